@@ -1,0 +1,1 @@
+//! The deterministic simulation engine of Phalanx.
