@@ -1,1 +1,51 @@
 //! The deterministic simulation engine of Phalanx.
+//!
+//! A [`World`] is made from a [`Game`] and a [`Setup`](setup::Setup), and stepped with the players'
+//! [`Input`]s. Its hash is the same on every machine, thread count and [`Kernel`]. This crate does
+//! no I/O and reads no clock.
+#![deny(clippy::float_arithmetic, clippy::disallowed_types)]
+
+// The derive names this crate by its public name.
+extern crate self as phalanx_sim;
+
+mod body;
+mod commands;
+mod context;
+mod crowd;
+mod entity;
+mod game;
+mod goals;
+mod ids;
+mod kinds;
+pub mod limits;
+mod lookup;
+mod number;
+mod paths;
+mod random;
+mod runtime;
+pub mod setup;
+mod space;
+pub mod state;
+mod terrain;
+mod tuning;
+mod world;
+
+pub use body::{Body, Unit};
+pub use commands::{Bundle, CommandError, Commands};
+pub use context::Context;
+pub use crowd::{Kernel, UnknownKernel};
+pub use entity::Store;
+pub use game::{
+    Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System,
+};
+pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
+pub use number::{Fx, Rect, Vec2};
+pub use phalanx_derive::State;
+pub use random::Random;
+pub use runtime::{Runtime, RuntimeError};
+pub use state::State;
+pub use tuning::{Tuning, TuningError};
+pub use world::{Input, Probe, RestoreError, Snapshot, World};
+
+/// The version of the engine's rules. It rises with any change that alters a hash.
+pub const RULES_VERSION: u32 = 1;

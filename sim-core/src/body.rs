@@ -1,0 +1,197 @@
+//! A unit's disc and its motion: the hot state that the crowd step reads and writes.
+
+use crate::goals::GoalId;
+use crate::{Entity, Fx, KindId, PlayerId, Rect, State, Vec2, limits};
+
+/// The component that gives an entity a [`Body`]. Once added, look at it with
+/// [`Context::body`](crate::Context::body).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Unit {
+    /// Its kind.
+    pub kind: KindId,
+    /// Its owner.
+    pub player: PlayerId,
+    /// Where it appears. A ground unit that would be in a wall appears on the nearest free tile.
+    pub at: Vec2,
+    /// Its radius, if not its kind's.
+    pub radius: Option<Fx>,
+}
+
+impl Unit {
+    /// A unit with its kind's radius.
+    pub fn new(kind: KindId, player: PlayerId, at: Vec2) -> Self {
+        Self {
+            kind,
+            player,
+            at,
+            radius: None,
+        }
+    }
+
+    /// With a radius of its own, which is kept within the limits.
+    #[must_use]
+    pub fn with_radius(self, radius: Fx) -> Self {
+        Self {
+            radius: Some(radius),
+            ..self
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub(crate) enum Mode {
+    Marching,
+    /// At rest, and part of the blob around its goal.
+    Arrived,
+    Resting,
+}
+
+/// A direction, with 1 as 2¹⁴.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
+pub(crate) struct Heading {
+    pub x: i16,
+    pub y: i16,
+}
+
+/// Where a unit is and how it moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub struct Body {
+    pub(crate) entity: Entity,
+    pub(crate) position: Vec2,
+    /// What it walked in the last tick, without pushes.
+    pub(crate) velocity: Vec2,
+    pub(crate) radius: Fx,
+    pub(crate) goal: GoalId,
+    /// The way to the goal, as last reviewed.
+    pub(crate) heading: Heading,
+    /// The nearest that it has come to the goal, by path, in 1/16 units.
+    pub(crate) nearest: u32,
+    pub(crate) kind: KindId,
+    pub(crate) player: PlayerId,
+    pub(crate) mode: Mode,
+    /// Ticks until the next review. A marching unit never sleeps, so it may count down.
+    pub(crate) review: u8,
+    /// Ticks since `nearest` last fell.
+    pub(crate) stalled: u8,
+    /// Whether the straight line to the goal was clear when last tried.
+    pub(crate) direct: bool,
+}
+
+const _: () = assert!(size_of::<Body>() == 48);
+
+impl Body {
+    pub(crate) const SMALLEST: Fx =
+        Fx::from_bits(Fx::ratio(1, limits::RADIUS_DIVISOR as i32).to_bits() + 1);
+    pub(crate) const LARGEST: Fx = Fx::int(limits::RADIUS as i32);
+
+    /// Fills the unused places of an arena.
+    pub(crate) const VACANT: Self = Self::new(
+        Entity::NONE,
+        KindId::OBSTACLE,
+        PlayerId::NEUTRAL,
+        Vec2::ZERO,
+        Fx::ZERO,
+    );
+
+    pub(crate) const fn new(
+        entity: Entity,
+        kind: KindId,
+        player: PlayerId,
+        position: Vec2,
+        radius: Fx,
+    ) -> Self {
+        Self {
+            entity,
+            position,
+            velocity: Vec2::ZERO,
+            radius,
+            goal: GoalId::NONE,
+            heading: Heading { x: 0, y: 0 },
+            nearest: 0,
+            kind,
+            player,
+            mode: Mode::Resting,
+            review: 0,
+            stalled: 0,
+            direct: false,
+        }
+    }
+
+    pub(crate) const fn resting(self) -> Self {
+        Self::new(
+            self.entity,
+            self.kind,
+            self.player,
+            self.position,
+            self.radius,
+        )
+    }
+
+    pub(crate) const fn marching(self, goal: GoalId) -> Self {
+        Self {
+            mode: Mode::Marching,
+            goal,
+            velocity: self.velocity,
+            nearest: u32::MAX,
+            direct: true,
+            ..self.resting()
+        }
+    }
+
+    pub(crate) const fn arrived(self) -> Self {
+        Self {
+            mode: Mode::Arrived,
+            goal: self.goal,
+            ..self.resting()
+        }
+    }
+
+    /// Whose body it is.
+    pub fn entity(&self) -> Entity {
+        self.entity
+    }
+
+    /// Its centre.
+    pub fn position(&self) -> Vec2 {
+        self.position
+    }
+
+    /// What it walked in the last tick, not counting pushes.
+    pub fn velocity(&self) -> Vec2 {
+        self.velocity
+    }
+
+    /// The radius of its disc.
+    pub fn radius(&self) -> Fx {
+        self.radius
+    }
+
+    /// Its kind.
+    pub fn kind(&self) -> KindId {
+        self.kind
+    }
+
+    /// Its owner.
+    pub fn player(&self) -> PlayerId {
+        self.player
+    }
+
+    /// Whether it is on its way somewhere.
+    #[inline(always)]
+    pub fn is_marching(&self) -> bool {
+        self.mode == Mode::Marching
+    }
+
+    /// The square around its disc.
+    #[inline(always)]
+    pub fn bounds(&self) -> Rect {
+        Rect::around(self.position, self.radius)
+    }
+
+    /// Its part of the state hash.
+    #[inline(always)]
+    pub(crate) fn hash(&self) -> u64 {
+        crate::state::hash_of(0, self)
+    }
+}

@@ -1,0 +1,164 @@
+//! Applies commands in an order that thread timing can't touch.
+
+use std::any::Any;
+
+use super::{Buffer, CommandError, Op};
+use crate::entity::{Alive, Allocator, Change, Components};
+use crate::world::Core;
+use crate::{Entity, Unit};
+
+/// The table that stands for bodies, which the spatial index stores.
+const UNITS: u16 = 0;
+
+/// The flush's working memory, and the errors that it met.
+#[derive(Default)]
+pub(crate) struct Flush {
+    /// For each buffer, the final ids of its provisional ones.
+    assigned: Vec<Vec<Entity>>,
+    /// Since the step began.
+    pub errors: Vec<CommandError>,
+}
+
+impl Flush {
+    /// Empties the buffers into the world, one after the other. The index is left unsettled.
+    pub fn apply(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
+        if buffers.iter().any(|buffer| buffer.promised > 0) {
+            self.assign_ids(buffers, core, allocator);
+        }
+        for buffer in buffers.iter_mut().filter(|buffer| !buffer.ops.is_empty()) {
+            let mut next = 0;
+            while let Some(&op) = buffer.ops.get(next) {
+                next += 1;
+                if let Err(error) = self.apply_one(op, buffer, core, allocator) {
+                    self.errors.push(error);
+                    if let Op::Spawn { components, .. } = op {
+                        next += usize::from(components);
+                    }
+                }
+            }
+            buffer.clear();
+        }
+        self.assigned.iter_mut().for_each(Vec::clear);
+    }
+
+    /// Gives final ids, and puts them wherever a provisional one may have been stored.
+    fn assign_ids(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
+        let limit = core.setup.max_entities;
+        for buffer in buffers.iter() {
+            let number = buffer.number as usize;
+            self.assigned
+                .resize_with(self.assigned.len().max(number + 1), Vec::new);
+            let ids =
+                (0..buffer.promised).map(|_| allocator.reserve(limit).unwrap_or(Entity::NONE));
+            self.assigned[number].extend(ids);
+        }
+        let mut map = |entity| self.resolve(entity);
+        for values in buffers.iter_mut().flat_map(|buffer| &mut buffer.pending) {
+            values.rewrite(&mut map);
+        }
+        core.tables
+            .iter_mut()
+            .for_each(|table| table.rewrite_touched(&mut map));
+    }
+
+    #[inline]
+    fn resolve(&self, entity: Entity) -> Entity {
+        if !entity.is_provisional() {
+            return entity;
+        }
+        let ids = self
+            .assigned
+            .get((entity.generation.get() - Entity::PROVISIONAL) as usize);
+        ids.and_then(|ids| ids.get(entity.index as usize))
+            .copied()
+            .unwrap_or(Entity::NONE)
+    }
+
+    #[inline]
+    fn living(&self, entity: Entity, core: &Core) -> Result<Entity, CommandError> {
+        match self.resolve(entity) {
+            entity if core.alive.contains(entity) => Ok(entity),
+            Entity::NONE => Err(CommandError::BadReservation),
+            entity => Err(CommandError::EntityGone(entity)),
+        }
+    }
+
+    #[inline]
+    fn apply_one(
+        &self,
+        op: Op,
+        buffer: &mut Buffer,
+        core: &mut Core,
+        allocator: &mut Allocator,
+    ) -> Result<(), CommandError> {
+        let name = |core: &Core, table: u16| core.game.0.tables[usize::from(table)].name;
+        match op {
+            Op::Spawn { entity, .. } => match self.resolve(entity) {
+                Entity::NONE => return Err(CommandError::Full(core.setup.max_entities)),
+                entity => _ = core.alive.insert(entity, Alive),
+            },
+            Op::Despawn(entity) => {
+                let entity = self.living(entity, core)?;
+                (0..core.tables.len() as u16).for_each(|table| _ = remove(core, entity, table));
+                core.alive.remove(entity);
+                allocator.release(entity);
+            }
+            Op::Add {
+                entity,
+                table,
+                value,
+            } => {
+                let (entity, pending) = (
+                    self.living(entity, core)?,
+                    &mut *buffer.pending[usize::from(table)],
+                );
+                let added = match table {
+                    UNITS => add_unit(core, entity, pending.take(value))?,
+                    _ => core.tables[usize::from(table)].accept(entity, pending, value),
+                };
+                if !added {
+                    return Err(CommandError::ComponentPresent(entity, name(core, table)));
+                }
+            }
+            Op::Remove { entity, table } => {
+                let entity = self.living(entity, core)?;
+                if !remove(core, entity, table) {
+                    return Err(CommandError::ComponentAbsent(entity, name(core, table)));
+                }
+            }
+            Op::Emit { table, value } => {
+                let table = usize::from(table);
+                core.tables[table].accept(Entity::NONE, &mut *buffer.pending[table], value);
+            }
+            Op::Motion(entity, motion) => motion.apply(self.living(entity, core)?, core)?,
+            Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
+        }
+        Ok(())
+    }
+}
+
+fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, CommandError> {
+    let added = core.add_body(entity, unit)?;
+    if added {
+        note(core, Change::Added(entity));
+    }
+    Ok(added)
+}
+
+#[inline]
+fn remove(core: &mut Core, entity: Entity, table: u16) -> bool {
+    if table != UNITS {
+        return core.tables[usize::from(table)].remove(entity);
+    }
+    core.remove_body(entity)
+        .map(|unit| note(core, Change::Removed(entity, unit)))
+        .is_some()
+}
+
+fn note(core: &mut Core, change: Change<Unit>) {
+    let table: &mut dyn Any = &mut *core.tables[usize::from(UNITS)];
+    table
+        .downcast_mut::<Components<Unit>>()
+        .expect("units are registered first")
+        .note(change);
+}

@@ -1,0 +1,165 @@
+//! The deferred command buffer: the one way in which the world's structure changes.
+
+mod buffer;
+mod bundle;
+mod flush;
+mod motion;
+
+pub(crate) use buffer::{Buffer, Op};
+pub use bundle::Bundle;
+pub(crate) use flush::Flush;
+pub(crate) use motion::Motion;
+
+use crate::entity::Allocator;
+use crate::game::{Role, Rules};
+use crate::{Entity, State, Vec2};
+
+/// A command that could not apply. It is logged, counted, and listed until the next step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum CommandError {
+    /// The entity is dead.
+    #[error("{0:?} is gone")]
+    EntityGone(Entity),
+    /// The entity has the component of that name already.
+    #[error("{0:?} has a {1} already")]
+    ComponentPresent(Entity, &'static str),
+    /// The entity lacks the component of that name.
+    #[error("{0:?} has no {1}")]
+    ComponentAbsent(Entity, &'static str),
+    /// An id from a refused spawn, or a provisional one from another phase.
+    #[error("an id was used that no spawn made good")]
+    BadReservation,
+    /// A spawn would pass `max_entities`, which is given.
+    #[error("a spawn was refused: the world holds its limit of {0} entities")]
+    Full(u32),
+    /// The game never registered this type, or not for this use.
+    #[error("{0} is not registered for this use")]
+    Unregistered(&'static str),
+    /// The setup has no such kind or player as this entity's [`Unit`](crate::Unit) names.
+    #[error("the unit of {0:?} has an unknown kind or player")]
+    BadUnit(Entity),
+    /// The entity is static or inactive.
+    #[error("{0:?} can't walk")]
+    Immobile(Entity),
+}
+
+/// Changes that wait for the end of the phase. They apply in the order given.
+///
+/// In a parallel phase [`spawn`](Self::spawn) returns a provisional id. It works at once in later
+/// commands and inside components, resources and events, and the flush replaces it everywhere.
+pub struct Commands<'a> {
+    rules: &'a Rules,
+    buffer: &'a mut Buffer,
+    /// With `max_entities`. Present on one thread, where ids are final at once.
+    allocator: Option<(&'a mut Allocator, u32)>,
+}
+
+impl<'a> Commands<'a> {
+    pub(crate) fn new(
+        rules: &'a Rules,
+        buffer: &'a mut Buffer,
+        allocator: Option<(&'a mut Allocator, u32)>,
+    ) -> Self {
+        Self {
+            rules,
+            buffer,
+            allocator,
+        }
+    }
+
+    /// Makes an entity from a tuple of components. Past `max_entities` it is refused, and the id
+    /// turns out as [`Entity::NONE`].
+    #[inline]
+    pub fn spawn<B: Bundle>(&mut self, components: B) -> Entity {
+        let entity = match &mut self.allocator {
+            Some((allocator, limit)) => allocator.reserve(*limit).unwrap_or(Entity::NONE),
+            None => self.buffer.provisional(),
+        };
+        self.spawn_as(entity, components);
+        entity
+    }
+
+    /// The id must be reserved.
+    #[inline]
+    pub(crate) fn spawn_as<B: Bundle>(&mut self, entity: Entity, components: B) {
+        self.buffer.ops.push(Op::Spawn {
+            entity,
+            components: B::LEN,
+        });
+        components.add(self, entity);
+    }
+
+    /// Makes an entity from each tuple.
+    pub fn spawn_batch<B: Bundle>(&mut self, batch: impl IntoIterator<Item = B>) {
+        batch
+            .into_iter()
+            .for_each(|components| _ = self.spawn(components));
+    }
+
+    /// Ends an entity, with all its components.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) {
+        self.buffer.ops.push(Op::Despawn(entity));
+    }
+
+    /// Gives an entity a tuple of components that it doesn't have yet.
+    #[inline]
+    pub fn add<B: Bundle>(&mut self, entity: Entity, components: B) {
+        components.add(self, entity);
+    }
+
+    /// Takes a tuple of components from an entity.
+    pub fn remove<B: Bundle>(&mut self, entity: Entity) {
+        B::remove(self, entity);
+    }
+
+    /// Sends an event, which later phases of this step can read.
+    pub fn emit<T: State>(&mut self, event: T) {
+        self.carry(Role::Event, event, |table, value| Op::Emit { table, value });
+    }
+
+    /// Has a unit march to a point, or as near as it can get, and rest there.
+    #[inline]
+    pub fn move_to(&mut self, unit: Entity, target: Vec2) {
+        self.buffer
+            .ops
+            .push(Op::Motion(unit, Motion::MoveTo(target)));
+    }
+
+    /// Has a unit rest where it is.
+    #[inline]
+    pub fn stop(&mut self, unit: Entity) {
+        self.buffer.ops.push(Op::Motion(unit, Motion::Stop));
+    }
+
+    #[inline]
+    fn carry<T: State>(&mut self, role: Role, value: T, op: impl FnOnce(u16, u32) -> Op) {
+        match self.rules.table_of::<T>(role) {
+            Some(table) => {
+                let index = self.buffer.keep(table, value);
+                self.buffer.ops.push(op(table as u16, index));
+            }
+            None => self.buffer.unregistered::<T>(),
+        }
+    }
+
+    #[inline]
+    fn add_one<T: State>(&mut self, entity: Entity, component: T) {
+        self.carry(Role::Component, component, |table, value| Op::Add {
+            entity,
+            table,
+            value,
+        });
+    }
+
+    fn remove_one<T: State>(&mut self, entity: Entity) {
+        match self.rules.table_of::<T>(Role::Component) {
+            Some(table) => self.buffer.ops.push(Op::Remove {
+                entity,
+                table: table as u16,
+            }),
+            None => self.buffer.unregistered::<T>(),
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! Directions and lengths from a table of inverse roots: good to 0.1%, and far cheaper than dividing.
+
+use crate::number::scale_down;
+
+/// A direction's length.
+pub(super) const ONE: i64 = 1 << 14;
+
+/// 2²⁰ over the root of each index and a half. Only the upper three quarters are used.
+static INVERSE_ROOTS: [u32; 1024] = {
+    let (mut table, mut index) = ([0; 1024], 0);
+    while index < 1024 {
+        table[index] = ((1_u64 << 41) / (2 * index as u64 + 1)).isqrt() as u32;
+        index += 1;
+    }
+    table
+};
+
+/// The direction and length of a vector whose parts are below 2³¹. Zero gives zero.
+#[inline(always)]
+pub(super) fn direction_of([x, y]: [i64; 2]) -> ([i64; 2], i64) {
+    let squared = (x * x + y * y) as u64;
+    // An even shift brings the top ten bits to the front, and halves to a whole shift of the root.
+    let zeros = (squared | 1).leading_zeros() & !1;
+    let inverse = i64::from(INVERSE_ROOTS[((squared << zeros) >> 54) as usize]);
+    let unit = [x, y].map(|part| scale_down((part << (zeros / 2)) * inverse, 33));
+    (unit, (x * unit[0] + y * unit[1] + ONE / 2) >> 14)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn it_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30) {
+            let (x, y) = ((x >> shift).max(1), y >> shift);
+            let (exact, ([a, b], length)) = ((x * x + y * y).isqrt(), direction_of([x, y]));
+            prop_assert!((length - exact).abs() <= exact / 800 + 1);
+            prop_assert!(((a * a + b * b).isqrt() - ONE).abs() <= ONE / 800);
+            prop_assert_eq!(direction_of([-y, x]), ([-b, a], length));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The crowd step: flocking, soft collision, walls and arrival, for every awake region.
+//!
+//! All that a unit learns from its neighbours is a sum of integers, so the order in which they are
+//! visited, the vector width and the way that work is cut up never show.
+
+mod advance;
+mod arrival;
+mod boids;
+mod direction;
+mod kernel;
+mod pair;
+#[cfg(test)]
+mod reference;
+mod region_step;
+mod scan;
+mod way;
+mod window;
+
+use std::sync::Mutex;
+
+pub(crate) use boids::Boids;
+pub use kernel::{Kernel, UnknownKernel};
+pub(crate) use pair::SLACK;
+use region_step::{RegionStep, Scratch};
+
+use crate::entity::lock;
+use crate::goals::{GoalId, Goals};
+use crate::kinds::Kinds;
+use crate::paths::{FieldKey, Paths};
+use crate::runtime::Workers;
+use crate::setup::Map;
+use crate::space::{Moves, Space};
+use crate::world::Core;
+use crate::{Runtime, Tick};
+
+/// The old state, as the step reads it.
+struct Scene<'a> {
+    tick: Tick,
+    map: &'a Map,
+    kinds: &'a Kinds,
+    space: &'a Space,
+    goals: &'a Goals,
+    paths: &'a Paths,
+}
+
+impl<'a> Scene<'a> {
+    fn of(core: &'a Core) -> Self {
+        let Core {
+            tick,
+            setup,
+            kinds,
+            space,
+            goals,
+            paths,
+            ..
+        } = core;
+        Self {
+            tick: *tick,
+            map: &setup.map,
+            kinds,
+            space,
+            goals,
+            paths,
+        }
+    }
+}
+
+/// What units have to tell the goals and the paths.
+#[derive(Debug, Default)]
+struct Reports {
+    /// Each with its footprint.
+    arrivals: Vec<(GoalId, u64)>,
+    requests: Vec<FieldKey>,
+}
+
+#[derive(Debug, Default)]
+struct Outcome {
+    moves: Moves,
+    reports: Reports,
+}
+
+impl AsMut<Moves> for Outcome {
+    fn as_mut(&mut self) -> &mut Moves {
+        &mut self.moves
+    }
+}
+
+/// The step's working memory. None of it is state.
+#[derive(Debug)]
+pub(crate) struct Crowd {
+    kernel: Kernel,
+    /// By region.
+    outcomes: Vec<Outcome>,
+    /// By worker.
+    scratches: Vec<Mutex<Scratch>>,
+    requests: Vec<FieldKey>,
+}
+
+impl Crowd {
+    pub fn new(runtime: &Runtime) -> Self {
+        let scratches = (0..runtime.threads()).map(|_| Mutex::default()).collect();
+        Self {
+            kernel: runtime.kernel(),
+            outcomes: Vec::new(),
+            scratches,
+            requests: Vec::new(),
+        }
+    }
+
+    pub fn step(&mut self, core: &mut Core, workers: Workers) {
+        core.paths
+            .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
+        core.space.wake();
+        self.outcomes
+            .resize_with(core.space.regions.len(), Outcome::default);
+        let scene = &Scene::of(core);
+        workers.each(&mut self.outcomes, |number, outcome| {
+            if scene.space.regions[number].awake {
+                let scratch = &mut *lock(&self.scratches[workers.index()]);
+                self.kernel.run(RegionStep {
+                    scene,
+                    number,
+                    scratch,
+                    outcome,
+                });
+                outcome.reports.requests.sort_unstable();
+                outcome.reports.requests.dedup();
+            }
+        });
+        core.space.commit(&mut self.outcomes, workers);
+
+        self.requests.clear();
+        for Outcome { reports, .. } in &mut self.outcomes {
+            reports
+                .arrivals
+                .drain(..)
+                .for_each(|(goal, footprint)| core.goals.arrive(goal, footprint));
+            self.requests.append(&mut reports.requests);
+        }
+        self.requests.sort_unstable();
+        self.requests.dedup();
+        core.paths.serve(&self.requests, core.tick, workers);
+    }
+}

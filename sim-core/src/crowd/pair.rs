@@ -1,0 +1,179 @@
+//! What two units do to each other. Every path through the crowd step follows this one rule.
+//!
+//! Pairs are measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
+
+use super::direction::{ONE, direction_of};
+use crate::body::Mode;
+use crate::kinds::{Kinds, Traits};
+use crate::number::scale_down;
+use crate::random::mix;
+use crate::{Body, Fx, Tick, Vec2};
+
+/// More than cutting to the grain can shorten a distance.
+pub(crate) const SLACK: Fx = Fx::ratio(1, 64);
+
+/// Two units at rest ignore an overlap up to this many 256ths of their summed radii. Past it they
+/// undo all of it, so a crowd overshoots into the dead zone and stops.
+const DEAD_ZONE: i64 = 46;
+/// The part of an overlap that a tick undoes when either is marching, in 256ths.
+const STIFFNESS: i64 = 160;
+/// A unit starts to brake for one ahead at this overlap, in 256ths of their summed radii.
+const BRAKE_FROM: i64 = 30;
+/// It stops at so much more. Without braking the push of a deep crowd would add up until the front merged.
+const BRAKE_OVER: i64 = 50;
+/// A marching unit counts as this many times its mass against an idle friend.
+const RIGHT_OF_WAY: i64 = 4;
+/// The largest part of a velocity, in grains. 32 of them fit a 16-bit sum.
+pub(super) const PACE: i32 = 1023;
+
+#[inline(always)]
+pub(super) fn grains(value: Fx) -> i32 {
+    value.to_bits() >> 8
+}
+
+/// The velocity that neighbours see.
+#[inline(always)]
+pub(super) fn pace(velocity: Vec2) -> [i32; 2] {
+    [velocity.x, velocity.y].map(|part| (part.to_bits() / 256).clamp(-PACE, PACE))
+}
+
+/// Sums over a marching unit's marching mates within its flocking radius, in grains.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Mates {
+    pub count: i64,
+    pub offset: [i64; 2],
+    pub pace: [i64; 2],
+    /// The offsets of those that are too close.
+    pub close: [i64; 2],
+}
+
+/// Sums over the units that one overlaps.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Touches {
+    /// In `Fx` bits.
+    pub push: [i64; 2],
+    /// How hard it is walking into others, with 1 as 2¹⁴.
+    pub blocked: i64,
+    /// Whether one of them is a mate that has arrived.
+    pub arrived_mate: bool,
+    /// Whether anything pushed, even if the pushes cancel.
+    pub pushed: bool,
+}
+
+#[inline(always)]
+fn offset(from: &Body, to: &Body) -> [i64; 2] {
+    let (from, to) = (from.position, to.position);
+    [
+        i64::from(grains(to.x) - grains(from.x)),
+        i64::from(grains(to.y) - grains(from.y)),
+    ]
+}
+
+impl Mates {
+    /// Adds another unit of the same domain.
+    #[inline]
+    pub fn add(&mut self, own: &Body, traits: &Traits, other: &Body) {
+        let offset = offset(own, other);
+        let squared = offset[0].pow(2) + offset[1].pow(2);
+        let mates = own.is_marching() && other.is_marching() && own.goal == other.goal;
+        if mates && squared < i64::from(traits.boids.reach).pow(2) {
+            let close = squared < i64::from(traits.boids.close).pow(2);
+            self.count += 1;
+            for (axis, pace) in pace(other.velocity).into_iter().enumerate() {
+                self.offset[axis] += offset[axis];
+                self.pace[axis] += i64::from(pace);
+                self.close[axis] += if close { offset[axis] } else { 0 };
+            }
+        }
+    }
+}
+
+impl Touches {
+    /// Adds another unit of the same domain.
+    #[inline(always)]
+    pub fn add(&mut self, own: &Body, other: &Body, kinds: &Kinds, tick: Tick) {
+        let [dx, dy] = offset(other, own);
+        let reach = i64::from(grains(own.radius) + grains(other.radius));
+        let (traits, others) = (kinds.of(own), kinds.of(other));
+        if dx * dx + dy * dy >= reach * reach || !traits.filter.collides(others.filter) {
+            return;
+        }
+        self.arrived_mate |= other.mode == Mode::Arrived && other.goal == own.goal;
+
+        // The same for both, so that they part in opposite directions.
+        let pair = u64::from(own.entity.index ^ other.entity.index) << 32
+            | u64::from(own.entity.index.wrapping_add(other.entity.index));
+        let (normal, distance) = if dx == 0 && dy == 0 {
+            (part(pair, own, other), 0)
+        } else {
+            direction_of([dx, dy])
+        };
+        let overlap = (reach - distance).max(0);
+        let at_rest = !own.is_marching() && !other.is_marching();
+        if at_rest && overlap * 256 <= reach * DEAD_ZONE {
+            return;
+        }
+        let share = share(own, traits, other, others);
+        self.pushed |= share != 0;
+
+        let depth = (overlap * share * if at_rest { 256 } else { STIFFNESS }) >> 8;
+        let [x, y] = nudged(normal, pair, tick);
+        self.push[0] += scale_down(x * depth, 14);
+        self.push[1] += scale_down(y * depth, 14);
+
+        let ahead =
+            -(normal[0] * i64::from(own.heading.x) + normal[1] * i64::from(own.heading.y)) >> 14;
+        let deep = (overlap * 256 - reach * BRAKE_FROM).max(0);
+        if deep > 0 {
+            self.blocked += ahead.max(0) * deep / (reach * BRAKE_OVER);
+        }
+    }
+}
+
+/// The direction for two units on the very same point.
+#[cold]
+fn part(pair: u64, own: &Body, other: &Body) -> [i64; 2] {
+    let (bits, sign) = (mix(pair), if own.entity < other.entity { 1 } else { -1 });
+    direction_of([
+        sign * i64::from(bits as i16 | 1),
+        sign * i64::from((bits >> 16) as i16),
+    ])
+    .0
+}
+
+/// How much of a push this unit takes, in 256ths.
+#[inline(always)]
+fn share(own: &Body, traits: &Traits, other: &Body, others: &Traits) -> i64 {
+    if traits.hard != others.hard {
+        return if traits.hard { 0 } else { 256 };
+    }
+    let (mut mass, mut others_mass) = (traits.mass.wide(), others.mass.wide());
+    if own.is_marching() != other.is_marching()
+        && own.player == other.player
+        && own.goal != other.goal
+    {
+        *(if own.is_marching() {
+            &mut mass
+        } else {
+            &mut others_mass
+        }) *= RIGHT_OF_WAY;
+    }
+    if mass == others_mass {
+        128
+    } else {
+        others_mass * 256 / (mass + others_mass)
+    }
+}
+
+/// A row of units along a wall pushes only along itself and wedges, so a contact near an axis also
+/// pushes a quarter to one side.
+#[inline(always)]
+fn nudged([x, y]: [i64; 2], pair: u64, tick: Tick) -> [i64; 2] {
+    let toss = (pair ^ (u64::from(tick.0 >> 3) << 20)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let side = if x.abs().min(y.abs()) < ONE / 8 {
+        (toss as i64 >> 63) | 1
+    } else {
+        0
+    };
+    [x - side * y / 4, y + side * x / 4]
+}

@@ -1,0 +1,329 @@
+//! A region's units and those around it, packed into 16 bits and sorted into rows for the kernels.
+//!
+//! The window has its own grid, fitted to the reach and density at hand, so the index's layout
+//! never shows in the scan.
+
+use std::ops::Range;
+
+use super::Scene;
+use super::pair::{SLACK, grains, pace};
+use crate::goals::GoalId;
+use crate::space::REGION_BITS;
+use crate::{Body, Fx, Rect, Vec2};
+
+/// A region's side, as a shift of grains.
+const SIDE_BITS: u32 = REGION_BITS - 8;
+/// The farthest that the kernels look, in grains. Any difference then fits 16 bits.
+pub(super) const NARROW_REACH: i32 = 24 * 256;
+/// The most units in a window. Their offsets then sum within 32 bits.
+pub(super) const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
+
+const _: () = assert!((1 << SIDE_BITS) + NARROW_REACH + 4 < 1 << 15);
+
+/// A unit as the kernels see it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Seen {
+    /// A pair of grains from the region's corner.
+    pub position: i32,
+    /// A pair of grains.
+    pub pace: i32,
+    /// Equal among marching mates.
+    pub flock: i32,
+    /// Twice the squared radius. Two sizes sum to at least the squared sum of the radii.
+    pub size: i32,
+    /// Which of the nine regions in the top four bits, and the slot there below.
+    pub source: u32,
+    /// How far it flocks, in grains; zero for a unit that is only looked at.
+    pub reach: i16,
+    /// How near a mate is too close, in grains.
+    pub close: i16,
+}
+
+#[inline(always)]
+pub(super) fn pack([x, y]: [i32; 2]) -> i32 {
+    (x & 0xffff) | (y << 16)
+}
+
+#[inline(always)]
+pub(super) fn unpack(pair: i32) -> [i32; 2] {
+    [i32::from(pair as i16), pair >> 16]
+}
+
+impl Seen {
+    #[inline(always)]
+    fn of(body: &Body, origin: Vec2, source: u32) -> Self {
+        let (at, radius) = (body.position, grains(body.radius));
+        Self {
+            position: pack([
+                grains(at.x) - grains(origin.x),
+                grains(at.y) - grains(origin.y),
+            ]),
+            pace: pack(pace(body.velocity)),
+            flock: if body.is_marching() {
+                body.goal
+            } else {
+                GoalId::NONE
+            }
+            .0 as i32,
+            size: 2 * radius * radius,
+            source,
+            reach: 0,
+            close: 0,
+        }
+    }
+}
+
+/// The bodies of a region and its eight neighbours.
+pub(super) struct Sources<'a>([&'a [Body]; 16]);
+
+impl Sources<'_> {
+    #[inline(always)]
+    pub fn body(&self, seen: &Seen) -> &Body {
+        &self.0[seen.source as usize >> 28][seen.source as usize & ((1 << 28) - 1)]
+    }
+}
+
+/// The extremes among a region's own units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Extremes {
+    pub radius: Fx,
+    pub step: Fx,
+    /// The greatest flocking radius that the kernels handle, in grains.
+    pub reach: i32,
+    pub marching: bool,
+}
+
+/// Rows and columns over a region, with some more of each on either side.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Rows {
+    pub own: i32,
+    extra: i32,
+    /// A column's width, as a shift of grains.
+    column_bits: u32,
+    extra_columns: i32,
+    columns: i32,
+}
+
+impl Rows {
+    /// Rows as high as the usual reach scan the least, unless they would leave lanes empty.
+    fn new(count: usize, lanes: usize, usual: i32, margin: i32) -> Self {
+        let own = ((1 << SIDE_BITS) / usual.max(512))
+            .min((count / lanes) as i32)
+            .max(1);
+        let column_bits = SIDE_BITS - (count as u32 / own as u32).max(1).ilog2().min(7);
+        let (extra, extra_columns) = (
+            ((margin * own) >> SIDE_BITS) + 1,
+            (margin >> column_bits) + 1,
+        );
+        Self {
+            own,
+            extra,
+            column_bits,
+            extra_columns,
+            columns: (1 << (SIDE_BITS - column_bits)) + 2 * extra_columns,
+        }
+    }
+
+    #[inline(always)]
+    pub fn row_at(&self, y: i32) -> i32 {
+        (y * self.own) >> SIDE_BITS
+    }
+
+    #[inline(always)]
+    fn cell(&self, row: i32, x: i32) -> usize {
+        ((row + self.extra) * self.columns + (x >> self.column_bits) + self.extra_columns) as usize
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Window {
+    /// The region's own units in the order of their slots, then the others.
+    gathered: Vec<Seen>,
+    /// For each gathered unit its cell, and after the sort its place in `sorted`.
+    pub ranks: Vec<u32>,
+    pub sorted: Vec<Seen>,
+    starts: Vec<u32>,
+    pub rows: Rows,
+    /// How far a contact can reach, in grains.
+    pub contact: i32,
+}
+
+impl Window {
+    /// Takes in the region's own units.
+    #[inline(always)]
+    pub fn open(&mut self, scene: &Scene<'_>, number: usize) -> Extremes {
+        let (region, mut most) = (&scene.space.regions[number], Extremes::default());
+        self.gathered.clear();
+        for slots in region.arena.cells.iter().map(|cell| cell.slots()) {
+            self.gathered
+                .extend(region.arena.bodies[slots.clone()].iter().zip(slots).map(
+                    |(body, slot)| {
+                        let traits = scene.kinds.of(body);
+                        let flocks = body.is_marching() && traits.boids.reach <= NARROW_REACH;
+                        let (reach, close) = if flocks {
+                            (traits.boids.reach, traits.boids.close)
+                        } else {
+                            (0, 0)
+                        };
+                        most = Extremes {
+                            radius: most.radius.max(body.radius),
+                            step: most.step.max(traits.step),
+                            reach: most.reach.max(reach),
+                            marching: most.marching | body.is_marching(),
+                        };
+                        Seen {
+                            reach: reach as i16,
+                            close: close as i16,
+                            ..Seen::of(body, region.origin, (4 << 28) | slot as u32)
+                        }
+                    },
+                ));
+        }
+        most
+    }
+
+    /// Takes in the units within reach around the region, and sorts all. `None` if they are too many.
+    #[inline(always)]
+    pub fn fill<'a>(
+        &mut self,
+        scene: &Scene<'a>,
+        number: usize,
+        most: Extremes,
+        lanes: usize,
+    ) -> Option<Sources<'a>> {
+        let (space, own) = (scene.space, self.gathered.len());
+        let region = &space.regions[number];
+        self.contact = grains(most.radius + space.reach(region.tier));
+        let margin = most.reach.max(self.contact);
+        let area = region.area().grown(Fx::from_bits(margin << 8));
+        let mut sources = Sources([&[]; 16]);
+        sources.0[4] = &region.arena.bodies;
+        for other in space
+            .regions_in(region.tier, area)
+            .filter(|&other| other != number)
+        {
+            let offset = space.regions[other].origin - region.origin;
+            let which =
+                (4 + offset.x.to_bits().signum() + 3 * offset.y.to_bits().signum()) as usize;
+            let bodies = &space.regions[other].arena.bodies[..];
+            sources.0[which] = bodies;
+            space.cells_of(
+                other,
+                |_| area,
+                |slots| self.admit(bodies, slots, which, area, region.origin),
+            );
+        }
+        if self.gathered.len() > NARROW_COUNT {
+            return None;
+        }
+        self.rows = Rows::new(
+            own,
+            lanes,
+            if most.reach > 0 {
+                most.reach
+            } else {
+                self.contact
+            },
+            margin,
+        );
+        self.sort();
+        Some(sources)
+    }
+
+    /// Writes each and keeps some, because a branch would be unpredictable.
+    #[inline(always)]
+    fn admit(
+        &mut self,
+        bodies: &[Body],
+        slots: Range<usize>,
+        which: usize,
+        area: Rect,
+        origin: Vec2,
+    ) {
+        let mut len = self.gathered.len();
+        self.gathered.resize(len + slots.len(), Seen::default());
+        for (body, slot) in bodies[slots.clone()].iter().zip(slots) {
+            self.gathered[len] = Seen::of(body, origin, ((which << 28) | slot) as u32);
+            len += usize::from(area.contains(body.position));
+        }
+        self.gathered.truncate(len);
+    }
+
+    #[inline(always)]
+    fn sort(&mut self) {
+        let rows = self.rows;
+        self.starts.clear();
+        self.starts
+            .resize(((rows.own + 2 * rows.extra) * rows.columns) as usize + 2, 0);
+        self.ranks.clear();
+        self.ranks.extend(self.gathered.iter().map(|seen| {
+            let [x, y] = unpack(seen.position);
+            rows.cell(rows.row_at(y), x) as u32
+        }));
+        self.ranks
+            .iter()
+            .for_each(|&cell| self.starts[cell as usize + 2] += 1);
+        let mut total = 0;
+        for start in &mut self.starts {
+            total += *start;
+            *start = total;
+        }
+        self.sorted.resize(self.gathered.len(), Seen::default());
+        for (seen, rank) in self.gathered.iter().zip(&mut self.ranks) {
+            let next = &mut self.starts[*rank as usize + 1];
+            (self.sorted[*next as usize], *rank) = (*seen, *next);
+            *next += 1;
+        }
+    }
+
+    /// The units of a row whose columns lie from one x to another.
+    #[inline(always)]
+    pub fn run(&self, row: i32, left: i32, right: i32) -> Range<usize> {
+        self.starts[self.rows.cell(row, left)] as usize
+            ..self.starts[self.rows.cell(row, right) + 1] as usize
+    }
+
+    /// The region's own units in a row.
+    #[inline(always)]
+    pub fn own_run(&self, row: i32) -> Range<usize> {
+        self.run(row, 0, (1 << SIDE_BITS) - 1)
+    }
+}
+
+/// Squares of 4 units over a region, marked where something needs the 64-bit path.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Marks([u16; 16]);
+
+impl Marks {
+    /// Marks wherever a centre is within `reach` of a body in some tiers.
+    pub fn near(scene: &Scene<'_>, tiers: Range<usize>, region: Rect, reach: Fx) -> Self {
+        let mut marks = Self::default();
+        scene
+            .space
+            .bodies_in(tiers, region.grown(reach + SLACK), |body| {
+                let area = body.bounds().grown(reach + SLACK);
+                let [(left, top), (right, bottom)] =
+                    [area.min, area.max].map(|p| Self::square(region.nearest_to(p)));
+                marks.0[top..=bottom]
+                    .iter_mut()
+                    .for_each(|row| *row |= (u16::MAX << left) & (u16::MAX >> (15 - right)));
+            });
+        marks
+    }
+
+    #[inline(always)]
+    fn square(point: Vec2) -> (usize, usize) {
+        let line = |part: Fx| (part.to_bits() >> (REGION_BITS - 4)) as usize % 16;
+        (line(point.x), line(point.y))
+    }
+
+    #[inline(always)]
+    pub fn covers(&self, point: Vec2) -> bool {
+        let (column, row) = Self::square(point);
+        (self.0[row] >> column) & 1 == 1
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0 == [0; 16]
+    }
+}

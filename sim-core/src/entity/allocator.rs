@@ -1,0 +1,48 @@
+//! Hands out entity ids.
+
+use super::FreeList;
+use crate::state::hash_of;
+use crate::{Entity, State};
+
+#[derive(Clone, Debug, Default, State)]
+pub(crate) struct Allocator {
+    /// The lowest index that was never used.
+    pub next: u32,
+    /// Ids that are alive or promised to a pending spawn.
+    pub taken: u32,
+    /// The indices of the dead, each with its next generation.
+    pub free: FreeList<Entity>,
+}
+
+impl Allocator {
+    /// A new id, unless `limit` are taken.
+    #[inline]
+    pub fn reserve(&mut self, limit: u32) -> Option<Entity> {
+        if self.taken >= limit {
+            return None;
+        }
+        self.taken += 1;
+        self.free.pop().or_else(|| {
+            self.next += 1;
+            Some(Entity::first(self.next - 1))
+        })
+    }
+
+    #[inline]
+    pub fn release(&mut self, entity: Entity) {
+        self.taken -= 1;
+        // An index that has used up its generations is retired, so no id is ever given twice.
+        let heir = Entity {
+            generation: entity.generation.saturating_add(1),
+            ..entity
+        };
+        if !heir.is_provisional() {
+            self.free.push(heir);
+        }
+    }
+
+    pub fn hash(&self) -> u64 {
+        let Self { next, taken, free } = self;
+        hash_of(0, &(*next, *taken, free.hash()))
+    }
+}

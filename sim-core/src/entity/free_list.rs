@@ -1,0 +1,60 @@
+//! A stack of ids for reuse, which keeps its hash as it goes.
+
+use std::sync::Arc;
+
+use crate::State;
+use crate::state::{DecodeError, Reader, Visitor, hash_of};
+
+/// Its order decides future ids, so an item's position is part of the hash.
+#[derive(Clone, Debug)]
+pub(crate) struct FreeList<T> {
+    items: Arc<Vec<T>>,
+    hash: u64,
+}
+
+impl<T> Default for FreeList<T> {
+    fn default() -> Self {
+        Self {
+            items: Arc::default(),
+            hash: 0,
+        }
+    }
+}
+
+impl<T: State> FreeList<T> {
+    pub fn push(&mut self, item: T) {
+        self.hash = self
+            .hash
+            .wrapping_add(hash_of(self.items.len() as u64, &item));
+        Arc::make_mut(&mut self.items).push(item);
+    }
+
+    pub fn pop(&mut self) -> Option<T> {
+        self.items.last()?;
+        let item = Arc::make_mut(&mut self.items).pop()?;
+        self.hash = self
+            .hash
+            .wrapping_sub(hash_of(self.items.len() as u64, &item));
+        Some(item)
+    }
+
+    pub fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub fn hash(&self) -> u64 {
+        self.hash
+    }
+}
+
+impl<T: State> State for FreeList<T> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        self.items.visit(visitor);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let mut list = Self::default();
+        reader.list(|reader| T::read(reader).map(|item| list.push(item)))?;
+        Ok(list)
+    }
+}

@@ -1,0 +1,15 @@
+//! Entities and what is stored for them: ids, components, resources and events.
+
+mod allocator;
+mod free_list;
+mod store;
+mod table;
+
+pub(crate) use allocator::Allocator;
+pub(crate) use free_list::FreeList;
+pub use store::Store;
+pub(crate) use table::{Change, Components, Events, Pending, Resource, Table, lock, read, write};
+
+/// The component that every living entity has.
+#[derive(Clone, Copy, Debug, crate::State)]
+pub(crate) struct Alive;

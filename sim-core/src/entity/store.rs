@@ -1,0 +1,272 @@
+//! The components of one type, in pages that snapshots share until they change.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use crate::state::{DecodeError, Reader, Visitor, hash_of};
+use crate::{Entity, State};
+
+const PAGE: usize = 256;
+
+type Bits = [u64; PAGE / 64];
+
+#[derive(Clone)]
+struct Page<T> {
+    slots: [Option<(NonZeroU32, T)>; PAGE],
+    present: Bits,
+}
+
+/// A page and its part of the hash. Slots that were lent out mutably are left out of `hash` and
+/// marked in `unhashed` until the tick ends.
+#[derive(Clone)]
+pub(crate) struct Shelf<T> {
+    first: u32,
+    page: Option<Arc<Page<T>>>,
+    unhashed: Bits,
+    hash: u64,
+}
+
+/// The components of one type, by entity.
+#[derive(Clone)]
+pub struct Store<T> {
+    shelves: Vec<Shelf<T>>,
+    /// The shelves that have unhashed slots.
+    touched: Vec<u32>,
+    hash: u64,
+    len: usize,
+}
+
+impl<T> Default for Store<T> {
+    fn default() -> Self {
+        Self {
+            shelves: Vec::new(),
+            touched: Vec::new(),
+            hash: 0,
+            len: 0,
+        }
+    }
+}
+
+fn ones(bits: Bits) -> impl Iterator<Item = usize> {
+    bits.into_iter().enumerate().flat_map(|(word, mut rest)| {
+        std::iter::from_fn(move || {
+            let bit = (rest != 0).then(|| rest.trailing_zeros())?;
+            rest &= rest - 1;
+            Some(word * 64 + bit as usize)
+        })
+    })
+}
+
+#[inline(always)]
+fn place(entity: Entity) -> (usize, usize) {
+    (entity.index as usize / PAGE, entity.index as usize % PAGE)
+}
+
+#[inline(always)]
+fn slot_hash<T: State>(index: u32, (generation, value): &(NonZeroU32, T)) -> u64 {
+    hash_of(
+        Entity {
+            index,
+            generation: *generation,
+        }
+        .id(),
+        value,
+    )
+}
+
+impl<T: State> Shelf<T> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+        self.page.iter().flat_map(move |page| {
+            ones(page.present).filter_map(move |slot| {
+                let (generation, value) = page.slots[slot].as_ref()?;
+                Some((
+                    Entity {
+                        index: self.first + slot as u32,
+                        generation: *generation,
+                    },
+                    value,
+                ))
+            })
+        })
+    }
+
+    /// The page, for changing this slot.
+    #[inline]
+    fn open(&mut self, slot: usize) -> &mut Page<T> {
+        let blank = || {
+            Arc::new(Page {
+                slots: std::array::from_fn(|_| None),
+                present: Bits::default(),
+            })
+        };
+        let page = Arc::make_mut(self.page.get_or_insert_with(blank));
+        let (word, bit) = (&mut self.unhashed[slot / 64], 1 << (slot % 64));
+        if let Some(old) = page.slots[slot].as_ref().filter(|_| *word & bit == 0) {
+            self.hash = self
+                .hash
+                .wrapping_sub(slot_hash(self.first + slot as u32, old));
+        }
+        *word |= bit;
+        page
+    }
+}
+
+impl<T: State> Store<T> {
+    /// An entity's component.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        let (held, value) = self.at(entity.index)?;
+        (held == entity).then_some(value)
+    }
+
+    /// An entity's component, to change it.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        self.get(entity)?;
+        let (page, slot) = self.open(entity);
+        page.slots[slot].as_mut().map(|slot| &mut slot.1)
+    }
+
+    /// Whether an entity has this component.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.get(entity).is_some()
+    }
+
+    /// All components, in the order of their entities.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+        self.shelves.iter().flat_map(Shelf::iter)
+    }
+
+    /// How many entities have this component.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether no entity has this component.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Whatever is stored at an index, of any generation.
+    #[inline]
+    pub(crate) fn at(&self, index: u32) -> Option<(Entity, &T)> {
+        let page = self.shelves.get(index as usize / PAGE)?.page.as_ref()?;
+        let (generation, value) = page.slots[index as usize % PAGE].as_ref()?;
+        Some((
+            Entity {
+                index,
+                generation: *generation,
+            },
+            value,
+        ))
+    }
+
+    #[inline]
+    fn open(&mut self, entity: Entity) -> (&mut Page<T>, usize) {
+        let (number, slot) = place(entity);
+        while self.shelves.len() <= number {
+            let first = (self.shelves.len() * PAGE) as u32;
+            self.shelves.push(Shelf {
+                first,
+                page: None,
+                unhashed: Bits::default(),
+                hash: 0,
+            });
+        }
+        let shelf = &mut self.shelves[number];
+        if shelf.unhashed == Bits::default() {
+            self.touched.push(number as u32);
+            self.hash = self.hash.wrapping_sub(shelf.hash);
+        }
+        (shelf.open(slot), slot)
+    }
+
+    /// Returns false, and changes nothing, if the index is in use.
+    #[inline]
+    pub(crate) fn insert(&mut self, entity: Entity, value: T) -> bool {
+        if self.at(entity.index).is_some() {
+            return false;
+        }
+        self.len += 1;
+        let (page, slot) = self.open(entity);
+        page.slots[slot] = Some((entity.generation, value));
+        page.present[slot / 64] |= 1 << (slot % 64);
+        true
+    }
+
+    #[inline]
+    pub(crate) fn remove(&mut self, entity: Entity) -> Option<T> {
+        self.get(entity)?;
+        self.len -= 1;
+        let (page, slot) = self.open(entity);
+        page.present[slot / 64] &= !(1 << (slot % 64));
+        page.slots[slot].take().map(|slot| slot.1)
+    }
+
+    /// Rewrites the entities in every component that may have changed in this tick.
+    pub(crate) fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        for &number in &self.touched {
+            let shelf = &mut self.shelves[number as usize];
+            let Some(page) = shelf.page.as_mut().map(Arc::make_mut) else {
+                continue;
+            };
+            for slot in ones(shelf.unhashed) {
+                page.slots[slot]
+                    .iter_mut()
+                    .for_each(|(_, value)| value.rewrite(map));
+            }
+        }
+    }
+
+    /// Hashes what changed, and returns the hash of all.
+    pub(crate) fn settle(&mut self) -> u64 {
+        for number in self.touched.drain(..) {
+            let shelf = &mut self.shelves[number as usize];
+            for slot in ones(std::mem::take(&mut shelf.unhashed)) {
+                if let Some(held) = shelf
+                    .page
+                    .as_ref()
+                    .and_then(|page| page.slots[slot].as_ref())
+                {
+                    shelf.hash = shelf
+                        .hash
+                        .wrapping_add(slot_hash(shelf.first + slot as u32, held));
+                }
+            }
+            self.hash = self.hash.wrapping_add(shelf.hash);
+        }
+        self.hash
+    }
+
+    pub(crate) fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.list(self.len as u32);
+        for (entity, value) in self.iter() {
+            visitor.record();
+            visitor.field("entity");
+            entity.visit(visitor);
+            visitor.field("value");
+            value.visit(visitor);
+            visitor.end();
+        }
+        visitor.end();
+    }
+
+    /// Reads what `visit` wrote. `may_exist` guards the memory that an entity's index takes.
+    pub(crate) fn read(
+        reader: &mut Reader<'_>,
+        may_exist: &dyn Fn(Entity) -> bool,
+    ) -> Result<Self, DecodeError> {
+        let mut store = Self::default();
+        reader.list(|reader| {
+            let (entity, value) = <(Entity, T)>::read(reader)?;
+            let fits = may_exist(entity) && store.insert(entity, value);
+            if fits {
+                Ok(())
+            } else {
+                Err(reader.error("a dead or repeated entity"))
+            }
+        })?;
+        Ok(store)
+    }
+}

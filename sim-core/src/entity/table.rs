@@ -1,0 +1,270 @@
+//! Components, resources and events behind one interface, so the engine needn't know their types.
+
+use std::any::Any;
+use std::sync::{
+    Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError,
+};
+
+use super::Store;
+use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
+use crate::{Entity, State};
+
+/// Values that commands carry until the flush: a `Vec<Option<T>>`.
+pub(crate) trait Pending: Any + Send + Sync {
+    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
+    fn clear(&mut self);
+}
+
+impl<T: State> Pending for Vec<Option<T>> {
+    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        State::rewrite(self, map);
+    }
+
+    fn clear(&mut self) {
+        Vec::clear(self);
+    }
+}
+
+impl dyn Pending {
+    #[inline]
+    pub fn values<T: State>(&mut self) -> &mut Vec<Option<T>> {
+        (self as &mut dyn Any)
+            .downcast_mut()
+            .expect("a table and its pending values share a type")
+    }
+
+    #[inline]
+    pub fn take<T: State>(&mut self, index: u32) -> T {
+        self.values()[index as usize]
+            .take()
+            .expect("each pending value has one command")
+    }
+}
+
+/// What a game registered under one name. The defaults suit whatever isn't kept by entity.
+pub(crate) trait Table: Any + Send + Sync {
+    /// Takes a pending value. Returns false if the entity has one already.
+    fn accept(&mut self, entity: Entity, pending: &mut dyn Pending, index: u32) -> bool;
+
+    /// Returns false if the entity had none.
+    fn remove(&mut self, _entity: Entity) -> bool {
+        false
+    }
+
+    fn value_of(&self, _entity: Entity) -> Option<Value> {
+        None
+    }
+
+    /// Whether hooks are due.
+    fn has_changes(&mut self) -> bool {
+        false
+    }
+
+    fn begin_tick(&mut self) {}
+
+    /// Rewrites the entities in whatever systems may have changed in this tick.
+    fn rewrite_touched(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
+
+    /// Hashes what changed, and returns the hash of all.
+    fn settle(&mut self) -> u64 {
+        0
+    }
+
+    /// A copy for a snapshot, sharing what it can.
+    fn share(&self) -> Box<dyn Table>;
+
+    fn visit(&self, _visitor: &mut dyn Visitor) {}
+
+    fn read(
+        &mut self,
+        _reader: &mut Reader<'_>,
+        _alive: &dyn Fn(Entity) -> bool,
+    ) -> Result<(), DecodeError> {
+        Ok(())
+    }
+}
+
+/// A panic ends its match, so a poisoned lock guards nothing that is still in use.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The schedule keeps systems apart, so a lock can only be held by the system that asks.
+fn unshared<T, G>(attempt: Result<G, TryLockError<G>>) -> G {
+    match attempt {
+        Ok(guard) => guard,
+        Err(TryLockError::Poisoned(error)) => error.into_inner(),
+        Err(TryLockError::WouldBlock) => {
+            panic!(
+                "{} is borrowed for writing and for something else at once",
+                std::any::type_name::<T>()
+            )
+        }
+    }
+}
+
+pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    unshared::<T, _>(lock.try_read())
+}
+
+pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    unshared::<T, _>(lock.try_write())
+}
+
+fn own<T>(lock: &mut RwLock<T>) -> &mut T {
+    lock.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// What a hook is told.
+pub(crate) enum Change<T> {
+    Added(Entity),
+    Removed(Entity, T),
+}
+
+pub(crate) struct Components<T> {
+    pub store: RwLock<Store<T>>,
+    /// The changes that hooks have yet to see; `None` for a type without hooks.
+    pub changes: Option<Mutex<Vec<Change<T>>>>,
+}
+
+impl<T> Components<T> {
+    pub fn new(watched: bool) -> Self {
+        Self {
+            store: RwLock::default(),
+            changes: watched.then(Mutex::default),
+        }
+    }
+
+    fn changes(&mut self) -> Option<&mut Vec<Change<T>>> {
+        Some(
+            self.changes
+                .as_mut()?
+                .get_mut()
+                .unwrap_or_else(PoisonError::into_inner),
+        )
+    }
+
+    #[inline]
+    pub fn note(&mut self, change: Change<T>) {
+        if let Some(changes) = self.changes() {
+            changes.push(change);
+        }
+    }
+}
+
+impl<T: State> Table for Components<T> {
+    fn accept(&mut self, entity: Entity, pending: &mut dyn Pending, index: u32) -> bool {
+        let added = own(&mut self.store).insert(entity, pending.take(index));
+        if added {
+            self.note(Change::Added(entity));
+        }
+        added
+    }
+
+    fn remove(&mut self, entity: Entity) -> bool {
+        let removed = own(&mut self.store).remove(entity);
+        removed
+            .map(|value| self.note(Change::Removed(entity, value)))
+            .is_some()
+    }
+
+    fn value_of(&self, entity: Entity) -> Option<Value> {
+        read(&self.store).get(entity).map(Value::of)
+    }
+
+    fn has_changes(&mut self) -> bool {
+        self.changes().is_some_and(|changes| !changes.is_empty())
+    }
+
+    fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        own(&mut self.store).rewrite_touched(map);
+    }
+
+    fn settle(&mut self) -> u64 {
+        own(&mut self.store).settle()
+    }
+
+    fn share(&self) -> Box<dyn Table> {
+        Box::new(Self {
+            store: RwLock::new(read(&self.store).clone()),
+            changes: None,
+        })
+    }
+
+    fn visit(&self, mut visitor: &mut dyn Visitor) {
+        read(&self.store).visit(&mut visitor);
+    }
+
+    fn read(
+        &mut self,
+        reader: &mut Reader<'_>,
+        alive: &dyn Fn(Entity) -> bool,
+    ) -> Result<(), DecodeError> {
+        Store::read(reader, alive).map(|store| *own(&mut self.store) = store)
+    }
+}
+
+/// The one value of a type. It is hashed whole in a tick that borrows it for writing.
+pub(crate) struct Resource<T> {
+    pub value: RwLock<T>,
+    pub hash: Mutex<Option<u64>>,
+}
+
+impl<T> Resource<T> {
+    pub fn new(value: T) -> Self {
+        Self {
+            value: RwLock::new(value),
+            hash: Mutex::default(),
+        }
+    }
+}
+
+impl<T: State> Table for Resource<T> {
+    fn accept(&mut self, _entity: Entity, _pending: &mut dyn Pending, _index: u32) -> bool {
+        false
+    }
+
+    fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        if lock(&self.hash).is_none() {
+            own(&mut self.value).rewrite(map);
+        }
+    }
+
+    fn settle(&mut self) -> u64 {
+        *lock(&self.hash).get_or_insert_with(|| hash_of(0, own(&mut self.value)))
+    }
+
+    fn share(&self) -> Box<dyn Table> {
+        Box::new(Self::new(read(&self.value).clone()))
+    }
+
+    fn visit(&self, mut visitor: &mut dyn Visitor) {
+        read(&self.value).visit(&mut visitor);
+    }
+
+    fn read(
+        &mut self,
+        reader: &mut Reader<'_>,
+        _alive: &dyn Fn(Entity) -> bool,
+    ) -> Result<(), DecodeError> {
+        T::read(reader).map(|value| *self = Self::new(value))
+    }
+}
+
+/// The events of the current step. No step sees an earlier one's, so they are not state.
+pub(crate) struct Events<T>(pub Vec<T>);
+
+impl<T: State> Table for Events<T> {
+    fn accept(&mut self, _entity: Entity, pending: &mut dyn Pending, index: u32) -> bool {
+        self.0.push(pending.take(index));
+        true
+    }
+
+    fn begin_tick(&mut self) {
+        self.0.clear();
+    }
+
+    fn share(&self) -> Box<dyn Table> {
+        Box::new(Self(Vec::new()))
+    }
+}

@@ -1,0 +1,241 @@
+//! Registers the parts of a game.
+
+use std::any::{Any, TypeId, type_name};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{
+    Added, Bot, BotType, FieldType, Game, Hook, Order, OrderType, Removed, Role, Rules, System,
+    TableType,
+};
+use crate::entity::{Change, Components, Events, Resource, Table, lock};
+use crate::setup::{Field, Scope, Setup};
+use crate::state::decode;
+use crate::{Commands, Context, Entity, PlayerId, State, Unit};
+
+/// The names that every dump record has already.
+const DUMPED: [&str; 7] = ["tick", "id", "player", "kind", "x", "y", "radius"];
+
+/// Parts of a game that don't fit together.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct GameError(String);
+
+/// Collects a game's parts. The order of registration is part of the rules.
+#[must_use]
+pub struct GameBuilder(Rules);
+
+impl GameBuilder {
+    pub(super) fn new(name: &'static str, version: u32) -> Self {
+        Self(Rules {
+            name,
+            version,
+            ..Rules::default()
+        })
+        .component::<Unit>("unit")
+    }
+
+    /// State that entities can have. It is hashed, snapshotted, and dumped under this name.
+    pub fn component<T: State>(self, name: &'static str) -> Self {
+        self.table::<T>(name, Role::Component, |watched| {
+            Box::new(Components::<T>::new(watched))
+        })
+    }
+
+    /// State that the world has once. It is hashed and snapshotted.
+    pub fn resource<T: State + Default>(self, name: &'static str) -> Self {
+        self.table::<T>(name, Role::Resource, |_| {
+            Box::new(Resource::new(T::default()))
+        })
+    }
+
+    /// News that lasts for the rest of its step, and for whoever looks at the world after it.
+    pub fn event<T: State>(self, name: &'static str) -> Self {
+        self.table::<T>(name, Role::Event, |_| Box::new(Events::<T>(Vec::new())))
+    }
+
+    fn table<T: State>(
+        mut self,
+        name: &'static str,
+        role: Role,
+        new: fn(bool) -> Box<dyn Table>,
+    ) -> Self {
+        self.0.tables.push(TableType {
+            id: TypeId::of::<T>(),
+            name,
+            version: T::VERSION,
+            role,
+            new,
+            new_pending: || Box::new(Vec::<Option<T>>::new()),
+            run_hooks: run_hooks::<T>,
+        });
+        self
+    }
+
+    /// Calls `hook` for each entity that gains the component, on one thread, as part of the flush.
+    /// Later commands of that flush have applied by then, so the component may be gone again.
+    pub fn on_added<T: State>(self, hook: fn(&Context<'_>, &mut Commands<'_>, Entity)) -> Self {
+        self.hook::<T>(Box::new(hook))
+    }
+
+    /// Calls `hook` with each such component that is removed or despawned, in the same way.
+    pub fn on_removed<T: State>(
+        self,
+        hook: fn(&Context<'_>, &mut Commands<'_>, Entity, &T),
+    ) -> Self {
+        self.hook::<T>(Box::new(hook))
+    }
+
+    fn hook<T: State>(mut self, function: Box<dyn Any + Send + Sync>) -> Self {
+        self.0.hooks.push(Hook {
+            id: TypeId::of::<T>(),
+            type_name: type_name::<T>(),
+            function,
+        });
+        self
+    }
+
+    /// A value that scenarios can give, at the top or in each kind.
+    pub fn field<F: Field>(mut self, scope: Scope) -> Self {
+        self.0.fields.push(FieldType {
+            id: TypeId::of::<F>(),
+            name: F::NAME,
+            scope,
+            parse: |from, into| erased_serde::deserialize::<F>(from).map(|value| into.set(&value)),
+            check: |bytes, setup| {
+                decode::<F>(bytes)
+                    .map_err(|error| format!("{}: {error}", F::NAME))?
+                    .check(setup)
+            },
+            resolve: resolve::<F>,
+        });
+        self
+    }
+
+    /// An order that players and scenarios can give.
+    pub fn order<O: Order>(mut self) -> Self {
+        self.0.orders.push(OrderType::of::<O>());
+        self
+    }
+
+    /// A system. Those of one phase behave as if they ran in the order of registration.
+    pub fn system(mut self, system: System) -> Self {
+        self.0.systems.push(system);
+        self
+    }
+
+    /// A bot that can take a seat.
+    pub fn bot(mut self, name: &'static str, new: fn(PlayerId) -> Box<dyn Bot>) -> Self {
+        self.0.bots.push(BotType { name, new });
+        self
+    }
+
+    /// The finished game.
+    ///
+    /// # Errors
+    /// If a name or type is registered twice, or a system or hook names a type that never was.
+    pub fn build(self) -> Result<Game, GameError> {
+        let mut rules = self.0;
+        rules.systems.sort_by_key(|system| system.phase);
+        let tables = || rules.tables.iter();
+        distinct(
+            "state",
+            DUMPED
+                .map(|name| (name, name))
+                .into_iter()
+                .chain(tables().map(|t| (t.name, t.name))),
+        )?;
+        distinct("type of", tables().map(|table| (table.id, table.name)))?;
+        distinct(
+            "field",
+            rules
+                .fields
+                .iter()
+                .map(|field| ((field.scope == Scope::Kind, field.name), field.name)),
+        )?;
+        distinct(
+            "order",
+            rules.orders.iter().map(|order| (order.name, order.name)),
+        )?;
+        distinct(
+            "system",
+            rules
+                .systems
+                .iter()
+                .map(|system| (system.name, system.name)),
+        )?;
+        distinct("bot", rules.bots.iter().map(|bot| (bot.name, bot.name)))?;
+
+        let is = |id: TypeId, roles: &[Role]| {
+            tables().any(|table| table.id == id && roles.contains(&table.role))
+        };
+        for system in &rules.systems {
+            if let Some(used) = system
+                .uses
+                .iter()
+                .find(|used| !is(used.id, &[Role::Component, Role::Resource]))
+            {
+                let (system, used) = (system.name, used.type_name);
+                return Err(GameError(format!(
+                    "the system {system} uses {used}, which is no component or resource"
+                )));
+            }
+        }
+        if let Some(hook) = rules
+            .hooks
+            .iter()
+            .find(|hook| !is(hook.id, &[Role::Component]))
+        {
+            return Err(GameError(format!(
+                "a hook watches {}, which is no component",
+                hook.type_name
+            )));
+        }
+        Ok(Game(Arc::new(rules)))
+    }
+}
+
+fn distinct<K: Ord>(
+    what: &str,
+    mut items: impl Iterator<Item = (K, &'static str)>,
+) -> Result<(), GameError> {
+    let mut seen = BTreeSet::new();
+    items.try_for_each(|(key, name)| {
+        let twice = || GameError(format!("the {what} {name:?} is registered twice"));
+        seen.insert(key).then_some(()).ok_or_else(twice)
+    })
+}
+
+fn resolve<F: Field>(scope: Scope, setup: &Setup) -> Box<dyn Any + Send + Sync> {
+    let values: Vec<Option<F>> = match scope {
+        Scope::Scenario => vec![setup.fields.get()],
+        Scope::Kind => setup.kinds.iter().map(|kind| kind.fields.get()).collect(),
+    };
+    Box::new(values)
+}
+
+fn run_hooks<T: State>(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let Some(changes) = &context.components::<T>().changes else {
+        return;
+    };
+    let hooks = context
+        .game()
+        .0
+        .hooks
+        .iter()
+        .filter(|hook| hook.id == TypeId::of::<T>());
+    for change in lock(changes).drain(..) {
+        let functions = hooks.clone().map(|hook| &hook.function);
+        match change {
+            Change::Added(entity) => {
+                functions
+                    .filter_map(|f| f.downcast_ref::<Added>())
+                    .for_each(|f| f(context, commands, entity));
+            }
+            Change::Removed(entity, value) => {
+                let hooks = functions.filter_map(|f| f.downcast_ref::<Removed<T>>());
+                hooks.for_each(|f| f(context, commands, entity, &value));
+            }
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! A game: the state, orders, scenario fields, systems and bots that it registers.
+
+mod builder;
+mod order;
+mod selection;
+mod system;
+
+use std::any::{Any, TypeId};
+use std::fmt;
+use std::sync::Arc;
+
+pub use builder::{GameBuilder, GameError};
+pub(crate) use order::OrderType;
+pub use order::{Action, Issued, Order, OrderError};
+pub(crate) use selection::Run;
+pub use system::{Phase, System};
+
+use crate::entity::{Pending, Table};
+use crate::setup::{Fields, Scope, Setup};
+use crate::{Commands, Context, PlayerId, World};
+
+/// A player that is a program. It sees the world and answers with orders, as a person would.
+pub trait Bot: Send {
+    /// Called after every step. Push the bytes that [`Game::order`] makes.
+    fn think(&mut self, world: &World, orders: &mut Vec<Vec<u8>>);
+}
+
+/// The rules of a game. Clones are cheap.
+#[derive(Clone)]
+pub struct Game(pub(crate) Arc<Rules>);
+
+#[derive(Default)]
+pub(crate) struct Rules {
+    pub name: &'static str,
+    pub version: u32,
+    /// The first is [`Unit`](crate::Unit).
+    pub tables: Vec<TableType>,
+    pub fields: Vec<FieldType>,
+    pub orders: Vec<OrderType>,
+    /// By phase, then as registered.
+    pub systems: Vec<System>,
+    pub hooks: Vec<Hook>,
+    pub bots: Vec<BotType>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Component,
+    Resource,
+    Event,
+}
+
+pub(crate) struct TableType {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub version: u32,
+    pub role: Role,
+    /// Takes whether the type has hooks.
+    pub new: fn(bool) -> Box<dyn Table>,
+    pub new_pending: fn() -> Box<dyn Pending>,
+    /// Hands the table's changes to its hooks.
+    pub run_hooks: fn(&Context<'_>, &mut Commands<'_>),
+}
+
+pub(crate) struct Hook {
+    pub id: TypeId,
+    pub type_name: &'static str,
+    /// An [`Added`] or a [`Removed`].
+    pub function: Box<dyn Any + Send + Sync>,
+}
+
+pub(crate) type Added = fn(&Context<'_>, &mut Commands<'_>, crate::Entity);
+pub(crate) type Removed<T> = fn(&Context<'_>, &mut Commands<'_>, crate::Entity, &T);
+
+type Parser<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
+
+pub(crate) struct FieldType {
+    pub id: TypeId,
+    pub name: &'static str,
+    pub scope: Scope,
+    pub parse: fn(Parser<'_, '_>, &mut Fields) -> Result<(), erased_serde::Error>,
+    pub check: fn(&[u8], &Setup) -> Result<(), String>,
+    /// A `Vec<Option<T>>`: one value for the scenario, or one for each kind.
+    pub resolve: fn(Scope, &Setup) -> Box<dyn Any + Send + Sync>,
+}
+
+pub(crate) struct BotType {
+    pub name: &'static str,
+    pub new: fn(PlayerId) -> Box<dyn Bot>,
+}
+
+impl Game {
+    /// Starts a game without rules. Raise the version with any change that alters a hash: a match
+    /// and a replay carry both, and a build with another game refuses them.
+    pub fn builder(name: &'static str, version: u32) -> GameBuilder {
+        GameBuilder::new(name, version)
+    }
+
+    /// The game's name.
+    pub fn name(&self) -> &str {
+        self.0.name
+    }
+
+    /// The version of its rules.
+    pub fn version(&self) -> u32 {
+        self.0.version
+    }
+
+    /// The game's own fields at the top of a scenario, or in a kind.
+    pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
+        self.0
+            .fields
+            .iter()
+            .filter(move |field| field.scope == scope)
+            .map(|field| field.name)
+    }
+
+    /// Reads the value of one of those fields.
+    ///
+    /// # Errors
+    /// If there is no such field, or the value has the wrong form.
+    pub fn parse_field(
+        &self,
+        scope: Scope,
+        name: &str,
+        from: &mut dyn erased_serde::Deserializer<'_>,
+        into: &mut Fields,
+    ) -> Result<(), erased_serde::Error> {
+        let unknown = || serde::de::Error::custom(format!("there is no field {name:?}"));
+        (self.field_type(scope, name).ok_or_else(unknown)?.parse)(from, into)
+    }
+
+    /// The bots that it has.
+    pub fn bot_names(&self) -> impl Iterator<Item = &'static str> {
+        self.0.bots.iter().map(|bot| bot.name)
+    }
+
+    /// A new bot of that name, for a seat.
+    pub fn bot(&self, name: &str, player: PlayerId) -> Option<Box<dyn Bot>> {
+        self.0
+            .bots
+            .iter()
+            .find(|bot| bot.name == name)
+            .map(|bot| (bot.new)(player))
+    }
+
+    pub(crate) fn field_type(&self, scope: Scope, name: &str) -> Option<&FieldType> {
+        self.0
+            .fields
+            .iter()
+            .find(|field| field.scope == scope && field.name == name)
+    }
+}
+
+impl Rules {
+    #[inline]
+    pub fn table_of<T: 'static>(&self, role: Role) -> Option<usize> {
+        self.tables
+            .iter()
+            .position(|table| table.id == TypeId::of::<T>() && table.role == role)
+    }
+}
+
+impl fmt::Debug for Game {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Game({} {})", self.name(), self.version())
+    }
+}

@@ -1,0 +1,171 @@
+//! The places that units march to. Units that share a goal are mates: they flock, and rest as one blob.
+
+use crate::body::Mode;
+use crate::entity::FreeList;
+use crate::lookup::Lookup;
+use crate::setup::{Domain, Map};
+use crate::state::hash_of;
+use crate::{Body, PlayerId, State, Vec2};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub(crate) struct GoalId(pub u32);
+
+impl GoalId {
+    pub const NONE: Self = Self(u32::MAX);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+struct Aim {
+    target: Vec2,
+    player: PlayerId,
+    domain: Domain,
+}
+
+/// The part that is state.
+#[derive(Clone, Debug, Default, State)]
+pub(crate) struct Aims {
+    slots: Vec<Option<Aim>>,
+    free: FreeList<u32>,
+}
+
+/// The [`footprint`]s of a goal's units, summed. They follow from the bodies.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Muster {
+    pub all: u64,
+    pub arrived: u64,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Goals {
+    aims: Aims,
+    musters: Vec<Muster>,
+    ids: Lookup<Aim, GoalId>,
+    hash: u64,
+}
+
+/// The squared radius, in 1/64 units. It is never zero, and a world's sum fits 64 bits.
+#[inline]
+pub(crate) fn footprint(body: &Body) -> u64 {
+    (body.radius.wide() as u64 >> 10).pow(2)
+}
+
+impl Goals {
+    /// Counts a unit in for a target, with the goal that the player has there or a new one.
+    #[inline]
+    pub fn join(&mut self, body: &Body, domain: Domain, target: Vec2) -> GoalId {
+        let aim = Aim {
+            target,
+            player: body.player,
+            domain,
+        };
+        let id = self
+            .ids
+            .get(&aim)
+            .copied()
+            .unwrap_or_else(|| self.open(aim));
+        self.musters[id.0 as usize].all += footprint(body);
+        id
+    }
+
+    fn open(&mut self, aim: Aim) -> GoalId {
+        let id = GoalId(self.aims.free.pop().unwrap_or_else(|| {
+            self.aims.slots.push(None);
+            self.musters.push(Muster::default());
+            self.musters.len() as u32 - 1
+        }));
+        self.aims.slots[id.0 as usize] = Some(aim);
+        self.ids.insert(aim, id);
+        self.hash = self.hash.wrapping_add(hash_of(id.0.into(), &aim));
+        id
+    }
+
+    /// Counts a unit out of its goal, if it has one. The last one closes it.
+    #[inline]
+    pub fn leave(&mut self, body: &Body) {
+        let Some(muster) = self.musters.get_mut(body.goal.0 as usize) else {
+            return;
+        };
+        muster.all -= footprint(body);
+        if body.mode == Mode::Arrived {
+            muster.arrived -= footprint(body);
+        }
+        if let Some(aim) = self.aims.slots[body.goal.0 as usize].take_if(|_| muster.all == 0) {
+            self.ids.remove(&aim);
+            self.hash = self.hash.wrapping_sub(hash_of(body.goal.0.into(), &aim));
+            self.aims.free.push(body.goal.0);
+        }
+    }
+
+    pub fn arrive(&mut self, goal: GoalId, footprint: u64) {
+        self.musters[goal.0 as usize].arrived += footprint;
+    }
+
+    #[inline]
+    pub fn get(&self, goal: GoalId) -> (Vec2, Muster) {
+        let aim = self.aims.slots[goal.0 as usize].expect("a goal lasts as long as its units");
+        (aim.target, self.musters[goal.0 as usize])
+    }
+
+    pub fn aims(&self) -> &Aims {
+        &self.aims
+    }
+
+    pub fn hash(&self) -> u64 {
+        let Aims { slots, free } = &self.aims;
+        hash_of(0, &(self.hash, slots.len() as u32, free.hash()))
+    }
+
+    /// Rebuilds what follows from the state.
+    pub fn restore<'a>(aims: Aims, bodies: impl Iterator<Item = &'a Body>) -> Self {
+        let mut goals = Self {
+            musters: vec![Muster::default(); aims.slots.len()],
+            aims,
+            ..Self::default()
+        };
+        for (id, aim) in (0..)
+            .zip(&goals.aims.slots)
+            .filter_map(|(id, aim)| Some((id, (*aim)?)))
+        {
+            goals.ids.insert(aim, GoalId(id));
+            goals.hash = goals.hash.wrapping_add(hash_of(id.into(), &aim));
+        }
+        for body in bodies {
+            if let Some(muster) = goals.musters.get_mut(body.goal.0 as usize) {
+                muster.all += footprint(body);
+                muster.arrived += if body.mode == Mode::Arrived {
+                    footprint(body)
+                } else {
+                    0
+                };
+            }
+        }
+        goals
+    }
+
+    /// Whether a restored body may name this goal.
+    pub fn is_open(&self, goal: GoalId) -> bool {
+        self.aims
+            .slots
+            .get(goal.0 as usize)
+            .is_some_and(Option::is_some)
+    }
+
+    /// Whether restored goals are ones that a match could have made.
+    pub fn is_sound(&self, map: &Map) -> bool {
+        let Aims { slots, free } = &self.aims;
+        let mut free = free.items().to_vec();
+        free.sort_unstable();
+        let unused = (0..)
+            .zip(slots)
+            .filter(|(_, aim)| aim.is_none())
+            .map(|(id, _)| id);
+        let is_sound = |(id, aim): (u32, &Option<Aim>)| {
+            aim.is_none_or(|aim| {
+                map.contains(aim.target)
+                    && self.ids.get(&aim) == Some(&GoalId(id))
+                    && self.musters[id as usize].all > 0
+            })
+        };
+        unused.eq(free) && (0..).zip(slots).all(is_sound)
+    }
+}

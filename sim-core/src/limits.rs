@@ -1,0 +1,46 @@
+//! Every stated limit, with its reason.
+
+/// The longest side of a map, in tiles and in units. Twice this still fits an [`Fx`](crate::Fx).
+pub const MAP_SIDE: u32 = 16_384;
+/// The smallest tile is one over this many units. It bounds the tiles that a unit crosses in a tick.
+pub const TILES_PER_UNIT: u32 = 8;
+/// The most that `max_entities` can be: about 3 GB of units.
+pub const ENTITIES: u32 = 32_000_000;
+/// Entity indices stay below this. It leaves room for those retired after 2³¹ generations.
+pub(crate) const INDICES: u32 = 1 << 25;
+/// The most players in a match.
+pub const PLAYERS: u16 = 256;
+/// The most kinds in a setup.
+pub const KINDS: usize = 1024;
+/// The longest name of a kind, in bytes.
+pub const NAME_BYTES: usize = 64;
+/// The most spawns in a setup. Their crowding is checked pair by pair.
+pub const SPAWNS: usize = 8192;
+/// The most round obstacles in a setup.
+pub const OBSTACLES: usize = 65_536;
+/// The most scripted orders in a setup.
+pub const SCRIPTED_ORDERS: usize = 65_536;
+/// The most units spawned on one spot. Parting them costs the square of their number.
+pub const STACK: u32 = 10_000;
+/// How far apart, in units, spawns still count as one spot.
+pub const STACK_RADIUS: u32 = 5;
+/// The most ticks a second.
+pub const TICK_RATE: u16 = 240;
+/// The smallest radius is one over this many units. Contacts are measured in 1/256 unit.
+pub const RADIUS_DIVISOR: u32 = 20;
+/// The largest radius of a body, in units.
+pub const RADIUS: u32 = 4096;
+/// The largest flocking radius, in units.
+pub const FLOCK_RADIUS: u32 = 128;
+/// The largest flocking weight.
+pub const FLOCK_WEIGHT: u32 = 16;
+/// The greatest mass. The least is one over a hundred.
+pub const MASS: u32 = 10_000;
+/// The farthest that a unit walks in a tick, in units. Neighbours' velocities are summed in 16 bits.
+pub const STEP: u32 = 4;
+/// The largest order, in bytes. A unit takes about 2, and so does a run of neighbouring ids.
+pub const ORDER_BYTES: usize = 512 * 1024;
+
+const _: () = assert!(2 * MAP_SIDE as u64 * 65_536 <= 1 << 31);
+const _: () = assert!(MAP_SIDE + RADIUS + FLOCK_RADIUS + RADIUS < 1 << 15);
+const _: () = assert!(ENTITIES < INDICES);

@@ -1,0 +1,17 @@
+//! Fixed-point numbers and vectors, whose every operation gives the same bits on any machine.
+
+mod decimal;
+mod fx;
+mod rect;
+mod vec2;
+
+pub use fx::Fx;
+pub use rect::Rect;
+pub use vec2::Vec2;
+
+/// `value / 2^bits`, rounded toward zero. A plain shift rounds down, which makes crowds drift up
+/// and left and never rest.
+#[inline(always)]
+pub(crate) const fn scale_down(value: i64, bits: u32) -> i64 {
+    value / (1 << bits)
+}

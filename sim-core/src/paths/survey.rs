@@ -1,0 +1,345 @@
+//! The whole map as units of one size can walk it: sectors, joined by portals into islands.
+
+use std::sync::Arc;
+
+use super::eikonal::{Bits, SIDE};
+use super::ground::{Block, Ground};
+use super::sector::{SIDES, Sector, Shape, border, border_bits};
+use crate::Vec2;
+use crate::lookup::Lookup;
+use crate::runtime::Workers;
+use crate::setup::Map;
+use crate::terrain::{ring, span};
+
+/// A column and a row. For a unit wider than a tile it names the square with this top left tile.
+pub(crate) type Tile = (i32, i32);
+/// A position in tiles, with 16 bits of fraction, shifted so that its whole part is the unit's [`Tile`].
+pub(crate) type Spot = (i64, i64);
+
+/// A portal as a way out of its sector.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub sector: u32,
+    /// The same portal as a way out of the neighbour.
+    pub twin: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Survey {
+    /// The side of the square that a unit needs, in tiles.
+    pub size: i32,
+    columns: i32,
+    rows: i32,
+    pub(super) open: Vec<Bits>,
+    /// By sector: whether every tile is passable.
+    whole: Vec<bool>,
+    pub(super) sectors: Vec<Arc<Sector>>,
+    pub(super) first_node: Vec<u32>,
+    pub(super) nodes: Vec<Node>,
+    first_room: Vec<u32>,
+    /// By room: the lowest room that it is connected to.
+    islands: Vec<u32>,
+}
+
+#[inline(always)]
+pub(crate) fn tile_of((x, y): Spot) -> Tile {
+    ((x >> 16) as i32, (y >> 16) as i32)
+}
+
+#[inline(always)]
+pub(super) fn within_sector((x, y): Tile) -> Tile {
+    (x & 31, y & 31)
+}
+
+impl Survey {
+    /// Blocked everywhere until its first [`refresh`](Self::refresh).
+    pub(super) fn new(size: i32, ground: &Ground) -> Self {
+        let count = (ground.columns * ground.rows) as usize;
+        Self {
+            size,
+            columns: ground.columns,
+            rows: ground.rows,
+            open: vec![[0; SIDE]; count],
+            whole: vec![false; count],
+            sectors: vec![Arc::default(); count],
+            first_node: Vec::new(),
+            nodes: Vec::new(),
+            first_room: Vec::new(),
+            islands: Vec::new(),
+        }
+    }
+
+    /// Reads some blocks of sectors afresh.
+    pub(super) fn refresh(
+        &mut self,
+        ground: &Ground,
+        blocks: impl Iterator<Item = Block>,
+        workers: Workers,
+    ) {
+        let mut changed = Vec::new();
+        for (columns, rows) in blocks {
+            for place in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
+                let (number, open) = (
+                    (place.1 * self.columns + place.0) as usize,
+                    ground.open(place, self.size),
+                );
+                if std::mem::replace(&mut self.open[number], open) != open {
+                    self.whole[number] = open == [u32::MAX; SIDE];
+                    changed.extend(
+                        (0..4)
+                            .filter_map(|side| self.neighbour(number, side))
+                            .chain([number]),
+                    );
+                }
+            }
+        }
+        changed.sort_unstable();
+        changed.dedup();
+
+        let (mut known, mut built) = (Lookup::default(), Vec::new());
+        let shapes = changed.iter().map(|&number| {
+            let shape = self.shape(number);
+            known.get(&shape).copied().unwrap_or_else(|| {
+                known.insert(shape, built.len());
+                built.push((shape, Arc::default()));
+                built.len() - 1
+            })
+        });
+        let shapes: Vec<usize> = shapes.collect();
+        workers.each(&mut built, |_, (shape, sector)| {
+            *sector = Arc::new(Sector::new(shape))
+        });
+        for (number, shape) in changed.into_iter().zip(shapes) {
+            self.sectors[number] = built[shape].1.clone();
+        }
+        self.link();
+    }
+
+    fn shape(&self, number: usize) -> Shape {
+        let edge = |number: usize, side| {
+            if self.whole[number] {
+                u32::MAX
+            } else {
+                border_bits(&self.open[number], side)
+            }
+        };
+        let crossings = |side| {
+            self.neighbour(number, side)
+                .map_or(0, |other| edge(number, side) & edge(other, side ^ 1))
+        };
+        Shape {
+            open: self.open[number],
+            crossings: std::array::from_fn(crossings),
+        }
+    }
+
+    /// Numbers the nodes and rooms, and joins the rooms into islands.
+    fn link(&mut self) {
+        let (mut nodes, mut rooms) = (0, 0);
+        self.first_node.clear();
+        self.first_room.clear();
+        for sector in &self.sectors {
+            self.first_node.push(nodes);
+            self.first_room.push(rooms);
+            nodes += sector.portals.len() as u32;
+            rooms += u32::from(sector.rooms);
+        }
+        let mut islands = std::mem::take(&mut self.islands);
+        islands.clear();
+        islands.extend(0..rooms);
+        self.nodes.clear();
+        for (number, sector) in self.sectors.iter().enumerate() {
+            for (index, portal) in sector.portals.iter().enumerate() {
+                let other = self
+                    .neighbour(number, portal.side)
+                    .expect("a portal leads somewhere");
+                let twin = self.sectors[other].first_on(portal.side ^ 1) + index
+                    - sector.first_on(portal.side);
+                self.nodes.push(Node {
+                    sector: number as u32,
+                    twin: self.first_node[other] + twin as u32,
+                });
+                let here = root(
+                    &mut islands,
+                    self.room(number, border(portal.side, portal.along)),
+                );
+                let there = root(
+                    &mut islands,
+                    self.room(other, border(portal.side ^ 1, portal.along)),
+                );
+                islands[here.max(there) as usize] = here.min(there);
+            }
+        }
+        for room in 0..islands.len() {
+            islands[room] = islands[islands[room] as usize];
+        }
+        self.islands = islands;
+    }
+
+    #[inline]
+    fn room(&self, sector: usize, tile: Tile) -> u32 {
+        self.first_room[sector] + self.sectors[sector].room_at(tile)
+    }
+
+    pub(super) fn neighbour(&self, number: usize, side: usize) -> Option<usize> {
+        let (x, y) = self.corner(number);
+        self.sector_at((x + SIDES[side].0 * 32, y + SIDES[side].1 * 32))
+    }
+
+    fn corner(&self, number: usize) -> Tile {
+        (
+            number as i32 % self.columns * 32,
+            number as i32 / self.columns * 32,
+        )
+    }
+
+    #[inline(always)]
+    pub fn sector_at(&self, (x, y): Tile) -> Option<usize> {
+        let inside = (0..self.columns).contains(&(x >> 5)) && (0..self.rows).contains(&(y >> 5));
+        inside.then(|| ((y >> 5) * self.columns + (x >> 5)) as usize)
+    }
+
+    #[inline(always)]
+    pub fn is_open(&self, tile: Tile) -> bool {
+        let (x, y) = within_sector(tile);
+        self.sector_at(tile)
+            .is_some_and(|sector| (self.open[sector][y as usize] >> x) & 1 == 1)
+    }
+
+    /// The sector and the island of a passable tile.
+    #[inline]
+    pub fn locate(&self, tile: Tile) -> Option<(u32, u32)> {
+        let sector = self.sector_at(tile).filter(|_| self.is_open(tile))?;
+        Some((
+            sector as u32,
+            self.islands[self.room(sector, within_sector(tile)) as usize],
+        ))
+    }
+
+    pub(super) fn has_island(&self, island: u32) -> bool {
+        self.islands.get(island as usize) == Some(&island)
+    }
+
+    #[inline(always)]
+    pub fn spot_at(&self, map: &Map, point: Vec2) -> Spot {
+        let tiles = point / map.tile_size();
+        let shift = i64::from(self.size - 1) << 15;
+        (tiles.x.wide() - shift, tiles.y.wide() - shift)
+    }
+
+    /// Where a unit stands when it is in the middle of its square.
+    #[inline]
+    pub fn centre_of(&self, map: &Map, tile: Tile) -> Vec2 {
+        map.corner_of(tile) + Vec2::splat(map.tile_size() * self.size / 2)
+    }
+
+    /// The tile of an island that is nearest to another, which may be off the map.
+    pub(super) fn nearest_on(&self, island: u32, to: Tile) -> Tile {
+        let squared = |(x, y): Tile| i64::from(x - to.0).pow(2) + i64::from(y - to.1).pow(2);
+        let is_on = |tile: &Tile| self.locate(*tile).is_some_and(|(_, found)| found == island);
+        let mut best = Some(to)
+            .filter(is_on)
+            .map_or((i64::MAX, to), |tile| (0, tile));
+        for distance in 0..=self.columns.max(self.rows) {
+            if i64::from((distance - 1).max(0) * 32).pow(2) >= best.0 {
+                break;
+            }
+            for sector in ring((to.0 >> 5, to.1 >> 5), distance)
+                .filter_map(|(x, y)| self.sector_at((x * 32, y * 32)))
+            {
+                let (left, top) = self.corner(sector);
+                let rooms = &self.islands[self.first_room[sector] as usize..]
+                    [..self.sectors[sector].rooms.into()];
+                if squared((to.0.clamp(left, left + 31), to.1.clamp(top, top + 31))) < best.0
+                    && rooms.contains(&island)
+                {
+                    for tile in (0..32 * 32).map(|i| (left + i % 32, top + i / 32)) {
+                        if squared(tile) < best.0 && is_on(&tile) {
+                            best = (squared(tile), tile);
+                        }
+                    }
+                }
+            }
+        }
+        best.1
+    }
+
+    /// Whether every tile that the straight line touches is passable.
+    pub fn sees(&self, from: Spot, to: Spot) -> bool {
+        if !self.is_open(tile_of(from)) || !self.is_open(tile_of(to)) {
+            return false;
+        }
+        let line = Line::new(from, to);
+        let all_whole = |band: i32| {
+            let (left, right) = line.columns(band * 32, 32);
+            (left >> 5..=right >> 5)
+                .all(|column| self.whole[(band * self.columns + column) as usize])
+        };
+        let row_is_open = |row: i32| {
+            let (left, right) = line.columns(row, 1);
+            let open = |word: u32| {
+                self.open[((row >> 5) * self.columns) as usize + word as usize][row as usize % SIDE]
+            };
+            span(left, right).all(|(word, bits)| open(word) & bits == bits)
+        };
+        // From the near end, where a wall is likeliest to end the search.
+        let (mut row, last) = (tile_of(from).1, tile_of(to).1);
+        let onward = if last < row { -1 } else { 1 };
+        loop {
+            let band_end = if onward < 0 {
+                (row & !31).max(last)
+            } else {
+                (row | 31).min(last)
+            };
+            let mut rows = (0..=(band_end - row).abs()).map(|count| row + count * onward);
+            if !all_whole(row >> 5) && !rows.all(row_is_open) {
+                return false;
+            }
+            if band_end == last {
+                return true;
+            }
+            row = band_end + onward;
+        }
+    }
+}
+
+/// With path halving. A room's parent is never higher than itself.
+fn root(parents: &mut [u32], mut room: u32) -> u32 {
+    while parents[room as usize] != room {
+        parents[room as usize] = parents[parents[room as usize] as usize];
+        room = parents[room as usize];
+    }
+    room
+}
+
+struct Line {
+    top: Spot,
+    bottom: Spot,
+    /// Across for each step down, with 30 bits of fraction.
+    slope: i64,
+}
+
+impl Line {
+    fn new(a: Spot, b: Spot) -> Self {
+        let (top, bottom) = if a.1 <= b.1 { (a, b) } else { (b, a) };
+        Self {
+            top,
+            bottom,
+            slope: ((bottom.0 - top.0) << 30) / (bottom.1 - top.1).max(1),
+        }
+    }
+
+    /// The first and last column that it touches within so many rows.
+    #[inline(always)]
+    fn columns(&self, row: i32, rows: i32) -> (i32, i32) {
+        let (start, end) = (i64::from(row) << 16, i64::from(row + rows) << 16);
+        let across = |y: i64| self.top.0 + (((y - self.top.1) * self.slope) >> 30);
+        let a = across(start.max(self.top.1));
+        let b = if end > self.bottom.1 {
+            self.bottom.0
+        } else {
+            across(end)
+        };
+        ((a.min(b) >> 16) as i32, (a.max(b) >> 16) as i32)
+    }
+}

@@ -1,0 +1,158 @@
+//! How a world is computed: threads, vector kernel and tuning. None of it changes a hash.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::{Kernel, Tuning};
+
+/// The most worker threads.
+const THREADS: usize = 1024;
+
+/// Threads, kernel and tuning. Clones share one pool of workers.
+#[derive(Clone, Debug)]
+pub struct Runtime {
+    pool: Option<Arc<ThreadPool>>,
+    kernel: Kernel,
+    pub(crate) tuning: Arc<Tuning>,
+}
+
+/// A runtime that this machine can't provide.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RuntimeError {
+    /// The processor lacks the kernel's instructions.
+    #[error("this processor or build has no {0} kernel; use `auto` or `portable`")]
+    Kernel(Kernel),
+    /// No threads, or too many.
+    #[error("threads is {0}, but must be from 1 to {THREADS}")]
+    Threads(usize),
+    /// The operating system refused the threads.
+    #[error("can't start the worker threads: {0}")]
+    Pool(String),
+}
+
+impl Runtime {
+    /// With one thread, all work is done by the caller's.
+    ///
+    /// # Errors
+    /// If the processor lacks the kernel, or the threads can't be had.
+    pub fn new(threads: usize, kernel: Kernel, tuning: Tuning) -> Result<Self, RuntimeError> {
+        let kernel = kernel.resolve().ok_or(RuntimeError::Kernel(kernel))?;
+        let pool = match threads {
+            1 => None,
+            2..=THREADS => {
+                let builder = ThreadPoolBuilder::new().num_threads(threads);
+                let pool = builder
+                    .thread_name(|index| format!("phalanx-sim-{index}"))
+                    .build();
+                Some(Arc::new(
+                    pool.map_err(|error| RuntimeError::Pool(error.to_string()))?,
+                ))
+            }
+            _ => return Err(RuntimeError::Threads(threads)),
+        };
+        Ok(Self {
+            pool,
+            kernel,
+            tuning: Arc::new(tuning),
+        })
+    }
+
+    /// How many threads work on a tick.
+    pub fn threads(&self) -> usize {
+        self.pool
+            .as_ref()
+            .map_or(1, |pool| pool.current_num_threads())
+    }
+
+    /// The kernel in use; never [`Kernel::Auto`].
+    pub fn kernel(&self) -> Kernel {
+        self.kernel
+    }
+
+    /// Runs `work` on one of the workers. A loop of steps inside it saves handing each step over.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        match &self.pool {
+            Some(pool) => pool.install(work),
+            None => work(),
+        }
+    }
+
+    /// Runs `work`, with the pool if a world of this many entities gains by it.
+    pub(crate) fn enter<T: Send>(
+        &self,
+        entities: usize,
+        work: impl FnOnce(Workers) -> T + Send,
+    ) -> T {
+        if self.pool.is_some() && entities >= self.tuning.parallel_from as usize {
+            self.install(|| work(Workers { parallel: true }))
+        } else {
+            work(Workers::ALONE)
+        }
+    }
+}
+
+/// One thread and the best kernel.
+impl Default for Runtime {
+    fn default() -> Self {
+        Self {
+            pool: None,
+            kernel: Kernel::best(),
+            tuning: Arc::default(),
+        }
+    }
+}
+
+/// Whether the current call may spread its work over the pool.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Workers {
+    parallel: bool,
+}
+
+impl Workers {
+    pub const ALONE: Self = Self { parallel: false };
+
+    /// Calls `work` with each item and its index.
+    pub fn each<T: Send>(self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        if self.parallel && items.len() > 1 {
+            items
+                .par_iter_mut()
+                .with_max_len(4)
+                .enumerate()
+                .for_each(|(i, item)| work(i, item));
+        } else {
+            items
+                .iter_mut()
+                .enumerate()
+                .for_each(|(i, item)| work(i, item));
+        }
+    }
+
+    /// Calls `work` with the items of two lists, pair by pair.
+    pub fn zip<A: Send, B: Send>(
+        self,
+        a: &mut [A],
+        b: &mut [B],
+        work: impl Fn(&mut A, &mut B) + Sync,
+    ) {
+        if self.parallel && a.len() > 1 {
+            a.par_iter_mut()
+                .zip(b)
+                .with_max_len(4)
+                .for_each(|(a, b)| work(a, b));
+        } else {
+            a.iter_mut().zip(b).for_each(|(a, b)| work(a, b));
+        }
+    }
+
+    /// Which worker this is: below [`Runtime::threads`].
+    pub fn index(self) -> usize {
+        if self.parallel {
+            rayon::current_thread_index().unwrap_or(0)
+        } else {
+            0
+        }
+    }
+}

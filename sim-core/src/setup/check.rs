@@ -1,0 +1,248 @@
+//! The check of a setup against the limits, before any memory is taken for it.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+
+use super::{Fields, Kind, Scope, Setup, Spawn};
+use crate::{Body, Fx, Game, Vec2, limits};
+
+/// The part of a setup that an error is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// A field at the top.
+    Scenario,
+    /// The map.
+    Map,
+    /// The kind with this index.
+    Kind(usize),
+    /// The obstacle with this index.
+    Obstacle(usize),
+    /// The spawn with this index.
+    Spawn(usize),
+    /// The scripted order with this index.
+    Order(usize),
+}
+
+/// A setup that no match can start from.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct SetupError {
+    /// Where.
+    pub place: Place,
+    /// The field there.
+    pub field: &'static str,
+    /// What is wrong, and what is allowed.
+    pub message: String,
+}
+
+type Checked = Result<(), SetupError>;
+
+impl Place {
+    pub(crate) fn error(self, field: &'static str, message: String) -> SetupError {
+        SetupError {
+            place: self,
+            field,
+            message,
+        }
+    }
+
+    pub(super) fn within<T: PartialOrd + Display>(
+        self,
+        field: &'static str,
+        value: T,
+        low: T,
+        high: T,
+    ) -> Checked {
+        if low <= value && value <= high {
+            return Ok(());
+        }
+        Err(self.error(
+            field,
+            format!("{field} is {value}, but must be from {low} to {high}"),
+        ))
+    }
+
+    fn at_most(self, field: &'static str, count: usize, most: usize) -> Checked {
+        if count <= most {
+            return Ok(());
+        }
+        Err(self.error(
+            field,
+            format!("there are {count} {field}, but {most} is the most"),
+        ))
+    }
+
+    fn radius(self, radius: Fx) -> Checked {
+        self.within("radius", radius, Body::SMALLEST, Body::LARGEST)
+    }
+}
+
+impl Setup {
+    /// Checks every value against its limits and against the game.
+    ///
+    /// # Errors
+    /// With the first value that is wrong.
+    pub fn check(&self, game: &Game) -> Checked {
+        let top = Place::Scenario;
+        self.map.check()?;
+        top.within("players", self.players, 1, limits::PLAYERS)?;
+        top.within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;
+        top.within("max_entities", self.max_entities, 1, limits::ENTITIES)?;
+        top.at_most("kinds", self.kinds.len(), limits::KINDS)?;
+        top.at_most(
+            "obstacles",
+            self.obstacles.len(),
+            limits::OBSTACLES.min(self.max_entities as usize),
+        )?;
+        top.at_most("spawns", self.spawns.len(), limits::SPAWNS)?;
+        top.at_most("orders", self.orders.len(), limits::SCRIPTED_ORDERS)?;
+
+        let mut names = BTreeSet::new();
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let place = Place::Kind(index);
+            if !names.insert(&kind.name) {
+                return Err(place.error("name", format!("two kinds are named {:?}", kind.name)));
+            }
+            self.check_kind(place, kind)?;
+            self.check_fields(game, place, Scope::Kind, &kind.fields)?;
+        }
+        for (index, obstacle) in self.obstacles.iter().enumerate() {
+            self.check_point(Place::Obstacle(index), obstacle.at)?;
+            Place::Obstacle(index).radius(obstacle.radius)?;
+        }
+        let mut entities = self.obstacles.len() as u64;
+        for (index, spawn) in self.spawns.iter().enumerate() {
+            entities += u64::from(spawn.count);
+            self.check_spawn(Place::Spawn(index), spawn, entities)?;
+            self.check_stack(index)?;
+        }
+        self.check_orders(game)?;
+        self.check_fields(game, top, Scope::Scenario, &self.fields)
+    }
+
+    fn check_kind(&self, place: Place, kind: &Kind) -> Checked {
+        if !(1..=limits::NAME_BYTES).contains(&kind.name.len()) {
+            let message = format!(
+                "a kind's name must have from 1 to {} bytes",
+                limits::NAME_BYTES
+            );
+            return Err(place.error("name", message));
+        }
+        place.radius(kind.radius)?;
+        let fastest = Fx::int(limits::STEP as i32) * i32::from(self.tick_rate);
+        place.within("speed", kind.speed, Fx::ZERO, fastest)?;
+        place.within(
+            "mass",
+            kind.mass,
+            Fx::ratio(1, 100),
+            Fx::int(limits::MASS as i32),
+        )?;
+        let (flock, weight) = (&kind.flock, limits::FLOCK_WEIGHT);
+        let parts = [
+            ("the flock's radius", flock.radius, limits::FLOCK_RADIUS),
+            ("separation", flock.separation, weight),
+            ("alignment", flock.alignment, weight),
+            ("cohesion", flock.cohesion, weight),
+        ];
+        parts.into_iter().try_for_each(|(name, value, most)| {
+            let checked = place.within(name, value, Fx::ZERO, Fx::int(most as i32));
+            checked.map_err(|error| SetupError {
+                field: "flock",
+                ..error
+            })
+        })
+    }
+
+    fn check_point(&self, place: Place, at: Vec2) -> Checked {
+        if self.map.contains(at) {
+            return Ok(());
+        }
+        let size = self.map.size();
+        Err(place.error(
+            "at",
+            format!(
+                "at {at} is off the map, which is {} by {} units",
+                size.x, size.y
+            ),
+        ))
+    }
+
+    fn check_spawn(&self, place: Place, spawn: &Spawn, entities: u64) -> Checked {
+        if spawn.player.0 >= self.players {
+            let (player, players) = (spawn.player, self.players);
+            let message = format!(
+                "there is no player {player}: `players` is {players}, and they count from 0"
+            );
+            return Err(place.error("player", message));
+        }
+        if usize::from(spawn.kind.0) >= self.kinds.len() {
+            return Err(place.error("kind", format!("there is no kind {}", spawn.kind)));
+        }
+        if entities > u64::from(self.max_entities) {
+            let (count, most) = (spawn.count, self.max_entities);
+            let message = format!(
+                "count {count} makes {entities} entities in all, but max_entities is {most}"
+            );
+            return Err(place.error("count", message));
+        }
+        self.check_point(place, spawn.at)?;
+        let spread = spawn.spread.unwrap_or_default();
+        place.within("spread", spread, Fx::ZERO, Fx::int(limits::MAP_SIDE as i32))
+    }
+
+    /// Counts the units that this spawn and the earlier ones scatter onto its own spot.
+    fn check_stack(&self, index: usize) -> Checked {
+        let (spawn, spot) = (&self.spawns[index], Fx::int(limits::STACK_RADIUS as i32));
+        let size = self.map.size();
+        let on_the_spot = |other: &Spawn| {
+            let spread = other
+                .spread
+                .filter(|&spread| spawn.at.is_within(spread + spot, other.at))?;
+            // A spread that is wider than the map scatters over the map alone. A disc has 3 r².
+            let area = (spread.wide().pow(2)).min(size.x.wide() * size.y.wide() / 3) as u128;
+            let spot = spot.wide().pow(2) as u128;
+            Some(u128::from(other.count) * spot / area.max(spot))
+        };
+        let stacked: u128 = self.spawns[..=index].iter().filter_map(on_the_spot).sum();
+        if spawn.spread.is_none() || stacked <= u128::from(limits::STACK) {
+            return Ok(());
+        }
+        let (count, most) = (spawn.count, limits::STACK);
+        let message = format!(
+            "count {count} stacks {stacked} units within {spot} of one spot, but {most} is the most: widen the spread"
+        );
+        Err(Place::Spawn(index).error("count", message))
+    }
+
+    fn check_orders(&self, game: &Game) -> Checked {
+        for (index, order) in self.orders.iter().enumerate() {
+            let place = Place::Order(index);
+            if let Some(spawn) = order
+                .spawns
+                .iter()
+                .find(|&&spawn| spawn as usize >= self.spawns.len())
+            {
+                return Err(place.error("group", format!("there is no spawn {spawn}")));
+            }
+            place.at_most("spawns", order.spawns.len(), limits::SPAWNS)?;
+            let checked = game.check_action(&order.action, self);
+            checked.map_err(|message| place.error("order", message))?;
+        }
+        Ok(())
+    }
+
+    fn check_fields(&self, game: &Game, place: Place, scope: Scope, fields: &Fields) -> Checked {
+        fields
+            .0
+            .iter()
+            .try_for_each(|(name, bytes)| match game.field_type(scope, name) {
+                Some(field) => {
+                    (field.check)(bytes, self).map_err(|message| place.error(field.name, message))
+                }
+                None => Err(place.error(
+                    "fields",
+                    format!("the game {} has no field {name:?}", game.name()),
+                )),
+            })
+    }
+}

@@ -1,0 +1,98 @@
+//! Everything that a match starts from. With the orders, it decides every later state.
+
+mod check;
+mod fields;
+mod kind;
+mod map;
+
+pub use check::{Place, SetupError};
+pub use fields::{Field, Fields, Scope};
+pub use kind::{Domain, Filter, Flock, Kind, Layers};
+pub use map::Map;
+
+use crate::{Action, Fx, KindId, PlayerId, State, Tick, Vec2, limits};
+
+/// The resolved start of a match. It names no file, so every replica can be sent the same one.
+#[derive(Clone, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The source of all randomness.
+    pub seed: u64,
+    /// How many seats there are.
+    pub players: u16,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    /// The most entities alive at once. It is a limit and reserves no memory.
+    pub max_entities: u32,
+    /// The ground.
+    pub map: Map,
+    /// The kinds of unit, which a [`KindId`] indexes.
+    pub kinds: Vec<Kind>,
+    /// Round things that stand in the way.
+    pub obstacles: Vec<Obstacle>,
+    /// The units at tick 0, placed in this order.
+    pub spawns: Vec<Spawn>,
+    /// Orders that the scenario gives by itself. Those of one tick apply in this order.
+    pub orders: Vec<ScriptedOrder>,
+    /// The game's own values.
+    pub fields: Fields,
+}
+
+impl Setup {
+    /// An empty match of two players on a map, at 30 ticks a second.
+    pub fn new(map: Map) -> Self {
+        Self {
+            seed: 0,
+            players: 2,
+            tick_rate: 30,
+            max_entities: limits::ENTITIES,
+            map,
+            kinds: Vec::new(),
+            obstacles: Vec::new(),
+            spawns: Vec::new(),
+            orders: Vec::new(),
+            fields: Fields::default(),
+        }
+    }
+
+    /// The kind of this name.
+    pub fn kind_named(&self, name: &str) -> Option<KindId> {
+        let index = self.kinds.iter().position(|kind| kind.name == name)?;
+        Some(KindId(index as u16))
+    }
+}
+
+/// A hard disc that never moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub struct Obstacle {
+    /// The centre.
+    pub at: Vec2,
+    /// The radius.
+    pub radius: Fx,
+}
+
+/// Units of one kind that are there from the start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub struct Spawn {
+    /// Their owner.
+    pub player: PlayerId,
+    /// Their kind.
+    pub kind: KindId,
+    /// How many.
+    pub count: u32,
+    /// Where.
+    pub at: Vec2,
+    /// With a spread they stand at random within that distance; without, side by side.
+    pub spread: Option<Fx>,
+}
+
+/// An order that is part of the scenario. Each owner gives it to its own units.
+#[derive(Clone, Debug, PartialEq, Eq, State)]
+pub struct ScriptedOrder {
+    /// It applies in the step that leaves this tick.
+    pub tick: Tick,
+    /// Whose units get it, as indices into [`Setup::spawns`].
+    pub spawns: Vec<u32>,
+    /// What they are told.
+    pub action: Action,
+}

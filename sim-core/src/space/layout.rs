@@ -1,0 +1,186 @@
+//! The shape of the index: tiers of regions, and the grids that cut a region into cells.
+
+use std::ops::RangeInclusive;
+
+use crate::kinds::Kinds;
+use crate::setup::Domain;
+use crate::{Body, Fx, Rect, Tuning, Vec2};
+
+/// Each domain has a tier for each of these scales: the largest radius, and the side of a region
+/// as a shift of `Fx` bits. The last scale's one region is the whole world: a plain list for the
+/// rare huge things.
+const SCALES: [(Fx, u32); 3] = [
+    (SMALL, REGION_BITS),
+    (Fx::int(32), REGION_BITS + 3),
+    (Body::LARGEST, 30),
+];
+
+/// The largest radius of the small scale, which the vector kernels handle.
+const SMALL: Fx = Fx::int(4);
+/// A small-scale region is 64 units wide.
+pub(crate) const REGION_BITS: u32 = 22;
+/// A region has at most 2⁵ cells a side.
+const CELLS_BITS: u32 = 5;
+
+pub(crate) const TIERS: usize = 3 * SCALES.len();
+
+/// The tiers of a domain, smallest scale first.
+pub(crate) fn tiers_of(domain: Domain) -> std::ops::Range<usize> {
+    let first = domain as usize * SCALES.len();
+    first..first + SCALES.len()
+}
+
+pub(super) fn tier_of(domain: Domain, radius: Fx) -> usize {
+    tiers_of(domain).start + SCALES.iter().filter(|scale| radius > scale.0).count()
+}
+
+/// Square cells over one region, for one size class.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Grid {
+    /// The largest radius in the class.
+    pub radius: Fx,
+    /// A cell's side, as a shift of `Fx` bits.
+    pub bits: u32,
+    /// Half a cell for the second grid of a staggered pair.
+    offset: i32,
+    side: i32,
+    /// Where its cells begin among the region's.
+    pub first: usize,
+}
+
+impl Grid {
+    pub fn cells(&self) -> std::ops::Range<usize> {
+        self.first..self.first + (self.side * self.side) as usize
+    }
+
+    /// `local` is measured from the region's corner, and lies inside it.
+    #[inline(always)]
+    pub fn cell_at(&self, local: Vec2) -> usize {
+        let line = |part: Fx| (part.to_bits() + self.offset) >> self.bits;
+        self.first + (line(local.y) * self.side + line(local.x)) as usize
+    }
+
+    /// How far a point is from the centre of its cell, along the worse axis.
+    fn off_centre(&self, local: Vec2) -> i32 {
+        let off = |part: Fx| {
+            (((part.to_bits() + self.offset) & ((1 << self.bits) - 1)) - (1 << (self.bits - 1)))
+                .abs()
+        };
+        off(local.x).max(off(local.y))
+    }
+
+    /// The cells that an area meets, row by row.
+    #[inline(always)]
+    pub fn rows_in(
+        &self,
+        origin: Vec2,
+        area: Rect,
+    ) -> impl Iterator<Item = std::ops::Range<usize>> {
+        let lines = |origin: Fx, low: Fx, high: Fx| {
+            let shift = i64::from(self.offset) - origin.wide();
+            clip(
+                low.wide() + shift,
+                high.wide() + shift,
+                self.bits,
+                self.side,
+            )
+        };
+        let columns = lines(origin.x, area.min.x, area.max.x);
+        let rows = lines(origin.y, area.min.y, area.max.y);
+        let (first, side, width) = (self.first, self.side, columns.clone().count());
+        rows.filter(move |_| width > 0).map(move |row| {
+            let start = first + (row * side + columns.start()) as usize;
+            start..start + width
+        })
+    }
+}
+
+/// The lines of a grid from 0 to `count` that a span meets. It clips, where clamping would visit
+/// the edge for a span that lies outside.
+#[inline(always)]
+pub(super) fn clip(low: i64, high: i64, bits: u32, count: i32) -> RangeInclusive<i32> {
+    (low >> bits).max(0) as i32..=(high >> bits).min(i64::from(count) - 1) as i32
+}
+
+/// How every region of one tier is cut up.
+#[derive(Clone, Debug)]
+pub(super) struct Layout {
+    /// A region's side, as a shift of `Fx` bits.
+    pub bits: u32,
+    /// By rising radius. In a staggered layout each class has two in a row.
+    pub grids: Vec<Grid>,
+    pub staggered: bool,
+    pub cells: usize,
+}
+
+impl Layout {
+    /// Makes a size class for each cell size that the tier's kinds call for. Cell sizes are powers
+    /// of two, which merges near-equal radii. The last class takes whatever else fits the tier.
+    pub fn new(tier: usize, kinds: &Kinds, tuning: &Tuning) -> Self {
+        let (largest, bits) = SCALES[tier % SCALES.len()];
+        let huge = largest == Body::LARGEST;
+        let cell_bits = |radius: Fx| {
+            let wanted = (radius.wide() as u64 * u64::from(tuning.cell_ratio))
+                .next_power_of_two()
+                .ilog2();
+            if huge {
+                bits
+            } else {
+                wanted.clamp(bits - CELLS_BITS, bits - 2)
+            }
+        };
+        let radii = kinds
+            .iter()
+            .filter(|kind| tier_of(kind.domain, kind.radius) == tier)
+            .map(|kind| kind.radius);
+        let mut radii: Vec<Fx> = radii.chain([largest]).collect();
+        radii.sort_unstable_by(|a, b| b.cmp(a));
+        radii.dedup_by_key(|radius| cell_bits(*radius));
+
+        let staggered = tuning.staggered && !huge;
+        let mut layout = Self {
+            bits,
+            grids: Vec::new(),
+            staggered,
+            cells: 0,
+        };
+        for &radius in radii.iter().rev() {
+            let cell = cell_bits(radius);
+            for second in 0..=i32::from(staggered) {
+                let (offset, side) = (second << (cell - 1), (1 << (bits - cell)) + second);
+                let grid = Grid {
+                    radius,
+                    bits: cell,
+                    offset,
+                    side,
+                    first: layout.cells,
+                };
+                layout.cells = grid.cells().end;
+                layout.grids.push(grid);
+            }
+        }
+        layout
+    }
+
+    /// The grid and cell for a body: its class's, and of a staggered pair the one whose cell centre is nearer.
+    #[inline(always)]
+    pub fn file(&self, local: Vec2, radius: Fx) -> (usize, usize) {
+        let mut grid = self
+            .grids
+            .iter()
+            .position(|grid| radius <= grid.radius)
+            .unwrap_or(0);
+        if self.staggered
+            && self.grids[grid + 1].off_centre(local) < self.grids[grid].off_centre(local)
+        {
+            grid += 1;
+        }
+        (grid, self.grids[grid].cell_at(local))
+    }
+
+    /// A body that moves without changing its coordinates above this bit stays in its cell.
+    pub fn finest_bit(&self, occupied: u32) -> u32 {
+        let finest = self.grids.get(occupied.trailing_zeros() as usize);
+        finest.map_or(self.bits, |grid| grid.bits - u32::from(self.staggered))
+    }
+}

@@ -1,0 +1,280 @@
+//! The arena spatial hash, which is also where bodies are stored.
+//!
+//! The world is cut into regions, allocated when occupied. A region is the unit of parallel work,
+//! of sleep, and of sharing with snapshots.
+
+mod layout;
+mod region;
+mod update;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use layout::{Layout, TIERS, clip, tier_of};
+pub(crate) use layout::{REGION_BITS, tiers_of};
+pub(crate) use region::{Arena, Region};
+pub(crate) use update::Moves;
+
+use crate::kinds::Kinds;
+use crate::setup::Domain;
+use crate::{Body, Entity, Fx, KindId, Rect, Runtime, Tuning, Vec2};
+
+const NONE: u32 = u32::MAX;
+
+/// The regions of one domain at one scale.
+#[derive(Debug)]
+struct Tier {
+    layout: Layout,
+    columns: i32,
+    rows: i32,
+    /// A region's number for each square of the world. Empty until the tier's first body.
+    directory: Vec<u32>,
+    regions: usize,
+    /// The largest radius that it has held.
+    reach: Fx,
+}
+
+impl Tier {
+    #[inline(always)]
+    fn square_at(&self, point: Vec2) -> usize {
+        let line = |part: Fx| part.to_bits() >> self.layout.bits;
+        (line(point.y) * self.columns + line(point.x)) as usize
+    }
+
+    /// The regions that an area meets.
+    #[inline(always)]
+    fn regions_in(&self, area: Rect) -> impl Iterator<Item = usize> {
+        let (bits, rows) = (
+            self.layout.bits,
+            if self.regions == 0 { 0 } else { self.rows },
+        );
+        let columns = clip(area.min.x.wide(), area.max.x.wide(), bits, self.columns);
+        let rows = clip(area.min.y.wide(), area.max.y.wide(), bits, rows);
+        let squares = rows.flat_map(move |row| {
+            columns
+                .clone()
+                .map(move |column| row * self.columns + column)
+        });
+        squares
+            .map(|square| self.directory[square as usize])
+            .filter(|&number| number != NONE)
+            .map(|number| number as usize)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    region: u32,
+    handle: u32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Space {
+    tuning: Arc<Tuning>,
+    tiers: Vec<Tier>,
+    pub regions: Vec<Region>,
+    unused: Vec<u32>,
+    /// By entity index.
+    places: Vec<Place>,
+    /// By worker.
+    sortings: Vec<Mutex<region::Sorting>>,
+    /// Whether some region is misfiled.
+    unsettled: bool,
+    /// The bodies that are no obstacles.
+    units: usize,
+}
+
+impl Space {
+    pub fn new(size: Vec2, kinds: &Kinds, runtime: &Runtime) -> Self {
+        let tiers = (0..TIERS).map(|tier| {
+            let layout = Layout::new(tier, kinds, &runtime.tuning);
+            let lines = |side: Fx| ((side.to_bits() - 1) >> layout.bits) + 1;
+            let (columns, rows) = (lines(size.x), lines(size.y));
+            Tier {
+                layout,
+                columns,
+                rows,
+                directory: Vec::new(),
+                regions: 0,
+                reach: Fx::ZERO,
+            }
+        });
+        Self {
+            tuning: runtime.tuning.clone(),
+            tiers: tiers.collect(),
+            regions: Vec::new(),
+            unused: Vec::new(),
+            places: Vec::new(),
+            sortings: (0..runtime.threads()).map(|_| Mutex::default()).collect(),
+            unsettled: false,
+            units: 0,
+        }
+    }
+
+    pub fn units(&self) -> usize {
+        self.units
+    }
+
+    /// No body's entity has an index this high.
+    pub fn indices(&self) -> u32 {
+        self.places.len() as u32
+    }
+
+    pub fn hash(&self) -> u64 {
+        self.regions
+            .iter()
+            .fold(0, |sum, region| sum.wrapping_add(region.hash))
+    }
+
+    /// In storage order, which must never show.
+    pub fn unordered(&self) -> impl Iterator<Item = &Body> {
+        self.regions.iter().flat_map(|region| region.arena.iter())
+    }
+
+    /// In the order of their entities.
+    pub fn ordered(&self) -> impl Iterator<Item = &Body> {
+        self.places.iter().filter_map(|place| self.at(*place))
+    }
+
+    #[inline(always)]
+    fn at(&self, place: Place) -> Option<&Body> {
+        Some(self.regions.get(place.region as usize)?.get(place.handle))
+    }
+
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Option<&Body> {
+        self.at(*self.places.get(entity.index as usize)?)
+            .filter(|body| body.entity == entity)
+    }
+
+    /// The body may land in its region's spill, which slows queries until [`settle`](Self::settle).
+    #[inline]
+    pub fn insert(&mut self, body: Body, domain: Domain) {
+        let index = body.entity.index as usize;
+        if index >= self.places.len() {
+            self.places.resize(
+                index + 1,
+                Place {
+                    region: NONE,
+                    handle: 0,
+                },
+            );
+        }
+        self.units += usize::from(body.kind != KindId::OBSTACLE);
+        self.enter(body, tier_of(domain, body.radius));
+    }
+
+    #[inline]
+    fn enter(&mut self, body: Body, tier_number: usize) {
+        let tier = &mut self.tiers[tier_number];
+        tier.reach = tier.reach.max(body.radius);
+        tier.directory
+            .resize((tier.columns * tier.rows) as usize, NONE);
+        let square = tier.square_at(body.position);
+        if tier.directory[square] == NONE {
+            let number = self.unused.pop().unwrap_or_else(|| {
+                self.regions.push(Region::unused());
+                self.regions.len() as u32 - 1
+            });
+            let corner = |part: Fx| Fx::from_bits(part.to_bits() & (-1 << tier.layout.bits));
+            let origin = Vec2::new(corner(body.position.x), corner(body.position.y));
+            self.regions[number as usize].open(tier_number, origin, &tier.layout);
+            tier.directory[square] = number;
+            tier.regions += 1;
+        }
+        let number = tier.directory[square];
+        let region = &mut self.regions[number as usize];
+        let handle = region.insert(body, &tier.layout);
+        self.unsettled |= region.misfiled;
+        self.places[body.entity.index as usize] = Place {
+            region: number,
+            handle,
+        };
+    }
+
+    #[inline]
+    pub fn remove(&mut self, entity: Entity) -> Option<Body> {
+        self.get(entity)?;
+        let place = &mut self.places[entity.index as usize];
+        let region = std::mem::replace(&mut place.region, NONE);
+        let body = self.regions[region as usize].remove(place.handle);
+        self.units -= usize::from(body.kind != KindId::OBSTACLE);
+        Some(body)
+    }
+
+    /// Replaces a stored body by one with the same entity, position and radius.
+    #[inline]
+    pub fn replace(&mut self, body: Body) {
+        let place = self.places[body.entity.index as usize];
+        self.regions[place.region as usize].replace(place.handle, body);
+    }
+
+    /// The largest radius that a tier may hold now.
+    pub fn reach(&self, tier: usize) -> Fx {
+        self.tiers[tier].reach
+    }
+
+    pub fn domain_of(&self, tier: usize) -> Domain {
+        [Domain::Ground, Domain::Air]
+            .into_iter()
+            .find(|&d| tiers_of(d).contains(&tier))
+            .unwrap_or(Domain::Static)
+    }
+
+    /// The regions of a tier that an area meets.
+    #[inline(always)]
+    pub fn regions_in(&self, tier: usize, area: Rect) -> impl Iterator<Item = usize> {
+        self.tiers[tier].regions_in(area)
+    }
+
+    /// Calls `each` with the slots of every cell of a region that may hold a centre in an area,
+    /// which may depend on the largest radius in the cell.
+    #[inline(always)]
+    pub fn cells_of(
+        &self,
+        region: usize,
+        area: impl Fn(Fx) -> Rect,
+        mut each: impl FnMut(Range<usize>),
+    ) {
+        let region = &self.regions[region];
+        let tier = &self.tiers[region.tier];
+        let mut occupied = region.occupied;
+        while occupied != 0 {
+            let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];
+            occupied &= occupied - 1;
+            for row in grid.rows_in(region.origin, area(grid.radius.min(tier.reach))) {
+                for cell in &region.arena.cells[row] {
+                    each(cell.slots());
+                }
+            }
+        }
+        if region.misfiled {
+            each(region.arena.cells[tier.layout.cells].slots());
+        }
+    }
+
+    /// Calls `each` with every body of some tiers whose square meets the area, in storage order.
+    #[inline(always)]
+    pub fn bodies_in<'a>(
+        &'a self,
+        tiers: Range<usize>,
+        area: Rect,
+        mut each: impl FnMut(&'a Body),
+    ) {
+        for tier in self.tiers[tiers].iter().filter(|tier| tier.regions > 0) {
+            for region in tier.regions_in(area.grown(tier.reach)) {
+                let bodies = &self.regions[region].arena.bodies;
+                self.cells_of(
+                    region,
+                    |radius| area.grown(radius),
+                    |slots| {
+                        bodies[slots]
+                            .iter()
+                            .filter(|body| area.meets(body.bounds()))
+                            .for_each(&mut each);
+                    },
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! One region's bodies: an arena in cell order, with headroom in each cell.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::layout::Layout;
+use crate::{Body, Fx, Rect, Vec2};
+
+/// A cell's bodies. Its headroom reaches to the next cell's start.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cell {
+    start: u32,
+    len: u32,
+}
+
+impl Cell {
+    #[inline(always)]
+    pub fn slots(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// What a snapshot shares with the live world.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Arena {
+    pub bodies: Vec<Body>,
+    /// One more than the layout has. The last is the spill: bodies that wait for a rebuild.
+    pub cells: Vec<Cell>,
+}
+
+impl Arena {
+    pub fn iter(&self) -> impl Iterator<Item = &Body> {
+        self.cells
+            .iter()
+            .flat_map(|cell| &self.bodies[cell.slots()])
+    }
+}
+
+/// Working memory for a rebuild: each body with its handle and its cell.
+pub(crate) type Sorting = Vec<(Body, u32, u32)>;
+
+/// A body's slot changes as it is re-filed. Its handle stays the same while it is in the region.
+#[derive(Debug)]
+pub(crate) struct Region {
+    pub tier: usize,
+    pub origin: Vec2,
+    side: Fx,
+    pub arena: Arc<Arena>,
+    /// By slot.
+    handles: Vec<u32>,
+    /// By handle.
+    slots: Vec<u32>,
+    free_handles: Vec<u32>,
+    /// A bit for each grid that may hold a body.
+    pub occupied: u32,
+    /// The sum of its bodies' hashes.
+    pub hash: u64,
+    /// Whether some body is not in its cell.
+    pub misfiled: bool,
+    /// Where something changed since the last crowd step.
+    pub stirred: Rect,
+    pub awake: bool,
+    /// False while it waits for reuse.
+    pub in_use: bool,
+}
+
+impl Region {
+    pub fn unused() -> Self {
+        Self {
+            tier: 0,
+            origin: Vec2::ZERO,
+            side: Fx::ZERO,
+            arena: Arc::default(),
+            handles: Vec::new(),
+            slots: Vec::new(),
+            free_handles: Vec::new(),
+            occupied: 0,
+            hash: 0,
+            misfiled: false,
+            stirred: Rect::EMPTY,
+            awake: false,
+            in_use: false,
+        }
+    }
+
+    /// Puts an empty region to use, with the memory that it had.
+    pub(super) fn open(&mut self, tier: usize, origin: Vec2, layout: &Layout) {
+        let arena = Arc::make_mut(&mut self.arena);
+        arena.bodies.clear();
+        arena.cells.clear();
+        arena.cells.resize(layout.cells + 1, Cell::default());
+        self.handles.clear();
+        self.slots.clear();
+        self.free_handles.clear();
+        (self.tier, self.origin, self.occupied, self.in_use) = (tier, origin, 0, true);
+        self.side = Fx::from_bits(1 << layout.bits);
+    }
+
+    /// Where its bodies' centres can be.
+    #[inline(always)]
+    pub fn area(&self) -> Rect {
+        Rect {
+            min: self.origin,
+            max: self.origin + Vec2::splat(self.side - Fx::STEP),
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.slots.len() - self.free_handles.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn get(&self, handle: u32) -> &Body {
+        &self.arena.bodies[self.slots[handle as usize] as usize]
+    }
+
+    #[inline(always)]
+    pub fn handle_at(&self, slot: usize) -> u32 {
+        self.handles[slot]
+    }
+
+    /// The position and radius must stay as they are.
+    #[inline]
+    pub(super) fn replace(&mut self, handle: u32, body: Body) {
+        let held = &mut Arc::make_mut(&mut self.arena).bodies[self.slots[handle as usize] as usize];
+        self.hash = self
+            .hash
+            .wrapping_sub(held.hash())
+            .wrapping_add(body.hash());
+        self.stirred = self.stirred.union(body.bounds());
+        *held = body;
+    }
+
+    /// Returns the body's handle.
+    #[inline]
+    pub(super) fn insert(&mut self, body: Body, layout: &Layout) -> u32 {
+        let handle = self.free_handles.pop().unwrap_or_else(|| {
+            self.slots.push(0);
+            self.slots.len() as u32 - 1
+        });
+        self.hash = self.hash.wrapping_add(body.hash());
+        self.stirred = self.stirred.union(body.bounds());
+        self.put(body, handle, layout);
+        handle
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, handle: u32) -> Body {
+        let body = self.take(handle, self.cell_of(handle));
+        self.free_handles.push(handle);
+        self.hash = self.hash.wrapping_sub(body.hash());
+        self.stirred = self.stirred.union(body.bounds());
+        body
+    }
+
+    /// Moves a body to its new cell, if it has left its old one.
+    #[inline]
+    pub(super) fn refile(&mut self, handle: u32, layout: &Layout) {
+        let cell = self.cell_of(handle);
+        let local = self.get(handle).position - self.origin;
+        let grid = layout
+            .grids
+            .iter()
+            .find(|grid| grid.cells().contains(&cell));
+        if grid.is_some_and(|grid| grid.cell_at(local) != cell) {
+            let body = self.take(handle, cell);
+            self.put(body, handle, layout);
+        }
+    }
+
+    #[inline]
+    fn cell_of(&self, handle: u32) -> usize {
+        let slot = self.slots[handle as usize];
+        self.arena.cells.partition_point(|cell| cell.start <= slot) - 1
+    }
+
+    /// Into its cell's headroom, or else into the spill.
+    #[inline]
+    fn put(&mut self, body: Body, handle: u32, layout: &Layout) {
+        let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
+        let (grid, mut cell) = layout.file(body.position - self.origin, body.radius);
+        if cells[cell].slots().end == cells[cell + 1].start as usize {
+            (cell, self.misfiled) = (layout.cells, true);
+        }
+        let slot = cells[cell].slots().end;
+        if slot == bodies.len() {
+            bodies.push(body);
+            self.handles.push(handle);
+        }
+        cells[cell].len += 1;
+        (
+            bodies[slot],
+            self.handles[slot],
+            self.slots[handle as usize],
+        ) = (body, handle, slot as u32);
+        self.occupied |= 1 << grid;
+    }
+
+    /// The cell's last body fills the gap.
+    #[inline]
+    fn take(&mut self, handle: u32, cell: usize) -> Body {
+        let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
+        cells[cell].len -= 1;
+        let (slot, last) = (
+            self.slots[handle as usize] as usize,
+            cells[cell].slots().end,
+        );
+        let body = bodies[slot];
+        (bodies[slot], self.handles[slot]) = (bodies[last], self.handles[last]);
+        self.slots[self.handles[slot] as usize] = slot as u32;
+        body
+    }
+
+    /// Takes bodies that are laid out as the arena's are, and gives the old ones back unless a
+    /// snapshot holds them.
+    pub(super) fn swap_bodies(&mut self, next: &mut Vec<Body>) {
+        match Arc::get_mut(&mut self.arena) {
+            Some(arena) => std::mem::swap(&mut arena.bodies, next),
+            None => {
+                self.arena = Arc::new(Arena {
+                    bodies: std::mem::take(next),
+                    cells: self.arena.cells.clone(),
+                })
+            }
+        }
+    }
+
+    /// A counting sort that empties the spill and shares out fresh headroom, in percent.
+    pub(super) fn rebuild(&mut self, layout: &Layout, headroom: u32, sorting: &mut Sorting) {
+        let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
+        sorting.clear();
+        self.occupied = 0;
+        for slot in cells.iter().flat_map(|cell| cell.slots()) {
+            let body = bodies[slot];
+            let (grid, cell) = layout.file(body.position - self.origin, body.radius);
+            self.occupied |= 1 << grid;
+            sorting.push((body, self.handles[slot], cell as u32));
+        }
+        cells.fill(Cell::default());
+        sorting
+            .iter()
+            .for_each(|&(_, _, cell)| cells[cell as usize].len += 1);
+
+        let mut start = 0;
+        for grid in &layout.grids {
+            let cells = &mut cells[grid.cells()];
+            let held: u32 = cells.iter().map(|cell| cell.len).sum();
+            // A cell's numbers swing even when it is nearly empty, unless the whole grid is.
+            let floor = if headroom == 0 {
+                0
+            } else {
+                (4 * held / cells.len() as u32).min(2)
+            };
+            for cell in cells {
+                let room =
+                    cell.len + (u64::from(cell.len) * u64::from(headroom) / 100) as u32 + floor;
+                *cell = Cell { start, len: 0 };
+                start += room;
+            }
+        }
+        cells[layout.cells].start = start;
+        bodies.resize(start as usize, Body::VACANT);
+        self.handles.resize(start as usize, 0);
+        for &(body, handle, cell) in sorting.iter() {
+            let cell = &mut cells[cell as usize];
+            let slot = cell.slots().end;
+            cell.len += 1;
+            (
+                bodies[slot],
+                self.handles[slot],
+                self.slots[handle as usize],
+            ) = (body, handle, slot as u32);
+        }
+        self.misfiled = false;
+    }
+}

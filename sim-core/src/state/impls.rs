@@ -1,0 +1,157 @@
+//! [`State`] for the standard library's types that behave alike on every machine.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::{DecodeError, Reader, State, Visitor};
+use crate::Entity;
+
+macro_rules! integers {
+    ($function:ident: $($type:ty),*) => {$(
+        impl State for $type {
+            #[inline(always)]
+            fn visit<V: Visitor>(&self, visitor: &mut V) {
+                visitor.$function((*self).into(), Self::BITS);
+            }
+
+            #[inline]
+            fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                reader.$function(Self::BITS).map(|value| value as Self)
+            }
+        }
+    )*};
+}
+
+integers!(unsigned: u8, u16, u32, u64);
+integers!(signed: i8, i16, i32, i64);
+
+impl State for bool {
+    #[inline(always)]
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.boolean(*self);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        match u8::read(reader)? {
+            byte @ (0 | 1) => Ok(byte == 1),
+            _ => Err(reader.error("neither true nor false")),
+        }
+    }
+}
+
+impl State for String {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.text(self);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Self::from_utf8(Vec::read(reader)?).map_err(|_| reader.error("text that is not UTF-8"))
+    }
+}
+
+impl<T: State> State for Option<T> {
+    #[inline(always)]
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.optional(self.is_some());
+        if let Some(value) = self {
+            value.visit(visitor);
+        }
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        bool::read(reader)?.then(|| T::read(reader)).transpose()
+    }
+
+    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.iter_mut().for_each(|value| value.rewrite(map));
+    }
+}
+
+macro_rules! sequence {
+    ($type:ty, [$($constant:tt)*], $finish:expr) => {
+        impl<T: State, $($constant)*> State for $type {
+            fn visit<V: Visitor>(&self, visitor: &mut V) {
+                visitor.list(self.len() as u32);
+                self.iter().for_each(|item| item.visit(visitor));
+                visitor.end();
+            }
+
+            fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                let mut items = Vec::new();
+                reader.list(|reader| T::read(reader).map(|item| items.push(item)))?;
+                $finish(items).ok_or_else(|| reader.error("a list of the wrong length"))
+            }
+
+            fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                self.iter_mut().for_each(|item| item.rewrite(map));
+            }
+        }
+    };
+}
+
+sequence!(Vec<T>, [], Some);
+sequence!(VecDeque<T>, [], |items| Some(VecDeque::from(items)));
+sequence!([T; N], [const N: usize], |items| Self::try_from(items).ok());
+
+impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.list(self.len() as u32);
+        for (key, value) in self {
+            visitor.record();
+            visitor.field("key");
+            key.visit(visitor);
+            visitor.field("value");
+            value.visit(visitor);
+            visitor.end();
+        }
+        visitor.end();
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let pairs = Vec::<(K, T)>::read(reader)?;
+        if !pairs.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(reader.error("keys out of order"));
+        }
+        Ok(pairs.into_iter().collect())
+    }
+
+    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        self.values_mut().for_each(|value| value.rewrite(map));
+        // Rebuilding allocates, so it waits for a key that really changes.
+        let mut rewritten = |key: &K| {
+            let mut key = key.clone();
+            key.rewrite(map);
+            key
+        };
+        if self.keys().any(|key| rewritten(key) != *key) {
+            *self = std::mem::take(self)
+                .into_iter()
+                .map(|(key, value)| (rewritten(&key), value))
+                .collect();
+        }
+    }
+}
+
+macro_rules! tuple {
+    ($($type:ident $index:tt),*) => {
+        impl<$($type: State),*> State for ($($type,)*) {
+            #[inline(always)]
+            fn visit<V: Visitor>(&self, visitor: &mut V) {
+                visitor.record();
+                $(visitor.field(stringify!($index)); self.$index.visit(visitor);)*
+                visitor.end();
+            }
+
+            fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+                Ok(($($type::read(reader)?,)*))
+            }
+
+            fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+                $(self.$index.rewrite(map);)*
+            }
+        }
+    };
+}
+
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);

@@ -1,0 +1,118 @@
+//! Settings that trade speed and memory. None of them changes a hash.
+
+use std::str::FromStr;
+
+/// How the spatial index follows units that change cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Update {
+    Auto,
+    Rebuild,
+    Incremental,
+}
+
+/// Settings by key, as `--set KEY=VALUE` gives them. `docs/architecture.md` lists the keys.
+///
+/// ```
+/// let mut tuning = phalanx_sim::Tuning::default();
+/// tuning.set("index.update", "rebuild")?;
+/// assert!(tuning.set("sleep", "sometimes").is_err());
+/// # Ok::<(), phalanx_sim::TuningError>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    pub(crate) staggered: bool,
+    pub(crate) update: Update,
+    /// Spare room in a cell, in percent of its contents.
+    pub(crate) headroom: u32,
+    /// `auto` rebuilds a region when more than this percentage of it changes cell.
+    pub(crate) threshold: u32,
+    /// A cell's side over the largest radius in it.
+    pub(crate) cell_ratio: u32,
+    pub(crate) sleep: bool,
+    /// A world with fewer entities stays on the caller's thread.
+    pub(crate) parallel_from: u32,
+}
+
+impl Default for Tuning {
+    fn default() -> Self {
+        Self {
+            staggered: false,
+            update: Update::Auto,
+            headroom: 20,
+            threshold: 25,
+            cell_ratio: 16,
+            sleep: true,
+            parallel_from: 1500,
+        }
+    }
+}
+
+/// A key or value that [`Tuning::set`] doesn't know.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct TuningError(String);
+
+/// A key, what its values look like, and how to set it.
+type Setting = (
+    &'static str,
+    &'static str,
+    fn(&mut Tuning, &str) -> Option<()>,
+);
+
+const SETTINGS: &[Setting] = &[
+    ("index.staggered", "true or false", |t, v| {
+        v.parse().ok().map(|v| t.staggered = v)
+    }),
+    ("index.update", "auto, rebuild or incremental", |t, v| {
+        update(v).map(|v| t.update = v)
+    }),
+    ("index.headroom", "a percentage up to 400", |t, v| {
+        within(v, 0, 400).map(|v| t.headroom = v)
+    }),
+    ("index.threshold", "a percentage up to 100", |t, v| {
+        within(v, 0, 100).map(|v| t.threshold = v)
+    }),
+    ("index.cell_ratio", "from 2 to 256", |t, v| {
+        within(v, 2, 256).map(|v| t.cell_ratio = v)
+    }),
+    ("sleep", "true or false", |t, v| {
+        v.parse().ok().map(|v| t.sleep = v)
+    }),
+    ("parallel_from", "a number of entities", |t, v| {
+        v.parse().ok().map(|v| t.parallel_from = v)
+    }),
+];
+
+fn update(value: &str) -> Option<Update> {
+    match value {
+        "auto" => Some(Update::Auto),
+        "rebuild" => Some(Update::Rebuild),
+        "incremental" => Some(Update::Incremental),
+        _ => None,
+    }
+}
+
+fn within<T: FromStr + PartialOrd>(value: &str, low: T, high: T) -> Option<T> {
+    value
+        .parse()
+        .ok()
+        .filter(|value| (low..=high).contains(value))
+}
+
+impl Tuning {
+    /// Changes one setting.
+    ///
+    /// # Errors
+    /// If the key is unknown or the value doesn't suit it.
+    pub fn set(&mut self, key: &str, value: &str) -> Result<(), TuningError> {
+        let Some((_, expected, set)) = SETTINGS.iter().find(|setting| setting.0 == key) else {
+            let keys: Vec<_> = SETTINGS.iter().map(|setting| setting.0).collect();
+            return Err(TuningError(format!(
+                "there is no setting {key:?}; there are {}",
+                keys.join(", ")
+            )));
+        };
+        set(self, value)
+            .ok_or_else(|| TuningError(format!("{key} is {value:?}, but must be {expected}")))
+    }
+}

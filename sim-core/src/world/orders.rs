@@ -1,0 +1,175 @@
+//! Applies a step's orders: the script's, then the players'.
+
+use super::World;
+use super::populate::runs_of;
+use crate::game::{OrderType, Run};
+use crate::runtime::Workers;
+use crate::setup::Setup;
+use crate::{Commands, Context, Entity, Issued, OrderError, PlayerId};
+
+/// Something from outside that a step takes in.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A player's order.
+    Order {
+        /// The sender.
+        player: PlayerId,
+        /// As [`Game::order`](crate::Game::order) makes them. Any others do nothing.
+        bytes: &'a [u8],
+    },
+}
+
+pub(super) struct Orders {
+    /// The script's orders by tick, as indices.
+    script: Vec<usize>,
+    /// The entities of each spawn.
+    spawned: Vec<Run>,
+    units: Vec<Entity>,
+    owners: Vec<(PlayerId, u32)>,
+    pub outcomes: Vec<Result<(), OrderError>>,
+}
+
+impl Orders {
+    pub fn new(setup: &Setup) -> Self {
+        let mut script: Vec<usize> = (0..setup.orders.len()).collect();
+        script.sort_by_key(|&index| setup.orders[index].tick);
+        Self {
+            script,
+            spawned: runs_of(setup).collect(),
+            units: Vec::new(),
+            owners: Vec::new(),
+            outcomes: Vec::new(),
+        }
+    }
+
+    fn give_scripted(&mut self, context: &Context<'_>, commands: &mut Commands<'_>) {
+        let (setup, tick) = (context.setup(), context.tick());
+        let first = self
+            .script
+            .partition_point(|&index| setup.orders[index].tick < tick);
+        for order in self.script[first..]
+            .iter()
+            .map(|&index| &setup.orders[index])
+            .take_while(|o| o.tick == tick)
+        {
+            self.owners.clear();
+            self.owners.extend(
+                order
+                    .spawns
+                    .iter()
+                    .map(|&spawn| (setup.spawns[spawn as usize].player, spawn)),
+            );
+            self.owners.sort_unstable();
+            self.owners.dedup();
+            for spawns in self.owners.chunk_by(|a, b| a.0 == b.0) {
+                let player = spawns[0].0;
+                self.units.clear();
+                spawns.iter().for_each(|&(_, spawn)| {
+                    select(
+                        context,
+                        player,
+                        self.spawned[spawn as usize],
+                        &mut self.units,
+                    )
+                });
+                let given = context
+                    .game()
+                    .order_type(order.action.order)
+                    .and_then(|known| {
+                        give(
+                            known,
+                            &order.action.fields,
+                            Issued {
+                                player,
+                                units: &self.units,
+                            },
+                            true,
+                            context,
+                            commands,
+                        )
+                    });
+                if let Err(error) = given {
+                    tracing::debug!(tick = tick.0, %error, "a scripted order did nothing");
+                }
+            }
+        }
+    }
+
+    fn give(
+        &mut self,
+        input: Input<'_>,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let Input::Order { player, bytes } = input;
+        if player.0 >= context.setup().players {
+            return Err(OrderError::NoSuchPlayer(player));
+        }
+        self.units.clear();
+        let mut named = false;
+        let (known, fields) = context.game().open_order(bytes, |run| {
+            named = true;
+            select(context, player, run, &mut self.units);
+        })?;
+        give(
+            known,
+            fields,
+            Issued {
+                player,
+                units: &self.units,
+            },
+            named,
+            context,
+            commands,
+        )
+    }
+}
+
+/// Keeps the units of a run that are alive and the player's.
+fn select(context: &Context<'_>, player: PlayerId, run: Run, units: &mut Vec<Entity>) {
+    let is_own = |unit: &Entity| {
+        context
+            .body(*unit)
+            .is_some_and(|body| body.player == player)
+    };
+    units.extend(run.entities(context.core.space.indices()).filter(is_own));
+}
+
+fn give(
+    known: &OrderType,
+    fields: &[u8],
+    issued: Issued<'_>,
+    named_units: bool,
+    context: &Context<'_>,
+    commands: &mut Commands<'_>,
+) -> Result<(), OrderError> {
+    if named_units && issued.units.is_empty() {
+        return Err(OrderError::NoUnits);
+    }
+    (known.apply)(fields, issued, context, commands)
+}
+
+impl World {
+    /// Each order is flushed before the next, so it sees what the earlier ones did.
+    pub(super) fn apply_orders(&mut self, inputs: &[Input<'_>], workers: Workers) {
+        let Self {
+            core,
+            allocator,
+            schedule,
+            orders,
+            ..
+        } = self;
+        schedule.run_alone(core, allocator, |context, commands| {
+            orders.give_scripted(context, commands)
+        });
+        orders.outcomes.clear();
+        for &input in inputs {
+            schedule.run_alone(core, allocator, |context, commands| {
+                let outcome = orders.give(input, context, commands);
+                orders.outcomes.push(outcome);
+            });
+        }
+        core.space.settle(workers);
+    }
+}

@@ -1,0 +1,280 @@
+//! Where the units of a spawn stand: scattered, or side by side.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Core;
+use crate::kinds::Traits;
+use crate::paths::{FAR, TILE, Tile, arrive};
+use crate::setup::{Domain, Map, Spawn};
+use crate::space::tiers_of;
+use crate::terrain::{away_from_wall, is_clear, nearest_free};
+use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
+
+/// The field at fault, and why.
+type Refusal = (&'static str, String);
+
+/// After so many misses in a row, scattering picks from a list of the free tiles instead.
+const MISSES: u32 = 200;
+
+pub(super) fn place(core: &Core, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, Refusal> {
+    let site = Site {
+        core,
+        map: &core.setup.map,
+        traits: core.kinds.get(spawn.kind),
+    };
+    let (at, count) = (spawn.at, spawn.count as usize);
+    let start = || {
+        let start = if site.flies() {
+            Some(at)
+        } else {
+            nearest_free(site.map, at)
+        };
+        start.ok_or(("at", "the map has no free ground".to_owned()))
+    };
+    match spawn.spread {
+        Some(spread) if spread > Fx::ZERO => {
+            let random = Random::new(core.setup.seed, Tick(0), first, "spawn");
+            let points = site.scatter(at, spread, count, random);
+            points.ok_or_else(|| {
+                (
+                    "spread",
+                    format!("there is no free ground within spread {spread} of {at}"),
+                )
+            })
+        }
+        None if count > 1 => {
+            let points = site.side_by_side(start()?, count);
+            if points.len() < count {
+                let room = points.len();
+                return Err((
+                    "count",
+                    format!("count is {count}, but the ground around {at} has room for {room}"),
+                ));
+            }
+            Ok(points)
+        }
+        _ => Ok(vec![start()?; count]),
+    }
+}
+
+struct Site<'a> {
+    core: &'a Core,
+    map: &'a Map,
+    traits: &'a Traits,
+}
+
+impl Site<'_> {
+    fn flies(&self) -> bool {
+        self.traits.domain == Domain::Air
+    }
+
+    fn is_walkable(&self, (column, row): Tile) -> bool {
+        let on_map = (column as u32) < self.map.width() && (row as u32) < self.map.height();
+        on_map && (self.flies() || !self.map.is_blocked(column as u32, row as u32))
+    }
+
+    /// Whether a disc overlaps a body of these domains that the kind would collide with.
+    fn is_taken(&self, point: Vec2, radius: Fx, domains: &[Domain]) -> bool {
+        let mut taken = false;
+        for &domain in domains {
+            self.core
+                .space
+                .bodies_in(tiers_of(domain), Rect::around(point, radius), |other| {
+                    let solid = domain == self.traits.domain
+                        || self
+                            .traits
+                            .filter
+                            .collides(self.core.kinds.of(other).filter);
+                    taken |=
+                        solid && point.is_within(radius + other.radius - Fx::STEP, other.position);
+                });
+        }
+        taken
+    }
+
+    fn scatter(&self, at: Vec2, spread: Fx, count: usize, mut random: Random) -> Option<Vec<Vec2>> {
+        let (min, max) = (
+            self.map.clamp(at - Vec2::splat(spread)),
+            self.map.clamp(at + Vec2::splat(spread)),
+        );
+        let is_free = |point: Vec2| {
+            point.is_within(spread, at)
+                && self.is_walkable(self.map.tile_at(point))
+                && !self.is_taken(point, Fx::ZERO, &[Domain::Static])
+        };
+        let (mut areas, mut listed) = (vec![Rect { min, max }], false);
+        let (mut points, mut misses) = (Vec::with_capacity(count), 0);
+        while points.len() < count {
+            let area = areas[random.below(areas.len() as u32) as usize];
+            let point = Vec2::new(
+                random.between(area.min.x, area.max.x),
+                random.between(area.min.y, area.max.y),
+            );
+            misses += 1;
+            if is_free(point) {
+                points.push(point);
+                misses = 0;
+            } else if misses == MISSES && !listed {
+                let ((left, top), (right, bottom)) = (self.map.tile_at(min), self.map.tile_at(max));
+                let tiles =
+                    (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
+                let squares = tiles.map(|tile| self.square(tile));
+                areas = squares
+                    .filter(|square| is_free(square.nearest_to(at)) || is_free(square.max))
+                    .collect();
+                listed = true;
+            }
+            if areas.is_empty() || misses > MISSES * MISSES {
+                return None;
+            }
+        }
+        Some(points)
+    }
+
+    fn square(&self, tile: Tile) -> Rect {
+        let min = self.map.corner_of(tile);
+        Rect {
+            min,
+            max: min + Vec2::splat(self.map.tile_size() - Fx::STEP),
+        }
+    }
+
+    /// Returns fewer if there is no more room.
+    fn side_by_side(&self, at: Vec2, count: usize) -> Vec<Vec2> {
+        let (lattice, radius) = (Lattice::new(at, self.traits.radius), self.traits.radius);
+        let domains: &[Domain] = if self.flies() {
+            &[Domain::Air]
+        } else {
+            &[Domain::Ground, Domain::Static]
+        };
+
+        // On empty, open ground walking distance is plain distance, and no flood is needed.
+        let reach = lattice.reach_of(count);
+        if is_clear(self.map, Rect::around(at, reach + radius))
+            && !self.is_taken(at, reach + radius, domains)
+        {
+            return lattice.nearest(count, reach);
+        }
+        let fits = |point: &Vec2| {
+            let clear =
+                self.flies() || away_from_wall(self.map, *point, radius - Fx::STEP).is_none();
+            clear && !self.is_taken(*point, radius, domains)
+        };
+        let (mut points, mut flood) = (Vec::new(), Flood::new(self.map, self.map.tile_at(at)));
+        while let Some(tile) = flood
+            .next(|tile| self.is_walkable(tile))
+            .filter(|_| points.len() < count)
+        {
+            let first = points.len();
+            points.extend(lattice.points_in(self.square(tile)).filter(fits));
+            points[first..].sort_by_key(|&point| (point - at).length_squared());
+        }
+        points.truncate(count);
+        points
+    }
+}
+
+/// Rows of touching discs, every other one shifted by half, with a point at the centre.
+struct Lattice {
+    centre: Vec2,
+    across: i64,
+    down: i64,
+}
+
+impl Lattice {
+    fn new(centre: Vec2, radius: Fx) -> Self {
+        // A little over touching, so that no rounding makes it an overlap. 887/1024 is over √3/2.
+        let across = 2 * (radius + Fx::ratio(1, 256)).wide();
+        Self {
+            centre,
+            across,
+            down: across * 887 / 1024 + 1,
+        }
+    }
+
+    /// A distance within which there are at least so many points.
+    fn reach_of(&self, count: usize) -> Fx {
+        Fx::saturating(((count as i64 * 7 / 25).isqrt() + 2) * self.across)
+    }
+
+    fn points_in(&self, area: Rect) -> impl Iterator<Item = Vec2> {
+        let steps = |from: i64, low: Fx, high: Fx, step: i64| {
+            -(from - low.wide()).div_euclid(step)..=(high.wide() - from).div_euclid(step)
+        };
+        steps(self.centre.y.wide(), area.min.y, area.max.y, self.down).flat_map(move |row| {
+            let (x, y) = (
+                self.centre.x.wide() + (row & 1) * self.across / 2,
+                self.centre.y.wide() + row * self.down,
+            );
+            let columns = steps(x, area.min.x, area.max.x, self.across);
+            columns.map(move |column| Vec2::from_bits((x + column * self.across) as i32, y as i32))
+        })
+    }
+
+    /// The nearest points, row by row.
+    fn nearest(&self, count: usize, reach: Fx) -> Vec<Vec2> {
+        let points = || self.points_in(Rect::around(self.centre, reach));
+        let squared = |point: &Vec2| (*point - self.centre).length_squared();
+        let mut distances: Vec<u64> = points().map(|point| squared(&point)).collect();
+        let (nearer, &mut last, _) = distances.select_nth_unstable(count - 1);
+        let mut ties = 1 + nearer.iter().filter(|&&distance| distance == last).count();
+        drop(distances);
+        let take = |point: &Vec2| {
+            let tie = squared(point) == last && ties > 0;
+            ties -= usize::from(tie);
+            tie || squared(point) < last
+        };
+        points().filter(take).collect()
+    }
+}
+
+/// Yields tiles by walking distance from a first one. Memory follows the tiles reached.
+struct Flood {
+    stride: i32,
+    /// Blocks of 32 × 32 tiles, with a border of one block.
+    costs: Vec<Vec<u32>>,
+    frontier: BinaryHeap<Reverse<(u32, Tile)>>,
+}
+
+impl Flood {
+    fn new(map: &Map, first: Tile) -> Self {
+        let (stride, rows) = (map.width() / 32 + 3, map.height() / 32 + 3);
+        let costs = vec![Vec::new(); (stride * rows) as usize];
+        let mut flood = Self {
+            stride: stride as i32,
+            costs,
+            frontier: BinaryHeap::from([Reverse((TILE, first))]),
+        };
+        *flood.cost(first) = TILE;
+        flood
+    }
+
+    fn cost(&mut self, (x, y): Tile) -> &mut u32 {
+        let block = &mut self.costs[(((y >> 5) + 1) * self.stride + (x >> 5) + 1) as usize];
+        block.resize(32 * 32, FAR);
+        &mut block[((y & 31) * 32 + (x & 31)) as usize]
+    }
+
+    fn next(&mut self, is_walkable: impl Fn(Tile) -> bool) -> Option<Tile> {
+        let (x, y) = loop {
+            let Reverse((cost, tile)) = self.frontier.pop()?;
+            if cost == *self.cost(tile) {
+                break tile;
+            }
+        };
+        for (x, y) in [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
+            .into_iter()
+            .filter(|&tile| is_walkable(tile))
+        {
+            let [left, right, up, down] =
+                [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)].map(|tile| *self.cost(tile));
+            let cost = arrive(left.min(right), up.min(down));
+            if cost < *self.cost((x, y)) {
+                *self.cost((x, y)) = cost;
+                self.frontier.push(Reverse((cost, (x, y))));
+            }
+        }
+        Some((x, y))
+    }
+}

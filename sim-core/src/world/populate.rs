@@ -1,0 +1,71 @@
+//! Fills a new world with the setup's obstacles and spawns, through the command buffer.
+
+use super::{World, placement};
+use crate::game::Run;
+use crate::runtime::Workers;
+use crate::setup::{Place, Setup, SetupError};
+use crate::{Entity, KindId, PlayerId, Unit};
+
+/// Spawns are flushed in batches of this many, so that the buffer stays small.
+const BATCH: usize = 16_384;
+
+/// The entities of each spawn. They follow the obstacles', so they are known without placing anything.
+pub(super) fn runs_of(setup: &Setup) -> impl Iterator<Item = Run> {
+    setup
+        .spawns
+        .iter()
+        .scan(setup.obstacles.len() as u32, |next, spawn| {
+            let run = Run {
+                first: Entity::first(*next),
+                length: spawn.count,
+            };
+            *next += spawn.count;
+            Some(run)
+        })
+}
+
+impl World {
+    pub(super) fn populate(&mut self, workers: Workers) -> Result<(), SetupError> {
+        let setup = self.core.setup.clone();
+        let count = setup.obstacles.len() as u32
+            + setup.spawns.iter().map(|spawn| spawn.count).sum::<u32>();
+        (self.allocator.next, self.allocator.taken) = (count, count);
+
+        self.spawn_all(0, &setup.obstacles, workers, |obstacle| {
+            Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)
+        });
+        for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
+            let points = placement::place(&self.core, spawn, run.first);
+            let points =
+                points.map_err(|(field, message)| Place::Spawn(index).error(field, message))?;
+            self.spawn_all(run.first.index, &points, workers, |&at| {
+                Unit::new(spawn.kind, spawn.player, at)
+            });
+        }
+        let core = &mut self.core;
+        core.paths
+            .resurvey(&setup.map, &core.space, &core.kinds, workers);
+        self.log_errors();
+        Ok(())
+    }
+
+    fn spawn_all<T>(
+        &mut self,
+        first: u32,
+        items: &[T],
+        workers: Workers,
+        unit: impl Fn(&T) -> Unit,
+    ) {
+        let mut entities = (first..).map(Entity::first);
+        for batch in items.chunks(BATCH) {
+            self.schedule
+                .run_alone(&mut self.core, &mut self.allocator, |_, commands| {
+                    batch
+                        .iter()
+                        .zip(&mut entities)
+                        .for_each(|(item, entity)| commands.spawn_as(entity, (unit(item),)));
+                });
+        }
+        self.core.space.settle(workers);
+    }
+}

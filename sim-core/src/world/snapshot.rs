@@ -1,0 +1,293 @@
+//! Snapshots: the whole state, taken cheaply, encoded elsewhere, and checked when restored.
+
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use super::{Core, World};
+use crate::body::Mode;
+use crate::entity::{Alive, Allocator, Table};
+use crate::goals::{Aims, GoalId, Goals};
+use crate::paths::Ledgers;
+use crate::runtime::Workers;
+use crate::setup::{Domain, Setup, SetupError};
+use crate::space::Arena;
+use crate::state::{DecodeError, Reader, Visitor, Writer};
+use crate::{Body, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
+
+/// What a snapshot must agree on with the world that it is restored into.
+#[derive(Clone, Debug, PartialEq, Eq, State)]
+struct Header {
+    rules: u32,
+    game: (String, u32),
+    /// The name and version of each component, resource and event.
+    tables: Vec<(String, u32)>,
+    setup: u64,
+}
+
+/// The state that is kept once, and not by entity.
+#[derive(Clone, Debug, State)]
+struct Globals {
+    tick: Tick,
+    allocator: Allocator,
+    goals: Aims,
+    paths: Ledgers,
+}
+
+/// A world's state at one tick. It shares memory with the world until either changes, so taking one
+/// is cheap, and it can be encoded on another thread.
+pub struct Snapshot {
+    game: Game,
+    header: Header,
+    hash: StateHash,
+    globals: Globals,
+    alive: Store<Alive>,
+    arenas: Vec<Arc<Arena>>,
+    tables: Vec<Box<dyn Table>>,
+}
+
+/// Bytes that no world can be restored from.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RestoreError {
+    /// The setup fails its check.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// The bytes are no snapshot.
+    #[error("a damaged snapshot: {0}")]
+    Damaged(#[from] DecodeError),
+    /// It is a snapshot of another game, version or setup.
+    #[error("the snapshot is of {0}")]
+    Foreign(String),
+    /// It holds a state that no match could reach.
+    #[error("the snapshot holds impossible {0}")]
+    Impossible(&'static str),
+}
+
+impl Snapshot {
+    /// The tick that it was taken at.
+    pub fn tick(&self) -> Tick {
+        self.globals.tick
+    }
+
+    /// The hash at that tick.
+    pub fn hash(&self) -> StateHash {
+        self.hash
+    }
+
+    /// The bytes for [`World::restore`]. They are the same however the world was computed.
+    pub fn encode(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.visit(&mut Writer(&mut bytes));
+        bytes
+    }
+
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.record();
+        visitor.field("header");
+        self.header.visit(visitor);
+        visitor.field("hash");
+        self.hash.visit(visitor);
+        visitor.field("globals");
+        self.globals.visit(visitor);
+        visitor.field("alive");
+        self.alive.visit(visitor);
+
+        let mut bodies: Vec<&Body> = self.arenas.iter().flat_map(|arena| arena.iter()).collect();
+        bodies.sort_by_cached_key(|body| body.entity.index);
+        visitor.field("bodies");
+        visitor.list(bodies.len() as u32);
+        bodies.into_iter().for_each(|body| body.visit(visitor));
+        visitor.end();
+
+        for (known, table) in self.game.0.tables.iter().zip(&self.tables) {
+            visitor.field(known.name);
+            table.visit(visitor);
+        }
+        visitor.end();
+    }
+}
+
+impl std::fmt::Debug for Snapshot {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Snapshot(tick {}, {})", self.tick(), self.hash)
+    }
+}
+
+fn possible(holds: bool, what: &'static str) -> Result<(), RestoreError> {
+    if holds {
+        Ok(())
+    } else {
+        Err(RestoreError::Impossible(what))
+    }
+}
+
+impl World {
+    /// The state as it is now.
+    pub fn snapshot(&self) -> Snapshot {
+        // Without `..`, so that a new field doesn't compile until it is saved or called a rule.
+        let Core {
+            game,
+            setup: _,
+            kinds: _,
+            fields: _,
+            tick,
+            alive,
+            tables,
+            space,
+            goals,
+            paths,
+        } = &self.core;
+        let allocator = self.allocator.clone();
+        Snapshot {
+            game: game.clone(),
+            header: self.header(),
+            hash: self.hash,
+            globals: Globals {
+                tick: *tick,
+                allocator,
+                goals: goals.aims().clone(),
+                paths: paths.ledgers(),
+            },
+            alive: alive.clone(),
+            arenas: space
+                .regions
+                .iter()
+                .map(|region| region.arena.clone())
+                .collect(),
+            tables: tables.iter().map(|table| table.share()).collect(),
+        }
+    }
+
+    /// The world that a snapshot's bytes hold, which goes on exactly as the original would.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, of another game or setup, or hold a state that no match could reach.
+    pub fn restore(
+        game: &Game,
+        setup: Arc<Setup>,
+        runtime: &Runtime,
+        bytes: &[u8],
+    ) -> Result<Self, RestoreError> {
+        let mut world = Self::empty(game, setup, runtime)?;
+        let hash = world.read(bytes)?;
+        possible(world.hash == hash, "contents for its hash")?;
+        runtime.enter(usize::MAX, |workers| world.resume(workers))?;
+        Ok(world)
+    }
+
+    fn header(&self) -> Header {
+        let rules = &self.core.game.0;
+        Header {
+            rules: RULES_VERSION,
+            game: (rules.name.into(), rules.version),
+            tables: rules
+                .tables
+                .iter()
+                .map(|table| (table.name.into(), table.version))
+                .collect(),
+            setup: self.fingerprint,
+        }
+    }
+
+    fn check_header(&self, found: &Header) -> Result<(), RestoreError> {
+        let own = self.header();
+        Err(RestoreError::Foreign(if found.rules != own.rules {
+            format!(
+                "engine rules {}, and this build has {}",
+                found.rules, own.rules
+            )
+        } else if found.game != own.game {
+            format!(
+                "the game {:?}, and this build has {:?}",
+                found.game, own.game
+            )
+        } else if found.tables != own.tables {
+            format!(
+                "a game with the state {:?}, and this build's has {:?}",
+                found.tables, own.tables
+            )
+        } else if found.setup != own.setup {
+            "another setup".into()
+        } else {
+            return Ok(());
+        }))
+    }
+
+    /// Fills an empty world, checking only what memory depends on. Returns the hash that was saved.
+    fn read(&mut self, bytes: &[u8]) -> Result<StateHash, RestoreError> {
+        let reader = &mut Reader::new(bytes);
+        self.check_header(&Header::read(reader)?)?;
+        let (hash, core) = (StateHash::read(reader)?, &mut self.core);
+        let Globals {
+            tick,
+            allocator,
+            goals,
+            paths,
+        } = Globals::read(reader)?;
+        let next = allocator.next.min(limits::INDICES);
+        core.alive = Store::read(reader, &|entity| entity.index < next)?;
+        (core.tick, self.allocator) = (tick, allocator);
+        reader.list(|reader| {
+            let body = Body::read(reader)?;
+            let fits = core.alive.contains(body.entity)
+                && core.space.get(body.entity).is_none()
+                && core.setup.map.contains(body.position)
+                && (Body::SMALLEST..=Body::LARGEST).contains(&body.radius);
+            fits.then(|| core.file_body(body))
+                .ok_or_else(|| reader.error("a misplaced body"))
+        })?;
+        for (number, table) in core.tables.iter_mut().enumerate() {
+            table.read(reader, &|entity| number > 0 && core.alive.contains(entity))?;
+        }
+        reader.finish()?;
+        core.goals = Goals::restore(goals, core.space.unordered());
+        possible(core.paths.adopt(paths).is_some(), "paths")?;
+        self.rehash();
+        Ok(hash)
+    }
+
+    /// Checks all that a step relies on, and rebuilds what follows from the state.
+    fn resume(&mut self, workers: Workers) -> Result<(), RestoreError> {
+        let (core, Allocator { next, taken, free }) = (&mut self.core, &self.allocator);
+        let mut indices: Vec<u32> = free.items().iter().map(|entity| entity.index).collect();
+        indices.sort_unstable();
+        let ids = indices.is_sorted_by(|a, b| a < b)
+            && indices
+                .iter()
+                .all(|&index| index < *next && core.alive.at(index).is_none())
+            && *taken as usize == core.alive.len()
+            && *taken <= core.setup.max_entities
+            && *next - *taken - indices.len() as u32 <= limits::INDICES - limits::ENTITIES;
+        possible(ids, "ids")?;
+        possible(
+            core.space.unordered().all(|body| core.is_sound(body)),
+            "units",
+        )?;
+        possible(core.goals.is_sound(&core.setup.map), "goals")?;
+        core.space.settle(workers);
+        core.paths
+            .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
+        possible(core.paths.is_sound(), "paths")?;
+        core.paths.recompute(workers);
+        Ok(())
+    }
+}
+
+impl Core {
+    fn is_sound(&self, body: &Body) -> bool {
+        let traits = self.kinds.of(body);
+        self.knows(body.kind, body.player)
+            && body
+                .velocity
+                .is_within(traits.step * 2 + Fx::ratio(1, 256), Vec2::ZERO)
+            && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
+            && match body.mode {
+                Mode::Resting => body.goal == GoalId::NONE,
+                Mode::Marching | Mode::Arrived => {
+                    traits.domain != Domain::Static && self.goals.is_open(body.goal)
+                }
+            }
+    }
+}
