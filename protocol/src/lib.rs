@@ -1,0 +1,42 @@
+//! What a Phalanx server, its clients and its replay files say to each other.
+//!
+//! Nothing here opens a socket or a file, and nothing knows a game's orders: to the protocol an
+//! order is bounded bytes with a sequence number per seat.
+//!
+//! ```
+//! use phalanx_protocol::{ClientMessage, FrameReader, limits};
+//!
+//! let frame = ClientMessage::Leave.to_frame()?;
+//! let mut frames = FrameReader::default();
+//! frames.push(&frame);
+//! let payload = frames.next_frame(limits::CLIENT_FRAME_BYTES)?.expect("the frame is whole");
+//! assert_eq!(ClientMessage::decode(payload)?, ClientMessage::Leave);
+//! # Ok::<(), phalanx_protocol::WireError>(())
+//! ```
+
+mod codec;
+mod frame;
+mod invite;
+pub mod limits;
+mod message;
+mod packed;
+pub mod replay;
+mod rules;
+mod turn;
+
+pub use codec::WireError;
+pub use frame::FrameReader;
+pub use invite::{Fingerprint, Invite, InviteError, Token};
+pub use message::{ClientMessage, Dismissal, Hello, Mode, Refusal, ServerMessage, Welcome};
+pub use packed::PackedSetup;
+pub use rules::Rules;
+pub use turn::{End, EndReason, Entry, Turn};
+
+/// The version of the messages. Both ends must have the same.
+pub const PROTOCOL_VERSION: u32 = 1;
+
+/// The name of the protocol in the TLS handshake. It ends in [`PROTOCOL_VERSION`].
+pub const ALPN: &[u8] = b"phalanx/1";
+
+/// The name in a server's certificate. Clients trust the pinned key, not this name.
+pub const SERVER_NAME: &str = "phalanx";

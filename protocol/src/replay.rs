@@ -1,0 +1,95 @@
+//! The replay format, which is also a running match's journal.
+//!
+//! A replay is one append-only file of checksummed records: a [`Header`], a
+//! [`Turn`](crate::Turn) for every tick, and an [`End`](crate::End). A file that is cut short
+//! loses only the record that was cut; any other change to it is an error.
+
+mod playback;
+mod reader;
+mod record;
+mod writer;
+
+use std::io;
+
+use phalanx_sim::setup::{Setup, SetupError};
+use phalanx_sim::{Game, StateHash, Tick};
+use serde::{Deserialize, Serialize};
+
+pub use playback::Playback;
+pub use reader::{Reader, Record};
+pub use writer::Writer;
+
+use crate::{PackedSetup, Rules, WireError};
+
+/// The version of the file's layout.
+pub const FORMAT_VERSION: u32 = 1;
+
+/// The first record of a replay. With it the file needs no other.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Header {
+    /// The rules by which the match was played.
+    pub rules: Rules,
+    /// All that tick 0 is made from.
+    pub setup: PackedSetup,
+}
+
+impl Header {
+    /// The header for a match of `game` that starts from `setup`.
+    ///
+    /// # Errors
+    ///
+    /// If the setup is too large to pack.
+    pub fn new(game: &Game, setup: &Setup) -> Result<Self, WireError> {
+        Ok(Self {
+            rules: Rules::of(game),
+            setup: PackedSetup::pack(setup)?,
+        })
+    }
+}
+
+/// Why a replay cannot be read or does not verify.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplayError {
+    /// Reading failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file does not begin as a replay does.
+    #[error("this is not a Phalanx replay")]
+    NotAReplay,
+    /// The file has this other version of the format.
+    #[error("the replay has format version {0}, and this build reads version {FORMAT_VERSION}")]
+    Format(u32),
+    /// A record is not as it was written, or not where it belongs.
+    #[error("the record at byte {offset} is damaged: {cause}")]
+    Damaged {
+        /// Where in the file the record starts.
+        offset: u64,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The match was played by other rules than this build has.
+    #[error("the replay is of {recorded}, and this build plays {ours}")]
+    Rules {
+        /// The rules in the header.
+        recorded: Rules,
+        /// The rules of this build.
+        ours: Rules,
+    },
+    /// The header's setup cannot be unpacked.
+    #[error(transparent)]
+    Unpack(WireError),
+    /// No world can be made of the header's setup.
+    #[error("the replay's setup is invalid: {0}")]
+    Setup(SetupError),
+    /// Simulating again gives another state than was recorded.
+    #[error("tick {tick} was recorded with hash {recorded}, but simulates to {computed}")]
+    Mismatch {
+        /// The first tick that differs.
+        tick: Tick,
+        /// Its hash in the file.
+        recorded: StateHash,
+        /// Its hash here.
+        computed: StateHash,
+    },
+}

@@ -1,0 +1,89 @@
+//! Simulates a replay again and compares every tick with the recorded hash.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use phalanx_sim::{Game, Runtime, StateHash, World};
+
+use super::{Reader, Record, ReplayError};
+use crate::{End, Rules};
+
+/// A replay and the world that it is being played into.
+pub struct Playback<R> {
+    reader: Reader<R>,
+    world: World,
+    end: Option<End>,
+}
+
+impl<R: Read> Playback<R> {
+    /// Reads the header from `source` and builds tick 0.
+    ///
+    /// # Errors
+    ///
+    /// If the header cannot be read, names other rules than those of `game`, or holds an invalid setup.
+    pub fn open(source: R, game: &Game, runtime: &Runtime) -> Result<Self, ReplayError> {
+        let reader = Reader::open(source)?;
+        let (header, ours) = (reader.header(), Rules::of(game));
+        if header.rules != ours {
+            return Err(ReplayError::Rules {
+                recorded: header.rules.clone(),
+                ours,
+            });
+        }
+        let setup = header.setup.unpack().map_err(ReplayError::Unpack)?;
+        let world = World::new(game, Arc::new(setup), runtime).map_err(ReplayError::Setup)?;
+        Ok(Self {
+            reader,
+            world,
+            end: None,
+        })
+    }
+
+    /// Checks the present tick, then steps to the next. Returns `false` if there is none.
+    ///
+    /// # Errors
+    ///
+    /// On damage or on a [mismatch](ReplayError::Mismatch), where the world stays at the wrong tick.
+    pub fn advance(&mut self) -> Result<bool, ReplayError> {
+        match self.reader.next_record()? {
+            Some(Record::Turn(turn)) => {
+                self.compare(turn.previous_hash)?;
+                turn.apply(&mut self.world);
+                Ok(true)
+            }
+            Some(Record::End(end)) => {
+                self.compare(end.hash)?;
+                self.end = Some(end);
+                Ok(false)
+            }
+            None => Ok(false),
+        }
+    }
+
+    /// The world at the present tick.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The end, once it has been read and verified. A replay that was cut short has none.
+    pub fn end(&self) -> Option<End> {
+        self.end
+    }
+
+    /// How many bytes have been read.
+    pub fn position(&self) -> u64 {
+        self.reader.position()
+    }
+
+    fn compare(&self, recorded: StateHash) -> Result<(), ReplayError> {
+        let (tick, computed) = (self.world.tick(), self.world.hash());
+        if computed != recorded {
+            return Err(ReplayError::Mismatch {
+                tick,
+                recorded,
+                computed,
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,182 @@
+//! The bytes of messages: pinned, bounded, and safe to read whatever they are.
+
+use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
+use phalanx_protocol::{
+    ALPN, ClientMessage, Dismissal, End, EndReason, Entry, Hello, Mode, PROTOCOL_VERSION, Refusal,
+    Rules, ServerMessage, Token, Turn, WireError,
+};
+use phalanx_sim::limits::ORDER_BYTES;
+use phalanx_sim::{PlayerId, StateHash, Tick};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+const HASH: StateHash = StateHash(0x1122_3344_5566_7788);
+
+fn bytes(text: &str) -> Vec<u8> {
+    hex::decode(text.replace(' ', "")).unwrap()
+}
+
+#[test]
+fn client_messages_keep_their_bytes() {
+    let hello = Hello {
+        protocol: PROTOCOL_VERSION,
+        rules: Rules {
+            game: "go".to_owned(),
+            game_version: 2,
+            rules_version: 3,
+        },
+        token: Token([0xee; 16]),
+        mode: Mode::Replica,
+    };
+    let cases = [
+        (
+            ClientMessage::Hello(hello),
+            "18000000 00 01 02676f 02 03 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00",
+        ),
+        (
+            ClientMessage::Order {
+                sequence: 300,
+                bytes: vec![0xff, 7],
+            },
+            "07000000 01 fb2c01 02ff07",
+        ),
+        (
+            ClientMessage::Hash {
+                tick: Tick(5),
+                hash: HASH,
+            },
+            "0b000000 02 05 fd8877665544332211",
+        ),
+        (ClientMessage::Leave, "01000000 03"),
+    ];
+    for (message, frame) in cases {
+        assert_eq!(message.to_frame().unwrap(), bytes(frame), "{message:?}");
+        assert_eq!(ClientMessage::decode(&bytes(frame)[4..]), Ok(message));
+    }
+}
+
+#[test]
+fn server_messages_keep_their_bytes() {
+    let order = Entry::Order {
+        player: PlayerId(1),
+        sequence: 9,
+        bytes: vec![7],
+    };
+    let turn = Turn {
+        tick: Tick(6),
+        previous_hash: HASH,
+        entries: vec![order],
+    };
+    let end = End {
+        tick: Tick(6),
+        hash: HASH,
+        reason: EndReason::Stopped,
+    };
+    let refused = ServerMessage::OrderRefused {
+        sequence: 4,
+        reason: Refusal::TurnFull,
+    };
+    let cases = [
+        (
+            ServerMessage::Dismissed(Dismissal::Protocol(1)),
+            "03000000 00 00 01",
+        ),
+        (
+            ServerMessage::Turn(turn),
+            "11000000 02 06 fd8877665544332211 01 00 01 09 0107",
+        ),
+        (refused, "03000000 03 04 01"),
+        (
+            ServerMessage::End(end),
+            "0c000000 04 06 fd8877665544332211 02",
+        ),
+    ];
+    for (message, frame) in cases {
+        assert_eq!(message.to_frame().unwrap(), bytes(frame), "{message:?}");
+        assert_eq!(ServerMessage::decode(&bytes(frame)[4..]), Ok(message));
+    }
+}
+
+#[test]
+fn the_tls_protocol_name_carries_the_version() {
+    assert_eq!(ALPN, format!("phalanx/{PROTOCOL_VERSION}").as_bytes());
+}
+
+#[test]
+fn a_hello_of_another_version_is_known_by_its_version_whatever_follows() {
+    let error = ClientMessage::decode(&bytes("00 02 ffffff")).unwrap_err();
+    assert_eq!(error, WireError::Version(2));
+    assert_eq!(
+        Dismissal::from(error),
+        Dismissal::Protocol(PROTOCOL_VERSION)
+    );
+}
+
+#[test]
+fn the_largest_order_fits_a_frame_and_a_larger_message_does_not() {
+    let order = |length| ClientMessage::Order {
+        sequence: u32::MAX,
+        bytes: vec![1; length],
+    };
+    let frame = order(ORDER_BYTES).to_frame().unwrap();
+    assert!(ClientMessage::decode(&frame[4..]) == Ok(order(ORDER_BYTES)));
+    assert!(matches!(
+        order(CLIENT_FRAME_BYTES).to_frame(),
+        Err(WireError::TooLong { .. })
+    ));
+}
+
+#[test]
+fn forged_lengths_and_trailing_bytes_are_errors() {
+    let endless = "fd ffffffffffffff7f";
+    for payload in [
+        format!("00 01 {endless}"),
+        format!("01 00 {endless}"),
+        "03 00".to_owned(),
+    ] {
+        let result = ClientMessage::decode(&bytes(&payload));
+        assert!(
+            matches!(result, Err(WireError::Malformed(_))),
+            "{payload}: {result:?}"
+        );
+    }
+    for payload in [format!("01 00 00 {endless}"), format!("02 01 00 {endless}")] {
+        let result = ServerMessage::decode(&bytes(&payload));
+        assert!(
+            matches!(result, Err(WireError::Malformed(_))),
+            "{payload}: {result:?}"
+        );
+    }
+}
+
+#[test]
+fn text_from_a_peer_cannot_steer_a_terminal() {
+    let text = || "\u{1b}[2J\nall is well".to_owned();
+    let rules = Rules {
+        game: text(),
+        game_version: 1,
+        rules_version: 1,
+    };
+    let shown = [
+        Dismissal::Violation(text()).to_string(),
+        Dismissal::Rules(rules).to_string(),
+        Refusal::Malformed(text()).to_string(),
+    ];
+    assert!(!shown.concat().contains(char::is_control), "{shown:?}");
+}
+
+proptest! {
+    #[test]
+    fn any_bytes_are_an_error_or_a_message_that_survives_a_round_trip(
+        payload in vec(prop_oneof![0_u8..5, 250_u8..=255, any::<u8>()], 0..24),
+    ) {
+        if let Ok(message) = ClientMessage::decode(&payload) {
+            prop_assert_eq!(ClientMessage::decode(&message.to_frame().unwrap()[4..]), Ok(message));
+        }
+        if let Ok(message) = ServerMessage::decode(&payload) {
+            let frame = message.to_frame().unwrap();
+            prop_assert!(frame.len() <= SERVER_FRAME_BYTES);
+            prop_assert_eq!(ServerMessage::decode(&frame[4..]), Ok(message));
+        }
+    }
+}
