@@ -1,0 +1,58 @@
+//! Why a client cannot join or go on.
+
+use phalanx_protocol::{Dismissal, Fingerprint, PROTOCOL_VERSION, WireError};
+use phalanx_sim::setup::SetupError;
+use phalanx_sim::{StateHash, Tick};
+
+/// The end of a client's part in a match, other than the end of the match.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ClientError {
+    /// The game has no bot of this name.
+    #[error("there is no bot {name:?}; the bots are {known}")]
+    UnknownBot {
+        /// The name that was asked for.
+        name: String,
+        /// The game's bots, with commas between them.
+        known: String,
+    },
+    /// No connection came about.
+    #[error("cannot reach a server at {address}: {cause}")]
+    Unreachable {
+        /// The invite's host and port.
+        address: String,
+        /// What went wrong.
+        cause: String,
+    },
+    /// What answered has not the key that the invite names. It was told nothing.
+    #[error("the server's key is not the one in the invite: its fingerprint is {0}")]
+    WrongKey(Fingerprint),
+    /// What answered does not speak this version of the protocol.
+    #[error("the server does not speak Phalanx protocol version {PROTOCOL_VERSION}")]
+    WrongProtocol,
+    /// The server turned the client away or sent it away.
+    #[error(transparent)]
+    Dismissed(Dismissal),
+    /// The replica's hash is not the server's.
+    #[error("out of sync at tick {tick}: the server has hash {expected}, this replica {computed}")]
+    Desync {
+        /// The first tick that differs.
+        tick: Tick,
+        /// The server's hash of it.
+        expected: StateHash,
+        /// The replica's.
+        computed: StateHash,
+    },
+    /// The connection ended before the match did.
+    #[error("lost the server: {}", .0.escape_debug())]
+    Lost(String),
+    /// A message cannot be encoded or decoded.
+    #[error(transparent)]
+    Wire(#[from] WireError),
+    /// The server sent something that does not belong here.
+    #[error("the server broke the protocol: {0}")]
+    Violation(String),
+    /// No world can be made of the server's setup.
+    #[error("the server's setup is invalid: {0}")]
+    Setup(SetupError),
+}
