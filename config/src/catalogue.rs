@@ -1,0 +1,83 @@
+//! A game's built-in kinds, scenarios and maps.
+
+use std::collections::BTreeMap;
+
+use crate::source::Source;
+
+/// A game's built-in kinds, scenarios and maps, as text embedded in the program.
+///
+/// The default is empty. The texts are read, and their mistakes reported, when a scenario uses them.
+///
+/// ```
+/// use phalanx_config::Catalogue;
+///
+/// let catalogue = Catalogue::default()
+///     .with_kinds(r#"{ "scout": (radius: 0.3, speed: 9) }"#)
+///     .with_map("cell", "type octile\nheight 1\nwidth 3\nmap\n..@\n")
+///     .with_scenario("alone", r#"(map: Builtin(name: "cell"))"#);
+/// assert!(catalogue.scenario_names().eq(["alone"]));
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Catalogue {
+    kinds: Vec<&'static str>,
+    scenarios: BTreeMap<&'static str, &'static str>,
+    maps: BTreeMap<&'static str, &'static str>,
+}
+
+impl Catalogue {
+    /// The built-ins of the standard game.
+    pub fn standard() -> Self {
+        Self::default()
+            .with_kinds(include_str!("../builtin/kinds.ron"))
+            .with_scenario("battle", include_str!("../builtin/scenarios/battle.ron"))
+            .with_scenario("duel", include_str!("../builtin/scenarios/duel.ron"))
+            .with_scenario("march", include_str!("../builtin/scenarios/march.ron"))
+            .with_map("ridge", include_str!("../builtin/maps/ridge.map"))
+            .with_map("castles", include_str!("../builtin/maps/castles.map"))
+    }
+
+    /// Adds kinds, written like a scenario's `kinds` and with the same effect on earlier ones.
+    #[must_use]
+    pub fn with_kinds(mut self, text: &'static str) -> Self {
+        self.kinds.push(text);
+        self
+    }
+
+    /// Adds a scenario, or replaces the one of that name. It can't use a map file.
+    #[must_use]
+    pub fn with_scenario(mut self, name: &'static str, text: &'static str) -> Self {
+        self.scenarios.insert(name, text);
+        self
+    }
+
+    /// Adds a map for `Builtin(name: …)`, or replaces the one of that name.
+    #[must_use]
+    pub fn with_map(mut self, name: &'static str, text: &'static str) -> Self {
+        self.maps.insert(name, text);
+        self
+    }
+
+    /// The names of the scenarios, in alphabetical order.
+    pub fn scenario_names(&self) -> impl Iterator<Item = &str> {
+        self.scenarios.keys().copied()
+    }
+
+    pub(crate) fn map_names(&self) -> impl Iterator<Item = &str> {
+        self.maps.keys().copied()
+    }
+
+    pub(crate) fn kinds(&self) -> Vec<Source> {
+        let source = |text: &&str| Source::new("built-in kinds".to_owned(), *text);
+        self.kinds.iter().map(source).collect()
+    }
+
+    pub(crate) fn scenario(&self, name: &str) -> Option<Source> {
+        let text = self.scenarios.get(name)?;
+        Some(Source::new(format!("built-in scenario {name}"), *text))
+    }
+
+    pub(crate) fn map(&self, name: &str) -> Option<Source> {
+        let text = self.maps.get(name)?;
+        Some(Source::new(format!("built-in map {name}"), *text))
+    }
+}

@@ -1,0 +1,328 @@
+//! Reads a node as any serde type, and remembers at which value that failed.
+//!
+//! Unknown and repeated fields are refused whether or not the type asks for that. `Some(…)` and
+//! the parentheses of a newtype may be left out.
+
+use std::cell::OnceCell;
+use std::fmt::Display;
+use std::marker::PhantomData;
+use std::vec;
+
+use serde::de::value::BorrowedStrDeserializer;
+use serde::de::{
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess,
+    VariantAccess, Visitor,
+};
+
+use super::complaint::Complaint;
+use super::node::{Node, Pair};
+use crate::error::ConfigError;
+use crate::source::{UNDECODED, UNDECODED_CAUSE};
+
+impl<'a> Node<'a> {
+    pub fn read<T: Deserialize<'a>>(self) -> Result<T, ConfigError> {
+        self.read_with(|reader| reader.seed(PhantomData))
+    }
+
+    /// Hands the value to a game, which alone knows its type.
+    pub fn read_erased<T>(
+        self,
+        read: impl FnOnce(&mut dyn erased_serde::Deserializer<'a>) -> erased_serde::Result<T>,
+    ) -> Result<T, ConfigError> {
+        self.read_with(|reader| {
+            read(&mut <dyn erased_serde::Deserializer>::erase(reader)).map_err(Complaint::custom)
+        })
+    }
+
+    fn read_with<T>(
+        self,
+        read: impl FnOnce(Reader<'a, '_>) -> Result<T, Complaint>,
+    ) -> Result<T, ConfigError> {
+        let failure = OnceCell::new();
+        let reader = Reader {
+            node: self,
+            failure: &failure,
+        };
+        read(reader).map_err(|cause| failure.into_inner().unwrap_or_else(|| self.invalid(cause)))
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Reader<'a, 'f> {
+    node: Node<'a>,
+    /// The first failure, which is the innermost. Serde's own errors can't carry a place.
+    failure: &'f OnceCell<ConfigError>,
+}
+
+impl<'a, 'f> Reader<'a, 'f> {
+    fn at(self, node: Node<'a>) -> Self {
+        Self { node, ..self }
+    }
+
+    fn fail(self, error: ConfigError) -> Complaint {
+        Complaint::custom(self.failure.get_or_init(|| error).cause())
+    }
+
+    fn check<T>(self, result: Result<T, ConfigError>) -> Result<T, Complaint> {
+        result.map_err(|error| self.fail(error))
+    }
+
+    fn seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Complaint> {
+        seed.deserialize(self)
+            .map_err(|cause| self.fail(self.node.invalid(cause)))
+    }
+
+    /// Reads a value without parts, which is `what` in words.
+    fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T, Complaint> {
+        if self.node.text.contains(UNDECODED) {
+            return Err(self.fail(self.node.invalid(UNDECODED_CAUSE)));
+        }
+        ron::from_str(self.node.text).map_err(|_| self.fail(self.node.expected(what)))
+    }
+
+    fn items(self, items: Result<Vec<Node<'a>>, ConfigError>) -> Result<Items<'a, 'f>, Complaint> {
+        Ok(Items {
+            reader: self,
+            rest: self.check(items)?.into_iter(),
+        })
+    }
+
+    fn pairs(self, pairs: Result<Vec<Pair<'a>>, ConfigError>) -> Result<Pairs<'a, 'f>, Complaint> {
+        Ok(Pairs {
+            value: self,
+            rest: self.check(pairs)?.into_iter(),
+        })
+    }
+}
+
+macro_rules! whole_numbers {
+    ($($method:ident $visit:ident $type:ty,)*) => {$(
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+            let (least, most) = (<$type>::MIN, <$type>::MAX);
+            visitor.$visit(self.scalar(format_args!("a whole number from {least} to {most}"))?)
+        }
+    )*};
+}
+
+macro_rules! scalars {
+    ($($method:ident $visit:ident $what:literal,)*) => {$(
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+            visitor.$visit(self.scalar($what)?)
+        }
+    )*};
+}
+
+impl<'a> Deserializer<'a> for Reader<'a, '_> {
+    type Error = Complaint;
+
+    whole_numbers! {
+        deserialize_i8 visit_i8 i8,
+        deserialize_i16 visit_i16 i16,
+        deserialize_i32 visit_i32 i32,
+        deserialize_i64 visit_i64 i64,
+        deserialize_u8 visit_u8 u8,
+        deserialize_u16 visit_u16 u16,
+        deserialize_u32 visit_u32 u32,
+        deserialize_u64 visit_u64 u64,
+    }
+
+    scalars! {
+        deserialize_bool visit_bool "`true` or `false`",
+        deserialize_f32 visit_f32 "a number",
+        deserialize_f64 visit_f64 "a number",
+        deserialize_char visit_char "a character in single quotes",
+        deserialize_str visit_string "text in double quotes",
+        deserialize_string visit_string "text in double quotes",
+    }
+
+    serde::forward_to_deserialize_any! { <V: Visitor<'a>> bytes byte_buf ignored_any }
+
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        let mut parser = ron::Deserializer::from_str(self.node.text).map_err(Complaint::custom)?;
+        parser
+            .deserialize_any(visitor)
+            .map_err(|error| match error {
+                ron::Error::InvalidValueForType { expected, .. } => {
+                    self.fail(self.node.expected(expected))
+                }
+                other => Complaint::custom(other),
+            })
+    }
+
+    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        if self.node.text.starts_with('"') {
+            return self.deserialize_str(visitor);
+        }
+        visitor.visit_borrowed_str(self.node.text)
+    }
+
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        match self.node.optional() {
+            Some(inner) => visitor.visit_some(self.at(inner)),
+            None => visitor.visit_none(),
+        }
+    }
+
+    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        self.unit_variant()?;
+        visitor.visit_unit()
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        self.at(self.node.without_name(name))
+            .deserialize_unit(visitor)
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        visitor.visit_newtype_struct(self.at(self.node.unwrapped(name)))
+    }
+
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        visitor.visit_seq(self.items(self.node.list())?)
+    }
+
+    fn deserialize_tuple<V: Visitor<'a>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        visitor.visit_seq(self.items(self.node.tuple(length))?)
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        self.at(self.node.without_name(name))
+            .deserialize_tuple(length, visitor)
+    }
+
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        visitor.visit_map(self.pairs(self.node.table())?)
+    }
+
+    fn deserialize_struct<V: Visitor<'a>>(
+        self,
+        name: &'static str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        self.at(self.node.without_name(name))
+            .struct_variant(fields, visitor)
+    }
+
+    fn deserialize_enum<V: Visitor<'a>>(
+        self,
+        _: &'static str,
+        variants: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        let (name, body) = self.check(self.node.variant("name", variants))?;
+        visitor.visit_enum(Variant {
+            name,
+            body: self.at(body),
+        })
+    }
+}
+
+struct Items<'a, 'f> {
+    reader: Reader<'a, 'f>,
+    rest: vec::IntoIter<Node<'a>>,
+}
+
+impl<'a> SeqAccess<'a> for Items<'a, '_> {
+    type Error = Complaint;
+
+    fn next_element_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Complaint> {
+        let item = self.rest.next();
+        item.map(|item| self.reader.at(item).seed(seed)).transpose()
+    }
+}
+
+struct Pairs<'a, 'f> {
+    /// The value of the key that was read last.
+    value: Reader<'a, 'f>,
+    rest: vec::IntoIter<Pair<'a>>,
+}
+
+impl<'a> MapAccess<'a> for Pairs<'a, '_> {
+    type Error = Complaint;
+
+    fn next_key_seed<S: DeserializeSeed<'a>>(
+        &mut self,
+        seed: S,
+    ) -> Result<Option<S::Value>, Complaint> {
+        let Some((key, value)) = self.rest.next() else {
+            return Ok(None);
+        };
+        self.value = self.value.at(value);
+        self.value.at(key).seed(seed).map(Some)
+    }
+
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Complaint> {
+        self.value.seed(seed)
+    }
+}
+
+struct Variant<'a, 'f> {
+    name: &'a str,
+    body: Reader<'a, 'f>,
+}
+
+impl<'a, 'f> EnumAccess<'a> for Variant<'a, 'f> {
+    type Error = Complaint;
+    type Variant = Reader<'a, 'f>;
+
+    fn variant_seed<S: DeserializeSeed<'a>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Self::Variant), Complaint> {
+        let variant = seed.deserialize(BorrowedStrDeserializer::new(self.name))?;
+        Ok((variant, self.body))
+    }
+}
+
+/// Here the node is what follows a name.
+impl<'a> VariantAccess<'a> for Reader<'a, '_> {
+    type Error = Complaint;
+
+    fn unit_variant(self) -> Result<(), Complaint> {
+        if self.node.text.is_empty() || self.node.tuple(0).is_ok() {
+            return Ok(());
+        }
+        Err(self.fail(self.node.expected("the name alone")))
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Complaint> {
+        self.at(self.node.unwrapped("")).seed(seed)
+    }
+
+    fn tuple_variant<V: Visitor<'a>>(
+        self,
+        length: usize,
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        self.deserialize_tuple(length, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'a>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Complaint> {
+        visitor.visit_map(self.pairs(self.node.fields(fields))?)
+    }
+}

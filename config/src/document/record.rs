@@ -1,0 +1,53 @@
+//! The fields of one RON struct, taken by name.
+
+use serde::Deserialize;
+
+use super::node::{Node, Pair};
+use crate::error::ConfigError;
+
+/// Fields whose names are all known and given once.
+pub(crate) struct Record<'a> {
+    /// The struct as a whole.
+    pub node: Node<'a>,
+    fields: Vec<Pair<'a>>,
+}
+
+impl<'a> Record<'a> {
+    pub fn new(node: Node<'a>, valid: &[&str]) -> Result<Self, ConfigError> {
+        let fields = node.fields(valid)?;
+        Ok(Self { node, fields })
+    }
+
+    pub fn get(&self, name: &str) -> Option<Node<'a>> {
+        let field = self.fields.iter().find(|(field, _)| field.text == name);
+        field.map(|&(_, value)| value)
+    }
+
+    pub fn require(&self, name: &str) -> Result<Node<'a>, ConfigError> {
+        let missing = || self.node.invalid(format!("the field `{name}` is missing"));
+        self.get(name).ok_or_else(missing)
+    }
+
+    pub fn read<T: Deserialize<'a>>(&self, name: &str) -> Result<T, ConfigError> {
+        self.require(name)?.read()
+    }
+
+    pub fn read_or<T: Deserialize<'a>>(&self, name: &str, default: T) -> Result<T, ConfigError> {
+        self.get(name).map_or(Ok(default), Node::read)
+    }
+
+    /// The items of a list that may be left out and has at most `limit` of them.
+    pub fn list(&self, name: &str, limit: usize) -> Result<Vec<Node<'a>>, ConfigError> {
+        let items = self.get(name).map_or(Ok(Vec::new()), Node::list)?;
+        match items.get(limit) {
+            Some(extra) => Err(extra.error(format!("more than {limit} {name}"))),
+            None => Ok(items),
+        }
+    }
+
+    /// Takes from `base` the fields that this record lacks.
+    pub fn inherit(&mut self, base: Self) {
+        // `get` finds the first of a name.
+        self.fields.extend(base.fields);
+    }
+}

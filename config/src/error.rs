@@ -1,0 +1,86 @@
+//! The error that every refused file ends in.
+
+use std::fmt::{self, Write};
+
+/// Why a scenario or map was refused, and where.
+///
+/// It shows as one line, `FILE:LINE:COLUMN: CAUSE`, with control characters escaped.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub struct ConfigError {
+    file: String,
+    position: Option<Position>,
+    cause: String,
+}
+
+/// Counted from 1, the column in characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl ConfigError {
+    pub(crate) fn new(file: &str, position: Option<Position>, cause: impl fmt::Display) -> Self {
+        Self {
+            file: printable(file),
+            position,
+            cause: printable(&cause.to_string()),
+        }
+    }
+
+    /// The path of the file at fault, or the name of a built-in one.
+    pub fn file(&self) -> &str {
+        &self.file
+    }
+
+    /// The line at fault, counted from 1. There is none if the file couldn't be read as text.
+    pub fn line(&self) -> Option<usize> {
+        self.position.map(|position| position.line)
+    }
+
+    /// What is wrong, without the place.
+    pub fn cause(&self) -> &str {
+        &self.cause
+    }
+}
+
+impl fmt::Display for ConfigError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.file)?;
+        if let Some(Position { line, column }) = self.position {
+            write!(f, ":{line}:{column}")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+/// Messages repeat parts of the file, which must not be able to steer a terminal or split a log line.
+fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() {
+            safe.extend(character.escape_default());
+        } else {
+            safe.push(character);
+        }
+    }
+    safe
+}
+
+/// Shows a piece of a file in backticks, cut short if it is long or spans lines.
+pub(crate) struct Quoted<'a>(pub &'a str);
+
+impl fmt::Display for Quoted<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const SHOWN: usize = 64;
+        f.write_char('`')?;
+        for (index, character) in self.0.chars().enumerate() {
+            if index == SHOWN || character == '\n' {
+                f.write_str("...")?;
+                break;
+            }
+            f.write_char(character)?;
+        }
+        f.write_char('`')
+    }
+}

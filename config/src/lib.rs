@@ -1,0 +1,20 @@
+//! Reads scenarios (RON) and maps (the Moving AI grid format) into a checked
+//! [`Setup`](phalanx_sim::setup::Setup).
+//!
+//! Start at [`Scenario`]. A [`Catalogue`] holds a game's built-in kinds, scenarios and maps, and
+//! every failure is a [`ConfigError`] with a file, a line and a cause. `docs/scenarios.md` in the
+//! repository describes both formats.
+
+mod catalogue;
+mod disk;
+mod document;
+mod error;
+mod limits;
+mod moving_ai;
+mod scenario;
+mod source;
+mod spelling;
+
+pub use catalogue::Catalogue;
+pub use error::ConfigError;
+pub use scenario::Scenario;

@@ -1,0 +1,164 @@
+//! Reads a map in the Moving AI grid format.
+
+use phalanx_sim::limits::MAP_SIDE;
+use phalanx_sim::setup::Map;
+
+use crate::error::{ConfigError, Quoted};
+use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
+use crate::spelling;
+
+const HEADER_WORDS: [&str; 4] = ["type", "height", "width", "map"];
+
+/// A map whose header has been read, so that its size is known before any memory is taken.
+pub(crate) struct Grid<'a> {
+    source: &'a Source,
+    width: u32,
+    height: u32,
+    /// Takes the blame for missing rows.
+    height_line: &'a str,
+    /// All that follows the header.
+    rows: &'a str,
+}
+
+impl<'a> Grid<'a> {
+    pub fn read_header(source: &'a Source) -> Result<Self, ConfigError> {
+        let (mut format, mut width, mut height) = (None, None, None);
+        let mut rest = source.text();
+        let last = loop {
+            let Some((line, after)) = rest.trim_start().split_once('\n') else {
+                return Err(source.error(source.end(), "the file ends before the line `map`"));
+            };
+            rest = after;
+            let (word, value) = split_word(line);
+            let repeated = match word.to_ascii_lowercase().as_str() {
+                "type" => format.replace(octile(source, value)?).is_some(),
+                "width" => width.replace(side(source, line)?).is_some(),
+                "height" => height.replace((side(source, line)?, line)).is_some(),
+                "map" if value.is_empty() => break line,
+                "map" => return Err(source.error(value, "`map` must be alone on its line")),
+                _ if is_row(line.trim_end()) => {
+                    let cause = "the rows begin before the line `map` has ended the header";
+                    return Err(source.error(line, cause));
+                }
+                _ => {
+                    let cause = spelling::unknown("header word", word, HEADER_WORDS);
+                    return Err(source.error(line, cause));
+                }
+            };
+            if repeated {
+                return Err(source.error(line, format!("`{word}` is given twice")));
+            }
+        };
+        let missing = |line| source.error(last, format!("the header lacks the line `{line}`"));
+        format.ok_or_else(|| missing("type octile"))?;
+        let (height, height_line) = height.ok_or_else(|| missing("height ROWS"))?;
+        Ok(Self {
+            source,
+            height,
+            height_line,
+            width: width.ok_or_else(|| missing("width COLUMNS"))?,
+            rows: rest,
+        })
+    }
+
+    pub fn width(&self) -> u32 {
+        self.width
+    }
+
+    pub fn height(&self) -> u32 {
+        self.height
+    }
+
+    /// Reads the rows and blocks their tiles in `map`, which has this grid's size.
+    pub fn block_tiles(&self, map: &mut Map) -> Result<(), ConfigError> {
+        let height = self.height;
+        let mut lines = self.rows.lines().map(str::trim);
+        let mut next_line = || lines.find(|line| !line.is_empty());
+        for row in 0..height {
+            let line = next_line().ok_or_else(|| {
+                let cause = format!("height is {height}, but the map has only {row} rows");
+                self.source.error(self.height_line, cause)
+            })?;
+            self.check_row(row, line)?;
+            for (column, letter) in (0..).zip(line.chars()) {
+                if is_blocked(letter) == Some(true) {
+                    map.block(column, row);
+                }
+            }
+        }
+        // A citation may follow, but a further row means that the height is wrong.
+        match next_line() {
+            Some(line) if is_row(line) => {
+                let cause = format!("height is {height}, but the map has more rows than that");
+                Err(self.source.error(line, cause))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_row(&self, row: u32, line: &str) -> Result<(), ConfigError> {
+        let which = || format!("row {} of {}", row + 1, self.height);
+        if let Some((offset, letter)) = line.char_indices().find(|&(_, c)| is_blocked(c).is_none())
+        {
+            let cause = match letter {
+                UNDECODED => UNDECODED_CAUSE.to_owned(),
+                _ => format!(
+                    "unknown tile {letter:?} in {}; free tiles are . G S and blocked ones @ O T W",
+                    which()
+                ),
+            };
+            return Err(self.source.error(&line[offset..], cause));
+        }
+        let (tiles, width) = (line.len(), self.width);
+        if tiles != width as usize {
+            let cause = format!("width is {width}, but {} has {tiles} tiles", which());
+            return Err(self.source.error(line, cause));
+        }
+        Ok(())
+    }
+}
+
+/// Whether a text begins as a map does.
+pub(crate) fn resembles(text: &str) -> bool {
+    let (word, rest) = split_word(text);
+    word.eq_ignore_ascii_case("type") && split_word(rest).0.eq_ignore_ascii_case("octile")
+}
+
+fn split_word(line: &str) -> (&str, &str) {
+    let line = line.trim();
+    let (word, rest) = line.split_at(line.find(char::is_whitespace).unwrap_or(line.len()));
+    (word, rest.trim_start())
+}
+
+fn octile(source: &Source, value: &str) -> Result<(), ConfigError> {
+    if value.eq_ignore_ascii_case("octile") {
+        return Ok(());
+    }
+    let cause = format!("type {} is not supported; only `octile` is", Quoted(value));
+    Err(source.error(value, cause))
+}
+
+fn side(source: &Source, line: &str) -> Result<u32, ConfigError> {
+    let (word, value) = split_word(line);
+    match value.parse() {
+        Ok(tiles @ 1..=MAP_SIDE) => Ok(tiles),
+        _ => {
+            let (word, found) = (word.to_ascii_lowercase(), Quoted(value));
+            let cause = format!("{word} must be a whole number from 1 to {MAP_SIDE}, not {found}");
+            Err(source.error(value, cause))
+        }
+    }
+}
+
+fn is_row(line: &str) -> bool {
+    line.chars().all(|letter| is_blocked(letter).is_some())
+}
+
+/// `None` for a letter that is no tile.
+fn is_blocked(letter: char) -> Option<bool> {
+    match letter.to_ascii_uppercase() {
+        '.' | 'G' | 'S' => Some(false),
+        '@' | 'O' | 'T' | 'W' => Some(true),
+        _ => None,
+    }
+}

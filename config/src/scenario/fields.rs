@@ -1,0 +1,23 @@
+//! Reads the fields that a game has registered, which stand among the engine's own.
+
+use phalanx_sim::Game;
+use phalanx_sim::setup::{Fields, Scope};
+
+use crate::document::Record;
+use crate::error::ConfigError;
+
+/// Every field that is valid in a scope.
+pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&'static str> {
+    let engine = engine.iter().copied();
+    engine.chain(game.field_names(scope)).collect()
+}
+
+pub(super) fn read(record: &Record, game: &Game, scope: Scope) -> Result<Fields, ConfigError> {
+    let mut fields = Fields::default();
+    for name in game.field_names(scope) {
+        if let Some(node) = record.get(name) {
+            node.read_erased(|from| game.parse_field(scope, name, from, &mut fields))?;
+        }
+    }
+    Ok(fields)
+}

@@ -1,0 +1,58 @@
+//! Reads the built-in kinds, with a scenario's own laid over them.
+
+use std::collections::BTreeMap;
+
+use phalanx_sim::setup::{Domain, Kind, Scope};
+use phalanx_sim::{Fx, Game, limits};
+
+use super::fields;
+use crate::document::{Node, Record};
+use crate::error::ConfigError;
+use crate::source::Source;
+
+const FIELDS: [&str; 7] = [
+    "radius", "speed", "mass", "domain", "hard", "layers", "flock",
+];
+
+/// The kinds come out by name, so that their order in a file doesn't reach the hashes.
+pub(super) fn read<'a>(
+    built_in: &'a [Source],
+    own: Option<Node<'a>>,
+    game: &Game,
+) -> Result<Vec<Kind>, ConfigError> {
+    let valid = fields::names(&FIELDS, game, Scope::Kind);
+    let mut records = BTreeMap::new();
+    for table in built_in.iter().map(Node::root).chain(own.map(Ok)) {
+        for (key, value) in table?.table()? {
+            let name = key.name()?;
+            let mut record = Record::new(value.without_name("Kind"), &valid)?;
+            if let Some(earlier) = records.remove(&name) {
+                record.inherit(earlier);
+            }
+            if records.len() == limits::KINDS {
+                let limit = limits::KINDS;
+                return Err(key.error(format!("more than {limit} kinds, with the built-in ones")));
+            }
+            records.insert(name, record);
+        }
+    }
+    let kinds = records.iter();
+    kinds
+        .map(|(name, record)| kind(name, record, game))
+        .collect()
+}
+
+fn kind(name: &str, record: &Record, game: &Game) -> Result<Kind, ConfigError> {
+    let mut kind = Kind::new(name, record.read("radius")?, Fx::ZERO);
+    kind.domain = record.read_or("domain", kind.domain)?;
+    kind.speed = match kind.domain {
+        Domain::Static => record.read_or("speed", Fx::ZERO)?,
+        _ => record.read("speed")?,
+    };
+    kind.mass = record.read_or("mass", kind.mass)?;
+    kind.hard = record.read_or("hard", kind.hard)?;
+    kind.layers = record.read_or("layers", kind.layers)?;
+    kind.flock = record.read_or("flock", kind.flock)?;
+    kind.fields = fields::read(record, game, Scope::Kind)?;
+    Ok(kind)
+}
