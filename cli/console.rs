@@ -1,0 +1,117 @@
+//! What a command shows: results on standard output, as text or JSON Lines, and its last error.
+
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
+
+use indicatif::MultiProgress;
+use phalanx_sim::World;
+use serde_json::{Map, Value, json};
+
+use crate::failure::Failure;
+use crate::logging::LogFormat;
+
+pub(crate) struct Console {
+    json: bool,
+    log_format: LogFormat,
+    bars: MultiProgress,
+}
+
+impl Console {
+    pub(crate) fn new(json: bool, log_format: LogFormat) -> Self {
+        Self {
+            json,
+            log_format,
+            bars: MultiProgress::new(),
+        }
+    }
+
+    /// The progress bars, which whatever else is printed must not run into.
+    pub(crate) fn bars(&self) -> &MultiProgress {
+        &self.bars
+    }
+
+    /// Prints one result: `text`, or with `--json` the `fields` under the name `event`.
+    pub(crate) fn report(
+        &self,
+        event: &str,
+        fields: Fields,
+        text: impl Display,
+    ) -> Result<(), Failure> {
+        let line = if self.json {
+            Value::Object(Fields::of(json!({ "event": event })).and(fields.0.into()).0).to_string()
+        } else {
+            text.to_string()
+        };
+        let written = self.bars.suspend(|| {
+            let mut stdout = io::stdout().lock();
+            writeln!(stdout, "{line}").and_then(|()| stdout.flush())
+        });
+        match written {
+            // A reader that has seen enough is no reason to end a match.
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => other.map_err(Failure::system("write to standard output")),
+        }
+    }
+
+    /// Prints the summary, with the `outcome`'s error if it has one, and passes the outcome on.
+    pub(crate) fn finish(
+        &self,
+        mut fields: Fields,
+        text: impl Display,
+        outcome: Result<(), Failure>,
+    ) -> Result<(), Failure> {
+        if let Err(failure) = &outcome {
+            fields = fields.and(json!({ "error": failure.to_string() }));
+        }
+        outcome.and(self.report("finished", fields, text))
+    }
+
+    /// Prints the error that ends the process, whatever `RUST_LOG` says.
+    pub(crate) fn complain(&self, failure: &Failure) {
+        let line = match self.log_format {
+            LogFormat::Text => format!("error: {failure}"),
+            LogFormat::Json => {
+                json!({ "level": "ERROR", "message": failure.to_string() }).to_string()
+            }
+        };
+        // There is nowhere left to report a failure of this.
+        let _ = self.bars.suspend(|| writeln!(io::stderr(), "{line}"));
+    }
+}
+
+/// The members of a JSON line, in the order in which they were added.
+#[derive(Default)]
+pub(crate) struct Fields(Map<String, Value>);
+
+impl Fields {
+    pub(crate) fn of(object: Value) -> Self {
+        Self::default().and(object)
+    }
+
+    /// What every summary of a simulation starts with.
+    pub(crate) fn of_world(world: &World) -> Self {
+        Self::of(json!({
+            "ticks": world.tick().0,
+            "hash": world.hash().to_string(),
+            "units": world.unit_count(),
+        }))
+    }
+
+    pub(crate) fn and(mut self, object: Value) -> Self {
+        let Value::Object(members) = object else {
+            unreachable!("fields are always given as an object");
+        };
+        self.0.extend(members);
+        self
+    }
+}
+
+/// [`Fields::of_world`] in words.
+pub(crate) fn describe(world: &World) -> String {
+    format!(
+        "tick {}, {} units, hash {}",
+        world.tick(),
+        world.unit_count(),
+        world.hash()
+    )
+}

@@ -1,0 +1,68 @@
+//! Why a command fails, and the exit status that goes with it.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use phalanx_client::ClientError;
+use phalanx_config::ConfigError;
+use phalanx_protocol::replay::ReplayError;
+use phalanx_protocol::{InviteError, WireError};
+use phalanx_server::ServerError;
+use phalanx_sim::{RuntimeError, TuningError};
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    #[error(transparent)]
+    Scenario(#[from] ConfigError),
+    #[error(transparent)]
+    Runtime(#[from] RuntimeError),
+    #[error("--set: {0}")]
+    Tuning(#[from] TuningError),
+    #[error(transparent)]
+    Invite(#[from] InviteError),
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{} is named twice, and would be overwritten; choose another file", .0.display())]
+    SameFile(PathBuf),
+    #[error("the scenario cannot be recorded: {0}")]
+    Unrecordable(WireError),
+    #[error("cannot {what}: {cause}")]
+    System {
+        what: &'static str,
+        cause: io::Error,
+    },
+    #[error(transparent)]
+    Server(#[from] ServerError),
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    /// Not even the header is of use, so there is nothing to check and no summary.
+    #[error("{}: {cause}", path.display())]
+    UnusableReplay { path: PathBuf, cause: ReplayError },
+    #[error("{}: {cause}", path.display())]
+    WrongReplay { path: PathBuf, cause: ReplayError },
+    #[error("the demo failed: {0}")]
+    Demo(String),
+}
+
+impl Failure {
+    pub(crate) fn write(path: &Path) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::Write {
+            path: path.to_owned(),
+            cause,
+        }
+    }
+
+    pub(crate) fn system(what: &'static str) -> impl Fn(io::Error) -> Self {
+        move |cause| Self::System { what, cause }
+    }
+
+    /// 1 if the thing that was checked is wrong, and 2 if the command could not do its work.
+    pub(crate) fn status(&self) -> ExitCode {
+        match self {
+            Self::Client(ClientError::UnknownBot { .. }) => ExitCode::from(2),
+            Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
+            _ => ExitCode::from(2),
+        }
+    }
+}

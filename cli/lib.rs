@@ -1,0 +1,121 @@
+//! The command line of Phalanx, a deterministic lockstep RTS simulation server.
+//!
+//! No command knows the game that it runs. A game's own binary gets them all by calling [`main`]:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
+//! }
+//! ```
+
+mod console;
+mod demo;
+mod failure;
+mod hosting;
+mod interrupt;
+mod join;
+mod logging;
+mod options;
+mod progress;
+mod replay;
+mod run;
+mod serve;
+mod tick_times;
+mod trail;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+pub use phalanx_config::Catalogue;
+pub use phalanx_sim::Game;
+
+use console::Console;
+use logging::LogFormat;
+
+/// A deterministic lockstep RTS simulation server.
+#[derive(Parser)]
+#[command(name = "phalanx", version, after_help = AFTER_HELP)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// Print results as JSON Lines; the last line is the summary
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// The form of the logs on standard error; RUST_LOG sets their level
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "PHALANX_LOG_FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
+    log_format: LogFormat,
+}
+
+const AFTER_HELP: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
+                          server; 2 bad usage or input.";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Host a battle between bots over QUIC on loopback, then verify its replay
+    Demo(demo::Arguments),
+    /// Simulate a scenario offline, at full speed
+    Run(run::Arguments),
+    /// Host a match, and print the invite to it
+    Serve(serve::Arguments),
+    /// Take a seat in a match, simulate it and check every hash
+    Join(join::Arguments),
+    /// Verify or describe a replay
+    #[command(subcommand)]
+    Replay(replay::Command),
+}
+
+/// What every command works with.
+struct Context {
+    game: Game,
+    catalogue: Catalogue,
+    console: Console,
+}
+
+/// Runs the command in this process's arguments for `game`, and returns the exit status.
+///
+/// `catalogue` holds the game's built-in kinds and scenarios. On bad usage, `--help` or
+/// `--version` this prints and ends the process. It installs a logger unless there is one.
+#[must_use]
+pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
+    let line = CommandLine::parse();
+    let console = Console::new(line.json, line.log_format);
+    logging::install(line.log_format, console.bars());
+    let context = Context {
+        game,
+        catalogue,
+        console,
+    };
+    let result = match line.command {
+        Command::Demo(arguments) => demo::execute(&context, &arguments),
+        Command::Run(arguments) => run::execute(&context, &arguments),
+        Command::Serve(arguments) => serve::execute(&context, &arguments),
+        Command::Join(arguments) => join::execute(&context, &arguments),
+        Command::Replay(command) => replay::execute(&context, &command),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            context.console.complain(&failure);
+            failure.status()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_flags_of_every_command_are_consistent() {
+        CommandLine::command().debug_assert();
+    }
+}

@@ -1,0 +1,51 @@
+//! Sends `tracing`'s logs to standard error, as text or JSON, at the level that `RUST_LOG` sets.
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+
+use clap::ValueEnum;
+use indicatif::MultiProgress;
+use tracing_subscriber::EnvFilter;
+
+/// A target matches by its start, so this covers every crate of Phalanx.
+const DEFAULT_FILTER: &str = "warn,phalanx=info";
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum LogFormat {
+    Text,
+    Json,
+}
+
+pub(crate) fn install(format: LogFormat, bars: &MultiProgress) {
+    let directives = env::var(EnvFilter::DEFAULT_ENV)
+        .ok()
+        .filter(|text| !text.is_empty());
+    let bars = bars.clone();
+    let logger = tracing_subscriber::fmt()
+        .with_env_filter(EnvFilter::new(
+            directives.as_deref().unwrap_or(DEFAULT_FILTER),
+        ))
+        .with_writer(move || AboveBars(bars.clone()))
+        .log_internal_errors(false);
+    let colour =
+        io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|no| no.is_empty());
+    // This fails if a game's binary has installed a logger of its own, which then stays.
+    let _ = match format {
+        LogFormat::Text => logger.with_ansi(colour).with_target(false).try_init(),
+        LogFormat::Json => logger.json().flatten_event(true).try_init(),
+    };
+}
+
+/// Standard error, with the progress bars out of the way while a line is written.
+struct AboveBars(MultiProgress);
+
+impl Write for AboveBars {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        self.0.suspend(|| io::stderr().write_all(line))?;
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        io::stderr().flush()
+    }
+}

@@ -1,0 +1,7 @@
+//! The `phalanx` binary: the command line for the standard game.
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
+}

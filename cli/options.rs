@@ -1,0 +1,104 @@
+//! The flags that several commands share, and what is made of them.
+
+use std::num::NonZero;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+
+use clap::{Args, value_parser};
+use phalanx_config::Scenario;
+use phalanx_sim::{Kernel, Runtime, Tuning, World};
+
+use crate::Context;
+use crate::failure::Failure;
+use crate::progress::Progress;
+
+/// The folder for the server's key and replays, unless `--data` names another.
+pub(crate) const DEFAULT_DATA: &str = "phalanx-data";
+
+/// Far more than any processor has cores, and few enough that a slip cannot exhaust the system.
+const THREADS: i64 = 1024;
+
+/// The network only moves a few small messages a tick.
+const NETWORK_THREADS: usize = 2;
+
+#[derive(Args)]
+#[command(next_help_heading = "Speed (none of these changes a hash)")]
+pub(crate) struct SpeedOptions {
+    /// Threads that simulate [default: one a core]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=THREADS))]
+    threads: Option<u16>,
+    /// The vector kernel: auto, portable, avx2, avx512 or neon
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    kernel: Kernel,
+    /// Change a tuning key of the engine; may be repeated
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
+}
+
+impl SpeedOptions {
+    pub(crate) fn runtime(&self) -> Result<Runtime, Failure> {
+        let mut tuning = Tuning::default();
+        for (key, value) in &self.set {
+            tuning.set(key, value)?;
+        }
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        Ok(Runtime::new(
+            self.threads.map_or_else(cores, usize::from),
+            self.kernel,
+            tuning,
+        )?)
+    }
+}
+
+fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
+    Ok((key.to_owned(), value.to_owned()))
+}
+
+#[derive(Args)]
+pub(crate) struct SeedOption {
+    /// Use this seed in place of the scenario's
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+impl SeedOption {
+    /// Tick 0 of the scenario with this name or path.
+    pub(crate) fn world(
+        &self,
+        context: &Context,
+        scenario: &Path,
+        runtime: &Runtime,
+    ) -> Result<World, Failure> {
+        let _progress = Progress::new(&context.console, "loading", None);
+        let scenario = Scenario::load(scenario, &context.game, &context.catalogue)?;
+        let mut setup = scenario.setup.clone();
+        setup.seed = self.seed.unwrap_or(setup.seed);
+        World::new(&context.game, Arc::new(setup), runtime)
+            .map_err(|error| scenario.explain(error).into())
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct NetworkOptions {
+    /// Send packets one by one, for hosts on which UDP segmentation offload fails
+    #[arg(long)]
+    no_segmentation_offload: bool,
+}
+
+impl NetworkOptions {
+    pub(crate) fn segmentation_offload(&self) -> bool {
+        !self.no_segmentation_offload
+    }
+
+    /// The threads that run QUIC. No simulation runs on them.
+    pub(crate) fn start(&self) -> Result<tokio::runtime::Runtime, Failure> {
+        tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(NETWORK_THREADS)
+            .thread_name("phalanx-network")
+            .enable_all()
+            .build()
+            .map_err(Failure::system("start the network's threads"))
+    }
+}

@@ -1,0 +1,130 @@
+//! The files in which a command leaves what it simulated: `--hashes` and `--dump`.
+
+use std::fmt::Arguments;
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::num::NonZero;
+use std::path::{self, Path, PathBuf};
+
+use clap::Args;
+use phalanx_sim::{Tick, World};
+
+use crate::failure::Failure;
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct TrailOptions {
+    /// Write a line `TICK HASH` for every tick
+    #[arg(long, value_name = "FILE")]
+    hashes: Option<PathBuf>,
+    /// Write a JSON line for each unit, at tick 0 and at the last tick
+    #[arg(long, value_name = "FILE")]
+    dump: Option<PathBuf>,
+    /// Also dump every Nth tick
+    #[arg(long, value_name = "N", requires = "dump")]
+    dump_every: Option<NonZero<u32>>,
+}
+
+impl TrailOptions {
+    /// Creates the files, unless two of them and the command's `other` files are the same.
+    pub(crate) fn create(&self, other: &[Option<&Path>]) -> Result<Trail, Failure> {
+        let own = [self.hashes.as_deref(), self.dump.as_deref()];
+        refuse_repeats(own.iter().chain(other).copied().flatten())?;
+        Ok(Trail {
+            hashes: self.hashes.as_deref().map(Lines::create).transpose()?,
+            dump: self.dump.as_deref().map(Lines::create).transpose()?,
+            dump_every: self.dump_every,
+            dumped: None,
+        })
+    }
+}
+
+fn refuse_repeats<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+    let mut seen = Vec::new();
+    // A pipe or a device loses nothing by being named twice.
+    for path in paths.filter(|path| path.is_file() || !path.exists()) {
+        let resolved = path.canonicalize().or_else(|_| path::absolute(path));
+        let resolved = resolved.map_err(Failure::write(path))?;
+        if seen.contains(&resolved) {
+            return Err(Failure::SameFile(path.to_owned()));
+        }
+        seen.push(resolved);
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+pub(crate) struct Trail {
+    hashes: Option<Lines>,
+    dump: Option<Lines>,
+    dump_every: Option<NonZero<u32>>,
+    dumped: Option<Tick>,
+}
+
+impl Trail {
+    /// Notes the world's present tick. Call it once for each tick, tick 0 too.
+    pub(crate) fn add(&mut self, world: &World) -> Result<(), Failure> {
+        let tick = world.tick();
+        if let Some(hashes) = &mut self.hashes {
+            hashes.write(format_args!("{tick} {}", world.hash()))?;
+        }
+        if tick.0 == 0 || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
+            self.dump(world)?;
+        }
+        Ok(())
+    }
+
+    /// Like [`add`](Self::add), for a live match whose files others follow.
+    pub(crate) fn add_live(&mut self, world: &World) -> Result<(), Failure> {
+        self.add(world)?;
+        self.flush()
+    }
+
+    /// Notes that the tick which was added last stays the last.
+    pub(crate) fn finish(&mut self, world: &World) -> Result<(), Failure> {
+        if self.dumped != Some(world.tick()) {
+            self.dump(world)?;
+        }
+        self.flush()
+    }
+
+    fn dump(&mut self, world: &World) -> Result<(), Failure> {
+        self.dumped = Some(world.tick());
+        match &mut self.dump {
+            Some(dump) => world
+                .dump()
+                .try_for_each(|unit| dump.write(format_args!("{unit}"))),
+            None => Ok(()),
+        }
+    }
+
+    fn flush(&mut self) -> Result<(), Failure> {
+        self.hashes
+            .iter_mut()
+            .chain(&mut self.dump)
+            .try_for_each(Lines::flush)
+    }
+}
+
+struct Lines {
+    path: PathBuf,
+    file: BufWriter<File>,
+}
+
+impl Lines {
+    fn create(path: &Path) -> Result<Self, Failure> {
+        let file = File::create(path).map_err(Failure::write(path))?;
+        Ok(Self {
+            path: path.to_owned(),
+            file: BufWriter::new(file),
+        })
+    }
+
+    fn write(&mut self, line: Arguments) -> Result<(), Failure> {
+        writeln!(self.file, "{line}").map_err(Failure::write(&self.path))
+    }
+
+    fn flush(&mut self) -> Result<(), Failure> {
+        self.file.flush().map_err(Failure::write(&self.path))
+    }
+}
