@@ -1,0 +1,7 @@
+//! The server's and the client's logic, wired together in memory under a virtual clock.
+
+mod agreement;
+mod clock;
+mod lobby;
+mod orders;
+mod table;
