@@ -24,6 +24,9 @@ impl<'a> Grid<'a> {
     pub fn read_header(source: &'a Source) -> Result<Self, ConfigError> {
         let (mut format, mut width, mut height) = (None, None, None);
         let mut rest = source.text();
+        if rest.trim().is_empty() {
+            return Err(source.error(source.end(), "the file is empty"));
+        }
         let last = loop {
             let Some((line, after)) = rest.trim_start().split_once('\n') else {
                 return Err(source.error(source.end(), "the file ends before the line `map`"));

@@ -78,7 +78,8 @@ fn a_broken_map_is_refused_with_its_line_and_cause() {
         (".G.", ".?.", 6, "unknown tile '?' in row 2"),
         (".G.", ".é", 6, "unknown tile 'é'"),
         (".G.", ". .", 6, "unknown tile ' '"),
-        (MAP, "", 1, "ends before the line `map`"),
+        (MAP, "type octile\n", 1, "ends before the line `map`"),
+        (MAP, "", 1, "the file is empty"),
     ] {
         assert_refused(load(SCENARIO, edit(MAP, old, new)), "yard.map", line, cause);
     }
