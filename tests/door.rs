@@ -1,4 +1,4 @@
-//! What a real server makes of messages that `phalanx join` would never send.
+//! A real server, seen from a connection that says what `phalanx join` never would.
 
 mod support;
 
@@ -11,7 +11,9 @@ use phalanx_protocol::replay::{Reader, Record};
 use phalanx_protocol::{
     ClientMessage, Dismissal, Entry, Hello, Invite, PROTOCOL_VERSION, Refusal, ServerMessage,
 };
-use phalanx_sim::{Entity, Fx, Kernel, Runtime, Tuning, Vec2};
+use phalanx_server::{Event, Server, ServerSettings};
+use phalanx_sim::setup::{Map, Setup};
+use phalanx_sim::{Entity, Fx, Kernel, Runtime, Tuning, Vec2, World};
 use serde_json::Value;
 use support::{PATIENCE, Sandbox};
 
@@ -252,4 +254,26 @@ fn a_client_that_floods_and_never_reads_is_dropped_while_the_other_plays_on() {
     let summary = server.wait().summary(0);
     assert_eq!(other.wait().summary(0)["hash"], summary["hash"]);
     assert_eq!(summary["seats"][1]["agreed"], summary["ticks"]);
+}
+
+#[test]
+fn a_server_that_is_dropped_tells_its_clients_why() {
+    let (sandbox, network) = (Sandbox::new(), tokio::runtime::Runtime::new().unwrap());
+    let setup = Setup::new(Map::open(8, 8, Fx::ONE).unwrap());
+    let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
+    let world = World::new(&phalanx_game::standard(), setup.into(), &runtime).unwrap();
+    let settings = ServerSettings::new("127.0.0.1:0".parse().unwrap(), sandbox.path("data"));
+    let mut server = Server::open(network.handle(), world, &settings).unwrap();
+    let mut caller = Caller::connect(&server.invite().to_string());
+    caller
+        .connection
+        .send(&ClientMessage::Hello(caller.hello.clone()))
+        .unwrap();
+    assert!(matches!(server.poll(PATIENCE), Ok(Some(Event::Joined(_)))));
+    assert!(matches!(caller.next(), ServerMessage::Welcome(_)));
+
+    drop(server);
+    drop(network);
+    let error = caller.connection.receive(PATIENCE).unwrap_err();
+    assert!(error.to_string().contains("shutting down"), "{error}");
 }

@@ -10,7 +10,6 @@ use std::time::Duration;
 
 use quinn::{Endpoint, ServerConfig, TransportConfig, VarInt};
 use tokio::runtime::Handle;
-use tokio::time::timeout;
 
 pub(crate) use connection::{Arrival, Content, Outbox};
 
@@ -68,28 +67,25 @@ impl Listener {
         first.into_iter().chain(self.arrivals.try_iter()).collect()
     }
 
-    /// Lets connections end by themselves for a moment, then closes the rest.
-    pub(crate) fn close(&self) {
-        self.tokio.block_on(async {
-            if timeout(CLOSE_TIME, self.endpoint.wait_idle())
-                .await
-                .is_err()
-            {
-                self.abort();
-                let _ = timeout(CLOSE_TIME, self.endpoint.wait_idle()).await;
-            }
+    /// Waits a moment for every connection to end.
+    pub(crate) fn settle(&self) {
+        // Not `block_on`, which would make dropping a server panic within a task.
+        let (settled, wait) = mpsc::channel::<()>();
+        let endpoint = self.endpoint.clone();
+        self.tokio.spawn(async move {
+            endpoint.wait_idle().await;
+            drop(settled);
         });
-    }
-
-    fn abort(&self) {
-        self.endpoint
-            .close(VarInt::from_u32(0), b"the server is shutting down");
+        let _ = wait.recv_timeout(CLOSE_TIME);
     }
 }
 
+/// Tells the remaining clients, also after an error, so that they need not wait for a timeout.
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.abort();
+        self.endpoint
+            .close(VarInt::from_u32(0), b"the server is shutting down");
+        self.settle();
     }
 }
 

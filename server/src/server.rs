@@ -136,10 +136,12 @@ impl Server {
         self.carry_out()
     }
 
-    /// Closes every connection in good order, which takes a second at most.
+    /// Lets clients read their last messages, then closes. It takes a second at most.
+    ///
+    /// Merely dropping a server closes its connections too, but loses what is still on its way.
     pub fn close(mut self) {
         self.outboxes.clear();
-        self.listener.close();
+        self.listener.settle();
     }
 
     /// The invite to the match. If the server listens on every address, its host is loopback.
