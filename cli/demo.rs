@@ -1,4 +1,4 @@
-//! `phalanx demo`: a server and a bot for each seat, over QUIC on loopback, then the replay's check.
+//! `phalanx demo`: a server and its bots over QUIC on loopback, then the check of their replay.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::path::{Path, PathBuf};
@@ -71,12 +71,14 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let (invite, replay) = (server.invite().clone(), server.replay().to_owned());
     tracing::info!("hosting on {} for {seats} bots", invite.authority());
 
+    // In the server's pool, the bots' work would hold up its ticks.
+    let own_thread = arguments.speed.runtime_with(1)?;
     let play = || {
         play_seat(Client::join(
             network.handle(),
             &invite,
             game,
-            &runtime,
+            &own_thread,
             &bot,
         )?)
     };

@@ -38,16 +38,17 @@ pub(crate) struct SpeedOptions {
 
 impl SpeedOptions {
     pub(crate) fn runtime(&self) -> Result<Runtime, Failure> {
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+        self.runtime_with(self.threads.map_or_else(cores, usize::from))
+    }
+
+    /// The same kernel and tuning on another number of threads.
+    pub(crate) fn runtime_with(&self, threads: usize) -> Result<Runtime, Failure> {
         let mut tuning = Tuning::default();
         for (key, value) in &self.set {
             tuning.set(key, value)?;
         }
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-        Ok(Runtime::new(
-            self.threads.map_or_else(cores, usize::from),
-            self.kernel,
-            tuning,
-        )?)
+        Ok(Runtime::new(threads, self.kernel, tuning)?)
     }
 }
 
