@@ -84,7 +84,8 @@ fn announce(console: &Console, server: &Server) -> Result<(), Failure> {
         "replay": server.replay().display().to_string(),
     }));
     let text = format!(
-        "The match starts when every seat is taken; it has {seats}. To take one:\n  phalanx join {invite}"
+        "The match starts when every seat is taken; it has {seats}. To take one:\n\n\
+         phalanx join {invite}\n"
     );
     console.report("listening", fields, text)
 }

@@ -11,7 +11,12 @@
 //! use phalanx_sim::{Game, Runtime};
 //! use tokio::runtime::Handle;
 //!
-//! fn play(tokio: &Handle, invite: &Invite, game: &Game, runtime: &Runtime) -> Result<(), ClientError> {
+//! fn play(
+//!     tokio: &Handle,
+//!     invite: &Invite,
+//!     game: &Game,
+//!     runtime: &Runtime,
+//! ) -> Result<(), ClientError> {
 //!     let mut client = Client::join(tokio, invite, game, runtime, &ClientSettings::default())?;
 //!     while client.replica().end().is_none() {
 //!         if let Some(Event::Tick(tick)) = client.poll(Duration::from_secs(1))? {

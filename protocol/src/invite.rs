@@ -1,4 +1,4 @@
-//! Invites: one line that says where a match is, which key its server has, and the secret to get in.
+//! Invites: one line with a match's address, its server's key, and the secret to get in.
 
 use std::fmt;
 use std::net::{Ipv6Addr, SocketAddr};

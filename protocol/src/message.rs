@@ -37,7 +37,7 @@ pub enum ClientMessage {
 /// A client's half of the handshake.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Hello {
-    /// The client's [`PROTOCOL_VERSION`]. It comes first in every version, so any server can read it.
+    /// The client's [`PROTOCOL_VERSION`]. It is first in every version, so all can read it.
     pub protocol: u32,
     /// The rules by which the client simulates.
     pub rules: Rules,

@@ -61,7 +61,7 @@ impl Identity {
     }
 }
 
-/// The file appears whole or not at all, for its owner only. Of two servers that race, one key wins.
+/// The file appears whole or not at all, for its owner only. If two servers race, one wins.
 fn create_key(data: &Path, path: &Path) -> io::Result<String> {
     let key = KeyPair::generate().map_err(io::Error::other)?;
     fs::create_dir_all(data)?;

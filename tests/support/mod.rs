@@ -97,7 +97,7 @@ impl Sandbox {
         (server, invite)
     }
 
-    /// The hashes in a `--hashes` file so far, by tick. Asserts that no tick is missing or repeated.
+    /// The hashes in a `--hashes` file so far, by tick. Asserts that each tick is there once.
     pub fn hashes(&self, name: &str) -> Vec<String> {
         let text = fs::read_to_string(self.path(name)).unwrap_or_default();
         let parse = |(tick, line): (usize, &str)| {

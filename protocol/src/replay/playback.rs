@@ -20,7 +20,7 @@ impl<R: Read> Playback<R> {
     ///
     /// # Errors
     ///
-    /// If the header cannot be read, names other rules than those of `game`, or holds an invalid setup.
+    /// If the header cannot be read, or holds other rules than `game`'s or an invalid setup.
     pub fn open(source: R, game: &Game, runtime: &Runtime) -> Result<Self, ReplayError> {
         let reader = Reader::open(source)?;
         let (header, ours) = (reader.header(), Rules::of(game));
@@ -43,7 +43,7 @@ impl<R: Read> Playback<R> {
     ///
     /// # Errors
     ///
-    /// On damage or on a [mismatch](ReplayError::Mismatch), where the world stays at the wrong tick.
+    /// On damage, or on a [mismatch](ReplayError::Mismatch): the world stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
         match self.reader.next_record()? {
             Some(Record::Turn(turn)) => {
