@@ -49,3 +49,7 @@ pub use world::{Input, Probe, RestoreError, Snapshot, World};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
 pub const RULES_VERSION: u32 = 1;
+
+#[cfg(test)]
+#[path = "../tests/support/mod.rs"]
+mod support;

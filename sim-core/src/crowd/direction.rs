@@ -34,7 +34,7 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30) {
+        fn it_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30_u32) {
             let (x, y) = ((x >> shift).max(1), y >> shift);
             let (exact, ([a, b], length)) = ((x * x + y * y).isqrt(), direction_of([x, y]));
             prop_assert!((length - exact).abs() <= exact / 800 + 1);

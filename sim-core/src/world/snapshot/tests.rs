@@ -1,1 +1,199 @@
+//! The hash covers every field that a snapshot holds, and a snapshot holds all that the future depends on.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::*;
+use crate::support::{Scene, runtime};
+use crate::{Commands, Context, Entity, Kernel, KindId, Phase, PlayerId, System, Unit};
+
+#[derive(Clone, Debug, State)]
+struct Lamp {
+    until: Tick,
+    lit_by: Option<Entity>,
+}
+
+#[derive(Clone, Debug, Default, State)]
+struct Score(Vec<u32>);
+
+/// Spawns and despawns all the time, so that the free lists are in use.
+fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let now = context.tick();
+    context.read::<Lamp>().iter().filter(|(_, lamp)| lamp.until == now).for_each(|(old, _)| commands.despawn(old));
+    let mut random = context.random(Entity::NONE, "lamp");
+    let at = Vec2::int(random.below(300) as i32, random.below(300) as i32);
+    let lamp = Lamp { until: now.after(1 + random.below(4)), lit_by: Some(Entity::first(0)) };
+    let unit = commands.spawn((lamp, Unit::new(KindId(0), PlayerId(1), at)));
+    commands.move_to(unit, at + Vec2::int(0, 1));
+    context.resource_mut::<Score>().0 = vec![now.0];
+}
+
+/// More goals behind walls than a tick's path work can serve, so that both queues are in use.
+fn busy_scene() -> Scene {
+    let mut scene = Scene::new(300, 300, |x, y| x % 50 == 25 && y % 100 > 5);
+    let system = System::new("churn", Phase::Late, churn).reads::<Lamp>().writes::<Score>();
+    scene.game = Scene::game().component::<Lamp>("lamp").resource::<Score>("score").system(system).build().unwrap();
+    scene.obstacle(Vec2::int(60, 60), Fx::int(3));
+    scene.spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30))).spread = Some(Fx::int(200));
+    for number in 0..200 {
+        scene.spawn(1, Vec2::int(5, 10 + number), Some(Vec2::int(290, 10 + number)));
+    }
+    scene
+}
+
+/// Finds where each field lies in a snapshot's bytes. List items share their path.
+#[derive(Default)]
+struct Offsets {
+    bytes: Vec<u8>,
+    path: Vec<&'static str>,
+    fields: BTreeMap<String, Vec<usize>>,
+    /// The lists that were seen with an item, and those that were seen at all.
+    lists: [BTreeSet<String>; 2],
+}
+
+impl Offsets {
+    fn shape(&mut self, value: u64, bits: u32) {
+        Writer(&mut self.bytes).unsigned(value, bits);
+    }
+
+    fn leaf(&mut self) -> Writer<'_> {
+        self.fields.entry(self.path.join(".")).or_default().push(self.bytes.len());
+        Writer(&mut self.bytes)
+    }
+}
+
+impl Visitor for Offsets {
+    fn unsigned(&mut self, value: u64, bits: u32) {
+        self.leaf().unsigned(value, bits);
+    }
+
+    fn signed(&mut self, value: i64, bits: u32) {
+        self.leaf().signed(value, bits);
+    }
+
+    fn optional(&mut self, present: bool) {
+        self.shape(present.into(), 8);
+    }
+
+    fn list(&mut self, length: u32) {
+        self.lists[usize::from(length == 0)].insert(self.path.join("."));
+        self.shape(length.into(), 32);
+        self.path.push("#");
+    }
+
+    fn variant(&mut self, index: u8, _name: &'static str) {
+        self.unsigned(index.into(), 8);
+        self.path.push("");
+    }
+
+    fn record(&mut self) {
+        self.path.push("");
+    }
+
+    fn field(&mut self, name: &'static str) {
+        *self.path.last_mut().unwrap() = name;
+    }
+
+    fn end(&mut self) {
+        self.path.pop();
+    }
+}
+
+/// The fields come from the derive, so a new one is tried without being named here.
+#[test]
+fn changing_any_field_of_the_state_changes_the_hash() {
+    let scene = busy_scene();
+    let mut world = scene.world();
+    (0..4).for_each(|_| world.step(&[]));
+    let mut offsets = Offsets::default();
+    world.snapshot().visit(&mut offsets);
+    assert_eq!(offsets.bytes, world.snapshot().encode());
+    let [filled, empty] = &offsets.lists;
+    assert_eq!(empty.difference(filled).collect::<Vec<_>>(), ["unit"], "the scene must fill every list");
+
+    let hash_after = |offset: usize, bit: u32| {
+        let mut bytes = offsets.bytes.clone();
+        bytes[offset] ^= 1 << bit;
+        let mut changed = World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
+        changed.read(&bytes).ok().map(|_| changed.hash)
+    };
+    assert_eq!(hash_after(offsets.fields["hash"][0], 0), Some(world.hash), "reading must recompute the hash");
+    let fields = offsets.fields.iter().filter(|(path, _)| !path.starts_with("header") && *path != "hash");
+    let mut locked = Vec::new();
+    for (path, places) in fields.clone() {
+        let tries = places.iter().rev().take(4).flat_map(|&offset| (0..7).map(move |bit| (offset, bit)));
+        let hashes: Vec<_> = tries.filter_map(|(offset, bit)| hash_after(offset, bit)).take(3).collect();
+        assert!(!hashes.contains(&world.hash), "{path} is not hashed");
+        if hashes.is_empty() {
+            locked.push(path.as_str());
+        }
+    }
+    // No snapshot can be read with one of these changed alone: other parts name the same entity.
+    assert_eq!(locked, ["alive.#.entity"]);
+    assert!(fields.count() > 40);
+}
+
+#[test]
+fn a_world_restored_on_every_tick_keeps_the_hashes_of_one_left_alone() {
+    let scene = busy_scene();
+    let other = runtime(2, Kernel::Portable, &[("index.staggered", "true")]);
+    let (mut steady, mut restored) = (scene.world(), scene.world_on(&other));
+    for tick in 0..260 {
+        if tick < 12 || tick % 50 == 0 {
+            let bytes = restored.snapshot().encode();
+            assert_eq!(bytes, steady.snapshot().encode(), "tick {tick}");
+            restored = World::restore(&scene.game, steady.setup().clone(), &other, &bytes).unwrap();
+        }
+        assert_eq!(restored.hash(), steady.hash(), "tick {tick}");
+        steady.step(&[]);
+        restored.step(&[]);
+    }
+}
+
+#[test]
+fn a_snapshot_keeps_its_tick_while_the_world_moves_on() {
+    let mut world = busy_scene().world();
+    world.step(&[]);
+    let (snapshot, bytes) = (world.snapshot(), world.snapshot().encode());
+    (0..10).for_each(|_| world.step(&[]));
+    assert_eq!((snapshot.tick(), snapshot.encode()), (Tick(1), bytes));
+}
+
+#[test]
+fn a_damaged_or_foreign_snapshot_is_refused() {
+    let scene = busy_scene();
+    let (world, runtime) = (scene.world(), Runtime::default());
+    let bytes = world.snapshot().encode();
+    let restore = |game: &Game, setup: &Setup, bytes: &[u8]| World::restore(game, setup.clone().into(), &runtime, bytes);
+    for offset in (0..bytes.len()).step_by(97) {
+        let mut damaged = bytes.clone();
+        damaged[offset] ^= 4;
+        assert!(restore(&scene.game, &scene.setup, &damaged).is_err(), "byte {offset}");
+        assert!(restore(&scene.game, &scene.setup, &bytes[..offset]).is_err(), "cut at {offset}");
+    }
+    let other_game = Scene::game().build().unwrap();
+    assert!(matches!(restore(&other_game, &scene.setup, &bytes), Err(RestoreError::Foreign(_))));
+    let other_setup = Setup { seed: 1, ..scene.setup.clone() };
+    assert_eq!(restore(&scene.game, &other_setup, &bytes).unwrap_err(), RestoreError::Foreign("another setup".into()));
+}
+
+#[test]
+fn a_forged_snapshot_with_a_matching_hash_is_refused_or_steps_without_a_panic() {
+    let scene = busy_scene();
+    let mut world = scene.world();
+    (0..4).for_each(|_| world.step(&[]));
+    let mut offsets = Offsets::default();
+    world.snapshot().visit(&mut offsets);
+    let mut refused = 0;
+    for (places, bit) in offsets.fields.values().flat_map(|places| [(places, 0), (places, 6)]) {
+        let mut bytes = offsets.bytes.clone();
+        bytes[places[places.len() / 2]] ^= 1 << bit;
+        let mut forged = World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
+        if forged.read(&bytes).is_ok() {
+            match forged.resume(Workers::ALONE) {
+                Ok(()) => (0..2).for_each(|_| forged.step(&[])),
+                Err(_) => refused += 1,
+            }
+        }
+    }
+    assert!(refused > 10, "only {refused} were refused");
+}
