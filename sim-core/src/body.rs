@@ -54,12 +54,18 @@ pub(crate) struct Heading {
     pub y: i16,
 }
 
+impl Heading {
+    #[inline(always)]
+    pub fn wide(self) -> [i64; 2] {
+        [self.x.into(), self.y.into()]
+    }
+}
+
 /// Where a unit is and how it moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub struct Body {
     pub(crate) entity: Entity,
     pub(crate) position: Vec2,
-    /// What it walked in the last tick, without pushes.
     pub(crate) velocity: Vec2,
     pub(crate) radius: Fx,
     pub(crate) goal: GoalId,
@@ -157,7 +163,7 @@ impl Body {
         self.position
     }
 
-    /// What it walked in the last tick, not counting pushes.
+    /// In units a tick, pushes included.
     pub fn velocity(&self) -> Vec2 {
         self.velocity
     }

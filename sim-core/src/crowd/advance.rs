@@ -1,7 +1,7 @@
 //! One unit's tick, given its neighbours' sums.
 
 use super::arrival::review;
-use super::direction::direction_of;
+use super::direction::{at_most, direction_of, dot};
 use super::pair::{Mates, SLACK, Touches};
 use super::{Reports, Scene};
 use crate::goals::footprint;
@@ -10,8 +10,15 @@ use crate::setup::Domain;
 use crate::terrain::walk;
 use crate::{Body, Fx, Rect, Vec2};
 
-/// The most that pushes move a unit in a tick, for each unit of its radius; a large one counts as 2.
-const PUSH: Fx = Fx::ratio(1, 2);
+/// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.
+/// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
+const MARCHING_INERTIA: i64 = 13;
+/// The same for a unit at rest, which wishes to stand still.
+const RESTING_INERTIA: i64 = 14;
+/// The speed that a unit at rest loses in a tick. It brings a crowd to an exact stop.
+const FRICTION: Fx = Fx::ratio(1, 256);
+/// The same while it is squeezed. Full friction would hold the middle of a large blob compressed.
+const SQUEEZED_FRICTION: Fx = Fx::ratio(1, 2048);
 
 /// Finds the static bodies whose squares meet an area.
 pub(super) trait Statics {
@@ -26,9 +33,10 @@ pub(super) struct Around<'a> {
     pub statics: Option<&'a dyn Statics>,
 }
 
+/// The fastest that a unit moves, walking or pushed, in a tick. It is at most a unit or its own step.
 #[inline(always)]
-fn push_limit(body: &Body) -> Fx {
-    body.radius.clamp(Fx::ratio(1, 2), Fx::int(2)) * PUSH
+pub(crate) fn speed_limit(body: &Body, step: Fx) -> Fx {
+    (body.radius.clamp(Fx::ratio(1, 2), Fx::int(2)) / 2).max(step)
 }
 
 /// How far from its centre a unit can meet a static body within a tick.
@@ -44,16 +52,16 @@ pub(super) fn advance(
     around: &Around<'_>,
     reports: &mut Reports,
 ) -> bool {
-    let marching = body.is_marching();
-    if !marching && !around.touches.pushed && around.statics.is_none() {
-        return false;
-    }
-    let (traits, from) = (scene.kinds.of(body), body.position);
-    let mut step = pushed(&around.touches, push_limit(body));
-    if marching {
+    let (traits, from, touches) = (scene.kinds.of(body), body.position, &around.touches);
+    let (limit, was_marching, old_velocity) = (
+        speed_limit(body, traits.step),
+        body.is_marching(),
+        body.velocity,
+    );
+    let mut step = if was_marching {
         body.stalled = body.stalled.saturating_add(1);
-        let last_step = if body.review == 0 || around.touches.arrived_mate {
-            review(scene, body, around.touches.arrived_mate, reports)
+        let last_step = if body.review == 0 || touches.arrived_mate {
+            review(scene, body, touches.arrived_mate, reports)
         } else {
             body.review -= 1;
             None
@@ -62,20 +70,22 @@ pub(super) fn advance(
             reports.arrivals.push((body.goal, footprint(body)));
             *body = body.arrived();
         } else {
-            body.velocity = traits
+            let wish = traits
                 .boids
-                .steer(body, traits.step, &around.mates, &around.touches);
+                .steer(body, traits.step, &around.mates, touches);
+            body.velocity = accelerated(body.velocity, MARCHING_INERTIA, wish, touches, limit);
         }
-        step += last_step.unwrap_or(body.velocity);
-    }
+        last_step.unwrap_or(body.velocity)
+    } else {
+        body.velocity = coasted(body.velocity, touches, limit);
+        body.velocity
+    };
     let wanted = from + step;
     if let Some(statics) = around.statics {
-        step = avoid(scene, body, step, statics);
-        if step == Vec2::ZERO && !marching && !around.touches.pushed {
-            return false;
-        }
+        step = avoid(scene, body, step, limit, statics);
     }
     body.position = match traits.domain {
+        _ if step == Vec2::ZERO => from,
         Domain::Ground => walk(scene.map, from, step, body.radius),
         _ => scene.map.clamp(from + step),
     };
@@ -85,40 +95,47 @@ pub(super) fn advance(
             body.position = from;
         }
     }
-    if body.position != wanted && body.is_marching() {
+    if body.position != wanted {
         hinder(body, wanted);
     }
-    true
+    was_marching || body.position != from || body.velocity != old_velocity
 }
 
 #[inline(always)]
-fn pushed(touches: &Touches, limit: Fx) -> Vec2 {
-    let push = touches.push.map(|part| part.clamp(-1 << 30, 1 << 30));
-    let [x, y] = if push[0].pow(2) + push[1].pow(2) <= limit.wide().pow(2) {
-        push
+fn accelerated(velocity: Vec2, inertia: i64, wish: [i64; 2], touches: &Touches, limit: Fx) -> Vec2 {
+    let velocity = velocity.wide();
+    let next = [0, 1].map(|axis| {
+        scale_down(velocity[axis] * inertia + wish[axis] * (16 - inertia), 4) + touches.push[axis]
+    });
+    Vec2::narrow(at_most(next, limit.wide()))
+}
+
+#[inline(always)]
+fn coasted(velocity: Vec2, touches: &Touches, limit: Fx) -> Vec2 {
+    if velocity == Vec2::ZERO && touches.push == [0, 0] {
+        return velocity;
+    }
+    let (direction, speed) =
+        direction_of(accelerated(velocity, RESTING_INERTIA, [0, 0], touches, limit).wide());
+    let friction = if touches.squeezed {
+        SQUEEZED_FRICTION
     } else {
-        direction_of(push)
-            .0
-            .map(|part| scale_down(part * limit.wide(), 14))
+        FRICTION
     };
-    Vec2::from_bits(x as i32, y as i32)
+    Vec2::narrow(direction.map(|part| scale_down(part * (speed - friction.wide()).max(0), 14)))
 }
 
 /// Something hard was in the way: the unit loses its velocity into it, and looks at its way again.
 fn hinder(body: &mut Body, wanted: Vec2) {
-    let back = body.position - wanted;
-    let ([x, y], _) = direction_of([back.x.wide(), back.y.wide()]);
-    let into = scale_down(x * body.velocity.x.wide() + y * body.velocity.y.wide(), 14).min(0);
-    body.velocity -= Vec2::from_bits(
-        scale_down(x * into, 14) as i32,
-        scale_down(y * into, 14) as i32,
-    );
+    let (normal, _) = direction_of((body.position - wanted).wide());
+    let into = dot(normal, body.velocity.wide()).min(0);
+    body.velocity -= Vec2::narrow(normal.map(|part| scale_down(part * into, 14)));
     (body.review, body.direct) = (body.review.min(2), false);
 }
 
 /// Bends a step around static bodies, and adds a way out of any that the unit is in.
 #[inline(never)]
-fn avoid(scene: &Scene<'_>, body: &Body, step: Vec2, statics: &dyn Statics) -> Vec2 {
+fn avoid(scene: &Scene<'_>, body: &Body, step: Vec2, limit: Fx, statics: &dyn Statics) -> Vec2 {
     let (to, filter, mut out) = (body.position + step, scene.kinds.of(body).filter, [0, 0]);
     // At rest it puts up with a slight overlap, or rounding could keep it moving.
     let radius = if step == Vec2::ZERO {
@@ -139,13 +156,13 @@ fn avoid(scene: &Scene<'_>, body: &Body, step: Vec2, statics: &dyn Statics) -> V
             out = [out[0] + push.x.wide(), out[1] + push.y.wide()];
         }
     });
-    let out =
-        Vec2::new(Fx::saturating(out[0] / 4), Fx::saturating(out[1] / 4)).at_most(Fx::int(2)) * 4;
-    let limit = step.length().max(push_limit(body));
-    let step = if out == Vec2::ZERO {
+    let step = if out == [0, 0] {
         step
     } else {
-        (step + out).at_most(limit)
+        Vec2::narrow(at_most(
+            [out[0] + step.x.wide(), out[1] + step.y.wide()],
+            limit.wide(),
+        ))
     };
     if enters(scene, body, body.position, body.position + step, statics) {
         Vec2::ZERO

@@ -1,10 +1,10 @@
 //! Steering: a unit's own way, bent by separation, alignment, cohesion and the pressure of a crowd.
 
-use super::direction::{ONE, direction_of};
+use super::direction::{ONE, at_most};
 use super::pair::{Mates, Touches, grains};
 use crate::number::scale_down;
 use crate::setup::Kind;
-use crate::{Body, Fx, Vec2};
+use crate::{Body, Fx};
 
 /// Mates are too close within this many of a unit's radii.
 const CLOSE_RADII: i32 = 3;
@@ -46,28 +46,31 @@ impl Boids {
         }
     }
 
-    /// The velocity for this tick, no longer than `step`.
+    /// The velocity that a unit wishes for, in `Fx` bits, no longer than `step`.
     #[inline(always)]
-    pub(super) fn steer(&self, body: &Body, step: Fx, mates: &Mates, touches: &Touches) -> Vec2 {
-        let (step, heading) = (step.wide(), [body.heading.x, body.heading.y]);
+    pub(super) fn steer(
+        &self,
+        body: &Body,
+        step: Fx,
+        mates: &Mates,
+        touches: &Touches,
+    ) -> [i64; 2] {
+        let (step, [x, y]) = (step.wide(), body.heading.wide());
+        // Everyone keeps to the right, so that groups which meet head on sort into lanes.
+        let swerve = i64::from(touches.oncoming).min(ONE);
+        let way = [x * ONE - y * swerve, y * ONE + x * swerve];
+
         let share = i64::from((1 << 24) / mates.count.max(1) as u32);
         let pull = self.cohesion
             - (mates.count - self.crowded).clamp(0, self.crowded * 3 / 2) * self.pressure;
-        let drive = (step * (ONE - touches.blocked.min(ONE))) >> 14;
+        let most = 4 * i64::from(self.close);
         let wish = [0, 1].map(|axis| {
             let mean = |sum: [i64; 2]| scale_down(sum[axis] * share, 24);
-            let close =
-                mates.close[axis].clamp(-4 * i64::from(self.close), 4 * i64::from(self.close));
+            let close = mates.close[axis].clamp(-most, most);
             let flock = mean(mates.pace) * self.alignment + mean(mates.offset) * pull
                 - close * self.separation;
-            scale_down(i64::from(heading[axis]) * drive * 4 + flock, 16).clamp(-1 << 30, 1 << 30)
+            scale_down(scale_down(way[axis] * step, 12) + flock, 16)
         });
-        let (direction, length) = direction_of(wish);
-        let [x, y] = direction.map(|part| scale_down(part * length.min(step), 14) as i32);
-        // Half of the old velocity stays, which smooths turns.
-        Vec2::from_bits(
-            (x + body.velocity.x.to_bits()) / 2,
-            (y + body.velocity.y.to_bits()) / 2,
-        )
+        at_most(wish, step)
     }
 }

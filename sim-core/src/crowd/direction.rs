@@ -26,6 +26,26 @@ pub(super) fn direction_of([x, y]: [i64; 2]) -> ([i64; 2], i64) {
     (unit, (x * unit[0] + y * unit[1] + ONE / 2) >> 14)
 }
 
+/// The cosine between two directions.
+#[inline(always)]
+pub(super) fn dot(a: [i64; 2], b: [i64; 2]) -> i64 {
+    scale_down(a[0] * b[0] + a[1] * b[1], 14)
+}
+
+/// A vector, shortened to about `limit` if it is longer.
+#[inline(always)]
+pub(super) fn at_most(vector: [i64; 2], limit: i64) -> [i64; 2] {
+    let vector = vector.map(|part| part.clamp(-1 << 30, 1 << 30));
+    let shortened = direction_of(vector)
+        .0
+        .map(|part| scale_down(part * limit, 14));
+    if vector[0].pow(2) + vector[1].pow(2) <= limit.pow(2) {
+        vector
+    } else {
+        shortened
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -18,6 +18,7 @@ mod window;
 
 use std::sync::Mutex;
 
+pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
 pub(crate) use pair::SLACK;

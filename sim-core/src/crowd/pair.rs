@@ -2,7 +2,7 @@
 //!
 //! Pairs are measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
 
-use super::direction::{ONE, direction_of};
+use super::direction::{ONE, direction_of, dot};
 use crate::body::Mode;
 use crate::kinds::{Kinds, Traits};
 use crate::number::scale_down;
@@ -12,15 +12,11 @@ use crate::{Body, Fx, Tick, Vec2};
 /// More than cutting to the grain can shorten a distance.
 pub(crate) const SLACK: Fx = Fx::ratio(1, 64);
 
-/// Two units at rest ignore an overlap up to this many 256ths of their summed radii. Past it they
-/// undo all of it, so a crowd overshoots into the dead zone and stops.
-const DEAD_ZONE: i64 = 46;
-/// The part of an overlap that a tick undoes when either is marching, in 256ths.
-const STIFFNESS: i64 = 160;
-/// A unit starts to brake for one ahead at this overlap, in 256ths of their summed radii.
-const BRAKE_FROM: i64 = 30;
-/// It stops at so much more. Without braking the push of a deep crowd would add up until the front merged.
-const BRAKE_OVER: i64 = 50;
+/// The part of an overlap that becomes velocity in a tick, in 256ths, shared out between the two.
+/// With six neighbours a crowd starts to ring at about 300.
+const STIFFNESS: i64 = 208;
+/// An overlap is deep past this many 256ths of the summed radii.
+const DEEP: i64 = 36;
 /// A marching unit counts as this many times its mass against an idle friend.
 const RIGHT_OF_WAY: i64 = 4;
 /// The largest part of a velocity, in grains. 32 of them fit a 16-bit sum.
@@ -52,12 +48,12 @@ pub(super) struct Mates {
 pub(super) struct Touches {
     /// In `Fx` bits.
     pub push: [i64; 2],
-    /// How hard it is walking into others, with 1 as 2¹⁴.
-    pub blocked: i64,
+    /// How squarely it meets units that march the other way, with 1 as 2¹⁴.
+    pub oncoming: i32,
     /// Whether one of them is a mate that has arrived.
     pub arrived_mate: bool,
-    /// Whether anything pushed, even if the pushes cancel.
-    pub pushed: bool,
+    /// Whether it overlaps one of them deeply.
+    pub squeezed: bool,
 }
 
 #[inline(always)]
@@ -109,25 +105,45 @@ impl Touches {
             direction_of([dx, dy])
         };
         let overlap = (reach - distance).max(0);
-        let at_rest = !own.is_marching() && !other.is_marching();
-        if at_rest && overlap * 256 <= reach * DEAD_ZONE {
-            return;
-        }
-        let share = share(own, traits, other, others);
-        self.pushed |= share != 0;
+        let deep = overlap * 256 > reach * DEEP;
+        self.squeezed |= deep;
 
-        let depth = (overlap * share * if at_rest { 256 } else { STIFFNESS }) >> 8;
-        let [x, y] = nudged(normal, pair, tick);
-        self.push[0] += scale_down(x * depth, 14);
-        self.push[1] += scale_down(y * depth, 14);
+        let ahead = -dot(normal, own.heading.wide());
+        let oncoming = dot(own.heading.wide(), other.heading.wide()) < 0;
+        self.oncoming =
+            self.oncoming
+                .saturating_add(if oncoming { ahead.max(0) as i32 } else { 0 });
 
-        let ahead =
-            -(normal[0] * i64::from(own.heading.x) + normal[1] * i64::from(own.heading.y)) >> 14;
-        let deep = (overlap * 256 - reach * BRAKE_FROM).max(0);
-        if deep > 0 {
-            self.blocked += ahead.max(0) * deep / (reach * BRAKE_OVER);
+        // Nothing at rest may depend on the tick, or a region that looks still could move later.
+        let toss = pair
+            ^ if own.is_marching() {
+                u64::from(tick.0 >> 3) << 20
+            } else {
+                0
+            };
+        let mut direction = if deep { nudged(normal, toss) } else { normal };
+        if yields(own, other) {
+            direction = aside(direction, other.heading.wide());
         }
+        let depth = (overlap * share(own, traits, other, others) * STIFFNESS) >> 8;
+        self.push = [0, 1].map(|axis| self.push[axis] + scale_down(direction[axis] * depth, 14));
     }
+}
+
+/// Whether a unit at rest makes way for a marching friend. A blob doesn't for its own mates.
+#[inline(always)]
+fn yields(idle: &Body, other: &Body) -> bool {
+    !idle.is_marching()
+        && other.is_marching()
+        && idle.player == other.player
+        && idle.goal != other.goal
+}
+
+/// Turns a push out of a walker's path, so that it doesn't drive the other along before it.
+fn aside(push: [i64; 2], heading: [i64; 2]) -> [i64; 2] {
+    let right = [-heading[1], heading[0]];
+    let side = if dot(push, right) < 0 { -1 } else { 1 };
+    [0, 1].map(|axis| (push[axis] + 2 * side * right[axis]) / 2)
 }
 
 /// The direction for two units on the very same point.
@@ -147,17 +163,13 @@ fn share(own: &Body, traits: &Traits, other: &Body, others: &Traits) -> i64 {
     if traits.hard != others.hard {
         return if traits.hard { 0 } else { 256 };
     }
-    let (mut mass, mut others_mass) = (traits.mass.wide(), others.mass.wide());
-    if own.is_marching() != other.is_marching()
-        && own.player == other.player
-        && own.goal != other.goal
-    {
-        *(if own.is_marching() {
-            &mut mass
-        } else {
-            &mut others_mass
-        }) *= RIGHT_OF_WAY;
-    }
+    let weight = |traits: &Traits, favoured: bool| {
+        traits.mass.wide() * if favoured { RIGHT_OF_WAY } else { 1 }
+    };
+    let (mass, others_mass) = (
+        weight(traits, yields(other, own)),
+        weight(others, yields(own, other)),
+    );
     if mass == others_mass {
         128
     } else {
@@ -168,8 +180,8 @@ fn share(own: &Body, traits: &Traits, other: &Body, others: &Traits) -> i64 {
 /// A row of units along a wall pushes only along itself and wedges, so a contact near an axis also
 /// pushes a quarter to one side.
 #[inline(always)]
-fn nudged([x, y]: [i64; 2], pair: u64, tick: Tick) -> [i64; 2] {
-    let toss = (pair ^ (u64::from(tick.0 >> 3) << 20)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+fn nudged([x, y]: [i64; 2], toss: u64) -> [i64; 2] {
+    let toss = toss.wrapping_mul(0x9e37_79b9_7f4a_7c15);
     let side = if x.abs().min(y.abs()) < ONE / 8 {
         (toss as i64 >> 63) | 1
     } else {

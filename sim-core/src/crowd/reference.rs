@@ -19,11 +19,18 @@ impl Statics for Vec<Body> {
 fn step(world: &World) -> Vec<Body> {
     let scene = &super::Scene::of(&world.core);
     let all: Vec<Body> = scene.space.ordered().copied().collect();
-    let of_domain = |domain| all.iter().filter(move |body| scene.kinds.of(body).domain == domain);
+    let of_domain = |domain| {
+        all.iter()
+            .filter(move |body| scene.kinds.of(body).domain == domain)
+    };
     let statics: Vec<Body> = of_domain(Domain::Static).copied().collect();
     let step_one = |own: &Body| {
         let (traits, mut next) = (scene.kinds.of(own), *own);
-        let mut around = Around { mates: Mates::default(), touches: Touches::default(), statics: Some(&statics) };
+        let mut around = Around {
+            mates: Mates::default(),
+            touches: Touches::default(),
+            statics: Some(&statics),
+        };
         for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
             around.mates.add(own, traits, other);
             around.touches.add(own, other, scene.kinds, scene.tick);
@@ -54,14 +61,21 @@ fn check(scene: &Scene, runtime: &Runtime, ticks: u32) -> Result<(), TestCaseErr
 fn any_kind() -> impl Strategy<Value = Kind> {
     let radius = prop_oneof![6 => 6..100, 2 => 100..401, 1 => 401..4000];
     let flock = prop_oneof![3 => Just(500), 1 => Just(0), 2 => 0..2401, 1 => 2401..6000];
-    let domain = prop_oneof![6 => Just(Domain::Ground), 2 => Just(Domain::Air), 1 => Just(Domain::Static)];
+    let domain =
+        prop_oneof![6 => Just(Domain::Ground), 2 => Just(Domain::Air), 1 => Just(Domain::Static)];
     let speed = prop_oneof![3 => 0..1000, 1 => 1000..12_000];
-    (radius, speed, flock, domain, 1..400, 0..12).prop_map(|(radius, speed, flock, domain, mass, oddity)| {
-        let mut kind = Kind::new("", cents(radius), cents(speed));
-        (kind.flock.radius, kind.domain, kind.mass, kind.hard) = (cents(flock), domain, cents(mass), oddity == 0);
-        kind.layers = (oddity == 1).then_some(Filter { category: Layers(16), mask: Layers::ALL });
-        kind
-    })
+    (radius, speed, flock, domain, 1..400, 0..12).prop_map(
+        |(radius, speed, flock, domain, mass, oddity)| {
+            let mut kind = Kind::new("", cents(radius), cents(speed));
+            (kind.flock.radius, kind.domain, kind.mass, kind.hard) =
+                (cents(flock), domain, cents(mass), oddity == 0);
+            kind.layers = (oddity == 1).then_some(Filter {
+                category: Layers(16),
+                mask: Layers::ALL,
+            });
+            kind
+        },
+    )
 }
 
 /// Often on a corner where regions meet, or at the map's edge.
@@ -72,22 +86,48 @@ fn any_point() -> impl Strategy<Value = Vec2> {
 
 fn any_scene() -> impl Strategy<Value = Scene> {
     let spread = prop_oneof![1 => Just(0), 4 => 1..15, 2 => 15..90];
-    let group = (any_kind(), 1..90_u32, any_point(), spread, prop::option::weighted(0.8, 0..2_usize), 0..2_u16);
+    let group = (
+        any_kind(),
+        1..90_u32,
+        any_point(),
+        spread,
+        prop::option::weighted(0.8, 0..2_usize),
+        0..2_u16,
+    );
     let groups = prop::collection::vec(group, 1..6);
-    (groups, [any_point(), any_point()], any::<bool>(), any::<u64>()).prop_map(|(groups, goals, walls, seed)| {
-        let mut scene = Scene::new(140, 140, |x, y| walls && (x % 23 == 9 && y % 17 > 3));
-        scene.setup.seed = seed;
-        for (number, (mut kind, count, at, spread, goal, player)) in groups.into_iter().enumerate() {
-            let is_static = kind.domain == Domain::Static;
-            kind.name = format!("kind{number}");
-            let count = if is_static || kind.radius > Fx::int(4) { count % 4 + 1 } else { count };
-            let radius = kind.radius;
-            scene.setup.kinds.push(kind);
-            let spawn = scene.spawn(count, at, goal.filter(|_| !is_static).map(|goal| goals[goal]));
-            (spawn.player, spawn.spread) = (PlayerId(player), Some(Fx::int(spread) + radius.min(Fx::int(spread))));
-        }
-        scene
-    })
+    (
+        groups,
+        [any_point(), any_point()],
+        any::<bool>(),
+        any::<u64>(),
+    )
+        .prop_map(|(groups, goals, walls, seed)| {
+            let mut scene = Scene::new(140, 140, |x, y| walls && (x % 23 == 9 && y % 17 > 3));
+            scene.setup.seed = seed;
+            for (number, (mut kind, count, at, spread, goal, player)) in
+                groups.into_iter().enumerate()
+            {
+                let is_static = kind.domain == Domain::Static;
+                kind.name = format!("kind{number}");
+                let count = if is_static || kind.radius > Fx::int(4) {
+                    count % 4 + 1
+                } else {
+                    count
+                };
+                let radius = kind.radius;
+                scene.setup.kinds.push(kind);
+                let spawn = scene.spawn(
+                    count,
+                    at,
+                    goal.filter(|_| !is_static).map(|goal| goals[goal]),
+                );
+                (spawn.player, spawn.spread) = (
+                    PlayerId(player),
+                    Some(Fx::int(spread) + radius.min(Fx::int(spread))),
+                );
+            }
+            scene
+        })
 }
 
 fn any_runtime() -> impl Strategy<Value = Runtime> {
@@ -95,10 +135,17 @@ fn any_runtime() -> impl Strategy<Value = Runtime> {
     let flag = || prop::sample::select(&["true", "false"][..]);
     let update = prop::sample::select(&["auto", "rebuild", "incremental"][..]);
     let ratio = prop::sample::select(&["2", "16", "100"][..]);
-    (1..4_usize, kernel, flag(), flag(), update, ratio).prop_map(|(threads, kernel, staggered, sleep, update, ratio)| {
-        let settings = [("index.staggered", staggered), ("sleep", sleep), ("index.update", update), ("index.cell_ratio", ratio)];
-        runtime(threads, kernel, &settings)
-    })
+    (1..4_usize, kernel, flag(), flag(), update, ratio).prop_map(
+        |(threads, kernel, staggered, sleep, update, ratio)| {
+            let settings = [
+                ("index.staggered", staggered),
+                ("sleep", sleep),
+                ("index.update", update),
+                ("index.cell_ratio", ratio),
+            ];
+            runtime(threads, kernel, &settings)
+        },
+    )
 }
 
 proptest! {
@@ -116,8 +163,12 @@ fn every_kernel_equals_brute_force_in_a_stack_at_full_speed() {
     let mut scene = Scene::new(140, 140, |_, _| false);
     scene.setup.kinds[0].speed = Fx::int(120);
     scene.setup.kinds[0].flock.radius = Fx::int(24);
-    scene.spawn(500, Vec2::int(64, 64), Some(Vec2::int(139, 139))).spread = Some(Fx::ZERO);
-    scene.spawn(100, Vec2::int(41, 64), Some(Vec2::int(139, 139))).spread = Some(Fx::ZERO);
+    scene
+        .spawn(500, Vec2::int(64, 64), Some(Vec2::int(139, 139)))
+        .spread = Some(Fx::ZERO);
+    scene
+        .spawn(100, Vec2::int(41, 64), Some(Vec2::int(139, 139)))
+        .spread = Some(Fx::ZERO);
     for kernel in Kernel::available() {
         check(&scene, &runtime(1, kernel, &[]), 12).unwrap();
     }

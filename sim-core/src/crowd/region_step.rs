@@ -54,7 +54,7 @@ impl Job for RegionStep<'_> {
                 let by_large = Marks::near(scene, tiers.start + 1..tiers.end, area, reach);
                 let reach = farthest_reach(most.radius, most.step);
                 let by_statics = Marks::near(scene, tiers_of(Domain::Static), area, reach);
-                if !most.marching && !scan.pushed && by_large.is_empty() && by_statics.is_empty() {
+                if !most.moving && !scan.pushed && by_large.is_empty() && by_statics.is_empty() {
                     return;
                 }
                 narrow = Some(Narrow {

@@ -24,7 +24,7 @@ pub(super) struct Scan {
     /// The count, then x and y of offset, pace and close. They include the unit itself.
     mates: [Vec<i32>; 7],
     pub touches: Vec<Touches>,
-    /// Whether any unit was pushed.
+    /// Whether any unit may have been pushed.
     pub pushed: bool,
     suspects: Vec<Suspects>,
     suspected: usize,
@@ -204,7 +204,7 @@ impl Scan {
                     scene.kinds,
                     scene.tick,
                 );
-                self.pushed |= touches.pushed;
+                self.pushed |= touches.push != [0, 0];
                 self.suspects[left] = Suspects {
                     own,
                     first,

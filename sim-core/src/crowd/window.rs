@@ -90,7 +90,7 @@ pub(super) struct Extremes {
     pub step: Fx,
     /// The greatest flocking radius that the kernels handle, in grains.
     pub reach: i32,
-    pub marching: bool,
+    pub moving: bool,
 }
 
 /// Rows and columns over a region, with some more of each on either side.
@@ -169,7 +169,9 @@ impl Window {
                             radius: most.radius.max(body.radius),
                             step: most.step.max(traits.step),
                             reach: most.reach.max(reach),
-                            marching: most.marching | body.is_marching(),
+                            moving: most.moving
+                                | body.is_marching()
+                                | (body.velocity != Vec2::ZERO),
                         };
                         Seen {
                             reach: reach as i16,

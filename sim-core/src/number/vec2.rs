@@ -48,6 +48,17 @@ impl Vec2 {
         Self::new(Fx::from_bits(x), Fx::from_bits(y))
     }
 
+    #[inline(always)]
+    pub(crate) const fn wide(self) -> [i64; 2] {
+        [self.x.wide(), self.y.wide()]
+    }
+
+    /// The parts must fit.
+    #[inline(always)]
+    pub(crate) const fn narrow([x, y]: [i64; 2]) -> Self {
+        Self::from_bits(x as i32, y as i32)
+    }
+
     /// The exact squared length, in units of 2⁻³². As an [`Fx`] it would overflow at 181.
     #[inline(always)]
     pub const fn length_squared(self) -> u64 {

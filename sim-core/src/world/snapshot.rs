@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use super::{Core, World};
 use crate::body::Mode;
+use crate::crowd::speed_limit;
 use crate::entity::{Alive, Allocator, Table};
 use crate::goals::{Aims, GoalId, Goals};
 use crate::paths::Ledgers;
@@ -14,7 +15,7 @@ use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
 use crate::state::{DecodeError, Reader, Visitor, Writer};
-use crate::{Body, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
+use crate::{Body, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
 
 /// What a snapshot must agree on with the world that it is restored into.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -281,7 +282,7 @@ impl Core {
         self.knows(body.kind, body.player)
             && body
                 .velocity
-                .is_within(traits.step * 2 + Fx::ratio(1, 256), Vec2::ZERO)
+                .is_within(speed_limit(body, traits.step) * 2, Vec2::ZERO)
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
                 Mode::Resting => body.goal == GoalId::NONE,

@@ -12,8 +12,16 @@ pub struct Go(pub Vec2);
 impl Order for Go {
     const NAME: &'static str = "Go";
 
-    fn apply(&self, issued: Issued<'_>, _: &Context<'_>, commands: &mut Commands<'_>) -> Result<(), OrderError> {
-        issued.units.iter().for_each(|&unit| commands.move_to(unit, self.0));
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        _: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        issued
+            .units
+            .iter()
+            .for_each(|&unit| commands.move_to(unit, self.0));
         Ok(())
     }
 }
@@ -43,10 +51,15 @@ impl Scene {
     pub fn new(width: u32, height: u32, is_wall: impl Fn(u32, u32) -> bool) -> Self {
         let mut map = Map::open(width, height, Fx::ONE).unwrap();
         let tiles = (0..height).flat_map(|y| (0..width).map(move |x| (x, y)));
-        tiles.filter(|&(x, y)| is_wall(x, y)).for_each(|(x, y)| map.block(x, y));
+        tiles
+            .filter(|&(x, y)| is_wall(x, y))
+            .for_each(|(x, y)| map.block(x, y));
         let mut setup = Setup::new(map);
         setup.kinds.push(Kind::new("runner", cents(50), Fx::int(6)));
-        Self { game: Self::game().build().unwrap(), setup }
+        Self {
+            game: Self::game().build().unwrap(),
+            setup,
+        }
     }
 
     pub fn game() -> GameBuilder {
@@ -55,10 +68,25 @@ impl Scene {
 
     /// Adds units of the last kind, side by side unless the result is changed.
     pub fn spawn(&mut self, count: u32, at: Vec2, to: Option<Vec2>) -> &mut Spawn {
-        let Setup { spawns, orders, kinds, .. } = &mut self.setup;
-        let order = |to| ScriptedOrder { tick: Tick(0), spawns: vec![spawns.len() as u32], action: self.game.action(&Go(to)) };
+        let Setup {
+            spawns,
+            orders,
+            kinds,
+            ..
+        } = &mut self.setup;
+        let order = |to| ScriptedOrder {
+            tick: Tick(0),
+            spawns: vec![spawns.len() as u32],
+            action: self.game.action(&Go(to)),
+        };
         orders.extend(to.map(order));
-        spawns.push(Spawn { player: PlayerId(0), kind: KindId(kinds.len() as u16 - 1), count, at, spread: None });
+        spawns.push(Spawn {
+            player: PlayerId(0),
+            kind: KindId(kinds.len() as u16 - 1),
+            count,
+            at,
+            spread: None,
+        });
         spawns.last_mut().unwrap()
     }
 

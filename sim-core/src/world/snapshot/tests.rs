@@ -18,10 +18,17 @@ struct Score(Vec<u32>);
 /// Spawns and despawns all the time, so that the free lists are in use.
 fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     let now = context.tick();
-    context.read::<Lamp>().iter().filter(|(_, lamp)| lamp.until == now).for_each(|(old, _)| commands.despawn(old));
+    context
+        .read::<Lamp>()
+        .iter()
+        .filter(|(_, lamp)| lamp.until == now)
+        .for_each(|(old, _)| commands.despawn(old));
     let mut random = context.random(Entity::NONE, "lamp");
     let at = Vec2::int(random.below(300) as i32, random.below(300) as i32);
-    let lamp = Lamp { until: now.after(1 + random.below(4)), lit_by: Some(Entity::first(0)) };
+    let lamp = Lamp {
+        until: now.after(1 + random.below(4)),
+        lit_by: Some(Entity::first(0)),
+    };
     let unit = commands.spawn((lamp, Unit::new(KindId(0), PlayerId(1), at)));
     commands.move_to(unit, at + Vec2::int(0, 1));
     context.resource_mut::<Score>().0 = vec![now.0];
@@ -30,12 +37,25 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
 /// More goals behind walls than a tick's path work can serve, so that both queues are in use.
 fn busy_scene() -> Scene {
     let mut scene = Scene::new(300, 300, |x, y| x % 50 == 25 && y % 100 > 5);
-    let system = System::new("churn", Phase::Late, churn).reads::<Lamp>().writes::<Score>();
-    scene.game = Scene::game().component::<Lamp>("lamp").resource::<Score>("score").system(system).build().unwrap();
+    let system = System::new("churn", Phase::Late, churn)
+        .reads::<Lamp>()
+        .writes::<Score>();
+    scene.game = Scene::game()
+        .component::<Lamp>("lamp")
+        .resource::<Score>("score")
+        .system(system)
+        .build()
+        .unwrap();
     scene.obstacle(Vec2::int(60, 60), Fx::int(3));
-    scene.spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30))).spread = Some(Fx::int(200));
+    scene
+        .spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30)))
+        .spread = Some(Fx::int(200));
     for number in 0..200 {
-        scene.spawn(1, Vec2::int(5, 10 + number), Some(Vec2::int(290, 10 + number)));
+        scene.spawn(
+            1,
+            Vec2::int(5, 10 + number),
+            Some(Vec2::int(290, 10 + number)),
+        );
     }
     scene
 }
@@ -56,7 +76,10 @@ impl Offsets {
     }
 
     fn leaf(&mut self) -> Writer<'_> {
-        self.fields.entry(self.path.join(".")).or_default().push(self.bytes.len());
+        self.fields
+            .entry(self.path.join("."))
+            .or_default()
+            .push(self.bytes.len());
         Writer(&mut self.bytes)
     }
 }
@@ -108,20 +131,39 @@ fn changing_any_field_of_the_state_changes_the_hash() {
     world.snapshot().visit(&mut offsets);
     assert_eq!(offsets.bytes, world.snapshot().encode());
     let [filled, empty] = &offsets.lists;
-    assert_eq!(empty.difference(filled).collect::<Vec<_>>(), ["unit"], "the scene must fill every list");
+    assert_eq!(
+        empty.difference(filled).collect::<Vec<_>>(),
+        ["unit"],
+        "the scene must fill every list"
+    );
 
     let hash_after = |offset: usize, bit: u32| {
         let mut bytes = offsets.bytes.clone();
         bytes[offset] ^= 1 << bit;
-        let mut changed = World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
+        let mut changed =
+            World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
         changed.read(&bytes).ok().map(|_| changed.hash)
     };
-    assert_eq!(hash_after(offsets.fields["hash"][0], 0), Some(world.hash), "reading must recompute the hash");
-    let fields = offsets.fields.iter().filter(|(path, _)| !path.starts_with("header") && *path != "hash");
+    assert_eq!(
+        hash_after(offsets.fields["hash"][0], 0),
+        Some(world.hash),
+        "reading must recompute the hash"
+    );
+    let fields = offsets
+        .fields
+        .iter()
+        .filter(|(path, _)| !path.starts_with("header") && *path != "hash");
     let mut locked = Vec::new();
     for (path, places) in fields.clone() {
-        let tries = places.iter().rev().take(4).flat_map(|&offset| (0..7).map(move |bit| (offset, bit)));
-        let hashes: Vec<_> = tries.filter_map(|(offset, bit)| hash_after(offset, bit)).take(3).collect();
+        let tries = places
+            .iter()
+            .rev()
+            .take(4)
+            .flat_map(|&offset| (0..7).map(move |bit| (offset, bit)));
+        let hashes: Vec<_> = tries
+            .filter_map(|(offset, bit)| hash_after(offset, bit))
+            .take(3)
+            .collect();
         assert!(!hashes.contains(&world.hash), "{path} is not hashed");
         if hashes.is_empty() {
             locked.push(path.as_str());
@@ -163,17 +205,34 @@ fn a_damaged_or_foreign_snapshot_is_refused() {
     let scene = busy_scene();
     let (world, runtime) = (scene.world(), Runtime::default());
     let bytes = world.snapshot().encode();
-    let restore = |game: &Game, setup: &Setup, bytes: &[u8]| World::restore(game, setup.clone().into(), &runtime, bytes);
+    let restore = |game: &Game, setup: &Setup, bytes: &[u8]| {
+        World::restore(game, setup.clone().into(), &runtime, bytes)
+    };
     for offset in (0..bytes.len()).step_by(97) {
         let mut damaged = bytes.clone();
         damaged[offset] ^= 4;
-        assert!(restore(&scene.game, &scene.setup, &damaged).is_err(), "byte {offset}");
-        assert!(restore(&scene.game, &scene.setup, &bytes[..offset]).is_err(), "cut at {offset}");
+        assert!(
+            restore(&scene.game, &scene.setup, &damaged).is_err(),
+            "byte {offset}"
+        );
+        assert!(
+            restore(&scene.game, &scene.setup, &bytes[..offset]).is_err(),
+            "cut at {offset}"
+        );
     }
     let other_game = Scene::game().build().unwrap();
-    assert!(matches!(restore(&other_game, &scene.setup, &bytes), Err(RestoreError::Foreign(_))));
-    let other_setup = Setup { seed: 1, ..scene.setup.clone() };
-    assert_eq!(restore(&scene.game, &other_setup, &bytes).unwrap_err(), RestoreError::Foreign("another setup".into()));
+    assert!(matches!(
+        restore(&other_game, &scene.setup, &bytes),
+        Err(RestoreError::Foreign(_))
+    ));
+    let other_setup = Setup {
+        seed: 1,
+        ..scene.setup.clone()
+    };
+    assert_eq!(
+        restore(&scene.game, &other_setup, &bytes).unwrap_err(),
+        RestoreError::Foreign("another setup".into())
+    );
 }
 
 #[test]
@@ -184,10 +243,15 @@ fn a_forged_snapshot_with_a_matching_hash_is_refused_or_steps_without_a_panic() 
     let mut offsets = Offsets::default();
     world.snapshot().visit(&mut offsets);
     let mut refused = 0;
-    for (places, bit) in offsets.fields.values().flat_map(|places| [(places, 0), (places, 6)]) {
+    for (places, bit) in offsets
+        .fields
+        .values()
+        .flat_map(|places| [(places, 0), (places, 6)])
+    {
         let mut bytes = offsets.bytes.clone();
         bytes[places[places.len() / 2]] ^= 1 << bit;
-        let mut forged = World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
+        let mut forged =
+            World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
         if forged.read(&bytes).is_ok() {
             match forged.resume(Workers::ALONE) {
                 Ok(()) => (0..2).for_each(|_| forged.step(&[])),
