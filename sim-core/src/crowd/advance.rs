@@ -14,11 +14,12 @@ use crate::{Body, Fx, Rect, Vec2};
 /// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
 const MARCHING_INERTIA: i64 = 13;
 /// The same for a unit at rest, which wishes to stand still.
-const RESTING_INERTIA: i64 = 14;
-/// The speed that a unit at rest loses in a tick. It brings a crowd to an exact stop.
-const FRICTION: Fx = Fx::ratio(1, 256);
-/// The same while it is squeezed. Full friction would hold the middle of a large blob compressed.
-const SQUEEZED_FRICTION: Fx = Fx::ratio(1, 2048);
+const RESTING_INERTIA: i64 = 15;
+/// A unit at rest that is slower than this stops dead. It is the only friction: with any more, a
+/// compressed blob creeps for minutes, where without it overshoots and stops.
+const STANDSTILL: Fx = Fx::ratio(3, 512);
+/// The same while it is squeezed, so that no deep overlap stays.
+const SQUEEZED_STANDSTILL: Fx = Fx::ratio(1, 512);
 
 /// Finds the static bodies whose squares meet an area.
 pub(super) trait Statics {
@@ -115,14 +116,17 @@ fn coasted(velocity: Vec2, touches: &Touches, limit: Fx) -> Vec2 {
     if velocity == Vec2::ZERO && touches.push == [0, 0] {
         return velocity;
     }
-    let (direction, speed) =
-        direction_of(accelerated(velocity, RESTING_INERTIA, [0, 0], touches, limit).wide());
-    let friction = if touches.squeezed {
-        SQUEEZED_FRICTION
+    let velocity = accelerated(velocity, RESTING_INERTIA, [0, 0], touches, limit);
+    let standstill = if touches.squeezed {
+        SQUEEZED_STANDSTILL
     } else {
-        FRICTION
+        STANDSTILL
     };
-    Vec2::narrow(direction.map(|part| scale_down(part * (speed - friction.wide()).max(0), 14)))
+    if velocity.is_within(standstill, Vec2::ZERO) {
+        Vec2::ZERO
+    } else {
+        velocity
+    }
 }
 
 /// Something hard was in the way: the unit loses its velocity into it, and looks at its way again.

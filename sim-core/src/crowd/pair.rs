@@ -13,10 +13,10 @@ use crate::{Body, Fx, Tick, Vec2};
 pub(crate) const SLACK: Fx = Fx::ratio(1, 64);
 
 /// The part of an overlap that becomes velocity in a tick, in 256ths, shared out between the two.
-/// With six neighbours a crowd starts to ring at about 300.
-const STIFFNESS: i64 = 208;
+/// From about 200 up, the middle of a large blob rings and never rests.
+const STIFFNESS: i64 = 176;
 /// An overlap is deep past this many 256ths of the summed radii.
-const DEEP: i64 = 36;
+const DEEP: i64 = 50;
 /// A marching unit counts as this many times its mass against an idle friend.
 const RIGHT_OF_WAY: i64 = 4;
 /// The largest part of a velocity, in grains. 32 of them fit a 16-bit sum.
