@@ -2,7 +2,7 @@
 
 use super::arrival::review;
 use super::direction::{at_most, direction_of, dot};
-use super::pair::{Mates, SLACK, Touches};
+use super::pair::{Mates, Touches};
 use super::{Reports, Scene};
 use crate::goals::footprint;
 use crate::number::scale_down;
@@ -17,9 +17,7 @@ const MARCHING_INERTIA: i64 = 13;
 const RESTING_INERTIA: i64 = 15;
 /// A unit at rest that is slower than this stops dead. It is the only friction: with any more, a
 /// compressed blob creeps for minutes, where without it overshoots and stops.
-const STANDSTILL: Fx = Fx::ratio(3, 512);
-/// The same while it is squeezed, so that no deep overlap stays.
-const SQUEEZED_STANDSTILL: Fx = Fx::ratio(1, 512);
+const STANDSTILL: Fx = Fx::ratio(1, 512);
 
 /// Finds the static bodies whose squares meet an area.
 pub(super) trait Statics {
@@ -53,53 +51,61 @@ pub(super) fn advance(
     around: &Around<'_>,
     reports: &mut Reports,
 ) -> bool {
-    let (traits, from, touches) = (scene.kinds.of(body), body.position, &around.touches);
-    let (limit, was_marching, old_velocity) = (
-        speed_limit(body, traits.step),
-        body.is_marching(),
-        body.velocity,
-    );
-    let mut step = if was_marching {
-        body.stalled = body.stalled.saturating_add(1);
-        let last_step = if body.review == 0 || touches.arrived_mate {
-            review(scene, body, touches.arrived_mate, reports)
-        } else {
-            body.review -= 1;
-            None
-        };
-        if last_step.is_some() {
-            reports.arrivals.push((body.goal, footprint(body)));
-            *body = body.arrived();
-        } else {
-            let wish = traits
-                .boids
-                .steer(body, traits.step, &around.mates, touches);
-            body.velocity = accelerated(body.velocity, MARCHING_INERTIA, wish, touches, limit);
-        }
-        last_step.unwrap_or(body.velocity)
-    } else {
-        body.velocity = coasted(body.velocity, touches, limit);
-        body.velocity
-    };
-    let wanted = from + step;
-    if let Some(statics) = around.statics {
-        step = avoid(scene, body, step, limit, statics);
+    let (traits, touches) = (scene.kinds.of(body), &around.touches);
+    let limit = speed_limit(body, traits.step);
+    if !body.is_marching() {
+        return coast(scene, body, around, limit);
     }
-    body.position = match traits.domain {
-        _ if step == Vec2::ZERO => from,
+    body.stalled = body.stalled.saturating_add(1);
+    if body.review > 0 && !touches.arrived_mate {
+        body.review -= 1;
+    } else if let Some(last_step) = review(scene, body, touches.arrived_mate, reports) {
+        reports.arrivals.push((body.goal, footprint(body)));
+        *body = body.arrived();
+        go(scene, body, last_step, limit, around.statics);
+        return true;
+    }
+    let wish = traits
+        .boids
+        .steer(body, traits.step, &around.mates, touches);
+    body.velocity = accelerated(body.velocity, MARCHING_INERTIA, wish, touches, limit);
+    go(scene, body, body.velocity, limit, around.statics);
+    true
+}
+
+#[inline(always)]
+fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>, limit: Fx) -> bool {
+    let (old, touches) = (*body, &around.touches);
+    if old.velocity == Vec2::ZERO && touches.push == [0, 0] && around.statics.is_none() {
+        return false;
+    }
+    body.velocity = accelerated(old.velocity, RESTING_INERTIA, [0, 0], touches, limit);
+    go(scene, body, body.velocity, limit, around.statics);
+    if body.position.is_within(STANDSTILL, old.position) {
+        *body = Body {
+            velocity: Vec2::ZERO,
+            ..old
+        };
+    }
+    body.position != old.position || body.velocity != old.velocity
+}
+
+/// Takes a step, as far as static bodies, walls and the map's edges allow.
+#[inline(always)]
+fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, limit: Fx, statics: Option<&dyn Statics>) {
+    let (from, wanted) = (body.position, body.position + step);
+    let step = statics.map_or(step, |statics| avoid(scene, body, step, limit, statics));
+    body.position = match scene.kinds.of(body).domain {
         Domain::Ground => walk(scene.map, from, step, body.radius),
         _ => scene.map.clamp(from + step),
     };
-    if let Some(statics) = around.statics.filter(|_| body.position != from + step) {
+    if body.position != wanted {
         // The walls had the last word, and may have slid it into something.
-        if enters(scene, body, from, body.position, statics) {
+        if statics.is_some_and(|statics| enters(scene, body, from, body.position, statics)) {
             body.position = from;
         }
-    }
-    if body.position != wanted {
         hinder(body, wanted);
     }
-    was_marching || body.position != from || body.velocity != old_velocity
 }
 
 #[inline(always)]
@@ -109,24 +115,6 @@ fn accelerated(velocity: Vec2, inertia: i64, wish: [i64; 2], touches: &Touches, 
         scale_down(velocity[axis] * inertia + wish[axis] * (16 - inertia), 4) + touches.push[axis]
     });
     Vec2::narrow(at_most(next, limit.wide()))
-}
-
-#[inline(always)]
-fn coasted(velocity: Vec2, touches: &Touches, limit: Fx) -> Vec2 {
-    if velocity == Vec2::ZERO && touches.push == [0, 0] {
-        return velocity;
-    }
-    let velocity = accelerated(velocity, RESTING_INERTIA, [0, 0], touches, limit);
-    let standstill = if touches.squeezed {
-        SQUEEZED_STANDSTILL
-    } else {
-        STANDSTILL
-    };
-    if velocity.is_within(standstill, Vec2::ZERO) {
-        Vec2::ZERO
-    } else {
-        velocity
-    }
 }
 
 /// Something hard was in the way: the unit loses its velocity into it, and looks at its way again.
@@ -141,15 +129,9 @@ fn hinder(body: &mut Body, wanted: Vec2) {
 #[inline(never)]
 fn avoid(scene: &Scene<'_>, body: &Body, step: Vec2, limit: Fx, statics: &dyn Statics) -> Vec2 {
     let (to, filter, mut out) = (body.position + step, scene.kinds.of(body).filter, [0, 0]);
-    // At rest it puts up with a slight overlap, or rounding could keep it moving.
-    let radius = if step == Vec2::ZERO {
-        body.radius - SLACK
-    } else {
-        body.radius
-    };
     statics.each(Rect::around(to, body.radius), &mut |other| {
         if filter.collides(scene.kinds.of(other).filter)
-            && to.is_within(radius + other.radius, other.position)
+            && to.is_within(body.radius + other.radius, other.position)
         {
             let away = if to == other.position {
                 Vec2::from_bits(1, 0)
@@ -160,13 +142,14 @@ fn avoid(scene: &Scene<'_>, body: &Body, step: Vec2, limit: Fx, statics: &dyn St
             out = [out[0] + push.x.wide(), out[1] + push.y.wide()];
         }
     });
+    let bent = at_most(
+        [out[0] + step.x.wide(), out[1] + step.y.wide()],
+        limit.wide(),
+    );
     let step = if out == [0, 0] {
         step
     } else {
-        Vec2::narrow(at_most(
-            [out[0] + step.x.wide(), out[1] + step.y.wide()],
-            limit.wide(),
-        ))
+        Vec2::narrow(bent)
     };
     if enters(scene, body, body.position, body.position + step, statics) {
         Vec2::ZERO

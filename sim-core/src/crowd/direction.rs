@@ -15,7 +15,7 @@ static INVERSE_ROOTS: [u32; 1024] = {
     table
 };
 
-/// The direction and length of a vector whose parts are below 2³¹. Zero gives zero.
+/// The direction and length of a vector whose parts are at most 2³⁰. Zero gives zero.
 #[inline(always)]
 pub(super) fn direction_of([x, y]: [i64; 2]) -> ([i64; 2], i64) {
     let squared = (x * x + y * y) as u64;
@@ -23,7 +23,10 @@ pub(super) fn direction_of([x, y]: [i64; 2]) -> ([i64; 2], i64) {
     let zeros = (squared | 1).leading_zeros() & !1;
     let inverse = i64::from(INVERSE_ROOTS[((squared << zeros) >> 54) as usize]);
     let unit = [x, y].map(|part| scale_down((part << (zeros / 2)) * inverse, 33));
-    (unit, (x * unit[0] + y * unit[1] + ONE / 2) >> 14)
+    // One step of Newton's method makes the length good to a few millionths.
+    let rough = (x * unit[0] + y * unit[1] + ONE / 2) >> 14;
+    let error = (squared as i64 - rough * rough) << (zeros / 2);
+    (unit, rough + (((error >> 20) * inverse + (1 << 27)) >> 28))
 }
 
 /// The cosine between two directions.
@@ -57,7 +60,7 @@ mod tests {
         fn it_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30_u32) {
             let (x, y) = ((x >> shift).max(1), y >> shift);
             let (exact, ([a, b], length)) = ((x * x + y * y).isqrt(), direction_of([x, y]));
-            prop_assert!((length - exact).abs() <= exact / 800 + 1);
+            prop_assert!((length - exact).abs() <= exact / 200_000 + 1);
             prop_assert!(((a * a + b * b).isqrt() - ONE).abs() <= ONE / 800);
             prop_assert_eq!(direction_of([-y, x]), ([-b, a], length));
         }

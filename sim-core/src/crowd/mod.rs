@@ -21,7 +21,6 @@ use std::sync::Mutex;
 pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
-pub(crate) use pair::SLACK;
 use region_step::{RegionStep, Scratch};
 
 use crate::entity::lock;

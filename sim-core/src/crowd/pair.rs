@@ -1,6 +1,8 @@
 //! What two units do to each other. Every path through the crowd step follows this one rule.
 //!
-//! Pairs are measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
+//! Flocking is measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold
+//! them. Contacts are measured exactly, since a push that jumps by the grain keeps a caged unit
+//! rattling; the kernels only narrow down who may touch.
 
 use super::direction::{ONE, direction_of, dot};
 use crate::body::Mode;
@@ -10,7 +12,7 @@ use crate::random::mix;
 use crate::{Body, Fx, Tick, Vec2};
 
 /// More than cutting to the grain can shorten a distance.
-pub(crate) const SLACK: Fx = Fx::ratio(1, 64);
+pub(super) const SLACK: Fx = Fx::ratio(1, 64);
 
 /// The part of an overlap that becomes velocity in a tick, in 256ths, shared out between the two.
 /// From about 200 up, the middle of a large blob rings and never rests.
@@ -52,8 +54,6 @@ pub(super) struct Touches {
     pub oncoming: i32,
     /// Whether one of them is a mate that has arrived.
     pub arrived_mate: bool,
-    /// Whether it overlaps one of them deeply.
-    pub squeezed: bool,
 }
 
 #[inline(always)]
@@ -88,8 +88,11 @@ impl Touches {
     /// Adds another unit of the same domain.
     #[inline(always)]
     pub fn add(&mut self, own: &Body, other: &Body, kinds: &Kinds, tick: Tick) {
-        let [dx, dy] = offset(other, own);
-        let reach = i64::from(grains(own.radius) + grains(other.radius));
+        let [dx, dy] = [
+            own.position.x.wide() - other.position.x.wide(),
+            own.position.y.wide() - other.position.y.wide(),
+        ];
+        let reach = own.radius.wide() + other.radius.wide();
         let (traits, others) = (kinds.of(own), kinds.of(other));
         if dx * dx + dy * dy >= reach * reach || !traits.filter.collides(others.filter) {
             return;
@@ -106,7 +109,6 @@ impl Touches {
         };
         let overlap = (reach - distance).max(0);
         let deep = overlap * 256 > reach * DEEP;
-        self.squeezed |= deep;
 
         let ahead = -dot(normal, own.heading.wide());
         let oncoming = dot(own.heading.wide(), other.heading.wide()) < 0;
@@ -125,7 +127,7 @@ impl Touches {
         if yields(own, other) {
             direction = aside(direction, other.heading.wide());
         }
-        let depth = (overlap * share(own, traits, other, others) * STIFFNESS) >> 8;
+        let depth = (overlap * share(own, traits, other, others) * STIFFNESS) >> 16;
         self.push = [0, 1].map(|axis| self.push[axis] + scale_down(direction[axis] * depth, 14));
     }
 }

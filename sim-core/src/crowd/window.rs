@@ -29,7 +29,7 @@ pub(super) struct Seen {
     pub pace: i32,
     /// Equal among marching mates.
     pub flock: i32,
-    /// Twice the squared radius. Two sizes sum to at least the squared sum of the radii.
+    /// Twice the squared radius, rounded well up. Two sizes sum to over the squared sum of the radii.
     pub size: i32,
     /// Which of the nine regions in the top four bits, and the slot there below.
     pub source: u32,
@@ -52,7 +52,7 @@ pub(super) fn unpack(pair: i32) -> [i32; 2] {
 impl Seen {
     #[inline(always)]
     fn of(body: &Body, origin: Vec2, source: u32) -> Self {
-        let (at, radius) = (body.position, grains(body.radius));
+        let (at, radius) = (body.position, grains(body.radius) + 2);
         Self {
             position: pack([
                 grains(at.x) - grains(origin.x),
@@ -195,7 +195,7 @@ impl Window {
     ) -> Option<Sources<'a>> {
         let (space, own) = (scene.space, self.gathered.len());
         let region = &space.regions[number];
-        self.contact = grains(most.radius + space.reach(region.tier));
+        self.contact = grains(most.radius + space.reach(region.tier) + SLACK);
         let margin = most.reach.max(self.contact);
         let area = region.area().grown(Fx::from_bits(margin << 8));
         let mut sources = Sources([&[]; 16]);

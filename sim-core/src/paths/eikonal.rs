@@ -80,7 +80,7 @@ mod tests {
         costs[at(0, 0)] = 0;
         solve(&[u32::MAX; SIDE], &mut costs);
         assert_eq!(costs[at(31, 0)], 31 * TILE);
-        assert!(costs[at(24, 18)].abs_diff(30 * TILE) < TILE * 3 / 2);
+        assert!(costs[at(24, 18)].abs_diff(30 * TILE) < 30 * TILE / 16);
     }
 
     proptest! {

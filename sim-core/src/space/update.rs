@@ -68,8 +68,7 @@ impl Space {
                 .into_iter()
                 .filter(|tiers| tiers.contains(&own) || statics.contains(&own));
             for tier in touched.flatten().map(|tier| &self.tiers[tier]) {
-                // Contacts are measured on a coarser grid, which can bring two a little nearer.
-                let area = stirred.grown(tier.reach + crate::crowd::SLACK);
+                let area = stirred.grown(tier.reach);
                 tier.regions_in(area)
                     .for_each(|number| self.regions[number].awake = true);
             }

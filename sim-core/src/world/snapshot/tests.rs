@@ -1,10 +1,10 @@
 //! The hash covers every field that a snapshot holds, and a snapshot holds all that the future depends on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::*;
 use crate::support::{Scene, runtime};
-use crate::{Commands, Context, Entity, Kernel, KindId, Phase, PlayerId, System, Unit};
+use crate::{Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, System, Unit};
 
 #[derive(Clone, Debug, State)]
 struct Lamp {
@@ -26,7 +26,7 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     let mut random = context.random(Entity::NONE, "lamp");
     let at = Vec2::int(random.below(300) as i32, random.below(300) as i32);
     let lamp = Lamp {
-        until: now.after(1 + random.below(4)),
+        until: now.after(2 + random.below(4)),
         lit_by: Some(Entity::first(0)),
     };
     let unit = commands.spawn((lamp, Unit::new(KindId(0), PlayerId(1), at)));
@@ -50,11 +50,11 @@ fn busy_scene() -> Scene {
     scene
         .spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30)))
         .spread = Some(Fx::int(200));
-    for number in 0..200 {
+    for number in 0..600 {
         scene.spawn(
             1,
-            Vec2::int(5, 10 + number),
-            Some(Vec2::int(290, 10 + number)),
+            Vec2::int(5 + number / 200, 10 + number % 200),
+            Some(Vec2::int(290 + number / 200, 10 + number % 200)),
         );
     }
     scene
@@ -66,8 +66,8 @@ struct Offsets {
     bytes: Vec<u8>,
     path: Vec<&'static str>,
     fields: BTreeMap<String, Vec<usize>>,
-    /// The lists that were seen with an item, and those that were seen at all.
-    lists: [BTreeSet<String>; 2],
+    /// The lists that have no item.
+    empty: Vec<String>,
 }
 
 impl Offsets {
@@ -98,7 +98,8 @@ impl Visitor for Offsets {
     }
 
     fn list(&mut self, length: u32) {
-        self.lists[usize::from(length == 0)].insert(self.path.join("."));
+        self.empty
+            .extend((length == 0).then(|| self.path.join(".")));
         self.shape(length.into(), 32);
         self.path.push("#");
     }
@@ -121,21 +122,28 @@ impl Visitor for Offsets {
     }
 }
 
+/// Steps until every list of the state has an item, but for the table that stands for the bodies.
+fn busiest(world: &mut World) -> Offsets {
+    let mut empty = Vec::new();
+    for _ in 0..20 {
+        world.step(&[]);
+        let mut offsets = Offsets::default();
+        world.snapshot().visit(&mut offsets);
+        if offsets.empty == ["unit"] {
+            return offsets;
+        }
+        empty.push(offsets.empty);
+    }
+    panic!("the scene must fill every list, and these stayed empty: {empty:?}");
+}
+
 /// The fields come from the derive, so a new one is tried without being named here.
 #[test]
 fn changing_any_field_of_the_state_changes_the_hash() {
     let scene = busy_scene();
     let mut world = scene.world();
-    (0..4).for_each(|_| world.step(&[]));
-    let mut offsets = Offsets::default();
-    world.snapshot().visit(&mut offsets);
+    let offsets = busiest(&mut world);
     assert_eq!(offsets.bytes, world.snapshot().encode());
-    let [filled, empty] = &offsets.lists;
-    assert_eq!(
-        empty.difference(filled).collect::<Vec<_>>(),
-        ["unit"],
-        "the scene must fill every list"
-    );
 
     let hash_after = |offset: usize, bit: u32| {
         let mut bytes = offsets.bytes.clone();
@@ -170,7 +178,7 @@ fn changing_any_field_of_the_state_changes_the_hash() {
         }
     }
     // No snapshot can be read with one of these changed alone: other parts name the same entity.
-    assert_eq!(locked, ["alive.#.entity"]);
+    assert_eq!(locked, ["alive.#.entity", "bodies.#.entity"]);
     assert!(fields.count() > 40);
 }
 
@@ -239,9 +247,7 @@ fn a_damaged_or_foreign_snapshot_is_refused() {
 fn a_forged_snapshot_with_a_matching_hash_is_refused_or_steps_without_a_panic() {
     let scene = busy_scene();
     let mut world = scene.world();
-    (0..4).for_each(|_| world.step(&[]));
-    let mut offsets = Offsets::default();
-    world.snapshot().visit(&mut offsets);
+    let offsets = busiest(&mut world);
     let mut refused = 0;
     for (places, bit) in offsets
         .fields
