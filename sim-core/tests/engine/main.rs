@@ -1,0 +1,9 @@
+//! The engine through its public API.
+
+mod commands;
+mod determinism;
+mod measure;
+mod movement;
+mod spawns;
+#[path = "../support/mod.rs"]
+mod support;

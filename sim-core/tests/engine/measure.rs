@@ -1,0 +1,58 @@
+//! What a player would see of a world.
+
+use phalanx_sim::{Body, Fx, Vec2, World};
+
+pub fn positions(world: &World) -> Vec<Vec2> {
+    world.bodies().map(Body::position).collect()
+}
+
+/// The least distance between two centres.
+pub fn closest(world: &World) -> Fx {
+    let mut points = positions(world);
+    points.sort();
+    let after = |(index, &a): (usize, &Vec2)| {
+        let near = points[index + 1..]
+            .iter()
+            .take_while(move |b| b.x - a.x < Fx::int(10));
+        near.map(|&b| a.distance(b)).min()
+    };
+    points
+        .iter()
+        .enumerate()
+        .filter_map(after)
+        .min()
+        .unwrap_or(Fx::MAX)
+}
+
+pub fn farthest(world: &World, from: Vec2) -> Fx {
+    positions(world)
+        .into_iter()
+        .map(|point| point.distance(from))
+        .max()
+        .unwrap()
+}
+
+/// Steps until nothing marches or moves, and checks that it stays so. No unit may ever be in a wall.
+#[track_caller]
+pub fn settle(world: &mut World, seconds: u32) {
+    let mut still = 0;
+    while still < 30 {
+        let before = positions(world);
+        world.step(&[]);
+        assert!(
+            world
+                .bodies()
+                .all(|body| world.setup().map.is_free(body.position())),
+            "a unit is in a wall"
+        );
+        if positions(world) == before && !world.bodies().any(Body::is_marching) {
+            still += 1;
+        } else {
+            assert!(still == 0, "it moved again after resting");
+            assert!(
+                world.tick().0 <= seconds * 30,
+                "not at rest after {seconds} s"
+            );
+        }
+    }
+}
