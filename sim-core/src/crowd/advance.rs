@@ -30,15 +30,21 @@ pub(super) struct Around<'a> {
     pub touches: Touches,
     /// `None` if none is within [`farthest_reach`].
     pub statics: Option<&'a dyn Statics>,
+    /// True only if no wall or edge is within that reach either.
+    pub open: bool,
 }
 
 /// The fastest that a unit moves, walking or pushed, in a tick. It is at most a unit or its own step.
 #[inline(always)]
 pub(crate) fn speed_limit(body: &Body, step: Fx) -> Fx {
-    (body.radius.clamp(Fx::ratio(1, 2), Fx::int(2)) / 2).max(step)
+    Fx::from_bits(
+        (body.radius.to_bits() >> 1)
+            .clamp(1 << 14, 1 << 16)
+            .max(step.to_bits()),
+    )
 }
 
-/// How far from its centre a unit can meet a static body within a tick.
+/// How far from its centre a unit can meet a wall or a static body within a tick.
 pub(super) fn farthest_reach(radius: Fx, step: Fx) -> Fx {
     radius + step * 2 + Fx::int(2)
 }
@@ -62,14 +68,14 @@ pub(super) fn advance(
     } else if let Some(last_step) = review(scene, body, touches.arrived_mate, reports) {
         reports.arrivals.push((body.goal, footprint(body)));
         *body = body.arrived();
-        go(scene, body, last_step, limit, around.statics);
+        go(scene, body, last_step, limit, around);
         return true;
     }
     let wish = traits
         .boids
         .steer(body, traits.step, &around.mates, touches);
     body.velocity = accelerated(body.velocity, MARCHING_INERTIA, wish, touches, limit);
-    go(scene, body, body.velocity, limit, around.statics);
+    go(scene, body, body.velocity, limit, around);
     true
 }
 
@@ -80,7 +86,7 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>, limit: Fx) -> 
         return false;
     }
     body.velocity = accelerated(old.velocity, RESTING_INERTIA, [0, 0], touches, limit);
-    go(scene, body, body.velocity, limit, around.statics);
+    go(scene, body, body.velocity, limit, around);
     if body.position.is_within(STANDSTILL, old.position) {
         *body = Body {
             velocity: Vec2::ZERO,
@@ -92,7 +98,23 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>, limit: Fx) -> 
 
 /// Takes a step, as far as static bodies, walls and the map's edges allow.
 #[inline(always)]
-fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, limit: Fx, statics: Option<&dyn Statics>) {
+fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, limit: Fx, around: &Around<'_>) {
+    if around.open {
+        let (at, [x, y]) = (body.position.wide(), step.wide());
+        body.position = Vec2::narrow([at[0] + x, at[1] + y]);
+    } else {
+        go_carefully(scene, body, step, limit, around.statics);
+    }
+}
+
+#[inline(always)]
+fn go_carefully(
+    scene: &Scene<'_>,
+    body: &mut Body,
+    step: Vec2,
+    limit: Fx,
+    statics: Option<&dyn Statics>,
+) {
     let (from, wanted) = (body.position, body.position + step);
     let step = statics.map_or(step, |statics| avoid(scene, body, step, limit, statics));
     body.position = match scene.kinds.of(body).domain {
@@ -110,11 +132,10 @@ fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, limit: Fx, statics: Option
 
 #[inline(always)]
 fn accelerated(velocity: Vec2, inertia: i64, wish: [i64; 2], touches: &Touches, limit: Fx) -> Vec2 {
-    let velocity = velocity.wide();
-    let next = [0, 1].map(|axis| {
-        scale_down(velocity[axis] * inertia + wish[axis] * (16 - inertia), 4) + touches.push[axis]
-    });
-    Vec2::narrow(at_most(next, limit.wide()))
+    let [x, y] = velocity.wide();
+    let x = scale_down(x * inertia + wish[0] * (16 - inertia), 4) + touches.push[0];
+    let y = scale_down(y * inertia + wish[1] * (16 - inertia), 4) + touches.push[1];
+    Vec2::narrow(at_most([x, y], limit.wide()))
 }
 
 /// Something hard was in the way: the unit loses its velocity into it, and looks at its way again.

@@ -1,8 +1,8 @@
 //! Steering: a unit's own way, bent by separation, alignment, cohesion and the pressure of a crowd.
 
-use super::direction::{ONE, at_most};
+use super::direction::{ONE, dot};
 use super::pair::{Mates, Touches, grains};
-use crate::number::scale_down;
+use crate::number::scale_near;
 use crate::setup::Kind;
 use crate::{Body, Fx};
 
@@ -10,6 +10,18 @@ use crate::{Body, Fx};
 const CLOSE_RADII: i32 = 3;
 /// How strongly a crowded unit steers away from the centre of its mates.
 const PRESSURE: i64 = 10;
+/// The most of its speed that a unit turns sideways.
+const SWERVE: i64 = ONE * 3 / 4;
+
+/// 2¹⁶ over each count of mates, which saves most divisions.
+static SHARES: [u32; 256] = {
+    let (mut table, mut count) = ([0; 256], 1);
+    while count < 256 {
+        table[count] = (1 << 16) / count as u32;
+        count += 1;
+    }
+    table
+};
 
 /// A kind's flocking, in the units that the step works in.
 #[derive(Clone, Copy, Debug)]
@@ -18,19 +30,18 @@ pub(crate) struct Boids {
     pub(super) reach: i32,
     /// The separation radius, in grains. It is no greater.
     pub(super) close: i32,
-    /// Gains: `Fx` bits of velocity for 2¹⁶ grains of each sum.
+    /// Gains for a grain of each sum. 2²⁴ pulls as strongly as the unit's own way.
     separation: i64,
     alignment: i64,
     cohesion: i64,
-    /// With more mates than this, a unit steers away from them.
-    crowded: i64,
+    /// For each mate beyond `crowded`.
     pressure: i64,
+    crowded: i64,
 }
 
 impl Boids {
     pub fn new(kind: &Kind, step: Fx) -> Self {
-        let (flock, step) = (&kind.flock, step.wide());
-        let reach = grains(flock.radius);
+        let (flock, reach) = (&kind.flock, grains(kind.flock.radius));
         let close = grains(kind.radius * CLOSE_RADII).min(reach);
         // The mates within reach when they cover two fifths of the ground.
         let crowded =
@@ -38,11 +49,11 @@ impl Boids {
         Self {
             reach,
             close,
-            separation: flock.separation.wide() * step / i64::from(close.max(1)),
-            alignment: flock.alignment.wide() << 8,
-            cohesion: (flock.cohesion.wide() * step) >> 8,
+            separation: (flock.separation.wide() << 8) / i64::from(close.max(1)),
+            alignment: (flock.alignment.wide() << 16) / step.wide().max(256),
+            cohesion: flock.cohesion.wide(),
+            pressure: (PRESSURE << 24) / i64::from(reach.max(1)) / crowded,
             crowded,
-            pressure: (step << 16) * PRESSURE / i64::from(reach.max(1)) / crowded,
         }
     }
 
@@ -55,22 +66,34 @@ impl Boids {
         mates: &Mates,
         touches: &Touches,
     ) -> [i64; 2] {
-        let (step, [x, y]) = (step.wide(), body.heading.wide());
-        // Everyone keeps to the right, so that groups which meet head on sort into lanes.
-        let swerve = i64::from(touches.oncoming).min(ONE);
-        let way = [x * ONE - y * swerve, y * ONE + x * swerve];
-
-        let share = i64::from((1 << 24) / mates.count.max(1) as u32);
+        let share = SHARES
+            .get(mates.count as usize)
+            .map_or_else(|| (1 << 16) / mates.count, |&share| share.into());
         let pull = self.cohesion
-            - (mates.count - self.crowded).clamp(0, self.crowded * 3 / 2) * self.pressure;
-        let most = 4 * i64::from(self.close);
-        let wish = [0, 1].map(|axis| {
-            let mean = |sum: [i64; 2]| scale_down(sum[axis] * share, 24);
-            let close = mates.close[axis].clamp(-most, most);
-            let flock = mean(mates.pace) * self.alignment + mean(mates.offset) * pull
-                - close * self.separation;
-            scale_down(scale_down(way[axis] * step, 12) + flock, 16)
-        });
-        at_most(wish, step)
+            - (mates.count - self.crowded).max(0).min(2 * self.crowded) * self.pressure;
+        let (alignment, pull) = (self.alignment * share, pull * share);
+        let flock = [
+            scale_near(
+                ((mates.pace[0] * alignment + mates.offset[0] * pull) >> 16)
+                    - mates.close[0] * self.separation,
+                10,
+            ),
+            scale_near(
+                ((mates.pace[1] * alignment + mates.offset[1] * pull) >> 16)
+                    - mates.close[1] * self.separation,
+                10,
+            ),
+        ];
+        // Everyone keeps to the right, so that groups which meet head on sort into lanes.
+        let [x, y] = body.heading.wide();
+        let right =
+            (dot(flock, [-y, x]) + i64::from(touches.oncoming).min(ONE)).clamp(-SWERVE, SWERVE);
+        // Giving up the square of the sideways part keeps the whole within 1, without a root.
+        let room = ONE - ((right * right) >> 14);
+        let ahead = (ONE + dot(flock, [x, y])).min(room).max(-room);
+        [
+            scale_near((x * ahead - y * right) * step.wide(), 28),
+            scale_near((y * ahead + x * right) * step.wide(), 28),
+        ]
     }
 }

@@ -1,6 +1,6 @@
 //! Directions and lengths from a table of inverse roots: good to 0.1%, and far cheaper than dividing.
 
-use crate::number::scale_down;
+use crate::number::{scale_down, scale_near};
 
 /// A direction's length.
 pub(super) const ONE: i64 = 1 << 14;
@@ -22,31 +22,29 @@ pub(super) fn direction_of([x, y]: [i64; 2]) -> ([i64; 2], i64) {
     // An even shift brings the top ten bits to the front, and halves to a whole shift of the root.
     let zeros = (squared | 1).leading_zeros() & !1;
     let inverse = i64::from(INVERSE_ROOTS[((squared << zeros) >> 54) as usize]);
-    let unit = [x, y].map(|part| scale_down((part << (zeros / 2)) * inverse, 33));
+    let scale = inverse << (zeros / 2);
+    let unit = [scale_near(x * scale, 33), scale_near(y * scale, 33)];
     // One step of Newton's method makes the length good to a few millionths.
-    let rough = (x * unit[0] + y * unit[1] + ONE / 2) >> 14;
+    let rough = dot([x, y], unit);
     let error = (squared as i64 - rough * rough) << (zeros / 2);
-    (unit, rough + (((error >> 20) * inverse + (1 << 27)) >> 28))
+    (unit, rough + scale_near((error >> 20) * inverse, 28))
 }
 
-/// The cosine between two directions.
+/// The part of a vector that lies along a direction.
 #[inline(always)]
 pub(super) fn dot(a: [i64; 2], b: [i64; 2]) -> i64 {
-    scale_down(a[0] * b[0] + a[1] * b[1], 14)
+    scale_near(a[0] * b[0] + a[1] * b[1], 14)
 }
 
 /// A vector, shortened to about `limit` if it is longer.
 #[inline(always)]
-pub(super) fn at_most(vector: [i64; 2], limit: i64) -> [i64; 2] {
-    let vector = vector.map(|part| part.clamp(-1 << 30, 1 << 30));
-    let shortened = direction_of(vector)
-        .0
-        .map(|part| scale_down(part * limit, 14));
-    if vector[0].pow(2) + vector[1].pow(2) <= limit.pow(2) {
-        vector
-    } else {
-        shortened
+pub(super) fn at_most([x, y]: [i64; 2], limit: i64) -> [i64; 2] {
+    let (x, y) = (x.clamp(-1 << 30, 1 << 30), y.clamp(-1 << 30, 1 << 30));
+    if x * x + y * y <= limit * limit {
+        return [x, y];
     }
+    let ([x, y], _) = direction_of([x, y]);
+    [scale_down(x * limit, 14), scale_down(y * limit, 14)]
 }
 
 #[cfg(test)]
@@ -62,7 +60,8 @@ mod tests {
             let (exact, ([a, b], length)) = ((x * x + y * y).isqrt(), direction_of([x, y]));
             prop_assert!((length - exact).abs() <= exact / 200_000 + 1);
             prop_assert!(((a * a + b * b).isqrt() - ONE).abs() <= ONE / 800);
-            prop_assert_eq!(direction_of([-y, x]), ([-b, a], length));
+            let ([c, d], mirrored) = direction_of([-y, x]);
+            prop_assert!((c + b).abs() <= 1 && d == a && (mirrored - length).abs() <= exact / 200_000 + 1);
         }
     }
 }

@@ -16,7 +16,7 @@ mod scan;
 mod way;
 mod window;
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
@@ -79,10 +79,8 @@ struct Outcome {
     reports: Reports,
 }
 
-impl AsMut<Moves> for Outcome {
-    fn as_mut(&mut self) -> &mut Moves {
-        &mut self.moves
-    }
+fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
+    outcome.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// The step's working memory. None of it is state.
@@ -90,7 +88,8 @@ impl AsMut<Moves> for Outcome {
 pub(crate) struct Crowd {
     kernel: Kernel,
     /// By region.
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<Mutex<Outcome>>,
+    awake: Vec<usize>,
     /// By worker.
     scratches: Vec<Mutex<Scratch>>,
     requests: Vec<FieldKey>,
@@ -102,6 +101,7 @@ impl Crowd {
         Self {
             kernel: runtime.kernel(),
             outcomes: Vec::new(),
+            awake: Vec::new(),
             scratches,
             requests: Vec::new(),
         }
@@ -110,27 +110,33 @@ impl Crowd {
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
         core.paths
             .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
-        core.space.wake();
+        core.space.wake(&mut self.awake);
         self.outcomes
-            .resize_with(core.space.regions.len(), Outcome::default);
+            .resize_with(core.space.regions.len(), Mutex::default);
         let scene = &Scene::of(core);
-        workers.each(&mut self.outcomes, |number, outcome| {
-            if scene.space.regions[number].awake {
-                let scratch = &mut *lock(&self.scratches[workers.index()]);
-                self.kernel.run(RegionStep {
-                    scene,
-                    number,
-                    scratch,
-                    outcome,
-                });
-                outcome.reports.requests.sort_unstable();
-                outcome.reports.requests.dedup();
-            }
+        workers.each(&mut self.awake, |_, &mut number| {
+            let (scratch, outcome) = (
+                &mut *lock(&self.scratches[workers.index()]),
+                &mut *lock(&self.outcomes[number]),
+            );
+            self.kernel.run(RegionStep {
+                scene,
+                number,
+                scratch,
+                outcome,
+            });
+            outcome.reports.requests.sort_unstable();
+            outcome.reports.requests.dedup();
         });
-        core.space.commit(&mut self.outcomes, workers);
+        core.space.commit(
+            &mut self.outcomes,
+            |outcome| &mut own(outcome).moves,
+            workers,
+        );
 
         self.requests.clear();
-        for Outcome { reports, .. } in &mut self.outcomes {
+        for &number in &self.awake {
+            let reports = &mut own(&mut self.outcomes[number]).reports;
             reports
                 .arrivals
                 .drain(..)

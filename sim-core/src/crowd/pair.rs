@@ -21,8 +21,8 @@ const STIFFNESS: i64 = 176;
 const DEEP: i64 = 50;
 /// A marching unit counts as this many times its mass against an idle friend.
 const RIGHT_OF_WAY: i64 = 4;
-/// The largest part of a velocity, in grains. 32 of them fit a 16-bit sum.
-pub(super) const PACE: i32 = 1023;
+/// More than any part of a velocity, in grains.
+pub(super) const PACE: i32 = crate::limits::STEP as i32 * 256 + 16;
 
 #[inline(always)]
 pub(super) fn grains(value: Fx) -> i32 {
@@ -32,7 +32,10 @@ pub(super) fn grains(value: Fx) -> i32 {
 /// The velocity that neighbours see.
 #[inline(always)]
 pub(super) fn pace(velocity: Vec2) -> [i32; 2] {
-    [velocity.x, velocity.y].map(|part| (part.to_bits() / 256).clamp(-PACE, PACE))
+    [
+        (velocity.x.to_bits() + 128) >> 8,
+        (velocity.y.to_bits() + 128) >> 8,
+    ]
 }
 
 /// Sums over a marching unit's marching mates within its flocking radius, in grains.
@@ -128,7 +131,8 @@ impl Touches {
             direction = aside(direction, other.heading.wide());
         }
         let depth = (overlap * share(own, traits, other, others) * STIFFNESS) >> 16;
-        self.push = [0, 1].map(|axis| self.push[axis] + scale_down(direction[axis] * depth, 14));
+        self.push[0] += scale_down(direction[0] * depth, 14);
+        self.push[1] += scale_down(direction[1] * depth, 14);
     }
 }
 
@@ -145,7 +149,7 @@ fn yields(idle: &Body, other: &Body) -> bool {
 fn aside(push: [i64; 2], heading: [i64; 2]) -> [i64; 2] {
     let right = [-heading[1], heading[0]];
     let side = if dot(push, right) < 0 { -1 } else { 1 };
-    [0, 1].map(|axis| (push[axis] + 2 * side * right[axis]) / 2)
+    [push[0] / 2 + side * right[0], push[1] / 2 + side * right[1]]
 }
 
 /// The direction for two units on the very same point.

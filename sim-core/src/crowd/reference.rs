@@ -30,6 +30,7 @@ fn step(world: &World) -> Vec<Body> {
             mates: Mates::default(),
             touches: Touches::default(),
             statics: Some(&statics),
+            open: false,
         };
         for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
             around.mates.add(own, traits, other);

@@ -5,10 +5,11 @@ use super::kernel::{Job, Wide};
 use super::pair::{Mates, SLACK, Touches};
 use super::scan::Scan;
 use super::window::{Marks, NARROW_REACH, Window};
-use super::{Outcome, Scene};
+use super::{Outcome, Reports, Scene};
 use crate::setup::Domain;
 use crate::space::{Space, tiers_of};
-use crate::{Body, Fx, Rect};
+use crate::terrain::is_clear;
+use crate::{Body, Fx, Rect, limits};
 
 /// A worker's memory.
 #[derive(Debug, Default)]
@@ -34,6 +35,16 @@ impl Statics for Space {
 struct Narrow {
     by_large: Marks,
     by_statics: Marks,
+    /// Whether nothing hard or large is near the whole region.
+    open: bool,
+}
+
+impl Narrow {
+    const OPEN: Self = Self {
+        by_large: Marks::NONE,
+        by_statics: Marks::NONE,
+        open: true,
+    };
 }
 
 impl Job for RegionStep<'_> {
@@ -57,13 +68,21 @@ impl Job for RegionStep<'_> {
                 if !most.moving && !scan.pushed && by_large.is_empty() && by_statics.is_empty() {
                     return;
                 }
+                let open = by_large.is_empty()
+                    && by_statics.is_empty()
+                    && is_clear(scene.map, area.grown(reach));
                 narrow = Some(Narrow {
                     by_large,
                     by_statics,
+                    open,
                 });
             }
         }
-        self.advance_all(narrow.as_ref());
+        // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
+        match narrow {
+            Some(Narrow { open: true, .. }) => self.advance_all(Some(&Narrow::OPEN)),
+            _ => self.advance_all(narrow.as_ref()),
+        }
     }
 }
 
@@ -73,36 +92,44 @@ impl RegionStep<'_> {
         let (scene, Scratch { window, scan }) = (self.scene, &*self.scratch);
         let (region, Outcome { moves, reports }) =
             (&scene.space.regions[self.number], self.outcome);
-        let cell_bit = scene.space.finest_bit(self.number);
-        let (mut gathered, mut hash, mut stirred) = (0, 0_u64, Rect::EMPTY);
+        let (cell_bit, mut ranks) = (scene.space.finest_bit(self.number), window.ranks.iter());
+        let mut stirred = Rect::EMPTY;
         moves.next.resize(region.arena.bodies.len(), Body::VACANT);
         for cell in &region.arena.cells {
-            for slot in cell.slots() {
-                let old = &region.arena.bodies[slot];
+            let slots = cell.slots();
+            let bodies = region.arena.bodies[slots.clone()]
+                .iter()
+                .zip(&mut moves.next[slots.clone()]);
+            for ((old, body), slot) in bodies.zip(slots) {
+                let (from, rank) = (old.position, ranks.next().map_or(0, |&rank| rank as usize));
                 let fits = scene.kinds.of(old).boids.reach <= NARROW_REACH;
-                let around =
-                    match narrow.filter(|narrow| fits && !narrow.by_large.covers(old.position)) {
-                        Some(narrow) => {
-                            let rank = window.ranks[gathered] as usize;
-                            let statics = narrow
-                                .by_statics
-                                .covers(old.position)
-                                .then_some(scene.space as &dyn Statics);
-                            Around {
-                                mates: scan.mates(window, rank),
-                                touches: scan.touches[rank],
-                                statics,
-                            }
-                        }
-                        None => look_around(scene, old),
-                    };
-                gathered += 1;
-                let body = &mut moves.next[slot];
                 *body = *old;
-                if advance(scene, body, &around, reports) {
-                    stirred = stirred
-                        .union(Rect::between(old.position, body.position).grown(body.radius));
-                    let (from, to) = (old.position, body.position);
+                let active = match narrow
+                    .filter(|narrow| fits && (narrow.open || !narrow.by_large.covers(from)))
+                {
+                    Some(&Narrow {
+                        open,
+                        ref by_statics,
+                        ..
+                    }) => {
+                        let statics = (!open && by_statics.covers(from))
+                            .then_some(scene.space as &dyn Statics);
+                        let around = Around {
+                            mates: scan.mates(rank),
+                            touches: scan.touches[rank],
+                            statics,
+                            open,
+                        };
+                        advance(scene, body, &around, reports)
+                    }
+                    None => advance_widely(scene, body, reports),
+                };
+                if active {
+                    stirred = stirred.union(Rect {
+                        min: from,
+                        max: from,
+                    });
+                    let to = body.position;
                     if ((from.x.to_bits() ^ to.x.to_bits()) | (from.y.to_bits() ^ to.y.to_bits()))
                         >> cell_bit
                         != 0
@@ -110,16 +137,26 @@ impl RegionStep<'_> {
                         moves.crossed.push(region.handle_at(slot));
                     }
                 }
-                hash = hash.wrapping_add(body.hash());
             }
         }
-        (moves.hash, moves.stirred) = (hash, stirred);
+        if stirred != Rect::EMPTY {
+            // A wall can push a unit back by more than its step, but not by twice that.
+            moves.stirred = stirred
+                .grown(scene.space.reach(region.tier) + Fx::int(3 * limits::STEP as i32 + 1));
+            // In a pass of its own: reading a body whole, just after writing it by parts, stalls.
+            moves.hash = 0;
+            for cell in &region.arena.cells {
+                moves.hash = moves.next[cell.slots()]
+                    .iter()
+                    .fold(moves.hash, |sum, body| sum.wrapping_add(body.hash()));
+            }
+        }
     }
 }
 
 /// The 64-bit path: the same rule, through a query, for whatever the kernels can't hold.
 #[inline(never)]
-fn look_around<'a>(scene: &Scene<'a>, own: &Body) -> Around<'a> {
+fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> bool {
     let (traits, mut mates, mut touches) =
         (scene.kinds.of(own), Mates::default(), Touches::default());
     let flock = Fx::from_bits(if own.is_marching() {
@@ -136,9 +173,15 @@ fn look_around<'a>(scene: &Scene<'a>, own: &Body) -> Around<'a> {
                 touches.add(own, other, scene.kinds, scene.tick);
             }
         });
-    Around {
-        mates,
-        touches,
-        statics: Some(scene.space),
-    }
+    advance(
+        scene,
+        own,
+        &Around {
+            mates,
+            touches,
+            statics: Some(scene.space),
+            open: false,
+        },
+        reports,
+    )
 }

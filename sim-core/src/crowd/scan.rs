@@ -5,10 +5,15 @@ use std::ops::Range;
 use super::Scene;
 use super::kernel::{MOST_LANES, Wide};
 use super::pair::{Mates, PACE, Touches};
-use super::window::{Seen, Sources, Window, unpack};
+use super::window::{Seen, Sources, Window, grown};
 
 /// Suspects are worked off in batches of about this many, which keeps them in the cache.
 const SUSPECTS: usize = 1024;
+
+/// Up to this flocking radius, in grains, all batches are of one length.
+const USUAL_REACH: i32 = 5 * 256;
+
+const LANE_NUMBERS: [i32; MOST_LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
 
 /// Candidates that may touch a unit: a bit for each from `first` on. All index the window.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,8 +26,8 @@ struct Suspects {
 /// The sums for a window, indexed like its sorted units.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
-    /// The count, then x and y of offset, pace and close. They include the unit itself.
-    mates: [Vec<i32>; 7],
+    /// The count, then x and y of offset, pace and close. The eighth is padding.
+    mates: Vec<[i32; 8]>,
     pub touches: Vec<Touches>,
     /// Whether any unit may have been pushed.
     pub pushed: bool,
@@ -35,6 +40,7 @@ struct Block<W> {
     units: Range<usize>,
     position: W,
     flock: W,
+    pace: W,
     reach_squared: W,
     close_squared: W,
     size: W,
@@ -47,37 +53,44 @@ struct Block<W> {
 impl<W: Wide> Block<W> {
     #[inline(always)]
     fn new(window: &Window, units: Range<usize>) -> Self {
+        let seen = &window.sorted[units.start..];
+        let [position, pace, flock, size, _, reach, close, _] =
+            W::load_across(bytemuck::cast_slice(&seen[..W::LANES]));
         // An empty lane is near nothing and touches nothing.
-        let (mut lanes, mut size) = ([[0; MOST_LANES]; 4], [i32::MIN; MOST_LANES]);
-        let (mut reach, mut min, mut max) = (0, [i32::MAX; 2], [i32::MIN; 2]);
-        for (lane, seen) in window.sorted[units.clone()]
-            .iter()
-            .enumerate()
-            .take(W::LANES)
-        {
-            (lanes[0][lane], lanes[1][lane], size[lane]) = (seen.position, seen.flock, seen.size);
-            (lanes[2][lane], lanes[3][lane]) = (i32::from(seen.reach), i32::from(seen.close));
-            let [x, y] = unpack(seen.position);
-            (min, max) = (
-                [min[0].min(x), min[1].min(y)],
-                [max[0].max(x), max[1].max(y)],
-            );
-            reach = reach.max(i32::from(seen.reach));
-        }
-        let (far, flock, close) = (
-            reach.max(window.contact),
-            W::load(&lanes[2]),
-            W::load(&lanes[3]),
+        let used = W::load(&LANE_NUMBERS).less(W::splat(units.len() as i32));
+        let (reach, size) = (
+            reach.and(used),
+            size.add(W::splat(1 << 30)).and(used).sub(W::splat(1 << 30)),
         );
+        let (mut farthest, mut top, mut bottom) = (0, i32::MAX, i32::MIN);
+        for seen in &seen[..units.len()] {
+            (farthest, top, bottom) = (
+                farthest.max(seen.reach),
+                top.min(seen.position),
+                bottom.max(seen.position),
+            );
+        }
+        let far = farthest.max(window.contact);
+        let (left, right) = window
+            .rows
+            .columns_between(&seen[0], &seen[units.len() - 1]);
         Self {
             units,
-            position: W::load(&lanes[0]),
-            flock: W::load(&lanes[1]),
-            reach_squared: flock.dot_pairs(flock),
+            position,
+            flock,
+            pace,
+            reach_squared: reach.dot_pairs(reach),
             close_squared: close.dot_pairs(close),
-            size: W::load(&size),
-            batch: (i32::from(i16::MAX) / reach.max(PACE)) as usize,
-            area: [[min[0] - far, min[1] - far], [max[0] + far, max[1] + far]],
+            size,
+            batch: if farthest <= USUAL_REACH {
+                i16::MAX as i32 / USUAL_REACH
+            } else {
+                i16::MAX as i32 / farthest
+            } as usize,
+            area: [
+                [left - far, (top >> 16) - far],
+                [right + far, (bottom >> 16) + far],
+            ],
         }
     }
 
@@ -116,16 +129,14 @@ impl<W: Wide> Block<W> {
     }
 }
 
-const _: () = assert!(i16::MAX as i32 / PACE <= 32);
+const _: () = assert!(PACE <= USUAL_REACH && i16::MAX as i32 / USUAL_REACH <= 32);
 
 impl Scan {
     /// Finds the sums for every unit of the window's own region.
     #[inline(always)]
     pub fn run<W: Wide>(&mut self, scene: &Scene<'_>, window: &Window, sources: &Sources<'_>) {
-        let len = window.sorted.len();
-        self.mates
-            .iter_mut()
-            .for_each(|column| column.resize(column.len().max(len + MOST_LANES), 0));
+        let len = window.len;
+        grown(&mut self.mates, len + MOST_LANES);
         self.touches.clear();
         self.touches.resize(len, Touches::default());
         self.suspects
@@ -166,23 +177,39 @@ impl Scan {
                 first = batch.end;
             }
         }
-        for (sum, column) in sums.into_iter().zip(&mut self.mates) {
-            sum.store(&mut column[block.units.start..]);
-        }
+        // Each unit has met itself as a mate, if it flocks.
+        let (itself, x, y) = (
+            W::splat(0).less(block.reach_squared),
+            W::splat(1),
+            W::splat(1 << 16),
+        );
+        let pace = block.pace.and(itself);
+        let [count, offset_x, offset_y, pace_x, pace_y, close_x, close_y] = sums;
+        let (pace_x, pace_y) = (pace_x.sub(pace.dot_pairs(x)), pace_y.sub(pace.dot_pairs(y)));
+        let sums = [
+            count.add(itself),
+            offset_x,
+            offset_y,
+            pace_x,
+            pace_y,
+            close_x,
+            close_y,
+            W::splat(0),
+        ];
+        W::store_across(sums, &mut self.mates[block.units.start..]);
     }
 
     /// Writes each lane and keeps some, because a branch would be unpredictable.
     #[inline(always)]
     fn suspect<W: Wide>(&mut self, touched: W, first_own: usize, first: usize) {
+        let own = W::load(&LANE_NUMBERS).add(W::splat(first_own as i32 - first as i32));
         let (mut lanes, mut len) = ([0; MOST_LANES], self.suspected);
-        touched.store(&mut lanes);
+        touched.sub(touched.and(own.bit())).store(&mut lanes);
         for (lane, &bits) in lanes[..W::LANES].iter().enumerate() {
-            let own = (first_own + lane) as u32;
-            let bits = bits as u32 & !1_u32.unbounded_shl(own.wrapping_sub(first as u32));
             self.suspects[len] = Suspects {
-                own,
+                own: (first_own + lane) as u32,
                 first: first as u32,
-                bits,
+                bits: bits as u32,
             };
             len += usize::from(bits != 0);
         }
@@ -216,18 +243,15 @@ impl Scan {
         }
     }
 
-    /// The sums of the unit at a place in the window, without itself.
+    /// The sums of the unit at a place in the window.
     #[inline(always)]
-    pub fn mates(&self, window: &Window, rank: usize) -> Mates {
-        let seen = &window.sorted[rank];
-        let [count, x, y, pace_x, pace_y, close_x, close_y] =
-            self.mates.each_ref().map(|sums| i64::from(sums[rank]));
-        let (itself, own) = (i64::from(seen.reach > 0), unpack(seen.pace).map(i64::from));
+    pub fn mates(&self, rank: usize) -> Mates {
+        let [count, x, y, pace_x, pace_y, close_x, close_y, _] = self.mates[rank];
         Mates {
-            count: count - itself,
-            offset: [x, y],
-            pace: [pace_x - itself * own[0], pace_y - itself * own[1]],
-            close: [close_x, close_y],
+            count: count.into(),
+            offset: [x.into(), y.into()],
+            pace: [pace_x.into(), pace_y.into()],
+            close: [close_x.into(), close_y.into()],
         }
     }
 }

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Scene;
+use super::kernel::MOST_LANES;
 use super::pair::{SLACK, grains, pace};
 use crate::goals::GoalId;
 use crate::space::REGION_BITS;
@@ -21,7 +22,8 @@ pub(super) const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
 const _: () = assert!((1 << SIDE_BITS) + NARROW_REACH + 4 < 1 << 15);
 
 /// A unit as the kernels see it.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(super) struct Seen {
     /// A pair of grains from the region's corner.
     pub position: i32,
@@ -34,18 +36,20 @@ pub(super) struct Seen {
     /// Which of the nine regions in the top four bits, and the slot there below.
     pub source: u32,
     /// How far it flocks, in grains; zero for a unit that is only looked at.
-    pub reach: i16,
+    pub reach: i32,
     /// How near a mate is too close, in grains.
-    pub close: i16,
+    pub close: i32,
+    /// Its cell in the window.
+    cell: u32,
 }
 
 #[inline(always)]
-pub(super) fn pack([x, y]: [i32; 2]) -> i32 {
+fn pack([x, y]: [i32; 2]) -> i32 {
     (x & 0xffff) | (y << 16)
 }
 
 #[inline(always)]
-pub(super) fn unpack(pair: i32) -> [i32; 2] {
+fn unpack(pair: i32) -> [i32; 2] {
     [i32::from(pair as i16), pair >> 16]
 }
 
@@ -69,6 +73,7 @@ impl Seen {
             source,
             reach: 0,
             close: 0,
+            cell: 0,
         }
     }
 }
@@ -129,19 +134,41 @@ impl Rows {
         (y * self.own) >> SIDE_BITS
     }
 
+    /// The least and greatest x in the columns of two units.
+    #[inline(always)]
+    pub fn columns_between(&self, first: &Seen, last: &Seen) -> (i32, i32) {
+        let within = (1 << self.column_bits) - 1;
+        (
+            unpack(first.position)[0] & !within,
+            unpack(last.position)[0] | within,
+        )
+    }
+
     #[inline(always)]
     fn cell(&self, row: i32, x: i32) -> usize {
         ((row + self.extra) * self.columns + (x >> self.column_bits) + self.extra_columns) as usize
     }
 }
 
+/// The first so many items of a list that grows to have them.
+#[inline(always)]
+pub(super) fn grown<T: Clone + Default>(list: &mut Vec<T>, len: usize) -> &mut [T] {
+    if list.len() < len {
+        list.resize(len, T::default());
+    }
+    &mut list[..len]
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Window {
     /// The region's own units in the order of their slots, then the others.
     gathered: Vec<Seen>,
-    /// For each gathered unit its cell, and after the sort its place in `sorted`.
+    /// For each gathered unit, its place in `sorted`.
     pub ranks: Vec<u32>,
+    /// With room for a last block's empty lanes.
     pub sorted: Vec<Seen>,
+    /// How many units there are. The lists only ever grow.
+    pub len: usize,
     starts: Vec<u32>,
     pub rows: Rows,
     /// How far a contact can reach, in grains.
@@ -153,34 +180,31 @@ impl Window {
     #[inline(always)]
     pub fn open(&mut self, scene: &Scene<'_>, number: usize) -> Extremes {
         let (region, mut most) = (&scene.space.regions[number], Extremes::default());
-        self.gathered.clear();
-        for slots in region.arena.cells.iter().map(|cell| cell.slots()) {
-            self.gathered
-                .extend(region.arena.bodies[slots.clone()].iter().zip(slots).map(
-                    |(body, slot)| {
-                        let traits = scene.kinds.of(body);
-                        let flocks = body.is_marching() && traits.boids.reach <= NARROW_REACH;
-                        let (reach, close) = if flocks {
-                            (traits.boids.reach, traits.boids.close)
-                        } else {
-                            (0, 0)
-                        };
-                        most = Extremes {
-                            radius: most.radius.max(body.radius),
-                            step: most.step.max(traits.step),
-                            reach: most.reach.max(reach),
-                            moving: most.moving
-                                | body.is_marching()
-                                | (body.velocity != Vec2::ZERO),
-                        };
-                        Seen {
-                            reach: reach as i16,
-                            close: close as i16,
-                            ..Seen::of(body, region.origin, (4 << 28) | slot as u32)
-                        }
-                    },
-                ));
+        let mut places = grown(&mut self.gathered, region.len()).iter_mut();
+        for cell in &region.arena.cells {
+            let slots = cell.slots();
+            for ((body, slot), seen) in region.arena.bodies[slots.clone()]
+                .iter()
+                .zip(slots)
+                .zip(&mut places)
+            {
+                let traits = scene.kinds.of(body);
+                let flocks = -i32::from(body.is_marching() & (traits.boids.reach <= NARROW_REACH));
+                let (reach, close) = (traits.boids.reach & flocks, traits.boids.close & flocks);
+                *seen = Seen {
+                    reach,
+                    close,
+                    ..Seen::of(body, region.origin, (4 << 28) | slot as u32)
+                };
+                most = Extremes {
+                    radius: most.radius.max(body.radius),
+                    step: most.step.max(traits.step),
+                    reach: most.reach.max(reach),
+                    moving: most.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
+                };
+            }
         }
+        self.len = region.len();
         most
     }
 
@@ -193,7 +217,7 @@ impl Window {
         most: Extremes,
         lanes: usize,
     ) -> Option<Sources<'a>> {
-        let (space, own) = (scene.space, self.gathered.len());
+        let (space, own) = (scene.space, self.len);
         let region = &space.regions[number];
         self.contact = grains(most.radius + space.reach(region.tier) + SLACK);
         let margin = most.reach.max(self.contact);
@@ -212,10 +236,11 @@ impl Window {
             space.cells_of(
                 other,
                 |_| area,
+                #[inline(always)]
                 |slots| self.admit(bodies, slots, which, area, region.origin),
             );
         }
-        if self.gathered.len() > NARROW_COUNT {
+        if self.len > NARROW_COUNT {
             return None;
         }
         self.rows = Rows::new(
@@ -242,38 +267,36 @@ impl Window {
         area: Rect,
         origin: Vec2,
     ) {
-        let mut len = self.gathered.len();
-        self.gathered.resize(len + slots.len(), Seen::default());
+        let (mut len, gathered) = (self.len, grown(&mut self.gathered, self.len + slots.len()));
         for (body, slot) in bodies[slots.clone()].iter().zip(slots) {
-            self.gathered[len] = Seen::of(body, origin, ((which << 28) | slot) as u32);
+            gathered[len] = Seen::of(body, origin, ((which << 28) | slot) as u32);
             len += usize::from(area.contains(body.position));
         }
-        self.gathered.truncate(len);
+        self.len = len;
     }
 
     #[inline(always)]
     fn sort(&mut self) {
-        let rows = self.rows;
-        self.starts.clear();
-        self.starts
-            .resize(((rows.own + 2 * rows.extra) * rows.columns) as usize + 2, 0);
-        self.ranks.clear();
-        self.ranks.extend(self.gathered.iter().map(|seen| {
+        let (rows, gathered) = (self.rows, &mut self.gathered[..self.len]);
+        let starts = grown(
+            &mut self.starts,
+            ((rows.own + 2 * rows.extra) * rows.columns) as usize + 2,
+        );
+        starts.fill(0);
+        for seen in gathered.iter_mut() {
             let [x, y] = unpack(seen.position);
-            rows.cell(rows.row_at(y), x) as u32
-        }));
-        self.ranks
-            .iter()
-            .for_each(|&cell| self.starts[cell as usize + 2] += 1);
+            seen.cell = rows.cell(rows.row_at(y), x) as u32;
+            starts[seen.cell as usize + 2] += 1;
+        }
         let mut total = 0;
-        for start in &mut self.starts {
+        for start in starts.iter_mut() {
             total += *start;
             *start = total;
         }
-        self.sorted.resize(self.gathered.len(), Seen::default());
-        for (seen, rank) in self.gathered.iter().zip(&mut self.ranks) {
-            let next = &mut self.starts[*rank as usize + 1];
-            (self.sorted[*next as usize], *rank) = (*seen, *next);
+        let sorted = grown(&mut self.sorted, self.len + MOST_LANES);
+        for (seen, rank) in gathered.iter().zip(grown(&mut self.ranks, self.len)) {
+            let next = &mut starts[seen.cell as usize + 1];
+            (sorted[*next as usize], *rank) = (*seen, *next);
             *next += 1;
         }
     }
@@ -297,6 +320,8 @@ impl Window {
 pub(super) struct Marks([u16; 16]);
 
 impl Marks {
+    pub const NONE: Self = Self([0; 16]);
+
     /// Marks wherever a centre is within `reach` of a body in some tiers.
     pub fn near(scene: &Scene<'_>, tiers: Range<usize>, region: Rect, reach: Fx) -> Self {
         let mut marks = Self::default();

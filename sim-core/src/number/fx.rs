@@ -1,5 +1,6 @@
 //! The fixed-point number.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
@@ -21,8 +22,33 @@ use crate::state::{DecodeError, Reader, Visitor};
 /// assert_eq!(Fx::int(30_000) * Fx::int(2), Fx::MAX);
 /// assert_eq!(-Fx::STEP * Fx::ratio(1, 2), Fx::ZERO);
 /// ```
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Fx(pub(super) I16F16);
+
+/// On the bits, which compiles to one comparison.
+impl Ord for Fx {
+    #[inline(always)]
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.to_bits().cmp(&other.to_bits())
+    }
+
+    #[inline(always)]
+    fn max(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits().max(other.to_bits()))
+    }
+
+    #[inline(always)]
+    fn min(self, other: Self) -> Self {
+        Self::from_bits(self.to_bits().min(other.to_bits()))
+    }
+}
+
+impl PartialOrd for Fx {
+    #[inline(always)]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
 
 impl Fx {
     /// Zero.

@@ -39,10 +39,11 @@ impl Space {
         self.tiers[region.tier].layout.finest_bit(region.occupied)
     }
 
-    /// Decides which regions the next crowd step visits: those within touch of a change.
+    /// Lists the regions that the next crowd step visits: those within touch of a change. They come
+    /// row by row, so that each finds its neighbours in the cache.
     ///
     /// A region that is left asleep would get the same inputs as in its last step, which did nothing.
-    pub fn wake(&mut self) {
+    pub fn wake(&mut self, awake: &mut Vec<usize>) {
         let statics = tiers_of(Domain::Static);
         for region in &mut self.regions {
             region.awake = !self.tuning.sleep && region.in_use && !statics.contains(&region.tier);
@@ -73,13 +74,24 @@ impl Space {
                     .for_each(|number| self.regions[number].awake = true);
             }
         }
+        awake.clear();
+        awake.extend((0..self.regions.len()).filter(|&number| self.regions[number].awake));
+        awake.sort_unstable_by_key(|&number| {
+            let region = &self.regions[number];
+            (region.tier, region.origin.y, region.origin.x)
+        });
     }
 
     /// Takes over the results of a crowd step.
-    pub fn commit<T: AsMut<Moves> + Send>(&mut self, results: &mut [T], workers: Workers) {
+    pub fn commit<T: Send>(
+        &mut self,
+        results: &mut [T],
+        moves_of: fn(&mut T) -> &mut Moves,
+        workers: Workers,
+    ) {
         let (tiers, tuning) = (&self.tiers, &self.tuning);
         workers.zip(&mut self.regions, results, |region, result| {
-            let moves = result.as_mut();
+            let moves = moves_of(result);
             let stirred = std::mem::replace(&mut moves.stirred, Rect::EMPTY);
             if stirred == Rect::EMPTY {
                 return;
@@ -104,8 +116,7 @@ impl Space {
         });
         for (number, result) in results.iter_mut().enumerate() {
             let tier = self.regions[number].tier;
-            result
-                .as_mut()
+            moves_of(result)
                 .emigrants
                 .drain(..)
                 .for_each(|body| self.enter(body, tier));

@@ -15,7 +15,7 @@ use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
 use crate::state::{DecodeError, Reader, Visitor, Writer};
-use crate::{Body, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
+use crate::{Body, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
 
 /// What a snapshot must agree on with the world that it is restored into.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -280,9 +280,10 @@ impl Core {
     fn is_sound(&self, body: &Body) -> bool {
         let traits = self.kinds.of(body);
         self.knows(body.kind, body.player)
-            && body
-                .velocity
-                .is_within(speed_limit(body, traits.step) * 2, Vec2::ZERO)
+            && body.velocity.is_within(
+                speed_limit(body, traits.step) + Fx::ratio(1, 32),
+                Vec2::ZERO,
+            )
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
                 Mode::Resting => body.goal == GoalId::NONE,

@@ -27,8 +27,65 @@ pub(super) fn run(job: impl Job) {
 }
 
 /// Private, so the only way to it is [`run`].
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
 struct Avx2(__m256i);
+
+/// Interleaves single lanes, then pairs, then halves.
+#[inline(always)]
+fn transpose(
+    [
+        Avx2(a),
+        Avx2(b),
+        Avx2(c),
+        Avx2(d),
+        Avx2(e),
+        Avx2(f),
+        Avx2(g),
+        Avx2(h),
+    ]: [Avx2; 8],
+) -> [Avx2; 8] {
+    macro_rules! weave {
+        ($low:expr, $high:expr, $(($a:ident, $b:ident)),*) => { $(let ($a, $b) = ($low($a, $b), $high($a, $b));)* };
+    }
+    // SAFETY: this type is only used under `run`, which checks for AVX2.
+    unsafe {
+        weave!(
+            _mm256_unpacklo_epi32,
+            _mm256_unpackhi_epi32,
+            (a, b),
+            (c, d),
+            (e, f),
+            (g, h)
+        );
+        weave!(
+            _mm256_unpacklo_epi64,
+            _mm256_unpackhi_epi64,
+            (a, c),
+            (b, d),
+            (e, g),
+            (f, h)
+        );
+        weave!(
+            _mm256_permute2x128_si256::<0x20>,
+            _mm256_permute2x128_si256::<0x31>,
+            (a, e),
+            (c, g),
+            (b, f),
+            (d, h)
+        );
+        [
+            Avx2(a),
+            Avx2(c),
+            Avx2(b),
+            Avx2(d),
+            Avx2(e),
+            Avx2(g),
+            Avx2(f),
+            Avx2(h),
+        ]
+    }
+}
 
 macro_rules! binary {
     ($($function:ident($a:ident, $b:ident) = $call:expr;)*) => {$(
@@ -59,6 +116,24 @@ impl Wide for Avx2 {
     #[inline(always)]
     fn store(self, to: &mut [i32]) {
         to[..8].copy_from_slice(&bytemuck::cast::<_, [i32; 8]>(self.0));
+    }
+
+    #[inline(always)]
+    fn load_across(rows: &[[i32; 8]]) -> [Self; 8] {
+        transpose(bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+            &rows[..8],
+        )))
+    }
+
+    #[inline(always)]
+    fn store_across(columns: [Self; 8], rows: &mut [[i32; 8]]) {
+        rows[..8].copy_from_slice(&bytemuck::cast::<_, [[i32; 8]; 8]>(transpose(columns)));
+    }
+
+    #[inline(always)]
+    fn bit(self) -> Self {
+        // SAFETY: this type is only used under `run`, which checks for AVX2.
+        Self(unsafe { _mm256_sllv_epi32(Self::splat(1).0, self.0) })
     }
 
     binary! {

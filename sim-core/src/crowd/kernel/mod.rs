@@ -19,6 +19,14 @@ pub(super) trait Wide: Copy {
     fn load(from: &[i32]) -> Self;
     fn store(self, to: &mut [i32]);
 
+    /// Lane `i` of the results comes from row `i`.
+    fn load_across(rows: &[[i32; 8]]) -> [Self; 8];
+    /// Row `i` comes from lane `i` of the columns.
+    fn store_across(columns: [Self; 8], rows: &mut [[i32; 8]]);
+
+    /// The bit with this number; none outside 0 to 31.
+    fn bit(self) -> Self;
+
     fn add(self, other: Self) -> Self;
     fn sub(self, other: Self) -> Self;
     fn and(self, other: Self) -> Self;

@@ -41,6 +41,30 @@ impl Wide for Portable {
     }
 
     #[inline(always)]
+    fn load_across(rows: &[[i32; 8]]) -> [Self; 8] {
+        std::array::from_fn(|column| {
+            Self([
+                rows[0][column],
+                rows[1][column],
+                rows[2][column],
+                rows[3][column],
+            ])
+        })
+    }
+
+    #[inline(always)]
+    fn store_across(columns: [Self; 8], rows: &mut [[i32; 8]]) {
+        for (lane, row) in rows[..4].iter_mut().enumerate() {
+            *row = std::array::from_fn(|column| columns[column].0[lane]);
+        }
+    }
+
+    #[inline(always)]
+    fn bit(self) -> Self {
+        self.zip(self, |number, _| 1_i32.unbounded_shl(number as u32))
+    }
+
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         self.zip(other, i32::wrapping_add)
     }
