@@ -111,8 +111,13 @@ impl Goals {
     }
 
     pub fn hash(&self) -> u64 {
-        let Aims { slots, free } = &self.aims;
-        hash_of(0, &(self.hash, slots.len() as u32, free.hash()))
+        let Self {
+            aims: Aims { slots, free },
+            hash,
+            musters: _,
+            ids: _,
+        } = self;
+        hash_of(0, &(*hash, slots.len() as u32, free.hash()))
     }
 
     /// Rebuilds what follows from the state.

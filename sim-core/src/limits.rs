@@ -26,7 +26,7 @@ pub const STACK: u32 = 10_000;
 pub const STACK_RADIUS: u32 = 5;
 /// The most ticks a second.
 pub const TICK_RATE: u16 = 240;
-/// The smallest radius is one over this many units. Contacts are measured in 1/256 unit.
+/// The smallest radius is one over this many units. Neighbours are found to 1/256 unit.
 pub const RADIUS_DIVISOR: u32 = 20;
 /// The largest radius of a body, in units.
 pub const RADIUS: u32 = 4096;

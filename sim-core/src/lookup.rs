@@ -23,6 +23,19 @@ impl<K: State + Eq, V> Lookup<K, V> {
             .map(|entry| &entry.1)
     }
 
+    /// The key's value, which starts as the default.
+    pub fn entry(&mut self, key: K) -> &mut V
+    where
+        V: Default,
+    {
+        let entry = self.0.entry(
+            hash_of(0, &key),
+            |entry| entry.0 == key,
+            |entry| hash_of(0, &entry.0),
+        );
+        &mut entry.or_insert_with(|| (key, V::default())).into_mut().1
+    }
+
     /// Returns whether the key is new.
     pub fn insert(&mut self, key: K, value: V) -> bool {
         let new = self.remove(&key).is_none();

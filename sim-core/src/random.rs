@@ -42,6 +42,12 @@ impl Random {
     }
 
     /// A point of the disc around the origin, each as likely as any other.
+    ///
+    /// ```
+    /// # use phalanx_sim::{Entity, Fx, Random, Tick};
+    /// let mut random = Random::new(7, Tick(0), Entity::NONE, "scatter");
+    /// assert!((0..100).all(|_| random.in_disc(Fx::int(3)).length() <= Fx::int(3)));
+    /// ```
     pub fn in_disc(&mut self, radius: Fx) -> Vec2 {
         let radius = radius.abs();
         loop {

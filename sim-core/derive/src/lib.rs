@@ -108,6 +108,17 @@ fn of_fields(path: &TokenStream, fields: &Fields) -> (TokenStream, Bodies) {
 }
 
 fn of_struct(fields: &Fields) -> Bodies {
+    // A marker shows as `true`. It takes a byte, so that a list's length is bounded by its bytes.
+    if fields.is_empty() {
+        return Bodies {
+            visit: quote!(visitor.boolean(true);),
+            read: quote!(match <bool as ::phalanx_sim::State>::read(reader)? {
+                true => ::core::result::Result::Ok(Self {}),
+                false => ::core::result::Result::Err(reader.error("a false marker")),
+            }),
+            rewrite: quote!(),
+        };
+    }
     let (
         pattern,
         Bodies {

@@ -11,6 +11,8 @@ use crate::{Body, Fx, Vec2};
 const INTERVAL: u32 = 16;
 /// A unit near its goal's blob gives up after so many ticks without progress.
 const PATIENCE: u8 = 150;
+/// The same within a few tiles of the nearest that paths can bring it.
+const LAST_STRETCH_PATIENCE: u8 = 30;
 
 /// The radius of the blob that units with these footprints make, in `Fx` bits. Discs pack to nine tenths.
 fn blob_radius(footprints: u64) -> u64 {
@@ -52,14 +54,23 @@ pub(super) fn review(
             if body.heading == Heading::default() {
                 body.heading = heading_of(target - body.position);
             }
-            (body.review, body.stalled) = (1, 0);
+            (body.review, body.stalled) = (0, 0);
             return None;
         }
     };
-    note_progress(body, distance, step);
-    if has_arrived(body, distance, muster, by_arrived_mate)
-        || (matches!(way, Way::Lost) && body.stalled == u8::MAX)
-    {
+    // A field knows distances only to a tile. Overrating them makes the change to a straight line count as progress.
+    let vagueness = if matches!(way, Way::Flow { .. }) {
+        2 * scene.map.tile_size().wide() as u64
+    } else {
+        0
+    };
+    note_progress(body, distance + vagueness, step);
+    let gives_up = match way {
+        Way::Lost => body.stalled == u8::MAX,
+        Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
+        _ => false,
+    };
+    if has_arrived(body, distance, muster, by_arrived_mate) || gives_up {
         return Some(Vec2::ZERO);
     }
     let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
@@ -90,7 +101,9 @@ fn note_progress(body: &mut Body, distance: u64, step: Fx) {
 fn has_arrived(body: &Body, distance: u64, muster: Muster, by_arrived_mate: bool) -> bool {
     let radius = body.radius.wide() as u64;
     let in_company = muster.all > footprint(body);
-    if distance <= radius && in_company || distance <= radius * 3 / 2 && body.stalled > 8 {
+    if distance <= radius && in_company
+        || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE
+    {
         return true;
     }
     if by_arrived_mate && distance <= blob_radius(muster.arrived) + 2 * radius {

@@ -19,6 +19,8 @@ pub(super) const SLACK: Fx = Fx::ratio(1, 64);
 const STIFFNESS: i64 = 176;
 /// An overlap is deep past this many 256ths of the summed radii.
 const DEEP: i64 = 50;
+/// At rest the heaviest takes this many 256ths of a push, or it would never make room for a light one.
+const LEAST_SHARE: i64 = 24;
 /// A marching unit counts as this many times its mass against an idle friend.
 const RIGHT_OF_WAY: i64 = 4;
 /// More than any part of a velocity, in grains.
@@ -177,21 +179,22 @@ fn share(own: &Body, traits: &Traits, other: &Body, others: &Traits) -> i64 {
         weight(others, yields(own, other)),
     );
     if mass == others_mass {
-        128
-    } else {
-        others_mass * 256 / (mass + others_mass)
+        return 128;
     }
+    let least = if own.is_marching() || other.is_marching() {
+        0
+    } else {
+        LEAST_SHARE
+    };
+    (others_mass * 256 / (mass + others_mass)).clamp(least, 256 - least)
 }
 
 /// A row of units along a wall pushes only along itself and wedges, so a contact near an axis also
-/// pushes a quarter to one side.
+/// pushes up to a quarter to one side.
 #[inline(always)]
 fn nudged([x, y]: [i64; 2], toss: u64) -> [i64; 2] {
     let toss = toss.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let side = if x.abs().min(y.abs()) < ONE / 8 {
-        (toss as i64 >> 63) | 1
-    } else {
-        0
-    };
-    [x - side * y / 4, y + side * x / 4]
+    // It fades out smoothly, or a caged unit would rattle at its edge.
+    let side = ((toss as i64 >> 63) | 1) * (ONE / 4 - 2 * x.abs().min(y.abs())).max(0);
+    [x - scale_down(side * y, 14), y + scale_down(side * x, 14)]
 }

@@ -7,9 +7,9 @@ use super::scan::Scan;
 use super::window::{Marks, NARROW_REACH, Window};
 use super::{Outcome, Reports, Scene};
 use crate::setup::Domain;
-use crate::space::{Space, tiers_of};
+use crate::space::{LONGEST_MOVE, Space, tiers_of};
 use crate::terrain::is_clear;
-use crate::{Body, Fx, Rect, limits};
+use crate::{Body, Fx, Rect};
 
 /// A worker's memory.
 #[derive(Debug, Default)]
@@ -140,9 +140,7 @@ impl RegionStep<'_> {
             }
         }
         if stirred != Rect::EMPTY {
-            // A wall can push a unit back by more than its step, but not by twice that.
-            moves.stirred = stirred
-                .grown(scene.space.reach(region.tier) + Fx::int(3 * limits::STEP as i32 + 1));
+            moves.stirred = stirred.grown(scene.space.reach(region.tier) + LONGEST_MOVE);
             // In a pass of its own: reading a body whole, just after writing it by parts, stalls.
             moves.hash = 0;
             for cell in &region.arena.cells {

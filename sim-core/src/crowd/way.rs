@@ -54,6 +54,7 @@ pub(super) fn find(
     };
     let key = FieldKey {
         route: RouteKey {
+            player: body.player,
             survey: number,
             island,
             target: tile_of(there),
@@ -67,6 +68,21 @@ pub(super) fn find(
     let Some(field) = field else {
         return Way::Waiting;
     };
+    let slope = field.slope(tile);
+    if field.home != key.route.target {
+        // An obstacle takes every tile that it touches, though most of such a tile may be free.
+        let close = Fx::int(survey.size + 2);
+        let by_home = slope.distance <= close.wide() as u64 || tile_of(here) == key.route.target;
+        if by_home
+            && body.position.is_within(map.tile_size() * close, target)
+            && is_in_reach(map, body.position, target)
+        {
+            return Way::Straight {
+                end: target,
+                seen: false,
+            };
+        }
+    }
     if tile == field.home {
         let end = if tile == key.route.target {
             target
@@ -76,7 +92,6 @@ pub(super) fn find(
         return Way::Straight { end, seen: false };
     }
 
-    let slope = field.slope(tile);
     let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
     if tile != tile_of(here) || ring(tile, 1).any(|beside| !survey.is_open(beside)) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
@@ -99,6 +114,11 @@ pub(super) fn find(
     }
 }
 
+/// Whether no wall is between two points that are a few tiles apart.
+fn is_in_reach(map: &Map, from: Vec2, to: Vec2) -> bool {
+    slide(map, from, to - from) == to
+}
+
 /// The unit's own tile with its sector and island, or the nearest passable one on its side of the walls.
 fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Tile, (u32, u32))> {
     let located = |tile| Some((tile, survey.locate(tile)?));
@@ -106,8 +126,8 @@ fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Til
         (1..=survey.size.min(4) + 1).find_map(|distance| {
             let offset = |tile| survey.centre_of(map, tile) - position;
             let found = ring(own, distance).filter_map(located);
-            let reachable = found
-                .filter(|&(tile, _)| slide(map, position, offset(tile)) == position + offset(tile));
+            let reachable =
+                found.filter(|&(tile, _)| is_in_reach(map, position, position + offset(tile)));
             reachable.min_by_key(|&(tile, _)| offset(tile).length_squared())
         })
     })

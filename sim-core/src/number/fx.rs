@@ -19,6 +19,7 @@ use crate::state::{DecodeError, Reader, Visitor};
 /// use phalanx_sim::Fx;
 ///
 /// assert_eq!(Fx::int(3) * Fx::ratio(1, 2), Fx::ratio(3, 2));
+/// assert_eq!(Fx::ratio(9, 4).sqrt(), Fx::ratio(3, 2));
 /// assert_eq!(Fx::int(30_000) * Fx::int(2), Fx::MAX);
 /// assert_eq!(-Fx::STEP * Fx::ratio(1, 2), Fx::ZERO);
 /// ```

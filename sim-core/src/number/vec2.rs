@@ -15,6 +15,7 @@ use crate::State;
 ///
 /// let offset = Vec2::int(300, 400);
 /// assert_eq!(offset.length(), Fx::int(500));
+/// assert_eq!(offset.at_most(Fx::int(600)), offset);
 /// assert_eq!(offset.with_length(Fx::int(5)), Vec2::int(3, 4));
 /// ```
 #[derive(

@@ -6,11 +6,12 @@ use std::collections::BinaryHeap;
 use super::eikonal::{FAR, SIDE, TILE};
 use super::sector::{Rim, rim_from};
 use super::survey::{Survey, Tile, within_sector};
-use crate::State;
+use crate::{PlayerId, State};
 
-/// All that a route follows from, besides the terrain.
+/// Who asks for a route, and all that it follows from besides the terrain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct RouteKey {
+    pub player: PlayerId,
     /// Which of the world's surveys.
     pub survey: u8,
     /// Where the units are, which decides how near they can get.

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex};
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, tiers_of};
 pub(crate) use region::{Arena, Region};
-pub(crate) use update::Moves;
+pub(crate) use update::{LONGEST_MOVE, Moves};
 
 use crate::kinds::Kinds;
 use crate::setup::Domain;

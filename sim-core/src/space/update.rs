@@ -5,7 +5,10 @@ use crate::entity::lock;
 use crate::runtime::Workers;
 use crate::setup::Domain;
 use crate::tuning::Update;
-use crate::{Body, Rect};
+use crate::{Body, Fx, Rect, limits};
+
+/// More than a unit moves in a tick: a wall can push it back by more than its step, but not by twice that.
+pub(crate) const LONGEST_MOVE: Fx = Fx::int(3 * limits::STEP as i32 + 1);
 
 /// What a crowd step did to one region.
 #[derive(Debug)]
@@ -64,12 +67,18 @@ impl Space {
                 tier.regions -= 1;
                 self.unused.push(number as u32);
             }
+            // A static body also holds back a unit that would step into it.
+            let ahead = if statics.contains(&own) {
+                LONGEST_MOVE
+            } else {
+                Fx::ZERO
+            };
             let moving = [Domain::Ground, Domain::Air].map(tiers_of);
             let touched = moving
                 .into_iter()
                 .filter(|tiers| tiers.contains(&own) || statics.contains(&own));
             for tier in touched.flatten().map(|tier| &self.tiers[tier]) {
-                let area = stirred.grown(tier.reach);
+                let area = stirred.grown(tier.reach + ahead);
                 tier.regions_in(area)
                     .for_each(|number| self.regions[number].awake = true);
             }

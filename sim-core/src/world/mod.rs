@@ -122,9 +122,19 @@ impl World {
         })
     }
 
-    /// Each part keeps its own sum up to date, so this costs only what changed.
+    /// Bodies and components keep their sums up to date, so only what changed among them is hashed.
     fn rehash(&mut self) {
         // Without `..`, so that a new field doesn't compile until it is hashed or called a rule.
+        let Self {
+            core,
+            allocator,
+            hash,
+            fingerprint,
+            runtime: _,
+            schedule: _,
+            orders: _,
+            crowd: _,
+        } = self;
         let Core {
             game: _,
             setup: _,
@@ -136,9 +146,9 @@ impl World {
             space,
             goals,
             paths,
-        } = &mut self.core;
+        } = core;
         let parts = [
-            self.allocator.hash(),
+            allocator.hash(),
             alive.settle(),
             space.hash(),
             goals.hash(),
@@ -147,7 +157,7 @@ impl World {
         let parts = parts
             .into_iter()
             .chain(tables.iter_mut().map(|table| table.settle()));
-        self.hash = StateHash(parts.fold(hash_of(self.fingerprint, tick), |hash, part| {
+        *hash = StateHash(parts.fold(hash_of(*fingerprint, tick), |hash, part| {
             hash_of(hash, &part)
         }));
     }

@@ -1,11 +1,13 @@
 //! Applies a step's orders: the script's, then the players'.
 
+use std::ops::Range;
+
 use super::World;
 use super::populate::runs_of;
 use crate::game::{OrderType, Run};
 use crate::runtime::Workers;
 use crate::setup::Setup;
-use crate::{Commands, Context, Entity, Issued, OrderError, PlayerId};
+use crate::{Commands, Context, Entity, Issued, OrderError, PlayerId, Tick};
 
 /// Something from outside that a step takes in.
 #[derive(Clone, Copy, Debug)]
@@ -43,55 +45,63 @@ impl Orders {
         }
     }
 
-    fn give_scripted(&mut self, context: &Context<'_>, commands: &mut Commands<'_>) {
-        let (setup, tick) = (context.setup(), context.tick());
-        let first = self
+    /// The positions in `script` of one tick's orders.
+    fn due(&self, setup: &Setup, tick: Tick) -> Range<usize> {
+        let before = self
             .script
             .partition_point(|&index| setup.orders[index].tick < tick);
-        for order in self.script[first..]
-            .iter()
-            .map(|&index| &setup.orders[index])
-            .take_while(|o| o.tick == tick)
-        {
-            self.owners.clear();
-            self.owners.extend(
-                order
-                    .spawns
-                    .iter()
-                    .map(|&spawn| (setup.spawns[spawn as usize].player, spawn)),
-            );
-            self.owners.sort_unstable();
-            self.owners.dedup();
-            for spawns in self.owners.chunk_by(|a, b| a.0 == b.0) {
-                let player = spawns[0].0;
-                self.units.clear();
-                spawns.iter().for_each(|&(_, spawn)| {
-                    select(
+        before
+            ..self
+                .script
+                .partition_point(|&index| setup.orders[index].tick <= tick)
+    }
+
+    fn give_scripted(
+        &mut self,
+        position: usize,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) {
+        let setup = context.setup();
+        let order = &setup.orders[self.script[position]];
+        self.owners.clear();
+        self.owners.extend(
+            order
+                .spawns
+                .iter()
+                .map(|&spawn| (setup.spawns[spawn as usize].player, spawn)),
+        );
+        self.owners.sort_unstable();
+        self.owners.dedup();
+        for spawns in self.owners.chunk_by(|a, b| a.0 == b.0) {
+            let player = spawns[0].0;
+            self.units.clear();
+            spawns.iter().for_each(|&(_, spawn)| {
+                select(
+                    context,
+                    player,
+                    self.spawned[spawn as usize],
+                    &mut self.units,
+                )
+            });
+            let given = context
+                .game()
+                .order_type(order.action.order)
+                .and_then(|known| {
+                    give(
+                        known,
+                        &order.action.fields,
+                        Issued {
+                            player,
+                            units: &self.units,
+                        },
+                        true,
                         context,
-                        player,
-                        self.spawned[spawn as usize],
-                        &mut self.units,
+                        commands,
                     )
                 });
-                let given = context
-                    .game()
-                    .order_type(order.action.order)
-                    .and_then(|known| {
-                        give(
-                            known,
-                            &order.action.fields,
-                            Issued {
-                                player,
-                                units: &self.units,
-                            },
-                            true,
-                            context,
-                            commands,
-                        )
-                    });
-                if let Err(error) = given {
-                    tracing::debug!(tick = tick.0, %error, "a scripted order did nothing");
-                }
+            if let Err(error) = given {
+                tracing::debug!(tick = order.tick.0, %error, "a scripted order did nothing");
             }
         }
     }
@@ -160,9 +170,11 @@ impl World {
             orders,
             ..
         } = self;
-        schedule.run_alone(core, allocator, |context, commands| {
-            orders.give_scripted(context, commands)
-        });
+        for position in orders.due(&core.setup, core.tick) {
+            schedule.run_alone(core, allocator, |context, commands| {
+                orders.give_scripted(position, context, commands)
+            });
+        }
         orders.outcomes.clear();
         for &input in inputs {
             schedule.run_alone(core, allocator, |context, commands| {

@@ -161,13 +161,32 @@ impl Site<'_> {
                 self.flies() || away_from_wall(self.map, *point, radius - Fx::STEP).is_none();
             clear && !self.is_taken(*point, radius, domains)
         };
-        let (mut points, mut flood) = (Vec::new(), Flood::new(self.map, self.map.tile_at(at)));
-        while let Some(tile) = flood
-            .next(|tile| self.is_walkable(tile))
-            .filter(|_| points.len() < count)
-        {
-            let first = points.len();
-            points.extend(lattice.points_in(self.square(tile)).filter(fits));
+        // Large tiles are cut into cells, so that the work follows the count.
+        let parts = (self.map.tile_size() / (radius * 4).max(Fx::ONE))
+            .floor()
+            .max(1);
+        let edge = |line: i32| {
+            Fx::saturating(i64::from(line) * self.map.tile_size().wide() / i64::from(parts))
+        };
+        let line = |part: Fx| (part.wide() * i64::from(parts) / self.map.tile_size().wide()) as i32;
+        let is_walkable =
+            |(x, y): Tile| self.is_walkable((x.div_euclid(parts), y.div_euclid(parts)));
+        let size = [self.map.width(), self.map.height()].map(|tiles| tiles * parts as u32);
+        let (mut points, mut flood) = (Vec::new(), Flood::new(size, (line(at.x), line(at.y))));
+        while let Some((x, y)) = flood.next(is_walkable).filter(|_| points.len() < count) {
+            let (first, min, end) = (
+                points.len(),
+                Vec2::new(edge(x), edge(y)),
+                Vec2::new(edge(x + 1), edge(y + 1)),
+            );
+            points.extend(
+                lattice
+                    .points_in(Rect {
+                        min,
+                        max: end - Vec2::splat(Fx::STEP),
+                    })
+                    .filter(fits),
+            );
             points[first..].sort_by_key(|&point| (point - at).length_squared());
         }
         points.truncate(count);
@@ -229,17 +248,17 @@ impl Lattice {
     }
 }
 
-/// Yields tiles by walking distance from a first one. Memory follows the tiles reached.
+/// Yields cells by walking distance from a first one. Memory follows the cells reached.
 struct Flood {
     stride: i32,
-    /// Blocks of 32 × 32 tiles, with a border of one block.
+    /// Blocks of 32 × 32 cells, with a border of one block.
     costs: Vec<Vec<u32>>,
     frontier: BinaryHeap<Reverse<(u32, Tile)>>,
 }
 
 impl Flood {
-    fn new(map: &Map, first: Tile) -> Self {
-        let (stride, rows) = (map.width() / 32 + 3, map.height() / 32 + 3);
+    fn new([width, height]: [u32; 2], first: Tile) -> Self {
+        let (stride, rows) = (width / 32 + 3, height / 32 + 3);
         let costs = vec![Vec::new(); (stride * rows) as usize];
         let mut flood = Self {
             stride: stride as i32,

@@ -2,9 +2,10 @@
 
 use super::{World, placement};
 use crate::game::Run;
+use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::{Place, Setup, SetupError};
-use crate::{Entity, KindId, PlayerId, Unit};
+use crate::{Entity, KindId, PlayerId, Unit, Vec2, limits};
 
 /// Spawns are flushed in batches of this many, so that the buffer stays small.
 const BATCH: usize = 16_384;
@@ -24,6 +25,21 @@ pub(super) fn runs_of(setup: &Setup) -> impl Iterator<Item = Run> {
         })
 }
 
+/// Scattered units by square of 4 units. The setup's check can't know how little of a spread is free.
+#[derive(Default)]
+struct Stacks(Lookup<(i32, i32), u32>);
+
+impl Stacks {
+    /// Returns a point at which too many stand now.
+    fn add(&mut self, points: &[Vec2]) -> Option<Vec2> {
+        points.iter().copied().find(|point| {
+            let count = self.0.entry((point.x.floor() >> 2, point.y.floor() >> 2));
+            *count += 1;
+            *count > limits::STACK
+        })
+    }
+}
+
 impl World {
     pub(super) fn populate(&mut self, workers: Workers) -> Result<(), SetupError> {
         let setup = self.core.setup.clone();
@@ -34,10 +50,19 @@ impl World {
         self.spawn_all(0, &setup.obstacles, workers, |obstacle| {
             Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)
         });
+        let mut stacks = Stacks::default();
         for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
             let points = placement::place(&self.core, spawn, run.first);
             let points =
                 points.map_err(|(field, message)| Place::Spawn(index).error(field, message))?;
+            if let Some(spot) = spawn.spread.and_then(|_| stacks.add(&points)) {
+                let most = limits::STACK;
+                let message = format!(
+                    "count {} stacks over {most} units on the free ground at {spot}",
+                    spawn.count
+                );
+                return Err(Place::Spawn(index).error("count", message));
+            }
             self.spawn_all(run.first.index, &points, workers, |&at| {
                 Unit::new(spawn.kind, spawn.player, at)
             });

@@ -10,7 +10,7 @@ use crate::body::Mode;
 use crate::crowd::speed_limit;
 use crate::entity::{Alive, Allocator, Table};
 use crate::goals::{Aims, GoalId, Goals};
-use crate::paths::Ledgers;
+use crate::paths::Ledger;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
@@ -33,7 +33,7 @@ struct Globals {
     tick: Tick,
     allocator: Allocator,
     goals: Aims,
-    paths: Ledgers,
+    paths: Ledger,
 }
 
 /// A world's state at one tick. It shares memory with the world until either changes, so taking one
@@ -128,6 +128,16 @@ impl World {
     /// The state as it is now.
     pub fn snapshot(&self) -> Snapshot {
         // Without `..`, so that a new field doesn't compile until it is saved or called a rule.
+        let Self {
+            core,
+            allocator,
+            hash,
+            fingerprint: _,
+            runtime: _,
+            schedule: _,
+            orders: _,
+            crowd: _,
+        } = self;
         let Core {
             game,
             setup: _,
@@ -139,17 +149,17 @@ impl World {
             space,
             goals,
             paths,
-        } = &self.core;
-        let allocator = self.allocator.clone();
+        } = core;
+        let allocator = allocator.clone();
         Snapshot {
             game: game.clone(),
             header: self.header(),
-            hash: self.hash,
+            hash: *hash,
             globals: Globals {
                 tick: *tick,
                 allocator,
                 goals: goals.aims().clone(),
-                paths: paths.ledgers(),
+                paths: paths.ledger(),
             },
             alive: alive.clone(),
             arenas: space
@@ -244,7 +254,7 @@ impl World {
         }
         reader.finish()?;
         core.goals = Goals::restore(goals, core.space.unordered());
-        possible(core.paths.adopt(paths).is_some(), "paths")?;
+        possible(core.paths.adopt(paths), "paths")?;
         self.rehash();
         Ok(hash)
     }
@@ -270,9 +280,7 @@ impl World {
         core.space.settle(workers);
         core.paths
             .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
-        possible(core.paths.is_sound(), "paths")?;
-        core.paths.recompute(workers);
-        Ok(())
+        possible(core.paths.resume(workers), "paths")
     }
 }
 

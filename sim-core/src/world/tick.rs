@@ -22,7 +22,7 @@ impl Probe for Untimed {
 impl World {
     /// Takes one step, with the script's orders for this tick and then these inputs.
     ///
-    /// An input that doesn't apply changes nothing: see [`outcomes`](Self::outcomes).
+    /// [`outcomes`](Self::outcomes) then tells which inputs applied.
     pub fn step(&mut self, inputs: &[Input<'_>]) {
         self.step_probed(inputs, &mut Untimed);
     }

@@ -4,6 +4,7 @@ mod commands;
 mod determinism;
 mod measure;
 mod movement;
+mod paths;
 mod spawns;
 #[path = "../support/mod.rs"]
 mod support;

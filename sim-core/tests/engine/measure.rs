@@ -48,7 +48,11 @@ pub fn settle(world: &mut World, seconds: u32) {
         if positions(world) == before && !world.bodies().any(Body::is_marching) {
             still += 1;
         } else {
-            assert!(still == 0, "it moved again after resting");
+            // A unit stands still for one tick where it turns back.
+            assert!(
+                std::mem::take(&mut still) <= 1,
+                "it moved again after resting"
+            );
             assert!(
                 world.tick().0 <= seconds * 30,
                 "not at rest after {seconds} s"

@@ -266,3 +266,19 @@ fn the_lighter_of_two_gives_way_and_a_hard_one_never_does() {
     assert!(heavy.0 > heavy.1 * 8 && heavy.1 > Fx::ZERO);
     assert_eq!(hard.1, Fx::ZERO);
 }
+
+#[test]
+fn light_units_among_very_heavy_ones_come_to_rest() {
+    let (mut scene, goal) = (open(128), Some(Vec2::int(60, 60)));
+    scene.spawn(100, Vec2::int(40, 20), goal);
+    scene.setup.kinds.push(phalanx_sim::setup::Kind::new(
+        "giant",
+        Fx::int(2),
+        Fx::int(6),
+    ));
+    scene.setup.kinds[1].mass = Fx::int(1000);
+    scene.spawn(100, Vec2::int(20, 20), goal);
+    let mut world = scene.world();
+    settle(&mut world, 40);
+    assert!(closest(&world) > cents(75));
+}

@@ -73,3 +73,11 @@ fn scattering_finds_the_only_free_tile() {
     scene.spawn(20, Vec2::int(100, 100), None).spread = Some(Fx::int(90));
     assert!(farthest(&scene.world(), Vec2::new(cents(15_050), cents(6050))) < Fx::ONE);
 }
+
+#[test]
+fn too_many_units_on_the_little_free_ground_of_a_spread_are_refused() {
+    let mut scene = Scene::new(200, 200, |x, y| (x, y) != (150, 60));
+    scene.spawn(10_001, Vec2::int(100, 100), None).spread = Some(Fx::int(90));
+    let error = World::new(&scene.game, scene.setup.into(), &Runtime::default()).unwrap_err();
+    assert_eq!((error.place, error.field), (Place::Spawn(0), "count"));
+}

@@ -34,7 +34,7 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     context.resource_mut::<Score>().0 = vec![now.0];
 }
 
-/// More goals behind walls than a tick's path work can serve, so that both queues are in use.
+/// More goals behind walls than a tick's path work can serve, so that a search is left half done.
 fn busy_scene() -> Scene {
     let mut scene = Scene::new(300, 300, |x, y| x % 50 == 25 && y % 100 > 5);
     let system = System::new("churn", Phase::Late, churn)
@@ -66,7 +66,7 @@ struct Offsets {
     bytes: Vec<u8>,
     path: Vec<&'static str>,
     fields: BTreeMap<String, Vec<usize>>,
-    /// The lists that have no item.
+    /// The lists and options that have no item.
     empty: Vec<String>,
 }
 
@@ -95,6 +95,8 @@ impl Visitor for Offsets {
 
     fn optional(&mut self, present: bool) {
         self.shape(present.into(), 8);
+        self.empty
+            .extend((!present && self.path.last() != Some(&"#")).then(|| self.path.join(".")));
     }
 
     fn list(&mut self, length: u32) {
@@ -177,13 +179,17 @@ fn changing_any_field_of_the_state_changes_the_hash() {
             locked.push(path.as_str());
         }
     }
-    // No snapshot can be read with one of these changed alone: other parts name the same entity.
-    assert_eq!(locked, ["alive.#.entity", "bodies.#.entity"]);
+    // No snapshot can be read with one of these changed alone: other parts name the same entity,
+    // and a marker has one value.
+    assert_eq!(
+        locked,
+        ["alive.#.entity", "alive.#.value", "bodies.#.entity"]
+    );
     assert!(fields.count() > 40);
 }
 
 #[test]
-fn a_world_restored_on_every_tick_keeps_the_hashes_of_one_left_alone() {
+fn a_world_restored_again_and_again_keeps_the_hashes_of_one_left_alone() {
     let scene = busy_scene();
     let other = runtime(2, Kernel::Portable, &[("index.staggered", "true")]);
     let (mut steady, mut restored) = (scene.world(), scene.world_on(&other));
