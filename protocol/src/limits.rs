@@ -14,11 +14,36 @@ pub const SERVER_FRAME_BYTES: usize = 129 << 20;
 /// A setup after unpacking. The largest map takes 32 MiB of it.
 pub const SETUP_BYTES: usize = 64 << 20;
 
-/// Orders of one seat in one turn. A bot may command each of its squads on every tick.
+/// Orders of one seat in one turn, and so its burst. A bot may command all its squads at once.
 pub const SEAT_ORDERS_PER_TURN: usize = 64;
 
-/// Bytes of one seat's orders in one turn. An order of the largest size always fits an empty turn.
+/// Orders of one seat in a second of match time: ten times what the fastest hands give.
+pub const SEAT_ORDERS_PER_SECOND: usize = 120;
+
+/// Bytes of one seat's orders in one turn, and so its burst: one order of the largest size.
 pub const SEAT_BYTES_PER_TURN: usize = ORDER_BYTES;
+
+/// Bytes of one seat's orders in a second of match time. Every client and the journal must take
+/// them: half a megabit a second, which names 8,000 scattered units four times.
+pub const SEAT_BYTES_PER_SECOND: usize = 64 << 10;
+
+/// How often one seat may name every unit of the world in one turn, and so its burst. Naming them
+/// once costs about a fifth of a tick in which they all move, so this at most doubles such a tick.
+pub const SEAT_WORLDS_PER_TURN: u32 = 5;
+
+/// How often it may do so in a second of match time: as fast as a player clicks, and about a
+/// thirtieth of the simulation's cost at 30 ticks a second.
+pub const SEAT_WORLDS_PER_SECOND: u32 = 5;
+
+/// A smaller world is budgeted as one of this many units. Naming them takes under 0.1 ms, so
+/// there is no reason to hold back a small game's bots.
+pub const SMALLEST_BUDGETED_WORLD: u32 = 1024;
+
+/// Orders of one seat that wait for a turn: one burst, since more would only be stale on arrival.
+pub const SEAT_QUEUE_ORDERS: usize = SEAT_ORDERS_PER_TURN;
+
+/// The bytes of those orders: one burst too, which drains in 8 s.
+pub const SEAT_QUEUE_BYTES: usize = SEAT_BYTES_PER_TURN;
 
 /// More than the tags, numbers and lengths around one order take, encoded or decoded.
 const ENVELOPE_BYTES: usize = 32;
@@ -26,6 +51,9 @@ const ENVELOPE_BYTES: usize = 32;
 const TURN_BYTES: usize = ENVELOPE_BYTES
     + PLAYERS as usize * (SEAT_BYTES_PER_TURN + SEAT_ORDERS_PER_TURN * ENVELOPE_BYTES);
 
+// Any order fits an empty queue and a rested budget, so none is held back for good.
+const _: () = assert!(ORDER_BYTES <= SEAT_QUEUE_BYTES && ORDER_BYTES <= SEAT_BYTES_PER_TURN);
+const _: () = assert!(SEAT_WORLDS_PER_TURN >= 1);
 const _: () = assert!(TURN_BYTES <= SERVER_FRAME_BYTES);
 // Packing grows data that it cannot compress, by far less than a hundredth.
 const _: () = assert!(SETUP_BYTES + SETUP_BYTES / 100 <= SERVER_FRAME_BYTES);

@@ -106,9 +106,9 @@ pub enum Refusal {
     /// The game cannot read it, for this cause.
     #[error("the game cannot read it: {}", .0.escape_debug())]
     Malformed(String),
-    /// The seat has used up its share of the turn.
-    #[error("the seat's share of this turn is full; send the order again")]
-    TurnFull,
+    /// Too many of the seat's orders are waiting for a turn.
+    #[error("the seat's queue is full; send fewer or smaller orders, and this one again later")]
+    QueueFull,
     /// There are no more turns.
     #[error("the match is over")]
     MatchOver,

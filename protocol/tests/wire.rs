@@ -74,7 +74,7 @@ fn server_messages_keep_their_bytes() {
     };
     let refused = ServerMessage::OrderRefused {
         sequence: 4,
-        reason: Refusal::TurnFull,
+        reason: Refusal::QueueFull,
     };
     let cases = [
         (

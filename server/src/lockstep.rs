@@ -2,6 +2,7 @@
 //!
 //! The server's clock rules and nobody is waited for. What clients say is handled in [`door`].
 
+mod allowance;
 mod door;
 mod history;
 mod output;
@@ -174,10 +175,14 @@ impl Match {
         {
             self.report(Event::Late { tick, by });
         }
+        let mut entries = Vec::new();
+        for seat in &mut self.seats {
+            seat.take_orders(&self.world, &mut entries);
+        }
         let turn = Turn {
             tick,
             previous_hash: self.world.hash(),
-            entries: self.seats.iter_mut().flat_map(Seat::take_orders).collect(),
+            entries,
         };
         self.outputs.push_back(Output::RecordTurn(turn.clone()));
         self.broadcast(ServerMessage::Turn(turn.clone()));

@@ -1,7 +1,7 @@
 //! An order is in exactly one turn, or its sender learns why not.
 
 use phalanx_game::Move;
-use phalanx_protocol::limits::{SEAT_BYTES_PER_TURN, SEAT_ORDERS_PER_TURN};
+use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
 use phalanx_protocol::{Dismissal, Refusal};
 use phalanx_sim::{Commands, Context, Entity, Game, Issued, Order, OrderError, State};
 use serde::Deserialize;
@@ -50,16 +50,16 @@ fn a_malformed_order_is_refused_to_its_sender_alone() {
 }
 
 #[test]
-fn a_flood_of_orders_fills_only_its_own_seats_share_of_one_turn() {
+fn a_flood_of_orders_fills_only_its_own_seats_queue() {
     let (mut table, order) = started();
-    let share = SEAT_ORDERS_PER_TURN as u32;
+    let share = SEAT_QUEUE_ORDERS as u32;
     (0..=share).for_each(|sequence| table.order(0, sequence, &order));
     table.order(1, 0, &order);
     table.advance(1);
     table.order(0, share + 1, &order);
     table.advance(1);
 
-    assert_eq!(table.peers[0].refused(), [(share, Refusal::TurnFull)]);
+    assert_eq!(table.peers[0].refused(), [(share, Refusal::QueueFull)]);
     let first_turn = (0..share).map(|sequence| (0, sequence)).chain([(1, 0)]);
     assert_eq!(
         table.peers[1].relayed(),
@@ -68,12 +68,12 @@ fn a_flood_of_orders_fills_only_its_own_seats_share_of_one_turn() {
 }
 
 #[test]
-fn a_seats_share_is_also_bounded_in_bytes() {
+fn a_seats_queue_is_also_bounded_in_bytes() {
     let (mut table, _) = started();
     let scattered = (0..150_000).filter_map(|index| Entity::from_id(index * 200));
     let large = table.game.order(scattered, &Move { to: point(4, 4) });
     assert!(
-        (SEAT_BYTES_PER_TURN / 2 + 1..=SEAT_BYTES_PER_TURN).contains(&large.len()),
+        (SEAT_QUEUE_BYTES / 2 + 1..=SEAT_QUEUE_BYTES).contains(&large.len()),
         "{}",
         large.len()
     );
@@ -81,7 +81,7 @@ fn a_seats_share_is_also_bounded_in_bytes() {
     table.order(0, 1, &large);
     table.advance(1);
     assert_eq!(table.peers[0].relayed(), [(0, 0)]);
-    assert_eq!(table.peers[0].refused(), [(1, Refusal::TurnFull)]);
+    assert_eq!(table.peers[0].refused(), [(1, Refusal::QueueFull)]);
 }
 
 #[test]

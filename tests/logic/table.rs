@@ -25,7 +25,7 @@ pub fn runtime() -> Runtime {
 }
 
 /// Two players with 12 units each, on either side of a wall with a gap.
-fn setup() -> Setup {
+pub fn setup() -> Setup {
     let mut map = Map::open(48, 32, Fx::ONE).unwrap();
     (6..32).for_each(|row| map.block(24, row));
     let army = |player, x| Spawn {
@@ -102,7 +102,11 @@ impl Table {
     }
 
     pub fn of(game: Game, tick_limit: Option<u32>) -> Self {
-        let world = World::new(&game, Arc::new(setup()), &runtime()).unwrap();
+        Self::with(game, setup(), tick_limit)
+    }
+
+    pub fn with(game: Game, setup: Setup, tick_limit: Option<u32>) -> Self {
+        let world = World::new(&game, Arc::new(setup), &runtime()).unwrap();
         let mut settings = MatchSettings::default();
         settings.tick_limit = tick_limit.map(Tick);
         let hosted = Match::new(world, TOKEN, settings).unwrap();

@@ -105,19 +105,21 @@ impl Match {
         }
         self.seats[seat].count_order();
         match self.check_order(seat, &bytes) {
-            Ok(()) => self.seats[seat].queue_order(sequence, bytes),
+            Ok(units) => self.seats[seat].queue_order(sequence, bytes, units),
             Err(reason) => self.refuse(seat, sequence, reason),
         }
         Ok(())
     }
 
+    /// Gives the number of units that the order names.
+    ///
     /// The cheap checks come first, so that a flood of orders is not decoded.
-    fn check_order(&self, seat: usize, bytes: &[u8]) -> Result<(), Refusal> {
+    fn check_order(&self, seat: usize, bytes: &[u8]) -> Result<u32, Refusal> {
         if self.end().is_some() {
             return Err(Refusal::MatchOver);
         }
         if !self.seats[seat].has_room_for(bytes.len()) {
-            return Err(Refusal::TurnFull);
+            return Err(Refusal::QueueFull);
         }
         let checked = self.world.game().check_order(bytes);
         checked.map_err(|error| Refusal::Malformed(error.to_string()))

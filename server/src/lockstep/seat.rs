@@ -1,10 +1,13 @@
 //! One player's place in a match: its client, its waiting orders, and how far it agrees.
 
+use std::collections::VecDeque;
+
 use phalanx_protocol::Entry;
-use phalanx_protocol::limits::{SEAT_BYTES_PER_TURN, SEAT_ORDERS_PER_TURN};
-use phalanx_sim::{PlayerId, Tick};
+use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
+use phalanx_sim::{PlayerId, Tick, World};
 
 use super::ClientId;
+use super::allowance::Allowance;
 
 /// How a seat stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,8 +30,16 @@ pub(super) struct Seat {
     desync: Option<Tick>,
     /// Wider than a sequence number, so that it cannot wrap.
     next_sequence: u64,
-    /// The orders for the next turn, each with its sequence number.
-    orders: Vec<(u32, Vec<u8>)>,
+    /// The orders that wait for a turn, oldest first.
+    orders: VecDeque<Waiting>,
+    allowance: Allowance,
+}
+
+struct Waiting {
+    sequence: u32,
+    bytes: Vec<u8>,
+    /// How many it names.
+    units: u32,
 }
 
 impl Seat {
@@ -39,7 +50,8 @@ impl Seat {
             agreed: None,
             desync: None,
             next_sequence: 0,
-            orders: Vec::new(),
+            orders: VecDeque::new(),
+            allowance: Allowance::default(),
         }
     }
 
@@ -89,31 +101,36 @@ impl Seat {
     }
 
     pub(super) fn has_room_for(&self, bytes: usize) -> bool {
-        let waiting: usize = self.orders.iter().map(|(_, bytes)| bytes.len()).sum();
-        self.orders.len() < SEAT_ORDERS_PER_TURN && waiting + bytes <= SEAT_BYTES_PER_TURN
+        let waiting: usize = self.orders.iter().map(|order| order.bytes.len()).sum();
+        self.orders.len() < SEAT_QUEUE_ORDERS && waiting + bytes <= SEAT_QUEUE_BYTES
     }
 
-    pub(super) fn queue_order(&mut self, sequence: u32, bytes: Vec<u8>) {
-        self.orders.push((sequence, bytes));
+    pub(super) fn queue_order(&mut self, sequence: u32, bytes: Vec<u8>, units: u32) {
+        self.orders.push_back(Waiting {
+            sequence,
+            bytes,
+            units,
+        });
     }
 
-    /// Empties the queue into entries of a turn.
-    pub(super) fn take_orders(&mut self) -> impl Iterator<Item = Entry> {
-        let player = self.player;
-        self.orders
-            .drain(..)
-            .map(move |(sequence, bytes)| Entry::Order {
-                player,
-                sequence,
-                bytes,
-            })
+    /// Adds to the next turn of `world` the orders that the seat can afford. Call it once a turn.
+    ///
+    /// None overtakes another, since a later order may countermand an earlier one.
+    pub(super) fn take_orders(&mut self, world: &World, entries: &mut Vec<Entry>) {
+        self.allowance.refill(world);
+        let mut pay =
+            |order: &mut Waiting| self.allowance.spend(world, order.bytes.len(), order.units);
+        while let Some(order) = self.orders.pop_front_if(&mut pay) {
+            entries.push(Entry::Order {
+                player: self.player,
+                sequence: order.sequence,
+                bytes: order.bytes,
+            });
+        }
     }
 
     /// Empties the queue, and gives the numbers of the orders that were in it.
     pub(super) fn abandon_orders(&mut self) -> Vec<u32> {
-        self.orders
-            .drain(..)
-            .map(|(sequence, _)| sequence)
-            .collect()
+        self.orders.drain(..).map(|order| order.sequence).collect()
     }
 }

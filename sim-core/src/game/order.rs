@@ -10,7 +10,7 @@ use super::selection::{self, Run};
 use super::{Game, Parser};
 use crate::setup::Setup;
 use crate::state::{DecodeError, Reader, append, decode, encode};
-use crate::{Commands, Context, Entity, PlayerId, State, limits};
+use crate::{Commands, Context, Entity, PlayerId, State, World, limits};
 
 /// Something that a player can tell its units. A scenario writes it as its struct: `Move(to: (3, 4))`.
 pub trait Order: State + DeserializeOwned {
@@ -112,6 +112,15 @@ fn checked<O: Order>(fields: &[u8], setup: Option<&Setup>) -> Result<O, OrderErr
         .map_err(|message| OrderError::Refused(message.into()))
 }
 
+impl World {
+    /// The most units that the next step looks up for one order, however many it names.
+    ///
+    /// The places of obstacles and of the dead count too. It is no part of the state.
+    pub fn nameable_units(&self) -> u32 {
+        self.view().core.space.indices()
+    }
+}
+
 impl Game {
     /// The bytes of an order for these units, ready to send.
     ///
@@ -177,11 +186,16 @@ impl Game {
     /// Checks an order's form and size, as a server does before relaying it. Its meaning is checked
     /// in the simulation, where all replicas agree on it.
     ///
+    /// Returns how many units it names, whether or not they exist. Carrying it out takes time in
+    /// proportion to that, up to [`World::nameable_units`].
+    ///
     /// # Errors
     /// If the bytes are no order of this game.
-    pub fn check_order(&self, bytes: &[u8]) -> Result<(), OrderError> {
-        let (order, fields) = self.open_order(bytes, |_| {})?;
-        (order.check)(fields, None)
+    pub fn check_order(&self, bytes: &[u8]) -> Result<u32, OrderError> {
+        // Runs never overlap and end within `limits::INDICES`, so the sum cannot overflow.
+        let mut units = 0;
+        let (order, fields) = self.open_order(bytes, |run| units += run.length)?;
+        (order.check)(fields, None).map(|()| units)
     }
 
     /// Gives each run of units to `each`, and returns the order's type and fields.
