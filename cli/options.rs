@@ -2,8 +2,9 @@
 
 use std::num::NonZero;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use phalanx_config::Scenario;
@@ -48,8 +49,14 @@ impl SpeedOptions {
         for (key, value) in &self.set {
             tuning.set(key, value)?;
         }
-        Ok(Runtime::new(threads, self.kernel, tuning)?)
+        Ok(Runtime::new(threads, self.kernel, tuning)?.with_clock(clock))
     }
+}
+
+/// The time since this was first called.
+fn clock() -> Duration {
+    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+    START.elapsed()
 }
 
 fn key_and_value(text: &str) -> Result<(String, String), &'static str> {

@@ -23,6 +23,9 @@ pub(crate) struct TrailOptions {
     /// Also dump every Nth tick
     #[arg(long, value_name = "N", requires = "dump")]
     dump_every: Option<NonZero<u32>>,
+    /// Also dump the entities that are no units, and the game's resources
+    #[arg(long, requires = "dump")]
+    dump_all: bool,
 }
 
 impl TrailOptions {
@@ -34,6 +37,7 @@ impl TrailOptions {
             hashes: self.hashes.as_deref().map(Lines::create).transpose()?,
             dump: self.dump.as_deref().map(Lines::create).transpose()?,
             dump_every: self.dump_every,
+            dump_all: self.dump_all,
             dumped: None,
         })
     }
@@ -58,6 +62,7 @@ pub(crate) struct Trail {
     hashes: Option<Lines>,
     dump: Option<Lines>,
     dump_every: Option<NonZero<u32>>,
+    dump_all: bool,
     dumped: Option<Tick>,
 }
 
@@ -91,9 +96,15 @@ impl Trail {
     fn dump(&mut self, world: &World) -> Result<(), Failure> {
         self.dumped = Some(world.tick());
         match &mut self.dump {
-            Some(dump) => world
-                .dump()
-                .try_for_each(|unit| dump.write(format_args!("{unit}"))),
+            Some(dump) => {
+                let mut records = world.dump().chain(
+                    self.dump_all
+                        .then(|| world.dump_rest())
+                        .into_iter()
+                        .flatten(),
+                );
+                records.try_for_each(|record| dump.write(format_args!("{record}")))
+            }
             None => Ok(()),
         }
     }

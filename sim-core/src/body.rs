@@ -41,10 +41,23 @@ impl Unit {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub(crate) enum Mode {
-    Marching,
+    /// Marching, and the straight line to the goal was clear when last tried.
+    Direct,
+    /// Marching along a path.
+    Routed,
     /// At rest, and part of the blob around its goal.
     Arrived,
     Resting,
+    /// Out of play where it stands.
+    Inactive,
+}
+
+/// What its collider makes of a body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub(crate) enum Form {
+    Disc,
+    Shaped,
+    Sensor,
 }
 
 /// A direction, with 1 as 2¹⁴.
@@ -80,8 +93,7 @@ pub struct Body {
     pub(crate) review: u8,
     /// Ticks since `nearest` last fell.
     pub(crate) stalled: u8,
-    /// Whether the straight line to the goal was clear when last tried.
-    pub(crate) direct: bool,
+    pub(crate) form: Form,
 }
 
 const _: () = assert!(size_of::<Body>() == 48);
@@ -120,27 +132,30 @@ impl Body {
             mode: Mode::Resting,
             review: 0,
             stalled: 0,
-            direct: false,
+            form: Form::Disc,
         }
     }
 
     pub(crate) const fn resting(self) -> Self {
-        Self::new(
-            self.entity,
-            self.kind,
-            self.player,
-            self.position,
-            self.radius,
-        )
+        Self {
+            form: self.form,
+            ..Self::new(
+                self.entity,
+                self.kind,
+                self.player,
+                self.position,
+                self.radius,
+            )
+        }
     }
 
     pub(crate) const fn marching(self, goal: GoalId) -> Self {
         Self {
-            mode: Mode::Marching,
+            mode: Mode::Direct,
             goal,
             velocity: self.velocity,
             nearest: u32::MAX,
-            direct: true,
+
             ..self.resting()
         }
     }
@@ -186,7 +201,19 @@ impl Body {
     /// Whether it is on its way somewhere.
     #[inline(always)]
     pub fn is_marching(&self) -> bool {
-        self.mode == Mode::Marching
+        matches!(self.mode, Mode::Direct | Mode::Routed)
+    }
+
+    /// Whether it is in play. See [`Commands::set_active`](crate::Commands::set_active).
+    #[inline(always)]
+    pub fn is_active(&self) -> bool {
+        self.mode != Mode::Inactive
+    }
+
+    /// Whether it is an active disc, which the index alone answers for.
+    #[inline(always)]
+    pub(crate) fn is_plain(&self) -> bool {
+        self.is_active() & (self.form == Form::Disc)
     }
 
     /// The square around its disc.

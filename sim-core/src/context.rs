@@ -7,7 +7,9 @@ use crate::entity::{self, Components, Events, Resource};
 use crate::game::Role;
 use crate::setup::{Field, Scope, Setup};
 use crate::world::Core;
-use crate::{Body, Entity, Game, KindId, Random, State, Store, System, Tick};
+use crate::{
+    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tick,
+};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Access<'a> {
@@ -58,6 +60,21 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn body(&self, entity: Entity) -> Option<&'a Body> {
         self.core.space.get(entity)
+    }
+
+    /// Every body, active or not and obstacles too, in the order of entities.
+    pub fn bodies(&self) -> impl Iterator<Item = &'a Body> + use<'a> {
+        self.core.space.ordered()
+    }
+
+    /// Starts a search among the bodies.
+    pub fn query(&self) -> Query<'a, impl Fn(&Body) -> bool + Copy + use<'a>> {
+        Query::new(self.core.things())
+    }
+
+    /// This step's contacts, from the crowd step on. They come by reporter, then by what it touches.
+    pub fn contacts(&self) -> &'a [Contact] {
+        &self.core.contacts.news
     }
 
     /// All components of a type.
@@ -127,6 +144,10 @@ impl<'a> Context<'a> {
         assert!(
             TypeId::of::<T>() != TypeId::of::<crate::Unit>(),
             "a Unit is seen through Context::body"
+        );
+        assert!(
+            !write || TypeId::of::<T>() != TypeId::of::<Collider>(),
+            "a Collider is changed by removing it and adding another"
         );
         match self.access {
             Access::All => {}

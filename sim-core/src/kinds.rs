@@ -1,7 +1,7 @@
 //! The setup's kinds, in the form that the tick uses.
 
 use crate::crowd::Boids;
-use crate::setup::{Domain, Filter, Kind, Setup};
+use crate::setup::{Domain, Filter, Kind, Layers, Setup};
 use crate::{Body, Fx, KindId};
 
 #[derive(Clone, Copy, Debug)]
@@ -16,15 +16,13 @@ pub(crate) struct Traits {
     pub boids: Boids,
 }
 
-impl Traits {
-    pub fn blocks_paths(&self) -> bool {
-        self.domain == Domain::Static && self.filter.collides(Filter::GROUND)
-    }
-}
-
 /// By kind, with the obstacles' last.
 #[derive(Clone, Debug)]
-pub(crate) struct Kinds(Vec<Traits>);
+pub(crate) struct Kinds {
+    traits: Vec<Traits>,
+    /// By domain: the layers of all its kinds.
+    layers: [Layers; 3],
+}
 
 impl Kinds {
     pub fn new(setup: &Setup) -> Self {
@@ -41,12 +39,16 @@ impl Kinds {
             filter: kind.filter(),
             boids: Boids::new(kind, kind.speed / i32::from(setup.tick_rate)),
         });
-        Self(traits.collect())
+        let (traits, mut layers) = (traits.collect::<Vec<_>>(), [Layers::NONE; 3]);
+        traits
+            .iter()
+            .for_each(|kind| layers[kind.domain as usize].0 |= kind.filter.category.0);
+        Self { traits, layers }
     }
 
     #[inline(always)]
     pub fn get(&self, kind: KindId) -> &Traits {
-        &self.0[usize::from(kind.0).min(self.0.len() - 1)]
+        &self.traits[usize::from(kind.0).min(self.traits.len() - 1)]
     }
 
     #[inline(always)]
@@ -54,8 +56,15 @@ impl Kinds {
         self.get(body.kind)
     }
 
+    /// The domains that have a kind on one of these layers.
+    #[inline(always)]
+    pub fn domains_on(&self, layers: Layers) -> impl Iterator<Item = Domain> {
+        let all = [Domain::Ground, Domain::Air, Domain::Static].into_iter();
+        all.filter(move |&domain| self.layers[domain as usize].meets(layers))
+    }
+
     /// The setup's own kinds.
     pub fn iter(&self) -> impl Iterator<Item = &Traits> + Clone {
-        self.0[..self.0.len() - 1].iter()
+        self.traits[..self.traits.len() - 1].iter()
     }
 }

@@ -9,9 +9,11 @@
 extern crate self as phalanx_sim;
 
 mod body;
+mod collision;
 mod commands;
 mod context;
 mod crowd;
+mod diagnostics;
 mod entity;
 mod game;
 mod goals;
@@ -21,6 +23,7 @@ pub mod limits;
 mod lookup;
 mod number;
 mod paths;
+mod query;
 mod random;
 mod runtime;
 pub mod setup;
@@ -31,9 +34,11 @@ mod tuning;
 mod world;
 
 pub use body::{Body, Unit};
+pub use collision::{Collider, Contact, Shape, Touch};
 pub use commands::{Bundle, CommandError, Commands};
 pub use context::Context;
 pub use crowd::{Kernel, UnknownKernel};
+pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
 pub use entity::Store;
 pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System,
@@ -41,11 +46,12 @@ pub use game::{
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
 pub use number::{Fx, Rect, Vec2};
 pub use phalanx_derive::State;
+pub use query::{Found, Hit, Query};
 pub use random::Random;
 pub use runtime::{Runtime, RuntimeError};
 pub use state::State;
 pub use tuning::{Tuning, TuningError};
-pub use world::{Input, Probe, RestoreError, Snapshot, World};
+pub use world::{Input, RestoreError, Snapshot, World};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
 pub const RULES_VERSION: u32 = 1;

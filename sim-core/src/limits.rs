@@ -30,6 +30,8 @@ pub const TICK_RATE: u16 = 240;
 pub const RADIUS_DIVISOR: u32 = 20;
 /// The largest radius of a body, in units.
 pub const RADIUS: u32 = 4096;
+/// The most shapes in a collider. Two colliders are tried shape by shape.
+pub const SHAPES: usize = 32;
 /// The largest flocking radius, in units.
 pub const FLOCK_RADIUS: u32 = 128;
 /// The largest flocking weight.

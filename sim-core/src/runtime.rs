@@ -1,6 +1,7 @@
 //! How a world is computed: threads, vector kernel and tuning. None of it changes a hash.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -16,6 +17,7 @@ pub struct Runtime {
     pool: Option<Arc<ThreadPool>>,
     kernel: Kernel,
     pub(crate) tuning: Arc<Tuning>,
+    clock: fn() -> Duration,
 }
 
 /// A runtime that this machine can't provide.
@@ -57,7 +59,19 @@ impl Runtime {
             pool,
             kernel,
             tuning: Arc::new(tuning),
+            clock: Duration::default,
         })
+    }
+
+    /// Has worlds time their phases, for [`World::diagnostics`](crate::World::diagnostics). `clock`
+    /// gives the time since any fixed moment. No system can see it.
+    #[must_use]
+    pub fn with_clock(self, clock: fn() -> Duration) -> Self {
+        Self { clock, ..self }
+    }
+
+    pub(crate) fn now(&self) -> Duration {
+        (self.clock)()
     }
 
     /// How many threads work on a tick.
@@ -101,6 +115,7 @@ impl Default for Runtime {
             pool: None,
             kernel: Kernel::best(),
             tuning: Arc::default(),
+            clock: Duration::default,
         }
     }
 }
@@ -119,7 +134,7 @@ impl Workers {
         if self.parallel && items.len() > 1 {
             items
                 .par_iter_mut()
-                .with_max_len(4)
+                .with_max_len(1)
                 .enumerate()
                 .for_each(|(i, item)| work(i, item));
         } else {
@@ -140,10 +155,19 @@ impl Workers {
         if self.parallel && a.len() > 1 {
             a.par_iter_mut()
                 .zip(b)
-                .with_max_len(4)
+                .with_max_len(1)
                 .for_each(|(a, b)| work(a, b));
         } else {
             a.iter_mut().zip(b).for_each(|(a, b)| work(a, b));
+        }
+    }
+
+    /// Equal items must be alike.
+    pub fn sort<T: Ord + Send>(self, items: &mut [T]) {
+        if self.parallel {
+            items.par_sort_unstable()
+        } else {
+            items.sort_unstable()
         }
     }
 

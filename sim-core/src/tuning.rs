@@ -1,6 +1,12 @@
 //! Settings that trade speed and memory. None of them changes a hash.
 
 use std::str::FromStr;
+use std::time::Duration;
+
+use crate::{Body, Fx};
+
+/// The most size classes that can be given.
+const CLASSES: usize = 16;
 
 /// How the spatial index follows units that change cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,9 +34,14 @@ pub struct Tuning {
     pub(crate) threshold: u32,
     /// A cell's side over the largest radius in it.
     pub(crate) cell_ratio: u32,
+    /// The largest radius of each size class. If there are none, the kinds' radii are taken.
+    pub(crate) classes: Vec<Fx>,
     pub(crate) sleep: bool,
     /// A world with fewer entities stays on the caller's thread.
     pub(crate) parallel_from: u32,
+    pub(crate) diagnostics_every: u32,
+    /// A longer phase is logged. The default is the length of a tick.
+    pub(crate) slow: Option<Duration>,
 }
 
 impl Default for Tuning {
@@ -41,8 +52,11 @@ impl Default for Tuning {
             headroom: 20,
             threshold: 25,
             cell_ratio: 16,
+            classes: Vec::new(),
             sleep: true,
             parallel_from: 1500,
+            diagnostics_every: 100,
+            slow: None,
         }
     }
 }
@@ -60,6 +74,19 @@ type Setting = (
 );
 
 const SETTINGS: &[Setting] = &[
+    ("diagnostics.every", "a number of ticks", |t, v| {
+        within(v, 1, u32::MAX).map(|v| t.diagnostics_every = v)
+    }),
+    ("diagnostics.slow_ms", "whole milliseconds", |t, v| {
+        v.parse()
+            .ok()
+            .map(|v| t.slow = Some(Duration::from_millis(v)))
+    }),
+    (
+        "index.classes",
+        "up to 16 radii, such as 0.5,4,30",
+        |t, v| classes(v).map(|v| t.classes = v),
+    ),
     ("index.staggered", "true or false", |t, v| {
         v.parse().ok().map(|v| t.staggered = v)
     }),
@@ -90,6 +117,15 @@ fn update(value: &str) -> Option<Update> {
         "incremental" => Some(Update::Incremental),
         _ => None,
     }
+}
+
+fn classes(value: &str) -> Option<Vec<Fx>> {
+    let radii = value
+        .split(',')
+        .map(|radius| within(radius.trim(), Body::SMALLEST, Body::LARGEST));
+    radii
+        .collect::<Option<Vec<Fx>>>()
+        .filter(|radii| radii.len() <= CLASSES)
 }
 
 fn within<T: FromStr + PartialOrd>(value: &str, low: T, high: T) -> Option<T> {

@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::Motion;
+use super::parallel::LANES;
 use crate::entity::Pending;
 use crate::game::Rules;
 use crate::{Entity, State};
@@ -31,20 +32,31 @@ pub(crate) enum Op {
     },
     Motion(Entity, Motion),
     Unregistered(&'static str),
+    /// So many lanes come next, each up to its next `Join`.
+    Fork(u32),
+    Join,
 }
 
 pub(crate) struct Buffer {
-    /// Its position among the world's buffers.
+    /// Unique in the world. A lane's follows its parent's.
     pub number: u32,
     pub ops: Vec<Op>,
     /// By table.
     pub pending: Vec<Box<dyn Pending>>,
     /// How many provisional ids it has given since the last flush.
     pub promised: u32,
+    pub lanes: Vec<Self>,
+    /// Where the flush goes on in a lane.
+    pub cursor: usize,
 }
 
 impl Buffer {
-    pub fn new(rules: &Rules, number: usize) -> Self {
+    /// The buffer of one producer among the world's.
+    pub fn new(rules: &Rules, producer: usize) -> Self {
+        Self::numbered(rules, producer * (LANES + 1))
+    }
+
+    fn numbered(rules: &Rules, number: usize) -> Self {
         let pending = rules
             .tables
             .iter()
@@ -55,6 +67,48 @@ impl Buffer {
             ops: Vec::new(),
             pending,
             promised: 0,
+            lanes: Vec::new(),
+            cursor: 0,
+        }
+    }
+
+    /// So many lanes, whose commands take this place among its own. A lane has none.
+    pub fn fork(&mut self, rules: &Rules, count: usize) -> Option<&mut [Self]> {
+        (self.number as usize)
+            .is_multiple_of(LANES + 1)
+            .then_some(())?;
+        while self.lanes.len() < count {
+            self.lanes.push(Self::numbered(
+                rules,
+                self.number as usize + 1 + self.lanes.len(),
+            ));
+        }
+        self.ops
+            .extend((count > 0).then_some(Op::Fork(count as u32)));
+        Some(&mut self.lanes[..count])
+    }
+
+    /// Calls `each` with the ops from the cursor on, and the lanes' in their places, each with its own
+    /// buffer. `each` returns how many to skip.
+    #[inline]
+    pub fn walk(&mut self, each: &mut impl FnMut(Op, &mut Self) -> u8) {
+        while let Some(&op) = self.ops.get(self.cursor) {
+            self.cursor += 1;
+            match op {
+                Op::Fork(count) => self.lanes[..count as usize]
+                    .iter_mut()
+                    .for_each(|lane| lane.walk(each)),
+                Op::Join => return,
+                _ => self.cursor += usize::from(each(op, self)),
+            }
+        }
+    }
+
+    /// Calls `each` with it and with its lanes that are in use.
+    pub fn each(&mut self, each: &mut impl FnMut(&mut Self)) {
+        if !self.ops.is_empty() {
+            self.lanes.iter_mut().for_each(|lane| lane.each(each));
+            each(self);
         }
     }
 
@@ -83,7 +137,7 @@ impl Buffer {
 
     pub fn clear(&mut self) {
         self.ops.clear();
-        self.promised = 0;
+        (self.promised, self.cursor) = (0, 0);
         self.pending.iter_mut().for_each(|values| values.clear());
     }
 }

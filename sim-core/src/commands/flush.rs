@@ -3,12 +3,10 @@
 use std::any::Any;
 
 use super::{Buffer, CommandError, Op};
-use crate::entity::{Alive, Allocator, Change, Components};
+use crate::entity::{Alive, Allocator, Change, Components, Pending};
+use crate::game::{COLLIDERS, UNITS};
 use crate::world::Core;
-use crate::{Entity, Unit};
-
-/// The table that stands for bodies, which the spatial index stores.
-const UNITS: u16 = 0;
+use crate::{Collider, Entity, Unit};
 
 /// The flush's working memory, and the errors that it met.
 #[derive(Default)]
@@ -22,39 +20,58 @@ pub(crate) struct Flush {
 impl Flush {
     /// Empties the buffers into the world, one after the other. The index is left unsettled.
     pub fn apply(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
-        if buffers.iter().any(|buffer| buffer.promised > 0) {
+        let mut promised = false;
+        buffers
+            .iter_mut()
+            .for_each(|buffer| buffer.each(&mut |buffer| promised |= buffer.promised > 0));
+        if promised {
             self.assign_ids(buffers, core, allocator);
         }
-        for buffer in buffers.iter_mut().filter(|buffer| !buffer.ops.is_empty()) {
-            let mut next = 0;
-            while let Some(&op) = buffer.ops.get(next) {
-                next += 1;
-                if let Err(error) = self.apply_one(op, buffer, core, allocator) {
-                    self.errors.push(error);
-                    if let Op::Spawn { components, .. } = op {
-                        next += usize::from(components);
+        for buffer in buffers {
+            buffer.walk(
+                &mut |op, buffer| match (self.apply_one(op, buffer, core, allocator), op) {
+                    (Ok(()), _) => 0,
+                    (Err(error), op) => {
+                        self.errors.push(error);
+                        if let Op::Spawn { components, .. } = op {
+                            components
+                        } else {
+                            0
+                        }
                     }
-                }
-            }
-            buffer.clear();
+                },
+            );
+            buffer.each(&mut Buffer::clear);
         }
-        self.assigned.iter_mut().for_each(Vec::clear);
+        if promised {
+            self.assigned.iter_mut().for_each(Vec::clear);
+        }
+        core.settle_members();
     }
 
     /// Gives final ids, and puts them wherever a provisional one may have been stored.
     fn assign_ids(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
         let limit = core.setup.max_entities;
-        for buffer in buffers.iter() {
-            let number = buffer.number as usize;
-            self.assigned
-                .resize_with(self.assigned.len().max(number + 1), Vec::new);
-            let ids =
-                (0..buffer.promised).map(|_| allocator.reserve(limit).unwrap_or(Entity::NONE));
-            self.assigned[number].extend(ids);
+        for buffer in buffers.iter_mut() {
+            buffer.walk(&mut |op, buffer| {
+                if matches!(op, Op::Spawn { entity, .. } if entity.is_provisional()) {
+                    let number = buffer.number as usize;
+                    self.assigned
+                        .resize_with(self.assigned.len().max(number + 1), Vec::new);
+                    self.assigned[number].push(allocator.reserve(limit).unwrap_or(Entity::NONE));
+                }
+                0
+            });
         }
         let mut map = |entity| self.resolve(entity);
-        for values in buffers.iter_mut().flat_map(|buffer| &mut buffer.pending) {
-            values.rewrite(&mut map);
+        for buffer in buffers {
+            buffer.each(&mut |buffer| {
+                buffer.cursor = 0;
+                buffer
+                    .pending
+                    .iter_mut()
+                    .for_each(|values| values.rewrite(&mut map));
+            });
         }
         core.tables
             .iter_mut()
@@ -114,6 +131,7 @@ impl Flush {
                 );
                 let added = match table {
                     UNITS => add_unit(core, entity, pending.take(value))?,
+                    COLLIDERS => add_collider(core, entity, pending, value)?,
                     _ => core.tables[usize::from(table)].accept(entity, pending, value),
                 };
                 if !added {
@@ -131,6 +149,7 @@ impl Flush {
                 core.tables[table].accept(Entity::NONE, &mut *buffer.pending[table], value);
             }
             Op::Motion(entity, motion) => motion.apply(self.living(entity, core)?, core)?,
+            Op::Fork(_) | Op::Join => {}
             Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
         }
         Ok(())
@@ -145,14 +164,32 @@ fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, Command
     Ok(added)
 }
 
+fn add_collider(
+    core: &mut Core,
+    entity: Entity,
+    pending: &mut dyn Pending,
+    value: u32,
+) -> Result<bool, CommandError> {
+    let checked = pending.values::<Collider>()[value as usize]
+        .as_ref()
+        .map_or(Ok(()), Collider::check);
+    checked.map_err(|reason| CommandError::BadCollider(entity, reason))?;
+    Ok(core.reshape(entity, |core| {
+        core.tables[usize::from(COLLIDERS)].accept(entity, pending, value)
+    }))
+}
+
 #[inline]
 fn remove(core: &mut Core, entity: Entity, table: u16) -> bool {
-    if table != UNITS {
-        return core.tables[usize::from(table)].remove(entity);
+    let remove = |core: &mut Core| core.tables[usize::from(table)].remove(entity);
+    match table {
+        UNITS => core
+            .remove_body(entity)
+            .map(|unit| note(core, Change::Removed(entity, unit)))
+            .is_some(),
+        COLLIDERS => core.colliders_mut().contains(entity) && core.reshape(entity, remove),
+        _ => remove(core),
     }
-    core.remove_body(entity)
-        .map(|unit| note(core, Change::Removed(entity, unit)))
-        .is_some()
 }
 
 fn note(core: &mut Core, change: Change<Unit>) {

@@ -4,6 +4,7 @@ mod buffer;
 mod bundle;
 mod flush;
 mod motion;
+mod parallel;
 
 pub(crate) use buffer::{Buffer, Op};
 pub use bundle::Bundle;
@@ -12,6 +13,7 @@ pub(crate) use motion::Motion;
 
 use crate::entity::Allocator;
 use crate::game::{Role, Rules};
+use crate::runtime::Workers;
 use crate::{Entity, State, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
@@ -39,6 +41,9 @@ pub enum CommandError {
     /// The setup has no such kind or player as this entity's [`Unit`](crate::Unit) names.
     #[error("the unit of {0:?} has an unknown kind or player")]
     BadUnit(Entity),
+    /// This entity's [`Collider`](crate::Collider) fails its check, for this reason.
+    #[error("{0:?} is refused: {1}")]
+    BadCollider(Entity, &'static str),
     /// The entity is static or inactive.
     #[error("{0:?} can't walk")]
     Immobile(Entity),
@@ -53,6 +58,7 @@ pub struct Commands<'a> {
     buffer: &'a mut Buffer,
     /// With `max_entities`. Present on one thread, where ids are final at once.
     allocator: Option<(&'a mut Allocator, u32)>,
+    workers: Workers,
 }
 
 impl<'a> Commands<'a> {
@@ -60,11 +66,13 @@ impl<'a> Commands<'a> {
         rules: &'a Rules,
         buffer: &'a mut Buffer,
         allocator: Option<(&'a mut Allocator, u32)>,
+        workers: Workers,
     ) -> Self {
         Self {
             rules,
             buffer,
             allocator,
+            workers,
         }
     }
 
@@ -131,6 +139,19 @@ impl<'a> Commands<'a> {
     #[inline]
     pub fn stop(&mut self, unit: Entity) {
         self.buffer.ops.push(Op::Motion(unit, Motion::Stop));
+    }
+
+    /// Puts a unit somewhere else at once. One that is marching marches on from there.
+    pub fn place(&mut self, unit: Entity, at: Vec2) {
+        self.buffer.ops.push(Op::Motion(unit, Motion::Place(at)));
+    }
+
+    /// Takes a unit out of play, or brings it back. While inactive it stands still, touches nothing,
+    /// and no query finds it. It keeps its components, but not its march.
+    pub fn set_active(&mut self, unit: Entity, active: bool) {
+        self.buffer
+            .ops
+            .push(Op::Motion(unit, Motion::SetActive(active)));
     }
 
     #[inline]

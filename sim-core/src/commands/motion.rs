@@ -1,15 +1,19 @@
-//! What commands do to bodies, keeping goals and paths in step with the index.
+//! What commands do to bodies, keeping goals, paths and colliders in step with the index.
 
 use super::CommandError;
-use crate::setup::Domain;
+use crate::body::{Form, Mode};
+use crate::collision::Outline;
+use crate::setup::{Domain, Filter};
 use crate::terrain::nearest_free;
 use crate::world::Core;
-use crate::{Body, Entity, KindId, PlayerId, Unit, Vec2};
+use crate::{Body, Collider, Entity, KindId, PlayerId, Rect, Unit, Vec2};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Motion {
     MoveTo(Vec2),
     Stop,
+    Place(Vec2),
+    SetActive(bool),
 }
 
 impl Motion {
@@ -21,21 +25,75 @@ impl Motion {
             .ok_or(CommandError::ComponentAbsent(entity, "unit"))?;
         let domain = core.kinds.of(&old).domain;
         let new = match self {
-            Self::MoveTo(_) if domain == Domain::Static => {
+            Self::MoveTo(_) if domain == Domain::Static || !old.is_active() => {
                 return Err(CommandError::Immobile(entity));
             }
             Self::MoveTo(target) => {
                 old.marching(core.goals.join(&old, domain, core.setup.map.clamp(target)))
             }
-            Self::Stop => old.resting(),
+            Self::Stop if old.is_active() => old.resting(),
+            Self::SetActive(active) if active != old.is_active() => {
+                let new = if active {
+                    old.resting()
+                } else {
+                    Body {
+                        mode: Mode::Inactive,
+                        ..old.resting()
+                    }
+                };
+                core.reshape(entity, |core| core.space.replace(new));
+                new
+            }
+            Self::Stop | Self::SetActive(_) => return Ok(()),
+            Self::Place(at) => {
+                let position = core
+                    .ground_for(domain, at)
+                    .ok_or(CommandError::BadUnit(entity))?;
+                let moved = if old.is_marching() {
+                    old.marching(old.goal)
+                } else {
+                    old
+                };
+                core.reshape(entity, |core| {
+                    core.space.remove(entity);
+                    core.space.insert(Body { position, ..moved }, domain);
+                });
+                return Ok(());
+            }
         };
         core.goals.leave(&old);
         core.space.replace(new);
+        if old.form != Form::Disc {
+            core.members.note(entity);
+        }
         Ok(())
     }
 }
 
+/// The room that an active, solid body takes.
+#[derive(Clone, Copy)]
+struct Room {
+    bounds: Rect,
+    blocks_paths: bool,
+}
+
 impl Core {
+    /// The nearest place to a point at which a body of a domain can be.
+    fn ground_for(&self, domain: Domain, at: Vec2) -> Option<Vec2> {
+        let map = &self.setup.map;
+        if domain == Domain::Ground {
+            nearest_free(map, at)
+        } else {
+            Some(map.clamp(at))
+        }
+    }
+
+    /// Whether a body's comings and goings concern only the index.
+    #[inline]
+    fn is_ordinary(&mut self, entity: Entity, domain: Domain) -> bool {
+        domain != Domain::Static && !self.colliders_mut().contains(entity)
+    }
+
     /// Returns false if the entity has a body already.
     pub(super) fn add_body(&mut self, entity: Entity, unit: Unit) -> Result<bool, CommandError> {
         let Unit {
@@ -50,16 +108,34 @@ impl Core {
         if self.space.get(entity).is_some() {
             return Ok(false);
         }
-        let (map, traits) = (&self.setup.map, self.kinds.get(kind));
-        let at = match traits.domain {
-            Domain::Ground => nearest_free(map, at).ok_or(CommandError::BadUnit(entity))?,
-            Domain::Air | Domain::Static => map.clamp(at),
-        };
-        let radius = radius.map_or(traits.radius, |radius| {
-            radius.clamp(Body::SMALLEST, Body::LARGEST)
-        });
-        self.file_body(Body::new(entity, kind, player, at, radius));
+        let (domain, usual) = (self.kinds.get(kind).domain, self.kinds.get(kind).radius);
+        let at = self
+            .ground_for(domain, at)
+            .ok_or(CommandError::BadUnit(entity))?;
+        let body = Body::new(
+            entity,
+            kind,
+            player,
+            at,
+            radius.map_or(usual, |r| r.clamp(Body::SMALLEST, Body::LARGEST)),
+        );
+        if self.is_ordinary(entity, domain) {
+            self.space.insert(body, domain);
+        } else {
+            self.reshape(entity, |core| core.space.insert(body, domain));
+        }
         Ok(true)
+    }
+
+    pub(super) fn remove_body(&mut self, entity: Entity) -> Option<Unit> {
+        let body = *self.space.get(entity)?;
+        if self.is_ordinary(entity, self.kinds.of(&body).domain) {
+            self.space.remove(entity);
+        } else {
+            self.reshape(entity, |core| core.space.remove(entity));
+        }
+        self.goals.leave(&body);
+        Some(Unit::new(body.kind, body.player, body.position).with_radius(body.radius))
     }
 
     pub(crate) fn knows(&self, kind: KindId, player: PlayerId) -> bool {
@@ -67,20 +143,57 @@ impl Core {
             && (player.0 < self.setup.players || player == PlayerId::NEUTRAL)
     }
 
-    pub(crate) fn file_body(&mut self, body: Body) {
-        let traits = self.kinds.of(&body);
-        if traits.blocks_paths() {
-            self.paths.raise(body.bounds());
+    /// The engine's own hook around any change to an entity's outline or place: it tells paths,
+    /// sleepers and the colliders' membership.
+    pub(super) fn reshape<T>(&mut self, entity: Entity, change: impl FnOnce(&mut Self) -> T) -> T {
+        if let Some(room) = self.room_of(entity) {
+            self.space.stir(entity, room.bounds);
+            if room.blocks_paths {
+                self.paths.raze(room.bounds);
+            }
         }
-        self.space.insert(body, traits.domain);
+        let had_collider = self.colliders_mut().contains(entity);
+        let result = change(self);
+        let form = self
+            .colliders_mut()
+            .get(entity)
+            .map_or(Form::Disc, Collider::form);
+        if let Some(&body) = self.space.get(entity).filter(|body| body.form != form) {
+            self.space.replace(Body { form, ..body });
+        }
+        if had_collider {
+            self.members.note(entity);
+        }
+        self.announce(entity);
+        result
     }
 
-    pub(super) fn remove_body(&mut self, entity: Entity) -> Option<Unit> {
-        let body = self.space.remove(entity)?;
-        if self.kinds.of(&body).blocks_paths() {
-            self.paths.raze(body.bounds());
+    /// Tells paths, sleepers and membership that an entity is there.
+    pub(crate) fn announce(&mut self, entity: Entity) {
+        if self.colliders_mut().contains(entity) {
+            self.members.note(entity);
         }
-        self.goals.leave(&body);
-        Some(Unit::new(body.kind, body.player, body.position).with_radius(body.radius))
+        if let Some(room) = self.room_of(entity) {
+            self.space.stir(entity, room.bounds);
+            if room.blocks_paths {
+                self.paths.raise(room.bounds);
+            }
+        }
+    }
+
+    fn room_of(&self, entity: Entity) -> Option<Room> {
+        let body = self
+            .space
+            .get(entity)
+            .filter(|body| body.is_active() && body.form != Form::Sensor)?;
+        let (colliders, traits) = (self.colliders(), self.kinds.of(body));
+        let collider = colliders.get(entity);
+        let filter = collider
+            .and_then(|collider| collider.layers)
+            .unwrap_or(traits.filter);
+        Some(Room {
+            bounds: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)).bounds(),
+            blocks_paths: traits.domain == Domain::Static && filter.collides(Filter::GROUND),
+        })
     }
 }

@@ -3,7 +3,7 @@
 use super::direction::direction_of;
 use super::way::{self, Way};
 use super::{Reports, Scene};
-use crate::body::Heading;
+use crate::body::{Heading, Mode};
 use crate::goals::{Muster, footprint};
 use crate::{Body, Fx, Vec2};
 
@@ -29,7 +29,8 @@ pub(super) fn review(
 ) -> Option<Vec2> {
     let ((target, muster), step) = (scene.goals.get(body.goal), scene.kinds.of(body).step);
     let way = way::find(scene, body, target, &mut reports.requests);
-    body.direct = matches!(way, Way::Straight { seen: true, .. });
+    let direct = matches!(way, Way::Straight { seen: true, .. });
+    body.mode = if direct { Mode::Direct } else { Mode::Routed };
     let (toward, distance, stretch) = match way {
         Way::Straight { end, .. } => {
             let offset = end - body.position;
@@ -37,7 +38,7 @@ pub(super) fn review(
             if distance <= step {
                 return Some(offset);
             }
-            let stretch = if body.direct { distance / 4 } else { Fx::ZERO };
+            let stretch = if direct { distance / 4 } else { Fx::ZERO };
             (offset, distance.wide() as u64, stretch)
         }
         Way::Flow {

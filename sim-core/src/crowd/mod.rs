@@ -8,30 +8,33 @@ mod arrival;
 mod boids;
 mod direction;
 mod kernel;
+mod marks;
 mod pair;
 #[cfg(test)]
 mod reference;
 mod region_step;
 mod scan;
+mod solids;
 mod way;
 mod window;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError, RwLockReadGuard};
 
 pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
 use region_step::{RegionStep, Scratch};
 
+use crate::collision::Things;
 use crate::entity::lock;
 use crate::goals::{GoalId, Goals};
 use crate::kinds::Kinds;
 use crate::paths::{FieldKey, Paths};
 use crate::runtime::Workers;
 use crate::setup::Map;
-use crate::space::{Moves, Space};
+use crate::space::{Moves, Space, bytes_of};
 use crate::world::Core;
-use crate::{Runtime, Tick};
+use crate::{Collider, CrowdFigures, Runtime, Store, Tick};
 
 /// The old state, as the step reads it.
 struct Scene<'a> {
@@ -41,6 +44,8 @@ struct Scene<'a> {
     space: &'a Space,
     goals: &'a Goals,
     paths: &'a Paths,
+    things: Things<'a>,
+    colliders: RwLockReadGuard<'a, Store<Collider>>,
 }
 
 impl<'a> Scene<'a> {
@@ -61,16 +66,19 @@ impl<'a> Scene<'a> {
             space,
             goals,
             paths,
+            things: core.things(),
+            colliders: core.colliders(),
         }
     }
 }
 
-/// What units have to tell the goals and the paths.
+/// What units have to tell the goals, the paths and the diagnostics.
 #[derive(Debug, Default)]
 struct Reports {
     /// Each with its footprint.
     arrivals: Vec<(GoalId, u64)>,
     requests: Vec<FieldKey>,
+    figures: CrowdFigures,
 }
 
 #[derive(Debug, Default)]
@@ -87,6 +95,7 @@ fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
 #[derive(Debug)]
 pub(crate) struct Crowd {
     kernel: Kernel,
+    pub figures: CrowdFigures,
     /// By region.
     outcomes: Vec<Mutex<Outcome>>,
     awake: Vec<usize>,
@@ -100,6 +109,7 @@ impl Crowd {
         let scratches = (0..runtime.threads()).map(|_| Mutex::default()).collect();
         Self {
             kernel: runtime.kernel(),
+            figures: CrowdFigures::default(),
             outcomes: Vec::new(),
             awake: Vec::new(),
             scratches,
@@ -107,13 +117,21 @@ impl Crowd {
         }
     }
 
+    /// The memory of the second copy of the bodies.
+    pub fn body_bytes(&self) -> u64 {
+        self.outcomes
+            .iter()
+            .map(|outcome| bytes_of(&lock(outcome).moves.next))
+            .sum()
+    }
+
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
-        core.paths
-            .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
-        core.space.wake(&mut self.awake);
+        core.resurvey(workers);
+        core.space.wake(&mut self.awake, core.members.moving_reach);
         self.outcomes
             .resize_with(core.space.regions.len(), Mutex::default);
-        let scene = &Scene::of(core);
+        let seen = Scene::of(core);
+        let scene = &seen;
         workers.each(&mut self.awake, |_, &mut number| {
             let (scratch, outcome) = (
                 &mut *lock(&self.scratches[workers.index()]),
@@ -128,6 +146,7 @@ impl Crowd {
             outcome.reports.requests.sort_unstable();
             outcome.reports.requests.dedup();
         });
+        drop(seen);
         core.space.commit(
             &mut self.outcomes,
             |outcome| &mut own(outcome).moves,
@@ -135,12 +154,14 @@ impl Crowd {
         );
 
         self.requests.clear();
+        self.figures = CrowdFigures::default();
         for &number in &self.awake {
             let reports = &mut own(&mut self.outcomes[number]).reports;
             reports
                 .arrivals
                 .drain(..)
                 .for_each(|(goal, footprint)| core.goals.arrive(goal, footprint));
+            self.figures.add(&reports.figures);
             self.requests.append(&mut reports.requests);
         }
         self.requests.sort_unstable();

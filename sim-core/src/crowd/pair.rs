@@ -59,6 +59,9 @@ pub(super) struct Touches {
     pub oncoming: i32,
     /// Whether one of them is a mate that has arrived.
     pub arrived_mate: bool,
+    /// For diagnostics: how many there are, and how many more overlap on layers that don't collide.
+    pub count: u32,
+    pub filtered: u32,
 }
 
 #[inline(always)]
@@ -99,9 +102,14 @@ impl Touches {
         ];
         let reach = own.radius.wide() + other.radius.wide();
         let (traits, others) = (kinds.of(own), kinds.of(other));
-        if dx * dx + dy * dy >= reach * reach || !traits.filter.collides(others.filter) {
+        if dx * dx + dy * dy >= reach * reach || !(own.is_plain() & other.is_plain()) {
             return;
         }
+        if !traits.filter.collides(others.filter) {
+            self.filtered += 1;
+            return;
+        }
+        self.count += 1;
         self.arrived_mate |= other.mode == Mode::Arrived && other.goal == own.goal;
 
         // The same for both, so that they part in opposite directions.

@@ -2,16 +2,19 @@
 
 use proptest::prelude::*;
 
-use super::advance::{Around, Statics, advance};
+use super::advance::{Around, advance};
 use super::pair::{Mates, Touches};
+use super::solids::Solids;
 use super::{Kernel, Reports};
+use crate::body::Form;
+use crate::collision::{Outline, Thing};
 use crate::setup::{Domain, Filter, Kind, Layers};
 use crate::support::{Scene, cents, runtime};
 use crate::{Body, Fx, PlayerId, Rect, Runtime, Vec2, World};
 
-impl Statics for Vec<Body> {
-    fn each(&self, _area: Rect, each: &mut dyn FnMut(&Body)) {
-        self.iter().for_each(each);
+impl Solids for Vec<Thing<'_>> {
+    fn each(&self, _area: Rect, each: &mut dyn FnMut(Thing<'_>)) {
+        self.iter().copied().for_each(each);
     }
 }
 
@@ -23,13 +26,32 @@ fn step(world: &World) -> Vec<Body> {
         all.iter()
             .filter(move |body| scene.kinds.of(body).domain == domain)
     };
-    let statics: Vec<Body> = of_domain(Domain::Static).copied().collect();
+    let is_solid = |body: &&Body| match body.form {
+        Form::Disc => scene.kinds.of(body).domain == Domain::Static,
+        form => form == Form::Shaped,
+    };
+    let solids = all
+        .iter()
+        .filter(|body| body.is_active())
+        .filter(is_solid)
+        .map(|body| {
+            let collider = scene.colliders.get(body.entity);
+            let filter = collider
+                .and_then(|collider| collider.layers)
+                .unwrap_or(scene.kinds.of(body).filter);
+            Thing {
+                body,
+                outline: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)),
+                filter,
+            }
+        });
+    let solids: Vec<Thing<'_>> = solids.collect();
     let step_one = |own: &Body| {
         let (traits, mut next) = (scene.kinds.of(own), *own);
         let mut around = Around {
             mates: Mates::default(),
             touches: Touches::default(),
-            statics: Some(&statics),
+            solids: Some(&solids),
             open: false,
         };
         for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {

@@ -1,15 +1,17 @@
 //! The crowd step for one region. It reads the old state and writes only its own results.
 
-use super::advance::{Around, Statics, advance, farthest_reach};
+use super::advance::{Around, advance, farthest_reach};
 use super::kernel::{Job, Wide};
+use super::marks::Marks;
 use super::pair::{Mates, SLACK, Touches};
 use super::scan::Scan;
-use super::window::{Marks, NARROW_REACH, Window};
+use super::solids::Solids;
+use super::window::{Extremes, NARROW_REACH, Window};
 use super::{Outcome, Reports, Scene};
-use crate::setup::Domain;
-use crate::space::{LONGEST_MOVE, Space, tiers_of};
+use crate::body::Form;
+use crate::space::{LONGEST_MOVE, Region, domain_of, tiers_of};
 use crate::terrain::is_clear;
-use crate::{Body, Fx, Rect};
+use crate::{Body, CrowdFigures, Fx, Rect};
 
 /// A worker's memory.
 #[derive(Debug, Default)]
@@ -25,16 +27,10 @@ pub(super) struct RegionStep<'a> {
     pub outcome: &'a mut Outcome,
 }
 
-impl Statics for Space {
-    fn each(&self, area: Rect, each: &mut dyn FnMut(&Body)) {
-        self.bodies_in(tiers_of(Domain::Static), area, each);
-    }
-}
-
-/// Which units of a region the kernels' sums hold for, and which may meet something static.
+/// Which units of a region the kernels' sums hold for, and which may meet a solid.
 struct Narrow {
     by_large: Marks,
-    by_statics: Marks,
+    by_solids: Marks,
     /// Whether nothing hard or large is near the whole region.
     open: bool,
 }
@@ -42,40 +38,54 @@ struct Narrow {
 impl Narrow {
     const OPEN: Self = Self {
         by_large: Marks::NONE,
-        by_statics: Marks::NONE,
+        by_solids: Marks::NONE,
         open: true,
     };
+
+    fn new(scene: &Scene<'_>, region: &Region, most: Extremes) -> Self {
+        let (area, mut by_large, mut by_solids) = (region.area(), Marks::NONE, Marks::NONE);
+        let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
+        let reach = most.radius.max(Fx::from_bits(most.reach << 8)) + SLACK;
+        scene.space.bodies_in(larger, area.grown(reach), |body| {
+            by_large.mark(area, body.bounds().grown(reach))
+        });
+        let reach = farthest_reach(most.radius, most.step);
+        scene.things.solids(area.grown(reach), |solid| {
+            by_solids.mark(area, solid.outline.bounds().grown(reach))
+        });
+        let open =
+            [by_large, by_solids] == [Marks::NONE; 2] && is_clear(scene.map, area.grown(reach));
+        Self {
+            by_large,
+            by_solids,
+            open,
+        }
+    }
 }
 
 impl Job for RegionStep<'_> {
     #[inline(always)]
     fn run<W: Wide>(self) {
         let (scene, Scratch { window, scan }) = (self.scene, &mut *self.scratch);
-        let region = &scene.space.regions[self.number];
-        let tiers = tiers_of(scene.space.domain_of(region.tier));
-        let mut narrow = None;
-        if region.tier == tiers.start {
+        let (region, mut narrow) = (&scene.space.regions[self.number], None);
+        let figures = &mut self.outcome.reports.figures;
+        *figures = CrowdFigures {
+            awake_units: region.len() as u64,
+            ..CrowdFigures::default()
+        };
+        if region.tier == tiers_of(domain_of(region.tier)).start {
             let most = window.open(scene, self.number);
             if let Some(sources) = window.fill(scene, self.number, most, W::LANES) {
                 scan.run::<W>(scene, window, &sources);
-                let (area, reach) = (
-                    region.area(),
-                    most.radius.max(Fx::from_bits(most.reach << 8)),
-                );
-                let by_large = Marks::near(scene, tiers.start + 1..tiers.end, area, reach);
-                let reach = farthest_reach(most.radius, most.step);
-                let by_statics = Marks::near(scene, tiers_of(Domain::Static), area, reach);
-                if !most.moving && !scan.pushed && by_large.is_empty() && by_statics.is_empty() {
+                figures.candidates = scan.candidates;
+                let Narrow {
+                    by_large,
+                    by_solids,
+                    ..
+                } = *narrow.insert(Narrow::new(scene, region, most));
+                if !most.moving && !scan.pushed && [by_large, by_solids] == [Marks::NONE; 2] {
                     return;
                 }
-                let open = by_large.is_empty()
-                    && by_statics.is_empty()
-                    && is_clear(scene.map, area.grown(reach));
-                narrow = Some(Narrow {
-                    by_large,
-                    by_statics,
-                    open,
-                });
             }
         }
         // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
@@ -102,22 +112,23 @@ impl RegionStep<'_> {
                 .zip(&mut moves.next[slots.clone()]);
             for ((old, body), slot) in bodies.zip(slots) {
                 let (from, rank) = (old.position, ranks.next().map_or(0, |&rank| rank as usize));
-                let fits = scene.kinds.of(old).boids.reach <= NARROW_REACH;
+                let fits =
+                    scene.kinds.of(old).boids.reach <= NARROW_REACH && old.form != Form::Shaped;
                 *body = *old;
                 let active = match narrow
                     .filter(|narrow| fits && (narrow.open || !narrow.by_large.covers(from)))
                 {
                     Some(&Narrow {
                         open,
-                        ref by_statics,
+                        ref by_solids,
                         ..
                     }) => {
-                        let statics = (!open && by_statics.covers(from))
-                            .then_some(scene.space as &dyn Statics);
+                        let solids = (!open && by_solids.covers(from))
+                            .then_some(&scene.things as &dyn Solids);
                         let around = Around {
                             mates: scan.mates(rank),
                             touches: scan.touches[rank],
-                            statics,
+                            solids,
                             open,
                         };
                         advance(scene, body, &around, reports)
@@ -167,6 +178,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
         .space
         .bodies_in(tiers_of(traits.domain), area, |other| {
             if other.entity != own.entity {
+                reports.figures.candidates += 1;
                 mates.add(own, traits, other);
                 touches.add(own, other, scene.kinds, scene.tick);
             }
@@ -177,7 +189,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
         &Around {
             mates,
             touches,
-            statics: Some(scene.space),
+            solids: Some(&scene.things),
             open: false,
         },
         reports,

@@ -31,6 +31,8 @@ pub(super) struct Scan {
     pub touches: Vec<Touches>,
     /// Whether any unit may have been pushed.
     pub pushed: bool,
+    /// The pairs whose distance was tried.
+    pub candidates: u64,
     suspects: Vec<Suspects>,
     suspected: usize,
 }
@@ -141,7 +143,7 @@ impl Scan {
         self.touches.resize(len, Touches::default());
         self.suspects
             .resize(SUSPECTS + MOST_LANES, Suspects::default());
-        self.pushed = false;
+        (self.pushed, self.candidates) = (false, 0);
         for row in 0..window.rows.own {
             let own = window.own_run(row);
             for first in own.clone().step_by(W::LANES) {
@@ -167,6 +169,7 @@ impl Scan {
                 start: mut first,
                 end,
             } = window.run(row, left, right);
+            self.candidates += ((end - first) * block.units.len()) as u64;
             while first < end {
                 let batch = first..end.min(first + block.batch);
                 let touched = block.meet(&window.sorted[batch.clone()], &mut sums);

@@ -1,6 +1,7 @@
 //! Which way a marching unit goes: straight where the line is clear, else down its sector's field.
 
 use super::Scene;
+use crate::body::Mode;
 use crate::paths::{FieldKey, RouteKey, Survey, Tile, tile_of};
 use crate::setup::{Domain, Map};
 use crate::terrain::{ring, slide};
@@ -46,7 +47,8 @@ pub(super) fn find(
         survey.spot_at(map, body.position),
         survey.spot_at(map, target),
     );
-    if body.direct && survey.sees(here, there) {
+    let direct = body.mode == Mode::Direct;
+    if direct && survey.sees(here, there) {
         return straight;
     }
     let Some((tile, (sector, island))) = footing(survey, map, body.position, tile_of(here)) else {
@@ -104,7 +106,7 @@ pub(super) fn find(
     }
     // Only a path that is hardly longer than the straight line can be one.
     let shortened = Fx::saturating((distance - distance / 12) as i64) - map.tile_size() * 2;
-    if !body.direct && !body.position.is_within(shortened, target) && survey.sees(here, there) {
+    if !direct && !body.position.is_within(shortened, target) && survey.sees(here, there) {
         return straight;
     }
     Way::Flow {

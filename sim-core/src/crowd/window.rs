@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::Scene;
 use super::kernel::MOST_LANES;
 use super::pair::{SLACK, grains, pace};
+use crate::body::Form;
 use crate::goals::GoalId;
 use crate::space::REGION_BITS;
 use crate::{Body, Fx, Rect, Vec2};
@@ -20,6 +21,9 @@ pub(super) const NARROW_REACH: i32 = 24 * 256;
 pub(super) const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
 
 const _: () = assert!((1 << SIDE_BITS) + NARROW_REACH + 4 < 1 << 15);
+
+/// A size that no other makes up for.
+const UNTOUCHABLE: i32 = -1 << 22;
 
 /// A unit as the kernels see it.
 #[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
@@ -69,7 +73,11 @@ impl Seen {
                 GoalId::NONE
             }
             .0 as i32,
-            size: 2 * radius * radius,
+            size: if body.is_plain() {
+                2 * radius * radius
+            } else {
+                UNTOUCHABLE
+            },
             source,
             reach: 0,
             close: 0,
@@ -95,6 +103,7 @@ pub(super) struct Extremes {
     pub step: Fx,
     /// The greatest flocking radius that the kernels handle, in grains.
     pub reach: i32,
+    /// Whether one may move without being pushed by a disc.
     pub moving: bool,
 }
 
@@ -200,7 +209,10 @@ impl Window {
                     radius: most.radius.max(body.radius),
                     step: most.step.max(traits.step),
                     reach: most.reach.max(reach),
-                    moving: most.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
+                    moving: most.moving
+                        | body.is_marching()
+                        | (body.velocity != Vec2::ZERO)
+                        | (body.form == Form::Shaped),
                 };
             }
         }
@@ -312,45 +324,5 @@ impl Window {
     #[inline(always)]
     pub fn own_run(&self, row: i32) -> Range<usize> {
         self.run(row, 0, (1 << SIDE_BITS) - 1)
-    }
-}
-
-/// Squares of 4 units over a region, marked where something needs the 64-bit path.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Marks([u16; 16]);
-
-impl Marks {
-    pub const NONE: Self = Self([0; 16]);
-
-    /// Marks wherever a centre is within `reach` of a body in some tiers.
-    pub fn near(scene: &Scene<'_>, tiers: Range<usize>, region: Rect, reach: Fx) -> Self {
-        let mut marks = Self::default();
-        scene
-            .space
-            .bodies_in(tiers, region.grown(reach + SLACK), |body| {
-                let area = body.bounds().grown(reach + SLACK);
-                let [(left, top), (right, bottom)] =
-                    [area.min, area.max].map(|p| Self::square(region.nearest_to(p)));
-                marks.0[top..=bottom]
-                    .iter_mut()
-                    .for_each(|row| *row |= (u16::MAX << left) & (u16::MAX >> (15 - right)));
-            });
-        marks
-    }
-
-    #[inline(always)]
-    fn square(point: Vec2) -> (usize, usize) {
-        let line = |part: Fx| (part.to_bits() >> (REGION_BITS - 4)) as usize % 16;
-        (line(point.x), line(point.y))
-    }
-
-    #[inline(always)]
-    pub fn covers(&self, point: Vec2) -> bool {
-        let (column, row) = Self::square(point);
-        (self.0[row] >> column) & 1 == 1
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0 == [0; 16]
     }
 }

@@ -8,7 +8,9 @@ mod table;
 pub(crate) use allocator::Allocator;
 pub(crate) use free_list::FreeList;
 pub use store::Store;
-pub(crate) use table::{Change, Components, Events, Pending, Resource, Table, lock, read, write};
+pub(crate) use table::{
+    Change, Components, Events, Pending, Resource, Table, lock, own, read, write,
+};
 
 /// The component that every living entity has.
 #[derive(Clone, Copy, Debug, crate::State)]

@@ -1,6 +1,7 @@
 //! The components of one type, in pages that snapshots share until they change.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
@@ -19,7 +20,7 @@ struct Page<T> {
 /// A page and its part of the hash. Slots that were lent out mutably are left out of `hash` and
 /// marked in `unhashed` until the tick ends.
 #[derive(Clone)]
-pub(crate) struct Shelf<T> {
+struct Shelf<T> {
     first: u32,
     page: Option<Arc<Page<T>>>,
     unhashed: Bits,
@@ -75,7 +76,7 @@ fn slot_hash<T: State>(index: u32, (generation, value): &(NonZeroU32, T)) -> u64
 }
 
 impl<T: State> Shelf<T> {
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
+    fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
         self.page.iter().flat_map(move |page| {
             ones(page.present).filter_map(move |slot| {
                 let (generation, value) = page.slots[slot].as_ref()?;
@@ -88,6 +89,12 @@ impl<T: State> Shelf<T> {
                 ))
             })
         })
+    }
+
+    fn is_used(&self) -> bool {
+        self.page
+            .as_ref()
+            .is_some_and(|page| page.present != Bits::default())
     }
 
     /// The page, for changing this slot.
@@ -108,6 +115,30 @@ impl<T: State> Shelf<T> {
         }
         *word |= bit;
         page
+    }
+}
+
+/// Some pages of a store, for one thread to change.
+pub(crate) struct PartMut<'a, T>(&'a mut [Shelf<T>]);
+
+impl<T: State> PartMut<'_, T> {
+    pub fn each(&mut self, mut work: impl FnMut(Entity, &mut T)) {
+        for shelf in self.0.iter_mut().filter(|shelf| shelf.is_used()) {
+            let Some(page) = shelf.page.as_mut().map(Arc::make_mut) else {
+                continue;
+            };
+            for slot in ones(page.present) {
+                if let Some((generation, value)) = &mut page.slots[slot] {
+                    work(
+                        Entity {
+                            index: shelf.first + slot as u32,
+                            generation: *generation,
+                        },
+                        value,
+                    );
+                }
+            }
+        }
     }
 }
 
@@ -146,6 +177,43 @@ impl<T: State> Store<T> {
     /// Whether no entity has this component.
     pub fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    /// The end of the last page that holds a component. It follows from the contents alone.
+    pub(crate) fn bound(&self) -> usize {
+        self.shelves
+            .iter()
+            .rposition(Shelf::is_used)
+            .map_or(0, |last| (last + 1) * PAGE)
+    }
+
+    /// The components in some whole pages.
+    pub(crate) fn range(&self, indices: Range<usize>) -> impl Iterator<Item = (Entity, &T)> {
+        self.shelves
+            .iter()
+            .take(indices.end / PAGE)
+            .skip(indices.start / PAGE)
+            .flat_map(Shelf::iter)
+    }
+
+    /// Cuts it into parts of some whole pages, all of which count as changed. Returns how many, and them.
+    pub(crate) fn parts_mut(
+        &mut self,
+        length: usize,
+    ) -> (usize, impl Iterator<Item = PartMut<'_, T>>) {
+        let used = self.bound() / PAGE;
+        for (number, shelf) in (0..)
+            .zip(&mut self.shelves)
+            .filter(|(_, shelf)| shelf.is_used())
+        {
+            if shelf.unhashed == Bits::default() {
+                self.touched.push(number);
+                self.hash = self.hash.wrapping_sub(shelf.hash);
+            }
+            (shelf.unhashed, shelf.hash) = ([u64::MAX; PAGE / 64], 0);
+        }
+        let parts = self.shelves[..used].chunks_mut(length / PAGE);
+        (parts.len(), parts.map(PartMut))
     }
 
     /// Whatever is stored at an index, of any generation.

@@ -111,7 +111,7 @@ pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
     unshared::<T, _>(lock.try_write())
 }
 
-fn own<T>(lock: &mut RwLock<T>) -> &mut T {
+pub(crate) fn own<T>(lock: &mut RwLock<T>) -> &mut T {
     lock.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -222,6 +222,10 @@ impl<T> Resource<T> {
 impl<T: State> Table for Resource<T> {
     fn accept(&mut self, _entity: Entity, _pending: &mut dyn Pending, _index: u32) -> bool {
         false
+    }
+
+    fn value_of(&self, _entity: Entity) -> Option<Value> {
+        Some(Value::of(&*read(&self.value)))
     }
 
     fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {

@@ -11,10 +11,10 @@ use super::{
 use crate::entity::{Change, Components, Events, Resource, Table, lock};
 use crate::setup::{Field, Scope, Setup};
 use crate::state::decode;
-use crate::{Commands, Context, Entity, PlayerId, State, Unit};
+use crate::{Collider, Commands, Contact, Context, Entity, PlayerId, State, Unit};
 
 /// The names that every dump record has already.
-const DUMPED: [&str; 7] = ["tick", "id", "player", "kind", "x", "y", "radius"];
+const DUMPED: [&str; 8] = ["tick", "id", "player", "kind", "x", "y", "radius", "active"];
 
 /// Parts of a game that don't fit together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,6 +33,7 @@ impl GameBuilder {
             ..Rules::default()
         })
         .component::<Unit>("unit")
+        .component::<Collider>("collider")
     }
 
     /// State that entities can have. It is hashed, snapshotted, and dumped under this name.
@@ -84,6 +85,13 @@ impl GameBuilder {
         hook: fn(&Context<'_>, &mut Commands<'_>, Entity, &T),
     ) -> Self {
         self.hook::<T>(Box::new(hook))
+    }
+
+    /// Calls `callback` with each [`Contact`], on one thread, after the crowd step. They come by
+    /// reporter, then by what it touches, the map first.
+    pub fn on_contact(mut self, callback: fn(&Context<'_>, &mut Commands<'_>, Contact)) -> Self {
+        self.0.on_contact.push(callback);
+        self
     }
 
     fn hook<T: State>(mut self, function: Box<dyn Any + Send + Sync>) -> Self {

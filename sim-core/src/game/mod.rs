@@ -17,7 +17,11 @@ pub use system::{Phase, System};
 
 use crate::entity::{Pending, Table};
 use crate::setup::{Fields, Scope, Setup};
-use crate::{Commands, Context, PlayerId, World};
+use crate::{Commands, Contact, Context, PlayerId, World};
+
+/// The table that stands for bodies, which the spatial index stores.
+pub(crate) const UNITS: u16 = 0;
+pub(crate) const COLLIDERS: u16 = 1;
 
 /// A player that is a program. It sees the world and answers with orders, as a person would.
 pub trait Bot: Send {
@@ -33,13 +37,14 @@ pub struct Game(pub(crate) Arc<Rules>);
 pub(crate) struct Rules {
     pub name: &'static str,
     pub version: u32,
-    /// The first is [`Unit`](crate::Unit).
+    /// The first two are [`UNITS`] and [`COLLIDERS`].
     pub tables: Vec<TableType>,
     pub fields: Vec<FieldType>,
     pub orders: Vec<OrderType>,
     /// By phase, then as registered.
     pub systems: Vec<System>,
     pub hooks: Vec<Hook>,
+    pub on_contact: Vec<fn(&Context<'_>, &mut Commands<'_>, Contact)>,
     pub bots: Vec<BotType>,
 }
 

@@ -11,7 +11,7 @@ pub enum Phase {
     Early,
     /// Systems on one thread.
     Script,
-    /// The crowd step, then systems in parallel.
+    /// The crowd step, the callbacks for contacts, then systems in parallel.
     Collision,
     /// Systems in parallel: weapons, production.
     Late,
@@ -47,6 +47,8 @@ pub struct System {
     pub(crate) phase: Phase,
     pub(crate) run: Run,
     pub(crate) uses: Vec<Use>,
+    pub(crate) set_up: Option<Run>,
+    pub(crate) tear_down: Option<fn(&Context<'_>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -64,6 +66,25 @@ impl System {
             phase,
             run,
             uses: Vec::new(),
+            set_up: None,
+            tear_down: None,
+        }
+    }
+
+    /// Runs once in a match, after the scenario's spawns and before tick 0 is hashed. It runs alone
+    /// and may touch all state. A restored world has what it did, and doesn't run it again.
+    pub fn set_up(self, set_up: fn(&Context<'_>, &mut Commands<'_>)) -> Self {
+        Self {
+            set_up: Some(set_up),
+            ..self
+        }
+    }
+
+    /// Runs when a world is dropped, in the reverse order of systems, with its last state to read.
+    pub fn tear_down(self, tear_down: fn(&Context<'_>)) -> Self {
+        Self {
+            tear_down: Some(tear_down),
+            ..self
         }
     }
 

@@ -198,6 +198,15 @@ impl fmt::Display for Fx {
     }
 }
 
+/// From a decimal, to the nearest step.
+impl std::str::FromStr for Fx {
+    type Err = serde::de::value::Error;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self).map_err(serde::de::Error::custom)
+    }
+}
+
 impl fmt::Debug for Fx {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -3,11 +3,10 @@
 use std::ops::RangeInclusive;
 
 use super::eikonal::{Bits, SIDE};
-use crate::kinds::Kinds;
-use crate::setup::{Domain, Map};
-use crate::space::{Space, tiers_of};
+use crate::Rect;
+use crate::collision::{Part, Things};
+use crate::setup::{Domain, Filter, Map};
 use crate::terrain::span;
-use crate::{Body, Fx, Rect, Vec2};
 
 /// A block of sectors: columns, then rows.
 pub(super) type Block = (RangeInclusive<i32>, RangeInclusive<i32>);
@@ -44,7 +43,7 @@ impl Ground {
     }
 
     /// Reads the sectors in an area afresh.
-    pub fn refresh(&mut self, area: Rect, map: &Map, space: &Space, kinds: &Kinds) {
+    pub fn refresh(&mut self, area: Rect, map: &Map, things: Things<'_>) {
         let (columns, rows) = self.block(map, area, 0);
         let (left, top) = (columns.start() * 32, rows.start() * 32);
         let right = (columns.end() * 32 + 31).min(map.width() as i32 - 1);
@@ -59,34 +58,33 @@ impl Ground {
             min: map.corner_of((left, top)),
             max: map.corner_of((right + 1, bottom + 1)),
         };
-        space.bodies_in(tiers_of(Domain::Static), area, |body| {
-            if kinds.of(body).blocks_paths() {
-                let (first, last) = (
-                    map.line_at(body.bounds().min.y),
-                    map.line_at(body.bounds().max.y),
-                );
-                (first.max(top)..=last.min(bottom)).for_each(|row| self.cover(map, body, row));
+        things.solids(area, |thing| {
+            if things.kinds.of(thing.body).domain == Domain::Static
+                && thing.filter.collides(Filter::GROUND)
+            {
+                for part in thing.outline.parts() {
+                    let (first, last) = (
+                        map.line_at(part.bounds().min.y),
+                        map.line_at(part.bounds().max.y),
+                    );
+                    (first.max(top)..=last.min(bottom)).for_each(|row| self.cover(map, part, row));
+                }
             }
         });
     }
 
-    /// Takes the tiles of one row that a disc reaches into.
-    fn cover(&mut self, map: &Map, body: &Body, row: i32) {
-        let (top, Vec2 { x, y }) = (map.corner_of((0, row)).y, body.position);
-        let off = y.clamp(top, top + map.tile_size()) - y;
-        let half = Fx::saturating(
-            (body.radius.wide().pow(2) - off.wide().pow(2))
-                .max(0)
-                .isqrt(),
+    /// Takes the tiles of one row that a part reaches into.
+    fn cover(&mut self, map: &Map, part: Part, row: i32) {
+        let top = map.corner_of((0, row)).y;
+        let Some((left, right)) = part.span(top, top + map.tile_size()) else {
+            return;
+        };
+        let (left, right) = (
+            map.line_at(left).max(0),
+            map.line_at(right).min(self.columns * 32 - 1),
         );
-        if half > Fx::ZERO {
-            let (left, right) = (
-                map.line_at(x - half).max(0),
-                map.line_at(x + half - Fx::STEP),
-            );
-            for (word, bits) in span(left, right.min(self.columns * 32 - 1)) {
-                self.free[(row * self.columns) as usize + word as usize] &= !bits;
-            }
+        for (word, bits) in span(left, right).filter(|_| left <= right) {
+            self.free[(row * self.columns) as usize + word as usize] &= !bits;
         }
     }
 

@@ -21,10 +21,9 @@ use ground::Ground;
 pub(crate) use route::RouteKey;
 pub(crate) use survey::{Survey, Tile, tile_of};
 
-use crate::kinds::Kinds;
+use crate::collision::Things;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map};
-use crate::space::Space;
 use crate::terrain::WIDEST;
 use crate::{Fx, Rect, Tick, Vec2};
 
@@ -62,9 +61,12 @@ impl Paths {
     }
 
     /// Brings the surveys up to date with the static bodies.
-    pub fn resurvey(&mut self, map: &Map, space: &Space, kinds: &Kinds, workers: Workers) {
+    pub fn resurvey(&mut self, map: &Map, things: Things<'_>, workers: Workers) {
         if self.surveys.is_empty() && (map.has_walls() || self.blockers > 0) {
-            let walkers = kinds.iter().filter(|kind| kind.domain == Domain::Ground);
+            let walkers = things
+                .kinds
+                .iter()
+                .filter(|kind| kind.domain == Domain::Ground);
             let mut sizes: Vec<i32> = walkers
                 .map(|kind| size_for(map, kind.radius))
                 .chain([1])
@@ -81,7 +83,7 @@ impl Paths {
         if !self.changed.is_empty() && !self.surveys.is_empty() {
             self.changed
                 .iter()
-                .for_each(|&area| self.ground.refresh(area, map, space, kinds));
+                .for_each(|&area| self.ground.refresh(area, map, things));
             for survey in &mut self.surveys {
                 let blocks = self
                     .changed

@@ -60,7 +60,7 @@ pub(super) struct Portal {
     pub along: usize,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Sector {
     /// By side, then along it. The neighbour has the same ones on its opposite side, in the same order.
     pub portals: Vec<Portal>,
@@ -75,26 +75,31 @@ pub(super) struct Sector {
 }
 
 impl Sector {
-    pub fn new(shape: &Shape) -> Self {
-        let portals: Vec<Portal> = (0..4)
-            .flat_map(|side| portals_on(side, shape.crossings[side]))
-            .collect();
-        let rims: Vec<Rim> = portals
-            .iter()
-            .map(|p| rim_from(&shape.open, border(p.side, p.along)))
-            .collect();
-        let between = rims
-            .iter()
-            .flat_map(|rim| portals.iter().map(|to| rim[to.side][to.along]))
-            .collect();
-        let (rooms, room_of) = label_rooms(shape.open);
-        Self {
+    pub fn rebuild(&mut self, shape: &Shape) {
+        let Self {
             portals,
             rims,
             between,
             rooms,
-            room_of: if rooms > 1 { room_of } else { Vec::new() },
-        }
+            room_of,
+        } = self;
+        portals.clear();
+        (0..4).for_each(|side| add_portals(portals, side, shape.crossings[side]));
+        rims.clear();
+        rims.extend(
+            portals
+                .iter()
+                .map(|portal| rim_from(&shape.open, border(portal.side, portal.along))),
+        );
+        between.clear();
+        between.extend(
+            rims.iter()
+                .flat_map(|rim| portals.iter().map(|to| rim[to.side][to.along])),
+        );
+        let labels;
+        (*rooms, labels) = label_rooms(shape.open);
+        room_of.clear();
+        room_of.extend_from_slice(if *rooms > 1 { &labels } else { &[] });
     }
 
     /// The room of a passable tile.
@@ -111,8 +116,7 @@ impl Sector {
     }
 }
 
-fn portals_on(side: usize, mut crossings: u32) -> Vec<Portal> {
-    let mut portals = Vec::new();
+fn add_portals(portals: &mut Vec<Portal>, side: usize, mut crossings: u32) {
     while crossings != 0 {
         let start = crossings.trailing_zeros();
         let width = (crossings >> start).trailing_ones();
@@ -124,24 +128,26 @@ fn portals_on(side: usize, mut crossings: u32) -> Vec<Portal> {
         }));
         crossings &= !((u32::MAX >> (32 - width)) << start);
     }
-    portals
 }
 
-/// Flood fills. `left` loses each tile as it is labelled.
-fn label_rooms(mut left: Bits) -> (u16, Vec<u16>) {
-    let (mut rooms, mut room_of, mut stack) = (0, vec![0; SIDE * SIDE], Vec::new());
-    while let Some(y) = left.iter().position(|&row| row != 0) {
-        stack.push((left[y].trailing_zeros() as usize, y));
-        while let Some((x, y)) = stack.pop() {
-            if x < SIDE && y < SIDE && (left[y] >> x) & 1 == 1 {
-                left[y] &= !(1 << x);
-                room_of[y * SIDE + x] = rooms;
-                stack.extend([
-                    (x.wrapping_sub(1), y),
-                    (x + 1, y),
-                    (x, y.wrapping_sub(1)),
-                    (x, y + 1),
-                ]);
+/// Flood fills, a row of bits at a time. `left` loses each room as it is labelled.
+fn label_rooms(mut left: Bits) -> (u16, [u16; SIDE * SIDE]) {
+    let (mut rooms, mut room_of) = (0, [0; SIDE * SIDE]);
+    while let Some(first) = left.iter().position(|&row| row != 0) {
+        let (mut room, mut before) = (Bits::default(), Bits::default());
+        room[first] = 1 << left[first].trailing_zeros();
+        while room != before {
+            before = room;
+            for y in first..SIDE {
+                let beside = room[y.saturating_sub(1)] | room[(y + 1).min(SIDE - 1)];
+                room[y] |= (room[y] << 1 | room[y] >> 1 | beside) & left[y];
+            }
+        }
+        for y in first..SIDE {
+            left[y] &= !room[y];
+            while room[y] != 0 {
+                room_of[y * SIDE + room[y].trailing_zeros() as usize] = rooms;
+                room[y] &= room[y] - 1;
             }
         }
         rooms += 1;

@@ -11,6 +11,9 @@ use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::terrain::{ring, span};
 
+/// Up to so many changed sectors are rebuilt in their own memory.
+const FEW_SECTORS: usize = 32;
+
 /// A column and a row. For a unit wider than a tile it names the square with this top left tile.
 pub(crate) type Tile = (i32, i32);
 /// A position in tiles, with 16 bits of fraction, shifted so that its whole part is the unit's [`Tile`].
@@ -39,6 +42,8 @@ pub(crate) struct Survey {
     first_room: Vec<u32>,
     /// By room: the lowest room that it is connected to.
     islands: Vec<u32>,
+    /// Working memory: the sectors whose shapes have changed.
+    changed: Vec<usize>,
 }
 
 #[inline(always)]
@@ -66,6 +71,7 @@ impl Survey {
             nodes: Vec::new(),
             first_room: Vec::new(),
             islands: Vec::new(),
+            changed: Vec::new(),
         }
     }
 
@@ -76,7 +82,7 @@ impl Survey {
         blocks: impl Iterator<Item = Block>,
         workers: Workers,
     ) {
-        let mut changed = Vec::new();
+        let mut changed = std::mem::take(&mut self.changed);
         for (columns, rows) in blocks {
             for place in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
                 let (number, open) = (
@@ -95,7 +101,23 @@ impl Survey {
         }
         changed.sort_unstable();
         changed.dedup();
+        if changed.len() > FEW_SECTORS {
+            self.rebuild_many(&changed, workers);
+        } else {
+            for &number in &changed {
+                let shape = self.shape(number);
+                Arc::make_mut(&mut self.sectors[number]).rebuild(&shape);
+            }
+        }
+        if !changed.is_empty() || self.first_node.is_empty() {
+            self.link();
+        }
+        changed.clear();
+        self.changed = changed;
+    }
 
+    /// Builds each distinct shape once.
+    fn rebuild_many(&mut self, changed: &[usize], workers: Workers) {
         let (mut known, mut built) = (Lookup::default(), Vec::new());
         let shapes = changed.iter().map(|&number| {
             let shape = self.shape(number);
@@ -107,12 +129,11 @@ impl Survey {
         });
         let shapes: Vec<usize> = shapes.collect();
         workers.each(&mut built, |_, (shape, sector)| {
-            *sector = Arc::new(Sector::new(shape))
+            Arc::<Sector>::make_mut(sector).rebuild(shape)
         });
-        for (number, shape) in changed.into_iter().zip(shapes) {
+        for (&number, shape) in changed.iter().zip(shapes) {
             self.sectors[number] = built[shape].1.clone();
         }
-        self.link();
     }
 
     fn shape(&self, number: usize) -> Shape {

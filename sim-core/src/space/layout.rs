@@ -30,6 +30,10 @@ pub(crate) fn tiers_of(domain: Domain) -> std::ops::Range<usize> {
     first..first + SCALES.len()
 }
 
+pub(crate) fn domain_of(tier: usize) -> Domain {
+    [Domain::Ground, Domain::Air, Domain::Static][tier / SCALES.len()]
+}
+
 pub(super) fn tier_of(domain: Domain, radius: Fx) -> usize {
     tiers_of(domain).start + SCALES.iter().filter(|scale| radius > scale.0).count()
 }
@@ -114,7 +118,7 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// Makes a size class for each cell size that the tier's kinds call for. Cell sizes are powers
+    /// Makes a size class for each cell size that the tuning's radii, or else the kinds', call for. Cell sizes are powers
     /// of two, which merges near-equal radii. The last class takes whatever else fits the tier.
     pub fn new(tier: usize, kinds: &Kinds, tuning: &Tuning) -> Self {
         let (largest, bits) = SCALES[tier % SCALES.len()];
@@ -129,11 +133,17 @@ impl Layout {
                 wanted.clamp(bits - CELLS_BITS, bits - 2)
             }
         };
-        let radii = kinds
+        let domain = domain_of(tier);
+        let derived = kinds
             .iter()
-            .filter(|kind| tier_of(kind.domain, kind.radius) == tier)
-            .map(|kind| kind.radius);
-        let mut radii: Vec<Fx> = radii.chain([largest]).collect();
+            .filter(|kind| kind.domain == domain && tuning.classes.is_empty());
+        let radii = derived
+            .map(|kind| kind.radius)
+            .chain(tuning.classes.iter().copied());
+        let mut radii: Vec<Fx> = radii
+            .filter(|&radius| tier_of(domain, radius) == tier)
+            .chain([largest])
+            .collect();
         radii.sort_unstable_by(|a, b| b.cmp(a));
         radii.dedup_by_key(|radius| cell_bits(*radius));
 

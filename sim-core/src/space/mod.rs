@@ -3,6 +3,7 @@
 //! The world is cut into regions, allocated when occupied. A region is the unit of parallel work,
 //! of sleep, and of sharing with snapshots.
 
+mod figures;
 mod layout;
 mod region;
 mod update;
@@ -10,8 +11,9 @@ mod update;
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use figures::bytes_of;
 use layout::{Layout, TIERS, clip, tier_of};
-pub(crate) use layout::{REGION_BITS, tiers_of};
+pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
 pub(crate) use region::{Arena, Region};
 pub(crate) use update::{LONGEST_MOVE, Moves};
 
@@ -133,7 +135,16 @@ impl Space {
 
     /// In the order of their entities.
     pub fn ordered(&self) -> impl Iterator<Item = &Body> {
-        self.places.iter().filter_map(|place| self.at(*place))
+        self.range(0..self.places.len())
+    }
+
+    /// Those whose entities have these indices, in order.
+    pub fn range(&self, indices: Range<usize>) -> impl Iterator<Item = &Body> {
+        self.places
+            .iter()
+            .take(indices.end)
+            .skip(indices.start)
+            .filter_map(|place| self.at(*place))
     }
 
     #[inline(always)]
@@ -214,11 +225,10 @@ impl Space {
         self.tiers[tier].reach
     }
 
-    pub fn domain_of(&self, tier: usize) -> Domain {
-        [Domain::Ground, Domain::Air]
-            .into_iter()
-            .find(|&d| tiers_of(d).contains(&tier))
-            .unwrap_or(Domain::Static)
+    /// Wakes whatever is within touch of an area around a stored body.
+    pub fn stir(&mut self, entity: Entity, area: Rect) {
+        let region = &mut self.regions[self.places[entity.index as usize].region as usize];
+        region.stirred = region.stirred.union(area);
     }
 
     /// The regions of a tier that an area meets.
@@ -250,6 +260,32 @@ impl Space {
         }
         if region.misfiled {
             each(region.arena.cells[tier.layout.cells].slots());
+        }
+    }
+
+    /// Calls `each` with every body of some tiers whose centre is in the area, in storage order.
+    #[inline(always)]
+    pub fn centred_in<'a>(
+        &'a self,
+        tiers: Range<usize>,
+        area: Rect,
+        mut each: impl FnMut(&'a Body),
+    ) {
+        for region in self.tiers[tiers]
+            .iter()
+            .flat_map(|tier| tier.regions_in(area))
+        {
+            let bodies = &self.regions[region].arena.bodies;
+            self.cells_of(
+                region,
+                |_| area,
+                |slots| {
+                    bodies[slots]
+                        .iter()
+                        .filter(|body| area.contains(body.position))
+                        .for_each(&mut each)
+                },
+            );
         }
     }
 

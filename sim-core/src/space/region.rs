@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::bytes_of;
 use super::layout::Layout;
 use crate::{Body, Fx, Rect, Vec2};
 
@@ -62,6 +63,7 @@ pub(crate) struct Region {
     pub awake: bool,
     /// False while it waits for reuse.
     pub in_use: bool,
+    pub rebuilds: u64,
 }
 
 impl Region {
@@ -80,6 +82,7 @@ impl Region {
             stirred: Rect::EMPTY,
             awake: false,
             in_use: false,
+            rebuilds: 0,
         }
     }
 
@@ -103,6 +106,13 @@ impl Region {
             min: self.origin,
             max: self.origin + Vec2::splat(self.side - Fx::STEP),
         }
+    }
+
+    pub(super) fn index_bytes(&self) -> u64 {
+        bytes_of(&self.arena.cells)
+            + bytes_of(&self.handles)
+            + bytes_of(&self.slots)
+            + bytes_of(&self.free_handles)
     }
 
     pub fn len(&self) -> usize {
@@ -272,5 +282,6 @@ impl Region {
             ) = (body, handle, slot as u32);
         }
         self.misfiled = false;
+        self.rebuilds += 1;
     }
 }

@@ -46,7 +46,8 @@ impl Space {
     /// row by row, so that each finds its neighbours in the cache.
     ///
     /// A region that is left asleep would get the same inputs as in its last step, which did nothing.
-    pub fn wake(&mut self, awake: &mut Vec<usize>) {
+    /// `shapes` is how far the solid shapes of moving bodies reach, if there are any.
+    pub fn wake(&mut self, awake: &mut Vec<usize>, shapes: Option<Fx>) {
         let statics = tiers_of(Domain::Static);
         for region in &mut self.regions {
             region.awake = !self.tuning.sleep && region.in_use && !statics.contains(&region.tier);
@@ -67,16 +68,17 @@ impl Space {
                 tier.regions -= 1;
                 self.unused.push(number as u32);
             }
-            // A static body also holds back a unit that would step into it.
-            let ahead = if statics.contains(&own) {
-                LONGEST_MOVE
+            // A solid also holds back a unit that would step into it, in any domain.
+            let solid = statics.contains(&own) || shapes.is_some();
+            let ahead = if solid {
+                LONGEST_MOVE + shapes.unwrap_or_default() * 2
             } else {
                 Fx::ZERO
             };
             let moving = [Domain::Ground, Domain::Air].map(tiers_of);
             let touched = moving
                 .into_iter()
-                .filter(|tiers| tiers.contains(&own) || statics.contains(&own));
+                .filter(|tiers| solid || tiers.contains(&own));
             for tier in touched.flatten().map(|tier| &self.tiers[tier]) {
                 let area = stirred.grown(tier.reach + ahead);
                 tier.regions_in(area)

@@ -1,6 +1,7 @@
 //! [`State`] for the standard library's types that behave alike on every machine.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 
 use super::{DecodeError, Reader, State, Visitor};
 use crate::Entity;
@@ -92,6 +93,36 @@ sequence!(Vec<T>, [], Some);
 sequence!(VecDeque<T>, [], |items| Some(VecDeque::from(items)));
 sequence!([T; N], [const N: usize], |items| Self::try_from(items).ok());
 
+/// A list that clones share. It is copied only if an entity in it has to be rewritten.
+impl<T: State> State for Arc<[T]> {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        visitor.list(self.len() as u32);
+        self.iter().for_each(|item| item.visit(visitor));
+        visitor.end();
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Vec::read(reader).map(Self::from)
+    }
+
+    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
+        if self.iter().any(|item| is_rewritten(item, map)) {
+            Arc::make_mut(self)
+                .iter_mut()
+                .for_each(|item| item.rewrite(map));
+        }
+    }
+}
+
+fn is_rewritten<T: State>(value: &T, map: &mut dyn FnMut(Entity) -> Entity) -> bool {
+    let mut changes = false;
+    value.clone().rewrite(&mut |entity| {
+        changes |= map(entity) != entity;
+        entity
+    });
+    changes
+}
+
 impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
     fn visit<V: Visitor>(&self, visitor: &mut V) {
         visitor.list(self.len() as u32);
@@ -117,16 +148,11 @@ impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         self.values_mut().for_each(|value| value.rewrite(map));
         // Rebuilding allocates, so it waits for a key that really changes.
-        let mut rewritten = |key: &K| {
-            let mut key = key.clone();
-            key.rewrite(map);
-            key
-        };
-        if self.keys().any(|key| rewritten(key) != *key) {
-            *self = std::mem::take(self)
-                .into_iter()
-                .map(|(key, value)| (rewritten(&key), value))
-                .collect();
+        if self.keys().any(|key| is_rewritten(key, map)) {
+            for (mut key, value) in std::mem::take(self) {
+                key.rewrite(map);
+                self.insert(key, value);
+            }
         }
     }
 }

@@ -1,5 +1,7 @@
 //! The world: a match's whole state, and what steps it.
 
+mod core;
+mod dump;
 mod orders;
 mod placement;
 mod populate;
@@ -7,42 +9,21 @@ mod schedule;
 mod snapshot;
 mod tick;
 
-use std::any::Any;
 use std::sync::Arc;
 
+pub(crate) use self::core::Core;
 pub use orders::Input;
 pub use snapshot::{RestoreError, Snapshot};
-pub use tick::Probe;
 
 use crate::context::Access;
 use crate::crowd::Crowd;
-use crate::entity::{Alive, Allocator, Table};
-use crate::goals::Goals;
-use crate::kinds::Kinds;
-use crate::paths::Paths;
+use crate::diagnostics::Monitor;
+use crate::entity::Allocator;
 use crate::setup::{Domain, Setup, SetupError};
-use crate::space::Space;
-use crate::state::{Value, hash_of};
+use crate::state::hash_of;
 use crate::{
-    Body, CommandError, Context, Entity, Fx, Game, KindId, OrderError, Runtime, StateHash, Store,
-    Tick,
+    Body, CommandError, Context, Entity, Fx, Game, KindId, OrderError, Runtime, StateHash, Tick,
 };
-
-/// What systems see: the rules, and all of the state but the allocator.
-pub(crate) struct Core {
-    pub game: Game,
-    pub setup: Arc<Setup>,
-    pub kinds: Kinds,
-    /// The values of the game's fields, in the order of their types.
-    pub fields: Vec<Box<dyn Any + Send + Sync>>,
-
-    pub tick: Tick,
-    pub alive: Store<Alive>,
-    pub tables: Vec<Box<dyn Table>>,
-    pub space: Space,
-    pub goals: Goals,
-    pub paths: Paths,
-}
 
 /// A match at one tick. Its state is a function of the setup and the inputs, and of nothing else.
 ///
@@ -73,6 +54,9 @@ pub struct World {
     schedule: schedule::Schedule,
     orders: orders::Orders,
     crowd: Crowd,
+    monitor: Monitor,
+    /// False until it is whole, so that a failed start has no tear-down.
+    started: bool,
 }
 
 impl World {
@@ -84,41 +68,23 @@ impl World {
         let mut world = Self::empty(game, setup, runtime)?;
         runtime.enter(usize::MAX, |workers| world.populate(workers))?;
         world.rehash();
+        world.started = true;
         Ok(world)
     }
 
     fn empty(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Result<Self, SetupError> {
         setup.check(game)?;
-        let (rules, kinds) = (&game.0, Kinds::new(&setup));
-        let watched = |id| rules.hooks.iter().any(|hook| hook.id == id);
         Ok(Self {
             allocator: Allocator::default(),
             hash: StateHash(0),
             fingerprint: hash_of(0, &*setup),
             runtime: runtime.clone(),
-            schedule: schedule::Schedule::new(rules),
+            schedule: schedule::Schedule::new(&game.0),
             orders: orders::Orders::new(&setup),
             crowd: Crowd::new(runtime),
-            core: Core {
-                game: game.clone(),
-                fields: rules
-                    .fields
-                    .iter()
-                    .map(|field| (field.resolve)(field.scope, &setup))
-                    .collect(),
-                tick: Tick(0),
-                alive: Store::default(),
-                tables: rules
-                    .tables
-                    .iter()
-                    .map(|table| (table.new)(watched(table.id)))
-                    .collect(),
-                space: Space::new(setup.map.size(), &kinds, runtime),
-                goals: Goals::default(),
-                paths: Paths::default(),
-                kinds,
-                setup,
-            },
+            monitor: Monitor::default(),
+            started: false,
+            core: Core::new(game, setup, runtime),
         })
     }
 
@@ -134,6 +100,8 @@ impl World {
             schedule: _,
             orders: _,
             crowd: _,
+            monitor: _,
+            started: _,
         } = self;
         let Core {
             game: _,
@@ -146,6 +114,8 @@ impl World {
             space,
             goals,
             paths,
+            members: _,
+            contacts,
         } = core;
         let parts = [
             allocator.hash(),
@@ -153,6 +123,7 @@ impl World {
             space.hash(),
             goals.hash(),
             paths.hash(),
+            contacts.hash(),
         ];
         let parts = parts
             .into_iter()
@@ -213,37 +184,6 @@ impl World {
         &self.schedule.flush.errors
     }
 
-    /// A record for each unit: `tick`, `id`, `player`, `kind`, `x`, `y`, `radius`, and each of its components.
-    pub fn dump(&self) -> impl Iterator<Item = Value> {
-        let Core {
-            game,
-            setup,
-            tick,
-            tables,
-            ..
-        } = &self.core;
-        self.bodies().map(move |body| {
-            let mut fields = vec![
-                ("tick", Value::of(tick)),
-                ("id", Value::of(&body.entity)),
-                ("player", Value::of(&body.player)),
-                (
-                    "kind",
-                    Value::of(&setup.kinds[usize::from(body.kind.0)].name),
-                ),
-                ("x", Value::Fixed(body.position.x)),
-                ("y", Value::Fixed(body.position.y)),
-                ("radius", Value::Fixed(body.radius)),
-            ];
-            let tables = game.0.tables.iter().zip(tables);
-            fields.extend(
-                tables
-                    .filter_map(|(known, table)| Some((known.name, table.value_of(body.entity)?))),
-            );
-            Value::Record(fields)
-        })
-    }
-
     /// A drill for desync detection: moves the first unit that can move by the smallest step.
     pub fn corrupt(&mut self) -> Option<Entity> {
         let Core {
@@ -263,8 +203,20 @@ impl World {
             });
         let body = { moved }.find(|body| setup.map.contains(body.position))?;
         space.replace(body);
+        self.core.members.follow(&self.core.space);
         self.rehash();
         Some(body.entity)
+    }
+}
+
+impl Drop for World {
+    fn drop(&mut self) {
+        if self.started && !std::thread::panicking() {
+            let systems = self.core.game.0.systems.iter().rev();
+            systems
+                .filter_map(|system| system.tear_down)
+                .for_each(|tear_down| tear_down(&self.view()));
+        }
     }
 }
 

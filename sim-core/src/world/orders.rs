@@ -171,13 +171,13 @@ impl World {
             ..
         } = self;
         for position in orders.due(&core.setup, core.tick) {
-            schedule.run_alone(core, allocator, |context, commands| {
+            schedule.run_alone(core, allocator, workers, |context, commands| {
                 orders.give_scripted(position, context, commands)
             });
         }
         orders.outcomes.clear();
         for &input in inputs {
-            schedule.run_alone(core, allocator, |context, commands| {
+            schedule.run_alone(core, allocator, workers, |context, commands| {
                 let outcome = orders.give(input, context, commands);
                 orders.outcomes.push(outcome);
             });

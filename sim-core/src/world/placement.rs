@@ -4,10 +4,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Core;
+use crate::body::Form;
+use crate::collision::Part;
 use crate::kinds::Traits;
 use crate::paths::{FAR, TILE, Tile, arrive};
 use crate::setup::{Domain, Map, Spawn};
-use crate::space::tiers_of;
 use crate::terrain::{away_from_wall, is_clear, nearest_free};
 use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
 
@@ -77,19 +78,16 @@ impl Site<'_> {
     /// Whether a disc overlaps a body of these domains that the kind would collide with.
     fn is_taken(&self, point: Vec2, radius: Fx, domains: &[Domain]) -> bool {
         let mut taken = false;
-        for &domain in domains {
-            self.core
-                .space
-                .bodies_in(tiers_of(domain), Rect::around(point, radius), |other| {
-                    let solid = domain == self.traits.domain
-                        || self
-                            .traits
-                            .filter
-                            .collides(self.core.kinds.of(other).filter);
-                    taken |=
-                        solid && point.is_within(radius + other.radius - Fx::STEP, other.position);
-                });
-        }
+        let disc = Part::disc(point, (radius - Fx::STEP).max(Fx::ZERO));
+        self.core
+            .things()
+            .each(domains.iter().copied(), disc.bounds(), |other| {
+                let beside = other.body.is_plain()
+                    && self.core.kinds.of(other.body).domain == self.traits.domain;
+                let solid = beside
+                    || other.body.form != Form::Sensor && self.traits.filter.collides(other.filter);
+                taken |= solid && other.outline.meets(disc);
+            });
         taken
     }
 

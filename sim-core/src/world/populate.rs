@@ -67,10 +67,21 @@ impl World {
                 Unit::new(spawn.kind, spawn.player, at)
             });
         }
-        let core = &mut self.core;
-        core.paths
-            .resurvey(&setup.map, &core.space, &core.kinds, workers);
-        self.log_errors();
+        for set_up in self
+            .core
+            .game
+            .clone()
+            .0
+            .systems
+            .iter()
+            .filter_map(|system| system.set_up)
+        {
+            self.schedule
+                .run_alone(&mut self.core, &mut self.allocator, workers, set_up);
+        }
+        self.core.space.settle(workers);
+        self.core.resurvey(workers);
+        self.report();
         Ok(())
     }
 
@@ -83,13 +94,17 @@ impl World {
     ) {
         let mut entities = (first..).map(Entity::first);
         for batch in items.chunks(BATCH) {
-            self.schedule
-                .run_alone(&mut self.core, &mut self.allocator, |_, commands| {
+            self.schedule.run_alone(
+                &mut self.core,
+                &mut self.allocator,
+                workers,
+                |_, commands| {
                     batch
                         .iter()
                         .zip(&mut entities)
                         .for_each(|(item, entity)| commands.spawn_as(entity, (unit(item),)));
-                });
+                },
+            );
         }
         self.core.space.settle(workers);
     }

@@ -69,7 +69,10 @@ impl Schedule {
                 core,
                 access: Access::Declared(system),
             };
-            (system.run)(&context, &mut Commands::new(rules, buffer, allocator));
+            (system.run)(
+                &context,
+                &mut Commands::new(rules, buffer, allocator, workers),
+            );
         };
         if phase.is_parallel() {
             for batch in batches {
@@ -82,7 +85,7 @@ impl Schedule {
                 .for_each(|number| run(number, &mut self.buffers[number], Some(allocator)));
         }
         self.flush.apply(&mut self.buffers[all], core, allocator);
-        self.run_hooks(core, allocator);
+        self.run_hooks(core, allocator, workers);
         core.space.settle(workers);
     }
 
@@ -91,24 +94,27 @@ impl Schedule {
         &mut self,
         core: &mut Core,
         allocator: &mut Allocator,
+        workers: Workers,
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
-        self.queue(core, allocator, work);
+        self.queue(core, allocator, workers, work);
         self.flush
             .apply(std::slice::from_mut(&mut self.alone), core, allocator);
-        self.run_hooks(core, allocator);
+        self.run_hooks(core, allocator, workers);
     }
 
     fn queue(
         &mut self,
         core: &Core,
         allocator: &mut Allocator,
+        workers: Workers,
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
         let mut commands = Commands::new(
             &core.game.0,
             &mut self.alone,
             Some((allocator, core.setup.max_entities)),
+            workers,
         );
         work(
             &Context {
@@ -119,13 +125,18 @@ impl Schedule {
         );
     }
 
-    fn run_hooks(&mut self, core: &mut Core, allocator: &mut Allocator) {
+    fn run_hooks(&mut self, core: &mut Core, allocator: &mut Allocator, workers: Workers) {
         for _ in 0..HOOK_ROUNDS {
             let mut quiet = true;
             for table in 0..core.tables.len() {
                 if core.tables[table].has_changes() {
                     quiet = false;
-                    self.queue(core, allocator, core.game.0.tables[table].run_hooks);
+                    self.queue(
+                        core,
+                        allocator,
+                        workers,
+                        core.game.0.tables[table].run_hooks,
+                    );
                 }
             }
             if quiet {

@@ -6,7 +6,8 @@ mod tests;
 use std::sync::Arc;
 
 use super::{Core, World};
-use crate::body::Mode;
+use crate::body::{Form, Mode};
+use crate::collision::{Contacts, Pairs};
 use crate::crowd::speed_limit;
 use crate::entity::{Alive, Allocator, Table};
 use crate::goals::{Aims, GoalId, Goals};
@@ -15,7 +16,10 @@ use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
 use crate::state::{DecodeError, Reader, Visitor, Writer};
-use crate::{Body, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2, limits};
+use crate::{
+    Body, Collider, Entity, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2,
+    limits,
+};
 
 /// What a snapshot must agree on with the world that it is restored into.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -34,6 +38,7 @@ struct Globals {
     allocator: Allocator,
     goals: Aims,
     paths: Ledger,
+    contacts: Pairs,
 }
 
 /// A world's state at one tick. It shares memory with the world until either changes, so taking one
@@ -137,6 +142,8 @@ impl World {
             schedule: _,
             orders: _,
             crowd: _,
+            monitor: _,
+            started: _,
         } = self;
         let Core {
             game,
@@ -149,6 +156,8 @@ impl World {
             space,
             goals,
             paths,
+            members: _,
+            contacts,
         } = core;
         let allocator = allocator.clone();
         Snapshot {
@@ -160,6 +169,7 @@ impl World {
                 allocator,
                 goals: goals.aims().clone(),
                 paths: paths.ledger(),
+                contacts: contacts.pairs(),
             },
             alive: alive.clone(),
             arenas: space
@@ -185,6 +195,7 @@ impl World {
         let hash = world.read(bytes)?;
         possible(world.hash == hash, "contents for its hash")?;
         runtime.enter(usize::MAX, |workers| world.resume(workers))?;
+        world.started = true;
         Ok(world)
     }
 
@@ -236,6 +247,7 @@ impl World {
             allocator,
             goals,
             paths,
+            contacts,
         } = Globals::read(reader)?;
         let next = allocator.next.min(limits::INDICES);
         core.alive = Store::read(reader, &|entity| entity.index < next)?;
@@ -246,13 +258,31 @@ impl World {
                 && core.space.get(body.entity).is_none()
                 && core.setup.map.contains(body.position)
                 && (Body::SMALLEST..=Body::LARGEST).contains(&body.radius);
-            fits.then(|| core.file_body(body))
+            fits.then(|| core.space.insert(body, core.kinds.of(&body).domain))
                 .ok_or_else(|| reader.error("a misplaced body"))
         })?;
         for (number, table) in core.tables.iter_mut().enumerate() {
             table.read(reader, &|entity| number > 0 && core.alive.contains(entity))?;
         }
         reader.finish()?;
+        possible(
+            core.colliders()
+                .iter()
+                .all(|(_, collider)| collider.check().is_ok()),
+            "colliders",
+        )?;
+        let is_static = |body: &&Body| core.kinds.of(body).domain == Domain::Static;
+        let mut unusual: Vec<Entity> = core
+            .space
+            .unordered()
+            .filter(is_static)
+            .map(Body::entity)
+            .collect();
+        unusual.extend(core.colliders().iter().map(|(entity, _)| entity));
+        unusual.sort_unstable();
+        unusual.dedup();
+        unusual.into_iter().for_each(|entity| core.announce(entity));
+        core.contacts = Contacts::restore(&contacts);
         core.goals = Goals::restore(goals, core.space.unordered());
         possible(core.paths.adopt(paths), "paths")?;
         self.rehash();
@@ -278,8 +308,9 @@ impl World {
         )?;
         possible(core.goals.is_sound(&core.setup.map), "goals")?;
         core.space.settle(workers);
-        core.paths
-            .resurvey(&core.setup.map, &core.space, &core.kinds, workers);
+        possible(core.contacts.is_sound(), "contacts")?;
+        core.settle_members();
+        core.resurvey(workers);
         possible(core.paths.resume(workers), "paths")
     }
 }
@@ -288,14 +319,19 @@ impl Core {
     fn is_sound(&self, body: &Body) -> bool {
         let traits = self.kinds.of(body);
         self.knows(body.kind, body.player)
+            && body.form
+                == self
+                    .colliders()
+                    .get(body.entity)
+                    .map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(
                 speed_limit(body, traits.step) + Fx::ratio(1, 32),
                 Vec2::ZERO,
             )
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
-                Mode::Resting => body.goal == GoalId::NONE,
-                Mode::Marching | Mode::Arrived => {
+                Mode::Resting | Mode::Inactive => body.goal == GoalId::NONE,
+                Mode::Direct | Mode::Routed | Mode::Arrived => {
                     traits.domain != Domain::Static && self.goals.is_open(body.goal)
                 }
             }

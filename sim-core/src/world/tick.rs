@@ -1,67 +1,98 @@
 //! The tick.
 
+use std::time::Duration;
+
 use super::{Input, World};
-use crate::Phase;
+use crate::diagnostics::{log_routine, log_slow};
 use crate::runtime::Workers;
-
-/// Is told when each phase begins and ends, so that a driver can time them with its own clock.
-pub trait Probe: Send {
-    /// A phase is about to run.
-    fn begin(&mut self, phase: Phase);
-    /// It has run and been flushed. The last includes the hash.
-    fn end(&mut self, phase: Phase);
-}
-
-struct Untimed;
-
-impl Probe for Untimed {
-    fn begin(&mut self, _phase: Phase) {}
-    fn end(&mut self, _phase: Phase) {}
-}
+use crate::{Diagnostics, Phase};
 
 impl World {
     /// Takes one step, with the script's orders for this tick and then these inputs.
     ///
     /// [`outcomes`](Self::outcomes) then tells which inputs applied.
     pub fn step(&mut self, inputs: &[Input<'_>]) {
-        self.step_probed(inputs, &mut Untimed);
-    }
-
-    /// The same, telling a probe about each phase.
-    pub fn step_probed(&mut self, inputs: &[Input<'_>], probe: &mut dyn Probe) {
         let runtime = self.runtime.clone();
         runtime.enter(self.core.alive.len(), |workers| {
-            self.run_tick(inputs, probe, workers)
+            self.run_tick(inputs, workers)
         });
+        self.report();
     }
 
-    fn run_tick(&mut self, inputs: &[Input<'_>], probe: &mut dyn Probe, workers: Workers) {
+    fn run_tick(&mut self, inputs: &[Input<'_>], workers: Workers) {
         self.core
             .tables
             .iter_mut()
             .for_each(|table| table.begin_tick());
+        self.core.contacts.news.clear();
         self.schedule.flush.errors.clear();
         for phase in Phase::ALL {
-            probe.begin(phase);
+            let began = self.runtime.now();
             match phase {
                 Phase::Early => self.apply_orders(inputs, workers),
-                Phase::Collision => self.crowd.step(&mut self.core, workers),
+                Phase::Collision => {
+                    self.crowd.step(&mut self.core, workers);
+                    self.deliver_contacts(workers);
+                }
                 _ => {}
             }
             self.schedule
                 .run(phase, &mut self.core, &mut self.allocator, workers);
             if phase == Phase::Cleanup {
-                self.log_errors();
                 self.core.tick = self.core.tick.after(1);
                 self.rehash();
             }
-            probe.end(phase);
+            self.monitor.phases[phase as usize] = self.runtime.now().saturating_sub(began);
         }
     }
 
-    pub(super) fn log_errors(&self) {
-        if let errors @ [first, ..] = self.command_errors() {
-            tracing::warn!(tick = self.tick().0, count = errors.len(), %first, "commands could not apply");
+    fn deliver_contacts(&mut self, workers: Workers) {
+        let core = &mut self.core;
+        core.members.follow(&core.space);
+        let mut contacts = std::mem::take(&mut core.contacts);
+        contacts.update(core.things(), &core.colliders(), &core.setup.map, workers);
+        core.contacts = contacts;
+        self.schedule
+            .run_alone(core, &mut self.allocator, workers, |context, commands| {
+                for &contact in context.contacts() {
+                    context
+                        .game()
+                        .0
+                        .on_contact
+                        .iter()
+                        .for_each(|callback| callback(context, commands, contact));
+                }
+            });
+        core.space.settle(workers);
+    }
+
+    /// Figures about the last step and the index, for finding out why a match is slow.
+    ///
+    /// They are also logged under `phalanx::diagnostics`: every 100 ticks for debugging, and as a
+    /// warning when a phase is slow.
+    pub fn diagnostics(&self) -> Diagnostics {
+        let mut index = self.core.space.figures();
+        index.body_bytes += self.crowd.body_bytes();
+        let (phases, command_errors) = (self.monitor.phases, self.monitor.command_errors);
+        Diagnostics {
+            tick: self.tick(),
+            phases,
+            crowd: self.crowd.figures,
+            index,
+            command_errors,
+        }
+    }
+
+    pub(super) fn report(&mut self) {
+        let (now, tuning) = (self.tick(), &self.runtime.tuning);
+        self.monitor.note_errors(&self.schedule.flush.errors, now);
+        let threshold = tuning
+            .slow
+            .unwrap_or(Duration::from_secs(1) / self.core.setup.tick_rate.into());
+        if let Some(phase) = self.monitor.slow_phase(threshold, now) {
+            log_slow(self.diagnostics(), phase);
+        } else if now.0.is_multiple_of(tuning.diagnostics_every) {
+            log_routine(|| self.diagnostics());
         }
     }
 }

@@ -44,7 +44,7 @@ fn a_lone_unit_finds_its_way_through_a_maze_of_narrow_doors() {
 #[test]
 fn units_reach_every_target_among_random_walls() {
     let wall = |x: u32, y: u32| {
-        x % 4 == 0
+        x.is_multiple_of(4)
             && y % 4 != 3
             && Random::new(1, Tick(x * 200 + y / 4), Entity::NONE, "").below(3) > 0
     };

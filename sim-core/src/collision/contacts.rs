@@ -1,0 +1,193 @@
+//! Finds what the reporting colliders touch, and tells that from what they touched a tick ago.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::{Collider, Outline, Part, Thing, Things};
+use crate::runtime::Workers;
+use crate::setup::{Domain, Map};
+use crate::state::hash_of;
+use crate::terrain::is_clear;
+use crate::{Entity, Fx, Rect, State, Store, Vec2};
+
+/// Things this near count as touching, since hard ones are kept just apart.
+const SKIN: Fx = Fx::ratio(1, 64);
+/// The reporters in one piece of parallel work.
+const SHARE: usize = 256;
+
+/// How a contact compares with the tick before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub enum Touch {
+    /// It is new.
+    Enter,
+    /// It goes on.
+    Stay,
+    /// It has ended: the two parted, or one was despawned, deactivated or lost its collider.
+    Leave,
+}
+
+/// What a reporting collider is told. If both report, each is told of the other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Contact {
+    /// The collider that reports. On leaving, it may be dead.
+    pub entity: Entity,
+    /// What it touches, or `None` for the map. On leaving, it may be dead.
+    pub other: Option<Entity>,
+    /// Whether this is new.
+    pub touch: Touch,
+}
+
+/// A reporter and what it touches.
+type Pair = (Entity, Option<Entity>);
+/// The contact set, sorted. It is state.
+pub(crate) type Pairs = Arc<[Pair]>;
+
+#[derive(Debug, Default)]
+pub(crate) struct Contacts {
+    pairs: Vec<Pair>,
+    hash: u64,
+    /// This step's, by reporter and then by what it touches.
+    pub news: Vec<Contact>,
+    /// By share.
+    found: Vec<Vec<Pair>>,
+    next: Vec<Pair>,
+}
+
+impl Contacts {
+    pub fn restore(pairs: &Pairs) -> Self {
+        let hash = pairs
+            .iter()
+            .fold(0_u64, |sum, pair| sum.wrapping_add(hash_of(0, pair)));
+        Self {
+            pairs: pairs.to_vec(),
+            hash,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.pairs.is_sorted_by(|a, b| a < b)
+    }
+
+    pub fn pairs(&self) -> Pairs {
+        self.pairs.as_slice().into()
+    }
+
+    pub fn hash(&self) -> u64 {
+        // Without `..`, so that a new field doesn't compile until it is hashed or called derived.
+        let Self {
+            pairs: _,
+            hash,
+            news: _,
+            found: _,
+            next: _,
+        } = self;
+        *hash
+    }
+
+    pub fn update(
+        &mut self,
+        things: Things<'_>,
+        colliders: &Store<Collider>,
+        map: &Map,
+        workers: Workers,
+    ) {
+        let reporters = &things.members.reporters;
+        let shares = reporters.len().div_ceil(SHARE);
+        self.found
+            .resize_with(self.found.len().max(shares), Vec::new);
+        workers.each(&mut self.found[..shares], |share, found| {
+            for &entity in reporters[share * SHARE..].iter().take(SHARE) {
+                find(entity, things, colliders, map, found);
+            }
+        });
+        self.next.clear();
+        self.found
+            .iter_mut()
+            .for_each(|found| self.next.append(found));
+        workers.sort(&mut self.next);
+        self.compare();
+        self.pairs.clone_from(&self.next);
+    }
+
+    /// Walks the old and the new set together.
+    fn compare(&mut self) {
+        let (mut old, mut new) = (self.pairs.iter().peekable(), self.next.iter().peekable());
+        loop {
+            let order = match (old.peek(), new.peek()) {
+                (Some(old), Some(new)) => old.cmp(new),
+                (Some(_), None) => Ordering::Less,
+                (None, _) => Ordering::Greater,
+            };
+            let (touch, pair) = match order {
+                Ordering::Less => (Touch::Leave, old.next()),
+                Ordering::Equal => (Touch::Stay, old.next().and(new.next())),
+                Ordering::Greater => (Touch::Enter, new.next()),
+            };
+            let Some(pair) = pair else { return };
+            match touch {
+                Touch::Enter => self.hash = self.hash.wrapping_add(hash_of(0, pair)),
+                Touch::Leave => self.hash = self.hash.wrapping_sub(hash_of(0, pair)),
+                Touch::Stay => {}
+            }
+            self.news.push(Contact {
+                entity: pair.0,
+                other: pair.1,
+                touch,
+            });
+        }
+    }
+}
+
+/// Of two that both report, the lower finds the pair for both.
+fn find(
+    entity: Entity,
+    things: Things<'_>,
+    colliders: &Store<Collider>,
+    map: &Map,
+    found: &mut Vec<Pair>,
+) {
+    let (body, collider) = things
+        .space
+        .get(entity)
+        .zip(colliders.get(entity))
+        .expect("a reporter has both");
+    let (traits, outline) = (things.kinds.of(body), Outline::of(body, &collider.shapes));
+    let filter = collider.layers.unwrap_or(traits.filter);
+    let parts = || {
+        outline.parts().map(|part| Part {
+            radius: part.radius + SKIN,
+            ..part
+        })
+    };
+    things.each(
+        things.kinds.domains_on(filter.mask),
+        outline.bounds().grown(SKIN),
+        |other: Thing<'_>| {
+            let id = other.body.entity;
+            if id == entity || !filter.collides(other.filter) {
+                return;
+            }
+            let reports = colliders.get(id).is_some_and(|collider| collider.reports);
+            if (!reports || entity < id) && parts().any(|part| other.outline.meets(part)) {
+                found.push((entity, Some(id)));
+                found.extend(reports.then_some((id, Some(entity))));
+            }
+        },
+    );
+    if collider.map && traits.domain != Domain::Air && parts().any(|part| meets_wall(map, part)) {
+        found.push((entity, None));
+    }
+}
+
+fn meets_wall(map: &Map, part: Part) -> bool {
+    let bounds = part.bounds();
+    let row_meets = |row: i32| {
+        let top = map.corner_of((0, row)).y;
+        let line = |(left, right)| Rect::between(Vec2::new(left, top), Vec2::new(right, top));
+        part.span(top, top + map.tile_size())
+            .is_some_and(|span| !is_clear(map, line(span)))
+    };
+    !is_clear(map, bounds) && (map.line_at(bounds.min.y)..=map.line_at(bounds.max.y)).any(row_meets)
+}

@@ -1,0 +1,114 @@
+//! A bounding-volume tree over the colliders that have outlines of their own.
+//!
+//! A grid has no good cell size for a knot of long and short shapes; halving at the median does.
+
+use std::ops::Range;
+
+use super::{Collider, Outline, Thing};
+use crate::setup::Filter;
+use crate::{Body, Rect};
+
+/// The most members in a leaf.
+const LEAF: usize = 6;
+
+/// A body with its collider, as they were when the tree was built.
+#[derive(Clone, Debug)]
+pub(crate) struct Member {
+    pub body: Body,
+    pub collider: Collider,
+    pub filter: Filter,
+    pub bounds: Rect,
+}
+
+impl Member {
+    pub fn outline(&self) -> Outline<'_> {
+        Outline::of(&self.body, &self.collider.shapes)
+    }
+
+    pub fn thing(&self) -> Thing<'_> {
+        Thing {
+            body: &self.body,
+            outline: self.outline(),
+            filter: self.filter,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tree {
+    pub members: Vec<Member>,
+    /// Each member's bounds and index, in the order of the leaves.
+    leaves: Vec<(Rect, u32)>,
+    /// Node 1 is the root, and node `n` has the halves `2n` and `2n + 1`.
+    nodes: Vec<Rect>,
+}
+
+impl Tree {
+    pub fn build(&mut self) {
+        self.leaves.clear();
+        self.leaves.extend(
+            self.members
+                .iter()
+                .zip(0..)
+                .map(|(member, index)| (member.bounds, index)),
+        );
+        self.nodes.resize(
+            2 * self.leaves.len().div_ceil(LEAF).next_power_of_two(),
+            Rect::EMPTY,
+        );
+        split(&mut self.leaves, &mut self.nodes, 1);
+    }
+
+    /// Calls `each` with every member whose bounds meet the area, in an order that must never show.
+    #[inline]
+    pub fn each<'a>(&'a self, area: Rect, each: &mut impl FnMut(&'a Member)) {
+        if !self.leaves.is_empty() {
+            self.descend(1, 0..self.leaves.len(), area, each);
+        }
+    }
+
+    fn descend<'a>(
+        &'a self,
+        node: usize,
+        leaves: Range<usize>,
+        area: Rect,
+        each: &mut impl FnMut(&'a Member),
+    ) {
+        if !self.nodes[node].meets(area) {
+            return;
+        }
+        if leaves.len() <= LEAF {
+            let met = self.leaves[leaves].iter().filter(|leaf| leaf.0.meets(area));
+            met.for_each(|leaf| each(&self.members[leaf.1 as usize]));
+        } else {
+            let middle = leaves.start + leaves.len() / 2;
+            self.descend(2 * node, leaves.start..middle, area, each);
+            self.descend(2 * node + 1, middle..leaves.end, area, each);
+        }
+    }
+}
+
+fn split(leaves: &mut [(Rect, u32)], nodes: &mut [Rect], node: usize) {
+    let centre = |rect: Rect| rect.min / 2 + rect.max / 2;
+    let (mut bounds, mut centres) = (Rect::EMPTY, Rect::EMPTY);
+    for &(leaf, _) in leaves.iter() {
+        (bounds, centres) = (
+            bounds.union(leaf),
+            centres.union(Rect {
+                min: centre(leaf),
+                max: centre(leaf),
+            }),
+        );
+    }
+    nodes[node] = bounds;
+    if leaves.len() > LEAF {
+        let (middle, size) = (leaves.len() / 2, centres.max - centres.min);
+        let axis = usize::from(size.y > size.x);
+        leaves.select_nth_unstable_by_key(middle, |leaf| {
+            leaf.0.min.wide()[axis] + leaf.0.max.wide()[axis]
+        });
+        let (low, high) = leaves.split_at_mut(middle);
+        split(low, nodes, 2 * node);
+        split(high, nodes, 2 * node + 1);
+    }
+}

@@ -1,0 +1,105 @@
+//! Spreads one system's work over the threads, without letting that show.
+//!
+//! The entities are cut into lanes by their indices alone. Each lane has its own buffer, and the
+//! flush reads the lanes in order, so commands apply as if one loop had given them.
+
+use std::ops::Range;
+
+use super::{Buffer, Commands, Op};
+use crate::{Body, Context, Entity, State, Store};
+
+/// The most lanes. It bounds the threads that one system can use.
+pub(super) const LANES: usize = 64;
+/// The fewest indices in a lane: a whole number of the stores' pages.
+const SHORTEST: usize = 512;
+
+/// The indices in a lane, when all lie below a bound.
+fn lane_length(bound: usize) -> usize {
+    bound
+        .div_ceil(LANES)
+        .next_multiple_of(SHORTEST)
+        .max(SHORTEST)
+}
+
+impl Commands<'_> {
+    /// Calls `work` for every component of a store, in parallel.
+    ///
+    /// The commands apply in the order of the entities, and `spawn` gives provisional ids there in any phase.
+    ///
+    /// ```
+    /// use phalanx_sim::{Commands, Context, State, Tick};
+    ///
+    /// #[derive(Clone, State)]
+    /// struct Fuse(Tick);
+    ///
+    /// fn burn(context: &Context<'_>, commands: &mut Commands<'_>) {
+    ///     commands.for_each(&context.read::<Fuse>(), |commands, entity, fuse| {
+    ///         if fuse.0 <= context.tick() {
+    ///             commands.despawn(entity);
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn for_each<T: State>(
+        &mut self,
+        store: &Store<T>,
+        work: impl Fn(&mut Commands<'_>, Entity, &T) + Sync,
+    ) {
+        self.fork_ranges(store.bound(), |commands, indices| {
+            store
+                .range(indices)
+                .for_each(|(entity, value)| work(commands, entity, value));
+        });
+    }
+
+    /// The same for every body, active or not.
+    pub fn for_each_body(
+        &mut self,
+        context: &Context<'_>,
+        work: impl Fn(&mut Commands<'_>, &Body) + Sync,
+    ) {
+        let space = &context.core.space;
+        self.fork_ranges(context.core.alive.bound(), |commands, indices| {
+            space.range(indices).for_each(|body| work(commands, body));
+        });
+    }
+
+    /// The same, with each component to change. All of them are hashed again, so for a few it is
+    /// cheaper to use [`Store::get_mut`].
+    pub fn for_each_mut<T: State>(
+        &mut self,
+        store: &mut Store<T>,
+        work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
+    ) {
+        let length = lane_length(store.bound());
+        let (rules, workers, (count, mut parts)) =
+            (self.rules, self.workers, store.parts_mut(length));
+        let mut parts: [_; LANES] = std::array::from_fn(|_| parts.next());
+        let Some(lanes) = self.buffer.fork(rules, count) else {
+            return parts
+                .iter_mut()
+                .flatten()
+                .for_each(|part| part.each(|entity, value| work(self, entity, value)));
+        };
+        workers.zip(lanes, &mut parts[..count], |lane, part| {
+            let commands = &mut Commands::new(rules, lane, None, workers);
+            part.iter_mut()
+                .for_each(|part| part.each(|entity, value| work(commands, entity, value)));
+            lane.ops.push(Op::Join);
+        });
+    }
+
+    fn fork_ranges(&mut self, bound: usize, work: impl Fn(&mut Commands<'_>, Range<usize>) + Sync) {
+        let (rules, workers, length) = (self.rules, self.workers, lane_length(bound));
+        let Some(lanes) = self.buffer.fork(rules, bound.div_ceil(length)) else {
+            return work(self, 0..bound);
+        };
+        workers.each(lanes, |number, lane: &mut Buffer| {
+            work(
+                &mut Commands::new(rules, lane, None, workers),
+                number * length..(number + 1) * length,
+            );
+            lane.ops.push(Op::Join);
+        });
+    }
+}

@@ -1,0 +1,46 @@
+//! Measures the index, for diagnostics.
+
+use super::Space;
+use crate::IndexFigures;
+
+/// The memory that a list has taken.
+#[expect(clippy::ptr_arg, reason = "a slice has no capacity")]
+pub(crate) fn bytes_of<T>(list: &Vec<T>) -> u64 {
+    (list.capacity() * size_of::<T>()) as u64
+}
+
+impl Space {
+    pub fn figures(&self) -> IndexFigures {
+        let directories: u64 = self
+            .tiers
+            .iter()
+            .map(|tier| bytes_of(&tier.directory))
+            .sum();
+        let index_bytes = directories + bytes_of(&self.places) + bytes_of(&self.regions);
+        let mut figures = IndexFigures {
+            index_bytes,
+            ..IndexFigures::default()
+        };
+        for region in &self.regions {
+            figures.rebuilds += region.rebuilds;
+            figures.body_bytes += bytes_of(&region.arena.bodies);
+            figures.index_bytes += region.index_bytes();
+            if region.len() > 0 {
+                let counts = || {
+                    region
+                        .arena
+                        .cells
+                        .iter()
+                        .map(|cell| cell.slots().len() as u64)
+                };
+                figures.regions += 1;
+                figures.awake_regions += u64::from(region.awake);
+                figures.occupied_cells += counts().filter(|&count| count > 0).count() as u64;
+                figures.fullest_cell = counts().fold(figures.fullest_cell, u64::max);
+                figures.bodies += region.len() as u64;
+                figures.slots += region.arena.bodies.len() as u64;
+            }
+        }
+        figures
+    }
+}

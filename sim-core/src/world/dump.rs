@@ -1,0 +1,74 @@
+//! The state as records for people and outside programs.
+
+use super::World;
+use crate::game::Role;
+use crate::state::Value;
+use crate::{Entity, KindId};
+
+impl World {
+    /// A record for each unit: `tick`, `id`, `player`, `kind`, `x`, `y`, `radius`, and each of its components.
+    pub fn dump(&self) -> impl Iterator<Item = Value> {
+        self.bodies().map(|body| self.record(body.entity))
+    }
+
+    /// The registered state that [`dump`](Self::dump) leaves out: a record for each entity that is no
+    /// unit, with its components, and then one with `tick` and every resource.
+    pub fn dump_rest(&self) -> impl Iterator<Item = Value> {
+        let core = &self.core;
+        let is_unit = |entity| {
+            core.space
+                .get(entity)
+                .is_some_and(|body| body.kind != KindId::OBSTACLE)
+        };
+        let entities = core
+            .alive
+            .iter()
+            .map(|(entity, _)| entity)
+            .filter(move |&entity| !is_unit(entity));
+        let resources = self.values(Role::Resource, Entity::NONE);
+        let resources = Value::Record(
+            [("tick", Value::of(&core.tick))]
+                .into_iter()
+                .chain(resources)
+                .collect(),
+        );
+        entities
+            .map(|entity| self.record(entity))
+            .chain([resources])
+    }
+
+    fn record(&self, entity: Entity) -> Value {
+        let mut fields = vec![
+            ("tick", Value::of(&self.core.tick)),
+            ("id", Value::of(&entity)),
+        ];
+        if let Some(body) = self.core.space.get(entity) {
+            let kind = self.core.setup.kinds.get(usize::from(body.kind.0));
+            fields.extend([
+                ("player", Value::of(&body.player)),
+                (
+                    "kind",
+                    Value::Text(kind.map_or("obstacle", |kind| &kind.name).into()),
+                ),
+                ("x", Value::Fixed(body.position.x)),
+                ("y", Value::Fixed(body.position.y)),
+                ("radius", Value::Fixed(body.radius)),
+            ]);
+            fields.extend((!body.is_active()).then_some(("active", Value::Boolean(false))));
+        }
+        fields.extend(self.values(Role::Component, entity));
+        Value::Record(fields)
+    }
+
+    fn values(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
+        let tables = self
+            .core
+            .game
+            .0
+            .tables
+            .iter()
+            .zip(&self.core.tables)
+            .filter(move |(known, _)| known.role == role);
+        tables.filter_map(move |(known, table)| Some((known.name, table.value_of(entity)?)))
+    }
+}
