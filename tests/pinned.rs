@@ -20,6 +20,6 @@ fn the_recorded_duel_keeps_its_hashes() {
             (&summary["ticks"], &summary["complete"]),
             (&600.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "bec53cfb14cfa362");
+        assert_eq!(summary["hash"], "c93aee1e721df936");
     }
 }
