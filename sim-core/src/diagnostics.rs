@@ -75,6 +75,8 @@ pub struct Diagnostics {
     pub tick: Tick,
     /// The time of each [`Phase`] in the last step; zero unless the runtime has a clock.
     pub phases: [Duration; 5],
+    /// The part of [`Phase::Collision`] that went into updating the index.
+    pub index_update: Duration,
     /// The last crowd step.
     pub crowd: CrowdFigures,
     /// The index.
@@ -95,7 +97,7 @@ impl std::fmt::Display for Ratio {
 
 macro_rules! log {
     ($level:ident, $figures:expr, $($message:tt)*) => {{
-        let Diagnostics { tick, phases, crowd, index, command_errors } = $figures;
+        let Diagnostics { tick, phases, index_update, crowd, index, command_errors } = $figures;
         let [early, script, collision, late, cleanup] = phases.map(|time| time.as_micros() as u64);
         tracing::$level!(
             target: TARGET,
@@ -105,6 +107,7 @@ macro_rules! log {
             collision_us = collision,
             late_us = late,
             cleanup_us = cleanup,
+            index_update_us = index_update.as_micros() as u64,
             awake_units = crowd.awake_units,
             neighbours = %Ratio(crowd.neighbours, crowd.awake_units),
             most_neighbours = crowd.most_neighbours,

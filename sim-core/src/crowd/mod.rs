@@ -19,6 +19,7 @@ mod way;
 mod window;
 
 use std::sync::{Mutex, PoisonError, RwLockReadGuard};
+use std::time::Duration;
 
 pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
@@ -94,7 +95,8 @@ fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
 /// The step's working memory. None of it is state.
 #[derive(Debug)]
 pub(crate) struct Crowd {
-    kernel: Kernel,
+    runtime: Runtime,
+    pub index_update: Duration,
     pub figures: CrowdFigures,
     /// By region.
     outcomes: Vec<Mutex<Outcome>>,
@@ -108,7 +110,8 @@ impl Crowd {
     pub fn new(runtime: &Runtime) -> Self {
         let scratches = (0..runtime.threads()).map(|_| Mutex::default()).collect();
         Self {
-            kernel: runtime.kernel(),
+            runtime: runtime.clone(),
+            index_update: Duration::ZERO,
             figures: CrowdFigures::default(),
             outcomes: Vec::new(),
             awake: Vec::new(),
@@ -137,7 +140,7 @@ impl Crowd {
                 &mut *lock(&self.scratches[workers.index()]),
                 &mut *lock(&self.outcomes[number]),
             );
-            self.kernel.run(RegionStep {
+            self.runtime.kernel().run(RegionStep {
                 scene,
                 number,
                 scratch,
@@ -147,11 +150,13 @@ impl Crowd {
             outcome.reports.requests.dedup();
         });
         drop(seen);
+        let began = self.runtime.now();
         core.space.commit(
             &mut self.outcomes,
             |outcome| &mut own(outcome).moves,
             workers,
         );
+        self.index_update = self.runtime.now().saturating_sub(began);
 
         self.requests.clear();
         self.figures = CrowdFigures::default();

@@ -8,9 +8,13 @@ use super::solids::Solids;
 use super::{Kernel, Reports};
 use crate::body::Form;
 use crate::collision::{Outline, Thing};
+use crate::runtime::Workers;
 use crate::setup::{Domain, Filter, Kind, Layers};
 use crate::support::{Scene, cents, runtime};
-use crate::{Body, Fx, PlayerId, Rect, Runtime, Vec2, World};
+use crate::{
+    Body, Collider, Commands, Context, Entity, Fx, Phase, PlayerId, Rect, Runtime, Shape, System,
+    Vec2, World,
+};
 
 impl Solids for Vec<Thing<'_>> {
     fn each(&self, _area: Rect, each: &mut dyn FnMut(Thing<'_>)) {
@@ -66,19 +70,66 @@ fn step(world: &World) -> Vec<Body> {
     all.iter().map(step_one).collect()
 }
 
-fn check(scene: &Scene, runtime: &Runtime, ticks: u32) -> Result<(), TestCaseError> {
-    let mut world = scene.world_on(runtime);
+fn check(
+    scene: &Scene,
+    runtime: &Runtime,
+    ticks: u32,
+    meddling: bool,
+) -> Result<(), TestCaseError> {
+    let show = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        context.bodies().for_each(|body| commands.emit(*body))
+    };
+    let game =
+        Scene::game()
+            .event::<Body>("stepped")
+            .system(System::new("show", Phase::Late, show));
+    let game = if meddling {
+        game.system(System::new("meddle", Phase::Cleanup, meddle))
+    } else {
+        game
+    };
+    let mut world = Scene {
+        game: game.build().unwrap(),
+        ..scene.clone()
+    }
+    .world_on(runtime);
     // The first step gives the orders.
     world.step(&[]);
     for tick in 1..ticks {
+        world.core.resurvey(Workers::ALONE);
         let expected = step(&world);
         world.step(&[]);
-        prop_assert_eq!(world.core.space.ordered().count(), expected.len());
-        for (found, expected) in world.core.space.ordered().zip(&expected) {
+        let found = world.view().events::<Body>();
+        prop_assert_eq!(found.len(), expected.len());
+        for (found, expected) in found.iter().zip(&expected) {
             prop_assert_eq!(found, expected, "at tick {}", tick);
         }
     }
     Ok(())
+}
+
+/// Now and then changes a unit's outline, place or presence.
+fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let mut random = context.random(Entity::NONE, "meddle");
+    let Some(entity) = context
+        .bodies()
+        .map(Body::entity)
+        .nth(random.below(200) as usize)
+    else {
+        return;
+    };
+    let (offset, size) = (
+        random.in_disc(Fx::int(9)),
+        Vec2::int(1 + random.below(20) as i32, 2),
+    );
+    match random.below(7) {
+        0 => commands.add(entity, (Collider::of([Shape::Rect { offset, size }]),)),
+        1 => commands.add(entity, (Collider::default().sensor(),)),
+        2 => commands.remove::<(Collider,)>(entity),
+        3 => commands.place(entity, Vec2::int(64, 64) + offset),
+        4 => commands.despawn(entity),
+        choice => commands.set_active(entity, choice == 5),
+    }
 }
 
 fn any_kind() -> impl Strategy<Value = Kind> {
@@ -175,9 +226,9 @@ proptest! {
     #![proptest_config(ProptestConfig::with_cases(200))]
 
     #[test]
-    fn the_step_equals_brute_force(scene in any_scene(), runtime in any_runtime()) {
+    fn the_step_equals_brute_force(scene in any_scene(), runtime in any_runtime(), meddling: bool) {
         prop_assume!(World::new(&scene.game, scene.setup.clone().into(), &Runtime::default()).is_ok());
-        check(&scene, &runtime, 40)?;
+        check(&scene, &runtime, 40, meddling)?;
     }
 }
 
@@ -193,7 +244,7 @@ fn every_kernel_equals_brute_force_in_a_stack_at_full_speed() {
         .spawn(100, Vec2::int(41, 64), Some(Vec2::int(139, 139)))
         .spread = Some(Fx::ZERO);
     for kernel in Kernel::available() {
-        check(&scene, &runtime(1, kernel, &[]), 12).unwrap();
+        check(&scene, &runtime(1, kernel, &[]), 12, false).unwrap();
     }
 }
 
@@ -203,5 +254,5 @@ fn sleeping_regions_equal_brute_force_while_a_group_walks_through_them() {
     scene.obstacle(Vec2::int(100, 70), Fx::int(5));
     scene.spawn(150, Vec2::int(128, 64), None);
     scene.spawn(30, Vec2::int(60, 64), Some(Vec2::int(150, 64)));
-    check(&scene, &Runtime::default(), 700).unwrap();
+    check(&scene, &Runtime::default(), 700, false).unwrap();
 }

@@ -4,7 +4,6 @@ use super::Space;
 use crate::IndexFigures;
 
 /// The memory that a list has taken.
-#[expect(clippy::ptr_arg, reason = "a slice has no capacity")]
 pub(crate) fn bytes_of<T>(list: &Vec<T>) -> u64 {
     (list.capacity() * size_of::<T>()) as u64
 }

@@ -77,6 +77,7 @@ impl World {
         Diagnostics {
             tick: self.tick(),
             phases,
+            index_update: self.crowd.index_update,
             crowd: self.crowd.figures,
             index,
             command_errors,

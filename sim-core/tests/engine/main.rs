@@ -1,10 +1,14 @@
 //! The engine through its public API.
 
+mod colliders;
 mod commands;
 mod determinism;
+mod diagnostics;
 mod measure;
 mod movement;
+mod parallel;
 mod paths;
+mod queries;
 mod spawns;
 #[path = "../support/mod.rs"]
 mod support;

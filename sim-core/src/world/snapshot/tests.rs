@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::setup::Filter;
 use crate::support::{Scene, runtime};
-use crate::{Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, System, Unit};
+use crate::{Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System, Unit};
 
 #[derive(Clone, Debug, State)]
 struct Lamp {
@@ -29,7 +30,16 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
         until: now.after(2 + random.below(4)),
         lit_by: Some(Entity::first(0)),
     };
-    let unit = commands.spawn((lamp, Unit::new(KindId(0), PlayerId(1), at)));
+    let (offset, radius) = (Vec2::int(1, 0), Fx::int(9));
+    let mut collider = Collider::of([
+        Shape::Circle { offset, radius },
+        Shape::Rect {
+            offset,
+            size: Vec2::int(1, 2),
+        },
+    ]);
+    collider = collider.sensor().without_map().with_layers(Filter::GROUND);
+    let unit = commands.spawn((lamp, Unit::new(KindId(0), PlayerId(1), at), collider));
     commands.move_to(unit, at + Vec2::int(0, 1));
     context.resource_mut::<Score>().0 = vec![now.0];
 }
@@ -180,10 +190,15 @@ fn changing_any_field_of_the_state_changes_the_hash() {
         }
     }
     // No snapshot can be read with one of these changed alone: other parts name the same entity,
-    // and a marker has one value.
+    // a marker has one value, and another shape has other fields.
     assert_eq!(
         locked,
-        ["alive.#.entity", "alive.#.value", "bodies.#.entity"]
+        [
+            "alive.#.entity",
+            "alive.#.value",
+            "bodies.#.entity",
+            "collider.#.value.shapes.#"
+        ]
     );
     assert!(fields.count() > 40);
 }

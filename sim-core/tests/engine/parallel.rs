@@ -1,0 +1,204 @@
+//! Systems and their lanes run at once, and it never shows.
+
+use std::sync::{Condvar, Mutex, mpsc};
+use std::time::Duration;
+
+use phalanx_sim::*;
+
+use crate::support::{Scene, runtime};
+
+#[derive(Clone, Copy, Debug, PartialEq, State)]
+struct Cell {
+    age: u32,
+    child: Option<Entity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, State)]
+struct Parent(Entity);
+
+#[derive(Clone, Copy, Debug, PartialEq, State)]
+struct Born(Entity);
+
+fn divide(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let before = commands.spawn(());
+    commands.for_each_mut(&mut context.write::<Cell>(), |commands, entity, cell| {
+        cell.age += 1;
+        if context.random(entity, "divide").below(4) == 0 {
+            let child = commands.spawn((
+                Cell {
+                    age: 0,
+                    child: None,
+                },
+                Parent(entity),
+            ));
+            // Even what a provisional id happens to be is the same on any runtime.
+            cell.age += context.random(child, "luck").below(2);
+            cell.child = Some(child);
+            commands.emit(Born(child));
+        }
+    });
+    commands.despawn(before);
+}
+
+fn age(context: &Context<'_>, commands: &mut Commands<'_>) {
+    commands.for_each(&context.read::<Cell>(), |commands, entity, cell| {
+        if cell.age > 5 {
+            commands.despawn(entity);
+        }
+    });
+}
+
+fn litter(context: &Context<'_>, commands: &mut Commands<'_>) {
+    commands.for_each_body(context, |commands, body| {
+        if context.random(body.entity(), "litter").below(40) == 0 {
+            commands.spawn((Cell {
+                age: 0,
+                child: None,
+            },));
+        }
+    });
+}
+
+fn colony(phase: Phase) -> Scene {
+    let mut scene = Scene::new(100, 100, |_, _| false);
+    scene.spawn(3000, Vec2::int(50, 50), None);
+    scene.setup.max_entities = 4500;
+    let game = Scene::game()
+        .component::<Cell>("cell")
+        .component::<Parent>("parent")
+        .event::<Born>("born");
+    let game = game
+        .system(System::new("divide", phase, divide).writes::<Cell>())
+        .system(System::new("litter", phase, litter));
+    scene.game = game
+        .system(System::new("age", Phase::Cleanup, age).reads::<Cell>())
+        .build()
+        .unwrap();
+    scene
+}
+
+#[test]
+fn parallel_producers_get_the_same_ids_and_events_on_any_thread_count() {
+    for scene in [Phase::Late, Phase::Script].map(colony) {
+        let mut worlds =
+            [1, 2, 7].map(|threads| scene.world_on(&runtime(threads, Kernel::Auto, &[])));
+        for tick in 0..40 {
+            if tick == 25 {
+                let bytes = worlds[2].snapshot().encode();
+                worlds[2] = World::restore(
+                    &scene.game,
+                    worlds[0].setup().clone(),
+                    &Runtime::default(),
+                    &bytes,
+                )
+                .unwrap();
+            }
+            worlds.iter_mut().for_each(|world| world.step(&[]));
+            let [a, b, c] = worlds.each_ref().map(|world| {
+                (
+                    world.hash(),
+                    world.view().events::<Born>(),
+                    world.command_errors(),
+                )
+            });
+            assert!(a == b && a == c, "tick {tick}");
+        }
+        assert!(
+            worlds[0]
+                .command_errors()
+                .contains(&CommandError::Full(4500))
+        );
+    }
+}
+
+#[test]
+fn a_lanes_spawns_are_linked_and_come_in_the_order_of_their_producers() {
+    let mut world = colony(Phase::Late).world_on(&runtime(3, Kernel::Auto, &[]));
+    (0..4).for_each(|_| world.step(&[]));
+    let view = world.view();
+    let (cells, parents) = (view.read::<Cell>(), view.read::<Parent>());
+    let born: Vec<_> = view
+        .events::<Born>()
+        .iter()
+        .map(|born| (parents.get(born.0).unwrap().0, born.0))
+        .collect();
+    assert!(born.len() > 30 && born.is_sorted_by_key(|(parent, _)| parent.id() as u32));
+    let linked = born
+        .iter()
+        .filter_map(|&(parent, child)| Some(cells.get(parent)?.child == Some(child)));
+    assert!(linked.clone().count() > 30 && { linked }.all(|is| is));
+}
+
+#[test]
+fn systems_that_share_nothing_run_at_once_and_others_in_order() {
+    static INSIDE: (Mutex<u32>, Condvar) = (Mutex::new(0), Condvar::new());
+    fn meet(_: &Context<'_>, _: &mut Commands<'_>) {
+        let mut inside = INSIDE.0.lock().unwrap();
+        *inside += 1;
+        INSIDE.1.notify_all();
+        let waited = INSIDE
+            .1
+            .wait_timeout_while(inside, Duration::from_secs(60), |inside| *inside < 2)
+            .unwrap();
+        assert!(
+            !waited.1.timed_out(),
+            "the other system never ran beside this one"
+        );
+    }
+    let mut scene = Scene::new(10, 10, |_, _| false);
+    let game = Scene::game().resource::<Tick>("a").resource::<KindId>("b");
+    let game = game.system(System::new("a", Phase::Late, meet).writes::<Tick>());
+    let game = game.system(System::new("b", Phase::Late, meet).writes::<KindId>());
+    let after = |context: &Context<'_>, _: &mut Commands<'_>| {
+        context.resource_mut::<Tick>().0 = *INSIDE.0.lock().unwrap()
+    };
+    scene.game = game
+        .system(System::new("after", Phase::Late, after).writes::<Tick>())
+        .build()
+        .unwrap();
+    let mut world = scene.world_on(&runtime(2, Kernel::Auto, &[]));
+    world.step(&[]);
+    assert_eq!(
+        world.dump_rest().last().unwrap().to_string(),
+        r#"{"tick":1,"a":2,"b":0}"#
+    );
+}
+
+#[test]
+fn set_up_runs_once_in_a_match_and_tear_down_when_a_world_is_dropped() {
+    static LAST: Mutex<Option<mpsc::Sender<usize>>> = Mutex::new(None);
+    let (sender, counts) = mpsc::channel();
+    *LAST.lock().unwrap() = Some(sender);
+    let system = System::new("seed", Phase::Early, |_, _| {})
+        .set_up(|_, commands| _ = commands.spawn((Parent(Entity::NONE),)))
+        .tear_down(|context| {
+            LAST.lock()
+                .unwrap()
+                .as_ref()
+                .unwrap()
+                .send(context.read::<Parent>().len())
+                .unwrap()
+        });
+    let mut scene = Scene::new(10, 10, |_, _| false);
+    scene.game = Scene::game()
+        .component::<Parent>("parent")
+        .system(system)
+        .build()
+        .unwrap();
+    let world = scene.world();
+    assert_eq!(
+        world.dump_rest().next().unwrap().to_string(),
+        r#"{"tick":0,"id":0,"parent":4294967295}"#
+    );
+    let restore = |bytes: &[u8]| {
+        World::restore(
+            &scene.game,
+            world.setup().clone(),
+            &Runtime::default(),
+            bytes,
+        )
+    };
+    assert!(restore(&[]).is_err() && counts.try_recv().is_err());
+    drop(restore(&world.snapshot().encode()));
+    assert_eq!(counts.try_iter().collect::<Vec<_>>(), [1]);
+}
