@@ -196,3 +196,52 @@ fn logs_follow_rust_log_and_can_be_json() {
             .contains("nowhere")
     );
 }
+
+#[test]
+fn diagnostics_are_logged_every_hundred_ticks_and_at_most_that_often_for_slow_phases() {
+    let sandbox = Sandbox::new();
+    let ticks_of = |setting: &str, level: &str| -> Vec<u64> {
+        let arguments = [
+            "run",
+            "duel",
+            "--ticks",
+            "250",
+            "--log-format",
+            "json",
+            "--set",
+            setting,
+        ];
+        let exit = sandbox
+            .start_with(&arguments, &[("RUST_LOG", "phalanx::diagnostics=debug")])
+            .wait();
+        let lines = support::json_lines(&exit.log);
+        let lines = lines
+            .iter()
+            .filter(|line| line["level"] == level)
+            .map(|line| line.get("fields").unwrap_or(line));
+        let lines = lines.inspect(|line| assert!(line["index_bytes"].as_u64() > Some(0), "{line}"));
+        lines.map(|line| line["tick"].as_u64().unwrap()).collect()
+    };
+    assert_eq!(
+        ticks_of("diagnostics.slow_ms=1000000", "DEBUG"),
+        [0, 100, 200]
+    );
+    assert_eq!(ticks_of("diagnostics.slow_ms=0", "WARN"), [1, 101, 201]);
+}
+
+#[test]
+fn dump_all_adds_obstacles_and_resources() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rock.ron",
+        "(map: Open(width: 9, height: 9), obstacles: [(at: (4, 4), radius: 2)])",
+    );
+    sandbox
+        .run("run rock.ron --ticks 0 --dump all --dump-all")
+        .summary(0);
+    let records = sandbox.dump("all");
+    assert_eq!(
+        (&records[0]["kind"], &records[1]),
+        (&"obstacle".into(), &serde_json::json!({"tick": 0}))
+    );
+}

@@ -219,7 +219,12 @@ impl Body {
     /// The square around its disc.
     #[inline(always)]
     pub fn bounds(&self) -> Rect {
-        Rect::around(self.position, self.radius)
+        // The limits keep it in range, so it needn't saturate.
+        let ([x, y], radius) = (self.position.wide(), self.radius.wide());
+        Rect {
+            min: Vec2::narrow([x - radius, y - radius]),
+            max: Vec2::narrow([x + radius, y + radius]),
+        }
     }
 
     /// Its part of the state hash.

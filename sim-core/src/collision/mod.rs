@@ -15,7 +15,7 @@ use tree::{Member, Tree};
 use crate::body::Form;
 use crate::kinds::Kinds;
 use crate::setup::{Domain, Filter, Layers};
-use crate::space::{Space, tiers_of};
+use crate::space::{Space, Which, tiers_of};
 use crate::{Body, Entity, Fx, Rect, Store};
 
 /// The active bodies that have colliders. It follows from the state, and is told of each change.
@@ -142,11 +142,10 @@ impl<'a> Things<'a> {
         mut each: impl FnMut(Thing<'a>),
     ) {
         for domain in domains {
-            self.space.bodies_in(tiers_of(domain), area, |body| {
-                if body.is_plain() {
-                    each(self.disc(body));
-                }
-            });
+            self.space
+                .bodies_in(tiers_of(domain), Which::Plain, area, |body| {
+                    each(self.disc(body))
+                });
         }
         self.members.each(area, |member| each(member.thing()));
     }
@@ -155,11 +154,8 @@ impl<'a> Things<'a> {
     #[inline(always)]
     pub fn centred_in(self, layers: Layers, area: Rect, mut each: impl FnMut(Thing<'a>)) {
         for domain in self.kinds.domains_on(layers) {
-            self.space.centred_in(tiers_of(domain), area, |body| {
-                if body.is_plain() {
-                    each(self.disc(body));
-                }
-            });
+            self.space
+                .centred_in(tiers_of(domain), area, |body| each(self.disc(body)));
         }
         // Shapes can lie away from their body's centre.
         self.members.each(area.grown(self.members.reach), |member| {

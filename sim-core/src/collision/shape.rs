@@ -213,6 +213,9 @@ impl<'a> Outline<'a> {
 
     #[inline(always)]
     pub fn meets(self, other: Part) -> bool {
+        if self.shapes.is_empty() {
+            return Part::disc(self.at, self.radius).meets(other);
+        }
         self.parts().any(|part| part.meets(other))
     }
 

@@ -9,7 +9,7 @@ use super::solids::Solids;
 use super::window::{Extremes, NARROW_REACH, Window};
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
-use crate::space::{LONGEST_MOVE, Region, domain_of, tiers_of};
+use crate::space::{LONGEST_MOVE, Region, Which, domain_of, tiers_of};
 use crate::terrain::is_clear;
 use crate::{Body, CrowdFigures, Fx, Rect};
 
@@ -46,15 +46,18 @@ impl Narrow {
         let (area, mut by_large, mut by_solids) = (region.area(), Marks::NONE, Marks::NONE);
         let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
         let reach = most.radius.max(Fx::from_bits(most.reach << 8)) + SLACK;
-        scene.space.bodies_in(larger, area.grown(reach), |body| {
-            by_large.mark(area, body.bounds().grown(reach))
-        });
+        scene
+            .space
+            .bodies_in(larger, Which::All, area.grown(reach), |body| {
+                by_large.mark(area, body.bounds().grown(reach))
+            });
         let reach = farthest_reach(most.radius, most.step);
         scene.things.solids(area.grown(reach), |solid| {
             by_solids.mark(area, solid.outline.bounds().grown(reach))
         });
-        let open =
-            [by_large, by_solids] == [Marks::NONE; 2] && is_clear(scene.map, area.grown(reach));
+        let open = [by_large, by_solids] == [Marks::NONE; 2]
+            && !most.shaped
+            && is_clear(scene.map, area.grown(reach));
         Self {
             by_large,
             by_solids,
@@ -83,7 +86,11 @@ impl Job for RegionStep<'_> {
                     by_solids,
                     ..
                 } = *narrow.insert(Narrow::new(scene, region, most));
-                if !most.moving && !scan.pushed && [by_large, by_solids] == [Marks::NONE; 2] {
+                if !most.moving
+                    && !most.shaped
+                    && !scan.pushed
+                    && [by_large, by_solids] == [Marks::NONE; 2]
+                {
                     return;
                 }
             }
@@ -112,8 +119,7 @@ impl RegionStep<'_> {
                 .zip(&mut moves.next[slots.clone()]);
             for ((old, body), slot) in bodies.zip(slots) {
                 let (from, rank) = (old.position, ranks.next().map_or(0, |&rank| rank as usize));
-                let fits =
-                    scene.kinds.of(old).boids.reach <= NARROW_REACH && old.form != Form::Shaped;
+                let fits = scene.kinds.of(old).boids.reach <= NARROW_REACH;
                 *body = *old;
                 let active = match narrow
                     .filter(|narrow| fits && (narrow.open || !narrow.by_large.covers(from)))
@@ -123,7 +129,8 @@ impl RegionStep<'_> {
                         ref by_solids,
                         ..
                     }) => {
-                        let solids = (!open && by_solids.covers(from))
+                        let solids = (!open
+                            && (by_solids.covers(from) || old.form == Form::Shaped))
                             .then_some(&scene.things as &dyn Solids);
                         let around = Around {
                             mates: scan.mates(rank),
@@ -176,7 +183,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
     let area = Rect::around(own.position, own.radius.max(flock) + SLACK);
     scene
         .space
-        .bodies_in(tiers_of(traits.domain), area, |other| {
+        .bodies_in(tiers_of(traits.domain), Which::All, area, |other| {
             if other.entity != own.entity {
                 reports.figures.candidates += 1;
                 mates.add(own, traits, other);

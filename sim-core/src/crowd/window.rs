@@ -10,7 +10,7 @@ use super::kernel::MOST_LANES;
 use super::pair::{SLACK, grains, pace};
 use crate::body::Form;
 use crate::goals::GoalId;
-use crate::space::REGION_BITS;
+use crate::space::{REGION_BITS, Which};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A region's side, as a shift of grains.
@@ -103,8 +103,8 @@ pub(super) struct Extremes {
     pub step: Fx,
     /// The greatest flocking radius that the kernels handle, in grains.
     pub reach: i32,
-    /// Whether one may move without being pushed by a disc.
     pub moving: bool,
+    pub shaped: bool,
 }
 
 /// Rows and columns over a region, with some more of each on either side.
@@ -209,10 +209,8 @@ impl Window {
                     radius: most.radius.max(body.radius),
                     step: most.step.max(traits.step),
                     reach: most.reach.max(reach),
-                    moving: most.moving
-                        | body.is_marching()
-                        | (body.velocity != Vec2::ZERO)
-                        | (body.form == Form::Shaped),
+                    moving: most.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
+                    shaped: most.shaped | (body.form == Form::Shaped),
                 };
             }
         }
@@ -247,6 +245,7 @@ impl Window {
             sources.0[which] = bodies;
             space.cells_of(
                 other,
+                Which::All,
                 |_| area,
                 #[inline(always)]
                 |slots| self.admit(bodies, slots, which, area, region.origin),

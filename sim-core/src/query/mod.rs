@@ -129,13 +129,12 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         let mut found = Found::new();
         if part.radius >= Fx::ZERO && part.core.meets(part.core) {
             self.each(part.bounds(), |thing| {
-                found
-                    .bodies
-                    .extend(thing.outline.meets(part).then_some(thing.body))
+                if thing.outline.meets(part) {
+                    found.offer(thing.body.entity.index, thing.body);
+                }
             });
         }
-        found.bodies.sort_unstable_by_key(|body| body.entity.index);
-        found
+        found.keep(usize::MAX)
     }
 
     /// What reaches within `radius` of a point, in the order of entities.
@@ -162,12 +161,11 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
             max: min + Vec2::splat(Query::CELL - Fx::STEP),
         };
         self.things.centred_in(self.layers, square, |thing| {
-            found
-                .bodies
-                .extend(self.admits(thing).then_some(thing.body))
+            if self.admits(thing) {
+                found.offer(thing.body.entity.index, thing.body);
+            }
         });
-        found.bodies.sort_unstable_by_key(|body| body.entity.index);
-        found
+        found.keep(usize::MAX)
     }
 
     /// The nearest, if it is within `range`.
@@ -196,24 +194,21 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     pub fn nearest_k(&self, point: Vec2, range: Fx, count: usize) -> Found {
         let mut found = Found::new();
         for range in ranges(range) {
-            found.candidates.clear();
+            found.clear();
             self.each(Rect::around(point, range + Fx::STEP), |thing| {
-                let distance = thing.outline.distance(point);
-                found
-                    .candidates
-                    .extend((distance <= range).then_some((distance, *thing.body)));
+                let near = thing.outline.meets(Part::disc(point, range + Fx::STEP));
+                if let Some(distance) = near
+                    .then(|| thing.outline.distance(point))
+                    .filter(|&distance| distance <= range)
+                {
+                    found.offer(distance.to_bits() as u32, thing.body);
+                }
             });
-            if found.candidates.len() >= count {
+            if found.offered() >= count {
                 break;
             }
         }
-        found
-            .candidates
-            .sort_unstable_by_key(|(distance, body)| (*distance, body.entity));
-        found
-            .bodies
-            .extend(found.candidates.iter().take(count).map(|(_, body)| body));
-        found
+        found.keep(count)
     }
 
     /// The first thing on the way from one point to another, however thin it is or long the way.

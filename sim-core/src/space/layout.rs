@@ -111,7 +111,7 @@ pub(super) fn clip(low: i64, high: i64, bits: u32, count: i32) -> RangeInclusive
 pub(super) struct Layout {
     /// A region's side, as a shift of `Fx` bits.
     pub bits: u32,
-    /// By rising radius. In a staggered layout each class has two in a row.
+    /// By rising radius. In a staggered layout each class has two in a row. The last is for no class.
     pub grids: Vec<Grid>,
     pub staggered: bool,
     pub cells: usize,
@@ -169,12 +169,32 @@ impl Layout {
                 layout.grids.push(grid);
             }
         }
+        // Queries find the bodies that are no plain discs elsewhere or not at all, so those lie apart.
+        let apart = Grid {
+            radius: largest,
+            bits: cell_bits(largest),
+            offset: 0,
+            side: 1 << (bits - cell_bits(largest)),
+            first: layout.cells,
+        };
+        layout.cells = apart.cells().end;
+        layout.grids.push(apart);
         layout
+    }
+
+    /// A bit for each grid that holds plain discs.
+    #[inline(always)]
+    pub fn plain_grids(&self) -> u32 {
+        (1 << (self.grids.len() - 1)) - 1
     }
 
     /// The grid and cell for a body: its class's, and of a staggered pair the one whose cell centre is nearer.
     #[inline(always)]
-    pub fn file(&self, local: Vec2, radius: Fx) -> (usize, usize) {
+    pub fn file(&self, local: Vec2, body: &Body) -> (usize, usize) {
+        let (radius, last) = (body.radius, self.grids.len() - 1);
+        if !body.is_plain() {
+            return (last, self.grids[last].cell_at(local));
+        }
         let mut grid = self
             .grids
             .iter()

@@ -64,6 +64,33 @@ impl Tier {
     }
 }
 
+/// The bodies that a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Which {
+    All,
+    /// Active discs without an outline of their own.
+    Plain,
+}
+
+/// Calls `each` with the bodies that pass a test. All are tested first, without a branch that could be mispredicted.
+#[inline(always)]
+fn each_passing<'a>(
+    bodies: &'a [Body],
+    test: impl Fn(&Body) -> bool,
+    each: &mut impl FnMut(&'a Body),
+) {
+    for bodies in bodies.chunks(64) {
+        let mut passed = bodies
+            .iter()
+            .rev()
+            .fold(0_u64, |bits, body| bits << 1 | u64::from(test(body)));
+        while passed != 0 {
+            each(&bodies[passed.trailing_zeros() as usize]);
+            passed &= passed - 1;
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 struct Place {
     region: u32,
@@ -217,7 +244,14 @@ impl Space {
     #[inline]
     pub fn replace(&mut self, body: Body) {
         let place = self.places[body.entity.index as usize];
-        self.regions[place.region as usize].replace(place.handle, body);
+        let region = &mut self.regions[place.region as usize];
+        if region.get(place.handle).is_plain() == body.is_plain() {
+            region.replace(place.handle, body);
+        } else {
+            let tier = region.tier;
+            region.remove(place.handle);
+            self.enter(body, tier);
+        }
     }
 
     /// The largest radius that a tier may hold now.
@@ -243,12 +277,18 @@ impl Space {
     pub fn cells_of(
         &self,
         region: usize,
+        which: Which,
         area: impl Fn(Fx) -> Rect,
         mut each: impl FnMut(Range<usize>),
     ) {
         let region = &self.regions[region];
         let tier = &self.tiers[region.tier];
-        let mut occupied = region.occupied;
+        let mut occupied = region.occupied
+            & if which == Which::Plain {
+                tier.layout.plain_grids()
+            } else {
+                u32::MAX
+            };
         while occupied != 0 {
             let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];
             occupied &= occupied - 1;
@@ -263,7 +303,7 @@ impl Space {
         }
     }
 
-    /// Calls `each` with every body of some tiers whose centre is in the area, in storage order.
+    /// Calls `each` with every plain disc of some tiers whose centre is in the area, in storage order.
     #[inline(always)]
     pub fn centred_in<'a>(
         &'a self,
@@ -271,21 +311,18 @@ impl Space {
         area: Rect,
         mut each: impl FnMut(&'a Body),
     ) {
-        for region in self.tiers[tiers]
-            .iter()
-            .flat_map(|tier| tier.regions_in(area))
-        {
-            let bodies = &self.regions[region].arena.bodies;
-            self.cells_of(
-                region,
-                |_| area,
-                |slots| {
-                    bodies[slots]
-                        .iter()
-                        .filter(|body| area.contains(body.position))
-                        .for_each(&mut each)
-                },
-            );
+        for tier in self.tiers[tiers].iter().filter(|tier| tier.regions > 0) {
+            for region in tier.regions_in(area) {
+                let (bodies, test) = (&self.regions[region].arena.bodies, |body: &Body| {
+                    area.contains(body.position) & body.is_plain()
+                });
+                self.cells_of(
+                    region,
+                    Which::Plain,
+                    |_| area,
+                    |slots| each_passing(&bodies[slots], test, &mut each),
+                );
+            }
         }
     }
 
@@ -294,21 +331,20 @@ impl Space {
     pub fn bodies_in<'a>(
         &'a self,
         tiers: Range<usize>,
+        which: Which,
         area: Rect,
         mut each: impl FnMut(&'a Body),
     ) {
+        let test =
+            |body: &Body| area.meets(body.bounds()) & ((which == Which::All) | body.is_plain());
         for tier in self.tiers[tiers].iter().filter(|tier| tier.regions > 0) {
             for region in tier.regions_in(area.grown(tier.reach)) {
                 let bodies = &self.regions[region].arena.bodies;
                 self.cells_of(
                     region,
+                    which,
                     |radius| area.grown(radius),
-                    |slots| {
-                        bodies[slots]
-                            .iter()
-                            .filter(|body| area.meets(body.bounds()))
-                            .for_each(&mut each);
-                    },
+                    |slots| each_passing(&bodies[slots], test, &mut each),
                 );
             }
         }

@@ -188,7 +188,7 @@ impl Region {
     #[inline]
     fn put(&mut self, body: Body, handle: u32, layout: &Layout) {
         let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
-        let (grid, mut cell) = layout.file(body.position - self.origin, body.radius);
+        let (grid, mut cell) = layout.file(body.position - self.origin, &body);
         if cells[cell].slots().end == cells[cell + 1].start as usize {
             (cell, self.misfiled) = (layout.cells, true);
         }
@@ -242,7 +242,7 @@ impl Region {
         self.occupied = 0;
         for slot in cells.iter().flat_map(|cell| cell.slots()) {
             let body = bodies[slot];
-            let (grid, cell) = layout.file(body.position - self.origin, body.radius);
+            let (grid, cell) = layout.file(body.position - self.origin, &body);
             self.occupied |= 1 << grid;
             sorting.push((body, self.handles[slot], cell as u32));
         }
