@@ -85,5 +85,7 @@ fn phases_are_timed_by_the_drivers_clock() {
     let clock = || Duration::from_millis(NOW.replace(NOW.get() + 3));
     let mut world = Scene::new(9, 9, |_, _| false).world_on(&Runtime::default().with_clock(clock));
     world.step(&[]);
-    assert_eq!(world.diagnostics().phases, [Duration::from_millis(3); 5]);
+    let figures = world.diagnostics();
+    assert_eq!(figures.phases, [3, 3, 9, 3, 3].map(Duration::from_millis));
+    assert_eq!(figures.index_update, Duration::from_millis(3));
 }
