@@ -27,12 +27,12 @@ pub(crate) struct Arguments {
     /// How many ticks to play
     #[arg(long, value_name = "N", default_value_t = 600)]
     ticks: u32,
-    /// A scenario's file, or the name of a built-in one
-    #[arg(long, default_value = "battle")]
-    scenario: PathBuf,
-    /// The bot that plays each seat
-    #[arg(long, value_name = "NAME", default_value = "wander")]
-    bot: String,
+    /// A scenario's file, or the name of a built-in one [default: the first built-in one]
+    #[arg(long)]
+    scenario: Option<PathBuf>,
+    /// The bot that plays each seat [default: wander, or else the game's first]
+    #[arg(long, value_name = "NAME")]
+    bot: Option<String>,
     /// The folder for the server's key and the replay
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
@@ -51,7 +51,9 @@ type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let mut bot = ClientSettings::default();
     bot.segmentation_offload = arguments.network.segmentation_offload();
-    bot.replica.bot = Some(arguments.bot.clone());
+    let bots = || context.game.bot_names();
+    let usual = bots().find(|&name| name == "wander").or(bots().next());
+    bot.replica.bot = arguments.bot.as_deref().or(usual).map(str::to_owned);
     bot.replica.check(&context.game)?;
     let mut settings =
         ServerSettings::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), &arguments.data);
@@ -59,7 +61,17 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     settings.hosted.tick_limit = Some(Tick(arguments.ticks));
     settings.hosted.end_grace = END_GRACE;
 
-    let (runtime, scenario) = (arguments.speed.runtime()?, arguments.scenario.as_path());
+    let first = Path::new(
+        context
+            .catalogue
+            .scenario_names()
+            .next()
+            .unwrap_or("battle"),
+    );
+    let (runtime, scenario) = (
+        arguments.speed.runtime()?,
+        arguments.scenario.as_deref().unwrap_or(first),
+    );
     let world = arguments.seed.world(context, scenario, &runtime)?;
     let trail = arguments
         .trail

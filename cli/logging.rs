@@ -7,8 +7,8 @@ use clap::ValueEnum;
 use indicatif::MultiProgress;
 use tracing_subscriber::EnvFilter;
 
-/// A target matches by its start, so this covers every crate of Phalanx.
-const DEFAULT_FILTER: &str = "warn,phalanx=info";
+/// It lets a game's own crate speak too. A target matches by its start.
+const DEFAULT_FILTER: &str = "info,quinn=warn";
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum LogFormat {

@@ -178,3 +178,15 @@ fn a_runner_that_only_passes_through_a_flag_leaves_it_planted() {
     raid_until(&mut world, EAST, |world| world.tick().0 == 150);
     assert!(is_planted(&world));
 }
+
+#[test]
+fn a_scenario_with_captures_but_no_flag_is_refused() {
+    let catalogue = crate::game::catalogue()
+        .with_scenario("bare", "(map: Open(width: 9, height: 9), captures: 1)");
+    let loaded = phalanx_config::Scenario::load("bare".as_ref(), &crate::game::rules(), &catalogue);
+    let message = loaded.err().unwrap().to_string();
+    assert!(
+        message.contains("bare") && message.contains("flag"),
+        "{message}"
+    );
+}

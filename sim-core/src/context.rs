@@ -3,6 +3,7 @@
 use std::any::{Any, TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
+use crate::commands::InLane;
 use crate::entity::{self, Components, Events, Resource};
 use crate::game::Role;
 use crate::setup::{Field, Scope, Setup};
@@ -148,6 +149,10 @@ impl<'a> Context<'a> {
         assert!(
             !write || TypeId::of::<T>() != TypeId::of::<Collider>(),
             "a Collider is changed by removing it and adding another"
+        );
+        assert!(
+            !write || !InLane::now(),
+            "{name} can't be written through the context inside for_each: emit an event"
         );
         match self.access {
             Access::All => {}

@@ -1,8 +1,11 @@
 //! The flags: sensors that an enemy lifts by standing in them for a second.
 
+use phalanx_sim::setup::Setup;
 use phalanx_sim::{
     Body, Collider, Commands, Contact, Context, Entity, PlayerId, State, Tick, Touch, Vec2,
 };
+
+use super::score::Captures;
 
 /// A flag's body never moves. While the flag is carried, the body is inactive.
 #[derive(Clone, Copy, PartialEq, State)]
@@ -49,4 +52,14 @@ pub fn home(context: &Context<'_>, player: PlayerId) -> Option<Vec2> {
     let flags = context.read::<Flag>();
     let mut bodies = flags.iter().filter_map(|(flag, _)| context.body(flag));
     Some(bodies.find(|body| body.player() == player)?.position())
+}
+
+/// A scenario that asks for captures needs a flag.
+pub fn check(setup: &Setup) -> Result<(), String> {
+    let flag = setup.kind_named("flag");
+    let planted = setup.spawns.iter().any(|spawn| Some(spawn.kind) == flag);
+    let practice = setup.fields.get::<Captures>().is_none();
+    (planted || practice)
+        .then_some(())
+        .ok_or_else(|| "no spawn is of the kind \"flag\"".to_owned())
 }

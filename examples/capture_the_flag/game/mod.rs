@@ -29,6 +29,7 @@ pub fn rules() -> Game {
         .field::<score::Captures>(Scope::Scenario)
         .field::<forts::Forts>(Scope::Scenario)
         .field::<runners::Range>(Scope::Kind)
+        .check(flags::check)
         .order::<orders::Run>()
         .order::<orders::Throw>()
         .on_added::<Unit>(runners::equip)

@@ -82,6 +82,5 @@ fn capture(context: &Context<'_>, commands: &mut Commands<'_>, player: PlayerId)
 
 pub fn announce(context: &Context<'_>) {
     let score = Value::of(&*context.resource::<Score>());
-    // By default only targets that start with `phalanx` are logged at this level.
-    tracing::info!(target: "phalanx::game", "the score at tick {}: {score}", context.tick());
+    tracing::info!("the score at tick {}: {score}", context.tick());
 }

@@ -64,13 +64,14 @@ pub fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
     commands.for_each_mut(&mut balls, |commands, entity, ball| {
         let (player, from) = (ball.player, ball.at);
         let way = (ball.to - from).at_most(step);
+        let wall = setup.map.cast(from, from + way);
+        let way = wall.map_or(way, |distance| way.at_most(distance));
         let solid = context.query().on(Filter::PROJECTILE.mask);
         let hit = solid
             .matching(|other| other.player() != player)
             .cast(from, from + way);
         ball.at = from + hit.map_or(way, |hit| way.at_most(hit.distance));
-        // A cast finds bodies only, so walls are looked up.
-        if hit.is_some() || ball.at == ball.to || !setup.map.is_free(ball.at) {
+        if hit.is_some() || wall.is_some() || ball.at == ball.to {
             commands.despawn(entity);
             commands.emit(Splash {
                 player,

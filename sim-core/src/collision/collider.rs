@@ -12,7 +12,10 @@ use crate::{Body, Fx, Rect, State, Vec2, limits};
 /// Gives a unit another outline than its disc, makes it a sensor, or has it report its contacts.
 ///
 /// A collider with shapes is hard: it pushes discs out, and gives way only to other shapes and to
-/// static bodies. Walls and flocking still see the unit's own disc. To change a collider, remove
+/// static bodies. Walls, its own path and flocking still see the unit's disc, so make that cover
+/// a moving outline; one that gets nowhere for 150 ticks stops.
+///
+/// To change a collider, remove
 /// it and add another. Clones share their shapes.
 ///
 /// ```
@@ -34,7 +37,7 @@ pub struct Collider {
     pub sensor: bool,
     /// Whether it gets a [`Contact`](crate::Contact) for what it touches.
     pub reports: bool,
-    /// Whether walls and the map's edge are among the things that it reports.
+    /// Whether walls and the map's edge are among the things that it reports. In the air they never are.
     pub map: bool,
     /// What it is and collides with, if not its kind's. With these even a plain disc is hard.
     pub layers: Option<Filter>,

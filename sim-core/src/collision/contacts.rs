@@ -22,7 +22,7 @@ pub enum Touch {
     Enter,
     /// It goes on.
     Stay,
-    /// It has ended: the two parted, or one was despawned, deactivated or lost its collider.
+    /// It has ended: the two parted, one was despawned or deactivated, or the reporter lost its collider.
     Leave,
 }
 

@@ -214,7 +214,10 @@ impl<'a> Outline<'a> {
     #[inline(always)]
     pub fn meets(self, other: Part) -> bool {
         if self.shapes.is_empty() {
-            return Part::disc(self.at, self.radius).meets(other);
+            let ([x, y], [near_x, near_y]) =
+                (self.at.wide(), other.core.nearest_to(self.at).wide());
+            let squared = (x - near_x).unsigned_abs().pow(2) + (y - near_y).unsigned_abs().pow(2);
+            return squared <= (self.radius + other.radius).wide().pow(2) as u64;
         }
         self.parts().any(|part| part.meets(other))
     }

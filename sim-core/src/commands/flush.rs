@@ -110,9 +110,16 @@ impl Flush {
     ) -> Result<(), CommandError> {
         let name = |core: &Core, table: u16| core.game.0.tables[usize::from(table)].name;
         match op {
-            Op::Spawn { entity, .. } => match self.resolve(entity) {
+            Op::Spawn { entity, components } => match self.resolve(entity) {
                 Entity::NONE => return Err(CommandError::Full(core.setup.max_entities)),
-                entity => _ = core.alive.insert(entity, Alive),
+                entity => {
+                    let parts = buffer.cursor..buffer.cursor + usize::from(components);
+                    let checked = parts
+                        .into_iter()
+                        .try_for_each(|part| check(buffer.ops[part], entity, buffer, core));
+                    checked.inspect_err(|_| allocator.release(entity))?;
+                    core.alive.insert(entity, Alive);
+                }
             },
             Op::Despawn(entity) => {
                 let entity = self.living(entity, core)?;
@@ -125,13 +132,12 @@ impl Flush {
                 table,
                 value,
             } => {
-                let (entity, pending) = (
-                    self.living(entity, core)?,
-                    &mut *buffer.pending[usize::from(table)],
-                );
+                let entity = self.living(entity, core)?;
+                check(op, entity, buffer, core)?;
+                let pending = &mut *buffer.pending[usize::from(table)];
                 let added = match table {
                     UNITS => add_unit(core, entity, pending.take(value))?,
-                    COLLIDERS => add_collider(core, entity, pending, value)?,
+                    COLLIDERS => add_collider(core, entity, pending, value),
                     _ => core.tables[usize::from(table)].accept(entity, pending, value),
                 };
                 if !added {
@@ -164,19 +170,34 @@ fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, Command
     Ok(added)
 }
 
-fn add_collider(
-    core: &mut Core,
-    entity: Entity,
-    pending: &mut dyn Pending,
-    value: u32,
-) -> Result<bool, CommandError> {
-    let checked = pending.values::<Collider>()[value as usize]
+/// Whether what an op adds is well formed.
+#[inline]
+fn check(op: Op, entity: Entity, buffer: &mut Buffer, core: &Core) -> Result<(), CommandError> {
+    let Op::Add {
+        table: table @ (UNITS | COLLIDERS),
+        value,
+        ..
+    } = op
+    else {
+        return Ok(());
+    };
+    let (pending, value) = (&mut buffer.pending[usize::from(table)], value as usize);
+    if table == UNITS {
+        let known =
+            pending.values::<Unit>()[value].is_some_and(|unit| core.knows(unit.kind, unit.player));
+        return known.then_some(()).ok_or(CommandError::BadUnit(entity));
+    }
+    let checked = pending.values::<Collider>()[value]
         .as_ref()
         .map_or(Ok(()), Collider::check);
-    checked.map_err(|reason| CommandError::BadCollider(entity, reason))?;
-    Ok(core.reshape(entity, |core| {
-        core.tables[usize::from(COLLIDERS)].accept(entity, pending, value)
-    }))
+    checked.map_err(|reason| CommandError::BadCollider(entity, reason))
+}
+
+fn add_collider(core: &mut Core, entity: Entity, pending: &mut dyn Pending, value: u32) -> bool {
+    !core.colliders_mut().contains(entity)
+        && core.reshape(entity, |core| {
+            core.tables[usize::from(COLLIDERS)].accept(entity, pending, value)
+        })
 }
 
 #[inline]

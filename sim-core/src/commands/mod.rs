@@ -10,6 +10,7 @@ pub(crate) use buffer::{Buffer, Op};
 pub use bundle::Bundle;
 pub(crate) use flush::Flush;
 pub(crate) use motion::Motion;
+pub(crate) use parallel::InLane;
 
 use crate::entity::Allocator;
 use crate::game::{Role, Rules};
@@ -76,8 +77,10 @@ impl<'a> Commands<'a> {
         }
     }
 
-    /// Makes an entity from a tuple of components. Past `max_entities` it is refused, and the id
-    /// turns out as [`Entity::NONE`].
+    /// Makes an entity from a tuple of components. With a bad unit or collider it is refused whole.
+    ///
+    /// Past `max_entities` it is refused too, and the id turns out as [`Entity::NONE`]. Ids are taken
+    /// before anything applies, so a despawn makes room only for spawns after its flush.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, components: B) -> Entity {
         let entity = match &mut self.allocator {

@@ -31,7 +31,7 @@ impl Motion {
             Self::MoveTo(target) => {
                 old.marching(core.goals.join(&old, domain, core.setup.map.clamp(target)))
             }
-            Self::Stop if old.is_active() => old.resting(),
+            Self::Stop if old.is_active() && old != old.resting() => old.resting(),
             Self::SetActive(active) if active != old.is_active() => {
                 let new = if active {
                     old.resting()
@@ -102,9 +102,6 @@ impl Core {
             at,
             radius,
         } = unit;
-        if !self.knows(kind, player) {
-            return Err(CommandError::BadUnit(entity));
-        }
         if self.space.get(entity).is_some() {
             return Ok(false);
         }

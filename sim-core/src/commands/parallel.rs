@@ -3,6 +3,7 @@
 //! The entities are cut into lanes by their indices alone. Each lane has its own buffer, and the
 //! flush reads the lanes in order, so commands apply as if one loop had given them.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Buffer, Commands, Op};
@@ -12,6 +13,31 @@ use crate::{Body, Context, Entity, State, Store};
 pub(super) const LANES: usize = 64;
 /// The fewest indices in a lane: a whole number of the stores' pages.
 const SHORTEST: usize = 512;
+
+thread_local! {
+    static IN_LANE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Marks this thread as working on a lane, until it is dropped. Lanes run in no fixed order, so
+/// they may not write through the context, even when there is only one thread.
+pub(crate) struct InLane;
+
+impl InLane {
+    fn enter() -> Self {
+        IN_LANE.set(true);
+        Self
+    }
+
+    pub fn now() -> bool {
+        IN_LANE.get()
+    }
+}
+
+impl Drop for InLane {
+    fn drop(&mut self) {
+        IN_LANE.set(false);
+    }
+}
 
 /// The indices in a lane, when all lie below a bound.
 fn lane_length(bound: usize) -> usize {
@@ -25,6 +51,7 @@ impl Commands<'_> {
     /// Calls `work` for every component of a store, in parallel.
     ///
     /// The commands apply in the order of the entities, and `spawn` gives provisional ids there in any phase.
+    /// `work` may read through the context, but writing through it panics: use [`emit`](Self::emit).
     ///
     /// ```
     /// use phalanx_sim::{Commands, Context, State, Tick};
@@ -82,6 +109,7 @@ impl Commands<'_> {
                 .for_each(|part| part.each(|entity, value| work(self, entity, value)));
         };
         workers.zip(lanes, &mut parts[..count], |lane, part| {
+            let _in_lane = InLane::enter();
             let commands = &mut Commands::new(rules, lane, None, workers);
             part.iter_mut()
                 .for_each(|part| part.each(|entity, value| work(commands, entity, value)));
@@ -95,6 +123,7 @@ impl Commands<'_> {
             return work(self, 0..bound);
         };
         workers.each(lanes, |number, lane: &mut Buffer| {
+            let _in_lane = InLane::enter();
             work(
                 &mut Commands::new(rules, lane, None, workers),
                 number * length..(number + 1) * length,

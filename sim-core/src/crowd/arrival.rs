@@ -3,7 +3,7 @@
 use super::direction::direction_of;
 use super::way::{self, Way};
 use super::{Reports, Scene};
-use crate::body::{Heading, Mode};
+use crate::body::{Form, Heading, Mode};
 use crate::goals::{Muster, footprint};
 use crate::{Body, Fx, Vec2};
 
@@ -67,6 +67,8 @@ pub(super) fn review(
     };
     note_progress(body, distance + vagueness, step);
     let gives_up = match way {
+        // Shapes meet no mates by touch, and can be too wide for a path that fits the unit's disc.
+        _ if body.form == Form::Shaped && body.stalled >= PATIENCE => true,
         Way::Lost => body.stalled == u8::MAX,
         Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
         _ => false,

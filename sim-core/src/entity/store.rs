@@ -28,7 +28,7 @@ struct Shelf<T> {
 }
 
 /// The components of one type, by entity.
-#[derive(Clone)]
+// Neither `Default` nor `Clone`: with a second store, a game could swap components in and out past the flush.
 pub struct Store<T> {
     shelves: Vec<Shelf<T>>,
     /// The shelves that have unhashed slots.
@@ -37,13 +37,22 @@ pub struct Store<T> {
     len: usize,
 }
 
-impl<T> Default for Store<T> {
-    fn default() -> Self {
+impl<T: Clone> Store<T> {
+    pub(crate) fn new() -> Self {
         Self {
             shelves: Vec::new(),
             touched: Vec::new(),
             hash: 0,
             len: 0,
+        }
+    }
+
+    /// A copy that shares its pages.
+    pub(crate) fn share(&self) -> Self {
+        Self {
+            shelves: self.shelves.clone(),
+            touched: self.touched.clone(),
+            ..*self
         }
     }
 }
@@ -325,7 +334,7 @@ impl<T: State> Store<T> {
         reader: &mut Reader<'_>,
         may_exist: &dyn Fn(Entity) -> bool,
     ) -> Result<Self, DecodeError> {
-        let mut store = Self::default();
+        let mut store = Self::new();
         reader.list(|reader| {
             let (entity, value) = <(Entity, T)>::read(reader)?;
             let fits = may_exist(entity) && store.insert(entity, value);

@@ -127,10 +127,10 @@ pub(crate) struct Components<T> {
     pub changes: Option<Mutex<Vec<Change<T>>>>,
 }
 
-impl<T> Components<T> {
+impl<T: Clone> Components<T> {
     pub fn new(watched: bool) -> Self {
         Self {
-            store: RwLock::default(),
+            store: RwLock::new(Store::new()),
             changes: watched.then(Mutex::default),
         }
     }
@@ -186,7 +186,7 @@ impl<T: State> Table for Components<T> {
 
     fn share(&self) -> Box<dyn Table> {
         Box::new(Self {
-            store: RwLock::new(read(&self.store).clone()),
+            store: RwLock::new(read(&self.store).share()),
             changes: None,
         })
     }

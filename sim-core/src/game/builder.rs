@@ -120,6 +120,13 @@ impl GameBuilder {
         self
     }
 
+    /// A check of the whole setup before a match starts, such as for a kind or field that the game
+    /// can't do without. Its message is shown with the scenario's name.
+    pub fn check(mut self, check: fn(&Setup) -> Result<(), String>) -> Self {
+        self.0.checks.push(check);
+        self
+    }
+
     /// An order that players and scenarios can give.
     pub fn order<O: Order>(mut self) -> Self {
         self.0.orders.push(OrderType::of::<O>());

@@ -40,6 +40,7 @@ pub(crate) struct Rules {
     /// The first two are [`UNITS`] and [`COLLIDERS`].
     pub tables: Vec<TableType>,
     pub fields: Vec<FieldType>,
+    pub checks: Vec<Check>,
     pub orders: Vec<OrderType>,
     /// By phase, then as registered.
     pub systems: Vec<System>,
@@ -74,6 +75,7 @@ pub(crate) struct Hook {
     pub function: Box<dyn Any + Send + Sync>,
 }
 
+pub(crate) type Check = fn(&Setup) -> Result<(), String>;
 pub(crate) type Added = fn(&Context<'_>, &mut Commands<'_>, crate::Entity);
 pub(crate) type Removed<T> = fn(&Context<'_>, &mut Commands<'_>, crate::Entity, &T);
 

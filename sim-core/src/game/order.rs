@@ -30,7 +30,7 @@ pub trait Order: State + DeserializeOwned {
     /// Carries it out, on one thread, at the start of a step.
     ///
     /// # Errors
-    /// With the reason, for the sender, if it doesn't apply.
+    /// With the reason, for the sender, if it doesn't apply. Refuse before acting: an error undoes nothing.
     fn apply(
         &self,
         issued: Issued<'_>,

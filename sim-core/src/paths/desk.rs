@@ -40,6 +40,8 @@ impl Key for FieldKey {
 struct Turns {
     /// The route being searched, and the steps paid for it so far.
     searching: Option<(RouteKey, u32)>,
+    /// Whether the terrain has changed since the results were made.
+    outdated: bool,
     /// The players who were served last.
     route: PlayerId,
     field: PlayerId,
@@ -61,6 +63,8 @@ pub(super) struct Desk {
     search: Search,
     /// This tick's unmet requests, sorted.
     wanted: (Vec<RouteKey>, Vec<FieldKey>),
+    /// Working memory: the leases on outdated fields, and their keys.
+    former: (Vec<(FieldKey, Tick)>, Vec<FieldKey>),
 }
 
 fn survey<'a>(surveys: &'a [Survey], key: &RouteKey) -> &'a Survey {
@@ -69,6 +73,19 @@ fn survey<'a>(surveys: &'a [Survey], key: &RouteKey) -> &'a Survey {
 
 fn price(surveys: &[Survey], key: &RouteKey) -> u32 {
     HOME_STEPS + survey(surveys, key).nodes.len() as u32
+}
+
+fn is_route(surveys: &[Survey], key: &RouteKey) -> bool {
+    let near = |line: i32| (-WIDEST..=limits::MAP_SIDE as i32).contains(&line);
+    let survey = surveys.get(usize::from(key.survey));
+    survey.is_some_and(|survey| survey.has_island(key.island))
+        && near(key.target.0)
+        && near(key.target.1)
+}
+
+fn is_field(surveys: &[Survey], key: &FieldKey) -> bool {
+    is_route(surveys, &key.route)
+        && (key.sector as usize) < survey(surveys, &key.route).sectors.len()
 }
 
 /// Takes a request of the player after `last`. Which of that player's changes from tick to tick, so
@@ -92,10 +109,38 @@ impl Desk {
         )
     }
 
-    pub fn clear(&mut self) {
+    pub fn outdate(&mut self) {
+        self.turns.outdated = true;
+    }
+
+    /// After a change of terrain, makes as many of the fields again as one tick's work allows, before
+    /// any unit misses them. The rest have to be asked for.
+    pub fn catch_up(&mut self, surveys: &[Survey], now: Tick, workers: Workers) {
+        if !std::mem::take(&mut self.turns.outdated) {
+            return;
+        }
+        let (mut leases, mut keys) = std::mem::take(&mut self.former);
+        leases.extend(
+            self.fields
+                .held
+                .iter()
+                .filter(|lease| is_field(surveys, &lease.0)),
+        );
+        leases.sort_unstable();
+        keys.extend(leases.iter().map(|lease| lease.0));
         self.routes.clear();
         self.fields.clear();
         self.turns.searching = None;
+        self.serve(surveys, &keys, now, workers);
+        // Nobody has asked, so they lapse when they would have.
+        for (key, until) in &mut self.fields.held {
+            *until = keys
+                .binary_search(key)
+                .map_or(*until, |index| leases[index].1);
+        }
+        leases.clear();
+        keys.clear();
+        self.former = (leases, keys);
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
@@ -200,6 +245,7 @@ impl Desk {
             fields,
             search: _,
             wanted: _,
+            former: _,
         } = self;
         (turns, routes.state(), fields.state())
     }
@@ -237,28 +283,30 @@ impl Desk {
 
     /// Whether an adopted ledger is one that a match on this terrain could have made.
     pub fn is_sound(&self, surveys: &[Survey]) -> bool {
-        let is_route = |key: &RouteKey| {
-            let near = |line: i32| (-WIDEST..=limits::MAP_SIDE as i32).contains(&line);
-            let survey = surveys.get(usize::from(key.survey));
-            survey.is_some_and(|survey| survey.has_island(key.island))
-                && near(key.target.0)
-                && near(key.target.1)
-        };
-        let is_field = |key: &FieldKey| {
-            is_route(&key.route)
-                && (key.sector as usize) < survey(surveys, &key.route).sectors.len()
-        };
-        self.routes.held.iter().all(|lease| is_route(&lease.0))
-            && self.fields.held.iter().all(|lease| is_field(&lease.0))
+        if self.turns.outdated {
+            return true;
+        }
+        self.routes
+            .held
+            .iter()
+            .all(|lease| is_route(surveys, &lease.0))
+            && self
+                .fields
+                .held
+                .iter()
+                .all(|lease| is_field(surveys, &lease.0))
             && self
                 .turns
                 .searching
-                .is_none_or(|(key, paid)| is_route(&key) && paid < price(surveys, &key))
+                .is_none_or(|(key, paid)| is_route(surveys, &key) && paid < price(surveys, &key))
             && (self.routes.held.len() <= 1 || self.has_room(surveys, 0, 0))
     }
 
     /// Works out again what a sound, adopted ledger says is ready.
     pub fn recompute(&mut self, surveys: &[Survey], workers: Workers) {
+        if self.turns.outdated {
+            return;
+        }
         let search = |key: RouteKey, steps: u32| {
             let mut search = Search::default();
             search.begin(survey(surveys, &key), key);

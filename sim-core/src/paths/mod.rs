@@ -54,10 +54,9 @@ impl Paths {
         self.disturb(area);
     }
 
-    /// Every result is out of date, and so is every key, since islands are renumbered.
     fn disturb(&mut self, area: Rect) {
         self.changed.push(area);
-        self.desk.clear();
+        self.desk.outdate();
     }
 
     /// Brings the surveys up to date with the static bodies.
@@ -114,6 +113,11 @@ impl Paths {
     #[inline]
     pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&Field>, bool) {
         self.desk.field(key, now)
+    }
+
+    /// Makes results that a change of terrain has outdated again. It must follow a resurvey.
+    pub fn catch_up(&mut self, now: Tick, workers: Workers) {
+        self.desk.catch_up(&self.surveys, now, workers);
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.

@@ -1,18 +1,17 @@
 //! Spatial queries. No result depends on the index's layout.
 
+mod cast;
 mod found;
 
 pub use found::Found;
 
 use crate::body::Form;
-use crate::collision::{Part, Thing, Things, WHOLE_WAY};
+use crate::collision::{Part, Thing, Things};
 use crate::setup::Layers;
 use crate::{Body, Entity, Fx, Rect, Vec2};
 
 /// How far the first round of a search by distance looks. Each further round looks twice as far.
 const FIRST_RANGE: Fx = Fx::int(3);
-/// A cast looks at so much of its segment at a time, and stops at the first piece with a hit.
-const PIECE: Fx = Fx::int(16);
 
 /// A body that a search found, and how far away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -209,39 +208,6 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
             }
         }
         found.keep(count)
-    }
-
-    /// The first thing on the way from one point to another, however thin it is or long the way.
-    /// The two must be less than 32,768 apart along each axis.
-    pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Hit> {
-        let (way, mut best) = (to - from, None::<(u64, Entity, &Body)>);
-        let pieces = (way.x.abs().max(way.y.abs()).to_bits() / PIECE.to_bits() + 1) as u64;
-        let point = |piece: u64| {
-            from + Vec2::narrow(way.wide().map(|side| side * piece as i64 / pieces as i64))
-        };
-        for piece in 0..pieces {
-            self.each(
-                Rect::between(point(piece), point(piece + 1)).grown(Fx::STEP * 2),
-                |thing| {
-                    let hit = thing
-                        .outline
-                        .cast(from, to)
-                        .map(|fraction| (fraction, thing.body.entity, thing.body));
-                    best = best
-                        .into_iter()
-                        .chain(hit)
-                        .min_by_key(|&(fraction, entity, _)| (fraction, entity));
-                },
-            );
-            if best.is_some_and(|(fraction, ..)| fraction + 2 < WHOLE_WAY * (piece + 1) / pieces) {
-                break;
-            }
-        }
-        let length = way.length_squared().isqrt();
-        best.map(|(fraction, _, body)| Hit {
-            body: *body,
-            distance: Fx::saturating(((length * fraction) >> 32) as i64),
-        })
     }
 }
 

@@ -29,7 +29,7 @@ pub enum Place {
 pub struct SetupError {
     /// Where.
     pub place: Place,
-    /// The field there.
+    /// The field there; empty if it is about no single one.
     pub field: &'static str,
     /// What is wrong, and what is allowed.
     pub message: String,
@@ -117,7 +117,12 @@ impl Setup {
             self.check_stack(index)?;
         }
         self.check_orders(game)?;
-        self.check_fields(game, top, Scope::Scenario, &self.fields)
+        self.check_fields(game, top, Scope::Scenario, &self.fields)?;
+        game.0
+            .checks
+            .iter()
+            .try_for_each(|check| check(self))
+            .map_err(|message| top.error("", message))
     }
 
     fn check_kind(&self, place: Place, kind: &Kind) -> Checked {

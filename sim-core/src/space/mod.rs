@@ -320,6 +320,7 @@ impl Space {
                     region,
                     Which::Plain,
                     |_| area,
+                    #[inline(always)]
                     |slots| each_passing(&bodies[slots], test, &mut each),
                 );
             }
@@ -344,6 +345,7 @@ impl Space {
                     region,
                     which,
                     |radius| area.grown(radius),
+                    #[inline(always)]
                     |slots| each_passing(&bodies[slots], test, &mut each),
                 );
             }

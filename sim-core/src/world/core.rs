@@ -53,7 +53,7 @@ impl Core {
                 .map(|field| (field.resolve)(field.scope, &setup))
                 .collect(),
             tick: Tick(0),
-            alive: Store::default(),
+            alive: Store::new(),
             tables: rules
                 .tables
                 .iter()

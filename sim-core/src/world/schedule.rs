@@ -10,7 +10,8 @@ use crate::game::Rules;
 use crate::runtime::Workers;
 use crate::{Commands, Context, Phase};
 
-/// How often hooks may set off further hooks within one flush. More is a loop in the game's rules.
+/// How often hooks may set off further hooks within one flush, besides a few times for each entity, as
+/// in a chain of despawns. More is taken for a loop in the game's rules.
 const HOOK_ROUNDS: usize = 256;
 
 pub(super) struct Schedule {
@@ -126,7 +127,8 @@ impl Schedule {
     }
 
     fn run_hooks(&mut self, core: &mut Core, allocator: &mut Allocator, workers: Workers) {
-        for _ in 0..HOOK_ROUNDS {
+        let rounds = HOOK_ROUNDS + 4 * core.alive.len();
+        for _ in 0..rounds {
             let mut quiet = true;
             for table in 0..core.tables.len() {
                 if core.tables[table].has_changes() {
@@ -145,6 +147,6 @@ impl Schedule {
             self.flush
                 .apply(std::slice::from_mut(&mut self.alone), core, allocator);
         }
-        panic!("the game's hooks still set each other off after {HOOK_ROUNDS} rounds");
+        panic!("the game's hooks still set each other off after {rounds} rounds");
     }
 }

@@ -171,7 +171,7 @@ impl World {
                 paths: paths.ledger(),
                 contacts: contacts.pairs(),
             },
-            alive: alive.clone(),
+            alive: alive.share(),
             arenas: space
                 .regions
                 .iter()

@@ -102,9 +102,9 @@ fn two_that_both_report_are_each_told_once_and_a_despawn_gives_its_leave() {
             .spawn_batch([30, 31].map(|x| (unit(RUNNER, x, 50), Collider::default().reporting())))
     };
     let script: Run = |context, commands| {
-        (context.tick().0 == 2)
-            .then(|| commands.despawn(id(1)))
-            .unwrap_or(())
+        if context.tick().0 == 2 {
+            commands.despawn(id(1));
+        }
     };
     let mut world = scene(set_up, script).world();
     assert_eq!(
@@ -177,9 +177,9 @@ fn the_map_is_reported_unless_opted_out_or_flown_over() {
         }
     };
     let script: Run = |context, commands| {
-        (context.tick().0 == 90)
-            .then(|| commands.place(id(0), Vec2::int(5, 5)))
-            .unwrap_or(())
+        if context.tick().0 == 90 {
+            commands.place(id(0), Vec2::int(5, 5));
+        }
     };
     assert_eq!(
         story(&mut scene(set_up, script).world(), 95),
@@ -306,6 +306,11 @@ fn a_collider_beyond_the_limits_is_refused() {
         ]
     ));
     assert_eq!(world.diagnostics().command_errors, 3);
+    assert_eq!(
+        world.dump().chain(world.dump_rest()).count(),
+        1,
+        "only the resources are left"
+    );
 }
 
 /// 700 things of all sorts that march through each other.
@@ -426,4 +431,21 @@ fn the_contacts_of_a_knot_are_those_that_trying_every_pair_finds() {
         expected
     );
     assert!(expected.len() > 1000);
+}
+
+#[test]
+fn a_group_of_hard_units_stops_marching() {
+    let set_up: Run = |_, commands| {
+        for number in 0..60 {
+            let hard = Collider::default().with_layers(Filter::GROUND);
+            let walker =
+                commands.spawn((unit(RUNNER, 10 + number % 6 * 2, 40 + number / 6 * 2), hard));
+            commands.move_to(walker, Vec2::int(50, 50));
+        }
+    };
+    let mut world = scene(set_up, |_, _| {}).world();
+    (0..1500).for_each(|_| world.step(&[]));
+    assert!(world.bodies().all(
+        |body| !body.is_marching() && body.position().is_within(Fx::int(10), Vec2::int(50, 50))
+    ));
 }

@@ -193,3 +193,36 @@ fn a_game_whose_parts_do_not_fit_is_refused() {
             .contains("Tick")
     );
 }
+
+#[test]
+fn a_despawn_makes_room_only_after_its_flush() {
+    let run: Run = |context, commands| {
+        context
+            .read::<Tag>()
+            .iter()
+            .for_each(|(entity, _)| commands.despawn(entity));
+        commands.spawn_batch((0..6).map(|number| (Tag(number),)));
+    };
+    for phase in [Phase::Script, Phase::Late] {
+        assert_eq!(
+            stepped(game(&[(phase, run)]), 2).command_errors(),
+            [CommandError::Full(10); 2]
+        );
+    }
+}
+
+#[test]
+fn a_long_chain_of_hooks_runs_to_its_end() {
+    let run: Run = |_, commands| {
+        let first = commands.spawn(());
+        let last = (0..1000).fold(first, |previous, _| commands.spawn((Link(previous),)));
+        commands.despawn(last);
+    };
+    let mut scene = Scene::new(9, 9, |_, _| false);
+    let game = game(&[(Phase::Script, run)])
+        .on_removed::<Link>(|_, commands, _, link| commands.despawn(link.0));
+    scene.game = game.build().unwrap();
+    let mut world = scene.world();
+    world.step(&[]);
+    assert!(world.view().read::<Link>().is_empty() && world.command_errors().is_empty());
+}

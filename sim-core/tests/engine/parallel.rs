@@ -202,3 +202,20 @@ fn set_up_runs_once_in_a_match_and_tear_down_when_a_world_is_dropped() {
     drop(restore(&world.snapshot().encode()));
     assert_eq!(counts.try_iter().collect::<Vec<_>>(), [1]);
 }
+
+#[test]
+#[should_panic(expected = "inside for_each")]
+fn a_lane_may_not_write_through_the_context_even_on_one_thread() {
+    let count = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        commands.for_each_body(context, |_, _| context.resource_mut::<Tick>().0 += 1);
+    };
+    let mut scene = Scene::new(10, 10, |_, _| false);
+    scene.spawn(1, Vec2::int(5, 5), None);
+    let system = System::new("count", Phase::Late, count).writes::<Tick>();
+    scene.game = Scene::game()
+        .resource::<Tick>("count")
+        .system(system)
+        .build()
+        .unwrap();
+    scene.world().step(&[]);
+}

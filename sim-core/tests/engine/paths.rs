@@ -1,6 +1,6 @@
 //! Path work is bounded, shared fairly, and follows the terrain.
 
-use phalanx_sim::{Fx, PlayerId, Vec2};
+use phalanx_sim::*;
 
 use crate::measure::{farthest, positions, settle};
 use crate::support::{Scene, cents};
@@ -34,4 +34,40 @@ fn a_small_obstacle_on_a_large_tile_does_not_keep_a_unit_from_its_target() {
         settle(&mut world, 5 + tile as u32);
         assert!(farthest(&world, corner + Vec2::int(3, 3)) < cents(50));
     }
+}
+
+#[test]
+fn a_unit_keeps_its_path_while_something_is_built_and_razed_on_every_tick() {
+    let churn = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let rocks = context
+            .bodies()
+            .filter(|body| body.kind() == KindId::OBSTACLE);
+        rocks.for_each(|rock| commands.despawn(rock.entity()));
+        let at = Vec2::int(150 + context.tick().0 as i32 % 9, 150);
+        commands.spawn((Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, at),));
+    };
+    let (mut scene, to) = (
+        Scene::new(200, 200, |x, y| x == 30 && y < 50),
+        Vec2::int(40, 10),
+    );
+    scene.game = Scene::game()
+        .system(System::new("churn", Phase::Late, churn))
+        .build()
+        .unwrap();
+    scene.spawn(1, Vec2::int(20, 10), Some(to));
+    let (mut world, mut twin) = (scene.world(), scene.world());
+    for tick in 0..460 {
+        if tick % 100 == 7 {
+            twin = World::restore(
+                &scene.game,
+                world.setup().clone(),
+                &Runtime::default(),
+                &twin.snapshot().encode(),
+            )
+            .unwrap();
+        }
+        world.step(&[]);
+        twin.step(&[]);
+    }
+    assert_eq!((positions(&world), world.hash()), (vec![to], twin.hash()));
 }

@@ -1,0 +1,102 @@
+//! Casts along a segment: at bodies, and at the map's walls.
+
+use super::{Hit, Query};
+use crate::collision::{Part, WHOLE_WAY};
+use crate::setup::Map;
+use crate::{Body, Fx, Rect, Vec2};
+
+/// A cast at bodies looks at so much of its segment at a time.
+const PIECE: Fx = Fx::int(16);
+
+/// Looks at a segment piece by piece, and stops at the first piece that settles what is hit first.
+/// `search` gives the first hit among the things in an area: how far along, and what.
+fn first_along<T: Ord + Copy>(
+    from: Vec2,
+    to: Vec2,
+    piece: Fx,
+    search: impl Fn(Rect) -> Option<(u64, T)>,
+) -> Option<(Fx, T)> {
+    let way = to - from;
+    let pieces = (way.x.abs().max(way.y.abs()).to_bits() / piece.to_bits() + 1) as u64;
+    let point = |piece: u64| {
+        from + Vec2::narrow(way.wide().map(|side| side * piece as i64 / pieces as i64))
+    };
+    let mut best = None;
+    for piece in 0..pieces {
+        let area = Rect::between(point(piece), point(piece + 1)).grown(Fx::STEP * 2);
+        best = best.into_iter().chain(search(area)).min();
+        if best.is_some_and(|(fraction, _)| fraction + 2 < WHOLE_WAY * (piece + 1) / pieces) {
+            break;
+        }
+    }
+    best.map(|(fraction, what)| {
+        (
+            Fx::saturating(((way.length_squared().isqrt() * fraction) >> 32) as i64),
+            what,
+        )
+    })
+}
+
+impl<F: Fn(&Body) -> bool + Copy> Query<'_, F> {
+    /// The first body on the way from one point to another, however thin it is or long the way.
+    /// The two must be less than 32,768 apart along each axis. For walls there is [`Map::cast`].
+    pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Hit> {
+        let (distance, entity) = first_along(from, to, PIECE, |area| {
+            let mut best = None;
+            self.each(area, |thing| {
+                let hit = thing
+                    .outline
+                    .cast(from, to)
+                    .map(|fraction| (fraction, thing.body.entity));
+                best = best.into_iter().chain(hit).min();
+            });
+            best
+        })?;
+        Some(Hit {
+            body: *self.things.space.get(entity)?,
+            distance,
+        })
+    }
+}
+
+impl Map {
+    /// How far it is to the first wall or edge on the way from one point to another; zero from inside one.
+    ///
+    /// ```
+    /// use phalanx_sim::{Fx, Vec2, setup::Map};
+    ///
+    /// let mut map = Map::open(64, 64, Fx::ONE)?;
+    /// map.block(18, 10);
+    /// map.block(19, 9);
+    /// assert_eq!(map.cast(Vec2::int(10, 10), Vec2::int(42, 10)), Some(Fx::int(8)));
+    /// assert_eq!(map.cast(Vec2::int(10, 12), Vec2::int(42, 12)), None);
+    /// // Not even between two walls that only touch at a corner.
+    /// assert!(map.cast(Vec2::int(17, 8), Vec2::int(21, 12)).is_some());
+    /// assert_eq!(map.cast(Vec2::int(8, 2), Vec2::int(-8, 2)), Some(Fx::int(8)));
+    /// # Ok::<(), phalanx_sim::setup::SetupError>(())
+    /// ```
+    pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Fx> {
+        if !self.is_free(from) {
+            return Some(Fx::ZERO);
+        }
+        let hit = first_along(from, to, self.tile_size() * 2, |area| {
+            let ((left, top), (right, bottom)) = (self.tile_at(area.min), self.tile_at(area.max));
+            let tiles =
+                (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
+            let walls = tiles
+                .filter(|&(column, row)| self.is_blocked(column as u32, row as u32))
+                .map(|tile| self.corner_of(tile));
+            let square = |min| Part {
+                core: Rect {
+                    min,
+                    max: min + Vec2::splat(self.tile_size()),
+                },
+                radius: Fx::ZERO,
+            };
+            walls
+                .filter_map(|corner| Some((square(corner).cast(from, to)?, ())))
+                .min()
+        });
+        hit.map(|(distance, ())| distance)
+    }
+}
