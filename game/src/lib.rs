@@ -6,7 +6,7 @@ mod health;
 mod orders;
 
 pub use health::{Health, MaxHealth};
-pub use orders::{Move, Stop};
+pub use orders::{Hold, Move, Stop};
 use phalanx_sim::setup::Scope;
 use phalanx_sim::{Game, Unit};
 
@@ -18,6 +18,7 @@ pub fn standard() -> Game {
         .on_added::<Unit>(health::give_health)
         .order::<Move>()
         .order::<Stop>()
+        .order::<Hold>()
         .bot("idle", |_| Box::new(bots::Idle))
         .bot("wander", |player| Box::new(bots::Wander::new(player)))
         .build()

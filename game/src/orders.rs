@@ -67,3 +67,21 @@ impl Order for Stop {
         Ok(())
     }
 }
+
+/// Stand on the spot, and let no other unit shove.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+pub struct Hold;
+
+impl Order for Hold {
+    const NAME: &'static str = "Hold";
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        _: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        issued.units.iter().for_each(|&unit| commands.hold(unit));
+        Ok(())
+    }
+}

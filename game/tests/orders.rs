@@ -1,8 +1,8 @@
 //! The standard game's orders.
 
-use phalanx_game::{Health, Move, Stop, standard};
-use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
-use phalanx_sim::{Body, Fx, Input, KindId, Order, PlayerId, Runtime, Vec2, World};
+use phalanx_game::{Health, Hold, Move, Stop, standard};
+use phalanx_sim::setup::{Kind, Map, ScriptedOrder, Setup, Spawn};
+use phalanx_sim::{Body, Fx, Input, KindId, Order, PlayerId, Runtime, Tick, Vec2, World};
 
 fn scout() -> World {
     let mut setup = Setup::new(Map::open(100, 100, Fx::ONE).unwrap());
@@ -70,4 +70,33 @@ fn a_move_off_the_map_is_refused() {
         world.view().read::<Health>().get(unit.entity()),
         Some(&Health(100))
     );
+}
+
+#[test]
+fn a_crowd_shoves_a_unit_that_has_stopped_and_flows_around_one_on_hold() {
+    let (game, post, goal) = (standard(), Vec2::int(40, 10), Vec2::int(80, 10));
+    for (action, stays) in [(game.action(&Stop), false), (game.action(&Hold), true)] {
+        let mut setup = Setup::clone(scout().setup());
+        setup.spawns.push(Spawn {
+            count: 100,
+            ..setup.spawns[0]
+        });
+        setup.spawns[0].at = post;
+        for (spawn, action) in [(0, action), (1, game.action(&Move { to: goal }))] {
+            setup.orders.push(ScriptedOrder {
+                tick: Tick(0),
+                spawns: vec![spawn],
+                action,
+            });
+        }
+        let mut world = World::new(&game, setup.into(), &Runtime::default()).unwrap();
+        (0..750).for_each(|_| world.step(&[]));
+        assert_eq!(world.bodies().next().unwrap().position() == post, stays);
+        assert!(
+            world
+                .bodies()
+                .skip(1)
+                .all(|body| body.position().is_within(Fx::int(10), goal))
+        );
+    }
 }

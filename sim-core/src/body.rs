@@ -50,6 +50,8 @@ pub(crate) enum Mode {
     Resting,
     /// Out of play where it stands.
     Inactive,
+    /// At rest, and no other disc moves it.
+    Holding,
 }
 
 /// What its collider makes of a body.

@@ -114,7 +114,11 @@ fn a_value_of_the_wrong_type_is_shown_with_its_field() {
         ),
         ("\"tank\"", "\"\"", "a name of 1 to 64 bytes"),
         ("(radius: 3)", "None", "in `flock`: expected fields"),
-        ("Stop", "\"Stop\"", "`Move` or `Stop` without quotes"),
+        (
+            "Stop",
+            "\"Stop\"",
+            "`Move`, `Stop` or `Hold` without quotes",
+        ),
         ("Stop", "Stop(now: true)", "now"),
         ("to: (13, 3)", "13, 3", "as in `(to: ...)`, found `(13, 3)`"),
     ]);

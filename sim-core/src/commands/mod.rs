@@ -144,6 +144,12 @@ impl<'a> Commands<'a> {
         self.buffer.ops.push(Op::Motion(unit, Motion::Stop));
     }
 
+    /// Has a unit stand where it is until its next `move_to` or `stop`. No other unit's disc shoves it.
+    #[inline]
+    pub fn hold(&mut self, unit: Entity) {
+        self.buffer.ops.push(Op::Motion(unit, Motion::Hold));
+    }
+
     /// Puts a unit somewhere else at once. One that is marching marches on from there.
     pub fn place(&mut self, unit: Entity, at: Vec2) {
         self.buffer.ops.push(Op::Motion(unit, Motion::Place(at)));

@@ -12,6 +12,7 @@ use crate::{Body, Collider, Entity, KindId, PlayerId, Rect, Unit, Vec2};
 pub(crate) enum Motion {
     MoveTo(Vec2),
     Stop,
+    Hold,
     Place(Vec2),
     SetActive(bool),
 }
@@ -32,6 +33,10 @@ impl Motion {
                 old.marching(core.goals.join(&old, domain, core.setup.map.clamp(target)))
             }
             Self::Stop if old.is_active() && old != old.resting() => old.resting(),
+            Self::Hold if old.is_active() && old.mode != Mode::Holding => Body {
+                mode: Mode::Holding,
+                ..old.resting()
+            },
             Self::SetActive(active) if active != old.is_active() => {
                 let new = if active {
                     old.resting()
@@ -44,7 +49,7 @@ impl Motion {
                 core.reshape(entity, |core| core.space.replace(new));
                 new
             }
-            Self::Stop | Self::SetActive(_) => return Ok(()),
+            Self::Stop | Self::Hold | Self::SetActive(_) => return Ok(()),
             Self::Place(at) => {
                 let position = core
                     .ground_for(domain, at)

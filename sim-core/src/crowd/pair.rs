@@ -176,6 +176,9 @@ fn part(pair: u64, own: &Body, other: &Body) -> [i64; 2] {
 /// How much of a push this unit takes, in 256ths.
 #[inline(always)]
 fn share(own: &Body, traits: &Traits, other: &Body, others: &Traits) -> i64 {
+    if own.mode == Mode::Holding || other.mode == Mode::Holding {
+        return if own.mode == Mode::Holding { 0 } else { 256 };
+    }
     if traits.hard != others.hard {
         return if traits.hard { 0 } else { 256 };
     }

@@ -123,12 +123,13 @@ fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
         random.in_disc(Fx::int(9)),
         Vec2::int(1 + random.below(20) as i32, 2),
     );
-    match random.below(7) {
+    match random.below(8) {
         0 => commands.add(entity, (Collider::of([Shape::Rect { offset, size }]),)),
         1 => commands.add(entity, (Collider::default().sensor(),)),
         2 => commands.remove::<(Collider,)>(entity),
         3 => commands.place(entity, Vec2::int(64, 64) + offset),
         4 => commands.despawn(entity),
+        7 => commands.hold(entity),
         choice => commands.set_active(entity, choice == 5),
     }
 }

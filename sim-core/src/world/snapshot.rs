@@ -330,7 +330,7 @@ impl Core {
             )
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
-                Mode::Resting | Mode::Inactive => body.goal == GoalId::NONE,
+                Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
                 Mode::Direct | Mode::Routed | Mode::Arrived => {
                     traits.domain != Domain::Static && self.goals.is_open(body.goal)
                 }
