@@ -20,6 +20,6 @@ fn the_recorded_duel_keeps_its_hashes() {
             (&summary["ticks"], &summary["complete"]),
             (&600.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "c93aee1e721df936");
+        assert_eq!(summary["hash"], "ec8c51c7746ee108");
     }
 }

@@ -17,6 +17,11 @@ pub(super) const SLACK: Fx = Fx::ratio(1, 64);
 /// The part of an overlap that becomes velocity in a tick, in 256ths, shared out between the two.
 /// From about 200 up, the middle of a large blob rings and never rests.
 const STIFFNESS: i64 = 176;
+/// Two that meet head on grow softer to each other after so many ticks without progress, by so much
+/// a tick and down to so little. Otherwise two crowds lock for good in a gap that leaves no room for lanes.
+const JAM: i64 = 60;
+const SOFTENING: i64 = 4;
+const SOFTEST: i64 = 8;
 /// An overlap is deep past this many 256ths of the summed radii.
 const DEEP: i64 = 50;
 /// At rest the heaviest takes this many 256ths of a push, or it would never make room for a light one.
@@ -140,7 +145,13 @@ impl Touches {
         if yields(own, other) {
             direction = aside(direction, other.heading.wide());
         }
-        let depth = (overlap * share(own, traits, other, others) * STIFFNESS) >> 16;
+        let jam = if oncoming {
+            i64::from(own.stalled.max(other.stalled))
+        } else {
+            0
+        };
+        let stiffness = (STIFFNESS - (jam - JAM).max(0) * SOFTENING).max(SOFTEST);
+        let depth = (overlap * share(own, traits, other, others) * stiffness) >> 16;
         self.push[0] += scale_down(direction[0] * depth, 14);
         self.push[1] += scale_down(direction[1] * depth, 14);
     }

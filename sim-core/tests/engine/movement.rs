@@ -282,3 +282,25 @@ fn light_units_among_very_heavy_ones_come_to_rest() {
     settle(&mut world, 40);
     assert!(closest(&world) > cents(75));
 }
+
+#[test]
+fn two_groups_get_past_each_other_on_a_bridge_too_narrow_for_lanes() {
+    for (width, radius) in [(6, 90), (1, 50)] {
+        let mut scene = Scene::new(120, 60, |x, y| {
+            (50..70).contains(&x) && !(27..27 + width).contains(&y)
+        });
+        scene.setup.kinds[0].radius = cents(radius);
+        let (west, east) = (Vec2::int(20, 30), Vec2::int(100, 30));
+        scene.spawn(40, west, Some(east));
+        scene.spawn(40, east, Some(west));
+        let mut world = scene.world();
+        settle(&mut world, 180);
+        let goals = [east; 40].into_iter().chain([west; 40]);
+        assert!(
+            positions(&world)
+                .into_iter()
+                .zip(goals)
+                .all(|(point, goal)| point.is_within(Fx::int(12), goal))
+        );
+    }
+}
