@@ -15,8 +15,7 @@ use crate::{Body, Fx, Rect, State, Vec2, limits};
 /// static bodies. Walls, its own path and flocking still see the unit's disc, so make that cover
 /// a moving outline; one that gets nowhere for 150 ticks stops.
 ///
-/// To change a collider, remove
-/// it and add another. Clones share their shapes.
+/// To change a collider, remove it and add another. Clones share their shapes.
 ///
 /// ```
 /// use phalanx_sim::{Collider, Fx, Shape, Vec2};

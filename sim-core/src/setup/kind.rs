@@ -21,7 +21,7 @@ pub struct Kind {
     pub mass: Fx,
     /// Where it lives.
     pub domain: Domain,
-    /// A hard unit pushes soft ones and is never pushed by them.
+    /// A hard unit pushes soft ones and is pushed only by those on hold.
     pub hard: bool,
     /// What it is and what it collides with, if not the usual for its domain.
     pub layers: Option<Filter>,
