@@ -206,6 +206,23 @@ impl Body {
         matches!(self.mode, Mode::Direct | Mode::Routed)
     }
 
+    /// Whether its last march is over: it stands at its goal, in the blob around it, or as near as it could get.
+    #[inline(always)]
+    pub fn has_arrived(&self) -> bool {
+        self.mode == Mode::Arrived
+    }
+
+    /// Whether it is on hold. See [`Commands::hold`](crate::Commands::hold).
+    #[inline(always)]
+    pub fn is_holding(&self) -> bool {
+        self.mode == Mode::Holding
+    }
+
+    /// Whether its collider is a sensor.
+    pub fn is_sensor(&self) -> bool {
+        self.form == Form::Sensor
+    }
+
     /// Whether it is in play. See [`Commands::set_active`](crate::Commands::set_active).
     #[inline(always)]
     pub fn is_active(&self) -> bool {

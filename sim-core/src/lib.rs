@@ -41,7 +41,7 @@ pub use crowd::{Kernel, UnknownKernel};
 pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
 pub use entity::Store;
 pub use game::{
-    Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System,
+    Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
 };
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
 pub use number::{Fx, Rect, Vec2};

@@ -55,6 +55,11 @@ pub(crate) trait Table: Any + Send + Sync {
         None
     }
 
+    /// This step's event with this number.
+    fn event(&self, _number: usize) -> Option<Value> {
+        None
+    }
+
     /// Whether hooks are due.
     fn has_changes(&mut self) -> bool {
         false
@@ -262,6 +267,10 @@ impl<T: State> Table for Events<T> {
     fn accept(&mut self, _entity: Entity, pending: &mut dyn Pending, index: u32) -> bool {
         self.0.push(pending.take(index));
         true
+    }
+
+    fn event(&self, number: usize) -> Option<Value> {
+        self.0.get(number).map(Value::of)
     }
 
     fn begin_tick(&mut self) {

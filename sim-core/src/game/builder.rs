@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{
     Added, Bot, BotType, FieldType, Game, Hook, Order, OrderType, Removed, Role, Rules, System,
-    TableType,
+    TableType, Verdict,
 };
 use crate::entity::{Change, Components, Events, Resource, Table, lock};
 use crate::setup::{Field, Scope, Setup};
@@ -136,6 +136,12 @@ impl GameBuilder {
     /// A system. Those of one phase behave as if they ran in the order of registration.
     pub fn system(mut self, system: System) -> Self {
         self.0.systems.push(system);
+        self
+    }
+
+    /// How to read the match's result from the state. It is asked after every step, and replaces any earlier one.
+    pub fn verdict(mut self, verdict: fn(&Context<'_>) -> Option<Verdict>) -> Self {
+        self.0.verdict = Some(verdict);
         self
     }
 

@@ -4,6 +4,7 @@ mod builder;
 mod order;
 mod selection;
 mod system;
+mod verdict;
 
 use std::any::{Any, TypeId};
 use std::fmt;
@@ -14,6 +15,7 @@ pub(crate) use order::OrderType;
 pub use order::{Action, Issued, Order, OrderError};
 pub(crate) use selection::Run;
 pub use system::{Phase, System};
+pub use verdict::Verdict;
 
 use crate::entity::{Pending, Table};
 use crate::setup::{Fields, Scope, Setup};
@@ -47,6 +49,7 @@ pub(crate) struct Rules {
     pub hooks: Vec<Hook>,
     pub on_contact: Vec<fn(&Context<'_>, &mut Commands<'_>, Contact)>,
     pub bots: Vec<BotType>,
+    pub verdict: Option<fn(&Context<'_>) -> Option<Verdict>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

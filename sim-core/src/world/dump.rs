@@ -37,6 +37,15 @@ impl World {
             .chain([resources])
     }
 
+    /// The last step's events, each with the name of its type: by type, then as they were sent.
+    /// [`Context::events`](crate::Context::events) gives them typed.
+    pub fn events(&self) -> impl Iterator<Item = (&'static str, Value)> {
+        let tables = self.core.game.0.tables.iter().zip(&self.core.tables);
+        tables.flat_map(|(known, table)| {
+            (0..).map_while(|number| Some((known.name, table.event(number)?)))
+        })
+    }
+
     fn record(&self, entity: Entity) -> Value {
         let mut fields = vec![
             ("tick", Value::of(&self.core.tick)),
