@@ -8,10 +8,12 @@ mod complaint;
 mod node;
 mod reader;
 mod record;
+mod stack;
 mod syntax;
 
 pub(crate) use node::Node;
 pub(crate) use record::Record;
+pub(crate) use stack::Stack;
 
 #[cfg(test)]
 mod tests;

@@ -15,11 +15,18 @@ use serde::de::{
 };
 
 use super::complaint::Complaint;
-use super::node::{Node, Pair};
+use super::node::Node;
+use super::stack::{Entry, Stack};
 use crate::error::ConfigError;
 use crate::source::{UNDECODED, UNDECODED_CAUSE};
 
 impl<'a> Node<'a> {
+    pub fn read<T: Deserialize<'a>>(self) -> Result<T, ConfigError> {
+        Stack::from(self).read()
+    }
+}
+
+impl<'a> Stack<'a> {
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, ConfigError> {
         self.read_with(|reader| reader.seed(PhantomData))
     }
@@ -39,57 +46,74 @@ impl<'a> Node<'a> {
         read: impl FnOnce(Reader<'a, '_>) -> Result<T, Complaint>,
     ) -> Result<T, ConfigError> {
         let failure = OnceCell::new();
+        let top = self.top;
         let reader = Reader {
-            node: self,
+            value: self,
             failure: &failure,
         };
-        read(reader).map_err(|cause| failure.into_inner().unwrap_or_else(|| self.invalid(cause)))
+        read(reader).map_err(|cause| failure.into_inner().unwrap_or_else(|| top.invalid(cause)))
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Reader<'a, 'f> {
-    node: Node<'a>,
+    value: Stack<'a>,
     /// The first failure, which is the innermost. Serde's own errors can't carry a place.
     failure: &'f OnceCell<ConfigError>,
 }
 
 impl<'a, 'f> Reader<'a, 'f> {
-    fn at(self, node: Node<'a>) -> Self {
-        Self { node, ..self }
+    fn node(&self) -> Node<'a> {
+        self.value.top
     }
 
-    fn fail(self, error: ConfigError) -> Complaint {
+    fn at(&self, value: impl Into<Stack<'a>>) -> Self {
+        let value = value.into();
+        Self { value, ..*self }
+    }
+
+    fn without_name(&self, name: &str) -> Self {
+        self.at(self.value.map(|node| node.without_name(name)))
+    }
+
+    fn unwrapped(&self, name: &str) -> Self {
+        self.at(self.value.map(|node| node.unwrapped(name)))
+    }
+
+    fn fail(&self, error: ConfigError) -> Complaint {
         Complaint::custom(self.failure.get_or_init(|| error).cause())
     }
 
-    fn check<T>(self, result: Result<T, ConfigError>) -> Result<T, Complaint> {
+    fn check<T>(&self, result: Result<T, ConfigError>) -> Result<T, Complaint> {
         result.map_err(|error| self.fail(error))
     }
 
-    fn seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Complaint> {
-        seed.deserialize(self)
-            .map_err(|cause| self.fail(self.node.invalid(cause)))
+    fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value, Complaint> {
+        seed.deserialize(self.clone())
+            .map_err(|cause| self.fail(self.node().invalid(cause)))
     }
 
     /// Reads a value without parts, which is `what` in words.
     fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T, Complaint> {
-        if self.node.text.contains(UNDECODED) {
-            return Err(self.fail(self.node.invalid(UNDECODED_CAUSE)));
+        if self.node().text.contains(UNDECODED) {
+            return Err(self.fail(self.node().invalid(UNDECODED_CAUSE)));
         }
-        ron::from_str(self.node.text).map_err(|_| self.fail(self.node.expected(what)))
+        ron::from_str(self.node().text).map_err(|_| self.fail(self.node().expected(what)))
     }
 
-    fn items(self, items: Result<Vec<Node<'a>>, ConfigError>) -> Result<Items<'a, 'f>, Complaint> {
+    fn items(&self, items: Result<Vec<Node<'a>>, ConfigError>) -> Result<Items<'a, 'f>, Complaint> {
         Ok(Items {
-            reader: self,
+            reader: self.clone(),
             rest: self.check(items)?.into_iter(),
         })
     }
 
-    fn pairs(self, pairs: Result<Vec<Pair<'a>>, ConfigError>) -> Result<Pairs<'a, 'f>, Complaint> {
+    fn pairs(
+        &self,
+        pairs: Result<Vec<Entry<'a>>, ConfigError>,
+    ) -> Result<Pairs<'a, 'f>, Complaint> {
         Ok(Pairs {
-            value: self,
+            value: self.clone(),
             rest: self.check(pairs)?.into_iter(),
         })
     }
@@ -138,26 +162,27 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
     serde::forward_to_deserialize_any! { <V: Visitor<'a>> bytes byte_buf ignored_any }
 
     fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
-        let mut parser = ron::Deserializer::from_str(self.node.text).map_err(Complaint::custom)?;
+        let mut parser =
+            ron::Deserializer::from_str(self.node().text).map_err(Complaint::custom)?;
         parser
             .deserialize_any(visitor)
             .map_err(|error| match error {
                 ron::Error::InvalidValueForType { expected, .. } => {
-                    self.fail(self.node.expected(expected))
+                    self.fail(self.node().expected(expected))
                 }
                 other => Complaint::custom(other),
             })
     }
 
     fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
-        if self.node.text.starts_with('"') {
+        if self.node().text.starts_with('"') {
             return self.deserialize_str(visitor);
         }
-        visitor.visit_borrowed_str(self.node.text)
+        visitor.visit_borrowed_str(self.node().text)
     }
 
     fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
-        match self.node.optional() {
+        match self.value.optional() {
             Some(inner) => visitor.visit_some(self.at(inner)),
             None => visitor.visit_none(),
         }
@@ -173,8 +198,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        self.at(self.node.without_name(name))
-            .deserialize_unit(visitor)
+        self.without_name(name).deserialize_unit(visitor)
     }
 
     fn deserialize_newtype_struct<V: Visitor<'a>>(
@@ -182,11 +206,11 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        visitor.visit_newtype_struct(self.at(self.node.unwrapped(name)))
+        visitor.visit_newtype_struct(self.unwrapped(name))
     }
 
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
-        visitor.visit_seq(self.items(self.node.list())?)
+        visitor.visit_seq(self.items(self.node().list())?)
     }
 
     fn deserialize_tuple<V: Visitor<'a>>(
@@ -194,7 +218,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        visitor.visit_seq(self.items(self.node.tuple(length))?)
+        visitor.visit_seq(self.items(self.node().tuple(length))?)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'a>>(
@@ -203,12 +227,13 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        self.at(self.node.without_name(name))
-            .deserialize_tuple(length, visitor)
+        self.without_name(name).deserialize_tuple(length, visitor)
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
-        visitor.visit_map(self.pairs(self.node.table())?)
+        let pairs = self.check(self.node().table())?.into_iter();
+        let entries = pairs.map(|(key, value)| (key, value.into())).collect();
+        visitor.visit_map(self.pairs(Ok(entries))?)
     }
 
     fn deserialize_struct<V: Visitor<'a>>(
@@ -217,8 +242,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        self.at(self.node.without_name(name))
-            .struct_variant(fields, visitor)
+        self.without_name(name).struct_variant(fields, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
@@ -227,10 +251,14 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        let (name, body) = self.check(self.node.variant("name", variants))?;
+        let (name, body) = self.check(self.node().variant("name", variants))?;
+        let same_variant = |node: Node<'a>| {
+            let (other, body) = node.split_name();
+            (other == name).then_some(body)
+        };
         visitor.visit_enum(Variant {
             name,
-            body: self.at(body),
+            body: self.at(self.value.descend(body, same_variant)),
         })
     }
 }
@@ -255,7 +283,7 @@ impl<'a> SeqAccess<'a> for Items<'a, '_> {
 struct Pairs<'a, 'f> {
     /// The value of the key that was read last.
     value: Reader<'a, 'f>,
-    rest: vec::IntoIter<Pair<'a>>,
+    rest: vec::IntoIter<Entry<'a>>,
 }
 
 impl<'a> MapAccess<'a> for Pairs<'a, '_> {
@@ -300,14 +328,14 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
     type Error = Complaint;
 
     fn unit_variant(self) -> Result<(), Complaint> {
-        if self.node.text.is_empty() || self.node.tuple(0).is_ok() {
+        if self.node().text.is_empty() || self.node().tuple(0).is_ok() {
             return Ok(());
         }
-        Err(self.fail(self.node.expected("the name alone")))
+        Err(self.fail(self.node().expected("the name alone")))
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Complaint> {
-        self.at(self.node.unwrapped("")).seed(seed)
+        self.unwrapped("").seed(seed)
     }
 
     fn tuple_variant<V: Visitor<'a>>(
@@ -323,6 +351,6 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        visitor.visit_map(self.pairs(self.node.fields(fields))?)
+        visitor.visit_map(self.pairs(self.value.fields(fields))?)
     }
 }

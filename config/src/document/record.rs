@@ -3,6 +3,7 @@
 use serde::Deserialize;
 
 use super::node::{Node, Pair};
+use super::stack::Stack;
 use crate::error::ConfigError;
 
 /// Fields whose names are all known and given once.
@@ -23,6 +24,15 @@ impl<'a> Record<'a> {
         field.map(|&(_, value)| value)
     }
 
+    /// A field, over the values that it has in the inherited records.
+    pub fn stack(&self, name: &str) -> Option<Stack<'a>> {
+        let named = self.fields.iter().filter(|(field, _)| field.text == name);
+        let mut values = named.map(|&(_, value)| value);
+        let top = values.next()?;
+        let beneath = values.collect();
+        Some(Stack { top, beneath })
+    }
+
     pub fn require(&self, name: &str) -> Result<Node<'a>, ConfigError> {
         let missing = || self.node.invalid(format!("the field `{name}` is missing"));
         self.get(name).ok_or_else(missing)
@@ -33,7 +43,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn read_or<T: Deserialize<'a>>(&self, name: &str, default: T) -> Result<T, ConfigError> {
-        self.get(name).map_or(Ok(default), Node::read)
+        self.stack(name).map_or(Ok(default), Stack::read)
     }
 
     /// The items of a list that may be left out and has at most `limit` of them.
@@ -45,7 +55,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Takes from `base` the fields that this record lacks.
+    /// Lays this record over `base`.
     pub fn inherit(&mut self, base: Self) {
         // `get` finds the first of a name.
         self.fields.extend(base.fields);

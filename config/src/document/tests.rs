@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::Node;
+use super::{Node, Stack};
 use crate::limits::ENTRIES;
 use crate::source::Source;
 
@@ -45,7 +45,7 @@ enum Cost {
 fn read(text: &str) -> Result<Weapon, String> {
     let source = Source::new("w".to_owned(), text);
     Node::root(&source)
-        .and_then(|node| node.read_erased(|from| erased_serde::deserialize(from)))
+        .and_then(|node| Stack::from(node).read_erased(|from| erased_serde::deserialize(from)))
         .map_err(|error| error.to_string())
 }
 

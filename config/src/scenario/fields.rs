@@ -12,11 +12,12 @@ pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&
     engine.chain(game.field_names(scope)).collect()
 }
 
+/// A field that is `None` is left out, like one that isn't written.
 pub(super) fn read(record: &Record, game: &Game, scope: Scope) -> Result<Fields, ConfigError> {
     let mut fields = Fields::default();
     for name in game.field_names(scope) {
-        if let Some(node) = record.get(name) {
-            node.read_erased(|from| game.parse_field(scope, name, from, &mut fields))?;
+        if let Some(value) = record.stack(name).and_then(|value| value.optional()) {
+            value.read_erased(|from| game.parse_field(scope, name, from, &mut fields))?;
         }
     }
     Ok(fields)

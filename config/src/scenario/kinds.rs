@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_sim::setup::{Domain, Kind, Scope};
+use phalanx_sim::setup::{Domain, Filter, Kind, Layers, Scope};
 use phalanx_sim::{Fx, Game, limits};
+use serde::Deserialize;
 
 use super::fields;
 use crate::document::{Node, Record};
@@ -13,6 +14,14 @@ use crate::source::Source;
 const FIELDS: [&str; 7] = [
     "radius", "speed", "mass", "domain", "hard", "layers", "flock",
 ];
+
+/// A kind's `layers`, of which either half may be left to its domain.
+#[derive(Deserialize)]
+#[serde(rename = "Filter")]
+struct PartialFilter {
+    category: Option<Layers>,
+    mask: Option<Layers>,
+}
 
 /// The kinds come out by name, so that their order in a file doesn't reach the hashes.
 pub(super) fn read<'a>(
@@ -51,7 +60,11 @@ fn kind(name: &str, record: &Record, game: &Game) -> Result<Kind, ConfigError> {
     };
     kind.mass = record.read_or("mass", kind.mass)?;
     kind.hard = record.read_or("hard", kind.hard)?;
-    kind.layers = record.read_or("layers", kind.layers)?;
+    let (usual, layers) = (kind.filter(), record.read_or("layers", None)?);
+    kind.layers = layers.map(|PartialFilter { category, mask }| Filter {
+        category: category.unwrap_or(usual.category),
+        mask: mask.unwrap_or(usual.mask),
+    });
     kind.flock = record.read_or("flock", kind.flock)?;
     kind.fields = fields::read(record, game, Scope::Kind)?;
     Ok(kind)

@@ -28,7 +28,7 @@ use crate::{disk, spelling};
 ///
 /// let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
 /// let battle = Scenario::load("battle".as_ref(), &game, &catalogue)?;
-/// assert_eq!(battle.setup.players, 2);
+/// assert!(!battle.setup.spawns.is_empty());
 /// # Ok::<(), phalanx_config::ConfigError>(())
 /// ```
 #[derive(Clone, Debug)]

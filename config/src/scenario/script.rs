@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phalanx_sim::setup::{ScriptedOrder, Setup, Spawn};
 use phalanx_sim::{Game, PlayerId, Tick, limits};
 
-use crate::document::{Node, Record};
+use crate::document::{Node, Record, Stack};
 use crate::error::ConfigError;
 use crate::limits::ORDERED_SPAWNS;
 use crate::spelling;
@@ -68,6 +68,6 @@ fn order(node: Node, groups: &Groups, game: &Game) -> Result<ScriptedOrder, Conf
     Ok(ScriptedOrder {
         tick: record.read_or("tick", Tick(0))?,
         spawns: spawns.clone(),
-        action: body.read_erased(|from| game.parse_action(name, from))?,
+        action: Stack::from(body).read_erased(|from| game.parse_action(name, from))?,
     })
 }

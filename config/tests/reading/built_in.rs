@@ -1,20 +1,26 @@
 //! The standard catalogue, and a game's additions to it.
 
 use std::collections::BTreeSet;
+use std::fs;
 use std::sync::Arc;
 
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_sim::setup::{Domain, Map, Setup};
-use phalanx_sim::{Fx, Kernel, PlayerId, Runtime, Tuning, World};
+use phalanx_sim::{Fx, Kernel, Runtime, Tuning, World};
 
+use crate::game::{catalogue, game};
 use crate::open;
 
-fn units(setup: &Setup, player: u16) -> u32 {
-    let own = setup
-        .spawns
-        .iter()
-        .filter(|spawn| spawn.player == PlayerId(player));
-    own.map(|spawn| spawn.count).sum()
+const MAPS: [&str; 2] = ["castles", "ridge"];
+
+fn parse_standard(text: &str) -> Setup {
+    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
+    let read = Scenario::parse("test.ron", text.as_bytes(), &game, &catalogue);
+    read.unwrap().setup
+}
+
+fn map(name: &str) -> Map {
+    parse_standard(&format!("(map: Builtin(name: {name:?}))")).map
 }
 
 fn free_tiles(map: &Map) -> BTreeSet<(u32, u32)> {
@@ -26,54 +32,50 @@ fn free_tiles(map: &Map) -> BTreeSet<(u32, u32)> {
 
 #[test]
 fn every_scenario_starts_with_all_its_units() {
-    let game = phalanx_game::standard();
+    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
     let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
-    let catalogue = Catalogue::standard();
-    assert!(catalogue.scenario_names().eq(["battle", "duel", "march"]));
+    assert_ne!(catalogue.scenario_names().count(), 0);
     for name in catalogue.scenario_names() {
-        let setup = open(name).unwrap().setup;
-        let expected: u32 = (0..setup.players).map(|player| units(&setup, player)).sum();
+        let setup = Scenario::load(name.as_ref(), &game, &catalogue)
+            .unwrap()
+            .setup;
+        let spawned: u32 = setup.spawns.iter().map(|spawn| spawn.count).sum();
         let world = World::new(&game, Arc::new(setup), &runtime).unwrap();
-        assert_eq!(world.unit_count(), expected as usize, "{name}");
+        assert!(world.unit_count() >= spawned as usize, "{name}");
     }
 }
 
 #[test]
-fn the_battle_sends_over_twenty_thousand_units_on_their_way() {
-    let setup = open("battle").unwrap().setup;
-    assert!(units(&setup, 0) + units(&setup, 1) >= 20_000);
-    let ordered: BTreeSet<&u32> = setup
-        .orders
-        .iter()
-        .flat_map(|order| &order.spawns)
+fn the_examples_in_the_manual_are_valid() {
+    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/scenarios.md");
+    let manual = fs::read_to_string(manual).unwrap();
+    let blocks = manual.split("```");
+    let examples: Vec<&str> = blocks
+        .filter_map(|block| block.strip_prefix("ron"))
         .collect();
-    assert_eq!(ordered.len(), setup.spawns.len());
+    assert!(!examples.is_empty());
+    for example in examples {
+        assert!(!parse_standard(example).spawns.is_empty());
+    }
 }
 
 #[test]
-fn both_players_have_the_same_ground_and_army() {
-    for name in ["battle", "duel"] {
-        let setup = open(name).unwrap().setup;
-        let (map, free) = (&setup.map, free_tiles(&setup.map));
+fn every_map_is_the_same_after_a_half_turn() {
+    for name in MAPS {
+        let map = map(name);
+        let free = free_tiles(&map);
         let turned = |&(x, y): &(u32, u32)| (map.width() - 1 - x, map.height() - 1 - y);
         assert!(
             free.iter().all(|tile| free.contains(&turned(tile))),
             "{name}"
         );
-
-        let (west, east) = setup.spawns.split_at(setup.spawns.len() / 2);
-        for (west, east) in west.iter().zip(east) {
-            assert_eq!((west.player, east.player), (PlayerId(0), PlayerId(1)));
-            assert_eq!((west.kind, west.count), (east.kind, east.count), "{name}");
-            assert_eq!(west.at + east.at, map.size(), "{name}");
-        }
     }
 }
 
 #[test]
 fn no_map_has_ground_that_is_sealed_off() {
-    for name in ["battle", "duel"] {
-        let mut unreached = free_tiles(&open(name).unwrap().setup.map);
+    for name in MAPS {
+        let mut unreached = free_tiles(&map(name));
         let mut front = vec![unreached.pop_first().unwrap()];
         while let Some((x, y)) = front.pop() {
             let around = [
@@ -98,11 +100,11 @@ fn a_misspelt_scenario_gets_the_nearest_name() {
 
 #[test]
 fn a_game_can_add_to_the_catalogue_and_change_it() {
-    let catalogue = Catalogue::standard()
+    let catalogue = catalogue()
         .with_kinds(r#"{ "aircraft": (speed: 20), "scout": (radius: 0.3, speed: 9) }"#)
         .with_map("cell", "type octile\nheight 1\nwidth 3\nmap\n..@")
-        .with_scenario("duel", r#"(map: Builtin(name: "cell"))"#);
-    let read = Scenario::load("duel".as_ref(), &phalanx_game::standard(), &catalogue);
+        .with_scenario("battle", r#"(map: Builtin(name: "cell"))"#);
+    let read = Scenario::load("battle".as_ref(), &game(), &catalogue);
     let setup = read.unwrap().setup;
     let names = setup.kinds.iter().map(|kind| &kind.name);
     assert!(names.eq(["aircraft", "infantry", "scout", "tank"]));

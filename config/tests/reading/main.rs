@@ -1,16 +1,20 @@
-//! Reads scenarios and maps through the public API, as the standard game.
+//! Reads scenarios and maps through the public API.
 
 mod built_in;
 mod editors;
+mod game;
 mod maps;
 mod mistakes;
+mod overlays;
 mod own_game;
 mod scenarios;
 
 use std::fs;
 
-use phalanx_config::{Catalogue, ConfigError, Scenario};
+use phalanx_config::{ConfigError, Scenario};
 use phalanx_sim::setup::Setup;
+
+use crate::game::{catalogue, game};
 
 /// Has one of everything, each on a line of its own.
 const SCENARIO: &str = r#"// A sample.
@@ -50,8 +54,7 @@ const SCENARIO: &str = r#"// A sample.
 const MAP: &str = "type octile\nheight 4\nwidth 8\nmap\n...@O...\n.G.TW.S.\n........\n@.......\n";
 
 fn parse(text: &str) -> Result<Setup, ConfigError> {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
-    Scenario::parse("test.ron", text.as_bytes(), &game, &catalogue).map(|read| read.setup)
+    Scenario::parse("test.ron", text.as_bytes(), &game(), &catalogue()).map(|read| read.setup)
 }
 
 /// Saves the two as `test.ron` and `yard.map` in a new folder, and loads them from there.
@@ -63,8 +66,7 @@ fn load(scenario: impl AsRef<[u8]>, map: impl AsRef<[u8]>) -> Result<Setup, Conf
 }
 
 fn open(name_or_path: impl AsRef<std::path::Path>) -> Result<Scenario, ConfigError> {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
-    Scenario::load(name_or_path.as_ref(), &game, &catalogue)
+    Scenario::load(name_or_path.as_ref(), &game(), &catalogue())
 }
 
 /// `text` with its one `old` replaced.

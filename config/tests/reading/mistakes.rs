@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::sync::Arc;
 
-use phalanx_config::{Catalogue, Scenario};
+use phalanx_config::Scenario;
 use phalanx_sim::{Kernel, Runtime, Tuning, World, limits};
 use proptest::prelude::*;
 
+use crate::game::{catalogue, game};
 use crate::{MAP, SCENARIO, assert_refused, edit, load, open, parse};
 
 /// Each case replaces a piece of the sample, and is refused on the last line of the replacement.
@@ -120,6 +121,7 @@ fn a_value_of_the_wrong_type_is_shown_with_its_field() {
             "`Move`, `Stop` or `Hold` without quotes",
         ),
         ("Stop", "Stop(now: true)", "now"),
+        ("Stop", "Hold(now: true)", "the name alone"),
         ("to: (13, 3)", "13, 3", "as in `(to: ...)`, found `(13, 3)`"),
     ]);
 }
@@ -160,8 +162,8 @@ fn a_spawn_without_room_is_explained_once_the_world_finds_it() {
         (kind: "tank", at: (2, 2)),
         (kind: "tank", at: (4, 4), count: 500),
     ])"#;
-    let game = phalanx_game::standard();
-    let scenario = Scenario::parse("full.ron", text, &game, &Catalogue::standard()).unwrap();
+    let game = game();
+    let scenario = Scenario::parse("full.ron", text, &game, &catalogue()).unwrap();
     let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
     let world = World::new(&game, Arc::new(scenario.setup.clone()), &runtime);
     let error = scenario.explain(world.err().unwrap());

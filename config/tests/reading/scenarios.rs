@@ -6,6 +6,7 @@ use phalanx_config::{Catalogue, Scenario};
 use phalanx_sim::setup::{Domain, Filter, Flock, Kind, Layers, Map, Obstacle, Setup, Spawn};
 use phalanx_sim::{Fx, PlayerId, Tick, Vec2};
 
+use crate::game::{Stop, catalogue, game};
 use crate::{MAP, SCENARIO, assert_refused, edit, load, open, parse};
 
 fn on_open_ground(fields: &str) -> Setup {
@@ -51,10 +52,7 @@ fn the_games_own_values_reach_the_setup() {
 
 #[test]
 fn only_the_map_is_required() {
-    let (text, game) = (
-        b"(map: Open(width: 64, height: 32))",
-        phalanx_game::standard(),
-    );
+    let (text, game) = (b"(map: Open(width: 64, height: 32))", game());
     let read = Scenario::parse("bare", text, &game, &Catalogue::default()).unwrap();
     assert_eq!(read.setup, Setup::new(Map::open(64, 32, Fx::ONE).unwrap()));
 }
@@ -97,6 +95,18 @@ fn an_order_goes_to_every_spawn_of_its_group() {
     );
     assert_eq!(setup.orders[0].spawns, [0, 2]);
     assert_eq!(setup.orders[0].tick, Tick(0));
+}
+
+#[test]
+fn an_order_whose_fields_all_have_defaults_may_be_a_bare_name() {
+    for (written, queue) in [
+        ("Stop", false),
+        ("Stop()", false),
+        ("Stop(queue: true)", true),
+    ] {
+        let setup = load(edit(SCENARIO, "Stop", written), MAP).unwrap();
+        assert_eq!(setup.orders[1].action, game().action(&Stop { queue }));
+    }
 }
 
 #[test]
@@ -205,8 +215,8 @@ fn where_the_map_comes_from_never_reaches_the_setup() {
         "File(path: \"yard.map\"",
         "Builtin(name: \"yard\"",
     );
-    let catalogue = Catalogue::standard().with_map("yard", MAP);
-    let read = Scenario::parse("a", text.as_bytes(), &phalanx_game::standard(), &catalogue);
+    let catalogue = catalogue().with_map("yard", MAP);
+    let read = Scenario::parse("a", text.as_bytes(), &game(), &catalogue);
     assert_eq!(read.unwrap().setup, expected);
 }
 
@@ -217,13 +227,4 @@ fn a_scenario_given_as_text_cannot_read_a_file() {
     fs::write(&map, MAP).unwrap();
     let text = format!("(map: File(path: {map:?}))");
     assert_refused(parse(&text), "test.ron", 1, "only a scenario in a file");
-}
-
-#[test]
-fn the_example_in_the_manual_is_valid() {
-    let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/scenarios.md");
-    let manual = fs::read_to_string(manual).unwrap();
-    let example = manual.split("```").nth(1).unwrap();
-    let setup = parse(example.strip_prefix("ron").unwrap()).unwrap();
-    assert_eq!(setup.orders.len(), 2);
 }
