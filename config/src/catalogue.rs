@@ -34,6 +34,8 @@ impl Catalogue {
             .with_scenario("march", include_str!("../builtin/scenarios/march.ron"))
             .with_map("ridge", include_str!("../builtin/maps/ridge.map"))
             .with_map("castles", include_str!("../builtin/maps/castles.map"))
+            .with_map("crossroads", include_str!("../builtin/maps/crossroads.map"))
+            .with_map("quarters", include_str!("../builtin/maps/quarters.map"))
     }
 
     /// Adds kinds, written like a scenario's `kinds` and with the same effect on earlier ones.

@@ -11,7 +11,7 @@ use phalanx_sim::{Fx, Kernel, Runtime, Tuning, World};
 use crate::game::{catalogue, game};
 use crate::open;
 
-const MAPS: [&str; 2] = ["castles", "ridge"];
+const MAPS: [&str; 4] = ["castles", "crossroads", "quarters", "ridge"];
 
 fn parse_standard(text: &str) -> Setup {
     let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
@@ -69,6 +69,38 @@ fn every_map_is_the_same_after_a_half_turn() {
             free.iter().all(|tile| free.contains(&turned(tile))),
             "{name}"
         );
+    }
+}
+
+#[test]
+fn quarters_is_the_same_after_a_quarter_turn() {
+    let free = free_tiles(&map("quarters"));
+    assert!(free.iter().all(|&(x, y)| free.contains(&(191 - y, x))));
+}
+
+#[test]
+fn the_maps_for_bases_have_open_homes_and_zones_and_no_slits() {
+    let crossroads = [(18, 48, 14), (64, 48, 8), (64, 14, 8), (38, 76, 8)];
+    let quarters = [(28, 28, 18), (96, 96, 12), (96, 24, 10)];
+    for (name, discs) in [("crossroads", &crossroads[..]), ("quarters", &quarters)] {
+        let map = map(name);
+        let tiles = (0..map.width()).flat_map(|x| (0..map.height()).map(move |y| (x, y)));
+        for (x, y) in tiles {
+            let inside = |&(a, b, radius): &(u32, u32, u32)| {
+                x.abs_diff(a).pow(2) + y.abs_diff(b).pow(2) < radius * radius
+            };
+            let between_walls = |across: u32, down: u32| {
+                map.is_blocked(x + across, y + down) && map.is_blocked(x - across, y - down)
+            };
+            if map.is_blocked(x, y) {
+                assert!(!discs.iter().any(inside), "{name} {x} {y}");
+            } else {
+                assert!(
+                    !between_walls(1, 0) && !between_walls(0, 1),
+                    "{name} {x} {y}"
+                );
+            }
+        }
     }
 }
 
