@@ -4,7 +4,8 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
 
 use indicatif::MultiProgress;
-use phalanx_sim::World;
+use phalanx_protocol::End;
+use phalanx_sim::{Verdict, World};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
@@ -38,7 +39,9 @@ impl Console {
         text: impl Display,
     ) -> Result<(), Failure> {
         let line = if self.json {
-            Value::Object(Fields::of(json!({ "event": event })).and(fields.0.into()).0).to_string()
+            Fields::of(json!({ "event": event }))
+                .and(fields.0.into())
+                .line()
         } else {
             text.to_string()
         };
@@ -51,6 +54,14 @@ impl Console {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             other => other.map_err(Failure::system("write to standard output")),
         }
+    }
+
+    /// Prints a result that people read in the log, and so only with `--json`.
+    pub(crate) fn report_json(&self, event: &str, fields: Fields) -> Result<(), Failure> {
+        if !self.json {
+            return Ok(());
+        }
+        self.report(event, fields, "")
     }
 
     /// Prints the summary, with the `outcome`'s error if it has one, and passes the outcome on.
@@ -104,6 +115,34 @@ impl Fields {
         self.0.extend(members);
         self
     }
+
+    /// Adds why the match ended and its result. Either is null if there is none.
+    pub(crate) fn and_end(self, end: Option<&End>) -> Self {
+        let result = |verdict: &Verdict| json!({ "winners": verdict.winners, "reason": verdict.reason, "scores": verdict.scores });
+        self.and(json!({
+            "reason": end.map(|end| end.reason.name()),
+            "result": end.and_then(End::verdict).map(result),
+        }))
+    }
+
+    /// JSON lets the control characters above 127 pass, and some terminals obey them.
+    fn line(self) -> String {
+        let mut line = String::new();
+        for character in Value::Object(self.0).to_string().chars() {
+            if character.is_control() {
+                line += &format!("\\u{:04x}", u32::from(character));
+            } else {
+                line.push(character);
+            }
+        }
+        line
+    }
+}
+
+/// [`Fields::and_end`] in words, as a line to append.
+pub(crate) fn describe_end(end: Option<&End>) -> String {
+    end.map(|end| format!("\nThe match ended: {}.", end.reason))
+        .unwrap_or_default()
 }
 
 /// [`Fields::of_world`] in words.

@@ -22,15 +22,18 @@ use crate::trail::{Trail, TrailOptions};
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);
 
+/// The bots that make the best show, best first.
+const USUAL_BOTS: [&str; 2] = ["rush", "wander"];
+
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// How many ticks to play
+    /// How many ticks to play, unless the game is decided sooner
     #[arg(long, value_name = "N", default_value_t = 600)]
     ticks: u32,
     /// A scenario's file, or the name of a built-in one [default: the first built-in one]
     #[arg(long)]
     scenario: Option<PathBuf>,
-    /// The bot that plays each seat [default: wander, or else the game's first]
+    /// The bot that plays each seat [default: rush, or else wander, or else the game's first]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
     /// The folder for the server's key and the replay
@@ -52,7 +55,10 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut bot = ClientSettings::default();
     bot.segmentation_offload = arguments.network.segmentation_offload();
     let bots = || context.game.bot_names();
-    let usual = bots().find(|&name| name == "wander").or(bots().next());
+    let usual = USUAL_BOTS
+        .into_iter()
+        .find(|&usual| bots().any(|name| name == usual))
+        .or(bots().next());
     bot.replica.bot = arguments.bot.as_deref().or(usual).map(str::to_owned);
     bot.replica.check(&context.game)?;
     let mut settings =

@@ -25,6 +25,8 @@ pub(crate) enum Failure {
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is named twice, and would be overwritten; choose another file", .0.display())]
     SameFile(PathBuf),
+    #[error("--bot names {bots} bots for {seats} seats; name one for all seats, or one for each")]
+    BotCount { bots: usize, seats: u16 },
     #[error("the scenario cannot be recorded: {0}")]
     Unrecordable(WireError),
     #[error("cannot {what}: {cause}")]

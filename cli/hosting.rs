@@ -6,7 +6,7 @@ use phalanx_server::{Event, Server, Standing};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 use serde_json::{Value, json};
 
-use crate::console::{Console, Fields, describe};
+use crate::console::{Console, Fields, describe, describe_end};
 use crate::failure::Failure;
 use crate::interrupt::PATIENCE;
 use crate::progress::Progress;
@@ -82,18 +82,19 @@ impl<'a> Hosting<'a> {
     pub(crate) fn close(self) -> (Fields, String) {
         let (hosted, replay) = (self.server.hosted(), self.server.replay().display());
         let fields = Fields::of_world(hosted.world())
+            .and_end(hosted.end())
             .and(json!({
                 "desyncs": self.desyncs,
                 "replay": replay.to_string(),
-                "reason": hosted.end().map(|end| end.reason),
                 "seats": hosted.standings().map(standing_fields).collect::<Value>(),
                 "refused_orders": self.refused_orders,
                 "late_ticks": self.late_ticks,
             }))
             .and(self.times.fields());
         let text = format!(
-            "Finished at {}\n{}; {} late\nDesyncs: {}; {}\nReplay: {replay}",
+            "Finished at {}{}\n{}; {} late\nDesyncs: {}; {}\nReplay: {replay}",
             describe(hosted.world()),
+            describe_end(hosted.end()),
             self.times,
             self.late_ticks,
             self.desyncs,

@@ -1,18 +1,22 @@
 //! `phalanx join`: takes a seat in a match as a replica.
 
+mod receipts;
+
 use clap::{Args, ValueEnum};
-use phalanx_client::{Client, ClientError, ClientSettings, Event};
+use phalanx_client::{Client, ClientSettings, Event};
 use phalanx_protocol::Invite;
 use phalanx_sim::Tick;
 use serde_json::json;
 
 use crate::Context;
-use crate::console::{Console, Fields, describe};
+use crate::console::{Console, Fields, describe, describe_end};
 use crate::failure::Failure;
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{NetworkOptions, SpeedOptions};
+use crate::order_counts::OrderCounts;
 use crate::progress::Progress;
 use crate::trail::{Trail, TrailOptions};
+use receipts::Receipts;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -22,7 +26,7 @@ pub(crate) struct Arguments {
     /// How to take part
     #[arg(long, default_value = "replica")]
     mode: Mode,
-    /// The bot that plays the seat; the standard game has idle and wander [default: no orders]
+    /// One of the game's bots, to play the seat [default: no orders]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
     /// A drill: move one unit by the smallest step just before hashing this tick
@@ -72,14 +76,20 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         }
     };
 
-    let played = play(console, &mut client, &mut trail);
+    let mut receipts = Receipts::default();
+    let played = play(console, &mut client, &mut trail, &mut receipts);
     let outcome = played.and(trail.finish(client.replica().world()));
-    let (fields, text) = summarise(&client, &outcome);
+    let (fields, text) = summarise(&client, receipts.counts, &outcome);
     client.leave();
     console.finish(fields, text, outcome)
 }
 
-fn play(console: &Console, client: &mut Client, trail: &mut Trail) -> Result<(), Failure> {
+fn play(
+    console: &Console,
+    client: &mut Client,
+    trail: &mut Trail,
+    receipts: &mut Receipts,
+) -> Result<(), Failure> {
     let interrupt = Interrupt::catch()?;
     let player = client.replica().player().0;
     trail.add_live(client.replica().world())?;
@@ -88,39 +98,50 @@ fn play(console: &Console, client: &mut Client, trail: &mut Trail) -> Result<(),
 
     let mut progress = Progress::new(console, "waiting for players", None);
     while client.replica().end().is_none() && !interrupt.is_raised() {
-        match client.poll(PATIENCE)? {
-            Some(Event::Tick(tick)) => {
-                let replica = client.replica();
-                if tick == Tick(1) {
-                    let length = replica.tick_limit().map(|limit| limit.0.into());
-                    progress = Progress::new(console, "playing", length);
-                }
-                trail.add_live(replica.world())?;
-                progress.show(tick.0.into(), || describe(replica.world()));
+        let Some(event) = client.poll(PATIENCE)? else {
+            continue;
+        };
+        let replica = client.replica();
+        if let Event::Tick(tick) = event {
+            if tick == Tick(1) {
+                let length = replica.tick_limit().map(|limit| limit.0.into());
+                progress = Progress::new(console, "playing", length);
             }
-            Some(Event::OrderRefused { sequence, reason }) => {
-                tracing::info!(sequence, %reason, "the server refused an order");
-            }
-            _ => {}
+            trail.add_live(replica.world())?;
+            progress.show(tick.0.into(), || describe(replica.world()));
+        }
+        for receipt in event.receipts() {
+            receipts.note(console, replica.world(), receipt)?;
         }
     }
     Ok(())
 }
 
-fn summarise(client: &Client, outcome: &Result<(), Failure>) -> (Fields, String) {
+fn summarise(
+    client: &Client,
+    orders: OrderCounts,
+    outcome: &Result<(), Failure>,
+) -> (Fields, String) {
     let replica = client.replica();
-    let mut fields = Fields::of_world(replica.world())
-        .and(json!({ "player": replica.player().0, "complete": replica.end().is_some() }));
-    if let Err(Failure::Client(ClientError::Desync { tick, .. })) = outcome {
+    let (player, end) = (replica.player(), replica.end());
+    let mut fields = Fields::of_world(replica.world()).and_end(end).and(json!({
+        "player": player.0,
+        "complete": end.is_some(),
+        "applied_orders": orders.applied,
+        "refused_orders": orders.refused,
+    }));
+    if let Err(Failure::Client(error)) = outcome
+        && let Some(tick) = error.first_bad_tick()
+    {
         fields = fields.and(json!({ "first_bad_tick": tick.0 }));
     }
     let state = describe(replica.world());
-    let text = match replica.end() {
-        Some(end) => format!(
-            "Finished at {state}\nEvery hash agreed. The match ended: {}.",
-            end.reason
+    let text = match end {
+        Some(_) => format!(
+            "Finished at {state}{}\nEvery hash agreed.",
+            describe_end(end)
         ),
         None => format!("Left at {state}"),
     };
-    (fields, text)
+    (fields, format!("{text}\nPlayer {player}: {orders}"))
 }

@@ -16,6 +16,7 @@ mod interrupt;
 mod join;
 mod logging;
 mod options;
+mod order_counts;
 mod progress;
 mod replay;
 mod run;

@@ -1,5 +1,7 @@
 //! `phalanx run`: simulates a scenario offline, at full speed.
 
+mod bots;
+
 use std::fs::File;
 use std::io::BufWriter;
 use std::path::{Path, PathBuf};
@@ -12,20 +14,27 @@ use phalanx_sim::{Tick, World};
 use serde_json::json;
 
 use crate::Context;
-use crate::console::{Fields, describe};
+use crate::console::{Fields, describe, describe_end};
 use crate::failure::Failure;
 use crate::options::{SeedOption, SpeedOptions};
 use crate::progress::Progress;
 use crate::tick_times::TickTimes;
-use crate::trail::TrailOptions;
+use crate::trail::{Trail, TrailOptions};
+use bots::Bots;
+
+/// Without `--ticks`, a match that is never decided ends after this much of its own time.
+const LONGEST_MINUTES: u32 = 60;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
     /// A scenario's file, or the name of a built-in one
     scenario: PathBuf,
-    /// How many ticks to simulate
+    /// End an undecided match at this tick [default: after an hour of match time]
     #[arg(long, value_name = "N")]
-    ticks: u32,
+    ticks: Option<u32>,
+    /// The bot for every seat; or repeat it, or list names with commas, for each seat in order
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    bot: Vec<String>,
     /// Write a replay
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -42,6 +51,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut world = arguments
         .seed
         .world(context, &arguments.scenario, &runtime)?;
+    let mut bots = Bots::seat(&arguments.bot, &world)?;
     let (scenario, record) = (arguments.scenario.as_path(), arguments.record.as_deref());
     let mut trail = arguments
         .trail
@@ -50,39 +60,72 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         .map(|path| Recording::create(path, &world))
         .transpose()?;
 
+    let limit = arguments.ticks.map_or_else(|| default_limit(&world), Tick);
+    let length = arguments.ticks.map(u64::from);
+    let progress = Progress::new(&context.console, "simulating", length);
+    let times = play(
+        &mut world,
+        limit,
+        &mut bots,
+        &mut trail,
+        recording.as_mut(),
+        progress,
+    )?;
+    let end = End::at(&world, EndReason::TickLimit);
+    if let Some(recording) = &mut recording {
+        recording.end(&end)?;
+    }
+    trail.finish(&world)?;
+
+    let (kernel, threads) = (runtime.kernel(), runtime.threads());
+    let fields = Fields::of_world(&world)
+        .and_end(Some(&end))
+        .and(bots.fields())
+        .and(json!({ "kernel": kernel.to_string(), "threads": threads }))
+        .and(times.fields());
+    let mut lines = vec![format!(
+        "Finished at {}{}",
+        describe(&world),
+        describe_end(Some(&end))
+    )];
+    lines.extend(bots.lines());
+    lines.push(format!("{times}; kernel {kernel}, threads {threads}"));
+    context.console.finish(fields, lines.join("\n"), Ok(()))
+}
+
+/// Says it too, since a scenario that nobody can win would seem to hang.
+fn default_limit(world: &World) -> Tick {
+    let limit = LONGEST_MINUTES * 60 * u32::from(world.setup().tick_rate);
+    tracing::info!(
+        "playing until the game is decided, or up to tick {limit}; --ticks sets another limit"
+    );
+    Tick(limit)
+}
+
+/// Steps `world` until it has a verdict or reaches `limit`.
+fn play(
+    world: &mut World,
+    limit: Tick,
+    bots: &mut Bots,
+    trail: &mut Trail,
+    mut recording: Option<&mut Recording>,
+    mut progress: Progress,
+) -> Result<TickTimes, Failure> {
     let mut times = TickTimes::new();
-    let mut progress = Progress::new(&context.console, "simulating", Some(arguments.ticks.into()));
-    trail.add(&world)?;
-    for tick in (1..=arguments.ticks).map(Tick) {
-        let turn = Turn {
-            tick,
-            previous_hash: world.hash(),
-            entries: Vec::new(),
-        };
+    trail.add(world)?;
+    while world.tick() < limit && world.verdict().is_none() {
+        let turn = bots.turn(world);
         if let Some(recording) = &mut recording {
             recording.turn(&turn)?;
         }
         let began = Instant::now();
-        turn.apply(&mut world);
+        turn.apply(world);
         times.add(began.elapsed());
-        trail.add(&world)?;
-        progress.show(tick.0.into(), || describe(&world));
+        bots.count(&turn, world);
+        trail.add(world)?;
+        progress.show(turn.tick.0.into(), || describe(world));
     }
-    trail.finish(&world)?;
-    if let Some(recording) = &mut recording {
-        recording.end(&world)?;
-    }
-    drop(progress);
-
-    let (kernel, threads) = (runtime.kernel(), runtime.threads());
-    let fields = Fields::of_world(&world)
-        .and(json!({ "kernel": kernel.to_string(), "threads": threads }))
-        .and(times.fields());
-    let text = format!(
-        "Finished at {}\n{times}; kernel {kernel}, threads {threads}",
-        describe(&world)
-    );
-    context.console.finish(fields, text, Ok(()))
+    Ok(times)
 }
 
 struct Recording<'a> {
@@ -105,9 +148,7 @@ impl<'a> Recording<'a> {
         self.writer.turn(turn).map_err(Failure::write(self.path))
     }
 
-    fn end(&mut self, world: &World) -> Result<(), Failure> {
-        self.writer
-            .end(&End::at(world, EndReason::TickLimit))
-            .map_err(Failure::write(self.path))
+    fn end(&mut self, end: &End) -> Result<(), Failure> {
+        self.writer.end(end).map_err(Failure::write(self.path))
     }
 }

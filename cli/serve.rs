@@ -26,7 +26,7 @@ pub(crate) struct Arguments {
     /// The folder for the server's key and the replays
     #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
     data: PathBuf,
-    /// End the match at this tick [default: when every player has left]
+    /// End an undecided match at this tick [default: when every player has left]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
     /// Exit when the clients have acknowledged the end, or 5 s after it

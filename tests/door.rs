@@ -82,7 +82,11 @@ fn play(orders: impl FnOnce(&[Entity], &[Entity]) -> Vec<Vec<u8>>) -> Played {
     loop {
         match caller.next() {
             ServerMessage::Turn(turn) => relayed.extend(turn.entries),
-            ServerMessage::OrderRefused { sequence, reason } => refused.push((sequence, reason)),
+            ServerMessage::Receipts(receipts) => refused.extend(
+                receipts
+                    .into_iter()
+                    .filter_map(|receipt| Some((receipt.sequence, receipt.outcome.err()?))),
+            ),
             ServerMessage::End(_) => break,
             other => panic!("the server sent {other:?}"),
         }
@@ -171,7 +175,10 @@ fn an_order_for_foreign_or_absent_units_does_nothing_anywhere() {
             march(never_made),
         ]
     });
-    assert_eq!((played.refused.len(), played.relayed.len()), (0, 3));
+    assert_eq!((played.refused.len(), played.relayed.len()), (3, 3));
+    for (_, reason) in &played.refused {
+        assert!(reason.to_string().contains("none of the units"), "{reason}");
+    }
     assert_eq!(played.summary["hash"], hash_without_orders());
 }
 

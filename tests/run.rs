@@ -114,7 +114,6 @@ fn bad_usage_is_status_2_with_its_cause() {
         "0".repeat(32)
     );
     let cases = [
-        ("run duel", "--ticks"),
         ("run duel --ticks many", "many"),
         ("run nowhere --ticks 1", "nowhere"),
         ("run duel --ticks 1 --threads 0", "--threads"),

@@ -43,16 +43,16 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let bytes = super::length(path).unwrap_or(reader.position());
     let mut fields = Fields::of(json!({
         "ticks": ticks,
-        "hash": tally.end.map(|end| end.hash.to_string()),
+        "hash": tally.end.as_ref().map(|end| end.hash.to_string()),
         "complete": tally.end.is_some(),
-        "reason": tally.end.map(|end| end.reason),
         "orders": tally.orders,
         "bytes": bytes,
         "format_version": FORMAT_VERSION,
         "game": rules.game,
         "game_version": rules.game_version,
         "rules_version": rules.rules_version,
-    }));
+    }))
+    .and_end(tally.end.as_ref());
     let mut lines = vec![
         format!("File    {bytes} bytes, format version {FORMAT_VERSION}"),
         format!("Rules   {rules}"),

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use phalanx_protocol::replay::{Playback, ReplayError};
+use phalanx_protocol::replay::Playback;
 use phalanx_sim::Runtime;
 use serde_json::json;
 
 use super::Source;
 use crate::Context;
-use crate::console::{Fields, describe};
+use crate::console::{Fields, describe, describe_end};
 use crate::failure::Failure;
 use crate::options::SpeedOptions;
 use crate::progress::Progress;
@@ -33,17 +33,20 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let outcome = played.and(trail.finish(playback.world()));
 
     let complete = playback.end().is_some();
-    let mut fields = Fields::of_world(playback.world()).and(json!({ "complete": complete }));
-    if let Err(Failure::WrongReplay {
-        cause: ReplayError::Mismatch { tick, .. },
-        ..
-    }) = &outcome
+    let mut fields = Fields::of_world(playback.world())
+        .and_end(playback.end())
+        .and(json!({ "complete": complete }));
+    if let Err(Failure::WrongReplay { cause, .. }) = &outcome
+        && let Some(tick) = cause.first_bad_tick()
     {
         fields = fields.and(json!({ "first_bad_tick": tick.0 }));
     }
     let state = describe(playback.world());
     let text = match outcome {
-        Ok(()) if complete => format!("Verified up to the end at {state}"),
+        Ok(()) if complete => format!(
+            "Verified up to the end at {state}{}",
+            describe_end(playback.end())
+        ),
         Ok(()) => format!("Verified as far as it goes, to {state}\nThe replay's end is missing."),
         Err(_) => format!("Failed at {state}"),
     };

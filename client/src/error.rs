@@ -1,8 +1,8 @@
 //! Why a client cannot join or go on.
 
-use phalanx_protocol::{Dismissal, Fingerprint, PROTOCOL_VERSION, WireError};
+use phalanx_protocol::{Dismissal, Fingerprint, PROTOCOL_VERSION, WireError, WrongVerdict};
 use phalanx_sim::setup::SetupError;
-use phalanx_sim::{StateHash, Tick};
+use phalanx_sim::{Game, StateHash, Tick};
 
 /// The end of a client's part in a match, other than the end of the match.
 #[derive(Debug, thiserror::Error)]
@@ -43,6 +43,9 @@ pub enum ClientError {
         /// The replica's.
         computed: StateHash,
     },
+    /// The server ends with another result than the replica's world gives, or plays on past it.
+    #[error("the server has the wrong result: {0}")]
+    Verdict(#[from] Box<WrongVerdict>),
     /// The connection ended before the match did.
     #[error("lost the server: {}", .0.escape_debug())]
     Lost(String),
@@ -55,4 +58,28 @@ pub enum ClientError {
     /// No world can be made of the server's setup.
     #[error("the server's setup is invalid: {0}")]
     Setup(SetupError),
+}
+
+impl ClientError {
+    /// The error for a bot that `game` does not have.
+    pub fn unknown_bot(game: &Game, name: &str) -> Self {
+        let known: Vec<&str> = game.bot_names().collect();
+        Self::UnknownBot {
+            name: name.to_owned(),
+            known: if known.is_empty() {
+                "none".to_owned()
+            } else {
+                known.join(", ")
+            },
+        }
+    }
+
+    /// The first tick at which the replica and the server differ, if that is the error.
+    pub fn first_bad_tick(&self) -> Option<Tick> {
+        match self {
+            Self::Desync { tick, .. } => Some(*tick),
+            Self::Verdict(wrong) => Some(wrong.tick),
+            _ => None,
+        }
+    }
 }

@@ -19,8 +19,14 @@
 //! ) -> Result<(), ClientError> {
 //!     let mut client = Client::join(tokio, invite, game, runtime, &ClientSettings::default())?;
 //!     while client.replica().end().is_none() {
-//!         if let Some(Event::Tick(tick)) = client.poll(Duration::from_secs(1))? {
+//!         let Some(event) = client.poll(Duration::from_secs(1))? else {
+//!             continue;
+//!         };
+//!         if let Event::Tick(tick) = event {
 //!             println!("{tick} {}", client.replica().world().hash());
+//!         }
+//!         for receipt in event.receipts() {
+//!             println!("order {}: {:?}", receipt.sequence, receipt.outcome);
 //!         }
 //!     }
 //!     client.leave();

@@ -1,9 +1,12 @@
 //! The logic of a replica: simulates the server's turns, checks its hashes, and reports its own.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
+use std::mem;
 use std::sync::Arc;
 
-use phalanx_protocol::{ClientMessage, Dismissal, End, Refusal, ServerMessage, Turn};
+use phalanx_protocol::{
+    ClientMessage, Dismissal, End, Receipt, Refusal, ServerMessage, Turn, WrongVerdict,
+};
 use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, StateHash, Tick, World};
 
 use crate::ClientError;
@@ -31,10 +34,7 @@ impl ReplicaSettings {
     fn make_bot(&self, game: &Game, player: PlayerId) -> Result<Option<Box<dyn Bot>>, ClientError> {
         let make = |name: &String| {
             game.bot(name, player)
-                .ok_or_else(|| ClientError::UnknownBot {
-                    name: name.clone(),
-                    known: game.bot_names().collect::<Vec<_>>().join(", "),
-                })
+                .ok_or_else(|| ClientError::unknown_bot(game, name))
         };
         self.bot.as_ref().map(make).transpose()
     }
@@ -46,15 +46,29 @@ impl ReplicaSettings {
 pub enum Event {
     /// The world has reached this tick.
     Tick(Tick),
-    /// One of this seat's orders will be in no turn.
-    OrderRefused {
-        /// The number that [`Replica::order`] gave it.
-        sequence: u32,
-        /// Why not.
-        reason: Refusal,
+    /// What became of some of this seat's orders.
+    Receipts(Vec<Receipt>),
+    /// The match is over, and the replica agreed with the server on every tick and on the result.
+    Ended {
+        /// How it ended.
+        end: End,
+        /// The refusals of the orders that were still on their way.
+        overtaken: Vec<Receipt>,
     },
-    /// The match is over, and the replica agreed with the server on every tick.
-    Ended(End),
+}
+
+impl Event {
+    /// The receipts that it brings. By the end, each [order](Replica::order) has had exactly one.
+    pub fn receipts(&self) -> &[Receipt] {
+        match self {
+            Self::Tick(_) => &[],
+            Self::Receipts(receipts)
+            | Self::Ended {
+                overtaken: receipts,
+                ..
+            } => receipts,
+        }
+    }
 }
 
 /// One seat's copy of a match, without I/O.
@@ -67,6 +81,8 @@ pub struct Replica {
     bot: Option<Box<dyn Bot>>,
     corrupt: Option<Tick>,
     next_sequence: u32,
+    /// The orders that have no receipt yet.
+    unanswered: BTreeSet<u32>,
     end: Option<End>,
     outgoing: VecDeque<ClientMessage>,
 }
@@ -102,6 +118,7 @@ impl Replica {
             tick_limit: welcome.tick_limit,
             corrupt: settings.corrupt,
             next_sequence: 0,
+            unanswered: BTreeSet::new(),
             end: None,
             outgoing: VecDeque::new(),
         };
@@ -118,12 +135,12 @@ impl Replica {
         match message {
             ServerMessage::Turn(turn) if self.end.is_none() => self.step(&turn),
             ServerMessage::End(end) if self.end.is_none() && end.tick == self.world.tick() => {
-                self.compare(end.hash)?;
-                self.end = Some(end);
-                Ok(Event::Ended(end))
+                self.finish(end)
             }
-            ServerMessage::OrderRefused { sequence, reason } => {
-                Ok(Event::OrderRefused { sequence, reason })
+            ServerMessage::Receipts(mut receipts) => {
+                // The server also refuses what reaches it after the end, which `finish` has answered.
+                receipts.retain(|receipt| self.unanswered.remove(&receipt.sequence));
+                Ok(Event::Receipts(receipts))
             }
             // The server can be the first to notice, since it need not wait for the next turn.
             ServerMessage::Dismissed(Dismissal::Desync { tick, expected })
@@ -145,15 +162,20 @@ impl Replica {
 
     /// Gives an order, made by [`Game::order`], and returns its sequence number.
     ///
-    /// It takes effect when it comes back in a turn.
+    /// It takes effect when it comes back in a turn. A [receipt](Event::receipts) with its number
+    /// says at which tick that was, or why it did nothing.
     ///
     /// # Errors
     ///
-    /// If the server would refuse it as malformed or too large.
+    /// If the server would refuse it as malformed or too large, or the match is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
+        if self.end.is_some() {
+            return Err(OrderError::Refused(Refusal::MatchOver.to_string().into()));
+        }
         self.world.game().check_order(&bytes)?;
         let sequence = self.next_sequence;
         self.next_sequence += 1;
+        self.unanswered.insert(sequence);
         self.outgoing
             .push_back(ClientMessage::Order { sequence, bytes });
         Ok(sequence)
@@ -180,8 +202,8 @@ impl Replica {
     }
 
     /// The end, once the replica has reached it and agreed with it.
-    pub fn end(&self) -> Option<End> {
-        self.end
+    pub fn end(&self) -> Option<&End> {
+        self.end.as_ref()
     }
 
     fn step(&mut self, turn: &Turn) -> Result<Event, ClientError> {
@@ -193,10 +215,22 @@ impl Replica {
             )));
         }
         self.compare(turn.previous_hash)?;
+        WrongVerdict::check(&self.world, None)?;
         turn.apply(&mut self.world);
         self.report();
         self.think();
         Ok(Event::Tick(turn.tick))
+    }
+
+    fn finish(&mut self, end: End) -> Result<Event, ClientError> {
+        self.compare(end.hash)?;
+        WrongVerdict::check(&self.world, end.verdict())?;
+        self.end = Some(end.clone());
+        let overtaken = mem::take(&mut self.unanswered)
+            .into_iter()
+            .map(|sequence| Receipt::refused(sequence, Refusal::MatchOver))
+            .collect();
+        Ok(Event::Ended { end, overtaken })
     }
 
     fn compare(&self, expected: StateHash) -> Result<(), ClientError> {
@@ -231,6 +265,7 @@ impl Replica {
         let mut orders = Vec::new();
         if let Some(bot) = &mut self.bot
             && self.tick_limit != Some(self.world.tick())
+            && self.world.verdict().is_none()
         {
             bot.think(&self.world, &mut orders);
         }

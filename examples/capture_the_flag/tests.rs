@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use phalanx_config::Scenario;
 use phalanx_sim::{
-    Bot, Entity, Fx, Input, Kernel, OrderError, PlayerId, Runtime, StateHash, Tuning, Vec2, World,
+    Bot, Entity, Fx, Input, Kernel, OrderError, PlayerId, Runtime, StateHash, Tuning, Vec2,
+    Verdict, World,
 };
 
 use crate::game::bot::Raider;
@@ -64,7 +65,7 @@ fn raid_until(world: &mut World, seat: PlayerId, done: fn(&World) -> bool) -> Ve
 }
 
 fn is_won(world: &World) -> bool {
-    world.view().resource::<Score>().winner.is_some()
+    world.verdict().is_some()
 }
 
 #[test]
@@ -75,6 +76,9 @@ fn the_raider_beats_an_idle_seat_from_either_side_and_that_ends_the_game() {
         let score = world.view().resource::<Score>().clone();
         assert_eq!(score.winner, Some(seat));
         assert_eq!(score.captures, [(seat, 2)].into());
+        let scores = [WEST, EAST].map(|player| if player == seat { 2 } else { 0 });
+        let verdict = Verdict::new([seat], "captures").with_scores(scores);
+        assert_eq!(world.verdict(), Some(verdict));
         assert!(world.bodies().all(|body| !body.is_marching()));
 
         let all = world.bodies().map(|body| body.entity());

@@ -15,22 +15,27 @@
 //! ```
 
 mod codec;
+mod end;
 mod frame;
 mod invite;
 pub mod limits;
 mod message;
 mod packed;
+mod receipt;
 pub mod replay;
 mod rules;
+mod text;
 mod turn;
 
 pub use codec::WireError;
+pub use end::{End, EndReason, WrongVerdict};
 pub use frame::FrameReader;
 pub use invite::{Fingerprint, Invite, InviteError, Token};
-pub use message::{ClientMessage, Dismissal, Hello, Mode, Refusal, ServerMessage, Welcome};
+pub use message::{ClientMessage, Dismissal, Hello, Mode, ServerMessage, Welcome};
 pub use packed::PackedSetup;
+pub use receipt::{Receipt, Refusal};
 pub use rules::Rules;
-pub use turn::{End, EndReason, Entry, Turn};
+pub use turn::{Entry, Turn};
 
 /// The version of the messages. Both ends must have the same.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -14,6 +14,9 @@ pub const SERVER_FRAME_BYTES: usize = 129 << 20;
 /// A setup after unpacking. The largest map takes 32 MiB of it.
 pub const SETUP_BYTES: usize = 64 << 20;
 
+/// The reason in a verdict or a receipt: a few lines of text. A game's longer one is cut.
+pub const REASON_BYTES: usize = 256;
+
 /// Orders of one seat in one turn, and so its burst. A bot may command all its squads at once.
 pub const SEAT_ORDERS_PER_TURN: usize = 64;
 

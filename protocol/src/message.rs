@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, WireError};
 use crate::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
-use crate::{End, PROTOCOL_VERSION, PackedSetup, Rules, Token, Turn, frame};
+use crate::{End, PROTOCOL_VERSION, PackedSetup, Receipt, Rules, Token, Turn, frame};
 
 /// What a client says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,7 +15,7 @@ use crate::{End, PROTOCOL_VERSION, PackedSetup, Rules, Token, Turn, frame};
 pub enum ClientMessage {
     /// Asks for a seat. It is the first message, and is sent once.
     Hello(Hello),
-    /// An order for the next turn. It comes back in a turn, or is refused.
+    /// An order for the next turn. It is answered by one [`Receipt`].
     Order {
         /// Counts this seat's orders from 0, refused ones too. A repeated number is ignored.
         sequence: u32,
@@ -77,13 +77,8 @@ pub enum ServerMessage {
     Welcome(Welcome),
     /// The next turn.
     Turn(Turn),
-    /// This order will be in no turn.
-    OrderRefused {
-        /// The order's number.
-        sequence: u32,
-        /// Why not.
-        reason: Refusal,
-    },
+    /// What became of some of this client's orders. Those of a turn come right after that turn.
+    Receipts(Vec<Receipt>),
     /// The match is over.
     End(End),
 }
@@ -97,21 +92,6 @@ pub struct Welcome {
     pub tick_limit: Option<Tick>,
     /// All that tick 0 is made from.
     pub setup: PackedSetup,
-}
-
-/// Why an order is in no turn.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
-pub enum Refusal {
-    /// The game cannot read it, for this cause.
-    #[error("the game cannot read it: {}", .0.escape_debug())]
-    Malformed(String),
-    /// Too many of the seat's orders are waiting for a turn.
-    #[error("the seat's queue is full; send fewer or smaller orders, and this one again later")]
-    QueueFull,
-    /// There are no more turns.
-    #[error("the match is over")]
-    MatchOver,
 }
 
 /// Why a server turns a client away or sends it away.

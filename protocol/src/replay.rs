@@ -19,7 +19,7 @@ pub use playback::Playback;
 pub use reader::{Reader, Record};
 pub use writer::Writer;
 
-use crate::{PackedSetup, Rules, WireError};
+use crate::{PackedSetup, Rules, WireError, WrongVerdict};
 
 /// The version of the file's layout.
 pub const FORMAT_VERSION: u32 = 1;
@@ -92,4 +92,18 @@ pub enum ReplayError {
         /// Its hash here.
         computed: StateHash,
     },
+    /// The replay ends with another result than the simulation gives, or plays on past it.
+    #[error("the replay has the wrong result: {0}")]
+    Verdict(#[from] Box<WrongVerdict>),
+}
+
+impl ReplayError {
+    /// The first tick at which the replay and the simulation differ, if that is the error.
+    pub fn first_bad_tick(&self) -> Option<Tick> {
+        match self {
+            Self::Mismatch { tick, .. } => Some(*tick),
+            Self::Verdict(wrong) => Some(wrong.tick),
+            _ => None,
+        }
+    }
 }

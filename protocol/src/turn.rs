@@ -1,9 +1,9 @@
-//! A match as the server tells it, on the wire and in a replay alike: turns, then an end.
+//! A step of a match as the server tells it, on the wire and in a replay alike.
 
-use std::fmt;
-
-use phalanx_sim::{Input, PlayerId, StateHash, Tick, World};
+use phalanx_sim::{Entity, Input, PlayerId, Random, StateHash, Tick, World};
 use serde::{Deserialize, Serialize};
+
+use crate::{Receipt, Refusal};
 
 /// Everything from outside that goes into one step.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,6 +33,24 @@ pub enum Entry {
 }
 
 impl Turn {
+    /// The turn that follows `world`.
+    ///
+    /// Each seat's entries keep their order. The seats' own is drawn by lot from the seed and the
+    /// tick, so that none always acts first. Taking turns would not do, since bots keep a rhythm.
+    pub fn after(world: &World, mut entries: Vec<Entry>) -> Self {
+        let (seed, tick) = (world.setup().seed, world.tick().after(1));
+        let lots = Random::new(seed, tick, Entity::NONE, "seating").bits();
+        entries.sort_by_cached_key(|Entry::Order { player, .. }| {
+            let seed = lots.wrapping_add(player.0.into());
+            (Random::new(seed, tick, Entity::NONE, "").bits(), *player)
+        });
+        Self {
+            tick,
+            previous_hash: world.hash(),
+            entries,
+        }
+    }
+
     /// Whether this is the turn that comes after `tick`.
     pub fn follows(&self, tick: Tick) -> bool {
         tick.0.checked_add(1) == Some(self.tick.0)
@@ -42,6 +60,21 @@ impl Turn {
     pub fn apply(&self, world: &mut World) {
         let inputs: Vec<Input> = self.entries.iter().map(Entry::input).collect();
         world.step(&inputs);
+    }
+
+    /// Each order's sender and receipt. This turn must be the last that `world` has taken.
+    pub fn receipts(&self, world: &World) -> impl Iterator<Item = (PlayerId, Receipt)> {
+        let answered = self.entries.iter().zip(world.outcomes());
+        answered.map(|(entry, outcome)| {
+            let &Entry::Order {
+                player, sequence, ..
+            } = entry;
+            let outcome = match outcome {
+                Ok(()) => Ok(self.tick),
+                Err(error) => Err(Refusal::rejected(self.tick, error)),
+            };
+            (player, Receipt { sequence, outcome })
+        })
     }
 }
 
@@ -53,50 +86,5 @@ impl Entry {
                 bytes,
             },
         }
-    }
-}
-
-/// The end of a match, with the one hash that no turn carries.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct End {
-    /// The last tick.
-    pub tick: Tick,
-    /// The server's hash of it.
-    pub hash: StateHash,
-    /// Why there are no more.
-    pub reason: EndReason,
-}
-
-impl End {
-    /// An end at the tick where `world` stands.
-    pub fn at(world: &World, reason: EndReason) -> Self {
-        Self {
-            tick: world.tick(),
-            hash: world.hash(),
-            reason,
-        }
-    }
-}
-
-/// Why a match ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum EndReason {
-    /// It reached its tick limit.
-    TickLimit,
-    /// It had no tick limit, and every player had left.
-    Deserted,
-    /// The operator stopped it.
-    Stopped,
-}
-
-impl fmt::Display for EndReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::TickLimit => "it reached its tick limit",
-            Self::Deserted => "every player left",
-            Self::Stopped => "the server was stopped",
-        })
     }
 }

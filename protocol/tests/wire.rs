@@ -1,12 +1,12 @@
 //! The bytes of messages: pinned, bounded, and safe to read whatever they are.
 
-use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
+use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, REASON_BYTES, SERVER_FRAME_BYTES};
 use phalanx_protocol::{
-    ALPN, ClientMessage, Dismissal, End, EndReason, Entry, Hello, Mode, PROTOCOL_VERSION, Refusal,
-    Rules, ServerMessage, Token, Turn, WireError,
+    ALPN, ClientMessage, Dismissal, End, EndReason, Entry, Hello, Mode, PROTOCOL_VERSION, Receipt,
+    Refusal, Rules, ServerMessage, Token, Turn, WireError,
 };
-use phalanx_sim::limits::ORDER_BYTES;
-use phalanx_sim::{PlayerId, StateHash, Tick};
+use phalanx_sim::limits::{ORDER_BYTES, PLAYERS};
+use phalanx_sim::{PlayerId, StateHash, Tick, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -14,6 +14,21 @@ const HASH: StateHash = StateHash(0x1122_3344_5566_7788);
 
 fn bytes(text: &str) -> Vec<u8> {
     hex::decode(text.replace(' ', "")).unwrap()
+}
+
+fn end(reason: EndReason) -> ServerMessage {
+    ServerMessage::End(End {
+        tick: Tick(6),
+        hash: HASH,
+        reason,
+    })
+}
+
+fn rejected(cause: String) -> Refusal {
+    Refusal::Rejected {
+        tick: Tick(6),
+        cause,
+    }
 }
 
 #[test]
@@ -67,15 +82,15 @@ fn server_messages_keep_their_bytes() {
         previous_hash: HASH,
         entries: vec![order],
     };
-    let end = End {
-        tick: Tick(6),
-        hash: HASH,
-        reason: EndReason::Stopped,
-    };
-    let refused = ServerMessage::OrderRefused {
-        sequence: 4,
-        reason: Refusal::QueueFull,
-    };
+    let receipts = vec![
+        Receipt::refused(4, Refusal::QueueFull),
+        Receipt {
+            sequence: 5,
+            outcome: Ok(Tick(6)),
+        },
+        Receipt::refused(6, rejected("no".to_owned())),
+    ];
+    let verdict = Verdict::new([PlayerId(1)], "ko").with_scores([0, 9]);
     let cases = [
         (
             ServerMessage::Dismissed(Dismissal::Protocol(1)),
@@ -85,9 +100,16 @@ fn server_messages_keep_their_bytes() {
             ServerMessage::Turn(turn),
             "11000000 02 06 fd8877665544332211 01 00 01 09 0107",
         ),
-        (refused, "03000000 03 04 01"),
         (
-            ServerMessage::End(end),
+            ServerMessage::Receipts(receipts),
+            "0f000000 03 03 040101 050006 060103 06 026e6f",
+        ),
+        (
+            end(EndReason::Verdict(verdict)),
+            "14000000 04 06 fd8877665544332211 03 0101 026b6f 020009",
+        ),
+        (
+            end(EndReason::Stopped),
             "0c000000 04 06 fd8877665544332211 02",
         ),
     ];
@@ -150,6 +172,32 @@ fn forged_lengths_and_trailing_bytes_are_errors() {
 }
 
 #[test]
+fn verdicts_and_receipts_are_read_up_to_their_limits_and_no_further() {
+    for excess in [0, 1] {
+        let (text, players) = (
+            "a".repeat(REASON_BYTES + usize::from(excess)),
+            0..PLAYERS + excess,
+        );
+        let verdicts = [
+            Verdict::new([], &text),
+            Verdict::new(players.clone().map(PlayerId), ""),
+            Verdict::new([], "").with_scores(players.map(u64::from)),
+        ];
+        let receipts = [Refusal::Malformed(text.clone()), rejected(text)]
+            .map(|reason| ServerMessage::Receipts(vec![Receipt::refused(0, reason)]));
+        for message in verdicts
+            .map(EndReason::Verdict)
+            .map(end)
+            .iter()
+            .chain(&receipts)
+        {
+            let decoded = ServerMessage::decode(&message.to_frame().unwrap()[4..]);
+            assert_eq!(decoded.is_ok(), excess == 0, "{message:?}");
+        }
+    }
+}
+
+#[test]
 fn text_from_a_peer_cannot_steer_a_terminal() {
     let text = || "\u{1b}[2J\nall is well".to_owned();
     let rules = Rules {
@@ -161,6 +209,8 @@ fn text_from_a_peer_cannot_steer_a_terminal() {
         Dismissal::Violation(text()).to_string(),
         Dismissal::Rules(rules).to_string(),
         Refusal::Malformed(text()).to_string(),
+        rejected(text()).to_string(),
+        EndReason::Verdict(Verdict::new([], &text())).to_string(),
     ];
     assert!(!shown.concat().contains(char::is_control), "{shown:?}");
 }

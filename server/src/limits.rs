@@ -27,7 +27,9 @@ pub const INBOX_MESSAGES: usize = 128;
 pub const INBOX_BYTES: usize = 2 * CLIENT_FRAME_BYTES;
 
 /// Messages that wait to be sent to one client. Beyond them it is dropped.
-pub const OUTBOX_MESSAGES: usize = 2 * LAG_TICKS as usize;
+///
+/// A tick makes a turn and its receipts, and the rest is room for refusals at the door.
+pub const OUTBOX_MESSAGES: usize = 3 * LAG_TICKS as usize;
 
 /// The bytes of those messages. Clients share the memory of each turn.
 pub const OUTBOX_BYTES: usize = SERVER_FRAME_BYTES + (1 << 20);

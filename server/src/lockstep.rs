@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Dismissal, End, EndReason, Refusal, ServerMessage, Token, Turn};
+use phalanx_protocol::{Dismissal, End, EndReason, Receipt, Refusal, ServerMessage, Token, Turn};
 use phalanx_sim::{PlayerId, Tick, World};
 
 pub use output::{ClientId, Event, Output};
@@ -29,7 +29,8 @@ use seat::Seat;
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct MatchSettings {
-    /// The last tick. Without one, the match runs until it is stopped or all players have left.
+    /// The last tick, unless the game gives a verdict first. Without one, the match also ends when
+    /// all players have left.
     pub tick_limit: Option<Tick>,
     /// How long after the end its clients may take to acknowledge it. By default 5 s.
     pub end_grace: Duration,
@@ -132,6 +133,7 @@ impl Match {
         turn.apply(&mut self.world);
         self.history.push(self.world.hash());
         self.report(Event::Tick(turn.tick));
+        self.send_receipts(&turn);
         for seat in 0..self.seats.len() {
             if turn.tick.0.saturating_sub(self.seats[seat].next_report().0) >= LAG_TICKS {
                 self.release(seat, Some(Dismissal::TooSlow));
@@ -161,8 +163,8 @@ impl Match {
     }
 
     /// The end, once the match has reached it.
-    pub fn end(&self) -> Option<End> {
-        match self.stage {
+    pub fn end(&self) -> Option<&End> {
+        match &self.stage {
             Stage::Ending { end, .. } | Stage::Closed(end) => Some(end),
             Stage::Lobby | Stage::Running(_) => None,
         }
@@ -179,17 +181,27 @@ impl Match {
         for seat in &mut self.seats {
             seat.take_orders(&self.world, &mut entries);
         }
-        let turn = Turn {
-            tick,
-            previous_hash: self.world.hash(),
-            entries,
-        };
+        let turn = Turn::after(&self.world, entries);
         self.outputs.push_back(Output::RecordTurn(turn.clone()));
         self.broadcast(ServerMessage::Turn(turn.clone()));
         self.sealed = Some(turn);
     }
 
+    /// One message for each seat with orders in `turn`, whose entries lie together by seat.
+    fn send_receipts(&mut self, turn: &Turn) {
+        let receipts: Vec<(PlayerId, Receipt)> = turn.receipts(&self.world).collect();
+        for own in receipts.chunk_by(|a, b| a.0 == b.0) {
+            if let Some(client) = self.seats[usize::from(own[0].0.0)].client() {
+                let own = own.iter().map(|(_, receipt)| receipt.clone());
+                self.send(client, ServerMessage::Receipts(own.collect()));
+            }
+        }
+    }
+
     fn reason_to_end(&self) -> Option<EndReason> {
+        if let Some(verdict) = self.world.verdict() {
+            return Some(EndReason::Verdict(verdict));
+        }
         let limit = self.settings.tick_limit;
         if self.world.tick() >= limit.unwrap_or(Tick(u32::MAX - 1)) {
             return Some(EndReason::TickLimit);
@@ -205,20 +217,20 @@ impl Match {
         }
         let end = End::at(&self.world, reason);
         self.stage = Stage::Ending {
-            end,
+            end: end.clone(),
             deadline: now + self.settings.end_grace,
         };
-        self.outputs.push_back(Output::RecordEnd(end));
-        self.broadcast(ServerMessage::End(end));
+        self.outputs.push_back(Output::RecordEnd(end.clone()));
+        self.broadcast(ServerMessage::End(end.clone()));
         self.report(Event::Ended(end));
         self.close_if_all_have_left();
     }
 
     fn close_if_all_have_left(&mut self) {
-        if let Stage::Ending { end, .. } = self.stage
+        if let Stage::Ending { end, .. } = &self.stage
             && self.clients().next().is_none()
         {
-            self.stage = Stage::Closed(end);
+            self.stage = Stage::Closed(end.clone());
             self.report(Event::Closed);
         }
     }

@@ -117,7 +117,7 @@ fn a_deserted_match_ends_at_its_limit_or_at_once_if_it_has_none() {
             .for_each(|client| table.disconnect(client));
         table.advance(100);
         assert_eq!(
-            (table.tick(), table.hosted.end().unwrap().reason),
+            (table.tick(), table.hosted.end().unwrap().reason.clone()),
             (tick, reason)
         );
         assert_eq!(table.events.last(), Some(&Event::Closed));

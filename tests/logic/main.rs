@@ -5,4 +5,8 @@ mod budget;
 mod clock;
 mod lobby;
 mod orders;
+#[path = "../support/race.rs"]
+mod race;
+mod receipts;
 mod table;
+mod verdict;

@@ -54,17 +54,18 @@ fn a_flood_of_orders_fills_only_its_own_seats_queue() {
     let (mut table, order) = started();
     let share = SEAT_QUEUE_ORDERS as u32;
     (0..=share).for_each(|sequence| table.order(0, sequence, &order));
-    table.order(1, 0, &order);
+    let other = table.game.order(table.units(1), &Move { to: point(4, 4) });
+    table.order(1, 0, &other);
     table.advance(1);
     table.order(0, share + 1, &order);
     table.advance(1);
 
     assert_eq!(table.peers[0].refused(), [(share, Refusal::QueueFull)]);
+    let mut relayed = table.peers[1].relayed();
+    assert_eq!(relayed.pop(), Some((0, share + 1)));
+    relayed.sort_by_key(|&(player, _)| player);
     let first_turn = (0..share).map(|sequence| (0, sequence)).chain([(1, 0)]);
-    assert_eq!(
-        table.peers[1].relayed(),
-        first_turn.chain([(0, share + 1)]).collect::<Vec<_>>()
-    );
+    assert_eq!(relayed, Vec::from_iter(first_turn));
 }
 
 #[test]

@@ -6,7 +6,9 @@ use std::time::Instant;
 
 use phalanx_client::{ClientError, Replica, ReplicaSettings};
 use phalanx_protocol::replay::{Playback, Writer};
-use phalanx_protocol::{ClientMessage, Dismissal, Entry, Hello, Refusal, ServerMessage, Token};
+use phalanx_protocol::{
+    ClientMessage, Dismissal, Entry, Hello, Receipt, Refusal, ServerMessage, Token,
+};
 use phalanx_server::{ClientId, Event, Match, MatchSettings, Output};
 use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
 use phalanx_sim::{Entity, Fx, Game, Kernel, KindId, PlayerId, Runtime, Tick, Tuning, Vec2, World};
@@ -49,6 +51,8 @@ pub struct Peer {
     on_the_way: VecDeque<ServerMessage>,
     pub replica: Option<Replica>,
     pub received: Vec<ServerMessage>,
+    /// The receipts that its replica has given out.
+    pub learnt: Vec<Receipt>,
     pub failure: Option<ClientError>,
     pub frozen: bool,
     pub closed: bool,
@@ -77,12 +81,18 @@ impl Peer {
         entries.filter_map(numbers).collect()
     }
 
+    /// The receipts that the server has sent it.
+    pub fn receipts(&self) -> Vec<Receipt> {
+        let receipts = self.received.iter().flat_map(|message| match message {
+            ServerMessage::Receipts(receipts) => &receipts[..],
+            _ => &[],
+        });
+        receipts.cloned().collect()
+    }
+
     pub fn refused(&self) -> Vec<(u32, Refusal)> {
-        let refusal = |message: &ServerMessage| match message {
-            ServerMessage::OrderRefused { sequence, reason } => Some((*sequence, reason.clone())),
-            _ => None,
-        };
-        self.received.iter().filter_map(refusal).collect()
+        let refusal = |receipt: Receipt| Some((receipt.sequence, receipt.outcome.err()?));
+        self.receipts().into_iter().filter_map(refusal).collect()
     }
 }
 
@@ -160,6 +170,14 @@ impl Table {
                 bytes: bytes.to_vec(),
             },
         );
+    }
+
+    /// Gives an order through a client's replica.
+    pub fn give(&mut self, client: usize, bytes: &[u8]) {
+        let replica = self.peers[client].replica.as_mut().unwrap();
+        replica.order(bytes.to_vec()).unwrap();
+        let message = replica.poll_transmit().unwrap();
+        self.say(client, message);
     }
 
     pub fn disconnect(&mut self, client: usize) {
@@ -277,7 +295,10 @@ impl Table {
             return true;
         };
         peer.failure = match &mut peer.replica {
-            Some(replica) => replica.handle_message(message).err(),
+            Some(replica) => replica
+                .handle_message(message)
+                .map(|event| peer.learnt.extend_from_slice(event.receipts()))
+                .err(),
             None => Replica::new(message, &self.game, &runtime(), settings)
                 .map(|replica| peer.replica = Some(replica))
                 .err(),

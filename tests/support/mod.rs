@@ -29,11 +29,20 @@ pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
 pub struct Sandbox {
     folder: TempDir,
     started: AtomicU32,
+    program: PathBuf,
+    environment: &'static [(&'static str, &'static str)],
 }
 
 impl Sandbox {
     pub fn new() -> Self {
+        Self::of(env!("CARGO_BIN_EXE_phalanx").into(), &[])
+    }
+
+    /// For another game's binary, which needs this environment.
+    pub fn of(program: PathBuf, environment: &'static [(&'static str, &'static str)]) -> Self {
         Self {
+            program,
+            environment,
             folder: tempfile::tempdir().unwrap(),
             started: AtomicU32::new(0),
         }
@@ -58,11 +67,11 @@ impl Sandbox {
             self.path(&format!("{number}.out")),
             self.path(&format!("{number}.err")),
         );
-        let child = Command::new(env!("CARGO_BIN_EXE_phalanx"))
+        let child = Command::new(&self.program)
             .args(arguments)
             .env_remove("RUST_LOG")
             .env_remove("PHALANX_LOG_FORMAT")
-            .envs(environment.iter().copied())
+            .envs(self.environment.iter().chain(environment).copied())
             .current_dir(self.folder.path())
             .stdin(Stdio::null())
             .stdout(File::create(&stdout).unwrap())

@@ -54,6 +54,7 @@ pub fn rules() -> Game {
         )
         .system(System::new("fly", Phase::Late, snowballs::fly).writes::<Snowball>())
         .system(System::new("tag", Phase::Cleanup, snowballs::tag).reads::<Cover>())
+        .verdict(score::verdict)
         .bot("raider", |player| Box::new(bot::Raider(player)))
         .build()
         .expect("the game's parts fit together")

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use phalanx_sim::setup::{Field, Layers, Setup};
 use phalanx_sim::state::Value;
-use phalanx_sim::{Body, Commands, Context, Fx, PlayerId, Rect, State};
+use phalanx_sim::{Body, Commands, Context, Fx, PlayerId, Rect, State, Verdict};
 use serde::Deserialize;
 
 use super::flags::{self, Flag};
@@ -78,6 +78,14 @@ fn capture(context: &Context<'_>, commands: &mut Commands<'_>, player: PlayerId)
             }
         });
     }
+}
+
+/// Ends the match once somebody has won.
+pub fn verdict(context: &Context<'_>) -> Option<Verdict> {
+    let score = context.resource::<Score>();
+    let captures = |player| score.captures.get(&PlayerId(player)).copied().unwrap_or(0);
+    let scores = (0..context.setup().players).map(captures).map(u64::from);
+    Some(Verdict::new([score.winner?], "captures").with_scores(scores))
 }
 
 pub fn announce(context: &Context<'_>) {

@@ -1,4 +1,4 @@
-//! Simulates a replay again and compares every tick with the recorded hash.
+//! Simulates a replay again and compares every tick with the recorded hash and verdict.
 
 use std::io::Read;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use phalanx_sim::{Game, Runtime, StateHash, World};
 
 use super::{Reader, Record, ReplayError};
-use crate::{End, Rules};
+use crate::{End, Rules, WrongVerdict};
 
 /// A replay and the world that it is being played into.
 pub struct Playback<R> {
@@ -43,16 +43,18 @@ impl<R: Read> Playback<R> {
     ///
     /// # Errors
     ///
-    /// On damage, or on a [mismatch](ReplayError::Mismatch): the world stays at the wrong tick.
+    /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
         match self.reader.next_record()? {
             Some(Record::Turn(turn)) => {
                 self.compare(turn.previous_hash)?;
+                WrongVerdict::check(&self.world, None)?;
                 turn.apply(&mut self.world);
                 Ok(true)
             }
             Some(Record::End(end)) => {
                 self.compare(end.hash)?;
+                WrongVerdict::check(&self.world, end.verdict())?;
                 self.end = Some(end);
                 Ok(false)
             }
@@ -66,8 +68,8 @@ impl<R: Read> Playback<R> {
     }
 
     /// The end, once it has been read and verified. A replay that was cut short has none.
-    pub fn end(&self) -> Option<End> {
-        self.end
+    pub fn end(&self) -> Option<&End> {
+        self.end.as_ref()
     }
 
     /// How many bytes have been read.

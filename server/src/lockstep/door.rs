@@ -3,7 +3,8 @@
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, Dismissal, Hello, Mode, PROTOCOL_VERSION, Refusal, ServerMessage, Welcome,
+    ClientMessage, Dismissal, Hello, Mode, PROTOCOL_VERSION, Receipt, Refusal, ServerMessage,
+    Welcome,
 };
 use phalanx_sim::{StateHash, Tick};
 
@@ -122,18 +123,13 @@ impl Match {
             return Err(Refusal::QueueFull);
         }
         let checked = self.world.game().check_order(bytes);
-        checked.map_err(|error| Refusal::Malformed(error.to_string()))
+        checked.map_err(|error| Refusal::malformed(&error))
     }
 
     pub(super) fn refuse(&mut self, seat: usize, sequence: u32, reason: Refusal) {
         if let Some(client) = self.seats[seat].client() {
-            self.send(
-                client,
-                ServerMessage::OrderRefused {
-                    sequence,
-                    reason: reason.clone(),
-                },
-            );
+            let receipt = Receipt::refused(sequence, reason.clone());
+            self.send(client, ServerMessage::Receipts(vec![receipt]));
             self.report(Event::OrderRefused {
                 player: self.seats[seat].player(),
                 reason,

@@ -1,0 +1,46 @@
+//! Counts the receipts for a seat's orders, and reports refusals without flooding.
+
+use phalanx_protocol::Receipt;
+use phalanx_sim::{Tick, World};
+use serde_json::json;
+
+use crate::console::{Console, Fields};
+use crate::failure::Failure;
+use crate::order_counts::OrderCounts;
+
+/// So many refusals are all reported. Later ones are, if a second has passed since the last report.
+const REPORTED_IN_FULL: u64 = 20;
+
+#[derive(Default)]
+pub(super) struct Receipts {
+    pub(super) counts: OrderCounts,
+    next_report: Tick,
+}
+
+impl Receipts {
+    pub(super) fn note(
+        &mut self,
+        console: &Console,
+        world: &World,
+        receipt: &Receipt,
+    ) -> Result<(), Failure> {
+        self.counts.add(receipt);
+        let Err(reason) = &receipt.outcome else {
+            return Ok(());
+        };
+        let (tick, sequence, so_far) = (world.tick(), receipt.sequence, self.counts.refused);
+        if so_far > REPORTED_IN_FULL && tick < self.next_report {
+            tracing::debug!(tick = tick.0, sequence, %reason, "an order was refused");
+            return Ok(());
+        }
+        self.next_report = tick.after(world.setup().tick_rate.into());
+        tracing::info!(tick = tick.0, sequence, so_far, %reason, "an order was refused");
+        let fields = Fields::of(json!({
+            "tick": tick.0,
+            "sequence": sequence,
+            "reason": reason.to_string(),
+            "refused_orders": so_far,
+        }));
+        console.report_json("order_refused", fields)
+    }
+}

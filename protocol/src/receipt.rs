@@ -1,0 +1,63 @@
+//! What became of an order, for its sender.
+
+use phalanx_sim::{OrderError, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, Harmless};
+
+/// The answer to one order. Each order gets one, and only its sender sees it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// The order's number among its seat's.
+    pub sequence: u32,
+    /// The tick of the turn in which it applied, or why it did nothing.
+    pub outcome: Result<Tick, Refusal>,
+}
+
+impl Receipt {
+    /// The receipt for an order that did nothing.
+    pub fn refused(sequence: u32, reason: Refusal) -> Self {
+        Self {
+            sequence,
+            outcome: Err(reason),
+        }
+    }
+}
+
+/// Why an order did nothing. Only a [rejected](Self::Rejected) one was in a turn.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// The game cannot read it, for this cause.
+    #[error("the game cannot read it: {}", Harmless(.0))]
+    Malformed(#[serde(deserialize_with = "text::bounded")] String),
+    /// Too many of the seat's orders are waiting for a turn.
+    #[error("the seat's queue is full; send fewer or smaller orders, and this one again later")]
+    QueueFull,
+    /// There are no more turns.
+    #[error("the match is over")]
+    MatchOver,
+    /// The simulation found it against the rules.
+    #[error("{}", Harmless(cause))]
+    Rejected {
+        /// The tick of the turn that it was in.
+        tick: Tick,
+        /// What the game had against it.
+        #[serde(deserialize_with = "text::bounded")]
+        cause: String,
+    },
+}
+
+impl Refusal {
+    /// The refusal of an order that failed [its check](phalanx_sim::Game::check_order).
+    pub fn malformed(error: &OrderError) -> Self {
+        Self::Malformed(text::cut(error.to_string()))
+    }
+
+    pub(crate) fn rejected(tick: Tick, error: &OrderError) -> Self {
+        Self::Rejected {
+            tick,
+            cause: text::cut(error.to_string()),
+        }
+    }
+}
