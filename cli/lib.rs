@@ -17,6 +17,7 @@ mod join;
 mod logging;
 mod options;
 mod order_counts;
+mod picture;
 mod progress;
 mod replay;
 mod run;

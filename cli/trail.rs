@@ -1,4 +1,6 @@
-//! The files in which a command leaves what it simulated: `--hashes` and `--dump`.
+//! The files in which a command leaves what it simulated: hashes, dumps, events and a picture.
+
+mod events;
 
 use std::fmt::Arguments;
 use std::fs::File;
@@ -10,6 +12,7 @@ use clap::Args;
 use phalanx_sim::{Tick, World};
 
 use crate::failure::Failure;
+use crate::picture::{Picture, PictureOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]
@@ -26,12 +29,22 @@ pub(crate) struct TrailOptions {
     /// Also dump the entities that are no units, and the game's resources
     #[arg(long, requires = "dump")]
     dump_all: bool,
+    /// Write a JSON line for each event of each tick
+    #[arg(long, value_name = "FILE")]
+    events: Option<PathBuf>,
+    #[command(flatten)]
+    picture: PictureOptions,
 }
 
 impl TrailOptions {
     /// Creates the files, unless two of them and the command's `other` files are the same.
     pub(crate) fn create(&self, other: &[Option<&Path>]) -> Result<Trail, Failure> {
-        let own = [self.hashes.as_deref(), self.dump.as_deref()];
+        let own = [
+            self.hashes.as_deref(),
+            self.dump.as_deref(),
+            self.events.as_deref(),
+            self.picture.path(),
+        ];
         refuse_repeats(own.iter().chain(other).copied().flatten())?;
         Ok(Trail {
             hashes: self.hashes.as_deref().map(Lines::create).transpose()?,
@@ -39,6 +52,8 @@ impl TrailOptions {
             dump_every: self.dump_every,
             dump_all: self.dump_all,
             dumped: None,
+            events: self.events.as_deref().map(Lines::create).transpose()?,
+            picture: self.picture.create()?,
         })
     }
 }
@@ -64,6 +79,8 @@ pub(crate) struct Trail {
     dump_every: Option<NonZero<u32>>,
     dump_all: bool,
     dumped: Option<Tick>,
+    events: Option<Lines>,
+    picture: Option<Picture>,
 }
 
 impl Trail {
@@ -72,6 +89,14 @@ impl Trail {
         let tick = world.tick();
         if let Some(hashes) = &mut self.hashes {
             hashes.write(format_args!("{tick} {}", world.hash()))?;
+        }
+        if let Some(file) = &mut self.events {
+            for (name, event) in world.events() {
+                file.write(format_args!("{}", events::line(tick, name, event)))?;
+            }
+        }
+        if let Some(picture) = &mut self.picture {
+            picture.add(world);
         }
         if tick.0 == 0 || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
             self.dump(world)?;
@@ -90,7 +115,10 @@ impl Trail {
         if self.dumped != Some(world.tick()) {
             self.dump(world)?;
         }
-        self.flush()
+        self.flush()?;
+        self.picture
+            .take()
+            .map_or(Ok(()), |picture| picture.finish(world))
     }
 
     fn dump(&mut self, world: &World) -> Result<(), Failure> {
@@ -113,6 +141,7 @@ impl Trail {
         self.hashes
             .iter_mut()
             .chain(&mut self.dump)
+            .chain(&mut self.events)
             .try_for_each(Lines::flush)
     }
 }

@@ -128,6 +128,15 @@ fn bad_usage_is_status_2_with_its_cause() {
         ("run duel --ticks 1 --dump-every 2", "--dump"),
         ("run duel --ticks 1 --hashes absent/h", "absent/h"),
         ("run duel --ticks 1 --record absent/r", "absent/r"),
+        // These would run for days if the path were tried afterwards.
+        ("run duel --ticks 4000000000 --events absent/e", "absent/e"),
+        ("run duel --ticks 4000000000 --picture absent/p", "absent/p"),
+        ("run duel --picture p --picture-size 9999", "--picture-size"),
+        (
+            "run duel --picture p --picture-frame 0,0,0,nan",
+            "four numbers",
+        ),
+        ("run duel --picture-size 99", "--picture"),
         ("serve duel --listen somewhere", "somewhere"),
         ("join 127.0.0.1:1", "phalanx://HOST:PORT"),
         (&format!("join {invite} --bot wonder"), "wander"),
@@ -145,15 +154,16 @@ fn an_output_never_overwrites_an_input_or_another_output() {
     sandbox.write("clash.ron", CLASH);
     sandbox.run("run duel --ticks 1 --record r").summary(0);
     let replay = sandbox.read("r");
-    sandbox
-        .run("run clash.ron --ticks 1 --record ./clash.ron")
-        .assert_refused("named twice");
-    sandbox
-        .run("run duel --ticks 1 --hashes h --dump h")
-        .assert_refused("named twice");
-    sandbox
-        .run("replay verify r --hashes r")
-        .assert_refused("named twice");
+    for line in [
+        "run clash.ron --ticks 1 --record ./clash.ron",
+        "run clash.ron --ticks 1 --events clash.ron",
+        "run duel --ticks 1 --hashes h --dump h",
+        "run duel --ticks 1 --events h --picture h",
+        "replay verify r --hashes r",
+        "replay verify r --picture r",
+    ] {
+        sandbox.run(line).assert_refused("named twice");
+    }
     assert_eq!(
         (sandbox.read("clash.ron"), sandbox.read("r")),
         (CLASH.into(), replay)
@@ -163,7 +173,7 @@ fn an_output_never_overwrites_an_input_or_another_output() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_is_an_error_and_not_a_short_file() {
-    for flag in ["--hashes", "--dump", "--record"] {
+    for flag in ["--hashes", "--dump", "--record", "--picture"] {
         let exit = Sandbox::new().run(&format!("run duel --ticks 2 {flag} /dev/full"));
         exit.assert_refused("cannot write /dev/full");
     }

@@ -3,6 +3,7 @@
 //! This program is also that game's binary, which is why it has its own `main`.
 
 mod bots;
+mod files;
 #[path = "../support/race.rs"]
 mod race;
 mod results;
@@ -45,6 +46,10 @@ fn main() -> ExitCode {
         bots::neither_seat_wins_every_dead_heat,
         bots::a_bot_gets_no_more_into_a_turn_than_a_server_would_allow,
         bots::wrong_bots_are_refused_before_a_file_is_touched,
+        files::each_event_is_a_line_whatever_its_form_and_field_names,
+        files::a_picture_shows_each_thing_at_its_place_and_size,
+        files::a_replay_gives_the_same_picture_as_its_run,
+        files::a_picture_is_framed_on_the_action_or_as_asked,
         results::a_run_ends_on_the_verdict_and_every_summary_shows_it,
         results::a_run_that_is_never_decided_says_when_it_will_stop_and_does,
         results::a_replay_with_another_result_is_a_mismatch,

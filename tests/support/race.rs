@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use phalanx_sim::{
-    Bot, Commands, Context, Game, Issued, Order, OrderError, PlayerId, State, Verdict, World,
+    Bot, Collider, Commands, Context, Game, Issued, Order, OrderError, PlayerId, State, Vec2,
+    Verdict, World,
 };
 use serde::Deserialize;
 
@@ -23,6 +24,18 @@ pub struct Point;
 /// Is refused with its own text.
 #[derive(Clone, State, Deserialize)]
 pub struct Foul(pub String);
+
+#[derive(Clone, State, Deserialize)]
+struct Go {
+    to: Vec2,
+}
+
+#[derive(Clone, State, Deserialize)]
+struct Vanish {}
+
+/// Makes units sensors.
+#[derive(Clone, State, Deserialize)]
+struct Sense {}
 
 /// Its fields have the names that a line of `--events` starts with.
 #[derive(Clone, State)]
@@ -77,6 +90,32 @@ impl Order for Foul {
     }
 }
 
+macro_rules! order_for_each_unit {
+    ($name:ident, $apply:expr) => {
+        impl Order for $name {
+            const NAME: &'static str = stringify!($name);
+
+            fn apply(
+                &self,
+                issued: Issued<'_>,
+                _: &Context<'_>,
+                commands: &mut Commands<'_>,
+            ) -> Result<(), OrderError> {
+                let apply: fn(&Self, &mut Commands<'_>, phalanx_sim::Entity) = $apply;
+                for &unit in issued.units {
+                    apply(self, commands, unit);
+                }
+                Ok(())
+            }
+        }
+    };
+}
+
+order_for_each_unit!(Go, |go, commands, unit| commands.move_to(unit, go.to));
+order_for_each_unit!(Vanish, |_, commands, unit| commands.despawn(unit));
+order_for_each_unit!(Sense, |_, commands, unit| commands
+    .add(unit, (Collider::default().sensor(),)));
+
 fn verdict(context: &Context<'_>) -> Option<Verdict> {
     let board = context.resource::<Board>();
     let points = |player| board.points.get(&PlayerId(player)).copied().unwrap_or(0);
@@ -106,6 +145,9 @@ pub fn game() -> Game {
         .event::<Crowd>("crowd")
         .order::<Point>()
         .order::<Foul>()
+        .order::<Go>()
+        .order::<Vanish>()
+        .order::<Sense>()
         .verdict(verdict)
         .bot("wander", |_| Box::new(Every(1, |_| Vec::new())))
         .bot("rush", |_| {

@@ -1,0 +1,227 @@
+//! Remembers where a fair sample of the units went, in memory that neither they nor time can grow.
+//!
+//! Each unit has a rank that follows from its id alone, and the sample is those up to a cut-off.
+//! When it is full the cut-off is halved, so a unit that stays in it has been followed all along.
+
+use std::collections::BTreeMap;
+
+use phalanx_sim::setup::{Domain, Layers};
+use phalanx_sim::{Body, Entity, PlayerId, Random, Tick, World};
+use tiny_skia::Point;
+
+use super::canvas::{number, point};
+
+/// Ticks between two looks. At a usual speed a unit walks about its own width in them.
+pub(super) const LOOK_EVERY: u32 = 3;
+/// The most units, living or gone, that can leave a mark: about 3 MB.
+const UNITS: usize = 32_768;
+/// The most of them that have a trail. More would only blur into each other.
+const TRAILS: usize = 2048;
+/// The most points in a trail: 13 MB in all.
+const POINTS: usize = 512;
+/// In units. How far a crowd may push a unit between two looks, beyond what it walks.
+const SHOVE: f32 = 3.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Footprint {
+    pub(super) at: Point,
+    pub(super) tick: Tick,
+}
+
+pub(super) struct Track {
+    pub(super) player: PlayerId,
+    pub(super) radius: f32,
+    pub(super) flies: bool,
+    /// Where and when it was last seen.
+    pub(super) last: Footprint,
+    /// The way up to there, oldest first. Empty until it has moved, or if it is not in that sample.
+    pub(super) trail: Vec<Footprint>,
+}
+
+#[derive(Default)]
+pub(super) struct Tracks {
+    /// By rank, so that no player's are drawn over another's.
+    tracks: BTreeMap<(u32, Entity), Track>,
+    /// How often the cut-off for a track has been halved, and that for a trail.
+    track_halvings: u32,
+    trail_halvings: u32,
+    trails: usize,
+}
+
+impl Tracks {
+    pub(super) fn look(&mut self, world: &World) {
+        for body in world.bodies() {
+            let rank = rank(body.entity());
+            let kind = &world.setup().kinds[usize::from(body.kind().0)];
+            let is_shot = kind.filter().category == Layers::PROJECTILE;
+            if is_within(rank, self.track_halvings) && !is_shot {
+                let pace = number(kind.speed) / f32::from(world.setup().tick_rate);
+                self.note(rank, body, kind.domain, pace, world.tick());
+            }
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &Track> {
+        self.tracks.values()
+    }
+
+    /// Every place that it remembers.
+    pub(super) fn places(&self) -> impl Iterator<Item = Point> {
+        self.iter()
+            .flat_map(|track| track.trail.iter().chain([&track.last]))
+            .map(|footprint| footprint.at)
+    }
+
+    /// `pace` is its kind's, in units a tick.
+    fn note(&mut self, rank: u32, body: &Body, domain: Domain, pace: f32, tick: Tick) {
+        let at = point(body.position());
+        let now = Footprint { at, tick };
+        let track = self.tracks.entry((rank, body.entity())).or_insert(Track {
+            player: body.player(),
+            radius: number(body.radius()),
+            flies: domain == Domain::Air,
+            last: now,
+            trail: Vec::new(),
+        });
+        if is_within(rank, self.trail_halvings) && at != track.last.at {
+            self.trails += usize::from(track.trail.is_empty());
+            let pace = pace.max(point(body.velocity()).length());
+            track.extend(now, pace * LOOK_EVERY as f32 + SHOVE);
+        }
+        track.last = now;
+        while self.tracks.len() > UNITS || self.trails > TRAILS {
+            self.halve();
+        }
+    }
+
+    fn halve(&mut self) {
+        self.track_halvings += u32::from(self.tracks.len() > UNITS);
+        self.trail_halvings += u32::from(self.trails > TRAILS);
+        self.trails = 0;
+        self.tracks.retain(|&(rank, _), track| {
+            if !is_within(rank, self.trail_halvings) {
+                track.trail = Vec::new();
+            }
+            let stays = is_within(rank, self.track_halvings);
+            self.trails += usize::from(stays && !track.trail.is_empty());
+            stays
+        });
+    }
+}
+
+impl Track {
+    /// A unit that is farther than `reach` did not walk there, and starts a new trail.
+    fn extend(&mut self, now: Footprint, reach: f32) {
+        if now.at.distance(self.last.at) > reach {
+            self.trail = vec![now];
+            return;
+        }
+        if self.trail.is_empty() {
+            self.trail.push(self.last);
+        }
+        // Less than this is jostling, which would use up the points.
+        let stride = self.radius / 2.0;
+        if self
+            .trail
+            .last()
+            .is_some_and(|end| end.at.distance(now.at) >= stride)
+        {
+            if self.trail.len() == POINTS {
+                thin(&mut self.trail);
+            }
+            self.trail.push(now);
+        }
+    }
+}
+
+fn rank(entity: Entity) -> u32 {
+    Random::new(0, Tick(0), entity, "").bits() as u32
+}
+
+fn is_within(rank: u32, halvings: u32) -> bool {
+    rank.leading_zeros() >= halvings
+}
+
+/// Drops a quarter of the points: of every second one, the half that bend the trail least.
+fn thin(trail: &mut Vec<Footprint>) {
+    let bend = |index: usize| {
+        let [before, at, after] = [index - 1, index, index + 1].map(|index| trail[index].at);
+        // The detour, since an area would not see a turn straight back.
+        before.distance(at) + at.distance(after) - before.distance(after)
+    };
+    let mut dropped: Vec<usize> = (1..trail.len() - 1).step_by(2).collect();
+    dropped.sort_by(|&a, &b| bend(a).total_cmp(&bend(b)));
+    dropped.truncate(trail.len() / 4);
+    dropped.sort_unstable();
+    for &index in dropped.iter().rev() {
+        trail.remove(index);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
+    use phalanx_sim::{Fx, Game, KindId, Runtime, Vec2};
+
+    use super::*;
+
+    #[test]
+    fn a_large_crowd_is_sampled_within_the_limits_and_fairly() {
+        let mut setup = Setup::new(Map::open(512, 512, Fx::ONE).unwrap());
+        setup.players = 2;
+        setup
+            .kinds
+            .push(Kind::new("walker", Fx::ratio(1, 2), Fx::int(6)));
+        // They overlap, and so many of them move.
+        setup.spawns.extend([0, 1].map(|player| Spawn {
+            player: PlayerId(player),
+            kind: KindId(0),
+            count: UNITS as u32,
+            at: Vec2::int(256, 256),
+            spread: Some(Fx::int(200)),
+        }));
+        let game = Game::builder("crowd", 1).build().unwrap();
+        let mut world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();
+        let mut tracks = Tracks::default();
+        tracks.look(&world);
+        world.step(&[]);
+        tracks.look(&world);
+
+        assert!((UNITS / 3..=UNITS).contains(&tracks.iter().count()));
+        let trails = || tracks.iter().filter(|track| !track.trail.is_empty());
+        let all = trails().count();
+        let first = trails().filter(|track| track.player == PlayerId(0)).count();
+        assert!((TRAILS / 3..=TRAILS).contains(&all), "{all}");
+        assert!(
+            (all * 2 / 5..all * 3 / 5).contains(&first),
+            "{first} of {all}"
+        );
+    }
+
+    #[test]
+    fn a_long_trail_stays_within_its_limit_and_keeps_its_start_and_its_corner_until_a_jump() {
+        let footprint = |tick: u32| Footprint {
+            at: Point::from_xy(tick.min(777) as f32, tick.saturating_sub(777) as f32),
+            tick: Tick(tick),
+        };
+        let mut track = Track {
+            player: PlayerId(0),
+            radius: 0.5,
+            flies: false,
+            last: footprint(0),
+            trail: Vec::new(),
+        };
+        for tick in 1..20_000 {
+            track.extend(footprint(tick), SHOVE);
+            track.last = footprint(tick);
+            assert!(track.trail.capacity() <= POINTS);
+        }
+        for tick in [0, 777, 19_999].map(Tick) {
+            assert!(track.trail.iter().any(|kept| kept.tick == tick), "{tick}");
+        }
+        track.extend(footprint(20_010), SHOVE);
+        assert_eq!(track.trail.len(), 1);
+    }
+}

@@ -1,0 +1,175 @@
+//! Draws the bodies, each at its true size.
+
+use phalanx_sim::setup::Domain;
+use phalanx_sim::{Body, Collider, KindId, Shape, World};
+use tiny_skia::{Color, Path, PathBuilder, Point, Rect};
+
+use super::canvas::{Canvas, line, number, point};
+use super::palette::{self, faded, mixed};
+
+/// In pixels. From this radius on a unit has a rim, which tells it from its neighbours.
+const RIMMED_RADIUS: f32 = 1.5;
+/// From this one on it also has a line for its heading.
+const HEADED_RADIUS: f32 = 3.0;
+
+/// What a body looks like, from the bottom of the picture to its top.
+#[derive(Clone, Copy, PartialEq)]
+enum Look {
+    Obstacle,
+    Building,
+    Walker,
+    Aircraft,
+    Sensor,
+}
+
+/// A body in pixels.
+struct Figure {
+    centre: Point,
+    radius: f32,
+    /// Its disc, or its collider's shapes.
+    outline: Path,
+    /// Of length 1, if it is on its way.
+    heading: Option<Point>,
+    colour: Color,
+}
+
+pub(super) fn draw(canvas: &mut Canvas, world: &World) {
+    let view = world.view();
+    let colliders = view.read::<Collider>();
+    for look in [
+        Look::Obstacle,
+        Look::Building,
+        Look::Walker,
+        Look::Aircraft,
+        Look::Sensor,
+    ] {
+        for body in view.bodies().filter(|body| look_of(body, world) == look) {
+            let collider = colliders.get(body.entity());
+            let shapes = collider.map_or(&[][..], |collider| &collider.shapes);
+            let Some(figure) = Figure::of(canvas, body, shapes) else {
+                continue;
+            };
+            match look {
+                Look::Obstacle => canvas.fill(&figure.outline, palette::solid(palette::WALL)),
+                Look::Building => figure.draw_building(canvas),
+                Look::Walker => figure.draw_walker(canvas),
+                Look::Aircraft => figure.draw_aircraft(canvas),
+                Look::Sensor => figure.draw_sensor(canvas),
+            }
+        }
+    }
+}
+
+fn look_of(body: &Body, world: &World) -> Look {
+    if body.is_sensor() {
+        return Look::Sensor;
+    }
+    if body.kind() == KindId::OBSTACLE {
+        return Look::Obstacle;
+    }
+    match world.setup().kinds[usize::from(body.kind().0)].domain {
+        Domain::Static => Look::Building,
+        Domain::Air => Look::Aircraft,
+        _ => Look::Walker,
+    }
+}
+
+impl Figure {
+    /// `None` if it is outside the picture.
+    fn of(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Self> {
+        let centre = canvas.pixel(point(body.position()));
+        let radius = canvas.radius(number(body.radius()));
+        if shapes.is_empty() && !canvas.shows(centre, radius) {
+            return None;
+        }
+        let mut heading = point(body.velocity());
+        let opacity = if body.is_active() { 1.0 } else { 0.35 };
+        Some(Self {
+            centre,
+            radius,
+            outline: match shapes {
+                [] => PathBuilder::from_circle(centre.x, centre.y, radius)?,
+                _ => outline(canvas, body, shapes)?,
+            },
+            heading: (body.is_marching() && heading.normalize()).then_some(heading),
+            colour: faded(palette::of(body.player()), opacity),
+        })
+    }
+
+    fn draw_walker(&self, canvas: &mut Canvas) {
+        canvas.fill(&self.outline, self.colour);
+        if self.radius < RIMMED_RADIUS {
+            return;
+        }
+        let dark = mixed(self.colour, Color::BLACK, 0.6);
+        canvas.stroke(
+            &self.outline,
+            dark,
+            (self.radius / 4.0).min(self.line_width() * 0.7),
+        );
+        if self.heading.is_some()
+            && self.radius >= HEADED_RADIUS
+            && let Some(path) = line([self.centre, self.ahead(1.0, 0.0)])
+        {
+            canvas.stroke(&path, dark, self.line_width());
+        }
+    }
+
+    /// A dark disc with a bright rim and a square in it.
+    fn draw_building(&self, canvas: &mut Canvas) {
+        canvas.fill(&self.outline, mixed(self.colour, Color::BLACK, 0.6));
+        canvas.stroke(&self.outline, self.colour, self.line_width());
+        let (Point { x, y }, half) = (self.centre, self.radius * 0.42);
+        if let Some(square) = Rect::from_ltrb(x - half, y - half, x + half, y + half) {
+            canvas.fill(&PathBuilder::from_rect(square), self.colour);
+        }
+    }
+
+    /// A pale dart in a faint disc.
+    fn draw_aircraft(&self, canvas: &mut Canvas) {
+        canvas.fill(&self.outline, faded(self.colour, 0.35));
+        let corners = [(1.0, 0.0), (-0.7, 0.7), (-0.3, 0.0), (-0.7, -0.7)];
+        if let Some(dart) = line(corners.map(|(forward, right)| self.ahead(forward, right))) {
+            canvas.fill(&dart, mixed(self.colour, Color::WHITE, 0.65));
+        }
+    }
+
+    fn draw_sensor(&self, canvas: &mut Canvas) {
+        canvas.fill(&self.outline, faded(self.colour, 0.07));
+        canvas.stroke(
+            &self.outline,
+            faded(self.colour, 0.85),
+            self.line_width().min(2.0),
+        );
+    }
+
+    /// A point so many radii along its heading and to the right of it. At rest it faces up.
+    fn ahead(&self, forward: f32, right: f32) -> Point {
+        let Point { x, y } = self.heading.unwrap_or(Point::from_xy(0.0, -1.0));
+        let mut offset = Point::from_xy(x * forward - y * right, y * forward + x * right);
+        offset.scale(self.radius);
+        self.centre + offset
+    }
+
+    fn line_width(&self) -> f32 {
+        (self.radius / 7.0).clamp(1.0, 3.0)
+    }
+}
+
+fn outline(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Path> {
+    let pixel = |offset| canvas.pixel(point(body.position()) + point(offset));
+    let mut path = PathBuilder::new();
+    for shape in shapes {
+        match *shape {
+            Shape::Circle { offset, radius } => {
+                let centre = pixel(offset);
+                path.push_circle(centre.x, centre.y, canvas.radius(number(radius)));
+            }
+            Shape::Rect { offset, size } => {
+                let (low, high) = (pixel(offset - size / 2), pixel(offset + size / 2));
+                path.push_rect(Rect::from_ltrb(low.x, low.y, high.x, high.y)?);
+            }
+        }
+    }
+    path.finish()
+}
