@@ -11,6 +11,7 @@ mod document;
 mod error;
 mod limits;
 mod moving_ai;
+mod places;
 mod scenario;
 mod source;
 mod spelling;

@@ -1,5 +1,6 @@
 //! The limits on files. Those on the values in them belong to the simulation.
 
+use phalanx_sim::Fx;
 use phalanx_sim::limits::MAP_SIDE;
 
 pub(crate) const MIB: usize = 1 << 20;
@@ -14,6 +15,9 @@ const _: () = assert!(MAP_BYTES >= MAP_SIDE as usize * (MAP_SIDE as usize + 2) +
 
 /// Entries between one pair of brackets. An entry of two bytes takes many times that once read.
 pub(crate) const ENTRIES: usize = 1 << 20;
+
+/// How far `Near` reaches ahead and sideways, in units. The way there is searched unit by unit.
+pub(crate) const OFFSET: Fx = Fx::int(256);
 
 /// Over all scripted orders, the spawns that each addresses. An order holds a copy of its group,
 /// so without this a short file could ask for gigabytes.

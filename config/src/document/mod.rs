@@ -12,6 +12,7 @@ mod stack;
 mod syntax;
 
 pub(crate) use node::Node;
+pub(crate) use reader::Gazetteer;
 pub(crate) use record::Record;
 pub(crate) use stack::Stack;
 

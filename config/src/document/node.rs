@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 
 use phalanx_sim::limits::NAME_BYTES;
+use serde::Deserialize;
 
 use super::syntax;
 use crate::error::{ConfigError, Quoted};
@@ -63,7 +64,7 @@ impl<'a> Node<'a> {
         let (name, body) = self.split_name();
         if name.is_empty() {
             let names = spelling::choices(valid);
-            let hint = if valid.contains(&self.text.trim_matches('"')) {
+            let hint = if self.is_quoted(valid) {
                 " without quotes"
             } else {
                 ""
@@ -76,7 +77,24 @@ impl<'a> Node<'a> {
         Ok((name, body))
     }
 
-    pub(super) fn split_name(self) -> (&'a str, Self) {
+    /// Whether this begins with a name, or is one of `valid` that was put in quotes by mistake.
+    pub fn is_variant(self, valid: &[&str]) -> bool {
+        !self.split_name().0.is_empty() || self.is_quoted(valid)
+    }
+
+    fn is_quoted(self, names: &[&str]) -> bool {
+        names.contains(&syntax::split_name(self.text.trim_start_matches('"')).0)
+    }
+
+    /// Reads what follows a name: the `x` of `(x)`, or nothing.
+    pub fn argument<T: Deserialize<'a>>(self) -> Result<Option<T>, ConfigError> {
+        if self.text.is_empty() || self.tuple(0).is_ok() {
+            return Ok(None);
+        }
+        self.tuple(1)?[0].read().map(Some)
+    }
+
+    pub fn split_name(self) -> (&'a str, Self) {
         let (name, body) = syntax::split_name(self.text);
         (name, self.part(body))
     }

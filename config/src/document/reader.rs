@@ -8,7 +8,8 @@ use std::fmt::Display;
 use std::marker::PhantomData;
 use std::vec;
 
-use serde::de::value::BorrowedStrDeserializer;
+use phalanx_sim::{Fx, Vec2};
+use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{
     Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess,
     VariantAccess, Visitor,
@@ -20,6 +21,12 @@ use super::stack::{Entry, Stack};
 use crate::error::ConfigError;
 use crate::source::{UNDECODED, UNDECODED_CAUSE};
 
+/// Knows the names that may stand in place of a pair of coordinates.
+pub(crate) trait Gazetteer {
+    /// Nothing if the value is no name.
+    fn point(&self, node: Node) -> Result<Option<Vec2>, ConfigError>;
+}
+
 impl<'a> Node<'a> {
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, ConfigError> {
         Stack::from(self).read()
@@ -28,27 +35,30 @@ impl<'a> Node<'a> {
 
 impl<'a> Stack<'a> {
     pub fn read<T: Deserialize<'a>>(self) -> Result<T, ConfigError> {
-        self.read_with(|reader| reader.seed(PhantomData))
+        self.read_with(None, |reader| reader.seed(PhantomData))
     }
 
     /// Hands the value to a game, which alone knows its type.
     pub fn read_erased<T>(
         self,
+        gazetteer: &dyn Gazetteer,
         read: impl FnOnce(&mut dyn erased_serde::Deserializer<'a>) -> erased_serde::Result<T>,
     ) -> Result<T, ConfigError> {
-        self.read_with(|reader| {
+        self.read_with(Some(gazetteer), |reader| {
             read(&mut <dyn erased_serde::Deserializer>::erase(reader)).map_err(Complaint::custom)
         })
     }
 
     fn read_with<T>(
         self,
+        gazetteer: Option<&dyn Gazetteer>,
         read: impl FnOnce(Reader<'a, '_>) -> Result<T, Complaint>,
     ) -> Result<T, ConfigError> {
         let failure = OnceCell::new();
         let top = self.top;
         let reader = Reader {
             value: self,
+            gazetteer,
             failure: &failure,
         };
         read(reader).map_err(|cause| failure.into_inner().unwrap_or_else(|| top.invalid(cause)))
@@ -58,6 +68,7 @@ impl<'a> Stack<'a> {
 #[derive(Clone)]
 struct Reader<'a, 'f> {
     value: Stack<'a>,
+    gazetteer: Option<&'f dyn Gazetteer>,
     /// The first failure, which is the innermost. Serde's own errors can't carry a place.
     failure: &'f OnceCell<ConfigError>,
 }
@@ -218,7 +229,15 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        visitor.visit_seq(self.items(self.node().tuple(length))?)
+        // A `Vec2` asks for a pair. Its parts take decimals, and an f64 holds each of them exactly.
+        if let (2, Some(gazetteer)) = (length, self.gazetteer)
+            && let Some(point) = self.check(gazetteer.point(self.node()))?
+        {
+            let decimal = |part: Fx| f64::from(part.to_bits()) / f64::from(Fx::ONE.to_bits());
+            let parts = [point.x, point.y].into_iter().map(decimal);
+            return visitor.visit_seq(SeqDeserializer::new(parts));
+        }
+        self.tuple_variant(length, visitor)
     }
 
     fn deserialize_tuple_struct<V: Visitor<'a>>(
@@ -227,7 +246,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        self.without_name(name).deserialize_tuple(length, visitor)
+        self.without_name(name).tuple_variant(length, visitor)
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
@@ -343,7 +362,7 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
         length: usize,
         visitor: V,
     ) -> Result<V::Value, Complaint> {
-        self.deserialize_tuple(length, visitor)
+        visitor.visit_seq(self.items(self.node().tuple(length))?)
     }
 
     fn struct_variant<V: Visitor<'a>>(

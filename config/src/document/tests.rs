@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use phalanx_sim::Vec2;
 use serde::Deserialize;
 
-use super::{Node, Stack};
+use super::{Gazetteer, Node, Stack};
+use crate::error::ConfigError;
 use crate::limits::ENTRIES;
 use crate::source::Source;
 
@@ -42,10 +44,20 @@ enum Cost {
     Named(String),
 }
 
+struct Nowhere;
+
+impl Gazetteer for Nowhere {
+    fn point(&self, _: Node) -> Result<Option<Vec2>, ConfigError> {
+        Ok(None)
+    }
+}
+
 fn read(text: &str) -> Result<Weapon, String> {
     let source = Source::new("w".to_owned(), text);
     Node::root(&source)
-        .and_then(|node| Stack::from(node).read_erased(|from| erased_serde::deserialize(from)))
+        .and_then(|node| {
+            Stack::from(node).read_erased(&Nowhere, |from| erased_serde::deserialize(from))
+        })
         .map_err(|error| error.to_string())
 }
 

@@ -14,6 +14,14 @@ pub(super) struct Sources {
     pub scenario: Source,
     /// The built-in tables of kinds, the earliest first.
     pub kinds: Vec<Source>,
+    pub origins: Origins,
+}
+
+/// For each spawn and order of the setup, its index in the scenario's list. One item can yield many.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Origins {
+    pub spawns: Vec<usize>,
+    pub orders: Vec<usize>,
 }
 
 impl Sources {
@@ -23,13 +31,14 @@ impl Sources {
             Ok(top) => top,
             Err(unreadable) => return unreadable,
         };
-        let item = |list, index| top.get(list)?.list().ok()?.get(index).copied();
+        let item = |list, index: &usize| top.get(list)?.list().ok()?.get(*index).copied();
+        let Origins { spawns, orders } = &self.origins;
         let holder = match error.place {
             Place::Scenario => Some(top),
             Place::Map => top.get("map"),
-            Place::Obstacle(index) => item("obstacles", index),
-            Place::Spawn(index) => item("spawns", index),
-            Place::Order(index) => item("orders", index),
+            Place::Obstacle(index) => item("obstacles", &index),
+            Place::Spawn(index) => spawns.get(index).and_then(|index| item("spawns", index)),
+            Place::Order(index) => orders.get(index).and_then(|index| item("orders", index)),
             Place::Kind(index) => {
                 let name = setup.kinds.get(index).map_or("", |kind| &kind.name);
                 let node = self.in_kind(top, name, error.field).unwrap_or(top);

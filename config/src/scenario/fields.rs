@@ -3,6 +3,7 @@
 use phalanx_sim::Game;
 use phalanx_sim::setup::{Fields, Scope};
 
+use super::points::Points;
 use crate::document::Record;
 use crate::error::ConfigError;
 
@@ -13,11 +14,18 @@ pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&
 }
 
 /// A field that is `None` is left out, like one that isn't written.
-pub(super) fn read(record: &Record, game: &Game, scope: Scope) -> Result<Fields, ConfigError> {
+pub(super) fn read(
+    record: &Record,
+    game: &Game,
+    scope: Scope,
+    points: &Points,
+) -> Result<Fields, ConfigError> {
     let mut fields = Fields::default();
     for name in game.field_names(scope) {
         if let Some(value) = record.stack(name).and_then(|value| value.optional()) {
-            value.read_erased(|from| game.parse_field(scope, name, from, &mut fields))?;
+            value.read_erased(&points.seen_by(None), |from| {
+                game.parse_field(scope, name, from, &mut fields)
+            })?;
         }
     }
     Ok(fields)

@@ -7,6 +7,7 @@ use phalanx_sim::{Fx, Game, limits};
 use serde::Deserialize;
 
 use super::fields;
+use super::points::Points;
 use crate::document::{Node, Record};
 use crate::error::ConfigError;
 use crate::source::Source;
@@ -28,6 +29,7 @@ pub(super) fn read<'a>(
     built_in: &'a [Source],
     own: Option<Node<'a>>,
     game: &Game,
+    points: &Points,
 ) -> Result<Vec<Kind>, ConfigError> {
     let valid = fields::names(&FIELDS, game, Scope::Kind);
     let mut records = BTreeMap::new();
@@ -47,11 +49,11 @@ pub(super) fn read<'a>(
     }
     let kinds = records.iter();
     kinds
-        .map(|(name, record)| kind(name, record, game))
+        .map(|(name, record)| kind(name, record, game, points))
         .collect()
 }
 
-fn kind(name: &str, record: &Record, game: &Game) -> Result<Kind, ConfigError> {
+fn kind(name: &str, record: &Record, game: &Game, points: &Points) -> Result<Kind, ConfigError> {
     let mut kind = Kind::new(name, record.read("radius")?, Fx::ZERO);
     kind.domain = record.read_or("domain", kind.domain)?;
     kind.speed = match kind.domain {
@@ -66,6 +68,6 @@ fn kind(name: &str, record: &Record, game: &Game) -> Result<Kind, ConfigError> {
         mask: mask.unwrap_or(usual.mask),
     });
     kind.flock = record.read_or("flock", kind.flock)?;
-    kind.fields = fields::read(record, game, Scope::Kind)?;
+    kind.fields = fields::read(record, game, Scope::Kind, points)?;
     Ok(kind)
 }

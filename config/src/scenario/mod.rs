@@ -4,8 +4,10 @@ mod blame;
 mod fields;
 mod ground;
 mod kinds;
-mod script;
+mod orders;
+mod points;
 mod setup;
+mod spawns;
 
 use std::io;
 use std::path::Path;
@@ -13,7 +15,7 @@ use std::path::Path;
 use phalanx_sim::Game;
 use phalanx_sim::setup::{Setup, SetupError};
 
-use self::blame::Sources;
+use self::blame::{Origins, Sources};
 use self::ground::Maps;
 use crate::catalogue::Catalogue;
 use crate::error::ConfigError;
@@ -99,11 +101,13 @@ impl Scenario {
         game: &Game,
         catalogue: &Catalogue,
     ) -> Result<Self, ConfigError> {
-        let sources = Sources {
+        let mut sources = Sources {
             scenario,
             kinds: catalogue.kinds(),
+            origins: Origins::default(),
         };
-        let setup = setup::read(&sources, &Maps { folder, catalogue }, game)?;
+        let (setup, origins) = setup::read(&sources, &Maps { folder, catalogue }, game)?;
+        sources.origins = origins;
         match setup.check(game) {
             Ok(()) => Ok(Self { setup, sources }),
             Err(error) => Err(sources.blame(&setup, &error)),

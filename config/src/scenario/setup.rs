@@ -3,10 +3,11 @@
 use phalanx_sim::setup::{Obstacle, Scope, Setup};
 use phalanx_sim::{Game, limits};
 
-use super::blame::Sources;
+use super::blame::{Origins, Sources};
 use super::ground::Maps;
-use super::{fields, kinds, script};
-use crate::document::{Node, Record};
+use super::points::Points;
+use super::{fields, kinds, orders, spawns};
+use crate::document::{Gazetteer, Node, Record};
 use crate::error::ConfigError;
 use crate::moving_ai;
 
@@ -23,7 +24,11 @@ const FIELDS: [&str; 9] = [
 ];
 
 /// Checks shapes, names and sizes. The ranges of values are left to [`Setup::check`].
-pub(super) fn read(sources: &Sources, maps: &Maps, game: &Game) -> Result<Setup, ConfigError> {
+pub(super) fn read(
+    sources: &Sources,
+    maps: &Maps,
+    game: &Game,
+) -> Result<(Setup, Origins), ConfigError> {
     let source = &sources.scenario;
     if moving_ai::resembles(source.text()) {
         let cause = "this is a map; name it in a scenario, as in `(map: File(path: \"my.map\"))`";
@@ -34,22 +39,42 @@ pub(super) fn read(sources: &Sources, maps: &Maps, game: &Game) -> Result<Setup,
 
     let mut setup = Setup::new(maps.read(top.require("map")?)?);
     setup.seed = top.read_or("seed", setup.seed)?;
-    setup.players = top.read_or("players", setup.players)?;
+    setup.players = top.get("players").map_or(Ok(setup.players), players)?;
     setup.tick_rate = top.read_or("tick_rate", setup.tick_rate)?;
     setup.max_entities = top.read_or("max_entities", setup.max_entities)?;
-    setup.kinds = kinds::read(&sources.kinds, top.get("kinds"), game)?;
+
+    let points = Points::new(&setup.map, setup.players);
+    setup.kinds = kinds::read(&sources.kinds, top.get("kinds"), game, &points)?;
     for node in top.list("obstacles", limits::OBSTACLES)? {
-        setup.obstacles.push(obstacle(node)?);
+        setup.obstacles.push(obstacle(node, &points)?);
     }
-    script::read(&top, game, &mut setup)?;
-    setup.fields = fields::read(&top, game, Scope::Scenario)?;
-    Ok(setup)
+    let spawns = spawns::read(&top, &setup, &points)?;
+    let orders = orders::read(&top, &spawns, game, &points)?;
+    setup.fields = fields::read(&top, game, Scope::Scenario, &points)?;
+
+    let mut origins = Origins::default();
+    (origins.spawns, setup.spawns) = spawns.iter().map(|it| (it.origin, it.spawn)).unzip();
+    (origins.orders, setup.orders) = orders.into_iter().unzip();
+    Ok((setup, origins))
 }
 
-fn obstacle(node: Node) -> Result<Obstacle, ConfigError> {
+/// Checked at once, since places and `Each` depend on it.
+fn players(node: Node) -> Result<u16, ConfigError> {
+    match node.read()? {
+        players @ 1..=limits::PLAYERS => Ok(players),
+        players => Err(node.error(format_args!(
+            "players is {players}, but must be from 1 to {}",
+            limits::PLAYERS
+        ))),
+    }
+}
+
+fn obstacle(node: Node, points: &Points) -> Result<Obstacle, ConfigError> {
     let record = Record::new(node.without_name("Obstacle"), &["at", "radius"])?;
+    let at = record.require("at")?;
+    let named = points.seen_by(None).point(at)?;
     Ok(Obstacle {
-        at: record.read("at")?,
+        at: named.map_or_else(|| at.read(), Ok)?,
         radius: record.read("radius")?,
     })
 }

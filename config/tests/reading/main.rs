@@ -1,5 +1,6 @@
 //! Reads scenarios and maps through the public API.
 
+mod bases;
 mod built_in;
 mod editors;
 mod game;
@@ -7,6 +8,7 @@ mod maps;
 mod mistakes;
 mod overlays;
 mod own_game;
+mod places;
 mod scenarios;
 
 use std::fs;

@@ -1,0 +1,169 @@
+//! Reads the spawns, gives `Each` to every player, and finds room for those at a named place.
+
+use std::ops::Range;
+
+use phalanx_sim::setup::{Domain, Kind, Setup, Spawn};
+use phalanx_sim::{Fx, PlayerId, limits};
+
+use super::points::{Points, no_player};
+use crate::document::{Node, Record};
+use crate::error::ConfigError;
+use crate::places::{Disc, Nearby, Pose};
+use crate::spelling;
+
+const FIELDS: [&str; 6] = ["kind", "at", "count", "player", "group", "spread"];
+
+/// The free ground all around a building at a named place, in units. Thanks to it, no building
+/// closes a way to a unit that is this wide.
+const LANE: Fx = Fx::int(3);
+
+/// One spawn of the setup, and what is written about it.
+#[derive(Clone)]
+pub(super) struct Entry<'a> {
+    pub spawn: Spawn,
+    pub group: Option<String>,
+    /// The index of the item in the scenario's list.
+    pub origin: usize,
+    /// Its `at`, if that names a place.
+    named: Option<(Node<'a>, Pose)>,
+}
+
+/// The spawns for a setup that has its kinds and obstacles, in the order of placing.
+pub(super) fn read<'a>(
+    top: &Record<'a>,
+    setup: &Setup,
+    points: &Points,
+) -> Result<Vec<Entry<'a>>, ConfigError> {
+    let mut entries = Vec::new();
+    for (origin, node) in top.list("spawns", limits::SPAWNS)?.into_iter().enumerate() {
+        let record = Record::new(node.without_name("Spawn"), &FIELDS)?;
+        for player in owners(&record, setup)? {
+            let mut entry = entry(&record, origin, PlayerId(player), setup, points)?;
+            let mut copies = 1;
+            if entry.role(setup) == Role::Building {
+                copies = std::mem::replace(&mut entry.spawn.count, 1) as usize;
+            }
+            if copies > limits::SPAWNS - entries.len() {
+                return Err(node.error(format_args!(
+                    "more than {} spawns, counting one for each player of `Each` and one for each \
+                     building at a named place",
+                    limits::SPAWNS
+                )));
+            }
+            entries.extend(std::iter::repeat_n(entry, copies));
+        }
+    }
+    entries.sort_by_key(|entry| entry.role(setup));
+    make_room(&mut entries, setup, &points.nearby)?;
+    Ok(entries)
+}
+
+fn owners(record: &Record, setup: &Setup) -> Result<Range<u16>, ConfigError> {
+    let Some(node) = record.get("player") else {
+        return Ok(0..1);
+    };
+    if node.is_variant(&["Each"]) {
+        node.read::<Everyone>()?;
+        return Ok(0..setup.players);
+    }
+    match node.read()? {
+        PlayerId(player) if player < setup.players => Ok(player..player + 1),
+        PlayerId(player) => Err(node.error(no_player(player.into(), setup.players.into()))),
+    }
+}
+
+#[derive(serde::Deserialize)]
+enum Everyone {
+    Each,
+}
+
+fn entry<'a>(
+    record: &Record<'a>,
+    origin: usize,
+    player: PlayerId,
+    setup: &Setup,
+    points: &Points,
+) -> Result<Entry<'a>, ConfigError> {
+    let node = record.require("kind")?;
+    let name = node.name()?;
+    let kind = setup.kind_named(&name).ok_or_else(|| {
+        let names = setup.kinds.iter().map(|kind| kind.name.as_str());
+        node.error(spelling::unknown("kind", &name, names))
+    })?;
+    let at = record.require("at")?;
+    let pose = points.seen_by(Some(player)).pose(at)?;
+    let spawn = Spawn {
+        player,
+        kind,
+        count: record.read_or("count", 1)?,
+        at: pose.map_or_else(|| at.read(), |pose| Ok(pose.at))?,
+        spread: record.read_or("spread", None)?,
+    };
+    let group = record.get("group").and_then(Node::optional);
+    Ok(Entry {
+        spawn,
+        group: group.map(Node::name).transpose()?,
+        origin,
+        named: pose.map(|pose| (at, pose)),
+    })
+}
+
+/// In the order of placing. The world fits a crowd around whatever stands already.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    AtCoordinates,
+    Building,
+    Loner,
+    Crowd,
+}
+
+impl Entry<'_> {
+    fn kind<'s>(&self, setup: &'s Setup) -> &'s Kind {
+        &setup.kinds[usize::from(self.spawn.kind.0)]
+    }
+
+    fn role(&self, setup: &Setup) -> Role {
+        match (self.named, self.spawn.spread, self.spawn.count) {
+            (None, ..) => Role::AtCoordinates,
+            (_, Some(_), _) | (.., 0) => Role::Crowd,
+            _ if self.kind(setup).domain == Domain::Static => Role::Building,
+            (.., 1) => Role::Loner,
+            _ => Role::Crowd,
+        }
+    }
+}
+
+/// Moves each building and lone unit at a named place off the walls and off all that came before.
+fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<(), ConfigError> {
+    // The setup's check, which comes later, reports the values that are out of range.
+    let disc = |at, radius: Fx| Disc {
+        at: setup.map.clamp(at),
+        radius: radius.clamp(Fx::STEP, Fx::int(limits::RADIUS as i32)),
+    };
+    let obstacles = setup.obstacles.iter();
+    let mut ground: Vec<Disc> = obstacles.map(|it| disc(it.at, it.radius)).collect();
+    let mut air = Vec::new();
+    for entry in entries {
+        let (kind, role) = (entry.kind(setup), entry.role(setup));
+        let taken = match kind.domain {
+            Domain::Air => &mut air,
+            Domain::Ground | Domain::Static => &mut ground,
+        };
+        let spawn = &mut entry.spawn;
+        if let (Some((node, pose)), Role::Building | Role::Loner) = (entry.named, role) {
+            let lane = if role == Role::Building {
+                LANE
+            } else {
+                Fx::ZERO
+            };
+            let room = nearby.room(pose, disc(pose.at, kind.radius).radius + lane, taken);
+            spawn.at = room.map_err(|lack| node.invalid(lack))?;
+        }
+        if spawn.spread.is_none() && spawn.count > 0 {
+            // Side by side, they cover a disc of about this many radii.
+            let radii = (spawn.count / 8).saturating_add(spawn.count - 1).isqrt() + 1;
+            taken.push(disc(spawn.at, kind.radius * radii as i32));
+        }
+    }
+    Ok(())
+}
