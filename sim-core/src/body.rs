@@ -156,8 +156,9 @@ impl Body {
             mode: Mode::Direct,
             goal,
             velocity: self.velocity,
+            // It keeps its way until it knows a better one.
+            heading: self.heading,
             nearest: u32::MAX,
-
             ..self.resting()
         }
     }

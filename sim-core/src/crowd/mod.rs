@@ -130,7 +130,6 @@ impl Crowd {
 
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
         core.resurvey(workers);
-        core.paths.catch_up(core.tick, workers);
         core.space.wake(&mut self.awake, core.members.moving_reach);
         self.outcomes
             .resize_with(core.space.regions.len(), Mutex::default);

@@ -97,7 +97,6 @@ fn check(
     world.step(&[]);
     for tick in 1..ticks {
         world.core.resurvey(Workers::ALONE);
-        world.core.paths.catch_up(world.core.tick, Workers::ALONE);
         let expected = step(&world);
         world.step(&[]);
         let found = world.view().events::<Body>();

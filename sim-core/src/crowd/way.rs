@@ -1,8 +1,8 @@
-//! Which way a marching unit goes: straight where the line is clear, else down its sector's field.
+//! Which way a marching unit goes: straight where the line is clear, else down its room's field.
 
 use super::Scene;
 use crate::body::Mode;
-use crate::paths::{FieldKey, RouteKey, Survey, Tile, tile_of};
+use crate::paths::{FieldKey, Room, RouteKey, Survey, Tile, tile_of};
 use crate::setup::{Domain, Map};
 use crate::terrain::{ring, slide};
 use crate::{Body, Fx, Vec2};
@@ -51,7 +51,7 @@ pub(super) fn find(
     if direct && survey.sees(here, there) {
         return straight;
     }
-    let Some((tile, (sector, island))) = footing(survey, map, body.position, tile_of(here)) else {
+    let Some((tile, (room, island))) = footing(survey, map, body.position, tile_of(here)) else {
         return Way::Lost;
     };
     let key = FieldKey {
@@ -61,17 +61,16 @@ pub(super) fn find(
             island,
             target: tile_of(there),
         },
-        sector,
+        room,
     };
     let (field, ask) = scene.paths.field(&key, scene.tick);
     if ask && requests.last() != Some(&key) {
         requests.push(key);
     }
-    let Some(field) = field else {
+    let Some((home, slope)) = field.and_then(|field| Some((field.home(), field.slope(tile)?))) else {
         return Way::Waiting;
     };
-    let slope = field.slope(tile);
-    if field.home != key.route.target {
+    if home != key.route.target {
         // An obstacle takes every tile that it touches, though most of such a tile may be free.
         let close = Fx::int(survey.size + 2);
         let by_home = slope.distance <= close.wide() as u64 || tile_of(here) == key.route.target;
@@ -85,7 +84,7 @@ pub(super) fn find(
             };
         }
     }
-    if tile == field.home {
+    if tile == home {
         let end = if tile == key.route.target {
             target
         } else {
@@ -121,8 +120,8 @@ fn is_in_reach(map: &Map, from: Vec2, to: Vec2) -> bool {
     slide(map, from, to - from) == to
 }
 
-/// The unit's own tile with its sector and island, or the nearest passable one on its side of the walls.
-fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Tile, (u32, u32))> {
+/// The unit's own tile with its room and island, or the nearest passable one on its side of the walls.
+fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Tile, (Room, Room))> {
     let located = |tile| Some((tile, survey.locate(tile)?));
     located(own).or_else(|| {
         (1..=survey.size.min(4) + 1).find_map(|distance| {

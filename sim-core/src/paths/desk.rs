@@ -1,27 +1,34 @@
-//! Shares each tick's path work among the players who ask for it.
+//! Spends each tick's path work on the fields that units ask for.
 //!
-//! There is no queue: a unit asks on every tick until it is served, so a request dies with its order.
+//! A field is exact if it comes from its own route over the terrain as it is now. Otherwise it is
+//! rough: borrowed from a route that ends near its goal, or made before the terrain changed. Units
+//! follow a rough field, and ask for a better one.
 
-use super::field::{Field, FieldKey};
+use super::field::{Field, FieldKey, Seed};
 use super::leases::{Key, LEASE, Leases};
-use super::route::{Route, RouteKey, Search};
+use super::queue::{Need, Queue};
+use super::route::{Home, Route, RouteKey};
 use super::survey::Survey;
 use crate::runtime::Workers;
 use crate::state::hash_of;
-use crate::terrain::WIDEST;
-use crate::{PlayerId, State, Tick, limits};
+use crate::{PlayerId, State, Tick};
 
-/// Route work in a tick, in nodes settled. About 3 ms.
-const ROUTE_STEPS: u32 = 32_768;
-/// What finding home and the costs around it is charged.
-const HOME_STEPS: u32 = 512;
-/// The most steps' worth of routes kept at once, at 4 bytes each. One route is always allowed.
-const KEPT_STEPS: u64 = 32 << 20;
-/// The most routes kept at once, however small.
-const KEPT_ROUTES: usize = 8192;
+/// Steps of searching in a tick. A step is one portal, or work that takes as long: about 2 ms in all.
+const SEARCH_STEPS: u32 = 28_672;
+/// Steps in a tick for finding out what can serve a request.
+const LOOK_STEPS: u32 = 12_288;
+/// What any look is charged, and how many routes it tries as lenders for one step more.
+const LOOK_PRICE: u32 = 16;
+const LENDERS_A_STEP: usize = 16;
 /// Fields filled in a tick. About 2 ms.
-const FIELDS_A_TICK: usize = 48;
-/// The most fields kept at once, at 4.6 kB each.
+const FIELDS_A_TICK: usize = 64;
+/// Up to so many requests in a tick get their own routes at once. More would wait, so they borrow first.
+const FEW_REQUESTS: usize = 8;
+/// The most portals' worth of routes kept at once, at 4 bytes each.
+const KEPT_PORTALS: usize = 32 << 20;
+/// The most routes kept at once, however small.
+const KEPT_ROUTES: usize = 4096;
+/// The most fields kept at once, at 5.3 kB each.
 const KEPT_FIELDS: usize = 16_384;
 
 impl Key for RouteKey {
@@ -38,21 +45,27 @@ impl Key for FieldKey {
 
 #[derive(Clone, Copy, Debug, Default, State)]
 struct Turns {
-    /// The route being searched, and the steps paid for it so far.
-    searching: Option<(RouteKey, u32)>,
-    /// Whether the terrain has changed since the results were made.
-    outdated: bool,
-    /// The players who were served last.
-    route: PlayerId,
-    field: PlayerId,
+    /// Counts the changes of terrain.
+    epoch: u32,
+    /// A search that ran out of steps, and the room that it was to reach.
+    unfinished: Option<FieldKey>,
+    /// Who last had steps of search.
+    player: PlayerId,
 }
 
 /// The part that is state.
 #[derive(Clone, Debug, State)]
 pub(crate) struct Ledger {
     turns: Turns,
-    routes: Vec<(RouteKey, Tick)>,
-    fields: Vec<(FieldKey, Tick)>,
+    /// Each with the steps that it has been searched for.
+    routes: Vec<(RouteKey, Tick, u32)>,
+    fields: Vec<(FieldKey, Tick, Seed)>,
+}
+
+/// What is left of a tick's work. One task may overdraw it.
+struct Budget {
+    search: u32,
+    look: u32,
 }
 
 #[derive(Debug, Default)]
@@ -60,87 +73,37 @@ pub(super) struct Desk {
     turns: Turns,
     routes: Leases<RouteKey, Route>,
     fields: Leases<FieldKey, Field>,
-    search: Search,
-    /// This tick's unmet requests, sorted.
-    wanted: (Vec<RouteKey>, Vec<FieldKey>),
-    /// Working memory: the leases on outdated fields, and their keys.
-    former: (Vec<(FieldKey, Tick)>, Vec<FieldKey>),
+    queue: Queue,
+    /// The fields that were sown in this tick, out of their places while they are filled.
+    sown: Vec<(usize, Field)>,
 }
 
 fn survey<'a>(surveys: &'a [Survey], key: &RouteKey) -> &'a Survey {
     &surveys[usize::from(key.survey)]
 }
 
-fn price(surveys: &[Survey], key: &RouteKey) -> u32 {
-    HOME_STEPS + survey(surveys, key).nodes.len() as u32
-}
-
-fn is_route(surveys: &[Survey], key: &RouteKey) -> bool {
-    let near = |line: i32| (-WIDEST..=limits::MAP_SIDE as i32).contains(&line);
-    let survey = surveys.get(usize::from(key.survey));
-    survey.is_some_and(|survey| survey.has_island(key.island))
-        && near(key.target.0)
-        && near(key.target.1)
-}
-
-fn is_field(surveys: &[Survey], key: &FieldKey) -> bool {
-    is_route(surveys, &key.route)
-        && (key.sector as usize) < survey(surveys, &key.route).sectors.len()
-}
-
-/// Takes a request of the player after `last`. Which of that player's changes from tick to tick, so
-/// none starves behind the others.
-fn take_turn<K: Key>(wanted: &mut Vec<K>, last: &mut PlayerId, now: Tick) -> Option<K> {
-    let after = wanted.partition_point(|key| key.player() <= *last);
-    let first = if after == wanted.len() { 0 } else { after };
-    *last = wanted.get(first)?.player();
-    let count = wanted[first..].partition_point(|key| key.player() == *last);
-    Some(wanted.remove(first + (hash_of(0, &now) % count as u64) as usize))
+/// How many routes are kept at once. The memory of one may come to hold any other.
+fn route_capacity(surveys: &[Survey]) -> usize {
+    let portals = surveys.iter().map(|survey| survey.nodes.len());
+    (KEPT_PORTALS / portals.fold(1, usize::max)).clamp(2, KEPT_ROUTES)
 }
 
 impl Desk {
-    /// A field if it is ready, and whether to ask for it: to get it, or to keep it.
+    /// A field if there is one, and whether to ask for it: to get it, better it or keep it.
     #[inline]
     pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&Field>, bool) {
         let lease = self.fields.get(key);
-        (
-            lease.map(|lease| lease.0),
-            lease.is_none_or(|(_, until)| until <= now.after(LEASE / 2)),
-        )
+        let ask = lease.is_none_or(|(field, until)| {
+            field.seed().epoch != self.turns.epoch || until <= now.after(LEASE / 2)
+        });
+        (lease.map(|lease| lease.0), ask)
     }
 
+    /// The terrain has changed: every route is void, and every field rough.
     pub fn outdate(&mut self) {
-        self.turns.outdated = true;
-    }
-
-    /// After a change of terrain, makes as many of the fields again as one tick's work allows, before
-    /// any unit misses them. The rest have to be asked for.
-    pub fn catch_up(&mut self, surveys: &[Survey], now: Tick, workers: Workers) {
-        if !std::mem::take(&mut self.turns.outdated) {
-            return;
-        }
-        let (mut leases, mut keys) = std::mem::take(&mut self.former);
-        leases.extend(
-            self.fields
-                .held
-                .iter()
-                .filter(|lease| is_field(surveys, &lease.0)),
-        );
-        leases.sort_unstable();
-        keys.extend(leases.iter().map(|lease| lease.0));
+        self.turns.epoch = self.turns.epoch.wrapping_add(1);
+        self.turns.unfinished = None;
         self.routes.clear();
-        self.fields.clear();
-        self.turns.searching = None;
-        self.serve(surveys, &keys, now, workers);
-        // Nobody has asked, so they lapse when they would have.
-        for (key, until) in &mut self.fields.held {
-            *until = keys
-                .binary_search(key)
-                .map_or(*until, |index| leases[index].1);
-        }
-        leases.clear();
-        keys.clear();
-        self.former = (leases, keys);
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
@@ -151,194 +114,209 @@ impl Desk {
         now: Tick,
         workers: Workers,
     ) {
+        self.take_requests(surveys, requests, now);
+        while self.fields.held.len() + self.queue.len().min(FIELDS_A_TICK) > KEPT_FIELDS {
+            self.fields.evict(now);
+        }
+        let mut budget = Budget {
+            search: SEARCH_STEPS / 2,
+            look: LOOK_STEPS,
+        };
+        // With half of the steps, so that a long search both ends and lets others through.
+        if let Some(key) = self.turns.unfinished.take() {
+            self.search(survey(surveys, &key.route), key, &mut budget, now);
+        }
+        budget.search += SEARCH_STEPS / 2;
+        let mut last = self.turns.player;
+        while budget.look > 0 && self.sown.len() < FIELDS_A_TICK {
+            let Some((key, need)) = self.queue.take(last) else {
+                break;
+            };
+            last = key.player();
+            if budget.search > 0 {
+                self.turns.player = last;
+            }
+            self.attend(surveys, key, need, &mut budget, now);
+        }
+        workers.each(&mut self.sown, |_, (_, field)| field.fill());
+        for (index, field) in self.sown.drain(..) {
+            self.fields.results[index] = field;
+        }
+    }
+
+    /// Renews the leases that are asked for, and queues the requests that they don't meet.
+    fn take_requests(&mut self, surveys: &[Survey], requests: &[FieldKey], now: Tick) {
         self.routes.expire(now);
         self.fields.expire(now);
-        let (routes, fields) = &mut self.wanted;
-        routes.clear();
-        fields.clear();
-        for key in requests {
-            let (has_route, has_field) = (
-                self.routes.renew(&key.route, now),
-                self.fields.renew(key, now),
-            );
-            fields.extend((!has_field).then_some(*key));
-            routes.extend((!has_field && !has_route).then_some(key.route));
-        }
-        routes.dedup();
-        self.serve_routes(surveys, now);
-        self.serve_fields(surveys, now, workers);
-    }
-
-    fn serve_routes(&mut self, surveys: &[Survey], now: Tick) {
-        if let Some((key, _)) = self.turns.searching {
-            match self.wanted.0.binary_search(&key) {
-                Ok(index) => _ = self.wanted.0.remove(index),
-                Err(_) => self.turns.searching = None,
-            }
-        }
-        let mut budget = ROUTE_STEPS;
-        while budget > 0 {
-            let begun = self.turns.searching.take().or_else(|| {
-                let key = take_turn(&mut self.wanted.0, &mut self.turns.route, now)?;
-                self.search.begin(survey(surveys, &key), key);
-                Some((key, 0))
-            });
-            let Some((key, paid)) = begun else { return };
-            let (price, steps) = (
-                price(surveys, &key),
-                budget.min(price(surveys, &key) - paid),
-            );
-            self.search.advance(survey(surveys, &key), steps);
-            budget -= steps;
-            if paid + steps < price {
-                self.turns.searching = Some((key, paid + steps));
+        let unmet = requests.iter().filter_map(|key| {
+            self.routes.renew(&key.route, now);
+            let Some(index) = self.fields.renew(key, now) else {
+                return Some((*key, Need::Urgent));
+            };
+            let seed = self.fields.results[index].seed();
+            if seed.epoch == self.turns.epoch {
+                None
+            } else if seed.open == survey(surveys, &key.route).open[key.room.sector as usize] {
+                Some((*key, Need::Rough))
             } else {
-                while !self.has_room(surveys, 1, price) && self.routes.evict().is_some() {}
-                std::mem::swap(self.routes.grant(key, now), &mut self.search.route);
+                Some((*key, Need::Urgent))
+            }
+        });
+        self.queue.fill(unmet, now);
+    }
+
+    /// Sows a field, if its own route or a lender can be brought to its room within the budget.
+    fn attend(
+        &mut self,
+        surveys: &[Survey],
+        key: FieldKey,
+        need: Need,
+        budget: &mut Budget,
+        now: Tick,
+    ) {
+        let survey = survey(surveys, &key.route);
+        let own = self.routes.get(&key.route).map(|lease| lease.0);
+        let (home, steps) = own.map_or_else(|| Home::find(survey, key.route), |own| (own.home, 0));
+        budget.look = budget.look.saturating_sub(LOOK_PRICE + steps);
+        let borrows = need == Need::Urgent
+            && (self.queue.len() > FEW_REQUESTS || budget.search == 0)
+            && !own.is_some_and(|own| own.covers(survey, key.room));
+        let lender = borrows.then(|| self.lender(survey, key, home, budget));
+        let route = lender.flatten().unwrap_or(key.route);
+        if self.routes.get(&route).is_none() && budget.search > 0 {
+            while self.routes.held.len() >= route_capacity(surveys) {
+                self.routes.evict(now);
+            }
+            let index = self.routes.grant(route, now);
+            let steps = self.routes.results[index].begin(survey, home);
+            budget.search = budget.search.saturating_sub(steps);
+        }
+        let Some(found) = self.search(survey, FieldKey { route, ..key }, budget, now) else {
+            return;
+        };
+        let epoch = self.turns.epoch.wrapping_sub((route != key.route).into());
+        let seed = Seed::new(survey, &self.routes.results[found], key.room, home, epoch);
+        let index = self.fields.renew(&key, now);
+        let index = index.unwrap_or_else(|| self.fields.grant(key, now));
+        let mut field = std::mem::take(&mut self.fields.results[index]);
+        field.sow(seed);
+        self.sown.push((index, field));
+    }
+
+    /// The route, of any player, that ends nearest to a request's home, if that is far from its units.
+    fn lender(
+        &self,
+        survey: &Survey,
+        key: FieldKey,
+        home: Home,
+        budget: &mut Budget,
+    ) -> Option<RouteKey> {
+        let price = self.routes.held.len() / LENDERS_A_STEP;
+        budget.look = budget.look.saturating_sub(price as u32);
+        let (mut best, mut least) = (None, u32::MAX);
+        let (start, end) = (
+            survey.exits(key.room).next()?,
+            survey.exits(home.room).next()?,
+        );
+        for (other, _, route) in self.routes.iter() {
+            if (other.survey, other.island) == (key.route.survey, key.route.island)
+                && home.apart(route.home) < least
+                && let Some(miss) = route.miss(start, end).filter(|&miss| miss < least)
+            {
+                (best, least) = (Some(other), miss);
             }
         }
+        best
     }
 
-    /// Whether so many more routes, of so many steps, can be kept.
-    fn has_room(&self, surveys: &[Survey], routes: usize, steps: u32) -> bool {
-        let kept: u64 = self
-            .routes
-            .held
-            .iter()
-            .map(|lease| u64::from(price(surveys, &lease.0)))
-            .sum();
-        self.routes.held.len() + routes <= KEPT_ROUTES && kept + u64::from(steps) <= KEPT_STEPS
-    }
-
-    fn serve_fields(&mut self, surveys: &[Survey], now: Tick, workers: Workers) {
-        let wanted = &mut self.wanted.1;
-        wanted.retain(|key| self.routes.get(&key.route).is_some());
-        let count = wanted.len().min(FIELDS_A_TICK);
-        while self.fields.held.len() + count > KEPT_FIELDS {
-            self.fields.evict();
+    /// Searches a route on toward a room. Returns the route's position once it covers that.
+    fn search(
+        &mut self,
+        survey: &Survey,
+        key: FieldKey,
+        budget: &mut Budget,
+        now: Tick,
+    ) -> Option<usize> {
+        let index = self.routes.renew(&key.route, now)?;
+        let covers = self.routes.results[index].reach(survey, key.room, &mut budget.search);
+        if !covers {
+            self.turns.unfinished.get_or_insert(key);
         }
-        let first = self.fields.held.len();
-        for key in std::iter::from_fn(|| take_turn(wanted, &mut self.turns.field, now)).take(count)
-        {
-            self.fields.grant(key, now);
-        }
-        let held = &self.fields.held[first..];
-        workers.each(
-            &mut self.fields.results[first..first + count],
-            |index, field| {
-                let FieldKey { route: key, sector } = held[index].0;
-                let (route, _) = self
-                    .routes
-                    .get(&key)
-                    .expect("only fields with a route were kept");
-                field.fill(survey(surveys, &key), route, sector as usize);
-            },
-        );
+        covers.then_some(index)
     }
 
     /// Without `..`, so that a new field doesn't compile until it is listed or called derived.
-    #[expect(clippy::type_complexity, reason = "the parts of a Ledger, borrowed")]
-    fn state(&self) -> (&Turns, &Vec<(RouteKey, Tick)>, &Vec<(FieldKey, Tick)>) {
+    fn state(&self) -> (Turns, &Leases<RouteKey, Route>, &Leases<FieldKey, Field>) {
         let Self {
             turns,
             routes,
             fields,
-            search: _,
-            wanted: _,
-            former: _,
+            queue: _,
+            sown: _,
         } = self;
-        (turns, routes.state(), fields.state())
+        (*turns, routes, fields)
     }
 
     pub fn ledger(&self) -> Ledger {
         let (turns, routes, fields) = self.state();
+        let (routes, fields) = (routes.iter(), fields.iter());
         Ledger {
-            turns: *turns,
-            routes: routes.clone(),
-            fields: fields.clone(),
+            turns,
+            routes: (routes.map(|(key, until, route)| (key, until, route.steps))).collect(),
+            fields: (fields.map(|(key, until, field)| (key, until, *field.seed()))).collect(),
         }
     }
 
     pub fn hash(&self) -> u64 {
         let (turns, routes, fields) = self.state();
-        hash_of(hash_of(hash_of(0, turns), routes), fields)
+        let hash = hash_of(0, &(turns, routes.held.len() as u32));
+        let hash = routes.iter().fold(hash, |hash, (key, until, route)| {
+            hash_of(hash, &(key, until, route.steps))
+        });
+        fields.iter().fold(hash, |hash, (key, until, field)| {
+            hash_of(hash, &(key, until, field.seed_hash()))
+        })
     }
 
-    /// With blank results. `None` if there are too many keys, or one is there twice.
-    pub fn adopt(
-        Ledger {
+    /// With results still to be worked out. `None` if there are too many keys, or one is there twice.
+    pub fn adopt(ledger: Ledger) -> Option<Self> {
+        let Ledger {
             turns,
             routes,
             fields,
-        }: Ledger,
-    ) -> Option<Self> {
+        } = ledger;
         (fields.len() <= KEPT_FIELDS && routes.len() <= KEPT_ROUTES).then_some(())?;
         Some(Self {
             turns,
-            routes: Leases::restore(routes)?,
-            fields: Leases::restore(fields)?,
+            routes: Leases::restore(routes, |route: &mut Route, steps| route.steps = steps)?,
+            fields: Leases::restore(fields, Field::sow)?,
             ..Self::default()
         })
     }
 
     /// Whether an adopted ledger is one that a match on this terrain could have made.
     pub fn is_sound(&self, surveys: &[Survey]) -> bool {
-        if self.turns.outdated {
-            return true;
-        }
-        self.routes
-            .held
-            .iter()
-            .all(|lease| is_route(surveys, &lease.0))
-            && self
-                .fields
-                .held
-                .iter()
-                .all(|lease| is_field(surveys, &lease.0))
-            && self
-                .turns
-                .searching
-                .is_none_or(|(key, paid)| is_route(surveys, &key) && paid < price(surveys, &key))
-            && (self.routes.held.len() <= 1 || self.has_room(surveys, 0, 0))
+        let is_route = |key: &RouteKey| {
+            let survey = surveys.get(usize::from(key.survey));
+            survey.is_some_and(|survey| key.fits(survey))
+        };
+        self.routes.held.len() <= route_capacity(surveys)
+            && self.routes.held.iter().all(|lease| is_route(&lease.0))
+            && self.fields.iter().all(|lease| lease.2.seed().is_sound())
+            && self.turns.unfinished.is_none_or(|key| {
+                is_route(&key.route) && survey(surveys, &key.route).island_of(key.room).is_some()
+            })
     }
 
     /// Works out again what a sound, adopted ledger says is ready.
     pub fn recompute(&mut self, surveys: &[Survey], workers: Workers) {
-        if self.turns.outdated {
-            return;
-        }
-        let search = |key: RouteKey, steps: u32| {
-            let mut search = Search::default();
-            search.begin(survey(surveys, &key), key);
-            search.advance(survey(surveys, &key), steps);
-            search
-        };
         let held = &self.routes.held;
         workers.each(&mut self.routes.results, |index, route| {
-            *route = search(held[index].0, u32::MAX).route
+            let (key, steps) = (held[index].0, route.steps);
+            let survey = survey(surveys, &key);
+            route.begin(survey, Home::find(survey, key).0);
+            route.advance(survey, steps);
         });
-        if let Some((key, paid)) = self.turns.searching {
-            self.search = search(key, paid);
-        }
-        let mut fields: Vec<_> = self
-            .fields
-            .held
-            .iter()
-            .map(|lease| lease.0)
-            .zip(&mut self.fields.results)
-            .collect();
-        fields.sort_unstable_by_key(|(key, _)| *key);
-        let mut by_route: Vec<_> = fields.chunk_by_mut(|a, b| a.0.route == b.0.route).collect();
-        workers.each(&mut by_route, |_, fields| {
-            // A field can outlast its route.
-            let (key, mut again) = (fields[0].0.route, None);
-            let route = self
-                .routes
-                .get(&key)
-                .map_or_else(|| &again.insert(search(key, u32::MAX)).route, |held| held.0);
-            fields.iter_mut().for_each(|(own, field)| {
-                field.fill(survey(surveys, &key), route, own.sector as usize)
-            });
-        });
+        workers.each(&mut self.fields.results, |_, field| field.fill());
     }
 }

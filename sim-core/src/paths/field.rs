@@ -1,34 +1,70 @@
-//! One sector's flow field toward one place.
+//! One room's flow field toward one place.
 //!
 //! Its rim holds what the neighbours' tiles cost by way of their portals. A neighbour's own field
 //! can only improve on that, so the cost falls across every border and no unit walks in circles.
 
-use super::eikonal::{Costs, FAR, TILE, WIDE, at, solve};
-use super::route::{Route, RouteKey};
+use super::eikonal::{Bits, FAR, SIDE, TILE, WIDE, at, solve};
+use super::route::{Home, Route, RouteKey};
 use super::sector::{SIDES, border};
-use super::survey::{Survey, Tile, within_sector};
+use super::survey::{Room, Survey, Tile, is_tile, within_sector};
 use crate::State;
+use crate::state::hash_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct FieldKey {
     pub route: RouteKey,
-    pub sector: u32,
+    pub room: Room,
 }
 
-#[derive(Debug)]
-pub(crate) struct Field {
-    /// The reachable tile that is nearest to the target.
-    pub home: Tile,
-    costs: Box<Costs>,
+/// All that a field follows from. It is state, so that a field can outlast its terrain and its route.
+#[derive(Clone, Copy, Debug, Default, State)]
+pub(super) struct Seed {
+    /// The terrain for which it is exact, as the desk counts them.
+    pub epoch: u32,
+    pub open: Bits,
+    /// By side, the costs of the tiles beyond it.
+    rim: [[u32; SIDE]; 4],
+    home: Tile,
+    holds_home: bool,
 }
 
-impl Default for Field {
-    fn default() -> Self {
+impl Seed {
+    /// The route must cover the room. If it is borrowed, it doesn't end at `home`.
+    pub fn new(survey: &Survey, route: &Route, room: Room, home: Home, epoch: u32) -> Self {
+        let number = room.sector as usize;
+        let (sector, open) = (&survey.sectors[number], survey.open[number]);
+        let rim = std::array::from_fn(|side| {
+            let Some(neighbour) = survey.neighbour(number, side) else {
+                return [FAR; SIDE];
+            };
+            let mut costs = route.along(survey, neighbour, side ^ 1);
+            for (along, cost) in costs.iter_mut().enumerate() {
+                if sector.room_at(border(side, along)) != room.number {
+                    *cost = FAR;
+                }
+            }
+            costs
+        });
         Self {
-            home: (0, 0),
-            costs: Box::new([FAR; WIDE * WIDE]),
+            epoch,
+            open,
+            rim,
+            home: home.tile,
+            holds_home: home.room == room,
         }
     }
+
+    pub fn is_sound(&self) -> bool {
+        is_tile(self.home) && self.rim.as_flattened().iter().all(|&cost| cost <= FAR)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Field {
+    seed: Seed,
+    seed_hash: u64,
+    /// Empty until it is first filled.
+    costs: Vec<u32>,
 }
 
 /// The way down from one tile.
@@ -41,32 +77,45 @@ pub(crate) struct Slope {
 }
 
 impl Field {
-    pub(super) fn fill(&mut self, survey: &Survey, route: &Route, sector: usize) {
-        self.home = route.home;
-        self.costs.fill(FAR);
-        for (side, (dx, dy)) in SIDES.into_iter().enumerate() {
-            let Some(neighbour) = survey.neighbour(sector, side) else {
-                continue;
-            };
-            for (along, cost) in route
-                .along(survey, neighbour, side ^ 1)
-                .into_iter()
-                .enumerate()
-            {
-                let (x, y) = border(side, along);
-                self.costs[at(x + dx, y + dy)] = cost;
-            }
-        }
-        if survey.sector_at(route.home) == Some(sector) {
-            let (x, y) = within_sector(route.home);
-            self.costs[at(x, y)] = 0;
-        }
-        solve(&survey.open[sector], &mut self.costs);
+    pub(super) fn seed(&self) -> &Seed {
+        &self.seed
     }
 
-    /// The tile must be in this field's sector.
+    pub(super) fn seed_hash(&self) -> u64 {
+        self.seed_hash
+    }
+
+    /// It must be filled before it is read.
+    pub(super) fn sow(&mut self, seed: Seed) {
+        (self.seed, self.seed_hash) = (seed, hash_of(0, &seed));
+    }
+
+    pub(super) fn fill(&mut self) {
+        let Self { seed, costs, .. } = self;
+        costs.clear();
+        costs.resize(WIDE * WIDE, FAR);
+        for (side, (dx, dy)) in SIDES.into_iter().enumerate() {
+            for (along, &cost) in seed.rim[side].iter().enumerate() {
+                let (x, y) = border(side, along);
+                costs[at(x + dx, y + dy)] = cost;
+            }
+        }
+        if seed.holds_home {
+            let (x, y) = within_sector(seed.home);
+            costs[at(x, y)] = 0;
+        }
+        solve(&seed.open, costs.first_chunk_mut().expect("it was resized"));
+    }
+
+    /// The reachable tile that is nearest to the target.
     #[inline]
-    pub fn slope(&self, tile: Tile) -> Slope {
+    pub fn home(&self) -> Tile {
+        self.seed.home
+    }
+
+    /// The tile must be in this field's sector. `None` if it has joined the room since the field was made.
+    #[inline]
+    pub fn slope(&self, tile: Tile) -> Option<Slope> {
         let (x, y) = within_sector(tile);
         let here = self.costs[at(x, y)];
         let fall = |dx: i32, dy: i32| {
@@ -80,9 +129,9 @@ impl Field {
                 -drop(-1)
             }
         };
-        Slope {
+        (here < FAR).then(|| Slope {
             distance: (u64::from(here) << 16) / u64::from(TILE),
             fall: (fall(1, 0), fall(0, 1)),
-        }
+        })
     }
 }

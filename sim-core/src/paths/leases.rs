@@ -1,12 +1,13 @@
 //! Who holds the results of path work, and for how long.
-//!
-//! The leases are state. The results are not: they follow from their keys.
 
 use crate::lookup::Lookup;
+use crate::state::hash_of;
 use crate::{PlayerId, State, Tick, limits};
 
 /// How long a result is kept after it was last asked for, in ticks.
-pub(super) const LEASE: u32 = 192;
+pub(super) const LEASE: u32 = 64;
+/// How many leases are compared to choose one that must end early.
+const CANDIDATES: usize = 64;
 
 pub(super) trait Key: State + Copy + Eq {
     fn player(&self) -> PlayerId;
@@ -33,28 +34,22 @@ impl<K, T> Default for Leases<K, T> {
 }
 
 impl<K: Key, T: Default> Leases<K, T> {
-    /// With blank results. `None` if a key is there twice.
-    pub fn restore(held: Vec<(K, Tick)>) -> Option<Self> {
-        let mut positions = Lookup::default();
-        let distinct = held
-            .iter()
-            .enumerate()
-            .all(|(index, lease)| positions.insert(lease.0, index));
-        distinct.then(|| Self {
-            results: held.iter().map(|_| T::default()).collect(),
-            held,
-            positions,
-        })
+    /// `set` gives a blank result its part of the state. `None` if a key is there twice.
+    pub fn restore<S>(saved: Vec<(K, Tick, S)>, set: impl Fn(&mut T, S)) -> Option<Self> {
+        let mut leases = Self::default();
+        for (key, until, state) in saved {
+            leases.get(&key).is_none().then_some(())?;
+            let index = leases.grant(key, Tick(0));
+            leases.held[index].1 = until;
+            set(&mut leases.results[index], state);
+        }
+        Some(leases)
     }
 
-    /// All of it that is state.
-    pub fn state(&self) -> &Vec<(K, Tick)> {
-        let Self {
-            held,
-            positions: _,
-            results: _,
-        } = self;
-        held
+    /// Each key with the tick at which it lapses, and its result. The order is state.
+    pub fn iter(&self) -> impl Iterator<Item = (K, Tick, &T)> {
+        let leases = self.held.iter().zip(&self.results);
+        leases.map(|(&(key, until), result)| (key, until, result))
     }
 
     #[inline]
@@ -63,22 +58,21 @@ impl<K: Key, T: Default> Leases<K, T> {
         Some((&self.results[index], self.held[index].1))
     }
 
-    /// Returns whether the key has a lease.
-    pub fn renew(&mut self, key: &K, now: Tick) -> bool {
-        self.positions
-            .get(key)
-            .map(|&index| self.held[index].1 = now.after(LEASE))
-            .is_some()
+    /// Returns the key's position, if it has a lease.
+    pub fn renew(&mut self, key: &K, now: Tick) -> Option<usize> {
+        let index = *self.positions.get(key)?;
+        self.held[index].1 = now.after(LEASE);
+        Some(index)
     }
 
-    /// Leases a new key a result, which the caller fills.
-    pub fn grant(&mut self, key: K, now: Tick) -> &mut T {
+    /// Leases a new key a result, which the caller fills. Returns its position.
+    pub fn grant(&mut self, key: K, now: Tick) -> usize {
         let index = self.held.len();
         self.held.push((key, now.after(LEASE)));
         self.positions.insert(key, index);
         self.results
             .resize_with(self.results.len().max(index + 1), T::default);
-        &mut self.results[index]
+        index
     }
 
     pub fn expire(&mut self, now: Tick) {
@@ -89,24 +83,25 @@ impl<K: Key, T: Default> Leases<K, T> {
         }
     }
 
-    /// Ends the lease that would lapse first, among those of the player who holds the most.
-    pub fn evict(&mut self) -> Option<K> {
-        let seat = |key: &K| usize::from(key.player().0.min(limits::PLAYERS));
-        let mut counts = [0_u32; limits::PLAYERS as usize + 1];
-        self.held.iter().for_each(|(key, _)| counts[seat(key)] += 1);
-        let rank = |(key, until): &(K, Tick)| (std::cmp::Reverse(counts[seat(key)]), *until);
-        let index = (0..self.held.len()).min_by_key(|&index| rank(&self.held[index]))?;
-        Some(self.end(index))
+    /// Of a sample, ends the lease that would lapse first among those of the player who holds the most.
+    pub fn evict(&mut self, now: Tick) {
+        let (len, count) = (self.held.len(), self.held.len().min(CANDIDATES));
+        let first = (hash_of(len as u64, &(now, self.held[len - 1].0)) % len as u64) as usize;
+        let sample = (0..count).map(|turn| (first + turn * len / count) % len);
+        let seat = |index: usize| usize::from(self.held[index].0.player().0.min(limits::PLAYERS));
+        let mut counts = [0_u8; limits::PLAYERS as usize + 1];
+        sample.clone().for_each(|index| counts[seat(index)] += 1);
+        let rank = |&index: &usize| (std::cmp::Reverse(counts[seat(index)]), self.held[index].1);
+        self.end(sample.min_by_key(rank).expect("there is a lease"));
     }
 
-    fn end(&mut self, index: usize) -> K {
+    fn end(&mut self, index: usize) {
         let (key, _) = self.held.swap_remove(index);
         self.positions.remove(&key);
         self.results.swap(index, self.held.len());
         if let Some((moved, _)) = self.held.get(index) {
             self.positions.insert(*moved, index);
         }
-        key
     }
 
     pub fn clear(&mut self) {

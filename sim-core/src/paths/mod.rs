@@ -1,14 +1,14 @@
 //! Paths: sectors, portals and shared flow fields, under a budget that is counted in steps.
 //!
-//! A unit that can't see its goal asks for its sector's field. That needs a route: the cost from
-//! every portal to the goal. Both are pure functions of the terrain and their key, so the state
-//! holds only the leases on them.
+//! A unit that can't see its goal asks for its room's field, which is sown from a route: the cost
+//! from portals to the goal. The state holds how far each route was searched and each field's seed.
 
 mod desk;
 mod eikonal;
 mod field;
 mod ground;
 mod leases;
+mod queue;
 mod route;
 mod sector;
 mod survey;
@@ -19,7 +19,7 @@ pub(crate) use eikonal::{FAR, TILE, arrive};
 pub(crate) use field::{Field, FieldKey};
 use ground::Ground;
 pub(crate) use route::RouteKey;
-pub(crate) use survey::{Survey, Tile, tile_of};
+pub(crate) use survey::{Room, Survey, Tile, tile_of};
 
 use crate::collision::Things;
 use crate::runtime::Workers;
@@ -109,15 +109,10 @@ impl Paths {
         Some((number as u8, &self.surveys[number]))
     }
 
-    /// A field if it is ready, and whether to ask for it: to get it, or to keep it.
+    /// A field if there is one, and whether to ask for it: to get it, better it or keep it.
     #[inline]
     pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&Field>, bool) {
         self.desk.field(key, now)
-    }
-
-    /// Makes results that a change of terrain has outdated again. It must follow a resurvey.
-    pub fn catch_up(&mut self, now: Tick, workers: Workers) {
-        self.desk.catch_up(&self.surveys, now, workers);
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.

@@ -1,12 +1,20 @@
-//! The cost from every portal to one place, found a few steps at a time.
+//! The cost from portals to one place, searched outward from it only as far as units need.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::eikonal::{FAR, SIDE, TILE};
-use super::sector::{Rim, rim_from};
-use super::survey::{Survey, Tile, within_sector};
+use super::sector::{PORTAL_WIDTH, Rim, rim_from};
+use super::survey::{Room, Survey, Tile, is_tile, within_sector};
 use crate::{PlayerId, State};
+
+/// What the costs around home are charged, and how many portals are cleared for one step more.
+const HOME_STEPS: u32 = 384;
+const CLEARED_A_STEP: usize = 64;
+/// The steps between two looks at whether a search has gone far enough.
+const STRETCH: u32 = 32;
+/// A route is lent only to units that are this far from its end, and twice as far again as it misses by.
+const LOAN_DISTANCE: u32 = 48 * TILE;
 
 /// Who asks for a route, and all that it follows from besides the terrain.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -15,102 +23,93 @@ pub(crate) struct RouteKey {
     /// Which of the world's surveys.
     pub survey: u8,
     /// Where the units are, which decides how near they can get.
-    pub island: u32,
+    pub island: Room,
     pub target: Tile,
 }
 
-#[derive(Debug)]
+impl RouteKey {
+    pub(super) fn fits(&self, survey: &Survey) -> bool {
+        survey.island_of(self.island) == Some(self.island) && is_tile(self.target)
+    }
+}
+
+/// The island's tile that is nearest to the target.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Home {
+    pub tile: Tile,
+    pub room: Room,
+}
+
+impl Home {
+    /// With the steps that it took.
+    pub fn find(survey: &Survey, key: RouteKey) -> (Self, u32) {
+        let (tile, steps) = survey.nearest_on(key.island, key.target);
+        let (room, _) = survey.locate(tile).expect("an island has a tile");
+        (Self { tile, room }, steps)
+    }
+
+    /// No more than the cost between the two.
+    pub fn apart(self, other: Self) -> u32 {
+        let (a, b) = (self.tile, other.tile);
+        a.0.abs_diff(b.0).max(a.1.abs_diff(b.1)) * TILE
+    }
+}
+
+/// Dijkstra's search. All of it follows from its key, the terrain and its steps.
+#[derive(Debug, Default)]
 pub(super) struct Route {
-    /// The island's tile that is nearest to the target.
-    pub home: Tile,
-    home_sector: usize,
+    pub home: Home,
+    pub steps: u32,
     home_rim: Rim,
     /// By node: the cost of leaving through it and going on to `home`.
     costs: Vec<u32>,
-}
-
-impl Default for Route {
-    fn default() -> Self {
-        Self {
-            home: (0, 0),
-            home_sector: 0,
-            home_rim: [[0; SIDE]; 4],
-            costs: Vec::new(),
-        }
-    }
-}
-
-impl Route {
-    /// The cost from each tile on a side of a sector, by the best of that sector's portals.
-    pub fn along(&self, survey: &Survey, sector: usize, side: usize) -> [u32; SIDE] {
-        let exits = self.costs[survey.first_node[sector] as usize..]
-            .iter()
-            .zip(&survey.sectors[sector].rims);
-        let home = (sector == self.home_sector).then_some((&0, &self.home_rim));
-        let mut best = [FAR; SIDE];
-        for (onward, rim) in exits.chain(home) {
-            for (best, &cost) in best.iter_mut().zip(&rim[side]) {
-                *best = if cost == u16::MAX {
-                    *best
-                } else {
-                    (*best).min(onward + u32::from(cost))
-                };
-            }
-        }
-        best
-    }
-}
-
-/// Dijkstra's search, outward from home.
-#[derive(Debug, Default)]
-pub(super) struct Search {
-    pub route: Route,
     /// A cost in the high half and a node in the low.
     frontier: BinaryHeap<Reverse<u64>>,
 }
 
-impl Search {
-    pub fn begin(&mut self, survey: &Survey, key: RouteKey) {
-        let route = &mut self.route;
-        route.home = survey.nearest_on(key.island, key.target);
-        route.home_sector = survey.sector_at(route.home).expect("an island has a tile");
-        route.home_rim = rim_from(&survey.open[route.home_sector], within_sector(route.home));
-        route.costs.clear();
-        route.costs.resize(survey.nodes.len(), FAR);
+impl Route {
+    /// Returns the steps that it is charged.
+    pub fn begin(&mut self, survey: &Survey, home: Home) -> u32 {
+        let sector = home.room.sector as usize;
+        let rim = rim_from(&survey.open[sector], within_sector(home.tile));
+        (self.home, self.home_rim, self.steps) = (home, rim, 0);
+        self.costs.clear();
+        self.costs.resize(survey.nodes.len(), FAR);
         self.frontier.clear();
-        let (sector, rim) = (route.home_sector, route.home_rim);
-        self.enter(
-            survey,
-            sector,
-            0,
-            survey.sectors[sector]
-                .portals
-                .iter()
-                .map(|p| rim[p.side][p.along]),
-        );
+        let portals = survey.sectors[sector].portals.iter();
+        let costs = portals.map(|portal| rim[portal.side][portal.along]);
+        self.enter(survey, sector, 0, costs);
+        HOME_STEPS + (self.costs.len() / CLEARED_A_STEP) as u32
+    }
+
+    /// Searches on until it covers a room or the budget is spent. Returns whether it covers it.
+    pub fn reach(&mut self, survey: &Survey, room: Room, budget: &mut u32) -> bool {
+        while !self.covers(survey, room) {
+            if *budget == 0 {
+                return false;
+            }
+            *budget = budget.saturating_sub(STRETCH);
+            self.advance(survey, STRETCH);
+        }
+        true
     }
 
     /// Settles up to so many nodes.
-    pub fn advance(&mut self, survey: &Survey, mut steps: u32) {
-        while steps > 0 {
+    pub fn advance(&mut self, survey: &Survey, steps: u32) {
+        self.steps = self.steps.saturating_add(steps);
+        let mut left = steps;
+        while left > 0 {
             let Some(Reverse(entry)) = self.frontier.pop() else {
                 return;
             };
             let (cost, node) = ((entry >> 32) as u32, entry as u32);
-            if cost == self.route.costs[node as usize] {
-                steps -= 1;
+            if cost == self.costs[node as usize] {
+                left -= 1;
                 let number = survey.nodes[node as usize].sector as usize;
-                let (sector, portal) = (
-                    &survey.sectors[number],
-                    (node - survey.first_node[number]) as usize,
-                );
-                let count = sector.portals.len();
-                self.enter(
-                    survey,
-                    number,
-                    cost,
-                    sector.between[portal * count..][..count].iter().copied(),
-                );
+                let sector = &survey.sectors[number];
+                let (portal, count) = (node - survey.first_node[number], sector.portals.len());
+                let costs = &sector.between[portal as usize * count..][..count];
+                self.enter(survey, number, cost, costs.iter().copied());
             }
         }
     }
@@ -124,13 +123,11 @@ impl Search {
         onward: u32,
         costs: impl Iterator<Item = u16>,
     ) {
-        for (node, across) in survey.nodes[survey.first_node[sector] as usize..]
-            .iter()
-            .zip(costs)
-        {
+        let nodes = &survey.nodes[survey.first_node[sector] as usize..];
+        for (node, across) in nodes.iter().zip(costs) {
             let (cost, known) = (
                 onward + u32::from(across) + TILE,
-                &mut self.route.costs[node.twin as usize],
+                &mut self.costs[node.twin as usize],
             );
             if across != u16::MAX && cost < *known {
                 *known = cost;
@@ -138,5 +135,44 @@ impl Search {
                     .push(Reverse((u64::from(cost) << 32) | u64::from(node.twin)));
             }
         }
+    }
+
+    /// Costs up to this one are final.
+    fn bound(&self) -> u32 {
+        (self.frontier.peek()).map_or(u32::MAX, |entry| (entry.0 >> 32) as u32)
+    }
+
+    /// Whether no further search can lower the cost of a tile that borders on a room.
+    pub fn covers(&self, survey: &Survey, room: Room) -> bool {
+        let bound = self.bound();
+        survey
+            .exits(room)
+            .all(|node| self.costs[node] + PORTAL_WIDTH * TILE <= bound)
+    }
+
+    /// The cost from the node `end` to home, if units at `start` get well on toward `end` by this route.
+    pub fn miss(&self, start: usize, end: usize) -> Option<u32> {
+        let miss = self.costs[end];
+        let distance = self.costs[start].min(self.bound());
+        (miss <= distance.checked_sub(LOAN_DISTANCE)? / 2).then_some(miss)
+    }
+
+    /// The cost from each tile on a side of a sector, by the best of that sector's portals.
+    pub fn along(&self, survey: &Survey, sector: usize, side: usize) -> [u32; SIDE] {
+        let exits = self.costs[survey.first_node[sector] as usize..]
+            .iter()
+            .zip(&survey.sectors[sector].rims);
+        let home = (sector == self.home.room.sector as usize).then_some((&0, &self.home_rim));
+        let mut best = [FAR; SIDE];
+        for (onward, rim) in exits.chain(home) {
+            for (best, &cost) in best.iter_mut().zip(&rim[side]) {
+                *best = if cost == u16::MAX {
+                    *best
+                } else {
+                    (*best).min(onward + u32::from(cost))
+                };
+            }
+        }
+        best
     }
 }

@@ -4,7 +4,7 @@ use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at, solve};
 use crate::State;
 
 /// A wider opening gets several portals, because paths lean toward a portal's middle.
-const PORTAL_WIDTH: u32 = 16;
+pub(super) const PORTAL_WIDTH: u32 = 16;
 
 /// West, east, north and south. A side's opposite is `side ^ 1`.
 pub(super) const SIDES: [(i32, i32); 4] = [(-1, 0), (1, 0), (0, -1), (0, 1)];
@@ -104,10 +104,10 @@ impl Sector {
 
     /// The room of a passable tile.
     #[inline]
-    pub fn room_at(&self, (x, y): (i32, i32)) -> u32 {
+    pub fn room_at(&self, (x, y): (i32, i32)) -> u16 {
         self.room_of
             .get(y as usize * SIDE + x as usize)
-            .map_or(0, |&room| room.into())
+            .map_or(0, |&room| room)
     }
 
     /// The first portal that is on this side or a later one.

@@ -5,19 +5,28 @@ use std::sync::Arc;
 use super::eikonal::{Bits, SIDE};
 use super::ground::{Block, Ground};
 use super::sector::{SIDES, Sector, Shape, border, border_bits};
-use crate::Vec2;
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::Map;
-use crate::terrain::{ring, span};
+use crate::terrain::{WIDEST, ring, span};
+use crate::{State, Vec2, limits};
 
 /// Up to so many changed sectors are rebuilt in their own memory.
 const FEW_SECTORS: usize = 32;
+/// What looking at every tile of a sector is charged.
+const SCAN_STEPS: u32 = 32;
 
 /// A column and a row. For a unit wider than a tile it names the square with this top left tile.
 pub(crate) type Tile = (i32, i32);
 /// A position in tiles, with 16 bits of fraction, shifted so that its whole part is the unit's [`Tile`].
 pub(crate) type Spot = (i64, i64);
+
+/// A connected part of a sector. An island, all that is connected, goes by the name of its first room.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
+pub(crate) struct Room {
+    pub sector: u32,
+    pub number: u16,
+}
 
 /// A portal as a way out of its sector.
 #[derive(Clone, Copy, Debug)]
@@ -40,8 +49,10 @@ pub(crate) struct Survey {
     pub(super) first_node: Vec<u32>,
     pub(super) nodes: Vec<Node>,
     first_room: Vec<u32>,
-    /// By room: the lowest room that it is connected to.
-    islands: Vec<u32>,
+    /// By room, in the order of the sectors.
+    islands: Vec<Room>,
+    /// Working memory: by room, a lower one that it is connected to.
+    parents: Vec<u32>,
     /// Working memory: the sectors whose shapes have changed.
     changed: Vec<usize>,
 }
@@ -49,6 +60,12 @@ pub(crate) struct Survey {
 #[inline(always)]
 pub(crate) fn tile_of((x, y): Spot) -> Tile {
     ((x >> 16) as i32, (y >> 16) as i32)
+}
+
+/// Whether a tile is on the largest map, or as near it as a wide unit's can be.
+pub(super) fn is_tile((x, y): Tile) -> bool {
+    let lines = -WIDEST..=limits::MAP_SIDE as i32;
+    lines.contains(&x) && lines.contains(&y)
 }
 
 #[inline(always)]
@@ -71,6 +88,7 @@ impl Survey {
             nodes: Vec::new(),
             first_room: Vec::new(),
             islands: Vec::new(),
+            parents: Vec::new(),
             changed: Vec::new(),
         }
     }
@@ -89,10 +107,12 @@ impl Survey {
                     (place.1 * self.columns + place.0) as usize,
                     ground.open(place, self.size),
                 );
-                if std::mem::replace(&mut self.open[number], open) != open {
+                let old = std::mem::replace(&mut self.open[number], open);
+                if old != open {
                     self.whole[number] = open == [u32::MAX; SIDE];
                     changed.extend(
                         (0..4)
+.filter(|&side| border_bits(&old, side) != border_bits(&open, side))
                             .filter_map(|side| self.neighbour(number, side))
                             .chain([number]),
                     );
@@ -165,9 +185,9 @@ impl Survey {
             nodes += sector.portals.len() as u32;
             rooms += u32::from(sector.rooms);
         }
-        let mut islands = std::mem::take(&mut self.islands);
-        islands.clear();
-        islands.extend(0..rooms);
+        let mut parents = std::mem::take(&mut self.parents);
+        parents.clear();
+        parents.extend(0..rooms);
         self.nodes.clear();
         for (number, sector) in self.sectors.iter().enumerate() {
             for (index, portal) in sector.portals.iter().enumerate() {
@@ -181,25 +201,44 @@ impl Survey {
                     twin: self.first_node[other] + twin as u32,
                 });
                 let here = root(
-                    &mut islands,
+                    &mut parents,
                     self.room(number, border(portal.side, portal.along)),
                 );
                 let there = root(
-                    &mut islands,
+                    &mut parents,
                     self.room(other, border(portal.side ^ 1, portal.along)),
                 );
-                islands[here.max(there) as usize] = here.min(there);
+                parents[here.max(there) as usize] = here.min(there);
             }
         }
-        for room in 0..islands.len() {
-            islands[room] = islands[islands[room] as usize];
+        self.islands.clear();
+        for (sector, rooms) in (0..).zip(self.sectors.iter().map(|sector| sector.rooms)) {
+            for number in 0..rooms {
+                let parent = self.islands.get(parents[self.islands.len()] as usize);
+                let island = parent.copied().unwrap_or(Room { sector, number });
+                self.islands.push(island);
+            }
         }
-        self.islands = islands;
+        self.parents = parents;
     }
 
     #[inline]
     fn room(&self, sector: usize, tile: Tile) -> u32 {
-        self.first_room[sector] + self.sectors[sector].room_at(tile)
+        self.first_room[sector] + u32::from(self.sectors[sector].room_at(tile))
+    }
+
+    /// The nodes by which a room can be left.
+    pub(super) fn exits(&self, room: Room) -> impl Iterator<Item = usize> {
+        let (first, sector) = (
+            self.first_node[room.sector as usize] as usize,
+            &self.sectors[room.sector as usize],
+        );
+        let nodes = (first..).zip(&sector.portals);
+        nodes
+            .filter(move |(_, portal)| {
+                sector.room_at(border(portal.side, portal.along)) == room.number
+            })
+            .map(|(node, _)| node)
     }
 
     pub(super) fn neighbour(&self, number: usize, side: usize) -> Option<usize> {
@@ -227,18 +266,22 @@ impl Survey {
             .is_some_and(|sector| (self.open[sector][y as usize] >> x) & 1 == 1)
     }
 
-    /// The sector and the island of a passable tile.
+    /// The room and the island of a passable tile.
     #[inline]
-    pub fn locate(&self, tile: Tile) -> Option<(u32, u32)> {
+    pub fn locate(&self, tile: Tile) -> Option<(Room, Room)> {
         let sector = self.sector_at(tile).filter(|_| self.is_open(tile))?;
-        Some((
-            sector as u32,
-            self.islands[self.room(sector, within_sector(tile)) as usize],
-        ))
+        let room = Room {
+            sector: sector as u32,
+            number: self.sectors[sector].room_at(within_sector(tile)),
+        };
+        Some((room, self.island_of(room)?))
     }
 
-    pub(super) fn has_island(&self, island: u32) -> bool {
-        self.islands.get(island as usize) == Some(&island)
+    /// `None` if there is no such room.
+    #[inline]
+    pub(super) fn island_of(&self, Room { sector, number }: Room) -> Option<Room> {
+        (number < self.sectors.get(sector as usize)?.rooms)
+            .then(|| self.islands[self.first_room[sector as usize] as usize + usize::from(number)])
     }
 
     #[inline(always)]
@@ -254,17 +297,19 @@ impl Survey {
         map.corner_of(tile) + Vec2::splat(map.tile_size() * self.size / 2)
     }
 
-    /// The tile of an island that is nearest to another, which may be off the map.
-    pub(super) fn nearest_on(&self, island: u32, to: Tile) -> Tile {
+    /// The tile of an island that is nearest to another, which may be off the map, and the steps it took.
+    pub(super) fn nearest_on(&self, island: Room, to: Tile) -> (Tile, u32) {
         let squared = |(x, y): Tile| i64::from(x - to.0).pow(2) + i64::from(y - to.1).pow(2);
         let is_on = |tile: &Tile| self.locate(*tile).is_some_and(|(_, found)| found == island);
         let mut best = Some(to)
             .filter(is_on)
             .map_or((i64::MAX, to), |tile| (0, tile));
+        let mut steps = 0;
         for distance in 0..=self.columns.max(self.rows) {
             if i64::from((distance - 1).max(0) * 32).pow(2) >= best.0 {
                 break;
             }
+            steps += distance as u32;
             for sector in ring((to.0 >> 5, to.1 >> 5), distance)
                 .filter_map(|(x, y)| self.sector_at((x * 32, y * 32)))
             {
@@ -274,6 +319,7 @@ impl Survey {
                 if squared((to.0.clamp(left, left + 31), to.1.clamp(top, top + 31))) < best.0
                     && rooms.contains(&island)
                 {
+                    steps += SCAN_STEPS;
                     for tile in (0..32 * 32).map(|i| (left + i % 32, top + i / 32)) {
                         if squared(tile) < best.0 && is_on(&tile) {
                             best = (squared(tile), tile);
@@ -282,7 +328,7 @@ impl Survey {
                 }
             }
         }
-        best.1
+        (best.1, steps)
     }
 
     /// Whether every tile that the straight line touches is passable.
