@@ -1,5 +1,6 @@
 //! A unit's disc and its motion: the hot state that the crowd step reads and writes.
 
+use crate::crowd::Progress;
 use crate::goals::GoalId;
 use crate::{Entity, Fx, KindId, PlayerId, Rect, State, Vec2, limits};
 
@@ -86,14 +87,13 @@ pub struct Body {
     pub(crate) goal: GoalId,
     /// The way to the goal, as last reviewed.
     pub(crate) heading: Heading,
-    /// The nearest that it has come to the goal, by path, in 1/16 units.
-    pub(crate) nearest: u32,
+    pub(crate) progress: Progress,
     pub(crate) kind: KindId,
     pub(crate) player: PlayerId,
     pub(crate) mode: Mode,
     /// Ticks until the next review. A marching unit never sleeps, so it may count down.
     pub(crate) review: u8,
-    /// Ticks since `nearest` last fell.
+    /// Ticks since it last came nearer to its goal than before.
     pub(crate) stalled: u8,
     pub(crate) form: Form,
 }
@@ -128,7 +128,7 @@ impl Body {
             radius,
             goal: GoalId::NONE,
             heading: Heading { x: 0, y: 0 },
-            nearest: 0,
+            progress: Progress::NONE,
             kind,
             player,
             mode: Mode::Resting,
@@ -158,7 +158,7 @@ impl Body {
             velocity: self.velocity,
             // It keeps its way until it knows a better one.
             heading: self.heading,
-            nearest: u32::MAX,
+            progress: Progress::START,
             ..self.resting()
         }
     }

@@ -5,7 +5,7 @@ use crate::entity::FreeList;
 use crate::lookup::Lookup;
 use crate::setup::{Domain, Map};
 use crate::state::hash_of;
-use crate::{Body, PlayerId, State, Vec2};
+use crate::{Body, PlayerId, State, Tick, Vec2};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub(crate) struct GoalId(pub u32);
@@ -24,21 +24,32 @@ struct Aim {
 /// The part that is state.
 #[derive(Clone, Debug, Default, State)]
 pub(crate) struct Aims {
-    slots: Vec<Option<Aim>>,
+    /// Each with the tick at which a unit last found room there.
+    slots: Vec<Option<(Aim, Tick)>>,
     free: FreeList<u32>,
+}
+
+/// How a goal's units stand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Muster {
+    /// Summed [`footprint`]s.
+    pub all: u64,
+    pub arrived: u64,
+    /// When one last arrived with room around it; zero if none has.
+    pub found_room: Tick,
 }
 
 /// The [`footprint`]s of a goal's units, summed. They follow from the bodies.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Muster {
-    pub all: u64,
-    pub arrived: u64,
+struct Footprints {
+    all: u64,
+    arrived: u64,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Goals {
     aims: Aims,
-    musters: Vec<Muster>,
+    musters: Vec<Footprints>,
     ids: Lookup<Aim, GoalId>,
     hash: u64,
 }
@@ -70,12 +81,13 @@ impl Goals {
     fn open(&mut self, aim: Aim) -> GoalId {
         let id = GoalId(self.aims.free.pop().unwrap_or_else(|| {
             self.aims.slots.push(None);
-            self.musters.push(Muster::default());
+            self.musters.push(Footprints::default());
             self.musters.len() as u32 - 1
         }));
-        self.aims.slots[id.0 as usize] = Some(aim);
+        let slot = (aim, Tick(0));
+        self.aims.slots[id.0 as usize] = Some(slot);
         self.ids.insert(aim, id);
-        self.hash = self.hash.wrapping_add(hash_of(id.0.into(), &aim));
+        self.hash = self.hash.wrapping_add(hash_of(id.0.into(), &slot));
         id
     }
 
@@ -89,21 +101,34 @@ impl Goals {
         if body.mode == Mode::Arrived {
             muster.arrived -= footprint(body);
         }
-        if let Some(aim) = self.aims.slots[body.goal.0 as usize].take_if(|_| muster.all == 0) {
-            self.ids.remove(&aim);
-            self.hash = self.hash.wrapping_sub(hash_of(body.goal.0.into(), &aim));
+        if let Some(slot) = self.aims.slots[body.goal.0 as usize].take_if(|_| muster.all == 0) {
+            self.ids.remove(&slot.0);
+            self.hash = self.hash.wrapping_sub(hash_of(body.goal.0.into(), &slot));
             self.aims.free.push(body.goal.0);
         }
     }
 
-    pub fn arrive(&mut self, goal: GoalId, footprint: u64) {
+    /// `found_room` is the tick, if the unit has room around it.
+    pub fn arrive(&mut self, goal: GoalId, footprint: u64, found_room: Option<Tick>) {
         self.musters[goal.0 as usize].arrived += footprint;
+        if let (Some(slot), Some(now)) = (&mut self.aims.slots[goal.0 as usize], found_room) {
+            self.hash = self.hash.wrapping_sub(hash_of(goal.0.into(), slot));
+            slot.1 = now;
+            self.hash = self.hash.wrapping_add(hash_of(goal.0.into(), slot));
+        }
     }
 
     #[inline]
     pub fn get(&self, goal: GoalId) -> (Vec2, Muster) {
-        let aim = self.aims.slots[goal.0 as usize].expect("a goal lasts as long as its units");
-        (aim.target, self.musters[goal.0 as usize])
+        let (aim, found_room) =
+            self.aims.slots[goal.0 as usize].expect("a goal lasts as long as its units");
+        let Footprints { all, arrived } = self.musters[goal.0 as usize];
+        let muster = Muster {
+            all,
+            arrived,
+            found_room,
+        };
+        (aim.target, muster)
     }
 
     pub fn aims(&self) -> &Aims {
@@ -123,16 +148,16 @@ impl Goals {
     /// Rebuilds what follows from the state.
     pub fn restore<'a>(aims: Aims, bodies: impl Iterator<Item = &'a Body>) -> Self {
         let mut goals = Self {
-            musters: vec![Muster::default(); aims.slots.len()],
+            musters: vec![Footprints::default(); aims.slots.len()],
             aims,
             ..Self::default()
         };
-        for (id, aim) in (0..)
+        for (id, slot) in (0..)
             .zip(&goals.aims.slots)
-            .filter_map(|(id, aim)| Some((id, (*aim)?)))
+            .filter_map(|(id, slot)| Some((id, (*slot)?)))
         {
-            goals.ids.insert(aim, GoalId(id));
-            goals.hash = goals.hash.wrapping_add(hash_of(id.into(), &aim));
+            goals.ids.insert(slot.0, GoalId(id));
+            goals.hash = goals.hash.wrapping_add(hash_of(id.into(), &slot));
         }
         for body in bodies {
             if let Some(muster) = goals.musters.get_mut(body.goal.0 as usize) {
@@ -164,8 +189,8 @@ impl Goals {
             .zip(slots)
             .filter(|(_, aim)| aim.is_none())
             .map(|(id, _)| id);
-        let is_sound = |(id, aim): (u32, &Option<Aim>)| {
-            aim.is_none_or(|aim| {
+        let is_sound = |(id, slot): (u32, &Option<(Aim, Tick)>)| {
+            slot.is_none_or(|(aim, _)| {
                 map.contains(aim.target)
                     && self.ids.get(&aim) == Some(&GoalId(id))
                     && self.musters[id as usize].all > 0

@@ -1,8 +1,8 @@
 //! One unit's tick, given its neighbours' sums.
 
-use super::arrival::review;
 use super::direction::{at_most, direction_of, dot};
 use super::pair::{Mates, Touches};
+use super::review::review;
 use super::solids::{Solids, avoid, enters};
 use super::{Reports, Scene};
 use crate::body::Mode;
@@ -72,10 +72,12 @@ pub(super) fn advance(
     body.stalled = body.stalled.saturating_add(1);
     if body.review > 0 && !touches.arrived_mate {
         body.review -= 1;
-    } else if let Some(last_step) = review(scene, body, touches.arrived_mate, reports) {
-        reports.arrivals.push((body.goal, footprint(body)));
+    } else if let Some(arrival) = review(scene, body, touches.arrived_mate, reports) {
+        reports
+            .arrivals
+            .push((body.goal, footprint(body), arrival.found_room));
         *body = body.arrived();
-        go(scene, body, last_step, limit, around);
+        go(scene, body, arrival.last_step, limit, around);
         return true;
     }
     let wish = traits

@@ -1,120 +1,110 @@
-//! A marching unit's review: where to head, how it is getting on, and whether it has arrived.
+//! When a march is over.
 
-use super::direction::direction_of;
-use super::way::{self, Way};
-use super::{Reports, Scene};
-use crate::body::{Form, Heading, Mode};
+use super::Scene;
+use super::direction::{ONE, dot};
+use super::holdup::{Findings, is_giving_way};
+use super::progress::{LONG_STALL, Strike};
+use super::way::{Way, is_narrow, is_roomy};
+use crate::body::Form;
 use crate::goals::{Muster, footprint};
-use crate::{Body, Fx, Vec2};
+use crate::{Body, Tick, Vec2};
 
-/// The most ticks between reviews. Units take turns, so that reviews don't bunch up.
-const INTERVAL: u32 = 16;
-/// A unit near its goal's blob gives up after so many ticks without progress.
-const PATIENCE: u8 = 150;
-/// The same within a few tiles of the nearest that paths can bring it.
+/// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
 const LAST_STRETCH_PATIENCE: u8 = 30;
+/// The same for one that presses against a blob which has no room to grow.
+const EDGE_PATIENCE: u8 = 60;
+/// The ground around a goal is full when no unit has found room there for so many ticks.
+const FULL_AFTER: u32 = 120;
+/// The strikes after which a unit gives up: about 16 s alone, 35 s in a crowd that meets units which
+/// won't be pushed, and 5 minutes in any other, where it may just be waiting its turn.
+const STRIKES_ALONE: u8 = 3;
+const STRIKES_BARRED: u8 = 8;
+const STRIKES_IN_QUEUE: u8 = 80;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Arrival {
+    pub last_step: Vec2,
+    /// Whether it found a place on open ground, which shows that the blob can still grow.
+    pub found_room: bool,
+}
+
+/// What a review has found out.
+pub(super) struct Standing {
+    pub way: Way,
+    pub target: Vec2,
+    /// By path, in `Fx` bits.
+    pub distance: u64,
+    pub muster: Muster,
+    pub by_arrived_mate: bool,
+    pub found: Findings,
+    pub strike: Option<Strike>,
+}
 
 /// The radius of the blob that units with these footprints make, in `Fx` bits. Discs pack to nine tenths.
 fn blob_radius(footprints: u64) -> u64 {
     footprints.isqrt() * 1075
 }
 
-/// Returns the last step to walk, if the unit has arrived.
-#[inline(never)]
-pub(super) fn review(
-    scene: &Scene<'_>,
-    body: &mut Body,
-    by_arrived_mate: bool,
-    reports: &mut Reports,
-) -> Option<Vec2> {
-    let ((target, muster), step) = (scene.goals.get(body.goal), scene.kinds.of(body).step);
-    let way = way::find(scene, body, target, &mut reports.requests);
-    let direct = matches!(way, Way::Straight { seen: true, .. });
-    body.mode = if direct { Mode::Direct } else { Mode::Routed };
-    let (toward, distance, stretch) = match way {
-        Way::Straight { end, .. } => {
-            let offset = end - body.position;
-            let distance = offset.length();
-            if distance <= step {
-                return Some(offset);
+/// Whether a unit makes less than half of its speed along its heading.
+fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
+    2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.kinds.of(body).step.wide()
+}
+
+impl Standing {
+    pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
+        let (distance, radius) = (self.distance, body.radius.wide() as u64);
+        // A blob that grew back through a door would plug it, with room to spare beyond.
+        let is_placed = self.by_arrived_mate
+            && distance <= blob_radius(self.muster.arrived) + 2 * radius
+            && is_roomy(scene, body, self.way.end().unwrap_or(self.target))
+            || distance <= radius && self.muster.all > footprint(body)
+            || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
+        let is_open = |axis| !is_narrow(scene, body, axis);
+        (is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body)).then(|| {
+            Arrival {
+                last_step: Vec2::ZERO,
+                found_room: is_placed && is_open([ONE, 0]) && is_open([0, ONE]),
             }
-            let stretch = if direct { distance / 4 } else { Fx::ZERO };
-            (offset, distance.wide() as u64, stretch)
+        })
+    }
+
+    /// Walls can stretch a blob into a line, and others may stand where it should be.
+    fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let (muster, radius) = (self.muster, body.radius.wide() as u64);
+        let arrived = muster.arrived / footprint(body);
+        let is_full = scene.tick >= muster.found_room.after(FULL_AFTER);
+        let is_stopped = if muster.found_room == Tick(0) {
+            // It is a dead end, and those behind would crush one that went on pressing.
+            is_slowed(scene, body)
+        } else {
+            is_full && body.stalled >= EDGE_PATIENCE
+        };
+        self.by_arrived_mate && is_stopped && self.distance <= 2 * radius * (arrived + 1)
+            || is_full
+                && body.stalled >= LONG_STALL
+                && self.distance <= blob_radius(muster.all) + 4 * radius
+    }
+
+    fn gives_up(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let is_spent = |strike| {
+            let allowed = if strike == Strike::Stall
+                && !self.found.in_queue
+                && (self.found.by_immovable || is_slowed(scene, body) && !is_giving_way(body))
+            {
+                STRIKES_ALONE
+            } else if self.found.by_immovable {
+                STRIKES_BARRED
+            } else {
+                STRIKES_IN_QUEUE
+            };
+            body.progress.strikes() >= allowed
+        };
+        match self.way {
+            // Shapes meet no mates by touch, and can be too wide for a path that fits the unit's disc.
+            _ if body.form == Form::Shaped && body.stalled >= LONG_STALL => true,
+            Way::Lost => self.strike.is_some(),
+            Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
+            _ => self.strike.is_some_and(is_spent),
         }
-        Way::Flow {
-            toward,
-            distance,
-            stretch,
-        } => (toward, distance, stretch),
-        Way::Lost => (
-            target - body.position,
-            body.position.distance(target).wide() as u64,
-            step * 4,
-        ),
-        Way::Waiting => {
-            if body.heading == Heading::default() {
-                body.heading = heading_of(target - body.position);
-            }
-            (body.review, body.stalled) = (0, 0);
-            return None;
-        }
-    };
-    // A field knows distances only to a tile. Overrating them makes the change to a straight line count as progress.
-    let vagueness = if matches!(way, Way::Flow { .. }) {
-        2 * scene.map.tile_size().wide() as u64
-    } else {
-        0
-    };
-    note_progress(body, distance + vagueness, step);
-    let gives_up = match way {
-        // Shapes meet no mates by touch, and can be too wide for a path that fits the unit's disc.
-        _ if body.form == Form::Shaped && body.stalled >= PATIENCE => true,
-        Way::Lost => body.stalled == u8::MAX,
-        Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
-        _ => false,
-    };
-    if has_arrived(body, distance, muster, by_arrived_mate) || gives_up {
-        return Some(Vec2::ZERO);
     }
-    let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
-    body.review =
-        (stretch.to_bits() as u32 / step.to_bits().max(1) as u32).clamp(1, turn) as u8 - 1;
-    body.heading = heading_of(toward);
-    None
-}
-
-fn heading_of(offset: Vec2) -> Heading {
-    let ([x, y], _) = direction_of([offset.x.wide(), offset.y.wide()]);
-    Heading {
-        x: x as i16,
-        y: y as i16,
-    }
-}
-
-fn note_progress(body: &mut Body, distance: u64, step: Fx) {
-    let now = u32::try_from(distance >> 12).unwrap_or(u32::MAX - 1);
-    let enough = (step.to_bits() as u32 >> 10).max(1);
-    // A unit that was carried well back, or found that its way is longer, starts afresh.
-    if now.saturating_add(enough) <= body.nearest || now > body.nearest.saturating_add(64 + enough)
-    {
-        (body.nearest, body.stalled) = (now, 0);
-    }
-}
-
-fn has_arrived(body: &Body, distance: u64, muster: Muster, by_arrived_mate: bool) -> bool {
-    let radius = body.radius.wide() as u64;
-    let in_company = muster.all > footprint(body);
-    if distance <= radius && in_company
-        || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE
-    {
-        return true;
-    }
-    if by_arrived_mate && distance <= blob_radius(muster.arrived) + 2 * radius {
-        return true;
-    }
-    // Walls can stretch a blob into a line, and others may stand where it should be.
-    let line = || 2 * radius * (muster.arrived / footprint(body) + 1);
-    body.stalled >= PATIENCE
-        && (by_arrived_mate && distance <= line()
-            || distance <= blob_radius(muster.all) + 4 * radius)
 }

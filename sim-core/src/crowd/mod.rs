@@ -7,12 +7,15 @@ mod advance;
 mod arrival;
 mod boids;
 mod direction;
+mod holdup;
 mod kernel;
 mod marks;
 mod pair;
+mod progress;
 #[cfg(test)]
 mod reference;
 mod region_step;
+mod review;
 mod scan;
 mod solids;
 mod way;
@@ -24,6 +27,7 @@ use std::time::Duration;
 pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
+pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
 
 use crate::collision::Things;
@@ -76,8 +80,8 @@ impl<'a> Scene<'a> {
 /// What units have to tell the goals, the paths and the diagnostics.
 #[derive(Debug, Default)]
 struct Reports {
-    /// Each with its footprint.
-    arrivals: Vec<(GoalId, u64)>,
+    /// Each with its footprint, and whether it found room.
+    arrivals: Vec<(GoalId, u64, bool)>,
     requests: Vec<FieldKey>,
     figures: CrowdFigures,
 }
@@ -162,10 +166,10 @@ impl Crowd {
         self.figures = CrowdFigures::default();
         for &number in &self.awake {
             let reports = &mut own(&mut self.outcomes[number]).reports;
-            reports
-                .arrivals
-                .drain(..)
-                .for_each(|(goal, footprint)| core.goals.arrive(goal, footprint));
+            for (goal, footprint, found_room) in reports.arrivals.drain(..) {
+                core.goals
+                    .arrive(goal, footprint, found_room.then_some(core.tick));
+            }
             self.figures.add(&reports.figures);
             self.requests.append(&mut reports.requests);
         }

@@ -1,11 +1,19 @@
 //! Which way a marching unit goes: straight where the line is clear, else down its room's field.
 
 use super::Scene;
+use super::direction::{direction_of, dot};
 use crate::body::Mode;
 use crate::paths::{FieldKey, Room, RouteKey, Survey, Tile, tile_of};
 use crate::setup::{Domain, Map};
 use crate::terrain::{ring, slide};
 use crate::{Body, Fx, Vec2};
+
+/// A door has walls within so many of a unit's radii on both sides.
+const ELBOW_ROOM: i32 = 6;
+/// The same for a passage in which crowds that meet must take turns.
+const LANES: i32 = 10;
+/// The most tiles between where paths end and a target that a unit still walks up to.
+const APPROACH: i32 = 16;
 
 #[derive(Clone, Copy)]
 pub(super) enum Way {
@@ -18,11 +26,22 @@ pub(super) enum Way {
         distance: u64,
         /// How far the direction holds.
         stretch: Fx,
+        /// The nearest to the goal that paths lead.
+        end: Vec2,
     },
     /// Its field is not ready.
     Waiting,
     /// There is no ground near it that paths know: it is inside an obstacle, or too wide for where it is.
     Lost,
+}
+
+impl Way {
+    pub fn end(self) -> Option<Vec2> {
+        match self {
+            Self::Straight { end, .. } | Self::Flow { end, .. } => Some(end),
+            Self::Waiting | Self::Lost => None,
+        }
+    }
 }
 
 pub(super) fn find(
@@ -67,33 +86,32 @@ pub(super) fn find(
     if ask && requests.last() != Some(&key) {
         requests.push(key);
     }
-    let Some((home, slope)) = field.and_then(|field| Some((field.home(), field.slope(tile)?))) else {
+    let Some((home, slope)) = field.and_then(|field| Some((field.home(), field.slope(tile)?)))
+    else {
         return Way::Waiting;
     };
-    if home != key.route.target {
-        // An obstacle takes every tile that it touches, though most of such a tile may be free.
-        let close = Fx::int(survey.size + 2);
-        let by_home = slope.distance <= close.wide() as u64 || tile_of(here) == key.route.target;
-        if by_home
-            && body.position.is_within(map.tile_size() * close, target)
-            && is_in_reach(map, body.position, target)
-        {
-            return Way::Straight {
-                end: target,
-                seen: false,
-            };
-        }
+    let end = if home == key.route.target {
+        target
+    } else {
+        survey.centre_of(map, home)
+    };
+    if home != key.route.target
+        && let Some(way) = approach(survey, map, body, target, end)
+    {
+        return way;
     }
     if tile == home {
-        let end = if tile == key.route.target {
-            target
-        } else {
-            survey.centre_of(map, tile)
-        };
         return Way::Straight { end, seen: false };
     }
 
+    // From where it stands in the tile, or a unit that is slow to cross one would seem to be stuck.
+    let downhill = direction_of([slope.fall.0.into(), slope.fall.1.into()]).0;
+    let within = dot(
+        (survey.centre_of(map, tile) - body.position).wide(),
+        downhill,
+    );
     let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
+    let distance = distance.saturating_add_signed(within);
     if tile != tile_of(here) || ring(tile, 1).any(|beside| !survey.is_open(beside)) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
         let toward = survey.centre_of(map, next_tile(survey, tile, slope.fall)) - body.position;
@@ -101,6 +119,7 @@ pub(super) fn find(
             toward,
             distance,
             stretch: map.tile_size() / 2,
+            end,
         };
     }
     // Only a path that is hardly longer than the straight line can be one.
@@ -112,7 +131,57 @@ pub(super) fn find(
         toward: Vec2::int(slope.fall.0, slope.fall.1),
         distance,
         stretch: map.tile_size() * 3 / 2,
+        end,
     }
+}
+
+/// The way to a target that paths end short of, from whichever side the unit is on: one that is under
+/// a static body, or too close to a wall for the unit's square.
+fn approach(survey: &Survey, map: &Map, body: &Body, target: Vec2, home: Vec2) -> Option<Way> {
+    // An obstacle takes every tile that it touches, though most of such a tile may be free.
+    let range = home.distance(target) + map.tile_size() * 3 / 2;
+    let offset = body.position - target;
+    if range > map.tile_size() * APPROACH || !map.is_free(target) {
+        return None;
+    }
+    if body.position.is_within(range + map.tile_size() / 2, target) {
+        return is_in_reach(map, body.position, target).then_some(Way::Straight {
+            end: target,
+            seen: false,
+        });
+    }
+    let end = target + offset.with_length(range);
+    let distance = body.position.distance(end);
+    let is_clear = survey.sees(survey.spot_at(map, body.position), survey.spot_at(map, end));
+    (is_clear && is_in_reach(map, end, target)).then_some(Way::Flow {
+        toward: -offset,
+        distance: (distance + map.tile_size()).wide() as u64,
+        stretch: (distance / 4).max(map.tile_size() / 2),
+        end,
+    })
+}
+
+/// Whether a line meets no wall or static body. All are clear for a unit that flies.
+fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
+    let map = scene.map;
+    let survey = scene.paths.survey_for(map, Fx::STEP);
+    let survey = survey.filter(|_| scene.kinds.of(body).domain == Domain::Ground);
+    survey.is_none_or(|(_, survey)| survey.sees(survey.spot_at(map, from), survey.spot_at(map, to)))
+}
+
+/// Whether the straight line from a unit to a point is clear, and leads through no door or passage.
+pub(super) fn is_roomy(scene: &Scene<'_>, body: &Body, end: Vec2) -> bool {
+    let (from, sees) = (body.position, |from, to| is_clear(scene, body, from, to));
+    let is_free = |aside: Vec2| sees(from, from + aside) && sees(from + aside, end + aside);
+    let right = Vec2::new(from.y - end.y, end.x - from.x).with_length(body.radius * ELBOW_ROOM);
+    sees(from, end) && (is_free(right) || is_free(-right))
+}
+
+/// Whether the walls on both sides of a unit leave two crowds no room for a lane each.
+pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> bool {
+    let right = Vec2::narrow([-y, x]).with_length(body.radius * LANES);
+    let is_free = |aside| is_clear(scene, body, body.position, body.position + aside);
+    !is_free(right) && !is_free(-right)
 }
 
 /// Whether no wall is between two points that are a few tiles apart.

@@ -61,10 +61,10 @@ fn relax_row(open: u32, y: usize, costs: &mut Costs) -> bool {
         row[x] = cost;
         cost
     };
-    (1..=SIDE).fold(left, |previous, x| relax(x, previous));
-    (1..=SIDE)
-        .rev()
-        .fold(right, |previous, x| relax(x, previous));
+    // Side by side, since each pass is one long chain of dependent steps.
+    (1..=SIDE).fold((left, right), |(left, right), x| {
+        (relax(x, left), relax(SIDE + 1 - x, right))
+    });
     changed
 }
 

@@ -112,7 +112,7 @@ impl Survey {
                     self.whole[number] = open == [u32::MAX; SIDE];
                     changed.extend(
                         (0..4)
-.filter(|&side| border_bits(&old, side) != border_bits(&open, side))
+                            .filter(|&side| border_bits(&old, side) != border_bits(&open, side))
                             .filter_map(|side| self.neighbour(number, side))
                             .chain([number]),
                     );

@@ -1,9 +1,11 @@
 //! The engine through its public API.
 
+mod arrival;
 mod colliders;
 mod commands;
 mod determinism;
 mod diagnostics;
+mod holdups;
 mod measure;
 mod movement;
 mod parallel;

@@ -60,3 +60,34 @@ pub fn settle(world: &mut World, seconds: u32) {
         }
     }
 }
+
+/// For each unit, how many others are nearer than `reach`.
+pub fn neighbours(world: &World, reach: Fx) -> Vec<usize> {
+    let view = world.view();
+    let near = |body: &Body| {
+        let found = view.query().in_radius(body.position(), reach);
+        let others = found
+            .iter()
+            .filter(|other| other.position().distance(body.position()) < reach);
+        others.count() - 1
+    };
+    world.bodies().map(near).collect()
+}
+
+/// Steps until no unit marches. Returns the most that stood almost on top of another at once.
+#[track_caller]
+pub fn march(world: &mut World, seconds: u32) -> usize {
+    let mut most = 0;
+    loop {
+        (0..10).for_each(|_| world.step(&[]));
+        let merged = neighbours(world, Fx::ratio(1, 4));
+        most = most.max(merged.iter().filter(|&&count| count > 0).count());
+        if !world.bodies().any(Body::is_marching) {
+            return most;
+        }
+        assert!(
+            world.tick().0 <= seconds * 30,
+            "still marching after {seconds} s"
+        );
+    }
+}

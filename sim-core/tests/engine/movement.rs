@@ -1,9 +1,9 @@
 //! Units get there, keep out of walls and each other, and come to rest.
 
-use phalanx_sim::setup::Domain;
+use phalanx_sim::setup::{Domain, Kind};
 use phalanx_sim::{Entity, Fx, Random, Tick, Vec2};
 
-use crate::measure::{closest, farthest, positions, settle};
+use crate::measure::{closest, farthest, march, neighbours, positions, settle};
 use crate::support::{Scene, cents};
 
 fn open(side: u32) -> Scene {
@@ -91,11 +91,10 @@ fn an_order_into_a_sealed_room_ends_at_the_nearest_spot_outside() {
 fn aircraft_fly_over_walls_and_past_ground_units() {
     let mut scene = Scene::new(60, 20, |x, _| x == 30);
     scene.spawn(1, Vec2::int(20, 10), None);
-    scene.setup.kinds.push(phalanx_sim::setup::Kind::new(
-        "plane",
-        cents(50),
-        Fx::int(6),
-    ));
+    scene
+        .setup
+        .kinds
+        .push(Kind::new("plane", cents(50), Fx::int(6)));
     scene.setup.kinds[1].domain = Domain::Air;
     scene.spawn(1, Vec2::int(10, 10), Some(Vec2::int(50, 10)));
     let mut world = scene.world();
@@ -118,6 +117,14 @@ fn a_group_rests_as_a_tight_blob_around_its_goal() {
     let (mut scene, goal) = (open(160), Vec2::int(120, 80));
     scene.spawn(800, Vec2::int(40, 80), Some(goal)).spread = Some(Fx::int(30));
     let mut world = scene.world();
+    for _ in 0..10 {
+        (0..60).for_each(|_| world.step(&[]));
+        assert!(
+            neighbours(&world, Fx::int(5))
+                .iter()
+                .all(|&count| count < 200)
+        );
+    }
     settle(&mut world, 45);
     let centre = positions(&world)
         .into_iter()
@@ -160,7 +167,8 @@ fn two_groups_pass_each_other_in_a_corridor() {
     scene.spawn(200, west, Some(east));
     scene.spawn(200, east, Some(west));
     let mut world = scene.world();
-    settle(&mut world, 50);
+    assert!(march(&mut world, 50) < 100);
+    settle(&mut world, 55);
     let goals = [east; 200].into_iter().chain([west; 200]);
     assert!(
         positions(&world)
@@ -238,14 +246,13 @@ fn alignment_bends_a_unit_toward_its_mates_way() {
 
 #[test]
 fn the_lighter_of_two_gives_way_and_a_hard_one_never_does() {
-    let moved = |change: fn(&mut phalanx_sim::setup::Kind)| {
+    let moved = |change: fn(&mut Kind)| {
         let mut scene = open(40);
         scene.spawn(1, Vec2::int(20, 20), None);
-        scene.setup.kinds.push(phalanx_sim::setup::Kind::new(
-            "other",
-            cents(50),
-            Fx::int(6),
-        ));
+        scene
+            .setup
+            .kinds
+            .push(Kind::new("other", cents(50), Fx::int(6)));
         change(&mut scene.setup.kinds[1]);
         let start = Vec2::new(cents(2080), cents(2030));
         scene.spawn(1, start, None);
@@ -271,11 +278,10 @@ fn the_lighter_of_two_gives_way_and_a_hard_one_never_does() {
 fn light_units_among_very_heavy_ones_come_to_rest() {
     let (mut scene, goal) = (open(128), Some(Vec2::int(60, 60)));
     scene.spawn(100, Vec2::int(40, 20), goal);
-    scene.setup.kinds.push(phalanx_sim::setup::Kind::new(
-        "giant",
-        Fx::int(2),
-        Fx::int(6),
-    ));
+    scene
+        .setup
+        .kinds
+        .push(Kind::new("giant", Fx::int(2), Fx::int(6)));
     scene.setup.kinds[1].mass = Fx::int(1000);
     scene.spawn(100, Vec2::int(20, 20), goal);
     let mut world = scene.world();
@@ -284,23 +290,31 @@ fn light_units_among_very_heavy_ones_come_to_rest() {
 }
 
 #[test]
-fn two_groups_get_past_each_other_on_a_bridge_too_narrow_for_lanes() {
-    for (width, radius) in [(6, 90), (1, 50)] {
-        let mut scene = Scene::new(120, 60, |x, y| {
-            (50..70).contains(&x) && !(27..27 + width).contains(&y)
-        });
-        scene.setup.kinds[0].radius = cents(radius);
-        let (west, east) = (Vec2::int(20, 30), Vec2::int(100, 30));
-        scene.spawn(40, west, Some(east));
-        scene.spawn(40, east, Some(west));
-        let mut world = scene.world();
-        settle(&mut world, 180);
-        let goals = [east; 40].into_iter().chain([west; 40]);
-        assert!(
-            positions(&world)
-                .into_iter()
-                .zip(goals)
-                .all(|(point, goal)| point.is_within(Fx::int(12), goal))
-        );
+fn a_group_of_mixed_sizes_and_speeds_rests_as_one_blob() {
+    let (mut scene, goal) = (open(140), Vec2::int(100, 70));
+    for (count, radius, speed) in [(150, 40, 7), (40, 90, 5), (10, 150, 4)] {
+        let mut kind = Kind::new(&format!("r{radius}"), cents(radius), Fx::int(speed));
+        kind.mass = cents(radius * radius / 16);
+        scene.setup.kinds.push(kind);
+        scene.spawn(count, Vec2::int(30, 70), Some(goal)).spread = Some(Fx::int(15));
     }
+    let mut world = scene.world();
+    settle(&mut world, 35);
+    // Packed tightly, they would reach 9.4.
+    assert!(farthest(&world, goal) < Fx::int(15) && closest(&world) > cents(70));
+}
+
+#[test]
+fn an_army_crosses_a_map_of_ridges_without_a_tail() {
+    // Three ridges, with passes at alternate ends. The shortest way is about 400 long.
+    let pass = |x: u32| if x / 60 == 2 { 10..18 } else { 102..110 };
+    let mut scene = Scene::new(240, 120, |x, y| {
+        x >= 60 && x % 60 < 6 && !pass(x).contains(&y)
+    });
+    let goal = Vec2::int(215, 30);
+    scene.spawn(500, Vec2::int(25, 25), Some(goal));
+    let mut world = scene.world();
+    assert!(march(&mut world, 100) < 50);
+    settle(&mut world, 105);
+    assert!(farthest(&world, goal) < Fx::int(19) && closest(&world) > cents(75));
 }

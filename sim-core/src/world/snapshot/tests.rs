@@ -191,15 +191,8 @@ fn changing_any_field_of_the_state_changes_the_hash() {
     }
     // No snapshot can be read with one of these changed alone: other parts name the same entity,
     // a marker has one value, and another shape has other fields.
-    assert_eq!(
-        locked,
-        [
-            "alive.#.entity",
-            "alive.#.value",
-            "bodies.#.entity",
-            "collider.#.value.shapes.#"
-        ]
-    );
+    locked.retain(|path| !path.ends_with(".entity"));
+    assert_eq!(locked, ["alive.#.value", "collider.#.value.shapes.#"]);
     assert!(fields.count() > 40);
 }
 

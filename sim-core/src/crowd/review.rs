@@ -1,0 +1,109 @@
+//! A marching unit's review: where to head, how it is getting on, and whether it has arrived.
+
+use super::arrival::{Arrival, Standing};
+use super::direction::direction_of;
+use super::holdup::{Findings, GIVING_WAY, is_giving_way, look_around};
+use super::progress::{self, HELD_UP};
+use super::way::{self, Way};
+use super::{Reports, Scene};
+use crate::body::{Heading, Mode};
+use crate::{Body, Fx, Vec2};
+
+/// The most ticks between reviews. Units take turns, so that reviews don't bunch up.
+const INTERVAL: u32 = 16;
+
+#[inline(never)]
+pub(super) fn review(
+    scene: &Scene<'_>,
+    body: &mut Body,
+    by_arrived_mate: bool,
+    reports: &mut Reports,
+) -> Option<Arrival> {
+    let ((target, muster), step) = (scene.goals.get(body.goal), scene.kinds.of(body).step);
+    let way = way::find(scene, body, target, &mut reports.requests);
+    let direct = matches!(way, Way::Straight { seen: true, .. });
+    body.mode = if direct { Mode::Direct } else { Mode::Routed };
+    // A field knows distances only to a tile. Overrating them makes the change to a straight line count as progress.
+    let mut vagueness = 0;
+    let (toward, distance, stretch) = match way {
+        Way::Straight { end, .. } => {
+            let offset = end - body.position;
+            let distance = offset.length();
+            if distance <= step {
+                return Some(Arrival {
+                    last_step: offset,
+                    found_room: false,
+                });
+            }
+            let stretch = if direct { distance / 4 } else { Fx::ZERO };
+            (offset, distance.wide() as u64, stretch)
+        }
+        Way::Flow {
+            toward,
+            distance,
+            stretch,
+            ..
+        } => {
+            vagueness = 2 * scene.map.tile_size().wide() as u64;
+            (toward, distance, stretch)
+        }
+        Way::Lost => (
+            target - body.position,
+            body.position.distance(target).wide() as u64,
+            step * 4,
+        ),
+        Way::Waiting => {
+            if body.heading == Heading::default() {
+                body.heading = heading_of(direction(target - body.position));
+            }
+            (body.review, body.stalled) = (0, 0);
+            return None;
+        }
+    };
+    let ahead = direction(toward);
+    let found = if body.stalled > HELD_UP || is_giving_way(body) {
+        look_around(scene, body, ahead)
+    } else {
+        Findings::default()
+    };
+    if found.is_outranked {
+        // It waits by choice. In a longer stall the other would soften, and pass through it.
+        body.stalled = body.stalled.min(2 * HELD_UP);
+    }
+    let detour = found.detour;
+    let standing = Standing {
+        way,
+        target,
+        distance,
+        muster,
+        by_arrived_mate,
+        found,
+        strike: progress::note(body, distance + vagueness, step, detour.is_some()),
+    };
+    if let Some(arrival) = standing.arrival(scene, body) {
+        return Some(arrival);
+    }
+    let is_held = detour.is_some() || found.gives_way;
+    let stretch = if is_held {
+        stretch.min(body.radius * 3 / 2)
+    } else {
+        stretch
+    };
+    let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
+    body.review =
+        (stretch.to_bits() as u32 / step.to_bits().max(1) as u32).clamp(1, turn) as u8 - 1;
+    let slowness = if found.gives_way { GIVING_WAY } else { 1 };
+    body.heading = heading_of(detour.unwrap_or(ahead).map(|part| part / slowness));
+    None
+}
+
+fn direction(offset: Vec2) -> [i64; 2] {
+    direction_of(offset.wide()).0
+}
+
+fn heading_of([x, y]: [i64; 2]) -> Heading {
+    Heading {
+        x: x as i16,
+        y: y as i16,
+    }
+}

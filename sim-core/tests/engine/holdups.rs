@@ -1,0 +1,100 @@
+//! Units in each other's way: idle, on hold, or coming the other way.
+
+use phalanx_sim::*;
+
+use crate::measure::{march, positions, settle};
+use crate::support::{Scene, cents};
+
+const WEST: Vec2 = Vec2::int(20, 30);
+const EAST: Vec2 = Vec2::int(100, 30);
+
+/// A wall with an opening 25 wide, so many units on hold across its middle, and a group sent through.
+fn picket(holders: i32, walkers: u32) -> World {
+    let hold = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let guards = context.bodies().filter(|body| body.player() == PlayerId(1));
+        guards.for_each(|guard| commands.hold(guard.entity()));
+    };
+    let mut scene = Scene::new(120, 60, |x, y| x == 60 && y.abs_diff(30) > 12);
+    let game = Scene::game().system(System::new("hold", Phase::Early, hold));
+    scene.game = game.build().unwrap();
+    for row in 0..holders {
+        let at = Vec2::int(60, 30 - holders / 2 + row) + Vec2::splat(cents(50));
+        scene.spawn(1, at, None).player = PlayerId(1);
+    }
+    scene.spawn(walkers, WEST, Some(EAST));
+    scene.world()
+}
+
+#[test]
+fn walkers_go_around_units_on_hold_and_never_shove_them() {
+    for walkers in [1, 100] {
+        let mut world = picket(9, walkers);
+        let posts = positions(&world);
+        settle(&mut world, 30);
+        let points = positions(&world);
+        assert_eq!(points[..9], posts[..9]);
+        assert!(
+            points[9..]
+                .iter()
+                .all(|point| point.is_within(Fx::int(9), EAST))
+        );
+    }
+}
+
+#[test]
+fn a_march_that_units_on_hold_bar_ends_in_front_of_them() {
+    for (walkers, seconds) in [(1, 60), (30, 130)] {
+        let mut world = picket(25, walkers);
+        settle(&mut world, seconds);
+        let is_barred = |body: &Body| (50..61).contains(&body.position().x.floor());
+        assert!(
+            world
+                .bodies()
+                .skip(25)
+                .all(|body| body.has_arrived() && is_barred(body))
+        );
+    }
+}
+
+#[test]
+fn walkers_nudge_their_way_through_idle_friends_who_fill_a_corridor() {
+    for (walkers, seconds) in [(1, 19), (40, 24)] {
+        let mut scene = Scene::new(120, 60, |_, y| y.abs_diff(30) > 5);
+        scene.spawn(walkers, WEST, Some(EAST));
+        scene.spawn(150, Vec2::int(55, 30), None);
+        let mut world = scene.world();
+        march(&mut world, seconds);
+        let points = &positions(&world)[..walkers as usize];
+        assert!(points.iter().all(|point| point.is_within(Fx::int(8), EAST)));
+    }
+}
+
+#[test]
+fn two_groups_take_turns_on_a_bridge_too_narrow_for_lanes() {
+    for (width, radius, count, seconds) in [(6, 90, 100, 85), (2, 50, 200, 85), (1, 50, 33, 70)] {
+        let mut scene = Scene::new(120, 60, |x, y| {
+            (50..70).contains(&x) && !(27..27 + width).contains(&y)
+        });
+        scene.setup.kinds[0].radius = cents(radius);
+        scene.spawn(count, WEST, Some(EAST));
+        scene.spawn(count, EAST, Some(WEST));
+        let mut world = scene.world();
+        assert!(
+            march(&mut world, seconds) < count as usize * 2 / 3,
+            "{width}"
+        );
+        let crossed = |(number, point): (u32, Vec2)| (number < count) == (point.x > Fx::int(60));
+        assert!((0..).zip(positions(&world)).all(crossed), "{width}");
+    }
+}
+
+#[test]
+fn units_with_goals_of_their_own_wait_their_turn_at_a_door() {
+    let mut scene = Scene::new(120, 60, |x, y| x == 60 && y != 30);
+    for (x, y) in (0..150).map(|number| (number / 15 * 2, 15 + number % 15 * 2)) {
+        scene.spawn(1, Vec2::int(30 + x, y), Some(Vec2::int(90 + x, y)));
+    }
+    let mut world = scene.world();
+    march(&mut world, 90);
+    assert!(positions(&world).iter().all(|point| point.x > Fx::int(75)));
+}
