@@ -47,6 +47,8 @@ impl Key for FieldKey {
 struct Turns {
     /// Counts the changes of terrain.
     epoch: u32,
+    /// Whether there was one since the last tick's work, so that this tick has paid for a resurvey.
+    resurveyed: bool,
     /// A search that ran out of steps, and the room that it was to reach.
     unfinished: Option<FieldKey>,
     /// Who last had steps of search.
@@ -102,7 +104,7 @@ impl Desk {
     /// The terrain has changed: every route is void, and every field rough.
     pub fn outdate(&mut self) {
         self.turns.epoch = self.turns.epoch.wrapping_add(1);
-        self.turns.unfinished = None;
+        (self.turns.resurveyed, self.turns.unfinished) = (true, None);
         self.routes.clear();
     }
 
@@ -118,21 +120,28 @@ impl Desk {
         while self.fields.held.len() + self.queue.len().min(FIELDS_A_TICK) > KEPT_FIELDS {
             self.fields.evict(now);
         }
+        let parts = 1 + u32::from(std::mem::take(&mut self.turns.resurveyed));
+        let (half_search, fields) = (SEARCH_STEPS / parts / 2, FIELDS_A_TICK / parts as usize);
         let mut budget = Budget {
-            search: SEARCH_STEPS / 2,
+            search: half_search,
             look: LOOK_STEPS,
         };
         // With half of the steps, so that a long search both ends and lets others through.
         if let Some(key) = self.turns.unfinished.take() {
             self.search(survey(surveys, &key.route), key, &mut budget, now);
         }
-        budget.search += SEARCH_STEPS / 2;
+        budget.search += half_search;
         let mut last = self.turns.player;
-        while budget.look > 0 && self.sown.len() < FIELDS_A_TICK {
+        while budget.look > 0 && self.sown.len() < fields {
             let Some((key, need)) = self.queue.take(last) else {
                 break;
             };
             last = key.player();
+            // Bettering is in no hurry, and never ends while buildings keep going up.
+            if need == Need::Rough && (budget.search < half_search || self.sown.len() >= fields / 2)
+            {
+                continue;
+            }
             if budget.search > 0 {
                 self.turns.player = last;
             }

@@ -44,9 +44,11 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     context.resource_mut::<Score>().0 = vec![now.0];
 }
 
-/// More goals behind walls than a tick's path work can serve, so that a search is left half done.
+/// More goals in walls than a tick's path work can serve, so that a search is left half done.
 fn busy_scene() -> Scene {
-    let mut scene = Scene::new(300, 300, |x, y| x % 50 == 25 && y % 100 > 5);
+    let mut scene = Scene::new(300, 300, |x, y| {
+        x % 50 == 25 && y % 100 > 5 || y % 32 == 31 && x % 3 == 0
+    });
     let system = System::new("churn", Phase::Late, churn)
         .reads::<Lamp>()
         .writes::<Score>();
@@ -60,12 +62,10 @@ fn busy_scene() -> Scene {
     scene
         .spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30)))
         .spread = Some(Fx::int(200));
-    for number in 0..600 {
-        scene.spawn(
-            1,
-            Vec2::int(5 + number / 200, 10 + number % 200),
-            Some(Vec2::int(290 + number / 200, 10 + number % 200)),
-        );
+    // Too near to their goals to borrow a route.
+    for number in 0..900 {
+        let to = Vec2::int(25 + number % 6 * 50, 10 + number / 6);
+        scene.spawn(1, to - Vec2::int(15, 0), Some(to));
     }
     scene
 }
