@@ -9,7 +9,7 @@ use crate::game::Role;
 use crate::setup::{Field, Scope, Setup};
 use crate::world::Core;
 use crate::{
-    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tick,
+    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tick, Vec2,
 };
 
 #[derive(Clone, Copy)]
@@ -61,6 +61,15 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn body(&self, entity: Entity) -> Option<&'a Body> {
         self.core.space.get(entity)
+    }
+
+    /// The point that a unit marches to, or has arrived for.
+    #[inline]
+    pub fn destination(&self, unit: Entity) -> Option<Vec2> {
+        let body = self
+            .body(unit)
+            .filter(|body| body.is_marching() || body.has_arrived())?;
+        Some(self.core.goals.get(body.goal).0)
     }
 
     /// Every body, active or not and obstacles too, in the order of entities.
@@ -118,6 +127,17 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn kind_field<F: Field>(&self, kind: KindId) -> Option<&'a F> {
         self.fields(Scope::Kind).get(usize::from(kind.0))?.as_ref()
+    }
+
+    /// What the game [prepared](crate::GameBuilder::prepare) from the setup.
+    #[inline]
+    pub fn prepared<T: 'static>(&self) -> &'a T {
+        let found = self
+            .core
+            .prepared
+            .iter()
+            .find_map(|value| value.downcast_ref());
+        found.unwrap_or_else(|| panic!("the game prepares no {}", type_name::<T>()))
     }
 
     #[inline]

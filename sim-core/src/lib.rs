@@ -23,6 +23,7 @@ pub mod limits;
 mod lookup;
 mod number;
 mod paths;
+mod players;
 mod query;
 mod random;
 mod runtime;
@@ -46,6 +47,7 @@ pub use game::{
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
 pub use number::{Fx, Rect, Vec2};
 pub use phalanx_derive::State;
+pub use players::Players;
 pub use query::{Found, Hit, Query};
 pub use random::Random;
 pub use runtime::{Runtime, RuntimeError};

@@ -139,11 +139,23 @@ impl<'a> Things<'a> {
         self,
         domains: impl IntoIterator<Item = Domain>,
         area: Rect,
+        each: impl FnMut(Thing<'a>),
+    ) {
+        self.each_of(u32::MAX, domains, area, each);
+    }
+
+    /// The same, but it may leave out the things of owners without one of these marks.
+    #[inline(always)]
+    pub fn each_of(
+        self,
+        owners: u32,
+        domains: impl IntoIterator<Item = Domain>,
+        area: Rect,
         mut each: impl FnMut(Thing<'a>),
     ) {
         for domain in domains {
             self.space
-                .bodies_in(tiers_of(domain), Which::Plain, area, |body| {
+                .bodies_in(tiers_of(domain), Which::Plain(owners), area, |body| {
                     each(self.disc(body))
                 });
         }
@@ -166,7 +178,7 @@ impl<'a> Things<'a> {
     }
 
     #[inline(always)]
-    fn disc(self, body: &'a Body) -> Thing<'a> {
+    pub fn disc(self, body: &'a Body) -> Thing<'a> {
         Thing {
             body,
             outline: Outline::of(body, &[]),

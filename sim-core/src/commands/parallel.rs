@@ -91,11 +91,20 @@ impl Commands<'_> {
         });
     }
 
-    /// The same, with each component to change. All of them are hashed again, so for a few it is
-    /// cheaper to use [`Store::get_mut`].
+    /// The same, with each component to change. All of them are hashed again.
     pub fn for_each_mut<T: State>(
         &mut self,
         store: &mut Store<T>,
+        work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
+    ) {
+        self.for_each_where(store, |_, _| true, work);
+    }
+
+    /// The same for those that pass a test, such as a deadline. The others cost only the test.
+    pub fn for_each_where<T: State>(
+        &mut self,
+        store: &mut Store<T>,
+        test: impl Fn(Entity, &T) -> bool + Sync,
         work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
     ) {
         let length = lane_length(store.bound());
@@ -106,13 +115,13 @@ impl Commands<'_> {
             return parts
                 .iter_mut()
                 .flatten()
-                .for_each(|part| part.each(|entity, value| work(self, entity, value)));
+                .for_each(|part| part.each(&test, |entity, value| work(self, entity, value)));
         };
         workers.zip(lanes, &mut parts[..count], |lane, part| {
             let _in_lane = InLane::enter();
             let commands = &mut Commands::new(rules, lane, None, workers);
             part.iter_mut()
-                .for_each(|part| part.each(|entity, value| work(commands, entity, value)));
+                .for_each(|part| part.each(&test, |entity, value| work(commands, entity, value)));
             lane.ops.push(Op::Join);
         });
     }

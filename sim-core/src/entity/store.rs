@@ -25,13 +25,15 @@ struct Shelf<T> {
     page: Option<Arc<Page<T>>>,
     unhashed: Bits,
     hash: u64,
+    /// Whether it is among the store's touched ones, and so left out of the store's hash.
+    touched: bool,
 }
 
 /// The components of one type, by entity.
 // Neither `Default` nor `Clone`: with a second store, a game could swap components in and out past the flush.
 pub struct Store<T> {
     shelves: Vec<Shelf<T>>,
-    /// The shelves that have unhashed slots.
+    /// The shelves that may have unhashed slots.
     touched: Vec<u32>,
     hash: u64,
     len: usize,
@@ -131,21 +133,51 @@ impl<T: State> Shelf<T> {
 pub(crate) struct PartMut<'a, T>(&'a mut [Shelf<T>]);
 
 impl<T: State> PartMut<'_, T> {
-    pub fn each(&mut self, mut work: impl FnMut(Entity, &mut T)) {
-        for shelf in self.0.iter_mut().filter(|shelf| shelf.is_used()) {
-            let Some(page) = shelf.page.as_mut().map(Arc::make_mut) else {
+    /// Only the components that pass the test are hashed again, and only their pages are unshared.
+    pub fn each(
+        &mut self,
+        test: impl Fn(Entity, &T) -> bool,
+        mut work: impl FnMut(Entity, &mut T),
+    ) {
+        for shelf in self.0.iter_mut() {
+            let (first, mut passed) = (shelf.first, Bits::default());
+            let Some(page) = shelf.page.as_ref() else {
                 continue;
             };
-            for slot in ones(page.present) {
-                if let Some((generation, value)) = &mut page.slots[slot] {
-                    work(
-                        Entity {
-                            index: shelf.first + slot as u32,
+            for (word, passed) in passed.iter_mut().enumerate() {
+                let mut rest = page.present[word];
+                while rest != 0 {
+                    let slot = word * 64 + rest.trailing_zeros() as usize;
+                    if let Some((generation, value)) = &page.slots[slot % PAGE] {
+                        let entity = Entity {
+                            index: first + slot as u32,
                             generation: *generation,
-                        },
-                        value,
-                    );
+                        };
+                        *passed |= u64::from(test(entity, value)) << (slot % 64);
+                    }
+                    rest &= rest - 1;
                 }
+            }
+            let Some(page) = shelf.page.as_mut().filter(|_| passed != Bits::default()) else {
+                continue;
+            };
+            let slots = &mut Arc::make_mut(page).slots;
+            for slot in ones(passed) {
+                let (index, Some(held)) = (first + slot as u32, &mut slots[slot]) else {
+                    continue;
+                };
+                let (word, bit) = (&mut shelf.unhashed[slot / 64], 1 << (slot % 64));
+                if *word & bit == 0 {
+                    shelf.hash = shelf.hash.wrapping_sub(slot_hash(index, held));
+                }
+                *word |= bit;
+                work(
+                    Entity {
+                        index,
+                        generation: held.0,
+                    },
+                    &mut held.1,
+                );
             }
         }
     }
@@ -205,7 +237,7 @@ impl<T: State> Store<T> {
             .flat_map(Shelf::iter)
     }
 
-    /// Cuts it into parts of some whole pages, all of which count as changed. Returns how many, and them.
+    /// Cuts it into parts of some whole pages, to change. Returns how many, and them.
     pub(crate) fn parts_mut(
         &mut self,
         length: usize,
@@ -215,11 +247,10 @@ impl<T: State> Store<T> {
             .zip(&mut self.shelves)
             .filter(|(_, shelf)| shelf.is_used())
         {
-            if shelf.unhashed == Bits::default() {
+            if !std::mem::replace(&mut shelf.touched, true) {
                 self.touched.push(number);
                 self.hash = self.hash.wrapping_sub(shelf.hash);
             }
-            (shelf.unhashed, shelf.hash) = ([u64::MAX; PAGE / 64], 0);
         }
         let parts = self.shelves[..used].chunks_mut(length / PAGE);
         (parts.len(), parts.map(PartMut))
@@ -249,10 +280,11 @@ impl<T: State> Store<T> {
                 page: None,
                 unhashed: Bits::default(),
                 hash: 0,
+                touched: false,
             });
         }
         let shelf = &mut self.shelves[number];
-        if shelf.unhashed == Bits::default() {
+        if !std::mem::replace(&mut shelf.touched, true) {
             self.touched.push(number as u32);
             self.hash = self.hash.wrapping_sub(shelf.hash);
         }
@@ -285,7 +317,11 @@ impl<T: State> Store<T> {
     pub(crate) fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         for &number in &self.touched {
             let shelf = &mut self.shelves[number as usize];
-            let Some(page) = shelf.page.as_mut().map(Arc::make_mut) else {
+            let changed = shelf
+                .page
+                .as_mut()
+                .filter(|_| shelf.unhashed != Bits::default());
+            let Some(page) = changed.map(Arc::make_mut) else {
                 continue;
             };
             for slot in ones(shelf.unhashed) {
@@ -300,6 +336,7 @@ impl<T: State> Store<T> {
     pub(crate) fn settle(&mut self) -> u64 {
         for number in self.touched.drain(..) {
             let shelf = &mut self.shelves[number as usize];
+            shelf.touched = false;
             for slot in ones(std::mem::take(&mut shelf.unhashed)) {
                 if let Some(held) = shelf
                     .page

@@ -23,15 +23,18 @@ pub struct GameError(String);
 
 /// Collects a game's parts. The order of registration is part of the rules.
 #[must_use]
-pub struct GameBuilder(Rules);
+pub struct GameBuilder(Rules, Option<GameError>);
 
 impl GameBuilder {
     pub(super) fn new(name: &'static str, version: u32) -> Self {
-        Self(Rules {
-            name,
-            version,
-            ..Rules::default()
-        })
+        Self(
+            Rules {
+                name,
+                version,
+                ..Rules::default()
+            },
+            None,
+        )
         .component::<Unit>("unit")
         .component::<Collider>("collider")
     }
@@ -127,6 +130,15 @@ impl GameBuilder {
         self
     }
 
+    /// A value that is worked out once from a checked setup, such as a table by kind. It is no state,
+    /// so it must never change. Read it with [`Context::prepared`].
+    pub fn prepare<T: Send + Sync + 'static>(mut self, prepare: fn(&Setup) -> T) -> Self {
+        self.0
+            .preparations
+            .push(Box::new(move |setup| Box::new(prepare(setup))));
+        self
+    }
+
     /// An order that players and scenarios can give.
     pub fn order<O: Order>(mut self) -> Self {
         self.0.orders.push(OrderType::of::<O>());
@@ -136,6 +148,38 @@ impl GameBuilder {
     /// A system. Those of one phase behave as if they ran in the order of registration.
     pub fn system(mut self, system: System) -> Self {
         self.0.systems.push(system);
+        self
+    }
+
+    /// A system that comes just before the one of that name, if they share a phase.
+    pub fn system_before(self, name: &str, system: System) -> Self {
+        self.at_system(name, |systems, place| systems.insert(place, system))
+    }
+
+    /// Puts a system in the place of the one with the same name.
+    pub fn replace_system(self, system: System) -> Self {
+        self.at_system(system.name, |systems, place| systems[place] = system)
+    }
+
+    /// Takes out the system of that name.
+    pub fn without_system(self, name: &str) -> Self {
+        self.at_system(name, |systems, place| drop(systems.remove(place)))
+    }
+
+    fn at_system(mut self, name: &str, change: impl FnOnce(&mut Vec<System>, usize)) -> Self {
+        match self.0.systems.iter().position(|system| system.name == name) {
+            Some(place) => change(&mut self.0.systems, place),
+            None => self.1 = Some(GameError(format!("there is no system {name:?}"))),
+        }
+        self
+    }
+
+    /// Takes out an order, which frees its name for another.
+    pub fn without_order<O: Order>(mut self) -> Self {
+        match self.0.orders.iter().position(|order| order.name == O::NAME) {
+            Some(place) => drop(self.0.orders.remove(place)),
+            None => self.1 = Some(GameError(format!("there is no order {:?}", O::NAME))),
+        }
         self
     }
 
@@ -154,9 +198,10 @@ impl GameBuilder {
     /// The finished game.
     ///
     /// # Errors
-    /// If a name or type is registered twice, or a system or hook names a type that never was.
+    /// If a name or type is registered twice, or something is named that never was.
     pub fn build(self) -> Result<Game, GameError> {
-        let mut rules = self.0;
+        let Self(mut rules, mistake) = self;
+        mistake.map_or(Ok(()), Err)?;
         rules.systems.sort_by_key(|system| system.phase);
         let tables = || rules.tables.iter();
         distinct(

@@ -43,6 +43,7 @@ pub(crate) struct Rules {
     pub tables: Vec<TableType>,
     pub fields: Vec<FieldType>,
     pub checks: Vec<Check>,
+    pub preparations: Vec<Preparation>,
     pub orders: Vec<OrderType>,
     /// By phase, then as registered.
     pub systems: Vec<System>,
@@ -79,6 +80,7 @@ pub(crate) struct Hook {
 }
 
 pub(crate) type Check = fn(&Setup) -> Result<(), String>;
+pub(crate) type Preparation = Box<dyn Fn(&Setup) -> Box<dyn Any + Send + Sync> + Send + Sync>;
 pub(crate) type Added = fn(&Context<'_>, &mut Commands<'_>, crate::Entity);
 pub(crate) type Removed<T> = fn(&Context<'_>, &mut Commands<'_>, crate::Entity, &T);
 

@@ -3,6 +3,7 @@
 use super::{Hit, Query};
 use crate::collision::{Part, WHOLE_WAY};
 use crate::setup::Map;
+use crate::terrain::is_clear;
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A cast at bodies looks at so much of its segment at a time.
@@ -78,6 +79,10 @@ impl Map {
     pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Fx> {
         if !self.is_free(from) {
             return Some(Fx::ZERO);
+        }
+        let way = Rect::between(from, to).grown(Fx::STEP * 2);
+        if from.is_within(self.tile_size() * 32, to) && is_clear(self, way) {
+            return None;
         }
         let hit = first_along(from, to, self.tile_size() * 2, |area| {
             let ((left, top), (right, bottom)) = (self.tile_at(area.min), self.tile_at(area.max));

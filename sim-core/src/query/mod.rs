@@ -6,12 +6,16 @@ mod found;
 pub use found::Found;
 
 use crate::body::Form;
-use crate::collision::{Part, Thing, Things};
+use crate::collision::{Outline, Part, Thing, Things};
+use crate::players::mark;
 use crate::setup::Layers;
-use crate::{Body, Entity, Fx, Rect, Vec2};
+use crate::space::tiers_of;
+use crate::{Body, Entity, Fx, Players, Rect, Vec2};
 
 /// How far the first round of a search by distance looks. Each further round looks twice as far.
 const FIRST_RANGE: Fx = Fx::int(3);
+/// The same for the one nearest, which visits few of the cells in its range.
+const FIRST_SWEEP: Fx = Fx::int(16);
 
 /// A body that a search found, and how far away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +46,7 @@ pub struct Hit {
 pub struct Query<'a, F = fn(&Body) -> bool> {
     things: Things<'a>,
     layers: Layers,
+    owners: &'a Players,
     except: Entity,
     sensors: bool,
     matches: F,
@@ -55,6 +60,7 @@ impl<'a> Query<'a> {
         Query {
             things,
             layers: Layers::ALL,
+            owners: &Players::ALL,
             except: Entity::NONE,
             sensors: false,
             matches: |_: &Body| true,
@@ -66,6 +72,12 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     /// Only what is on one of these layers. Domains without any are not searched at all.
     pub fn on(self, layers: Layers) -> Self {
         Self { layers, ..self }
+    }
+
+    /// Only what these players own. Ground that none of them stands on is passed over, so this is far
+    /// cheaper than the same test in [`matching`](Self::matching).
+    pub fn of(self, owners: &'a Players) -> Self {
+        Self { owners, ..self }
     }
 
     /// Leaves out one entity, usually the one that asks.
@@ -93,6 +105,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         let Self {
             things,
             layers,
+            owners,
             except,
             sensors,
             matches,
@@ -100,6 +113,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         Query {
             things,
             layers,
+            owners,
             except,
             sensors,
             matches: move |body: &Body| matches(body) && test(body),
@@ -109,6 +123,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     #[inline(always)]
     fn admits(&self, thing: Thing<'_>) -> bool {
         thing.filter.category.meets(self.layers)
+            && self.owners.contains(thing.body.player)
             && thing.body.entity != self.except
             && (self.sensors || thing.body.form != Form::Sensor)
             && (self.matches)(thing.body)
@@ -116,12 +131,16 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     #[inline(always)]
     fn each(&self, area: Rect, mut each: impl FnMut(Thing<'a>)) {
-        self.things
-            .each(self.things.kinds.domains_on(self.layers), area, |thing| {
+        self.things.each_of(
+            self.owners.marks,
+            self.things.kinds.domains_on(self.layers),
+            area,
+            |thing| {
                 if self.admits(thing) {
                     each(thing);
                 }
-            });
+            },
+        );
     }
 
     fn meeting(&self, part: Part) -> Found {
@@ -169,30 +188,47 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     /// The nearest, if it is within `range`.
     pub fn nearest(&self, point: Vec2, range: Fx) -> Option<Hit> {
-        ranges(range).find_map(|range| {
-            let mut best: Option<Hit> = None;
-            self.each(Rect::around(point, range + Fx::STEP), |thing| {
-                let bound =
-                    best.map_or((range, Entity::NONE), |hit| (hit.distance, hit.body.entity));
-                // The cheap test spares most roots.
-                if thing.outline.meets(Part::disc(point, bound.0 + Fx::STEP)) {
-                    let distance = thing.outline.distance(point);
-                    if (distance, thing.body.entity) < bound {
-                        best = Some(Hit {
-                            body: *thing.body,
-                            distance,
-                        });
+        let Things {
+            space,
+            kinds,
+            members,
+        } = self.things;
+        ranges(FIRST_SWEEP, range).find_map(|range| {
+            // The distance and entity to beat, and the body that has them.
+            let (mut bound, mut best) = ((range, Entity::NONE), None);
+            let mut offer = |thing: Thing<'a>, bound: &mut (Fx, Entity)| {
+                if self.admits(thing) {
+                    let rank = (thing.outline.distance(point), thing.body.entity);
+                    if rank < *bound {
+                        (*bound, best) = (rank, Some(thing.body));
                     }
                 }
+            };
+            let tiers = kinds.domains_on(self.layers).map(tiers_of);
+            space.nearest_first(tiers, self.owners.marks, (point, range), |bodies| {
+                for body in bodies {
+                    // These cheap tests spare most roots.
+                    let near = Outline::of(body, &[]).meets(Part::disc(point, bound.0 + Fx::STEP));
+                    if near & (mark(body.player) & self.owners.marks != 0) && body.is_plain() {
+                        offer(self.things.disc(body), &mut bound);
+                    }
+                }
+                bound.0
             });
-            best
+            members.each(Rect::around(point, bound.0 + Fx::STEP), |member| {
+                offer(member.thing(), &mut bound)
+            });
+            best.map(|&body| Hit {
+                body,
+                distance: bound.0,
+            })
         })
     }
 
     /// The `count` nearest within `range`, nearest first.
     pub fn nearest_k(&self, point: Vec2, range: Fx, count: usize) -> Found {
         let mut found = Found::new();
-        for range in ranges(range) {
+        for range in ranges(FIRST_RANGE, range) {
             found.clear();
             self.each(Rect::around(point, range + Fx::STEP), |thing| {
                 let near = thing.outline.meets(Part::disc(point, range + Fx::STEP));
@@ -212,8 +248,8 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 }
 
 /// Growing ranges that end with `most`; none if that is negative.
-fn ranges(most: Fx) -> impl Iterator<Item = Fx> {
-    let first = (most >= Fx::ZERO).then(|| FIRST_RANGE.min(most));
+fn ranges(first: Fx, most: Fx) -> impl Iterator<Item = Fx> {
+    let first = (most >= Fx::ZERO).then(|| first.min(most));
     std::iter::successors(first, move |&range| {
         (range < most).then(|| (range * 2).min(most))
     })

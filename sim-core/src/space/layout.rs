@@ -64,6 +64,18 @@ impl Grid {
         self.first + (line(local.y) * self.side + line(local.x)) as usize
     }
 
+    /// The square of a cell.
+    #[inline(always)]
+    pub fn area_of(&self, origin: Vec2, cell: usize) -> Rect {
+        let number = (cell - self.first) as i32;
+        let edge = |line: i32| (line << self.bits) - self.offset;
+        let min = origin + Vec2::from_bits(edge(number % self.side), edge(number / self.side));
+        Rect {
+            min,
+            max: min + Vec2::splat(Fx::from_bits(1 << self.bits)),
+        }
+    }
+
     /// How far a point is from the centre of its cell, along the worse axis.
     fn off_centre(&self, local: Vec2) -> i32 {
         let off = |part: Fx| {

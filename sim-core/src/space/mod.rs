@@ -5,6 +5,7 @@
 
 mod figures;
 mod layout;
+mod nearest;
 mod region;
 mod update;
 
@@ -68,8 +69,8 @@ impl Tier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Which {
     All,
-    /// Active discs without an outline of their own.
-    Plain,
+    /// Active discs without an outline of their own: at least those of the owners with these marks.
+    Plain(u32),
 }
 
 /// Calls `each` with the bodies that pass a test. All are tested first, without a branch that could be mispredicted.
@@ -283,18 +284,20 @@ impl Space {
     ) {
         let region = &self.regions[region];
         let tier = &self.tiers[region.tier];
-        let mut occupied = region.occupied
-            & if which == Which::Plain {
-                tier.layout.plain_grids()
-            } else {
-                u32::MAX
-            };
+        let (grids, owners) = match which {
+            Which::All => (u32::MAX, u32::MAX),
+            Which::Plain(owners) if owners & region.owners == 0 => return,
+            Which::Plain(owners) => (tier.layout.plain_grids(), owners),
+        };
+        let mut occupied = region.occupied & grids;
         while occupied != 0 {
             let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];
             occupied &= occupied - 1;
             for row in grid.rows_in(region.origin, area(grid.radius.min(tier.reach))) {
                 for cell in &region.arena.cells[row] {
-                    each(cell.slots());
+                    if which == Which::All || cell.owners & owners != 0 {
+                        each(cell.slots());
+                    }
                 }
             }
         }
@@ -318,7 +321,7 @@ impl Space {
                 });
                 self.cells_of(
                     region,
-                    Which::Plain,
+                    Which::Plain(u32::MAX),
                     |_| area,
                     #[inline(always)]
                     |slots| each_passing(&bodies[slots], test, &mut each),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::bytes_of;
 use super::layout::Layout;
+use crate::players::mark;
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A cell's bodies. Its headroom reaches to the next cell's start.
@@ -12,6 +13,8 @@ use crate::{Body, Fx, Rect, Vec2};
 pub(crate) struct Cell {
     start: u32,
     len: u32,
+    /// The marks of its bodies' owners.
+    pub owners: u32,
 }
 
 impl Cell {
@@ -54,6 +57,8 @@ pub(crate) struct Region {
     free_handles: Vec<u32>,
     /// A bit for each grid that may hold a body.
     pub occupied: u32,
+    /// At least the marks of its bodies' owners.
+    pub owners: u32,
     /// The sum of its bodies' hashes.
     pub hash: u64,
     /// Whether some body is not in its cell.
@@ -77,6 +82,7 @@ impl Region {
             slots: Vec::new(),
             free_handles: Vec::new(),
             occupied: 0,
+            owners: 0,
             hash: 0,
             misfiled: false,
             stirred: Rect::EMPTY,
@@ -96,7 +102,7 @@ impl Region {
         self.slots.clear();
         self.free_handles.clear();
         (self.tier, self.origin, self.occupied, self.in_use) = (tier, origin, 0, true);
-        self.side = Fx::from_bits(1 << layout.bits);
+        (self.side, self.owners) = (Fx::from_bits(1 << layout.bits), 0);
     }
 
     /// Where its bodies' centres can be.
@@ -198,6 +204,8 @@ impl Region {
             self.handles.push(handle);
         }
         cells[cell].len += 1;
+        cells[cell].owners |= mark(body.player);
+        self.owners |= mark(body.player);
         (
             bodies[slot],
             self.handles[slot],
@@ -218,6 +226,12 @@ impl Region {
         let body = bodies[slot];
         (bodies[slot], self.handles[slot]) = (bodies[last], self.handles[last]);
         self.slots[self.handles[slot] as usize] = slot as u32;
+        let cell = &mut cells[cell];
+        if cell.len == 0 || !cell.owners.is_power_of_two() {
+            cell.owners = bodies[cell.slots()]
+                .iter()
+                .fold(0, |marks, body| marks | mark(body.player));
+        }
         body
     }
 
@@ -239,7 +253,7 @@ impl Region {
     pub(super) fn rebuild(&mut self, layout: &Layout, headroom: u32, sorting: &mut Sorting) {
         let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
         sorting.clear();
-        self.occupied = 0;
+        (self.occupied, self.owners) = (0, 0);
         for slot in cells.iter().flat_map(|cell| cell.slots()) {
             let body = bodies[slot];
             let (grid, cell) = layout.file(body.position - self.origin, &body);
@@ -264,7 +278,10 @@ impl Region {
             for cell in cells {
                 let room =
                     cell.len + (u64::from(cell.len) * u64::from(headroom) / 100) as u32 + floor;
-                *cell = Cell { start, len: 0 };
+                *cell = Cell {
+                    start,
+                    ..Cell::default()
+                };
                 start += room;
             }
         }
@@ -275,6 +292,8 @@ impl Region {
             let cell = &mut cells[cell as usize];
             let slot = cell.slots().end;
             cell.len += 1;
+            cell.owners |= mark(body.player);
+            self.owners |= mark(body.player);
             (
                 bodies[slot],
                 self.handles[slot],

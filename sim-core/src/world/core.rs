@@ -20,6 +20,7 @@ pub(crate) struct Core {
     pub kinds: Kinds,
     /// The values of the game's fields, in the order of their types.
     pub fields: Vec<Box<dyn Any + Send + Sync>>,
+    pub prepared: Vec<Box<dyn Any + Send + Sync>>,
 
     pub tick: Tick,
     pub alive: Store<Alive>,
@@ -51,6 +52,11 @@ impl Core {
                 .fields
                 .iter()
                 .map(|field| (field.resolve)(field.scope, &setup))
+                .collect(),
+            prepared: rules
+                .preparations
+                .iter()
+                .map(|prepare| prepare(&setup))
                 .collect(),
             tick: Tick(0),
             alive: Store::new(),

@@ -108,6 +108,7 @@ impl World {
             setup: _,
             kinds: _,
             fields: _,
+            prepared: _,
             tick,
             alive,
             tables,

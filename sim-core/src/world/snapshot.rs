@@ -150,6 +150,7 @@ impl World {
             setup: _,
             kinds: _,
             fields: _,
+            prepared: _,
             tick,
             alive,
             tables,

@@ -219,3 +219,78 @@ fn a_lane_may_not_write_through_the_context_even_on_one_thread() {
         .unwrap();
     scene.world().step(&[]);
 }
+
+#[test]
+fn only_the_components_that_pass_the_test_change_and_the_hash_follows() {
+    fn sow(_: &Context<'_>, commands: &mut Commands<'_>) {
+        commands.spawn_batch((0..2000).map(|age| (Cell { age, child: None },)));
+    }
+    fn grow(context: &Context<'_>, commands: &mut Commands<'_>) {
+        let is_due = |_, cell: &Cell| cell.age % 700 == context.tick().0;
+        commands.for_each_where(&mut context.write::<Cell>(), is_due, |commands, _, cell| {
+            cell.child = Some(commands.spawn(()))
+        });
+    }
+    let mut scene = Scene::new(8, 8, |_, _| false);
+    let system = System::new("grow", Phase::Late, grow)
+        .set_up(sow)
+        .writes::<Cell>();
+    scene.game = Scene::game()
+        .component::<Cell>("cell")
+        .system(system)
+        .build()
+        .unwrap();
+    let runtime = runtime(3, Kernel::Auto, &[]);
+    let mut world = scene.world_on(&runtime);
+    for ticks in 1..5 {
+        let before = world.snapshot();
+        let bytes = before.encode();
+        world.step(&[]);
+        let cells = world.view().read::<Cell>();
+        let has_child = |cell: &Cell| cell.child.is_some_and(|child| world.view().is_alive(child));
+        assert!(
+            cells
+                .iter()
+                .all(|(_, cell)| has_child(cell) == (cell.age % 700 < ticks))
+        );
+        assert_eq!(before.encode(), bytes);
+        // Restoring hashes everything afresh, and compares.
+        World::restore(
+            &scene.game,
+            world.setup().clone(),
+            &runtime,
+            &world.snapshot().encode(),
+        )
+        .unwrap();
+    }
+}
+
+#[test]
+fn systems_can_be_put_in_replaced_and_taken_out_by_name() {
+    #[derive(Clone, Debug, PartialEq, State)]
+    struct Ran(u8);
+    fn say<const N: u8>(_: &Context<'_>, commands: &mut Commands<'_>) {
+        commands.emit(Ran(N));
+    }
+    let base = || {
+        let game =
+            Scene::game()
+                .event::<Ran>("ran")
+                .system(System::new("a", Phase::Late, say::<1>));
+        game.system(System::new("b", Phase::Late, say::<2>))
+            .system(System::new("c", Phase::Late, say::<3>))
+    };
+    let game = base()
+        .replace_system(System::new("a", Phase::Late, say::<4>))
+        .without_system("b");
+    let mut scene = Scene::new(8, 8, |_, _| false);
+    scene.game = game
+        .system_before("c", System::new("d", Phase::Late, say::<5>))
+        .build()
+        .unwrap();
+    let mut world = scene.world();
+    world.step(&[]);
+    assert_eq!(world.view().events::<Ran>(), [4, 5, 3].map(Ran));
+    let error = base().without_system("e").build().unwrap_err();
+    assert_eq!(error.to_string(), "there is no system \"e\"");
+}

@@ -8,6 +8,14 @@ use serde::Deserialize;
 use crate::support::{Scene, cents, runtime};
 
 const SIDE: i32 = 300;
+/// Some of them look alike to the index.
+const OWNERS: [PlayerId; 5] = [
+    PlayerId(0),
+    PlayerId(1),
+    PlayerId(32),
+    PlayerId(255),
+    PlayerId::NEUTRAL,
+];
 
 #[derive(Clone, Debug, State, Deserialize)]
 struct Thing {
@@ -26,9 +34,12 @@ impl Field for Things {
 }
 
 fn spawn_things(context: &Context<'_>, commands: &mut Commands<'_>) {
-    for thing in &context.field::<Things>().unwrap().0 {
-        let entity = commands
-            .spawn((Unit::new(thing.kind, PlayerId(0), thing.at).with_radius(thing.radius),));
+    for (number, thing) in context.field::<Things>().unwrap().0.iter().enumerate() {
+        let entity =
+            commands.spawn((
+                Unit::new(thing.kind, OWNERS[number % OWNERS.len()], thing.at)
+                    .with_radius(thing.radius),
+            ));
         thing
             .collider
             .iter()
@@ -47,6 +58,7 @@ fn world_of(things: Vec<Thing>, settings: &[(&str, &str)], steps: u32) -> World 
         .build()
         .unwrap();
     scene.setup.fields.set(&Things(things));
+    scene.setup.players = 256;
     for domain in [Domain::Air, Domain::Static] {
         scene
             .setup
@@ -98,6 +110,8 @@ struct Ask {
     sensors: bool,
     count: usize,
     except: u64,
+    /// A bit for each of the owners.
+    owners: u8,
 }
 
 fn check(world: &World, ask: &Ask) -> Result<(), TestCaseError> {
@@ -111,8 +125,14 @@ fn check(world: &World, ask: &Ask) -> Result<(), TestCaseError> {
         },
     ) = (world.view(), *ask);
     let except = Entity::from_id(ask.except).unwrap();
+    let owners: Vec<PlayerId> = (0..5)
+        .filter(|bit| ask.owners >> bit & 1 == 1)
+        .map(|bit| OWNERS[bit])
+        .collect();
+    let players: Players = owners.iter().copied().collect();
     let query = view
         .query()
+        .of(&players)
         .on(ask.layers)
         .except(except)
         .matching(|body| body.entity().id() % 7 != 3);
@@ -132,6 +152,7 @@ fn check(world: &World, ask: &Ask) -> Result<(), TestCaseError> {
         let id = body.entity().id();
         body.is_active()
             && layer.meets(ask.layers)
+            && owners.contains(&body.player())
             && id != ask.except
             && id % 7 != 3
             && (ask.sensors || !sensor)
@@ -284,9 +305,10 @@ fn any_ask() -> impl Strategy<Value = Ask> {
         any::<bool>(),
         0..12_usize,
         0..40_u64,
+        prop_oneof![Just(31), 0..32_u8],
     )
         .prop_map(
-            |(point, other, range, layers, sensors, count, except)| Ask {
+            |(point, other, range, layers, sensors, count, except, owners)| Ask {
                 point,
                 other,
                 range: cents(range),
@@ -294,6 +316,7 @@ fn any_ask() -> impl Strategy<Value = Ask> {
                 sensors,
                 count,
                 except,
+                owners,
             },
         )
 }

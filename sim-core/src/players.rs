@@ -1,0 +1,63 @@
+//! Sets of players.
+
+use crate::{PlayerId, limits};
+
+const WORDS: usize = limits::PLAYERS as usize / 64;
+
+/// A set of players, which may hold [`PlayerId::NEUTRAL`].
+///
+/// ```
+/// use phalanx_sim::{PlayerId, Players};
+///
+/// let team: Players = [PlayerId(0), PlayerId(200)].into_iter().collect();
+/// assert!(team.contains(PlayerId(200)) && !team.contains(PlayerId(8)));
+/// assert!(!team.contains(PlayerId::NEUTRAL) && Players::ALL.contains(PlayerId::NEUTRAL));
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Players {
+    /// The last word stands for whoever has no seat.
+    words: [u64; WORDS + 1],
+    /// The [`mark`]s of its players.
+    pub(crate) marks: u32,
+}
+
+/// What the index notes of an owner. Several share each bit, so it can only rule owners out.
+#[inline(always)]
+pub(crate) fn mark(player: PlayerId) -> u32 {
+    1 << (player.0 % 32)
+}
+
+#[inline(always)]
+fn place(player: PlayerId) -> (usize, u64) {
+    (usize::from(player.0 / 64).min(WORDS), 1 << (player.0 % 64))
+}
+
+impl Players {
+    /// Every player, and the neutral owner.
+    pub const ALL: Self = Self {
+        words: [u64::MAX; WORDS + 1],
+        marks: u32::MAX,
+    };
+
+    /// The same, with one more.
+    #[must_use]
+    pub fn with(mut self, player: PlayerId) -> Self {
+        let (word, bit) = place(player);
+        self.words[word] |= bit;
+        self.marks |= mark(player);
+        self
+    }
+
+    /// Whether it holds a player.
+    #[inline(always)]
+    pub fn contains(&self, player: PlayerId) -> bool {
+        let (word, bit) = place(player);
+        self.words[word] & bit != 0
+    }
+}
+
+impl FromIterator<PlayerId> for Players {
+    fn from_iter<I: IntoIterator<Item = PlayerId>>(players: I) -> Self {
+        players.into_iter().fold(Self::default(), Self::with)
+    }
+}
