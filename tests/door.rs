@@ -5,7 +5,7 @@ mod support;
 use std::fs;
 
 use phalanx_client::{Connection, Replica, ReplicaSettings};
-use phalanx_game::Move;
+use phalanx_game::orders::Move;
 use phalanx_protocol::limits::HELLO_BYTES;
 use phalanx_protocol::replay::{Reader, Record};
 use phalanx_protocol::{
@@ -113,15 +113,7 @@ fn recorded(replay: &str) -> Vec<Entry> {
 }
 
 fn march(units: impl IntoIterator<Item = Entity>) -> Vec<u8> {
-    phalanx_game::standard().order(
-        units,
-        &Move {
-            to: Vec2 {
-                x: Fx::int(48),
-                y: Fx::int(32),
-            },
-        },
-    )
+    phalanx_game::standard().order(units, &Move::to(Vec2::int(48, 32)))
 }
 
 fn hash_without_orders() -> Value {

@@ -127,7 +127,7 @@ fn a_built_in_name_wins_over_a_file_unless_it_is_written_as_a_path() {
     let sandbox = Sandbox::new();
     sandbox.write("duel", "(map: Open(width: 8, height: 8))");
     let units = |name| sandbox.run(&format!("run {name} --ticks 1")).summary(0)["units"].as_u64();
-    assert_eq!((units("duel"), units("./duel")), (Some(300), Some(0)));
+    assert_eq!((units("duel"), units("./duel")), (Some(30), Some(0)));
     let misspelt = sandbox.run("run dual --ticks 1");
     misspelt.assert_refused("did you mean `duel`?");
 }

@@ -1,6 +1,6 @@
 //! A recorded match pins the rules: every build, debug or release, must give its hashes.
 //!
-//! It is the replay that `phalanx demo --scenario duel --ticks 600` leaves.
+//! It is what `phalanx run duel --bot rush --seed 3 --record FILE` writes.
 
 mod support;
 
@@ -18,8 +18,8 @@ fn the_recorded_duel_keeps_its_hashes() {
             .summary(0);
         assert_eq!(
             (&summary["ticks"], &summary["complete"]),
-            (&600.into(), &true.into())
+            (&6724.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "ec8c51c7746ee108");
+        assert_eq!(summary["hash"], "923d8e8c21da7807");
     }
 }

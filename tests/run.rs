@@ -53,7 +53,7 @@ fn the_summary_says_what_ran_and_how() {
         .summary(0);
     assert_eq!(summary["ticks"], 7);
     assert_eq!(summary["hash"], sandbox.hashes("h")[7]);
-    assert_eq!(summary["units"], 300);
+    assert_eq!(summary["units"], 30);
     assert_eq!(
         (&summary["threads"], &summary["kernel"]),
         (&3.into(), &"portable".into())
@@ -92,7 +92,7 @@ fn a_dump_holds_tick_0_every_nth_tick_and_the_last_once_each() {
             .iter()
             .map(|unit| unit["tick"].as_u64().unwrap())
             .collect();
-        let expected: Vec<u64> = ticks.iter().flat_map(|&tick| [tick; 300]).collect();
+        let expected: Vec<u64> = ticks.iter().flat_map(|&tick| [tick; 30]).collect();
         assert_eq!(dumped, expected, "{flags}");
         for field in ["id", "player", "kind", "x", "y", "radius", "health"] {
             assert!(dump.iter().all(|unit| !unit[field].is_null()), "no {field}");
@@ -250,7 +250,26 @@ fn dump_all_adds_obstacles_and_resources() {
         .summary(0);
     let records = sandbox.dump("all");
     assert_eq!(
-        (&records[0]["kind"], &records[1]),
-        (&"obstacle".into(), &serde_json::json!({"tick": 0}))
+        (&records[0]["kind"], &records[1]["contest"]),
+        (
+            &"obstacle".into(),
+            &serde_json::json!({"holding": [], "verdict": null})
+        )
+    );
+}
+
+#[test]
+fn the_battle_benchmark_fights_and_compares_that_with_marching() {
+    let summary = Sandbox::new()
+        .run("bench battle --units 801 --ticks 30")
+        .summary(0);
+    let number = |name: &str| summary[name].as_f64().unwrap();
+    assert!(
+        number("units_left") < number("units") && number("units") <= 801.0,
+        "{summary}"
+    );
+    assert!(
+        number("fighting") > 0.5 && number("times_marching") > 0.0,
+        "{summary}"
     );
 }

@@ -32,6 +32,14 @@ impl Catalogue {
             .with_scenario("battle", include_str!("../builtin/scenarios/battle.ron"))
             .with_scenario("duel", include_str!("../builtin/scenarios/duel.ron"))
             .with_scenario("march", include_str!("../builtin/scenarios/march.ron"))
+            .with_scenario("teams", include_str!("../builtin/scenarios/teams.ron"))
+            .with_scenario("choke", include_str!("../builtin/scenarios/choke.ron"))
+            .with_scenario(
+                "crossing",
+                include_str!("../builtin/scenarios/crossing.ron"),
+            )
+            .with_map("gate", include_str!("../builtin/maps/gate.map"))
+            .with_map("hall", include_str!("../builtin/maps/hall.map"))
             .with_map("ridge", include_str!("../builtin/maps/ridge.map"))
             .with_map("castles", include_str!("../builtin/maps/castles.map"))
             .with_map("crossroads", include_str!("../builtin/maps/crossroads.map"))

@@ -1,26 +1,89 @@
 //! The standard game of Phalanx, built on the engine's public API alone.
+//!
+//! [`standard`] is the game as it comes. [`builder`] gives its parts to a game of your own, which can
+//! add to them, and replace or take out any system or order:
+//!
+//! ```
+//! use phalanx_sim::{Phase, System};
+//!
+//! let game = phalanx_game::builder("austerity", 1)
+//!     .replace_system(System::new("income", Phase::Script, |_, _| {}))
+//!     .without_order::<phalanx_game::orders::Resign>()
+//!     .build()?;
+//! assert!(game.order_names().all(|name| name != "Resign"));
+//! # Ok::<(), phalanx_sim::GameError>(())
+//! ```
 #![deny(clippy::float_arithmetic, clippy::disallowed_types)]
 
+mod accounts;
+mod agenda;
 mod bots;
-mod health;
-mod orders;
+mod combat;
+mod economy;
+pub mod events;
+pub mod fields;
+mod ground;
+pub mod limits;
+pub mod orders;
+mod rules;
+mod sight;
+mod units;
+mod victory;
+mod zones;
 
-pub use health::{Health, MaxHealth};
-pub use orders::{Hold, Move, Stop};
-use phalanx_sim::setup::Scope;
-use phalanx_sim::{Game, Unit};
+pub use accounts::{Account, Accounts, Lack};
+pub use agenda::{Agenda, Task, Waypoint};
+pub use combat::{Fighter, Health, Projectile};
+pub use economy::{Builder, Construction, Earner, Factory};
+use phalanx_sim::{Game, GameBuilder, Unit};
+pub use rules::{Rules, Side, Stats, TeamId, ticks};
+pub use sight::sees;
+pub use victory::Contest;
+pub use zones::Zone;
 
 /// The standard game.
 pub fn standard() -> Game {
-    Game::builder("phalanx", 1)
-        .component::<Health>("health")
-        .field::<MaxHealth>(Scope::Kind)
-        .on_added::<Unit>(health::give_health)
-        .order::<Move>()
-        .order::<Stop>()
-        .order::<Hold>()
-        .bot("idle", |_| Box::new(bots::Idle))
-        .bot("wander", |player| Box::new(bots::Wander::new(player)))
+    builder("phalanx", 1)
         .build()
         .expect("the standard game's parts fit together")
+}
+
+/// All parts of the standard game, under another name and version.
+///
+/// | Phase | Systems |
+/// |---|---|
+/// | Early | `agendas` |
+/// | Script | `income`, `construction`, `production` |
+/// | Collision | `zones` |
+/// | Late | `fight`, `fly` |
+/// | Cleanup | `launch`, `damage`, `victory` |
+pub fn builder(name: &'static str, version: u32) -> GameBuilder {
+    let game = Game::builder(name, version)
+        .prepare(Rules::new)
+        .component::<Health>("health")
+        .component::<Agenda>("agenda")
+        .component::<Fighter>("fighter")
+        .component::<Projectile>("projectile")
+        .component::<Factory>("factory")
+        .component::<Builder>("builder")
+        .component::<Construction>("construction")
+        .component::<Earner>("earner")
+        .component::<Zone>("zone")
+        .resource::<Accounts>("accounts")
+        .resource::<Contest>("contest")
+        .on_added::<Unit>(units::added)
+        .on_removed::<Unit>(units::removed)
+        .on_removed::<Factory>(economy::factory::removed)
+        .system(agenda::system())
+        .system(economy::income::system())
+        .system(economy::construction::system())
+        .system(economy::factory::system())
+        .system(zones::system())
+        .system(combat::fighter::system())
+        .system(combat::projectile::fly_system())
+        .system(combat::projectile::launch_system())
+        .system(combat::damage::system())
+        .system(victory::system())
+        .verdict(victory::verdict);
+    bots::register(orders::register(events::register(fields::register(game))))
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use phalanx_game::Stop;
+use phalanx_game::orders::Stop;
 use phalanx_protocol::{ClientMessage, Dismissal, EndReason, Hello, Rules, Token};
 use phalanx_server::Event;
 use phalanx_sim::PlayerId;
@@ -78,7 +78,7 @@ fn a_second_hello_gets_no_second_seat() {
 fn a_seat_that_is_left_in_the_lobby_is_as_new_for_the_next_client() {
     let mut table = Table::new(None);
     let first = table.join(None, None);
-    let stop = table.game.order(table.units(0), &Stop);
+    let stop = table.game.order(table.units(0), &Stop::default());
     table.order(first, 0, &stop);
     table.order(first, 1, &stop);
     table.disconnect(first);

@@ -1,6 +1,6 @@
 //! An order is in exactly one turn, or its sender learns why not.
 
-use phalanx_game::Move;
+use phalanx_game::orders::Move;
 use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
 use phalanx_protocol::{Dismissal, Refusal};
 use phalanx_sim::{Commands, Context, Entity, Game, Issued, Order, OrderError, State};
@@ -12,7 +12,7 @@ fn started() -> (Table, Vec<u8>) {
     let mut table = Table::new(Some(10));
     table.join(None, None);
     table.join(None, None);
-    let order = table.game.order(table.units(0), &Move { to: point(4, 4) });
+    let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
     (table, order)
 }
 
@@ -54,7 +54,7 @@ fn a_flood_of_orders_fills_only_its_own_seats_queue() {
     let (mut table, order) = started();
     let share = SEAT_QUEUE_ORDERS as u32;
     (0..=share).for_each(|sequence| table.order(0, sequence, &order));
-    let other = table.game.order(table.units(1), &Move { to: point(4, 4) });
+    let other = table.game.order(table.units(1), &Move::to(point(4, 4)));
     table.order(1, 0, &other);
     table.advance(1);
     table.order(0, share + 1, &order);
@@ -72,7 +72,7 @@ fn a_flood_of_orders_fills_only_its_own_seats_queue() {
 fn a_seats_queue_is_also_bounded_in_bytes() {
     let (mut table, _) = started();
     let scattered = (0..150_000).filter_map(|index| Entity::from_id(index * 200));
-    let large = table.game.order(scattered, &Move { to: point(4, 4) });
+    let large = table.game.order(scattered, &Move::to(point(4, 4)));
     assert!(
         (SEAT_QUEUE_BYTES / 2 + 1..=SEAT_QUEUE_BYTES).contains(&large.len()),
         "{}",
@@ -89,7 +89,7 @@ fn a_seats_queue_is_also_bounded_in_bytes() {
 fn orders_that_the_end_overtakes_are_refused() {
     let mut table = Table::new(Some(2));
     let (client, _) = (table.seat(), table.seat());
-    let order = table.game.order(table.units(0), &Move { to: point(4, 4) });
+    let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
     table.advance(2);
     table.order(client, 0, &order);
     table.advance(1);
@@ -139,7 +139,7 @@ fn in_another_game_too_orders_for_dead_or_foreign_units_do_nothing_alike_everywh
         assert_eq!((table.units(0).len(), table.units(1).len()), (11, 12));
         (table.hosted.world().hash(), table.peers[1].relayed().len())
     };
-    let march = Move { to: point(4, 4) };
+    let march = Move::to(point(4, 4));
     let (undisturbed, _) = play(&|_, _| Vec::new());
     let futile = play(&|dead, foreign| {
         vec![

@@ -1,0 +1,198 @@
+//! A unit's current and queued orders, and the system that walks it through them.
+
+use phalanx_sim::{Body, Commands, Context, Entity, Fx, KindId, Phase, State, Store, System, Vec2};
+
+use crate::events::Resigned;
+use crate::{Fighter, Rules, sees};
+
+/// The ticks between two looks at an agenda. Units take turns.
+const INTERVAL: u32 = 4;
+
+/// A point on a unit's way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Waypoint {
+    /// Where.
+    pub to: Vec2,
+    /// If more is to follow, it is passed at this distance. A crowd could not all pass through the point itself.
+    pub slack: Fx,
+}
+
+impl Waypoint {
+    /// A point that a unit must arrive at.
+    pub fn new(to: Vec2) -> Self {
+        Self {
+            to,
+            slack: Fx::ZERO,
+        }
+    }
+}
+
+/// One order, as one unit keeps it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub enum Task {
+    /// March there without fighting.
+    Move(Waypoint),
+    /// March there, and fight whatever is met.
+    AttackMove(Waypoint),
+    /// The same, and then queue it again unless another kind of task waits.
+    Patrol(Waypoint),
+    /// Chase and shoot a unit until it is dead or out of sight.
+    Attack(Entity),
+    /// Walk to a site and put up a building.
+    Build {
+        /// What.
+        kind: KindId,
+        /// Where.
+        at: Vec2,
+    },
+    /// Rest on the spot.
+    Stop,
+    /// Stand on the spot.
+    Hold,
+    /// Give up the match.
+    Resign,
+}
+
+impl Task {
+    /// The point that it leads to, if it has one.
+    pub fn place(&self) -> Option<Vec2> {
+        match *self {
+            Self::Move(point) | Self::AttackMove(point) | Self::Patrol(point) => Some(point.to),
+            Self::Build { at, .. } => Some(at),
+            _ => None,
+        }
+    }
+}
+
+/// What a unit has been told. One that is idle or on hold has none, and neither has one whose only order is `Move`.
+#[derive(Clone, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Agenda {
+    /// What it is doing.
+    pub current: Task,
+    /// What follows.
+    pub later: Vec<Task>,
+}
+
+impl Agenda {
+    /// An agenda of one task.
+    pub fn new(current: Task) -> Self {
+        Self {
+            current,
+            later: Vec::new(),
+        }
+    }
+
+    pub(crate) fn last(&self) -> &Task {
+        self.later.last().unwrap_or(&self.current)
+    }
+
+    /// Ends the current task.
+    pub(crate) fn advance(&mut self, commands: &mut Commands<'_>, unit: Entity) {
+        if self.later.is_empty() {
+            return commands.remove::<(Self,)>(unit);
+        }
+        let done = std::mem::replace(&mut self.current, self.later.remove(0));
+        let patrols = |task: &Task| matches!(task, Task::Patrol(_));
+        if patrols(&done) && patrols(&self.current) && self.later.iter().all(patrols) {
+            self.later.push(done);
+        }
+        match self.current {
+            Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
+                commands.move_to(unit, point.to)
+            }
+            _ => commands.stop(unit),
+        }
+    }
+}
+
+/// What an agenda calls for now.
+enum Step {
+    March(Vec2),
+    /// The target went out of sight on the way to this point.
+    Search(Vec2),
+    Finish,
+}
+
+pub(crate) fn system() -> System {
+    System::new("agendas", Phase::Early, follow)
+        .writes::<Agenda>()
+        .reads::<Fighter>()
+}
+
+fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let (fighters, now) = (&*context.read::<Fighter>(), context.tick().0);
+    let step = |unit, agenda: &Agenda| next_step(context, fighters, unit, agenda);
+    commands.for_each_where(
+        &mut context.write::<Agenda>(),
+        |unit, agenda| {
+            now.wrapping_add(unit.id() as u32).is_multiple_of(INTERVAL)
+                && step(unit, agenda).is_some()
+        },
+        |commands, unit, agenda| match step(unit, agenda) {
+            Some(Step::March(to)) => commands.move_to(unit, to),
+            Some(Step::Search(to)) => agenda.current = Task::AttackMove(Waypoint::new(to)),
+            _ => {
+                finish(context, commands, unit, agenda.current);
+                agenda.advance(commands, unit);
+            }
+        },
+    );
+}
+
+fn next_step(
+    context: &Context<'_>,
+    fighters: &Store<Fighter>,
+    unit: Entity,
+    agenda: &Agenda,
+) -> Option<Step> {
+    let fights = || {
+        fighters
+            .get(unit)
+            .is_some_and(|fighter| fighter.target.is_some())
+    };
+    if matches!(agenda.current, Task::AttackMove(_) | Task::Patrol(_)) && fights() {
+        return None;
+    }
+    let body = context.body(unit).filter(|body| body.is_active())?;
+    match agenda.current {
+        Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
+            march(context, body, point, !agenda.later.is_empty())
+        }
+        Task::Attack(target) => match context.body(target) {
+            Some(target) if sees(context, body.player(), target) => None,
+            Some(_) if body.is_marching() => context.destination(unit).map(Step::Search),
+            _ => Some(Step::Finish),
+        },
+        Task::Build { .. } => None,
+        Task::Stop | Task::Hold | Task::Resign => Some(Step::Finish),
+    }
+}
+
+fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> Option<Step> {
+    let (map, at) = (&context.setup().map, body.position());
+    let to = map.clamp(point.to);
+    if context.destination(body.entity()) != Some(to) {
+        return Some(if Rules::of(context).can_move(body) {
+            Step::March(to)
+        } else {
+            Step::Finish
+        });
+    }
+    let is_open = || Rules::of(context).flies(body) || map.cast(at, to).is_none();
+    (body.has_arrived() || goes_on && at.is_within(point.slack, to) && is_open())
+        .then_some(Step::Finish)
+}
+
+fn finish(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity, task: Task) {
+    match (task, context.body(unit)) {
+        (Task::Attack(_) | Task::Stop, _) => commands.stop(unit),
+        (Task::Hold, _) => commands.hold(unit),
+        (Task::Resign, Some(body)) => commands.emit(Resigned {
+            player: body.player(),
+        }),
+        _ => {}
+    }
+}

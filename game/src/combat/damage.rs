@@ -1,0 +1,86 @@
+//! Health, and the one place where it is lost. All shots of a tick are fired before any of them counts.
+
+use phalanx_sim::{Body, Commands, Context, Phase, State, System};
+
+use crate::events::{Died, Hit};
+use crate::{Accounts, Fighter, Rules};
+
+/// What a unit has left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+pub struct Health(pub u32);
+
+pub(crate) fn system() -> System {
+    System::new("damage", Phase::Cleanup, damage)
+        .writes::<Health>()
+        .writes::<Fighter>()
+        .writes::<Accounts>()
+}
+
+fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let (hits, mut healths, mut fighters) = (
+        context.events::<Hit>(),
+        context.write::<Health>(),
+        context.write::<Fighter>(),
+    );
+    let mut any_died = false;
+    for hit in hits {
+        let Some(Health(left @ 1..)) = healths.get_mut(hit.target) else {
+            continue;
+        };
+        *left = left.saturating_sub(hit.damage);
+        if *left == 0 {
+            any_died = true;
+            context
+                .body(hit.target)
+                .into_iter()
+                .for_each(|body| kill(commands, body));
+        } else if fighters
+            .get(hit.target)
+            .is_some_and(|fighter| fighter.target.is_none())
+        {
+            fighters
+                .get_mut(hit.target)
+                .into_iter()
+                .for_each(|fighter| fighter.provoke(hit.by));
+        }
+    }
+    if any_died {
+        credit(
+            context,
+            hits.iter()
+                .filter(|hit| healths.get(hit.target) == Some(&Health(0))),
+        );
+    }
+}
+
+/// Every enemy who hit a unit in its last tick scores its cost, so the order of the hits doesn't count.
+fn credit<'a>(context: &Context<'_>, fatal: impl Iterator<Item = &'a Hit>) {
+    let (rules, mut accounts) = (Rules::of(context), context.resource_mut::<Accounts>());
+    let mut kills: Vec<_> = fatal.map(|hit| (hit.target, hit.player)).collect();
+    kills.sort_unstable();
+    kills.dedup();
+    for (target, player) in kills {
+        let is_enemy = |body: &&Body| {
+            rules
+                .side(player)
+                .is_some_and(|side| side.enemies.contains(body.player()))
+        };
+        let stats = context
+            .body(target)
+            .filter(is_enemy)
+            .and_then(|body| rules.kind(body.kind()));
+        if let Some((stats, account)) = stats.zip(accounts.of_mut(player)) {
+            account.score = account.score.saturating_add(stats.cost.into());
+        }
+    }
+}
+
+pub(crate) fn kill(commands: &mut Commands<'_>, body: &Body) {
+    commands.emit(Died {
+        unit: body.entity(),
+        player: body.player(),
+        kind: body.kind(),
+        at: body.position(),
+    });
+    commands.despawn(body.entity());
+}

@@ -1,0 +1,239 @@
+//! An armed unit's conduct: when it looks for a target, chases, fires and goes back.
+//!
+//! A fighter sleeps until the first tick on which anything could come of acting. That follows from
+//! distances and speeds and not from its id, so of two that meet neither gets the first shot.
+
+use phalanx_sim::{Body, Commands, Context, Entity, Fx, Phase, State, System, Tick, Vec2};
+
+use super::shot;
+use super::targeting::{Aim, Sighting};
+use crate::{Agenda, Rules, Task};
+
+/// The ticks between two looks at a unit that was told not to fight.
+const PASSIVE_INTERVAL: u32 = 8;
+/// The most ticks that one sleeps while it chases or has no target.
+const LONGEST_SLEEP: u32 = 16;
+/// The same while it reloads.
+const LONGEST_RELOAD: u32 = 32;
+/// The ticks before a unit looks for a better target than one that is out of range or harmless.
+const LOYALTY: u32 = 15;
+
+/// The state of an armed unit's weapon.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
+pub struct Fighter {
+    /// What it shoots at or chases.
+    pub target: Option<Entity>,
+    /// From this tick on it can fire.
+    pub ready: Tick,
+    wake: Tick,
+    /// From this tick on it may change its target.
+    look: Tick,
+    tether: Tether,
+}
+
+/// The point that the leash is tied to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
+enum Tether {
+    #[default]
+    Free,
+    /// Where it stood guard, and goes back to.
+    Post(Vec2),
+    /// Where it left its march.
+    Road(Vec2),
+}
+
+/// How far a unit's orders let it fight.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Stance {
+    Passive,
+    /// Only at what is in range.
+    Stand,
+    Guard,
+    Advance,
+    Ordered(Entity),
+}
+
+impl Fighter {
+    /// Forgets its target and its post, as a new order makes it do. The weapon keeps its cooldown.
+    pub fn disengage(&mut self) {
+        *self = Self {
+            ready: self.ready,
+            ..Self::default()
+        };
+    }
+
+    pub(crate) fn has_left_post(&self) -> bool {
+        matches!(self.tether, Tether::Post(_))
+    }
+
+    /// Has it consider an attacker in the next tick.
+    pub(super) fn provoke(&mut self, attacker: Entity) {
+        (self.target, self.wake) = (Some(attacker), Tick(0));
+    }
+
+    fn stance(&self, rules: &Rules, body: &Body, agenda: Option<&Agenda>) -> Stance {
+        match agenda.map(|agenda| agenda.current) {
+            _ if !body.is_active() => Stance::Passive,
+            Some(Task::Attack(target)) => Stance::Ordered(target),
+            _ if body.is_holding() || !rules.can_move(body) => Stance::Stand,
+            Some(Task::AttackMove(_) | Task::Patrol(_)) => Stance::Advance,
+            Some(_) => Stance::Passive,
+            None if body.is_marching() && !self.has_left_post() => Stance::Passive,
+            None => Stance::Guard,
+        }
+    }
+}
+
+pub(crate) fn system() -> System {
+    System::new("fight", Phase::Late, fight)
+        .writes::<Fighter>()
+        .reads::<Agenda>()
+}
+
+fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let (rules, now, agendas) = (
+        Rules::of(context),
+        context.tick(),
+        &*context.read::<Agenda>(),
+    );
+    commands.for_each_where(
+        &mut context.write::<Fighter>(),
+        |_, fighter| fighter.wake <= now,
+        |commands, unit, fighter| {
+            let Some(aim) = context
+                .body(unit)
+                .and_then(|body| Aim::new(context, rules, body))
+            else {
+                return fighter.wake = now.after(LONGEST_SLEEP);
+            };
+            let stance = fighter.stance(rules, aim.body, agendas.get(unit));
+            let sleep = Turn {
+                aim,
+                stance,
+                now,
+                fighter,
+                commands,
+            }
+            .take();
+            fighter.wake = now.after(sleep.max(1));
+        },
+    );
+}
+
+struct Turn<'a, 'b, 'c> {
+    aim: Aim<'a>,
+    stance: Stance,
+    now: Tick,
+    fighter: &'b mut Fighter,
+    commands: &'b mut Commands<'c>,
+}
+
+impl<'a> Turn<'a, '_, '_> {
+    /// Returns the ticks to sleep.
+    fn take(mut self) -> u32 {
+        if self.stance == Stance::Passive {
+            self.fighter.disengage();
+            return PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL;
+        }
+        let sighting = self.choose();
+        self.fighter.target = sighting.target().map(Body::entity);
+        match sighting {
+            Sighting::InRange(target) => self.shoot(target),
+            Sighting::Beyond(target, gap) => self.chase(target, gap),
+            Sighting::Nothing { nearest } => self.stand_down(nearest),
+        }
+    }
+
+    fn choose(&mut self) -> Sighting<'a> {
+        let (here, aim, fighter) = (self.aim.body.position(), &mut self.aim, &mut *self.fighter);
+        if let Stance::Ordered(target) = self.stance
+            && let Some(sighting) = aim.ordered(target)
+        {
+            return sighting;
+        }
+        let old = fighter.target.map(|target| aim.context.body(target));
+        aim.leash = match (self.stance, fighter.tether) {
+            (Stance::Guard, Tether::Post(post)) => Some(post),
+            (Stance::Advance, Tether::Road(road)) if old != Some(None) => Some(road),
+            (stance, _) => {
+                fighter.tether = Tether::Free;
+                matches!(stance, Stance::Guard | Stance::Advance).then_some(here)
+            }
+        };
+        let kept = old.flatten().and_then(|target| aim.weigh(target));
+        match kept {
+            Some(kept @ Sighting::InRange(target)) if aim.is_threat(target) => kept,
+            Some(kept) if self.now < fighter.look => kept,
+            _ => {
+                fighter.look = self.now.after(LOYALTY);
+                let found = aim.search();
+                if found.target().is_some() {
+                    found
+                } else {
+                    kept.unwrap_or(found)
+                }
+            }
+        }
+    }
+
+    fn shoot(&mut self, target: &Body) -> u32 {
+        if self.aim.body.is_marching() {
+            self.commands.stop(self.aim.body.entity());
+        }
+        if self.fighter.ready <= self.now {
+            shot::fire(&self.aim, self.commands, target);
+            self.fighter.ready = self.now.after(self.aim.arms.cooldown);
+        }
+        (self.fighter.ready.0 - self.now.0).min(LONGEST_RELOAD)
+    }
+
+    fn chase(&mut self, target: &Body, gap: Fx) -> u32 {
+        let (body, to) = (self.aim.body, self.aim.approach(target));
+        if self.fighter.tether == Tether::Free {
+            self.fighter.tether = match self.stance {
+                Stance::Guard => Tether::Post(body.position()),
+                _ => Tether::Road(body.position()),
+            };
+        }
+        let bound_for = self
+            .aim
+            .context
+            .destination(body.entity())
+            .filter(|_| body.is_marching());
+        if !bound_for.is_some_and(|end| end.is_within(gap / 4 + body.radius(), to)) {
+            self.commands.move_to(body.entity(), to);
+        }
+        let step = self
+            .aim
+            .rules
+            .kind(target.kind())
+            .map_or(Fx::ZERO, |stats| stats.step);
+        self.aim
+            .ticks_to_range(gap, step)
+            .unwrap_or(PASSIVE_INTERVAL / 2)
+            .min(LONGEST_SLEEP)
+    }
+
+    fn stand_down(&mut self, nearest: Option<Fx>) -> u32 {
+        let (aim, unit) = (&self.aim, self.aim.body.entity());
+        match self.fighter.tether {
+            Tether::Post(post) if aim.context.destination(unit) != Some(post) => {
+                self.commands.move_to(unit, post)
+            }
+            Tether::Post(_) if aim.body.has_arrived() => self.fighter.tether = Tether::Free,
+            Tether::Road(_) if nearest.is_none_or(|gap| gap > aim.arms.aggro) => {
+                self.fighter.tether = Tether::Free
+            }
+            _ => {}
+        }
+        let ticks = aim.ticks_to_range(nearest.unwrap_or(aim.horizon()), aim.arms.fastest_target);
+        let ticks = ticks.unwrap_or(PASSIVE_INTERVAL).min(LONGEST_SLEEP);
+        // With nobody near, waking early is harmless, and keeps an army from looking all at once.
+        let early = if nearest.is_none() {
+            unit.id() as u32 % (ticks / 2 + 1)
+        } else {
+            0
+        };
+        ticks - early
+    }
+}

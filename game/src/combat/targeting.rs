@@ -1,0 +1,193 @@
+//! Finds and weighs targets for one unit's weapon.
+
+use phalanx_sim::{Body, Context, Entity, Fx, Vec2};
+
+use crate::ground::{gap, is_line_clear};
+use crate::rules::Arms;
+use crate::sight::watches;
+use crate::{Rules, Side, Stats, limits, sees};
+
+/// How far beyond its aggro a unit looks, to learn how long it may sleep.
+const LOOKOUT: Fx = Fx::int(4);
+
+/// What a unit has to shoot at.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Sighting<'a> {
+    InRange(&'a Body),
+    /// To be chased, with the gap to it.
+    Beyond(&'a Body, Fx),
+    /// With the gap to the nearest enemy within the horizon, which it may not or needn't go for.
+    Nothing {
+        nearest: Option<Fx>,
+    },
+}
+
+impl<'a> Sighting<'a> {
+    pub fn target(self) -> Option<&'a Body> {
+        match self {
+            Self::InRange(target) | Self::Beyond(target, _) => Some(target),
+            Self::Nothing { .. } => None,
+        }
+    }
+}
+
+/// An armed unit, with all that its choice of target depends on.
+pub(super) struct Aim<'a> {
+    pub context: &'a Context<'a>,
+    pub rules: &'a Rules,
+    pub body: &'a Body,
+    pub arms: &'a Arms,
+    stats: &'a Stats,
+    side: &'a Side,
+    /// What its leash is tied to; `None` if it may not chase.
+    pub leash: Option<Vec2>,
+}
+
+impl<'a> Aim<'a> {
+    pub fn new(context: &'a Context<'a>, rules: &'a Rules, body: &'a Body) -> Option<Self> {
+        let stats = rules.kind(body.kind())?;
+        Some(Self {
+            context,
+            rules,
+            body,
+            arms: stats.arms.as_ref()?,
+            stats,
+            side: rules.side(body.player())?,
+            leash: None,
+        })
+    }
+
+    /// The gap up to which it looks for enemies.
+    pub fn horizon(&self) -> Fx {
+        self.arms.aggro + LOOKOUT
+    }
+
+    /// The fewest ticks in which a gap can close to its range, if the other takes such steps. `None` if it is closed.
+    pub fn ticks_to_range(&self, gap: Fx, step: Fx) -> Option<u32> {
+        let (left, closing) = (
+            gap - self.arms.weapon.range,
+            (self.stats.step + step).max(Fx::STEP),
+        );
+        (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
+    }
+
+    /// Whether a unit can shoot back at anything.
+    pub fn is_threat(&self, target: &Body) -> bool {
+        self.rules.arms(target.kind()).is_some()
+    }
+
+    /// A target that it was told to attack, which no leash or wall puts it off. `None` if that is hopeless for now.
+    pub fn ordered(&self, target: Entity) -> Option<Sighting<'a>> {
+        let target = self
+            .context
+            .body(target)
+            .filter(|target| self.rules.can_attack(self.body, target))?;
+        let (gap, weapon) = (gap(self.body, target), &self.arms.weapon);
+        if self.is_too_near(gap) {
+            None
+        } else if gap <= weapon.range && self.has_line(target) {
+            Some(Sighting::InRange(target))
+        } else {
+            self.rules
+                .can_move(self.body)
+                .then_some(Sighting::Beyond(target, gap))
+        }
+    }
+
+    /// What it may do about a unit of its own accord.
+    pub fn weigh(&self, target: &'a Body) -> Option<Sighting<'a>> {
+        let gap = gap(self.body, target);
+        let is_seen = || {
+            watches(self.rules, self.body, target) || sees(self.context, self.body.player(), target)
+        };
+        let is_fair = self.rules.can_attack(self.body, target)
+            && self.may_reach(target, gap)
+            && self.has_line(target)
+            && is_seen();
+        is_fair.then_some(if gap <= self.arms.weapon.range {
+            Sighting::InRange(target)
+        } else {
+            Sighting::Beyond(target, gap)
+        })
+    }
+
+    /// The nearest enemy within its aggro that it may go for: an armed one, if there is any.
+    pub fn search(&self) -> Sighting<'a> {
+        let (at, radius) = (self.body.position(), self.body.radius());
+        let enemies = self
+            .context
+            .query()
+            .on(self.arms.layers)
+            .of(&self.side.enemies);
+        let Some(hit) = enemies.nearest(at, radius + self.horizon()) else {
+            return Sighting::Nothing { nearest: None };
+        };
+        let (nearest, reach) = (
+            hit.distance - radius,
+            if self.leash.is_some() {
+                self.arms.aggro
+            } else {
+                self.arms.weapon.range
+            },
+        );
+        let nothing = Sighting::Nothing {
+            nearest: Some(nearest),
+        };
+        if nearest > reach {
+            return nothing;
+        }
+        let weigh = |found: &Body| self.weigh(self.context.body(found.entity())?);
+        let among = |only_threats: bool| {
+            let fits = |other: &Body| {
+                (!only_threats || self.is_threat(other))
+                    && self.may_reach(other, gap(self.body, other))
+            };
+            enemies
+                .matching(fits)
+                .nearest_k(at, radius + reach, limits::CANDIDATES)
+                .iter()
+                .find_map(weigh)
+        };
+        match weigh(&hit.body) {
+            Some(first) if self.is_threat(&hit.body) => first,
+            first => among(true)
+                .or(first)
+                .or_else(|| among(false))
+                .unwrap_or(nothing),
+        }
+    }
+
+    /// The point to march to for a target. The ground nearest to a building's centre may be on its far side.
+    pub fn approach(&self, target: &Body) -> Vec2 {
+        let (from, centre) = (self.body.position(), target.position());
+        if self.rules.can_move(target) || !is_line_clear(self.context, from, centre) {
+            return centre;
+        }
+        let standoff = self.arms.weapon.range.min(Fx::int(4)) / 2;
+        centre + (from - centre).at_most(target.radius() + self.body.radius() + standoff)
+    }
+
+    fn is_too_near(&self, gap: Fx) -> bool {
+        gap.max(Fx::ZERO) < self.arms.weapon.min_range
+    }
+
+    /// Whether a target is in range, or would be from somewhere within the leash.
+    fn may_reach(&self, target: &Body, gap: Fx) -> bool {
+        let weapon = &self.arms.weapon;
+        let tethered = weapon.leash + weapon.range + self.body.radius() + target.radius();
+        let allows = |post: Vec2| {
+            post.is_within(tethered, target.position())
+                && post.is_within(weapon.leash, self.body.position())
+        };
+        !self.is_too_near(gap) && (gap <= weapon.range || self.leash.is_some_and(allows))
+    }
+
+    /// Whether a shot at a unit passes above walls, obstacles and buildings.
+    pub fn is_high(&self, target: &Body) -> bool {
+        self.arms.weapon.lobbed || self.rules.flies(self.body) || self.rules.flies(target)
+    }
+
+    fn has_line(&self, target: &Body) -> bool {
+        self.is_high(target) || is_line_clear(self.context, self.body.position(), target.position())
+    }
+}

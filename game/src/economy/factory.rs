@@ -1,0 +1,165 @@
+//! Factories: their queues, and how a new unit leaves one.
+
+use std::collections::VecDeque;
+
+use phalanx_sim::setup::Domain;
+use phalanx_sim::{
+    Body, Commands, Context, Entity, Fx, KindId, Phase, PlayerId, State, System, Tick, Unit, Vec2,
+};
+
+use crate::events::Built;
+use crate::ground::{is_off_walls, solids_under};
+use crate::{Accounts, Agenda, Rules, Stats, Task, Waypoint};
+
+/// The cosine and sine of a sixteenth of a turn.
+const TURN: (Fx, Fx) = (Fx::from_bits(60_547), Fx::from_bits(25_080));
+
+/// A unit that makes others.
+#[derive(Clone, Debug, Default, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Factory {
+    /// What is paid for, with the unit being made first.
+    pub queue: VecDeque<KindId>,
+    /// The tick at which that unit is there.
+    pub done: Option<Tick>,
+    /// The waypoints for new units.
+    pub rally: Vec<Vec2>,
+    /// Who paid for the queue.
+    pub(crate) owner: PlayerId,
+}
+
+impl Factory {
+    pub(crate) fn cancel_last(&mut self, rules: &Rules, accounts: &mut Accounts) {
+        if let Some(kind) = self.queue.pop_back() {
+            accounts.unqueue(self.owner, rules.kind(kind).map_or(0, |stats| stats.cost));
+        }
+        self.done.take_if(|_| self.queue.is_empty());
+    }
+}
+
+/// A factory that falls pays its queue back.
+pub(crate) fn removed(context: &Context<'_>, _: &mut Commands<'_>, _: Entity, factory: &Factory) {
+    let (rules, mut accounts) = (Rules::of(context), context.resource_mut::<Accounts>());
+    for &kind in &factory.queue {
+        accounts.unqueue(
+            factory.owner,
+            rules.kind(kind).map_or(0, |stats| stats.cost),
+        );
+    }
+}
+
+pub(crate) fn system() -> System {
+    System::new("production", Phase::Script, produce)
+        .writes::<Factory>()
+        .writes::<Accounts>()
+}
+
+fn produce(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let (rules, now, mut factories) = (
+        Rules::of(context),
+        context.tick(),
+        context.write::<Factory>(),
+    );
+    let is_due = |factory: &Factory| {
+        !factory.queue.is_empty() && factory.done.is_none_or(|done| done <= now.after(1))
+    };
+    let due: Vec<Entity> = factories
+        .iter()
+        .filter(|(_, factory)| is_due(factory))
+        .map(|(unit, _)| unit)
+        .collect();
+    for unit in due {
+        let Some((factory, body)) = factories.get_mut(unit).zip(context.body(unit)) else {
+            continue;
+        };
+        let Some((kind, stats)) = factory
+            .queue
+            .front()
+            .and_then(|&kind| Some((kind, rules.kind(kind)?)))
+        else {
+            continue;
+        };
+        let done = *factory.done.get_or_insert(now.after(stats.build_time));
+        if done <= now.after(1)
+            && body.is_active()
+            && release(context, commands, body, &factory.rally, kind, stats)
+        {
+            factory.queue.pop_front();
+            factory.done = None;
+            context.resource_mut::<Accounts>().unqueue(factory.owner, 0);
+        }
+    }
+}
+
+/// Returns false if the world is full. The unit then waits in the factory.
+fn release(
+    context: &Context<'_>,
+    commands: &mut Commands<'_>,
+    factory: &Body,
+    rally: &[Vec2],
+    kind: KindId,
+    stats: &Stats,
+) -> bool {
+    let toward = rally
+        .first()
+        .copied()
+        .unwrap_or(context.setup().map.size() / 2);
+    let (player, at) = (factory.player(), exit(context, factory, stats, toward));
+    let unit = commands.spawn((Unit::new(kind, player, at),));
+    if unit == Entity::NONE {
+        return false;
+    }
+    let mut tasks = rally.iter().map(|&to| {
+        Task::AttackMove(Waypoint {
+            to,
+            slack: stats.radius * 3,
+        })
+    });
+    if let Some(current) = tasks.next() {
+        commands.add(
+            unit,
+            (Agenda {
+                current,
+                later: tasks.collect(),
+            },),
+        );
+    }
+    commands.emit(Built {
+        unit,
+        player,
+        kind,
+        at,
+    });
+    true
+}
+
+/// A free spot beside a factory, on its side of any wall, and as nearly toward a point as can be.
+fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, toward: Vec2) -> Vec2 {
+    let (map, centre) = (&context.setup().map, factory.position());
+    let way = if toward == centre {
+        Vec2::int(1, 0)
+    } else {
+        toward - centre
+    };
+    let straight = way.with_length(factory.radius() + stats.radius + Fx::ratio(1, 8));
+    let turned =
+        |v: Vec2, sine: Fx| Vec2::new(v.x * TURN.0 - v.y * sine, v.x * sine + v.y * TURN.0);
+    let fans = std::iter::successors(Some([straight; 2]), |&[left, right]| {
+        Some([turned(left, -TURN.1), turned(right, TURN.1)])
+    });
+    let spots = fans.take(9).flatten().map(|offset| centre + offset);
+    let clearance = stats
+        .radius
+        .min(Fx::int(crate::limits::BUILDING_RADIUS as i32));
+    let is_outside = |spot: Vec2| {
+        map.cast(centre, spot).is_none() && solids_under(context, spot, stats.radius).is_empty()
+    };
+    let is_roomy = |&spot: &Vec2| {
+        stats.domain == Domain::Air || is_outside(spot) && is_off_walls(map, spot, clearance)
+    };
+    spots
+        .clone()
+        .find(is_roomy)
+        .or_else(|| spots.clone().find(|&spot| is_outside(spot)))
+        .unwrap_or(centre)
+}

@@ -1,0 +1,28 @@
+//! Every stated limit of the standard game, with its reason.
+
+/// The most health, damage, cost, income or score in one number. Sums of them then fit 64 bits.
+pub const AMOUNT: u32 = 1_000_000_000;
+/// The longest cooldown, build time or time to capture or hold, in seconds.
+pub const SECONDS: u32 = 3600;
+/// The longest time limit, in seconds: a week. In ticks it fits 32 bits at any tick rate.
+pub const TIME_LIMIT: u32 = 7 * 24 * 3600;
+/// The longest sight, range, aggro or leash, in units. A search costs up to the area that it covers.
+pub const RANGE: u32 = 256;
+/// The widest splash, in units.
+pub const SPLASH: u32 = 32;
+/// The fastest projectile, in units a second. The slowest is 1, so a flight ends within minutes.
+pub const PROJECTILE_SPEED: u32 = 1024;
+/// How many of the nearest enemies a unit tries for one that is in sight and not behind a wall.
+pub const CANDIDATES: usize = 16;
+/// The most orders that wait behind a unit's current one, and the most waypoints of a rally.
+pub const QUEUED_ORDERS: usize = 32;
+/// The most units in a factory's queue, with the one being made.
+pub const QUEUED_UNITS: usize = 32;
+/// The largest radius of a kind that can be built, in units. Each tile under it is checked.
+pub const BUILDING_RADIUS: u32 = 16;
+/// The most capture zones. Each costs a search on every tick.
+pub const ZONES: usize = 256;
+/// The largest radius of a capture zone, in units.
+pub const ZONE_RADIUS: u32 = 64;
+
+const _: () = assert!(TIME_LIMIT as u64 * phalanx_sim::limits::TICK_RATE as u64 <= u32::MAX as u64);

@@ -1,0 +1,46 @@
+//! The orders. With `queue`, one waits behind what a unit has been told; without, it replaces that.
+
+mod assign;
+mod production;
+mod troops;
+
+use phalanx_sim::{Body, Context, GameBuilder, Issued, OrderError};
+pub use production::{Build, Cancel, Produce, Rally};
+pub use troops::{Attack, AttackMove, Hold, Move, Patrol, Resign, Stop};
+
+pub(crate) fn register(game: GameBuilder) -> GameBuilder {
+    game.order::<Move>()
+        .order::<Stop>()
+        .order::<Hold>()
+        .order::<AttackMove>()
+        .order::<Attack>()
+        .order::<Patrol>()
+        .order::<Produce>()
+        .order::<Cancel>()
+        .order::<Rally>()
+        .order::<Build>()
+        .order::<Resign>()
+}
+
+fn refused(reason: impl ToString) -> OrderError {
+    OrderError::Refused(reason.to_string().into())
+}
+
+/// The named units that pass a test. The others ignore the order, and if none passes it is refused.
+fn able<'a>(
+    issued: Issued<'a>,
+    context: &Context<'a>,
+    verb: &str,
+    test: impl Fn(&Body) -> bool + Copy,
+) -> Result<impl Iterator<Item = &'a Body> + Clone, OrderError> {
+    let context = *context;
+    let units = issued
+        .units
+        .iter()
+        .filter_map(move |&unit| context.body(unit))
+        .filter(move |body| test(body));
+    match units.clone().next() {
+        Some(_) => Ok(units),
+        None => Err(refused(format!("none of the units can {verb}"))),
+    }
+}

@@ -1,0 +1,281 @@
+//! The orders for factories and builders.
+
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{
+    Body, Commands, Context, Issued, KindId, Order, OrderError, State, Vec2, limits::NAME_BYTES,
+};
+use serde::Deserialize;
+
+use super::assign::assign;
+use super::{able, refused};
+use crate::ground::{is_off_walls, on_map, solids_under};
+use crate::{Accounts, Factory, Rules, Stats, Task, limits, sees};
+
+fn kind_named(name: &str, setup: &Setup) -> Result<KindId, String> {
+    let shown = &name[..name.floor_char_boundary(NAME_BYTES)];
+    setup
+        .kind_named(name)
+        .ok_or_else(|| format!("there is no kind {shown:?}"))
+}
+
+fn stats_named<'a>(name: &str, context: &Context<'a>) -> Result<(KindId, &'a Stats), OrderError> {
+    let kind = kind_named(name, context.setup()).map_err(refused)?;
+    Ok((
+        kind,
+        Rules::of(context)
+            .kind(kind)
+            .expect("every kind of the setup has its numbers"),
+    ))
+}
+
+/// The finished factories among the named units that pass a test.
+fn factories<'a>(
+    issued: Issued<'a>,
+    context: &Context<'a>,
+    verb: &str,
+    test: impl Fn(&Body, &Factory) -> bool + Copy,
+) -> Result<Vec<&'a Body>, OrderError> {
+    let factories = &*context.read::<Factory>();
+    let passes = |body: &Body| {
+        factories
+            .get(body.entity())
+            .is_some_and(|factory| test(body, factory))
+    };
+    Ok(able(issued, context, verb, passes)?.collect())
+}
+
+/// Pay for units, and have the named factories make them. Each goes to the shortest queue.
+#[derive(Clone, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Produce {
+    /// The name of a kind.
+    pub kind: String,
+    /// How many: all or none.
+    #[serde(default = "one")]
+    pub count: u16,
+    /// Whether they join the end of the queue, as they do unless a scenario says otherwise, or come
+    /// right after the unit being made.
+    #[serde(default = "yes")]
+    pub queue: bool,
+}
+
+fn one() -> u16 {
+    1
+}
+
+fn yes() -> bool {
+    true
+}
+
+impl Produce {
+    /// So many of a kind, at the end of the queue.
+    pub fn new(kind: &str, count: u16) -> Self {
+        Self {
+            kind: kind.into(),
+            count,
+            queue: true,
+        }
+    }
+}
+
+impl Order for Produce {
+    const NAME: &'static str = "Produce";
+
+    fn check(&self, setup: &Setup) -> Result<(), String> {
+        kind_named(&self.kind, setup)?;
+        (self.count > 0)
+            .then_some(())
+            .ok_or_else(|| "count is 0, but must be at least 1".into())
+    }
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        _: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let (rules, (kind, stats)) = (Rules::of(context), stats_named(&self.kind, context)?);
+        let makes = |body: &Body, _: &Factory| {
+            rules
+                .kind(body.kind())
+                .is_some_and(|own| own.produces.contains(&kind))
+        };
+        let able = factories(issued, context, "produce that kind", makes)?;
+        let mut factories = context.write::<Factory>();
+        let length = |body: &Body| {
+            factories
+                .get(body.entity())
+                .map_or(0, |factory| factory.queue.len())
+        };
+        let mut places: Vec<_> = able
+            .iter()
+            .flat_map(|body| {
+                (length(body)..limits::QUEUED_UNITS).map(|place| (place, body.entity()))
+            })
+            .collect();
+        if places.len() < usize::from(self.count) {
+            return Err(refused(format!(
+                "a factory can't queue more than {} units",
+                limits::QUEUED_UNITS
+            )));
+        }
+        let mut accounts = context.resource_mut::<Accounts>();
+        let account = accounts
+            .of_mut(issued.player)
+            .ok_or(OrderError::NoSuchPlayer(issued.player))?;
+        account
+            .can_afford(rules, stats, self.count.into())
+            .map_err(refused)?;
+
+        account.funds -= u64::from(stats.cost) * u64::from(self.count);
+        account.queued += u32::from(self.count);
+        places.sort_unstable();
+        for &(_, unit) in &places[..usize::from(self.count)] {
+            if let Some(factory) = factories.get_mut(unit) {
+                let waiting = factory.queue.len();
+                factory
+                    .queue
+                    .insert(if self.queue { waiting } else { waiting.min(1) }, kind);
+                factory.owner = issued.player;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Take the last unit out of each named factory's queue, and get its cost back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+pub struct Cancel;
+
+impl Order for Cancel {
+    const NAME: &'static str = "Cancel";
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        _: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        for body in factories(issued, context, "cancel anything", |_, factory| {
+            !factory.queue.is_empty()
+        })? {
+            if let Some(factory) = context.write::<Factory>().get_mut(body.entity()) {
+                factory.cancel_last(Rules::of(context), &mut context.resource_mut::<Accounts>());
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Set where a factory's new units go. They fight on the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rally {
+    /// A point on the map.
+    pub to: Vec2,
+    /// Whether it is one more waypoint after the earlier ones.
+    #[serde(default)]
+    pub queue: bool,
+}
+
+impl Order for Rally {
+    const NAME: &'static str = "Rally";
+
+    fn check(&self, setup: &Setup) -> Result<(), String> {
+        on_map("to", self.to, setup)
+    }
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        _: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let able = factories(issued, context, "have a rally point", |_, _| true)?;
+        let (mut factories, most) = (context.write::<Factory>(), limits::QUEUED_ORDERS);
+        let is_full = |body: &&Body| {
+            factories
+                .get(body.entity())
+                .is_some_and(|factory| factory.rally.len() >= most)
+        };
+        if self.queue && able.iter().any(is_full) {
+            return Err(refused(format!(
+                "a rally can't have more than {most} waypoints"
+            )));
+        }
+        for body in able {
+            if let Some(factory) = factories.get_mut(body.entity()) {
+                factory.rally.retain(|_| self.queue);
+                factory.rally.push(self.to);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Have the nearest of the named builders put up a building. It pays at the site, and waits there if it can't.
+#[derive(Clone, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Build {
+    /// The name of a kind.
+    pub kind: String,
+    /// The building's centre.
+    pub at: Vec2,
+    /// Whether it waits behind the builder's other orders. Then the funds needn't be there yet.
+    #[serde(default)]
+    pub queue: bool,
+}
+
+impl Order for Build {
+    const NAME: &'static str = "Build";
+
+    fn check(&self, setup: &Setup) -> Result<(), String> {
+        let radius = setup.kinds[usize::from(kind_named(&self.kind, setup)?.0)].radius;
+        on_map("at", self.at, setup)?;
+        let is_small = radius <= phalanx_sim::Fx::int(limits::BUILDING_RADIUS as i32);
+        let no_room = || format!("there is no room for that kind at {}", self.at);
+        (is_small && is_off_walls(&setup.map, self.at, radius))
+            .then_some(())
+            .ok_or_else(no_room)
+    }
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let (rules, (kind, stats)) = (Rules::of(context), stats_named(&self.kind, context)?);
+        let builds = |body: &Body| {
+            rules.can_move(body)
+                && rules
+                    .kind(body.kind())
+                    .is_some_and(|own| own.builds.contains(&kind))
+        };
+        let builder = able(issued, context, "build that kind", builds)?
+            .min_by_key(|body| (body.position() - self.at).length_squared());
+        // A hidden building is found only at the site.
+        let is_known =
+            |body: &Body| body.kind() == KindId::OBSTACLE || sees(context, issued.player, body);
+        if solids_under(context, self.at, stats.radius)
+            .iter()
+            .any(is_known)
+        {
+            return Err(refused("something stands on the site"));
+        }
+        if !self.queue {
+            context
+                .resource::<Accounts>()
+                .of(issued.player)
+                .can_afford(rules, stats, 1)
+                .map_err(refused)?;
+        }
+        assign(
+            context,
+            commands,
+            builder.into_iter(),
+            Task::Build { kind, at: self.at },
+            self.queue,
+        )
+    }
+}

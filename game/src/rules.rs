@@ -1,0 +1,248 @@
+//! The scenario's numbers, in the form that the tick uses.
+
+use phalanx_sim::setup::{Domain, Kind, Layers, Setup};
+use phalanx_sim::{Body, Context, Fx, KindId, PlayerId, Players, State};
+
+use crate::fields::{self, Economy, Teams, Victory, Weapon, ZoneSite, Zones};
+
+/// How much farther than it shoots a unit goes for an enemy, unless its weapon says.
+const USUAL_AGGRO: Fx = Fx::int(4);
+
+/// A team: those of `teams` count from 0, and the players in none follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
+pub struct TeamId(pub u16);
+
+/// All of a scenario's numbers, with the defaults filled in.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rules {
+    kinds: Vec<Stats>,
+    /// By player.
+    sides: Vec<Side>,
+    /// The players of each team.
+    pub teams: Vec<Vec<PlayerId>>,
+    /// The economy.
+    pub economy: Economy,
+    /// The zones.
+    pub zones: Vec<ZoneSite>,
+    /// The ways to win, if there are any.
+    pub victory: Option<Victory>,
+    pub(crate) longest_sight: Fx,
+}
+
+/// Where a player stands.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Side {
+    /// Its team.
+    pub team: TeamId,
+    /// Its team's players, itself too.
+    pub allies: Players,
+    /// All other players. What is neutral is nobody's enemy.
+    pub enemies: Players,
+    /// Its enemies and the neutral owner.
+    pub(crate) strangers: Players,
+}
+
+/// What all units of one kind share. Times are in ticks.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Where it lives.
+    pub domain: Domain,
+    /// The layers that it is on.
+    pub layers: Layers,
+    /// The radius of its disc.
+    pub radius: Fx,
+    /// How far it walks in a tick.
+    pub step: Fx,
+    /// What it starts with.
+    pub health: u32,
+    /// How far it sees.
+    pub sight: Fx,
+    /// Its price.
+    pub cost: u32,
+    /// How long it takes to produce or build; at least 1.
+    pub build_time: u32,
+    /// What it earns each second.
+    pub income: u32,
+    /// What it makes as a factory.
+    pub produces: Vec<KindId>,
+    /// What it puts up as a builder.
+    pub builds: Vec<KindId>,
+    pub(crate) arms: Option<Arms>,
+}
+
+/// A weapon, and what follows from it.
+#[derive(Debug)]
+pub(crate) struct Arms {
+    pub weapon: Weapon,
+    pub layers: Layers,
+    /// In ticks; at least 1.
+    pub cooldown: u32,
+    pub aggro: Fx,
+    /// How far its projectile flies in a tick.
+    pub flight: Option<Fx>,
+    /// The longest step of any kind that it can shoot at.
+    pub fastest_target: Fx,
+}
+
+/// So many seconds, to the nearest tick.
+pub fn ticks(seconds: Fx, setup: &Setup) -> u32 {
+    ((i64::from(seconds.to_bits().max(0)) * i64::from(setup.tick_rate) + (1 << 15)) >> 16) as u32
+}
+
+fn step_of(kind: &Kind, setup: &Setup) -> Fx {
+    match kind.domain {
+        Domain::Static => Fx::ZERO,
+        _ => kind.speed / i32::from(setup.tick_rate),
+    }
+}
+
+impl Rules {
+    /// The rules of the match being played.
+    pub fn of<'a>(context: &Context<'a>) -> &'a Self {
+        context.prepared()
+    }
+
+    pub(crate) fn new(setup: &Setup) -> Self {
+        let kinds: Vec<Stats> = setup
+            .kinds
+            .iter()
+            .map(|kind| Stats::new(kind, setup))
+            .collect();
+        let (teams, players) = (Teams::complete(setup), (0..setup.players).map(PlayerId));
+        let side = |player| {
+            let team = teams
+                .iter()
+                .position(|team| team.contains(&player))
+                .unwrap_or(0);
+            let allies: Players = teams[team].iter().copied().collect();
+            let enemies: Players = players
+                .clone()
+                .filter(|&other| !allies.contains(other))
+                .collect();
+            Side {
+                team: TeamId(team as u16),
+                allies,
+                enemies,
+                strangers: enemies.with(PlayerId::NEUTRAL),
+            }
+        };
+        Self {
+            sides: players.clone().map(side).collect(),
+            economy: setup.fields.get().unwrap_or_default(),
+            zones: setup.fields.get::<Zones>().unwrap_or_default().0,
+            victory: setup.fields.get(),
+            longest_sight: kinds
+                .iter()
+                .map(|stats| stats.sight)
+                .max()
+                .unwrap_or_default(),
+            teams,
+            kinds,
+        }
+    }
+
+    /// A kind's numbers. Obstacles and zones have none.
+    #[inline]
+    pub fn kind(&self, kind: KindId) -> Option<&Stats> {
+        self.kinds.get(usize::from(kind.0))
+    }
+
+    /// A player's side. The neutral owner has none.
+    #[inline]
+    pub fn side(&self, player: PlayerId) -> Option<&Side> {
+        self.sides.get(usize::from(player.0))
+    }
+
+    #[inline]
+    pub(crate) fn arms(&self, kind: KindId) -> Option<&Arms> {
+        self.kind(kind)?.arms.as_ref()
+    }
+
+    /// Whether a unit can take an order to move.
+    #[inline]
+    pub fn can_move(&self, body: &Body) -> bool {
+        body.is_active()
+            && self
+                .kind(body.kind())
+                .is_some_and(|stats| stats.domain != Domain::Static)
+    }
+
+    #[inline]
+    pub(crate) fn flies(&self, body: &Body) -> bool {
+        self.kind(body.kind())
+            .is_some_and(|stats| stats.domain == Domain::Air)
+    }
+
+    /// Whether one unit's weapon is made for another, and that is an enemy in play.
+    #[inline]
+    pub fn can_attack(&self, own: &Body, other: &Body) -> bool {
+        let layers = self.arms(own.kind()).zip(self.kind(other.kind()));
+        layers.is_some_and(|(arms, stats)| arms.layers.meets(stats.layers))
+            && other.is_active()
+            && self
+                .side(own.player())
+                .is_some_and(|side| side.enemies.contains(other.player()))
+    }
+}
+
+impl Stats {
+    fn new(kind: &Kind, setup: &Setup) -> Self {
+        let given = &kind.fields;
+        let named = |names: Vec<String>| {
+            names
+                .iter()
+                .filter_map(|name| setup.kind_named(name))
+                .collect()
+        };
+        Self {
+            domain: kind.domain,
+            layers: kind.filter().category,
+            radius: kind.radius,
+            step: step_of(kind, setup),
+            health: given.get::<fields::MaxHealth>().unwrap_or_default().0,
+            sight: given.get::<fields::Sight>().unwrap_or_default().0,
+            cost: given.get::<fields::Cost>().unwrap_or_default().0,
+            build_time: ticks(
+                given.get::<fields::BuildTime>().unwrap_or_default().0,
+                setup,
+            )
+            .max(1),
+            income: given.get::<fields::Income>().unwrap_or_default().0,
+            produces: named(given.get::<fields::Produces>().unwrap_or_default().0),
+            builds: named(given.get::<fields::Builds>().unwrap_or_default().0),
+            arms: given.get().map(|weapon| Arms::new(weapon, setup)),
+        }
+    }
+
+    /// Its weapon, as the scenario gives it.
+    pub fn weapon(&self) -> Option<&Weapon> {
+        Some(&self.arms.as_ref()?.weapon)
+    }
+}
+
+impl Arms {
+    fn new(weapon: Weapon, setup: &Setup) -> Self {
+        let layers = weapon.layers();
+        let targets = setup
+            .kinds
+            .iter()
+            .filter(|kind| kind.filter().category.meets(layers));
+        Self {
+            layers,
+            cooldown: ticks(weapon.cooldown, setup).max(1),
+            aggro: weapon
+                .aggro
+                .unwrap_or(weapon.range + USUAL_AGGRO)
+                .max(weapon.range),
+            flight: weapon.speed.map(|speed| speed / i32::from(setup.tick_rate)),
+            fastest_target: targets
+                .map(|kind| step_of(kind, setup))
+                .max()
+                .unwrap_or_default(),
+            weapon,
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Capture zones: sensors that a team takes by being alone in them.
+
+use phalanx_sim::setup::{Filter, Layers};
+use phalanx_sim::{
+    Collider, Commands, Context, Entity, KindId, Phase, PlayerId, State, System, Tick, Touch, Unit,
+};
+
+use crate::events::Captured;
+use crate::{Rules, TeamId, ticks};
+
+/// A capture zone. Its entity is a neutral, static sensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub struct Zone {
+    /// Its position among the scenario's.
+    pub number: u16,
+    /// The team that holds it.
+    pub owner: Option<TeamId>,
+    /// Another team that is alone in it, and the tick at which that will hold it.
+    pub taking: Option<(TeamId, Tick)>,
+}
+
+pub(crate) fn system() -> System {
+    System::new("zones", Phase::Collision, contest)
+        .set_up(lay_out)
+        .writes::<Zone>()
+}
+
+fn lay_out(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let senses = Filter {
+        category: Layers::ALL,
+        mask: Layers::GROUND,
+    };
+    commands.spawn_batch((0..).zip(&Rules::of(context).zones).map(|(number, site)| {
+        (
+            Collider::default()
+                .sensor()
+                .without_map()
+                .with_layers(senses),
+            Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, site.at).with_radius(site.radius),
+            Zone {
+                number,
+                owner: None,
+                taking: None,
+            },
+        )
+    }));
+}
+
+/// The one team that has units in a zone, if there is just one.
+fn alone_in(context: &Context<'_>, zone: Entity) -> Option<TeamId> {
+    let (rules, contacts) = (Rules::of(context), context.contacts());
+    let own = contacts[contacts.partition_point(|contact| contact.entity < zone)..].iter();
+    let present = own
+        .take_while(|contact| contact.entity == zone)
+        .filter(|contact| contact.touch != Touch::Leave);
+    let mut teams = present
+        .filter_map(|contact| Some(rules.side(context.body(contact.other?)?.player())?.team));
+    teams
+        .next()
+        .filter(|&first| teams.all(|team| team == first))
+}
+
+fn contest(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let (rules, now) = (Rules::of(context), context.tick());
+    commands.for_each_mut(&mut context.write::<Zone>(), |commands, entity, zone| {
+        let Some((team, site)) = alone_in(context, entity)
+            .filter(|&team| zone.owner != Some(team))
+            .zip(rules.zones.get(usize::from(zone.number)))
+        else {
+            return zone.taking = None;
+        };
+        let fresh = (team, now.after(ticks(site.capture_time, context.setup())));
+        let (_, done) = *zone.taking.insert(
+            zone.taking
+                .filter(|taking| taking.0 == team)
+                .unwrap_or(fresh),
+        );
+        if done <= now.after(1) {
+            (zone.owner, zone.taking) = (Some(team), None);
+            commands.emit(Captured {
+                zone: zone.number,
+                team,
+            });
+        }
+    });
+}

@@ -1,0 +1,10 @@
+//! The standard game, played through scenarios and orders alone.
+
+mod bots;
+mod combat;
+mod economy;
+mod fields;
+mod orders;
+mod projectiles;
+mod table;
+mod victory;
