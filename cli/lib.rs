@@ -8,6 +8,7 @@
 //! }
 //! ```
 
+mod bench;
 mod console;
 mod demo;
 mod failure;
@@ -71,6 +72,8 @@ enum Command {
     /// Verify or describe a replay
     #[command(subcommand)]
     Replay(replay::Command),
+    /// Time whole ticks of the standard game on this machine
+    Bench(bench::Arguments),
 }
 
 /// What every command works with.
@@ -99,6 +102,7 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
         Command::Run(arguments) => run::execute(&context, &arguments),
         Command::Serve(arguments) => serve::execute(&context, &arguments),
         Command::Join(arguments) => join::execute(&context, &arguments),
+        Command::Bench(arguments) => bench::execute(&context, &arguments),
         Command::Replay(command) => replay::execute(&context, &command),
     };
     match result {
