@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum, value_parser};
 use phalanx_sim::limits::ENTITIES;
 use serde_json::json;
 
-use self::measure::{Figures, measure};
+use self::measure::{Figures, measure, rounded};
 use crate::Context;
 use crate::failure::Failure;
 use crate::options::SpeedOptions;
@@ -16,7 +16,7 @@ use crate::options::SpeedOptions;
 pub(crate) struct Arguments {
     /// What the units do
     scene: Scene,
-    /// How many there are [default: 100000]
+    /// How many there are [default: 100000; 1000 for goals]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
     units: Option<u32>,
     /// How many ticks to time
@@ -26,19 +26,25 @@ pub(crate) struct Arguments {
     speed: SpeedOptions,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Scene {
     /// Four mingled groups march through each other on open ground
     March,
     /// Two armies fight along a front, beside the same armies marching
     Battle,
+    /// Each unit has a goal of its own in a maze of rooms, beside the same units with one goal
+    Goals,
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (runtime, units) = (
-        arguments.speed.runtime()?,
-        arguments.units.unwrap_or(100_000),
-    );
+    let runtime = arguments.speed.runtime()?;
+    let units = arguments
+        .units
+        .unwrap_or(if arguments.scene == Scene::Goals {
+            1000
+        } else {
+            100_000
+        });
     let run = |stage| {
         let figures = measure(context, &stage, &runtime, arguments.ticks)?;
         context
@@ -52,6 +58,10 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             let marching = run(scenes::armies(units, false))?;
             (run(scenes::armies(units, true))?, Some(marching))
         }
+        Scene::Goals => {
+            let marching = run(scenes::rooms(units, false))?;
+            (run(scenes::rooms(units, true))?, Some(marching))
+        }
     };
     let (kernel, threads) = (runtime.kernel(), runtime.threads());
     let mut fields = figures
@@ -60,8 +70,13 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut text = format!("kernel {kernel}, threads {threads}");
     if let Some(baseline) = baseline {
         let ratio = figures.ns_per_unit / baseline.ns_per_unit;
-        fields = fields.and(json!({ "times_marching": measure::rounded(ratio) }));
-        text = format!("A unit costs {ratio:.2} times what it does marching; {text}");
+        let slowest = figures.slowest.div_duration_f64(baseline.median);
+        fields = fields.and(
+            json!({ "times_marching": rounded(ratio), "slowest_times_marching": rounded(slowest) }),
+        );
+        text = format!(
+            "A unit costs {ratio:.2} times what it does marching, and the slowest tick {slowest:.1} times a median one\n{text}"
+        );
     }
     context.console.finish(fields, text, Ok(()))
 }

@@ -18,8 +18,8 @@ fn the_recorded_duel_keeps_its_hashes() {
             .summary(0);
         assert_eq!(
             (&summary["ticks"], &summary["complete"]),
-            (&6724.into(), &true.into())
+            (&5884.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "923d8e8c21da7807");
+        assert_eq!(summary["hash"], "37b8411de9b9d58a");
     }
 }

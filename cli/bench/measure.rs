@@ -26,8 +26,8 @@ pub(super) struct Figures {
     fighting: f64,
     /// All the time, over the units that were alive in each tick.
     pub ns_per_unit: f64,
-    median: Duration,
-    slowest: Duration,
+    pub median: Duration,
+    pub slowest: Duration,
     /// The mean of each.
     phases: [Duration; 5],
 }
@@ -50,8 +50,10 @@ pub(super) fn measure(
         &game,
         &Catalogue::standard(),
     )?;
-    let mut world = World::new(&game, Arc::new(scenario.setup.clone()), runtime)
-        .map_err(|error| scenario.explain(error))?;
+    let mut setup = scenario.setup.clone();
+    (stage.build_walls)(&mut setup.map);
+    let mut world =
+        World::new(&game, Arc::new(setup), runtime).map_err(|error| scenario.explain(error))?;
     (0..stage.warm_up).for_each(|_| world.step(&[]));
 
     let (first, mut times, mut phases) = (world.unit_count(), Vec::new(), [Duration::ZERO; 5]);

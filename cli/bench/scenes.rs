@@ -3,6 +3,9 @@
 use std::f64::consts::PI;
 use std::fmt::Write;
 
+use phalanx_sim::setup::Map;
+use phalanx_sim::{Entity, Random, Tick};
+
 /// Units for each square unit of ground: a loose crowd, with about 20 neighbours within 5 units.
 const DENSITY: f64 = 0.25;
 /// An army's companies have at least so many units. That is shallow enough for nearly all to fight.
@@ -14,11 +17,17 @@ const MARCH: f64 = 128.0;
 /// The percentage of each kind in a company. Infantry is the rest.
 const MIX: [(&str, u32); 3] = [("tank", 5), ("artillery", 2), ("aircraft", 3)];
 
+/// The side of the map of rooms, and of a room, in tiles.
+const ROOMS: (u32, u32) = (1024, 32);
+/// The most goals among the rooms. Further units share them.
+const GOALS: u32 = 8000;
+
 pub(super) struct Stage {
     pub name: &'static str,
     pub scenario: String,
     /// The ticks that pass before the timing starts.
     pub warm_up: u32,
+    pub build_walls: fn(&mut Map),
 }
 
 #[derive(Default)]
@@ -92,6 +101,7 @@ pub(super) fn march(units: u32) -> Stage {
         name: "march",
         scenario,
         warm_up: 30,
+        build_walls: |_| {},
     }
 }
 
@@ -124,5 +134,49 @@ pub(super) fn armies(units: u32, fight: bool) -> Stage {
         name: if fight { "battle" } else { "marching" },
         scenario: script.on_open_ground(side, ""),
         warm_up: 45,
+        build_walls: |_| {},
+    }
+}
+
+/// Infantry and tanks all over a maze of rooms, bound for anywhere, walls and sealed rooms too; or else all for one place.
+pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
+    let (mut script, (side, room), groups) = (Script::default(), ROOMS, units.min(GOALS));
+    let mut random = Random::new(1, Tick(0), Entity::NONE, "goals");
+    for group in 0..groups {
+        let inside = |number: u32| f64::from(number % (side / room) * room + room / 2);
+        let (count, at) = (
+            share(units, groups, group),
+            (inside(group), inside(group / (side / room))),
+        );
+        script.spawn(
+            group,
+            0,
+            ["infantry", "tank"][group as usize % 2],
+            count,
+            at,
+            spread_of(count) + 8.0,
+        );
+        let goal = (random.below(side).into(), random.below(side).into());
+        script.order(group, "Move", if scattered { goal } else { (48.0, 16.0) });
+    }
+    Stage {
+        name: if scattered { "goals" } else { "marching" },
+        scenario: script.on_open_ground(side.into(), ""),
+        warm_up: if scattered { 0 } else { 30 },
+        build_walls: build_rooms,
+    }
+}
+
+/// Each room has a door in each wall, but every seventh is sealed.
+fn build_rooms(map: &mut Map) {
+    let (side, room) = ROOMS;
+    let is_sealed = |x: u32, y: u32| (x / room + y / room * 3).is_multiple_of(7);
+    for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
+        let (across, down) = (x % room, y % room);
+        let is_door = (4..8).contains(&across.max(down));
+        let by_sealed = is_sealed(x, y) || is_sealed(x.saturating_sub(1), y.saturating_sub(1));
+        if across.min(down) == 0 && (by_sealed || !is_door) {
+            map.block(x, y);
+        }
     }
 }

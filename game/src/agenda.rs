@@ -66,7 +66,7 @@ impl Task {
     }
 }
 
-/// What a unit has been told. One that is idle or on hold has none, and neither has one whose only order is `Move`.
+/// What a unit has been told. One that is idle has none, and neither has one whose only order was `Move` or `Hold`.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Agenda {
@@ -113,6 +113,7 @@ enum Step {
     March(Vec2),
     /// The target went out of sight on the way to this point.
     Search(Vec2),
+    Hold,
     Finish,
 }
 
@@ -133,6 +134,7 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
         },
         |commands, unit, agenda| match step(unit, agenda) {
             Some(Step::March(to)) => commands.move_to(unit, to),
+            Some(Step::Hold) => commands.hold(unit),
             Some(Step::Search(to)) => agenda.current = Task::AttackMove(Waypoint::new(to)),
             _ => {
                 finish(context, commands, unit, agenda.current);
@@ -167,6 +169,8 @@ fn next_step(
             _ => Some(Step::Finish),
         },
         Task::Build { .. } => None,
+        // It stays on the agenda, which tells it from the hold of a unit that only stands to shoot.
+        Task::Hold if agenda.later.is_empty() => (!body.is_holding()).then_some(Step::Hold),
         Task::Stop | Task::Hold | Task::Resign => Some(Step::Finish),
     }
 }
@@ -189,7 +193,7 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
 fn finish(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity, task: Task) {
     match (task, context.body(unit)) {
         (Task::Attack(_) | Task::Stop, _) => commands.stop(unit),
-        (Task::Hold, _) => commands.hold(unit),
+
         (Task::Resign, Some(body)) => commands.emit(Resigned {
             player: body.player(),
         }),

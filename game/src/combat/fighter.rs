@@ -15,6 +15,8 @@ const PASSIVE_INTERVAL: u32 = 8;
 const LONGEST_SLEEP: u32 = 16;
 /// The same while it reloads.
 const LONGEST_RELOAD: u32 = 32;
+/// The fewest ticks that one sleeps while it chases and hardly gets on, as behind a firing line.
+const HELD_UP_SLEEP: u32 = 12;
 /// The ticks before a unit looks for a better target than one that is out of range or harmless.
 const LOYALTY: u32 = 15;
 
@@ -29,6 +31,8 @@ pub struct Fighter {
     /// From this tick on it may change its target.
     look: Tick,
     tether: Tether,
+    /// Whether it is on hold only to shoot. Otherwise those behind would shove it into the enemy.
+    braced: bool,
 }
 
 /// The point that the leash is tied to.
@@ -75,7 +79,8 @@ impl Fighter {
         match agenda.map(|agenda| agenda.current) {
             _ if !body.is_active() => Stance::Passive,
             Some(Task::Attack(target)) => Stance::Ordered(target),
-            _ if body.is_holding() || !rules.can_move(body) => Stance::Stand,
+            Some(Task::Hold) => Stance::Stand,
+            _ if body.is_holding() && !self.braced || !rules.can_move(body) => Stance::Stand,
             Some(Task::AttackMove(_) | Task::Patrol(_)) => Stance::Advance,
             Some(_) => Stance::Passive,
             None if body.is_marching() && !self.has_left_post() => Stance::Passive,
@@ -137,6 +142,7 @@ impl<'a> Turn<'a, '_, '_> {
         }
         let sighting = self.choose();
         self.fighter.target = sighting.target().map(Body::entity);
+        self.brace(matches!(sighting, Sighting::InRange(_)));
         match sighting {
             Sighting::InRange(target) => self.shoot(target),
             Sighting::Beyond(target, gap) => self.chase(target, gap),
@@ -176,10 +182,20 @@ impl<'a> Turn<'a, '_, '_> {
         }
     }
 
-    fn shoot(&mut self, target: &Body) -> u32 {
-        if self.aim.body.is_marching() {
-            self.commands.stop(self.aim.body.entity());
+    fn brace(&mut self, shoots: bool) {
+        let (body, is_free) = (
+            self.aim.body,
+            self.stance != Stance::Stand && self.aim.rules.can_move(self.aim.body),
+        );
+        match (is_free, shoots, body.is_holding()) {
+            (true, true, false) => self.commands.hold(body.entity()),
+            (true, false, true) => self.commands.stop(body.entity()),
+            _ => {}
         }
+        self.fighter.braced = is_free && shoots;
+    }
+
+    fn shoot(&mut self, target: &Body) -> u32 {
         if self.fighter.ready <= self.now {
             shot::fire(&self.aim, self.commands, target);
             self.fighter.ready = self.now.after(self.aim.arms.cooldown);
@@ -208,10 +224,13 @@ impl<'a> Turn<'a, '_, '_> {
             .rules
             .kind(target.kind())
             .map_or(Fx::ZERO, |stats| stats.step);
-        self.aim
+        let ticks = self
+            .aim
             .ticks_to_range(gap, step)
-            .unwrap_or(PASSIVE_INTERVAL / 2)
-            .min(LONGEST_SLEEP)
+            .unwrap_or(PASSIVE_INTERVAL / 2);
+        let headway = self.aim.stats.step / 2;
+        let is_held_up = body.is_marching() && body.velocity().is_within(headway, Vec2::ZERO);
+        ticks.clamp(if is_held_up { HELD_UP_SLEEP } else { 1 }, LONGEST_SLEEP)
     }
 
     fn stand_down(&mut self, nearest: Option<Fx>) -> u32 {

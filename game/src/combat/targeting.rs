@@ -37,7 +37,7 @@ pub(super) struct Aim<'a> {
     pub rules: &'a Rules,
     pub body: &'a Body,
     pub arms: &'a Arms,
-    stats: &'a Stats,
+    pub stats: &'a Stats,
     side: &'a Side,
     /// What its leash is tied to; `None` if it may not chase.
     pub leash: Option<Vec2>,

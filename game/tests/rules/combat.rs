@@ -243,3 +243,15 @@ fn all_who_hit_a_unit_in_its_last_tick_score_its_cost_once() {
         [(7, 2), (7, 1), (0, 0)]
     );
 }
+
+#[test]
+fn those_behind_do_not_shove_a_firing_line_into_the_enemy() {
+    let fields = r#"kinds: {"hut": (radius: 8, health: 999999)},
+        spawns: [(player: 1, kind: "hut", at: (80, 32)), (group: "all", kind: "gunner", count: 400, at: (30, 32))],
+        orders: [(group: "all", order: AttackMove(to: (120, 32)))]"#;
+    let mut table = Table::of(read(fields).unwrap());
+    table.pass(30 * SECOND);
+    let gunners = || table.world.bodies().skip(1);
+    assert!(gunners().all(|body| !body.position().is_within(Fx::int(11), Vec2::int(80, 32))));
+    assert!(gunners().filter(|body| body.is_holding()).count() > 80);
+}

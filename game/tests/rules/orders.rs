@@ -117,8 +117,13 @@ fn queued_orders_are_done_in_turn() {
     table.until(10, |table| table.is_at(0, 30, 10));
     assert_eq!(table.health(1), 1000);
     table.until(120, |table| table.health(1) == 0);
-    table.until(20, |table| table.body(0).is_holding());
-    assert!(table.is_at(0, 10, 50) && table.get::<Agenda>(0).is_none());
+    table.until(20, |table| {
+        table.is_at(0, 10, 50) && table.body(0).is_holding()
+    });
+    table.order(0, &[0], &then(10, 30));
+    table.until(5, |table| {
+        table.is_at(0, 10, 30) && table.get::<Agenda>(0).is_none()
+    });
 }
 
 #[test]
