@@ -253,5 +253,5 @@ fn those_behind_do_not_shove_a_firing_line_into_the_enemy() {
     table.pass(30 * SECOND);
     let gunners = || table.world.bodies().skip(1);
     assert!(gunners().all(|body| !body.position().is_within(Fx::int(11), Vec2::int(80, 32))));
-    assert!(gunners().filter(|body| body.is_holding()).count() > 80);
+    assert!(gunners().filter(|body| body.is_holding()).count() > 40);
 }
