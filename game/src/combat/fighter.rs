@@ -42,8 +42,10 @@ enum Tether {
     Free,
     /// Where it stood guard, and goes back to.
     Post(Vec2),
-    /// Where it left its march.
-    Road(Vec2),
+    /// Where it left its march, and the tick from which its patience runs.
+    Road(Vec2, Tick),
+    /// A chase from its march came to nothing. It begins no other until it has killed, or is past the enemy.
+    Spent,
 }
 
 /// How far a unit's orders let it fight.
@@ -160,7 +162,8 @@ impl<'a> Turn<'a, '_, '_> {
         let old = fighter.target.map(|target| aim.context.body(target));
         aim.leash = match (self.stance, fighter.tether) {
             (Stance::Guard, Tether::Post(post)) => Some(post),
-            (Stance::Advance, Tether::Road(road)) if old != Some(None) => Some(road),
+            (Stance::Advance, Tether::Road(road, _)) if old != Some(None) => Some(road),
+            (Stance::Advance, Tether::Spent) if old != Some(None) => None,
             (stance, _) => {
                 fighter.tether = Tether::Free;
                 matches!(stance, Stance::Guard | Stance::Advance).then_some(here)
@@ -196,6 +199,9 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn shoot(&mut self, target: &Body) -> u32 {
+        if let Tether::Road(_, since) = &mut self.fighter.tether {
+            *since = self.now;
+        }
         if self.fighter.ready <= self.now {
             shot::fire(&self.aim, self.commands, target);
             self.fighter.ready = self.now.after(self.aim.arms.cooldown);
@@ -208,8 +214,12 @@ impl<'a> Turn<'a, '_, '_> {
         if self.fighter.tether == Tether::Free {
             self.fighter.tether = match self.stance {
                 Stance::Guard => Tether::Post(body.position()),
-                _ => Tether::Road(body.position()),
+                _ => Tether::Road(body.position(), self.now),
             };
+        }
+        if self.loses_patience(target) {
+            (self.fighter.target, self.fighter.tether) = (None, Tether::Spent);
+            return 1;
         }
         let bound_for = self
             .aim
@@ -233,6 +243,20 @@ impl<'a> Turn<'a, '_, '_> {
         ticks.clamp(if is_held_up { HELD_UP_SLEEP } else { 1 }, LONGEST_SLEEP)
     }
 
+    /// Whether a chase from its march has gone on too long, and not for a firing line in its way.
+    fn loses_patience(&mut self, target: &Body) -> bool {
+        match &mut self.fighter.tether {
+            Tether::Road(_, since)
+                if self.stance == Stance::Advance
+                    && since.after(self.aim.patience()) < self.now =>
+            {
+                *since = self.now;
+                !self.aim.is_behind_firing_line(target)
+            }
+            _ => false,
+        }
+    }
+
     fn stand_down(&mut self, nearest: Option<Fx>) -> u32 {
         let (aim, unit) = (&self.aim, self.aim.body.entity());
         match self.fighter.tether {
@@ -240,7 +264,7 @@ impl<'a> Turn<'a, '_, '_> {
                 self.commands.move_to(unit, post)
             }
             Tether::Post(_) if aim.body.has_arrived() => self.fighter.tether = Tether::Free,
-            Tether::Road(_) if nearest.is_none_or(|gap| gap > aim.arms.aggro) => {
+            Tether::Road(..) | Tether::Spent if nearest.is_none_or(|gap| gap > aim.arms.aggro) => {
                 self.fighter.tether = Tether::Free
             }
             _ => {}

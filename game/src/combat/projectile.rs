@@ -74,7 +74,7 @@ fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
             };
             let next = at + (to - at).at_most(flight);
             let met = (!arms.weapon.lobbed)
-                .then(|| first_met(context, arms, &shot, at, next))
+                .then(|| first_met(context, arms, projectile, next))
                 .flatten();
             projectile.at =
                 met.map_or(next, |(distance, _)| at + (next - at).with_length(distance));
@@ -95,11 +95,10 @@ fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
 fn first_met(
     context: &Context<'_>,
     arms: &Arms,
-    shot: &Shot,
-    from: Vec2,
+    projectile: &Projectile,
     to: Vec2,
 ) -> Option<(Fx, Option<Entity>)> {
-    let rules = Rules::of(context);
+    let (rules, shot, from) = (Rules::of(context), projectile.shot, projectile.at);
     let side = rules.side(shot.player)?;
     let is_hurt = |body: &Body| {
         side.enemies.contains(body.player())
@@ -116,7 +115,9 @@ fn first_met(
     } else {
         shot.layers | Layers::BUILDING
     });
-    let stops = |body: &Body| !rules.can_move(body) && (is_hurt(body) || !shot.high);
+    let is_aimed_at =
+        |body: &Body| is_hurt(body) && body.position().is_within(body.radius(), projectile.to);
+    let stops = |body: &Body| !rules.can_move(body) && (!shot.high || is_aimed_at(body));
     let stood = standing.of(&side.strangers).matching(stops).cast(from, to);
 
     let area = Rect::between(from, to).grown(arms.fastest_target.max(PUSHED));

@@ -1,5 +1,6 @@
 //! Finds and weighs targets for one unit's weapon.
 
+use phalanx_sim::setup::Layers;
 use phalanx_sim::{Body, Context, Entity, Fx, Vec2};
 
 use crate::ground::{gap, is_line_clear};
@@ -9,6 +10,8 @@ use crate::{Rules, Side, Stats, limits, sees};
 
 /// How far beyond its aggro a unit looks, to learn how long it may sleep.
 const LOOKOUT: Fx = Fx::int(4);
+/// How far into its range a unit aims to walk, since a march ends a little short of its point.
+const MARGIN: Fx = Fx::ONE;
 
 /// What a unit has to shoot at.
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +74,21 @@ impl<'a> Aim<'a> {
         (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
     }
 
+    /// The ticks that it chases without getting in range: enough to walk its leash twice.
+    pub fn patience(&self) -> u32 {
+        (self.arms.weapon.leash * 2).to_bits() as u32 / self.stats.step.to_bits().max(1) as u32
+    }
+
+    /// Whether an ally that is nearer to a target stands firm, and can attack it.
+    pub fn is_behind_firing_line(&self, target: &Body) -> bool {
+        let fights = |ally: &Body| ally.is_holding() && self.rules.can_attack(ally, target);
+        let allies = self.context.query().of(&self.side.allies).matching(fights);
+        let at = target.position();
+        allies
+            .nearest(at, at.distance(self.body.position()))
+            .is_some()
+    }
+
     /// Whether a unit can shoot back at anything.
     pub fn is_threat(&self, target: &Body) -> bool {
         self.rules.arms(target.kind()).is_some()
@@ -81,7 +99,7 @@ impl<'a> Aim<'a> {
         let target = self
             .context
             .body(target)
-            .filter(|target| self.rules.can_attack(self.body, target))?;
+            .filter(|target| self.rules.can_attack(self.body, target) && self.sees(target))?;
         let (gap, weapon) = (gap(self.body, target), &self.arms.weapon);
         if self.is_too_near(gap) {
             None
@@ -97,14 +115,13 @@ impl<'a> Aim<'a> {
     /// What it may do about a unit of its own accord.
     pub fn weigh(&self, target: &'a Body) -> Option<Sighting<'a>> {
         let gap = gap(self.body, target);
-        let is_seen = || {
-            watches(self.rules, self.body, target) || sees(self.context, self.body.player(), target)
-        };
+        let is_in_range = gap <= self.arms.weapon.range;
         let is_fair = self.rules.can_attack(self.body, target)
             && self.may_reach(target, gap)
             && self.has_line(target)
-            && is_seen();
-        is_fair.then_some(if gap <= self.arms.weapon.range {
+            && (is_in_range || self.has_way(target))
+            && self.sees(target);
+        is_fair.then_some(if is_in_range {
             Sighting::InRange(target)
         } else {
             Sighting::Beyond(target, gap)
@@ -160,11 +177,43 @@ impl<'a> Aim<'a> {
     /// The point to march to for a target. The ground nearest to a building's centre may be on its far side.
     pub fn approach(&self, target: &Body) -> Vec2 {
         let (from, centre) = (self.body.position(), target.position());
-        if self.rules.can_move(target) || !is_line_clear(self.context, from, centre) {
+        if self.rules.can_move(target) && !self.shoots_over_walls(target) {
+            return centre;
+        }
+        if !is_line_clear(self.context, from, centre) {
+            return self.vantage(target).unwrap_or(centre);
+        }
+        if self.rules.can_move(target) {
             return centre;
         }
         let standoff = self.arms.weapon.range.min(Fx::int(4)) / 2;
         centre + (from - centre).at_most(target.radius() + self.body.radius() + standoff)
+    }
+
+    /// Whether a shot at a unit would pass walls that it can't pass itself.
+    fn shoots_over_walls(&self, target: &Body) -> bool {
+        self.is_high(target) && !self.rules.flies(self.body)
+    }
+
+    /// Where it could shoot over a wall at a target, if it can walk straight there.
+    fn vantage(&self, target: &Body) -> Option<Vec2> {
+        let from = self.body.position();
+        let walk = gap(self.body, target) - self.arms.weapon.range + MARGIN;
+        let ahead = |length: Fx| from + (target.position() - from).at_most(length);
+        (self.shoots_over_walls(target)
+            && is_line_clear(self.context, from, ahead(walk + self.body.radius())))
+        .then(|| ahead(walk))
+    }
+
+    /// Whether no wall keeps it from getting in range. A way around may not exist, or be longer than the leash.
+    fn has_way(&self, target: &Body) -> bool {
+        !self.shoots_over_walls(target)
+            || is_line_clear(self.context, self.body.position(), target.position())
+            || self.vantage(target).is_some()
+    }
+
+    fn sees(&self, target: &Body) -> bool {
+        watches(self.rules, self.body, target) || sees(self.context, self.body.player(), target)
     }
 
     fn is_too_near(&self, gap: Fx) -> bool {
@@ -188,6 +237,19 @@ impl<'a> Aim<'a> {
     }
 
     fn has_line(&self, target: &Body) -> bool {
-        self.is_high(target) || is_line_clear(self.context, self.body.position(), target.position())
+        let (from, to) = (self.body.position(), target.position());
+        self.is_high(target) || is_line_clear(self.context, from, to) && !self.is_screened(to)
+    }
+
+    /// Whether its projectile would end on a building that it can't hurt.
+    fn is_screened(&self, to: Vec2) -> bool {
+        let screens =
+            |other: &Body| !self.rules.can_move(other) && !self.rules.can_attack(self.body, other);
+        let buildings = self.context.query().on(Layers::BUILDING);
+        self.arms.flight.is_some()
+            && !self.arms.layers.meets(Layers::BUILDING)
+            && (buildings.of(&self.side.strangers).matching(screens))
+                .cast(self.body.position(), to)
+                .is_some()
     }
 }

@@ -255,3 +255,15 @@ fn those_behind_do_not_shove_a_firing_line_into_the_enemy() {
     assert!(gunners().all(|body| !body.position().is_within(Fx::int(11), Vec2::int(80, 32))));
     assert!(gunners().filter(|body| body.is_holding()).count() > 40);
 }
+
+#[test]
+fn artillery_steps_up_to_a_wall_to_shoot_over_it() {
+    let units = [
+        (0, "artillery", 50, 10),
+        (1, "dummy", 75, 10),
+        (0, "dummy", 80, 10),
+    ];
+    let mut table = Table::walled("", &units, |x, y| x == 60 && y < 60);
+    table.until(3, |table| table.health(1) < 1000);
+    assert!(table.is_at(0, 54, 10), "{}", table.body(0).position());
+}

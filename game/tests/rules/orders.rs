@@ -300,3 +300,61 @@ fn an_order_for_a_hundred_thousand_units_takes_a_few_bytes() {
             < 24
     );
 }
+
+#[test]
+fn attack_move_is_not_held_up_by_an_enemy_that_walls_keep_out_of_range() {
+    let lake: fn(u32, u32) -> bool = |x, y| (40..70).contains(&x) && (12..40).contains(&y);
+    let ridge: fn(u32, u32) -> bool = |x, y| x > 5 && (12..19).contains(&y);
+    for is_wall in [lake, ridge] {
+        let units = [(0, "infantry", 10, 10), (1, "balloon", 55, 20)];
+        let mut table = Table::walled("", &units, is_wall);
+        table.order(0, &[0], &AttackMove::to(Vec2::int(110, 10)));
+        table.until(30, |table| table.is_at(0, 110, 10));
+    }
+}
+
+#[test]
+fn a_queued_attack_does_not_find_a_target_that_has_hidden_since() {
+    for wait in 0..8 {
+        let padding = vec![(0, "hut", 5, 60); wait];
+        let units = [&padding[..], &[(0, "gunner", 10, 10), (1, "dummy", 22, 10)]].concat();
+        let (own, target) = (wait as u64, wait as u64 + 1);
+        let mut table = Table::new("", &units);
+        table.order(0, &[own], &Move::to(Vec2::int(10, 40)));
+        let attack = Attack {
+            target: unit(target),
+            queue: true,
+        };
+        table.order(0, &[own], &attack);
+        table.order(1, &[target], &Move::to(Vec2::int(120, 10)));
+        table.pass(15 * SECOND);
+        assert!(table.is_at(own, 10, 40), "with the id {own}");
+    }
+}
+
+#[test]
+fn attack_move_breaks_through_a_building_that_keeps_an_armed_enemy_out_of_range() {
+    let units = [
+        (0, "infantry", 55, 10),
+        (1, "factory", 60, 10),
+        (1, "gunner", 65, 10),
+    ];
+    let mut table = Table::walled(r#"kinds: {"factory": (health: 50)}"#, &units, |x, y| {
+        (58..62).contains(&x) && !(8..12).contains(&y)
+    });
+    table.order(1, &[2], &Hold::default());
+    table.order(0, &[0], &AttackMove::to(Vec2::int(100, 10)));
+    table.until(30, |table| table.is_at(0, 100, 10));
+}
+
+#[test]
+fn attack_move_gives_up_an_enemy_beyond_a_gap_that_is_too_narrow() {
+    let fields = r#"spawns: [(kind: "tank", at: (55.5, 10.5)), (player: 1, kind: "dummy", at: (55.5, 21.5))]"#;
+    let mut setup = read(fields).unwrap();
+    (6..128)
+        .filter(|&x| x != 55)
+        .for_each(|x| setup.map.block(x, 12));
+    let mut table = Table::of(setup);
+    table.order(0, &[0], &AttackMove::to(Vec2::int(100, 5)));
+    table.until(30, |table| table.is_at(0, 100, 5));
+}

@@ -140,3 +140,31 @@ fn splash_falls_off_and_spares_the_air_and_unless_told_its_own_team() {
         );
     }
 }
+
+#[test]
+fn an_aircraft_shoots_over_a_building_at_what_is_behind_it() {
+    for (kind, x) in [("dummy", 17), ("hut", 18)] {
+        let units = [
+            (0, "aircraft", 10, 10),
+            (1, kind, x, 10),
+            (1, "hut", 13, 10),
+        ];
+        let mut table = Table::new("", &units);
+        table.order(0, &[0], &attack(1));
+        table.pass(25);
+        assert_eq!([table.health(1), table.health(2)], [970, 1000], "{kind}");
+    }
+}
+
+#[test]
+fn a_turret_wastes_no_shots_on_one_behind_a_building_that_it_cannot_hurt() {
+    let units = [
+        (0, "turret", 10, 10),
+        (1, "hut", 14, 10),
+        (1, "dummy", 19, 10),
+        (1, "dummy", 10, 20),
+    ];
+    let mut table = Table::new("", &units);
+    table.pass(SECOND);
+    assert_eq!([1, 2, 3].map(|unit| table.health(unit)), [1000, 1000, 940]);
+}
