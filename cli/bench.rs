@@ -1,27 +1,45 @@
 //! `phalanx bench`: times whole ticks of the standard game on this machine, to size a server by.
 
+mod churn;
+mod figures;
+mod map;
 mod measure;
 mod scenes;
+mod stage;
+mod usage;
+
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
 use phalanx_sim::limits::ENTITIES;
 use serde_json::json;
 
-use self::measure::{Figures, measure, rounded};
+use self::figures::{Figures, rounded};
+use self::measure::measure;
+use self::stage::Stage;
 use crate::Context;
 use crate::failure::Failure;
 use crate::options::SpeedOptions;
+
+/// A smaller world is timed in as many rounds as make up this many units.
+const ENOUGH_UNITS: u32 = 20_000;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
     /// What the units do
     scene: Scene,
-    /// How many there are [default: 100000; 1000 for goals]
+    /// How many there are [default: 100000; 10000000 for idle, 1000 for goals]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
     units: Option<u32>,
-    /// How many ticks to time
-    #[arg(long, value_name = "N", default_value_t = 150, value_parser = value_parser!(u32).range(1..=1_000_000))]
-    ticks: u32,
+    /// How many ticks to time [default: 150; 1000 for churn]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
+    ticks: Option<u32>,
+    /// How often to time them, each time in a fresh world [default: 1; up to 100 for a small march]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1000))]
+    rounds: Option<u32>,
+    /// The Moving AI map for the scene map [default: the built-in castles]
+    #[arg(long, value_name = "FILE")]
+    map: Option<PathBuf>,
     #[command(flatten)]
     speed: SpeedOptions,
 }
@@ -30,39 +48,81 @@ pub(crate) struct Arguments {
 enum Scene {
     /// Four mingled groups march through each other on open ground
     March,
+    /// 5% of the units march, and the rest stand side by side
+    Idle,
+    /// The march, with radii from 0.3 to 4
+    Mixed,
+    /// The march, on the free ground of a map
+    Map,
+    /// The march, with orders, deaths, spawns and keyframes; it finds the slowest tick
+    Churn,
     /// Two armies fight along a front, beside the same armies marching
     Battle,
     /// Each unit has a goal of its own in a maze of rooms, beside the same units with one goal
     Goals,
 }
 
+impl Arguments {
+    fn units(&self) -> u32 {
+        self.units.unwrap_or(match self.scene {
+            Scene::Idle => 10_000_000,
+            Scene::Goals => 1000,
+            _ => 100_000,
+        })
+    }
+
+    fn ticks(&self) -> u32 {
+        self.ticks.unwrap_or(match self.scene {
+            Scene::Churn => 1000,
+            _ => 150,
+        })
+    }
+
+    fn rounds(&self) -> u32 {
+        self.rounds.unwrap_or(match self.scene {
+            Scene::March | Scene::Idle | Scene::Mixed => {
+                (ENOUGH_UNITS / self.units()).clamp(1, 100)
+            }
+            _ => 1,
+        })
+    }
+
+    /// The scene, and the march that it is compared with.
+    fn stages(&self) -> Result<(Stage, Option<Stage>), Failure> {
+        if self.map.is_some() && self.scene != Scene::Map {
+            return Err(Failure::Bench("--map is only for the scene map".into()));
+        }
+        let units = self.units();
+        Ok(match self.scene {
+            Scene::March => (scenes::march(units), None),
+            Scene::Idle => (scenes::idle(units)?, None),
+            Scene::Mixed => (scenes::mixed(units)?, None),
+            Scene::Map => (map::march(units, self.map.as_deref())?, None),
+            Scene::Churn => (churn::stage(units), None),
+            Scene::Battle => (
+                scenes::armies(units, true),
+                Some(scenes::armies(units, false)),
+            ),
+            Scene::Goals => (
+                scenes::rooms(units, true),
+                Some(scenes::rooms(units, false)),
+            ),
+        })
+    }
+}
+
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let runtime = arguments.speed.runtime()?;
-    let units = arguments
-        .units
-        .unwrap_or(if arguments.scene == Scene::Goals {
-            1000
-        } else {
-            100_000
-        });
+    let runtime = arguments.speed.without_warnings().runtime()?;
+    let (console, ticks, rounds) = (&context.console, arguments.ticks(), arguments.rounds());
     let run = |stage| {
-        let figures = measure(context, &stage, &runtime, arguments.ticks)?;
-        context
-            .console
-            .report("measured", figures.fields(), &figures)?;
+        let figures = measure(console, &stage, &runtime, ticks, rounds)?;
+        console.report("measured", figures.fields(), &figures)?;
         Ok::<Figures, Failure>(figures)
     };
-    let (figures, baseline) = match arguments.scene {
-        Scene::March => (run(scenes::march(units))?, None),
-        Scene::Battle => {
-            let marching = run(scenes::armies(units, false))?;
-            (run(scenes::armies(units, true))?, Some(marching))
-        }
-        Scene::Goals => {
-            let marching = run(scenes::rooms(units, false))?;
-            (run(scenes::rooms(units, true))?, Some(marching))
-        }
-    };
+    let (stage, baseline) = arguments.stages()?;
+    let baseline = baseline.map(run).transpose()?;
+    let figures = run(stage)?;
+
     let (kernel, threads) = (runtime.kernel(), runtime.threads());
     let mut fields = figures
         .fields()
@@ -70,7 +130,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut text = format!("kernel {kernel}, threads {threads}");
     if let Some(baseline) = baseline {
         let ratio = figures.ns_per_unit / baseline.ns_per_unit;
-        let slowest = figures.slowest.div_duration_f64(baseline.median);
+        let slowest = figures.wall.slowest.div_duration_f64(baseline.wall.median);
         fields = fields.and(
             json!({ "times_marching": rounded(ratio), "slowest_times_marching": rounded(slowest) }),
         );
@@ -78,5 +138,5 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             "A unit costs {ratio:.2} times what it does marching, and the slowest tick {slowest:.1} times a median one\n{text}"
         );
     }
-    context.console.finish(fields, text, Ok(()))
+    console.finish(fields, text, Ok(()))
 }

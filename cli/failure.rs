@@ -43,6 +43,8 @@ pub(crate) enum Failure {
     UnusableReplay { path: PathBuf, cause: ReplayError },
     #[error("{}: {cause}", path.display())]
     WrongReplay { path: PathBuf, cause: ReplayError },
+    #[error("{0}")]
+    Bench(String),
     #[error("the demo failed: {0}")]
     Demo(String),
 }

@@ -43,6 +43,15 @@ impl SpeedOptions {
         self.runtime_with(self.threads.map_or_else(cores, usize::from))
     }
 
+    /// Has no phase logged as slow, unless `--set` asks for that.
+    pub(crate) fn without_warnings(&self) -> Self {
+        let never = ("diagnostics.slow_ms".to_owned(), u64::MAX.to_string());
+        Self {
+            set: [&[never], &self.set[..]].concat(),
+            ..*self
+        }
+    }
+
     /// The same kernel and tuning on another number of threads.
     pub(crate) fn runtime_with(&self, threads: usize) -> Result<Runtime, Failure> {
         let mut tuning = Tuning::default();

@@ -257,19 +257,3 @@ fn dump_all_adds_obstacles_and_resources() {
         )
     );
 }
-
-#[test]
-fn the_battle_benchmark_fights_and_compares_that_with_marching() {
-    let summary = Sandbox::new()
-        .run("bench battle --units 801 --ticks 30")
-        .summary(0);
-    let number = |name: &str| summary[name].as_f64().unwrap();
-    assert!(
-        number("units_left") < number("units") && number("units") <= 801.0,
-        "{summary}"
-    );
-    assert!(
-        number("fighting") > 0.5 && number("times_marching") > 0.0,
-        "{summary}"
-    );
-}

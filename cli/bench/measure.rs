@@ -1,150 +1,193 @@
 //! Times the ticks of one scene.
 
-use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_game::Fighter;
-use phalanx_sim::{Runtime, StateHash, Tick, World};
-use serde_json::json;
+use phalanx_sim::{Input, PlayerId, Runtime, Tick, World};
 
-use super::scenes::Stage;
-use crate::Context;
-use crate::console::Fields;
+use super::churn::{self, Churn, Counts, Event};
+use super::figures::{ChurnFigures, Ending, Figures, Times, median};
+use super::stage::Stage;
+use super::usage::processor_time;
+use crate::console::Console;
 use crate::failure::Failure;
 use crate::progress::Progress;
 
-const PHASES: [&str; 5] = ["early", "script", "collision", "late", "cleanup"];
-
-pub(super) struct Figures {
-    name: &'static str,
-    end: (Tick, StateHash),
-    /// As the timing began, and as it ended.
-    units: [usize; 2],
-    /// The mean share of the units that had a target.
-    fighting: f64,
-    /// All the time, over the units that were alive in each tick.
-    pub ns_per_unit: f64,
-    pub median: Duration,
-    pub slowest: Duration,
-    /// The mean of each.
+/// One run through the timed ticks.
+#[derive(Default)]
+struct Round {
+    wall: Vec<Duration>,
+    /// Empty unless the scene churns.
+    processor: Vec<Duration>,
+    counts: Counts,
+    first_units: usize,
+    /// These three are sums over the ticks.
+    units: usize,
+    fighting: usize,
     phases: [Duration; 5],
 }
 
+struct Stopwatch<'a> {
+    stage: &'a Stage,
+    ticks: u32,
+    /// What an empty measurement takes.
+    overhead: Duration,
+    progress: Progress,
+    steps: u64,
+}
+
 pub(super) fn measure(
-    context: &Context,
+    console: &Console,
     stage: &Stage,
     runtime: &Runtime,
     ticks: u32,
+    rounds: u32,
 ) -> Result<Figures, Failure> {
-    let mut progress = Progress::new(
-        &context.console,
-        stage.name,
-        Some((stage.warm_up + ticks).into()),
-    );
-    let game = phalanx_game::standard();
-    let scenario = Scenario::parse(
-        stage.name,
-        stage.scenario.as_bytes(),
-        &game,
-        &Catalogue::standard(),
-    )?;
+    let game = if stage.churns {
+        churn::game()
+    } else {
+        phalanx_game::standard()
+    };
+    let text = stage.scenario.as_bytes();
+    let scenario = Scenario::parse(stage.name, text, &game, &Catalogue::standard())?;
     let mut setup = scenario.setup.clone();
-    (stage.build_walls)(&mut setup.map);
-    let mut world =
-        World::new(&game, Arc::new(setup), runtime).map_err(|error| scenario.explain(error))?;
-    (0..stage.warm_up).for_each(|_| world.step(&[]));
+    setup.map = stage.map.clone().unwrap_or(setup.map);
+    let setup = Arc::new(setup);
+    let new_world = |runtime: &Runtime| {
+        World::new(&game, setup.clone(), runtime).map_err(|error| {
+            let name = stage.name;
+            Failure::Bench(format!(
+                "the scene {name} can't hold so many units: {error}"
+            ))
+        })
+    };
 
-    let (first, mut times, mut phases) = (world.unit_count(), Vec::new(), [Duration::ZERO; 5]);
-    let (mut unit_ticks, mut fighting) = (0, 0);
-    for _ in 0..ticks {
-        unit_ticks += world.unit_count();
-        let began = Instant::now();
-        world.step(&[]);
-        times.push(began.elapsed());
-        phases
-            .iter_mut()
-            .zip(world.diagnostics().phases)
-            .for_each(|(sum, time)| *sum += time);
-        fighting += world
-            .view()
-            .read::<Fighter>()
-            .iter()
-            .filter(|(_, fighter)| fighter.target.is_some())
-            .count();
-        progress.show(world.tick().0.into(), String::new);
+    // Timing the phases would show in a small world's tick, so of several rounds none does it.
+    let further = if rounds > 1 { rounds } else { 0 };
+    let steps = u64::from(stage.warm_up + ticks) * u64::from(1 + further);
+    let mut stopwatch = Stopwatch {
+        stage,
+        ticks,
+        overhead: median((0..101).map(|_| Instant::now().elapsed()).collect()),
+        progress: Progress::new(console, stage.name, Some(steps)),
+        steps: 0,
+    };
+    let mut world = new_world(runtime)?;
+    let first = runtime.install(|| stopwatch.round(&mut world, runtime, true));
+    let ending = Ending::of(world);
+    let (unclocked, mut timed) = (runtime.clone().with_clock(Duration::default), Vec::new());
+    for _ in 0..further {
+        let mut world = new_world(&unclocked)?;
+        timed.push(runtime.install(|| stopwatch.round(&mut world, runtime, false)));
     }
-    times.sort_unstable();
-    let per_unit = |total: f64| total / unit_ticks.max(1) as f64;
+
+    let typical = |times: fn(&Round) -> &[Duration]| -> Vec<Duration> {
+        if timed.is_empty() {
+            return times(&first).to_vec();
+        }
+        (0..times(&first).len())
+            .map(|tick| median(timed.iter().map(|round| times(round)[tick]).collect()))
+            .collect()
+    };
+    let (wall, start) = (typical(|round| &round.wall), Tick(stage.warm_up));
+    let per_unit = |total: f64| total / first.units.max(1) as f64;
     Ok(Figures {
         name: stage.name,
-        end: (world.tick(), world.hash()),
-        units: [first, world.unit_count()],
-        fighting: per_unit(fighting as f64),
-        ns_per_unit: per_unit(times.iter().sum::<Duration>().as_secs_f64() * 1e9),
-        median: times[times.len() / 2],
-        slowest: times[times.len() - 1],
-        phases: phases.map(|sum| sum / ticks),
+        rounds,
+        tile_size: setup.map.tile_size(),
+        first_units: first.first_units,
+        ending,
+        fighting: per_unit(first.fighting as f64),
+        ns_per_unit: per_unit(wall.iter().sum::<Duration>().as_secs_f64() * 1e9),
+        wall: Times::of(&wall, start),
+        phases: first.phases.map(|sum| sum / ticks),
+        churn: stage
+            .churns
+            .then(|| ChurnFigures::of(&typical(|round| &round.processor), start, first.counts)),
     })
 }
 
-/// To a thousandth.
-pub(super) fn rounded(value: f64) -> f64 {
-    (value * 1000.0).round() / 1000.0
-}
+impl Stopwatch<'_> {
+    fn round(&mut self, world: &mut World, runtime: &Runtime, in_detail: bool) -> Round {
+        for _ in 0..self.stage.warm_up {
+            world.step(&[]);
+            self.count_step();
+        }
+        let mut churn = Churn::default();
+        let mut round = Round {
+            first_units: world.unit_count(),
+            ..Round::default()
+        };
+        for number in 0..self.ticks {
+            round.units += world.unit_count();
+            if self.stage.churns {
+                self.churning_step(world, runtime, &mut churn, Event::of(number), &mut round);
+            } else {
+                round.wall.push(self.time(|| world.step(&[])));
+            }
+            if in_detail {
+                round.note_details(world);
+            }
+            self.count_step();
+        }
+        round.counts = churn.finish();
+        round
+    }
 
-fn ms(time: Duration) -> f64 {
-    rounded(time.as_secs_f64() * 1000.0)
-}
-
-impl Figures {
-    pub fn fields(&self) -> Fields {
-        let phases: serde_json::Map<_, _> = PHASES
-            .into_iter()
-            .zip(self.phases)
-            .map(|(name, time)| (name.into(), ms(time).into()))
+    /// Making the orders is a client's work, and is not timed. Taking the snapshot is.
+    fn churning_step(
+        &self,
+        world: &mut World,
+        runtime: &Runtime,
+        churn: &mut Churn,
+        event: Event,
+        round: &mut Round,
+    ) {
+        let (orders, player) = (churn.prepare(world, event), PlayerId(0));
+        let inputs: Vec<_> = orders
+            .iter()
+            .map(|bytes| Input::Order { player, bytes })
             .collect();
-        Fields::of(json!({
-            "scene": self.name,
-            "ticks": self.end.0,
-            "hash": self.end.1.to_string(),
-            "units": self.units[0],
-            "units_left": self.units[1],
-            "fighting": rounded(self.fighting),
-            "ns_per_unit": rounded(self.ns_per_unit),
-            "tick_ms_p50": ms(self.median),
-            "tick_ms_max": ms(self.slowest),
-            "phase_ms": phases,
-        }))
+        let (before, mut snapshot) = (processor_time(runtime), None);
+        let wall = self.time(|| {
+            world.step(&inputs);
+            snapshot = (event == Event::Keyframe).then(|| world.snapshot());
+        });
+        round.processor.push(processor_time(runtime) - before);
+        round.wall.push(wall);
+        assert!(
+            world.outcomes().iter().all(Result::is_ok),
+            "an order was refused: {:?}",
+            world.outcomes()
+        );
+        if let Some(snapshot) = snapshot {
+            churn.encode(snapshot);
+        }
+    }
+
+    fn time(&self, work: impl FnOnce()) -> Duration {
+        let began = Instant::now();
+        work();
+        began.elapsed().saturating_sub(self.overhead)
+    }
+
+    fn count_step(&mut self) {
+        self.steps += 1;
+        self.progress.show(self.steps, String::new);
     }
 }
 
-impl fmt::Display for Figures {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [first, last] = self.units;
-        write!(f, "{}: {first} units", self.name)?;
-        if self.fighting > 0.0 {
-            write!(
-                f,
-                ", of which {last} are left; {:.0}% have a target",
-                self.fighting * 100.0
-            )?;
+impl Round {
+    fn note_details(&mut self, world: &World) {
+        for (sum, time) in self.phases.iter_mut().zip(world.diagnostics().phases) {
+            *sum += time;
         }
-        let (median, slowest) = (ms(self.median), ms(self.slowest));
-        writeln!(
-            f,
-            "\n  {:.0} ns a unit and tick; {median} ms a tick (median), {slowest} ms at most",
-            self.ns_per_unit
-        )?;
-        let phases = PHASES
+        let fighters = world.view().read::<Fighter>();
+        let busy = fighters
             .iter()
-            .zip(self.phases)
-            .map(|(name, time)| format!("{name} {:.2}", ms(time)));
-        write!(
-            f,
-            "  mean ms by phase: {}",
-            phases.collect::<Vec<_>>().join(", ")
-        )
+            .filter(|(_, fighter)| fighter.target.is_some());
+        self.fighting += busy.count();
     }
 }

@@ -1,13 +1,20 @@
 //! The benchmark's scenes, written as scenarios like any other.
 
-use std::f64::consts::PI;
-use std::fmt::Write;
-
 use phalanx_sim::setup::Map;
-use phalanx_sim::{Entity, Random, Tick};
+use phalanx_sim::{Entity, Fx, Random, Tick};
 
-/// Units for each square unit of ground: a loose crowd, with about 20 neighbours within 5 units.
-const DENSITY: f64 = 0.25;
+use super::stage::{RUNNER, Script, Stage, share, spread_of};
+use crate::failure::Failure;
+
+/// A kind, its radius, and how many in a thousand are of it. The mean disc is within 2% of a runner's.
+const SIZES: [(&str, f64, u64); 5] = [
+    ("tiny", 0.3, 640),
+    ("small", 0.5, 300),
+    ("medium", 1.0, 50),
+    ("large", 2.0, 8),
+    ("huge", 4.0, 2),
+];
+
 /// An army's companies have at least so many units. That is shallow enough for nearly all to fight.
 const COMPANY: u32 = 100;
 /// The most companies, each of which takes four spawns.
@@ -22,87 +29,53 @@ const ROOMS: (u32, u32) = (1024, 32);
 /// The most goals among the rooms. Further units share them.
 const GOALS: u32 = 8000;
 
-pub(super) struct Stage {
-    pub name: &'static str,
-    pub scenario: String,
-    /// The ticks that pass before the timing starts.
-    pub warm_up: u32,
-    pub build_walls: fn(&mut Map),
-}
-
-#[derive(Default)]
-struct Script {
-    spawns: String,
-    orders: String,
-}
-
-impl Script {
-    fn spawn(
-        &mut self,
-        group: u32,
-        player: u32,
-        kind: &str,
-        count: u32,
-        (x, y): (f64, f64),
-        spread: f64,
-    ) {
-        if count > 0 {
-            let place = format!("at: ({x:.1}, {y:.1}), spread: {spread:.1}");
-            let _ = write!(
-                self.spawns,
-                r#"(group: "{group}", player: {player}, kind: "{kind}", count: {count}, {place}),"#
-            );
-        }
-    }
-
-    fn order(&mut self, group: u32, order: &str, (x, y): (f64, f64)) {
-        let _ = write!(
-            self.orders,
-            r#"(group: "{group}", order: {order}(to: ({x:.1}, {y:.1}))),"#
-        );
-    }
-
-    fn on_open_ground(self, side: f64, rest: &str) -> String {
-        let (Self { spawns, orders }, side) = (self, side.ceil());
-        format!(
-            "(map: Open(width: {side}, height: {side}), {rest} spawns: [{spawns}], orders: [{orders}])"
-        )
-    }
-}
-
-fn spread_of(count: u32) -> f64 {
-    (f64::from(count) / DENSITY / PI).sqrt()
-}
-
-/// One part's share of a count that is cut into so many.
-fn share(count: u32, parts: u32, part: u32) -> u32 {
-    count / parts + u32::from(part < count % parts)
-}
-
 /// Unarmed units in four groups that stand mingled in one disc, each bound for a side of the map.
 pub(super) fn march(units: u32) -> Stage {
-    let (mut script, spread) = (Script::default(), spread_of(units));
-    let side = (2.0 * spread + 1024.0).min(16_384.0);
-    let (near, middle, far) = (5.0, side / 2.0, side - 5.0);
-    for (group, goal) in (0..).zip([(near, middle), (far, middle), (middle, near), (middle, far)]) {
-        script.spawn(
-            group,
-            0,
-            "runner",
-            share(units, 4, group),
-            (middle, middle),
-            spread,
-        );
-        script.order(group, "Move", goal);
+    open_march("march", &[("runner", units)], RUNNER)
+}
+
+/// The march, with units of five sizes.
+pub(super) fn mixed(units: u32) -> Result<Stage, Failure> {
+    at_least(500, units, "mixed", "one is of the largest size")?;
+    let mut counts = SIZES.map(|(kind, _, share)| (kind, (u64::from(units) * share / 1000) as u32));
+    counts[0].1 += units - counts.iter().map(|count| count.1).sum::<u32>();
+    let kinds =
+        SIZES.map(|(kind, radius, _)| format!(r#""{kind}": (radius: {radius}, speed: 4.6)"#));
+    let kinds = format!("kinds: {{ {} }},", kinds.join(", "));
+    Ok(open_march("mixed", &counts, &kinds))
+}
+
+fn open_march(name: &'static str, counts: &[(&str, u32)], kinds: &str) -> Stage {
+    let spread = spread_of(counts.iter().map(|count| count.1).sum());
+    let (mut script, side) = (Script::default(), (2.0 * spread + 1024.0).min(16_384.0));
+    script.march(counts, (side / 2.0, side / 2.0), spread, (side, side));
+    Stage::new(name, script.on_open_ground(side, kinds))
+}
+
+/// A twentieth of the units march, and far from them the rest stand side by side.
+pub(super) fn idle(units: u32) -> Result<Stage, Failure> {
+    at_least(80, units, "idle", "each of the four groups has one")?;
+    // The lengths are those for ten million.
+    let scale = (f64::from(units) / 1e7).sqrt().max(0.125);
+    let [side, camp, field] = [8192.0, 3000.0, 7000.0].map(|length| length * scale);
+    let (mut script, marching) = (Script::default(), units / 20);
+    script.camp("runner", units - marching, (camp, camp));
+    script.march(
+        &[("runner", marching)],
+        (field, field),
+        spread_of(marching),
+        (side, side),
+    );
+    Ok(Stage::new("idle", script.on_open_ground(side, RUNNER)))
+}
+
+fn at_least(least: u32, units: u32, scene: &str, reason: &str) -> Result<(), Failure> {
+    if units >= least {
+        return Ok(());
     }
-    let scenario =
-        script.on_open_ground(side, r#"kinds: { "runner": (radius: 0.5, speed: 4.6) },"#);
-    Stage {
-        name: "march",
-        scenario,
-        warm_up: 30,
-        build_walls: |_| {},
-    }
+    Err(Failure::Bench(format!(
+        "--units is {units}, but the scene {scene} needs at least {least}, so that {reason}"
+    )))
 }
 
 /// Companies of all arms, each facing one of the enemy's. They attack it, or else all march one way.
@@ -130,11 +103,10 @@ pub(super) fn armies(units: u32, fight: bool) -> Stage {
             script.order(company, "Move", (x(player) + MARCH, y));
         }
     }
+    let name = if fight { "battle" } else { "marching" };
     Stage {
-        name: if fight { "battle" } else { "marching" },
-        scenario: script.on_open_ground(side, ""),
         warm_up: 45,
-        build_walls: |_| {},
+        ..Stage::new(name, script.on_open_ground(side, ""))
     }
 }
 
@@ -159,17 +131,18 @@ pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
         let goal = (random.below(side).into(), random.below(side).into());
         script.order(group, "Move", if scattered { goal } else { (48.0, 16.0) });
     }
+    let name = if scattered { "goals" } else { "marching" };
     Stage {
-        name: if scattered { "goals" } else { "marching" },
-        scenario: script.on_open_ground(side.into(), ""),
         warm_up: if scattered { 0 } else { 30 },
-        build_walls: build_rooms,
+        map: Some(maze()),
+        ..Stage::new(name, script.on_open_ground(side.into(), ""))
     }
 }
 
 /// Each room has a door in each wall, but every seventh is sealed.
-fn build_rooms(map: &mut Map) {
+fn maze() -> Map {
     let (side, room) = ROOMS;
+    let mut map = Map::open(side, side, Fx::ONE).expect("the size is within the limits");
     let is_sealed = |x: u32, y: u32| (x / room + y / room * 3).is_multiple_of(7);
     for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
         let (across, down) = (x % room, y % room);
@@ -179,4 +152,5 @@ fn build_rooms(map: &mut Map) {
             map.block(x, y);
         }
     }
+    map
 }

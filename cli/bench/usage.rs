@@ -1,0 +1,36 @@
+//! What the operating system says about this process: processor time and memory.
+
+use std::time::Duration;
+
+use cpu_time::ThreadTime;
+use phalanx_sim::Runtime;
+
+/// The processor time that the threads which simulate have had so far.
+pub(super) fn processor_time(runtime: &Runtime) -> Duration {
+    let own = || ThreadTime::now().as_duration();
+    if runtime.threads() == 1 {
+        return own();
+    }
+    runtime.install(|| rayon::broadcast(|_| own()).into_iter().sum())
+}
+
+/// The most resident memory so far, in bytes.
+#[cfg(unix)]
+pub(super) fn peak_memory() -> Option<u64> {
+    use nix::sys::resource::{UsageWho, getrusage};
+
+    let unit = if cfg!(target_vendor = "apple") {
+        1
+    } else {
+        1024
+    };
+    let peak = getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss();
+    Some(u64::try_from(peak).ok()? * unit)
+}
+
+/// The most resident memory so far, in bytes.
+#[cfg(windows)]
+pub(super) fn peak_memory() -> Option<u64> {
+    let counters = winsafe::HPROCESS::GetCurrentProcess().GetProcessMemoryInfo();
+    Some(counters.ok()?.PeakWorkingSetSize as u64)
+}
