@@ -18,8 +18,8 @@ fn the_recorded_duel_keeps_its_hashes() {
             .summary(0);
         assert_eq!(
             (&summary["ticks"], &summary["complete"]),
-            (&5884.into(), &true.into())
+            (&5482.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "37b8411de9b9d58a");
+        assert_eq!(summary["hash"], "3184dffa6400ab6f");
     }
 }

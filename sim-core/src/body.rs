@@ -2,6 +2,7 @@
 
 use crate::crowd::Progress;
 use crate::goals::GoalId;
+use crate::state::hash_of;
 use crate::{Entity, Fx, KindId, PlayerId, Rect, State, Vec2, limits};
 
 /// The component that gives an entity a [`Body`]. Once added, look at it with
@@ -40,7 +41,8 @@ impl Unit {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
+#[repr(u8)]
 pub(crate) enum Mode {
     /// Marching, and the straight line to the goal was clear when last tried.
     Direct,
@@ -56,7 +58,8 @@ pub(crate) enum Mode {
 }
 
 /// What its collider makes of a body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
+#[repr(u8)]
 pub(crate) enum Form {
     Disc,
     Shaped,
@@ -64,7 +67,8 @@ pub(crate) enum Form {
 }
 
 /// A direction, with 1 as 2¹⁴.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, bytemuck::NoUninit)]
+#[repr(C)]
 pub(crate) struct Heading {
     pub x: i16,
     pub y: i16,
@@ -78,27 +82,33 @@ impl Heading {
 }
 
 /// Where a unit is and how it moves.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
+// The kernels load its words in this order: see `crowd/words.rs`.
+#[repr(C)]
 pub struct Body {
     pub(crate) entity: Entity,
-    pub(crate) position: Vec2,
     pub(crate) velocity: Vec2,
+    pub(crate) position: Vec2,
     pub(crate) radius: Fx,
     pub(crate) goal: GoalId,
     /// The way to the goal, as last reviewed.
     pub(crate) heading: Heading,
-    pub(crate) progress: Progress,
     pub(crate) kind: KindId,
-    pub(crate) player: PlayerId,
     pub(crate) mode: Mode,
+    pub(crate) form: Form,
+    pub(crate) player: PlayerId,
     /// Ticks until the next review. A marching unit never sleeps, so it may count down.
     pub(crate) review: u8,
     /// Ticks since it last came nearer to its goal than before.
     pub(crate) stalled: u8,
-    pub(crate) form: Form,
+    pub(crate) progress: Progress,
 }
 
 const _: () = assert!(size_of::<Body>() == 48);
+const _: () = assert!(
+    cfg!(target_endian = "little"),
+    "a body's words are hashed as they lie in memory"
+);
 
 impl Body {
     pub(crate) const SMALLEST: Fx =
@@ -250,6 +260,7 @@ impl Body {
     /// Its part of the state hash.
     #[inline(always)]
     pub(crate) fn hash(&self) -> u64 {
-        crate::state::hash_of(0, self)
+        let [a, b, c, d, e, f]: [u64; 6] = bytemuck::cast(*self);
+        hash_of(0, &((a, b, c), (d, e, f)))
     }
 }

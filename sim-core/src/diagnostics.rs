@@ -30,16 +30,32 @@ pub struct CrowdFigures {
 }
 
 impl CrowdFigures {
-    pub(crate) fn add(&mut self, other: &Self) {
-        if other.most_neighbours > self.most_neighbours {
-            (self.most_neighbours, self.most_neighbours_at) =
-                (other.most_neighbours, other.most_neighbours_at);
+    /// Adds some units' neighbours and contacts, with the most neighbours that one had, and where.
+    pub(crate) fn count(
+        &mut self,
+        neighbours: u64,
+        contacts: u64,
+        most: u64,
+        at: impl FnOnce() -> Vec2,
+    ) {
+        if most > self.most_neighbours {
+            (self.most_neighbours, self.most_neighbours_at) = (most, at());
         }
+        self.neighbours += neighbours;
+        self.contacts += contacts;
+    }
+
+    pub(crate) fn add(&mut self, other: &Self) {
+        self.count(
+            other.neighbours,
+            other.contacts,
+            other.most_neighbours,
+            || other.most_neighbours_at,
+        );
         self.awake_units += other.awake_units;
-        self.neighbours += other.neighbours;
+
         self.candidates += other.candidates;
         self.filtered += other.filtered;
-        self.contacts += other.contacts;
     }
 }
 

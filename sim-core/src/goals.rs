@@ -7,7 +7,8 @@ use crate::setup::{Domain, Map};
 use crate::state::hash_of;
 use crate::{Body, PlayerId, State, Tick, Vec2};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
+#[repr(transparent)]
 pub(crate) struct GoalId(pub u32);
 
 impl GoalId {

@@ -14,7 +14,9 @@ macro_rules! id {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[derive(State, Serialize, Deserialize)]
         #[serde(transparent)]
-        pub struct $name(pub $inner);
+        #[derive(bytemuck::NoUninit)]
+#[repr(transparent)]
+pub struct $name(pub $inner);
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -61,7 +63,8 @@ impl KindId {
 
 /// A thing in the world. Its index is reused after its death, under a new generation, so an old
 /// `Entity` never names a new thing.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, bytemuck::NoUninit)]
+#[repr(C)]
 pub struct Entity {
     pub(crate) index: u32,
     pub(crate) generation: NonZeroU32,

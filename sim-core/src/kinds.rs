@@ -1,6 +1,6 @@
 //! The setup's kinds, in the form that the tick uses.
 
-use crate::crowd::Boids;
+use crate::crowd::{Boids, Terms};
 use crate::setup::{Domain, Filter, Kind, Layers, Setup};
 use crate::{Body, Fx, KindId};
 
@@ -22,6 +22,8 @@ pub(crate) struct Kinds {
     traits: Vec<Traits>,
     /// By domain: the layers of all its kinds.
     layers: [Layers; 3],
+    /// For each kind, against each.
+    terms: Vec<Terms>,
 }
 
 impl Kinds {
@@ -43,7 +45,15 @@ impl Kinds {
         traits
             .iter()
             .for_each(|kind| layers[kind.domain as usize].0 |= kind.filter.category.0);
-        Self { traits, layers }
+        let terms = traits
+            .iter()
+            .flat_map(|own| traits.iter().map(move |other| Terms::new(own, other)))
+            .collect();
+        Self {
+            traits,
+            layers,
+            terms,
+        }
     }
 
     #[inline(always)]
@@ -54,6 +64,12 @@ impl Kinds {
     #[inline(always)]
     pub fn of(&self, body: &Body) -> &Traits {
         self.get(body.kind)
+    }
+
+    #[inline(always)]
+    pub fn terms(&self, own: KindId, other: KindId) -> Terms {
+        let index = |kind: KindId| usize::from(kind.0).min(self.traits.len() - 1);
+        self.terms[index(own) * self.traits.len() + index(other)]
     }
 
     /// The domains that have a kind on one of these layers.

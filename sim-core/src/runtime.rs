@@ -145,6 +145,15 @@ impl Workers {
         }
     }
 
+    /// Calls `work` with each number below a count. A worker mostly gets them in a row.
+    pub fn range(self, count: usize, work: impl Fn(usize) + Sync + Send) {
+        if self.parallel && count > 1 {
+            (0..count).into_par_iter().with_max_len(1).for_each(work);
+        } else {
+            (0..count).for_each(work);
+        }
+    }
+
     /// Calls `work` with the items of two lists, pair by pair.
     pub fn zip<A: Send, B: Send>(
         self,

@@ -12,12 +12,20 @@ const PUSHES: usize = 3;
 /// Where a disc ends up that tries to move. It slides along what it hits.
 #[inline(always)]
 pub(crate) fn walk(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> Vec2 {
-    let reach = radius + step.x.abs().max(step.y.abs());
-    if is_clear(map, Rect::around(from, reach)) {
+    if is_step_clear(map, from, step, radius) {
         from + step
     } else {
         walk_by_walls(map, from, step, radius)
     }
+}
+
+/// Whether no wall or edge is anywhere near a disc's move.
+#[inline(always)]
+pub(crate) fn is_step_clear(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> bool {
+    is_clear(
+        map,
+        Rect::around(from, radius + step.x.abs().max(step.y.abs())),
+    )
 }
 
 #[inline(never)]

@@ -1,8 +1,10 @@
-//! Steering: a unit's own way, bent by separation, alignment, cohesion and the pressure of a crowd.
+//! Flocking: how separation, alignment, cohesion and the pressure of a crowd pull on a unit.
+//!
+//! It is measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
 
-use super::direction::{ONE, dot};
-use super::pair::{Mates, Touches, grains};
-use crate::number::scale_near;
+use super::kernel::{Lane, Lanes};
+use super::xy::Xy;
+use crate::kinds::Traits;
 use crate::setup::Kind;
 use crate::{Body, Fx};
 
@@ -10,18 +12,34 @@ use crate::{Body, Fx};
 const CLOSE_RADII: i32 = 3;
 /// How strongly a crowded unit steers away from the centre of its mates.
 const PRESSURE: i64 = 10;
-/// The most of its speed that a unit turns sideways.
-const SWERVE: i64 = ONE * 3 / 4;
+/// A pull of one has so many bits.
+pub(super) const PULL_BITS: i32 = 12;
+/// More than any part of a velocity, in grains.
+pub(super) const PACE: i32 = crate::limits::STEP as i32 * 256 + 16;
+/// The farthest that the kernels look, in grains. Any difference then fits 16 bits.
+pub(super) const NARROW_REACH: i32 = 24 * 256;
 
 /// 2¹⁶ over each count of mates, which saves most divisions.
-static SHARES: [u32; 256] = {
+static SHARES: [i32; 256] = {
     let (mut table, mut count) = ([0; 256], 1);
     while count < 256 {
-        table[count] = (1 << 16) / count as u32;
+        table[count] = (1 << 16) / count as i32;
         count += 1;
     }
     table
 };
+
+#[inline(always)]
+pub(super) fn share_of(count: i32) -> i32 {
+    SHARES
+        .get(count as usize)
+        .map_or_else(|| (1 << 16) / count, |&share| share)
+}
+
+#[inline(always)]
+pub(super) fn grains(value: Fx) -> i32 {
+    value.to_bits() >> 8
+}
 
 /// A kind's flocking, in the units that the step works in.
 #[derive(Clone, Copy, Debug)]
@@ -29,14 +47,27 @@ pub(crate) struct Boids {
     /// The flocking radius, in grains.
     pub(super) reach: i32,
     /// The separation radius, in grains. It is no greater.
-    pub(super) close: i32,
-    /// Gains for a grain of each sum. 2²⁴ pulls as strongly as the unit's own way.
-    separation: i64,
-    alignment: i64,
-    cohesion: i64,
-    /// For each mate beyond `crowded`.
-    pressure: i64,
-    crowded: i64,
+    close: i32,
+    /// What [`Gains::new`] takes.
+    pub(super) row: [i32; 8],
+}
+
+/// What each of the sums is multiplied by. No product leaves 32 bits.
+#[derive(Clone, Copy)]
+pub(super) struct Gains<L> {
+    /// The flocking and separation radii in grains, as a pair. Zero if the kernels can't look so far.
+    pub radii: L,
+    /// The distance walked in a tick, in `Fx` bits.
+    pub step: L,
+    /// For a grain of the sum, with 1 as 2¹⁸, and the most of the sum that counts.
+    separation: (L, L),
+    /// For a unit a tick of the mean, with 1 as 2⁶.
+    alignment: L,
+    /// For a unit of the mean, with 1 as 2¹².
+    cohesion: L,
+    /// The same with 1 as 2²⁰, for each mate beyond `crowded`.
+    pressure: L,
+    crowded: L,
 }
 
 impl Boids {
@@ -46,54 +77,111 @@ impl Boids {
         // The mates within reach when they cover two fifths of the ground.
         let crowded =
             (i64::from(reach).pow(2) * 2 / 5 / i64::from(grains(kind.radius)).pow(2)).max(8);
+        let separation = (flock.separation.wide() << 2) / i64::from(close.max(1));
+        let row = [
+            if reach <= NARROW_REACH {
+                i64::from(reach | close << 16)
+            } else {
+                0
+            },
+            step.wide(),
+            separation,
+            (1 << 30) / separation.max(1),
+            ((flock.alignment.wide() << 6) / step.wide().max(256)).min(1 << 14),
+            flock.cohesion.wide() >> 4,
+            (PRESSURE << 28) / i64::from(reach.max(16)) / crowded,
+            crowded,
+        ];
         Self {
             reach,
             close,
-            separation: (flock.separation.wide() << 8) / i64::from(close.max(1)),
-            alignment: (flock.alignment.wide() << 16) / step.wide().max(256),
-            cohesion: flock.cohesion.wide(),
-            pressure: (PRESSURE << 24) / i64::from(reach.max(1)) / crowded,
+            row: row.map(|word| word as i32),
+        }
+    }
+}
+
+impl<L> Gains<L> {
+    #[inline(always)]
+    pub fn new(
+        [
+            radii,
+            step,
+            separation,
+            most,
+            alignment,
+            cohesion,
+            pressure,
+            crowded,
+        ]: [L; 8],
+    ) -> Self {
+        Self {
+            radii,
+            step,
+            separation: (separation, most),
+            alignment,
+            cohesion,
+            pressure,
             crowded,
         }
     }
+}
 
-    /// The velocity that a unit wishes for, in `Fx` bits, no longer than `step`.
+/// Sums over a marching unit's marching mates within its flocking radius, in grains.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mates<L> {
+    pub count: L,
+    pub offset: Xy<L>,
+    pub pace: Xy<L>,
+    /// The offsets of those that are too close.
+    pub close: Xy<L>,
+}
+
+/// The velocity that neighbours see.
+#[inline(always)]
+pub(super) fn pace<L: Lanes>(velocity: Xy<L>) -> Xy<L> {
+    velocity.rounded(8)
+}
+
+impl<L: Lanes> Mates<L> {
+    /// Their pull, where 1 is as strong as the unit's own way. `share` is [`share_of`] the count.
+    ///
+    /// A sum may have wrapped, since its product with the share still comes out right.
     #[inline(always)]
-    pub(super) fn steer(
-        &self,
-        body: &Body,
-        step: Fx,
-        mates: &Mates,
-        touches: &Touches,
-    ) -> [i64; 2] {
-        let share = SHARES
-            .get(mates.count as usize)
-            .map_or_else(|| (1 << 16) / mates.count, |&share| share.into());
-        let pull = self.cohesion
-            - (mates.count - self.crowded).max(0).min(2 * self.crowded) * self.pressure;
-        let (alignment, pull) = (self.alignment * share, pull * share);
-        let flock = [
-            scale_near(
-                ((mates.pace[0] * alignment + mates.offset[0] * pull) >> 16)
-                    - mates.close[0] * self.separation,
-                10,
-            ),
-            scale_near(
-                ((mates.pace[1] * alignment + mates.offset[1] * pull) >> 16)
-                    - mates.close[1] * self.separation,
-                10,
-            ),
-        ];
-        // Everyone keeps to the right, so that groups which meet head on sort into lanes.
-        let [x, y] = body.heading.wide();
-        let right =
-            (dot(flock, [-y, x]) + i64::from(touches.oncoming).min(ONE)).clamp(-SWERVE, SWERVE);
-        // Giving up the square of the sideways part keeps the whole within 1, without a root.
-        let room = ONE - ((right * right) >> 14);
-        let ahead = (ONE + dot(flock, [x, y])).min(room).max(-room);
-        [
-            scale_near((x * ahead - y * right) * step.wide(), 28),
-            scale_near((y * ahead + x * right) * step.wide(), 28),
-        ]
+    pub fn pull(&self, gains: &Gains<L>, share: L) -> Xy<L> {
+        let excess = (self.count - gains.crowded)
+            .max(L::splat(0))
+            .min(gains.crowded + gains.crowded);
+        let inward = gains.cohesion - (excess * gains.pressure).floored(8);
+        let cohesion = ((self.offset * share).rounded(16) * inward).rounded(8);
+        let alignment = ((self.pace * share).rounded(10) * gains.alignment).rounded(8);
+        let separation = (self.close.within(gains.separation.1) * gains.separation.0).rounded(6);
+        (cohesion + alignment - separation).within(L::splat(16 << PULL_BITS))
+    }
+}
+
+impl Mates<Lane> {
+    /// Adds another unit of the same domain.
+    #[inline]
+    pub fn add(&mut self, own: &Body, traits: &Traits, other: &Body) {
+        let offset = Xy::from(other.position).floored(8) - Xy::from(own.position).floored(8);
+        let squared = i64::from(offset.x.0).pow(2) + i64::from(offset.y.0).pow(2);
+        let mates = own.is_marching() && other.is_marching() && own.goal == other.goal;
+        if mates && squared < i64::from(traits.boids.reach).pow(2) {
+            self.count.0 += 1;
+            (self.offset, self.pace) = (
+                self.offset + offset,
+                self.pace + pace(other.velocity.into()),
+            );
+            if squared < i64::from(traits.boids.close).pow(2) {
+                self.close = self.close + offset;
+            }
+        }
+    }
+
+    pub fn pull_on(&self, traits: &Traits) -> Xy<Lane> {
+        self.pull(
+            &Gains::new(traits.boids.row.map(Lane)),
+            Lane(share_of(self.count.0)),
+        )
     }
 }

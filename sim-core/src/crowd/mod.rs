@@ -6,9 +6,12 @@
 mod advance;
 mod arrival;
 mod boids;
+mod columns;
+mod contacts;
 mod direction;
 mod holdup;
 mod kernel;
+mod lookahead;
 mod marks;
 mod pair;
 mod progress;
@@ -18,17 +21,21 @@ mod region_step;
 mod review;
 mod scan;
 mod solids;
+mod steering;
 mod way;
 mod window;
+mod words;
+mod xy;
 
 use std::sync::{Mutex, PoisonError, RwLockReadGuard};
 use std::time::Duration;
 
-pub(crate) use advance::speed_limit;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
+pub(crate) use pair::Terms;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
+pub(crate) use steering::speed_limit;
 
 use crate::collision::Things;
 use crate::entity::lock;
@@ -139,7 +146,8 @@ impl Crowd {
             .resize_with(core.space.regions.len(), Mutex::default);
         let seen = Scene::of(core);
         let scene = &seen;
-        workers.each(&mut self.awake, |_, &mut number| {
+        workers.range(self.awake.len(), |place| {
+            let (number, following) = (self.awake[place], self.awake.get(place + 1).copied());
             let (scratch, outcome) = (
                 &mut *lock(&self.scratches[workers.index()]),
                 &mut *lock(&self.outcomes[number]),
@@ -147,6 +155,7 @@ impl Crowd {
             self.runtime.kernel().run(RegionStep {
                 scene,
                 number,
+                following,
                 scratch,
                 outcome,
             });

@@ -10,7 +10,8 @@ pub(super) const HELD_UP: u8 = 16;
 const SETBACK: u32 = 64;
 
 /// The nearest that a unit has come to its goal by path, in 1/16 units, above a byte of strikes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
+#[repr(transparent)]
 pub(crate) struct Progress(u32);
 
 /// What counts against a march. Strikes are never forgiven, so a unit that is driven in circles stops too.

@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 
 use super::advance::{Around, advance};
-use super::pair::{Mates, Touches};
+use super::boids::Mates;
+use super::pair::Touches;
 use super::solids::Solids;
 use super::{Kernel, Reports};
 use crate::body::Form;
@@ -52,16 +53,18 @@ fn step(world: &World) -> Vec<Body> {
     let solids: Vec<Thing<'_>> = solids.collect();
     let step_one = |own: &Body| {
         let (traits, mut next) = (scene.kinds.of(own), *own);
-        let mut around = Around {
-            mates: Mates::default(),
-            touches: Touches::default(),
+        let (mut mates, mut touches) = (Mates::default(), Touches::default());
+        for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
+            mates.add(own, traits, other);
+            touches.add(own, other, scene.kinds, scene.tick);
+        }
+        let around = Around {
+            pull: mates.pull_on(traits),
+            touches,
+            steered: None,
             solids: Some(&solids),
             open: false,
         };
-        for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
-            around.mates.add(own, traits, other);
-            around.touches.add(own, other, scene.kinds, scene.tick);
-        }
         if traits.domain != Domain::Static {
             advance(scene, &mut next, &around, &mut Reports::default());
         }

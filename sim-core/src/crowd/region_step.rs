@@ -1,28 +1,34 @@
 //! The crowd step for one region. It reads the old state and writes only its own results.
 
-use super::advance::{Around, advance, farthest_reach};
-use super::kernel::{Job, Wide};
+use super::advance::{Around, advance, cruise, farthest_reach};
+use super::boids::{Mates, NARROW_REACH};
+use super::kernel::{Job, Lane, Wide};
 use super::marks::Marks;
-use super::pair::{Mates, SLACK, Touches};
+use super::pair::{SLACK, Touches, has_arrived_mate};
 use super::scan::Scan;
 use super::solids::Solids;
-use super::window::{Extremes, NARROW_REACH, Window};
+use super::window::{Extremes, Window};
+use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
-use crate::space::{LONGEST_MOVE, Region, Which, domain_of, tiers_of};
-use crate::terrain::is_clear;
-use crate::{Body, CrowdFigures, Fx, Rect};
+use crate::space::{Region, Which, domain_of, tiers_of};
+use crate::terrain::{is_clear, is_step_clear};
+use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
 
 /// A worker's memory.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
     window: Window,
     scan: Scan,
+    /// The slots and ranks of the units that do more than cruise.
+    others: Vec<(u32, u32)>,
 }
 
 pub(super) struct RegionStep<'a> {
     pub scene: &'a Scene<'a>,
     pub number: usize,
+    /// The region that is likely to come next.
+    pub following: Option<usize>,
     pub scratch: &'a mut Scratch,
     pub outcome: &'a mut Outcome,
 }
@@ -31,7 +37,9 @@ pub(super) struct RegionStep<'a> {
 struct Narrow {
     by_large: Marks,
     by_solids: Marks,
-    /// Whether nothing hard or large is near the whole region.
+    /// Whether some unit flocks farther than the kernels look.
+    far_sighted: bool,
+    /// Whether none does, and nothing hard or large is near the whole region.
     open: bool,
 }
 
@@ -39,13 +47,17 @@ impl Narrow {
     const OPEN: Self = Self {
         by_large: Marks::NONE,
         by_solids: Marks::NONE,
+        far_sighted: false,
         open: true,
     };
 
     fn new(scene: &Scene<'_>, region: &Region, most: Extremes) -> Self {
         let (area, mut by_large, mut by_solids) = (region.area(), Marks::NONE, Marks::NONE);
         let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
-        let reach = most.radius.max(Fx::from_bits(most.reach << 8)) + SLACK;
+        let reach = most
+            .radius
+            .max(Fx::from_bits(most.reach.min(NARROW_REACH) << 8))
+            + SLACK;
         scene
             .space
             .bodies_in(larger, Which::All, area.grown(reach), |body| {
@@ -55,21 +67,47 @@ impl Narrow {
         scene.things.solids(area.grown(reach), |solid| {
             by_solids.mark(area, solid.outline.bounds().grown(reach))
         });
+        let far_sighted = most.reach > NARROW_REACH;
         let open = [by_large, by_solids] == [Marks::NONE; 2]
+            && !far_sighted
             && !most.shaped
             && is_clear(scene.map, area.grown(reach));
         Self {
             by_large,
             by_solids,
+            far_sighted,
             open,
         }
+    }
+
+    /// Whether the kernels' sums hold for a unit.
+    #[inline(always)]
+    fn holds(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        self.open
+            || !self.by_large.covers(body.position)
+                && (!self.far_sighted || scene.kinds.of(body).boids.reach <= NARROW_REACH)
+    }
+
+    /// Whether they hold, and nothing hard is in the way of this step.
+    #[inline(always)]
+    fn is_open_for(&self, scene: &Scene<'_>, body: &Body, step: Vec2) -> bool {
+        self.open
+            || self.holds(scene, body)
+                && self.solids(scene, body).is_none()
+                && is_step_clear(scene.map, body.position, step, body.radius)
+    }
+
+    #[inline(always)]
+    fn solids<'a>(&self, scene: &'a Scene<'_>, body: &Body) -> Option<&'a dyn Solids> {
+        (!self.open && (self.by_solids.covers(body.position) || body.form == Form::Shaped))
+            .then_some(&scene.things)
     }
 }
 
 impl Job for RegionStep<'_> {
     #[inline(always)]
     fn run<W: Wide>(self) {
-        let (scene, Scratch { window, scan }) = (self.scene, &mut *self.scratch);
+        let (scene, Scratch { window, scan, .. }) = (self.scene, &mut *self.scratch);
         let (region, mut narrow) = (&scene.space.regions[self.number], None);
         let figures = &mut self.outcome.reports.figures;
         *figures = CrowdFigures {
@@ -78,9 +116,15 @@ impl Job for RegionStep<'_> {
         };
         if region.tier == tiers_of(domain_of(region.tier)).start {
             let most = window.open(scene, self.number);
-            if let Some(sources) = window.fill(scene, self.number, most, W::LANES) {
-                scan.run::<W>(scene, window, &sources);
-                figures.candidates = scan.candidates;
+            if let Some(sources) = window.fill::<W>(scene, self.number, most) {
+                scan.lookahead.clear();
+                if most.moving {
+                    self.following
+                        .into_iter()
+                        .for_each(|number| window.look_ahead(scene, number, &mut scan.lookahead));
+                    scan.lookahead.add(&self.outcome.moves.next);
+                }
+                scan.run::<W>(scene, window, &sources, figures);
                 let Narrow {
                     by_large,
                     by_solids,
@@ -88,89 +132,127 @@ impl Job for RegionStep<'_> {
                 } = *narrow.insert(Narrow::new(scene, region, most));
                 if !most.moving
                     && !most.shaped
-                    && !scan.pushed
+                    && !scan.contacts.pushed
                     && [by_large, by_solids] == [Marks::NONE; 2]
                 {
                     return;
                 }
+                scan.steer::<W>(window, &sources, figures);
             }
         }
-        // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
-        match narrow {
-            Some(Narrow { open: true, .. }) => self.advance_all(Some(&Narrow::OPEN)),
-            _ => self.advance_all(narrow.as_ref()),
+        let Self {
+            scene,
+            number,
+            scratch,
+            outcome: Outcome { moves, reports },
+            ..
+        } = self;
+        moves.next.resize(region.arena.bodies.len(), Body::VACANT);
+        // Open ground gets a copy of the loops from which the compiler drops all that is about walls.
+        let active = match narrow {
+            Some(Narrow { open: true, .. }) => {
+                scratch.advance_all(scene, region, &Narrow::OPEN, &mut moves.next, reports)
+            }
+            Some(narrow) => scratch.advance_all(scene, region, &narrow, &mut moves.next, reports),
+            None => region.arena.slots().fold(false, |active, slot| {
+                moves.next[slot] = region.arena.bodies[slot];
+                active | advance_widely(scene, &mut moves.next[slot], reports)
+            }),
+        };
+        if active {
+            scene.space.take_stock(number, moves);
         }
     }
 }
 
-impl RegionStep<'_> {
+impl Scratch {
+    /// Returns whether any unit marches or has changed.
     #[inline(always)]
-    fn advance_all(self, narrow: Option<&Narrow>) {
-        let (scene, Scratch { window, scan }) = (self.scene, &*self.scratch);
-        let (region, Outcome { moves, reports }) =
-            (&scene.space.regions[self.number], self.outcome);
-        let (cell_bit, mut ranks) = (scene.space.finest_bit(self.number), window.ranks.iter());
-        let mut stirred = Rect::EMPTY;
-        moves.next.resize(region.arena.bodies.len(), Body::VACANT);
-        for cell in &region.arena.cells {
-            let slots = cell.slots();
+    fn advance_all(
+        &mut self,
+        scene: &Scene<'_>,
+        region: &Region,
+        narrow: &Narrow,
+        next: &mut [Body],
+        reports: &mut Reports,
+    ) -> bool {
+        let others = self.cruise_all(scene, region, narrow, next);
+        let (scan, mut active) = (&self.scan, others < region.len());
+        for (slot, rank) in self.others[..others]
+            .iter()
+            .map(|&(slot, rank)| (slot as usize, rank as usize))
+        {
+            let body = &mut next[slot];
+            *body = region.arena.bodies[slot];
+            active |= if narrow.holds(scene, body) {
+                let around = Around {
+                    pull: Xy::new(Lane(scan.pull.x[rank]), Lane(scan.pull.y[rank])),
+                    touches: scan.contacts.of(rank),
+                    steered: Some(Vec2::from_bits(
+                        scan.velocity.x[rank],
+                        scan.velocity.y[rank],
+                    )),
+                    solids: narrow.solids(scene, body),
+                    open: narrow.open,
+                };
+                advance(scene, body, &around, reports)
+            } else {
+                advance_widely(scene, body, reports)
+            };
+        }
+        active
+    }
+
+    /// Has every unit cruise, and lists those for which that is wrong. Returns how many they are.
+    #[inline(always)]
+    fn cruise_all(
+        &mut self,
+        scene: &Scene<'_>,
+        region: &Region,
+        narrow: &Narrow,
+        next: &mut [Body],
+    ) -> usize {
+        let (
+            Self {
+                window,
+                scan,
+                others,
+            },
+            mut listed,
+        ) = (self, 0);
+        others.resize(others.len().max(region.len()), (0, 0));
+        let (others, len) = (&mut others[..], window.len);
+        let (tallies, x, y) = (
+            &scan.contacts.sums.tally[..len],
+            &scan.velocity.x[..len],
+            &scan.velocity.y[..len],
+        );
+        let mut ranks = &window.ranks[..];
+        for slots in region.arena.cells.iter().map(|cell| cell.slots()) {
+            if slots.is_empty() {
+                continue;
+            }
+            next[slots.clone()].copy_from_slice(&region.arena.bodies[slots.clone()]);
             let bodies = region.arena.bodies[slots.clone()]
                 .iter()
-                .zip(&mut moves.next[slots.clone()]);
-            for ((old, body), slot) in bodies.zip(slots) {
-                let (from, rank) = (old.position, ranks.next().map_or(0, |&rank| rank as usize));
-                let fits = scene.kinds.of(old).boids.reach <= NARROW_REACH;
-                *body = *old;
-                let active = match narrow
-                    .filter(|narrow| fits && (narrow.open || !narrow.by_large.covers(from)))
-                {
-                    Some(&Narrow {
-                        open,
-                        ref by_solids,
-                        ..
-                    }) => {
-                        let solids = (!open
-                            && (by_solids.covers(from) || old.form == Form::Shaped))
-                            .then_some(&scene.things as &dyn Solids);
-                        let around = Around {
-                            mates: scan.mates(rank),
-                            touches: scan.touches[rank],
-                            solids,
-                            open,
-                        };
-                        advance(scene, body, &around, reports)
-                    }
-                    None => advance_widely(scene, body, reports),
-                };
-                if active {
-                    stirred = stirred.union(Rect {
-                        min: from,
-                        max: from,
-                    });
-                    let to = body.position;
-                    if ((from.x.to_bits() ^ to.x.to_bits()) | (from.y.to_bits() ^ to.y.to_bits()))
-                        >> cell_bit
-                        != 0
-                    {
-                        moves.crossed.push(region.handle_at(slot));
-                    }
-                }
+                .zip(&mut next[slots.clone()]);
+            for (((old, body), slot), &rank) in bodies.zip(slots.clone()).zip(ranks) {
+                let (at, velocity) = (
+                    rank as usize,
+                    Vec2::from_bits(x[rank as usize], y[rank as usize]),
+                );
+                cruise(old, body, velocity);
+                let cruises = old.is_marching() & (old.review > 0) & !has_arrived_mate(tallies[at]);
+                others[listed] = (slot as u32, rank as u32);
+                listed += usize::from(!(cruises && narrow.is_open_for(scene, old, velocity)));
             }
+            ranks = &ranks[slots.len()..];
         }
-        if stirred != Rect::EMPTY {
-            moves.stirred = stirred.grown(scene.space.reach(region.tier) + LONGEST_MOVE);
-            // In a pass of its own: reading a body whole, just after writing it by parts, stalls.
-            moves.hash = 0;
-            for cell in &region.arena.cells {
-                moves.hash = moves.next[cell.slots()]
-                    .iter()
-                    .fold(moves.hash, |sum, body| sum.wrapping_add(body.hash()));
-            }
-        }
+        listed
     }
 }
 
-/// The 64-bit path: the same rule, through a query, for whatever the kernels can't hold.
+/// The wide path: the same rule, one pair at a time through a query, for whatever the kernels can't hold.
 #[inline(never)]
 fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> bool {
     let (traits, mut mates, mut touches) =
@@ -187,14 +269,21 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
             if other.entity != own.entity {
                 reports.figures.candidates += 1;
                 mates.add(own, traits, other);
-                touches.add(own, other, scene.kinds, scene.tick);
+                reports.figures.filtered +=
+                    u64::from(touches.add(own, other, scene.kinds, scene.tick));
             }
         });
+    let contacts = (touches.tally.0 & 0xffff) as u64;
+    let neighbours = contacts.max(mates.count.0 as u64);
+    reports
+        .figures
+        .count(neighbours, contacts, neighbours, || own.position);
     advance(
         scene,
         own,
         &Around {
-            mates,
+            pull: mates.pull_on(traits),
+            steered: None,
             touches,
             solids: Some(&scene.things),
             open: false,

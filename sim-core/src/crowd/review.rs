@@ -28,7 +28,7 @@ pub(super) fn review(
     let (toward, distance, stretch) = match way {
         Way::Straight { end, .. } => {
             let offset = end - body.position;
-            let distance = offset.length();
+            let distance = Fx::saturating(direction_of(offset.wide()).1);
             if distance <= step {
                 return Some(Arrival {
                     last_step: offset,

@@ -3,258 +3,264 @@
 use std::ops::Range;
 
 use super::Scene;
-use super::kernel::{MOST_LANES, Wide};
-use super::pair::{Mates, PACE, Touches};
-use super::window::{Seen, Sources, Window, grown};
+use super::boids::{Gains, Mates, PACE, share_of};
+use super::columns::Column;
+use super::contacts::Contacts;
+use super::kernel::Wide;
+use super::lookahead::Lookahead;
+use super::steering::marching;
+use super::window::{Sources, UNTOUCHABLE, Window};
+use super::words::{Status, kind_in};
+use super::xy::Xy;
+use crate::CrowdFigures;
+use crate::body::Mode;
 
-/// Suspects are worked off in batches of about this many, which keeps them in the cache.
-const SUSPECTS: usize = 1024;
+/// The most candidates in a batch: a bit for each, and their paces sum within 16 bits.
+const BATCH: i32 = 31;
 
-/// Up to this flocking radius, in grains, all batches are of one length.
-const USUAL_REACH: i32 = 5 * 256;
+const _: () = assert!(BATCH * PACE <= i16::MAX as i32);
 
-const LANE_NUMBERS: [i32; MOST_LANES] = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
-
-/// Candidates that may touch a unit: a bit for each from `first` on. All index the window.
-#[derive(Clone, Copy, Debug, Default)]
-struct Suspects {
-    own: u32,
-    first: u32,
-    bits: u32,
-}
-
-/// The sums for a window, indexed like its sorted units.
+/// What the kernels find for a window, indexed like its sorted units.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
-    /// The count, then x and y of offset, pace and close. The eighth is padding.
-    mates: Vec<[i32; 8]>,
-    pub touches: Vec<Touches>,
-    /// Whether any unit may have been pushed.
-    pub pushed: bool,
-    /// The pairs whose distance was tried.
-    pub candidates: u64,
-    suspects: Vec<Suspects>,
-    suspected: usize,
+    pub contacts: Contacts,
+    pub lookahead: Lookahead,
+    mates: Column,
+    pub pull: Xy<Column>,
+    step: Column,
+    /// Of each marching unit, if it keeps its heading.
+    pub velocity: Xy<Column>,
 }
 
 /// What the units in the lanes look for.
 struct Block<W> {
-    units: Range<usize>,
     position: W,
     flock: W,
-    pace: W,
     reach_squared: W,
     close_squared: W,
     size: W,
-    /// So many candidates' offsets and paces sum within 16 bits.
-    batch: usize,
-    /// The top left and bottom right of where candidates can be.
-    area: [[i32; 2]; 2],
+}
+
+/// The sums of one batch, with each vector as a pair.
+struct Batch<W> {
+    count: W,
+    offsets: W,
+    paces: W,
+    closes: W,
+    /// A bit for each candidate that may touch.
+    touched: W,
 }
 
 impl<W: Wide> Block<W> {
     #[inline(always)]
-    fn new(window: &Window, units: Range<usize>) -> Self {
-        let seen = &window.sorted[units.start..];
-        let [position, pace, flock, size, _, reach, close, _] =
-            W::load_across(bytemuck::cast_slice(&seen[..W::LANES]));
-        // An empty lane is near nothing and touches nothing.
-        let used = W::load(&LANE_NUMBERS).less(W::splat(units.len() as i32));
-        let (reach, size) = (
-            reach.and(used),
-            size.add(W::splat(1 << 30)).and(used).sub(W::splat(1 << 30)),
-        );
-        let (mut farthest, mut top, mut bottom) = (0, i32::MAX, i32::MIN);
-        for seen in &seen[..units.len()] {
-            (farthest, top, bottom) = (
-                farthest.max(seen.reach),
-                top.min(seen.position),
-                bottom.max(seen.position),
-            );
-        }
-        let far = farthest.max(window.contact);
-        let (left, right) = window
-            .rows
-            .columns_between(&seen[0], &seen[units.len() - 1]);
-        Self {
-            units,
-            position,
-            flock,
-            pace,
-            reach_squared: reach.dot_pairs(reach),
-            close_squared: close.dot_pairs(close),
-            size,
-            batch: if farthest <= USUAL_REACH {
-                i16::MAX as i32 / USUAL_REACH
-            } else {
-                i16::MAX as i32 / farthest
-            } as usize,
-            area: [
-                [left - far, (top >> 16) - far],
-                [right + far, (bottom >> 16) + far],
-            ],
-        }
-    }
-
-    /// Adds one batch of candidates to the sums. Returns, in each lane, a bit for each that may touch it.
-    #[inline(always)]
-    fn meet(&self, candidates: &[Seen], sums: &mut [W; 7]) -> W {
+    fn meet(&self, window: &Window, candidates: Range<usize>) -> Batch<W> {
         let zero = W::splat(0);
-        let (mut count, mut offsets, mut paces, mut closes, mut touched) =
-            (sums[0], zero, zero, zero, zero);
-        for seen in candidates.iter().rev() {
-            let offset = W::splat(seen.position).sub_pairs(self.position);
+        let mut sums = Batch {
+            count: zero,
+            offsets: zero,
+            paces: zero,
+            closes: zero,
+            touched: zero,
+        };
+        let (positions, paces) = (
+            &window.position[candidates.clone()],
+            &window.pace[candidates.clone()],
+        );
+        let (flocks, sizes) = (&window.flock[candidates.clone()], &window.size[candidates]);
+        for index in (0..positions.len()).rev() {
+            let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
-            let mate = squared
-                .less(self.reach_squared)
-                .and(W::splat(seen.flock).equal(self.flock));
-            let offset = offset.and(mate);
-            count = count.sub(mate);
-            offsets = offsets.add_pairs(offset);
-            paces = paces.add_pairs(W::splat(seen.pace).and(mate));
-            closes = closes.add_pairs(offset.and(squared.less(self.close_squared)));
-            touched = touched
-                .add(touched)
-                .sub(squared.sub(W::splat(seen.size)).less(self.size));
+            let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
+            let offset = offset & mate;
+            sums = Batch {
+                count: sums.count - mate,
+                offsets: sums.offsets.add_pairs(offset),
+                paces: sums.paces.add_pairs(W::splat(paces[index]) & mate),
+                closes: sums
+                    .closes
+                    .add_pairs(offset & squared.less(self.close_squared)),
+                touched: sums.touched + sums.touched
+                    - (squared - W::splat(sizes[index])).less(self.size),
+            };
         }
-        let (x, y) = (W::splat(1), W::splat(1 << 16));
-        *sums = [
-            count,
-            sums[1].add(offsets.dot_pairs(x)),
-            sums[2].add(offsets.dot_pairs(y)),
-            sums[3].add(paces.dot_pairs(x)),
-            sums[4].add(paces.dot_pairs(y)),
-            sums[5].add(closes.dot_pairs(x)),
-            sums[6].add(closes.dot_pairs(y)),
-        ];
-        touched
+        sums
     }
 }
-
-const _: () = assert!(PACE <= USUAL_REACH && i16::MAX as i32 / USUAL_REACH <= 32);
 
 impl Scan {
     /// Finds the sums for every unit of the window's own region.
     #[inline(always)]
-    pub fn run<W: Wide>(&mut self, scene: &Scene<'_>, window: &Window, sources: &Sources<'_>) {
-        let len = window.len;
-        grown(&mut self.mates, len + MOST_LANES);
-        self.touches.clear();
-        self.touches.resize(len, Touches::default());
-        self.suspects
-            .resize(SUSPECTS + MOST_LANES, Suspects::default());
-        (self.pushed, self.candidates) = (false, 0);
+    pub fn run<W: Wide>(
+        &mut self,
+        scene: &Scene<'_>,
+        window: &Window,
+        sources: &Sources<'_>,
+        figures: &mut CrowdFigures,
+    ) {
+        self.contacts.begin(window.len);
+        self.mates.zero(window.len);
+        self.pull.fit(window.len);
+        self.step.fit(window.len);
+        self.lookahead
+            .plan(window.own_span().len() * 3 / 4 / W::LANES);
         for row in 0..window.rows.own {
             let own = window.own_run(row);
             for first in own.clone().step_by(W::LANES) {
-                let block = Block::<W>::new(window, first..own.end.min(first + W::LANES));
-                self.scan_block(scene, window, sources, &block);
+                self.lookahead.turn::<W>();
+                figures.candidates += self.scan_block::<W>(
+                    scene,
+                    window,
+                    sources,
+                    row,
+                    first..own.end.min(first + W::LANES),
+                );
             }
         }
-        self.try_suspects(scene, window, sources);
+        self.contacts.measure::<W>(scene, window, sources);
+        figures.filtered += self.contacts.filtered;
     }
 
+    /// Returns how many pairs it tried.
     #[inline(always)]
     fn scan_block<W: Wide>(
         &mut self,
         scene: &Scene<'_>,
         window: &Window,
         sources: &Sources<'_>,
-        block: &Block<W>,
-    ) {
-        let [[left, top], [right, bottom]] = block.area;
-        let mut sums = [W::splat(0); 7];
-        for row in window.rows.row_at(top)..window.rows.row_at(bottom) + 1 {
+        row: i32,
+        units: Range<usize>,
+    ) -> u64 {
+        let (n, own) = (W::splat, units.start);
+        let statuses = &window.status[own..own + W::LANES];
+        let gains = Gains::new(W::load_across(
+            #[inline(always)]
+            |lane| scene.kinds.get(kind_in(statuses[lane])).boids.row,
+        ));
+        // An empty lane is near nothing and touches nothing, and one on hold takes no push.
+        let (used, status) = (
+            W::numbers().less(n(units.len() as i32)),
+            Status(W::load(statuses)),
+        );
+        let Xy { x: reach, y: close } = Xy::unpacked(gains.radii & used & status.is_marching());
+        let block = Block {
+            position: window.position.get(own),
+            flock: window.flock.get(own),
+            reach_squared: reach.dot_pairs(reach),
+            close_squared: close.dot_pairs(close),
+            size: (used & status.is(Mode::Holding).not())
+                .select(window.size.get(own), n(UNTOUCHABLE)),
+        };
+        let farthest = reach.spilled()[..W::LANES]
+            .iter()
+            .fold(0, |most, &reach| Ord::max(most, reach));
+        let (rows, [left, right]) =
+            window.around(row, units.clone(), Ord::max(farthest, window.contact));
+        let longest = if farthest * BATCH <= i32::from(i16::MAX) {
+            BATCH
+        } else {
+            i32::from(i16::MAX) / farthest
+        } as usize;
+
+        // Each unit meets itself as a mate, if it flocks.
+        let (itself, nothing) = (n(0).less(reach), Xy::new(n(0), n(0)));
+        let pace = nothing - Xy::unpacked(window.pace.get::<W>(own) & itself);
+        let (mut mates, mut tried) = (
+            Mates {
+                count: itself,
+                offset: nothing,
+                pace,
+                close: nothing,
+            },
+            0,
+        );
+        let ranks = W::numbers() + n(own as i32);
+        for row in rows {
             let Range {
                 start: mut first,
                 end,
             } = window.run(row, left, right);
-            self.candidates += ((end - first) * block.units.len()) as u64;
+            tried += end - first;
             while first < end {
-                let batch = first..end.min(first + block.batch);
-                let touched = block.meet(&window.sorted[batch.clone()], &mut sums);
-                self.suspect(touched, block.units.start, first);
-                if self.suspected >= SUSPECTS {
-                    self.try_suspects(scene, window, sources);
-                }
-                first = batch.end;
-            }
-        }
-        // Each unit has met itself as a mate, if it flocks.
-        let (itself, x, y) = (
-            W::splat(0).less(block.reach_squared),
-            W::splat(1),
-            W::splat(1 << 16),
-        );
-        let pace = block.pace.and(itself);
-        let [count, offset_x, offset_y, pace_x, pace_y, close_x, close_y] = sums;
-        let (pace_x, pace_y) = (pace_x.sub(pace.dot_pairs(x)), pace_y.sub(pace.dot_pairs(y)));
-        let sums = [
-            count.add(itself),
-            offset_x,
-            offset_y,
-            pace_x,
-            pace_y,
-            close_x,
-            close_y,
-            W::splat(0),
-        ];
-        W::store_across(sums, &mut self.mates[block.units.start..]);
-    }
-
-    /// Writes each lane and keeps some, because a branch would be unpredictable.
-    #[inline(always)]
-    fn suspect<W: Wide>(&mut self, touched: W, first_own: usize, first: usize) {
-        let own = W::load(&LANE_NUMBERS).add(W::splat(first_own as i32 - first as i32));
-        let (mut lanes, mut len) = ([0; MOST_LANES], self.suspected);
-        touched.sub(touched.and(own.bit())).store(&mut lanes);
-        for (lane, &bits) in lanes[..W::LANES].iter().enumerate() {
-            self.suspects[len] = Suspects {
-                own: (first_own + lane) as u32,
-                first: first as u32,
-                bits: bits as u32,
-            };
-            len += usize::from(bits != 0);
-        }
-        self.suspected = len;
-    }
-
-    /// Takes one candidate from each entry in each round, so that no loop's length depends on the entry.
-    #[inline(always)]
-    fn try_suspects(&mut self, scene: &Scene<'_>, window: &Window, sources: &Sources<'_>) {
-        while self.suspected > 0 {
-            let mut left = 0;
-            for index in 0..self.suspected {
-                let Suspects { own, first, bits } = self.suspects[index];
-                let other = &window.sorted[(first + bits.trailing_zeros()) as usize];
-                let touches = &mut self.touches[own as usize];
-                touches.add(
-                    sources.body(&window.sorted[own as usize]),
-                    sources.body(other),
-                    scene.kinds,
-                    scene.tick,
-                );
-                self.pushed |= touches.push != [0, 0];
-                self.suspects[left] = Suspects {
-                    own,
-                    first,
-                    bits: bits & (bits - 1),
+                let last = end.min(first + longest);
+                let batch = block.meet(window, first..last);
+                mates = Mates {
+                    count: mates.count + batch.count,
+                    offset: mates.offset + Xy::unpacked(batch.offsets),
+                    pace: mates.pace + Xy::unpacked(batch.paces),
+                    close: mates.close + Xy::unpacked(batch.closes),
                 };
-                left += usize::from(bits & (bits - 1) != 0);
+                let place = ranks - n(first as i32);
+                let others =
+                    batch.touched & (place.floored(5).is_zero() & (n(1) << (place & n(31)))).not();
+                self.contacts.suspect(ranks, n(first as i32), others);
+                if self.contacts.is_full() {
+                    self.contacts.measure::<W>(scene, window, sources);
+                }
+                first = last;
             }
-            self.suspected = left;
         }
+        let counts = mates.count.spilled();
+        self.pull.set(
+            own,
+            mates.pull(&gains, W::from_fn(|lane| share_of(counts[lane]))),
+        );
+        self.mates.set(own, mates.count);
+        self.step.set(own, gains.step);
+        (tried * units.len()) as u64
     }
 
-    /// The sums of the unit at a place in the window.
+    /// Steers every unit of the region as if it marched, and counts their neighbours.
     #[inline(always)]
-    pub fn mates(&self, rank: usize) -> Mates {
-        let [count, x, y, pace_x, pace_y, close_x, close_y, _] = self.mates[rank];
-        Mates {
-            count: count.into(),
-            offset: [x.into(), y.into()],
-            pace: [pace_x.into(), pace_y.into()],
-            close: [close_x.into(), close_y.into()],
+    pub fn steer<W: Wide>(
+        &mut self,
+        window: &Window,
+        sources: &Sources<'_>,
+        figures: &mut CrowdFigures,
+    ) {
+        self.velocity.fit(window.len);
+        let zero = W::splat(0);
+        let (mut neighbours, mut contacts, mut most, mut busiest) = (zero, zero, zero, zero);
+        for first in window.own_span().step_by(W::LANES) {
+            let (touches, heading) = (
+                self.contacts.get::<W>(first),
+                Xy::unpacked(window.heading.get(first)),
+            );
+            let sizes = [self.step.get(first), window.radius.get(first)];
+            self.velocity.set(
+                first,
+                marching(
+                    window.velocity.get(first),
+                    heading,
+                    sizes,
+                    self.pull.get(first),
+                    &touches,
+                ),
+            );
+
+            let touched = touches.tally.field(0, 16);
+            let count = touched.max(self.mates.get(first));
+            busiest = most.less(count).select(W::splat(first as i32), busiest);
+            (neighbours, contacts, most) =
+                (neighbours + count, contacts + touched, most.max(count));
+        }
+        let [neighbours, contacts, most, busiest] = [
+            neighbours.spilled(),
+            contacts.spilled(),
+            most.spilled(),
+            busiest.spilled(),
+        ];
+        for lane in 0..W::LANES {
+            let at = || {
+                sources
+                    .body(window.sources[busiest[lane] as usize + lane])
+                    .position
+            };
+            figures.count(
+                u64::from(neighbours[lane] as u32),
+                u64::from(contacts[lane] as u32),
+                most[lane] as u64,
+                at,
+            );
         }
     }
 }

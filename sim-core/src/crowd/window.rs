@@ -1,4 +1,4 @@
-//! A region's units and those around it, packed into 16 bits and sorted into rows for the kernels.
+//! A region's units and those around it, sorted into rows and laid out in columns for the kernels.
 //!
 //! The window has its own grid, fitted to the reach and density at hand, so the index's layout
 //! never shows in the scan.
@@ -6,93 +6,38 @@
 use std::ops::Range;
 
 use super::Scene;
-use super::kernel::MOST_LANES;
-use super::pair::{SLACK, grains, pace};
+use super::boids::{NARROW_REACH, grains, pace};
+use super::columns::Column;
+use super::kernel::{MOST_LANES, Wide};
+use super::lookahead::Lookahead;
+use super::pair::SLACK;
+use super::words::Status;
+use super::xy::Xy;
 use crate::body::Form;
 use crate::goals::GoalId;
-use crate::space::{REGION_BITS, Which};
+use crate::space::{REGION_BITS, Region, Which};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A region's side, as a shift of grains.
 const SIDE_BITS: u32 = REGION_BITS - 8;
-/// The farthest that the kernels look, in grains. Any difference then fits 16 bits.
-pub(super) const NARROW_REACH: i32 = 24 * 256;
 /// The most units in a window. Their offsets then sum within 32 bits.
-pub(super) const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
+const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
+/// A size that no other makes up for.
+pub(super) const UNTOUCHABLE: i32 = -1 << 22;
+/// A source has which of the nine regions it is in above so many bits of its slot there.
+const SLOT_BITS: u32 = 27;
+/// The window's own region among the nine.
+const OWN: usize = 4;
 
 const _: () = assert!((1 << SIDE_BITS) + NARROW_REACH + 4 < 1 << 15);
-
-/// A size that no other makes up for.
-const UNTOUCHABLE: i32 = -1 << 22;
-
-/// A unit as the kernels see it.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
-pub(super) struct Seen {
-    /// A pair of grains from the region's corner.
-    pub position: i32,
-    /// A pair of grains.
-    pub pace: i32,
-    /// Equal among marching mates.
-    pub flock: i32,
-    /// Twice the squared radius, rounded well up. Two sizes sum to over the squared sum of the radii.
-    pub size: i32,
-    /// Which of the nine regions in the top four bits, and the slot there below.
-    pub source: u32,
-    /// How far it flocks, in grains; zero for a unit that is only looked at.
-    pub reach: i32,
-    /// How near a mate is too close, in grains.
-    pub close: i32,
-    /// Its cell in the window.
-    cell: u32,
-}
-
-#[inline(always)]
-fn pack([x, y]: [i32; 2]) -> i32 {
-    (x & 0xffff) | (y << 16)
-}
-
-#[inline(always)]
-fn unpack(pair: i32) -> [i32; 2] {
-    [i32::from(pair as i16), pair >> 16]
-}
-
-impl Seen {
-    #[inline(always)]
-    fn of(body: &Body, origin: Vec2, source: u32) -> Self {
-        let (at, radius) = (body.position, grains(body.radius) + 2);
-        Self {
-            position: pack([
-                grains(at.x) - grains(origin.x),
-                grains(at.y) - grains(origin.y),
-            ]),
-            pace: pack(pace(body.velocity)),
-            flock: if body.is_marching() {
-                body.goal
-            } else {
-                GoalId::NONE
-            }
-            .0 as i32,
-            size: if body.is_plain() {
-                2 * radius * radius
-            } else {
-                UNTOUCHABLE
-            },
-            source,
-            reach: 0,
-            close: 0,
-            cell: 0,
-        }
-    }
-}
 
 /// The bodies of a region and its eight neighbours.
 pub(super) struct Sources<'a>([&'a [Body]; 16]);
 
-impl Sources<'_> {
+impl<'a> Sources<'a> {
     #[inline(always)]
-    pub fn body(&self, seen: &Seen) -> &Body {
-        &self.0[seen.source as usize >> 28][seen.source as usize & ((1 << 28) - 1)]
+    pub fn body(&self, source: i32) -> &'a Body {
+        &self.0[(source >> SLOT_BITS) as usize % 16][source as usize & ((1 << SLOT_BITS) - 1)]
     }
 }
 
@@ -101,7 +46,7 @@ impl Sources<'_> {
 pub(super) struct Extremes {
     pub radius: Fx,
     pub step: Fx,
-    /// The greatest flocking radius that the kernels handle, in grains.
+    /// The greatest flocking radius of those that march, in grains.
     pub reach: i32,
     pub moving: bool,
     pub shaped: bool,
@@ -139,18 +84,8 @@ impl Rows {
     }
 
     #[inline(always)]
-    pub fn row_at(&self, y: i32) -> i32 {
+    fn row_at(&self, y: i32) -> i32 {
         (y * self.own) >> SIDE_BITS
-    }
-
-    /// The least and greatest x in the columns of two units.
-    #[inline(always)]
-    pub fn columns_between(&self, first: &Seen, last: &Seen) -> (i32, i32) {
-        let within = (1 << self.column_bits) - 1;
-        (
-            unpack(first.position)[0] & !within,
-            unpack(last.position)[0] | within,
-        )
     }
 
     #[inline(always)]
@@ -159,29 +94,41 @@ impl Rows {
     }
 }
 
-/// The first so many items of a list that grows to have them.
+/// A body's grains from a region's corner, as a pair.
 #[inline(always)]
-pub(super) fn grown<T: Clone + Default>(list: &mut Vec<T>, len: usize) -> &mut [T] {
-    if list.len() < len {
-        list.resize(len, T::default());
-    }
-    &mut list[..len]
+fn local(position: Vec2, origin: Vec2) -> i32 {
+    ((grains(position.x) - grains(origin.x)) & 0xffff)
+        | ((grains(position.y) - grains(origin.y)) << 16)
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Window {
-    /// The region's own units in the order of their slots, then the others.
-    gathered: Vec<Seen>,
-    /// For each gathered unit, its place in `sorted`.
-    pub ranks: Vec<u32>,
-    /// With room for a last block's empty lanes.
-    pub sorted: Vec<Seen>,
-    /// How many units there are. The lists only ever grow.
-    pub len: usize,
+    /// Where each unit is from: the region's own in the order of their slots, then the others.
+    gathered: Column,
+    /// For each of those its position, then its cell, and at last its place in the sorted columns.
+    pub ranks: Column,
     starts: Vec<u32>,
     pub rows: Rows,
+    pub len: usize,
     /// How far a contact can reach, in grains.
     pub contact: i32,
+    /// How far around the region it takes units in.
+    margin: Fx,
+
+    /// The sorted columns, of which this one names each body.
+    pub sources: Column,
+    /// A pair of grains from the region's corner.
+    pub position: Column,
+    /// A pair of grains.
+    pub pace: Column,
+    /// Equal among marching mates.
+    pub flock: Column,
+    /// Twice the squared radius, rounded well up. Two sizes sum to over the squared sum of the radii.
+    pub size: Column,
+    pub velocity: Xy<Column>,
+    pub heading: Column,
+    pub radius: Column,
+    pub status: Column,
 }
 
 impl Window {
@@ -189,58 +136,55 @@ impl Window {
     #[inline(always)]
     pub fn open(&mut self, scene: &Scene<'_>, number: usize) -> Extremes {
         let (region, mut most) = (&scene.space.regions[number], Extremes::default());
-        let mut places = grown(&mut self.gathered, region.len()).iter_mut();
+        let (bodies, origin) = (&region.arena.bodies[..], region.origin);
+        self.gathered.fit(region.len());
+        self.ranks.fit(region.len());
+        let (mut len, mut last) = (0, None);
         for cell in &region.arena.cells {
             let slots = cell.slots();
-            for ((body, slot), seen) in region.arena.bodies[slots.clone()]
-                .iter()
-                .zip(slots)
-                .zip(&mut places)
+            let places = self.gathered[len..].iter_mut().zip(&mut self.ranks[len..]);
+            len += slots.len();
+            for ((body, slot), (source, position)) in
+                bodies[slots.clone()].iter().zip(slots).zip(places)
             {
-                let traits = scene.kinds.of(body);
-                let flocks = -i32::from(body.is_marching() & (traits.boids.reach <= NARROW_REACH));
-                let (reach, close) = (traits.boids.reach & flocks, traits.boids.close & flocks);
-                *seen = Seen {
-                    reach,
-                    close,
-                    ..Seen::of(body, region.origin, (4 << 28) | slot as u32)
-                };
-                most = Extremes {
-                    radius: most.radius.max(body.radius),
-                    step: most.step.max(traits.step),
-                    reach: most.reach.max(reach),
-                    moving: most.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
-                    shaped: most.shaped | (body.form == Form::Shaped),
-                };
+                (*source, *position) = (
+                    (OWN << SLOT_BITS | slot) as i32,
+                    local(body.position, origin),
+                );
+                // Most are like the one before, and can't be the extreme.
+                let like = (body.motion_row()[7], body.radius);
+                if last.replace(like) != Some(like) || !most.moving {
+                    most.add(scene, body);
+                }
             }
         }
-        self.len = region.len();
+        self.len = len;
         most
     }
 
     /// Takes in the units within reach around the region, and sorts all. `None` if they are too many.
     #[inline(always)]
-    pub fn fill<'a>(
+    pub fn fill<'a, W: Wide>(
         &mut self,
         scene: &Scene<'a>,
         number: usize,
         most: Extremes,
-        lanes: usize,
     ) -> Option<Sources<'a>> {
-        let (space, own) = (scene.space, self.len);
+        let (space, own, reach) = (scene.space, self.len, most.reach.min(NARROW_REACH));
         let region = &space.regions[number];
         self.contact = grains(most.radius + space.reach(region.tier) + SLACK);
-        let margin = most.reach.max(self.contact);
-        let area = region.area().grown(Fx::from_bits(margin << 8));
+        let margin = reach.max(self.contact);
+        self.margin = Fx::from_bits(margin << 8);
+        let area = region.area().grown(self.margin);
         let mut sources = Sources([&[]; 16]);
-        sources.0[4] = &region.arena.bodies;
+        sources.0[OWN] = &region.arena.bodies;
         for other in space
             .regions_in(region.tier, area)
             .filter(|&other| other != number)
         {
             let offset = space.regions[other].origin - region.origin;
-            let which =
-                (4 + offset.x.to_bits().signum() + 3 * offset.y.to_bits().signum()) as usize;
+            let which = (OWN as i32 + offset.x.to_bits().signum() + 3 * offset.y.to_bits().signum())
+                as usize;
             let bodies = &space.regions[other].arena.bodies[..];
             sources.0[which] = bodies;
             space.cells_of(
@@ -251,21 +195,38 @@ impl Window {
                 |slots| self.admit(bodies, slots, which, area, region.origin),
             );
         }
-        if self.len > NARROW_COUNT {
+        if self.len > NARROW_COUNT || self.len == 0 {
             return None;
         }
         self.rows = Rows::new(
             own,
-            lanes,
-            if most.reach > 0 {
-                most.reach
-            } else {
-                self.contact
-            },
+            W::LANES,
+            if reach > 0 { reach } else { self.contact },
             margin,
         );
         self.sort();
+        self.lay_out::<W>(&sources, region.origin);
         Some(sources)
+    }
+
+    /// Lists what another region's window will read, if its margin is the same, and that this one hasn't.
+    #[inline(always)]
+    pub fn look_ahead(&self, scene: &Scene<'_>, number: usize, lookahead: &mut Lookahead) {
+        let (space, region) = (scene.space, &scene.space.regions[number]);
+        let area = region.area().grown(self.margin);
+        for other in space.regions_in(region.tier, area) {
+            let Region { origin, arena, .. } = &space.regions[other];
+            if other == number {
+                lookahead.add(&arena.bodies);
+            } else if origin.x >= region.origin.x {
+                space.cells_of(
+                    other,
+                    Which::All,
+                    |_| area,
+                    |slots| lookahead.add(&arena.bodies[slots]),
+                );
+            }
+        }
     }
 
     /// Writes each and keeps some, because a branch would be unpredictable.
@@ -278,9 +239,15 @@ impl Window {
         area: Rect,
         origin: Vec2,
     ) {
-        let (mut len, gathered) = (self.len, grown(&mut self.gathered, self.len + slots.len()));
+        let mut len = self.len;
+        self.gathered.fit(len + slots.len());
+        self.ranks.fit(len + slots.len());
+        let (gathered, positions) = (&mut *self.gathered, &mut *self.ranks);
         for (body, slot) in bodies[slots.clone()].iter().zip(slots) {
-            gathered[len] = Seen::of(body, origin, ((which << 28) | slot) as u32);
+            (gathered[len], positions[len]) = (
+                (which << SLOT_BITS | slot) as i32,
+                local(body.position, origin),
+            );
             len += usize::from(area.contains(body.position));
         }
         self.len = len;
@@ -288,28 +255,100 @@ impl Window {
 
     #[inline(always)]
     fn sort(&mut self) {
-        let (rows, gathered) = (self.rows, &mut self.gathered[..self.len]);
-        let starts = grown(
-            &mut self.starts,
-            ((rows.own + 2 * rows.extra) * rows.columns) as usize + 2,
-        );
-        starts.fill(0);
-        for seen in gathered.iter_mut() {
-            let [x, y] = unpack(seen.position);
-            seen.cell = rows.cell(rows.row_at(y), x) as u32;
-            starts[seen.cell as usize + 2] += 1;
+        let (rows, ranks) = (self.rows, &mut self.ranks[..self.len]);
+        self.starts.clear();
+        self.starts
+            .resize(((rows.own + 2 * rows.extra) * rows.columns) as usize + 2, 0);
+        let starts = &mut *self.starts;
+        for key in ranks.iter_mut() {
+            *key = rows.cell(rows.row_at(*key >> 16), (*key as i16).into()) as i32;
+        }
+        for &cell in ranks.iter() {
+            starts[cell as usize + 2] += 1;
         }
         let mut total = 0;
         for start in starts.iter_mut() {
             total += *start;
             *start = total;
         }
-        let sorted = grown(&mut self.sorted, self.len + MOST_LANES);
-        for (seen, rank) in gathered.iter().zip(grown(&mut self.ranks, self.len)) {
-            let next = &mut starts[seen.cell as usize + 1];
-            (sorted[*next as usize], *rank) = (*seen, *next);
+        self.sources.fit(self.len);
+        let sorted = &mut *self.sources;
+        for (rank, &source) in ranks.iter_mut().zip(self.gathered.iter()) {
+            let next = &mut starts[*rank as usize + 1];
+            (sorted[*next as usize], *rank) = (source, *next as i32);
             *next += 1;
         }
+        sorted[self.len..self.len + MOST_LANES].fill(self.gathered[0]);
+    }
+
+    #[inline(always)]
+    fn lay_out<W: Wide>(&mut self, sources: &Sources<'_>, origin: Vec2) {
+        let columns = [
+            &mut self.position,
+            &mut self.pace,
+            &mut self.flock,
+            &mut self.size,
+            &mut self.heading,
+            &mut self.radius,
+            &mut self.status,
+        ];
+        columns.into_iter().for_each(|column| column.fit(self.len));
+        self.velocity.fit(self.len);
+        let (n, origin) = (
+            W::splat,
+            Xy::new(W::splat(grains(origin.x)), W::splat(grains(origin.y))),
+        );
+        for first in (0..self.len).step_by(W::LANES) {
+            let block = &self.sources[first..first + W::LANES];
+            let [vx, vy, x, y, radius, goal, heading, status] = W::load_across(
+                #[inline(always)]
+                |lane| sources.body(block[lane]).motion_row(),
+            );
+            let (velocity, rounded) = (Xy::new(vx, vy), radius.floored(8) + n(2));
+            self.position
+                .set(first, (Xy::new(x, y).floored(8) - origin).packed());
+            self.pace.set(first, pace(velocity).packed());
+            self.flock.set(
+                first,
+                Status(status)
+                    .is_marching()
+                    .select(goal, n(GoalId::NONE.0 as i32)),
+            );
+            self.size.set(
+                first,
+                Status(status)
+                    .is_plain()
+                    .select(rounded.dot_pairs(rounded + rounded), n(UNTOUCHABLE)),
+            );
+            self.velocity.set(first, velocity);
+            self.heading.set(first, heading);
+            self.radius.set(first, radius);
+            self.status.set(first, status);
+        }
+    }
+
+    /// The rows, and the least and greatest x, within a distance of some neighbouring units of a row.
+    #[inline(always)]
+    pub fn around(&self, row: i32, units: Range<usize>, distance: i32) -> (Range<i32>, [i32; 2]) {
+        let (rows, positions) = (&self.rows, &self.position[units]);
+        let within = (1 << rows.column_bits) - 1;
+        let (left, right) = (
+            i32::from(positions[0] as i16) & !within,
+            i32::from(positions[positions.len() - 1] as i16) | within,
+        );
+        let near =
+            if distance * rows.own <= 1 << SIDE_BITS && distance * rows.own * 2 > 1 << SIDE_BITS {
+                // Some unit is all but sure to reach into both of the rows beside.
+                row - 1..row + 2
+            } else {
+                let (top, bottom) = positions
+                    .iter()
+                    .fold((i32::MAX, i32::MIN), |(top, bottom), &at| {
+                        (top.min(at), bottom.max(at))
+                    });
+                rows.row_at((top >> 16) - distance)..rows.row_at((bottom >> 16) + distance) + 1
+            };
+        (near, [left - distance, right + distance])
     }
 
     /// The units of a row whose columns lie from one x to another.
@@ -323,5 +362,27 @@ impl Window {
     #[inline(always)]
     pub fn own_run(&self, row: i32) -> Range<usize> {
         self.run(row, 0, (1 << SIDE_BITS) - 1)
+    }
+
+    /// From the first of the region's own units to the last.
+    #[inline(always)]
+    pub fn own_span(&self) -> Range<usize> {
+        self.own_run(0).start..self.own_run(self.rows.own - 1).end
+    }
+}
+
+impl Extremes {
+    #[inline(always)]
+    fn add(&mut self, scene: &Scene<'_>, body: &Body) {
+        let traits = scene.kinds.of(body);
+        *self = Self {
+            radius: self.radius.max(body.radius),
+            step: self.step.max(traits.step),
+            reach: self
+                .reach
+                .max(traits.boids.reach & -i32::from(body.is_marching())),
+            moving: self.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
+            shaped: self.shaped | (body.form == Form::Shaped),
+        };
     }
 }

@@ -23,7 +23,8 @@ use crate::state::{DecodeError, Reader, Visitor};
 /// assert_eq!(Fx::int(30_000) * Fx::int(2), Fx::MAX);
 /// assert_eq!(-Fx::STEP * Fx::ratio(1, 2), Fx::ZERO);
 /// ```
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, bytemuck::NoUninit)]
+#[repr(transparent)]
 pub struct Fx(pub(super) I16F16);
 
 /// On the bits, which compiles to one comparison.

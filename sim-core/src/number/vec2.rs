@@ -22,6 +22,8 @@ use crate::State;
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, State, Serialize, Deserialize,
 )]
 #[serde(from = "(Fx, Fx)", into = "(Fx, Fx)")]
+#[derive(bytemuck::NoUninit)]
+#[repr(C)]
 pub struct Vec2 {
     /// To the right.
     pub x: Fx,

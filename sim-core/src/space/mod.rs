@@ -16,7 +16,7 @@ pub(crate) use figures::bytes_of;
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
 pub(crate) use region::{Arena, Region};
-pub(crate) use update::{LONGEST_MOVE, Moves};
+pub(crate) use update::Moves;
 
 use crate::kinds::Kinds;
 use crate::setup::Domain;

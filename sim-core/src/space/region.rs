@@ -8,6 +8,9 @@ use super::layout::Layout;
 use crate::players::mark;
 use crate::{Body, Fx, Rect, Vec2};
 
+/// How many cells a full one asks for a slot before its region is rebuilt.
+const LENDERS: usize = 6;
+
 /// A cell's bodies. Its headroom reaches to the next cell's start.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cell {
@@ -33,6 +36,11 @@ pub(crate) struct Arena {
 }
 
 impl Arena {
+    /// Those that hold a body.
+    pub fn slots(&self) -> impl Iterator<Item = usize> {
+        self.cells.iter().flat_map(|cell| cell.slots())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Body> {
         self.cells
             .iter()
@@ -69,6 +77,73 @@ pub(crate) struct Region {
     /// False while it waits for reuse.
     pub in_use: bool,
     pub rebuilds: u64,
+}
+
+/// A region's arena, open for moving bodies about.
+struct Filing<'a> {
+    arena: &'a mut Arena,
+    handles: &'a mut Vec<u32>,
+    slots: &'a mut [u32],
+}
+
+impl Filing<'_> {
+    /// Into a cell's headroom. Returns true if it went into the spill instead.
+    #[inline]
+    fn put(&mut self, body: Body, handle: u32, cell: usize) -> bool {
+        let spills = !self.make_room(cell);
+        let Arena { bodies, cells } = self.arena;
+        let cell = if spills { cells.len() - 1 } else { cell };
+        let slot = cells[cell].slots().end;
+        if slot == bodies.len() {
+            bodies.push(body);
+            self.handles.push(handle);
+        }
+        cells[cell].len += 1;
+        cells[cell].owners |= mark(body.player);
+        (
+            bodies[slot],
+            self.handles[slot],
+            self.slots[handle as usize],
+        ) = (body, handle, slot as u32);
+        spills
+    }
+
+    /// Sees that a cell has a free slot, if one of the next few can spare it.
+    #[inline]
+    fn make_room(&mut self, cell: usize) -> bool {
+        let Arena { bodies, cells } = self.arena;
+        let mut neighbours = cells[cell..].windows(2).take(LENDERS + 1);
+        let Some(lender) = neighbours.position(|pair| pair[0].slots().end < pair[1].start as usize)
+        else {
+            return false;
+        };
+        // Each cell in between moves up by a slot, as its first body goes to its end.
+        for cell in cells[cell + 1..=cell + lender].iter_mut().rev() {
+            let Range { start, end } = cell.slots();
+            if start < end {
+                (bodies[end], self.handles[end]) = (bodies[start], self.handles[start]);
+                self.slots[self.handles[end] as usize] = end as u32;
+            }
+            cell.start += 1;
+        }
+        true
+    }
+
+    /// The cell's last body fills the gap. Returns the body with its handle.
+    #[inline]
+    fn take(&mut self, slot: usize, cell: usize) -> (Body, u32) {
+        let (bodies, cell) = (&mut self.arena.bodies, &mut self.arena.cells[cell]);
+        cell.len -= 1;
+        let (taken, last) = ((bodies[slot], self.handles[slot]), cell.slots().end);
+        (bodies[slot], self.handles[slot]) = (bodies[last], self.handles[last]);
+        self.slots[self.handles[slot] as usize] = slot as u32;
+        if cell.len == 0 || !cell.owners.is_power_of_two() {
+            cell.owners = bodies[cell.slots()]
+                .iter()
+                .fold(0, |marks, body| marks | mark(body.player));
+        }
+        taken
+    }
 }
 
 impl Region {
@@ -130,11 +205,6 @@ impl Region {
         &self.arena.bodies[self.slots[handle as usize] as usize]
     }
 
-    #[inline(always)]
-    pub fn handle_at(&self, slot: usize) -> u32 {
-        self.handles[slot]
-    }
-
     /// The position and radius must stay as they are.
     #[inline]
     pub(super) fn replace(&mut self, handle: u32, body: Body) {
@@ -156,83 +226,77 @@ impl Region {
         });
         self.hash = self.hash.wrapping_add(body.hash());
         self.stirred = self.stirred.union(body.bounds());
-        self.put(body, handle, layout);
+        let ((grid, cell), mut filing) = (
+            layout.file(body.position - self.origin, &body),
+            self.filing(),
+        );
+        self.misfiled |= filing.put(body, handle, cell);
+        self.occupied |= 1 << grid;
+        self.owners |= mark(body.player);
         handle
     }
 
     #[inline]
     pub(super) fn remove(&mut self, handle: u32) -> Body {
-        let body = self.take(handle, self.cell_of(handle));
+        let slot = self.slots[handle as usize];
+        let cell = self.arena.cells.partition_point(|cell| cell.start <= slot) - 1;
+        let (body, _) = self.filing().take(slot as usize, cell);
         self.free_handles.push(handle);
         self.hash = self.hash.wrapping_sub(body.hash());
         self.stirred = self.stirred.union(body.bounds());
         body
     }
 
-    /// Moves a body to its new cell, if it has left its old one.
-    #[inline]
-    pub(super) fn refile(&mut self, handle: u32, layout: &Layout) {
-        let cell = self.cell_of(handle);
-        let local = self.get(handle).position - self.origin;
-        let grid = layout
-            .grids
+    /// Moves each of these bodies to its new cell, unless a rebuild will, or out of the region.
+    pub(super) fn refile(
+        &mut self,
+        crossed: &[(u32, u32)],
+        layout: &Layout,
+        movers: &mut Vec<(Body, u32)>,
+        emigrants: &mut Vec<Body>,
+    ) {
+        let (area, awaits_rebuild) = (self.area(), self.misfiled);
+        let mut filing = Filing {
+            arena: Arc::make_mut(&mut self.arena),
+            handles: &mut self.handles,
+            slots: &mut self.slots,
+        };
+        // From the back, since taking a body out moves only a later one.
+        for (slot, cell) in crossed
             .iter()
-            .find(|grid| grid.cells().contains(&cell));
-        if grid.is_some_and(|grid| grid.cell_at(local) != cell) {
-            let body = self.take(handle, cell);
-            self.put(body, handle, layout);
-        }
-    }
-
-    #[inline]
-    fn cell_of(&self, handle: u32) -> usize {
-        let slot = self.slots[handle as usize];
-        self.arena.cells.partition_point(|cell| cell.start <= slot) - 1
-    }
-
-    /// Into its cell's headroom, or else into the spill.
-    #[inline]
-    fn put(&mut self, body: Body, handle: u32, layout: &Layout) {
-        let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
-        let (grid, mut cell) = layout.file(body.position - self.origin, &body);
-        if cells[cell].slots().end == cells[cell + 1].start as usize {
-            (cell, self.misfiled) = (layout.cells, true);
-        }
-        let slot = cells[cell].slots().end;
-        if slot == bodies.len() {
-            bodies.push(body);
-            self.handles.push(handle);
-        }
-        cells[cell].len += 1;
-        cells[cell].owners |= mark(body.player);
-        self.owners |= mark(body.player);
-        (
-            bodies[slot],
-            self.handles[slot],
-            self.slots[handle as usize],
-        ) = (body, handle, slot as u32);
-        self.occupied |= 1 << grid;
-    }
-
-    /// The cell's last body fills the gap.
-    #[inline]
-    fn take(&mut self, handle: u32, cell: usize) -> Body {
-        let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
-        cells[cell].len -= 1;
-        let (slot, last) = (
-            self.slots[handle as usize] as usize,
-            cells[cell].slots().end,
-        );
-        let body = bodies[slot];
-        (bodies[slot], self.handles[slot]) = (bodies[last], self.handles[last]);
-        self.slots[self.handles[slot] as usize] = slot as u32;
-        let cell = &mut cells[cell];
-        if cell.len == 0 || !cell.owners.is_power_of_two() {
-            cell.owners = bodies[cell.slots()]
+            .rev()
+            .map(|&(slot, cell)| (slot as usize, cell as usize))
+        {
+            let position = filing.arena.bodies[slot].position;
+            if !area.contains(position) {
+                let (body, handle) = filing.take(slot, cell);
+                self.free_handles.push(handle);
+                self.hash = self.hash.wrapping_sub(body.hash());
+                emigrants.push(body);
+            } else if let Some(grid) = layout
+                .grids
                 .iter()
-                .fold(0, |marks, body| marks | mark(body.player));
+                .find(|grid| cell < grid.cells().end)
+                .filter(|_| !awaits_rebuild)
+                && grid.cell_at(position - area.min) != cell
+            {
+                movers.push(filing.take(slot, cell));
+            }
         }
-        body
+        for (body, handle) in movers.drain(..) {
+            let (grid, cell) = layout.file(body.position - area.min, &body);
+            self.misfiled |= filing.put(body, handle, cell);
+            self.occupied |= 1 << grid;
+        }
+    }
+
+    #[inline]
+    fn filing(&mut self) -> Filing<'_> {
+        Filing {
+            arena: Arc::make_mut(&mut self.arena),
+            handles: &mut self.handles,
+            slots: &mut self.slots,
+        }
     }
 
     /// Takes bodies that are laid out as the arena's are, and gives the old ones back unless a

@@ -5,10 +5,10 @@ use crate::entity::lock;
 use crate::runtime::Workers;
 use crate::setup::Domain;
 use crate::tuning::Update;
-use crate::{Body, Fx, Rect, limits};
+use crate::{Body, Fx, Rect, Vec2, limits};
 
 /// More than a unit moves in a tick: a wall can push it back by more than its step, but not by twice that.
-pub(crate) const LONGEST_MOVE: Fx = Fx::int(3 * limits::STEP as i32 + 1);
+const LONGEST_MOVE: Fx = Fx::int(3 * limits::STEP as i32 + 1);
 
 /// What a crowd step did to one region.
 #[derive(Debug)]
@@ -18,9 +18,11 @@ pub(crate) struct Moves {
     pub hash: u64,
     /// Around every body that marched, was pushed or changed.
     pub stirred: Rect,
-    /// The handles of bodies that may have left their cells.
-    pub crossed: Vec<u32>,
+    /// The bodies that may have left their cells, each as its slot and cell, by rising slot.
+    pub crossed: Vec<(u32, u32)>,
     emigrants: Vec<Body>,
+    /// With their handles.
+    movers: Vec<(Body, u32)>,
 }
 
 impl Default for Moves {
@@ -31,15 +33,45 @@ impl Default for Moves {
             stirred: Rect::EMPTY,
             crossed: Vec::new(),
             emigrants: Vec::new(),
+            movers: Vec::new(),
         }
     }
 }
 
 impl Space {
-    /// A body of this region that moves without changing its coordinates above this bit stays in its cell.
-    pub fn finest_bit(&self, region: usize) -> u32 {
+    /// Completes the moves of a region whose bodies have been stepped: their hash, where they stirred, and who changed cell.
+    #[inline(always)]
+    pub fn take_stock(&self, region: usize, moves: &mut Moves) {
         let region = &self.regions[region];
-        self.tiers[region.tier].layout.finest_bit(region.occupied)
+        let (tier, Moves { next, crossed, .. }) = (&self.tiers[region.tier], &mut *moves);
+        let cell_bit = tier.layout.finest_bit(region.occupied);
+        let (mut hash, mut stirred) = (0_u64, Rect::EMPTY);
+        for (number, slots) in region
+            .arena
+            .cells
+            .iter()
+            .map(|cell| cell.slots())
+            .enumerate()
+        {
+            for ((old, new), slot) in region.arena.bodies[slots.clone()]
+                .iter()
+                .zip(&next[slots.clone()])
+                .zip(slots)
+            {
+                hash = hash.wrapping_add(new.hash());
+                let [from, to] = [old.position, new.position].map(bytemuck::cast::<Vec2, u64>);
+                if from != to || old.is_marching() || old.velocity != new.velocity {
+                    stirred = stirred.union(Rect {
+                        min: old.position,
+                        max: old.position,
+                    });
+                }
+                if ((from ^ to) | (from ^ to) >> 32) as u32 >> cell_bit != 0 {
+                    crossed.push((slot as u32, number as u32));
+                }
+            }
+        }
+        (moves.hash, moves.stirred) = (hash, stirred.grown(tier.reach + LONGEST_MOVE));
     }
 
     /// Lists the regions that the next crowd step visits: those within touch of a change. They come
@@ -116,14 +148,13 @@ impl Space {
                     moves.crossed.len() * 100 > region.len() * tuning.threshold as usize
                 }
             };
-            let tier = &tiers[region.tier];
-            for handle in moves.crossed.drain(..) {
-                if !region.area().contains(region.get(handle).position) {
-                    moves.emigrants.push(region.remove(handle));
-                } else if !region.misfiled {
-                    region.refile(handle, &tier.layout);
-                }
-            }
+            region.refile(
+                &moves.crossed,
+                &tiers[region.tier].layout,
+                &mut moves.movers,
+                &mut moves.emigrants,
+            );
+            moves.crossed.clear();
         });
         for (number, result) in results.iter_mut().enumerate() {
             let tier = self.regions[number].tier;

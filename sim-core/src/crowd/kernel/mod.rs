@@ -1,48 +1,20 @@
-//! The vector kernels: one scan, written over a thin wide type, and the choice of width at run time.
+//! The vector kernels: one source over thin wide types, and the choice of width at run time.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod lanes;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod neon;
 mod portable;
 
 use std::fmt;
 use std::str::FromStr;
 
-/// The most lanes that any kernel has.
-pub(super) const MOST_LANES: usize = 16;
+pub(super) use lanes::{Lane, Lanes, MOST_LANES, Wide};
 
-/// Lanes of 32 bits. A "pair" operation sees each lane as two halves of 16.
-pub(super) trait Wide: Copy {
-    const LANES: usize;
-
-    fn splat(value: i32) -> Self;
-    /// From the start of a slice that is long enough.
-    fn load(from: &[i32]) -> Self;
-    fn store(self, to: &mut [i32]);
-
-    /// Lane `i` of the results comes from row `i`.
-    fn load_across(rows: &[[i32; 8]]) -> [Self; 8];
-    /// Row `i` comes from lane `i` of the columns.
-    fn store_across(columns: [Self; 8], rows: &mut [[i32; 8]]);
-
-    /// The bit with this number; none outside 0 to 31.
-    fn bit(self) -> Self;
-
-    fn add(self, other: Self) -> Self;
-    fn sub(self, other: Self) -> Self;
-    fn and(self, other: Self) -> Self;
-    /// All ones where it is less.
-    fn less(self, other: Self) -> Self;
-    /// All ones where it is equal.
-    fn equal(self, other: Self) -> Self;
-
-    fn add_pairs(self, other: Self) -> Self;
-    fn sub_pairs(self, other: Self) -> Self;
-    /// The halves multiplied and summed.
-    fn dot_pairs(self, other: Self) -> Self;
-}
-
-/// Work that is compiled once for each kernel. `run` and all that it calls with `W` must be
-/// `#[inline(always)]`, or they are compiled without the kernel's instructions.
+/// Work that is compiled once for each kernel. `run` must be `#[inline(always)]`.
 pub(super) trait Job {
     fn run<W: Wide>(self);
 }
@@ -51,14 +23,14 @@ pub(super) trait Job {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kernel {
-    /// The fastest that the processor has.
+    /// The fastest that the processor has, of those that have been tried.
     #[default]
     Auto,
     /// Plain Rust.
     Portable,
     /// x86-64 with AVX2.
     Avx2,
-    /// x86-64 with AVX-512.
+    /// x86-64 with AVX-512. It has not run on a processor that has that, so `Auto` never picks it.
     Avx512,
     /// 64-bit Arm.
     Neon,
@@ -86,12 +58,19 @@ impl Kernel {
             Self::Portable => true,
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => avx2::is_available(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => avx512::is_available(),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Self::Neon => true,
             _ => false,
         }
     }
 
     pub(crate) fn best() -> Self {
-        Self::available().last().unwrap_or(Self::Portable)
+        Self::available()
+            .filter(|&kernel| kernel != Self::Avx512)
+            .last()
+            .unwrap_or(Self::Portable)
     }
 
     pub(crate) fn resolve(self) -> Option<Self> {
@@ -106,6 +85,10 @@ impl Kernel {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => avx2::run(job),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => avx512::run(job),
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            Self::Neon => job.run::<neon::Neon>(),
             _ => job.run::<portable::Portable>(),
         }
     }
@@ -132,5 +115,77 @@ impl FromStr for Kernel {
         found
             .map(|(kernel, _)| kernel)
             .ok_or_else(|| UnknownKernel(name.into()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Rows of random words, on which each operation must do in every lane what it does in one.
+    struct Compare([[i32; 8]; MOST_LANES]);
+
+    #[inline(always)]
+    fn operations<L: Lanes>([a, b, c, ..]: [L; 8]) -> [L; 14] {
+        let by = c & L::splat(31);
+        [
+            a + b,
+            a - b,
+            a * b,
+            a & b,
+            a | b,
+            a ^ b,
+            a << by,
+            a >> by,
+            a.less(b),
+            (a & L::splat(1)).equal(b & L::splat(1)),
+            a.min(b),
+            a.max(b),
+            (a.field(0, 30) >> by).bit_length(),
+            a.truncated(3),
+        ]
+    }
+
+    impl Job for Compare {
+        #[inline(always)]
+        fn run<W: Wide>(self) {
+            let (rows, columns) = (&self.0[..W::LANES], W::load_across(|lane| self.0[lane]));
+            let ([a, b, ..], found) = (columns, operations(columns).map(W::spilled));
+            let pairs = [a.add_pairs(b), a.sub_pairs(b), a.dot_pairs(b)].map(W::spilled);
+            for (lane, row) in rows.iter().enumerate() {
+                assert_eq!(columns.map(|column| column.spilled()[lane]), *row);
+                assert_eq!(
+                    found.map(|lanes| Lane(lanes[lane])),
+                    operations(row.map(Lane))
+                );
+                let [[a, b], [c, d]]: [[i16; 2]; 2] = bytemuck::cast([row[0], row[1]]);
+                let [sum, difference]: [i32; 2] = bytemuck::cast([
+                    a.wrapping_add(c),
+                    b.wrapping_add(d),
+                    a.wrapping_sub(c),
+                    b.wrapping_sub(d),
+                ]);
+                let dot = (i32::from(a) * i32::from(c)).wrapping_add(i32::from(b) * i32::from(d));
+                assert_eq!(pairs.map(|lanes| lanes[lane]), [sum, difference, dot]);
+            }
+            let kept: Vec<i32> = rows
+                .iter()
+                .filter(|row| row[1] < 0)
+                .map(|row| row[0])
+                .collect();
+            assert_eq!(
+                a.kept(b.is_negative()).spilled()[..b.is_negative().count()],
+                kept
+            );
+        }
+    }
+
+    proptest! {
+        #[test]
+        fn every_kernel_does_in_each_lane_what_plain_integers_do(rows: [[i32; 8]; MOST_LANES]) {
+            Kernel::available().for_each(|kernel| kernel.run(Compare(rows)));
+        }
     }
 }

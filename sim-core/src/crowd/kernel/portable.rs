@@ -1,6 +1,6 @@
 //! Lanes in plain Rust, which the compiler vectorises as far as the target allows.
 
-use super::Wide;
+use super::lanes::{Lanes, Wide, lanes, plain_lanes};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable([i32; 4]);
@@ -8,9 +8,8 @@ pub(super) struct Portable([i32; 4]);
 impl Portable {
     #[inline(always)]
     fn zip(self, other: Self, each: impl Fn(i32, i32) -> i32) -> Self {
-        Self(std::array::from_fn(|lane| {
-            each(self.0[lane], other.0[lane])
-        }))
+        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+        Self([each(a, e), each(b, f), each(c, g), each(d, h)])
     }
 
     #[inline(always)]
@@ -22,13 +21,28 @@ impl Portable {
     }
 }
 
-impl Wide for Portable {
-    const LANES: usize = 4;
+macro_rules! zipped {
+    ($own:ident, $other:ident, |$a:ident, $b:ident| $value:expr) => {
+        $own.zip($other, |$a, $b| $value)
+    };
+}
+
+plain_lanes! {
+    Portable, zipped,
 
     #[inline(always)]
     fn splat(value: i32) -> Self {
         Self([value; 4])
     }
+
+    #[inline(always)]
+    fn bit_length(self) -> Self {
+        self.zip(self, |value, _| 32 - value.leading_zeros() as i32)
+    }
+}
+
+impl Wide for Portable {
+    const LANES: usize = 4;
 
     #[inline(always)]
     fn load(from: &[i32]) -> Self {
@@ -41,52 +55,14 @@ impl Wide for Portable {
     }
 
     #[inline(always)]
-    fn load_across(rows: &[[i32; 8]]) -> [Self; 8] {
-        std::array::from_fn(|column| {
-            Self([
-                rows[0][column],
-                rows[1][column],
-                rows[2][column],
-                rows[3][column],
-            ])
-        })
+    fn load_across(row: impl Fn(usize) -> [i32; 8]) -> [Self; 8] {
+        let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+        std::array::from_fn(|column| Self([a[column], b[column], c[column], d[column]]))
     }
 
     #[inline(always)]
-    fn store_across(columns: [Self; 8], rows: &mut [[i32; 8]]) {
-        for (lane, row) in rows[..4].iter_mut().enumerate() {
-            *row = std::array::from_fn(|column| columns[column].0[lane]);
-        }
-    }
-
-    #[inline(always)]
-    fn bit(self) -> Self {
-        self.zip(self, |number, _| 1_i32.unbounded_shl(number as u32))
-    }
-
-    #[inline(always)]
-    fn add(self, other: Self) -> Self {
-        self.zip(other, i32::wrapping_add)
-    }
-
-    #[inline(always)]
-    fn sub(self, other: Self) -> Self {
-        self.zip(other, i32::wrapping_sub)
-    }
-
-    #[inline(always)]
-    fn and(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & b)
-    }
-
-    #[inline(always)]
-    fn less(self, other: Self) -> Self {
-        self.zip(other, |a, b| -i32::from(a < b))
-    }
-
-    #[inline(always)]
-    fn equal(self, other: Self) -> Self {
-        self.zip(other, |a, b| -i32::from(a == b))
+    fn count(self) -> usize {
+        self.0.iter().sum::<i32>().unsigned_abs() as usize
     }
 
     #[inline(always)]

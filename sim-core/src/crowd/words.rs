@@ -1,0 +1,101 @@
+//! A body as rows of eight words, which the kernels turn into lanes.
+
+use std::mem::offset_of;
+
+use super::kernel::Lanes;
+use super::xy::Xy;
+use crate::body::{Form, Mode};
+use crate::{Body, KindId};
+
+impl Body {
+    #[inline(always)]
+    fn words(&self) -> &[i32; 12] {
+        bytemuck::cast_ref(self)
+    }
+
+    /// Velocity, position, radius, goal, heading and [`Status`].
+    #[inline(always)]
+    pub(super) fn motion_row(&self) -> [i32; 8] {
+        let [_, _, row @ .., _, _] = *self.words();
+        row
+    }
+
+    /// What [`Party::new`] takes.
+    #[inline(always)]
+    pub(super) fn contact_row(&self) -> [i32; 8] {
+        let [_, _, _, _, row @ ..] = *self.words();
+        row
+    }
+}
+
+const _: () = {
+    assert!(offset_of!(Body, velocity) == 8 && offset_of!(Body, position) == 16);
+    assert!(
+        offset_of!(Body, radius) == 24
+            && offset_of!(Body, goal) == 28
+            && offset_of!(Body, heading) == 32
+    );
+    assert!(
+        offset_of!(Body, kind) == 36
+            && offset_of!(Body, mode) == 38
+            && offset_of!(Body, form) == 39
+    );
+    assert!(offset_of!(Body, player) == 40 && offset_of!(Body, stalled) == 43);
+};
+
+/// A body's kind, mode and form.
+#[derive(Clone, Copy)]
+pub(super) struct Status<L>(pub L);
+
+#[inline(always)]
+pub(super) fn kind_in(status: i32) -> KindId {
+    KindId(status as u16)
+}
+
+const _: () = assert!(Mode::Direct as u8 == 0 && Mode::Routed as u8 == 1);
+
+impl<L: Lanes> Status<L> {
+    #[inline(always)]
+    pub fn is(self, mode: Mode) -> L {
+        self.0.field(16, 8).equal(L::splat(mode as i32))
+    }
+
+    #[inline(always)]
+    pub fn is_marching(self) -> L {
+        self.0.field(17, 7).is_zero()
+    }
+
+    #[inline(always)]
+    pub fn is_plain(self) -> L {
+        self.0.field(24, 8).equal(L::splat(Form::Disc as i32)) & self.is(Mode::Inactive).not()
+    }
+}
+
+/// One of two units that may touch.
+#[derive(Clone, Copy)]
+pub(super) struct Party<L> {
+    pub index: L,
+    pub position: Xy<L>,
+    pub radius: L,
+    pub goal: L,
+    pub heading: Xy<L>,
+    pub status: Status<L>,
+    pub player: L,
+    pub stalled: L,
+}
+
+impl<L: Lanes> Party<L> {
+    #[inline(always)]
+    pub fn new(index: L, [x, y, radius, goal, heading, status, owner, _]: [L; 8]) -> Self {
+        Self {
+            index,
+            position: Xy::new(x, y),
+            radius,
+            goal,
+            heading: Xy::unpacked(heading),
+            status: Status(status),
+            player: owner.field(0, 16),
+            stalled: owner.field(24, 8),
+        }
+    }
+}
