@@ -4,14 +4,14 @@ use std::num::NonZeroU32;
 
 use super::Motion;
 use super::parallel::LANES;
-use crate::entity::Pending;
+use crate::entity::{Pending, Values};
 use crate::game::Rules;
 use crate::{Entity, State};
 
 /// `table` indexes the game's tables, and `value` the buffer's pending values for that table.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
-    /// The next `components` ops belong to it.
+    /// The next `components` ops belong to it. Its other components are among the `spawned` values.
     Spawn {
         entity: Entity,
         components: u8,
@@ -43,6 +43,8 @@ pub(crate) struct Buffer {
     pub ops: Vec<Op>,
     /// By table.
     pub pending: Vec<Box<dyn Pending>>,
+    /// The tables that may have pending values.
+    pub carrying: Vec<u16>,
     /// How many provisional ids it has given since the last flush.
     pub promised: u32,
     pub lanes: Vec<Self>,
@@ -66,6 +68,7 @@ impl Buffer {
             number: number as u32,
             ops: Vec::new(),
             pending,
+            carrying: Vec::new(),
             promised: 0,
             lanes: Vec::new(),
             cursor: 0,
@@ -88,18 +91,19 @@ impl Buffer {
         Some(&mut self.lanes[..count])
     }
 
-    /// Calls `each` with the ops from the cursor on, and the lanes' in their places, each with its own
-    /// buffer. `each` returns how many to skip.
-    #[inline]
-    pub fn walk(&mut self, each: &mut impl FnMut(Op, &mut Self) -> u8) {
+    /// Calls `each` with the lanes and with itself, in the order of the flush. It must move the cursor
+    /// on to the next `Fork` or `Join`, or to the end.
+    pub fn walk(&mut self, each: &mut impl FnMut(&mut Self)) {
         while let Some(&op) = self.ops.get(self.cursor) {
-            self.cursor += 1;
             match op {
-                Op::Fork(count) => self.lanes[..count as usize]
-                    .iter_mut()
-                    .for_each(|lane| lane.walk(each)),
-                Op::Join => return,
-                _ => self.cursor += usize::from(each(op, self)),
+                Op::Fork(count) => {
+                    self.cursor += 1;
+                    self.lanes[..count as usize]
+                        .iter_mut()
+                        .for_each(|lane| lane.walk(each));
+                }
+                Op::Join => return self.cursor += 1,
+                _ => each(self),
             }
         }
     }
@@ -113,6 +117,7 @@ impl Buffer {
     }
 
     /// An id that names this buffer and a place in it.
+    #[inline]
     pub fn provisional(&mut self) -> Entity {
         self.promised += 1;
         let generation =
@@ -123,9 +128,19 @@ impl Buffer {
         }
     }
 
+    /// A table's values, to add one.
+    #[inline(always)]
+    pub fn values<T: State>(&mut self, table: u16) -> &mut Values<T> {
+        let values = self.pending[usize::from(table)].of();
+        if values.is_empty() && !self.carrying.contains(&table) {
+            self.carrying.push(table);
+        }
+        values
+    }
+
     #[inline]
-    pub fn keep<T: State>(&mut self, table: usize, value: T) -> u32 {
-        let values = self.pending[table].values();
+    pub fn keep<T: State>(&mut self, table: u16, value: T) -> u32 {
+        let values = &mut self.values(table).ordered;
         values.push(Some(value));
         values.len() as u32 - 1
     }
@@ -138,6 +153,8 @@ impl Buffer {
     pub fn clear(&mut self) {
         self.ops.clear();
         (self.promised, self.cursor) = (0, 0);
-        self.pending.iter_mut().for_each(|values| values.clear());
+        for table in self.carrying.drain(..) {
+            self.pending[usize::from(table)].clear();
+        }
     }
 }

@@ -9,19 +9,66 @@ pub trait Bundle: sealed::Bundle {}
 pub(super) mod sealed {
     use super::{Commands, Entity};
 
-    pub trait Bundle {
-        const LEN: u8;
+    pub trait Bundle: Sized {
+        fn spawn(self, commands: &mut Commands<'_>, entity: Entity);
+        fn spawn_batch(commands: &mut Commands<'_>, batch: impl Iterator<Item = Self>);
         fn add(self, commands: &mut Commands<'_>, entity: Entity);
         fn remove(commands: &mut Commands<'_>, entity: Entity);
     }
 }
 
+/// A table's list of spawned values, out of the buffer for a batch so that it is looked up only once.
+/// A component that needs an op has none.
+struct Column<T>(Option<(u16, Vec<(Entity, T)>)>);
+
+impl<T: State> Column<T> {
+    fn borrow(commands: &mut Commands<'_>) -> Self {
+        Self(commands.unordered_table::<T>().map(|table| {
+            let values = commands.buffer.pending[usize::from(table)].of();
+            (table, std::mem::take(&mut values.spawned))
+        }))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, commands: &mut Commands<'_>, entity: Entity, component: T) {
+        match &mut self.0 {
+            Some((_, list)) => list.push((entity, component)),
+            None => commands.add_one(entity, component),
+        }
+    }
+
+    fn give_back(self, commands: &mut Commands<'_>) {
+        let Some((table, mut list)) = self.0 else {
+            return;
+        };
+        // It isn't empty if the tuple has this type twice.
+        match &mut commands.buffer.values(table).spawned {
+            spawned if spawned.is_empty() => *spawned = list,
+            spawned => spawned.append(&mut list),
+        }
+    }
+}
+
 macro_rules! bundle {
-    ($length:literal: $($type:ident $index:tt),*) => {
+    ($($type:ident $index:tt),*) => {
         impl<$($type: State),*> Bundle for ($($type,)*) {}
 
         impl<$($type: State),*> sealed::Bundle for ($($type,)*) {
-            const LEN: u8 = $length;
+            #[inline(always)]
+            fn spawn(self, _commands: &mut Commands<'_>, _entity: Entity) {
+                $(_commands.spawn_with(_entity, self.$index);)*
+            }
+
+            fn spawn_batch(commands: &mut Commands<'_>, batch: impl Iterator<Item = Self>) {
+                let mut _columns = ($(Column::<$type>::borrow(commands),)*);
+                for _bundle in batch {
+                    let entity = commands.reserve();
+                    commands.spawn_around(entity, |_commands| {
+                        $(_columns.$index.push(_commands, entity, _bundle.$index);)*
+                    });
+                }
+                $(_columns.$index.give_back(commands);)*
+            }
 
             #[inline]
             fn add(self, _commands: &mut Commands<'_>, _entity: Entity) {
@@ -35,12 +82,12 @@ macro_rules! bundle {
     };
 }
 
-bundle!(0:);
-bundle!(1: A 0);
-bundle!(2: A 0, B 1);
-bundle!(3: A 0, B 1, C 2);
-bundle!(4: A 0, B 1, C 2, D 3);
-bundle!(5: A 0, B 1, C 2, D 3, E 4);
-bundle!(6: A 0, B 1, C 2, D 3, E 4, F 5);
-bundle!(7: A 0, B 1, C 2, D 3, E 4, F 5, G 6);
-bundle!(8: A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);
+bundle!();
+bundle!(A 0);
+bundle!(A 0, B 1);
+bundle!(A 0, B 1, C 2);
+bundle!(A 0, B 1, C 2, D 3);
+bundle!(A 0, B 1, C 2, D 3, E 4);
+bundle!(A 0, B 1, C 2, D 3, E 4, F 5);
+bundle!(A 0, B 1, C 2, D 3, E 4, F 5, G 6);
+bundle!(A 0, B 1, C 2, D 3, E 4, F 5, G 6, H 7);

@@ -1,7 +1,13 @@
 //! Applies commands in an order that thread timing can't touch.
+//!
+//! The outcome is that of applying them one by one. Two parts of the work are moved and done a table
+//! at a time, where that can't show. A spawn's components without hooks are stored first: no command
+//! reaches them until their entity is alive. The components of the dead are removed last, or before
+//! the next change that a hook would see. No index is used twice in a flush, since its ids are taken first.
 
 use std::any::Any;
 
+use super::assigned::Assigned;
 use super::{Buffer, CommandError, Op};
 use crate::entity::{Alive, Allocator, Change, Components, Pending};
 use crate::game::{COLLIDERS, UNITS};
@@ -11,8 +17,9 @@ use crate::{Collider, Entity, Unit};
 /// The flush's working memory, and the errors that it met.
 #[derive(Default)]
 pub(crate) struct Flush {
-    /// For each buffer, the final ids of its provisional ones.
-    assigned: Vec<Vec<Entity>>,
+    assigned: Assigned,
+    /// The entities whose components, other than a body, have yet to be removed.
+    dead: Vec<Entity>,
     /// Since the step began.
     pub errors: Vec<CommandError>,
 }
@@ -28,49 +35,32 @@ impl Flush {
             self.assign_ids(buffers, core, allocator);
         }
         for buffer in buffers {
-            buffer.walk(
-                &mut |op, buffer| match (self.apply_one(op, buffer, core, allocator), op) {
-                    (Ok(()), _) => 0,
-                    (Err(error), op) => {
-                        self.errors.push(error);
-                        if let Op::Spawn { components, .. } = op {
-                            components
-                        } else {
-                            0
-                        }
-                    }
-                },
-            );
+            buffer.each(&mut |buffer| self.store_spawned(buffer, core));
+            buffer.walk(&mut |buffer| self.apply_run(buffer, core, allocator));
             buffer.each(&mut Buffer::clear);
         }
+        self.sweep(core);
         if promised {
-            self.assigned.iter_mut().for_each(Vec::clear);
+            self.assigned.clear();
         }
         core.settle_members();
     }
 
     /// Gives final ids, and puts them wherever a provisional one may have been stored.
     fn assign_ids(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
-        let limit = core.setup.max_entities;
         for buffer in buffers.iter_mut() {
-            buffer.walk(&mut |op, buffer| {
-                if matches!(op, Op::Spawn { entity, .. } if entity.is_provisional()) {
-                    let number = buffer.number as usize;
-                    self.assigned
-                        .resize_with(self.assigned.len().max(number + 1), Vec::new);
-                    self.assigned[number].push(allocator.reserve(limit).unwrap_or(Entity::NONE));
-                }
-                0
+            buffer.walk(&mut |buffer| {
+                self.assigned
+                    .assign(buffer, allocator, core.setup.max_entities)
             });
         }
-        let mut map = |entity| self.resolve(entity);
+        let mut map = |entity| self.assigned.resolve(entity);
         for buffer in buffers {
             buffer.each(&mut |buffer| {
                 buffer.cursor = 0;
-                buffer
-                    .pending
-                    .iter_mut()
-                    .for_each(|values| values.rewrite(&mut map));
+                for &table in &buffer.carrying {
+                    buffer.pending[usize::from(table)].rewrite(&mut map);
+                }
             });
         }
         core.tables
@@ -79,62 +69,179 @@ impl Flush {
     }
 
     #[inline]
-    fn resolve(&self, entity: Entity) -> Entity {
-        if !entity.is_provisional() {
-            return entity;
-        }
-        let ids = self
-            .assigned
-            .get((entity.generation.get() - Entity::PROVISIONAL) as usize);
-        ids.and_then(|ids| ids.get(entity.index as usize))
-            .copied()
-            .unwrap_or(Entity::NONE)
-    }
-
-    #[inline]
     fn living(&self, entity: Entity, core: &Core) -> Result<Entity, CommandError> {
-        match self.resolve(entity) {
+        match self.assigned.resolve(entity) {
             entity if core.alive.contains(entity) => Ok(entity),
-            Entity::NONE => Err(CommandError::BadReservation),
-            entity => Err(CommandError::EntityGone(entity)),
+            entity => Err(gone(entity)),
         }
     }
 
-    #[inline]
-    fn apply_one(
-        &self,
-        op: Op,
-        buffer: &mut Buffer,
+    fn store_spawned(&mut self, buffer: &mut Buffer, core: &mut Core) {
+        let ids = self.assigned.of(buffer.number);
+        for table in buffer.carrying.iter().copied().map(usize::from) {
+            let name = core.game.0.tables[table].name;
+            let mut twice = |entity| {
+                self.errors
+                    .push(CommandError::ComponentPresent(entity, name))
+            };
+            core.tables[table].accept_spawned(&mut *buffer.pending[table], ids, &mut twice);
+        }
+    }
+
+    /// Applies the ops from the cursor up to a `Fork`, a `Join` or the end.
+    fn apply_run(&mut self, buffer: &mut Buffer, core: &mut Core, allocator: &mut Allocator) {
+        let (ops, pending) = (&buffer.ops[..], &mut buffer.pending[..]);
+        let mut cursor = buffer.cursor;
+        while let Some(op) = ops.get(cursor) {
+            let rest = &ops[cursor..];
+            cursor += match *op {
+                Op::Fork(_) | Op::Join => break,
+                Op::Spawn { components: 0, .. } => self.spawn_plain(rest, core),
+                Op::Spawn { entity, components } => {
+                    let parts = &rest[1..][..components.into()];
+                    let spawned = self.spawn(entity, parts, pending, core, allocator);
+                    if self.succeeded(spawned) {
+                        1
+                    } else {
+                        1 + parts.len()
+                    }
+                }
+                Op::Despawn(_) => self.despawn(rest, core, allocator),
+                Op::Motion(entity, motion) => {
+                    let unit = self.living(entity, core);
+                    self.succeeded(unit.and_then(|unit| motion.apply(unit, core)));
+                    1
+                }
+                _ => {
+                    let changed = self.change(op, pending, core);
+                    self.succeeded(changed);
+                    1
+                }
+            };
+        }
+        buffer.cursor = cursor;
+    }
+
+    #[inline(always)]
+    fn succeeded(&mut self, outcome: Result<(), CommandError>) -> bool {
+        outcome.map_err(|error| self.errors.push(error)).is_ok()
+    }
+
+    /// Applies the spawns without further ops that these begin with, and returns how many.
+    #[inline(never)]
+    fn spawn_plain(&mut self, ops: &[Op], core: &mut Core) -> usize {
+        let (mut count, full) = (0, CommandError::Full(core.setup.max_entities));
+        let entities = ops.iter().map_while(|op| match *op {
+            Op::Spawn {
+                entity,
+                components: 0,
+            } => Some(self.assigned.resolve(entity)),
+            _ => None,
+        });
+        let granted = entities.filter_map(|entity| {
+            count += 1;
+            if entity == Entity::NONE {
+                self.errors.push(full);
+                return None;
+            }
+            Some((entity, Alive))
+        });
+        core.alive.insert_all(granted, |_| {});
+        count
+    }
+
+    /// Its parts are only checked.
+    #[inline(always)]
+    fn spawn(
+        &mut self,
+        entity: Entity,
+        parts: &[Op],
+        pending: &mut [Box<dyn Pending>],
         core: &mut Core,
         allocator: &mut Allocator,
     ) -> Result<(), CommandError> {
-        let name = |core: &Core, table: u16| core.game.0.tables[usize::from(table)].name;
-        match op {
-            Op::Spawn { entity, components } => match self.resolve(entity) {
-                Entity::NONE => return Err(CommandError::Full(core.setup.max_entities)),
-                entity => {
-                    let parts = buffer.cursor..buffer.cursor + usize::from(components);
-                    let checked = parts
-                        .into_iter()
-                        .try_for_each(|part| check(buffer.ops[part], entity, buffer, core));
-                    checked.inspect_err(|_| allocator.release(entity))?;
-                    core.alive.insert(entity, Alive);
-                }
-            },
-            Op::Despawn(entity) => {
-                let entity = self.living(entity, core)?;
-                (0..core.tables.len() as u16).for_each(|table| _ = remove(core, entity, table));
-                core.alive.remove(entity);
-                allocator.release(entity);
+        let entity = self.assigned.resolve(entity);
+        if entity == Entity::NONE {
+            return Err(CommandError::Full(core.setup.max_entities));
+        }
+        for part in parts {
+            if let Err(error) = check(part, entity, pending, core) {
+                allocator.release(&[entity]);
+                self.dead.push(entity);
+                return Err(error);
             }
+        }
+        core.alive.insert(entity, Alive);
+        Ok(())
+    }
+
+    /// Applies the despawns that these ops begin with, and returns how many.
+    #[inline(never)]
+    fn despawn(&mut self, ops: &[Op], core: &mut Core, allocator: &mut Allocator) -> usize {
+        let (dead_before, errors_before) = (self.dead.len(), self.errors.len());
+        let entities = ops.iter().map_while(|op| match *op {
+            Op::Despawn(entity) => Some(self.assigned.resolve(entity)),
+            _ => None,
+        });
+        core.alive
+            .remove_all(entities, |entity, alive| match alive {
+                Some(Alive) => self.dead.push(entity),
+                None => self.errors.push(gone(entity)),
+            });
+        let dead = &self.dead[dead_before..];
+        allocator.release(dead);
+        for &entity in dead {
+            if core.space.get(entity).is_some() {
+                remove(core, entity, UNITS);
+            }
+        }
+        dead.len() + self.errors.len() - errors_before
+    }
+
+    /// Removes the components of the dead.
+    fn sweep(&mut self, core: &mut Core) {
+        if self.dead.is_empty() {
+            return;
+        }
+        if !core.colliders_mut().is_empty() {
+            self.dead
+                .iter()
+                .for_each(|&entity| _ = remove(core, entity, COLLIDERS));
+        }
+        for &table in &core.game.0.directory.components {
+            core.tables[usize::from(table)].sweep(&self.dead);
+        }
+        self.dead.clear();
+    }
+
+    /// The same, if this table is about to change and has hooks that must hear of the dead first.
+    #[inline]
+    fn sweep_before(&mut self, table: u16, core: &mut Core) {
+        if !self.dead.is_empty() && table != UNITS && core.game.0.directory.watched.contains(&table)
+        {
+            self.sweep(core);
+        }
+    }
+
+    /// Applies an op that concerns one table.
+    #[inline(never)]
+    fn change(
+        &mut self,
+        op: &Op,
+        pending: &mut [Box<dyn Pending>],
+        core: &mut Core,
+    ) -> Result<(), CommandError> {
+        let name = |core: &Core, table: u16| core.game.0.tables[usize::from(table)].name;
+        match *op {
             Op::Add {
                 entity,
                 table,
                 value,
             } => {
                 let entity = self.living(entity, core)?;
-                check(op, entity, buffer, core)?;
-                let pending = &mut *buffer.pending[usize::from(table)];
+                check(op, entity, pending, core)?;
+                self.sweep_before(table, core);
+                let pending = &mut *pending[usize::from(table)];
                 let added = match table {
                     UNITS => add_unit(core, entity, pending.take(value))?,
                     COLLIDERS => add_collider(core, entity, pending, value),
@@ -146,19 +253,30 @@ impl Flush {
             }
             Op::Remove { entity, table } => {
                 let entity = self.living(entity, core)?;
+                self.sweep_before(table, core);
                 if !remove(core, entity, table) {
                     return Err(CommandError::ComponentAbsent(entity, name(core, table)));
                 }
             }
             Op::Emit { table, value } => {
                 let table = usize::from(table);
-                core.tables[table].accept(Entity::NONE, &mut *buffer.pending[table], value);
+                core.tables[table].accept(Entity::NONE, &mut *pending[table], value);
             }
-            Op::Motion(entity, motion) => motion.apply(self.living(entity, core)?, core)?,
-            Op::Fork(_) | Op::Join => {}
             Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
+            Op::Spawn { .. } | Op::Despawn(_) | Op::Motion(..) | Op::Fork(_) | Op::Join => {
+                unreachable!("{op:?} concerns no one table")
+            }
         }
         Ok(())
+    }
+}
+
+/// Why an id that was resolved names nothing alive.
+#[cold]
+fn gone(entity: Entity) -> CommandError {
+    match entity {
+        Entity::NONE => CommandError::BadReservation,
+        entity => CommandError::EntityGone(entity),
     }
 }
 
@@ -172,22 +290,27 @@ fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, Command
 
 /// Whether what an op adds is well formed.
 #[inline]
-fn check(op: Op, entity: Entity, buffer: &mut Buffer, core: &Core) -> Result<(), CommandError> {
+fn check(
+    op: &Op,
+    entity: Entity,
+    pending: &mut [Box<dyn Pending>],
+    core: &Core,
+) -> Result<(), CommandError> {
     let Op::Add {
         table: table @ (UNITS | COLLIDERS),
         value,
         ..
-    } = op
+    } = *op
     else {
         return Ok(());
     };
-    let (pending, value) = (&mut buffer.pending[usize::from(table)], value as usize);
+    let (pending, value) = (&mut pending[usize::from(table)], value as usize);
     if table == UNITS {
-        let known =
-            pending.values::<Unit>()[value].is_some_and(|unit| core.knows(unit.kind, unit.player));
+        let known = pending.of::<Unit>().ordered[value]
+            .is_some_and(|unit| core.knows(unit.kind, unit.player));
         return known.then_some(()).ok_or(CommandError::BadUnit(entity));
     }
-    let checked = pending.values::<Collider>()[value]
+    let checked = pending.of::<Collider>().ordered[value]
         .as_ref()
         .map_or(Ok(()), Collider::check);
     checked.map_err(|reason| CommandError::BadCollider(entity, reason))

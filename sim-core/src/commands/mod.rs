@@ -1,5 +1,6 @@
 //! The deferred command buffer: the one way in which the world's structure changes.
 
+mod assigned;
 mod buffer;
 mod bundle;
 mod flush;
@@ -83,29 +84,41 @@ impl<'a> Commands<'a> {
     /// before anything applies, so a despawn makes room only for spawns after its flush.
     #[inline]
     pub fn spawn<B: Bundle>(&mut self, components: B) -> Entity {
-        let entity = match &mut self.allocator {
-            Some((allocator, limit)) => allocator.reserve(*limit).unwrap_or(Entity::NONE),
-            None => self.buffer.provisional(),
-        };
+        let entity = self.reserve();
         self.spawn_as(entity, components);
         entity
+    }
+
+    #[inline(always)]
+    fn reserve(&mut self) -> Entity {
+        match &mut self.allocator {
+            Some((allocator, limit)) => allocator.reserve(*limit).unwrap_or(Entity::NONE),
+            None => self.buffer.provisional(),
+        }
     }
 
     /// The id must be reserved.
     #[inline]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, entity: Entity, components: B) {
-        self.buffer.ops.push(Op::Spawn {
-            entity,
-            components: B::LEN,
-        });
-        components.add(self, entity);
+        self.spawn_around(entity, |commands| components.spawn(commands, entity));
     }
 
-    /// Makes an entity from each tuple.
+    /// Queues a spawn, to which the ops of `parts` belong.
+    #[inline(always)]
+    fn spawn_around(&mut self, entity: Entity, parts: impl FnOnce(&mut Self)) {
+        let spawn = |components| Op::Spawn { entity, components };
+        let place = self.buffer.ops.len();
+        self.buffer.ops.push(spawn(0));
+        parts(self);
+        let following = self.buffer.ops.len() - 1 - place;
+        if following > 0 {
+            self.buffer.ops[place] = spawn(following as u8);
+        }
+    }
+
+    /// Makes an entity from each tuple, faster than [`spawn`](Self::spawn) would one by one.
     pub fn spawn_batch<B: Bundle>(&mut self, batch: impl IntoIterator<Item = B>) {
-        batch
-            .into_iter()
-            .for_each(|components| _ = self.spawn(components));
+        B::spawn_batch(self, batch.into_iter());
     }
 
     /// Ends an entity, with all its components.
@@ -167,10 +180,25 @@ impl<'a> Commands<'a> {
     fn carry<T: State>(&mut self, role: Role, value: T, op: impl FnOnce(u16, u32) -> Op) {
         match self.rules.table_of::<T>(role) {
             Some(table) => {
-                let index = self.buffer.keep(table, value);
+                let index = self.buffer.keep(table as u16, value);
                 self.buffer.ops.push(op(table as u16, index));
             }
             None => self.buffer.unregistered::<T>(),
+        }
+    }
+
+    /// The table of a component that needs no op when it comes with a spawn.
+    #[inline(always)]
+    fn unordered_table<T: State>(&self) -> Option<u16> {
+        let listing = self.rules.directory.find::<T>(Role::Component)?;
+        (!listing.is_ordered).then_some(listing.table)
+    }
+
+    #[inline(always)]
+    fn spawn_with<T: State>(&mut self, entity: Entity, component: T) {
+        match self.unordered_table::<T>() {
+            Some(table) => self.buffer.values(table).spawned.push((entity, component)),
+            None => self.add_one(entity, component),
         }
     }
 

@@ -16,7 +16,7 @@ pub(crate) struct Allocator {
 
 impl Allocator {
     /// A new id, unless `limit` are taken.
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, limit: u32) -> Option<Entity> {
         if self.taken >= limit {
             return None;
@@ -29,16 +29,15 @@ impl Allocator {
     }
 
     #[inline]
-    pub fn release(&mut self, entity: Entity) {
-        self.taken -= 1;
+    pub fn release(&mut self, entities: &[Entity]) {
+        self.taken -= entities.len() as u32;
         // An index that has used up its generations is retired, so no id is ever given twice.
-        let heir = Entity {
+        let heirs = entities.iter().map(|&entity| Entity {
             generation: entity.generation.saturating_add(1),
             ..entity
-        };
-        if !heir.is_provisional() {
-            self.free.push(heir);
-        }
+        });
+        self.free
+            .extend(heirs.filter(|heir| !heir.is_provisional()));
     }
 
     pub fn hash(&self) -> u64 {

@@ -1,6 +1,6 @@
 //! A stack of ids for reuse, which keeps its hash as it goes.
 
-use std::sync::Arc;
+use triomphe::Arc;
 
 use crate::State;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
@@ -23,18 +23,25 @@ impl<T> Default for FreeList<T> {
 
 impl<T: State> FreeList<T> {
     pub fn push(&mut self, item: T) {
-        self.hash = self
-            .hash
-            .wrapping_add(hash_of(self.items.len() as u64, &item));
-        Arc::make_mut(&mut self.items).push(item);
+        self.extend([item].into_iter());
     }
 
+    #[inline]
+    pub fn extend(&mut self, more: impl Iterator<Item = T>) {
+        let (items, mut hash) = (Arc::make_mut(&mut self.items), self.hash);
+        for item in more {
+            hash = hash.wrapping_add(hash_of(items.len() as u64, &item));
+            items.push(item);
+        }
+        self.hash = hash;
+    }
+
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<T> {
         self.items.last()?;
-        let item = Arc::make_mut(&mut self.items).pop()?;
-        self.hash = self
-            .hash
-            .wrapping_sub(hash_of(self.items.len() as u64, &item));
+        let items = Arc::make_mut(&mut self.items);
+        let item = items.pop()?;
+        self.hash = self.hash.wrapping_sub(hash_of(items.len() as u64, &item));
         Some(item)
     }
 

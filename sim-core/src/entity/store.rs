@@ -1,8 +1,12 @@
 //! The components of one type, in pages that snapshots share until they change.
 
+mod membership;
+
 use std::num::NonZeroU32;
 use std::ops::Range;
-use std::sync::Arc;
+
+// It has no weak count, so a page that nobody shares is opened without an atomic write.
+use triomphe::Arc;
 
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 use crate::{Entity, State};
@@ -17,15 +21,16 @@ struct Page<T> {
     present: Bits,
 }
 
-/// A page and its part of the hash. Slots that were lent out mutably are left out of `hash` and
-/// marked in `unhashed` until the tick ends.
+/// A page, and what its changes do to the hash.
 #[derive(Clone)]
 struct Shelf<T> {
     first: u32,
     page: Option<Arc<Page<T>>>,
+    /// The slots that were lent out mutably, and count in the hash again when the tick ends.
     unhashed: Bits,
-    hash: u64,
-    /// Whether it is among the store's touched ones, and so left out of the store's hash.
+    /// Their old hashes, which have yet to be taken off the store's.
+    stale: u64,
+    /// Whether it is among the store's touched ones.
     touched: bool,
 }
 
@@ -107,26 +112,6 @@ impl<T: State> Shelf<T> {
             .as_ref()
             .is_some_and(|page| page.present != Bits::default())
     }
-
-    /// The page, for changing this slot.
-    #[inline]
-    fn open(&mut self, slot: usize) -> &mut Page<T> {
-        let blank = || {
-            Arc::new(Page {
-                slots: std::array::from_fn(|_| None),
-                present: Bits::default(),
-            })
-        };
-        let page = Arc::make_mut(self.page.get_or_insert_with(blank));
-        let (word, bit) = (&mut self.unhashed[slot / 64], 1 << (slot % 64));
-        if let Some(old) = page.slots[slot].as_ref().filter(|_| *word & bit == 0) {
-            self.hash = self
-                .hash
-                .wrapping_sub(slot_hash(self.first + slot as u32, old));
-        }
-        *word |= bit;
-        page
-    }
 }
 
 /// Some pages of a store, for one thread to change.
@@ -168,7 +153,7 @@ impl<T: State> PartMut<'_, T> {
                 };
                 let (word, bit) = (&mut shelf.unhashed[slot / 64], 1 << (slot % 64));
                 if *word & bit == 0 {
-                    shelf.hash = shelf.hash.wrapping_sub(slot_hash(index, held));
+                    shelf.stale = shelf.stale.wrapping_add(slot_hash(index, held));
                 }
                 *word |= bit;
                 work(
@@ -195,8 +180,18 @@ impl<T: State> Store<T> {
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
         self.get(entity)?;
-        let (page, slot) = self.open(entity);
-        page.slots[slot].as_mut().map(|slot| &mut slot.1)
+        let (number, slot) = place(entity);
+        let shelf = &mut self.shelves[number];
+        if !std::mem::replace(&mut shelf.touched, true) {
+            self.touched.push(number as u32);
+        }
+        let held = Arc::make_mut(shelf.page.as_mut()?).slots[slot].as_mut()?;
+        let (word, bit) = (&mut shelf.unhashed[slot / 64], 1 << (slot % 64));
+        if *word & bit == 0 {
+            shelf.stale = shelf.stale.wrapping_add(slot_hash(entity.index, held));
+        }
+        *word |= bit;
+        Some(&mut held.1)
     }
 
     /// Whether an entity has this component.
@@ -249,7 +244,6 @@ impl<T: State> Store<T> {
         {
             if !std::mem::replace(&mut shelf.touched, true) {
                 self.touched.push(number);
-                self.hash = self.hash.wrapping_sub(shelf.hash);
             }
         }
         let parts = self.shelves[..used].chunks_mut(length / PAGE);
@@ -268,49 +262,6 @@ impl<T: State> Store<T> {
             },
             value,
         ))
-    }
-
-    #[inline]
-    fn open(&mut self, entity: Entity) -> (&mut Page<T>, usize) {
-        let (number, slot) = place(entity);
-        while self.shelves.len() <= number {
-            let first = (self.shelves.len() * PAGE) as u32;
-            self.shelves.push(Shelf {
-                first,
-                page: None,
-                unhashed: Bits::default(),
-                hash: 0,
-                touched: false,
-            });
-        }
-        let shelf = &mut self.shelves[number];
-        if !std::mem::replace(&mut shelf.touched, true) {
-            self.touched.push(number as u32);
-            self.hash = self.hash.wrapping_sub(shelf.hash);
-        }
-        (shelf.open(slot), slot)
-    }
-
-    /// Returns false, and changes nothing, if the index is in use.
-    #[inline]
-    pub(crate) fn insert(&mut self, entity: Entity, value: T) -> bool {
-        if self.at(entity.index).is_some() {
-            return false;
-        }
-        self.len += 1;
-        let (page, slot) = self.open(entity);
-        page.slots[slot] = Some((entity.generation, value));
-        page.present[slot / 64] |= 1 << (slot % 64);
-        true
-    }
-
-    #[inline]
-    pub(crate) fn remove(&mut self, entity: Entity) -> Option<T> {
-        self.get(entity)?;
-        self.len -= 1;
-        let (page, slot) = self.open(entity);
-        page.present[slot / 64] &= !(1 << (slot % 64));
-        page.slots[slot].take().map(|slot| slot.1)
     }
 
     /// Rewrites the entities in every component that may have changed in this tick.
@@ -343,12 +294,12 @@ impl<T: State> Store<T> {
                     .as_ref()
                     .and_then(|page| page.slots[slot].as_ref())
                 {
-                    shelf.hash = shelf
+                    self.hash = self
                         .hash
                         .wrapping_add(slot_hash(shelf.first + slot as u32, held));
                 }
             }
-            self.hash = self.hash.wrapping_add(shelf.hash);
+            self.hash = self.hash.wrapping_sub(std::mem::take(&mut shelf.stale));
         }
         self.hash
     }

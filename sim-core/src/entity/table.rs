@@ -5,46 +5,27 @@ use std::sync::{
     Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError,
 };
 
-use super::Store;
+use super::{Pending, Store};
 use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
 use crate::{Entity, State};
-
-/// Values that commands carry until the flush: a `Vec<Option<T>>`.
-pub(crate) trait Pending: Any + Send + Sync {
-    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
-    fn clear(&mut self);
-}
-
-impl<T: State> Pending for Vec<Option<T>> {
-    fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
-        State::rewrite(self, map);
-    }
-
-    fn clear(&mut self) {
-        Vec::clear(self);
-    }
-}
-
-impl dyn Pending {
-    #[inline]
-    pub fn values<T: State>(&mut self) -> &mut Vec<Option<T>> {
-        (self as &mut dyn Any)
-            .downcast_mut()
-            .expect("a table and its pending values share a type")
-    }
-
-    #[inline]
-    pub fn take<T: State>(&mut self, index: u32) -> T {
-        self.values()[index as usize]
-            .take()
-            .expect("each pending value has one command")
-    }
-}
 
 /// What a game registered under one name. The defaults suit whatever isn't kept by entity.
 pub(crate) trait Table: Any + Send + Sync {
     /// Takes a pending value. Returns false if the entity has one already.
     fn accept(&mut self, entity: Entity, pending: &mut dyn Pending, index: u32) -> bool;
+
+    /// Takes the pending values that came with spawns. `ids` are the final ids of their buffer's
+    /// provisional ones. `twice` gets the entities that were spawned with two.
+    fn accept_spawned(
+        &mut self,
+        _pending: &mut dyn Pending,
+        _ids: &[Entity],
+        _twice: &mut dyn FnMut(Entity),
+    ) {
+    }
+
+    /// Removes what these entities have.
+    fn sweep(&mut self, _dead: &[Entity]) {}
 
     /// Returns false if the entity had none.
     fn remove(&mut self, _entity: Entity) -> bool {
@@ -164,6 +145,35 @@ impl<T: State> Table for Components<T> {
             self.note(Change::Added(entity));
         }
         added
+    }
+
+    fn accept_spawned(
+        &mut self,
+        pending: &mut dyn Pending,
+        ids: &[Entity],
+        twice: &mut dyn FnMut(Entity),
+    ) {
+        let resolved = pending
+            .of::<T>()
+            .spawned
+            .drain(..)
+            .filter_map(|(mut entity, value)| {
+                if entity.is_provisional() {
+                    entity = ids[entity.index as usize];
+                }
+                (entity != Entity::NONE).then_some((entity, value))
+            });
+        own(&mut self.store).insert_all(resolved, twice);
+    }
+
+    fn sweep(&mut self, dead: &[Entity]) {
+        if own(&mut self.store).is_empty() {
+            return;
+        }
+        match self.changes {
+            None => own(&mut self.store).remove_all(dead.iter().copied(), |_, _| {}),
+            Some(_) => dead.iter().for_each(|&entity| _ = self.remove(entity)),
+        }
     }
 
     fn remove(&mut self, entity: Entity) -> bool {

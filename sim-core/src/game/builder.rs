@@ -8,7 +8,7 @@ use super::{
     Added, Bot, BotType, FieldType, Game, Hook, Order, OrderType, Removed, Role, Rules, System,
     TableType, Verdict,
 };
-use crate::entity::{Change, Components, Events, Resource, Table, lock};
+use crate::entity::{Change, Components, Directory, Events, Resource, Table, Values, lock};
 use crate::setup::{Field, Scope, Setup};
 use crate::state::decode;
 use crate::{Collider, Commands, Contact, Context, Entity, PlayerId, State, Unit};
@@ -70,7 +70,7 @@ impl GameBuilder {
             version: T::VERSION,
             role,
             new,
-            new_pending: || Box::new(Vec::<Option<T>>::new()),
+            new_pending: || Box::new(Values::<T>::new()),
             run_hooks: run_hooks::<T>,
         });
         self
@@ -257,6 +257,7 @@ impl GameBuilder {
                 hook.type_name
             )));
         }
+        rules.directory = Directory::new(&rules);
         Ok(Game(Arc::new(rules)))
     }
 }

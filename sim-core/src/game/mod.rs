@@ -17,7 +17,7 @@ pub(crate) use selection::Run;
 pub use system::{Phase, System};
 pub use verdict::Verdict;
 
-use crate::entity::{Pending, Table};
+use crate::entity::{Directory, Pending, Table};
 use crate::setup::{Fields, Scope, Setup};
 use crate::{Commands, Contact, Context, PlayerId, World};
 
@@ -41,6 +41,8 @@ pub(crate) struct Rules {
     pub version: u32,
     /// The first two are [`UNITS`] and [`COLLIDERS`].
     pub tables: Vec<TableType>,
+    /// Empty until the game is built.
+    pub directory: Directory,
     pub fields: Vec<FieldType>,
     pub checks: Vec<Check>,
     pub preparations: Vec<Preparation>,
@@ -167,9 +169,7 @@ impl Game {
 impl Rules {
     #[inline]
     pub fn table_of<T: 'static>(&self, role: Role) -> Option<usize> {
-        self.tables
-            .iter()
-            .position(|table| table.id == TypeId::of::<T>() && table.role == role)
+        Some(self.directory.find::<T>(role)?.table.into())
     }
 }
 

@@ -130,7 +130,8 @@ impl Schedule {
         let rounds = HOOK_ROUNDS + 4 * core.alive.len();
         for _ in 0..rounds {
             let mut quiet = true;
-            for table in 0..core.tables.len() {
+            for number in 0..core.game.0.directory.watched.len() {
+                let table = usize::from(core.game.0.directory.watched[number]);
                 if core.tables[table].has_changes() {
                     quiet = false;
                     self.queue(

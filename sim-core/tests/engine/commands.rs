@@ -226,3 +226,95 @@ fn a_long_chain_of_hooks_runs_to_its_end() {
     world.step(&[]);
     assert!(world.view().read::<Link>().is_empty() && world.command_errors().is_empty());
 }
+
+#[test]
+fn what_is_refused_or_dies_in_its_own_flush_leaves_no_component() {
+    let run: Run = |_, commands| {
+        commands.spawn((Tag(1), Unit::new(KindId(9), PlayerId(0), Vec2::ZERO)));
+        let brief = commands.spawn((Tag(2),));
+        commands.despawn(brief);
+        let plain = commands.spawn((Tag(3), Link(brief)));
+        commands.remove::<(Link,)>(plain);
+        commands.spawn_batch([(Tag(4), Tag(5))]);
+    };
+    for phase in [Phase::Script, Phase::Late] {
+        let world = stepped(game(&[(phase, run)]), 2);
+        let tags = world.view().read::<Tag>();
+        let mut tags: Vec<u32> = tags.iter().map(|(_, tag)| tag.0).collect();
+        tags.sort_unstable();
+        assert_eq!(tags, [3, 3, 4, 4]);
+        assert!(world.view().read::<Link>().is_empty());
+        assert!(matches!(
+            world.command_errors(),
+            [
+                CommandError::ComponentPresent(_, "tag"),
+                CommandError::BadUnit(_)
+            ]
+        ));
+    }
+}
+
+#[test]
+fn hooks_hear_of_deaths_in_their_place_among_other_changes() {
+    let run: Run = |_, commands| {
+        let [first, second, third] = [1, 2, 3].map(|number| commands.spawn((Tag(number),)));
+        commands.despawn(first);
+        commands.spawn((Tag(4),));
+        commands.despawn(third);
+        commands.remove::<(Tag,)>(second);
+    };
+    let game = game(&[(Phase::Script, run)])
+        .on_added::<Tag>(|context, _, entity| note(context, "+", entity))
+        .on_removed::<Tag>(|context, _, entity, tag| note(context, tag.0, entity));
+    assert_eq!(
+        log(&stepped(game, 1)).0,
+        ["+", "+", "+", "1", "+", "3", "2"]
+    );
+}
+
+/// A hook makes each component take its turn among the commands, which is the dumb way.
+#[test]
+fn storing_spawns_by_the_table_gives_the_state_of_one_command_at_a_time() {
+    let run: Run = |context, commands| {
+        let mut random = context.random(Entity::NONE, "commands");
+        let mut known: Vec<_> = context
+            .read::<Tag>()
+            .iter()
+            .map(|(entity, _)| entity)
+            .collect();
+        known.push(commands.spawn(()));
+        for number in 0..20 {
+            let some = known[random.below(known.len() as u32) as usize];
+            match random.below(8) {
+                0 => known.push(commands.spawn((Tag(number), Link(some)))),
+                1 => commands.spawn_batch((0..number % 3).map(|_| (Link(some), Tag(number)))),
+                2 => commands.add(some, (Link(some),)),
+                3 => commands.remove::<(Link,)>(some),
+                _ => commands.despawn(some),
+            }
+        }
+        let untagged = known
+            .iter()
+            .filter(|&&entity| !context.read::<Tag>().contains(entity));
+        untagged
+            .take(1)
+            .for_each(|&entity| commands.despawn(entity));
+    };
+    let systems = [
+        (Phase::Early, run),
+        (Phase::Early, run),
+        (Phase::Script, run),
+    ];
+    let watched = game(&systems)
+        .on_added::<Tag>(|_, _, _| {})
+        .on_added::<Link>(|_, _, _| {});
+    let (mut fast, mut dumb) = (stepped(game(&systems), 0), stepped(watched, 0));
+    for _ in 0..200 {
+        fast.step(&[]);
+        dumb.step(&[]);
+        assert_eq!(
+            (fast.hash(), fast.command_errors()),
+            (dumb.hash(), dumb.command_errors())
+        );
+    }
+}
