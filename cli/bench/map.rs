@@ -1,6 +1,7 @@
 //! The march on a map with walls, scaled so that its free ground holds the units.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{self, Path};
 
 use phalanx_config::{Catalogue, Scenario};
@@ -89,6 +90,11 @@ fn load(file: Option<&Path>) -> Result<Map, Failure> {
         let text = br#"(map: Builtin(name: "castles"))"#;
         return Ok(Scenario::parse("map", text, &game, &catalogue)?.setup.map);
     };
+    // The scenario below would be blamed for this.
+    let readable = File::open(file).and_then(|mut file| file.read(&mut [0]));
+    readable.map_err(|cause| {
+        Failure::Bench(format!("can't read the map {}: {cause}", file.display()))
+    })?;
     // Only a scenario that is itself a file may name a map file.
     let scenario = path::absolute(file).and_then(|file| {
         let mut scenario = tempfile::NamedTempFile::new()?;
@@ -96,9 +102,6 @@ fn load(file: Option<&Path>) -> Result<Map, Failure> {
         Ok(scenario)
     });
     let scenario = scenario.map_err(Failure::system("write a scenario for the map"))?;
-    std::fs::metadata(file).map_err(|cause| {
-        Failure::Bench(format!("can't read the map {}: {cause}", file.display()))
-    })?;
     Ok(Scenario::load(scenario.path(), &game, &catalogue)?
         .setup
         .map)
