@@ -164,10 +164,13 @@ impl Rules {
     /// Whether a unit can take an order to move.
     #[inline]
     pub fn can_move(&self, body: &Body) -> bool {
-        body.is_active()
-            && self
-                .kind(body.kind())
-                .is_some_and(|stats| stats.domain != Domain::Static)
+        body.is_active() && self.moves(body.kind())
+    }
+
+    #[inline]
+    pub(crate) fn moves(&self, kind: KindId) -> bool {
+        self.kind(kind)
+            .is_some_and(|stats| stats.domain != Domain::Static)
     }
 
     #[inline]

@@ -9,7 +9,8 @@ use crate::game::Role;
 use crate::setup::{Field, Scope, Setup};
 use crate::world::Core;
 use crate::{
-    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tick, Vec2,
+    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tag, Tick,
+    Vec2,
 };
 
 #[derive(Clone, Copy)]
@@ -53,6 +54,7 @@ impl<'a> Context<'a> {
     }
 
     /// Whether an entity exists. One that is spawned or despawned changes at the flush.
+    #[inline]
     pub fn is_alive(&self, entity: Entity) -> bool {
         self.core.alive.contains(entity)
     }
@@ -61,6 +63,12 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn body(&self, entity: Entity) -> Option<&'a Body> {
         self.core.space.get(entity)
+    }
+
+    /// A unit's kind and owner, without fetching its body.
+    #[inline]
+    pub fn tag(&self, unit: Entity) -> Option<Tag> {
+        self.core.space.tag(unit).filter(|_| self.is_alive(unit))
     }
 
     /// The point that a unit marches to, or has arrived for.

@@ -62,21 +62,23 @@ pub(crate) fn footprint(body: &Body) -> u64 {
 }
 
 impl Goals {
-    /// Counts a unit in for a target, with the goal that the player has there or a new one.
+    /// The goal that a player has at a target, or a new one. A unit must then [`join`](Self::join) it.
     #[inline]
-    pub fn join(&mut self, body: &Body, domain: Domain, target: Vec2) -> GoalId {
+    pub fn at(&mut self, target: Vec2, player: PlayerId, domain: Domain) -> GoalId {
         let aim = Aim {
             target,
-            player: body.player,
+            player,
             domain,
         };
-        let id = self
-            .ids
+        self.ids
             .get(&aim)
             .copied()
-            .unwrap_or_else(|| self.open(aim));
-        self.musters[id.0 as usize].all += footprint(body);
-        id
+            .unwrap_or_else(|| self.open(aim))
+    }
+
+    #[inline(always)]
+    pub fn join(&mut self, body: &Body) {
+        self.musters[body.goal.0 as usize].all += footprint(body);
     }
 
     fn open(&mut self, aim: Aim) -> GoalId {
@@ -95,17 +97,31 @@ impl Goals {
     /// Counts a unit out of its goal, if it has one. The last one closes it.
     #[inline]
     pub fn leave(&mut self, body: &Body) {
+        if self.count_out(body) {
+            self.close_if_empty(body.goal);
+        }
+    }
+
+    /// The same without closing. Returns whether it was the last.
+    #[inline(always)]
+    pub fn count_out(&mut self, body: &Body) -> bool {
         let Some(muster) = self.musters.get_mut(body.goal.0 as usize) else {
-            return;
+            return false;
         };
         muster.all -= footprint(body);
         if body.mode == Mode::Arrived {
             muster.arrived -= footprint(body);
         }
-        if let Some(slot) = self.aims.slots[body.goal.0 as usize].take_if(|_| muster.all == 0) {
+        muster.all == 0
+    }
+
+    pub fn close_if_empty(&mut self, GoalId(id): GoalId) {
+        if let Some(slot) =
+            self.aims.slots[id as usize].take_if(|_| self.musters[id as usize].all == 0)
+        {
             self.ids.remove(&slot.0);
-            self.hash = self.hash.wrapping_sub(hash_of(body.goal.0.into(), &slot));
-            self.aims.free.push(body.goal.0);
+            self.hash = self.hash.wrapping_sub(hash_of(id.into(), &slot));
+            self.aims.free.push(id);
         }
     }
 

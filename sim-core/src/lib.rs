@@ -51,6 +51,7 @@ pub use players::Players;
 pub use query::{Found, Hit, Query};
 pub use random::Random;
 pub use runtime::{Runtime, RuntimeError};
+pub use space::Tag;
 pub use state::State;
 pub use tuning::{Tuning, TuningError};
 pub use world::{Input, RestoreError, Snapshot, World};

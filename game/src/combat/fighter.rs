@@ -68,6 +68,11 @@ impl Fighter {
         };
     }
 
+    /// Whether a new order has anything to undo. If not, it may sleep on, so a whole army doesn't wake at once.
+    pub(crate) fn is_engaged(&self) -> bool {
+        self.target.is_some() || self.tether != Tether::Free || self.braced
+    }
+
     pub(crate) fn has_left_post(&self) -> bool {
         matches!(self.tether, Tether::Post(_))
     }
@@ -105,7 +110,8 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     );
     commands.for_each_where(
         &mut context.write::<Fighter>(),
-        |_, fighter| fighter.wake <= now,
+        // Looking for the body here, in a short loop, lets the processor fetch several at once.
+        |unit, fighter| fighter.wake <= now && context.body(unit).is_some(),
         |commands, unit, fighter| {
             let Some(aim) = context
                 .body(unit)

@@ -5,6 +5,9 @@ use phalanx_sim::{Body, Commands, Context, Entity, Fx, OrderError, Store, Vec2};
 use super::refused;
 use crate::{Agenda, Fighter, Task, Waypoint, limits};
 
+/// A larger group is measured by so many of its units.
+const SAMPLE: usize = 1024;
+
 /// Where a group is, and how wide a blob it makes.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Group {
@@ -13,9 +16,14 @@ pub(super) struct Group {
 }
 
 impl Group {
-    fn of<'a>(units: impl Iterator<Item = &'a Body>) -> Self {
+    fn of(context: &Context<'_>, units: &[Entity]) -> Self {
+        let stride = units.len().div_ceil(SAMPLE).max(1);
         let (mut count, mut x, mut y, mut area) = (0_i64, 0_i64, 0_i64, 0_u64);
-        for body in units {
+        for body in units
+            .iter()
+            .step_by(stride)
+            .filter_map(|&unit| context.body(unit))
+        {
             count += 1;
             x += i64::from(body.position().x.to_bits());
             y += i64::from(body.position().y.to_bits());
@@ -25,7 +33,9 @@ impl Group {
         Self {
             centre: Vec2::new(mean(x), mean(y)),
             // Half as wide again as at rest, since a marching crowd is looser.
-            radius: Fx::from_bits(i32::try_from(area.isqrt() * 384).unwrap_or(i32::MAX)),
+            radius: Fx::from_bits(
+                i32::try_from(area.saturating_mul(stride as u64).isqrt() * 384).unwrap_or(i32::MAX),
+            ),
         }
     }
 
@@ -38,13 +48,11 @@ impl Group {
     }
 
     /// Adds a task that begins at a point. The first leg of a patrol brings the way back with it.
-    fn append(self, tasks: &mut Vec<Task>, before: Option<Task>, task: Task) {
-        let from = before
-            .and_then(|before| before.place())
-            .unwrap_or(self.centre);
+    fn append(self, tasks: &mut Vec<Task>, before: Task, task: Task) {
+        let from = before.place().unwrap_or(self.centre);
         tasks.push(self.fit(from, task));
         match (task, before) {
-            (Task::Patrol(_), Some(Task::Patrol(_))) => {
+            (Task::Patrol(_), Task::Patrol(_)) => {
                 // A further point belongs to the round before the way back to its start.
                 let last = tasks.len() - 1;
                 tasks.swap(last.saturating_sub(1), last);
@@ -70,77 +78,96 @@ impl Group {
 }
 
 /// Gives units a task: in place of all that they were told, or after it.
-pub(super) fn assign<'a>(
+pub(super) fn assign(
     context: &Context<'_>,
     commands: &mut Commands<'_>,
-    units: impl Iterator<Item = &'a Body> + Clone,
+    units: &[Entity],
     task: Task,
     queue: bool,
 ) -> Result<(), OrderError> {
+    let group = Group::of(context, units);
+    if !queue {
+        begin(context, commands, units, group, task);
+        return Ok(());
+    }
+    refuse_full(&context.read::<Agenda>(), units, task)?;
+    let idle: Vec<Entity> = units
+        .iter()
+        .copied()
+        .filter(|&unit| !append(context, commands, unit, group, task))
+        .collect();
+    begin(context, commands, &idle, group, task);
+    Ok(())
+}
+
+/// Queues a task. Returns false if the unit has nothing for it to wait behind.
+fn append(
+    context: &Context<'_>,
+    commands: &mut Commands<'_>,
+    unit: Entity,
+    group: Group,
+    task: Task,
+) -> bool {
+    if let Some(agenda) = context.write::<Agenda>().get_mut(unit) {
+        let before = *agenda.last();
+        group.append(&mut agenda.later, before, task);
+        return true;
+    }
+    let chases = context
+        .read::<Fighter>()
+        .get(unit)
+        .is_some_and(Fighter::has_left_post);
+    let marches = !chases && context.body(unit).is_some_and(Body::is_marching);
+    let Some(to) = context.destination(unit).filter(|_| marches) else {
+        return false;
+    };
+    let mut agenda = group.agenda(Task::Move(Waypoint::new(to)));
+    group.append(&mut agenda.later, agenda.current, task);
+    commands.add(unit, (agenda,));
+    true
+}
+
+fn begin(
+    context: &Context<'_>,
+    commands: &mut Commands<'_>,
+    units: &[Entity],
+    group: Group,
+    task: Task,
+) {
+    // In a loop of their own, since the engine applies a run of marches together.
+    for &unit in units {
+        match task {
+            Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
+                commands.move_to(unit, point.to)
+            }
+            Task::Hold => commands.hold(unit),
+            _ => commands.stop(unit),
+        }
+    }
     let (mut agendas, mut fighters) = (context.write::<Agenda>(), context.write::<Fighter>());
     // The body alone carries these out.
-    let is_plain = matches!(task, Task::Move(_) | Task::Stop | Task::Hold);
-    let group = Group::of(units.clone().take_while(|_| queue || !is_plain));
-    if queue {
-        refuse_full(&agendas, units.clone(), task)?;
-    }
-    for body in units {
-        let unit = body.entity();
-        let chases = || fighters.get(unit).is_some_and(Fighter::has_left_post);
-        if let Some(agenda) = queue.then(|| agendas.get_mut(unit)).flatten() {
-            let before = *agenda.last();
-            group.append(&mut agenda.later, Some(before), task);
-        } else if let Some(to) = (queue && body.is_marching() && !chases())
-            .then(|| context.destination(unit))
-            .flatten()
+    let agenda =
+        (!matches!(task, Task::Move(_) | Task::Stop | Task::Hold)).then(|| group.agenda(task));
+    for &unit in units {
+        if fighters
+            .get(unit)
+            .is_some_and(|fighter| fighter.is_engaged() || matches!(task, Task::Attack(_)))
         {
-            let mut agenda = group.agenda(Task::Move(Waypoint::new(to)));
-            group.append(&mut agenda.later, Some(agenda.current), task);
-            commands.add(unit, (agenda,));
-        } else {
             fighters
                 .get_mut(unit)
                 .into_iter()
                 .for_each(Fighter::disengage);
-            begin(
-                commands,
-                &mut agendas,
-                unit,
-                task,
-                (!is_plain).then(|| group.agenda(task)),
-            );
         }
-    }
-    Ok(())
-}
-
-fn begin(
-    commands: &mut Commands<'_>,
-    agendas: &mut Store<Agenda>,
-    unit: Entity,
-    task: Task,
-    agenda: Option<Agenda>,
-) {
-    match task {
-        Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
-            commands.move_to(unit, point.to)
+        match (agendas.get_mut(unit), agenda.clone()) {
+            (Some(old), Some(agenda)) => *old = agenda,
+            (Some(_), None) => commands.remove::<(Agenda,)>(unit),
+            (None, Some(agenda)) => commands.add(unit, (agenda,)),
+            (None, None) => {}
         }
-        Task::Hold => commands.hold(unit),
-        _ => commands.stop(unit),
-    }
-    match (agendas.get_mut(unit), agenda) {
-        (Some(old), Some(agenda)) => *old = agenda,
-        (Some(_), None) => commands.remove::<(Agenda,)>(unit),
-        (None, Some(agenda)) => commands.add(unit, (agenda,)),
-        (None, None) => {}
     }
 }
 
-fn refuse_full<'a>(
-    agendas: &Store<Agenda>,
-    units: impl Iterator<Item = &'a Body>,
-    task: Task,
-) -> Result<(), OrderError> {
+fn refuse_full(agendas: &Store<Agenda>, units: &[Entity], task: Task) -> Result<(), OrderError> {
     let most = limits::QUEUED_ORDERS;
     let is_full = |agenda: &Agenda| {
         let needs_way_back =
@@ -148,7 +175,8 @@ fn refuse_full<'a>(
         agenda.later.len() + usize::from(needs_way_back) >= most
     };
     if units
-        .filter_map(|body| agendas.get(body.entity()))
+        .iter()
+        .filter_map(|&unit| agendas.get(unit))
         .any(is_full)
     {
         return Err(refused(format!(

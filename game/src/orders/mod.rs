@@ -4,7 +4,7 @@ mod assign;
 mod production;
 mod troops;
 
-use phalanx_sim::{Body, Context, GameBuilder, Issued, OrderError};
+use phalanx_sim::{Entity, GameBuilder, Issued, OrderError};
 pub use production::{Build, Cancel, Produce, Rally};
 pub use troops::{Attack, AttackMove, Hold, Move, Patrol, Resign, Stop};
 
@@ -27,20 +27,15 @@ fn refused(reason: impl ToString) -> OrderError {
 }
 
 /// The named units that pass a test. The others ignore the order, and if none passes it is refused.
-fn able<'a>(
-    issued: Issued<'a>,
-    context: &Context<'a>,
+fn able(
+    issued: Issued<'_>,
     verb: &str,
-    test: impl Fn(&Body) -> bool + Copy,
-) -> Result<impl Iterator<Item = &'a Body> + Clone, OrderError> {
-    let context = *context;
-    let units = issued
-        .units
-        .iter()
-        .filter_map(move |&unit| context.body(unit))
-        .filter(move |body| test(body));
-    match units.clone().next() {
-        Some(_) => Ok(units),
-        None => Err(refused(format!("none of the units can {verb}"))),
+    test: impl Fn(Entity) -> bool,
+) -> Result<Vec<Entity>, OrderError> {
+    let mut units = issued.units.to_vec();
+    units.retain(|&unit| test(unit));
+    if units.is_empty() {
+        return Err(refused(format!("none of the units can {verb}")));
     }
+    Ok(units)
 }

@@ -36,12 +36,16 @@ fn factories<'a>(
     test: impl Fn(&Body, &Factory) -> bool + Copy,
 ) -> Result<Vec<&'a Body>, OrderError> {
     let factories = &*context.read::<Factory>();
-    let passes = |body: &Body| {
-        factories
-            .get(body.entity())
-            .is_some_and(|factory| test(body, factory))
+    let passes = |unit| {
+        context
+            .body(unit)
+            .zip(factories.get(unit))
+            .is_some_and(|(body, factory)| test(body, factory))
     };
-    Ok(able(issued, context, verb, passes)?.collect())
+    Ok(able(issued, verb, passes)?
+        .into_iter()
+        .filter_map(|unit| context.body(unit))
+        .collect())
 }
 
 /// Pay for units, and have the named factories make them. Each goes to the shortest queue.
@@ -252,8 +256,12 @@ impl Order for Build {
                     .kind(body.kind())
                     .is_some_and(|own| own.builds.contains(&kind))
         };
-        let builder = able(issued, context, "build that kind", builds)?
-            .min_by_key(|body| (body.position() - self.at).length_squared());
+        let builder = able(issued, "build that kind", |unit| {
+            context.body(unit).is_some_and(builds)
+        })?
+        .into_iter()
+        .filter_map(|unit| context.body(unit))
+        .min_by_key(|body| (body.position() - self.at).length_squared());
         // A hidden building is found only at the site.
         let is_known =
             |body: &Body| body.kind() == KindId::OBSTACLE || sees(context, issued.player, body);
@@ -273,7 +281,7 @@ impl Order for Build {
         assign(
             context,
             commands,
-            builder.into_iter(),
+            builder.map(Body::entity).as_slice(),
             Task::Build { kind, at: self.at },
             self.queue,
         )

@@ -39,8 +39,8 @@ macro_rules! march {
 
             fn apply(&self, issued: Issued<'_>, context: &Context<'_>, commands: &mut Commands<'_>) -> Result<(), OrderError> {
                 let rules = Rules::of(context);
-                let units = able(issued, context, "move", |body| rules.can_move(body))?;
-                assign(context, commands, units, Task::$name(Waypoint::new(self.to)), self.queue)
+                let units = able(issued, "move", |unit| context.tag(unit).is_some_and(|tag| tag.active && rules.moves(tag.kind)))?;
+                assign(context, commands, &units, Task::$name(Waypoint::new(self.to)), self.queue)
             }
         }
     };
@@ -73,7 +73,7 @@ macro_rules! halt {
             const NAME: &'static str = stringify!($name);
 
             fn apply(&self, issued: Issued<'_>, context: &Context<'_>, commands: &mut Commands<'_>) -> Result<(), OrderError> {
-                assign(context, commands, able(issued, context, "stop", |_| true)?, Task::$name, self.queue)
+                assign(context, commands, &able(issued, "stop", |_| true)?, Task::$name, self.queue)
             }
         }
     };
@@ -117,17 +117,16 @@ impl Order for Attack {
             seen.ok_or_else(|| refused("the target is not in sight"))?,
         );
         // A building that isn't finished has a weapon only on paper.
-        let armed: Vec<_> = {
-            let fighters = &*context.read::<Fighter>();
-            able(issued, context, "attack that target", |body| {
-                rules.can_attack(body, target) && fighters.contains(body.entity())
-            })?
-            .collect()
-        };
+        let armed = able(issued, "attack that target", |unit| {
+            context.read::<Fighter>().contains(unit)
+                && context
+                    .body(unit)
+                    .is_some_and(|body| rules.can_attack(body, target))
+        })?;
         assign(
             context,
             commands,
-            armed.into_iter(),
+            &armed,
             Task::Attack(self.target),
             self.queue,
         )
@@ -158,7 +157,7 @@ impl Order for Resign {
             return assign(
                 context,
                 commands,
-                able(issued, context, "queue it", |_| true)?,
+                &able(issued, "queue it", |_| true)?,
                 Task::Resign,
                 true,
             );

@@ -6,7 +6,7 @@ use super::Motion;
 use super::parallel::LANES;
 use crate::entity::{Pending, Values};
 use crate::game::Rules;
-use crate::{Entity, State};
+use crate::{Entity, State, Vec2};
 
 /// `table` indexes the game's tables, and `value` the buffer's pending values for that table.
 #[derive(Clone, Copy, Debug)]
@@ -30,6 +30,7 @@ pub(crate) enum Op {
         table: u16,
         value: u32,
     },
+    March(Entity, Vec2),
     Motion(Entity, Motion),
     Unregistered(&'static str),
     /// So many lanes come next, each up to its next `Join`.

@@ -8,6 +8,7 @@
 use std::any::Any;
 
 use super::assigned::Assigned;
+use super::marches::Marches;
 use super::{Buffer, CommandError, Op};
 use crate::entity::{Alive, Allocator, Change, Components, Pending};
 use crate::game::{COLLIDERS, UNITS};
@@ -18,6 +19,7 @@ use crate::{Collider, Entity, Unit};
 #[derive(Default)]
 pub(crate) struct Flush {
     assigned: Assigned,
+    marches: Marches,
     /// The entities whose components, other than a body, have yet to be removed.
     dead: Vec<Entity>,
     /// Since the step began.
@@ -107,6 +109,7 @@ impl Flush {
                     }
                 }
                 Op::Despawn(_) => self.despawn(rest, core, allocator),
+                Op::March(..) => self.march(rest, core),
                 Op::Motion(entity, motion) => {
                     let unit = self.living(entity, core);
                     self.succeeded(unit.and_then(|unit| motion.apply(unit, core)));
@@ -198,6 +201,21 @@ impl Flush {
         dead.len() + self.errors.len() - errors_before
     }
 
+    /// Applies the marches that these ops begin with, and returns how many.
+    #[inline(never)]
+    fn march(&mut self, ops: &[Op], core: &mut Core) -> usize {
+        let mut count = 0;
+        while let Some(&Op::March(entity, target)) = ops.get(count) {
+            let added = self
+                .living(entity, core)
+                .and_then(|unit| self.marches.add(unit, target, core));
+            self.succeeded(added);
+            count += 1;
+        }
+        self.marches.apply(core);
+        count
+    }
+
     /// Removes the components of the dead.
     fn sweep(&mut self, core: &mut Core) {
         if self.dead.is_empty() {
@@ -263,7 +281,12 @@ impl Flush {
                 core.tables[table].accept(Entity::NONE, &mut *pending[table], value);
             }
             Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
-            Op::Spawn { .. } | Op::Despawn(_) | Op::Motion(..) | Op::Fork(_) | Op::Join => {
+            Op::Spawn { .. }
+            | Op::Despawn(_)
+            | Op::March(..)
+            | Op::Motion(..)
+            | Op::Fork(_)
+            | Op::Join => {
                 unreachable!("{op:?} concerns no one table")
             }
         }

@@ -4,6 +4,7 @@ mod assigned;
 mod buffer;
 mod bundle;
 mod flush;
+mod marches;
 mod motion;
 mod parallel;
 
@@ -146,9 +147,7 @@ impl<'a> Commands<'a> {
     /// Has a unit march to a point, or as near as it can get, and rest there.
     #[inline]
     pub fn move_to(&mut self, unit: Entity, target: Vec2) {
-        self.buffer
-            .ops
-            .push(Op::Motion(unit, Motion::MoveTo(target)));
+        self.buffer.ops.push(Op::March(unit, target));
     }
 
     /// Has a unit rest where it is.

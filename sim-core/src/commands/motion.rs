@@ -10,7 +10,6 @@ use crate::{Body, Collider, Entity, KindId, PlayerId, Rect, Unit, Vec2};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Motion {
-    MoveTo(Vec2),
     Stop,
     Hold,
     Place(Vec2),
@@ -26,12 +25,6 @@ impl Motion {
             .ok_or(CommandError::ComponentAbsent(entity, "unit"))?;
         let domain = core.kinds.of(&old).domain;
         let new = match self {
-            Self::MoveTo(_) if domain == Domain::Static || !old.is_active() => {
-                return Err(CommandError::Immobile(entity));
-            }
-            Self::MoveTo(target) => {
-                old.marching(core.goals.join(&old, domain, core.setup.map.clamp(target)))
-            }
             Self::Stop if old.is_active() && old != old.resting() => old.resting(),
             Self::Hold if old.is_active() && old.mode != Mode::Holding => Body {
                 mode: Mode::Holding,

@@ -95,7 +95,7 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) -> bool {
     body.velocity = coasting(
         old.velocity,
         push,
-        speed_limit(body, scene.kinds.of(body).step),
+        speed_limit(body.radius, scene.kinds.of(body).step),
     );
     go(scene, body, body.velocity, around.solids, around.open);
     if body.position.is_within(STANDSTILL, old.position) {
@@ -121,7 +121,7 @@ fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids
 #[inline(always)]
 fn go_carefully(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids>) {
     let (from, wanted) = (body.position, body.position + step);
-    let limit = || speed_limit(body, scene.kinds.of(body).step);
+    let limit = || speed_limit(body.radius, scene.kinds.of(body).step);
     let step = solids.map_or(step, |solids| avoid(scene, body, step, limit(), solids));
     body.position = match scene.kinds.of(body).domain {
         Domain::Ground => walk(scene.map, from, step, body.radius),

@@ -1,6 +1,8 @@
 //! Squares of 4 units over a region, marked where units need more than the kernels give.
 
+use crate::setup::Map;
 use crate::space::REGION_BITS;
+use crate::terrain::is_clear;
 use crate::{Fx, Rect, Vec2};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +16,7 @@ fn square(point: Vec2) -> (usize, usize) {
 
 impl Marks {
     pub const NONE: Self = Self([0; 16]);
+    pub const ALL: Self = Self([u16::MAX; 16]);
 
     /// The area must meet the region.
     pub fn mark(&mut self, region: Rect, area: Rect) {
@@ -28,5 +31,33 @@ impl Marks {
     pub fn covers(&self, point: Vec2) -> bool {
         let (column, row) = square(point);
         (self.0[row] >> column) & 1 == 1
+    }
+}
+
+/// A region's marks for walls and the map's edge, kept with the area and the reach that they are for.
+#[derive(Debug, Default)]
+pub(super) struct Walls(Option<(Rect, Fx, Marks)>);
+
+impl Walls {
+    /// At least the squares that have a wall within reach.
+    pub fn marks(&mut self, map: &Map, region: Rect, reach: Fx) -> Marks {
+        self.0.take_if(|known| known.0 != region || known.1 < reach);
+        let find = || {
+            let side = Fx::from_bits(1 << (REGION_BITS - 4));
+            let is_walled = |column: i32, row: usize| {
+                let min = region.min + Vec2::new(side * column, side * row as i32);
+                !is_clear(
+                    map,
+                    Rect::between(min, min + Vec2::splat(side)).grown(reach),
+                )
+            };
+            let rows = std::array::from_fn(|row| {
+                (0..16).fold(0, |bits, column| {
+                    bits | u16::from(is_walled(column, row)) << column
+                })
+            });
+            (region, reach, Marks(rows))
+        };
+        self.0.get_or_insert_with(find).2
     }
 }

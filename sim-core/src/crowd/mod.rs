@@ -97,6 +97,7 @@ struct Reports {
 struct Outcome {
     moves: Moves,
     reports: Reports,
+    walls: marks::Walls,
 }
 
 fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {

@@ -3,10 +3,11 @@
 use super::advance::{Around, advance, cruise, farthest_reach};
 use super::boids::{Mates, NARROW_REACH};
 use super::kernel::{Job, Lane, Wide};
-use super::marks::Marks;
+use super::marks::{Marks, Walls};
 use super::pair::{SLACK, Touches, has_arrived_mate};
 use super::scan::Scan;
 use super::solids::Solids;
+use super::steering::speed_limit;
 use super::window::{Extremes, Window};
 use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
@@ -14,6 +15,9 @@ use crate::body::Form;
 use crate::space::{Region, Which, domain_of, tiers_of};
 use crate::terrain::{is_clear, is_step_clear};
 use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
+
+/// With fewer units in a region, marking its walls costs more than it saves.
+const CROWDED: usize = 32;
 
 /// A worker's memory.
 #[derive(Debug, Default)]
@@ -37,6 +41,7 @@ pub(super) struct RegionStep<'a> {
 struct Narrow {
     by_large: Marks,
     by_solids: Marks,
+    by_walls: Marks,
     /// Whether some unit flocks farther than the kernels look.
     far_sighted: bool,
     /// Whether none does, and nothing hard or large is near the whole region.
@@ -47,11 +52,12 @@ impl Narrow {
     const OPEN: Self = Self {
         by_large: Marks::NONE,
         by_solids: Marks::NONE,
+        by_walls: Marks::NONE,
         far_sighted: false,
         open: true,
     };
 
-    fn new(scene: &Scene<'_>, region: &Region, most: Extremes) -> Self {
+    fn new(scene: &Scene<'_>, region: &Region, most: Extremes, walls: &mut Walls) -> Self {
         let (area, mut by_large, mut by_solids) = (region.area(), Marks::NONE, Marks::NONE);
         let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
         let reach = most
@@ -72,9 +78,16 @@ impl Narrow {
             && !far_sighted
             && !most.shaped
             && is_clear(scene.map, area.grown(reach));
+        let stride = most.radius + speed_limit(most.radius, most.step) + SLACK * 4;
+        let by_walls = if open || region.len() < CROWDED {
+            Marks::ALL
+        } else {
+            walls.marks(scene.map, area, stride)
+        };
         Self {
             by_large,
             by_solids,
+            by_walls,
             far_sighted,
             open,
         }
@@ -94,7 +107,8 @@ impl Narrow {
         self.open
             || self.holds(scene, body)
                 && self.solids(scene, body).is_none()
-                && is_step_clear(scene.map, body.position, step, body.radius)
+                && (!self.by_walls.covers(body.position)
+                    || is_step_clear(scene.map, body.position, step, body.radius))
     }
 
     #[inline(always)]
@@ -129,7 +143,7 @@ impl Job for RegionStep<'_> {
                     by_large,
                     by_solids,
                     ..
-                } = *narrow.insert(Narrow::new(scene, region, most));
+                } = *narrow.insert(Narrow::new(scene, region, most, &mut self.outcome.walls));
                 if !most.moving
                     && !most.shaped
                     && !scan.contacts.pushed
@@ -144,7 +158,7 @@ impl Job for RegionStep<'_> {
             scene,
             number,
             scratch,
-            outcome: Outcome { moves, reports },
+            outcome: Outcome { moves, reports, .. },
             ..
         } = self;
         moves.next.resize(region.arena.bodies.len(), Body::VACANT);

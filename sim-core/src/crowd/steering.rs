@@ -4,7 +4,7 @@ use super::boids::PULL_BITS;
 use super::kernel::{Lane, Lanes};
 use super::pair::Touches;
 use super::xy::{UNIT, Xy};
-use crate::{Body, Fx, Vec2};
+use crate::{Fx, Vec2};
 
 /// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.
 /// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
@@ -27,8 +27,8 @@ fn limit_of<L: Lanes>(radius: L, step: L) -> L {
 
 /// The fastest that a unit moves, walking or pushed, in a tick. It is at most a unit or its own step.
 #[inline(always)]
-pub(crate) fn speed_limit(body: &Body, step: Fx) -> Fx {
-    Fx::from_bits(limit_of(Lane(body.radius.to_bits()), Lane(step.to_bits())).0)
+pub(crate) fn speed_limit(radius: Fx, step: Fx) -> Fx {
+    Fx::from_bits(limit_of(Lane(radius.to_bits()), Lane(step.to_bits())).0)
 }
 
 /// A direction with a length of up to 2¹⁸.

@@ -112,7 +112,7 @@ pub(super) fn find(
     );
     let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
     let distance = distance.saturating_add_signed(within);
-    if tile != tile_of(here) || ring(tile, 1).any(|beside| !survey.is_open(beside)) {
+    if tile != tile_of(here) || !survey.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
         let toward = survey.centre_of(map, next_tile(survey, tile, slope.fall)) - body.position;
         return Way::Flow {

@@ -266,6 +266,20 @@ impl Survey {
             .is_some_and(|sector| (self.open[sector][y as usize] >> x) & 1 == 1)
     }
 
+    /// Whether a tile and the eight around it are passable.
+    #[inline]
+    pub fn is_open_around(&self, tile: Tile) -> bool {
+        let (x, y) = within_sector(tile);
+        match self
+            .sector_at(tile)
+            .and_then(|sector| self.open[sector].get((y as usize).checked_sub(1)?..y as usize + 2))
+        {
+            Some(rows) if (1..31).contains(&x) => (rows[0] & rows[1] & rows[2]) >> (x - 1) & 7 == 7,
+            _ => (-1..=1)
+                .all(|down| (-1..=1).all(|right| self.is_open((tile.0 + right, tile.1 + down)))),
+        }
+    }
+
     /// The room and the island of a passable tile.
     #[inline]
     pub fn locate(&self, tile: Tile) -> Option<(Room, Room)> {

@@ -1,6 +1,6 @@
 //! The shape of the index: tiers of regions, and the grids that cut a region into cells.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 
 use crate::kinds::Kinds;
 use crate::setup::Domain;
@@ -25,7 +25,7 @@ const CELLS_BITS: u32 = 5;
 pub(crate) const TIERS: usize = 3 * SCALES.len();
 
 /// The tiers of a domain, smallest scale first.
-pub(crate) fn tiers_of(domain: Domain) -> std::ops::Range<usize> {
+pub(crate) fn tiers_of(domain: Domain) -> Range<usize> {
     let first = domain as usize * SCALES.len();
     first..first + SCALES.len()
 }
@@ -53,7 +53,7 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub fn cells(&self) -> std::ops::Range<usize> {
+    pub fn cells(&self) -> Range<usize> {
         self.first..self.first + (self.side * self.side) as usize
     }
 
@@ -64,16 +64,16 @@ impl Grid {
         self.first + (line(local.y) * self.side + line(local.x)) as usize
     }
 
-    /// The square of a cell.
     #[inline(always)]
-    pub fn area_of(&self, origin: Vec2, cell: usize) -> Rect {
-        let number = (cell - self.first) as i32;
-        let edge = |line: i32| (line << self.bits) - self.offset;
-        let min = origin + Vec2::from_bits(edge(number % self.side), edge(number / self.side));
-        Rect {
-            min,
-            max: min + Vec2::splat(Fx::from_bits(1 << self.bits)),
-        }
+    pub fn cell(&self, column: i32, row: i32) -> usize {
+        self.first + (row * self.side + column) as usize
+    }
+
+    /// How far a coordinate, from the region's corner, is outside a column or row. In `Fx` bits.
+    #[inline(always)]
+    pub fn gap_to(&self, line: i32, local: Fx) -> i64 {
+        let ahead = (i64::from(line) << self.bits) - i64::from(self.offset) - local.wide();
+        ahead.max(-ahead - (1 << self.bits)).max(0)
     }
 
     /// How far a point is from the centre of its cell, along the worse axis.
@@ -85,13 +85,9 @@ impl Grid {
         off(local.x).max(off(local.y))
     }
 
-    /// The cells that an area meets, row by row.
+    /// The columns and rows that an area meets.
     #[inline(always)]
-    pub fn rows_in(
-        &self,
-        origin: Vec2,
-        area: Rect,
-    ) -> impl Iterator<Item = std::ops::Range<usize>> {
+    pub fn lines_in(&self, origin: Vec2, area: Rect) -> (Range<i32>, Range<i32>) {
         let lines = |origin: Fx, low: Fx, high: Fx| {
             let shift = i64::from(self.offset) - origin.wide();
             clip(
@@ -101,21 +97,18 @@ impl Grid {
                 self.side,
             )
         };
-        let columns = lines(origin.x, area.min.x, area.max.x);
-        let rows = lines(origin.y, area.min.y, area.max.y);
-        let (first, side, width) = (self.first, self.side, columns.clone().count());
-        rows.filter(move |_| width > 0).map(move |row| {
-            let start = first + (row * side + columns.start()) as usize;
-            start..start + width
-        })
+        (
+            lines(origin.x, area.min.x, area.max.x),
+            lines(origin.y, area.min.y, area.max.y),
+        )
     }
 }
 
 /// The lines of a grid from 0 to `count` that a span meets. It clips, where clamping would visit
 /// the edge for a span that lies outside.
 #[inline(always)]
-pub(super) fn clip(low: i64, high: i64, bits: u32, count: i32) -> RangeInclusive<i32> {
-    (low >> bits).max(0) as i32..=(high >> bits).min(i64::from(count) - 1) as i32
+pub(super) fn clip(low: i64, high: i64, bits: u32, count: i32) -> Range<i32> {
+    (low >> bits).max(0) as i32..((high >> bits) + 1).min(count.into()) as i32
 }
 
 /// How every region of one tier is cut up.

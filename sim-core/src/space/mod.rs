@@ -3,18 +3,23 @@
 //! The world is cut into regions, allocated when occupied. A region is the unit of parallel work,
 //! of sleep, and of sharing with snapshots.
 
+mod edits;
 mod figures;
 mod layout;
 mod nearest;
+mod place;
 mod region;
 mod update;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+pub(crate) use edits::Edits;
 pub(crate) use figures::bytes_of;
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
+use place::Place;
+pub use place::Tag;
 pub(crate) use region::{Arena, Region};
 pub(crate) use update::Moves;
 
@@ -53,10 +58,23 @@ impl Tier {
         );
         let columns = clip(area.min.x.wide(), area.max.x.wide(), bits, self.columns);
         let rows = clip(area.min.y.wide(), area.max.y.wide(), bits, rows);
-        let squares = rows.flat_map(move |row| {
-            columns
-                .clone()
-                .map(move |column| row * self.columns + column)
+        let (mut column, mut row) = (
+            columns.start,
+            if columns.is_empty() {
+                rows.end
+            } else {
+                rows.start
+            },
+        );
+        // By hand, since a flattened pair of ranges compiles to far slower code.
+        let squares = std::iter::from_fn(move || {
+            let square = (row < rows.end).then(|| row * self.columns + column)?;
+            (column, row) = if column + 1 < columns.end {
+                (column + 1, row)
+            } else {
+                (columns.start, row + 1)
+            };
+            Some(square)
         });
         squares
             .map(|square| self.directory[square as usize])
@@ -90,12 +108,6 @@ fn each_passing<'a>(
             passed &= passed - 1;
         }
     }
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Place {
-    region: u32,
-    handle: u32,
 }
 
 #[derive(Debug)]
@@ -177,7 +189,7 @@ impl Space {
 
     #[inline(always)]
     fn at(&self, place: Place) -> Option<&Body> {
-        Some(self.regions.get(place.region as usize)?.get(place.handle))
+        Some(self.regions.get(place.region())?.get(place.handle()))
     }
 
     #[inline(always)]
@@ -186,18 +198,18 @@ impl Space {
             .filter(|body| body.entity == entity)
     }
 
+    /// Of whichever entity has this one's index.
+    #[inline(always)]
+    pub fn tag(&self, entity: Entity) -> Option<Tag> {
+        self.places.get(entity.index as usize)?.tag()
+    }
+
     /// The body may land in its region's spill, which slows queries until [`settle`](Self::settle).
     #[inline]
     pub fn insert(&mut self, body: Body, domain: Domain) {
         let index = body.entity.index as usize;
         if index >= self.places.len() {
-            self.places.resize(
-                index + 1,
-                Place {
-                    region: NONE,
-                    handle: 0,
-                },
-            );
+            self.places.resize(index + 1, Place::NONE);
         }
         self.units += usize::from(body.kind != KindId::OBSTACLE);
         self.enter(body, tier_of(domain, body.radius));
@@ -225,18 +237,14 @@ impl Space {
         let region = &mut self.regions[number as usize];
         let handle = region.insert(body, &tier.layout);
         self.unsettled |= region.misfiled;
-        self.places[body.entity.index as usize] = Place {
-            region: number,
-            handle,
-        };
+        self.places[body.entity.index as usize] = Place::new(number, handle, &body);
     }
 
     #[inline]
     pub fn remove(&mut self, entity: Entity) -> Option<Body> {
         self.get(entity)?;
-        let place = &mut self.places[entity.index as usize];
-        let region = std::mem::replace(&mut place.region, NONE);
-        let body = self.regions[region as usize].remove(place.handle);
+        let place = std::mem::replace(&mut self.places[entity.index as usize], Place::NONE);
+        let body = self.regions[place.region()].remove(place.handle());
         self.units -= usize::from(body.kind != KindId::OBSTACLE);
         Some(body)
     }
@@ -244,13 +252,14 @@ impl Space {
     /// Replaces a stored body by one with the same entity, position and radius.
     #[inline]
     pub fn replace(&mut self, body: Body) {
-        let place = self.places[body.entity.index as usize];
-        let region = &mut self.regions[place.region as usize];
-        if region.get(place.handle).is_plain() == body.is_plain() {
-            region.replace(place.handle, body);
+        let place = &mut self.places[body.entity.index as usize];
+        let (region, handle) = (&mut self.regions[place.region()], place.handle());
+        if region.get(handle).is_plain() == body.is_plain() {
+            region.edit(std::iter::once((handle, ())), |held, ()| *held = body);
+            *place = Place::new(place.region() as u32, handle, &body);
         } else {
             let tier = region.tier;
-            region.remove(place.handle);
+            region.remove(handle);
             self.enter(body, tier);
         }
     }
@@ -262,7 +271,7 @@ impl Space {
 
     /// Wakes whatever is within touch of an area around a stored body.
     pub fn stir(&mut self, entity: Entity, area: Rect) {
-        let region = &mut self.regions[self.places[entity.index as usize].region as usize];
+        let region = &mut self.regions[self.places[entity.index as usize].region()];
         region.stirred = region.stirred.union(area);
     }
 
@@ -293,8 +302,11 @@ impl Space {
         while occupied != 0 {
             let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];
             occupied &= occupied - 1;
-            for row in grid.rows_in(region.origin, area(grid.radius.min(tier.reach))) {
-                for cell in &region.arena.cells[row] {
+            let (columns, rows) = grid.lines_in(region.origin, area(grid.radius.min(tier.reach)));
+            for row in rows.filter(|_| !columns.is_empty()) {
+                for cell in
+                    &region.arena.cells[grid.cell(columns.start, row)..grid.cell(columns.end, row)]
+                {
                     if which == Which::All || cell.owners & owners != 0 {
                         each(cell.slots());
                     }

@@ -40,8 +40,7 @@ impl<'a, V: FnMut(&'a [Body]) -> Fx> Waiting<'a, V> {
 
 /// No more than the length of an offset, and within 8% of it.
 #[inline(always)]
-fn underrated(offset: Vec2) -> Fx {
-    let [x, y] = offset.wide().map(i64::abs);
+fn underrated(x: i64, y: i64) -> Fx {
     Fx::saturating(x.max(y).max(((x + y) * 181) >> 8))
 }
 
@@ -78,15 +77,17 @@ impl Space {
                     let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];
                     occupied &= occupied - 1;
                     let margin = grid.radius.min(tier.reach) + Fx::STEP;
-                    for number in grid
-                        .rows_in(region.origin, Rect::around(point, range + margin))
-                        .flatten()
-                    {
-                        if cells[number].owners & owners != 0 {
-                            let offset =
-                                grid.area_of(region.origin, number).nearest_to(point) - point;
-                            waiting
-                                .add(underrated(offset) - margin, &bodies[cells[number].slots()]);
+                    let (columns, rows) =
+                        grid.lines_in(region.origin, Rect::around(point, range + margin));
+                    for row in rows {
+                        let down = grid.gap_to(row, point.y - region.origin.y);
+                        for column in columns.clone() {
+                            let cell = cells[grid.cell(column, row)];
+                            if cell.owners & owners != 0 {
+                                let across = grid.gap_to(column, point.x - region.origin.x);
+                                waiting
+                                    .add(underrated(across, down) - margin, &bodies[cell.slots()]);
+                            }
                         }
                     }
                 }

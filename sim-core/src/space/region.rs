@@ -205,16 +205,25 @@ impl Region {
         &self.arena.bodies[self.slots[handle as usize] as usize]
     }
 
-    /// The position and radius must stay as they are.
-    #[inline]
-    pub(super) fn replace(&mut self, handle: u32, body: Body) {
-        let held = &mut Arc::make_mut(&mut self.arena).bodies[self.slots[handle as usize] as usize];
-        self.hash = self
-            .hash
-            .wrapping_sub(held.hash())
-            .wrapping_add(body.hash());
-        self.stirred = self.stirred.union(body.bounds());
-        *held = body;
+    /// Changes the bodies with these handles. Their positions, radii and owners must stay as they are.
+    #[inline(always)]
+    pub(super) fn edit<T>(
+        &mut self,
+        edits: impl Iterator<Item = (u32, T)>,
+        mut edit: impl FnMut(&mut Body, T),
+    ) {
+        let bodies = &mut Arc::make_mut(&mut self.arena).bodies;
+        for (handle, how) in edits {
+            let held = &mut bodies[self.slots[handle as usize] as usize];
+            let mut body = *held;
+            edit(&mut body, how);
+            self.hash = self
+                .hash
+                .wrapping_sub(held.hash())
+                .wrapping_add(body.hash());
+            self.stirred = self.stirred.union(body.bounds());
+            *held = body;
+        }
     }
 
     /// Returns the body's handle.

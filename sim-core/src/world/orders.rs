@@ -138,11 +138,7 @@ impl Orders {
 
 /// Keeps the units of a run that are alive and the player's.
 fn select(context: &Context<'_>, player: PlayerId, run: Run, units: &mut Vec<Entity>) {
-    let is_own = |unit: &Entity| {
-        context
-            .body(*unit)
-            .is_some_and(|body| body.player == player)
-    };
+    let is_own = |unit: &Entity| context.tag(*unit).is_some_and(|tag| tag.player == player);
     units.extend(run.entities(context.core.space.indices()).filter(is_own));
 }
 

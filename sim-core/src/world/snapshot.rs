@@ -326,7 +326,7 @@ impl Core {
                     .get(body.entity)
                     .map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(
-                speed_limit(body, traits.step) + Fx::ratio(1, 32),
+                speed_limit(body.radius, traits.step) + Fx::ratio(1, 32),
                 Vec2::ZERO,
             )
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))

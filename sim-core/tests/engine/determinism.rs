@@ -89,3 +89,49 @@ fn the_drill_changes_the_hash_at_once() {
         ["x"]
     );
 }
+
+#[test]
+fn many_marches_at_once_give_each_unit_its_last_goal_however_bodies_are_stored() {
+    fn goal(unit: Entity, tick: u32) -> Vec2 {
+        Vec2::int((unit.id() % 97) as i32 * 3, tick as i32 * 7 % 300)
+    }
+    fn redirect(context: &Context<'_>, commands: &mut Commands<'_>) {
+        for tick in [99, context.tick().0] {
+            context
+                .bodies()
+                .for_each(|body| commands.move_to(body.entity(), goal(body.entity(), tick)));
+        }
+    }
+    let mut scene = Scene::new(300, 300, |_, _| false);
+    scene.spawn(1500, Vec2::int(150, 150), None).spread = Some(Fx::int(140));
+    scene.game = Scene::game()
+        .system(System::new("redirect", Phase::Cleanup, redirect))
+        .build()
+        .unwrap();
+    let (mut world, mut twin) = (scene.world(), scene.world());
+    for tick in 0..6 {
+        world.step(&[]);
+        twin.step(&[]);
+        assert_eq!(world.hash(), twin.hash());
+        let view = world.view();
+        for body in world.bodies() {
+            assert_eq!(
+                view.destination(body.entity()),
+                Some(goal(body.entity(), tick))
+            );
+            let tag = view.tag(body.entity()).unwrap();
+            assert_eq!(
+                (tag.kind, tag.player, tag.active),
+                (body.kind(), body.player(), true)
+            );
+        }
+        let other = runtime(1, Kernel::Auto, &[("index.cell_ratio", "4")]);
+        twin = World::restore(
+            &scene.game,
+            world.setup().clone(),
+            &other,
+            &twin.snapshot().encode(),
+        )
+        .unwrap();
+    }
+}

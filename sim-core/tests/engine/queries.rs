@@ -141,6 +141,12 @@ fn check(world: &World, ask: &Ask) -> Result<(), TestCaseError> {
     } else {
         query
     };
+    for body in view.bodies() {
+        let tag = view
+            .tag(body.entity())
+            .map(|tag| (tag.kind, tag.player, tag.active));
+        prop_assert_eq!(tag, Some((body.kind(), body.player(), body.is_active())));
+    }
     let admitted = |body: &&Body| {
         let sensor = view
             .read::<Collider>()

@@ -1,0 +1,72 @@
+//! Sends units on their way. Marches that follow each other in a buffer are applied together.
+
+use super::CommandError;
+use crate::body::Form;
+use crate::goals::GoalId;
+use crate::setup::Domain;
+use crate::space::Edits;
+use crate::world::Core;
+use crate::{Entity, PlayerId, Vec2};
+
+#[derive(Debug, Default)]
+pub(super) struct Marches {
+    edits: Edits,
+    /// The last goal that was asked for, which is most likely the next too.
+    last: Option<((Vec2, PlayerId, Domain), GoalId)>,
+    deserted: Vec<u32>,
+}
+
+impl Marches {
+    /// The entity must be alive.
+    #[inline(always)]
+    pub fn add(&mut self, unit: Entity, target: Vec2, core: &mut Core) -> Result<(), CommandError> {
+        let tag = core
+            .space
+            .tag(unit)
+            .ok_or(CommandError::ComponentAbsent(unit, "unit"))?;
+        let domain = core.kinds.get(tag.kind).domain;
+        if domain == Domain::Static || !tag.active {
+            return Err(CommandError::Immobile(unit));
+        }
+        let aim = (target, tag.player, domain);
+        let (_, goal) = match self.last {
+            Some(last) if last.0 == aim => last,
+            _ => *self.last.insert((
+                aim,
+                core.goals
+                    .at(core.setup.map.clamp(target), tag.player, domain),
+            )),
+        };
+        core.space.plan_edit(&mut self.edits, unit, goal.0);
+        Ok(())
+    }
+
+    pub fn apply(&mut self, core: &mut Core) {
+        let Core {
+            space,
+            goals,
+            members,
+            ..
+        } = core;
+        space.edit(
+            &mut self.edits,
+            #[inline(always)]
+            |body, goal| {
+                if goals.count_out(body) {
+                    self.deserted.push(body.goal.0);
+                }
+                *body = body.marching(GoalId(goal));
+                goals.join(body);
+                if body.form != Form::Disc {
+                    members.note(body.entity);
+                }
+            },
+        );
+        // By number, since the order in which the bodies came must not show.
+        self.deserted.sort_unstable();
+        self.deserted
+            .drain(..)
+            .for_each(|goal| goals.close_if_empty(GoalId(goal)));
+        self.last = None;
+    }
+}

@@ -1,0 +1,62 @@
+//! Changes many bodies region by region, which finds each in the cache that the last one warmed.
+
+use super::Space;
+use crate::{Body, Entity};
+
+/// Fewer are not worth sorting.
+const MANY: usize = 1024;
+
+/// Bodies to change, each with a word that says how.
+#[derive(Debug, Default)]
+pub(crate) struct Edits {
+    /// Each as its region, handle and word.
+    given: Vec<[u32; 3]>,
+    sorted: Vec<[u32; 3]>,
+    starts: Vec<u32>,
+}
+
+impl Edits {
+    /// By region, and within one as they were given.
+    fn sort(&mut self, regions: usize) {
+        self.starts.clear();
+        self.starts.resize(regions + 1, 0);
+        self.given
+            .iter()
+            .for_each(|edit| self.starts[edit[0] as usize + 1] += 1);
+        (0..regions).for_each(|region| self.starts[region + 1] += self.starts[region]);
+        self.sorted.resize(self.given.len(), [0; 3]);
+        for &edit in &self.given {
+            let next = &mut self.starts[edit[0] as usize];
+            self.sorted[*next as usize] = edit;
+            *next += 1;
+        }
+        std::mem::swap(&mut self.given, &mut self.sorted);
+    }
+}
+
+impl Space {
+    /// The entity must have a body.
+    #[inline(always)]
+    pub fn plan_edit(&self, edits: &mut Edits, entity: Entity, word: u32) {
+        let place = self.places[entity.index as usize];
+        edits
+            .given
+            .push([place.region() as u32, place.handle(), word]);
+    }
+
+    /// Calls `edit` with each body and its word, in an order that must never show. It may change how
+    /// the body marches, and nothing that the index knows of.
+    #[inline(always)]
+    pub fn edit(&mut self, edits: &mut Edits, mut edit: impl FnMut(&mut Body, u32)) {
+        if edits.given.len() >= MANY {
+            edits.sort(self.regions.len());
+        }
+        for edits in edits.given.chunk_by(|a, b| a[0] == b[0]) {
+            self.regions[edits[0][0] as usize].edit(
+                edits.iter().map(|&[_, handle, word]| (handle, word)),
+                &mut edit,
+            );
+        }
+        edits.given.clear();
+    }
+}
