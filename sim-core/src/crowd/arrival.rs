@@ -51,6 +51,7 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
 }
 
 impl Standing {
+    #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
         let (distance, radius) = (self.distance, body.radius.wide() as u64);
         // A blob that grew back through a door would plug it, with room to spare beyond.

@@ -25,10 +25,11 @@ pub(super) fn review(
     body.mode = if direct { Mode::Direct } else { Mode::Routed };
     // A field knows distances only to a tile. Overrating them makes the change to a straight line count as progress.
     let mut vagueness = 0;
-    let (toward, distance, stretch) = match way {
+    let (ahead, distance, stretch) = match way {
         Way::Straight { end, .. } => {
             let offset = end - body.position;
-            let distance = Fx::saturating(direction_of(offset.wide()).1);
+            let (ahead, distance) = direction_of(offset.wide());
+            let distance = Fx::saturating(distance);
             if distance <= step {
                 return Some(Arrival {
                     last_step: offset,
@@ -36,7 +37,7 @@ pub(super) fn review(
                 });
             }
             let stretch = if direct { distance / 4 } else { Fx::ZERO };
-            (offset, distance.wide() as u64, stretch)
+            (ahead, distance.wide() as u64, stretch)
         }
         Way::Flow {
             toward,
@@ -45,10 +46,10 @@ pub(super) fn review(
             ..
         } => {
             vagueness = 2 * scene.map.tile_size().wide() as u64;
-            (toward, distance, stretch)
+            (direction(toward), distance, stretch)
         }
         Way::Lost => (
-            target - body.position,
+            direction(target - body.position),
             body.position.distance(target).wide() as u64,
             step * 4,
         ),
@@ -60,7 +61,7 @@ pub(super) fn review(
             return None;
         }
     };
-    let ahead = direction(toward);
+
     let found = if body.stalled > HELD_UP || is_giving_way(body) {
         look_around(scene, body, ahead)
     } else {
@@ -92,8 +93,12 @@ pub(super) fn review(
     let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
     body.review =
         (stretch.to_bits() as u32 / step.to_bits().max(1) as u32).clamp(1, turn) as u8 - 1;
-    let slowness = if found.gives_way { GIVING_WAY } else { 1 };
-    body.heading = heading_of(detour.unwrap_or(ahead).map(|part| part / slowness));
+    let way = detour.unwrap_or(ahead);
+    body.heading = heading_of(if found.gives_way {
+        way.map(|part| part / GIVING_WAY)
+    } else {
+        way
+    });
     None
 }
 

@@ -39,8 +39,12 @@ fn stretched<L: Lanes>(direction: Xy<L>, length: L) -> Xy<L> {
 
 #[inline(always)]
 fn at_most<L: Lanes>(velocity: Xy<L>, limit: L) -> Xy<L> {
+    let may_exceed = limit.less(velocity.x.abs() + velocity.y.abs());
+    if may_exceed.count() == 0 {
+        return velocity;
+    }
     let (direction, speed) = velocity.direction();
-    stretched(direction, limit).only_if(limit.less(speed), velocity)
+    stretched(direction, limit).only_if(may_exceed & limit.less(speed), velocity)
 }
 
 #[inline(always)]
@@ -72,12 +76,9 @@ pub(super) fn marching<L: Lanes>(
 #[inline(always)]
 pub(super) fn coasting(velocity: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
     let kept = (Xy::from(velocity) * Lane(RESTING_INERTIA)).truncated(4);
-    let velocity = kept + push.within(Lane(HARDEST_PUSH));
-    let is_slow = velocity.x.0.abs() + velocity.y.0.abs() <= limit.to_bits();
-    if is_slow {
-        velocity
-    } else {
-        at_most(velocity, Lane(limit.to_bits()))
-    }
+    at_most(
+        kept + push.within(Lane(HARDEST_PUSH)),
+        Lane(limit.to_bits()),
+    )
     .into()
 }

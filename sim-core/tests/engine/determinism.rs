@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use phalanx_sim::{Fx, Input, Kernel, OrderError, PlayerId, Runtime, StateHash, Vec2};
+use phalanx_sim::*;
 
 use crate::support::{Go, Scene, runtime};
 

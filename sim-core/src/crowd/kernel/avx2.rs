@@ -127,6 +127,11 @@ lanes! {
     }
 
     #[inline(always)]
+    fn count(self) -> usize {
+        self.set().count_ones() as usize
+    }
+
+    #[inline(always)]
     fn splat(value: i32) -> Self {
         Self(bytemuck::cast([value; 8]))
     }
@@ -173,11 +178,6 @@ impl Wide for Avx2 {
     fn prefetch(address: usize) {
         // SAFETY: a prefetch reads nothing, and never faults.
         unsafe { _mm_prefetch::<_MM_HINT_T1>(std::ptr::without_provenance(address)) }
-    }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.set().count_ones() as usize
     }
 
     #[inline(always)]

@@ -85,6 +85,11 @@ lanes! {
     }
 
     #[inline(always)]
+    fn count(self) -> usize {
+        self.set().count_ones() as usize
+    }
+
+    #[inline(always)]
     fn splat(value: i32) -> Self {
         Self([value; 16])
     }
@@ -124,11 +129,6 @@ impl Wide for Avx512 {
     #[inline(always)]
     fn prefetch(address: usize) {
         Avx2::prefetch(address);
-    }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.set().count_ones() as usize
     }
 
     #[inline(always)]

@@ -25,6 +25,8 @@ pub(in crate::crowd) trait Lanes:
     fn equal(self, other: Self) -> Self;
     fn min(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
+    /// In how many lanes a test holds.
+    fn count(self) -> usize;
 
     /// The bits that a number takes which isn't negative.
     #[inline(always)]
@@ -110,8 +112,6 @@ pub(in crate::crowd) trait Wide: Lanes {
     /// Lane `i` of the results comes from row `i`.
     fn load_across(row: impl Fn(usize) -> [i32; 8]) -> [Self; 8];
 
-    /// In how many lanes a test holds.
-    fn count(self) -> usize;
     /// The lanes in which a test holds, moved to the front.
     #[inline(always)]
     fn kept(self, test: Self) -> Self {
@@ -226,6 +226,11 @@ plain_lanes! {
     #[inline(always)]
     fn splat(value: i32) -> Self {
         Self(value)
+    }
+
+    #[inline(always)]
+    fn count(self) -> usize {
+        usize::from(self.0 != 0)
     }
 
     #[inline(always)]

@@ -39,6 +39,12 @@ lanes! {
     }
 
     #[inline(always)]
+    fn count(self) -> usize {
+        // SAFETY: this module is only built for targets that always have NEON.
+        unsafe { vaddvq_s32(vaddq_s32(self.0[0], self.0[1])) }.unsigned_abs() as usize
+    }
+
+    #[inline(always)]
     fn splat(value: i32) -> Self {
         Self::load(&[value; 8])
     }
@@ -109,12 +115,6 @@ impl Wide for Neon {
             [quarter(0, 1), quarter(4, 1)],
         ];
         std::array::from_fn(|column| Self(quarters[column / 4].map(|quarter| quarter[column % 4])))
-    }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        // SAFETY: this module is only built for targets that always have NEON.
-        unsafe { vaddvq_s32(vaddq_s32(self.0[0], self.0[1])) }.unsigned_abs() as usize
     }
 
     #[inline(always)]

@@ -31,6 +31,11 @@ plain_lanes! {
     Portable, zipped,
 
     #[inline(always)]
+    fn count(self) -> usize {
+        self.0.iter().sum::<i32>().unsigned_abs() as usize
+    }
+
+    #[inline(always)]
     fn splat(value: i32) -> Self {
         Self([value; 4])
     }
@@ -58,11 +63,6 @@ impl Wide for Portable {
     fn load_across(row: impl Fn(usize) -> [i32; 8]) -> [Self; 8] {
         let (a, b, c, d) = (row(0), row(1), row(2), row(3));
         std::array::from_fn(|column| Self([a[column], b[column], c[column], d[column]]))
-    }
-
-    #[inline(always)]
-    fn count(self) -> usize {
-        self.0.iter().sum::<i32>().unsigned_abs() as usize
     }
 
     #[inline(always)]
