@@ -18,8 +18,8 @@ fn the_recorded_duel_keeps_its_hashes() {
             .summary(0);
         assert_eq!(
             (&summary["ticks"], &summary["complete"]),
-            (&9016.into(), &true.into())
+            (&5650.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "9587f2aa70442db8");
+        assert_eq!(summary["hash"], "347fdf5c1c99b538");
     }
 }

@@ -5,7 +5,7 @@ use phalanx_sim::{Body, Commands, Context, Entity, Fx, KindId, Phase, State, Sto
 use crate::events::Resigned;
 use crate::{Fighter, Rules, sees};
 
-/// The ticks between two looks at an agenda. Units take turns.
+/// The ticks between two looks at an agenda, and twice that for a last task. Units take turns.
 const INTERVAL: u32 = 4;
 
 /// A point on a unit's way.
@@ -129,7 +129,9 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
     commands.for_each_where(
         &mut context.write::<Agenda>(),
         |unit, agenda| {
-            now.wrapping_add(unit.id() as u32).is_multiple_of(INTERVAL)
+            now.wrapping_add(unit.id() as u32)
+                & ((INTERVAL << u32::from(agenda.later.is_empty())) - 1)
+                == 0
                 && step(unit, agenda).is_some()
         },
         |commands, unit, agenda| match step(unit, agenda) {

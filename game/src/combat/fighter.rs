@@ -16,8 +16,9 @@ const LONGEST_SLEEP: u32 = 16;
 /// The same while it reloads.
 const LONGEST_RELOAD: u32 = 32;
 /// The fewest ticks that one sleeps while it chases and hardly gets on, as behind a firing line.
-const HELD_UP_SLEEP: u32 = 12;
+const HELD_UP_SLEEP: u32 = 16;
 /// The ticks before a unit looks for a better target than one that is out of range or harmless.
+/// It is twice that while it is held up.
 const LOYALTY: u32 = 15;
 
 /// The state of an armed unit's weapon.
@@ -180,7 +181,7 @@ impl<'a> Turn<'a, '_, '_> {
             Some(kept @ Sighting::InRange(target)) if aim.is_threat(target) => kept,
             Some(kept) if self.now < fighter.look => kept,
             _ => {
-                fighter.look = self.now.after(LOYALTY);
+                fighter.look = self.now.after(LOYALTY << u32::from(aim.is_held_up()));
                 let found = aim.search();
                 if found.target().is_some() {
                     found
@@ -244,8 +245,7 @@ impl<'a> Turn<'a, '_, '_> {
             .aim
             .ticks_to_range(gap, step)
             .unwrap_or(PASSIVE_INTERVAL / 2);
-        let headway = self.aim.stats.step / 2;
-        let is_held_up = body.is_marching() && body.velocity().is_within(headway, Vec2::ZERO);
+        let is_held_up = self.aim.is_held_up();
         ticks.clamp(if is_held_up { HELD_UP_SLEEP } else { 1 }, LONGEST_SLEEP)
     }
 

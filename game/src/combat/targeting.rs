@@ -89,6 +89,15 @@ impl<'a> Aim<'a> {
             .is_some()
     }
 
+    /// Whether it marches and hardly gets on.
+    pub fn is_held_up(&self) -> bool {
+        self.body.is_marching()
+            && self
+                .body
+                .velocity()
+                .is_within(self.stats.step / 2, Vec2::ZERO)
+    }
+
     /// Whether a unit can shoot back at anything.
     pub fn is_threat(&self, target: &Body) -> bool {
         self.rules.arms(target.kind()).is_some()

@@ -6,7 +6,12 @@ use crate::goals::GoalId;
 use crate::setup::Domain;
 use crate::space::Edits;
 use crate::world::Core;
-use crate::{Entity, PlayerId, Vec2};
+use crate::{Body, Entity, PlayerId, Vec2};
+
+/// Marching units that are sent elsewhere together take one more tick to turn for each so many, up to
+/// a few. Finding a new way costs each about as much as the rest of its step.
+const TURNING_AT_ONCE: usize = 4096;
+const LONGEST_TURN: u32 = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct Marches {
@@ -46,8 +51,10 @@ impl Marches {
             space,
             goals,
             members,
+            tick,
             ..
         } = core;
+        let turns = ((self.edits.len() / TURNING_AT_ONCE) as u32).clamp(1, LONGEST_TURN);
         space.edit(
             &mut self.edits,
             #[inline(always)]
@@ -55,7 +62,15 @@ impl Marches {
                 if goals.count_out(body) {
                     self.deserted.push(body.goal.0);
                 }
-                *body = body.marching(GoalId(goal));
+                let wait = if body.is_marching() {
+                    body.entity.index.wrapping_add(tick.0) % turns
+                } else {
+                    0
+                };
+                *body = Body {
+                    review: wait as u8,
+                    ..body.marching(GoalId(goal))
+                };
                 goals.join(body);
                 if body.form != Form::Disc {
                     members.note(body.entity);

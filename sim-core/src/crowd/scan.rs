@@ -102,11 +102,10 @@ impl Scan {
         self.pull.fit(window.len);
         self.step.fit(window.len);
         self.lookahead
-            .plan(window.own_span().len() * 3 / 4 / W::LANES);
+            .plan(window.own_span().len() * 5 / 2 / W::LANES);
         for row in 0..window.rows.own {
             let own = window.own_run(row);
             for first in own.clone().step_by(W::LANES) {
-                self.lookahead.turn::<W>();
                 figures.candidates += self.scan_block::<W>(
                     scene,
                     window,
@@ -180,6 +179,7 @@ impl Scan {
                 end,
             } = window.run(row, left, right);
             tried += end - first;
+            self.lookahead.turn::<W>();
             while first < end {
                 let last = end.min(first + longest);
                 let batch = block.meet(window, first..last);

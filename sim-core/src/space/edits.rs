@@ -16,6 +16,10 @@ pub(crate) struct Edits {
 }
 
 impl Edits {
+    pub fn len(&self) -> usize {
+        self.given.len()
+    }
+
     /// By region, and within one as they were given.
     fn sort(&mut self, regions: usize) {
         self.starts.clear();
