@@ -18,8 +18,8 @@ fn the_recorded_duel_keeps_its_hashes() {
             .summary(0);
         assert_eq!(
             (&summary["ticks"], &summary["complete"]),
-            (&5650.into(), &true.into())
+            (&5190.into(), &true.into())
         );
-        assert_eq!(summary["hash"], "347fdf5c1c99b538");
+        assert_eq!(summary["hash"], "f2801d7c4eee6fe1");
     }
 }

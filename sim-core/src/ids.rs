@@ -15,8 +15,8 @@ macro_rules! id {
         #[derive(State, Serialize, Deserialize)]
         #[serde(transparent)]
         #[derive(bytemuck::NoUninit)]
-#[repr(transparent)]
-pub struct $name(pub $inner);
+        #[repr(transparent)]
+        pub struct $name(pub $inner);
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -69,7 +69,7 @@ impl Fighter {
         };
     }
 
-    /// Whether a new order has anything to undo. If not, it may sleep on, so a whole army doesn't wake at once.
+    /// Whether an order to move has anything to undo. If not, it may sleep on.
     pub(crate) fn is_engaged(&self) -> bool {
         self.target.is_some() || self.tether != Tether::Free || self.braced
     }

@@ -151,7 +151,7 @@ fn begin(
     for &unit in units {
         if fighters
             .get(unit)
-            .is_some_and(|fighter| fighter.is_engaged() || matches!(task, Task::Attack(_)))
+            .is_some_and(|fighter| fighter.is_engaged() || !matches!(task, Task::Move(_)))
         {
             fighters
                 .get_mut(unit)

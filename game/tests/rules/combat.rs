@@ -267,3 +267,14 @@ fn artillery_steps_up_to_a_wall_to_shoot_over_it() {
     table.until(3, |table| table.health(1) < 1000);
     assert!(table.is_at(0, 54, 10), "{}", table.body(0).position());
 }
+
+#[test]
+fn a_unit_that_is_told_to_hold_fires_in_that_tick() {
+    for ticks in 1..9 {
+        let mut table = Table::new("", &[(0, "gunner", 10, 10), (1, "dummy", 12, 15)]);
+        table.order(0, &[0], &Move::to(Vec2::int(100, 10)));
+        table.pass(ticks);
+        table.order(0, &[0], &Hold::default());
+        assert_eq!(table.health(1), 990);
+    }
+}

@@ -358,3 +358,22 @@ fn attack_move_gives_up_an_enemy_beyond_a_gap_that_is_too_narrow() {
     table.order(0, &[0], &AttackMove::to(Vec2::int(100, 5)));
     table.until(30, |table| table.is_at(0, 100, 5));
 }
+
+#[test]
+fn the_fastest_unit_does_not_run_through_one_on_hold() {
+    let mut table = Table::new(
+        r#"kinds: {"dummy": (radius: 4, speed: 120)}"#,
+        &[(0, "dummy", 10, 32), (0, "dummy", 80, 32)],
+    );
+    table.order(0, &[1], &Hold::default());
+    table.order(0, &[0], &Move::to(Vec2::int(120, 32)));
+    for _ in 0..70 {
+        table.pass(1);
+        assert!(
+            !table
+                .body(0)
+                .position()
+                .is_within(Fx::int(2), Vec2::int(80, 32))
+        );
+    }
+}

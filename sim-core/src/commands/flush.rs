@@ -1,7 +1,8 @@
 //! Applies commands in an order that thread timing can't touch.
 //!
-//! The outcome is that of applying them one by one. Two parts of the work are moved and done a table
-//! at a time, where that can't show. A spawn's components without hooks are stored first: no command
+//! The outcome is that of applying them one by one, except that a run of marches is one command.
+//! Two parts of the work are moved and done a table at a time,
+//! where that can't show. A spawn's components without hooks are stored first: no command
 //! reaches them until their entity is alive. The components of the dead are removed last, or before
 //! the next change that a hook would see. No index is used twice in a flush, since its ids are taken first.
 

@@ -1,7 +1,8 @@
 //! Spreads one system's work over the threads, without letting that show.
 //!
 //! The entities are cut into lanes by their indices alone. Each lane has its own buffer, and the
-//! flush reads the lanes in order, so commands apply as if one loop had given them.
+//! flush reads the lanes in order. Provisional ids and runs of marches follow the cuts, so the
+//! constants that place them are part of the rules.
 
 use std::cell::Cell;
 use std::ops::Range;

@@ -22,6 +22,8 @@ pub(super) struct Contacts {
     pub sums: Touches<Column>,
     /// Whether any unit may have been pushed.
     pub pushed: bool,
+    /// Whether some sum has left 32 bits, which takes thousands of units touching one.
+    pub overflowed: bool,
     /// The pairs that overlap on layers which don't collide.
     pub filtered: u64,
 }
@@ -40,7 +42,7 @@ impl Contacts {
         for column in [&mut push.x, &mut push.y, oncoming, tally] {
             column.zero(len);
         }
-        (self.pushed, self.filtered) = (false, 0);
+        (self.pushed, self.overflowed, self.filtered) = (false, false, 0);
     }
 
     /// Notes the lanes that have a bit.
@@ -145,7 +147,9 @@ impl Contacts {
             let (column, terms) = (&mut **column, terms.spilled());
             for lane in 0..W::LANES {
                 let sum = &mut column[ranks[lane] as usize];
-                *sum = sum.wrapping_add(terms[lane]);
+                let overflowed;
+                (*sum, overflowed) = sum.overflowing_add(terms[lane]);
+                self.overflowed |= overflowed;
             }
         }
     }

@@ -63,18 +63,39 @@ pub(super) struct Touches<L> {
     pub push: Xy<L>,
     /// How squarely it meets units that march the other way, with 1 as 2¹⁴.
     pub oncoming: L,
-    /// How many there are, and above that in 16 bits how many of them are mates that have arrived.
+    /// How many of them are mates that have arrived, in 16 bits, and above that how many there are.
     pub tally: L,
 }
 
 #[inline(always)]
 pub(super) fn has_arrived_mate(tally: i32) -> bool {
-    tally >> 16 != 0
+    tally & 0xffff != 0
 }
 
 impl Touches<Lane> {
     pub fn has_arrived_mate(&self) -> bool {
         has_arrived_mate(self.tally.0)
+    }
+}
+
+/// The same in 64 bits, for any number of units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct ManyTouches {
+    push: [i64; 2],
+    oncoming: i64,
+    arrived_mate: bool,
+    pub count: u64,
+}
+
+impl ManyTouches {
+    /// Each is cut off only far beyond what steering heeds.
+    pub fn sums(&self) -> Touches<Lane> {
+        let cut = |sum: i64| Lane(sum.clamp(-1 << 30, 1 << 30) as i32);
+        Touches {
+            push: Xy::new(cut(self.push[0]), cut(self.push[1])),
+            oncoming: cut(self.oncoming),
+            tally: Lane(self.arrived_mate.into()),
+        }
     }
 
     /// Adds another unit of the same domain. Returns whether the two overlap on layers that don't collide.
@@ -104,11 +125,13 @@ impl Touches<Lane> {
             pair.geometry()
         };
         let (touch, filtered) = pair.touch(normal, distance, tick);
-        *self = Self {
-            push: self.push + touch.push,
-            oncoming: self.oncoming + touch.oncoming,
-            tally: self.tally + touch.tally,
-        };
+        self.push = [
+            self.push[0] + i64::from(touch.push.x.0),
+            self.push[1] + i64::from(touch.push.y.0),
+        ];
+        self.oncoming += i64::from(touch.oncoming.0);
+        self.arrived_mate |= touch.has_arrived_mate();
+        self.count += u64::from(touch.tally.0 != 0);
         filtered.0 != 0
     }
 }
@@ -178,20 +201,17 @@ impl<L: Lanes> Pair<L> {
         let drawn =
             Xy::unpacked(self.lot | L::splat(1)).negated_if(self.own.index.less(self.other.index));
         let (normal, distance) = drawn.only_if(coincide, offset).direction();
-        // No disc touches what lies outside its square, which sleep relies on.
-        (
-            normal,
-            (coincide.not() & distance)
-                .max(offset.x.abs())
-                .max(offset.y.abs()),
-        )
+
+        (normal, coincide.not() & distance)
     }
 
     /// What the other adds to the first one's sums, and whether they overlap on layers that don't collide.
     #[inline(always)]
     pub fn touch(&self, normal: Xy<L>, distance: L, tick: Tick) -> (Touches<L>, L) {
         let (n, Self { own, other, .. }) = (L::splat, self);
-        let reach = own.radius + other.radius;
+        let (reach, offset) = (own.radius + other.radius, own.position - other.position);
+        // No disc touches what lies outside its square, which sleep relies on.
+        let distance = distance.max(offset.x.abs()).max(offset.y.abs());
         let (overlaps, collides) = (
             distance.less(reach),
             self.terms.field(COLLIDES, 1).equal(n(1)),
@@ -209,13 +229,15 @@ impl<L: Lanes> Pair<L> {
         let stiffness = (n(STIFFNESS) - jam * n(SOFTENING)).max(n(SOFTEST));
         let depth = ((overlap.min(n(1 << 22)) * self.share()).floored(8) * stiffness)
             .floored(8)
-            .min(n(1 << 16));
+            .min(n(1 << 18));
+        // A hard push gives up two bits, so that its product fits.
+        let coarse = n(1 << 16).less(depth) & n(2);
 
         let is_arrived_mate = other.status.is(Mode::Arrived) & other.goal.equal(own.goal);
         let touch = Touches {
-            push: (direction * (depth & touches)).truncated(14),
+            push: (direction * ((depth & touches) >> coarse)).truncated(14) * (n(1) << coarse),
             oncoming: touches & oncoming & (n(0) - normal.dot(own.heading).rounded(14)).max(n(0)),
-            tally: touches & (n(1) | (is_arrived_mate & n(1 << 16))),
+            tally: touches & (n(1 << 16) | (is_arrived_mate & n(1))),
         };
         (touch, overlaps & collides.not())
     }
@@ -234,5 +256,31 @@ impl<L: Lanes> Pair<L> {
         let least = both_rest & terms.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
         let share = (*terms >> place).field(0, 9).max(least).min(n(256) - least);
         own.status.is(Mode::Holding).not() & other.status.is(Mode::Holding).select(n(256), share)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::support::Scene;
+    use crate::{Entity, KindId, PlayerId, Vec2};
+
+    #[test]
+    fn a_hundred_thousand_contacts_on_one_side_still_push_away_from_it() {
+        let kinds = Kinds::new(&Scene::new(8, 8, |_, _| false).setup);
+        let body = |index, x, radius| {
+            Body::new(
+                Entity::first(index),
+                KindId(0),
+                PlayerId(0),
+                Vec2::int(x, 500),
+                Fx::int(radius),
+            )
+        };
+        let mut touches = ManyTouches::default();
+        (1..=100_000).for_each(|index| {
+            _ = touches.add(&body(0, 500, 400), &body(index, 600, 1), &kinds, Tick(0))
+        });
+        assert!(touches.sums().push.x == Lane(-1 << 30) && !touches.sums().has_arrived_mate());
     }
 }

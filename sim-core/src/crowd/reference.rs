@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::advance::{Around, advance};
 use super::boids::Mates;
-use super::pair::Touches;
+use super::pair::ManyTouches;
 use super::solids::Solids;
 use super::{Kernel, Reports};
 use crate::body::Form;
@@ -53,14 +53,14 @@ fn step(world: &World) -> Vec<Body> {
     let solids: Vec<Thing<'_>> = solids.collect();
     let step_one = |own: &Body| {
         let (traits, mut next) = (scene.kinds.of(own), *own);
-        let (mut mates, mut touches) = (Mates::default(), Touches::default());
+        let (mut mates, mut touches) = (Mates::default(), ManyTouches::default());
         for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
             mates.add(own, traits, other);
             touches.add(own, other, scene.kinds, scene.tick);
         }
         let around = Around {
             pull: mates.pull_on(traits),
-            touches,
+            touches: touches.sums(),
             steered: None,
             solids: Some(&solids),
             open: false,

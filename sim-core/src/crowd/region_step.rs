@@ -4,7 +4,7 @@ use super::advance::{Around, advance, cruise, farthest_reach};
 use super::boids::{Mates, NARROW_REACH};
 use super::kernel::{Job, Lane, Wide};
 use super::marks::{Marks, Walls};
-use super::pair::{SLACK, Touches, has_arrived_mate};
+use super::pair::{ManyTouches, SLACK, has_arrived_mate};
 use super::scan::Scan;
 use super::solids::Solids;
 use super::steering::speed_limit;
@@ -163,7 +163,7 @@ impl Job for RegionStep<'_> {
         } = self;
         moves.next.resize(region.arena.bodies.len(), Body::VACANT);
         // Open ground gets a copy of the loops from which the compiler drops all that is about walls.
-        let active = match narrow {
+        let active = match narrow.filter(|_| !scratch.scan.contacts.overflowed) {
             Some(Narrow { open: true, .. }) => {
                 scratch.advance_all(scene, region, &Narrow::OPEN, &mut moves.next, reports)
             }
@@ -269,8 +269,11 @@ impl Scratch {
 /// The wide path: the same rule, one pair at a time through a query, for whatever the kernels can't hold.
 #[inline(never)]
 fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> bool {
-    let (traits, mut mates, mut touches) =
-        (scene.kinds.of(own), Mates::default(), Touches::default());
+    let (traits, mut mates, mut touches) = (
+        scene.kinds.of(own),
+        Mates::default(),
+        ManyTouches::default(),
+    );
     let flock = Fx::from_bits(if own.is_marching() {
         traits.boids.reach << 8
     } else {
@@ -287,7 +290,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
                     u64::from(touches.add(own, other, scene.kinds, scene.tick));
             }
         });
-    let contacts = (touches.tally.0 & 0xffff) as u64;
+    let contacts = touches.count;
     let neighbours = contacts.max(mates.count.0 as u64);
     reports
         .figures
@@ -298,7 +301,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> b
         &Around {
             pull: mates.pull_on(traits),
             steered: None,
-            touches,
+            touches: touches.sums(),
             solids: Some(&scene.things),
             open: false,
         },

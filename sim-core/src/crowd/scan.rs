@@ -237,7 +237,7 @@ impl Scan {
                 ),
             );
 
-            let touched = touches.tally.field(0, 16);
+            let touched = touches.tally.floored(16);
             let count = touched.max(self.mates.get(first));
             busiest = most.less(count).select(W::splat(first as i32), busiest);
             (neighbours, contacts, most) =

@@ -1,10 +1,14 @@
 //! Changes many bodies region by region, which finds each in the cache that the last one warmed.
 
+use std::hint::black_box;
+
 use super::Space;
 use crate::{Body, Entity};
 
 /// Fewer are not worth sorting.
 const MANY: usize = 1024;
+/// So many bodies are brought into the cache before any of them is changed.
+const FETCHED: usize = 128;
 
 /// Bodies to change, each with a word that says how.
 #[derive(Debug, Default)]
@@ -55,11 +59,20 @@ impl Space {
         if edits.given.len() >= MANY {
             edits.sort(self.regions.len());
         }
-        for edits in edits.given.chunk_by(|a, b| a[0] == b[0]) {
-            self.regions[edits[0][0] as usize].edit(
-                edits.iter().map(|&[_, handle, word]| (handle, word)),
-                &mut edit,
-            );
+        for batch in edits.given.chunks(FETCHED) {
+            // Only a loop this short has many of them on their way from memory at once.
+            let bodies = batch
+                .iter()
+                .map(|&[region, handle, _]| self.regions[region as usize].get(handle));
+            black_box(bodies.fold(0, |sum, body| {
+                sum ^ body.entity.index ^ u32::from(body.stalled)
+            }));
+            for edits in batch.chunk_by(|a, b| a[0] == b[0]) {
+                self.regions[edits[0][0] as usize].edit(
+                    edits.iter().map(|&[_, handle, word]| (handle, word)),
+                    &mut edit,
+                );
+            }
         }
         edits.given.clear();
     }

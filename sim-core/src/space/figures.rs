@@ -1,4 +1,4 @@
-//! Measures the index, for diagnostics.
+//! The memory of the index, and its figures for diagnostics.
 
 use super::Space;
 use crate::IndexFigures;
@@ -6,6 +6,14 @@ use crate::IndexFigures;
 /// The memory that a list has taken.
 pub(crate) fn bytes_of<T>(list: &Vec<T>) -> u64 {
     (list.capacity() * size_of::<T>()) as u64
+}
+
+/// Makes room for so many, and an eighth more. Doubling would leave a third of a large index unused.
+#[inline]
+pub(super) fn fit<T>(list: &mut Vec<T>, len: usize) {
+    if list.capacity() < len {
+        list.reserve_exact(len + len / 8 + 16 - list.len());
+    }
 }
 
 impl Space {

@@ -209,6 +209,7 @@ impl Space {
     pub fn insert(&mut self, body: Body, domain: Domain) {
         let index = body.entity.index as usize;
         if index >= self.places.len() {
+            figures::fit(&mut self.places, index + 1);
             self.places.resize(index + 1, Place::NONE);
         }
         self.units += usize::from(body.kind != KindId::OBSTACLE);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::bytes_of;
+use super::figures::{bytes_of, fit};
 use super::layout::Layout;
 use crate::players::mark;
 use crate::{Body, Fx, Rect, Vec2};
@@ -96,6 +96,7 @@ impl Filing<'_> {
         let slot = cells[cell].slots().end;
         if slot == bodies.len() {
             bodies.push(body);
+            fit(self.handles, slot + 1);
             self.handles.push(handle);
         }
         cells[cell].len += 1;
@@ -230,8 +231,10 @@ impl Region {
     #[inline]
     pub(super) fn insert(&mut self, body: Body, layout: &Layout) -> u32 {
         let handle = self.free_handles.pop().unwrap_or_else(|| {
+            let handle = self.slots.len();
+            fit(&mut self.slots, handle + 1);
             self.slots.push(0);
-            self.slots.len() as u32 - 1
+            handle as u32
         });
         self.hash = self.hash.wrapping_add(body.hash());
         self.stirred = self.stirred.union(body.bounds());
@@ -360,6 +363,7 @@ impl Region {
         }
         cells[layout.cells].start = start;
         bodies.resize(start as usize, Body::VACANT);
+        fit(&mut self.handles, start as usize);
         self.handles.resize(start as usize, 0);
         for &(body, handle, cell) in sorting.iter() {
             let cell = &mut cells[cell as usize];
