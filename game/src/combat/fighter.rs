@@ -3,6 +3,8 @@
 //! A fighter sleeps until the first tick on which anything could come of acting. That follows from
 //! distances and speeds and not from its id, so of two that meet neither gets the first shot.
 
+use std::hint::black_box;
+
 use phalanx_sim::{Body, Commands, Context, Entity, Fx, Phase, State, System, Tick, Vec2};
 
 use super::shot;
@@ -111,8 +113,20 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     );
     commands.for_each_where(
         &mut context.write::<Fighter>(),
-        // Looking for the body here, in a short loop, lets the processor fetch several at once.
-        |unit, fighter| fighter.wake <= now && context.body(unit).is_some(),
+        |unit, fighter| {
+            // Looking for the bodies here, in a short loop, lets the processor fetch several at once.
+
+            if fighter.wake > now {
+                return false;
+            }
+            black_box(
+                fighter
+                    .target
+                    .and_then(|target| context.body(target))
+                    .is_some(),
+            );
+            context.body(unit).is_some()
+        },
         |commands, unit, fighter| {
             let Some(aim) = context
                 .body(unit)

@@ -137,7 +137,7 @@ impl Contacts {
         self.pushed |= (push.x | push.y).is_zero().count() < W::LANES;
         self.filtered += filtered.count() as u64;
 
-        let sums = &mut self.sums;
+        let (sums, mut any_overflowed) = (&mut self.sums, false);
         for (column, terms) in [
             (&mut sums.push.x, push.x),
             (&mut sums.push.y, push.y),
@@ -149,9 +149,10 @@ impl Contacts {
                 let sum = &mut column[ranks[lane] as usize];
                 let overflowed;
                 (*sum, overflowed) = sum.overflowing_add(terms[lane]);
-                self.overflowed |= overflowed;
+                any_overflowed |= overflowed;
             }
         }
+        self.overflowed |= any_overflowed;
     }
 
     #[inline(always)]
