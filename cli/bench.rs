@@ -2,6 +2,8 @@
 
 mod churn;
 mod figures;
+mod host;
+mod link;
 mod map;
 mod measure;
 mod scenes;
@@ -10,7 +12,7 @@ mod usage;
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum, value_parser};
+use clap::{Args, Subcommand, ValueEnum, value_parser};
 use phalanx_sim::limits::ENTITIES;
 use serde_json::json;
 
@@ -25,9 +27,13 @@ use crate::options::SpeedOptions;
 const ENOUGH_UNITS: u32 = 20_000;
 
 #[derive(Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub(crate) struct Arguments {
+    #[command(subcommand)]
+    served: Option<Served>,
     /// What the units do
-    scene: Scene,
+    #[arg(required = true)]
+    scene: Option<Scene>,
     /// How many there are [default: 100000; 10000000 for idle, 1000 for goals]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
     units: Option<u32>,
@@ -42,6 +48,15 @@ pub(crate) struct Arguments {
     map: Option<PathBuf>,
     #[command(flatten)]
     speed: SpeedOptions,
+}
+
+/// The benchmarks that run a real server.
+#[derive(Subcommand)]
+enum Served {
+    /// Hold many small live matches in one server, with their clients over QUIC on loopback
+    Host(host::Arguments),
+    /// Measure turns, snapshots and traffic over QUIC, on a link with loss and delay
+    Link(link::Arguments),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -63,8 +78,13 @@ enum Scene {
 }
 
 impl Arguments {
+    fn scene(&self) -> Scene {
+        self.scene
+            .expect("a scene is required without a subcommand")
+    }
+
     fn units(&self) -> u32 {
-        self.units.unwrap_or(match self.scene {
+        self.units.unwrap_or(match self.scene() {
             Scene::Idle => 10_000_000,
             Scene::Goals => 1000,
             _ => 100_000,
@@ -72,14 +92,14 @@ impl Arguments {
     }
 
     fn ticks(&self) -> u32 {
-        self.ticks.unwrap_or(match self.scene {
+        self.ticks.unwrap_or(match self.scene() {
             Scene::Churn => 1000,
             _ => 150,
         })
     }
 
     fn rounds(&self) -> u32 {
-        self.rounds.unwrap_or(match self.scene {
+        self.rounds.unwrap_or(match self.scene() {
             Scene::March | Scene::Idle | Scene::Mixed => {
                 (ENOUGH_UNITS / self.units()).clamp(1, 100)
             }
@@ -89,11 +109,11 @@ impl Arguments {
 
     /// The scene, and the march that it is compared with.
     fn stages(&self) -> Result<(Stage, Option<Stage>), Failure> {
-        if self.map.is_some() && self.scene != Scene::Map {
+        if self.map.is_some() && self.scene() != Scene::Map {
             return Err(Failure::Bench("--map is only for the scene map".into()));
         }
         let units = self.units();
-        Ok(match self.scene {
+        Ok(match self.scene() {
             Scene::March => (scenes::march(units), None),
             Scene::Idle => (scenes::idle(units)?, None),
             Scene::Mixed => (scenes::mixed(units)?, None),
@@ -112,6 +132,14 @@ impl Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    match &arguments.served {
+        Some(Served::Host(arguments)) => host::execute(&context.console, arguments),
+        Some(Served::Link(arguments)) => link::execute(context, arguments),
+        None => time_scene(context, arguments),
+    }
+}
+
+fn time_scene(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let runtime = arguments.speed.without_warnings().runtime()?;
     let (console, ticks, rounds) = (&context.console, arguments.ticks(), arguments.rounds());
     let run = |stage| {

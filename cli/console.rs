@@ -11,6 +11,7 @@ use serde_json::{Map, Value, json};
 use crate::failure::Failure;
 use crate::logging::LogFormat;
 
+#[derive(Clone)]
 pub(crate) struct Console {
     json: bool,
     log_format: LogFormat,

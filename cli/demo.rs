@@ -1,19 +1,20 @@
 //! `phalanx demo`: a server and its bots over QUIC on loopback, then the check of their replay.
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
 
 use clap::Args;
 use phalanx_client::{Client, ClientError, ClientSettings};
-use phalanx_server::{Event, Server, ServerSettings};
+use phalanx_protocol::Invite;
+use phalanx_server::{HostSettings, MatchInfo, MatchSettings};
 use phalanx_sim::{Runtime, Tick};
 use serde_json::json;
 
 use crate::Context;
 use crate::failure::Failure;
-use crate::hosting::Hosting;
+use crate::hosting::{Featured, Hosting};
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
 use crate::replay::verify;
@@ -21,6 +22,9 @@ use crate::trail::{Trail, TrailOptions};
 
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);
+
+/// A server in the same process is never away for long, unless the demo has failed.
+const RECONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// The bots that make the best show, best first.
 const USUAL_BOTS: [&str; 2] = ["rush", "wander"];
@@ -36,9 +40,9 @@ pub(crate) struct Arguments {
     /// The bot that plays each seat [default: rush, or else wander, or else the game's first]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
-    /// The folder for the server's key and the replay
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
-    data: PathBuf,
+    /// The folder for the server's key and the replay [default: phalanx-data/demo]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
     #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
@@ -51,74 +55,77 @@ pub(crate) struct Arguments {
 
 type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 
-pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let mut bot = ClientSettings::default();
-    bot.segmentation_offload = arguments.network.segmentation_offload();
-    let bots = || context.game.bot_names();
-    let usual = USUAL_BOTS
-        .into_iter()
-        .find(|&usual| bots().any(|name| name == usual))
-        .or(bots().next());
-    bot.replica.bot = arguments.bot.as_deref().or(usual).map(str::to_owned);
-    bot.replica.check(&context.game)?;
-    let mut settings =
-        ServerSettings::new(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), &arguments.data);
-    settings.segmentation_offload = bot.segmentation_offload;
-    settings.hosted.tick_limit = Some(Tick(arguments.ticks));
-    settings.hosted.end_grace = END_GRACE;
+impl Arguments {
+    fn bot(&self, context: &Context) -> Result<ClientSettings, Failure> {
+        let bots = || context.game.bot_names();
+        let usual = USUAL_BOTS
+            .into_iter()
+            .find(|&usual| bots().any(|name| name == usual))
+            .or(bots().next());
+        let mut settings = ClientSettings::default();
+        settings.segmentation_offload = self.network.segmentation_offload();
+        settings.reconnect_time = RECONNECT_TIME;
+        settings.replica.bot = self.bot.as_deref().or(usual).map(str::to_owned);
+        settings.replica.check(&context.game)?;
+        Ok(settings)
+    }
 
-    let first = Path::new(
-        context
-            .catalogue
-            .scenario_names()
-            .next()
-            .unwrap_or("battle"),
-    );
-    let (runtime, scenario) = (
-        arguments.speed.runtime()?,
-        arguments.scenario.as_deref().unwrap_or(first),
-    );
-    let world = arguments.seed.world(context, scenario, &runtime)?;
-    let trail = arguments
-        .trail
-        .create(&[scenario.exists().then_some(scenario)])?;
-    let (game, seats) = (&context.game, world.setup().players);
+    fn host(&self) -> HostSettings {
+        let data = (self.data.clone()).unwrap_or_else(|| Path::new(DEFAULT_DATA).join("demo"));
+        let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+        settings.network.segmentation_offload = self.network.segmentation_offload();
+        // Their players could not find this port, and would forfeit.
+        settings.resume = false;
+        settings
+    }
+
+    fn match_settings(&self) -> MatchSettings {
+        let mut settings = MatchSettings::default();
+        settings.tick_limit = Some(Tick(self.ticks));
+        settings.end_grace = END_GRACE;
+        settings
+    }
+}
+
+pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let (bot, runtime) = (arguments.bot(context)?, arguments.speed.runtime()?);
+    let first = context.catalogue.scenario_names().next();
+    let first = Path::new(first.unwrap_or("battle"));
+    let name = arguments.scenario.as_deref().unwrap_or(first);
+    let scenario = arguments.seed.scenario(context, name)?;
+    let trail = arguments.trail.create(&[name.exists().then_some(name)])?;
+    let featured = Some(Featured::new(&context.console, trail).logging_status());
+
     let interrupt = Interrupt::catch()?;
     let network = arguments.network.start()?;
-    let server = Server::open(network.handle(), world, &settings)?;
-    let (invite, replay) = (server.invite().clone(), server.replay().to_owned());
-    tracing::info!("hosting on {} for {seats} bots", invite.authority());
+    let (tokio, game) = (network.handle(), &context.game);
+    let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), featured)?;
+    let id = hosting.open(name, &scenario, arguments.match_settings())?;
+    let seats = hosting.host.invites(id).map(|invites| invites.seats);
+    let seats: Vec<Invite> = seats.into_iter().flatten().flatten().collect();
+    tracing::info!("hosting on {} for {} bots", hosting.host.address(), seats.len());
 
-    // In the server's pool, the bots' work would hold up its ticks.
+    // With workers, the bots would take the processor from the server's ticks.
     let own_thread = arguments.speed.runtime_with(1)?;
-    let play = || {
-        play_seat(Client::join(
-            network.handle(),
-            &invite,
-            game,
-            &own_thread,
-            &bot,
-        )?)
-    };
-    let ((fields, mut text), played) = thread::scope(|scope| {
+    let play = |invite| play_seat(Client::join(tokio, invite, game, &own_thread, &bot)?);
+    let (info, (fields, mut text, hosted), played) = thread::scope(|scope| {
         // Owned in here, so that an error drops the server and thereby ends the bots.
-        let mut hosting =
-            Hosting::new(server, &context.console, trail, settings.hosted.tick_limit)?;
-        let bots: Result<Vec<_>, _> = (0..seats)
-            .map(|_| thread::Builder::new().spawn_scoped(scope, play))
+        let mut hosting = hosting;
+        let bots: Result<Vec<_>, _> = (seats.iter())
+            .map(|invite| thread::Builder::new().spawn_scoped(scope, || play(invite)))
             .collect();
         let bots = bots.map_err(Failure::system("start a bot"))?;
-        host(&mut hosting, &bots, &interrupt)?;
-        let agreed = check_agreement(&hosting);
-        Ok::<_, Failure>((hosting.close(), await_bots(bots).and(agreed)))
+        let info = host(&mut hosting, &bots, &interrupt)?;
+        Ok::<_, Failure>((info, hosting.summary(), await_bots(bots)))
     })?;
 
-    let verified = check_replay(context, &replay, &runtime);
+    let verified = check_replay(context, &info.replay, &runtime);
     if verified.is_ok() {
         text += "\nThe replay verifies: simulated again, it gives the same hash on every tick.";
     }
     let fields = fields.and(json!({ "verified": verified.is_ok() }));
-    context.console.finish(fields, text, played.and(verified))
+    let outcome = hosted.and(played).and(check_agreement(&info)).and(verified);
+    context.console.finish(fields, text, outcome)
 }
 
 fn play_seat(mut client: Client) -> Result<(), ClientError> {
@@ -130,19 +137,20 @@ fn play_seat(mut client: Client) -> Result<(), ClientError> {
     outcome
 }
 
-fn host(hosting: &mut Hosting, bots: &[BotThread], interrupt: &Interrupt) -> Result<(), Failure> {
-    let tick_rate = u32::from(hosting.server.hosted().world().setup().tick_rate);
+fn host(
+    hosting: &mut Hosting,
+    bots: &[BotThread],
+    interrupt: &Interrupt,
+) -> Result<MatchInfo, Failure> {
+    let mut is_ending = false;
     loop {
-        // A bot that is done before the end has failed, and a lobby would wait for it forever.
-        if interrupt.is_raised() || bots.iter().any(BotThread::is_finished) {
-            hosting.server.stop()?;
+        hosting.poll()?;
+        if let Some(info) = hosting.stopped() {
+            return Ok(info.clone());
         }
-        match hosting.poll()? {
-            Some(Event::Closed) => return Ok(()),
-            Some(Event::Tick(tick)) if tick.0 % tick_rate == 0 && !hosting.shows_progress() => {
-                tracing::info!("{}", hosting.status());
-            }
-            _ => {}
+        // A bot that is done before the end has failed, and the match would wait for its return.
+        if !is_ending && (interrupt.is_raised() || bots.iter().any(BotThread::is_finished)) {
+            is_ending = hosting.end();
         }
     }
 }
@@ -155,12 +163,14 @@ fn await_bots(bots: Vec<BotThread>) -> Result<(), Failure> {
     Ok(())
 }
 
-fn check_agreement(hosting: &Hosting) -> Result<(), Failure> {
-    let hosted = hosting.server.hosted();
-    let last = hosted.world().tick();
+fn check_agreement(info: &MatchInfo) -> Result<(), Failure> {
+    let Some(status) = &info.status else {
+        return Ok(());
+    };
+    let last = status.tick;
     // Interrupted in the lobby, a match has no players to agree.
-    let confirmed = last == Tick(0) || hosted.standings().all(|seat| seat.agreed == Some(last));
-    if hosting.desyncs() > 0 || !confirmed {
+    let confirmed = last == Tick(0) || status.seats.iter().all(|seat| seat.agreed == Some(last));
+    if status.desyncs > 0 || !confirmed {
         return Err(Failure::Demo(format!(
             "not every bot agreed up to tick {last}"
         )));

@@ -8,8 +8,10 @@ use phalanx_client::ClientError;
 use phalanx_config::ConfigError;
 use phalanx_protocol::replay::ReplayError;
 use phalanx_protocol::{InviteError, WireError};
-use phalanx_server::ServerError;
+use phalanx_server::{CreateError, ServerError};
 use phalanx_sim::{RuntimeError, TuningError};
+
+use crate::matches::ApiFailure;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -37,12 +39,20 @@ pub(crate) enum Failure {
     #[error(transparent)]
     Server(#[from] ServerError),
     #[error(transparent)]
+    Create(#[from] CreateError),
+    #[error("the match failed: {0}")]
+    Match(String),
+    #[error(transparent)]
     Client(#[from] ClientError),
     /// Not even the header is of use, so there is nothing to check and no summary.
     #[error("{}: {cause}", path.display())]
     UnusableReplay { path: PathBuf, cause: ReplayError },
     #[error("{}: {cause}", path.display())]
     WrongReplay { path: PathBuf, cause: ReplayError },
+    #[error("{0}")]
+    Setting(String),
+    #[error(transparent)]
+    Api(#[from] ApiFailure),
     #[error("{0}")]
     Bench(String),
     #[error("the demo failed: {0}")]
@@ -66,6 +76,8 @@ impl Failure {
         match self {
             Self::Client(ClientError::UnknownBot { .. }) => ExitCode::from(2),
             Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
+            Self::Match(_) => ExitCode::from(1),
+            Self::Api(failure) if !failure.is_bad_input => ExitCode::from(1),
             _ => ExitCode::from(2),
         }
     }

@@ -1,228 +1,252 @@
-//! Follows a hosted match for `serve` and `demo`: logs its events, shows progress, and sums it up.
+//! A host as `serve` and `demo` use it: with a log, desync lines, and one match that they feature.
 
-use std::time::{Duration, Instant};
+mod featured;
+mod log;
+mod summary;
 
-use phalanx_server::{Event, Server, Standing};
-use phalanx_sim::{PlayerId, StateHash, Tick};
-use serde_json::{Value, json};
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
 
-use crate::console::{Console, Fields, describe, describe_end};
+use phalanx_config::Scenario;
+use phalanx_protocol::MatchId;
+use phalanx_server::{
+    Command, CreateError, DesyncReport, Event, Host, HostSettings, Match, MatchInfo, MatchSettings,
+    MatchState, NewMatch, Observer,
+};
+use phalanx_sim::Runtime;
+use serde_json::json;
+use tokio::runtime::Handle;
+
+pub(crate) use self::featured::Featured;
+use self::log::Log;
+use crate::Context;
+use crate::console::{Console, Fields};
 use crate::failure::Failure;
 use crate::interrupt::PATIENCE;
 use crate::progress::Progress;
-use crate::tick_times::TickTimes;
-use crate::trail::Trail;
 
-/// An overloaded match is late on every tick, and says so only this often.
-const LATE_WARNINGS_EVERY: Duration = Duration::from_secs(5);
-/// With more seats than this, a status line only counts those that agree.
-const SEATS_BY_NAME: usize = 4;
+/// How often the state of a match that is being resumed is looked at.
+const RESUME_POLL: Duration = Duration::from_millis(5);
 
 pub(crate) struct Hosting<'a> {
-    pub(crate) server: Server,
+    pub(crate) host: Host,
     console: &'a Console,
-    trail: Trail,
-    tick_limit: Option<Tick>,
-    progress: Option<Progress>,
-    times: TickTimes,
-    desyncs: u64,
-    refused_orders: u64,
-    late_ticks: u64,
-    next_late_warning: Instant,
+    watcher: Arc<Watcher>,
+    notices: Receiver<Notice>,
+    /// The featured match, once it no longer runs.
+    stopped: Option<MatchInfo>,
+}
+
+/// What a match's thread leaves to the main one, so that it never waits for standard output.
+enum Notice {
+    Desync(MatchId, Box<DesyncReport>),
+    Stopped(Box<MatchInfo>),
+    Failed(Failure),
+}
+
+struct Watcher {
+    log: Log,
+    notices: Sender<Notice>,
+    featured: Option<Mutex<Featured>>,
+    /// The first featured match that opens, if the command features one.
+    id: OnceLock<MatchId>,
 }
 
 impl<'a> Hosting<'a> {
-    pub(crate) fn new(
-        server: Server,
-        console: &'a Console,
-        mut trail: Trail,
-        tick_limit: Option<Tick>,
+    pub(crate) fn start(
+        context: &'a Context,
+        tokio: &Handle,
+        runtime: &Runtime,
+        settings: HostSettings,
+        featured: Option<Featured>,
     ) -> Result<Self, Failure> {
-        trail.add_live(server.hosted().world())?;
+        raise_file_limit();
+        let (sender, notices) = mpsc::channel();
+        let watcher = Arc::new(Watcher {
+            log: Log::default(),
+            notices: sender,
+            featured: featured.map(Mutex::new),
+            id: OnceLock::new(),
+        });
         Ok(Self {
-            server,
-            console,
-            trail,
-            tick_limit,
-            progress: Some(Progress::new(console, "waiting for players", None)),
-            times: TickTimes::new(),
-            desyncs: 0,
-            refused_orders: 0,
-            late_ticks: 0,
-            next_late_warning: Instant::now(),
+            host: Host::start(tokio, &context.game, runtime, settings, watcher.clone())?,
+            console: &context.console,
+            watcher,
+            notices,
+            stopped: None,
         })
     }
 
-    /// Runs the match up to its next event, or for a moment if there is none.
-    pub(crate) fn poll(&mut self) -> Result<Option<Event>, Failure> {
-        let event = self.server.poll(PATIENCE)?;
-        if let Some(event) = &event {
-            log(event);
-            self.note(event)?;
+    /// Waits until the matches that are `wanted` have been resumed, or until it is time to `give_up`.
+    pub(crate) fn await_resumption(
+        &self,
+        wanted: impl Fn(&MatchInfo) -> bool,
+        give_up: impl Fn() -> bool,
+    ) {
+        let is_resuming = |info: &MatchInfo| info.state == MatchState::Resuming;
+        for info in self.host.list().iter().filter(|info| wanted(info)) {
+            while self.host.show(info.id).as_ref().is_some_and(is_resuming) && !give_up() {
+                std::thread::sleep(RESUME_POLL);
+            }
         }
-        Ok(event)
     }
 
-    pub(crate) fn desyncs(&self) -> u64 {
-        self.desyncs
+    /// The featured match that has been resumed, if there is one.
+    pub(crate) fn resumed(&self) -> Option<MatchId> {
+        let mut matches = self.host.list().into_iter();
+        let live = matches.find(|info| info.featured && info.state == MatchState::Live);
+        match live {
+            Some(info) => Some(*self.watcher.id.get_or_init(|| info.id)),
+            None => self.watcher.id.get().copied(),
+        }
     }
 
-    pub(crate) fn shows_progress(&self) -> bool {
-        self.progress
-            .as_ref()
-            .is_some_and(|progress| !progress.is_hidden())
+    /// Opens the featured match.
+    pub(crate) fn open(
+        &self,
+        name: &Path,
+        scenario: &Scenario,
+        mut settings: MatchSettings,
+    ) -> Result<MatchId, Failure> {
+        let _progress = Progress::new(self.console, "loading", None);
+        let label = name.file_stem().unwrap_or_default().to_string_lossy();
+        settings.open_invite = true;
+        let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
+        request.featured = true;
+        match self.host.create(request) {
+            Ok(created) => Ok(*self.watcher.id.get_or_init(|| created.id)),
+            Err(CreateError::Setup(error)) => Err(scenario.explain(error).into()),
+            Err(error) => Err(error.into()),
+        }
     }
 
-    /// The tick, the units, the hash, the tick's time and who agrees, in one line.
-    pub(crate) fn status(&self) -> String {
-        status(&self.server)
+    /// Ends the featured match at its present tick. Returns `false` if none runs.
+    pub(crate) fn end(&self) -> bool {
+        let Some(&id) = self.watcher.id.get().filter(|_| self.stopped.is_none()) else {
+            return false;
+        };
+        // It may be over already, or on its way there.
+        if let Err(error) = self.host.command(id, Command::End) {
+            tracing::debug!(%error, "could not end the match");
+        }
+        true
     }
 
-    /// Closes the server, and gives the summary as fields and as text.
-    pub(crate) fn close(self) -> (Fields, String) {
-        let (hosted, replay) = (self.server.hosted(), self.server.replay().display());
-        let fields = Fields::of_world(hosted.world())
-            .and_end(hosted.end())
-            .and(json!({
-                "desyncs": self.desyncs,
-                "replay": replay.to_string(),
-                "seats": hosted.standings().map(standing_fields).collect::<Value>(),
-                "refused_orders": self.refused_orders,
-                "late_ticks": self.late_ticks,
-            }))
-            .and(self.times.fields());
-        let text = format!(
-            "Finished at {}{}\n{}; {} late\nDesyncs: {}; {}\nReplay: {replay}",
-            describe(hosted.world()),
-            describe_end(hosted.end()),
-            self.times,
-            self.late_ticks,
-            self.desyncs,
-            agreement(&self.server),
-        );
-        self.server.close();
-        (fields, text)
+    /// Prints what the matches have to say, after waiting a moment for it.
+    pub(crate) fn poll(&mut self) -> Result<(), Failure> {
+        self.print_notices(PATIENCE)
     }
 
-    fn note(&mut self, event: &Event) -> Result<(), Failure> {
-        match *event {
-            Event::Started => {
-                let length = self.tick_limit.map(|limit| limit.0.into());
-                self.progress = Some(Progress::new(self.console, "playing", length));
-            }
-            Event::Tick(tick) => {
-                self.times.add(self.server.tick_time());
-                self.trail.add_live(self.server.hosted().world())?;
-                if let Some(progress) = &mut self.progress {
-                    progress.show(tick.0.into(), || status(&self.server));
+    /// The featured match, once it no longer runs.
+    pub(crate) fn stopped(&self) -> Option<&MatchInfo> {
+        self.stopped.as_ref()
+    }
+
+    /// Suspends whatever still runs.
+    pub(crate) fn suspend(&mut self) -> Result<(), Failure> {
+        self.host.suspend();
+        self.print_notices(Duration::ZERO)
+    }
+
+    /// The summary as fields and as text, and whether the featured match has failed.
+    pub(crate) fn summary(&self) -> (Fields, String, Result<(), Failure>) {
+        let running = || self.host.show(*self.watcher.id.get()?);
+        let Some(info) = self.stopped.clone().or_else(running) else {
+            let (fields, text) = summary::of_host(&self.host.figures());
+            return (fields, text, Ok(()));
+        };
+        // A match that is stuck may hold the lock for good.
+        let featured = self.watcher.featured.as_ref();
+        let featured = featured.and_then(|featured| featured.try_lock().ok());
+        let (fields, text) = summary::of_match(&info, featured.as_ref().map(|it| it.times()));
+        let failure = info.state.cause().map(|it| Failure::Match(it.to_owned()));
+        (fields, text, failure.map_or(Ok(()), Err))
+    }
+
+    fn print_notices(&mut self, mut patience: Duration) -> Result<(), Failure> {
+        while let Ok(notice) = self.notices.recv_timeout(std::mem::take(&mut patience)) {
+            match notice {
+                Notice::Desync(id, report) => {
+                    let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
+                    let text = summary::of_desync(id, &report);
+                    self.console.report("desync", fields, text)?;
                 }
+                Notice::Stopped(info) => self.stopped = Some(*info),
+                Notice::Failed(failure) => return Err(failure),
             }
-            Event::Late { tick, by } => self.note_late(tick, by),
-            Event::OrderRefused { .. } => self.refused_orders += 1,
-            Event::Desync {
-                player,
-                tick,
-                expected,
-                reported,
-            } => {
-                self.note_desync(player, tick, expected, reported)?;
-            }
-            Event::Ended(_) => {
-                self.progress = None;
-                self.trail.finish(self.server.hosted().world())?;
-            }
-            _ => {}
         }
         Ok(())
     }
+}
 
-    fn note_late(&mut self, tick: Tick, by: Duration) {
-        self.late_ticks += 1;
-        let now = Instant::now();
-        if now >= self.next_late_warning {
-            self.next_late_warning = now + LATE_WARNINGS_EVERY;
-            let (tick, late_ticks) = (tick.0, self.late_ticks);
-            tracing::warn!(
-                tick,
-                ?by,
-                late_ticks,
-                "the server is overloaded; the match slows down"
-            );
+/// Each match keeps two files open, and the usual soft limit is far below the hard one.
+pub(crate) fn raise_file_limit() {
+    #[cfg(unix)]
+    {
+        use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit, setrlimit};
+
+        if let Ok((soft, hard)) = getrlimit(RLIMIT_NOFILE) {
+            // macOS has no hard limit, but refuses more than the second number.
+            for wanted in [hard, 10_240] {
+                if wanted <= soft || setrlimit(RLIMIT_NOFILE, wanted, hard).is_ok() {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+impl Watcher {
+    fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured) -> Result<(), Failure>) {
+        let featured = self.featured.as_ref().filter(|_| self.id.get() == Some(&id));
+        if let Some(Ok(mut featured)) = featured.map(Mutex::lock)
+            && let Err(failure) = work(&mut featured)
+        {
+            self.notify(Notice::Failed(failure));
         }
     }
 
-    fn note_desync(
-        &mut self,
-        player: PlayerId,
-        tick: Tick,
-        expected: StateHash,
-        reported: StateHash,
-    ) -> Result<(), Failure> {
-        self.desyncs += 1;
-        let fields = Fields::of(json!({
-            "tick": tick.0,
-            "player": player.0,
-            "expected": expected.to_string(),
-            "reported": reported.to_string(),
-        }));
-        let text = format!(
-            "Desync at tick {tick}: player {} has {reported}, not {expected}",
-            player.0
-        );
-        self.console.report("desync", fields, text)
+    /// Nobody listens once the command has failed.
+    fn notify(&self, notice: Notice) {
+        let _ = self.notices.send(notice);
     }
 }
 
-fn log(event: &Event) {
-    match event {
-        Event::Joined(player) => tracing::info!(player = player.0, "a player joined"),
-        Event::TurnedAway(reason) => tracing::info!(%reason, "turned a client away"),
-        Event::Left {
-            player,
-            dismissal: None,
-        } => tracing::info!(player = player.0, "a player left"),
-        Event::Left {
-            player,
-            dismissal: Some(reason),
-        } => {
-            tracing::warn!(player = player.0, %reason, "sent a player away");
+impl Observer for Watcher {
+    fn opened(&self, info: &MatchInfo) {
+        if info.featured && self.featured.is_some() {
+            self.id.get_or_init(|| info.id);
         }
-        Event::Started => tracing::info!("the match started"),
-        // A client can cause these at will, so they must not fill the log.
-        Event::OrderRefused { player, reason } => {
-            tracing::debug!(player = player.0, %reason, "refused an order");
+        self.feature(info.id, |featured| {
+            featured.open(info);
+            Ok(())
+        });
+    }
+
+    fn event(&self, hosted: &Match, event: &Event) {
+        self.log.write(event);
+        if let Event::Desync(report) = event {
+            self.notify(Notice::Desync(hosted.id(), report.clone()));
         }
-        Event::Ended(end) => tracing::info!(tick = end.tick.0, "the match ended: {}", end.reason),
-        _ => {}
+        self.feature(hosted.id(), |featured| featured.note(hosted, event));
     }
-}
 
-fn status(server: &Server) -> String {
-    let milliseconds = server.tick_time().as_secs_f64() * 1000.0;
-    format!(
-        "{}, {milliseconds:.1} ms, {}",
-        describe(server.hosted().world()),
-        agreement(server)
-    )
-}
-
-/// Such as `agree: P0@41 P1@40`: the seats without a desync, and up to which tick each has agreed.
-fn agreement(server: &Server) -> String {
-    let seats = server.hosted().standings().count();
-    let agreeing: Vec<String> = (server.hosted().standings())
-        .filter(|seat| seat.desync.is_none())
-        .filter_map(|seat| Some(format!("P{}@{}", seat.player.0, seat.agreed?)))
-        .collect();
-    if agreeing.is_empty() || seats > SEATS_BY_NAME {
-        return format!("agree: {} of {seats}", agreeing.len());
+    fn ticked(&self, hosted: &Match, took: Duration) {
+        self.feature(hosted.id(), |featured| {
+            featured.time(took);
+            Ok(())
+        });
     }
-    format!("agree: {}", agreeing.join(" "))
-}
 
-fn standing_fields(seat: Standing) -> Value {
-    json!({
-        "player": seat.player.0,
-        "agreed": seat.agreed.map(|tick| tick.0),
-        "desync": seat.desync.map(|tick| tick.0),
-    })
+    fn stopped(&self, info: &MatchInfo) {
+        self.feature(info.id, |featured| {
+            featured.close();
+            Ok(())
+        });
+        if self.id.get() == Some(&info.id) {
+            self.notify(Notice::Stopped(Box::new(info.clone())));
+        }
+    }
 }

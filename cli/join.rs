@@ -1,31 +1,51 @@
-//! `phalanx join`: takes a seat in a match as a replica.
+//! `phalanx join`: plays or watches a match as a replica.
 
+mod input;
+mod news;
 mod receipts;
+mod record;
+mod session;
+
+use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use phalanx_client::{Client, ClientSettings, Event};
-use phalanx_protocol::Invite;
+use phalanx_client::{Client, ClientError, ClientSettings};
+use phalanx_protocol::{Invite, Name};
 use phalanx_sim::Tick;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::Context;
-use crate::console::{Console, Fields, describe, describe_end};
+use crate::console::Fields;
 use crate::failure::Failure;
-use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{NetworkOptions, SpeedOptions};
-use crate::order_counts::OrderCounts;
 use crate::progress::Progress;
-use crate::trail::{Trail, TrailOptions};
-use receipts::Receipts;
+use crate::trail::TrailOptions;
+use record::Record;
+use session::Session;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// The invite that `serve` printed
+    /// An invite to a seat, to any free seat, or for spectators
     // Not parsed by clap, whose errors would quote the secret in it.
     invite: String,
     /// How to take part
     #[arg(long, default_value = "replica")]
     mode: Mode,
+    /// What the others see this client as
+    #[arg(long, value_name = "NAME")]
+    name: Option<Name>,
+    /// The team to ask for, in a lobby that lets players choose
+    #[arg(long, value_name = "N")]
+    team: Option<u16>,
+    /// Hold the lobby until /ready is typed
+    #[arg(long, conflicts_with = "no_input")]
+    no_ready: bool,
+    /// Leave standard input alone, whose lines are otherwise chat and commands
+    #[arg(long)]
+    no_input: bool,
+    /// How long to keep dialling a server that is lost or busy
+    #[arg(long, value_name = "TIME", default_value = "120s", value_parser = humantime::parse_duration)]
+    reconnect_time: Duration,
     /// One of the game's bots, to play the seat [default: no orders]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
@@ -51,11 +71,15 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let invite: Invite = arguments.invite.parse()?;
     let mut settings = ClientSettings::default();
     settings.segmentation_offload = arguments.network.segmentation_offload();
+    settings.reconnect_time = arguments.reconnect_time;
+    settings.replica.name = arguments.name.clone().unwrap_or_default();
+    settings.replica.team = arguments.team;
+    settings.replica.ready = !arguments.no_ready;
     settings.replica.bot = arguments.bot.clone();
     settings.replica.corrupt = arguments.corrupt.map(Tick);
     settings.replica.check(&context.game)?;
     let runtime = arguments.speed.runtime()?;
-    let mut trail = arguments.trail.create(&[])?;
+    let record = Record::create(&arguments.trail)?;
     let network = arguments.network.start()?;
 
     let console = &context.console;
@@ -68,80 +92,25 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         &settings,
     );
     drop(connecting);
-    let mut client = match joined {
+    let client = match joined {
         Ok(client) => client,
         Err(error) => {
             let fields = Fields::of(json!({ "ticks": 0, "hash": null, "complete": false }));
-            return console.finish(fields, "Did not join", Err(error.into()));
+            let outcome = Err(error.into());
+            return console.finish(fields.and(dismissal_of(&outcome)), "Did not join", outcome);
         }
     };
 
-    let mut receipts = Receipts::default();
-    let played = play(console, &mut client, &mut trail, &mut receipts);
-    let outcome = played.and(trail.finish(client.replica().world()));
-    let (fields, text) = summarise(&client, receipts.counts, &outcome);
-    client.leave();
-    console.finish(fields, text, outcome)
+    let mut session = Session::new(console, client, record);
+    let typed = (!arguments.no_input).then(input::listen).flatten();
+    let played = session.play(typed.as_ref());
+    session.finish(played)
 }
 
-fn play(
-    console: &Console,
-    client: &mut Client,
-    trail: &mut Trail,
-    receipts: &mut Receipts,
-) -> Result<(), Failure> {
-    let interrupt = Interrupt::catch()?;
-    let player = client.replica().player().0;
-    trail.add_live(client.replica().world())?;
-    let fields = Fields::of(json!({ "player": player }));
-    console.report("joined", fields, format_args!("Joined as player {player}"))?;
-
-    let mut progress = Progress::new(console, "waiting for players", None);
-    while client.replica().end().is_none() && !interrupt.is_raised() {
-        let Some(event) = client.poll(PATIENCE)? else {
-            continue;
-        };
-        let replica = client.replica();
-        if let Event::Tick(tick) = event {
-            if tick == Tick(1) {
-                let length = replica.tick_limit().map(|limit| limit.0.into());
-                progress = Progress::new(console, "playing", length);
-            }
-            trail.add_live(replica.world())?;
-            progress.show(tick.0.into(), || describe(replica.world()));
-        }
-        for receipt in event.receipts() {
-            receipts.note(console, replica.world(), receipt)?;
-        }
+/// The summary's field for programs, if the server has sent this client away.
+fn dismissal_of(outcome: &Result<(), Failure>) -> Value {
+    match outcome {
+        Err(Failure::Client(ClientError::Dismissed(why))) => json!({ "dismissal": why.name() }),
+        _ => json!({}),
     }
-    Ok(())
-}
-
-fn summarise(
-    client: &Client,
-    orders: OrderCounts,
-    outcome: &Result<(), Failure>,
-) -> (Fields, String) {
-    let replica = client.replica();
-    let (player, end) = (replica.player(), replica.end());
-    let mut fields = Fields::of_world(replica.world()).and_end(end).and(json!({
-        "player": player.0,
-        "complete": end.is_some(),
-        "applied_orders": orders.applied,
-        "refused_orders": orders.refused,
-    }));
-    if let Err(Failure::Client(error)) = outcome
-        && let Some(tick) = error.first_bad_tick()
-    {
-        fields = fields.and(json!({ "first_bad_tick": tick.0 }));
-    }
-    let state = describe(replica.world());
-    let text = match end {
-        Some(_) => format!(
-            "Finished at {state}{}\nEvery hash agreed.",
-            describe_end(end)
-        ),
-        None => format!("Left at {state}"),
-    };
-    (fields, format!("{text}\nPlayer {player}: {orders}"))
 }

@@ -16,6 +16,7 @@ mod hosting;
 mod interrupt;
 mod join;
 mod logging;
+mod matches;
 mod options;
 mod order_counts;
 mod picture;
@@ -23,6 +24,7 @@ mod progress;
 mod replay;
 mod run;
 mod serve;
+mod settings;
 mod tick_times;
 mod trail;
 
@@ -65,8 +67,12 @@ enum Command {
     Demo(demo::Arguments),
     /// Simulate a scenario offline, at full speed
     Run(run::Arguments),
-    /// Host a match, and print the invite to it
+    /// Host matches; with a scenario, open one and print the invites to it
     Serve(serve::Arguments),
+    /// Create, show and steer the matches of a running server
+    Match(matches::Arguments),
+    /// Check a server's settings, and show what holds
+    Settings(settings::Arguments),
     /// Take a seat in a match, simulate it and check every hash
     Join(join::Arguments),
     /// Verify or describe a replay
@@ -101,6 +107,8 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
         Command::Demo(arguments) => demo::execute(&context, &arguments),
         Command::Run(arguments) => run::execute(&context, &arguments),
         Command::Serve(arguments) => serve::execute(&context, &arguments),
+        Command::Match(arguments) => matches::execute(&context, &arguments),
+        Command::Settings(arguments) => settings::execute(&context, &arguments),
         Command::Join(arguments) => join::execute(&context, &arguments),
         Command::Bench(arguments) => bench::execute(&context, &arguments),
         Command::Replay(command) => replay::execute(&context, &command),

@@ -89,15 +89,20 @@ impl SeedOption {
         runtime: &Runtime,
     ) -> Result<World, Failure> {
         let _progress = Progress::new(&context.console, "loading", None);
-        let scenario = Scenario::load(scenario, &context.game, &context.catalogue)?;
-        let mut setup = scenario.setup.clone();
-        setup.seed = self.seed.unwrap_or(setup.seed);
-        World::new(&context.game, Arc::new(setup), runtime)
+        let scenario = self.scenario(context, scenario)?;
+        World::new(&context.game, Arc::new(scenario.setup.clone()), runtime)
             .map_err(|error| scenario.explain(error).into())
+    }
+
+    /// The scenario with this name or path.
+    pub(crate) fn scenario(&self, context: &Context, scenario: &Path) -> Result<Scenario, Failure> {
+        let mut scenario = Scenario::load(scenario, &context.game, &context.catalogue)?;
+        scenario.setup.seed = self.seed.unwrap_or(scenario.setup.seed);
+        Ok(scenario)
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct NetworkOptions {
     /// Send packets one by one, for hosts on which UDP segmentation offload fails
     #[arg(long)]
@@ -111,8 +116,12 @@ impl NetworkOptions {
 
     /// The threads that run QUIC. No simulation runs on them.
     pub(crate) fn start(&self) -> Result<tokio::runtime::Runtime, Failure> {
+        self.start_with(NETWORK_THREADS)
+    }
+
+    pub(crate) fn start_with(&self, threads: usize) -> Result<tokio::runtime::Runtime, Failure> {
         tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(NETWORK_THREADS)
+            .worker_threads(threads)
             .thread_name("phalanx-network")
             .enable_all()
             .build()

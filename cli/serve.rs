@@ -1,91 +1,164 @@
-//! `phalanx serve`: hosts one match of a scenario.
+//! `phalanx serve`: hosts matches, and with a scenario opens or resumes one of its own.
 
-use std::net::SocketAddr;
+mod announcement;
+
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use clap::Args;
-use phalanx_server::{Event, Server, ServerSettings};
-use phalanx_sim::Tick;
+use clap::{Arg, Args};
+use phalanx_server::MatchSettings;
 use serde_json::json;
 
 use crate::Context;
-use crate::console::{Console, Fields};
 use crate::failure::Failure;
-use crate::hosting::Hosting;
-use crate::interrupt::Interrupt;
-use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::hosting::{Featured, Hosting};
+use crate::interrupt::{Signal, Signals};
+use crate::options::{NetworkOptions, SeedOption, SpeedOptions};
+use crate::settings::{OnTerm, Resolved, ServeOptions};
 use crate::trail::TrailOptions;
 
+/// With `--once`, how long after the end the server waits for its clients.
+const ONCE_END_GRACE: Duration = Duration::from_secs(5);
+
+/// How long a server without a scenario resumes matches before it says that it listens.
+const SETTLING_TIME: Duration = Duration::from_secs(1);
+
+/// The flags that are about the scenario's match.
+const NEED_A_SCENARIO: [&str; 7] = ["once", "bot", "seed", "hashes", "dump", "events", "picture"];
+
 #[derive(Args)]
+#[command(mut_args(need_a_scenario))]
 pub(crate) struct Arguments {
-    /// A scenario's file, or the name of a built-in one
-    scenario: PathBuf,
-    /// The UDP address; 0.0.0.0:7420 is open to other machines, and port 0 picks a free one
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420")]
-    listen: SocketAddr,
-    /// The folder for the server's key and the replays
-    #[arg(long, value_name = "DIR", default_value = DEFAULT_DATA)]
-    data: PathBuf,
-    /// End an undecided match at this tick [default: when every player has left]
-    #[arg(long, value_name = "N")]
-    ticks: Option<u32>,
+    /// Open a match of this scenario, a file or a built-in name, unless its last one is unfinished
+    scenario: Option<PathBuf>,
     /// Exit when the clients have acknowledged the end, or 5 s after it
     #[arg(long)]
     once: bool,
+    /// Have the server play this seat with this bot; may be repeated
+    #[arg(long, value_name = "SEAT=NAME", value_parser = seat_and_bot)]
+    bot: Vec<(u16, String)>,
     #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
-    network: NetworkOptions,
+    settings: ServeOptions,
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
     trail: TrailOptions,
 }
 
-pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let scenario = arguments.scenario.as_path();
-    let world = arguments
-        .seed
-        .world(context, scenario, &arguments.speed.runtime()?)?;
-    let trail = arguments
-        .trail
-        .create(&[scenario.exists().then_some(scenario)])?;
-    let mut settings = ServerSettings::new(arguments.listen, &arguments.data);
-    settings.segmentation_offload = arguments.network.segmentation_offload();
-    settings.hosted.tick_limit = arguments.ticks.map(Tick);
-
-    let interrupt = Interrupt::catch()?;
-    let network = arguments.network.start()?;
-    let server = Server::open(network.handle(), world, &settings)?;
-    announce(&context.console, &server)?;
-
-    let mut hosting = Hosting::new(server, &context.console, trail, settings.hosted.tick_limit)?;
-    let mut closed = false;
-    while !(closed && (arguments.once || interrupt.is_raised())) {
-        if interrupt.is_raised() {
-            hosting.server.stop()?;
-        }
-        if hosting.poll()? == Some(Event::Closed) {
-            closed = true;
-            if !arguments.once && !interrupt.is_raised() {
-                tracing::info!("the server stays up until Ctrl-C; with --once it would exit now");
-            }
-        }
+fn need_a_scenario(flag: Arg) -> Arg {
+    if NEED_A_SCENARIO.contains(&flag.get_id().as_str()) {
+        return flag.requires("scenario");
     }
-    let (fields, text) = hosting.close();
-    context.console.finish(fields, text, Ok(()))
+    flag
 }
 
-fn announce(console: &Console, server: &Server) -> Result<(), Failure> {
-    let (invite, seats) = (server.invite(), server.hosted().standings().count());
-    let fields = Fields::of(json!({
-        "invite": invite.to_string(),
-        "seats": seats,
-        "replay": server.replay().display().to_string(),
-    }));
-    let text = format!(
-        "The match starts when every seat is taken; it has {seats}. To take one:\n\n\
-         phalanx join {invite}\n"
-    );
-    console.report("listening", fields, text)
+fn seat_and_bot(text: &str) -> Result<(u16, String), &'static str> {
+    let parts = text.split_once('=');
+    let parsed = parts.and_then(|(seat, name)| Some((seat.parse().ok()?, name.to_owned())));
+    parsed.ok_or("write it as SEAT=NAME, such as 1=rush")
+}
+
+impl Arguments {
+    fn match_settings(&self, defaults: &MatchSettings) -> MatchSettings {
+        let mut settings = defaults.clone();
+        settings.bots.extend(self.bot.iter().cloned());
+        if self.once {
+            settings.end_grace = ONCE_END_GRACE;
+        }
+        settings
+    }
+}
+
+pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let settings = arguments.settings.resolve()?;
+    let runtime = arguments.speed.runtime()?;
+    let name = arguments.scenario.as_deref();
+    let scenario = name.map(|name| arguments.seed.scenario(context, name));
+    let scenario = name.zip(scenario.transpose()?);
+    let trail = arguments.trail.create(&[name.filter(|it| it.exists())])?;
+    let featured = name.map(|_| Featured::new(&context.console, trail));
+
+    let signals = Signals::catch()?;
+    let network = NetworkOptions::default().start()?;
+    let host = settings.host.clone();
+    let mut hosting = Hosting::start(context, network.handle(), &runtime, host, featured)?;
+    let services = settings.start_services(context, &hosting.host)?;
+    let began = Instant::now();
+    hosting.await_resumption(|_| true, || began.elapsed() >= SETTLING_TIME);
+
+    let mut opened = None;
+    if let Some((name, scenario)) = &scenario {
+        hosting.await_resumption(|info| info.featured, || signals.is_pending());
+        opened = match hosting.resumed() {
+            Some(id) => Some((id, true)),
+            None if signals.is_pending() => None,
+            None => {
+                let chosen = arguments.match_settings(&settings.defaults);
+                Some((hosting.open(name, scenario, chosen)?, false))
+            }
+        };
+    }
+    let (fields, text) = announcement::of(&hosting.host, opened);
+    let api = services.api.url();
+    let text = format!("The API is at {api}. {text}");
+    (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
+
+    serve(&mut hosting, &signals, &settings, arguments.once)?;
+    signals.release();
+    hosting.suspend()?;
+    drop(services);
+    let (fields, text, outcome) = hosting.summary();
+    context.console.finish(fields, text, outcome)
+}
+
+/// What the server waits for before it suspends the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Course {
+    Serving,
+    /// The close of the scenario's match, which has been told to end.
+    Ending,
+    /// The close of every match, since this moment.
+    Draining(Instant),
+}
+
+/// Returns when whatever still runs is to be suspended.
+fn serve(
+    hosting: &mut Hosting,
+    signals: &Signals,
+    settings: &Resolved,
+    once: bool,
+) -> Result<(), Failure> {
+    let mut course = Course::Serving;
+    loop {
+        let had_stopped = hosting.stopped().is_some();
+        hosting.poll()?;
+        course = match signals.next() {
+            None => course,
+            Some(_) if course != Course::Serving => return Ok(()),
+            Some(Signal::CtrlC) if hosting.end() => Course::Ending,
+            Some(Signal::Term) if settings.on_term == OnTerm::Drain => {
+                hosting.host.drain();
+                let matches = hosting.host.active();
+                tracing::info!(matches, "draining; a second signal suspends the matches");
+                Course::Draining(Instant::now())
+            }
+            Some(_) => return Ok(()),
+        };
+        let has_stopped = hosting.stopped().is_some();
+        let is_done = match course {
+            Course::Serving => once && has_stopped,
+            Course::Ending => has_stopped,
+            Course::Draining(since) => {
+                hosting.host.active() == 0 || since.elapsed() >= settings.drain_time
+            }
+        };
+        if is_done {
+            return Ok(());
+        }
+        if has_stopped && !had_stopped && course == Course::Serving {
+            tracing::info!("the server stays up until Ctrl-C; with --once it would exit now");
+        }
+    }
 }

@@ -136,3 +136,15 @@ fn the_battle_benchmark_fights_and_compares_that_with_marching() {
         "{summary}"
     );
 }
+
+#[test]
+fn the_host_keeps_its_matches_marching_and_their_clients_acknowledging() {
+    let exit = Sandbox::new().run("bench host --matches 3 --units 40 --seconds 2");
+    let summary = exit.summary(0);
+    assert_eq!([&summary["matches"], &summary["clients"]], [3, 6]);
+    assert!(number(&summary["marching"]) > 0.99, "{summary}");
+    for figure in ["ticks", "tick_ms_max", "bytes_per_client_second"] {
+        assert!(number(&summary[figure]) > 0.0, "{figure} in {summary}");
+    }
+    assert_eq!(exit.events("reading").len(), 20);
+}

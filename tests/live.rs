@@ -3,47 +3,17 @@
 mod support;
 
 use phalanx_protocol::Invite;
-use serde_json::Value;
-use support::{Process, Sandbox, wait_for};
-
-/// Verifies the replay that a server's summary names, and gives its hashes.
-fn truth(sandbox: &Sandbox, summary: &Value) -> Vec<String> {
-    let replay = summary["replay"].as_str().unwrap();
-    let arguments = ["replay", "verify", replay, "--hashes", "truth", "--json"];
-    let verified = sandbox.start_with(&arguments, &[]).wait().summary(0);
-    assert_eq!(
-        (&verified["hash"], &verified["complete"]),
-        (&summary["hash"], &true.into())
-    );
-    sandbox.hashes("truth")
-}
-
-/// Joins and waits for the seat, so that seats are taken in the order of the calls.
-fn join(sandbox: &Sandbox, invite: &str, flags: &str) -> Process {
-    let mut client = sandbox.start(&format!("join {invite} {flags}"));
-    client.wait_for_event("joined");
-    client
-}
-
-fn reach(sandbox: &Sandbox, hashes: &str, tick: usize) {
-    wait_for("a tick", || {
-        (sandbox.hashes(hashes).len() > tick).then_some(())
-    });
-}
+use support::Sandbox;
 
 #[test]
 fn replicas_with_other_threads_and_kernels_agree_with_the_server_on_every_tick() {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve("duel --ticks 120 --once --hashes s --dump sd");
-    let a = join(
-        &sandbox,
-        &invite,
+    let a = sandbox.join(&invite,
         "--bot wander --hashes a --dump ad --threads 1 --kernel portable",
     );
     let by_name = invite.replace("127.0.0.1", "localhost");
-    let b = join(
-        &sandbox,
-        &by_name,
+    let b = sandbox.join(&by_name,
         "--bot wander --hashes b --threads 3 --set parallel_from=0",
     );
 
@@ -60,7 +30,7 @@ fn replicas_with_other_threads_and_kernels_agree_with_the_server_on_every_tick()
         );
         assert_eq!(summary["seats"][player]["agreed"], 120);
     }
-    let truth = truth(&sandbox, &summary);
+    let truth = sandbox.truth(&summary);
     assert_eq!(truth.len(), 121);
     for name in ["s", "a", "b"] {
         assert_eq!(sandbox.hashes(name), truth, "{name}");
@@ -74,38 +44,28 @@ fn replicas_with_other_threads_and_kernels_agree_with_the_server_on_every_tick()
 }
 
 #[test]
-fn the_smallest_corruption_is_caught_on_its_tick_and_the_other_player_plays_on() {
-    for tick in [17, 45] {
-        let sandbox = Sandbox::new();
-        let (server, invite) = sandbox.serve("duel --ticks 45 --once");
-        let honest = join(&sandbox, &invite, "--bot wander --hashes honest");
-        let wrong = join(
-            &sandbox,
-            &invite,
-            &format!("--corrupt {tick} --hashes wrong"),
-        );
+fn the_smallest_corruption_is_traced_on_its_tick_and_repaired_while_the_other_player_plays_on() {
+    let (sandbox, tick) = (Sandbox::new(), 17);
+    let (server, invite) = sandbox.serve("duel --ticks 90 --once");
+    let honest = sandbox.join(&invite, "--bot wander --hashes honest");
+    let wrong = sandbox.join(&invite, &format!("--corrupt {tick} --hashes wrong"));
 
-        assert_eq!(wrong.wait().summary(1)["first_bad_tick"], tick);
-        honest.wait().summary(0);
-        let server = server.wait();
-        let summary = server.summary(0);
-        assert_eq!(
-            (&summary["ticks"], &summary["desyncs"]),
-            (&45.into(), &1.into())
-        );
-        let [desync] = &server.events("desync")[..] else {
-            panic!("not one desync: {server:?}");
-        };
-        assert_eq!(
-            (&desync["tick"], &desync["player"]),
-            (&tick.into(), &1.into())
-        );
+    let (wrong, server) = (wrong.wait().summary(0), server.wait());
+    honest.wait().summary(0);
+    let summary = server.summary(0);
+    assert_eq!([&summary["ticks"], &summary["desyncs"]], [90, 1]);
+    assert_eq!([&wrong["first_bad_tick"], &summary["seats"][1]["desync"]], [tick; 2]);
+    assert_eq!(wrong["hash"], summary["hash"]);
+    let [desync] = &server.events("desync")[..] else {
+        panic!("not one desync: {server:?}");
+    };
+    assert_eq!([&desync["tick"], &desync["player"]], [tick, 1]);
+    assert_eq!(desync["field"], "position.x");
 
-        let (truth, wrong) = (truth(&sandbox, &summary), sandbox.hashes("wrong"));
-        assert_eq!(sandbox.hashes("honest"), truth);
-        assert_eq!(wrong[..tick], truth[..tick]);
-        assert_eq!(wrong[tick..], [desync["reported"].as_str().unwrap()]);
-    }
+    let report = format!("data/matches/{}/desync-001.json", desync["match"].as_str().unwrap());
+    let report: serde_json::Value = serde_json::from_slice(&sandbox.read(&report)).unwrap();
+    assert_eq!(report["differences"], desync["differences"]);
+    assert_eq!(sandbox.hashes("honest"), sandbox.truth(&summary));
 }
 
 #[test]
@@ -115,10 +75,10 @@ fn a_wrong_key_or_token_takes_no_seat() {
     let invite: Invite = text.parse().unwrap();
     let (mut wrong_key, mut wrong_token) = (invite.clone(), invite);
     wrong_key.fingerprint.0[31] ^= 1;
-    wrong_token.token.0[0] ^= 1;
+    wrong_token.token.secret.0[0] ^= 1;
     for (invite, cause) in [
         (wrong_key, "server's key"),
-        (wrong_token, "not for this match"),
+        (wrong_token, "not valid for this match"),
     ] {
         let exit = sandbox.run(&format!("join {invite}"));
         assert!(exit.summary(1)["hash"].is_null());
@@ -136,10 +96,60 @@ fn a_wrong_key_or_token_takes_no_seat() {
 #[test]
 fn a_data_folder_keeps_its_key_and_each_match_has_its_own_token() {
     let sandbox = Sandbox::new();
-    let invite = || sandbox.serve("duel").1.parse::<Invite>().unwrap();
+    let invite = || {
+        let (server, invite) = sandbox.serve("march --ticks 1 --once");
+        sandbox.run(&format!("join {invite}")).summary(0);
+        server.wait().summary(0);
+        invite.parse::<Invite>().unwrap()
+    };
     let (first, second) = (invite(), invite());
     assert_eq!(first.fingerprint, second.fingerprint);
-    assert_ne!(first.token, second.token);
+    assert_ne!(first.token.match_id, second.token.match_id);
+    assert_ne!(first.token.secret, second.token.secret);
+}
+
+#[test]
+fn each_printed_invite_gives_its_own_role_and_the_server_plays_its_bots() {
+    let sandbox = Sandbox::new();
+    let (server, listening) =
+        sandbox.serve_at("127.0.0.1:0", "duel --bot 0=wander --ticks 60 --once");
+    assert!(listening["seat_invites"][0].is_null());
+    let invites = [&listening["spectator_invite"], &listening["seat_invites"][1]];
+    let [spectator, player] = invites.map(|invite| sandbox.join(invite.as_str().unwrap(), ""));
+
+    let (spectator, player) = (spectator.wait().summary(0), player.wait().summary(0));
+    assert!(spectator["player"].is_null() && player["player"] == 1);
+    let summary = server.wait().summary(0);
+    assert_eq!([&spectator["hash"], &player["hash"]], [&summary["hash"]; 2]);
+    let unplayed = sandbox.run("run duel --ticks 60").summary(0);
+    assert_ne!(unplayed["hash"], summary["hash"]);
+}
+
+#[test]
+fn a_hosted_match_without_orders_has_the_hashes_of_a_run() {
+    let sandbox = Sandbox::new();
+    let flags = "duel --ticks 5 --seed 9 --hashes";
+    let (server, _) = sandbox.serve_at(
+        "127.0.0.1:0",
+        &format!("{flags} hosted --bot 0=idle --bot 1=idle --once"),
+    );
+    server.wait().summary(0);
+    sandbox.run(&format!("run {flags} offline")).summary(0);
+    assert_eq!(sandbox.hashes("hosted"), sandbox.hashes("offline"));
+}
+
+#[test]
+fn flags_that_fit_no_match_are_refused() {
+    for (flags, cause) in [
+        ("duel --bot 2=wander", "no seat 2"),
+        ("duel --bot 0=wonder", "no bot \"wonder\""),
+        ("duel --bot wander", "SEAT=NAME"),
+        ("--once", "<SCENARIO>"),
+        ("--hashes h", "<SCENARIO>"),
+    ] {
+        let exit = Sandbox::new().run(&format!("serve {flags} --listen 127.0.0.1:0"));
+        exit.assert_refused(cause);
+    }
 }
 
 #[test]
@@ -152,54 +162,23 @@ fn a_taken_port_is_bad_input() {
         .assert_refused(&address);
 }
 
-#[test]
-fn a_killed_server_has_recorded_every_turn_that_a_client_saw() {
-    let sandbox = Sandbox::new();
-    let (mut server, invite) = sandbox.serve("march");
-    let replay = server.wait_for_event("listening")["replay"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    let client = join(&sandbox, &invite, "--bot wander --hashes seen");
-    reach(&sandbox, "seen", 10);
-    drop(server);
-
-    assert!(
-        client.wait().summary(1)["error"]
-            .as_str()
-            .unwrap()
-            .contains("lost the server")
-    );
-    let arguments = [
-        "replay", "verify", &replay, "--hashes", "recorded", "--json",
-    ];
-    assert_eq!(
-        sandbox.start_with(&arguments, &[]).wait().summary(0)["complete"],
-        false
-    );
-    assert!(
-        sandbox
-            .hashes("recorded")
-            .starts_with(&sandbox.hashes("seen"))
-    );
-}
 
 #[cfg(unix)]
 #[test]
 fn a_frozen_player_stops_nobody_and_catches_up() {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve("duel --ticks 60 --once");
-    let frozen = join(&sandbox, &invite, "--bot wander --hashes frozen");
+    let frozen = sandbox.join(&invite, "--bot wander --hashes frozen");
     frozen.signal("STOP");
-    let other = join(&sandbox, &invite, "--bot wander --hashes other");
-    reach(&sandbox, "other", 40);
+    let other = sandbox.join(&invite, "--bot wander --hashes other");
+    sandbox.reach("other", 40);
     frozen.signal("CONT");
 
     frozen.wait().summary(0);
     other.wait().summary(0);
     assert_eq!(
         sandbox.hashes("frozen"),
-        truth(&sandbox, &server.wait().summary(0))
+        sandbox.truth(&server.wait().summary(0))
     );
 }
 
@@ -208,28 +187,28 @@ fn a_frozen_player_stops_nobody_and_catches_up() {
 fn an_interrupted_client_frees_its_seat_and_an_interrupted_server_ends_the_match_for_all() {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve("duel");
-    let impatient = join(&sandbox, &invite, "");
+    let impatient = sandbox.join(&invite, "");
     impatient.signal("INT");
     assert_eq!(impatient.wait().summary(0)["complete"], false);
 
     let players = [
-        join(&sandbox, &invite, "--hashes a"),
-        join(&sandbox, &invite, ""),
+        sandbox.join(&invite, "--hashes a"),
+        sandbox.join(&invite, ""),
     ];
-    reach(&sandbox, "a", 5);
+    sandbox.reach("a", 5);
     let late = sandbox.run(&format!("join {invite}")).summary(1);
     assert!(
         late["error"].as_str().unwrap().contains("no free seat"),
         "{late}"
     );
 
-    server.signal("TERM");
+    server.signal("INT");
     let summary = server.wait().summary(0);
     assert_eq!(summary["reason"], "stopped");
     for player in players {
         assert_eq!(player.wait().summary(0)["hash"], summary["hash"]);
     }
-    assert_eq!(sandbox.hashes("a"), truth(&sandbox, &summary));
+    assert_eq!(sandbox.hashes("a"), sandbox.truth(&summary));
 }
 
 #[test]
@@ -249,7 +228,7 @@ fn the_demo_plays_the_battle_shows_who_agrees_and_verifies_its_replay() {
         ],
         [30, 30]
     );
-    let truth = truth(&sandbox, &summary);
+    let truth = sandbox.truth(&summary);
     assert_eq!(sandbox.hashes("h"), truth);
     let progress = |line: &str| line.contains(&truth[30]) && line.contains("agree:");
     assert!(exit.log.lines().any(progress), "{}", exit.log);

@@ -67,10 +67,14 @@ impl Script {
         );
     }
 
-    pub fn order(&mut self, group: u32, order: &str, (x, y): Point) {
+    pub fn order(&mut self, group: u32, order: &str, to: Point) {
+        self.order_at(0, group, order, to);
+    }
+
+    pub fn order_at(&mut self, tick: u32, group: u32, order: &str, (x, y): Point) {
         let _ = write!(
             self.orders,
-            r#"(group: "{group}", order: {order}(to: ({x:.1}, {y:.1}))),"#
+            r#"(tick: {tick}, group: "{group}", order: {order}(to: ({x:.1}, {y:.1}))),"#
         );
     }
 

@@ -1,6 +1,6 @@
 //! Counts the receipts for a seat's orders, and reports refusals without flooding.
 
-use phalanx_protocol::Receipt;
+use phalanx_protocol::{Receipt, Refusal};
 use phalanx_sim::{Tick, World};
 use serde_json::json;
 
@@ -24,6 +24,10 @@ impl Receipts {
         world: &World,
         receipt: &Receipt,
     ) -> Result<(), Failure> {
+        if receipt.outcome == Err(Refusal::Undone) {
+            // It takes back an earlier receipt.
+            self.counts.applied = self.counts.applied.saturating_sub(1);
+        }
         self.counts.add(receipt);
         let Err(reason) = &receipt.outcome else {
             return Ok(());

@@ -2,7 +2,7 @@
 
 use phalanx_protocol::{Dismissal, Fingerprint, PROTOCOL_VERSION, WireError, WrongVerdict};
 use phalanx_sim::setup::SetupError;
-use phalanx_sim::{Game, StateHash, Tick};
+use phalanx_sim::{Game, RestoreError, Tick};
 
 /// The end of a client's part in a match, other than the end of the match.
 #[derive(Debug, thiserror::Error)]
@@ -33,16 +33,6 @@ pub enum ClientError {
     /// The server turned the client away or sent it away.
     #[error(transparent)]
     Dismissed(Dismissal),
-    /// The replica's hash is not the server's.
-    #[error("out of sync at tick {tick}: the server has hash {expected}, this replica {computed}")]
-    Desync {
-        /// The first tick that differs.
-        tick: Tick,
-        /// The server's hash of it.
-        expected: StateHash,
-        /// The replica's.
-        computed: StateHash,
-    },
     /// The server ends with another result than the replica's world gives, or plays on past it.
     #[error("the server has the wrong result: {0}")]
     Verdict(#[from] Box<WrongVerdict>),
@@ -58,9 +48,16 @@ pub enum ClientError {
     /// No world can be made of the server's setup.
     #[error("the server's setup is invalid: {0}")]
     Setup(SetupError),
+    /// No world can be made of the server's snapshot.
+    #[error("the server's snapshot is invalid: {}", .0.to_string().escape_debug())]
+    Snapshot(RestoreError),
 }
 
 impl ClientError {
+    pub(crate) fn violation(what: impl Into<String>) -> Self {
+        Self::Violation(what.into())
+    }
+
     /// The error for a bot that `game` does not have.
     pub fn unknown_bot(game: &Game, name: &str) -> Self {
         let known: Vec<&str> = game.bot_names().collect();
@@ -77,7 +74,7 @@ impl ClientError {
     /// The first tick at which the replica and the server differ, if that is the error.
     pub fn first_bad_tick(&self) -> Option<Tick> {
         match self {
-            Self::Desync { tick, .. } => Some(*tick),
+            Self::Dismissed(Dismissal::Diverges(tick)) => Some(*tick),
             Self::Verdict(wrong) => Some(wrong.tick),
             _ => None,
         }

@@ -22,8 +22,8 @@
 //!         let Some(event) = client.poll(Duration::from_secs(1))? else {
 //!             continue;
 //!         };
-//!         if let Event::Tick(tick) = event {
-//!             println!("{tick} {}", client.replica().world().hash());
+//!         if let (Event::Tick(tick), Some(world)) = (&event, client.replica().world()) {
+//!             println!("{tick} {}", world.hash());
 //!         }
 //!         for receipt in event.receipts() {
 //!             println!("order {}: {:?}", receipt.sequence, receipt.outcome);
@@ -40,7 +40,7 @@ mod error;
 mod pinning;
 mod replica;
 
-pub use client::{Client, ClientSettings};
+pub use client::{Client, ClientSettings, Outage};
 pub use connection::Connection;
 pub use error::ClientError;
 pub use replica::{Event, Replica, ReplicaSettings};

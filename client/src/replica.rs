@@ -1,184 +1,199 @@
-//! The logic of a replica: simulates the server's turns, checks its hashes, and reports its own.
+//! The logic of a replica: what it is made of, and what its owner and its driver can ask of it.
+//!
+//! [`inbox`] files what the server says, and [`simulation`] works it off one step at a time.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::mem;
+mod event;
+mod inbox;
+mod ledger;
+mod round;
+mod settings;
+mod simulation;
+
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use phalanx_protocol::{
-    ClientMessage, Dismissal, End, Receipt, Refusal, ServerMessage, Turn, WrongVerdict,
+    ClientMessage, End, Held, Hello, PackedSetup, Phase, Refusal, Report, Request, Resume,
+    SeatView, Secret, Token, Welcome,
 };
-use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, StateHash, Tick, World};
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, Tick, World};
+
+pub use event::Event;
+pub use settings::ReplicaSettings;
 
 use crate::ClientError;
+use ledger::Ledger;
+use round::{Chunks, Round};
 
-/// What a replica does besides following the match.
-#[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct ReplicaSettings {
-    /// The name of one of the game's bots, which then gives this seat's orders.
-    pub bot: Option<String>,
-    /// A drill: move one unit by the smallest step just before hashing this tick.
-    pub corrupt: Option<Tick>,
+/// News is gathered for so long, which spares both ends most of their packets.
+const REPORT_EVERY: Duration = Duration::from_millis(100);
+/// Without news it reports this often, so that the server knows it is alive.
+const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
+
+/// One client's copy of a match, without I/O. It outlasts its connections.
+///
+/// Hand over all the messages that have arrived, call [`advance`](Self::advance), and send all that
+/// [`poll_transmit`](Self::poll_transmit) gives.
+pub struct Replica {
+    game: Game,
+    runtime: Runtime,
+    token: Token,
+    login: Secret,
+    settings: ReplicaSettings,
+    link: Link,
+    /// The latest.
+    welcome: Option<Welcome>,
+    seats: Vec<SeatView>,
+    phase: Option<Phase>,
+    /// The latest, with its id.
+    setup: Option<(u64, KnownSetup)>,
+    copy: Option<Local>,
+    round: Option<Round>,
+    chunks: Chunks,
+    /// The round whose wrong state the server has asked for, and the most bytes that it takes.
+    upload: Option<(u32, u32)>,
+    ledger: Ledger,
+    bot: Option<Box<dyn Bot>>,
+    /// Those that wait for a welcome.
+    requests: Vec<Request>,
+    has_resigned: bool,
+    desyncs: u32,
+    end: Option<End>,
+    reported: Option<(Instant, Report)>,
+    events: VecDeque<Event>,
+    outgoing: VecDeque<ClientMessage>,
 }
 
-impl ReplicaSettings {
-    /// Checks the settings, so that a mistake shows before a seat is taken.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Link {
+    Down,
+    Greeted,
+    Welcomed,
+}
+
+enum KnownSetup {
+    Packed(PackedSetup),
+    Unpacked(Arc<Setup>),
+}
+
+/// The world, and where it came from.
+struct Local {
+    world: World,
+    setup: u64,
+    epoch: u64,
+    standing: Standing,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Trusted,
+    /// Its hash is not the server's, which may not know that yet.
+    Wrong,
+    /// The server knows.
+    Condemned,
+}
+
+impl Replica {
+    /// A replica that is not connected yet. `login` must be drawn at random for it.
     ///
     /// # Errors
     ///
     /// If `game` has no such bot.
-    pub fn check(&self, game: &Game) -> Result<(), ClientError> {
-        self.make_bot(game, PlayerId(0)).map(drop)
-    }
-
-    fn make_bot(&self, game: &Game, player: PlayerId) -> Result<Option<Box<dyn Bot>>, ClientError> {
-        let make = |name: &String| {
-            game.bot(name, player)
-                .ok_or_else(|| ClientError::unknown_bot(game, name))
-        };
-        self.bot.as_ref().map(make).transpose()
-    }
-}
-
-/// What a message from the server has brought about.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Event {
-    /// The world has reached this tick.
-    Tick(Tick),
-    /// What became of some of this seat's orders.
-    Receipts(Vec<Receipt>),
-    /// The match is over, and the replica agreed with the server on every tick and on the result.
-    Ended {
-        /// How it ended.
-        end: End,
-        /// The refusals of the orders that were still on their way.
-        overtaken: Vec<Receipt>,
-    },
-}
-
-impl Event {
-    /// The receipts that it brings. By the end, each [order](Replica::order) has had exactly one.
-    pub fn receipts(&self) -> &[Receipt] {
-        match self {
-            Self::Tick(_) => &[],
-            Self::Receipts(receipts)
-            | Self::Ended {
-                overtaken: receipts,
-                ..
-            } => receipts,
-        }
-    }
-}
-
-/// One seat's copy of a match, without I/O.
-///
-/// After each call that changes it, send all that [`poll_transmit`](Self::poll_transmit) gives.
-pub struct Replica {
-    world: World,
-    player: PlayerId,
-    tick_limit: Option<Tick>,
-    bot: Option<Box<dyn Bot>>,
-    corrupt: Option<Tick>,
-    next_sequence: u32,
-    /// The orders that have no receipt yet.
-    unanswered: BTreeSet<u32>,
-    end: Option<End>,
-    outgoing: VecDeque<ClientMessage>,
-}
-
-impl Replica {
-    /// Builds tick 0 from the server's `answer` to a [hello](phalanx_protocol::Hello).
-    ///
-    /// # Errors
-    ///
-    /// If the answer is no welcome, its setup is invalid, or the bot is unknown.
     pub fn new(
-        answer: ServerMessage,
         game: &Game,
         runtime: &Runtime,
+        token: Token,
+        login: Secret,
         settings: &ReplicaSettings,
     ) -> Result<Self, ClientError> {
-        let welcome = match answer {
-            ServerMessage::Welcome(welcome) => welcome,
-            ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
-            _ => return Err(violation("its first message is no welcome")),
-        };
-        let setup = welcome.setup.unpack()?;
-        if welcome.player.0 >= setup.players {
-            return Err(violation(format!(
-                "the match has no seat {}",
-                welcome.player
-            )));
-        }
-        let mut replica = Self {
-            bot: settings.make_bot(game, welcome.player)?,
-            world: World::new(game, Arc::new(setup), runtime).map_err(ClientError::Setup)?,
-            player: welcome.player,
-            tick_limit: welcome.tick_limit,
-            corrupt: settings.corrupt,
-            next_sequence: 0,
-            unanswered: BTreeSet::new(),
+        settings.check(game)?;
+        Ok(Self {
+            game: game.clone(),
+            runtime: runtime.clone(),
+            token,
+            login,
+            settings: settings.clone(),
+            link: Link::Down,
+            welcome: None,
+            seats: Vec::new(),
+            phase: None,
+            setup: None,
+            copy: None,
+            round: None,
+            chunks: Chunks::default(),
+            upload: None,
+            ledger: Ledger::default(),
+            bot: None,
+            requests: settings.team.map(Request::Team).into_iter().collect(),
+            has_resigned: false,
+            desyncs: 0,
             end: None,
+            reported: None,
+            events: VecDeque::new(),
             outgoing: VecDeque::new(),
+        })
+    }
+
+    /// Starts over on a new connection. Pass on nothing from an older one after this.
+    ///
+    /// Turns that it has not simulated are dropped, since a restarted server may have lost them.
+    pub fn handle_connected(&mut self, _now: Instant) {
+        self.handle_disconnected();
+        (self.link, self.round, self.chunks) = (Link::Greeted, None, Chunks::default());
+        let usable = |copy: &&Local| copy.standing != Standing::Condemned;
+        let held = self.copy.as_ref().filter(usable).map(|copy| Held {
+            setup: copy.setup,
+            tick: copy.world.tick(),
+            hash: copy.world.hash(),
+            epoch: copy.epoch,
+        });
+        let hello = Hello {
+            name: self.settings.name.clone(),
+            resume: self.welcome.as_ref().map(|welcome| Resume {
+                player: welcome.player,
+                tenure: welcome.tenure,
+                held,
+            }),
+            ..Hello::replica(&self.game, self.token, self.login)
         };
-        replica.report();
-        Ok(replica)
+        self.outgoing.push_back(ClientMessage::Hello(hello));
     }
 
-    /// Takes the server's next message.
-    ///
-    /// # Errors
-    ///
-    /// If the replica cannot go on. After a desync its world is still the first wrong state.
-    pub fn handle_message(&mut self, message: ServerMessage) -> Result<Event, ClientError> {
-        match message {
-            ServerMessage::Turn(turn) if self.end.is_none() => self.step(&turn),
-            ServerMessage::End(end) if self.end.is_none() && end.tick == self.world.tick() => {
-                self.finish(end)
-            }
-            ServerMessage::Receipts(mut receipts) => {
-                // The server also refuses what reaches it after the end, which `finish` has answered.
-                receipts.retain(|receipt| self.unanswered.remove(&receipt.sequence));
-                Ok(Event::Receipts(receipts))
-            }
-            // The server can be the first to notice, since it need not wait for the next turn.
-            ServerMessage::Dismissed(Dismissal::Desync { tick, expected })
-                if tick == self.world.tick() =>
-            {
-                Err(ClientError::Desync {
-                    tick,
-                    expected,
-                    computed: self.world.hash(),
-                })
-            }
-            ServerMessage::Dismissed(dismissal) => Err(ClientError::Dismissed(dismissal)),
-            _ => Err(violation(format!(
-                "a message is out of place at tick {}",
-                self.world.tick()
-            ))),
-        }
+    /// Notes that the connection is gone. It still simulates what it has, and keeps its orders.
+    pub fn handle_disconnected(&mut self) {
+        (self.link, self.upload, self.reported) = (Link::Down, None, None);
+        self.outgoing.clear();
     }
 
-    /// Gives an order, made by [`Game::order`], and returns its sequence number.
-    ///
-    /// It takes effect when it comes back in a turn. A [receipt](Event::receipts) with its number
-    /// says at which tick that was, or why it did nothing.
-    ///
-    /// # Errors
-    ///
-    /// If the server would refuse it as malformed or too large, or the match is over.
-    pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
-        if self.end.is_some() {
-            return Err(OrderError::Refused(Refusal::MatchOver.to_string().into()));
-        }
-        self.world.game().check_order(&bytes)?;
-        let sequence = self.next_sequence;
-        self.next_sequence += 1;
-        self.unanswered.insert(sequence);
-        self.outgoing
-            .push_back(ClientMessage::Order { sequence, bytes });
-        Ok(sequence)
+    /// Whether a lost connection is worth making again: not once it has all up to the end.
+    pub fn needs_server(&self) -> bool {
+        let is_trusted = |copy: &Local| copy.standing == Standing::Trusted;
+        let has_all = |round: &Round| {
+            round.end.is_some()
+                && (round.cargo.is_some()
+                    || (round.is_playing && self.copy.as_ref().is_some_and(is_trusted)))
+        };
+        self.end.is_none() && !self.round.as_ref().is_some_and(has_all)
+    }
+
+    /// When [`advance`](Self::advance) next has something to do without a new message.
+    pub fn poll_timeout(&self) -> Option<Instant> {
+        let (last, report) = self.reported.as_ref()?;
+        let has_news = report.answered != self.ledger.answered()
+            || self
+                .round
+                .as_ref()
+                .is_some_and(|round| round.has_news(report));
+        Some(
+            *last
+                + if has_news {
+                    REPORT_EVERY
+                } else {
+                    HEARTBEAT_EVERY
+                },
+        )
     }
 
     /// The next message for the server.
@@ -186,19 +201,72 @@ impl Replica {
         self.outgoing.pop_front()
     }
 
-    /// The replica's world.
-    pub fn world(&self) -> &World {
-        &self.world
+    /// Gives an order, made by [`Game::order`], and returns its sequence number.
+    ///
+    /// It applies once at most, whatever becomes of the connection. A [receipt](Event::receipts)
+    /// with its number says at which tick that was, or why it did nothing.
+    ///
+    /// # Errors
+    ///
+    /// If it is malformed, too many orders are unanswered, there is no seat, or the match is over.
+    pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
+        let refused = |why: &dyn ToString| OrderError::Refused(why.to_string().into());
+        if self.end.is_some() {
+            return Err(refused(&Refusal::MatchOver));
+        }
+        if self.player().is_none() {
+            return Err(refused(&"this client has no seat"));
+        }
+        self.game.check_order(&bytes)?;
+        let sequence = (self.ledger.add(&bytes)).ok_or_else(|| refused(&Refusal::QueueFull))?;
+        self.send(ClientMessage::Order { sequence, bytes });
+        Ok(sequence)
     }
 
-    /// The replica's seat.
-    pub fn player(&self) -> PlayerId {
-        self.player
+    /// Asks something of the match, now or once it is connected. An [`Event::Denied`] may follow.
+    ///
+    /// Only readiness and a resignation are repeated if a connection loses them.
+    pub fn request(&mut self, request: Request) {
+        match request {
+            Request::Ready(ready) => self.settings.ready = ready,
+            Request::Resign => self.has_resigned = self.phase != Some(Phase::Lobby),
+            _ if self.link != Link::Welcomed => return self.requests.push(request),
+            _ => {}
+        }
+        self.send(ClientMessage::Request(request));
+    }
+
+    /// Says farewell, which after the end acknowledges it. Nothing is sent after that.
+    pub fn leave(&mut self) {
+        self.send_upload();
+        self.send_report();
+        self.send(ClientMessage::Leave);
+        (self.link, self.reported) = (Link::Down, None);
+    }
+
+    /// The replica's world, once it has been [loaded](Event::Loaded).
+    pub fn world(&self) -> Option<&World> {
+        self.copy.as_ref().map(|copy| &copy.world)
+    }
+
+    /// Its seat, once it has one. A spectator never has.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.welcome.as_ref()?.player
+    }
+
+    /// The seats, by player.
+    pub fn seats(&self) -> &[SeatView] {
+        &self.seats
+    }
+
+    /// Where the match was in its life when the server last said so.
+    pub fn phase(&self) -> Option<Phase> {
+        self.phase
     }
 
     /// The tick at which the match ends at the latest.
     pub fn tick_limit(&self) -> Option<Tick> {
-        self.tick_limit
+        self.welcome.as_ref()?.tick_limit
     }
 
     /// The end, once the replica has reached it and agreed with it.
@@ -206,77 +274,40 @@ impl Replica {
         self.end.as_ref()
     }
 
-    fn step(&mut self, turn: &Turn) -> Result<Event, ClientError> {
-        let tick = self.world.tick();
-        if !turn.follows(tick) {
-            return Err(violation(format!(
-                "turn {} cannot follow tick {tick}",
-                turn.tick
-            )));
+    /// How often it has been out of sync.
+    pub fn desyncs(&self) -> u32 {
+        self.desyncs
+    }
+
+    fn own_seat(&self) -> Option<&SeatView> {
+        self.seats.get(usize::from(self.player()?.0))
+    }
+
+    /// Whatever must outlast a connection is sent again after the next welcome.
+    fn send(&mut self, message: ClientMessage) {
+        if self.link == Link::Welcomed {
+            self.outgoing.push_back(message);
         }
-        self.compare(turn.previous_hash)?;
-        WrongVerdict::check(&self.world, None)?;
-        turn.apply(&mut self.world);
-        self.report();
-        self.think();
-        Ok(Event::Tick(turn.tick))
     }
 
-    fn finish(&mut self, end: End) -> Result<Event, ClientError> {
-        self.compare(end.hash)?;
-        WrongVerdict::check(&self.world, end.verdict())?;
-        self.end = Some(end.clone());
-        let overtaken = mem::take(&mut self.unanswered)
-            .into_iter()
-            .map(|sequence| Receipt::refused(sequence, Refusal::MatchOver))
-            .collect();
-        Ok(Event::Ended { end, overtaken })
-    }
-
-    fn compare(&self, expected: StateHash) -> Result<(), ClientError> {
-        let (tick, computed) = (self.world.tick(), self.world.hash());
-        if computed != expected {
-            return Err(ClientError::Desync {
-                tick,
-                expected,
-                computed,
-            });
-        }
-        Ok(())
-    }
-
-    fn report(&mut self) {
-        let tick = self.world.tick();
-        if self.corrupt == Some(tick) {
-            match self.world.corrupt() {
-                Some(unit) => {
-                    tracing::warn!(tick = tick.0, unit = unit.id(), "drill: moved a unit")
-                }
-                None => tracing::warn!(tick = tick.0, "drill: there is no unit to move"),
-            }
-        }
-        self.outgoing.push_back(ClientMessage::Hash {
-            tick,
-            hash: self.world.hash(),
-        });
-    }
-
-    fn think(&mut self) {
-        let mut orders = Vec::new();
-        if let Some(bot) = &mut self.bot
-            && self.tick_limit != Some(self.world.tick())
-            && self.world.verdict().is_none()
+    fn report_if_due(&mut self, now: Instant) {
+        let is_urgent = self.round.as_ref().is_some_and(Round::is_urgent);
+        if self.link == Link::Welcomed
+            && (is_urgent || self.poll_timeout().is_none_or(|due| now >= due))
         {
-            bot.think(&self.world, &mut orders);
-        }
-        for bytes in orders {
-            if let Err(error) = self.order(bytes) {
-                tracing::warn!(%error, "the bot gave an order that cannot be sent");
-            }
+            self.reported = Some((now, self.send_report()));
         }
     }
-}
 
-fn violation(what: impl Into<String>) -> ClientError {
-    ClientError::Violation(what.into())
+    /// Gives what it has reported, without the hashes.
+    fn send_report(&mut self) -> Report {
+        let mut report = self.round.as_mut().map(Round::report).unwrap_or_default();
+        report.answered = self.ledger.answered();
+        let summary = Report {
+            hashes: Vec::new(),
+            ..report
+        };
+        self.send(ClientMessage::Report(report));
+        summary
+    }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use phalanx_client::{ClientError, Connection};
-use phalanx_protocol::{ALPN, Fingerprint, Invite, Token};
+use phalanx_protocol::{ALPN, Fingerprint, Invite, MatchId, Secret, Token};
 use quinn::crypto::rustls::QuicServerConfig;
 use quinn::{Endpoint, ServerConfig};
 use rcgen::{CertificateParams, KeyPair, PublicKeyData};
@@ -51,7 +51,10 @@ fn connect(server: ServerConfig, pinned: &KeyPair) -> Result<(), ClientError> {
     let invite = Invite::new(
         endpoint.local_addr().unwrap(),
         fingerprint(pinned),
-        Token([0; 16]),
+        Token {
+            match_id: MatchId(1),
+            secret: Secret([0; 16]),
+        },
     );
     tokio.spawn(async move {
         if let Ok(connection) = endpoint.accept().await.unwrap().await {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-/// Why a scenario or map was refused, and where.
+/// Why a scenario, map or settings file was refused, and where.
 ///
 /// It shows as one line, `FILE:LINE:COLUMN: CAUSE`, with control characters escaped.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

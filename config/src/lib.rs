@@ -3,7 +3,7 @@
 //!
 //! Start at [`Scenario`]. A [`Catalogue`] holds a game's built-in kinds, scenarios and maps, and
 //! every failure is a [`ConfigError`] with a file, a line and a cause. `docs/scenarios.md` in the
-//! repository describes both formats.
+//! repository describes both formats. A server's [`settings`] are read here too.
 
 mod catalogue;
 mod disk;
@@ -13,9 +13,10 @@ mod limits;
 mod moving_ai;
 mod places;
 mod scenario;
+pub mod settings;
 mod source;
 mod spelling;
 
 pub use catalogue::Catalogue;
 pub use error::ConfigError;
-pub use scenario::Scenario;
+pub use scenario::{Scenario, Upload};

@@ -8,6 +8,9 @@ pub(crate) const MIB: usize = 1 << 20;
 /// Holds the most kinds, obstacles, spawns and orders at once, written out in full.
 pub(crate) const SCENARIO_BYTES: usize = 16 * MIB;
 
+/// Hundreds of times the sample, with all its comments.
+pub(crate) const SETTINGS_BYTES: usize = MIB;
+
 /// Holds the largest map in UTF-8, with CRLF line ends and a citation.
 pub(crate) const MAP_BYTES: usize = 260 * MIB;
 

@@ -84,6 +84,10 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .system(combat::projectile::launch_system())
         .system(combat::damage::system())
         .system(victory::system())
+        .teams(fields::Teams::complete, |setup, teams| {
+            setup.fields.set(&fields::Teams(teams))
+        })
+        .on_forfeit(victory::forfeit)
         .verdict(victory::verdict);
     bots::register(orders::register(events::register(fields::register(game))))
 }

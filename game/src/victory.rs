@@ -21,6 +21,13 @@ pub(crate) fn verdict(context: &Context<'_>) -> Option<Verdict> {
     context.resource::<Contest>().verdict.clone()
 }
 
+/// To forfeit is to resign.
+pub(crate) fn forfeit(context: &Context<'_>, commands: &mut Commands<'_>, player: PlayerId) {
+    if !context.resource::<Accounts>().of(player).out {
+        commands.emit(Resigned { player });
+    }
+}
+
 pub(crate) fn system() -> System {
     System::new("victory", Phase::Cleanup, judge)
         .reads::<Health>()

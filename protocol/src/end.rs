@@ -46,12 +46,14 @@ impl End {
 pub enum EndReason {
     /// It reached its tick limit.
     TickLimit,
-    /// It had no tick limit, and every player had left.
+    /// Every player had left or stayed away.
     Deserted,
     /// The operator stopped it.
     Stopped,
     /// The game decided it.
     Verdict(#[serde(deserialize_with = "bounded")] Verdict),
+    /// Its lobby was not filled in time, or it lasted as long as the server allows.
+    Expired,
 }
 
 impl EndReason {
@@ -62,6 +64,7 @@ impl EndReason {
             Self::Deserted => "deserted",
             Self::Stopped => "stopped",
             Self::Verdict(_) => "verdict",
+            Self::Expired => "expired",
         }
     }
 }
@@ -71,7 +74,8 @@ impl fmt::Display for EndReason {
         f.write_str(&match self {
             Self::TickLimit => "it reached its tick limit".to_owned(),
             Self::Deserted => "every player left".to_owned(),
-            Self::Stopped => "the server was stopped".to_owned(),
+            Self::Stopped => "the operator stopped it".to_owned(),
+            Self::Expired => "its time on the server ran out".to_owned(),
             Self::Verdict(verdict) => in_words(Some(verdict)),
         })
     }

@@ -5,12 +5,12 @@ use std::net::{Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
 use hex::FromHex;
-use serde::{Deserialize, Serialize};
-use subtle::ConstantTimeEq;
+
+use crate::{Secret, Token};
 
 const SCHEME: &str = "phalanx://";
 
-/// All that a client needs to join: `phalanx://HOST:PORT/FINGERPRINT/TOKEN`.
+/// All that a client needs to join: `phalanx://HOST:PORT/FINGERPRINT/MATCH/SECRET`.
 ///
 /// It stays valid with any other host and port that forward to the server.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,7 +21,7 @@ pub struct Invite {
     pub port: u16,
     /// The key that the server must prove to have.
     pub fingerprint: Fingerprint,
-    /// The secret that the client must show.
+    /// What the client must show.
     pub token: Token,
 }
 
@@ -29,13 +29,9 @@ pub struct Invite {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Fingerprint(pub [u8; 32]);
 
-/// The secret that admits to a match. It compares in constant time, and `Debug` does not show it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Token(pub [u8; 16]);
-
 /// Why a text is no invite. It never quotes the text, which may hold a secret.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}; an invite is phalanx://HOST:PORT/FINGERPRINT/TOKEN, as `serve` prints it")]
+#[error("{0}; an invite is phalanx://HOST:PORT/FINGERPRINT/MATCH/SECRET, as `serve` prints it")]
 pub struct InviteError(&'static str);
 
 impl Invite {
@@ -67,7 +63,7 @@ impl FromStr for Invite {
             .trim()
             .strip_prefix(SCHEME)
             .ok_or(InviteError("the scheme is wrong"))?;
-        let [authority, fingerprint, token] = rest.split('/').collect::<Vec<_>>()[..] else {
+        let [authority, fingerprint, id, secret] = rest.split('/').collect::<Vec<_>>()[..] else {
             return Err(InviteError("a part is missing or extra"));
         };
         let (host, port) = authority
@@ -80,9 +76,13 @@ impl FromStr for Invite {
             fingerprint: FromHex::from_hex(fingerprint)
                 .map(Fingerprint)
                 .map_err(|_| InviteError("the fingerprint is not 64 hex digits"))?,
-            token: FromHex::from_hex(token)
-                .map(Token)
-                .map_err(|_| InviteError("the token is not 32 hex digits"))?,
+            token: Token {
+                match_id: (id.parse())
+                    .map_err(|_| InviteError("the match is not 16 hex digits"))?,
+                secret: FromHex::from_hex(secret)
+                    .map(Secret)
+                    .map_err(|_| InviteError("the secret is not 32 hex digits"))?,
+            },
         })
     }
 }
@@ -100,10 +100,10 @@ fn parse_host(text: &str) -> Option<String> {
 
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let token = hex::encode(self.token.0);
+        let (id, secret) = (self.token.match_id, hex::encode(self.token.secret.0));
         write!(
             f,
-            "{SCHEME}{}/{}/{token}",
+            "{SCHEME}{}/{}/{id}/{secret}",
             self.authority(),
             self.fingerprint
         )
@@ -116,27 +116,13 @@ impl fmt::Display for Fingerprint {
     }
 }
 
-impl PartialEq for Token {
-    fn eq(&self, other: &Self) -> bool {
-        self.0.ct_eq(&other.0).into()
-    }
-}
-
-impl Eq for Token {}
-
-impl fmt::Debug for Token {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Token(..)")
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn text(authority: &str) -> String {
         format!(
-            "phalanx://{authority}/{}/{}",
+            "phalanx://{authority}/{}/00000000000000c4/{}",
             "ab".repeat(32),
             "7f".repeat(16)
         )
@@ -162,7 +148,8 @@ mod tests {
             (text(":1"), "host"),
             (text("::1:1"), "host"),
             (text("a:1").replacen("ab", "", 1), "fingerprint"),
-            (text("a:1").replacen("7f", "é", 1), "token"),
+            (text("a:1").replacen("7f", "é", 1), "secret"),
+            (text("a:1").replacen("c4", "c", 1), "match"),
         ];
         for (text, part) in cases {
             let InviteError(cause) = text.parse::<Invite>().unwrap_err();

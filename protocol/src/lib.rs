@@ -15,26 +15,35 @@
 //! ```
 
 mod codec;
+mod dismissal;
 mod end;
 mod frame;
+mod handshake;
 mod invite;
 pub mod limits;
 mod message;
 mod packed;
 mod receipt;
 pub mod replay;
+mod room;
 mod rules;
 mod text;
+mod token;
 mod turn;
 
 pub use codec::WireError;
+pub use dismissal::Dismissal;
 pub use end::{End, EndReason, WrongVerdict};
 pub use frame::FrameReader;
-pub use invite::{Fingerprint, Invite, InviteError, Token};
-pub use message::{ClientMessage, Dismissal, Hello, Mode, ServerMessage, Welcome};
-pub use packed::PackedSetup;
+pub use handshake::{Held, Hello, Mode, Resume, Start, Transfer, Welcome};
+pub use invite::{Fingerprint, Invite, InviteError};
+pub use message::{ClientMessage, Lane, Report, ServerMessage};
+pub use packed::{PackedSetup, PackedState};
 pub use receipt::{Receipt, Refusal};
+pub use room::{Audience, Chat, Denial, Occupant, Phase, Request, SeatView};
 pub use rules::Rules;
+pub use text::{Line, Name, Text};
+pub use token::{MatchId, MatchIdError, Secret, Token};
 pub use turn::{Entry, Turn};
 
 /// The version of the messages. Both ends must have the same.

@@ -42,21 +42,48 @@ pub const SEAT_WORLDS_PER_SECOND: u32 = 5;
 /// there is no reason to hold back a small game's bots.
 pub const SMALLEST_BUDGETED_WORLD: u32 = 1024;
 
-/// Orders of one seat that wait for a turn: one burst, since more would only be stale on arrival.
-pub const SEAT_QUEUE_ORDERS: usize = SEAT_ORDERS_PER_TURN;
+/// Orders of one seat that wait for a turn: what a pause or a reconnection holds back.
+pub const SEAT_QUEUE_ORDERS: usize = 512;
 
-/// The bytes of those orders: one burst too, which drains in 8 s.
+/// The bytes of those orders: one burst, which drains in 8 s.
 pub const SEAT_QUEUE_BYTES: usize = SEAT_BYTES_PER_TURN;
 
+/// A client's orders from its oldest unanswered one on. The server keeps as many receipts to repeat.
+pub const ORDER_WINDOW: usize = 1024;
+
+/// A player's name: 48 Latin letters, or 16 Chinese ones.
+pub const NAME_BYTES: usize = 48;
+
+/// One line of chat.
+pub const CHAT_BYTES: usize = 500;
+
+/// Hashes in one report.
+pub const REPORT_HASHES: usize = 512;
+
+/// A state after unpacking. Ten million units take a fifth of it.
+pub const STATE_BYTES: usize = 2000 << 20;
+
+/// One piece of a setup, a snapshot or an upload. It is small, so progress shows on a slow link.
+pub const CHUNK_BYTES: usize = 16 << 10;
+
+/// How far the pieces that are sent run ahead of those that are reported: 7 MB/s at a round trip
+/// of 150 ms.
+pub const CHUNK_WINDOW_BYTES: usize = 1 << 20;
+
+/// A message in a datagram. With its packet it fits the 1,200 bytes that every QUIC path carries.
+pub const DATAGRAM_BYTES: usize = 1100;
+
 /// More than the tags, numbers and lengths around one order take, encoded or decoded.
-const ENVELOPE_BYTES: usize = 32;
+pub(crate) const ENVELOPE_BYTES: usize = 32;
 
 const TURN_BYTES: usize = ENVELOPE_BYTES
-    + PLAYERS as usize * (SEAT_BYTES_PER_TURN + SEAT_ORDERS_PER_TURN * ENVELOPE_BYTES);
+    + PLAYERS as usize * (SEAT_BYTES_PER_TURN + (SEAT_ORDERS_PER_TURN + 1) * ENVELOPE_BYTES);
 
 // Any order fits an empty queue and a rested budget, so none is held back for good.
 const _: () = assert!(ORDER_BYTES <= SEAT_QUEUE_BYTES && ORDER_BYTES <= SEAT_BYTES_PER_TURN);
 const _: () = assert!(SEAT_WORLDS_PER_TURN >= 1);
+const _: () = assert!(SEAT_QUEUE_ORDERS < ORDER_WINDOW);
+const _: () = assert!(CHUNK_BYTES <= ORDER_BYTES && CHUNK_BYTES <= CHUNK_WINDOW_BYTES);
 const _: () = assert!(TURN_BYTES <= SERVER_FRAME_BYTES);
 // Packing grows data that it cannot compress, by far less than a hundredth.
 const _: () = assert!(SETUP_BYTES + SETUP_BYTES / 100 <= SERVER_FRAME_BYTES);

@@ -2,69 +2,76 @@
 //!
 //! The order of variants and fields is the wire format: add at the end, and never reorder.
 
-use phalanx_sim::{Game, PlayerId, StateHash, Tick};
+use std::sync::Arc;
+
+use phalanx_sim::{StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
 use crate::codec::{self, WireError};
-use crate::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
-use crate::{End, PROTOCOL_VERSION, PackedSetup, Receipt, Rules, Token, Turn, frame};
+use crate::limits::{CLIENT_FRAME_BYTES, DATAGRAM_BYTES, SERVER_FRAME_BYTES};
+use crate::{
+    Chat, Denial, Dismissal, End, Hello, PROTOCOL_VERSION, Phase, Receipt, Request, SeatView,
+    Transfer, Turn, Welcome, frame,
+};
+
+/// The way that a message takes. Order holds within a stream, and not between them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lane {
+    /// The stream that carries the match.
+    Main,
+    /// A stream of lower priority, so that a large transfer holds nothing else up.
+    Bulk,
+    /// A datagram, which may be lost, repeated or overtaken. A transport without them drops it.
+    Datagram,
+}
 
 /// What a client says.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ClientMessage {
-    /// Asks for a seat. It is the first message, and is sent once.
+    /// Asks to take part. It is the first message, and is sent once.
     Hello(Hello),
-    /// An order for the next turn. It is answered by one [`Receipt`].
+    /// An order for the next turn. It is answered by a [`Receipt`].
     Order {
-        /// Counts this seat's orders from 0, refused ones too. A repeated number is ignored.
+        /// Rises with each order of the seat. A repeated number never applies twice.
         sequence: u32,
         /// The order, in the game's own encoding.
         #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
     },
-    /// What the replica computed. It reports every tick from 0 on, in order.
-    Hash {
-        /// The tick that it has reached.
-        tick: Tick,
-        /// Its hash of that tick.
-        hash: StateHash,
-    },
-    /// Gives up the seat. After the end of the match it acknowledges that end.
+    /// How far the client has come. It is sent about ten times a second, and at least once.
+    Report(Report),
+    /// Goes away on purpose. After the end of the match it acknowledges that end.
     Leave,
+    /// Asks for something around the simulation.
+    Request(Request),
+    /// The next piece of the packed state that a [desync](ServerMessage::Desync) asked for.
+    Upload {
+        /// The round that the desync ended.
+        round: u32,
+        /// Whether this is the last piece. An upload of no bytes says that there is none to send.
+        last: bool,
+        /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
+        #[serde(with = "serde_bytes")]
+        bytes: Vec<u8>,
+    },
 }
 
-/// A client's half of the handshake.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Hello {
-    /// The client's [`PROTOCOL_VERSION`]. It is first in every version, so all can read it.
-    pub protocol: u32,
-    /// The rules by which the client simulates.
-    pub rules: Rules,
-    /// The secret from the invite.
-    pub token: Token,
-    /// How the client takes part.
-    pub mode: Mode,
-}
-
-impl Hello {
-    /// The hello of a replica of `game`.
-    pub fn replica(game: &Game, token: Token) -> Self {
-        Self {
-            protocol: PROTOCOL_VERSION,
-            rules: Rules::of(game),
-            token,
-            mode: Mode::Replica,
-        }
-    }
-}
-
-/// How a client takes part in a match.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Mode {
-    /// It takes a seat, simulates every turn and reports its hashes.
-    Replica,
+/// What a client has received and computed.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Report {
+    /// The round that all but `answered` is about, or 0 before the first.
+    pub round: u32,
+    /// The bytes of the round's chunks that have arrived.
+    pub loaded: u64,
+    /// Every turn up to this tick has arrived.
+    pub received: Tick,
+    /// The tick of the first hash.
+    pub first: Tick,
+    /// The next hashes. A round's reports hold each tick from the round's own on, once and in order.
+    pub hashes: Vec<StateHash>,
+    /// Every order below this number has had its receipt.
+    pub answered: u32,
 }
 
 /// What a server says.
@@ -73,70 +80,56 @@ pub enum Mode {
 pub enum ServerMessage {
     /// The last message to a client that is turned away or sent away.
     Dismissed(Dismissal),
-    /// Grants a seat.
+    /// Lets the client in.
     Welcome(Welcome),
-    /// The next turn.
-    Turn(Turn),
-    /// What became of some of this client's orders. Those of a turn come right after that turn.
+    /// The next turn of the round.
+    Turn(Arc<Turn>),
+    /// What became of some of this client's orders.
     Receipts(Vec<Receipt>),
-    /// The match is over.
+    /// The match is over. It follows the last turn of a round.
     End(End),
-}
-
-/// A server's half of the handshake.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Welcome {
-    /// The client's seat.
-    pub player: PlayerId,
-    /// The tick at which the match ends at the latest.
-    pub tick_limit: Option<Tick>,
-    /// All that tick 0 is made from.
-    pub setup: PackedSetup,
-}
-
-/// Why a server turns a client away or sends it away.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
-#[non_exhaustive]
-pub enum Dismissal {
-    /// The server speaks this version of the protocol, and the client another.
-    #[error("the server speaks protocol version {0}; use a build of the same release")]
-    Protocol(u32),
-    /// The server plays by these rules, and the client by others.
-    #[error("the server plays {0}; use a build of the same game and release")]
-    Rules(Rules),
-    /// The token is not the match's.
-    #[error("the invite is not for this match; ask for a new one")]
-    WrongToken,
-    /// The match has started or is over.
-    #[error("the match has no free seat")]
-    NoSeat,
-    /// The client broke the protocol, in this way.
-    #[error("the client broke the protocol: {}", .0.escape_debug())]
-    Violation(String),
-    /// The client does not read or simulate fast enough.
-    #[error("the client fell too far behind")]
-    TooSlow,
-    /// The client's hash is not the server's.
-    #[error("the client is out of sync at tick {tick}, where the server has hash {expected}")]
+    /// Begins a round, and ends the one before.
+    Transfer(Transfer),
+    /// The next piece of a round's setup and state. It may overtake its transfer.
+    Chunk {
+        /// The round.
+        round: u32,
+        /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
+        #[serde(with = "serde_bytes")]
+        bytes: Vec<u8>,
+    },
+    /// Copies of the latest small turns, so that a lost packet holds none of them up.
+    Recent(Vec<Arc<Turn>>),
+    /// The seats that have changed. The first such message has all of them.
+    Seats(Vec<SeatView>),
+    /// The match has entered this phase.
+    Phase(Phase),
+    /// Somebody said something.
+    Chat(Chat),
+    /// A request of this client did nothing.
+    Denied(Denial),
+    /// The client's hash is not the server's. It should upload its state; a new round follows.
     Desync {
+        /// The round in which it happened.
+        round: u32,
         /// The first tick that differs.
         tick: Tick,
         /// The server's hash of it.
         expected: StateHash,
+        /// The most bytes to upload. With 0 nothing is expected, not even an empty upload.
+        upload_limit: u32,
     },
 }
 
-/// The answer to a frame that cannot be read.
-impl From<WireError> for Dismissal {
-    fn from(error: WireError) -> Self {
-        match error {
-            WireError::Version(_) => Self::Protocol(PROTOCOL_VERSION),
-            other => Self::Violation(other.to_string()),
+impl ClientMessage {
+    /// The way that it takes.
+    pub fn lane(&self) -> Lane {
+        match self {
+            Self::Upload { .. } => Lane::Bulk,
+            _ => Lane::Main,
         }
     }
-}
 
-impl ClientMessage {
     /// The message as a frame, length included.
     ///
     /// # Errors
@@ -165,6 +158,24 @@ impl ClientMessage {
 }
 
 impl ServerMessage {
+    /// The way that it takes.
+    pub fn lane(&self) -> Lane {
+        match self {
+            Self::Chunk { .. } => Lane::Bulk,
+            Self::Recent(_) => Lane::Datagram,
+            _ => Lane::Main,
+        }
+    }
+
+    /// The message as a datagram, which is the payload of its frame.
+    ///
+    /// # Errors
+    ///
+    /// If it is longer than [`DATAGRAM_BYTES`].
+    pub fn to_datagram(&self) -> Result<Vec<u8>, WireError> {
+        codec::encode(self, DATAGRAM_BYTES)
+    }
+
     /// The message as a frame, length included.
     ///
     /// # Errors
@@ -174,7 +185,7 @@ impl ServerMessage {
         frame::encode(self, SERVER_FRAME_BYTES)
     }
 
-    /// Reads the payload of a frame.
+    /// Reads the payload of a frame, or a datagram.
     ///
     /// # Errors
     ///

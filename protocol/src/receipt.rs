@@ -22,6 +22,14 @@ impl Receipt {
             outcome: Err(reason),
         }
     }
+
+    /// The tick of the turn that the order was in, whether or not it applied.
+    pub fn tick(&self) -> Option<Tick> {
+        match self.outcome {
+            Ok(tick) | Err(Refusal::Rejected { tick, .. }) => Some(tick),
+            Err(_) => None,
+        }
+    }
 }
 
 /// Why an order did nothing. Only a [rejected](Self::Rejected) one was in a turn.
@@ -46,9 +54,35 @@ pub enum Refusal {
         #[serde(deserialize_with = "text::bounded")]
         cause: String,
     },
+    /// It names more units than this limit of the match.
+    #[error("it names more than {0} units; split it")]
+    TooManyUnits(u32),
+    /// The seat has resigned or forfeited.
+    #[error("the player is out of the match")]
+    Forfeited,
+    /// It was in no turn, and the reason was lost when the server restarted.
+    #[error("it was in no turn; give it again")]
+    Lost,
+    /// It had applied, in a turn that a power cut took from the server. This is its second receipt.
+    #[error("the server lost the turn that it was in; give it again")]
+    Undone,
 }
 
 impl Refusal {
+    /// One word for programs, such as `queue_full`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Malformed(_) => "malformed",
+            Self::QueueFull => "queue_full",
+            Self::MatchOver => "match_over",
+            Self::Rejected { .. } => "rejected",
+            Self::TooManyUnits(_) => "too_many_units",
+            Self::Forfeited => "forfeited",
+            Self::Lost => "lost",
+            Self::Undone => "undone",
+        }
+    }
+
     /// The refusal of an order that failed [its check](phalanx_sim::Game::check_order).
     pub fn malformed(error: &OrderError) -> Self {
         Self::Malformed(text::cut(error.to_string()))

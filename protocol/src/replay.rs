@@ -4,6 +4,7 @@
 //! [`Turn`](crate::Turn) for every tick, and an [`End`](crate::End). A file that is cut short
 //! loses only the record that was cut; any other change to it is an error.
 
+mod checkpoint;
 mod playback;
 mod reader;
 mod record;
@@ -15,6 +16,7 @@ use phalanx_sim::setup::{Setup, SetupError};
 use phalanx_sim::{Game, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
+pub use checkpoint::Checkpoint;
 pub use playback::Playback;
 pub use reader::{Reader, Record};
 pub use writer::Writer;

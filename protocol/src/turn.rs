@@ -3,6 +3,7 @@
 use phalanx_sim::{Entity, Input, PlayerId, Random, StateHash, Tick, World};
 use serde::{Deserialize, Serialize};
 
+use crate::limits::ENVELOPE_BYTES;
 use crate::{Receipt, Refusal};
 
 /// Everything from outside that goes into one step.
@@ -30,6 +31,11 @@ pub enum Entry {
         #[serde(with = "serde_bytes")]
         bytes: Vec<u8>,
     },
+    /// A player is out for good: by resigning, by a kick, or by staying away too long.
+    Forfeit {
+        /// The seat.
+        player: PlayerId,
+    },
 }
 
 impl Turn {
@@ -40,9 +46,10 @@ impl Turn {
     pub fn after(world: &World, mut entries: Vec<Entry>) -> Self {
         let (seed, tick) = (world.setup().seed, world.tick().after(1));
         let lots = Random::new(seed, tick, Entity::NONE, "seating").bits();
-        entries.sort_by_cached_key(|Entry::Order { player, .. }| {
+        entries.sort_by_cached_key(|entry| {
+            let player = entry.player();
             let seed = lots.wrapping_add(player.0.into());
-            (Random::new(seed, tick, Entity::NONE, "").bits(), *player)
+            (Random::new(seed, tick, Entity::NONE, "").bits(), player)
         });
         Self {
             tick,
@@ -56,6 +63,15 @@ impl Turn {
         tick.0.checked_add(1) == Some(self.tick.0)
     }
 
+    /// No less than the bytes of its encoding, and about what it takes in memory.
+    pub fn size(&self) -> usize {
+        let bytes = |entry: &Entry| match entry {
+            Entry::Order { bytes, .. } => bytes.len(),
+            Entry::Forfeit { .. } => 0,
+        };
+        ENVELOPE_BYTES * (1 + self.entries.len()) + self.entries.iter().map(bytes).sum::<usize>()
+    }
+
     /// Steps `world` by this turn. The caller sees to it that the turn [follows](Self::follows).
     pub fn apply(&self, world: &mut World) {
         let inputs: Vec<Input> = self.entries.iter().map(Entry::input).collect();
@@ -65,26 +81,36 @@ impl Turn {
     /// Each order's sender and receipt. This turn must be the last that `world` has taken.
     pub fn receipts(&self, world: &World) -> impl Iterator<Item = (PlayerId, Receipt)> {
         let answered = self.entries.iter().zip(world.outcomes());
-        answered.map(|(entry, outcome)| {
+        answered.filter_map(|(entry, outcome)| {
             let &Entry::Order {
                 player, sequence, ..
-            } = entry;
+            } = entry
+            else {
+                return None;
+            };
             let outcome = match outcome {
                 Ok(()) => Ok(self.tick),
                 Err(error) => Err(Refusal::rejected(self.tick, error)),
             };
-            (player, Receipt { sequence, outcome })
+            Some((player, Receipt { sequence, outcome }))
         })
     }
 }
 
 impl Entry {
+    /// The seat that it is about.
+    pub fn player(&self) -> PlayerId {
+        let (Self::Order { player, .. } | Self::Forfeit { player }) = self;
+        *player
+    }
+
     fn input(&self) -> Input<'_> {
         match self {
             Self::Order { player, bytes, .. } => Input::Order {
                 player: *player,
                 bytes,
             },
+            Self::Forfeit { player } => Input::Forfeit { player: *player },
         }
     }
 }

@@ -1,9 +1,12 @@
 //! The bytes of messages: pinned, bounded, and safe to read whatever they are.
 
-use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, REASON_BYTES, SERVER_FRAME_BYTES};
+use phalanx_protocol::limits::{
+    CHAT_BYTES, CLIENT_FRAME_BYTES, NAME_BYTES, REASON_BYTES, SERVER_FRAME_BYTES,
+};
 use phalanx_protocol::{
-    ALPN, ClientMessage, Dismissal, End, EndReason, Entry, Hello, Mode, PROTOCOL_VERSION, Receipt,
-    Refusal, Rules, ServerMessage, Token, Turn, WireError,
+    ALPN, Audience, Chat, ClientMessage, Denial, Dismissal, End, EndReason, Entry, Held, Hello,
+    MatchId, Mode, Occupant, PROTOCOL_VERSION, Phase, Receipt, Refusal, Report, Request, Resume,
+    Rules, SeatView, Secret, ServerMessage, Start, Token, Transfer, Turn, Welcome, WireError,
 };
 use phalanx_sim::limits::{ORDER_BYTES, PLAYERS};
 use phalanx_sim::{PlayerId, StateHash, Tick, Verdict};
@@ -40,13 +43,29 @@ fn client_messages_keep_their_bytes() {
             game_version: 2,
             rules_version: 3,
         },
-        token: Token([0xee; 16]),
+        token: Token {
+            match_id: MatchId(4),
+            secret: Secret([0xee; 16]),
+        },
         mode: Mode::Replica,
+        login: Secret([0xdd; 16]),
+        name: "A".parse().unwrap(),
+        resume: Some(Resume {
+            player: Some(PlayerId(5)),
+            tenure: 6,
+            held: Some(Held {
+                setup: 7,
+                tick: Tick(8),
+                hash: StateHash(9),
+                epoch: 10,
+            }),
+        }),
     };
     let cases = [
         (
             ClientMessage::Hello(hello),
-            "18000000 00 01 02676f 02 03 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00",
+            "34000000 00 01 02676f 02 03 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00 \
+             dddddddddddddddddddddddddddddddd 0141 01 0105 06 01 07 08 09 0a",
         ),
         (
             ClientMessage::Order {
@@ -56,13 +75,30 @@ fn client_messages_keep_their_bytes() {
             "07000000 01 fb2c01 02ff07",
         ),
         (
-            ClientMessage::Hash {
-                tick: Tick(5),
-                hash: HASH,
-            },
-            "0b000000 02 05 fd8877665544332211",
+            ClientMessage::Report(Report {
+                round: 1,
+                loaded: 2,
+                received: Tick(6),
+                first: Tick(5),
+                hashes: vec![HASH],
+                answered: 7,
+            }),
+            "10000000 02 01 02 06 05 01 fd8877665544332211 07",
         ),
         (ClientMessage::Leave, "01000000 03"),
+        (
+            ClientMessage::Request(Request::Chat(Audience::Team, "A".parse().unwrap())),
+            "05000000 04 03 01 0141",
+        ),
+        (ClientMessage::Request(Request::Resign), "02000000 04 06"),
+        (
+            ClientMessage::Upload {
+                round: 2,
+                last: true,
+                bytes: vec![7],
+            },
+            "05000000 05 02 01 0107",
+        ),
     ];
     for (message, frame) in cases {
         assert_eq!(message.to_frame().unwrap(), bytes(frame), "{message:?}");
@@ -97,7 +133,7 @@ fn server_messages_keep_their_bytes() {
             "03000000 00 00 01",
         ),
         (
-            ServerMessage::Turn(turn),
+            ServerMessage::Turn(turn.into()),
             "11000000 02 06 fd8877665544332211 01 00 01 09 0107",
         ),
         (
@@ -116,6 +152,110 @@ fn server_messages_keep_their_bytes() {
     for (message, frame) in cases {
         assert_eq!(message.to_frame().unwrap(), bytes(frame), "{message:?}");
         assert_eq!(ServerMessage::decode(&bytes(frame)[4..]), Ok(message));
+    }
+}
+
+#[test]
+fn the_messages_around_the_turns_keep_their_bytes() {
+    let welcome = Welcome {
+        player: Some(PlayerId(1)),
+        tenure: 2,
+        epoch: 3,
+        tick_limit: None,
+        next_sequence: 4,
+        delay: 5,
+    };
+    let transfer = Transfer {
+        round: 1,
+        tick: Tick(2),
+        setup: 3,
+        setup_bytes: 4,
+        start: Start::Snapshot(5),
+    };
+    let forfeit = Turn {
+        tick: Tick(6),
+        previous_hash: StateHash(7),
+        entries: vec![Entry::Forfeit {
+            player: PlayerId(8),
+        }],
+    };
+    let seat = SeatView {
+        player: PlayerId(2),
+        name: "A".parse().unwrap(),
+        team: 3,
+        occupant: Occupant::Bot,
+        connected: false,
+        ready: true,
+        forfeited: false,
+    };
+    let chat = Chat {
+        tick: Tick(6),
+        player: None,
+        name: "A".parse().unwrap(),
+        audience: Audience::Spectators,
+        line: "B".parse().unwrap(),
+    };
+    let desync = ServerMessage::Desync {
+        round: 1,
+        tick: Tick(2),
+        expected: StateHash(3),
+        upload_limit: 4,
+    };
+    let (round, chunk) = (1, vec![7]);
+    for (message, payload) in [
+        (ServerMessage::Dismissed(Dismissal::Failed), "00 0d"),
+        (ServerMessage::Welcome(welcome), "01 0101 02 03 00 04 05"),
+        (ServerMessage::Transfer(transfer), "05 01 02 03 04 0205"),
+        (
+            ServerMessage::Chunk {
+                round,
+                bytes: chunk,
+            },
+            "06 01 0107",
+        ),
+        (
+            ServerMessage::Recent(vec![forfeit.into()]),
+            "07 01 06 07 01 0108",
+        ),
+        (
+            ServerMessage::Seats(vec![seat]),
+            "08 01 02 0141 03 02 00 01 00",
+        ),
+        (
+            ServerMessage::Phase(Phase::Paused(Some(PlayerId(3)))),
+            "09 02 0103",
+        ),
+        (ServerMessage::Chat(chat), "0a 06 00 0141 02 0142"),
+        (ServerMessage::Denied(Denial::NotYourPause), "0b 04"),
+        (desync, "0c 01 02 03 04"),
+    ] {
+        assert_eq!(
+            message.to_datagram().unwrap(),
+            bytes(payload),
+            "{message:?}"
+        );
+        assert_eq!(ServerMessage::decode(&bytes(payload)), Ok(message));
+    }
+}
+
+#[test]
+fn names_and_chat_are_bounded_and_made_harmless_as_they_are_read() {
+    let name = |text: &str| [&[4, 2, text.len() as u8], text.as_bytes()].concat();
+    let harmless = ClientMessage::Request(Request::Name("?[2Ja?b?".parse().unwrap()));
+    assert_eq!(
+        ClientMessage::decode(&name("\u{1b}[2Ja\nb\u{202e}")),
+        Ok(harmless)
+    );
+    for excess in [0, 1] {
+        let length = (CHAT_BYTES + excess) as u16;
+        let chat = [
+            &[4, 3, 0, 251][..],
+            &length.to_le_bytes(),
+            &vec![b'a'; length.into()],
+        ];
+        for payload in [name(&"a".repeat(NAME_BYTES + excess)), chat.concat()] {
+            assert_eq!(ClientMessage::decode(&payload).is_ok(), excess == 0);
+        }
     }
 }
 
@@ -162,7 +302,7 @@ fn forged_lengths_and_trailing_bytes_are_errors() {
             "{payload}: {result:?}"
         );
     }
-    for payload in [format!("01 00 00 {endless}"), format!("02 01 00 {endless}")] {
+    for payload in [format!("06 00 {endless}"), format!("02 01 00 {endless}")] {
         let result = ServerMessage::decode(&bytes(&payload));
         assert!(
             matches!(result, Err(WireError::Malformed(_))),
@@ -207,6 +347,8 @@ fn text_from_a_peer_cannot_steer_a_terminal() {
     };
     let shown = [
         Dismissal::Violation(text()).to_string(),
+        Dismissal::Busy(text()).to_string(),
+        Denial::Team(text()).to_string(),
         Dismissal::Rules(rules).to_string(),
         Refusal::Malformed(text()).to_string(),
         rejected(text()).to_string(),
@@ -218,7 +360,7 @@ fn text_from_a_peer_cannot_steer_a_terminal() {
 proptest! {
     #[test]
     fn any_bytes_are_an_error_or_a_message_that_survives_a_round_trip(
-        payload in vec(prop_oneof![0_u8..5, 250_u8..=255, any::<u8>()], 0..24),
+        payload in vec(prop_oneof![0_u8..13, 250_u8..=255, any::<u8>()], 0..24),
     ) {
         if let Ok(message) = ClientMessage::decode(&payload) {
             prop_assert_eq!(ClientMessage::decode(&message.to_frame().unwrap()[4..]), Ok(message));

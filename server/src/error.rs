@@ -4,8 +4,6 @@ use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use phalanx_protocol::WireError;
-
 /// A failure of the server itself. Nothing that a client does causes one.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -37,18 +35,48 @@ pub enum ServerError {
         /// What is wrong with it.
         cause: String,
     },
-    /// The journal cannot be made or written.
-    #[error("cannot write the replay {}: {cause}", path.display())]
-    Journal {
-        /// The file, or the folder in which it should be made.
+    /// A file of the certificate or of its key is of no use.
+    #[error("cannot use {} for the server's certificate: {cause}", path.display())]
+    Certificate {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The data folder cannot be made or read.
+    #[error("cannot use the data folder {}: {cause}", path.display())]
+    Data {
+        /// The folder.
         path: PathBuf,
         /// What the system said.
         cause: io::Error,
     },
-    /// The system gives no random numbers for the match's token.
-    #[error("the system gives no secure random numbers")]
-    Random,
-    /// The setup is too large to send.
-    #[error("the scenario cannot be sent to clients: {0}")]
-    Setup(WireError),
+    /// Another server has this data folder.
+    #[error(
+        "another server is using the data folder {}; stop it, or choose another folder",
+        .0.display()
+    )]
+    Locked(PathBuf),
+    /// This text cannot stand in an invite.
+    #[error("the public address {0:?} is no HOST or HOST:PORT")]
+    PublicAddress(String),
+    /// The file of the API's token or of the webhook's key is of no use.
+    #[error("{}: {cause}; mend it, or delete it to get a new secret", path.display())]
+    Credential {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: crate::CredentialError,
+    },
+    /// The file of the webhook's certificate authorities is of no use.
+    #[error("cannot use {} for the webhook's authorities: {cause}", path.display())]
+    Authorities {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The system gives no thread.
+    #[error("cannot start a thread: {0}")]
+    Thread(io::Error),
 }

@@ -1,64 +1,162 @@
-//! The server's key: made once, kept in the data folder, and pinned by clients through the invite.
+//! The server's key, which clients pin: a certificate's, or one that is kept in the data folder.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use phalanx_protocol::{ALPN, Fingerprint, SERVER_NAME};
 use quinn::crypto::rustls::QuicServerConfig;
-use rcgen::{CertificateParams, KeyPair, PublicKeyData};
+use rcgen::{CertificateParams, KeyPair};
 use ring::digest::{SHA256, digest};
+use ring::hmac::{self, HMAC_SHA256};
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::server::ParsedCertificate;
 use tempfile::NamedTempFile;
 
 use crate::ServerError;
 
 const KEY_FILE: &str = "server.key";
 
-/// The key, ready for TLS under a certificate that is made anew at each start.
+/// What the server shows in a handshake, and the secrets that must outlive its process.
 pub(crate) struct Identity {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) tls: Arc<QuicServerConfig>,
+    /// Proves to the clients of an earlier process that their connections are gone.
+    pub(crate) reset_key: Arc<hmac::Key>,
+    /// Tells the connection ids of an earlier process from noise.
+    pub(crate) connection_id_key: u64,
 }
 
 impl Identity {
     /// Loads the key in `data`, or makes it. A damaged key is an error and is never replaced.
-    pub(crate) fn open(data: &Path) -> Result<Self, ServerError> {
+    ///
+    /// With the files of a `certificate` chain and its key, that key is the one that clients pin.
+    /// The secrets still come from the folder's: servers that shared them could be made to reset
+    /// each other's connections.
+    pub(crate) fn open(
+        data: &Path,
+        certificate: Option<&(PathBuf, PathBuf)>,
+    ) -> Result<Self, ServerError> {
+        let given = certificate.map(|(chain, key)| certified(chain, key));
+        let given = given.transpose()?;
         let path = data.join(KEY_FILE);
-        let pem = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => create_key(data, &path),
-            read => read,
+        let own = own_key(data, &path)?;
+        let (fingerprint, tls) = match given {
+            Some(given) => given,
+            None => self_signed(&own).map_err(|cause| bad_key(&path, cause))?,
         };
-        match pem {
-            Ok(pem) => Self::from_pem(&pem).map_err(|cause| ServerError::BadKey {
-                path,
-                cause: cause.to_string(),
-            }),
-            Err(cause) => Err(ServerError::KeyFile { path, cause }),
-        }
-    }
-
-    fn from_pem(pem: &str) -> Result<Self, Box<dyn std::error::Error>> {
-        let key = KeyPair::from_pem(pem)?;
-        let public_key = key.subject_public_key_info();
-        let fingerprint = Fingerprint(digest(&SHA256, &public_key).as_ref().try_into()?);
-        let certificate = CertificateParams::new([SERVER_NAME.to_owned()])?.self_signed(&key)?;
-
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds anywhere"
-        )]
-        let provider = rustls::crypto::ring::default_provider();
-        let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
-            .with_protocol_versions(&[&rustls::version::TLS13])?
-            .with_no_client_auth()
-            .with_single_cert(vec![certificate.into()], key.into())?;
-        tls.alpn_protocols = vec![ALPN.to_vec()];
+        let root = hmac::Key::new(HMAC_SHA256, own.serialized_der());
+        let reset = hmac::sign(&root, b"phalanx stateless reset");
+        let ids = hmac::sign(&root, b"phalanx connection ids");
+        let ids = ids.as_ref().first_chunk().expect("SHA-256 has 32 bytes");
         Ok(Self {
             fingerprint,
-            tls: Arc::new(tls.try_into()?),
+            tls,
+            reset_key: Arc::new(hmac::Key::new(HMAC_SHA256, reset.as_ref())),
+            connection_id_key: u64::from_le_bytes(*ids),
         })
     }
+}
+
+type Shown = (Fingerprint, Arc<QuicServerConfig>);
+
+fn own_key(data: &Path, path: &Path) -> Result<KeyPair, ServerError> {
+    let pem = match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => create_key(data, path),
+        read => read,
+    };
+    let pem = pem.map_err(|cause| ServerError::KeyFile {
+        path: path.to_owned(),
+        cause,
+    })?;
+    KeyPair::from_pem(&pem).map_err(|cause| bad_key(path, cause))
+}
+
+fn bad_key(path: &Path, cause: impl Display) -> ServerError {
+    ServerError::BadKey {
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
+}
+
+/// The certificate is made anew at each start.
+fn self_signed(key: &KeyPair) -> Result<Shown, Box<dyn std::error::Error>> {
+    let certificate = CertificateParams::new([SERVER_NAME.to_owned()])?.self_signed(key)?;
+    let private = PrivateKeyDer::Pkcs8(key.serialize_der().into());
+    let fingerprint = fingerprint(certificate.der())?;
+    Ok((fingerprint, tls(vec![certificate.into()], private)?))
+}
+
+fn certified(chain_file: &Path, key_file: &Path) -> Result<Shown, ServerError> {
+    let unusable = |path: &Path, cause: String| ServerError::Certificate {
+        path: path.to_owned(),
+        cause,
+    };
+    // The parser's own messages quote lines of the file, which may be the key's.
+    let unreadable = |path, error, expected| match error {
+        pem::Error::Io(cause) => unusable(path, cause.to_string()),
+        _ => unusable(path, format!("it holds no {expected} in PEM form")),
+    };
+    let chain: Vec<_> = CertificateDer::pem_file_iter(chain_file)
+        .and_then(Iterator::collect)
+        .map_err(|error| unreadable(chain_file, error, "certificate"))?;
+    let Some(first) = chain.first() else {
+        return Err(unreadable(
+            chain_file,
+            pem::Error::NoItemsFound,
+            "certificate",
+        ));
+    };
+    let fingerprint = fingerprint(first).map_err(|cause| {
+        unusable(
+            chain_file,
+            format!("its first certificate is unusable ({cause})"),
+        )
+    })?;
+    let key = PrivateKeyDer::from_pem_file(key_file)
+        .map_err(|error| unreadable(key_file, error, "unencrypted private key"))?;
+    let tls = tls(chain, key).map_err(|error| match error {
+        rustls::Error::InconsistentKeys(_) => {
+            let chain = chain_file.display();
+            unusable(
+                key_file,
+                format!("it is not the key of the first certificate in {chain}"),
+            )
+        }
+        other => unusable(key_file, other.to_string()),
+    })?;
+    Ok((fingerprint, tls))
+}
+
+fn fingerprint(certificate: &CertificateDer<'_>) -> Result<Fingerprint, rustls::Error> {
+    let key = ParsedCertificate::try_from(certificate)?.subject_public_key_info();
+    let hash = digest(&SHA256, &key).as_ref().try_into();
+    Ok(Fingerprint(hash.expect("SHA-256 has 32 bytes")))
+}
+
+fn tls(
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
+) -> Result<Arc<QuicServerConfig>, rustls::Error> {
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds anywhere"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
+        .with_protocol_versions(&[&rustls::version::TLS13])?
+        .with_no_client_auth()
+        .with_single_cert(chain, key)?;
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    // A client checks the key on each connection, so it has no use for a session to resume.
+    tls.send_tls13_tickets = 0;
+    let tls = tls.try_into();
+    Ok(Arc::new(
+        tls.expect("ring has the cipher suite that QUIC starts with"),
+    ))
 }
 
 /// The file appears whole or not at all, for its owner only. If two servers race, one wins.
@@ -83,7 +181,11 @@ mod tests {
     #[test]
     fn the_key_is_made_once_for_each_folder() {
         let root = tempfile::tempdir().unwrap();
-        let fingerprint = |name| Identity::open(&root.path().join(name)).unwrap().fingerprint;
+        let fingerprint = |name| {
+            Identity::open(&root.path().join(name), None)
+                .unwrap()
+                .fingerprint
+        };
         assert_eq!(fingerprint("a"), fingerprint("a"));
         assert_ne!(fingerprint("a"), fingerprint("b"));
     }
@@ -94,7 +196,7 @@ mod tests {
         use std::os::unix::fs::PermissionsExt;
 
         let data = tempfile::tempdir().unwrap();
-        Identity::open(data.path()).unwrap();
+        Identity::open(data.path(), None).unwrap();
         let mode = fs::metadata(data.path().join(KEY_FILE))
             .unwrap()
             .permissions()
@@ -108,9 +210,54 @@ mod tests {
         let path = data.path().join(KEY_FILE);
         fs::write(&path, "no key").unwrap();
         assert!(matches!(
-            Identity::open(data.path()),
+            Identity::open(data.path(), None),
             Err(ServerError::BadKey { .. })
         ));
         assert_eq!(fs::read_to_string(path).unwrap(), "no key");
+    }
+
+    #[test]
+    fn a_certificate_that_cannot_be_used_is_an_error_that_names_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let (key, other) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+        let chain = CertificateParams::default().self_signed(&key).unwrap();
+        let (begin, end) = ("-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----");
+        for (name, text) in [
+            ("chain", chain.pem()),
+            ("key", key.serialize_pem()),
+            ("other", other.serialize_pem()),
+            ("damaged", format!("{begin}\nAAAA\n{end}\n")),
+            ("joined", key.serialize_pem().replace(['\r', '\n'], " ")),
+        ] {
+            fs::write(folder.path().join(name), text).unwrap();
+        }
+        let open = |chain, key| {
+            let files = (folder.path().join(chain), folder.path().join(key));
+            Identity::open(folder.path(), Some(&files))
+        };
+        for (chain, key, blamed, cause) in [
+            ("absent", "key", "absent", "os error"),
+            ("chain", "absent", "absent", "os error"),
+            ("key", "chain", "key", "no certificate"),
+            ("damaged", "key", "damaged", "first certificate is unusable"),
+            ("chain", "chain", "chain", "no unencrypted private key"),
+            ("chain", "joined", "joined", "no unencrypted private key"),
+            (
+                "chain",
+                "other",
+                "other",
+                "not the key of the first certificate",
+            ),
+        ] {
+            let Err(ServerError::Certificate { path, cause: said }) = open(chain, key) else {
+                panic!("{chain} and {key} were not refused");
+            };
+            assert!(
+                path.ends_with(blamed) && said.contains(cause),
+                "{path:?}: {said}"
+            );
+        }
+        let pinned = open("chain", "key").unwrap().fingerprint;
+        assert_eq!(pinned, fingerprint(chain.der()).unwrap());
     }
 }

@@ -2,37 +2,91 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
-use phalanx_sim::limits::PLAYERS;
+pub use crate::quic::limits::*;
 
-/// Open connections, handshakes included: a full match, and room for those who are turned away.
-pub const CONNECTIONS: usize = 1024;
+/// The units that one order may name, unless the match's settings say otherwise: the largest army
+/// that has been measured.
+pub const UNITS_PER_ORDER: u32 = 10_000_000;
 
-/// From this many connections on, a newcomer must first prove that it receives at its address.
-pub const UNPROVEN_CONNECTIONS: usize = 64;
+/// How much ground a replica may lose, in match time, before it gets a snapshot instead.
+pub const LAG_TIME: Duration = Duration::from_secs(15);
 
-/// From a connection's first packet to its hello: a few round trips on a very bad link.
-pub const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+/// How long a client may go without loading a piece or simulating a tick. It may then return.
+pub const STALL_TIME: Duration = Duration::from_secs(30);
 
-/// The silence after which a client counts as gone. Both ends send something every second.
-pub const IDLE_TIME: Duration = Duration::from_secs(10);
+/// What each unit adds to that, since a large world takes long to build.
+pub const STALL_TIME_PER_UNIT: Duration = Duration::from_micros(10);
 
-/// How far a replica's reports may trail the match: over two minutes at the usual tick rate.
-pub const LAG_TICKS: u32 = 4096;
+/// The silence after which an open invite may take a seat over. Clients report every second.
+pub const SILENCE: Duration = Duration::from_secs(3);
 
-/// Messages of one client that wait for the match. Beyond them its stream is not read.
-pub const INBOX_MESSAGES: usize = 128;
+/// How long a resumed match waits for its players.
+pub const RESUME_WAIT: Duration = Duration::from_secs(15);
 
-/// The bytes of those messages.
-pub const INBOX_BYTES: usize = 2 * CLIENT_FRAME_BYTES;
+/// The least that a pause costs, so that nobody can make a match stutter.
+pub const SHORTEST_PAUSE: Duration = Duration::from_secs(5);
 
-/// Messages that wait to be sent to one client. Beyond them it is dropped.
-///
-/// A tick makes a turn and its receipts, and the rest is room for refusals at the door.
-pub const OUTBOX_MESSAGES: usize = 3 * LAG_TICKS as usize;
+/// The longest delay of spectators. Its turns are kept in memory.
+pub const SPECTATOR_DELAY: Duration = Duration::from_secs(3600);
 
-/// The bytes of those messages. Clients share the memory of each turn.
-pub const OUTBOX_BYTES: usize = SERVER_FRAME_BYTES + (1 << 20);
+/// Turns that are sent to one client ahead of what it has reported as received.
+pub const TURN_WINDOW_BYTES: u64 = 2 << 20;
 
-const _: () = assert!(CONNECTIONS > PLAYERS as usize);
-const _: () = assert!(UNPROVEN_CONNECTIONS < CONNECTIONS);
+/// Turns that a match keeps for those who lag. Whoever needs older ones gets a snapshot.
+pub const HISTORY_BYTES: u64 = 256 << 20;
+
+/// Snapshots that a match keeps for those who are loading them, though never fewer than two.
+pub const SNAPSHOT_BYTES: usize = 512 << 20;
+
+/// The packed state that a replica may upload after a desync: about a million units.
+pub const UPLOAD_BYTES: u32 = 16 << 20;
+
+/// How long an upload may stand still.
+pub const UPLOAD_STALL_TIME: Duration = Duration::from_secs(10);
+
+/// How long it may take in all.
+pub const UPLOAD_TIME: Duration = Duration::from_secs(120);
+
+/// Desyncs of players that wait for a diagnosis. Further ones are reported without one.
+pub const PLAYER_DIAGNOSES: usize = 14;
+
+/// The same for spectators, apart so that they cannot crowd the players out.
+pub const SPECTATOR_DIAGNOSES: usize = 2;
+
+/// Differing fields in a desync's report.
+pub const REPORTED_FIELDS: usize = 32;
+
+/// Snapshots and setups for one seat or spectator. Falling behind takes one in 15 s at most.
+pub const SNAPSHOTS: Rate = Rate::new(8, Duration::from_secs(10));
+
+/// Desyncs of one seat or spectator that are repaired, and so its uploads. The next one drops it.
+pub const REPAIRS: Rate = Rate::new(3, Duration::from_secs(60));
+
+/// Lines of chat of one seat or spectator.
+pub const CHAT: Rate = Rate::new(8, Duration::from_secs(1));
+
+/// Lines of chat of all the spectators of a match together.
+pub const SPECTATOR_CHAT: Rate = Rate::new(64, Duration::from_millis(50));
+
+/// Changes of name or team, and pauses, of one seat.
+pub const REQUESTS: Rate = Rate::new(8, Duration::from_secs(1));
+
+/// How often something may happen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rate {
+    /// This many times at once.
+    pub burst: u32,
+    /// And then once in this time.
+    pub every: Duration,
+}
+
+impl Rate {
+    const fn new(burst: u32, every: Duration) -> Self {
+        Self { burst, every }
+    }
+}
+
+// A replica that is merely slow is never out of snapshots.
+const _: () = assert!(SNAPSHOTS.every.as_secs() <= LAG_TIME.as_secs());
+const _: () = assert!(REPAIRS.burst < SNAPSHOTS.burst);

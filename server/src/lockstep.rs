@@ -1,56 +1,66 @@
-//! The logic of one match: its life from the lobby to the last acknowledgement, and its tick.
+//! The logic of one match: what it is made of, and its tick.
 //!
-//! The server's clock rules and nobody is waited for. What clients say is handled in [`door`].
+//! The server's clock rules and nobody is waited for. [`door`] lets clients in and sorts what they
+//! say, [`feed`] sends each its turns, and [`stage`] leads from the lobby to the end.
 
+mod admission;
 mod allowance;
+mod command;
+mod desync;
 mod door;
+mod feed;
 mod history;
+mod job;
+mod journal;
+mod keys;
+mod notes;
+mod opening;
+mod orders;
 mod output;
 mod pacer;
+mod peer;
+mod resume;
+mod room;
 mod seat;
+mod settings;
+mod snapshots;
+mod stage;
+mod status;
+mod throttle;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Dismissal, End, EndReason, Receipt, Refusal, ServerMessage, Token, Turn};
-use phalanx_sim::{PlayerId, Tick, World};
+use phalanx_protocol::{End, MatchId, PackedSetup, Phase, Rules, ServerMessage, Turn};
+use phalanx_sim::{Runtime, Tick, World};
 
-pub use output::{ClientId, Event, Output};
-pub use seat::Standing;
+pub use command::{Command, CommandError};
+pub use desync::DesyncReport;
+pub use job::{Done, Job};
+pub use keys::Tokens;
+pub use opening::MatchError;
+pub use output::{ClientId, Event, Output, Store};
+pub use resume::{ResumeError, Resumed, Stored};
+pub use settings::{Draw, MatchSettings};
+pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
-use crate::ServerError;
-use crate::limits::LAG_TICKS;
+use desync::Cases;
 use history::History;
-use pacer::Pacer;
+use journal::Journal;
+use keys::Keys;
+use peer::Peer;
+use room::Room;
 use seat::Seat;
+use snapshots::Packer;
+use stage::Stage;
+use status::Counts;
 
-/// How a match ends.
-#[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
-pub struct MatchSettings {
-    /// The last tick, unless the game gives a verdict first. Without one, the match also ends when
-    /// all players have left.
-    pub tick_limit: Option<Tick>,
-    /// How long after the end its clients may take to acknowledge it. By default 5 s.
-    pub end_grace: Duration,
-}
+/// How often stalls are looked for and changed seats are announced.
+const REVIEW_EVERY: Duration = Duration::from_millis(100);
 
-impl Default for MatchSettings {
-    fn default() -> Self {
-        Self {
-            tick_limit: None,
-            end_grace: Duration::from_secs(5),
-        }
-    }
-}
-
-enum Stage {
-    Lobby,
-    Running(Pacer),
-    Ending { end: End, deadline: Instant },
-    Closed(End),
-}
+/// A longer gap between two reviews is the server's own stall, and counts against no client.
+const LONGEST_GAP: Duration = Duration::from_secs(1);
 
 /// One match, without I/O.
 ///
@@ -58,68 +68,49 @@ enum Stage {
 /// gives, in its order. Then call [`simulate`](Self::simulate) and do so again.
 pub struct Match {
     world: World,
-    header: Header,
-    token: Token,
+    runtime: Runtime,
+    rules: Rules,
+    setup: Arc<PackedSetup>,
+    setup_id: u64,
     settings: MatchSettings,
+    keys: Keys,
+    epoch: u64,
     stage: Stage,
+    /// When the lobby, or later the match, has lasted too long.
+    expires: Instant,
     seats: Vec<Seat>,
+    peers: BTreeMap<ClientId, Peer>,
+    room: Room,
     history: History,
-    /// A turn that has been given out to be recorded and sent, but is not yet simulated.
-    sealed: Option<Turn>,
+    packer: Packer,
+    cases: Cases,
+    journal: Journal,
+    counts: Counts,
+    /// A turn that has been given out to be stored and sent, but is not yet simulated.
+    sealed: Option<Arc<Turn>>,
+    /// How long the match has been attended to. Clients' stalls are measured in it.
+    uptime: Duration,
+    reviewed: Instant,
     outputs: VecDeque<Output>,
 }
 
 impl Match {
-    /// Opens the lobby for `world`, which is at tick 0, to the clients that show `token`.
-    ///
-    /// # Errors
-    ///
-    /// If the world's setup is too large to send.
-    pub fn new(world: World, token: Token, settings: MatchSettings) -> Result<Self, ServerError> {
-        Ok(Self {
-            header: Header::new(world.game(), world.setup()).map_err(ServerError::Setup)?,
-            token,
-            settings,
-            stage: Stage::Lobby,
-            seats: (0..world.setup().players)
-                .map(|player| Seat::new(PlayerId(player)))
-                .collect(),
-            history: History::new(world.tick(), world.hash()),
-            sealed: None,
-            outputs: VecDeque::new(),
-            world,
-        })
-    }
-
     /// When [`handle_timeout`](Self::handle_timeout) next has something to do.
     pub fn poll_timeout(&self) -> Option<Instant> {
-        match &self.stage {
-            Stage::Running(pacer) => Some(pacer.due()),
-            Stage::Ending { deadline, .. } => Some(*deadline),
-            Stage::Lobby | Stage::Closed(_) => None,
-        }
+        let due = self.due();
+        let needs_review = !self.peers.is_empty() && !matches!(self.stage, Stage::Running(_));
+        let review = needs_review.then(|| self.reviewed + REVIEW_EVERY);
+        due.into_iter().chain(review).min()
     }
 
-    /// Does what is due at `now`: seals one turn, ends the match, or stops waiting for its clients.
+    /// Does what is due at `now`, such as sealing one turn or ending the match.
     pub fn handle_timeout(&mut self, now: Instant) {
         self.simulate();
-        if self.poll_timeout().is_none_or(|due| now < due) {
-            return;
+        if now >= self.reviewed + REVIEW_EVERY {
+            self.review(now);
         }
-        match self.stage {
-            Stage::Running(_) => match self.reason_to_end() {
-                Some(reason) => self.finish(now, reason),
-                None => self.seal(now),
-            },
-            _ => (0..self.seats.len()).for_each(|seat| self.release(seat, None)),
-        }
-    }
-
-    /// Ends the match at its present tick, unless it is over already.
-    pub fn handle_stop(&mut self, now: Instant) {
-        self.simulate();
-        if self.end().is_none() {
-            self.finish(now, EndReason::Stopped);
+        if self.due().is_some_and(|due| now >= due) {
+            self.move_on(now);
         }
     }
 
@@ -131,14 +122,11 @@ impl Match {
             return false;
         };
         turn.apply(&mut self.world);
-        self.history.push(self.world.hash());
         self.report(Event::Tick(turn.tick));
-        self.send_receipts(&turn);
-        for seat in 0..self.seats.len() {
-            if turn.tick.0.saturating_sub(self.seats[seat].next_report().0) >= LAG_TICKS {
-                self.release(seat, Some(Dismissal::TooSlow));
-            }
-        }
+        self.answer_orders(&turn);
+        self.let_bots_think();
+        self.keep_history();
+        self.save_checkpoint();
         true
     }
 
@@ -147,111 +135,108 @@ impl Match {
         self.outputs.pop_front()
     }
 
+    /// The match's id.
+    pub fn id(&self) -> MatchId {
+        self.keys.id()
+    }
+
     /// The server's world, whose hashes are the truth.
     pub fn world(&self) -> &World {
         &self.world
     }
 
-    /// The header of the match's replay.
-    pub fn header(&self) -> &Header {
-        &self.header
+    /// What it was opened with.
+    pub fn settings(&self) -> &MatchSettings {
+        &self.settings
     }
 
-    /// How each seat stands, by player.
-    pub fn standings(&self) -> impl Iterator<Item = Standing> {
-        self.seats.iter().map(Seat::standing)
+    /// Where it is in its life. A suspended match is waiting.
+    pub fn phase(&self) -> Phase {
+        self.stage.phase()
     }
 
     /// The end, once the match has reached it.
     pub fn end(&self) -> Option<&End> {
-        match &self.stage {
-            Stage::Ending { end, .. } | Stage::Closed(end) => Some(end),
-            Stage::Lobby | Stage::Running(_) => None,
-        }
+        self.stage.end()
     }
 
     fn seal(&mut self, now: Instant) {
-        let tick = Tick(self.world.tick().0 + 1);
+        let tick = self.world.tick().after(1);
         if let Stage::Running(pacer) = &mut self.stage
             && let Some(by) = pacer.advance(now)
         {
+            self.counts.note_late(self.uptime);
             self.report(Event::Late { tick, by });
         }
+        self.spend_grace();
         let mut entries = Vec::new();
         for seat in &mut self.seats {
-            seat.take_orders(&self.world, &mut entries);
+            seat.take_entries(&self.world, &mut entries);
         }
-        let turn = Turn::after(&self.world, entries);
-        self.outputs.push_back(Output::RecordTurn(turn.clone()));
-        self.broadcast(ServerMessage::Turn(turn.clone()));
+        let turn = Arc::new(Turn::after(&self.world, entries));
+        let record = self.journal.record(|writer| writer.turn(&turn));
+        (self.history).push(turn.clone(), record.len(), self.journal.length());
+        self.store(Store::Journal(record));
+        self.send_recent_turns();
+        self.feed(None);
+        self.release_chat();
         self.sealed = Some(turn);
     }
 
-    /// One message for each seat with orders in `turn`, whose entries lie together by seat.
-    fn send_receipts(&mut self, turn: &Turn) {
-        let receipts: Vec<(PlayerId, Receipt)> = turn.receipts(&self.world).collect();
-        for own in receipts.chunk_by(|a, b| a.0 == b.0) {
-            if let Some(client) = self.seats[usize::from(own[0].0.0)].client() {
-                let own = own.iter().map(|(_, receipt)| receipt.clone());
-                self.send(client, ServerMessage::Receipts(own.collect()));
-            }
-        }
+    fn review(&mut self, now: Instant) {
+        self.uptime += now
+            .saturating_duration_since(self.reviewed)
+            .min(LONGEST_GAP);
+        self.reviewed = now;
+        self.drop_stalled();
+        self.review_uploads();
+        self.review_snapshots(now);
+        self.announce_seats();
+        self.close_if_settled();
     }
 
-    fn reason_to_end(&self) -> Option<EndReason> {
-        if let Some(verdict) = self.world.verdict() {
-            return Some(EndReason::Verdict(verdict));
-        }
-        let limit = self.settings.tick_limit;
-        if self.world.tick() >= limit.unwrap_or(Tick(u32::MAX - 1)) {
-            return Some(EndReason::TickLimit);
-        }
-        (limit.is_none() && self.clients().next().is_none()).then_some(EndReason::Deserted)
+    /// The ticks in so much match time, rounded up.
+    fn ticks_in(&self, time: Duration) -> u32 {
+        let rate = u128::from(self.world.setup().tick_rate);
+        u32::try_from((time.as_nanos() * rate).div_ceil(1_000_000_000)).unwrap_or(u32::MAX)
     }
 
-    fn finish(&mut self, now: Instant, reason: EndReason) {
-        for seat in 0..self.seats.len() {
-            for sequence in self.seats[seat].abandon_orders() {
-                self.refuse(seat, sequence, Refusal::MatchOver);
-            }
+    /// The newest turn that a player, or else a spectator, may know of.
+    fn visible(&self, to_a_player: bool) -> Tick {
+        let newest = self.history.newest();
+        if to_a_player || self.end().is_some() {
+            return newest;
         }
-        let end = End::at(&self.world, reason);
-        self.stage = Stage::Ending {
-            end: end.clone(),
-            deadline: now + self.settings.end_grace,
-        };
-        self.outputs.push_back(Output::RecordEnd(end.clone()));
-        self.broadcast(ServerMessage::End(end.clone()));
-        self.report(Event::Ended(end));
-        self.close_if_all_have_left();
+        let delay = self.ticks_in(self.settings.spectator_delay);
+        Tick(newest.0.saturating_sub(delay))
     }
 
-    fn close_if_all_have_left(&mut self) {
-        if let Stage::Ending { end, .. } = &self.stage
-            && self.clients().next().is_none()
-        {
-            self.stage = Stage::Closed(end.clone());
-            self.report(Event::Closed);
-        }
-    }
-
-    fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.seats.iter().filter_map(Seat::client)
-    }
-
-    fn broadcast(&mut self, message: ServerMessage) {
-        let to = self.clients().collect();
-        self.outputs.push_back(Output::Send { to, message });
+    fn send_where(&mut self, message: ServerMessage, gets_it: impl Fn(&Peer) -> bool) {
+        let peers = self.peers.iter().filter(|(_, peer)| gets_it(peer));
+        self.send_to(peers.map(|(&client, _)| client).collect(), message);
     }
 
     fn send(&mut self, client: ClientId, message: ServerMessage) {
-        self.outputs.push_back(Output::Send {
-            to: vec![client],
-            message,
-        });
+        self.send_to(vec![client], message);
+    }
+
+    fn send_to(&mut self, to: Vec<ClientId>, message: ServerMessage) {
+        if !to.is_empty() {
+            self.outputs.push_back(Output::Send { to, message });
+        }
+    }
+
+    fn store(&mut self, write: Store) {
+        self.outputs.push_back(Output::Store(write));
     }
 
     fn report(&mut self, event: Event) {
         self.outputs.push_back(Output::Event(event));
     }
+}
+
+/// A setting may be longer than an [`Instant`] can hold.
+fn later(now: Instant, by: Duration) -> Instant {
+    const DECADE: Duration = Duration::from_secs(3650 * 24 * 3600);
+    now + by.min(DECADE)
 }

@@ -1,70 +1,134 @@
-//! The QUIC endpoint. Its tasks run on tokio and hand what arrives to the thread of the match.
+//! The QUIC endpoint. Its tasks run on tokio, and hand what arrives to the match that it is for.
 
+mod admission;
 mod budget;
+mod congestion;
 mod connection;
+mod figures;
+mod inbound;
+pub(crate) mod limits;
+mod outbox;
+mod pace;
+#[cfg(test)]
+mod tests;
+mod transport;
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use quinn::{Endpoint, ServerConfig, TransportConfig, VarInt};
+use phalanx_protocol::{Dismissal, MatchId};
+use quinn::{Endpoint, VarInt};
 use tokio::runtime::Handle;
 
-pub(crate) use connection::{Arrival, Content, Outbox};
+pub use figures::{Link, NetworkFigures};
+pub(crate) use inbound::{Arrival, Content};
+pub(crate) use outbox::{Encoded, Outbox};
 
 use crate::ClientId;
 use crate::identity::Identity;
-use crate::limits::{CONNECTIONS, IDLE_TIME, UNPROVEN_CONNECTIONS};
+use admission::Admission;
+use figures::Totals;
 
-const KEEP_ALIVE: Duration = Duration::from_secs(1);
-/// What QUIC may buffer for one connection in each direction. The defaults allow hundreds of MB.
-const WINDOW_BYTES: u32 = 1 << 20;
-/// What QUIC may buffer for all connections that have not been accepted yet.
-const INCOMING_BYTES: u64 = 8 << 20;
 /// How long closing waits for last messages to be read, and again for the close to go out.
 const CLOSE_TIME: Duration = Duration::from_millis(500);
 
+/// Where a server listens, and how many clients it lets in.
+///
+/// The defaults are the [limits](crate::limits) of the same names. An IPv6 address counts as its /64.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NetworkSettings {
+    /// The UDP address. Port 0 picks a free one.
+    pub listen: SocketAddr,
+    /// Whether the system may split large writes into packets, which some hosts get wrong.
+    pub segmentation_offload: bool,
+    /// The PEM files of a certificate chain and of its key. Without them the server signs its own.
+    pub certificate: Option<(PathBuf, PathBuf)>,
+    /// The most connections that are past their hello.
+    pub connections: usize,
+    /// The most of those from one address.
+    pub connections_per_address: usize,
+    /// The most connections that are not past their hello. One address may have half of them.
+    pub handshakes: usize,
+    /// How many handshakes one address may begin in a second, after a burst.
+    pub handshakes_per_second: u32,
+    /// How long a connection may take from its first packet to its hello.
+    pub handshake_time: Duration,
+}
+
+impl NetworkSettings {
+    /// The default limits, with segmentation offload and without a certificate.
+    pub fn new(listen: SocketAddr) -> Self {
+        Self {
+            listen,
+            segmentation_offload: true,
+            certificate: None,
+            connections: limits::CONNECTIONS,
+            connections_per_address: limits::CONNECTIONS_PER_ADDRESS,
+            handshakes: limits::HANDSHAKES,
+            handshakes_per_second: limits::HANDSHAKES_PER_SECOND,
+            handshake_time: limits::HANDSHAKE_TIME,
+        }
+    }
+}
+
+/// Finds the match that a hello names. It is called on tokio's threads, and must not block.
+pub(crate) trait Router: Send + Sync + 'static {
+    fn route(&self, id: MatchId) -> Result<Inbox, Dismissal>;
+}
+
+/// Hands an arrival to a match without blocking. It returns `false` once the match is gone.
+pub(crate) type Inbox = Arc<dyn Fn(Arrival) -> bool + Send + Sync>;
+
+/// What all connections of a listener use.
+struct Door {
+    router: Arc<dyn Router>,
+    admission: Arc<Admission>,
+    totals: Totals,
+    handshake_time: Duration,
+}
+
 pub(crate) struct Listener {
     endpoint: Endpoint,
+    address: SocketAddr,
     tokio: Handle,
-    /// Bounded by the number of connections and the budget of each.
-    arrivals: mpsc::Receiver<Arrival>,
+    door: Arc<Door>,
 }
 
 impl Listener {
     pub(crate) fn bind(
         tokio: &Handle,
-        address: SocketAddr,
+        settings: &NetworkSettings,
         identity: &Identity,
-        segmentation_offload: bool,
+        router: Arc<dyn Router>,
     ) -> io::Result<Self> {
-        let mut config = ServerConfig::with_crypto(identity.tls.clone());
-        config
-            .transport_config(Arc::new(transport(segmentation_offload)))
-            .max_incoming(CONNECTIONS)
-            .incoming_buffer_size_total(INCOMING_BYTES);
         let _context = tokio.enter();
-        let endpoint = Endpoint::server(config, address)?;
-        let (inbox, arrivals) = mpsc::channel();
-        tokio.spawn(accept(endpoint.clone(), inbox));
+        let endpoint = transport::endpoint(settings, identity)?;
+        let address = endpoint.local_addr()?;
+        let door = Arc::new(Door {
+            router,
+            admission: Admission::new(settings),
+            totals: Totals::default(),
+            handshake_time: settings.handshake_time,
+        });
+        tokio.spawn(accept(endpoint.clone(), door.clone()));
         Ok(Self {
             endpoint,
+            address,
             tokio: tokio.clone(),
-            arrivals,
+            door,
         })
     }
 
-    pub(crate) fn address(&self) -> io::Result<SocketAddr> {
-        self.endpoint.local_addr()
+    pub(crate) fn address(&self) -> SocketAddr {
+        self.address
     }
 
-    /// All that has arrived, after waiting up to `patience` for the first of it.
-    ///
-    /// An arrival holds its part of a budget until it is dropped, so no flood makes this endless.
-    pub(crate) fn receive(&self, patience: Duration) -> Vec<Arrival> {
-        let first = self.arrivals.recv_timeout(patience);
-        first.into_iter().chain(self.arrivals.try_iter()).collect()
+    pub(crate) fn figures(&self) -> NetworkFigures {
+        self.door.totals.figures()
     }
 
     /// Waits a moment for every connection to end.
@@ -89,38 +153,27 @@ impl Drop for Listener {
     }
 }
 
-fn transport(segmentation_offload: bool) -> TransportConfig {
-    let mut transport = TransportConfig::default();
-    transport
-        .max_concurrent_bidi_streams(VarInt::from_u32(1))
-        .max_concurrent_uni_streams(VarInt::from_u32(0))
-        .datagram_receive_buffer_size(None)
-        .stream_receive_window(WINDOW_BYTES.into())
-        .receive_window(WINDOW_BYTES.into())
-        .send_window(WINDOW_BYTES.into())
-        .max_idle_timeout(IDLE_TIME.try_into().ok())
-        .keep_alive_interval(Some(KEEP_ALIVE))
-        .enable_segmentation_offload(segmentation_offload);
-    transport
-}
-
-async fn accept(endpoint: Endpoint, inbox: mpsc::Sender<Arrival>) {
+async fn accept(endpoint: Endpoint, door: Arc<Door>) {
     let mut accepted = 0;
     while let Some(incoming) = endpoint.accept().await {
-        let open = endpoint.open_connections();
-        if open >= CONNECTIONS {
-            tracing::debug!(address = %incoming.remote_address(), "too many connections");
-            incoming.refuse();
-        } else if open >= UNPROVEN_CONNECTIONS && !incoming.remote_address_validated() {
+        // Every newcomer first proves that it receives at its address. That costs it a round trip,
+        // and in return a forged sender can use up neither memory nor another's allowance.
+        if !incoming.remote_address_validated() {
             // Fails only for an address that is validated already.
             let _ = incoming.retry();
-        } else {
-            accepted += 1;
-            tokio::spawn(connection::serve(
-                incoming,
-                ClientId(accepted),
-                inbox.clone(),
-            ));
+            continue;
+        }
+        let address = incoming.remote_address();
+        match door.admission.begin(Instant::now(), address.ip()) {
+            Ok(place) => {
+                accepted += 1;
+                let client = ClientId(accepted);
+                tokio::spawn(connection::serve(incoming, place, client, door.clone()));
+            }
+            Err(excess) => {
+                door.totals.refuse(address, excess.name());
+                incoming.refuse();
+            }
         }
     }
 }

@@ -70,6 +70,15 @@ impl Runtime {
         Self { clock, ..self }
     }
 
+    /// The same kernel, tuning and clock, with workers of its own.
+    ///
+    /// # Errors
+    /// If the threads can't be had.
+    pub fn with_threads(&self, threads: usize) -> Result<Self, RuntimeError> {
+        let tuning = Tuning::clone(&self.tuning);
+        Ok(Self::new(threads, self.kernel, tuning)?.with_clock(self.clock))
+    }
+
     pub(crate) fn now(&self) -> Duration {
         (self.clock)()
     }

@@ -5,14 +5,14 @@ use std::time::Duration;
 use phalanx_protocol::Refusal;
 use phalanx_protocol::limits::{
     SEAT_BYTES_PER_SECOND, SEAT_BYTES_PER_TURN, SEAT_ORDERS_PER_SECOND, SEAT_ORDERS_PER_TURN,
-    SEAT_QUEUE_ORDERS, SEAT_WORLDS_PER_SECOND, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD,
+    SEAT_WORLDS_PER_SECOND, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD,
 };
 use phalanx_sim::limits::ORDER_BYTES;
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Commands, Context, Entity, Fx, Game, Issued, Order, OrderError, State};
 use serde::Deserialize;
 
-use crate::table::{Table, point, setup};
+use crate::table::{Table, point, settings, setup};
 
 const TICK_RATE: u32 = 30;
 /// Large enough that the budget follows the world's size.
@@ -46,10 +46,7 @@ fn started(units: u32, ticks: u32) -> Table {
     setup.tick_rate = TICK_RATE as u16;
     (setup.spawns[0].count, setup.spawns[0].at) = (units - 1, point(64, 64));
     (setup.spawns[1].count, setup.spawns[1].at) = (1, point(2, 2));
-    let mut table = Table::with(game(), setup, Some(ticks));
-    table.join(None, None);
-    table.join(None, None);
-    table
+    Table::with(game(), setup, settings(Some(ticks))).started()
 }
 
 fn naming(ids: impl IntoIterator<Item = u64>) -> Vec<u8> {
@@ -87,7 +84,10 @@ fn flood(order: &[u8], each_turn: u32, turns: u32) -> u32 {
 
     let (passed, refused) = (relayed(&table, 0), table.peers[0].refused());
     assert!(passed.is_sorted());
-    assert_eq!(refused[0].1, Refusal::QueueFull);
+    assert!(matches!(
+        refused[0].1,
+        Refusal::QueueFull | Refusal::MatchOver
+    ));
     let mut answered = passed.clone();
     answered.extend(refused.iter().map(|(sequence, _)| sequence));
     answered.sort_unstable();
@@ -126,7 +126,7 @@ fn a_flood_of_bytes_gets_a_burst_and_then_the_sustained_rate() {
 
 #[test]
 fn a_flood_of_tiny_orders_gets_a_burst_and_then_the_sustained_rate() {
-    let passed = flood(&naming([]), SEAT_QUEUE_ORDERS as u32, 1 + TICK_RATE) as usize;
+    let passed = flood(&naming([]), SEAT_ORDERS_PER_TURN as u32, 1 + TICK_RATE) as usize;
     assert_eq!(passed, SEAT_ORDERS_PER_TURN + SEAT_ORDERS_PER_SECOND);
 }
 

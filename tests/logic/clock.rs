@@ -3,18 +3,14 @@
 use std::iter;
 use std::time::Duration;
 
-use phalanx_protocol::{Dismissal, ServerMessage};
-use phalanx_server::limits::LAG_TICKS;
-use phalanx_server::{Event, Output};
+use phalanx_protocol::ServerMessage;
+use phalanx_server::{Cause, Event, Output, Store};
 use phalanx_sim::Tick;
 
-use crate::table::Table;
+use crate::table::{Table, seconds};
 
 fn started(tick_limit: Option<u32>) -> Table {
-    let mut table = Table::new(tick_limit);
-    table.join(None, None);
-    table.join(None, None);
-    table
+    Table::new(tick_limit).started()
 }
 
 #[test]
@@ -29,26 +25,54 @@ fn three_hundred_ticks_take_exactly_ten_seconds() {
 }
 
 #[test]
-fn a_turn_is_recorded_then_sent_then_simulated_and_never_early() {
+fn a_turn_is_stored_then_sent_both_ways_then_simulated_and_never_early() {
     let mut table = started(None);
     let (hosted, due) = (&mut table.hosted, table.now + Duration::from_secs(1) / 30);
     hosted.handle_timeout(due - Duration::from_nanos(1));
-    assert_eq!(hosted.poll_output(), None);
+    assert!(hosted.poll_output().is_none());
 
     hosted.handle_timeout(due);
     let outputs: Vec<Output> = iter::from_fn(|| hosted.poll_output()).collect();
-    let [Output::RecordTurn(recorded), Output::Send { message, .. }] = &outputs[..] else {
+    let [
+        Output::Store(Store::Journal(_)),
+        Output::Send {
+            message: ServerMessage::Recent(recent),
+            ..
+        },
+        Output::Send {
+            message: ServerMessage::Turn(turn),
+            to,
+        },
+    ] = &outputs[..]
+    else {
         panic!("{outputs:?}");
     };
-    assert_eq!(message, &ServerMessage::Turn(recorded.clone()));
+    assert_eq!((&recent[..], to.len()), (std::slice::from_ref(turn), 2));
     assert_eq!(
         (hosted.world().tick(), hosted.world().hash()),
-        (Tick(0), recorded.previous_hash)
+        (Tick(0), turn.previous_hash)
     );
     assert!(hosted.simulate());
-    assert_eq!(
+    assert!(matches!(
         hosted.poll_output(),
         Some(Output::Event(Event::Tick(Tick(1))))
+    ));
+}
+
+#[test]
+fn datagrams_alone_carry_a_replica_through_three_losses_in_a_row() {
+    let mut table = started(None);
+    for turn in 1..=40 {
+        table.peers[1].frozen = true;
+        table.advance(1);
+        let arrives = |message: &_| turn % 4 == 0 && matches!(message, ServerMessage::Recent(_));
+        table.peers[1].on_the_way.retain(arrives);
+        table.peers[1].frozen = false;
+        table.settle();
+    }
+    assert_eq!(
+        (table.peers[1].tick(), table.peers[1].turns().len()),
+        (40, 0)
     );
 }
 
@@ -70,39 +94,42 @@ fn after_a_stall_the_match_says_so_and_neither_skips_nor_bursts() {
 }
 
 #[test]
-fn a_frozen_replica_catches_up_from_the_very_limit_of_lag() {
-    let mut table = started(Some(LAG_TICKS + 5));
-    table.peers[1].frozen = true;
-    table.advance(LAG_TICKS);
-    assert_eq!(table.tick(), LAG_TICKS);
-    table.peers[1].frozen = false;
-    table.settle();
-    table.advance(u32::MAX);
-    table.assert_all_agree(&[0, 1]);
+fn a_stall_of_the_server_is_blamed_on_it_and_drops_nobody() {
+    let mut table = started(None);
+    table.advance(5);
+    table.now += seconds(600);
+    table.advance(1);
+    let causes: Vec<_> = table
+        .status()
+        .clients
+        .iter()
+        .map(|client| client.cause)
+        .collect();
+    assert_eq!(causes, [Some(Cause::Server); 2]);
+    table.wait(seconds(3));
+    assert!(
+        table
+            .status()
+            .clients
+            .iter()
+            .all(|client| client.cause.is_none())
+    );
+    table.stop_and_agree(&[0, 1]);
 }
 
 #[test]
-fn a_replica_that_lags_further_is_dropped_and_the_other_plays_on() {
-    let mut table = started(Some(LAG_TICKS + 5));
-    table.peers[1].frozen = true;
-    table.advance(LAG_TICKS + 1);
-    table.peers[1].frozen = false;
-    table.settle();
-    assert_eq!(table.peers[1].dismissal(), Some(&Dismissal::TooSlow));
-    table.advance(u32::MAX);
-    table.assert_all_agree(&[0]);
-}
-
-#[test]
-fn a_match_closes_when_all_have_acknowledged_its_end_or_five_seconds_after_it() {
+fn a_match_closes_when_all_have_acknowledged_its_end_or_the_time_for_that_is_up() {
     for (frozen, wait) in [(false, 0), (true, 5)] {
-        let mut table = started(Some(10));
+        let mut table = Table::custom(2, |settings| {
+            (settings.tick_limit, settings.end_grace) = (Some(Tick(10)), seconds(5));
+        })
+        .started();
         table.peers[1].frozen = frozen;
         table.advance(11);
         assert!(table.hosted.end().is_some());
         let ended = table.now;
         table.advance(u32::MAX);
-        assert_eq!(table.now - ended, Duration::from_secs(wait));
+        assert_eq!(table.now - ended, seconds(wait));
         assert_eq!(table.events.last(), Some(&Event::Closed));
         assert!(table.peers.iter().all(|peer| peer.closed));
     }

@@ -1,135 +1,177 @@
-//! Who gets a seat, and when a match starts and ends.
-
-use std::time::Duration;
+//! Names, teams, readiness and bots, and when a match starts.
 
 use phalanx_game::orders::Stop;
-use phalanx_protocol::{ClientMessage, Dismissal, EndReason, Hello, Rules, Token};
-use phalanx_server::Event;
-use phalanx_sim::PlayerId;
+use phalanx_protocol::replay::Record;
+use phalanx_protocol::{
+    ClientMessage, Denial, Dismissal, EndReason, Occupant, Phase, Request, SeatView,
+};
+use phalanx_server::limits::REQUESTS;
+use phalanx_server::{Command, CommandError, Event};
+use phalanx_sim::limits::PLAYERS;
+use phalanx_sim::{PlayerId, Tick};
 
-use crate::table::Table;
+use crate::table::{Table, seconds};
 
 #[test]
-fn the_clock_starts_when_the_last_seat_is_taken() {
+fn the_clock_starts_when_the_last_seat_is_ready() {
     let mut table = Table::new(None);
     table.join(None, None);
-    assert_eq!(table.hosted.poll_timeout(), None);
-    table.now += Duration::from_secs(100);
-    table.join(None, None);
+    let shy = table.join_with(table.open_token(), |settings| settings.ready = false);
+    table.wait(seconds(100));
+    assert_eq!((table.hosted.phase(), table.tick()), (Phase::Lobby, 0));
+    table.peers[shy].replica().request(Request::Ready(true));
+    table.settle();
     assert_eq!(
         table.hosted.poll_timeout(),
-        Some(table.now + Duration::from_secs(1) / 30)
+        Some(table.now + seconds(1) / 30)
     );
-    let joined = |player| Event::Joined(PlayerId(player));
-    assert_eq!(table.events, [joined(0), joined(1), Event::Started]);
+    assert_eq!(table.peers[0].replica().phase(), Some(Phase::Running));
 }
 
 #[test]
-fn a_wrong_hello_is_turned_away_with_its_reason() {
+fn everybody_and_the_replay_learn_the_names_as_harmless_text() {
     let mut table = Table::new(None);
-    let (hello, rules) = (table.hello(), Rules::of(&table.game));
-    let other_rules = Rules {
-        game_version: rules.game_version + 1,
-        ..rules.clone()
+    let first = table.join(None, None);
+    table.ask(first, Request::Name("blue".parse().unwrap()));
+    table.join_with(table.open_token(), |settings| {
+        settings.name = " \u{1b}[2Jred\n\u{202e}x ".parse().unwrap();
+    });
+    let names = |seats: &[SeatView]| Vec::from_iter(seats.iter().map(|seat| seat.name.to_string()));
+    assert_eq!(
+        names(table.peers[first].replica().seats()),
+        ["blue", "?[2Jred??x"]
+    );
+    let [Record::Seats(recorded)] = &table.disk.records()[..] else {
+        panic!("{:?}", table.disk.records());
     };
-    let stranger = Hello {
-        token: Token([8; 16]),
-        rules: other_rules.clone(),
-        ..hello.clone()
-    };
-    let cases = [
-        (
-            Hello {
-                protocol: 0,
-                ..hello.clone()
-            },
-            Dismissal::Protocol(hello.protocol),
-        ),
-        (stranger, Dismissal::WrongToken),
-        (
-            Hello {
-                rules: other_rules,
-                ..hello
-            },
-            Dismissal::Rules(rules),
-        ),
-    ];
-    for (hello, dismissal) in cases {
-        let client = table.connect(ClientMessage::Hello(hello));
-        assert_eq!(table.peers[client].received.len(), 1);
-        assert_eq!(table.peers[client].dismissal(), Some(&dismissal));
-    }
-    assert!(table.hosted.standings().all(|seat| !seat.connected));
+    assert_eq!(names(recorded), ["blue", "?[2Jred??x"]);
 }
 
 #[test]
-fn a_second_hello_gets_no_second_seat() {
+fn chosen_teams_become_the_worlds_and_a_change_needs_everybodys_word_again() {
+    let mut table = Table::custom(3, |settings| settings.free_teams = true);
+    let (first, second) = (table.seat(), table.join(None, None));
+    let third = table.join_with(table.open_token(), |settings| settings.team = Some(0));
+    table.wait(seconds(1));
+    assert_eq!(
+        [0, 1, 2].map(|player| table.view(player).ready),
+        [false, true, true]
+    );
+    table.ask(first, Request::Team(3));
+    assert!(matches!(
+        table.peers[first].denials()[..],
+        [Denial::Team(_)]
+    ));
+
+    table.ask(first, Request::Ready(true));
+    assert_eq!(table.game.teams(table.hosted.world().setup()), [0, 1, 0]);
+    table.advance(5);
+    table.stop_and_agree(&[second, third]);
+    assert!(table.desyncs().is_empty());
+}
+
+#[test]
+fn teams_are_fixed_unless_the_match_frees_them_and_changes_are_rationed() {
     let mut table = Table::new(None);
     let client = table.seat();
-    table.say(client, ClientMessage::Hello(table.hello()));
+    (0..=REQUESTS.burst).for_each(|_| table.ask(client, Request::Team(1)));
+    let denials = table.peers[client].denials();
     assert!(matches!(
-        table.peers[client].dismissal(),
-        Some(Dismissal::Violation(_))
+        denials[..],
+        [Denial::Team(_), .., Denial::Team(_), Denial::TooOften]
     ));
-    assert!(table.hosted.standings().all(|seat| !seat.connected));
+    assert_eq!(table.view(0).team, 0);
+}
+
+#[test]
+fn a_bot_on_the_server_plays_its_seat_and_bots_alone_need_no_client() {
+    let mut table = Table::new(Some(300));
+    let client = table.join(None, None);
+    let bot = |player, name: &str| Command::Bot(PlayerId(player), name.to_owned());
+    assert_eq!(
+        table.command(bot(0, "wander")),
+        Err(CommandError::SeatTaken(PlayerId(0)))
+    );
+    assert_eq!(
+        table.command(bot(2, "wander")),
+        Err(CommandError::NoSuchSeat(PlayerId(2)))
+    );
+    assert_eq!(
+        table.command(bot(1, "x")),
+        Err(CommandError::NoSuchBot("x".to_owned()))
+    );
+    table.command(bot(1, "wander")).unwrap();
+    assert_eq!(
+        (table.view(1).occupant, table.hosted.tokens().seats[1]),
+        (Occupant::Bot, None)
+    );
+    table.advance(u32::MAX);
+    assert!(table.peers[client].relayed().contains(&(1, 0)));
+    table.assert_all_agree(&[client]);
+
+    let mut table = Table::custom(2, |settings| {
+        settings.bots = [0, 1].map(|player| (player, "idle".to_owned())).into();
+        (settings.tick_limit, settings.deserted_time) = (Some(Tick(90)), seconds(1));
+    });
+    table.advance(u32::MAX);
+    assert_eq!(table.hosted.end().unwrap().reason, EndReason::TickLimit);
 }
 
 #[test]
 fn a_seat_that_is_left_in_the_lobby_is_as_new_for_the_next_client() {
     let mut table = Table::new(None);
-    let first = table.join(None, None);
+    let first = table.join_with(table.open_token(), |own| own.name = "gone".parse().unwrap());
     let stop = table.game.order(table.units(0), &Stop::default());
-    table.order(first, 0, &stop);
-    table.order(first, 1, &stop);
-    table.disconnect(first);
+    table.give(first, &stop);
+    table.say(first, ClientMessage::Leave);
+    assert_eq!(
+        (table.view(0).occupant, table.view(0).name.as_str()),
+        (Occupant::Vacant, "")
+    );
 
     let second = table.join(None, None);
     table.join(None, None);
-    table.order(second, 0, &stop);
+    table.give(second, &stop);
     table.advance(1);
-    assert_eq!(table.peers[second].relayed(), [(0, 0)]);
-    assert!(!table.peers[second].closed);
+    assert_eq!(table.peers[second].relayed(), [(0, 1)]);
+    assert_eq!(table.peers[second].learnt().len(), 1);
 }
 
 #[test]
-fn a_seat_that_is_left_during_the_match_is_not_given_away() {
-    let mut table = Table::new(Some(20));
-    let (stays, leaves) = (table.join(None, None), table.join(None, None));
-    table.advance(5);
-    table.disconnect(leaves);
-    let late = table.seat();
-    assert_eq!(table.peers[late].dismissal(), Some(&Dismissal::NoSeat));
-    table.advance(u32::MAX);
-    table.assert_all_agree(&[stays]);
+fn an_operator_can_start_without_a_player_who_then_joins_late() {
+    let mut table = Table::new(None);
+    let early = table.join(Some("wander"), None);
+    table.command(Command::Start).unwrap();
+    table.advance(100);
+    let late = table.join(None, None);
+    assert_eq!(table.peers[late].transfers()[0].tick, Tick(100));
+    table.advance(10);
+    table.stop_and_agree(&[early, late]);
 }
 
 #[test]
-fn a_deserted_match_ends_at_its_limit_or_at_once_if_it_has_none() {
-    for (limit, tick, reason) in [
-        (Some(9), 9, EndReason::TickLimit),
-        (None, 3, EndReason::Deserted),
-    ] {
-        let mut table = Table::new(limit);
-        let clients = [table.seat(), table.seat()];
-        table.advance(3);
-        clients
-            .into_iter()
-            .for_each(|client| table.disconnect(client));
-        table.advance(100);
-        assert_eq!(
-            (table.tick(), table.hosted.end().unwrap().reason.clone()),
-            (tick, reason)
-        );
+fn a_match_has_room_for_256_players_and_no_more() {
+    let mut table = Table::custom(PLAYERS, |_| {}).started();
+    let extra = table.greet(table.open_token());
+    assert_eq!(table.peers[extra].dismissal(), Some(&Dismissal::NoSeat));
+    table.advance(10);
+    assert_eq!(table.tick(), 10);
+    table.stop_and_agree(&Vec::from_iter(0..usize::from(PLAYERS)));
+}
+
+#[test]
+fn a_lobby_that_is_stopped_or_expires_leaves_a_whole_replay() {
+    for reason in [EndReason::Stopped, EndReason::Expired] {
+        let mut table = Table::custom(2, |settings| settings.lobby_time = seconds(60));
+        let client = table.join(None, None);
+        table.wait(seconds(59));
+        assert_eq!(table.hosted.end(), None);
+        match reason {
+            EndReason::Stopped => table.command(Command::End).unwrap(),
+            _ => table.wait(seconds(1)),
+        }
+        table.assert_all_agree(&[client]);
+        assert_eq!(table.hosted.end().unwrap().reason, reason);
         assert_eq!(table.events.last(), Some(&Event::Closed));
     }
-}
-
-#[test]
-fn a_match_that_is_stopped_in_the_lobby_leaves_a_whole_replay() {
-    let mut table = Table::new(None);
-    let client = table.join(None, None);
-    table.hosted.handle_stop(table.now);
-    table.settle();
-    table.assert_all_agree(&[client]);
-    assert_eq!(table.events.last(), Some(&Event::Closed));
 }

@@ -2,11 +2,22 @@
 
 mod agreement;
 mod budget;
+mod chat;
 mod clock;
+mod disk;
+mod leaving;
 mod lobby;
 mod orders;
+mod pauses;
+mod peer;
 #[path = "../support/race.rs"]
 mod race;
 mod receipts;
+mod rejoining;
+mod restarts;
+mod rights;
+mod simulator;
+mod spectators;
 mod table;
+mod tokens;
 mod verdict;

@@ -1,15 +1,15 @@
 //! An order is in exactly one turn, or its sender learns why not.
 
 use phalanx_game::orders::Move;
+use phalanx_protocol::Refusal;
 use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
-use phalanx_protocol::{Dismissal, Refusal};
 use phalanx_sim::{Commands, Context, Entity, Game, Issued, Order, OrderError, State};
 use serde::Deserialize;
 
-use crate::table::{Table, point};
+use crate::table::{Table, point, seconds};
 
 fn started() -> (Table, Vec<u8>) {
-    let mut table = Table::new(Some(10));
+    let mut table = Table::new(None);
     table.join(None, None);
     table.join(None, None);
     let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
@@ -17,20 +17,34 @@ fn started() -> (Table, Vec<u8>) {
 }
 
 #[test]
-fn a_repeated_order_applies_once_and_a_gap_is_a_violation() {
+fn a_repeated_order_applies_once_and_a_skipped_number_never() {
     let (mut table, order) = started();
     for sequence in [0, 0, 1] {
         table.order(0, sequence, &order);
     }
     table.advance(1);
-    table.order(0, 1, &order);
-    table.order(0, 3, &order);
+    for sequence in [1, 3, 2] {
+        table.order(0, sequence, &order);
+    }
     table.advance(1);
-    assert_eq!(table.peers[1].relayed(), [(0, 0), (0, 1)]);
-    assert!(matches!(
-        table.peers[0].dismissal(),
-        Some(Dismissal::Violation(_))
-    ));
+    assert_eq!(table.peers[1].relayed(), [(0, 0), (0, 1), (0, 3)]);
+    assert_eq!(table.peers[0].refused(), [(2, Refusal::Lost)]);
+}
+
+#[test]
+fn an_order_may_name_only_so_many_units() {
+    let mut table = Table::custom(2, |settings| settings.units_per_order = 11).started();
+    for (sequence, count) in [(0, 12), (1, 11)] {
+        let units = table.units(0).into_iter().take(count);
+        table.order(
+            0,
+            sequence,
+            &table.game.order(units, &Move::to(point(4, 4))),
+        );
+    }
+    table.advance(1);
+    assert_eq!(table.peers[0].refused(), [(0, Refusal::TooManyUnits(11))]);
+    assert_eq!(table.peers[1].relayed(), [(0, 1)]);
 }
 
 #[test]
@@ -57,15 +71,15 @@ fn a_flood_of_orders_fills_only_its_own_seats_queue() {
     let other = table.game.order(table.units(1), &Move::to(point(4, 4)));
     table.order(1, 0, &other);
     table.advance(1);
-    table.order(0, share + 1, &order);
-    table.advance(1);
-
     assert_eq!(table.peers[0].refused(), [(share, Refusal::QueueFull)]);
+    assert!(table.peers[1].relayed().contains(&(1, 0)));
+
+    table.order(0, share + 1, &order);
+    table.wait(seconds(5));
     let mut relayed = table.peers[1].relayed();
-    assert_eq!(relayed.pop(), Some((0, share + 1)));
-    relayed.sort_by_key(|&(player, _)| player);
-    let first_turn = (0..share).map(|sequence| (0, sequence)).chain([(1, 0)]);
-    assert_eq!(relayed, Vec::from_iter(first_turn));
+    relayed.retain(|&(player, _)| player == 0);
+    let expected = (0..share).chain([share + 1]).map(|sequence| (0, sequence));
+    assert_eq!(relayed, Vec::from_iter(expected));
 }
 
 #[test]
@@ -100,7 +114,7 @@ fn orders_that_the_end_overtakes_are_refused() {
     );
 }
 
-/// Nothing dies in the standard game, so this one has an order for it.
+/// Kills at once, which no order of the standard game does.
 #[derive(Clone, State, Deserialize)]
 struct Perish;
 

@@ -44,17 +44,17 @@ fn each_seat_learns_of_its_own_orders_at_which_tick_they_applied_or_why_not() {
     ];
     for (peer, expected) in table.peers.iter().zip(expected) {
         assert_eq!(peer.receipts(), expected, "on the wire");
-        assert_eq!(peer.learnt, expected, "from the replica");
+        assert_eq!(peer.learnt(), expected, "from the replica");
     }
 }
 
 #[test]
 fn a_full_queue_and_the_end_leave_no_order_without_a_receipt_and_none_with_two() {
-    let mut table = started(2);
+    let mut table = started(150);
     let foul = table.game.order([], &Foul(String::new()));
     let queue = SEAT_QUEUE_ORDERS as u32;
     (0..=queue).for_each(|_| table.give(0, &foul));
-    table.advance(2);
+    table.advance(150);
     // One waits at the server when the match ends, and one crosses the end on the wire.
     table.give(0, &foul);
     table.peers[0].frozen = true;
@@ -64,10 +64,15 @@ fn a_full_queue_and_the_end_leave_no_order_without_a_receipt_and_none_with_two()
     table.settle();
 
     let mut expected = vec![Receipt::refused(queue, Refusal::QueueFull)];
-    expected.extend((0..queue).map(|sequence| rejected(sequence, 1, "")));
+    for turn in table.peers[1].turns() {
+        let first = expected.len() as u32 - 1;
+        let sequences = (first..).take(turn.entries.len());
+        expected.extend(sequences.map(|sequence| rejected(sequence, turn.tick.0, "")));
+    }
     expected.extend([1, 2].map(|late| Receipt::refused(queue + late, Refusal::MatchOver)));
+    assert_eq!(expected.len() as u32, queue + 3);
     assert_eq!(table.peers[0].receipts(), expected, "on the wire");
-    assert_eq!(table.peers[0].learnt, expected, "from the replica");
+    assert_eq!(table.peers[0].learnt(), expected, "from the replica");
     assert!(
         table.peers[0]
             .replica
@@ -88,7 +93,7 @@ fn a_replica_answers_an_order_that_the_server_never_saw_when_the_match_ends() {
     assert!(replica.poll_transmit().is_some());
     table.advance(u32::MAX);
     assert_eq!(
-        table.peers[0].learnt,
+        table.peers[0].learnt(),
         [Receipt::refused(0, Refusal::MatchOver)]
     );
 }

@@ -1,29 +1,35 @@
-//! A match, its journal and its clients, with every message passing through its real encoding.
+//! A match, its files and its clients on a perfect link. Every message passes its real encoding.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
+use std::{iter, mem};
 
-use phalanx_client::{ClientError, Replica, ReplicaSettings};
-use phalanx_protocol::replay::{Playback, Writer};
+use phalanx_client::{Replica, ReplicaSettings};
 use phalanx_protocol::{
-    ClientMessage, Dismissal, Entry, Hello, Receipt, Refusal, ServerMessage, Token,
+    ClientMessage, Hello, Lane, MatchId, Request, SeatView, Secret, ServerMessage, Token,
 };
-use phalanx_server::{ClientId, Event, Match, MatchSettings, Output};
+use phalanx_server::{
+    ClientId, Command, CommandError, DesyncReport, Draw, Event, Match, MatchSettings, Output,
+    Status,
+};
 use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
-use phalanx_sim::{Entity, Fx, Game, Kernel, KindId, PlayerId, Runtime, Tick, Tuning, Vec2, World};
+use phalanx_sim::{Entity, Fx, Game, KindId, PlayerId, Runtime, Tick, Vec2, World};
 
-pub const TOKEN: Token = Token([7; 16]);
+use crate::disk::Disk;
+use crate::peer::Peer;
 
-pub fn point(x: i16, y: i16) -> Vec2 {
-    Vec2 {
-        x: Fx::int(x.into()),
-        y: Fx::int(y.into()),
-    }
+pub const DRAW: Draw = Draw {
+    id: MatchId(7),
+    key: [7; 32],
+    epoch: 0,
+};
+
+pub fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
 }
 
-pub fn runtime() -> Runtime {
-    Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap()
+pub fn point(x: i16, y: i16) -> Vec2 {
+    Vec2::int(x.into(), y.into())
 }
 
 /// Two players with 12 units each, on either side of a wall with a gap.
@@ -44,66 +50,31 @@ pub fn setup() -> Setup {
     setup
 }
 
-#[derive(Default)]
-pub struct Peer {
-    /// Without these the peer only listens, and the test speaks for it.
-    settings: Option<ReplicaSettings>,
-    on_the_way: VecDeque<ServerMessage>,
-    pub replica: Option<Replica>,
-    pub received: Vec<ServerMessage>,
-    /// The receipts that its replica has given out.
-    pub learnt: Vec<Receipt>,
-    pub failure: Option<ClientError>,
-    pub frozen: bool,
-    pub closed: bool,
+/// With an open invite.
+pub fn settings(tick_limit: Option<u32>) -> MatchSettings {
+    let mut settings = MatchSettings::default();
+    (settings.tick_limit, settings.open_invite) = (tick_limit.map(Tick), true);
+    settings
 }
 
-impl Peer {
-    pub fn dismissal(&self) -> Option<&Dismissal> {
-        match self.received.last() {
-            Some(ServerMessage::Dismissed(dismissal)) if self.closed => Some(dismissal),
-            _ => None,
-        }
-    }
-
-    /// The player and the sequence number of each order that came in a turn.
-    pub fn relayed(&self) -> Vec<(u16, u32)> {
-        let entries = self.received.iter().flat_map(|message| match message {
-            ServerMessage::Turn(turn) => &turn.entries[..],
-            _ => &[],
-        });
-        let numbers = |entry: &Entry| match entry {
-            Entry::Order {
-                player, sequence, ..
-            } => Some((player.0, *sequence)),
-            _ => None,
-        };
-        entries.filter_map(numbers).collect()
-    }
-
-    /// The receipts that the server has sent it.
-    pub fn receipts(&self) -> Vec<Receipt> {
-        let receipts = self.received.iter().flat_map(|message| match message {
-            ServerMessage::Receipts(receipts) => &receipts[..],
-            _ => &[],
-        });
-        receipts.cloned().collect()
-    }
-
-    pub fn refused(&self) -> Vec<(u32, Refusal)> {
-        let refusal = |receipt: Receipt| Some((receipt.sequence, receipt.outcome.err()?));
-        self.receipts().into_iter().filter_map(refusal).collect()
-    }
+/// What the other end would read.
+pub fn through_the_wire(message: &ServerMessage) -> ServerMessage {
+    let payload = match message.lane() {
+        Lane::Datagram => message.to_datagram().unwrap(),
+        _ => message.to_frame().unwrap().split_off(4),
+    };
+    ServerMessage::decode(&payload).unwrap()
 }
 
-/// Clients are numbered as they connect, so the first two have the seats of their numbers.
+/// Connections are numbered as they come, so the first two have the seats of their numbers.
 pub struct Table {
     pub game: Game,
     pub now: Instant,
     pub hosted: Match,
+    pub disk: Disk,
     pub peers: Vec<Peer>,
     pub events: Vec<Event>,
-    journal: Writer<Vec<u8>>,
+    epoch: u64,
 }
 
 impl Table {
@@ -112,49 +83,109 @@ impl Table {
     }
 
     pub fn of(game: Game, tick_limit: Option<u32>) -> Self {
-        Self::with(game, setup(), tick_limit)
+        Self::with(game, setup(), settings(tick_limit))
     }
 
-    pub fn with(game: Game, setup: Setup, tick_limit: Option<u32>) -> Self {
-        let world = World::new(&game, Arc::new(setup), &runtime()).unwrap();
-        let mut settings = MatchSettings::default();
-        settings.tick_limit = tick_limit.map(Tick);
-        let hosted = Match::new(world, TOKEN, settings).unwrap();
-        let journal = Writer::create(Vec::new(), hosted.header()).unwrap();
-        Self {
+    /// The standard game for so many players.
+    pub fn custom(players: u16, change: impl FnOnce(&mut MatchSettings)) -> Self {
+        let (mut setup, mut settings) = (setup(), settings(None));
+        setup.players = players;
+        change(&mut settings);
+        Self::with(phalanx_game::standard(), setup, settings)
+    }
+
+    pub fn with(game: Game, setup: Setup, settings: MatchSettings) -> Self {
+        let (now, runtime) = (Instant::now(), Runtime::default());
+        let world = World::new(&game, Arc::new(setup), &runtime).unwrap();
+        let mut table = Self {
             game,
-            now: Instant::now(),
-            hosted,
+            now,
+            hosted: Match::open(now, world, &runtime, DRAW, settings).unwrap(),
+            disk: Disk::default(),
             peers: Vec::new(),
             events: Vec::new(),
-            journal,
-        }
+            epoch: 0,
+        };
+        table.settle();
+        table.disk.sync();
+        table
     }
 
-    pub fn hello(&self) -> Hello {
-        Hello::replica(&self.game, TOKEN)
+    /// Gives every seat that needs one a replica, which starts the match.
+    pub fn started(mut self) -> Self {
+        for _ in self.hosted.tokens().seats.iter().flatten() {
+            self.join(None, None);
+        }
+        self
+    }
+
+    /// A login that no peer has had.
+    fn login(&self) -> Secret {
+        Secret((self.peers.len() as u128).to_le_bytes())
+    }
+
+    pub fn hello(&self, token: Token) -> Hello {
+        Hello::replica(&self.game, token, self.login())
+    }
+
+    pub fn open_token(&self) -> Token {
+        self.hosted.tokens().open.unwrap()
+    }
+
+    pub fn seat_token(&self, player: usize) -> Token {
+        self.hosted.tokens().seats[player].unwrap()
     }
 
     /// Connects a client that says `first` and then nothing by itself.
     pub fn connect(&mut self, first: ClientMessage) -> usize {
-        self.add(Peer::default(), first)
+        self.peers.push(Peer::default());
+        self.say(self.peers.len() - 1, first);
+        self.peers.len() - 1
     }
 
-    /// Seats a client that says nothing by itself.
+    pub fn greet(&mut self, token: Token) -> usize {
+        self.connect(ClientMessage::Hello(self.hello(token)))
+    }
+
+    /// Seats a client that is ready, and says nothing by itself.
     pub fn seat(&mut self) -> usize {
-        self.connect(ClientMessage::Hello(self.hello()))
+        let client = self.greet(self.open_token());
+        self.ask(client, Request::Ready(true));
+        client
     }
 
     /// Seats a real replica.
     pub fn join(&mut self, bot: Option<&str>, corrupt: Option<u32>) -> usize {
-        let mut settings = ReplicaSettings::default();
-        settings.bot = bot.map(str::to_owned);
-        settings.corrupt = corrupt.map(Tick);
-        let peer = Peer {
-            settings: Some(settings),
+        self.join_with(self.open_token(), |settings| {
+            settings.bot = bot.map(str::to_owned);
+            settings.corrupt = corrupt.map(Tick);
+        })
+    }
+
+    pub fn watch(&mut self) -> usize {
+        self.join_with(self.hosted.tokens().spectator, |_| {})
+    }
+
+    pub fn join_with(&mut self, token: Token, change: impl FnOnce(&mut ReplicaSettings)) -> usize {
+        let (mut settings, runtime) = (ReplicaSettings::default(), Runtime::default());
+        change(&mut settings);
+        self.dial(Replica::new(&self.game, &runtime, token, self.login(), &settings).unwrap())
+    }
+
+    /// Moves a peer's replica to a new connection. The server is not told about the old one.
+    pub fn redial(&mut self, client: usize) -> usize {
+        let replica = self.peers[client].replica.take().unwrap();
+        self.dial(replica)
+    }
+
+    fn dial(&mut self, mut replica: Replica) -> usize {
+        replica.handle_connected(self.now);
+        self.peers.push(Peer {
+            replica: Some(replica),
             ..Peer::default()
-        };
-        self.add(peer, ClientMessage::Hello(self.hello()))
+        });
+        self.settle();
+        self.peers.len() - 1
     }
 
     pub fn say(&mut self, client: usize, message: ClientMessage) {
@@ -162,26 +193,48 @@ impl Table {
         self.settle();
     }
 
+    pub fn ask(&mut self, client: usize, request: Request) {
+        self.say(client, ClientMessage::Request(request));
+    }
+
     pub fn order(&mut self, client: usize, sequence: u32, bytes: &[u8]) {
-        self.say(
-            client,
-            ClientMessage::Order {
-                sequence,
-                bytes: bytes.to_vec(),
-            },
-        );
+        let bytes = bytes.to_vec();
+        self.say(client, ClientMessage::Order { sequence, bytes });
     }
 
-    /// Gives an order through a client's replica.
+    /// Gives an order through a client's replica. It is sent even if that is frozen.
     pub fn give(&mut self, client: usize, bytes: &[u8]) {
-        let replica = self.peers[client].replica.as_mut().unwrap();
-        replica.order(bytes.to_vec()).unwrap();
-        let message = replica.poll_transmit().unwrap();
-        self.say(client, message);
+        self.peers[client].replica().order(bytes.to_vec()).unwrap();
+        self.transmit(client);
+        self.settle();
     }
 
+    pub fn command(&mut self, command: Command) -> Result<(), CommandError> {
+        let outcome = self.hosted.handle_command(self.now, command);
+        self.settle();
+        outcome
+    }
+
+    /// What was on its way is lost.
     pub fn disconnect(&mut self, client: usize) {
-        self.hosted.handle_disconnect(ClientId(client as u64));
+        self.hosted
+            .handle_disconnect(self.now, ClientId(client as u64));
+        self.carry_out();
+        self.peers[client].on_the_way.clear();
+        self.settle();
+    }
+
+    /// Kills the server, and resumes the match from its disk after a while.
+    pub fn restart(&mut self, downtime: Duration) {
+        for peer in &mut self.peers {
+            peer.closed = true;
+            peer.on_the_way.clear();
+            peer.replica
+                .iter_mut()
+                .for_each(Replica::handle_disconnected);
+        }
+        (self.now, self.epoch) = (self.now + downtime, self.epoch + 1);
+        self.hosted = self.disk.resume(self.now, &self.game, self.epoch).unwrap();
         self.settle();
     }
 
@@ -197,6 +250,14 @@ impl Table {
         }
     }
 
+    pub fn wait(&mut self, time: Duration) {
+        let until = self.now + time;
+        while self.hosted.poll_timeout().is_some_and(|due| due <= until) {
+            self.advance(1);
+        }
+        self.now = until;
+    }
+
     /// Passes messages on until nobody has more to say.
     pub fn settle(&mut self) {
         loop {
@@ -204,7 +265,7 @@ impl Table {
             self.hosted.simulate();
             self.carry_out();
             if (0..self.peers.len())
-                .filter(|&client| self.deliver(client))
+                .filter(|&client| self.run(client))
                 .count()
                 == 0
             {
@@ -217,39 +278,48 @@ impl Table {
         self.hosted.world().tick().0
     }
 
+    pub fn status(&self) -> Status {
+        self.hosted.status(self.now)
+    }
+
+    pub fn view(&self, player: usize) -> SeatView {
+        self.status().seats[player].seat.clone()
+    }
+
     pub fn units(&self, player: u16) -> Vec<Entity> {
-        let bodies = self
-            .hosted
-            .world()
-            .bodies()
-            .filter(|body| body.player().0 == player);
-        bodies.map(|body| body.entity()).collect()
+        let bodies = self.hosted.world().bodies();
+        let own = bodies.filter(|body| body.player().0 == player);
+        own.map(|body| body.entity()).collect()
+    }
+
+    pub fn desyncs(&self) -> Vec<&DesyncReport> {
+        let reports = self.events.iter().filter_map(|event| match event {
+            Event::Desync(report) => Some(&**report),
+            _ => None,
+        });
+        reports.collect()
     }
 
     /// Asserts that the journal verifies, and that it and these clients end as the server did.
     pub fn assert_all_agree(&self, clients: &[usize]) {
         let end = self.hosted.end().expect("the match is over");
-        let mut playback =
-            Playback::open(&self.journal.get_ref()[..], &self.game, &runtime()).unwrap();
-        while playback.advance().unwrap() {}
-        assert_eq!(playback.end(), Some(end));
+        assert_eq!(self.disk.verify(&self.game).as_ref(), Some(end));
         for &client in clients {
-            assert_eq!(
-                self.peers[client].replica.as_ref().unwrap().end(),
-                Some(end)
-            );
-            assert_eq!(
-                self.hosted.standings().nth(client).unwrap().agreed,
-                Some(end.tick)
-            );
+            let replica = self.peers[client].replica.as_ref().unwrap();
+            assert_eq!(replica.end(), Some(end), "{:?}", self.peers[client].failure);
+            if let Some(PlayerId(player)) = replica.player() {
+                assert_eq!(
+                    self.status().seats[usize::from(player)].agreed,
+                    Some(end.tick)
+                );
+            }
         }
     }
 
-    fn add(&mut self, peer: Peer, first: ClientMessage) -> usize {
-        self.peers.push(peer);
-        let client = self.peers.len() - 1;
-        self.say(client, first);
-        client
+    /// Stops the match, and then asserts the same.
+    pub fn stop_and_agree(&mut self, clients: &[usize]) {
+        self.command(Command::End).unwrap();
+        self.assert_all_agree(clients);
     }
 
     fn hand_over(&mut self, client: usize, message: &ClientMessage) {
@@ -259,7 +329,7 @@ impl Table {
         let id = ClientId(client as u64);
         match ClientMessage::decode(&message.to_frame().unwrap()[4..]) {
             Ok(message) => self.hosted.handle_message(self.now, id, message),
-            Err(error) => self.hosted.handle_fault(id, error.into()),
+            Err(error) => self.hosted.handle_fault(self.now, id, error.into()),
         }
         self.carry_out();
     }
@@ -267,53 +337,53 @@ impl Table {
     fn carry_out(&mut self) {
         while let Some(output) = self.hosted.poll_output() {
             match output {
-                Output::RecordTurn(turn) => self.journal.turn(&turn).unwrap(),
-                Output::RecordEnd(end) => self.journal.end(&end).unwrap(),
+                Output::Store(write) => self.disk.store(write),
                 Output::Send { to, message } => {
-                    let message = ServerMessage::decode(&message.to_frame().unwrap()[4..]).unwrap();
+                    let message = through_the_wire(&message);
                     for ClientId(client) in to {
-                        self.peers[client as usize]
-                            .on_the_way
-                            .push_back(message.clone());
+                        (self.peers[client as usize].on_the_way).push_back(message.clone());
                     }
                 }
                 Output::Close(ClientId(client)) => self.peers[client as usize].closed = true,
+                Output::Job(job) => self.hosted.handle_done(self.now, job.run()),
                 Output::Event(event) => self.events.push(event),
                 other => panic!("the table cannot carry out {other:?}"),
             }
         }
     }
 
-    /// Gives a client its next message, and says whether there was one.
-    fn deliver(&mut self, client: usize) -> bool {
-        let peer = &mut self.peers[client];
-        let Some(message) = peer.on_the_way.pop_front_if(|_| !peer.frozen) else {
+    /// Lets a client take its messages and work them off. Says whether it sent any.
+    fn run(&mut self, client: usize) -> bool {
+        let (peer, now) = (&mut self.peers[client], self.now);
+        if peer.frozen {
+            return false;
+        }
+        let arrived = mem::take(&mut peer.on_the_way);
+        peer.received.extend(arrived.iter().cloned());
+        let (Some(replica), None) = (&mut peer.replica, &peer.failure) else {
             return false;
         };
-        peer.received.push(message.clone());
-        let (Some(settings), None) = (&peer.settings, &peer.failure) else {
-            return true;
+        let work = || {
+            for message in arrived {
+                replica.handle_message(now, message)?;
+            }
+            while let Some(event) = replica.advance(now)? {
+                peer.events.push(event);
+            }
+            Ok(())
         };
-        peer.failure = match &mut peer.replica {
-            Some(replica) => replica
-                .handle_message(message)
-                .map(|event| peer.learnt.extend_from_slice(event.receipts()))
-                .err(),
-            None => Replica::new(message, &self.game, &runtime(), settings)
-                .map(|replica| peer.replica = Some(replica))
-                .err(),
-        };
-        let mut answers: Vec<_> =
-            std::iter::from_fn(|| peer.replica.as_mut()?.poll_transmit()).collect();
-        answers.extend(
-            peer.replica
-                .as_ref()
-                .and_then(Replica::end)
-                .map(|_| ClientMessage::Leave),
-        );
-        answers
-            .iter()
-            .for_each(|answer| self.hand_over(client, answer));
-        true
+        peer.failure = { work }().err();
+        if replica.end().is_some() {
+            replica.leave();
+        }
+        self.transmit(client)
+    }
+
+    fn transmit(&mut self, client: usize) -> bool {
+        let replica = self.peers[client].replica();
+        let said: Vec<_> = iter::from_fn(|| replica.poll_transmit()).collect();
+        said.iter()
+            .for_each(|message| self.hand_over(client, message));
+        !said.is_empty()
     }
 }

@@ -3,6 +3,7 @@
 use phalanx_client::ClientError;
 use phalanx_protocol::limits::REASON_BYTES;
 use phalanx_protocol::{End, EndReason, ServerMessage, Turn};
+use phalanx_server::Command;
 use phalanx_sim::{Game, PlayerId, Tick, Verdict};
 
 use crate::race;
@@ -30,8 +31,7 @@ fn a_verdict_ends_the_match_and_outranks_every_other_reason() {
     ] {
         let mut table = decided_at_tick_31(limit);
         if stopped {
-            table.hosted.handle_stop(table.now);
-            table.settle();
+            table.command(Command::End).unwrap();
         }
         table.advance(100);
         let end = table.hosted.end().unwrap();
@@ -42,20 +42,28 @@ fn a_verdict_ends_the_match_and_outranks_every_other_reason() {
 
 #[test]
 fn a_replica_refuses_another_result_and_a_turn_after_the_verdict() {
-    let mut table = decided_at_tick_31(None);
-    let replica = table.peers[0].replica.as_mut().unwrap();
-    let (tick, hash) = (Tick(31), replica.world().hash());
-    let end = |reason| ServerMessage::End(End { tick, hash, reason });
-    for message in [
-        end(EndReason::Verdict(verdict(0))),
-        end(EndReason::TickLimit),
-        ServerMessage::Turn(Turn::after(replica.world(), Vec::new())),
+    for reason in [
+        Some(EndReason::Verdict(verdict(0))),
+        Some(EndReason::TickLimit),
+        None,
     ] {
-        let error = replica.handle_message(message).unwrap_err();
+        let mut table = decided_at_tick_31(None);
+        let world = table.hosted.world();
+        let (tick, hash) = (world.tick(), world.hash());
+        let message = match reason {
+            Some(reason) => ServerMessage::End(End { tick, hash, reason }),
+            None => ServerMessage::Turn(Turn::after(world, Vec::new()).into()),
+        };
+        table.peers[0].on_the_way.push_back(message);
+        table.settle();
+        let error = table.peers[0].failure.as_ref().unwrap();
         assert!(matches!(error, ClientError::Verdict(_)), "{error}");
-        assert_eq!(error.first_bad_tick(), Some(tick));
+        assert_eq!(error.first_bad_tick(), Some(Tick(31)));
+        assert_eq!(
+            (table.peers[0].tick(), table.peers[0].replica().end()),
+            (31, None)
+        );
     }
-    assert_eq!((replica.world().tick(), replica.end()), (tick, None));
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! This program is also that game's binary, which is why it has its own `main`.
 
 mod bots;
+mod doom;
 mod files;
 #[path = "../support/race.rs"]
 mod race;
@@ -34,10 +35,11 @@ macro_rules! trials {
 }
 
 fn main() -> ExitCode {
-    if env::var_os(PLAYS).is_some() {
+    if let Some(name) = env::var_os(PLAYS) {
+        let game = if name == "doom" { doom::game } else { race::game };
         let track = "(map: Open(width: 8, height: 8), players: 2)";
         return phalanx::main(
-            race::game(),
+            game(),
             Catalogue::default().with_scenario("track", track),
         );
     }
@@ -46,6 +48,8 @@ fn main() -> ExitCode {
         bots::neither_seat_wins_every_dead_heat,
         bots::a_bot_gets_no_more_into_a_turn_than_a_server_would_allow,
         bots::wrong_bots_are_refused_before_a_file_is_touched,
+        doom::a_match_that_ends_the_process_twice_is_set_aside_and_the_server_goes_on,
+        doom::a_panic_fails_the_match_for_good_and_the_command_with_it,
         files::each_event_is_a_line_whatever_its_form_and_field_names,
         files::a_picture_shows_each_thing_at_its_place_and_size,
         files::a_replay_gives_the_same_picture_as_its_run,

@@ -1,6 +1,7 @@
 //! Runs the `phalanx` binary in a scratch folder, and reads what it printed and wrote.
 #![allow(dead_code, reason = "each test program uses its own part of this")]
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -23,6 +24,10 @@ pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
         assert!(began.elapsed() < PATIENCE, "gave up waiting for {what}");
         thread::sleep(Duration::from_millis(5));
     }
+}
+
+pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    wait_for(what, || holds().then_some(()));
 }
 
 /// One test's folder, in which its processes run.
@@ -98,12 +103,48 @@ impl Sandbox {
 
     /// Starts a server on a free port of loopback, and gives its invite.
     pub fn serve(&self, line: &str) -> (Process, String) {
-        let mut server = self.start(&format!("serve {line} --listen 127.0.0.1:0 --data data"));
-        let invite = server.wait_for_event("listening")["invite"]
-            .as_str()
-            .unwrap()
-            .to_owned();
-        (server, invite)
+        let (server, listening) = self.serve_at("127.0.0.1:0", line);
+        (server, listening["invite"].as_str().unwrap().to_owned())
+    }
+
+    /// Starts a server on the folder `data`, and gives its `listening` event.
+    pub fn serve_at(&self, address: &str, line: &str) -> (Process, Value) {
+        let mut server = self.start(&format!("serve {line} --listen {address} --data data"));
+        let listening = server.wait_for_event("listening");
+        (server, listening)
+    }
+
+    /// Joins and waits for the seat, so that seats are taken in the order of the calls.
+    pub fn join(&self, invite: &str, flags: &str) -> Process {
+        let mut client = self.start(&format!("join {invite} {flags}"));
+        client.wait_for_event("joined");
+        client
+    }
+
+    /// Verifies the replay that a server's summary names, and gives its hashes.
+    pub fn truth(&self, summary: &Value) -> Vec<String> {
+        let replay = summary["replay"].as_str().unwrap();
+        let arguments = ["replay", "verify", replay, "--hashes", "truth", "--json"];
+        let verified = self.start_with(&arguments, &[]).wait().summary(0);
+        assert_eq!(
+            (&verified["hash"], &verified["complete"]),
+            (&summary["hash"], &true.into())
+        );
+        self.hashes("truth")
+    }
+
+    /// Waits until a `--hashes` file has come to this tick.
+    pub fn reach(&self, hashes: &str, tick: usize) {
+        wait_until("a tick", || self.seen(hashes).range(tick..).next().is_some());
+    }
+
+    /// The hashes in a `--hashes` file that may have gaps. Asserts that its ticks rise.
+    pub fn seen(&self, name: &str) -> BTreeMap<usize, String> {
+        let text = fs::read_to_string(self.path(name)).unwrap_or_default();
+        let pairs = whole_lines(&text).map(|line| line.split_once(' ').unwrap());
+        let pairs = Vec::from_iter(pairs.map(|(tick, hash)| (tick.parse().unwrap(), hash.into())));
+        assert!(pairs.is_sorted_by(|a, b| a.0 < b.0), "{text}");
+        BTreeMap::from_iter(pairs)
     }
 
     /// The hashes in a `--hashes` file so far, by tick. Asserts that each tick is there once.
@@ -155,6 +196,10 @@ impl Process {
         fs::read_to_string(&self.stderr).unwrap()
     }
 
+    pub fn wait_for_log(&self, text: &str) {
+        wait_until(text, || self.log().contains(text));
+    }
+
     /// Sends a signal, such as `TERM`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
@@ -168,12 +213,16 @@ impl Process {
         );
     }
 
+    /// Waits for the end, and gives the exit status.
+    pub fn status(&mut self) -> i32 {
+        let status = wait_for("a process to exit", || self.child.try_wait().unwrap());
+        (status.code()).unwrap_or_else(|| panic!("{status}: {}", self.log()))
+    }
+
     /// Waits for the end, and asserts that it was no panic.
     pub fn wait(mut self) -> Exit {
-        let status = wait_for("a process to exit", || self.child.try_wait().unwrap());
-        let log = self.log();
+        let (status, log) = (self.status(), self.log());
         assert!(!log.contains("panicked"), "{log}");
-        let status = status.code().unwrap_or_else(|| panic!("{status}: {log}"));
         Exit {
             status,
             stdout: fs::read_to_string(&self.stdout).unwrap(),

@@ -15,17 +15,58 @@ use crate::{disk, spelling};
 
 /// Where a scenario's map can come from.
 pub(super) struct Maps<'a> {
-    /// The folder of the scenario's file. A scenario that is no file may read none.
-    pub folder: Option<&'a Path>,
+    pub files: MapFiles<'a>,
     pub catalogue: &'a Catalogue,
+}
+
+/// What a `File` map leads to. Only a scenario that is a file itself may read another.
+#[derive(Clone, Copy)]
+pub(super) enum MapFiles<'a> {
+    None,
+    /// The folder of the scenario's file.
+    Folder(&'a Path),
+    /// The text that came with the scenario, if any did.
+    Uploaded(Option<&'a str>),
+}
+
+const TYPES: [&str; 3] = ["File", "Open", "Builtin"];
+const FILE_FIELDS: [&str; 2] = ["path", "tile_size"];
+
+/// The `path` of `map`, if that is a `File`.
+pub(super) fn file_path(map: Node<'_>) -> Result<Option<Node<'_>>, ConfigError> {
+    match map.variant("type of map", &TYPES)? {
+        ("File", body) => Record::new(body, &FILE_FIELDS)?.require("path").map(Some),
+        _ => Ok(None),
+    }
+}
+
+impl MapFiles<'_> {
+    pub fn read(self, path: Node) -> Result<Source, ConfigError> {
+        let written: String = path.read()?;
+        let cause = match self {
+            Self::Folder(folder) => {
+                // A scenario that was written on Windows works elsewhere too.
+                let file = folder.join(written.replace('\\', MAIN_SEPARATOR_STR));
+                let name = file.display().to_string();
+                match disk::read(&file, MAP_BYTES) {
+                    Ok(bytes) => return Source::decode(name, bytes),
+                    Err(error) => &format!("can't read the map `{name}`: {error}"),
+                }
+            }
+            Self::Uploaded(Some(text)) => return Ok(Source::new(written, text)),
+            Self::Uploaded(None) => "the server reads no files; upload this map with the scenario",
+            Self::None => "only a scenario in a file can use a map file; use `Open` or `Builtin`",
+        };
+        Err(path.error(cause))
+    }
 }
 
 impl Maps<'_> {
     pub fn read(&self, node: Node) -> Result<Map, ConfigError> {
-        match node.variant("type of map", &["File", "Open", "Builtin"])? {
+        match node.variant("type of map", &TYPES)? {
             ("File", body) => {
-                let record = Record::new(body, &["path", "tile_size"])?;
-                tiled(&record, &self.file(record.require("path")?)?)
+                let record = Record::new(body, &FILE_FIELDS)?;
+                tiled(&record, &self.files.read(record.require("path")?)?)
             }
             ("Builtin", body) => {
                 let record = Record::new(body, &["name", "tile_size"])?;
@@ -35,21 +76,6 @@ impl Maps<'_> {
                 let record = Record::new(body, &["width", "height", "tile_size"])?;
                 open(&record, record.read("width")?, record.read("height")?)
             }
-        }
-    }
-
-    fn file(&self, node: Node) -> Result<Source, ConfigError> {
-        let written: String = node.read()?;
-        let Some(folder) = self.folder else {
-            let cause = "only a scenario in a file can use a map file; use `Open` or `Builtin`";
-            return Err(node.error(cause));
-        };
-        // A scenario that was written on Windows works elsewhere too.
-        let path = folder.join(written.replace('\\', MAIN_SEPARATOR_STR));
-        let name = path.display().to_string();
-        match disk::read(&path, MAP_BYTES) {
-            Ok(bytes) => Source::decode(name, bytes),
-            Err(error) => Err(node.error(format!("can't read the map `{name}`: {error}"))),
         }
     }
 

@@ -8,6 +8,7 @@ mod orders;
 mod points;
 mod setup;
 mod spawns;
+mod upload;
 
 use std::io;
 use std::path::Path;
@@ -16,7 +17,8 @@ use phalanx_sim::Game;
 use phalanx_sim::setup::{Setup, SetupError};
 
 use self::blame::{Origins, Sources};
-use self::ground::Maps;
+use self::ground::{MapFiles, Maps};
+pub use self::upload::Upload;
 use crate::catalogue::Catalogue;
 use crate::error::ConfigError;
 use crate::limits::SCENARIO_BYTES;
@@ -54,12 +56,15 @@ impl Scenario {
     ) -> Result<Self, ConfigError> {
         let name = name_or_path.display().to_string();
         if let Some(source) = catalogue.scenario(&name) {
-            return Self::read(source, None, game, catalogue);
+            return Self::read(source, MapFiles::None, game, catalogue);
         }
         let bytes = disk::read(name_or_path, SCENARIO_BYTES)
             .map_err(|error| unreadable(&name, &error, catalogue))?;
         let source = Source::decode(name, bytes)?;
-        Self::read(source, name_or_path.parent(), game, catalogue)
+        let files = name_or_path
+            .parent()
+            .map_or(MapFiles::None, MapFiles::Folder);
+        Self::read(source, files, game, catalogue)
     }
 
     /// Reads a scenario from the bytes of a file, which errors call `name`.
@@ -86,7 +91,7 @@ impl Scenario {
         disk::check_size(bytes.len(), SCENARIO_BYTES)
             .map_err(|error| unreadable(name, &error, catalogue))?;
         let source = Source::decode(name.to_owned(), bytes.to_vec())?;
-        Self::read(source, None, game, catalogue)
+        Self::read(source, MapFiles::None, game, catalogue)
     }
 
     /// Gives a file and a line to an error about this scenario's setup that is found later, such
@@ -97,7 +102,7 @@ impl Scenario {
 
     fn read(
         scenario: Source,
-        folder: Option<&Path>,
+        files: MapFiles,
         game: &Game,
         catalogue: &Catalogue,
     ) -> Result<Self, ConfigError> {
@@ -106,7 +111,7 @@ impl Scenario {
             kinds: catalogue.kinds(),
             origins: Origins::default(),
         };
-        let (setup, origins) = setup::read(&sources, &Maps { folder, catalogue }, game)?;
+        let (setup, origins) = setup::read(&sources, &Maps { files, catalogue }, game)?;
         sources.origins = origins;
         match setup.check(game) {
             Ok(()) => Ok(Self { setup, sources }),

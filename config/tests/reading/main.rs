@@ -10,6 +10,8 @@ mod overlays;
 mod own_game;
 mod places;
 mod scenarios;
+mod settings;
+mod uploads;
 
 use std::fs;
 

@@ -133,6 +133,46 @@ fn a_player_without_buildings_is_out_and_loses_its_units() {
 }
 
 #[test]
+fn to_forfeit_is_to_resign() {
+    let units = [(0, "dummy", 10, 10), (1, "dummy", 100, 10)];
+    let mut table = Table::new("victory: (time_limit: 999)", &units);
+    let player = phalanx_sim::PlayerId(0);
+    table.step(&[phalanx_sim::Input::Forfeit { player }]);
+    let (_, winners, reason) = result(&mut table);
+    assert_eq!((winners, reason), (vec![1], "resignation".into()));
+}
+
+#[test]
+fn a_diff_names_the_entities_components_and_resources_that_an_order_has_changed() {
+    let units = [(0, "dummy", 10, 10), (1, "dummy", 100, 10)];
+    let [mut left, mut right] = [(); 2].map(|()| Table::new("", &units));
+    assert_eq!(left.world.diff(&right.world, 9), []);
+    right.order(1, &[], &Resign::default());
+    for _ in 0..2 {
+        right.step(&[]);
+    }
+    while left.world.tick() < right.world.tick() {
+        left.step(&[]);
+    }
+    let found = left.world.diff(&right.world, 99);
+    let first = (
+        found[0].entity.map(|unit| unit.id()),
+        found[0].field.as_str(),
+    );
+    assert_eq!(
+        (first, found[0].right.to_string()),
+        ((Some(1), "alive"), "false".into())
+    );
+    for part in ["accounts.", "engine.allocator."] {
+        let is_there = |one: &phalanx_sim::Divergence| one.field.starts_with(part);
+        assert!(found.iter().any(is_there), "{found:?}");
+    }
+    assert_eq!(right.world.diff(&left.world, 1)[0].entity, found[0].entity);
+    let bytes = right.world.snapshot().encode();
+    assert_eq!(left.world.diff_snapshot(&bytes, 2).unwrap(), found[..2]);
+}
+
+#[test]
 fn resigning_ends_a_match_that_can_be_won_and_may_be_queued() {
     let units = [(0, "dummy", 10, 10), (1, "dummy", 100, 10)];
     let mut table = Table::new("victory: (time_limit: 999)", &units);

@@ -45,21 +45,23 @@ impl<R: Read> Playback<R> {
     ///
     /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
-        match self.reader.next_record()? {
-            Some(Record::Turn(turn)) => {
-                self.compare(turn.previous_hash)?;
-                WrongVerdict::check(&self.world, None)?;
-                turn.apply(&mut self.world);
-                Ok(true)
+        while let Some(record) = self.reader.next_record()? {
+            match record {
+                Record::Turn(turn) => {
+                    self.compare(turn.previous_hash)?;
+                    WrongVerdict::check(&self.world, None)?;
+                    turn.apply(&mut self.world);
+                    return Ok(true);
+                }
+                Record::End(end) => {
+                    self.compare(end.hash)?;
+                    WrongVerdict::check(&self.world, end.verdict())?;
+                    self.end = Some(end);
+                }
+                Record::Seats(_) | Record::Chat(_) => {}
             }
-            Some(Record::End(end)) => {
-                self.compare(end.hash)?;
-                WrongVerdict::check(&self.world, end.verdict())?;
-                self.end = Some(end);
-                Ok(false)
-            }
-            None => Ok(false),
         }
+        Ok(false)
     }
 
     /// The world at the present tick.

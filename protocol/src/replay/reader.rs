@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use super::record::{self, Records};
 use super::{Header, ReplayError};
 use crate::limits::SERVER_FRAME_BYTES;
-use crate::{End, Turn, codec};
+use crate::{Chat, End, SeatView, Turn, codec};
 
 /// A record after the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,10 @@ pub enum Record {
     Turn(Turn),
     /// The end of the match, and of the file.
     End(End),
+    /// Seats as they are from now on. The first such record has all of them.
+    Seats(Vec<SeatView>),
+    /// What a player said to all. Team chat is never recorded.
+    Chat(Chat),
 }
 
 /// Reads a replay in constant memory. It makes small reads, so give it a buffered source.
@@ -63,6 +67,10 @@ impl<R: Read> Reader<R> {
             match kind {
                 record::TURN => return self.turn(&payload).map(Some),
                 record::END => return self.end(&payload).map(Some),
+                record::SEATS => {
+                    return decode(&self.records, &payload).map(Record::Seats).map(Some);
+                }
+                record::CHAT => return decode(&self.records, &payload).map(Record::Chat).map(Some),
                 record::FIRST_ANCILLARY.. => {}
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
             }

@@ -15,6 +15,8 @@ pub(super) const TURN: u8 = 2;
 pub(super) const END: u8 = 3;
 /// Kinds from here on, such as keyframes, do not change the match, so a reader may pass over them.
 pub(super) const FIRST_ANCILLARY: u8 = 128;
+pub(super) const SEATS: u8 = 128;
+pub(super) const CHAT: u8 = 129;
 
 const CHECKSUM_BYTES: usize = size_of::<u32>();
 /// The payload's length and the kind.

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::{Header, record};
 use crate::limits::SERVER_FRAME_BYTES;
-use crate::{End, Turn, codec};
+use crate::{Chat, End, SeatView, Turn, codec};
 
 /// Writes a replay. It keeps nothing back: each record is handed to the sink in one write.
 #[derive(Debug)]
@@ -27,9 +27,24 @@ impl<W: Write> Writer<W> {
         Ok(writer)
     }
 
+    /// Goes on with a replay that ends after a whole record. `sink` gets only what is new.
+    pub fn resume(sink: W) -> Self {
+        Self { sink }
+    }
+
     /// Appends the next turn.
     pub fn turn(&mut self, turn: &Turn) -> io::Result<()> {
         self.append(record::TURN, turn)
+    }
+
+    /// Appends seats as they are from now on.
+    pub fn seats(&mut self, seats: &[SeatView]) -> io::Result<()> {
+        self.append(record::SEATS, &seats)
+    }
+
+    /// Appends a line of chat.
+    pub fn chat(&mut self, chat: &Chat) -> io::Result<()> {
+        self.append(record::CHAT, chat)
     }
 
     /// Appends the last record, and flushes the sink.
@@ -41,6 +56,11 @@ impl<W: Write> Writer<W> {
     /// The sink.
     pub fn get_ref(&self) -> &W {
         &self.sink
+    }
+
+    /// The sink, to take what has been written.
+    pub fn get_mut(&mut self) -> &mut W {
+        &mut self.sink
     }
 
     fn append(&mut self, kind: u8, value: &impl Serialize) -> io::Result<()> {

@@ -1,36 +1,193 @@
-//! The server's recent hashes, kept for as long as a replica may take to report its own.
+//! The recent past: turns for those who lag, and now and then a state to rebuild any tick from.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
 
-use phalanx_sim::{StateHash, Tick};
+use phalanx_protocol::Turn;
+use phalanx_sim::{Snapshot, StateHash, Tick, World};
 
-use crate::limits::LAG_TICKS;
+use super::peer::Feed;
+use super::{Match, Peer};
+use crate::limits::{HISTORY_BYTES, LAG_TIME};
+
+/// Each keeps the regions that have changed since, so in a busy world it costs a whole state.
+const MOST_BASES: usize = 8;
+/// So many bases span the spectators' delay.
+const BASES_PER_DELAY: u32 = 4;
+/// A base makes the next tick copy what moves, so a larger world takes them less often.
+const UNITS_PER_SECOND_OF_SPACING: u64 = 20_000;
+const SECONDS_OF_SPACING: (u64, u64) = (10, 30);
+/// What a kept turn takes in memory beyond [`Turn::size`].
+const OVERHEAD_BYTES: usize = 64;
 
 pub(super) struct History {
-    oldest: Tick,
-    hashes: VecDeque<StateHash>,
+    /// The turns are those after this tick.
+    first: Tick,
+    /// The journal's length at that tick.
+    first_offset: u64,
+    turns: VecDeque<Kept>,
+    bytes: u64,
+    /// Oldest first, and none before `first`.
+    bases: VecDeque<Base>,
+    last_base: Tick,
+}
+
+struct Kept {
+    turn: Arc<Turn>,
+    /// The length of its record.
+    bytes: usize,
+    /// The journal's length after it.
+    offset: u64,
+}
+
+#[derive(Clone)]
+pub(super) struct Base {
+    pub(super) tick: Tick,
+    /// Tick 0 needs none, since it is built from the setup.
+    pub(super) snapshot: Option<Arc<Snapshot>>,
+}
+
+impl Base {
+    fn of(world: &World) -> Self {
+        Self {
+            tick: world.tick(),
+            snapshot: (world.tick() > Tick(0)).then(|| Arc::new(world.snapshot())),
+        }
+    }
+}
+
+impl Kept {
+    fn weight(&self) -> u64 {
+        (self.turn.size() + OVERHEAD_BYTES) as u64
+    }
 }
 
 impl History {
-    pub(super) fn new(tick: Tick, hash: StateHash) -> Self {
+    /// Starts at the tick of `world`, where the journal has this length.
+    pub(super) fn new(world: &World, offset: u64) -> Self {
         Self {
-            oldest: tick,
-            hashes: VecDeque::from([hash]),
+            first: world.tick(),
+            first_offset: offset,
+            turns: VecDeque::new(),
+            bytes: 0,
+            bases: VecDeque::from([Base::of(world)]),
+            last_base: world.tick(),
         }
     }
 
-    /// Adds the hash of the next tick.
-    pub(super) fn push(&mut self, hash: StateHash) {
-        if self.hashes.len() == LAG_TICKS as usize {
-            self.hashes.pop_front();
-            self.oldest.0 += 1;
-        }
-        self.hashes.push_back(hash);
+    pub(super) fn first(&self) -> Tick {
+        self.first
     }
 
-    pub(super) fn get(&self, tick: Tick) -> Option<StateHash> {
-        self.hashes
-            .get(tick.0.checked_sub(self.oldest.0)? as usize)
-            .copied()
+    /// The last turn that was sealed.
+    pub(super) fn newest(&self) -> Tick {
+        self.first.after(self.turns.len() as u32)
+    }
+
+    pub(super) fn push(&mut self, turn: Arc<Turn>, bytes: usize, offset: u64) {
+        let kept = Kept {
+            turn,
+            bytes,
+            offset,
+        };
+        self.bytes += kept.weight();
+        self.turns.push_back(kept);
+    }
+
+    /// With the length of its record.
+    pub(super) fn turn(&self, tick: Tick) -> Option<(&Arc<Turn>, usize)> {
+        self.kept(tick).map(|kept| (&kept.turn, kept.bytes))
+    }
+
+    pub(super) fn hash(&self, tick: Tick, world: &World) -> Option<StateHash> {
+        if tick == world.tick() {
+            return Some(world.hash());
+        }
+        let next = self.kept(Tick(tick.0.checked_add(1)?))?;
+        Some(next.turn.previous_hash)
+    }
+
+    /// The journal's length after the turn of `tick`, unless that is forgotten.
+    pub(super) fn offset(&self, tick: Tick) -> Option<u64> {
+        let at_first = (tick == self.first).then_some(self.first_offset);
+        self.kept(tick).map(|kept| kept.offset).or(at_first)
+    }
+
+    pub(super) fn bytes_between(&self, from: Tick, to: Tick) -> u64 {
+        let [from, to] = [from, to].map(|tick| self.offset(tick).unwrap_or(self.first_offset));
+        to - from
+    }
+
+    /// The newest base at or before `tick`.
+    pub(super) fn base(&self, tick: Tick) -> Option<&Base> {
+        self.bases.iter().rfind(|base| base.tick <= tick)
+    }
+
+    /// A base, and the turns that lead from it to `tick`.
+    pub(super) fn way_to(&self, tick: Tick) -> Option<(Base, Vec<Arc<Turn>>)> {
+        let base = self.base(tick)?;
+        let turns = (base.tick.0..tick.0).map(|before| self.kept(Tick(before + 1)));
+        let turns = turns.map(|kept| Some(kept?.turn.clone()));
+        Some((base.clone(), turns.collect::<Option<_>>()?))
+    }
+
+    fn kept(&self, tick: Tick) -> Option<&Kept> {
+        let index = tick.0.checked_sub(self.first.0)?.checked_sub(1)?;
+        self.turns.get(index as usize)
+    }
+
+    /// Keeps the way to `needed` and the turns after `wanted`, as far as the limits allow.
+    fn trim(&mut self, needed: Tick, wanted: Tick) {
+        while self.bases.len() > MOST_BASES
+            || self.bases.get(1).is_some_and(|next| next.tick <= needed)
+        {
+            self.bases.pop_front();
+        }
+        let oldest_base = self.bases.front().map_or(needed, |base| base.tick);
+        let keep_from = needed.min(wanted).min(oldest_base);
+        while (self.first < keep_from || self.bytes > HISTORY_BYTES)
+            && let Some(kept) = self.turns.pop_front()
+        {
+            (self.first, self.first_offset) = (kept.turn.tick, kept.offset);
+            self.bytes -= kept.weight();
+        }
+        self.bases.retain(|base| base.tick >= self.first);
+    }
+}
+
+impl Match {
+    /// Call it after each step.
+    pub(super) fn keep_history(&mut self) {
+        let tick = self.world.tick();
+        if tick.0 - self.history.last_base.0 >= self.base_spacing() {
+            self.history.bases.push_back(Base::of(&self.world));
+            self.history.last_base = tick;
+        }
+
+        // A player who is away may return within the lag, with a desync to diagnose.
+        let lag_ago = Tick(tick.0.saturating_sub(self.ticks_in(LAG_TIME)));
+        let seats = self.seats.iter().filter_map(|seat| seat.agreed);
+        let position = |peer: &Peer| Some(peer.round()?.position());
+        let needed = (self.peers.values().filter_map(position))
+            .chain(seats.filter(|&agreed| agreed >= lag_ago))
+            .chain(self.packer.oldest())
+            .fold(self.visible(false).min(tick), Tick::min);
+        self.history.trim(needed, lag_ago);
+
+        let first = self.history.first;
+        self.packer.forget_before(first);
+        for peer in self.peers.values_mut() {
+            if position(peer).is_some_and(|position| position < first) {
+                peer.feed = Feed::Waiting(first);
+            }
+        }
+    }
+
+    fn base_spacing(&self) -> u32 {
+        let (least, most) = SECONDS_OF_SPACING;
+        let seconds = self.world.unit_count() as u64 / UNITS_PER_SECOND_OF_SPACING;
+        let spacing = Duration::from_secs(seconds.clamp(least, most));
+        self.ticks_in(spacing.max(self.settings.spectator_delay / BASES_PER_DELAY))
     }
 }

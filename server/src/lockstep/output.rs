@@ -1,23 +1,25 @@
 //! What a match asks of its driver, and what it tells its owner.
 
+use std::fmt;
 use std::time::Duration;
 
-use phalanx_protocol::{Dismissal, End, Refusal, ServerMessage, Turn};
-use phalanx_sim::{PlayerId, StateHash, Tick};
+use phalanx_protocol::{Denial, Dismissal, End, Phase, Refusal, ServerMessage};
+use phalanx_sim::{PlayerId, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::{DesyncReport, Job};
 
 /// The driver's name for a connection. It is never used for a second one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(pub u64);
 
-/// One thing for the driver to do. The order matters: a turn is recorded before it is sent.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One thing for the driver to do. The order matters: a turn is stored before it is sent.
+#[derive(Debug)]
 #[non_exhaustive]
 pub enum Output {
-    /// Append this turn to the journal.
-    RecordTurn(Turn),
-    /// Append the end to the journal.
-    RecordEnd(End),
-    /// Send a message, reliably and in order.
+    /// Write to one of the match's files.
+    Store(Store),
+    /// Send a message on its [lane](ServerMessage::lane).
     Send {
         /// Who gets it.
         to: Vec<ClientId>,
@@ -26,27 +28,72 @@ pub enum Output {
     },
     /// Deliver what was sent to this client, then close its connection and pass on no more from it.
     Close(ClientId),
+    /// [Run](Job::run) this on another thread, and [hand back](super::Match::handle_done) its result.
+    Job(Job),
     /// Tell the owner of the match.
     Event(Event),
 }
 
-/// Something that happened in a match.
+/// A write to a match's journal, notes or checkpoint.
+///
+/// What is appended must outlive the process before the next output is carried out, and must be on
+/// the disk within a second.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Store {
+    /// Make this the whole journal, atomically and on the disk. It comes only before the first turn.
+    Begin(Vec<u8>),
+    /// Append to the journal.
+    Journal(Vec<u8>),
+    /// Append the journal's last record, and wait until all of it is on the disk.
+    Last(Vec<u8>),
+    /// Append to the notes. They hold secrets, so only their owner may read them.
+    Note(Vec<u8>),
+    /// Replace the checkpoint atomically, at leisure, once the journal so far is on the disk.
+    Checkpoint(Vec<u8>),
+    /// Wait until the notes are on the disk. It comes only in the lobby, where no tick is held up.
+    Sync,
+}
+
+/// Without the bytes, which may hold secrets.
+impl fmt::Debug for Store {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, bytes) = match self {
+            Self::Begin(bytes) => ("Begin", bytes),
+            Self::Journal(bytes) => ("Journal", bytes),
+            Self::Last(bytes) => ("Last", bytes),
+            Self::Note(bytes) => ("Note", bytes),
+            Self::Checkpoint(bytes) => ("Checkpoint", bytes),
+            Self::Sync => return f.write_str("Sync"),
+        };
+        write!(f, "{name}({} bytes)", bytes.len())
+    }
+}
+
+/// Something that happened in a match. A `player` of `None` is a spectator.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
-    /// A client took this seat.
-    Joined(PlayerId),
-    /// A client was given no seat.
+    /// A client was let in.
+    Joined {
+        /// Its seat.
+        player: Option<PlayerId>,
+        /// Whether it had been here before.
+        again: bool,
+    },
+    /// A client was not let in.
     TurnedAway(Dismissal),
-    /// A seat's client is gone.
+    /// A client is gone.
     Left {
-        /// The seat.
-        player: PlayerId,
+        /// Its seat.
+        player: Option<PlayerId>,
         /// Why the server sent it away, if it did.
         dismissal: Option<Dismissal>,
     },
-    /// Every seat is taken, and the clock runs.
+    /// The lobby is over. The world is at tick 0, and has its final teams.
     Started,
+    /// The match has entered this phase.
+    Phase(Phase),
     /// The world has reached this tick.
     Tick(Tick),
     /// A turn was sealed a whole tick late or more. The match has slowed down by that much.
@@ -63,19 +110,25 @@ pub enum Event {
         /// Why not.
         reason: Refusal,
     },
-    /// A replica's hash is not the server's. This is reported once, for its first wrong tick.
-    Desync {
-        /// The replica's seat.
-        player: PlayerId,
-        /// The first tick that differs.
+    /// A request did nothing, and its sender has been told.
+    Denied(Denial),
+    /// A player is out for good, from the next turn on.
+    Forfeited(PlayerId),
+    /// A client is being sent a snapshot.
+    Snapshot {
+        /// Its seat.
+        player: Option<PlayerId>,
+        /// The snapshot's tick.
         tick: Tick,
-        /// The server's hash.
-        expected: StateHash,
-        /// The replica's hash.
-        reported: StateHash,
+        /// Its packed size.
+        bytes: u64,
     },
-    /// The last tick has been simulated and recorded.
+    /// A replica's hash was not the server's. This comes once for each desync, after its diagnosis.
+    Desync(Box<DesyncReport>),
+    /// The last tick has been simulated and stored.
     Ended(End),
-    /// Every client has acknowledged the end, or the time for that is up.
+    /// The last event: every player has acknowledged the end, or the time for that is up.
     Closed,
+    /// The last event: the clients have been told to wait, and the match can be resumed.
+    Suspended,
 }

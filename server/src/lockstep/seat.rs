@@ -1,136 +1,119 @@
-//! One player's place in a match: its client, its waiting orders, and how far it agrees.
+//! One player's place in a match. It outlasts the connections that hold it.
 
-use std::collections::VecDeque;
+use phalanx_protocol::{Entry, Name, Occupant, SeatView};
+use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 
-use phalanx_protocol::Entry;
-use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
-use phalanx_sim::{PlayerId, Tick, World};
-
-use super::ClientId;
-use super::allowance::Allowance;
-
-/// How a seat stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Standing {
-    /// The seat.
-    pub player: PlayerId,
-    /// Whether it has a client now.
-    pub connected: bool,
-    /// The tick up to which every hash of its replica was the server's.
-    pub agreed: Option<Tick>,
-    /// The first tick at which it was not.
-    pub desync: Option<Tick>,
-}
+use super::notes::SeatNote;
+use super::orders::Orders;
+use super::throttle::Throttles;
+use super::{ClientId, CommandError, MatchSettings};
 
 pub(super) struct Seat {
-    player: PlayerId,
-    client: Option<ClientId>,
-    agreed: Option<Tick>,
-    desync: Option<Tick>,
-    /// Wider than a sequence number, so that it cannot wrap.
-    next_sequence: u64,
-    /// The orders that wait for a turn, oldest first.
-    orders: VecDeque<Waiting>,
-    allowance: Allowance,
-}
-
-struct Waiting {
-    sequence: u32,
-    bytes: Vec<u8>,
-    /// How many it names.
-    units: u32,
+    pub(super) player: PlayerId,
+    /// Change it through [`Match::amend`](super::Match::amend).
+    pub(super) note: SeatNote,
+    pub(super) client: Option<ClientId>,
+    pub(super) bot: Option<Box<dyn Bot>>,
+    pub(super) ready: bool,
+    /// Whether its view has yet to be announced.
+    pub(super) changed: bool,
+    /// Whether a turn has told the simulation of its forfeit.
+    pub(super) forfeit_sealed: bool,
+    /// Whether it was resumed and has had no client since, so that its last note may be missing.
+    pub(super) restored: bool,
+    /// The ticks that others have played while it was away.
+    pub(super) away: u32,
+    pub(super) orders: Orders,
+    pub(super) throttles: Throttles,
+    pub(super) agreed: Option<Tick>,
+    pub(super) desyncs: u32,
+    pub(super) last_desync: Option<Tick>,
 }
 
 impl Seat {
-    pub(super) fn new(player: PlayerId) -> Self {
+    pub(super) fn new(player: PlayerId, team: u16, settings: &MatchSettings) -> Self {
         Self {
             player,
+            note: SeatNote {
+                name: settings.names.get(&player.0).cloned().unwrap_or_default(),
+                team,
+                bot: None,
+                holder: None,
+                tenure: 0,
+                generation: 0,
+                barred: false,
+                forfeited: false,
+                left: false,
+                pause_left: settings.pause_budget,
+            },
             client: None,
+            bot: None,
+            ready: false,
+            changed: false,
+            forfeit_sealed: false,
+            restored: false,
+            away: 0,
+            orders: Orders::default(),
+            throttles: Throttles::default(),
             agreed: None,
-            desync: None,
-            next_sequence: 0,
-            orders: VecDeque::new(),
-            allowance: Allowance::default(),
+            desyncs: 0,
+            last_desync: None,
         }
     }
 
-    pub(super) fn player(&self) -> PlayerId {
-        self.player
+    pub(super) fn give_to_bot(&mut self, game: &Game, name: &str) -> Result<(), CommandError> {
+        let bot = game.bot(name, self.player);
+        self.bot = Some(bot.ok_or_else(|| CommandError::NoSuchBot(name.to_owned()))?);
+        self.note.bot = Some(name.to_owned());
+        self.changed = true;
+        Ok(())
     }
 
-    pub(super) fn client(&self) -> Option<ClientId> {
-        self.client
-    }
-
-    pub(super) fn standing(&self) -> Standing {
-        Standing {
+    pub(super) fn view(&self) -> SeatView {
+        let (note, unnamed) = (&self.note, self.note.name.as_str().is_empty());
+        let bot_name = note.bot.as_deref().filter(|_| unnamed);
+        SeatView {
             player: self.player,
+            name: bot_name.map_or(note.name.clone(), |bot| Name::new(bot).unwrap_or_default()),
+            team: note.team,
+            occupant: match (&note.bot, &note.holder) {
+                (Some(_), _) => Occupant::Bot,
+                (None, Some(_)) => Occupant::Client,
+                (None, None) => Occupant::Vacant,
+            },
             connected: self.client.is_some(),
-            agreed: self.agreed,
-            desync: self.desync,
+            ready: self.is_ready(),
+            forfeited: note.forfeited,
         }
     }
 
-    pub(super) fn occupy(&mut self, client: ClientId) {
-        self.client = Some(client);
+    pub(super) fn is_ready(&self) -> bool {
+        self.ready || self.bot.is_some()
     }
 
-    pub(super) fn vacate(&mut self) -> Option<ClientId> {
-        self.client.take()
+    /// Whether it is for a client, and still in the match.
+    pub(super) fn is_in_play(&self) -> bool {
+        self.bot.is_none() && !self.note.forfeited
     }
 
-    pub(super) fn next_report(&self) -> Tick {
-        self.agreed.map_or(Tick(0), |tick| Tick(tick.0 + 1))
+    /// Whether its client is gone without meaning to be.
+    pub(super) fn is_missed(&self) -> bool {
+        self.is_in_play() && self.client.is_none() && self.note.holder.is_some() && !self.note.left
     }
 
-    pub(super) fn agree(&mut self, tick: Tick) {
-        self.agreed = Some(tick);
+    pub(super) fn token_generation(&self) -> Option<u32> {
+        (self.bot.is_none() && !self.note.barred).then_some(self.note.generation)
     }
 
-    pub(super) fn diverge(&mut self, tick: Tick) {
-        self.desync = Some(tick);
-    }
-
-    pub(super) fn next_sequence(&self) -> u64 {
-        self.next_sequence
-    }
-
-    pub(super) fn count_order(&mut self) {
-        self.next_sequence += 1;
-    }
-
-    pub(super) fn has_room_for(&self, bytes: usize) -> bool {
-        let waiting: usize = self.orders.iter().map(|order| order.bytes.len()).sum();
-        self.orders.len() < SEAT_QUEUE_ORDERS && waiting + bytes <= SEAT_QUEUE_BYTES
-    }
-
-    pub(super) fn queue_order(&mut self, sequence: u32, bytes: Vec<u8>, units: u32) {
-        self.orders.push_back(Waiting {
-            sequence,
-            bytes,
-            units,
-        });
-    }
-
-    /// Adds to the next turn of `world` the orders that the seat can afford. Call it once a turn.
-    ///
-    /// None overtakes another, since a later order may countermand an earlier one.
-    pub(super) fn take_orders(&mut self, world: &World, entries: &mut Vec<Entry>) {
-        self.allowance.refill(world);
-        let mut pay =
-            |order: &mut Waiting| self.allowance.spend(world, order.bytes.len(), order.units);
-        while let Some(order) = self.orders.pop_front_if(&mut pay) {
-            entries.push(Entry::Order {
+    /// Adds the seat's part to the next turn of `world`. Call it once a turn.
+    pub(super) fn take_entries(&mut self, world: &World, entries: &mut Vec<Entry>) {
+        if !self.note.forfeited {
+            self.orders.take(self.player, world, entries);
+        } else if !self.forfeit_sealed {
+            self.forfeit_sealed = true;
+            entries.push(Entry::Forfeit {
                 player: self.player,
-                sequence: order.sequence,
-                bytes: order.bytes,
             });
         }
-    }
-
-    /// Empties the queue, and gives the numbers of the orders that were in it.
-    pub(super) fn abandon_orders(&mut self) -> Vec<u32> {
-        self.orders.drain(..).map(|order| order.sequence).collect()
     }
 }

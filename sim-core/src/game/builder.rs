@@ -97,6 +97,24 @@ impl GameBuilder {
         self
     }
 
+    /// Calls `callback` among the orders of the turn in which a player leaves a hosted match for
+    /// good. Without one, that player's units merely get no more orders.
+    pub fn on_forfeit(mut self, callback: fn(&Context<'_>, &mut Commands<'_>, PlayerId)) -> Self {
+        self.0.on_forfeit.push(callback);
+        self
+    }
+
+    /// How to read the lists of allies from a setup and write them to one. A server needs the first
+    /// for team chat, and the second to let players choose their teams in the lobby.
+    pub fn teams(
+        mut self,
+        read: fn(&Setup) -> Vec<Vec<PlayerId>>,
+        write: fn(&mut Setup, Vec<Vec<PlayerId>>),
+    ) -> Self {
+        self.0.teams = Some((read, write));
+        self
+    }
+
     fn hook<T: State>(mut self, function: Box<dyn Any + Send + Sync>) -> Self {
         self.0.hooks.push(Hook {
             id: TypeId::of::<T>(),

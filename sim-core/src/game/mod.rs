@@ -7,6 +7,7 @@ mod system;
 mod verdict;
 
 use std::any::{Any, TypeId};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
@@ -51,6 +52,8 @@ pub(crate) struct Rules {
     pub systems: Vec<System>,
     pub hooks: Vec<Hook>,
     pub on_contact: Vec<fn(&Context<'_>, &mut Commands<'_>, Contact)>,
+    pub on_forfeit: Vec<fn(&Context<'_>, &mut Commands<'_>, PlayerId)>,
+    pub teams: Option<(ReadTeams, WriteTeams)>,
     pub bots: Vec<BotType>,
     pub verdict: Option<fn(&Context<'_>) -> Option<Verdict>>,
 }
@@ -82,6 +85,8 @@ pub(crate) struct Hook {
 }
 
 pub(crate) type Check = fn(&Setup) -> Result<(), String>;
+type ReadTeams = fn(&Setup) -> Vec<Vec<PlayerId>>;
+type WriteTeams = fn(&mut Setup, Vec<Vec<PlayerId>>);
 pub(crate) type Preparation = Box<dyn Fn(&Setup) -> Box<dyn Any + Send + Sync> + Send + Sync>;
 pub(crate) type Added = fn(&Context<'_>, &mut Commands<'_>, crate::Entity);
 pub(crate) type Removed<T> = fn(&Context<'_>, &mut Commands<'_>, crate::Entity, &T);
@@ -156,6 +161,30 @@ impl Game {
             .iter()
             .find(|bot| bot.name == name)
             .map(|bot| (bot.new)(player))
+    }
+
+    /// The number of each player's team, by player. In a game without teams each is alone.
+    pub fn teams(&self, setup: &Setup) -> Vec<u16> {
+        let listed = self.0.teams.map_or(Vec::new(), |(read, _)| read(setup));
+        let mut alone = listed.len()..;
+        let team_of = |player| {
+            let team = listed.iter().position(|team| team.contains(&player));
+            team.or_else(|| alone.next()).unwrap_or_default() as u16
+        };
+        (0..setup.players).map(PlayerId).map(team_of).collect()
+    }
+
+    /// `setup` with other [teams](Self::teams), or `None` if the game has none. Players with the same
+    /// number are allies. The result has yet to pass [`Setup::check`].
+    pub fn with_teams(&self, setup: &Setup, numbers: &[u16]) -> Option<Setup> {
+        let (_, write) = self.0.teams?;
+        let mut teams: BTreeMap<u16, Vec<PlayerId>> = BTreeMap::new();
+        for (player, &number) in (0..setup.players).zip(numbers) {
+            teams.entry(number).or_default().push(PlayerId(player));
+        }
+        let mut setup = setup.clone();
+        write(&mut setup, teams.into_values().collect());
+        Some(setup)
     }
 
     pub(crate) fn field_type(&self, scope: Scope, name: &str) -> Option<&FieldType> {

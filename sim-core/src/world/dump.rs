@@ -69,7 +69,11 @@ impl World {
         Value::Record(fields)
     }
 
-    fn values(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
+    pub(super) fn values(
+        &self,
+        role: Role,
+        entity: Entity,
+    ) -> impl Iterator<Item = (&'static str, Value)> {
         let tables = self
             .core
             .game

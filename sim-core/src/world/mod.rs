@@ -1,6 +1,7 @@
 //! The world: a match's whole state, and what steps it.
 
 mod core;
+mod diff;
 mod dump;
 mod orders;
 mod placement;
@@ -12,6 +13,7 @@ mod tick;
 use std::sync::Arc;
 
 pub(crate) use self::core::Core;
+pub use diff::Divergence;
 pub use orders::Input;
 pub use snapshot::{RestoreError, Snapshot};
 

@@ -20,6 +20,12 @@ pub enum Input<'a> {
         /// As [`Game::order`](crate::Game::order) makes them. Any others do nothing.
         bytes: &'a [u8],
     },
+    /// A player is out of the match for good. The game [decides](crate::GameBuilder::on_forfeit)
+    /// what follows.
+    Forfeit {
+        /// Who resigned, was kicked or stayed away.
+        player: PlayerId,
+    },
 }
 
 pub(super) struct Orders {
@@ -112,10 +118,16 @@ impl Orders {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        let Input::Order { player, bytes } = input;
+        let (Input::Order { player, .. } | Input::Forfeit { player }) = input;
         if player.0 >= context.setup().players {
             return Err(OrderError::NoSuchPlayer(player));
         }
+        let Input::Order { bytes, .. } = input else {
+            for callback in &context.game().0.on_forfeit {
+                callback(context, commands, player);
+            }
+            return Ok(());
+        };
         self.units.clear();
         let mut named = false;
         let (known, fields) = context.game().open_order(bytes, |run| {

@@ -5,7 +5,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use super::{Core, World};
+use super::{Core, Divergence, World};
 use crate::body::{Form, Mode};
 use crate::collision::{Contacts, Pairs};
 use crate::crowd::speed_limit;
@@ -15,7 +15,7 @@ use crate::paths::Ledger;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
-use crate::state::{DecodeError, Reader, Visitor, Writer};
+use crate::state::{DecodeError, Reader, Value, Visitor, Writer};
 use crate::{
     Body, Collider, Entity, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2,
     limits,
@@ -198,6 +198,26 @@ impl World {
         runtime.enter(usize::MAX, |workers| world.resume(workers))?;
         world.started = true;
         Ok(world)
+    }
+
+    /// How the state in a snapshot's bytes differs from this world's, which is on the left. That state
+    /// is never stepped, so it may be one that no match could reach.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or of another game or setup.
+    pub fn diff_snapshot(
+        &self,
+        bytes: &[u8],
+        most: usize,
+    ) -> Result<Vec<Divergence>, RestoreError> {
+        let mut other = Self::empty(self.game(), self.setup().clone(), &self.runtime)?;
+        other.read(bytes)?;
+        Ok(self.diff(&other, most))
+    }
+
+    /// The tick, the free ids, the goals, the path requests and the contacts.
+    pub(super) fn globals(&self) -> Value {
+        Value::of(&self.snapshot().globals)
     }
 
     fn header(&self) -> Header {

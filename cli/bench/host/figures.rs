@@ -1,0 +1,138 @@
+//! What was measured of a host, as text and as JSON.
+
+use std::time::{Duration, Instant};
+
+use hdrhistogram::Histogram;
+use phalanx_sim::World;
+use serde_json::{Value, json};
+
+use crate::bench::figures::rounded;
+use crate::console::Fields;
+
+const LONGEST_MICROS: u64 = 60_000_000;
+
+/// Totals at one moment.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub at: Instant,
+    pub ticks: u64,
+    pub late_ticks: u64,
+    pub clients: u64,
+    pub sent_bytes: u64,
+    /// Of the whole process.
+    pub processor: Duration,
+    pub clients_processor: Duration,
+    pub memory: Option<u64>,
+}
+
+impl Reading {
+    pub(super) fn since(&self, first: &Self) -> Value {
+        json!({
+            "seconds": rounded((self.at - first.at).as_secs_f64()),
+            "ticks": self.ticks - first.ticks,
+            "late_ticks": self.late_ticks - first.late_ticks,
+            "clients": self.clients,
+            "memory_mb": self.megabytes(),
+        })
+    }
+
+    pub(super) fn describe_since(&self, first: &Self) -> String {
+        let (ticks, late) = (self.ticks - first.ticks, self.late_ticks - first.late_ticks);
+        let percent = late as f64 * 100.0 / ticks.max(1) as f64;
+        format!("{late} of {ticks} ticks late ({percent:.3}%)")
+    }
+
+    fn megabytes(&self) -> Option<f64> {
+        self.memory.map(|bytes| (bytes as f64 / 1e5).round() / 10.0)
+    }
+}
+
+/// The times of ticks, and samples of how many units march.
+pub(super) struct Ticks {
+    micros: Histogram<u64>,
+    marching: u64,
+    units: u64,
+}
+
+impl Default for Ticks {
+    fn default() -> Self {
+        Self {
+            micros: Histogram::new_with_max(LONGEST_MICROS, 2).expect("the bounds are valid"),
+            marching: 0,
+            units: 0,
+        }
+    }
+}
+
+impl Ticks {
+    pub(super) fn time(&mut self, took: Duration) {
+        self.micros.saturating_record(took.as_micros() as u64);
+    }
+
+    pub(super) fn count_units(&mut self, world: &World) {
+        self.marching += world.bodies().filter(|body| body.is_marching()).count() as u64;
+        self.units += world.unit_count() as u64;
+    }
+
+    pub(super) fn take_from(&mut self, other: &mut Self) {
+        (self.micros.add(&other.micros)).expect("the bounds are the same");
+        other.micros.reset();
+        self.marching += std::mem::take(&mut other.marching);
+        self.units += std::mem::take(&mut other.units);
+    }
+
+    fn milliseconds(&self, quantile: f64) -> f64 {
+        self.micros.value_at_quantile(quantile) as f64 / 1000.0
+    }
+}
+
+pub(super) fn sum_up(
+    matches: u16,
+    units: u32,
+    readings: &[Reading],
+    ticks: &Ticks,
+) -> (Fields, String) {
+    let [first, middle, last] = [0, readings.len() / 2, readings.len() - 1].map(|it| &readings[it]);
+    let seconds = (last.at - first.at).as_secs_f64();
+    let count = (last.ticks - first.ticks).max(1) as f64;
+    let late_share = (last.late_ticks - first.late_ticks) as f64 / count;
+    let rate = count / seconds / f64::from(matches);
+    let clients = (last.clients_processor - first.clients_processor).as_secs_f64() / seconds;
+    let server = (last.processor - first.processor).as_secs_f64() / seconds - clients;
+    // A server that is overloaded does fewer ticks, which must not pass for cheaper matches.
+    let per_core = count / seconds / 30.0 / server;
+    let marching = ticks.marching as f64 / ticks.units.max(1) as f64;
+    let sent = (last.sent_bytes - first.sent_bytes) as f64 / seconds / last.clients.max(1) as f64;
+    let [median, p99, longest] = [0.5, 0.99, 1.0].map(|it| ticks.milliseconds(it));
+
+    let fields = Fields::of(last.since(first)).and(json!({
+        "matches": matches,
+        "units": units,
+        "marching": rounded(marching),
+        "late_share": (late_share * 1e6).round() / 1e6,
+        "ticks_per_second": rounded(rate),
+        "tick_ms_p50": median,
+        "tick_ms_p99": p99,
+        "tick_ms_max": longest,
+        "server_cores": rounded(server),
+        "client_cores": rounded(clients),
+        "matches_per_core": per_core.round(),
+        "bytes_per_client_second": sent.round(),
+        "memory_mb_over_time": Value::from_iter(readings.iter().map(Reading::megabytes)),
+    }));
+    let mut text = format!(
+        "{matches} matches of {units} units ({:.0}% marching) with {} clients, for {seconds:.0} s\n\
+         {}; {rate:.2} ticks a second in each match\n\
+         A tick takes {median:.2} ms (median), {p99:.2} ms (99%) and {longest:.2} ms at most\n\
+         The server uses {server:.2} cores, so one holds {per_core:.0} matches; \
+         the clients use {clients:.2}\n\
+         Each client is sent {sent:.0} bytes a second",
+        marching * 100.0,
+        last.clients,
+        last.describe_since(first),
+    );
+    if let [Some(first), Some(middle), Some(last)] = [first, middle, last].map(Reading::megabytes) {
+        text += &format!("\nResident memory: {first} MB at first, {middle} halfway, {last} at the end");
+    }
+    (fields, text)
+}

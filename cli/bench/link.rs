@@ -1,0 +1,269 @@
+//! `phalanx bench link`: a real server and real clients, with a bad link between them.
+
+mod figures;
+mod relay;
+
+use std::collections::HashMap;
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use clap::{Args, value_parser};
+use phalanx_client::{Client, ClientSettings, Event};
+use phalanx_config::{Catalogue, Scenario};
+use phalanx_protocol::{Invite, MatchId};
+use phalanx_server::{Command, Host, HostSettings, Match, MatchSettings, NewMatch, Observer};
+use phalanx_sim::limits::ENTITIES;
+use phalanx_sim::{Game, Runtime, Tick};
+use serde_json::json;
+use tokio::runtime::Handle;
+
+use self::figures::Figures;
+use self::relay::{Conditions, Relay};
+use super::scenes;
+use crate::Context;
+use crate::console::{Console, Fields};
+use crate::failure::Failure;
+use crate::interrupt::PATIENCE;
+use crate::options::{NetworkOptions, SpeedOptions};
+use crate::progress::Progress;
+
+/// The ticks before the timing starts, in which the setup's last packets settle.
+const WARM_UP: u32 = 30;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// The sizes of the matches, which are played one after the other
+    #[arg(
+        long,
+        value_name = "N,..",
+        value_delimiter = ',',
+        default_value = "100,20000",
+        value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES))
+    )]
+    units: Vec<u32>,
+    /// How many turns of each match to time
+    #[arg(long, value_name = "N", default_value_t = 900, value_parser = value_parser!(u32).range(1..=500_000))]
+    ticks: u32,
+    /// The percentage of packets that is lost in each direction
+    #[arg(long, value_name = "PERCENT", default_value_t = 10, value_parser = value_parser!(u8).range(..=50))]
+    loss: u8,
+    /// The round trip
+    #[arg(long, value_name = "MS", default_value_t = 150, value_parser = value_parser!(u16).range(..=2000))]
+    round_trip: u16,
+    /// The most by which a packet is early or late, which reorders packets
+    #[arg(long, value_name = "MS", default_value_t = 0, value_parser = value_parser!(u16).range(..=1000))]
+    jitter: u16,
+    /// The link's bandwidth in each direction [default: no limit]
+    #[arg(long, value_name = "KBIT/S", value_parser = value_parser!(u32).range(64..))]
+    bandwidth: Option<u32>,
+    /// Decides which packets are lost, and their jitter
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// A bot of the standard game, whose orders then fill the turns [default: no orders]
+    #[arg(long, value_name = "NAME")]
+    bot: Option<String>,
+    #[command(flatten)]
+    network: NetworkOptions,
+    #[command(flatten)]
+    speed: SpeedOptions,
+}
+
+/// What only the server can see of its matches.
+#[derive(Default)]
+struct Log(Mutex<Noted>);
+
+#[derive(Default)]
+struct Noted {
+    sealed: HashMap<(MatchId, Tick), Instant>,
+    snapshot_bytes: HashMap<MatchId, u64>,
+}
+
+impl Log {
+    fn noted(&self) -> MutexGuard<'_, Noted> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Observer for Log {
+    fn ticked(&self, hosted: &Match, took: Duration) {
+        let turn = (hosted.id(), hosted.world().tick());
+        self.noted().sealed.insert(turn, Instant::now() - took);
+    }
+
+    fn event(&self, hosted: &Match, event: &phalanx_server::Event) {
+        if let phalanx_server::Event::Snapshot { bytes, .. } = event {
+            self.noted().snapshot_bytes.insert(hosted.id(), *bytes);
+        }
+    }
+}
+
+struct Bench<'a> {
+    console: &'a Console,
+    tokio: &'a Handle,
+    game: Game,
+    runtime: Runtime,
+    host: Host,
+    log: Arc<Log>,
+    settings: ClientSettings,
+    conditions: Conditions,
+    ticks: u32,
+}
+
+pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let (game, speed) = (phalanx_game::standard(), arguments.speed.without_warnings());
+    let mut settings = ClientSettings::default();
+    settings.segmentation_offload = arguments.network.segmentation_offload();
+    settings.replica.bot = arguments.bot.clone();
+    settings.replica.check(&game)?;
+    let data = tempfile::tempdir().map_err(Failure::system("make a data folder"))?;
+    let mut hosting = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
+    hosting.network.segmentation_offload = settings.segmentation_offload;
+    let (network, log) = (arguments.network.start()?, Arc::<Log>::default());
+    let bench = Bench {
+        console: &context.console,
+        tokio: network.handle(),
+        host: Host::start(
+            network.handle(),
+            &game,
+            &speed.runtime()?,
+            hosting,
+            log.clone(),
+        )?,
+        runtime: speed.runtime()?,
+        game,
+        log,
+        settings,
+        conditions: Conditions {
+            loss: f64::from(arguments.loss) / 100.0,
+            delay: Duration::from_millis(arguments.round_trip.into()) / 2,
+            jitter: Duration::from_millis(arguments.jitter.into()),
+            bits_per_second: arguments
+                .bandwidth
+                .map(|kilobits| 1000 * u64::from(kilobits)),
+            seed: arguments.seed,
+        },
+        ticks: arguments.ticks,
+    };
+
+    let (mut on_time, mut traffic) = (1.0_f64, 0);
+    for &units in &arguments.units {
+        let figures = bench.measure(units)?;
+        context
+            .console
+            .report("measured", figures.fields(), &figures)?;
+        on_time = on_time.min(figures.on_time());
+        traffic = traffic.max(figures.wire_bytes_per_second());
+    }
+    let Arguments {
+        loss,
+        round_trip,
+        jitter,
+        bandwidth,
+        seed,
+        ..
+    } = arguments;
+    let fields = Fields::of(json!({
+        "on_time": on_time,
+        "wire_bytes_per_second": traffic,
+        "loss_percent": loss,
+        "round_trip_ms": round_trip,
+        "jitter_ms": jitter,
+        "bandwidth_kbit": bandwidth,
+        "seed": seed,
+    }));
+    let text = format!("loss {loss}%, round trip {round_trip} ms, jitter {jitter} ms, seed {seed}");
+    context.console.finish(fields, text, Ok(()))
+}
+
+impl Bench<'_> {
+    /// Plays one match: first its player is timed, and then a spectator who joins late.
+    fn measure(&self, units: u32) -> Result<Figures, Failure> {
+        let id = self.open(units)?;
+        let invites = self.host.invites(id).ok_or_else(ended)?;
+        let seat = invites.seats.into_iter().flatten().next();
+        let (mut player, relay) = self.join(&seat.ok_or_else(ended)?, &self.settings)?;
+        let last = WARM_UP + self.ticks;
+        let mut progress = Progress::new(self.console, "link", Some(last.into()));
+        let mut reach = |goal: u32, times: &mut Vec<(Tick, Instant)>| loop {
+            let tick = next_world(&mut player)?;
+            times.push((tick, Instant::now()));
+            progress.show(tick.0.into(), || format!("{units} units"));
+            if tick.0 >= goal {
+                return Ok::<_, Failure>((Instant::now(), relay.downstream()));
+            }
+        };
+        let mut simulated = Vec::new();
+        let (began, before) = reach(WARM_UP, &mut Vec::new())?;
+        let (finished, after) = reach(last, &mut simulated)?;
+
+        let mut watching = self.settings.clone();
+        watching.replica.bot = None;
+        let (mut spectator, _relay) = self.join(&invites.spectator, &watching)?;
+        let welcomed = Instant::now();
+        next_world(&mut spectator)?;
+        let load_time = welcomed.elapsed();
+        let _ = self.host.command(id, Command::End);
+        spectator.leave();
+        player.leave();
+
+        let noted = self.log.noted();
+        let latency = |tick: u32| {
+            // A turn that a snapshot skipped counts as simulated with the snapshot.
+            let (_, time) = simulated.get(simulated.partition_point(|(at, _)| at.0 < tick))?;
+            Some(time.saturating_duration_since(*noted.sealed.get(&(id, Tick(tick)))?))
+        };
+        let latencies: Option<Vec<_>> = (WARM_UP + 1..=last).map(latency).collect();
+        let mut latencies = latencies.ok_or_else(ended)?;
+        latencies.sort_unstable();
+        Ok(Figures {
+            units,
+            delay: self.conditions.delay,
+            latencies,
+            packets: after.0 - before.0,
+            bytes: after.1 - before.1,
+            time: finished - began,
+            welcome_time: welcomed - finished,
+            load_time,
+            snapshot_bytes: noted.snapshot_bytes.get(&id).copied(),
+        })
+    }
+
+    fn open(&self, units: u32) -> Result<MatchId, Failure> {
+        let (stage, catalogue) = (scenes::march(units), Catalogue::standard());
+        let scenario = Scenario::parse(
+            stage.name,
+            stage.scenario.as_bytes(),
+            &self.game,
+            &catalogue,
+        )?;
+        let request = NewMatch::new(scenario.setup.clone(), MatchSettings::default(), stage.name);
+        match self.host.create(request) {
+            Ok(created) => Ok(created.id),
+            Err(error) => Err(Failure::Bench(format!("cannot open the match: {error}"))),
+        }
+    }
+
+    fn join(&self, invite: &Invite, settings: &ClientSettings) -> Result<(Client, Relay), Failure> {
+        let relay = Relay::start(self.tokio, self.host.address(), self.conditions);
+        let relay = relay.map_err(Failure::system("start the relay"))?;
+        let invite = Invite::new(relay.address, invite.fingerprint, invite.token);
+        let client = Client::join(self.tokio, &invite, &self.game, &self.runtime, settings)?;
+        Ok((client, relay))
+    }
+}
+
+/// Polls until the client has loaded or simulated a tick.
+fn next_world(client: &mut Client) -> Result<Tick, Failure> {
+    loop {
+        match client.poll(PATIENCE)? {
+            Some(Event::Loaded(tick) | Event::Tick(tick)) => return Ok(tick),
+            Some(Event::Ended { .. }) => return Err(ended()),
+            _ => {}
+        }
+    }
+}
+
+fn ended() -> Failure {
+    Failure::Bench("the match ended before it was measured".to_owned())
+}

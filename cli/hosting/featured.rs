@@ -1,0 +1,111 @@
+//! Follows the match that a command was started for: writes its trail and shows its progress.
+
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::Phase;
+use phalanx_server::{Event, Match, MatchInfo};
+use phalanx_sim::{Tick, World};
+
+use super::summary::agreement;
+use crate::console::{Console, describe};
+use crate::failure::Failure;
+use crate::progress::Progress;
+use crate::tick_times::TickTimes;
+use crate::trail::Trail;
+
+pub(crate) struct Featured {
+    console: Console,
+    trail: Trail,
+    /// The last tick in the trail.
+    traced: Option<Tick>,
+    progress: Option<Progress>,
+    playing: bool,
+    logs_status: bool,
+    times: TickTimes,
+    last_time: Duration,
+}
+
+impl Featured {
+    pub(crate) fn new(console: &Console, trail: Trail) -> Self {
+        Self {
+            console: console.clone(),
+            trail,
+            traced: None,
+            progress: None,
+            playing: false,
+            logs_status: false,
+            times: TickTimes::new(),
+            last_time: Duration::ZERO,
+        }
+    }
+
+    /// Has the status logged once a second where no progress bar shows it.
+    pub(crate) fn logging_status(mut self) -> Self {
+        self.logs_status = true;
+        self
+    }
+
+    pub(super) fn times(&self) -> &TickTimes {
+        &self.times
+    }
+
+    pub(super) fn open(&mut self, info: &MatchInfo) {
+        let waits = (info.status.as_ref()).is_some_and(|status| status.phase == Phase::Lobby);
+        self.progress = waits.then(|| Progress::new(&self.console, "waiting for players", None));
+        self.playing = false;
+    }
+
+    pub(super) fn close(&mut self) {
+        self.progress = None;
+    }
+
+    pub(super) fn time(&mut self, took: Duration) {
+        self.times.add(took);
+        self.last_time = took;
+    }
+
+    /// Tick 0 is only traced at the start, since the choice of teams in the lobby changes it.
+    pub(super) fn note(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
+        let world = hosted.world();
+        match event {
+            Event::Started => self.trace(world),
+            Event::Tick(_) => {
+                self.show(hosted);
+                self.trace(world)
+            }
+            Event::Ended(_) => {
+                self.progress = None;
+                self.trace(world)?;
+                self.trail.finish(world)
+            }
+            Event::Suspended if self.traced.is_some() => self.trail.finish(world),
+            _ => Ok(()),
+        }
+    }
+
+    fn trace(&mut self, world: &World) -> Result<(), Failure> {
+        if self.traced >= Some(world.tick()) {
+            return Ok(());
+        }
+        self.traced = Some(world.tick());
+        self.trail.add_live(world)
+    }
+
+    fn show(&mut self, hosted: &Match) {
+        if !std::mem::replace(&mut self.playing, true) {
+            let length = hosted.settings().tick_limit.map(|limit| limit.0.into());
+            self.progress = Some(Progress::new(&self.console, "playing", length));
+        }
+        let (world, milliseconds) = (hosted.world(), self.last_time.as_secs_f64() * 1000.0);
+        let status = || {
+            let agreement = agreement(&hosted.status(Instant::now()));
+            format!("{}, {milliseconds:.1} ms, {agreement}", describe(world))
+        };
+        let is_due = world.tick().0.is_multiple_of(world.setup().tick_rate.into());
+        match &mut self.progress {
+            Some(progress) if !progress.is_hidden() => progress.show(world.tick().0.into(), status),
+            _ if self.logs_status && is_due => tracing::info!("{}", status()),
+            _ => {}
+        }
+    }
+}

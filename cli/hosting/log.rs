@@ -1,0 +1,84 @@
+//! Logs what happens in matches. The match's id comes with the span of its thread.
+
+use std::fmt;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use phalanx_server::Event;
+use phalanx_sim::PlayerId;
+
+/// What comes on every tick of an overload, or at a stranger's will, is logged only this often.
+const REPEATS_EVERY: Duration = Duration::from_secs(5);
+
+#[derive(Default)]
+pub(super) struct Log {
+    late: Repeats,
+    turned_away: Repeats,
+}
+
+#[derive(Default)]
+struct Repeats(Mutex<Option<Instant>>);
+
+impl Repeats {
+    fn is_due(&self) -> bool {
+        let Ok(mut last) = self.0.try_lock() else {
+            return false;
+        };
+        let is_due = last.is_none_or(|last| last.elapsed() >= REPEATS_EVERY);
+        if is_due {
+            *last = Some(Instant::now());
+        }
+        is_due
+    }
+}
+
+struct Who(Option<PlayerId>);
+
+impl fmt::Display for Who {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Some(player) => write!(f, "player {player}"),
+            None => f.write_str("a spectator"),
+        }
+    }
+}
+
+impl Log {
+    pub(super) fn write(&self, event: &Event) {
+        match event {
+            Event::Joined { player, again } => {
+                let verb = if *again { "returned" } else { "joined" };
+                tracing::info!("{} {verb}", Who(*player));
+            }
+            Event::TurnedAway(reason) if self.turned_away.is_due() => {
+                tracing::info!(%reason, "turned a client away");
+            }
+            Event::TurnedAway(reason) => tracing::debug!(%reason, "turned a client away"),
+            Event::Left { player, dismissal } => match dismissal {
+                Some(reason) => tracing::info!(%reason, "sent {} away", Who(*player)),
+                None => tracing::info!("{} left", Who(*player)),
+            },
+            Event::Started => tracing::info!("the match started"),
+            Event::Phase(phase) => tracing::debug!(phase = phase.name(), "a new phase"),
+            Event::Late { tick, by } if self.late.is_due() => {
+                let tick = tick.0;
+                tracing::warn!(tick, ?by, "the server is overloaded; the match slows down");
+            }
+            Event::OrderRefused { player, reason } => {
+                tracing::debug!(player = player.0, %reason, "refused an order");
+            }
+            Event::Denied(reason) => tracing::debug!(%reason, "denied a request"),
+            Event::Forfeited(player) => tracing::info!("player {player} forfeited"),
+            Event::Snapshot {
+                player,
+                tick,
+                bytes,
+            } => tracing::debug!(tick = tick.0, bytes, "a snapshot for {}", Who(*player)),
+            Event::Ended(end) => {
+                tracing::info!(tick = end.tick.0, "the match ended: {}", end.reason);
+            }
+            Event::Suspended => tracing::info!("the match is suspended"),
+            _ => {}
+        }
+    }
+}

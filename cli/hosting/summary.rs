@@ -1,0 +1,114 @@
+//! Sums up a match, a desync or a whole server's run.
+
+use std::fmt::Write;
+
+use phalanx_protocol::MatchId;
+use phalanx_server::{DesyncReport, HostFigures, MatchInfo, MatchState, SeatStatus, Status};
+use serde_json::{Value, json};
+
+use crate::console::{Fields, describe_end};
+use crate::tick_times::TickTimes;
+
+/// With more seats than this, a status line only counts those that agree.
+const SEATS_BY_NAME: usize = 4;
+
+pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, String) {
+    let status = (info.status.as_ref()).expect("a match that has been live has a status");
+    let (replay, untimed) = (info.replay.display(), TickTimes::new());
+    let times = times.unwrap_or(&untimed);
+    let world = json!({
+        "ticks": status.tick.0,
+        "hash": status.hash.to_string(),
+        "units": status.units,
+    });
+    let fields = Fields::of(world)
+        .and_end(status.end.as_ref())
+        .and(json!({
+            "match": info.id.to_string(),
+            "state": info.state.name(),
+            "desyncs": status.desyncs,
+            "replay": replay.to_string(),
+            "seats": status.seats.iter().map(seat_fields).collect::<Value>(),
+            "refused_orders": status.refused_orders,
+            "late_ticks": status.late_ticks,
+        }))
+        .and(times.fields());
+    let (verb, sequel) = match info.state {
+        MatchState::Finished => ("Finished", describe_end(status.end.as_ref())),
+        MatchState::Suspended => {
+            let sequel = "\nThe match goes on when a server is started on the same data folder.";
+            ("Suspended", sequel.to_owned())
+        }
+        _ => ("Stopped", String::new()),
+    };
+    let text = format!(
+        "{verb} at tick {}, {} units, hash {}{sequel}\n{times}; {} late\nDesyncs: {}; {}\n\
+         Replay: {replay}",
+        status.tick,
+        status.units,
+        status.hash,
+        status.late_ticks,
+        status.desyncs,
+        agreement(status),
+    );
+    (fields, text)
+}
+
+pub(super) fn of_host(figures: &HostFigures) -> (Fields, String) {
+    let fields = Fields::of(json!({
+        "ticks": figures.ticks,
+        "hash": null,
+        "desyncs": figures.desyncs,
+        "late_ticks": figures.late_ticks,
+        "matches": figures.matches,
+    }));
+    let text = format!(
+        "Stopped after {} ticks, {} of them late, and {} desyncs\n\
+         Matches that go on at the next start: {}",
+        figures.ticks,
+        figures.late_ticks,
+        figures.desyncs,
+        figures.matches[MatchState::Suspended.name()],
+    );
+    (fields, text)
+}
+
+/// The values are a client's, so they are escaped.
+pub(super) fn of_desync(id: MatchId, report: &DesyncReport) -> String {
+    let who = (report.player).map_or("a spectator".to_owned(), |it| format!("player {it}"));
+    let mut text = format!(
+        "Desync at tick {} of match {id}: {who} has {}, not {}",
+        report.tick, report.reported, report.expected
+    );
+    let first = report.differences.first().map(|it| {
+        let owner = (it.entity).map_or("the world".to_owned(), |it| format!("entity {it}"));
+        format!("{} of {owner} is {}, not {}", it.field, it.right, it.left)
+    });
+    if let Some(detail) = first.as_ref().or(report.undiagnosed.as_ref()) {
+        let detail = detail.replace(char::is_control, " ");
+        write!(text, "; {detail}").expect("a string takes any text");
+    }
+    text
+}
+
+/// Such as `agree: P0@41 P1@40`: the seats that are in sync, and up to which tick each has agreed.
+pub(super) fn agreement(status: &Status) -> String {
+    let seats = status.seats.len();
+    let agreeing: Vec<String> = (status.seats.iter())
+        .filter(|seat| seat.agreed >= seat.last_desync)
+        .filter_map(|seat| Some(format!("P{}@{}", seat.seat.player, seat.agreed?)))
+        .collect();
+    if agreeing.is_empty() || seats > SEATS_BY_NAME {
+        return format!("agree: {} of {seats}", agreeing.len());
+    }
+    format!("agree: {}", agreeing.join(" "))
+}
+
+fn seat_fields(seat: &SeatStatus) -> Value {
+    json!({
+        "player": seat.seat.player.0,
+        "agreed": seat.agreed.map(|tick| tick.0),
+        "desync": seat.last_desync.map(|tick| tick.0),
+        "forfeited": seat.seat.forfeited,
+    })
+}

@@ -1,0 +1,232 @@
+//! Follows a match from the welcome to the summary.
+
+use std::sync::mpsc::Receiver;
+use std::time::Instant;
+
+use phalanx_client::{Client, Event};
+use phalanx_protocol::{Phase, SeatView};
+use phalanx_sim::{StateHash, Tick};
+use serde_json::json;
+
+use super::input::{HELP, Typed};
+use super::news;
+use super::receipts::Receipts;
+use super::record::Record;
+use crate::console::{Console, Fields, describe, describe_end};
+use crate::failure::Failure;
+use crate::interrupt::{Interrupt, PATIENCE};
+use crate::progress::Progress;
+
+pub(super) struct Session<'a> {
+    console: &'a Console,
+    client: Client,
+    record: Record<'a>,
+    receipts: Receipts,
+    /// As they were last reported.
+    seats: Vec<SeatView>,
+    /// When the present outage began.
+    outage: Option<Instant>,
+    reconnects: u32,
+    first_bad_tick: Option<Tick>,
+    awaits_repair: bool,
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn new(console: &'a Console, client: Client, record: Record<'a>) -> Self {
+        Self {
+            console,
+            client,
+            record,
+            receipts: Receipts::default(),
+            seats: Vec::new(),
+            outage: None,
+            reconnects: 0,
+            first_bad_tick: None,
+            awaits_repair: false,
+        }
+    }
+
+    pub(super) fn play(&mut self, input: Option<&Receiver<Typed>>) -> Result<(), Failure> {
+        let interrupt = Interrupt::catch()?;
+        let mut progress = (self.activity(), self.progress());
+        while self.client.replica().end().is_none() && !interrupt.is_raised() {
+            let event = self.client.poll(PATIENCE)?;
+            self.note_outage()?;
+            if let Some(event) = event {
+                self.note(&event)?;
+            }
+            if progress.0 != self.activity() {
+                progress = (self.activity(), self.progress());
+            }
+            if let Some(world) = self.client.replica().world() {
+                progress.1.show(world.tick().0.into(), || describe(world));
+            }
+            // During an outage the lines wait where they are, rather than pile up in the replica.
+            let input = input.filter(|_| self.outage.is_none());
+            match input.and_then(|input| input.try_recv().ok()) {
+                Some(Typed::Request(request)) => self.client.replica_mut().request(request),
+                Some(Typed::Seats) => news::seats(self.console, &[], &self.seats)?,
+                Some(Typed::Help) => tracing::info!("{HELP}"),
+                Some(Typed::Mistake(why)) => tracing::warn!("{why}"),
+                Some(Typed::Quit) => break,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn activity(&self) -> &'static str {
+        let replica = self.client.replica();
+        match replica.phase() {
+            _ if self.outage.is_some() => "reconnecting",
+            _ if replica.world().is_none() || self.awaits_repair => "loading",
+            Some(Phase::Lobby | Phase::Waiting) => "waiting for players",
+            Some(Phase::Paused(_)) => "paused",
+            _ => "playing",
+        }
+    }
+
+    fn progress(&self) -> Progress {
+        let activity = self.activity();
+        let limit = self.client.replica().tick_limit();
+        let length = limit
+            .filter(|_| activity == "playing")
+            .map(|limit| limit.0.into());
+        Progress::new(self.console, activity, length)
+    }
+
+    fn note_outage(&mut self) -> Result<(), Failure> {
+        match (self.outage, self.client.outage()) {
+            (None, Some(outage)) => {
+                self.outage = Some(outage.since);
+                let fields = Fields::of(json!({ "cause": outage.cause }));
+                let text = format_args!("Lost the server ({}); reconnecting", outage.cause);
+                self.console.report("reconnecting", fields, text)
+            }
+            (Some(since), None) => {
+                (self.outage, self.reconnects) = (None, self.reconnects + 1);
+                let seconds = since.elapsed().as_millis() as f64 / 1000.0;
+                let fields = Fields::of(json!({ "seconds": seconds }));
+                let text = format_args!("Reconnected after {seconds:.1} s");
+                self.console.report("reconnected", fields, text)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn note(&mut self, event: &Event) -> Result<(), Failure> {
+        let (console, replica) = (self.console, self.client.replica());
+        if let Some(world) = replica.world() {
+            if let Event::Loaded(_) | Event::Tick(_) = event {
+                self.record.add(world)?;
+            }
+            for receipt in event.receipts() {
+                self.receipts.note(console, world, receipt)?;
+            }
+        }
+        match *event {
+            Event::Joined {
+                player,
+                again: false,
+            } => {
+                let player = player.map(|player| player.0);
+                let role = player.map_or("a spectator".to_owned(), |it| format!("player {it}"));
+                let fields = Fields::of(json!({ "player": player }));
+                console.report("joined", fields, format_args!("Joined as {role}"))
+            }
+            Event::Loaded(tick) => self.note_loaded(tick),
+            Event::Desync {
+                tick,
+                expected,
+                computed,
+            } => self.note_desync(tick, expected, computed),
+            Event::Seats => {
+                let known = std::mem::replace(&mut self.seats, replica.seats().to_vec());
+                news::seats(console, &known, &self.seats)
+            }
+            Event::Phase(phase) => news::phase(console, phase),
+            Event::Chat(ref chat) => news::chat(console, chat),
+            Event::Denied(ref denial) => news::denial(console, denial),
+            _ => Ok(()),
+        }
+    }
+
+    fn note_loaded(&mut self, Tick(tick): Tick) -> Result<(), Failure> {
+        let fields = Fields::of(json!({ "tick": tick }));
+        if std::mem::take(&mut self.awaits_repair) {
+            let text = format_args!("Repaired: playing on from the server's tick {tick}");
+            return self.console.report("repaired", fields, text);
+        }
+        self.console
+            .report("loaded", fields, format_args!("Loaded tick {tick}"))
+    }
+
+    fn note_desync(
+        &mut self,
+        tick: Tick,
+        expected: StateHash,
+        computed: StateHash,
+    ) -> Result<(), Failure> {
+        self.awaits_repair = true;
+        self.first_bad_tick.get_or_insert(tick);
+        let fields = Fields::of(json!({
+            "tick": tick.0,
+            "expected": expected.to_string(),
+            "computed": computed.to_string(),
+        }));
+        let text =
+            format_args!("Out of sync at tick {tick}: the hash is {expected}, not {computed}");
+        self.console.report("desync", fields, text)
+    }
+
+    /// Completes the files, leaves, and prints the summary.
+    pub(super) fn finish(mut self, played: Result<(), Failure>) -> Result<(), Failure> {
+        let outcome = played.and(self.record.finish(self.client.replica().world()));
+        if let Err(Failure::Client(error)) = &outcome {
+            self.first_bad_tick = self.first_bad_tick.or(error.first_bad_tick());
+        }
+        let (fields, text) = (self.fields(&outcome), self.text());
+        self.client.leave();
+        self.console.finish(fields, text, outcome)
+    }
+
+    fn fields(&self, outcome: &Result<(), Failure>) -> Fields {
+        let replica = self.client.replica();
+        let nothing = || Fields::of(json!({ "ticks": 0, "hash": null }));
+        let world = replica.world().map_or_else(nothing, Fields::of_world);
+        let mut fields = world.and_end(replica.end()).and(json!({
+            "player": replica.player().map(|player| player.0),
+            "complete": replica.end().is_some(),
+            "applied_orders": self.receipts.counts.applied,
+            "refused_orders": self.receipts.counts.refused,
+            "desyncs": replica.desyncs(),
+            "reconnects": self.reconnects,
+        }));
+        if let Some(tick) = self.first_bad_tick {
+            fields = fields.and(json!({ "first_bad_tick": tick.0 }));
+        }
+        fields.and(super::dismissal_of(outcome))
+    }
+
+    fn text(&self) -> String {
+        let replica = self.client.replica();
+        let Some(state) = replica.world().map(describe) else {
+            return "Left before the world was loaded".to_owned();
+        };
+        let agreement = match replica.desyncs() {
+            0 => "Every hash agreed.".to_owned(),
+            desyncs => format!("Desyncs that were repaired: {desyncs}."),
+        };
+        let text = match replica.end() {
+            Some(end) => format!(
+                "Finished at {state}{}\n{agreement}",
+                describe_end(Some(end))
+            ),
+            None => format!("Left at {state}"),
+        };
+        match replica.player() {
+            Some(player) => format!("{text}\nPlayer {player}: {}", self.receipts.counts),
+            None => text,
+        }
+    }
+}

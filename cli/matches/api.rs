@@ -1,0 +1,212 @@
+//! Finds a server's API and its token, and calls it.
+
+use std::fmt::Display;
+use std::fs;
+use std::io::Read;
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_server::{Api, Credential};
+use serde_json::Value;
+use ureq::http::{Response, StatusCode, Uri};
+use ureq::tls::TlsConfig;
+use ureq::{Agent, Body};
+
+use super::text::{harmless, word};
+use crate::failure::Failure;
+use crate::settings::AccessOptions;
+
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+
+/// A creation may wait for its turn, and then take seconds over a large map.
+const ANSWER_TIME: Duration = Duration::from_secs(120);
+
+/// Far more than the largest page of matches or reports.
+const ANSWER_BYTES: u64 = 256 << 20;
+
+/// The server was not reached, or did not do it. The message is safe to print.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub(crate) struct ApiFailure {
+    /// The API's own code, or `unreachable` or `bad_answer`.
+    pub(super) code: String,
+    message: String,
+    pub(crate) is_bad_input: bool,
+}
+
+impl ApiFailure {
+    fn own(code: &str, message: impl Display) -> Self {
+        Self {
+            code: code.to_owned(),
+            message: harmless(&message.to_string()),
+            is_bad_input: false,
+        }
+    }
+}
+
+pub(super) struct Caller {
+    agent: Agent,
+    /// Without a slash at its end.
+    url: String,
+    token: Credential,
+}
+
+impl Caller {
+    pub(super) fn find(url: Option<&str>, access: &AccessOptions) -> Result<Self, Failure> {
+        let (data, token) = access.resolve()?;
+        let url = match url.filter(|url| !url.is_empty()) {
+            Some(url) => url.to_owned(),
+            None => fs::read_to_string(data.join(Api::URL_FILE)).map_err(|error| {
+                let cause = format!(
+                    "found no running server: {}: {error}; start `phalanx serve`, or name its \
+                     folder with --data or its URL with --api",
+                    data.join(Api::URL_FILE).display()
+                );
+                ApiFailure::own("unreachable", cause)
+            })?,
+        };
+        let url = base_url(url.trim())?;
+        let kept = data.join(Api::TOKEN_FILE);
+        let token = token.map_or_else(|| Credential::read(&kept), Ok);
+        let token = token.map_err(|error| {
+            Failure::Setting(format!(
+                "found no token: {}: {error}; set PHALANX_API_TOKEN or --api-token-file",
+                kept.display()
+            ))
+        })?;
+        Ok(Self {
+            agent: agent(),
+            url,
+            token,
+        })
+    }
+
+    pub(super) fn get(&self, path: &str) -> Result<Value, ApiFailure> {
+        self.object(self.open(path)?)
+    }
+
+    /// Gives null if the answer has no body.
+    pub(super) fn post(
+        &self,
+        path: &str,
+        body: Option<&Value>,
+        idempotency_key: Option<&str>,
+    ) -> Result<Value, ApiFailure> {
+        let mut request = (self.agent.post(format!("{}{path}", self.url)))
+            .header("Authorization", self.authorization());
+        if let Some(key) = idempotency_key {
+            request = request.header("Idempotency-Key", key);
+        }
+        let answer = self.accepted(match body {
+            // A server that refuses an upload unread would otherwise hang up before it is heard.
+            Some(body) => (request.header("Expect", "100-continue"))
+                .content_type("application/json")
+                .send(body.to_string()),
+            None => request.send_empty(),
+        })?;
+        match answer.status() {
+            StatusCode::NO_CONTENT => Ok(Value::Null),
+            _ => self.object(answer),
+        }
+    }
+
+    /// Hands the body to `keep` piece by piece, and gives its length.
+    pub(super) fn download(
+        &self,
+        path: &str,
+        mut keep: impl FnMut(&[u8]) -> Result<(), Failure>,
+    ) -> Result<u64, Failure> {
+        let mut body = self.open(path)?.into_body().into_reader();
+        let (mut piece, mut bytes) = (vec![0; 64 << 10], 0);
+        loop {
+            match body.read(&mut piece).map_err(|error| self.lost(error))? {
+                0 => return Ok(bytes),
+                length => {
+                    keep(&piece[..length])?;
+                    bytes += length as u64;
+                }
+            }
+        }
+    }
+
+    fn authorization(&self) -> String {
+        format!("Bearer {}", self.token.reveal())
+    }
+
+    fn open(&self, path: &str) -> Result<Response<Body>, ApiFailure> {
+        let request = self.agent.get(format!("{}{path}", self.url));
+        self.accepted(request.header("Authorization", self.authorization()).call())
+    }
+
+    fn accepted(
+        &self,
+        answer: Result<Response<Body>, ureq::Error>,
+    ) -> Result<Response<Body>, ApiFailure> {
+        let answer = answer.map_err(|error| self.lost(error))?;
+        let status = answer.status();
+        if status.is_success() {
+            return Ok(answer);
+        }
+        let error = &self.object(answer)?["error"];
+        if !error["code"].is_string() {
+            return Err(self.strange(status));
+        }
+        let code = word(&error["code"]);
+        Err(ApiFailure {
+            is_bad_input: matches!(status.as_u16(), 400 | 404 | 413 | 422) || code == "key_reused",
+            message: word(&error["message"]),
+            code,
+        })
+    }
+
+    fn object(&self, answer: Response<Body>) -> Result<Value, ApiFailure> {
+        let status = answer.status();
+        let body = answer.into_body().into_with_config().limit(ANSWER_BYTES);
+        let bytes = body.read_to_vec().map_err(|error| self.lost(error))?;
+        (serde_json::from_slice(&bytes).ok())
+            .filter(Value::is_object)
+            .ok_or_else(|| self.strange(status))
+    }
+
+    fn lost(&self, error: impl Display) -> ApiFailure {
+        let cause = format!("cannot reach the server at {}: {error}", self.url);
+        ApiFailure::own("unreachable", cause)
+    }
+
+    fn strange(&self, status: StatusCode) -> ApiFailure {
+        let cause = format!("{} answers {status}, and not as the API does", self.url);
+        ApiFailure::own("bad_answer", cause)
+    }
+}
+
+/// Takes `HOST:PORT` too, as `serve --api` does. A user and password would end up in errors.
+fn base_url(given: &str) -> Result<String, Failure> {
+    let scheme = if given.contains("://") { "" } else { "http://" };
+    let url = format!("{scheme}{}", given.trim_end_matches('/'));
+    match url.parse::<Uri>().as_ref().map(Uri::scheme_str) {
+        Ok(Some("http" | "https")) if !url.contains(['@', '?', '#']) => Ok(url),
+        _ => Err(Failure::Setting(
+            "--api: expected a URL such as http://127.0.0.1:7421".to_owned(),
+        )),
+    }
+}
+
+fn agent() -> Agent {
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds anywhere"
+    )]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
+    let config = Agent::config_builder()
+        .tls_config(tls.build())
+        // The token goes to the server, and nowhere else.
+        .max_redirects(0)
+        .proxy(None)
+        .http_status_as_error(false)
+        .timeout_connect(Some(CONNECT_TIME))
+        .timeout_await_100(Some(ANSWER_TIME))
+        .timeout_per_read(Some(ANSWER_TIME))
+        .timeout_per_write(Some(ANSWER_TIME));
+    config.build().new_agent()
+}

@@ -1,0 +1,54 @@
+//! The first thing that `serve` prints: where it listens, and the invites to the scenario's match.
+
+use std::fmt::Write;
+
+use phalanx_protocol::{Invite, MatchId};
+use phalanx_server::{Host, Invites};
+use serde_json::json;
+
+use crate::console::Fields;
+
+/// `opened` is the scenario's match, and whether it was resumed.
+pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, String) {
+    let invites = opened.and_then(|(id, _)| host.invites(id));
+    let open = invites.as_ref().and_then(|invites| invites.open.as_ref());
+    let mut fields = Fields::of(json!({
+        "invite": open.map(Invite::to_string),
+        "address": host.address().to_string(),
+        "fingerprint": host.fingerprint().to_string(),
+    }));
+    let mut text = format!("Listening on {} (UDP).", host.address());
+    if let Some((id, resumed)) = opened {
+        let replay = host.show(id).map(|info| info.replay.display().to_string());
+        fields = fields.and(json!({ "match": id.to_string(), "resumed": resumed, "replay": replay }));
+        text += &if resumed {
+            format!(" Match {id} was unfinished and goes on; its players return by themselves.")
+        } else {
+            format!(" Match {id} starts when every seat is taken.")
+        };
+    }
+    if let Some(invites) = &invites {
+        let seats = (invites.seats.iter()).map(|seat| seat.as_ref().map(Invite::to_string));
+        fields = fields.and(json!({
+            "seats": invites.seats.len(),
+            "seat_invites": Vec::from_iter(seats),
+            "spectator_invite": invites.spectator.to_string(),
+        }));
+        text += &in_words(invites);
+    }
+    (fields, text)
+}
+
+fn in_words(invites: &Invites) -> String {
+    let mut text = String::new();
+    if let Some(open) = &invites.open {
+        let _ = write!(text, "\n\nTo take any free seat:\n\nphalanx join {open}");
+    }
+    text += "\n\nInvites for one role each:\n\n";
+    for (seat, invite) in invites.seats.iter().enumerate() {
+        if let Some(invite) = invite {
+            let _ = writeln!(text, "seat {seat:<5} {invite}");
+        }
+    }
+    text + &format!("spectators {}\n", invites.spectator)
+}

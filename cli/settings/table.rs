@@ -1,0 +1,183 @@
+//! Every setting of a server, with its key, its flag and its place. `config/phalanx.toml` follows it.
+
+use clap::Arg;
+use clap::builder::ValueParser;
+use serde_json::Value;
+
+use super::Resolved;
+use super::value::{Field, Given};
+
+/// For any other duration or size, zero would stop the server's work, or be taken for "no limit".
+const MAY_BE_ZERO: [&str; 5] = [
+    "drain_time",
+    "match.end_grace",
+    "match.grace",
+    "match.pause_budget",
+    "match.spectator_delay",
+];
+
+pub(super) struct Setting {
+    /// `SECTION.NAME` in the file.
+    pub(super) key: &'static str,
+    pub(super) flag: &'static str,
+    placeholder: &'static str,
+    help: &'static str,
+    pub(super) field: fn(&mut Resolved) -> &mut dyn Field,
+}
+
+macro_rules! settings {
+    ($($key:literal, $flag:literal $placeholder:literal, $($place:ident).+: $help:literal;)*) => {
+        pub(super) const SETTINGS: &[Setting] = &[$(Setting {
+            key: $key,
+            flag: $flag,
+            placeholder: $placeholder,
+            help: $help,
+            field: |resolved| &mut resolved.$($place).+,
+        },)*];
+    };
+}
+
+settings! {
+    "data", "data" "DIR", host.data:
+        "The folder for the key, the token and the matches";
+    "on_term", "on-term" "ACTION", on_term:
+        "What SIGTERM does: suspend or drain";
+    "drain_time", "drain-time" "TIME", drain_time:
+        "How long a drain lasts at most";
+
+    "network.listen", "listen" "ADDR", host.network.listen:
+        "The UDP address for players; port 0 picks a free one";
+    "network.public_address", "public-address" "HOST[:PORT]", host.public_address:
+        "The address in invites";
+    "network.cert", "cert" "FILE", cert:
+        "A certificate chain in PEM";
+    "network.key", "key" "FILE", key:
+        "That certificate's private key in PEM";
+    "network.no_segmentation_offload", "no-segmentation-offload" "BOOL", no_segmentation_offload:
+        "Send packets one by one, for hosts that lose batched ones";
+    "network.connections", "connections" "N", host.network.connections:
+        "The most connections of clients";
+    "network.connections_per_address", "connections-per-address" "N",
+        host.network.connections_per_address:
+        "The most of those from one address";
+    "network.handshakes", "handshakes" "N", host.network.handshakes:
+        "The most connections that have shown no token yet";
+    "network.handshakes_per_second", "handshakes-per-second" "N", host.network.handshakes_per_second:
+        "Handshakes that one address may begin in a second";
+    "network.handshake_time", "handshake-time" "TIME", host.network.handshake_time:
+        "How long a connection may take to show a token";
+
+    "limits.matches", "matches" "N", host.matches:
+        "The most matches at a time";
+    "limits.units_per_match", "units-per-match" "N", host.units_per_match:
+        "The most entities in a match";
+    "limits.backlog_bytes", "backlog-bytes" "SIZE", host.backlog_bytes:
+        "What a match holds in memory while the disk fails";
+
+    "retention.keep_for", "keep-for" "TIME", host.keep_for:
+        "How long a finished match is kept";
+    "retention.keep_bytes", "keep-bytes" "SIZE", host.keep_bytes:
+        "The size of all matches above which old ones are deleted";
+    "retention.keep_matches", "keep-matches" "N", host.keep_matches:
+        "How many finished matches are kept";
+
+    "match.ticks", "ticks" "N", defaults.tick_limit:
+        "End an undecided match at this tick";
+    "match.longest", "longest" "TIME", defaults.longest:
+        "A match's longest duration, pauses included";
+    "match.lobby_time", "lobby-time" "TIME", defaults.lobby_time:
+        "How long a lobby waits to be filled";
+    "match.deserted_time", "deserted-time" "TIME", defaults.deserted_time:
+        "How long a match goes on while every player is away";
+    "match.end_grace", "end-grace" "TIME", defaults.end_grace:
+        "How long clients may take to acknowledge the end";
+    "match.spectators", "spectators" "N", defaults.spectators:
+        "The most spectators of a match at a time";
+    "match.units_per_order", "units-per-order" "N", defaults.units_per_order:
+        "The most units that one order may name";
+    "match.grace", "grace" "TIME", defaults.grace:
+        "How long a player may be away before forfeiting";
+    "match.pause_budget", "pause-budget" "TIME", defaults.pause_budget:
+        "How long each player may pause in all";
+    "match.spectator_delay", "spectator-delay" "TIME", defaults.spectator_delay:
+        "How far spectators are kept behind";
+    "match.open_invite", "open-invite" "BOOL", defaults.open_invite:
+        "Also make one invite that takes any free seat";
+    "match.free_teams", "free-teams" "BOOL", defaults.free_teams:
+        "Let players choose their teams in the lobby";
+
+    "api.listen", "api" "ADDR", api.listen:
+        "The TCP address of the API, health and metrics";
+    "api.token_file", "api-token-file" "FILE", api.token:
+        "A file with the API's token, or set PHALANX_API_TOKEN";
+    "api.connections", "api-connections" "N", api.connections:
+        "The most HTTP connections";
+    "api.timeout", "api-timeout" "TIME", api.timeout:
+        "How long a caller may take over headers, or stall";
+    "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes:
+        "The largest scenario with its map";
+    "api.creations", "api-creations" "N", api.creations:
+        "Matches that are uploaded or set up at a time";
+
+    "webhook.url", "webhook" "URL", webhook_url:
+        "Where each result and replay is posted";
+    "webhook.secret_file", "webhook-secret-file" "FILE", webhook.secret:
+        "A file with the signing key, or set PHALANX_WEBHOOK_SECRET";
+    "webhook.ca_file", "webhook-ca-file" "FILE", webhook.authorities:
+        "Authorities in PEM to trust in place of the public ones";
+    "webhook.timeout", "webhook-timeout" "TIME", webhook.timeout:
+        "How long the receiver may stall";
+    "webhook.first_retry", "webhook-first-retry" "TIME", webhook.first_retry:
+        "The wait after a failure, which then doubles";
+    "webhook.longest_retry", "webhook-longest-retry" "TIME", webhook.longest_retry:
+        "The longest such wait";
+}
+
+impl Setting {
+    pub(super) fn variable(&self) -> String {
+        format!("PHALANX_{}", self.flag.to_uppercase().replace('-', "_"))
+    }
+
+    pub(super) fn set(&self, resolved: &mut Resolved, given: Given) -> Result<(), String> {
+        let field = (self.field)(resolved);
+        field.set(given)?;
+        let is_zero = matches!(field.show().as_str(), Some("0s" | "0B"));
+        if is_zero && !MAY_BE_ZERO.contains(&self.key) {
+            return Err("expected more than zero".to_owned());
+        }
+        Ok(())
+    }
+
+    /// It takes any text, since clap's errors would repeat a value, and its help a variable's.
+    pub(super) fn argument(&self) -> Arg {
+        let help = match (self.field)(&mut Resolved::default()).show() {
+            Value::Null | Value::Bool(false) => self.help.to_owned(),
+            Value::String(text) => format!("{} [default: {text}]", self.help),
+            other => format!("{} [default: {other}]", self.help),
+        };
+        let flag = Arg::new(self.key)
+            .long(self.flag)
+            .value_name(self.placeholder)
+            .value_parser(ValueParser::os_string())
+            // Clap wants a name that lives as long as the process.
+            .env(&*self.variable().leak())
+            .hide_env_values(true)
+            .help(help)
+            .help_heading(self.heading());
+        match self.placeholder {
+            "BOOL" => (flag.num_args(0..=1).require_equals(true)).default_missing_value("true"),
+            _ => flag,
+        }
+    }
+
+    fn heading(&self) -> &'static str {
+        match self.key.split_once('.').map(|(section, _)| section) {
+            Some("network") => "Network",
+            Some("limits" | "retention") => "Limits and retention",
+            Some("match") => "Defaults of matches",
+            Some("api") => "API",
+            Some("webhook") => "Webhook",
+            _ => "Server",
+        }
+    }
+}

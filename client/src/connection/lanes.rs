@@ -1,0 +1,210 @@
+//! The tasks that read and write a connection's lanes, and their bounded queues.
+
+use std::future::pending;
+use std::sync::{Arc, mpsc};
+
+use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
+use phalanx_protocol::{FrameReader, Lane, ServerMessage};
+use quinn::{Connection, ReadError, RecvStream, SendStream};
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use crate::ClientError;
+
+/// What waits for the caller from each stream. A larger message waits alone.
+const STREAM_QUEUE_BYTES: usize = 4 << 20;
+/// The same for datagrams, which are of no use once they are old: a few seconds of them.
+const DATAGRAM_QUEUE_BYTES: usize = 32 << 10;
+/// What waits to go out on the main stream.
+const MAIN_QUEUE_BYTES: usize = 4 * CLIENT_FRAME_BYTES;
+/// The same on the bulk stream: a whole upload, so that reports don't wait behind it.
+const BULK_QUEUE_BYTES: usize = 32 << 20;
+/// What even the smallest message counts for, which bounds their number.
+const LEAST_BYTES: usize = 256;
+
+/// Room for one message. It travels with the message, and dropping it gives the room back.
+type Room = OwnedSemaphorePermit;
+
+struct Budget {
+    free: Arc<Semaphore>,
+    bytes: usize,
+}
+
+impl Budget {
+    fn new(bytes: usize) -> Self {
+        let free = Arc::new(Semaphore::new(bytes));
+        Self { free, bytes }
+    }
+
+    async fn reserve(&self, bytes: usize) -> Room {
+        let room = self.free.clone().acquire_many_owned(self.charge(bytes));
+        room.await.expect("the semaphore is never closed")
+    }
+
+    fn try_reserve(&self, bytes: usize) -> Option<Room> {
+        let charge = self.charge(bytes);
+        self.free.clone().try_acquire_many_owned(charge).ok()
+    }
+
+    fn charge(&self, bytes: usize) -> u32 {
+        bytes.clamp(LEAST_BYTES, self.bytes) as u32
+    }
+}
+
+type Frames = UnboundedReceiver<(Vec<u8>, Room)>;
+
+/// The queue to one stream. Its constructors must be called within a runtime.
+pub(super) struct Outgoing {
+    frames: Option<UnboundedSender<(Vec<u8>, Room)>>,
+    budget: Budget,
+}
+
+impl Outgoing {
+    pub(super) fn main(stream: SendStream) -> Self {
+        let (outgoing, frames) = Self::new(MAIN_QUEUE_BYTES);
+        tokio::spawn(write(stream, frames));
+        outgoing
+    }
+
+    /// The stream is opened with its first message.
+    pub(super) fn bulk(connection: Connection) -> Self {
+        let (outgoing, mut frames) = Self::new(BULK_QUEUE_BYTES);
+        tokio::spawn(async move {
+            let (first, _) = frames.recv().await?;
+            let mut stream = connection.open_uni().await.ok()?;
+            stream.set_priority(-1).ok()?;
+            stream.write_chunk(first.into()).await.ok()?;
+            write(stream, frames).await
+        });
+        outgoing
+    }
+
+    fn new(bytes: usize) -> (Self, Frames) {
+        let (sender, receiver) = unbounded_channel();
+        let outgoing = Self {
+            frames: Some(sender),
+            budget: Budget::new(bytes),
+        };
+        (outgoing, receiver)
+    }
+
+    pub(super) fn has_room(&self) -> bool {
+        self.budget.free.available_permits() >= CLIENT_FRAME_BYTES + LEAST_BYTES
+    }
+
+    /// Waits for room. A stream that has failed drops its queue, and so always has some.
+    pub(super) fn send(&self, tokio: &Handle, frame: Vec<u8>) {
+        let room = (self.budget.try_reserve(frame.len()))
+            .unwrap_or_else(|| tokio.block_on(self.budget.reserve(frame.len())));
+        if let Some(frames) = &self.frames {
+            // A lost connection is reported by its reader.
+            let _ = frames.send((frame, room));
+        }
+    }
+
+    /// Ends the stream after what is queued.
+    pub(super) fn finish(&mut self) {
+        self.frames = None;
+    }
+}
+
+async fn write(mut stream: SendStream, mut frames: Frames) -> Option<()> {
+    while let Some((frame, _room)) = frames.recv().await {
+        stream.write_chunk(frame.into()).await.ok()?;
+    }
+    stream.finish().ok()
+}
+
+/// A message, or the end of the connection.
+pub(super) struct Incoming {
+    pub(super) message: Result<ServerMessage, ClientError>,
+    _room: Option<Room>,
+}
+
+/// Starts to read all lanes, within a runtime. The last thing that it queues is an error.
+pub(super) fn read(connection: &Connection, main: RecvStream) -> mpsc::Receiver<Incoming> {
+    let (sender, receiver) = mpsc::channel();
+    let connection = connection.clone();
+    tokio::spawn(async move {
+        let queue = Queue(sender);
+        let error = tokio::select! {
+            // A turn is mostly in the same packet as its copy, which is then not needed.
+            biased;
+            error = read_main(main, &queue) => error,
+            Err(error) = read_datagrams(&connection, &queue) => error,
+            Err(error) = read_bulk(&connection, &queue) => error,
+        };
+        let _ = queue.push(Err(error), None);
+    });
+    receiver
+}
+
+struct Queue(mpsc::Sender<Incoming>);
+
+impl Queue {
+    fn push(
+        &self,
+        message: Result<ServerMessage, ClientError>,
+        room: Option<Room>,
+    ) -> Result<(), ClientError> {
+        let incoming = Incoming {
+            message,
+            _room: room,
+        };
+        (self.0.send(incoming)).map_err(|_| ClientError::Lost("nobody listens".to_owned()))
+    }
+}
+
+/// Only the main stream reports the end, so that its last messages come first.
+async fn read_main(stream: RecvStream, queue: &Queue) -> ClientError {
+    let ended = read_stream(stream, Lane::Main, queue).await;
+    ended.map_or_else(|error| error, ClientError::Lost)
+}
+
+async fn read_bulk(connection: &Connection, queue: &Queue) -> Result<(), ClientError> {
+    if let Ok(stream) = connection.accept_uni().await {
+        read_stream(stream, Lane::Bulk, queue).await?;
+    }
+    pending().await
+}
+
+async fn read_datagrams(connection: &Connection, queue: &Queue) -> Result<(), ClientError> {
+    let budget = Budget::new(DATAGRAM_QUEUE_BYTES);
+    while let Ok(datagram) = connection.read_datagram().await {
+        if let Some(room) = budget.try_reserve(datagram.len()) {
+            queue.push(Ok(decode(&datagram, Lane::Datagram)?), Some(room))?;
+        }
+    }
+    pending().await
+}
+
+/// Returns why the stream has ended.
+async fn read_stream(
+    mut stream: RecvStream,
+    lane: Lane,
+    queue: &Queue,
+) -> Result<String, ClientError> {
+    let (budget, mut frames) = (Budget::new(STREAM_QUEUE_BYTES), FrameReader::default());
+    loop {
+        while let Some(payload) = frames.next_frame(SERVER_FRAME_BYTES)? {
+            let room = budget.reserve(payload.len()).await;
+            queue.push(Ok(decode(payload, lane)?), Some(room))?;
+        }
+        match stream.read_chunk(usize::MAX, true).await {
+            Ok(Some(chunk)) => frames.push(&chunk.bytes),
+            Ok(None) => return Ok("it closed the connection".to_owned()),
+            Err(ReadError::ConnectionLost(cause)) => return Ok(cause.to_string()),
+            Err(other) => return Ok(other.to_string()),
+        }
+    }
+}
+
+fn decode(payload: &[u8], lane: Lane) -> Result<ServerMessage, ClientError> {
+    let message = ServerMessage::decode(payload)?;
+    if message.lane() != lane {
+        let what = "a message came on the wrong lane".to_owned();
+        return Err(ClientError::Violation(what));
+    }
+    Ok(message)
+}

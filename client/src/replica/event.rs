@@ -1,0 +1,63 @@
+//! What a replica tells its owner.
+
+use phalanx_protocol::{Chat, Denial, End, Phase, Receipt};
+use phalanx_sim::{PlayerId, StateHash, Tick};
+
+/// Something that happened to a replica.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Event {
+    /// The server has let it in.
+    Joined {
+        /// Its seat, unless it is a spectator.
+        player: Option<PlayerId>,
+        /// Whether this is a later connection.
+        again: bool,
+    },
+    /// The world has been replaced by one at this tick. That may be an earlier one: after a repair,
+    /// after a power cut at the server, or when teams were changed in the lobby.
+    Loaded(Tick),
+    /// The world has reached this tick.
+    Tick(Tick),
+    /// What became of some of this seat's orders.
+    Receipts(Vec<Receipt>),
+    /// The world is the first wrong state. It stays so until the server's repair is loaded.
+    Desync {
+        /// The first tick that differs.
+        tick: Tick,
+        /// The server's hash of it.
+        expected: StateHash,
+        /// The replica's.
+        computed: StateHash,
+    },
+    /// The [seats](super::Replica::seats) have changed.
+    Seats,
+    /// The match has entered this phase.
+    Phase(Phase),
+    /// Somebody said something.
+    Chat(Chat),
+    /// A [request](super::Replica::request) did nothing.
+    Denied(Denial),
+    /// The match is over, and the replica agrees with the server on its last state and its result.
+    Ended {
+        /// How it ended.
+        end: End,
+        /// The refusals of the orders that were still on their way.
+        overtaken: Vec<Receipt>,
+    },
+}
+
+impl Event {
+    /// The receipts that it brings. By the end, each [order](super::Replica::order) has had one. Only
+    /// [`Undone`](phalanx_protocol::Refusal::Undone) ever comes as a second.
+    pub fn receipts(&self) -> &[Receipt] {
+        match self {
+            Self::Receipts(receipts)
+            | Self::Ended {
+                overtaken: receipts,
+                ..
+            } => receipts,
+            _ => &[],
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Keeps each order until its receipt has come, so that it can be sent again on a new connection.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::mem;
+
+use phalanx_protocol::limits::{ORDER_WINDOW, SEAT_QUEUE_BYTES};
+use phalanx_protocol::{ClientMessage, Receipt, Refusal};
+use phalanx_sim::Tick;
+
+/// More could only be refused, since the seat's queue is smaller.
+const UNANSWERED_BYTES: usize = 4 * SEAT_QUEUE_BYTES;
+/// Applied orders that are remembered in case the server loses them: minutes of the fastest play.
+const REMEMBERED: usize = 1 << 15;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    next: u32,
+    unanswered: BTreeMap<u32, Vec<u8>>,
+    bytes: usize,
+    applied: BTreeSet<u32>,
+    /// Receipts that wait until the world has reached their tick.
+    early: VecDeque<Receipt>,
+}
+
+impl Ledger {
+    /// Gives the order's number, unless too many are unanswered.
+    pub(super) fn add(&mut self, bytes: &[u8]) -> Option<u32> {
+        let sequence = self.next;
+        if (sequence - self.answered()) as usize >= ORDER_WINDOW
+            || self.bytes + bytes.len() > UNANSWERED_BYTES
+        {
+            return None;
+        }
+        self.next = sequence.checked_add(1)?;
+        self.bytes += bytes.len();
+        self.unanswered.insert(sequence, bytes.to_vec());
+        Some(sequence)
+    }
+
+    /// Every order below this number has had its receipt.
+    pub(super) fn answered(&self) -> u32 {
+        self.unanswered
+            .keys()
+            .next()
+            .map_or(self.next, |&oldest| oldest)
+    }
+
+    pub(super) fn unanswered(&self) -> impl Iterator<Item = ClientMessage> {
+        (self.unanswered.iter()).map(|(&sequence, bytes)| ClientMessage::Order {
+            sequence,
+            bytes: bytes.clone(),
+        })
+    }
+
+    /// A repeated receipt is ignored, and so is one for an earlier client of the seat.
+    pub(super) fn answer(&mut self, receipt: Receipt) {
+        let Some(bytes) = self.unanswered.remove(&receipt.sequence) else {
+            return;
+        };
+        self.bytes -= bytes.len();
+        if receipt.outcome.is_ok() {
+            self.applied.insert(receipt.sequence);
+        }
+        if self.applied.len() > REMEMBERED {
+            self.applied.pop_first();
+        }
+        self.early.push_back(receipt);
+    }
+
+    /// The receipts that are due at `tick`, in the order in which they came.
+    pub(super) fn take_due(&mut self, tick: Tick) -> Vec<Receipt> {
+        let is_due = |receipt: &mut Receipt| receipt.tick().is_none_or(|at| at <= tick);
+        std::iter::from_fn(|| self.early.pop_front_if(is_due)).collect()
+    }
+
+    /// The server has no order from `next_sequence` on. Gives what the owner has yet to be told.
+    pub(super) fn reconcile(&mut self, next_sequence: u32) -> Vec<Receipt> {
+        self.next = self.next.max(next_sequence);
+        let undone = self.applied.split_off(&next_sequence).into_iter();
+        let undone = undone.map(|sequence| Receipt::refused(sequence, Refusal::Undone));
+        self.early.drain(..).chain(undone).collect()
+    }
+
+    /// The server sends every receipt before the end, so the other orders never reached it.
+    pub(super) fn close(&mut self) -> Vec<Receipt> {
+        self.bytes = 0;
+        let overtaken = mem::take(&mut self.unanswered).into_keys();
+        let overtaken = overtaken.map(|sequence| Receipt::refused(sequence, Refusal::MatchOver));
+        self.early.drain(..).chain(overtaken).collect()
+    }
+}

@@ -1,0 +1,86 @@
+//! Scenarios for a server that must not read files on a stranger's word.
+
+use std::path::Path;
+
+use phalanx_sim::Game;
+
+use super::ground::{self, MapFiles};
+use super::{Scenario, unreadable};
+use crate::catalogue::Catalogue;
+use crate::document::Node;
+use crate::error::ConfigError;
+use crate::limits::{MAP_BYTES, SCENARIO_BYTES};
+use crate::source::Source;
+use crate::{disk, spelling};
+
+/// A scenario's text, with that of the map file that it names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upload {
+    /// The scenario.
+    pub scenario: String,
+    /// What stands for its `File` map, whatever path that has.
+    pub map: Option<String>,
+}
+
+impl Upload {
+    /// Reads the scenario's file at `path`, and its map file if it names one.
+    ///
+    /// Other mistakes are left to [`Upload::resolve`]. `catalogue` only serves to suggest a name.
+    ///
+    /// # Errors
+    /// If either file is unreadable, or the scenario is too malformed to tell its map.
+    pub fn read(path: &Path, catalogue: &Catalogue) -> Result<Self, ConfigError> {
+        let name = path.display().to_string();
+        let bytes = disk::read(path, SCENARIO_BYTES)
+            .map_err(|error| unreadable(&name, &error, catalogue))?;
+        let source = Source::decode(name, bytes)?;
+        let files = MapFiles::Folder(path.parent().unwrap_or(path));
+        let map = map_path(&source)?.map(|node| files.read(node));
+        Ok(Self {
+            map: map.transpose()?.map(|map| map.text().to_owned()),
+            scenario: source.text().to_owned(),
+        })
+    }
+
+    /// Reads the scenario, which errors call `name`. This never touches the disk.
+    ///
+    /// # Errors
+    /// With the first thing that is malformed or out of range, or if a map is missing or unused.
+    pub fn resolve(
+        &self,
+        name: &str,
+        game: &Game,
+        catalogue: &Catalogue,
+    ) -> Result<Scenario, ConfigError> {
+        let map = self.map.as_deref();
+        disk::check_size(self.scenario.len(), SCENARIO_BYTES)
+            .and(disk::check_size(map.map_or(0, str::len), MAP_BYTES))
+            .map_err(|error| unreadable(name, &error, catalogue))?;
+        let source = Source::new(name.to_owned(), &self.scenario);
+        let scenario = Scenario::read(source, MapFiles::Uploaded(map), game, catalogue)?;
+        if map.is_some() && map_path(&scenario.sources.scenario)?.is_none() {
+            let cause = "a map was uploaded, but the scenario's `map` is no `File`";
+            return Err(ConfigError::new(name, None, cause));
+        }
+        Ok(scenario)
+    }
+}
+
+impl Scenario {
+    /// Reads the built-in scenario of that name. This never touches the disk.
+    ///
+    /// # Errors
+    /// If there is none, or it has a mistake.
+    pub fn built_in(name: &str, game: &Game, catalogue: &Catalogue) -> Result<Self, ConfigError> {
+        let source = catalogue.scenario(name).ok_or_else(|| {
+            let cause = spelling::unknown("built-in scenario", name, catalogue.scenario_names());
+            ConfigError::new("scenario", None, cause)
+        })?;
+        Self::read(source, MapFiles::None, game, catalogue)
+    }
+}
+
+fn map_path(scenario: &Source) -> Result<Option<Node<'_>>, ConfigError> {
+    let top = Node::root(scenario)?.without_name("Scenario");
+    top.get("map").map_or(Ok(None), ground::file_path)
+}

@@ -1,0 +1,129 @@
+//! How a client gets into a match, and how it gets a world to simulate.
+
+use phalanx_sim::{Game, PlayerId, StateHash, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::{Name, PROTOCOL_VERSION, Rules, Secret, Token};
+
+/// A client's half of the handshake.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Hello {
+    /// The client's [`PROTOCOL_VERSION`]. It is first in every version, so all can read it.
+    pub protocol: u32,
+    /// The rules by which the client simulates.
+    pub rules: Rules,
+    /// From the invite.
+    pub token: Token,
+    /// How the client takes part.
+    pub mode: Mode,
+    /// Drawn at random by the client and kept across its connections. It tells a client that
+    /// returns from a second one with the same token.
+    pub login: Secret,
+    /// What to call it. An empty name leaves the seat's as it is.
+    pub name: Name,
+    /// What it knows from its last connection, if it had one.
+    pub resume: Option<Resume>,
+}
+
+impl Hello {
+    /// The first hello of a nameless replica of `game`.
+    pub fn replica(game: &Game, token: Token, login: Secret) -> Self {
+        Self {
+            protocol: PROTOCOL_VERSION,
+            rules: Rules::of(game),
+            token,
+            mode: Mode::Replica,
+            login,
+            name: Name::default(),
+            resume: None,
+        }
+    }
+}
+
+/// How a client takes part in a match.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Mode {
+    /// It simulates every turn and reports its hashes.
+    Replica,
+}
+
+/// What a returning client repeats from its last [`Welcome`], and the world that it still has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Resume {
+    /// Its seat, unless it is a spectator.
+    pub player: Option<PlayerId>,
+    /// The welcome's tenure.
+    pub tenure: u32,
+    /// Its world, unless it has none that it trusts.
+    pub held: Option<Held>,
+}
+
+/// A world that a client has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Held {
+    /// The [id](crate::PackedSetup::id) of its setup.
+    pub setup: u64,
+    /// Its tick.
+    pub tick: Tick,
+    /// Its hash.
+    pub hash: StateHash,
+    /// The epoch in which the server last started the client on this world.
+    pub epoch: u64,
+}
+
+/// A server's half of the handshake.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Welcome {
+    /// The client's seat, unless it is a spectator.
+    pub player: Option<PlayerId>,
+    /// Counts the logins that the seat has had, this one included.
+    pub tenure: u32,
+    /// Changes whenever the server restarts, and so may have lost turns.
+    pub epoch: u64,
+    /// The tick at which the match ends at the latest.
+    pub tick_limit: Option<Tick>,
+    /// No order of the seat from this number on has reached the server.
+    pub next_sequence: u32,
+    /// By how many ticks this client is kept behind the match.
+    pub delay: u32,
+}
+
+/// Begins a round: says which world to simulate from. The turns after it follow at once.
+///
+/// The round's chunks hold the packed setup and then the packed state, if it has them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Transfer {
+    /// Counts the rounds of this connection from 1.
+    pub round: u32,
+    /// The world's tick.
+    pub tick: Tick,
+    /// The [id](crate::PackedSetup::id) of its setup.
+    pub setup: u64,
+    /// The length of the packed setup, or 0 if the client has it.
+    pub setup_bytes: u64,
+    /// Where the state comes from.
+    pub start: Start,
+}
+
+/// Where the state of a round comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Start {
+    /// The client goes on with the world that its hello named.
+    Held,
+    /// It builds tick 0 from the setup.
+    Setup,
+    /// It loads a packed state of this many bytes.
+    Snapshot(u64),
+}
+
+impl Transfer {
+    /// The bytes of all the round's chunks.
+    pub fn bytes(&self) -> u64 {
+        match self.start {
+            Start::Snapshot(bytes) => self.setup_bytes.saturating_add(bytes),
+            Start::Held | Start::Setup => self.setup_bytes,
+        }
+    }
+}

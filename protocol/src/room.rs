@@ -1,0 +1,168 @@
+//! What people do around the simulation: seats, the lobby, chat and pauses.
+
+use phalanx_sim::{PlayerId, Tick};
+use serde::{Deserialize, Serialize};
+
+use crate::text::{self, Harmless};
+use crate::{Line, Name};
+
+/// What a client asks of the match. It is carried out, or answered by a [`Denial`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Request {
+    /// In the lobby: whether the match may start.
+    Ready(bool),
+    /// In the lobby: join the team of this number.
+    Team(u16),
+    /// In the lobby: go by this name.
+    Name(Name),
+    /// Say something.
+    Chat(Audience, Line),
+    /// Stop the clock, at the cost of this player's budget.
+    Pause,
+    /// End this player's own pause.
+    Resume,
+    /// Give up. The client may stay and watch.
+    Resign,
+}
+
+/// Who hears a line of chat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Audience {
+    /// Players and spectators.
+    All,
+    /// The speaker's team.
+    Team,
+    /// The spectators. Whatever one of them says reaches nobody else.
+    Spectators,
+}
+
+/// A line of chat.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Chat {
+    /// The tick at which the speaker heard the match.
+    pub tick: Tick,
+    /// The speaker's seat, unless it is a spectator.
+    pub player: Option<PlayerId>,
+    /// The speaker's name.
+    pub name: Name,
+    /// Who hears it.
+    pub audience: Audience,
+    /// What was said.
+    pub line: Line,
+}
+
+/// Why a [`Request`] did nothing.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[non_exhaustive]
+pub enum Denial {
+    /// The client asks or chats too often.
+    #[error("too many requests; wait a moment")]
+    TooOften,
+    /// It is for players, and the client is a spectator or is out.
+    #[error("only a player who is still in the match may do that")]
+    NotAPlayer,
+    /// It does not fit the match's phase.
+    #[error("that cannot be done in this phase of the match")]
+    NotNow,
+    /// The player has used up the time for pauses.
+    #[error("this player has no pause time left")]
+    NoPauseLeft,
+    /// The pause is somebody else's.
+    #[error("only whoever paused, or the operator, can resume")]
+    NotYourPause,
+    /// The team cannot be joined, for this cause.
+    #[error("that team cannot be joined: {}", Harmless(.0))]
+    Team(#[serde(deserialize_with = "text::bounded")] String),
+}
+
+impl Denial {
+    /// The denial of a team, cut to its limit.
+    pub fn team(cause: impl Into<String>) -> Self {
+        Self::Team(text::cut(cause.into()))
+    }
+
+    /// One word for programs, such as `too_often`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::TooOften => "too_often",
+            Self::NotAPlayer => "not_a_player",
+            Self::NotNow => "not_now",
+            Self::NoPauseLeft => "no_pause_left",
+            Self::NotYourPause => "not_your_pause",
+            Self::Team(_) => "team",
+        }
+    }
+}
+
+/// Where a match is in its life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Phase {
+    /// It starts when every seat is taken and ready.
+    Lobby,
+    /// The clock runs.
+    Running,
+    /// This player, or else the operator, has stopped the clock. Orders are kept.
+    Paused(Option<PlayerId>),
+    /// The server has restarted, and waits a little for the players. Orders are kept.
+    Waiting,
+    /// There are no more turns.
+    Over,
+}
+
+impl Phase {
+    /// One word for programs, such as `lobby`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lobby => "lobby",
+            Self::Running => "running",
+            Self::Paused(_) => "paused",
+            Self::Waiting => "waiting",
+            Self::Over => "over",
+        }
+    }
+}
+
+/// A seat as everybody may see it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SeatView {
+    /// The seat.
+    pub player: PlayerId,
+    /// Its player's name, or its bot's.
+    pub name: Name,
+    /// Seats with the same number are allies.
+    pub team: u16,
+    /// Who plays it.
+    pub occupant: Occupant,
+    /// Whether a client is there now.
+    pub connected: bool,
+    /// In the lobby: whether the match may start.
+    pub ready: bool,
+    /// Whether it is out of the match for good.
+    pub forfeited: bool,
+}
+
+/// Who plays a seat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Occupant {
+    /// Nobody yet.
+    Vacant,
+    /// A client, which may be away.
+    Client,
+    /// A bot on the server.
+    Bot,
+}
+
+impl Occupant {
+    /// One word for programs, such as `vacant`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Vacant => "vacant",
+            Self::Client => "client",
+            Self::Bot => "bot",
+        }
+    }
+}

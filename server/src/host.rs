@@ -1,0 +1,337 @@
+//! Many matches in one process: each on its own thread, with its own files, behind one UDP port.
+
+mod address;
+mod appender;
+mod chore;
+mod clients;
+mod creation;
+mod driver;
+mod entry;
+mod figures;
+mod files;
+mod folder;
+mod info;
+mod life;
+mod mailbox;
+mod observer;
+mod refusal;
+mod registry;
+mod restart;
+mod retention;
+mod settings;
+mod syncer;
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::time::Duration;
+use std::{fs, io, mem};
+
+use phalanx_protocol::{Fingerprint, MatchId};
+use phalanx_sim::{Game, Runtime};
+use tokio::runtime::Handle;
+
+pub use figures::HostFigures;
+pub use info::{Created, Health, Invites, MatchInfo, MatchState};
+pub use observer::Observer;
+pub use refusal::{ControlError, CreateError};
+pub use settings::{HostSettings, NewMatch};
+
+use self::address::PublicAddress;
+use self::chore::Chore;
+use self::figures::Counters;
+use self::folder::{DataFolder, Lock};
+use self::mailbox::Mail;
+use self::registry::Registry;
+use self::syncer::Disk;
+use crate::identity::Identity;
+use crate::quic::Listener;
+use crate::{Command, ServerError};
+
+/// How long a command waits for its match: many times the slowest tick that is still playable.
+const ANSWER_TIME: Duration = Duration::from_secs(10);
+
+/// How long suspending waits for the matches. It is within the 30 s that service managers give.
+const SUSPEND_TIME: Duration = Duration::from_secs(20);
+
+/// A server of matches. Clones are handles to the same one.
+///
+/// Its methods may wait for the disk, so call them outside of async tasks. Dropping the last handle
+/// [suspends](Self::suspend) the matches, closes the port and unlocks the data folder.
+#[derive(Clone)]
+pub struct Host(Arc<Running>);
+
+/// What only the handles hold, so that it ends with the last of them.
+struct Running {
+    shared: Arc<Shared>,
+    listener: Listener,
+    address: SocketAddr,
+    public: PublicAddress,
+    chores: Vec<Chore>,
+    lock: Option<Lock>,
+}
+
+/// What the threads of matches and chores work with.
+struct Shared {
+    game: Game,
+    runtime: Runtime,
+    settings: HostSettings,
+    observer: Arc<dyn Observer>,
+    data: DataFolder,
+    registry: Arc<Registry>,
+    disk: Disk,
+    counters: Counters,
+}
+
+impl Host {
+    /// Locks the data folder, starts to listen, and begins to resume the unfinished matches.
+    ///
+    /// `tokio` must be a runtime with worker threads, I/O and time. `runtime` gives the kernel and
+    /// the tuning of every match, and the number of threads that a large one gets for itself.
+    ///
+    /// # Errors
+    ///
+    /// If the address, the key or the data folder cannot be used, or another server has the folder.
+    pub fn start(
+        tokio: &Handle,
+        game: &Game,
+        runtime: &Runtime,
+        settings: HostSettings,
+        observer: Arc<dyn Observer>,
+    ) -> Result<Self, ServerError> {
+        let (data, lock) = DataFolder::open(&settings.data)?;
+        let identity = Identity::open(&settings.data, settings.network.certificate.as_ref())?;
+        let registry = Arc::new(Registry::new(restart::survey(&data, &settings)?));
+        let unusable = |cause| ServerError::Listen {
+            address: settings.network.listen,
+            cause,
+        };
+        let listener = Listener::bind(tokio, &settings.network, &identity, registry.clone())
+            .map_err(unusable)?;
+        let address = listener.address();
+        let public = settings.public_address.as_deref();
+        let public = PublicAddress::new(public, address, identity.fingerprint)?;
+        let shared = Arc::new(Shared {
+            game: game.clone(),
+            runtime: runtime.clone(),
+            settings,
+            observer,
+            data,
+            registry,
+            disk: Disk::default(),
+            counters: Counters::default(),
+        });
+        let chores = vec![syncer::start(&shared)?, retention::start(&shared)?];
+        restart::start(&shared)?;
+        Ok(Self(Arc::new(Running {
+            shared,
+            listener,
+            address,
+            public,
+            chores,
+            lock: Some(lock),
+        })))
+    }
+
+    /// The UDP address that it listens on.
+    pub fn address(&self) -> SocketAddr {
+        self.0.address
+    }
+
+    /// The fingerprint of its key.
+    pub fn fingerprint(&self) -> Fingerprint {
+        self.0.public.fingerprint()
+    }
+
+    /// Its settings.
+    pub fn settings(&self) -> &HostSettings {
+        &self.0.shared.settings
+    }
+
+    /// Builds the world and opens the match's lobby. It returns once the match is on the disk.
+    ///
+    /// # Errors
+    ///
+    /// If the request is bad, or the server cannot take it now. Nothing is left of the match then.
+    pub fn create(&self, request: NewMatch) -> Result<Created, CreateError> {
+        let shared = &self.0.shared;
+        creation::create(shared, request).inspect_err(|error| shared.counters.refused_match(error))
+    }
+
+    /// Every match in the data folder, oldest first. This waits for none of them.
+    pub fn list(&self) -> Vec<MatchInfo> {
+        let entries = self.registry().all();
+        let mut matches: Vec<_> = entries.iter().map(|entry| entry.info()).collect();
+        matches.sort_by_key(|info| info.created);
+        matches
+    }
+
+    /// The matches that are live or have yet to be resumed. This waits for none of them.
+    pub fn live(&self) -> Vec<MatchInfo> {
+        let entries = self.registry().active();
+        entries.iter().map(|entry| entry.info()).collect()
+    }
+
+    /// One match. This does not wait for it.
+    pub fn show(&self, id: MatchId) -> Option<MatchInfo> {
+        Some(self.registry().get(id)?.info())
+    }
+
+    /// The invites that are valid now, if the match is live.
+    pub fn invites(&self, id: MatchId) -> Option<Invites> {
+        let tokens = self.registry().get(id)?.view().tokens.clone()?;
+        Some(self.0.public.invites(&tokens))
+    }
+
+    /// Has a live match carry out `command`. On return its status and invites show the effect, and
+    /// its files are on the disk.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such live match, it refuses or does not answer, or the disk fails.
+    pub fn command(&self, id: MatchId, command: Command) -> Result<(), ControlError> {
+        let entry = self.registry().get(id).ok_or(ControlError::NoMatch)?;
+        let (reply, answer) = mpsc::channel();
+        entry.post(Mail::Command(command, reply));
+        let logs = match answer.recv_timeout(ANSWER_TIME) {
+            Ok(outcome) => outcome?,
+            Err(mpsc::RecvTimeoutError::Timeout) => return Err(ControlError::NoAnswer),
+            Err(mpsc::RecvTimeoutError::Disconnected) => {
+                return Err(ControlError::NotLive(entry.view().state.name()));
+            }
+        };
+        logs.sync()
+            .map_err(|error| ControlError::Storage(error.to_string()))
+    }
+
+    /// The path of a match's replay, and how many of its bytes may be given out.
+    ///
+    /// While the match may go on, those are what its spectators may see, or with `undelayed` all.
+    pub fn replay(&self, id: MatchId, undelayed: bool) -> Option<(PathBuf, u64)> {
+        let entry = self.registry().get(id)?;
+        let path = entry.folder.journal();
+        let bytes = fs::metadata(&path).ok()?.len();
+        let public = entry.public_bytes().filter(|_| !undelayed);
+        Some((path, public.map_or(bytes, |public| public.min(bytes))))
+    }
+
+    /// The first hundred desync reports of a match, oldest first.
+    pub fn desync_reports(&self, id: MatchId) -> Option<Vec<serde_json::Value>> {
+        Some(self.registry().get(id)?.folder.reports())
+    }
+
+    /// The finished and failed matches whose results the [webhook](HostSettings::webhook) owes,
+    /// in the order in which they closed.
+    pub fn undelivered(&self) -> Vec<MatchId> {
+        let entries = self.registry().all();
+        let owed = entries.iter().filter_map(|entry| {
+            let view = entry.view();
+            view.owed.then_some((view.closed, entry.id))
+        });
+        let mut owed: Vec<_> = owed.collect();
+        owed.sort();
+        owed.into_iter().map(|(_, id)| id).collect()
+    }
+
+    /// Notes that a result has been delivered. If that cannot be stored, a restart owes it again.
+    pub fn mark_delivered(&self, id: MatchId) {
+        let Some(entry) = self.registry().get(id).filter(|entry| entry.view().owed) else {
+            return;
+        };
+        if let Err(error) = entry.folder.mark_delivered() {
+            self.0.shared.report_storage(&error);
+        }
+        entry.view().owed = false;
+    }
+
+    /// How many matches are live or have yet to be resumed. A drain is over when there are none.
+    pub fn active(&self) -> usize {
+        self.registry().load()
+    }
+
+    /// Totals since the start.
+    pub fn figures(&self) -> HostFigures {
+        let mut matches = BTreeMap::from(MatchState::NAMES.map(|name| (name, 0)));
+        let mut clients = 0;
+        for entry in self.registry().all() {
+            let view = entry.view();
+            *matches.entry(view.state.name()).or_default() += 1;
+            clients += view.status.as_ref().map_or(0, |it| it.clients.len() as u64);
+        }
+        let network = self.0.listener.figures();
+        self.0.shared.counters.figures(matches, clients, network)
+    }
+
+    /// Whether the server works, and takes new matches.
+    pub fn health(&self) -> Health {
+        let shared = &self.0.shared;
+        let alive = self.0.chores.iter().all(Chore::is_running);
+        let reason = if !alive {
+            Some("a thread that looks after the data folder has failed".to_owned())
+        } else if let Some(error) = shared.disk.error() {
+            Some(format!("the disk fails: {error}"))
+        } else if let Err(refusal) = shared.registry.has_room(shared.settings.matches) {
+            Some(refusal.to_string())
+        } else {
+            (shared.registry.is_resuming()).then(|| "matches are being resumed".to_owned())
+        };
+        Health {
+            alive,
+            ready: reason.is_none(),
+            reason,
+        }
+    }
+
+    /// Takes no new matches from now on. The present ones go on, and clients may still join them.
+    pub fn drain(&self) {
+        self.registry().drain();
+    }
+
+    /// Drains, and suspends every match for the next start. It returns when their files are on the
+    /// disk, or after 20 s if a match is stuck; that one is resumed as after a crash.
+    pub fn suspend(&self) {
+        self.0.suspend();
+    }
+
+    fn registry(&self) -> &Registry {
+        &self.0.shared.registry
+    }
+}
+
+impl Running {
+    fn suspend(&self) {
+        for stuck in self.shared.registry.suspend(SUSPEND_TIME) {
+            tracing::warn!(id = %stuck.id, "a match does not stop");
+            if stuck.view().state == MatchState::Resuming {
+                // It is not the match that ends this process.
+                stuck.folder.clear_strikes();
+            }
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.suspend();
+        self.listener.settle();
+        if self.shared.registry.load() > 0 {
+            // A stuck match may write again, so the folder stays locked while the process lives.
+            mem::forget(self.lock.take());
+        }
+    }
+}
+
+impl Shared {
+    /// Has the server refuse new matches until the disk works again.
+    fn report_storage(&self, error: &io::Error) {
+        tracing::error!(%error, "cannot write to the data folder");
+        self.counters.storage_error();
+        self.disk.suspect(error);
+    }
+}
+
+/// A match's panic must not spread through a lock, and none of these is left half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

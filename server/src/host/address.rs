@@ -1,0 +1,100 @@
+//! The address at which clients are told to find the server.
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use phalanx_protocol::{Fingerprint, Invite, MatchId, Secret, Token};
+
+use super::Invites;
+use crate::{ServerError, Tokens};
+
+/// An invite to no match, from which the real ones are made.
+pub(super) struct PublicAddress(Invite);
+
+impl PublicAddress {
+    /// `chosen` is `HOST` or `HOST:PORT`. What it leaves out comes from the `bound` address.
+    pub(super) fn new(
+        chosen: Option<&str>,
+        bound: SocketAddr,
+        fingerprint: Fingerprint,
+    ) -> Result<Self, ServerError> {
+        let nothing = Token {
+            match_id: MatchId(0),
+            secret: Secret([0; 16]),
+        };
+        let own = Invite::new(reachable(bound), fingerprint, nothing);
+        let Some(chosen) = chosen else {
+            return Ok(Self(own));
+        };
+        // Whatever an invite reads back is an address that clients can use.
+        let (text, port) = (own.to_string(), own.port);
+        let forms = [
+            chosen.to_owned(),
+            format!("{chosen}:{port}"),
+            format!("[{chosen}]:{port}"),
+        ];
+        let invite = (forms.iter())
+            .find_map(|authority| text.replacen(&own.authority(), authority, 1).parse().ok());
+        invite
+            .map(Self)
+            .ok_or_else(|| ServerError::PublicAddress(chosen.to_owned()))
+    }
+
+    pub(super) fn fingerprint(&self) -> Fingerprint {
+        self.0.fingerprint
+    }
+
+    pub(super) fn invites(&self, tokens: &Tokens) -> Invites {
+        let invite = |token| Invite {
+            token,
+            ..self.0.clone()
+        };
+        Invites {
+            seats: tokens.seats.iter().map(|seat| seat.map(invite)).collect(),
+            spectator: invite(tokens.spectator),
+            open: tokens.open.map(invite),
+        }
+    }
+}
+
+/// Nobody can connect to the unspecified address.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(match address {
+            SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
+            SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
+        });
+    }
+    address
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn authority(chosen: Option<&str>) -> Option<String> {
+        let bound = "0.0.0.0:7420".parse().unwrap();
+        let address = PublicAddress::new(chosen, bound, Fingerprint([1; 32]));
+        Some(address.ok()?.0.authority())
+    }
+
+    #[test]
+    fn the_bound_address_fills_in_what_is_not_chosen() {
+        assert_eq!(authority(None).unwrap(), "127.0.0.1:7420");
+        for (chosen, expected) in [
+            ("play.example", "play.example:7420"),
+            ("play.example:9", "play.example:9"),
+            ("::1", "[::1]:7420"),
+            ("[::1]", "[::1]:7420"),
+            ("[::1]:9", "[::1]:9"),
+        ] {
+            assert_eq!(authority(Some(chosen)).unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn what_no_invite_can_hold_is_refused() {
+        for chosen in ["", "a b", "a:0", "a:70000", "a/b", "https://a"] {
+            assert_eq!(authority(Some(chosen)), None, "{chosen}");
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Makes a new match: checks the request, builds the world, and stores it before anybody knows it.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use phalanx_protocol::MatchId;
+use phalanx_sim::World;
+use phalanx_sim::setup::Setup;
+use ring::rand::{SecureRandom, SystemRandom};
+
+use super::driver::Driver;
+use super::entry::Entry;
+use super::files::Files;
+use super::folder::Record;
+use super::life::{self, Beginning, Opened};
+use super::registry::Admission;
+use super::{CreateError, Created, MatchState, NewMatch, Shared};
+use crate::{Draw, Match, Output};
+
+pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
+    let record = Record {
+        label: request.label,
+        created: SystemTime::now(),
+        entities: entities(&request.setup),
+        featured: request.featured,
+        idempotency: (request.idempotency).map(|(key, digest)| (key, hex::encode(digest))),
+        settings: request.settings,
+    };
+    let idempotency = record.idempotency.as_ref();
+    let place = match shared.registry.admit(idempotency, shared.settings.matches)? {
+        Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
+        Admission::New(place) => place,
+    };
+    if let Some(error) = shared.disk.error() {
+        return Err(CreateError::Storage(error));
+    }
+
+    let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
+    let draw = draw().map_err(unavailable)?;
+    let mut hosted = life::catch(|| open(shared, request.setup, &record, draw))
+        .map_err(|panic| CreateError::Invalid(format!("the game fails on the setup: {panic}")))??;
+    let id = draw.id;
+    let thread = life::spawn(shared, id).map_err(unavailable)?;
+    let (files, early) = store(shared, &record, &mut hosted).map_err(|error| {
+        shared.report_storage(&error);
+        let _ = shared.data.delete(id);
+        unavailable(error)
+    })?;
+
+    let entry = Arc::new(Entry::new(id, shared.data.of(id), record, MatchState::Live));
+    let opened = Opened {
+        driver: Driver::new(shared, &entry, files, &hosted),
+        hosted,
+        early,
+    };
+    place.fill(entry.clone());
+    (thread.send((entry, Beginning::Opened(Box::new(opened))))).expect("the thread waits for it");
+    Ok(Created { id, fresh: true })
+}
+
+pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    match SystemRandom::new().fill(&mut bytes) {
+        Ok(()) => Ok(bytes),
+        Err(_) => Err(io::Error::other("the system gives no secure random numbers")),
+    }
+}
+
+fn draw() -> io::Result<Draw> {
+    Ok(Draw {
+        id: MatchId(u64::from_le_bytes(random()?)),
+        key: random()?,
+        epoch: u64::from_le_bytes(random()?),
+    })
+}
+
+fn entities(setup: &Setup) -> u64 {
+    let units: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
+    units + setup.obstacles.len() as u64
+}
+
+fn open(
+    shared: &Shared,
+    mut setup: Setup,
+    record: &Record,
+    draw: Draw,
+) -> Result<Match, CreateError> {
+    let (units, limit) = (record.entities, shared.settings.units_per_match);
+    if units > u64::from(limit) {
+        // What no server would take is the scenario's mistake, and has a line.
+        setup.check(&shared.game).map_err(CreateError::Setup)?;
+        return Err(CreateError::TooManyUnits { units, limit });
+    }
+    setup.max_entities = setup.max_entities.min(limit);
+    let runtime = life::runtime_for(shared, units);
+    let world = World::new(&shared.game, Arc::new(setup), &runtime).map_err(CreateError::Setup)?;
+    Match::open(Instant::now(), world, &runtime, draw, record.settings.clone())
+        .map_err(|error| CreateError::Invalid(error.to_string()))
+}
+
+/// Writes the match's first files, and gives the outputs that are no writes.
+fn store(
+    shared: &Arc<Shared>,
+    record: &Record,
+    hosted: &mut Match,
+) -> io::Result<(Files, Vec<Output>)> {
+    let id = hosted.id();
+    let draft = shared.data.draft_of(id);
+    draft.create(record)?;
+    let (mut files, mut early) = (Files::open(shared, &draft, None)?, Vec::new());
+    while let Some(output) = hosted.poll_output() {
+        match output {
+            Output::Store(store) => files.store(store),
+            other => early.push(other),
+        }
+    }
+    files.logs.sync()?;
+    drop(files);
+    shared.data.adopt(id)?;
+    Ok((Files::open(shared, &shared.data.of(id), None)?, early))
+}

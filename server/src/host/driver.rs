@@ -1,0 +1,252 @@
+//! The match loop: joins a [`Match`] to its clients, its files and the clock.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::Dismissal;
+
+use super::clients::Clients;
+use super::entry::Entry;
+use super::files::{Files, Logs};
+use super::life::catch;
+use super::mailbox::{Mail, Mailbox};
+use super::{MatchState, Shared};
+use crate::quic::{Arrival, Content};
+use crate::{Command, Event, Job, Match, Output};
+
+/// Mail gives way to a tick that is due once it has had this much time, and this many items. So
+/// neither a flood starves the tick, nor an overloaded match its mail.
+const MAIL_TIME: Duration = Duration::from_millis(2);
+const MAIL_ITEMS: usize = 16;
+
+/// How often the status of a busy match is published.
+const STATUS_PERIOD: Duration = Duration::from_millis(200);
+/// How long a status that is due waits for a wake-up that has another cause.
+const STATUS_SLACK: Duration = Duration::from_millis(50);
+
+/// Why a match no longer runs.
+#[derive(PartialEq)]
+pub(super) enum Stop {
+    Closed,
+    Suspended,
+    /// It is suspended until the disk has taken its backlog.
+    Backlog,
+    Failed(String),
+}
+
+pub(super) struct Driver {
+    shared: Arc<Shared>,
+    entry: Arc<Entry>,
+    files: Files,
+    clients: Clients,
+    mailbox: Arc<Mailbox>,
+    unread: VecDeque<Mail>,
+    status_due: Instant,
+    stop: Option<Stop>,
+}
+
+impl Driver {
+    /// Makes the match live. Clients are let in from now on, and are answered once it runs.
+    pub(super) fn new(shared: &Arc<Shared>, entry: &Arc<Entry>, files: Files, hosted: &Match) -> Self {
+        let mut driver = Self {
+            shared: shared.clone(),
+            entry: entry.clone(),
+            files,
+            clients: Clients::default(),
+            mailbox: Arc::default(),
+            unread: VecDeque::new(),
+            status_due: Instant::now(),
+            stop: None,
+        };
+        driver.publish(hosted);
+        let mut view = entry.view();
+        view.state = MatchState::Live;
+        view.mailbox = Some(driver.mailbox.clone());
+        view.logs = Some(driver.files.logs.clone());
+        driver
+    }
+
+    /// Runs the match until it stops. `early` are outputs that were taken from it before.
+    pub(super) fn run(&mut self, mut hosted: Match, early: Vec<Output>) -> Stop {
+        let hosted = &mut hosted;
+        self.shared.observer.opened(&self.entry.info());
+        early.into_iter().for_each(|it| self.obey(hosted, it));
+        self.carry_out(hosted);
+        if self.shared.registry.is_suspending(Duration::ZERO) {
+            self.mailbox.post(Mail::Suspend);
+        }
+        loop {
+            if let Some(stop) = self.stop.take() {
+                self.publish(hosted);
+                return stop;
+            }
+            self.read_mail(hosted);
+            self.tick(hosted);
+            self.mind_limits(hosted);
+            if Instant::now() >= self.status_due {
+                self.publish(hosted);
+            }
+        }
+    }
+
+    /// Sends away whoever is still here. The entry's state already says why.
+    pub(super) fn close(mut self) -> Arc<Logs> {
+        let mut view = self.entry.view();
+        (view.mailbox, view.tokens, view.links) = Default::default();
+        if let Some(status) = &mut view.status {
+            status.clients = Vec::new();
+        }
+        drop(view);
+        for mail in self.unread.drain(..).chain(self.mailbox.close()) {
+            if let Mail::Arrival(arrival) = mail
+                && let Content::Opened(outbox) = arrival.content
+            {
+                self.clients.open(arrival.client, outbox);
+            }
+        }
+        let dismissal = self.entry.mailbox().err();
+        (self.clients).dismiss_all(dismissal.unwrap_or(Dismissal::NoMatch));
+        self.files.logs.clone()
+    }
+
+    /// Waits for mail or for the match's next timeout, and hands over what has come.
+    fn read_mail(&mut self, hosted: &mut Match) {
+        let status = self.status_due + STATUS_SLACK;
+        let deadline = hosted.poll_timeout().map_or(status, |due| due.min(status));
+        self.mailbox.collect(deadline, &mut self.unread);
+        let enough = deadline.max(Instant::now() + MAIL_TIME);
+        let mut read = 0;
+        while self.stop.is_none()
+            && (read < MAIL_ITEMS || Instant::now() < enough)
+            && let Some(mail) = self.unread.pop_front()
+        {
+            self.hand_over(hosted, mail);
+            self.carry_out(hosted);
+            read += 1;
+        }
+    }
+
+    /// The turn is stored and sent before it is simulated, so clients work on it at the same time.
+    fn tick(&mut self, hosted: &mut Match) {
+        if self.stop.is_some() {
+            return;
+        }
+        let began = Instant::now();
+        hosted.handle_timeout(began);
+        self.carry_out(hosted);
+        if hosted.simulate() {
+            let took = began.elapsed();
+            self.shared.counters.tick(took);
+            self.shared.observer.ticked(hosted, took);
+            self.carry_out(hosted);
+        }
+    }
+
+    fn mind_limits(&mut self, hosted: &mut Match) {
+        while self.stop.is_none()
+            && let Some(client) = self.clients.pop_overrun()
+        {
+            hosted.handle_fault(Instant::now(), client, Dismissal::TooSlow);
+            self.carry_out(hosted);
+        }
+        if self.stop.is_none() && self.files.logs.exceed(self.shared.settings.backlog_bytes) {
+            self.stop = Some(Stop::Backlog);
+            self.suspend(hosted);
+        }
+    }
+
+    fn hand_over(&mut self, hosted: &mut Match, mail: Mail) {
+        let now = Instant::now();
+        match mail {
+            Mail::Arrival(arrival) => self.hand_over_arrival(hosted, now, arrival),
+            Mail::Command(command, reply) => {
+                let outcome = hosted.handle_command(now, command);
+                self.carry_out(hosted);
+                self.publish(hosted);
+                // The asker may have given up.
+                let _ = reply.send(outcome.map(|()| self.files.logs.clone()));
+            }
+            Mail::Done(Ok(done)) => hosted.handle_done(now, done),
+            Mail::Done(Err(panic)) => self.stop = Some(Stop::Failed(panic)),
+            Mail::Suspend => self.suspend(hosted),
+        }
+    }
+
+    fn hand_over_arrival(&mut self, hosted: &mut Match, now: Instant, arrival: Arrival) {
+        let client = arrival.client;
+        match arrival.content {
+            Content::Opened(outbox) => self.clients.open(client, outbox),
+            _ if !self.clients.has(client) => {}
+            Content::Message(message) => hosted.handle_message(now, client, message),
+            Content::Fault(dismissal) => hosted.handle_fault(now, client, dismissal),
+            Content::Gone => {
+                self.clients.close(client);
+                hosted.handle_disconnect(now, client);
+            }
+        }
+    }
+
+    /// Its files can be resumed at any moment, so it stops even if it refuses.
+    fn suspend(&mut self, hosted: &mut Match) {
+        let _ = hosted.handle_command(Instant::now(), Command::Suspend);
+        self.carry_out(hosted);
+        self.stop.get_or_insert(Stop::Suspended);
+    }
+
+    fn carry_out(&mut self, hosted: &mut Match) {
+        while let Some(output) = hosted.poll_output() {
+            self.obey(hosted, output);
+        }
+    }
+
+    fn obey(&mut self, hosted: &Match, output: Output) {
+        match output {
+            Output::Store(store) => self.files.store(store),
+            Output::Send { to, message } => self.clients.send(&to, &message),
+            Output::Close(client) => self.clients.close(client),
+            Output::Job(job) => start_job(job, &self.mailbox),
+            Output::Event(event) => self.note(hosted, &event),
+        }
+    }
+
+    fn note(&mut self, hosted: &Match, event: &Event) {
+        match event {
+            Event::Closed => self.stop = Some(Stop::Closed),
+            Event::Suspended => _ = self.stop.get_or_insert(Stop::Suspended),
+            Event::Desync(report) => {
+                if let Err(error) = self.entry.folder.add_report(&report.to_json()) {
+                    self.shared.report_storage(&error);
+                }
+            }
+            Event::Joined { .. } | Event::Left { .. } | Event::Phase(_) => {
+                self.status_due = Instant::now();
+            }
+            _ => {}
+        }
+        self.shared.counters.event(event);
+        self.shared.observer.event(hosted, event);
+    }
+
+    fn publish(&mut self, hosted: &Match) {
+        let now = Instant::now();
+        self.status_due = now + STATUS_PERIOD;
+        let (status, tokens, links) = (hosted.status(now), hosted.tokens(), self.clients.links());
+        let mut view = self.entry.view();
+        (view.status, view.tokens, view.links) = (Some(status), Some(tokens), links);
+    }
+}
+
+/// A thread of its own keeps one match's job from waiting behind another's. A match has only a few
+/// at a time. If the system gives no thread, the match does the work itself.
+fn start_job(job: Job, mailbox: &Arc<Mailbox>) {
+    let run = |job: Job, mailbox: &Mailbox| mailbox.post(Mail::Done(catch(|| job.run())));
+    let ((hand, receive), back) = (mpsc::channel(), mailbox.clone());
+    let _ = thread::Builder::new()
+        .name("phalanx-job".to_owned())
+        .spawn(move || receive.recv().map(|job| run(job, &back)));
+    if let Err(mpsc::SendError(job)) = hand.send(job) {
+        run(job, mailbox);
+    }
+}

@@ -1,0 +1,123 @@
+//! What is known of one match outside its thread, so that nobody has to wait for that.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::SystemTime;
+
+use phalanx_protocol::{Dismissal, MatchId};
+
+use super::files::Logs;
+use super::folder::{MatchFolder, Outcome, Record};
+use super::mailbox::{Mail, Mailbox};
+use super::{MatchInfo, MatchState, locked};
+use crate::{ClientId, Link, Status, Tokens};
+
+pub(super) struct Entry {
+    pub(super) id: MatchId,
+    pub(super) folder: MatchFolder,
+    pub(super) record: Record,
+    view: Mutex<View>,
+}
+
+/// It is only ever locked to copy something in or out.
+pub(super) struct View {
+    pub(super) state: MatchState,
+    pub(super) status: Option<Status>,
+    pub(super) links: BTreeMap<ClientId, Link>,
+    pub(super) tokens: Option<Tokens>,
+    pub(super) mailbox: Option<Arc<Mailbox>>,
+    /// While it has them, the syncer looks after them.
+    pub(super) logs: Option<Arc<Logs>>,
+    pub(super) closed: Option<SystemTime>,
+    /// Whether its result has yet to be delivered.
+    pub(super) owed: bool,
+    /// The size of its files, once they no longer change.
+    bytes: Option<u64>,
+}
+
+impl Entry {
+    pub(super) fn new(id: MatchId, folder: MatchFolder, record: Record, state: MatchState) -> Self {
+        let view = Mutex::new(View {
+            state,
+            status: None,
+            links: BTreeMap::new(),
+            tokens: None,
+            mailbox: None,
+            logs: None,
+            closed: None,
+            owed: false,
+            bytes: None,
+        });
+        Self {
+            id,
+            folder,
+            record,
+            view,
+        }
+    }
+
+    pub(super) fn view(&self) -> MutexGuard<'_, View> {
+        locked(&self.view)
+    }
+
+    pub(super) fn close(&self, outcome: Outcome) {
+        let mut view = self.view();
+        view.state = (outcome.failure).map_or(MatchState::Finished, MatchState::Failed);
+        (view.status, view.closed, view.owed) = (outcome.status, Some(outcome.closed), outcome.owed);
+    }
+
+    pub(super) fn info(&self) -> MatchInfo {
+        let view = self.view();
+        MatchInfo {
+            id: self.id,
+            label: self.record.label.clone(),
+            featured: self.record.featured,
+            settings: self.record.settings.clone(),
+            created: self.record.created,
+            closed: view.closed,
+            state: view.state.clone(),
+            status: view.status.clone(),
+            links: view.links.clone(),
+            storage_error: view.logs.as_ref().and_then(|logs| logs.error()),
+            replay: self.folder.journal(),
+        }
+    }
+
+    /// Mail for a match that does not run is dropped.
+    pub(super) fn post(&self, mail: Mail) {
+        if let Ok(mailbox) = self.mailbox() {
+            mailbox.post(mail);
+        }
+    }
+
+    /// The way in, or what a client is told in its place.
+    pub(super) fn mailbox(&self) -> Result<Arc<Mailbox>, Dismissal> {
+        let view = self.view();
+        view.mailbox.clone().ok_or_else(|| match view.state {
+            MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
+            MatchState::Suspended => Dismissal::Suspended,
+            MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
+            MatchState::Failed(_) | MatchState::SetAside(_) | MatchState::Unreadable(_) => {
+                Dismissal::Failed
+            }
+        })
+    }
+
+    /// How much of the journal spectators may see, unless the match has closed and hides nothing.
+    pub(super) fn public_bytes(&self) -> Option<u64> {
+        let view = self.view();
+        let hides = view.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
+        let known = view.status.as_ref().map(|status| status.public_bytes);
+        hides.then(|| known.unwrap_or(0))
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let (known, is_final) = {
+            let view = self.view();
+            (view.bytes, view.closed.is_some())
+        };
+        let bytes = known.unwrap_or_else(|| self.folder.bytes());
+        self.view().bytes = is_final.then_some(bytes);
+        bytes
+    }
+}

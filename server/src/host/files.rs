@@ -1,0 +1,153 @@
+//! Carries out a match's writes to its journal, its notes and its checkpoint.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use super::appender::{Appender, Medium};
+use super::folder::{self, MatchFolder};
+use super::{Shared, locked};
+use crate::Store;
+
+struct DiskFile {
+    path: PathBuf,
+    /// Cloned out, so that a sync holds up no write.
+    file: Mutex<Arc<File>>,
+}
+
+impl DiskFile {
+    /// Cuts the file to `length`, if that is given.
+    fn appender(path: PathBuf, mut file: File, length: Option<u64>) -> io::Result<Appender<Self>> {
+        if let Some(length) = length {
+            file.set_len(length)?;
+        }
+        // A killed server may have left its last second in the kernel only.
+        file.sync_data()?;
+        let stored = file.seek(SeekFrom::End(0))?;
+        let file = Mutex::new(Arc::new(file));
+        Ok(Appender::new(Self { path, file }, stored))
+    }
+
+    fn file(&self) -> Arc<File> {
+        locked(&self.file).clone()
+    }
+}
+
+impl Medium for DiskFile {
+    fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        self.file().write_all(bytes)
+    }
+
+    fn seek(&self, offset: u64) -> io::Result<()> {
+        self.file().seek(SeekFrom::Start(offset)).map(drop)
+    }
+
+    fn sync(&self) -> io::Result<()> {
+        self.file().sync_data()
+    }
+
+    fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        let file = folder::replace(&self.path, bytes)?;
+        *locked(&self.file) = Arc::new(file);
+        Ok(())
+    }
+}
+
+/// A match's two append-only files, which any thread may sync.
+pub(super) struct Logs {
+    journal: Appender<DiskFile>,
+    notes: Appender<DiskFile>,
+}
+
+impl Logs {
+    pub(super) fn sync(&self) -> io::Result<()> {
+        let journal = self.journal.sync();
+        journal.and(self.notes.sync())
+    }
+
+    pub(super) fn error(&self) -> Option<String> {
+        self.journal.error().or_else(|| self.notes.error())
+    }
+
+    pub(super) fn exceed(&self, backlog_bytes: usize) -> bool {
+        self.journal.exceeds(backlog_bytes) || self.notes.exceeds(backlog_bytes)
+    }
+}
+
+pub(super) struct Files {
+    pub(super) logs: Arc<Logs>,
+    shared: Arc<Shared>,
+    checkpoint: PathBuf,
+    checkpoint_writer: Option<JoinHandle<()>>,
+}
+
+impl Files {
+    /// Opens or makes the journal and the notes, and cuts them to their `lengths` if there are any.
+    pub(super) fn open(
+        shared: &Arc<Shared>,
+        folder: &MatchFolder,
+        lengths: Option<[u64; 2]>,
+    ) -> io::Result<Self> {
+        let mut options = OpenOptions::new();
+        let options = options.write(true).create(true).truncate(false);
+        let journal = options.open(folder.journal())?;
+        let notes = folder::open_private(&folder.notes())?;
+        let length = |index: usize| lengths.map(|lengths| lengths[index]);
+        Ok(Self {
+            logs: Arc::new(Logs {
+                journal: DiskFile::appender(folder.journal(), journal, length(0))?,
+                notes: DiskFile::appender(folder.notes(), notes, length(1))?,
+            }),
+            shared: shared.clone(),
+            checkpoint: folder.checkpoint(),
+            checkpoint_writer: None,
+        })
+    }
+
+    /// What fails stays in the logs' backlog, which the syncer reports and tries again.
+    pub(super) fn store(&mut self, store: Store) {
+        match store {
+            Store::Begin(bytes) => {
+                self.logs.journal.begin(bytes);
+                let _ = self.logs.sync();
+            }
+            Store::Journal(bytes) => self.logs.journal.append(&bytes),
+            Store::Last(bytes) => {
+                self.logs.journal.append(&bytes);
+                let _ = self.logs.sync();
+            }
+            Store::Note(bytes) => self.logs.notes.append(&bytes),
+            Store::Checkpoint(bytes) => self.write_checkpoint(bytes),
+            Store::Sync => drop(self.logs.sync()),
+        }
+    }
+
+    /// A checkpoint only saves time, so one is skipped while the disk is slow or fails.
+    fn write_checkpoint(&mut self, bytes: Vec<u8>) {
+        if (self.checkpoint_writer.as_ref()).is_some_and(|writer| !writer.is_finished()) {
+            return;
+        }
+        let (logs, shared) = (self.logs.clone(), self.shared.clone());
+        let path = self.checkpoint.clone();
+        let write = move || {
+            if logs.sync().is_ok()
+                && let Err(error) = folder::replace(&path, &bytes)
+            {
+                shared.report_storage(&error);
+            }
+        };
+        let writer = thread::Builder::new().name("phalanx-checkpoint".to_owned());
+        self.checkpoint_writer = writer.spawn(write).ok();
+    }
+}
+
+/// No write may follow the match's close, or the unlocking of the data folder.
+impl Drop for Files {
+    fn drop(&mut self) {
+        if let Some(writer) = self.checkpoint_writer.take() {
+            let _ = writer.join();
+        }
+    }
+}

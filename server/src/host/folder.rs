@@ -1,0 +1,329 @@
+//! The layout of the data folder, and the small files in which a host keeps track of a match.
+
+use std::fs::{self, File, OpenOptions, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{self, Path, PathBuf};
+use std::time::SystemTime;
+
+use phalanx_protocol::MatchId;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{MatchSettings, ServerError, Status};
+
+const LOCK: &str = "lock";
+const MATCHES: &str = "matches";
+/// Matches are made and deleted in here, so that one in `MATCHES` is always whole.
+const SCRATCH: &str = "scratch";
+
+const RECORD: &str = "match.json";
+const JOURNAL: &str = "match.replay";
+const NOTES: &str = "notes";
+const CHECKPOINT: &str = "checkpoint";
+const STRIKES: &str = "strikes";
+const OUTCOME: &str = "result.json";
+const DELIVERED: &str = "delivered";
+
+/// Enough to find a cause in. Later desyncs of the match are only counted.
+const REPORTS: usize = 100;
+
+/// A disk that takes this much has room for a small match's first files.
+const PROBE_BYTES: usize = 64 << 10;
+
+/// What is fixed when a match is created.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Record {
+    pub(super) label: String,
+    #[serde(with = "humantime_serde")]
+    pub(super) created: SystemTime,
+    /// The entities at tick 0.
+    pub(super) entities: u64,
+    pub(super) featured: bool,
+    /// The key, and the request's digest in hex.
+    pub(super) idempotency: Option<(String, String)>,
+    pub(super) settings: MatchSettings,
+}
+
+/// How a match closed. One that has this is not resumed.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Outcome {
+    #[serde(with = "humantime_serde")]
+    pub(super) closed: SystemTime,
+    pub(super) failure: Option<String>,
+    /// Whether the server had a webhook then. Adding one later must not deliver the whole past.
+    pub(super) owed: bool,
+    pub(super) status: Option<Status>,
+}
+
+/// The sole use of a data folder. The system takes it back when the process dies.
+pub(super) struct Lock(File);
+
+/// A child process that is being started shares the file, so closing it may not be enough.
+impl Drop for Lock {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+pub(super) struct DataFolder(PathBuf);
+
+impl DataFolder {
+    pub(super) fn open(path: &Path) -> Result<(Self, Lock), ServerError> {
+        let unusable = |cause| ServerError::Data {
+            path: path.to_owned(),
+            cause,
+        };
+        let folder = Self(path::absolute(path).map_err(unusable)?);
+        make_folder(&folder.0).map_err(unusable)?;
+        let file = open_private(&folder.0.join(LOCK)).map_err(unusable)?;
+        let lock = match file.try_lock() {
+            Ok(()) => Lock(file),
+            Err(TryLockError::WouldBlock) => return Err(ServerError::Locked(folder.0)),
+            Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
+        };
+        folder.prepare().map_err(unusable)?;
+        Ok((folder, lock))
+    }
+
+    fn prepare(&self) -> io::Result<()> {
+        make_folder(&self.0.join(MATCHES))?;
+        make_folder(&self.0.join(SCRATCH))?;
+        for id in ids_in(&self.0.join(SCRATCH))? {
+            self.draft_of(id).delete()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn ids(&self) -> io::Result<Vec<MatchId>> {
+        ids_in(&self.0.join(MATCHES))
+    }
+
+    pub(super) fn of(&self, id: MatchId) -> MatchFolder {
+        MatchFolder(self.0.join(MATCHES).join(id.to_string()))
+    }
+
+    /// Where the match is while it is made or deleted.
+    pub(super) fn draft_of(&self, id: MatchId) -> MatchFolder {
+        MatchFolder(self.0.join(SCRATCH).join(id.to_string()))
+    }
+
+    /// Turns a draft, whose files are closed, into a match that outlives a power cut.
+    pub(super) fn adopt(&self, id: MatchId) -> io::Result<()> {
+        let draft = self.draft_of(id);
+        sync_folder(&draft.0)?;
+        fs::rename(draft.0, self.of(id).0)?;
+        sync_folder(&self.0.join(MATCHES))
+    }
+
+    pub(super) fn delete(&self, id: MatchId) -> io::Result<()> {
+        let draft = self.draft_of(id);
+        unless_missing(fs::rename(self.of(id).0, &draft.0))?;
+        draft.delete()
+    }
+
+    /// Tries whether the disk takes a new file.
+    pub(super) fn probe(&self) -> io::Result<()> {
+        let mut file = tempfile::tempfile_in(self.0.join(SCRATCH))?;
+        file.write_all(&vec![1; PROBE_BYTES])?;
+        file.sync_data()
+    }
+}
+
+pub(super) struct MatchFolder(PathBuf);
+
+impl MatchFolder {
+    pub(super) fn create(&self, record: &Record) -> io::Result<()> {
+        fs::create_dir(&self.0)?;
+        self.write_json(RECORD, record)
+    }
+
+    pub(super) fn journal(&self) -> PathBuf {
+        self.0.join(JOURNAL)
+    }
+
+    pub(super) fn notes(&self) -> PathBuf {
+        self.0.join(NOTES)
+    }
+
+    pub(super) fn checkpoint(&self) -> PathBuf {
+        self.0.join(CHECKPOINT)
+    }
+
+    pub(super) fn record(&self) -> io::Result<Record> {
+        self.read_json(RECORD)
+    }
+
+    pub(super) fn outcome(&self) -> io::Result<Option<Outcome>> {
+        unless_missing(self.read_json(OUTCOME))
+    }
+
+    /// Stores the outcome. A finished match then sheds its secrets, which only resuming needs.
+    pub(super) fn close(&self, outcome: &Outcome) -> io::Result<()> {
+        self.write_json(OUTCOME, outcome)?;
+        if outcome.failure.is_none() {
+            for path in [self.notes(), self.checkpoint()] {
+                // What is left over goes with the folder.
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_delivered(&self) -> bool {
+        self.0.join(DELIVERED).exists()
+    }
+
+    pub(super) fn mark_delivered(&self) -> io::Result<()> {
+        File::create(self.0.join(DELIVERED))?;
+        sync_folder(&self.0)
+    }
+
+    pub(super) fn strikes(&self) -> usize {
+        fs::read_to_string(self.0.join(STRIKES)).map_or(0, |text| text.lines().count())
+    }
+
+    /// It only has to outlive the process. Waiting for the disk would lengthen the time in which a
+    /// kill is taken for the match's fault.
+    pub(super) fn strike(&self, doing: &str) {
+        let mut options = OpenOptions::new();
+        let file = options.create(true).append(true).open(self.0.join(STRIKES));
+        let line = format!("{doing}\n");
+        if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
+            tracing::warn!(%error, "cannot note that the match is being resumed");
+        }
+    }
+
+    pub(super) fn clear_strikes(&self) {
+        let cleared = fs::remove_file(self.0.join(STRIKES)).and_then(|()| sync_folder(&self.0));
+        if let Err(error) = unless_missing(cleared) {
+            tracing::warn!(%error, "cannot clear the match's strikes");
+        }
+    }
+
+    /// Does not wait for the disk, since the match's thread calls it.
+    pub(super) fn add_report(&self, report: &Value) -> io::Result<()> {
+        match self.report_paths().find(|path| !path.exists()) {
+            Some(path) => fs::write(path, format!("{report:#}\n")),
+            None => Ok(()),
+        }
+    }
+
+    /// One that is half written is left out.
+    pub(super) fn reports(&self) -> Vec<Value> {
+        let files = self.report_paths().filter_map(|path| fs::read(path).ok());
+        files
+            .filter_map(|bytes| serde_json::from_slice(&bytes).ok())
+            .collect()
+    }
+
+    fn report_paths(&self) -> impl Iterator<Item = PathBuf> {
+        (1..=REPORTS).map(|number| self.0.join(format!("desync-{number:03}.json")))
+    }
+
+    /// The size of its files.
+    pub(super) fn bytes(&self) -> u64 {
+        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        files.flat_map(|file| file.metadata()).map(|it| it.len()).sum()
+    }
+
+    fn delete(&self) -> io::Result<()> {
+        unless_missing(fs::remove_dir_all(&self.0)).map(drop)
+    }
+
+    fn read_json<T: DeserializeOwned>(&self, name: &str) -> io::Result<T> {
+        let read = || Ok(serde_json::from_slice(&fs::read(self.0.join(name))?)?);
+        read().map_err(|error: io::Error| io::Error::new(error.kind(), format!("{name}: {error}")))
+    }
+
+    fn write_json(&self, name: &str, value: &impl Serialize) -> io::Result<()> {
+        let text = serde_json::to_string_pretty(value)? + "\n";
+        replace(&self.0.join(name), text.as_bytes()).map(drop)
+    }
+}
+
+/// Opens a file to write, and makes it for its owner alone if it is missing.
+pub(super) fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes `bytes` the file's whole content, atomically and on the disk. It stays open at its end.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
+    let draft = path.with_added_extension("new");
+    let write = || {
+        let mut file = File::create(&draft)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(&draft, path)?;
+        path.parent().map_or(Ok(()), sync_folder)?;
+        Ok(file)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Makes a folder and its missing parents, so that they outlive a power cut.
+fn make_folder(path: &Path) -> io::Result<()> {
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
+        return Ok(());
+    };
+    make_folder(parent)?;
+    fs::create_dir_all(path)?;
+    sync_folder(parent)
+}
+
+/// Only Unix can open a folder as a file.
+fn sync_folder(path: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        File::open(path)?.sync_all()?;
+    }
+    Ok(())
+}
+
+/// Whatever else lies in the folder is somebody else's, and is left alone.
+fn ids_in(folder: &Path) -> io::Result<Vec<MatchId>> {
+    let mut ids = Vec::new();
+    for item in fs::read_dir(folder)? {
+        let name = item?.file_name();
+        ids.extend(name.to_str().and_then(|name| name.parse::<MatchId>().ok()));
+    }
+    Ok(ids)
+}
+
+fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_match_keeps_only_its_first_reports() {
+        let data = tempfile::tempdir().unwrap();
+        let folder = MatchFolder(data.path().to_owned());
+        for number in 0..REPORTS + 5 {
+            folder.add_report(&number.into()).unwrap();
+        }
+        assert_eq!(folder.reports(), Vec::from_iter(0..REPORTS));
+        assert_eq!(fs::read_dir(data.path()).unwrap().count(), REPORTS);
+    }
+
+    #[test]
+    fn a_draft_that_a_crash_left_is_cleared_away_and_a_stranger_is_not() {
+        let root = tempfile::tempdir().unwrap();
+        let draft = DataFolder::open(root.path()).unwrap().0.draft_of(MatchId(7));
+        fs::create_dir(&draft.0).unwrap();
+        fs::write(draft.journal(), "half").unwrap();
+        let stranger = draft.0.with_file_name("mine.txt");
+        fs::write(&stranger, "keep").unwrap();
+        let (data, _lock) = DataFolder::open(root.path()).unwrap();
+        assert!(!draft.0.exists() && stranger.exists());
+        assert_eq!(data.ids().unwrap(), []);
+    }
+}

@@ -1,0 +1,70 @@
+//! Why a host does not do what its operator asks.
+
+use phalanx_sim::setup::SetupError;
+
+use crate::CommandError;
+
+/// Why there is no new match.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum CreateError {
+    /// The server is about to stop.
+    #[error("the server is shutting down and takes no new matches")]
+    Draining,
+    /// The server has this many matches, which is its limit.
+    #[error("the server is at its limit of {0} matches; try again when one has ended")]
+    Full(usize),
+    /// The setup starts with too many entities.
+    #[error("the scenario starts with {units} units, and this server allows {limit} in a match")]
+    TooManyUnits {
+        /// Its units and obstacles.
+        units: u64,
+        /// The server's limit.
+        limit: u32,
+    },
+    /// The idempotency key belongs to another request.
+    #[error("the idempotency key was used for another request; choose a new one")]
+    KeyReused,
+    /// No world can be made of the setup. Its scenario can say on which line.
+    #[error(transparent)]
+    Setup(SetupError),
+    /// The settings do not fit the setup, or the game panics on it.
+    #[error("{0}")]
+    Invalid(String),
+    /// The disk is full or fails, or the system gives no thread or no random numbers.
+    #[error("the server cannot store a new match: {0}")]
+    Storage(String),
+}
+
+impl CreateError {
+    /// One word for programs, such as `draining`.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Draining => "draining",
+            Self::Full(_) => "full",
+            Self::TooManyUnits { .. } => "too_many_units",
+            Self::KeyReused => "key_reused",
+            Self::Setup(_) | Self::Invalid(_) => "invalid",
+            Self::Storage(_) => "storage",
+        }
+    }
+}
+
+/// Why a command to a match is not known to have had a lasting effect.
+#[derive(Debug, thiserror::Error)]
+pub enum ControlError {
+    /// The server has no such match, or no longer.
+    #[error("there is no such match")]
+    NoMatch,
+    /// The match is in the [state](crate::MatchState::name) of this name.
+    #[error("the match is not live; its state is {0}")]
+    NotLive(&'static str),
+    /// The match refuses.
+    #[error(transparent)]
+    Refused(#[from] CommandError),
+    /// The match is stuck in a tick. It will carry out the command if it comes out of that.
+    #[error("the match does not answer; it may still carry out the command")]
+    NoAnswer,
+    /// The command was carried out, but is not on the disk yet.
+    #[error("the command was carried out, but a crash would undo it: {0}")]
+    Storage(String),
+}

@@ -1,0 +1,141 @@
+//! Finds the matches in the data folder, and resumes the unfinished ones.
+//!
+//! A match that ends the process, as by running it out of memory, would do so at every start. So
+//! they are resumed one at a time, and each gets a strike before either step that may be fatal.
+//! The strikes are cleared at once afterwards. Whoever still has two at a start is set aside.
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use phalanx_protocol::MatchId;
+
+use super::driver::Driver;
+use super::entry::Entry;
+use super::files::Files;
+use super::folder::{DataFolder, Record};
+use super::life::{self, Beginning, Opened};
+use super::{HostSettings, MatchState, Shared, creation};
+use crate::{Match, MatchSettings, Resumed, ServerError, Stored};
+
+const STRIKES: usize = 2;
+
+/// How long the others wait for one match. Their clients try for a minute.
+const TURN_TIME: Duration = Duration::from_secs(15);
+
+pub(super) fn survey(
+    data: &DataFolder,
+    settings: &HostSettings,
+) -> Result<Vec<Entry>, ServerError> {
+    let ids = data.ids().map_err(|cause| ServerError::Data {
+        path: settings.data.clone(),
+        cause,
+    })?;
+    let entries = ids.into_iter().map(|id| find(data, settings, id));
+    Ok(entries.collect())
+}
+
+fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
+    let folder = data.of(id);
+    let (record, outcome) = match folder.record() {
+        Ok(record) => (record, folder.outcome()),
+        Err(error) => (unknown(), Err(error)),
+    };
+    let state = match &outcome {
+        Ok(Some(_)) => MatchState::Finished,
+        Err(error) => MatchState::Unreadable(error.to_string()),
+        Ok(None) if folder.strikes() >= STRIKES => MatchState::SetAside(
+            "it brought the server down twice; to try it again, delete the file `strikes` in its \
+             folder and restart"
+                .to_owned(),
+        ),
+        Ok(None) if settings.resume => MatchState::Resuming,
+        Ok(None) => MatchState::Suspended,
+    };
+    if let Some(cause) = state.cause() {
+        tracing::error!(%id, state = state.name(), cause, "a match is not resumed");
+    }
+    let entry = Entry::new(id, folder, record, state);
+    if let Ok(Some(mut outcome)) = outcome {
+        outcome.owed = outcome.owed && settings.webhook && !entry.folder.is_delivered();
+        entry.close(outcome);
+    }
+    entry
+}
+
+/// Stands in for a record that cannot be read, so that the match is still listed.
+fn unknown() -> Record {
+    Record {
+        label: String::new(),
+        created: UNIX_EPOCH,
+        entities: 0,
+        featured: false,
+        idempotency: None,
+        settings: MatchSettings::default(),
+    }
+}
+
+/// Resumes in the background, the smallest first, so that the most players wait the least.
+pub(super) fn start(shared: &Arc<Shared>) -> Result<(), ServerError> {
+    let (shared, mut waiting) = (shared.clone(), shared.registry.active());
+    waiting.sort_by_key(|entry| (entry.record.entities, entry.record.created));
+    let resume_all = move || waiting.into_iter().for_each(|entry| take_turn(&shared, entry));
+    let thread = thread::Builder::new().name("phalanx-restart".to_owned());
+    thread.spawn(resume_all).map(drop).map_err(ServerError::Thread)
+}
+
+fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
+    if !shared.registry.is_suspending(Duration::ZERO) {
+        match life::spawn(shared, entry.id) {
+            Ok(thread) => {
+                let (done, wait) = mpsc::channel();
+                let _ = thread.send((entry, Beginning::Stored(Some(done))));
+                let _ = wait.recv_timeout(TURN_TIME);
+                return;
+            }
+            Err(error) => tracing::error!(id = %entry.id, %error, "no thread to resume a match"),
+        }
+    }
+    entry.view().state = MatchState::Suspended;
+    life::retire(shared, &entry);
+}
+
+/// Reads the match and simulates its last turn. On a failure the caller clears the strikes.
+pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Box<dyn Error>> {
+    let folder = &entry.folder;
+    folder.strike("reading the journal");
+    let resumed = read(shared, entry)?;
+    let mut hosted = resumed.hosted;
+    // A turn is stored before it is simulated, so this is the one that the server last died in.
+    folder.strike("simulating the last turn");
+    hosted.simulate();
+    folder.clear_strikes();
+
+    // Only now are the files known to be usable, and opened for writing.
+    let lengths = [resumed.journal_bytes, resumed.notes_bytes];
+    let files = Files::open(shared, folder, Some(lengths))?;
+    tracing::info!(tick = hosted.world().tick().0, "resumed the match");
+    Ok(Opened {
+        driver: Driver::new(shared, entry, files, &hosted),
+        hosted,
+        early: Vec::new(),
+    })
+}
+
+fn read(shared: &Shared, entry: &Entry) -> Result<Resumed, Box<dyn Error>> {
+    let folder = &entry.folder;
+    let notes = fs::read(folder.notes()).map_err(|error| format!("its notes: {error}"))?;
+    let journal = File::open(folder.journal()).map_err(|error| format!("its journal: {error}"))?;
+    let checkpoint = fs::read(folder.checkpoint()).ok();
+    let stored = Stored {
+        notes: &notes,
+        journal: BufReader::new(journal),
+        checkpoint: checkpoint.as_deref(),
+    };
+    let runtime = life::runtime_for(shared, entry.record.entities);
+    let epoch = u64::from_le_bytes(creation::random()?);
+    Ok(Match::resume(Instant::now, &shared.game, &runtime, epoch, stored)?)
+}

@@ -1,0 +1,89 @@
+//! What an operator chooses for a server, and what it takes to ask for a match.
+
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use phalanx_sim::limits::ENTITIES;
+use phalanx_sim::setup::Setup;
+
+use crate::{MatchSettings, NetworkSettings};
+
+/// Where a server listens and keeps its files, and how much it takes on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct HostSettings {
+    /// The UDP side.
+    pub network: NetworkSettings,
+    /// The folder for the key and the matches. It is made if it is missing.
+    pub data: PathBuf,
+    /// `HOST` or `HOST:PORT` for invites. By default they name the address that is listened on.
+    pub public_address: Option<String>,
+    /// The most matches at a time. By default 256, whose files fit the usual 1,024 descriptors.
+    pub matches: usize,
+    /// The most entities in one match. A setup that starts with more is refused. One that may grow
+    /// beyond it has its `max_entities` lowered, which changes its hashes. By default the engine's
+    /// own limit, which changes nothing.
+    pub units_per_match: u32,
+    /// How long a finished match is kept. By default for good.
+    pub keep_for: Option<Duration>,
+    /// The size of all matches' files above which the oldest finished ones are deleted.
+    pub keep_bytes: Option<u64>,
+    /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000.
+    pub keep_matches: usize,
+    /// Whether results stay pending, and safe from retention, until they are marked as delivered.
+    pub webhook: bool,
+    /// What a match may keep in memory while the disk fails, before it is suspended. By default
+    /// 64 MiB, which is hours of a usual match.
+    pub backlog_bytes: usize,
+    /// Whether unfinished matches in the folder are resumed, as by default, or left suspended.
+    pub resume: bool,
+}
+
+impl HostSettings {
+    /// The defaults, for this UDP address and data folder. Port 0 picks a free one.
+    pub fn new(listen: SocketAddr, data: impl Into<PathBuf>) -> Self {
+        Self {
+            network: NetworkSettings::new(listen),
+            data: data.into(),
+            public_address: None,
+            matches: 256,
+            units_per_match: ENTITIES,
+            keep_for: None,
+            keep_bytes: None,
+            keep_matches: 10_000,
+            webhook: false,
+            backlog_bytes: 64 << 20,
+            resume: true,
+        }
+    }
+}
+
+/// A request for a match.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct NewMatch {
+    /// What it starts from.
+    pub setup: Setup,
+    /// How it is joined, paused and ended.
+    pub settings: MatchSettings,
+    /// What lists call it, such as its scenario's name.
+    pub label: String,
+    /// A key and a digest of the request. While the match is kept, the same pair gives it again.
+    pub idempotency: Option<(String, [u8; 32])>,
+    /// Marks the match that the server was started for, so that it is found again after a restart.
+    pub featured: bool,
+}
+
+impl NewMatch {
+    /// A request without an idempotency key.
+    pub fn new(setup: Setup, settings: MatchSettings, label: impl Into<String>) -> Self {
+        Self {
+            setup,
+            settings,
+            label: label.into(),
+            idempotency: None,
+            featured: false,
+        }
+    }
+}

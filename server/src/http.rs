@@ -1,0 +1,164 @@
+//! The operator's HTTP side: the API under `/v1`, health, readiness and metrics.
+//!
+//! `openapi.json`, beside this crate's manifest, describes every route.
+
+mod commands;
+mod creation;
+mod credential;
+mod limits;
+mod listener;
+mod metrics;
+mod problem;
+mod queries;
+mod request;
+mod routes;
+mod settings;
+pub(crate) mod views;
+
+use std::fs;
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_config::Catalogue;
+use phalanx_sim::Game;
+use tokio::runtime::{Builder, Runtime};
+use tokio::sync::{Semaphore, watch};
+
+pub use self::credential::{Credential, CredentialError};
+use self::problem::{Code, Problem};
+pub use self::settings::ApiSettings;
+use crate::{Host, MatchSettings, ServerError};
+
+/// How long answers that are under way may take once the API closes.
+const CLOSING_TIME: Duration = Duration::from_secs(2);
+
+/// What matches that are created through the API are made of.
+#[derive(Clone)]
+pub struct Offer {
+    /// The game.
+    pub game: Game,
+    /// Its built-in kinds, scenarios and maps.
+    pub catalogue: Catalogue,
+    /// The settings that a request does not give, and the limits on those that it does.
+    pub defaults: MatchSettings,
+}
+
+/// A running API. It has a thread of its own, so no caller holds up a match's packets.
+///
+/// Dropping it closes it, and blocks for a moment while the last answers are sent.
+pub struct Api {
+    url: String,
+    url_file: PathBuf,
+    closing: watch::Sender<()>,
+    tokio: Option<Runtime>,
+}
+
+impl Api {
+    /// The file in the data folder that holds a running API's URL.
+    pub const URL_FILE: &str = "api.url";
+    /// The file in the data folder that holds the token, unless the settings give one.
+    pub const TOKEN_FILE: &str = "api.token";
+
+    /// Serves `host`.
+    ///
+    /// # Errors
+    ///
+    /// If the address cannot be used, or the token cannot be read or stored.
+    pub fn start(host: &Host, offer: Offer, settings: &ApiSettings) -> Result<Self, ServerError> {
+        let data = &host.settings().data;
+        let token = match &settings.token {
+            Some(token) => token.clone(),
+            None => Credential::kept_at(&data.join(Self::TOKEN_FILE))?,
+        };
+        let tokio = Builder::new_multi_thread()
+            .worker_threads(1)
+            .max_blocking_threads(settings.connections + settings.creations)
+            .thread_name("phalanx-api")
+            .enable_all()
+            .build()
+            .map_err(ServerError::Thread)?;
+        let (listener, address) = {
+            let _inside = tokio.enter();
+            listener::bind(settings.listen)?
+        };
+        if !address.ip().is_loopback() {
+            tracing::warn!(%address, "the API is open to other machines, and is not encrypted");
+        }
+        let (url, url_file) = (local_url(address), data.join(Self::URL_FILE));
+        // A server on a full disk must still be able to say so.
+        if let Err(error) = credential::write_privately(&url_file, &url) {
+            tracing::warn!(%error, "cannot write {}", url_file.display());
+            let _ = fs::remove_file(&url_file);
+        }
+        let router = routes::router(Arc::new(Office {
+            host: host.clone(),
+            offer,
+            token,
+            creations: Arc::new(Semaphore::new(settings.creations)),
+            settings: settings.clone(),
+        }));
+        let (closing, closed) = watch::channel(());
+        tokio.spawn(listener::serve(listener, router, settings.clone(), closed));
+        Ok(Self {
+            url,
+            url_file,
+            closing,
+            tokio: Some(tokio),
+        })
+    }
+
+    /// `http://HOST:PORT`, as this machine reaches it.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+}
+
+impl Drop for Api {
+    fn drop(&mut self) {
+        // Whoever gets the port next must not be sent the token. It may be missing already.
+        let _ = fs::remove_file(&self.url_file);
+        self.closing.send_replace(());
+        if let Some(tokio) = self.tokio.take() {
+            let (done, finished) = std::sync::mpsc::channel();
+            let closing = self.closing.clone();
+            tokio.spawn(async move {
+                closing.closed().await;
+                done.send(())
+            });
+            // What is unfinished by then is cut off.
+            let _ = finished.recv_timeout(CLOSING_TIME);
+            tokio.shutdown_timeout(CLOSING_TIME);
+        }
+    }
+}
+
+fn local_url(mut address: SocketAddr) -> String {
+    match &mut address {
+        SocketAddr::V4(any) if any.ip().is_unspecified() => any.set_ip(Ipv4Addr::LOCALHOST),
+        SocketAddr::V6(any) if any.ip().is_unspecified() => any.set_ip(Ipv6Addr::LOCALHOST),
+        _ => {}
+    }
+    format!("http://{address}")
+}
+
+/// What every handler works with.
+struct Office {
+    host: Host,
+    offer: Offer,
+    settings: ApiSettings,
+    token: Credential,
+    creations: Arc<Semaphore>,
+}
+
+impl Office {
+    /// Does what may block or take long on another thread. A panic there fails only this request.
+    async fn work<T: Send + 'static>(
+        self: Arc<Self>,
+        work: impl FnOnce(&Self) -> Result<T, Problem> + Send + 'static,
+    ) -> Result<T, Problem> {
+        let done = tokio::task::spawn_blocking(move || work(&self)).await;
+        done.map_err(|_| Problem::new(Code::Internal, "the request failed; see the server's log"))?
+    }
+}

@@ -1,0 +1,147 @@
+//! The operator's secrets: the API's token and the webhook's signing key.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::RangeInclusive;
+use std::path::Path;
+use std::{fmt, fs};
+
+use ring::digest::{SHA256, digest};
+use ring::rand::{SystemRandom, generate};
+use subtle::ConstantTimeEq;
+use tempfile::NamedTempFile;
+
+use crate::ServerError;
+
+/// Long enough not to be guessed if it is random, and short enough for a header.
+const LENGTH: RangeInclusive<usize> = 16..=1024;
+
+/// A secret text. `Debug` does not show it.
+#[derive(Clone)]
+pub struct Credential(String);
+
+/// Why a secret cannot be used. It holds neither the secret nor a path, which may be one by mistake.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum CredentialError {
+    /// Its file cannot be read or made.
+    #[error("cannot use the file: {0}")]
+    File(#[from] io::Error),
+    /// It is too short or long, or does not fit in a header.
+    #[error(
+        "a secret is {} to {} ASCII letters, digits or signs, without spaces",
+        LENGTH.start(),
+        LENGTH.end()
+    )]
+    Form,
+}
+
+impl Credential {
+    /// The text without the space around it.
+    ///
+    /// # Errors
+    ///
+    /// If it is too short or long, or does not fit in a header.
+    pub fn new(text: &str) -> Result<Self, CredentialError> {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if LENGTH.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic()) {
+            Ok(Self(text.to_owned()))
+        } else {
+            Err(CredentialError::Form)
+        }
+    }
+
+    /// The secret in a file.
+    ///
+    /// # Errors
+    ///
+    /// If the file is unreadable, or holds anything else.
+    pub fn read(path: &Path) -> Result<Self, CredentialError> {
+        let mut text = String::new();
+        let enough = 2 * *LENGTH.end() as u64;
+        File::open(path)?.take(enough).read_to_string(&mut text)?;
+        Self::new(&text)
+    }
+
+    /// The secret itself, to be sent and never to be logged.
+    pub fn reveal(&self) -> &str {
+        &self.0
+    }
+
+    /// The secret at `path`, which is first made if it is missing. A damaged one is never replaced.
+    pub(crate) fn kept_at(path: &Path) -> Result<Self, ServerError> {
+        let kept = match Self::read(path) {
+            Err(CredentialError::File(error)) if error.kind() == ErrorKind::NotFound => {
+                Self::make(path).map_err(CredentialError::File)
+            }
+            read => read,
+        };
+        kept.map_err(|cause| ServerError::Credential {
+            path: path.to_owned(),
+            cause,
+        })
+    }
+
+    fn make(path: &Path) -> io::Result<Self> {
+        let random = generate::<[u8; 32]>(&SystemRandom::new())
+            .map_err(|_| io::Error::other("the system gives no secure random numbers"))?;
+        let text = hex::encode(random.expose());
+        write_privately(path, &text)?;
+        tracing::info!(path = %path.display(), "made a secret");
+        Ok(Self(text))
+    }
+
+    /// Compares digests, so that the time tells neither a prefix nor the length.
+    pub(super) fn admits(&self, shown: &str) -> bool {
+        let [own, shown] = [&self.0, shown].map(|text| digest(&SHA256, text.as_bytes()));
+        own.as_ref().ct_eq(shown.as_ref()).into()
+    }
+}
+
+impl fmt::Debug for Credential {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Credential(..)")
+    }
+}
+
+/// Writes one line. The file appears whole or not at all, and for its owner only.
+pub(super) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    fs::create_dir_all(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(format!("{line}\n").as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_secret_is_admitted_and_debug_hides_it() {
+        let secret = Credential::new("\u{feff}0123456789abcdef\r\n").unwrap();
+        assert!(secret.admits("0123456789abcdef"));
+        for shown in [
+            "",
+            "0123456789abcde",
+            "0123456789abcdef0",
+            "0123456789ABCDEF",
+        ] {
+            assert!(!secret.admits(shown), "{shown}");
+        }
+        assert!(!format!("{secret:?}").contains("0123"));
+    }
+
+    #[test]
+    fn a_kept_secret_is_made_once_and_a_damaged_one_stays() {
+        let data = tempfile::tempdir().unwrap();
+        let kept = |name| Credential::kept_at(&data.path().join(name)).map(|secret| secret.0);
+        assert_eq!(kept("a").unwrap(), kept("a").unwrap());
+        assert_ne!(kept("a").unwrap(), kept("b").unwrap());
+        fs::write(data.path().join("a"), "").unwrap();
+        assert!(kept("a").is_err());
+        assert_eq!(fs::read(data.path().join("a")).unwrap(), b"");
+    }
+}

@@ -1,0 +1,229 @@
+//! Answers a hello: who may come in, to which seat, and with which world.
+
+use std::time::Instant;
+
+use phalanx_protocol::{Dismissal, Held, Hello, Mode, PROTOCOL_VERSION, ServerMessage, Welcome};
+use phalanx_sim::Tick;
+
+use super::keys::Role;
+use super::notes::Holder;
+use super::peer::{Feed, Peer};
+use super::snapshots::out_of_snapshots;
+use super::throttle::Throttles;
+use super::{ClientId, Event, Match, Seat, Stage, Store};
+use crate::limits::{LAG_TIME, SILENCE, SNAPSHOTS};
+
+/// A seat, and the login that is to have it.
+struct Claim {
+    seat: usize,
+    holder: Holder,
+    tenure: u32,
+}
+
+impl Match {
+    pub(super) fn admit(
+        &mut self,
+        now: Instant,
+        client: ClientId,
+        hello: Hello,
+    ) -> Result<(), Dismissal> {
+        let claim = self.check_hello(&hello)?;
+        let seat = claim.as_ref().map(|claim| claim.seat);
+        let held = hello.resume.and_then(|resume| resume.held);
+        let kept = held.filter(|held| self.can_keep(held, seat.is_some()));
+        // Before anybody is displaced.
+        if let Some(seat) = seat.filter(|_| kept.is_none())
+            && !(self.seats[seat].throttles.snapshots).has_room(now, SNAPSHOTS)
+        {
+            return Err(out_of_snapshots());
+        }
+
+        let displaced = self
+            .peers
+            .iter()
+            .find(|(_, peer)| peer.seat == seat && (seat.is_some() || peer.login == hello.login));
+        if let Some((&displaced, peer)) = displaced {
+            let by_another = peer.login != hello.login;
+            self.part(displaced, by_another.then_some(Dismissal::Replaced));
+        }
+        if let Some(claim) = &claim {
+            self.occupy(client, claim, &hello);
+        }
+        let peer = Peer {
+            seat,
+            login: hello.login,
+            name: hello.name,
+            throttles: Throttles::default(),
+            setup: held.map(|held| held.setup),
+            rounds: 0,
+            feed: Feed::Waiting(Tick(0)),
+            heard: self.uptime,
+            advanced: self.uptime,
+            leaving: false,
+        };
+        self.peers.insert(client, peer);
+        self.welcome(client, seat);
+        self.report(Event::Joined {
+            player: seat.map(|seat| self.seats[seat].player),
+            again: hello.resume.is_some(),
+        });
+        match kept {
+            Some(held) => self.begin_held_round(client, held.tick),
+            None => self.ask_for_snapshot(now, client, Tick(0))?,
+        }
+        self.run_if_all_are_back(now);
+        Ok(())
+    }
+
+    /// Gives no claim for a spectator. The token comes first, so a stranger learns nothing.
+    fn check_hello(&self, hello: &Hello) -> Result<Option<Claim>, Dismissal> {
+        if hello.protocol != PROTOCOL_VERSION || hello.mode != Mode::Replica {
+            return Err(Dismissal::Protocol(PROTOCOL_VERSION));
+        }
+        let (own, role) = (self.own_seat(hello), self.role_of(hello.token));
+        if own.is_none() && role.is_none() {
+            return Err(Dismissal::WrongToken);
+        }
+        if hello.rules != self.rules {
+            return Err(Dismissal::Rules(self.rules.clone()));
+        }
+        match (&self.stage, own, role) {
+            (Stage::Closed(_), ..) => Err(Dismissal::NoMatch),
+            (Stage::Suspended(_), ..) => Err(Dismissal::Suspended),
+            (_, Some(own), _) => Ok(Some(own)),
+            (_, _, Some(Role::Seat(seat))) => self.claim(hello, Some(seat)).map(Some),
+            (_, _, Some(Role::Open)) => self.claim(hello, None).map(Some),
+            _ => {
+                let others = |peer: &&Peer| !peer.is_player() && peer.login != hello.login;
+                let watching = self.peers.values().filter(others).count();
+                let has_room = watching < usize::from(self.settings.spectators);
+                has_room.then_some(None).ok_or(Dismissal::NoSeat)
+            }
+        }
+    }
+
+    /// The seat that this login has already.
+    fn own_seat(&self, hello: &Hello) -> Option<Claim> {
+        let own = |(seat, place): (usize, &Seat)| {
+            let (holder, tenure) = (place.note.holder?, place.note.tenure);
+            let matches = (holder.login == hello.login) & (holder.secret == hello.token.secret);
+            matches.then_some(Claim {
+                seat,
+                holder,
+                tenure,
+            })
+        };
+        let found = self.seats.iter().enumerate().find_map(own);
+        found.filter(|_| hello.token.match_id == self.id())
+    }
+
+    /// For a login that has no seat. `named` is the seat of its token, unless that is the open one.
+    fn claim(&self, hello: &Hello, named: Option<usize>) -> Result<Claim, Dismissal> {
+        let (seat, tenure) = match hello.resume {
+            None => {
+                let seat = named.or_else(|| self.free_seat());
+                let seat = seat.ok_or(Dismissal::NoSeat)?;
+                (seat, self.seats[seat].note.tenure.saturating_add(1))
+            }
+            // It has been replaced, unless a power cut took the note of its login.
+            Some(resume) => {
+                let seat = resume.player.map(|player| usize::from(player.0));
+                let was_forgotten = |&seat: &usize| {
+                    self.seats.get(seat).is_some_and(|place| {
+                        named.map_or(place.is_open(), |named| named == seat)
+                            && place.restored
+                            && resume.tenure > place.note.tenure
+                    })
+                };
+                let seat = seat.filter(was_forgotten).ok_or(Dismissal::Replaced)?;
+                (seat, resume.tenure)
+            }
+        };
+        let holder = Holder {
+            login: hello.login,
+            secret: hello.token.secret,
+            by_open_invite: named.is_none(),
+        };
+        Ok(Claim {
+            seat,
+            holder,
+            tenure,
+        })
+    }
+
+    /// One that was never taken, or else one whose client is gone, or else one whose client is silent.
+    fn free_seat(&self) -> Option<usize> {
+        let rank = |seat: &Seat| match seat.client.and_then(|client| self.peers.get(&client)) {
+            _ if !seat.is_open() => None,
+            None => Some(u8::from(seat.note.holder.is_some())),
+            Some(peer) => (self.uptime - peer.heard >= SILENCE).then_some(2),
+        };
+        let seats = self.seats.iter().enumerate();
+        let ranked = seats.filter_map(|(number, seat)| Some((rank(seat)?, number)));
+        ranked.min().map(|(_, seat)| seat)
+    }
+
+    /// Whether the client can go on from the world that it has.
+    ///
+    /// A wrong hash from this epoch is let through, so that its first report shows the desync. From
+    /// an earlier epoch it may come from turns that the server lost, and nobody is to blame.
+    fn can_keep(&self, held: &Held, is_player: bool) -> bool {
+        let behind = self.visible(is_player).0.checked_sub(held.tick.0);
+        held.setup == self.setup_id
+            && behind.is_some_and(|behind| behind <= self.ticks_in(LAG_TIME))
+            && (self.history.hash(held.tick, &self.world))
+                .is_some_and(|hash| hash == held.hash || held.epoch == self.epoch)
+    }
+
+    fn occupy(&mut self, client: ClientId, claim: &Claim, hello: &Hello) {
+        let place = &mut self.seats[claim.seat];
+        let is_new = place.note.holder != Some(claim.holder);
+        let renamed = is_new && !hello.name.as_str().is_empty() && hello.name != place.note.name;
+        (place.client, place.changed) = (Some(client), true);
+        (place.restored, place.away) = (false, 0);
+        self.amend(claim.seat, |note| {
+            (note.holder, note.tenure, note.left) = (Some(claim.holder), claim.tenure, false);
+            if renamed {
+                note.name = hello.name.clone();
+            }
+        });
+        // After a power cut the seat would look free, and the open invite would give it to another.
+        if is_new && matches!(self.stage, Stage::Lobby) {
+            self.store(Store::Sync);
+        }
+        if renamed && self.stage.is_under_way() {
+            let view = [self.seats[claim.seat].view()];
+            let record = self.journal.record(|writer| writer.seats(&view));
+            self.store(Store::Journal(record));
+        }
+    }
+
+    /// The receipts come before any turn or end, so an order without one is known not to have applied.
+    fn welcome(&mut self, client: ClientId, seat: Option<usize>) {
+        let place = seat.map(|seat| &self.seats[seat]);
+        let welcome = Welcome {
+            player: place.map(|place| place.player),
+            tenure: place.map_or(0, |place| place.note.tenure),
+            epoch: self.epoch,
+            tick_limit: self.settings.tick_limit,
+            next_sequence: place.map_or(0, |place| place.orders.next_sequence()),
+            delay: place.map_or(self.ticks_in(self.settings.spectator_delay), |_| 0),
+        };
+        let receipts = place.into_iter().flat_map(|place| place.orders.receipts());
+        let receipts: Vec<_> = receipts.cloned().collect();
+        self.send(client, ServerMessage::Welcome(welcome));
+        if !receipts.is_empty() {
+            self.send(client, ServerMessage::Receipts(receipts));
+        }
+        let seats = self.seats.iter().map(Seat::view).collect();
+        self.send(client, ServerMessage::Seats(seats));
+        self.send(client, ServerMessage::Phase(self.phase()));
+    }
+}
+
+impl Seat {
+    /// Whether the open invite may take it. One that was entered by its own invite is safe from that.
+    fn is_open(&self) -> bool {
+        self.is_in_play() && self.note.holder.is_none_or(|holder| holder.by_open_invite)
+    }
+}

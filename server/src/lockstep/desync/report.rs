@@ -1,0 +1,84 @@
+//! What is known of one desync.
+
+use phalanx_sim::state::Value as Field;
+use phalanx_sim::{Divergence, Entity, PlayerId, StateHash, Tick};
+use serde_json::{Value, json};
+
+/// A value that is longer as JSON, such as a whole list that one side lacks, is cut.
+const VALUE_BYTES: usize = 1024;
+
+/// A replica's first wrong tick, and where its state differed from the server's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct DesyncReport {
+    /// The replica's seat, unless it is a spectator.
+    pub player: Option<PlayerId>,
+    /// The first tick that differs.
+    pub tick: Tick,
+    /// The server's hash.
+    pub expected: StateHash,
+    /// The replica's hash.
+    pub reported: StateHash,
+    /// The first fields that differ, with the server's values on the left.
+    pub differences: Vec<Divergence>,
+    /// Why there are no differences, if there are none.
+    pub undiagnosed: Option<String>,
+}
+
+impl DesyncReport {
+    pub(super) fn new(
+        player: Option<PlayerId>,
+        tick: Tick,
+        expected: StateHash,
+        reported: StateHash,
+    ) -> Self {
+        Self {
+            player,
+            tick,
+            expected,
+            reported,
+            differences: Vec::new(),
+            undiagnosed: None,
+        }
+    }
+
+    pub(super) fn without_diagnosis(mut self, why: &str) -> Self {
+        self.undiagnosed = Some(why.to_owned());
+        self
+    }
+
+    /// An object with `tick`, `player`, `expected`, `reported`, `differences` and `undiagnosed`. The
+    /// first difference's `entity`, `field`, `server` and `client` are repeated at the top.
+    pub fn to_json(&self) -> Value {
+        let difference = |found: &Divergence| {
+            json!({
+                "entity": found.entity.map(Entity::id),
+                "field": found.field,
+                "server": value(&found.left),
+                "client": value(&found.right),
+            })
+        };
+        let differences: Vec<Value> = self.differences.iter().map(difference).collect();
+        let first = differences.first().cloned().unwrap_or_default();
+        json!({
+            "tick": self.tick.0,
+            "player": self.player.map(|player| player.0),
+            "expected": self.expected.to_string(),
+            "reported": self.reported.to_string(),
+            "entity": first["entity"],
+            "field": first["field"],
+            "server": first["server"],
+            "client": first["client"],
+            "differences": differences,
+            "undiagnosed": self.undiagnosed,
+        })
+    }
+}
+
+fn value(field: &Field) -> Value {
+    let text = field.to_string();
+    if text.len() > VALUE_BYTES {
+        return format!("{}…", &text[..text.floor_char_boundary(VALUE_BYTES)]).into();
+    }
+    serde_json::from_str(&text).unwrap_or(Value::String(text))
+}

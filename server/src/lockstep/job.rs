@@ -1,0 +1,81 @@
+//! Work that is too slow for the thread of the match.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Instant;
+
+use phalanx_protocol::replay::Checkpoint;
+use phalanx_protocol::{PackedState, Receipt};
+use phalanx_sim::{Snapshot, Tick};
+
+use super::desync::Diagnosis;
+use super::{DesyncReport, Match, Output};
+
+/// Work for another thread. A match has at most three at a time, and needs the result of each.
+pub struct Job(Task);
+
+pub(super) enum Task {
+    Pack(Arc<Snapshot>),
+    Save(Arc<Snapshot>, Vec<Vec<Receipt>>),
+    Diagnose(Box<Diagnosis>),
+}
+
+/// The result of a [`Job`].
+pub struct Done(Outcome);
+
+enum Outcome {
+    Packed(Tick, PackedState),
+    Saved(Option<Vec<u8>>),
+    Diagnosed(Box<DesyncReport>),
+}
+
+impl Job {
+    /// Does the work on this thread. It takes time in proportion to the world, and may run the game.
+    pub fn run(self) -> Done {
+        Done(match self.0 {
+            Task::Pack(snapshot) => Outcome::Packed(snapshot.tick(), PackedState::pack(&snapshot)),
+            Task::Save(snapshot, receipts) => {
+                let checkpoint = Checkpoint {
+                    tick: snapshot.tick(),
+                    state: PackedState::pack(&snapshot),
+                    receipts,
+                };
+                Outcome::Saved(checkpoint.to_bytes().ok())
+            }
+            Task::Diagnose(diagnosis) => Outcome::Diagnosed(Box::new(diagnosis.run())),
+        })
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.0 {
+            Task::Pack(_) => "Job(snapshot)",
+            Task::Save(..) => "Job(checkpoint)",
+            Task::Diagnose(_) => "Job(diagnosis)",
+        })
+    }
+}
+
+impl fmt::Debug for Done {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Done(..)")
+    }
+}
+
+impl Match {
+    /// Takes the result of one of its jobs.
+    pub fn handle_done(&mut self, now: Instant, done: Done) {
+        self.simulate();
+        match done.0 {
+            Outcome::Packed(tick, state) => self.take_packed(now, tick, state),
+            Outcome::Saved(bytes) => self.take_checkpoint(bytes),
+            Outcome::Diagnosed(report) => self.take_diagnosis(report),
+        }
+        self.close_if_settled();
+    }
+
+    pub(super) fn start_job(&mut self, task: Task) {
+        self.outputs.push_back(Output::Job(Job(task)));
+    }
+}

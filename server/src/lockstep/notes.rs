@@ -1,0 +1,99 @@
+//! What a match must remember besides its journal, and what no replay may hold: a JSON line each.
+
+use std::time::Duration;
+
+use phalanx_protocol::{MatchId, Name, Secret};
+use serde::{Deserialize, Serialize};
+
+use super::keys::Generations;
+use super::{Draw, Match, MatchSettings, Store};
+
+/// The version of the notes' form.
+pub(super) const VERSION: u32 = 1;
+
+/// A later note replaces an earlier one about the same thing.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Note {
+    Opened {
+        version: u32,
+        id: MatchId,
+        #[serde(with = "hex")]
+        key: [u8; 32],
+        settings: MatchSettings,
+    },
+    Seat(u16, SeatNote),
+    Generations(Generations),
+    Started,
+    /// Whether the operator has paused the match.
+    Held(bool),
+}
+
+/// All of a seat that outlives the server and is not in the journal.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct SeatNote {
+    pub(super) name: Name,
+    pub(super) team: u16,
+    pub(super) bot: Option<String>,
+    pub(super) holder: Option<Holder>,
+    /// How many logins it has had.
+    pub(super) tenure: u32,
+    /// How often its token has been revoked.
+    pub(super) generation: u32,
+    /// Whether it was kicked after the start, and so has no token.
+    pub(super) barred: bool,
+    pub(super) forfeited: bool,
+    /// Whether its last client went away on purpose.
+    pub(super) left: bool,
+    pub(super) pause_left: Duration,
+}
+
+/// The login that has a seat.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Holder {
+    pub(super) login: Secret,
+    /// What it came in with. That stays valid for it when somebody else's kick revokes the open invite.
+    pub(super) secret: Secret,
+    pub(super) by_open_invite: bool,
+}
+
+impl Note {
+    pub(super) fn opened(draw: &Draw, settings: &MatchSettings) -> Self {
+        Self::Opened {
+            version: VERSION,
+            id: draw.id,
+            key: draw.key,
+            settings: settings.clone(),
+        }
+    }
+
+    /// The whole lines of `bytes`, and their length. A line that is no note gives its number.
+    pub(super) fn read_all(bytes: &[u8]) -> Result<(Vec<Self>, u64), usize> {
+        let whole = bytes.iter().rposition(|&byte| byte == b'\n');
+        let whole = &bytes[..whole.map_or(0, |last| last + 1)];
+        let lines = (1..).zip(whole.split_inclusive(|&byte| byte == b'\n'));
+        // The parser's own error may quote a secret.
+        let notes = lines.map(|(number, line)| serde_json::from_slice(line).map_err(|_| number));
+        Ok((notes.collect::<Result<_, usize>>()?, whole.len() as u64))
+    }
+}
+
+impl Match {
+    pub(super) fn note(&mut self, note: &Note) {
+        let mut line = serde_json::to_vec(note).expect("a note is plain data");
+        line.push(b'\n');
+        self.store(Store::Note(line));
+    }
+
+    /// Changes what is noted of a seat, and stores and announces that if it is news.
+    pub(super) fn amend(&mut self, seat: usize, change: impl FnOnce(&mut SeatNote)) {
+        let place = &mut self.seats[seat];
+        let before = place.note.clone();
+        change(&mut place.note);
+        if place.note != before {
+            place.changed = true;
+            let note = Note::Seat(place.player.0, place.note.clone());
+            self.note(&note);
+        }
+    }
+}

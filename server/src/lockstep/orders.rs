@@ -1,0 +1,186 @@
+//! An order's way from the door into a turn, and its receipt's way back.
+//!
+//! Exactly once: a seat's numbers only rise, so no order is taken twice, and a receipt is kept until
+//! its client reports it, so none is missed across connections.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use phalanx_protocol::limits::{ORDER_WINDOW, SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
+use phalanx_protocol::{Entry, Receipt, Refusal, ServerMessage, Turn};
+use phalanx_sim::{PlayerId, World};
+
+use super::allowance::Allowance;
+use super::{Event, Match};
+
+/// One seat's.
+#[derive(Default)]
+pub(super) struct Orders {
+    /// Wider than a sequence number, so that it cannot wrap.
+    next: u64,
+    /// Those that wait for a turn, oldest first.
+    queue: VecDeque<Waiting>,
+    queued_bytes: usize,
+    allowance: Allowance,
+    /// By number, from `answered` on.
+    receipts: BTreeMap<u32, Receipt>,
+    answered: u32,
+}
+
+struct Waiting {
+    sequence: u32,
+    bytes: Vec<u8>,
+    /// How many it names.
+    units: u32,
+}
+
+impl Orders {
+    pub(super) fn next_sequence(&self) -> u32 {
+        u32::try_from(self.next).unwrap_or(u32::MAX)
+    }
+
+    /// Notes that the order of this number has come.
+    pub(super) fn count(&mut self, sequence: u32) {
+        self.next = self.next.max(u64::from(sequence) + 1);
+    }
+
+    pub(super) fn receipts(&self) -> impl Iterator<Item = &Receipt> {
+        self.receipts.values()
+    }
+
+    pub(super) fn keep(&mut self, receipt: Receipt) {
+        self.receipts.insert(receipt.sequence, receipt);
+        if self.receipts.len() > ORDER_WINDOW {
+            self.receipts.pop_first();
+        }
+    }
+
+    /// Forgets the receipts below `answered`.
+    pub(super) fn acknowledge(&mut self, answered: u32) {
+        let answered = answered.min(self.next_sequence());
+        if answered > self.answered {
+            self.answered = answered;
+            self.receipts = self.receipts.split_off(&answered);
+        }
+    }
+
+    /// Moves the orders that the seat can afford into `entries`.
+    ///
+    /// None overtakes another, since a later order may countermand an earlier one.
+    pub(super) fn take(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
+        self.allowance.refill(world);
+        let mut pay =
+            |order: &mut Waiting| self.allowance.spend(world, order.bytes.len(), order.units);
+        while let Some(order) = self.queue.pop_front_if(&mut pay) {
+            self.queued_bytes -= order.bytes.len();
+            entries.push(Entry::Order {
+                player,
+                sequence: order.sequence,
+                bytes: order.bytes,
+            });
+        }
+    }
+
+    /// Whether the order of this number has had its receipt or will get it.
+    fn knows(&self, sequence: u32) -> bool {
+        let waiting = (self.queue).binary_search_by_key(&sequence, |order| order.sequence);
+        sequence < self.answered || waiting.is_ok() || self.receipts.contains_key(&sequence)
+    }
+}
+
+impl Match {
+    pub(super) fn take_order(&mut self, seat: usize, sequence: u32, bytes: Vec<u8>) {
+        let orders = &mut self.seats[seat].orders;
+        if u64::from(sequence) < orders.next {
+            // The journal has every order that was in a turn, so this one was refused before a restart.
+            if !orders.knows(sequence) {
+                self.refuse(seat, sequence, Refusal::Lost);
+            }
+            return;
+        }
+        orders.count(sequence);
+        match self.check_order(seat, &bytes) {
+            Ok(units) => {
+                let orders = &mut self.seats[seat].orders;
+                orders.queued_bytes += bytes.len();
+                orders.queue.push_back(Waiting {
+                    sequence,
+                    bytes,
+                    units,
+                });
+            }
+            Err(reason) => self.refuse(seat, sequence, reason),
+        }
+    }
+
+    /// Gives the number of units that the order names.
+    ///
+    /// The cheap checks come first, so that a flood of orders is not decoded.
+    fn check_order(&self, seat: usize, bytes: &[u8]) -> Result<u32, Refusal> {
+        let (seat, most) = (&self.seats[seat], self.settings.units_per_order);
+        if self.end().is_some() {
+            return Err(Refusal::MatchOver);
+        }
+        if seat.note.forfeited {
+            return Err(Refusal::Forfeited);
+        }
+        if seat.orders.queue.len() >= SEAT_QUEUE_ORDERS
+            || seat.orders.queued_bytes + bytes.len() > SEAT_QUEUE_BYTES
+        {
+            return Err(Refusal::QueueFull);
+        }
+        match self.world.game().check_order(bytes) {
+            Ok(units) if units > most => Err(Refusal::TooManyUnits(most)),
+            checked => checked.map_err(|error| Refusal::malformed(&error)),
+        }
+    }
+
+    /// Refuses all of a seat's orders that wait.
+    pub(super) fn abandon_orders(&mut self, seat: usize, reason: &Refusal) {
+        self.seats[seat].orders.queued_bytes = 0;
+        while let Some(order) = self.seats[seat].orders.queue.pop_front() {
+            self.refuse(seat, order.sequence, reason.clone());
+        }
+    }
+
+    fn refuse(&mut self, seat: usize, sequence: u32, reason: Refusal) {
+        self.answer(seat, vec![Receipt::refused(sequence, reason.clone())]);
+        self.counts.refused_orders += 1;
+        let player = self.seats[seat].player;
+        self.report(Event::OrderRefused { player, reason });
+    }
+
+    /// One message for each seat with orders in `turn`, whose entries lie together by seat.
+    pub(super) fn answer_orders(&mut self, turn: &Turn) {
+        let receipts: Vec<(PlayerId, Receipt)> = turn.receipts(&self.world).collect();
+        for own in receipts.chunk_by(|a, b| a.0 == b.0) {
+            let receipts = own.iter().map(|(_, receipt)| receipt.clone());
+            self.answer(own[0].0.0.into(), receipts.collect());
+        }
+    }
+
+    fn answer(&mut self, seat: usize, receipts: Vec<Receipt>) {
+        let Some(seat) = self.seats.get_mut(seat).filter(|seat| seat.bot.is_none()) else {
+            return;
+        };
+        for receipt in &receipts {
+            seat.orders.keep(receipt.clone());
+        }
+        if let Some(client) = seat.client {
+            self.send(client, ServerMessage::Receipts(receipts));
+        }
+    }
+
+    /// A bot's orders pass the same door as a client's.
+    pub(super) fn let_bots_think(&mut self) {
+        let mut given = Vec::new();
+        for seat in 0..self.seats.len() {
+            let place = &mut self.seats[seat];
+            if let Some(bot) = place.bot.as_mut().filter(|_| !place.note.forfeited) {
+                bot.think(&self.world, &mut given);
+            }
+            for bytes in given.drain(..) {
+                self.take_order(seat, self.seats[seat].orders.next_sequence(), bytes);
+            }
+        }
+    }
+}

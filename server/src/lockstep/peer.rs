@@ -1,0 +1,122 @@
+//! One connection that has been let in, and how far its feed has come.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_protocol::{Name, PackedSetup, PackedState, Secret, Start, Transfer};
+use phalanx_sim::Tick;
+
+use super::throttle::Throttles;
+
+pub(super) struct Peer {
+    /// A spectator has none.
+    pub(super) seat: Option<usize>,
+    pub(super) login: Secret,
+    /// A spectator's. A seat has its own.
+    pub(super) name: Name,
+    /// Likewise.
+    pub(super) throttles: Throttles,
+    /// The id of the setup that it has.
+    pub(super) setup: Option<u64>,
+    /// How many rounds it has had.
+    pub(super) rounds: u32,
+    pub(super) feed: Feed,
+    /// The uptime of its last message.
+    pub(super) heard: Duration,
+    /// The uptime at which it last made progress, or had none to make.
+    pub(super) advanced: Duration,
+    /// Whether it has said that it leaves, and only its upload is waited for.
+    pub(super) leaving: bool,
+}
+
+pub(super) enum Feed {
+    /// It needs a snapshot of this tick or a later one.
+    Waiting(Tick),
+    Streaming(Round),
+}
+
+pub(super) struct Round {
+    pub(super) transfer: Transfer,
+    /// What the chunks are cut from, until all are sent.
+    pub(super) cargo: Option<Cargo>,
+    pub(super) chunk_bytes_sent: u64,
+    pub(super) loaded: u64,
+    /// The last turn that was sent.
+    pub(super) sent: Tick,
+    pub(super) received: Tick,
+    pub(super) agreed: Option<Tick>,
+    /// The fewest ticks that it has been behind since its first hash.
+    pub(super) least_behind: u32,
+    pub(super) end_sent: bool,
+}
+
+pub(super) struct Cargo {
+    pub(super) setup: Option<Arc<PackedSetup>>,
+    pub(super) state: Option<Arc<PackedState>>,
+}
+
+impl Peer {
+    pub(super) fn is_player(&self) -> bool {
+        self.seat.is_some()
+    }
+
+    pub(super) fn round(&self) -> Option<&Round> {
+        match &self.feed {
+            Feed::Streaming(round) => Some(round),
+            Feed::Waiting(_) => None,
+        }
+    }
+
+    pub(super) fn round_mut(&mut self) -> Option<&mut Round> {
+        match &mut self.feed {
+            Feed::Streaming(round) => Some(round),
+            Feed::Waiting(_) => None,
+        }
+    }
+}
+
+impl Round {
+    pub(super) fn new(transfer: Transfer, cargo: Cargo) -> Self {
+        Self {
+            transfer,
+            cargo: (transfer.bytes() > 0).then_some(cargo),
+            chunk_bytes_sent: 0,
+            loaded: 0,
+            sent: transfer.tick,
+            received: transfer.tick,
+            agreed: None,
+            least_behind: u32::MAX,
+            end_sent: false,
+        }
+    }
+
+    /// The tick at which the replica stands, as far as is known.
+    pub(super) fn position(&self) -> Tick {
+        self.agreed.unwrap_or(self.transfer.tick)
+    }
+
+    pub(super) fn next_hash(&self) -> Tick {
+        self.agreed.map_or(self.transfer.tick, |tick| tick.after(1))
+    }
+
+    pub(super) fn is_loading(&self) -> bool {
+        self.loaded < self.transfer.bytes()
+    }
+
+    /// Whether the replica brought the state of `tick` from an earlier connection.
+    pub(super) fn was_held_at(&self, tick: Tick) -> bool {
+        self.transfer.start == Start::Held && self.transfer.tick == tick
+    }
+}
+
+impl Cargo {
+    /// The bytes from `offset` to the end of the part that it lies in.
+    pub(super) fn at(&self, offset: usize) -> &[u8] {
+        let setup = self.setup.as_ref().map_or(&[][..], |setup| &setup.0);
+        let state = self.state.as_ref().map_or(&[][..], |state| &state.0);
+        match offset.checked_sub(setup.len()) {
+            Some(offset) => &state[offset..],
+            None => &setup[offset..],
+        }
+    }
+}

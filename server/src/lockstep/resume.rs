@@ -1,0 +1,234 @@
+//! Makes a match again of what it had stored.
+
+mod survey;
+
+use std::io::{self, Read, Seek};
+use std::sync::Arc;
+use std::time::Instant;
+
+use phalanx_protocol::replay::{Checkpoint, Reader, Record, ReplayError};
+use phalanx_protocol::{Rules, Turn};
+use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
+
+use super::notes::{self, Note};
+use super::stage::Pause;
+use super::{Draw, History, Journal, Match, MatchError, Stage, later};
+use crate::limits::RESUME_WAIT;
+use survey::Survey;
+
+/// What a match has [stored](super::Store).
+#[derive(Clone, Copy)]
+pub struct Stored<'a, R> {
+    /// The notes.
+    pub notes: &'a [u8],
+    /// The journal. It is read in small pieces, so it should be buffered.
+    pub journal: R,
+    /// The checkpoint, if there is one. One that is of no use is passed over.
+    pub checkpoint: Option<&'a [u8]>,
+}
+
+/// A resumed match. Before its outputs are carried out, cut its files to these lengths.
+#[non_exhaustive]
+pub struct Resumed {
+    /// The match.
+    pub hosted: Match,
+    /// The journal without a torn tail.
+    pub journal_bytes: u64,
+    /// The notes without a torn tail.
+    pub notes_bytes: u64,
+}
+
+/// Why this build cannot resume a match.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ResumeError {
+    /// The journal is damaged, of another game or version, or does not simulate as it was recorded.
+    #[error(transparent)]
+    Journal(#[from] ReplayError),
+    /// This line of the notes is missing, damaged or of another version.
+    #[error("line {0} of its notes is missing, damaged or of another version")]
+    Notes(usize),
+    /// Its settings don't fit this build's game.
+    #[error(transparent)]
+    Settings(#[from] MatchError),
+}
+
+impl From<io::Error> for ResumeError {
+    fn from(error: io::Error) -> Self {
+        Self::Journal(error.into())
+    }
+}
+
+impl Match {
+    /// Simulates a stored match up to where it stopped. `epoch` must differ from each earlier one.
+    ///
+    /// The last turn of an unfinished match is left for [`simulate`](Self::simulate), since it may be
+    /// what stopped the server. A finished one serves its end again, to clients that missed it.
+    ///
+    /// This takes time, so `now` is asked again afterwards, when the wait for the players begins.
+    ///
+    /// # Errors
+    ///
+    /// If what was stored is damaged other than at its tail, or is not this build's.
+    pub fn resume(
+        now: impl Fn() -> Instant,
+        game: &Game,
+        runtime: &Runtime,
+        epoch: u64,
+        mut stored: Stored<'_, impl Read + Seek>,
+    ) -> Result<Resumed, ResumeError> {
+        let (notes, notes_bytes) = Note::read_all(stored.notes).map_err(ResumeError::Notes)?;
+        let Some(&Note::Opened {
+            version: notes::VERSION,
+            id,
+            key,
+            ref settings,
+        }) = notes.first()
+        else {
+            return Err(ResumeError::Notes(1));
+        };
+        let survey = Survey::of(&mut stored.journal)?;
+        let (recorded, ours) = (survey.header.rules.clone(), Rules::of(game));
+        if recorded != ours {
+            return Err(ReplayError::Rules { recorded, ours }.into());
+        }
+        let setup = Arc::new(survey.header.setup.unpack().map_err(ReplayError::Unpack)?);
+
+        let mut play_from = |world, receipts: Vec<_>| {
+            let (draw, journal) = (Draw { id, key, epoch }, Journal::resume(survey.length));
+            let (settings, header) = (settings.clone(), survey.header.clone());
+            let mut hosted =
+                Self::assemble(now(), world, runtime, draw, settings, header, journal)?;
+            hosted.restore_seats(&notes, &survey)?;
+            for (seat, receipts) in hosted.seats.iter_mut().zip(receipts) {
+                Vec::into_iter(receipts).for_each(|receipt| seat.orders.keep(receipt));
+            }
+            hosted.play_journal(&mut stored.journal, &survey)?;
+            Ok::<_, ResumeError>(hosted)
+        };
+        let from_checkpoint = stored.checkpoint.and_then(|bytes| {
+            let checkpoint = Checkpoint::from_bytes(bytes).ok()?;
+            let state = checkpoint.state.unpack(usize::MAX).ok()?;
+            let world = World::restore(game, setup.clone(), runtime, &state).ok()?;
+            // Only a later turn shows that the state is this journal's.
+            let world = Some(world).filter(|world| world.tick() < survey.tick)?;
+            play_from(world, checkpoint.receipts).ok()
+        });
+        let mut hosted = match from_checkpoint {
+            Some(hosted) => hosted,
+            None => {
+                let world = World::new(game, setup, runtime).map_err(ReplayError::Setup)?;
+                play_from(world, Vec::new())?
+            }
+        };
+        hosted.restore_stage(now(), &notes, &survey);
+        Ok(Resumed {
+            hosted,
+            journal_bytes: survey.length,
+            notes_bytes,
+        })
+    }
+
+    fn restore_seats(&mut self, notes: &[Note], survey: &Survey) -> Result<(), ResumeError> {
+        for (line, note) in (1..).zip(notes) {
+            match note {
+                Note::Seat(player, note) => {
+                    let seat = self.seats.get_mut(usize::from(*player));
+                    seat.ok_or(ResumeError::Notes(line))?.note = note.clone();
+                }
+                Note::Generations(generations) => self.keys.generations = *generations,
+                Note::Opened { .. } | Note::Started | Note::Held(_) => {}
+            }
+        }
+        for seat in &mut self.seats {
+            (seat.restored, seat.bot) = (true, None);
+            if let Some(bot) = seat.note.bot.clone() {
+                (seat.give_to_bot(self.world.game(), &bot)).map_err(MatchError::from)?;
+            }
+            if let Some(&sequence) = survey.last_orders.get(&seat.player) {
+                seat.orders.count(sequence);
+            }
+            seat.forfeit_sealed = survey.forfeits.contains(&seat.player);
+            seat.note.forfeited |= seat.forfeit_sealed;
+        }
+        Ok(())
+    }
+
+    /// Simulates from the world's tick on, and gathers receipts and history on the way.
+    fn play_journal(
+        &mut self,
+        journal: &mut (impl Read + Seek),
+        survey: &Survey,
+    ) -> Result<(), ReplayError> {
+        journal.rewind()?;
+        let mut reader = Reader::open(journal.take(survey.length))?;
+        let (start, mut offset) = (self.world.tick(), reader.position());
+        if start == Tick(0) {
+            self.history = History::new(&self.world, offset);
+        }
+        while let Some(record) = reader.next_record()? {
+            let bytes = (reader.position() - offset) as usize;
+            offset = reader.position();
+            match record {
+                Record::Turn(turn) if turn.tick == start => {
+                    self.history = History::new(&self.world, offset);
+                }
+                Record::Turn(turn) if turn.tick > start => {
+                    self.take_stored_turn(turn.previous_hash)?;
+                    let turn: Arc<Turn> = Arc::new(turn);
+                    self.history.push(turn.clone(), bytes, offset);
+                    self.sealed = Some(turn);
+                }
+                Record::End(end) => self.take_stored_turn(end.hash)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Simulates the sealed turn, if there is one, which must lead to the `recorded` hash.
+    fn take_stored_turn(&mut self, recorded: StateHash) -> Result<(), ReplayError> {
+        if let Some(turn) = self.sealed.take() {
+            turn.apply(&mut self.world);
+            self.answer_orders(&turn);
+            self.keep_history();
+        }
+        let (tick, computed) = (self.world.tick(), self.world.hash());
+        if computed != recorded {
+            return Err(ReplayError::Mismatch {
+                tick,
+                recorded,
+                computed,
+            });
+        }
+        Ok(())
+    }
+
+    /// The time that the server was down counts for nothing.
+    fn restore_stage(&mut self, now: Instant, notes: &[Note], survey: &Survey) {
+        let has_started =
+            survey.tick > Tick(0) || notes.iter().any(|note| matches!(note, Note::Started));
+        let is_held = notes.iter().rev().find_map(|note| match note {
+            Note::Held(held) => Some(*held),
+            _ => None,
+        });
+        if let Some(end) = survey.end.clone() {
+            return self.await_acknowledgements(now, end);
+        }
+        if !has_started {
+            return self.start_if_ready(now);
+        }
+        // A power cut may have taken the note of a late change.
+        if !self.has_the_worlds_teams() {
+            self.take_the_worlds_teams();
+        }
+        let played = self.time_of(survey.tick.0);
+        self.expires = later(now, self.settings.longest.saturating_sub(played));
+        let stage = match is_held {
+            Some(true) => Stage::Paused(Pause::Operator),
+            _ => Stage::Waiting(now + RESUME_WAIT),
+        };
+        self.enter(now, stage);
+        self.run_if_all_are_back(now);
+    }
+}

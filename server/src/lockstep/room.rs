@@ -1,0 +1,169 @@
+//! What clients ask for around the simulation: readiness, names, teams, chat, pauses and resigning.
+
+use std::collections::VecDeque;
+use std::mem;
+use std::time::Instant;
+
+use phalanx_protocol::{Audience, Chat, Denial, Line, Request, ServerMessage};
+
+use super::throttle::Throttle;
+use super::{ClientId, Event, Match, Stage, Store};
+use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
+
+#[derive(Default)]
+pub(super) struct Room {
+    /// What players have said to all, until the spectators reach its tick.
+    delayed: VecDeque<Chat>,
+    spectator_chat: Throttle,
+}
+
+impl Match {
+    pub(super) fn take_request(&mut self, now: Instant, client: ClientId, request: Request) {
+        let seat = self.peers[&client].seat;
+        let granted = match (request, seat.filter(|&seat| self.seats[seat].is_in_play())) {
+            (Request::Chat(audience, line), _) => self.chat(now, client, audience, line),
+            (request, Some(seat)) => self.grant(now, seat, request),
+            (_, None) => Err(Denial::NotAPlayer),
+        };
+        if let Err(denial) = granted {
+            self.send(client, ServerMessage::Denied(denial.clone()));
+            self.report(Event::Denied(denial));
+        }
+    }
+
+    fn grant(&mut self, now: Instant, seat: usize, request: Request) -> Result<(), Denial> {
+        // The others cost nothing, and must work whatever was asked before.
+        if matches!(
+            request,
+            Request::Name(_) | Request::Team(_) | Request::Pause
+        ) && !self.seats[seat].throttles.requests.pass(now, REQUESTS)
+        {
+            return Err(Denial::TooOften);
+        }
+        match (request, &self.stage) {
+            (Request::Ready(ready), Stage::Lobby) => {
+                (self.seats[seat].ready, self.seats[seat].changed) = (ready, true);
+                self.start_if_ready(now);
+            }
+            // It crossed the start on its way.
+            (Request::Ready(true), _) => {}
+            (Request::Name(name), Stage::Lobby) => self.amend(seat, |note| note.name = name),
+            (Request::Team(team), _) if team == self.seats[seat].note.team => {}
+            (Request::Team(team), Stage::Lobby) => self.change_team(seat, team)?,
+            (Request::Pause, Stage::Running(_)) if self.seats[seat].note.pause_left.is_zero() => {
+                return Err(Denial::NoPauseLeft);
+            }
+            (Request::Pause, Stage::Running(_)) => self.pause(now, Some(seat)),
+            (Request::Resume, Stage::Paused(pause)) if pause.seat() == Some(seat) => self.run(now),
+            (Request::Resume, Stage::Paused(_)) => return Err(Denial::NotYourPause),
+            (Request::Resign, stage) if stage.is_under_way() => self.forfeit(now, seat),
+            _ => return Err(Denial::NotNow),
+        }
+        Ok(())
+    }
+
+    /// The others are no longer ready, since they had agreed to other teams.
+    fn change_team(&mut self, seat: usize, team: u16) -> Result<(), Denial> {
+        let (game, seats) = (self.world.game(), self.seats.len());
+        if usize::from(team) >= seats {
+            return Err(Denial::team(format!(
+                "teams are numbered from 0 to {}",
+                seats - 1
+            )));
+        }
+        let mut teams = self.teams();
+        teams[seat] = team;
+        let chosen =
+            (self.settings.free_teams).then(|| game.with_teams(self.world.setup(), &teams));
+        let setup =
+            (chosen.flatten()).ok_or_else(|| Denial::team("this match's teams are fixed"))?;
+        (setup.check(game)).map_err(|error| Denial::team(error.to_string()))?;
+        self.amend(seat, |note| note.team = team);
+        for (other, place) in self.seats.iter_mut().enumerate() {
+            place.changed |= other != seat && mem::take(&mut place.ready);
+        }
+        Ok(())
+    }
+
+    pub(super) fn teams(&self) -> Vec<u16> {
+        self.seats.iter().map(|seat| seat.note.team).collect()
+    }
+
+    /// Whether the same seats are allies, under whatever numbers.
+    pub(super) fn has_the_worlds_teams(&self) -> bool {
+        let allies = |teams: Vec<u16>| -> Vec<_> {
+            let first_ally = |own| teams.iter().position(|team| team == own);
+            teams.iter().map(first_ally).collect()
+        };
+        allies(self.teams()) == allies(self.world.game().teams(self.world.setup()))
+    }
+
+    pub(super) fn take_the_worlds_teams(&mut self) {
+        let teams = self.world.game().teams(self.world.setup());
+        for (seat, team) in teams.into_iter().enumerate() {
+            self.amend(seat, |note| note.team = team);
+        }
+    }
+
+    fn chat(
+        &mut self,
+        now: Instant,
+        client: ClientId,
+        audience: Audience,
+        line: Line,
+    ) -> Result<(), Denial> {
+        let seat = self.peers[&client].seat;
+        if !(self.throttles(client)).is_some_and(|own| own.chat.pass(now, CHAT))
+            || (seat.is_none() && !self.room.spectator_chat.pass(now, SPECTATOR_CHAT))
+        {
+            return Err(Denial::TooOften);
+        }
+        let place = seat.map(|seat| &self.seats[seat]);
+        let chat = Chat {
+            tick: self.visible(seat.is_some()),
+            player: place.map(|place| place.player),
+            name: place
+                .map_or(&self.peers[&client].name, |place| &place.note.name)
+                .clone(),
+            audience: place.map_or(Audience::Spectators, |_| audience),
+            line,
+        };
+        let message = ServerMessage::Chat(chat.clone());
+        match (seat, audience) {
+            (None, _) => self.send_where(message, |peer| !peer.is_player()),
+            (Some(seat), Audience::Team) => {
+                let team = self.seats[seat].note.team;
+                let allies = self.seats.iter().filter(|other| other.note.team == team);
+                self.send_to(allies.filter_map(|ally| ally.client).collect(), message);
+            }
+            (Some(_), Audience::All) => {
+                if self.stage.is_under_way() {
+                    let record = self.journal.record(|writer| writer.chat(&chat));
+                    self.store(Store::Journal(record));
+                }
+                self.send_where(message, |peer| peer.is_player());
+                self.room.delayed.push_back(chat);
+                self.release_chat();
+            }
+            (Some(_), _) => return Err(Denial::NotNow),
+        }
+        Ok(())
+    }
+
+    pub(super) fn release_chat(&mut self) {
+        let visible = self.visible(false);
+        while let Some(chat) = self.room.delayed.pop_front_if(|chat| chat.tick <= visible) {
+            self.send_where(ServerMessage::Chat(chat), |peer| !peer.is_player());
+        }
+    }
+
+    /// Changes are gathered, so that no flood of them reaches the others.
+    pub(super) fn announce_seats(&mut self) {
+        let seats = self.seats.iter_mut();
+        let changed = seats.filter_map(|seat| mem::take(&mut seat.changed).then(|| seat.view()));
+        let changed: Vec<_> = changed.collect();
+        if !changed.is_empty() {
+            self.send_where(ServerMessage::Seats(changed), |_| true);
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! What an operator chooses for one match.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use phalanx_protocol::{MatchId, Name};
+use phalanx_sim::Tick;
+use serde::{Deserialize, Serialize};
+
+use crate::limits::UNITS_PER_ORDER;
+
+/// How a match is joined, paused and ended. It is stored with the match.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct MatchSettings {
+    /// The last tick, unless the game gives a verdict first.
+    pub tick_limit: Option<Tick>,
+    /// By player, the bots that the server plays.
+    pub bots: BTreeMap<u16, String>,
+    /// By player, the names that the seats start with.
+    pub names: BTreeMap<u16, Name>,
+    /// Whether there is also one invite that takes any free seat.
+    pub open_invite: bool,
+    /// Whether players may choose their teams in the lobby.
+    pub free_teams: bool,
+    /// The most spectators at a time. By default 256.
+    pub spectators: u16,
+    /// How far spectators are kept behind, in match time. By default not at all.
+    #[serde(with = "humantime_serde")]
+    pub spectator_delay: Duration,
+    /// How long each player may pause in all. By default 60 s.
+    #[serde(with = "humantime_serde")]
+    pub pause_budget: Duration,
+    /// How long a player may be away while others play on, before forfeiting. By default 120 s.
+    #[serde(with = "humantime_serde")]
+    pub grace: Duration,
+    /// How long a lobby waits to be filled. By default 30 minutes.
+    #[serde(with = "humantime_serde")]
+    pub lobby_time: Duration,
+    /// How long a match goes on while every player is away. By default 120 s.
+    #[serde(with = "humantime_serde")]
+    pub deserted_time: Duration,
+    /// The longest duration, pauses included. By default 6 hours.
+    #[serde(with = "humantime_serde")]
+    pub longest: Duration,
+    /// How long after the end its clients may take to acknowledge it. By default 30 s.
+    #[serde(with = "humantime_serde")]
+    pub end_grace: Duration,
+    /// The most units that one order may name.
+    pub units_per_order: u32,
+    /// A checkpoint is saved when resuming would simulate so many units times ticks. By default
+    /// three million, which takes about a second.
+    pub checkpoint_work: u64,
+}
+
+impl Default for MatchSettings {
+    fn default() -> Self {
+        Self {
+            tick_limit: None,
+            bots: BTreeMap::new(),
+            names: BTreeMap::new(),
+            open_invite: false,
+            free_teams: false,
+            spectators: 256,
+            spectator_delay: Duration::ZERO,
+            pause_budget: Duration::from_secs(60),
+            grace: Duration::from_secs(120),
+            lobby_time: Duration::from_secs(30 * 60),
+            deserted_time: Duration::from_secs(120),
+            longest: Duration::from_secs(6 * 3600),
+            end_grace: Duration::from_secs(30),
+            units_per_order: UNITS_PER_ORDER,
+            checkpoint_work: 3_000_000,
+        }
+    }
+}
+
+/// What the driver draws at random for a new match, since logic cannot.
+#[derive(Clone, Copy)]
+pub struct Draw {
+    /// The match's id.
+    pub id: MatchId,
+    /// The key from which its tokens are made.
+    pub key: [u8; 32],
+    /// A number that differs each time the match is opened or resumed.
+    pub epoch: u64,
+}

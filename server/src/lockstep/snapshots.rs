@@ -1,0 +1,232 @@
+//! Gives clients a world to start from, and the journal a checkpoint. Packing happens off the tick.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::{Dismissal, PackedState, ServerMessage, Start, Transfer};
+use phalanx_sim::Tick;
+
+use super::job::Task;
+use super::peer::{Cargo, Feed, Round};
+use super::{ClientId, Event, Match, Store};
+use crate::limits::{SNAPSHOT_BYTES, SNAPSHOTS};
+
+/// So old a snapshot still serves the next who asks, so a crowd of joiners costs one a second.
+const FRESH_FOR: Duration = Duration::from_secs(1);
+/// How long one is kept for that.
+const KEPT_FOR: Duration = Duration::from_secs(5);
+/// What a tick costs without any units, in units.
+const WORK_PER_TICK: u64 = 100;
+
+/// Packs one snapshot at a time.
+pub(super) struct Packer {
+    /// The tick that is being packed.
+    busy: Option<Tick>,
+    latest: Option<Packed>,
+    /// The tick of the last checkpoint that was begun.
+    checkpoint: Tick,
+    is_saving: bool,
+}
+
+#[derive(Clone)]
+struct Packed {
+    tick: Tick,
+    state: Arc<PackedState>,
+    made: Instant,
+}
+
+impl Packer {
+    pub(super) fn new(checkpoint: Tick) -> Self {
+        Self {
+            busy: None,
+            latest: None,
+            checkpoint,
+            is_saving: false,
+        }
+    }
+
+    /// The oldest tick that a round may yet start from.
+    pub(super) fn oldest(&self) -> Option<Tick> {
+        let latest = self.latest.as_ref().map(|packed| packed.tick);
+        self.busy.into_iter().chain(latest).min()
+    }
+
+    pub(super) fn forget_before(&mut self, tick: Tick) {
+        self.latest.take_if(|packed| packed.tick < tick);
+    }
+}
+
+pub(super) fn out_of_snapshots() -> Dismissal {
+    Dismissal::Busy("this client has asked for too many snapshots".to_owned())
+}
+
+impl Match {
+    /// Ends the client's round. Its next starts from a recent state, and if it can, not before `tick`.
+    pub(super) fn ask_for_snapshot(
+        &mut self,
+        now: Instant,
+        client: ClientId,
+        tick: Tick,
+    ) -> Result<(), Dismissal> {
+        let throttles = self.throttles(client);
+        if !throttles.is_some_and(|throttles| throttles.snapshots.pass(now, SNAPSHOTS)) {
+            return Err(out_of_snapshots());
+        }
+        let visible = self.visible(self.peers[&client].is_player());
+        let oldest = if visible < self.world.tick() {
+            self.history.base(visible).map_or(visible, |base| base.tick)
+        } else {
+            tick.max(Tick(visible.0.saturating_sub(self.ticks_in(FRESH_FOR))))
+        };
+        if let Some(peer) = self.peers.get_mut(&client) {
+            peer.feed = Feed::Waiting(oldest);
+        }
+        self.serve_waiting();
+        Ok(())
+    }
+
+    pub(super) fn begin_held_round(&mut self, client: ClientId, tick: Tick) {
+        self.begin_round(client, tick, Start::Held, None);
+    }
+
+    pub(super) fn review_snapshots(&mut self, now: Instant) {
+        (self.packer.latest).take_if(|packed| now >= packed.made + KEPT_FOR);
+        self.serve_waiting();
+    }
+
+    pub(super) fn take_packed(&mut self, now: Instant, tick: Tick, state: PackedState) {
+        self.packer.busy = None;
+        self.packer.latest = Some(Packed {
+            tick,
+            state: Arc::new(state),
+            made: now,
+        });
+        self.packer.forget_before(self.history.first());
+        self.serve_waiting();
+        self.drop_slowest_loaders();
+    }
+
+    pub(super) fn serve_waiting(&mut self) {
+        let waiting = self
+            .peers
+            .iter()
+            .filter_map(|(&client, peer)| match peer.feed {
+                Feed::Waiting(oldest) => Some((client, oldest, self.visible(peer.is_player()))),
+                Feed::Streaming(_) => None,
+            });
+        for (client, oldest, visible) in waiting.collect::<Vec<_>>() {
+            let fits = |packed: &Packed| (oldest..=visible).contains(&packed.tick);
+            if let Some(packed) = self.packer.latest.clone().filter(fits) {
+                let start = Start::Snapshot(packed.state.0.len() as u64);
+                self.begin_round(client, packed.tick, start, Some(packed.state));
+                continue;
+            }
+            let snapshot = if visible == Tick(0) || visible < self.world.tick() {
+                // Without a base, the turns of the delay have outgrown their limit: wait for one.
+                match self.history.base(visible).map(|base| base.snapshot.clone()) {
+                    Some(None) => {
+                        self.begin_round(client, Tick(0), Start::Setup, None);
+                        continue;
+                    }
+                    base => base.flatten(),
+                }
+            } else {
+                (self.packer.busy.is_none()).then(|| Arc::new(self.world.snapshot()))
+            };
+            if let Some(snapshot) = snapshot.filter(|_| self.packer.busy.is_none()) {
+                self.packer.busy = Some(snapshot.tick());
+                if let Some(peer) = self.peers.get_mut(&client) {
+                    peer.feed = Feed::Waiting(oldest.min(snapshot.tick()));
+                }
+                self.start_job(Task::Pack(snapshot));
+            }
+        }
+    }
+
+    fn begin_round(
+        &mut self,
+        client: ClientId,
+        tick: Tick,
+        start: Start,
+        state: Option<Arc<PackedState>>,
+    ) {
+        let Some(peer) = self.peers.get_mut(&client) else {
+            return;
+        };
+        let setup = (peer.setup != Some(self.setup_id)).then(|| self.setup.clone());
+        peer.rounds += 1;
+        let transfer = Transfer {
+            round: peer.rounds,
+            tick,
+            setup: self.setup_id,
+            setup_bytes: setup.as_ref().map_or(0, |setup| setup.0.len() as u64),
+            start,
+        };
+        peer.feed = Feed::Streaming(Round::new(transfer, Cargo { setup, state }));
+        peer.advanced = self.uptime;
+        let player = peer.seat.map(|seat| self.seats[seat].player);
+        if let Start::Snapshot(bytes) = start {
+            self.report(Event::Snapshot {
+                player,
+                tick,
+                bytes,
+            });
+        }
+        self.send(client, ServerMessage::Transfer(transfer));
+        self.feed(Some(client));
+    }
+
+    /// Keeps the snapshots that are being loaded within their limit, at the cost of the oldest.
+    fn drop_slowest_loaders(&mut self) {
+        let mut loading = BTreeMap::<Tick, (usize, Vec<ClientId>)>::new();
+        for (&client, peer) in &self.peers {
+            if let Some(round) = peer.round()
+                && let Some(state) = round.cargo.as_ref().and_then(|cargo| cargo.state.as_ref())
+            {
+                let loaders = loading.entry(round.transfer.tick).or_default();
+                loaders.0 = state.0.len();
+                loaders.1.push(client);
+            }
+        }
+        let mut total = 0;
+        for (newer, (bytes, clients)) in loading.into_values().rev().enumerate() {
+            total += bytes;
+            for client in clients
+                .into_iter()
+                .filter(|_| total > SNAPSHOT_BYTES && newer >= 2)
+            {
+                let busy = Dismissal::Busy("too many snapshots are being loaded".to_owned());
+                self.part(client, Some(busy));
+            }
+        }
+    }
+
+    /// A checkpoint is of a base that spectators may see, so they can join after a restart too.
+    pub(super) fn save_checkpoint(&mut self) {
+        let Some(base) = self.history.base(self.visible(false)) else {
+            return;
+        };
+        let ticks = u64::from(base.tick.0.saturating_sub(self.packer.checkpoint.0));
+        let work = ticks * (self.world.unit_count() as u64 + WORK_PER_TICK);
+        if let Some(snapshot) = base.snapshot.clone()
+            && work >= self.settings.checkpoint_work.max(1)
+            && !self.packer.is_saving
+        {
+            (self.packer.checkpoint, self.packer.is_saving) = (snapshot.tick(), true);
+            let receipts = self.seats.iter().map(|seat| {
+                let from_turns = seat.orders.receipts().filter(|one| one.tick().is_some());
+                from_turns.cloned().collect()
+            });
+            self.start_job(Task::Save(snapshot, receipts.collect()));
+        }
+    }
+
+    /// Without bytes the state was too large, and resuming will start further back.
+    pub(super) fn take_checkpoint(&mut self, bytes: Option<Vec<u8>>) {
+        self.packer.is_saving = false;
+        if let Some(bytes) = bytes.filter(|_| self.stage.is_under_way()) {
+            self.store(Store::Checkpoint(bytes));
+        }
+    }
+}

@@ -1,0 +1,311 @@
+//! The life of a match: from the lobby through running and pauses to the last acknowledgement.
+
+use std::mem;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::replay::Header;
+use phalanx_protocol::{Dismissal, End, EndReason, Phase, Refusal, ServerMessage};
+use phalanx_sim::{PlayerId, Tick, World};
+
+use super::notes::Note;
+use super::pacer::Pacer;
+use super::peer::Feed;
+use super::{ClientId, Event, History, Journal, Match, Seat, Store, later};
+use crate::limits::SHORTEST_PAUSE;
+
+pub(super) enum Stage {
+    Lobby,
+    Running(Pacer),
+    Paused(Pause),
+    /// It has been resumed, and waits for its players until then.
+    Waiting(Instant),
+    /// It waits for acknowledgements until the deadline, and then only for diagnoses.
+    Ending {
+        end: End,
+        deadline: Option<Instant>,
+    },
+    Closed(End),
+    Suspended(Option<End>),
+}
+
+pub(super) enum Pause {
+    Operator,
+    Player {
+        seat: usize,
+        /// When its budget is used up.
+        until: Instant,
+    },
+}
+
+impl Pause {
+    pub(super) fn seat(&self) -> Option<usize> {
+        match *self {
+            Self::Player { seat, .. } => Some(seat),
+            Self::Operator => None,
+        }
+    }
+}
+
+impl Stage {
+    pub(super) fn phase(&self) -> Phase {
+        match self {
+            Self::Lobby => Phase::Lobby,
+            Self::Running(_) => Phase::Running,
+            Self::Paused(pause) => Phase::Paused(pause.seat().map(|seat| PlayerId(seat as u16))),
+            Self::Waiting(_) | Self::Suspended(None) => Phase::Waiting,
+            Self::Ending { .. } | Self::Closed(_) | Self::Suspended(Some(_)) => Phase::Over,
+        }
+    }
+
+    pub(super) fn end(&self) -> Option<&End> {
+        match self {
+            Self::Ending { end, .. } | Self::Closed(end) | Self::Suspended(Some(end)) => Some(end),
+            _ => None,
+        }
+    }
+
+    /// Whether the match has started and is not over.
+    pub(super) fn is_under_way(&self) -> bool {
+        matches!(self, Self::Running(_) | Self::Paused(_) | Self::Waiting(_))
+    }
+}
+
+impl Match {
+    /// When the stage next has something to do.
+    pub(super) fn due(&self) -> Option<Instant> {
+        match &self.stage {
+            Stage::Running(pacer) => Some(pacer.due()),
+            Stage::Lobby | Stage::Paused(Pause::Operator) => Some(self.expires),
+            Stage::Paused(Pause::Player { until, .. }) | Stage::Waiting(until) => Some(*until),
+            Stage::Ending { deadline, .. } => *deadline,
+            Stage::Closed(_) | Stage::Suspended(_) => None,
+        }
+    }
+
+    /// Does it.
+    pub(super) fn move_on(&mut self, now: Instant) {
+        match &mut self.stage {
+            Stage::Running(_) => match self.reason_to_end(now) {
+                Some(reason) => self.finish(now, reason),
+                None => self.seal(now),
+            },
+            Stage::Lobby | Stage::Paused(Pause::Operator) => self.finish(now, EndReason::Expired),
+            Stage::Paused(_) | Stage::Waiting(_) => self.run(now),
+            Stage::Ending { deadline, .. } => {
+                *deadline = None;
+                self.part_from_all(|has_end| (!has_end).then_some(Dismissal::NoMatch));
+                self.close_if_settled();
+            }
+            Stage::Closed(_) | Stage::Suspended(_) => {}
+        }
+    }
+
+    pub(super) fn start_if_ready(&mut self, now: Instant) {
+        if self.seats.iter().all(Seat::is_ready) {
+            self.start(now);
+        }
+    }
+
+    pub(super) fn start(&mut self, now: Instant) {
+        self.adopt_teams();
+        let seats: Vec<_> = self.seats.iter().map(Seat::view).collect();
+        let record = self.journal.record(|writer| writer.seats(&seats));
+        self.store(Store::Journal(record));
+        self.note(&Note::Started);
+        self.history = History::new(&self.world, self.journal.length());
+        self.expires = later(now, self.settings.longest);
+        self.serve_waiting();
+        self.report(Event::Started);
+        self.run(now);
+    }
+
+    /// Teams are part of the setup, so others than the scenario's mean a new world for everybody.
+    fn adopt_teams(&mut self) {
+        let (game, chosen) = (self.world.game().clone(), self.teams());
+        if self.has_the_worlds_teams() {
+            return;
+        }
+        let rebuilt = game
+            .with_teams(self.world.setup(), &chosen)
+            .and_then(|setup| {
+                let header = Header::new(&game, &setup).ok()?;
+                Some((
+                    World::new(&game, Arc::new(setup), &self.runtime).ok()?,
+                    header,
+                ))
+            });
+        let Some((world, header)) = rebuilt else {
+            return self.take_the_worlds_teams();
+        };
+        let (journal, beginning) = Journal::begin(&header);
+        self.store(Store::Begin(beginning));
+        (self.world, self.journal) = (world, journal);
+        (self.setup_id, self.setup) = (header.setup.id(), Arc::new(header.setup));
+        for peer in self.peers.values_mut() {
+            peer.feed = Feed::Waiting(Tick(0));
+        }
+    }
+
+    pub(super) fn run(&mut self, now: Instant) {
+        let pacer = Pacer::new(now, self.world.setup().tick_rate);
+        self.enter(now, Stage::Running(pacer));
+    }
+
+    pub(super) fn run_if_all_are_back(&mut self, now: Instant) {
+        if matches!(self.stage, Stage::Waiting(_)) && !self.seats.iter().any(Seat::is_missed) {
+            self.run(now);
+        }
+    }
+
+    /// For a seat, or else for the operator. The least cost is paid first, so no restart refunds it.
+    pub(super) fn pause(&mut self, now: Instant, seat: Option<usize>) {
+        let pause = seat.map_or(Pause::Operator, |seat| Pause::Player {
+            seat,
+            until: later(now, self.seats[seat].note.pause_left),
+        });
+        match seat {
+            Some(seat) => self.amend(seat, |note| {
+                note.pause_left = note.pause_left.saturating_sub(SHORTEST_PAUSE);
+            }),
+            None => self.note(&Note::Held(true)),
+        }
+        self.enter(now, Stage::Paused(pause));
+    }
+
+    pub(super) fn enter(&mut self, now: Instant, stage: Stage) {
+        match mem::replace(&mut self.stage, stage) {
+            Stage::Paused(Pause::Player { seat, until }) => self.amend(seat, |note| {
+                note.pause_left = note.pause_left.min(until.saturating_duration_since(now));
+            }),
+            Stage::Paused(Pause::Operator) if matches!(self.stage, Stage::Running(_)) => {
+                self.note(&Note::Held(false));
+            }
+            _ => {}
+        }
+        self.announce_seats();
+        self.send_where(ServerMessage::Phase(self.phase()), |_| true);
+        self.report(Event::Phase(self.phase()));
+    }
+
+    /// Puts a seat out for good. The next turn tells the simulation.
+    pub(super) fn forfeit(&mut self, now: Instant, seat: usize) {
+        self.put_out(seat);
+        match &self.stage {
+            Stage::Paused(pause) if pause.seat() == Some(seat) => self.run(now),
+            _ => self.run_if_all_are_back(now),
+        }
+    }
+
+    fn put_out(&mut self, seat: usize) {
+        if !self.seats[seat].note.forfeited {
+            self.amend(seat, |note| note.forfeited = true);
+            self.abandon_orders(seat, &Refusal::Forfeited);
+            self.report(Event::Forfeited(self.seats[seat].player));
+        }
+    }
+
+    /// Call it once a turn. Grace runs only while another player is there, so an outage that cuts
+    /// everybody off decides no match.
+    pub(super) fn spend_grace(&mut self) {
+        let is_there = |seat: &Seat| seat.is_in_play() && seat.client.is_some();
+        if !self.seats.iter().any(is_there) {
+            self.counts.deserted_ticks += 1;
+            return;
+        }
+        self.counts.deserted_ticks = 0;
+        let grace = self.ticks_in(self.settings.grace);
+        for seat in 0..self.seats.len() {
+            let place = &mut self.seats[seat];
+            if place.is_in_play() && place.client.is_none() {
+                place.away += 1;
+                if place.away > grace {
+                    self.put_out(seat);
+                }
+            }
+        }
+    }
+
+    fn reason_to_end(&self, now: Instant) -> Option<EndReason> {
+        if let Some(verdict) = self.world.verdict() {
+            return Some(EndReason::Verdict(verdict));
+        }
+        if self.world.tick() >= self.settings.tick_limit.unwrap_or(Tick(u32::MAX - 1)) {
+            return Some(EndReason::TickLimit);
+        }
+        if now >= self.expires {
+            return Some(EndReason::Expired);
+        }
+        self.is_deserted().then_some(EndReason::Deserted)
+    }
+
+    /// A match of bots alone never is.
+    fn is_deserted(&self) -> bool {
+        let mut for_clients = self
+            .seats
+            .iter()
+            .filter(|seat| seat.bot.is_none())
+            .peekable();
+        let is_gone = |seat: &Seat| match seat.note.forfeited {
+            true => seat.forfeit_sealed && seat.client.is_none(),
+            false => seat.note.left,
+        };
+        let patience = self.ticks_in(self.settings.deserted_time);
+        for_clients.peek().is_some()
+            && (for_clients.all(is_gone) || self.counts.deserted_ticks > patience)
+    }
+
+    pub(super) fn finish(&mut self, now: Instant, reason: EndReason) {
+        let end = End::at(&self.world, reason);
+        let record = self.journal.record(|writer| writer.end(&end));
+        self.store(Store::Last(record));
+        self.await_acknowledgements(now, end);
+    }
+
+    pub(super) fn await_acknowledgements(&mut self, now: Instant, end: End) {
+        for seat in 0..self.seats.len() {
+            self.abandon_orders(seat, &Refusal::MatchOver);
+        }
+        let ending = Stage::Ending {
+            end: end.clone(),
+            deadline: Some(later(now, self.settings.end_grace)),
+        };
+        self.enter(now, ending);
+        self.release_chat();
+        self.feed(None);
+        self.report(Event::Ended(end));
+        self.close_if_settled();
+    }
+
+    pub(super) fn close_if_settled(&mut self) {
+        if let Stage::Ending { end, deadline } = &self.stage
+            && self.cases.is_empty()
+            && (deadline.is_none()
+                || (self.peers.is_empty() && !self.seats.iter().any(Seat::is_missed)))
+        {
+            self.stage = Stage::Closed(end.clone());
+            self.report(Event::Closed);
+        }
+    }
+
+    pub(super) fn suspend(&mut self, now: Instant) {
+        self.abandon_cases("the match was suspended");
+        self.enter(now, Stage::Suspended(self.end().cloned()));
+        self.part_from_all(|_| Some(Dismissal::Suspended));
+        self.report(Event::Suspended);
+    }
+
+    /// `why` is told whether the client has been sent the end.
+    fn part_from_all(&mut self, why: impl Fn(bool) -> Option<Dismissal>) {
+        for client in self.peers.keys().copied().collect::<Vec<ClientId>>() {
+            let round = self.peers[&client].round();
+            let has_end = round.is_some_and(|round| round.end_sent && round.cargo.is_none());
+            self.part(client, why(has_end));
+        }
+    }
+
+    /// The match time of so many ticks.
+    pub(super) fn time_of(&self, ticks: u32) -> Duration {
+        Duration::from_secs(ticks.into()) / u32::from(self.world.setup().tick_rate)
+    }
+}

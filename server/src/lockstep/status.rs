@@ -1,0 +1,195 @@
+//! How a match, its seats and its clients stand.
+
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::{End, Name, Phase, SeatView};
+use phalanx_sim::{PlayerId, StateHash, Tick};
+use serde::{Deserialize, Serialize};
+
+use super::stage::Pause;
+use super::{ClientId, Match, Peer, Seat, Stage};
+
+/// A healthy client trails by its round trip and the time between its reports, which is less.
+const NORMAL_LAG: Duration = Duration::from_millis(500);
+/// For so long after a late tick, the server takes the blame.
+const LATE_FOR: Duration = Duration::from_secs(2);
+
+/// How a match stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Status {
+    /// Where it is in its life.
+    pub phase: Phase,
+    /// The server's tick.
+    pub tick: Tick,
+    /// Its hash.
+    pub hash: StateHash,
+    /// How many units there are.
+    pub units: u64,
+    /// The end, once it has reached it.
+    pub end: Option<End>,
+    /// By player.
+    pub seats: Vec<SeatStatus>,
+    /// Players and spectators who are connected, oldest first.
+    pub clients: Vec<ClientStatus>,
+    /// Since the match was opened or resumed, like the next two.
+    pub desyncs: u64,
+    /// Turns that were sealed a whole tick late or more.
+    pub late_ticks: u64,
+    /// Orders that were in no turn.
+    pub refused_orders: u64,
+    /// The journal's length as far as spectators may see it.
+    pub public_bytes: u64,
+}
+
+/// How a seat stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SeatStatus {
+    /// What everybody may see of it.
+    pub seat: SeatView,
+    /// The last tick at which its replica's hash was the server's.
+    pub agreed: Option<Tick>,
+    /// How often it was not.
+    pub desyncs: u32,
+    /// The last tick at which it was not.
+    pub last_desync: Option<Tick>,
+    /// How long it may still pause.
+    pub pause_left: Duration,
+    /// While it is away, the match time until it forfeits.
+    pub grace_left: Option<Duration>,
+}
+
+/// How a connected client stands.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ClientStatus {
+    /// Its connection.
+    pub client: ClientId,
+    /// Its seat, unless it is a spectator.
+    pub player: Option<PlayerId>,
+    /// What it is called.
+    pub name: Name,
+    /// The last tick of this round at which its hash was the server's.
+    pub agreed: Option<Tick>,
+    /// By how many ticks its reports trail the turns that it may have.
+    pub behind: u32,
+    /// Whether it has yet to report on the world that it is being given.
+    pub loading: bool,
+    /// What holds it up, if anything does.
+    pub cause: Option<Cause>,
+}
+
+/// Why a player feels lag.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Cause {
+    /// Turns or chunks don't reach the client, or nothing is heard from it.
+    Network,
+    /// It has them, and is slow to simulate.
+    Processor,
+    /// The match's ticks are late, or the client waits for a snapshot to be packed.
+    Server,
+}
+
+impl Cause {
+    /// One word for programs, such as `network`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Network => "network",
+            Self::Processor => "processor",
+            Self::Server => "server",
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Counts {
+    pub(super) desyncs: u64,
+    pub(super) refused_orders: u64,
+    /// The turns since a player was last there.
+    pub(super) deserted_ticks: u32,
+    late_ticks: u64,
+    /// In uptime.
+    last_late: Option<Duration>,
+}
+
+impl Counts {
+    pub(super) fn note_late(&mut self, uptime: Duration) {
+        self.late_ticks += 1;
+        self.last_late = Some(uptime);
+    }
+}
+
+impl Match {
+    /// How it stands at `now`. This takes time in proportion to its seats and clients.
+    pub fn status(&self, now: Instant) -> Status {
+        let visible = self.visible(false);
+        let is_delayed = self.stage.is_under_way() && !self.settings.spectator_delay.is_zero();
+        let clients = self.peers.iter();
+        Status {
+            phase: self.phase(),
+            tick: self.world.tick(),
+            hash: self.world.hash(),
+            units: self.world.unit_count() as u64,
+            end: self.end().cloned(),
+            seats: (self.seats.iter().map(|seat| self.seat_status(now, seat))).collect(),
+            clients: (clients.map(|(&client, peer)| self.client_status(client, peer))).collect(),
+            desyncs: self.counts.desyncs,
+            late_ticks: self.counts.late_ticks,
+            refused_orders: self.counts.refused_orders,
+            public_bytes: if is_delayed || matches!(self.stage, Stage::Suspended(None)) {
+                self.history.offset(visible).unwrap_or(0)
+            } else {
+                self.journal.length()
+            },
+        }
+    }
+
+    fn seat_status(&self, now: Instant, seat: &Seat) -> SeatStatus {
+        let pause_left = match self.stage {
+            Stage::Paused(Pause::Player { seat: by, until })
+                if by == usize::from(seat.player.0) =>
+            {
+                until.saturating_duration_since(now)
+            }
+            _ => seat.note.pause_left,
+        };
+        let is_away = self.stage.is_under_way() && seat.is_in_play() && seat.client.is_none();
+        SeatStatus {
+            seat: seat.view(),
+            agreed: seat.agreed,
+            desyncs: seat.desyncs,
+            last_desync: seat.last_desync,
+            pause_left,
+            grace_left: is_away
+                .then(|| self.settings.grace.saturating_sub(self.time_of(seat.away))),
+        }
+    }
+
+    fn client_status(&self, client: ClientId, peer: &Peer) -> ClientStatus {
+        let (seat, round) = (peer.seat.map(|seat| &self.seats[seat]), peer.round());
+        let visible = self.visible(peer.is_player());
+        let behind = round.map_or(0, |round| visible.0 - round.position().0);
+        let is_late = (self.counts.last_late).is_some_and(|late| self.uptime - late < LATE_FOR);
+        let cause = match round {
+            None => Some(Cause::Server),
+            Some(_) if behind <= self.ticks_in(NORMAL_LAG).max(2) => {
+                is_late.then_some(Cause::Server)
+            }
+            Some(round) if round.is_loading() || 2 * (visible.0 - round.received.0) >= behind => {
+                Some(Cause::Network)
+            }
+            Some(_) => Some(Cause::Processor),
+        };
+        ClientStatus {
+            client,
+            player: seat.map(|seat| seat.player),
+            name: seat.map_or(&peer.name, |seat| &seat.note.name).clone(),
+            agreed: round.and_then(|round| round.agreed),
+            behind,
+            loading: round.is_none_or(|round| round.agreed.is_none()),
+            cause,
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Holds something to a [`Rate`].
+
+use std::time::Instant;
+
+use crate::limits::Rate;
+
+/// Starts with its whole burst.
+#[derive(Default)]
+pub(super) struct Throttle {
+    /// When it has its whole burst again.
+    rested: Option<Instant>,
+}
+
+impl Throttle {
+    pub(super) fn has_room(&self, now: Instant, rate: Rate) -> bool {
+        (self.rested).is_none_or(|rested| rested + rate.every <= now + rate.every * rate.burst)
+    }
+
+    /// Counts one more if there is room for it, and says whether there was.
+    pub(super) fn pass(&mut self, now: Instant, rate: Rate) -> bool {
+        let has_room = self.has_room(now, rate);
+        if has_room {
+            self.rested = Some(self.rested.map_or(now, |rested| rested.max(now)) + rate.every);
+        }
+        has_room
+    }
+}
+
+/// What one party may ask for. A seat's outlast its connections.
+#[derive(Default)]
+pub(super) struct Throttles {
+    pub(super) snapshots: Throttle,
+    pub(super) repairs: Throttle,
+    pub(super) chat: Throttle,
+    pub(super) requests: Throttle,
+}

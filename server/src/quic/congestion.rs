@@ -1,0 +1,240 @@
+//! Congestion control that goes by delay, and takes moderate loss for noise.
+//!
+//! Cubic shrinks its window at each loss, so on a link that loses a tenth at random it sends a few
+//! packets a round trip. On a clean one it fills the bottleneck's queue, in which turns then wait
+//! behind a snapshot. This controller keeps that queue short instead. It judges once a round trip,
+//! by the round's fastest packet, which jitter and delayed acknowledgements hardly affect.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use quinn::congestion::{Controller, ControllerFactory};
+use quinn_proto::RttEstimator;
+
+const PACKET_BYTES: u64 = 1200;
+/// Enough for the turns of a busy match on any link.
+const LEAST_WINDOW: u64 = 8 * PACKET_BYTES;
+/// The setup of a usual match goes out in one round trip.
+const FIRST_WINDOW: u64 = 32 * PACKET_BYTES;
+/// A client takes no more on one stream.
+const LARGEST_WINDOW: u64 = 2 << 20;
+/// The window grows while packets wait in queues for less than this.
+const SHORT_QUEUE: Duration = Duration::from_millis(25);
+/// It shrinks when they wait for longer than this: half of the 100 ms by which a turn may be late.
+const LONG_QUEUE: Duration = Duration::from_millis(50);
+/// It also shrinks when more than one byte in this many is lost, as behind a shallow queue.
+const HEAVY_LOSS: u64 = 5;
+/// Fewer bytes say too little about the share that is lost.
+const LOSS_SAMPLE: u64 = 64 * PACKET_BYTES;
+/// A window that has not been filled for this long says nothing about the link any more.
+const STALE_WINDOW: Duration = Duration::from_secs(3);
+/// The round trip of an empty link is the fastest of this long, so that a new route is learnt.
+const BASE_TIME: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub(super) struct DelayControl {
+    window: u64,
+    /// Whether the window still doubles each round.
+    starting: bool,
+    /// When the window last held the sender back.
+    filled: Instant,
+    /// When the round began, and its fastest round trip so far.
+    round: (Instant, Duration),
+    /// The fastest round trip of the last period and of this one, and when this one began.
+    base: (Duration, Duration, Instant),
+    delivered: u64,
+    lost: u64,
+    /// Whether a router has marked a packet of this round.
+    marked: bool,
+}
+
+struct Factory;
+
+impl ControllerFactory for Factory {
+    fn build(self: Arc<Self>, now: Instant, _mtu: u16) -> Box<dyn Controller> {
+        Box::new(DelayControl::new(now))
+    }
+}
+
+impl DelayControl {
+    pub(super) fn factory() -> Arc<dyn ControllerFactory + Send + Sync> {
+        Arc::new(Factory)
+    }
+
+    fn new(now: Instant) -> Self {
+        Self {
+            window: FIRST_WINDOW,
+            starting: true,
+            filled: now,
+            round: (now, Duration::MAX),
+            base: (Duration::MAX, Duration::MAX, now),
+            delivered: 0,
+            lost: 0,
+            marked: false,
+        }
+    }
+
+    fn acknowledge(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool) {
+        if sent >= self.round.0 {
+            self.end_round(now);
+        }
+        let round_trip = now.saturating_duration_since(sent);
+        self.round.1 = self.round.1.min(round_trip);
+        if now >= self.base.2 + BASE_TIME {
+            self.base = (self.base.1, round_trip, now);
+        }
+        self.base.1 = self.base.1.min(round_trip);
+        self.delivered += bytes;
+        if !app_limited {
+            self.filled = now;
+            if self.starting && self.queue(self.round.1) < SHORT_QUEUE {
+                self.resize(self.window + bytes);
+            }
+        }
+    }
+
+    fn end_round(&mut self, now: Instant) {
+        let (began, fastest) = std::mem::replace(&mut self.round, (now, Duration::MAX));
+        let congested = std::mem::take(&mut self.marked) | self.take_heavy_loss();
+        if now >= self.filled + STALE_WINDOW {
+            (self.window, self.starting) = (FIRST_WINDOW, true);
+        }
+        if self.filled <= began || fastest == Duration::MAX {
+            return;
+        }
+        let queue = self.queue(fastest);
+        if congested || queue > LONG_QUEUE {
+            // No more at once, since nothing is sent, not even a turn, until that much has drained.
+            self.resize(self.window * 3 / 4);
+            self.starting = false;
+        } else if queue < SHORT_QUEUE && !self.starting {
+            self.resize(self.window + self.window / 8);
+        }
+    }
+
+    /// How much of this round trip was spent waiting.
+    fn queue(&self, round_trip: Duration) -> Duration {
+        round_trip.saturating_sub(self.base.0.min(self.base.1))
+    }
+
+    fn take_heavy_loss(&mut self) -> bool {
+        let (sent, lost) = (self.delivered + self.lost, self.lost);
+        if sent < LOSS_SAMPLE {
+            return false;
+        }
+        (self.delivered, self.lost) = (0, 0);
+        lost * HEAVY_LOSS > sent
+    }
+
+    fn resize(&mut self, window: u64) {
+        self.window = window.clamp(LEAST_WINDOW, LARGEST_WINDOW);
+    }
+}
+
+impl Controller for DelayControl {
+    fn on_ack(&mut self, now: Instant, sent: Instant, bytes: u64, limited: bool, _: &RttEstimator) {
+        self.acknowledge(now, sent, bytes, limited);
+    }
+
+    fn on_congestion_event(&mut self, _: Instant, _: Instant, persistent: bool, lost_bytes: u64) {
+        self.lost += lost_bytes;
+        self.marked |= lost_bytes == 0;
+        if persistent {
+            (self.window, self.starting) = (LEAST_WINDOW, true);
+        }
+    }
+
+    fn on_mtu_update(&mut self, _mtu: u16) {}
+
+    fn window(&self) -> u64 {
+        self.window
+    }
+
+    fn clone_box(&self) -> Box<dyn Controller> {
+        Box::new(self.clone())
+    }
+
+    fn initial_window(&self) -> u64 {
+        FIRST_WINDOW
+    }
+
+    fn into_any(self: Box<Self>) -> Box<dyn Any> {
+        self
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const EMPTY_TRIP: Duration = Duration::from_millis(150);
+
+    /// A sender that fills its window once a round trip.
+    struct Path {
+        control: DelayControl,
+        now: Instant,
+    }
+
+    impl Path {
+        fn new() -> Self {
+            let now = Instant::now();
+            let control = DelayControl::new(now);
+            Self { control, now }
+        }
+
+        /// The link holds `capacity` bytes, queues the rest, and loses `percent` of all.
+        fn send(&mut self, rounds: u32, capacity: u64, percent: u64) -> Duration {
+            let mut trip = EMPTY_TRIP;
+            for _ in 0..rounds {
+                let (sent, window) = (self.now, self.control.window);
+                trip = EMPTY_TRIP.mul_f64((window as f64 / capacity as f64).max(1.0));
+                self.now += trip;
+                let lost = window * percent / 100;
+                if lost > 0 {
+                    self.control
+                        .on_congestion_event(self.now, sent, false, lost);
+                }
+                self.control
+                    .acknowledge(self.now, sent, window - lost, false);
+            }
+            trip
+        }
+    }
+
+    #[test]
+    fn random_loss_of_a_tenth_does_not_hold_the_window_down() {
+        let mut path = Path::new();
+        path.send(10, u64::MAX, 10);
+        assert_eq!(path.control.window, LARGEST_WINDOW);
+    }
+
+    #[test]
+    fn heavy_loss_shrinks_the_window_to_its_least() {
+        let mut path = Path::new();
+        path.send(100, u64::MAX, 30);
+        assert!(path.control.window <= 2 * LEAST_WINDOW);
+    }
+
+    #[test]
+    fn a_bottleneck_is_filled_and_its_queue_stays_short() {
+        let (mut path, capacity) = (Path::new(), 100_000);
+        path.send(20, capacity, 0);
+        for _ in 0..50 {
+            assert!(path.send(1, capacity, 0) < EMPTY_TRIP + 2 * LONG_QUEUE);
+            assert!(path.control.window > capacity * 2 / 3);
+        }
+    }
+
+    #[test]
+    fn a_window_that_is_not_used_does_not_grow_and_is_forgotten() {
+        let mut path = Path::new();
+        path.send(10, u64::MAX, 0);
+        for _ in 0..100 {
+            let sent = path.now;
+            path.now += EMPTY_TRIP;
+            path.control.acknowledge(path.now, sent, 500, true);
+        }
+        assert_eq!(path.control.window, FIRST_WINDOW);
+    }
+}

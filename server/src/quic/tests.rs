@@ -1,0 +1,292 @@
+//! The listener, between a mock of the matches and a client that speaks bare QUIC.
+
+mod lanes;
+mod limits;
+
+use std::fs;
+use std::net::{Ipv4Addr, UdpSocket};
+
+use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+use phalanx_protocol::{
+    ALPN, ClientMessage, FrameReader, Hello, SERVER_NAME, Secret, ServerMessage, Token,
+};
+use phalanx_sim::Game;
+use quinn::crypto::rustls::QuicClientConfig;
+use quinn::{ClientConfig, Connection, ConnectionError, RecvStream, SendStream};
+use rcgen::{CertificateParams, KeyPair};
+use tempfile::TempDir;
+use tokio::runtime::Runtime;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use super::*;
+
+/// Only ends a test that hangs.
+const PATIENCE: Duration = Duration::from_secs(120);
+const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
+
+/// Matches 1 and 2, which pass on what they get with their number.
+struct Matches(UnboundedSender<(u64, Arrival)>);
+
+impl Router for Matches {
+    fn route(&self, MatchId(id): MatchId) -> Result<Inbox, Dismissal> {
+        let arrivals = self.0.clone();
+        match id {
+            1 | 2 => Ok(Arc::new(move |arrival| {
+                arrivals.send((id, arrival)).is_ok()
+            })),
+            _ => Err(Dismissal::NoMatch),
+        }
+    }
+}
+
+struct Rig {
+    listener: Listener,
+    arrivals: UnboundedReceiver<(u64, Arrival)>,
+    client: ClientConfig,
+    settings: NetworkSettings,
+    data: TempDir,
+}
+
+/// The listener has a runtime of its own, so that dropping it never blocks the test's.
+fn run(change: impl FnOnce(&mut NetworkSettings), test: impl AsyncFnOnce(&mut Rig)) {
+    let (server, client) = (Runtime::new().unwrap(), Runtime::new().unwrap());
+    let mut rig = Rig::new(server.handle(), change);
+    let limited = async { tokio::time::timeout(PATIENCE, test(&mut rig)).await };
+    client.block_on(limited).expect("the test hangs");
+}
+
+fn bind(
+    tokio: &Handle,
+    settings: &NetworkSettings,
+    data: &TempDir,
+) -> io::Result<(Listener, UnboundedReceiver<(u64, Arrival)>)> {
+    let identity = Identity::open(data.path(), settings.certificate.as_ref()).unwrap();
+    let (sender, arrivals) = unbounded_channel();
+    let listener = Listener::bind(tokio, settings, &identity, Arc::new(Matches(sender)))?;
+    Ok((listener, arrivals))
+}
+
+impl Rig {
+    fn new(tokio: &Handle, change: impl FnOnce(&mut NetworkSettings)) -> Self {
+        let (data, key) = (tempfile::tempdir().unwrap(), KeyPair::generate().unwrap());
+        let names = CertificateParams::new([SERVER_NAME.to_owned()]).unwrap();
+        let certificate = names.self_signed(&key).unwrap();
+        let files = (data.path().join("chain.pem"), data.path().join("key.pem"));
+        fs::write(&files.0, certificate.pem()).unwrap();
+        fs::write(&files.1, key.serialize_pem()).unwrap();
+        let mut settings = NetworkSettings::new(LOOPBACK.into());
+        settings.certificate = Some(files);
+        change(&mut settings);
+        let (listener, arrivals) = bind(tokio, &settings, &data).unwrap();
+
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(certificate.into()).unwrap();
+        #[allow(deprecated, reason = "the server uses ring too")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut tls = rustls::ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        tls.alpn_protocols = vec![ALPN.to_vec()];
+        let client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
+        Self {
+            listener,
+            arrivals,
+            client,
+            settings,
+            data,
+        }
+    }
+
+    async fn dial(&self) -> Result<Caller, ConnectionError> {
+        let endpoint = Endpoint::client(LOOPBACK.into()).unwrap();
+        let address = self.listener.address();
+        let connecting = endpoint.connect_with(self.client.clone(), address, SERVER_NAME);
+        let connection = connecting.unwrap().await?;
+        let (send, receive) = connection.open_bi().await?;
+        Ok(Caller {
+            endpoint,
+            connection,
+            send,
+            main: Frames::new(receive),
+        })
+    }
+
+    async fn greet(&self, id: u64) -> Caller {
+        let mut caller = self.dial().await.unwrap();
+        caller.say(&hello(id)).await;
+        caller
+    }
+
+    /// A caller whose hello has reached match `id`.
+    async fn enter(&mut self, id: u64) -> (Caller, Outbox) {
+        let caller = self.greet(id).await;
+        let (reached, arrival) = self.arrivals.recv().await.unwrap();
+        let Content::Opened(outbox) = arrival.content else {
+            panic!("something came before the outbox");
+        };
+        assert_eq!((reached, self.message().await), (id, hello(id)));
+        (caller, outbox)
+    }
+
+    async fn next(&mut self) -> Content {
+        self.arrivals.recv().await.unwrap().1.content
+    }
+
+    async fn message(&mut self) -> ClientMessage {
+        match self.next().await {
+            Content::Message(message) => message,
+            _ => panic!("something other than a message came"),
+        }
+    }
+
+    async fn fault(&mut self) -> String {
+        match self.next().await {
+            Content::Fault(dismissal) => dismissal.to_string(),
+            _ => panic!("something other than a fault came"),
+        }
+    }
+
+    fn refusals(&self, name: &str) -> u64 {
+        let refusals = self.listener.figures().refusals;
+        refusals.get(name).copied().unwrap_or(0)
+    }
+}
+
+struct Caller {
+    endpoint: Endpoint,
+    connection: Connection,
+    send: SendStream,
+    main: Frames,
+}
+
+impl Caller {
+    async fn say(&mut self, message: &ClientMessage) {
+        let frame = message.to_frame().unwrap();
+        self.send.write_all(&frame).await.unwrap();
+    }
+
+    async fn dismissal(&mut self) -> Dismissal {
+        let Some(ServerMessage::Dismissed(dismissal)) = self.main.next().await else {
+            panic!("the caller was not dismissed");
+        };
+        assert_eq!(self.main.next().await, None);
+        dismissal
+    }
+}
+
+struct Frames(RecvStream, FrameReader);
+
+impl Frames {
+    fn new(stream: RecvStream) -> Self {
+        Self(stream, FrameReader::default())
+    }
+
+    async fn next(&mut self) -> Option<ServerMessage> {
+        loop {
+            if let Some(payload) = self.1.next_frame(SERVER_FRAME_BYTES).unwrap() {
+                return Some(ServerMessage::decode(payload).unwrap());
+            }
+            let chunk = self.0.read_chunk(usize::MAX, true).await.unwrap()?;
+            self.1.push(&chunk.bytes);
+        }
+    }
+}
+
+fn hello(id: u64) -> ClientMessage {
+    let secret = Secret([7; 16]);
+    let token = Token {
+        match_id: MatchId(id),
+        secret,
+    };
+    ClientMessage::Hello(Hello::replica(
+        &Game::builder("mock", 1).build().unwrap(),
+        token,
+        secret,
+    ))
+}
+
+fn order(sequence: u32, bytes: usize) -> ClientMessage {
+    let bytes = vec![0; bytes];
+    ClientMessage::Order { sequence, bytes }
+}
+
+async fn until(mut condition: impl FnMut() -> bool) {
+    while !condition() {
+        tokio::time::sleep(Duration::from_millis(5)).await;
+    }
+}
+
+#[test]
+fn a_hello_reaches_the_match_that_it_names_or_is_told_that_there_is_none() {
+    run(
+        |_| {},
+        async |rig| {
+            let _entered = (rig.enter(2).await, rig.enter(1).await);
+            assert_eq!(rig.greet(3).await.dismissal().await, Dismissal::NoMatch);
+            assert!(rig.arrivals.is_empty());
+            assert_eq!(rig.refusals("no_match"), 1);
+        },
+    );
+}
+
+#[test]
+fn a_changed_address_keeps_the_connection() {
+    run(
+        |_| {},
+        async |rig| {
+            let (mut caller, outbox) = rig.enter(1).await;
+            // A client may move only once its handshake has been confirmed.
+            until(|| caller.connection.stats().frame_rx.handshake_done > 0).await;
+            let socket = UdpSocket::bind(LOOPBACK).unwrap();
+            let moved_to = socket.local_addr().unwrap();
+            assert_ne!(outbox.link().address, moved_to);
+            caller.endpoint.rebind(socket).unwrap();
+            caller.say(&order(1, 1)).await;
+            assert_eq!(rig.message().await, order(1, 1));
+            let answer = ServerMessage::Receipts(Vec::new());
+            assert!(outbox.send(&Encoded::new(&answer)));
+            assert_eq!(caller.main.next().await, Some(answer));
+            until(|| outbox.link().address == moved_to).await;
+        },
+    );
+}
+
+#[test]
+fn the_totals_keep_what_closed_connections_carried() {
+    run(
+        |_| {},
+        async |rig| {
+            let (mut caller, outbox) = rig.enter(1).await;
+            caller.say(&order(0, 100_000)).await;
+            rig.message().await;
+            let open = rig.listener.figures();
+            assert!(open.connections == 1 && open.received_bytes > 100_000 && open.sent_bytes > 0);
+            assert!(outbox.link().received_bytes >= open.received_bytes);
+            caller.connection.close(VarInt::from_u32(0), b"");
+            assert!(matches!(rig.next().await, Content::Gone));
+            until(|| rig.listener.figures().connections == 0).await;
+            assert!(rig.listener.figures().received_bytes >= open.received_bytes);
+        },
+    );
+}
+
+#[test]
+fn a_restarted_server_resets_the_connections_of_a_killed_one() {
+    let (killed, restarted) = (Runtime::new().unwrap(), Runtime::new().unwrap());
+    let mut rig = Rig::new(killed.handle(), |_| {});
+    let (mut caller, outbox) = restarted.block_on(rig.enter(1));
+    restarted.block_on(until(|| {
+        caller.connection.stats().frame_rx.handshake_done > 0
+    }));
+    rig.settings.listen = rig.listener.address();
+    // Without its runtime, the listener can say no farewell.
+    drop(killed);
+    drop((outbox, rig.listener, rig.arrivals));
+    let _listener = bind(restarted.handle(), &rig.settings, &rig.data).unwrap();
+    restarted.block_on(async {
+        caller.say(&order(0, 100)).await;
+        assert_eq!(caller.connection.closed().await, ConnectionError::Reset);
+    });
+}

@@ -1,0 +1,101 @@
+//! Sets QUIC up for many connections with little traffic each, on links that may be bad.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use phalanx_protocol::limits::DATAGRAM_BYTES;
+use quinn::{
+    AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig,
+    VarInt,
+};
+use quinn_proto::HashedConnectionIdGenerator;
+use socket2::SockRef;
+
+use super::NetworkSettings;
+use super::congestion::DelayControl;
+use super::limits::IDLE_TIME;
+use crate::identity::Identity;
+
+/// What a client may send ahead on one stream.
+const STREAM_WINDOW_BYTES: u32 = 1 << 20;
+/// What it may send ahead in all, so that neither stream can block the other.
+pub(super) const WINDOW_BYTES: u32 = 2 * STREAM_WINDOW_BYTES;
+/// The same until it has named a match.
+const STRANGER_WINDOW_BYTES: u32 = 16 << 10;
+/// What QUIC keeps until it is acknowledged. A client takes half of this on each stream, so a
+/// snapshot always leaves room for the turns.
+const SEND_WINDOW_BYTES: u64 = 4 << 20;
+/// What QUIC may buffer for all connections that have not been accepted yet.
+const INCOMING_BYTES: u64 = 8 << 20;
+/// First packets that wait for an answer. Further ones are dropped, and their senders repeat them.
+const INCOMING_PACKETS: usize = 2048;
+/// All clients answer a tick at once. The system may grant less.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+/// Only for clients that don't ping by themselves.
+const KEEP_ALIVE: Duration = Duration::from_secs(2);
+/// After a restart, this tells a thousand clients a second that their connections are gone.
+const RESET_INTERVAL: Duration = Duration::from_millis(1);
+
+/// Must be called within a runtime.
+pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::Result<Endpoint> {
+    let mut server = ServerConfig::with_crypto(identity.tls.clone());
+    server
+        .transport_config(Arc::new(transport(settings.segmentation_offload)))
+        .max_incoming(INCOMING_PACKETS)
+        .incoming_buffer_size_total(INCOMING_BYTES);
+
+    // A reset is sent only for an id that the server knows for its own, so both keys must last.
+    let id_key = identity.connection_id_key;
+    let mut config = EndpointConfig::new(identity.reset_key.clone());
+    config
+        .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
+        .min_reset_interval(RESET_INTERVAL);
+    let socket = socket(settings.listen)?;
+    Endpoint::new(config, Some(server), socket, Arc::new(TokioRuntime))
+}
+
+fn socket(address: SocketAddr) -> io::Result<UdpSocket> {
+    let socket = UdpSocket::bind(address)?;
+    let options = SockRef::from(&socket);
+    let enlarged = (options.set_recv_buffer_size(SOCKET_BUFFER_BYTES))
+        .and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES));
+    if let Err(error) = enlarged {
+        tracing::debug!(%error, "the socket keeps the system's buffer sizes");
+    }
+    Ok(socket)
+}
+
+fn transport(segmentation_offload: bool) -> TransportConfig {
+    // Each acknowledgement costs the server about as much as the turn that it answers.
+    let mut acks = AckFrequencyConfig::default();
+    acks.ack_eliciting_threshold(VarInt::from_u32(3))
+        .max_ack_delay(Some(Duration::from_millis(70)))
+        .reordering_threshold(VarInt::from_u32(0));
+
+    let mut transport = TransportConfig::default();
+    transport
+        .max_concurrent_bidi_streams(VarInt::from_u32(1))
+        .max_concurrent_uni_streams(VarInt::from_u32(1))
+        .stream_receive_window(STREAM_WINDOW_BYTES.into())
+        .receive_window(STRANGER_WINDOW_BYTES.into())
+        .send_window(SEND_WINDOW_BYTES)
+        // Clients send no datagrams, but `None` would turn off the server's too.
+        .datagram_receive_buffer_size(Some(0))
+        // A newer datagram pushes out one that has had to wait.
+        .datagram_send_buffer_size(4 * DATAGRAM_BYTES)
+        .congestion_controller_factory(DelayControl::factory())
+        .ack_frequency_config(Some(acks))
+        // Only time shows a loss. Where delay varies, dozens of a snapshot's packets overtake others.
+        .packet_threshold(1 << 16)
+        .time_threshold(1.5)
+        // A lost handshake packet is repeated after three times this.
+        .initial_rtt(Duration::from_millis(100))
+        // Probes would cost each connection more than turns gain, and random loss misleads them.
+        .mtu_discovery_config(None)
+        .max_idle_timeout(IDLE_TIME.try_into().ok())
+        .keep_alive_interval(Some(KEEP_ALIVE))
+        .enable_segmentation_offload(segmentation_offload);
+    transport
+}

@@ -1,0 +1,102 @@
+//! What an operator chooses for the webhook.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use ureq::http::Uri;
+
+use crate::Credential;
+
+/// How results are signed and retried.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct WebhookSettings {
+    /// The signing key. By default the one in the data folder, which is made if it is missing.
+    pub secret: Option<Credential>,
+    /// A PEM file of the certificate authorities to trust, in place of the public ones.
+    pub authorities: Option<PathBuf>,
+    /// How long the receiver may take to connect, to read on, or to answer. By default 10 s.
+    pub timeout: Duration,
+    /// The wait after the first failure, which doubles with each further one. By default 1 s.
+    pub first_retry: Duration,
+    /// The longest wait. By default 10 minutes.
+    pub longest_retry: Duration,
+}
+
+impl Default for WebhookSettings {
+    fn default() -> Self {
+        Self {
+            secret: None,
+            authorities: None,
+            timeout: Duration::from_secs(10),
+            first_retry: Duration::from_secs(1),
+            longest_retry: Duration::from_secs(600),
+        }
+    }
+}
+
+/// An `http` or `https` URL. It displays without its user, path and query, which may be secrets.
+#[derive(Clone)]
+pub struct WebhookUrl(pub(super) Uri);
+
+/// A text that is no [`WebhookUrl`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected a URL that starts with http:// or https://")]
+#[non_exhaustive]
+pub struct WebhookUrlError;
+
+impl FromStr for WebhookUrl {
+    type Err = WebhookUrlError;
+
+    fn from_str(text: &str) -> Result<Self, WebhookUrlError> {
+        let uri: Uri = text.parse().map_err(|_| WebhookUrlError)?;
+        let host = uri.host().filter(|host| !host.is_empty());
+        let (host, authority) = host.zip(uri.authority()).ok_or(WebhookUrlError)?;
+        // A port that is no number would silently become the scheme's own.
+        let has_good_port = uri.port().is_some() || authority.as_str().ends_with(host);
+        match uri.scheme_str() {
+            Some("http" | "https") if has_good_port => Ok(Self(uri)),
+            _ => Err(WebhookUrlError),
+        }
+    }
+}
+
+impl fmt::Display for WebhookUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [scheme, host] = [self.0.scheme_str(), self.0.host()].map(Option::unwrap_or_default);
+        let port = self.0.port().map(|port| format!(":{port}"));
+        write!(f, "{scheme}://{host}{}/...", port.unwrap_or_default())
+    }
+}
+
+impl fmt::Debug for WebhookUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_url_shows_nothing_that_may_be_secret() {
+        let url: WebhookUrl = "https://me:pw@localhost:8443/key?key".parse().unwrap();
+        assert_eq!(format!("{url:?}"), "https://localhost:8443/...");
+    }
+
+    #[test]
+    fn only_http_with_a_host_and_a_sound_port_is_taken() {
+        for text in [
+            "",
+            "localhost/x",
+            "ftp://localhost",
+            "http://:80",
+            "http://localhost:99999",
+        ] {
+            assert!(text.parse::<WebhookUrl>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! A match's files in memory, which know what a power cut would leave of them.
+
+use std::io::Cursor;
+use std::time::Instant;
+
+use phalanx_protocol::replay::{Playback, Reader, Record};
+use phalanx_protocol::{End, Turn};
+use phalanx_server::{Match, ResumeError, Store, Stored};
+use phalanx_sim::{Game, Runtime};
+
+#[derive(Clone, Default)]
+pub struct File {
+    pub bytes: Vec<u8>,
+    /// How many of them are on the disk.
+    pub synced: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Disk {
+    pub journal: File,
+    pub notes: File,
+    pub checkpoint: Option<Vec<u8>>,
+}
+
+impl File {
+    fn sync(&mut self) {
+        self.synced = self.bytes.len();
+    }
+
+    pub fn cut(&mut self, length: usize) {
+        self.bytes.truncate(length);
+        self.sync();
+    }
+}
+
+impl Disk {
+    /// Syncs no more than a driver must.
+    pub fn store(&mut self, write: Store) {
+        match write {
+            Store::Begin(bytes) => {
+                self.journal.bytes = bytes;
+                self.journal.sync();
+            }
+            Store::Journal(bytes) => self.journal.bytes.extend(bytes),
+            Store::Last(bytes) => {
+                self.journal.bytes.extend(bytes);
+                self.journal.sync();
+            }
+            Store::Note(bytes) => self.notes.bytes.extend(bytes),
+            Store::Checkpoint(bytes) => {
+                self.journal.sync();
+                self.checkpoint = Some(bytes);
+            }
+            Store::Sync => self.notes.sync(),
+            other => panic!("the disk cannot carry out {other:?}"),
+        }
+    }
+
+    pub fn sync(&mut self) {
+        self.journal.sync();
+        self.notes.sync();
+    }
+
+    pub fn resume(&mut self, now: Instant, game: &Game, epoch: u64) -> Result<Match, ResumeError> {
+        let stored = Stored {
+            notes: &self.notes.bytes,
+            journal: Cursor::new(&self.journal.bytes),
+            checkpoint: self.checkpoint.as_deref(),
+        };
+        let resumed = Match::resume(|| now, game, &Runtime::default(), epoch, stored)?;
+        self.journal.cut(resumed.journal_bytes as usize);
+        self.notes.cut(resumed.notes_bytes as usize);
+        Ok(resumed.hosted)
+    }
+
+    pub fn records(&self) -> Vec<Record> {
+        let mut reader = Reader::open(&self.journal.bytes[..]).unwrap();
+        std::iter::from_fn(|| reader.next_record().unwrap()).collect()
+    }
+
+    pub fn turns(&self) -> Vec<Turn> {
+        let turn = |record| match record {
+            Record::Turn(turn) => Some(turn),
+            _ => None,
+        };
+        self.records().into_iter().filter_map(turn).collect()
+    }
+
+    /// Simulates the journal again, and gives the end that it reaches.
+    pub fn verify(&self, game: &Game) -> Option<End> {
+        let journal = &self.journal.bytes[..];
+        let mut playback = Playback::open(journal, game, &Runtime::default()).unwrap();
+        while playback.advance().unwrap() {}
+        playback.end().cloned()
+    }
+}

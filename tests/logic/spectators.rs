@@ -1,0 +1,105 @@
+//! A spectator's delay covers all that could tell of the present.
+
+use phalanx_protocol::replay::Reader;
+use phalanx_protocol::{
+    Audience, ClientMessage, Dismissal, Held, Request, Resume, ServerMessage, Start,
+};
+use phalanx_sim::Tick;
+
+use crate::table::{Table, seconds};
+
+const DELAY: u32 = 20 * 30;
+
+fn delayed() -> Table {
+    let mut table = Table::custom(2, |settings| {
+        (settings.spectator_delay, settings.checkpoint_work) = (seconds(20), 1);
+    });
+    table.join(Some("wander"), None);
+    table.join(None, None);
+    table
+}
+
+#[test]
+fn a_spectator_who_comes_early_or_late_or_after_a_restart_is_kept_behind_until_the_end() {
+    let mut table = delayed();
+    let early = table.watch();
+    table.advance(DELAY);
+    assert_eq!(table.peers[early].tick(), 0);
+    table.advance(1000);
+    let late = table.watch();
+    assert_eq!(
+        [early, late].map(|client| table.peers[client].tick()),
+        [1000; 2]
+    );
+    assert_eq!(table.peers[late].transfers()[0].tick, Tick(900));
+    let is_datagram = |message: &_| matches!(message, ServerMessage::Recent(_));
+    assert!(!table.peers[early].received.iter().any(is_datagram));
+
+    table.restart(seconds(1));
+    let clients = [
+        table.redial(0),
+        table.redial(1),
+        table.redial(early),
+        table.watch(),
+    ];
+    assert_eq!(
+        clients.map(|client| table.peers[client].tick()),
+        [1600, 1600, 1000, 1000]
+    );
+    table.stop_and_agree(&clients);
+}
+
+#[test]
+fn the_delay_covers_chat_and_the_replay_and_a_pause_does_not_shorten_it() {
+    let mut table = delayed();
+    let spectator = table.watch();
+    table.advance(10);
+    table.ask(0, Request::Chat(Audience::All, "attack".parse().unwrap()));
+    table.ask(0, Request::Pause);
+    table.wait(seconds(60));
+    table.advance(DELAY - 1);
+    assert!(table.peers[spectator].heard().is_empty());
+    let public = &table.disk.journal.bytes[..table.status().public_bytes as usize];
+    let mut reader = Reader::open(public).unwrap();
+    while reader.next_record().unwrap().is_some() {}
+    assert_eq!(reader.tick(), Tick(9));
+    table.advance(1);
+    assert_eq!(table.peers[spectator].heard(), ["attack"]);
+}
+
+#[test]
+fn a_spectator_cannot_get_ahead_by_claiming_the_present() {
+    let mut table = delayed();
+    table.advance(DELAY + 10);
+    let (world, mut hello) = (
+        table.hosted.world(),
+        table.hello(table.hosted.tokens().spectator),
+    );
+    let held = Held {
+        setup: table.peers[0].transfers()[0].setup,
+        tick: world.tick(),
+        hash: world.hash(),
+        epoch: 0,
+    };
+    hello.resume = Some(Resume {
+        player: None,
+        tenure: 0,
+        held: Some(held),
+    });
+    let spectator = table.connect(ClientMessage::Hello(hello));
+    assert_eq!(table.peers[spectator].transfers()[0].start, Start::Setup);
+    assert_eq!(
+        table.peers[spectator].turns().last().unwrap().tick,
+        Tick(10)
+    );
+}
+
+#[test]
+fn spectators_are_limited_and_one_who_returns_does_not_count_twice() {
+    let mut table = Table::custom(2, |settings| settings.spectators = 1).started();
+    let (first, second) = (table.watch(), table.watch());
+    assert_eq!(table.peers[second].dismissal(), Some(&Dismissal::NoSeat));
+    let again = table.redial(first);
+    assert!(table.peers[first].closed);
+    table.stop_and_agree(&[again]);
+}
