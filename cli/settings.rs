@@ -57,6 +57,7 @@ pub(crate) struct Resolved {
     cert: Option<PathBuf>,
     key: Option<PathBuf>,
     no_segmentation_offload: bool,
+    backlog_bytes: u64,
 }
 
 /// What faces the operator. Dropping it closes the API, then tries the last deliveries.
@@ -68,8 +69,10 @@ pub(crate) struct Services {
 impl Default for Resolved {
     fn default() -> Self {
         let listen = SocketAddr::from((Ipv4Addr::LOCALHOST, DEFAULT_PORT));
+        let host = HostSettings::new(listen, DEFAULT_DATA);
         Self {
-            host: HostSettings::new(listen, DEFAULT_DATA),
+            backlog_bytes: host.backlog_bytes as u64,
+            host,
             defaults: MatchSettings::default(),
             on_term: OnTerm::Suspend,
             drain_time: Duration::from_secs(3600),
@@ -114,6 +117,7 @@ impl Resolved {
         }
         self.host.network.certificate = self.cert.clone().zip(self.key.clone());
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
+        self.host.backlog_bytes = self.backlog_bytes.try_into().unwrap_or(usize::MAX);
         self.host.webhook = self.webhook_url.is_some();
         Ok(self)
     }

@@ -60,7 +60,6 @@ pub(super) fn word(value: &Value) -> String {
         Value::Null => "-".to_owned(),
         Value::Bool(truth) => if *truth { "yes" } else { "no" }.to_owned(),
         Value::String(text) => harmless(text),
-        Value::Number(number) if number.is_f64() => format!("{:.2}", value.as_f64().unwrap_or(0.0)),
         other => harmless(&other.to_string()),
     }
 }

@@ -71,7 +71,7 @@ settings! {
         "The most matches at a time";
     "limits.units_per_match", "units-per-match" "N", host.units_per_match:
         "The most entities in a match";
-    "limits.backlog_bytes", "backlog-bytes" "SIZE", host.backlog_bytes:
+    "limits.backlog_bytes", "backlog-bytes" "SIZE", backlog_bytes:
         "What a match holds in memory while the disk fails";
 
     "retention.keep_for", "keep-for" "TIME", host.keep_for:

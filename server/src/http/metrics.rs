@@ -163,9 +163,9 @@ impl Page<'_> {
     }
 
     fn tick_times(&mut self, figures: &HostFigures) -> fmt::Result {
-        // The library writes the greatest number as `+Inf`, and sums the counts up.
+        // The library sums the counts up.
         let bucket = |&(bound, count): &(Duration, u64)| match bound {
-            Duration::MAX => (f64::MAX, count),
+            Duration::MAX => (f64::INFINITY, count),
             _ => (bound.as_secs_f64(), count),
         };
         let buckets: Vec<_> = figures.tick_times.iter().map(bucket).collect();

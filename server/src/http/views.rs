@@ -138,7 +138,7 @@ fn client(client: &ClientStatus, link: Option<&Link>) -> Value {
         "cause": client.cause.map(|cause| cause.name()),
         "address": link.map(|link| link.address.to_string()),
         "round_trip_ms": link.map(|link| milliseconds(link.round_trip)),
-        "loss": link.map(|link| link.loss),
+        "loss": link.map(|link| (link.loss * 1e4).round() / 1e4),
         "sent_bytes": link.map(|link| link.sent_bytes),
         "received_bytes": link.map(|link| link.received_bytes),
     })
