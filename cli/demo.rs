@@ -103,7 +103,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let id = hosting.open(name, &scenario, arguments.match_settings())?;
     let seats = hosting.host.invites(id).map(|invites| invites.seats);
     let seats: Vec<Invite> = seats.into_iter().flatten().flatten().collect();
-    tracing::info!("hosting on {} for {} bots", hosting.host.address(), seats.len());
+    tracing::info!(
+        "hosting on {} for {} bots",
+        hosting.host.address(),
+        seats.len()
+    );
 
     // With workers, the bots would take the processor from the server's ticks.
     let own_thread = arguments.speed.runtime_with(1)?;

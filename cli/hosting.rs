@@ -169,7 +169,8 @@ impl<'a> Hosting<'a> {
         while let Ok(notice) = self.notices.recv_timeout(std::mem::take(&mut patience)) {
             match notice {
                 Notice::Desync(id, report) => {
-                    let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
+                    let fields =
+                        Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
                     let text = summary::of_desync(id, &report);
                     self.console.report("desync", fields, text)?;
                 }
@@ -200,7 +201,10 @@ pub(crate) fn raise_file_limit() {
 
 impl Watcher {
     fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured) -> Result<(), Failure>) {
-        let featured = self.featured.as_ref().filter(|_| self.id.get() == Some(&id));
+        let featured = self
+            .featured
+            .as_ref()
+            .filter(|_| self.id.get() == Some(&id));
         if let Some(Ok(mut featured)) = featured.map(Mutex::lock)
             && let Err(failure) = work(&mut featured)
         {

@@ -97,13 +97,16 @@ impl Duel {
     fn files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
         let folder = fs::read_dir(self.file("notes").parent().unwrap()).unwrap();
         let paths = folder.map(|file| file.unwrap().path());
-        paths.map(|path| (path.clone(), fs::read(path).unwrap())).collect()
+        paths
+            .map(|path| (path.clone(), fs::read(path).unwrap()))
+            .collect()
     }
 }
 
 fn cut(path: &Path, bytes: u64) {
     let file = OpenOptions::new().write(true).open(path).unwrap();
-    file.set_len(file.metadata().unwrap().len() - bytes).unwrap();
+    file.set_len(file.metadata().unwrap().len() - bytes)
+        .unwrap();
 }
 
 fn append(path: &Path, bytes: &[u8]) {
@@ -159,7 +162,11 @@ fn torn_tails_of_the_journal_and_the_notes_are_cut_off() {
 
     duel.resume();
     duel.finish_whole();
-    assert!(fs::read(duel.file("match.replay")).unwrap().starts_with(&journal));
+    assert!(
+        fs::read(duel.file("match.replay"))
+            .unwrap()
+            .starts_with(&journal)
+    );
 }
 
 #[test]
@@ -182,18 +189,24 @@ fn a_crash_after_the_end_serves_that_end_again_and_opens_no_new_match() {
     // Without --once it waits long enough for the frozen player.
     let mut duel = Duel::start("--ticks 60");
     duel.players[1].signal("STOP");
-    duel.server.as_ref().unwrap().wait_for_log("the match ended");
+    duel.server
+        .as_ref()
+        .unwrap()
+        .wait_for_log("the match ended");
     duel.kill();
-    duel.flags += " --once";
     duel.resume();
+    let server = duel.server.as_ref().unwrap();
+    server.wait_for_log("the match ended: it reached its tick limit");
     duel.players[1].signal("CONT");
-    duel.finish_whole();
+    assert_eq!(duel.players.remove(1).wait().summary(0)["ticks"], 60);
 }
 
 #[test]
 fn a_second_server_is_refused_the_folder_and_harms_nothing_in_it() {
     let mut duel = Duel::start("--ticks 60");
-    let second = duel.sandbox.run("serve duel --listen 127.0.0.1:0 --data data");
+    let second = duel
+        .sandbox
+        .run("serve duel --listen 127.0.0.1:0 --data data");
     second.assert_refused("another server is using the data folder");
     for player in duel.players.drain(..) {
         assert_eq!(player.wait().summary(0)["ticks"], 60);
@@ -265,6 +278,29 @@ fn a_second_signal_cuts_a_drain_short_and_ctrl_c_suspends_a_plain_server() {
     duel.resume();
 }
 
+#[cfg(unix)]
+#[test]
+fn what_outlasts_the_time_for_a_drain_is_suspended() {
+    let mut duel = Duel::open("--on-term drain --drain-time 300ms");
+    let server = duel.server.take().unwrap();
+    server.signal("TERM");
+    assert_eq!(server.wait().summary(0)["state"], "suspended");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_the_size_of_files_is_reported_and_does_not_end_the_server() {
+    let script = r#"ulimit -f 16; exec "$0" serve duel --bot 0=wander --bot 1=wander \
+        --listen 127.0.0.1:0 --data data --json"#;
+    let sandbox = Sandbox::of("sh".into(), &[]);
+    let server = sandbox.start_with(&["-c", script, env!("CARGO_BIN_EXE_phalanx")], &[]);
+    server.wait_for_log("cannot write a match's files");
+    server.signal("TERM");
+    let exit = server.wait();
+    assert_eq!(exit.summary(0)["state"], "suspended");
+    assert!(exit.log.contains("last writes are lost"), "{}", exit.log);
+}
+
 #[test]
 fn secrets_are_for_the_owner_and_in_no_log_or_replay_and_go_with_the_end() {
     let sandbox = Sandbox::new();
@@ -277,7 +313,10 @@ fn secrets_are_for_the_owner_and_in_no_log_or_replay_and_go_with_the_end() {
     for path in [&notes, &sandbox.path("data/server.key")] {
         use std::os::unix::fs::PermissionsExt;
 
-        assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o777, 0o600);
+        assert_eq!(
+            fs::metadata(path).unwrap().permissions().mode() & 0o777,
+            0o600
+        );
     }
     let first_note = support::json_lines(&fs::read_to_string(&notes).unwrap()).remove(0);
     let invites = [

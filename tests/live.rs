@@ -9,11 +9,13 @@ use support::Sandbox;
 fn replicas_with_other_threads_and_kernels_agree_with_the_server_on_every_tick() {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve("duel --ticks 120 --once --hashes s --dump sd");
-    let a = sandbox.join(&invite,
+    let a = sandbox.join(
+        &invite,
         "--bot wander --hashes a --dump ad --threads 1 --kernel portable",
     );
     let by_name = invite.replace("127.0.0.1", "localhost");
-    let b = sandbox.join(&by_name,
+    let b = sandbox.join(
+        &by_name,
         "--bot wander --hashes b --threads 3 --set parallel_from=0",
     );
 
@@ -54,7 +56,10 @@ fn the_smallest_corruption_is_traced_on_its_tick_and_repaired_while_the_other_pl
     honest.wait().summary(0);
     let summary = server.summary(0);
     assert_eq!([&summary["ticks"], &summary["desyncs"]], [90, 1]);
-    assert_eq!([&wrong["first_bad_tick"], &summary["seats"][1]["desync"]], [tick; 2]);
+    assert_eq!(
+        [&wrong["first_bad_tick"], &summary["seats"][1]["desync"]],
+        [tick; 2]
+    );
     assert_eq!(wrong["hash"], summary["hash"]);
     let [desync] = &server.events("desync")[..] else {
         panic!("not one desync: {server:?}");
@@ -62,7 +67,10 @@ fn the_smallest_corruption_is_traced_on_its_tick_and_repaired_while_the_other_pl
     assert_eq!([&desync["tick"], &desync["player"]], [tick, 1]);
     assert_eq!(desync["field"], "position.x");
 
-    let report = format!("data/matches/{}/desync-001.json", desync["match"].as_str().unwrap());
+    let report = format!(
+        "data/matches/{}/desync-001.json",
+        desync["match"].as_str().unwrap()
+    );
     let report: serde_json::Value = serde_json::from_slice(&sandbox.read(&report)).unwrap();
     assert_eq!(report["differences"], desync["differences"]);
     assert_eq!(sandbox.hashes("honest"), sandbox.truth(&summary));
@@ -114,7 +122,10 @@ fn each_printed_invite_gives_its_own_role_and_the_server_plays_its_bots() {
     let (server, listening) =
         sandbox.serve_at("127.0.0.1:0", "duel --bot 0=wander --ticks 60 --once");
     assert!(listening["seat_invites"][0].is_null());
-    let invites = [&listening["spectator_invite"], &listening["seat_invites"][1]];
+    let invites = [
+        &listening["spectator_invite"],
+        &listening["seat_invites"][1],
+    ];
     let [spectator, player] = invites.map(|invite| sandbox.join(invite.as_str().unwrap(), ""));
 
     let (spectator, player) = (spectator.wait().summary(0), player.wait().summary(0));
@@ -162,15 +173,15 @@ fn a_taken_port_is_bad_input() {
         .assert_refused(&address);
 }
 
-
 #[cfg(unix)]
 #[test]
 fn a_frozen_player_stops_nobody_and_catches_up() {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve("duel --ticks 60 --once");
     let frozen = sandbox.join(&invite, "--bot wander --hashes frozen");
-    frozen.signal("STOP");
     let other = sandbox.join(&invite, "--bot wander --hashes other");
+    sandbox.reach("frozen", 1);
+    frozen.signal("STOP");
     sandbox.reach("other", 40);
     frozen.signal("CONT");
 

@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 use clap::{Args, value_parser};
 use cpu_time::{ProcessTime, ThreadTime};
 use phalanx_server::{Event, Host, HostSettings, Match, MatchSettings, NewMatch, Observer};
-use phalanx_sim::setup::Setup;
 use phalanx_sim::Game;
+use phalanx_sim::setup::Setup;
 use serde_json::json;
 
 use self::figures::{Reading, Ticks};
@@ -121,7 +121,13 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
     let bench = Bench {
         console,
         interrupt: Interrupt::catch()?,
-        host: Host::start(network.handle(), &game, runtime, settings, stopwatch.clone())?,
+        host: Host::start(
+            network.handle(),
+            &game,
+            runtime,
+            settings,
+            stopwatch.clone(),
+        )?,
         game,
         stopwatch,
         client_network: &client_network,

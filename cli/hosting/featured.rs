@@ -101,7 +101,10 @@ impl Featured {
             let agreement = agreement(&hosted.status(Instant::now()));
             format!("{}, {milliseconds:.1} ms, {agreement}", describe(world))
         };
-        let is_due = world.tick().0.is_multiple_of(world.setup().tick_rate.into());
+        let is_due = world
+            .tick()
+            .0
+            .is_multiple_of(world.setup().tick_rate.into());
         match &mut self.progress {
             Some(progress) if !progress.is_hidden() => progress.show(world.tick().0.into(), status),
             _ if self.logs_status && is_due => tracing::info!("{}", status()),

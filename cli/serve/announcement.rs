@@ -20,7 +20,8 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
     let mut text = format!("Listening on {} (UDP).", host.address());
     if let Some((id, resumed)) = opened {
         let replay = host.show(id).map(|info| info.replay.display().to_string());
-        fields = fields.and(json!({ "match": id.to_string(), "resumed": resumed, "replay": replay }));
+        fields =
+            fields.and(json!({ "match": id.to_string(), "resumed": resumed, "replay": replay }));
         text += &if resumed {
             format!(" Match {id} was unfinished and goes on; its players return by themselves.")
         } else {

@@ -21,7 +21,10 @@ fn keyed(key: &str, digest: u8) -> NewMatch {
 fn a_full_host_refuses_until_a_match_has_ended() {
     let rig = Rig::with(|settings| settings.matches = 2);
     let ids = [rig.create(healthy()), rig.create(healthy())];
-    assert!(matches!(rig.host().create(healthy()), Err(CreateError::Full(2))));
+    assert!(matches!(
+        rig.host().create(healthy()),
+        Err(CreateError::Full(2))
+    ));
     assert!(!rig.host().health().ready);
     assert_eq!(rig.host().figures().refused_matches["full"], 1);
     rig.finish(ids[0]);
@@ -34,7 +37,10 @@ fn a_match_can_neither_start_nor_grow_beyond_the_limit_of_units() {
     let rig = Rig::with(|settings| settings.units_per_match = 10);
     assert!(matches!(
         rig.host().create(request(0, 11, None)),
-        Err(CreateError::TooManyUnits { units: 11, limit: 10 })
+        Err(CreateError::TooManyUnits {
+            units: 11,
+            limit: 10
+        })
     ));
     let journal = fs::read(rig.show(rig.create(request(0, 10, None))).replay).unwrap();
     let reader = Reader::open(&journal[..]).unwrap();
@@ -46,9 +52,17 @@ fn a_refused_request_leaves_no_file_place_or_key() {
     let rig = Rig::with(|settings| settings.matches = 1);
     let mut bad = keyed("key", 1);
     bad.settings.bots.insert(0, "nobody".to_owned());
-    assert!(matches!(rig.host().create(bad), Err(CreateError::Invalid(_))));
+    assert!(matches!(
+        rig.host().create(bad),
+        Err(CreateError::Invalid(_))
+    ));
     for folder in ["matches", "scratch"] {
-        assert_eq!(fs::read_dir(rig.settings.data.join(folder)).unwrap().count(), 0);
+        assert_eq!(
+            fs::read_dir(rig.settings.data.join(folder))
+                .unwrap()
+                .count(),
+            0
+        );
     }
     assert!(rig.host().create(keyed("key", 2)).unwrap().fresh);
 }
@@ -58,7 +72,9 @@ fn one_key_makes_one_match_among_racing_requests_and_across_a_restart() {
     let mut rig = Rig::new();
     let answers = thread::scope(|scope| {
         let ask = || rig.host().create(keyed("key", 1)).unwrap();
-        [(); 8].map(|()| scope.spawn(ask)).map(|asker| asker.join().unwrap())
+        [(); 8]
+            .map(|()| scope.spawn(ask))
+            .map(|asker| asker.join().unwrap())
     });
     assert_eq!(answers.iter().filter(|answer| answer.fresh).count(), 1);
     assert!(answers.iter().all(|answer| answer.id == answers[0].id));
@@ -66,7 +82,10 @@ fn one_key_makes_one_match_among_racing_requests_and_across_a_restart() {
     rig.restart();
     rig.host().drain();
     assert_eq!(rig.create(keyed("key", 1)), answers[0].id);
-    assert!(matches!(rig.host().create(keyed("key", 2)), Err(CreateError::KeyReused)));
+    assert!(matches!(
+        rig.host().create(keyed("key", 2)),
+        Err(CreateError::KeyReused)
+    ));
     assert_eq!(rig.host().list().len(), 1);
 }
 
@@ -75,7 +94,10 @@ fn a_draining_host_takes_clients_but_no_matches() {
     let rig = Rig::new();
     let id = rig.create(request(0, 5, None));
     rig.host().drain();
-    assert!(matches!(rig.host().create(healthy()), Err(CreateError::Draining)));
+    assert!(matches!(
+        rig.host().create(healthy()),
+        Err(CreateError::Draining)
+    ));
     let health = rig.host().health();
     assert!(health.alive && !health.ready);
     assert_eq!(rig.dismissal(&rig.seat(id)), None);
@@ -91,11 +113,20 @@ fn a_command_shows_its_effect_on_return_and_needs_a_live_match() {
     command(id, Command::Kick(PlayerId(0))).unwrap();
     let renewed = rig.seat(id);
     assert_ne!(renewed, revoked);
-    assert!(matches!(command(id, Command::Pause), Err(ControlError::Refused(_))));
-    assert!(matches!(command(MatchId(1), Command::End), Err(ControlError::NoMatch)));
+    assert!(matches!(
+        command(id, Command::Pause),
+        Err(ControlError::Refused(_))
+    ));
+    assert!(matches!(
+        command(MatchId(1), Command::End),
+        Err(ControlError::NoMatch)
+    ));
 
     rig.finish(id);
-    assert!(matches!(command(id, Command::Pause), Err(ControlError::NotLive("finished"))));
+    assert!(matches!(
+        command(id, Command::Pause),
+        Err(ControlError::NotLive("finished"))
+    ));
     assert_eq!(rig.host().invites(id), None);
     assert_eq!(rig.dismissal(&renewed), Some(Dismissal::NoMatch));
 }

@@ -2,35 +2,21 @@
 //!
 //! The limit is a whole process's, so each test runs itself again in a child.
 
-use std::process::Command;
+use std::fs;
 use std::sync::Arc;
-use std::{env, fs, thread};
 
 use nix::sys::resource::{Resource::RLIMIT_FSIZE, getrlimit, setrlimit};
 use phalanx_protocol::{Dismissal, MatchId};
-use phalanx_server::CreateError;
+use phalanx_server::{Command, ControlError, CreateError};
 
-use crate::rig::{Rig, healthy, request};
+use crate::rig::{Rig, healthy, in_a_child, request};
 use crate::support::wait_until;
-
-const IS_CHILD: &str = "PHALANX_TESTS_CHILD";
 
 /// The chatty bot fills it in two seconds, and a healthy match not in a minute.
 const ROOM: u64 = 100_001;
 
-fn in_a_child(test: impl FnOnce()) {
-    if env::var_os(IS_CHILD).is_some() {
-        signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).unwrap();
-        return test();
-    }
-    let mut child = Command::new(env::current_exe().unwrap());
-    child.args(["--exact", thread::current().name().unwrap()]);
-    let output = child.env(IS_CHILD, "1").output().unwrap();
-    let printed = String::from_utf8_lossy(&output.stdout);
-    assert!(printed.contains("ok. 1 passed"), "{printed}");
-}
-
 fn limit_files(bytes: Option<u64>) {
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).unwrap();
     let (_, hard) = getrlimit(RLIMIT_FSIZE).unwrap();
     setrlimit(RLIMIT_FSIZE, bytes.unwrap_or(hard), hard).unwrap();
 }
@@ -38,7 +24,10 @@ fn limit_files(bytes: Option<u64>) {
 /// A match whose journal has met the limit, and one whose journal has not.
 fn fill(rig: &Rig) -> (MatchId, MatchId) {
     limit_files(Some(ROOM));
-    let (other, full) = (rig.create(healthy()), rig.create(request(0, 5, Some("chatty"))));
+    let (other, full) = (
+        rig.create(healthy()),
+        rig.create(request(0, 5, Some("chatty"))),
+    );
     wait_until("a failed write", || rig.show(full).storage_error.is_some());
     wait_until("a report of it", || !rig.host().health().ready);
     (full, other)
@@ -55,7 +44,10 @@ fn a_match_plays_on_and_its_replay_is_whole_once_there_is_room() {
         let rig = Rig::new();
         let (full, other) = fill(&rig);
         assert!(rig.host().health().reason.unwrap().contains("disk"));
-        assert!(matches!(rig.host().create(healthy()), Err(CreateError::Storage(_))));
+        assert!(matches!(
+            rig.host().create(healthy()),
+            Err(CreateError::Storage(_))
+        ));
         rig.await_progress(full);
         assert_eq!(fs::metadata(rig.show(full).replay).unwrap().len(), ROOM);
         rig.await_progress(other);
@@ -93,8 +85,8 @@ fn a_match_that_ends_meanwhile_is_only_finished_when_its_replay_is_whole() {
     in_a_child(|| {
         let rig = Rig::with(|settings| settings.webhook = true);
         let (full, _) = fill(&rig);
-        let ended = rig.host().command(full, phalanx_server::Command::End);
-        assert!(matches!(ended, Err(phalanx_server::ControlError::Storage(_))));
+        let ended = rig.host().command(full, Command::End);
+        assert!(matches!(ended, Err(ControlError::Storage(_))));
         wait_until("its close", || rig.host().figures().storage_errors > 1);
         assert_eq!(rig.host().undelivered(), []);
         make_room(&rig);
@@ -121,9 +113,17 @@ fn a_match_that_cannot_be_stored_is_refused_and_leaves_nothing() {
     in_a_child(|| {
         let rig = Rig::new();
         limit_files(Some(10));
-        assert!(matches!(rig.host().create(healthy()), Err(CreateError::Storage(_))));
+        assert!(matches!(
+            rig.host().create(healthy()),
+            Err(CreateError::Storage(_))
+        ));
         assert!(!rig.host().health().ready && rig.host().list().is_empty());
-        assert_eq!(fs::read_dir(rig.settings.data.join("scratch")).unwrap().count(), 0);
+        assert_eq!(
+            fs::read_dir(rig.settings.data.join("scratch"))
+                .unwrap()
+                .count(),
+            0
+        );
         make_room(&rig);
         rig.create(healthy());
     });

@@ -34,7 +34,10 @@ fn a_panic_in_a_tick_fails_only_its_match_and_tells_its_clients() {
 #[test]
 fn a_panic_in_a_bot_fails_its_match_for_good() {
     let mut rig = Rig::new();
-    let (other, id) = (rig.create(healthy()), rig.create(request(0, 5, Some("panics"))));
+    let (other, id) = (
+        rig.create(healthy()),
+        rig.create(request(0, 5, Some("panics"))),
+    );
     assert_failed_alone(&rig, id, other);
     rig.restart();
     assert_eq!(rig.show(id).state.name(), "failed");
@@ -45,7 +48,7 @@ fn a_panic_in_a_job_fails_only_its_match() {
     let rig = Rig::new();
     let (other, id) = (rig.create(healthy()), rig.create(request(2, 5, None)));
     traps::set(2, Some(Trap::Panic("phalanx-job")));
-    // To diagnose the desync, a job simulates the turns before it again.
+    // To repair the desync, a job packs the state.
     let mut settings = stepping();
     settings.replica.corrupt = Some(Tick(40));
     let client = rig.join(&rig.seat(id), &settings).unwrap();

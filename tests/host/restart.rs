@@ -93,7 +93,13 @@ fn a_match_with_a_damaged_record_is_listed_and_stops_no_other() {
     rig.stop();
     fs::write(record, "{").unwrap();
     rig.restart();
-    assert!(rig.show(damaged).state.cause().unwrap().contains("match.json"));
+    assert!(
+        rig.show(damaged)
+            .state
+            .cause()
+            .unwrap()
+            .contains("match.json")
+    );
     rig.await_progress(other);
 }
 

@@ -38,7 +38,10 @@ fn no_limit_deletes_a_match_that_is_unfinished() {
     ];
     for limit in limits {
         let mut rig = Rig::new();
-        let (live, failed) = (rig.create(healthy()), rig.create(request(0, 5, Some("panics"))));
+        let (live, failed) = (
+            rig.create(healthy()),
+            rig.create(request(0, 5, Some("panics"))),
+        );
         rig.await_state(failed, "failed");
         wait_until("its result", || rig.host().active() == 1);
         let done = finished(&rig);
@@ -56,7 +59,9 @@ fn the_oldest_go_first_and_only_as_many_as_must() {
 
     let size = |id: &MatchId| -> u64 {
         let files = std::fs::read_dir(rig.show(*id).replay.parent().unwrap()).unwrap();
-        files.map(|file| file.unwrap().metadata().unwrap().len()).sum()
+        files
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum()
     };
     let last_two = ids[2..].iter().map(size).sum();
     await_deletion(&mut rig, ids[1], |it| it.keep_bytes = Some(last_two));
@@ -90,4 +95,25 @@ fn a_deleted_match_frees_its_idempotency_key() {
     rig.create(keyed.clone());
     wait_until("a deletion", || kept(&rig).is_empty());
     assert!(rig.host().create(keyed).unwrap().fresh);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn matches_that_come_and_go_leave_no_thread_or_open_file() {
+    crate::rig::in_a_child(|| {
+        let rig = Rig::new();
+        let count = |kind| {
+            std::fs::read_dir(format!("/proc/self/{kind}"))
+                .unwrap()
+                .count()
+        };
+        let before = (count("task"), count("fd"));
+        for units in [5, 5, 5, 10_000] {
+            rig.create(request(0, units, Some("panics")));
+            rig.finish(rig.create(request(0, units, Some("steps"))));
+        }
+        wait_until("a clean process", || {
+            count("task") <= before.0 && count("fd") <= before.1
+        });
+    });
 }

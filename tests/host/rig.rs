@@ -93,7 +93,9 @@ impl Rig {
     }
 
     pub fn await_state(&self, id: MatchId, name: &str) -> MatchState {
-        wait_for(name, || Some(self.show(id).state).filter(|it| it.name() == name))
+        wait_for(name, || {
+            Some(self.show(id).state).filter(|it| it.name() == name)
+        })
     }
 
     /// Waits until the match has taken a few more ticks.
@@ -157,8 +159,26 @@ pub fn stepping() -> ClientSettings {
 
 /// Plays until the server sends the client away.
 pub fn play_until_dismissed(mut client: Client) -> Dismissal {
-    match wait_for("a dismissal", || client.poll(Duration::from_millis(50)).err()) {
+    match wait_for("a dismissal", || {
+        client.poll(Duration::from_millis(50)).err()
+    }) {
         ClientError::Dismissed(dismissal) => dismissal,
         other => panic!("{other}"),
     }
+}
+
+/// Runs the calling test again in a process of its own.
+#[cfg(unix)]
+pub fn in_a_child(test: impl FnOnce()) {
+    use std::{env, process, thread};
+
+    const IS_CHILD: &str = "PHALANX_TESTS_CHILD";
+    if env::var_os(IS_CHILD).is_some() {
+        return test();
+    }
+    let mut child = process::Command::new(env::current_exe().unwrap());
+    child.args(["--exact", thread::current().name().unwrap()]);
+    let output = child.env(IS_CHILD, "1").output().unwrap();
+    let printed = String::from_utf8_lossy(&output.stdout);
+    assert!(printed.contains("ok. 1 passed"), "{printed}");
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::thread;
 
+use phalanx_sim::state::{DecodeError, Reader, Visitor};
 use phalanx_sim::{Bot, Commands, Context, Game, Issued, Order, OrderError, State, World};
 use serde::Deserialize;
 
@@ -32,7 +33,36 @@ pub fn get(seed: u64) -> Option<Trap> {
     TRAPS.lock().unwrap().get(&seed).copied()
 }
 
-/// Springs the match's trap, if it has one. The text only takes up room.
+fn spring(seed: u64) {
+    let thread = thread::current();
+    match get(seed) {
+        Some(Trap::Panic(name)) if thread.name().is_some_and(|it| it.starts_with(name)) => {
+            panic!("a trap")
+        }
+        Some(Trap::Hold) => {
+            set(seed, Some(Trap::Holding));
+            wait_until("the release", || get(seed).is_none());
+        }
+        _ => {}
+    }
+}
+
+/// Springs the trap of this seed whenever it is hashed or packed.
+#[derive(Clone, Default)]
+struct Wire(u64);
+
+impl State for Wire {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        spring(self.0);
+        self.0.visit(visitor);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        u64::read(reader).map(Self)
+    }
+}
+
+/// Springs the match's trap, and lays its wire. The text only takes up room.
 #[derive(Clone, State, Deserialize)]
 struct Step(String);
 
@@ -45,17 +75,9 @@ impl Order for Step {
         context: &Context<'_>,
         _: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        let (seed, thread) = (context.setup().seed, thread::current());
-        match get(seed) {
-            Some(Trap::Panic(name)) if thread.name().is_some_and(|it| it.starts_with(name)) => {
-                panic!("a trap")
-            }
-            Some(Trap::Hold) => {
-                set(seed, Some(Trap::Holding));
-                wait_until("the release", || get(seed).is_none());
-            }
-            _ => {}
-        }
+        let seed = context.setup().seed;
+        spring(seed);
+        context.resource_mut::<Wire>().0 = seed;
         Ok(())
     }
 }
@@ -76,6 +98,7 @@ impl Bot for Panics {
 
 pub fn game(version: u32) -> Game {
     Game::builder("traps", version)
+        .resource::<Wire>("wire")
         .order::<Step>()
         .bot("steps", |_| Box::new(Step(String::new())))
         .bot("chatty", |_| Box::new(Step("x".repeat(2000))))

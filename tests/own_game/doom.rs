@@ -19,7 +19,12 @@ struct Doom {
 impl Order for Doom {
     const NAME: &'static str = "Doom";
 
-    fn apply(&self, _: Issued<'_>, _: &Context<'_>, _: &mut Commands<'_>) -> Result<(), OrderError> {
+    fn apply(
+        &self,
+        _: Issued<'_>,
+        _: &Context<'_>,
+        _: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
         if self.fatal {
             // Like an abort nothing can catch it, but it leaves no core dump.
             process::exit(DOOMED);

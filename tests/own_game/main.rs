@@ -36,12 +36,13 @@ macro_rules! trials {
 
 fn main() -> ExitCode {
     if let Some(name) = env::var_os(PLAYS) {
-        let game = if name == "doom" { doom::game } else { race::game };
+        let game = if name == "doom" {
+            doom::game
+        } else {
+            race::game
+        };
         let track = "(map: Open(width: 8, height: 8), players: 2)";
-        return phalanx::main(
-            game(),
-            Catalogue::default().with_scenario("track", track),
-        );
+        return phalanx::main(game(), Catalogue::default().with_scenario("track", track));
     }
     let trials = trials![
         bots::a_match_of_bots_is_the_same_on_every_run_and_its_replay_verifies,

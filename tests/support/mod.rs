@@ -135,7 +135,9 @@ impl Sandbox {
 
     /// Waits until a `--hashes` file has come to this tick.
     pub fn reach(&self, hashes: &str, tick: usize) {
-        wait_until("a tick", || self.seen(hashes).range(tick..).next().is_some());
+        wait_until("a tick", || {
+            self.seen(hashes).range(tick..).next().is_some()
+        });
     }
 
     /// The hashes in a `--hashes` file that may have gaps. Asserts that its ticks rise.

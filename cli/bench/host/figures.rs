@@ -132,7 +132,8 @@ pub(super) fn sum_up(
         last.describe_since(first),
     );
     if let [Some(first), Some(middle), Some(last)] = [first, middle, last].map(Reading::megabytes) {
-        text += &format!("\nResident memory: {first} MB at first, {middle} halfway, {last} at the end");
+        text +=
+            &format!("\nResident memory: {first} MB at first, {middle} halfway, {last} at the end");
     }
     (fields, text)
 }

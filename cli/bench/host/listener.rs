@@ -46,7 +46,9 @@ impl Listener {
             && let Some(message) = self.connection.receive(Duration::ZERO)?
         {
             match message {
-                ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
+                ServerMessage::Dismissed(dismissal) => {
+                    return Err(ClientError::Dismissed(dismissal));
+                }
                 ServerMessage::Transfer(transfer) => {
                     enter(report, transfer.round);
                     (report.first, report.received) = (transfer.tick, transfer.tick);

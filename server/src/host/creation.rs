@@ -28,7 +28,10 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
         settings: request.settings,
     };
     let idempotency = record.idempotency.as_ref();
-    let place = match shared.registry.admit(idempotency, shared.settings.matches)? {
+    let place = match shared
+        .registry
+        .admit(idempotency, shared.settings.matches)?
+    {
         Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
         Admission::New(place) => place,
     };
@@ -63,7 +66,9 @@ pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     match SystemRandom::new().fill(&mut bytes) {
         Ok(()) => Ok(bytes),
-        Err(_) => Err(io::Error::other("the system gives no secure random numbers")),
+        Err(_) => Err(io::Error::other(
+            "the system gives no secure random numbers",
+        )),
     }
 }
 
@@ -95,8 +100,14 @@ fn open(
     setup.max_entities = setup.max_entities.min(limit);
     let runtime = life::runtime_for(shared, units);
     let world = World::new(&shared.game, Arc::new(setup), &runtime).map_err(CreateError::Setup)?;
-    Match::open(Instant::now(), world, &runtime, draw, record.settings.clone())
-        .map_err(|error| CreateError::Invalid(error.to_string()))
+    Match::open(
+        Instant::now(),
+        world,
+        &runtime,
+        draw,
+        record.settings.clone(),
+    )
+    .map_err(|error| CreateError::Invalid(error.to_string()))
 }
 
 /// Writes the match's first files, and gives the outputs that are no writes.

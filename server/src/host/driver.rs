@@ -49,7 +49,12 @@ pub(super) struct Driver {
 
 impl Driver {
     /// Makes the match live. Clients are let in from now on, and are answered once it runs.
-    pub(super) fn new(shared: &Arc<Shared>, entry: &Arc<Entry>, files: Files, hosted: &Match) -> Self {
+    pub(super) fn new(
+        shared: &Arc<Shared>,
+        entry: &Arc<Entry>,
+        files: Files,
+        hosted: &Match,
+    ) -> Self {
         let mut driver = Self {
             shared: shared.clone(),
             entry: entry.clone(),

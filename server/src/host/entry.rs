@@ -63,7 +63,8 @@ impl Entry {
     pub(super) fn close(&self, outcome: Outcome) {
         let mut view = self.view();
         view.state = (outcome.failure).map_or(MatchState::Finished, MatchState::Failed);
-        (view.status, view.closed, view.owed) = (outcome.status, Some(outcome.closed), outcome.owed);
+        (view.status, view.closed, view.owed) =
+            (outcome.status, Some(outcome.closed), outcome.owed);
     }
 
     pub(super) fn info(&self) -> MatchInfo {

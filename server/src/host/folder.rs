@@ -224,7 +224,10 @@ impl MatchFolder {
     /// The size of its files.
     pub(super) fn bytes(&self) -> u64 {
         let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        files.flat_map(|file| file.metadata()).map(|it| it.len()).sum()
+        files
+            .flat_map(|file| file.metadata())
+            .map(|it| it.len())
+            .sum()
     }
 
     fn delete(&self) -> io::Result<()> {
@@ -317,7 +320,10 @@ mod tests {
     #[test]
     fn a_draft_that_a_crash_left_is_cleared_away_and_a_stranger_is_not() {
         let root = tempfile::tempdir().unwrap();
-        let draft = DataFolder::open(root.path()).unwrap().0.draft_of(MatchId(7));
+        let draft = DataFolder::open(root.path())
+            .unwrap()
+            .0
+            .draft_of(MatchId(7));
         fs::create_dir(&draft.0).unwrap();
         fs::write(draft.journal(), "half").unwrap();
         let stranger = draft.0.with_file_name("mine.txt");

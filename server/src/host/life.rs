@@ -51,7 +51,9 @@ pub(super) fn spawn(
             retire(&shared, &entry);
         }
     };
-    thread::Builder::new().name(format!("match-{id}")).spawn(body)?;
+    thread::Builder::new()
+        .name(format!("match-{id}"))
+        .spawn(body)?;
     Ok(hand)
 }
 
@@ -121,7 +123,10 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>, beginning: Beginning) -> Optio
         Ok(Ok(opened)) => return Some(Box::new(opened)),
         Ok(Err(error)) => {
             let cause = error.to_string();
-            tracing::error!(cause, "cannot resume the match; its files are left as they are");
+            tracing::error!(
+                cause,
+                "cannot resume the match; its files are left as they are"
+            );
             entry.view().state = MatchState::Unreadable(cause);
         }
         Err(panic) => {

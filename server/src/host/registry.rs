@@ -202,6 +202,8 @@ impl Registry {
 impl Router for Registry {
     fn route(&self, id: MatchId) -> Result<Inbox, Dismissal> {
         let mailbox = self.get(id).ok_or(Dismissal::NoMatch)?.mailbox()?;
-        Ok(Arc::new(move |arrival| mailbox.post(Mail::Arrival(arrival))))
+        Ok(Arc::new(move |arrival| {
+            mailbox.post(Mail::Arrival(arrival))
+        }))
     }
 }

@@ -82,9 +82,16 @@ fn unknown() -> Record {
 pub(super) fn start(shared: &Arc<Shared>) -> Result<(), ServerError> {
     let (shared, mut waiting) = (shared.clone(), shared.registry.active());
     waiting.sort_by_key(|entry| (entry.record.entities, entry.record.created));
-    let resume_all = move || waiting.into_iter().for_each(|entry| take_turn(&shared, entry));
+    let resume_all = move || {
+        waiting
+            .into_iter()
+            .for_each(|entry| take_turn(&shared, entry))
+    };
     let thread = thread::Builder::new().name("phalanx-restart".to_owned());
-    thread.spawn(resume_all).map(drop).map_err(ServerError::Thread)
+    thread
+        .spawn(resume_all)
+        .map(drop)
+        .map_err(ServerError::Thread)
 }
 
 fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
@@ -137,5 +144,11 @@ fn read(shared: &Shared, entry: &Entry) -> Result<Resumed, Box<dyn Error>> {
     };
     let runtime = life::runtime_for(shared, entry.record.entities);
     let epoch = u64::from_le_bytes(creation::random()?);
-    Ok(Match::resume(Instant::now, &shared.game, &runtime, epoch, stored)?)
+    Ok(Match::resume(
+        Instant::now,
+        &shared.game,
+        &runtime,
+        epoch,
+        stored,
+    )?)
 }
