@@ -13,7 +13,7 @@ use crate::support::wait_until;
 /// By the seed of the matches that they are for.
 static TRAPS: Mutex<BTreeMap<u64, Trap>> = Mutex::new(BTreeMap::new());
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Trap {
     /// Panics on a thread whose name starts with this.
     Panic(&'static str),
