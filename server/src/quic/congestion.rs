@@ -45,6 +45,8 @@ pub(super) struct DelayControl {
     base: (Duration, Duration, Instant),
     delivered: u64,
     lost: u64,
+    /// Whether the last whole sample of those had heavy loss.
+    lossy: bool,
     /// Whether a router has marked a packet of this round.
     marked: bool,
 }
@@ -71,6 +73,7 @@ impl DelayControl {
             base: (Duration::MAX, Duration::MAX, now),
             delivered: 0,
             lost: 0,
+            lossy: false,
             marked: false,
         }
     }
@@ -108,7 +111,7 @@ impl DelayControl {
             // No more at once, since nothing is sent, not even a turn, until that much has drained.
             self.resize(self.window * 3 / 4);
             self.starting = false;
-        } else if queue < SHORT_QUEUE && !self.starting {
+        } else if queue < SHORT_QUEUE && !self.starting && !self.lossy {
             self.resize(self.window + self.window / 8);
         }
     }
@@ -124,7 +127,8 @@ impl DelayControl {
             return false;
         }
         (self.delivered, self.lost) = (0, 0);
-        lost * HEAVY_LOSS > sent
+        self.lossy = lost * HEAVY_LOSS > sent;
+        self.lossy
     }
 
     fn resize(&mut self, window: u64) {
@@ -213,7 +217,7 @@ mod tests {
     fn heavy_loss_shrinks_the_window_to_its_least() {
         let mut path = Path::new();
         path.send(100, u64::MAX, 30);
-        assert!(path.control.window <= 2 * LEAST_WINDOW);
+        assert_eq!(path.control.window, LEAST_WINDOW);
     }
 
     #[test]
