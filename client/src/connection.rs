@@ -41,6 +41,7 @@ pub struct Connection {
     /// Bounded by a budget for each lane. Beyond it a stream is not read, and a datagram is lost.
     incoming: Receiver<Incoming>,
     failed: bool,
+    has_left: bool,
 }
 
 impl Connection {
@@ -71,6 +72,7 @@ impl Connection {
             incoming: lanes::read(&quic, main.1),
             quic,
             failed: false,
+            has_left: false,
         }
     }
 
@@ -88,6 +90,7 @@ impl Connection {
             Lane::Main | Lane::Datagram => &self.main,
         };
         lane.send(&self.tokio, message.to_frame()?);
+        self.has_left |= matches!(message, ClientMessage::Leave);
         Ok(())
     }
 
@@ -137,7 +140,10 @@ impl Connection {
 
     /// Closes once the server has read all that was sent, or after about two seconds.
     pub fn close(mut self) {
-        self.main.finish();
+        // After a farewell the server parts by itself, and first waits for an upload under way.
+        if !self.has_left {
+            self.main.finish();
+        }
         // The server ends its stream when it has handled everything on ours.
         let deadline = Instant::now() + LINGER;
         while Instant::now() < deadline && self.receive(deadline - Instant::now()).is_ok() {}
