@@ -237,7 +237,9 @@ impl Bench<'_> {
             &self.game,
             &catalogue,
         )?;
-        let request = NewMatch::new(scenario.setup.clone(), MatchSettings::default(), stage.name);
+        let mut setup = scenario.setup.clone();
+        setup.players = 1;
+        let request = NewMatch::new(setup, MatchSettings::default(), stage.name);
         match self.host.create(request) {
             Ok(created) => Ok(created.id),
             Err(error) => Err(Failure::Bench(format!("cannot open the match: {error}"))),
