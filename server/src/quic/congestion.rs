@@ -103,7 +103,7 @@ impl DelayControl {
         if now >= self.filled + STALE_WINDOW {
             (self.window, self.starting) = (FIRST_WINDOW, true);
         }
-        if self.filled <= began || fastest == Duration::MAX {
+        if self.filled < began || fastest == Duration::MAX {
             return;
         }
         let queue = self.queue(fastest);
