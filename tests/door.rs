@@ -3,17 +3,22 @@
 mod support;
 
 use std::fs;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 
-use phalanx_client::{Connection, Replica, ReplicaSettings};
+use phalanx::Catalogue;
+use phalanx_client::Connection;
+use phalanx_config::Scenario;
 use phalanx_game::orders::Move;
 use phalanx_protocol::limits::HELLO_BYTES;
 use phalanx_protocol::replay::{Reader, Record};
 use phalanx_protocol::{
-    ClientMessage, Dismissal, Entry, Hello, Invite, PROTOCOL_VERSION, Refusal, ServerMessage,
+    ClientMessage, Dismissal, Entry, Hello, Invite, MatchId, PROTOCOL_VERSION, Refusal, Request,
+    Secret, ServerMessage,
 };
-use phalanx_server::{Event, Server, ServerSettings};
-use phalanx_sim::setup::{Map, Setup};
-use phalanx_sim::{Entity, Fx, Kernel, Runtime, Tuning, Vec2, World};
+use phalanx_sim::{Entity, Kernel, Runtime, Tuning, Vec2, World};
 use serde_json::Value;
 use support::{PATIENCE, Sandbox};
 
@@ -32,9 +37,19 @@ impl Caller {
         let network = tokio::runtime::Runtime::new().unwrap();
         Self {
             connection: Connection::open(network.handle(), &invite, true).unwrap(),
-            hello: Hello::replica(&phalanx_game::standard(), invite.token),
+            hello: Hello::replica(&phalanx_game::standard(), invite.token, Secret([1; 16])),
             _network: network,
         }
+    }
+
+    /// Takes a seat, and lets the match start.
+    fn seated(invite: &str) -> Self {
+        let mut caller = Self::connect(invite);
+        let welcome = caller.ask(&ClientMessage::Hello(caller.hello.clone()));
+        assert!(matches!(welcome, ServerMessage::Welcome(_)), "{welcome:?}");
+        let ready = ClientMessage::Request(Request::Ready(true));
+        caller.connection.send(&ready).unwrap();
+        caller
     }
 
     fn ask(&mut self, message: &ClientMessage) -> ServerMessage {
@@ -58,16 +73,10 @@ struct Played {
 fn play(orders: impl FnOnce(&[Entity], &[Entity]) -> Vec<Vec<u8>>) -> Played {
     let sandbox = Sandbox::new();
     let (server, invite) = sandbox.serve(&format!("duel --ticks {TICKS} --once"));
-    let mut caller = Caller::connect(&invite);
-    let welcome = caller.ask(&ClientMessage::Hello(caller.hello.clone()));
-    let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
-    let (game, settings) = (phalanx_game::standard(), ReplicaSettings::default());
-    let replica = Replica::new(welcome, &game, &runtime, &settings).unwrap();
+    let mut caller = Caller::seated(&invite);
+    let world = duel();
     let units = |player| -> Vec<Entity> {
-        let bodies = replica
-            .world()
-            .bodies()
-            .filter(|body| body.player().0 == player);
+        let bodies = world.bodies().filter(|body| body.player().0 == player);
         bodies.map(|body| body.entity()).collect()
     };
     for (sequence, bytes) in (0..).zip(orders(&units(0), &units(1))) {
@@ -81,14 +90,15 @@ fn play(orders: impl FnOnce(&[Entity], &[Entity]) -> Vec<Vec<u8>>) -> Played {
     let (mut refused, mut relayed) = (Vec::new(), Vec::new());
     loop {
         match caller.next() {
-            ServerMessage::Turn(turn) => relayed.extend(turn.entries),
+            ServerMessage::Turn(turn) => relayed.extend(turn.entries.clone()),
             ServerMessage::Receipts(receipts) => refused.extend(
                 receipts
                     .into_iter()
                     .filter_map(|receipt| Some((receipt.sequence, receipt.outcome.err()?))),
             ),
             ServerMessage::End(_) => break,
-            other => panic!("the server sent {other:?}"),
+            ServerMessage::Dismissed(dismissal) => panic!("{dismissal}"),
+            _ => {}
         }
     }
     caller.connection.close();
@@ -102,12 +112,21 @@ fn play(orders: impl FnOnce(&[Entity], &[Entity]) -> Vec<Vec<u8>>) -> Played {
     }
 }
 
+fn duel() -> World {
+    let game = phalanx_game::standard();
+    let scenario = Scenario::load(Path::new("duel"), &game, &Catalogue::standard()).unwrap();
+    let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
+    World::new(&game, Arc::new(scenario.setup.clone()), &runtime).unwrap()
+}
+
 fn recorded(replay: &str) -> Vec<Entry> {
     let file = fs::read(replay).unwrap();
     let mut reader = Reader::open(&file[..]).unwrap();
     let mut entries = Vec::new();
-    while let Some(Record::Turn(turn)) = reader.next_record().unwrap() {
-        entries.extend(turn.entries);
+    while let Some(record) = reader.next_record().unwrap() {
+        if let Record::Turn(turn) = record {
+            entries.extend(turn.entries);
+        }
     }
     entries
 }
@@ -214,6 +233,17 @@ fn a_bad_handshake_is_answered_with_its_reason_and_takes_no_seat() {
         "{no_hello}"
     );
 
+    let wrong_secret = answer(|mut hello| {
+        hello.token.secret.0[15] ^= 1;
+        ClientMessage::Hello(hello)
+    });
+    assert_eq!(wrong_secret, Dismissal::WrongToken);
+    let wrong_match = answer(|mut hello| {
+        hello.token.match_id = MatchId(!hello.token.match_id.0);
+        ClientMessage::Hello(hello)
+    });
+    assert_eq!(wrong_match, Dismissal::NoMatch);
+
     let _silent = Caller::connect(&invite);
     assert_eq!(
         sandbox.run(&format!("join {invite}")).summary(0)["player"],
@@ -222,57 +252,43 @@ fn a_bad_handshake_is_answered_with_its_reason_and_takes_no_seat() {
     assert_eq!(server.wait().summary(0)["ticks"], 2);
 }
 
-#[cfg(unix)]
 #[test]
-fn a_client_that_floods_and_never_reads_is_dropped_while_the_other_plays_on() {
+fn a_client_that_floods_and_never_reads_leaves_the_other_playing() {
     let sandbox = Sandbox::new();
-    let (server, invite) = sandbox.serve("duel");
-    let mut caller = Caller::connect(&invite);
-    caller.ask(&ClientMessage::Hello(caller.hello.clone()));
-    let mut other = sandbox.start(&format!("join {invite} --bot wander --hashes h"));
-    other.wait_for_event("joined");
+    let (server, invite) = sandbox.serve("duel --ticks 150 --once");
+    let mut caller = Caller::seated(&invite);
+    let other = sandbox.start(&format!("join {invite} --bot wander --hashes h"));
 
-    // Each is answered by a refusal, and those pile up until the server has no more room.
-    let mut orders = (0..).map(|sequence| ClientMessage::Order {
-        sequence,
-        bytes: vec![0xff; 4],
+    let (done, mut sequence) = (Arc::new(AtomicBool::new(false)), 0);
+    let flooding = done.clone();
+    let flood = thread::spawn(move || {
+        while !flooding.load(Ordering::Relaxed) {
+            if !caller.connection.has_room() {
+                thread::sleep(std::time::Duration::from_millis(5));
+                continue;
+            }
+            let bytes = vec![0xff; 4];
+            caller
+                .connection
+                .send(&ClientMessage::Order { sequence, bytes })
+                .unwrap();
+            sequence += 1;
+        }
+        u64::from(sequence)
     });
-    support::wait_for("the flood to be cut off", || {
-        orders
-            .by_ref()
-            .take(5000)
-            .for_each(|order| caller.connection.send(&order).unwrap());
-        server.log().contains("fell too far behind").then_some(())
-    });
-    let dropped_at = sandbox.hashes("h").len();
-    support::wait_for("more ticks", || {
-        (sandbox.hashes("h").len() > dropped_at + 10).then_some(())
-    });
+    let played = other.wait().summary(0);
+    done.store(true, Ordering::Relaxed);
+    let sent = flood.join().unwrap();
 
-    server.signal("TERM");
     let summary = server.wait().summary(0);
-    assert_eq!(other.wait().summary(0)["hash"], summary["hash"]);
-    assert_eq!(summary["seats"][1]["agreed"], summary["ticks"]);
-}
-
-#[test]
-fn a_server_that_is_dropped_tells_its_clients_why() {
-    let (sandbox, network) = (Sandbox::new(), tokio::runtime::Runtime::new().unwrap());
-    let setup = Setup::new(Map::open(8, 8, Fx::ONE).unwrap());
-    let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
-    let world = World::new(&phalanx_game::standard(), setup.into(), &runtime).unwrap();
-    let settings = ServerSettings::new("127.0.0.1:0".parse().unwrap(), sandbox.path("data"));
-    let mut server = Server::open(network.handle(), world, &settings).unwrap();
-    let mut caller = Caller::connect(&server.invite().to_string());
-    caller
-        .connection
-        .send(&ClientMessage::Hello(caller.hello.clone()))
-        .unwrap();
-    assert!(matches!(server.poll(PATIENCE), Ok(Some(Event::Joined(_)))));
-    assert!(matches!(caller.next(), ServerMessage::Welcome(_)));
-
-    drop(server);
-    drop(network);
-    let error = caller.connection.receive(PATIENCE).unwrap_err();
-    assert!(error.to_string().contains("shutting down"), "{error}");
+    assert_eq!(
+        (&played["hash"], &played["reconnects"]),
+        (&summary["hash"], &0.into())
+    );
+    assert_eq!(sandbox.hashes("h").len(), 151);
+    let read = summary["refused_orders"].as_u64().unwrap();
+    assert!(
+        0 < read && read < sent / 2,
+        "the match read {read} of {sent}"
+    );
 }

@@ -1,0 +1,10 @@
+//! Real servers and clients over QUIC, on links that are cut, mended, lossy or moved.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod joining;
+mod relay;
+mod returning;
+mod site;
+mod talking;
