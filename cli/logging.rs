@@ -10,6 +10,9 @@ use tracing_subscriber::EnvFilter;
 /// It lets a game's own crate speak too. A target matches by its start.
 const DEFAULT_FILTER: &str = "info,quinn=warn";
 
+/// Holds at any level, since the HTTP client traces whole URLs and the bytes that it sends.
+const SECRET_FILTER: &str = "ureq=off";
+
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum LogFormat {
     Text,
@@ -20,11 +23,10 @@ pub(crate) fn install(format: LogFormat, bars: &MultiProgress) {
     let directives = env::var(EnvFilter::DEFAULT_ENV)
         .ok()
         .filter(|text| !text.is_empty());
+    let directives = directives.as_deref().unwrap_or(DEFAULT_FILTER);
     let bars = bars.clone();
     let logger = tracing_subscriber::fmt()
-        .with_env_filter(EnvFilter::new(
-            directives.as_deref().unwrap_or(DEFAULT_FILTER),
-        ))
+        .with_env_filter(EnvFilter::new(format!("{directives},{SECRET_FILTER}")))
         .with_writer(move || AboveBars(bars.clone()))
         .log_internal_errors(false);
     let colour =

@@ -160,7 +160,11 @@ fn the_server_is_found_by_its_settings_file_or_by_variables() {
     let environment = [
         ("PHALANX_API_URL", &*server.url),
         ("PHALANX_API_TOKEN", "a-token-of-our-own"),
+        ("RUST_LOG", "trace"),
     ];
     let listed = sandbox.start_with(&["match", "list", "--json"], &environment);
-    listed.wait().summary(0);
+    let listed = listed.wait();
+    listed.summary(0);
+    // The HTTP library would dump the request in rows of 16 bytes, and so the token in pieces.
+    assert!(!listed.log.contains("GET"), "{}", listed.log);
 }

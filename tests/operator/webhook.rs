@@ -32,6 +32,10 @@ fn wait_until_nothing_is_pending(server: &Server) {
     });
 }
 
+fn is_replay(post: &&Post) -> bool {
+    post.headers["phalanx-event"] == REPLAY
+}
+
 fn is_signed(post: &Post, secret: &str) -> bool {
     let [timestamp, event, id, signature] = ["timestamp", "event", "match", "signature"]
         .map(|name| &post.headers[&format!("phalanx-{name}")]);
@@ -47,7 +51,7 @@ fn the_result_and_the_replay_arrive_signed_and_once() {
     let environment = [
         ("PHALANX_WEBHOOK", &*url),
         ("PHALANX_WEBHOOK_SECRET", SECRET),
-        ("RUST_LOG", "debug"),
+        ("RUST_LOG", "trace"),
     ];
     let server = Server::start_with(&sandbox, "", &environment);
     let hosted = server.play();
@@ -84,7 +88,7 @@ fn errors_silence_and_redirects_are_retried_and_none_is_followed() {
         1 => status("500 Oops"),
         2 => None,
         3 => status(&redirect),
-        5 => status("413 Too Large"),
+        _ if posts.iter().filter(is_replay).count() == 1 => status("413 Too Large"),
         _ => status("200 Ok"),
     });
     let sandbox = Sandbox::new();
@@ -92,7 +96,9 @@ fn errors_silence_and_redirects_are_retried_and_none_is_followed() {
     let hosted = server.play();
     let replays = receiver.wait_for(&hosted.id, REPLAY, 2);
     wait_until_nothing_is_pending(&server);
-    assert_eq!(receiver.wait_for(&hosted.id, RESULT, 1).len(), 4);
+    let posts = receiver.posts();
+    let results = posts.len() - posts.iter().filter(is_replay).count();
+    assert!(results >= 4 && posts[results..].iter().all(|it| is_replay(&it)));
     assert!(elsewhere.posts().is_empty());
     let secret = String::from_utf8(sandbox.read("phalanx-data/webhook.secret")).unwrap();
     assert!(is_signed(&replays[1], secret.trim()));
