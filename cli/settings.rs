@@ -58,6 +58,7 @@ pub(crate) struct Resolved {
     key: Option<PathBuf>,
     no_segmentation_offload: bool,
     backlog_bytes: u64,
+    checkpoint_work: u32,
 }
 
 /// What faces the operator. Dropping it closes the API, then tries the last deliveries.
@@ -70,10 +71,12 @@ impl Default for Resolved {
     fn default() -> Self {
         let listen = SocketAddr::from((Ipv4Addr::LOCALHOST, DEFAULT_PORT));
         let host = HostSettings::new(listen, DEFAULT_DATA);
+        let defaults = MatchSettings::default();
         Self {
+            checkpoint_work: defaults.checkpoint_work.try_into().unwrap_or(u32::MAX),
             backlog_bytes: host.backlog_bytes as u64,
             host,
-            defaults: MatchSettings::default(),
+            defaults,
             on_term: OnTerm::Suspend,
             drain_time: Duration::from_secs(3600),
             api: ApiSettings::default(),
@@ -118,6 +121,7 @@ impl Resolved {
         self.host.network.certificate = self.cert.clone().zip(self.key.clone());
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
         self.host.backlog_bytes = self.backlog_bytes.try_into().unwrap_or(usize::MAX);
+        self.defaults.checkpoint_work = self.checkpoint_work.into();
         self.host.webhook = self.webhook_url.is_some();
         Ok(self)
     }

@@ -73,6 +73,8 @@ settings! {
         "The most entities in a match";
     "limits.backlog_bytes", "backlog-bytes" "SIZE", backlog_bytes:
         "What a match holds in memory while the disk fails";
+    "limits.checkpoint_work", "checkpoint-work" "N", checkpoint_work:
+        "Units times ticks that resuming may have to simulate";
 
     "retention.keep_for", "keep-for" "TIME", host.keep_for:
         "How long a finished match is kept";
