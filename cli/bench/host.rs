@@ -40,7 +40,8 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u16).range(1..=2000))]
     matches: u16,
     /// How many units march in each
-    #[arg(long, value_name = "N", default_value_t = 500, value_parser = value_parser!(u32).range(8..=1_000_000))]
+    #[arg(long, value_name = "N", default_value_t = 500)]
+    #[arg(value_parser = value_parser!(u32).range(8..=1_000_000))]
     units: u32,
     /// How long to measure
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=86_400))]
