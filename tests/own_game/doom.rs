@@ -56,8 +56,10 @@ fn sandbox() -> Sandbox {
 
 pub fn a_match_that_ends_the_process_twice_is_set_aside_and_the_server_goes_on() {
     let sandbox = sandbox();
-    let (first, listening) = sandbox.serve_at("127.0.0.1:0", "track --bot 0=exit --bot 1=exit");
+    let (first, listening) = sandbox.serve_at("127.0.0.1:0", "track --bot 0=exit");
+    let player = sandbox.start(&format!("join {}", listening["invite"].as_str().unwrap()));
     assert_eq!(first.wait().status, DOOMED);
+    drop(player);
     let journal = || fs::read(listening["replay"].as_str().unwrap()).unwrap();
     let recorded = journal();
     let again = "serve --listen 127.0.0.1:0 --data data";
