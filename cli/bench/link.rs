@@ -43,7 +43,8 @@ pub(super) struct Arguments {
     )]
     units: Vec<u32>,
     /// How many turns of each match to time
-    #[arg(long, value_name = "N", default_value_t = 900, value_parser = value_parser!(u32).range(1..=500_000))]
+    #[arg(long, value_name = "N", default_value_t = 900)]
+    #[arg(value_parser = value_parser!(u32).range(1..=500_000))]
     ticks: u32,
     /// The percentage of packets that is lost in each direction
     #[arg(long, value_name = "PERCENT", default_value_t = 10, value_parser = value_parser!(u8).range(..=50))]
