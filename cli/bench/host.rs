@@ -213,7 +213,11 @@ impl Bench<'_> {
         let task = (self.client_network).spawn(async { ThreadTime::now().as_duration() });
         let carrying = self.client_network.block_on(task).unwrap_or_default();
         let figures = self.host.figures();
+        let statuses = self.host.live().into_iter().filter_map(|info| info.status);
+        let clients = statuses.flat_map(|status| status.clients);
+        let behind: u32 = clients.map(|client| client.behind).sum();
         Reading {
+            behind: f64::from(behind) / figures.clients.max(1) as f64,
             at: Instant::now(),
             ticks: figures.ticks,
             late_ticks: figures.late_ticks,

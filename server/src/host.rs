@@ -14,6 +14,7 @@ mod info;
 mod life;
 mod mailbox;
 mod observer;
+mod pulse;
 mod refusal;
 mod registry;
 mod restart;
@@ -82,6 +83,7 @@ struct Shared {
     registry: Arc<Registry>,
     disk: Disk,
     counters: Counters,
+    pulse: Arc<pulse::Pulse>,
 }
 
 impl Host {
@@ -121,6 +123,7 @@ impl Host {
             registry,
             disk: Disk::default(),
             counters: Counters::default(),
+            pulse: pulse::Pulse::start(tokio),
         });
         let chores = vec![syncer::start(&shared)?, retention::start(&shared)?];
         restart::start(&shared)?;

@@ -15,14 +15,14 @@ mod webhook;
 
 pub use error::ServerError;
 pub use host::{
-    ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites, MatchInfo,
-    MatchState, NewMatch, Observer,
+    ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites,
+    MatchInfo, MatchState, NewMatch, Observer,
 };
-pub use quic::{Link, NetworkFigures, NetworkSettings};
 pub use http::{Api, ApiSettings, Credential, CredentialError, Offer};
 pub use lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Draw, Event, Job,
     Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, Status, Store,
     Stored, Tokens,
 };
+pub use quic::{Link, NetworkFigures, NetworkSettings};
 pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};

@@ -35,7 +35,8 @@ pub const TURN_WINDOW_BYTES: u64 = 2 << 20;
 /// Turns that a match keeps for those who lag. Whoever needs older ones gets a snapshot.
 pub const HISTORY_BYTES: u64 = 256 << 20;
 
-/// Snapshots that a match keeps for those who are loading them, though never fewer than two.
+/// Snapshots that a match keeps for those who are loading them, though never fewer than two. Beyond
+/// it the slowest spectators are sent away, and newcomers share the newest.
 pub const SNAPSHOT_BYTES: usize = 512 << 20;
 
 /// The packed state that a replica may upload after a desync: about a million units.
@@ -61,6 +62,12 @@ pub const SNAPSHOTS: Rate = Rate::new(8, Duration::from_secs(10));
 
 /// Desyncs of one seat or spectator that are repaired, and so its uploads. The next one drops it.
 pub const REPAIRS: Rate = Rate::new(3, Duration::from_secs(60));
+
+/// Snapshots for all the spectators of a match together, since each connection starts afresh.
+pub const SPECTATOR_SNAPSHOTS: Rate = Rate::new(512, Duration::from_millis(250));
+
+/// Their desyncs, likewise. Beyond them a spectator is dropped without a report.
+pub const SPECTATOR_REPAIRS: Rate = Rate::new(16, Duration::from_secs(10));
 
 /// Lines of chat of one seat or spectator.
 pub const CHAT: Rate = Rate::new(8, Duration::from_secs(1));

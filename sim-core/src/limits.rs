@@ -24,6 +24,10 @@ pub const SCRIPTED_ORDERS: usize = 65_536;
 pub const STACK: u32 = 10_000;
 /// How far apart, in units, spawns still count as one spot.
 pub const STACK_RADIUS: u32 = 5;
+/// The cells and points that are looked at to place a setup's spawns: some seconds' worth.
+pub const PLACEMENT_TRIES: u64 = 50_000_000;
+/// What each unit adds to that.
+pub const TRIES_PER_UNIT: u64 = 100;
 /// The most ticks a second.
 pub const TICK_RATE: u16 = 240;
 /// The smallest radius is one over this many units. Neighbours are found to 1/256 unit.

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use phalanx_client::{ClientError, Event};
 use phalanx_protocol::limits::CHUNK_BYTES;
 use phalanx_protocol::{ClientMessage, Dismissal, End, EndReason, Report, ServerMessage, Turn};
-use phalanx_server::limits::{REPAIRS, SPECTATOR_DIAGNOSES, UPLOAD_BYTES, UPLOAD_STALL_TIME};
+use phalanx_server::limits::{
+    REPAIRS, SPECTATOR_DIAGNOSES, SPECTATOR_REPAIRS, UPLOAD_BYTES, UPLOAD_STALL_TIME,
+};
 use phalanx_sim::{Game, Phase, PlayerId, State, StateHash, System, Tick};
 
 use crate::table::{Table, seconds};
@@ -96,6 +98,8 @@ fn a_client_that_keeps_diverging_is_dropped_with_the_reason_and_a_rare_one_is_no
             (diverges, table.peers[liar].closed),
             (is_dropped, is_dropped)
         );
+        let successor = table.greet(table.seat_token(1));
+        assert_eq!(table.peers[successor].closed, is_dropped);
         table.stop_and_agree(&[honest]);
     }
 }
@@ -147,7 +151,8 @@ fn lying_spectators_cannot_keep_a_player_from_its_diagnosis() {
         let liar = table.greet(table.hosted.tokens().spectator);
         lie(&mut table, liar);
     }
-    assert_eq!(table.desyncs().len(), 40 - SPECTATOR_DIAGNOSES);
+    let reported = SPECTATOR_REPAIRS.burst as usize - SPECTATOR_DIAGNOSES;
+    assert_eq!(table.desyncs().len(), reported);
     table.advance(10);
     let report = table.desyncs().pop().unwrap();
     assert_eq!(
@@ -239,4 +244,23 @@ fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
         ),
         (0, None)
     );
+}
+
+#[test]
+fn nobody_gets_in_while_a_match_waits_only_for_its_last_diagnosis() {
+    let mut table = Table::new(None);
+    let (_, liar) = (table.join(None, None), table.seat());
+    table.command(phalanx_server::Command::End).unwrap();
+    let (round, last, bytes) = (lie(&mut table, liar), true, vec![1]);
+    table.held_jobs = Some(Vec::new());
+    table.say(liar, ClientMessage::Upload { round, last, bytes });
+    table.wait(seconds(60));
+    let late = table.greet(table.seat_token(1));
+    assert_eq!(table.peers[late].dismissal(), Some(&Dismissal::NoMatch));
+    assert_ne!(table.events.last(), Some(&phalanx_server::Event::Closed));
+    for job in table.held_jobs.take().unwrap() {
+        table.hosted.handle_done(table.now, job.run());
+    }
+    table.settle();
+    assert_eq!(table.events.last(), Some(&phalanx_server::Event::Closed));
 }

@@ -85,3 +85,18 @@ fn a_match_expires_after_its_longest_duration() {
     let end = table.hosted.end().unwrap();
     assert_eq!((end.tick.0, &end.reason), (149, &EndReason::Expired));
 }
+
+#[test]
+fn a_resigned_player_may_watch_the_bots_play_on() {
+    let mut table = Table::custom(2, |settings| {
+        settings.bots.insert(1, "wander".to_owned());
+        settings.deserted_time = seconds(1);
+    })
+    .started();
+    table.ask(0, Request::Resign);
+    table.wait(seconds(5));
+    assert_eq!(table.hosted.end(), None);
+    table.disconnect(0);
+    table.advance(1);
+    assert_eq!(table.hosted.end().unwrap().reason, EndReason::Deserted);
+}

@@ -123,6 +123,7 @@ fn a_seat_that_is_left_in_the_lobby_is_as_new_for_the_next_client() {
     let first = table.join_with(table.open_token(), |own| own.name = "gone".parse().unwrap());
     let stop = table.game.order(table.units(0), &Stop::default());
     table.give(first, &stop);
+    table.order(first, u32::MAX, &stop);
     table.say(first, ClientMessage::Leave);
     assert_eq!(
         (table.view(0).occupant, table.view(0).name.as_str()),
@@ -133,7 +134,7 @@ fn a_seat_that_is_left_in_the_lobby_is_as_new_for_the_next_client() {
     table.join(None, None);
     table.give(second, &stop);
     table.advance(1);
-    assert_eq!(table.peers[second].relayed(), [(0, 1)]);
+    assert_eq!(table.peers[second].relayed(), [(0, 0)]);
     assert_eq!(table.peers[second].learnt().len(), 1);
 }
 
@@ -174,4 +175,20 @@ fn a_lobby_that_is_stopped_or_expires_leaves_a_whole_replay() {
         assert_eq!(table.hosted.end().unwrap().reason, reason);
         assert_eq!(table.events.last(), Some(&Event::Closed));
     }
+}
+
+#[test]
+fn a_resignation_that_the_lobby_denied_is_not_repeated_in_the_match() {
+    let mut table = Table::new(None);
+    let (game, login) = (&table.game, phalanx_protocol::Secret([9; 16]));
+    let (runtime, settings) = Default::default();
+    let replica =
+        phalanx_client::Replica::new(game, &runtime, table.open_token(), login, &settings);
+    let mut replica = replica.unwrap();
+    replica.request(Request::Resign);
+    let client = table.dial(replica);
+    assert_eq!(table.peers[client].denials(), [Denial::NotNow]);
+    table.join(None, None);
+    table.redial(client);
+    assert!(!table.view(0).forfeited);
 }

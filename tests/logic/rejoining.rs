@@ -1,6 +1,7 @@
 //! Coming late, coming back, and falling behind.
 
 use phalanx_game::orders::Stop;
+use phalanx_protocol::limits::{CHUNK_BYTES, CHUNK_WINDOW_BYTES};
 use phalanx_protocol::{ClientMessage, Dismissal, Receipt, Report, ServerMessage, Start};
 use phalanx_server::limits::{LAG_TIME, SNAPSHOTS, STALL_TIME, TURN_WINDOW_BYTES};
 use phalanx_server::{Cause, Event};
@@ -189,4 +190,31 @@ fn a_crowd_of_joiners_shares_one_snapshot_a_second() {
     }
     ticks.dedup();
     assert_eq!(ticks, [100, 131]);
+}
+
+#[test]
+fn snapshots_come_in_windows_and_at_their_limit_spectators_give_way_and_players_share() {
+    let (mut setup, mut settings) = (crate::table::setup(), crate::table::settings(None));
+    setup.map = phalanx_sim::setup::Map::open(1024, 1024, phalanx_sim::Fx::ONE).unwrap();
+    (setup.players, setup.tick_rate, settings.snapshot_bytes) = (4, 1, 1);
+    let army = &mut setup.spawns[0];
+    (army.count, army.spread) = (120_000, Some(phalanx_sim::Fx::int(2000)));
+    let mut table = Table::with(phalanx_game::standard(), setup, settings);
+    table.command(phalanx_server::Command::Start).unwrap();
+    let (spectator, open) = (table.hosted.tokens().spectator, table.open_token());
+    let loaders = [open, spectator, open, open, open].map(|token| {
+        table.advance(2);
+        table.greet(token)
+    });
+
+    let ticks = loaders.map(|client| table.peers[client].transfers()[0].tick.0);
+    assert_eq!(ticks, [2, 4, 6, 8, 8]);
+    let closed = loaders.map(|client| table.peers[client].closed);
+    assert_eq!(closed, [false, true, false, false, false]);
+    let chunks = table.peers[0].received.iter().map(|message| match message {
+        ServerMessage::Chunk { bytes, .. } => bytes.len(),
+        _ => 0,
+    });
+    let window = CHUNK_WINDOW_BYTES..CHUNK_WINDOW_BYTES + CHUNK_BYTES;
+    assert!(window.contains(&chunks.sum()));
 }

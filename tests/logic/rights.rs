@@ -259,3 +259,21 @@ fn a_message_has_an_effect_on_others_exactly_when_its_sender_has_the_right() {
         }
     }
 }
+
+#[test]
+fn a_forged_return_takes_no_seat_that_was_entered_by_its_own_invite() {
+    let mut table = Table::new(None);
+    table.join(None, None);
+    table.join_with(table.seat_token(1), |_| {});
+    table.restart(seconds(1));
+    for token in [table.open_token(), table.seat_token(0)] {
+        let mut hello = table.hello(token);
+        hello.resume = Some(Resume {
+            player: Some(PlayerId(1)),
+            tenure: u32::MAX,
+            held: None,
+        });
+        let forger = table.connect(ClientMessage::Hello(hello));
+        assert!(table.peers[forger].closed && !table.view(1).connected);
+    }
+}

@@ -35,16 +35,22 @@ fn a_spectator_who_comes_early_or_late_or_after_a_restart_is_kept_behind_until_t
     let is_datagram = |message: &_| matches!(message, ServerMessage::Recent(_));
     assert!(!table.peers[early].received.iter().any(is_datagram));
 
+    // The checkpoint is of tick 1,500, and they have to wait until they may see that.
+    let public = table.status().public_bytes;
     table.restart(seconds(1));
+    assert_eq!(table.status().public_bytes, public);
     let clients = [
         table.redial(0),
         table.redial(1),
         table.redial(early),
         table.watch(),
     ];
+    table.advance(490);
+    assert_eq!(table.peers[clients[3]].transfers(), []);
+    table.advance(20);
     assert_eq!(
         clients.map(|client| table.peers[client].tick()),
-        [1600, 1600, 1000, 1000]
+        [2110, 2110, 1510, 1510]
     );
     table.stop_and_agree(&clients);
 }

@@ -74,6 +74,8 @@ pub struct Table {
     pub disk: Disk,
     pub peers: Vec<Peer>,
     pub events: Vec<Event>,
+    /// While this is there, jobs wait in it.
+    pub held_jobs: Option<Vec<phalanx_server::Job>>,
     epoch: u64,
 }
 
@@ -104,6 +106,7 @@ impl Table {
             disk: Disk::default(),
             peers: Vec::new(),
             events: Vec::new(),
+            held_jobs: None,
             epoch: 0,
         };
         table.settle();
@@ -178,7 +181,7 @@ impl Table {
         self.dial(replica)
     }
 
-    fn dial(&mut self, mut replica: Replica) -> usize {
+    pub fn dial(&mut self, mut replica: Replica) -> usize {
         replica.handle_connected(self.now);
         self.peers.push(Peer {
             replica: Some(replica),
@@ -345,7 +348,10 @@ impl Table {
                     }
                 }
                 Output::Close(ClientId(client)) => self.peers[client as usize].closed = true,
-                Output::Job(job) => self.hosted.handle_done(self.now, job.run()),
+                Output::Job(job) => match &mut self.held_jobs {
+                    Some(held) => held.push(job),
+                    None => self.hosted.handle_done(self.now, job.run()),
+                },
                 Output::Event(event) => self.events.push(event),
                 other => panic!("the table cannot carry out {other:?}"),
             }

@@ -92,6 +92,9 @@ fn the_open_invite_takes_over_only_a_silent_seat_that_was_entered_by_it() {
     table.disconnect(private);
     table.wait(2 * SILENCE);
     assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
+    table.restart(seconds(1));
+    assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
+    let public = table.redial(public);
     table.peers[public].frozen = true;
     table.wait(SILENCE + seconds(1));
     let successor = table.join(None, None);

@@ -19,6 +19,8 @@ pub(super) struct Reading {
     pub late_ticks: u64,
     pub clients: u64,
     pub sent_bytes: u64,
+    /// By how many ticks the clients' reports trail on average, which shows a starved network.
+    pub behind: f64,
     /// Of the whole process.
     pub processor: Duration,
     pub clients_processor: Duration,
@@ -103,6 +105,7 @@ pub(super) fn sum_up(
     let per_core = count / seconds / 30.0 / server;
     let marching = ticks.marching as f64 / ticks.units.max(1) as f64;
     let sent = (last.sent_bytes - first.sent_bytes) as f64 / seconds / last.clients.max(1) as f64;
+    let behind = readings.iter().map(|it| it.behind).sum::<f64>() / readings.len() as f64;
     let [median, p99, longest] = [0.5, 0.99, 1.0].map(|it| ticks.milliseconds(it));
 
     let fields = Fields::of(last.since(first)).and(json!({
@@ -118,6 +121,7 @@ pub(super) fn sum_up(
         "client_cores": rounded(clients),
         "matches_per_core": per_core.round(),
         "bytes_per_client_second": sent.round(),
+        "ticks_behind": rounded(behind),
         "memory_mb_over_time": Value::from_iter(readings.iter().map(Reading::megabytes)),
     }));
     let mut text = format!(
@@ -126,7 +130,7 @@ pub(super) fn sum_up(
          A tick takes {median:.2} ms (median), {p99:.2} ms (99%) and {longest:.2} ms at most\n\
          The server uses {server:.2} cores, so one holds {per_core:.0} matches; \
          the clients use {clients:.2}\n\
-         Each client is sent {sent:.0} bytes a second",
+         Each client is sent {sent:.0} bytes a second, and its reports trail by {behind:.1} ticks",
         marching * 100.0,
         last.clients,
         last.describe_since(first),

@@ -61,6 +61,7 @@ impl Replica {
             }
             (ServerMessage::Seats(seats), _) => self.take_seats(seats)?,
             (ServerMessage::Phase(phase), _) => {
+                self.has_resigned &= phase != Phase::Lobby;
                 if self.phase.replace(phase) != Some(phase) {
                     self.events.push_back(Event::Phase(phase));
                 }

@@ -71,7 +71,7 @@ impl<R: Read> Reader<R> {
                     return decode(&self.records, &payload).map(Record::Seats).map(Some);
                 }
                 record::CHAT => return decode(&self.records, &payload).map(Record::Chat).map(Some),
-                record::FIRST_ANCILLARY.. => {}
+                _ if kind >= record::FIRST_ANCILLARY => {}
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
             }
         }

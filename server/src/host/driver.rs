@@ -88,6 +88,7 @@ impl Driver {
                 return stop;
             }
             self.read_mail(hosted);
+            self.shared.pulse.give_way();
             self.tick(hosted);
             self.mind_limits(hosted);
             if Instant::now() >= self.status_due {

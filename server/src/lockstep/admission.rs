@@ -11,7 +11,7 @@ use super::peer::{Feed, Peer};
 use super::snapshots::out_of_snapshots;
 use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Seat, Stage, Store};
-use crate::limits::{LAG_TIME, SILENCE, SNAPSHOTS};
+use crate::limits::{LAG_TIME, REPAIRS, SILENCE, SNAPSHOTS};
 
 /// A seat, and the login that is to have it.
 struct Claim {
@@ -31,11 +31,8 @@ impl Match {
         let seat = claim.as_ref().map(|claim| claim.seat);
         let held = hello.resume.and_then(|resume| resume.held);
         let kept = held.filter(|held| self.can_keep(held, seat.is_some()));
-        // Before anybody is displaced.
-        if let Some(seat) = seat.filter(|_| kept.is_none())
-            && !(self.seats[seat].throttles.snapshots).has_room(now, SNAPSHOTS)
-        {
-            return Err(out_of_snapshots());
+        if let Some(claim) = &claim {
+            self.check_throttles(now, claim, kept.is_none())?;
         }
 
         let displaced = self
@@ -88,7 +85,9 @@ impl Match {
             return Err(Dismissal::Rules(self.rules.clone()));
         }
         match (&self.stage, own, role) {
-            (Stage::Closed(_), ..) => Err(Dismissal::NoMatch),
+            (Stage::Closed(_) | Stage::Ending { deadline: None, .. }, ..) => {
+                Err(Dismissal::NoMatch)
+            }
             (Stage::Suspended(_), ..) => Err(Dismissal::Suspended),
             (_, Some(own), _) => Ok(Some(own)),
             (_, _, Some(Role::Seat(seat))) => self.claim(hello, Some(seat)).map(Some),
@@ -100,6 +99,31 @@ impl Match {
                 has_room.then_some(None).ok_or(Dismissal::NoSeat)
             }
         }
+    }
+
+    /// This comes before anybody is displaced.
+    fn check_throttles(
+        &self,
+        now: Instant,
+        claim: &Claim,
+        needs_snapshot: bool,
+    ) -> Result<(), Dismissal> {
+        let seat = &self.seats[claim.seat];
+        if self.is_new_in_lobby(claim) {
+            return Ok(());
+        }
+        if let Some(tick) = seat.last_desync.filter(|_| seat.diverges)
+            && !seat.throttles.repairs.has_room(now, REPAIRS)
+        {
+            return Err(Dismissal::Diverges(tick));
+        }
+        let has_room = !needs_snapshot || seat.throttles.snapshots.has_room(now, SNAPSHOTS);
+        has_room.then_some(()).ok_or_else(out_of_snapshots)
+    }
+
+    fn is_new_in_lobby(&self, claim: &Claim) -> bool {
+        matches!(self.stage, Stage::Lobby)
+            && self.seats[claim.seat].note.holder != Some(claim.holder)
     }
 
     /// The seat that this login has already.
@@ -152,9 +176,13 @@ impl Match {
     }
 
     /// One that was never taken, or else one whose client is gone, or else one whose client is silent.
+    ///
+    /// Silence means nothing while a client builds its world, nor absence just after a restart.
     fn free_seat(&self) -> Option<usize> {
+        let is_waiting = matches!(self.stage, Stage::Waiting(_));
         let rank = |seat: &Seat| match seat.client.and_then(|client| self.peers.get(&client)) {
-            _ if !seat.is_open() => None,
+            _ if !seat.is_open() || (is_waiting && seat.restored && seat.is_missed()) => None,
+            Some(peer) if peer.round().is_none_or(|round| round.agreed.is_none()) => None,
             None => Some(u8::from(seat.note.holder.is_some())),
             Some(peer) => (self.uptime - peer.heard >= SILENCE).then_some(2),
         };
@@ -176,7 +204,11 @@ impl Match {
     }
 
     fn occupy(&mut self, client: ClientId, claim: &Claim, hello: &Hello) {
+        let is_new_in_lobby = self.is_new_in_lobby(claim);
         let place = &mut self.seats[claim.seat];
+        if is_new_in_lobby {
+            place.start_afresh();
+        }
         let is_new = place.note.holder != Some(claim.holder);
         let renamed = is_new && !hello.name.as_str().is_empty() && hello.name != place.note.name;
         (place.client, place.changed) = (Some(client), true);
@@ -188,7 +220,7 @@ impl Match {
             }
         });
         // After a power cut the seat would look free, and the open invite would give it to another.
-        if is_new && matches!(self.stage, Stage::Lobby) {
+        if is_new_in_lobby {
             self.store(Store::Sync);
         }
         if renamed && self.stage.is_under_way() {

@@ -15,7 +15,8 @@ pub use report::DesyncReport;
 use super::job::Task;
 use super::{ClientId, Event, Match};
 use crate::limits::{
-    PLAYER_DIAGNOSES, REPAIRS, SPECTATOR_DIAGNOSES, UPLOAD_BYTES, UPLOAD_STALL_TIME, UPLOAD_TIME,
+    PLAYER_DIAGNOSES, REPAIRS, SPECTATOR_DIAGNOSES, SPECTATOR_REPAIRS, UPLOAD_BYTES,
+    UPLOAD_STALL_TIME, UPLOAD_TIME,
 };
 
 /// The desyncs that have not been reported yet.
@@ -79,13 +80,19 @@ impl Match {
         let mut upload_limit = 0;
         if !is_known {
             self.counts.desyncs += 1;
+            if seat.is_none() && !self.room.spectators.repairs.pass(now, SPECTATOR_REPAIRS) {
+                return Err(Dismissal::Diverges(tick));
+            }
+            let is_repaired =
+                (self.throttles(client)).is_some_and(|own| own.repairs.pass(now, REPAIRS));
             let player = seat.map(|seat| {
                 let seat = &mut self.seats[seat];
                 (seat.desyncs, seat.last_desync) = (seat.desyncs.saturating_add(1), Some(tick));
+                seat.diverges = !is_repaired;
                 seat.player
             });
             let report = DesyncReport::new(player, tick, expected, reported);
-            if !(self.throttles(client)).is_some_and(|own| own.repairs.pass(now, REPAIRS)) {
+            if !is_repaired {
                 self.publish(
                     report.without_diagnosis("the client keeps diverging, and was dropped"),
                 );

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use phalanx_protocol::{ClientMessage, Dismissal, Refusal, ServerMessage};
+use phalanx_protocol::{ClientMessage, Dismissal, ServerMessage};
 
 use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Output, Stage};
@@ -101,9 +101,8 @@ impl Match {
 
     /// Frees a seat in the lobby.
     pub(super) fn vacate(&mut self, seat: usize) {
-        self.abandon_orders(seat, &Refusal::Forfeited);
         self.seats[seat].bot = None;
-        self.seats[seat].agreed = None;
+        self.seats[seat].start_afresh();
         let name = self.settings.names.get(&self.seats[seat].player.0).cloned();
         self.amend(seat, |note| {
             (note.holder, note.bot) = (None, None);

@@ -7,6 +7,7 @@ use phalanx_protocol::limits::{CHUNK_BYTES, CHUNK_WINDOW_BYTES, DATAGRAM_BYTES, 
 use phalanx_protocol::{Dismissal, Report, ServerMessage};
 use phalanx_sim::{StateHash, Tick};
 
+use super::history::Base;
 use super::peer::{Peer, Round};
 use super::{ClientId, Match, Output};
 use crate::limits::{LAG_TIME, STALL_TIME, STALL_TIME_PER_UNIT, TURN_WINDOW_BYTES};
@@ -121,7 +122,10 @@ impl Match {
         if agreed.is_some() {
             round.least_behind = round.least_behind.min(behind);
         }
-        let is_losing_ground = behind > round.least_behind.saturating_add(lag);
+        // A delayed spectator would get a base, which may be older than what it has.
+        let is_past = |base: &Base| visible < self.world.tick() && base.tick <= round.position();
+        let is_losing_ground = behind > round.least_behind.saturating_add(lag)
+            && !self.history.base(visible).is_some_and(is_past);
         if !round.is_loading() {
             peer.setup = Some(self.setup_id);
         }

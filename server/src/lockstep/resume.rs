@@ -166,9 +166,14 @@ impl Match {
         if start == Tick(0) {
             self.history = History::new(&self.world, offset);
         }
+        let public = (survey.tick.0).saturating_sub(self.ticks_in(self.settings.spectator_delay));
+        self.counts.public_at_resume = offset;
         while let Some(record) = reader.next_record()? {
             let bytes = (reader.position() - offset) as usize;
             offset = reader.position();
+            if reader.tick().0 <= public {
+                self.counts.public_at_resume = offset;
+            }
             match record {
                 Record::Turn(turn) if turn.tick == start => {
                     self.history = History::new(&self.world, offset);

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use phalanx_protocol::{Audience, Chat, Denial, Line, Request, ServerMessage};
 
-use super::throttle::Throttle;
+use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Stage, Store};
 use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
 
@@ -14,7 +14,8 @@ use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
 pub(super) struct Room {
     /// What players have said to all, until the spectators reach its tick.
     delayed: VecDeque<Chat>,
-    spectator_chat: Throttle,
+    /// What all spectators together may ask for.
+    pub(super) spectators: Throttles,
 }
 
 impl Match {
@@ -114,7 +115,7 @@ impl Match {
     ) -> Result<(), Denial> {
         let seat = self.peers[&client].seat;
         if !(self.throttles(client)).is_some_and(|own| own.chat.pass(now, CHAT))
-            || (seat.is_none() && !self.room.spectator_chat.pass(now, SPECTATOR_CHAT))
+            || (seat.is_none() && !self.room.spectators.chat.pass(now, SPECTATOR_CHAT))
         {
             return Err(Denial::TooOften);
         }

@@ -28,6 +28,8 @@ pub(super) struct Seat {
     pub(super) agreed: Option<Tick>,
     pub(super) desyncs: u32,
     pub(super) last_desync: Option<Tick>,
+    /// Whether its last desync got its client dropped.
+    pub(super) diverges: bool,
 }
 
 impl Seat {
@@ -58,6 +60,7 @@ impl Seat {
             agreed: None,
             desyncs: 0,
             last_desync: None,
+            diverges: false,
         }
     }
 
@@ -67,6 +70,16 @@ impl Seat {
         self.note.bot = Some(name.to_owned());
         self.changed = true;
         Ok(())
+    }
+
+    /// In the lobby, a new occupant pays for nothing that the last one did, except for its chat.
+    pub(super) fn start_afresh(&mut self) {
+        self.throttles = Throttles {
+            chat: std::mem::take(&mut self.throttles.chat),
+            ..Throttles::default()
+        };
+        (self.orders, self.agreed) = (Orders::default(), None);
+        (self.last_desync, self.diverges) = (None, false);
     }
 
     pub(super) fn view(&self) -> SeatView {

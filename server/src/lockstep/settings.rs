@@ -7,7 +7,7 @@ use phalanx_protocol::{MatchId, Name};
 use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
 
-use crate::limits::UNITS_PER_ORDER;
+use crate::limits::{SNAPSHOT_BYTES, UNITS_PER_ORDER};
 
 /// How a match is joined, paused and ended. It is stored with the match.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +41,7 @@ pub struct MatchSettings {
     /// How long a match goes on while every player is away. By default 120 s.
     #[serde(with = "humantime_serde")]
     pub deserted_time: Duration,
-    /// The longest duration, pauses included. By default 6 hours.
+    /// The longest duration, with the pauses since the last restart. By default 6 hours.
     #[serde(with = "humantime_serde")]
     pub longest: Duration,
     /// How long after the end its clients may take to acknowledge it. By default 30 s.
@@ -49,8 +49,10 @@ pub struct MatchSettings {
     pub end_grace: Duration,
     /// The most units that one order may name.
     pub units_per_order: u32,
-    /// A checkpoint is saved when resuming would simulate so many units times ticks. By default
-    /// three million, which takes about a second.
+    /// The [bytes of snapshots](SNAPSHOT_BYTES) that are kept for those who are loading them.
+    pub snapshot_bytes: usize,
+    /// A checkpoint is saved when resuming would simulate so many units times ticks, but at most
+    /// every 10 s. By default three million, which takes up to a second.
     pub checkpoint_work: u64,
 }
 
@@ -71,6 +73,7 @@ impl Default for MatchSettings {
             longest: Duration::from_secs(6 * 3600),
             end_grace: Duration::from_secs(30),
             units_per_order: UNITS_PER_ORDER,
+            snapshot_bytes: SNAPSHOT_BYTES,
             checkpoint_work: 3_000_000,
         }
     }

@@ -10,12 +10,14 @@ use phalanx_sim::Tick;
 use super::job::Task;
 use super::peer::{Cargo, Feed, Round};
 use super::{ClientId, Event, Match, Store};
-use crate::limits::{SNAPSHOT_BYTES, SNAPSHOTS};
+use crate::limits::{SNAPSHOTS, SPECTATOR_SNAPSHOTS};
 
 /// So old a snapshot still serves the next who asks, so a crowd of joiners costs one a second.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 /// How long one is kept for that.
 const KEPT_FOR: Duration = Duration::from_secs(5);
+/// Checkpoints are at least this far apart, since each packs and writes the whole state.
+const CHECKPOINT_SPACING: Duration = Duration::from_secs(10);
 /// What a tick costs without any units, in units.
 const WORK_PER_TICK: u64 = 100;
 
@@ -29,7 +31,12 @@ pub(super) struct Packer {
     is_saving: bool,
 }
 
-#[derive(Clone)]
+struct Loaders {
+    state: Arc<PackedState>,
+    clients: Vec<ClientId>,
+    has_player: bool,
+}
+
 struct Packed {
     tick: Tick,
     state: Arc<PackedState>,
@@ -73,7 +80,11 @@ impl Match {
         if !throttles.is_some_and(|throttles| throttles.snapshots.pass(now, SNAPSHOTS)) {
             return Err(out_of_snapshots());
         }
-        let visible = self.visible(self.peers[&client].is_player());
+        let is_player = self.peers[&client].is_player();
+        if !is_player && !(self.room.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS) {
+            return Err(out_of_snapshots());
+        }
+        let visible = self.visible(is_player);
         let oldest = if visible < self.world.tick() {
             self.history.base(visible).map_or(visible, |base| base.tick)
         } else {
@@ -104,7 +115,7 @@ impl Match {
         });
         self.packer.forget_before(self.history.first());
         self.serve_waiting();
-        self.drop_slowest_loaders();
+        self.drop_slowest_spectators();
     }
 
     pub(super) fn serve_waiting(&mut self) {
@@ -116,14 +127,13 @@ impl Match {
                 Feed::Streaming(_) => None,
             });
         for (client, oldest, visible) in waiting.collect::<Vec<_>>() {
-            let fits = |packed: &Packed| (oldest..=visible).contains(&packed.tick);
-            if let Some(packed) = self.packer.latest.clone().filter(fits) {
-                let start = Start::Snapshot(packed.state.0.len() as u64);
-                self.begin_round(client, packed.tick, start, Some(packed.state));
+            if let Some((tick, state)) = self.packed_for(oldest, visible) {
+                let start = Start::Snapshot(state.0.len() as u64);
+                self.begin_round(client, tick, start, Some(state));
                 continue;
             }
             let snapshot = if visible == Tick(0) || visible < self.world.tick() {
-                // Without a base, the turns of the delay have outgrown their limit: wait for one.
+                // After a restart, or if the delay's turns outgrew their limit, there is no base yet.
                 match self.history.base(visible).map(|base| base.snapshot.clone()) {
                     Some(None) => {
                         self.begin_round(client, Tick(0), Start::Setup, None);
@@ -177,47 +187,70 @@ impl Match {
         self.feed(Some(client));
     }
 
-    /// Keeps the snapshots that are being loaded within their limit, at the cost of the oldest.
-    fn drop_slowest_loaders(&mut self) {
-        let mut loading = BTreeMap::<Tick, (usize, Vec<ClientId>)>::new();
+    /// The latest if it is recent enough. With no room for another, the newest that is being loaded.
+    fn packed_for(&self, oldest: Tick, visible: Tick) -> Option<(Tick, Arc<PackedState>)> {
+        let latest = self.packer.latest.as_ref();
+        if let Some(packed) = latest.filter(|packed| (oldest..=visible).contains(&packed.tick)) {
+            return Some((packed.tick, packed.state.clone()));
+        }
+        let loading = Some(self.loading()).filter(|loading| self.is_too_much(loading))?;
+        let (&tick, loaders) = loading.range(..=visible).next_back()?;
+        Some((tick, loaders.state.clone()))
+    }
+
+    /// The snapshots that are still being sent, by tick.
+    fn loading(&self) -> BTreeMap<Tick, Loaders> {
+        let mut loading = BTreeMap::new();
         for (&client, peer) in &self.peers {
             if let Some(round) = peer.round()
                 && let Some(state) = round.cargo.as_ref().and_then(|cargo| cargo.state.as_ref())
             {
-                let loaders = loading.entry(round.transfer.tick).or_default();
-                loaders.0 = state.0.len();
-                loaders.1.push(client);
+                let loaders = loading
+                    .entry(round.transfer.tick)
+                    .or_insert_with(|| Loaders {
+                        state: state.clone(),
+                        clients: Vec::new(),
+                        has_player: false,
+                    });
+                loaders.clients.push(client);
+                loaders.has_player |= peer.is_player();
             }
         }
-        let mut total = 0;
-        for (newer, (bytes, clients)) in loading.into_values().rev().enumerate() {
-            total += bytes;
-            for client in clients
-                .into_iter()
-                .filter(|_| total > SNAPSHOT_BYTES && newer >= 2)
-            {
+        loading
+    }
+
+    fn is_too_much(&self, loading: &BTreeMap<Tick, Loaders>) -> bool {
+        let bytes: usize = loading.values().map(|loaders| loaders.state.0.len()).sum();
+        loading.len() > 2 && bytes > self.settings.snapshot_bytes
+    }
+
+    /// Makes room at the cost of the oldest snapshots that no player is loading.
+    fn drop_slowest_spectators(&mut self) {
+        let mut loading = self.loading();
+        while self.is_too_much(&loading)
+            && let Some((&tick, _)) = loading.iter().find(|(_, loaders)| !loaders.has_player)
+        {
+            for client in loading.remove(&tick).into_iter().flat_map(|it| it.clients) {
                 let busy = Dismissal::Busy("too many snapshots are being loaded".to_owned());
                 self.part(client, Some(busy));
             }
         }
     }
 
-    /// A checkpoint is of a base that spectators may see, so they can join after a restart too.
+    /// Call it after each step.
     pub(super) fn save_checkpoint(&mut self) {
-        let Some(base) = self.history.base(self.visible(false)) else {
-            return;
-        };
-        let ticks = u64::from(base.tick.0.saturating_sub(self.packer.checkpoint.0));
-        let work = ticks * (self.world.unit_count() as u64 + WORK_PER_TICK);
-        if let Some(snapshot) = base.snapshot.clone()
-            && work >= self.settings.checkpoint_work.max(1)
+        let ticks = self.world.tick().0 - self.packer.checkpoint.0;
+        let work = u64::from(ticks) * (self.world.unit_count() as u64 + WORK_PER_TICK);
+        if work >= self.settings.checkpoint_work
+            && ticks >= self.ticks_in(CHECKPOINT_SPACING)
             && !self.packer.is_saving
         {
-            (self.packer.checkpoint, self.packer.is_saving) = (snapshot.tick(), true);
+            (self.packer.checkpoint, self.packer.is_saving) = (self.world.tick(), true);
             let receipts = self.seats.iter().map(|seat| {
                 let from_turns = seat.orders.receipts().filter(|one| one.tick().is_some());
                 from_turns.cloned().collect()
             });
+            let snapshot = Arc::new(self.world.snapshot());
             self.start_job(Task::Save(snapshot, receipts.collect()));
         }
     }

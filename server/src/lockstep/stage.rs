@@ -208,12 +208,14 @@ impl Match {
     /// Call it once a turn. Grace runs only while another player is there, so an outage that cuts
     /// everybody off decides no match.
     pub(super) fn spend_grace(&mut self) {
+        self.counts.deserted_ticks += 1;
+        if self.seats.iter().any(|seat| seat.client.is_some()) {
+            self.counts.deserted_ticks = 0;
+        }
         let is_there = |seat: &Seat| seat.is_in_play() && seat.client.is_some();
         if !self.seats.iter().any(is_there) {
-            self.counts.deserted_ticks += 1;
             return;
         }
-        self.counts.deserted_ticks = 0;
         let grace = self.ticks_in(self.settings.grace);
         for seat in 0..self.seats.len() {
             let place = &mut self.seats[seat];

@@ -109,6 +109,8 @@ pub(super) struct Counts {
     pub(super) refused_orders: u64,
     /// The turns since a player was last there.
     pub(super) deserted_ticks: u32,
+    /// The public part of the journal, for as long as the spectators are behind the history.
+    pub(super) public_at_resume: u64,
     late_ticks: u64,
     /// In uptime.
     last_late: Option<Duration>,
@@ -139,7 +141,7 @@ impl Match {
             late_ticks: self.counts.late_ticks,
             refused_orders: self.counts.refused_orders,
             public_bytes: if is_delayed || matches!(self.stage, Stage::Suspended(None)) {
-                self.history.offset(visible).unwrap_or(0)
+                (self.history.offset(visible)).unwrap_or(self.counts.public_at_resume)
             } else {
                 self.journal.length()
             },

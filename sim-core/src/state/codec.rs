@@ -58,6 +58,8 @@ pub struct Reader<'a> {
     bytes: &'a [u8],
     offset: usize,
     depth: u32,
+    /// The most items in a list.
+    pub(crate) longest: u64,
 }
 
 impl<'a> Reader<'a> {
@@ -66,6 +68,7 @@ impl<'a> Reader<'a> {
             bytes,
             offset: 0,
             depth: 0,
+            longest: u64::MAX,
         }
     }
 
@@ -129,6 +132,9 @@ impl<'a> Reader<'a> {
         let length = self.unsigned(32)?;
         if length > self.rest().len() as u64 {
             return Err(self.error("a list longer than its bytes"));
+        }
+        if length > self.longest {
+            return Err(self.error("a list beyond its limit"));
         }
         if self.depth == DEPTH {
             return Err(self.error("lists nested too deeply"));

@@ -70,16 +70,27 @@ impl Value {
     /// assert_eq!((found[0].field.as_str(), found[0].right.to_string()), ("0.y", "5".into()));
     /// ```
     pub fn diff(&self, other: &Self) -> Vec<Difference> {
+        self.first_differences(other, usize::MAX)
+    }
+
+    pub(crate) fn first_differences(&self, other: &Self, most: usize) -> Vec<Difference> {
         let mut found = Vec::new();
-        self.diff_at("", other, &mut found);
+        self.diff_at("", other, most, &mut found);
         found
     }
 
-    fn diff_at(&self, path: &str, other: &Self, found: &mut Vec<Difference>) {
+    fn diff_at(&self, path: &str, other: &Self, most: usize, found: &mut Vec<Difference>) {
         let mut descend = |name: &dyn fmt::Display, left: Option<&Self>, right: Option<&Self>| {
+            if found.len() >= most {
+                return;
+            }
             let path = format!("{path}{}{name}", if path.is_empty() { "" } else { "." });
-            left.unwrap_or(&Self::Absent)
-                .diff_at(&path, right.unwrap_or(&Self::Absent), found);
+            left.unwrap_or(&Self::Absent).diff_at(
+                &path,
+                right.unwrap_or(&Self::Absent),
+                most,
+                found,
+            );
         };
         match (self, other) {
             _ if self == other => {}

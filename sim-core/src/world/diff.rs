@@ -33,9 +33,10 @@ impl World {
                 [self, other]
                     .map(|world| Value::Record(vec![("alive", Value::Boolean(world.has(entity)))]))
             };
-            divergences(Some(entity), &left, &right)
+            divergences(Some(entity), &left, &right, most)
         });
-        let of_nobody = std::iter::once_with(|| divergences(None, &self.rest(), &other.rest()));
+        let of_nobody =
+            std::iter::once_with(|| divergences(None, &self.rest(), &other.rest(), most));
         of_entities.chain(of_nobody.flatten()).take(most).collect()
     }
 
@@ -63,12 +64,20 @@ impl World {
     }
 }
 
-fn divergences(entity: Option<Entity>, left: &Value, right: &Value) -> Vec<Divergence> {
-    let found = left.diff(right).into_iter().map(|difference| Divergence {
-        entity,
-        field: difference.field,
-        left: difference.left,
-        right: difference.right,
-    });
+fn divergences(
+    entity: Option<Entity>,
+    left: &Value,
+    right: &Value,
+    most: usize,
+) -> Vec<Divergence> {
+    let found = left
+        .first_differences(right, most)
+        .into_iter()
+        .map(|difference| Divergence {
+            entity,
+            field: difference.field,
+            left: difference.left,
+            right: difference.right,
+        });
     found.collect()
 }

@@ -1,5 +1,6 @@
 //! Where the units of a spawn stand: scattered, or side by side.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -18,12 +19,28 @@ type Refusal = (&'static str, String);
 /// After so many misses in a row, scattering picks from a list of the free tiles instead.
 const MISSES: u32 = 200;
 
-pub(super) fn place(core: &Core, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, Refusal> {
+/// `tries` counts down the cells and points that all of a setup's spawns may still look at.
+pub(super) fn place(
+    core: &Core,
+    spawn: &Spawn,
+    first: Entity,
+    tries: &Cell<u64>,
+) -> Result<Vec<Vec2>, Refusal> {
     let site = Site {
         core,
         map: &core.setup.map,
         traits: core.kinds.get(spawn.kind),
+        tries,
     };
+    let placed = place_on(&site, spawn, first);
+    if tries.get() == 0 {
+        let message = "finding room for the spawns takes too long; put them nearer to free ground";
+        return Err(("at", message.to_owned()));
+    }
+    placed
+}
+
+fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, Refusal> {
     let (at, count) = (spawn.at, spawn.count as usize);
     let start = || {
         let start = if site.flies() {
@@ -35,7 +52,7 @@ pub(super) fn place(core: &Core, spawn: &Spawn, first: Entity) -> Result<Vec<Vec
     };
     match spawn.spread {
         Some(spread) if spread > Fx::ZERO => {
-            let random = Random::new(core.setup.seed, Tick(0), first, "spawn");
+            let random = Random::new(site.core.setup.seed, Tick(0), first, "spawn");
             let points = site.scatter(at, spread, count, random);
             points.ok_or_else(|| {
                 (
@@ -63,9 +80,16 @@ struct Site<'a> {
     core: &'a Core,
     map: &'a Map,
     traits: &'a Traits,
+    tries: &'a Cell<u64>,
 }
 
 impl Site<'_> {
+    /// Counts one more try, and says whether there are any left.
+    fn may_try(&self) -> bool {
+        self.tries.set(self.tries.get().saturating_sub(1));
+        self.tries.get() > 0
+    }
+
     fn flies(&self) -> bool {
         self.traits.domain == Domain::Air
     }
@@ -97,7 +121,8 @@ impl Site<'_> {
             self.map.clamp(at + Vec2::splat(spread)),
         );
         let is_free = |point: Vec2| {
-            point.is_within(spread, at)
+            self.may_try()
+                && point.is_within(spread, at)
                 && self.is_walkable(self.map.tile_at(point))
                 && !self.is_taken(point, Fx::ZERO, &[Domain::Static])
         };
@@ -117,7 +142,8 @@ impl Site<'_> {
                 let ((left, top), (right, bottom)) = (self.map.tile_at(min), self.map.tile_at(max));
                 let tiles =
                     (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
-                let squares = tiles.map(|tile| self.square(tile));
+                let squares =
+                    (tiles.take_while(|_| self.tries.get() > 0)).map(|tile| self.square(tile));
                 areas = squares
                     .filter(|square| is_free(square.nearest_to(at)) || is_free(square.max))
                     .collect();
@@ -157,7 +183,7 @@ impl Site<'_> {
         let fits = |point: &Vec2| {
             let clear =
                 self.flies() || away_from_wall(self.map, *point, radius - Fx::STEP).is_none();
-            clear && !self.is_taken(*point, radius, domains)
+            self.may_try() && clear && !self.is_taken(*point, radius, domains)
         };
         // Large tiles are cut into cells, so that the work follows the count.
         let parts = (self.map.tile_size() / (radius * 4).max(Fx::ONE))
@@ -171,7 +197,10 @@ impl Site<'_> {
             |(x, y): Tile| self.is_walkable((x.div_euclid(parts), y.div_euclid(parts)));
         let size = [self.map.width(), self.map.height()].map(|tiles| tiles * parts as u32);
         let (mut points, mut flood) = (Vec::new(), Flood::new(size, (line(at.x), line(at.y))));
-        while let Some((x, y)) = flood.next(is_walkable).filter(|_| points.len() < count) {
+        while let Some((x, y)) = flood
+            .next(is_walkable)
+            .filter(|_| points.len() < count && self.may_try())
+        {
             let (first, min, end) = (
                 points.len(),
                 Vec2::new(edge(x), edge(y)),
@@ -293,5 +322,37 @@ impl Flood {
             }
         }
         Some((x, y))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::setup::{Kind, Obstacle, Setup};
+    use crate::{Game, KindId, PlayerId, Runtime, World};
+
+    #[test]
+    fn looking_for_room_ends_with_the_tries() {
+        let at = Vec2::int(50, 50);
+        let mut setup = Setup::new(Map::open(100, 100, Fx::ONE).unwrap());
+        setup
+            .kinds
+            .push(Kind::new("scout", Fx::ratio(1, 2), Fx::ONE));
+        let radius = Fx::int(40);
+        setup.obstacles.push(Obstacle { at, radius });
+        let game = Game::builder("still-life", 1).build().unwrap();
+        let world = World::new(&game, setup.into(), &Runtime::default()).unwrap();
+        for spread in [None, Some(Fx::int(41))] {
+            let spawn = Spawn {
+                player: PlayerId(0),
+                kind: KindId(0),
+                count: 200,
+                at,
+                spread,
+            };
+            let with = |tries| place(&world.core, &spawn, Entity::NONE, &Cell::new(tries));
+            assert_eq!(with(1_000_000).unwrap().len(), 200);
+            assert!(with(1000).unwrap_err().1.contains("too long"));
+        }
     }
 }

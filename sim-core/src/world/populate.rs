@@ -1,5 +1,7 @@
 //! Fills a new world with the setup's obstacles and spawns, through the command buffer.
 
+use std::cell::Cell;
+
 use super::{World, placement};
 use crate::game::Run;
 use crate::lookup::Lookup;
@@ -51,8 +53,9 @@ impl World {
             Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)
         });
         let mut stacks = Stacks::default();
+        let tries = Cell::new(limits::PLACEMENT_TRIES + limits::TRIES_PER_UNIT * u64::from(count));
         for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
-            let points = placement::place(&self.core, spawn, run.first);
+            let points = placement::place(&self.core, spawn, run.first, &tries);
             let points =
                 points.map_err(|(field, message)| Place::Spawn(index).error(field, message))?;
             if let Some(spot) = spawn.spread.and_then(|_| stacks.add(&points)) {

@@ -193,7 +193,7 @@ impl World {
         bytes: &[u8],
     ) -> Result<Self, RestoreError> {
         let mut world = Self::empty(game, setup, runtime)?;
-        let hash = world.read(bytes)?;
+        let hash = world.read(&mut Reader::new(bytes))?;
         possible(world.hash == hash, "contents for its hash")?;
         runtime.enter(usize::MAX, |workers| world.resume(workers))?;
         world.started = true;
@@ -204,14 +204,17 @@ impl World {
     /// is never stepped, so it may be one that no match could reach.
     ///
     /// # Errors
-    /// If the bytes are damaged, or of another game or setup.
+    /// If the bytes are damaged, of another game or setup, or hold a list far longer than this world could.
     pub fn diff_snapshot(
         &self,
         bytes: &[u8],
         most: usize,
     ) -> Result<Vec<Divergence>, RestoreError> {
         let mut other = Self::empty(self.game(), self.setup().clone(), &self.runtime)?;
-        other.read(bytes)?;
+        // A list takes many times its bytes as a tree of values, so a padded one is refused.
+        let mut reader = Reader::new(bytes);
+        reader.longest = (1 << 16) + 4 * u64::from(self.allocator.next);
+        other.read(&mut reader)?;
         Ok(self.diff(&other, most))
     }
 
@@ -259,8 +262,7 @@ impl World {
     }
 
     /// Fills an empty world, checking only what memory depends on. Returns the hash that was saved.
-    fn read(&mut self, bytes: &[u8]) -> Result<StateHash, RestoreError> {
-        let reader = &mut Reader::new(bytes);
+    fn read(&mut self, reader: &mut Reader<'_>) -> Result<StateHash, RestoreError> {
         self.check_header(&Header::read(reader)?)?;
         let (hash, core) = (StateHash::read(reader)?, &mut self.core);
         let Globals {

@@ -18,6 +18,7 @@ pub struct Client {
     pub corrupt: Option<Tick>,
     pub path: Path,
     pub link: Option<usize>,
+    pub connections: u32,
     /// It has not started, or is frozen, until then.
     pub idle_until: Instant,
     /// What a piece of work takes it.
@@ -76,6 +77,7 @@ impl Simulation {
             corrupt: settings.corrupt,
             path,
             link: None,
+            connections: 0,
             idle_until: self.after_up_to(if is_spectator { 60 } else { 2 }),
             slowness: Duration::ZERO,
             busy_until: self.now,
@@ -135,6 +137,7 @@ impl Simulation {
             }
             if self.server.hosted.is_some() {
                 client.link = Some(self.links.len());
+                client.connections += 1;
                 client.replica.handle_connected(now);
                 self.links.push(Link::new(number));
             }

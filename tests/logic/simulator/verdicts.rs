@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use phalanx_client::ClientError;
-use phalanx_protocol::{Dismissal, End, EndReason, Entry, Refusal};
+use phalanx_protocol::{Dismissal, End, EndReason, Entry, Occupant, Refusal};
+use phalanx_server::{DesyncReport, SeatStatus};
 use phalanx_sim::{PlayerId, Tick};
 
 use super::Simulation;
@@ -36,11 +37,10 @@ impl Simulation {
         let end = self.server.disk.verify(&self.game);
         let end = end.expect("the journal has an end");
         assert_eq!(self.server.hosted.as_ref().unwrap().end(), Some(&end));
-        let has_resignations = self.clients.iter().any(|client| client.has_resigned);
-        assert!(
-            end.reason == EndReason::TickLimit || has_resignations,
-            "{end:?}"
-        );
+        let seats = self.server.hosted.as_ref().unwrap().status(self.now).seats;
+        let is_out = |own: &SeatStatus| own.seat.forfeited || own.seat.occupant == Occupant::Bot;
+        let is_deserted = end.reason == EndReason::Deserted && seats.iter().all(is_out);
+        assert!(end.reason == EndReason::TickLimit || is_deserted, "{end:?}");
         for client in &self.clients {
             self.judge_fate(client, &end);
             self.judge_hashes(client);
@@ -77,6 +77,16 @@ impl Simulation {
     }
 
     fn judge_blame(&mut self) {
+        // A report that is being made dies with its server.
+        let has_died = ["kill", "power cut", "suspension"].map(|it| self.tally.contains_key(it));
+        for client in self.clients.iter().filter(|_| has_died == [false; 3]) {
+            let is_its = |report: &DesyncReport| Some(report.tick) == client.corrupt;
+            let has_had_repair = client.replica.desyncs() > 0 && client.replica.end().is_some();
+            // After a long absence it gets a snapshot before the server has seen its hash.
+            let has_rejoined = client.connections > 1;
+            let is_reported = self.server.desyncs.iter().any(is_its);
+            assert!(is_reported || !has_had_repair || has_rejoined);
+        }
         for report in std::mem::take(&mut self.server.desyncs) {
             let is_guilty = |client: &Client| {
                 (client.replica.player(), client.corrupt) == (report.player, Some(report.tick))
@@ -90,6 +100,15 @@ impl Simulation {
                 assert_eq!(fields, ["position.x"]);
                 self.count("diagnosed desync");
             } else {
+                let why = report.undiagnosed.unwrap();
+                let excuses = [
+                    "left before",
+                    "took too long",
+                    "suspended",
+                    "no longer has",
+                    "too many",
+                ];
+                assert!(excuses.iter().any(|excuse| why.contains(excuse)), "{why}");
                 self.count("undiagnosed desync");
             }
         }
