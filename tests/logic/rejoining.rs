@@ -197,6 +197,7 @@ fn snapshots_come_in_windows_and_at_their_limit_spectators_give_way_and_players_
     let (mut setup, mut settings) = (crate::table::setup(), crate::table::settings(None));
     setup.map = phalanx_sim::setup::Map::open(1024, 1024, phalanx_sim::Fx::ONE).unwrap();
     (setup.players, setup.tick_rate, settings.snapshot_bytes) = (4, 1, 1);
+    setup.kinds[0].speed = phalanx_sim::Fx::ONE;
     let army = &mut setup.spawns[0];
     (army.count, army.spread) = (120_000, Some(phalanx_sim::Fx::int(2000)));
     let mut table = Table::with(phalanx_game::standard(), setup, settings);
@@ -216,5 +217,5 @@ fn snapshots_come_in_windows_and_at_their_limit_spectators_give_way_and_players_
         _ => 0,
     });
     let window = CHUNK_WINDOW_BYTES..CHUNK_WINDOW_BYTES + CHUNK_BYTES;
-    assert!(window.contains(&chunks.sum()));
+    assert!(window.contains(&chunks.sum::<usize>()));
 }
