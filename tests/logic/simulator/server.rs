@@ -167,7 +167,12 @@ impl Simulation {
             || shows.0 <= (hosted.world().tick().0 + 1).saturating_sub(delay);
         for &ClientId(link) in to {
             let link = &mut self.links[link as usize];
-            let client = &self.clients[link.client];
+            let client = &mut self.clients[link.client];
+            if let (ServerMessage::Transfer(transfer), Some(world)) =
+                (message, client.replica.world())
+            {
+                client.has_lagged |= transfer.tick.0 > world.tick().0 + 10 * TICK_RATE;
+            }
             assert!(link.is_served, "{message:?} follows a close");
             assert!(
                 is_public || !client.is_spectator,

@@ -82,10 +82,10 @@ impl Simulation {
         for client in self.clients.iter().filter(|_| has_died == [false; 3]) {
             let is_its = |report: &DesyncReport| Some(report.tick) == client.corrupt;
             let has_had_repair = client.replica.desyncs() > 0 && client.replica.end().is_some();
-            // After a long absence it gets a snapshot before the server has seen its hash.
-            let has_rejoined = client.connections > 1;
+            // A snapshot for an absence or for lag may replace its world before its hash is seen.
+            let has_other_cause = client.connections > 1 || client.has_lagged;
             let is_reported = self.server.desyncs.iter().any(is_its);
-            assert!(is_reported || !has_had_repair || has_rejoined);
+            assert!(is_reported || !has_had_repair || has_other_cause);
         }
         for report in std::mem::take(&mut self.server.desyncs) {
             let is_guilty = |client: &Client| {
@@ -95,12 +95,7 @@ impl Simulation {
                 self.clients.iter().any(is_guilty),
                 "wrongly blamed: {report:?}"
             );
-            if report.undiagnosed.is_none() {
-                let fields: Vec<_> = report.differences.iter().map(|one| &one.field).collect();
-                assert_eq!(fields, ["position.x"]);
-                self.count("diagnosed desync");
-            } else {
-                let why = report.undiagnosed.unwrap();
+            if let Some(why) = &report.undiagnosed {
                 let excuses = [
                     "left before",
                     "took too long",
@@ -110,6 +105,10 @@ impl Simulation {
                 ];
                 assert!(excuses.iter().any(|excuse| why.contains(excuse)), "{why}");
                 self.count("undiagnosed desync");
+            } else {
+                let fields: Vec<_> = report.differences.iter().map(|one| &one.field).collect();
+                assert_eq!(fields, ["position.x"]);
+                self.count("diagnosed desync");
             }
         }
     }

@@ -162,7 +162,10 @@ fn changing_any_field_of_the_state_changes_the_hash() {
         bytes[offset] ^= 1 << bit;
         let mut changed =
             World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
-        changed.read(&bytes).ok().map(|_| changed.hash)
+        changed
+            .read(&mut Reader::new(&bytes))
+            .ok()
+            .map(|_| changed.hash)
     };
     assert_eq!(
         hash_after(offsets.fields["hash"][0], 0),
@@ -272,7 +275,7 @@ fn a_forged_snapshot_with_a_matching_hash_is_refused_or_steps_without_a_panic() 
         bytes[places[places.len() / 2]] ^= 1 << bit;
         let mut forged =
             World::empty(&scene.game, world.setup().clone(), &Runtime::default()).unwrap();
-        if forged.read(&bytes).is_ok() {
+        if forged.read(&mut Reader::new(&bytes)).is_ok() {
             match forged.resume(Workers::ALONE) {
                 Ok(()) => (0..2).for_each(|_| forged.step(&[])),
                 Err(_) => refused += 1,
