@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use phalanx_client::{Client, ClientError, ClientSettings};
+use phalanx_config::settings::parse_duration;
 use phalanx_protocol::{Invite, Name};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};
@@ -44,7 +45,7 @@ pub(crate) struct Arguments {
     #[arg(long)]
     no_input: bool,
     /// How long to keep dialling a server that is lost or busy
-    #[arg(long, value_name = "TIME", default_value = "120s", value_parser = humantime::parse_duration)]
+    #[arg(long, value_name = "TIME", default_value = "120s", value_parser = parse_duration)]
     reconnect_time: Duration,
     /// One of the game's bots, to play the seat [default: no orders]
     #[arg(long, value_name = "NAME")]

@@ -15,6 +15,10 @@ const SIZE_UNITS: [(&str, u64); 9] = [
     ("B", 1),
 ];
 
+/// The library panics if a sum of seconds just overflows. Within these two bounds none comes near.
+const DURATION_BYTES: usize = 128;
+const DURATION_DIGITS: usize = 10;
+
 /// A text that is no duration or size. It says what one looks like.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -25,6 +29,13 @@ pub struct QuantityError(&'static str);
 /// # Errors
 /// If it is no duration.
 pub fn parse_duration(text: &str) -> Result<Duration, QuantityError> {
+    let digits = |number: &str| number.bytes().filter(u8::is_ascii_digit).count();
+    let mut numbers = text.split(char::is_alphabetic);
+    if text.len() > DURATION_BYTES || numbers.any(|number| digits(number) > DURATION_DIGITS) {
+        return Err(QuantityError(
+            "expected a shorter duration, or a larger unit",
+        ));
+    }
     // The library takes `M` for months, and nobody who writes `5M` means that.
     humantime::parse_duration(&text.trim().to_ascii_lowercase()).map_err(|_| {
         QuantityError("expected a duration with its unit, such as \"90s\", \"1h 30m\" or \"7days\"")
@@ -105,6 +116,20 @@ mod tests {
             assert_eq!(parse_duration(text), Ok(Duration::from_secs(seconds)));
         }
         for text in ["", "90", "-1s", "soon"] {
+            assert!(parse_duration(text).is_err(), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_duration_that_overflows_is_refused() {
+        let (years, seconds) = (u64::MAX / 31_557_600, u64::MAX % 31_557_600);
+        let in_parts = "9000000000y ".repeat((years / 9_000_000_000) as usize)
+            + &format!("{}y {seconds}s 1000ms", years % 9_000_000_000);
+        for text in [
+            "18446744073709551615s 1000ms",
+            "1844674407 3709551615s 1000ms",
+            &in_parts,
+        ] {
             assert!(parse_duration(text).is_err(), "{text}");
         }
     }
