@@ -26,7 +26,8 @@ pub struct ClientSettings {
     pub segmentation_offload: bool,
     /// How long to try a server that has never answered. By default 10 s.
     pub connect_time: Duration,
-    /// How long to try one that is lost or busy. By default 120 s.
+    /// How long to try one that is lost or busy. By default 120 s. For a client that has been in the
+    /// match it starts anew whenever the server says to come back, up to eight times as long in all.
     pub reconnect_time: Duration,
     /// Its name, bot and drill.
     pub replica: ReplicaSettings,
@@ -199,6 +200,9 @@ impl Client {
                 match self.replica.handle_message(Instant::now(), message) {
                     Err(ClientError::Dismissed(dismissal)) if dismissal.is_temporary() => {
                         self.line.hang_up(dismissal.to_string());
+                        if self.welcomed {
+                            self.line.renew_patience();
+                        }
                         self.replica.handle_disconnected();
                     }
                     handled => handled?,

@@ -89,6 +89,17 @@ fn a_client_waits_for_a_server_that_has_suspended_its_match() {
 }
 
 #[test]
+fn a_server_that_keeps_saying_to_come_back_is_given_eight_times_as_long() {
+    let network = Network::new();
+    let site = network.duel(|_| {});
+    let time = Duration::from_secs(3);
+    let joined = network.join_with(site.seat(0), |it| it.reconnect_time = time);
+    site.host.suspend();
+    let error = await_failure(&mut joined.unwrap()).to_string();
+    assert!(error.ends_with("gave up after 24 s"), "{error}");
+}
+
+#[test]
 fn a_server_with_another_key_ends_the_tries() {
     let network = Network::new();
     let (site, other) = (network.duel(|_| {}), network.duel(|_| {}));

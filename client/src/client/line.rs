@@ -22,6 +22,9 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 const DIAL_INTERVAL: Duration = Duration::from_millis(10);
 /// After a connection that lasted this long, the next is dialled without a pause.
 const STEADY_TIME: Duration = Duration::from_secs(5);
+/// A server that keeps saying to come back gets this many times the patience: by default 16 minutes,
+/// in which it resumes hundreds of matches, or its operator rolls back an upgrade.
+const MOST_PATIENCES: u32 = 8;
 
 /// A time without the server, during which a client keeps dialling.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +50,8 @@ pub(super) struct Line {
     dialer: Arc<Dialer>,
     /// How long an outage may last.
     patience: Duration,
+    /// How long the present one may last.
+    allowance: Duration,
     current: Option<Watched>,
     dial: Option<Dial>,
     backoff: Backoff,
@@ -84,6 +89,7 @@ impl Line {
             tokio: tokio.clone(),
             dialer,
             patience,
+            allowance: patience,
             current: Some(Watched::new(first)),
             dial: None,
             backoff: Backoff::default(),
@@ -138,6 +144,14 @@ impl Line {
         self.note_outage(cause);
     }
 
+    /// Counts the patience from now, since the server has been heard.
+    pub(super) fn renew_patience(&mut self) {
+        if let Some(outage) = &self.outage {
+            let most = self.patience.saturating_mul(MOST_PATIENCES);
+            self.allowance = most.min(outage.since.elapsed().saturating_add(self.patience));
+        }
+    }
+
     /// Notices silence, dials, and puts a new connection in place of the old one.
     pub(super) fn mend(&mut self) -> Result<Option<News>, ClientError> {
         let (silent, welcomed) = match &mut self.current {
@@ -154,8 +168,8 @@ impl Line {
         let Some(outage) = &self.outage else {
             return Ok(None);
         };
-        if outage.since.elapsed() >= self.patience {
-            let (cause, seconds) = (&outage.cause, self.patience.as_secs());
+        if outage.since.elapsed() >= self.allowance {
+            let (cause, seconds) = (&outage.cause, self.allowance.as_secs());
             return Err(ClientError::Lost(format!(
                 "{cause}; gave up after {seconds} s"
             )));
@@ -193,6 +207,9 @@ impl Line {
 
     fn note_outage(&mut self, cause: String) {
         tracing::debug!(cause, "without the server");
+        if self.outage.is_none() {
+            self.allowance = self.patience;
+        }
         let since = self
             .outage
             .take()
