@@ -51,7 +51,7 @@ pub struct NetworkSettings {
     pub connections: usize,
     /// The most of those from one address.
     pub connections_per_address: usize,
-    /// The most connections that are not past their hello. One address may have half of them.
+    /// The most connections that are not past their hello. One address may have up to half of them.
     pub handshakes: usize,
     /// How many handshakes one address may begin in a second, after a burst.
     pub handshakes_per_second: u32,

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use phalanx_protocol::Dismissal;
 
 use super::NetworkSettings;
-use super::limits::HANDSHAKE_BURST;
+use super::limits::{HANDSHAKE_BURST, HANDSHAKES_WHEN_CROWDED};
 use super::pace::Pace;
 
 /// Addresses that have left are forgotten once there are this many, and then at each doubling.
@@ -89,7 +89,8 @@ impl Admission {
         counts.sweep(now);
         let fresh = || (Count::default(), Pace::new(now, HANDSHAKE_BURST));
         let (own, pace) = counts.origins.entry(origin).or_insert_with(fresh);
-        if own.handshakes >= settings.handshakes.div_ceil(2) {
+        let half = settings.handshakes.div_ceil(2);
+        if counts.all.handshakes >= half && own.handshakes >= HANDSHAKES_WHEN_CROWDED.min(half) {
             return Err(Excess::HandshakesPerAddress);
         }
         let cost = Duration::from_secs(1) / settings.handshakes_per_second.max(1);
@@ -213,6 +214,16 @@ mod tests {
         assert_eq!(begin(3).err(), Some(Excess::Handshakes));
         first.establish().unwrap();
         assert!(begin(3).is_ok());
+    }
+
+    #[test]
+    fn a_few_addresses_cannot_take_all_the_handshakes() {
+        let (admission, now) = (admission(|_| {}), Instant::now());
+        let begin = |host| admission.begin(now, Ipv4Addr::new(192, 0, 2, host).into());
+        let take_all = |host| Vec::from_iter(std::iter::from_fn(|| begin(host).ok()));
+        let places = [1, 2, 3].map(take_all);
+        assert_eq!(places.each_ref().map(Vec::len), [512, 8, 8]);
+        assert!(begin(4).is_ok());
     }
 
     #[test]

@@ -20,6 +20,10 @@ pub const CONNECTIONS_PER_ADDRESS: usize = 1024;
 /// refused. One address may have half of them, which is room for that hall.
 pub const HANDSHAKES: usize = 1024;
 
+/// Once half of those are taken, an address that has this many gets no more. So it takes 64 further
+/// addresses to fill the default.
+pub const HANDSHAKES_WHEN_CROWDED: usize = 8;
+
 /// The default for the handshakes that one address may begin in a second: about 2% of a core.
 pub const HANDSHAKES_PER_SECOND: u32 = 100;
 
