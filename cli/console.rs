@@ -1,7 +1,9 @@
 //! What a command shows: results on standard output, as text or JSON Lines, and its last error.
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::MultiProgress;
 use phalanx_protocol::End;
@@ -16,6 +18,9 @@ pub(crate) struct Console {
     json: bool,
     log_format: LogFormat,
     bars: MultiProgress,
+    /// Whether results appear where the bars do.
+    shares_a_terminal: bool,
+    is_abandoned: Arc<AtomicBool>,
 }
 
 impl Console {
@@ -24,7 +29,14 @@ impl Console {
             json,
             log_format,
             bars: MultiProgress::new(),
+            shares_a_terminal: io::stdout().is_terminal() && io::stderr().is_terminal(),
+            is_abandoned: Arc::default(),
         }
+    }
+
+    /// Prints no further result, since each would wait for good.
+    pub(crate) fn abandon_results(&self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
     }
 
     /// The progress bars, which whatever else is printed must not run into.
@@ -39,6 +51,9 @@ impl Console {
         fields: Fields,
         text: impl Display,
     ) -> Result<(), Failure> {
+        if self.is_abandoned.load(Ordering::Relaxed) {
+            return Ok(());
+        }
         let line = if self.json {
             Fields::of(json!({ "event": event }))
                 .and(fields.0.into())
@@ -46,10 +61,15 @@ impl Console {
         } else {
             text.to_string()
         };
-        let written = self.bars.suspend(|| {
+        let write = || {
             let mut stdout = io::stdout().lock();
             writeln!(stdout, "{line}").and_then(|()| stdout.flush())
-        });
+        };
+        // Every log line takes the bars' lock, so it must not be held while a full pipe blocks.
+        let written = match self.shares_a_terminal {
+            true => self.bars.suspend(write),
+            false => write(),
+        };
         match written {
             // A reader that has seen enough is no reason to end a match.
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),

@@ -119,7 +119,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             .map(|invite| thread::Builder::new().spawn_scoped(scope, || play(invite)))
             .collect();
         let bots = bots.map_err(Failure::system("start a bot"))?;
-        let info = host(&mut hosting, &bots, &interrupt)?;
+        let info = host(&mut hosting, &bots, &interrupt);
         Ok::<_, Failure>((info, hosting.summary(), await_bots(bots)))
     })?;
 
@@ -141,16 +141,12 @@ fn play_seat(mut client: Client) -> Result<(), ClientError> {
     outcome
 }
 
-fn host(
-    hosting: &mut Hosting,
-    bots: &[BotThread],
-    interrupt: &Interrupt,
-) -> Result<MatchInfo, Failure> {
+fn host(hosting: &mut Hosting, bots: &[BotThread], interrupt: &Interrupt) -> MatchInfo {
     let mut is_ending = false;
     loop {
-        hosting.poll()?;
+        hosting.poll();
         if let Some(info) = hosting.stopped() {
-            return Ok(info.clone());
+            return info.clone();
         }
         // A bot that is done before the end has failed, and the match would wait for its return.
         if !is_ending && (interrupt.is_raised() || bots.iter().any(BotThread::is_finished)) {

@@ -42,6 +42,10 @@ pub(crate) enum Failure {
     Create(#[from] CreateError),
     #[error("the match failed: {0}")]
     Match(String),
+    #[error(
+        "the disk did not take the last turns of {0} of the matches, which resume without them"
+    )]
+    Unstored(u64),
     #[error(transparent)]
     Client(#[from] ClientError),
     /// Not even the header is of use, so there is nothing to check and no summary.
@@ -76,7 +80,7 @@ impl Failure {
         match self {
             Self::Client(ClientError::UnknownBot { .. }) => ExitCode::from(2),
             Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
-            Self::Match(_) => ExitCode::from(1),
+            Self::Match(_) | Self::Unstored(_) => ExitCode::from(1),
             Self::Api(failure) if !failure.is_bad_input => ExitCode::from(1),
             _ => ExitCode::from(2),
         }

@@ -2,6 +2,7 @@
 
 mod featured;
 mod log;
+mod printer;
 mod summary;
 
 use std::path::Path;
@@ -21,6 +22,8 @@ use tokio::runtime::Handle;
 
 pub(crate) use self::featured::Featured;
 use self::log::Log;
+use self::printer::{Printer, Queue, STALL_TIME};
+use self::summary::Leftovers;
 use crate::Context;
 use crate::console::{Console, Fields};
 use crate::failure::Failure;
@@ -34,21 +37,18 @@ pub(crate) struct Hosting<'a> {
     pub(crate) host: Host,
     console: &'a Console,
     watcher: Arc<Watcher>,
-    notices: Receiver<Notice>,
+    printer: Printer,
+    stops: Receiver<MatchInfo>,
     /// The featured match, once it no longer runs.
     stopped: Option<MatchInfo>,
 }
 
-/// What a match's thread leaves to the main one, so that it never waits for standard output.
-enum Notice {
-    Desync(MatchId, Box<DesyncReport>),
-    Stopped(Box<MatchInfo>),
-    Failed(Failure),
-}
-
 struct Watcher {
     log: Log,
-    notices: Sender<Notice>,
+    console: Console,
+    lines: Arc<Queue>,
+    /// Only for the featured match.
+    stops: Sender<MatchInfo>,
     featured: Option<Mutex<Featured>>,
     /// The first featured match that opens, if the command features one.
     id: OnceLock<MatchId>,
@@ -63,10 +63,12 @@ impl<'a> Hosting<'a> {
         featured: Option<Featured>,
     ) -> Result<Self, Failure> {
         raise_file_limit();
-        let (sender, notices) = mpsc::channel();
+        let (printer, (sender, stops)) = (Printer::new()?, mpsc::channel());
         let watcher = Arc::new(Watcher {
             log: Log::default(),
-            notices: sender,
+            console: context.console.clone(),
+            lines: printer.queue().clone(),
+            stops: sender,
             featured: featured.map(Mutex::new),
             id: OnceLock::new(),
         });
@@ -74,7 +76,8 @@ impl<'a> Hosting<'a> {
             host: Host::start(tokio, &context.game, runtime, settings, watcher.clone())?,
             console: &context.console,
             watcher,
-            notices,
+            printer,
+            stops,
             stopped: None,
         })
     }
@@ -134,9 +137,10 @@ impl<'a> Hosting<'a> {
         true
     }
 
-    /// Prints what the matches have to say, after waiting a moment for it.
-    pub(crate) fn poll(&mut self) -> Result<(), Failure> {
-        self.print_notices(PATIENCE)
+    /// Waits a moment for the featured match to stop. Desyncs are printed from the first call on.
+    pub(crate) fn poll(&mut self) {
+        self.printer.begin();
+        self.note_stop(PATIENCE);
     }
 
     /// The featured match, once it no longer runs.
@@ -145,40 +149,47 @@ impl<'a> Hosting<'a> {
     }
 
     /// Suspends whatever still runs.
-    pub(crate) fn suspend(&mut self) -> Result<(), Failure> {
+    pub(crate) fn suspend(&mut self) {
         self.host.suspend();
-        self.print_notices(Duration::ZERO)
+        self.note_stop(Duration::ZERO);
     }
 
-    /// The summary as fields and as text, and whether the featured match has failed.
-    pub(crate) fn summary(&self) -> (Fields, String, Result<(), Failure>) {
-        let running = || self.host.show(*self.watcher.id.get()?);
-        let Some(info) = self.stopped.clone().or_else(running) else {
-            let (fields, text) = summary::of_host(&self.host.figures());
-            return (fields, text, Ok(()));
+    /// Prints the last desyncs. Gives the summary as fields and as text, and the worst failure.
+    pub(crate) fn summary(&mut self) -> (Fields, String, Result<(), Failure>) {
+        let printed = (self.printer).finish(STALL_TIME, || self.console.abandon_results());
+        let figures = self.host.figures();
+        let leftovers = Leftovers {
+            unstored: figures.unstored_matches,
+            undelivered: self.host.undelivered().len(),
+            skipped_lines: self.printer.queue().skipped(),
         };
+        if leftovers.undelivered > 0 {
+            let results = leftovers.undelivered;
+            tracing::warn!(
+                results,
+                "undelivered results wait for the next start with a webhook"
+            );
+        }
         // A match that is stuck may hold the lock for good.
         let featured = self.watcher.featured.as_ref();
-        let featured = featured.and_then(|featured| featured.try_lock().ok());
-        let (fields, text) = summary::of_match(&info, featured.as_ref().map(|it| it.times()));
-        let failure = info.state.cause().map(|it| Failure::Match(it.to_owned()));
-        (fields, text, failure.map_or(Ok(()), Err))
+        let mut featured = featured.and_then(|featured| featured.try_lock().ok());
+        let running = || self.host.show(*self.watcher.id.get()?);
+        let info = self.stopped.clone().or_else(running);
+        let (fields, text) = leftovers.add_to(match &info {
+            Some(info) => summary::of_match(info, featured.as_ref().map(|it| it.times())),
+            None => summary::of_host(&figures),
+        });
+        let cause = info.as_ref().and_then(|info| info.state.cause());
+        let failure = (cause.map(|cause| Failure::Match(cause.to_owned())))
+            .or((leftovers.unstored > 0).then_some(Failure::Unstored(leftovers.unstored)))
+            .or_else(|| featured.as_mut()?.take_failure());
+        (fields, text, failure.map_or(printed, Err))
     }
 
-    fn print_notices(&mut self, mut patience: Duration) -> Result<(), Failure> {
-        while let Ok(notice) = self.notices.recv_timeout(std::mem::take(&mut patience)) {
-            match notice {
-                Notice::Desync(id, report) => {
-                    let fields =
-                        Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
-                    let text = summary::of_desync(id, &report);
-                    self.console.report("desync", fields, text)?;
-                }
-                Notice::Stopped(info) => self.stopped = Some(*info),
-                Notice::Failed(failure) => return Err(failure),
-            }
+    fn note_stop(&mut self, patience: Duration) {
+        if let Ok(info) = self.stops.recv_timeout(patience) {
+            self.stopped = Some(info);
         }
-        Ok(())
     }
 }
 
@@ -200,21 +211,22 @@ pub(crate) fn raise_file_limit() {
 }
 
 impl Watcher {
-    fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured) -> Result<(), Failure>) {
+    fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured)) {
         let featured = self
             .featured
             .as_ref()
             .filter(|_| self.id.get() == Some(&id));
-        if let Some(Ok(mut featured)) = featured.map(Mutex::lock)
-            && let Err(failure) = work(&mut featured)
-        {
-            self.notify(Notice::Failed(failure));
+        if let Some(Ok(mut featured)) = featured.map(Mutex::lock) {
+            work(&mut featured);
         }
     }
 
-    /// Nobody listens once the command has failed.
-    fn notify(&self, notice: Notice) {
-        let _ = self.notices.send(notice);
+    fn print(&self, id: MatchId, report: &DesyncReport) {
+        let (console, report) = (self.console.clone(), report.clone());
+        self.lines.push(move || {
+            let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
+            console.report("desync", fields, summary::of_desync(id, &report))
+        });
     }
 }
 
@@ -223,34 +235,26 @@ impl Observer for Watcher {
         if info.featured && self.featured.is_some() {
             self.id.get_or_init(|| info.id);
         }
-        self.feature(info.id, |featured| {
-            featured.open(info);
-            Ok(())
-        });
+        self.feature(info.id, |featured| featured.open(info));
     }
 
     fn event(&self, hosted: &Match, event: &Event) {
         self.log.write(event);
         if let Event::Desync(report) = event {
-            self.notify(Notice::Desync(hosted.id(), report.clone()));
+            self.print(hosted.id(), report);
         }
         self.feature(hosted.id(), |featured| featured.note(hosted, event));
     }
 
     fn ticked(&self, hosted: &Match, took: Duration) {
-        self.feature(hosted.id(), |featured| {
-            featured.time(took);
-            Ok(())
-        });
+        self.feature(hosted.id(), |featured| featured.time(took));
     }
 
     fn stopped(&self, info: &MatchInfo) {
-        self.feature(info.id, |featured| {
-            featured.close();
-            Ok(())
-        });
+        self.feature(info.id, Featured::close);
         if self.id.get() == Some(&info.id) {
-            self.notify(Notice::Stopped(Box::new(info.clone())));
+            // Nobody listens once the command has failed.
+            let _ = self.stops.send(info.clone());
         }
     }
 }

@@ -4,7 +4,8 @@ mod api;
 mod create;
 mod text;
 
-use std::io;
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
@@ -12,7 +13,6 @@ use clap::{Args, Subcommand};
 use phalanx_protocol::MatchId;
 use phalanx_server::MatchState;
 use serde_json::{Value, json};
-use tempfile::NamedTempFile;
 
 pub(crate) use self::api::ApiFailure;
 use self::api::Caller;
@@ -96,7 +96,13 @@ enum Command {
         live: bool,
     },
     /// Print a match's desync reports
-    Desyncs(Which),
+    Desyncs {
+        #[command(flatten)]
+        which: Which,
+        /// Of a running match, also those of ticks that its spectators may not see yet
+        #[arg(long)]
+        live: bool,
+    },
     /// Have the server take no new matches
     Drain,
 }
@@ -171,8 +177,8 @@ fn carry_out(context: &Context, api: &Caller, command: &Command) -> Outcome {
             let source = which.path(&format!("/replay?live={live}"));
             download(api, &source, output.as_ref().unwrap_or(&usual))
         }
-        Command::Desyncs(which) => {
-            let reports = api.get(&which.path("/desyncs"))?;
+        Command::Desyncs { which, live } => {
+            let reports = api.get(&which.path(&format!("/desyncs?live={live}")))?;
             let text = text::desyncs(&reports["desyncs"]);
             Ok((reports, text))
         }
@@ -201,14 +207,15 @@ fn list(context: &Context, api: &Caller, state: Option<&str>, limit: usize) -> O
     Ok((summary, text::list(&matches, more)))
 }
 
-/// The file is replaced only by a whole download.
+/// The file is only touched after a whole download. It may be a link, a pipe or a device.
 fn download(api: &Caller, source: &str, path: &Path) -> Outcome {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = NamedTempFile::new_in(folder).map_err(Failure::write(path))?;
-    let bytes = api.download(source, |piece| {
-        io::Write::write_all(&mut file, piece).map_err(Failure::write(path))
-    })?;
-    (file.persist(path)).map_err(|failed| Failure::write(path)(failed.error))?;
+    let unbuffered = Failure::system("keep the download in a temporary file");
+    let beside = |_| tempfile::tempfile_in(path.with_file_name("."));
+    let mut whole = tempfile::tempfile().or_else(beside).map_err(&unbuffered)?;
+    let bytes = api.download(source, |piece| whole.write_all(piece).map_err(&unbuffered))?;
+    whole.rewind().map_err(&unbuffered)?;
+    (File::create(path).and_then(|mut file| io::copy(&mut whole, &mut file)))
+        .map_err(Failure::write(path))?;
     let path = path.display().to_string();
     let text = format!("Wrote {bytes} bytes to {path}");
     Ok((json!({ "replay": path, "bytes": bytes }), text))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Arg, Args};
-use phalanx_server::MatchSettings;
+use phalanx_server::{Host, MatchSettings};
 use serde_json::json;
 
 use crate::Context;
@@ -105,9 +105,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let text = format!("The API is at {api}. {text}");
     (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
 
-    serve(&mut hosting, &signals, &settings, arguments.once)?;
+    serve(&mut hosting, &signals, &settings, arguments.once);
     signals.release();
-    hosting.suspend()?;
+    hosting.suspend();
     drop(services);
     let (fields, text, outcome) = hosting.summary();
     context.console.finish(fields, text, outcome)
@@ -119,24 +119,19 @@ enum Course {
     Serving,
     /// The close of the scenario's match, which has been told to end.
     Ending,
-    /// The close of every match, since this moment.
+    /// The close of every match and the delivery of its result, since this moment.
     Draining(Instant),
 }
 
 /// Returns when whatever still runs is to be suspended.
-fn serve(
-    hosting: &mut Hosting,
-    signals: &Signals,
-    settings: &Resolved,
-    once: bool,
-) -> Result<(), Failure> {
+fn serve(hosting: &mut Hosting, signals: &Signals, settings: &Resolved, once: bool) {
     let mut course = Course::Serving;
     loop {
         let had_stopped = hosting.stopped().is_some();
-        hosting.poll()?;
+        hosting.poll();
         course = match signals.next() {
             None => course,
-            Some(_) if course != Course::Serving => return Ok(()),
+            Some(_) if course != Course::Serving => return,
             Some(Signal::CtrlC) if hosting.end() => Course::Ending,
             Some(Signal::Term) if settings.on_term == OnTerm::Drain => {
                 hosting.host.drain();
@@ -144,21 +139,26 @@ fn serve(
                 tracing::info!(matches, "draining; a second signal suspends the matches");
                 Course::Draining(Instant::now())
             }
-            Some(_) => return Ok(()),
+            Some(_) => return,
         };
         let has_stopped = hosting.stopped().is_some();
         let is_done = match course {
             Course::Serving => once && has_stopped,
             Course::Ending => has_stopped,
             Course::Draining(since) => {
-                hosting.host.active() == 0 || since.elapsed() >= settings.drain_time
+                is_drained(&hosting.host) || since.elapsed() >= settings.drain_time
             }
         };
         if is_done {
-            return Ok(());
+            return;
         }
         if has_stopped && !had_stopped && course == Course::Serving {
             tracing::info!("the server stays up until Ctrl-C; with --once it would exit now");
         }
     }
+}
+
+/// A match owes its result before it stops being active, so none slips between the two looks.
+fn is_drained(host: &Host) -> bool {
+    host.active() == 0 && (!host.settings().webhook || host.undelivered().is_empty())
 }

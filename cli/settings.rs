@@ -278,6 +278,10 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         return context.console.finish(fields, SAMPLE.trim_end(), Ok(()));
     }
     let mut resolved = arguments.options.resolve()?;
+    resolved.host.check()?;
+    if resolved.webhook_url.is_some() {
+        resolved.webhook.check()?;
+    }
     let (mut values, mut lines) = (serde_json::Map::new(), Vec::new());
     for setting in SETTINGS {
         let value = (setting.field)(&mut resolved).show();

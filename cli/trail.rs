@@ -4,7 +4,7 @@ mod events;
 
 use std::fmt::Arguments;
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::num::NonZero;
 use std::path::{self, Path, PathBuf};
 
@@ -85,40 +85,42 @@ pub(crate) struct Trail {
 
 impl Trail {
     /// Notes the world's present tick. Call it once for each tick, tick 0 too.
+    ///
+    /// A file that fails does so once and is then left alone, while the others go on.
     pub(crate) fn add(&mut self, world: &World) -> Result<(), Failure> {
-        let tick = world.tick();
+        let (tick, mut outcome) = (world.tick(), Ok(()));
         if let Some(hashes) = &mut self.hashes {
-            hashes.write(format_args!("{tick} {}", world.hash()))?;
+            outcome = hashes.write(format_args!("{tick} {}", world.hash()));
         }
         if let Some(file) = &mut self.events {
             for (name, event) in world.events() {
-                file.write(format_args!("{}", events::line(tick, name, event)))?;
+                let line = events::line(tick, name, event);
+                outcome = outcome.and(file.write(format_args!("{line}")));
             }
         }
         if let Some(picture) = &mut self.picture {
             picture.add(world);
         }
         if tick.0 == 0 || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
-            self.dump(world)?;
+            outcome = outcome.and(self.dump(world));
         }
-        Ok(())
+        outcome
     }
 
     /// Like [`add`](Self::add), for a live match whose files others follow.
     pub(crate) fn add_live(&mut self, world: &World) -> Result<(), Failure> {
-        self.add(world)?;
-        self.flush()
+        self.add(world).and(self.flush())
     }
 
     /// Notes that the tick which was added last stays the last.
     pub(crate) fn finish(&mut self, world: &World) -> Result<(), Failure> {
-        if self.dumped != Some(world.tick()) {
-            self.dump(world)?;
-        }
-        self.flush()?;
-        self.picture
-            .take()
-            .map_or(Ok(()), |picture| picture.finish(world))
+        let dumped = match self.dumped == Some(world.tick()) {
+            true => Ok(()),
+            false => self.dump(world),
+        };
+        let (flushed, picture) = (self.flush(), self.picture.take());
+        let drawn = picture.map_or(Ok(()), |picture| picture.finish(world));
+        dumped.and(flushed).and(drawn)
     }
 
     fn dump(&mut self, world: &World) -> Result<(), Failure> {
@@ -138,17 +140,16 @@ impl Trail {
     }
 
     fn flush(&mut self) -> Result<(), Failure> {
-        self.hashes
-            .iter_mut()
-            .chain(&mut self.dump)
-            .chain(&mut self.events)
-            .try_for_each(Lines::flush)
+        let files = [&mut self.hashes, &mut self.dump, &mut self.events];
+        let flushed = files.map(|file| file.as_mut().map_or(Ok(()), Lines::flush));
+        flushed.into_iter().collect()
     }
 }
 
 struct Lines {
     path: PathBuf,
-    file: BufWriter<File>,
+    /// None once it has failed, so that it has no gap.
+    file: Option<BufWriter<File>>,
 }
 
 impl Lines {
@@ -156,15 +157,23 @@ impl Lines {
         let file = File::create(path).map_err(Failure::write(path))?;
         Ok(Self {
             path: path.to_owned(),
-            file: BufWriter::new(file),
+            file: Some(BufWriter::new(file)),
         })
     }
 
     fn write(&mut self, line: Arguments) -> Result<(), Failure> {
-        writeln!(self.file, "{line}").map_err(Failure::write(&self.path))
+        self.attempt(|file| writeln!(file, "{line}"))
     }
 
     fn flush(&mut self) -> Result<(), Failure> {
-        self.file.flush().map_err(Failure::write(&self.path))
+        self.attempt(Write::flush)
+    }
+
+    fn attempt(
+        &mut self,
+        work: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let outcome = self.file.as_mut().map_or(Ok(()), work);
+        (outcome.inspect_err(|_| self.file = None)).map_err(Failure::write(&self.path))
     }
 }

@@ -187,18 +187,17 @@ fn after_a_power_cut_the_players_who_are_ahead_are_brought_back_in_line() {
 #[test]
 fn a_crash_after_the_end_serves_that_end_again_and_opens_no_new_match() {
     // Without --once it waits long enough for the frozen player.
-    let mut duel = Duel::start("--ticks 60");
+    let mut duel = Duel::start("");
     duel.players[1].signal("STOP");
-    duel.server
-        .as_ref()
-        .unwrap()
-        .wait_for_log("the match ended");
+    let end = format!("match end {} --data data", duel.said("match"));
+    let ended = duel.sandbox.run(&end).summary(0);
     duel.kill();
     duel.resume();
     let server = duel.server.as_ref().unwrap();
-    server.wait_for_log("the match ended: it reached its tick limit");
+    server.wait_for_log("the match ended");
     duel.players[1].signal("CONT");
-    assert_eq!(duel.players.remove(1).wait().summary(0)["ticks"], 60);
+    let seen = duel.players.remove(1).wait().summary(0);
+    assert!(seen["hash"] == ended["hash"] && seen["reason"] == "stopped");
 }
 
 #[test]
@@ -297,7 +296,8 @@ fn a_limit_on_the_size_of_files_is_reported_and_does_not_end_the_server() {
     server.wait_for_log("cannot write a match's files");
     server.signal("TERM");
     let exit = server.wait();
-    assert_eq!(exit.summary(0)["state"], "suspended");
+    let summary = exit.summary(1);
+    assert!(summary["state"] == "suspended" && summary["unstored"] == 1);
     assert!(exit.log.contains("last writes are lost"), "{}", exit.log);
 }
 

@@ -18,6 +18,8 @@ pub(crate) struct Featured {
     trail: Trail,
     /// The last tick in the trail.
     traced: Option<Tick>,
+    /// The first write to the trail that failed.
+    failure: Option<Failure>,
     progress: Option<Progress>,
     playing: bool,
     logs_status: bool,
@@ -31,6 +33,7 @@ impl Featured {
             console: console.clone(),
             trail,
             traced: None,
+            failure: None,
             progress: None,
             playing: false,
             logs_status: false,
@@ -64,8 +67,19 @@ impl Featured {
         self.last_time = took;
     }
 
+    pub(super) fn take_failure(&mut self) -> Option<Failure> {
+        self.failure.take()
+    }
+
+    pub(super) fn note(&mut self, hosted: &Match, event: &Event) {
+        if let Err(failure) = self.follow(hosted, event) {
+            tracing::error!("{failure}; the match goes on without that file");
+            self.failure.get_or_insert(failure);
+        }
+    }
+
     /// Tick 0 is only traced at the start, since the choice of teams in the lobby changes it.
-    pub(super) fn note(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
+    fn follow(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
         let world = hosted.world();
         match event {
             Event::Started => self.trace(world),
@@ -75,8 +89,7 @@ impl Featured {
             }
             Event::Ended(_) => {
                 self.progress = None;
-                self.trace(world)?;
-                self.trail.finish(world)
+                self.trace(world).and(self.trail.finish(world))
             }
             Event::Suspended if self.traced.is_some() => self.trail.finish(world),
             _ => Ok(()),

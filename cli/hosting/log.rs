@@ -14,6 +14,8 @@ const REPEATS_EVERY: Duration = Duration::from_secs(5);
 pub(super) struct Log {
     late: Repeats,
     turned_away: Repeats,
+    spectator_joined: Repeats,
+    spectator_left: Repeats,
 }
 
 #[derive(Default)]
@@ -46,6 +48,16 @@ impl fmt::Display for Who {
 impl Log {
     pub(super) fn write(&self, event: &Event) {
         match event {
+            Event::Joined { player: None, .. } if !self.spectator_joined.is_due() => {
+                tracing::debug!("a spectator joined");
+            }
+            Event::Left {
+                player: None,
+                dismissal,
+            } if !self.spectator_left.is_due() => {
+                let reason = dismissal.as_ref().map(|it| it.name());
+                tracing::debug!(reason, "a spectator left");
+            }
             Event::Joined { player, again } => {
                 let verb = if *again { "returned" } else { "joined" };
                 tracing::info!("{} {verb}", Who(*player));

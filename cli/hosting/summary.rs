@@ -12,6 +12,39 @@ use crate::tick_times::TickTimes;
 /// With more seats than this, a status line only counts those that agree.
 const SEATS_BY_NAME: usize = 4;
 
+/// What a server that stops has left undone.
+pub(super) struct Leftovers {
+    pub(super) unstored: u64,
+    pub(super) undelivered: usize,
+    pub(super) skipped_lines: u64,
+}
+
+impl Leftovers {
+    pub(super) fn add_to(&self, (fields, mut text): (Fields, String)) -> (Fields, String) {
+        for (what, count) in [
+            (
+                "Matches whose last turns the disk did not take",
+                self.unstored,
+            ),
+            (
+                "Results that the webhook has yet to take",
+                self.undelivered as u64,
+            ),
+            ("Desync lines that were skipped", self.skipped_lines),
+        ] {
+            if count > 0 {
+                write!(text, "\n{what}: {count}").expect("a string takes any text");
+            }
+        }
+        let fields = fields.and(json!({
+            "unstored": self.unstored,
+            "undelivered": self.undelivered,
+            "skipped_lines": self.skipped_lines,
+        }));
+        (fields, text)
+    }
+}
+
 pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, String) {
     let status = (info.status.as_ref()).expect("a match that has been live has a status");
     let (replay, untimed) = (info.replay.display(), TickTimes::new());

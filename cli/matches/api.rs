@@ -1,7 +1,6 @@
 //! Finds a server's API and its token, and calls it.
 
 use std::fmt::Display;
-use std::fs;
 use std::io::Read;
 use std::sync::Arc;
 use std::time::Duration;
@@ -56,7 +55,7 @@ impl Caller {
         let (data, token) = access.resolve()?;
         let url = match url.filter(|url| !url.is_empty()) {
             Some(url) => url.to_owned(),
-            None => fs::read_to_string(data.join(Api::URL_FILE)).map_err(|error| {
+            None => Api::find(&data).map_err(|error| {
                 let cause = format!(
                     "found no running server: {}: {error}; start `phalanx serve`, or name its \
                      folder with --data or its URL with --api",

@@ -17,6 +17,7 @@ mod observer;
 mod pulse;
 mod refusal;
 mod registry;
+mod reports;
 mod restart;
 mod retention;
 mod settings;
@@ -162,6 +163,20 @@ impl Host {
         creation::create(shared, request).inspect_err(|error| shared.counters.refused_match(error))
     }
 
+    /// The match that an earlier request with this [key and digest](NewMatch::idempotency) has made.
+    ///
+    /// # Errors
+    ///
+    /// If the key came with another digest.
+    pub fn recall(
+        &self,
+        (key, digest): &(String, [u8; 32]),
+    ) -> Result<Option<Created>, CreateError> {
+        let found = self.registry().recall(&(key.clone(), hex::encode(digest)));
+        let found = found.inspect_err(|error| self.0.shared.counters.refused_match(error))?;
+        Ok(found.map(|id| Created { id, fresh: false }))
+    }
+
     /// Every match in the data folder, oldest first. This waits for none of them.
     pub fn list(&self) -> Vec<MatchInfo> {
         let entries = self.registry().all();
@@ -219,13 +234,20 @@ impl Host {
         Some((path, public.map_or(bytes, |public| public.min(bytes))))
     }
 
-    /// The first hundred desync reports of a match, oldest first.
-    pub fn desync_reports(&self, id: MatchId) -> Option<Vec<serde_json::Value>> {
-        Some(self.registry().get(id)?.folder.reports())
+    /// The first desync reports of each seat of a match and of its spectators, oldest first.
+    ///
+    /// While the match may go on, only those of ticks that spectators may see, or with `undelayed` all.
+    pub fn desync_reports(&self, id: MatchId, undelayed: bool) -> Option<Vec<serde_json::Value>> {
+        let entry = self.registry().get(id)?;
+        let mut reports = reports::read(&entry.folder);
+        if let Some(public) = entry.public_tick().filter(|_| !undelayed) {
+            reports.retain(|report| report["tick"].as_u64() <= Some(public.0.into()));
+        }
+        Some(reports)
     }
 
     /// The finished and failed matches whose results the [webhook](HostSettings::webhook) owes,
-    /// in the order in which they closed.
+    /// in the order in which they closed. A start without a webhook keeps those of earlier ones.
     pub fn undelivered(&self) -> Vec<MatchId> {
         let entries = self.registry().all();
         let owed = entries.iter().filter_map(|entry| {

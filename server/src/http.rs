@@ -13,11 +13,12 @@ mod queries;
 mod request;
 mod routes;
 mod settings;
+mod signpost;
 pub(crate) mod views;
 
-use std::fs;
+use std::io;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +30,7 @@ use tokio::sync::{Semaphore, watch};
 pub use self::credential::{Credential, CredentialError};
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
+use self::signpost::Signpost;
 use crate::{Host, MatchSettings, ServerError};
 
 /// How long answers that are under way may take once the API closes.
@@ -50,13 +52,14 @@ pub struct Offer {
 /// Dropping it closes it, and blocks for a moment while the last answers are sent.
 pub struct Api {
     url: String,
-    url_file: PathBuf,
+    signpost: Option<Signpost>,
     closing: watch::Sender<()>,
     tokio: Option<Runtime>,
 }
 
 impl Api {
-    /// The file in the data folder that holds a running API's URL.
+    /// The file in the data folder that holds a running API's URL. A killed server leaves it behind,
+    /// so use [`find`](Self::find).
     pub const URL_FILE: &str = "api.url";
     /// The file in the data folder that holds the token, unless the settings give one.
     pub const TOKEN_FILE: &str = "api.token";
@@ -86,12 +89,11 @@ impl Api {
         if !address.ip().is_loopback() {
             tracing::warn!(%address, "the API is open to other machines, and is not encrypted");
         }
-        let (url, url_file) = (local_url(address), data.join(Self::URL_FILE));
+        let url = local_url(address);
         // A server on a full disk must still be able to say so.
-        if let Err(error) = credential::write_privately(&url_file, &url) {
-            tracing::warn!(%error, "cannot write {}", url_file.display());
-            let _ = fs::remove_file(&url_file);
-        }
+        let signpost = Signpost::put_up(data, &url).inspect_err(|error| {
+            tracing::warn!(%error, "cannot write {}", data.join(Self::URL_FILE).display());
+        });
         let router = routes::router(Arc::new(Office {
             host: host.clone(),
             offer,
@@ -103,10 +105,19 @@ impl Api {
         tokio.spawn(listener::serve(listener, router, settings.clone(), closed));
         Ok(Self {
             url,
-            url_file,
+            signpost: signpost.ok(),
             closing,
             tokio: Some(tokio),
         })
+    }
+
+    /// The URL of the API that is running on this data folder.
+    ///
+    /// # Errors
+    ///
+    /// If none is, or its files cannot be read.
+    pub fn find(data: &Path) -> io::Result<String> {
+        signpost::read(data)
     }
 
     /// `http://HOST:PORT`, as this machine reaches it.
@@ -117,8 +128,8 @@ impl Api {
 
 impl Drop for Api {
     fn drop(&mut self) {
-        // Whoever gets the port next must not be sent the token. It may be missing already.
-        let _ = fs::remove_file(&self.url_file);
+        // Whoever gets the port next must not be sent the token.
+        self.signpost = None;
         self.closing.send_replace(());
         if let Some(tokio) = self.tokio.take() {
             let (done, finished) = std::sync::mpsc::channel();

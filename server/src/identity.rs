@@ -17,6 +17,7 @@ use rustls::server::ParsedCertificate;
 use tempfile::NamedTempFile;
 
 use crate::ServerError;
+use crate::disk::sync_folder;
 
 const KEY_FILE: &str = "server.key";
 
@@ -31,6 +32,11 @@ pub(crate) struct Identity {
 }
 
 impl Identity {
+    /// Whether [`open`](Self::open) would take these files.
+    pub(crate) fn check((chain, key): &(PathBuf, PathBuf)) -> Result<(), ServerError> {
+        certified(chain, key).map(drop)
+    }
+
     /// Loads the key in `data`, or makes it. A damaged key is an error and is never replaced.
     ///
     /// With the files of a `certificate` chain and its key, that key is the one that clients pin.
@@ -171,6 +177,7 @@ fn create_key(data: &Path, path: &Path) -> io::Result<String> {
         Err(lost) if lost.error.kind() == ErrorKind::AlreadyExists => {}
         Err(failed) => return Err(failed.error),
     }
+    sync_folder(data)?;
     fs::read_to_string(path)
 }
 

@@ -4,6 +4,7 @@
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
 //! of them with QUIC, a data folder and the system's clock.
 
+mod disk;
 mod error;
 mod host;
 mod http;

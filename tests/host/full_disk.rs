@@ -66,12 +66,14 @@ fn a_match_plays_on_and_its_replay_is_whole_once_there_is_room() {
 fn beyond_its_backlog_a_match_is_suspended_until_there_is_room() {
     in_a_child(|| {
         let rig = Rig::with(|settings| settings.backlog_bytes = 150_000);
-        let (full, other) = fill(&rig);
-        let spectator = rig.host().invites(full).map(|invites| invites.spectator);
+        let (other, full) = (
+            rig.create(healthy()),
+            rig.create(request(0, 5, Some("chatty"))),
+        );
+        let spectator = rig.host().invites(full).unwrap().spectator;
+        limit_files(Some(ROOM));
         rig.await_state(full, "suspended");
-        if let Some(spectator) = spectator {
-            assert_eq!(rig.dismissal(&spectator), Some(Dismissal::Suspended));
-        }
+        assert_eq!(rig.dismissal(&spectator), Some(Dismissal::Suspended));
         rig.await_progress(other);
         make_room(&rig);
         rig.await_state(full, "live");

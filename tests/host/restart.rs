@@ -68,7 +68,7 @@ fn another_build_leaves_a_match_untouched_for_the_right_one() {
     let mut rig = Rig::new();
     let id = rig.create(healthy());
     rig.await_progress(id);
-    let journal = rig.show(id).replay;
+    let (journal, invites) = (rig.show(id).replay, rig.host().invites(id).unwrap());
     rig.stop();
     let torn = [fs::read(&journal).unwrap(), vec![9]].concat();
     fs::write(&journal, &torn).unwrap();
@@ -78,6 +78,10 @@ fn another_build_leaves_a_match_untouched_for_the_right_one() {
     let state = rig.await_state(id, "unreadable");
     assert!(state.cause().unwrap().contains("version 1"), "{state:?}");
     assert_eq!(fs::read(&journal).unwrap(), torn);
+    assert_eq!(
+        rig.dismissal(&invites.spectator),
+        Some(Dismissal::Suspended)
+    );
 
     rig.game = traps::game(1);
     rig.restart();

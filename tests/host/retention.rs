@@ -87,6 +87,31 @@ fn a_result_is_owed_and_kept_across_restarts_until_it_is_delivered() {
 }
 
 #[test]
+fn a_start_without_the_webhook_keeps_what_is_owed() {
+    let mut rig = Rig::with(|settings| settings.webhook = true);
+    let (owed, delivered) = (finished(&rig), finished(&rig));
+    rig.host().mark_delivered(delivered);
+    rig.settings.webhook = false;
+    await_deletion(&mut rig, delivered, |settings| settings.keep_matches = 0);
+    assert_eq!(rig.host().undelivered(), [owed]);
+}
+
+#[test]
+fn a_failed_match_that_is_tried_again_owes_its_new_result() {
+    let mut rig = Rig::with(|settings| settings.webhook = true);
+    let id = rig.create(request(0, 5, Some("panics")));
+    wait_until("its result", || rig.host().undelivered() == [id]);
+    rig.host().mark_delivered(id);
+    let result = rig.show(id).replay.with_file_name("result.json");
+    rig.stop();
+    std::fs::remove_file(result).unwrap();
+    rig.restart();
+    wait_until("its next result", || rig.host().undelivered() == [id]);
+    rig.restart();
+    assert_eq!(rig.host().undelivered(), [id]);
+}
+
+#[test]
 fn a_deleted_match_frees_its_idempotency_key() {
     let rig = Rig::with(|settings| settings.keep_matches = 0);
     let mut keyed = healthy();

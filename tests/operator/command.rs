@@ -144,6 +144,36 @@ fn a_missing_refusing_or_strange_server_is_status_1() {
 }
 
 #[test]
+fn whoever_has_the_port_of_a_killed_server_is_not_sent_its_token() {
+    let sandbox = Sandbox::new();
+    drop(Server::start(&sandbox, ""));
+    let stranger = Receiver::start(None, |_| Some("200 Ok".to_owned()));
+    let url = format!("http://127.0.0.1:{}", stranger.port);
+    sandbox.write("phalanx-data/api.url", url);
+    assert_eq!(sandbox.run("match list").summary(1)["code"], "unreachable");
+    assert!(stranger.posts().is_empty());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_download_goes_through_a_link_and_has_the_usual_mode() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let hosted = server.play();
+    std::os::unix::fs::symlink("target", sandbox.path("link")).unwrap();
+    sandbox
+        .run(&format!("match replay {} -o link", hosted.id))
+        .summary(0);
+    assert_eq!(
+        sandbox.read("target"),
+        server.get(&hosted.path("/replay")).bytes
+    );
+    sandbox.write("usual", "");
+    let mode = |name| fs::metadata(sandbox.path(name)).unwrap().permissions();
+    assert_eq!(mode("target"), mode("usual"));
+}
+
+#[test]
 fn the_server_is_found_by_its_settings_file_or_by_variables() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("etc")).unwrap();

@@ -5,7 +5,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use crate::server::{Answer, Server};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, wait_for};
 use crate::{MAP, SMALL, on_map_file};
 
 fn create_with_key(server: &Server, key: &str, body: &str) -> Answer {
@@ -111,6 +111,16 @@ fn a_bad_or_excessive_request_is_refused_with_its_cause_and_leaves_nothing() {
         refuse(json!({ field: "31m" }), 422, "over_limit", field);
         refuse(json!({ field: "90" }), 400, "bad_request", "unit");
     }
+    for field in ["longest", "lobby_time", "deserted_time"] {
+        refuse(json!({ field: "0s" }), 422, "bad_settings", field);
+    }
+    refuse(json!({ "units_per_order": 0 }), 422, "bad_settings", "zero");
+    refuse(
+        json!({ "grace": "18446744073709551615s 1000ms" }),
+        400,
+        "bad_request",
+        "grace",
+    );
     let crowd = SMALL.replace("count: 3", "count: 51");
     refuse(
         json!({ "scenario_text": crowd }),
@@ -155,7 +165,7 @@ fn a_bad_or_excessive_request_is_refused_with_its_cause_and_leaves_nothing() {
 fn one_key_gives_one_match_at_once_later_and_after_a_restart() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
-    let body = r#"{"scenario":"duel","seed":3}"#;
+    let body = r#"{"scenario":"duel","seed":3,"spectators":2}"#;
     let answers: Vec<Answer> = thread::scope(|scope| {
         let callers = [(); 4].map(|()| scope.spawn(|| create_with_key(&server, "k", body)));
         callers.map(|caller| caller.join().unwrap()).into()
@@ -169,13 +179,40 @@ fn one_key_gives_one_match_at_once_later_and_after_a_restart() {
     );
 
     drop(server);
-    let server = Server::start(&sandbox, "");
-    let reworded = create_with_key(&server, "k", r#"{ "seed": 3, "scenario": "duel" }"#);
-    assert_eq!(reworded.expect(200)["id"], first["id"]);
+    // The request is over this limit, which only a new match has to meet.
+    let server = Server::start(&sandbox, "--spectators 1");
+    let reworded = r#"{ "spectators": 2, "seed": 3, "scenario": "duel" }"#;
+    let again = wait_for("the resumption", || {
+        Some(create_with_key(&server, "k", reworded)).filter(|it| it.status != 503)
+    });
+    let again = again.expect(200);
+    assert!(again["id"] == first["id"] && again["invites"]["seats"][0].is_string());
     create_with_key(&server, "k", &body.replace('3', "4")).assert_refused(409, "key_reused", "");
     create_with_key(&server, &"k".repeat(129), body).assert_refused(400, "bad_request", "128");
-    create_with_key(&server, "other", body).expect(201);
+    create_with_key(&server, "other", r#"{"scenario":"duel"}"#).expect(201);
     assert_eq!(ids(&server.get("/v1/matches").json).len(), 2);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_repeat_is_busy_while_its_match_is_read_and_it_takes_four_kills_then_to_set_it_aside() {
+    let (sandbox, body) = (Sandbox::new(), r#"{"scenario":"duel"}"#);
+    let created = create_with_key(&Server::start(&sandbox, ""), "k", body).expect(201);
+    let id = created["id"].as_str().unwrap();
+    let folder = sandbox.path(&format!("phalanx-data/matches/{id}"));
+    // Reading never gets past a pipe that nobody writes to.
+    std::fs::remove_file(folder.join("notes")).unwrap();
+    crate::output::make_pipe(&folder.join("notes"));
+    for kills in 1..=4 {
+        let server = Server::start(&sandbox, "");
+        create_with_key(&server, "k", body).assert_refused(503, "busy", id);
+        wait_for("a strike", || {
+            let strikes = std::fs::read_to_string(folder.join("strikes")).ok()?;
+            (strikes.lines().count() == kills).then_some(())
+        });
+    }
+    let repeat = create_with_key(&Server::start(&sandbox, ""), "k", body).expect(200);
+    assert_eq!(repeat["state"], "set_aside");
 }
 
 #[test]
@@ -220,7 +257,7 @@ fn a_full_or_draining_server_is_healthy_but_not_ready() {
     let hosted = server.create(json!({}));
     assert_unready("full");
     server.post(&hosted.path("/end"), "").expect(204);
-    crate::support::wait_for("room", || {
+    wait_for("room", || {
         (server.get("/readyz").status == 200).then_some(())
     });
     server.post("/v1/drain", "").expect(204);

@@ -4,6 +4,8 @@ mod command;
 mod creating;
 mod description;
 mod guards;
+#[cfg(unix)]
+mod output;
 mod receiver;
 mod server;
 mod settings;

@@ -63,6 +63,9 @@ fn only_the_files_paths_are_relative_to_the_file() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("etc")).unwrap();
     sandbox.write("etc/p.toml", "data = 'state'\nnetwork.cert = 'c.pem'");
+    let own = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    sandbox.write("etc/c.pem", own.cert.pem());
+    sandbox.write("k.pem", own.signing_key.serialize_pem());
     let settings = resolve(&sandbox, "--config etc/p.toml --key k.pem", &[]);
     let path = |key: &str| Path::new(settings[key].as_str().unwrap()).to_owned();
     assert_eq!(path("data"), Path::new("etc/state"));
@@ -102,6 +105,27 @@ fn a_bad_setting_stops_the_server_with_its_origin_and_remedy() {
     serve("--keep-bytes 10G", &[]).assert_refused("--keep-bytes: expected a size");
     serve("", &[("PHALANX_MATCHES", "many")]).assert_refused("PHALANX_MATCHES: expected");
     assert!(!sandbox.path("phalanx-data").exists());
+}
+
+#[test]
+fn the_check_refuses_what_the_server_would() {
+    let sandbox = Sandbox::new();
+    sandbox.write("no.pem", "nothing");
+    for (flags, cause) in [
+        ("--public-address a/b", "no HOST or HOST:PORT"),
+        ("--cert no.pem --key no.pem", "no certificate"),
+        (
+            "--webhook https://127.0.0.1:1 --webhook-ca-file no.pem",
+            "no certificate",
+        ),
+    ] {
+        run(&sandbox, &format!("settings {flags}"), &[]).assert_refused(cause);
+    }
+    resolve(
+        &sandbox,
+        "--listen 127.0.0.1:0 --public-address localhost",
+        &[],
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::server::{Hosted, Server};
-use crate::support::{Process, Sandbox, wait_for};
+use crate::support::{Process, Sandbox, wait_for, wait_until};
 
 fn join(sandbox: &Sandbox, invite: &str, flags: &str) -> Process {
     let mut client = sandbox.start(&format!("join {invite} --threads 1 {flags}"));
@@ -211,4 +211,25 @@ fn a_desync_is_reported_with_both_values() {
         .wait();
     assert!(listed.stdout.contains(report["field"].as_str().unwrap()));
     assert!(listed.stdout.contains(&report["client"].to_string()));
+}
+
+#[test]
+fn a_desync_report_is_as_late_as_the_spectators_unless_it_is_asked_for() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let count = |hosted: &Hosted, query| {
+        let reports = server
+            .get(&hosted.path(&format!("/desyncs{query}")))
+            .expect(200);
+        reports["desyncs"].as_array().unwrap().len()
+    };
+    let [short, long] = ["1s", "1h"]
+        .map(|delay| server.create(json!({ "spectator_delay": delay, "bots": { "1": "idle" } })));
+    let _clients = [&short, &long].map(|it| join(&sandbox, it.seat(0), "--corrupt 7"));
+    wait_until("both reports", || {
+        count(&short, "") == 1 && count(&long, "?live=true") == 1
+    });
+    assert_eq!(count(&long, ""), 0);
+    server.post(&long.path("/end"), "").expect(204);
+    assert_eq!(count(&long, ""), 1);
 }

@@ -143,6 +143,29 @@ fn what_a_killed_server_owed_is_delivered_by_the_next() {
     let results = receiver.wait_for(&hosted.id, RESULT, 3);
     let parse = |post: &Post| serde_json::from_slice::<Value>(&post.body).unwrap();
     assert_eq!(parse(results.last().unwrap()), parse(&refused[0]));
+    let delivery = &refused[0].headers["phalanx-delivery"];
+    assert!(delivery.starts_with(&hosted.id));
+    assert!((receiver.posts().iter()).all(|it| it.headers["phalanx-delivery"] == *delivery));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_drain_waits_for_the_last_result_unless_its_time_is_up() {
+    let receiver = Receiver::start(None, |_| status("503 Later"));
+    let sandbox = Sandbox::new();
+    let server = hooked(&sandbox, &receiver, "--on-term drain --drain-time 100ms");
+    server.play();
+    server.process.signal("TERM");
+    assert_eq!(server.process.wait().summary(0)["undelivered"], 1);
+
+    // The waits between so many tries outlast a server's last effort.
+    let receiver = Receiver::start(None, |posts| match posts.len() {
+        ..=9 => status("503 Later"),
+        _ => status("200 Ok"),
+    });
+    let server = hooked(&sandbox, &receiver, "--on-term drain");
+    server.process.signal("TERM");
+    assert_eq!(server.process.wait().summary(0)["undelivered"], 0);
 }
 
 #[test]

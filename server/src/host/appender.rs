@@ -110,6 +110,11 @@ impl<M: Medium> Appender<M> {
         locked(&self.error).clone()
     }
 
+    #[cfg(test)]
+    pub(super) fn is_stored(&self) -> bool {
+        locked(&self.tail).bytes.is_empty()
+    }
+
     /// Whether more than `limit` waits for the disk. One that works gets a whole record more.
     pub(super) fn exceeds(&self, limit: usize) -> bool {
         let tail = locked(&self.tail);

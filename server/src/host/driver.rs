@@ -12,6 +12,7 @@ use super::entry::Entry;
 use super::files::{Files, Logs};
 use super::life::catch;
 use super::mailbox::{Mail, Mailbox};
+use super::reports::Reports;
 use super::{MatchState, Shared};
 use crate::quic::{Arrival, Content};
 use crate::{Command, Event, Job, Match, Output};
@@ -40,6 +41,7 @@ pub(super) struct Driver {
     shared: Arc<Shared>,
     entry: Arc<Entry>,
     files: Files,
+    reports: Reports,
     clients: Clients,
     mailbox: Arc<Mailbox>,
     unread: VecDeque<Mail>,
@@ -59,6 +61,7 @@ impl Driver {
             shared: shared.clone(),
             entry: entry.clone(),
             files,
+            reports: Reports::of(&entry.folder),
             clients: Clients::default(),
             mailbox: Arc::default(),
             unread: VecDeque::new(),
@@ -68,6 +71,7 @@ impl Driver {
         driver.publish(hosted);
         let mut view = entry.view();
         view.state = MatchState::Live;
+        view.tick_rate = hosted.world().setup().tick_rate.into();
         view.mailbox = Some(driver.mailbox.clone());
         view.logs = Some(driver.files.logs.clone());
         driver
@@ -222,7 +226,7 @@ impl Driver {
             Event::Closed => self.stop = Some(Stop::Closed),
             Event::Suspended => _ = self.stop.get_or_insert(Stop::Suspended),
             Event::Desync(report) => {
-                if let Err(error) = self.entry.folder.add_report(&report.to_json()) {
+                if let Err(error) = self.reports.add(&self.entry.folder, &report.to_json()) {
                     self.shared.report_storage(&error);
                 }
             }

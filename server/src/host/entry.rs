@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use phalanx_protocol::{Dismissal, MatchId};
+use phalanx_sim::Tick;
 
 use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
@@ -23,6 +24,8 @@ pub(super) struct Entry {
 pub(super) struct View {
     pub(super) state: MatchState,
     pub(super) status: Option<Status>,
+    /// Known with the status of a match that has run in this process.
+    pub(super) tick_rate: u32,
     pub(super) links: BTreeMap<ClientId, Link>,
     pub(super) tokens: Option<Tokens>,
     pub(super) mailbox: Option<Arc<Mailbox>>,
@@ -40,6 +43,7 @@ impl Entry {
         let view = Mutex::new(View {
             state,
             status: None,
+            tick_rate: 0,
             links: BTreeMap::new(),
             tokens: None,
             mailbox: None,
@@ -96,11 +100,10 @@ impl Entry {
         let view = self.view();
         view.mailbox.clone().ok_or_else(|| match view.state {
             MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
-            MatchState::Suspended => Dismissal::Suspended,
+            // Another build may yet resume it, and should then find its players.
+            MatchState::Suspended | MatchState::Unreadable(_) => Dismissal::Suspended,
             MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
-            MatchState::Failed(_) | MatchState::SetAside(_) | MatchState::Unreadable(_) => {
-                Dismissal::Failed
-            }
+            MatchState::Failed(_) | MatchState::SetAside(_) => Dismissal::Failed,
         })
     }
 
@@ -110,6 +113,17 @@ impl Entry {
         let hides = view.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
         let known = view.status.as_ref().map(|status| status.public_bytes);
         hides.then(|| known.unwrap_or(0))
+    }
+
+    /// The last tick that spectators may see, unless the match hides nothing.
+    pub(super) fn public_tick(&self) -> Option<Tick> {
+        let (view, delay) = (self.view(), self.record.settings.spectator_delay);
+        let status = view.status.as_ref();
+        let is_over = view.closed.is_some() || status.is_some_and(|it| it.end.is_some());
+        let behind = (delay.as_nanos() * u128::from(view.tick_rate)).div_ceil(1_000_000_000);
+        let behind = u32::try_from(behind).unwrap_or(u32::MAX);
+        let tick = status.map_or(0, |status| status.tick.0.saturating_sub(behind));
+        (!is_over && !delay.is_zero()).then_some(Tick(tick))
     }
 
     pub(super) fn bytes(&self) -> u64 {

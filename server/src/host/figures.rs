@@ -49,6 +49,8 @@ pub struct HostFigures {
     pub refused_matches: BTreeMap<&'static str, u64>,
     /// How often a file began to fail.
     pub storage_errors: u64,
+    /// Matches that were suspended with turns that the disk did not take, and which are lost.
+    pub unstored_matches: u64,
     /// Connections and bytes, and the clients that never reached a match.
     pub network: NetworkFigures,
 }
@@ -63,6 +65,7 @@ pub(super) struct Counters {
     snapshots: AtomicU64,
     snapshot_bytes: AtomicU64,
     storage_errors: AtomicU64,
+    unstored_matches: AtomicU64,
     dismissals: Mutex<Counts>,
     refused_orders: Mutex<Counts>,
     denials: Mutex<Counts>,
@@ -103,6 +106,10 @@ impl Counters {
         add(&self.storage_errors, 1);
     }
 
+    pub(super) fn unstored_match(&self) {
+        add(&self.unstored_matches, 1);
+    }
+
     pub(super) fn figures(
         &self,
         matches: Counts,
@@ -127,6 +134,7 @@ impl Counters {
             denials: locked(&self.denials).clone(),
             refused_matches: locked(&self.refused_matches).clone(),
             storage_errors: self.storage_errors.load(Relaxed),
+            unstored_matches: self.unstored_matches.load(Relaxed),
             network,
         }
     }

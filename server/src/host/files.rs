@@ -151,3 +151,43 @@ impl Drop for Files {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::{Duration, Instant};
+
+    use phalanx_sim::setup::{Map, Setup};
+    use phalanx_sim::{Fx, Game, Runtime};
+
+    use super::*;
+    use crate::{Host, HostSettings, MatchSettings, NewMatch};
+
+    #[test]
+    fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {
+        let (data, tokio) = (
+            tempfile::tempdir().unwrap(),
+            tokio::runtime::Runtime::new().unwrap(),
+        );
+        let settings = HostSettings::new("127.0.0.1:0".parse().unwrap(), data.path());
+        let (game, runtime) = (
+            Game::builder("empty", 1).build().unwrap(),
+            Runtime::default(),
+        );
+        let host = Host::start(tokio.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
+        let setup = Setup::new(Map::open(8, 8, Fx::ONE).unwrap());
+        let lobby = host.create(NewMatch::new(setup, MatchSettings::default(), "lobby"));
+        let entry = host.registry().get(lobby.unwrap().id).unwrap();
+        let logs = entry.view().logs.clone().unwrap();
+        let began = Instant::now();
+        for _ in 0..2 {
+            logs.journal.append(b"turn");
+            while !logs.journal.is_stored() {
+                assert!(
+                    began.elapsed() < Duration::from_secs(180),
+                    "it is never synced"
+                );
+                thread::sleep(Duration::from_millis(5));
+            }
+        }
+    }
+}

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use phalanx_protocol::MatchId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
+use crate::disk::sync_folder;
 use crate::{MatchSettings, ServerError, Status};
 
 const LOCK: &str = "lock";
@@ -24,9 +24,6 @@ const CHECKPOINT: &str = "checkpoint";
 const STRIKES: &str = "strikes";
 const OUTCOME: &str = "result.json";
 const DELIVERED: &str = "delivered";
-
-/// Enough to find a cause in. Later desyncs of the match are only counted.
-const REPORTS: usize = 100;
 
 /// A disk that takes this much has room for a small match's first files.
 const PROBE_BYTES: usize = 64 << 10;
@@ -160,6 +157,8 @@ impl MatchFolder {
 
     /// Stores the outcome. A finished match then sheds its secrets, which only resuming needs.
     pub(super) fn close(&self, outcome: &Outcome) -> io::Result<()> {
+        // A failed match that was tried again may have the mark of its earlier outcome.
+        unless_missing(fs::remove_file(self.0.join(DELIVERED)))?;
         self.write_json(OUTCOME, outcome)?;
         if outcome.failure.is_none() {
             for path in [self.notes(), self.checkpoint()] {
@@ -179,16 +178,19 @@ impl MatchFolder {
         sync_folder(&self.0)
     }
 
-    pub(super) fn strikes(&self) -> usize {
-        fs::read_to_string(self.0.join(STRIKES)).map_or(0, |text| text.lines().count())
+    /// The sum of their weights.
+    pub(super) fn strikes(&self) -> u32 {
+        let text = fs::read_to_string(self.0.join(STRIKES)).unwrap_or_default();
+        let weight = |line: &str| line.split(' ').next()?.parse::<u32>().ok();
+        text.lines().filter_map(weight).fold(0, u32::saturating_add)
     }
 
     /// It only has to outlive the process. Waiting for the disk would lengthen the time in which a
     /// kill is taken for the match's fault.
-    pub(super) fn strike(&self, doing: &str) {
+    pub(super) fn strike(&self, weight: u32, doing: &str) {
         let mut options = OpenOptions::new();
         let file = options.create(true).append(true).open(self.0.join(STRIKES));
-        let line = format!("{doing}\n");
+        let line = format!("{weight} {doing}\n");
         if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
             tracing::warn!(%error, "cannot note that the match is being resumed");
         }
@@ -201,24 +203,22 @@ impl MatchFolder {
         }
     }
 
-    /// Does not wait for the disk, since the match's thread calls it.
-    pub(super) fn add_report(&self, report: &Value) -> io::Result<()> {
-        match self.report_paths().find(|path| !path.exists()) {
-            Some(path) => fs::write(path, format!("{report:#}\n")),
-            None => Ok(()),
-        }
+    pub(super) fn report(&self, number: u32) -> PathBuf {
+        self.0.join(format!("desync-{number:03}.json"))
     }
 
-    /// One that is half written is left out.
-    pub(super) fn reports(&self) -> Vec<Value> {
-        let files = self.report_paths().filter_map(|path| fs::read(path).ok());
-        files
-            .filter_map(|bytes| serde_json::from_slice(&bytes).ok())
-            .collect()
-    }
-
-    fn report_paths(&self) -> impl Iterator<Item = PathBuf> {
-        (1..=REPORTS).map(|number| self.0.join(format!("desync-{number:03}.json")))
+    /// The numbers of its desync reports, rising.
+    pub(super) fn report_numbers(&self) -> Vec<u32> {
+        let number = |name: &str| {
+            name.strip_prefix("desync-")?
+                .strip_suffix(".json")?
+                .parse()
+                .ok()
+        };
+        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let mut numbers = Vec::from_iter(files.filter_map(|it| number(it.file_name().to_str()?)));
+        numbers.sort_unstable();
+        numbers
     }
 
     /// The size of its files.
@@ -277,14 +277,6 @@ fn make_folder(path: &Path) -> io::Result<()> {
     sync_folder(parent)
 }
 
-/// Only Unix can open a folder as a file.
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        File::open(path)?.sync_all()?;
-    }
-    Ok(())
-}
-
 /// Whatever else lies in the folder is somebody else's, and is left alone.
 fn ids_in(folder: &Path) -> io::Result<Vec<MatchId>> {
     let mut ids = Vec::new();
@@ -305,17 +297,6 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_match_keeps_only_its_first_reports() {
-        let data = tempfile::tempdir().unwrap();
-        let folder = MatchFolder(data.path().to_owned());
-        for number in 0..REPORTS + 5 {
-            folder.add_report(&number.into()).unwrap();
-        }
-        assert_eq!(folder.reports(), Vec::from_iter(0..REPORTS));
-        assert_eq!(fs::read_dir(data.path()).unwrap().count(), REPORTS);
-    }
 
     #[test]
     fn a_draft_that_a_crash_left_is_cleared_away_and_a_stranger_is_not() {

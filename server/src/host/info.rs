@@ -49,7 +49,7 @@ pub enum MatchState {
     Suspended,
     /// It panicked with this message, and does not go on.
     Failed(String),
-    /// It brought the server down twice, and is not tried again.
+    /// It brought the server down repeatedly, and is not tried again.
     SetAside(String),
     /// This build cannot resume it, for this cause. Its files are left as they are.
     Unreadable(String),

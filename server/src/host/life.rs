@@ -99,6 +99,9 @@ fn live(shared: &Arc<Shared>, entry: &Arc<Entry>, mut beginning: Beginning) {
         announce(entry, &stop);
         let logs = driver.close();
         let stored = persist(shared, || logs.sync());
+        if !stored {
+            shared.counters.unstored_match();
+        }
         entry.view().logs = None;
         match stop {
             Stop::Closed if stored => return close(shared, entry, None),

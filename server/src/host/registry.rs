@@ -39,6 +39,15 @@ impl Lists {
         self.entries.insert(entry.id, entry);
     }
 
+    fn made_by(&self, idempotency: &(String, String)) -> Result<Option<MatchId>, CreateError> {
+        let is_same =
+            |id: &MatchId| self.entries[id].record.idempotency.as_ref() == Some(idempotency);
+        match self.keys.get(&idempotency.0) {
+            Some(id) if !is_same(id) => Err(CreateError::KeyReused),
+            found => Ok(found.copied()),
+        }
+    }
+
     fn load(&self) -> usize {
         self.active.len() + self.opening.len()
     }
@@ -129,12 +138,9 @@ impl Registry {
         limit: usize,
     ) -> Result<Admission<'_>, CreateError> {
         let key = idempotency.map(|(key, _)| key.clone());
-        let is_taken = |lists: &mut Lists| key.is_some() && lists.opening.contains(&key);
-        let lists = self.changed.wait_while(self.lists(), is_taken);
-        let mut lists = lists.unwrap_or_else(PoisonError::into_inner);
-        if let Some(&id) = key.as_ref().and_then(|key| lists.keys.get(key)) {
-            let is_same = lists.entries[&id].record.idempotency.as_ref() == idempotency;
-            return (is_same.then_some(Admission::Repeat(id))).ok_or(CreateError::KeyReused);
+        let mut lists = self.settled(&key);
+        if let Some(id) = idempotency.map_or(Ok(None), |it| lists.made_by(it))? {
+            return Ok(Admission::Repeat(id));
         }
         lists.has_room(limit)?;
         lists.opening.push(key.clone());
@@ -143,6 +149,22 @@ impl Registry {
             key,
             entry: None,
         }))
+    }
+
+    /// The match that this request has made, or is making.
+    pub(super) fn recall(
+        &self,
+        idempotency: &(String, String),
+    ) -> Result<Option<MatchId>, CreateError> {
+        self.settled(&Some(idempotency.0.clone()))
+            .made_by(idempotency)
+    }
+
+    /// The lists, once no match is being created with this key.
+    fn settled(&self, key: &Option<String>) -> MutexGuard<'_, Lists> {
+        let is_taken = |lists: &mut Lists| key.is_some() && lists.opening.contains(key);
+        let lists = self.changed.wait_while(self.lists(), is_taken);
+        lists.unwrap_or_else(PoisonError::into_inner)
     }
 
     /// The match no longer takes up a place.

@@ -2,7 +2,7 @@
 //!
 //! A match that ends the process, as by running it out of memory, would do so at every start. So
 //! they are resumed one at a time, and each gets a strike before either step that may be fatal.
-//! The strikes are cleared at once afterwards. Whoever still has two at a start is set aside.
+//! The strikes are cleared at once afterwards. Whoever still has too many at a start is set aside.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -21,9 +21,16 @@ use super::life::{self, Beginning, Opened};
 use super::{HostSettings, MatchState, Shared, creation};
 use crate::{Match, MatchSettings, Resumed, ServerError, Stored};
 
-const STRIKES: usize = 2;
+/// The weight of strikes at which a match is set aside.
+const STRIKES: u32 = 4;
 
-/// How long the others wait for one match. Their clients try for a minute.
+/// Reading may take long, so a death in it is as likely an operator's kill as the match's fault.
+const READING: u32 = 1;
+
+/// The server has died in this turn before, so one more death is enough.
+const LAST_TURN: u32 = STRIKES - READING;
+
+/// How long the others wait for one match. Their clients are told to come back.
 const TURN_TIME: Duration = Duration::from_secs(15);
 
 pub(super) fn survey(
@@ -35,7 +42,15 @@ pub(super) fn survey(
         cause,
     })?;
     let entries = ids.into_iter().map(|id| find(data, settings, id));
-    Ok(entries.collect())
+    let entries: Vec<Entry> = entries.collect();
+    let results = entries.iter().filter(|entry| entry.view().owed).count();
+    if results > 0 && !settings.webhook {
+        tracing::warn!(
+            results,
+            "undelivered results are kept until there is a webhook again"
+        );
+    }
+    Ok(entries)
 }
 
 fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
@@ -48,8 +63,8 @@ fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
         Ok(Some(_)) => MatchState::Finished,
         Err(error) => MatchState::Unreadable(error.to_string()),
         Ok(None) if folder.strikes() >= STRIKES => MatchState::SetAside(
-            "it brought the server down twice; to try it again, delete the file `strikes` in its \
-             folder and restart"
+            "it brought the server down twice by its last turn, or four times while it was read; to \
+             try it again, delete the file `strikes` in its folder and restart"
                 .to_owned(),
         ),
         Ok(None) if settings.resume => MatchState::Resuming,
@@ -60,7 +75,7 @@ fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
     }
     let entry = Entry::new(id, folder, record, state);
     if let Ok(Some(mut outcome)) = outcome {
-        outcome.owed = outcome.owed && settings.webhook && !entry.folder.is_delivered();
+        outcome.owed = outcome.owed && !entry.folder.is_delivered();
         entry.close(outcome);
     }
     entry
@@ -113,11 +128,11 @@ fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
 /// Reads the match and simulates its last turn. On a failure the caller clears the strikes.
 pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Box<dyn Error>> {
     let folder = &entry.folder;
-    folder.strike("reading the journal");
+    folder.strike(READING, "reading the journal");
     let resumed = read(shared, entry)?;
     let mut hosted = resumed.hosted;
     // A turn is stored before it is simulated, so this is the one that the server last died in.
-    folder.strike("simulating the last turn");
+    folder.strike(LAST_TURN, "simulating the last turn");
     hosted.simulate();
     folder.clear_strikes();
 

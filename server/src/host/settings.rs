@@ -4,10 +4,13 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use phalanx_protocol::Fingerprint;
 use phalanx_sim::limits::ENTITIES;
 use phalanx_sim::setup::Setup;
 
-use crate::{MatchSettings, NetworkSettings};
+use super::address::PublicAddress;
+use crate::identity::Identity;
+use crate::{MatchSettings, NetworkSettings, ServerError};
 
 /// Where a server listens and keeps its files, and how much it takes on.
 #[derive(Clone, Debug)]
@@ -56,6 +59,18 @@ impl HostSettings {
             backlog_bytes: 64 << 20,
             resume: true,
         }
+    }
+
+    /// Checks what can be checked without the port and the data folder.
+    ///
+    /// # Errors
+    ///
+    /// If a start would refuse the public address or the certificate.
+    pub fn check(&self) -> Result<(), ServerError> {
+        let mut bound = self.network.listen;
+        bound.set_port(bound.port().max(1));
+        PublicAddress::new(self.public_address.as_deref(), bound, Fingerprint([0; 32]))?;
+        (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
     }
 }
 

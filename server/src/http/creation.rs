@@ -17,12 +17,13 @@ use phalanx_protocol::{Name, Text};
 use phalanx_sim::Tick;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::limits::{CREATION_WAIT, KEY_BYTES, LABEL_BYTES};
 use super::problem::{Code, Problem};
 use super::{Offer, Office, request, views};
 use crate::limits::SPECTATOR_DELAY;
-use crate::{CreateError, MatchSettings, NewMatch};
+use crate::{CreateError, Created, MatchSettings, MatchState, NewMatch};
 
 /// The body of the request.
 #[derive(Default, Serialize, Deserialize)]
@@ -84,16 +85,39 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
     }
 }
 
+/// A repeat is answered before it is checked, since the server's limits may have changed meanwhile.
 fn open(office: &Office, creation: Creation, key: Option<String>) -> Result<Response, Problem> {
     let idempotency = key.map(|key| (key, creation.digest()));
+    let earlier = idempotency
+        .as_ref()
+        .map_or(Ok(None), |it| office.host.recall(it));
+    if let Some(created) = earlier.map_err(|error| Problem::new(Code::KeyReused, error))? {
+        return answer(office, created);
+    }
     let settings = creation.settings(&office.offer.defaults)?;
     let (scenario, label) = creation.scenario(&office.offer)?;
     let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
     request.idempotency = idempotency;
     let created = (office.host.create(request)).map_err(|error| refusal(error, &scenario))?;
+    answer(office, created)
+}
+
+fn answer(office: &Office, created: Created) -> Result<Response, Problem> {
+    let invites = office.host.invites(created.id);
     let info = (office.host.show(created.id)).ok_or_else(Problem::no_such_match)?;
+    let goes_on = matches!(
+        info.state,
+        MatchState::Resuming | MatchState::Live | MatchState::Suspended
+    );
+    if !created.fresh && goes_on && invites.is_none() {
+        let cause = format!(
+            "the match {} has no invites just now; try again",
+            created.id
+        );
+        return Err(Problem::new(Code::Busy, cause));
+    }
     let mut answer = views::status(&info);
-    answer["invites"] = (office.host.invites(created.id).as_ref().map(views::invites)).into();
+    answer["invites"] = invites.as_ref().map(views::invites).into();
     let status = match created.fresh {
         true => StatusCode::CREATED,
         false => StatusCode::OK,
@@ -118,9 +142,14 @@ fn refusal(error: CreateError, scenario: &Scenario) -> Problem {
 }
 
 impl Creation {
-    /// The same for requests that differ only in their spacing or their fields' order.
+    /// The same for requests that differ only in their spacing or their fields' order. What is
+    /// not set is left out, so that a build with a further field has the same digests.
     fn digest(&self) -> [u8; 32] {
-        let canonical = serde_json::to_vec(self).expect("all of it has a form in JSON");
+        let mut fields = json!(self);
+        (fields.as_object_mut().expect("a struct is an object"))
+            .retain(|_, value| !value.is_null() && *value != json!({}));
+        fields.sort_all_objects();
+        let canonical = fields.to_string().into_bytes();
         (digest(&SHA256, &canonical).as_ref().try_into()).expect("SHA-256 gives 32 bytes")
     }
 
@@ -165,6 +194,16 @@ impl Creation {
         settings.lobby_time = lower("lobby_time", &self.lobby_time, own.lobby_time)?;
         settings.deserted_time = lower("deserted_time", &self.deserted_time, own.deserted_time)?;
         settings.end_grace = lower("end_grace", &self.end_grace, own.end_grace)?;
+        let zeros = [
+            ("units_per_order", settings.units_per_order == 0),
+            ("longest", settings.longest.is_zero()),
+            ("lobby_time", settings.lobby_time.is_zero()),
+            ("deserted_time", settings.deserted_time.is_zero()),
+        ];
+        if let Some((name, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
+            let cause = format!("`{name}` must be more than zero");
+            return Err(Problem::new(Code::BadSettings, cause));
+        }
 
         let rule =
             |name, asked, usual| duration(name, asked, own.longest).map(|it| it.unwrap_or(usual));
@@ -199,4 +238,17 @@ fn duration(
 fn over_limit(name: &str, limit: impl Display) -> Problem {
     let cause = format!("`{name}` is over this server's limit of {limit}");
     Problem::new(Code::OverLimit, cause)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_is_of_the_fields_that_are_set() {
+        let request = r#"{ "seed": 3, "bots": {}, "ticks": null, "label": "a" }"#;
+        let creation: Creation = serde_json::from_str(request).unwrap();
+        let expected = digest(&SHA256, br#"{"label":"a","seed":3}"#);
+        assert_eq!(creation.digest(), expected.as_ref());
+    }
 }

@@ -12,6 +12,7 @@ use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
 use crate::ServerError;
+use crate::disk::sync_folder;
 
 /// Long enough not to be guessed if it is random, and short enough for a header.
 const LENGTH: RangeInclusive<usize> = 16..=1024;
@@ -112,7 +113,7 @@ pub(super) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
     file.write_all(format!("{line}\n").as_bytes())?;
     file.as_file().sync_all()?;
     file.persist(path)?;
-    Ok(())
+    sync_folder(folder)
 }
 
 #[cfg(test)]

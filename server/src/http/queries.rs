@@ -120,9 +120,13 @@ pub(super) async fn result(State(office): State<Arc<Office>>, InMatch(id): InMat
     work.await
 }
 
-pub(super) async fn desyncs(State(office): State<Arc<Office>>, InMatch(id): InMatch) -> Answer {
+pub(super) async fn desyncs(
+    State(office): State<Arc<Office>>,
+    InMatch(id): InMatch,
+    Query(Download { live }): Query<Download>,
+) -> Answer {
     let work = office.work(move |office| {
-        let reports = (office.host.desync_reports(id)).ok_or_else(Problem::no_such_match)?;
+        let reports = (office.host.desync_reports(id, live)).ok_or_else(Problem::no_such_match)?;
         Ok(Json(json!({ "desyncs": reports })))
     });
     work.await

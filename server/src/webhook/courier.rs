@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use phalanx_protocol::MatchId;
 use ring::hmac;
 use serde_json::json;
 use ureq::http::Uri;
@@ -35,13 +34,7 @@ impl Courier {
         secret: &Credential,
         settings: &WebhookSettings,
     ) -> Result<Self, ServerError> {
-        let roots = match &settings.authorities {
-            None => RootCerts::WebPki,
-            Some(path) => authorities(path).map_err(|cause| ServerError::Authorities {
-                path: path.clone(),
-                cause: cause.to_string(),
-            })?,
-        };
+        let roots = roots(settings)?;
         #[allow(
             deprecated,
             reason = "ring lacks post-quantum key exchange, but builds anywhere"
@@ -76,31 +69,36 @@ impl Courier {
         replay: Option<(PathBuf, u64)>,
         from: Part,
     ) -> Result<(), (Part, String)> {
-        let found = info.and_then(|info| Some((info.id, views::result(&info)?)));
-        let (id, mut result) = found.ok_or((from, "the match has no result".to_owned()))?;
+        let found = info.and_then(|info| Some((views::result(&info)?, info)));
+        let (mut result, info) = found.ok_or((from, "the match has no result".to_owned()))?;
         if from == Part::Result {
             result["replay_bytes"] = json!(replay.as_ref().map(|(_, bytes)| bytes));
             let body = result.to_string();
-            (self.post(id, Part::Result, Cursor::new(&body), body.len() as u64))
+            (self.post(&info, Part::Result, Cursor::new(&body), body.len() as u64))
                 .map_err(|cause| (Part::Result, cause.to_string()))?;
         }
         let Some((path, bytes)) = replay else {
             return Ok(());
         };
         (File::open(path).map_err(Box::from))
-            .and_then(|file| self.post(id, Part::Replay, file, bytes))
+            .and_then(|file| self.post(&info, Part::Replay, file, bytes))
             .map_err(|cause| (Part::Replay, cause.to_string()))
     }
 
     fn post(
         &self,
-        id: MatchId,
+        info: &MatchInfo,
         part: Part,
         mut body: impl Read + Seek,
         bytes: u64,
     ) -> Result<(), Box<dyn Error>> {
         let (event, now) = (part.event(), SystemTime::now().duration_since(UNIX_EPOCH)?);
-        let timestamp = now.as_secs();
+        let (id, timestamp) = (info.id, now.as_secs());
+        // A failed match that is tried again closes a second time, with another result.
+        let closed = info
+            .closed
+            .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+        let delivery = format!("{id}-{}", closed.unwrap_or_default().as_millis());
         let mut signer = Signer(hmac::Context::with_key(&self.key));
         signer
             .0
@@ -120,6 +118,7 @@ impl Courier {
             .header("Content-Length", bytes)
             .header("Phalanx-Event", event)
             .header("Phalanx-Match", id.to_string())
+            .header("Phalanx-Delivery", delivery)
             .header("Phalanx-Timestamp", timestamp)
             .header("Phalanx-Signature", hex::encode(signer.0.sign()))
             .send(SendBody::from_reader(&mut body.take(bytes)));
@@ -131,6 +130,16 @@ impl Courier {
             Err(error) => Err(error.into()),
         }
     }
+}
+
+pub(super) fn roots(settings: &WebhookSettings) -> Result<RootCerts, ServerError> {
+    let Some(path) = &settings.authorities else {
+        return Ok(RootCerts::WebPki);
+    };
+    authorities(path).map_err(|cause| ServerError::Authorities {
+        path: path.clone(),
+        cause: cause.to_string(),
+    })
 }
 
 fn authorities(path: &Path) -> Result<RootCerts, Box<dyn Error>> {

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use ureq::http::Uri;
 
-use crate::Credential;
+use super::courier;
+use crate::{Credential, ServerError};
 
 /// How results are signed and retried.
 #[derive(Clone, Debug)]
@@ -34,6 +35,17 @@ impl Default for WebhookSettings {
             first_retry: Duration::from_secs(1),
             longest_retry: Duration::from_secs(600),
         }
+    }
+}
+
+impl WebhookSettings {
+    /// Checks them without starting a webhook.
+    ///
+    /// # Errors
+    ///
+    /// If the authorities cannot be read.
+    pub fn check(&self) -> Result<(), ServerError> {
+        courier::roots(self).map(drop)
     }
 }
 
