@@ -109,8 +109,9 @@ fn bad_usage_is_status_2_with_its_cause() {
         "neon"
     };
     let invite = format!(
-        "phalanx://127.0.0.1:1/{}/{}",
+        "phalanx://127.0.0.1:1/{}/{}/{}",
         "0".repeat(64),
+        "0".repeat(16),
         "0".repeat(32)
     );
     let cases = [
@@ -137,7 +138,10 @@ fn bad_usage_is_status_2_with_its_cause() {
             "four numbers",
         ),
         ("run duel --picture-size 99", "--picture"),
-        ("serve duel --listen somewhere", "somewhere"),
+        (
+            "serve duel --listen somewhere",
+            "--listen: expected an IP address",
+        ),
         ("join 127.0.0.1:1", "phalanx://HOST:PORT"),
         (&format!("join {invite} --bot wonder"), "wander"),
         ("demo --bot wonder", "wander"),
@@ -190,7 +194,7 @@ fn logs_follow_rust_log_and_can_be_json() {
     assert!(
         lines
             .iter()
-            .any(|line| line["message"] == "a player joined" && line["player"] == 1)
+            .any(|line| line["message"] == "player 1 joined")
     );
 
     let silent = sandbox.start_with(&demo, &[("RUST_LOG", "off")]).wait();
