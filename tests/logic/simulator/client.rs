@@ -19,7 +19,8 @@ pub struct Client {
     pub path: Path,
     pub link: Option<usize>,
     pub connections: u32,
-    /// Whether it has been so far behind that it is due a snapshot.
+    pub is_blamed: bool,
+    /// Whether it got a snapshot for being behind before it was blamed.
     pub has_lagged: bool,
     /// It has not started, or is frozen, until then.
     pub idle_until: Instant,
@@ -80,6 +81,7 @@ impl Simulation {
             path,
             link: None,
             connections: 0,
+            is_blamed: false,
             has_lagged: false,
             idle_until: self.after_up_to(if is_spectator { 60 } else { 2 }),
             slowness: Duration::ZERO,

@@ -168,10 +168,12 @@ impl Simulation {
         for &ClientId(link) in to {
             let link = &mut self.links[link as usize];
             let client = &mut self.clients[link.client];
-            if let (ServerMessage::Transfer(transfer), Some(world)) =
-                (message, client.replica.world())
-            {
-                client.has_lagged |= transfer.tick.0 > world.tick().0 + 10 * TICK_RATE;
+            match message {
+                ServerMessage::Desync { .. } => client.is_blamed = true,
+                ServerMessage::Transfer(transfer) if transfer.round > 1 => {
+                    client.has_lagged |= transfer.tick > Tick(0) && !client.is_blamed;
+                }
+                _ => {}
             }
             assert!(link.is_served, "{message:?} follows a close");
             assert!(
