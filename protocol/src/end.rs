@@ -54,6 +54,8 @@ pub enum EndReason {
     Verdict(#[serde(deserialize_with = "bounded")] Verdict),
     /// Its lobby was not filled in time, or it lasted as long as the server allows.
     Expired,
+    /// The replay is a piece of a match that went on.
+    Cut,
 }
 
 impl EndReason {
@@ -65,6 +67,7 @@ impl EndReason {
             Self::Stopped => "stopped",
             Self::Verdict(_) => "verdict",
             Self::Expired => "expired",
+            Self::Cut => "cut",
         }
     }
 }
@@ -76,6 +79,7 @@ impl fmt::Display for EndReason {
             Self::Deserted => "every player left".to_owned(),
             Self::Stopped => "the operator stopped it".to_owned(),
             Self::Expired => "its time on the server ran out".to_owned(),
+            Self::Cut => "the replay was cut here".to_owned(),
             Self::Verdict(verdict) => in_words(Some(verdict)),
         })
     }

@@ -63,6 +63,9 @@ pub const REPORT_HASHES: usize = 512;
 /// A state after unpacking. Ten million units take a fifth of it.
 pub const STATE_BYTES: usize = 2000 << 20;
 
+/// A replay's keyframe: such a state, even if packing makes it grow.
+pub const KEYFRAME_BYTES: usize = STATE_BYTES + STATE_BYTES / 100;
+
 /// One piece of a setup, a snapshot or an upload. It is small, so progress shows on a slow link.
 pub const CHUNK_BYTES: usize = 16 << 10;
 
@@ -87,4 +90,4 @@ const _: () = assert!(CHUNK_BYTES <= ORDER_BYTES && CHUNK_BYTES <= CHUNK_WINDOW_
 const _: () = assert!(TURN_BYTES <= SERVER_FRAME_BYTES);
 // Packing grows data that it cannot compress, by far less than a hundredth.
 const _: () = assert!(SETUP_BYTES + SETUP_BYTES / 100 <= SERVER_FRAME_BYTES);
-const _: () = assert!(SERVER_FRAME_BYTES <= u32::MAX as usize);
+const _: () = assert!(SERVER_FRAME_BYTES <= KEYFRAME_BYTES && KEYFRAME_BYTES <= i32::MAX as usize);

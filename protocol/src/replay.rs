@@ -1,25 +1,30 @@
 //! The replay format, which is also a running match's journal.
 //!
 //! A replay is one append-only file of checksummed records: a [`Header`], a
-//! [`Turn`](crate::Turn) for every tick, and an [`End`](crate::End). A file that is cut short
-//! loses only the record that was cut; any other change to it is an error.
+//! [`Turn`](crate::Turn) for every tick, now and then a [`Keyframe`], and an [`End`](crate::End).
+//! A file that is cut short loses only the record that was cut; any other change to it is an error.
 
 mod checkpoint;
+mod keyframe;
 mod playback;
 mod reader;
 mod record;
+mod seek;
+mod stretch;
 mod writer;
 
 use std::io;
 
 use phalanx_sim::setup::{Setup, SetupError};
-use phalanx_sim::{Game, StateHash, Tick};
+use phalanx_sim::{Game, RestoreError, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
 pub use checkpoint::Checkpoint;
+pub use keyframe::{Keyframe, Mark, Spacing};
 pub use playback::Playback;
 pub use reader::{Reader, Record};
-pub use writer::Writer;
+pub use stretch::{Stretch, Stretches};
+pub use writer::{Place, Writer};
 
 use crate::{PackedSetup, Rules, WireError, WrongVerdict};
 
@@ -31,6 +36,8 @@ pub const FORMAT_VERSION: u32 = 1;
 pub struct Header {
     /// The rules by which the match was played.
     pub rules: Rules,
+    /// The first tick. Unless it is 0, its keyframe is the next record.
+    pub start: Tick,
     /// All that tick 0 is made from.
     pub setup: PackedSetup,
 }
@@ -44,6 +51,7 @@ impl Header {
     pub fn new(game: &Game, setup: &Setup) -> Result<Self, WireError> {
         Ok(Self {
             rules: Rules::of(game),
+            start: Tick(0),
             setup: PackedSetup::pack(setup)?,
         })
     }
@@ -60,7 +68,10 @@ pub enum ReplayError {
     #[error("this is not a Phalanx replay")]
     NotAReplay,
     /// The file has this other version of the format.
-    #[error("the replay has format version {0}, and this build reads version {FORMAT_VERSION}")]
+    #[error(
+        "the replay has format version {0}, and this build reads version {FORMAT_VERSION}{}",
+        if *.0 > FORMAT_VERSION { "; it needs a newer build" } else { "" }
+    )]
     Format(u32),
     /// A record is not as it was written, or not where it belongs.
     #[error("the record at byte {offset} is damaged: {cause}")]
@@ -84,6 +95,22 @@ pub enum ReplayError {
     /// No world can be made of the header's setup.
     #[error("the replay's setup is invalid: {0}")]
     Setup(SetupError),
+    /// No world can be made of a keyframe.
+    #[error("the keyframe of tick {tick} is of no use: {cause}")]
+    Keyframe {
+        /// Its tick.
+        tick: Tick,
+        /// What is wrong with its state.
+        cause: RestoreError,
+    },
+    /// The replay does not have the tick that was asked for.
+    #[error("there is no tick {tick}: the replay {} at tick {nearest}", if .tick < .nearest { "starts" } else { "ends" })]
+    NoTick {
+        /// The tick that was asked for.
+        tick: Tick,
+        /// The replay's first or last.
+        nearest: Tick,
+    },
     /// Simulating again gives another state than was recorded.
     #[error("tick {tick} was recorded with hash {recorded}, but simulates to {computed}")]
     Mismatch {

@@ -1,28 +1,74 @@
 //! Simulates a replay again and compares every tick with the recorded hash and verdict.
 
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::sync::Arc;
 
-use phalanx_sim::{Game, Runtime, StateHash, World};
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, World};
 
-use super::{Reader, Record, ReplayError};
-use crate::{End, Rules, WrongVerdict};
+use super::{Header, Mark, Reader, Record, ReplayError, Stretch};
+use crate::{End, Rules, Turn, WrongVerdict};
 
 /// A replay and the world that it is being played into.
 pub struct Playback<R> {
     reader: Reader<R>,
+    runtime: Runtime,
     world: World,
+    /// The turn after the present tick, once it has been read.
+    ahead: Option<Turn>,
     end: Option<End>,
+    /// The keyframe at which a stretch stops.
+    until: Option<Mark>,
 }
 
-impl<R: Read> Playback<R> {
-    /// Reads the header from `source` and builds tick 0.
+impl<R: Read + Seek> Playback<R> {
+    /// Reads the header from `source` and builds the replay's first tick.
     ///
     /// # Errors
     ///
     /// If the header cannot be read, or holds other rules than `game`'s or an invalid setup.
     pub fn open(source: R, game: &Game, runtime: &Runtime) -> Result<Self, ReplayError> {
-        let reader = Reader::open(source)?;
+        Self::start(Reader::open(source)?, game, runtime, None)
+    }
+
+    /// Like [`open`](Self::open), but at the last keyframe that is not after `tick`.
+    ///
+    /// # Errors
+    ///
+    /// Also if that keyframe is of no use, or the replay starts after `tick`.
+    pub fn open_near(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        tick: Tick,
+    ) -> Result<Self, ReplayError> {
+        let mut reader = Reader::open(source)?;
+        let mark = keyframe_for(&mut reader, tick)?;
+        Self::start(reader, game, runtime, mark)
+    }
+
+    /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
+    ///
+    /// # Errors
+    ///
+    /// Also if the keyframe that it starts from is of no use.
+    pub fn open_stretch(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        stretch: Stretch,
+    ) -> Result<Self, ReplayError> {
+        let mut playback = Self::start(Reader::open(source)?, game, runtime, stretch.from)?;
+        playback.until = stretch.to;
+        Ok(playback)
+    }
+
+    fn start(
+        mut reader: Reader<R>,
+        game: &Game,
+        runtime: &Runtime,
+        mark: Option<Mark>,
+    ) -> Result<Self, ReplayError> {
         let (header, ours) = (reader.header(), Rules::of(game));
         if header.rules != ours {
             return Err(ReplayError::Rules {
@@ -30,12 +76,14 @@ impl<R: Read> Playback<R> {
                 ours,
             });
         }
-        let setup = header.setup.unpack().map_err(ReplayError::Unpack)?;
-        let world = World::new(game, Arc::new(setup), runtime).map_err(ReplayError::Setup)?;
+        let setup = Arc::new(header.setup.unpack().map_err(ReplayError::Unpack)?);
         Ok(Self {
+            world: load(&mut reader, game, setup, runtime, mark)?,
             reader,
-            world,
+            runtime: runtime.clone(),
+            ahead: None,
             end: None,
+            until: None,
         })
     }
 
@@ -45,23 +93,84 @@ impl<R: Read> Playback<R> {
     ///
     /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
-        while let Some(record) = self.reader.next_record()? {
-            match record {
-                Record::Turn(turn) => {
-                    self.compare(turn.previous_hash)?;
-                    WrongVerdict::check(&self.world, None)?;
-                    turn.apply(&mut self.world);
-                    return Ok(true);
-                }
-                Record::End(end) => {
-                    self.compare(end.hash)?;
-                    WrongVerdict::check(&self.world, end.verdict())?;
-                    self.end = Some(end);
-                }
-                Record::Seats(_) | Record::Chat(_) => {}
+        self.check()?;
+        let turn = self.ahead.take();
+        Ok(turn.inspect(|turn| turn.apply(&mut self.world)).is_some())
+    }
+
+    /// Checks the present tick, and gives the turn that follows it, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// As [`advance`](Self::advance).
+    pub fn check(&mut self) -> Result<Option<&Turn>, ReplayError> {
+        if let Some(mark) = self.until.filter(|mark| mark.tick == self.world.tick()) {
+            self.compare(mark.hash)?;
+            if self.reader.place.onward != mark.onward {
+                let (offset, cause) = (mark.offset, "it misplaces its turn".to_owned());
+                return Err(ReplayError::Damaged { offset, cause });
+            }
+            return Ok(None);
+        }
+        self.read_ahead()?;
+        if let Some(turn) = &self.ahead {
+            self.compare(turn.previous_hash)?;
+            WrongVerdict::check(&self.world, None)?;
+        } else if let Some(end) = &self.end {
+            self.compare(end.hash)?;
+            WrongVerdict::check(&self.world, end.verdict())?;
+        }
+        Ok(self.ahead.as_ref())
+    }
+
+    /// Goes to `tick`, forward or back, by way of a keyframe where that is shorter, and checks it.
+    ///
+    /// # Errors
+    ///
+    /// If the replay has no such tick, or as [`advance`](Self::advance).
+    pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
+        self.until = None;
+        let (mark, now) = (keyframe_for(&mut self.reader, tick)?, self.world.tick());
+        if tick < now || mark.is_some_and(|mark| mark.tick > now) {
+            self.load(mark)?;
+        }
+        while self.world.tick() < tick {
+            if !self.advance()? {
+                let nearest = self.world.tick();
+                return Err(ReplayError::NoTick { tick, nearest });
             }
         }
-        Ok(false)
+        self.check().map(drop)
+    }
+
+    /// After a mismatch: simulates on to the next keyframe, if there is one, and gives the first
+    /// `most` fields in which that differs. What was simulated is on the left.
+    ///
+    /// # Errors
+    ///
+    /// On damage up to that keyframe, or in it.
+    pub fn compare_at_next_keyframe(
+        &mut self,
+        most: usize,
+    ) -> Result<Option<Vec<Divergence>>, ReplayError> {
+        let Some(mark) = self.reader.find_next_keyframe(self.world.tick())? else {
+            return Ok(None);
+        };
+        while self.world.tick() < mark.tick {
+            self.read_ahead()?;
+            let Some(turn) = self.ahead.take() else {
+                return Ok(None);
+            };
+            turn.apply(&mut self.world);
+        }
+        let state = unpack(&mut self.reader, mark)?;
+        let differences = self.world.diff_snapshot(&state, most);
+        differences.map(Some).map_err(useless(mark))
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        self.reader.header()
     }
 
     /// The world at the present tick.
@@ -69,14 +178,41 @@ impl<R: Read> Playback<R> {
         &self.world
     }
 
-    /// The end, once it has been read and verified. A replay that was cut short has none.
-    pub fn end(&self) -> Option<&End> {
-        self.end.as_ref()
+    /// The world, to play on with.
+    pub fn into_world(self) -> World {
+        self.world
     }
 
-    /// How many bytes have been read.
+    /// The end, once it has been read and verified. A replay that was cut short has none.
+    pub fn end(&self) -> Option<&End> {
+        let is_right = |end: &&End| {
+            self.compare(end.hash).is_ok() && WrongVerdict::check(&self.world, end.verdict()).is_ok()
+        };
+        self.end.as_ref().filter(is_right)
+    }
+
+    /// How far into the file it has read.
     pub fn position(&self) -> u64 {
         self.reader.position()
+    }
+
+    fn load(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {
+        let (game, setup) = (self.world.game(), self.world.setup().clone());
+        self.world = load(&mut self.reader, game, setup, &self.runtime, mark)?;
+        (self.ahead, self.end) = (None, None);
+        Ok(())
+    }
+
+    fn read_ahead(&mut self) -> Result<(), ReplayError> {
+        while self.ahead.is_none() && self.end.is_none() {
+            match self.reader.next_record()? {
+                Some(Record::Turn(turn)) => self.ahead = Some(turn),
+                Some(Record::End(end)) => self.end = Some(end),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        Ok(())
     }
 
     fn compare(&self, recorded: StateHash) -> Result<(), ReplayError> {
@@ -89,5 +225,63 @@ impl<R: Read> Playback<R> {
             });
         }
         Ok(())
+    }
+}
+
+fn keyframe_for(
+    reader: &mut Reader<impl Read + Seek>,
+    tick: Tick,
+) -> Result<Option<Mark>, ReplayError> {
+    match reader.header().start {
+        nearest if tick < nearest => Err(ReplayError::NoTick { tick, nearest }),
+        _ => reader.find_keyframe(tick),
+    }
+}
+
+/// The world at `mark`, or else at the replay's first tick. The reader goes on from there.
+fn load(
+    reader: &mut Reader<impl Read + Seek>,
+    game: &Game,
+    setup: Arc<Setup>,
+    runtime: &Runtime,
+    mut mark: Option<Mark>,
+) -> Result<World, ReplayError> {
+    if mark.is_none() && reader.header().start > Tick(0) {
+        reader.go_to(None)?;
+        reader.next_record()?;
+        mark = reader.mark();
+    }
+    let world = match mark {
+        None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
+        Some(mark) => {
+            let state = unpack(reader, mark)?;
+            let world = World::restore(game, setup, runtime, &state).map_err(useless(mark))?;
+            if (world.tick(), world.hash()) != (mark.tick, mark.hash) {
+                return Err(useless(mark)(RestoreError::Impossible(
+                    "contents for its tick and hash",
+                )));
+            }
+            world
+        }
+    };
+    reader.go_to(mark)?;
+    Ok(world)
+}
+
+fn unpack(reader: &mut Reader<impl Read + Seek>, mark: Mark) -> Result<Vec<u8>, ReplayError> {
+    let damaged = |error: crate::WireError| ReplayError::Damaged {
+        offset: mark.offset,
+        cause: error.to_string(),
+    };
+    reader.state_at(mark)?.unpack(usize::MAX).map_err(damaged)
+}
+
+fn useless(mark: Mark) -> impl Fn(RestoreError) -> ReplayError {
+    move |cause| match cause {
+        RestoreError::Setup(error) => ReplayError::Setup(error),
+        cause => ReplayError::Keyframe {
+            tick: mark.tick,
+            cause,
+        },
     }
 }

@@ -5,10 +5,11 @@ use std::io::Read;
 use phalanx_sim::Tick;
 use serde::de::DeserializeOwned;
 
+use super::keyframe::MARK_BYTES;
 use super::record::{self, Records};
-use super::{Header, ReplayError};
+use super::{Header, Keyframe, Mark, Place, ReplayError};
 use crate::limits::SERVER_FRAME_BYTES;
-use crate::{Chat, End, SeatView, Turn, codec};
+use crate::{Chat, End, PackedState, SeatView, Turn, codec};
 
 /// A record after the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,14 +23,18 @@ pub enum Record {
     Seats(Vec<SeatView>),
     /// What a player said to all. Team chat is never recorded.
     Chat(Chat),
+    /// The state at the last turn's tick, or at an earlier one.
+    Keyframe(Keyframe),
 }
 
-/// Reads a replay in constant memory. It makes small reads, so give it a buffered source.
+/// Reads a replay, holding one record at a time. It makes small reads, so give it a buffered source.
 #[derive(Debug)]
 pub struct Reader<R> {
-    records: Records<R>,
+    pub(super) records: Records<R>,
     header: Header,
-    tick: Tick,
+    /// Where the header ends.
+    pub(super) beginning: Place,
+    pub(super) place: Place,
 }
 
 impl<R: Read> Reader<R> {
@@ -40,15 +45,17 @@ impl<R: Read> Reader<R> {
     /// If `source` is no replay, has another format version, or lacks an intact header.
     pub fn open(source: R) -> Result<Self, ReplayError> {
         let mut records = Records::open(source)?;
-        let header = match records.next()? {
+        let header: Header = match records.next()? {
             Some((record::HEADER, payload)) => decode(&records, &payload)?,
             Some(_) => return Err(records.damaged("it should be the header")),
             None => return Err(records.damaged("the file ends within the header")),
         };
+        let place = Place::after_header(header.start, records.position());
         Ok(Self {
             records,
             header,
-            tick: Tick(0),
+            beginning: place,
+            place,
         })
     }
 
@@ -64,23 +71,35 @@ impl<R: Read> Reader<R> {
     /// If the record is damaged or out of place. The reader is then of no more use.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReplayError> {
         while let Some((kind, payload)) = self.records.next()? {
-            match kind {
-                record::TURN => return self.turn(&payload).map(Some),
-                record::END => return self.end(&payload).map(Some),
-                record::SEATS => {
-                    return decode(&self.records, &payload).map(Record::Seats).map(Some);
-                }
-                record::CHAT => return decode(&self.records, &payload).map(Record::Chat).map(Some),
-                _ if kind >= record::FIRST_ANCILLARY => {}
-                _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
+            if self.lacks_its_start() && kind != record::KEYFRAME {
+                let cause = format!("it should be the keyframe of tick {}", self.header.start);
+                return Err(self.records.damaged(cause));
             }
+            let mut place = self.place;
+            place.offset = self.records.position();
+            let record = match kind {
+                record::TURN => Some(self.turn(&payload, &mut place)?),
+                record::END => Some(self.end(&payload)?),
+                record::SEATS => Some(Record::Seats(decode(&self.records, &payload)?)),
+                record::CHAT => Some(Record::Chat(decode(&self.records, &payload)?)),
+                record::KEYFRAME => Some(self.keyframe(payload, &mut place)?),
+                _ if kind >= record::FIRST_ANCILLARY => None,
+                _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
+            };
+            self.place = place;
+            if record.is_some() {
+                return Ok(record);
+            }
+        }
+        if self.lacks_its_start() {
+            return Err(self.records.damaged("the file ends before its first state"));
         }
         Ok(None)
     }
 
-    /// The tick of the last turn that was read, or 0.
+    /// The tick of the last turn that was read, or the replay's first.
     pub fn tick(&self) -> Tick {
-        self.tick
+        self.place.tick
     }
 
     /// How many bytes have been read.
@@ -88,24 +107,69 @@ impl<R: Read> Reader<R> {
         self.records.position()
     }
 
-    fn turn(&mut self, payload: &[u8]) -> Result<Record, ReplayError> {
+    /// After the last whole and sound record, where a [`Writer`](super::Writer) can go on.
+    pub fn place(&self) -> Place {
+        self.place
+    }
+
+    /// Where the last keyframe that was read lies.
+    pub fn mark(&self) -> Option<Mark> {
+        self.place.mark
+    }
+
+    fn lacks_its_start(&self) -> bool {
+        self.header.start > Tick(0) && self.place.offset == self.beginning.offset
+    }
+
+    fn turn(&self, payload: &[u8], place: &mut Place) -> Result<Record, ReplayError> {
         let turn: Turn = decode(&self.records, payload)?;
-        if !turn.follows(self.tick) {
-            let cause = format!("turn {} cannot follow tick {}", turn.tick, self.tick);
+        if !turn.follows(place.tick) {
+            let cause = format!("turn {} cannot follow tick {}", turn.tick, place.tick);
             return Err(self.records.damaged(cause));
         }
-        self.tick = turn.tick;
+        place.pass_turn(turn.tick);
         Ok(Record::Turn(turn))
     }
 
+    fn keyframe(&self, mut payload: Vec<u8>, place: &mut Place) -> Result<Record, ReplayError> {
+        let mark = Mark::read(&payload, self.records.start(), payload.len())
+            .ok_or_else(|| self.records.damaged("it is too short for a keyframe"))?;
+        // After a seek, the keyframe that was started from comes by once more.
+        let follows_the_last = place.mark.map_or(
+            mark.previous == 0 && mark.tick >= self.header.start,
+            |last| last == mark || mark.previous == last.offset && mark.tick > last.tick,
+        );
+        let has_its_turn = match mark.tick == place.tick {
+            true => mark.onward == place.onward,
+            false => mark.tick < place.tick && mark.onward < place.onward,
+        };
+        if !follows_the_last || !has_its_turn {
+            let cause = format!("the keyframe of tick {} is out of place", mark.tick);
+            return Err(self.records.damaged(cause));
+        }
+        place.pass_keyframe(mark);
+        payload.drain(..MARK_BYTES);
+        Ok(Record::Keyframe(Keyframe {
+            tick: mark.tick,
+            hash: mark.hash,
+            state: PackedState(payload),
+        }))
+    }
+
     fn end(&mut self, payload: &[u8]) -> Result<Record, ReplayError> {
-        let end: End = decode(&self.records, payload)?;
-        if end.tick != self.tick {
+        let (fields, last_keyframe) = (payload.split_last_chunk())
+            .ok_or_else(|| self.records.damaged("it is too short for an end"))?;
+        let end: End = decode(&self.records, fields)?;
+        if end.tick != self.tick() {
             let cause = format!(
                 "an end at tick {} cannot follow tick {}",
-                end.tick, self.tick
+                end.tick,
+                self.tick()
             );
             return Err(self.records.damaged(cause));
+        }
+        if u64::from_le_bytes(*last_keyframe) != self.place.last_keyframe() {
+            return Err(self.records.damaged("it misplaces the last keyframe"));
         }
         self.records.expect_no_more()?;
         Ok(Record::End(end))
