@@ -34,6 +34,10 @@ impl Console {
         }
     }
 
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints no further result, since each would wait for good.
     pub(crate) fn abandon_results(&self) {
         self.is_abandoned.store(true, Ordering::Relaxed);
@@ -157,6 +161,12 @@ impl Fields {
             }
         }
         line
+    }
+}
+
+impl From<Fields> for Value {
+    fn from(fields: Fields) -> Self {
+        Self::Object(fields.0)
     }
 }
 

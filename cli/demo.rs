@@ -18,7 +18,7 @@ use crate::hosting::{Featured, Hosting};
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
 use crate::replay::verify;
-use crate::trail::{Trail, TrailOptions};
+use crate::trail::TrailOptions;
 
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);
@@ -179,10 +179,8 @@ fn check_agreement(info: &MatchInfo) -> Result<(), Failure> {
 }
 
 fn check_replay(context: &Context, path: &Path, runtime: &Runtime) -> Result<(), Failure> {
-    let mut playback = verify::open(context, path, runtime)?;
-    verify::play(context, path, &mut playback, &mut Trail::default())?;
-    match playback.end() {
-        Some(_) => Ok(()),
-        None => Err(Failure::Demo("its replay has no end".to_owned())),
+    match verify::check(context, path, runtime)? {
+        true => Ok(()),
+        false => Err(Failure::Demo("its replay has no end".to_owned())),
     }
 }

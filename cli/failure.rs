@@ -9,7 +9,7 @@ use phalanx_config::ConfigError;
 use phalanx_protocol::replay::ReplayError;
 use phalanx_protocol::{InviteError, WireError};
 use phalanx_server::{CreateError, ServerError};
-use phalanx_sim::{RuntimeError, TuningError};
+use phalanx_sim::{RuntimeError, Tick, TuningError};
 
 use crate::matches::ApiFailure;
 
@@ -53,6 +53,17 @@ pub(crate) enum Failure {
     UnusableReplay { path: PathBuf, cause: ReplayError },
     #[error("{}: {cause}", path.display())]
     WrongReplay { path: PathBuf, cause: ReplayError },
+    #[error("{}: the simulation panics on its way to tick {tick}: {message}", path.display())]
+    ReplayPanics {
+        path: PathBuf,
+        tick: Tick,
+        message: String,
+    },
+    /// What a command was asked to check is wrong.
+    #[error("{0}")]
+    Finding(String),
+    #[error("{0}")]
+    Usage(String),
     #[error("{0}")]
     Setting(String),
     #[error(transparent)]
@@ -75,11 +86,21 @@ impl Failure {
         move |cause| Self::System { what, cause }
     }
 
+    /// The first tick of a replay that this machine does not reproduce, if that is the failure.
+    pub(crate) fn first_bad_tick(&self) -> Option<Tick> {
+        match self {
+            Self::WrongReplay { cause, .. } => cause.first_bad_tick(),
+            Self::ReplayPanics { tick, .. } => Some(*tick),
+            _ => None,
+        }
+    }
+
     /// 1 if the thing that was checked is wrong, and 2 if the command could not do its work.
     pub(crate) fn status(&self) -> ExitCode {
         match self {
             Self::Client(ClientError::UnknownBot { .. }) => ExitCode::from(2),
             Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
+            Self::ReplayPanics { .. } | Self::Finding(_) => ExitCode::from(1),
             Self::Match(_) | Self::Unstored(_) => ExitCode::from(1),
             Self::Api(failure) if !failure.is_bad_input => ExitCode::from(1),
             _ => ExitCode::from(2),

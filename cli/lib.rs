@@ -11,6 +11,7 @@
 mod bench;
 mod console;
 mod demo;
+mod differences;
 mod failure;
 mod hosting;
 mod interrupt;
@@ -19,8 +20,10 @@ mod logging;
 mod matches;
 mod options;
 mod order_counts;
+mod panics;
 mod picture;
 mod progress;
+mod recording;
 mod replay;
 mod run;
 mod serve;
@@ -75,7 +78,7 @@ enum Command {
     Settings(settings::Arguments),
     /// Take a seat in a match, simulate it and check every hash
     Join(join::Arguments),
-    /// Verify or describe a replay
+    /// Verify, describe, dump, compare or cut replays
     #[command(subcommand)]
     Replay(replay::Command),
     /// Time whole ticks of the standard game on this machine

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use phalanx_config::Scenario;
+use phalanx_protocol::replay::Spacing;
 use phalanx_sim::{Kernel, Runtime, Tuning, World};
 
 use crate::Context;
@@ -99,6 +100,19 @@ impl SeedOption {
         let mut scenario = Scenario::load(scenario, &context.game, &context.catalogue)?;
         scenario.setup.seed = self.seed.unwrap_or(scenario.setup.seed);
         Ok(scenario)
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct KeyframeOption {
+    /// Put a keyframe into the replay every N ticks; 0 for none [default: by their size]
+    #[arg(long, value_name = "N")]
+    keyframe_every: Option<u32>,
+}
+
+impl KeyframeOption {
+    pub(crate) fn spacing(&self) -> Spacing {
+        Spacing::of_ticks(self.keyframe_every)
     }
 }
 

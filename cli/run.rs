@@ -2,22 +2,20 @@
 
 mod bots;
 
-use std::fs::File;
-use std::io::BufWriter;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use phalanx_protocol::replay::{Header, Writer};
-use phalanx_protocol::{End, EndReason, Turn};
+use phalanx_protocol::{End, EndReason};
 use phalanx_sim::{Tick, World};
 use serde_json::json;
 
 use crate::Context;
 use crate::console::{Fields, describe, describe_end};
 use crate::failure::Failure;
-use crate::options::{SeedOption, SpeedOptions};
+use crate::options::{KeyframeOption, SeedOption, SpeedOptions};
 use crate::progress::Progress;
+use crate::recording::Recording;
 use crate::tick_times::TickTimes;
 use crate::trail::{Trail, TrailOptions};
 use bots::Bots;
@@ -39,6 +37,8 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     #[command(flatten)]
+    keyframes: KeyframeOption,
+    #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
     speed: SpeedOptions,
@@ -57,7 +57,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         .trail
         .create(&[scenario.exists().then_some(scenario), record])?;
     let mut recording = record
-        .map(|path| Recording::create(path, &world))
+        .map(|path| Recording::create(path, &world, arguments.keyframes.spacing()))
         .transpose()?;
 
     let limit = arguments.ticks.map_or_else(|| default_limit(&world), Tick);
@@ -73,7 +73,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     )?;
     let end = End::at(&world, EndReason::TickLimit);
     if let Some(recording) = &mut recording {
-        recording.end(&end)?;
+        recording.end(&world, &end)?;
     }
     trail.finish(&world)?;
 
@@ -116,7 +116,7 @@ fn play(
     while world.tick() < limit && world.verdict().is_none() {
         let turn = bots.turn(world);
         if let Some(recording) = &mut recording {
-            recording.turn(&turn)?;
+            recording.turn(world, &turn)?;
         }
         let began = Instant::now();
         turn.apply(world);
@@ -126,29 +126,4 @@ fn play(
         progress.show(turn.tick.0.into(), || describe(world));
     }
     Ok(times)
-}
-
-struct Recording<'a> {
-    path: &'a Path,
-    writer: Writer<BufWriter<File>>,
-}
-
-impl<'a> Recording<'a> {
-    fn create(path: &'a Path, world: &World) -> Result<Self, Failure> {
-        let header = Header::new(world.game(), world.setup()).map_err(Failure::Unrecordable)?;
-        let writer =
-            File::create(path).and_then(|file| Writer::create(BufWriter::new(file), &header));
-        Ok(Self {
-            path,
-            writer: writer.map_err(Failure::write(path))?,
-        })
-    }
-
-    fn turn(&mut self, turn: &Turn) -> Result<(), Failure> {
-        self.writer.turn(turn).map_err(Failure::write(self.path))
-    }
-
-    fn end(&mut self, end: &End) -> Result<(), Failure> {
-        self.writer.end(end).map_err(Failure::write(self.path))
-    }
 }

@@ -20,7 +20,7 @@ pub(crate) struct TrailOptions {
     /// Write a line `TICK HASH` for every tick
     #[arg(long, value_name = "FILE")]
     hashes: Option<PathBuf>,
-    /// Write a JSON line for each unit, at tick 0 and at the last tick
+    /// Write a JSON line for each unit, at the first tick and at the last
     #[arg(long, value_name = "FILE")]
     dump: Option<PathBuf>,
     /// Also dump every Nth tick
@@ -37,15 +37,22 @@ pub(crate) struct TrailOptions {
 }
 
 impl TrailOptions {
-    /// Creates the files, unless two of them and the command's `other` files are the same.
-    pub(crate) fn create(&self, other: &[Option<&Path>]) -> Result<Trail, Failure> {
-        let own = [
+    fn paths(&self) -> [Option<&Path>; 4] {
+        [
             self.hashes.as_deref(),
             self.dump.as_deref(),
             self.events.as_deref(),
             self.picture.path(),
-        ];
-        refuse_repeats(own.iter().chain(other).copied().flatten())?;
+        ]
+    }
+
+    pub(crate) fn is_wanted(&self) -> bool {
+        self.paths().iter().any(Option::is_some)
+    }
+
+    /// Creates the files, unless two of them and the command's `other` files are the same.
+    pub(crate) fn create(&self, other: &[Option<&Path>]) -> Result<Trail, Failure> {
+        refuse_repeats(self.paths().iter().chain(other).copied().flatten())?;
         Ok(Trail {
             hashes: self.hashes.as_deref().map(Lines::create).transpose()?,
             dump: self.dump.as_deref().map(Lines::create).transpose()?,
@@ -58,7 +65,7 @@ impl TrailOptions {
     }
 }
 
-fn refuse_repeats<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+pub(crate) fn refuse_repeats<'a>(paths: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
     let mut seen = Vec::new();
     // A pipe or a device loses nothing by being named twice.
     for path in paths.filter(|path| path.is_file() || !path.exists()) {
@@ -84,7 +91,7 @@ pub(crate) struct Trail {
 }
 
 impl Trail {
-    /// Notes the world's present tick. Call it once for each tick, tick 0 too.
+    /// Notes the world's present tick. Call it once for each tick, the first too.
     ///
     /// A file that fails does so once and is then left alone, while the others go on.
     pub(crate) fn add(&mut self, world: &World) -> Result<(), Failure> {
@@ -101,7 +108,7 @@ impl Trail {
         if let Some(picture) = &mut self.picture {
             picture.add(world);
         }
-        if tick.0 == 0 || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
+        if self.dumped.is_none() || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
             outcome = outcome.and(self.dump(world));
         }
         outcome

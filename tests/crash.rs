@@ -7,7 +7,7 @@ use std::fs::{self, OpenOptions};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use phalanx_protocol::replay::Writer;
+use phalanx_protocol::replay::{Reader, Writer};
 use phalanx_protocol::{Entry, Turn};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 use serde_json::Value;
@@ -145,7 +145,7 @@ fn torn_tails_of_the_journal_and_the_notes_are_cut_off() {
     duel.kill();
     // The start of a record that is longer than all the rest of the match.
     let journal = fs::read(duel.file("match.replay")).unwrap();
-    let mut writer = Writer::resume(Vec::new());
+    let mut writer = Writer::resume(Vec::new(), Reader::open(&journal[..]).unwrap().place());
     let long = Entry::Order {
         player: PlayerId(0),
         sequence: 0,

@@ -55,6 +55,7 @@ fn rewrite(sandbox: &Sandbox, on_header: impl Fn(&mut Header), on_record: impl F
         match record {
             Record::Turn(turn) => writer.turn(&turn).unwrap(),
             Record::End(end) => writer.end(&end).unwrap(),
+            Record::Keyframe(keyframe) => writer.keyframe(&keyframe).unwrap(),
             other => panic!("`run` wrote {other:?}"),
         }
     }

@@ -1,15 +1,19 @@
 //! `phalanx replay info`: describes a replay of any game, without simulating it.
 
+mod tally;
+
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
-use phalanx_protocol::replay::{FORMAT_VERSION, Header, Reader, Record, ReplayError};
-use phalanx_protocol::{End, Entry};
-use phalanx_sim::RULES_VERSION;
+use phalanx_protocol::Rules;
+use phalanx_protocol::replay::FORMAT_VERSION;
 use phalanx_sim::setup::Setup;
-use serde_json::json;
+use phalanx_sim::{PlayerId, RULES_VERSION};
+use serde_json::{Value, json};
 
-use super::Source;
+use self::tally::Tally;
+use super::file::ReplayFile;
 use crate::Context;
 use crate::console::Fields;
 use crate::failure::Failure;
@@ -21,114 +25,161 @@ pub(crate) struct Arguments {
     file: PathBuf,
 }
 
-/// What the records after the header add up to.
-#[derive(Default)]
-struct Tally {
-    orders: usize,
-    end: Option<End>,
-}
+/// A part of the description, for programs and for people.
+type Part = (Value, Vec<String>);
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let path = arguments.file.as_path();
-    let (mut reader, setup) = super::open(path, |source| {
-        let reader = Reader::open(source)?;
-        let setup = unpack(reader.header())?;
-        Ok((reader, setup))
-    })?;
-    let mut tally = Tally::default();
-    let progress = Progress::new(&context.console, "reading", super::length(path));
-    let outcome = count(&mut reader, &mut tally, progress).map_err(super::wrong(path));
+    let file = ReplayFile::open(&arguments.file)?;
+    let mut reader = file.reader()?;
+    let header = reader.header().clone();
+    // Under other rules a setup may have another encoding, so it is left packed.
+    let setup = (header.rules.rules_version == RULES_VERSION).then(|| header.unpack_setup());
+    let setup = setup.transpose().map_err(file.unusable())?;
+    let game = Some(&context.game).filter(|&game| header.rules == Rules::of(game));
 
-    let (rules, ticks) = (&reader.header().rules, reader.tick().0);
-    let bytes = super::length(path).unwrap_or(reader.position());
-    let mut fields = Fields::of(json!({
-        "ticks": ticks,
+    let mut tally = Tally::new(&reader, game);
+    let progress = Progress::new(&context.console, "reading", Some(file.bytes()));
+    let outcome = tally.read(&mut reader, progress).map_err(file.wrong());
+    let parts = [
+        Some(length(&tally, setup.as_ref(), outcome.is_ok())),
+        Some(versions(&header.rules)),
+        setup.as_ref().map(ground),
+        Some(players(&tally, setup.as_ref())),
+        Some(orders(&tally)),
+        Some(sizes(&tally, file.bytes())),
+        Some(chat(&tally)),
+    ];
+    let (mut fields, mut lines) = (Fields::default(), Vec::new());
+    for (more_fields, more_lines) in parts.into_iter().flatten() {
+        fields = fields.and(more_fields);
+        lines.extend(more_lines);
+    }
+    let fields = fields.and_end(tally.end.as_ref());
+    context.console.finish(fields, lines.join("\n"), outcome)
+}
+
+/// The first line under a heading, and the others aligned with it.
+fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
+    let headings = [heading].into_iter().chain(std::iter::repeat(""));
+    let lines = headings.zip(lines);
+    (lines.map(|(heading, line)| format!("{heading:9}{line}"))).collect()
+}
+
+fn length(tally: &Tally, setup: Option<&Setup>, is_sound: bool) -> Part {
+    let (start, last) = (tally.start.0, tally.last.0);
+    let seconds = setup.and_then(|setup| (last - start).checked_div(setup.tick_rate.into()));
+    let fields = json!({
+        "ticks": last,
         "hash": tally.end.as_ref().map(|end| end.hash.to_string()),
         "complete": tally.end.is_some(),
-        "orders": tally.orders,
-        "bytes": bytes,
+        "start": start,
+        "seconds": seconds,
+        "keyframes": tally.keyframes,
+    });
+    let time = seconds.map(|it| humantime::format_duration(Duration::from_secs(it.into())));
+    let time = time.map(|time| format!(" ({time})")).unwrap_or_default();
+    let end = match &tally.end {
+        Some(end) => format!("{}; hash {}", end.reason, end.hash),
+        None if is_sound => "missing: the match was cut short, or still runs".to_owned(),
+        None => "not reached".to_owned(),
+    };
+    let length = format!(
+        "ticks {start} to {last}{time}, keyframes {}",
+        tally.keyframes
+    );
+    (
+        fields,
+        [under("Length", [length]), under("End", [end])].concat(),
+    )
+}
+
+fn versions(rules: &Rules) -> Part {
+    let fields = json!({
         "format_version": FORMAT_VERSION,
         "game": rules.game,
         "game_version": rules.game_version,
         "rules_version": rules.rules_version,
-    }))
-    .and_end(tally.end.as_ref());
-    let mut lines = vec![
-        format!("File    {bytes} bytes, format version {FORMAT_VERSION}"),
-        format!("Rules   {rules}"),
-    ];
-    if let Some(setup) = &setup {
-        fields = fields.and(setup_fields(setup));
-        lines.push(setup_line(setup));
-    }
-    lines.push(format!(
-        "Length  ticks {ticks}, orders from players {}",
-        tally.orders
-    ));
-    lines.push(match tally.end {
-        Some(end) => format!("End     hash {}; {}", end.hash, end.reason),
-        None if outcome.is_ok() => {
-            "End     missing: the match was cut short, or still runs".to_owned()
-        }
-        None => "End     not reached".to_owned(),
     });
-    context.console.finish(fields, lines.join("\n"), outcome)
+    let line = format!("{rules}, format version {FORMAT_VERSION}");
+    (fields, under("Versions", [line]))
 }
 
-/// Under other rules a setup may have another encoding, so it is left packed.
-fn unpack(header: &Header) -> Result<Option<Setup>, ReplayError> {
-    let readable = header.rules.rules_version == RULES_VERSION;
-    readable
-        .then(|| header.setup.unpack().map_err(ReplayError::Unpack))
-        .transpose()
+fn ground(setup: &Setup) -> Part {
+    let spawned: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
+    let (width, height) = (setup.map.width(), setup.map.height());
+    let (players, seed, rate) = (setup.players, setup.seed, setup.tick_rate);
+    let fields = json!({
+        "players": players,
+        "seed": seed,
+        "tick_rate": rate,
+        "map_width": width,
+        "map_height": height,
+        "spawned": spawned,
+    });
+    let line =
+        format!("units {spawned}, map {width} x {height} tiles, seed {seed}, tick rate {rate}");
+    (fields, under("Setup", [line]))
 }
 
-fn count(
-    reader: &mut Reader<Source>,
-    tally: &mut Tally,
-    mut progress: Progress,
-) -> Result<(), ReplayError> {
-    while let Some(record) = reader.next_record()? {
-        match record {
-            Record::Turn(turn) => {
-                let is_order = |entry: &&Entry| matches!(entry, Entry::Order { .. });
-                tally.orders += turn.entries.iter().filter(is_order).count();
-            }
-            Record::End(end) => tally.end = Some(end),
-            _ => {}
-        }
-        progress.show(reader.position(), || format!("tick {}", reader.tick()));
-    }
-    Ok(())
+fn players(tally: &Tally, setup: Option<&Setup>) -> Part {
+    let seats = setup.map_or(0, |setup| setup.players.min(phalanx_sim::limits::PLAYERS));
+    let known = tally
+        .players
+        .keys()
+        .copied()
+        .chain((0..seats).map(PlayerId));
+    let describe = |player: PlayerId| {
+        let counts = tally.players.get(&player).cloned().unwrap_or_default();
+        let (seat, orders) = (counts.seat.as_ref(), counts.orders);
+        let fields = json!({
+            "player": player.0,
+            "name": seat.map(|seat| seat.name.as_str()),
+            "team": seat.map(|seat| seat.team),
+            "occupant": seat.map(|seat| seat.occupant.name()),
+            "orders": orders,
+            "forfeited": counts.forfeited.map(|tick| tick.0),
+        });
+        let who =
+            seat.map(|it| format!("{} ({}), team {}, ", it.name, it.occupant.name(), it.team));
+        let left = (counts.forfeited).map(|tick| format!(", forfeited at tick {tick}"));
+        let (who, left) = (who.unwrap_or_default(), left.unwrap_or_default());
+        (fields, format!("{player}: {who}orders {orders}{left}"))
+    };
+    let players = std::collections::BTreeSet::from_iter(known).into_iter();
+    let (seats, lines): (Vec<_>, Vec<_>) = players.map(describe).unzip();
+    (json!({ "seats": seats }), under("Players", lines))
 }
 
-fn spawned(setup: &Setup) -> u64 {
-    setup
-        .spawns
-        .iter()
-        .map(|spawn| u64::from(spawn.count))
-        .sum()
+fn orders(tally: &Tally) -> Part {
+    let total: u64 = tally.players.values().map(|player| player.orders).sum();
+    let by_name = tally.orders.iter();
+    let line = String::from_iter(by_name.map(|(name, count)| format!(", {name} {count}")));
+    let fields = json!({ "orders": total, "orders_by_name": tally.orders });
+    (fields, under("Orders", [format!("{total} in all{line}")]))
 }
 
-fn setup_fields(setup: &Setup) -> serde_json::Value {
-    json!({
-        "players": setup.players,
-        "seed": setup.seed,
-        "tick_rate": setup.tick_rate,
-        "map_width": setup.map.width(),
-        "map_height": setup.map.height(),
-        "spawned": spawned(setup),
-    })
+fn sizes(tally: &Tally, bytes: u64) -> Part {
+    let sizes = &tally.sizes;
+    let counted = sizes.header + sizes.turns + sizes.keyframes;
+    let parts = [
+        ("header", sizes.header),
+        ("turns", sizes.turns),
+        ("keyframes", sizes.keyframes),
+        ("other", bytes.saturating_sub(counted)),
+    ];
+    let line = parts
+        .map(|(name, bytes)| format!("{name} {bytes}"))
+        .join(", ");
+    let fields = json!({ "bytes": bytes, "bytes_by_part": Value::from_iter(parts) });
+    (fields, under("Size", [format!("{bytes} bytes: {line}")]))
 }
 
-fn setup_line(setup: &Setup) -> String {
-    format!(
-        "Setup   players {}, units {}, map {} x {} tiles, seed {}, tick rate {}",
-        setup.players,
-        spawned(setup),
-        setup.map.width(),
-        setup.map.height(),
-        setup.seed,
-        setup.tick_rate,
-    )
+fn chat(tally: &Tally) -> Part {
+    let lines = tally.chat.iter().map(|chat| {
+        let (tick, name, line) = (chat.tick.0, chat.name.as_str(), chat.line.as_str());
+        let fields = json!({ "tick": tick, "player": chat.player, "name": name, "line": line });
+        (fields, format!("tick {tick}, {name}: {line}"))
+    });
+    let (chat, lines): (Vec<_>, Vec<_>) = lines.unzip();
+    (json!({ "chat": chat }), under("Chat", lines))
 }

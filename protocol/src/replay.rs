@@ -55,6 +55,15 @@ impl Header {
             setup: PackedSetup::pack(setup)?,
         })
     }
+
+    /// The setup, whose values are checked only when a world is made of it.
+    ///
+    /// # Errors
+    ///
+    /// If it cannot be unpacked.
+    pub fn unpack_setup(&self) -> Result<Setup, ReplayError> {
+        self.setup.unpack().map_err(ReplayError::Unpack)
+    }
 }
 
 /// Why a replay cannot be read or does not verify.
@@ -127,6 +136,11 @@ pub enum ReplayError {
 }
 
 impl ReplayError {
+    /// Whether the simulation gave another hash than was recorded.
+    pub fn is_mismatch(&self) -> bool {
+        matches!(self, Self::Mismatch { .. })
+    }
+
     /// The first tick at which the replay and the simulation differ, if that is the error.
     pub fn first_bad_tick(&self) -> Option<Tick> {
         match self {

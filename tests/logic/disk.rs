@@ -88,7 +88,7 @@ impl Disk {
 
     /// Simulates the journal again, and gives the end that it reaches.
     pub fn verify(&self, game: &Game) -> Option<End> {
-        let journal = &self.journal.bytes[..];
+        let journal = std::io::Cursor::new(&self.journal.bytes);
         let mut playback = Playback::open(journal, game, &Runtime::default()).unwrap();
         while playback.advance().unwrap() {}
         playback.end().cloned()

@@ -89,6 +89,7 @@ pub fn a_replay_with_another_result_is_a_mismatch() {
                     previous_hash: end.hash,
                     entries: Vec::new(),
                 }),
+                (Record::Keyframe(keyframe), _) => writer.keyframe(&keyframe),
                 other => panic!("{other:?}"),
             };
             written.unwrap();

@@ -76,7 +76,7 @@ impl<R: Read + Seek> Playback<R> {
                 ours,
             });
         }
-        let setup = Arc::new(header.setup.unpack().map_err(ReplayError::Unpack)?);
+        let setup = Arc::new(header.unpack_setup()?);
         Ok(Self {
             world: load(&mut reader, game, setup, runtime, mark)?,
             reader,
@@ -186,14 +186,10 @@ impl<R: Read + Seek> Playback<R> {
     /// The end, once it has been read and verified. A replay that was cut short has none.
     pub fn end(&self) -> Option<&End> {
         let is_right = |end: &&End| {
-            self.compare(end.hash).is_ok() && WrongVerdict::check(&self.world, end.verdict()).is_ok()
+            self.compare(end.hash).is_ok()
+                && WrongVerdict::check(&self.world, end.verdict()).is_ok()
         };
         self.end.as_ref().filter(is_right)
-    }
-
-    /// How far into the file it has read.
-    pub fn position(&self) -> u64 {
-        self.reader.position()
     }
 
     fn load(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {

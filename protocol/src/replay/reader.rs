@@ -107,6 +107,11 @@ impl<R: Read> Reader<R> {
         self.records.position()
     }
 
+    /// The length of the record that was last given.
+    pub fn record_bytes(&self) -> u64 {
+        self.place.offset.saturating_sub(self.records.start())
+    }
+
     /// After the last whole and sound record, where a [`Writer`](super::Writer) can go on.
     pub fn place(&self) -> Place {
         self.place

@@ -2,6 +2,8 @@
 
 use std::io::Read;
 
+use phalanx_sim::Tick;
+
 use super::{Mark, Reader, Record};
 
 /// The turns from one keyframe to the next.
@@ -9,6 +11,8 @@ use super::{Mark, Reader, Record};
 pub struct Stretch {
     pub(super) from: Option<Mark>,
     pub(super) to: Option<Mark>,
+    first_tick: Tick,
+    last_tick: Tick,
     bytes: u64,
 }
 
@@ -18,7 +22,17 @@ impl Stretch {
         self.to.is_none()
     }
 
-    /// How much of the file it stands for.
+    /// The tick that it starts from.
+    pub fn first_tick(&self) -> Tick {
+        self.first_tick
+    }
+
+    /// The tick of the keyframe that it leads to, or the last of the replay.
+    pub fn last_tick(&self) -> Tick {
+        self.last_tick
+    }
+
+    /// How much of the file it stands for, with its last keyframe.
     pub fn bytes(&self) -> u64 {
         self.bytes
     }
@@ -55,7 +69,15 @@ impl<R: Read> Iterator for Stretches<R> {
             }
         };
         let bytes = reader.position() - began;
+        let first_tick = from.map_or(reader.header().start, |mark| mark.tick);
+        let last_tick = to.map_or(reader.tick(), |mark| mark.tick);
         self.0.take_if(|_| to.is_none());
-        Some(Stretch { from, to, bytes })
+        Some(Stretch {
+            from,
+            to,
+            first_tick,
+            last_tick,
+            bytes,
+        })
     }
 }

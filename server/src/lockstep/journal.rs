@@ -2,13 +2,12 @@
 
 use std::{io, mem};
 
-use phalanx_protocol::replay::{Header, Writer};
+use phalanx_protocol::replay::{Header, Place, Writer};
 
 const FITS: &str = "the limits keep every record within a frame";
 
 pub(super) struct Journal {
     writer: Writer<Vec<u8>>,
-    length: u64,
 }
 
 impl Journal {
@@ -16,13 +15,12 @@ impl Journal {
     pub(super) fn begin(header: &Header) -> (Self, Vec<u8>) {
         let mut writer = Writer::create(Vec::new(), header).expect(FITS);
         let bytes = mem::take(writer.get_mut());
-        (Self::resume(bytes.len() as u64), bytes)
+        (Self { writer }, bytes)
     }
 
-    pub(super) fn resume(length: u64) -> Self {
+    pub(super) fn resume(place: Place) -> Self {
         Self {
-            writer: Writer::resume(Vec::new()),
-            length,
+            writer: Writer::resume(Vec::new(), place),
         }
     }
 
@@ -32,12 +30,10 @@ impl Journal {
         write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>,
     ) -> Vec<u8> {
         write(&mut self.writer).expect(FITS);
-        let bytes = mem::take(self.writer.get_mut());
-        self.length += bytes.len() as u64;
-        bytes
+        mem::take(self.writer.get_mut())
     }
 
     pub(super) fn length(&self) -> u64 {
-        self.length
+        self.writer.place().offset()
     }
 }

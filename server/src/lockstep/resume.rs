@@ -95,7 +95,7 @@ impl Match {
         let setup = Arc::new(survey.header.setup.unpack().map_err(ReplayError::Unpack)?);
 
         let mut play_from = |world, receipts: Vec<_>| {
-            let (draw, journal) = (Draw { id, key, epoch }, Journal::resume(survey.length));
+            let (draw, journal) = (Draw { id, key, epoch }, Journal::resume(survey.place));
             let (settings, header) = (settings.clone(), survey.header.clone());
             let mut hosted =
                 Self::assemble(now(), world, runtime, draw, settings, header, journal)?;

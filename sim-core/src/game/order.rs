@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use super::selection::{self, Run};
 use super::{Game, Parser};
 use crate::setup::Setup;
-use crate::state::{DecodeError, Reader, append, decode, encode};
+use crate::state::{DecodeError, Reader, Value, append, decode, encode};
 use crate::{Commands, Context, Entity, PlayerId, State, World, limits};
 
 /// Something that a player can tell its units. A scenario writes it as its struct: `Move(to: (3, 4))`.
@@ -87,6 +87,7 @@ pub(crate) struct OrderType {
     pub name: &'static str,
     parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
     check: fn(&[u8], Option<&Setup>) -> Result<(), OrderError>,
+    describe: fn(&[u8]) -> Result<Value, OrderError>,
     pub apply: Apply,
 }
 
@@ -97,6 +98,7 @@ impl OrderType {
             name: O::NAME,
             parse: |from| erased_serde::deserialize::<O>(from).map(|order| encode(&order)),
             check: |fields, setup| checked::<O>(fields, setup).map(drop),
+            describe: |fields| checked::<O>(fields, None).map(|order| Value::of(&order)),
             apply: |fields, issued, context, commands| {
                 checked::<O>(fields, Some(context.setup()))?.apply(issued, context, commands)
             },
@@ -196,6 +198,33 @@ impl Game {
         let mut units = 0;
         let (order, fields) = self.open_order(bytes, |run| units += run.length)?;
         (order.check)(fields, None).map(|()| units)
+    }
+
+    /// The name of the order in these bytes.
+    ///
+    /// # Errors
+    /// If they do not begin as an order of this game.
+    pub fn order_name(&self, bytes: &[u8]) -> Result<&'static str, OrderError> {
+        Ok(self.open_order(bytes, drop)?.0.name)
+    }
+
+    /// A record of the order's `name`, its `fields`, how many `units` it names, and the `first` ids.
+    ///
+    /// # Errors
+    /// If the bytes are no order of this game.
+    pub fn describe_order(&self, bytes: &[u8]) -> Result<Value, OrderError> {
+        const FIRST: usize = 8;
+        let (mut units, mut first) = (0, Vec::new());
+        let (order, fields) = self.open_order(bytes, |run| {
+            units += run.length;
+            first.extend(run.entities(u32::MAX).take(FIRST - first.len()));
+        })?;
+        Ok(Value::Record(vec![
+            ("name", Value::Text(order.name.into())),
+            ("fields", (order.describe)(fields)?),
+            ("units", Value::of(&units)),
+            ("first", Value::of(&first)),
+        ]))
     }
 
     /// Gives each run of units to `each`, and returns the order's type and fields.

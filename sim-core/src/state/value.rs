@@ -59,6 +59,16 @@ impl Value {
             .map(|field| &field.1)
     }
 
+    /// As JSON for a report. One longer than 1 kB, such as a whole list, becomes a text and is cut.
+    pub fn to_json(&self) -> serde_json::Value {
+        const MOST_BYTES: usize = 1024;
+        let text = self.to_string();
+        if text.len() > MOST_BYTES {
+            return format!("{}…", &text[..text.floor_char_boundary(MOST_BYTES)]).into();
+        }
+        serde_json::from_str(&text).unwrap_or(serde_json::Value::String(text))
+    }
+
     /// Every innermost field that differs.
     ///
     /// ```
@@ -73,7 +83,8 @@ impl Value {
         self.first_differences(other, usize::MAX)
     }
 
-    pub(crate) fn first_differences(&self, other: &Self, most: usize) -> Vec<Difference> {
+    /// Like [`diff`](Self::diff), but stops at `most`.
+    pub fn first_differences(&self, other: &Self, most: usize) -> Vec<Difference> {
         let mut found = Vec::new();
         self.diff_at("", other, most, &mut found);
         found

@@ -1,11 +1,7 @@
 //! What is known of one desync.
 
-use phalanx_sim::state::Value as Field;
 use phalanx_sim::{Divergence, Entity, PlayerId, StateHash, Tick};
 use serde_json::{Value, json};
-
-/// A value that is longer as JSON, such as a whole list that one side lacks, is cut.
-const VALUE_BYTES: usize = 1024;
 
 /// A replica's first wrong tick, and where its state differed from the server's.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,8 +50,8 @@ impl DesyncReport {
             json!({
                 "entity": found.entity.map(Entity::id),
                 "field": found.field,
-                "server": value(&found.left),
-                "client": value(&found.right),
+                "server": found.left.to_json(),
+                "client": found.right.to_json(),
             })
         };
         let differences: Vec<Value> = self.differences.iter().map(difference).collect();
@@ -73,12 +69,4 @@ impl DesyncReport {
             "undiagnosed": self.undiagnosed,
         })
     }
-}
-
-fn value(field: &Field) -> Value {
-    let text = field.to_string();
-    if text.len() > VALUE_BYTES {
-        return format!("{}…", &text[..text.floor_char_boundary(VALUE_BYTES)]).into();
-    }
-    serde_json::from_str(&text).unwrap_or(Value::String(text))
 }

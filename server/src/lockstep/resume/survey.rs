@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read, Seek, SeekFrom};
 
-use phalanx_protocol::replay::{Header, Reader, Record, ReplayError};
+use phalanx_protocol::replay::{Header, Place, Reader, Record, ReplayError};
 use phalanx_protocol::{End, Entry};
 use phalanx_sim::{PlayerId, Tick};
 
@@ -11,6 +11,7 @@ pub(super) struct Survey {
     pub(super) header: Header,
     /// Up to the end of the last whole record.
     pub(super) length: u64,
+    pub(super) place: Place,
     /// The last turn's.
     pub(super) tick: Tick,
     pub(super) end: Option<End>,
@@ -26,6 +27,7 @@ impl Survey {
         let mut survey = Self {
             header: reader.header().clone(),
             length: reader.position(),
+            place: reader.place(),
             tick: Tick(0),
             end: None,
             last_orders: BTreeMap::new(),
@@ -33,7 +35,7 @@ impl Survey {
         };
         loop {
             match reader.next_record() {
-                Ok(Some(record)) => survey.add(record, reader.position()),
+                Ok(Some(record)) => survey.add(record, reader.place()),
                 Ok(None) => return Ok(survey),
                 Err(error) => {
                     let last_read = reader.position() - 1;
@@ -46,8 +48,8 @@ impl Survey {
         }
     }
 
-    fn add(&mut self, record: Record, length: u64) {
-        self.length = length;
+    fn add(&mut self, record: Record, place: Place) {
+        (self.length, self.place) = (place.offset(), place);
         match record {
             Record::Turn(turn) => {
                 self.tick = turn.tick;

@@ -1,0 +1,86 @@
+//! `phalanx replay dump`: prints the state at some ticks, which it reaches by way of keyframes.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use phalanx_sim::state::Value;
+use phalanx_sim::{Tick, World};
+
+use super::file::ReplayFile;
+use crate::Context;
+use crate::console::Fields;
+use crate::failure::Failure;
+use crate::options::SpeedOptions;
+use crate::progress::Progress;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The replay
+    file: PathBuf,
+    /// The tick; repeat it, or list ticks with commas, in any order
+    #[arg(long, value_name = "N", required = true, value_delimiter = ',')]
+    tick: Vec<u32>,
+    /// Only the entities with these ids, units or not
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    id: Vec<u64>,
+    /// Also the entities that are no units, and the game's resources
+    #[arg(long, conflicts_with = "id")]
+    all: bool,
+    #[command(flatten)]
+    speed: SpeedOptions,
+}
+
+pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let (file, runtime) = (
+        ReplayFile::open(&arguments.file)?,
+        arguments.speed.runtime()?,
+    );
+    let mut playback = file.playback_near(&context.game, &runtime, Tick(arguments.tick[0]))?;
+    let mut outcome = Ok(());
+    for &tick in &arguments.tick {
+        let progress = Progress::new(&context.console, "seeking", None);
+        outcome = file.seek(&mut playback, Tick(tick));
+        drop(progress);
+        match outcome {
+            Ok(()) => print(context, arguments, playback.world())?,
+            Err(Failure::UnusableReplay { .. }) => return outcome,
+            Err(_) => break,
+        }
+    }
+    // Without `--json` there is no summary, so that the records can be piped as they are.
+    match context.console.is_json() {
+        true => (context.console).finish(Fields::of_world(playback.world()), "", outcome),
+        false => outcome,
+    }
+}
+
+fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), Failure> {
+    let is_chosen = |record: &Value| {
+        let is_its_id = |&id: &u64| record.get("id") == Some(&Value::Integer(id.into()));
+        arguments.id.is_empty() || arguments.id.iter().any(is_its_id)
+    };
+    let rest = (arguments.all || !arguments.id.is_empty()).then(|| world.dump_rest());
+    let (mut stdout, mut printed) = (BufWriter::new(io::stdout().lock()), 0);
+    let mut records = (world.dump().chain(rest.into_iter().flatten())).filter(is_chosen);
+    let written = records.try_for_each(|mut record| {
+        if let Value::Record(fields) = &mut record
+            && context.console.is_json()
+        {
+            fields.insert(0, ("event", Value::Text("state".to_owned())));
+        }
+        printed += 1;
+        writeln!(
+            stdout,
+            "{}",
+            record.to_string().replace(char::is_control, "?")
+        )
+    });
+    if printed < arguments.id.len() {
+        tracing::warn!("at tick {}, not every --id is alive", world.tick());
+    }
+    match written.and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.map_err(Failure::system("write to standard output")),
+    }
+}
