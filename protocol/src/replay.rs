@@ -77,10 +77,7 @@ pub enum ReplayError {
     #[error("this is not a Phalanx replay")]
     NotAReplay,
     /// The file has this other version of the format.
-    #[error(
-        "the replay has format version {0}, and this build reads version {FORMAT_VERSION}{}",
-        if *.0 > FORMAT_VERSION { "; it needs a newer build" } else { "" }
-    )]
+    #[error("the replay has format version {0}, and this build reads version {FORMAT_VERSION}")]
     Format(u32),
     /// A record is not as it was written, or not where it belongs.
     #[error("the record at byte {offset} is damaged: {cause}")]

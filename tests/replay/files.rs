@@ -1,66 +1,9 @@
-//! `phalanx replay`: whole, torn, damaged, forged and foreign files.
+//! Whole, torn, damaged, forged and foreign files.
 
-mod support;
+use phalanx_protocol::replay::Record;
 
-use std::fs;
-
-use phalanx_protocol::replay::{Header, Reader, Record, Writer};
-use support::Sandbox;
-
-const TICKS: usize = 200;
-
-/// Records `whole.replay` from a scenario and a map, deletes both, and gives the hashes.
-fn record() -> (Sandbox, Vec<String>) {
-    let sandbox = Sandbox::new();
-    let rows = [
-        "................\n".repeat(3),
-        "........@.......\n".repeat(9),
-    ]
-    .concat();
-    sandbox.write(
-        "yard.map",
-        format!("type octile\nheight 12\nwidth 16\nmap\n{rows}"),
-    );
-    sandbox.write(
-        "yard.ron",
-        r#"(
-            map: File(path: "yard.map"),
-            seed: 41,
-            players: 1,
-            spawns: [(group: "all", player: 0, kind: "infantry", count: 6, at: (3, 9))],
-            orders: [(tick: 2, group: "all", order: Move(to: (13, 9)))],
-        )"#,
-    );
-    sandbox
-        .run(&format!(
-            "run yard.ron --ticks {TICKS} --record whole.replay --hashes h --dump d"
-        ))
-        .summary(0);
-    for input in ["yard.ron", "yard.map"] {
-        fs::remove_file(sandbox.path(input)).unwrap();
-    }
-    let hashes = sandbox.hashes("h");
-    (sandbox, hashes)
-}
-
-/// Writes `changed.replay`: the whole one with changes, under valid checksums.
-fn rewrite(sandbox: &Sandbox, on_header: impl Fn(&mut Header), on_record: impl Fn(&mut Record)) {
-    let whole = sandbox.read("whole.replay");
-    let mut reader = Reader::open(&whole[..]).unwrap();
-    let mut header = reader.header().clone();
-    on_header(&mut header);
-    let mut writer = Writer::create(Vec::new(), &header).unwrap();
-    while let Some(mut record) = reader.next_record().unwrap() {
-        on_record(&mut record);
-        match record {
-            Record::Turn(turn) => writer.turn(&turn).unwrap(),
-            Record::End(end) => writer.end(&end).unwrap(),
-            Record::Keyframe(keyframe) => writer.keyframe(&keyframe).unwrap(),
-            other => panic!("`run` wrote {other:?}"),
-        }
-    }
-    sandbox.write("changed.replay", writer.get_ref());
-}
+use crate::support::Sandbox;
+use crate::{TICKS, record, rewrite};
 
 #[test]
 fn a_replay_needs_no_other_file_and_gives_the_same_hashes_and_units() {
@@ -75,28 +18,6 @@ fn a_replay_needs_no_other_file_and_gives_the_same_hashes_and_units() {
     assert_eq!(summary["hash"], hashes[TICKS]);
     assert_eq!(sandbox.hashes("h2"), hashes);
     assert_eq!(sandbox.dump("d2"), sandbox.dump("d"));
-}
-
-#[test]
-fn info_describes_the_match() {
-    let (sandbox, hashes) = record();
-    let info = sandbox.run("replay info whole.replay").summary(0);
-    assert_eq!(info["hash"], hashes[TICKS]);
-    assert_eq!(info["reason"], "tick_limit");
-    assert_eq!(info["game"], phalanx_game::standard().name());
-    let numbers = [
-        ("ticks", TICKS),
-        ("seed", 41),
-        ("players", 1),
-        ("spawned", 6),
-        ("map_width", 16),
-        ("map_height", 12),
-        ("orders", 0),
-        ("bytes", sandbox.read("whole.replay").len()),
-    ];
-    for (field, value) in numbers {
-        assert_eq!(info[field], value, "{field}");
-    }
 }
 
 #[test]
@@ -181,4 +102,44 @@ fn what_is_no_replay_is_refused() {
             .run("replay verify file")
             .assert_refused("not a Phalanx replay");
     }
+}
+
+#[test]
+fn a_newer_format_is_refused_by_name_by_every_command() {
+    let (sandbox, _) = record();
+    let mut newer = sandbox.read("whole.replay");
+    newer[8] = 7;
+    sandbox.write("newer.replay", newer);
+    sandbox.write("text.replay", "This is a letter, and long enough.");
+    for (file, cause) in [
+        (
+            "newer.replay",
+            "newer.replay: the replay has format version 7",
+        ),
+        ("text.replay", "text.replay: this is not a Phalanx replay"),
+    ] {
+        for command in [
+            "verify",
+            "info",
+            "dump --tick 1",
+            "diff whole.replay",
+            "cut --tick 1 --output piece",
+        ] {
+            (sandbox.run(&format!("replay {command} {file}"))).assert_refused(cause);
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replay_may_come_through_a_pipe() {
+    let (sandbox, hashes) = record();
+    let program = env!("CARGO_BIN_EXE_phalanx");
+    let line = format!("cat whole.replay | '{program}' replay verify /dev/stdin --json");
+    let mut shell = std::process::Command::new("sh");
+    let output = shell.args(["-c", &line]).current_dir(sandbox.path(""));
+    let output = output.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    assert!(String::from_utf8_lossy(&output.stdout).contains(&hashes[TICKS]));
+    (sandbox.run("replay verify /dev/zero")).assert_refused("not a Phalanx replay");
 }
