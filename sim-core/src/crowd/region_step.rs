@@ -12,7 +12,7 @@ use super::window::{Extremes, Window};
 use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
-use crate::space::{Region, Which, domain_of, tiers_of};
+use crate::space::{Region, Which, domain_of, fit, tiers_of};
 use crate::terrain::{is_clear, is_step_clear};
 use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
 
@@ -161,6 +161,7 @@ impl Job for RegionStep<'_> {
             outcome: Outcome { moves, reports, .. },
             ..
         } = self;
+        fit(&mut moves.next, region.arena.bodies.len());
         moves.next.resize(region.arena.bodies.len(), Body::VACANT);
         // Open ground gets a copy of the loops from which the compiler drops all that is about walls.
         let active = match narrow.filter(|_| !scratch.scan.contacts.overflowed) {

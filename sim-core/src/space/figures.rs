@@ -10,10 +10,19 @@ pub(crate) fn bytes_of<T>(list: &Vec<T>) -> u64 {
 
 /// Makes room for so many, and an eighth more. Doubling would leave a third of a large index unused.
 #[inline]
-pub(super) fn fit<T>(list: &mut Vec<T>, len: usize) {
+pub(crate) fn fit<T>(list: &mut Vec<T>, len: usize) {
     if list.capacity() < len {
-        list.reserve_exact(len + len / 8 + 16 - list.len());
+        list.reserve_exact(with_slack(len) - list.len());
     }
+}
+
+/// Gives back what [`fit`] would not have taken.
+pub(super) fn trim<T>(list: &mut Vec<T>) {
+    list.shrink_to(with_slack(list.len()));
+}
+
+fn with_slack(len: usize) -> usize {
+    len + len / 8 + 16
 }
 
 impl Space {

@@ -15,7 +15,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use edits::Edits;
-pub(crate) use figures::bytes_of;
+pub(crate) use figures::{bytes_of, fit};
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
 use place::Place;
@@ -209,7 +209,7 @@ impl Space {
     pub fn insert(&mut self, body: Body, domain: Domain) {
         let index = body.entity.index as usize;
         if index >= self.places.len() {
-            figures::fit(&mut self.places, index + 1);
+            fit(&mut self.places, index + 1);
             self.places.resize(index + 1, Place::NONE);
         }
         self.units += usize::from(body.kind != KindId::OBSTACLE);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::figures::{bytes_of, fit};
+use super::figures::{bytes_of, fit, trim};
 use super::layout::Layout;
 use crate::players::mark;
 use crate::{Body, Fx, Rect, Vec2};
@@ -95,6 +95,7 @@ impl Filing<'_> {
         let cell = if spills { cells.len() - 1 } else { cell };
         let slot = cells[cell].slots().end;
         if slot == bodies.len() {
+            fit(bodies, slot + 1);
             bodies.push(body);
             fit(self.handles, slot + 1);
             self.handles.push(handle);
@@ -179,6 +180,11 @@ impl Region {
         self.free_handles.clear();
         (self.tier, self.origin, self.occupied, self.in_use) = (tier, origin, 0, true);
         (self.side, self.owners) = (Fx::from_bits(1 << layout.bits), 0);
+    }
+
+    /// Whether it waits for reuse, and would have to copy its memory from a snapshot for that.
+    pub(super) fn is_spent(&self) -> bool {
+        !self.in_use && Arc::strong_count(&self.arena) > 1
     }
 
     /// Where its bodies' centres can be.
@@ -317,6 +323,9 @@ impl Region {
         match Arc::get_mut(&mut self.arena) {
             Some(arena) => std::mem::swap(&mut arena.bodies, next),
             None => {
+                // This tick allocates anyway, so it gives back what a crowd that has moved on took.
+                trim(next);
+                trim(&mut self.handles);
                 self.arena = Arc::new(Arena {
                     bodies: std::mem::take(next),
                     cells: self.arena.cells.clone(),
@@ -362,6 +371,7 @@ impl Region {
             }
         }
         cells[layout.cells].start = start;
+        fit(bodies, start as usize);
         bodies.resize(start as usize, Body::VACANT);
         fit(&mut self.handles, start as usize);
         self.handles.resize(start as usize, 0);

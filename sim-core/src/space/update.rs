@@ -1,6 +1,6 @@
 //! Keeps the index in step with the crowd: waking, re-filing, migration and rebuilds.
 
-use super::{NONE, Space, tiers_of};
+use super::{NONE, Region, Space, tiers_of};
 use crate::entity::lock;
 use crate::runtime::Workers;
 use crate::setup::Domain;
@@ -137,6 +137,11 @@ impl Space {
             let moves = moves_of(result);
             let stirred = std::mem::replace(&mut moves.stirred, Rect::EMPTY);
             if stirred == Rect::EMPTY {
+                if region.is_spent() {
+                    let rebuilds = region.rebuilds;
+                    (*region, *moves) = (Region::unused(), Moves::default());
+                    region.rebuilds = rebuilds;
+                }
                 return;
             }
             region.swap_bodies(&mut moves.next);

@@ -89,3 +89,21 @@ fn phases_are_timed_by_the_drivers_clock() {
     assert_eq!(figures.phases, [3, 3, 9, 3, 3].map(Duration::from_millis));
     assert_eq!(figures.index_update, Duration::from_millis(3));
 }
+
+#[test]
+fn a_snapshot_makes_regions_give_back_what_a_crowd_took_on_its_way() {
+    let mut scene = Scene::new(200, 130, |_, _| false);
+    scene.spawn(600, Vec2::int(64, 64), Some(Vec2::int(160, 32)));
+    let mut world = scene.world();
+    while world.tick().0 < 600 {
+        world.step(&[]);
+    }
+    let (before, snapshot) = (world.diagnostics().index, world.snapshot());
+    world.step(&[]);
+    let after = world.diagnostics().index;
+    assert!(
+        2 * after.body_bytes < before.body_bytes,
+        "{before:?}, {after:?}"
+    );
+    assert_eq!(snapshot.tick().0, 600);
+}
