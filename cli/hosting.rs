@@ -106,23 +106,26 @@ impl<'a> Hosting<'a> {
         }
     }
 
-    /// Opens the featured match.
+    /// Opens the featured match, of a scenario.
     pub(crate) fn open(
         &self,
         name: &Path,
         scenario: &Scenario,
-        mut settings: MatchSettings,
+        settings: MatchSettings,
     ) -> Result<MatchId, Failure> {
-        let _progress = Progress::new(self.console, "loading", None);
         let label = name.file_stem().unwrap_or_default().to_string_lossy();
-        settings.open_invite = true;
-        let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
-        request.featured = true;
-        match self.host.create(request) {
-            Ok(created) => Ok(*self.watcher.id.get_or_init(|| created.id)),
+        match self.feature(NewMatch::new(scenario.setup.clone(), settings, label)) {
             Err(CreateError::Setup(error)) => Err(scenario.explain(error).into()),
-            Err(error) => Err(error.into()),
+            opened => Ok(opened?),
         }
+    }
+
+    /// Opens the featured match.
+    pub(crate) fn feature(&self, mut request: NewMatch) -> Result<MatchId, CreateError> {
+        let _progress = Progress::new(self.console, "loading", None);
+        (request.featured, request.settings.open_invite) = (true, true);
+        let created = self.host.create(request)?;
+        Ok(*self.watcher.id.get_or_init(|| created.id))
     }
 
     /// Ends the featured match at its present tick. Returns `false` if none runs.

@@ -1,15 +1,19 @@
-//! `phalanx serve`: hosts matches, and with a scenario opens or resumes one of its own.
+//! `phalanx serve`: hosts matches, and with a scenario or a replay opens or resumes one of its own.
 
 mod announcement;
+mod saved;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use clap::{Arg, Args};
-use phalanx_server::{Host, MatchSettings};
+use clap::{Arg, ArgGroup, Args};
+use phalanx_server::{Host, HostSettings, MatchSettings};
+use phalanx_sim::Tick;
 use serde_json::json;
 
+use self::saved::Saved;
 use crate::Context;
+use crate::console::Fields;
 use crate::failure::Failure;
 use crate::hosting::{Featured, Hosting};
 use crate::interrupt::{Signal, Signals};
@@ -23,14 +27,24 @@ const ONCE_END_GRACE: Duration = Duration::from_secs(5);
 /// How long a server without a scenario resumes matches before it says that it listens.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
 
-/// The flags that are about the scenario's match.
-const NEED_A_SCENARIO: [&str; 7] = ["once", "bot", "seed", "hashes", "dump", "events", "picture"];
+/// The flags that are about the server's own match.
+const NEED_A_MATCH: [&str; 6] = ["once", "bot", "hashes", "dump", "events", "picture"];
+
+/// The group of the two arguments that give it one.
+const OWN_MATCH: &str = "own_match";
 
 #[derive(Args)]
-#[command(mut_args(need_a_scenario))]
+#[command(mut_args(need_a_match), group = ArgGroup::new(OWN_MATCH))]
 pub(crate) struct Arguments {
     /// Open a match of this scenario, a file or a built-in name, unless its last one is unfinished
+    #[arg(group = OWN_MATCH)]
     scenario: Option<PathBuf>,
+    /// Likewise, but play on from this replay, which is only read; this loads a saved game
+    #[arg(long, value_name = "REPLAY", group = OWN_MATCH)]
+    from: Option<PathBuf>,
+    /// The replay's tick to play on from [default: its last]
+    #[arg(long, value_name = "N", requires = "from", conflicts_with = "scenario")]
+    tick: Option<u32>,
     /// Exit when the clients have acknowledged the end, or 5 s after it
     #[arg(long)]
     once: bool,
@@ -47,11 +61,12 @@ pub(crate) struct Arguments {
     trail: TrailOptions,
 }
 
-fn need_a_scenario(flag: Arg) -> Arg {
-    if NEED_A_SCENARIO.contains(&flag.get_id().as_str()) {
-        return flag.requires("scenario");
+fn need_a_match(flag: Arg) -> Arg {
+    match flag.get_id().as_str() {
+        "seed" => flag.requires("scenario").conflicts_with("from"),
+        id if NEED_A_MATCH.contains(&id) => flag.requires(OWN_MATCH),
+        _ => flag,
     }
-    flag
 }
 
 fn seat_and_bot(text: &str) -> Result<(u16, String), &'static str> {
@@ -69,6 +84,18 @@ impl Arguments {
         }
         settings
     }
+
+    fn saved(&self, host: &HostSettings) -> Result<Option<Saved<'_>>, Failure> {
+        let tick = self.tick.map(Tick);
+        match self.from.as_deref() {
+            Some(path) if host.would_resume(path) => Err(Failure::Usage(format!(
+                "{} is the journal of an unfinished match in this data folder, and a start would \
+                 go on with that; to branch off from it, give another folder with --data",
+                path.display()
+            ))),
+            path => Ok(path.map(|path| Saved { path, tick })),
+        }
+    }
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
@@ -77,8 +104,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let name = arguments.scenario.as_deref();
     let scenario = name.map(|name| arguments.seed.scenario(context, name));
     let scenario = name.zip(scenario.transpose()?);
-    let trail = arguments.trail.create(&[name.filter(|it| it.exists())])?;
-    let featured = name.map(|_| Featured::new(&context.console, trail));
+    let saved = arguments.saved(&settings.host)?;
+    let source = name.or(arguments.from.as_deref());
+    let trail =
+        (arguments.trail).create(&[name.filter(|it| it.exists()), arguments.from.as_deref()])?;
+    let featured = source.map(|_| Featured::new(&context.console, trail));
 
     let signals = Signals::catch()?;
     let network = NetworkOptions::default().start()?;
@@ -89,16 +119,22 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     hosting.await_resumption(|_| true, || began.elapsed() >= SETTLING_TIME);
 
     let mut opened = None;
-    if let Some((name, scenario)) = &scenario {
+    if source.is_some() {
         hosting.await_resumption(|info| info.featured, || signals.is_pending());
-        opened = match hosting.resumed() {
-            Some(id) => Some((id, true)),
-            None if signals.is_pending() => None,
-            None => {
-                let chosen = arguments.match_settings(&settings.defaults);
-                Some((hosting.open(name, scenario, chosen)?, false))
+        opened = hosting.resumed().map(|id| (id, true));
+    }
+    // The replay is read only now: a match that has been resumed needs it no more.
+    if opened.is_none() && !signals.is_pending() {
+        let chosen = arguments.match_settings(&settings.defaults);
+        if let Some((name, scenario)) = &scenario {
+            opened = Some((hosting.open(name, scenario, chosen)?, false));
+        } else if let Some(saved) = &saved {
+            match saved.request(context, &runtime, chosen, || signals.is_pending()) {
+                Ok(Some(request)) => opened = Some((hosting.feature(request)?, false)),
+                Ok(None) => {}
+                Err(failure) => return refuse(context, failure),
             }
-        };
+        }
     }
     let (fields, text) = announcement::of(&hosting.host, opened);
     let api = services.api.url();
@@ -113,11 +149,23 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     context.console.finish(fields, text, outcome)
 }
 
+/// A replay that is wrong is a finding, and gets a summary. Bad input gets none.
+fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
+    let (Failure::WrongReplay { .. } | Failure::ReplayPanics { .. }) = failure else {
+        return Err(failure);
+    };
+    let mut fields = Fields::of(json!({ "ticks": 0, "hash": null }));
+    if let Some(tick) = failure.first_bad_tick() {
+        fields = fields.and(json!({ "first_bad_tick": tick.0 }));
+    }
+    (context.console).finish(fields, "Opened no match", Err(failure))
+}
+
 /// What the server waits for before it suspends the rest.
 #[derive(Clone, Copy, PartialEq)]
 enum Course {
     Serving,
-    /// The close of the scenario's match, which has been told to end.
+    /// The close of the server's own match, which has been told to end.
     Ending,
     /// The close of every match and the delivery of its result, since this moment.
     Draining(Instant),

@@ -155,8 +155,9 @@ fn flags_that_fit_no_match_are_refused() {
         ("duel --bot 2=wander", "no seat 2"),
         ("duel --bot 0=wonder", "no bot \"wonder\""),
         ("duel --bot wander", "SEAT=NAME"),
-        ("--once", "<SCENARIO>"),
-        ("--hashes h", "<SCENARIO>"),
+        ("--once", "<SCENARIO|--from <REPLAY>>"),
+        ("--hashes h", "<SCENARIO|--from <REPLAY>>"),
+        ("--seed 1", "<SCENARIO"),
     ] {
         let exit = Sandbox::new().run(&format!("serve {flags} --listen 127.0.0.1:0"));
         exit.assert_refused(cause);

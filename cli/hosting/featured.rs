@@ -78,7 +78,7 @@ impl Featured {
         }
     }
 
-    /// Tick 0 is only traced at the start, since the choice of teams in the lobby changes it.
+    /// The first tick is only traced at the start, since the choice of teams in the lobby changes it.
     fn follow(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
         let world = hosted.world();
         match event {
@@ -105,8 +105,9 @@ impl Featured {
     }
 
     fn show(&mut self, hosted: &Match) {
+        let played = |tick: Tick| u64::from(tick.0.saturating_sub(hosted.first_tick().0));
         if !std::mem::replace(&mut self.playing, true) {
-            let length = hosted.settings().tick_limit.map(|limit| limit.0.into());
+            let length = hosted.settings().tick_limit.map(played);
             self.progress = Some(Progress::new(&self.console, "playing", length));
         }
         let (world, milliseconds) = (hosted.world(), self.last_time.as_secs_f64() * 1000.0);
@@ -119,7 +120,7 @@ impl Featured {
             .0
             .is_multiple_of(world.setup().tick_rate.into());
         match &mut self.progress {
-            Some(progress) if !progress.is_hidden() => progress.show(world.tick().0.into(), status),
+            Some(progress) if !progress.is_hidden() => progress.show(played(world.tick()), status),
             _ if self.logs_status && is_due => tracing::info!("{}", status()),
             _ => {}
         }

@@ -58,6 +58,7 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
         .and_end(status.end.as_ref())
         .and(json!({
             "match": info.id.to_string(),
+            "start": status.first_tick.0,
             "state": info.state.name(),
             "desyncs": status.desyncs,
             "replay": replay.to_string(),
@@ -74,8 +75,12 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
         }
         _ => ("Stopped", String::new()),
     };
+    let since = match status.first_tick.0 {
+        0 => String::new(),
+        first => format!(" (played on from {first})"),
+    };
     let text = format!(
-        "{verb} at tick {}, {} units, hash {}{sequel}\n{times}; {} late\nDesyncs: {}; {}\n\
+        "{verb} at tick {}{since}, {} units, hash {}{sequel}\n{times}; {} late\nDesyncs: {}; {}\n\
          Replay: {replay}",
         status.tick,
         status.units,

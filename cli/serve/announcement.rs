@@ -1,4 +1,4 @@
-//! The first thing that `serve` prints: where it listens, and the invites to the scenario's match.
+//! The first thing that `serve` prints: where it listens, and the invites to its own match.
 
 use std::fmt::Write;
 
@@ -8,7 +8,7 @@ use serde_json::json;
 
 use crate::console::Fields;
 
-/// `opened` is the scenario's match, and whether it was resumed.
+/// `opened` is the server's own match, and whether it was resumed.
 pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, String) {
     let invites = opened.and_then(|(id, _)| host.invites(id));
     let open = invites.as_ref().and_then(|invites| invites.open.as_ref());
@@ -19,13 +19,23 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
     }));
     let mut text = format!("Listening on {} (UDP).", host.address());
     if let Some((id, resumed)) = opened {
-        let replay = host.show(id).map(|info| info.replay.display().to_string());
-        fields =
-            fields.and(json!({ "match": id.to_string(), "resumed": resumed, "replay": replay }));
-        text += &if resumed {
-            format!(" Match {id} was unfinished and goes on; its players return by themselves.")
-        } else {
-            format!(" Match {id} starts when every seat is taken.")
+        let info = host.show(id);
+        let replay = info.as_ref().map(|info| info.replay.display().to_string());
+        let start = info.and_then(|info| Some(info.status?.first_tick.0));
+        fields = fields.and(json!({
+            "match": id.to_string(),
+            "resumed": resumed,
+            "start": start,
+            "replay": replay,
+        }));
+        text += &match start {
+            _ if resumed => {
+                format!(" Match {id} was unfinished and goes on; its players return by themselves.")
+            }
+            Some(tick @ 1..) => {
+                format!(" Match {id} plays on from tick {tick} when every seat is taken.")
+            }
+            _ => format!(" Match {id} starts when every seat is taken."),
         };
     }
     if let Some(invites) = &invites {

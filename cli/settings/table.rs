@@ -75,6 +75,8 @@ settings! {
         "What a match holds in memory while the disk fails";
     "limits.checkpoint_work", "checkpoint-work" "N", checkpoint_work:
         "Units times ticks that resuming may have to simulate";
+    "limits.keyframe_every", "keyframe-every" "N", defaults.keyframes:
+        "Ticks between a replay's keyframes; 0 for none";
 
     "retention.keep_for", "keep-for" "TIME", host.keep_for:
         "How long a finished match is kept";

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use phalanx_config::settings::{format_size, parse_duration, parse_size};
+use phalanx_protocol::replay::Spacing;
 use phalanx_server::{Credential, WebhookUrl};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};
@@ -107,6 +108,7 @@ kinds! {
     SocketAddr: |given| address(given.text()?), |address| address.to_string();
     WebhookUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
     Credential: |given| credential(given), |_secret| "(hidden)";
+    Spacing: |given| spacing(given.text()?), |spacing| ticks_of(*spacing);
     OnTerm: |given| on_term(given.text()?), |action| format!("{action:?}").to_lowercase();
 }
 
@@ -149,6 +151,23 @@ fn credential(given: Given) -> Result<Credential, String> {
     match given {
         Given::Text(..) => Credential::read(&path(given)?).map_err(text_of),
         Given::Secret(_) => Credential::new(given.text()?).map_err(text_of),
+    }
+}
+
+fn spacing(text: &str) -> Result<Spacing, String> {
+    if text.eq_ignore_ascii_case("auto") {
+        return Ok(Spacing::Auto);
+    }
+    let expected = "expected \"auto\", a whole number of ticks, or 0 for no keyframes";
+    let ticks = text.parse().map_err(|_| expected.to_owned())?;
+    Ok(Spacing::of_ticks(Some(ticks)))
+}
+
+fn ticks_of(spacing: Spacing) -> Value {
+    match spacing {
+        Spacing::Every(ticks) => json!(ticks),
+        Spacing::Never => json!(0),
+        _ => json!("auto"),
     }
 }
 

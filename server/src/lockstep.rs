@@ -21,6 +21,7 @@ mod pacer;
 mod peer;
 mod resume;
 mod room;
+mod saving;
 mod seat;
 mod settings;
 mod snapshots;
@@ -51,6 +52,7 @@ use journal::Journal;
 use keys::Keys;
 use peer::Peer;
 use room::Room;
+use saving::Saver;
 use seat::Seat;
 use snapshots::Packer;
 use stage::Stage;
@@ -68,6 +70,7 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// gives, in its order. Then call [`simulate`](Self::simulate) and do so again.
 pub struct Match {
     world: World,
+    first_tick: Tick,
     runtime: Runtime,
     rules: Rules,
     setup: Arc<PackedSetup>,
@@ -83,6 +86,7 @@ pub struct Match {
     room: Room,
     history: History,
     packer: Packer,
+    saver: Saver,
     cases: Cases,
     journal: Journal,
     counts: Counts,
@@ -126,7 +130,7 @@ impl Match {
         self.answer_orders(&turn);
         self.let_bots_think();
         self.keep_history();
-        self.save_checkpoint();
+        self.save();
         true
     }
 
@@ -143,6 +147,11 @@ impl Match {
     /// The server's world, whose hashes are the truth.
     pub fn world(&self) -> &World {
         &self.world
+    }
+
+    /// The tick of its lobby: 0, unless it plays on from another match.
+    pub fn first_tick(&self) -> Tick {
+        self.first_tick
     }
 
     /// What it was opened with.
@@ -195,10 +204,8 @@ impl Match {
         self.close_if_settled();
     }
 
-    /// The ticks in so much match time, rounded up.
     fn ticks_in(&self, time: Duration) -> u32 {
-        let rate = u128::from(self.world.setup().tick_rate);
-        u32::try_from((time.as_nanos() * rate).div_ceil(1_000_000_000)).unwrap_or(u32::MAX)
+        ticks_in(time, self.world.setup().tick_rate)
     }
 
     /// The newest turn that a player, or else a spectator, may know of.
@@ -207,8 +214,13 @@ impl Match {
         if to_a_player || self.end().is_some() {
             return newest;
         }
+        self.public_at(newest)
+    }
+
+    /// The tick that spectators may see while the match is at `tick`.
+    fn public_at(&self, tick: Tick) -> Tick {
         let delay = self.ticks_in(self.settings.spectator_delay);
-        Tick(newest.0.saturating_sub(delay))
+        Tick(tick.0.saturating_sub(delay)).max(self.first_tick)
     }
 
     fn send_where(&mut self, message: ServerMessage, gets_it: impl Fn(&Peer) -> bool) {
@@ -233,6 +245,12 @@ impl Match {
     fn report(&mut self, event: Event) {
         self.outputs.push_back(Output::Event(event));
     }
+}
+
+/// The ticks in so much match time, rounded up.
+fn ticks_in(time: Duration, rate: u16) -> u32 {
+    let ticks = (time.as_nanos() * u128::from(rate)).div_ceil(1_000_000_000);
+    u32::try_from(ticks).unwrap_or(u32::MAX)
 }
 
 /// A setting may be longer than an [`Instant`] can hold.

@@ -3,10 +3,10 @@
 use std::io::Cursor;
 use std::time::Instant;
 
-use phalanx_protocol::replay::{Playback, Reader, Record};
+use phalanx_protocol::replay::{Playback, Reader, Record, Stretches};
 use phalanx_protocol::{End, Turn};
 use phalanx_server::{Match, ResumeError, Store, Stored};
-use phalanx_sim::{Game, Runtime};
+use phalanx_sim::{Game, Runtime, Tick};
 
 #[derive(Clone, Default)]
 pub struct File {
@@ -20,6 +20,8 @@ pub struct Disk {
     pub journal: File,
     pub notes: File,
     pub checkpoint: Option<Vec<u8>>,
+    /// The tick from which it was last resumed.
+    pub resumed_from: Option<Tick>,
 }
 
 impl File {
@@ -41,7 +43,7 @@ impl Disk {
                 self.journal.bytes = bytes;
                 self.journal.sync();
             }
-            Store::Journal(bytes) => self.journal.bytes.extend(bytes),
+            Store::Journal(bytes) | Store::Keyframe(bytes) => self.journal.bytes.extend(bytes),
             Store::Last(bytes) => {
                 self.journal.bytes.extend(bytes);
                 self.journal.sync();
@@ -70,6 +72,7 @@ impl Disk {
         let resumed = Match::resume(|| now, game, &Runtime::default(), epoch, stored)?;
         self.journal.cut(resumed.journal_bytes as usize);
         self.notes.cut(resumed.notes_bytes as usize);
+        self.resumed_from = Some(resumed.from);
         Ok(resumed.hosted)
     }
 
@@ -86,11 +89,35 @@ impl Disk {
         self.records().into_iter().filter_map(turn).collect()
     }
 
-    /// Simulates the journal again, and gives the end that it reaches.
+    /// The tick of each keyframe, and that of the last turn before it.
+    pub fn keyframes(&self) -> Vec<(u32, u32)> {
+        let mut reader = Reader::open(&self.journal.bytes[..]).unwrap();
+        let mut found = Vec::new();
+        while let Some(record) = reader.next_record().unwrap() {
+            if let Record::Keyframe(keyframe) = record {
+                found.push((keyframe.tick.0, reader.tick().0));
+            }
+        }
+        found
+    }
+
+    /// The last tick that the journal's first `bytes` tell of. Asserts that they are a replay.
+    pub fn told_by(&self, bytes: u64) -> Tick {
+        let mut reader = Reader::open(&self.journal.bytes[..bytes as usize]).unwrap();
+        while reader.next_record().unwrap().is_some() {}
+        reader.tick()
+    }
+
+    /// Simulates each stretch of the journal from its keyframe, and gives the end that it reaches.
     pub fn verify(&self, game: &Game) -> Option<End> {
-        let journal = std::io::Cursor::new(&self.journal.bytes);
-        let mut playback = Playback::open(journal, game, &Runtime::default()).unwrap();
-        while playback.advance().unwrap() {}
-        playback.end().cloned()
+        let (journal, runtime) = (&self.journal.bytes[..], Runtime::default());
+        let play = |stretch| {
+            let source = Cursor::new(journal);
+            let mut playback = Playback::open_stretch(source, game, &runtime, stretch).unwrap();
+            while playback.advance().unwrap() {}
+            playback.end().cloned()
+        };
+        let stretches = Stretches::of(Reader::open(journal).unwrap());
+        stretches.map(play).fold(None, |_, end| end)
     }
 }

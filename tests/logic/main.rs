@@ -5,11 +5,13 @@ mod budget;
 mod chat;
 mod clock;
 mod disk;
+mod keyframes;
 mod leaving;
 mod lobby;
 mod orders;
 mod pauses;
 mod peer;
+mod playing_on;
 #[path = "../support/race.rs"]
 mod race;
 mod receipts;

@@ -97,10 +97,15 @@ impl Table {
     }
 
     pub fn with(game: Game, setup: Setup, settings: MatchSettings) -> Self {
+        let world = World::new(&game, Arc::new(setup), &Runtime::default());
+        Self::around(world.unwrap(), settings)
+    }
+
+    /// A lobby at whatever tick `world` is.
+    pub fn around(world: World, settings: MatchSettings) -> Self {
         let (now, runtime) = (Instant::now(), Runtime::default());
-        let world = World::new(&game, Arc::new(setup), &runtime).unwrap();
         let mut table = Self {
-            game,
+            game: world.game().clone(),
             now,
             hosted: Match::open(now, world, &runtime, DRAW, settings).unwrap(),
             disk: Disk::default(),

@@ -4,6 +4,7 @@
 //! again at its own place, so the file is always a prefix of all that was appended.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
@@ -15,6 +16,9 @@ const PIECE_BYTES: usize = 256 << 10;
 
 /// The memory that stays reserved: seconds of a usual match.
 const SPARE_BYTES: usize = 16 << 10;
+
+/// With so much still to write, a disk gets no keyframe. So they cannot pile up before a slow one.
+const BURDEN_BYTES: usize = 16 << 20;
 
 /// A file, or what a test puts in its place.
 pub(super) trait Medium {
@@ -47,6 +51,8 @@ struct Tail {
     written: usize,
     /// While this is set only `sync` writes, and otherwise only `append`.
     behind: bool,
+    /// Where in the file the last keyframe lies.
+    keyframe: Range<u64>,
 }
 
 impl<M: Medium> Appender<M> {
@@ -77,6 +83,15 @@ impl<M: Medium> Appender<M> {
                 *locked(&self.error) = Some(error.to_string());
             }
         }
+    }
+
+    /// The same, for bytes that don't count against the [limit](Self::exceeds).
+    pub(super) fn append_keyframe(&self, bytes: &[u8]) {
+        let mut tail = locked(&self.tail);
+        let start = tail.stored + tail.bytes.len() as u64;
+        tail.keyframe = start..start + bytes.len() as u64;
+        drop(tail);
+        self.append(bytes);
     }
 
     /// Has the next sync make `bytes` the whole file.
@@ -119,7 +134,15 @@ impl<M: Medium> Appender<M> {
     pub(super) fn exceeds(&self, limit: usize) -> bool {
         let tail = locked(&self.tail);
         let allowance = if tail.behind { 0 } else { SERVER_FRAME_BYTES };
-        tail.bytes.len() > limit.saturating_add(allowance)
+        let Range { start, end } = tail.keyframe;
+        let keyframe = end.saturating_sub(start.max(tail.stored)) as usize;
+        tail.bytes.len() - keyframe > limit.saturating_add(allowance)
+    }
+
+    /// Whether the disk fails or lags, and should be spared what can wait.
+    pub(super) fn is_burdened(&self) -> bool {
+        let tail = locked(&self.tail);
+        tail.behind || tail.bytes.len() > BURDEN_BYTES
     }
 
     fn write_beginning(&self, beginning: &mut Option<Vec<u8>>) -> io::Result<()> {
@@ -268,6 +291,32 @@ mod tests {
         file.medium.room.set(usize::MAX);
         file.sync().unwrap();
         assert!(*file.medium.platter.borrow() == all && !file.exceeds(0));
+    }
+
+    #[test]
+    fn a_keyframe_of_any_size_is_no_backlog_and_holds_off_the_next_until_it_is_stored() {
+        let file = appender(usize::MAX);
+        file.append(b"turn");
+        assert!(!file.is_burdened());
+        file.append_keyframe(&vec![1; SERVER_FRAME_BYTES + 1]);
+        assert!(file.is_burdened() && !file.exceeds(0));
+        file.sync().unwrap();
+        assert!(!file.is_burdened());
+    }
+
+    #[test]
+    fn on_a_full_disk_only_the_turns_around_a_keyframe_count_against_the_limit() {
+        let file = appender(50);
+        file.append(b"turn");
+        file.append_keyframe(&[1; 100]);
+        file.append(b"turn");
+        assert!(file.is_burdened() && file.exceeds(7) && !file.exceeds(8));
+        file.medium.room.set(106);
+        assert!(file.sync().is_err() && file.exceeds(7) && !file.exceeds(8));
+        file.medium.room.set(108);
+        file.sync().unwrap();
+        file.append(b"turn");
+        assert!(file.exceeds(3) && !file.exceeds(4));
     }
 
     #[test]

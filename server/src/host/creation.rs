@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use phalanx_protocol::MatchId;
-use phalanx_sim::World;
 use phalanx_sim::setup::Setup;
+use phalanx_sim::{Runtime, Snapshot, World};
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::driver::Driver;
@@ -15,14 +15,15 @@ use super::files::Files;
 use super::folder::Record;
 use super::life::{self, Beginning, Opened};
 use super::registry::Admission;
+use super::settings::Later;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
 use crate::{Draw, Match, Output};
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
     let record = Record {
+        entities: entities(&request),
         label: request.label,
         created: SystemTime::now(),
-        entities: entities(&request.setup),
         featured: request.featured,
         idempotency: (request.idempotency).map(|(key, digest)| (key, hex::encode(digest))),
         settings: request.settings,
@@ -41,8 +42,10 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
 
     let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
     let draw = draw().map_err(unavailable)?;
-    let mut hosted = life::catch(|| open(shared, request.setup, &record, draw))
-        .map_err(|panic| CreateError::Invalid(format!("the game fails on the setup: {panic}")))??;
+    let mut hosted = life::catch(|| open(shared, request.setup, request.later, &record, draw))
+        .map_err(|panic| {
+        CreateError::Invalid(format!("the game fails on the setup: {panic}"))
+    })??;
     let id = draw.id;
     let thread = life::spawn(shared, id).map_err(unavailable)?;
     let (files, early) = store(shared, &record, &mut hosted).map_err(|error| {
@@ -80,34 +83,62 @@ fn draw() -> io::Result<Draw> {
     })
 }
 
-fn entities(setup: &Setup) -> u64 {
-    let units: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
+fn entities(request: &NewMatch) -> u64 {
+    let setup = &request.setup;
+    let spawned = || setup.spawns.iter().map(|it| u64::from(it.count)).sum();
+    let units = (request.later.as_ref()).map_or_else(spawned, |later| later.units);
     units + setup.obstacles.len() as u64
 }
 
 fn open(
     shared: &Shared,
-    mut setup: Setup,
+    setup: Setup,
+    later: Option<Later>,
     record: &Record,
     draw: Draw,
 ) -> Result<Match, CreateError> {
-    let (units, limit) = (record.entities, shared.settings.units_per_match);
+    let runtime = life::runtime_for(shared, record.entities);
+    let world = match later {
+        None => build(shared, setup, record.entities, &runtime)?,
+        Some(later) => restore(shared, setup, &later.snapshot, &runtime)?,
+    };
+    let settings = record.settings.clone();
+    Match::open(Instant::now(), world, &runtime, draw, settings)
+        .map_err(|error| CreateError::Invalid(error.to_string()))
+}
+
+fn build(
+    shared: &Shared,
+    mut setup: Setup,
+    units: u64,
+    runtime: &Runtime,
+) -> Result<World, CreateError> {
+    let limit = shared.settings.units_per_match;
     if units > u64::from(limit) {
         // What no server would take is the scenario's mistake, and has a line.
         setup.check(&shared.game).map_err(CreateError::Setup)?;
         return Err(CreateError::TooManyUnits { units, limit });
     }
     setup.max_entities = setup.max_entities.min(limit);
-    let runtime = life::runtime_for(shared, units);
-    let world = World::new(&shared.game, Arc::new(setup), &runtime).map_err(CreateError::Setup)?;
-    Match::open(
-        Instant::now(),
-        world,
-        &runtime,
-        draw,
-        record.settings.clone(),
-    )
-    .map_err(|error| CreateError::Invalid(error.to_string()))
+    World::new(&shared.game, Arc::new(setup), runtime).map_err(CreateError::Setup)
+}
+
+/// The state rests on its setup, so the setup's limit cannot be lowered to the server's.
+fn restore(
+    shared: &Shared,
+    setup: Setup,
+    snapshot: &Snapshot,
+    runtime: &Runtime,
+) -> Result<World, CreateError> {
+    let (most, limit) = (setup.max_entities, shared.settings.units_per_match);
+    if most > limit {
+        return Err(CreateError::Invalid(format!(
+            "the match may grow to {most} units, and this server allows {limit}; to play on, raise \
+             its limit of units per match"
+        )));
+    }
+    World::restore(&shared.game, Arc::new(setup), runtime, &snapshot.encode())
+        .map_err(|error| CreateError::Invalid(format!("the state cannot be restored: {error}")))
 }
 
 /// Writes the match's first files, and gives the outputs that are no writes.

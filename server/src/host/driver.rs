@@ -143,6 +143,7 @@ impl Driver {
         if self.stop.is_some() {
             return;
         }
+        hosted.postpone_keyframes(self.files.logs.are_burdened());
         let began = Instant::now();
         hosted.handle_timeout(began);
         self.carry_out(hosted);

@@ -122,8 +122,8 @@ impl Entry {
         let is_over = view.closed.is_some() || status.is_some_and(|it| it.end.is_some());
         let behind = (delay.as_nanos() * u128::from(view.tick_rate)).div_ceil(1_000_000_000);
         let behind = u32::try_from(behind).unwrap_or(u32::MAX);
-        let tick = status.map_or(0, |status| status.tick.0.saturating_sub(behind));
-        (!is_over && !delay.is_zero()).then_some(Tick(tick))
+        let public = |it: &Status| Tick(it.tick.0.saturating_sub(behind)).max(it.first_tick);
+        (!is_over && !delay.is_zero()).then(|| status.map_or(Tick(0), public))
     }
 
     pub(super) fn bytes(&self) -> u64 {

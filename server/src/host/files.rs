@@ -71,6 +71,10 @@ impl Logs {
         self.journal.error().or_else(|| self.notes.error())
     }
 
+    pub(super) fn are_burdened(&self) -> bool {
+        self.journal.is_burdened()
+    }
+
     pub(super) fn exceed(&self, backlog_bytes: usize) -> bool {
         self.journal.exceeds(backlog_bytes) || self.notes.exceeds(backlog_bytes)
     }
@@ -114,6 +118,7 @@ impl Files {
                 let _ = self.logs.sync();
             }
             Store::Journal(bytes) => self.logs.journal.append(&bytes),
+            Store::Keyframe(bytes) => self.logs.journal.append_keyframe(&bytes),
             Store::Last(bytes) => {
                 self.logs.journal.append(&bytes);
                 let _ = self.logs.sync();

@@ -28,13 +28,23 @@ const DELIVERED: &str = "delivered";
 /// A disk that takes this much has room for a small match's first files.
 const PROBE_BYTES: usize = 64 << 10;
 
+/// Whether `file` is the journal of a match in the folder `data` that has not closed.
+pub(super) fn is_unfinished_journal(data: &Path, file: &Path) -> bool {
+    let (Ok(matches), Ok(file)) = (data.join(MATCHES).canonicalize(), file.canonicalize()) else {
+        return false;
+    };
+    file.ends_with(JOURNAL)
+        && file.ancestors().nth(2) == Some(&matches)
+        && !file.with_file_name(OUTCOME).exists()
+}
+
 /// What is fixed when a match is created.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) label: String,
     #[serde(with = "humantime_serde")]
     pub(super) created: SystemTime,
-    /// The entities at tick 0.
+    /// The entities at its first tick.
     pub(super) entities: u64,
     pub(super) featured: bool,
     /// The key, and the request's digest in hex.

@@ -103,7 +103,8 @@ pub struct Created {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invites {
-    /// By player. A seat has none if a bot plays it, or if a kick has forfeited it.
+    /// By player. A seat has none if a bot plays it, if a kick has forfeited it, or if its player
+    /// was [out](MatchSettings::out) before the start.
     pub seats: Vec<Option<Invite>>,
     /// For spectators.
     pub spectator: Invite,

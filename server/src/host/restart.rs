@@ -139,7 +139,8 @@ pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened,
     // Only now are the files known to be usable, and opened for writing.
     let lengths = [resumed.journal_bytes, resumed.notes_bytes];
     let files = Files::open(shared, folder, Some(lengths))?;
-    tracing::info!(tick = hosted.world().tick().0, "resumed the match");
+    let (tick, from) = (hosted.world().tick().0, resumed.from.0);
+    tracing::info!(tick, from, "resumed the match");
     Ok(Opened {
         driver: Driver::new(shared, entry, files, &hosted),
         hosted,

@@ -1,14 +1,17 @@
 //! What an operator chooses for a server, and what it takes to ask for a match.
 
 use std::net::SocketAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::Fingerprint;
 use phalanx_sim::limits::ENTITIES;
 use phalanx_sim::setup::Setup;
+use phalanx_sim::{Snapshot, World};
 
 use super::address::PublicAddress;
+use super::folder;
 use crate::identity::Identity;
 use crate::{MatchSettings, NetworkSettings, ServerError};
 
@@ -72,6 +75,11 @@ impl HostSettings {
         PublicAddress::new(self.public_address.as_deref(), bound, Fingerprint([0; 32]))?;
         (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
     }
+
+    /// Whether `file` is the journal of an unfinished match, to which a start would append.
+    pub fn would_resume(&self, file: &Path) -> bool {
+        self.resume && folder::is_unfinished_journal(&self.data, file)
+    }
 }
 
 /// A request for a match.
@@ -88,6 +96,14 @@ pub struct NewMatch {
     pub idempotency: Option<(String, [u8; 32])>,
     /// Marks the match that the server was started for, so that it is found again after a restart.
     pub featured: bool,
+    pub(super) later: Option<Later>,
+}
+
+/// A state of the setup's world, to play on from.
+#[derive(Clone, Debug)]
+pub(super) struct Later {
+    pub(super) snapshot: Arc<Snapshot>,
+    pub(super) units: u64,
 }
 
 impl NewMatch {
@@ -99,6 +115,19 @@ impl NewMatch {
             label: label.into(),
             idempotency: None,
             featured: false,
+            later: None,
+        }
+    }
+
+    /// A request to play on from `world`, at whatever tick it is. Its setup must stay as it is.
+    pub fn playing_on(world: &World, settings: MatchSettings, label: impl Into<String>) -> Self {
+        let later = Later {
+            snapshot: Arc::new(world.snapshot()),
+            units: world.unit_count() as u64,
+        };
+        Self {
+            later: Some(later),
+            ..Self::new(Setup::clone(world.setup()), settings, label)
         }
     }
 }

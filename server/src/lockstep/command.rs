@@ -94,7 +94,7 @@ impl Match {
             self.note(&Note::Generations(self.keys.generations));
         }
         self.amend(seat, |note| {
-            (note.holder, note.barred) = (None, !in_lobby);
+            (note.holder, note.barred) = (None, note.barred || !in_lobby);
             note.generation += 1;
         });
         if let Some(client) = self.seats[seat].client {

@@ -26,6 +26,8 @@ pub(super) struct History {
     first: Tick,
     /// The journal's length at that tick.
     first_offset: u64,
+    /// The [total](Kept::total) at that tick.
+    first_total: u64,
     turns: VecDeque<Kept>,
     bytes: u64,
     /// Oldest first, and none before `first`.
@@ -37,6 +39,8 @@ struct Kept {
     turn: Arc<Turn>,
     /// The length of its record.
     bytes: usize,
+    /// That of all turns so far. Unlike the journal's length, it counts only what clients are sent.
+    total: u64,
     /// The journal's length after it.
     offset: u64,
 }
@@ -69,11 +73,17 @@ impl History {
         Self {
             first: world.tick(),
             first_offset: offset,
+            first_total: 0,
             turns: VecDeque::new(),
             bytes: 0,
             bases: VecDeque::from([Base::of(world)]),
             last_base: world.tick(),
         }
+    }
+
+    /// Corrects the journal's length at the first tick, for a resumed match that has read up to there.
+    pub(super) fn begin_at(&mut self, offset: u64) {
+        self.first_offset = offset;
     }
 
     pub(super) fn first(&self) -> Tick {
@@ -89,6 +99,7 @@ impl History {
         let kept = Kept {
             turn,
             bytes,
+            total: self.total(self.newest()) + bytes as u64,
             offset,
         };
         self.bytes += kept.weight();
@@ -114,9 +125,9 @@ impl History {
         self.kept(tick).map(|kept| kept.offset).or(at_first)
     }
 
+    /// The length of the turns after `from`, up to `to`.
     pub(super) fn bytes_between(&self, from: Tick, to: Tick) -> u64 {
-        let [from, to] = [from, to].map(|tick| self.offset(tick).unwrap_or(self.first_offset));
-        to - from
+        self.total(to) - self.total(from)
     }
 
     /// The newest base at or before `tick`.
@@ -130,6 +141,10 @@ impl History {
         let turns = (base.tick.0..tick.0).map(|before| self.kept(Tick(before + 1)));
         let turns = turns.map(|kept| Some(kept?.turn.clone()));
         Some((base.clone(), turns.collect::<Option<_>>()?))
+    }
+
+    fn total(&self, tick: Tick) -> u64 {
+        self.kept(tick).map_or(self.first_total, |kept| kept.total)
     }
 
     fn kept(&self, tick: Tick) -> Option<&Kept> {
@@ -149,7 +164,8 @@ impl History {
         while (self.first < keep_from || self.bytes > HISTORY_BYTES)
             && let Some(kept) = self.turns.pop_front()
         {
-            (self.first, self.first_offset) = (kept.turn.tick, kept.offset);
+            self.first = kept.turn.tick;
+            (self.first_offset, self.first_total) = (kept.offset, kept.total);
             self.bytes -= kept.weight();
         }
         self.bases.retain(|base| base.tick >= self.first);

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_protocol::replay::Checkpoint;
-use phalanx_protocol::{PackedState, Receipt};
+use phalanx_protocol::PackedState;
 use phalanx_sim::{Snapshot, Tick};
 
 use super::desync::Diagnosis;
+use super::saving::{Save, Saved};
 use super::{DesyncReport, Match, Output};
 
 /// Work for another thread. A match has at most three at a time, and needs the result of each.
@@ -16,7 +16,7 @@ pub struct Job(Task);
 
 pub(super) enum Task {
     Pack(Arc<Snapshot>),
-    Save(Arc<Snapshot>, Vec<Vec<Receipt>>),
+    Save(Box<Save>),
     Diagnose(Box<Diagnosis>),
 }
 
@@ -25,7 +25,7 @@ pub struct Done(Outcome);
 
 enum Outcome {
     Packed(Tick, PackedState),
-    Saved(Option<Vec<u8>>),
+    Saved(Box<Saved>),
     Diagnosed(Box<DesyncReport>),
 }
 
@@ -34,14 +34,7 @@ impl Job {
     pub fn run(self) -> Done {
         Done(match self.0 {
             Task::Pack(snapshot) => Outcome::Packed(snapshot.tick(), PackedState::pack(&snapshot)),
-            Task::Save(snapshot, receipts) => {
-                let checkpoint = Checkpoint {
-                    tick: snapshot.tick(),
-                    state: PackedState::pack(&snapshot),
-                    receipts,
-                };
-                Outcome::Saved(checkpoint.to_bytes().ok())
-            }
+            Task::Save(save) => Outcome::Saved(Box::new(save.run())),
             Task::Diagnose(diagnosis) => Outcome::Diagnosed(Box::new(diagnosis.run())),
         })
     }
@@ -51,7 +44,7 @@ impl fmt::Debug for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self.0 {
             Task::Pack(_) => "Job(snapshot)",
-            Task::Save(..) => "Job(checkpoint)",
+            Task::Save(_) => "Job(save)",
             Task::Diagnose(_) => "Job(diagnosis)",
         })
     }
@@ -69,7 +62,7 @@ impl Match {
         self.simulate();
         match done.0 {
             Outcome::Packed(tick, state) => self.take_packed(now, tick, state),
-            Outcome::Saved(bytes) => self.take_checkpoint(bytes),
+            Outcome::Saved(saved) => self.take_saved(*saved),
             Outcome::Diagnosed(report) => self.take_diagnosis(report),
         }
         self.close_if_settled();

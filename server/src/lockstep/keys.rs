@@ -10,7 +10,8 @@ use super::{Draw, Match};
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tokens {
-    /// By player. A bot's seat has none, nor has one whose player was kicked after the start.
+    /// By player. A bot's seat has none, nor has one whose player was out before the start or was
+    /// kicked after it.
     pub seats: Vec<Option<Token>>,
     /// For any number of spectators.
     pub spectator: Token,

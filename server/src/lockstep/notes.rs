@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use phalanx_protocol::{MatchId, Name, Secret};
+use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
 
 use super::keys::Generations;
@@ -27,6 +28,8 @@ pub(super) enum Note {
     Started,
     /// Whether the operator has paused the match.
     Held(bool),
+    /// The clients have the receipts from all turns up to this tick.
+    Answered(Tick),
 }
 
 /// All of a seat that outlives the server and is not in the journal.
@@ -40,7 +43,7 @@ pub(super) struct SeatNote {
     pub(super) tenure: u32,
     /// How often its token has been revoked.
     pub(super) generation: u32,
-    /// Whether it was kicked after the start, and so has no token.
+    /// Whether it was out before the start or kicked after it, and so has no token.
     pub(super) barred: bool,
     pub(super) forfeited: bool,
     /// Whether its last client went away on purpose.

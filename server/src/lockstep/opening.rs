@@ -5,13 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::WireError;
-use phalanx_protocol::replay::Header;
-use phalanx_sim::{PlayerId, Runtime, World};
+use phalanx_protocol::replay::{Header, Keyframe};
+use phalanx_sim::{PlayerId, Runtime, Tick, World};
 
 use super::notes::Note;
 use super::{
     Cases, CommandError, Counts, Draw, History, Journal, Keys, Match, MatchSettings, Packer, Room,
-    Seat, Stage, Store, later,
+    Saver, Seat, Stage, Store, later,
 };
 use crate::limits::SPECTATOR_DELAY;
 
@@ -28,16 +28,21 @@ pub enum MatchError {
     /// The setup is too large to send.
     #[error("the scenario cannot be sent to clients: {0}")]
     Setup(WireError),
+    /// The state that it is to play on from is too large for a keyframe.
+    #[error("the state at tick {0} is too large for a replay")]
+    State(Tick),
 }
 
 impl Match {
-    /// Opens the lobby for `world`, which is at tick 0. A match of bots alone starts at once.
+    /// Opens the lobby for `world`. A match of bots alone starts at once.
+    ///
+    /// A world after tick 0 is packed here, as the journal's first keyframe, and keeps its teams.
     ///
     /// `runtime` is the world's, for building it again if the players change its teams.
     ///
     /// # Errors
     ///
-    /// If the settings don't fit the world, or its setup is too large to send.
+    /// If the settings don't fit the world, or its setup or its state is too large.
     pub fn open(
         now: Instant,
         world: World,
@@ -45,8 +50,13 @@ impl Match {
         draw: Draw,
         settings: MatchSettings,
     ) -> Result<Self, MatchError> {
-        let header = Header::new(world.game(), world.setup()).map_err(MatchError::Setup)?;
-        let (journal, beginning) = Journal::begin(&header);
+        let mut header = Header::new(world.game(), world.setup()).map_err(MatchError::Setup)?;
+        header.start = world.tick();
+        let (mut journal, mut beginning) = Journal::begin(&header);
+        if header.start > Tick(0) {
+            let record = journal.keyframe(&Keyframe::of(&world.snapshot()), journal.place());
+            beginning.append(&mut record.ok_or(MatchError::State(header.start))?);
+        }
         let mut hosted = Self::assemble(now, world, runtime, draw, settings, header, journal)?;
         hosted.note(&Note::opened(&draw, &hosted.settings));
         hosted.store(Store::Begin(beginning));
@@ -71,6 +81,7 @@ impl Match {
         let seats = teams.map(|(player, team)| Seat::new(player, team, &settings));
         let mut hosted = Self {
             seats: seats.collect(),
+            first_tick: header.start,
             runtime: runtime.clone(),
             rules: header.rules,
             setup_id: header.setup.id(),
@@ -82,7 +93,8 @@ impl Match {
             peers: BTreeMap::new(),
             room: Room::default(),
             history: History::new(&world, journal.length()),
-            packer: Packer::new(world.tick()),
+            packer: Packer::default(),
+            saver: Saver::new(settings.keyframes, world.tick()),
             cases: Cases::default(),
             journal,
             counts: Counts::default(),
@@ -93,7 +105,7 @@ impl Match {
             settings,
             world,
         };
-        for &player in hosted.settings.names.keys() {
+        for &player in hosted.settings.names.keys().chain(&hosted.settings.out) {
             hosted.seat_of(PlayerId(player))?;
         }
         for (player, bot) in hosted.settings.bots.clone() {

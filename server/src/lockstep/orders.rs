@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use phalanx_protocol::limits::{ORDER_WINDOW, SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
 use phalanx_protocol::{Entry, Receipt, Refusal, ServerMessage, Turn};
-use phalanx_sim::{PlayerId, World};
+use phalanx_sim::{PlayerId, Tick, World};
 
 use super::allowance::Allowance;
 use super::{Event, Match};
@@ -167,6 +167,13 @@ impl Match {
         }
         if let Some(client) = seat.client {
             self.send(client, ServerMessage::Receipts(receipts));
+        }
+    }
+
+    /// Bots think after each step, and a match that plays on begins just after one.
+    pub(super) fn let_bots_begin(&mut self) {
+        if self.first_tick > Tick(0) {
+            self.let_bots_think();
         }
     }
 

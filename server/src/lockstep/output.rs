@@ -45,13 +45,16 @@ pub enum Store {
     Begin(Vec<u8>),
     /// Append to the journal.
     Journal(Vec<u8>),
+    /// Append a keyframe to the journal. It is as large as the world.
+    Keyframe(Vec<u8>),
     /// Append the journal's last record, and wait until all of it is on the disk.
     Last(Vec<u8>),
     /// Append to the notes. They hold secrets, so only their owner may read them.
     Note(Vec<u8>),
     /// Replace the checkpoint atomically, at leisure, once the journal so far is on the disk.
     Checkpoint(Vec<u8>),
-    /// Wait until the notes are on the disk. It comes only in the lobby, where no tick is held up.
+    /// Wait until the notes are on the disk. It comes only in the lobby and on resuming, where no
+    /// tick is held up.
     Sync,
 }
 
@@ -61,6 +64,7 @@ impl fmt::Debug for Store {
         let (name, bytes) = match self {
             Self::Begin(bytes) => ("Begin", bytes),
             Self::Journal(bytes) => ("Journal", bytes),
+            Self::Keyframe(bytes) => ("Keyframe", bytes),
             Self::Last(bytes) => ("Last", bytes),
             Self::Note(bytes) => ("Note", bytes),
             Self::Checkpoint(bytes) => ("Checkpoint", bytes),
@@ -90,7 +94,7 @@ pub enum Event {
         /// Why the server sent it away, if it did.
         dismissal: Option<Dismissal>,
     },
-    /// The lobby is over. The world is at tick 0, and has its final teams.
+    /// The lobby is over. The world is at its first tick, and has its final teams.
     Started,
     /// The match has entered this phase.
     Phase(Phase),

@@ -6,13 +6,13 @@ use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_protocol::replay::{Checkpoint, Reader, Record, ReplayError};
-use phalanx_protocol::{Rules, Turn};
+use phalanx_protocol::replay::{Checkpoint, Playback, Reader, Record, ReplayError};
+use phalanx_protocol::{Receipt, Rules, Turn};
 use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
 
 use super::notes::{self, Note};
 use super::stage::Pause;
-use super::{Draw, History, Journal, Match, MatchError, Stage, later};
+use super::{Draw, Journal, Match, MatchError, Stage, later};
 use crate::limits::RESUME_WAIT;
 use survey::Survey;
 
@@ -32,6 +32,8 @@ pub struct Stored<'a, R> {
 pub struct Resumed {
     /// The match.
     pub hosted: Match,
+    /// The tick from which it was simulated: the checkpoint's, a keyframe's, or its first.
+    pub from: Tick,
     /// The journal without a torn tail.
     pub journal_bytes: u64,
     /// The notes without a torn tail.
@@ -94,42 +96,62 @@ impl Match {
         }
         let setup = Arc::new(survey.header.setup.unpack().map_err(ReplayError::Unpack)?);
 
-        let mut play_from = |world, receipts: Vec<_>| {
-            let (draw, journal) = (Draw { id, key, epoch }, Journal::resume(survey.place));
-            let (settings, header) = (settings.clone(), survey.header.clone());
+        let play_from = |journal: &mut _, world: World, receipts: Vec<Vec<Receipt>>| {
+            let (draw, written) = (Draw { id, key, epoch }, Journal::resume(survey.place));
+            let (from, settings, header) = (world.tick(), settings.clone(), survey.header.clone());
             let mut hosted =
-                Self::assemble(now(), world, runtime, draw, settings, header, journal)?;
-            hosted.restore_seats(&notes, &survey)?;
-            for (seat, receipts) in hosted.seats.iter_mut().zip(receipts) {
-                Vec::into_iter(receipts).for_each(|receipt| seat.orders.keep(receipt));
-            }
-            hosted.play_journal(&mut stored.journal, &survey)?;
-            Ok::<_, ResumeError>(hosted)
+                Self::assemble(now(), world, runtime, draw, settings, header, written)?;
+            hosted.restore_seats(&notes, &survey, receipts)?;
+            hosted.play_journal(journal, &survey)?;
+            Ok::<_, ResumeError>(Resumed {
+                hosted,
+                from,
+                journal_bytes: survey.place.offset(),
+                notes_bytes,
+            })
         };
+        let (journal, start) = (&mut stored.journal, survey.header.start);
+        let answered = notes.iter().rev().find_map(|note| match note {
+            Note::Answered(tick) => Some(*tick),
+            _ => None,
+        });
         let from_checkpoint = stored.checkpoint.and_then(|bytes| {
             let checkpoint = Checkpoint::from_bytes(bytes).ok()?;
             let state = checkpoint.state.unpack(usize::MAX).ok()?;
             let world = World::restore(game, setup.clone(), runtime, &state).ok()?;
             // Only a later turn shows that the state is this journal's.
-            let world = Some(world).filter(|world| world.tick() < survey.tick)?;
-            play_from(world, checkpoint.receipts).ok()
+            let is_followed = |world: &World| (start..survey.tick()).contains(&world.tick());
+            play_from(
+                journal,
+                Some(world).filter(is_followed)?,
+                checkpoint.receipts,
+            )
+            .ok()
         });
-        let mut hosted = match from_checkpoint {
-            Some(hosted) => hosted,
+        let shortcut = from_checkpoint.or_else(|| {
+            let latest = survey.latest_start(answered?, settings, setup.tick_rate)?;
+            let playback = Playback::open_near(survey.whole(journal).ok()?, game, runtime, latest);
+            let world = playback.ok()?.into_world();
+            play_from(journal, world, Vec::new()).ok()
+        });
+        let mut resumed = match shortcut {
+            Some(resumed) => resumed,
             None => {
-                let world = World::new(game, setup, runtime).map_err(ReplayError::Setup)?;
-                play_from(world, Vec::new())?
+                let world = Playback::open(survey.whole(journal)?, game, runtime)?.into_world();
+                play_from(journal, world, Vec::new())?
             }
         };
-        hosted.restore_stage(now(), &notes, &survey);
-        Ok(Resumed {
-            hosted,
-            journal_bytes: survey.length,
-            notes_bytes,
-        })
+        resumed.hosted.restore_answered(answered.unwrap_or(start));
+        resumed.hosted.restore_stage(now(), &notes, &survey);
+        Ok(resumed)
     }
 
-    fn restore_seats(&mut self, notes: &[Note], survey: &Survey) -> Result<(), ResumeError> {
+    fn restore_seats(
+        &mut self,
+        notes: &[Note],
+        survey: &Survey,
+        receipts: Vec<Vec<Receipt>>,
+    ) -> Result<(), ResumeError> {
         for (line, note) in (1..).zip(notes) {
             match note {
                 Note::Seat(player, note) => {
@@ -137,7 +159,7 @@ impl Match {
                     seat.ok_or(ResumeError::Notes(line))?.note = note.clone();
                 }
                 Note::Generations(generations) => self.keys.generations = *generations,
-                Note::Opened { .. } | Note::Started | Note::Held(_) => {}
+                Note::Opened { .. } | Note::Started | Note::Held(_) | Note::Answered(_) => {}
             }
         }
         for seat in &mut self.seats {
@@ -148,8 +170,11 @@ impl Match {
             if let Some(&sequence) = survey.last_orders.get(&seat.player) {
                 seat.orders.count(sequence);
             }
-            seat.forfeit_sealed = survey.forfeits.contains(&seat.player);
+            seat.forfeit_sealed |= survey.forfeits.contains(&seat.player);
             seat.note.forfeited |= seat.forfeit_sealed;
+        }
+        for (seat, receipts) in self.seats.iter_mut().zip(receipts) {
+            (receipts.into_iter()).for_each(|receipt| seat.orders.keep(receipt));
         }
         Ok(())
     }
@@ -160,25 +185,25 @@ impl Match {
         journal: &mut (impl Read + Seek),
         survey: &Survey,
     ) -> Result<(), ReplayError> {
-        journal.rewind()?;
-        let mut reader = Reader::open(journal.take(survey.length))?;
-        let (start, mut offset) = (self.world.tick(), reader.position());
-        if start == Tick(0) {
-            self.history = History::new(&self.world, offset);
-        }
-        let public = (survey.tick.0).saturating_sub(self.ticks_in(self.settings.spectator_delay));
+        let mut reader = Reader::open(survey.whole(journal)?)?;
+        let (from, public) = (self.world.tick(), self.public_at(survey.tick()));
+        let mut offset = reader.position();
+        self.history.begin_at(offset);
         self.counts.public_at_resume = offset;
         while let Some(record) = reader.next_record()? {
             let bytes = (reader.position() - offset) as usize;
             offset = reader.position();
-            if reader.tick().0 <= public {
-                self.counts.public_at_resume = offset;
+            // A tick's part of the journal ends with its turn. The first tick has all before a turn.
+            if matches!(record, Record::Turn(_)) || reader.tick() == self.first_tick {
+                if reader.tick() <= public {
+                    self.counts.public_at_resume = offset;
+                }
+                if reader.tick() == from {
+                    self.history.begin_at(offset);
+                }
             }
             match record {
-                Record::Turn(turn) if turn.tick == start => {
-                    self.history = History::new(&self.world, offset);
-                }
-                Record::Turn(turn) if turn.tick > start => {
+                Record::Turn(turn) if turn.tick > from => {
                     self.take_stored_turn(turn.previous_hash)?;
                     let turn: Arc<Turn> = Arc::new(turn);
                     self.history.push(turn.clone(), bytes, offset);
@@ -211,8 +236,8 @@ impl Match {
 
     /// The time that the server was down counts for nothing.
     fn restore_stage(&mut self, now: Instant, notes: &[Note], survey: &Survey) {
-        let has_started =
-            survey.tick > Tick(0) || notes.iter().any(|note| matches!(note, Note::Started));
+        let played = survey.tick().0 - self.first_tick.0;
+        let has_started = played > 0 || notes.iter().any(|note| matches!(note, Note::Started));
         let is_held = notes.iter().rev().find_map(|note| match note {
             Note::Held(held) => Some(*held),
             _ => None,
@@ -227,8 +252,11 @@ impl Match {
         if !self.has_the_worlds_teams() {
             self.take_the_worlds_teams();
         }
-        let played = self.time_of(survey.tick.0);
-        self.expires = later(now, self.settings.longest.saturating_sub(played));
+        if played == 0 {
+            self.let_bots_begin();
+        }
+        let left = self.settings.longest.saturating_sub(self.time_of(played));
+        self.expires = later(now, left);
         let stage = match is_held {
             Some(true) => Stage::Paused(Pause::Operator),
             _ => Stage::Waiting(now + RESUME_WAIT),

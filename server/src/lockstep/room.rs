@@ -5,6 +5,7 @@ use std::mem;
 use std::time::Instant;
 
 use phalanx_protocol::{Audience, Chat, Denial, Line, Request, ServerMessage};
+use phalanx_sim::Tick;
 
 use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Stage, Store};
@@ -71,6 +72,10 @@ impl Match {
                 "teams are numbered from 0 to {}",
                 seats - 1
             )));
+        }
+        // The teams are in the setup, on which every later state rests.
+        if self.first_tick > Tick(0) {
+            return Err(Denial::team("a match that plays on keeps its teams"));
         }
         let mut teams = self.teams();
         teams[seat] = team;

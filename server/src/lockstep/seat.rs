@@ -34,6 +34,7 @@ pub(super) struct Seat {
 
 impl Seat {
     pub(super) fn new(player: PlayerId, team: u16, settings: &MatchSettings) -> Self {
+        let is_out = settings.out.contains(&player.0);
         Self {
             player,
             note: SeatNote {
@@ -43,8 +44,8 @@ impl Seat {
                 holder: None,
                 tenure: 0,
                 generation: 0,
-                barred: false,
-                forfeited: false,
+                barred: is_out,
+                forfeited: is_out,
                 left: false,
                 pause_left: settings.pause_budget,
             },
@@ -52,7 +53,7 @@ impl Seat {
             bot: None,
             ready: false,
             changed: false,
-            forfeit_sealed: false,
+            forfeit_sealed: is_out,
             restored: false,
             away: 0,
             orders: Orders::default(),

@@ -1,8 +1,9 @@
 //! What an operator chooses for one match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use phalanx_protocol::replay::Spacing;
 use phalanx_protocol::{MatchId, Name};
 use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
@@ -20,9 +21,12 @@ pub struct MatchSettings {
     pub bots: BTreeMap<u16, String>,
     /// By player, the names that the seats start with.
     pub names: BTreeMap<u16, Name>,
+    /// The players who were out before the match's first tick. Their seats have no invite, are not
+    /// waited for, and no turn tells the simulation of their forfeit.
+    pub out: BTreeSet<u16>,
     /// Whether there is also one invite that takes any free seat.
     pub open_invite: bool,
-    /// Whether players may choose their teams in the lobby.
+    /// Whether players may choose their teams in a lobby at tick 0.
     pub free_teams: bool,
     /// The most spectators at a time. By default 256.
     pub spectators: u16,
@@ -54,6 +58,8 @@ pub struct MatchSettings {
     /// A checkpoint is saved when resuming would simulate so many units times ticks, but at most
     /// every 10 s. By default three million, which takes up to a second.
     pub checkpoint_work: u64,
+    /// How far apart the journal's keyframes are, at the least: one is packed at a time.
+    pub keyframes: Spacing,
 }
 
 impl Default for MatchSettings {
@@ -62,6 +68,7 @@ impl Default for MatchSettings {
             tick_limit: None,
             bots: BTreeMap::new(),
             names: BTreeMap::new(),
+            out: BTreeSet::new(),
             open_invite: false,
             free_teams: false,
             spectators: 256,
@@ -75,6 +82,7 @@ impl Default for MatchSettings {
             units_per_order: UNITS_PER_ORDER,
             snapshot_bytes: SNAPSHOT_BYTES,
             checkpoint_work: 3_000_000,
+            keyframes: Spacing::Auto,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Gives clients a world to start from, and the journal a checkpoint. Packing happens off the tick.
+//! Gives clients a world to start from. Packing happens off the tick.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,26 +9,20 @@ use phalanx_sim::Tick;
 
 use super::job::Task;
 use super::peer::{Cargo, Feed, Round};
-use super::{ClientId, Event, Match, Store};
+use super::{ClientId, Event, Match};
 use crate::limits::{SNAPSHOTS, SPECTATOR_SNAPSHOTS};
 
 /// So old a snapshot still serves the next who asks, so a crowd of joiners costs one a second.
 const FRESH_FOR: Duration = Duration::from_secs(1);
 /// How long one is kept for that.
 const KEPT_FOR: Duration = Duration::from_secs(5);
-/// Checkpoints are at least this far apart, since each packs and writes the whole state.
-const CHECKPOINT_SPACING: Duration = Duration::from_secs(10);
-/// What a tick costs without any units, in units.
-const WORK_PER_TICK: u64 = 100;
 
 /// Packs one snapshot at a time.
+#[derive(Default)]
 pub(super) struct Packer {
     /// The tick that is being packed.
     busy: Option<Tick>,
     latest: Option<Packed>,
-    /// The tick of the last checkpoint that was begun.
-    checkpoint: Tick,
-    is_saving: bool,
 }
 
 struct Loaders {
@@ -44,15 +38,6 @@ struct Packed {
 }
 
 impl Packer {
-    pub(super) fn new(checkpoint: Tick) -> Self {
-        Self {
-            busy: None,
-            latest: None,
-            checkpoint,
-            is_saving: false,
-        }
-    }
-
     /// The oldest tick that a round may yet start from.
     pub(super) fn oldest(&self) -> Option<Tick> {
         let latest = self.latest.as_ref().map(|packed| packed.tick);
@@ -234,32 +219,6 @@ impl Match {
                 let busy = Dismissal::Busy("too many snapshots are being loaded".to_owned());
                 self.part(client, Some(busy));
             }
-        }
-    }
-
-    /// Call it after each step.
-    pub(super) fn save_checkpoint(&mut self) {
-        let ticks = self.world.tick().0 - self.packer.checkpoint.0;
-        let work = u64::from(ticks) * (self.world.unit_count() as u64 + WORK_PER_TICK);
-        if work >= self.settings.checkpoint_work
-            && ticks >= self.ticks_in(CHECKPOINT_SPACING)
-            && !self.packer.is_saving
-        {
-            (self.packer.checkpoint, self.packer.is_saving) = (self.world.tick(), true);
-            let receipts = self.seats.iter().map(|seat| {
-                let from_turns = seat.orders.receipts().filter(|one| one.tick().is_some());
-                from_turns.cloned().collect()
-            });
-            let snapshot = Arc::new(self.world.snapshot());
-            self.start_job(Task::Save(snapshot, receipts.collect()));
-        }
-    }
-
-    /// Without bytes the state was too large, and resuming will start further back.
-    pub(super) fn take_checkpoint(&mut self, bytes: Option<Vec<u8>>) {
-        self.packer.is_saving = false;
-        if let Some(bytes) = bytes.filter(|_| self.stage.is_under_way()) {
-            self.store(Store::Checkpoint(bytes));
         }
     }
 }

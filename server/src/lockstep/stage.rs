@@ -102,7 +102,7 @@ impl Match {
     }
 
     pub(super) fn start_if_ready(&mut self, now: Instant) {
-        if self.seats.iter().all(Seat::is_ready) {
+        if (self.seats.iter()).all(|seat| seat.is_ready() || seat.note.forfeited) {
             self.start(now);
         }
     }
@@ -117,6 +117,7 @@ impl Match {
         self.expires = later(now, self.settings.longest);
         self.serve_waiting();
         self.report(Event::Started);
+        self.let_bots_begin();
         self.run(now);
     }
 
@@ -243,11 +244,9 @@ impl Match {
 
     /// A match of bots alone never is.
     fn is_deserted(&self) -> bool {
-        let mut for_clients = self
-            .seats
-            .iter()
-            .filter(|seat| seat.bot.is_none())
-            .peekable();
+        let had_a_part = |seat: &&Seat| !self.settings.out.contains(&seat.player.0);
+        let seats = self.seats.iter().filter(had_a_part);
+        let mut for_clients = seats.filter(|seat| seat.bot.is_none()).peekable();
         let is_gone = |seat: &Seat| match seat.note.forfeited {
             true => seat.forfeit_sealed && seat.client.is_none(),
             false => seat.note.left,
@@ -259,6 +258,7 @@ impl Match {
 
     pub(super) fn finish(&mut self, now: Instant, reason: EndReason) {
         let end = End::at(&self.world, reason);
+        self.save_last_keyframe();
         let record = self.journal.record(|writer| writer.end(&end));
         self.store(Store::Last(record));
         self.await_acknowledgements(now, end);

@@ -20,6 +20,9 @@ const LATE_FOR: Duration = Duration::from_secs(2);
 pub struct Status {
     /// Where it is in its life.
     pub phase: Phase,
+    /// The tick of its lobby: 0, unless it plays on from another match.
+    #[serde(default)]
+    pub first_tick: Tick,
     /// The server's tick.
     pub tick: Tick,
     /// Its hash.
@@ -131,6 +134,7 @@ impl Match {
         let clients = self.peers.iter();
         Status {
             phase: self.phase(),
+            first_tick: self.first_tick,
             tick: self.world.tick(),
             hash: self.world.hash(),
             units: self.world.unit_count() as u64,

@@ -63,7 +63,12 @@ impl Simulation {
     pub(super) fn add_client(&mut self, token: Token, is_spectator: bool) {
         let (dice, mut settings) = (&mut self.dice, ReplicaSettings::default());
         let last = self.server.settings.tick_limit.unwrap().0;
-        let ticks = [0, last, dice.below(last as usize) as u32];
+        let first = self.server.first_tick.0;
+        let ticks = [
+            first,
+            last,
+            first + dice.below((last - first) as usize) as u32,
+        ];
         settings.corrupt = dice.percent(40).then(|| Tick(ticks[dice.below(12).min(2)]));
         settings.team = (!is_spectator && dice.percent(30)).then(|| dice.below(2) as u16);
         let path = Path {

@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use phalanx_protocol::replay::{Checkpoint, Spacing};
 use phalanx_protocol::{Dismissal, ServerMessage};
 use phalanx_server::{
     ClientId, Command, DesyncReport, Event, Job, Match, MatchSettings, Output, Store,
 };
-use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
+use phalanx_sim::{Game, Input, PlayerId, Runtime, StateHash, Tick, World};
 
 use super::{Dice, Simulation};
 use crate::disk::Disk;
@@ -19,6 +20,7 @@ pub const TICK_RATE: u32 = 10;
 pub struct Server {
     pub hosted: Option<Match>,
     pub settings: MatchSettings,
+    pub first_tick: Tick,
     pub disk: Disk,
     pub is_closed: bool,
     /// It is down, or stalled, until then.
@@ -44,7 +46,14 @@ impl Server {
         let (mut setup, runtime) = (setup(), Runtime::default());
         (setup.players, setup.tick_rate) = (2 + dice.below(2) as u16, TICK_RATE as u16);
         setup.spawns.iter_mut().for_each(|spawn| spawn.count = 3);
-        let mut settings = settings(Some(TICK_RATE * (5 + dice.below(55) as u32)));
+        let first_tick = Tick(if dice.percent(30) {
+            1 + dice.below(400) as u32
+        } else {
+            0
+        });
+        let mut settings = settings(Some(first_tick.0 + TICK_RATE * (5 + dice.below(55) as u32)));
+        let spacings = [None, Some(0), Some(1), Some(7), Some(7), Some(30)];
+        settings.keyframes = Spacing::of_ticks(spacings[dice.below(spacings.len())]);
         (settings.open_invite, settings.free_teams) = (dice.percent(40), true);
         settings.spectator_delay = seconds([0, 3, 20][dice.below(3)]);
         settings.checkpoint_work = [1, u64::MAX][dice.below(2)];
@@ -52,8 +61,10 @@ impl Server {
         if setup.players == 3 && dice.percent(50) {
             settings.bots.insert(1, "wander".to_owned());
         }
-        let world = World::new(game, Arc::new(setup), &runtime).unwrap();
+        let mut world = World::new(game, Arc::new(setup), &runtime).unwrap();
+        walk_to(&mut world, first_tick);
         Self {
+            first_tick,
             truth: BTreeSet::from([(world.tick(), world.hash())]),
             hosted: Some(Match::open(now, world, &runtime, DRAW, settings.clone()).unwrap()),
             settings,
@@ -72,6 +83,18 @@ impl Server {
     }
 }
 
+/// Plays offline, so that the units are on their way when the hosted match begins.
+fn walk_to(world: &mut World, tick: Tick) {
+    let player = PlayerId(0);
+    let mut bot = world.game().bot("wander", player).unwrap();
+    while world.tick() < tick {
+        let mut orders = Vec::new();
+        bot.think(world, &mut orders);
+        let inputs = orders.iter().map(|bytes| Input::Order { player, bytes });
+        world.step(&Vec::from_iter(inputs));
+    }
+}
+
 impl Simulation {
     pub(super) fn run_server(&mut self) {
         let now = self.now;
@@ -84,6 +107,9 @@ impl Simulation {
         if now >= self.server.next_sync {
             self.server.disk.sync();
             self.server.next_sync = now + seconds(1);
+            self.check_download();
+            let is_burdened = self.dice.percent(10);
+            self.drive(|hosted| hosted.postpone_keyframes(is_burdened));
         }
         for link in 0..self.links.len() {
             let client = ClientId(link as u64);
@@ -161,17 +187,15 @@ impl Simulation {
             _ => Tick(0),
         };
         self.server.promised = self.server.promised.max(shows);
-        let hosted = self.server.hosted.as_ref().unwrap();
-        let delay = self.server.settings.spectator_delay.as_secs() as u32 * TICK_RATE;
-        let is_public = hosted.end().is_some()
-            || shows.0 <= (hosted.world().tick().0 + 1).saturating_sub(delay);
+        let is_public = self.is_public(shows);
         for &ClientId(link) in to {
             let link = &mut self.links[link as usize];
             let client = &mut self.clients[link.client];
             match message {
                 ServerMessage::Desync { .. } => client.is_blamed = true,
                 ServerMessage::Transfer(transfer) if transfer.round > 1 => {
-                    client.has_lagged |= transfer.tick > Tick(0) && !client.is_blamed;
+                    client.has_lagged |=
+                        transfer.tick > self.server.first_tick && !client.is_blamed;
                 }
                 _ => {}
             }
@@ -187,6 +211,22 @@ impl Simulation {
                 message.lane(),
                 message.clone(),
             );
+        }
+    }
+
+    fn is_public(&self, tick: Tick) -> bool {
+        let hosted = self.server.hosted.as_ref().unwrap();
+        let delay = self.server.settings.spectator_delay.as_secs() as u32 * TICK_RATE;
+        hosted.end().is_some()
+            || tick <= self.server.first_tick
+            || tick.0 <= (hosted.world().tick().0 + 1).saturating_sub(delay)
+    }
+
+    /// No keyframe is of a later tick than the turn before it, or it would not be read.
+    fn check_download(&self) {
+        if let Some(hosted) = &self.server.hosted {
+            let told = (self.server.disk).told_by(hosted.status(self.now).public_bytes);
+            assert!(self.is_public(told), "the download gives away tick {told}");
         }
     }
 
@@ -211,9 +251,12 @@ impl Simulation {
 
     /// It dies in the middle of carrying out `output`.
     fn die(&mut self, output: Output, loses_power: bool) {
+        if matches!(output, Output::Store(Store::Keyframe(_))) {
+            self.count("torn keyframe");
+        }
         let (disk, dice) = (&mut self.server.disk, &mut self.dice);
         let torn = match output {
-            Output::Store(Store::Journal(bytes) | Store::Last(bytes)) => {
+            Output::Store(Store::Journal(bytes) | Store::Keyframe(bytes) | Store::Last(bytes)) => {
                 Some((&mut disk.journal, bytes))
             }
             Output::Store(Store::Note(bytes)) => Some((&mut disk.notes, bytes)),
@@ -258,6 +301,7 @@ impl Simulation {
     fn restart(&mut self) {
         let server = &mut self.server;
         server.epoch += 1;
+        server.disk.checkpoint.take_if(|_| self.dice.percent(20));
         let mut hosted = server
             .disk
             .resume(self.now, &self.game, server.epoch)
@@ -268,9 +312,17 @@ impl Simulation {
             "a turn that was sent is lost"
         );
         server.hosted = Some(hosted);
-        if server.disk.checkpoint.is_some() {
-            self.count("resume with a checkpoint");
-        }
+        let checkpoint = server
+            .disk
+            .checkpoint
+            .as_deref()
+            .map(Checkpoint::from_bytes);
+        let what = match server.disk.resumed_from {
+            from if from == Some(server.first_tick) => "resume from the start",
+            from if from == checkpoint.map(|it| it.unwrap().tick) => "resume from a checkpoint",
+            _ => "resume from a keyframe",
+        };
+        self.count(what);
         self.carry_out();
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use phalanx_client::ClientError;
+use phalanx_protocol::replay::Spacing;
 use phalanx_protocol::{Dismissal, End, EndReason, Entry, Occupant, Refusal};
 use phalanx_server::{DesyncReport, SeatStatus};
 use phalanx_sim::{PlayerId, Tick};
@@ -11,7 +12,7 @@ use super::Simulation;
 use super::client::{Client, Fate};
 
 /// Unless all of these come up among 200 seeds, the simulator has gone soft.
-pub const MUST_HAPPEN: [&str; 18] = [
+pub const MUST_HAPPEN: [&str; 23] = [
     "applied order",
     "diagnosed desync",
     "forfeit",
@@ -19,15 +20,20 @@ pub const MUST_HAPPEN: [&str; 18] = [
     "frozen server",
     "kill",
     "killed client",
+    "late keyframe",
+    "late start",
     "match_over",
     "partition",
     "power cut",
     "queue_full",
     "rejoin",
-    "resume with a checkpoint",
+    "resume from a checkpoint",
+    "resume from a keyframe",
+    "resume from the start",
     "snapshot",
     "stall",
     "suspension",
+    "torn keyframe",
     "torn write",
     "undone",
 ];
@@ -47,6 +53,24 @@ impl Simulation {
         }
         self.judge_blame();
         self.judge_orders();
+        self.judge_keyframes(&end);
+    }
+
+    fn judge_keyframes(&mut self, end: &End) {
+        let (mut keyframes, first) = (self.server.disk.keyframes(), self.server.first_tick.0);
+        if first > 0 {
+            assert_eq!(keyframes.remove(0), (first, first));
+            self.count("late start");
+        }
+        let closing = (self.server.settings.keyframes != Spacing::Never).then_some(end.tick.0);
+        assert_eq!(keyframes.last().map(|(tick, _)| *tick), closing);
+        for (tick, written) in keyframes {
+            self.count(if written > tick {
+                "late keyframe"
+            } else {
+                "prompt keyframe"
+            });
+        }
     }
 
     /// Only players are waited for at the end.

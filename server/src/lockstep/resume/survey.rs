@@ -1,19 +1,18 @@
 //! Reads a journal through without simulating: how much of it is whole, and what each seat did.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Take};
 
 use phalanx_protocol::replay::{Header, Place, Reader, Record, ReplayError};
 use phalanx_protocol::{End, Entry};
 use phalanx_sim::{PlayerId, Tick};
 
+use crate::lockstep::{MatchSettings, ticks_in};
+
 pub(super) struct Survey {
     pub(super) header: Header,
-    /// Up to the end of the last whole record.
-    pub(super) length: u64,
+    /// After the last whole record.
     pub(super) place: Place,
-    /// The last turn's.
-    pub(super) tick: Tick,
     pub(super) end: Option<End>,
     /// The number of each seat's last order.
     pub(super) last_orders: BTreeMap<PlayerId, u32>,
@@ -26,9 +25,7 @@ impl Survey {
         let mut reader = Reader::open(&mut *journal)?;
         let mut survey = Self {
             header: reader.header().clone(),
-            length: reader.position(),
             place: reader.place(),
-            tick: Tick(0),
             end: None,
             last_orders: BTreeMap::new(),
             forfeits: BTreeSet::new(),
@@ -48,11 +45,39 @@ impl Survey {
         }
     }
 
+    /// The last turn's, or the journal's first.
+    pub(super) fn tick(&self) -> Tick {
+        self.place.tick()
+    }
+
+    /// The last tick whose keyframe is fit to resume from, unless that is the first.
+    ///
+    /// The turns after it must give every receipt that may be missed, all that delayed spectators
+    /// have yet to see, and a hash to check it by.
+    pub(super) fn latest_start(
+        &self,
+        answered: Tick,
+        settings: &MatchSettings,
+        rate: u16,
+    ) -> Option<Tick> {
+        let behind = ticks_in(settings.spectator_delay, rate).max(1);
+        let latest = answered.min(Tick(self.tick().0.saturating_sub(behind)));
+        (latest > self.header.start).then_some(latest)
+    }
+
+    /// `journal` from its start, without a torn tail.
+    pub(super) fn whole<'a, R: Read + Seek>(
+        &self,
+        journal: &'a mut R,
+    ) -> io::Result<Take<&'a mut R>> {
+        journal.rewind()?;
+        Ok(journal.take(self.place.offset()))
+    }
+
     fn add(&mut self, record: Record, place: Place) {
-        (self.length, self.place) = (place.offset(), place);
+        self.place = place;
         match record {
             Record::Turn(turn) => {
-                self.tick = turn.tick;
                 for entry in turn.entries {
                     if let Entry::Order { sequence, .. } = entry {
                         self.last_orders.insert(entry.player(), sequence);
