@@ -28,6 +28,7 @@ mod replay;
 mod run;
 mod serve;
 mod settings;
+mod synctest;
 mod tick_times;
 mod trail;
 
@@ -81,6 +82,8 @@ enum Command {
     /// Verify, describe, dump, compare or cut replays
     #[command(subcommand)]
     Replay(replay::Command),
+    /// Play a scenario or a replay in twins that must agree, and name what makes them part
+    Synctest(synctest::Arguments),
     /// Time whole ticks of the standard game on this machine
     Bench(bench::Arguments),
 }
@@ -113,6 +116,7 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
         Command::Match(arguments) => matches::execute(&context, &arguments),
         Command::Settings(arguments) => settings::execute(&context, &arguments),
         Command::Join(arguments) => join::execute(&context, &arguments),
+        Command::Synctest(arguments) => synctest::execute(&context, &arguments),
         Command::Bench(arguments) => bench::execute(&context, &arguments),
         Command::Replay(command) => replay::execute(&context, &command),
     };

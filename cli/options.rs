@@ -69,7 +69,7 @@ fn clock() -> Duration {
     START.elapsed()
 }
 
-fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
+pub(crate) fn key_and_value(text: &str) -> Result<(String, String), &'static str> {
     let (key, value) = text.split_once('=').ok_or("write it as KEY=VALUE")?;
     Ok((key.to_owned(), value.to_owned()))
 }
@@ -82,6 +82,10 @@ pub(crate) struct SeedOption {
 }
 
 impl SeedOption {
+    pub(crate) fn is_given(&self) -> bool {
+        self.seed.is_some()
+    }
+
     /// Tick 0 of the scenario with this name or path.
     pub(crate) fn world(
         &self,

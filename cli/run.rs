@@ -1,6 +1,6 @@
 //! `phalanx run`: simulates a scenario offline, at full speed.
 
-mod bots;
+pub(crate) mod bots;
 
 use std::path::PathBuf;
 use std::time::Instant;

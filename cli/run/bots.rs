@@ -11,7 +11,7 @@ use crate::failure::Failure;
 use crate::order_counts::OrderCounts;
 
 /// A bot for each seat, by player, or none at all.
-pub(super) struct Bots(Vec<Seat>);
+pub(crate) struct Bots(Vec<Seat>);
 
 struct Seat {
     player: PlayerId,
@@ -23,7 +23,7 @@ struct Seat {
 
 impl Bots {
     /// `names` has no bot, one for all seats, or one for each.
-    pub(super) fn seat(names: &[String], world: &World) -> Result<Self, Failure> {
+    pub(crate) fn seat(names: &[String], world: &World) -> Result<Self, Failure> {
         let (game, seats) = (world.game(), world.setup().players);
         if names.len() > 1 && names.len() != usize::from(seats) {
             let bots = names.len();
@@ -44,7 +44,7 @@ impl Bots {
     }
 
     /// The turn that follows `world`. Every bot sees the same tick, and none sees another's orders.
-    pub(super) fn turn(&mut self, world: &World) -> Turn {
+    pub(crate) fn turn(&mut self, world: &World) -> Turn {
         let mut entries = Vec::new();
         // As in a hosted match, a bot first thinks after the first step.
         if world.tick() > Tick(0) {

@@ -54,7 +54,7 @@ pub use runtime::{Runtime, RuntimeError};
 pub use space::Tag;
 pub use state::State;
 pub use tuning::{Tuning, TuningError};
-pub use world::{Divergence, Input, RestoreError, Snapshot, World};
+pub use world::{Blame, Divergence, Effect, Input, RestoreError, Snapshot, Stage, Trace, World};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
 pub const RULES_VERSION: u32 = 1;

@@ -4,12 +4,16 @@
 
 mod bots;
 mod doom;
+mod faults;
 mod files;
+mod outpost;
 #[path = "../support/race.rs"]
 mod race;
+mod replays;
 mod results;
 #[path = "../support/mod.rs"]
 mod support;
+mod synctest;
 
 use std::env;
 use std::process::ExitCode;
@@ -36,6 +40,9 @@ macro_rules! trials {
 
 fn main() -> ExitCode {
     if let Some(name) = env::var_os(PLAYS) {
+        if name == "outpost" {
+            return phalanx::main(faults::game(), outpost::catalogue());
+        }
         let game = if name == "doom" {
             doom::game
         } else {
@@ -55,11 +62,28 @@ fn main() -> ExitCode {
         files::a_picture_shows_each_thing_at_its_place_and_size,
         files::a_replay_gives_the_same_picture_as_its_run,
         files::a_picture_is_framed_on_the_action_or_as_asked,
+        replays::every_command_reads_the_replays_of_the_game,
+        replays::a_fault_leads_from_two_replays_to_its_system,
+        replays::twins_that_agree_go_on_past_a_recording_that_differs,
         results::a_run_ends_on_the_verdict_and_every_summary_shows_it,
         results::a_run_that_is_never_decided_says_when_it_will_stop_and_does,
         results::a_replay_with_another_result_is_a_mismatch,
         results::a_hosted_match_ends_on_the_verdict_and_refusals_are_counted_without_a_flood,
         results::the_demo_prefers_rush_and_may_end_early,
+        synctest::a_sound_game_passes_with_the_hash_of_a_plain_run,
+        synctest::state_outside_the_snapshot_is_named,
+        synctest::the_order_of_a_hash_map_is_named,
+        synctest::the_clock_is_named,
+        synctest::dependence_on_the_thread_is_named_even_in_a_small_world,
+        synctest::a_fault_that_never_recurs_is_named,
+        synctest::a_command_is_laid_to_its_system_among_those_that_share_its_flush,
+        synctest::a_spawn_is_not_laid_to_the_systems_whose_ids_it_shifts,
+        synctest::commands_in_another_order_are_named_when_ids_or_hooks_can_tell,
+        synctest::an_event_is_laid_to_its_sender_and_not_to_the_system_that_acts_on_it,
+        synctest::code_that_is_no_system_is_named_too,
+        synctest::a_panic_in_one_twin_is_a_finding,
+        synctest::a_failed_restore_is_a_finding_with_the_field_that_was_lost,
+        synctest::the_text_has_the_twins_and_the_whole_finding,
     ];
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

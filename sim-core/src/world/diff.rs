@@ -1,9 +1,10 @@
 //! Finds where two worlds differ: by entity, then by field.
 
 use super::World;
-use crate::Entity;
+use crate::entity::Alive;
 use crate::game::Role;
 use crate::state::Value;
+use crate::{Body, Entity, Store};
 
 /// One field in which two worlds differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,48 +24,75 @@ impl World {
     /// The first `most` fields in which `other` differs: those of entities, then those of
     /// resources, then the engine's own. An entity that only one world has differs in `alive`.
     pub fn diff(&self, other: &Self, most: usize) -> Vec<Divergence> {
-        let only_theirs = other.entities().filter(|&entity| !self.has(entity));
-        let of_entities = self.entities().chain(only_theirs).flat_map(|entity| {
-            let [left, right] = if self.has(entity) && other.has(entity) {
-                // Equal bodies are the rule, and comparing them is far cheaper than their trees.
-                let with_body = self.core.space.get(entity) != other.core.space.get(entity);
-                [self, other].map(|world| world.fields(entity, with_body))
-            } else {
-                [self, other]
-                    .map(|world| Value::Record(vec![("alive", Value::Boolean(world.has(entity)))]))
-            };
-            divergences(Some(entity), &left, &right, most)
-        });
-        let of_nobody =
-            std::iter::once_with(|| divergences(None, &self.rest(), &other.rest(), most));
-        of_entities.chain(of_nobody.flatten()).take(most).collect()
-    }
-
-    fn entities(&self) -> impl Iterator<Item = Entity> {
-        self.core.alive.iter().map(|(entity, _)| entity)
-    }
-
-    fn has(&self, entity: Entity) -> bool {
-        self.core.alive.contains(entity)
-    }
-
-    fn fields(&self, entity: Entity, with_body: bool) -> Value {
-        let body = self.core.space.get(entity).filter(|_| with_body);
-        let mut fields = match body.map(Value::of) {
-            Some(Value::Record(fields)) => fields,
-            _ => Vec::new(),
-        };
-        fields.extend(self.values(Role::Component, entity));
-        Value::Record(fields)
-    }
-
-    fn rest(&self) -> Value {
-        let resources = self.values(Role::Resource, Entity::NONE);
-        Value::Record(resources.chain([("engine", self.globals())]).collect())
+        differences(self, other, most)
     }
 }
 
-fn divergences(
+/// A whole state.
+pub(super) trait Comparable {
+    fn alive(&self) -> &Store<Alive>;
+    fn body(&self, entity: Entity) -> Option<&Body>;
+    /// An entity's components, or the resources.
+    fn named(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)>;
+    fn engine(&self) -> Value;
+}
+
+impl Comparable for World {
+    fn alive(&self) -> &Store<Alive> {
+        &self.core.alive
+    }
+
+    fn body(&self, entity: Entity) -> Option<&Body> {
+        self.core.space.get(entity)
+    }
+
+    fn named(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
+        self.values(role, entity)
+    }
+
+    fn engine(&self) -> Value {
+        self.globals()
+    }
+}
+
+pub(super) fn differences<S: Comparable>(ours: &S, theirs: &S, most: usize) -> Vec<Divergence> {
+    let has = |state: &S, entity| state.alive().contains(entity);
+    let only_theirs = entities(theirs).filter(|&entity| !has(ours, entity));
+    let of_entities = entities(ours).chain(only_theirs).flat_map(|entity| {
+        let [left, right] = if has(ours, entity) && has(theirs, entity) {
+            // Equal bodies are the rule, and comparing them is far cheaper than their trees.
+            let with_body = ours.body(entity) != theirs.body(entity);
+            [ours, theirs].map(|state| fields(state, entity, with_body))
+        } else {
+            [ours, theirs]
+                .map(|state| Value::Record(vec![("alive", Value::Boolean(has(state, entity)))]))
+        };
+        divergences(Some(entity), &left, &right, most)
+    });
+    let of_nobody = std::iter::once_with(|| divergences(None, &rest(ours), &rest(theirs), most));
+    of_entities.chain(of_nobody.flatten()).take(most).collect()
+}
+
+fn entities(state: &impl Comparable) -> impl Iterator<Item = Entity> {
+    state.alive().iter().map(|(entity, _)| entity)
+}
+
+fn fields(state: &impl Comparable, entity: Entity, with_body: bool) -> Value {
+    let body = state.body(entity).filter(|_| with_body);
+    let mut fields = match body.map(Value::of) {
+        Some(Value::Record(fields)) => fields,
+        _ => Vec::new(),
+    };
+    fields.extend(state.named(Role::Component, entity));
+    Value::Record(fields)
+}
+
+fn rest(state: &impl Comparable) -> Value {
+    let resources = state.named(Role::Resource, Entity::NONE);
+    Value::Record(resources.chain([("engine", state.engine())]).collect())
+}
+
+pub(super) fn divergences(
     entity: Option<Entity>,
     left: &Value,
     right: &Value,

@@ -9,6 +9,7 @@ mod populate;
 mod schedule;
 mod snapshot;
 mod tick;
+mod trace;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ pub(crate) use self::core::Core;
 pub use diff::Divergence;
 pub use orders::Input;
 pub use snapshot::{RestoreError, Snapshot};
+pub use trace::{Blame, Effect, Stage, Trace};
 
 use crate::context::Access;
 use crate::crowd::Crowd;
@@ -67,11 +69,16 @@ impl World {
     /// # Errors
     /// If the setup fails its check, or the map has no room for a spawn.
     pub fn new(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Result<Self, SetupError> {
-        let mut world = Self::empty(game, setup, runtime)?;
-        runtime.enter(usize::MAX, |workers| world.populate(workers))?;
-        world.rehash();
-        world.started = true;
-        Ok(world)
+        Self::empty(game, setup, runtime)?.start()
+    }
+
+    fn start(mut self) -> Result<Self, SetupError> {
+        let runtime = self.runtime.clone();
+        runtime.enter(usize::MAX, |workers| self.populate(workers))?;
+        self.rehash();
+        self.close_trace();
+        self.started = true;
+        Ok(self)
     }
 
     fn empty(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Result<Self, SetupError> {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::World;
 use super::populate::runs_of;
+use super::{Core, Stage, World};
 use crate::game::{OrderType, Run};
 use crate::runtime::Workers;
 use crate::setup::Setup;
@@ -26,6 +26,21 @@ pub enum Input<'a> {
         /// Who resigned, was kicked or stayed away.
         player: PlayerId,
     },
+}
+
+impl Input<'_> {
+    fn stage(self, core: &Core) -> Stage {
+        match self {
+            Self::Order { player, bytes } => {
+                let opened = core.game.open_order(bytes, |_| {});
+                Stage::Order {
+                    name: opened.ok().map(|(known, _)| known.name),
+                    player: Some(player),
+                }
+            }
+            Self::Forfeit { player } => Stage::Forfeit(player),
+        }
+    }
 }
 
 pub(super) struct Orders {
@@ -60,6 +75,14 @@ impl Orders {
             ..self
                 .script
                 .partition_point(|&index| setup.orders[index].tick <= tick)
+    }
+
+    fn scripted_stage(&self, position: usize, core: &Core) -> Stage {
+        let order = core.setup.orders[self.script[position]].action.order;
+        Stage::Order {
+            name: core.game.order_type(order).ok().map(|known| known.name),
+            player: None,
+        }
     }
 
     fn give_scripted(
@@ -179,12 +202,14 @@ impl World {
             ..
         } = self;
         for position in orders.due(&core.setup, core.tick) {
+            schedule.announce(|| orders.scripted_stage(position, core));
             schedule.run_alone(core, allocator, workers, |context, commands| {
                 orders.give_scripted(position, context, commands)
             });
         }
         orders.outcomes.clear();
         for &input in inputs {
+            schedule.announce(|| input.stage(core));
             schedule.run_alone(core, allocator, workers, |context, commands| {
                 let outcome = orders.give(input, context, commands);
                 orders.outcomes.push(outcome);

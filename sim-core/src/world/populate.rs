@@ -79,6 +79,7 @@ impl World {
             .iter()
             .filter_map(|system| system.set_up)
         {
+            self.schedule.announce_set_up();
             self.schedule
                 .run_alone(&mut self.core, &mut self.allocator, workers, set_up);
         }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Core;
+use super::{Core, Stage, Trace};
 use crate::commands::{Buffer, Flush};
 use crate::context::Access;
 use crate::entity::Allocator;
@@ -22,6 +22,7 @@ pub(super) struct Schedule {
     /// For whatever runs alone: orders, hooks and the setup.
     alone: Buffer,
     pub flush: Flush,
+    pub trace: Option<Box<Trace>>,
 }
 
 impl Schedule {
@@ -48,6 +49,7 @@ impl Schedule {
             buffers,
             alone: Buffer::new(rules, rules.systems.len()),
             flush: Flush::default(),
+            trace: None,
         }
     }
 
@@ -62,32 +64,39 @@ impl Schedule {
         let (Some(first), Some(last)) = (batches.first(), batches.last()) else {
             return;
         };
-        let (all, rules) = (first.start..last.end, &*core.game.0);
-        let run = |number: usize, buffer: &mut Buffer, allocator: Option<&mut Allocator>| {
-            let system = &rules.systems[number];
-            let allocator = allocator.map(|allocator| (allocator, core.setup.max_entities));
-            let context = Context {
-                core,
-                access: Access::Declared(system),
-            };
-            (system.run)(
-                &context,
-                &mut Commands::new(rules, buffer, allocator, workers),
-            );
-        };
+        let all = first.start..last.end;
         if phase.is_parallel() {
             for batch in batches {
+                let (core, trace) = (&*core, self.trace.as_deref());
                 workers.each(&mut self.buffers[batch.clone()], |index, buffer| {
-                    run(batch.start + index, buffer, None)
+                    run_system(batch.start + index, core, buffer, None, workers, trace)
                 });
+                trace_systems(&mut self.trace, batch.clone(), core, &self.buffers);
             }
         } else {
-            all.clone()
-                .for_each(|number| run(number, &mut self.buffers[number], Some(allocator)));
+            for number in all.clone() {
+                let (buffer, trace) = (&mut self.buffers[number], self.trace.as_deref());
+                run_system(number, core, buffer, Some(allocator), workers, trace);
+                trace_systems(&mut self.trace, number..number + 1, core, &self.buffers);
+            }
         }
-        self.flush.apply(&mut self.buffers[all], core, allocator);
+        self.apply(Some(all), core, allocator);
         self.run_hooks(core, allocator, workers);
         core.space.settle(workers);
+    }
+
+    /// Tells the trace what runs alone next.
+    pub fn announce(&mut self, stage: impl FnOnce() -> Stage) {
+        if let Some(trace) = &mut self.trace {
+            trace.announce(stage());
+        }
+    }
+
+    /// The same for the next system's set-up.
+    pub fn announce_set_up(&mut self) {
+        if let Some(trace) = &mut self.trace {
+            trace.announce_set_up();
+        }
     }
 
     /// Runs something that may touch all of the state, then flushes. The index is left unsettled.
@@ -98,10 +107,27 @@ impl Schedule {
         workers: Workers,
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
+        if let Some(trace) = &mut self.trace {
+            trace.begin_alone();
+        }
         self.queue(core, allocator, workers, work);
-        self.flush
-            .apply(std::slice::from_mut(&mut self.alone), core, allocator);
+        self.apply(None, core, allocator);
         self.run_hooks(core, allocator, workers);
+    }
+
+    /// Flushes the buffers of some systems, or else that of whatever ran alone.
+    fn apply(&mut self, systems: Option<Range<usize>>, core: &mut Core, allocator: &mut Allocator) {
+        let buffers = match systems {
+            Some(systems) => &mut self.buffers[systems],
+            None => std::slice::from_mut(&mut self.alone),
+        };
+        if let Some(trace) = &mut self.trace {
+            trace.begin_flush(core, allocator);
+        }
+        self.flush.apply(buffers, core, allocator);
+        if let Some(trace) = &mut self.trace {
+            trace.end_round(core, allocator);
+        }
     }
 
     fn queue(
@@ -124,6 +150,9 @@ impl Schedule {
             },
             &mut commands,
         );
+        if let Some(trace) = &mut self.trace {
+            trace.ran_alone(core, &self.alone);
+        }
     }
 
     fn run_hooks(&mut self, core: &mut Core, allocator: &mut Allocator, workers: Workers) {
@@ -134,6 +163,9 @@ impl Schedule {
                 let table = usize::from(core.game.0.directory.watched[number]);
                 if core.tables[table].has_changes() {
                     quiet = false;
+                    if let Some(trace) = &mut self.trace {
+                        trace.begin(Stage::Hooks(core.game.0.tables[table].name));
+                    }
                     self.queue(
                         core,
                         allocator,
@@ -145,9 +177,48 @@ impl Schedule {
             if quiet {
                 return;
             }
-            self.flush
-                .apply(std::slice::from_mut(&mut self.alone), core, allocator);
+            self.apply(None, core, allocator);
         }
         panic!("the game's hooks still set each other off after {rounds} rounds");
+    }
+}
+
+fn run_system(
+    number: usize,
+    core: &Core,
+    buffer: &mut Buffer,
+    allocator: Option<&mut Allocator>,
+    workers: Workers,
+    trace: Option<&Trace>,
+) {
+    let (rules, limit) = (&*core.game.0, core.setup.max_entities);
+    let system = &rules.systems[number];
+    let allocator = allocator.map(|allocator| (allocator, limit));
+    let context = Context {
+        core,
+        access: Access::Declared(system),
+    };
+    if let Some(trace) = trace {
+        trace.system_begins(system);
+    }
+    (system.run)(
+        &context,
+        &mut Commands::new(rules, buffer, allocator, workers),
+    );
+    if let Some(trace) = trace {
+        trace.system_returns(system);
+    }
+}
+
+fn trace_systems(
+    trace: &mut Option<Box<Trace>>,
+    systems: Range<usize>,
+    core: &Core,
+    buffers: &[Buffer],
+) {
+    if let Some(trace) = trace {
+        for number in systems {
+            trace.ran_system(&core.game.0.systems[number], core, &buffers[number]);
+        }
     }
 }

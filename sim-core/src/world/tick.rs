@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Input, World};
+use super::{Input, Stage, World};
 use crate::diagnostics::{log_routine, log_slow};
 use crate::runtime::Workers;
 use crate::{Diagnostics, Phase};
@@ -26,12 +26,15 @@ impl World {
             .for_each(|table| table.begin_tick());
         self.core.contacts.news.clear();
         self.schedule.flush.errors.clear();
+        self.open_trace();
         for phase in Phase::ALL {
             let began = self.runtime.now();
             match phase {
                 Phase::Early => self.apply_orders(inputs, workers),
                 Phase::Collision => {
+                    self.begin_stage(Stage::CrowdStep);
                     self.crowd.step(&mut self.core, workers);
+                    self.end_stage();
                     self.deliver_contacts(workers);
                 }
                 _ => {}
@@ -40,18 +43,25 @@ impl World {
                 .run(phase, &mut self.core, &mut self.allocator, workers);
             if phase == Phase::Cleanup {
                 self.core.tick = self.core.tick.after(1);
+                self.begin_stage(Stage::Hash);
                 self.rehash();
             }
             self.monitor.phases[phase as usize] = self.runtime.now().saturating_sub(began);
         }
+        self.close_trace();
     }
 
     fn deliver_contacts(&mut self, workers: Workers) {
+        self.begin_stage(Stage::Contacts);
         let core = &mut self.core;
         core.members.follow(&core.space);
         let mut contacts = std::mem::take(&mut core.contacts);
         contacts.update(core.things(), &core.colliders(), &core.setup.map, workers);
         core.contacts = contacts;
+        self.end_stage();
+
+        let core = &mut self.core;
+        self.schedule.announce(|| Stage::ContactCallbacks);
         self.schedule
             .run_alone(core, &mut self.allocator, workers, |context, commands| {
                 for &contact in context.contacts() {

@@ -1,0 +1,114 @@
+//! A buffer's commands in a form that outlasts the flush and can be compared.
+
+use std::collections::BTreeMap;
+
+use crate::commands::{Buffer, Motion, Op};
+use crate::entity::Allocator;
+use crate::game::Rules;
+use crate::{Entity, Vec2};
+
+/// A command without the values that it carries. Those show in the state after the flush.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Command {
+    /// [`Entity::NONE`] if it concerns none.
+    pub entity: Entity,
+    pub verb: Verb,
+}
+
+/// The numbers are tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Verb {
+    Spawn,
+    Despawn,
+    Add(u16),
+    Remove(u16),
+    Emit(u16),
+    MoveTo(Vec2),
+    Stop,
+    Hold,
+    Place(Vec2),
+    SetActive(bool),
+}
+
+impl Command {
+    fn of(op: Op) -> Option<Self> {
+        let (entity, verb) = match op {
+            Op::Spawn { entity, .. } => (entity, Verb::Spawn),
+            Op::Despawn(entity) => (entity, Verb::Despawn),
+            Op::Add { entity, table, .. } => (entity, Verb::Add(table)),
+            Op::Remove { entity, table } => (entity, Verb::Remove(table)),
+            Op::Emit { table, .. } => (Entity::NONE, Verb::Emit(table)),
+            Op::March(entity, to) => (entity, Verb::MoveTo(to)),
+            Op::Motion(entity, Motion::Stop) => (entity, Verb::Stop),
+            Op::Motion(entity, Motion::Hold) => (entity, Verb::Hold),
+            Op::Motion(entity, Motion::Place(at)) => (entity, Verb::Place(at)),
+            Op::Motion(entity, Motion::SetActive(active)) => (entity, Verb::SetActive(active)),
+            Op::Unregistered(_) | Op::Fork(_) | Op::Join => return None,
+        };
+        Some(Self { entity, verb })
+    }
+
+    /// Whether a hook may hear of it.
+    pub fn is_structural(&self) -> bool {
+        matches!(
+            self.verb,
+            Verb::Spawn | Verb::Despawn | Verb::Add(_) | Verb::Remove(_)
+        )
+    }
+
+    /// Much as a game writes it.
+    pub fn describe(&self, rules: &Rules) -> String {
+        let (entity, name) = (self.entity, |table| rules.tables[usize::from(table)].name);
+        match self.verb {
+            Verb::Spawn => format!("spawn({entity})"),
+            Verb::Despawn => format!("despawn({entity})"),
+            Verb::Add(table) => format!("add({entity}, {})", name(table)),
+            Verb::Remove(table) => format!("remove({entity}, {})", name(table)),
+            Verb::Emit(table) => format!("emit({})", name(table)),
+            Verb::MoveTo(to) => format!("move_to({entity}, {to})"),
+            Verb::Stop => format!("stop({entity})"),
+            Verb::Hold => format!("hold({entity})"),
+            Verb::Place(at) => format!("place({entity}, {at})"),
+            Verb::SetActive(active) => format!("set_active({entity}, {active})"),
+        }
+    }
+}
+
+/// In the order of the flush.
+pub(super) fn listed(buffer: &Buffer) -> Vec<Command> {
+    let mut lanes: Vec<_> = buffer.lanes.iter().map(|lane| lane.ops.iter()).collect();
+    let mut commands = Vec::new();
+    for &op in &buffer.ops {
+        commands.extend(Command::of(op));
+        for lane in &mut lanes[..forked(op)] {
+            let part = lane.take_while(|op| !matches!(op, Op::Join));
+            commands.extend(part.filter_map(|&op| Command::of(op)));
+        }
+    }
+    commands
+}
+
+pub(super) fn most_lanes(buffer: &Buffer) -> usize {
+    buffer.ops.iter().copied().map(forked).max().unwrap_or(0)
+}
+
+fn forked(op: Op) -> usize {
+    match op {
+        Op::Fork(count) => count as usize,
+        _ => 0,
+    }
+}
+
+/// Replaces provisional ids, as the flush of these lists will.
+pub(super) fn assign_ids(lists: &mut [&mut Vec<Command>], allocator: &Allocator, limit: u32) {
+    let (mut allocator, mut ids) = (allocator.clone(), BTreeMap::new());
+    for command in lists.iter().flat_map(|list| list.iter()) {
+        if command.verb == Verb::Spawn && command.entity.is_provisional() {
+            let id = allocator.reserve(limit).unwrap_or(Entity::NONE);
+            ids.insert(command.entity, id);
+        }
+    }
+    for command in lists.iter_mut().flat_map(|list| list.iter_mut()) {
+        command.entity = *ids.get(&command.entity).unwrap_or(&command.entity);
+    }
+}
