@@ -49,6 +49,11 @@ impl Accounts {
         self.players.get_mut(index)
     }
 
+    /// Whether they are as a step leaves them.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.players.len() <= usize::from(phalanx_sim::limits::PLAYERS) && self.uncounted.is_empty()
+    }
+
     pub(crate) fn count(&mut self, player: PlayerId, stats: &Stats, change: i32) {
         if let Some(account) = self.of_mut(player) {
             account.units = account.units.saturating_add_signed(change);

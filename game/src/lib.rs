@@ -25,6 +25,7 @@ pub mod fields;
 mod ground;
 pub mod limits;
 pub mod orders;
+mod restored;
 mod rules;
 mod sight;
 mod units;
@@ -87,6 +88,7 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .teams(fields::Teams::complete, |setup, teams| {
             setup.fields.set(&fields::Teams(teams))
         })
+        .check_restored(restored::check)
         .on_forfeit(victory::forfeit)
         .verdict(victory::verdict);
     bots::register(orders::register(events::register(fields::register(game))))

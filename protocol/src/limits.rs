@@ -1,6 +1,7 @@
 //! The bounds on everything that crosses the wire or lies in a replay.
 
 use phalanx_sim::limits::{ORDER_BYTES, PLAYERS};
+use phalanx_sim::setup::Setup;
 
 /// A connection's first frame. It is small, because its sender has not yet shown a token.
 pub const HELLO_BYTES: usize = 1 << 10;
@@ -62,6 +63,22 @@ pub const REPORT_HASHES: usize = 512;
 
 /// A state after unpacking. Ten million units take a fifth of it.
 pub const STATE_BYTES: usize = 2000 << 20;
+
+/// A packed state unpacks to at most this many times its bytes, and [`LOOSE_STATE_BYTES`] more. Units
+/// pack to about a third; a state that would pack smaller than allowed is padded.
+pub const STATE_RATIO: usize = 32;
+/// What any packed state may unpack to, however small it is.
+pub const LOOSE_STATE_BYTES: usize = 1 << 20;
+
+/// The most bytes in a state of a match with this setup: 32 MiB, which holds all paths twice, 4 KiB
+/// for each entity that it allows, and 16 bytes for each tile.
+pub fn state_bytes(setup: &Setup) -> usize {
+    let tiles = u64::from(setup.map.width()) * u64::from(setup.map.height());
+    let bytes = (32 << 20) + 4096 * u64::from(setup.max_entities);
+    bytes
+        .saturating_add(tiles.saturating_mul(16))
+        .min(STATE_BYTES as u64) as usize
+}
 
 /// A replay's keyframe: such a state, even if packing makes it grow.
 pub const KEYFRAME_BYTES: usize = STATE_BYTES + STATE_BYTES / 100;

@@ -3,18 +3,20 @@
 use std::fmt;
 
 use miniz_oxide::deflate::compress_to_vec;
-use miniz_oxide::inflate::decompress_to_vec_with_limit;
+use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_with_limit};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Snapshot, state};
 use serde::{Deserialize, Serialize};
 
 use crate::codec::WireError;
-use crate::limits::{SETUP_BYTES, STATE_BYTES};
+use crate::limits::{LOOSE_STATE_BYTES, SETUP_BYTES, STATE_BYTES, STATE_RATIO};
 
 /// zlib's default: higher levels cost far more time on large maps and save little.
 const LEVEL: u8 = 6;
 /// Somebody waits while a state is packed, so it gets the fastest level.
 const STATE_LEVEL: u8 = 1;
+/// A stored block of DEFLATE that holds nothing and is not the last.
+const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
 
 /// A [`Setup`] in its state encoding, compressed with DEFLATE.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +50,7 @@ impl PackedSetup {
         };
         let bytes = decompress_to_vec_with_limit(&self.0, SETUP_BYTES)
             .map_err(|error| malformed(&error))?;
-        state::decode(&bytes).map_err(|error| malformed(&error))
+        Setup::decode(&bytes).map_err(|error| malformed(&error))
     }
 }
 
@@ -65,17 +67,35 @@ pub struct PackedState(#[serde(with = "serde_bytes")] pub Vec<u8>);
 impl PackedState {
     /// Encodes and packs `snapshot`, which takes time in proportion to the state.
     pub fn pack(snapshot: &Snapshot) -> Self {
-        Self(compress_to_vec(&snapshot.encode(), STATE_LEVEL))
+        Self::of(&snapshot.encode())
     }
 
-    /// The bytes for [`World::restore`](phalanx_sim::World::restore).
+    fn of(bytes: &[u8]) -> Self {
+        let mut packed = compress_to_vec(bytes, STATE_LEVEL);
+        let least = (bytes.len().saturating_sub(LOOSE_STATE_BYTES)).div_ceil(STATE_RATIO);
+        let blocks = (least.saturating_sub(packed.len())).div_ceil(EMPTY_BLOCK.len());
+        packed.splice(..0, EMPTY_BLOCK.repeat(blocks));
+        Self(packed)
+    }
+
+    /// The bytes for [`World::restore`](phalanx_sim::World::restore). Unless a lower `limit` is known,
+    /// give the setup's [`state_bytes`](crate::limits::state_bytes).
     ///
     /// # Errors
     ///
-    /// If they are no packed state, or unpack to more than `limit` or [`STATE_BYTES`].
+    /// If they are no packed state, or unpack to more than `limit`, [`STATE_BYTES`] or what
+    /// [`STATE_RATIO`] allows.
     pub fn unpack(&self, limit: usize) -> Result<Vec<u8>, WireError> {
-        decompress_to_vec_with_limit(&self.0, limit.min(STATE_BYTES))
-            .map_err(|error| WireError::Malformed(format!("the state cannot be unpacked: {error}")))
+        let by_ratio = (self.0.len().saturating_mul(STATE_RATIO)).saturating_add(LOOSE_STATE_BYTES);
+        let limit = limit.min(by_ratio).min(STATE_BYTES);
+        decompress_to_vec_with_limit(&self.0, limit).map_err(|error| {
+            WireError::Malformed(match error.status {
+                TINFLStatus::HasMoreOutput => {
+                    format!("the state unpacks to more than its limit of {limit} bytes")
+                }
+                _ => format!("the state cannot be unpacked: {error}"),
+            })
+        })
     }
 }
 
@@ -107,5 +127,21 @@ mod tests {
         let bomb = PackedSetup(compress_to_vec(&vec![0; SETUP_BYTES + 1], 1));
         let error = bomb.unpack().err().unwrap().to_string();
         assert!(error.contains("exceeded"), "{error}");
+    }
+
+    #[test]
+    fn a_small_packed_state_cannot_unpack_to_a_large_one() {
+        let bomb = PackedState(compress_to_vec(&vec![0; 4 << 20], LEVEL));
+        let error = bomb.unpack(usize::MAX).unwrap_err().to_string();
+        assert!(error.contains("more than its limit"), "{error}");
+    }
+
+    #[test]
+    fn a_state_that_packs_too_well_is_padded_and_unpacks_equal() {
+        for bytes in (0..3).map(|more| vec![0; (4 << 20) + more * 70]) {
+            let packed = PackedState::of(&bytes);
+            assert!(packed.0.len() < bytes.len() / STATE_RATIO, "{packed:?}");
+            assert!(packed.unpack(usize::MAX).unwrap() == bytes);
+        }
     }
 }

@@ -6,8 +6,14 @@ pub const MAP_SIDE: u32 = 16_384;
 pub const TILES_PER_UNIT: u32 = 8;
 /// The most that `max_entities` can be: about 3 GB of units.
 pub const ENTITIES: u32 = 32_000_000;
-/// Entity indices stay below this. It leaves room for those retired after 2³¹ generations.
+/// Entity indices stay below this. It leaves room for the [`RETIRED`].
 pub(crate) const INDICES: u32 = 1 << 25;
+/// The most indices that a snapshot may pass over as having used up their 2³¹ generations. So many
+/// take five months of ten million despawns a second.
+pub(crate) const RETIRED: u32 = 1 << 16;
+
+/// The latest tick of a snapshot. Two weeks at the highest tick rate are left before ticks run out.
+pub const RESTORED_TICK: u32 = 4_000_000_000;
 /// The most players in a match.
 pub const PLAYERS: u16 = 256;
 /// The most kinds in a setup.
@@ -20,6 +26,8 @@ pub const SPAWNS: usize = 8192;
 pub const OBSTACLES: usize = 65_536;
 /// The most scripted orders in a setup.
 pub const SCRIPTED_ORDERS: usize = 65_536;
+/// The largest of a game's own values in a setup, encoded. Decoded, it may take many times that.
+pub const FIELD_BYTES: usize = 4 << 20;
 /// The most units spawned on one spot. Parting them costs the square of their number.
 pub const STACK: u32 = 10_000;
 /// How far apart, in units, spawns still count as one spot.
@@ -49,4 +57,4 @@ pub const ORDER_BYTES: usize = 512 * 1024;
 
 const _: () = assert!(2 * MAP_SIDE as u64 * 65_536 <= 1 << 31);
 const _: () = assert!(MAP_SIDE + RADIUS + FLOCK_RADIUS + RADIUS < 1 << 15);
-const _: () = assert!(ENTITIES < INDICES);
+const _: () = assert!(ENTITIES + RETIRED < INDICES);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_protocol::limits::CHUNK_BYTES;
+use phalanx_protocol::limits::{CHUNK_BYTES, state_bytes};
 use phalanx_protocol::{ClientMessage, End, PackedState, Start, Transfer, Turn, WrongVerdict};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{StateHash, Tick, World};
@@ -71,7 +71,7 @@ impl Replica {
         } else {
             let setup = self.unpacked_setup(transfer.setup)?;
             let world = if let Start::Snapshot(_) = transfer.start {
-                let bytes = state.unpack(usize::MAX)?;
+                let bytes = state.unpack(state_bytes(&setup))?;
                 World::restore(&self.game, setup, &self.runtime, &bytes)
                     .map_err(ClientError::Snapshot)?
             } else {

@@ -138,7 +138,7 @@ fn expand<'a>(
             },
         );
     }
-    (account.units + account.queued < rules.economy.unit_cap).then_some(stats)
+    (account.units.saturating_add(account.queued) < rules.economy.unit_cap).then_some(stats)
 }
 
 /// The nearest zone that its team holds and has no building at.

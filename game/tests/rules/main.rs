@@ -6,5 +6,6 @@ mod economy;
 mod fields;
 mod orders;
 mod projectiles;
+mod restored;
 mod table;
 mod victory;

@@ -7,6 +7,7 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, World};
 
 use super::{Header, Mark, Reader, Record, ReplayError, Stretch};
+use crate::limits::state_bytes;
 use crate::{End, Rules, Turn, WrongVerdict};
 
 /// A replay and the world that it is being played into.
@@ -163,7 +164,7 @@ impl<R: Read + Seek> Playback<R> {
             };
             turn.apply(&mut self.world);
         }
-        let state = unpack(&mut self.reader, mark)?;
+        let state = unpack(&mut self.reader, mark, self.world.setup())?;
         let differences = self.world.diff_snapshot(&state, most);
         differences.map(Some).map_err(useless(mark))
     }
@@ -250,7 +251,7 @@ fn load(
     let world = match mark {
         None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
         Some(mark) => {
-            let state = unpack(reader, mark)?;
+            let state = unpack(reader, mark, &setup)?;
             let world = World::restore(game, setup, runtime, &state).map_err(useless(mark))?;
             if (world.tick(), world.hash()) != (mark.tick, mark.hash) {
                 return Err(useless(mark)(RestoreError::Impossible(
@@ -264,12 +265,19 @@ fn load(
     Ok(world)
 }
 
-fn unpack(reader: &mut Reader<impl Read + Seek>, mark: Mark) -> Result<Vec<u8>, ReplayError> {
+fn unpack(
+    reader: &mut Reader<impl Read + Seek>,
+    mark: Mark,
+    setup: &Setup,
+) -> Result<Vec<u8>, ReplayError> {
     let damaged = |error: crate::WireError| ReplayError::Damaged {
         offset: mark.offset,
         cause: error.to_string(),
     };
-    reader.state_at(mark)?.unpack(usize::MAX).map_err(damaged)
+    reader
+        .state_at(mark)?
+        .unpack(state_bytes(setup))
+        .map_err(damaged)
 }
 
 fn useless(mark: Mark) -> impl Fn(RestoreError) -> ReplayError {

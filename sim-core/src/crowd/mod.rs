@@ -35,7 +35,7 @@ pub use kernel::{Kernel, UnknownKernel};
 pub(crate) use pair::Terms;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
-pub(crate) use steering::speed_limit;
+pub(crate) use steering::{is_steerable, speed_limit};
 
 use crate::collision::Things;
 use crate::entity::lock;

@@ -4,7 +4,7 @@ use super::boids::PULL_BITS;
 use super::kernel::{Lane, Lanes};
 use super::pair::Touches;
 use super::xy::{UNIT, Xy};
-use crate::{Fx, Vec2};
+use crate::{Body, Fx, Vec2};
 
 /// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.
 /// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
@@ -29,6 +29,18 @@ fn limit_of<L: Lanes>(radius: L, step: L) -> L {
 #[inline(always)]
 pub(crate) fn speed_limit(radius: Fx, step: Fx) -> Fx {
     Fx::from_bits(limit_of(Lane(radius.to_bits()), Lane(step.to_bits())).0)
+}
+
+/// Whether a restored body's heading is no longer than a direction comes out. The speed limit and
+/// the widths of the lanes rely on that.
+pub(crate) fn is_steerable(body: &Body) -> bool {
+    let [x, y] = body.heading.wide();
+    let longest = if body.is_marching() {
+        UNIT + UNIT / 64
+    } else {
+        0
+    };
+    x * x + y * y <= i64::from(longest).pow(2)
 }
 
 /// A direction with a length of up to 2¹⁸.

@@ -40,6 +40,14 @@ impl Allocator {
             .extend(heirs.filter(|heir| !heir.is_provisional()));
     }
 
+    /// The indices that are free, in order and each once.
+    pub fn free_indices(&self) -> Vec<u32> {
+        let mut indices: Vec<u32> = self.free.items().iter().map(|free| free.index).collect();
+        indices.sort_unstable();
+        indices.dedup();
+        indices
+    }
+
     pub fn hash(&self) -> u64 {
         let Self { next, taken, free } = self;
         hash_of(0, &(*next, *taken, free.hash()))

@@ -148,6 +148,15 @@ impl GameBuilder {
         self
     }
 
+    /// A check of the state in a snapshot, which may come from a stranger. It runs after the engine's
+    /// own, and its error names what is impossible, such as `"queues"`.
+    ///
+    /// Refuse whatever would make a system panic or work without bound, and nothing that a match can reach.
+    pub fn check_restored(mut self, check: fn(&Context<'_>) -> Result<(), &'static str>) -> Self {
+        self.0.state_checks.push(check);
+        self
+    }
+
     /// A value that is worked out once from a checked setup, such as a table by kind. It is no state,
     /// so it must never change. Read it with [`Context::prepared`].
     pub fn prepare<T: Send + Sync + 'static>(mut self, prepare: fn(&Setup) -> T) -> Self {

@@ -46,6 +46,7 @@ pub(crate) struct Rules {
     pub directory: Directory,
     pub fields: Vec<FieldType>,
     pub checks: Vec<Check>,
+    pub state_checks: Vec<StateCheck>,
     pub preparations: Vec<Preparation>,
     pub orders: Vec<OrderType>,
     /// By phase, then as registered.
@@ -85,6 +86,7 @@ pub(crate) struct Hook {
 }
 
 pub(crate) type Check = fn(&Setup) -> Result<(), String>;
+type StateCheck = fn(&Context<'_>) -> Result<(), &'static str>;
 type ReadTeams = fn(&Setup) -> Vec<Vec<PlayerId>>;
 type WriteTeams = fn(&mut Setup, Vec<Vec<PlayerId>>);
 pub(crate) type Preparation = Box<dyn Fn(&Setup) -> Box<dyn Any + Send + Sync> + Send + Sync>;

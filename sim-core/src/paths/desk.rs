@@ -10,6 +10,7 @@ use super::queue::{Need, Queue};
 use super::route::{Home, Route, RouteKey};
 use super::survey::Survey;
 use crate::runtime::Workers;
+use crate::setup::Map;
 use crate::state::hash_of;
 use crate::{PlayerId, State, Tick};
 
@@ -304,14 +305,14 @@ impl Desk {
     }
 
     /// Whether an adopted ledger is one that a match on this terrain could have made.
-    pub fn is_sound(&self, surveys: &[Survey]) -> bool {
+    pub fn is_sound(&self, map: &Map, surveys: &[Survey]) -> bool {
         let is_route = |key: &RouteKey| {
             let survey = surveys.get(usize::from(key.survey));
             survey.is_some_and(|survey| key.fits(survey))
         };
         self.routes.held.len() <= route_capacity(surveys)
             && self.routes.held.iter().all(|lease| is_route(&lease.0))
-            && self.fields.iter().all(|lease| lease.2.seed().is_sound())
+            && self.fields.iter().all(|lease| lease.2.seed().is_sound(map))
             && self.turns.unfinished.is_none_or(|key| {
                 is_route(&key.route) && survey(surveys, &key.route).island_of(key.room).is_some()
             })

@@ -6,8 +6,9 @@
 use super::eikonal::{Bits, FAR, SIDE, TILE, WIDE, at, solve};
 use super::route::{Home, Route, RouteKey};
 use super::sector::{SIDES, border};
-use super::survey::{Room, Survey, Tile, is_tile, within_sector};
+use super::survey::{Room, Survey, Tile, within_sector};
 use crate::State;
+use crate::setup::Map;
 use crate::state::hash_of;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -54,8 +55,9 @@ impl Seed {
         }
     }
 
-    pub fn is_sound(&self) -> bool {
-        is_tile(self.home) && self.rim.as_flattened().iter().all(|&cost| cost <= FAR)
+    pub fn is_sound(&self, map: &Map) -> bool {
+        !map.is_blocked(self.home.0 as u32, self.home.1 as u32)
+            && self.rim.as_flattened().iter().all(|&cost| cost <= FAR)
     }
 }
 

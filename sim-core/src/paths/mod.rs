@@ -146,9 +146,9 @@ impl Paths {
     }
 
     /// Works out again what an adopted ledger says is ready, unless it doesn't fit the terrain.
-    pub fn resume(&mut self, workers: Workers) -> bool {
+    pub fn resume(&mut self, map: &Map, workers: Workers) -> bool {
         self.desk
-            .is_sound(&self.surveys)
+            .is_sound(map, &self.surveys)
             .then(|| self.desk.recompute(&self.surveys, workers))
             .is_some()
     }

@@ -237,17 +237,19 @@ impl Setup {
     }
 
     fn check_fields(&self, game: &Game, place: Place, scope: Scope, fields: &Fields) -> Checked {
-        fields
-            .0
-            .iter()
-            .try_for_each(|(name, bytes)| match game.field_type(scope, name) {
-                Some(field) => {
-                    (field.check)(bytes, self).map_err(|message| place.error(field.name, message))
-                }
-                None => Err(place.error(
-                    "fields",
-                    format!("the game {} has no field {name:?}", game.name()),
-                )),
-            })
+        for (name, bytes) in &fields.0 {
+            let Some(field) = game.field_type(scope, name) else {
+                let name = &name[..name.floor_char_boundary(limits::NAME_BYTES)];
+                let message = format!("the game {} has no field {name:?}", game.name());
+                return Err(place.error("fields", message));
+            };
+            let (size, most) = (bytes.len(), limits::FIELD_BYTES);
+            if size > most {
+                let message = format!("{name} takes {size} bytes, but {most} is the most");
+                return Err(place.error(field.name, message));
+            }
+            (field.check)(bytes, self).map_err(|message| place.error(field.name, message))?;
+        }
+        Ok(())
     }
 }

@@ -10,6 +10,7 @@ pub use fields::{Field, Fields, Scope};
 pub use kind::{Domain, Filter, Flock, Kind, Layers};
 pub use map::Map;
 
+use crate::state::{DecodeError, Reader};
 use crate::{Action, Fx, KindId, PlayerId, State, Tick, Vec2, limits};
 
 /// The resolved start of a match. It names no file, so every replica can be sent the same one.
@@ -53,6 +54,28 @@ impl Setup {
             orders: Vec::new(),
             fields: Fields::default(),
         }
+    }
+
+    /// Reads what [`encode`](crate::state::encode) wrote, and takes no memory for a list that is beyond
+    /// its limit. All else is left to [`check`](Self::check).
+    ///
+    /// # Errors
+    /// If the bytes are no setup, or hold such a list.
+    pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
+        let reader = &mut Reader::new(bytes);
+        let setup = Self {
+            seed: State::read(reader)?,
+            players: State::read(reader)?,
+            tick_rate: State::read(reader)?,
+            max_entities: State::read(reader)?,
+            map: State::read(reader)?,
+            kinds: reader.at_most(limits::KINDS)?,
+            obstacles: reader.at_most(limits::OBSTACLES)?,
+            spawns: reader.at_most(limits::SPAWNS)?,
+            orders: reader.at_most(limits::SCRIPTED_ORDERS)?,
+            fields: State::read(reader)?,
+        };
+        reader.finish().map(|()| setup)
     }
 
     /// The kind of this name.

@@ -124,6 +124,14 @@ impl<'a> Reader<'a> {
             .map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
     }
 
+    /// Reads a list, unless it has more than `most` items.
+    pub(crate) fn at_most<T: State>(&mut self, most: usize) -> Result<Vec<T>, DecodeError> {
+        if self.clone().unsigned(32)? > most as u64 {
+            return Err(self.error("a list beyond its limit"));
+        }
+        Vec::read(self)
+    }
+
     /// Reads a length, then calls `item` so many times.
     pub(crate) fn list(
         &mut self,

@@ -138,11 +138,16 @@ impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
     }
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
-        let pairs = Vec::<(K, T)>::read(reader)?;
-        if !pairs.is_sorted_by(|a, b| a.0 < b.0) {
-            return Err(reader.error("keys out of order"));
-        }
-        Ok(pairs.into_iter().collect())
+        let mut map = Self::new();
+        reader.list(|reader| {
+            let (key, value) = <(K, T)>::read(reader)?;
+            if map.last_key_value().is_some_and(|last| *last.0 >= key) {
+                return Err(reader.error("keys out of order"));
+            }
+            map.insert(key, value);
+            Ok(())
+        })?;
+        Ok(map)
     }
 
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {

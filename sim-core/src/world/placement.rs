@@ -46,7 +46,7 @@ fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, 
         let start = if site.flies() {
             Some(at)
         } else {
-            nearest_free(site.map, at)
+            site.nearest_free(at)
         };
         start.ok_or(("at", "the map has no free ground".to_owned()))
     };
@@ -88,6 +88,16 @@ impl Site<'_> {
     fn may_try(&self) -> bool {
         self.tries.set(self.tries.get().saturating_sub(1));
         self.tries.get() > 0
+    }
+
+    /// Each tile that the search has passed counts as a try.
+    fn nearest_free(&self, at: Vec2) -> Option<Vec2> {
+        let found = nearest_free(self.map, at)?;
+        let (from, to) = (self.map.tile_at(at), self.map.tile_at(found));
+        let rings = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));
+        let passed = u64::from(2 * rings).pow(2);
+        self.tries.set(self.tries.get().saturating_sub(passed));
+        Some(found)
     }
 
     fn flies(&self) -> bool {
@@ -354,5 +364,25 @@ mod tests {
             assert_eq!(with(1_000_000).unwrap().len(), 200);
             assert!(with(1000).unwrap_err().1.contains("too long"));
         }
+    }
+
+    #[test]
+    fn looking_for_the_way_out_of_a_wall_takes_tries_too() {
+        let mut map = Map::open(100, 100, Fx::ONE).unwrap();
+        (1..100 * 100).for_each(|tile| map.block(tile % 100, tile / 100));
+        let mut setup = Setup::new(map);
+        setup.kinds.push(Kind::new("scout", Fx::ONE, Fx::ONE));
+        let game = Game::builder("still-life", 1).build().unwrap();
+        let world = World::new(&game, setup.into(), &Runtime::default()).unwrap();
+        let spawn = Spawn {
+            player: PlayerId(0),
+            kind: KindId(0),
+            count: 1,
+            at: Vec2::int(99, 99),
+            spread: None,
+        };
+        let with = |tries| place(&world.core, &spawn, Entity::NONE, &Cell::new(tries));
+        assert_eq!(with(100_000).unwrap(), [Vec2::splat(Fx::ratio(1, 2))]);
+        assert!(with(1000).unwrap_err().1.contains("too long"));
     }
 }

@@ -1,25 +1,21 @@
 //! Snapshots: the whole state, taken cheaply, encoded elsewhere, and checked when restored.
 
+mod soundness;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use super::{Core, Divergence, World};
-use crate::body::{Form, Mode};
 use crate::collision::{Contacts, Pairs};
-use crate::crowd::speed_limit;
 use crate::entity::{Alive, Allocator, Table};
-use crate::goals::{Aims, GoalId, Goals};
+use crate::goals::{Aims, Goals};
 use crate::paths::Ledger;
-use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
 use crate::state::{DecodeError, Reader, Value, Visitor, Writer};
-use crate::{
-    Body, Collider, Entity, Fx, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, Vec2,
-    limits,
-};
+use crate::{Body, Entity, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, limits};
 
 /// What a snapshot must agree on with the world that it is restored into.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -66,6 +62,14 @@ pub enum RestoreError {
     /// It is a snapshot of another game, version or setup.
     #[error("the snapshot is of {0}")]
     Foreign(String),
+    /// Its state is not the one whose hash it was saved with.
+    #[error("a damaged snapshot: it was saved with hash {saved}, but its state has {computed}")]
+    Hash {
+        /// The hash in its bytes.
+        saved: StateHash,
+        /// The hash of what was read.
+        computed: StateHash,
+    },
     /// It holds a state that no match could reach.
     #[error("the snapshot holds impossible {0}")]
     Impossible(&'static str),
@@ -193,8 +197,10 @@ impl World {
         bytes: &[u8],
     ) -> Result<Self, RestoreError> {
         let mut world = Self::empty(game, setup, runtime)?;
-        let hash = world.read(&mut Reader::new(bytes))?;
-        possible(world.hash == hash, "contents for its hash")?;
+        let (saved, computed) = (world.read(&mut Reader::new(bytes))?, world.hash);
+        if saved != computed {
+            return Err(RestoreError::Hash { saved, computed });
+        }
         runtime.enter(usize::MAX, |workers| world.resume(workers))?;
         world.started = true;
         Ok(world)
@@ -272,8 +278,12 @@ impl World {
             paths,
             contacts,
         } = Globals::read(reader)?;
-        let next = allocator.next.min(limits::INDICES);
-        core.alive = Store::read(reader, &|entity| entity.index < next)?;
+        // Memory goes by index, so each lower one must be alive, free or retired.
+        let accounted = Cell::new(allocator.free_indices().len() + limits::RETIRED as usize);
+        core.alive = Store::read(reader, &|entity| {
+            entity.index < allocator.next.min(limits::INDICES)
+                && entity.index as usize <= accounted.replace(accounted.get() + 1)
+        })?;
         (core.tick, self.allocator) = (tick, allocator);
         reader.list(|reader| {
             let body = Body::read(reader)?;
@@ -310,53 +320,5 @@ impl World {
         possible(core.paths.adopt(paths), "paths")?;
         self.rehash();
         Ok(hash)
-    }
-
-    /// Checks all that a step relies on, and rebuilds what follows from the state.
-    fn resume(&mut self, workers: Workers) -> Result<(), RestoreError> {
-        let (core, Allocator { next, taken, free }) = (&mut self.core, &self.allocator);
-        let mut indices: Vec<u32> = free.items().iter().map(|entity| entity.index).collect();
-        indices.sort_unstable();
-        let ids = indices.is_sorted_by(|a, b| a < b)
-            && indices
-                .iter()
-                .all(|&index| index < *next && core.alive.at(index).is_none())
-            && *taken as usize == core.alive.len()
-            && *taken <= core.setup.max_entities
-            && *next - *taken - indices.len() as u32 <= limits::INDICES - limits::ENTITIES;
-        possible(ids, "ids")?;
-        possible(
-            core.space.unordered().all(|body| core.is_sound(body)),
-            "units",
-        )?;
-        possible(core.goals.is_sound(&core.setup.map), "goals")?;
-        core.space.settle(workers);
-        possible(core.contacts.is_sound(), "contacts")?;
-        core.settle_members();
-        core.resurvey(workers);
-        possible(core.paths.resume(workers), "paths")
-    }
-}
-
-impl Core {
-    fn is_sound(&self, body: &Body) -> bool {
-        let traits = self.kinds.of(body);
-        self.knows(body.kind, body.player)
-            && body.form
-                == self
-                    .colliders()
-                    .get(body.entity)
-                    .map_or(Form::Disc, Collider::form)
-            && body.velocity.is_within(
-                speed_limit(body.radius, traits.step) + Fx::ratio(1, 32),
-                Vec2::ZERO,
-            )
-            && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
-            && match body.mode {
-                Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
-                Mode::Direct | Mode::Routed | Mode::Arrived => {
-                    traits.domain != Domain::Static && self.goals.is_open(body.goal)
-                }
-            }
     }
 }

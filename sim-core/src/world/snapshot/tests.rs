@@ -3,9 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::runtime::Workers;
 use crate::setup::Filter;
 use crate::support::{Scene, runtime};
-use crate::{Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System, Unit};
+use crate::{
+    Collider, Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System, Unit,
+    Vec2,
+};
 
 #[derive(Clone, Debug, State)]
 struct Lamp {

@@ -1,0 +1,38 @@
+//! What the state in a stranger's snapshot must keep to.
+//!
+//! Only what bounds work and memory is checked, and the verdict, which is passed on. All else may
+//! have any value: a game that builds on this one can write it, so the systems take it as it comes.
+
+use phalanx_sim::{Context, Verdict};
+
+use crate::limits::{QUEUED_ORDERS, QUEUED_UNITS, ZONES};
+use crate::{Accounts, Agenda, Contest, Factory, Zone};
+
+pub(crate) fn check(context: &Context<'_>) -> Result<(), &'static str> {
+    let (agendas, factories) = (context.read::<Agenda>(), context.read::<Factory>());
+    let (contest, players) = (context.resource::<Contest>(), context.setup().players);
+    let is_short = |agenda: &Agenda| agenda.later.len() <= QUEUED_ORDERS;
+    let has_room = |factory: &Factory| {
+        factory.queue.len() <= QUEUED_UNITS && factory.rally.len() <= QUEUED_ORDERS
+    };
+    let names_players = |verdict: &Verdict| {
+        verdict.winners.is_sorted_by(|a, b| a < b)
+            && verdict.winners.iter().all(|winner| winner.0 < players)
+            && verdict.scores.len() <= usize::from(players)
+    };
+    let parts = [
+        ("agendas", agendas.iter().all(|(_, it)| is_short(it))),
+        ("factories", factories.iter().all(|(_, it)| has_room(it))),
+        ("zones", context.read::<Zone>().len() <= ZONES),
+        ("accounts", context.resource::<Accounts>().is_sound()),
+        (
+            "holders of zones",
+            contest.holding.len() <= usize::from(players),
+        ),
+        (
+            "winners or scores",
+            contest.verdict.iter().all(names_players),
+        ),
+    ];
+    (parts.into_iter()).try_for_each(|(name, holds)| holds.then_some(()).ok_or(name))
+}

@@ -1,0 +1,153 @@
+//! Checks all that a step relies on in a state that was read. Anybody can compute a hash, so one
+//! that matches proves nothing.
+
+use super::{RestoreError, possible};
+use crate::body::{Form, Mode};
+use crate::crowd::{is_steerable, speed_limit};
+use crate::entity::Allocator;
+use crate::goals::GoalId;
+use crate::runtime::Workers;
+use crate::setup::Domain;
+use crate::world::Core;
+use crate::{Body, Collider, Fx, Vec2, World, limits};
+
+impl World {
+    /// Checks the state, and rebuilds what follows from it.
+    pub(super) fn resume(&mut self, workers: Workers) -> Result<(), RestoreError> {
+        let core = &mut self.core;
+        possible(core.tick.0 <= limits::RESTORED_TICK, "ticks")?;
+        possible(core.agrees_with(&self.allocator), "ids")?;
+        possible(
+            core.space.unordered().all(|body| core.is_sound(body)),
+            "units",
+        )?;
+        possible(core.goals.is_sound(&core.setup.map), "goals")?;
+        core.space.settle(workers);
+        possible(core.contacts.is_sound(), "contacts")?;
+        core.settle_members();
+        core.resurvey(workers);
+        possible(core.paths.resume(&core.setup.map, workers), "paths")?;
+        let mut checks = self.game().0.state_checks.iter();
+        checks.try_for_each(|check| check(&self.view()).map_err(RestoreError::Impossible))
+    }
+}
+
+impl Core {
+    fn agrees_with(&self, allocator: &Allocator) -> bool {
+        let (next, free) = (allocator.next as usize, allocator.free_indices());
+        // An index is new only when none is free, so all of these were once alive together.
+        let used = self.alive.len() + free.len();
+        free.len() == allocator.free.items().len()
+            && (free.iter()).all(|&index| index < allocator.next && self.alive.at(index).is_none())
+            && allocator.taken as usize == self.alive.len()
+            && used <= self.setup.max_entities as usize
+            && next <= used + limits::RETIRED as usize
+    }
+
+    fn is_sound(&self, body: &Body) -> bool {
+        let (traits, colliders) = (self.kinds.of(body), self.colliders());
+        let fastest = speed_limit(body.radius, traits.step) + Fx::ratio(1, 32);
+        self.knows(body.kind, body.player)
+            && body.form == (colliders.get(body.entity)).map_or(Form::Disc, Collider::form)
+            && body.velocity.is_within(fastest, Vec2::ZERO)
+            && is_steerable(body)
+            && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
+            && match body.mode {
+                Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
+                Mode::Direct | Mode::Routed | Mode::Arrived => {
+                    traits.domain != Domain::Static && self.goals.is_open(body.goal)
+                }
+            }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::body::Heading;
+    use crate::entity::Alive;
+    use crate::paths::Ledger;
+    use crate::state::{decode, encode};
+    use crate::support::Scene;
+    use crate::{Entity, Runtime, Tick};
+
+    /// Restores a unit on its way around a wall, after a change for which the hash is made right.
+    fn restore(forge: impl FnOnce(&mut World)) -> Result<(), RestoreError> {
+        let mut scene = Scene::new(30, 30, |x, y| x == 15 && y > 3);
+        scene.setup.max_entities = 10;
+        scene.spawn(1, Vec2::int(5, 20), Some(Vec2::int(25, 21)));
+        let mut world = scene.world();
+        (0..3).for_each(|_| world.step(&[]));
+        forge(&mut world);
+        world.rehash();
+        let (setup, bytes) = (world.setup().clone(), world.snapshot().encode());
+        World::restore(&scene.game, setup, &Runtime::default(), &bytes).map(drop)
+    }
+
+    #[test]
+    fn a_snapshot_must_leave_ticks_to_play() {
+        let at = |tick| restore(|world| world.core.tick = Tick(tick));
+        assert_eq!(at(limits::RESTORED_TICK), Ok(()));
+        assert_eq!(at(u32::MAX - 1), Err(RestoreError::Impossible("ticks")));
+    }
+
+    #[test]
+    fn an_index_that_nothing_leads_up_to_is_refused_before_it_takes_memory() {
+        let with_index = |index| {
+            restore(|world| {
+                world.core.alive.insert(Entity::first(index), Alive);
+                (world.allocator.next, world.allocator.taken) = (index + 1, 2);
+            })
+        };
+        assert_eq!(with_index(limits::RETIRED + 1), Ok(()));
+        let refusal = with_index(limits::RETIRED + 2).unwrap_err();
+        assert!(matches!(refusal, RestoreError::Damaged(_)), "{refusal}");
+    }
+
+    #[test]
+    fn the_next_id_and_the_free_ones_must_fit_the_entities() {
+        let with_free = |next, free| {
+            restore(|world| {
+                world.allocator.next = next;
+                world.allocator.free.extend((1..=free).map(Entity::first));
+            })
+        };
+        assert_eq!(with_free(10, 9), Ok(()));
+        assert_eq!(with_free(11, 10), Err(RestoreError::Impossible("ids")));
+        assert_eq!(with_free(1 << 20, 0), Err(RestoreError::Impossible("ids")));
+    }
+
+    #[test]
+    fn a_heading_longer_than_a_direction_is_refused() {
+        let heading_for = |x| {
+            restore(|world| {
+                let body = *world.bodies().next().unwrap();
+                let heading = Heading { x, y: 0 };
+                world.core.space.replace(Body { heading, ..body });
+            })
+        };
+        assert_eq!(heading_for(-1 << 14), Ok(()));
+        assert_eq!(
+            heading_for(i16::MIN),
+            Err(RestoreError::Impossible("units"))
+        );
+    }
+
+    #[test]
+    fn a_field_that_leads_off_the_map_is_refused() {
+        let leading_to = |home: (i32, i32)| {
+            restore(|world| {
+                // The ledger ends with its last field's home, and that the field holds it.
+                let mut bytes = encode(&world.core.paths.ledger());
+                assert_eq!(bytes.split_off(bytes.len() - 3), encode(&((25, 21), true)));
+                bytes.extend(encode(&(home, true)));
+                assert!(world.core.paths.adopt(decode::<Ledger>(&bytes).unwrap()));
+            })
+        };
+        assert_eq!(leading_to((29, 29)), Ok(()));
+        assert_eq!(
+            leading_to((16_000, 9)),
+            Err(RestoreError::Impossible("paths"))
+        );
+    }
+}
