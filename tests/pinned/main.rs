@@ -1,6 +1,6 @@
 //! The recorded matches in `tests/replays` pin the rules: every build must give their hashes.
 //!
-//! `docs/corpus.md` says what they hold, and how to record them again.
+//! `docs/determinism.md` says what they hold, and how to record them again.
 
 mod coverage;
 mod drill;
