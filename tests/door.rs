@@ -217,7 +217,7 @@ fn a_bad_handshake_is_answered_with_its_reason_and_takes_no_seat() {
     });
     assert_eq!(newer, Dismissal::Protocol(PROTOCOL_VERSION));
     let oversized = answer(|mut hello| {
-        hello.rules.game = "x".repeat(HELLO_BYTES);
+        hello.rules.as_mut().unwrap().game = "x".repeat(HELLO_BYTES);
         ClientMessage::Hello(hello)
     });
     assert!(

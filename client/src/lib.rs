@@ -37,6 +37,7 @@
 mod client;
 mod connection;
 mod error;
+mod ledger;
 mod pinning;
 mod replica;
 

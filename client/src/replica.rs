@@ -4,7 +4,6 @@
 
 mod event;
 mod inbox;
-mod ledger;
 mod round;
 mod settings;
 mod simulation;
@@ -24,7 +23,7 @@ pub use event::Event;
 pub use settings::ReplicaSettings;
 
 use crate::ClientError;
-use ledger::Ledger;
+use crate::ledger::Ledger;
 use round::{Chunks, Round};
 
 /// News is gathered for so long, which spares both ends most of their packets.

@@ -27,6 +27,7 @@ pub mod limits;
 pub mod orders;
 mod restored;
 mod rules;
+mod showing;
 mod sight;
 mod units;
 mod victory;
@@ -91,5 +92,6 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .check_restored(restored::check)
         .on_forfeit(victory::forfeit)
         .verdict(victory::verdict);
-    bots::register(orders::register(events::register(fields::register(game))))
+    let game = orders::register(events::register(fields::register(game)));
+    bots::register(showing::register(game))
 }

@@ -54,6 +54,11 @@ pub enum Dismissal {
     /// The match has failed on the server, and will not go on.
     #[error("the match failed on the server")]
     Failed,
+    /// The match is for thin clients, and its token gives this one no other mode.
+    #[error(
+        "the match is thin-only: its players join in thin mode, and only spectators in another"
+    )]
+    ThinOnly,
 }
 
 impl Dismissal {
@@ -84,6 +89,7 @@ impl Dismissal {
             Self::Busy(_) => "busy",
             Self::Suspended => "suspended",
             Self::Failed => "failed",
+            Self::ThinOnly => "thin_only",
         }
     }
 }

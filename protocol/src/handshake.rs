@@ -10,8 +10,8 @@ use crate::{Name, PROTOCOL_VERSION, Rules, Secret, Token};
 pub struct Hello {
     /// The client's [`PROTOCOL_VERSION`]. It is first in every version, so all can read it.
     pub protocol: u32,
-    /// The rules by which the client simulates.
-    pub rules: Rules,
+    /// The rules that the client was built with. A replica must give them; others may.
+    pub rules: Option<Rules>,
     /// From the invite.
     pub token: Token,
     /// How the client takes part.
@@ -20,6 +20,7 @@ pub struct Hello {
     /// returns from a second one with the same token.
     pub login: Secret,
     /// What to call it. An empty name leaves the seat's as it is.
+    #[serde(default)]
     pub name: Name,
     /// What it knows from its last connection, if it had one.
     pub resume: Option<Resume>,
@@ -29,10 +30,18 @@ impl Hello {
     /// The first hello of a nameless replica of `game`.
     pub fn replica(game: &Game, token: Token, login: Secret) -> Self {
         Self {
+            rules: Some(Rules::of(game)),
+            ..Self::new(Mode::Replica, token, login)
+        }
+    }
+
+    /// The first hello of a nameless client of any game.
+    pub fn new(mode: Mode, token: Token, login: Secret) -> Self {
+        Self {
             protocol: PROTOCOL_VERSION,
-            rules: Rules::of(game),
+            rules: None,
             token,
-            mode: Mode::Replica,
+            mode,
             login,
             name: Name::default(),
             resume: None,
@@ -46,6 +55,21 @@ impl Hello {
 pub enum Mode {
     /// It simulates every turn and reports its hashes.
     Replica,
+    /// It is sent [views](crate::View) of what its team sees, or as a spectator of everything.
+    Thin,
+    /// It is sent hashes and status. It takes no seat, whatever its token is for.
+    Watch,
+}
+
+impl Mode {
+    /// One word for programs, such as `replica`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Replica => "replica",
+            Self::Thin => "thin",
+            Self::Watch => "watch",
+        }
+    }
 }
 
 /// What a returning client repeats from its last [`Welcome`], and the world that it still has.
@@ -55,7 +79,7 @@ pub struct Resume {
     pub player: Option<PlayerId>,
     /// The welcome's tenure.
     pub tenure: u32,
-    /// Its world, unless it has none that it trusts.
+    /// Its world, unless it has none that it trusts. A watcher gives the last tick and hash that it got.
     pub held: Option<Held>,
 }
 
@@ -63,12 +87,14 @@ pub struct Resume {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Held {
     /// The [id](crate::PackedSetup::id) of its setup.
+    #[serde(with = "crate::json::wide")]
     pub setup: u64,
     /// Its tick.
     pub tick: Tick,
     /// Its hash.
     pub hash: StateHash,
     /// The epoch in which the server last started the client on this world.
+    #[serde(with = "crate::json::wide")]
     pub epoch: u64,
 }
 
@@ -80,6 +106,7 @@ pub struct Welcome {
     /// Counts the logins that the seat has had, this one included.
     pub tenure: u32,
     /// Changes whenever the server restarts, and so may have lost turns.
+    #[serde(with = "crate::json::wide")]
     pub epoch: u64,
     /// The tick at which the match ends at the latest.
     pub tick_limit: Option<Tick>,
@@ -87,6 +114,8 @@ pub struct Welcome {
     pub next_sequence: u32,
     /// By how many ticks this client is kept behind the match.
     pub delay: u32,
+    /// In a stepped match, the ticks in a [step](crate::ClientMessage::Step).
+    pub step: Option<u32>,
 }
 
 /// Begins a round: says which world to simulate from. The turns after it follow at once.
@@ -99,6 +128,7 @@ pub struct Transfer {
     /// The world's tick.
     pub tick: Tick,
     /// The [id](crate::PackedSetup::id) of its setup.
+    #[serde(with = "crate::json::wide")]
     pub setup: u64,
     /// The length of the packed setup, or 0 if the client has it.
     pub setup_bytes: u64,

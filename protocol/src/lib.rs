@@ -16,10 +16,12 @@
 
 mod codec;
 mod dismissal;
+mod encoding;
 mod end;
 mod frame;
 mod handshake;
 mod invite;
+mod json;
 pub mod limits;
 mod message;
 mod packed;
@@ -27,24 +29,30 @@ mod receipt;
 pub mod replay;
 mod room;
 mod rules;
+mod scene;
 mod text;
 mod token;
 mod turn;
+mod view;
 
 pub use codec::WireError;
 pub use dismissal::Dismissal;
+pub use encoding::Encoding;
 pub use end::{End, EndReason, WrongVerdict};
 pub use frame::FrameReader;
 pub use handshake::{Held, Hello, Mode, Resume, Start, Transfer, Welcome};
 pub use invite::{Fingerprint, Invite, InviteError};
+pub use json::Json;
 pub use message::{ClientMessage, Lane, Report, ServerMessage};
 pub use packed::{PackedSetup, PackedState};
 pub use receipt::{Receipt, Refusal};
 pub use room::{Audience, Chat, Denial, Occupant, Phase, Request, SeatView};
 pub use rules::Rules;
+pub use scene::{Scene, SceneKind};
 pub use text::{Line, Name, Text};
 pub use token::{MatchId, MatchIdError, Secret, Token};
 pub use turn::{Entry, Turn};
+pub use view::{Detail, Happening, Look, PlayerPulse, Pulse, View};
 
 /// The version of the messages. Both ends must have the same.
 pub const PROTOCOL_VERSION: u32 = 1;

@@ -58,6 +58,18 @@ pub const NAME_BYTES: usize = 48;
 /// One line of chat.
 pub const CHAT_BYTES: usize = 500;
 
+/// The units in a view, beyond which it has an overview in their place. It is more than a browser draws well.
+pub const VIEW_UNITS: u32 = 1 << 16;
+
+/// The same for a seat of a stepped match. So many fit a frame as JSON.
+pub const STEP_VIEW_UNITS: u32 = 1 << 20;
+
+/// The events of one type in a view, beyond which a fair sample is shown: more shots than an eye follows.
+pub const VIEW_EVENTS: usize = 32;
+
+/// The same for a seat of a stepped match.
+pub const STEP_VIEW_EVENTS: usize = 1 << 15;
+
 /// Hashes in one report.
 pub const REPORT_HASHES: usize = 512;
 

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::codec::{self, WireError};
 use crate::limits::{CLIENT_FRAME_BYTES, DATAGRAM_BYTES, SERVER_FRAME_BYTES};
 use crate::{
-    Chat, Denial, Dismissal, End, Hello, PROTOCOL_VERSION, Phase, Receipt, Request, SeatView,
-    Transfer, Turn, Welcome, frame,
+    Chat, Denial, Dismissal, End, Hello, Json, Look, PROTOCOL_VERSION, Phase, Pulse, Receipt,
+    Request, Scene, SeatView, Transfer, Turn, View, Welcome, frame,
 };
 
 /// The way that a message takes. Order holds within a stream, and not between them.
@@ -36,7 +36,7 @@ pub enum ClientMessage {
         /// Rises with each order of the seat. A repeated number never applies twice.
         sequence: u32,
         /// The order, in the game's own encoding.
-        #[serde(with = "serde_bytes")]
+        #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
     /// How far the client has come. It is sent about ten times a second, and at least once.
@@ -52,9 +52,37 @@ pub enum ClientMessage {
         /// Whether this is the last piece. An upload of no bytes says that there is none to send.
         last: bool,
         /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
-        #[serde(with = "serde_bytes")]
+        #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
+    /// A thin client's order, for one that lacks the game's encoding. It counts as an
+    /// [`Order`](Self::Order).
+    Command {
+        /// Its number among the seat's orders.
+        sequence: u32,
+        /// The order's name, such as `Move`.
+        name: String,
+        /// The ids of the client's own units.
+        #[serde(default)]
+        units: Vec<u32>,
+        /// The order's fields, such as `{"to":[3,4]}`.
+        #[serde(default)]
+        fields: Json,
+    },
+    /// What a thin client wants to be shown from now on.
+    Look(Look),
+    /// How far a thin client or a watcher has come. It answers each view and each pulse.
+    Seen {
+        /// The number of the last view, or 0.
+        #[serde(default)]
+        view: u32,
+        /// Every order below this number has had its receipt.
+        #[serde(default)]
+        answered: u32,
+    },
+    /// In a stepped match: the seat has given its orders for the step from this tick. It does
+    /// nothing at any other tick.
+    Step(Tick),
 }
 
 /// What a client has received and computed.
@@ -95,7 +123,7 @@ pub enum ServerMessage {
         /// The round.
         round: u32,
         /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
-        #[serde(with = "serde_bytes")]
+        #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
     /// Copies of the latest small turns, so that a lost packet holds none of them up.
@@ -119,6 +147,19 @@ pub enum ServerMessage {
         /// The most bytes to upload. With 0 nothing is expected, not even an empty upload.
         upload_limit: u32,
     },
+    /// What a thin client may know of the setup. It comes once, after the welcome.
+    Scene(Arc<Scene>),
+    /// What a thin client sees now.
+    View(Box<View>),
+    /// The next hashes, for a watcher.
+    Hashes {
+        /// The tick of the first.
+        first: Tick,
+        /// One for each tick.
+        hashes: Vec<StateHash>,
+    },
+    /// How the players stand. Thin clients and watchers get it once a second.
+    Pulse(Pulse),
 }
 
 impl ClientMessage {

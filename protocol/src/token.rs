@@ -9,7 +9,7 @@ use subtle::ConstantTimeEq;
 
 /// Names a match on its server. It is no secret, and is written as 16 hex digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct MatchId(pub u64);
+pub struct MatchId(#[serde(with = "crate::json::wide")] pub u64);
 
 /// A text that is no [`MatchId`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -19,7 +19,7 @@ pub struct MatchIdError;
 
 /// 128 unguessable bits. They compare in constant time, and `Debug` does not show them.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Secret(pub [u8; 16]);
+pub struct Secret(#[serde(with = "crate::json::secret")] pub [u8; 16]);
 
 /// Admits to one match in one role: to a seat, to any free seat, or as a spectator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -28,7 +28,7 @@ pub enum Entry {
         /// Its number among that seat's orders.
         sequence: u32,
         /// The order, in the game's own encoding.
-        #[serde(with = "serde_bytes")]
+        #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
     /// A player is out for good: by resigning, by a kick, or by staying away too long.

@@ -38,11 +38,11 @@ fn rejected(cause: String) -> Refusal {
 fn client_messages_keep_their_bytes() {
     let hello = Hello {
         protocol: PROTOCOL_VERSION,
-        rules: Rules {
+        rules: Some(Rules {
             game: "go".to_owned(),
             game_version: 2,
             rules_version: 3,
-        },
+        }),
         token: Token {
             match_id: MatchId(4),
             secret: Secret([0xee; 16]),
@@ -158,6 +158,7 @@ fn server_messages_keep_their_bytes() {
 #[test]
 fn the_messages_around_the_turns_keep_their_bytes() {
     let welcome = Welcome {
+        step: None,
         player: Some(PlayerId(1)),
         tenure: 2,
         epoch: 3,

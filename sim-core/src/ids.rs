@@ -12,9 +12,7 @@ macro_rules! id {
     ($(#[$doc:meta])* $name:ident($inner:ty), $format:literal) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(State, Serialize, Deserialize)]
-        #[serde(transparent)]
-        #[derive(bytemuck::NoUninit)]
+        #[derive(State, bytemuck::NoUninit)]
         #[repr(transparent)]
         pub struct $name(pub $inner);
 
@@ -28,19 +26,45 @@ macro_rules! id {
 
 id! {
     /// A number of steps from the start. Tick 0 is the initial state.
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
     Tick(u32), "{}"
 }
 id! {
     /// A player, counted from 0.
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
     PlayerId(u16), "{}"
 }
 id! {
     /// A position in the setup's list of kinds.
+    #[derive(Serialize, Deserialize)]
+    #[serde(transparent)]
     KindId(u16), "{}"
 }
 id! {
     /// The hash of a whole state. It detects accidents; it is no defence against forgery.
     StateHash(u64), "{:016x}"
+}
+
+/// A text format gets its hex digits, since JavaScript would round the number.
+impl Serialize for StateHash {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match serializer.is_human_readable() {
+            true => serializer.collect_str(self),
+            false => serializer.serialize_u64(self.0),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for StateHash {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        if !deserializer.is_human_readable() {
+            return u64::deserialize(deserializer).map(Self);
+        }
+        let number = u64::from_str_radix(&String::deserialize(deserializer)?, 16);
+        (number.map(Self)).map_err(|_| serde::de::Error::custom("a hash is 16 hex digits"))
+    }
 }
 
 impl Tick {

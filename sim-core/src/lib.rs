@@ -32,6 +32,7 @@ mod space;
 pub mod state;
 mod terrain;
 mod tuning;
+pub mod view;
 mod world;
 
 pub use body::{Body, Unit};

@@ -28,11 +28,16 @@ fn a_wrong_hello_is_turned_away_with_its_reason_and_nothing_else() {
             Dismissal::WrongToken,
         ),
         (
-            changed(|hello| hello.rules.game_version += 1),
+            changed(|hello| hello.rules.as_mut().unwrap().game_version += 1),
             Dismissal::Rules(rules),
         ),
         (
-            changed(|hello| (hello.token.secret, hello.rules.game_version) = (Secret([0; 16]), 9)),
+            changed(|hello| {
+                (
+                    hello.token.secret,
+                    hello.rules.as_mut().unwrap().game_version,
+                ) = (Secret([0; 16]), 9)
+            }),
             Dismissal::WrongToken,
         ),
     ];

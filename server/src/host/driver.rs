@@ -217,6 +217,7 @@ impl Driver {
             Output::Store(store) => self.files.store(store),
             Output::Send { to, message } => self.clients.send(&to, &message),
             Output::Close(client) => self.clients.close(client),
+            Output::Hurry(_) => {}
             Output::Job(job) => start_job(job, &self.mailbox),
             Output::Event(event) => self.note(hosted, &event),
         }

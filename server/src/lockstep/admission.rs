@@ -81,7 +81,7 @@ impl Match {
         if own.is_none() && role.is_none() {
             return Err(Dismissal::WrongToken);
         }
-        if hello.rules != self.rules {
+        if hello.rules.as_ref() != Some(&self.rules) {
             return Err(Dismissal::Rules(self.rules.clone()));
         }
         match (&self.stage, own, role) {
@@ -240,6 +240,7 @@ impl Match {
             tick_limit: self.settings.tick_limit,
             next_sequence: place.map_or(0, |place| place.orders.next_sequence()),
             delay: place.map_or(self.ticks_in(self.settings.spectator_delay), |_| 0),
+            step: self.settings.step.map(Into::into),
         };
         let receipts = place.into_iter().flat_map(|place| place.orders.receipts());
         let receipts: Vec<_> = receipts.cloned().collect();

@@ -28,6 +28,8 @@ pub enum Output {
     },
     /// Deliver what was sent to this client, then close its connection and pass on no more from it.
     Close(ClientId),
+    /// Read this client as fast as it sends. It has a seat in a stepped match, which has no clock.
+    Hurry(ClientId),
     /// [Run](Job::run) this on another thread, and [hand back](super::Match::handle_done) its result.
     Job(Job),
     /// Tell the owner of the match.

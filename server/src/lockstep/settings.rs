@@ -1,6 +1,7 @@
 //! What an operator chooses for one match.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZero;
 use std::time::Duration;
 
 use phalanx_protocol::replay::Spacing;
@@ -28,6 +29,13 @@ pub struct MatchSettings {
     pub open_invite: bool,
     /// Whether players may choose their teams in a lobby at tick 0.
     pub free_teams: bool,
+    /// Whether players get only views: no turns, snapshots, seed or hashes before the end.
+    pub thin_only: bool,
+    /// If given, there is no clock: the match takes so many ticks whenever every seat has asked.
+    pub step: Option<NonZero<u32>>,
+    /// How long such a match waits for a seat to ask. By default 10 s.
+    #[serde(with = "humantime_serde")]
+    pub step_timeout: Duration,
     /// The most spectators at a time. By default 256.
     pub spectators: u16,
     /// How far spectators are kept behind, in match time. By default not at all.
@@ -71,6 +79,9 @@ impl Default for MatchSettings {
             out: BTreeSet::new(),
             open_invite: false,
             free_teams: false,
+            thin_only: false,
+            step: None,
+            step_timeout: Duration::from_secs(10),
             spectators: 256,
             spectator_delay: Duration::ZERO,
             pause_budget: Duration::from_secs(60),

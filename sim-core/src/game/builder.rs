@@ -23,7 +23,7 @@ pub struct GameError(String);
 
 /// Collects a game's parts. The order of registration is part of the rules.
 #[must_use]
-pub struct GameBuilder(Rules, Option<GameError>);
+pub struct GameBuilder(pub(crate) Rules, Option<GameError>);
 
 impl GameBuilder {
     pub(super) fn new(name: &'static str, version: u32) -> Self {
@@ -284,6 +284,7 @@ impl GameBuilder {
                 hook.type_name
             )));
         }
+        rules.showing.name_after(&rules.tables).map_err(GameError)?;
         rules.directory = Directory::new(&rules);
         Ok(Game(Arc::new(rules)))
     }

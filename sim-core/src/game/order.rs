@@ -80,7 +80,19 @@ pub struct Action {
     pub(crate) fields: Vec<u8>,
 }
 
+impl Action {
+    pub(crate) fn given_to(self, units: impl IntoIterator<Item = Entity>) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        append(&mut bytes, &self.order);
+        selection::write(&mut bytes, units);
+        bytes.extend(self.fields);
+        bytes
+    }
+}
+
 type Apply = fn(&[u8], Issued<'_>, &Context<'_>, &mut Commands<'_>) -> Result<(), OrderError>;
+
+type Rewrite = fn(&[u8], &mut dyn FnMut(Entity) -> Entity) -> Result<Vec<u8>, OrderError>;
 
 pub(crate) struct OrderType {
     id: TypeId,
@@ -89,6 +101,7 @@ pub(crate) struct OrderType {
     check: fn(&[u8], Option<&Setup>) -> Result<(), OrderError>,
     describe: fn(&[u8]) -> Result<Value, OrderError>,
     pub apply: Apply,
+    rewrite: Rewrite,
 }
 
 impl OrderType {
@@ -101,6 +114,11 @@ impl OrderType {
             describe: |fields| checked::<O>(fields, None).map(|order| Value::of(&order)),
             apply: |fields, issued, context, commands| {
                 checked::<O>(fields, Some(context.setup()))?.apply(issued, context, commands)
+            },
+            rewrite: |fields, map| {
+                let mut order: O = decode(fields)?;
+                order.rewrite(map);
+                Ok(encode(&order))
             },
         }
     }
@@ -129,12 +147,51 @@ impl Game {
     /// # Panics
     /// If the game has no such order.
     pub fn order<O: Order>(&self, units: impl IntoIterator<Item = Entity>, order: &O) -> Vec<u8> {
-        let action = self.action(order);
-        let mut bytes = Vec::new();
-        append(&mut bytes, &action.order);
-        selection::write(&mut bytes, units);
-        bytes.extend(action.fields);
-        bytes
+        self.action(order).given_to(units)
+    }
+
+    /// The same for an order's name, and its fields in JSON. One without any takes `null` or `{}`.
+    ///
+    /// # Errors
+    /// If there is no such order, or its fields have the wrong form.
+    pub fn order_from_json(
+        &self,
+        units: impl IntoIterator<Item = Entity>,
+        name: &str,
+        fields: &str,
+    ) -> Result<Vec<u8>, OrderError> {
+        let parse = |text| {
+            let mut json = serde_json::Deserializer::from_str(text);
+            let action = self.parse_action(
+                name,
+                &mut <dyn erased_serde::Deserializer>::erase(&mut json),
+            );
+            let action = action.map_err(|error| error.to_string())?;
+            json.end()
+                .map(|()| action)
+                .map_err(|error| error.to_string())
+        };
+        let action = match fields.trim() {
+            "null" | "{}" => parse("null").or_else(|_| parse("{}")),
+            _ => parse(fields),
+        };
+        let action = action.map_err(|cause| OrderError::Refused(cause.into()))?;
+        Ok(action.given_to(units))
+    }
+
+    /// The runs of units that an order names, and the rest of it with `map` applied to its entities.
+    pub(crate) fn rewrite_order(
+        &self,
+        bytes: &[u8],
+        map: &mut dyn FnMut(Entity) -> Entity,
+    ) -> Result<(Vec<Run>, Action), OrderError> {
+        let mut runs = Vec::new();
+        let (known, fields) = self.open_order(bytes, |run| runs.push(run))?;
+        let action = Action {
+            order: u16::read(&mut Reader::new(bytes))?,
+            fields: (known.rewrite)(fields, map)?,
+        };
+        Ok((runs, action))
     }
 
     /// An order for a setup's script.

@@ -143,6 +143,15 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         );
     }
 
+    /// The bodies whose bounding squares meet `area`, in no fixed order.
+    pub(crate) fn each_around(&self, area: Rect, mut each: impl FnMut(&'a Body)) {
+        self.each(area, |thing| {
+            if area.meets(Rect::around(thing.body.position, thing.body.radius)) {
+                each(thing.body);
+            }
+        });
+    }
+
     fn meeting(&self, part: Part) -> Found {
         let mut found = Found::new();
         if part.radius >= Fx::ZERO && part.core.meets(part.core) {

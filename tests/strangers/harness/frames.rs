@@ -71,7 +71,9 @@ fn from_client(payload: &[u8]) -> Depth {
     let frame = message.to_frame().unwrap();
     assert_eq!(ClientMessage::decode(&frame[4..]).unwrap(), message);
     match message {
-        ClientMessage::Hello(hello) => assert_printable(&format!("{} {}", hello.name, hello.rules)),
+        ClientMessage::Hello(hello) => {
+            assert_printable(&format!("{} {:?}", hello.name, hello.rules))
+        }
         ClientMessage::Request(Request::Chat(_, line)) => assert_printable(&line),
         ClientMessage::Order { bytes, .. } => {
             let (checked, described) = (GAME.check_order(&bytes), GAME.describe_order(&bytes));
@@ -219,6 +221,7 @@ pub fn server_messages(world: &World) -> Vec<ServerMessage> {
     };
     vec![
         ServerMessage::Welcome(Welcome {
+            step: Some(5),
             player: Some(player),
             tenure: 1,
             epoch: 2,

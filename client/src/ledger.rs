@@ -13,7 +13,7 @@ const UNANSWERED_BYTES: usize = 4 * SEAT_QUEUE_BYTES;
 const REMEMBERED: usize = 1 << 15;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(crate) struct Ledger {
     next: u32,
     unanswered: BTreeMap<u32, Vec<u8>>,
     bytes: usize,
@@ -24,7 +24,7 @@ pub(super) struct Ledger {
 
 impl Ledger {
     /// Gives the order's number, unless too many are unanswered.
-    pub(super) fn add(&mut self, bytes: &[u8]) -> Option<u32> {
+    pub(crate) fn add(&mut self, bytes: &[u8]) -> Option<u32> {
         let sequence = self.next;
         if (sequence - self.answered()) as usize >= ORDER_WINDOW
             || self.bytes + bytes.len() > UNANSWERED_BYTES
@@ -38,14 +38,14 @@ impl Ledger {
     }
 
     /// Every order below this number has had its receipt.
-    pub(super) fn answered(&self) -> u32 {
+    pub(crate) fn answered(&self) -> u32 {
         self.unanswered
             .keys()
             .next()
             .map_or(self.next, |&oldest| oldest)
     }
 
-    pub(super) fn unanswered(&self) -> impl Iterator<Item = ClientMessage> {
+    pub(crate) fn unanswered(&self) -> impl Iterator<Item = ClientMessage> {
         (self.unanswered.iter()).map(|(&sequence, bytes)| ClientMessage::Order {
             sequence,
             bytes: bytes.clone(),
@@ -53,7 +53,7 @@ impl Ledger {
     }
 
     /// A repeated receipt is ignored, and so is one for an earlier client of the seat.
-    pub(super) fn answer(&mut self, receipt: Receipt) {
+    pub(crate) fn answer(&mut self, receipt: Receipt) {
         let Some(bytes) = self.unanswered.remove(&receipt.sequence) else {
             return;
         };
@@ -68,13 +68,13 @@ impl Ledger {
     }
 
     /// The receipts that are due at `tick`, in the order in which they came.
-    pub(super) fn take_due(&mut self, tick: Tick) -> Vec<Receipt> {
+    pub(crate) fn take_due(&mut self, tick: Tick) -> Vec<Receipt> {
         let is_due = |receipt: &mut Receipt| receipt.tick().is_none_or(|at| at <= tick);
         std::iter::from_fn(|| self.early.pop_front_if(is_due)).collect()
     }
 
     /// The server has no order from `next_sequence` on. Gives what the owner has yet to be told.
-    pub(super) fn reconcile(&mut self, next_sequence: u32) -> Vec<Receipt> {
+    pub(crate) fn reconcile(&mut self, next_sequence: u32) -> Vec<Receipt> {
         self.next = self.next.max(next_sequence);
         let undone = self.applied.split_off(&next_sequence).into_iter();
         let undone = undone.map(|sequence| Receipt::refused(sequence, Refusal::Undone));
@@ -82,7 +82,7 @@ impl Ledger {
     }
 
     /// The server sends every receipt before the end, so the other orders never reached it.
-    pub(super) fn close(&mut self) -> Vec<Receipt> {
+    pub(crate) fn close(&mut self) -> Vec<Receipt> {
         self.bytes = 0;
         let overtaken = mem::take(&mut self.unanswered).into_keys();
         let overtaken = overtaken.map(|sequence| Receipt::refused(sequence, Refusal::MatchOver));

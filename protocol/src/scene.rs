@@ -1,0 +1,115 @@
+//! What a thin client may know of a setup: no seed, no spawns, and nothing that the scenario orders.
+
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::decompress_to_vec_with_limit;
+use phalanx_sim::setup::{Domain, Map};
+use phalanx_sim::{Fx, Vec2, World, view};
+use serde::{Deserialize, Serialize};
+
+use crate::{Json, Rules, WireError};
+
+/// A map of 4096 by 4096 is packed in a few milliseconds at this level.
+const LEVEL: u8 = 2;
+
+/// The ground and the rules of a match, as far as they are no secret.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Scene {
+    /// The game and its versions.
+    pub game: Rules,
+    /// Ticks a second.
+    pub tick_rate: u16,
+    /// A view's coordinates count in one over so many units.
+    pub scale: u32,
+    /// The map's columns.
+    pub width: u32,
+    /// Its rows.
+    pub height: u32,
+    /// The side of a tile, in units.
+    pub tile_size: Fx,
+    /// A bit for each tile under raw DEFLATE, or nothing if there is no wall. Rows are padded to
+    /// 32 tiles, and a byte's lowest bit comes first.
+    #[serde(with = "crate::json::bytes")]
+    pub walls: Vec<u8>,
+    /// The centre and the radius of each round obstacle.
+    pub obstacles: Vec<(Vec2, Fx)>,
+    /// The kinds, which a unit's `kind` indexes.
+    pub kinds: Vec<SceneKind>,
+    /// The names of the game's orders.
+    pub orders: Vec<String>,
+    /// What the game [shows](phalanx_sim::GameBuilder::show_rules) of its own fields.
+    pub rules: Json,
+}
+
+/// What all units of one kind share.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SceneKind {
+    /// Its name.
+    pub name: String,
+    /// The usual radius of its disc.
+    pub radius: Fx,
+    /// Units a second.
+    pub speed: Fx,
+    /// Where it lives.
+    pub domain: Domain,
+    /// How far it sees, unless the game has no fog.
+    pub sight: Option<Fx>,
+}
+
+impl Scene {
+    /// The scene of the match that `world` is in.
+    pub fn of(world: &World) -> Self {
+        let (setup, game) = (world.setup(), world.game());
+        let (walls, sight) = (setup.map.wall_bits(), world.sight_ranges());
+        let kinds = setup
+            .kinds
+            .iter()
+            .enumerate()
+            .map(|(number, kind)| SceneKind {
+                name: kind.name.clone(),
+                radius: kind.radius,
+                speed: kind.speed,
+                domain: kind.domain,
+                sight: sight.as_ref().map(|ranges| ranges[number]),
+            });
+        Self {
+            game: Rules::of(game),
+            tick_rate: setup.tick_rate,
+            scale: view::SCALE,
+            width: setup.map.width(),
+            height: setup.map.height(),
+            tile_size: setup.map.tile_size(),
+            walls: match walls.is_empty() {
+                true => walls,
+                false => compress_to_vec(&walls, LEVEL),
+            },
+            obstacles: setup
+                .obstacles
+                .iter()
+                .map(|it| (it.at, it.radius))
+                .collect(),
+            kinds: kinds.collect(),
+            orders: game.order_names().map(str::to_owned).collect(),
+            rules: Json::from(&world.shown_rules()),
+        }
+    }
+
+    /// The map.
+    ///
+    /// # Errors
+    ///
+    /// If its size is impossible, or its walls don't fit that.
+    pub fn map(&self) -> Result<Map, WireError> {
+        let malformed = |cause: &dyn ToString| WireError::Malformed(cause.to_string());
+        let map = Map::open(self.width, self.height, self.tile_size);
+        let map = map.map_err(|error| malformed(&error))?;
+        if self.walls.is_empty() {
+            return Ok(map);
+        }
+        let bytes = self.width.div_ceil(32) as usize * 4 * self.height as usize;
+        let bits = decompress_to_vec_with_limit(&self.walls, bytes).ok();
+        let walled = bits.and_then(|bits| map.with_wall_bits(&bits));
+        walled.ok_or_else(|| malformed(&"the walls don't fit the map"))
+    }
+}

@@ -1,0 +1,24 @@
+//! What one player may see of a world, for clients that don't simulate it.
+//!
+//! A game says what is shown with [`GameBuilder::show`](crate::GameBuilder::show) and its neighbours.
+//! A [`Viewer`] then gives each client's [`Changes`], under ids of that client's own. Nothing here
+//! is state, or changes a hash.
+
+mod changes;
+mod density;
+mod events;
+mod ids;
+mod showing;
+mod sight;
+mod viewer;
+
+pub use changes::{Changes, Move, Sighting};
+pub use density::Density;
+pub(crate) use showing::Showing;
+pub use showing::ShownTo;
+pub use sight::Sight;
+pub use viewer::Viewer;
+
+/// A view's coordinates count in one over so many units. A unit's step between two views then
+/// mostly fits a byte.
+pub const SCALE: u32 = 32;
