@@ -40,6 +40,7 @@ mod error;
 mod ledger;
 mod pinning;
 mod replica;
+pub mod web;
 
 pub use client::{Client, ClientSettings, Outage};
 pub use connection::Connection;
