@@ -57,6 +57,19 @@ pub const SPECTATOR_DIAGNOSES: usize = 2;
 /// Differing fields in a desync's report.
 pub const REPORTED_FIELDS: usize = 32;
 
+/// The units that the views of a match's players may hold in a second, and likewise those of its
+/// spectators: about a fifth of a core each. Each client has an even share, and beyond it gets fewer views.
+pub const VIEW_WORK_PER_SECOND: usize = 1_500_000;
+
+/// After views of so many units, the others wait for the next tick.
+pub const VIEW_WORK_AT_ONCE: usize = 50_000;
+
+/// The largest match that thin spectators can follow at a delay. Its thread simulates a second world for them.
+pub const DELAYED_VIEW_UNITS: usize = 50_000;
+
+/// A thin client's scene with more bytes of walls and obstacles counts as a snapshot.
+pub const SMALL_SCENE_BYTES: usize = 64 << 10;
+
 /// Snapshots and setups for one seat or spectator. Falling behind takes one in 15 s at most.
 pub const SNAPSHOTS: Rate = Rate::new(8, Duration::from_secs(10));
 

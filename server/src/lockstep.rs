@@ -1,13 +1,15 @@
 //! The logic of one match: what it is made of, and its tick.
 //!
 //! The server's clock rules and nobody is waited for. [`door`] lets clients in and sorts what they
-//! say, [`feed`] sends each its turns, and [`stage`] leads from the lobby to the end.
+//! say, [`feed`] sends replicas their turns and [`views`] thin clients what they see, and [`stage`] leads
+//! from the lobby to the end.
 
 mod admission;
 mod allowance;
 mod command;
 mod desync;
 mod door;
+mod echo;
 mod feed;
 mod history;
 mod job;
@@ -27,13 +29,18 @@ mod settings;
 mod snapshots;
 mod stage;
 mod status;
+mod stepping;
+mod thin_orders;
 mod throttle;
+mod views;
+mod watchers;
+mod window;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{End, MatchId, PackedSetup, Phase, Rules, ServerMessage, Turn};
+use phalanx_protocol::{End, MatchId, PackedSetup, Phase, Rules, Scene, ServerMessage, Turn};
 use phalanx_sim::{Runtime, Tick, World};
 
 pub use command::{Command, CommandError};
@@ -47,6 +54,7 @@ pub use settings::{Draw, MatchSettings};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
 use desync::Cases;
+use echo::Echo;
 use history::History;
 use journal::Journal;
 use keys::Keys;
@@ -75,6 +83,7 @@ pub struct Match {
     rules: Rules,
     setup: Arc<PackedSetup>,
     setup_id: u64,
+    scene: Arc<Scene>,
     settings: MatchSettings,
     keys: Keys,
     epoch: u64,
@@ -88,6 +97,7 @@ pub struct Match {
     packer: Packer,
     saver: Saver,
     cases: Cases,
+    echo: Echo,
     journal: Journal,
     counts: Counts,
     /// A turn that has been given out to be stored and sent, but is not yet simulated.
@@ -95,6 +105,10 @@ pub struct Match {
     /// How long the match has been attended to. Clients' stalls are measured in it.
     uptime: Duration,
     reviewed: Instant,
+    /// The time that it was last told.
+    now: Instant,
+    /// When a stepped match stops waiting for its seats.
+    step_deadline: Instant,
     outputs: VecDeque<Output>,
 }
 
@@ -102,7 +116,8 @@ impl Match {
     /// When [`handle_timeout`](Self::handle_timeout) next has something to do.
     pub fn poll_timeout(&self) -> Option<Instant> {
         let due = self.due();
-        let needs_review = !self.peers.is_empty() && !matches!(self.stage, Stage::Running(_));
+        let has_clock = matches!(self.stage, Stage::Running(_)) && !self.is_stepped();
+        let needs_review = !self.peers.is_empty() && !has_clock;
         let review = needs_review.then(|| self.reviewed + REVIEW_EVERY);
         due.into_iter().chain(review).min()
     }
@@ -110,6 +125,7 @@ impl Match {
     /// Does what is due at `now`, such as sealing one turn or ending the match.
     pub fn handle_timeout(&mut self, now: Instant) {
         self.simulate();
+        self.now = now;
         if now >= self.reviewed + REVIEW_EVERY {
             self.review(now);
         }
@@ -128,6 +144,8 @@ impl Match {
         turn.apply(&mut self.world);
         self.report(Event::Tick(turn.tick));
         self.answer_orders(&turn);
+        self.note_events();
+        self.feed_light_clients();
         self.let_bots_think();
         self.keep_history();
         self.save();
@@ -171,7 +189,9 @@ impl Match {
 
     fn seal(&mut self, now: Instant) {
         let tick = self.world.tick().after(1);
-        if let Stage::Running(pacer) = &mut self.stage
+        if self.is_stepped() {
+            self.pass_over_the_late();
+        } else if let Stage::Running(pacer) = &mut self.stage
             && let Some(by) = pacer.advance(now)
         {
             self.counts.note_late(self.uptime);
@@ -201,7 +221,18 @@ impl Match {
         self.review_uploads();
         self.review_snapshots(now);
         self.announce_seats();
+        self.send_pulses();
+        if !matches!(self.stage, Stage::Running(_)) || self.is_stepped() {
+            self.feed_light_clients();
+        }
         self.close_if_settled();
+    }
+
+    /// Sends thin clients and watchers what is due.
+    fn feed_light_clients(&mut self) {
+        self.follow_with_echo();
+        self.show_views();
+        self.feed_watchers();
     }
 
     fn ticks_in(&self, time: Duration) -> u32 {

@@ -19,6 +19,7 @@ pub struct Peer {
     /// It neither receives nor simulates.
     pub frozen: bool,
     pub closed: bool,
+    pub hurried: bool,
 }
 
 impl Peer {

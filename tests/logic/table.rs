@@ -358,6 +358,7 @@ impl Table {
                     None => self.hosted.handle_done(self.now, job.run()),
                 },
                 Output::Event(event) => self.events.push(event),
+                Output::Hurry(ClientId(client)) => self.peers[client as usize].hurried = true,
                 other => panic!("the table cannot carry out {other:?}"),
             }
         }

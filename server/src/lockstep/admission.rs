@@ -4,14 +4,16 @@ use std::time::Instant;
 
 use phalanx_protocol::{Dismissal, Held, Hello, Mode, PROTOCOL_VERSION, ServerMessage, Welcome};
 use phalanx_sim::Tick;
+use phalanx_sim::view::Viewer;
 
 use super::keys::Role;
 use super::notes::Holder;
 use super::peer::{Feed, Peer};
 use super::snapshots::out_of_snapshots;
 use super::throttle::Throttles;
-use super::{ClientId, Event, Match, Seat, Stage, Store};
-use crate::limits::{LAG_TIME, REPAIRS, SILENCE, SNAPSHOTS};
+use super::views::Viewing;
+use super::{ClientId, Event, Match, Output, Seat, Stage, Store};
+use crate::limits::{DELAYED_VIEW_UNITS, LAG_TIME, REPAIRS, SILENCE, SMALL_SCENE_BYTES, SNAPSHOTS};
 
 /// A seat, and the login that is to have it.
 struct Claim {
@@ -31,8 +33,13 @@ impl Match {
         let seat = claim.as_ref().map(|claim| claim.seat);
         let held = hello.resume.and_then(|resume| resume.held);
         let kept = held.filter(|held| self.can_keep(held, seat.is_some()));
+        let is_costly = match hello.mode {
+            Mode::Replica => kept.is_none(),
+            Mode::Thin => self.has_a_large_scene(),
+            _ => false,
+        };
         if let Some(claim) = &claim {
-            self.check_throttles(now, claim, kept.is_none())?;
+            self.check_throttles(now, claim, is_costly)?;
         }
 
         let displaced = self
@@ -49,11 +56,12 @@ impl Match {
         let peer = Peer {
             seat,
             login: hello.login,
+            token: hello.token,
             name: hello.name,
             throttles: Throttles::default(),
             setup: held.map(|held| held.setup),
             rounds: 0,
-            feed: Feed::Waiting(Tick(0)),
+            feed: self.first_feed(hello.mode, seat, held),
             heard: self.uptime,
             advanced: self.uptime,
             leaving: false,
@@ -64,41 +72,95 @@ impl Match {
             player: seat.map(|seat| self.seats[seat].player),
             again: hello.resume.is_some(),
         });
-        match kept {
-            Some(held) => self.begin_held_round(client, held.tick),
-            None => self.ask_for_snapshot(now, client, Tick(0))?,
+        if seat.is_some() && self.is_stepped() {
+            self.outputs.push_back(Output::Hurry(client));
+        }
+        match (hello.mode, kept) {
+            (Mode::Replica, Some(held)) => self.begin_held_round(client, held.tick),
+            (Mode::Replica, None) => self.ask_for_snapshot(now, client, Tick(0))?,
+            (Mode::Thin, _) => {
+                if is_costly {
+                    self.count_snapshot(now, client)?;
+                }
+                self.send(client, ServerMessage::Scene(self.scene.clone()));
+            }
+            _ => {}
         }
         self.run_if_all_are_back(now);
+        self.feed_light_clients();
         Ok(())
+    }
+
+    fn first_feed(&mut self, mode: Mode, seat: Option<usize>, held: Option<Held>) -> Feed {
+        match mode {
+            Mode::Thin => {
+                let place = seat.map(|seat| &mut self.seats[seat]);
+                let player = place.as_ref().map(|place| place.player);
+                let viewer = place.and_then(|place| place.viewer.take());
+                let viewer = viewer.unwrap_or_else(|| Viewer::new(&self.world, player));
+                Feed::Viewing(Box::new(Viewing::new(self.now, viewer, &self.world)))
+            }
+            Mode::Watch => Feed::Watching(self.begin_watching(held)),
+            _ => Feed::Waiting(Tick(0)),
+        }
+    }
+
+    /// Such a one counts as a snapshot.
+    fn has_a_large_scene(&self) -> bool {
+        self.scene.walls.len() + size_of_val(&self.scene.obstacles[..]) > SMALL_SCENE_BYTES
     }
 
     /// Gives no claim for a spectator. The token comes first, so a stranger learns nothing.
     fn check_hello(&self, hello: &Hello) -> Result<Option<Claim>, Dismissal> {
-        if hello.protocol != PROTOCOL_VERSION || hello.mode != Mode::Replica {
+        if hello.protocol != PROTOCOL_VERSION {
             return Err(Dismissal::Protocol(PROTOCOL_VERSION));
         }
         let (own, role) = (self.own_seat(hello), self.role_of(hello.token));
         if own.is_none() && role.is_none() {
             return Err(Dismissal::WrongToken);
         }
-        if hello.rules.as_ref() != Some(&self.rules) {
+        let has_other_rules = match &hello.rules {
+            Some(rules) => *rules != self.rules,
+            None => hello.mode == Mode::Replica,
+        };
+        if has_other_rules {
             return Err(Dismissal::Rules(self.rules.clone()));
+        }
+        if self.settings.thin_only && hello.mode != Mode::Thin && role != Some(Role::Spectator) {
+            return Err(Dismissal::ThinOnly);
         }
         match (&self.stage, own, role) {
             (Stage::Closed(_) | Stage::Ending { deadline: None, .. }, ..) => {
                 Err(Dismissal::NoMatch)
             }
             (Stage::Suspended(_), ..) => Err(Dismissal::Suspended),
+            _ if hello.mode == Mode::Watch => self.check_room(hello).map(|()| None),
             (_, Some(own), _) => Ok(Some(own)),
             (_, _, Some(Role::Seat(seat))) => self.claim(hello, Some(seat)).map(Some),
             (_, _, Some(Role::Open)) => self.claim(hello, None).map(Some),
-            _ => {
-                let others = |peer: &&Peer| !peer.is_player() && peer.login != hello.login;
-                let watching = self.peers.values().filter(others).count();
-                let has_room = watching < usize::from(self.settings.spectators);
-                has_room.then_some(None).ok_or(Dismissal::NoSeat)
-            }
+            _ => self.check_room(hello).map(|()| None),
         }
+    }
+
+    /// For one without a seat. Watchers with players' tokens are counted apart, so that they cannot
+    /// crowd the spectators out.
+    fn check_room(&self, hello: &Hello) -> Result<(), Dismissal> {
+        let spectators = self.tokens().spectator;
+        let is_rival = |peer: &&Peer| {
+            !peer.is_player()
+                && peer.login != hello.login
+                && (peer.token == spectators) == (hello.token == spectators)
+        };
+        if self.peers.values().filter(is_rival).count() >= usize::from(self.settings.spectators) {
+            return Err(Dismissal::NoSeat);
+        }
+        let needs_echo = hello.mode == Mode::Thin && !self.settings.spectator_delay.is_zero();
+        if needs_echo && self.world.unit_count() > DELAYED_VIEW_UNITS {
+            return Err(Dismissal::Busy(format!(
+                "a match of over {DELAYED_VIEW_UNITS} units has no delayed views; join as a replica"
+            )));
+        }
+        Ok(())
     }
 
     /// This comes before anybody is displaced.
@@ -182,7 +244,7 @@ impl Match {
         let is_waiting = matches!(self.stage, Stage::Waiting(_));
         let rank = |seat: &Seat| match seat.client.and_then(|client| self.peers.get(&client)) {
             _ if !seat.is_open() || (is_waiting && seat.restored && seat.is_missed()) => None,
-            Some(peer) if peer.round().is_none_or(|round| round.agreed.is_none()) => None,
+            Some(peer) if peer.is_loading() => None,
             None => Some(u8::from(seat.note.holder.is_some())),
             Some(peer) => (self.uptime - peer.heard >= SILENCE).then_some(2),
         };
@@ -212,7 +274,7 @@ impl Match {
         let is_new = place.note.holder != Some(claim.holder);
         let renamed = is_new && !hello.name.as_str().is_empty() && hello.name != place.note.name;
         (place.client, place.changed) = (Some(client), true);
-        (place.restored, place.away) = (false, 0);
+        (place.restored, place.away, place.is_passed_over) = (false, 0, false);
         self.amend(claim.seat, |note| {
             (note.holder, note.tenure, note.left) = (Some(claim.holder), claim.tenure, false);
             if renamed {

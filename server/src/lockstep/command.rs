@@ -7,7 +7,7 @@ use phalanx_sim::PlayerId;
 
 use super::notes::Note;
 use super::stage::Pause;
-use super::{ClientId, Match, Stage};
+use super::{ClientId, Match, Peer, Stage};
 
 /// An operator's word.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,6 +100,7 @@ impl Match {
         if let Some(client) = self.seats[seat].client {
             self.part(client, Some(Dismissal::Kicked));
         }
+        self.drop_the_revoked();
         if in_lobby {
             self.vacate(seat);
         } else if self.stage.is_under_way() {
@@ -110,8 +111,14 @@ impl Match {
     fn kick_spectators(&mut self) {
         self.keys.generations.spectator += 1;
         self.note(&Note::Generations(self.keys.generations));
-        let spectators = self.peers.iter().filter(|(_, peer)| !peer.is_player());
-        for client in spectators
+        self.drop_the_revoked();
+    }
+
+    /// Those without a seat whose token is no longer valid.
+    fn drop_the_revoked(&mut self) {
+        let is_revoked = |peer: &Peer| !peer.is_player() && self.role_of(peer.token).is_none();
+        let revoked = self.peers.iter().filter(|(_, peer)| is_revoked(peer));
+        for client in revoked
             .map(|(&client, _)| client)
             .collect::<Vec<ClientId>>()
         {

@@ -2,8 +2,9 @@
 
 use std::time::Instant;
 
-use phalanx_protocol::{ClientMessage, Dismissal, ServerMessage};
+use phalanx_protocol::{ClientMessage, Dismissal, Mode, ServerMessage};
 
+use super::peer::Feed;
 use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Output, Stage};
 
@@ -12,6 +13,7 @@ impl Match {
     pub fn handle_message(&mut self, now: Instant, client: ClientId, message: ClientMessage) {
         // A report may be about the sealed turn's tick.
         self.simulate();
+        self.now = now;
         if let Err(dismissal) = self.dispatch(now, client, message) {
             self.part(client, Some(dismissal));
         }
@@ -43,24 +45,53 @@ impl Match {
             };
         };
         peer.heard = self.uptime;
-        match (message, peer.seat) {
-            (ClientMessage::Upload { round, last, bytes }, _) => {
+        match (message, peer.mode(), peer.seat) {
+            (ClientMessage::Upload { round, last, bytes }, Mode::Replica, _) => {
                 return self.take_upload(client, round, last, &bytes);
             }
             _ if peer.leaving => return Err(Dismissal::violation("it spoke after leaving")),
-            (ClientMessage::Report(report), _) => return self.take_report(now, client, &report),
-            (ClientMessage::Order { sequence, bytes }, Some(seat)) => {
+            (ClientMessage::Report(report), Mode::Replica, _) => {
+                return self.take_report(now, client, &report);
+            }
+            (ClientMessage::Seen { view, answered }, Mode::Thin | Mode::Watch, _) => {
+                return self.take_seen(client, view, answered);
+            }
+            (ClientMessage::Look(look), Mode::Thin, _) => self.take_look(client, look),
+            (ClientMessage::Order { sequence, bytes }, Mode::Replica, Some(seat)) => {
                 self.take_order(seat, sequence, bytes);
             }
-            (ClientMessage::Order { .. }, None) => {
+            (ClientMessage::Order { sequence, bytes }, Mode::Thin, Some(seat)) => {
+                self.take_order_by(seat, sequence, |it| it.translate(client, seat, &bytes));
+            }
+            (
+                ClientMessage::Command {
+                    sequence,
+                    name,
+                    units,
+                    fields,
+                },
+                Mode::Thin,
+                Some(seat),
+            ) => {
+                self.take_command(client, seat, sequence, (&name, &units, &fields));
+            }
+            (ClientMessage::Step(tick), _, Some(seat)) => self.take_step(seat, tick),
+            (ClientMessage::Step(_), Mode::Replica | Mode::Thin, None) => {}
+            (ClientMessage::Order { .. } | ClientMessage::Command { .. }, _, None) => {
                 return Err(Dismissal::violation("a spectator gave an order"));
             }
-            (ClientMessage::Request(request), _) => self.take_request(now, client, request),
-            (ClientMessage::Leave, _) => self.take_leave(client),
-            _ => {
+            (ClientMessage::Request(request), Mode::Replica | Mode::Thin, _) => {
+                self.take_request(now, client, request);
+            }
+            (ClientMessage::Leave, ..) => self.take_leave(client),
+            (ClientMessage::Hello(_), ..) => {
                 return Err(Dismissal::violation(
                     "only the first message may be a hello",
                 ));
+            }
+            (_, mode, _) => {
+                let what = format!("that message is not for the mode {}", mode.name());
+                return Err(Dismissal::violation(what));
             }
         }
         Ok(())
@@ -90,6 +121,9 @@ impl Match {
         if let Some(seat) = peer.seat {
             let place = &mut self.seats[seat];
             (place.client, place.ready, place.changed) = (None, false, true);
+            if let Feed::Viewing(viewing) = peer.feed {
+                place.viewer = Some(viewing.viewer);
+            }
             match self.stage {
                 Stage::Lobby if peer.leaving => self.vacate(seat),
                 _ => self.amend(seat, |note| note.left = peer.leaving),

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::Turn;
-use phalanx_sim::{Snapshot, StateHash, Tick, World};
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Game, RestoreError, Runtime, Snapshot, StateHash, Tick, World};
 
 use super::peer::Feed;
 use super::{Match, Peer};
@@ -58,6 +59,22 @@ impl Base {
             tick: world.tick(),
             snapshot: (world.tick() > Tick(0)).then(|| Arc::new(world.snapshot())),
         }
+    }
+
+    /// The world after these turns. It has one thread, so that the match's workers are left to the match.
+    pub(super) fn play(
+        &self,
+        game: &Game,
+        setup: Arc<Setup>,
+        turns: &[Arc<Turn>],
+    ) -> Result<World, RestoreError> {
+        let runtime = Runtime::default();
+        let mut world = match &self.snapshot {
+            Some(snapshot) => World::restore(game, setup, &runtime, &snapshot.encode())?,
+            None => World::new(game, setup, &runtime)?,
+        };
+        turns.iter().for_each(|turn| turn.apply(&mut world));
+        Ok(world)
     }
 }
 
@@ -188,6 +205,7 @@ impl Match {
         let needed = (self.peers.values().filter_map(position))
             .chain(seats.filter(|&agreed| agreed >= lag_ago))
             .chain(self.packer.oldest())
+            .chain(self.echo.tick())
             .fold(self.visible(false).min(tick), Tick::min);
         self.history.trim(needed, lag_ago);
 

@@ -5,19 +5,21 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use phalanx_protocol::PackedState;
-use phalanx_sim::{Snapshot, Tick};
+use phalanx_sim::{Snapshot, Tick, World};
 
 use super::desync::Diagnosis;
+use super::echo::Rebuild;
 use super::saving::{Save, Saved};
 use super::{DesyncReport, Match, Output};
 
-/// Work for another thread. A match has at most three at a time, and needs the result of each.
+/// Work for another thread. A match has at most four at a time, and needs the result of each.
 pub struct Job(Task);
 
 pub(super) enum Task {
     Pack(Arc<Snapshot>),
     Save(Box<Save>),
     Diagnose(Box<Diagnosis>),
+    Rebuild(Box<Rebuild>),
 }
 
 /// The result of a [`Job`].
@@ -27,6 +29,7 @@ enum Outcome {
     Packed(Tick, PackedState),
     Saved(Box<Saved>),
     Diagnosed(Box<DesyncReport>),
+    Rebuilt(Option<Box<World>>),
 }
 
 impl Job {
@@ -36,6 +39,7 @@ impl Job {
             Task::Pack(snapshot) => Outcome::Packed(snapshot.tick(), PackedState::pack(&snapshot)),
             Task::Save(save) => Outcome::Saved(Box::new(save.run())),
             Task::Diagnose(diagnosis) => Outcome::Diagnosed(Box::new(diagnosis.run())),
+            Task::Rebuild(rebuild) => Outcome::Rebuilt(rebuild.run()),
         })
     }
 }
@@ -46,6 +50,7 @@ impl fmt::Debug for Job {
             Task::Pack(_) => "Job(snapshot)",
             Task::Save(_) => "Job(save)",
             Task::Diagnose(_) => "Job(diagnosis)",
+            Task::Rebuild(_) => "Job(rebuild)",
         })
     }
 }
@@ -64,6 +69,7 @@ impl Match {
             Outcome::Packed(tick, state) => self.take_packed(now, tick, state),
             Outcome::Saved(saved) => self.take_saved(*saved),
             Outcome::Diagnosed(report) => self.take_diagnosis(report),
+            Outcome::Rebuilt(world) => self.echo.take_rebuilt(world),
         }
         self.close_if_settled();
     }

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::WireError;
 use phalanx_protocol::replay::{Header, Keyframe};
+use phalanx_protocol::{Scene, WireError};
 use phalanx_sim::{PlayerId, Runtime, Tick, World};
 
 use super::notes::Note;
 use super::{
-    Cases, CommandError, Counts, Draw, History, Journal, Keys, Match, MatchSettings, Packer, Room,
-    Saver, Seat, Stage, Store, later,
+    Cases, CommandError, Counts, Draw, Echo, History, Journal, Keys, Match, MatchSettings, Packer,
+    Room, Saver, Seat, Stage, Store, later,
 };
 use crate::limits::SPECTATOR_DELAY;
 
@@ -86,6 +86,7 @@ impl Match {
             rules: header.rules,
             setup_id: header.setup.id(),
             setup: Arc::new(header.setup),
+            scene: Arc::new(Scene::of(&world)),
             keys: Keys::new(&draw),
             epoch: draw.epoch,
             stage: Stage::Lobby,
@@ -96,11 +97,14 @@ impl Match {
             packer: Packer::default(),
             saver: Saver::new(settings.keyframes, world.tick()),
             cases: Cases::default(),
+            echo: Echo::default(),
             journal,
             counts: Counts::default(),
             sealed: None,
             uptime: Duration::ZERO,
             reviewed: now,
+            now,
+            step_deadline: now,
             outputs: VecDeque::new(),
             settings,
             world,

@@ -20,6 +20,8 @@ pub(super) struct Orders {
     /// Those that wait for a turn, oldest first.
     queue: VecDeque<Waiting>,
     queued_bytes: usize,
+    /// So many of the newest wait until their seat asks for a step.
+    withheld: usize,
     allowance: Allowance,
     /// By number, from `answered` on.
     receipts: BTreeMap<u32, Receipt>,
@@ -63,6 +65,19 @@ impl Orders {
         }
     }
 
+    pub(super) fn has_room(&self, bytes: usize) -> bool {
+        self.queue.len() < SEAT_QUEUE_ORDERS && self.queued_bytes + bytes <= SEAT_QUEUE_BYTES
+    }
+
+    pub(super) fn queued_units(&self) -> u64 {
+        self.queue.iter().map(|order| u64::from(order.units)).sum()
+    }
+
+    /// Lets all that wait into the next turns.
+    pub(super) fn release(&mut self) {
+        self.withheld = 0;
+    }
+
     /// Moves the orders that the seat can afford into `entries`.
     ///
     /// None overtakes another, since a later order may countermand an earlier one.
@@ -70,7 +85,9 @@ impl Orders {
         self.allowance.refill(world);
         let mut pay =
             |order: &mut Waiting| self.allowance.spend(world, order.bytes.len(), order.units);
-        while let Some(order) = self.queue.pop_front_if(&mut pay) {
+        while self.queue.len() > self.withheld
+            && let Some(order) = self.queue.pop_front_if(&mut pay)
+        {
             self.queued_bytes -= order.bytes.len();
             entries.push(Entry::Order {
                 player,
@@ -89,6 +106,22 @@ impl Orders {
 
 impl Match {
     pub(super) fn take_order(&mut self, seat: usize, sequence: u32, bytes: Vec<u8>) {
+        self.take_order_by(seat, sequence, |hosted| {
+            if !hosted.seats[seat].orders.has_room(bytes.len()) {
+                return Err(Refusal::QueueFull);
+            }
+            hosted.check_form(&bytes).map(|units| (bytes, units))
+        });
+    }
+
+    /// `check` gives the order's bytes, and the units that it is charged for. The cheap checks come
+    /// before it, so that a flood of orders is not decoded.
+    pub(super) fn take_order_by(
+        &mut self,
+        seat: usize,
+        sequence: u32,
+        check: impl FnOnce(&Self) -> Result<(Vec<u8>, u32), Refusal>,
+    ) {
         let orders = &mut self.seats[seat].orders;
         if u64::from(sequence) < orders.next {
             // The journal has every order that was in a turn, so this one was refused before a restart.
@@ -98,9 +131,11 @@ impl Match {
             return;
         }
         orders.count(sequence);
-        match self.check_order(seat, &bytes) {
-            Ok(units) => {
+        match self.check_seat(seat).and_then(|()| check(self)) {
+            Ok((bytes, units)) => {
+                let waits = self.is_stepped() && self.seats[seat].bot.is_none();
                 let orders = &mut self.seats[seat].orders;
+                orders.withheld += usize::from(waits);
                 orders.queued_bytes += bytes.len();
                 orders.queue.push_back(Waiting {
                     sequence,
@@ -112,22 +147,18 @@ impl Match {
         }
     }
 
+    fn check_seat(&self, seat: usize) -> Result<(), Refusal> {
+        match &self.seats[seat] {
+            _ if self.end().is_some() => Err(Refusal::MatchOver),
+            seat if seat.note.forfeited => Err(Refusal::Forfeited),
+            seat if !seat.orders.has_room(0) => Err(Refusal::QueueFull),
+            _ => Ok(()),
+        }
+    }
+
     /// Gives the number of units that the order names.
-    ///
-    /// The cheap checks come first, so that a flood of orders is not decoded.
-    fn check_order(&self, seat: usize, bytes: &[u8]) -> Result<u32, Refusal> {
-        let (seat, most) = (&self.seats[seat], self.settings.units_per_order);
-        if self.end().is_some() {
-            return Err(Refusal::MatchOver);
-        }
-        if seat.note.forfeited {
-            return Err(Refusal::Forfeited);
-        }
-        if seat.orders.queue.len() >= SEAT_QUEUE_ORDERS
-            || seat.orders.queued_bytes + bytes.len() > SEAT_QUEUE_BYTES
-        {
-            return Err(Refusal::QueueFull);
-        }
+    pub(super) fn check_form(&self, bytes: &[u8]) -> Result<u32, Refusal> {
+        let most = self.settings.units_per_order;
         match self.world.game().check_order(bytes) {
             Ok(units) if units > most => Err(Refusal::TooManyUnits(most)),
             checked => checked.map_err(|error| Refusal::malformed(&error)),
@@ -137,6 +168,7 @@ impl Match {
     /// Refuses all of a seat's orders that wait.
     pub(super) fn abandon_orders(&mut self, seat: usize, reason: &Refusal) {
         self.seats[seat].orders.queued_bytes = 0;
+        self.seats[seat].orders.release();
         while let Some(order) = self.seats[seat].orders.queue.pop_front() {
             self.refuse(seat, order.sequence, reason.clone());
         }

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{Name, PackedSetup, PackedState, Secret, Start, Transfer};
+use phalanx_protocol::{Mode, Name, PackedSetup, PackedState, Secret, Start, Token, Transfer};
 use phalanx_sim::Tick;
 
 use super::throttle::Throttles;
+use super::views::Viewing;
+use super::watchers::Watching;
 
 pub(super) struct Peer {
     /// A spectator has none.
     pub(super) seat: Option<usize>,
     pub(super) login: Secret,
+    /// What it came in with.
+    pub(super) token: Token,
     /// A spectator's. A seat has its own.
     pub(super) name: Name,
     /// Likewise.
@@ -30,9 +34,11 @@ pub(super) struct Peer {
 }
 
 pub(super) enum Feed {
-    /// It needs a snapshot of this tick or a later one.
+    /// A replica needs a snapshot of this tick or a later one.
     Waiting(Tick),
     Streaming(Round),
+    Viewing(Box<Viewing>),
+    Watching(Watching),
 }
 
 pub(super) struct Round {
@@ -60,17 +66,59 @@ impl Peer {
         self.seat.is_some()
     }
 
+    pub(super) fn mode(&self) -> Mode {
+        match self.feed {
+            Feed::Waiting(_) | Feed::Streaming(_) => Mode::Replica,
+            Feed::Viewing(_) => Mode::Thin,
+            Feed::Watching(_) => Mode::Watch,
+        }
+    }
+
+    /// A watcher is none: it may have a player's token, and hears no chat.
+    pub(super) fn is_spectator(&self) -> bool {
+        !self.is_player() && self.mode() != Mode::Watch
+    }
+
+    /// Whether it is a replica that has yet to report on the world that it is being given.
+    pub(super) fn is_loading(&self) -> bool {
+        self.mode() == Mode::Replica && self.round().is_none_or(|round| round.agreed.is_none())
+    }
+
+    /// Whether it has been sent all of the match.
+    pub(super) fn has_end(&self) -> bool {
+        match &self.feed {
+            Feed::Waiting(_) => false,
+            Feed::Streaming(round) => round.end_sent && round.cargo.is_none(),
+            Feed::Viewing(viewing) => viewing.end_sent,
+            Feed::Watching(watching) => watching.end_sent,
+        }
+    }
+
+    pub(super) fn viewing(&self) -> Option<&Viewing> {
+        match &self.feed {
+            Feed::Viewing(viewing) => Some(viewing),
+            _ => None,
+        }
+    }
+
+    pub(super) fn viewing_mut(&mut self) -> Option<&mut Viewing> {
+        match &mut self.feed {
+            Feed::Viewing(viewing) => Some(viewing),
+            _ => None,
+        }
+    }
+
     pub(super) fn round(&self) -> Option<&Round> {
         match &self.feed {
             Feed::Streaming(round) => Some(round),
-            Feed::Waiting(_) => None,
+            _ => None,
         }
     }
 
     pub(super) fn round_mut(&mut self) -> Option<&mut Round> {
         match &mut self.feed {
             Feed::Streaming(round) => Some(round),
-            Feed::Waiting(_) => None,
+            _ => None,
         }
     }
 }

@@ -8,7 +8,7 @@ use phalanx_protocol::{Audience, Chat, Denial, Line, Request, ServerMessage};
 use phalanx_sim::Tick;
 
 use super::throttle::Throttles;
-use super::{ClientId, Event, Match, Stage, Store};
+use super::{ClientId, Event, Match, Peer, Stage, Store};
 use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
 
 #[derive(Default)]
@@ -136,7 +136,7 @@ impl Match {
         };
         let message = ServerMessage::Chat(chat.clone());
         match (seat, audience) {
-            (None, _) => self.send_where(message, |peer| !peer.is_player()),
+            (None, _) => self.send_where(message, Peer::is_spectator),
             (Some(seat), Audience::Team) => {
                 let team = self.seats[seat].note.team;
                 let allies = self.seats.iter().filter(|other| other.note.team == team);
@@ -159,7 +159,7 @@ impl Match {
     pub(super) fn release_chat(&mut self) {
         let visible = self.visible(false);
         while let Some(chat) = self.room.delayed.pop_front_if(|chat| chat.tick <= visible) {
-            self.send_where(ServerMessage::Chat(chat), |peer| !peer.is_player());
+            self.send_where(ServerMessage::Chat(chat), Peer::is_spectator);
         }
     }
 

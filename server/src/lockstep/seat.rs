@@ -1,6 +1,7 @@
 //! One player's place in a match. It outlasts the connections that hold it.
 
 use phalanx_protocol::{Entry, Name, Occupant, SeatView};
+use phalanx_sim::view::Viewer;
 use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 
 use super::notes::SeatNote;
@@ -30,6 +31,12 @@ pub(super) struct Seat {
     pub(super) last_desync: Option<Tick>,
     /// Whether its last desync got its client dropped.
     pub(super) diverges: bool,
+    /// Its thin client's ids, while that is away.
+    pub(super) viewer: Option<Viewer>,
+    /// The last tick from which it has asked for a step.
+    pub(super) asked: Option<Tick>,
+    /// Whether it was away when a step's time ran out, and has not been back.
+    pub(super) is_passed_over: bool,
 }
 
 impl Seat {
@@ -62,6 +69,9 @@ impl Seat {
             desyncs: 0,
             last_desync: None,
             diverges: false,
+            viewer: None,
+            asked: None,
+            is_passed_over: false,
         }
     }
 
@@ -79,7 +89,7 @@ impl Seat {
             chat: std::mem::take(&mut self.throttles.chat),
             ..Throttles::default()
         };
-        (self.orders, self.agreed) = (Orders::default(), None);
+        (self.orders, self.agreed, self.asked) = (Orders::default(), None, None);
         (self.last_desync, self.diverges) = (None, false);
     }
 

@@ -61,14 +61,8 @@ impl Match {
         client: ClientId,
         tick: Tick,
     ) -> Result<(), Dismissal> {
-        let throttles = self.throttles(client);
-        if !throttles.is_some_and(|throttles| throttles.snapshots.pass(now, SNAPSHOTS)) {
-            return Err(out_of_snapshots());
-        }
+        self.count_snapshot(now, client)?;
         let is_player = self.peers[&client].is_player();
-        if !is_player && !(self.room.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS) {
-            return Err(out_of_snapshots());
-        }
         let visible = self.visible(is_player);
         let oldest = if visible < self.world.tick() {
             self.history.base(visible).map_or(visible, |base| base.tick)
@@ -80,6 +74,18 @@ impl Match {
         }
         self.serve_waiting();
         Ok(())
+    }
+
+    pub(super) fn count_snapshot(
+        &mut self,
+        now: Instant,
+        client: ClientId,
+    ) -> Result<(), Dismissal> {
+        let has_room = (self.throttles(client))
+            .is_some_and(|own| own.snapshots.pass(now, SNAPSHOTS))
+            && (self.peers[&client].is_player()
+                || (self.room.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS));
+        has_room.then_some(()).ok_or_else(out_of_snapshots)
     }
 
     pub(super) fn begin_held_round(&mut self, client: ClientId, tick: Tick) {
@@ -109,7 +115,7 @@ impl Match {
             .iter()
             .filter_map(|(&client, peer)| match peer.feed {
                 Feed::Waiting(oldest) => Some((client, oldest, self.visible(peer.is_player()))),
-                Feed::Streaming(_) => None,
+                _ => None,
             });
         for (client, oldest, visible) in waiting.collect::<Vec<_>>() {
             if let Some((tick, state)) = self.packed_for(oldest, visible) {

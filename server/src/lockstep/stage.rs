@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Dismissal, End, EndReason, Phase, Refusal, ServerMessage};
+use phalanx_protocol::{Dismissal, End, EndReason, Mode, Phase, Refusal, ServerMessage};
 use phalanx_sim::{PlayerId, Tick, World};
 
 use super::notes::Note;
@@ -75,6 +75,7 @@ impl Match {
     /// When the stage next has something to do.
     pub(super) fn due(&self) -> Option<Instant> {
         match &self.stage {
+            Stage::Running(_) if self.is_stepped() => Some(self.step_due()),
             Stage::Running(pacer) => Some(pacer.due()),
             Stage::Lobby | Stage::Paused(Pause::Operator) => Some(self.expires),
             Stage::Paused(Pause::Player { until, .. }) | Stage::Waiting(until) => Some(*until),
@@ -116,6 +117,7 @@ impl Match {
         self.history = History::new(&self.world, self.journal.length());
         self.expires = later(now, self.settings.longest);
         self.serve_waiting();
+        self.renew_viewers();
         self.report(Event::Started);
         self.let_bots_begin();
         self.run(now);
@@ -143,7 +145,7 @@ impl Match {
         self.store(Store::Begin(beginning));
         (self.world, self.journal) = (world, journal);
         (self.setup_id, self.setup) = (header.setup.id(), Arc::new(header.setup));
-        for peer in self.peers.values_mut() {
+        for peer in (self.peers.values_mut()).filter(|peer| peer.mode() == Mode::Replica) {
             peer.feed = Feed::Waiting(Tick(0));
         }
     }
@@ -151,6 +153,8 @@ impl Match {
     pub(super) fn run(&mut self, now: Instant) {
         let pacer = Pacer::new(now, self.world.setup().tick_rate);
         self.enter(now, Stage::Running(pacer));
+        self.restart_step_timeout();
+        self.feed_light_clients();
     }
 
     pub(super) fn run_if_all_are_back(&mut self, now: Instant) {
@@ -175,6 +179,7 @@ impl Match {
     }
 
     pub(super) fn enter(&mut self, now: Instant, stage: Stage) {
+        self.now = now;
         match mem::replace(&mut self.stage, stage) {
             Stage::Paused(Pause::Player { seat, until }) => self.amend(seat, |note| {
                 note.pause_left = note.pause_left.min(until.saturating_duration_since(now));
@@ -275,6 +280,7 @@ impl Match {
         self.enter(now, ending);
         self.release_chat();
         self.feed(None);
+        self.feed_light_clients();
         self.report(Event::Ended(end));
         self.close_if_settled();
     }
@@ -300,9 +306,7 @@ impl Match {
     /// `why` is told whether the client has been sent the end.
     fn part_from_all(&mut self, why: impl Fn(bool) -> Option<Dismissal>) {
         for client in self.peers.keys().copied().collect::<Vec<ClientId>>() {
-            let round = self.peers[&client].round();
-            let has_end = round.is_some_and(|round| round.end_sent && round.cargo.is_none());
-            self.part(client, why(has_end));
+            self.part(client, why(self.peers[&client].has_end()));
         }
     }
 

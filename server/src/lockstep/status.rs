@@ -2,17 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{End, Name, Phase, SeatView};
+use phalanx_protocol::{End, Mode, Name, Phase, PlayerPulse, Pulse, SeatView, ServerMessage};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
+use super::peer::Round;
 use super::stage::Pause;
-use super::{ClientId, Match, Peer, Seat, Stage};
+use super::{ClientId, Match, Output, Peer, Seat, Stage};
 
 /// A healthy client trails by its round trip and the time between its reports, which is less.
 const NORMAL_LAG: Duration = Duration::from_millis(500);
 /// For so long after a late tick, the server takes the blame.
 const LATE_FOR: Duration = Duration::from_secs(2);
+
+const PULSE_EVERY: Duration = Duration::from_secs(1);
 
 /// How a match stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,7 +44,7 @@ pub struct Status {
     pub late_ticks: u64,
     /// Orders that were in no turn.
     pub refused_orders: u64,
-    /// The journal's length as far as spectators may see it.
+    /// The journal's length as far as spectators may see it. In a thin-only match it is 0 until the end.
     pub public_bytes: u64,
 }
 
@@ -71,11 +74,13 @@ pub struct ClientStatus {
     pub client: ClientId,
     /// Its seat, unless it is a spectator.
     pub player: Option<PlayerId>,
+    /// How it takes part.
+    pub mode: Mode,
     /// What it is called.
     pub name: Name,
     /// The last tick of this round at which its hash was the server's.
     pub agreed: Option<Tick>,
-    /// By how many ticks its reports trail the turns that it may have.
+    /// By how many ticks its reports trail the turns that it may have, or its answers its views.
     pub behind: u32,
     /// Whether it has yet to report on the world that it is being given.
     pub loading: bool,
@@ -115,8 +120,9 @@ pub(super) struct Counts {
     /// The public part of the journal, for as long as the spectators are behind the history.
     pub(super) public_at_resume: u64,
     late_ticks: u64,
-    /// In uptime.
+    /// In uptime, like the next.
     last_late: Option<Duration>,
+    pulse_due: Duration,
 }
 
 impl Counts {
@@ -144,7 +150,9 @@ impl Match {
             desyncs: self.counts.desyncs,
             late_ticks: self.counts.late_ticks,
             refused_orders: self.counts.refused_orders,
-            public_bytes: if is_delayed || matches!(self.stage, Stage::Suspended(None)) {
+            public_bytes: if self.settings.thin_only && self.end().is_none() {
+                0
+            } else if is_delayed || matches!(self.stage, Stage::Suspended(None)) {
                 (self.history.offset(visible)).unwrap_or(self.counts.public_at_resume)
             } else {
                 self.journal.length()
@@ -176,26 +184,57 @@ impl Match {
     fn client_status(&self, client: ClientId, peer: &Peer) -> ClientStatus {
         let (seat, round) = (peer.seat.map(|seat| &self.seats[seat]), peer.round());
         let visible = self.visible(peer.is_player());
-        let behind = round.map_or(0, |round| visible.0 - round.position().0);
+        let unanswered = peer.viewing().and_then(|viewing| viewing.window.oldest());
+        let position = round.map(Round::position).or(unanswered);
+        let behind = position.map_or(0, |tick| visible.0.saturating_sub(tick.0));
         let is_late = (self.counts.last_late).is_some_and(|late| self.uptime - late < LATE_FOR);
         let cause = match round {
-            None => Some(Cause::Server),
-            Some(_) if behind <= self.ticks_in(NORMAL_LAG).max(2) => {
-                is_late.then_some(Cause::Server)
-            }
+            None if peer.mode() == Mode::Replica => Some(Cause::Server),
+            _ if behind <= self.ticks_in(NORMAL_LAG).max(2) => is_late.then_some(Cause::Server),
             Some(round) if round.is_loading() || 2 * (visible.0 - round.received.0) >= behind => {
                 Some(Cause::Network)
             }
             Some(_) => Some(Cause::Processor),
+            None => Some(Cause::Network),
         };
         ClientStatus {
             client,
             player: seat.map(|seat| seat.player),
+            mode: peer.mode(),
             name: seat.map_or(&peer.name, |seat| &seat.note.name).clone(),
             agreed: round.and_then(|round| round.agreed),
             behind,
-            loading: round.is_none_or(|round| round.agreed.is_none()),
+            loading: peer.is_loading(),
             cause,
+        }
+    }
+
+    /// Tells thin clients and watchers how the players stand, if that is due.
+    pub(super) fn send_pulses(&mut self) {
+        let is_light = |peer: &Peer| peer.mode() != Mode::Replica && !peer.has_end();
+        if self.uptime < self.counts.pulse_due || !self.peers.values().any(is_light) {
+            return;
+        }
+        self.counts.pulse_due = self.uptime + PULSE_EVERY;
+        let players = self.seats.iter().filter_map(|seat| {
+            let client = seat.client?;
+            let status = self.client_status(client, self.peers.get(&client)?);
+            Some(PlayerPulse {
+                player: seat.player,
+                mode: status.mode,
+                in_sync: !status.loading && matches!(status.cause, None | Some(Cause::Server)),
+                desyncs: seat.desyncs,
+            })
+        });
+        let players: Vec<PlayerPulse> = players.collect();
+        for (&client, peer) in self.peers.iter().filter(|(_, peer)| is_light(peer)) {
+            let round_trip = peer.viewing().and_then(|it| it.window.round_trip());
+            let message = ServerMessage::Pulse(Pulse {
+                round_trip_ms: round_trip.map(|it| it.as_millis().try_into().unwrap_or(u32::MAX)),
+                players: players.clone(),
+            });
+            let to = vec![client];
+            self.outputs.push_back(Output::Send { to, message });
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use phalanx_protocol::{PackedState, Turn};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Divergence, Game, RestoreError, Runtime, World};
+use phalanx_sim::{Divergence, Game};
 
 use super::DesyncReport;
 use crate::limits::REPORTED_FIELDS;
@@ -40,8 +40,8 @@ impl Diagnosis {
         if self.theirs.0.is_empty() {
             return Err("the client's state is too large to upload".to_owned());
         }
-        let ours =
-            (self.rebuild()).map_err(|cause| format!("the tick cannot be rebuilt: {cause}"))?;
+        let ours = self.base.play(&self.game, self.setup.clone(), &self.turns);
+        let ours = ours.map_err(|cause| format!("the tick cannot be rebuilt: {cause}"))?;
         if ours.hash() != self.report.expected {
             return Err(
                 "the server does not reproduce its own tick: the game is not deterministic"
@@ -58,17 +58,5 @@ impl Diagnosis {
             return Err("the client's state is the server's, and only its hash differs".to_owned());
         }
         Ok(differences)
-    }
-
-    /// On one thread, so that the match's workers are left to the match.
-    fn rebuild(&self) -> Result<World, RestoreError> {
-        let runtime = Runtime::default();
-        let (game, setup) = (&self.game, self.setup.clone());
-        let mut world = match &self.base.snapshot {
-            Some(snapshot) => World::restore(game, setup, &runtime, &snapshot.encode())?,
-            None => World::new(game, setup, &runtime)?,
-        };
-        self.turns.iter().for_each(|turn| turn.apply(&mut world));
-        Ok(world)
     }
 }

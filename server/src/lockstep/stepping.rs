@@ -1,0 +1,66 @@
+//! Matches without a clock: they take a step of some ticks whenever every seat has asked.
+//!
+//! An order waits until its seat asks, so no hash depends on when a message arrives.
+
+use std::time::Instant;
+
+use phalanx_sim::Tick;
+
+use super::{Match, later};
+
+impl Match {
+    pub(super) fn is_stepped(&self) -> bool {
+        self.settings.step.is_some()
+    }
+
+    /// Whether the newest turn ends a step.
+    pub(super) fn is_between_steps(&self) -> bool {
+        let tick = self.history.newest();
+        (self.settings.step).is_some_and(|step| tick == self.first_tick || tick.0 % step == 0)
+    }
+
+    pub(super) fn awaits_step_of(&self, seat: usize) -> bool {
+        let (seat, tick) = (&self.seats[seat], self.history.newest());
+        self.is_between_steps()
+            && seat.is_in_play()
+            && !seat.note.left
+            && !seat.is_passed_over
+            && seat.asked != Some(tick)
+            && self.end().is_none()
+            && self.settings.tick_limit.is_none_or(|limit| tick < limit)
+            && self.world.verdict().is_none()
+    }
+
+    /// When the next turn of a running stepped match is due.
+    pub(super) fn step_due(&self) -> Instant {
+        match (0..self.seats.len()).any(|seat| self.awaits_step_of(seat)) {
+            true => self.step_deadline.min(self.expires),
+            false => self.now,
+        }
+    }
+
+    pub(super) fn take_step(&mut self, seat: usize, tick: Tick) {
+        if self.is_between_steps() && tick == self.history.newest() {
+            self.seats[seat].asked = Some(tick);
+            self.seats[seat].orders.release();
+        }
+    }
+
+    /// Call it before each turn is sealed. A seat that is away holds up one step, and not each.
+    pub(super) fn pass_over_the_late(&mut self) {
+        let tick = Some(self.history.newest()).filter(|_| self.is_between_steps());
+        for seat in self
+            .seats
+            .iter_mut()
+            .filter(|seat| tick.is_some() && seat.asked != tick)
+        {
+            seat.orders.release();
+            seat.is_passed_over = seat.client.is_none();
+        }
+        self.restart_step_timeout();
+    }
+
+    pub(super) fn restart_step_timeout(&mut self) {
+        self.step_deadline = later(self.now, self.settings.step_timeout);
+    }
+}

@@ -1,0 +1,51 @@
+//! Turns a thin client's order, which has that client's own ids, into one for the world.
+
+use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD};
+use phalanx_protocol::{Json, Refusal};
+use phalanx_sim::Entity;
+
+use super::{ClientId, Match};
+
+/// The most that a unit takes in an order, but for one whose index has been reused very often.
+const BYTES_PER_UNIT: usize = 4;
+
+impl Match {
+    pub(super) fn take_command(
+        &mut self,
+        client: ClientId,
+        seat: usize,
+        sequence: u32,
+        (name, units, fields): (&str, &[u32], &Json),
+    ) {
+        self.take_order_by(seat, sequence, |hosted| {
+            let units = units.iter().filter_map(|&id| Entity::from_id(id.into()));
+            let bytes = hosted
+                .world
+                .game()
+                .order_from_json(units, name, fields.as_str());
+            hosted.translate(client, seat, &bytes.map_err(|it| Refusal::malformed(&it))?)
+        });
+    }
+
+    /// Gives the units that the order is charged for too. A run of ids takes a few bytes and much
+    /// work, so that work is only done for an order that the queue will take.
+    pub(super) fn translate(
+        &self,
+        client: ClientId,
+        seat: usize,
+        bytes: &[u8],
+    ) -> Result<(Vec<u8>, u32), Refusal> {
+        let viewer = &self.peers[&client].viewing().expect("it is thin").viewer;
+        let units = self.check_form(bytes)?.min(viewer.ids_given());
+        let known = viewer.ids_given().max(SMALLEST_BUDGETED_WORLD);
+        let size = (bytes.len() + BYTES_PER_UNIT * units as usize).min(SEAT_QUEUE_BYTES);
+        let orders = &self.seats[seat].orders;
+        let most = 2 * u64::from(SEAT_WORLDS_PER_TURN) * u64::from(known);
+        if !orders.has_room(size) || orders.queued_units() + u64::from(units) > most {
+            return Err(Refusal::QueueFull);
+        }
+        let bytes = viewer.translate(&self.world, bytes);
+        let bytes = bytes.map_err(|error| Refusal::malformed(&error))?;
+        self.check_form(&bytes).map(|_| (bytes, units))
+    }
+}
