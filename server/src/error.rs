@@ -43,6 +43,9 @@ pub enum ServerError {
         /// What is wrong with it.
         cause: String,
     },
+    /// The public HTTP side is to use TLS, and there is no certificate for it.
+    #[error("TLS for browsers needs a certificate and its key, since they take no self-signed one")]
+    NoCertificate,
     /// The data folder cannot be made or read.
     #[error("cannot use the data folder {}: {cause}", path.display())]
     Data {

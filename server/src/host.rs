@@ -1,4 +1,4 @@
-//! Many matches in one process: each on its own thread, with its own files, behind one UDP port.
+//! Many matches in one process: each on its own thread, with its own files, behind one door.
 
 mod address;
 mod appender;
@@ -47,9 +47,10 @@ use self::folder::{DataFolder, Lock};
 use self::mailbox::Mail;
 use self::registry::Registry;
 use self::syncer::Disk;
+use crate::door::Door;
 use crate::identity::Identity;
 use crate::quic::Listener;
-use crate::{Command, ServerError};
+use crate::{Command, ServerError, Site};
 
 /// How long a command waits for its match: many times the slowest tick that is still playable.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
@@ -67,7 +68,9 @@ pub struct Host(Arc<Running>);
 /// What only the handles hold, so that it ends with the last of them.
 struct Running {
     shared: Arc<Shared>,
+    door: Arc<Door>,
     listener: Listener,
+    site: Option<Site>,
     address: SocketAddr,
     public: PublicAddress,
     chores: Vec<Chore>,
@@ -110,11 +113,18 @@ impl Host {
             address: settings.network.listen,
             cause,
         };
-        let listener = Listener::bind(tokio, &settings.network, &identity, registry.clone())
+        let (network, door) = (&settings.network, Door::new(&settings.network));
+        let listener = Listener::bind(tokio, network, &identity, door.clone(), registry.clone())
             .map_err(unusable)?;
         let address = listener.address();
         let public = settings.public_address.as_deref();
         let public = PublicAddress::new(public, address, identity.fingerprint)?;
+        let host = settings.public_address.as_ref().map(|_| public.host());
+        let site = settings.web.as_ref().map(|web| {
+            let (door, router) = (door.clone(), registry.clone());
+            Site::for_matches(tokio, web, host, identity.https.clone(), door, router)
+        });
+        let site = site.transpose()?;
         let shared = Arc::new(Shared {
             game: game.clone(),
             runtime: runtime.clone(),
@@ -130,7 +140,9 @@ impl Host {
         restart::start(&shared)?;
         Ok(Self(Arc::new(Running {
             shared,
+            door,
             listener,
+            site,
             address,
             public,
             chores,
@@ -141,6 +153,11 @@ impl Host {
     /// The UDP address that it listens on.
     pub fn address(&self) -> SocketAddr {
         self.0.address
+    }
+
+    /// Its public HTTP side, if it has one.
+    pub fn site(&self) -> Option<&Site> {
+        self.0.site.as_ref()
     }
 
     /// The fingerprint of its key.
@@ -199,7 +216,7 @@ impl Host {
     /// The invites that are valid now, if the match is live.
     pub fn invites(&self, id: MatchId) -> Option<Invites> {
         let tokens = self.registry().get(id)?.view().tokens.clone()?;
-        Some(self.0.public.invites(&tokens))
+        Some(self.0.public.invites(&tokens, self.site().map(Site::url)))
     }
 
     /// Has a live match carry out `command`. On return its status and invites show the effect, and
@@ -226,6 +243,7 @@ impl Host {
     /// The path of a match's replay, and how many of its bytes may be given out.
     ///
     /// While the match may go on, those are what its spectators may see, or with `undelayed` all.
+    /// Of a [secret](MatchInfo::is_secret) match, that is none.
     pub fn replay(&self, id: MatchId, undelayed: bool) -> Option<(PathBuf, u64)> {
         let entry = self.registry().get(id)?;
         let path = entry.folder.journal();
@@ -237,8 +255,12 @@ impl Host {
     /// The first desync reports of each seat of a match and of its spectators, oldest first.
     ///
     /// While the match may go on, only those of ticks that spectators may see, or with `undelayed` all.
+    /// Of a [secret](MatchInfo::is_secret) match, that is none.
     pub fn desync_reports(&self, id: MatchId, undelayed: bool) -> Option<Vec<serde_json::Value>> {
         let entry = self.registry().get(id)?;
+        if !undelayed && entry.is_secret() {
+            return Some(Vec::new());
+        }
         let mut reports = reports::read(&entry.folder);
         if let Some(public) = entry.public_tick().filter(|_| !undelayed) {
             reports.retain(|report| report["tick"].as_u64() <= Some(public.0.into()));
@@ -284,7 +306,7 @@ impl Host {
             *matches.entry(view.state.name()).or_default() += 1;
             clients += view.status.as_ref().map_or(0, |it| it.clients.len() as u64);
         }
-        let network = self.0.listener.figures();
+        let network = self.0.door.totals.figures();
         self.0.shared.counters.figures(matches, clients, network)
     }
 

@@ -17,7 +17,6 @@ mod signpost;
 pub(crate) mod views;
 
 use std::io;
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -31,7 +30,7 @@ pub use self::credential::{Credential, CredentialError};
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
 use self::signpost::Signpost;
-use crate::{Host, MatchSettings, ServerError};
+use crate::{Host, MatchSettings, ServerError, tcp};
 
 /// How long answers that are under way may take once the API closes.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
@@ -84,12 +83,12 @@ impl Api {
             .map_err(ServerError::Thread)?;
         let (listener, address) = {
             let _inside = tokio.enter();
-            listener::bind(settings.listen)?
+            tcp::bind("the API", settings.listen, settings::DEFAULT_ADDRESS)?
         };
         if !address.ip().is_loopback() {
             tracing::warn!(%address, "the API is open to other machines, and is not encrypted");
         }
-        let url = local_url(address);
+        let url = format!("http://{}", tcp::reachable(address));
         // A server on a full disk must still be able to say so.
         let signpost = Signpost::put_up(data, &url).inspect_err(|error| {
             tracing::warn!(%error, "cannot write {}", data.join(Self::URL_FILE).display());
@@ -143,15 +142,6 @@ impl Drop for Api {
             tokio.shutdown_timeout(CLOSING_TIME);
         }
     }
-}
-
-fn local_url(mut address: SocketAddr) -> String {
-    match &mut address {
-        SocketAddr::V4(any) if any.ip().is_unspecified() => any.set_ip(Ipv4Addr::LOCALHOST),
-        SocketAddr::V6(any) if any.ip().is_unspecified() => any.set_ip(Ipv6Addr::LOCALHOST),
-        _ => {}
-    }
-    format!("http://{address}")
 }
 
 /// What every handler works with.

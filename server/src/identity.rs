@@ -11,6 +11,7 @@ use quinn::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair};
 use ring::digest::{SHA256, digest};
 use ring::hmac::{self, HMAC_SHA256};
+use rustls::ServerConfig;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::ParsedCertificate;
@@ -25,6 +26,8 @@ const KEY_FILE: &str = "server.key";
 pub(crate) struct Identity {
     pub(crate) fingerprint: Fingerprint,
     pub(crate) tls: Arc<QuicServerConfig>,
+    /// For the public HTTP side, if the certificate is a given one.
+    pub(crate) https: Option<Arc<ServerConfig>>,
     /// Proves to the clients of an earlier process that their connections are gone.
     pub(crate) reset_key: Arc<hmac::Key>,
     /// Tells the connection ids of an earlier process from noise.
@@ -48,6 +51,7 @@ impl Identity {
     ) -> Result<Self, ServerError> {
         let given = certificate.map(|(chain, key)| certified(chain, key));
         let given = given.transpose()?;
+        let https = given.as_ref().map(|(_, tls)| for_https(tls.clone()));
         let path = data.join(KEY_FILE);
         let own = own_key(data, &path)?;
         let (fingerprint, tls) = match given {
@@ -60,14 +64,15 @@ impl Identity {
         let ids = ids.as_ref().first_chunk().expect("SHA-256 has 32 bytes");
         Ok(Self {
             fingerprint,
-            tls,
+            tls: for_quic(tls),
+            https,
             reset_key: Arc::new(hmac::Key::new(HMAC_SHA256, reset.as_ref())),
             connection_id_key: u64::from_le_bytes(*ids),
         })
     }
 }
 
-type Shown = (Fingerprint, Arc<QuicServerConfig>);
+type Shown = (Fingerprint, ServerConfig);
 
 fn own_key(data: &Path, path: &Path) -> Result<KeyPair, ServerError> {
     let pem = match fs::read_to_string(path) {
@@ -146,23 +151,29 @@ fn fingerprint(certificate: &CertificateDer<'_>) -> Result<Fingerprint, rustls::
 fn tls(
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
-) -> Result<Arc<QuicServerConfig>, rustls::Error> {
+) -> Result<ServerConfig, rustls::Error> {
     #[allow(
         deprecated,
         reason = "ring lacks post-quantum key exchange, but builds anywhere"
     )]
     let provider = rustls::crypto::ring::default_provider();
-    let mut tls = rustls::ServerConfig::builder_with_provider(Arc::new(provider))
+    ServerConfig::builder_with_provider(Arc::new(provider))
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
-        .with_single_cert(chain, key)?;
+        .with_single_cert(chain, key)
+}
+
+fn for_https(mut tls: ServerConfig) -> Arc<ServerConfig> {
+    tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+    Arc::new(tls)
+}
+
+fn for_quic(mut tls: ServerConfig) -> Arc<QuicServerConfig> {
     tls.alpn_protocols = vec![ALPN.to_vec()];
     // A client checks the key on each connection, so it has no use for a session to resume.
     tls.send_tls13_tickets = 0;
     let tls = tls.try_into();
-    Ok(Arc::new(
-        tls.expect("ring has the cipher suite that QUIC starts with"),
-    ))
+    Arc::new(tls.expect("ring has the cipher suite that QUIC starts with"))
 }
 
 /// The file appears whole or not at all, for its owner only. If two servers race, one wins.

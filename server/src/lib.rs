@@ -2,9 +2,10 @@
 //!
 //! [`Match`] is the logic. It takes messages and the time as arguments and returns what to record
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
-//! of them with QUIC, a data folder and the system's clock.
+//! of them with QUIC, WebSocket, a data folder and the system's clock.
 
 mod disk;
+mod door;
 mod error;
 mod host;
 mod http;
@@ -12,8 +13,11 @@ mod identity;
 pub mod limits;
 mod lockstep;
 mod quic;
+mod tcp;
+mod web;
 mod webhook;
 
+pub use door::{Link, NetworkFigures, NetworkSettings};
 pub use error::ServerError;
 pub use host::{
     ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites,
@@ -25,5 +29,7 @@ pub use lockstep::{
     Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, Status, Store,
     Stored, Tokens,
 };
-pub use quic::{Link, NetworkFigures, NetworkSettings};
+pub use web::{
+    PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl, WebUrlError,
+};
 pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-pub use crate::quic::limits::*;
+pub use crate::door::limits::*;
 
 /// The units that one order may name, unless the match's settings say otherwise: the largest army
 /// that has been measured.

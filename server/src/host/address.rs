@@ -1,11 +1,12 @@
 //! The address at which clients are told to find the server.
 
-use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::SocketAddr;
 
 use phalanx_protocol::{Fingerprint, Invite, MatchId, Secret, Token};
 
 use super::Invites;
-use crate::{ServerError, Tokens};
+use crate::tcp::reachable;
+use crate::{ServerError, Tokens, WebUrl};
 
 /// An invite to no match, from which the real ones are made.
 pub(super) struct PublicAddress(Invite);
@@ -43,7 +44,11 @@ impl PublicAddress {
         self.0.fingerprint
     }
 
-    pub(super) fn invites(&self, tokens: &Tokens) -> Invites {
+    pub(super) fn host(&self) -> &str {
+        &self.0.host
+    }
+
+    pub(super) fn invites(&self, tokens: &Tokens, page: Option<&WebUrl>) -> Invites {
         let invite = |token| Invite {
             token,
             ..self.0.clone()
@@ -52,19 +57,9 @@ impl PublicAddress {
             seats: tokens.seats.iter().map(|seat| seat.map(invite)).collect(),
             spectator: invite(tokens.spectator),
             open: tokens.open.map(invite),
+            page: page.cloned(),
         }
     }
-}
-
-/// Nobody can connect to the unspecified address.
-fn reachable(mut address: SocketAddr) -> SocketAddr {
-    if address.ip().is_unspecified() {
-        address.set_ip(match address {
-            SocketAddr::V4(_) => Ipv4Addr::LOCALHOST.into(),
-            SocketAddr::V6(_) => Ipv6Addr::LOCALHOST.into(),
-        });
-    }
-    address
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use super::life::catch;
 use super::mailbox::{Mail, Mailbox};
 use super::reports::Reports;
 use super::{MatchState, Shared};
-use crate::quic::{Arrival, Content};
+use crate::door::{Arrival, Content};
 use crate::{Command, Event, Job, Match, Output};
 
 /// Mail gives way to a tick that is due once it has had this much time, and this many items. So
@@ -157,9 +157,9 @@ impl Driver {
 
     fn mind_limits(&mut self, hosted: &mut Match) {
         while self.stop.is_none()
-            && let Some(client) = self.clients.pop_overrun()
+            && let Some((client, dismissal)) = self.clients.pop_dropped()
         {
-            hosted.handle_fault(Instant::now(), client, Dismissal::TooSlow);
+            hosted.handle_fault(Instant::now(), client, dismissal);
             self.carry_out(hosted);
         }
         if self.stop.is_none() && self.files.logs.exceed(self.shared.settings.backlog_bytes) {
@@ -217,7 +217,7 @@ impl Driver {
             Output::Store(store) => self.files.store(store),
             Output::Send { to, message } => self.clients.send(&to, &message),
             Output::Close(client) => self.clients.close(client),
-            Output::Hurry(_) => {}
+            Output::Hurry(client) => self.clients.hurry(client),
             Output::Job(job) => start_job(job, &self.mailbox),
             Output::Event(event) => self.note(hosted, &event),
         }

@@ -10,7 +10,7 @@ use phalanx_sim::Tick;
 use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
-use super::{MatchInfo, MatchState, locked};
+use super::{MatchInfo, MatchState, info, locked};
 use crate::{ClientId, Link, Status, Tokens};
 
 pub(super) struct Entry {
@@ -107,8 +107,17 @@ impl Entry {
         })
     }
 
+    /// See [`MatchInfo::is_secret`].
+    pub(super) fn is_secret(&self) -> bool {
+        let view = self.view();
+        info::is_secret(&self.record.settings, view.closed, view.status.as_ref())
+    }
+
     /// How much of the journal spectators may see, unless the match has closed and hides nothing.
     pub(super) fn public_bytes(&self) -> Option<u64> {
+        if self.is_secret() {
+            return Some(0);
+        }
         let view = self.view();
         let hides = view.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
         let known = view.status.as_ref().map(|status| status.public_bytes);

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 
 use phalanx_protocol::{Invite, MatchId};
 
-use crate::{ClientId, Link, MatchSettings, Status};
+use crate::{ClientId, Link, MatchSettings, Status, WebUrl};
 
 /// A match as it was at most a quarter of a second, or one tick, ago. It holds no secret.
 #[derive(Clone, Debug)]
@@ -34,6 +34,22 @@ pub struct MatchInfo {
     pub storage_error: Option<String>,
     /// The absolute path of its journal, which is its replay.
     pub replay: PathBuf,
+}
+
+impl MatchInfo {
+    /// Whether it is thin-only and may go on. Its seed and hashes are then for nobody who might
+    /// pass them to a player, and so neither are its replay and its desync reports.
+    pub fn is_secret(&self) -> bool {
+        is_secret(&self.settings, self.closed, self.status.as_ref())
+    }
+}
+
+pub(super) fn is_secret(
+    settings: &MatchSettings,
+    closed: Option<SystemTime>,
+    status: Option<&Status>,
+) -> bool {
+    settings.thin_only && closed.is_none() && status.is_none_or(|status| status.end.is_none())
 }
 
 /// Whether a match runs, and why not.
@@ -110,6 +126,15 @@ pub struct Invites {
     pub spectator: Invite,
     /// For any free seat, if the match has such an invite.
     pub open: Option<Invite>,
+    /// Where the browser client is, if the server has a public HTTP side.
+    pub page: Option<WebUrl>,
+}
+
+impl Invites {
+    /// The link that opens the browser client with one of these invites' token.
+    pub fn link(&self, invite: &Invite) -> Option<String> {
+        self.page.as_ref().map(|page| page.link(invite.token))
+    }
 }
 
 /// Whether a server works.

@@ -9,7 +9,7 @@ use phalanx_protocol::ClientMessage;
 
 use super::files::Logs;
 use super::locked;
-use crate::quic::{Arrival, Content};
+use crate::door::{Arrival, Content};
 use crate::{Command, CommandError, Done};
 
 /// A report may wait this long for the match to wake up anyway, which is more than a usual tick.
@@ -27,6 +27,7 @@ pub(super) enum Mail {
 }
 
 impl Mail {
+    /// Not so `Seen` and `Step`: the next view or step waits for them.
     fn can_wait(&self) -> bool {
         matches!(self, Self::Arrival(arrival)
             if matches!(arrival.content, Content::Message(ClientMessage::Report(_))))

@@ -9,7 +9,7 @@ use phalanx_protocol::{Dismissal, MatchId};
 use super::entry::Entry;
 use super::mailbox::Mail;
 use super::{CreateError, MatchState, locked};
-use crate::quic::{Inbox, Router};
+use crate::door::{Inbox, Router};
 
 pub(super) struct Registry {
     lists: Mutex<Lists>,

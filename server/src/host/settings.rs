@@ -13,14 +13,16 @@ use phalanx_sim::{Snapshot, World};
 use super::address::PublicAddress;
 use super::folder;
 use crate::identity::Identity;
-use crate::{MatchSettings, NetworkSettings, ServerError};
+use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
 /// Where a server listens and keeps its files, and how much it takes on.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct HostSettings {
-    /// The UDP side.
+    /// The UDP side, and the limits on all clients.
     pub network: NetworkSettings,
+    /// The public HTTP side, with the browser client and the WebSocket. By default there is none.
+    pub web: Option<WebSettings>,
     /// The folder for the key and the matches. It is made if it is missing.
     pub data: PathBuf,
     /// `HOST` or `HOST:PORT` for invites. By default they name the address that is listened on.
@@ -51,6 +53,7 @@ impl HostSettings {
     pub fn new(listen: SocketAddr, data: impl Into<PathBuf>) -> Self {
         Self {
             network: NetworkSettings::new(listen),
+            web: None,
             data: data.into(),
             public_address: None,
             matches: 256,
@@ -73,6 +76,9 @@ impl HostSettings {
         let mut bound = self.network.listen;
         bound.set_port(bound.port().max(1));
         PublicAddress::new(self.public_address.as_deref(), bound, Fingerprint([0; 32]))?;
+        if self.web.as_ref().is_some_and(|web| web.tls) && self.network.certificate.is_none() {
+            return Err(ServerError::NoCertificate);
+        }
         (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
+use std::num::NonZero;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -39,6 +40,9 @@ pub(super) struct Creation {
     names: BTreeMap<u16, Name>,
     open_invite: Option<bool>,
     free_teams: Option<bool>,
+    thin_only: Option<bool>,
+    step: Option<u32>,
+    step_timeout: Option<String>,
     spectators: Option<u16>,
     units_per_order: Option<u32>,
     spectator_delay: Option<String>,
@@ -181,6 +185,8 @@ impl Creation {
         settings.names = self.names.clone();
         settings.open_invite = self.open_invite.unwrap_or(own.open_invite);
         settings.free_teams = self.free_teams.unwrap_or(own.free_teams);
+        settings.thin_only = self.thin_only.unwrap_or(own.thin_only);
+        settings.step = self.step.map_or(own.step, NonZero::new);
         if let Some(ticks) = self.ticks {
             let limit = own.tick_limit.map_or(u32::MAX, |limit| limit.0);
             settings.tick_limit = Some(Tick(at_most("ticks", Some(ticks), limit)?));
@@ -194,11 +200,14 @@ impl Creation {
         settings.lobby_time = lower("lobby_time", &self.lobby_time, own.lobby_time)?;
         settings.deserted_time = lower("deserted_time", &self.deserted_time, own.deserted_time)?;
         settings.end_grace = lower("end_grace", &self.end_grace, own.end_grace)?;
+        let step_timeout = duration("step_timeout", &self.step_timeout, own.longest)?;
+        settings.step_timeout = step_timeout.unwrap_or(own.step_timeout);
         let zeros = [
             ("units_per_order", settings.units_per_order == 0),
             ("longest", settings.longest.is_zero()),
             ("lobby_time", settings.lobby_time.is_zero()),
             ("deserted_time", settings.deserted_time.is_zero()),
+            ("step_timeout", settings.step_timeout.is_zero()),
         ];
         if let Some((name, _)) = zeros.iter().find(|(_, is_zero)| *is_zero) {
             let cause = format!("`{name}` must be more than zero");

@@ -107,10 +107,14 @@ impl Reading {
         page.gauge("clients", "Clients in a match.", figures.clients)?;
         page.gauges("clients_behind", "Clients that lag.", "cause", &self.behind)?;
         page.gauge("connections", "Open QUIC connections.", network.connections)?;
-        page.counter("sent_bytes", "UDP payload sent.", network.sent_bytes)?;
+        page.counter(
+            "sent_bytes",
+            "UDP payload and WebSocket frames sent.",
+            network.sent_bytes,
+        )?;
         page.counter(
             "received_bytes",
-            "UDP payload received.",
+            "UDP payload and WebSocket frames received.",
             network.received_bytes,
         )?;
         page.counter("desyncs", "Desyncs of clients.", figures.desyncs)?;

@@ -31,6 +31,7 @@ macro_rules! codes {
 codes! {
     BadRequest "bad_request" BAD_REQUEST,
     Unauthorized "unauthorized" UNAUTHORIZED,
+    Withheld "withheld" FORBIDDEN,
     NoSuchRoute "no_such_route" NOT_FOUND,
     NoSuchMatch "no_such_match" NOT_FOUND,
     NoSuchSeat "no_such_seat" NOT_FOUND,

@@ -125,7 +125,8 @@ pub(super) async fn desyncs(
     InMatch(id): InMatch,
     Query(Download { live }): Query<Download>,
 ) -> Answer {
-    let work = office.work(move |office| {
+    let work = about(office, id, move |office, info| {
+        check_secrecy(info, live)?;
         let reports = (office.host.desync_reports(id, live)).ok_or_else(Problem::no_such_match)?;
         Ok(Json(json!({ "desyncs": reports })))
     });
@@ -138,7 +139,8 @@ pub(super) async fn replay(
     Query(Download { live }): Query<Download>,
 ) -> Result<Response, Problem> {
     let missing = || Problem::new(Code::NoReplay, "this match has no replay to give out");
-    let found = about(office, id, move |office, _| {
+    let found = about(office, id, move |office, info| {
+        check_secrecy(info, live)?;
         let found = office.host.replay(id, live);
         let (path, bytes) = found.filter(|(_, bytes)| *bytes > 0).ok_or_else(missing)?;
         let opened = std::fs::File::open(path).and_then(|file| Ok((file.metadata()?.len(), file)));
@@ -173,6 +175,15 @@ async fn about<T: Send + 'static>(
         read(office, &info)
     });
     work.await
+}
+
+fn check_secrecy(info: &MatchInfo, live: bool) -> Result<(), Problem> {
+    if info.is_secret() && !live {
+        let cause = "the match is thin-only and may go on, and this would tell its seed and hashes; \
+                     wait for its end, or ask with `live` and keep the answer from its players";
+        return Err(Problem::new(Code::Withheld, cause));
+    }
+    Ok(())
 }
 
 fn not_now(info: &MatchInfo, lack: &str) -> Problem {

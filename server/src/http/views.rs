@@ -27,7 +27,7 @@ pub(super) fn status(info: &MatchInfo) -> Value {
     let clients = (status.iter().flat_map(|status| &status.clients))
         .map(|it| client(it, info.links.get(&it.client)));
     let details = json!({
-        "hash": status.map(|status| status.hash.to_string()),
+        "hash": status.filter(|_| !info.is_secret()).map(|status| status.hash.to_string()),
         "late_ticks": status.map(|status| status.late_ticks),
         "refused_orders": status.map(|status| status.refused_orders),
         "storage_error": info.storage_error,
@@ -52,12 +52,17 @@ pub(crate) fn result(info: &MatchInfo) -> Option<Value> {
 }
 
 pub(super) fn invites(invites: &Invites) -> Value {
-    let text = |invite: &Option<Invite>| invite.as_ref().map(Invite::to_string);
-    json!({
-        "seats": invites.seats.iter().map(text).collect::<Value>(),
-        "spectator": invites.spectator.to_string(),
-        "open": text(&invites.open),
-    })
+    let all = |form: &dyn Fn(&Invite) -> Option<String>| {
+        let text = |invite: &Option<Invite>| invite.as_ref().and_then(form);
+        json!({
+            "seats": invites.seats.iter().map(text).collect::<Value>(),
+            "spectator": form(&invites.spectator),
+            "open": text(&invites.open),
+        })
+    };
+    let links = (invites.page.as_ref()).map(|_| all(&|invite| invites.link(invite)));
+    let invites = all(&|invite| Some(invite.to_string()));
+    joined(invites, json!({ "links": links }))
 }
 
 fn end(info: &MatchInfo) -> Option<&End> {
@@ -93,6 +98,9 @@ fn settings(settings: &MatchSettings) -> Value {
         "ticks": settings.tick_limit.map(|tick| tick.0),
         "open_invite": settings.open_invite,
         "free_teams": settings.free_teams,
+        "thin_only": settings.thin_only,
+        "step": settings.step,
+        "step_timeout": text(settings.step_timeout),
         "spectators": settings.spectators,
         "units_per_order": settings.units_per_order,
         "spectator_delay": text(settings.spectator_delay),

@@ -2,41 +2,48 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::limits::HELLO_BYTES;
-use phalanx_protocol::{ClientMessage, Dismissal, Hello, Lane, ServerMessage};
 use quinn::{Connection, Incoming, SendStream, VarInt};
 use tokio::time::{Instant, timeout};
 
-use super::admission::Place;
-use super::inbound::{Feed, Reader};
+use super::reader::{self, Reader};
 use super::transport::WINDOW_BYTES;
-use super::{Content, Door, Encoded, Inbox, Outbox};
-use crate::ClientId;
+use super::{gauge, writer};
+use crate::door::{Door, Greeting, Outbox, Router, Visitor};
 
-/// Why a connection reaches no match: its name in the figures, and what the client is told.
-struct Refused(&'static str, Dismissal);
-
-impl From<Dismissal> for Refused {
-    fn from(dismissal: Dismissal) -> Self {
-        Self(dismissal.name(), dismissal)
-    }
-}
-
-/// A client's main stream, and what came first on it.
-type Greeting = (SendStream, Reader, Result<Hello, Dismissal>);
-
-pub(super) async fn serve(incoming: Incoming, place: Place, client: ClientId, door: Arc<Door>) {
-    let (address, began) = (incoming.remote_address(), Instant::now());
+pub(super) async fn serve(
+    incoming: Incoming,
+    mut visitor: Visitor,
+    door: Arc<Door>,
+    router: Arc<dyn Router>,
+) {
+    let (client, address, began) = (visitor.client, visitor.address, Instant::now());
     let connection = match timeout(door.handshake_time, incoming).await {
         Ok(Ok(connection)) => connection,
         Ok(Err(error)) => return tracing::debug!(%address, %error, "a handshake failed"),
         Err(_) => return door.totals.refuse(address, "handshake_time"),
     };
     tracing::debug!(%address, client = client.0, "connected");
-    door.totals.open(client, &connection);
+    let gauge = gauge::of(&connection);
+    door.totals.open(client, gauge.clone());
     let time_left = door.handshake_time.saturating_sub(began.elapsed());
     match timeout(time_left, greeting(&connection)).await {
-        Ok(Some(greeting)) => converse(&connection, greeting, place, client, &door).await,
+        Ok(Some((stream, reader, Greeting { encoding, hello }))) => {
+            let (outbox, queues) = Outbox::new(gauge, encoding, true);
+            let writing = async {
+                writer::write(&connection, stream, queues).await;
+                close(&connection);
+            };
+            if let Some(feed) = door.admit(&*router, &mut visitor, hello, outbox) {
+                connection.set_receive_window(WINDOW_BYTES.into());
+                // The reader runs to its own end, so that a client's last words still count.
+                tokio::join!(
+                    writing,
+                    reader::forward(&connection, reader, encoding, feed)
+                );
+            } else {
+                writing.await;
+            }
+        }
         Ok(None) => {}
         Err(_) => {
             door.totals.refuse(address, "handshake_time");
@@ -44,61 +51,16 @@ pub(super) async fn serve(incoming: Incoming, place: Place, client: ClientId, do
         }
     }
     close(&connection);
+    drop(visitor);
     door.totals.close(client);
 }
 
-/// Until this is here, a connection costs no match anything.
-async fn greeting(connection: &Connection) -> Option<Greeting> {
+/// The main stream, and what came first on it. Until that is here, a connection costs no match anything.
+async fn greeting(connection: &Connection) -> Option<(SendStream, Reader, Greeting)> {
     let (send, receive) = connection.accept_bi().await.ok()?;
-    let mut reader = Reader::new(receive, Lane::Main);
-    let hello = match reader.next(HELLO_BYTES).await.transpose()? {
-        Ok((ClientMessage::Hello(hello), _)) => Ok(hello),
-        Ok(_) => Err(Dismissal::violation("the first message must be a hello")),
-        Err(fault) => Err(fault),
-    };
-    Some((send, reader, hello))
-}
-
-async fn converse(
-    connection: &Connection,
-    (stream, reader, hello): Greeting,
-    mut place: Place,
-    client: ClientId,
-    door: &Door,
-) {
-    let (outbox, writer) = Outbox::new(connection);
-    let writing = async {
-        writer.run(connection, stream).await;
-        close(connection);
-    };
-    match admit(door, &mut place, hello) {
-        Ok((inbox, hello)) => {
-            connection.set_receive_window(WINDOW_BYTES.into());
-            let feed = Feed { client, inbox };
-            // If the match has just gone, the outbox is dropped, and the next try learns why.
-            feed.deliver(Content::Opened(outbox), None);
-            feed.deliver(Content::Message(ClientMessage::Hello(hello)), None);
-            // The reader runs to its own end, so that what a client said before it went still counts.
-            tokio::join!(writing, feed.forward(connection, reader));
-        }
-        Err(Refused(name, dismissal)) => {
-            door.totals.refuse(connection.remote_address(), name);
-            outbox.send(&Encoded::new(&ServerMessage::Dismissed(dismissal)));
-            drop(outbox);
-            writing.await;
-        }
-    }
-}
-
-fn admit(
-    door: &Door,
-    place: &mut Place,
-    hello: Result<Hello, Dismissal>,
-) -> Result<(Inbox, Hello), Refused> {
-    let hello = hello?;
-    let inbox = door.router.route(hello.token.match_id)?;
-    (place.establish()).map_err(|excess| Refused(excess.name(), excess.dismissal()))?;
-    Ok((inbox, hello))
+    let mut reader = Reader::new(receive);
+    let greeting = reader.greeting().await?;
+    Some((send, reader, greeting))
 }
 
 /// Keeps the reason of an earlier close.

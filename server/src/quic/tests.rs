@@ -5,10 +5,12 @@ mod limits;
 
 use std::fs;
 use std::net::{Ipv4Addr, UdpSocket};
+use std::time::{Duration, Instant};
 
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{
-    ALPN, ClientMessage, FrameReader, Hello, SERVER_NAME, Secret, ServerMessage, Token,
+    ALPN, ClientMessage, Dismissal, Encoding, FrameReader, Hello, MatchId, SERVER_NAME, Secret,
+    ServerMessage, Token,
 };
 use phalanx_sim::Game;
 use quinn::crypto::rustls::QuicClientConfig;
@@ -19,6 +21,7 @@ use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::*;
+use crate::door::{Arrival, Content, Encoded, Inbox, Outbox};
 
 /// Only ends a test that hangs.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -41,6 +44,7 @@ impl Router for Matches {
 
 struct Rig {
     listener: Listener,
+    door: Arc<Door>,
     arrivals: UnboundedReceiver<(u64, Arrival)>,
     client: ClientConfig,
     settings: NetworkSettings,
@@ -59,11 +63,12 @@ fn bind(
     tokio: &Handle,
     settings: &NetworkSettings,
     data: &TempDir,
-) -> io::Result<(Listener, UnboundedReceiver<(u64, Arrival)>)> {
+) -> io::Result<(Listener, Arc<Door>, UnboundedReceiver<(u64, Arrival)>)> {
     let identity = Identity::open(data.path(), settings.certificate.as_ref()).unwrap();
     let (sender, arrivals) = unbounded_channel();
-    let listener = Listener::bind(tokio, settings, &identity, Arc::new(Matches(sender)))?;
-    Ok((listener, arrivals))
+    let (door, matches) = (Door::new(settings), Arc::new(Matches(sender)));
+    let listener = Listener::bind(tokio, settings, &identity, door.clone(), matches)?;
+    Ok((listener, door, arrivals))
 }
 
 impl Rig {
@@ -77,7 +82,7 @@ impl Rig {
         let mut settings = NetworkSettings::new(LOOPBACK.into());
         settings.certificate = Some(files);
         change(&mut settings);
-        let (listener, arrivals) = bind(tokio, &settings, &data).unwrap();
+        let (listener, door, arrivals) = bind(tokio, &settings, &data).unwrap();
 
         let mut roots = rustls::RootCertStore::empty();
         roots.add(certificate.into()).unwrap();
@@ -92,6 +97,7 @@ impl Rig {
         let client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         Self {
             listener,
+            door,
             arrivals,
             client,
             settings,
@@ -149,7 +155,7 @@ impl Rig {
     }
 
     fn refusals(&self, name: &str) -> u64 {
-        let refusals = self.listener.figures().refusals;
+        let refusals = self.door.totals.figures().refusals;
         refusals.get(name).copied().unwrap_or(0)
     }
 }
@@ -207,6 +213,10 @@ fn hello(id: u64) -> ClientMessage {
     ))
 }
 
+fn encoded(message: &ServerMessage) -> Encoded {
+    Encoded::new(message, Encoding::Bincode).unwrap()
+}
+
 fn order(sequence: u32, bytes: usize) -> ClientMessage {
     let bytes = vec![0; bytes];
     ClientMessage::Order { sequence, bytes }
@@ -246,7 +256,7 @@ fn a_changed_address_keeps_the_connection() {
             caller.say(&order(1, 1)).await;
             assert_eq!(rig.message().await, order(1, 1));
             let answer = ServerMessage::Receipts(Vec::new());
-            assert!(outbox.send(&Encoded::new(&answer)));
+            assert!(outbox.send(&encoded(&answer)));
             assert_eq!(caller.main.next().await, Some(answer));
             until(|| outbox.link().address == moved_to).await;
         },
@@ -261,13 +271,13 @@ fn the_totals_keep_what_closed_connections_carried() {
             let (mut caller, outbox) = rig.enter(1).await;
             caller.say(&order(0, 100_000)).await;
             rig.message().await;
-            let open = rig.listener.figures();
+            let open = rig.door.totals.figures();
             assert!(open.connections == 1 && open.received_bytes > 100_000 && open.sent_bytes > 0);
             assert!(outbox.link().received_bytes >= open.received_bytes);
             caller.connection.close(VarInt::from_u32(0), b"");
             assert!(matches!(rig.next().await, Content::Gone));
-            until(|| rig.listener.figures().connections == 0).await;
-            assert!(rig.listener.figures().received_bytes >= open.received_bytes);
+            until(|| rig.door.totals.figures().connections == 0).await;
+            assert!(rig.door.totals.figures().received_bytes >= open.received_bytes);
         },
     );
 }
@@ -283,7 +293,7 @@ fn a_restarted_server_resets_the_connections_of_a_killed_one() {
     rig.settings.listen = rig.listener.address();
     // Without its runtime, the listener can say no farewell.
     drop(killed);
-    drop((outbox, rig.listener, rig.arrivals));
+    drop((outbox, rig.listener, rig.door, rig.arrivals));
     let _listener = bind(restarted.handle(), &rig.settings, &rig.data).unwrap();
     restarted.block_on(async {
         caller.say(&order(0, 100)).await;

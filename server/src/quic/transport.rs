@@ -13,10 +13,10 @@ use quinn::{
 use quinn_proto::HashedConnectionIdGenerator;
 use socket2::SockRef;
 
-use super::NetworkSettings;
 use super::congestion::DelayControl;
-use super::limits::IDLE_TIME;
+use crate::NetworkSettings;
 use crate::identity::Identity;
+use crate::limits::IDLE_TIME;
 
 /// What a client may send ahead on one stream.
 const STREAM_WINDOW_BYTES: u32 = 1 << 20;

@@ -33,7 +33,7 @@ fn a_snapshot_that_is_not_read_holds_up_neither_the_main_stream_nor_datagrams() 
         |_| {},
         async |rig| {
             let (mut caller, outbox) = rig.enter(1).await;
-            let (piece, pieces) = (Encoded::new(&chunk()), (8 << 20) / CHUNK_BYTES);
+            let (piece, pieces) = (encoded(&chunk()), (8 << 20) / CHUNK_BYTES);
             assert!((0..pieces).all(|_| outbox.send(&piece)));
             let mut bulk = Frames::new(caller.connection.accept_uni().await.unwrap());
             until(|| caller.connection.stats().udp_rx.bytes > 1 << 20).await;
@@ -42,10 +42,10 @@ fn a_snapshot_that_is_not_read_holds_up_neither_the_main_stream_nor_datagrams() 
                 ServerMessage::Receipts(Vec::new()),
                 ServerMessage::Recent(Vec::new()),
             );
-            assert!(outbox.send(&Encoded::new(&main)));
+            assert!(outbox.send(&encoded(&main)));
             assert_eq!(caller.main.next().await, Some(main));
             let datagram = loop {
-                assert!(outbox.send(&Encoded::new(&recent)));
+                assert!(outbox.send(&encoded(&recent)));
                 let arrival = caller.connection.read_datagram();
                 if let Ok(datagram) =
                     tokio::time::timeout(Duration::from_millis(100), arrival).await
@@ -120,7 +120,7 @@ fn a_dropped_outbox_delivers_and_then_closes_even_if_the_client_does_not() {
         |_| {},
         async |rig| {
             let (mut caller, outbox) = rig.enter(1).await;
-            outbox.send(&Encoded::new(&ServerMessage::Dismissed(Dismissal::Kicked)));
+            outbox.send(&encoded(&ServerMessage::Dismissed(Dismissal::Kicked)));
             drop(outbox);
             assert_eq!(caller.dismissal().await, Dismissal::Kicked);
             let closed = caller.connection.closed().await;

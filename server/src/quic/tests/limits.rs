@@ -3,10 +3,10 @@
 use phalanx_protocol::limits::CHUNK_BYTES;
 use quinn::TransportErrorCode;
 
-use super::super::limits::{
+use super::*;
+use crate::limits::{
     INBOX_MESSAGES, MAIN_BYTES_PER_SECOND, MESSAGES_PER_SECOND, OUTBOX_BYTES, READ_BURST,
 };
-use super::*;
 
 fn is_refusal(dialled: &Result<Caller, ConnectionError>) -> bool {
     matches!(dialled, Err(ConnectionError::ConnectionClosed(close))
@@ -24,7 +24,7 @@ async fn one_too_many(rig: &mut Rig, name: &str, told: &str) {
 
     first.connection.close(VarInt::from_u32(0), b"");
     assert!(matches!(rig.next().await, Content::Gone));
-    until(|| rig.listener.figures().connections == 0).await;
+    until(|| rig.door.totals.figures().connections == 0).await;
     rig.enter(1).await;
 }
 
@@ -175,7 +175,7 @@ fn the_rest_of_a_flood_is_not_read_once_its_connection_has_ended() {
             // Several minutes of them.
             let flood = order(0, 0).to_frame().unwrap().repeat(140_000);
             caller.send.write_all(&flood).await.unwrap();
-            until(|| rig.listener.figures().received_bytes > flood.len() as u64).await;
+            until(|| rig.door.totals.figures().received_bytes > flood.len() as u64).await;
             caller.connection.close(VarInt::from_u32(0), b"");
             while !matches!(rig.next().await, Content::Gone) {}
         },
@@ -188,12 +188,12 @@ fn an_outbox_that_is_not_read_fills_up_but_a_datagram_is_never_too_much() {
         |_| {},
         async |rig| {
             let (_caller, outbox) = rig.enter(1).await;
-            let (piece, pieces) = (Encoded::new(&lanes::chunk()), OUTBOX_BYTES / CHUNK_BYTES);
+            let (piece, pieces) = (encoded(&lanes::chunk()), OUTBOX_BYTES / CHUNK_BYTES);
             let taken = (0..2 * pieces).filter(|_| outbox.send(&piece)).count();
             assert!((pieces - 1..pieces * 3 / 2).contains(&taken), "{taken}");
-            let small = Encoded::new(&ServerMessage::Receipts(Vec::new()));
+            let small = encoded(&ServerMessage::Receipts(Vec::new()));
             while outbox.send(&small) {}
-            assert!(outbox.send(&Encoded::new(&ServerMessage::Recent(Vec::new()))));
+            assert!(outbox.send(&encoded(&ServerMessage::Recent(Vec::new()))));
         },
     );
 }

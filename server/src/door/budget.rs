@@ -5,16 +5,16 @@ use std::sync::Arc;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 /// Room for one message. It travels with the message, and dropping it gives the room back.
-pub(super) type Room = OwnedSemaphorePermit;
+pub(crate) type Room = OwnedSemaphorePermit;
 
-pub(super) struct Budget {
+pub(crate) struct Budget {
     bytes: Arc<Semaphore>,
     /// What even the smallest message is charged, which bounds their number.
     least: usize,
 }
 
 impl Budget {
-    pub(super) fn new(messages: usize, bytes: usize) -> Self {
+    pub(crate) fn new(messages: usize, bytes: usize) -> Self {
         Self {
             bytes: Arc::new(Semaphore::new(bytes)),
             least: bytes / messages,
@@ -22,7 +22,7 @@ impl Budget {
     }
 
     /// Waits for room. The message must be no larger than the whole budget.
-    pub(super) async fn reserve(&self, bytes: usize) -> Room {
+    pub(crate) async fn reserve(&self, bytes: usize) -> Room {
         let room = self
             .bytes
             .clone()
@@ -31,7 +31,7 @@ impl Budget {
         room.expect("the semaphore is never closed")
     }
 
-    pub(super) fn try_reserve(&self, bytes: usize) -> Option<Room> {
+    pub(crate) fn try_reserve(&self, bytes: usize) -> Option<Room> {
         self.bytes
             .clone()
             .try_acquire_many_owned(self.charge(bytes))

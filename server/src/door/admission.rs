@@ -16,7 +16,7 @@ const FIRST_SWEEP: usize = 1024;
 
 /// A limit that a newcomer would break.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Excess {
+pub(crate) enum Excess {
     Handshakes,
     HandshakesPerAddress,
     HandshakeRate,
@@ -25,7 +25,7 @@ pub(super) enum Excess {
 }
 
 impl Excess {
-    pub(super) fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Handshakes => "handshakes",
             Self::HandshakesPerAddress => "handshakes_per_address",
@@ -35,7 +35,7 @@ impl Excess {
         }
     }
 
-    pub(super) fn dismissal(self) -> Dismissal {
+    pub(crate) fn dismissal(self) -> Dismissal {
         Dismissal::Busy(match self {
             Self::Connections(limit) => format!("it is at its limit of {limit} connections"),
             Self::ConnectionsPerAddress(limit) => {
@@ -46,7 +46,7 @@ impl Excess {
     }
 }
 
-pub(super) struct Admission {
+pub(crate) struct Admission {
     settings: NetworkSettings,
     counts: Mutex<Counts>,
 }
@@ -65,14 +65,14 @@ struct Count {
 }
 
 /// A connection's place in the counts: first as a handshake, then as a connection, until dropped.
-pub(super) struct Place {
+pub(crate) struct Place {
     admission: Arc<Admission>,
     origin: IpAddr,
     established: bool,
 }
 
 impl Admission {
-    pub(super) fn new(settings: &NetworkSettings) -> Arc<Self> {
+    pub(crate) fn new(settings: &NetworkSettings) -> Arc<Self> {
         Arc::new(Self {
             settings: settings.clone(),
             counts: Mutex::default(),
@@ -80,7 +80,7 @@ impl Admission {
     }
 
     /// Counts a handshake from an address that has been validated.
-    pub(super) fn begin(self: &Arc<Self>, now: Instant, address: IpAddr) -> Result<Place, Excess> {
+    pub(crate) fn begin(self: &Arc<Self>, now: Instant, address: IpAddr) -> Result<Place, Excess> {
         let (settings, origin) = (&self.settings, origin(address));
         let counts = &mut *self.lock();
         if counts.all.handshakes >= settings.handshakes {
@@ -130,7 +130,7 @@ impl Counts {
 
 impl Place {
     /// Counts it as a connection from now on. If that is refused, it stays a handshake.
-    pub(super) fn establish(&mut self) -> Result<(), Excess> {
+    pub(crate) fn establish(&mut self) -> Result<(), Excess> {
         let settings = &self.admission.settings;
         let mut counts = self.admission.lock();
         let [all, own] = counts.of(self.origin);

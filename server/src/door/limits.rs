@@ -62,7 +62,8 @@ pub const OUTBOX_BYTES: usize = 16 << 20;
 /// The number of those messages.
 pub const OUTBOX_MESSAGES: usize = 1 << 18;
 
-/// The most that one message counts for. A larger one is a turn, whose memory all clients share.
+/// The most that one message counts for. A larger one is a turn or a scene, whose memory all clients
+/// share, or a view, of which the match sends the next only when this one is answered.
 pub const OUTBOX_MESSAGE_BYTES: usize = OUTBOX_BYTES / 4;
 
 const BURST_SECONDS: usize = READ_BURST.as_secs() as usize;

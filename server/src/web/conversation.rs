@@ -1,0 +1,109 @@
+//! One client's WebSocket, from its upgrade to its close.
+
+use std::pin::pin;
+use std::sync::Arc;
+
+use hyper::upgrade::OnUpgrade;
+use phalanx_protocol::{Dismissal, Encoding, Lane};
+use tokio::time::{sleep, timeout};
+
+use super::meter::Meter;
+use super::socket::{self, Reader, Writer};
+use super::{Behind, Porch, tab};
+use crate::door::{CLOSE_TIME, Feed, Greeting, LAST_WORDS_TIME, LINGER, Outbox, Visitor};
+
+pub(super) async fn serve(upgrade: OnUpgrade, visitor: Visitor, porch: Arc<Porch>) {
+    let (client, meter) = (visitor.client, Meter::new(visitor.address));
+    tracing::debug!(address = %visitor.address, client = client.0, "connected by WebSocket");
+    porch.door.totals.open(client, meter.clone());
+    tokio::select! {
+        () = attend(upgrade, visitor, meter, &porch) => {}
+        () = async { porch.closing().await; sleep(CLOSE_TIME).await } => {}
+    }
+    porch.door.totals.close(client);
+}
+
+async fn attend(upgrade: OnUpgrade, mut visitor: Visitor, meter: Arc<Meter>, porch: &Porch) {
+    // The listener bounds the wait for this.
+    let Ok(stream) = upgrade.await else {
+        return;
+    };
+    let (mut reader, mut writer) = socket::open(stream, &meter).await;
+    let mut reason = "";
+    match timeout(porch.door.handshake_time, reader.greeting()).await {
+        Ok(Some(greeting)) => {
+            converse(
+                &mut reader,
+                &mut writer,
+                greeting,
+                &mut visitor,
+                meter,
+                porch,
+            )
+            .await;
+        }
+        Ok(None) => {}
+        Err(_) => {
+            porch.door.totals.refuse(visitor.address, "handshake_time");
+            reason = "no hello came in time";
+        }
+    }
+    let _ = timeout(LINGER, socket::close(reader, writer, reason)).await;
+}
+
+async fn converse(
+    reader: &mut Reader,
+    writer: &mut Writer,
+    Greeting { encoding, hello }: Greeting,
+    visitor: &mut Visitor,
+    meter: Arc<Meter>,
+    porch: &Porch,
+) {
+    let (outbox, queues) = Outbox::new(meter, encoding, false);
+    let writing = async { writer.write(queues, encoding).await.is_ok() };
+    match &porch.behind {
+        Behind::Matches(router) => match porch.door.admit(&**router, visitor, hello, outbox) {
+            Some(feed) => {
+                let reading = async { feed.end(forward(reader, encoding, &feed).await) };
+                if !together(reading, writing).await {
+                    feed.end(Ok(()));
+                }
+            }
+            None => _ = writing.await,
+        },
+        Behind::Tabs(tabs) => match tabs.admit(&porch.door, visitor, hello, outbox) {
+            Some(inbox) => _ = together(tab::forward(reader, inbox), writing).await,
+            None => _ = writing.await,
+        },
+    }
+}
+
+/// Runs both halves, and returns whether reading came to its own end. `writing` gives `false` if
+/// the connection has broken.
+async fn together(reading: impl Future<Output = ()>, writing: impl Future<Output = bool>) -> bool {
+    let (mut reading, mut writing) = (pin!(reading), pin!(writing));
+    tokio::select! {
+        () = &mut reading => {
+            writing.await;
+            true
+        }
+        // What a client said before it went still counts.
+        is_whole = &mut writing => !is_whole && timeout(LAST_WORDS_TIME, reading).await.is_ok(),
+    }
+}
+
+/// Both lanes come by the one socket, each at its own rates.
+async fn forward(reader: &mut Reader, encoding: Encoding, feed: &Feed) -> Result<(), Dismissal> {
+    let (mut main, mut bulk) = (feed.intake(Lane::Main), feed.intake(Lane::Bulk));
+    while let Some(payload) = reader.next().await? {
+        let message = encoding.decode_client(&payload)?;
+        let intake = match message.lane() {
+            Lane::Bulk => &mut bulk,
+            Lane::Main | Lane::Datagram => &mut main,
+        };
+        if !feed.deliver(message, intake.take(payload.len()).await) {
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Answers one request: with a file, or by turning its connection into a WebSocket.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use hyper::body::Incoming;
+use hyper::{Method, Request, StatusCode, header};
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+
+use super::{Porch, conversation, page, proxy};
+
+pub(super) fn answer(porch: &Arc<Porch>, peer: SocketAddr, request: Request<Incoming>) -> Response {
+    let path = request.uri().path();
+    page::confine(
+        if !matches!(*request.method(), Method::GET | Method::HEAD) {
+            let allowed = [(header::ALLOW, "GET, HEAD")];
+            (StatusCode::METHOD_NOT_ALLOWED, allowed).into_response()
+        } else if path == "/ws" {
+            upgrade(porch, peer, request)
+        } else {
+            let missing = || (StatusCode::NOT_FOUND, "there is no such file\n").into_response();
+            (porch.page.get(path, request.headers())).unwrap_or_else(missing)
+        },
+    )
+}
+
+fn upgrade(porch: &Arc<Porch>, peer: SocketAddr, request: Request<Incoming>) -> Response {
+    let Ok(consent) = create_response_with_body(&request, Body::empty) else {
+        let wanted = [
+            (header::UPGRADE, "websocket"),
+            (header::SEC_WEBSOCKET_VERSION, "13"),
+        ];
+        let cause = "this is a WebSocket; a proxy must pass on `Upgrade` and `Connection`\n";
+        return (StatusCode::UPGRADE_REQUIRED, wanted, cause).into_response();
+    };
+    let address = proxy::client(&porch.settings.trusted_proxies, peer, request.headers());
+    if !porch.origins.allow(request.headers()) {
+        porch.door.totals.refuse(address, "origin");
+        let cause = "the page's origin is not this server's public URL, nor one that it allows\n";
+        return (StatusCode::FORBIDDEN, cause).into_response();
+    }
+    let Some(visitor) = porch.door.knock(address) else {
+        let cause = "the server is at its limit of handshakes\n";
+        let later = [(header::RETRY_AFTER, "1")];
+        return (StatusCode::SERVICE_UNAVAILABLE, later, cause).into_response();
+    };
+    let upgrade = hyper::upgrade::on(request);
+    tokio::spawn(conversation::serve(upgrade, visitor, porch.clone()));
+    consent
+}

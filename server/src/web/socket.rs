@@ -1,0 +1,220 @@
+//! The two halves of a WebSocket: payloads from the client, and its outbox to it.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use bytes::Bytes;
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use hyper::upgrade::Upgraded;
+use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, HELLO_BYTES};
+use phalanx_protocol::{Dismissal, Encoding, Lane};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, copy, sink};
+use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::time::{sleep, sleep_until, timeout_at};
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
+use tokio_tungstenite::tungstenite::protocol::frame::Frame;
+use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, OpCode};
+use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tokio_tungstenite::tungstenite::{Error, Message};
+
+use super::limits::{DRAIN_BYTES, FRAGMENT_BYTES, FRAMING_BYTES, PING_PERIOD, READ_BYTES};
+use super::meter::{Meter, Metered, OVERDRAWN};
+use crate::door::{Greeting, Hurry, Intake, LINGER, Queued, Queues};
+use crate::limits::IDLE_TIME;
+
+/// The most that the head of a client's frame takes.
+const HEAD_BYTES: usize = 14;
+
+type Socket = WebSocketStream<Metered>;
+
+pub(super) struct Reader {
+    messages: SplitStream<Socket>,
+    meter: Arc<Meter>,
+    /// For pings, pongs and needless fragments, which reach no match and still take time.
+    overhead: Intake,
+    /// The bytes on the wire that messages and the overhead have been charged for.
+    charged: u64,
+}
+
+pub(super) struct Writer {
+    sink: SplitSink<Socket, Message>,
+    meter: Arc<Meter>,
+    ping_due: Instant,
+}
+
+pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Writer) {
+    let limits = WebSocketConfig::default()
+        .read_buffer_size(READ_BYTES)
+        .write_buffer_size(FRAGMENT_BYTES)
+        .max_frame_size(Some(CLIENT_FRAME_BYTES))
+        .max_message_size(Some(CLIENT_FRAME_BYTES));
+    let stream = Metered::new(stream, meter.clone());
+    let socket = Socket::from_raw_socket(stream, Role::Server, Some(limits)).await;
+    let (sink, messages) = socket.split();
+    let reader = Reader {
+        messages,
+        meter: meter.clone(),
+        overhead: Intake::new(Lane::Main, Hurry::default()),
+        charged: 0,
+    };
+    let writer = Writer {
+        sink,
+        meter: meter.clone(),
+        ping_due: Instant::now(),
+    };
+    (reader, writer)
+}
+
+/// Says why it ends, and reads on until the client has closed too. It may wait for good.
+pub(super) async fn close(reader: Reader, mut writer: Writer, reason: &'static str) {
+    let (code, reason) = (CloseCode::Normal, reason.into());
+    // It fails if the client has closed first, or is gone.
+    let _ = (writer
+        .sink
+        .send(Message::Close(Some(CloseFrame { code, reason }))))
+    .await;
+    let mut socket = (reader.messages.reunite(writer.sink)).expect("they are one socket's halves");
+    let stream = &mut socket.get_mut().stream;
+    let _ = stream.shutdown().await;
+    let _ = copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await;
+}
+
+impl Reader {
+    /// The first message, or `None` if the connection ends before it.
+    pub(super) async fn greeting(&mut self) -> Option<Greeting> {
+        let mut greeting = match self.next_within(HELLO_BYTES).await.transpose()? {
+            Ok(payload) => Greeting::read(&payload),
+            Err(fault) => Greeting {
+                encoding: Encoding::default(),
+                hello: Err(fault),
+            },
+        };
+        let first_type = self.meter.read().first_byte.map(|byte| (byte & 0xf).into());
+        if greeting.hello.is_err() && first_type == Some(OpCode::Data(Data::Text)) {
+            greeting.encoding = Encoding::Json;
+        }
+        Some(greeting)
+    }
+
+    /// The next message's payload, or `None` once the connection has ended or fallen silent.
+    pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Dismissal> {
+        self.next_within(CLIENT_FRAME_BYTES).await
+    }
+
+    async fn next_within(&mut self, limit: usize) -> Result<Option<Bytes>, Dismissal> {
+        let too_long =
+            || Dismissal::violation(format!("a message is more than the limit of {limit} bytes"));
+        loop {
+            // A large message may come in fragments of a few kilobytes each.
+            self.meter.allow(limit + limit / 64 + FRAMING_BYTES);
+            let message = match self.listen().await {
+                Some(Ok(message)) => message,
+                Some(Err(Error::Capacity(_))) => return Err(too_long()),
+                Some(Err(Error::Io(error))) if error.kind() == OVERDRAWN => return Err(too_long()),
+                Some(Err(Error::Protocol(ProtocolError::ResetWithoutClosingHandshake))) => {
+                    return Ok(None);
+                }
+                Some(Err(Error::Protocol(cause))) => {
+                    return Err(Dismissal::violation(cause.to_string()));
+                }
+                Some(Err(Error::Utf8(_))) => {
+                    return Err(Dismissal::violation("a text is no UTF-8"));
+                }
+                Some(Err(_)) | None => return Ok(None),
+            };
+            if let Message::Pong(payload) = &message {
+                self.meter.note_pong(payload);
+            }
+            let is_data = message.is_text() || message.is_binary();
+            self.charge_overhead(message.len(), is_data).await;
+            match is_data {
+                true if message.len() > limit => return Err(too_long()),
+                true => return Ok(Some(message.into_data())),
+                false => {}
+            }
+        }
+    }
+
+    /// Silence counts only while the server is listening.
+    async fn listen(&mut self) -> Option<Result<Message, Error>> {
+        let mut since = Instant::now();
+        loop {
+            if let Ok(next) = timeout_at((since + IDLE_TIME).into(), self.messages.next()).await {
+                return next;
+            }
+            since = Some(self.meter.read().heard).filter(|&heard| heard > since)?;
+        }
+    }
+
+    async fn charge_overhead(&mut self, bytes: usize, is_data: bool) {
+        let received = self.meter.read().received_bytes;
+        let explained = received.min(self.charged + (HEAD_BYTES + bytes) as u64);
+        // The last read may have brought the next messages too.
+        self.charged = explained.max(received.saturating_sub(READ_BYTES as u64));
+        if !is_data || self.charged > explained {
+            self.overhead.pay((self.charged - explained) as usize).await;
+        }
+    }
+}
+
+impl Writer {
+    /// Writes until the outbox has been dropped, and for a short while the rest of it.
+    pub(super) async fn write(&mut self, queues: Queues, encoding: Encoding) -> Result<(), Error> {
+        let kind = match encoding {
+            Encoding::Json => Data::Text,
+            _ => Data::Binary,
+        };
+        tokio::select! {
+            written = self.empty(queues.main, queues.bulk, kind) => written,
+            () = async { let _ = queues.released.await; sleep(LINGER).await } => Ok(()),
+        }
+    }
+
+    async fn empty(
+        &mut self,
+        mut main: UnboundedReceiver<Queued>,
+        mut bulk: UnboundedReceiver<Queued>,
+        kind: Data,
+    ) -> Result<(), Error> {
+        loop {
+            self.ping_if_due().await?;
+            if main.is_empty() && bulk.is_empty() {
+                self.sink.flush().await?;
+            }
+            let (message, _room) = tokio::select! {
+                biased;
+                next = main.recv() => match next {
+                    Some(next) => next,
+                    None => return Ok(()),
+                },
+                Some(next) = bulk.recv() => next,
+                () = sleep_until(self.ping_due.into()) => continue,
+            };
+            self.feed(message.payload(), kind).await?;
+        }
+    }
+
+    async fn feed(&mut self, mut rest: Bytes, mut kind: Data) -> Result<(), Error> {
+        loop {
+            let fragment = rest.split_to(rest.len().min(FRAGMENT_BYTES));
+            let frame = Frame::message(fragment, OpCode::Data(kind), rest.is_empty());
+            self.sink.feed(Message::Frame(frame)).await?;
+            if rest.is_empty() {
+                return Ok(());
+            }
+            kind = Data::Continue;
+            self.ping_if_due().await?;
+        }
+    }
+
+    async fn ping_if_due(&mut self) -> Result<(), Error> {
+        let now = Instant::now();
+        if now >= self.ping_due {
+            self.ping_due = now + PING_PERIOD;
+            self.sink.feed(Message::Ping(self.meter.ping())).await?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! A page's WebSocket for a program that answers it by itself, as a replay's viewer does.
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use bytes::Bytes;
+use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+use phalanx_protocol::{Dismissal, Encoding, Hello, Lane, Mode, Token};
+use subtle::ConstantTimeEq;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+use super::socket::Reader;
+use crate::door::{Door, Encoded, Hurry, Intake, Outbox, Room, Visitor};
+
+type Inbox = mpsc::Sender<(Bytes, Room)>;
+
+/// A thin client that has shown the token of a [site for tabs](crate::Site::for_tabs). The rates and
+/// the queues are bounded as for a match's client. Dropping it closes the connection.
+pub struct Tab {
+    inbox: mpsc::Receiver<(Bytes, Room)>,
+    outbox: Outbox,
+    _place: OwnedSemaphorePermit,
+}
+
+/// The tab's connection has ended, or it does not read what it is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the tab is closed")]
+#[non_exhaustive]
+pub struct TabClosed;
+
+impl Tab {
+    /// The payload of its next message, if one comes within `patience`.
+    ///
+    /// # Errors
+    ///
+    /// If no more can come.
+    pub fn receive(&self, patience: Duration) -> Result<Option<Vec<u8>>, TabClosed> {
+        match self.inbox.recv_timeout(patience) {
+            Ok((payload, _room)) => Ok(Some(payload.into())),
+            Err(RecvTimeoutError::Timeout) => Ok(None),
+            Err(RecvTimeoutError::Disconnected) => Err(TabClosed),
+        }
+    }
+
+    /// Queues a message without waiting.
+    ///
+    /// # Errors
+    ///
+    /// If there is no room for it. Nothing more should be sent then.
+    pub fn send(&self, text: &str) -> Result<(), TabClosed> {
+        let fits = text.len() <= SERVER_FRAME_BYTES;
+        let is_queued = fits && self.outbox.send(&Encoded::of_payload(text.as_bytes()));
+        is_queued.then_some(()).ok_or(TabClosed)
+    }
+}
+
+pub(super) struct Tabs {
+    token: Token,
+    most: usize,
+    places: Arc<Semaphore>,
+    serve: Arc<dyn Fn(Tab) + Send + Sync>,
+}
+
+impl Tabs {
+    pub(super) fn new(token: Token, most: usize, serve: Arc<dyn Fn(Tab) + Send + Sync>) -> Self {
+        Self {
+            token,
+            most,
+            places: Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS))),
+            serve,
+        }
+    }
+
+    /// Starts a visitor's thread, or else tells it why not.
+    pub(super) fn admit(
+        &self,
+        door: &Door,
+        visitor: &mut Visitor,
+        hello: Result<Hello, Dismissal>,
+        outbox: Outbox,
+    ) -> Option<Inbox> {
+        let place = hello.and_then(|hello| self.place_for(&hello, outbox.encoding()));
+        let (sender, inbox) = mpsc::channel();
+        let tab = Tab {
+            _place: door.establish(visitor, place, &outbox)?,
+            inbox,
+            outbox,
+        };
+        let (serve, thread) = (self.serve.clone(), thread::Builder::new());
+        let started = (thread.name("phalanx-tab".to_owned())).spawn(move || serve(tab));
+        let started = started.inspect_err(|error| tracing::error!(%error, "a tab gets no thread"));
+        started.ok().map(|_| sender)
+    }
+
+    fn place_for(
+        &self,
+        hello: &Hello,
+        encoding: Encoding,
+    ) -> Result<OwnedSemaphorePermit, Dismissal> {
+        if hello.token.match_id != self.token.match_id {
+            return Err(Dismissal::NoMatch);
+        }
+        if hello.token.secret.0.ct_ne(&self.token.secret.0).into() {
+            return Err(Dismissal::WrongToken);
+        }
+        if (hello.mode, encoding) != (Mode::Thin, Encoding::Json) {
+            return Err(Dismissal::violation(
+                "only thin clients in JSON are served here",
+            ));
+        }
+        let full = |_| Dismissal::Busy(format!("it is at its limit of {} tabs", self.most));
+        self.places.clone().try_acquire_owned().map_err(full)
+    }
+}
+
+pub(super) async fn forward(reader: &mut Reader, inbox: Inbox) {
+    let mut intake = Intake::new(Lane::Main, Hurry::default());
+    while let Ok(Some(payload)) = reader.next().await {
+        let room = intake.take(payload.len()).await;
+        if inbox.send((payload, room)).is_err() {
+            return;
+        }
+    }
+}
