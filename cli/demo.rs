@@ -9,7 +9,7 @@ use clap::Args;
 use phalanx_client::{Client, ClientError, ClientSettings};
 use phalanx_protocol::Invite;
 use phalanx_server::{HostSettings, MatchInfo, MatchSettings};
-use phalanx_sim::{Runtime, Tick};
+use phalanx_sim::{Game, Runtime, Tick};
 use serde_json::json;
 
 use crate::Context;
@@ -17,6 +17,7 @@ use crate::failure::Failure;
 use crate::hosting::{Featured, Hosting};
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::page::PageOptions;
 use crate::replay::verify;
 use crate::trail::TrailOptions;
 
@@ -46,6 +47,8 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
     network: NetworkOptions,
     #[command(flatten)]
     speed: SpeedOptions,
@@ -55,17 +58,22 @@ pub(crate) struct Arguments {
 
 type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 
+/// The game's bot that makes the best opponent.
+pub(crate) fn usual_bot(game: &Game) -> Option<&str> {
+    let is_known = |usual: &&str| game.bot_names().any(|name| name == *usual);
+    (USUAL_BOTS.into_iter().find(is_known)).or(game.bot_names().next())
+}
+
 impl Arguments {
     fn bot(&self, context: &Context) -> Result<ClientSettings, Failure> {
-        let bots = || context.game.bot_names();
-        let usual = USUAL_BOTS
-            .into_iter()
-            .find(|&usual| bots().any(|name| name == usual))
-            .or(bots().next());
         let mut settings = ClientSettings::default();
         settings.segmentation_offload = self.network.segmentation_offload();
         settings.reconnect_time = RECONNECT_TIME;
-        settings.replica.bot = self.bot.as_deref().or(usual).map(str::to_owned);
+        settings.replica.bot = self
+            .bot
+            .as_deref()
+            .or(usual_bot(&context.game))
+            .map(str::to_owned);
         settings.replica.check(&context.game)?;
         Ok(settings)
     }
@@ -74,6 +82,7 @@ impl Arguments {
         let data = (self.data.clone()).unwrap_or_else(|| Path::new(DEFAULT_DATA).join("demo"));
         let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
         settings.network.segmentation_offload = self.network.segmentation_offload();
+        settings.web = Some(self.page.settings());
         // Their players could not find this port, and would forfeit.
         settings.resume = false;
         settings
@@ -101,7 +110,16 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let (tokio, game) = (network.handle(), &context.game);
     let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), featured)?;
     let id = hosting.open(name, &scenario, arguments.match_settings())?;
-    let seats = hosting.host.invites(id).map(|invites| invites.seats);
+    let invites = hosting.host.invites(id);
+    if let Some((site, invites)) = hosting.host.site().zip(invites.as_ref()) {
+        let (way, text) = ((site, invites.spectator.token), "Watch it in a browser:");
+        let spectators = json!({
+            "spectator_link": invites.link(&invites.spectator),
+            "spectator_invite": invites.spectator.to_string(),
+        });
+        arguments.page.announce(context, way, spectators, text)?;
+    }
+    let seats = invites.map(|invites| invites.seats);
     let seats: Vec<Invite> = seats.into_iter().flatten().flatten().collect();
     tracing::info!(
         "hosting on {} for {} bots",

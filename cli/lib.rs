@@ -20,8 +20,10 @@ mod logging;
 mod matches;
 mod options;
 mod order_counts;
+mod page;
 mod panics;
 mod picture;
+mod play;
 mod progress;
 mod recording;
 mod replay;
@@ -69,6 +71,8 @@ const AFTER_HELP: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a
 enum Command {
     /// Host a battle between bots over QUIC on loopback, then verify its replay
     Demo(demo::Arguments),
+    /// Play a scenario against bots, in a browser
+    Play(play::Arguments),
     /// Simulate a scenario offline, at full speed
     Run(run::Arguments),
     /// Host matches; with a scenario, open one and print the invites to it
@@ -111,6 +115,7 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     };
     let result = match line.command {
         Command::Demo(arguments) => demo::execute(&context, &arguments),
+        Command::Play(arguments) => play::execute(&context, &arguments),
         Command::Run(arguments) => run::execute(&context, &arguments),
         Command::Serve(arguments) => serve::execute(&context, &arguments),
         Command::Match(arguments) => matches::execute(&context, &arguments),

@@ -10,8 +10,8 @@ use tracing_subscriber::EnvFilter;
 /// It lets a game's own crate speak too. A target matches by its start.
 const DEFAULT_FILTER: &str = "info,quinn=warn";
 
-/// Holds at any level, since the HTTP client traces whole URLs and the bytes that it sends.
-const SECRET_FILTER: &str = "ureq=off";
+/// Holds at any level, since the HTTP client and the WebSocket trace whole URLs and messages.
+const SECRET_FILTER: &str = "ureq=off,tungstenite=off,tokio_tungstenite=off";
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum LogFormat {

@@ -91,7 +91,7 @@ enum Command {
         /// The file to write [default: ID.replay]
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
-        /// Of a running match, also the ticks that its spectators may not see yet
+        /// Of a running match, also the ticks that its spectators may not see yet; a thin-only one needs it
         #[arg(long)]
         live: bool,
     },
@@ -99,7 +99,7 @@ enum Command {
     Desyncs {
         #[command(flatten)]
         which: Which,
-        /// Of a running match, also those of ticks that its spectators may not see yet
+        /// Of a running match, also those of ticks that its spectators may not see yet; a thin-only one needs it
         #[arg(long)]
         live: bool,
     },

@@ -16,7 +16,7 @@ use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use phalanx_config::settings::{SAMPLE, SettingsFile};
 use phalanx_server::limits::SPECTATOR_DELAY;
 use phalanx_server::{
-    Api, ApiSettings, Credential, Host, HostSettings, MatchSettings, Offer, Webhook,
+    Api, ApiSettings, Credential, Host, HostSettings, MatchSettings, Offer, WebSettings, Webhook,
     WebhookSettings, WebhookUrl,
 };
 use serde_json::{Value, json};
@@ -52,6 +52,8 @@ pub(crate) struct Resolved {
     pub(crate) on_term: OnTerm,
     pub(crate) drain_time: Duration,
     pub(crate) api: ApiSettings,
+    web: WebSettings,
+    no_http: bool,
     webhook_url: Option<WebhookUrl>,
     webhook: WebhookSettings,
     cert: Option<PathBuf>,
@@ -80,6 +82,8 @@ impl Default for Resolved {
             on_term: OnTerm::Suspend,
             drain_time: Duration::from_secs(3600),
             api: ApiSettings::default(),
+            web: WebSettings::new(phalanx_client::web::FILES),
+            no_http: false,
             webhook_url: None,
             webhook: WebhookSettings::default(),
             cert: None,
@@ -113,6 +117,10 @@ impl Resolved {
             let cause = "--cert and --key (network.cert and network.key) must be given together";
             return Err(Failure::Setting(cause.to_owned()));
         }
+        if self.web.tls && !self.no_http && self.cert.is_none() {
+            let cause = "--http-tls (http.tls) needs --cert and --key";
+            return Err(Failure::Setting(cause.to_owned()));
+        }
         if self.defaults.spectator_delay > SPECTATOR_DELAY {
             let most = humantime::format_duration(SPECTATOR_DELAY);
             let cause = format!("--spectator-delay (match.spectator_delay) is at most {most}");
@@ -120,6 +128,7 @@ impl Resolved {
         }
         self.host.network.certificate = self.cert.clone().zip(self.key.clone());
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
+        self.host.web = (!self.no_http).then(|| self.web.clone());
         self.host.backlog_bytes = self.backlog_bytes.try_into().unwrap_or(usize::MAX);
         self.defaults.checkpoint_work = self.checkpoint_work.into();
         self.host.webhook = self.webhook_url.is_some();
@@ -197,9 +206,10 @@ impl ServeOptions {
     fn of(matches: &ArgMatches) -> Self {
         // Service managers set a variable to nothing in order to leave it out.
         let read = |id| {
-            let text: &OsString = matches.try_get_one(id).ok()??;
+            let items = matches.try_get_many::<OsString>(id).ok()??;
+            let text = Vec::from_iter(items.cloned()).join(",".as_ref());
             let source = matches.value_source(id)?;
-            (source == ValueSource::CommandLine || !text.is_empty()).then(|| (text.clone(), source))
+            (source == ValueSource::CommandLine || !text.is_empty()).then_some((text, source))
         };
         let given = |setting: &Setting| Some((setting.key, read(setting.key)?));
         Self {

@@ -51,6 +51,16 @@ struct Choices {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true")]
     free_teams: Option<bool>,
+    /// Give players only what their team sees; give a secret --seed with it
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "true")]
+    thin_only: Option<bool>,
+    /// No clock: take N ticks whenever every seat has asked, on a core at full speed; 0 for a clock
+    #[arg(long, value_name = "N")]
+    step: Option<u32>,
+    /// How long such a match waits for a seat to ask
+    #[arg(long, value_name = "TIME")]
+    step_timeout: Option<String>,
     /// The most spectators at a time
     #[arg(long, value_name = "N")]
     spectators: Option<u16>,

@@ -107,14 +107,22 @@ pub(super) fn invites(invites: &Value) -> String {
     if invites.is_null() {
         return "It is not live, so it has no invites.".to_owned();
     }
-    let seats = items(&invites["seats"]).iter().enumerate();
-    let lines: Vec<String> = (seats.map(|(seat, invite)| (format!("Seat {seat}"), invite)))
+    let lines = by_role(invites, "phalanx join ");
+    match &invites["links"] {
+        Value::Null => lines,
+        links => format!("{lines}\n\nIn a browser:\n{}", by_role(links, "")),
+    }
+}
+
+fn by_role(ways: &Value, before: &str) -> String {
+    let seats = items(&ways["seats"]).iter().enumerate();
+    let lines: Vec<String> = (seats.map(|(seat, way)| (format!("Seat {seat}"), way)))
         .chain([
-            ("Any seat".to_owned(), &invites["open"]),
-            ("Spectators".to_owned(), &invites["spectator"]),
+            ("Any seat".to_owned(), &ways["open"]),
+            ("Spectators".to_owned(), &ways["spectator"]),
         ])
-        .filter(|(_, invite)| !invite.is_null())
-        .map(|(whose, invite)| format!("{whose:<10}  phalanx join {}", word(invite)))
+        .filter(|(_, way)| !way.is_null())
+        .map(|(whose, way)| format!("{whose:<10}  {before}{}", word(way)))
         .collect();
     lines.join("\n")
 }

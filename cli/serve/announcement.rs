@@ -17,7 +17,14 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
         "address": host.address().to_string(),
         "fingerprint": host.fingerprint().to_string(),
     }));
-    let mut text = format!("Listening on {} (UDP).", host.address());
+    let link = |invite: &Invite| invites.as_ref()?.link(invite);
+    fields = fields.and(json!({
+        "http": host.site().map(|site| site.url().to_string()),
+        "http_address": host.site().map(|site| site.address().to_string()),
+        "link": open.and_then(link),
+    }));
+    let tcp = (host.site()).map_or_else(String::new, |it| format!(" and {} (TCP)", it.address()));
+    let mut text = format!("Listening on {} (UDP){tcp}.", host.address());
     if let Some((id, resumed)) = opened {
         let info = host.show(id);
         let replay = info.as_ref().map(|info| info.replay.display().to_string());
@@ -40,10 +47,13 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
     }
     if let Some(invites) = &invites {
         let seats = (invites.seats.iter()).map(|seat| seat.as_ref().map(Invite::to_string));
+        let seat_links = (invites.seats.iter()).map(|seat| seat.as_ref().and_then(link));
         fields = fields.and(json!({
             "seats": invites.seats.len(),
             "seat_invites": Vec::from_iter(seats),
             "spectator_invite": invites.spectator.to_string(),
+            "seat_links": Vec::from_iter(seat_links),
+            "spectator_link": link(&invites.spectator),
         }));
         text += &in_words(invites);
     }
@@ -54,12 +64,18 @@ fn in_words(invites: &Invites) -> String {
     let mut text = String::new();
     if let Some(open) = &invites.open {
         let _ = write!(text, "\n\nTo take any free seat:\n\nphalanx join {open}");
-    }
-    text += "\n\nInvites for one role each:\n\n";
-    for (seat, invite) in invites.seats.iter().enumerate() {
-        if let Some(invite) = invite {
-            let _ = writeln!(text, "seat {seat:<5} {invite}");
+        if let Some(link) = invites.link(open) {
+            let _ = write!(text, "\n\nOr in a browser:\n\n{link}");
         }
     }
-    text + &format!("spectators {}\n", invites.spectator)
+    text += "\n\nInvites for one role each:\n\n";
+    let seats = invites.seats.iter().enumerate();
+    let seats = seats.filter_map(|(seat, invite)| Some((format!("seat {seat}"), invite.as_ref()?)));
+    for (role, invite) in seats.chain([("spectators".to_owned(), &invites.spectator)]) {
+        let _ = writeln!(text, "{role:<10} {invite}");
+        if let Some(link) = invites.link(invite) {
+            let _ = writeln!(text, "{:<10} {link}", "");
+        }
+    }
+    text
 }

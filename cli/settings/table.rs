@@ -1,7 +1,7 @@
 //! Every setting of a server, with its key, its flag and its place. `config/phalanx.toml` follows it.
 
-use clap::Arg;
 use clap::builder::ValueParser;
+use clap::{Arg, ArgAction};
 use serde_json::Value;
 
 use super::Resolved;
@@ -67,6 +67,26 @@ settings! {
     "network.handshake_time", "handshake-time" "TIME", host.network.handshake_time:
         "How long a connection may take to show a token";
 
+    "http.listen", "http" "ADDR", web.listen:
+        "The TCP address of the browser client and the WebSocket";
+    "http.off", "no-http" "BOOL", no_http:
+        "Serve neither of them";
+    "http.public_url", "public-url" "URL", web.public_url:
+        "Where links say that the page is";
+    "http.tls", "http-tls" "BOOL", web.tls:
+        "Speak HTTPS, with --cert and --key";
+    "http.allow_origin", "allow-origin" "URL,...", web.allowed_origins:
+        "Other sites whose pages may open the WebSocket";
+    "http.trusted_proxy", "trusted-proxy" "RANGE,...", web.trusted_proxies:
+        "Addresses or ranges whose X-Forwarded-For is believed";
+    "http.connections", "http-connections" "N", web.connections:
+        "The most connections that are no WebSockets";
+    "http.connections_per_address", "http-connections-per-address" "N",
+        web.connections_per_address:
+        "The most of those from one address";
+    "http.timeout", "http-timeout" "TIME", web.timeout:
+        "How long a visitor may take over TLS or headers, or stall";
+
     "limits.matches", "matches" "N", host.matches:
         "The most matches at a time";
     "limits.units_per_match", "units-per-match" "N", host.units_per_match:
@@ -109,6 +129,12 @@ settings! {
         "Also make one invite that takes any free seat";
     "match.free_teams", "free-teams" "BOOL", defaults.free_teams:
         "Let players choose their teams in the lobby";
+    "match.thin_only", "thin-only" "BOOL", defaults.thin_only:
+        "Give players only what their team sees";
+    "match.step", "step" "N", defaults.step:
+        "No clock: take N ticks whenever every seat has asked, on a core at full speed";
+    "match.step_timeout", "step-timeout" "TIME", defaults.step_timeout:
+        "How long such a match waits for a seat to ask";
 
     "api.listen", "api" "ADDR", api.listen:
         "The TCP address of the API, health and metrics";
@@ -170,6 +196,7 @@ impl Setting {
             .help_heading(self.heading());
         match self.placeholder {
             "BOOL" => (flag.num_args(0..=1).require_equals(true)).default_missing_value("true"),
+            list if list.ends_with(",...") => flag.action(ArgAction::Append),
             _ => flag,
         }
     }
@@ -177,6 +204,7 @@ impl Setting {
     fn heading(&self) -> &'static str {
         match self.key.split_once('.').map(|(section, _)| section) {
             Some("network") => "Network",
+            Some("http") => "Browsers and WebSocket",
             Some("limits" | "retention") => "Limits and retention",
             Some("match") => "Defaults of matches",
             Some("api") => "API",

@@ -2,12 +2,13 @@
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use phalanx_config::settings::{format_size, parse_duration, parse_size};
 use phalanx_protocol::replay::Spacing;
-use phalanx_server::{Credential, WebhookUrl};
+use phalanx_server::{Credential, Proxy, WebUrl, WebhookUrl};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};
 
@@ -78,6 +79,23 @@ impl<T: Kind> Kind for Option<T> {
     }
 }
 
+/// Items with commas between them, or `none`.
+impl<T: Kind> Kind for Vec<T> {
+    fn read(given: Given) -> Result<Self, String> {
+        let read = |item: &str| T::read(Given::Text(item.as_ref(), Path::new("")));
+        match given.text()? {
+            "none" => Ok(Vec::new()),
+            items => items.split(',').map(read).collect(),
+        }
+    }
+
+    fn show(&self) -> Value {
+        let word = |item| Kind::show(item).as_str().unwrap_or_default().to_owned();
+        let items: Vec<String> = self.iter().map(word).collect();
+        json!((!items.is_empty()).then(|| items.join(",")))
+    }
+}
+
 macro_rules! kinds {
     ($($(#[$note:meta])* $kind:ty: |$given:ident| $read:expr, |$value:ident| $show:expr;)*) => {$(
         $(#[$note])*
@@ -97,6 +115,7 @@ macro_rules! kinds {
 kinds! {
     u16: |given| given.number(0, u16::MAX.into()), |number| number;
     u32: |given| given.number(1, u32::MAX.into()), |number| number;
+    NonZero<u32>: |given| Kind::read(given).and_then(|it: u32| it.try_into().map_err(text_of)), |number| number;
     usize: |given| given.number(1, MOST), |number| number;
     Tick: |given| given.number(0, u32::MAX.into()).map(Tick), |tick| tick.0;
     /// Every setting of this type is a size.
@@ -107,6 +126,8 @@ kinds! {
     PathBuf: |given| path(given), |path| path.display().to_string();
     SocketAddr: |given| address(given.text()?), |address| address.to_string();
     WebhookUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
+    WebUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
+    Proxy: |given| given.text()?.parse().map_err(text_of), |range| range.to_string();
     Credential: |given| credential(given), |_secret| "(hidden)";
     Spacing: |given| spacing(given.text()?), |spacing| ticks_of(*spacing);
     OnTerm: |given| on_term(given.text()?), |action| format!("{action:?}").to_lowercase();

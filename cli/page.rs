@@ -1,0 +1,51 @@
+//! The browser client's side of a command that runs on this machine: its flags and its link.
+
+use std::net::SocketAddr;
+
+use clap::Args;
+use phalanx_protocol::Token;
+use phalanx_server::{Site, WebSettings};
+use serde_json::json;
+
+use crate::Context;
+use crate::console::Fields;
+use crate::failure::Failure;
+
+#[derive(Args)]
+pub(crate) struct PageOptions {
+    /// The page's TCP address [default: 127.0.0.1:7422, or a free port if that is taken]
+    #[arg(long, value_name = "ADDR")]
+    http: Option<SocketAddr>,
+    /// Open the link in the system's browser
+    #[arg(long)]
+    open: bool,
+}
+
+impl PageOptions {
+    pub(crate) fn settings(&self) -> WebSettings {
+        let mut settings = WebSettings::new(phalanx_client::web::FILES);
+        settings.listen = self.http;
+        settings
+    }
+
+    /// Prints the `listening` event, with `more` fields, or else the link after `text`.
+    pub(crate) fn announce(
+        &self,
+        context: &Context,
+        (site, token): (&Site, Token),
+        more: serde_json::Value,
+        text: &str,
+    ) -> Result<(), Failure> {
+        let link = site.url().link(token);
+        let fields = Fields::of(json!({ "http": site.url().to_string(), "link": link }));
+        let text = format!("{text}\n\n{link}\n");
+        (context.console).report("listening", fields.and(more), text)?;
+        // The error's own text may quote the command, and so the secret.
+        if self.open
+            && let Err(error) = open::that_detached(&link)
+        {
+            tracing::warn!(cause = %error.kind(), "cannot start a browser; open the link yourself");
+        }
+        Ok(())
+    }
+}

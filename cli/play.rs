@@ -1,0 +1,160 @@
+//! `phalanx play`: a match on loopback between a person in a browser and the server's bots.
+
+use std::net::Ipv4Addr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use clap::Args;
+use phalanx_server::{HostSettings, MatchSettings, ServerError};
+use phalanx_sim::Runtime;
+use serde_json::json;
+use tokio::runtime::Handle;
+
+use crate::Context;
+use crate::demo::usual_bot;
+use crate::failure::Failure;
+use crate::hosting::{Featured, Hosting};
+use crate::interrupt::Interrupt;
+use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::page::PageOptions;
+use crate::trail::TrailOptions;
+
+const USUAL_SCENARIO: &str = "duel";
+
+/// Nobody else waits, so the person may pause or stay away for as long as the match may last.
+const LEISURE: Duration = Duration::from_secs(24 * 3600);
+
+/// The page is on the same machine, and Ctrl-C should not wait for a tab that is asleep.
+const END_GRACE: Duration = Duration::from_secs(3);
+
+/// How many matches can be played at once without `--data`, each in a folder of its own.
+const FOLDERS: u32 = 64;
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// A scenario's file, or the name of a built-in one [default: duel, or else the game's first]
+    scenario: Option<PathBuf>,
+    /// The bot that plays the other seats [default: rush, or else wander, or else the game's first]
+    #[arg(long, value_name = "NAME")]
+    bot: Option<String>,
+    /// The folder for the server's key and the replay [default: phalanx-data/play]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    #[command(flatten)]
+    seed: SeedOption,
+    #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
+    speed: SpeedOptions,
+    #[command(flatten)]
+    trail: TrailOptions,
+}
+
+impl Arguments {
+    fn scenario<'a>(&'a self, context: &'a Context) -> &'a Path {
+        let names = || context.catalogue.scenario_names();
+        let usual = (names().find(|&name| name == USUAL_SCENARIO)).or(names().next());
+        (self.scenario.as_deref()).unwrap_or(Path::new(usual.unwrap_or(USUAL_SCENARIO)))
+    }
+
+    fn match_settings(&self, context: &Context, seats: u16) -> Result<MatchSettings, Failure> {
+        let mut settings = MatchSettings::default();
+        match self.bot.as_deref().or(usual_bot(&context.game)) {
+            Some(bot) => settings.bots = (1..seats).map(|seat| (seat, bot.to_owned())).collect(),
+            None if seats > 1 => {
+                let cause = "this game has no bot to play against; host the match with `serve`";
+                return Err(Failure::Usage(cause.to_owned()));
+            }
+            None => {}
+        }
+        (settings.longest, settings.lobby_time) = (LEISURE, LEISURE);
+        (settings.grace, settings.deserted_time) = (LEISURE, LEISURE);
+        (settings.pause_budget, settings.end_grace) = (LEISURE, END_GRACE);
+        Ok(settings)
+    }
+
+    /// Takes the given folder, or else the first usual one that no other `play` has.
+    fn host<'a>(
+        &self,
+        context: &'a Context,
+        tokio: &Handle,
+        runtime: &Runtime,
+    ) -> Result<Hosting<'a>, Failure> {
+        let name = self.scenario(context);
+        let mut number = 1;
+        loop {
+            let usual = Path::new(DEFAULT_DATA).join(match number {
+                1 => "play".to_owned(),
+                _ => format!("play-{number}"),
+            });
+            let data = self.data.clone().unwrap_or(usual);
+            let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+            (settings.web, settings.resume) = (Some(self.page.settings()), false);
+            let trail = self.trail.create(&[name.exists().then_some(name)])?;
+            let featured = Some(Featured::new(&context.console, trail));
+            match Hosting::start(context, tokio, runtime, settings, featured) {
+                Err(Failure::Server(ServerError::Locked(_)))
+                    if self.data.is_none() && number < FOLDERS =>
+                {
+                    number += 1
+                }
+                started => return started,
+            }
+        }
+    }
+}
+
+pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let (name, runtime) = (arguments.scenario(context), arguments.speed.runtime()?);
+    let scenario = arguments.seed.scenario(context, name)?;
+    let settings = arguments.match_settings(context, scenario.setup.players)?;
+
+    let interrupt = Interrupt::catch()?;
+    let network = NetworkOptions::default().start()?;
+    let mut hosting = arguments.host(context, network.handle(), &runtime)?;
+    let id = hosting.open(name, &scenario, settings)?;
+    // Only a match that has failed already has no invites, and the summary says why.
+    if let Some((site, invites)) = hosting.host.site().zip(hosting.host.invites(id))
+        && let Some(Some(seat)) = invites.seats.first()
+    {
+        let more = json!({
+            "invite": seat.to_string(),
+            "spectator_link": invites.link(&invites.spectator),
+            "match": id.to_string(),
+        });
+        let text = "Open this link in a browser to play. Ctrl-C ends the match.";
+        (arguments.page).announce(context, (site, seat.token), more, text)?;
+    }
+
+    let mut is_ending = false;
+    let replay = loop {
+        hosting.poll();
+        if let Some(info) = hosting.stopped() {
+            break info.replay.clone();
+        }
+        is_ending = is_ending || interrupt.is_raised() && hosting.end();
+    };
+    let (fields, text, outcome) = hosting.summary();
+    let text = format!(
+        "{text}\nTo watch it: phalanx replay view {}",
+        quoted(&replay)
+    );
+    context.console.finish(fields, text, outcome)
+}
+
+/// As short as it can be from here, and fit for a shell.
+fn quoted(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let text = path
+        .strip_prefix(here)
+        .unwrap_or(path)
+        .display()
+        .to_string();
+    match text
+        .chars()
+        .all(|it| it.is_alphanumeric() || "/\\:._-".contains(it))
+    {
+        true => text,
+        false => format!("'{}'", text.replace('\'', "'\\''")),
+    }
+}
