@@ -2,7 +2,8 @@
 
 use phalanx_game::orders::Stop;
 use phalanx_protocol::{
-    Audience, ClientMessage, Entry, Phase, Report, Request, Resume, SeatView, Secret, Token,
+    Audience, ClientMessage, Entry, Json, Look, Mode, Phase, Report, Request, Resume, SeatView,
+    Secret, Token,
 };
 use phalanx_server::Command;
 use phalanx_sim::{PlayerId, StateHash, Tick};
@@ -34,6 +35,10 @@ enum Who {
     Resigned,
     Replaced,
     Kicked,
+    Thin,
+    ThinSpectator,
+    /// With the token of seat 0.
+    Watcher,
 }
 
 /// What the honest player on seat 1 can tell of the match.
@@ -91,6 +96,26 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
         let (last, bytes) = (number == 0, vec![1; number.min(100_000) as usize]);
         messages.push(ClientMessage::Upload { round, last, bytes });
     }
+    for number in [0, 2, u32::MAX] {
+        let (view, answered) = (number, number);
+        messages.extend([
+            ClientMessage::Seen { view, answered },
+            ClientMessage::Step(Tick(number)),
+        ]);
+        messages.push(ClientMessage::Look(Look {
+            area: Some([i32::MAX, number.cast_signed(), i32::MIN, i32::MAX]),
+            most: Some(number),
+            minimap: true,
+        }));
+    }
+    for name in ["Stop", "Nap"] {
+        messages.push(ClientMessage::Command {
+            sequence: 0,
+            name: name.to_owned(),
+            units: vec![0, 1, u32::MAX],
+            fields: Json::default(),
+        });
+    }
     messages.push(ClientMessage::Leave);
     messages
 }
@@ -129,6 +154,11 @@ fn arrange(when: When, who: Who) -> (Table, Option<usize>, usize) {
 fn introduce(table: &mut Table, who: Who) -> Option<usize> {
     let client = match who {
         Who::Stranger => return None,
+        Who::Thin => return Some(table.enter(Mode::Thin, table.seat_token(0))),
+        Who::ThinSpectator => {
+            return Some(table.enter(Mode::Thin, table.hosted.tokens().spectator));
+        }
+        Who::Watcher => return Some(table.enter(Mode::Watch, table.seat_token(0))),
         Who::Spectator => table.greet(table.hosted.tokens().spectator),
         _ => table.greet(table.seat_token(0)),
     };
@@ -198,12 +228,13 @@ fn has_right(when: When, who: Who, message: &ClientMessage) -> bool {
     use When::*;
     let has_seat = matches!(
         who,
-        Who::Loading | Who::Playing | Who::Diverged | Who::Resigned
+        Who::Loading | Who::Playing | Who::Diverged | Who::Resigned | Who::Thin
     ) && !matches!(when, Suspended | Closed);
     // There is no resigning in the lobby.
     let plays = has_seat && (who != Who::Resigned || when == Lobby) && when != Ending;
     match message {
         ClientMessage::Order { bytes, .. } => plays && bytes.len() > 1,
+        ClientMessage::Command { name, .. } => plays && who == Who::Thin && name == "Stop",
         ClientMessage::Leave => plays && when == Lobby && who != Who::Diverged,
         ClientMessage::Request(request) => match request {
             Request::Chat(Audience::All, _) => has_seat,
@@ -233,7 +264,18 @@ fn a_message_has_an_effect_on_others_exactly_when_its_sender_has_the_right() {
         Closed,
     ];
     let clients = [
-        Stranger, Spectator, Loading, Playing, Diverged, Leaving, Resigned, Replaced, Kicked,
+        Stranger,
+        Spectator,
+        Loading,
+        Playing,
+        Diverged,
+        Leaving,
+        Resigned,
+        Replaced,
+        Kicked,
+        Thin,
+        ThinSpectator,
+        Watcher,
     ];
     for (when, who) in phases
         .into_iter()
