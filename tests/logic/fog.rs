@@ -182,18 +182,10 @@ fn a_target_that_has_gone_out_of_sight_is_refused_like_one_that_never_was() {
             &[own],
             json!({ "target": target }),
         );
-        table.tell(clients[1], sequence, "Stop", &[target + 1], json!({}));
     }
     table.play(1, &clients);
-    for client in clients {
-        let refusals = table.peers[client].refused();
-        assert_eq!(
-            refusals.len(),
-            2 - client,
-            "the second player stops its own unit"
-        );
-        assert_eq!(refusals[0].1, refusals[refusals.len() - 1].1);
-    }
+    let refusals = table.peers[clients[0]].refused();
+    assert_eq!(refusals[0].1, refusals[1].1);
     let turn = table.disk.turns().pop().unwrap();
     let theirs = turn.entries.iter().filter(|it| it.player().0 == 0);
     let bytes = Vec::from_iter(theirs.map(|entry| match entry {

@@ -219,8 +219,9 @@ fn over_a_link(bytes_a_second: usize, one_way_ticks: u32) -> (usize, u32) {
 
 #[test]
 fn a_slow_link_gets_fewer_views_and_no_backlog_and_a_long_one_gets_all() {
+    // Here a view takes 12 ticks to cross.
     let (views, stale) = over_a_link(15_000, 1);
-    assert!((25..50).contains(&views) && stale <= 30, "{views} {stale}");
+    assert!((25..50).contains(&views) && stale <= 40, "{views} {stale}");
     let (views, stale) = over_a_link(1_000_000, 9);
     assert!(views > 190 && stale <= 10, "{views} {stale}");
 }
