@@ -232,7 +232,7 @@ fn a_player_who_had_forfeited_or_been_eliminated_is_not_waited_for() {
     }
     assert_eq!(
         vacant_seats(&sandbox, "--from three.replay --tick 0"),
-        [true; 3]
+        [true, true, false]
     );
     assert_eq!(vacant_seats(&sandbox, "--from peace.replay"), [true; 3]);
     let summary = serve(
@@ -277,7 +277,7 @@ fn what_cannot_be_played_on_is_refused_with_the_reason() {
         ),
         ("--from won.replay", "decided at tick 1: player 0 won"),
         ("--from empty.replay", "every player is out at tick 10"),
-        ("--from race.replay", "the replay is of race"),
+        ("--from race.replay", r#"the replay is of game "race""#),
         ("--from won.ron", "won.ron: this is not a Phalanx replay"),
         ("--from lost.replay", "lost.replay: "),
         (

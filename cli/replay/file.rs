@@ -61,16 +61,6 @@ impl ReplayFile {
         source.and_then(Reader::open).map_err(self.unusable())
     }
 
-    /// At the replay's first tick.
-    pub(crate) fn playback(
-        &self,
-        game: &Game,
-        runtime: &Runtime,
-    ) -> Result<Playback<Source>, Failure> {
-        let start = self.reader()?.header().start;
-        self.playback_near(game, runtime, start)
-    }
-
     /// At `tick`, which has been checked.
     pub(crate) fn playback_at(
         &self,

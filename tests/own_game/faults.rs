@@ -33,7 +33,7 @@ pub fn game() -> Game {
 /// A system's function that only acts in the step to tick 8.
 macro_rules! once {
     (|$context:pat_param, $commands:pat_param| $body:expr) => {
-        |context, commands| {
+        |context: &Context<'_>, commands: &mut Commands<'_>| {
             if is_due(context) {
                 let ($context, $commands) = (context, commands);
                 $body;
@@ -51,18 +51,22 @@ fn in_watch(fault: &str) -> Option<fn(&Context<'_>, &mut Commands<'_>)> {
         "clock" => once!(|context, _| alert(context, nanoseconds())),
         "thread" => once!(|context, _| alert(context, is_on_main().into())),
         "never_again" => once!(|context, _| alert(context, (count() == 1).into())),
-        "move" => once!(|_, commands| {
-            commands.move_to(unit(VICTIM), Vec2::int(3, 3 + count() as i32))
-        }),
+        "move" => {
+            once!(|_, commands| { commands.place(unit(VICTIM), Vec2::int(3, 3 + count() as i32)) })
+        }
         "add" => once!(|_, commands| {
             let (rank, number) = (count(), 0);
             commands.add(unit(VICTIM), (Badge { rank, number },))
         }),
-        "spawn_value" => once!(|_, commands| commands.spawn((Spark(count()),))),
+        "spawn_value" => once!(|_, commands| commands.spawn((Sentry { alert: count() },))),
         "spawn_count" => once!(|_, commands| spawn_some(commands)),
-        "despawn_order" => once!(|_, commands| pair().map(|unit| commands.despawn(unit))),
+        "despawn_order" => {
+            once!(|_, commands| pair().into_iter().for_each(|unit| commands.despawn(unit)))
+        }
         "add_order" => {
-            once!(|_, commands| pair().map(|unit| commands.add(unit, (Badge::default(),))))
+            once!(|_, commands| pair()
+                .into_iter()
+                .for_each(|unit| commands.add(unit, (Badge::default(),))))
         }
         "event" => once!(|_, commands| {
             let (target, amount) = (unit(VICTIM), count());
@@ -88,7 +92,7 @@ fn elsewhere(fault: &str, sound: GameBuilder) -> GameBuilder {
             sound.system_before("relight", System::new("muster", Phase::Script, run))
         }
         "behind_a_harmless_one" => {
-            let run = once!(|_, commands| pair().map(|unit| commands.stop(unit)));
+            let run = once!(|_, commands| pair().into_iter().for_each(|unit| commands.stop(unit)));
             sound
                 .system_before("forge", System::new("halt", Phase::Late, run))
                 .replace_system(watch(in_watch("add").unwrap()))

@@ -21,9 +21,9 @@ pub fn every_command_reads_the_replays_of_the_game() {
     let info = sandbox.run("replay info a.replay").summary(0);
     assert_eq!(info["game"], "outpost");
 
-    // The bot's first order is in the step to tick 2.
+    // The two bots' first orders are in the step to tick 2.
     let dump = sandbox.run("replay dump a.replay --tick 23 --id 1");
-    assert_eq!(dump.events("state")[0]["sentry"], json!({ "alert": 22 }));
+    assert_eq!(dump.events("state")[0]["sentry"], json!({ "alert": 44 }));
 
     let cut = "replay cut a.replay --tick 30 --before 8 --after 10 --output cut.replay";
     sandbox.run(cut).summary(0);

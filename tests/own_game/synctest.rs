@@ -121,7 +121,7 @@ pub fn a_command_is_laid_to_its_system_among_those_that_share_its_flush() {
 
     let spawned = finding("spawn_value");
     assert_has(&spawned, cause);
-    let value = json!({ "field": "spark", "in_reference": 0, "in_twin": 1 });
+    let value = json!({ "field": "sentry.alert", "in_reference": 0, "in_twin": 1 });
     assert_has(&spawned, value);
 }
 
@@ -159,7 +159,7 @@ pub fn code_that_is_no_system_is_named_too() {
             "order",
             "fort --bot alarm",
             8,
-            r#"the order "Alarm" of player 0"#,
+            r#"the order "Alarm" of player 1"#,
         ),
         ("contact", "fort", 1, "the contact callbacks"),
         ("hook", "fort", 8, r#"the hooks of "spark""#),

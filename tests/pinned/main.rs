@@ -101,7 +101,10 @@ fn the_scenarios_give_the_recorded_matches() {
             continue;
         }
         match env::var_os(RECORD) {
-            Some(_) => fs::write(path, file).unwrap(),
+            Some(_) => {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
+                fs::write(path, file).unwrap();
+            }
             None => stale.push(name),
         }
     }

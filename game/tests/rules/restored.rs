@@ -21,7 +21,7 @@ fn restore(forge: Forge) -> Result<World, RestoreError> {
     ];
     let fields = spawns(&units) + "zones: [(at: (90, 30))], economy: (funds: 5000)";
     let (setup, runtime) = (Arc::new(read(&fields).unwrap()), Runtime::default());
-    let forgery = System::new("forgery", Phase::Script, |_, _| {}).set_up(forge);
+    let forgery = System::new("forgery", Phase::Cleanup, |_, _| {}).set_up(forge);
     let game = builder("forged", 1).system(forgery).build().unwrap();
     let world = World::new(&game, setup.clone(), &runtime).unwrap();
     World::restore(&game, setup, &runtime, &world.snapshot().encode())

@@ -82,7 +82,7 @@ impl<R: Read> Reader<R> {
                 record::END => Some(self.end(&payload)?),
                 record::SEATS => Some(Record::Seats(decode(&self.records, &payload)?)),
                 record::CHAT => Some(Record::Chat(decode(&self.records, &payload)?)),
-                record::KEYFRAME => Some(self.keyframe(payload, &mut place)?),
+                record::KEYFRAME => self.keyframe(payload, &mut place)?,
                 _ if kind >= record::FIRST_ANCILLARY => None,
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
             };
@@ -136,10 +136,18 @@ impl<R: Read> Reader<R> {
         Ok(Record::Turn(turn))
     }
 
-    fn keyframe(&self, mut payload: Vec<u8>, place: &mut Place) -> Result<Record, ReplayError> {
+    fn keyframe(
+        &self,
+        mut payload: Vec<u8>,
+        place: &mut Place,
+    ) -> Result<Option<Record>, ReplayError> {
         let mark = Mark::read(&payload, self.records.start(), payload.len())
             .ok_or_else(|| self.records.damaged("it is too short for a keyframe"))?;
-        // After a seek, the keyframe that was started from comes by once more.
+        // After a seek, the keyframe that was started from comes by once more. So may an earlier
+        // one, if that was still being packed at this one's tick.
+        if (place.mark).is_some_and(|last| mark.offset < last.offset && mark.tick < last.tick) {
+            return Ok(None);
+        }
         let follows_the_last = place.mark.map_or(
             mark.previous == 0 && mark.tick >= self.header.start,
             |last| last == mark || mark.previous == last.offset && mark.tick > last.tick,
@@ -154,11 +162,11 @@ impl<R: Read> Reader<R> {
         }
         place.pass_keyframe(mark);
         payload.drain(..MARK_BYTES);
-        Ok(Record::Keyframe(Keyframe {
+        Ok(Some(Record::Keyframe(Keyframe {
             tick: mark.tick,
             hash: mark.hash,
             state: PackedState(payload),
-        }))
+        })))
     }
 
     fn end(&mut self, payload: &[u8]) -> Result<Record, ReplayError> {

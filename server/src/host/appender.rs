@@ -312,7 +312,7 @@ mod tests {
         file.append(b"turn");
         assert!(file.is_burdened() && file.exceeds(7) && !file.exceeds(8));
         file.medium.room.set(106);
-        assert!(file.sync().is_err() && file.exceeds(7) && !file.exceeds(8));
+        assert!(file.sync().is_err() && file.exceeds(3) && !file.exceeds(4));
         file.medium.room.set(108);
         file.sync().unwrap();
         file.append(b"turn");

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::eikonal::{FAR, SIDE, TILE};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
-use super::survey::{Room, Survey, Tile, is_tile, within_sector};
+use super::survey::{Room, Survey, Tile, within_sector};
 use crate::{PlayerId, State};
 
 /// What the costs around home are charged, and how many portals are cleared for one step more.
@@ -29,7 +29,7 @@ pub(crate) struct RouteKey {
 
 impl RouteKey {
     pub(super) fn fits(&self, survey: &Survey) -> bool {
-        survey.island_of(self.island) == Some(self.island) && is_tile(self.target)
+        survey.island_of(self.island) == Some(self.island) && survey.is_near(self.target)
     }
 }
 

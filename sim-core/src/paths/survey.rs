@@ -311,7 +311,12 @@ impl Survey {
         map.corner_of(tile) + Vec2::splat(map.tile_size() * self.size / 2)
     }
 
-    /// The tile of an island that is nearest to another, which may be off the map, and the steps it took.
+    /// Whether a tile is on the map, or no farther off it than a goal can be.
+    pub(super) fn is_near(&self, tile: Tile) -> bool {
+        is_tile(tile) && tile.0 <= self.columns * 32 && tile.1 <= self.rows * 32
+    }
+
+    /// The tile of an island that is nearest to another, which is [near](Self::is_near), and the steps it took.
     pub(super) fn nearest_on(&self, island: Room, to: Tile) -> (Tile, u32) {
         let squared = |(x, y): Tile| i64::from(x - to.0).pow(2) + i64::from(y - to.1).pow(2);
         let is_on = |tile: &Tile| self.locate(*tile).is_some_and(|(_, found)| found == island);
