@@ -9,6 +9,7 @@ mod measure;
 mod scenes;
 mod stage;
 mod usage;
+mod view;
 
 use std::path::PathBuf;
 
@@ -50,13 +51,15 @@ pub(crate) struct Arguments {
     speed: SpeedOptions,
 }
 
-/// The benchmarks that run a real server.
+/// The benchmarks of serving.
 #[derive(Subcommand)]
 enum Served {
     /// Hold many small live matches in one server, with their clients over QUIC on loopback
     Host(host::Arguments),
     /// Measure turns, snapshots and traffic over QUIC, on a link with loss and delay
     Link(link::Arguments),
+    /// Measure a thin client's time and traffic, with one viewport on worlds of several sizes
+    View(view::Arguments),
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -135,6 +138,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     match &arguments.served {
         Some(Served::Host(arguments)) => host::execute(&context.console, arguments),
         Some(Served::Link(arguments)) => link::execute(context, arguments),
+        Some(Served::View(arguments)) => view::execute(context, arguments),
         None => time_scene(context, arguments),
     }
 }

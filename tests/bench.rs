@@ -148,3 +148,16 @@ fn the_host_keeps_its_matches_marching_and_their_clients_acknowledging() {
     }
     assert_eq!(exit.events("reading").len(), 20);
 }
+
+#[test]
+fn view_has_the_same_viewport_on_each_world() {
+    let exit = Sandbox::new().run("bench view --units 2000,6000 --in-view 400");
+    assert!(exit.summary(0)["last_times_first"].as_f64() > Some(0.0));
+    assert_eq!(exit.events("measured").len(), 2);
+    for world in exit.events("measured") {
+        let figure = |name: &str| world[name].as_u64().unwrap();
+        assert!((300..550).contains(&figure("in_view")), "{world}");
+        let bytes = figure("bincode_bytes_per_second");
+        assert!(bytes > 25 * figure("in_view") && bytes < figure("json_bytes_per_second"));
+    }
+}

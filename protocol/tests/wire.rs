@@ -64,7 +64,7 @@ fn client_messages_keep_their_bytes() {
     let cases = [
         (
             ClientMessage::Hello(hello),
-            "34000000 00 01 02676f 02 03 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00 \
+            "35000000 00 01 01 02676f 02 03 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00 \
              dddddddddddddddddddddddddddddddd 0141 01 0105 06 01 07 08 09 0a",
         ),
         (
@@ -205,7 +205,7 @@ fn the_messages_around_the_turns_keep_their_bytes() {
     let (round, chunk) = (1, vec![7]);
     for (message, payload) in [
         (ServerMessage::Dismissed(Dismissal::Failed), "00 0d"),
-        (ServerMessage::Welcome(welcome), "01 0101 02 03 00 04 05"),
+        (ServerMessage::Welcome(welcome), "01 0101 02 03 00 04 05 00"),
         (ServerMessage::Transfer(transfer), "05 01 02 03 04 0205"),
         (
             ServerMessage::Chunk {

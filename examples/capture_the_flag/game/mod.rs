@@ -10,6 +10,7 @@ pub mod snowballs;
 
 use phalanx::Catalogue;
 use phalanx_sim::setup::Scope;
+use phalanx_sim::view::ShownTo;
 use phalanx_sim::{Game, Phase, System, Unit};
 
 use flags::Flag;
@@ -55,6 +56,10 @@ pub fn rules() -> Game {
         .system(System::new("fly", Phase::Late, snowballs::fly).writes::<Snowball>())
         .system(System::new("tag", Phase::Cleanup, snowballs::tag).reads::<Cover>())
         .verdict(score::verdict)
+        .without_fog()
+        .show::<Flag>(ShownTo::All)
+        .show_event(|splash: &Splash, sight| sight.is_in_view(splash.at))
+        .show_status(|context, _| context.resource::<Score>().clone())
         .bot("raider", |player| Box::new(bot::Raider(player)))
         .build()
         .expect("the game's parts fit together")

@@ -14,3 +14,4 @@ mod queries;
 mod spawns;
 #[path = "../support/mod.rs"]
 mod support;
+mod views;

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, DATAGRAM_BYTES, SERVER_FRAME_BYTES};
 use phalanx_protocol::replay::Checkpoint;
 use phalanx_protocol::{
-    Audience, Chat, ClientMessage, Denial, Dismissal, End, EndReason, FrameReader, Held, Hello,
-    Invite, Occupant, PackedState, Phase, Receipt, Refusal, Report, Request, Resume, Rules,
-    SeatView, ServerMessage, Start, Transfer, Welcome, WireError,
+    Audience, Chat, ClientMessage, Denial, Dismissal, Encoding, End, EndReason, FrameReader, Held,
+    Hello, Invite, Json, Look, Occupant, PackedState, Phase, Receipt, Refusal, Report, Request,
+    Resume, Rules, Scene, SeatView, ServerMessage, Start, Transfer, View, Welcome, WireError,
 };
+use phalanx_sim::state::Value;
+use phalanx_sim::view::Viewer;
 use phalanx_sim::{PlayerId, Verdict, World};
 
 use super::scenes::{self, GAME};
@@ -20,7 +22,7 @@ pub const FRAMES: Harness = Harness {
     name: "frames",
     run,
     seeds,
-    mutate: |bytes, dice| match bytes.starts_with(b"phalanx://") {
+    mutate: |bytes, dice| match bytes.starts_with(b"phalanx://") || bytes.starts_with(b"{") {
         true => mutation::of_text(bytes, dice),
         false => mutation::of_numbers(bytes, dice),
     },
@@ -30,6 +32,7 @@ fn run(input: &[u8]) -> Depth {
     let whole = [
         from_client(input),
         from_server(input),
+        in_json(input),
         invite(input),
         checkpoint(input),
     ];
@@ -63,6 +66,18 @@ fn refused(error: WireError) -> Depth {
     Depth::Unread
 }
 
+/// What is read as JSON must be as sound as it is in bincode.
+fn in_json(payload: &[u8]) -> Depth {
+    let client = Encoding::Json
+        .decode_client(payload)
+        .and_then(|it| it.to_frame());
+    let server = Encoding::Json
+        .decode_server(payload)
+        .and_then(|it| it.to_frame());
+    let client = client.map_or_else(refused, |frame| from_client(&frame[4..]));
+    client.max(server.map_or_else(refused, |frame| from_server(&frame[4..])))
+}
+
 fn from_client(payload: &[u8]) -> Depth {
     let message = match ClientMessage::decode(payload) {
         Ok(message) => message,
@@ -81,6 +96,12 @@ fn from_client(payload: &[u8]) -> Depth {
             checked
                 .inspect_err(|error| assert_printable(&Refusal::malformed(error)))
                 .ok();
+        }
+        ClientMessage::Command { name, fields, .. } => {
+            match GAME.order_from_json([], &name, fields.as_str()) {
+                Ok(bytes) => drop(GAME.check_order(&bytes)),
+                Err(error) => assert_printable(&Refusal::malformed(&error)),
+            }
         }
         _ => {}
     }
@@ -102,6 +123,8 @@ fn from_server(payload: &[u8]) -> Depth {
         ServerMessage::End(end) => assert_printable(&end.reason),
         ServerMessage::Chat(chat) => assert_printable(&format!("{} {}", chat.name, chat.line)),
         ServerMessage::Seats(seats) => seats.iter().for_each(|seat| assert_printable(&seat.name)),
+        ServerMessage::View(view) => drop(view.moves().map_err(refused)),
+        ServerMessage::Scene(scene) => drop(scene.map().map_err(refused)),
         ServerMessage::Turn(turn) => assert!(turn.size() >= frame.len() - 4),
         ServerMessage::Transfer(transfer) => assert!(transfer.bytes() >= transfer.setup_bytes),
         ServerMessage::Receipts(receipts) => {
@@ -143,8 +166,11 @@ fn seeds() -> Vec<Vec<u8>> {
     let secrets = format!("{}/00000000000000c4/{}", "ab".repeat(32), "7f".repeat(16));
     let invites = ["localhost:7420", "[::1]:1"].map(|host| format!("phalanx://{host}/{secrets}"));
     let client = client_messages(&world, &invites[0].parse().unwrap());
+    let server = [server_messages(&world), views()].concat();
+    let json = (client.iter().map(|it| Encoding::Json.encode_client(it)))
+        .chain(server.iter().map(|it| Encoding::Json.encode_server(it)));
+    let json: Vec<_> = json.map(Result::unwrap).collect();
     let client: Vec<_> = client.iter().map(|it| it.to_frame().unwrap()).collect();
-    let server = server_messages(&world);
     let server: Vec<_> = server.iter().map(|it| it.to_frame().unwrap()).collect();
     let checkpoint = Checkpoint {
         tick: world.tick(),
@@ -159,8 +185,22 @@ fn seeds() -> Vec<Vec<u8>> {
     ];
     payloads
         .chain(others)
+        .chain(json)
         .chain(invites.map(Vec::from))
         .collect()
+}
+
+fn views() -> Vec<ServerMessage> {
+    let mut world = scenes::world(scenes::skirmish());
+    let mut viewer = Viewer::new(&world, Some(PlayerId(1)));
+    let mut messages = vec![ServerMessage::Scene(Arc::new(Scene::of(&world)))];
+    for most in [99, 99, 0] {
+        messages.push(ServerMessage::View(Box::new(View::of(
+            viewer.changes(&world, most),
+        ))));
+        play::next_turn(&world).apply(&mut world);
+    }
+    messages
 }
 
 fn client_messages(world: &World, invite: &Invite) -> Vec<ClientMessage> {
@@ -194,6 +234,16 @@ fn client_messages(world: &World, invite: &Invite) -> Vec<ClientMessage> {
             last: true,
             bytes: vec![7; 9],
         },
+        ClientMessage::Command {
+            sequence: 4,
+            name: "Build".to_owned(),
+            units: vec![1, 2],
+            fields: Json::from(&Value::Record(vec![
+                ("kind", Value::Text("turret".to_owned())),
+                ("at", Value::of(&vec![3_u8, 4])),
+            ])),
+        },
+        ClientMessage::Look(Look::default()),
         ClientMessage::Leave,
     ]
 }

@@ -1,0 +1,135 @@
+//! `phalanx bench view`: what one thin client costs, with the same viewport on worlds of several sizes.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use clap::{Args, value_parser};
+use phalanx_config::{Catalogue, Scenario};
+use phalanx_protocol::{Encoding, ServerMessage, View};
+use phalanx_sim::limits::ENTITIES;
+use phalanx_sim::view::Viewer;
+use phalanx_sim::{PlayerId, Runtime, World};
+use serde_json::json;
+
+use super::figures::rounded;
+use super::stage::{DENSITY, RUNNER, Script, share, sides, spread_of};
+use crate::Context;
+use crate::console::Fields;
+use crate::failure::Failure;
+use crate::options::SpeedOptions;
+
+/// The ticks between two views, as a server spaces those of many moving units.
+const PERIOD: u32 = 3;
+const VIEWS: u32 = 30;
+
+#[derive(Args)]
+pub(super) struct Arguments {
+    /// One world for each of these numbers of units
+    #[arg(
+        long,
+        value_name = "N,..",
+        value_delimiter = ',',
+        default_value = "10000,1000000"
+    )]
+    #[arg(value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
+    units: Vec<u32>,
+    /// About how many the viewport holds
+    #[arg(long, value_name = "N", default_value_t = 2000)]
+    in_view: u32,
+    #[command(flatten)]
+    speed: SpeedOptions,
+}
+
+struct Figures {
+    in_view: usize,
+    microseconds: f64,
+    /// In bincode and in JSON.
+    bytes_a_second: [usize; 2],
+}
+
+pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let runtime = arguments.speed.without_warnings().runtime()?;
+    let mut times = Vec::new();
+    for &units in &arguments.units {
+        let mut world = world(units, &runtime)?;
+        let figures = measure(&mut world, arguments.in_view);
+        let (in_view, time, [bincode, json]) = (
+            figures.in_view,
+            figures.microseconds,
+            figures.bytes_a_second,
+        );
+        let fields = Fields::of(json!({
+            "units": units,
+            "in_view": in_view,
+            "view_us_p50": rounded(time),
+            "bincode_bytes_per_second": bincode,
+            "json_bytes_per_second": json,
+        }));
+        let text = format_args!(
+            "{in_view} of {units} units in view: {time:.0} µs a view; \
+             {bincode} bytes a second in bincode, and {json} in JSON"
+        );
+        context.console.report("measured", fields, text)?;
+        times.push(time);
+    }
+    let ratio = times[times.len() - 1] / times[0];
+    let fields =
+        json!({ "ticks": PERIOD * VIEWS, "hash": null, "last_times_first": rounded(ratio) });
+    let text = format!("A view of the last world costs {ratio:.2} times one of the first.");
+    context.console.finish(Fields::of(fields), text, Ok(()))
+}
+
+/// The scene `march`, with its four groups shared between two enemies.
+fn world(units: u32, runtime: &Runtime) -> Result<World, Failure> {
+    let (game, spread) = (phalanx_game::standard(), spread_of(units));
+    let (side, mut script) = (2.0 * spread + 128.0, Script::default());
+    let middle = (side / 2.0, side / 2.0);
+    for (group, goal) in (0..).zip(sides(middle, (side, side))) {
+        script.spawn(
+            group,
+            group % 2,
+            "runner",
+            share(units, 4, group),
+            middle,
+            spread,
+        );
+        script.order(group, "Move", goal);
+    }
+    let text = script.on_open_ground(side, RUNNER);
+    let scenario = Scenario::parse("view", text.as_bytes(), &game, &Catalogue::standard())?;
+    let world = World::new(&game, Arc::new(scenario.setup.clone()), runtime);
+    Ok(world.map_err(|error| scenario.explain(error))?)
+}
+
+/// The first view lists every unit, and is not counted.
+fn measure(world: &mut World, in_view: u32) -> Figures {
+    let middle = world.setup().map.size().x.floor() / 2;
+    let reach = ((f64::from(in_view) / DENSITY).sqrt() / 2.0) as i32;
+    let mut viewer = Viewer::new(world, Some(PlayerId(0)));
+    let (near, far) = (middle - reach, middle + reach);
+    viewer.set_area(world, Some([near, near, far, far]));
+    viewer.changes(world, usize::MAX);
+
+    let (mut times, mut seen, mut bytes) = (Vec::new(), 0, [0; 2]);
+    for _ in 0..VIEWS {
+        (0..PERIOD).for_each(|_| world.step(&[]));
+        let began = Instant::now();
+        let changes = viewer.changes(world, usize::MAX);
+        seen += changes.in_view;
+        let message = ServerMessage::View(Box::new(View::of(changes)));
+        let size = |encoding: Encoding| encoding.encode_server(&message).map_or(0, |it| it.len());
+        bytes[0] += size(Encoding::Bincode);
+        times.push(began.elapsed());
+        bytes[1] += size(Encoding::Json);
+    }
+    times.sort_unstable();
+    let (rate, ticks) = (
+        usize::from(world.setup().tick_rate),
+        (PERIOD * VIEWS) as usize,
+    );
+    Figures {
+        in_view: seen / VIEWS as usize,
+        microseconds: times[times.len() / 2].as_secs_f64() * 1e6,
+        bytes_a_second: bytes.map(|all| all * rate / ticks),
+    }
+}
