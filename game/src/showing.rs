@@ -80,7 +80,7 @@ impl ShownRules {
             kinds: kinds.map(shown).collect(),
             unit_cap: rules.economy.unit_cap,
             zones: rules.zones.clone(),
-            victory: rules.victory.clone(),
+            victory: rules.victory,
         }
     }
 }

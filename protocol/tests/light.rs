@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::{ClientMessage, Encoding, Scene, ServerMessage, WireError};
+use phalanx_protocol::{ClientMessage, Encoding, Scene, WireError};
 use phalanx_sim::setup::{Kind, Map, Obstacle, Setup};
 use phalanx_sim::{Fx, Game, Runtime, Vec2, World};
 
