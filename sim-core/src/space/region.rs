@@ -182,6 +182,13 @@ impl Region {
         (self.side, self.owners) = (Fx::from_bits(1 << layout.bits), 0);
     }
 
+    /// Whether a rebuild would leave it less than half its slots, as after a crowd has moved on.
+    pub(super) fn is_sparse(&self, headroom: u32) -> bool {
+        let (held, cells) = (self.len(), self.arena.cells.len());
+        let needed = held + held * headroom as usize / 100 + (2 * cells).min(4 * held);
+        self.arena.bodies.len() > 2 * needed + 16
+    }
+
     /// Whether it waits for reuse, and would have to copy its memory from a snapshot for that.
     pub(super) fn is_spent(&self) -> bool {
         !self.in_use && Arc::strong_count(&self.arena) > 1

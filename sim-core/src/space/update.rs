@@ -151,6 +151,7 @@ impl Space {
                 Update::Incremental => false,
                 Update::Auto => {
                     moves.crossed.len() * 100 > region.len() * tuning.threshold as usize
+                        || region.is_sparse(tuning.headroom)
                 }
             };
             region.refile(
