@@ -7,4 +7,15 @@ export default defineConfig([
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
   { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["client/web/**", "tests/browser/**"], languageOptions: { globals: globals.browser } },
+  {
+    // Names and chat come from strangers, so the page never parses markup.
+    files: ["client/web/**"],
+    rules: {
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML", "setHTMLUnsafe"].map((property) => ({ property })),
+      ],
+    },
+  },
 ]);

@@ -1,6 +1,9 @@
 //! The browser client's files, for an HTTP server to hand out.
 
 const HTML: &str = "text/html; charset=utf-8";
+const SVG: &str = "image/svg+xml";
+const CSS: &str = "text/css; charset=utf-8";
+const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 macro_rules! files {
     ($($content_type:ident: [$($path:literal),* $(,)?]),* $(,)?) => {
@@ -12,6 +15,65 @@ macro_rules! files {
 /// the WebSocket `ws` relative to itself.
 pub const FILES: &[(&str, &str, &[u8])] = files! {
     HTML: ["index.html"],
+    SVG: ["icon.svg"],
+    CSS: [
+        "style/base.css",
+        "style/hud.css",
+        "style/panels.css",
+        "style/screens.css",
+    ],
+    SCRIPT: [
+        "app.js",
+        "draw/chart.js",
+        "draw/effects.js",
+        "draw/gl.js",
+        "draw/marks.js",
+        "draw/overlay.js",
+        "draw/relief.js",
+        "draw/renderer.js",
+        "draw/silhouettes.js",
+        "draw/terrain.js",
+        "draw/troops.js",
+        "input/actions.js",
+        "input/commander.js",
+        "input/keys.js",
+        "input/pointer.js",
+        "main.js",
+        "model/camera.js",
+        "model/field.js",
+        "model/fog.js",
+        "model/ground.js",
+        "model/palette.js",
+        "model/picking.js",
+        "model/playhead.js",
+        "model/rules.js",
+        "model/selection.js",
+        "model/units.js",
+        "model/viewport.js",
+        "net/decode.js",
+        "net/identity.js",
+        "net/ledger.js",
+        "net/line.js",
+        "net/protocol.js",
+        "net/session.js",
+        "net/wording.js",
+        "stage.js",
+        "ui/chat.js",
+        "ui/commands.js",
+        "ui/curtain.js",
+        "ui/dom.js",
+        "ui/hud.js",
+        "ui/inspector.js",
+        "ui/lobby.js",
+        "ui/menu.js",
+        "ui/minimap.js",
+        "ui/notices.js",
+        "ui/result.js",
+        "ui/squad.js",
+        "ui/standings.js",
+        "ui/status.js",
+        "ui/timeline.js",
+    ],
 };
 
 #[cfg(test)]

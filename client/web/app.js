@@ -1,0 +1,120 @@
+// Wires the session, the stage, the renderer, the input and the panels together, and runs the frames.
+
+import { Keys } from "./input/keys.js";
+import { Pointer } from "./input/pointer.js";
+import { Session } from "./net/session.js";
+import { Stage } from "./stage.js";
+import { Hud } from "./ui/hud.js";
+
+/** @import { Renderer } from "./draw/renderer.js" */
+/** @import { Identity } from "./net/identity.js" */
+/** @import { Scene, Welcome } from "./net/protocol.js" */
+
+/** Pixels a second, for the arrows and the screen's edge. */
+const PAN_SPEED = 1100;
+/** After the last view or input it draws for so many seconds more, and then rests. */
+const AWAKE_SECONDS = 2.5;
+const HUD_PERIOD_MS = 100;
+
+const clock = () => performance.now() / 1000;
+
+export class App {
+  /** @type {Stage | undefined} */
+  stage;
+  #identity;
+  #canvas;
+  #keys = new Keys(this);
+  #pointer;
+  #awakeUntil = 0;
+  #lastFrame = 0;
+
+  /**
+   * @param {Identity} identity
+   * @param {HTMLCanvasElement} canvas
+   * @param {Renderer} renderer
+   */
+  constructor(identity, canvas, renderer) {
+    this.#identity = identity;
+    this.#canvas = canvas;
+    this.renderer = renderer;
+    const url = new URL("ws", location.href);
+    url.protocol = url.protocol.replace("http", "ws");
+    /** @type {Session} */
+    this.session = new Session(url, identity, {
+      scene: (scene, welcome) => this.#open(scene, welcome),
+      view: (view) => {
+        this.stage?.receive(view, clock());
+        this.wake();
+      },
+      chat: (chat) => this.hud.chat.add(chat),
+      refused: (command, refusal) => this.stage?.commander.refused(command, refusal),
+      warn: (text) => this.hud.notices.warn(text),
+      changed: (message) => this.#react(message),
+    });
+    /** @type {Hud} */
+    this.hud = new Hud(this);
+    this.#pointer = new Pointer(canvas, this);
+
+    for (const type of ["pointermove", "wheel"]) addEventListener(type, () => this.wake());
+    for (const type of ["pointerdown", "pointerup", "click", "keydown"]) addEventListener(type, () => this.#react(""));
+    addEventListener("resize", () => this.#resize());
+    addEventListener("pagehide", () => identity.session.set("stage", this.stage?.keepsake ?? null));
+    setInterval(() => document.hidden || this.hud.update(), HUD_PERIOD_MS);
+    requestAnimationFrame(() => this.#frame());
+  }
+
+  /** Something may look different now. */
+  wake() {
+    this.#awakeUntil = clock() + AWAKE_SECONDS;
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Welcome} welcome
+   */
+  #open(scene, welcome) {
+    if (!this.stage) {
+      const { notices } = this.hud;
+      this.stage = new Stage(scene, this.session, {
+        event: (event) => notices.announce(event),
+        warn: (text) => notices.warn(text),
+      });
+      this.#resize();
+      const keepsake = this.#identity.session.get("stage");
+      if (keepsake) this.stage.restore(keepsake);
+      this.stage.loaded.then(() => this.wake());
+    }
+    this.stage.connect(welcome.epoch);
+  }
+
+  /** @param {string} message */
+  #react(message) {
+    if (message === "Seats") this.stage?.recolour();
+    if (message === "Phase" || message === "Timeline") this.stage?.retime();
+    if (message !== "Pulse" && message !== "Inspected") this.wake();
+    this.hud.update();
+  }
+
+  #resize() {
+    this.stage?.camera.resize(this.#canvas.clientWidth, this.#canvas.clientHeight);
+    if (this.stage && !this.stage.isFramed) this.stage.camera.showAll();
+    this.wake();
+  }
+
+  #frame() {
+    requestAnimationFrame(() => this.#frame());
+    const now = clock();
+    const seconds = Math.min(0.25, now - this.#lastFrame);
+    this.#lastFrame = now;
+    if (!this.stage) return;
+    const [right, down] = this.#keys.heading.map((way, axis) => way || this.#pointer.edge[axis]);
+    if (right || down) {
+      this.stage.camera.pan(right * PAN_SPEED * seconds, down * PAN_SPEED * seconds);
+      this.wake();
+    }
+    this.stage.advance(now, seconds);
+    if (now > this.#awakeUntil) return;
+    this.renderer.draw(this.stage, now);
+    this.hud.minimap.follow(this.stage);
+  }
+}

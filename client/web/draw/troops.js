@@ -1,0 +1,211 @@
+// The pass that draws every unit, with its shadow, ring and health bar, in one instanced call.
+// Its rows hold two views and the shader blends them, so a frame between views uploads nothing.
+
+import { Shape } from "../model/rules.js";
+import { Program, Quads, Rows } from "./gl.js";
+import { SILHOUETTES } from "./silhouettes.js";
+
+/** @import { Field } from "../model/field.js" */
+/** @import { Kind } from "../model/rules.js" */
+/** @import { Lens } from "./gl.js" */
+
+export const TROOP_FLOATS = 16;
+const LAYERS = ["Static", "Ground", "Air"];
+const Pose = Object.freeze({ plain: 0, selected: 1, ghost: 2, portrait: 3 });
+
+const VERTEX = `
+layout(location = 0) in vec4 path;   // the last place, and the next
+layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim
+layout(location = 2) in vec4 body;   // radius, share of health, share built, when it was hurt
+layout(location = 3) in vec4 look;   // colour, shape, pose
+// How far the frame is between the views, and its tick.
+uniform vec2 clock;
+out vec2 p;
+flat out vec4 state;  // heading, aim, health, share built
+flat out vec4 tint;   // colour, and a pixel's side in radii
+flat out ivec2 style; // shape, or -1 for a dot; pose
+
+void main() {
+  // However far the camera is, a unit stays a dot.
+  float radius = max(body.x * pixels.x, 1.1 * pixels.y);
+  bool isDot = radius < 3.2 * pixels.y;
+  float reach = isDot ? 1.0 + 1.0 / radius : int(look.y) == ${Shape.aircraft} ? 2.4 : 1.55 + 3.0 / radius;
+  p = corner() * reach;
+  float flash = clamp(1.0 - (clock.y - body.w) / 5.0, 0.0, 1.0) * min(1.0, 0.7 / body.x);
+  state = vec4(mix(turns.xz, turns.yw, clock.x), body.yz);
+  tint = vec4(mix(unpack(look.x), vec3(1.0), 0.6 * flash), 1.0 / radius);
+  style = ivec2(isDot ? -1 : int(look.y), int(look.z));
+  gl_Position = project(mix(path.xy, path.zw, clock.x) + p * radius / pixels.x);
+}
+`;
+
+const FRAGMENT = `${SILHOUETTES}
+in vec2 p;
+flat in vec4 state;
+flat in vec4 tint;
+flat in ivec2 style;
+
+void shadow() {
+  bool flies = style.x == ${Shape.aircraft};
+  float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.x)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
+  paint = vec4(0.0, 0.01, 0.03, flies ? 0.3 : 0.42) * smoothstep(0.14, -0.14, outline);
+}
+
+void bar(float share, vec3 filled) {
+  float height = clamp(0.1, 0.9 * pixels.y * pixel, 2.2 * pixels.y * pixel);
+  vec2 at = p + vec2(0.0, 1.3);
+  float frame = box(at, vec2(0.85, height), 0.0);
+  fill(frame - pixel, vec3(0.03, 0.04, 0.06), 0.8);
+  fill(max(frame, at.x - 0.85 * (2.0 * share - 1.0)), filled, 1.0);
+}
+
+void main() {
+  pixel = tint.a;
+  paint = vec4(0.0);
+  bool isSelected = style.y == ${Pose.selected};
+  float health = state.z;
+  float built = state.w;
+  if (style.x < 0) {
+    vec3 lit = tint.rgb * (0.62 + 0.38 * health) * (1.0 + 0.2 * dot(p, SUN));
+    fill(disc(p, 0.95), isSelected ? mix(lit, vec3(1.0), 0.65) : lit, 1.0);
+    colour = paint;
+    return;
+  }
+  if (style.y < ${Pose.ghost}) shadow();
+  if (isSelected) fill(abs(disc(p, 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
+  vec4 under = paint;
+  silhouette(style.x, p, state.x, state.y, tint.rgb);
+  if (style.y == ${Pose.ghost}) paint = vec4(mix(paint.rgb, tint.rgb * paint.a, 0.55), paint.a) * 0.6;
+  if (built < 1.0) {
+    // What is not built yet is a hatched plan.
+    float plan = cover(p.y - 1.0 + 2.0 * built) * cover(octagon(p, 0.95, 1.05));
+    vec4 hatch = vec4(tint.rgb, 1.0) * (0.25 + 0.25 * cover(stripes(p.x - p.y, 0.2)));
+    paint = mix(paint, mix(hatch + 0.4 * under, paint, 0.25), plan);
+    bar(built, HAZARD);
+  } else if (health <= 1.0 && (isSelected || (health < 1.0 && pixel * pixels.y < 0.19))) {
+    bar(health, health > 0.6 ? vec3(0.45, 0.92, 0.5) : health > 0.3 ? HAZARD : vec3(1.0, 0.35, 0.28));
+  }
+  colour = paint;
+}
+`;
+
+/** In place of a share of health, for a unit that gets no bar. */
+const NO_HEALTH = 1.01;
+
+/**
+ * A row for each unit: buildings first and aircraft last, which is the order that they lie in.
+ * @param {Rows} rows
+ * @param {Field} field
+ * @param {number[]} colours
+ * @param {Map<number, unknown>} selected
+ */
+export function packTroops(rows, { units, rules }, colours, selected) {
+  rows.count = 0;
+  for (const layer of LAYERS) {
+    const isIn = rules.kinds.map((kind) => kind.domain === layer);
+    for (let slot = 0; slot < units.count; slot++) {
+      if (!isIn[units.kind[slot]]) continue;
+      const kind = rules.kinds[units.kind[slot]];
+      const done = layer === "Static" ? units.detail("construction", units.id[slot])?.done : undefined;
+      const health = units.health[slot] / kind.health;
+      const place = rows.add();
+      const { floats } = rows;
+      floats[place] = units.lastX[slot];
+      floats[place + 1] = units.lastY[slot];
+      floats[place + 2] = units.x[slot];
+      floats[place + 3] = units.y[slot];
+      floats[place + 4] = units.lastHeading[slot];
+      floats[place + 5] = units.heading[slot];
+      floats[place + 6] = units.lastAim[slot];
+      floats[place + 7] = units.aim[slot];
+      floats[place + 8] = units.radius[slot];
+      floats[place + 9] = health <= 1 ? health : NO_HEALTH;
+      floats[place + 10] = done === undefined ? 1 : Math.max(0, 0.999 - (done - units.tick) / kind.build_time);
+      floats[place + 11] = units.hurtAt[slot];
+      floats[place + 12] = colours[units.player[slot]] ?? 0;
+      floats[place + 13] = kind.shape;
+      floats[place + 14] = selected.size > 0 && selected.has(units.id[slot]) ? Pose.selected : Pose.plain;
+    }
+  }
+}
+
+/**
+ * Adds a figure that is no unit: a planned building, or a button's picture.
+ * @param {Rows} rows
+ * @param {"ghost" | "portrait"} pose
+ * @param {Pick<Kind, "shape" | "radius">} kind
+ * @param {{x: number, y: number}} at
+ * @param {number} colour
+ */
+export function addFigure(rows, pose, { shape, radius }, { x, y }, colour) {
+  const place = rows.add();
+  const turns = Array(4).fill(-Math.PI / 4);
+  rows.floats.set([x, y, x, y, ...turns, radius, NO_HEALTH, 1, -1000, colour, shape, Pose[pose]], place);
+}
+
+export class Troops {
+  #gl;
+  #program;
+  #figures;
+
+  /** @param {WebGL2RenderingContext} gl */
+  constructor(gl) {
+    this.#gl = gl;
+    this.#program = new Program(gl, VERTEX, FRAGMENT);
+    this.#figures = new Quads(gl, TROOP_FLOATS);
+    this.units = new Quads(gl, TROOP_FLOATS);
+  }
+
+  /**
+   * @param {Lens} lens
+   * @param {number} blend
+   * @param {number} tick
+   */
+  draw(lens, blend, tick) {
+    this.#program.use(lens);
+    this.#gl.uniform2f(this.#program.uniform("clock"), blend, tick);
+    this.units.draw();
+  }
+
+  /**
+   * @param {Lens} lens
+   * @param {Rows} rows
+   */
+  drawFigures(lens, rows) {
+    this.#program.use(lens);
+    this.#figures.upload(rows);
+    this.#figures.draw();
+  }
+
+  /**
+   * A square picture of a kind, drawn off the screen.
+   * @param {Kind} kind
+   * @param {number} colour
+   * @param {number} side
+   */
+  portrait({ shape }, colour, side) {
+    const gl = this.#gl;
+    const [frame, target] = [gl.createFramebuffer(), gl.createRenderbuffer()];
+    gl.bindRenderbuffer(gl.RENDERBUFFER, target);
+    gl.renderbufferStorage(gl.RENDERBUFFER, gl.RGBA8, side, side);
+    gl.bindFramebuffer(gl.FRAMEBUFFER, frame);
+    gl.framebufferRenderbuffer(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.RENDERBUFFER, target);
+    gl.viewport(0, 0, side, side);
+    const rows = new Rows(TROOP_FLOATS);
+    addFigure(rows, "portrait", { shape, radius: 1 }, { x: 0, y: 0 }, colour);
+    const span = shape < Shape.turret ? 2.7 : 2.2;
+    this.drawFigures({ x: 0, y: 0, zoom: side / span, width: side, height: side, ratio: 1 }, rows);
+    const bytes = new Uint8Array(4 * side * side);
+    gl.readPixels(0, 0, side, side, gl.RGBA, gl.UNSIGNED_BYTE, bytes);
+    gl.deleteFramebuffer(frame);
+    gl.deleteRenderbuffer(target);
+
+    // WebGL's rows run upward, and its colours are premultiplied.
+    const image = new ImageData(side, side);
+    for (let place = 0; place < bytes.length; place++) {
+      const from = (side - 1 - Math.floor(place / (4 * side))) * 4 * side + (place % (4 * side));
+      image.data[place] = place % 4 === 3 ? bytes[from] : (bytes[from] * 255) / bytes[from | 3];
+    }
+    return image;
+  }
+}

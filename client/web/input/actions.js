@@ -1,0 +1,71 @@
+// What the selected units can be told, as far as the game has the orders for it.
+
+/** @import { Kind, Rules } from "../model/rules.js" */
+
+/**
+ * @typedef {object} Action
+ * @property {string} order
+ * @property {string} title
+ * @property {string} key Its letter or the key's name, or nothing.
+ * @property {boolean} aims Whether it needs a point on the map.
+ * @property {(kind: Kind) => boolean} suits Whether units of a kind can carry it out.
+ * @property {Kind} [kind] What it produces or builds.
+ */
+
+/** @param {Kind} kind */
+export const moves = (kind) => kind.domain !== "Static";
+/** @param {Kind} kind */
+export const fights = (kind) => kind.weapon !== null;
+/** @param {Kind} kind */
+export const produces = (kind) => kind.produces.length > 0;
+
+/** @type {Action[]} */
+const STANDARD = [
+  { order: "Move", title: "Move", key: "M", aims: true, suits: moves },
+  { order: "AttackMove", title: "Attack", key: "A", aims: true, suits: moves },
+  { order: "Patrol", title: "Patrol", key: "P", aims: true, suits: moves },
+  { order: "Stop", title: "Stop", key: "S", aims: false, suits: (kind) => moves(kind) || fights(kind) },
+  { order: "Hold", title: "Hold", key: "H", aims: false, suits: moves },
+  { order: "Rally", title: "Rally", key: "G", aims: true, suits: produces },
+  { order: "Cancel", title: "Cancel", key: "Backspace", aims: false, suits: produces },
+];
+const KNOWN = new Set([...STANDARD.map((action) => action.order), "Attack", "Produce", "Build", "Resign"]);
+const PRODUCE_KEYS = "QWERTYUI";
+const BUILD_KEYS = "ZXCVBN";
+
+/**
+ * @param {Rules} rules
+ * @param {Kind[]} selected
+ * @returns {Action[]}
+ */
+export function actionsFor(rules, selected) {
+  /**
+   * @param {string} order
+   * @param {"produces" | "builds"} list
+   * @param {string} keys
+   */
+  const making = (order, list, keys) =>
+    [...new Set(selected.flatMap((kind) => kind[list]))].map((number, place) => ({
+      order,
+      title: rules.kinds[number].title,
+      key: keys.charAt(place),
+      aims: order === "Build",
+      suits: (/** @type {Kind} */ maker) => maker[list].includes(number),
+      kind: rules.kinds[number],
+    }));
+  const own = [...rules.orders].filter((order) => !KNOWN.has(order));
+  return [
+    ...STANDARD,
+    ...own.map((order) => ({ order, title: order, key: "", aims: true, suits: () => true })),
+    ...making("Produce", "produces", PRODUCE_KEYS),
+    ...making("Build", "builds", BUILD_KEYS),
+  ].filter((action) => rules.orders.has(action.order) && selected.some(action.suits));
+}
+
+/**
+ * Whether the page knows an order's fields. It takes any other to need one point.
+ * @param {string} order
+ */
+export function isStandard(order) {
+  return KNOWN.has(order);
+}

@@ -1,0 +1,37 @@
+// Starts the page, or says why it cannot.
+
+import { App } from "./app.js";
+import { Renderer } from "./draw/renderer.js";
+import { Identity, tokenOf } from "./net/identity.js";
+import { showCurtain } from "./ui/curtain.js";
+import { byId } from "./ui/dom.js";
+
+/** @returns {App | undefined} */
+function start() {
+  const token = tokenOf(location.hash);
+  if (!token) {
+    showCurtain("No match in this link", "Open the whole link that the server printed. It ends in #MATCH/SECRET.");
+    return undefined;
+  }
+  const canvas = byId("map", HTMLCanvasElement);
+  // This comes before the hello, so a browser that cannot play takes no seat.
+  const renderer = Renderer.open(canvas, () => app?.wake());
+  if (!renderer) {
+    showCurtain("This browser has no WebGL2", "Phalanx draws with it. Turn on hardware acceleration, or try another browser.");
+    return undefined;
+  }
+  return new App(new Identity(token), canvas, renderer);
+}
+
+addEventListener("hashchange", () => location.reload());
+
+/** For the console and for tests: `(await import("./main.js")).app`. */
+export const app = (() => {
+  try {
+    return start();
+  } catch (error) {
+    console.error(error);
+    showCurtain("The page could not start", String(error));
+    return undefined;
+  }
+})();

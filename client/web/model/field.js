@@ -1,0 +1,157 @@
+// The battlefield as it is on screen. Views wait here until the playhead reaches them.
+
+import { Fog } from "./fog.js";
+import { Ground } from "./ground.js";
+import { Playhead } from "./playhead.js";
+import { Rules, listOf } from "./rules.js";
+import { Units } from "./units.js";
+
+/** @import { Density, Happening, Scene, View } from "../net/protocol.js" */
+/** @import { Account, ZoneState } from "./rules.js" */
+
+/** The least seconds between two updates of the fog. */
+const FOG_PERIOD = 0.06;
+
+export class Field {
+  /** Whether a view has come since the ids were last forgotten. */
+  hasView = false;
+  /** @type {string | null} Of `units.tick`. */
+  hash = null;
+  /** @type {Density | null} It stands for the units while there are too many. */
+  overview = null;
+  /** @type {Density | null} */
+  minimap = null;
+  /** @type {Account[]} */
+  accounts = [];
+  /** @type {ZoneState[]} */
+  zones = [];
+  /** Whether the views are of a viewport, and not of the whole map. */
+  isCropped = false;
+  cuts = 0;
+
+  /** @type {View[]} */
+  #waiting = [];
+  #fogged = { version: -1, at: -Infinity };
+  #onEvent;
+
+  /**
+   * @param {Scene} scene
+   * @param {(event: Happening) => void} onEvent
+   */
+  constructor(scene, onEvent) {
+    this.ground = new Ground(scene);
+    this.rules = new Rules(scene);
+    const { width, height } = this.ground;
+    this.units = new Units({ scale: scene.scale, tickRate: scene.tick_rate, kinds: this.rules.kinds, width, height });
+    this.fog = new Fog(width, height);
+    this.playhead = new Playhead(scene.tick_rate);
+    this.#onEvent = onEvent;
+  }
+
+  /** How far the frame is from the last view but one to the last, from 0 to 1. */
+  get blend() {
+    const { tick, lastTick } = this.units;
+    return tick > lastTick ? Math.max(0, Math.min(1, (this.playhead.tick - lastTick) / (tick - lastTick))) : 1;
+  }
+
+  /** Whether a unit of the own team that is not listed may still be alive. */
+  get isPartial() {
+    return this.isCropped || this.overview !== null;
+  }
+
+  /** @param {number} slot */
+  kindAt(slot) {
+    return this.rules.kinds[this.units.kind[slot]];
+  }
+
+  /**
+   * Where a unit is drawn.
+   * @param {number} slot
+   */
+  xOf(slot) {
+    return this.units.lastX[slot] + (this.units.x[slot] - this.units.lastX[slot]) * this.blend;
+  }
+
+  /** @param {number} slot */
+  yOf(slot) {
+    return this.units.lastY[slot] + (this.units.y[slot] - this.units.lastY[slot]) * this.blend;
+  }
+
+  /** @param {number | null} player */
+  accountOf(player) {
+    return this.accounts.find((account) => account?.player === player);
+  }
+
+  /** The next view does not follow from the last: its ids may be others, and its tick any. */
+  cut() {
+    this.cuts++;
+    this.#waiting.length = 0;
+    this.units.clear();
+    this.hasView = false;
+    this.minimap = null;
+  }
+
+  /**
+   * @param {View} view
+   * @param {number} now In seconds.
+   */
+  receive(view, now) {
+    if (this.hasView) this.playhead.arrive(view.tick, now);
+    else this.playhead.jump(view.tick);
+    this.#waiting.push(view);
+    if (!this.hasView) this.#show();
+    this.hasView = true;
+    // A hidden tab has no frames, and its views must not pile up.
+    this.advance(now);
+  }
+
+  /** @param {number} now */
+  advance(now) {
+    this.playhead.advance(now);
+    while (this.#waiting.length > 0 && this.playhead.tick >= this.units.tick) this.#show();
+  }
+
+  /**
+   * Brings the fog up to date, if it is time.
+   * @param {(player: number) => boolean} isAlly
+   * @param {number} now
+   */
+  updateFog(isAlly, now) {
+    const { units, fog, rules } = this;
+    if (this.#fogged.version === units.version || now - this.#fogged.at < FOG_PERIOD) return;
+    this.#fogged = { version: units.version, at: now };
+    for (let slot = 0; slot < units.count; slot++) {
+      if (isAlly(units.player[slot])) fog.see(units.x[slot], units.y[slot], this.kindAt(slot).sight ?? 0);
+    }
+    if (this.overview) {
+      const sight = rules.longestSight;
+      eachSquare(this.overview, (x, y, player) => isAlly(player) && fog.see(x, y, sight));
+    }
+    fog.finish();
+  }
+
+  #show() {
+    const view = this.#waiting.shift();
+    if (!view) return;
+    this.units.apply(view);
+    this.hash = view.hash;
+    this.overview = view.overview;
+    this.minimap = view.minimap ?? this.minimap;
+    if (view.status !== null) {
+      this.accounts = listOf(view.status.accounts);
+      this.zones = listOf(view.status.zones);
+    }
+    for (const event of view.events) this.#onEvent(event);
+  }
+}
+
+/**
+ * Calls `visit` with the centre of each square, for each player who has units in it.
+ * @param {Density} density
+ * @param {(x: number, y: number, player: number, count: number) => unknown} visit
+ */
+export function eachSquare({ x, y, cell, columns, counts }, visit) {
+  for (const [square, player, count] of counts) {
+    visit(x + ((square % columns) + 0.5) * cell, y + (Math.floor(square / columns) + 0.5) * cell, player, count);
+  }
+}

@@ -1,0 +1,127 @@
+// The forms of the server's messages in JSON. docs/protocol.md says what they mean.
+
+export const PROTOCOL = 1;
+export const NAME_BYTES = 48;
+export const CHAT_BYTES = 500;
+/** A client's orders from its oldest unanswered one on. */
+export const ORDER_WINDOW = 1024;
+
+/**
+ * A variant: its name alone, or an object whose one field is named after it.
+ * @typedef {string | Record<string, any>} Variant
+ */
+
+/**
+ * @typedef {object} Welcome
+ * @property {number | null} player
+ * @property {number} tenure
+ * @property {string} epoch
+ * @property {number | null} tick_limit
+ * @property {number} next_sequence
+ * @property {number} delay
+ * @property {number | null} step
+ */
+
+/**
+ * @typedef {object} Seat
+ * @property {number} player
+ * @property {string} name
+ * @property {number} team
+ * @property {"Vacant" | "Client" | "Bot"} occupant
+ * @property {boolean} connected
+ * @property {boolean} ready
+ * @property {boolean} forfeited
+ */
+
+/**
+ * @typedef {object} SceneKind
+ * @property {string} name
+ * @property {number} radius
+ * @property {number} speed
+ * @property {"Ground" | "Air" | "Static"} domain
+ * @property {number | null} sight
+ */
+
+/**
+ * @typedef {object} Scene
+ * @property {{game: string}} game
+ * @property {number} tick_rate
+ * @property {number} scale
+ * @property {number} width
+ * @property {number} height
+ * @property {number} tile_size
+ * @property {string} walls
+ * @property {[[number, number], number][]} obstacles
+ * @property {SceneKind[]} kinds
+ * @property {string[]} orders
+ * @property {any} rules
+ */
+
+/**
+ * @typedef {object} Density
+ * @property {number} x
+ * @property {number} y
+ * @property {number} cell
+ * @property {number} columns
+ * @property {number} rows
+ * @property {[square: number, player: number, count: number][]} counts
+ */
+
+/**
+ * @typedef {object} View
+ * @property {number} number
+ * @property {number} tick
+ * @property {string | null} hash
+ * @property {boolean} complete
+ * @property {boolean} awaits_step
+ * @property {number[]} gone
+ * @property {Sighting[]} units
+ * @property {string} moves
+ * @property {{name: string, value: any, ids: number[]}[]} details
+ * @property {Happening[]} events
+ * @property {any} status
+ * @property {Density | null} overview
+ * @property {Density | null} minimap
+ */
+
+/** @typedef {{id: number, player: number, kind: number, x: number, y: number, radius: number}} Sighting */
+/** @typedef {{tick: number, name: string, value: any}} Happening */
+/** @typedef {{sequence: number, name: string, units: number[], fields: any}} Command */
+/** @typedef {{sequence: number, outcome: {Ok?: number, Err?: Variant}}} Receipt */
+/** @typedef {{player: number | null, name: string, audience: string, line: string}} Chat */
+/** @typedef {{player: number, mode: string, in_sync: boolean, desyncs: number}} PlayerPulse */
+/** @typedef {{round_trip_ms: number | null, players: PlayerPulse[]}} Pulse */
+/** @typedef {{winners: number[], reason: string, scores: number[]}} Verdict */
+/** @typedef {{tick: number, hash: string, reason: Variant}} End */
+
+/**
+ * Only `phalanx replay view` sends this.
+ * @typedef {object} Timeline
+ * @property {number} first
+ * @property {number} last
+ * @property {number} tick
+ * @property {boolean} playing
+ * @property {number} speed
+ * @property {number | null} fog
+ * @property {End | null} end
+ */
+
+/**
+ * A variant's name and its fields.
+ * @param {Variant} variant
+ * @returns {[string, any]}
+ */
+export function unwrap(variant) {
+  return typeof variant === "string" ? [variant, undefined] : (Object.entries(variant)[0] ?? ["", undefined]);
+}
+
+/**
+ * Cuts a text to so many bytes of UTF-8, between two characters.
+ * @param {string} text
+ * @param {number} bytes
+ */
+export function cut(text, bytes) {
+  const buffer = new Uint8Array(bytes);
+  const { written } = new TextEncoder().encodeInto(text, buffer);
+  return new TextDecoder().decode(buffer.subarray(0, written));
+}

@@ -1,0 +1,187 @@
+// One match on screen: its field, and the camera, selection and effects that belong to it.
+
+import { Effects } from "./draw/effects.js";
+import { reliefOf } from "./draw/relief.js";
+import { Commander } from "./input/commander.js";
+import { Camera } from "./model/camera.js";
+import { Field, eachSquare } from "./model/field.js";
+import { coloursOf } from "./model/palette.js";
+import { EVERYWHERE, heartOf, unitsIn } from "./model/picking.js";
+import { Selection } from "./model/selection.js";
+import { Viewport } from "./model/viewport.js";
+
+/** @import { Happening, Scene, View } from "./net/protocol.js" */
+/** @import { Session } from "./net/session.js" */
+
+/** How many units lie across the screen's shorter side when a player begins. */
+const OPENING_SPAN = 42;
+/** The least seconds between two looks, each of which costs the server a view. */
+const LOOK_PERIOD = 0.12;
+
+/**
+ * What a reload keeps.
+ * @typedef {object} Keepsake
+ * @property {string} epoch
+ * @property {[x: number, y: number, zoom: number]} camera
+ * @property {[digit: number, squad: [number, number][]][]} groups
+ */
+
+export class Stage {
+  /** @type {number[]} By player. */
+  colours = [];
+  /** @type {ReturnType<typeof reliefOf> | undefined} It is there once the walls are unpacked. */
+  relief;
+  /** Whether the camera has been put where the match begins. */
+  isFramed = false;
+
+  #session;
+  #epoch = "";
+  #viewport = new Viewport();
+  #lookedAt = -Infinity;
+  #overtime = 0;
+  /** @type {number | null | undefined} */
+  #foggedFor;
+
+  /**
+   * @param {Scene} scene
+   * @param {Session} session
+   * @param {{event: (event: Happening) => void, warn: (text: string) => void}} listener
+   */
+  constructor(scene, session, listener) {
+    this.#session = session;
+    this.field = new Field(scene, (event) => {
+      this.effects.note(event, this.colours);
+      if (event.name === "died") this.selection.bury(event.value?.unit);
+      listener.event(event);
+    });
+    this.camera = new Camera(this.field.ground);
+    this.selection = new Selection(this.field);
+    this.effects = new Effects(this.field);
+    this.commander = new Commander(session, this, listener.warn);
+    this.loaded = this.field.ground.loaded.then(() => void (this.relief = reliefOf(this.field.ground)));
+    this.recolour();
+  }
+
+  get isFogged() {
+    return this.field.rules.hasFog && this.field.hasView && this.#session.viewer !== null;
+  }
+
+  /** The tick for effects, which burn out after the last view. */
+  get effectTick() {
+    return this.field.playhead.tick + this.#overtime;
+  }
+
+  /** @returns {Keepsake | undefined} */
+  get keepsake() {
+    const { x, y, zoom } = this.camera;
+    const groups = [...this.selection.groups].map(([digit, squad]) => [digit, [...squad]]);
+    return this.isFramed ? /** @type {Keepsake} */ ({ epoch: this.#epoch, camera: [x, y, zoom], groups }) : undefined;
+  }
+
+  /** @param {Keepsake} keepsake */
+  restore({ epoch, camera, groups }) {
+    this.#epoch = epoch;
+    this.camera.moveTo(...camera);
+    this.isFramed = true;
+    this.selection.groups = new Map(groups.map(([digit, squad]) => [digit, new Map(squad)]));
+  }
+
+  recolour() {
+    this.colours = coloursOf(this.#session.seats);
+  }
+
+  /**
+   * A connection has begun.
+   * @param {string} epoch
+   */
+  connect(epoch) {
+    if (epoch !== this.#epoch) {
+      this.selection.forget();
+      this.field.cut();
+    }
+    this.#epoch = epoch;
+    this.#viewport.reset();
+  }
+
+  /** The match has paused, gone on, or changed its speed. */
+  retime() {
+    this.field.playhead.expect(this.field.rules.tickRate * (this.#session.timeline?.speed ?? 1));
+  }
+
+  /**
+   * @param {View} view
+   * @param {number} now
+   */
+  receive(view, now) {
+    const { field } = this;
+    const isSeek = view.complete && this.#session.timeline !== undefined;
+    if (isSeek) {
+      this.selection.forget();
+      field.fog.forget();
+    }
+    if (isSeek || view.number === 1) {
+      field.cut();
+      this.effects.clear();
+    }
+    field.receive(view, now);
+    if (!this.isFramed) this.#frame();
+  }
+
+  /**
+   * @param {number} now
+   * @param {number} seconds Since the last call.
+   */
+  advance(now, seconds) {
+    const { field, camera } = this;
+    const session = this.#session;
+    field.advance(now);
+    camera.advance(seconds);
+    const isOver = session.end !== undefined && field.playhead.tick >= field.playhead.latest;
+    if (isOver) this.#overtime += seconds * field.rules.tickRate;
+    if (this.isFogged) {
+      if (this.#foggedFor !== session.viewer) field.fog.forget();
+      this.#foggedFor = session.viewer;
+      field.updateFog((player) => session.isAlly(player), now);
+    }
+    if (session.state !== "open" || now - this.#lookedAt < LOOK_PERIOD) return;
+    const look = this.#viewport.update(camera, field);
+    if (!look) return;
+    session.send({ Look: look });
+    field.isCropped = look.area !== null;
+    this.#lookedAt = now;
+  }
+
+  /** Centres on the selection, or else on the player's base or army. */
+  goHome() {
+    const home = heartOf(this.field, this.selection.slots()) ?? this.#home();
+    if (home) this.camera.moveTo(...home);
+    else this.camera.showAll();
+  }
+
+  #frame() {
+    const { camera, field } = this;
+    const home = this.#home();
+    // A larger army needs more of the map on screen.
+    const span = Math.max(OPENING_SPAN, 1.5 * Math.sqrt(field.units.count));
+    if (home) camera.moveTo(...home, Math.min(camera.width, camera.height) / span);
+    else camera.showAll();
+    this.isFramed = true;
+  }
+
+  /** @returns {[number, number] | undefined} */
+  #home() {
+    const { field } = this;
+    const { player } = this.#session;
+    if (player === null) return undefined;
+    const own = unitsIn(field, player, EVERYWHERE);
+    const factories = own.filter((slot) => field.kindAt(slot).produces.length > 0);
+    let home = heartOf(field, factories.length > 0 ? factories : own);
+    const density = field.minimap ?? field.overview;
+    if (home || !density) return home;
+    let most = 0;
+    eachSquare(density, (x, y, owner, count) => {
+      if (owner === player && count > most) [home, most] = [[x, y], count];
+    });
+    return home;
+  }
+}

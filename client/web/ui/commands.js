@@ -1,0 +1,75 @@
+// The buttons for what the selection can do.
+
+import { byId, counted, make, rebuild, setText } from "./dom.js";
+import { statsOf } from "./squad.js";
+
+/** @import { App } from "../app.js" */
+/** @import { Action } from "../input/actions.js" */
+/** @import { Stage } from "../stage.js" */
+
+/** Each order's icon, as a path in a square of 24. */
+const ICONS = new Map([
+  ["Move", "M5 19 19 5M10 5h9v9"],
+  ["AttackMove", "M12 2v6m0 8v6M2 12h6m8 0h6M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14"],
+  ["Patrol", "M4 11V7h15m-3-3 3 3-3 3M20 13v4H5m3-3-3 3 3 3"],
+  ["Stop", "M6 6h12v12H6z"],
+  ["Hold", "M12 3 5 6v6c0 4 3 7 7 9 4-2 7-5 7-9V6z"],
+  ["Rally", "M6 21V4h12l-3 4 3 4H6"],
+  ["Cancel", "M6 6l12 12M18 6 6 18"],
+]);
+const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
+
+/**
+ * @param {App} app
+ * @param {Stage} stage
+ */
+export function updateCommands(app, stage) {
+  const { commander, field } = stage;
+  const { actions, armed } = commander;
+  const panel = byId("commands");
+  panel.hidden = actions.length === 0;
+  rebuild(panel, actions.map(nameOf), () => actions.map((action) => button(action, app, stage)));
+  const funds = field.accountOf(app.session.player)?.funds ?? Infinity;
+  actions.forEach((action, place) => {
+    const { classList } = panel.children[place];
+    classList.toggle("armed", armed !== undefined && nameOf(armed) === nameOf(action));
+    classList.toggle("dear", funds < (action.kind?.cost ?? 0));
+  });
+  const what = armed?.kind ? `Place the ${armed.title.toLowerCase()}` : `${armed?.title}: click a target`;
+  setText(byId("hint"), armed ? `${what}  ·  Shift queues  ·  Esc cancels` : "");
+}
+
+/** @param {Action} action */
+function nameOf({ order, kind }) {
+  return `${order} ${kind?.name ?? ""}`;
+}
+
+/**
+ * @param {Action} action
+ * @param {App} app
+ * @param {Stage} stage
+ */
+function button(action, { renderer, session }, { commander, colours, field }) {
+  const { kind, key, title, order } = action;
+  const element = make(
+    "button",
+    kind ? "making" : "",
+    kind ? renderer.portrait(kind, colours[session.player ?? 0]) : icon(ICONS.get(order) ?? OTHER_ICON),
+    make("span", "title", title),
+    key !== "" && make("kbd", "", key === "Backspace" ? "⌫" : key),
+    kind && make("span", "cost", counted(kind.cost)),
+  );
+  element.setAttribute("aria-label", title);
+  if (kind) element.title = `${title}: ${Math.round(kind.build_time / field.rules.tickRate)} s\n${statsOf(kind)}`;
+  element.addEventListener("click", ({ shiftKey }) => commander.trigger(action, shiftKey));
+  return element;
+}
+
+/** @param {string} outline */
+function icon(outline) {
+  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
+  svg.setAttribute("viewBox", "0 0 24 24");
+  path.setAttribute("d", outline);
+  svg.append(path);
+  return svg;
+}

@@ -1,0 +1,92 @@
+// The lobby: the map, the seats, and this player's name, team and readiness.
+
+import { paintChart } from "../draw/chart.js";
+import { byId, counted, make, rebuild, setText, timed, tinted } from "./dom.js";
+
+/** @import { Rules } from "../model/rules.js" */
+/** @import { Seat } from "../net/protocol.js" */
+/** @import { Session } from "../net/session.js" */
+/** @import { Stage } from "../stage.js" */
+
+const PREVIEW_SIDE = 768;
+
+export class Lobby {
+  #session;
+  #name = byId("name", HTMLInputElement);
+  #team = byId("team", HTMLSelectElement);
+  #ready = byId("ready", HTMLButtonElement);
+  #isPainted = false;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    this.#name.addEventListener("change", () => session.rename(this.#name.value));
+    this.#team.addEventListener("change", () => {
+      session.request({ Team: Number(this.#team.value) });
+      this.#team.blur();
+    });
+    this.#ready.addEventListener("click", () => session.request({ Ready: !this.#own()?.ready }));
+  }
+
+  /** @param {Stage} stage */
+  update(stage) {
+    const { seats } = this.#session;
+    const { ground, rules } = stage.field;
+    if (!this.#isPainted && stage.relief) paintChart(byId("preview", HTMLCanvasElement), stage, PREVIEW_SIDE);
+    this.#isPainted = stage.relief !== undefined;
+    const facts = [`${counted(ground.width)} × ${counted(ground.height)}`, `${seats.length} ${seats.length === 1 ? "seat" : "seats"}`];
+    setText(byId("lobby-facts"), [...facts, ...(this.#session.welcome?.step ? ["stepped"] : [])].join("  ·  "));
+    rebuild(byId("goals"), null, () => goalsOf(rules).map((goal) => make("li", "", goal)));
+    rebuild(byId("seats"), seats, () => seats.map((seat) => this.#row(seat, stage.colours[seat.player])));
+
+    const own = this.#own();
+    const awaited = seats.filter((seat) => seat.occupant !== "Bot" && !seat.ready && seat !== own).length;
+    const others = awaited > 0 ? `Waiting for ${awaited} more ${awaited === 1 ? "player" : "players"}.` : "";
+    setText(byId("lobby-note"), own ? others || "The match starts when you are ready." : `You are spectating. ${others}`);
+    byId("own-seat").hidden = !own;
+    if (!own) return;
+    rebuild(this.#team, seats.length, () => seats.map((_, team) => new Option(`Team ${team + 1}`, String(team))));
+    if (document.activeElement !== this.#team) this.#team.value = String(own.team);
+    // What the player has typed stays until the server has another name.
+    this.#name.defaultValue = own.name;
+    setText(this.#ready, own.ready ? "Not ready" : "Ready");
+    this.#ready.classList.toggle("primary", !own.ready);
+  }
+
+  #own() {
+    return this.#session.seats.find((seat) => seat.player === this.#session.player);
+  }
+
+  /**
+   * @param {Seat} seat
+   * @param {number} colour
+   */
+  #row(seat, colour) {
+    const isVacant = seat.occupant === "Vacant";
+    const isReady = seat.ready || seat.occupant === "Bot";
+    const role = seat.player === this.#session.player ? "you" : seat.occupant === "Bot" && "bot";
+    const state = isVacant ? "Open" : isReady ? "Ready" : seat.connected ? "Not ready" : "Away";
+    const row = make(
+      "li",
+      isVacant ? "vacant" : "",
+      make("i", "swatch"),
+      make("span", "name", isVacant && !seat.name ? "Open seat" : this.#session.nameOf(seat.player)),
+      role && make("span", "tag", role),
+      make("span", "team", `Team ${seat.team + 1}`),
+      make("span", isReady ? "state good" : "state", state),
+    );
+    return tinted(row, colour);
+  }
+}
+
+/** @param {Rules} rules */
+function goalsOf({ victory, zones }) {
+  const goals = [];
+  if (victory.elimination) goals.push(`Destroy all enemy ${victory.elimination === "Units" ? "units" : "buildings"}`);
+  if (victory.zones) {
+    const which = victory.zones === zones.length ? "every zone" : `${victory.zones} of the ${zones.length} zones`;
+    goals.push(`Hold ${which}${victory.hold_time ? ` for ${victory.hold_time} s` : ""}`);
+  }
+  if (victory.time_limit) goals.push(`Lead on score at ${timed(victory.time_limit)}`);
+  return goals;
+}

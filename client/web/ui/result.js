@@ -1,0 +1,71 @@
+// The result of the match.
+
+import { unwrap } from "../net/protocol.js";
+import { inWords } from "../net/wording.js";
+import { byId, counted, make, meter, setText, timed, tinted } from "./dom.js";
+
+/** @import { End, Verdict } from "../net/protocol.js" */
+/** @import { Session } from "../net/session.js" */
+/** @import { Stage } from "../stage.js" */
+
+export class Result {
+  #session;
+  #isShown = false;
+
+  /** @param {Session} session */
+  constructor(session) {
+    this.#session = session;
+    byId("close-result").addEventListener("click", () => (byId("result").hidden = true));
+    byId("show-result").addEventListener("click", () => (byId("result").hidden = false));
+  }
+
+  /** @param {Stage} stage */
+  update({ field, colours }) {
+    const session = this.#session;
+    const { end, player, seats } = session;
+    if (!end || this.#isShown) return;
+    this.#isShown = true;
+    const { winners, scores } = verdictOf(end) ?? { winners: /** @type {number[]} */ ([]), scores: [] };
+    const own = player === null || winners.length === 0 ? undefined : winners.includes(player) ? "Victory" : "Defeat";
+    setText(byId("result-title"), own ?? headline(end, session));
+    setText(byId("result-reason"), `${inWords(end.reason)}  ·  ${timed(end.tick / field.rules.tickRate)}`);
+    setText(byId("result-hash"), `tick ${end.tick}  ·  ${end.hash}`);
+    const best = Math.max(1, ...scores);
+    const rank = (/** @type {number} */ seat) => Number(winners.includes(seat)) + (scores[seat] ?? 0) / (best + 1);
+    const players = seats.map((seat) => seat.player).sort((a, b) => rank(b) - rank(a));
+    const row = (/** @type {number} */ seat) =>
+      make(
+        "li",
+        "",
+        make("i", "swatch"),
+        make("span", "name", session.nameOf(seat)),
+        winners.includes(seat) && make("span", "tag", "winner"),
+        seat in scores && meter(scores[seat] / best),
+        seat in scores && make("b", "", counted(scores[seat])),
+      );
+    byId("scores").replaceChildren(...players.map((seat) => tinted(row(seat), colours[seat])));
+    byId("result").classList.toggle("lost", own === "Defeat");
+    byId("result").hidden = byId("show-result").hidden = false;
+  }
+}
+
+/**
+ * @param {End} end
+ * @returns {Verdict | undefined}
+ */
+function verdictOf(end) {
+  const [reason, verdict] = unwrap(end.reason);
+  return reason === "Verdict" ? verdict : undefined;
+}
+
+/**
+ * The result, for one who did not play.
+ * @param {End} end
+ * @param {Session} session
+ */
+export function headline(end, session) {
+  const winners = verdictOf(end)?.winners;
+  if (!winners) return "Match over";
+  if (winners.length === 0) return "Draw";
+  return winners.length === 1 ? `${session.nameOf(winners[0])} wins` : `Team ${(session.seats[winners[0]]?.team ?? 0) + 1} wins`;
+}
