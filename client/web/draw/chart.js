@@ -1,4 +1,4 @@
-// Paints the small picture of the whole map, for the minimap and the lobby.
+// Paints the minimap's picture.
 
 import { eachSquare } from "../model/field.js";
 import { NEUTRAL, css } from "../model/palette.js";
@@ -34,7 +34,7 @@ export function paintChart(canvas, stage, side) {
     let light = isRock ? 0.75 + relief.bytes[texel + 1] / 500 : 1.1 - relief.bytes[texel + 3] / 1200;
     if (fog) {
       const cell = 2 * (Math.floor(y / fog.cell) * fog.columns + Math.floor(x / fog.cell));
-      light *= fog.bytes[cell] >= 128 ? 1.15 : fog.bytes[cell + 1] >= 128 ? 0.75 : 0.52;
+      light *= fog.bytes[cell] >= 128 ? 1.15 : fog.bytes[cell + 1] >= 128 ? 0.8 : 0.6;
     }
     for (let part = 0; part < 3; part++) image.data[4 * place + part] = (isRock ? ROCK : SOIL)[part] * light;
     image.data[4 * place + 3] = 255;

@@ -11,6 +11,9 @@ uniform vec2 pixels;
 const vec2 SUN = vec2(-0.6, -0.8);
 const float TAU = 6.2831853;
 
+// A smoothstep that falls, which GLSL leaves undefined.
+float ease(float high, float low, float value) { return 1.0 - smoothstep(low, high, value); }
+
 vec3 unpack(float colour) {
   int bits = int(colour);
   return vec3(bits >> 16, (bits >> 8) & 255, bits & 255) / 255.0;

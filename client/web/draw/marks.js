@@ -57,10 +57,9 @@ float cover(float distance) { return clamp(0.5 - distance * pixels.x, 0.0, 1.0);
 float stroke(float distance, float width) { return cover(abs(distance) - 0.5 * width * pixels.y / pixels.x); }
 float turn() { return fract(atan(p.x, -p.y) / TAU); }
 
-// How far from the centre, where the edge is 1 and uneven.
-float ragged(float away) {
-  float angle = turn() * TAU;
-  return away * (1.12 + 0.07 * sin(5.0 * angle + form.w) + 0.05 * sin(9.0 * angle + 3.0 * form.w));
+// A patch of noise that is this mark's own, around 0.
+vec3 billows(float spread) {
+  return textureLod(noise, p / form.x * spread + form.w * vec2(1.0, 1.7), 0.0).rgb - 0.5;
 }
 
 vec4 boulder(float radius, float away) {
@@ -68,18 +67,21 @@ vec4 boulder(float radius, float away) {
   vec2 outward = vec2(sin(facet * TAU / 9.0), -cos(facet * TAU / 9.0));
   float rim = cover(radius - min(0.4 * radius, 0.9 + 0.08 * radius) - dot(p, outward));
   vec3 lit = mix(vec3(0.38, 0.4, 0.41), mix(vec3(0.14, 0.16, 0.2), vec3(0.64, 0.62, 0.57), 0.5 + 0.5 * dot(outward, SUN)), rim);
-  float shade = 0.45 * smoothstep(1.05, 0.9, length(p + SUN * min(0.2 * radius, 1.5)) / radius);
+  float shade = 0.45 * ease(1.05, 0.9, length(p + SUN * min(0.2 * radius, 1.5)) / radius);
   return mix(vec4(0.0, 0.0, 0.01, shade), vec4(fogged(lit, at), 1.0), cover((away - 1.0) * radius));
 }
 
 vec4 blast(float away, float age) {
-  float size = 0.35 + 0.5 * sqrt(age);
-  float ball = smoothstep(size, 0.45 * size, ragged(away));
-  float heat = ball * pow(1.0 - age, 2.2);
-  vec3 fire = mix(tint.rgb, vec3(1.0, 0.96, 0.8), smoothstep(0.4, 1.0, heat)) * heat * 1.5;
-  float wave = smoothstep(0.07, 0.0, abs(away - 0.93 * sqrt(age))) * pow(1.0 - age, 3.0);
-  float smoke = 0.55 * ball * smoothstep(0.0, 0.3, age) * (1.0 - age);
-  return vec4(fire + 0.45 * wave + 0.12 * smoke, smoke + 0.35 * heat);
+  float size = 0.4 + 0.45 * sqrt(age);
+  vec3 cloud = billows(0.2 / size);
+  float within = (1.0 - away / size + 1.1 * cloud.r) * ease(1.0, 0.85, away);
+  float heat = clamp((within + 0.9 * cloud.g) * 1.35 - 1.7 * age + 0.1, 0.0, 1.0);
+  float ball = smoothstep(0.0, 0.3, within) * (1.0 - age * age) * mix(0.6, 1.0, min(1.0, 3.0 * heat));
+  vec3 fire = mix(vec3(0.17, 0.16, 0.16) * (1.0 + cloud.b), tint.rgb * vec3(0.9, 0.5, 0.4), smoothstep(0.0, 0.25, heat));
+  fire = mix(mix(fire, tint.rgb * 1.2, smoothstep(0.2, 0.55, heat)), vec3(1.0, 0.97, 0.8), smoothstep(0.55, 1.0, heat));
+  float glow = ease(1.0, 0.2, away) * pow(1.0 - age, 3.0);
+  float wave = ease(0.04, 0.0, abs(away - 0.95 * pow(age, 0.3))) * pow(1.0 - age, 4.0);
+  return vec4(fire * ball + 0.45 * glow * tint.rgb + 0.3 * wave, ball);
 }
 
 void main() {
@@ -92,15 +94,15 @@ void main() {
   if (mark == ${Mark.blast}) { colour = blast(away, phase); return; }
   if (mark == ${Mark.boulder}) { colour = boulder(radius, away); return; }
   if (mark == ${Mark.tracer}) {
-    float glow = smoothstep(1.0 + 1.0 / (radius * pixels.x), 0.0, away) * phase * (form.y > 0.0 ? clamp(p.x / form.y, 0.0, 1.0) : 1.0);
+    float glow = ease(1.0 + 1.0 / (radius * pixels.x), 0.0, away) * phase * (form.y > 0.0 ? clamp(p.x / form.y, 0.0, 1.0) : 1.0);
     colour = vec4(mix(tint.rgb, vec3(1.0), glow * glow) * glow, 0.45 * glow);
     return;
   }
   if (mark == ${Mark.ring}) alpha = phase * stroke(distance - radius, 1.5);
   else if (mark == ${Mark.route}) alpha = phase * stroke(distance, 1.5) * step(0.35, fract((form.y - p.x) * pixels.x / pixels.y / 11.0));
   else if (mark == ${Mark.dot}) alpha = phase * cover(distance - radius);
-  else if (mark == ${Mark.scorch}) alpha = phase * smoothstep(1.0, 0.3, ragged(away));
-  else if (mark == ${Mark.crowd}) alpha = phase * smoothstep(1.0, 0.35, away);
+  else if (mark == ${Mark.scorch}) alpha = phase * ease(0.9, 0.2, away + 0.9 * billows(0.25).r) * ease(1.0, 0.8, away);
+  else if (mark == ${Mark.crowd}) alpha = phase * ease(1.0, 0.35, away);
   else if (mark == ${Mark.arc}) alpha = stroke(distance - radius, 4.0) * step(turn(), phase);
   else {
     float dashes = stroke(distance - 0.9 * radius, 2.5) * step(0.5, fract(turn() * 24.0));

@@ -97,6 +97,22 @@ export class Renderer {
   }
 
   /**
+   * Copies a picture of the whole map to another canvas.
+   * @param {Stage} stage
+   * @param {HTMLCanvasElement} target
+   */
+  survey(stage, target) {
+    const { camera, field } = stage;
+    camera.showAll();
+    this.draw(stage, 0);
+    const ratio = this.#canvas.width / camera.width;
+    const [left, top] = camera.toScreen(0, 0).map((part) => Math.round(part * ratio));
+    target.width = Math.max(1, field.ground.width * camera.zoom * ratio);
+    target.height = Math.max(1, field.ground.height * camera.zoom * ratio);
+    target.getContext("2d")?.drawImage(this.#canvas, -left, -top);
+  }
+
+  /**
    * A kind's picture, for the panels.
    * @param {Kind} kind
    * @param {number} colour

@@ -6,8 +6,9 @@ import { RELIEF_STEPS, noise } from "./relief.js";
 /** @import { Fog } from "../model/fog.js" */
 /** @import { Lens, Raster } from "./gl.js" */
 
-/** Also for what lies on the ground. */
+/** Fog and noise, which the marks use too. */
 export const FOG = `
+uniform sampler2D noise;
 uniform sampler2D fog;
 // The units that the texture spans, and 1 if there is fog.
 uniform vec3 fogSpan;
@@ -15,8 +16,8 @@ uniform vec3 fogSpan;
 vec3 fogged(vec3 lit, vec2 at) {
   if (fogSpan.z == 0.0) return lit;
   vec2 seen = smoothstep(0.36, 0.66, textureLod(fog, at / fogSpan.xy, 0.0).rg);
-  vec3 night = mix(lit, dot(lit, vec3(0.3, 0.55, 0.15)) * vec3(0.72, 0.92, 1.2), mix(0.8, 0.45, seen.g));
-  return mix(night * mix(0.42, 0.64, seen.g), lit, seen.r);
+  vec3 night = mix(lit, dot(lit, vec3(0.3, 0.55, 0.15)) * vec3(0.72, 0.92, 1.2), mix(0.62, 0.4, seen.g));
+  return mix(night * mix(0.46, 0.68, seen.g), lit, seen.r);
 }
 `;
 
@@ -30,7 +31,6 @@ void main() {
 
 const FRAGMENT = `${FOG}
 uniform sampler2D relief;
-uniform sampler2D noise;
 // The units that the relief spans, and a texel's side.
 uniform vec3 reliefSpan;
 uniform vec2 map;
@@ -66,10 +66,12 @@ vec3 rock(float depth, float sunward, vec4 middle, vec4 fine, float close, float
 }
 
 void main() {
-  vec2 beyond = max(-at, at - map);
-  float off = max(beyond.x, beyond.y) * pixels.x;
-  if (off > 0.0) {
-    colour = vec4(VOID + vec3(0.14, 0.15, 0.16) * clamp(1.5 * pixels.y - off, 0.0, 1.0), 1.0);
+  // The map lies in a bed of rock, which fades into the dark.
+  vec2 beyond = at - clamp(at, vec2(0.0), map);
+  float off = length(beyond);
+  float dusk = off / (0.16 * min(map.x, map.y) + 4.0);
+  if (dusk >= 1.0) {
+    colour = vec4(VOID, 1.0);
     return;
   }
   vec4 broad = textureLod(noise, at / 230.0, 0.0);
@@ -78,12 +80,17 @@ void main() {
   vec4 wall = textureLod(relief, (at + 1.1 * (fine.rg - 0.5) * min(reliefSpan.z, 1.0)) / reliefSpan.xy, 0.0);
   float close = smoothstep(4.0, 14.0, pixels.x);
   float depth = (wall.r * 255.0 - 128.0) / ${RELIEF_STEPS}.0 + 0.08;
+  float sunward = 2.0 * wall.g - 1.0;
+  if (off > 0.0) {
+    depth = max(depth, 0.0) + off / reliefSpan.z;
+    sunward = mix(sunward, -dot(beyond / off, SUN), min(1.0, off));
+  }
   float soft = 0.7 / (pixels.x * reliefSpan.z);
   float solid = smoothstep(-soft, soft, depth);
   vec3 lit = vec3(0.0);
   if (solid < 1.0) lit = soil(broad, middle, fine, wall, close);
-  if (solid > 0.0) lit = mix(lit, rock(depth, 2.0 * wall.g - 1.0, middle, fine, close, soft), solid);
-  colour = vec4(fogged(lit, at), 1.0);
+  if (solid > 0.0) lit = mix(lit, rock(depth, sunward, middle, fine, close, soft), solid);
+  colour = vec4(mix(VOID, fogged(lit, at), (1.0 - dusk) * (1.0 - dusk)), 1.0);
 }
 `;
 
@@ -119,7 +126,6 @@ export class Terrain {
     this.#held.relief = relief;
     program.use(lens);
     this.shareFog(program, fog);
-    gl.uniform1i(program.uniform("noise"), this.#noise.unit);
     gl.uniform1i(program.uniform("relief"), this.#relief.unit);
     gl.uniform3f(program.uniform("reliefSpan"), relief.columns * relief.cell, relief.rows * relief.cell, relief.cell);
     gl.uniform2f(program.uniform("map"), map.width, map.height);
@@ -139,6 +145,7 @@ export class Terrain {
       Object.assign(held, { fog, version: fog.version });
     }
     const span = fog ? [fog.columns * fog.cell, fog.rows * fog.cell, 1] : [1, 1, 0];
+    this.#gl.uniform1i(program.uniform("noise"), this.#noise.unit);
     this.#gl.uniform1i(program.uniform("fog"), fog ? this.#fog.unit : this.#noise.unit);
     this.#gl.uniform3fv(program.uniform("fogSpan"), span);
   }

@@ -48,12 +48,12 @@ flat in ivec2 style;
 void shadow() {
   bool flies = style.x == ${Shape.aircraft};
   float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.x)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
-  paint = vec4(0.0, 0.01, 0.03, flies ? 0.3 : 0.42) * smoothstep(0.14, -0.14, outline);
+  paint = vec4(0.0, 0.01, 0.03, flies ? 0.3 : 0.42) * ease(0.14, -0.14, outline);
 }
 
 void bar(float share, vec3 filled) {
   float height = clamp(0.1, 0.9 * pixels.y * pixel, 2.2 * pixels.y * pixel);
-  vec2 at = p + vec2(0.0, 1.3);
+  vec2 at = p + vec2(0.0, style.x < ${Shape.tank} ? 1.02 : 1.3);
   float frame = box(at, vec2(0.85, height), 0.0);
   fill(frame - pixel, vec3(0.03, 0.04, 0.06), 0.8);
   fill(max(frame, at.x - 0.85 * (2.0 * share - 1.0)), filled, 1.0);
@@ -72,7 +72,7 @@ void main() {
     return;
   }
   if (style.y < ${Pose.ghost}) shadow();
-  if (isSelected) fill(abs(disc(p, 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
+  if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.0 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
   vec4 under = paint;
   silhouette(style.x, p, state.x, state.y, tint.rgb);
   if (style.y == ${Pose.ghost}) paint = vec4(mix(paint.rgb, tint.rgb * paint.a, 0.55), paint.a) * 0.6;
@@ -82,7 +82,7 @@ void main() {
     vec4 hatch = vec4(tint.rgb, 1.0) * (0.25 + 0.25 * cover(stripes(p.x - p.y, 0.2)));
     paint = mix(paint, mix(hatch + 0.4 * under, paint, 0.25), plan);
     bar(built, HAZARD);
-  } else if (health <= 1.0 && (isSelected || (health < 1.0 && pixel * pixels.y < 0.19))) {
+  } else if (health < 1.0 ? isSelected || pixel * pixels.y < 0.16 : health == 1.0 && isSelected && style.x >= ${Shape.tank}) {
     bar(health, health > 0.6 ? vec3(0.45, 0.92, 0.5) : health > 0.3 ? HAZARD : vec3(1.0, 0.35, 0.28));
   }
   colour = paint;

@@ -1,6 +1,7 @@
 // Which part of the map is on screen. Screen lengths are CSS pixels.
 
 const CLOSEST = 64;
+const PANELS = 200;
 /** The share of the way to the wanted zoom that is left after a second. */
 const EASE = 1e-7;
 
@@ -47,9 +48,9 @@ export class Camera {
    */
   moveTo(x, y, zoom = this.zoom) {
     this.zoom = this.#allowed(zoom);
-    // The map's edge may come a fifth into the screen, which is enough to clear the panels.
+    // The map's edge may come so far into the screen that it clears the panels.
     const within = (/** @type {number} */ at, /** @type {number} */ side, /** @type {number} */ screen) => {
-      const margin = Math.min(side / 2, (0.3 * screen) / this.zoom);
+      const margin = Math.min(side / 2, Math.max(0.25 * screen, screen / 2 - PANELS) / this.zoom);
       return Math.max(margin, Math.min(at, side - margin));
     };
     this.x = within(x, this.#map.width, this.width);

@@ -32,7 +32,7 @@ export class Hud {
     this.minimap = new Minimap(app);
     this.menu = new Menu(app);
     this.timeline = new Timeline(app);
-    this.#lobby = new Lobby(app.session);
+    this.#lobby = new Lobby(app);
     this.#result = new Result(app.session);
     this.#inspector = new Inspector(app.session);
     // After a click the keys go back to the game. Who came by the tab key keeps the focus.

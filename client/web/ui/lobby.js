@@ -1,24 +1,23 @@
 // The lobby: the map, the seats, and this player's name, team and readiness.
 
-import { paintChart } from "../draw/chart.js";
 import { byId, counted, make, rebuild, setText, timed, tinted } from "./dom.js";
 
+/** @import { App } from "../app.js" */
 /** @import { Rules } from "../model/rules.js" */
 /** @import { Seat } from "../net/protocol.js" */
-/** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
-
-const PREVIEW_SIDE = 768;
 
 export class Lobby {
   #session;
+  #renderer;
   #name = byId("name", HTMLInputElement);
   #team = byId("team", HTMLSelectElement);
   #ready = byId("ready", HTMLButtonElement);
   #isPainted = false;
 
-  /** @param {Session} session */
-  constructor(session) {
+  /** @param {App} app */
+  constructor({ session, renderer }) {
+    this.#renderer = renderer;
     this.#session = session;
     this.#name.addEventListener("change", () => session.rename(this.#name.value));
     this.#team.addEventListener("change", () => {
@@ -32,7 +31,7 @@ export class Lobby {
   update(stage) {
     const { seats } = this.#session;
     const { ground, rules } = stage.field;
-    if (!this.#isPainted && stage.relief) paintChart(byId("preview", HTMLCanvasElement), stage, PREVIEW_SIDE);
+    if (!this.#isPainted && stage.relief) this.#renderer.survey(stage, byId("preview", HTMLCanvasElement));
     this.#isPainted = stage.relief !== undefined;
     const facts = [`${counted(ground.width)} × ${counted(ground.height)}`, `${seats.length} ${seats.length === 1 ? "seat" : "seats"}`];
     setText(byId("lobby-facts"), [...facts, ...(this.#session.welcome?.step ? ["stepped"] : [])].join("  ·  "));
