@@ -58,6 +58,7 @@ pub const FILES: &[(&str, &str, &[u8])] = files! {
         "net/session.js",
         "net/wording.js",
         "stage.js",
+        "ui/alarm.js",
         "ui/chat.js",
         "ui/commands.js",
         "ui/curtain.js",

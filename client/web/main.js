@@ -17,7 +17,10 @@ function start() {
   // This comes before the hello, so a browser that cannot play takes no seat.
   const renderer = Renderer.open(canvas, () => app?.wake());
   if (!renderer) {
-    showCurtain("This browser has no WebGL2", "Phalanx draws with it. Turn on hardware acceleration, or try another browser.");
+    showCurtain(
+      "This browser has no WebGL2",
+      "Phalanx draws with it. Turn on hardware acceleration, or try another browser.",
+    );
     return undefined;
   }
   return new App(new Identity(token), canvas, renderer);

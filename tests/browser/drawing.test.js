@@ -60,7 +60,9 @@ test("the picture comes back after the context was lost", async (context) => {
 test("a browser without WebGL2 is told so, and takes no seat", async (context) => {
   const rig = await Rig.of(context);
   const { link } = await rig.serve("skirmish.ron");
-  const blind = await rig.open(link, (page) => page.addInitScript("HTMLCanvasElement.prototype.getContext = () => null"));
+  const blind = await rig.open(link, (page) =>
+    page.addInitScript("HTMLCanvasElement.prototype.getContext = () => null"),
+  );
   await blind.shows("#curtain", "no WebGL2");
   const tab = await rig.open(link);
   await tab.shows("#seats li:first-child", "you");

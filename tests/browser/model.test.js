@@ -54,7 +54,9 @@ test("a view's parts apply in their order", () => {
   const unit = (/** @type {number} */ id, x = 32 * id) => ({ id, player: 0, kind: 0, x, y: 0, radius: 0.5 });
   const state = (/** @type {number} */ id) => {
     const slot = units.slotOf(id);
-    return slot === undefined ? "gone" : [units.lastX[slot], units.x[slot], units.health[slot], units.detail("agenda", id)];
+    return slot === undefined
+      ? "gone"
+      : [units.lastX[slot], units.x[slot], units.health[slot], units.detail("agenda", id)];
   };
   const details = [
     { name: "health", value: 9, ids: [1, 2, 3] },
@@ -73,7 +75,8 @@ test("unanswered orders are sent again, but not those that a restarted server ne
   for (let order = 0; order < 3; order++) ledger.issue("Stop", [1], null);
   assert.equal(ledger.settle(6)?.sequence, 6);
   assert.equal(ledger.answered, 5);
-  const again = (/** @type {string} */ epoch) => ledger.resume({ epoch, next_sequence: 7 }).again.map((it) => it.sequence);
+  const again = (/** @type {string} */ epoch) =>
+    ledger.resume({ epoch, next_sequence: 7 }).again.map((it) => it.sequence);
   assert.deepEqual(again("a"), [5, 7]);
   assert.deepEqual(again("b"), [5]);
   while (ledger.issue("Stop", [1], null));

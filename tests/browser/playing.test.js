@@ -33,6 +33,7 @@ test("a player joins, selects units, and sees them follow an order and a queued 
   const tab = await rig.open((await rig.serve("skirmish.ron", AGAINST_IDLE)).link);
   await tab.begin();
   assert.deepEqual(new Set((await tab.units()).map((unit) => unit.player)), new Set([0]), "the enemy is hidden");
+  await tab.until(() => tab.read(({ stage }) => stage.field.fog.version > 1));
   const [lit, dark] = [await tab.colourAt({ x: 30, y: 28 }), await tab.colourAt({ x: 50, y: 28 })];
   assert(lit.green > 1.4 * dark.green, "ground out of sight is darker");
 

@@ -26,7 +26,9 @@ const BINARY = process.env.PHALANX ?? beside("../../target/debug/phalanx");
 
 function findChromium() {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const paths = ["chromium", "google-chrome", "chromium-browser"].flatMap((name) => folders.map((it) => join(it, name)));
+  const paths = ["chromium", "google-chrome", "chromium-browser"].flatMap((name) =>
+    folders.map((it) => join(it, name)),
+  );
   const found = process.env.CHROMIUM ?? paths.find(existsSync);
   assert(found, "there is no Chromium on the PATH; install it, or name it in CHROMIUM");
   return found;
@@ -82,7 +84,17 @@ export class Rig {
    * @param {string} [http]
    */
   serve(scenario, flags = [], http = "127.0.0.1:0") {
-    return this.start(["serve", beside(scenario), "--listen", "127.0.0.1:0", "--http", http, "--data", "data", ...flags]);
+    return this.start([
+      "serve",
+      beside(scenario),
+      "--listen",
+      "127.0.0.1:0",
+      "--http",
+      http,
+      "--data",
+      "data",
+      ...flags,
+    ]);
   }
 
   /**

@@ -91,7 +91,7 @@ export class Effects {
     const speed = kind?.weapon?.speed;
     const type = kind?.weapon?.lobbed ? "lob" : speed ? "shell" : "bullet";
     this.#add("flash", muzzle, isHeavy ? 0.85 : 0.42, TRACER, tick, 0.12);
-    this.#add(type, muzzle, isHeavy ? 0.2 : 0.11, TRACER, tick, speed ? distance / speed : 0.16, to);
+    this.#add(type, muzzle, isHeavy ? 0.2 : speed ? 0.11 : 0.055, TRACER, tick, speed ? distance / speed : 0.16, to);
   }
 
   /**

@@ -45,7 +45,14 @@ export class Overlay {
     const { rules, zones, ground, playhead } = field;
     rules.zones.forEach(({ at, radius, capture_time }, number) => {
       const { holder = null, taking = null } = zones[number] ?? {};
-      this.under.spot(Mark.zone, at.x, at.y, radius, holder === null ? NEUTRAL : colours[holder], Number(holder !== null));
+      this.under.spot(
+        Mark.zone,
+        at.x,
+        at.y,
+        radius,
+        holder === null ? NEUTRAL : colours[holder],
+        Number(holder !== null),
+      );
       if (!taking) return;
       const share = 1 - (taking[1] - playhead.tick) / (capture_time * rules.tickRate);
       this.under.spot(Mark.arc, at.x, at.y, radius, colours[taking[0]], share);

@@ -57,10 +57,11 @@ vec3 rock(float depth, float sunward, vec4 middle, vec4 fine, float close, float
   float height = depth + 2.2 * (middle.r - 0.5) * smoothstep(0.6, 2.0, depth);
   float level = min(floor(max(height, 0.0) / 2.1), 2.0);
   float rise = height - 2.1 * level;
-  float cliff = (1.0 - smoothstep(0.55 - soft, 0.6 + soft, rise)) * (level > 0.0 ? 0.7 * smoothstep(0.0, 2.0 * soft, rise) : 1.0);
-  vec3 top = mix(vec3(0.33, 0.35, 0.37), vec3(0.47, 0.48, 0.48), level / 2.0);
+  float foot = level > 0.0 ? ease(2.0 * soft, 0.0, rise) : 0.0;
+  float cliff = ease(0.6 + soft, 0.55 - soft, rise) * (level > 0.0 ? 0.7 * (1.0 - foot) : 1.0);
+  vec3 top = mix(vec3(0.33, 0.35, 0.37), vec3(0.47, 0.48, 0.48), (level - foot) / 2.0);
   top *= 1.0 + 0.3 * (middle.b - 0.5) + 0.22 * close * (fine.b - 0.5);
-  top *= 1.0 - 0.22 * smoothstep(1.4, 2.1, rise) * step(level, 1.5) * (0.6 - 0.6 * sunward);
+  top *= 1.0 - 0.22 * max(foot, smoothstep(1.4, 2.1, rise) * step(level, 1.5)) * (0.6 - 0.6 * sunward);
   float light = smoothstep(-0.7, 0.9, sunward + 1.3 * close * (fine.b - 0.5));
   return mix(top, mix(vec3(0.12, 0.14, 0.18), vec3(0.66, 0.64, 0.58), light), cliff);
 }

@@ -72,7 +72,7 @@ void main() {
     return;
   }
   if (style.y < ${Pose.ghost}) shadow();
-  if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.0 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
+  if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.06 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
   vec4 under = paint;
   silhouette(style.x, p, state.x, state.y, tint.rgb);
   if (style.y == ${Pose.ghost}) paint = vec4(mix(paint.rgb, tint.rgb * paint.a, 0.55), paint.a) * 0.6;

@@ -12,6 +12,7 @@ const DRAG = 5;
 const DOUBLE_CLICK_MS = 350;
 /** In full screen, the pointer pans within so many pixels of an edge. */
 const EDGE = 3;
+const FULL_SCREEN = matchMedia("(display-mode: fullscreen)");
 
 /** @typedef {{from: [number, number], at: [number, number], pans: boolean, button: number, hasMoved: boolean}} Press */
 
@@ -42,7 +43,7 @@ export class Pointer {
     addEventListener("contextmenu", (event) => event.target instanceof HTMLInputElement || event.preventDefault());
     addEventListener("pointermove", ({ clientX, clientY }) => {
       const push = (/** @type {number} */ at, /** @type {number} */ side) =>
-        document.fullscreenElement ? Number(at >= side - EDGE) - Number(at < EDGE) : 0;
+        FULL_SCREEN.matches ? Number(at >= side - EDGE) - Number(at < EDGE) : 0;
       this.edge = [push(clientX, innerWidth), push(clientY, innerHeight)];
     });
   }
@@ -99,7 +100,8 @@ export class Pointer {
     this.#drop(event);
     if (!press || press.button !== 0 || (press.pans && press.hasMoved)) return;
     if (commander.armed) commander.aim(camera.toWorld(...at), commander.unitUnder(...at), event.shiftKey);
-    else if (press.hasMoved) this.#selectBox(stage, between(camera.toWorld(...press.from), camera.toWorld(...at)), event);
+    else if (press.hasMoved)
+      this.#selectBox(stage, between(camera.toWorld(...press.from), camera.toWorld(...at)), event);
     else this.#click(stage, commander.unitUnder(...at), event);
   }
 

@@ -21,7 +21,7 @@ export function eachMove(base64, visit) {
     const number = unsigned();
     return (number >>> 1) ^ -(number & 1);
   };
-  for (let id = 0; place < bytes.length; ) {
+  for (let id = 0; place < bytes.length;) {
     id += unsigned();
     visit(id, signed(), signed());
   }

@@ -93,5 +93,7 @@ export function counted(number) {
 export function timed(seconds) {
   const whole = Math.max(0, Math.floor(seconds));
   const two = (/** @type {number} */ part) => String(Math.floor(part) % 60).padStart(2, "0");
-  return whole < 3600 ? `${Math.floor(whole / 60)}:${two(whole)}` : `${Math.floor(whole / 3600)}:${two(whole / 60)}:${two(whole)}`;
+  return whole < 3600
+    ? `${Math.floor(whole / 60)}:${two(whole)}`
+    : `${Math.floor(whole / 3600)}:${two(whole / 60)}:${two(whole)}`;
 }

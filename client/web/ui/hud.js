@@ -1,5 +1,6 @@
 // Decides which screen is up, and keeps its panels up to date.
 
+import { Alarm } from "./alarm.js";
 import { Chat } from "./chat.js";
 import { updateCommands } from "./commands.js";
 import { hideCurtain, showCurtain } from "./curtain.js";
@@ -23,6 +24,7 @@ export class Hud {
   #lobby;
   #result;
   #inspector;
+  #alarm;
 
   /** @param {App} app */
   constructor(app) {
@@ -32,6 +34,7 @@ export class Hud {
     this.minimap = new Minimap(app);
     this.menu = new Menu(app);
     this.timeline = new Timeline(app);
+    this.#alarm = new Alarm(app);
     this.#lobby = new Lobby(app);
     this.#result = new Result(app.session);
     this.#inspector = new Inspector(app.session);
@@ -48,7 +51,8 @@ export class Hud {
     if (document.body.dataset.screen !== screen) document.body.dataset.screen = screen;
     if (session.state === "dismissed") showCurtain(session.welcome ? "Disconnected" : "Cannot join", session.trouble);
     else if (stage) hideCurtain();
-    else showCurtain("Connecting", session.trouble || (session.state === "lost" ? "The server does not answer yet." : ""));
+    else
+      showCurtain("Connecting", session.trouble || (session.state === "lost" ? "The server does not answer yet." : ""));
     if (!stage || screen === "curtain") return;
 
     this.#banner(stage);
@@ -62,6 +66,7 @@ export class Hud {
     updateSquad(this.#app, stage);
     updateCommands(this.#app, stage);
     this.minimap.update(stage);
+    this.#alarm.update(stage);
     this.menu.update();
     this.timeline.update(stage);
     this.#inspector.update(stage);
@@ -94,7 +99,8 @@ export class Hud {
     if (state === "ended") return undefined;
     if (phase === "Waiting") return ["Waiting for players", "The server has restarted."];
     if (phase === "Paused" && pausedBy === null) return ["Paused", "By the operator."];
-    if (phase === "Paused") return ["Paused", pausedBy === player ? "Press K to resume." : `By ${session.nameOf(pausedBy ?? 0)}.`];
+    if (phase === "Paused")
+      return ["Paused", pausedBy === player ? "Press K to resume." : `By ${session.nameOf(pausedBy ?? 0)}.`];
     if (phase === "Running" && !field.hasView && welcome?.delay) {
       return ["Starting soon", `Spectators are kept ${Math.round(welcome.delay / field.rules.tickRate)} s behind.`];
     }

@@ -33,7 +33,10 @@ export class Lobby {
     const { ground, rules } = stage.field;
     if (!this.#isPainted && stage.relief) this.#renderer.survey(stage, byId("preview", HTMLCanvasElement));
     this.#isPainted = stage.relief !== undefined;
-    const facts = [`${counted(ground.width)} × ${counted(ground.height)}`, `${seats.length} ${seats.length === 1 ? "seat" : "seats"}`];
+    const facts = [
+      `${counted(ground.width)} × ${counted(ground.height)}`,
+      `${seats.length} ${seats.length === 1 ? "seat" : "seats"}`,
+    ];
     setText(byId("lobby-facts"), [...facts, ...(this.#session.welcome?.step ? ["stepped"] : [])].join("  ·  "));
     rebuild(byId("goals"), null, () => goalsOf(rules).map((goal) => make("li", "", goal)));
     rebuild(byId("seats"), seats, () => seats.map((seat) => this.#row(seat, stage.colours[seat.player])));
@@ -41,7 +44,10 @@ export class Lobby {
     const own = this.#own();
     const awaited = seats.filter((seat) => seat.occupant !== "Bot" && !seat.ready && seat !== own).length;
     const others = awaited > 0 ? `Waiting for ${awaited} more ${awaited === 1 ? "player" : "players"}.` : "";
-    setText(byId("lobby-note"), own ? others || "The match starts when you are ready." : `You are spectating. ${others}`);
+    setText(
+      byId("lobby-note"),
+      own ? others || "The match starts when you are ready." : `You are spectating. ${others}`,
+    );
     byId("own-seat").hidden = !own;
     if (!own) return;
     rebuild(this.#team, seats.length, () => seats.map((_, team) => new Option(`Team ${team + 1}`, String(team))));

@@ -12,7 +12,8 @@ export class Menu {
   constructor({ session }) {
     this.#session = session;
     const resigning = byId("resigning", HTMLDialogElement);
-    const onClick = (/** @type {string} */ id, /** @type {() => unknown} */ act) => byId(id).addEventListener("click", act);
+    const onClick = (/** @type {string} */ id, /** @type {() => unknown} */ act) =>
+      byId(id).addEventListener("click", act);
     onClick("pause", () => this.togglePause());
     onClick("show-help", () => this.showHelp());
     onClick("close-help", () => this.#help.close());

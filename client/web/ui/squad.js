@@ -56,7 +56,8 @@ function factsOf({ field }, slot) {
   const health = units.health[slot];
   let bar;
   if (done !== undefined) bar = { share: built, words: `${Math.floor(100 * built)}% built` };
-  else if (kind.health && health >= 0) bar = { share: health / kind.health, words: `${counted(health)} / ${counted(kind.health)}` };
+  else if (kind.health && health >= 0)
+    bar = { share: health / kind.health, words: `${counted(health)} / ${counted(kind.health)}` };
   return { bar, words: statsOf(kind) };
 }
 
@@ -87,7 +88,8 @@ function updateQueue({ field: { units, rules }, selection }, portrait) {
     ...queue.slice(0, QUEUE_SHOWN).map((kind) => make("li", "", portrait(rules.kinds[kind]))),
     queue.length > QUEUE_SHOWN && make("li", "more", `+${queue.length - QUEUE_SHOWN}`),
   ]);
-  const share = factory?.done && queue.length > 0 ? 1 - (factory.done - units.tick) / rules.kinds[queue[0]].build_time : 0;
+  const share =
+    factory?.done && queue.length > 0 ? 1 - (factory.done - units.tick) / rules.kinds[queue[0]].build_time : 0;
   element.style.setProperty("--share", String(Math.max(0, Math.min(1, share))));
 }
 

@@ -54,6 +54,8 @@ export function updateStandings(session, { field, colours }) {
   setText(byId("time-limit"), limit < Infinity && !session.timeline ? `/ ${timed(limit)}` : "");
   const holders = zones.slice(0, MOST_ZONES).map((zone) => zone?.holder ?? null);
   rebuild(byId("zones"), holders, () =>
-    holders.map((holder) => tinted(make("i", holder === null ? "" : "held"), holder === null ? NEUTRAL : colours[holder])),
+    holders.map((holder) =>
+      tinted(make("i", holder === null ? "" : "held"), holder === null ? NEUTRAL : colours[holder]),
+    ),
   );
 }

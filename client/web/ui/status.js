@@ -20,7 +20,10 @@ export function updateStatus(session, { field, colours }) {
   setText(byId("tick"), field.hasView ? `tick ${field.units.tick}` : "");
   setText(byId("hash"), field.hasView ? (field.hash ?? "hash withheld") : "");
   setText(byId("latency"), latency === null ? "" : `${latency} ms`);
-  setText(byId("in-view"), field.hasView ? `${counted(inView)} in view${field.overview ? ", zoom in to see them" : ""}` : "");
+  setText(
+    byId("in-view"),
+    field.hasView ? `${counted(inView)} in view${field.overview ? ", zoom in to see them" : ""}` : "",
+  );
 
   const states = timeline ? [] : seats.map((seat) => stateOf(seat, session));
   rebuild(byId("sync"), [states, seats], () =>
