@@ -60,6 +60,7 @@ vec3 rock(float depth, float sunward, vec4 middle, vec4 fine, float close, float
   float foot = level > 0.0 ? ease(2.0 * soft, 0.0, rise) : 0.0;
   float cliff = ease(0.6 + soft, 0.55 - soft, rise) * (level > 0.0 ? 0.7 * (1.0 - foot) : 1.0);
   vec3 top = mix(vec3(0.33, 0.35, 0.37), vec3(0.47, 0.48, 0.48), (level - foot) / 2.0);
+  top *= mix(vec3(1.0), vec3(0.6, 0.63, 0.68), smoothstep(5.5, 8.0, depth));
   top *= 1.0 + 0.3 * (middle.b - 0.5) + 0.22 * close * (fine.b - 0.5);
   top *= 1.0 - 0.22 * max(foot, smoothstep(1.4, 2.1, rise) * step(level, 1.5)) * (0.6 - 0.6 * sunward);
   float light = smoothstep(-0.7, 0.9, sunward + 1.3 * close * (fine.b - 0.5));

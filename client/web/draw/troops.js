@@ -17,7 +17,7 @@ const VERTEX = `
 layout(location = 0) in vec4 path;   // the last place, and the next
 layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim
 layout(location = 2) in vec4 body;   // radius, share of health, share built, when it was hurt
-layout(location = 3) in vec4 look;   // colour, shape, pose
+layout(location = 3) in vec4 look;   // colour, shape, pose, a random share
 // How far the frame is between the views, and its tick.
 uniform vec2 clock;
 out vec2 p;
@@ -33,7 +33,8 @@ void main() {
   p = corner() * reach;
   float flash = clamp(1.0 - (clock.y - body.w) / 5.0, 0.0, 1.0) * min(1.0, 0.7 / body.x);
   state = vec4(mix(turns.xz, turns.yw, clock.x), body.yz);
-  tint = vec4(mix(unpack(look.x), vec3(1.0), 0.6 * flash), 1.0 / radius);
+  // Dots differ a little in shade, so that a crowd of them has a grain.
+  tint = vec4(mix(unpack(look.x) * (isDot ? 1.08 - 0.36 * look.w : 1.0), vec3(1.0), 0.6 * flash), 1.0 / radius);
   style = ivec2(isDot ? -1 : int(look.y), int(look.z));
   gl_Position = project(mix(path.xy, path.zw, clock.x) + p * radius / pixels.x);
 }
@@ -125,6 +126,7 @@ export function packTroops(rows, { units, rules }, colours, selected) {
       floats[place + 12] = colours[units.player[slot]] ?? 0;
       floats[place + 13] = kind.shape;
       floats[place + 14] = selected.size > 0 && selected.has(units.id[slot]) ? Pose.selected : Pose.plain;
+      floats[place + 15] = (units.id[slot] * 0.618034) % 1;
     }
   }
 }
