@@ -30,6 +30,12 @@ test("50,000 units are one instanced draw call", async (context) => {
   const [crowd, ground] = [await tab.colourAt({ x: 200, y: 150 }), await tab.colourAt({ x: 5, y: 5 })];
   assert(crowd.blue > crowd.green && ground.blue < ground.green, "the crowd is blue, and the ground is not");
 
+  // With a lower limit, an overview stands for them.
+  await tab.read(({ session }) => session.send({ Look: { most: 1000, minimap: true } }));
+  await tab.shows("#in-view", "50,000 in view, zoom in");
+  const haze = await tab.colourAt({ x: 200, y: 150 });
+  assert(haze.blue > haze.green, "the overview is blue");
+
   // Up close, only the units around the screen are sent.
   await tab.page.mouse.move(480, 300);
   await tab.page.mouse.wheel(0, -1200);

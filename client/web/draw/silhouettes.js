@@ -150,7 +150,7 @@ void silhouette(int shape, vec2 p, float heading, float aim, vec3 team) {
   else if (shape == ${Shape.engineer}) engineer(body, team);
   else if (shape == ${Shape.tank}) tank(body, gun, team);
   else if (shape == ${Shape.artillery}) artillery(body, gun, team);
-  else if (shape == ${Shape.aircraft}) aircraft(body, team);
+  else if (shape == ${Shape.aircraft}) aircraft(gun, team);
   else if (shape == ${Shape.turret}) turret(p, gun, team);
   else if (shape == ${Shape.factory}) factory(p, team);
   else if (shape == ${Shape.refinery}) refinery(p, team);

@@ -48,7 +48,7 @@ flat in ivec2 style;
 
 void shadow() {
   bool flies = style.x == ${Shape.aircraft};
-  float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.x)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
+  float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.y)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
   paint = vec4(0.0, 0.01, 0.03, flies ? 0.3 : 0.42) * ease(0.14, -0.14, outline);
 }
 

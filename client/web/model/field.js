@@ -23,6 +23,8 @@ export class Field {
   minimap = null;
   /** @type {Account[]} */
   accounts = [];
+  /** Whether any account has had funds. Many scenarios have no economy. */
+  hasFunds = false;
   /** @type {ZoneState[]} */
   zones = [];
   /** Whether the views are of a viewport, and not of the whole map. */
@@ -139,6 +141,7 @@ export class Field {
     this.minimap = view.minimap ?? this.minimap;
     if (view.status !== null) {
       this.accounts = listOf(view.status.accounts);
+      this.hasFunds ||= this.accounts.some((account) => account?.funds > 0);
       this.zones = listOf(view.status.zones);
     }
     for (const event of view.events) this.#onEvent(event);

@@ -41,19 +41,13 @@ export class Menu {
 
   togglePause() {
     const session = this.#session;
-    if (session.timeline) this.#toggleReplay(session.timeline);
+    if (session.timeline) session.send({ Replay: session.timeline.playing ? "Pause" : "Play" });
     else if (this.#isPlaying()) session.request(session.phase === "Paused" ? "Resume" : "Pause");
   }
 
   update() {
     byId("pause").hidden = byId("resign").hidden = !this.#isPlaying();
     setText(byId("pause"), this.#session.phase === "Paused" ? "Resume" : "Pause");
-  }
-
-  /** @param {import("../net/protocol.js").Timeline} timeline */
-  #toggleReplay({ playing, tick, first, last }) {
-    if (!playing && tick >= last) this.#session.send({ Replay: { Seek: first } });
-    this.#session.send({ Replay: playing ? "Pause" : "Play" });
   }
 
   #isPlaying() {

@@ -16,8 +16,7 @@ const MOST_ROWS = 8;
  * @param {Stage} stage
  */
 export function updateStandings(session, { field, colours }) {
-  const { rules, zones, units } = field;
-  const hasEconomy = rules.kinds.some((kind) => kind.produces.length + kind.builds.length > 0);
+  const { rules, zones, units, hasFunds } = field;
   const own = field.accountOf(session.player);
   const figure = (/** @type {string} */ label, /** @type {string} */ value) =>
     make("div", `figure ${label.toLowerCase()}`, make("span", "label", label), make("b", "", value));
@@ -27,14 +26,13 @@ export function updateStandings(session, { field, colours }) {
     const count = own.units + own.queued;
     const cap = rules.unitCap && count <= rules.unitCap ? ` / ${counted(rules.unitCap)}` : "";
     return [
-      hasEconomy && figure("Funds", counted(own.funds)),
+      hasFunds && figure("Funds", counted(own.funds)),
       figure("Units", counted(count) + cap),
       figure("Score", counted(own.score)),
     ];
   });
 
   const others = field.accounts.filter((account) => account !== own).slice(0, MOST_ROWS);
-  const hasFunds = others.some((account) => account.funds > 0);
   const cells = (/** @type {"th" | "td"} */ tag, /** @type {(string | false)[]} */ texts) =>
     texts.map((text) => text !== false && make(tag, "", text));
   const row = (/** @type {Account} */ { player, funds, units: count, score, out }) => {
