@@ -8,14 +8,14 @@ use crate::orders::{Build, Produce};
 use crate::{Account, Accounts, Agenda, Factory, Stats, Task, Zone, sees};
 
 /// It puts up one earning building for so many fighters.
-const FIGHTERS_PER_EARNER: usize = 6;
+pub(super) const FIGHTERS_PER_EARNER: usize = 6;
 /// The most earning buildings that it puts up.
-const EARNERS: usize = 6;
+pub(super) const EARNERS: usize = 6;
 /// The room that it leaves around a building, so that an army can pass.
-const LANE: Fx = Fx::int(2);
+pub(super) const LANE: Fx = Fx::int(2);
 /// How far from the chosen spot a building may stand.
-const YARD: Fx = Fx::int(14);
-const TRIES: usize = 24;
+pub(super) const YARD: Fx = Fx::int(14);
+pub(super) const TRIES: usize = 24;
 
 pub(super) fn spend(desk: &mut Desk<'_>) {
     let mut account = desk.view.resource::<Accounts>().of(desk.player);

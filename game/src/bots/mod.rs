@@ -3,6 +3,7 @@
 mod economy;
 mod rush;
 mod tactics;
+mod thin;
 mod wander;
 
 use phalanx_sim::setup::Map;
@@ -12,7 +13,8 @@ use phalanx_sim::{Bot, Entity, Fx, GameBuilder, PlayerId, Random, Vec2, World};
 const TRIES: usize = 16;
 
 pub(crate) fn register(game: GameBuilder) -> GameBuilder {
-    game.bot("idle", |_| Box::new(Idle))
+    thin::register(game)
+        .bot("idle", |_| Box::new(Idle))
         .bot("wander", |player| Box::new(wander::Wander(player)))
         .bot("rush", |player| Box::new(rush::Rush::new(player)))
 }

@@ -8,17 +8,17 @@ use crate::orders::AttackMove;
 use crate::{Agenda, Factory, Fighter, Zone, limits, sees};
 
 /// While it has factories, it waits for so many idle fighters before it sends them.
-const WAVE: usize = 6;
+pub(super) const WAVE: usize = 6;
 /// With so many fighters it leaves the zones and goes for the enemy's base.
 const ARMY: usize = 40;
 /// A search sends squads of at least this many.
-const SQUAD: usize = 4;
+pub(super) const SQUAD: usize = 4;
 /// The most orders for one search.
-const SQUADS: usize = 8;
+pub(super) const SQUADS: usize = 8;
 /// Idle fighters this near to the first of them go together.
-const COMPANY: Fx = Fx::int(24);
+pub(super) const COMPANY: Fx = Fx::int(24);
 /// A place is searched once one of its units has been this near.
-const SEARCHED: Fx = Fx::int(6);
+pub(super) const SEARCHED: Fx = Fx::int(6);
 
 #[derive(Default)]
 pub(super) struct Tactics {

@@ -7,9 +7,9 @@ use crate::Rules;
 use crate::orders::Move;
 
 /// How far from the chosen unit the others are taken along.
-const SQUAD_RADIUS: Fx = Fx::int(12);
+pub(super) const SQUAD_RADIUS: Fx = Fx::int(12);
 /// The most units in one order.
-const SQUAD: usize = 2000;
+pub(super) const SQUAD: usize = 2000;
 
 /// Each second, sends the units around one of its own to some free spot.
 pub(super) struct Wander(pub PlayerId);

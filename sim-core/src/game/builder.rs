@@ -258,6 +258,8 @@ impl GameBuilder {
                 .map(|system| (system.name, system.name)),
         )?;
         distinct("bot", rules.bots.iter().map(|bot| (bot.name, bot.name)))?;
+        let thin_bots = rules.thin_bots.iter();
+        distinct("thin bot", thin_bots.map(|bot| (bot.name, bot.name)))?;
 
         let is = |id: TypeId, roles: &[Role]| {
             tables().any(|table| table.id == id && roles.contains(&table.role))

@@ -56,6 +56,7 @@ pub(crate) struct Rules {
     pub on_forfeit: Vec<fn(&Context<'_>, &mut Commands<'_>, PlayerId)>,
     pub teams: Option<(ReadTeams, WriteTeams)>,
     pub bots: Vec<BotType>,
+    pub thin_bots: Vec<crate::view::ThinBotType>,
     pub showing: crate::view::Showing,
     pub verdict: Option<fn(&Context<'_>) -> Option<Verdict>>,
 }

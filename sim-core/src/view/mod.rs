@@ -8,12 +8,15 @@ mod changes;
 mod density;
 mod events;
 mod ids;
+mod observation;
 mod showing;
 mod sight;
 mod viewer;
 
 pub use changes::{Changes, Move, Sighting};
 pub use density::Density;
+pub(crate) use observation::ThinBotType;
+pub use observation::{Observation, ObservedEvent, ObservedKind, ObservedUnit, ThinBot};
 pub(crate) use showing::Showing;
 pub use showing::ShownTo;
 pub use sight::Sight;
