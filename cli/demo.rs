@@ -129,7 +129,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
     // With workers, the bots would take the processor from the server's ticks.
     let own_thread = arguments.speed.runtime_with(1)?;
-    let play = |invite| play_seat(Client::join(tokio, invite, game, &own_thread, &bot)?);
+    let play = |invite: &Invite| play_seat(Client::join(tokio, invite, game, &own_thread, &bot)?);
     let (info, (fields, mut text, hosted), played) = thread::scope(|scope| {
         // Owned in here, so that an error drops the server and thereby ends the bots.
         let mut hosting = hosting;

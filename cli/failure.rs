@@ -4,10 +4,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use phalanx_client::ClientError;
+use phalanx_client::{AddressError, ClientError};
 use phalanx_config::ConfigError;
+use phalanx_protocol::WireError;
 use phalanx_protocol::replay::ReplayError;
-use phalanx_protocol::{InviteError, WireError};
 use phalanx_server::{CreateError, ServerError};
 use phalanx_sim::{RuntimeError, Tick, TuningError};
 
@@ -22,7 +22,7 @@ pub(crate) enum Failure {
     #[error("--set: {0}")]
     Tuning(#[from] TuningError),
     #[error(transparent)]
-    Invite(#[from] InviteError),
+    Address(#[from] AddressError),
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is named twice, and would be overwritten; choose another file", .0.display())]
@@ -98,7 +98,9 @@ impl Failure {
     /// 1 if the thing that was checked is wrong, and 2 if the command could not do its work.
     pub(crate) fn status(&self) -> ExitCode {
         match self {
-            Self::Client(ClientError::UnknownBot { .. }) => ExitCode::from(2),
+            Self::Client(ClientError::UnknownBot { .. } | ClientError::NoThinBot { .. }) => {
+                ExitCode::from(2)
+            }
             Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
             Self::ReplayPanics { .. } | Self::Finding(_) => ExitCode::from(1),
             Self::Match(_) | Self::Unstored(_) => ExitCode::from(1),

@@ -1,19 +1,21 @@
-//! `phalanx join`: plays or watches a match as a replica.
+//! `phalanx join`: plays or watches a match as a replica, a thin client or a watcher.
 
+mod flags;
 mod input;
 mod news;
 mod receipts;
 mod record;
 mod session;
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use phalanx_client::{Client, ClientError, ClientSettings};
+use phalanx_client::{Address, Client, ClientError};
 use phalanx_config::settings::parse_duration;
-use phalanx_protocol::{Invite, Name};
-use phalanx_sim::Tick;
+use phalanx_protocol::Name;
 use serde_json::{Value, json};
+use tokio::runtime::Handle;
 
 use crate::Context;
 use crate::console::Fields;
@@ -21,12 +23,12 @@ use crate::failure::Failure;
 use crate::options::{NetworkOptions, SpeedOptions};
 use crate::progress::Progress;
 use crate::trail::TrailOptions;
-use record::Record;
+use record::{Part, Record};
 use session::Session;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// An invite to a seat, to any free seat, or for spectators
+    /// An invite to a seat, to any free seat, or for spectators; or such a link, for a network without UDP
     // Not parsed by clap, whose errors would quote the secret in it.
     invite: String,
     /// How to take part
@@ -53,6 +55,12 @@ pub(crate) struct Arguments {
     /// A drill: move one unit by the smallest step just before hashing this tick
     #[arg(long, value_name = "TICK")]
     corrupt: Option<u32>,
+    /// The part of the map that a thin client is shown, in whole units [default: all of it]
+    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = flags::viewport)]
+    viewport: Option<[i32; 4]>,
+    /// For an https link, trust the authorities in this PEM file in place of the public ones
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
     #[command(flatten)]
     network: NetworkOptions,
     #[command(flatten)]
@@ -65,33 +73,45 @@ pub(crate) struct Arguments {
 enum Mode {
     /// Simulate every turn, and check every hash
     Replica,
+    /// Be shown what the team sees, and simulate nothing
+    Thin,
+    /// Take no seat, and follow only hashes and status
+    Watch,
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let Mode::Replica = arguments.mode;
-    let invite: Invite = arguments.invite.parse()?;
-    let mut settings = ClientSettings::default();
-    settings.segmentation_offload = arguments.network.segmentation_offload();
-    settings.reconnect_time = arguments.reconnect_time;
-    settings.replica.name = arguments.name.clone().unwrap_or_default();
-    settings.replica.team = arguments.team;
-    settings.replica.ready = !arguments.no_ready;
-    settings.replica.bot = arguments.bot.clone();
-    settings.replica.corrupt = arguments.corrupt.map(Tick);
-    settings.replica.check(&context.game)?;
-    let runtime = arguments.speed.runtime()?;
+    let (game, address) = (&context.game, arguments.invite.parse::<Address>()?);
+    let settings = arguments.settings(game, &address)?;
+    match arguments.mode {
+        Mode::Replica => {
+            let runtime = arguments.speed.runtime()?;
+            take_part(context, arguments, |tokio| {
+                Client::join(tokio, address, game, &runtime, &settings)
+            })
+        }
+        // Only a bot needs the server's game to be this one.
+        Mode::Thin => take_part(context, arguments, |tokio| {
+            let game = arguments.bot.is_some().then_some(game);
+            Client::join_thin(tokio, address, game, &settings)
+        }),
+        Mode::Watch => take_part(context, arguments, |tokio| {
+            let name = arguments.name.clone().unwrap_or_default();
+            Client::watch(tokio, address, name, &settings)
+        }),
+    }
+}
+
+fn take_part<P: Part>(
+    context: &Context,
+    arguments: &Arguments,
+    join: impl FnOnce(&Handle) -> Result<Client<P>, ClientError>,
+) -> Result<(), Failure> {
     let record = Record::create(&arguments.trail)?;
     let network = arguments.network.start()?;
 
     let console = &context.console;
     let connecting = Progress::new(console, "connecting", None);
-    let joined = Client::join(
-        network.handle(),
-        &invite,
-        &context.game,
-        &runtime,
-        &settings,
-    );
+    let joined = join(network.handle());
     drop(connecting);
     let client = match joined {
         Ok(client) => client,

@@ -81,7 +81,7 @@ enum Command {
     Match(matches::Arguments),
     /// Check a server's settings, and show what holds
     Settings(settings::Arguments),
-    /// Take a seat in a match, simulate it and check every hash
+    /// Play or follow a match as a replica, a thin client or a watcher
     Join(join::Arguments),
     /// Verify, describe, dump, compare or cut replays
     #[command(subcommand)]

@@ -44,6 +44,13 @@ impl SpeedOptions {
         self.runtime_with(self.threads.map_or_else(cores, usize::from))
     }
 
+    /// The first of its flags that asks for more than the default.
+    pub(crate) fn first_given(&self) -> Option<&'static str> {
+        (self.threads.map(|_| "--threads"))
+            .or((self.kernel != Kernel::Auto).then_some("--kernel"))
+            .or(self.set.first().map(|_| "--set"))
+    }
+
     /// Has no phase logged as slow, unless `--set` asks for that.
     pub(crate) fn without_warnings(&self) -> Self {
         let never = ("diagnostics.slow_ms".to_owned(), u64::MAX.to_string());

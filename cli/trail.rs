@@ -1,6 +1,7 @@
 //! The files in which a command leaves what it simulated: hashes, dumps, events and a picture.
 
 mod events;
+mod seen;
 
 use std::fmt::Arguments;
 use std::fs::File;
@@ -48,6 +49,16 @@ impl TrailOptions {
 
     pub(crate) fn is_wanted(&self) -> bool {
         self.paths().iter().any(Option::is_some)
+    }
+
+    /// The first of its flags that is given and needs a whole world.
+    pub(crate) fn first_of_a_world(&self) -> Option<&'static str> {
+        (self.dump_all.then_some("--dump-all")).or(self.picture.path().map(|_| "--picture"))
+    }
+
+    /// The same for those that need only a view.
+    pub(crate) fn first_of_units(&self) -> Option<&'static str> {
+        (self.dump.as_ref().map(|_| "--dump")).or(self.events.as_ref().map(|_| "--events"))
     }
 
     /// Creates the files, unless two of them and the command's `other` files are the same.

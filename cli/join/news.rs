@@ -1,6 +1,6 @@
 //! Reports what happens around the simulation: seats, phases and chat.
 
-use phalanx_protocol::{Audience, Chat, Denial, Name, Occupant, Phase, SeatView};
+use phalanx_protocol::{Audience, Chat, Denial, Name, Occupant, Phase, PlayerPulse, SeatView};
 use phalanx_sim::PlayerId;
 use serde_json::{Value, json};
 
@@ -63,6 +63,28 @@ fn who(player: Option<PlayerId>, name: &Name) -> String {
         "" => role,
         name => format!("{role} {name:?}"),
     }
+}
+
+/// Reports how the seats' clients stand.
+pub(super) fn players(console: &Console, players: &[PlayerPulse]) -> Result<(), Failure> {
+    let fields = players.iter().map(|it| {
+        json!({
+            "player": it.player.0,
+            "mode": it.mode.name(),
+            "in_sync": it.in_sync,
+            "desyncs": it.desyncs,
+        })
+    });
+    let words = players.iter().map(|it| {
+        let state = if it.in_sync { "in sync" } else { "out of sync" };
+        format!("player {} ({}) {state}", it.player, it.mode.name())
+    });
+    let text = match words.collect::<Vec<_>>().join(", ") {
+        nobody if nobody.is_empty() => "No player has a client".to_owned(),
+        words => format!("Clients: {words}"),
+    };
+    let fields = Fields::of(json!({ "players": fields.collect::<Vec<_>>() }));
+    console.report("players", fields, text)
 }
 
 pub(super) fn phase(console: &Console, phase: Phase) -> Result<(), Failure> {

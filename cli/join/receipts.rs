@@ -1,7 +1,7 @@
 //! Counts the receipts for a seat's orders, and reports refusals without flooding.
 
 use phalanx_protocol::{Receipt, Refusal};
-use phalanx_sim::{Tick, World};
+use phalanx_sim::Tick;
 use serde_json::json;
 
 use crate::console::{Console, Fields};
@@ -21,7 +21,8 @@ impl Receipts {
     pub(super) fn note(
         &mut self,
         console: &Console,
-        world: &World,
+        tick: Tick,
+        tick_rate: u16,
         receipt: &Receipt,
     ) -> Result<(), Failure> {
         if receipt.outcome == Err(Refusal::Undone) {
@@ -32,12 +33,12 @@ impl Receipts {
         let Err(reason) = &receipt.outcome else {
             return Ok(());
         };
-        let (tick, sequence, so_far) = (world.tick(), receipt.sequence, self.counts.refused);
+        let (sequence, so_far) = (receipt.sequence, self.counts.refused);
         if so_far > REPORTED_IN_FULL && tick < self.next_report {
             tracing::debug!(tick = tick.0, sequence, %reason, "an order was refused");
             return Ok(());
         }
-        self.next_report = tick.after(world.setup().tick_rate.into());
+        self.next_report = tick.after(tick_rate.into());
         tracing::info!(tick = tick.0, sequence, so_far, %reason, "an order was refused");
         let fields = Fields::of(json!({
             "tick": tick.0,

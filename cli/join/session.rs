@@ -4,26 +4,28 @@ use std::sync::mpsc::Receiver;
 use std::time::Instant;
 
 use phalanx_client::{Client, Event};
-use phalanx_protocol::{Phase, SeatView};
+use phalanx_protocol::{Phase, PlayerPulse, SeatView};
 use phalanx_sim::{StateHash, Tick};
 use serde_json::json;
 
 use super::input::{HELP, Typed};
 use super::news;
 use super::receipts::Receipts;
-use super::record::Record;
-use crate::console::{Console, Fields, describe, describe_end};
+use super::record::{Part, Record, State};
+use crate::console::{Console, Fields, describe_end};
 use crate::failure::Failure;
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::progress::Progress;
 
-pub(super) struct Session<'a> {
+pub(super) struct Session<'a, P> {
     console: &'a Console,
-    client: Client,
+    client: Client<P>,
     record: Record<'a>,
     receipts: Receipts,
     /// As they were last reported.
     seats: Vec<SeatView>,
+    /// Likewise.
+    players: Vec<PlayerPulse>,
     /// When the present outage began.
     outage: Option<Instant>,
     reconnects: u32,
@@ -31,14 +33,15 @@ pub(super) struct Session<'a> {
     awaits_repair: bool,
 }
 
-impl<'a> Session<'a> {
-    pub(super) fn new(console: &'a Console, client: Client, record: Record<'a>) -> Self {
+impl<'a, P: Part> Session<'a, P> {
+    pub(super) fn new(console: &'a Console, client: Client<P>, record: Record<'a>) -> Self {
         Self {
             console,
             client,
             record,
             receipts: Receipts::default(),
             seats: Vec::new(),
+            players: Vec::new(),
             outage: None,
             reconnects: 0,
             first_bad_tick: None,
@@ -49,22 +52,23 @@ impl<'a> Session<'a> {
     pub(super) fn play(&mut self, input: Option<&Receiver<Typed>>) -> Result<(), Failure> {
         let interrupt = Interrupt::catch()?;
         let mut progress = (self.activity(), self.progress());
-        while self.client.replica().end().is_none() && !interrupt.is_raised() {
+        while self.client.logic().end().is_none() && !interrupt.is_raised() {
             let event = self.client.poll(PATIENCE)?;
             self.note_outage()?;
             if let Some(event) = event {
                 self.note(&event)?;
             }
+            self.note_pulse()?;
             if progress.0 != self.activity() {
                 progress = (self.activity(), self.progress());
             }
-            if let Some(world) = self.client.replica().world() {
-                progress.1.show(world.tick().0.into(), || describe(world));
+            if let Some(state) = self.client.logic().state() {
+                progress.1.show(state.tick.0.into(), || state.to_string());
             }
-            // During an outage the lines wait where they are, rather than pile up in the replica.
+            // During an outage the lines wait where they are, rather than pile up in the client.
             let input = input.filter(|_| self.outage.is_none());
             match input.and_then(|input| input.try_recv().ok()) {
-                Some(Typed::Request(request)) => self.client.replica_mut().request(request),
+                Some(Typed::Request(request)) => self.client.logic_mut().request(request),
                 Some(Typed::Seats) => news::seats(self.console, &[], &self.seats)?,
                 Some(Typed::Help) => tracing::info!("{HELP}"),
                 Some(Typed::Mistake(why)) => tracing::warn!("{why}"),
@@ -76,11 +80,12 @@ impl<'a> Session<'a> {
     }
 
     fn activity(&self) -> &'static str {
-        let replica = self.client.replica();
-        match replica.phase() {
+        let part = self.client.logic();
+        match part.phase() {
             _ if self.outage.is_some() => "reconnecting",
-            _ if replica.world().is_none() || self.awaits_repair => "loading",
+            _ if self.awaits_repair => "loading",
             Some(Phase::Lobby | Phase::Waiting) => "waiting for players",
+            _ if part.state().is_none() => "loading",
             Some(Phase::Paused(_)) => "paused",
             _ => "playing",
         }
@@ -88,7 +93,7 @@ impl<'a> Session<'a> {
 
     fn progress(&self) -> Progress {
         let activity = self.activity();
-        let limit = self.client.replica().tick_limit();
+        let limit = self.client.logic().tick_limit();
         let length = limit
             .filter(|_| activity == "playing")
             .map(|limit| limit.0.into());
@@ -114,14 +119,24 @@ impl<'a> Session<'a> {
         }
     }
 
-    fn note(&mut self, event: &Event) -> Result<(), Failure> {
-        let (console, replica) = (self.console, self.client.replica());
-        if let Some(world) = replica.world() {
-            if let Event::Loaded(_) | Event::Tick(_) = event {
-                self.record.add(world)?;
+    fn note_pulse(&mut self) -> Result<(), Failure> {
+        match self.client.logic().last_pulse() {
+            Some(pulse) if pulse.players != self.players => {
+                self.players = pulse.players.clone();
+                news::players(self.console, &self.players)
             }
+            _ => Ok(()),
+        }
+    }
+
+    fn note(&mut self, event: &Event) -> Result<(), Failure> {
+        let (console, part) = (self.console, self.client.logic());
+        if let Event::Loaded(_) | Event::Tick(_) = event {
+            part.add_to(&mut self.record)?;
+        }
+        if let Some((state, rate)) = part.state().zip(part.tick_rate()) {
             for receipt in event.receipts() {
-                self.receipts.note(console, world, receipt)?;
+                self.receipts.note(console, state.tick, rate, receipt)?;
             }
         }
         match *event {
@@ -141,7 +156,7 @@ impl<'a> Session<'a> {
                 computed,
             } => self.note_desync(tick, expected, computed),
             Event::Seats => {
-                let known = std::mem::replace(&mut self.seats, replica.seats().to_vec());
+                let known = std::mem::replace(&mut self.seats, part.seats().to_vec());
                 news::seats(console, &known, &self.seats)
             }
             Event::Phase(phase) => news::phase(console, phase),
@@ -181,7 +196,7 @@ impl<'a> Session<'a> {
 
     /// Completes the files, leaves, and prints the summary.
     pub(super) fn finish(mut self, played: Result<(), Failure>) -> Result<(), Failure> {
-        let outcome = played.and(self.record.finish(self.client.replica().world()));
+        let outcome = played.and(self.client.logic().complete(&mut self.record));
         if let Err(Failure::Client(error)) = &outcome {
             self.first_bad_tick = self.first_bad_tick.or(error.first_bad_tick());
         }
@@ -191,16 +206,18 @@ impl<'a> Session<'a> {
     }
 
     fn fields(&self, outcome: &Result<(), Failure>) -> Fields {
-        let replica = self.client.replica();
+        let part = self.client.logic();
         let nothing = || Fields::of(json!({ "ticks": 0, "hash": null }));
-        let world = replica.world().map_or_else(nothing, Fields::of_world);
-        let mut fields = world.and_end(replica.end()).and(json!({
-            "player": replica.player().map(|player| player.0),
-            "complete": replica.end().is_some(),
+        let state = State::of(part).map_or_else(nothing, State::fields);
+        let fields = state.and_end(part.end()).and(json!({
+            "player": part.player().map(|player| player.0),
+            "complete": part.end().is_some(),
             "applied_orders": self.receipts.counts.applied,
             "refused_orders": self.receipts.counts.refused,
-            "desyncs": replica.desyncs(),
+        }));
+        let mut fields = fields.and(part.remarks(&self.record).0).and(json!({
             "reconnects": self.reconnects,
+            "received_bytes": self.client.received_bytes(),
         }));
         if let Some(tick) = self.first_bad_tick {
             fields = fields.and(json!({ "first_bad_tick": tick.0 }));
@@ -209,22 +226,16 @@ impl<'a> Session<'a> {
     }
 
     fn text(&self) -> String {
-        let replica = self.client.replica();
-        let Some(state) = replica.world().map(describe) else {
-            return "Left before the world was loaded".to_owned();
+        let part = self.client.logic();
+        let Some(state) = State::of(part) else {
+            return "Left before the first tick".to_owned();
         };
-        let agreement = match replica.desyncs() {
-            0 => "Every hash agreed.".to_owned(),
-            desyncs => format!("Desyncs that were repaired: {desyncs}."),
-        };
-        let text = match replica.end() {
-            Some(end) => format!(
-                "Finished at {state}{}\n{agreement}",
-                describe_end(Some(end))
-            ),
+        let (_, remark) = part.remarks(&self.record);
+        let text = match part.end() {
+            Some(end) => format!("Finished at {state}{}\n{remark}", describe_end(Some(end))),
             None => format!("Left at {state}"),
         };
-        match replica.player() {
+        match part.player() {
             Some(player) => format!("{text}\nPlayer {player}: {}", self.receipts.counts),
             None => text,
         }

@@ -1,29 +1,45 @@
 //! A game's event as a line of `--events`.
 
-use std::fmt::Write;
+use std::fmt::{Display, Write};
 
 use phalanx_sim::Tick;
 use phalanx_sim::state::Value;
+use serde_json::Value as Json;
 
 /// The members that every line starts with.
 const OWN: [&str; 2] = ["tick", "event"];
 
 /// A record's fields follow `tick` and `event`. Any other event is the one field `value`.
 pub(super) fn line(tick: Tick, name: &str, event: Value) -> String {
-    let fields = match event {
-        Value::Record(fields) => fields,
-        other => vec![("value", other)],
-    };
-    let name = Value::Text(name.to_owned());
-    let mut line = format!(r#"{{"tick":{tick},"event":{name}"#);
-    for (field, value) in &fields {
+    match event {
+        Value::Record(fields) => join(tick, name, fields),
+        other => join(tick, name, [("value", other)]),
+    }
+}
+
+/// The same of an event that a thin client was shown.
+pub(super) fn shown_line(tick: Tick, name: &str, event: &Json) -> String {
+    match event {
+        Json::Object(fields) => join(tick, name, fields.iter().map(|it| (it.0.as_str(), it.1))),
+        other => join(tick, name, [("value", other)]),
+    }
+}
+
+fn join<'a>(
+    tick: Tick,
+    name: &str,
+    fields: impl IntoIterator<Item = (&'a str, impl Display)>,
+) -> String {
+    let mut line = format!(r#"{{"tick":{tick},"event":{}"#, Json::from(name));
+    for (field, value) in fields {
         // `tick_` moves aside too, so that `tick` can take its place.
         let suffix = if OWN.contains(&field.trim_end_matches('_')) {
             "_"
         } else {
             ""
         };
-        write!(line, r#","{field}{suffix}":{value}"#).expect("a string takes any text");
+        let field = Json::from([field, suffix].concat());
+        write!(line, ",{field}:{value}").expect("a string takes any text");
     }
     line + "}"
 }

@@ -1,10 +1,10 @@
-//! Joins a [`Replica`] to its server, through one [`Connection`] after another.
+//! Joins a client's [`Logic`] to its server, through one [`Connection`] after another.
 
 mod line;
 
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{Invite, Secret, ServerMessage};
+use phalanx_protocol::{Name, Secret, ServerMessage};
 use phalanx_sim::{Game, Runtime};
 use ring::rand::{SystemRandom, generate};
 use tokio::runtime::Handle;
@@ -12,10 +12,13 @@ use tokio::runtime::Handle;
 pub use line::Outage;
 
 use crate::connection::{Backoff, CONNECT_TIME, Dialer, Persistence};
-use crate::{ClientError, Connection, Event, Replica, ReplicaSettings};
+use crate::{
+    Address, Authorities, ClientError, Connection, Event, Logic, Replica, ReplicaSettings, Thin,
+    ThinSettings, Watcher,
+};
 use line::{Line, News};
 
-/// The most messages that are handed to the replica before it takes its next step.
+/// The most messages that are handed to the logic before it takes its next step.
 const MESSAGES_PER_STEP: usize = 4096;
 
 /// How a client connects and plays.
@@ -29,8 +32,12 @@ pub struct ClientSettings {
     /// How long to try one that is lost or busy. By default 120 s. For a client that has been in the
     /// match it starts anew whenever the server says to come back, up to eight times as long in all.
     pub reconnect_time: Duration,
-    /// Its name, bot and drill.
+    /// Who may vouch for the server of an `https` link.
+    pub authorities: Authorities,
+    /// A replica's name, bot and drill.
     pub replica: ReplicaSettings,
+    /// A thin client's name, bot and viewport.
+    pub thin: ThinSettings,
 }
 
 impl Default for ClientSettings {
@@ -39,25 +46,28 @@ impl Default for ClientSettings {
             segmentation_offload: true,
             connect_time: CONNECT_TIME,
             reconnect_time: Duration::from_secs(120),
+            authorities: Authorities::default(),
             replica: ReplicaSettings::default(),
+            thin: ThinSettings::default(),
         }
     }
 }
 
-/// A replica in a match on a server. It returns by itself after losing its connection.
+/// A [`Replica`], a [`Thin`] client or a [`Watcher`] in a match on a server. It returns by itself
+/// after losing its connection.
 ///
-/// The network runs on tokio, and the simulation on the thread that calls [`poll`](Self::poll).
+/// The network runs on tokio, and the logic on the thread that calls [`poll`](Self::poll).
 /// The methods block, so that thread must not be one of tokio's.
-pub struct Client {
+pub struct Client<L = Replica> {
     line: Line,
-    replica: Replica,
+    logic: L,
     welcomed: bool,
-    /// What has ended the line. It is returned once the replica has used all that arrived before.
+    /// What has ended the line. It is returned once the logic has used all that arrived before.
     failure: Option<ClientError>,
 }
 
 impl Client {
-    /// Connects and waits for the welcome. The world is loaded by the polls that follow.
+    /// Connects by an invite or a link, and waits for the welcome. The world is loaded by the polls that follow.
     ///
     /// `tokio` must be a runtime with worker threads, I/O and time.
     ///
@@ -70,21 +80,86 @@ impl Client {
     /// If the system gives no secure random numbers.
     pub fn join(
         tokio: &Handle,
-        invite: &Invite,
+        address: impl Into<Address>,
         game: &Game,
         runtime: &Runtime,
         settings: &ClientSettings,
     ) -> Result<Self, ClientError> {
-        let login = generate(&SystemRandom::new()).expect("the system gives random numbers");
-        let login = Secret(login.expose());
-        let mut replica = Replica::new(game, runtime, invite.token, login, &settings.replica)?;
-        let dialer = Dialer::new(invite, settings.segmentation_offload);
+        let address = address.into();
+        let replica = Replica::new(game, runtime, address.token(), login(), &settings.replica)?;
+        Self::start(tokio, &address, replica, settings)
+    }
+
+    /// The replica.
+    pub fn replica(&self) -> &Replica {
+        &self.logic
+    }
+
+    /// The replica, to give [orders](Replica::order). The next poll with a connection sends them.
+    pub fn replica_mut(&mut self) -> &mut Replica {
+        &mut self.logic
+    }
+}
+
+impl Client<Thin> {
+    /// Like [`join`](Client::join), as a thin client. Without a `game` it [joins any](Thin::new).
+    ///
+    /// # Errors
+    ///
+    /// If there is no such thin bot, the server is not reached or not trusted, or it gives no seat.
+    pub fn join_thin(
+        tokio: &Handle,
+        address: impl Into<Address>,
+        game: Option<&Game>,
+        settings: &ClientSettings,
+    ) -> Result<Self, ClientError> {
+        let address = address.into();
+        let thin = Thin::new(game, address.token(), login(), &settings.thin)?;
+        Self::start(tokio, &address, thin, settings)
+    }
+}
+
+impl Client<Watcher> {
+    /// Like [`join`](Client::join), as a watcher of any game.
+    ///
+    /// # Errors
+    ///
+    /// If the server is not reached or not trusted, or it admits no watcher.
+    pub fn watch(
+        tokio: &Handle,
+        address: impl Into<Address>,
+        name: Name,
+        settings: &ClientSettings,
+    ) -> Result<Self, ClientError> {
+        let address = address.into();
+        let watcher = Watcher::new(address.token(), login(), name);
+        Self::start(tokio, &address, watcher, settings)
+    }
+}
+
+fn login() -> Secret {
+    let login = generate(&SystemRandom::new()).expect("the system gives random numbers");
+    Secret(login.expose())
+}
+
+impl<L: Logic> Client<L> {
+    fn start(
+        tokio: &Handle,
+        address: &Address,
+        mut logic: L,
+        settings: &ClientSettings,
+    ) -> Result<Self, ClientError> {
+        let dialer = Dialer::new(
+            address,
+            settings.segmentation_offload,
+            &settings.authorities,
+        );
         let persistence = Persistence::First(settings.connect_time);
         let first = tokio.block_on(dialer.clone().dial(Backoff::default(), persistence))?;
-        replica.handle_connected(Instant::now());
+        logic.handle_connected(Instant::now());
         let mut client = Self {
             line: Line::new(tokio, dialer, first, settings.reconnect_time),
-            replica,
+            logic,
             welcomed: false,
             failure: None,
         };
@@ -106,7 +181,7 @@ impl Client {
         Ok(())
     }
 
-    /// Sends what the replica has to say, and takes its next step if there is one within `patience`.
+    /// Sends what the logic has to say, and takes its next step if there is one within `patience`.
     ///
     /// It returns `None` early when an [outage](Self::outage) begins or ends.
     ///
@@ -121,37 +196,37 @@ impl Client {
             if self.failure.is_none() {
                 self.failure = self.listen(wait).err();
             }
-            let event = self.replica.advance(Instant::now())?;
+            let event = self.logic.advance(Instant::now())?;
             self.transmit()?;
             if event.is_some() {
                 return Ok(event);
             }
-            if let Some(failure) = self.failure.take().filter(|_| self.replica.end().is_none()) {
+            if let Some(failure) = self.failure.take().filter(|_| self.logic.end().is_none()) {
                 return Err(failure);
             }
             wait = patience.saturating_sub(began.elapsed());
             if wait.is_zero() || was_out != self.outage().is_some() {
                 return Ok(None);
             }
-            if let Some(due) = self.replica.poll_timeout() {
+            if let Some(due) = self.logic.poll_timeout() {
                 wait = wait.min(due.saturating_duration_since(Instant::now()));
             }
         }
     }
 
-    /// The replica.
-    pub fn replica(&self) -> &Replica {
-        &self.replica
+    /// The replica, thin client or watcher.
+    pub fn logic(&self) -> &L {
+        &self.logic
     }
 
-    /// The replica, to give [orders](Replica::order). The next poll with a connection sends them.
-    pub fn replica_mut(&mut self) -> &mut Replica {
-        &mut self.replica
+    /// The same, to give orders and make requests. The next poll with a connection sends them.
+    pub fn logic_mut(&mut self) -> &mut L {
+        &mut self.logic
     }
 
     /// Since when and why the client is without its server, while it is trying to get back.
     pub fn outage(&self) -> Option<&Outage> {
-        self.line.outage().filter(|_| self.replica.needs_server())
+        self.line.outage().filter(|_| self.logic.needs_server())
     }
 
     /// The present connection, for its round trip or to move it to another port.
@@ -159,24 +234,33 @@ impl Client {
         self.line.connection()
     }
 
+    /// The bytes that have come by UDP or TCP, on all its connections.
+    pub fn received_bytes(&self) -> u64 {
+        self.line.received_bytes()
+    }
+
     /// Gives up the seat, or acknowledges the end, and waits briefly until the server knows.
     pub fn leave(mut self) {
-        self.replica.leave();
+        self.logic.leave();
         if let Err(error) = self.transmit() {
             tracing::debug!(%error, "left without saying so");
         }
         self.line.close();
     }
 
-    /// Hands the replica all that has arrived, after waiting up to `wait` for the first of it.
+    /// Hands the logic all that has arrived, after waiting up to `wait` for the first of it.
     fn listen(&mut self, mut wait: Duration) -> Result<(), ClientError> {
         for _ in 0..MESSAGES_PER_STEP {
+            // With messages unread, the line's silence says nothing about the server.
+            if self.logic.is_full() {
+                return Ok(());
+            }
             if !self.receive(std::mem::take(&mut wait))? {
                 break;
             }
         }
         // With all of the match at hand, the server is no longer needed, and may well be gone.
-        if self.replica.needs_server() {
+        if self.logic.needs_server() {
             self.mend()?;
         }
         Ok(())
@@ -193,17 +277,17 @@ impl Client {
 
     fn handle(&mut self, news: News) -> Result<(), ClientError> {
         match news {
-            News::Connected => self.replica.handle_connected(Instant::now()),
-            News::Disconnected => self.replica.handle_disconnected(),
+            News::Connected => self.logic.handle_connected(Instant::now()),
+            News::Disconnected => self.logic.handle_disconnected(),
             News::Message(message) => {
                 self.welcomed |= matches!(message, ServerMessage::Welcome(_));
-                match self.replica.handle_message(Instant::now(), message) {
+                match self.logic.handle_message(Instant::now(), message) {
                     Err(ClientError::Dismissed(dismissal)) if dismissal.is_temporary() => {
                         self.line.hang_up(dismissal.to_string());
                         if self.welcomed {
                             self.line.renew_patience();
                         }
-                        self.replica.handle_disconnected();
+                        self.logic.handle_disconnected();
                     }
                     handled => handled?,
                 }
@@ -212,11 +296,11 @@ impl Client {
         Ok(())
     }
 
-    /// Never blocks: what finds no room stays with the replica.
+    /// Never blocks: what finds no room stays with the logic.
     fn transmit(&mut self) -> Result<(), ClientError> {
         while let Some(connection) = self.line.connection_mut()
             && connection.has_room()
-            && let Some(message) = self.replica.poll_transmit()
+            && let Some(message) = self.logic.poll_transmit()
         {
             connection.send(&message)?;
         }

@@ -1,25 +1,28 @@
-//! Carries messages to and from a server, each on its lane of one QUIC connection.
+//! Carries messages to and from a server, each on its lane of one QUIC connection or WebSocket.
 //!
 //! Tasks on tokio read and write, so the connection lives on however long its owner is busy.
 
 mod backoff;
 mod dial;
 mod lanes;
+mod quic;
+mod socket;
 
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use phalanx_protocol::{ClientMessage, Invite, Lane, ServerMessage};
-use quinn::{Endpoint, RecvStream, SendStream, VarInt};
+use phalanx_protocol::{ClientMessage, Encoding, Invite, Lane, ServerMessage};
+use quinn::{Endpoint, VarInt};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
 pub(crate) use backoff::Backoff;
 pub(crate) use dial::{Dialer, Persistence};
 
-use crate::ClientError;
+use crate::{Authorities, ClientError};
 use lanes::{Incoming, Outgoing};
+use socket::Socket;
 
 /// How long a server that has never answered is tried, unless the settings say otherwise.
 pub(crate) const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -28,20 +31,24 @@ const LINGER: Duration = Duration::from_secs(2);
 /// How long it then waits for the close to go out.
 const CLOSE_TIME: Duration = Duration::from_millis(200);
 
-/// A connection to a server that has proved to have the key in the invite.
+/// A connection to a server that has proved to have the key in the invite, or to that of a link.
 ///
 /// The network runs on tokio. The methods block, so call them from a thread that is not tokio's.
 /// Dropping it closes it at once.
 pub struct Connection {
     tokio: Handle,
-    endpoint: Endpoint,
-    quic: quinn::Connection,
+    transport: Transport,
     main: Outgoing,
     bulk: Outgoing,
     /// Bounded by a budget for each lane. Beyond it a stream is not read, and a datagram is lost.
     incoming: Receiver<Incoming>,
     failed: bool,
     has_left: bool,
+}
+
+enum Transport {
+    Quic(Endpoint, quinn::Connection),
+    Socket(Socket),
 }
 
 impl Connection {
@@ -58,19 +65,27 @@ impl Connection {
         invite: &Invite,
         segmentation_offload: bool,
     ) -> Result<Self, ClientError> {
-        let dialer = Dialer::new(invite, segmentation_offload);
+        let dialer = Dialer::new(
+            &invite.into(),
+            segmentation_offload,
+            &Authorities::default(),
+        );
         tokio.block_on(dialer.dial(Backoff::default(), Persistence::First(CONNECT_TIME)))
     }
 
     /// Must be called within a runtime.
-    fn start(endpoint: Endpoint, quic: quinn::Connection, main: (SendStream, RecvStream)) -> Self {
+    fn new(
+        transport: Transport,
+        main: Outgoing,
+        bulk: Outgoing,
+        incoming: Receiver<Incoming>,
+    ) -> Self {
         Self {
             tokio: Handle::current(),
-            endpoint,
-            main: Outgoing::main(main.0),
-            bulk: Outgoing::bulk(quic.clone()),
-            incoming: lanes::read(&quic, main.1),
-            quic,
+            transport,
+            main,
+            bulk,
+            incoming,
             failed: false,
             has_left: false,
         }
@@ -89,7 +104,11 @@ impl Connection {
             Lane::Bulk => &self.bulk,
             Lane::Main | Lane::Datagram => &self.main,
         };
-        lane.send(&self.tokio, message.to_frame()?);
+        let bytes = match self.transport {
+            Transport::Quic(..) => message.to_frame()?,
+            Transport::Socket(_) => Encoding::Bincode.encode_client(message)?,
+        };
+        lane.send(&self.tokio, bytes);
         self.has_left |= matches!(message, ClientMessage::Leave);
         Ok(())
     }
@@ -120,22 +139,31 @@ impl Connection {
 
     /// The smoothed round trip to the server.
     pub fn round_trip(&self) -> Duration {
-        self.quic.rtt()
+        match &self.transport {
+            Transport::Quic(_, quic) => quic.rtt(),
+            Transport::Socket(socket) => socket.round_trip(),
+        }
     }
 
     /// Moves to a new local port, as after a change of network. The connection goes on.
     ///
     /// # Errors
     ///
-    /// If the system gives no socket. The old one then stays in use.
+    /// If the system gives no socket, or this is a WebSocket. The old one then stays in use.
     pub fn rebind(&self) -> io::Result<()> {
         let _context = self.tokio.enter();
-        dial::rebind(&self.endpoint)
+        match &self.transport {
+            Transport::Quic(endpoint, _) => quic::rebind(endpoint),
+            Transport::Socket(_) => Err(io::ErrorKind::Unsupported.into()),
+        }
     }
 
-    /// Counts the packets that have come, whether or not they held a message.
-    pub(crate) fn packets_received(&self) -> u64 {
-        self.quic.stats().udp_rx.datagrams
+    /// The bytes that have come by UDP or TCP, whether or not they held a message.
+    pub(crate) fn received_bytes(&self) -> u64 {
+        match &self.transport {
+            Transport::Quic(_, quic) => quic.stats().udp_rx.bytes,
+            Transport::Socket(socket) => socket.received_bytes(),
+        }
     }
 
     /// Closes once the server has read all that was sent, or after about two seconds.
@@ -152,7 +180,10 @@ impl Connection {
 
     /// Closes without waiting for the server, only for the close to go out.
     pub(crate) fn abandon(self) {
-        let (tokio, endpoint) = (self.tokio.clone(), self.endpoint.clone());
+        let Transport::Quic(endpoint, _) = &self.transport else {
+            return;
+        };
+        let (tokio, endpoint) = (self.tokio.clone(), endpoint.clone());
         drop(self);
         let _ = tokio.block_on(async { timeout(CLOSE_TIME, endpoint.wait_idle()).await });
     }
@@ -161,14 +192,18 @@ impl Connection {
 /// This also ends its tasks.
 impl Drop for Connection {
     fn drop(&mut self) {
-        self.quic.close(VarInt::from_u32(0), b"");
+        if let Transport::Quic(_, quic) = &self.transport {
+            quic.close(VarInt::from_u32(0), b"");
+        }
     }
 }
 
 impl fmt::Debug for Connection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Connection")
-            .field("server", &self.quic.remote_address())
-            .finish_non_exhaustive()
+        let mut fields = f.debug_struct("Connection");
+        if let Transport::Quic(_, quic) = &self.transport {
+            fields.field("server", &quic.remote_address());
+        }
+        fields.finish_non_exhaustive()
     }
 }

@@ -16,10 +16,18 @@ pub enum ClientError {
         /// The game's bots, with commas between them.
         known: String,
     },
+    /// The game's bot of this name needs a replica.
+    #[error("the bot {name:?} has no thin form; the thin bots are {known}")]
+    NoThinBot {
+        /// The name that was asked for.
+        name: String,
+        /// The game's thin bots, with commas between them.
+        known: String,
+    },
     /// No connection came about.
     #[error("cannot reach a server at {address}: {cause}")]
     Unreachable {
-        /// The invite's host and port.
+        /// The host and port of the invite or the link.
         address: String,
         /// What went wrong.
         cause: String,
@@ -60,14 +68,19 @@ impl ClientError {
 
     /// The error for a bot that `game` does not have.
     pub fn unknown_bot(game: &Game, name: &str) -> Self {
-        let known: Vec<&str> = game.bot_names().collect();
         Self::UnknownBot {
             name: name.to_owned(),
-            known: if known.is_empty() {
-                "none".to_owned()
-            } else {
-                known.join(", ")
-            },
+            known: list(game.bot_names()),
+        }
+    }
+
+    pub(crate) fn no_thin_bot(game: Option<&Game>, name: &str) -> Self {
+        let known = list(game.into_iter().flat_map(Game::thin_bot_names));
+        let mut for_replicas = game.into_iter().flat_map(Game::bot_names);
+        let name = name.to_owned();
+        match for_replicas.any(|bot| bot == name) {
+            true => Self::NoThinBot { name, known },
+            false => Self::UnknownBot { name, known },
         }
     }
 
@@ -78,5 +91,12 @@ impl ClientError {
             Self::Verdict(wrong) => Some(wrong.tick),
             _ => None,
         }
+    }
+}
+
+fn list(names: impl Iterator<Item = &'static str>) -> String {
+    match names.collect::<Vec<_>>() {
+        none if none.is_empty() => "none".to_owned(),
+        names => names.join(", "),
     }
 }

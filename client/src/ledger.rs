@@ -15,7 +15,8 @@ const REMEMBERED: usize = 1 << 15;
 #[derive(Default)]
 pub(crate) struct Ledger {
     next: u32,
-    unanswered: BTreeMap<u32, Vec<u8>>,
+    /// With the bytes that each counts for.
+    unanswered: BTreeMap<u32, (ClientMessage, usize)>,
     bytes: usize,
     applied: BTreeSet<u32>,
     /// Receipts that wait until the world has reached their tick.
@@ -25,16 +26,29 @@ pub(crate) struct Ledger {
 impl Ledger {
     /// Gives the order's number, unless too many are unanswered.
     pub(crate) fn add(&mut self, bytes: &[u8]) -> Option<u32> {
+        let order = |sequence| ClientMessage::Order {
+            sequence,
+            bytes: bytes.to_vec(),
+        };
+        Some(self.add_with(bytes.len(), order)?.0)
+    }
+
+    /// The same for an order of so many bytes in any form, which is made of its number.
+    pub(crate) fn add_with(
+        &mut self,
+        bytes: usize,
+        order: impl FnOnce(u32) -> ClientMessage,
+    ) -> Option<(u32, &ClientMessage)> {
         let sequence = self.next;
         if (sequence - self.answered()) as usize >= ORDER_WINDOW
-            || self.bytes + bytes.len() > UNANSWERED_BYTES
+            || self.bytes + bytes > UNANSWERED_BYTES
         {
             return None;
         }
         self.next = sequence.checked_add(1)?;
-        self.bytes += bytes.len();
-        self.unanswered.insert(sequence, bytes.to_vec());
-        Some(sequence)
+        self.bytes += bytes;
+        let entry = self.unanswered.entry(sequence);
+        Some((sequence, &entry.or_insert((order(sequence), bytes)).0))
     }
 
     /// Every order below this number has had its receipt.
@@ -46,18 +60,15 @@ impl Ledger {
     }
 
     pub(crate) fn unanswered(&self) -> impl Iterator<Item = ClientMessage> {
-        (self.unanswered.iter()).map(|(&sequence, bytes)| ClientMessage::Order {
-            sequence,
-            bytes: bytes.clone(),
-        })
+        self.unanswered.values().map(|(order, _)| order.clone())
     }
 
     /// A repeated receipt is ignored, and so is one for an earlier client of the seat.
     pub(crate) fn answer(&mut self, receipt: Receipt) {
-        let Some(bytes) = self.unanswered.remove(&receipt.sequence) else {
+        let Some((_, bytes)) = self.unanswered.remove(&receipt.sequence) else {
             return;
         };
-        self.bytes -= bytes.len();
+        self.bytes -= bytes;
         if receipt.outcome.is_ok() {
             self.applied.insert(receipt.sequence);
         }
@@ -79,6 +90,14 @@ impl Ledger {
         let undone = self.applied.split_off(&next_sequence).into_iter();
         let undone = undone.map(|sequence| Receipt::refused(sequence, Refusal::Undone));
         self.early.drain(..).chain(undone).collect()
+    }
+
+    /// Gives up the unanswered orders from `first` on, which the server must not have.
+    pub(crate) fn withdraw(&mut self, first: u32) -> Vec<Receipt> {
+        let withdrawn = self.unanswered.split_off(&first);
+        self.bytes -= withdrawn.values().map(|(_, bytes)| bytes).sum::<usize>();
+        let lost = |sequence| Receipt::refused(sequence, Refusal::Lost);
+        withdrawn.into_keys().map(lost).collect()
     }
 
     /// The server sends every receipt before the end, so the other orders never reached it.

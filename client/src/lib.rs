@@ -1,7 +1,7 @@
-//! Joins a lockstep match as a replica.
+//! Joins a lockstep match as a replica, a thin client or a watcher.
 //!
-//! [`Replica`] is the logic: it takes the server's messages and returns its own. [`Connection`]
-//! carries messages over QUIC to a server whose key it has checked, and [`Client`] joins the two.
+//! [`Replica`], [`Thin`] and [`Watcher`] are the [`Logic`]: they take the server's messages and return
+//! their own. [`Connection`] carries messages over QUIC or a WebSocket, and [`Client`] joins the two.
 //!
 //! ```no_run
 //! use std::time::Duration;
@@ -34,15 +34,26 @@
 //! }
 //! ```
 
+mod address;
+mod authorities;
 mod client;
 mod connection;
 mod error;
+mod guest;
 mod ledger;
+mod logic;
 mod pinning;
 mod replica;
+mod thin;
+mod watcher;
 pub mod web;
 
+pub use address::{Address, AddressError, Link};
+pub use authorities::{Authorities, AuthoritiesError};
 pub use client::{Client, ClientSettings, Outage};
 pub use connection::Connection;
 pub use error::ClientError;
+pub use logic::Logic;
 pub use replica::{Event, Replica, ReplicaSettings};
+pub use thin::{Thin, ThinSettings};
+pub use watcher::Watcher;

@@ -21,17 +21,20 @@ pub(crate) struct PinnedKey {
     provider: Arc<CryptoProvider>,
 }
 
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds anywhere"
+)]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 impl PinnedKey {
     pub(crate) fn new(expected: Fingerprint) -> Arc<Self> {
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds anywhere"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
         Arc::new(Self {
             expected,
             refused: OnceLock::new(),
-            provider,
+            provider: provider(),
         })
     }
 

@@ -6,6 +6,7 @@ mod bots;
 mod doom;
 mod faults;
 mod files;
+mod modes;
 mod outpost;
 #[path = "../support/race.rs"]
 mod race;
@@ -62,6 +63,8 @@ fn main() -> ExitCode {
         files::a_picture_shows_each_thing_at_its_place_and_size,
         files::a_replay_gives_the_same_picture_as_its_run,
         files::a_picture_is_framed_on_the_action_or_as_asked,
+        modes::the_standard_binary_follows_the_game_unless_it_brings_a_bot,
+        modes::a_bot_without_a_thin_form_is_refused_before_a_seat_is_taken,
         replays::every_command_reads_the_replays_of_the_game,
         replays::a_fault_leads_from_two_replays_to_its_system,
         replays::twins_that_agree_go_on_past_a_recording_that_differs,

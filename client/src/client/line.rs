@@ -56,13 +56,15 @@ pub(super) struct Line {
     dial: Option<Dial>,
     backoff: Backoff,
     outage: Option<Outage>,
+    /// What came on the connections before the current one.
+    earlier_bytes: u64,
 }
 
 struct Watched {
     connection: Connection,
     opened: Instant,
     welcomed: bool,
-    packets: u64,
+    bytes: u64,
     looked: Instant,
     silence: Duration,
 }
@@ -94,6 +96,7 @@ impl Line {
             dial: None,
             backoff: Backoff::default(),
             outage: Some(outage),
+            earlier_bytes: 0,
         }
     }
 
@@ -107,6 +110,10 @@ impl Line {
 
     pub(super) fn connection_mut(&mut self) -> Option<&mut Connection> {
         self.current.as_mut().map(|current| &mut current.connection)
+    }
+
+    pub(super) fn received_bytes(&self) -> u64 {
+        self.earlier_bytes + self.connection().map_or(0, Connection::received_bytes)
     }
 
     /// Waits for a message for up to `patience`, and for a moment at most.
@@ -138,6 +145,7 @@ impl Line {
     /// Drops the connection, which is of no more use.
     pub(super) fn hang_up(&mut self, cause: String) {
         let steady = |old: Watched| old.welcomed && old.opened.elapsed() >= STEADY_TIME;
+        self.earlier_bytes = self.received_bytes();
         if self.current.take().is_some_and(steady) {
             self.backoff = Backoff::default();
         }
@@ -195,7 +203,9 @@ impl Line {
         match dial.outcome.try_recv() {
             Ok(dialled) => {
                 self.dial = None;
-                self.current = Some(Watched::new(dialled?));
+                let next = Watched::new(dialled?);
+                self.earlier_bytes = self.received_bytes();
+                self.current = Some(next);
                 Ok(Some(News::Connected))
             }
             Err(TryRecvError::Empty) => Ok(None),
@@ -235,20 +245,20 @@ impl Watched {
             connection,
             opened: now,
             welcomed: false,
-            packets: 0,
+            bytes: 0,
             looked: now,
             silence: Duration::ZERO,
         }
     }
 
     fn is_silent(&mut self) -> bool {
-        let (now, packets) = (Instant::now(), self.connection.packets_received());
-        self.silence = if packets == self.packets {
+        let (now, bytes) = (Instant::now(), self.connection.received_bytes());
+        self.silence = if bytes == self.bytes {
             self.silence + (now - self.looked).min(LONGEST_GAP)
         } else {
             Duration::ZERO
         };
-        (self.looked, self.packets) = (now, packets);
+        (self.looked, self.bytes) = (now, bytes);
         self.silence >= SILENCE
     }
 }

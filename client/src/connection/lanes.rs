@@ -17,16 +17,16 @@ const STREAM_QUEUE_BYTES: usize = 4 << 20;
 /// The same for datagrams, which are of no use once they are old: a few seconds of them.
 const DATAGRAM_QUEUE_BYTES: usize = 32 << 10;
 /// What waits to go out on the main stream.
-const MAIN_QUEUE_BYTES: usize = 4 * CLIENT_FRAME_BYTES;
+pub(super) const MAIN_QUEUE_BYTES: usize = 4 * CLIENT_FRAME_BYTES;
 /// The same on the bulk stream: a whole upload, so that reports don't wait behind it.
-const BULK_QUEUE_BYTES: usize = 32 << 20;
+pub(super) const BULK_QUEUE_BYTES: usize = 32 << 20;
 /// What even the smallest message counts for, which bounds their number.
 const LEAST_BYTES: usize = 256;
 
 /// Room for one message. It travels with the message, and dropping it gives the room back.
 type Room = OwnedSemaphorePermit;
 
-struct Budget {
+pub(super) struct Budget {
     free: Arc<Semaphore>,
     bytes: usize,
 }
@@ -37,7 +37,11 @@ impl Budget {
         Self { free, bytes }
     }
 
-    async fn reserve(&self, bytes: usize) -> Room {
+    pub(super) fn of_a_stream() -> Self {
+        Self::new(STREAM_QUEUE_BYTES)
+    }
+
+    pub(super) async fn reserve(&self, bytes: usize) -> Room {
         let room = self.free.clone().acquire_many_owned(self.charge(bytes));
         room.await.expect("the semaphore is never closed")
     }
@@ -52,9 +56,9 @@ impl Budget {
     }
 }
 
-type Frames = UnboundedReceiver<(Vec<u8>, Room)>;
+pub(super) type Frames = UnboundedReceiver<(Vec<u8>, Room)>;
 
-/// The queue to one stream. Its constructors must be called within a runtime.
+/// The queue to one stream. Those of QUIC must be made within a runtime.
 pub(super) struct Outgoing {
     frames: Option<UnboundedSender<(Vec<u8>, Room)>>,
     budget: Budget,
@@ -80,7 +84,7 @@ impl Outgoing {
         outgoing
     }
 
-    fn new(bytes: usize) -> (Self, Frames) {
+    pub(super) fn new(bytes: usize) -> (Self, Frames) {
         let (sender, receiver) = unbounded_channel();
         let outgoing = Self {
             frames: Some(sender),
@@ -124,10 +128,9 @@ pub(super) struct Incoming {
 
 /// Starts to read all lanes, within a runtime. The last thing that it queues is an error.
 pub(super) fn read(connection: &Connection, main: RecvStream) -> mpsc::Receiver<Incoming> {
-    let (sender, receiver) = mpsc::channel();
+    let (queue, receiver) = Queue::new();
     let connection = connection.clone();
     tokio::spawn(async move {
-        let queue = Queue(sender);
         let error = tokio::select! {
             // A turn is mostly in the same packet as its copy, which is then not needed.
             biased;
@@ -135,24 +138,32 @@ pub(super) fn read(connection: &Connection, main: RecvStream) -> mpsc::Receiver<
             Err(error) = read_datagrams(&connection, &queue) => error,
             Err(error) = read_bulk(&connection, &queue) => error,
         };
-        let _ = queue.push(Err(error), None);
+        queue.end(error);
     });
     receiver
 }
 
-struct Queue(mpsc::Sender<Incoming>);
+pub(super) struct Queue(mpsc::Sender<Incoming>);
 
 impl Queue {
-    fn push(
-        &self,
-        message: Result<ServerMessage, ClientError>,
-        room: Option<Room>,
-    ) -> Result<(), ClientError> {
+    pub(super) fn new() -> (Self, mpsc::Receiver<Incoming>) {
+        let (sender, receiver) = mpsc::channel();
+        (Self(sender), receiver)
+    }
+
+    pub(super) fn push(&self, message: ServerMessage, room: Room) -> Result<(), ClientError> {
         let incoming = Incoming {
-            message,
-            _room: room,
+            message: Ok(message),
+            _room: Some(room),
         };
         (self.0.send(incoming)).map_err(|_| ClientError::Lost("nobody listens".to_owned()))
+    }
+
+    pub(super) fn end(self, error: ClientError) {
+        let _ = self.0.send(Incoming {
+            message: Err(error),
+            _room: None,
+        });
     }
 }
 
@@ -173,7 +184,7 @@ async fn read_datagrams(connection: &Connection, queue: &Queue) -> Result<(), Cl
     let budget = Budget::new(DATAGRAM_QUEUE_BYTES);
     while let Ok(datagram) = connection.read_datagram().await {
         if let Some(room) = budget.try_reserve(datagram.len()) {
-            queue.push(Ok(decode(&datagram, Lane::Datagram)?), Some(room))?;
+            queue.push(decode(&datagram, Lane::Datagram)?, room)?;
         }
     }
     pending().await
@@ -185,11 +196,11 @@ async fn read_stream(
     lane: Lane,
     queue: &Queue,
 ) -> Result<String, ClientError> {
-    let (budget, mut frames) = (Budget::new(STREAM_QUEUE_BYTES), FrameReader::default());
+    let (budget, mut frames) = (Budget::of_a_stream(), FrameReader::default());
     loop {
         while let Some(payload) = frames.next_frame(SERVER_FRAME_BYTES)? {
             let room = budget.reserve(payload.len()).await;
-            queue.push(Ok(decode(payload, lane)?), Some(room))?;
+            queue.push(decode(payload, lane)?, room)?;
         }
         match stream.read_chunk(usize::MAX, true).await {
             Ok(Some(chunk)) => frames.push(&chunk.bytes),

@@ -1,0 +1,80 @@
+//! The files of a client that simulates nothing: what it was shown, and the hashes it was told.
+
+use std::fmt::{self, Display};
+
+use phalanx_sim::view::{Observation, ObservedUnit};
+use phalanx_sim::{StateHash, Tick};
+use serde_json::Value;
+
+use super::{Trail, events};
+use crate::failure::Failure;
+
+/// The members that every record starts with. No component of a game has one of these names.
+const OWN: [&str; 7] = ["tick", "id", "player", "kind", "x", "y", "radius"];
+
+impl Trail {
+    /// Notes a tick's hash. Call it once for each tick.
+    pub(crate) fn add_hash(&mut self, tick: Tick, hash: StateHash) -> Result<(), Failure> {
+        match &mut self.hashes {
+            Some(file) => (file.write(format_args!("{tick} {hash}"))).and(file.flush()),
+            None => Ok(()),
+        }
+    }
+
+    /// Notes a view. Call it once for each tick that has one.
+    pub(crate) fn add_view(&mut self, seen: &Observation) -> Result<(), Failure> {
+        let mut outcome = Ok(());
+        if let Some(file) = &mut self.events {
+            for event in &seen.events {
+                let line = events::shown_line(event.tick, &event.name, &event.value);
+                outcome = outcome.and(file.write(format_args!("{line}")));
+            }
+        }
+        let period = |tick: Tick| self.dump_every.map(|every| tick.0 / every);
+        if (self.dumped).is_none_or(|dumped| period(dumped) != period(seen.tick)) {
+            outcome = outcome.and(self.dump_view(seen));
+        }
+        outcome.and(self.flush())
+    }
+
+    /// Notes that the view which was added last stays the last.
+    pub(crate) fn finish_views(&mut self, seen: &Observation) -> Result<(), Failure> {
+        match self.dumped == Some(seen.tick) {
+            true => Ok(()),
+            false => self.dump_view(seen).and(self.flush()),
+        }
+    }
+
+    fn dump_view(&mut self, seen: &Observation) -> Result<(), Failure> {
+        self.dumped = Some(seen.tick);
+        let Some(dump) = &mut self.dump else {
+            return Ok(());
+        };
+        if seen.overview.is_some() {
+            let tick = seen.tick.0;
+            tracing::warn!(
+                tick,
+                "too many units are in view to dump; narrow --viewport"
+            );
+        }
+        (seen.units.values())
+            .try_for_each(|unit| dump.write(format_args!("{}", Record(seen, unit))))
+    }
+}
+
+struct Record<'a>(&'a Observation, &'a ObservedUnit);
+
+impl Display for Record<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(seen, unit) = self;
+        let kind = Value::from(seen.kind(unit.kind).map(|kind| kind.name.as_str()));
+        let (tick, id, player) = (seen.tick, unit.id, unit.player);
+        let (x, y, radius) = (unit.position.x, unit.position.y, unit.radius);
+        write!(f, r#"{{"tick":{tick},"id":{id},"player":{player},"#)?;
+        write!(f, r#""kind":{kind},"x":{x},"y":{y},"radius":{radius}"#)?;
+        for (name, value) in unit.details().filter(|(name, _)| !OWN.contains(name)) {
+            write!(f, ",{}:{value}", Value::from(name))?;
+        }
+        f.write_str("}")
+    }
+}

@@ -1,0 +1,270 @@
+//! The WebSocket of a link: reaches it, and carries both lanes over it.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+use futures_util::stream::{SplitSink, SplitStream};
+use futures_util::{SinkExt, StreamExt};
+use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+use phalanx_protocol::{Lane, ServerMessage};
+use rustls::pki_types::ServerName;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+use tokio::task::JoinSet;
+use tokio::time::{MissedTickBehavior, interval};
+use tokio_rustls::TlsConnector;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{Error, Message};
+use tokio_tungstenite::{WebSocketStream, client_async_with_config};
+
+use super::dial::Failed;
+use super::lanes::{BULK_QUEUE_BYTES, Budget, Frames, MAIN_QUEUE_BYTES, Outgoing, Queue};
+use super::{Connection, Transport};
+use crate::{Authorities, ClientError, Link};
+
+/// So often that even a bad link to a quiet lobby is not taken for a lost server.
+const PING_EVERY: Duration = Duration::from_millis(500);
+/// The library's own 128 KiB are cleared for each read, however little has come.
+const READ_BUFFER_BYTES: usize = 16 << 10;
+
+trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+type WebSocket = WebSocketStream<Box<dyn Stream>>;
+
+/// The way to one link's server.
+pub(super) struct Route {
+    link: Link,
+    tls: Option<TlsConnector>,
+}
+
+/// An open WebSocket. Dropping it ends its tasks, and so closes it.
+pub(super) struct Socket {
+    gauges: Arc<Gauges>,
+    _tasks: JoinSet<()>,
+}
+
+struct Gauges {
+    /// Pings carry the time since this.
+    opened: Instant,
+    received_bytes: AtomicU64,
+    round_trip_micros: AtomicU64,
+}
+
+impl Route {
+    pub(super) fn new(link: &Link, authorities: &Authorities) -> Self {
+        Self {
+            link: link.clone(),
+            tls: link.is_secure().then(|| authorities.tls().into()),
+        }
+    }
+
+    pub(super) async fn connect(&self) -> Result<Connection, Failed> {
+        let opened = Instant::now();
+        let tcp = self.reach().await?;
+        let gauges = Arc::new(Gauges {
+            opened,
+            received_bytes: AtomicU64::new(0),
+            round_trip_micros: AtomicU64::new(opened.elapsed().as_micros() as u64),
+        });
+        let tcp = Counted(tcp, gauges.clone());
+        let stream: Box<dyn Stream> = match &self.tls {
+            Some(tls) => {
+                let name = ServerName::try_from(self.link.host.clone());
+                let name = name.map_err(|error| Failed::Doubtful(error.to_string()))?;
+                Box::new(tls.connect(name, tcp).await?)
+            }
+            None => Box::new(tcp),
+        };
+        let config = WebSocketConfig::default()
+            .read_buffer_size(READ_BUFFER_BYTES)
+            .max_message_size(Some(SERVER_FRAME_BYTES))
+            .max_frame_size(Some(SERVER_FRAME_BYTES));
+        let (socket, _) =
+            client_async_with_config(self.link.socket(), stream, Some(config)).await?;
+        Ok(start(socket, gauges))
+    }
+
+    /// A name such as `localhost` has several addresses, and the server may listen on only one.
+    async fn reach(&self) -> io::Result<TcpStream> {
+        let addresses = tokio::net::lookup_host((self.link.host.as_str(), self.link.port)).await?;
+        let mut attempts: JoinSet<_> = addresses.map(TcpStream::connect).collect();
+        let mut failure = io::Error::other("the host has no address");
+        while let Some(attempt) = attempts.join_next().await {
+            match attempt? {
+                Ok(tcp) => return tcp.set_nodelay(true).map(|()| tcp),
+                Err(error) => failure = error,
+            }
+        }
+        Err(failure)
+    }
+}
+
+/// A server that is starting or at its limit turns connections away. A name or a certificate stays wrong.
+impl From<io::Error> for Failed {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::*;
+        match error.kind() {
+            ConnectionRefused | ConnectionReset | ConnectionAborted | BrokenPipe
+            | UnexpectedEof | TimedOut => Self::Passing(error.to_string()),
+            _ => Self::Doubtful(error.to_string()),
+        }
+    }
+}
+
+impl From<Error> for Failed {
+    fn from(error: Error) -> Self {
+        use tokio_tungstenite::tungstenite::error::ProtocolError::HandshakeIncomplete;
+        match error {
+            Error::Io(error) => error.into(),
+            Error::Protocol(HandshakeIncomplete) => Self::Passing("it hung up".to_owned()),
+            Error::Http(response) => {
+                let cause = format!("it answers with HTTP status {}", response.status());
+                match response.status().as_u16() {
+                    408 | 429 | 502..=504 => Self::Passing(cause),
+                    _ => Self::Doubtful(cause),
+                }
+            }
+            other => Self::Doubtful(other.to_string()),
+        }
+    }
+}
+
+fn start(socket: WebSocket, gauges: Arc<Gauges>) -> Connection {
+    let (sink, stream) = socket.split();
+    let (main, main_frames) = Outgoing::new(MAIN_QUEUE_BYTES);
+    let (bulk, bulk_frames) = Outgoing::new(BULK_QUEUE_BYTES);
+    let ((queue, incoming), mut tasks) = (Queue::new(), JoinSet::new());
+    let (opened, for_reader) = (gauges.opened, gauges.clone());
+    // A lost connection is reported by its reader.
+    tasks.spawn(async move { drop(write(sink, main_frames, bulk_frames, opened).await) });
+    tasks.spawn(async move {
+        let ended = read(stream, &queue, &for_reader).await;
+        queue.end(ended.map_or_else(|error| error, ClientError::Lost));
+    });
+    let socket = Socket {
+        gauges,
+        _tasks: tasks,
+    };
+    Connection::new(Transport::Socket(socket), main, bulk, incoming)
+}
+
+async fn write(
+    mut sink: SplitSink<WebSocket, Message>,
+    mut main: Frames,
+    mut bulk: Frames,
+    opened: Instant,
+) -> Result<(), Error> {
+    let mut pings = interval(PING_EVERY);
+    pings.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    pings.reset();
+    loop {
+        let next = tokio::select! {
+            biased;
+            _ = pings.tick() => {
+                let micros = opened.elapsed().as_micros() as u64;
+                sink.send(Message::Ping(micros.to_le_bytes().to_vec().into())).await?;
+                continue;
+            }
+            next = main.recv() => next,
+            Some(next) = bulk.recv() => Some(next),
+        };
+        match next {
+            Some((payload, _room)) => sink.send(Message::Binary(payload.into())).await?,
+            None => return sink.close().await,
+        }
+    }
+}
+
+/// Returns why the socket has ended.
+async fn read(
+    mut stream: SplitStream<WebSocket>,
+    queue: &Queue,
+    gauges: &Gauges,
+) -> Result<String, ClientError> {
+    let budget = Budget::of_a_stream();
+    loop {
+        match stream.next().await {
+            Some(Ok(Message::Binary(payload))) => {
+                let room = budget.reserve(payload.len()).await;
+                let message = ServerMessage::decode(&payload)?;
+                if message.lane() == Lane::Datagram {
+                    return Err(ClientError::violation("a message came on the wrong lane"));
+                }
+                queue.push(message, room)?;
+            }
+            Some(Ok(Message::Text(_))) => {
+                return Err(ClientError::violation("it answers bincode with text"));
+            }
+            Some(Ok(Message::Pong(echo))) => gauges.note_echo(&echo),
+            Some(Ok(Message::Ping(_) | Message::Frame(_))) => {}
+            Some(Ok(Message::Close(_))) | None => return Ok("it closed the connection".to_owned()),
+            Some(Err(Error::Capacity(error))) => {
+                return Err(ClientError::violation(error.to_string()));
+            }
+            Some(Err(error)) => return Ok(error.to_string()),
+        }
+    }
+}
+
+impl Gauges {
+    /// Smooths as QUIC does.
+    fn note_echo(&self, echo: &[u8]) {
+        let sent = echo.try_into().ok().map(u64::from_le_bytes);
+        let now = self.opened.elapsed().as_micros() as u64;
+        if let Some(sample) = sent.and_then(|sent| now.checked_sub(sent)) {
+            let smoothed = (7 * self.round_trip_micros.load(Ordering::Relaxed) + sample) / 8;
+            self.round_trip_micros.store(smoothed, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Socket {
+    pub(super) fn round_trip(&self) -> Duration {
+        Duration::from_micros(self.gauges.round_trip_micros.load(Ordering::Relaxed))
+    }
+
+    pub(super) fn received_bytes(&self) -> u64 {
+        self.gauges.received_bytes.load(Ordering::Relaxed)
+    }
+}
+
+/// Counts below the messages, so that a long one on a slow link is not taken for silence.
+struct Counted(TcpStream, Arc<Gauges>);
+
+impl AsyncRead for Counted {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        let polled = Pin::new(&mut self.0).poll_read(context, buffer);
+        let bytes = (buffer.filled().len() - before) as u64;
+        self.1.received_bytes.fetch_add(bytes, Ordering::Relaxed);
+        polled
+    }
+}
+
+impl AsyncWrite for Counted {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.0).poll_write(context, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_flush(context)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.0).poll_shutdown(context)
+    }
+}

@@ -1,0 +1,141 @@
+//! Builds an observation of a scene and its views, and refuses whatever no match could show.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use phalanx_protocol::limits::STEP_VIEW_UNITS;
+use phalanx_protocol::{Detail, Json, Scene, SeatView, View};
+use phalanx_sim::limits::{MAP_SIDE, RADIUS};
+use phalanx_sim::view::{Observation, ObservedEvent, ObservedKind, ObservedUnit, Sighting};
+use phalanx_sim::{Fx, PlayerId, StateHash, Vec2};
+
+use crate::ClientError;
+
+/// More components than any game shows. It bounds what is kept for each unit.
+const DETAIL_NAMES: usize = 256;
+
+pub(super) struct Picture {
+    pub observation: Observation,
+    pub hash: Option<StateHash>,
+    /// What a view's coordinates count in.
+    grain: Fx,
+    names: BTreeSet<Arc<str>>,
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), ClientError> {
+    (holds.then_some(())).ok_or_else(|| ClientError::violation(otherwise))
+}
+
+fn parse(json: &Json) -> Result<serde_json::Value, ClientError> {
+    (json.parse()).map_err(|_| ClientError::violation("a game's value is no JSON"))
+}
+
+fn is_radius(length: Fx) -> bool {
+    (Fx::ZERO..=Fx::int(RADIUS as i32)).contains(&length)
+}
+
+impl Picture {
+    pub fn new(scene: &Scene, player: Option<PlayerId>) -> Result<Self, ClientError> {
+        let one = Fx::ONE.to_bits().cast_unsigned();
+        let side = Fx::int(MAP_SIDE as i32);
+        let is_length = |length: &Fx| (Fx::ZERO..=side).contains(length);
+        let mut obstacles = (scene.obstacles.iter()).flat_map(|&(at, radius)| [at.x, at.y, radius]);
+        require(
+            one.is_multiple_of(scene.scale)
+                && scene.tick_rate > 0
+                && scene.kinds.iter().all(|kind| is_radius(kind.radius))
+                && obstacles.all(|length| is_length(&length)),
+            "its scene is impossible",
+        )?;
+        let kinds = (scene.kinds.iter())
+            .map(|it| ObservedKind::new(&it.name, it.radius, it.speed, it.domain, it.sight));
+        let mut observation = Observation::new(scene.map()?, scene.tick_rate);
+        observation.player = player;
+        observation.obstacles = scene.obstacles.clone();
+        observation.kinds = kinds.collect();
+        observation.rules = parse(&scene.rules)?;
+        Ok(Self {
+            observation,
+            hash: None,
+            grain: Fx::from_bits((one / scene.scale).cast_signed()),
+            names: BTreeSet::new(),
+        })
+    }
+
+    pub fn with(mut self, view: View, seats: &[SeatView]) -> Result<Self, ClientError> {
+        self.move_units(&view)?;
+        (view.details.iter()).try_for_each(|detail| self.set(detail))?;
+        let seen = &mut self.observation;
+        let events = (view.events.into_iter())
+            .map(|it| Ok(ObservedEvent::new(it.tick, it.name, parse(&it.value)?)));
+        seen.events = events.collect::<Result<_, ClientError>>()?;
+        if let Some(status) = &view.status {
+            seen.status = parse(status)?;
+        }
+        seen.teams = seats.iter().map(|seat| seat.team).collect();
+        seen.minimap = view.minimap.or(seen.minimap.take());
+        (seen.tick, seen.overview, self.hash) = (view.tick, view.overview, view.hash);
+        Ok(self)
+    }
+
+    fn move_units(&mut self, view: &View) -> Result<(), ClientError> {
+        if view.complete {
+            self.observation.units.clear();
+        }
+        for id in &view.gone {
+            self.observation.units.remove(id);
+        }
+        view.units.iter().try_for_each(|unit| self.add(unit))?;
+        let size = self.observation.map.size();
+        for step in view.moves()? {
+            let unit = self.observation.units.get_mut(&step.id);
+            let unit = unit.ok_or_else(|| ClientError::violation("it moves an unknown unit"))?;
+            unit.position = shifted(unit.position, [step.x, step.y], self.grain, size)?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, unit: &Sighting) -> Result<(), ClientError> {
+        let seen = &mut self.observation;
+        require(
+            unit.id > 0 && seen.kind(unit.kind).is_some() && is_radius(unit.radius),
+            "it shows an impossible unit",
+        )?;
+        let at = shifted(Vec2::ZERO, [unit.x, unit.y], self.grain, seen.map.size())?;
+        let unit = ObservedUnit::new(unit.id, unit.player, unit.kind, at, unit.radius);
+        seen.units.insert(unit.id, unit);
+        let is_within = seen.units.len() <= STEP_VIEW_UNITS as usize;
+        require(is_within, "it shows too many units")
+    }
+
+    fn set(&mut self, detail: &Detail) -> Result<(), ClientError> {
+        let known = self.names.get(detail.name.as_str()).cloned();
+        let name = known.unwrap_or_else(|| detail.name.as_str().into());
+        self.names.insert(name.clone());
+        require(
+            self.names.len() <= DETAIL_NAMES,
+            "it shows too many details",
+        )?;
+        let value = Arc::new(parse(&detail.value)?);
+        for id in &detail.ids {
+            let unit = self.observation.units.get_mut(id);
+            let unit = unit.ok_or_else(|| ClientError::violation("it details an unknown unit"))?;
+            unit.set_detail(&name, &value);
+        }
+        Ok(())
+    }
+}
+
+/// A unit at the map's edge may be rounded to just beyond it.
+fn shifted(from: Vec2, by: [i32; 2], grain: Fx, size: Vec2) -> Result<Vec2, ClientError> {
+    let wide = |length: Fx| i64::from(length.to_bits());
+    let part = |from: Fx, by: i32, side: Fx| {
+        let bits = wide(from) + i64::from(by) * wide(grain);
+        let is_on_map = (0..=wide(side) + wide(grain)).contains(&bits);
+        require(is_on_map, "it shows a unit off the map").map(|()| Fx::from_bits(bits as i32))
+    };
+    Ok(Vec2::new(
+        part(from.x, by[0], size.x)?,
+        part(from.y, by[1], size.y)?,
+    ))
+}
