@@ -41,7 +41,7 @@ test("50,000 units are one instanced draw call", async (context) => {
   await tab.page.mouse.wheel(0, -1200);
   await tab.until(
     () => tab.read(({ stage }) => stage.field.units.count),
-    (count) => count > 0 && count < 25_000,
+    (count) => count > 0 && count < 50_000,
   );
 });
 

@@ -68,12 +68,12 @@ export function paintChart(canvas, stage, side) {
   const density = field.isPartial || units.count > MOST_DOTS ? field.minimap : null;
   if (density) {
     eachSquare(density, (x, y, player, count) => {
-      pen.fillStyle = styles[player];
+      pen.fillStyle = styles[player] ?? css(NEUTRAL);
       square(x, y, Math.min(density.cell, 1.3 * Math.sqrt(count)));
     });
   }
   for (let slot = 0; !density && slot < Math.min(units.count, MOST_DOTS); slot++) {
-    pen.fillStyle = styles[units.player[slot]];
+    pen.fillStyle = styles[units.player[slot]] ?? css(NEUTRAL);
     square(units.x[slot], units.y[slot], 2 * units.radius[slot]);
   }
 }

@@ -70,7 +70,14 @@ export class Overlay {
     if (!overview) return;
     const most = overview.counts.reduce((largest, [, , count]) => Math.max(largest, count), 1);
     eachSquare(overview, (x, y, player, count) => {
-      this.under.spot(Mark.crowd, x, y, 1.05 * overview.cell, colours[player], 0.25 + 0.65 * Math.sqrt(count / most));
+      this.under.spot(
+        Mark.crowd,
+        x,
+        y,
+        1.05 * overview.cell,
+        colours[player] ?? NEUTRAL,
+        0.25 + 0.65 * Math.sqrt(count / most),
+      );
     });
   }
 

@@ -1,6 +1,7 @@
 // The pass that draws every unit, with its shadow, ring and health bar, in one instanced call.
 // Its rows hold two views and the shader blends them, so a frame between views uploads nothing.
 
+import { NEUTRAL } from "../model/palette.js";
 import { Shape } from "../model/rules.js";
 import { Program, Quads, Rows } from "./gl.js";
 import { SILHOUETTES } from "./silhouettes.js";
@@ -123,7 +124,7 @@ export function packTroops(rows, { units, rules }, colours, selected) {
       floats[place + 9] = health <= 1 ? health : NO_HEALTH;
       floats[place + 10] = done === undefined ? 1 : Math.max(0, 0.999 - (done - units.tick) / kind.build_time);
       floats[place + 11] = units.hurtAt[slot];
-      floats[place + 12] = colours[units.player[slot]] ?? 0;
+      floats[place + 12] = colours[units.player[slot]] ?? NEUTRAL;
       floats[place + 13] = kind.shape;
       floats[place + 14] = selected.size > 0 && selected.has(units.id[slot]) ? Pose.selected : Pose.plain;
       floats[place + 15] = (units.id[slot] * 0.618034) % 1;

@@ -82,7 +82,7 @@ export class Session {
 
   /** @param {number} player */
   nameOf(player) {
-    return this.seats[player]?.name || `Player ${player + 1}`;
+    return player in this.seats ? this.seats[player].name || `Player ${player}` : "Nobody";
   }
 
   /**

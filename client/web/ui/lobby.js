@@ -50,7 +50,7 @@ export class Lobby {
     );
     byId("own-seat").hidden = !own;
     if (!own) return;
-    rebuild(this.#team, seats.length, () => seats.map((_, team) => new Option(`Team ${team + 1}`, String(team))));
+    rebuild(this.#team, seats.length, () => seats.map((_, team) => new Option(`Team ${team}`, String(team))));
     if (document.activeElement !== this.#team) this.#team.value = String(own.team);
     // What the player has typed stays until the server has another name.
     this.#name.defaultValue = own.name;
@@ -77,7 +77,7 @@ export class Lobby {
       make("i", "swatch"),
       make("span", "name", isVacant && !seat.name ? "Open seat" : this.#session.nameOf(seat.player)),
       role && make("span", "tag", role),
-      make("span", "team", `Team ${seat.team + 1}`),
+      make("span", "team", `Team ${seat.team}`),
       make("span", isReady ? "state good" : "state", state),
     );
     return tinted(row, colour);

@@ -67,7 +67,5 @@ export function headline(end, session) {
   const winners = verdictOf(end)?.winners;
   if (!winners) return "Match over";
   if (winners.length === 0) return "Draw";
-  return winners.length === 1
-    ? `${session.nameOf(winners[0])} wins`
-    : `Team ${(session.seats[winners[0]]?.team ?? 0) + 1} wins`;
+  return winners.length === 1 ? `${session.nameOf(winners[0])} wins` : `Team ${session.seats[winners[0]]?.team} wins`;
 }

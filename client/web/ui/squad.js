@@ -1,5 +1,6 @@
 // The panel that says what is selected, and the control groups above it.
 
+import { NEUTRAL } from "../model/palette.js";
 import { listOf } from "../model/rules.js";
 import { byId, counted, make, meter, rebuild, tinted } from "./dom.js";
 
@@ -16,7 +17,7 @@ const QUEUE_SHOWN = 7;
 export function updateSquad(app, stage) {
   const { selection, colours } = stage;
   const census = selection.census();
-  const colour = colours[selection.owner ?? 0];
+  const colour = colours[selection.owner ?? 0] ?? NEUTRAL;
   const total = census.reduce((sum, [, count]) => sum + count, 0);
   const [slot] = total === 1 ? selection.slots() : [];
   const portrait = (/** @type {Kind} */ kind) => app.renderer.portrait(kind, colour);
