@@ -24,12 +24,12 @@ test("a replay seeks both ways, shows a player's fog and a unit's fields", async
   assert(late.x[0] > early.x[0] + 60, "the tank has driven on");
   assert.deepEqual(await seek(90), early);
 
-  await tab.page.getByLabel("Fog").selectOption("1");
+  await tab.page.getByLabel("Fog").selectOption("0");
   const [tank] = await tab.until(
     () => tab.units(),
     (units) => units.length === 1,
   );
-  assert.equal(tank.player, 1);
+  assert.equal(tank.player, 0);
   await tab.click(tank);
   await tab.shows("#fields", /health\s*600/);
 
