@@ -123,6 +123,12 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         hosting.await_resumption(|info| info.featured, || signals.is_pending());
         opened = hosting.resumed().map(|id| (id, true));
     }
+    if let (Some(path), Some((id, _))) = (&arguments.from, opened) {
+        tracing::warn!(
+            "the unfinished match {id} goes on, so {} is not loaded; give another --data to load it",
+            path.display()
+        );
+    }
     // The replay is read only now: a match that has been resumed needs it no more.
     if opened.is_none() && !signals.is_pending() {
         let chosen = arguments.match_settings(&settings.defaults);

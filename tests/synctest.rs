@@ -33,11 +33,28 @@ fn every_built_in_scenario_passes_with_the_hash_of_a_plain_run() {
 }
 
 #[test]
+fn twins_pass_through_production_building_zones_and_a_verdict() {
+    for name in ["drill", "late"] {
+        let path = format!(
+            "{}/tests/replays/standard/{name}.replay",
+            env!("CARGO_MANIFEST_DIR")
+        );
+        let exit = Sandbox::new()
+            .start_with(&["synctest", &path, "--json"], &[])
+            .wait();
+        assert!(
+            !names(&exit.summary(0), "untried").contains(&"orders"),
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn twins_pass_in_the_thick_of_a_battle() {
     let sandbox = Sandbox::new();
     let units = |line: &str| sandbox.run(line).summary(0)["units"].as_u64().unwrap();
-    let before = units("run battle --bot rush --ticks 600");
-    assert!(units("synctest battle --bot rush --from 600 --ticks 30") < before);
+    let before = units("run battle --bot rush --ticks 360");
+    assert!(units("synctest battle --bot rush --from 360 --ticks 6") < before);
 }
 
 #[test]

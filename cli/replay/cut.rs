@@ -57,7 +57,14 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let progress = Progress::new(&context.console, "cutting", None);
     let first = file.reader()?.header().start.0.min(arguments.tick);
     let start = Tick(arguments.tick.saturating_sub(arguments.before).max(first));
-    let playback = file.playback_at(&context.game, &runtime, start)?;
+    let playback = match file.playback_at(&context.game, &runtime, start) {
+        // The fault comes earlier, so the piece begins at the keyframe before it.
+        Err(failure) if failure.first_bad_tick().is_some() => {
+            file.playback_near(&context.game, &runtime, start)?
+        }
+        reached => reached?,
+    };
+    let start = playback.world().tick();
     let piece = Piece::simulate(&file, playback, Tick(arguments.tick), arguments.after)?;
 
     // Nothing is overwritten unless the whole piece could be made.

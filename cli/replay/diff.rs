@@ -6,8 +6,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Entry, Rules};
-use phalanx_sim::state::Value as Field;
+use phalanx_protocol::{EndReason, Entry, Rules};
 use phalanx_sim::{Game, RULES_VERSION, Runtime, Tick};
 use serde_json::{Value, json};
 
@@ -58,9 +57,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let headers = [files[0].reader()?, files[1].reader()?].map(|it| it.header().clone());
     let parting = Parting::of(&files)?;
 
-    compare_headers(&files, &headers, &mut account)?;
+    let game = Some(&context.game).filter(|&game| is_playable(&headers, game));
+    compare_headers(game, &files, &headers, &mut account)?;
     if let Some(orders) = &parting.orders {
-        let game = Some(&context.game).filter(|&game| is_playable(&headers, game));
         describe_orders(game, orders, &mut account);
     }
     if let Some((tick, [a, b])) = parting.hashes {
@@ -69,10 +68,20 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             json!({ "first_bad_tick": tick.0, "hashes": [a.to_string(), b.to_string()] }),
             format!("The hashes first differ at tick {tick}: {a} in a, {b} in b"),
         );
-        match is_playable(&headers, &context.game) {
-            true => compare_states(&context.game, &runtime, &files, &parting, &mut account),
-            false => (account.lines).push("Only a build of their game can name the fields.".into()),
+        match game {
+            Some(game) => compare_states(game, &runtime, &files, &parting, &mut account),
+            None => (account.lines).push("Only a build of their game can name the fields.".into()),
         }
+    }
+    if let Some((tick, results)) = &parting.results {
+        account.first.get_or_insert(("result", *tick));
+        let [a, b] = results.clone().map(|verdict| {
+            verdict.map_or("it is undecided".to_owned(), |it| {
+                EndReason::Verdict(it).to_string()
+            })
+        });
+        let line = format!("At tick {tick} the states are equal, but in a {a}, and in b {b}");
+        account.add(json!({ "results": results }), line);
     }
     drop(progress);
     sum_up(context, &parting, account)
@@ -83,6 +92,7 @@ fn is_playable(headers: &[Header; 2], game: &Game) -> bool {
 }
 
 fn compare_headers(
+    game: Option<&Game>,
     files: &[ReplayFile; 2],
     headers: &[Header; 2],
     account: &mut Account,
@@ -106,7 +116,7 @@ fn compare_headers(
     }
     let unpack = |side: usize| {
         let setup = headers[side].unpack_setup().map_err(files[side].wrong())?;
-        Ok::<_, Failure>(Field::of(&setup))
+        Ok::<_, Failure>(setup.describe(game))
     };
     let found = Differences::between([&unpack(0)?, &unpack(1)?], SIDES);
     if !found.is_empty() {
@@ -172,7 +182,9 @@ fn compare_states(
                 _ => format!("At the next keyframe that shows both, tick {tick}"),
             };
             let line = match found.is_empty() {
-                true => format!("{place}, no field differs."),
+                true => format!(
+                    "{place}, no field of the state differs; the hash covers the setup too."
+                ),
                 false => format!("{place}:\n{found}"),
             };
             let mut fields = found.fields();

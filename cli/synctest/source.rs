@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use phalanx_config::Scenario;
 use phalanx_protocol::replay::{Reader, Record, ReplayError};
-use phalanx_protocol::{Rules, Turn};
+use phalanx_protocol::{Rules, Turn, WrongVerdict};
 use phalanx_sim::setup::{Setup, SetupError};
-use phalanx_sim::{StateHash, Tick, World};
+use phalanx_sim::{StateHash, Tick, Verdict, World};
 
 use super::Arguments;
 use super::finding::{Finding, Stop};
@@ -191,17 +191,17 @@ impl Recorded {
             let record = self.reader.next_record().map_err(self.file.wrong())?;
             match record {
                 Some(Record::Turn(turn)) => {
-                    self.compare(turn.previous_hash, world);
+                    self.compare(turn.previous_hash, None, world);
                     return Ok(Some(turn));
                 }
-                Some(Record::End(end)) => self.compare(end.hash, world),
+                Some(Record::End(end)) => self.compare(end.hash, end.verdict(), world),
                 Some(_) => {}
                 None => return Ok(None),
             }
         }
     }
 
-    fn compare(&mut self, recorded: StateHash, world: &World) {
+    fn compare(&mut self, recorded: StateHash, verdict: Option<&Verdict>, world: &World) {
         let (tick, computed) = (world.tick(), world.hash());
         if recorded != computed {
             self.mismatch.get_or_insert(ReplayError::Mismatch {
@@ -209,6 +209,8 @@ impl Recorded {
                 recorded,
                 computed,
             });
+        } else if let Err(wrong) = WrongVerdict::check(world, verdict) {
+            self.mismatch.get_or_insert(wrong.into());
         }
     }
 }

@@ -26,3 +26,6 @@ pub const ZONES: usize = 256;
 pub const ZONE_RADIUS: u32 = 64;
 
 const _: () = assert!(TIME_LIMIT as u64 * phalanx_sim::limits::TICK_RATE as u64 <= u32::MAX as u64);
+/// The longest agenda, factory's queue or rally in a snapshot. The orders stop far below it, but a
+/// game's own system that writes a longer one makes its match unable to be restored.
+pub const RESTORED_LIST: usize = 4096;

@@ -5,15 +5,15 @@
 
 use phalanx_sim::{Context, Verdict};
 
-use crate::limits::{QUEUED_ORDERS, QUEUED_UNITS, ZONES};
+use crate::limits::{RESTORED_LIST, ZONES};
 use crate::{Accounts, Agenda, Contest, Factory, Zone};
 
 pub(crate) fn check(context: &Context<'_>) -> Result<(), &'static str> {
     let (agendas, factories) = (context.read::<Agenda>(), context.read::<Factory>());
     let (contest, players) = (context.resource::<Contest>(), context.setup().players);
-    let is_short = |agenda: &Agenda| agenda.later.len() <= QUEUED_ORDERS;
+    let is_short = |agenda: &Agenda| agenda.later.len() <= RESTORED_LIST;
     let has_room = |factory: &Factory| {
-        factory.queue.len() <= QUEUED_UNITS && factory.rally.len() <= QUEUED_ORDERS
+        factory.queue.len() <= RESTORED_LIST && factory.rally.len() <= RESTORED_LIST
     };
     let names_players = |verdict: &Verdict| {
         verdict.winners.is_sorted_by(|a, b| a < b)

@@ -60,7 +60,7 @@ fn every_match_gives_its_keyframes_bytes_with_every_kernel() {
     tuning.set("parallel_from", "0").unwrap();
     for path in corpus() {
         let file = fs::read(&path).unwrap();
-        for (kernel, threads) in Kernel::available().zip([1, 3].into_iter().cycle()) {
+        for (kernel, threads) in Kernel::available().flat_map(|it| [(it, 1), (it, 3)]) {
             let runtime = Runtime::new(threads, kernel, tuning.clone()).unwrap();
             let verified = runtime.install(|| verify(&file, &runtime));
             verified.unwrap_or_else(|fault| panic!("{}, {kernel}: {fault}", path.display()));

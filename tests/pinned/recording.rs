@@ -8,8 +8,8 @@ use std::sync::Arc;
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_corpus::yard;
 use phalanx_protocol::replay::{Header, Keyframe, Reader, Record, Spacing, Writer};
-use phalanx_protocol::{End, EndReason, Entry, Turn};
-use phalanx_sim::{Game, Runtime, Tick, World};
+use phalanx_protocol::{Audience, Chat, End, EndReason, Entry, Name, Occupant, SeatView, Turn};
+use phalanx_sim::{Game, PlayerId, Runtime, Tick, World};
 
 use crate::support::Sandbox;
 use crate::{drill, in_tests};
@@ -71,6 +71,25 @@ fn record(game: &Game, name: &str, every: u32, players: fn(&World) -> Vec<Entry>
     let scenario = Scenario::load(&path, game, &Catalogue::standard());
     let (mut world, mut writer) = start(game, scenario.unwrap_or_else(|error| panic!("{error}")));
     let (spacing, mut given) = (Spacing::of_ticks(Some(every)), BTreeMap::new());
+    // As in a hosted match, so that the bytes of these records are pinned too.
+    let (player, speaker) = (PlayerId(1), Name::new("Zoë").unwrap());
+    let seat = SeatView {
+        player,
+        name: speaker.clone(),
+        team: 1,
+        occupant: Occupant::Client,
+        connected: true,
+        ready: true,
+        forfeited: false,
+    };
+    let chat = Chat {
+        tick: Tick(0),
+        player: Some(player),
+        name: speaker,
+        audience: Audience::All,
+        line: "gl hf".parse().unwrap(),
+    };
+    writer.seats(&[seat]).and(writer.chat(&chat)).unwrap();
     while world.verdict().is_none() {
         assert!(world.tick() < LAST_TICK, "{name} is never decided");
         let mut entries = players(&world);

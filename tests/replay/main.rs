@@ -4,6 +4,7 @@ mod cut;
 mod diff;
 mod dump;
 mod files;
+mod forgeries;
 mod info;
 mod plant;
 #[path = "../support/mod.rs"]

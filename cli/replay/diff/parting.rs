@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use phalanx_protocol::Entry;
 use phalanx_protocol::replay::{Reader, Record};
-use phalanx_sim::{StateHash, Tick};
+use phalanx_sim::{StateHash, Tick, Verdict};
 
 use crate::failure::Failure;
 use crate::replay::file::{ReplayFile, Source};
@@ -18,6 +18,8 @@ pub(super) struct Parting {
     /// Only those before the hashes differ, since players and bots react to what they see.
     pub orders: Option<Orders>,
     pub hashes: Option<(Tick, [StateHash; 2])>,
+    /// Verdicts that differ on a tick whose hashes don't.
+    pub results: Option<(Tick, [Option<Verdict>; 2])>,
     /// The first tick whose hashes differ, each side's next keyframe, and the next that both have.
     pub ticks_to_compare: Vec<Tick>,
 }
@@ -34,6 +36,7 @@ struct Moment {
     tick: Tick,
     hash: StateHash,
     entries: Option<Vec<Entry>>,
+    verdict: Option<Verdict>,
 }
 
 struct Side<'a> {
@@ -57,6 +60,10 @@ impl<'a> Side<'a> {
     /// The next moment that is not before `tick`.
     fn next_from(&mut self, tick: Tick) -> Result<Option<Moment>, Failure> {
         while let Some(record) = self.reader.next_record().map_err(self.file.wrong())? {
+            let verdict = match &record {
+                Record::End(end) => end.verdict().cloned(),
+                _ => None,
+            };
             let (at, hash, entries) = match record {
                 Record::Turn(turn) => (turn.tick.0 - 1, turn.previous_hash, Some(turn.entries)),
                 Record::End(end) => (end.tick.0, end.hash, None),
@@ -72,6 +79,7 @@ impl<'a> Side<'a> {
                     tick: self.last_tick,
                     hash,
                     entries,
+                    verdict,
                 }));
             }
         }
@@ -83,7 +91,7 @@ impl Parting {
     pub(super) fn of(files: &[ReplayFile; 2]) -> Result<Self, Failure> {
         let mut sides = [Side::of(&files[0])?, Side::of(&files[1])?];
         let first = sides[0].last_tick.max(sides[1].last_tick);
-        let (mut last, mut orders, mut hashes) = (None, None, None);
+        let (mut last, mut orders, mut hashes, mut results) = (None, None, None, None);
         loop {
             let moments = [sides[0].next_from(first)?, sides[1].next_from(first)?];
             let [a, b] = match moments {
@@ -98,6 +106,9 @@ impl Parting {
             if hashes.is_none() && orders.is_none() {
                 orders = first_other_entry(&a, &b);
             }
+            if hashes.is_none() && a.verdict != b.verdict {
+                results = Some((a.tick, [a.verdict, b.verdict]));
+            }
         }
         let Some((last, last_hash)) = last else {
             let cause = "the two replays have no tick in common";
@@ -110,6 +121,7 @@ impl Parting {
             last_ticks: sides.each_ref().map(|side| side.last_tick),
             orders,
             hashes,
+            results,
             ticks_to_compare: hashes.map_or(Vec::new(), |it| candidates(it.0, last, keyframes)),
         })
     }

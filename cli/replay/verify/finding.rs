@@ -144,7 +144,7 @@ impl Finding {
     /// All but the failure's own message.
     pub(super) fn text(&self) -> String {
         let Some(Reached { tick, hash, units }) = &self.reached else {
-            return "Failed before its first tick".to_owned();
+            return "Failed on the state that it, or one of its stretches, starts from".to_owned();
         };
         let state = format!("tick {tick}, {units} units, hash {hash}");
         match (&self.failure, &self.end, &self.keyframe) {

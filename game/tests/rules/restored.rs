@@ -57,9 +57,9 @@ fn hold<const TEAMS: usize>(context: &Context<'_>, _: &mut Commands<'_>) {
 #[test]
 fn a_state_is_restored_up_to_the_limits_and_no_further() {
     let cases: [(Forge, Forge, &str); 7] = [
-        (queue::<32>, queue::<33>, "agendas"),
-        (fill::<32, 32>, fill::<33, 0>, "factories"),
-        (fill::<0, 0>, fill::<0, 33>, "factories"),
+        (queue::<4096>, queue::<4097>, "agendas"),
+        (fill::<4096, 4096>, fill::<4097, 0>, "factories"),
+        (fill::<0, 0>, fill::<0, 4097>, "factories"),
         (copy_zone::<255>, copy_zone::<256>, "zones"),
         (hold::<2>, hold::<3>, "holders of zones"),
         (decide::<1, 2>, decide::<2, 2>, "winners or scores"),

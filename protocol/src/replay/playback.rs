@@ -48,6 +48,23 @@ impl<R: Read + Seek> Playback<R> {
         Self::start(reader, game, runtime, mark)
     }
 
+    /// Like [`open_near`](Self::open_near), for playing on from a file that nobody has verified. It
+    /// reads all records up to `tick`, so that no order's bytes can pass for a keyframe.
+    ///
+    /// # Errors
+    ///
+    /// The same.
+    pub fn open_near_by_reading(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        tick: Tick,
+    ) -> Result<Self, ReplayError> {
+        let mut reader = Reader::open(source)?;
+        let mark = reader.find_keyframe_by_reading(tick)?;
+        Self::start(reader, game, runtime, mark)
+    }
+
     /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
     ///
     /// # Errors
@@ -120,6 +137,8 @@ impl<R: Read + Seek> Playback<R> {
         } else if let Some(end) = &self.end {
             self.compare(end.hash)?;
             WrongVerdict::check(&self.world, end.verdict())?;
+        } else {
+            self.reader.check_tail()?;
         }
         Ok(self.ahead.as_ref())
     }

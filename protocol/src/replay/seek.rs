@@ -2,6 +2,9 @@
 //!
 //! A whole file's last bytes say where its last keyframe lies, and each keyframe where the one
 //! before it does. So a writer keeps no index, and a file without an end is read from the front.
+//!
+//! Only reading from the front proves that those last bytes are an end's, and not a record's that
+//! is made to look like one.
 
 use std::io::{Read, Seek};
 
@@ -23,6 +26,27 @@ impl<R: Read + Seek> Reader<R> {
             Some(found) => Ok(found),
             None => reader.find_from_the_front(tick),
         })
+    }
+
+    /// The same, by reading from the front, which no forged record can mislead.
+    pub(super) fn find_keyframe_by_reading(
+        &mut self,
+        tick: Tick,
+    ) -> Result<Option<Mark>, ReplayError> {
+        self.aside(|reader| reader.find_from_the_front(tick))
+    }
+
+    /// For a reader that has reached the last record and found no end.
+    pub(super) fn check_tail(&mut self) -> Result<(), ReplayError> {
+        let claimed = self.aside(|reader| Ok(reader.find_from_the_end(Tick(u32::MAX))))?;
+        match claimed.flatten().filter(|&mark| Some(mark) != self.mark()) {
+            Some(Mark { offset, .. }) => Err(ReplayError::Damaged {
+                offset,
+                cause: "the file's last bytes lead to a keyframe that is inside another record"
+                    .into(),
+            }),
+            None => Ok(()),
+        }
     }
 
     /// The first keyframe at or after `tick`, which is not before the reader's. It stays where it is.

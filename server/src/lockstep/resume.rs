@@ -130,7 +130,8 @@ impl Match {
         });
         let shortcut = from_checkpoint.or_else(|| {
             let latest = survey.latest_start(answered?, settings, setup.tick_rate)?;
-            let playback = Playback::open_near(survey.whole(journal).ok()?, game, runtime, latest);
+            let playback =
+                Playback::open_near_by_reading(survey.whole(journal).ok()?, game, runtime, latest);
             let world = playback.ok()?.into_world();
             play_from(journal, world, Vec::new()).ok()
         });

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::entity::{Change, Components, Directory, Events, Resource, Table, Values, lock};
 use crate::setup::{Field, Scope, Setup};
-use crate::state::decode;
+use crate::state::{Value, decode};
 use crate::{Collider, Commands, Contact, Context, Entity, PlayerId, State, Unit};
 
 /// The names that every dump record has already.
@@ -136,6 +136,7 @@ impl GameBuilder {
                     .map_err(|error| format!("{}: {error}", F::NAME))?
                     .check(setup)
             },
+            describe: |bytes| Some(Value::of(&decode::<F>(bytes).ok()?)),
             resolve: resolve::<F>,
         });
         self

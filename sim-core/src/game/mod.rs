@@ -103,6 +103,7 @@ pub(crate) struct FieldType {
     pub scope: Scope,
     pub parse: fn(Parser<'_, '_>, &mut Fields) -> Result<(), erased_serde::Error>,
     pub check: fn(&[u8], &Setup) -> Result<(), String>,
+    pub describe: fn(&[u8]) -> Option<crate::state::Value>,
     /// A `Vec<Option<T>>`: one value for the scenario, or one for each kind.
     pub resolve: fn(Scope, &Setup) -> Box<dyn Any + Send + Sync>,
 }

@@ -1,6 +1,7 @@
 //! Everything that a match starts from. With the orders, it decides every later state.
 
 mod check;
+mod describe;
 mod fields;
 mod kind;
 mod map;

@@ -1,0 +1,64 @@
+//! A setup as a tree of named values, for telling how two differ.
+
+use std::mem;
+
+use super::{Fields, Map, Scope, Setup};
+use crate::Game;
+use crate::state::{Value, encode, hash_of};
+
+/// A value takes some fifty times the memory of its bytes, and a setup may be a stranger's.
+const MOST_BYTES: usize = 1 << 20;
+
+impl Setup {
+    /// Its fields by name, with `game`'s own among them if that is given. Walls, and whatever is
+    /// unknown or very large, stand as a digest.
+    pub fn describe(&self, game: Option<&Game>) -> Value {
+        let mut rest = self.clone();
+        let walls = digest(&rest.map.wall_bits());
+        let (width, height) = (rest.map.width(), rest.map.height());
+        let Ok(open) = Map::open(width, height, rest.map.tile_size()) else {
+            return digest(&encode(self));
+        };
+        rest.map = open;
+        if encode(&rest).len() > MOST_BYTES {
+            return digest(&encode(self));
+        }
+        let own = mem::take(&mut rest.fields);
+        let kinds = mem::take(&mut rest.kinds).into_iter().map(|mut kind| {
+            let own = mem::take(&mut kind.fields);
+            with(Value::of(&kind), own.described(game, Scope::Kind))
+        });
+        let more = vec![("kinds", Value::List(kinds.collect())), ("walls", walls)];
+        let described = with(Value::of(&rest), more);
+        with(described, own.described(game, Scope::Scenario))
+    }
+}
+
+impl Fields {
+    fn described(&self, game: Option<&Game>, scope: Scope) -> Vec<(&'static str, Value)> {
+        let (mut known, mut others) = (Vec::new(), Vec::new());
+        for (name, bytes) in &self.0 {
+            let field = game.and_then(|game| game.field_type(scope, name));
+            match field.and_then(|field| Some((field.name, (field.describe)(bytes)?))) {
+                Some(named) => known.push(named),
+                None => others.push(Value::List(vec![Value::Text(name.clone()), digest(bytes)])),
+            }
+        }
+        known.push(("fields", Value::List(others)));
+        known
+    }
+}
+
+/// A record with more fields, which replace those of their names.
+fn with(record: Value, more: Vec<(&'static str, Value)>) -> Value {
+    let Value::Record(mut fields) = record else {
+        return record;
+    };
+    fields.retain(|(name, _)| more.iter().all(|(other, _)| other != name));
+    fields.extend(more);
+    Value::Record(fields)
+}
+
+fn digest(bytes: &Vec<u8>) -> Value {
+    Value::Text(format!("{} bytes, {:016x}", bytes.len(), hash_of(0, bytes)))
+}
