@@ -80,9 +80,30 @@ impl ReplayFile {
         runtime: &Runtime,
         tick: Tick,
     ) -> Result<Playback<Source>, Failure> {
+        self.opened(tick, |source| {
+            Playback::open_near(source, game, runtime, tick)
+        })
+    }
+
+    /// The same, where a player's order must not pass for a keyframe.
+    pub(crate) fn playback_to_play_on(
+        &self,
+        game: &Game,
+        runtime: &Runtime,
+        tick: Tick,
+    ) -> Result<Playback<Source>, Failure> {
+        self.opened(tick, |source| {
+            Playback::open_near_by_reading(source, game, runtime, tick)
+        })
+    }
+
+    fn opened(
+        &self,
+        tick: Tick,
+        open: impl FnOnce(Source) -> Result<Playback<Source>, ReplayError>,
+    ) -> Result<Playback<Source>, Failure> {
         self.reader()?;
-        let open = || Playback::open_near(self.source()?, game, runtime, tick);
-        let opened = catch(open).map_err(self.panicked(tick))?;
+        let opened = catch(|| open(self.source()?)).map_err(self.panicked(tick))?;
         opened.map_err(self.wrong())
     }
 

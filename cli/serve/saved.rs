@@ -48,7 +48,7 @@ impl Saved<'_> {
                  tick {tick}; give a later tick, or none"
             )));
         }
-        let mut playback = file.playback_near(&context.game, runtime, tick)?;
+        let mut playback = file.playback_to_play_on(&context.game, runtime, tick)?;
         while playback.world().tick() < tick && file.step(&mut playback)? {
             if give_up() {
                 return Ok(None);
