@@ -95,7 +95,9 @@ impl Match {
         client: ClientId,
         report: &Report,
     ) -> Result<(), Dismissal> {
-        let lag = self.ticks_in(LAG_TIME);
+        // A whole step comes at once, however long it is.
+        let step = self.settings.step.map_or(0, |step| step.get());
+        let lag = self.ticks_in(LAG_TIME).saturating_add(step);
         let Some(visible) = (self.peers.get(&client)).map(|peer| self.visible(peer.is_player()))
         else {
             return Ok(());
