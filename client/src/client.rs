@@ -297,7 +297,7 @@ impl<L: Logic> Client<L> {
     }
 
     /// Never blocks: what finds no room stays with the logic.
-    fn transmit(&mut self) -> Result<(), ClientError> {
+    pub(crate) fn transmit(&mut self) -> Result<(), ClientError> {
         while let Some(connection) = self.line.connection_mut()
             && connection.has_room()
             && let Some(message) = self.logic.poll_transmit()

@@ -7,6 +7,7 @@ mod inbox;
 mod round;
 mod settings;
 mod simulation;
+mod stepping;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -58,6 +59,10 @@ pub struct Replica {
     /// Those that wait for a welcome.
     requests: Vec<Request>,
     has_resigned: bool,
+    /// In a stepped match, the tick at which it last asked for a step.
+    asked: Option<Tick>,
+    /// The tick beyond which it doesn't simulate for now.
+    horizon: Option<Tick>,
     desyncs: u32,
     end: Option<End>,
     reported: Option<(Instant, Report)>,
@@ -127,6 +132,8 @@ impl Replica {
             bot: None,
             requests: settings.team.map(Request::Team).into_iter().collect(),
             has_resigned: false,
+            asked: None,
+            horizon: None,
             desyncs: 0,
             end: None,
             reported: None,
@@ -276,6 +283,25 @@ impl Replica {
     /// How often it has been out of sync.
     pub fn desyncs(&self) -> u32 {
         self.desyncs
+    }
+
+    /// Lets [`advance`](Self::advance) simulate up to this tick and no further.
+    pub(crate) fn hold_at(&mut self, horizon: Tick) {
+        self.horizon = Some(horizon);
+    }
+
+    /// The tick that the world can reach with the turns at hand.
+    pub(crate) fn reach(&self) -> Option<Tick> {
+        let copy = self.copy.as_ref()?;
+        let is_usable = |round: &&Round| round.is_playing && copy.standing == Standing::Trusted;
+        let round = self.round.as_ref().filter(is_usable);
+        Some(round.map_or(copy.world.tick(), Round::received))
+    }
+
+    /// Whether the next turn is at hand, and only the horizon keeps it from being simulated.
+    pub(crate) fn is_holding_back(&self) -> bool {
+        let tick = self.world().map(World::tick);
+        self.horizon.is_some() && self.horizon <= tick && tick < self.reach()
     }
 
     fn own_seat(&self) -> Option<&SeatView> {

@@ -19,6 +19,9 @@ pub struct ReplicaSettings {
     pub team: Option<u16>,
     /// Whether it says that it is ready by itself, once it has loaded. By default it does.
     pub ready: bool,
+    /// Whether it asks for each step of a stepped match by itself, once its bot has thought. By
+    /// default it does. Turn it off to give orders of your own, and [ask](super::Replica::ask_step).
+    pub auto_step: bool,
 }
 
 impl Default for ReplicaSettings {
@@ -29,6 +32,7 @@ impl Default for ReplicaSettings {
             name: Name::default(),
             team: None,
             ready: true,
+            auto_step: true,
         }
     }
 }

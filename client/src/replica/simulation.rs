@@ -40,7 +40,8 @@ impl Replica {
             self.events.push_back(Event::Receipts(receipts));
             return Ok(());
         }
-        let Some(round) = self.round.as_mut().filter(|_| self.end.is_none()) else {
+        let is_idle = self.end.is_some() || self.is_holding_back();
+        let Some(round) = self.round.as_mut().filter(|_| !is_idle) else {
             return Ok(());
         };
         if let Some(state) = round.cargo.take() {
@@ -95,6 +96,7 @@ impl Replica {
             ));
         }
         self.hash_tick();
+        self.ask_after_loading();
         self.say_ready();
         Ok(())
     }
@@ -118,6 +120,7 @@ impl Replica {
         turn.apply(world);
         self.hash_tick();
         self.think();
+        self.ask_after_thinking();
         self.events.push_back(Event::Tick(turn.tick));
         Ok(())
     }
@@ -170,13 +173,16 @@ impl Replica {
         round.add_hash(world.hash());
     }
 
-    /// A bot that is catching up would answer what is long past.
+    /// A bot that is catching up would answer what is long past. A stepped match waits for it,
+    /// and there its orders must not depend on how fast the turns come.
     fn think(&mut self) {
         let (mut orders, last) = (Vec::new(), self.tick_limit());
+        let is_awaited = self.step_length().is_some();
         if self.own_seat().is_some_and(|seat| !seat.forfeited)
             && let (Some(bot), Some(Local { world, .. }), Some(round)) =
                 (&mut self.bot, &self.copy, &self.round)
-            && round.received().0 - world.tick().0 <= u32::from(world.setup().tick_rate)
+            && (is_awaited
+                || round.received().0 - world.tick().0 <= u32::from(world.setup().tick_rate))
             && last != Some(world.tick())
             && world.verdict().is_none()
         {
