@@ -59,6 +59,9 @@ pub(crate) enum Failure {
         tick: Tick,
         message: String,
     },
+    /// There is nothing left to play at the tick that a match was to play on from.
+    #[error("{}: {why}; choose an earlier one with --tick", path.display())]
+    TooLate { path: PathBuf, why: String },
     /// What a command was asked to check is wrong.
     #[error("{0}")]
     Finding(String),

@@ -7,6 +7,9 @@
 //!     phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
 //! }
 //! ```
+//!
+//! A game engine runs a match in its frame loop with a [`Session`], whose source is a
+//! [`LocalMatch`] or a [`RemoteMatch`].
 
 mod bench;
 mod console;
@@ -16,6 +19,7 @@ mod failure;
 mod hosting;
 mod interrupt;
 mod join;
+mod local;
 mod logging;
 mod matches;
 mod options;
@@ -28,6 +32,7 @@ mod progress;
 mod recording;
 mod replay;
 mod run;
+mod saved;
 mod serve;
 mod settings;
 mod synctest;
@@ -37,8 +42,14 @@ mod trail;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-pub use phalanx_config::Catalogue;
-pub use phalanx_sim::Game;
+pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
+pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, SessionSettings};
+pub use phalanx_config::{Catalogue, ConfigError, Scenario};
+pub use phalanx_sim::{Game, Runtime};
+pub use {
+    phalanx_client as client, phalanx_game as game, phalanx_protocol as protocol,
+    phalanx_sim as sim,
+};
 
 use console::Console;
 use logging::LogFormat;
