@@ -6,5 +6,6 @@ mod support;
 mod joining;
 mod relay;
 mod returning;
+mod sessions;
 mod site;
 mod talking;

@@ -1,0 +1,46 @@
+//! Typed lines, which stand in for an engine's mouse and keys.
+
+use std::path::Path;
+
+use phalanx::LocalMatch;
+use phalanx::game::orders::AttackMove;
+use phalanx::protocol::Request;
+use phalanx::sim::{Body, Vec2};
+
+use crate::{App, Outcome};
+
+pub const HELP: &str = "attack X Y | pause | resume | speed N | save NAME.replay | resign | quit";
+
+impl App {
+    pub fn obey(&mut self, line: &str) -> Outcome {
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["attack", x, y] => {
+                self.attack(Vec2::int(
+                    x.parse::<i16>()?.into(),
+                    y.parse::<i16>()?.into(),
+                ))?;
+            }
+            ["pause"] => self.session.request(Request::Pause),
+            ["resume"] => self.session.request(Request::Resume),
+            ["resign"] => self.session.request(Request::Resign),
+            ["speed", speed] => self.local()?.set_speed(speed.parse()?),
+            ["save", path] => self.saving = Some(self.local()?.save(Path::new(path))?),
+            ["quit"] => self.has_quit = true,
+            _ => return Err("There is no such command".into()),
+        }
+        Ok(())
+    }
+
+    fn attack(&mut self, to: Vec2) -> Outcome {
+        let replica = self.session.replica().ok_or("It is not connected yet")?;
+        let world = replica.world().ok_or("It is still loading")?;
+        let own = (world.bodies()).filter(|body| Some(body.player()) == replica.player());
+        let order = (world.game()).order(own.map(Body::entity), &AttackMove::to(to));
+        self.session.order(order)?;
+        Ok(())
+    }
+
+    fn local(&mut self) -> Outcome<&mut LocalMatch> {
+        Ok((self.session.source_mut()).ok_or("Only a local match can do that")?)
+    }
+}
