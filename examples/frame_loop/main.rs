@@ -19,6 +19,7 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use phalanx::client::Address;
 use phalanx::game::events::Died;
 use phalanx::{
     Catalogue, ClientSettings, Event, LocalMatch, LocalSettings, RemoteMatch, Runtime, Saving,
@@ -45,9 +46,9 @@ impl App {
         let (game, runtime) = (phalanx::game::standard(), Runtime::default());
         let (pacing, mut local) = (SessionSettings::default(), LocalSettings::default());
         local.bot = Some("rush".to_owned());
-        let mut session = if what.starts_with("phalanx://") {
+        let mut session = if what.contains("://") {
             let settings = ClientSettings::default();
-            let remote = RemoteMatch::join(&what.parse()?, &game, &runtime, &settings);
+            let remote = RemoteMatch::join(what.parse::<Address>()?, &game, &runtime, &settings);
             Session::new(remote, &pacing)
         } else if what.ends_with(".replay") {
             let loaded = LocalMatch::load(&game, &runtime, Path::new(what), &local)?;

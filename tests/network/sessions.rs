@@ -5,20 +5,20 @@ use std::time::Instant;
 
 use phalanx::game::orders::Move;
 use phalanx::{ClientSettings, RemoteMatch, Runtime, Session, SessionSettings};
-use phalanx_client::{ClientError, Event};
-use phalanx_protocol::{Audience, Dismissal, Invite, Line, Request};
+use phalanx_client::{Address, ClientError, Event};
+use phalanx_protocol::{Audience, Dismissal, Line, Request};
 use phalanx_server::{Command, MatchSettings, MatchState};
 use phalanx_sim::{Body, PlayerId, Tick, Vec2};
 
 use crate::relay::Relay;
 use crate::site::{Network, has_rejoined};
-use crate::support::{wait_for, wait_until};
+use crate::support::{Sandbox, wait_for, wait_until};
 
-fn join(invite: &Invite, change: impl FnOnce(&mut ClientSettings)) -> Session {
+fn join(address: impl Into<Address>, change: impl FnOnce(&mut ClientSettings)) -> Session {
     let mut settings = ClientSettings::default();
     change(&mut settings);
     let game = phalanx_game::standard();
-    let remote = RemoteMatch::join(invite, &game, &Runtime::default(), &settings);
+    let remote = RemoteMatch::join(address, &game, &Runtime::default(), &settings);
     Session::new(remote, &SessionSettings::default())
 }
 
@@ -148,4 +148,17 @@ fn two_bots_in_a_stepped_match_give_one_hash_twice() {
         end
     });
     assert_eq!(ends[0], ends[1]);
+}
+
+#[test]
+fn a_link_leads_to_the_same_session_over_websocket() {
+    let sandbox = Sandbox::new();
+    let line = "duel --bot 1=idle --ticks 20 --once --http 127.0.0.1:0";
+    let (server, listening) = sandbox.serve_at("127.0.0.1:0", line);
+    let link: Address = listening["link"].as_str().unwrap().parse().unwrap();
+    let mut session = join(link, |_| {});
+    until(&mut session, |session, _| session.is_over());
+    let hash = session.frame().unwrap().world().hash();
+    session.leave().wait();
+    assert_eq!(server.wait().summary(0)["hash"], hash.to_string());
 }

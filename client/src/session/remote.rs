@@ -4,11 +4,11 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 use std::{io, mem, panic};
 
-use phalanx_protocol::{Invite, Request};
+use phalanx_protocol::Request;
 use phalanx_sim::{Game, Runtime, Tick};
 
 use super::Source;
-use crate::{Client, ClientError, ClientSettings, Event, Outage, Replica};
+use crate::{Address, Client, ClientError, ClientSettings, Event, Outage, Replica};
 
 /// A match on a server, as the [`Source`] of a [`Session`](super::Session).
 ///
@@ -52,20 +52,22 @@ impl Leaving {
 }
 
 impl RemoteMatch {
-    /// Begins to connect, and returns at once. What [`Client::join`] would fail with, a poll does.
+    /// Begins to connect by an invite or a link, and returns at once. What [`Client::join`] would
+    /// fail with, a poll does.
     pub fn join(
-        invite: &Invite,
+        address: impl Into<Address>,
         game: &Game,
         runtime: &Runtime,
         settings: &ClientSettings,
     ) -> Self {
-        let own = (invite.clone(), game.clone(), runtime.clone());
+        let address = address.into();
+        let own = (address.clone(), game.clone(), runtime.clone());
         let settings = settings.clone();
         let thread = thread::Builder::new().name("phalanx-join".to_owned());
         let (stage, failure) =
             match thread.spawn(move || Joined::new(&own.0, &own.1, &own.2, &settings)) {
                 Ok(thread) => (Stage::Joining(thread), None),
-                Err(error) => (Stage::Gone, Some(no_thread(invite, &error))),
+                Err(error) => (Stage::Gone, Some(no_thread(&address, &error))),
             };
         Self {
             stage,
@@ -184,7 +186,7 @@ impl Drop for RemoteMatch {
 
 impl Joined {
     fn new(
-        invite: &Invite,
+        address: &Address,
         game: &Game,
         runtime: &Runtime,
         settings: &ClientSettings,
@@ -194,17 +196,17 @@ impl Joined {
             .thread_name("phalanx-network")
             .enable_all()
             .build()
-            .map_err(|error| no_thread(invite, &error))?;
+            .map_err(|error| no_thread(address, &error))?;
         Ok(Self {
-            client: Client::join(network.handle(), invite, game, runtime, settings)?,
+            client: Client::join(network.handle(), address.clone(), game, runtime, settings)?,
             _network: network,
         })
     }
 }
 
-fn no_thread(invite: &Invite, error: &io::Error) -> ClientError {
+fn no_thread(address: &Address, error: &io::Error) -> ClientError {
     ClientError::Unreachable {
-        address: invite.authority(),
+        address: address.authority(),
         cause: format!("there is no thread for the network: {error}"),
     }
 }
