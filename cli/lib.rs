@@ -94,7 +94,7 @@ enum Command {
     Settings(settings::Arguments),
     /// Play or follow a match as a replica, a thin client or a watcher
     Join(join::Arguments),
-    /// Verify, describe, dump, compare or cut replays
+    /// Verify, describe, watch, dump, compare or cut replays
     #[command(subcommand)]
     Replay(replay::Command),
     /// Play a scenario or a replay in twins that must agree, and name what makes them part

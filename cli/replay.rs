@@ -6,6 +6,7 @@ mod dump;
 pub(crate) mod file;
 mod info;
 pub(crate) mod verify;
+mod view;
 
 use clap::Subcommand;
 
@@ -18,6 +19,8 @@ pub(crate) enum Command {
     Verify(verify::Arguments),
     /// Describe a replay and check its checksums, without simulating
     Info(info::Arguments),
+    /// Watch a replay in a browser: pause, seek, see a player's fog and a unit's fields
+    View(view::Arguments),
     /// Print the units at a tick, as JSON Lines
     Dump(dump::Arguments),
     /// Find where two replays part: in the setup, the orders or the state
@@ -30,6 +33,7 @@ pub(crate) fn execute(context: &Context, command: &Command) -> Result<(), Failur
     match command {
         Command::Verify(arguments) => verify::execute(context, arguments),
         Command::Info(arguments) => info::execute(context, arguments),
+        Command::View(arguments) => view::execute(context, arguments),
         Command::Dump(arguments) => dump::execute(context, arguments),
         Command::Diff(arguments) => diff::execute(context, arguments),
         Command::Cut(arguments) => cut::execute(context, arguments),

@@ -11,6 +11,11 @@ impl World {
         self.bodies().map(|body| self.record(body.entity))
     }
 
+    /// One unit's record, if it is alive.
+    pub fn dump_unit(&self, unit: Entity) -> Option<Value> {
+        self.core.space.get(unit).map(|_| self.record(unit))
+    }
+
     /// The registered state that [`dump`](Self::dump) leaves out: a record for each entity that is no
     /// unit, with its components, and then one with `tick` and every resource.
     pub fn dump_rest(&self) -> impl Iterator<Item = Value> {

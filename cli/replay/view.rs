@@ -1,0 +1,148 @@
+//! `phalanx replay view`: shows a replay in the browser client, with a timeline.
+
+mod messages;
+mod outline;
+mod reel;
+mod screening;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::Duration;
+use std::{io, thread};
+
+use clap::Args;
+use phalanx_protocol::{MatchId, Scene, Secret, ServerMessage, Token};
+use phalanx_server::Site;
+use phalanx_sim::{Game, Runtime};
+use ring::rand::{SystemRandom, generate};
+use serde_json::json;
+
+use self::outline::Outline;
+use super::file::ReplayFile;
+use crate::Context;
+use crate::console::Fields;
+use crate::failure::Failure;
+use crate::interrupt::{Interrupt, PATIENCE};
+use crate::options::{NetworkOptions, SpeedOptions};
+use crate::page::PageOptions;
+use crate::progress::Progress;
+
+/// Each has a thread and a world of its own.
+const TABS: usize = 8;
+
+/// How long the tabs' threads are waited for at the end. One may be loading a large keyframe.
+const CLOSING_TIME: Duration = Duration::from_secs(1);
+
+#[derive(Args)]
+pub(crate) struct Arguments {
+    /// The replay
+    file: PathBuf,
+    #[command(flatten)]
+    page: PageOptions,
+    #[command(flatten)]
+    speed: SpeedOptions,
+}
+
+/// What all tabs are shown.
+struct Show {
+    file: ReplayFile,
+    game: Game,
+    runtime: Runtime,
+    outline: Outline,
+    /// The message, which may be megabytes.
+    scene: String,
+    /// The first thing that was found wrong with the replay.
+    failure: Mutex<Option<Failure>>,
+    /// Last, so that it is dropped after the file's temporary copy has been deleted.
+    _in_use: mpsc::Sender<()>,
+}
+
+impl Show {
+    /// Gives the text for the page.
+    fn note(&self, failure: Failure) -> String {
+        let (text, first) = (failure.to_string(), self.failure.lock());
+        first
+            .unwrap_or_else(PoisonError::into_inner)
+            .get_or_insert_with(|| {
+                tracing::warn!("{text}");
+                failure
+            });
+        text
+    }
+
+    fn take_failure(&self) -> Option<Failure> {
+        (self.failure.lock().unwrap_or_else(PoisonError::into_inner)).take()
+    }
+}
+
+pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let (in_use, unused) = mpsc::channel();
+    let show = match prepare(context, arguments, in_use) {
+        Err(failure @ (Failure::WrongReplay { .. } | Failure::ReplayPanics { .. })) => {
+            let fields = Fields::of(json!({ "ticks": 0, "hash": null }));
+            return (context.console).finish(fields, "There is nothing to show", Err(failure));
+        }
+        prepared => Arc::new(prepared?),
+    };
+    let (interrupt, network) = (Interrupt::catch()?, NetworkOptions::default().start()?);
+    let (token, settings, shown) = (draw_token()?, arguments.page.settings(), show.clone());
+    let serve = move |tab| screening::run(&shown, tab);
+    let site = Site::for_tabs(network.handle(), &settings, token, TABS, serve)?;
+    let Outline {
+        first, last, end, ..
+    } = &show.outline;
+    let text = format!("Open this link in a browser to see ticks {first} to {last}. Ctrl-C stops.");
+    let more = json!({ "start": first.0, "ticks": last.0 });
+    (arguments.page).announce(context, (&site, token), more, &text)?;
+    while !interrupt.is_raised() {
+        thread::sleep(PATIENCE);
+    }
+
+    let fields = Fields::of(json!({
+        "ticks": last.0,
+        "hash": end.as_ref().map(|end| end.hash.to_string()),
+        "complete": end.is_some(),
+    }));
+    let failure = show.take_failure();
+    drop((site, show));
+    let _ = unused.recv_timeout(CLOSING_TIME);
+    (context.console).finish(fields, "Stopped", failure.map_or(Ok(()), Err))
+}
+
+fn prepare(
+    context: &Context,
+    arguments: &Arguments,
+    in_use: mpsc::Sender<()>,
+) -> Result<Show, Failure> {
+    let (file, runtime) = (
+        ReplayFile::open(&arguments.file)?,
+        arguments.speed.runtime()?,
+    );
+    let _progress = Progress::new(&context.console, "loading", None);
+    let mut reader = file.reader()?;
+    let playback = file.playback_near(&context.game, &runtime, reader.header().start)?;
+    let world = playback.into_world();
+    let (outline, damage) = Outline::read(&mut reader, &world);
+    let damage = damage.map(file.wrong());
+    let mut show = Show {
+        scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
+        file,
+        game: context.game.clone(),
+        runtime,
+        outline,
+        failure: Mutex::new(None),
+        _in_use: in_use,
+    };
+    show.outline.damage = damage.map(|failure| show.note(failure));
+    Ok(show)
+}
+
+fn draw_token() -> Result<Token, Failure> {
+    let random = SystemRandom::new();
+    let failed = |_| Failure::system("draw a secret")(io::ErrorKind::Unsupported.into());
+    let id = generate(&random).map_err(failed)?.expose();
+    Ok(Token {
+        match_id: MatchId(u64::from_le_bytes(id)),
+        secret: Secret(generate(&random).map_err(failed)?.expose()),
+    })
+}

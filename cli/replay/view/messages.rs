@@ -1,0 +1,63 @@
+//! What the page and the viewer say beside the protocol. They ship together, so it may change freely.
+
+use phalanx_protocol::{ClientMessage, Encoding, End, WireError};
+use phalanx_sim::state::Value;
+use phalanx_sim::{PlayerId, Tick};
+use serde::{Deserialize, Serialize};
+
+/// What the page says.
+pub(super) enum Wish {
+    Control(Control),
+    Other(ClientMessage),
+}
+
+#[derive(Deserialize)]
+pub(super) enum Control {
+    Pause,
+    Play,
+    Speed(f64),
+    Seek(u32),
+    /// Whose sight to show, or everything.
+    Fog(Option<PlayerId>),
+    /// A unit by the page's id for it, or none any more.
+    Inspect(Option<u32>),
+}
+
+impl Wish {
+    pub(super) fn read(payload: &[u8]) -> Result<Self, WireError> {
+        #[derive(Deserialize)]
+        enum Private {
+            Replay(Control),
+        }
+
+        match serde_json::from_slice(payload) {
+            Ok(Private::Replay(control)) => Ok(Self::Control(control)),
+            Err(_) => Encoding::Json.decode_client(payload).map(Self::Other),
+        }
+    }
+}
+
+/// What the viewer says.
+#[derive(Serialize)]
+pub(super) enum Notice<'a> {
+    Timeline {
+        first: Tick,
+        last: Tick,
+        tick: Tick,
+        playing: bool,
+        speed: f64,
+        fog: Option<PlayerId>,
+        end: Option<&'a End>,
+    },
+    Problem(&'a str),
+}
+
+pub(super) fn text(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("every message has a form in JSON")
+}
+
+/// The record has every digit that `replay dump` prints.
+pub(super) fn inspected(id: u32, tick: Tick, record: Option<Value>) -> String {
+    let fields = record.unwrap_or(Value::Absent);
+    format!(r#"{{"Inspected":{{"id":{id},"tick":{tick},"fields":{fields}}}}}"#)
+}

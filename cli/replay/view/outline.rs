@@ -1,0 +1,104 @@
+//! What one reading of a replay tells without simulating: its length, keyframes, seats and chat.
+
+use std::collections::BTreeMap;
+
+use phalanx_protocol::replay::{Reader, Record, ReplayError};
+use phalanx_protocol::{Chat, End, Name, Occupant, SeatView};
+use phalanx_sim::{PlayerId, Tick, World};
+
+use crate::replay::file::Source;
+
+/// The lines of chat that are kept of one tick. A lobby or a pause can last for hours.
+const LINES_PER_TICK: usize = 256;
+
+pub(super) struct Outline {
+    pub(super) first: Tick,
+    /// The last tick that can be read.
+    pub(super) last: Tick,
+    pub(super) end: Option<End>,
+    pub(super) tick_rate: u16,
+    /// What is wrong with the file after the last tick.
+    pub(super) damage: Option<String>,
+    /// Rising.
+    keyframes: Vec<Tick>,
+    /// As the setup has them. A replay that was made offline records none.
+    usual_seats: Vec<SeatView>,
+    seat_changes: BTreeMap<Tick, Vec<SeatView>>,
+    chat: BTreeMap<Tick, Vec<Chat>>,
+}
+
+impl Outline {
+    /// Reads up to the end or to the first damage. `world` is at the replay's first tick.
+    pub(super) fn read(reader: &mut Reader<Source>, world: &World) -> (Self, Option<ReplayError>) {
+        let teams = world.game().teams(world.setup());
+        let seat = |(player, team)| SeatView {
+            player: PlayerId(player),
+            name: Name::new(&format!("Player {player}")).unwrap_or_default(),
+            team,
+            occupant: Occupant::Bot,
+            connected: false,
+            ready: true,
+            forfeited: false,
+        };
+        let mut outline = Self {
+            first: world.tick(),
+            last: world.tick(),
+            end: None,
+            tick_rate: world.setup().tick_rate,
+            damage: None,
+            keyframes: Vec::new(),
+            usual_seats: (0..world.setup().players).zip(teams).map(seat).collect(),
+            seat_changes: BTreeMap::new(),
+            chat: BTreeMap::new(),
+        };
+        loop {
+            match reader.next_record() {
+                Ok(Some(record)) => outline.add(record),
+                Ok(None) => return (outline, None),
+                Err(damage) => return (outline, Some(damage)),
+            }
+        }
+    }
+
+    fn add(&mut self, record: Record) {
+        match record {
+            Record::Turn(turn) => self.last = turn.tick,
+            Record::End(end) => self.end = Some(end),
+            Record::Keyframe(keyframe) => self.keyframes.push(keyframe.tick),
+            Record::Seats(seats) => (self.seat_changes.entry(self.last).or_default()).extend(seats),
+            Record::Chat(chat) => {
+                let lines = self.chat.entry(self.last).or_default();
+                lines.extend((lines.len() < LINES_PER_TICK).then_some(chat));
+            }
+            _ => {}
+        }
+    }
+
+    /// The last tick up to `tick` that can be loaded without simulating.
+    pub(super) fn foothold(&self, tick: Tick) -> Tick {
+        let before = self.keyframes.partition_point(|&keyframe| keyframe <= tick);
+        self.keyframes[..before].last().map_or(self.first, |&it| it)
+    }
+
+    pub(super) fn seats_at(&self, tick: Tick) -> Vec<SeatView> {
+        let mut seats = self.usual_seats.clone();
+        for changed in self
+            .seat_changes
+            .range(..=tick)
+            .flat_map(|(_, seats)| seats)
+        {
+            if let Some(seat) = seats.get_mut(usize::from(changed.player.0)) {
+                *seat = changed.clone();
+            }
+        }
+        seats
+    }
+
+    pub(super) fn seats_change_at(&self, tick: Tick) -> bool {
+        self.seat_changes.contains_key(&tick)
+    }
+
+    pub(super) fn chat_at(&self, tick: Tick) -> &[Chat] {
+        self.chat.get(&tick).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,311 @@
+//! Plays the replay for one tab, on that tab's thread, as its page asks.
+
+use std::time::{Duration, Instant};
+
+use phalanx_protocol::limits::{VIEW_EVENTS, VIEW_UNITS};
+use phalanx_protocol::{ClientMessage, Dismissal, Look, Phase, ServerMessage, View, Welcome};
+use phalanx_server::{Tab, TabClosed};
+use phalanx_sim::view::Viewer;
+use phalanx_sim::{PlayerId, Tick};
+use serde::Serialize;
+
+use super::Show;
+use super::messages::{self, Control, Notice, Wish};
+use super::reel::Reel;
+
+const SLOWEST: f64 = 0.25;
+const FASTEST: f64 = 16.0;
+
+/// How long it simulates before it listens and shows again.
+const SLICE: Duration = Duration::from_millis(15);
+/// A machine that falls this far behind plays on from there, and does not catch up.
+const SLACK: Duration = Duration::from_millis(200);
+/// How long it waits for the page when nothing is due.
+const REST: Duration = Duration::from_secs(60);
+
+/// Views that the page has yet to answer. So many of the largest fit its queue.
+const WINDOW: u32 = 3;
+/// The least time between two views.
+const VIEW_PERIOD: Duration = Duration::from_millis(20);
+const MINIMAP_PERIOD: Duration = Duration::from_secs(1);
+const INSPECTION_PERIOD: Duration = Duration::from_millis(200);
+
+struct Screening<'a> {
+    show: &'a Show,
+    tab: Tab,
+    reel: Reel<'a>,
+    playing: bool,
+    speed: f64,
+    tick_due: Instant,
+    fog: Option<PlayerId>,
+    /// There is none from a seek or a change of fog until the next view, which has new ids.
+    viewer: Option<Viewer>,
+    look: Look,
+    views: Views,
+    inspection: Option<Inspection>,
+}
+
+struct Views {
+    sent: u32,
+    seen: u32,
+    /// Whether the page lacks something.
+    is_stale: bool,
+    due: Instant,
+    minimap_due: Instant,
+}
+
+#[derive(Clone, Copy)]
+struct Inspection {
+    id: u32,
+    tick: Tick,
+    again: Instant,
+}
+
+/// Returns when the tab has closed.
+pub(super) fn run(show: &Show, tab: Tab) {
+    let now = Instant::now();
+    let mut screening = Screening {
+        show,
+        tab,
+        reel: Reel::new(show),
+        playing: true,
+        speed: 1.0,
+        tick_due: now,
+        fog: None,
+        viewer: None,
+        look: Look::default(),
+        views: Views {
+            sent: 0,
+            seen: 0,
+            is_stale: true,
+            due: now,
+            minimap_due: now,
+        },
+        inspection: None,
+    };
+    let _ = screening.run();
+}
+
+impl Screening<'_> {
+    fn run(&mut self) -> Result<(), TabClosed> {
+        self.greet()?;
+        loop {
+            let mut patience = self.next_due().saturating_duration_since(Instant::now());
+            while let Some(payload) = self.tab.receive(patience)? {
+                match Wish::read(&payload) {
+                    Ok(Wish::Control(control)) => self.obey(control)?,
+                    Ok(Wish::Other(ClientMessage::Leave)) => return Ok(()),
+                    Ok(Wish::Other(message)) => self.note(&message),
+                    Err(error) => {
+                        return self.send(&ServerMessage::Dismissed(Dismissal::from(error)));
+                    }
+                }
+                patience = Duration::ZERO;
+            }
+            self.simulate()?;
+            self.show_view()?;
+            if self
+                .inspection_due()
+                .is_some_and(|due| due <= Instant::now())
+            {
+                self.inspect(self.inspection.map(|it| it.id))?;
+            }
+        }
+    }
+
+    fn greet(&self) -> Result<(), TabClosed> {
+        let outline = &self.show.outline;
+        self.send(&ServerMessage::Welcome(Welcome {
+            player: None,
+            tenure: 1,
+            epoch: 0,
+            tick_limit: None,
+            next_sequence: 0,
+            delay: 0,
+            step: None,
+        }))?;
+        self.send_seats()?;
+        self.send(&ServerMessage::Phase(Phase::Running))?;
+        self.tab.send(&self.show.scene)?;
+        self.send_timeline()?;
+        if let Some(damage) = &outline.damage {
+            self.send(&Notice::Problem(damage))?;
+        }
+        self.send_chat()
+    }
+
+    fn next_due(&self) -> Instant {
+        let now = Instant::now();
+        let seek = self.reel.is_seeking().then_some(now);
+        let tick = self.playing.then_some(self.tick_due);
+        let all = [seek, tick, self.view_due(), self.inspection_due()];
+        all.into_iter().flatten().min().unwrap_or(now + REST)
+    }
+
+    /// Nothing else of a match's protocol means anything in a replay.
+    fn note(&mut self, message: &ClientMessage) {
+        match *message {
+            ClientMessage::Look(look) => {
+                self.views.is_stale |= self.look != look;
+                self.look = look;
+            }
+            ClientMessage::Seen { view, .. } => {
+                self.views.seen = view.clamp(self.views.seen, self.views.sent);
+            }
+            _ => {}
+        }
+    }
+
+    fn obey(&mut self, control: Control) -> Result<(), TabClosed> {
+        match control {
+            Control::Pause => self.playing = false,
+            Control::Play => {
+                if self.reel.has_run_out() {
+                    self.seek(self.show.outline.first);
+                }
+                (self.playing, self.tick_due) = (true, Instant::now());
+            }
+            Control::Speed(speed) => self.speed = speed.clamp(SLOWEST, FASTEST),
+            Control::Seek(tick) => {
+                // The timeline follows once it has arrived.
+                self.seek(Tick(tick));
+                return Ok(());
+            }
+            Control::Fog(player) => {
+                let seats = self.show.outline.seats_at(self.reel.tick()).len();
+                self.fog = player.filter(|player| usize::from(player.0) < seats);
+                self.start_over();
+            }
+            Control::Inspect(id) => return self.inspect(id),
+        }
+        self.send_timeline()
+    }
+
+    fn seek(&mut self, tick: Tick) {
+        self.reel.aim(tick);
+        self.start_over();
+    }
+
+    fn start_over(&mut self) {
+        (self.viewer, self.inspection) = (None, None);
+        self.views.is_stale = true;
+    }
+
+    fn simulate(&mut self) -> Result<(), TabClosed> {
+        let (mut now, period) = (Instant::now(), self.tick_period());
+        let enough = now + SLICE;
+        while now < enough && (self.reel.is_seeking() || self.playing && now >= self.tick_due) {
+            let was_seeking = self.reel.is_seeking();
+            if let Err(failure) = self.reel.advance() {
+                self.send(&Notice::Problem(&self.show.note(failure)))?;
+            }
+            now = Instant::now();
+            if self.reel.is_seeking() {
+                continue;
+            }
+            if was_seeking || now > self.tick_due + SLACK {
+                self.tick_due = now;
+            }
+            self.tick_due += period;
+            self.arrive(was_seeking)?;
+        }
+        Ok(())
+    }
+
+    /// After a tick in play, or at the end of a seek.
+    fn arrive(&mut self, has_sought: bool) -> Result<(), TabClosed> {
+        self.views.is_stale = true;
+        if let Some((viewer, world)) = self.viewer.as_mut().zip(self.reel.world()) {
+            viewer.note_events(world, VIEW_EVENTS);
+        }
+        if has_sought || self.show.outline.seats_change_at(self.reel.tick()) {
+            self.send_seats()?;
+        }
+        if !has_sought {
+            self.send_chat()?;
+        }
+        self.playing &= !self.reel.has_run_out();
+        if has_sought || !self.playing {
+            self.send_timeline()?;
+        }
+        Ok(())
+    }
+
+    fn tick_period(&self) -> Duration {
+        Duration::from_secs_f64(1.0 / (f64::from(self.show.outline.tick_rate) * self.speed))
+    }
+
+    fn view_due(&self) -> Option<Instant> {
+        let views = &self.views;
+        let is_wanted = views.is_stale && views.sent - views.seen < WINDOW;
+        (is_wanted && self.reel.world().is_some()).then_some(views.due)
+    }
+
+    fn show_view(&mut self) -> Result<(), TabClosed> {
+        let began = Instant::now();
+        let is_due = self.view_due().is_some_and(|due| due <= began);
+        let Some(world) = self.reel.world().filter(|_| is_due) else {
+            return Ok(());
+        };
+        let viewer = (self.viewer).get_or_insert_with(|| Viewer::new(world, self.fog));
+        viewer.set_area(world, self.look.area);
+        let most = self.look.most.unwrap_or(VIEW_UNITS).min(VIEW_UNITS);
+        let mut view = View::of(viewer.changes(world, most as usize));
+        // What stands still must not keep an old minimap.
+        let needs_minimap = view.complete || !self.playing || began >= self.views.minimap_due;
+        if self.look.minimap && needs_minimap {
+            view.minimap = Some(viewer.minimap(world));
+            self.views.minimap_due = began + MINIMAP_PERIOD;
+        }
+        self.views.sent += 1;
+        (view.number, view.hash) = (self.views.sent, Some(world.hash()));
+        self.send(&ServerMessage::View(Box::new(view)))?;
+        // At most half of the time goes to views.
+        self.views.due = began + VIEW_PERIOD.max(2 * began.elapsed());
+        self.views.is_stale = false;
+        Ok(())
+    }
+
+    fn inspection_due(&self) -> Option<Instant> {
+        let old = self.inspection.filter(|it| it.tick != self.reel.tick());
+        old.map(|inspection| inspection.again)
+    }
+
+    fn inspect(&mut self, id: Option<u32>) -> Result<(), TabClosed> {
+        let (tick, again) = (self.reel.tick(), Instant::now() + INSPECTION_PERIOD);
+        self.inspection = id.map(|id| Inspection { id, tick, again });
+        let Some(id) = id else {
+            return Ok(());
+        };
+        let entity = self.viewer.as_ref().and_then(|viewer| viewer.entity(id));
+        let record = (self.reel.world().zip(entity)).and_then(|(world, it)| world.dump_unit(it));
+        self.tab.send(&messages::inspected(id, tick, record))
+    }
+
+    fn send_timeline(&self) -> Result<(), TabClosed> {
+        let outline = &self.show.outline;
+        self.send(&Notice::Timeline {
+            first: outline.first,
+            last: outline.last,
+            tick: self.reel.tick(),
+            playing: self.playing,
+            speed: self.speed,
+            fog: self.fog,
+            end: outline.end.as_ref(),
+        })
+    }
+
+    fn send_seats(&self) -> Result<(), TabClosed> {
+        let seats = self.show.outline.seats_at(self.reel.tick());
+        self.send(&ServerMessage::Seats(seats))
+    }
+
+    fn send_chat(&self) -> Result<(), TabClosed> {
+        let mut lines = self.show.outline.chat_at(self.reel.tick()).iter();
+        lines.try_for_each(|chat| self.send(&ServerMessage::Chat(chat.clone())))
+    }
+
+    fn send(&self, message: &impl Serialize) -> Result<(), TabClosed> {
+        self.tab.send(&messages::text(message))
+    }
+}
