@@ -29,8 +29,9 @@ const SEATS: [Column; 9] = [
     ("NAME", "name"),
 ];
 
-const CLIENTS: [Column; 8] = [
+const CLIENTS: [Column; 9] = [
     ("SEAT", "player"),
+    ("MODE", "mode"),
     ("ADDRESS", "address"),
     ("RTT-MS", "round_trip_ms"),
     ("LOSS", "loss"),

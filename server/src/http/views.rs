@@ -139,6 +139,7 @@ fn seat_status(status: &SeatStatus) -> Value {
 fn client(client: &ClientStatus, link: Option<&Link>) -> Value {
     json!({
         "player": client.player.map(|player| player.0),
+        "mode": client.mode.name(),
         "name": client.name,
         "agreed": client.agreed.map(|tick| tick.0),
         "ticks_behind": client.behind,
