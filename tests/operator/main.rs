@@ -12,6 +12,7 @@ mod settings;
 mod steering;
 #[path = "../support/mod.rs"]
 mod support;
+mod thin_only;
 mod webhook;
 
 /// Two seats and a few units.

@@ -95,3 +95,61 @@ impl Clients {
         self.outboxes.clear();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+
+    use super::*;
+    use crate::door::{Gauge, Queues};
+
+    struct Unmeasured;
+
+    impl Gauge for Unmeasured {
+        fn link(&self) -> Link {
+            unreachable!("no test asks for it")
+        }
+    }
+
+    const ALL: [ClientId; 3] = [ClientId(0), ClientId(1), ClientId(2)];
+
+    /// One in bincode, and two in JSON.
+    fn three() -> (Clients, [Queues; 3]) {
+        let mut clients = Clients::default();
+        let queues = ALL.map(|client| {
+            let encoding = [Encoding::Bincode, Encoding::Json][usize::from(client.0 > 0)];
+            let (outbox, queues) = Outbox::new(Arc::new(Unmeasured), encoding, true);
+            clients.open(client, outbox);
+            queues
+        });
+        (clients, queues)
+    }
+
+    #[test]
+    fn a_message_is_encoded_once_for_each_encoding_and_json_gets_no_datagram() {
+        let (mut clients, mut queues) = three();
+        clients.send(&ALL, &ServerMessage::Receipts(Vec::new()));
+        clients.send(&ALL, &ServerMessage::Recent(Vec::new()));
+        assert_eq!(queues.each_ref().map(|it| it.main.len()), [2, 1, 1]);
+        let [binary, first, second] = queues.each_mut().map(|it| it.main.try_recv().unwrap().0);
+        assert_eq!(
+            (&*binary.payload(), &*first.payload()),
+            (&[3, 0][..], &br#"{"Receipts":[]}"#[..])
+        );
+        assert_eq!(first.bytes.as_ptr(), second.bytes.as_ptr());
+    }
+
+    #[test]
+    fn a_message_that_an_encoding_cannot_hold_drops_its_clients_and_no_other() {
+        let (mut clients, mut queues) = three();
+        // Base64 makes it a third longer.
+        let (round, bytes) = (1, vec![0; SERVER_FRAME_BYTES / 4 * 3]);
+        clients.send(&ALL, &ServerMessage::Chunk { round, bytes });
+        assert_eq!(ALL.map(|client| clients.has(client)), [true, false, false]);
+        assert_eq!(queues[0].bulk.len(), 1);
+        let (client, dismissal) = clients.pop_dropped().unwrap();
+        let last = queues[client.0 as usize].main.try_recv().unwrap().0;
+        let told = Encoding::Json.decode_server(&last.payload());
+        assert_eq!(told, Ok(ServerMessage::Dismissed(dismissal)));
+    }
+}

@@ -151,7 +151,9 @@ fn a_busy_match_is_handed_a_bounded_part_of_a_flood_and_still_hears_others() {
         |_| {},
         async |rig| {
             let (mut other, _outbox) = rig.enter(1).await;
-            let (mut flooder, _outbox) = rig.enter(1).await;
+            let (mut flooder, outbox) = rig.enter(1).await;
+            // Its part is bounded even without the rates.
+            outbox.hurry();
             for sequence in 0..1000 {
                 flooder.say(&order(sequence, 1)).await;
             }

@@ -1,0 +1,12 @@
+//! The public HTTP side and the commands that serve the page, through the binary.
+
+mod caller;
+mod limits;
+mod modes;
+mod page;
+mod play;
+mod quic;
+mod server;
+#[path = "../support/mod.rs"]
+mod support;
+mod viewer;
