@@ -31,7 +31,7 @@ fn a_match_has_the_requests_seats_and_settings_over_the_servers() {
     let chosen = json!({
         "ticks": 90, "open_invite": true, "free_teams": true, "spectators": 3, "units_per_order": 9,
         "spectator_delay": "2s", "grace": "10m", "lobby_time": "3m", "deserted_time": "4s",
-        "longest": "5m", "end_grace": "6s",
+        "longest": "5m", "end_grace": "6s", "thin_only": true, "step": 4, "step_timeout": "8s",
     });
     let mut request = chosen.clone();
     request["scenario"] = "duel".into();
