@@ -47,7 +47,6 @@ export class App {
         this.wake();
       },
       chat: (chat) => this.hud.chat.add(chat),
-      refused: (command, refusal) => this.stage?.commander.refused(command, refusal),
       warn: (text) => this.hud.notices.warn(text),
       changed: (message) => this.#react(message),
     });

@@ -116,6 +116,8 @@ pub struct Welcome {
     pub delay: u32,
     /// In a stepped match, the ticks in a [step](crate::ClientMessage::Step).
     pub step: Option<u32>,
+    /// Whether players may choose their teams in the lobby.
+    pub free_teams: bool,
 }
 
 /// Begins a round: says which world to simulate from. The turns after it follow at once.

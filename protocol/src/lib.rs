@@ -48,7 +48,7 @@ pub use packed::{PackedSetup, PackedState};
 pub use receipt::{Receipt, Refusal};
 pub use room::{Audience, Chat, Denial, Occupant, Phase, Request, SeatView};
 pub use rules::Rules;
-pub use scene::{Scene, SceneKind};
+pub use scene::{Scene, SceneKind, SceneOrder};
 pub use text::{Line, Name, Text};
 pub use token::{MatchId, MatchIdError, Secret, Token};
 pub use turn::{Entry, Turn};

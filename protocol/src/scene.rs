@@ -35,8 +35,8 @@ pub struct Scene {
     pub obstacles: Vec<(Vec2, Fx)>,
     /// The kinds, which a unit's `kind` indexes.
     pub kinds: Vec<SceneKind>,
-    /// The names of the game's orders.
-    pub orders: Vec<String>,
+    /// The game's orders.
+    pub orders: Vec<SceneOrder>,
     /// What the game [shows](phalanx_sim::GameBuilder::show_rules) of its own fields.
     pub rules: Json,
 }
@@ -57,6 +57,16 @@ pub struct SceneKind {
     pub sight: Option<Fx>,
 }
 
+/// An order that a [command](crate::ClientMessage::Command) can give.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SceneOrder {
+    /// Its name.
+    pub name: String,
+    /// The names of its fields.
+    pub fields: Vec<String>,
+}
+
 impl Scene {
     /// The scene of the match that `world` is in.
     pub fn of(world: &World) -> Self {
@@ -73,6 +83,14 @@ impl Scene {
                 domain: kind.domain,
                 sight: sight.as_ref().map(|ranges| ranges[number]),
             });
+        let orders = game.order_names().map(|name| SceneOrder {
+            name: name.to_owned(),
+            fields: game
+                .order_fields(name)
+                .iter()
+                .map(|&it| it.to_owned())
+                .collect(),
+        });
         Self {
             game: Rules::of(game),
             tick_rate: setup.tick_rate,
@@ -90,7 +108,7 @@ impl Scene {
                 .map(|it| (it.at, it.radius))
                 .collect(),
             kinds: kinds.collect(),
-            orders: game.order_names().map(str::to_owned).collect(),
+            orders: orders.collect(),
             rules: Json::from(&world.shown_rules()),
         }
     }

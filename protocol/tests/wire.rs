@@ -159,6 +159,7 @@ fn server_messages_keep_their_bytes() {
 fn the_messages_around_the_turns_keep_their_bytes() {
     let welcome = Welcome {
         step: None,
+        free_teams: true,
         player: Some(PlayerId(1)),
         tenure: 2,
         epoch: 3,
@@ -205,7 +206,10 @@ fn the_messages_around_the_turns_keep_their_bytes() {
     let (round, chunk) = (1, vec![7]);
     for (message, payload) in [
         (ServerMessage::Dismissed(Dismissal::Failed), "00 0d"),
-        (ServerMessage::Welcome(welcome), "01 0101 02 03 00 04 05 00"),
+        (
+            ServerMessage::Welcome(welcome),
+            "01 0101 02 03 00 04 05 00 01",
+        ),
         (ServerMessage::Transfer(transfer), "05 01 02 03 04 0205"),
         (
             ServerMessage::Chunk {

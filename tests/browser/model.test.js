@@ -143,7 +143,8 @@ test("the fog is the union of the eyes' discs, and remembers", () => {
 
 test("a game without the standard rules is offered only its own orders", () => {
   const kinds = [{ name: "runner", radius: 0.5, speed: 5, domain: "Ground", sight: null }];
-  const scene = { game: { game: "flags" }, tick_rate: 30, kinds, orders: ["Run", "Throw"], rules: null };
+  const orders = ["Run", "Throw"].map((name) => ({ name, fields: ["to"] }));
+  const scene = { game: { game: "flags" }, tick_rate: 30, kinds, orders, rules: null };
   const rules = new Rules(/** @type {any} */ (scene));
   assert.deepEqual(
     actionsFor(rules, rules.kinds).map((action) => action.order),

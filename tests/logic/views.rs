@@ -268,6 +268,21 @@ fn a_command_applies_once_across_a_reconnect_and_the_ids_stay() {
 }
 
 #[test]
+fn the_scene_names_each_orders_fields() {
+    let scene = phalanx_protocol::Scene::of(Table::new(None).hosted.world());
+    let fields = |name| {
+        &scene
+            .orders
+            .iter()
+            .find(|it| it.name == name)
+            .unwrap()
+            .fields
+    };
+    assert_eq!(*fields("Build"), ["kind", "at", "queue"]);
+    assert!(fields("Cancel").is_empty());
+}
+
+#[test]
 fn a_bad_command_is_refused_with_its_cause() {
     let mut table = Table::custom(2, |_| {});
     let client = table.seat_thin(0);

@@ -116,6 +116,7 @@ impl Screening<'_> {
     fn greet(&self) -> Result<(), TabClosed> {
         let outline = &self.show.outline;
         self.send(&ServerMessage::Welcome(Welcome {
+            free_teams: false,
             player: None,
             tenure: 1,
             epoch: 0,

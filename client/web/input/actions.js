@@ -53,7 +53,7 @@ export function actionsFor(rules, selected) {
       suits: (/** @type {Kind} */ maker) => maker[list].includes(number),
       kind: rules.kinds[number],
     }));
-  const own = [...rules.orders].filter((order) => !KNOWN.has(order));
+  const own = [...rules.orders.keys()].filter((order) => !KNOWN.has(order));
   return [
     ...STANDARD,
     ...own.map((order) => ({ order, title: order, key: "", aims: true, suits: () => true })),

@@ -2,12 +2,9 @@
 
 import { BAD, GOLD, GOOD } from "../model/palette.js";
 import { isFreeSite, unitAt } from "../model/picking.js";
-import { unwrap } from "../net/protocol.js";
-import { inWords } from "../net/wording.js";
 import { actionsFor, fights, isStandard, moves, produces } from "./actions.js";
 
 /** @import { Kind } from "../model/rules.js" */
-/** @import { Command, Variant } from "../net/protocol.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
 /** @import { Action } from "./actions.js" */
@@ -30,8 +27,6 @@ export class Commander {
   #session;
   #stage;
   #warn;
-  /** @type {Map<string, string>} What a game's own orders call their point, where that isn't `to`. */
-  #pointFields = new Map();
 
   /**
    * @param {Session} session
@@ -117,7 +112,7 @@ export class Commander {
     if (order === "AttackMove" && this.#attack(slot, queue)) return;
     if (kind) this.#give(order, suits, { kind: kind.name, at: to, queue });
     else if (isStandard(order)) this.#give(order, suits, { to, queue });
-    else this.#give(order, suits, { [this.#pointFields.get(order) ?? "to"]: to });
+    else this.#give(order, suits, ownFields(field.rules.orders.get(order) ?? [], to, queue));
     this.#ping(to, order === "AttackMove" || order === "Patrol" ? BAD : kind || order === "Rally" ? GOLD : GOOD);
   }
 
@@ -136,21 +131,6 @@ export class Commander {
       actions.find(({ order }) => !isStandard(order) && this.#stage.selection.ids(moves).length > 0);
     this.aim(point, undefined, queue);
     this.armed = undefined;
-  }
-
-  /**
-   * Tells the player why an order did nothing. A scene doesn't describe a game's own orders, but a refusal
-   * names the field that one lacks, so that one is given again with its point under that name.
-   * @param {Command} command
-   * @param {Variant} refusal
-   */
-  refused({ name, units, fields }, refusal) {
-    const [reason, cause] = unwrap(refusal);
-    const isGuess = reason === "Malformed" && !isStandard(name) && fields.to;
-    const field = isGuess ? /(?:missing field|expected) `(\w+)`/.exec(cause)?.[1] : undefined;
-    if (!field || field === "to") return this.#warn(inWords(refusal));
-    this.#pointFields.set(name, field);
-    this.#session.command(name, units, { [field]: fields.to });
   }
 
   /**
@@ -183,4 +163,15 @@ export class Commander {
   #ping([x, y], colour) {
     this.pings = [...this.pings.slice(1 - PINGS), { x, y, colour, at: performance.now() / 1000 }];
   }
+}
+
+/**
+ * A game's own order is taken to want a point in its first field.
+ * @param {string[]} names
+ * @param {[number, number]} point
+ * @param {boolean} queue
+ */
+function ownFields(names, point, queue) {
+  const first = names.find((name) => name !== "queue");
+  return { ...(first && { [first]: point }), ...(names.includes("queue") && { queue }) };
 }

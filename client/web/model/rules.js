@@ -46,7 +46,8 @@ export class Rules {
     const shown = scene.rules ?? {};
     this.game = scene.game.game;
     this.tickRate = scene.tick_rate;
-    this.orders = new Set(scene.orders);
+    /** The fields of each, by its name. */
+    this.orders = new Map(scene.orders.map(({ name, fields }) => [name, fields]));
     /** @type {Kind[]} */
     this.kinds = scene.kinds.map((kind, number) => {
       const known = { ...PLAIN, ...shown.kinds?.[number], ...kind };

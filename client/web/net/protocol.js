@@ -20,6 +20,7 @@ export const ORDER_WINDOW = 1024;
  * @property {number} next_sequence
  * @property {number} delay
  * @property {number | null} step
+ * @property {boolean} free_teams
  */
 
 /**
@@ -53,7 +54,7 @@ export const ORDER_WINDOW = 1024;
  * @property {string} walls
  * @property {[[number, number], number][]} obstacles
  * @property {SceneKind[]} kinds
- * @property {string[]} orders
+ * @property {{name: string, fields: string[]}[]} orders
  * @property {any} rules
  */
 

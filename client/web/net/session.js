@@ -17,7 +17,6 @@ const COMMAND_UNITS = 40_000;
  * @property {(scene: Scene, welcome: Welcome) => void} scene Once for each connection.
  * @property {(view: View) => void} view
  * @property {(chat: Chat) => void} chat
- * @property {(command: Command, refusal: Variant) => void} refused
  * @property {(text: string) => void} warn
  * @property {(message: string) => void} changed Some field of the session has, by a message of this name.
  */
@@ -219,7 +218,7 @@ export class Session {
   #settle(receipts) {
     for (const { sequence, outcome } of receipts) {
       const command = this.#ledger.settle(sequence);
-      if (command && outcome.Err) this.#listener.refused(command, outcome.Err);
+      if (command && outcome.Err) this.#listener.warn(inWords(outcome.Err));
     }
   }
 

@@ -51,6 +51,7 @@ export class Lobby {
     byId("own-seat").hidden = !own;
     if (!own) return;
     rebuild(this.#team, seats.length, () => seats.map((_, team) => new Option(`Team ${team}`, String(team))));
+    this.#team.disabled = !this.#session.welcome?.free_teams;
     if (document.activeElement !== this.#team) this.#team.value = String(own.team);
     // What the player has typed stays until the server has another name.
     this.#name.defaultValue = own.name;

@@ -303,6 +303,7 @@ impl Match {
             next_sequence: place.map_or(0, |place| place.orders.next_sequence()),
             delay: place.map_or(self.ticks_in(self.settings.spectator_delay), |_| 0),
             step: self.settings.step.map(Into::into),
+            free_teams: self.settings.free_teams && self.first_tick == Tick(0),
         };
         let receipts = place.into_iter().flat_map(|place| place.orders.receipts());
         let receipts: Vec<_> = receipts.cloned().collect();

@@ -59,11 +59,13 @@ fn run(change: impl FnOnce(&mut NetworkSettings), test: impl AsyncFnOnce(&mut Ri
     client.block_on(limited).expect("the test hangs");
 }
 
+type Arrivals = UnboundedReceiver<(u64, Arrival)>;
+
 fn bind(
     tokio: &Handle,
     settings: &NetworkSettings,
     data: &TempDir,
-) -> io::Result<(Listener, Arc<Door>, UnboundedReceiver<(u64, Arrival)>)> {
+) -> io::Result<(Listener, Arc<Door>, Arrivals)> {
     let identity = Identity::open(data.path(), settings.certificate.as_ref()).unwrap();
     let (sender, arrivals) = unbounded_channel();
     let (door, matches) = (Door::new(settings), Arc::new(Matches(sender)));

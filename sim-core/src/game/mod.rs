@@ -1,6 +1,7 @@
 //! A game: the state, orders, scenario fields, systems and bots that it registers.
 
 mod builder;
+mod field_names;
 mod order;
 mod selection;
 mod system;

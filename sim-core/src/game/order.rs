@@ -97,6 +97,7 @@ type Rewrite = fn(&[u8], &mut dyn FnMut(Entity) -> Entity) -> Result<Vec<u8>, Or
 pub(crate) struct OrderType {
     id: TypeId,
     pub name: &'static str,
+    field_names: &'static [&'static str],
     parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
     check: fn(&[u8], Option<&Setup>) -> Result<(), OrderError>,
     describe: fn(&[u8]) -> Result<Value, OrderError>,
@@ -109,6 +110,7 @@ impl OrderType {
         Self {
             id: TypeId::of::<O>(),
             name: O::NAME,
+            field_names: super::field_names::of::<O>(),
             parse: |from| erased_serde::deserialize::<O>(from).map(|order| encode(&order)),
             check: |fields, setup| checked::<O>(fields, setup).map(drop),
             describe: |fields| checked::<O>(fields, None).map(|order| Value::of(&order)),
@@ -220,6 +222,12 @@ impl Game {
     /// The orders that it has.
     pub fn order_names(&self) -> impl Iterator<Item = &'static str> {
         self.0.orders.iter().map(|order| order.name)
+    }
+
+    /// The fields of the order of that name, as a text format calls them.
+    pub fn order_fields(&self, name: &str) -> &'static [&'static str] {
+        let order = self.0.orders.iter().find(|order| order.name == name);
+        order.map_or(&[], |order| order.field_names)
     }
 
     /// Reads the order of that name from a text format.

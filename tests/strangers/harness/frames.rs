@@ -272,6 +272,7 @@ pub fn server_messages(world: &World) -> Vec<ServerMessage> {
     vec![
         ServerMessage::Welcome(Welcome {
             step: Some(5),
+            free_teams: true,
             player: Some(player),
             tenure: 1,
             epoch: 2,

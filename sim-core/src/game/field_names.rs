@@ -1,0 +1,39 @@
+//! Asks a type's `Deserialize` for the names of its fields.
+
+use serde::de::value::Error;
+use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
+
+type Names = &'static [&'static str];
+
+/// There are none unless `T` is a struct with named fields.
+pub(super) fn of<T: DeserializeOwned>() -> Names {
+    let mut names: Names = &[];
+    // It always fails, since it gives no value.
+    let _ = T::deserialize(Asker(&mut names));
+    names
+}
+
+struct Asker<'a>(&'a mut Names);
+
+impl<'de> Deserializer<'de> for Asker<'_> {
+    type Error = Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {
+        Err(Error::custom("there is no value"))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        fields: Names,
+        visitor: V,
+    ) -> Result<V::Value, Error> {
+        *self.0 = fields;
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf option
+        unit unit_struct newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
