@@ -27,6 +27,8 @@ use crate::door::{Arrival, Content, Encoded, Inbox, Outbox};
 const PATIENCE: Duration = Duration::from_secs(120);
 const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
+type Arrivals = UnboundedReceiver<(u64, Arrival)>;
+
 /// Matches 1 and 2, which pass on what they get with their number.
 struct Matches(UnboundedSender<(u64, Arrival)>);
 
@@ -45,7 +47,7 @@ impl Router for Matches {
 struct Rig {
     listener: Listener,
     door: Arc<Door>,
-    arrivals: UnboundedReceiver<(u64, Arrival)>,
+    arrivals: Arrivals,
     client: ClientConfig,
     settings: NetworkSettings,
     data: TempDir,
