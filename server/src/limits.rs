@@ -67,10 +67,7 @@ pub const VIEW_WORK_AT_ONCE: usize = 50_000;
 /// The largest match that thin spectators can follow at a delay. Its thread simulates a second world for them.
 pub const DELAYED_VIEW_UNITS: usize = 50_000;
 
-/// A thin client's scene with more bytes of walls and obstacles counts as a snapshot.
-pub const SMALL_SCENE_BYTES: usize = 64 << 10;
-
-/// Snapshots and setups for one seat or spectator. Falling behind takes one in 15 s at most.
+/// Snapshots, setups and scenes for one seat or spectator. Falling behind takes one in 15 s at most.
 pub const SNAPSHOTS: Rate = Rate::new(8, Duration::from_secs(10));
 
 /// Desyncs of one seat or spectator that are repaired, and so its uploads. The next one drops it.

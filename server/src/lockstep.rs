@@ -107,8 +107,8 @@ pub struct Match {
     reviewed: Instant,
     /// The time that it was last told.
     now: Instant,
-    /// When a stepped match stops waiting for its seats.
-    step_deadline: Instant,
+    /// When a stepped match began to wait for its seats.
+    step_began: Instant,
     outputs: VecDeque<Output>,
 }
 

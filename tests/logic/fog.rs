@@ -246,3 +246,33 @@ fn a_lobby_shows_nothing_and_the_first_view_is_the_chosen_teams() {
     let screen = table.screen(client);
     assert_eq!([0, 1].map(|it| screen.ids_of(it).len()), [0, 12]);
 }
+
+#[test]
+fn the_pace_at_which_orders_apply_does_not_tell_the_worlds_size() {
+    let [few, many] = [1000, 1800].map(|count| {
+        let text = format!(
+            r#"(map: Open(width: 256, height: 64), spawns: [(player: 0, kind: "engineer", count: 200, at: (20, 32)),
+                (player: 1, kind: "engineer", count: {count}, at: (200, 32))])"#
+        );
+        let mut table = Table::of_scenario(&text, |settings| settings.thin_only = true);
+        let clients = [table.seat_thin(0), table.seat_thin(1)];
+        let own = table.screen(clients[0]).ids_of(0);
+        (0..40).for_each(|sequence| table.tell(clients[0], sequence, "Stop", &own, json!({})));
+        table.play(3, &clients);
+        table.peers[clients[0]].receipts()
+    });
+    assert!(few.len() < 40, "the budget binds");
+    assert_eq!(few, many);
+}
+
+#[test]
+fn the_open_invite_takes_over_no_seat_of_a_thin_only_match() {
+    for (thin_only, refusal) in [(true, Some(&Dismissal::NoSeat)), (false, None)] {
+        let mut table = Table::custom(2, |settings| settings.thin_only = thin_only);
+        let [first, _] = [(); 2].map(|()| table.enter(Mode::Thin, table.open_token()));
+        table.command(Command::Start).unwrap();
+        table.disconnect(first);
+        let spy = table.enter(Mode::Thin, table.open_token());
+        assert_eq!(table.peers[spy].dismissal(), refusal);
+    }
+}

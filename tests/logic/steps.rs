@@ -67,7 +67,9 @@ fn hash_with_an_order_after(moves: u32) -> StateHash {
         table.advance(moves);
     }
     table.tell(first, 0, "Move", &[1, 2, 3], json!({ "to": [4, 4] }));
-    table.say(second, ClientMessage::Step(Tick(0)));
+    for client in [first, second] {
+        table.say(client, ClientMessage::Step(Tick(0)));
+    }
     assert_eq!(rush(&mut table), 10);
     [first, second]
         .into_iter()
@@ -145,4 +147,34 @@ fn bots_alone_play_to_the_end_at_once_and_a_watcher_misses_nothing() {
         });
     assert_eq!(counts.sum::<usize>(), 96);
     table.assert_all_agree(&[]);
+}
+
+#[test]
+fn with_every_player_away_it_waits_as_long_as_any_match() {
+    let (mut table, clients) = stepped(None);
+    clients.into_iter().for_each(|it| table.disconnect(it));
+    table.wait(seconds(119));
+    table.enter(Mode::Thin, table.seat_token(0));
+    assert_eq!(rush(&mut table), 0);
+    table.disconnect(2);
+    table.wait(seconds(121));
+    assert_eq!(table.hosted.end().unwrap().reason, EndReason::Deserted);
+}
+
+#[test]
+fn a_steps_view_comes_once_on_a_connection_and_again_with_its_events_on_the_next() {
+    let (mut table, [stays, resigns]) = stepped(None);
+    table.ask(resigns, Request::Resign);
+    step(&mut table, stays);
+    rush(&mut table);
+    let look = phalanx_protocol::Look {
+        minimap: true,
+        ..Default::default()
+    };
+    table.say(stays, ClientMessage::Look(look));
+    table.linger(stays);
+    assert_eq!(table.views(stays).len(), 2);
+    let back = table.enter(Mode::Thin, table.seat_token(0));
+    assert!(!table.last_view(back).events.is_empty());
+    assert_eq!(table.last_view(back).events, table.last_view(stays).events);
 }

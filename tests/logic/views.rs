@@ -365,3 +365,15 @@ fn the_pulse_says_who_keeps_up_and_how_long_an_answer_took() {
     let (round_trip, _) = pulse_after(&mut table, &[]);
     assert!(Duration::from_millis(round_trip.unwrap().into()) > seconds(2));
 }
+
+#[test]
+fn coming_again_and_again_gets_no_more_views_and_is_soon_refused() {
+    let mut table = Table::custom(2, |_| {}).started();
+    let clients = [(); 9].map(|()| table.enter(Mode::Thin, table.seat_token(0)));
+    assert!(clients.iter().all(|&it| table.views(it).is_empty()));
+    let last = table.peers[clients[8]].dismissal();
+    assert!(
+        matches!(last, Some(phalanx_protocol::Dismissal::Busy(_))),
+        "{last:?}"
+    );
+}

@@ -45,6 +45,7 @@ export class Session {
   problem = "";
 
   #identity;
+  #twins;
   #listener;
   #line;
   #ledger = new Ledger();
@@ -67,6 +68,10 @@ export class Session {
       lost: () => this.#lose(),
       beat: () => this.timeline && this.#acknowledge(),
     });
+    // A duplicated tab has this one's login, and the two would take the seat from each other for ever.
+    this.#twins = new BroadcastChannel(`phalanx/${identity.login}`);
+    this.#twins.onmessage = () => !this.timeline && this.#receive("Dismissed", "Replaced");
+    this.#twins.postMessage("here");
   }
 
   /** This client's seat, unless it watches. */

@@ -63,7 +63,7 @@ pub const OUTBOX_BYTES: usize = 16 << 20;
 pub const OUTBOX_MESSAGES: usize = 1 << 18;
 
 /// The most that one message counts for. A larger one is a turn or a scene, whose memory all clients
-/// share, or a view, of which the match sends the next only when this one is answered.
+/// share, or a view, of which a client that reads nothing can so hold four.
 pub const OUTBOX_MESSAGE_BYTES: usize = OUTBOX_BYTES / 4;
 
 const BURST_SECONDS: usize = READ_BURST.as_secs() as usize;

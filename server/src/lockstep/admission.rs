@@ -13,7 +13,7 @@ use super::snapshots::out_of_snapshots;
 use super::throttle::Throttles;
 use super::views::Viewing;
 use super::{ClientId, Event, Match, Output, Seat, Stage, Store};
-use crate::limits::{DELAYED_VIEW_UNITS, LAG_TIME, REPAIRS, SILENCE, SMALL_SCENE_BYTES, SNAPSHOTS};
+use crate::limits::{DELAYED_VIEW_UNITS, LAG_TIME, REPAIRS, SILENCE, SNAPSHOTS};
 
 /// A seat, and the login that is to have it.
 struct Claim {
@@ -35,7 +35,8 @@ impl Match {
         let kept = held.filter(|held| self.can_keep(held, seat.is_some()));
         let is_costly = match hello.mode {
             Mode::Replica => kept.is_none(),
-            Mode::Thin => self.has_a_large_scene(),
+            // Its scene and its first view are as large as a snapshot.
+            Mode::Thin => true,
             _ => false,
         };
         if let Some(claim) = &claim {
@@ -73,21 +74,26 @@ impl Match {
             again: hello.resume.is_some(),
         });
         if seat.is_some() && self.is_stepped() {
+            if self.seats.iter().filter(|it| it.client.is_some()).count() == 1 {
+                self.restart_step_timeout();
+            }
             self.outputs.push_back(Output::Hurry(client));
         }
         match (hello.mode, kept) {
             (Mode::Replica, Some(held)) => self.begin_held_round(client, held.tick),
             (Mode::Replica, None) => self.ask_for_snapshot(now, client, Tick(0))?,
             (Mode::Thin, _) => {
-                if is_costly {
-                    self.count_snapshot(now, client)?;
-                }
+                self.count_snapshot(now, client)?;
                 self.send(client, ServerMessage::Scene(self.scene.clone()));
             }
             _ => {}
         }
         self.run_if_all_are_back(now);
-        self.feed_light_clients();
+        // Other views wait for the next tick or review, where a crowd of newcomers shares one budget.
+        match seat.is_some() && self.is_stepped() {
+            true => self.show_views(),
+            false => self.feed_watchers(),
+        }
         Ok(())
     }
 
@@ -103,11 +109,6 @@ impl Match {
             Mode::Watch => Feed::Watching(self.begin_watching(held)),
             _ => Feed::Waiting(Tick(0)),
         }
-    }
-
-    /// Such a one counts as a snapshot.
-    fn has_a_large_scene(&self) -> bool {
-        self.scene.walls.len() + size_of_val(&self.scene.obstacles[..]) > SMALL_SCENE_BYTES
     }
 
     /// Gives no claim for a spectator. The token comes first, so a stranger learns nothing.
@@ -242,11 +243,15 @@ impl Match {
     /// Silence means nothing while a client builds its world, nor absence just after a restart.
     fn free_seat(&self) -> Option<usize> {
         let is_waiting = matches!(self.stage, Stage::Waiting(_));
+        // Whoever took a seat over would see through its player's eyes.
+        let keeps_secrets = self.settings.thin_only && !matches!(self.stage, Stage::Lobby);
+        let silence = SILENCE.saturating_add(self.time_to_think());
         let rank = |seat: &Seat| match seat.client.and_then(|client| self.peers.get(&client)) {
             _ if !seat.is_open() || (is_waiting && seat.restored && seat.is_missed()) => None,
+            _ if keeps_secrets && seat.note.holder.is_some() => None,
             Some(peer) if peer.is_loading() => None,
             None => Some(u8::from(seat.note.holder.is_some())),
-            Some(peer) => (self.uptime - peer.heard >= SILENCE).then_some(2),
+            Some(peer) => (self.uptime - peer.heard >= silence).then_some(2),
         };
         let seats = self.seats.iter().enumerate();
         let ranked = seats.filter_map(|(number, seat)| Some((rank(seat)?, number)));

@@ -7,7 +7,6 @@ use phalanx_protocol::limits::{
     SEAT_BYTES_PER_SECOND, SEAT_BYTES_PER_TURN, SEAT_ORDERS_PER_SECOND, SEAT_ORDERS_PER_TURN,
     SEAT_WORLDS_PER_SECOND, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD,
 };
-use phalanx_sim::World;
 
 /// Starts full.
 #[derive(Default)]
@@ -18,10 +17,9 @@ pub(super) struct Allowance {
 }
 
 impl Allowance {
-    /// Adds one turn's worth. `world` is the one that the turn will be applied to.
-    pub(super) fn refill(&mut self, world: &World) {
-        let size = u64::from(world.nameable_units().max(SMALLEST_BUDGETED_WORLD));
-        let tick_rate = world.setup().tick_rate;
+    /// Adds one turn's worth. `world` is the most units that one order can name.
+    pub(super) fn refill(&mut self, world: u32, tick_rate: u16) {
+        let size = u64::from(world.max(SMALLEST_BUDGETED_WORLD));
         self.orders.refill(
             SEAT_ORDERS_PER_SECOND as u64,
             SEAT_ORDERS_PER_TURN as u64,
@@ -40,11 +38,11 @@ impl Allowance {
     }
 
     /// Pays for one order from all three buckets or from none, and says which.
-    pub(super) fn spend(&mut self, world: &World, bytes: usize, units: u32) -> bool {
+    pub(super) fn spend(&mut self, world: u32, bytes: usize, units: u32) -> bool {
         let charges = [
             (&mut self.orders, 1),
             (&mut self.bytes, bytes as u64),
-            (&mut self.units, units.min(world.nameable_units()).into()),
+            (&mut self.units, units.min(world).into()),
         ];
         let affordable = charges.iter().all(|(bucket, cost)| bucket.holds(*cost));
         if affordable {

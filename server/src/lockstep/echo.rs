@@ -6,6 +6,7 @@ use std::time::Duration;
 use phalanx_protocol::Turn;
 use phalanx_protocol::limits::VIEW_EVENTS;
 use phalanx_sim::setup::Setup;
+use phalanx_sim::view::Viewer;
 use phalanx_sim::{Game, Tick, World};
 
 use super::history::Base;
@@ -119,9 +120,8 @@ impl Match {
             };
             turn.apply(world);
             let spectators = self.peers.values_mut().filter(|peer| !peer.is_player());
-            for viewing in spectators.filter_map(Peer::viewing_mut) {
-                viewing.viewer.note_events(world, VIEW_EVENTS);
-            }
+            let viewings = spectators.filter_map(Peer::viewing_mut);
+            Viewer::note_events_for(world, viewings.map(|it| (&mut it.viewer, VIEW_EVENTS)));
         }
     }
 }

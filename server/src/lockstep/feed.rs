@@ -153,9 +153,8 @@ impl Match {
     /// Drops those who have something to do and don't, and those who say nothing at all.
     pub(super) fn drop_stalled(&mut self) {
         let units = u32::try_from(self.world.unit_count()).unwrap_or(u32::MAX);
-        let thinking = self.settings.step.map(|_| self.settings.step_timeout);
         let patience = STALL_TIME + STALL_TIME_PER_UNIT * units;
-        let patience = patience.saturating_add(thinking.unwrap_or_default());
+        let patience = patience.saturating_add(self.time_to_think());
         let mut stalled = Vec::new();
         for (&client, peer) in &mut self.peers {
             if (peer.round()).is_none_or(|round| round.agreed >= Some(round.sent)) {

@@ -104,7 +104,7 @@ impl Match {
             uptime: Duration::ZERO,
             reviewed: now,
             now,
-            step_deadline: now,
+            step_began: now,
             outputs: VecDeque::new(),
             settings,
             world,

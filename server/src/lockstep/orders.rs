@@ -23,6 +23,8 @@ pub(super) struct Orders {
     /// So many of the newest wait until their seat asks for a step.
     withheld: usize,
     allowance: Allowance,
+    /// A thin client's ids stand for the world in its allowance, which would else tell the world's size.
+    thin_ids: Option<u32>,
     /// By number, from `answered` on.
     receipts: BTreeMap<u32, Receipt>,
     answered: u32,
@@ -82,9 +84,10 @@ impl Orders {
     ///
     /// None overtakes another, since a later order may countermand an earlier one.
     pub(super) fn take(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
-        self.allowance.refill(world);
+        let size = self.thin_ids.unwrap_or(world.nameable_units());
+        self.allowance.refill(size, world.setup().tick_rate);
         let mut pay =
-            |order: &mut Waiting| self.allowance.spend(world, order.bytes.len(), order.units);
+            |order: &mut Waiting| self.allowance.spend(size, order.bytes.len(), order.units);
         while self.queue.len() > self.withheld
             && let Some(order) = self.queue.pop_front_if(&mut pay)
         {
@@ -134,7 +137,10 @@ impl Match {
         match self.check_seat(seat).and_then(|()| check(self)) {
             Ok((bytes, units)) => {
                 let waits = self.is_stepped() && self.seats[seat].bot.is_none();
+                let peer = self.seats[seat].client.and_then(|it| self.peers.get(&it));
+                let thin = peer.and_then(|peer| peer.viewing());
                 let orders = &mut self.seats[seat].orders;
+                orders.thin_ids = thin.map(|it| it.viewer.ids_given());
                 orders.withheld += usize::from(waits);
                 orders.queued_bytes += bytes.len();
                 orders.queue.push_back(Waiting {

@@ -1,6 +1,6 @@
 //! One player's place in a match. It outlasts the connections that hold it.
 
-use phalanx_protocol::{Entry, Name, Occupant, SeatView};
+use phalanx_protocol::{Entry, Happening, Name, Occupant, SeatView};
 use phalanx_sim::view::Viewer;
 use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 
@@ -33,6 +33,8 @@ pub(super) struct Seat {
     pub(super) diverges: bool,
     /// Its thin client's ids, while that is away.
     pub(super) viewer: Option<Viewer>,
+    /// The events of its last step, for a client that has lost that view.
+    pub(super) step_events: (Tick, Vec<Happening>),
     /// The last tick from which it has asked for a step.
     pub(super) asked: Option<Tick>,
     /// Whether it was away when a step's time ran out, and has not been back.
@@ -70,6 +72,7 @@ impl Seat {
             last_desync: None,
             diverges: false,
             viewer: None,
+            step_events: Default::default(),
             asked: None,
             is_passed_over: false,
         }

@@ -2,11 +2,11 @@
 //!
 //! An order waits until its seat asks, so no hash depends on when a message arrives.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use phalanx_sim::Tick;
 
-use super::{Match, later};
+use super::{Match, Seat, later};
 
 impl Match {
     pub(super) fn is_stepped(&self) -> bool {
@@ -31,16 +31,28 @@ impl Match {
             && self.world.verdict().is_none()
     }
 
-    /// When the next turn of a running stepped match is due.
+    /// How long a seat may be silent for good reason.
+    pub(super) fn time_to_think(&self) -> Duration {
+        (self.settings.step).map_or(Duration::ZERO, |_| self.settings.step_timeout)
+    }
+
+    /// When the next turn of a running stepped match is due. With every player away it waits as long
+    /// as any match, since it would use up their time in a moment.
     pub(super) fn step_due(&self) -> Instant {
-        match (0..self.seats.len()).any(|seat| self.awaits_step_of(seat)) {
-            true => self.step_deadline.min(self.expires),
-            false => self.now,
+        if !(0..self.seats.len()).any(|seat| self.awaits_step_of(seat)) {
+            return self.now;
         }
+        let is_there = |seat: &Seat| seat.is_in_play() && seat.client.is_some();
+        let patience = match self.seats.iter().any(is_there) {
+            true => self.settings.step_timeout,
+            false => self.settings.step_timeout.max(self.settings.deserted_time),
+        };
+        later(self.step_began, patience).min(self.expires)
     }
 
     pub(super) fn take_step(&mut self, seat: usize, tick: Tick) {
-        if self.is_between_steps() && tick == self.history.newest() {
+        let is_new = self.seats[seat].asked != Some(tick);
+        if is_new && self.is_between_steps() && tick == self.history.newest() {
             self.seats[seat].asked = Some(tick);
             self.seats[seat].orders.release();
         }
@@ -61,6 +73,6 @@ impl Match {
     }
 
     pub(super) fn restart_step_timeout(&mut self) {
-        self.step_deadline = later(self.now, self.settings.step_timeout);
+        self.step_began = self.now;
     }
 }

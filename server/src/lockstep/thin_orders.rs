@@ -3,6 +3,7 @@
 use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD};
 use phalanx_protocol::{Json, Refusal};
 use phalanx_sim::Entity;
+use phalanx_sim::view::Viewer;
 
 use super::{ClientId, Match};
 
@@ -10,6 +11,10 @@ use super::{ClientId, Match};
 const BYTES_PER_UNIT: usize = 4;
 
 impl Match {
+    fn viewer_of(&self, client: ClientId) -> &Viewer {
+        &self.peers[&client].viewing().expect("it is thin").viewer
+    }
+
     pub(super) fn take_command(
         &mut self,
         client: ClientId,
@@ -18,7 +23,10 @@ impl Match {
         (name, units, fields): (&str, &[u32], &Json),
     ) {
         self.take_order_by(seat, sequence, |hosted| {
-            let units = units.iter().filter_map(|&id| Entity::from_id(id.into()));
+            // An order cannot hold every number, and 0 is as unknown as any other.
+            let known = hosted.viewer_of(client).ids_given();
+            let ids = units.iter().map(|&id| if id <= known { id } else { 0 });
+            let units = ids.filter_map(|id| Entity::from_id(id.into()));
             let bytes = hosted
                 .world
                 .game()
@@ -35,7 +43,7 @@ impl Match {
         seat: usize,
         bytes: &[u8],
     ) -> Result<(Vec<u8>, u32), Refusal> {
-        let viewer = &self.peers[&client].viewing().expect("it is thin").viewer;
+        let viewer = self.viewer_of(client);
         let units = self.check_form(bytes)?.min(viewer.ids_given());
         let known = viewer.ids_given().max(SMALLEST_BUDGETED_WORLD);
         let size = (bytes.len() + BYTES_PER_UNIT * units as usize).min(SEAT_QUEUE_BYTES);

@@ -159,16 +159,15 @@ impl Match {
     /// Call it after each step.
     pub(super) fn note_events(&mut self) {
         let spectators_are_live = !self.delays_spectators();
-        for peer in self.peers.values_mut() {
+        let viewers = self.peers.values_mut().filter_map(|peer| {
             let most = match (peer.seat, self.settings.step) {
-                (None, _) if !spectators_are_live => continue,
+                (None, _) if !spectators_are_live => return None,
                 (Some(_), Some(_)) => STEP_VIEW_EVENTS,
                 _ => VIEW_EVENTS,
             };
-            if let Some(viewing) = peer.viewing_mut() {
-                viewing.viewer.note_events(&self.world, most);
-            }
-        }
+            Some((&mut peer.viewing_mut()?.viewer, most))
+        });
+        Viewer::note_events_for(&self.world, viewers);
     }
 
     /// Sends the views that are due, and after the last one the end.
@@ -207,6 +206,7 @@ impl Match {
         };
         let (is_over, is_stepping) = (self.end().is_some(), to_players && self.is_stepped());
         let stands_still = !matches!(self.stage, Stage::Running(_)) || self.is_between_steps();
+        let is_at_a_step = is_stepping && self.is_between_steps();
         for (&client, peer) in self
             .peers
             .iter()
@@ -216,8 +216,10 @@ impl Match {
                 continue;
             };
             sharers += 1;
-            let is_new_step = is_stepping && stands_still && viewing.shown != Some(tick);
-            let is_due = (stands_still || (!is_stepping && tick >= viewing.next))
+            let is_new_step = is_at_a_step && viewing.shown != Some(tick);
+            // A view gives out ids, so a stepping seat gets none whose coming depends on the clock.
+            let is_due = !is_stepping
+                && (stands_still || tick >= viewing.next)
                 && viewing.window.has_room()
                 && self.now >= viewing.rested;
             if viewing.has_news(tick) && !viewing.end_sent && (is_over || is_new_step || is_due) {
@@ -243,7 +245,13 @@ impl Match {
             .filter(|_| is_delayed)
             .unwrap_or(&self.world);
         let viewing = self.peers.get_mut(&client).and_then(Peer::viewing_mut);
-        let (view, work) = viewing.expect("it is due a view").view(world, occasion);
+        let (mut view, work) = viewing.expect("it is due a view").view(world, occasion);
+        if let Some(seat) = seat.filter(|_| occasion.step.is_some()) {
+            match &mut self.seats[seat].step_events {
+                (tick, events) if *tick == view.tick => view.events.clone_from(events),
+                kept => *kept = (view.tick, view.events.clone()),
+            }
+        }
         let (to, message) = (vec![client], ServerMessage::View(Box::new(view)));
         self.outputs.push_back(Output::Send { to, message });
         work

@@ -3,7 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use super::Sight;
-use super::events::Sample;
+use super::events::{Ranks, Sample, ranks};
 use super::ids::stand_in;
 use crate::game::{Role, TableType};
 use crate::state::{Value, hash_of};
@@ -26,7 +26,7 @@ pub enum ShownTo {
 pub(super) type Rename<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 /// Gives each of these units' place among them and a digest of its component, if it has one.
 type Digest = fn(&Context<'_>, &[Entity], Rename<'_>, &mut dyn FnMut(usize, u64));
-type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, usize) + Send + Sync>;
+type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, &Ranks, usize) + Send + Sync>;
 type Status = Box<dyn Fn(&Context<'_>, Option<PlayerId>, Rename<'_>) -> Value + Send + Sync>;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub(crate) struct Showing {
     sight: Option<fn(&Context<'_>, KindId) -> Fx>,
     is_clear: bool,
     pub(super) components: Vec<Shown<Component>>,
-    pub(super) events: Vec<Shown<Collect>>,
+    pub(super) events: Vec<Shown<Event>>,
     pub(super) status: Option<Status>,
     rules: Option<Status>,
 }
@@ -44,6 +44,11 @@ pub(super) struct Shown<T> {
     /// The type's, until the game is built.
     pub(super) name: &'static str,
     pub(super) how: T,
+}
+
+pub(super) struct Event {
+    pub(super) ranks: fn(&Context<'_>) -> Ranks,
+    pub(super) collect: Collect,
 }
 
 pub(super) struct Component {
@@ -120,8 +125,13 @@ impl GameBuilder {
 
     /// Shows the events of a type that pass a test. Their entities are treated as a component's.
     pub fn show_event<T: State>(mut self, test: fn(&T, &Sight<'_>) -> bool) -> Self {
-        let collect: Collect = Box::new(move |sample, sight, most| sample.add(sight, test, most));
-        put::<T, _>(&mut self.0.showing.events, collect);
+        let event = Event {
+            ranks: ranks::<T>,
+            collect: Box::new(move |sample, sight, ranks, most| {
+                sample.add(sight, test, ranks, most)
+            }),
+        };
+        put::<T, _>(&mut self.0.showing.events, event);
         self
     }
 

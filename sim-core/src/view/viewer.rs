@@ -95,12 +95,24 @@ impl Viewer {
 
     /// Keeps the last step's events for the next changes, up to `most` of each type. Call it after each step.
     pub fn note_events(&mut self, world: &World, most: usize) {
-        let (sight, types) = (
-            self.eyes.on(world, self.area),
-            &world.game().0.showing.events,
-        );
-        for (shown, sample) in types.iter().zip(&mut self.events) {
-            (shown.how)(sample, &sight, most);
+        Self::note_events_for(world, [(self, most)]);
+    }
+
+    /// The same for many viewers, each with its `most`. They share most of the work.
+    pub fn note_events_for<'a>(
+        world: &World,
+        viewers: impl IntoIterator<Item = (&'a mut Self, usize)>,
+    ) {
+        let (types, mut ranked) = (&world.game().0.showing.events, None);
+        let rank_all = || Vec::from_iter(types.iter().map(|it| (it.how.ranks)(&world.view())));
+        for (viewer, most) in viewers {
+            let (sight, ranks) = (
+                viewer.eyes.on(world, viewer.area),
+                ranked.get_or_insert_with(rank_all),
+            );
+            for ((shown, sample), ranks) in types.iter().zip(&mut viewer.events).zip(ranks) {
+                (shown.how.collect)(sample, &sight, ranks, most);
+            }
         }
     }
 
