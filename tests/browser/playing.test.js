@@ -96,6 +96,16 @@ test("a reload keeps the seat and the control groups", async (context) => {
   await infantryArrives(tab, { x: 34, y: 28 });
 });
 
+test("a duplicated tab takes the seat, and the first gives way", async (context) => {
+  const rig = await Rig.of(context);
+  const tab = await rig.open((await rig.serve("skirmish.ron", AGAINST_IDLE)).link);
+  await tab.begin();
+  // A window that a page opens gets a copy of its session storage, as a duplicate does.
+  const [twin] = await Promise.all([tab.page.waitForEvent("popup"), tab.page.evaluate("void open(location.href)")]);
+  await tab.page.getByText(/taken|another/i).first().waitFor();
+  await twin.getByText("in sync").first().waitFor();
+});
+
 test("an order that a broken connection swallowed is sent again", async (context) => {
   const rig = await Rig.of(context);
   const { link } = await rig.serve("skirmish.ron", AGAINST_IDLE);
