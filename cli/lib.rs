@@ -11,11 +11,14 @@
 //! A game engine runs a match in its frame loop with a [`Session`], whose source is a
 //! [`LocalMatch`] or a [`RemoteMatch`].
 
+mod authoring;
 mod bench;
 mod console;
 mod demo;
 mod differences;
 mod failure;
+mod health;
+mod help;
 mod hosting;
 mod interrupt;
 mod join;
@@ -41,7 +44,7 @@ mod trail;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
 pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, SessionSettings};
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
@@ -56,7 +59,7 @@ use logging::LogFormat;
 
 /// A deterministic lockstep RTS simulation server.
 #[derive(Parser)]
-#[command(name = "phalanx", version, after_help = AFTER_HELP)]
+#[command(name = "phalanx")]
 struct CommandLine {
     #[command(subcommand)]
     command: Command,
@@ -75,22 +78,25 @@ struct CommandLine {
     log_format: LogFormat,
 }
 
-const AFTER_HELP: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
-                          server; 2 bad usage or input.";
-
 #[derive(Subcommand)]
 enum Command {
     /// Host a battle between bots over QUIC on loopback, then verify its replay
     Demo(demo::Arguments),
     /// Play a scenario against bots, in a browser
     Play(play::Arguments),
+    /// Write a commented scenario, or a server's settings, to start from
+    Init(authoring::Init),
+    /// Find the mistakes in scenarios and settings
+    Check(authoring::Check),
     /// Simulate a scenario offline, at full speed
     Run(run::Arguments),
     /// Host matches; with a scenario, open one and print the invites to it
     Serve(serve::Arguments),
     /// Create, show and steer the matches of a running server
     Match(matches::Arguments),
-    /// Check a server's settings, and show what holds
+    /// Ask a running server whether it works
+    Health(health::Arguments),
+    /// Show the settings that a server would have, from its flags, variables and file
     Settings(settings::Arguments),
     /// Play or follow a match as a replica, a thin client or a watcher
     Join(join::Arguments),
@@ -101,6 +107,8 @@ enum Command {
     Synctest(synctest::Arguments),
     /// Time whole ticks of the standard game on this machine
     Bench(bench::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(help::Completions),
 }
 
 /// What every command works with.
@@ -116,7 +124,9 @@ struct Context {
 /// `--version` this prints and ends the process. It installs a logger unless there is one.
 #[must_use]
 pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
-    let line = CommandLine::parse();
+    let mut grammar = help::describe(CommandLine::command(), &game);
+    let line = CommandLine::from_arg_matches(&grammar.get_matches_mut());
+    let line = line.unwrap_or_else(|error| error.format(&mut grammar).exit());
     let console = Console::new(line.json, line.log_format);
     logging::install(line.log_format, console.bars());
     let context = Context {
@@ -127,6 +137,10 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     let result = match line.command {
         Command::Demo(arguments) => demo::execute(&context, &arguments),
         Command::Play(arguments) => play::execute(&context, &arguments),
+        Command::Init(arguments) => authoring::init(&context, &arguments),
+        Command::Check(arguments) => authoring::check(&context, &arguments),
+        Command::Health(arguments) => health::execute(&context, &arguments),
+        Command::Completions(arguments) => help::complete(CommandLine::command(), &arguments),
         Command::Run(arguments) => run::execute(&context, &arguments),
         Command::Serve(arguments) => serve::execute(&context, &arguments),
         Command::Match(arguments) => matches::execute(&context, &arguments),
@@ -147,8 +161,6 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use clap::CommandFactory;
-
     use super::*;
 
     #[test]

@@ -14,8 +14,8 @@ use phalanx_protocol::MatchId;
 use phalanx_server::MatchState;
 use serde_json::{Value, json};
 
-pub(crate) use self::api::ApiFailure;
 use self::api::Caller;
+pub(crate) use self::api::{ApiFailure, probe};
 use crate::Context;
 use crate::console::Fields;
 use crate::failure::Failure;

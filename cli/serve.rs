@@ -3,11 +3,12 @@
 mod announcement;
 mod saved;
 
+use std::env;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use clap::{Arg, ArgGroup, Args};
-use phalanx_server::{Host, HostSettings, MatchSettings};
+use phalanx_server::{Host, HostSettings, MatchSettings, Membership, Sidecar};
 use phalanx_sim::Tick;
 use serde_json::json;
 
@@ -100,6 +101,7 @@ impl Arguments {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let settings = arguments.settings.resolve()?;
+    let sidecar = sidecar()?;
     let runtime = arguments.speed.runtime()?;
     let name = arguments.scenario.as_deref();
     let scenario = name.map(|name| arguments.seed.scenario(context, name));
@@ -112,9 +114,13 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
     let signals = Signals::catch()?;
     let network = NetworkOptions::default().start()?;
-    let host = settings.host.clone();
+    let mut host = settings.host.clone();
+    if (sidecar.as_ref()).is_some_and(|it| !it.locate(&mut host, || signals.is_pending())) {
+        let fields = Fields::of(json!({ "ticks": 0, "hash": null }));
+        return (context.console).finish(fields, "Stopped before the sidecar was up", Ok(()));
+    }
     let mut hosting = Hosting::start(context, network.handle(), &runtime, host, featured)?;
-    let services = settings.start_services(context, &hosting.host)?;
+    let services = settings.start_services(context, &hosting.host, sidecar)?;
     let began = Instant::now();
     hosting.await_resumption(|_| true, || began.elapsed() >= SETTLING_TIME);
 
@@ -147,12 +153,27 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let text = format!("The API is at {api}. {text}");
     (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
 
-    serve(&mut hosting, &signals, &settings, arguments.once);
+    let fleet = services.fleet.as_ref();
+    serve(&mut hosting, &signals, &settings, fleet, arguments.once);
     signals.release();
     hosting.suspend();
     drop(services);
     let (fields, text, outcome) = hosting.summary();
     context.console.finish(fields, text, outcome)
+}
+
+/// Agones sets the variable in every pod of a fleet.
+fn sidecar() -> Result<Option<Sidecar>, Failure> {
+    let name = Sidecar::PORT_VARIABLE;
+    let Some(text) = env::var_os(name).filter(|text| !text.is_empty()) else {
+        return Ok(None);
+    };
+    match text.to_str().and_then(|text| text.trim().parse().ok()) {
+        Some(port @ 1..) => Ok(Some(Sidecar::new(port))),
+        _ => Err(Failure::Setting(format!(
+            "{name}: expected a port from 1 to 65535"
+        ))),
+    }
 }
 
 /// A replay that is wrong is a finding, and gets a summary. Bad input gets none.
@@ -178,12 +199,22 @@ enum Course {
 }
 
 /// Returns when whatever still runs is to be suspended.
-fn serve(hosting: &mut Hosting, signals: &Signals, settings: &Resolved, once: bool) {
+fn serve(
+    hosting: &mut Hosting,
+    signals: &Signals,
+    settings: &Resolved,
+    fleet: Option<&Membership>,
+    once: bool,
+) {
     let mut course = Course::Serving;
     loop {
         let had_stopped = hosting.stopped().is_some();
         hosting.poll();
         course = match signals.next() {
+            // Nothing hurries a server that retires, so the drain's time is all for its results.
+            None if course == Course::Serving && fleet.is_some_and(Membership::has_retired) => {
+                Course::Draining(Instant::now())
+            }
             None => course,
             Some(_) if course != Course::Serving => return,
             Some(Signal::CtrlC) if hosting.end() => Course::Ending,

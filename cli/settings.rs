@@ -16,8 +16,8 @@ use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use phalanx_config::settings::{SAMPLE, SettingsFile};
 use phalanx_server::limits::SPECTATOR_DELAY;
 use phalanx_server::{
-    Api, ApiSettings, Credential, Host, HostSettings, MatchSettings, Offer, WebSettings, Webhook,
-    WebhookSettings, WebhookUrl,
+    Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings, Membership,
+    Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
 };
 use serde_json::{Value, json};
 
@@ -52,6 +52,7 @@ pub(crate) struct Resolved {
     pub(crate) on_term: OnTerm,
     pub(crate) drain_time: Duration,
     pub(crate) api: ApiSettings,
+    fleet: FleetSettings,
     web: WebSettings,
     no_http: bool,
     webhook_url: Option<WebhookUrl>,
@@ -63,10 +64,12 @@ pub(crate) struct Resolved {
     checkpoint_work: u32,
 }
 
-/// What faces the operator. Dropping it closes the API, then tries the last deliveries.
+/// What faces the operator. Dropping it closes the API, tries the last deliveries, and then leaves
+/// the fleet.
 pub(crate) struct Services {
     pub(crate) api: Api,
     _webhook: Option<Webhook>,
+    pub(crate) fleet: Option<Membership>,
 }
 
 impl Default for Resolved {
@@ -82,6 +85,7 @@ impl Default for Resolved {
             on_term: OnTerm::Suspend,
             drain_time: Duration::from_secs(3600),
             api: ApiSettings::default(),
+            fleet: FleetSettings::default(),
             web: WebSettings::new(phalanx_client::web::FILES),
             no_http: false,
             webhook_url: None,
@@ -98,6 +102,7 @@ impl Resolved {
         &self,
         context: &Context,
         host: &Host,
+        sidecar: Option<Sidecar>,
     ) -> Result<Services, Failure> {
         let offer = Offer {
             game: context.game.clone(),
@@ -105,10 +110,21 @@ impl Resolved {
             defaults: self.defaults.clone(),
         };
         let webhook = |url| Webhook::start(host, url, &self.webhook);
+        let join = |sidecar| Membership::start(host, sidecar, &self.fleet);
         Ok(Services {
             api: Api::start(host, offer, &self.api)?,
             _webhook: self.webhook_url.as_ref().map(webhook).transpose()?,
+            fleet: sidecar.map(join).transpose()?,
         })
+    }
+
+    /// Refuses what a start would, short of trying the ports and the data folder.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        self.host.check()?;
+        if self.webhook_url.is_some() {
+            self.webhook.check()?;
+        }
+        Ok(())
     }
 
     /// Derives what depends on several settings.
@@ -145,6 +161,14 @@ pub(crate) struct ServeOptions {
 }
 
 impl ServeOptions {
+    /// Just this file, without any flag.
+    pub(crate) fn of_file(path: &Path) -> Self {
+        Self {
+            config: Some(path.to_owned()),
+            given: BTreeMap::new(),
+        }
+    }
+
     /// Flags come before the environment, that before the file, and that before the defaults.
     pub(crate) fn resolve(&self) -> Result<Resolved, Failure> {
         self.resolve_only(|_| true)?.complete()
@@ -288,10 +312,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         return context.console.finish(fields, SAMPLE.trim_end(), Ok(()));
     }
     let mut resolved = arguments.options.resolve()?;
-    resolved.host.check()?;
-    if resolved.webhook_url.is_some() {
-        resolved.webhook.check()?;
-    }
+    resolved.check()?;
     let (mut values, mut lines) = (serde_json::Map::new(), Vec::new());
     for setting in SETTINGS {
         let value = (setting.field)(&mut resolved).show();

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 use std::io::Read;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_server::{Api, Credential};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::TlsConfig;
@@ -19,6 +21,9 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// A creation may wait for its turn, and then take seconds over a large map.
 const ANSWER_TIME: Duration = Duration::from_secs(120);
+
+/// Within the time that container engines give a health check.
+const PROBE_TIME: Duration = Duration::from_secs(5);
 
 /// Far more than the largest page of matches or reports.
 const ANSWER_BYTES: u64 = 256 << 20;
@@ -41,6 +46,16 @@ impl ApiFailure {
             is_bad_input: false,
         }
     }
+
+    fn lost(url: &str, error: impl Display) -> Self {
+        let cause = format!("cannot reach the server at {url}: {error}");
+        Self::own("unreachable", cause)
+    }
+
+    fn strange(url: &str, status: StatusCode) -> Self {
+        let cause = format!("{url} answers {status}, and not as the API does");
+        Self::own("bad_answer", cause)
+    }
 }
 
 pub(super) struct Caller {
@@ -53,18 +68,7 @@ pub(super) struct Caller {
 impl Caller {
     pub(super) fn find(url: Option<&str>, access: &AccessOptions) -> Result<Self, Failure> {
         let (data, token) = access.resolve()?;
-        let url = match url.filter(|url| !url.is_empty()) {
-            Some(url) => url.to_owned(),
-            None => Api::find(&data).map_err(|error| {
-                let cause = format!(
-                    "found no running server: {}: {error}; start `phalanx serve`, or name its \
-                     folder with --data or its URL with --api",
-                    data.join(Api::URL_FILE).display()
-                );
-                ApiFailure::own("unreachable", cause)
-            })?,
-        };
-        let url = base_url(url.trim())?;
+        let url = find_url(url, &data)?;
         let kept = data.join(Api::TOKEN_FILE);
         let token = token.map_or_else(|| Credential::read(&kept), Ok);
         let token = token.map_err(|error| {
@@ -168,14 +172,47 @@ impl Caller {
     }
 
     fn lost(&self, error: impl Display) -> ApiFailure {
-        let cause = format!("cannot reach the server at {}: {error}", self.url);
-        ApiFailure::own("unreachable", cause)
+        ApiFailure::lost(&self.url, error)
     }
 
     fn strange(&self, status: StatusCode) -> ApiFailure {
-        let cause = format!("{} answers {status}, and not as the API does", self.url);
-        ApiFailure::own("bad_answer", cause)
+        ApiFailure::strange(&self.url, status)
     }
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Health {
+    pub(crate) alive: bool,
+    pub(crate) ready: bool,
+    pub(crate) reason: Option<String>,
+}
+
+/// This needs no token. The answer has the same form whatever its status.
+pub(crate) fn probe(url: Option<&str>, access: &AccessOptions) -> Result<Health, Failure> {
+    let url = find_url(url, &access.resolve()?.0)?;
+    let request = agent().get(format!("{url}/healthz")).config();
+    let answer = request.timeout_global(Some(PROBE_TIME)).build().call();
+    let mut answer = answer.map_err(|error| ApiFailure::lost(&url, error))?;
+    let bytes = (answer.body_mut().read_to_vec()).map_err(|error| ApiFailure::lost(&url, error))?;
+    let mut health: Health =
+        serde_json::from_slice(&bytes).map_err(|_| ApiFailure::strange(&url, answer.status()))?;
+    health.reason = health.reason.as_deref().map(harmless);
+    Ok(health)
+}
+
+fn find_url(given: Option<&str>, data: &Path) -> Result<String, Failure> {
+    let url = match given.filter(|url| !url.is_empty()) {
+        Some(url) => url.to_owned(),
+        None => Api::find(data).map_err(|error| {
+            let cause = format!(
+                "found no running server: {}: {error}; start `phalanx serve`, or name its \
+                 folder with --data or its URL with --api",
+                data.join(Api::URL_FILE).display()
+            );
+            ApiFailure::own("unreachable", cause)
+        })?,
+    };
+    base_url(url.trim())
 }
 
 /// Takes `HOST:PORT` too, as `serve --api` does. A user and password would end up in errors.

@@ -161,6 +161,11 @@ settings! {
         "The wait after a failure, which then doubles";
     "webhook.longest_retry", "webhook-longest-retry" "TIME", webhook.longest_retry:
         "The longest such wait";
+
+    "fleet.room_time", "room-time" "TIME", fleet.room_time:
+        "How long an allocated room waits for its match";
+    "fleet.idle_time", "idle-time" "TIME", fleet.idle_time:
+        "How long an allocated server stays without any match";
 }
 
 impl Setting {
@@ -209,6 +214,7 @@ impl Setting {
             Some("match") => "Defaults of matches",
             Some("api") => "API",
             Some("webhook") => "Webhook",
+            Some("fleet") => "In an Agones fleet",
             _ => "Server",
         }
     }

@@ -22,13 +22,26 @@ pub struct Catalogue {
     kinds: Vec<&'static str>,
     scenarios: BTreeMap<&'static str, &'static str>,
     maps: BTreeMap<&'static str, &'static str>,
+    starter: Option<&'static str>,
 }
+
+/// Any game takes this.
+const BARE_STARTER: &str = "\
+// A scenario. Check it with `check FILE`, and simulate it with `run FILE --ticks 300`.
+(
+    map: Open(width: 64, height: 64),
+    players: 2,
+    kinds: { \"runner\": (radius: 0.5, speed: 6) },
+    spawns: [(player: Each, kind: \"runner\", count: 10, at: Start)],
+)
+";
 
 impl Catalogue {
     /// The built-ins of the standard game.
     pub fn standard() -> Self {
         Self::default()
             .with_kinds(include_str!("../builtin/kinds.ron"))
+            .with_starter(include_str!("../builtin/starter.ron"))
             .with_scenario("battle", include_str!("../builtin/scenarios/battle.ron"))
             .with_scenario("duel", include_str!("../builtin/scenarios/duel.ron"))
             .with_scenario("march", include_str!("../builtin/scenarios/march.ron"))
@@ -65,6 +78,27 @@ impl Catalogue {
     pub fn with_map(mut self, name: &'static str, text: &'static str) -> Self {
         self.maps.insert(name, text);
         self
+    }
+
+    /// Sets the scenario that `init` writes for users to start from.
+    #[must_use]
+    pub fn with_starter(mut self, text: &'static str) -> Self {
+        self.starter = Some(text);
+        self
+    }
+
+    /// The scenario to start from: the one that was set, or else the first by name, or a bare one.
+    ///
+    /// ```
+    /// use phalanx_config::{Catalogue, Scenario};
+    ///
+    /// let (game, empty) = (phalanx_game::standard(), Catalogue::default());
+    /// Scenario::parse("starter", empty.starter().as_bytes(), &game, &empty)?;
+    /// # Ok::<(), phalanx_config::ConfigError>(())
+    /// ```
+    pub fn starter(&self) -> &'static str {
+        let first = self.scenarios.values().next().copied();
+        self.starter.or(first).unwrap_or(BARE_STARTER)
     }
 
     /// The names of the scenarios, in alphabetical order.

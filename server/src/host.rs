@@ -41,10 +41,11 @@ pub use refusal::{ControlError, CreateError};
 pub use settings::{HostSettings, NewMatch};
 
 use self::address::PublicAddress;
-use self::chore::Chore;
+pub(crate) use self::chore::Chore;
 use self::figures::Counters;
 use self::folder::{DataFolder, Lock};
 use self::mailbox::Mail;
+pub(crate) use self::registry::Load;
 use self::registry::Registry;
 use self::syncer::Disk;
 use crate::door::Door;
@@ -118,6 +119,11 @@ impl Host {
             .map_err(unusable)?;
         let address = listener.address();
         let public = settings.public_address.as_deref();
+        if public.is_none() && address.ip().is_unspecified() {
+            tracing::warn!(
+                "invites name this machine's loopback; for others, set a public address"
+            );
+        }
         let public = PublicAddress::new(public, address, identity.fingerprint)?;
         let host = settings.public_address.as_ref().map(|_| public.host());
         let site = settings.web.as_ref().map(|web| {
@@ -313,9 +319,14 @@ impl Host {
     /// Whether the server works, and takes new matches.
     pub fn health(&self) -> Health {
         let shared = &self.0.shared;
-        let alive = self.0.chores.iter().all(Chore::is_running);
-        let reason = if !alive {
-            Some("a thread that looks after the data folder has failed".to_owned())
+        let fault = if !self.0.chores.iter().all(Chore::is_running) {
+            Some("a thread that looks after the data folder has failed")
+        } else {
+            (shared.pulse.has_stopped()).then_some("the network's threads are stuck")
+        };
+        let alive = fault.is_none();
+        let reason = if let Some(fault) = fault {
+            Some(fault.to_owned())
         } else if let Some(error) = shared.disk.error() {
             Some(format!("the disk fails: {error}"))
         } else if let Err(refusal) = shared.registry.has_room(shared.settings.matches) {
@@ -339,6 +350,10 @@ impl Host {
     /// disk, or after 20 s if a match is stuck; that one is resumed as after a crash.
     pub fn suspend(&self) {
         self.0.suspend();
+    }
+
+    pub(crate) fn load(&self) -> Load {
+        self.registry().survey(self.0.shared.disk.error().is_none())
     }
 
     fn registry(&self) -> &Registry {

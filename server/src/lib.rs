@@ -7,6 +7,7 @@
 mod disk;
 mod door;
 mod error;
+mod fleet;
 mod host;
 mod http;
 mod identity;
@@ -19,6 +20,7 @@ mod webhook;
 
 pub use door::{Link, NetworkFigures, NetworkSettings};
 pub use error::ServerError;
+pub use fleet::{FleetSettings, Membership, Sidecar};
 pub use host::{
     ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites,
     MatchInfo, MatchState, NewMatch, Observer,

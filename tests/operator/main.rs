@@ -3,12 +3,15 @@
 mod command;
 mod creating;
 mod description;
+mod fleet;
 mod guards;
+mod health;
 #[cfg(unix)]
 mod output;
 mod receiver;
 mod server;
 mod settings;
+mod sidecar;
 mod steering;
 #[path = "../support/mod.rs"]
 mod support;

@@ -1,4 +1,4 @@
-//! `--events` and `--picture`.
+//! The files that commands write: `--events`, `--picture` and `init`.
 
 use serde_json::json;
 use tiny_skia::Pixmap;
@@ -131,4 +131,11 @@ pub fn a_picture_is_framed_on_the_action_or_as_asked() {
         1600,
         "without units"
     );
+}
+
+pub fn init_writes_a_scenario_of_this_game() {
+    let sandbox = sandbox();
+    sandbox.run("init").summary(0);
+    let hash = |name| sandbox.run(&format!("check {name}")).events("checked")[0]["hash"].clone();
+    assert_eq!(hash("scenario.ron"), hash("track"));
 }

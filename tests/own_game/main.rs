@@ -63,6 +63,7 @@ fn main() -> ExitCode {
         files::a_picture_shows_each_thing_at_its_place_and_size,
         files::a_replay_gives_the_same_picture_as_its_run,
         files::a_picture_is_framed_on_the_action_or_as_asked,
+        files::init_writes_a_scenario_of_this_game,
         modes::the_standard_binary_follows_the_game_unless_it_brings_a_bot,
         modes::a_bot_without_a_thin_form_is_refused_before_a_seat_is_taken,
         replays::every_command_reads_the_replays_of_the_game,

@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use crate::ServerError;
 
 /// Dropping it waits for the round that is under way.
-pub(super) struct Chore {
+pub(crate) struct Chore {
     stop: mpsc::Sender<()>,
     thread: Option<JoinHandle<()>>,
 }
 
 impl Chore {
     /// Starts a round at once, and then every `period`, or when the last one is done.
-    pub(super) fn start(
+    pub(crate) fn start(
         name: &str,
         period: Duration,
         mut round: impl FnMut() + Send + 'static,

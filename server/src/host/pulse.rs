@@ -15,6 +15,8 @@ const BEAT: Duration = Duration::from_millis(20);
 const STALE: Duration = Duration::from_millis(100);
 /// A match gives way for so many beats at most, so that a stopped runtime does not stop it.
 const MOST_BEATS: u32 = 10;
+/// Without a beat for so long, every connection has timed out.
+const DEAD: Duration = Duration::from_secs(10);
 
 pub(super) struct Pulse {
     origin: Instant,
@@ -44,10 +46,19 @@ impl Pulse {
     /// Sleeps while the network lags.
     pub(super) fn give_way(&self) {
         for _ in 0..MOST_BEATS {
-            if self.origin.elapsed() < Duration::from_millis(self.last.load(Relaxed)) + STALE {
+            if self.age() < STALE {
                 return;
             }
             thread::sleep(BEAT);
         }
+    }
+
+    pub(super) fn has_stopped(&self) -> bool {
+        self.age() >= DEAD
+    }
+
+    fn age(&self) -> Duration {
+        let last = Duration::from_millis(self.last.load(Relaxed));
+        self.origin.elapsed().saturating_sub(last)
     }
 }

@@ -16,6 +16,17 @@ pub(super) struct Registry {
     changed: Condvar,
 }
 
+/// How much of a host is taken, at one instant.
+#[derive(Clone, Copy)]
+pub(crate) struct Load {
+    /// Those that are live or have yet to be resumed.
+    pub(crate) matches: usize,
+    /// The matches that have been created since the start.
+    pub(crate) created: u64,
+    pub(crate) is_draining: bool,
+    pub(crate) can_store: bool,
+}
+
 #[derive(Default)]
 struct Lists {
     entries: BTreeMap<MatchId, Arc<Entry>>,
@@ -24,6 +35,7 @@ struct Lists {
     keys: HashMap<String, MatchId>,
     /// The idempotency key of each match that is being created.
     opening: Vec<Option<String>>,
+    created: u64,
     draining: bool,
     suspending: bool,
 }
@@ -89,6 +101,7 @@ impl Drop for Place<'_> {
                 lists.opening.swap_remove(index);
             }
             if let Some(entry) = self.entry.take() {
+                lists.created += 1;
                 lists.add(entry);
             }
         });
@@ -121,6 +134,16 @@ impl Registry {
 
     pub(super) fn load(&self) -> usize {
         self.lists().load()
+    }
+
+    pub(super) fn survey(&self, can_store: bool) -> Load {
+        let lists = self.lists();
+        Load {
+            matches: lists.active.len(),
+            created: lists.created,
+            is_draining: lists.draining,
+            can_store,
+        }
     }
 
     pub(super) fn has_room(&self, limit: usize) -> Result<(), CreateError> {

@@ -24,7 +24,7 @@ pub struct WebUrl {
 pub struct WebUrlError;
 
 impl WebUrl {
-    pub(super) fn new(is_secure: bool, host: &str, port: u16) -> Self {
+    pub(crate) fn new(is_secure: bool, host: &str, port: u16) -> Self {
         let address = host.parse::<IpAddr>();
         Self {
             is_secure,

@@ -1,0 +1,219 @@
+//! What the command line says about itself: its versions, examples and shell completions.
+
+use std::env;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+
+use clap::{Args, Command};
+use clap_complete::Shell;
+use phalanx_protocol::PROTOCOL_VERSION;
+use phalanx_protocol::replay::FORMAT_VERSION;
+use phalanx_sim::{Game, RULES_VERSION};
+
+use crate::failure::Failure;
+
+const STATUSES: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
+                        server; 2 bad usage or input.";
+
+/// A command's help shows those that begin with its words, and the first help those that are marked.
+const EXAMPLES: &[(bool, &str, &str)] = &[
+    (true, "demo", "Watch 20,480 units fight"),
+    (
+        false,
+        "demo --scenario duel --ticks 300",
+        "Ten seconds of a smaller match",
+    ),
+    (true, "play --open", "Play against a bot"),
+    (
+        false,
+        "play scenario.ron --bot idle",
+        "Try your own scenario",
+    ),
+    (true, "init", "Start a scenario of your own"),
+    (false, "init phalanx.toml", "Start a server's settings"),
+    (
+        false,
+        "check scenario.ron phalanx.toml",
+        "Find their mistakes",
+    ),
+    (
+        false,
+        "run duel --bot rush --record duel.replay",
+        "Record a match of bots",
+    ),
+    (
+        false,
+        "run march --ticks 900 --picture march.png",
+        "Draw where the units went",
+    ),
+    (
+        true,
+        "serve duel --once",
+        "Host one match, and print its invites",
+    ),
+    (
+        false,
+        "serve --config phalanx.toml",
+        "Host the matches that the API creates",
+    ),
+    (
+        false,
+        "serve --from duel.replay --tick 300",
+        "Load a saved game",
+    ),
+    (
+        false,
+        "match create duel --bot 1=rush",
+        "Open a match on the running server",
+    ),
+    (false, "match list --state live", "See what it hosts"),
+    (false, "health --ready", "Ask whether it takes matches"),
+    (
+        false,
+        "settings --config phalanx.toml",
+        "Show what holds, with variables and flags",
+    ),
+    (
+        false,
+        "join INVITE --bot rush",
+        "Take a seat, and let a bot play it",
+    ),
+    (
+        false,
+        "join INVITE --mode watch --hashes seen.txt",
+        "Follow the hashes",
+    ),
+    (
+        false,
+        "replay verify replays --junit report.xml",
+        "Check a folder in CI",
+    ),
+    (false, "replay info duel.replay", "See who played and won"),
+    (false, "replay view duel.replay --open", "Watch it"),
+    (
+        false,
+        "replay dump duel.replay --tick 300",
+        "List the units of a tick",
+    ),
+    (
+        false,
+        "replay diff a.replay b.replay",
+        "Find where two runs part",
+    ),
+    (
+        false,
+        "replay cut duel.replay --tick 300 -o bug.replay",
+        "Keep six seconds",
+    ),
+    (
+        true,
+        "synctest duel --bot rush",
+        "Check that the game is deterministic",
+    ),
+    (
+        false,
+        "bench march --units 1000000",
+        "Time a million marching units",
+    ),
+    (
+        false,
+        "bench host --matches 100",
+        "See whether this machine holds 100 matches",
+    ),
+    (false, "bench link --loss 20", "Lose a fifth of the packets"),
+    (false, "bench view --in-view 5000", "Cost a thin client"),
+    (
+        false,
+        "completions bash",
+        "Print the script for bash to source",
+    ),
+];
+
+/// Adds the versions and the examples.
+pub(crate) fn describe(command: Command, game: &Game) -> Command {
+    let version = format!(
+        "{} (protocol {PROTOCOL_VERSION}, replay format {FORMAT_VERSION}, rules {RULES_VERSION}, \
+         game {} {})",
+        env!("CARGO_PKG_VERSION"),
+        game.name(),
+        game.version()
+    );
+    let first = examples(|&&(is_first, ..)| is_first);
+    // Clap wants a text that lives as long as the process.
+    let command = command.version(&*version.leak());
+    with_examples(command, "").after_help(format!("{first}\n\n{STATUSES}"))
+}
+
+/// `words` lead to `command`, each with a space after it.
+fn with_examples(command: Command, words: &str) -> Command {
+    command.mut_subcommands(|inner| {
+        let words = format!("{words}{} ", inner.get_name());
+        let text = examples(|(_, line, _)| format!("{line} ").starts_with(&words));
+        let inner = with_examples(inner, &words);
+        match text.is_empty() {
+            true => inner,
+            false => inner.after_help(text),
+        }
+    })
+}
+
+fn examples(wanted: impl Fn(&&(bool, &str, &str)) -> bool) -> String {
+    let (chosen, program) = (Vec::from_iter(EXAMPLES.iter().filter(wanted)), program());
+    let Some(width) = chosen.iter().map(|(_, line, _)| line.len()).max() else {
+        return String::new();
+    };
+    let rows =
+        (chosen.iter()).map(|(_, line, why)| format!("\n  {program} {line:width$}  # {why}"));
+    format!("Examples:{}", String::from_iter(rows))
+}
+
+/// A game's own binary has its own name.
+fn program() -> String {
+    let path = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let name = path.file_stem().and_then(|name| name.to_str());
+    name.unwrap_or("phalanx").to_owned()
+}
+
+#[derive(Args)]
+pub(crate) struct Completions {
+    /// The shell
+    shell: Shell,
+}
+
+pub(crate) fn complete(mut command: Command, arguments: &Completions) -> Result<(), Failure> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut command, program(), &mut script);
+    match io::stdout().write_all(&script) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.map_err(Failure::system("write to standard output")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+    use crate::CommandLine;
+
+    #[test]
+    fn every_example_is_good_usage() {
+        let invite = format!("phalanx://a:1/{:064}/{:016}/{:032}", 0, 0, 0);
+        for (_, line, _) in EXAMPLES {
+            let line = format!("phalanx {}", line.replace("INVITE", &invite));
+            let parsed = CommandLine::command().try_get_matches_from(line.split(' '));
+            assert!(parsed.is_ok(), "{line}: {}", parsed.unwrap_err());
+        }
+    }
+
+    #[test]
+    fn every_command_has_an_example() {
+        let command = describe(CommandLine::command(), &phalanx_game::standard());
+        for inner in command.get_subcommands() {
+            let help = inner.get_after_help().map(ToString::to_string);
+            let name = inner.get_name();
+            assert!(help.is_some_and(|help| help.contains(name)), "{name}");
+        }
+    }
+}

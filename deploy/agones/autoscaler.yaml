@@ -1,0 +1,14 @@
+# Keeps 50 rooms free: enough for the matches that begin while a new pod starts.
+apiVersion: autoscaling.agones.dev/v1
+kind: FleetAutoscaler
+metadata:
+  name: phalanx
+spec:
+  fleetName: phalanx
+  policy:
+    type: Counter
+    counter:
+      key: rooms
+      bufferSize: 50
+      minCapacity: 150
+      maxCapacity: 15000
