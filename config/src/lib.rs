@@ -3,7 +3,7 @@
 //!
 //! Start at [`Scenario`]. A [`Catalogue`] holds a game's built-in kinds, scenarios and maps, and
 //! every failure is a [`ConfigError`] with a file, a line and a cause. `docs/scenarios.md` in the
-//! repository describes both formats. A server's [`settings`] are read here too.
+//! repository describes both formats.
 
 mod catalogue;
 mod disk;
@@ -13,6 +13,8 @@ mod limits;
 mod moving_ai;
 mod places;
 mod scenario;
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 pub mod settings;
 mod source;
 mod spelling;

@@ -1,4 +1,4 @@
-//! Every stated limit of the standard game, with its reason.
+//! The limits of the standard game, each with its reason. A later release may raise any of them.
 
 /// The most health, damage, cost, income or score in one number. Sums of them then fit 64 bits.
 pub const AMOUNT: u32 = 1_000_000_000;
@@ -13,7 +13,7 @@ pub const SPLASH: u32 = 32;
 /// The fastest projectile, in units a second. The slowest is 1, so a flight ends within minutes.
 pub const PROJECTILE_SPEED: u32 = 1024;
 /// How many of the nearest enemies a unit tries for one that is in sight and not behind a wall.
-pub const CANDIDATES: usize = 16;
+pub(crate) const CANDIDATES: usize = 16;
 /// The most orders that wait behind a unit's current one, and the most waypoints of a rally.
 pub const QUEUED_ORDERS: usize = 32;
 /// The most units in a factory's queue, with the one being made.

@@ -14,6 +14,8 @@ use crate::source::Source;
 use crate::{disk, spelling};
 
 /// A scenario's text, with that of the map file that it names.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upload {
     /// The scenario.

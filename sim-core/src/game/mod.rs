@@ -132,6 +132,8 @@ impl Game {
     }
 
     /// The game's own fields at the top of a scenario, or in a kind.
+    // No part of the API: it is public only for `phalanx-config`.
+    #[doc(hidden)]
     pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
         self.0
             .fields
@@ -144,6 +146,8 @@ impl Game {
     ///
     /// # Errors
     /// If there is no such field, or the value has the wrong form.
+    // No part of the API: it is public only for `phalanx-config`.
+    #[doc(hidden)]
     pub fn parse_field(
         &self,
         scope: Scope,
@@ -182,6 +186,8 @@ impl Game {
 
     /// `setup` with other [teams](Self::teams), or `None` if the game has none. Players with the same
     /// number are allies. The result has yet to pass [`Setup::check`].
+    // No part of the API: it is public only for `phalanx-server`.
+    #[doc(hidden)]
     pub fn with_teams(&self, setup: &Setup, numbers: &[u16]) -> Option<Setup> {
         let (_, write) = self.0.teams?;
         let mut teams: BTreeMap<u16, Vec<PlayerId>> = BTreeMap::new();

@@ -138,6 +138,8 @@ impl World {
     /// The most units that the next step looks up for one order, however many it names.
     ///
     /// The places of obstacles and of the dead count too. It is no part of the state.
+    // No part of the API: it is public only for `phalanx-server`.
+    #[doc(hidden)]
     pub fn nameable_units(&self) -> u32 {
         self.view().core.space.indices()
     }
@@ -156,6 +158,8 @@ impl Game {
     ///
     /// # Errors
     /// If there is no such order, or its fields have the wrong form.
+    // No part of the API: it is public only for `phalanx-server`.
+    #[doc(hidden)]
     pub fn order_from_json(
         &self,
         units: impl IntoIterator<Item = Entity>,
@@ -225,6 +229,8 @@ impl Game {
     }
 
     /// The fields of the order of that name, as a text format calls them.
+    // No part of the API: it is public only for `phalanx-protocol`.
+    #[doc(hidden)]
     pub fn order_fields(&self, name: &str) -> &'static [&'static str] {
         let order = self.0.orders.iter().find(|order| order.name == name);
         order.map_or(&[], |order| order.field_names)
@@ -234,6 +240,8 @@ impl Game {
     ///
     /// # Errors
     /// If there is no such order, or its fields have the wrong form.
+    // No part of the API: it is public only for `phalanx-config`.
+    #[doc(hidden)]
     pub fn parse_action(
         &self,
         name: &str,
@@ -258,6 +266,8 @@ impl Game {
     ///
     /// # Errors
     /// If the bytes are no order of this game.
+    // No part of the API: it is public only for the other Phalanx crates.
+    #[doc(hidden)]
     pub fn check_order(&self, bytes: &[u8]) -> Result<u32, OrderError> {
         // Runs never overlap and end within `limits::INDICES`, so the sum cannot overflow.
         let mut units = 0;
@@ -269,6 +279,8 @@ impl Game {
     ///
     /// # Errors
     /// If they do not begin as an order of this game.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn order_name(&self, bytes: &[u8]) -> Result<&'static str, OrderError> {
         Ok(self.open_order(bytes, drop)?.0.name)
     }
@@ -277,6 +289,8 @@ impl Game {
     ///
     /// # Errors
     /// If the bytes are no order of this game.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn describe_order(&self, bytes: &[u8]) -> Result<Value, OrderError> {
         const FIRST: usize = 8;
         let (mut units, mut first) = (0, Vec::new());

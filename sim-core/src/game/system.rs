@@ -30,7 +30,7 @@ impl Phase {
     ];
 
     /// Whether systems that share nothing run at once, and `spawn` gives provisional ids.
-    pub const fn is_parallel(self) -> bool {
+    pub(crate) const fn is_parallel(self) -> bool {
         !matches!(self, Self::Script | Self::Cleanup)
     }
 }

@@ -12,6 +12,8 @@ const MOST_BYTES: usize = 1 << 20;
 impl Setup {
     /// Its fields by name, with `game`'s own among them if that is given. Walls, and whatever is
     /// unknown or very large, stand as a digest.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn describe(&self, game: Option<&Game>) -> Value {
         let mut rest = self.clone();
         let walls = digest(&rest.map.wall_bits());

@@ -119,12 +119,16 @@ impl Map {
 
     /// A bit for each tile, set for a wall, or nothing if none was ever set. Rows are padded to 32
     /// tiles, and a byte's lowest bit comes first.
+    // No part of the API: it is public only for `phalanx-protocol`.
+    #[doc(hidden)]
     pub fn wall_bits(&self) -> Vec<u8> {
         let words = self.walls.iter();
         words.flat_map(|word| word.to_le_bytes()).collect()
     }
 
     /// This map with such [bits](Self::wall_bits) for its walls, if they are as many as it needs.
+    // No part of the API: it is public only for `phalanx-protocol`.
+    #[doc(hidden)]
     pub fn with_wall_bits(self, bits: &[u8]) -> Option<Self> {
         let (words, rest) = bits.as_chunks();
         let walls = words.iter().copied().map(u32::from_le_bytes).collect();

@@ -62,6 +62,8 @@ impl Setup {
     ///
     /// # Errors
     /// If the bytes are no setup, or hold such a list.
+    // No part of the API: it is public only for the other Phalanx crates.
+    #[doc(hidden)]
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let reader = &mut Reader::new(bytes);
         let setup = Self {

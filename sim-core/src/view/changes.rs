@@ -8,6 +8,8 @@ use crate::{Fx, KindId, PlayerId, Tick};
 
 /// What a [`Viewer`](super::Viewer) has to tell its client. In every value, an entity is the
 /// client's id for it, or 0 if it is not in view.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changes {
@@ -35,6 +37,8 @@ pub struct Changes {
 }
 
 /// A unit as anybody sees it.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sighting {
@@ -53,6 +57,8 @@ pub struct Sighting {
 }
 
 /// What is added to a [`Sighting`]'s coordinates.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
     /// The client's id for the unit.

@@ -1,8 +1,8 @@
 //! What one player may see of a world, for clients that don't simulate it.
 //!
 //! A game says what is shown with [`GameBuilder::show`](crate::GameBuilder::show) and its neighbours.
-//! A [`Viewer`] then gives each client's [`Changes`], under ids of that client's own. Nothing here
-//! is state, or changes a hash.
+//! A [`ThinBot`] then plays on an [`Observation`], under ids of its client's own. Nothing here is
+//! state, or changes a hash.
 
 mod changes;
 mod density;

@@ -121,6 +121,8 @@ pub struct ObservedEvent {
 
 impl Observation {
     /// A spectator's, who has seen nothing on this map yet.
+    // No part of the API: it is public only for `phalanx-client`.
+    #[doc(hidden)]
     pub fn new(map: Map, tick_rate: u16) -> Self {
         Self {
             player: None,
@@ -172,6 +174,8 @@ impl Observation {
 
 impl ObservedKind {
     /// A kind with these fields.
+    // No part of the API: it is public only for `phalanx-client`.
+    #[doc(hidden)]
     pub fn new(name: &str, radius: Fx, speed: Fx, domain: Domain, sight: Option<Fx>) -> Self {
         Self {
             name: name.to_owned(),
@@ -185,6 +189,8 @@ impl ObservedKind {
 
 impl ObservedUnit {
     /// A unit without details.
+    // No part of the API: it is public only for `phalanx-client`.
+    #[doc(hidden)]
     pub fn new(id: u32, player: PlayerId, kind: KindId, position: Vec2, radius: Fx) -> Self {
         Self {
             id,
@@ -212,6 +218,8 @@ impl ObservedUnit {
     }
 
     /// Gives it a component, or with `null` takes that away.
+    // No part of the API: it is public only for `phalanx-client`.
+    #[doc(hidden)]
     pub fn set_detail(&mut self, name: &Arc<str>, value: &Arc<Value>) {
         match (self.place_of(name), value.is_null()) {
             (Ok(place), true) => drop(self.details.remove(place)),
@@ -228,6 +236,8 @@ impl ObservedUnit {
 
 impl ObservedEvent {
     /// An event with these fields.
+    // No part of the API: it is public only for `phalanx-client`.
+    #[doc(hidden)]
     pub fn new(tick: Tick, name: String, value: Value) -> Self {
         Self { tick, name, value }
     }

@@ -151,6 +151,8 @@ impl GameBuilder {
 
 impl World {
     /// How far each kind [sees](GameBuilder::sight), unless the game has no fog.
+    // No part of the API: it is public only for `phalanx-protocol`.
+    #[doc(hidden)]
     pub fn sight_ranges(&self) -> Option<Vec<Fx>> {
         let showing = &self.game().0.showing;
         let range = |kind| {
@@ -163,6 +165,8 @@ impl World {
     }
 
     /// What the game [shows](GameBuilder::show_rules) of its rules.
+    // No part of the API: it is public only for `phalanx-protocol`.
+    #[doc(hidden)]
     pub fn shown_rules(&self) -> Value {
         let rules = self.game().0.showing.rules.as_ref();
         rules.map_or(Value::Absent, |of| {

@@ -16,6 +16,8 @@ const ABSENT: u64 = 0;
 /// One client's view of a match. All that it gives follows from what the client's team sees.
 ///
 /// Use it with one match's world only, at ticks that never fall.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
 pub struct Viewer {
     eyes: Eyes,
     area: Rect,

@@ -195,6 +195,8 @@ impl World {
     }
 
     /// A drill for desync detection: moves the first unit that can move by the smallest step.
+    // No part of the API: it is public only for the other Phalanx crates.
+    #[doc(hidden)]
     pub fn corrupt(&mut self) -> Option<Entity> {
         let Core {
             space,

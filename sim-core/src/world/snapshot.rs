@@ -211,6 +211,8 @@ impl World {
     ///
     /// # Errors
     /// If the bytes are damaged, of another game or setup, or hold a list far longer than this world could.
+    // No part of the API: it is public only for the other Phalanx crates.
+    #[doc(hidden)]
     pub fn diff_snapshot(
         &self,
         bytes: &[u8],

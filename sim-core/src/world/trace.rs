@@ -51,6 +51,8 @@ use crate::{Game, Runtime, StateHash, System};
 /// assert_eq!((blame.stage, &*blame.differences[0].field), (Stage::System("blow"), "wind"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+// No part of the API: it is public only for the command line.
+#[doc(hidden)]
 pub struct Trace {
     game: Game,
     rounds: Vec<Round>,
@@ -93,6 +95,8 @@ impl World {
     ///
     /// # Errors
     /// The same.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn new_traced(
         game: &Game,
         setup: Arc<Setup>,
@@ -104,6 +108,8 @@ impl World {
     }
 
     /// Has every further step leave a [`Trace`]. That changes no hash, but makes steps slower.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn start_tracing(&mut self) {
         self.attach_trace();
         self.open_trace();
@@ -111,6 +117,8 @@ impl World {
     }
 
     /// Of the last step, if the world is traced. It outlasts a panic in that step.
+    // No part of the API: it is public only for the command line.
+    #[doc(hidden)]
     pub fn trace(&self) -> Option<&Trace> {
         self.schedule.trace.as_deref()
     }

@@ -19,6 +19,8 @@ const EXAMINED: usize = 100_000;
 const OF_UNIT: [&str; 4] = ["position", "radius", "kind", "player"];
 
 /// Where two worlds first differed within a step.
+// No part of the API: it is public only for the command line.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Blame {
@@ -32,6 +34,8 @@ pub struct Blame {
 }
 
 /// How a game's code changes the world.
+// No part of the API: it is public only for the command line.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effect {

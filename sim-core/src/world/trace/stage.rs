@@ -5,6 +5,8 @@ use std::fmt;
 use crate::PlayerId;
 
 /// A part of a step, or of making a world. It displays as words, such as `the system "fly"`.
+// No part of the API: it is public only for the command line.
+#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
