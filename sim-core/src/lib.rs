@@ -46,7 +46,7 @@ pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
 };
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
-pub use number::{Fx, Rect, Vec2};
+pub use number::{Fx, ParseFxError, Rect, Vec2};
 pub use phalanx_derive::State;
 pub use players::Players;
 pub use query::{Found, Hit, Query};

@@ -34,7 +34,6 @@ impl Sources {
         let item = |list, index: &usize| top.get(list)?.list().ok()?.get(*index).copied();
         let Origins { spawns, orders } = &self.origins;
         let holder = match error.place {
-            Place::Scenario => Some(top),
             Place::Map => top.get("map"),
             Place::Obstacle(index) => item("obstacles", &index),
             Place::Spawn(index) => spawns.get(index).and_then(|index| item("spawns", index)),
@@ -44,6 +43,7 @@ impl Sources {
                 let node = self.in_kind(top, name, error.field).unwrap_or(top);
                 return node.error(format_args!("in the kind `{name}`: {error}"));
             }
+            _ => Some(top),
         };
         let node = holder.map(|holder| holder.get(error.field).unwrap_or(holder));
         node.unwrap_or(top).error(error)

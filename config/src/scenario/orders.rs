@@ -85,11 +85,7 @@ fn item(
         let view = points.seen_by(Some(owner));
         let action = Stack::from(body).read_erased(&view, |from| game.parse_action(name, from))?;
         let spawns = if view.was_personal() { own } else { &group.all }.clone();
-        orders.push(ScriptedOrder {
-            tick,
-            spawns,
-            action,
-        });
+        orders.push(ScriptedOrder::new(tick, spawns, action));
         if !view.was_personal() {
             break;
         }

@@ -92,13 +92,10 @@ fn entry<'a>(
     })?;
     let at = record.require("at")?;
     let pose = points.seen_by(Some(player)).pose(at)?;
-    let spawn = Spawn {
-        player,
-        kind,
-        count: record.read_or("count", 1)?,
-        at: pose.map_or_else(|| at.read(), |pose| Ok(pose.at))?,
-        spread: record.read_or("spread", None)?,
-    };
+    let count = record.read_or("count", 1)?;
+    let point = pose.map_or_else(|| at.read(), |pose| Ok(pose.at))?;
+    let mut spawn = Spawn::new(player, kind, count, point);
+    spawn.spread = record.read_or("spread", None)?;
     let group = record.get("group").and_then(Node::optional);
     Ok(Entry {
         spawn,
@@ -147,7 +144,7 @@ fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()
         let (kind, role) = (entry.kind(setup), entry.role(setup));
         let taken = match kind.domain {
             Domain::Air => &mut air,
-            Domain::Ground | Domain::Static => &mut ground,
+            _ => &mut ground,
         };
         let spawn = &mut entry.spawn;
         if let (Some((node, pose)), Role::Building | Role::Loner) = (entry.named, role) {

@@ -26,13 +26,8 @@ fn the_sample_gives_its_obstacles_spawns_and_orders() {
         radius: Fx::ratio(3, 2),
     };
     assert_eq!(setup.obstacles, [obstacle]);
-    let tanks = Spawn {
-        player: PlayerId(1),
-        kind: setup.kind_named("tank").unwrap(),
-        count: 3,
-        at: Vec2::int(14, 5),
-        spread: Some(Fx::int(2)),
-    };
+    let tank = setup.kind_named("tank").unwrap();
+    let tanks = Spawn::new(PlayerId(1), tank, 3, Vec2::int(14, 5)).with_spread(Fx::int(2));
     assert_eq!(setup.spawns[1..], [tanks]);
     let orders = setup.orders.iter().map(|order| (order.tick, &order.spawns));
     assert!(orders.eq([(Tick(0), &vec![0]), (Tick(30), &vec![1])]));
@@ -139,12 +134,10 @@ fn every_field_of_a_kind_is_read() {
         category: Layers(2),
         mask: Layers(6),
     });
-    expected.flock = Flock {
-        radius: Fx::int(8),
-        separation: Fx::ONE,
-        alignment: Fx::ratio(1, 2),
-        cohesion: Fx::ratio(1, 4),
-    };
+    expected.flock.radius = Fx::int(8);
+    expected.flock.separation = Fx::ONE;
+    expected.flock.alignment = Fx::ratio(1, 2);
+    expected.flock.cohesion = Fx::ratio(1, 4);
     assert_eq!(kind(&setup, "blimp"), &expected);
 }
 

@@ -1,4 +1,6 @@
 //! The orders. With `queue`, one waits behind what a unit has been told; without, it replaces that.
+//!
+//! An order's fields are its bytes in every replay, so none will gain or lose one.
 
 mod assign;
 mod production;

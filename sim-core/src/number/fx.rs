@@ -199,12 +199,17 @@ impl fmt::Display for Fx {
     }
 }
 
+/// Text that is no decimal, or one that an [`Fx`] can't hold.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct ParseFxError(fixed::ParseFixedError);
+
 /// From a decimal, to the nearest step.
 impl std::str::FromStr for Fx {
-    type Err = serde::de::value::Error;
+    type Err = ParseFxError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        text.parse().map(Self).map_err(serde::de::Error::custom)
+        text.parse().map(Self).map_err(ParseFxError)
     }
 }
 

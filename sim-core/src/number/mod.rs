@@ -5,7 +5,7 @@ mod fx;
 mod rect;
 mod vec2;
 
-pub use fx::Fx;
+pub use fx::{Fx, ParseFxError};
 pub use rect::Rect;
 pub use vec2::Vec2;
 

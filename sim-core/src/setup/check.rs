@@ -8,6 +8,7 @@ use crate::{Body, Fx, Game, Vec2, limits};
 
 /// The part of a setup that an error is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Place {
     /// A field at the top.
     Scenario,
@@ -26,6 +27,7 @@ pub enum Place {
 /// A setup that no match can start from.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
+#[non_exhaustive]
 pub struct SetupError {
     /// Where.
     pub place: Place,

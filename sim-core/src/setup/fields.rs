@@ -25,6 +25,7 @@ pub trait Field: State + DeserializeOwned {
 
 /// Where in a scenario a [`Field`] stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scope {
     /// At the top.
     Scenario,

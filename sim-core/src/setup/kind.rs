@@ -59,6 +59,7 @@ impl Kind {
 
 /// The separate parts of the spatial index. Ground and air units never push each other.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Domain {
     /// Walks, and is stopped by walls.
     #[default]
@@ -73,6 +74,7 @@ pub enum Domain {
 /// A weight of 1 pulls as strongly as the unit's own way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Flock {
     /// How far a unit heeds its mates. Zero turns flocking off.
     pub radius: Fx,

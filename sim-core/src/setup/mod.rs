@@ -99,6 +99,7 @@ pub struct Obstacle {
 
 /// Units of one kind that are there from the start.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
 pub struct Spawn {
     /// Their owner.
     pub player: PlayerId,
@@ -112,8 +113,31 @@ pub struct Spawn {
     pub spread: Option<Fx>,
 }
 
+impl Spawn {
+    /// So many units, side by side around a point.
+    pub fn new(player: PlayerId, kind: KindId, count: u32, at: Vec2) -> Self {
+        Self {
+            player,
+            kind,
+            count,
+            at,
+            spread: None,
+        }
+    }
+
+    /// Scatters them within a distance of that point.
+    #[must_use]
+    pub fn with_spread(self, spread: Fx) -> Self {
+        Self {
+            spread: Some(spread),
+            ..self
+        }
+    }
+}
+
 /// An order that is part of the scenario. Each owner gives it to its own units.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
 pub struct ScriptedOrder {
     /// It applies in the step that leaves this tick.
     pub tick: Tick,
@@ -121,4 +145,15 @@ pub struct ScriptedOrder {
     pub spawns: Vec<u32>,
     /// What they are told.
     pub action: Action,
+}
+
+impl ScriptedOrder {
+    /// An [action](crate::Game::action) for the units of some spawns.
+    pub fn new(tick: Tick, spawns: Vec<u32>, action: Action) -> Self {
+        Self {
+            tick,
+            spawns,
+            action,
+        }
+    }
 }

@@ -39,8 +39,7 @@ use crate::{
 ///
 /// let mut setup = Setup::new(Map::open(64, 64, Fx::ONE)?);
 /// setup.kinds.push(Kind::new("scout", Fx::ratio(1, 2), Fx::int(6)));
-/// let at = Vec2::int(20, 20);
-/// setup.spawns.push(Spawn { player: PlayerId(0), kind: KindId(0), count: 50, at, spread: None });
+/// setup.spawns.push(Spawn::new(PlayerId(0), KindId(0), 50, Vec2::int(20, 20)));
 ///
 /// let game = Game::builder("still-life", 1).build()?;
 /// let mut world = World::new(&game, Arc::new(setup), &Runtime::default())?;

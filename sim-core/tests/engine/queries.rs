@@ -81,6 +81,7 @@ pub fn outline(view: &Context<'_>, body: &Body) -> Vec<(Rect, Fx)> {
             let min = body.position() + offset - size / 2;
             (Rect::between(min, min + size), Fx::ZERO)
         }
+        other => unreachable!("no test makes a {other:?}"),
     };
     let disc = [Shape::Circle {
         offset: Vec2::ZERO,

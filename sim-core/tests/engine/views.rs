@@ -35,15 +35,8 @@ fn world(show: impl FnOnce(GameBuilder) -> GameBuilder) -> World {
         });
     let mut setup = Setup::new(Map::open(64, 8, Fx::ONE).unwrap());
     setup.kinds.push(Kind::new("link", Fx::ONE, Fx::ONE));
-    setup
-        .spawns
-        .extend([(1, 60), (0, 4), (1, 10)].map(|(player, x)| Spawn {
-            player: PlayerId(player),
-            kind: KindId(0),
-            count: 1,
-            at: Vec2::int(x, 4),
-            spread: None,
-        }));
+    let link = |(player, x)| Spawn::new(PlayerId(player), KindId(0), 1, Vec2::int(x, 4));
+    setup.spawns.extend([(1, 60), (0, 4), (1, 10)].map(link));
     World::new(
         &show(game).build().unwrap(),
         Arc::new(setup),

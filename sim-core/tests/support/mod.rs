@@ -74,19 +74,13 @@ impl Scene {
             kinds,
             ..
         } = &mut self.setup;
-        let order = |to| ScriptedOrder {
-            tick: Tick(0),
-            spawns: vec![spawns.len() as u32],
-            action: self.game.action(&Go(to)),
+        let order = |to| {
+            let action = self.game.action(&Go(to));
+            ScriptedOrder::new(Tick(0), vec![spawns.len() as u32], action)
         };
         orders.extend(to.map(order));
-        spawns.push(Spawn {
-            player: PlayerId(0),
-            kind: KindId(kinds.len() as u16 - 1),
-            count,
-            at,
-            spread: None,
-        });
+        let kind = KindId(kinds.len() as u16 - 1);
+        spawns.push(Spawn::new(PlayerId(0), kind, count, at));
         spawns.last_mut().unwrap()
     }
 
