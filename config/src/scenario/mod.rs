@@ -67,6 +67,18 @@ impl Scenario {
         Self::read(source, files, game, catalogue)
     }
 
+    /// Reads the built-in scenario of that name. This never touches the disk.
+    ///
+    /// # Errors
+    /// If there is none, or it has a mistake.
+    pub fn built_in(name: &str, game: &Game, catalogue: &Catalogue) -> Result<Self, ConfigError> {
+        let source = catalogue.scenario(name).ok_or_else(|| {
+            let cause = spelling::unknown("built-in scenario", name, catalogue.scenario_names());
+            ConfigError::new("scenario", None, cause)
+        })?;
+        Self::read(source, MapFiles::None, game, catalogue)
+    }
+
     /// Reads a scenario from the bytes of a file, which errors call `name`.
     ///
     /// This never touches the disk, so a `File` map is refused.

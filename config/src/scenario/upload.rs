@@ -7,11 +7,11 @@ use phalanx_sim::Game;
 use super::ground::{self, MapFiles};
 use super::{Scenario, unreadable};
 use crate::catalogue::Catalogue;
+use crate::disk;
 use crate::document::Node;
 use crate::error::ConfigError;
 use crate::limits::{MAP_BYTES, SCENARIO_BYTES};
 use crate::source::Source;
-use crate::{disk, spelling};
 
 /// A scenario's text, with that of the map file that it names.
 // No part of the API: it is public only for the other Phalanx crates.
@@ -65,20 +65,6 @@ impl Upload {
             return Err(ConfigError::new(name, None, cause));
         }
         Ok(scenario)
-    }
-}
-
-impl Scenario {
-    /// Reads the built-in scenario of that name. This never touches the disk.
-    ///
-    /// # Errors
-    /// If there is none, or it has a mistake.
-    pub fn built_in(name: &str, game: &Game, catalogue: &Catalogue) -> Result<Self, ConfigError> {
-        let source = catalogue.scenario(name).ok_or_else(|| {
-            let cause = spelling::unknown("built-in scenario", name, catalogue.scenario_names());
-            ConfigError::new("scenario", None, cause)
-        })?;
-        Self::read(source, MapFiles::None, game, catalogue)
     }
 }
 

@@ -10,7 +10,7 @@ use super::selection::{self, Run};
 use super::{Game, Parser};
 use crate::setup::Setup;
 use crate::state::{DecodeError, Reader, Value, append, decode, encode};
-use crate::{Commands, Context, Entity, PlayerId, State, World, limits};
+use crate::{Commands, Context, Entity, PlayerId, State, limits};
 
 /// Something that a player can tell its units. A scenario writes it as its struct: `Move(to: (3, 4))`.
 pub trait Order: State + DeserializeOwned {
@@ -134,17 +134,6 @@ fn checked<O: Order>(fields: &[u8], setup: Option<&Setup>) -> Result<O, OrderErr
         .map_err(|message| OrderError::Refused(message.into()))
 }
 
-impl World {
-    /// The most units that the next step looks up for one order, however many it names.
-    ///
-    /// The places of obstacles and of the dead count too. It is no part of the state.
-    // No part of the API: it is public only for `phalanx-server`.
-    #[doc(hidden)]
-    pub fn nameable_units(&self) -> u32 {
-        self.view().core.space.indices()
-    }
-}
-
 impl Game {
     /// The bytes of an order for these units, ready to send.
     ///
@@ -262,7 +251,7 @@ impl Game {
     /// in the simulation, where all replicas agree on it.
     ///
     /// Returns how many units it names, whether or not they exist. Carrying it out takes time in
-    /// proportion to that, up to [`World::nameable_units`].
+    /// proportion to that, up to [`World::nameable_units`](crate::World::nameable_units).
     ///
     /// # Errors
     /// If the bytes are no order of this game.

@@ -192,6 +192,15 @@ fn give(
 }
 
 impl World {
+    /// The most units that the next step looks up for one order, however many it names.
+    ///
+    /// The places of obstacles and of the dead count too. It is no part of the state.
+    // No part of the API: it is public only for `phalanx-server`.
+    #[doc(hidden)]
+    pub fn nameable_units(&self) -> u32 {
+        self.core.space.indices()
+    }
+
     /// Each order is flushed before the next, so it sees what the earlier ones did.
     pub(super) fn apply_orders(&mut self, inputs: &[Input<'_>], workers: Workers) {
         let Self {

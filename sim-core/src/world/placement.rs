@@ -1,14 +1,18 @@
 //! Where the units of a spawn stand: scattered, or side by side.
 
+mod flood;
+mod lattice;
+
 use std::cell::Cell;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+
+use flood::Flood;
+use lattice::Lattice;
 
 use super::Core;
 use crate::body::Form;
 use crate::collision::Part;
 use crate::kinds::Traits;
-use crate::paths::{FAR, TILE, Tile, arrive};
+use crate::paths::Tile;
 use crate::setup::{Domain, Map, Spawn};
 use crate::terrain::{away_from_wall, is_clear, nearest_free};
 use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
@@ -228,110 +232,6 @@ impl Site<'_> {
         }
         points.truncate(count);
         points
-    }
-}
-
-/// Rows of touching discs, every other one shifted by half, with a point at the centre.
-struct Lattice {
-    centre: Vec2,
-    across: i64,
-    down: i64,
-}
-
-impl Lattice {
-    fn new(centre: Vec2, radius: Fx) -> Self {
-        // A little over touching, so that no rounding makes it an overlap. 887/1024 is over √3/2.
-        let across = 2 * (radius + Fx::ratio(1, 256)).wide();
-        Self {
-            centre,
-            across,
-            down: across * 887 / 1024 + 1,
-        }
-    }
-
-    /// A distance within which there are at least so many points.
-    fn reach_of(&self, count: usize) -> Fx {
-        Fx::saturating(((count as i64 * 7 / 25).isqrt() + 2) * self.across)
-    }
-
-    fn points_in(&self, area: Rect) -> impl Iterator<Item = Vec2> {
-        let steps = |from: i64, low: Fx, high: Fx, step: i64| {
-            -(from - low.wide()).div_euclid(step)..=(high.wide() - from).div_euclid(step)
-        };
-        steps(self.centre.y.wide(), area.min.y, area.max.y, self.down).flat_map(move |row| {
-            let (x, y) = (
-                self.centre.x.wide() + (row & 1) * self.across / 2,
-                self.centre.y.wide() + row * self.down,
-            );
-            let columns = steps(x, area.min.x, area.max.x, self.across);
-            columns.map(move |column| Vec2::from_bits((x + column * self.across) as i32, y as i32))
-        })
-    }
-
-    /// The nearest points, row by row.
-    fn nearest(&self, count: usize, reach: Fx) -> Vec<Vec2> {
-        let points = || self.points_in(Rect::around(self.centre, reach));
-        let squared = |point: &Vec2| (*point - self.centre).length_squared();
-        let mut distances: Vec<u64> = points().map(|point| squared(&point)).collect();
-        let (nearer, &mut last, _) = distances.select_nth_unstable(count - 1);
-        let mut ties = 1 + nearer.iter().filter(|&&distance| distance == last).count();
-        drop(distances);
-        let take = |point: &Vec2| {
-            let tie = squared(point) == last && ties > 0;
-            ties -= usize::from(tie);
-            tie || squared(point) < last
-        };
-        points().filter(take).collect()
-    }
-}
-
-/// Yields cells by walking distance from a first one. Memory follows the cells reached.
-struct Flood {
-    stride: i32,
-    /// Blocks of 32 × 32 cells, with a border of one block.
-    costs: Vec<Vec<u32>>,
-    frontier: BinaryHeap<Reverse<(u32, Tile)>>,
-}
-
-impl Flood {
-    fn new([width, height]: [u32; 2], first: Tile) -> Self {
-        let (stride, rows) = (width / 32 + 3, height / 32 + 3);
-        let costs = vec![Vec::new(); (stride * rows) as usize];
-        let mut flood = Self {
-            stride: stride as i32,
-            costs,
-            frontier: BinaryHeap::from([Reverse((TILE, first))]),
-        };
-        *flood.cost(first) = TILE;
-        flood
-    }
-
-    fn cost(&mut self, (x, y): Tile) -> &mut u32 {
-        let block = &mut self.costs[(((y >> 5) + 1) * self.stride + (x >> 5) + 1) as usize];
-        block.resize(32 * 32, FAR);
-        &mut block[((y & 31) * 32 + (x & 31)) as usize]
-    }
-
-    fn next(&mut self, is_walkable: impl Fn(Tile) -> bool) -> Option<Tile> {
-        let (x, y) = loop {
-            let Reverse((cost, tile)) = self.frontier.pop()?;
-            if cost == *self.cost(tile) {
-                break tile;
-            }
-        };
-        for (x, y) in [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
-            .into_iter()
-            .filter(|&tile| is_walkable(tile))
-        {
-            let [left, right, up, down] =
-                [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)].map(|tile| *self.cost(tile));
-            let cost = arrive(left.min(right), up.min(down));
-            if cost < *self.cost((x, y)) {
-                *self.cost((x, y)) = cost;
-                self.frontier.push(Reverse((cost, (x, y))));
-            }
-        }
-        Some((x, y))
     }
 }
 
