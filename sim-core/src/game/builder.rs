@@ -226,19 +226,20 @@ impl GameBuilder {
     /// The finished game.
     ///
     /// # Errors
-    /// If a name or type is registered twice, or something is named that never was.
+    /// If a name or type is registered twice, or something is named that never was. State can't have
+    /// the name of a field of the [dump](crate::World::dump), such as `player` or `kind`.
     pub fn build(self) -> Result<Game, GameError> {
         let Self(mut rules, mistake) = self;
         mistake.map_or(Ok(()), Err)?;
         rules.systems.sort_by_key(|system| system.phase);
         let tables = || rules.tables.iter();
-        distinct(
-            "state",
-            DUMPED
-                .map(|name| (name, name))
-                .into_iter()
-                .chain(tables().map(|t| (t.name, t.name))),
-        )?;
+        if let Some(table) = tables().find(|table| DUMPED.contains(&table.name)) {
+            return Err(GameError(format!(
+                "the name {:?} is taken by a field that every dump has; choose another",
+                table.name
+            )));
+        }
+        distinct("state", tables().map(|table| (table.name, table.name)))?;
         distinct("type of", tables().map(|table| (table.id, table.name)))?;
         distinct(
             "field",

@@ -188,6 +188,7 @@ fn a_game_whose_parts_do_not_fit_is_refused() {
     let error = |game: GameBuilder| game.build().unwrap_err().to_string();
     assert!(error(game(&[]).component::<Tick>("tag")).contains("twice"));
     assert!(error(game(&[]).component::<Tag>("again")).contains("twice"));
+    assert!(error(game(&[]).component::<Tick>("player")).contains("every dump has"));
     assert!(
         error(game(&[]).system(System::new("a", Phase::Late, |_, _| {}).reads::<Tick>()))
             .contains("Tick")
