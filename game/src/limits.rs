@@ -8,6 +8,8 @@ pub const SECONDS: u32 = 3600;
 pub const TIME_LIMIT: u32 = 7 * 24 * 3600;
 /// The longest sight, range, aggro or leash, in units. A search costs up to the area that it covers.
 pub const RANGE: u32 = 256;
+/// The most entries in a weapon's `targets`: one for each layer.
+pub(crate) const TARGETS: usize = 32;
 /// The widest splash, in units.
 pub const SPLASH: u32 = 32;
 /// The fastest projectile, in units a second. The slowest is 1, so a flight ends within minutes.
@@ -25,7 +27,8 @@ pub const ZONES: usize = 256;
 /// The largest radius of a capture zone, in units.
 pub const ZONE_RADIUS: u32 = 64;
 
-const _: () = assert!(TIME_LIMIT as u64 * phalanx_sim::limits::TICK_RATE as u64 <= u32::MAX as u64);
 /// The longest agenda, factory's queue or rally in a snapshot. The orders stop far below it, but a
 /// game's own system that writes a longer one makes its match unable to be restored.
 pub const RESTORED_LIST: usize = 4096;
+
+const _: () = assert!(TIME_LIMIT as u64 * phalanx_sim::limits::TICK_RATE as u64 <= u32::MAX as u64);

@@ -32,14 +32,17 @@ impl Kinds {
             domain: Domain::Static,
             ..Kind::new("obstacle", Fx::ONE, Fx::ZERO)
         };
-        let traits = setup.kinds.iter().chain([&obstacle]).map(|kind| Traits {
-            radius: kind.radius,
-            step: kind.speed / i32::from(setup.tick_rate),
-            mass: kind.mass,
-            domain: kind.domain,
-            hard: kind.hard,
-            filter: kind.filter(),
-            boids: Boids::new(kind, kind.speed / i32::from(setup.tick_rate)),
+        let traits = setup.kinds.iter().chain([&obstacle]).map(|kind| {
+            let step = kind.speed / i32::from(setup.tick_rate);
+            Traits {
+                radius: kind.radius,
+                step,
+                mass: kind.mass,
+                domain: kind.domain,
+                hard: kind.hard,
+                filter: kind.filter(),
+                boids: Boids::new(kind, step),
+            }
         });
         let (traits, mut layers) = (traits.collect::<Vec<_>>(), [Layers::NONE; 3]);
         traits

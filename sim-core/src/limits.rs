@@ -4,6 +4,8 @@
 pub const MAP_SIDE: u32 = 16_384;
 /// The smallest tile is one over this many units. It bounds the tiles that a unit crosses in a tick.
 pub(crate) const TILES_PER_UNIT: u32 = 8;
+/// The largest tile, in units.
+pub(crate) const TILE_SIZE: u32 = 256;
 /// The most that `max_entities` can be: about 3 GB of units.
 pub const ENTITIES: u32 = 32_000_000;
 /// Entity indices stay below this. It leaves room for the [`RETIRED`].

@@ -25,6 +25,7 @@ pub struct Weapon {
     #[serde(default)]
     pub min_range: Fx,
     /// How near an enemy must be for the unit to go for it. Without it, the range and 4.
+    /// Less than the range counts as the range.
     #[serde(default)]
     pub aggro: Option<Fx>,
     /// How far from where it began a unit chases without an order.
@@ -116,7 +117,7 @@ impl Field for Weapon {
             "the number of the weapon's targets",
             self.targets.len(),
             1,
-            32,
+            limits::TARGETS,
         )?;
         within(
             "the weapon's min_range",

@@ -41,7 +41,8 @@ impl Map {
     pub(super) fn check(&self) -> Result<(), SetupError> {
         let most = limits::MAP_SIDE;
         let smallest = Fx::ratio(1, limits::TILES_PER_UNIT as i32);
-        Place::Map.within("tile_size", self.tile_size, smallest, Fx::int(256))?;
+        let largest = Fx::int(limits::TILE_SIZE as i32);
+        Place::Map.within("tile_size", self.tile_size, smallest, largest)?;
         for (field, tiles) in [("width", self.width), ("height", self.height)] {
             Place::Map.within(field, tiles, 1, most)?;
             if i64::from(tiles) * self.tile_size.wide() > i64::from(most) << 16 {

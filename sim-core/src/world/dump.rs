@@ -7,6 +7,7 @@ use crate::{Entity, KindId};
 
 impl World {
     /// A record for each unit: `tick`, `id`, `player`, `kind`, `x`, `y`, `radius`, and each of its components.
+    /// One that is out of play also has `active`, which is false.
     pub fn dump(&self) -> impl Iterator<Item = Value> {
         self.bodies().map(|body| self.record(body.entity))
     }

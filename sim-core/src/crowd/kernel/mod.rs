@@ -23,14 +23,14 @@ pub(super) trait Job {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kernel {
-    /// The fastest that the processor has, of those that have been tried.
+    /// AVX2 or NEON where the processor has it, and else plain Rust.
     #[default]
     Auto,
     /// Plain Rust.
     Portable,
     /// x86-64 with AVX2.
     Avx2,
-    /// x86-64 with AVX-512. It was slower than AVX2 in a large world, so `Auto` never picks it.
+    /// x86-64 with AVX-512. It is slower than AVX2 in a large world, so `Auto` never picks it.
     Avx512,
     /// 64-bit Arm.
     Neon,
@@ -45,7 +45,7 @@ const NAMES: [(Kernel, &str); 5] = [
 ];
 
 impl Kernel {
-    /// The kernels that can run here, slowest first.
+    /// The kernels that can run here, narrowest first.
     pub fn available() -> impl Iterator<Item = Self> {
         NAMES
             .into_iter()
