@@ -27,7 +27,7 @@ pub struct HostFigures {
     /// Rising bounds, each with the ticks that took at most that long and longer than the bound
     /// before. The last bound is [`Duration::MAX`].
     pub tick_times: Vec<(Duration, u64)>,
-    /// Ticks that began a whole tick late or more.
+    /// Ticks that were [late](Event::Late).
     pub late_ticks: u64,
     /// The clients that are in a match now.
     pub clients: u64,

@@ -93,7 +93,7 @@ impl Reading {
         page.gauge("ready", "1 if new matches are taken.", self.ready.into())?;
         page.gauges("matches", "Matches, by state.", "state", &figures.matches)?;
         page.tick_times(figures)?;
-        page.counter("late_ticks", "Ticks that were a whole tick late.", late)?;
+        page.counter("late_ticks", "Ticks that slowed their match down.", late)?;
         page.counter(
             "storage_errors",
             "Times that a file began to fail.",

@@ -102,7 +102,8 @@ pub enum Event {
     Phase(Phase),
     /// The world has reached this tick.
     Tick(Tick),
-    /// A turn was sealed a whole tick late or more. The match has slowed down by that much.
+    /// A turn was sealed a whole tick late or more, and at least 32 ms. The match has slowed down
+    /// by that much.
     Late {
         /// The turn's tick.
         tick: Tick,

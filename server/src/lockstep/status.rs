@@ -40,7 +40,7 @@ pub struct Status {
     pub clients: Vec<ClientStatus>,
     /// Since the match was opened or resumed, like the next two.
     pub desyncs: u64,
-    /// Turns that were sealed a whole tick late or more.
+    /// Turns that were [late](super::Event::Late).
     pub late_ticks: u64,
     /// Orders that were in no turn.
     pub refused_orders: u64,
