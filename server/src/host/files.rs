@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use super::appender::{Appender, Medium};
-use super::folder::{self, MatchFolder};
+use super::folder::MatchFolder;
 use super::{Shared, locked};
-use crate::Store;
+use crate::{Store, disk};
 
 struct DiskFile {
     path: PathBuf,
@@ -49,7 +49,7 @@ impl Medium for DiskFile {
     }
 
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
-        let file = folder::replace(&self.path, bytes)?;
+        let file = disk::replace(&self.path, bytes)?;
         *locked(&self.file) = Arc::new(file);
         Ok(())
     }
@@ -97,7 +97,7 @@ impl Files {
         let mut options = OpenOptions::new();
         let options = options.write(true).create(true).truncate(false);
         let journal = options.open(folder.journal())?;
-        let notes = folder::open_private(&folder.notes())?;
+        let notes = disk::open_private(&folder.notes())?;
         let length = |index: usize| lengths.map(|lengths| lengths[index]);
         Ok(Self {
             logs: Arc::new(Logs {
@@ -138,7 +138,7 @@ impl Files {
         let path = self.checkpoint.clone();
         let write = move || {
             if logs.sync().is_ok()
-                && let Err(error) = folder::replace(&path, &bytes)
+                && let Err(error) = disk::replace(&path, &bytes)
             {
                 shared.report_storage(&error);
             }

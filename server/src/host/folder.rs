@@ -9,7 +9,7 @@ use phalanx_protocol::MatchId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::sync_folder;
+use crate::disk::{make_folder, open_private, replace, sync_folder};
 use crate::{MatchSettings, ServerError, Status};
 
 const LOCK: &str = "lock";
@@ -253,38 +253,6 @@ impl MatchFolder {
         let text = serde_json::to_string_pretty(value)? + "\n";
         replace(&self.0.join(name), text.as_bytes()).map(drop)
     }
-}
-
-/// Opens a file to write, and makes it for its owner alone if it is missing.
-pub(super) fn open_private(path: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
-}
-
-/// Makes `bytes` the file's whole content, atomically and on the disk. It stays open at its end.
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
-    let draft = path.with_added_extension("new");
-    let write = || {
-        let mut file = File::create(&draft)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(&draft, path)?;
-        path.parent().map_or(Ok(()), sync_folder)?;
-        Ok(file)
-    };
-    write().inspect_err(|_| drop(fs::remove_file(&draft)))
-}
-
-/// Makes a folder and its missing parents, so that they outlive a power cut.
-fn make_folder(path: &Path) -> io::Result<()> {
-    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
-        return Ok(());
-    };
-    make_folder(parent)?;
-    fs::create_dir_all(path)?;
-    sync_folder(parent)
 }
 
 /// Whatever else lies in the folder is somebody else's, and is left alone.

@@ -4,13 +4,14 @@
 //! So the URL only counts while a lock is held. That is on a file of its own, since on Windows a
 //! locked file cannot be read.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
 use super::{Api, credential};
+use crate::disk::open_private;
 
 const LOCK_FILE: &str = "api.lock";
 
@@ -41,10 +42,7 @@ impl Drop for Signpost {
 }
 
 fn lock(data: &Path) -> io::Result<File> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = (options.write(true).create(true).truncate(false)).open(data.join(LOCK_FILE))?;
+    let file = open_private(&data.join(LOCK_FILE))?;
     for _ in 0..LOCK_TRIES {
         match file.try_lock() {
             Ok(()) => return Ok(file),
