@@ -13,8 +13,8 @@ use crate::{Store, disk};
 
 struct DiskFile {
     path: PathBuf,
-    /// Cloned out, so that a sync holds up no write.
-    file: Mutex<Arc<File>>,
+    /// Cloned out, so that a sync holds up no write. There is none until a replacement succeeds.
+    file: Mutex<Option<Arc<File>>>,
 }
 
 impl DiskFile {
@@ -26,31 +26,33 @@ impl DiskFile {
         // A killed server may have left its last second in the kernel only.
         file.sync_data()?;
         let stored = file.seek(SeekFrom::End(0))?;
-        let file = Mutex::new(Arc::new(file));
+        let file = Mutex::new(Some(Arc::new(file)));
         Ok(Appender::new(Self { path, file }, stored))
     }
 
-    fn file(&self) -> Arc<File> {
-        locked(&self.file).clone()
+    fn file(&self) -> io::Result<Arc<File>> {
+        let file = locked(&self.file).clone();
+        file.ok_or_else(|| io::Error::other("the file is being replaced"))
     }
 }
 
 impl Medium for DiskFile {
     fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        self.file().write_all(bytes)
+        self.file()?.write_all(bytes)
     }
 
     fn seek(&self, offset: u64) -> io::Result<()> {
-        self.file().seek(SeekFrom::Start(offset)).map(drop)
+        self.file()?.seek(SeekFrom::Start(offset)).map(drop)
     }
 
     fn sync(&self) -> io::Result<()> {
-        self.file().sync_data()
+        self.file()?.sync_data()
     }
 
     fn replace(&self, bytes: &[u8]) -> io::Result<()> {
+        *locked(&self.file) = None;
         let file = disk::replace(&self.path, bytes)?;
-        *locked(&self.file) = Arc::new(file);
+        *locked(&self.file) = Some(Arc::new(file));
         Ok(())
     }
 }
@@ -159,6 +161,7 @@ impl Drop for Files {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
     use std::time::{Duration, Instant};
 
     use phalanx_sim::setup::{Map, Setup};
@@ -166,6 +169,23 @@ mod tests {
 
     use super::*;
     use crate::{Host, HostSettings, MatchSettings, NewMatch};
+
+    #[test]
+    fn a_file_whose_replacement_failed_is_replaced_and_appended_to_later() {
+        let root = tempfile::tempdir().unwrap();
+        let (path, obstacle) = (root.path().join("a"), root.path().join("a.new"));
+        let file = DiskFile::appender(path.clone(), File::create(&path).unwrap(), None).unwrap();
+        file.append(b"old");
+        fs::create_dir(&obstacle).unwrap();
+        file.begin(b"new".to_vec());
+        assert!(file.sync().is_err());
+        file.append(b" one");
+        assert_eq!(fs::read(&path).unwrap(), b"old");
+        fs::remove_dir(&obstacle).unwrap();
+        file.sync().unwrap();
+        file.append(b" two");
+        assert_eq!(fs::read(&path).unwrap(), b"new one two");
+    }
 
     #[test]
     fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {

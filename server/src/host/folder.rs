@@ -234,8 +234,9 @@ impl MatchFolder {
     /// The size of its files.
     pub(super) fn bytes(&self) -> u64 {
         let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        // On Windows a folder's own entry lags behind a file that is open.
         files
-            .flat_map(|file| file.metadata())
+            .flat_map(|file| fs::metadata(file.path()))
             .map(|it| it.len())
             .sum()
     }

@@ -102,7 +102,9 @@ fn live(shared: &Arc<Shared>, entry: &Arc<Entry>, mut beginning: Beginning) {
         if !stored {
             shared.counters.unstored_match();
         }
+        // On Windows a folder with open files cannot be moved, as retention may do next.
         entry.view().logs = None;
+        drop(logs);
         match stop {
             Stop::Closed if stored => return close(shared, entry, None),
             Stop::Failed(panic) => return close(shared, entry, Some(panic)),

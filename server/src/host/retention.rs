@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use phalanx_protocol::MatchId;
+
 use super::chore::Chore;
+use super::folder::DataFolder;
 use super::{MatchState, Shared};
 use crate::ServerError;
 
@@ -11,11 +14,35 @@ use crate::ServerError;
 const PERIOD: Duration = Duration::from_secs(2);
 
 pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
-    let shared = shared.clone();
-    Chore::start("phalanx-retention", PERIOD, move || sweep(&shared))
+    let (shared, mut leftovers) = (shared.clone(), Leftovers::default());
+    Chore::start("phalanx-retention", PERIOD, move || {
+        leftovers.try_again(&shared.data);
+        sweep(&shared, &mut leftovers);
+    })
 }
 
-fn sweep(shared: &Shared) {
+/// Matches that are forgotten, and whose files could not be deleted. On Windows that is so while
+/// anybody has one open, as for a download.
+#[derive(Default)]
+struct Leftovers(Vec<MatchId>);
+
+impl Leftovers {
+    fn delete(&mut self, data: &DataFolder, id: MatchId) {
+        match data.delete(id) {
+            Ok(()) => tracing::debug!(%id, "deleted a finished match"),
+            Err(error) => {
+                tracing::warn!(%id, %error, "cannot delete a finished match yet");
+                self.0.push(id);
+            }
+        }
+    }
+
+    fn try_again(&mut self, data: &DataFolder) {
+        self.0.retain(|&id| data.delete(id).is_err());
+    }
+}
+
+fn sweep(shared: &Shared, leftovers: &mut Leftovers) {
     let settings = &shared.settings;
     let (mut bytes, mut finished, mut spare) = (0, 0, Vec::new());
     for entry in shared.registry.all() {
@@ -38,12 +65,33 @@ fn sweep(shared: &Shared) {
         {
             return;
         }
-        // Even if its files stay: the next start finds them, and the log is not filled till then.
         shared.registry.forget(id);
-        match shared.data.delete(id) {
-            Ok(()) => tracing::debug!(%id, "deleted a finished match"),
-            Err(error) => tracing::warn!(%id, %error, "cannot delete a finished match"),
-        }
+        leftovers.delete(&shared.data, id);
         (bytes, finished) = (bytes - size, finished - 1);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn a_match_that_cannot_be_deleted_at_first_is_deleted_later() {
+        let (root, id) = (tempfile::tempdir().unwrap(), MatchId(1));
+        let (data, _lock) = DataFolder::open(root.path()).unwrap();
+        // No folder can be moved onto one that holds something.
+        let obstacle = data.draft_of(id).journal();
+        for path in [&data.of(id).journal(), &obstacle] {
+            fs::create_dir_all(path).unwrap();
+        }
+        let mut leftovers = Leftovers::default();
+        leftovers.delete(&data, id);
+        leftovers.try_again(&data);
+        assert_eq!(data.ids().unwrap(), [id]);
+        fs::remove_dir_all(obstacle.parent().unwrap()).unwrap();
+        leftovers.try_again(&data);
+        assert!(data.ids().unwrap().is_empty() && leftovers.0.is_empty());
     }
 }
