@@ -14,6 +14,7 @@ mod identity;
 pub mod limits;
 mod lockstep;
 mod quic;
+mod socket;
 mod tcp;
 mod web;
 mod webhook;

@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Sleep, sleep};
 
-use crate::ServerError;
+use crate::{ServerError, socket};
 
 /// After a failure to accept, such as for lack of file handles, which would else spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -23,10 +23,10 @@ pub(crate) fn bind(
     default: SocketAddr,
 ) -> Result<(TcpListener, SocketAddr), ServerError> {
     let address = asked.unwrap_or(default);
-    let mut bound = std::net::TcpListener::bind(address);
+    let mut bound = socket::tcp(address);
     if asked.is_none() && bound.is_err() {
         tracing::info!("{address} is taken, so {what} takes a free port");
-        bound = std::net::TcpListener::bind((address.ip(), 0));
+        bound = socket::tcp((address.ip(), 0).into());
     }
     let adopt = |listener: std::net::TcpListener| {
         listener.set_nonblocking(true)?;

@@ -57,7 +57,7 @@ pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::R
 }
 
 fn socket(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = UdpSocket::bind(address)?;
+    let socket = crate::socket::udp(address)?;
     let options = SockRef::from(&socket);
     let enlarged = (options.set_recv_buffer_size(SOCKET_BUFFER_BYTES))
         .and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES));
