@@ -16,7 +16,7 @@ mod writer;
 use std::io;
 
 use phalanx_sim::setup::{Setup, SetupError};
-use phalanx_sim::{Game, RestoreError, StateHash, Tick};
+use phalanx_sim::{Game, RestoreError, StateHash, Tick, World};
 use serde::{Deserialize, Serialize};
 
 pub use checkpoint::Checkpoint;
@@ -54,6 +54,19 @@ impl Header {
             start: Tick(0),
             setup: PackedSetup::pack(setup)?,
         })
+    }
+
+    /// Checks that this build of `game` can simulate the replay.
+    ///
+    /// # Errors
+    ///
+    /// If the match was played by other rules.
+    pub fn check_rules(&self, game: &Game) -> Result<(), ReplayError> {
+        let (recorded, ours) = (self.rules.clone(), Rules::of(game));
+        if recorded != ours {
+            return Err(ReplayError::Rules { recorded, ours });
+        }
+        Ok(())
     }
 
     /// The setup, whose values are checked only when a world is made of it.
@@ -133,6 +146,22 @@ pub enum ReplayError {
 }
 
 impl ReplayError {
+    /// A [mismatch](Self::Mismatch), unless `world` has the `recorded` hash.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
+    pub fn check_hash(world: &World, recorded: StateHash) -> Result<(), Self> {
+        let (tick, computed) = (world.tick(), world.hash());
+        if computed != recorded {
+            return Err(Self::Mismatch {
+                tick,
+                recorded,
+                computed,
+            });
+        }
+        Ok(())
+    }
+
     /// Whether the simulation gave another hash than was recorded.
     pub fn is_mismatch(&self) -> bool {
         matches!(self, Self::Mismatch { .. })

@@ -8,7 +8,7 @@ use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, Worl
 
 use super::{Header, Mark, Reader, Record, ReplayError, Stretch};
 use crate::limits::state_bytes;
-use crate::{End, Rules, Turn, WrongVerdict};
+use crate::{End, Turn, WrongVerdict};
 
 /// A replay and the world that it is being played into.
 pub struct Playback<R> {
@@ -87,14 +87,8 @@ impl<R: Read + Seek> Playback<R> {
         runtime: &Runtime,
         mark: Option<Mark>,
     ) -> Result<Self, ReplayError> {
-        let (header, ours) = (reader.header(), Rules::of(game));
-        if header.rules != ours {
-            return Err(ReplayError::Rules {
-                recorded: header.rules.clone(),
-                ours,
-            });
-        }
-        let setup = Arc::new(header.unpack_setup()?);
+        reader.header().check_rules(game)?;
+        let setup = Arc::new(reader.header().unpack_setup()?);
         Ok(Self {
             world: load(&mut reader, game, setup, runtime, mark)?,
             reader,
@@ -232,15 +226,7 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     fn compare(&self, recorded: StateHash) -> Result<(), ReplayError> {
-        let (tick, computed) = (self.world.tick(), self.world.hash());
-        if computed != recorded {
-            return Err(ReplayError::Mismatch {
-                tick,
-                recorded,
-                computed,
-            });
-        }
-        Ok(())
+        ReplayError::check_hash(&self.world, recorded)
     }
 }
 

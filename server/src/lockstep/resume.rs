@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use phalanx_protocol::replay::{Checkpoint, Playback, Reader, Record, ReplayError};
-use phalanx_protocol::{Receipt, Rules, Turn};
+use phalanx_protocol::{Receipt, Turn};
 use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
 
 use super::notes::{self, Note};
@@ -90,11 +90,8 @@ impl Match {
             return Err(ResumeError::Notes(1));
         };
         let survey = Survey::of(&mut stored.journal)?;
-        let (recorded, ours) = (survey.header.rules.clone(), Rules::of(game));
-        if recorded != ours {
-            return Err(ReplayError::Rules { recorded, ours }.into());
-        }
-        let setup = Arc::new(survey.header.setup.unpack().map_err(ReplayError::Unpack)?);
+        survey.header.check_rules(game)?;
+        let setup = Arc::new(survey.header.unpack_setup()?);
 
         let play_from = |journal: &mut _, world: World, receipts: Vec<Vec<Receipt>>| {
             let (draw, written) = (Draw { id, key, epoch }, Journal::resume(survey.place));
@@ -224,15 +221,7 @@ impl Match {
             self.answer_orders(&turn);
             self.keep_history();
         }
-        let (tick, computed) = (self.world.tick(), self.world.hash());
-        if computed != recorded {
-            return Err(ReplayError::Mismatch {
-                tick,
-                recorded,
-                computed,
-            });
-        }
-        Ok(())
+        ReplayError::check_hash(&self.world, recorded)
     }
 
     /// The time that the server was down counts for nothing.
