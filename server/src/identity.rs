@@ -12,6 +12,7 @@ use rcgen::{CertificateParams, KeyPair};
 use ring::digest::{SHA256, digest};
 use ring::hmac::{self, HMAC_SHA256};
 use rustls::ServerConfig;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::ParsedCertificate;
@@ -148,16 +149,19 @@ fn fingerprint(certificate: &CertificateDer<'_>) -> Result<Fingerprint, rustls::
     Ok(Fingerprint(hash.expect("SHA-256 has 32 bytes")))
 }
 
+#[allow(
+    deprecated,
+    reason = "ring lacks post-quantum key exchange, but builds anywhere"
+)]
+pub(crate) fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 fn tls(
     chain: Vec<CertificateDer<'static>>,
     key: PrivateKeyDer<'static>,
 ) -> Result<ServerConfig, rustls::Error> {
-    #[allow(
-        deprecated,
-        reason = "ring lacks post-quantum key exchange, but builds anywhere"
-    )]
-    let provider = rustls::crypto::ring::default_provider();
-    ServerConfig::builder_with_provider(Arc::new(provider))
+    ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
         .with_single_cert(chain, key)

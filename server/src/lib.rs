@@ -13,6 +13,7 @@ mod http;
 mod identity;
 pub mod limits;
 mod lockstep;
+mod panics;
 mod quic;
 mod socket;
 mod tcp;
@@ -32,6 +33,8 @@ pub use lockstep::{
     Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, Status, Store,
     Stored, Tokens,
 };
+#[doc(hidden)]
+pub use panics::catch;
 pub use web::{
     PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl, WebUrlError,
 };

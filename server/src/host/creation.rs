@@ -17,6 +17,7 @@ use super::life::{self, Beginning, Opened};
 use super::registry::Admission;
 use super::settings::Later;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
+use crate::panics::catch;
 use crate::{Draw, Match, Output};
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
@@ -42,10 +43,8 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
 
     let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
     let draw = draw().map_err(unavailable)?;
-    let mut hosted = life::catch(|| open(shared, request.setup, request.later, &record, draw))
-        .map_err(|panic| {
-        CreateError::Invalid(format!("the game fails on the setup: {panic}"))
-    })??;
+    let mut hosted = catch(|| open(shared, request.setup, request.later, &record, draw))
+        .map_err(|panic| CreateError::Invalid(format!("the game fails on the setup: {panic}")))??;
     let id = draw.id;
     let thread = life::spawn(shared, id).map_err(unavailable)?;
     let (files, early) = store(shared, &record, &mut hosted).map_err(|error| {

@@ -10,11 +10,11 @@ use phalanx_protocol::Dismissal;
 use super::clients::Clients;
 use super::entry::Entry;
 use super::files::{Files, Logs};
-use super::life::catch;
 use super::mailbox::{Mail, Mailbox};
 use super::reports::Reports;
 use super::{MatchState, Shared};
 use crate::door::{Arrival, Content};
+use crate::panics::catch;
 use crate::{Command, Event, Job, Match, Output};
 
 /// Mail gives way to a tick that is due once it has had this much time, and this many items. So

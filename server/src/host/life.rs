@@ -1,7 +1,6 @@
 //! The thread of a match: runs it, contains its panics, and stores what became of it.
 
 use std::io;
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, SystemTime};
@@ -13,6 +12,7 @@ use super::driver::{Driver, Stop};
 use super::entry::Entry;
 use super::folder::Outcome;
 use super::{MatchState, Shared, restart};
+use crate::panics::catch;
 use crate::{Match, Output};
 
 /// Below this many entities a tick takes about a millisecond, and workers would gain it little.
@@ -20,9 +20,6 @@ const LARGE_MATCH: u64 = 10_000;
 
 /// How often a match that has stopped tries a failing disk again.
 const RETRY_PERIOD: Duration = Duration::from_secs(1);
-
-/// How much of a panic's message is kept.
-const MESSAGE_CHARACTERS: usize = 500;
 
 /// A live match that has yet to run.
 pub(super) struct Opened {
@@ -74,17 +71,6 @@ pub(super) fn runtime_for(shared: &Shared, entities: u64) -> Runtime {
     usual.with_threads(usual.threads()).unwrap_or_else(|error| {
         tracing::warn!(%error, "a large match has to do without workers");
         alone()
-    })
-}
-
-/// Turns a panic into its message, which is safe to print.
-pub(super) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = (payload.downcast_ref::<String>().map(String::as_str))
-            .or_else(|| payload.downcast_ref::<&str>().copied());
-        let characters = text.unwrap_or("a panic without a message").chars();
-        let harmless = characters.map(|it| if it.is_control() { ' ' } else { it });
-        harmless.take(MESSAGE_CHARACTERS).collect()
     })
 }
 

@@ -106,7 +106,11 @@ impl Reading {
         let (figures, network) = (&self.figures, &self.figures.network);
         page.gauge("clients", "Clients in a match.", figures.clients)?;
         page.gauges("clients_behind", "Clients that lag.", "cause", &self.behind)?;
-        page.gauge("connections", "Open QUIC connections.", network.connections)?;
+        page.gauge(
+            "connections",
+            "Open QUIC connections and WebSockets.",
+            network.connections,
+        )?;
         page.counter(
             "sent_bytes",
             "UDP payload and WebSocket frames sent.",

@@ -8,7 +8,6 @@ use std::time::Duration;
 use bytes::Bytes;
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{Dismissal, Encoding, Hello, Lane, Mode, Token};
-use subtle::ConstantTimeEq;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::socket::Reader;
@@ -102,7 +101,7 @@ impl Tabs {
         if hello.token.match_id != self.token.match_id {
             return Err(Dismissal::NoMatch);
         }
-        if hello.token.secret.0.ct_ne(&self.token.secret.0).into() {
+        if hello.token.secret != self.token.secret {
             return Err(Dismissal::WrongToken);
         }
         if (hello.mode, encoding) != (Mode::Thin, Encoding::Json) {

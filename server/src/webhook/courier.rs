@@ -4,7 +4,6 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use ring::hmac;
@@ -16,7 +15,7 @@ use ureq::{Agent, SendBody};
 use super::schedule::Part;
 use super::{WebhookSettings, WebhookUrl};
 use crate::http::views;
-use crate::{Credential, MatchInfo, ServerError};
+use crate::{Credential, MatchInfo, ServerError, identity};
 
 /// A receiver that takes a body more slowly than this, in bytes a second, is given up.
 const SLOWEST_RATE: u64 = 32 << 10;
@@ -35,12 +34,7 @@ impl Courier {
         settings: &WebhookSettings,
     ) -> Result<Self, ServerError> {
         let roots = roots(settings)?;
-        #[allow(
-            deprecated,
-            reason = "ring lacks post-quantum key exchange, but builds anywhere"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(provider);
+        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(identity::provider());
         let timeout = Some(settings.timeout);
         let config = Agent::config_builder()
             .tls_config(tls.root_certs(roots).build())

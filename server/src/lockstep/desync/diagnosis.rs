@@ -1,6 +1,5 @@
 //! Rebuilds the tick at which a replica went wrong, and compares it with the replica's state.
 
-use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use phalanx_protocol::{PackedState, Turn};
@@ -10,6 +9,7 @@ use phalanx_sim::{Divergence, Game};
 use super::DesyncReport;
 use crate::limits::REPORTED_FIELDS;
 use crate::lockstep::history::Base;
+use crate::panics::catch;
 
 /// One tick cannot make an honest state much larger than the server's, so no more is unpacked.
 const SLACK_BYTES: usize = 1 << 20;
@@ -26,7 +26,7 @@ pub(in crate::lockstep) struct Diagnosis {
 impl Diagnosis {
     /// The upload comes from a stranger, so not even a panic over it may end the match.
     pub(in crate::lockstep) fn run(self) -> DesyncReport {
-        match panic::catch_unwind(AssertUnwindSafe(|| self.compare())) {
+        match catch(|| self.compare()) {
             Ok(Ok(differences)) => DesyncReport {
                 differences,
                 ..self.report
