@@ -1,38 +1,36 @@
-//! What a thin client and a watcher do alike: greet, follow the room, answer, and take the end.
+//! What every client does alike: greet, follow the room, and make its owner's requests.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use phalanx_protocol::{
-    ClientMessage, End, Held, Hello, Phase, Pulse, Receipt, Resume, SeatView, ServerMessage,
-    Welcome,
+    ClientMessage, End, Held, Hello, Phase, Receipt, Refusal, Request, Resume, SeatView,
+    ServerMessage, Welcome,
 };
 use phalanx_sim::limits::PLAYERS;
-use phalanx_sim::{PlayerId, StateHash, Tick};
+use phalanx_sim::{OrderError, PlayerId, Tick};
 
 use crate::{ClientError, Event};
 
-/// Without anything to answer it speaks this often, so that the server knows it is alive.
-const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
-/// With so many events or answers waiting, the server's messages wait too.
-const BACKLOG: usize = 4096;
+/// Without news a client speaks this often, so that the server knows it is alive.
+pub(crate) const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Guest {
     hello: Hello,
     link: Link,
     /// The latest.
-    pub welcome: Option<Welcome>,
-    pub seats: Vec<SeatView>,
-    pub phase: Option<Phase>,
-    pub pulse: Option<Pulse>,
-    /// The end, while what came before it is worked off.
-    closing: Option<End>,
-    pub end: Option<End>,
-    /// When it last sent `Seen` on this connection.
-    answered: Option<Instant>,
-    owes_answer: bool,
-    pub events: VecDeque<Event>,
-    pub outgoing: VecDeque<ClientMessage>,
+    pub(crate) welcome: Option<Welcome>,
+    pub(crate) seats: Vec<SeatView>,
+    pub(crate) phase: Option<Phase>,
+    /// The end, once all before it has been worked off.
+    pub(crate) end: Option<End>,
+    /// Whether its owner wants the match to start.
+    is_willing: bool,
+    has_resigned: bool,
+    /// Those that wait for a welcome.
+    requests: Vec<Request>,
+    pub(crate) events: VecDeque<Event>,
+    pub(crate) outgoing: VecDeque<ClientMessage>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,71 +53,71 @@ pub(crate) enum Heard {
     Other(ServerMessage),
 }
 
+/// The error for an order that is not sent.
+pub(crate) fn refused(why: impl ToString) -> OrderError {
+    OrderError::Refused(why.to_string().into())
+}
+
 impl Guest {
-    pub fn new(hello: Hello) -> Self {
+    /// It will ask for `team` in the lobby, and say that it is ready if it `is_willing`.
+    pub(crate) fn new(hello: Hello, team: Option<u16>, is_willing: bool) -> Self {
         Self {
             hello,
             link: Link::Down,
             welcome: None,
             seats: Vec::new(),
             phase: None,
-            pulse: None,
-            closing: None,
             end: None,
-            answered: None,
-            owes_answer: false,
+            is_willing,
+            has_resigned: false,
+            requests: team.map(Request::Team).into_iter().collect(),
             events: VecDeque::new(),
             outgoing: VecDeque::new(),
         }
     }
 
-    pub fn connect(&mut self, held: Option<Held>) {
+    pub(crate) fn connect(&mut self, held: Option<Held>) {
         self.disconnect();
         self.link = Link::Greeted;
-        let resume = self.welcome.as_ref().map(|welcome| Resume {
+        let mut hello = self.hello.clone();
+        hello.resume = self.welcome.as_ref().map(|welcome| Resume {
             player: welcome.player,
             tenure: welcome.tenure,
             held,
         });
-        self.outgoing.push_back(ClientMessage::Hello(Hello {
-            resume,
-            ..self.hello.clone()
-        }));
+        self.outgoing.push_back(ClientMessage::Hello(hello));
     }
 
-    pub fn disconnect(&mut self) {
-        (self.link, self.answered) = (Link::Down, None);
+    pub(crate) fn disconnect(&mut self) {
+        self.link = Link::Down;
         self.outgoing.clear();
     }
 
-    pub fn is_welcomed(&self) -> bool {
+    pub(crate) fn is_welcomed(&self) -> bool {
         self.link == Link::Welcomed
     }
 
-    pub fn is_full(&self) -> bool {
-        self.events.len() >= BACKLOG
+    /// Whether the server's messages count. A dismissal always does.
+    pub(crate) fn is_listening(&self) -> bool {
+        self.link != Link::Down && self.end.is_none()
     }
 
-    pub fn needs_server(&self) -> bool {
-        self.closing.is_none() && self.end.is_none()
-    }
-
-    pub fn player(&self) -> Option<PlayerId> {
+    pub(crate) fn player(&self) -> Option<PlayerId> {
         self.welcome.as_ref()?.player
     }
 
-    pub fn own_seat(&self) -> Option<&SeatView> {
+    pub(crate) fn own_seat(&self) -> Option<&SeatView> {
         self.seats.get(usize::from(self.player()?.0))
     }
 
-    pub fn tick_limit(&self) -> Option<Tick> {
+    pub(crate) fn tick_limit(&self) -> Option<Tick> {
         self.welcome.as_ref()?.tick_limit
     }
 
-    pub fn hear(&mut self, message: ServerMessage) -> Result<Heard, ClientError> {
+    pub(crate) fn hear(&mut self, message: ServerMessage) -> Result<Heard, ClientError> {
         match message {
             ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
-            _ if self.link == Link::Down || !self.needs_server() => {}
+            _ if !self.is_listening() => {}
             ServerMessage::Welcome(welcome) if self.link == Link::Greeted => {
                 return self.take_welcome(welcome);
             }
@@ -128,16 +126,13 @@ impl Guest {
             }
             ServerMessage::Seats(seats) => return self.take_seats(seats),
             ServerMessage::Phase(phase) => {
+                self.has_resigned &= phase != Phase::Lobby;
                 if self.phase.replace(phase) != Some(phase) {
                     self.events.push_back(Event::Phase(phase));
                 }
             }
             ServerMessage::Chat(chat) => self.events.push_back(Event::Chat(chat)),
             ServerMessage::Denied(denial) => self.events.push_back(Event::Denied(denial)),
-            ServerMessage::Pulse(pulse) if pulse.players.len() <= usize::from(PLAYERS) => {
-                (self.pulse, self.owes_answer) = (Some(pulse), true);
-            }
-            ServerMessage::End(end) => self.closing = Some(end),
             other => return Ok(Heard::Other(other)),
         }
         Ok(Heard::Nothing)
@@ -175,56 +170,65 @@ impl Guest {
         })
     }
 
-    /// Whatever must outlast a connection is sent again after the next welcome.
-    pub fn send(&mut self, message: ClientMessage) {
+    /// Whatever must outlast a connection is [repeated](Self::repeat) after the next welcome.
+    pub(crate) fn send(&mut self, message: ClientMessage) {
         if self.is_welcomed() {
             self.outgoing.push_back(message);
         }
     }
 
-    pub fn answer(&mut self, now: Instant, view: u32, answered: u32) {
-        if !self.is_welcomed() {
-            return;
-        }
-        (self.answered, self.owes_answer) = (Some(now), false);
-        // To a server that does not read, the last answer says it all.
-        if self.outgoing.len() >= BACKLOG {
-            (self.outgoing).retain(|it| !matches!(it, ClientMessage::Seen { .. }));
-        }
-        self.send(ClientMessage::Seen { view, answered });
+    /// After a welcome: sends the `unanswered` orders, and the requests that are still open.
+    pub(crate) fn repeat(&mut self, unanswered: impl Iterator<Item = ClientMessage>) {
+        let is_out = self.own_seat().is_some_and(|seat| seat.forfeited);
+        let resignation = (self.has_resigned && !is_out).then_some(Request::Resign);
+        let requests = self.requests.drain(..).chain(resignation);
+        self.outgoing.extend(unanswered);
+        self.outgoing.extend(requests.map(ClientMessage::Request));
     }
 
-    pub fn answer_if_due(&mut self, now: Instant, view: u32, answered: u32) {
-        if self.owes_answer || self.poll_timeout().is_none_or(|due| now >= due) {
-            self.answer(now, view, answered);
+    pub(crate) fn request(&mut self, request: Request) {
+        match request {
+            Request::Ready(ready) => self.is_willing = ready,
+            Request::Resign => self.has_resigned = self.phase != Some(Phase::Lobby),
+            _ if !self.is_welcomed() => return self.requests.push(request),
+            _ => {}
+        }
+        self.send(ClientMessage::Request(request));
+    }
+
+    /// For a client that has loaded. The server forgets its readiness with a connection, and when
+    /// somebody changes teams.
+    pub(crate) fn say_ready(&mut self) {
+        if self.is_willing
+            && self.phase == Some(Phase::Lobby)
+            && self.own_seat().is_some_and(|seat| !seat.ready)
+        {
+            self.send(ClientMessage::Request(Request::Ready(true)));
         }
     }
 
-    pub fn poll_timeout(&self) -> Option<Instant> {
-        Some(self.answered? + HEARTBEAT_EVERY)
+    /// Whether it has a seat to give orders for.
+    pub(crate) fn check_seat(&self) -> Result<(), OrderError> {
+        match (&self.end, self.player()) {
+            (Some(_), _) => Err(refused(Refusal::MatchOver)),
+            (None, None) => Err(refused("this client has no seat")),
+            (None, Some(_)) => Ok(()),
+        }
     }
 
-    /// Gives out the end, if it has come. Call it with all else worked off, and the `last` known hash.
-    pub fn finish(
-        &mut self,
-        last: Option<(Tick, StateHash)>,
-        overtaken: impl FnOnce() -> Vec<Receipt>,
-    ) -> Result<(), ClientError> {
-        let Some(end) = self.closing.take() else {
-            return Ok(());
-        };
-        if last.is_some_and(|(tick, hash)| tick == end.tick && hash != end.hash) {
-            return Err(ClientError::violation("it ends with another hash"));
+    pub(crate) fn give_out(&mut self, receipts: Vec<Receipt>) {
+        if !receipts.is_empty() {
+            self.events.push_back(Event::Receipts(receipts));
         }
+    }
+
+    pub(crate) fn finish(&mut self, end: End, overtaken: Vec<Receipt>) {
         self.end = Some(end.clone());
-        let overtaken = overtaken();
         self.events.push_back(Event::Ended { end, overtaken });
-        Ok(())
     }
 
-    pub fn leave(&mut self, view: u32, answered: u32) {
-        self.send(ClientMessage::Seen { view, answered });
+    pub(crate) fn leave(&mut self) {
         self.send(ClientMessage::Leave);
-        (self.link, self.answered) = (Link::Down, None);
+        self.link = Link::Down;
     }
 }

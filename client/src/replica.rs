@@ -2,35 +2,31 @@
 //!
 //! [`inbox`] files what the server says, and [`simulation`] works it off one step at a time.
 
-mod event;
 mod inbox;
 mod round;
 mod settings;
 mod simulation;
 mod stepping;
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::{
-    ClientMessage, End, Held, Hello, PackedSetup, Phase, Refusal, Report, Request, Resume,
-    SeatView, Secret, Token, Welcome,
+    ClientMessage, End, Held, Hello, PackedSetup, Phase, Refusal, Report, Request, SeatView,
+    Secret, Token,
 };
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, Tick, World};
 
-pub use event::Event;
 pub use settings::ReplicaSettings;
 
 use crate::ClientError;
+use crate::guest::{Guest, HEARTBEAT_EVERY, refused};
 use crate::ledger::Ledger;
 use round::{Chunks, Round};
 
 /// News is gathered for so long, which spares both ends most of their packets.
 const REPORT_EVERY: Duration = Duration::from_millis(100);
-/// Without news it reports this often, so that the server knows it is alive.
-const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 
 /// One client's copy of a match, without I/O. It outlasts its connections.
 ///
@@ -39,14 +35,8 @@ const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 pub struct Replica {
     game: Game,
     runtime: Runtime,
-    token: Token,
-    login: Secret,
     settings: ReplicaSettings,
-    link: Link,
-    /// The latest.
-    welcome: Option<Welcome>,
-    seats: Vec<SeatView>,
-    phase: Option<Phase>,
+    guest: Guest,
     /// The latest, with its id.
     setup: Option<(u64, KnownSetup)>,
     copy: Option<Local>,
@@ -56,25 +46,12 @@ pub struct Replica {
     upload: Option<(u32, u32)>,
     ledger: Ledger,
     bot: Option<Box<dyn Bot>>,
-    /// Those that wait for a welcome.
-    requests: Vec<Request>,
-    has_resigned: bool,
     /// In a stepped match, the tick at which it last asked for a step.
     asked: Option<Tick>,
     /// The tick beyond which it doesn't simulate for now.
     horizon: Option<Tick>,
     desyncs: u32,
-    end: Option<End>,
     reported: Option<(Instant, Report)>,
-    events: VecDeque<Event>,
-    outgoing: VecDeque<ClientMessage>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
-    Down,
-    Greeted,
-    Welcomed,
 }
 
 enum KnownSetup {
@@ -113,16 +90,13 @@ impl Replica {
         settings: &ReplicaSettings,
     ) -> Result<Self, ClientError> {
         settings.check(game)?;
+        let mut hello = Hello::replica(game, token, login);
+        hello.name = settings.name.clone();
         Ok(Self {
             game: game.clone(),
             runtime: runtime.clone(),
-            token,
-            login,
             settings: settings.clone(),
-            link: Link::Down,
-            welcome: None,
-            seats: Vec::new(),
-            phase: None,
+            guest: Guest::new(hello, settings.team, settings.ready),
             setup: None,
             copy: None,
             round: None,
@@ -130,15 +104,10 @@ impl Replica {
             upload: None,
             ledger: Ledger::default(),
             bot: None,
-            requests: settings.team.map(Request::Team).into_iter().collect(),
-            has_resigned: false,
             asked: None,
             horizon: None,
             desyncs: 0,
-            end: None,
             reported: None,
-            events: VecDeque::new(),
-            outgoing: VecDeque::new(),
         })
     }
 
@@ -147,7 +116,7 @@ impl Replica {
     /// Turns that it has not simulated are dropped, since a restarted server may have lost them.
     pub fn handle_connected(&mut self, _now: Instant) {
         self.handle_disconnected();
-        (self.link, self.round, self.chunks) = (Link::Greeted, None, Chunks::default());
+        (self.round, self.chunks) = (None, Chunks::default());
         let usable = |copy: &&Local| copy.standing != Standing::Condemned;
         let held = self.copy.as_ref().filter(usable).map(|copy| Held {
             setup: copy.setup,
@@ -155,22 +124,13 @@ impl Replica {
             hash: copy.world.hash(),
             epoch: copy.epoch,
         });
-        let hello = Hello {
-            name: self.settings.name.clone(),
-            resume: self.welcome.as_ref().map(|welcome| Resume {
-                player: welcome.player,
-                tenure: welcome.tenure,
-                held,
-            }),
-            ..Hello::replica(&self.game, self.token, self.login)
-        };
-        self.outgoing.push_back(ClientMessage::Hello(hello));
+        self.guest.connect(held);
     }
 
     /// Notes that the connection is gone. It still simulates what it has, and keeps its orders.
     pub fn handle_disconnected(&mut self) {
-        (self.link, self.upload, self.reported) = (Link::Down, None, None);
-        self.outgoing.clear();
+        (self.upload, self.reported) = (None, None);
+        self.guest.disconnect();
     }
 
     /// Whether a lost connection is worth making again: not once it has all up to the end.
@@ -181,7 +141,7 @@ impl Replica {
                 && (round.cargo.is_some()
                     || (round.is_playing && self.copy.as_ref().is_some_and(is_trusted)))
         };
-        self.end.is_none() && !self.round.as_ref().is_some_and(has_all)
+        self.guest.end.is_none() && !self.round.as_ref().is_some_and(has_all)
     }
 
     /// When [`advance`](Self::advance) next has something to do without a new message.
@@ -192,92 +152,77 @@ impl Replica {
                 .round
                 .as_ref()
                 .is_some_and(|round| round.has_news(report));
-        Some(
-            *last
-                + if has_news {
-                    REPORT_EVERY
-                } else {
-                    HEARTBEAT_EVERY
-                },
-        )
+        let wait = match has_news {
+            true => REPORT_EVERY,
+            false => HEARTBEAT_EVERY,
+        };
+        Some(*last + wait)
     }
 
     /// The next message for the server.
     pub fn poll_transmit(&mut self) -> Option<ClientMessage> {
-        self.outgoing.pop_front()
+        self.guest.outgoing.pop_front()
     }
 
     /// Gives an order, made by [`Game::order`], and returns its sequence number.
     ///
-    /// It applies once at most, whatever becomes of the connection. A [receipt](Event::receipts)
+    /// It applies once at most, whatever becomes of the connection. A [receipt](crate::Event::receipts)
     /// with its number says at which tick that was, or why it did nothing.
     ///
     /// # Errors
     ///
     /// If it is malformed, too many orders are unanswered, there is no seat, or the match is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
-        let refused = |why: &dyn ToString| OrderError::Refused(why.to_string().into());
-        if self.end.is_some() {
-            return Err(refused(&Refusal::MatchOver));
-        }
-        if self.player().is_none() {
-            return Err(refused(&"this client has no seat"));
-        }
+        self.guest.check_seat()?;
         self.game.check_order(&bytes)?;
-        let sequence = (self.ledger.add(&bytes)).ok_or_else(|| refused(&Refusal::QueueFull))?;
-        self.send(ClientMessage::Order { sequence, bytes });
+        let sequence = (self.ledger.add(&bytes)).ok_or_else(|| refused(Refusal::QueueFull))?;
+        self.guest.send(ClientMessage::Order { sequence, bytes });
         Ok(sequence)
     }
 
-    /// Asks something of the match, now or once it is connected. An [`Event::Denied`] may follow.
+    /// Asks something of the match, now or once it is connected. A [denial](crate::Event::Denied) may follow.
     ///
     /// Only readiness and a resignation are repeated if a connection loses them.
     pub fn request(&mut self, request: Request) {
-        match request {
-            Request::Ready(ready) => self.settings.ready = ready,
-            Request::Resign => self.has_resigned = self.phase != Some(Phase::Lobby),
-            _ if self.link != Link::Welcomed => return self.requests.push(request),
-            _ => {}
-        }
-        self.send(ClientMessage::Request(request));
+        self.guest.request(request);
     }
 
     /// Says farewell, which after the end acknowledges it. Nothing is sent after that.
     pub fn leave(&mut self) {
         self.send_upload();
         self.send_report();
-        self.send(ClientMessage::Leave);
-        (self.link, self.reported) = (Link::Down, None);
+        self.guest.leave();
+        self.reported = None;
     }
 
-    /// The replica's world, once it has been [loaded](Event::Loaded).
+    /// The replica's world, once it has been [loaded](crate::Event::Loaded).
     pub fn world(&self) -> Option<&World> {
         self.copy.as_ref().map(|copy| &copy.world)
     }
 
     /// Its seat, once it has one. A spectator never has.
     pub fn player(&self) -> Option<PlayerId> {
-        self.welcome.as_ref()?.player
+        self.guest.player()
     }
 
     /// The seats, by player.
     pub fn seats(&self) -> &[SeatView] {
-        &self.seats
+        &self.guest.seats
     }
 
     /// Where the match was in its life when the server last said so.
     pub fn phase(&self) -> Option<Phase> {
-        self.phase
+        self.guest.phase
     }
 
     /// The tick at which the match ends at the latest.
     pub fn tick_limit(&self) -> Option<Tick> {
-        self.welcome.as_ref()?.tick_limit
+        self.guest.tick_limit()
     }
 
     /// The end, once the replica has reached it and agreed with it.
     pub fn end(&self) -> Option<&End> {
-        self.end.as_ref()
+        self.guest.end.as_ref()
     }
 
     /// How often it has been out of sync.
@@ -304,20 +249,9 @@ impl Replica {
         self.horizon.is_some() && self.horizon <= tick && tick < self.reach()
     }
 
-    fn own_seat(&self) -> Option<&SeatView> {
-        self.seats.get(usize::from(self.player()?.0))
-    }
-
-    /// Whatever must outlast a connection is sent again after the next welcome.
-    fn send(&mut self, message: ClientMessage) {
-        if self.link == Link::Welcomed {
-            self.outgoing.push_back(message);
-        }
-    }
-
     fn report_if_due(&mut self, now: Instant) {
         let is_urgent = self.round.as_ref().is_some_and(Round::is_urgent);
-        if self.link == Link::Welcomed
+        if self.guest.is_welcomed()
             && (is_urgent || self.poll_timeout().is_none_or(|due| now >= due))
         {
             self.reported = Some((now, self.send_report()));
@@ -332,7 +266,7 @@ impl Replica {
             hashes: Vec::new(),
             ..report
         };
-        self.send(ClientMessage::Report(report));
+        self.guest.send(ClientMessage::Report(report));
         summary
     }
 }

@@ -18,7 +18,8 @@ use phalanx_sim::{Game, OrderError, PlayerId, StateHash, Tick};
 
 pub use settings::ThinSettings;
 
-use crate::guest::Guest;
+use crate::follower::Follower;
+use crate::guest::{Guest, refused};
 use crate::ledger::Ledger;
 use crate::{ClientError, Event, Logic};
 use picture::Picture;
@@ -33,6 +34,7 @@ const BACKLOG: usize = 4;
 /// have other ids from then on.
 pub struct Thin {
     guest: Guest,
+    follower: Follower,
     game: Option<Game>,
     settings: ThinSettings,
     /// This connection's scene, until a view fills it.
@@ -51,13 +53,6 @@ pub struct Thin {
     bot: Option<Box<dyn ThinBot>>,
     /// The last tick that the bot was shown.
     thought: Option<Tick>,
-    /// Those that wait for a welcome.
-    requests: Vec<Request>,
-    has_resigned: bool,
-}
-
-fn refused(why: impl ToString) -> OrderError {
-    OrderError::Refused(why.to_string().into())
 }
 
 impl Thin {
@@ -76,12 +71,11 @@ impl Thin {
         settings: &ThinSettings,
     ) -> Result<Self, ClientError> {
         settings.check(game)?;
+        let mut hello = Hello::new(Mode::Thin, token, login);
+        (hello.rules, hello.name) = (game.map(Rules::of), settings.name.clone());
         Ok(Self {
-            guest: Guest::new(Hello {
-                rules: game.map(Rules::of),
-                name: settings.name.clone(),
-                ..Hello::new(Mode::Thin, token, login)
-            }),
+            guest: Guest::new(hello, settings.team, settings.ready),
+            follower: Follower::default(),
             game: game.cloned(),
             settings: settings.clone(),
             scene: None,
@@ -94,8 +88,6 @@ impl Thin {
             ledger: Ledger::default(),
             bot: None,
             thought: None,
-            requests: settings.team.map(Request::Team).into_iter().collect(),
-            has_resigned: false,
         })
     }
 
@@ -111,7 +103,7 @@ impl Thin {
 
     /// How the players stood when the server last said so.
     pub fn pulse(&self) -> Option<&Pulse> {
-        self.guest.pulse.as_ref()
+        self.follower.pulse.as_ref()
     }
 
     /// Changes what it is shown, on this connection and all later ones.
@@ -162,12 +154,7 @@ impl Thin {
         bytes: usize,
         order: impl FnOnce(u32) -> ClientMessage,
     ) -> Result<u32, OrderError> {
-        if self.end().is_some() {
-            return Err(refused(Refusal::MatchOver));
-        }
-        if self.player().is_none() {
-            return Err(refused("this client has no seat"));
-        }
+        self.guest.check_seat()?;
         if self.is_stale {
             return Err(refused("the server has restarted; wait for the next view"));
         }
@@ -175,6 +162,13 @@ impl Thin {
         let (sequence, order) = added.ok_or_else(|| refused(Refusal::QueueFull))?;
         self.guest.send(order.clone());
         Ok(sequence)
+    }
+
+    fn progress(&self) -> ClientMessage {
+        ClientMessage::Seen {
+            view: self.seen,
+            answered: self.ledger.answered(),
+        }
     }
 
     /// Whether a stepped match waits for this seat's [`step`](Self::step).
@@ -211,12 +205,13 @@ impl Logic for Thin {
         if self.guest.events.is_empty() {
             self.work(now)?;
         }
-        (self.guest).answer_if_due(now, self.seen, self.ledger.answered());
+        let seen = self.progress();
+        self.follower.answer_if_due(&mut self.guest, now, seen);
         Ok(self.guest.events.pop_front())
     }
 
     fn poll_timeout(&self) -> Option<Instant> {
-        self.guest.poll_timeout()
+        self.follower.poll_timeout(&self.guest)
     }
 
     fn poll_transmit(&mut self) -> Option<ClientMessage> {
@@ -224,26 +219,21 @@ impl Logic for Thin {
     }
 
     fn is_full(&self) -> bool {
-        self.guest.is_full() || self.waiting.len() >= BACKLOG
+        Follower::is_full(&self.guest) || self.waiting.len() >= BACKLOG
     }
 
     fn needs_server(&self) -> bool {
-        self.guest.needs_server()
+        self.follower.needs_server(&self.guest)
     }
 
     /// Only readiness and a resignation are repeated if a connection loses them.
     fn request(&mut self, request: Request) {
-        match request {
-            Request::Ready(ready) => self.settings.ready = ready,
-            Request::Resign => self.has_resigned = self.phase() != Some(Phase::Lobby),
-            _ if !self.guest.is_welcomed() => return self.requests.push(request),
-            _ => {}
-        }
-        self.guest.send(ClientMessage::Request(request));
+        self.guest.request(request);
     }
 
     fn leave(&mut self) {
-        self.guest.leave(self.seen, self.ledger.answered());
+        self.guest.send(self.progress());
+        self.guest.leave();
     }
 
     fn player(&self) -> Option<PlayerId> {

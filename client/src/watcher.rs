@@ -9,11 +9,18 @@ use phalanx_protocol::{
 };
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
+use crate::follower::Follower;
 use crate::guest::{Guest, Heard};
 use crate::{ClientError, Event, Logic};
 
 /// With so many hashes waiting for the owner, the server's messages wait too.
 const BACKLOG: usize = 1 << 16;
+
+/// A watcher has neither views nor orders to answer for.
+const SEEN: ClientMessage = ClientMessage::Seen {
+    view: 0,
+    answered: 0,
+};
 
 /// Follows the hashes and the status of a match of any game, without I/O. It takes no seat.
 ///
@@ -21,6 +28,7 @@ const BACKLOG: usize = 1 << 16;
 /// follow the last: after an outage of more than 15 s, or a power cut at the server.
 pub struct Watcher {
     guest: Guest,
+    follower: Follower,
     waiting: VecDeque<(Tick, StateHash)>,
     last: Option<(Tick, StateHash)>,
 }
@@ -28,11 +36,11 @@ pub struct Watcher {
 impl Watcher {
     /// A watcher that is not connected yet. `login` must be drawn at random for it.
     pub fn new(token: Token, login: Secret, name: Name) -> Self {
+        let mut hello = Hello::new(Mode::Watch, token, login);
+        hello.name = name;
         Self {
-            guest: Guest::new(Hello {
-                name,
-                ..Hello::new(Mode::Watch, token, login)
-            }),
+            guest: Guest::new(hello, None, false),
+            follower: Follower::default(),
             waiting: VecDeque::new(),
             last: None,
         }
@@ -45,7 +53,7 @@ impl Watcher {
 
     /// How the players stood when the server last said so.
     pub fn pulse(&self) -> Option<&Pulse> {
-        self.guest.pulse.as_ref()
+        self.follower.pulse.as_ref()
     }
 
     fn take_hashes(&mut self, first: Tick, hashes: Vec<StateHash>) -> Result<(), ClientError> {
@@ -58,7 +66,7 @@ impl Watcher {
 
     fn work(&mut self) -> Result<(), ClientError> {
         let Some((tick, hash)) = self.waiting.pop_front() else {
-            return self.guest.finish(self.last, Vec::new);
+            return self.follower.finish(&mut self.guest, self.last, Vec::new);
         };
         let event = match self.last.replace((tick, hash)) {
             Some((last, _)) if last.after(1) == tick => Event::Tick(tick),
@@ -88,7 +96,7 @@ impl Logic for Watcher {
     }
 
     fn handle_message(&mut self, _now: Instant, message: ServerMessage) -> Result<(), ClientError> {
-        match self.guest.hear(message)? {
+        match self.follower.hear(&mut self.guest, message)? {
             Heard::Other(ServerMessage::Hashes { first, hashes }) => {
                 self.take_hashes(first, hashes)
             }
@@ -102,12 +110,12 @@ impl Logic for Watcher {
         if self.guest.events.is_empty() {
             self.work()?;
         }
-        self.guest.answer_if_due(now, 0, 0);
+        self.follower.answer_if_due(&mut self.guest, now, SEEN);
         Ok(self.guest.events.pop_front())
     }
 
     fn poll_timeout(&self) -> Option<Instant> {
-        self.guest.poll_timeout()
+        self.follower.poll_timeout(&self.guest)
     }
 
     fn poll_transmit(&mut self) -> Option<ClientMessage> {
@@ -115,11 +123,11 @@ impl Logic for Watcher {
     }
 
     fn is_full(&self) -> bool {
-        self.guest.is_full() || self.waiting.len() >= BACKLOG
+        Follower::is_full(&self.guest) || self.waiting.len() >= BACKLOG
     }
 
     fn needs_server(&self) -> bool {
-        self.guest.needs_server()
+        self.follower.needs_server(&self.guest)
     }
 
     /// A watcher has no say, so each is denied.
@@ -128,7 +136,8 @@ impl Logic for Watcher {
     }
 
     fn leave(&mut self) {
-        self.guest.leave(0, 0);
+        self.guest.send(SEEN);
+        self.guest.leave();
     }
 
     fn player(&self) -> Option<PlayerId> {

@@ -1,17 +1,14 @@
 //! Files what the server says. Nothing here takes long, so the network is never kept waiting.
 
-use std::mem;
 use std::time::Instant;
 
 use phalanx_protocol::limits::{SERVER_FRAME_BYTES, STATE_BYTES};
-use phalanx_protocol::{
-    ClientMessage, PackedSetup, Phase, Request, SeatView, ServerMessage, Transfer, Welcome,
-};
-use phalanx_sim::limits::PLAYERS;
+use phalanx_protocol::{PackedSetup, ServerMessage, Transfer};
 use phalanx_sim::{StateHash, Tick};
 
-use super::{Event, KnownSetup, Link, Replica, Round, Standing};
+use super::{KnownSetup, Replica, Round, Standing};
 use crate::ClientError;
+use crate::guest::Heard;
 
 impl Replica {
     /// Takes the server's next message, on whichever lane it came.
@@ -25,21 +22,23 @@ impl Replica {
         _now: Instant,
         message: ServerMessage,
     ) -> Result<(), ClientError> {
+        let is_listening = self.guest.is_listening();
         match message {
-            ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
-            _ if self.link == Link::Down || self.end.is_some() => {}
             // These two may overtake anything.
-            ServerMessage::Chunk { round, bytes } => self.take_chunk(round, &bytes)?,
-            ServerMessage::Recent(turns) => {
+            ServerMessage::Chunk { round, bytes } if is_listening => {
+                self.take_chunk(round, &bytes)?;
+            }
+            ServerMessage::Recent(turns) if is_listening => {
                 if let Some(round) = self.round.as_mut().filter(|round| round.end.is_none()) {
                     turns.into_iter().for_each(|turn| round.add_turn(turn));
                 }
             }
-            ServerMessage::Welcome(welcome) if self.link == Link::Greeted => {
-                self.take_welcome(welcome)?;
-            }
-            message if self.link == Link::Welcomed => self.take_news(message)?,
-            _ => return Err(ClientError::violation("its first message is no welcome")),
+            message => match self.guest.hear(message)? {
+                Heard::Nothing => {}
+                Heard::Welcome { next_sequence, .. } => self.take_welcome(next_sequence)?,
+                Heard::OwnSeat => self.say_ready(),
+                Heard::Other(message) => self.take_news(message)?,
+            },
         }
         Ok(())
     }
@@ -59,15 +58,6 @@ impl Replica {
             (ServerMessage::Receipts(receipts), _) => {
                 (receipts.into_iter()).for_each(|receipt| self.ledger.answer(receipt));
             }
-            (ServerMessage::Seats(seats), _) => self.take_seats(seats)?,
-            (ServerMessage::Phase(phase), _) => {
-                self.has_resigned &= phase != Phase::Lobby;
-                if self.phase.replace(phase) != Some(phase) {
-                    self.events.push_back(Event::Phase(phase));
-                }
-            }
-            (ServerMessage::Chat(chat), _) => self.events.push_back(Event::Chat(chat)),
-            (ServerMessage::Denied(denial), _) => self.events.push_back(Event::Denied(denial)),
             (
                 ServerMessage::Desync {
                     round,
@@ -85,25 +75,12 @@ impl Replica {
         Ok(())
     }
 
-    fn take_welcome(&mut self, welcome: Welcome) -> Result<(), ClientError> {
-        let (player, again) = (welcome.player, self.welcome.is_some());
-        if again && player != self.player() {
-            return Err(ClientError::violation("it has changed this client's seat"));
-        }
-        if let Some(player) = player.filter(|_| !again) {
+    fn take_welcome(&mut self, next_sequence: u32) -> Result<(), ClientError> {
+        if let Some(player) = self.player().filter(|_| self.bot.is_none()) {
             self.bot = self.settings.make_bot(&self.game, player)?;
         }
-        self.events.push_back(Event::Joined { player, again });
-        let receipts = self.ledger.reconcile(welcome.next_sequence);
-        if !receipts.is_empty() {
-            self.events.push_back(Event::Receipts(receipts));
-        }
-        let is_out = self.own_seat().is_some_and(|seat| seat.forfeited);
-        let resignation = (self.has_resigned && !is_out).then_some(Request::Resign);
-        (self.welcome, self.link) = (Some(welcome), Link::Welcomed);
-        self.outgoing.extend(self.ledger.unanswered());
-        let requests = mem::take(&mut self.requests).into_iter().chain(resignation);
-        self.outgoing.extend(requests.map(ClientMessage::Request));
+        self.guest.give_out(self.ledger.reconcile(next_sequence));
+        self.guest.repeat(self.ledger.unanswered());
         Ok(())
     }
 
@@ -142,31 +119,9 @@ impl Replica {
         }
     }
 
-    fn take_seats(&mut self, seats: Vec<SeatView>) -> Result<(), ClientError> {
-        let is_about_it = seats.iter().any(|seat| Some(seat.player) == self.player());
-        for seat in seats {
-            let (number, known) = (usize::from(seat.player.0), self.seats.len());
-            match self.seats.get_mut(number) {
-                Some(place) => *place = seat,
-                None if number == known && known < usize::from(PLAYERS) => self.seats.push(seat),
-                None => return Err(ClientError::violation("it skipped a seat")),
-            }
-        }
-        self.events.push_back(Event::Seats);
-        if is_about_it {
-            self.say_ready();
-        }
-        Ok(())
-    }
-
-    /// The server forgets it with a connection, and when somebody changes teams.
     pub(super) fn say_ready(&mut self) {
-        if self.settings.ready
-            && self.phase == Some(Phase::Lobby)
-            && self.round.as_ref().is_some_and(|round| round.is_playing)
-            && self.own_seat().is_some_and(|seat| !seat.ready)
-        {
-            self.send(ClientMessage::Request(Request::Ready(true)));
+        if self.round.as_ref().is_some_and(|round| round.is_playing) {
+            self.guest.say_ready();
         }
     }
 

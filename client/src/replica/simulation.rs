@@ -8,8 +8,8 @@ use phalanx_protocol::{ClientMessage, End, PackedState, Start, Transfer, Turn, W
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{StateHash, Tick, World};
 
-use super::{Event, KnownSetup, Local, Replica, Standing};
-use crate::ClientError;
+use super::{KnownSetup, Local, Replica, Standing};
+use crate::{ClientError, Event};
 
 /// Hardly any state packs to less for each unit, so a larger one is not even tried.
 const LEAST_BYTES_PER_UNIT: usize = 4;
@@ -25,11 +25,11 @@ impl Replica {
     ///
     /// If the server's setup, snapshot or result is wrong. The replica cannot go on.
     pub fn advance(&mut self, now: Instant) -> Result<Option<Event>, ClientError> {
-        if self.events.is_empty() {
+        if self.guest.events.is_empty() {
             self.work()?;
         }
         self.report_if_due(now);
-        Ok(self.events.pop_front())
+        Ok(self.guest.events.pop_front())
     }
 
     fn work(&mut self) -> Result<(), ClientError> {
@@ -37,10 +37,10 @@ impl Replica {
         let tick = self.world().map_or(Tick(0), World::tick);
         let receipts = self.ledger.take_due(tick);
         if !receipts.is_empty() {
-            self.events.push_back(Event::Receipts(receipts));
+            self.guest.give_out(receipts);
             return Ok(());
         }
-        let is_idle = self.end.is_some() || self.is_holding_back();
+        let is_idle = self.guest.end.is_some() || self.is_holding_back();
         let Some(round) = self.round.as_mut().filter(|_| !is_idle) else {
             return Ok(());
         };
@@ -48,7 +48,7 @@ impl Replica {
             let transfer = round.transfer;
             round.is_playing = true;
             self.load(&transfer, PackedState(state))?;
-            return if self.events.is_empty() {
+            return if self.guest.events.is_empty() {
                 self.work()
             } else {
                 Ok(())
@@ -66,7 +66,11 @@ impl Replica {
     }
 
     fn load(&mut self, transfer: &Transfer, state: PackedState) -> Result<(), ClientError> {
-        let epoch = self.welcome.as_ref().map_or(0, |welcome| welcome.epoch);
+        let epoch = self
+            .guest
+            .welcome
+            .as_ref()
+            .map_or(0, |welcome| welcome.epoch);
         if let Some(copy) = self.copy.as_mut().filter(|_| transfer.start == Start::Held) {
             copy.epoch = epoch;
         } else {
@@ -78,7 +82,7 @@ impl Replica {
             } else {
                 World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)?
             };
-            self.events.push_back(Event::Loaded(world.tick()));
+            self.guest.events.push_back(Event::Loaded(world.tick()));
             self.copy = Some(Local {
                 world,
                 setup: transfer.setup,
@@ -121,7 +125,7 @@ impl Replica {
         self.hash_tick();
         self.think();
         self.ask_after_thinking();
-        self.events.push_back(Event::Tick(turn.tick));
+        self.guest.events.push_back(Event::Tick(turn.tick));
         Ok(())
     }
 
@@ -130,9 +134,7 @@ impl Replica {
             return Ok(());
         };
         WrongVerdict::check(world, end.verdict())?;
-        self.end = Some(end.clone());
-        let overtaken = self.ledger.close();
-        self.events.push_back(Event::Ended { end, overtaken });
+        self.guest.finish(end, self.ledger.close());
         Ok(())
     }
 
@@ -152,7 +154,7 @@ impl Replica {
         };
         if std::mem::replace(&mut copy.standing, standing) == Standing::Trusted {
             self.desyncs += 1;
-            self.events.push_back(Event::Desync {
+            self.guest.events.push_back(Event::Desync {
                 tick: copy.world.tick(),
                 expected,
                 computed: copy.world.hash(),
@@ -178,7 +180,7 @@ impl Replica {
     fn think(&mut self) {
         let (mut orders, last) = (Vec::new(), self.tick_limit());
         let is_awaited = self.step_length().is_some();
-        if self.own_seat().is_some_and(|seat| !seat.forfeited)
+        if self.guest.own_seat().is_some_and(|seat| !seat.forfeited)
             && let (Some(bot), Some(Local { world, .. }), Some(round)) =
                 (&mut self.bot, &self.copy, &self.round)
             && (is_awaited
@@ -206,7 +208,8 @@ impl Replica {
         let mut pieces = state.chunks(CHUNK_BYTES);
         for number in 1..=count {
             let (last, bytes) = (number == count, pieces.next().unwrap_or_default().to_vec());
-            self.send(ClientMessage::Upload { round, last, bytes });
+            self.guest
+                .send(ClientMessage::Upload { round, last, bytes });
         }
     }
 }

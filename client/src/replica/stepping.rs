@@ -10,7 +10,7 @@ use super::Replica;
 impl Replica {
     /// The ticks of one step, if the match is a stepped one.
     pub fn step_length(&self) -> Option<NonZero<u32>> {
-        NonZero::new(self.welcome.as_ref()?.step?)
+        NonZero::new(self.guest.welcome.as_ref()?.step?)
     }
 
     /// Whether a stepped match may be waiting for this seat to [ask](Self::ask_step).
@@ -25,8 +25,8 @@ impl Replica {
         let tick = world.tick();
         (tick.0.is_multiple_of(length.get()) || tick == round.transfer.tick)
             && self.asked != Some(tick)
-            && self.end.is_none()
-            && self.own_seat().is_some_and(|seat| !seat.forfeited)
+            && self.guest.end.is_none()
+            && self.guest.own_seat().is_some_and(|seat| !seat.forfeited)
     }
 
     /// Asks for the step from the world's tick, and says whether one was [awaited](Self::awaits_step).
@@ -41,7 +41,7 @@ impl Replica {
         if let Some(round) = &mut self.round {
             round.report_at_once();
         }
-        self.send(ClientMessage::Step(tick));
+        self.guest.send(ClientMessage::Step(tick));
         true
     }
 

@@ -1,9 +1,8 @@
 //! Files what the server says to a thin client, and works it off one view at a time.
 
-use std::mem;
 use std::time::Instant;
 
-use phalanx_protocol::{ClientMessage, Look, Phase, Receipt, Request, ServerMessage, View};
+use phalanx_protocol::{ClientMessage, Look, ServerMessage, View};
 use phalanx_sim::Tick;
 
 use super::{Picture, Thin};
@@ -13,8 +12,8 @@ use crate::{ClientError, Event};
 impl Thin {
     pub(super) fn file(&mut self, message: ServerMessage) -> Result<(), ClientError> {
         let has_scene = self.scene.is_some() || self.seen > 0;
-        match self.guest.hear(message)? {
-            Heard::Nothing => self.has_resigned &= self.guest.phase != Some(Phase::Lobby),
+        match self.follower.hear(&mut self.guest, message)? {
+            Heard::Nothing => {}
             Heard::Welcome {
                 next_sequence,
                 restarted,
@@ -41,35 +40,20 @@ impl Thin {
             (self.is_stale, self.bot) = (self.picture.is_some(), None);
             (self.thought, self.asked) = (None, None);
         }
-        self.give_out(receipts);
+        self.guest.give_out(receipts);
         if let Some(player) = self.guest.player().filter(|_| self.bot.is_none()) {
             self.bot = self.settings.make_bot(self.game.as_ref(), player)?;
         }
         if self.settings.look != Look::default() {
             self.guest.send(ClientMessage::Look(self.settings.look));
         }
-        let is_out = self.guest.own_seat().is_some_and(|seat| seat.forfeited);
-        let resignation = (self.has_resigned && !is_out).then_some(Request::Resign);
-        let requests = mem::take(&mut self.requests).into_iter().chain(resignation);
-        self.guest.outgoing.extend(self.ledger.unanswered());
-        (self.guest.outgoing).extend(requests.map(ClientMessage::Request));
+        self.guest.repeat(self.ledger.unanswered());
         Ok(())
     }
 
-    /// The server forgets it with a connection, and when somebody changes teams.
     fn say_ready(&mut self) {
-        if self.settings.ready
-            && self.scene.is_some()
-            && self.guest.phase == Some(Phase::Lobby)
-            && self.guest.own_seat().is_some_and(|seat| !seat.ready)
-        {
-            (self.guest).send(ClientMessage::Request(Request::Ready(true)));
-        }
-    }
-
-    fn give_out(&mut self, receipts: Vec<Receipt>) {
-        if !receipts.is_empty() {
-            self.guest.events.push_back(Event::Receipts(receipts));
+        if self.scene.is_some() {
+            self.guest.say_ready();
         }
     }
 
@@ -80,14 +64,15 @@ impl Thin {
         let tick = self.observation().map_or(Tick(0), |seen| seen.tick);
         let receipts = self.ledger.take_due(tick);
         if !receipts.is_empty() {
-            self.give_out(receipts);
+            self.guest.give_out(receipts);
             return Ok(());
         }
         match self.waiting.pop_front() {
             Some(view) => self.show(now, *view),
             None => {
                 let last = self.hash().filter(|_| self.seen > 0);
-                (self.guest).finish(last.map(|hash| (tick, hash)), || self.ledger.close())
+                let last = last.map(|hash| (tick, hash));
+                (self.follower).finish(&mut self.guest, last, || self.ledger.close())
             }
         }
     }
@@ -107,7 +92,8 @@ impl Thin {
         let picture = scene.or(self.picture.take());
         self.picture = picture.map(|it| it.with(view, seats)).transpose()?;
         (self.seen, self.is_stale) = (number, false);
-        self.guest.answer(now, number, self.ledger.answered());
+        let seen = self.progress();
+        self.follower.answer(&mut self.guest, now, seen);
         self.guest.events.push_back(match is_first {
             true => Event::Loaded(tick),
             false => Event::Tick(tick),
@@ -127,7 +113,7 @@ impl Thin {
         else {
             return;
         };
-        if self.thought.replace(tick) == Some(tick) || !self.guest.needs_server() {
+        if self.thought.replace(tick) == Some(tick) || !self.follower.needs_server(&self.guest) {
             return;
         }
         let mut orders = Vec::new();

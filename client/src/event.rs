@@ -1,9 +1,10 @@
-//! What a replica tells its owner.
+//! What a client tells its owner.
 
 use phalanx_protocol::{Chat, Denial, End, Phase, Receipt};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
-/// Something that happened to a replica.
+/// Something that happened to a client. For a thin one read "observation" for "world", and for a
+/// watcher "hash".
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
@@ -21,7 +22,7 @@ pub enum Event {
     Tick(Tick),
     /// What became of some of this seat's orders.
     Receipts(Vec<Receipt>),
-    /// The world is the first wrong state. It stays so until the server's repair is loaded.
+    /// A replica's world is the first wrong state. It stays so until the server's repair is loaded.
     Desync {
         /// The first tick that differs.
         tick: Tick,
@@ -30,15 +31,15 @@ pub enum Event {
         /// The replica's.
         computed: StateHash,
     },
-    /// The [seats](super::Replica::seats) have changed.
+    /// The [seats](crate::Logic::seats) have changed.
     Seats,
     /// The match has entered this phase.
     Phase(Phase),
     /// Somebody said something.
     Chat(Chat),
-    /// A [request](super::Replica::request) did nothing.
+    /// A [request](crate::Logic::request) did nothing.
     Denied(Denial),
-    /// The match is over, and the replica agrees with the server on its last state and its result.
+    /// The match is over. A replica agrees with the server on its last state and its result.
     Ended {
         /// How it ended.
         end: End,
@@ -48,7 +49,7 @@ pub enum Event {
 }
 
 impl Event {
-    /// The receipts that it brings. By the end, each [order](super::Replica::order) has had one. Only
+    /// The receipts that it brings. By the end, each [order](crate::Replica::order) has had one. Only
     /// [`Undone`](phalanx_protocol::Refusal::Undone) ever comes as a second.
     pub fn receipts(&self) -> &[Receipt] {
         match self {
