@@ -171,17 +171,21 @@ impl Thin {
         }
     }
 
-    /// Whether a stepped match waits for this seat's [`step`](Self::step).
+    /// Whether a stepped match waits for this seat to [ask](Self::ask_step).
     pub fn awaits_step(&self) -> bool {
         self.awaited.is_some()
     }
 
-    /// Says that the seat has given its orders for this step, if the match waits for that.
-    pub fn step(&mut self) {
-        if let Some(tick) = self.awaited.take() {
-            self.asked = Some(tick);
-            self.guest.send(ClientMessage::Step(tick));
-        }
+    /// Asks for the next step, and says whether one was [awaited](Self::awaits_step).
+    ///
+    /// The orders that were given before it enter that step. It is repeated if a connection loses it.
+    pub fn ask_step(&mut self) -> bool {
+        let Some(tick) = self.awaited.take() else {
+            return false;
+        };
+        self.asked = Some(tick);
+        self.guest.send(ClientMessage::Step(tick));
+        true
     }
 }
 

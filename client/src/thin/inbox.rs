@@ -58,8 +58,8 @@ impl Thin {
     }
 
     pub(super) fn work(&mut self, now: Instant) -> Result<(), ClientError> {
-        if self.settings.steps {
-            self.step();
+        if self.settings.auto_step {
+            self.ask_step();
         }
         let tick = self.observation().map_or(Tick(0), |seen| seen.tick);
         let receipts = self.ledger.take_due(tick);
@@ -102,7 +102,7 @@ impl Thin {
         self.awaited = awaits_step.then_some(tick);
         if self.asked == Some(tick) {
             // The connection that carried the request was lost.
-            self.step();
+            self.ask_step();
         }
         Ok(())
     }

@@ -20,9 +20,9 @@ pub struct ThinSettings {
     pub ready: bool,
     /// What it is shown at first. By default the whole map.
     pub look: Look,
-    /// Whether it asks for each [step](super::Thin::step) by itself, when it next advances after
+    /// Whether it asks for each [step](super::Thin::ask_step) by itself, when it next advances after
     /// giving out the view. By default it does.
-    pub steps: bool,
+    pub auto_step: bool,
 }
 
 impl Default for ThinSettings {
@@ -33,7 +33,7 @@ impl Default for ThinSettings {
             team: None,
             ready: true,
             look: Look::default(),
-            steps: true,
+            auto_step: true,
         }
     }
 }
