@@ -7,6 +7,7 @@ use crate::{Name, PROTOCOL_VERSION, Rules, Secret, Token};
 
 /// A client's half of the handshake.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Hello {
     /// The client's [`PROTOCOL_VERSION`]. It is first in every version, so all can read it.
     pub protocol: u32,
@@ -100,6 +101,7 @@ pub struct Held {
 
 /// A server's half of the handshake.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Welcome {
     /// The client's seat, unless it is a spectator.
     pub player: Option<PlayerId>,
@@ -118,6 +120,22 @@ pub struct Welcome {
     pub step: Option<u32>,
     /// Whether players may choose their teams in the lobby.
     pub free_teams: bool,
+}
+
+impl Welcome {
+    /// The first welcome to a match with a clock, and without a tick limit, a delay or free teams.
+    pub fn new(player: Option<PlayerId>, tenure: u32, epoch: u64) -> Self {
+        Self {
+            player,
+            tenure,
+            epoch,
+            tick_limit: None,
+            next_sequence: 0,
+            delay: 0,
+            step: None,
+            free_teams: false,
+        }
+    }
 }
 
 /// Begins a round: says which world to simulate from. The turns after it follow at once.

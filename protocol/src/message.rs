@@ -1,6 +1,7 @@
 //! The messages between a client and a server.
 //!
-//! The order of variants and fields is the wire format: add at the end, and never reorder.
+//! The order of variants and fields is the wire format: add at the end, and never reorder. Bincode
+//! has no room for what a reader does not know, so anything new needs a new [`PROTOCOL_VERSION`].
 
 use std::sync::Arc;
 

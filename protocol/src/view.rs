@@ -11,6 +11,7 @@ use crate::{Json, Mode, WireError};
 /// What a thin client wants to be shown. The default is the whole map.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
+#[non_exhaustive]
 pub struct Look {
     /// The viewport in whole units: left, top, right and bottom.
     pub area: Option<[i32; 4]>,
@@ -19,6 +20,17 @@ pub struct Look {
     pub most: Option<u32>,
     /// Whether it also wants an overview of the whole map, once a second.
     pub minimap: bool,
+}
+
+impl Look {
+    /// The look with these fields.
+    pub fn new(area: Option<[i32; 4]>, most: Option<u32>, minimap: bool) -> Self {
+        Self {
+            area,
+            most,
+            minimap,
+        }
+    }
 }
 
 /// How what a thin client sees has changed since its last view. Its parts apply in their order.
@@ -80,6 +92,7 @@ pub struct Happening {
 
 /// How the players stand.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Pulse {
     /// How long this client last took to answer a view.
     pub round_trip_ms: Option<u32>,
@@ -89,6 +102,7 @@ pub struct Pulse {
 
 /// How a player's client stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct PlayerPulse {
     /// Its seat.
     pub player: PlayerId,
@@ -98,6 +112,28 @@ pub struct PlayerPulse {
     pub in_sync: bool,
     /// How often the seat's hash has not been the server's.
     pub desyncs: u32,
+}
+
+impl Pulse {
+    /// The pulse with these fields.
+    pub fn new(round_trip_ms: Option<u32>, players: Vec<PlayerPulse>) -> Self {
+        Self {
+            round_trip_ms,
+            players,
+        }
+    }
+}
+
+impl PlayerPulse {
+    /// The standing with these fields.
+    pub fn new(player: PlayerId, mode: Mode, in_sync: bool, desyncs: u32) -> Self {
+        Self {
+            player,
+            mode,
+            in_sync,
+            desyncs,
+        }
+    }
 }
 
 impl View {

@@ -36,31 +36,27 @@ fn rejected(cause: String) -> Refusal {
 
 #[test]
 fn client_messages_keep_their_bytes() {
-    let hello = Hello {
-        protocol: PROTOCOL_VERSION,
-        rules: Some(Rules {
-            game: "go".to_owned(),
-            game_version: 2,
-            rules_version: 3,
-        }),
-        token: Token {
-            match_id: MatchId(4),
-            secret: Secret([0xee; 16]),
-        },
-        mode: Mode::Replica,
-        login: Secret([0xdd; 16]),
-        name: "A".parse().unwrap(),
-        resume: Some(Resume {
-            player: Some(PlayerId(5)),
-            tenure: 6,
-            held: Some(Held {
-                setup: 7,
-                tick: Tick(8),
-                hash: StateHash(9),
-                epoch: 10,
-            }),
-        }),
+    let token = Token {
+        match_id: MatchId(4),
+        secret: Secret([0xee; 16]),
     };
+    let mut hello = Hello::new(Mode::Replica, token, Secret([0xdd; 16]));
+    hello.rules = Some(Rules {
+        game: "go".to_owned(),
+        game_version: 2,
+        rules_version: 3,
+    });
+    hello.name = "A".parse().unwrap();
+    hello.resume = Some(Resume {
+        player: Some(PlayerId(5)),
+        tenure: 6,
+        held: Some(Held {
+            setup: 7,
+            tick: Tick(8),
+            hash: StateHash(9),
+            epoch: 10,
+        }),
+    });
     let cases = [
         (
             ClientMessage::Hello(hello),
@@ -157,16 +153,8 @@ fn server_messages_keep_their_bytes() {
 
 #[test]
 fn the_messages_around_the_turns_keep_their_bytes() {
-    let welcome = Welcome {
-        step: None,
-        free_teams: true,
-        player: Some(PlayerId(1)),
-        tenure: 2,
-        epoch: 3,
-        tick_limit: None,
-        next_sequence: 4,
-        delay: 5,
-    };
+    let mut welcome = Welcome::new(Some(PlayerId(1)), 2, 3);
+    (welcome.next_sequence, welcome.delay, welcome.free_teams) = (4, 5, true);
     let transfer = Transfer {
         round: 1,
         tick: Tick(2),

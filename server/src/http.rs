@@ -37,6 +37,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(2);
 
 /// What matches that are created through the API are made of.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Offer {
     /// The game.
     pub game: Game,
@@ -44,6 +45,17 @@ pub struct Offer {
     pub catalogue: Catalogue,
     /// The settings that a request does not give, and the limits on those that it does.
     pub defaults: MatchSettings,
+}
+
+impl Offer {
+    /// Matches of `game`, from the scenarios in `catalogue` or from uploads.
+    pub fn new(game: &Game, catalogue: &Catalogue, defaults: &MatchSettings) -> Self {
+        Self {
+            game: game.clone(),
+            catalogue: catalogue.clone(),
+            defaults: defaults.clone(),
+        }
+    }
 }
 
 /// A running API. It has a thread of its own, so no caller holds up a match's packets.

@@ -153,11 +153,7 @@ fn read(shared: &Shared, entry: &Entry) -> Result<Resumed, Box<dyn Error>> {
     let notes = fs::read(folder.notes()).map_err(|error| format!("its notes: {error}"))?;
     let journal = File::open(folder.journal()).map_err(|error| format!("its journal: {error}"))?;
     let checkpoint = fs::read(folder.checkpoint()).ok();
-    let stored = Stored {
-        notes: &notes,
-        journal: BufReader::new(journal),
-        checkpoint: checkpoint.as_deref(),
-    };
+    let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
     let runtime = life::runtime_for(shared, entry.record.entities);
     let epoch = u64::from_le_bytes(creation::random()?);
     Ok(Match::resume(

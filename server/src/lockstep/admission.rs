@@ -300,16 +300,13 @@ impl Match {
     /// The receipts come before any turn or end, so an order without one is known not to have applied.
     fn welcome(&mut self, client: ClientId, seat: Option<usize>) {
         let place = seat.map(|seat| &self.seats[seat]);
-        let welcome = Welcome {
-            player: place.map(|place| place.player),
-            tenure: place.map_or(0, |place| place.note.tenure),
-            epoch: self.epoch,
-            tick_limit: self.settings.tick_limit,
-            next_sequence: place.map_or(0, |place| place.orders.next_sequence()),
-            delay: place.map_or(self.ticks_in(self.settings.spectator_delay), |_| 0),
-            step: self.settings.step.map(Into::into),
-            free_teams: self.settings.free_teams && self.first_tick == Tick(0),
-        };
+        let tenure = place.map_or(0, |place| place.note.tenure);
+        let mut welcome = Welcome::new(place.map(|place| place.player), tenure, self.epoch);
+        welcome.tick_limit = self.settings.tick_limit;
+        welcome.next_sequence = place.map_or(0, |place| place.orders.next_sequence());
+        welcome.delay = place.map_or(self.ticks_in(self.settings.spectator_delay), |_| 0);
+        welcome.step = self.settings.step.map(Into::into);
+        welcome.free_teams = self.settings.free_teams && self.first_tick == Tick(0);
         let receipts = place.into_iter().flat_map(|place| place.orders.receipts());
         let receipts: Vec<_> = receipts.cloned().collect();
         self.send(client, ServerMessage::Welcome(welcome));

@@ -18,6 +18,7 @@ use survey::Survey;
 
 /// What a match has [stored](super::Store).
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Stored<'a, R> {
     /// The notes.
     pub notes: &'a [u8],
@@ -25,6 +26,17 @@ pub struct Stored<'a, R> {
     pub journal: R,
     /// The checkpoint, if there is one. One that is of no use is passed over.
     pub checkpoint: Option<&'a [u8]>,
+}
+
+impl<'a, R> Stored<'a, R> {
+    /// The contents of a match's three files.
+    pub fn new(notes: &'a [u8], journal: R, checkpoint: Option<&'a [u8]>) -> Self {
+        Self {
+            notes,
+            journal,
+            checkpoint,
+        }
+    }
 }
 
 /// A resumed match. Before its outputs are carried out, cut its files to these lengths.

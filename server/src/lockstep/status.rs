@@ -219,20 +219,19 @@ impl Match {
         let players = self.seats.iter().filter_map(|seat| {
             let client = seat.client?;
             let status = self.client_status(client, self.peers.get(&client)?);
-            Some(PlayerPulse {
-                player: seat.player,
-                mode: status.mode,
-                in_sync: !status.loading && matches!(status.cause, None | Some(Cause::Server)),
-                desyncs: seat.desyncs,
-            })
+            let in_sync = !status.loading && matches!(status.cause, None | Some(Cause::Server));
+            Some(PlayerPulse::new(
+                seat.player,
+                status.mode,
+                in_sync,
+                seat.desyncs,
+            ))
         });
         let players: Vec<PlayerPulse> = players.collect();
         for (&client, peer) in self.peers.iter().filter(|(_, peer)| is_light(peer)) {
             let round_trip = peer.viewing().and_then(|it| it.window.round_trip());
-            let message = ServerMessage::Pulse(Pulse {
-                round_trip_ms: round_trip.map(|it| it.as_millis().try_into().unwrap_or(u32::MAX)),
-                players: players.clone(),
-            });
+            let millis = round_trip.map(|it| it.as_millis().try_into().unwrap_or(u32::MAX));
+            let message = ServerMessage::Pulse(Pulse::new(millis, players.clone()));
             let to = vec![client];
             self.outputs.push_back(Output::Send { to, message });
         }
