@@ -34,7 +34,7 @@ pub struct ClientSettings {
     pub reconnect_time: Duration,
     /// Who may vouch for the server of an `https` link.
     pub authorities: Authorities,
-    /// A replica's name, bot and drill.
+    /// A replica's name, bot and team.
     pub replica: ReplicaSettings,
     /// A thin client's name, bot and viewport.
     pub thin: ThinSettings,

@@ -33,8 +33,8 @@ const CLOSE_TIME: Duration = Duration::from_millis(200);
 
 /// A connection to a server that has proved to have the key in the invite, or to that of a link.
 ///
-/// The network runs on tokio. The methods block, so call them from a thread that is not tokio's.
-/// Dropping it closes it at once.
+/// A [`Client`](crate::Client) makes and replaces it. The network runs on tokio, and the methods may
+/// block, so call them from a thread that is not tokio's. Dropping it closes it at once.
 pub struct Connection {
     tokio: Handle,
     transport: Transport,
@@ -54,12 +54,15 @@ enum Transport {
 impl Connection {
     /// Connects, trying all addresses of the invite's host at once.
     ///
+    /// No part of the API: it is public for benchmarks and tests.
+    ///
     /// `tokio` must be a runtime with worker threads, I/O and time. Without
     /// `segmentation_offload`, which some hosts get wrong, packets are handed over one by one.
     ///
     /// # Errors
     ///
     /// If no server lets it in within 10 s, or it has another key or protocol.
+    #[doc(hidden)]
     pub fn open(
         tokio: &Handle,
         invite: &Invite,
@@ -93,12 +96,15 @@ impl Connection {
 
     /// Sends `message` on its lane. It blocks only while the server is far behind with reading.
     ///
+    /// No part of the API: it is public for benchmarks and tests.
+    ///
     /// A lost connection is not reported here but by [`receive`](Self::receive), which first gives
     /// out what had arrived: the rest of the match, or the reason for a dismissal.
     ///
     /// # Errors
     ///
     /// If the message is too large for a frame.
+    #[doc(hidden)]
     pub fn send(&mut self, message: &ClientMessage) -> Result<(), ClientError> {
         let lane = match message.lane() {
             Lane::Bulk => &self.bulk,
@@ -114,15 +120,21 @@ impl Connection {
     }
 
     /// Whether any message can be sent without blocking.
+    ///
+    /// No part of the API: it is public for benchmarks and tests.
+    #[doc(hidden)]
     pub fn has_room(&self) -> bool {
         self.main.has_room() && self.bulk.has_room()
     }
 
     /// The next message from any lane, or `None` if there is none within `patience`.
     ///
+    /// No part of the API: it is public for benchmarks and tests.
+    ///
     /// # Errors
     ///
     /// If the connection has ended, or what arrives is no message or is on the wrong lane.
+    #[doc(hidden)]
     pub fn receive(&mut self, patience: Duration) -> Result<Option<ServerMessage>, ClientError> {
         let ended = || ClientError::Lost("the connection has ended".to_owned());
         if self.failed {
@@ -167,6 +179,9 @@ impl Connection {
     }
 
     /// Closes once the server has read all that was sent, or after about two seconds.
+    ///
+    /// No part of the API: it is public for benchmarks and tests.
+    #[doc(hidden)]
     pub fn close(mut self) {
         // After a farewell the server parts by itself, and first waits for an upload under way.
         if !self.has_left {

@@ -67,6 +67,9 @@ impl ClientError {
     }
 
     /// The error for a bot that `game` does not have.
+    ///
+    /// No part of the API: it is public for the command line.
+    #[doc(hidden)]
     pub fn unknown_bot(game: &Game, name: &str) -> Self {
         Self::UnknownBot {
             name: name.to_owned(),

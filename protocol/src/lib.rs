@@ -61,4 +61,7 @@ pub const PROTOCOL_VERSION: u32 = 1;
 pub const ALPN: &[u8] = b"phalanx/1";
 
 /// The name in a server's certificate. Clients trust the pinned key, not this name.
+///
+/// No part of the API: it is public for the server and the client.
+#[doc(hidden)]
 pub const SERVER_NAME: &str = "phalanx";

@@ -84,6 +84,9 @@ impl Refusal {
     }
 
     /// The refusal of an order that failed [its check](phalanx_sim::Game::check_order).
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn malformed(error: &OrderError) -> Self {
         Self::Malformed(text::cut(error.to_string()))
     }

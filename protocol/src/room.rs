@@ -79,6 +79,9 @@ pub enum Denial {
 
 impl Denial {
     /// The denial of a team, cut to its limit.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn team(cause: impl Into<String>) -> Self {
         Self::Team(text::cut(cause.into()))
     }

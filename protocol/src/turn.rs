@@ -64,6 +64,9 @@ impl Turn {
     }
 
     /// No less than the bytes of its encoding, and about what it takes in memory.
+    ///
+    /// No part of the API: it is public for the server and the client.
+    #[doc(hidden)]
     pub fn size(&self) -> usize {
         let bytes = |entry: &Entry| match entry {
             Entry::Order { bytes, .. } => bytes.len(),

@@ -138,6 +138,9 @@ impl PlayerPulse {
 
 impl View {
     /// The view of `changes`, without a number or a hash.
+    ///
+    /// No part of the API: it is public for the server and the command line.
+    #[doc(hidden)]
     pub fn of(changes: Changes) -> Self {
         let mut details = BTreeMap::<_, Vec<u32>>::new();
         for (name, value, ids) in changes.details {

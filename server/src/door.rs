@@ -32,8 +32,7 @@ pub(crate) const CLOSE_TIME: Duration = Duration::from_millis(500);
 
 /// Where a server listens, and how many clients it lets in.
 ///
-/// The defaults are the [limits](crate::limits) of the same names. They count QUIC and WebSocket
-/// together. An IPv6 address counts as its /64.
+/// The limits count QUIC and WebSocket together. An IPv6 address counts as its /64.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct NetworkSettings {
@@ -43,15 +42,15 @@ pub struct NetworkSettings {
     pub segmentation_offload: bool,
     /// The PEM files of a certificate chain and of its key. Without them the server signs its own.
     pub certificate: Option<(PathBuf, PathBuf)>,
-    /// The most connections that are past their hello.
+    /// The most connections that are past their hello. By default 4,096.
     pub connections: usize,
-    /// The most of those from one address.
+    /// The most of those from one address. By default 1,024.
     pub connections_per_address: usize,
-    /// The most connections that are not past their hello. One address may have up to half of them.
+    /// The most connections that are not past their hello: by default 1,024. One address may have half.
     pub handshakes: usize,
-    /// How many handshakes one address may begin in a second, after a burst.
+    /// How many handshakes one address may begin in a second, after a burst. By default 100.
     pub handshakes_per_second: u32,
-    /// How long a connection may take from its first packet to its hello.
+    /// How long a connection may take from its first packet to its hello. By default 10 s.
     pub handshake_time: Duration,
 }
 

@@ -11,6 +11,7 @@ mod fleet;
 mod host;
 mod http;
 mod identity;
+#[doc(hidden)]
 pub mod limits;
 mod lockstep;
 mod panics;

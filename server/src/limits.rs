@@ -1,4 +1,6 @@
 //! What a client may cost the server. The bounds on messages are in [`phalanx_protocol::limits`].
+//!
+//! No part of the API: it is public for the command line and for tests, and the values may be tuned.
 
 use std::time::Duration;
 

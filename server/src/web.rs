@@ -64,11 +64,14 @@ impl Site {
     /// Serves the page without any match behind it, and without TLS. Each client that shows `token`
     /// in a JSON hello, up to `most` at a time, is given to `serve` on a thread of its own.
     ///
+    /// No part of the API: it is public for the command line's viewer.
+    ///
     /// `tokio` must be a runtime with worker threads, I/O and time.
     ///
     /// # Errors
     ///
     /// If the address cannot be used, or the settings ask for TLS.
+    #[doc(hidden)]
     pub fn for_tabs(
         tokio: &Handle,
         settings: &WebSettings,

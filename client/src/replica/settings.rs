@@ -12,6 +12,9 @@ pub struct ReplicaSettings {
     /// The name of one of the game's bots, which then gives this seat's orders.
     pub bot: Option<String>,
     /// A drill: move one unit by the smallest step just before hashing this tick, once.
+    ///
+    /// No part of the API: it is public for the command line and for tests.
+    #[doc(hidden)]
     pub corrupt: Option<Tick>,
     /// What others see it as.
     pub name: Name,

@@ -15,8 +15,8 @@ use crate::ClientError;
 const DETAIL_NAMES: usize = 256;
 
 pub(super) struct Picture {
-    pub observation: Observation,
-    pub hash: Option<StateHash>,
+    pub(super) observation: Observation,
+    pub(super) hash: Option<StateHash>,
     /// What a view's coordinates count in.
     grain: Fx,
     names: BTreeSet<Arc<str>>,
@@ -35,7 +35,7 @@ fn is_radius(length: Fx) -> bool {
 }
 
 impl Picture {
-    pub fn new(scene: &Scene, player: Option<PlayerId>) -> Result<Self, ClientError> {
+    pub(super) fn new(scene: &Scene, player: Option<PlayerId>) -> Result<Self, ClientError> {
         let one = Fx::ONE.to_bits().cast_unsigned();
         let side = Fx::int(MAP_SIDE as i32);
         let is_length = |length: &Fx| (Fx::ZERO..=side).contains(length);
@@ -62,7 +62,7 @@ impl Picture {
         })
     }
 
-    pub fn with(mut self, view: View, seats: &[SeatView]) -> Result<Self, ClientError> {
+    pub(super) fn with(mut self, view: View, seats: &[SeatView]) -> Result<Self, ClientError> {
         self.move_units(&view)?;
         (view.details.iter()).try_for_each(|detail| self.set(detail))?;
         let seen = &mut self.observation;

@@ -10,7 +10,10 @@ use crate::{PackedState, Receipt, WireError, codec};
 const MAGIC: &[u8; 8] = b"PHALCKP1";
 
 /// It only saves time: without it, the journal gives the same.
+///
+/// No part of the API: it is public for the server.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Checkpoint {
     /// The state's tick.
     pub tick: Tick,

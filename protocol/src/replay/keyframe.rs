@@ -40,8 +40,11 @@ impl Keyframe {
 }
 
 /// Where a keyframe lies in its file.
+///
+/// No part of the API: it is public for the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Mark {
     /// The keyframe's tick.
     pub tick: Tick,
@@ -94,6 +97,9 @@ pub enum Spacing {
 
 impl Spacing {
     /// For a flag or a setting: none is `Auto`, and 0 is `Never`.
+    ///
+    /// No part of the API: it is public for the command line.
+    #[doc(hidden)]
     pub fn of_ticks(ticks: Option<u32>) -> Self {
         ticks.map_or(Self::Auto, |ticks| {
             ticks.try_into().map_or(Self::Never, Self::Every)

@@ -67,9 +67,12 @@ impl<R: Read + Seek> Playback<R> {
 
     /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// Also if the keyframe that it starts from is of no use.
+    #[doc(hidden)]
     pub fn open_stretch(
         source: R,
         game: &Game,
@@ -160,9 +163,12 @@ impl<R: Read + Seek> Playback<R> {
     /// After a mismatch: simulates on to the next keyframe, if there is one, and gives the first
     /// `most` fields in which that differs. What was simulated is on the left.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// On damage up to that keyframe, or in it.
+    #[doc(hidden)]
     pub fn compare_at_next_keyframe(
         &mut self,
         most: usize,

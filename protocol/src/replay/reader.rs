@@ -108,17 +108,23 @@ impl<R: Read> Reader<R> {
     }
 
     /// The length of the record that was last given.
+    ///
+    /// No part of the API: it is public for the command line.
+    #[doc(hidden)]
     pub fn record_bytes(&self) -> u64 {
         self.place.offset.saturating_sub(self.records.start())
     }
 
     /// After the last whole and sound record, where a [`Writer`](super::Writer) can go on.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn place(&self) -> Place {
         self.place
     }
 
     /// Where the last keyframe that was read lies.
-    pub fn mark(&self) -> Option<Mark> {
+    pub(super) fn mark(&self) -> Option<Mark> {
         self.place.mark
     }
 

@@ -18,9 +18,12 @@ use crate::PackedState;
 impl<R: Read + Seek> Reader<R> {
     /// The last keyframe at or before `tick`. The reader stays where it is.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// If reading fails, or meets damage before it is past `tick`.
+    #[doc(hidden)]
     pub fn find_keyframe(&mut self, tick: Tick) -> Result<Option<Mark>, ReplayError> {
         self.aside(|reader| match reader.find_from_the_end(tick) {
             Some(found) => Ok(found),
@@ -51,9 +54,12 @@ impl<R: Read + Seek> Reader<R> {
 
     /// The first keyframe at or after `tick`, which is not before the reader's. It stays where it is.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// If reading fails, or meets damage on the way.
+    #[doc(hidden)]
     pub fn find_next_keyframe(&mut self, tick: Tick) -> Result<Option<Mark>, ReplayError> {
         self.aside(|reader| {
             reader.records.jump(reader.place.offset)?;
@@ -68,9 +74,12 @@ impl<R: Read + Seek> Reader<R> {
 
     /// The state of the keyframe at `mark`. The reader stays where it is.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// If reading fails, or the record is damaged.
+    #[doc(hidden)]
     pub fn state_at(&mut self, mark: Mark) -> Result<PackedState, ReplayError> {
         self.aside(|reader| {
             reader.records.jump(mark.offset)?;
@@ -88,9 +97,12 @@ impl<R: Read + Seek> Reader<R> {
 
     /// Reads on from the turn after the keyframe at `mark`, or without one from the header.
     ///
+    /// No part of the API: it is public for the command line.
+    ///
     /// # Errors
     ///
     /// If the source cannot seek.
+    #[doc(hidden)]
     pub fn go_to(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {
         self.place = mark.map_or(self.beginning, |mark| Place {
             mark: Some(mark),

@@ -7,7 +7,10 @@ use phalanx_sim::Tick;
 use super::{Mark, Reader, Record};
 
 /// The turns from one keyframe to the next.
+///
+/// No part of the API: it is public for the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Stretch {
     pub(super) from: Option<Mark>,
     pub(super) to: Option<Mark>,
@@ -39,7 +42,10 @@ impl Stretch {
 }
 
 /// A replay's stretches in order. Damage ends the last, and shows when that is played.
+///
+/// No part of the API: it is public for the command line.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Stretches<R>(Option<Reader<R>>);
 
 impl<R: Read> Stretches<R> {

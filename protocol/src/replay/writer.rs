@@ -10,7 +10,10 @@ use crate::limits::SERVER_FRAME_BYTES;
 use crate::{Chat, End, SeatView, Turn, WireError, codec};
 
 /// How far a replay has been written or read.
+///
+/// No part of the API: it is public for the server.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
 pub struct Place {
     /// The end of the last whole record.
     pub(super) offset: u64,
@@ -83,11 +86,17 @@ impl<W: Write> Writer<W> {
     }
 
     /// Goes on with a replay that ends at `place`. `sink` gets only what is new.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn resume(sink: W, place: Place) -> Self {
         Self { sink, place }
     }
 
     /// How far it has been written.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn place(&self) -> Place {
         self.place
     }
@@ -128,6 +137,9 @@ impl<W: Write> Writer<W> {
 
     /// Appends a keyframe whose state was taken at an earlier [`place`](Self::place), which must be
     /// of its tick and after the last keyframe.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
     pub fn keyframe_taken_at(&mut self, keyframe: &Keyframe, taken: Place) -> io::Result<()> {
         let is_new = taken.mark.is_none_or(|last| last.tick < keyframe.tick);
         if taken.tick != keyframe.tick || taken.mark != self.place.mark || !is_new {

@@ -61,7 +61,7 @@ pub struct MatchSettings {
     pub end_grace: Duration,
     /// The most units that one order may name.
     pub units_per_order: u32,
-    /// The [bytes of snapshots](SNAPSHOT_BYTES) that are kept for those who are loading them.
+    /// The bytes of snapshots that are kept for those who are loading them. By default 512 MiB.
     pub snapshot_bytes: usize,
     /// A checkpoint is saved when resuming would simulate so many units times ticks, but at most
     /// every 10 s. By default three million, which takes up to a second.

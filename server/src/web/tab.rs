@@ -17,6 +17,9 @@ type Inbox = mpsc::Sender<(Bytes, Room)>;
 
 /// A thin client that has shown the token of a [site for tabs](crate::Site::for_tabs). The rates and
 /// the queues are bounded as for a match's client. Dropping it closes the connection.
+///
+/// No part of the API: it is public for the command line's viewer.
+#[doc(hidden)]
 pub struct Tab {
     inbox: mpsc::Receiver<(Bytes, Room)>,
     outbox: Outbox,
@@ -24,9 +27,12 @@ pub struct Tab {
 }
 
 /// The tab's connection has ended, or it does not read what it is sent.
+///
+/// No part of the API: it is public for the command line's viewer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the tab is closed")]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct TabClosed;
 
 impl Tab {
