@@ -2,16 +2,19 @@
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::MultiProgress;
 use phalanx_protocol::End;
-use phalanx_sim::{Verdict, World};
+use phalanx_sim::{Tick, Verdict, World};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
 use crate::logging::LogFormat;
+
+const SUMMARY: &str = "finished";
 
 #[derive(Clone)]
 pub(crate) struct Console {
@@ -21,6 +24,7 @@ pub(crate) struct Console {
     /// Whether results appear where the bars do.
     shares_a_terminal: bool,
     is_abandoned: Arc<AtomicBool>,
+    has_summary: Arc<AtomicBool>,
 }
 
 impl Console {
@@ -31,6 +35,7 @@ impl Console {
             bars: MultiProgress::new(),
             shares_a_terminal: io::stdout().is_terminal() && io::stderr().is_terminal(),
             is_abandoned: Arc::default(),
+            has_summary: Arc::default(),
         }
     }
 
@@ -55,6 +60,9 @@ impl Console {
         fields: Fields,
         text: impl Display,
     ) -> Result<(), Failure> {
+        if event == SUMMARY {
+            self.has_summary.store(true, Ordering::Relaxed);
+        }
         if self.is_abandoned.load(Ordering::Relaxed) {
             return Ok(());
         }
@@ -99,11 +107,25 @@ impl Console {
         if let Err(failure) = &outcome {
             fields = fields.and(json!({ "error": failure.to_string() }));
         }
-        outcome.and(self.report("finished", fields, text))
+        outcome.and(self.report(SUMMARY, fields, text))
     }
 
-    /// Prints the error that ends the process, whatever `RUST_LOG` says.
+    /// Status 1 promises a summary, also of a command that failed before it had any figures.
+    fn owed_summary(&self, failure: &Failure) -> Option<Fields> {
+        let has_summary = self.has_summary.load(Ordering::Relaxed);
+        (failure.status() == ExitCode::FAILURE && !has_summary).then(|| {
+            Fields::of_nothing()
+                .and_first_bad_tick(failure.first_bad_tick())
+                .and(json!({ "error": failure.to_string() }))
+        })
+    }
+
+    /// Prints the error that ends the process, whatever `RUST_LOG` says, and any summary that is owed.
     pub(crate) fn complain(&self, failure: &Failure) {
+        if let Some(fields) = self.owed_summary(failure) {
+            // The first failure is the one to tell.
+            let _ = self.report_json(SUMMARY, fields);
+        }
         let line = match self.log_format {
             LogFormat::Text => format!("error: {failure}"),
             LogFormat::Json => {
@@ -133,6 +155,11 @@ impl Fields {
         }))
     }
 
+    /// The same of a command that has reached no tick.
+    pub(crate) fn of_nothing() -> Self {
+        Self::of(json!({ "ticks": 0, "hash": null }))
+    }
+
     pub(crate) fn and(mut self, object: Value) -> Self {
         let Value::Object(members) = object else {
             unreachable!("fields are always given as an object");
@@ -148,6 +175,14 @@ impl Fields {
             "reason": end.map(|end| end.reason.name()),
             "result": end.and_then(End::verdict).map(result),
         }))
+    }
+
+    /// The field is left out if there is none.
+    pub(crate) fn and_first_bad_tick(self, tick: Option<Tick>) -> Self {
+        match tick {
+            Some(tick) => self.and(json!({ "first_bad_tick": tick.0 })),
+            None => self,
+        }
     }
 
     /// JSON lets the control characters above 127 pass, and some terminals obey them.
@@ -184,4 +219,24 @@ pub(crate) fn describe(world: &World) -> String {
         world.unit_count(),
         world.hash()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_with_status_1_gets_a_summary_unless_it_has_one() {
+        let console = Console::new(true, LogFormat::Text);
+        // Results would get past the test runner's capture.
+        console.abandon_results();
+        let owed = |failure| console.owed_summary(&failure).map(Value::from);
+        let finding = || Failure::Finding("wrong".to_owned());
+        let summary = json!({ "ticks": 0, "hash": null, "error": "wrong" });
+        assert_eq!(owed(finding()), Some(summary));
+        assert_eq!(owed(Failure::Usage("bad".to_owned())), None);
+
+        console.finish(Fields::default(), "", Ok(())).unwrap();
+        assert_eq!(owed(finding()), None);
+    }
 }

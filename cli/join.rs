@@ -116,7 +116,7 @@ fn take_part<P: Part>(
     let client = match joined {
         Ok(client) => client,
         Err(error) => {
-            let fields = Fields::of(json!({ "ticks": 0, "hash": null, "complete": false }));
+            let fields = Fields::of_nothing().and(json!({ "complete": false }));
             let outcome = Err(error.into());
             return console.finish(fields.and(dismissal_of(&outcome)), "Did not join", outcome);
         }

@@ -207,22 +207,20 @@ impl<'a, P: Part> Session<'a, P> {
 
     fn fields(&self, outcome: &Result<(), Failure>) -> Fields {
         let part = self.client.logic();
-        let nothing = || Fields::of(json!({ "ticks": 0, "hash": null }));
-        let state = State::of(part).map_or_else(nothing, State::fields);
+        let state = State::of(part).map_or_else(Fields::of_nothing, State::fields);
         let fields = state.and_end(part.end()).and(json!({
             "player": part.player().map(|player| player.0),
             "complete": part.end().is_some(),
             "applied_orders": self.receipts.counts.applied,
             "refused_orders": self.receipts.counts.refused,
         }));
-        let mut fields = fields.and(part.remarks(&self.record).0).and(json!({
+        let fields = fields.and(part.remarks(&self.record).0).and(json!({
             "reconnects": self.reconnects,
             "received_bytes": self.client.received_bytes(),
         }));
-        if let Some(tick) = self.first_bad_tick {
-            fields = fields.and(json!({ "first_bad_tick": tick.0 }));
-        }
-        fields.and(super::dismissal_of(outcome))
+        fields
+            .and_first_bad_tick(self.first_bad_tick)
+            .and(super::dismissal_of(outcome))
     }
 
     fn text(&self) -> String {

@@ -77,17 +77,17 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     drop(progress);
 
     let bad_tick = piece.fault.as_ref().and_then(Failure::first_bad_tick);
-    let mut fields = Fields::of(json!({
+    let fields = Fields::of(json!({
         "ticks": last.tick.0,
         "hash": last.hash.to_string(),
         "start": start.0,
         "bytes": bytes,
         "replay": output.to_string_lossy(),
-    }));
+    }))
+    .and_first_bad_tick(bad_tick);
     let (path, tick) = (output.display(), last.tick);
     let mut text = format!("Wrote ticks {start} to {tick} to {path}, {bytes} bytes");
     if let Some(bad_tick) = bad_tick {
-        fields = fields.and(json!({ "first_bad_tick": bad_tick.0 }));
         text += &format!("\nLike the whole replay, it fails here at tick {bad_tick}.");
     }
     context.console.finish(fields, text, Ok(()))

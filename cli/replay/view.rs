@@ -77,13 +77,7 @@ impl Show {
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let (in_use, unused) = mpsc::channel();
-    let show = match prepare(context, arguments, in_use) {
-        Err(failure @ (Failure::WrongReplay { .. } | Failure::ReplayPanics { .. })) => {
-            let fields = Fields::of(json!({ "ticks": 0, "hash": null }));
-            return (context.console).finish(fields, "There is nothing to show", Err(failure));
-        }
-        prepared => Arc::new(prepared?),
-    };
+    let show = Arc::new(prepare(context, arguments, in_use)?);
     let (interrupt, network) = (Interrupt::catch()?, NetworkOptions::default().start()?);
     let (token, settings, shown) = (draw_token()?, arguments.page.settings(), show.clone());
     let serve = move |tab| screening::run(&shown, tab);

@@ -125,16 +125,14 @@ impl Finding {
 
     fn fields(&self) -> Fields {
         let reached = self.reached.as_ref();
-        let mut fields = Fields::of(json!({
+        let fields = Fields::of(json!({
             "ticks": reached.map(|it| it.tick.0),
             "hash": reached.map(|it| it.hash.to_string()),
             "units": reached.map(|it| it.units),
         }))
         .and_end(self.end.as_ref())
-        .and(json!({ "complete": self.is_complete() }));
-        if let Some(tick) = self.failure.as_ref().and_then(Failure::first_bad_tick) {
-            fields = fields.and(json!({ "first_bad_tick": tick.0 }));
-        }
+        .and(json!({ "complete": self.is_complete() }))
+        .and_first_bad_tick(self.failure.as_ref().and_then(Failure::first_bad_tick));
         match &self.keyframe {
             Some((tick, found)) => (fields.and(json!({ "keyframe": tick.0 }))).and(found.fields()),
             None => fields,
