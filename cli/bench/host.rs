@@ -147,10 +147,10 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
     })?;
 
     let (fields, text) = figures::sum_up(matches, units, &readings, &ticks);
-    let fields = fields.and(json!({ "kernel": runtime.kernel().to_string() }));
+    let fields = fields.and(json!({ "hash": null, "kernel": runtime.kernel().to_string() }));
     let outcome = match bench.host.figures() {
         all if all.desyncs + all.storage_errors == 0 => Ok(()),
-        _ => Err(Failure::Bench("a client or the disk failed".to_owned())),
+        _ => Err(Failure::Finding("a client or the disk failed".to_owned())),
     };
     console.finish(fields, text, outcome)
 }

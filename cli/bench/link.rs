@@ -165,6 +165,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         ..
     } = arguments;
     let fields = Fields::of(json!({
+        "ticks": arguments.ticks,
+        "hash": null,
         "on_time": on_time,
         "wire_bytes_per_second": traffic,
         "loss_percent": loss,
