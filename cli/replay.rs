@@ -2,6 +2,7 @@
 
 mod cut;
 mod diff;
+pub(crate) mod draft;
 mod dump;
 pub(crate) mod file;
 mod info;

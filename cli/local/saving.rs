@@ -13,6 +13,7 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Snapshot, Tick};
 
 use super::{LocalError, LocalMatch};
+use crate::replay::draft::Draft;
 
 /// A save that is being written. Dropping this lets it go on, for as long as the process does.
 #[derive(Debug)]
@@ -99,19 +100,9 @@ impl Saving {
 
 impl Save {
     fn replace(self, path: &Path) -> io::Result<()> {
-        // The empty path is the parent of a bare name.
-        let folder = Path::new(".").join(path.parent().unwrap_or(path));
-        let draft = tempfile::Builder::new()
-            .prefix(".saving-")
-            .make_in(&folder, |draft| File::create_new(draft))?;
-        self.write(draft.as_file())?;
-        draft.as_file().sync_all()?;
-        draft.persist(path)?;
-        // Only Unix can open a folder as a file.
-        if cfg!(unix) {
-            File::open(folder)?.sync_all()?;
-        }
-        Ok(())
+        let draft = Draft::beside(path)?;
+        self.write(draft.file())?;
+        draft.commit()
     }
 
     fn write(self, file: &File) -> io::Result<()> {

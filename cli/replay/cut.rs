@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::BufWriter;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -11,6 +11,7 @@ use phalanx_protocol::{End, EndReason};
 use phalanx_sim::Tick;
 use serde_json::json;
 
+use super::draft::Draft;
 use super::file::{ReplayFile, Source};
 use crate::Context;
 use crate::console::Fields;
@@ -67,13 +68,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let start = playback.world().tick();
     let piece = Piece::simulate(&file, playback, Tick(arguments.tick), arguments.after)?;
 
-    // Nothing is overwritten unless the whole piece could be made.
-    let folder = output.parent().filter(|it| !it.as_os_str().is_empty());
-    let draft = tempfile::Builder::new()
-        .make_in(folder.unwrap_or(Path::new(".")), |it| File::create_new(it))
-        .map_err(Failure::write(output))?;
-    let (last, bytes) = piece.write(&file, draft.as_file(), output)?;
-    (draft.persist(output)).map_err(|error| Failure::write(output)(error.error))?;
+    let draft = Draft::beside(output).map_err(Failure::write(output))?;
+    let (last, bytes) = piece.write(&file, draft.file(), output)?;
+    draft.commit().map_err(Failure::write(output))?;
     drop(progress);
 
     let bad_tick = piece.fault.as_ref().and_then(Failure::first_bad_tick);
@@ -172,7 +169,7 @@ impl Piece {
         }
         let written = match &end {
             Some(end) => writer.end(end),
-            None => std::io::Write::flush(writer.get_mut()),
+            None => writer.get_mut().flush(),
         };
         written.map_err(&cannot_write)?;
         let end = end.unwrap_or_else(|| self.open_end(writer.place().tick()));
@@ -181,11 +178,11 @@ impl Piece {
 
     /// A replay without an end gives a piece without one, whose last hash only a keyframe holds.
     fn open_end(&self, tick: Tick) -> End {
-        let keyframes = self.closing.iter().chain(&self.first);
-        let hash = keyframes.filter(|it| it.tick == tick).map(|it| it.hash);
+        let mut keyframes = self.closing.iter().chain(&self.first);
+        let keyframe = keyframes.find(|it| it.tick == tick);
         End {
             tick,
-            hash: { hash }.next().unwrap_or_default(),
+            hash: keyframe.map(|it| it.hash).unwrap_or_default(),
             reason: EndReason::Cut,
         }
     }
