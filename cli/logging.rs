@@ -29,13 +29,21 @@ pub(crate) fn install(format: LogFormat, bars: &MultiProgress) {
         .with_env_filter(EnvFilter::new(format!("{directives},{SECRET_FILTER}")))
         .with_writer(move || AboveBars(bars.clone()))
         .log_internal_errors(false);
-    let colour =
-        io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|no| no.is_empty());
     // This fails if a game's binary has installed a logger of its own, which then stays.
     let _ = match format {
-        LogFormat::Text => logger.with_ansi(colour).with_target(false).try_init(),
+        LogFormat::Text => logger
+            .with_ansi(wants_colour())
+            .with_target(false)
+            .try_init(),
         LogFormat::Json => logger.json().flatten_event(true).try_init(),
     };
+}
+
+fn wants_colour() -> bool {
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    // Unlike Windows Terminal, the old console prints the escapes as they are.
+    let obeys_escapes = !cfg!(windows) || is_set("WT_SESSION");
+    io::stderr().is_terminal() && obeys_escapes && !is_set("NO_COLOR")
 }
 
 /// Standard error, with the progress bars out of the way while a line is written.

@@ -1,7 +1,7 @@
 //! `phalanx play`: a match on loopback between a person in a browser and the server's bots.
 
 use std::net::Ipv4Addr;
-use std::path::{Path, PathBuf};
+use std::path::{Path, PathBuf, is_separator};
 use std::time::Duration;
 
 use clap::Args;
@@ -145,16 +145,30 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 /// As short as it can be from here, and fit for a shell.
 fn quoted(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
-    let text = path
-        .strip_prefix(here)
-        .unwrap_or(path)
-        .display()
-        .to_string();
-    match text
-        .chars()
-        .all(|it| it.is_alphanumeric() || "/\\:._-".contains(it))
-    {
-        true => text,
-        false => format!("'{}'", text.replace('\'', "'\\''")),
+    let path = path.strip_prefix(here).unwrap_or(path);
+    let text = path.display().to_string();
+    let is_plain = |it: char| it.is_alphanumeric() || is_separator(it) || ":._-".contains(it);
+    if text.chars().all(is_plain) {
+        text
+    } else if cfg!(windows) {
+        // No name has this quote there, and `cmd` knows no other.
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', "'\\''"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_quoted_as_this_systems_shell_needs_it() {
+        let expected = match cfg!(windows) {
+            true => ["a/b.replay", r#""Ada's match""#, r"a\b"],
+            false => ["a/b.replay", r"'Ada'\''s match'", r"'a\b'"],
+        };
+        let paths = ["a/b.replay", "Ada's match", r"a\b"];
+        assert_eq!(paths.map(Path::new).map(quoted), expected);
     }
 }

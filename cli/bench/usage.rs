@@ -35,8 +35,11 @@ pub(super) fn peak_memory() -> Option<u64> {
     Some(counters.ok()?.PeakWorkingSetSize as u64)
 }
 
-/// The memory that is resident now, in bytes, where the system tells it as Linux does.
+/// The memory that is resident now, in bytes. Only Linux is asked.
 pub(super) fn resident_memory() -> Option<u64> {
+    if !cfg!(target_os = "linux") {
+        return None;
+    }
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let line = status
         .lines()

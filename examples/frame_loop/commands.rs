@@ -24,7 +24,11 @@ impl App {
             ["resume"] => self.session.request(Request::Resume),
             ["resign"] => self.session.request(Request::Resign),
             ["speed", speed] => self.local()?.set_speed(speed.parse()?),
-            ["save", path] => self.saving = Some(self.local()?.save(Path::new(path))?),
+            ["save", _, ..] => {
+                // A path may have spaces in it.
+                let path = line.trim()["save".len()..].trim();
+                self.saving = Some(self.local()?.save(Path::new(path))?);
+            }
             ["quit"] => self.has_quit = true,
             _ => return Err("There is no such command".into()),
         }

@@ -32,7 +32,7 @@ fn a_local_match_is_fought_saved_and_loaded() {
     let paused = until(&mut app, &mut clock, "pause", "paused");
 
     let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("a.replay").display().to_string();
+    let path = folder.path().join("a b.replay").display().to_string();
     until(&mut app, &mut clock, &format!("save {path}"), "Saved tick");
     let tick = &paused[paused.find("Tick").unwrap()..paused.find(',').unwrap()];
     let mut loaded = App::open(&path).unwrap();
