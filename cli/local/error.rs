@@ -29,6 +29,7 @@ pub enum LocalError {
     Client(#[from] ClientError),
     /// The saved game cannot be read, is damaged, or is of other rules.
     #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
     Load {
         /// The file.
         path: PathBuf,
@@ -43,6 +44,7 @@ pub enum LocalError {
     StillSaving,
     /// The save may not be on the disk. The file is the old one or the new one, whole.
     #[error("cannot save to {}: {cause}", path.display())]
+    #[non_exhaustive]
     Save {
         /// The file.
         path: PathBuf,
