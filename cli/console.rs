@@ -78,15 +78,10 @@ impl Console {
             writeln!(stdout, "{line}").and_then(|()| stdout.flush())
         };
         // Every log line takes the bars' lock, so it must not be held while a full pipe blocks.
-        let written = match self.shares_a_terminal {
+        printed(match self.shares_a_terminal {
             true => self.bars.suspend(write),
             false => write(),
-        };
-        match written {
-            // A reader that has seen enough is no reason to end a match.
-            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-            other => other.map_err(Failure::system("write to standard output")),
-        }
+        })
     }
 
     /// Prints a result that people read in the log, and so only with `--json`.
@@ -134,6 +129,14 @@ impl Console {
         };
         // There is nowhere left to report a failure of this.
         let _ = self.bars.suspend(|| writeln!(io::stderr(), "{line}"));
+    }
+}
+
+/// What a write to standard output comes to. A reader that has seen enough is no reason to fail.
+pub(crate) fn printed(written: io::Result<()>) -> Result<(), Failure> {
+    match written {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        other => other.map_err(Failure::system("write to standard output")),
     }
 }
 

@@ -40,7 +40,6 @@ pub(crate) struct SpeedOptions {
 
 impl SpeedOptions {
     pub(crate) fn runtime(&self) -> Result<Runtime, Failure> {
-        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         self.runtime_with(self.threads.map_or_else(cores, usize::from))
     }
 
@@ -68,6 +67,10 @@ impl SpeedOptions {
         }
         Ok(Runtime::new(threads, self.kernel, tuning)?.with_clock(clock))
     }
+}
+
+pub(crate) fn cores() -> usize {
+    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// The time since this was first called.

@@ -11,7 +11,7 @@ use phalanx_sim::view::Viewer;
 use phalanx_sim::{PlayerId, Runtime, World};
 use serde_json::json;
 
-use super::figures::rounded;
+use super::figures::{median, rounded};
 use super::stage::{DENSITY, RUNNER, Script, share, sides, spread_of};
 use crate::Context;
 use crate::console::Fields;
@@ -122,14 +122,13 @@ fn measure(world: &mut World, in_view: u32) -> Figures {
         times.push(began.elapsed());
         bytes[1] += size(Encoding::Json);
     }
-    times.sort_unstable();
     let (rate, ticks) = (
         usize::from(world.setup().tick_rate),
         (PERIOD * VIEWS) as usize,
     );
     Figures {
         in_view: seen / VIEWS as usize,
-        microseconds: times[times.len() / 2].as_secs_f64() * 1e6,
+        microseconds: median(times).as_secs_f64() * 1e6,
         bytes_a_second: bytes.map(|all| all * rate / ticks),
     }
 }

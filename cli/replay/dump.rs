@@ -1,6 +1,6 @@
 //! `phalanx replay dump`: prints the state at some ticks, which it reaches by way of keyframes.
 
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
@@ -9,7 +9,7 @@ use phalanx_sim::{Tick, World};
 
 use super::file::ReplayFile;
 use crate::Context;
-use crate::console::Fields;
+use crate::console::{self, Fields};
 use crate::failure::Failure;
 use crate::options::SpeedOptions;
 use crate::progress::Progress;
@@ -79,8 +79,5 @@ fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), 
     if printed < arguments.id.len() {
         tracing::warn!("at tick {}, not every --id is alive", world.tick());
     }
-    match written.and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.map_err(Failure::system("write to standard output")),
-    }
+    console::printed(written.and_then(|()| stdout.flush()))
 }

@@ -6,7 +6,8 @@ use phalanx_protocol::Turn;
 use phalanx_sim::{Kernel, Tick, Trace, World};
 use serde_json::{Value, json};
 
-use super::plan::{Plan, Way, cores};
+use super::plan::{Plan, Way};
+use crate::options::cores;
 
 const KERNELS: [Kernel; 4] = [Kernel::Portable, Kernel::Avx2, Kernel::Avx512, Kernel::Neon];
 

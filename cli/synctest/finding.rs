@@ -6,6 +6,7 @@ use phalanx_sim::{Blame, Divergence, Effect, RestoreError, Stage, Tick, World};
 use serde_json::{Value, json};
 
 use super::plan::{Plan, Way};
+use crate::console::Fields;
 use crate::differences::{Differences, MOST_DIFFERENCES};
 use crate::failure::Failure;
 
@@ -146,9 +147,8 @@ impl Finding {
             Kind::Restore(error) => json!({ "finding": "restore", "message": error }),
         };
         let differences = Differences::new(&self.differences, SIDES).fields();
-        let parts = [common, differences, own, json!({ "hint": self.hint() })];
-        let members = parts.iter().filter_map(Value::as_object).flatten();
-        Value::Object(members.map(|(k, v)| (k.clone(), v.clone())).collect())
+        let fields = Fields::of(common).and(differences).and(own);
+        fields.and(json!({ "hint": self.hint() })).into()
     }
 
     /// The usual cause, by how the first twin that parted differs from the reference.

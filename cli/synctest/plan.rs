@@ -1,14 +1,11 @@
 //! Which twins there are. Each differs from the first in one way, so that a finding points to a cause.
 
-use std::num::NonZero;
-use std::thread;
-
 use clap::{Args, value_parser};
 use phalanx_sim::{Kernel, Runtime, Tuning};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
-use crate::options::key_and_value;
+use crate::options::{cores, key_and_value};
 
 /// Even on a small machine, work should pass through several threads.
 const FEWEST_THREADS: usize = 4;
@@ -57,10 +54,6 @@ pub(super) struct Plan {
     pub(super) name: String,
     description: String,
     pub(super) runtime: Runtime,
-}
-
-pub(super) fn cores() -> usize {
-    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 impl PlanOptions {

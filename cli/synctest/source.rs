@@ -70,9 +70,8 @@ impl Source {
             let recorded = header.rules.clone();
             return Err(file.unusable()(ReplayError::Rules { recorded, ours }));
         }
-        let setup = header.setup.unpack().map_err(ReplayError::Unpack);
         Ok(Self {
-            setup: Arc::new(setup.map_err(file.unusable())?),
+            setup: Arc::new(header.unpack_setup().map_err(file.unusable())?),
             turns: Turns::Recorded(Box::new(Recorded {
                 file,
                 reader,
