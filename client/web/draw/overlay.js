@@ -14,7 +14,7 @@ import { TROOP_FLOATS, addFigure } from "./troops.js";
 
 /** The selected units whose routes are drawn. More would only be clutter. */
 const ROUTES = 24;
-export const PING_SECONDS = 0.6;
+const PING_SECONDS = 0.6;
 
 export class Overlay {
   under = new Marks();

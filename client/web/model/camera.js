@@ -1,6 +1,8 @@
 // Which part of the map is on screen. Screen lengths are CSS pixels.
 
+/** Pixels a unit, at most. */
 const CLOSEST = 64;
+/** How far the panels reach into the screen. */
 const PANELS = 200;
 /** The share of the way to the wanted zoom that is left after a second. */
 const EASE = 1e-7;

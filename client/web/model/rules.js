@@ -44,7 +44,6 @@ export class Rules {
   /** @param {Scene} scene */
   constructor(scene) {
     const shown = scene.rules ?? {};
-    this.game = scene.game.game;
     this.tickRate = scene.tick_rate;
     /** The fields of each, by its name. */
     this.orders = new Map(scene.orders.map(({ name, fields }) => [name, fields]));

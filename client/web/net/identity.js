@@ -10,7 +10,7 @@ export function tokenOf(fragment) {
 }
 
 /** JSON under a prefix in a browser's storage. Where that is forbidden or full, nothing is kept. */
-export class Shelf {
+class Shelf {
   #storage;
   #prefix;
 
