@@ -86,7 +86,8 @@ async def play(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> Js
             break
     verdict = body["reason"].get("Verdict") if isinstance(body["reason"], dict) else None
     won = verdict is not None and player in verdict["winners"]
-    return {"won": won, **body, "ticks_a_second": round(body["tick"] / (time.monotonic() - began))}
+    rate = round(body["tick"] / (time.monotonic() - began))
+    return {"won": won, **body, "ticks_per_second": rate}
 
 
 async def join(invite: str) -> Json:
