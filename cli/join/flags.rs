@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use phalanx_client::{Address, Authorities, ClientSettings};
+use phalanx_config::settings::read_text;
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::{Game, Tick};
 
@@ -92,6 +93,6 @@ impl Arguments {
 
 fn read_authorities(path: &Path) -> Result<Authorities, Failure> {
     let unusable = |cause: String| Failure::Usage(format!("--ca-file {}: {cause}", path.display()));
-    let pem = std::fs::read(path).map_err(|error| unusable(error.to_string()))?;
-    Authorities::from_pem(&pem).map_err(|error| unusable(error.to_string()))
+    let pem = read_text(path).map_err(|error| unusable(error.to_string()))?;
+    Authorities::from_pem(pem.as_bytes()).map_err(|error| unusable(error.to_string()))
 }

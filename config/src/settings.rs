@@ -4,6 +4,7 @@ mod quantities;
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
+use std::io;
 use std::ops::Range;
 use std::path::Path;
 
@@ -17,6 +18,21 @@ use crate::{disk, spelling};
 
 /// A server's settings file with every key, its default and a comment.
 pub const SAMPLE: &str = include_str!("../phalanx.toml");
+
+/// The text of a file that a setting names, such as a token or a certificate, however it was saved.
+///
+/// # Errors
+/// If it is unreadable, too large or no text. The error names neither the file nor its contents.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    let source = Source::decode(String::new(), disk::read(path, SETTINGS_BYTES)?);
+    let no_text = |_| {
+        io::Error::new(
+            io::ErrorKind::InvalidData,
+            "it is not text in UTF-8 or UTF-16",
+        )
+    };
+    Ok(source.map_err(no_text)?.text().to_owned())
+}
 
 /// The values of a file, each as the text that a flag would give.
 ///

@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use phalanx_config::settings::read_text;
 use phalanx_protocol::{ALPN, Fingerprint, SERVER_NAME};
 use quinn::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair};
@@ -13,7 +14,7 @@ use ring::digest::{SHA256, digest};
 use ring::hmac::{self, HMAC_SHA256};
 use rustls::ServerConfig;
 use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::{self, PemObject};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::ParsedCertificate;
 use tempfile::NamedTempFile;
@@ -107,29 +108,21 @@ fn certified(chain_file: &Path, key_file: &Path) -> Result<Shown, ServerError> {
         path: path.to_owned(),
         cause,
     };
+    let read = |path| read_text(path).map_err(|cause| unusable(path, cause.to_string()));
     // The parser's own messages quote lines of the file, which may be the key's.
-    let unreadable = |path, error, expected| match error {
-        pem::Error::Io(cause) => unusable(path, cause.to_string()),
-        _ => unusable(path, format!("it holds no {expected} in PEM form")),
-    };
-    let chain: Vec<_> = CertificateDer::pem_file_iter(chain_file)
-        .and_then(Iterator::collect)
-        .map_err(|error| unreadable(chain_file, error, "certificate"))?;
-    let Some(first) = chain.first() else {
-        return Err(unreadable(
-            chain_file,
-            pem::Error::NoItemsFound,
-            "certificate",
-        ));
-    };
+    let lacks = |path, expected| unusable(path, format!("it holds no {expected} in PEM form"));
+    let chain: Vec<_> = CertificateDer::pem_slice_iter(read(chain_file)?.as_bytes())
+        .collect::<Result<_, _>>()
+        .unwrap_or_default();
+    let first = (chain.first()).ok_or_else(|| lacks(chain_file, "certificate"))?;
     let fingerprint = fingerprint(first).map_err(|cause| {
         unusable(
             chain_file,
             format!("its first certificate is unusable ({cause})"),
         )
     })?;
-    let key = PrivateKeyDer::from_pem_file(key_file)
-        .map_err(|error| unreadable(key_file, error, "unencrypted private key"))?;
+    let key = PrivateKeyDer::from_pem_slice(read(key_file)?.as_bytes())
+        .map_err(|_| lacks(key_file, "unencrypted private key"))?;
     let tls = tls(chain, key).map_err(|error| match error {
         rustls::Error::InconsistentKeys(_) => {
             let chain = chain_file.display();
@@ -245,7 +238,7 @@ mod tests {
         let chain = CertificateParams::default().self_signed(&key).unwrap();
         let (begin, end) = ("-----BEGIN CERTIFICATE-----", "-----END CERTIFICATE-----");
         for (name, text) in [
-            ("chain", chain.pem()),
+            ("chain", format!("\u{feff}{}", chain.pem())),
             ("key", key.serialize_pem()),
             ("other", other.serialize_pem()),
             ("damaged", format!("{begin}\nAAAA\n{end}\n")),

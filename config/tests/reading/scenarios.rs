@@ -3,7 +3,7 @@
 use std::fs;
 
 use phalanx_config::{Catalogue, Scenario};
-use phalanx_sim::setup::{Domain, Filter, Flock, Kind, Layers, Map, Obstacle, Setup, Spawn};
+use phalanx_sim::setup::{Domain, Filter, Kind, Layers, Map, Obstacle, Setup, Spawn};
 use phalanx_sim::{Fx, PlayerId, Tick, Vec2};
 
 use crate::game::{Stop, catalogue, game};

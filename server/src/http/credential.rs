@@ -1,11 +1,11 @@
 //! The operator's secrets: the API's token and the webhook's signing key.
 
-use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
 use std::{fmt, fs};
 
+use phalanx_config::settings::read_text;
 use ring::digest::{SHA256, digest};
 use ring::rand::{SystemRandom, generate};
 use subtle::ConstantTimeEq;
@@ -58,10 +58,7 @@ impl Credential {
     ///
     /// If the file is unreadable, or holds anything else.
     pub fn read(path: &Path) -> Result<Self, CredentialError> {
-        let mut text = String::new();
-        let enough = 2 * *LENGTH.end() as u64;
-        File::open(path)?.take(enough).read_to_string(&mut text)?;
-        Self::new(&text)
+        Self::new(&read_text(path)?)
     }
 
     /// The secret itself, to be sent and never to be logged.
@@ -133,6 +130,14 @@ mod tests {
             assert!(!secret.admits(shown), "{shown}");
         }
         assert!(!format!("{secret:?}").contains("0123"));
+    }
+
+    #[test]
+    fn a_secret_is_read_as_powershell_saves_it() {
+        let file = NamedTempFile::new().unwrap();
+        let units = "\u{feff}0123456789abcdef\r\n".encode_utf16();
+        fs::write(&file, Vec::from_iter(units.flat_map(u16::to_le_bytes))).unwrap();
+        assert_eq!(Credential::read(file.path()).unwrap().0, "0123456789abcdef");
     }
 
     #[test]

@@ -1,11 +1,12 @@
 //! Signs and sends the two requests of one delivery.
 
 use std::error::Error;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use phalanx_config::settings::read_text;
 use ring::hmac;
 use serde_json::json;
 use ureq::http::Uri;
@@ -138,7 +139,7 @@ pub(super) fn roots(settings: &WebhookSettings) -> Result<RootCerts, ServerError
 
 fn authorities(path: &Path) -> Result<RootCerts, Box<dyn Error>> {
     let mut certificates = Vec::new();
-    for item in parse_pem(&fs::read(path)?) {
+    for item in parse_pem(read_text(path)?.as_bytes()) {
         if let PemItem::Certificate(certificate) = item? {
             certificates.push(certificate);
         }
