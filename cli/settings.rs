@@ -104,11 +104,7 @@ impl Resolved {
         host: &Host,
         sidecar: Option<Sidecar>,
     ) -> Result<Services, Failure> {
-        let offer = Offer {
-            game: context.game.clone(),
-            catalogue: context.catalogue.clone(),
-            defaults: self.defaults.clone(),
-        };
+        let offer = Offer::new(&context.game, &context.catalogue, &self.defaults);
         let webhook = |url| Webhook::start(host, url, &self.webhook);
         let join = |sidecar| Membership::start(host, sidecar, &self.fleet);
         Ok(Services {

@@ -209,11 +209,9 @@ fn a_bad_handshake_is_answered_with_its_reason_and_takes_no_seat() {
         dismissal
     };
 
-    let newer = answer(|hello| {
-        ClientMessage::Hello(Hello {
-            protocol: 2,
-            ..hello
-        })
+    let newer = answer(|mut hello| {
+        hello.protocol = 2;
+        ClientMessage::Hello(hello)
     });
     assert_eq!(newer, Dismissal::Protocol(PROTOCOL_VERSION));
     let oversized = answer(|mut hello| {

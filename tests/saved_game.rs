@@ -71,12 +71,13 @@ fn replay_of(game: &Game, change: impl Fn(&mut Turn)) -> Vec<u8> {
     let mut setup = Setup::new(Map::open(32, 32, Fx::ONE).unwrap());
     setup.players = 3;
     setup.kinds = vec![Kind::new("dot", Fx::ratio(1, 2), Fx::int(6))];
-    setup.spawns.extend((0..3).map(|player| Spawn {
-        player: PlayerId(player),
-        kind: KindId(0),
-        count: 1,
-        at: Vec2::int(5 + 5 * i32::from(player), 5),
-        spread: None,
+    setup.spawns.extend((0..3).map(|player| {
+        Spawn::new(
+            PlayerId(player),
+            KindId(0),
+            1,
+            Vec2::int(5 + 5 * i32::from(player), 5),
+        )
     }));
     let mut writer = Writer::create(Vec::new(), &Header::new(game, &setup).unwrap()).unwrap();
     let mut world = World::new(game, Arc::new(setup), &Runtime::default()).unwrap();

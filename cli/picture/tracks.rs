@@ -175,12 +175,14 @@ mod tests {
             .kinds
             .push(Kind::new("walker", Fx::ratio(1, 2), Fx::int(6)));
         // They overlap, and so many of them move.
-        setup.spawns.extend([0, 1].map(|player| Spawn {
-            player: PlayerId(player),
-            kind: KindId(0),
-            count: UNITS as u32,
-            at: Vec2::int(256, 256),
-            spread: Some(Fx::int(200)),
+        setup.spawns.extend([0, 1].map(|player| {
+            Spawn::new(
+                PlayerId(player),
+                KindId(0),
+                UNITS as u32,
+                Vec2::int(256, 256),
+            )
+            .with_spread(Fx::int(200))
         }));
         let game = Game::builder("crowd", 1).build().unwrap();
         let mut world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();

@@ -169,6 +169,7 @@ fn outline(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Path> {
                 let (low, high) = (pixel(offset - size / 2), pixel(offset + size / 2));
                 path.push_rect(Rect::from_ltrb(low.x, low.y, high.x, high.y)?);
             }
+            _ => return None,
         }
     }
     path.finish()

@@ -1,6 +1,6 @@
 //! What a thin client and a watcher add to a [`Guest`]: they answer, and take the end on trust.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use phalanx_protocol::{ClientMessage, End, Pulse, Receipt, ServerMessage};
 use phalanx_sim::limits::PLAYERS;

@@ -29,13 +29,12 @@ pub fn request(seed: u64, units: u32, bot: Option<&str>) -> NewMatch {
     let mut setup = Setup::new(Map::open(256, 256, Fx::ONE).unwrap());
     (setup.seed, setup.players) = (seed, 1);
     (setup.kinds).push(Kind::new("dot", Fx::ratio(1, 2), Fx::int(6)));
-    setup.spawns.push(Spawn {
-        player: PlayerId(0),
-        kind: KindId(0),
-        count: units,
-        at: Vec2::int(128, 128),
-        spread: None,
-    });
+    setup.spawns.push(Spawn::new(
+        PlayerId(0),
+        KindId(0),
+        units,
+        Vec2::int(128, 128),
+    ));
     let mut settings = MatchSettings::default();
     settings.bots.extend(bot.map(|bot| (0, bot.to_owned())));
     settings.end_grace = Duration::from_millis(100);

@@ -64,11 +64,11 @@ impl Disk {
     }
 
     pub fn resume(&mut self, now: Instant, game: &Game, epoch: u64) -> Result<Match, ResumeError> {
-        let stored = Stored {
-            notes: &self.notes.bytes,
-            journal: Cursor::new(&self.journal.bytes),
-            checkpoint: self.checkpoint.as_deref(),
-        };
+        let stored = Stored::new(
+            &self.notes.bytes,
+            Cursor::new(&self.journal.bytes),
+            self.checkpoint.as_deref(),
+        );
         let resumed = Match::resume(|| now, game, &Runtime::default(), epoch, stored)?;
         self.journal.cut(resumed.journal_bytes as usize);
         self.notes.cut(resumed.notes_bytes as usize);

@@ -91,11 +91,7 @@ fn told(spawns: &str, hidden: &Hidden, look: Look, ticks: u32) -> Vec<ServerMess
 fn look() -> impl Strategy<Value = Look> {
     let area = proptest::option::of((0..60_i32, 0..220_i32).prop_map(|(x, w)| [x, 0, x + w, 60]));
     let most = proptest::option::of(0..12_u32);
-    (area, most, any::<bool>()).prop_map(|(area, most, minimap)| Look {
-        area,
-        most,
-        minimap,
-    })
+    (area, most, any::<bool>()).prop_map(|(area, most, minimap)| Look::new(area, most, minimap))
 }
 
 proptest! {
@@ -234,10 +230,7 @@ fn a_lobby_shows_nothing_and_the_first_view_is_the_chosen_teams() {
         table.ask(client, phalanx_protocol::Request::Team(team));
         table.say(
             client,
-            ClientMessage::Look(Look {
-                minimap: team == 0,
-                ..Look::default()
-            }),
+            ClientMessage::Look(Look::new(None, None, team == 0)),
         );
         table.linger(client);
     }

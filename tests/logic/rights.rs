@@ -102,11 +102,12 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
             ClientMessage::Seen { view, answered },
             ClientMessage::Step(Tick(number)),
         ]);
-        messages.push(ClientMessage::Look(Look {
-            area: Some([i32::MAX, number.cast_signed(), i32::MIN, i32::MAX]),
-            most: Some(number),
-            minimap: true,
-        }));
+        let area = [i32::MAX, number.cast_signed(), i32::MIN, i32::MAX];
+        messages.push(ClientMessage::Look(Look::new(
+            Some(area),
+            Some(number),
+            true,
+        )));
     }
     for name in ["Stop", "Nap"] {
         messages.push(ClientMessage::Command {

@@ -167,10 +167,7 @@ fn a_steps_view_comes_once_on_a_connection_and_again_with_its_events_on_the_next
     table.ask(resigns, Request::Resign);
     step(&mut table, stays);
     rush(&mut table);
-    let look = phalanx_protocol::Look {
-        minimap: true,
-        ..Default::default()
-    };
+    let look = phalanx_protocol::Look::new(None, None, true);
     table.say(stays, ClientMessage::Look(look));
     table.linger(stays);
     assert_eq!(table.views(stays).len(), 2);

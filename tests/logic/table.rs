@@ -36,13 +36,7 @@ pub fn point(x: i16, y: i16) -> Vec2 {
 pub fn setup() -> Setup {
     let mut map = Map::open(48, 32, Fx::ONE).unwrap();
     (6..32).for_each(|row| map.block(24, row));
-    let army = |player, x| Spawn {
-        player: PlayerId(player),
-        kind: KindId(0),
-        count: 12,
-        at: point(x, 20),
-        spread: None,
-    };
+    let army = |player, x| Spawn::new(PlayerId(player), KindId(0), 12, point(x, 20));
     let mut setup = Setup::new(map);
     setup.players = 2;
     setup.kinds = vec![Kind::new("runner", Fx::ratio(1, 2), Fx::int(6))];

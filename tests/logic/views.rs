@@ -95,13 +95,7 @@ fn views_add_up_to_what_the_team_sees_in_the_viewport() {
     for tick in 0..360 {
         let area = (tick / 40 % 2 == 1).then_some([40 + tick / 8, 20, 70 + tick / 5, 70]);
         for client in clients {
-            table.say(
-                client,
-                ClientMessage::Look(Look {
-                    area,
-                    ..Look::default()
-                }),
-            );
+            table.say(client, ClientMessage::Look(Look::new(area, None, false)));
         }
         table.play(1, &clients);
         for (client, player) in clients.into_iter().zip([Some(0), Some(1), Some(2), None]) {
@@ -147,11 +141,7 @@ fn too_many_units_give_an_overview_and_come_back_under_their_ids() {
     let client = table.seat_thin(0);
     table.command(Command::Pause).unwrap();
     let before = table.screen(client);
-    let look = |most| Look {
-        most: Some(most),
-        minimap: true,
-        area: None,
-    };
+    let look = |most| Look::new(None, Some(most), true);
     table.say(client, ClientMessage::Look(look(1999)));
     table.linger(client);
     let view = table.last_view(client);

@@ -166,13 +166,13 @@ fn a_step_that_is_shown_again_is_asked_for_again_without_new_orders() {
 
 #[test]
 fn an_owner_may_take_the_steps_itself() {
-    let mut script = playing(|settings| settings.steps = false);
+    let mut script = playing(|settings| settings.auto_step = false);
     script
         .tell(&view(2, 15, json!({ "awaits_step": true })))
         .unwrap();
     assert!(script.logic.awaits_step() && said(&mut script).is_empty());
-    script.logic.step();
-    script.logic.step();
+    assert!(script.logic.ask_step());
+    assert!(!script.logic.ask_step());
     assert_eq!(said(&mut script), [json!({ "Step": 15 })]);
 }
 

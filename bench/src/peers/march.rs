@@ -81,18 +81,20 @@ fn marching(units: u32) -> World {
     let (mut setup, near, middle, far) = (setup(side as u32), 5, side / 2, side - 5);
     for (group, (x, y)) in (0..).zip([(near, middle), (far, middle), (middle, near), (middle, far)])
     {
-        setup.spawns.push(Spawn {
-            player: PlayerId(0),
-            kind: KindId(0),
-            count: (units + group) / 4,
-            at: Vec2::int(middle, middle),
-            spread: Some(fixed(spread)),
-        });
-        setup.orders.push(ScriptedOrder {
-            tick: Tick(0),
-            spawns: vec![group],
-            action: game.action(&Move::to(Vec2::int(x, y))),
-        });
+        setup.spawns.push(
+            Spawn::new(
+                PlayerId(0),
+                KindId(0),
+                (units + group) / 4,
+                Vec2::int(middle, middle),
+            )
+            .with_spread(fixed(spread)),
+        );
+        setup.orders.push(ScriptedOrder::new(
+            Tick(0),
+            vec![group],
+            game.action(&Move::to(Vec2::int(x, y))),
+        ));
     }
     let mut world =
         World::new(&game, setup.into(), &Runtime::default()).expect("the setup is valid");

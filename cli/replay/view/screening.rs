@@ -115,16 +115,7 @@ impl Screening<'_> {
 
     fn greet(&self) -> Result<(), TabClosed> {
         let outline = &self.show.outline;
-        self.send(&ServerMessage::Welcome(Welcome {
-            free_teams: false,
-            player: None,
-            tenure: 1,
-            epoch: 0,
-            tick_limit: None,
-            next_sequence: 0,
-            delay: 0,
-            step: None,
-        }))?;
+        self.send(&ServerMessage::Welcome(Welcome::new(None, 1, 0)))?;
         self.send_seats()?;
         self.send(&ServerMessage::Phase(Phase::Running))?;
         self.tab.send(&self.show.scene)?;

@@ -6,13 +6,15 @@ use phalanx_sim::{Collider, Contact, Shape, Touch, World};
 
 use super::Checklist;
 
-/// Lists the variants of an enum, and doesn't compile unless they are all there.
+/// Lists the variants of an enum, and names a value's. It panics on one that is not listed.
 macro_rules! variants {
     ($type:ident: $($variant:ident),*) => {
         (
             [$(stringify!($variant)),*],
             |value: &$type| match value {
                 $($type::$variant { .. } => stringify!($variant),)*
+                #[allow(unreachable_patterns, reason = "only some of the enums may grow")]
+                other => panic!("{other:?} is not on the checklist"),
             },
         )
     };

@@ -269,17 +269,14 @@ pub fn server_messages(world: &World) -> Vec<ServerMessage> {
         ready: true,
         forfeited: false,
     };
+    let mut welcome = Welcome::new(Some(player), 1, 2);
+    welcome.step = Some(5);
+    welcome.free_teams = true;
+    welcome.tick_limit = Some(tick);
+    welcome.next_sequence = 3;
+    welcome.delay = 4;
     vec![
-        ServerMessage::Welcome(Welcome {
-            step: Some(5),
-            free_teams: true,
-            player: Some(player),
-            tenure: 1,
-            epoch: 2,
-            tick_limit: Some(tick),
-            next_sequence: 3,
-            delay: 4,
-        }),
+        ServerMessage::Welcome(welcome),
         ServerMessage::Transfer(Transfer {
             round: 1,
             tick,
