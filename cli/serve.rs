@@ -116,8 +116,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let network = NetworkOptions::default().start()?;
     let mut host = settings.host.clone();
     if (sidecar.as_ref()).is_some_and(|it| !it.locate(&mut host, || signals.is_pending())) {
-        let fields = Fields::of(json!({ "ticks": 0, "hash": null }));
-        return (context.console).finish(fields, "Stopped before the sidecar was up", Ok(()));
+        return (context.console).finish(
+            Fields::of_nothing(),
+            "Stopped before the sidecar was up",
+            Ok(()),
+        );
     }
     let mut hosting = Hosting::start(context, network.handle(), &runtime, host, featured)?;
     let services = settings.start_services(context, &hosting.host, sidecar)?;
@@ -181,10 +184,7 @@ fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
     let (Failure::WrongReplay { .. } | Failure::ReplayPanics { .. }) = failure else {
         return Err(failure);
     };
-    let mut fields = Fields::of(json!({ "ticks": 0, "hash": null }));
-    if let Some(tick) = failure.first_bad_tick() {
-        fields = fields.and(json!({ "first_bad_tick": tick.0 }));
-    }
+    let fields = Fields::of_nothing().and_first_bad_tick(failure.first_bad_tick());
     (context.console).finish(fields, "Opened no match", Err(failure))
 }
 
@@ -206,17 +206,18 @@ fn serve(
     fleet: Option<&Membership>,
     once: bool,
 ) {
-    let mut course = Course::Serving;
+    let (mut course, mut was_signalled) = (Course::Serving, false);
     loop {
         let had_stopped = hosting.stopped().is_some();
         hosting.poll();
-        course = match signals.next() {
+        let signal = signals.next();
+        course = match signal {
             // Nothing hurries a server that retires, so the drain's time is all for its results.
             None if course == Course::Serving && fleet.is_some_and(Membership::has_retired) => {
                 Course::Draining(Instant::now())
             }
             None => course,
-            Some(_) if course != Course::Serving => return,
+            Some(_) if was_signalled => return,
             Some(Signal::CtrlC) if hosting.end() => Course::Ending,
             Some(Signal::Term) if settings.on_term == OnTerm::Drain => {
                 hosting.host.drain();
@@ -226,6 +227,7 @@ fn serve(
             }
             Some(_) => return,
         };
+        was_signalled |= signal.is_some();
         let has_stopped = hosting.stopped().is_some();
         let is_done = match course {
             Course::Serving => once && has_stopped,

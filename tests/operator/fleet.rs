@@ -131,7 +131,10 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
     });
     let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
     let retries = "--webhook-first-retry 50ms --webhook-longest-retry 50ms";
-    let flags = format!("--room-time 1h --webhook {} {retries}", receiver.url());
+    let flags = format!(
+        "--on-term drain --room-time 1h --webhook {} {retries}",
+        receiver.url()
+    );
     let server = join(&sandbox, &sidecar, &flags);
 
     sidecar.pod().allocate();
@@ -147,6 +150,12 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
     end(&server, &promised);
     receiver.wait_for(&promised.id, "match.result", 2);
     sidecar.let_it_look();
+    // Its pod may be deleted meanwhile, and that is no second signal.
+    #[cfg(unix)]
+    {
+        server.process.signal("TERM");
+        server.process.wait_for_log("a second signal suspends");
+    }
     assert_eq!(sidecar.pod().state, "Allocated");
     takes.store(true, Ordering::Relaxed);
     assert_eq!(server.process.wait().summary(0)["undelivered"], 0);
