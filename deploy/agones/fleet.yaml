@@ -46,6 +46,8 @@ spec:
                     secretKeyRef: { name: phalanx, key: webhook-secret }
                 # No later start would resume a suspended match.
                 - { name: PHALANX_ON_TERM, value: drain }
+                # Running out of memory would end every match of the pod.
+                - { name: PHALANX_UNITS_PER_MATCH, value: "5000" }
                 - { name: PHALANX_KEEP_BYTES, value: 2GB }
                 - { name: PHALANX_LOG_FORMAT, value: json }
               resources:
