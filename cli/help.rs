@@ -1,7 +1,7 @@
 //! What the command line says about itself: its versions, examples and shell completions.
 
 use std::env;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, Command};
@@ -10,6 +10,7 @@ use phalanx_protocol::PROTOCOL_VERSION;
 use phalanx_protocol::replay::FORMAT_VERSION;
 use phalanx_sim::{Game, RULES_VERSION};
 
+use crate::console::printed;
 use crate::failure::Failure;
 
 const STATUSES: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
@@ -184,10 +185,7 @@ pub(crate) fn complete(mut command: Command, arguments: &Completions) -> Result<
     // The generator panics if it cannot write.
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, program(), &mut script);
-    match io::stdout().write_all(&script) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.map_err(Failure::system("write to standard output")),
-    }
+    printed(io::stdout().write_all(&script))
 }
 
 #[cfg(test)]

@@ -48,6 +48,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
 pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, SessionSettings};
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
+pub use phalanx_server::MatchError;
 pub use phalanx_sim::{Game, Runtime};
 pub use {
     phalanx_client as client, phalanx_game as game, phalanx_protocol as protocol,

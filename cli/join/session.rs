@@ -143,6 +143,7 @@ impl<'a, P: Part> Session<'a, P> {
             Event::Joined {
                 player,
                 again: false,
+                ..
             } => {
                 let player = player.map(|player| player.0);
                 let role = player.map_or("a spectator".to_owned(), |it| format!("player {it}"));
@@ -154,6 +155,7 @@ impl<'a, P: Part> Session<'a, P> {
                 tick,
                 expected,
                 computed,
+                ..
             } => self.note_desync(tick, expected, computed),
             Event::Seats => {
                 let known = std::mem::replace(&mut self.seats, part.seats().to_vec());

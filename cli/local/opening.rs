@@ -16,11 +16,7 @@ use super::{LocalError, LocalMatch};
 use crate::saved::SavedGame;
 
 /// Nobody else can reach the match, so nothing of it is secret.
-const DRAW: Draw = Draw {
-    id: MatchId(0),
-    key: [0; 32],
-    epoch: 0,
-};
+const DRAW: Draw = Draw::new(MatchId(0), [0; 32], 0);
 
 /// Who plays a local match, and for how long.
 #[derive(Clone, Debug, Default)]

@@ -9,6 +9,7 @@ use phalanx_sim::{PlayerId, StateHash, Tick};
 #[non_exhaustive]
 pub enum Event {
     /// The server has let it in.
+    #[non_exhaustive]
     Joined {
         /// Its seat, unless it is a spectator.
         player: Option<PlayerId>,
@@ -23,6 +24,7 @@ pub enum Event {
     /// What became of some of this seat's orders.
     Receipts(Vec<Receipt>),
     /// A replica's world is the first wrong state. It stays so until the server's repair is loaded.
+    #[non_exhaustive]
     Desync {
         /// The first tick that differs.
         tick: Tick,
@@ -40,6 +42,7 @@ pub enum Event {
     /// A [request](crate::Logic::request) did nothing.
     Denied(Denial),
     /// The match is over. A replica agrees with the server on its last state and its result.
+    #[non_exhaustive]
     Ended {
         /// How it ended.
         end: End,

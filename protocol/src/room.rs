@@ -130,6 +130,7 @@ impl Phase {
 
 /// A seat as everybody may see it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SeatView {
     /// The seat.
     pub player: PlayerId,
@@ -145,6 +146,21 @@ pub struct SeatView {
     pub ready: bool,
     /// Whether it is out of the match for good.
     pub forfeited: bool,
+}
+
+impl SeatView {
+    /// A seat that is in the match and ready, and connected if a client plays it.
+    pub fn new(player: PlayerId, name: Name, team: u16, occupant: Occupant) -> Self {
+        Self {
+            player,
+            name,
+            team,
+            occupant,
+            connected: occupant == Occupant::Client,
+            ready: true,
+            forfeited: false,
+        }
+    }
 }
 
 /// Who plays a seat.

@@ -169,15 +169,7 @@ fn the_messages_around_the_turns_keep_their_bytes() {
             player: PlayerId(8),
         }],
     };
-    let seat = SeatView {
-        player: PlayerId(2),
-        name: "A".parse().unwrap(),
-        team: 3,
-        occupant: Occupant::Bot,
-        connected: false,
-        ready: true,
-        forfeited: false,
-    };
+    let seat = SeatView::new(PlayerId(2), "A".parse().unwrap(), 3, Occupant::Bot);
     let chat = Chat {
         tick: Tick(6),
         player: None,

@@ -305,7 +305,7 @@ impl Host {
 
     /// Totals since the start.
     pub fn figures(&self) -> HostFigures {
-        let mut matches = BTreeMap::from(MatchState::NAMES.map(|name| (name, 0)));
+        let mut matches = BTreeMap::from_iter(MatchState::NAMES.iter().map(|&name| (name, 0)));
         let mut clients = 0;
         for entry in self.registry().all() {
             let view = entry.view();

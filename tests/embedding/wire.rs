@@ -43,11 +43,7 @@ impl Wire {
         );
         let world = World::new(&game, Arc::new(setup("duel")), &runtime).unwrap();
         let dice = world.view().random(Entity::NONE, "jitter");
-        let draw = Draw {
-            id: MatchId(7),
-            key: [7; 32],
-            epoch: 0,
-        };
+        let draw = Draw::new(MatchId(7), [7; 32], 0);
         let hosted = Match::open(now, world, &runtime, draw, settings).unwrap();
         let token = hosted.tokens().seats[0].unwrap();
         let mut replica = Replica::new(&game, &runtime, token, Secret([1; 16]), &own).unwrap();

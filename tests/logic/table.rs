@@ -18,11 +18,7 @@ use phalanx_sim::{Entity, Fx, Game, KindId, PlayerId, Runtime, Tick, Vec2, World
 use crate::disk::Disk;
 use crate::peer::Peer;
 
-pub const DRAW: Draw = Draw {
-    id: MatchId(7),
-    key: [7; 32],
-    epoch: 0,
-};
+pub const DRAW: Draw = Draw::new(MatchId(7), [7; 32], 0);
 
 pub fn seconds(count: u64) -> Duration {
     Duration::from_secs(count)

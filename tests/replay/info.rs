@@ -65,15 +65,7 @@ fn info_tells_who_played_what_they_ordered_and_what_they_said() {
     let mut reader = Reader::open(&plain[..]).unwrap();
     let mut writer = Writer::create(Vec::new(), reader.header()).unwrap();
     let name = "Red \u{1b}[2J".parse().unwrap();
-    let seat = SeatView {
-        player: PlayerId(0),
-        name,
-        team: 3,
-        occupant: Occupant::Client,
-        connected: true,
-        ready: true,
-        forfeited: false,
-    };
+    let seat = SeatView::new(PlayerId(0), name, 3, Occupant::Client);
     let chat = Chat {
         tick: Tick(7),
         player: Some(seat.player),

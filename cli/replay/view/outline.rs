@@ -31,14 +31,13 @@ impl Outline {
     /// Reads up to the end or to the first damage. `world` is at the replay's first tick.
     pub(super) fn read(reader: &mut Reader<Source>, world: &World) -> (Self, Option<ReplayError>) {
         let teams = world.game().teams(world.setup());
-        let seat = |(player, team)| SeatView {
-            player: PlayerId(player),
-            name: Name::new(&format!("Player {player}")).unwrap_or_default(),
-            team,
-            occupant: Occupant::Bot,
-            connected: false,
-            ready: true,
-            forfeited: false,
+        let seat = |(player, team)| {
+            SeatView::new(
+                PlayerId(player),
+                Name::new(&format!("Player {player}")).unwrap_or_default(),
+                team,
+                Occupant::Bot,
+            )
         };
         let mut outline = Self {
             first: world.tick(),

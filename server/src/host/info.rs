@@ -54,6 +54,7 @@ pub(super) fn is_secret(
 
 /// Whether a match runs, and why not.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum MatchState {
     /// It was unfinished when the server started, and has yet to be read.
     Resuming,
@@ -73,7 +74,7 @@ pub enum MatchState {
 
 impl MatchState {
     /// The [name](Self::name) of every state.
-    pub const NAMES: [&str; 7] = [
+    pub const NAMES: &[&str] = &[
         "resuming",
         "live",
         "finished",

@@ -6,6 +6,7 @@ use crate::CommandError;
 
 /// Why there is no new match.
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum CreateError {
     /// The server is about to stop.
     #[error("the server is shutting down and takes no new matches")]
@@ -51,6 +52,7 @@ impl CreateError {
 
 /// Why a command to a match is not known to have had a lasting effect.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum ControlError {
     /// The server has no such match, or no longer.
     #[error("there is no such match")]

@@ -99,19 +99,17 @@ impl Seat {
     pub(super) fn view(&self) -> SeatView {
         let (note, unnamed) = (&self.note, self.note.name.as_str().is_empty());
         let bot_name = note.bot.as_deref().filter(|_| unnamed);
-        SeatView {
-            player: self.player,
-            name: bot_name.map_or(note.name.clone(), |bot| Name::new(bot).unwrap_or_default()),
-            team: note.team,
-            occupant: match (&note.bot, &note.holder) {
-                (Some(_), _) => Occupant::Bot,
-                (None, Some(_)) => Occupant::Client,
-                (None, None) => Occupant::Vacant,
-            },
-            connected: self.client.is_some(),
-            ready: self.is_ready(),
-            forfeited: note.forfeited,
-        }
+        let name = bot_name.map_or(note.name.clone(), |bot| Name::new(bot).unwrap_or_default());
+        let occupant = match (&note.bot, &note.holder) {
+            (Some(_), _) => Occupant::Bot,
+            (None, Some(_)) => Occupant::Client,
+            (None, None) => Occupant::Vacant,
+        };
+        let mut view = SeatView::new(self.player, name, note.team, occupant);
+        view.connected = self.client.is_some();
+        view.ready = self.is_ready();
+        view.forfeited = note.forfeited;
+        view
     }
 
     pub(super) fn is_ready(&self) -> bool {

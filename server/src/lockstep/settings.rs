@@ -100,6 +100,7 @@ impl Default for MatchSettings {
 
 /// What the driver draws at random for a new match, since logic cannot.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct Draw {
     /// The match's id.
     pub id: MatchId,
@@ -107,4 +108,11 @@ pub struct Draw {
     pub key: [u8; 32],
     /// A number that differs each time the match is opened or resumed.
     pub epoch: u64,
+}
+
+impl Draw {
+    /// The draw with these fields.
+    pub const fn new(id: MatchId, key: [u8; 32], epoch: u64) -> Self {
+        Self { id, key, epoch }
+    }
 }

@@ -260,15 +260,7 @@ pub fn server_messages(world: &World) -> Vec<ServerMessage> {
         audience: Audience::All,
         line,
     };
-    let seat = SeatView {
-        player,
-        name: chat.name.clone(),
-        team: 1,
-        occupant: Occupant::Client,
-        connected: true,
-        ready: true,
-        forfeited: false,
-    };
+    let seat = SeatView::new(player, chat.name.clone(), 1, Occupant::Client);
     let mut welcome = Welcome::new(Some(player), 1, 2);
     welcome.step = Some(5);
     welcome.free_teams = true;
