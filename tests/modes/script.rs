@@ -23,7 +23,8 @@ pub fn hash(number: u64) -> String {
 
 pub fn welcome(player: Option<u16>, epoch: u64, next_sequence: u32) -> Value {
     json!({ "Welcome": {
-        "player": player, "tenure": 1, "epoch": hash(epoch), "next_sequence": next_sequence, "delay": 0,
+        "player": player, "tenure": 1, "epoch": hash(epoch), "next_sequence": next_sequence,
+        "delay": 0, "free_teams": false,
     } })
 }
 

@@ -47,6 +47,10 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             scripted(&standard, "standard/giants", 120),
         ),
         (
+            "replays/standard/rout.replay",
+            scripted(&standard, "standard/rout", 120),
+        ),
+        (
             "replays/yard/colliders.replay",
             scripted(&yard, "yard/colliders", 100),
         ),
@@ -73,15 +77,7 @@ fn record(game: &Game, name: &str, every: u32, players: fn(&World) -> Vec<Entry>
     let (spacing, mut given) = (Spacing::of_ticks(Some(every)), BTreeMap::new());
     // As in a hosted match, so that the bytes of these records are pinned too.
     let (player, speaker) = (PlayerId(1), Name::new("Zoë").unwrap());
-    let seat = SeatView {
-        player,
-        name: speaker.clone(),
-        team: 1,
-        occupant: Occupant::Client,
-        connected: true,
-        ready: true,
-        forfeited: false,
-    };
+    let seat = SeatView::new(player, speaker.clone(), 1, Occupant::Client);
     let chat = Chat {
         tick: Tick(0),
         player: Some(player),
