@@ -4,7 +4,7 @@
 //!
 //! ```no_run
 //! fn main() -> std::process::ExitCode {
-//!     phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
+//!     phalanx::main(phalanx::game::standard(), phalanx::Catalogue::standard())
 //! }
 //! ```
 //!

@@ -40,11 +40,9 @@ impl PageOptions {
         let fields = Fields::of(json!({ "http": site.url().to_string(), "link": link }));
         let text = format!("{text}\n\n{link}\n");
         (context.console).report("listening", fields.and(more), text)?;
-        // The error's own text may quote the command, and so the secret.
-        if self.open
-            && let Err(error) = open::that_detached(&link)
-        {
-            tracing::warn!(cause = %error.kind(), "cannot start a browser; open the link yourself");
+        // The error is left out, since it may quote the command, and so the secret.
+        if self.open && open::that_detached(&link).is_err() {
+            tracing::warn!("cannot start a browser; open the link yourself");
         }
         Ok(())
     }

@@ -136,6 +136,9 @@ pub(super) fn agreement(status: &Status) -> String {
         .filter(|seat| seat.agreed >= seat.last_desync)
         .filter_map(|seat| Some(format!("P{}@{}", seat.seat.player, seat.agreed?)))
         .collect();
+    if status.seats.iter().all(|seat| seat.agreed.is_none()) {
+        return "no seat has reported a hash".to_owned();
+    }
     if agreeing.is_empty() || seats > SEATS_BY_NAME {
         return format!("agree: {} of {seats}", agreeing.len());
     }

@@ -96,7 +96,9 @@ pub(super) fn status(info: &Value) -> String {
     for (title, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         lines.push(format!("{title}: {}", word(value)));
     }
-    for (columns, rows) in [(&SEATS[..], "seats"), (&CLIENTS[..], "clients")] {
+    let mut seats = SEATS.to_vec();
+    seats.retain(|&(_, field)| field != "ready" || info["phase"] == "lobby");
+    for (columns, rows) in [(&seats[..], "seats"), (&CLIENTS[..], "clients")] {
         if !items(&info[rows]).is_empty() {
             lines.push(format!("\n{}", table(columns, items(&info[rows]))));
         }
@@ -164,6 +166,13 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[test]
+    fn only_a_lobby_shows_who_is_ready() {
+        let shown = |phase| status(&json!({ "phase": phase, "seats": [{ "ready": false }] }));
+        assert!(shown("lobby").contains("READY"));
+        assert!(!shown("running").contains("READY"));
+    }
 
     #[test]
     fn nothing_in_an_answer_can_steer_a_terminal() {

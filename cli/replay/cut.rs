@@ -6,7 +6,7 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use phalanx_protocol::replay::{Header, Keyframe, Playback, Reader, Record, Writer};
+use phalanx_protocol::replay::{Header, Keyframe, Playback, Reader, Record, ReplayError, Writer};
 use phalanx_protocol::{End, EndReason};
 use phalanx_sim::Tick;
 use serde_json::json;
@@ -63,6 +63,10 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         Err(failure) if failure.first_bad_tick().is_some() => {
             file.playback_near(&context.game, &runtime, start)?
         }
+        Err(Failure::UnusableReplay {
+            cause: ReplayError::NoTick { nearest, .. },
+            ..
+        }) => return Err(file.lacks(Tick(arguments.tick), nearest)),
         reached => reached?,
     };
     let start = playback.world().tick();

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use phalanx_config::Scenario;
+use phalanx::Scenario;
 use phalanx_sim::{
     Bot, Entity, Fx, Input, Kernel, OrderError, PlayerId, Runtime, StateHash, Tuning, Vec2,
     Verdict, World,
@@ -187,7 +187,7 @@ fn a_runner_that_only_passes_through_a_flag_leaves_it_planted() {
 fn a_scenario_with_captures_but_no_flag_is_refused() {
     let catalogue = crate::game::catalogue()
         .with_scenario("bare", "(map: Open(width: 9, height: 9), captures: 1)");
-    let loaded = phalanx_config::Scenario::load("bare".as_ref(), &crate::game::rules(), &catalogue);
+    let loaded = Scenario::load("bare".as_ref(), &crate::game::rules(), &catalogue);
     let message = loaded.err().unwrap().to_string();
     assert!(
         message.contains("bare") && message.contains("flag"),

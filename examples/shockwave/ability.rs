@@ -1,7 +1,7 @@
 //! The ability: a kind's field, an order, a cooldown and an event.
 
-use phalanx_game::events::Hit;
-use phalanx_game::{Rules, ticks};
+use phalanx::game::events::Hit;
+use phalanx::game::{Rules, ticks};
 use phalanx_sim::setup::{Field, Layers, Scope, Setup};
 use phalanx_sim::{
     Body, Commands, Context, Entity, Fx, GameBuilder, Issued, Order, OrderError, Phase, State,

@@ -12,7 +12,7 @@ use phalanx::{Catalogue, Game};
 
 /// Everything of the standard game, and the ability.
 fn game() -> Game {
-    let game = ability::register(phalanx_game::builder("shockwave", 1));
+    let game = ability::register(phalanx::game::builder("shockwave", 1));
     game.build().expect("the game's parts fit together")
 }
 
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use phalanx_config::Scenario;
+    use phalanx::Scenario;
     use phalanx_sim::{Entity, Input, PlayerId, Runtime, World};
 
     use super::*;

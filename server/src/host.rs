@@ -123,6 +123,11 @@ impl Host {
             tracing::warn!(
                 "invites name this machine's loopback; for others, set a public address"
             );
+        } else if public.is_some() && address.ip().is_loopback() {
+            tracing::warn!(
+                "invites name a public address, but {address} admits only this machine; \
+                 unless something forwards to it, listen on 0.0.0.0"
+            );
         }
         let public = PublicAddress::new(public, address, identity.fingerprint)?;
         let host = settings.public_address.as_ref().map(|_| public.host());

@@ -78,6 +78,7 @@ fn a_cut_that_fails_overwrites_nothing() {
     sandbox.write("piece", "precious");
     let cut = |flags: &str| sandbox.run(&format!("replay cut whole.replay {flags}"));
     cut("--tick 230 --output piece").assert_refused("ends at tick 200");
+    cut("--tick 999 --output piece").assert_refused("no tick 999: the replay ends at tick 200");
     cut("--tick 5 --output whole.replay").assert_refused("named twice");
     assert_eq!(sandbox.read("piece"), b"precious");
 }

@@ -9,7 +9,7 @@ use crate::CommandError;
 #[non_exhaustive]
 pub enum CreateError {
     /// The server is about to stop.
-    #[error("the server is shutting down and takes no new matches")]
+    #[error("the server is draining or stopping, and takes no new matches")]
     Draining,
     /// The server has this many matches, which is its limit.
     #[error("the server is at its limit of {0} matches; try again when one has ended")]
