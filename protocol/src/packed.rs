@@ -15,6 +15,8 @@ use crate::limits::{LOOSE_STATE_BYTES, SETUP_BYTES, STATE_BYTES, STATE_RATIO};
 const LEVEL: u8 = 6;
 /// Somebody waits while a state is packed, so it gets the fastest level.
 const STATE_LEVEL: u8 = 1;
+/// Up to this size, a state that is stored gets [`LEVEL`]: a sixth smaller, in a few ticks' time.
+const SMALL_STATE_BYTES: usize = 1 << 20;
 /// A stored block of DEFLATE that holds nothing and is not the last.
 const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
 
@@ -67,11 +69,18 @@ pub struct PackedState(#[serde(with = "serde_bytes")] pub Vec<u8>);
 impl PackedState {
     /// Encodes and packs `snapshot`, which takes time in proportion to the state.
     pub fn pack(snapshot: &Snapshot) -> Self {
-        Self::of(&snapshot.encode())
+        Self::of(&snapshot.encode(), STATE_LEVEL)
     }
 
-    fn of(bytes: &[u8]) -> Self {
-        let mut packed = compress_to_vec(bytes, STATE_LEVEL);
+    /// The same for a file, where size counts for more.
+    pub(crate) fn pack_to_store(snapshot: &Snapshot) -> Self {
+        let bytes = snapshot.encode();
+        let is_small = bytes.len() <= SMALL_STATE_BYTES;
+        Self::of(&bytes, if is_small { LEVEL } else { STATE_LEVEL })
+    }
+
+    fn of(bytes: &[u8], level: u8) -> Self {
+        let mut packed = compress_to_vec(bytes, level);
         let least = (bytes.len().saturating_sub(LOOSE_STATE_BYTES)).div_ceil(STATE_RATIO);
         let blocks = (least.saturating_sub(packed.len())).div_ceil(EMPTY_BLOCK.len());
         packed.splice(..0, EMPTY_BLOCK.repeat(blocks));
@@ -139,7 +148,7 @@ mod tests {
     #[test]
     fn a_state_that_packs_too_well_is_padded_and_unpacks_equal() {
         for bytes in (0..3).map(|more| vec![0; (4 << 20) + more * 70]) {
-            let packed = PackedState::of(&bytes);
+            let packed = PackedState::of(&bytes, STATE_LEVEL);
             assert!(packed.0.len() < bytes.len() / STATE_RATIO, "{packed:?}");
             assert!(packed.unpack(usize::MAX).unwrap() == bytes);
         }

@@ -7,9 +7,9 @@ use crate::PackedState;
 /// The tick, the hash and two offsets. Their widths are fixed, so they can be read without the state.
 pub(super) const MARK_BYTES: usize = 4 + 3 * 8;
 
-/// Between two keyframes lie this many times their bytes in other records, so they make a third
+/// Between two keyframes lie this many times their bytes in other records, so they make a quarter
 /// of a file at most, unless [`SECONDS_APART`] comes first.
-const OTHER_BYTES_PER_BYTE: u64 = 2;
+const OTHER_BYTES_PER_BYTE: u64 = 3;
 /// The least keeps a small world's keyframes from costing time, and the most bounds a seek.
 const SECONDS_APART: (u32, u32) = (10, 300);
 /// About what a marching unit takes in a keyframe. It stands in until one has been written.
@@ -34,7 +34,7 @@ impl Keyframe {
         Self {
             tick: snapshot.tick(),
             hash: snapshot.hash(),
-            state: PackedState::pack(snapshot),
+            state: PackedState::pack_to_store(snapshot),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::sector::{SIDES, border};
 use super::survey::{Room, Survey, Tile, within_sector};
 use crate::State;
 use crate::setup::Map;
-use crate::state::hash_of;
+use crate::state::{DecodeError, Reader, Visitor, hash_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct FieldKey {
@@ -24,9 +24,30 @@ pub(super) struct Seed {
     pub epoch: u32,
     pub open: Bits,
     /// By side, the costs of the tiles beyond it.
-    rim: [[u32; SIDE]; 4],
+    rim: [Edge; 4],
     home: Tile,
     holds_home: bool,
+}
+
+/// The costs along one side. Its state is each one's rise over the last, which packs far better:
+/// on a map with walls, seeds are half of a small world's snapshot.
+#[derive(Clone, Copy, Debug, Default)]
+struct Edge([u32; SIDE]);
+
+impl State for Edge {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        let mut last = 0;
+        let rise = |cost: u32| cost.wrapping_sub(std::mem::replace(&mut last, cost));
+        self.0.map(rise).map(u32::cast_signed).visit(visitor);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        let mut cost = 0_u32;
+        Ok(Self(<[i32; SIDE]>::read(reader)?.map(|rise| {
+            cost = cost.wrapping_add_signed(rise);
+            cost
+        })))
+    }
 }
 
 impl Seed {
@@ -36,7 +57,7 @@ impl Seed {
         let (sector, open) = (&survey.sectors[number], survey.open[number]);
         let rim = std::array::from_fn(|side| {
             let Some(neighbour) = survey.neighbour(number, side) else {
-                return [FAR; SIDE];
+                return Edge([FAR; SIDE]);
             };
             let mut costs = route.along(survey, neighbour, side ^ 1);
             for (along, cost) in costs.iter_mut().enumerate() {
@@ -44,7 +65,7 @@ impl Seed {
                     *cost = FAR;
                 }
             }
-            costs
+            Edge(costs)
         });
         Self {
             epoch,
@@ -57,7 +78,7 @@ impl Seed {
 
     pub fn is_sound(&self, map: &Map) -> bool {
         !map.is_blocked(self.home.0 as u32, self.home.1 as u32)
-            && self.rim.as_flattened().iter().all(|&cost| cost <= FAR)
+            && (self.rim.iter().flat_map(|edge| edge.0)).all(|cost| cost <= FAR)
     }
 }
 
@@ -97,7 +118,7 @@ impl Field {
         costs.clear();
         costs.resize(WIDE * WIDE, FAR);
         for (side, (dx, dy)) in SIDES.into_iter().enumerate() {
-            for (along, &cost) in seed.rim[side].iter().enumerate() {
+            for (along, &cost) in seed.rim[side].0.iter().enumerate() {
                 let (x, y) = border(side, along);
                 costs[at(x + dx, y + dy)] = cost;
             }
