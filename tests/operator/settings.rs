@@ -129,6 +129,13 @@ fn the_check_refuses_what_the_server_would() {
 }
 
 #[test]
+fn a_public_address_on_a_loopback_listener_is_warned_of() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "--public-address localhost:9");
+    server.process.wait_for_log("admits only this machine");
+}
+
+#[test]
 fn no_help_listing_or_error_shows_a_secret() {
     const SECRET: &str = "hunter2-hunter2-hunter2";
     let sandbox = Sandbox::new();
