@@ -10,5 +10,5 @@ spec:
     counter:
       key: rooms
       bufferSize: 50
-      minCapacity: 150
-      maxCapacity: 15000
+      minCapacity: 140
+      maxCapacity: 14000

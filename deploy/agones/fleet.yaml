@@ -1,4 +1,4 @@
-# Servers of two cores, each with 150 rooms. docs/fleet.md has the sizing rule and the secret.
+# Servers of two cores, each with 140 rooms. docs/fleet.md has the sizing rule and the secret.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
@@ -22,7 +22,7 @@ spec:
       counters:
         rooms:
           count: 0
-          capacity: 150
+          capacity: 140
       eviction:
         safe: Never
       template:
