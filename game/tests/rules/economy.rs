@@ -5,7 +5,7 @@ use phalanx_game::orders::*;
 use phalanx_game::{Construction, Factory, limits};
 use phalanx_sim::{Fx, Vec2};
 
-use crate::table::{SECOND, Table};
+use crate::table::{SECOND, Table, read};
 
 const RICH: &str = "economy: (funds: 10000),";
 
@@ -320,4 +320,32 @@ fn paths_go_round_new_buildings_and_through_where_one_fell() {
     table.until(20, |table| table.account(0).buildings == 0);
     table.order(1, &[2], &Move::to(Vec2::int(50, 10)));
     table.until(4, |table| table.is_at(2, 50, 10));
+}
+
+#[test]
+fn a_scenario_produces_one_unit_at_the_end_of_the_queue_and_is_refused_nonsense() {
+    let orders = |order: &str| {
+        let spawn = r#"(group: "g", player: 0, kind: "factory", at: (10, 10))"#;
+        let order = format!(r#"(tick: 0, group: "g", order: {order})"#);
+        read(&format!("spawns: [{spawn}], orders: [{order}]")).map(|setup| setup.orders)
+    };
+    assert_eq!(
+        orders(r#"Produce(kind: "tank")"#).unwrap(),
+        orders(r#"Produce(kind: "tank", count: 1, queue: true)"#).unwrap()
+    );
+    for (order, cause) in [
+        (r#"Produce(kind: "tank", count: 0)"#, "at least 1"),
+        ("Rally(to: (500, 10))", "off the map"),
+    ] {
+        assert!(orders(order).unwrap_err().contains(cause), "{order}");
+    }
+}
+
+#[test]
+fn the_nearest_builder_goes() {
+    let builders = [(0, "engineer", 10, 10), (0, "engineer", 80, 10)];
+    let mut table = Table::new(RICH, &builders);
+    table.order(0, &[0, 1], &build("turret", 100, 30, false));
+    table.pass(SECOND);
+    assert!(!table.body(0).is_marching() && table.body(1).is_marching());
 }

@@ -5,6 +5,7 @@ mod combat;
 mod economy;
 mod fields;
 mod orders;
+mod patrols;
 mod projectiles;
 mod restored;
 mod table;

@@ -291,6 +291,7 @@ mod tests {
         file.medium.room.set(usize::MAX);
         file.sync().unwrap();
         assert!(*file.medium.platter.borrow() == all && !file.exceeds(0));
+        assert!(locked(&file.tail).bytes.capacity() <= SPARE_BYTES);
     }
 
     #[test]

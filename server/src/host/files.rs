@@ -188,6 +188,45 @@ mod tests {
     }
 
     #[test]
+    fn a_failing_disk_shows_whichever_log_it_fails() {
+        let root = tempfile::tempdir().unwrap();
+        let open = |name: &str| {
+            let path = root.path().join(name);
+            DiskFile::appender(path.clone(), File::create(path).unwrap(), None).unwrap()
+        };
+        let logs = Logs {
+            journal: open("journal"),
+            notes: open("notes"),
+        };
+        for (log, name) in [(&logs.journal, "journal"), (&logs.notes, "notes")] {
+            assert!(logs.error().is_none() && !logs.are_burdened() && !logs.exceed(0));
+            let obstacle = root.path().join(format!("{name}.new"));
+            fs::create_dir(&obstacle).unwrap();
+            log.begin(Vec::new());
+            log.append(b"turn");
+            let error = logs.sync().unwrap_err();
+            assert_eq!(logs.error(), Some(error.to_string()));
+            assert!(logs.exceed(3) && !logs.exceed(4));
+            assert_eq!(logs.are_burdened(), name == "journal");
+            fs::remove_dir(&obstacle).unwrap();
+            logs.sync().unwrap();
+        }
+    }
+
+    #[test]
+    fn what_is_written_again_goes_to_its_own_place() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let medium = DiskFile {
+            path: file.path().to_owned(),
+            file: Mutex::new(Some(Arc::new(file.reopen().unwrap()))),
+        };
+        medium.write(b"one t").unwrap();
+        medium.seek(4).unwrap();
+        medium.write(b"two").unwrap();
+        assert_eq!(fs::read(file.path()).unwrap(), b"one two");
+    }
+
+    #[test]
     fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {
         let (data, tokio) = (
             tempfile::tempdir().unwrap(),

@@ -229,3 +229,48 @@ impl Match {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn answered(count: u32) -> Orders {
+        let mut orders = Orders::default();
+        for sequence in 0..count {
+            orders.count(sequence);
+            orders.keep(Receipt::refused(sequence, Refusal::QueueFull));
+        }
+        orders
+    }
+
+    fn kept(orders: &Orders) -> Vec<u32> {
+        orders.receipts().map(|receipt| receipt.sequence).collect()
+    }
+
+    #[test]
+    fn a_whole_window_of_receipts_is_kept_and_no_more() {
+        let window = ORDER_WINDOW as u32;
+        assert_eq!(kept(&answered(window + 2)), Vec::from_iter(2..window + 2));
+    }
+
+    #[test]
+    fn an_acknowledgement_frees_receipts_and_leaves_their_orders_known() {
+        let mut orders = answered(4);
+        orders.acknowledge(3);
+        orders.acknowledge(1);
+        assert_eq!(kept(&orders), [3]);
+        assert!((0..4).all(|sequence| orders.knows(sequence)));
+        orders.acknowledge(9);
+        assert_eq!((kept(&orders), orders.next_sequence()), (vec![], 4));
+        assert!(!orders.knows(4));
+    }
+
+    #[test]
+    fn a_queue_has_room_up_to_its_last_byte() {
+        let orders = Orders {
+            queued_bytes: 10,
+            ..Orders::default()
+        };
+        assert!(orders.has_room(SEAT_QUEUE_BYTES - 10) && !orders.has_room(SEAT_QUEUE_BYTES - 9));
+    }
+}

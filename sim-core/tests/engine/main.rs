@@ -1,6 +1,7 @@
 //! The engine through its public API.
 
 mod arrival;
+mod bodies;
 mod colliders;
 mod commands;
 mod determinism;

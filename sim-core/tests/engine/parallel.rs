@@ -294,3 +294,20 @@ fn systems_can_be_put_in_replaced_and_taken_out_by_name() {
     let error = base().without_system("e").build().unwrap_err();
     assert_eq!(error.to_string(), "there is no system \"e\"");
 }
+
+#[test]
+fn a_system_may_fan_out_twice_and_loses_no_command_of_the_second_time() {
+    let twice = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        for time in 0..2 {
+            commands.for_each_body(context, |commands, _| commands.emit(Tick(time)));
+        }
+    };
+    let mut scene = Scene::new(10, 10, |_, _| false);
+    scene.spawn(2, Vec2::int(5, 5), None);
+    let game = Scene::game().event::<Tick>("time");
+    let system = System::new("twice", Phase::Late, twice);
+    scene.game = game.system(system).build().unwrap();
+    let mut world = scene.world_on(&runtime(2, Kernel::Auto, &[]));
+    world.step(&[]);
+    assert_eq!(world.view().events::<Tick>(), [0, 0, 1, 1].map(Tick));
+}
