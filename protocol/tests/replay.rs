@@ -263,3 +263,18 @@ fn a_keyframe_is_due_by_the_bytes_since_the_last_and_never_twice_for_a_tick() {
     assert!(writer.wants_last_keyframe(Spacing::Auto, &world));
     assert!(!writer.wants_last_keyframe(Spacing::Never, &world));
 }
+
+#[test]
+fn after_a_seek_an_earlier_keyframe_that_was_written_late_is_passed_over() {
+    let mut writer = Writer::create(Vec::new(), &header()).unwrap();
+    writer.turn(&empty_turn(1)).unwrap();
+    let taken = writer.place();
+    writer.turn(&empty_turn(2)).unwrap();
+    writer.keyframe_taken_at(&keyframe(1), taken).unwrap();
+    writer.keyframe(&keyframe(2)).unwrap();
+    let mut reader = Reader::open(std::io::Cursor::new(writer.get_ref())).unwrap();
+    let mark = reader.find_keyframe(Tick(2)).unwrap();
+    reader.go_to(mark).unwrap();
+    let next = reader.next_record().unwrap();
+    assert_eq!(next, Some(Record::Keyframe(keyframe(2))));
+}

@@ -29,6 +29,7 @@ fn a_repeated_order_applies_once_and_a_skipped_number_never() {
     table.advance(1);
     assert_eq!(table.peers[1].relayed(), [(0, 0), (0, 1), (0, 3)]);
     assert_eq!(table.peers[0].refused(), [(2, Refusal::Lost)]);
+    assert_eq!(table.hosted.status(table.now).refused_orders, 1);
 }
 
 #[test]

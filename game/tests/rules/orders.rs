@@ -377,3 +377,12 @@ fn the_fastest_unit_does_not_run_through_one_on_hold() {
         );
     }
 }
+
+#[test]
+fn a_queued_order_does_not_wait_for_a_chase_that_nobody_ordered() {
+    let mut table = Table::new("", &[(0, "gunner", 10, 10), (1, "dummy", 20, 10)]);
+    table.until(2, |table| table.body(0).is_marching());
+    table.order(0, &[0], &then(10, 50));
+    assert_eq!(table.get::<Agenda>(0), None);
+    table.until(10, |table| table.is_at(0, 10, 50));
+}

@@ -168,6 +168,7 @@ mod tests {
     use phalanx_sim::{Fx, Game, Runtime};
 
     use super::*;
+    use crate::host::entry::Entry;
     use crate::{Host, HostSettings, MatchSettings, NewMatch};
 
     #[test]
@@ -226,8 +227,8 @@ mod tests {
         assert_eq!(fs::read(file.path()).unwrap(), b"one two");
     }
 
-    #[test]
-    fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {
+    /// Calls `test` with a host, and the entry of a lobby in it.
+    fn with_a_lobby(test: impl FnOnce(&Host, &Entry)) {
         let (data, tokio) = (
             tempfile::tempdir().unwrap(),
             tokio::runtime::Runtime::new().unwrap(),
@@ -240,18 +241,38 @@ mod tests {
         let host = Host::start(tokio.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
         let setup = Setup::new(Map::open(8, 8, Fx::ONE).unwrap());
         let lobby = host.create(NewMatch::new(setup, MatchSettings::default(), "lobby"));
-        let entry = host.registry().get(lobby.unwrap().id).unwrap();
-        let logs = entry.view().logs.clone().unwrap();
+        test(&host, &host.registry().get(lobby.unwrap().id).unwrap());
+    }
+
+    fn wait_until(what: &str, holds: impl Fn() -> bool) {
         let began = Instant::now();
-        for _ in 0..2 {
-            logs.journal.append(b"turn");
-            while !logs.journal.is_stored() {
-                assert!(
-                    began.elapsed() < Duration::from_secs(180),
-                    "it is never synced"
-                );
-                thread::sleep(Duration::from_millis(5));
-            }
+        while !holds() {
+            assert!(began.elapsed() < Duration::from_secs(180), "never {what}");
+            thread::sleep(Duration::from_millis(5));
         }
+    }
+
+    #[test]
+    fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {
+        with_a_lobby(|_, entry| {
+            let logs = entry.view().logs.clone().unwrap();
+            for _ in 0..2 {
+                logs.journal.append(b"turn");
+                wait_until("synced", || logs.journal.is_stored());
+            }
+        });
+    }
+
+    #[test]
+    fn a_later_checkpoint_replaces_the_first_and_is_written_before_the_files_close() {
+        with_a_lobby(|host, entry| {
+            let mut files = Files::open(&host.0.shared, &entry.folder, None).unwrap();
+            files.store(Store::Checkpoint(b"first".to_vec()));
+            let writer = files.checkpoint_writer.as_ref().unwrap();
+            wait_until("written", || writer.is_finished());
+            files.store(Store::Checkpoint(b"second".to_vec()));
+            drop(files);
+            assert_eq!(fs::read(entry.folder.checkpoint()).unwrap(), b"second");
+        });
     }
 }

@@ -22,6 +22,7 @@ enum Do {
     Hold(u32),
     Activate(u32, bool),
     Shape(u32, Collider),
+    Unshape(u32),
     Despawn(u32),
 }
 
@@ -50,6 +51,7 @@ impl Order for Do {
             Self::Hold(place) => commands.hold(unit(place)),
             Self::Activate(place, active) => commands.set_active(unit(place), active),
             Self::Shape(place, collider) => commands.add(unit(place), (collider,)),
+            Self::Unshape(place) => commands.remove::<(Collider,)>(unit(place)),
             Self::Despawn(place) => commands.despawn(unit(place)),
         }
         Ok(())
@@ -165,6 +167,28 @@ fn the_first_unit_of_a_size_is_found_when_it_borrows_a_slot_from_the_next_size()
 }
 
 #[test]
+fn a_unit_that_loses_its_shape_is_found_as_a_disc_again() {
+    let (mut world, at) = (world_with(&[]), Vec2::int(20, 20));
+    let shape = Do::Shape(0, bar(Vec2::int(9, 0), Vec2::int(2, 2)));
+    step(&mut world, &[spawn(GROUND, 20, 20)]);
+    step(&mut world, &[shape]);
+    step(&mut world, &[Do::Place(0, at)]);
+    assert!(world.view().query().in_radius(at, Fx::ONE).is_empty());
+    step(&mut world, &[Do::Unshape(0)]);
+    assert_eq!(world.view().query().in_radius(at, Fx::ONE).len(), 1);
+}
+
+#[test]
+fn a_query_shows_a_shaped_body_as_its_last_command_left_it() {
+    let (mut world, at) = (world_with(&[]), Vec2::int(20, 20));
+    let shape = Do::Shape(0, bar(Vec2::ZERO, Vec2::int(2, 2)));
+    for deed in [spawn(STATIC, 20, 20), shape, Do::Hold(0)] {
+        step(&mut world, &[deed]);
+    }
+    assert!(world.view().query().in_radius(at, Fx::ONE)[0].is_holding());
+}
+
+#[test]
 fn a_shape_that_reaches_into_a_sleeping_region_wakes_it() {
     for kind in [GROUND, STATIC] {
         play_beside_a_restored_twin(&[
@@ -203,6 +227,7 @@ fn any_deed() -> impl Strategy<Value = Do> {
         1 => (unit(), any::<bool>()).prop_map(|(unit, active)| Do::Activate(unit, active)),
         2 => (unit(), pair(-1500..1500), pair(50..1500))
             .prop_map(|(unit, offset, size)| Do::Shape(unit, bar(offset, size))),
+        1 => unit().prop_map(Do::Unshape),
         1 => unit().prop_map(Do::Despawn),
     ]
 }
