@@ -1,26 +1,23 @@
 //! `phalanx bench host`: many small live matches in one server, with clients over QUIC on loopback.
 
+mod clients;
 mod figures;
 mod listener;
 mod scene;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
-use cpu_time::{ProcessTime, ThreadTime};
 use phalanx_server::{Event, Host, HostSettings, Match, MatchSettings, NewMatch, Observer};
-use phalanx_sim::Game;
 use phalanx_sim::setup::Setup;
 use serde_json::json;
 
-use self::figures::{Reading, Ticks};
-use self::listener::Listener;
-use super::usage::resident_memory;
+use self::clients::Clients;
+use self::figures::{Reading, Ticks, Usage};
 use crate::console::{Console, Fields};
 use crate::failure::Failure;
 use crate::hosting::raise_file_limit;
@@ -28,7 +25,7 @@ use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{NetworkOptions, SpeedOptions};
 use crate::progress::Progress;
 
-/// From the last match's start to the first reading.
+/// From the last match's start to the first reading: the time between two readings, and at least this.
 const WARM_UP: Duration = Duration::from_secs(2);
 
 /// How many readings follow the first.
@@ -49,6 +46,9 @@ pub(super) struct Arguments {
     /// Where to make the data folder, which is deleted afterwards [default: among temporary files]
     #[arg(long, value_name = "DIR")]
     data: Option<PathBuf>,
+    /// Be the process that the benchmark starts for its clients
+    #[arg(long, hide = true)]
+    as_clients: bool,
     #[command(flatten)]
     network: NetworkOptions,
     #[command(flatten)]
@@ -92,16 +92,16 @@ impl Observer for Stopwatch {
 struct Bench<'a> {
     console: &'a Console,
     interrupt: Interrupt,
-    game: Game,
+    /// They leave before the host does, which would be a failure to them.
+    clients: Clients,
     host: Host,
     stopwatch: Arc<Stopwatch>,
-    /// It has one thread, whose processor time is the clients'.
-    client_network: &'a tokio::runtime::Runtime,
-    /// The processor time of the thread that answers for all clients, in nanoseconds.
-    answering: AtomicU64,
 }
 
 pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Failure> {
+    if options.as_clients {
+        return clients::execute(&options.network);
+    }
     let (matches, units) = (options.matches, options.units);
     let runtime = &options.speed.without_warnings().runtime()?;
     let length = Duration::from_secs(options.seconds.into());
@@ -117,11 +117,11 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
 
     raise_file_limit();
     let network = options.network.start()?;
-    let client_network = options.network.start_with(1)?;
     let stopwatch = Arc::new(Stopwatch::default());
-    let bench = Bench {
+    let mut bench = Bench {
         console,
         interrupt: Interrupt::catch()?,
+        clients: Clients::start(&options.network)?,
         host: Host::start(
             network.handle(),
             &game,
@@ -129,22 +129,10 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
             settings,
             stopwatch.clone(),
         )?,
-        game,
         stopwatch,
-        client_network: &client_network,
-        answering: AtomicU64::new(0),
     };
-    let (readings, ticks) = thread::scope(|scope| {
-        let (joiners, joined) = mpsc::channel();
-        let answer = || listener::answer_all(joined, &bench.answering);
-        let answering = thread::Builder::new().spawn_scoped(scope, answer);
-        let answering = answering.map_err(Failure::system("start the clients"))?;
-        bench.open(matches, &setup, &joiners)?;
-        let measured = bench.measure(length, || answering.is_finished())?;
-        drop(joiners);
-        answering.join().expect("the clients do not panic")?;
-        Ok::<_, Failure>(measured)
-    })?;
+    bench.open(matches, &setup)?;
+    let (readings, ticks) = bench.measure(length)?;
 
     let (fields, text) = figures::sum_up(matches, units, &readings, &ticks);
     let fields = fields.and(json!({ "hash": null, "kernel": runtime.kernel().to_string() }));
@@ -156,76 +144,62 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
 }
 
 impl Bench<'_> {
-    fn open(
-        &self,
-        matches: u16,
-        setup: &Setup,
-        joiners: &mpsc::Sender<Listener>,
-    ) -> Result<(), Failure> {
+    fn open(&mut self, matches: u16, setup: &Setup) -> Result<(), Failure> {
         let mut progress = Progress::new(self.console, "opening", Some(matches.into()));
         let mut settings = MatchSettings::default();
         settings.longest = Duration::MAX;
-        let offload = self.host.settings().network.segmentation_offload;
         for opened in (0..matches).take_while(|_| !self.interrupt.is_raised()) {
             let request = NewMatch::new(setup.clone(), settings.clone(), "bench");
             let invites = self.host.invites(self.host.create(request)?.id);
             for invite in invites.iter().flat_map(|it| it.seats.iter().flatten()) {
-                let tokio = self.client_network.handle();
-                // If the clients have failed, their thread says why.
-                let _ = joiners.send(Listener::join(tokio, invite, &self.game, offload)?);
+                self.clients.join(invite)?;
             }
             progress.show(opened.into(), String::new);
         }
         Ok(())
     }
 
-    fn measure(
-        &self,
-        length: Duration,
-        has_failed: impl Fn() -> bool,
-    ) -> Result<(Vec<Reading>, Ticks), Failure> {
-        let is_cut_short = || self.interrupt.is_raised() || has_failed();
-        let wait_until = |due: Instant| {
-            while Instant::now() < due && !is_cut_short() {
-                thread::sleep(due.saturating_duration_since(Instant::now()).min(PATIENCE));
-            }
-        };
+    fn wait_until(&self, due: Instant) {
+        while Instant::now() < due && !self.interrupt.is_raised() {
+            thread::sleep(due.saturating_duration_since(Instant::now()).min(PATIENCE));
+        }
+    }
+
+    fn measure(&mut self, length: Duration) -> Result<(Vec<Reading>, Ticks), Failure> {
         let mut progress = Progress::new(self.console, "hosting", Some(READINGS.into()));
-        wait_until(Instant::now() + WARM_UP);
+        self.wait_until(Instant::now() + WARM_UP.max(length / READINGS));
         self.stopwatch.take();
-        let first = self.read();
+        let first = self.read()?;
         let mut readings = vec![first];
         for number in 1..=READINGS {
-            wait_until(first.at + length * number / READINGS);
-            let reading = self.read();
+            self.wait_until(first.at + length * number / READINGS);
+            let reading = self.read()?;
             let fields = Fields::of(reading.since(&first));
             self.console.report_json("reading", fields)?;
             progress.show(number.into(), || reading.describe_since(&first));
             readings.push(reading);
-            if is_cut_short() {
+            if self.interrupt.is_raised() {
                 break;
             }
         }
         Ok((readings, self.stopwatch.take()))
     }
 
-    fn read(&self) -> Reading {
-        let task = (self.client_network).spawn(async { ThreadTime::now().as_duration() });
-        let carrying = self.client_network.block_on(task).unwrap_or_default();
+    fn read(&mut self) -> Result<Reading, Failure> {
+        let used_by_clients = self.clients.usage()?;
         let figures = self.host.figures();
         let statuses = self.host.live().into_iter().filter_map(|info| info.status);
         let clients = statuses.flat_map(|status| status.clients);
         let behind: u32 = clients.map(|client| client.behind).sum();
-        Reading {
+        Ok(Reading {
             behind: f64::from(behind) / figures.clients.max(1) as f64,
             at: Instant::now(),
             ticks: figures.ticks,
             late_ticks: figures.late_ticks,
             clients: figures.clients,
             sent_bytes: figures.network.sent_bytes,
-            processor: ProcessTime::now().as_duration(),
-            clients_processor: carrying + Duration::from_nanos(self.answering.load(Relaxed)),
-            memory: resident_memory(),
-        }
+            used_by_server: Usage::now(),
+            used_by_clients,
+        })
     }
 }

@@ -2,14 +2,41 @@
 
 use std::time::{Duration, Instant};
 
+use cpu_time::ProcessTime;
 use hdrhistogram::Histogram;
 use phalanx_sim::World;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::bench::figures::rounded;
+use crate::bench::usage::resident_memory;
 use crate::console::Fields;
 
 const LONGEST_MICROS: u64 = 60_000_000;
+
+/// What a process has used.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct Usage {
+    processor: Duration,
+    memory: Option<u64>,
+}
+
+impl Usage {
+    pub(super) fn now() -> Self {
+        Self {
+            processor: ProcessTime::now().as_duration(),
+            memory: resident_memory(),
+        }
+    }
+
+    fn seconds_since(self, first: Self) -> f64 {
+        (self.processor - first.processor).as_secs_f64()
+    }
+
+    fn megabytes(self) -> Option<f64> {
+        self.memory.map(|bytes| (bytes as f64 / 1e5).round() / 10.0)
+    }
+}
 
 /// Totals at one moment.
 #[derive(Clone, Copy)]
@@ -21,10 +48,8 @@ pub(super) struct Reading {
     pub sent_bytes: u64,
     /// By how many ticks the clients' reports trail on average, which shows a starved network.
     pub behind: f64,
-    /// Of the whole process.
-    pub processor: Duration,
-    pub clients_processor: Duration,
-    pub memory: Option<u64>,
+    pub used_by_server: Usage,
+    pub used_by_clients: Usage,
 }
 
 impl Reading {
@@ -35,6 +60,7 @@ impl Reading {
             "late_ticks": self.late_ticks - first.late_ticks,
             "clients": self.clients,
             "memory_mb": self.megabytes(),
+            "client_memory_mb": self.used_by_clients.megabytes(),
         })
     }
 
@@ -45,7 +71,7 @@ impl Reading {
     }
 
     fn megabytes(&self) -> Option<f64> {
-        self.memory.map(|bytes| (bytes as f64 / 1e5).round() / 10.0)
+        self.used_by_server.megabytes()
     }
 }
 
@@ -99,8 +125,8 @@ pub(super) fn sum_up(
     let count = (last.ticks - first.ticks).max(1) as f64;
     let late_share = (last.late_ticks - first.late_ticks) as f64 / count;
     let rate = count / seconds / f64::from(matches);
-    let clients = (last.clients_processor - first.clients_processor).as_secs_f64() / seconds;
-    let server = (last.processor - first.processor).as_secs_f64() / seconds - clients;
+    let clients = last.used_by_clients.seconds_since(first.used_by_clients) / seconds;
+    let server = last.used_by_server.seconds_since(first.used_by_server) / seconds;
     // A server that is overloaded does fewer ticks, which must not pass for cheaper matches.
     let per_core = count / seconds / 30.0 / server;
     let marching = ticks.marching as f64 / ticks.units.max(1) as f64;
@@ -136,8 +162,9 @@ pub(super) fn sum_up(
         last.describe_since(first),
     );
     if let [Some(first), Some(middle), Some(last)] = [first, middle, last].map(Reading::megabytes) {
-        text +=
-            &format!("\nResident memory: {first} MB at first, {middle} halfway, {last} at the end");
+        text += &format!(
+            "\nThe server's memory: {first} MB at first, {middle} halfway, {last} at the end"
+        );
     }
     (fields, text)
 }

@@ -1,11 +1,9 @@
 //! Clients that cost the server what real ones do, but take each hash from the next turn.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use cpu_time::ThreadTime;
 use phalanx_client::{ClientError, Connection};
 use phalanx_protocol::limits::REPORT_HASHES;
 use phalanx_protocol::{ClientMessage, Hello, Invite, Report, Request, ServerMessage};
@@ -82,10 +80,7 @@ fn enter(report: &mut Report, round: u32) {
 }
 
 /// Answers for every listener that has `joined`, until that channel closes.
-pub(super) fn answer_all(
-    joined: Receiver<Listener>,
-    processor_nanos: &AtomicU64,
-) -> Result<(), ClientError> {
+pub(super) fn answer_all(joined: Receiver<Listener>) -> Result<(), ClientError> {
     let (mut listeners, mut due) = (Vec::new(), Instant::now());
     for shift in (0..SHIFTS).cycle() {
         loop {
@@ -98,7 +93,6 @@ pub(super) fn answer_all(
         for listener in listeners.iter_mut().skip(shift).step_by(SHIFTS) {
             listener.answer()?;
         }
-        processor_nanos.store(ThreadTime::now().as_duration().as_nanos() as u64, Relaxed);
 
         let now = Instant::now();
         due = (due + REPORT_PERIOD / SHIFTS as u32).max(now);

@@ -9,11 +9,12 @@ use phalanx_sim::setup::Setup;
 use crate::bench::stage::{RUNNER, Script, share, sides, spread_of};
 use crate::failure::Failure;
 
-/// How long the groups march one way. At 4.6 units a second that is 92 units.
-const LEG_TICKS: u32 = 600;
+/// How long the groups march one way. At 4.6 units a second that is 31 units.
+const LEG_TICKS: u32 = 200;
 
-/// From the crowd's edge to the map's: too far for any unit to arrive within a leg.
-const MARGIN: f64 = 128.0;
+/// From the crowd's edge to the map's: too far for any unit to arrive within a leg. In a wider map
+/// the crowd scatters over more regions for minutes, and what grows is then the world, not the server.
+const MARGIN: f64 = 38.0;
 
 /// How much longer than the measuring the first match may have to run, while the others open.
 const OPENING_TIME: Duration = Duration::from_secs(600);
