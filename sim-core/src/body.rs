@@ -260,7 +260,11 @@ impl Body {
     /// Its part of the state hash.
     #[inline(always)]
     pub(crate) fn hash(&self) -> u64 {
-        let [a, b, c, d, e, f]: [u64; 6] = bytemuck::cast(*self);
+        Self::hash_of_words(bytemuck::cast(*self))
+    }
+
+    #[inline(always)]
+    pub(crate) fn hash_of_words([a, b, c, d, e, f]: [u64; 6]) -> u64 {
         hash_of(0, &((a, b, c), (d, e, f)))
     }
 }

@@ -37,16 +37,19 @@ pub(super) fn farthest_reach(radius: Fx, step: Fx) -> Fx {
     radius + step * 2 + Fx::int(2)
 }
 
-/// Moves a unit. Returns false if it is at rest, and would be on any later tick with these neighbours.
+/// Moves a unit. One at rest that this leaves as it is would stay so on any later tick with these neighbours.
 #[inline(always)]
 pub(super) fn advance(
     scene: &Scene<'_>,
     body: &mut Body,
     around: &Around<'_>,
     reports: &mut Reports,
-) -> bool {
+) {
     if !body.is_marching() {
-        return body.is_active() && coast(scene, body, around);
+        if body.is_active() {
+            coast(scene, body, around);
+        }
+        return;
     }
     let (by_arrived_mate, heading) = (around.touches.has_arrived_mate(), body.heading);
     body.stalled = body.stalled.saturating_add(1);
@@ -58,7 +61,7 @@ pub(super) fn advance(
             .push((body.goal, footprint(body), arrival.found_room));
         *body = body.arrived();
         go(scene, body, arrival.last_step, around.solids, around.open);
-        return true;
+        return;
     }
     body.velocity = around
         .steered
@@ -75,22 +78,25 @@ pub(super) fn advance(
             .into()
         });
     go(scene, body, body.velocity, around.solids, around.open);
-    true
 }
 
 /// All that [`advance`] does to a marching unit with no review due, no arrived mate in touch, and nothing hard in reach.
+/// Returns the new body's hash.
 #[inline(always)]
-pub(super) fn cruise(old: &Body, copy: &mut Body, velocity: Vec2) {
+pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
     let ([x, y], [dx, dy]) = (old.position.wide(), velocity.wide());
-    (copy.position, copy.velocity) = (Vec2::narrow([x + dx, y + dy]), velocity);
-    (copy.review, copy.stalled) = (old.review.wrapping_sub(1), old.stalled.saturating_add(1));
+    let position = Vec2::narrow([x + dx, y + dy]);
+    let counters = [old.review - 1, old.stalled.saturating_add(1)];
+    *new = *old;
+    (new.position, new.velocity, [new.review, new.stalled]) = (position, velocity, counters);
+    old.hash_with(velocity, position, counters)
 }
 
 #[inline(always)]
-fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) -> bool {
+fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
     let (old, push) = (*body, around.touches.push);
     if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {
-        return false;
+        return;
     }
     body.velocity = coasting(
         old.velocity,
@@ -104,7 +110,6 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) -> bool {
             ..old
         };
     }
-    body.position != old.position || body.velocity != old.velocity
 }
 
 /// Takes a step, as far as solids, walls and the map's edges allow.

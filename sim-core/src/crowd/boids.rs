@@ -2,7 +2,7 @@
 //!
 //! It is measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
 
-use super::kernel::{Lane, Lanes};
+use super::kernel::{Lane, Lanes, Wide};
 use super::xy::Xy;
 use crate::kinds::Traits;
 use crate::setup::Kind;
@@ -29,8 +29,19 @@ static SHARES: [i32; 256] = {
     table
 };
 
+/// [`share_of`] each lane.
 #[inline(always)]
-pub(super) fn share_of(count: i32) -> i32 {
+pub(super) fn shares_of<W: Wide>(counts: W) -> W {
+    let (many, counts) = (W::splat(u8::MAX.into()).less(counts), counts.spilled());
+    if many.count() == 0 {
+        W::from_fn(|lane| SHARES[usize::from(counts[lane] as u8)])
+    } else {
+        W::from_fn(|lane| share_of(counts[lane]))
+    }
+}
+
+#[inline(always)]
+fn share_of(count: i32) -> i32 {
     SHARES
         .get(count as usize)
         .map_or_else(|| (1 << 16) / count, |&share| share)
@@ -138,7 +149,7 @@ pub(super) struct Mates<L> {
 
 /// The velocity that neighbours see.
 #[inline(always)]
-pub(super) fn pace<L: Lanes>(velocity: Xy<L>) -> Xy<L> {
+pub(super) fn pace_of<L: Lanes>(velocity: Xy<L>) -> Xy<L> {
     velocity.rounded(8)
 }
 
@@ -170,7 +181,7 @@ impl Mates<Lane> {
             self.count.0 += 1;
             (self.offset, self.pace) = (
                 self.offset + offset,
-                self.pace + pace(other.velocity.into()),
+                self.pace + pace_of(other.velocity.into()),
             );
             if squared < i64::from(traits.boids.close).pow(2) {
                 self.close = self.close + offset;

@@ -17,10 +17,16 @@ impl Column {
         }
     }
 
+    /// Just that room. Columns of one length share a check of their bounds.
+    #[inline(always)]
+    pub fn fitted(&mut self, len: usize) -> &mut [i32] {
+        self.fit(len);
+        &mut self.0[..len + MOST_LANES]
+    }
+
     #[inline(always)]
     pub fn zero(&mut self, len: usize) {
-        self.fit(len);
-        self.0[..len + MOST_LANES].fill(0);
+        self.fitted(len).fill(0);
     }
 
     #[inline(always)]

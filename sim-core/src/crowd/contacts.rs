@@ -4,19 +4,20 @@ use super::Scene;
 use super::columns::Column;
 use super::kernel::{Lane, MOST_LANES, Wide};
 use super::pair::{Pair, Touches};
-use super::window::{Sources, Window};
-use super::words::Party;
+use super::words::{Party, is_one_kind, kind_in};
 use super::xy::Xy;
+use crate::Body;
 
 /// Suspects are worked off when there are about this many, which keeps them in the cache.
 const SUSPECTS: usize = 512;
 
 #[derive(Debug, Default)]
 pub(super) struct Contacts {
-    /// A stack of units, each with a bit for every candidate from `first` on that may touch it. All index the window.
-    own: Column,
-    first: Column,
-    bits: Column,
+    /// In three parts: units, a first candidate for each, and a bit for every candidate from there
+    /// on that may touch it. The first two index the window.
+    stack: Column,
+    /// The room for each part.
+    part: usize,
     suspected: usize,
     /// Indexed like the window.
     pub sums: Touches<Column>,
@@ -29,11 +30,11 @@ pub(super) struct Contacts {
 }
 
 impl Contacts {
+    /// For a window of `len` units, in which one block may note so many `suspects`.
     #[inline(always)]
-    pub fn begin(&mut self, len: usize) {
-        for column in [&mut self.own, &mut self.first, &mut self.bits] {
-            column.fit(SUSPECTS + MOST_LANES);
-        }
+    pub fn begin(&mut self, len: usize, suspects: usize) {
+        self.part = SUSPECTS + suspects + MOST_LANES;
+        self.stack.fit(3 * self.part);
         let Touches {
             push,
             oncoming,
@@ -49,9 +50,10 @@ impl Contacts {
     #[inline(always)]
     pub fn suspect<W: Wide>(&mut self, own: W, first: W, bits: W) {
         let any = bits.is_zero().not();
-        self.own.set(self.suspected, own.kept(any));
-        self.first.set(self.suspected, first.kept(any));
-        self.bits.set(self.suspected, bits.kept(any));
+        let top = &mut self.stack[self.suspected..][..2 * self.part + W::LANES];
+        own.kept(any).store(top);
+        first.kept(any).store(&mut top[self.part..]);
+        bits.kept(any).store(&mut top[2 * self.part..]);
         self.suspected += any.count();
     }
 
@@ -60,67 +62,41 @@ impl Contacts {
         self.suspected >= SUSPECTS
     }
 
+    /// Empties the stack into the sums.
+    #[inline(always)]
+    pub fn measure<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body]) {
+        W::apart(
+            #[inline(always)]
+            || self.work_off::<W>(scene, bodies),
+        );
+    }
+
     /// Takes one candidate from each entry in each round, so that no loop's length depends on the entry.
     #[inline(always)]
-    pub fn measure<W: Wide>(&mut self, scene: &Scene<'_>, window: &Window, sources: &Sources<'_>) {
+    fn work_off<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body]) {
         while self.suspected > 0 {
             let waiting = std::mem::take(&mut self.suspected);
             for start in (0..waiting).step_by(W::LANES) {
                 let used = W::numbers().less(W::splat((waiting - start) as i32));
                 let (own, first, bits) = (
-                    self.own.get::<W>(start) & used,
-                    self.first.get::<W>(start),
-                    self.bits.get::<W>(start) & used,
+                    self.stack.get::<W>(start) & used,
+                    self.stack.get::<W>(start + self.part),
+                    self.stack.get::<W>(start + 2 * self.part) & used,
                 );
                 let rest = bits & (bits - W::splat(1));
                 let other =
                     (first + ((bits ^ rest) - W::splat(1)).max(W::splat(0)).bit_length()) & used;
                 self.suspect(own, first, rest);
-                self.touch::<W>(scene, window, sources, [own, other, used]);
+                self.touch::<W>(scene, bodies, [own, other, used]);
             }
         }
     }
 
     #[inline(always)]
-    fn touch<W: Wide>(
-        &mut self,
-        scene: &Scene<'_>,
-        window: &Window,
-        sources: &Sources<'_>,
-        [own, other, used]: [W; 3],
-    ) {
+    fn touch<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body], [own, other, used]: [W; 3]) {
         let (ranks, others) = (own.spilled(), other.spilled());
-        let mut pairs = [[sources.body(window.sources[0]); 2]; MOST_LANES];
-        for lane in 0..W::LANES {
-            pairs[lane] = [
-                sources.body(window.sources[ranks[lane] as usize]),
-                sources.body(window.sources[others[lane] as usize]),
-            ];
-        }
-        let own = Party::new(
-            W::from_fn(|lane| pairs[lane][0].entity.index as i32),
-            W::load_across(
-                #[inline(always)]
-                |lane| pairs[lane][0].contact_row(),
-            ),
-        );
-        let other = Party::new(
-            W::from_fn(|lane| pairs[lane][1].entity.index as i32),
-            W::load_across(
-                #[inline(always)]
-                |lane| pairs[lane][1].contact_row(),
-            ),
-        );
-        let pair = Pair::new(
-            own,
-            other,
-            W::from_fn(|lane| {
-                scene
-                    .kinds
-                    .terms(pairs[lane][0].kind, pairs[lane][1].kind)
-                    .0
-            }),
-        );
+        let (own, other) = (party::<W>(bodies, &ranks), party::<W>(bodies, &others));
+        let pair = Pair::new(own, other, terms(scene, own.status.0, other.status.0));
         let (normal, distance) = pair.geometry();
         let (
             Touches {
@@ -137,22 +113,32 @@ impl Contacts {
         self.pushed |= (push.x | push.y).is_zero().count() < W::LANES;
         self.filtered += filtered.count() as u64;
 
-        let (sums, mut any_overflowed) = (&mut self.sums, false);
-        for (column, terms) in [
-            (&mut sums.push.x, push.x),
-            (&mut sums.push.y, push.y),
-            (&mut sums.oncoming, oncoming),
-            (&mut sums.tally, tally),
-        ] {
-            let (column, terms) = (&mut **column, terms.spilled());
-            for lane in 0..W::LANES {
-                let sum = &mut column[ranks[lane] as usize];
-                let overflowed;
-                (*sum, overflowed) = sum.overflowing_add(terms[lane]);
-                any_overflowed |= overflowed;
+        let terms = [
+            push.x.spilled(),
+            push.y.spilled(),
+            oncoming.spilled(),
+            tally.spilled(),
+        ];
+        self.overflowed |= self.add_up(&ranks[..W::LANES], &terms).is_none();
+    }
+
+    /// `None` if a sum overflows, after which none is of use.
+    #[inline(always)]
+    fn add_up(&mut self, ranks: &[i32], terms: &[[i32; MOST_LANES]; 4]) -> Option<()> {
+        let (len, sums) = (self.sums.tally.len(), &mut self.sums);
+        let mut columns = [
+            &mut sums.push.x[..len],
+            &mut sums.push.y[..len],
+            &mut sums.oncoming[..len],
+            &mut sums.tally[..len],
+        ];
+        for (lane, &rank) in ranks.iter().enumerate() {
+            for (column, terms) in columns.iter_mut().zip(terms) {
+                let sum = &mut column[rank as u32 as usize];
+                *sum = sum.checked_add(terms[lane])?;
             }
         }
-        self.overflowed |= any_overflowed;
+        Some(())
     }
 
     #[inline(always)]
@@ -176,5 +162,37 @@ impl Contacts {
             oncoming: Lane(oncoming[rank]),
             tally: Lane(tally[rank]),
         }
+    }
+}
+
+/// The units at these places of the window.
+#[inline(always)]
+fn party<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> Party<W> {
+    let mut found = [&Body::VACANT; MOST_LANES];
+    for lane in 0..W::LANES {
+        found[lane] = bodies[ranks[lane] as u32 as usize];
+    }
+    Party::new(
+        W::from_fn(|lane| found[lane].entity.index as i32),
+        W::load_across(
+            #[inline(always)]
+            |lane| found[lane].contact_row(),
+        ),
+    )
+}
+
+/// Those of the kinds in two statuses.
+#[inline(always)]
+fn terms<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
+    let (statuses, others) = (own.spilled(), other.spilled());
+    let of_lane = |lane: usize| {
+        (scene.kinds)
+            .terms(kind_in(statuses[lane]), kind_in(others[lane]))
+            .0
+    };
+    if is_one_kind(own) && is_one_kind(other) {
+        W::splat(of_lane(0))
+    } else {
+        W::from_fn(of_lane)
     }
 }

@@ -9,6 +9,7 @@ mod boids;
 mod columns;
 mod contacts;
 mod direction;
+mod gathering;
 mod holdup;
 mod kernel;
 mod lookahead;

@@ -2,17 +2,18 @@
 
 use super::advance::{Around, advance, cruise, farthest_reach};
 use super::boids::{Mates, NARROW_REACH};
+use super::gathering::{Extremes, Gathering, look_ahead};
 use super::kernel::{Job, Lane, Wide};
 use super::marks::{Marks, Walls};
 use super::pair::{ManyTouches, SLACK, has_arrived_mate};
 use super::scan::Scan;
 use super::solids::Solids;
 use super::steering::speed_limit;
-use super::window::{Extremes, Window};
+use super::window::Window;
 use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
-use crate::space::{Region, Which, domain_of, fit, tiers_of};
+use crate::space::{Region, Stock, Which, domain_of, tiers_of};
 use crate::terrain::{is_clear, is_step_clear};
 use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
 
@@ -22,10 +23,9 @@ const CROWDED: usize = 32;
 /// A worker's memory.
 #[derive(Debug, Default)]
 pub(super) struct Scratch {
+    units: Gathering<'static>,
     window: Window,
     scan: Scan,
-    /// The slots and ranks of the units that do more than cruise.
-    others: Vec<(u32, u32)>,
 }
 
 pub(super) struct RegionStep<'a> {
@@ -118,158 +118,182 @@ impl Narrow {
     }
 }
 
+/// What the kernels make of a region.
+enum Finding {
+    /// Nothing in it will move.
+    Still,
+    Narrow(Narrow),
+    /// They can't hold it.
+    Wide,
+}
+
 impl Job for RegionStep<'_> {
     #[inline(always)]
-    fn run<W: Wide>(self) {
-        let (scene, Scratch { window, scan, .. }) = (self.scene, &mut *self.scratch);
-        let (region, mut narrow) = (&scene.space.regions[self.number], None);
-        let figures = &mut self.outcome.reports.figures;
-        *figures = CrowdFigures {
+    fn run<W: Wide>(mut self) {
+        let (scene, region) = (self.scene, &self.scene.space.regions[self.number]);
+        self.outcome.reports.figures = CrowdFigures {
             awake_units: region.len() as u64,
             ..CrowdFigures::default()
         };
-        if region.tier == tiers_of(domain_of(region.tier)).start {
-            let most = window.open(scene, self.number);
-            if let Some(sources) = window.fill::<W>(scene, self.number, most) {
-                scan.lookahead.clear();
-                if most.moving {
-                    self.following
-                        .into_iter()
-                        .for_each(|number| window.look_ahead(scene, number, &mut scan.lookahead));
-                    scan.lookahead.add(&self.outcome.moves.next);
-                }
-                scan.run::<W>(scene, window, &sources, figures);
-                let Narrow {
-                    by_large,
-                    by_solids,
-                    ..
-                } = *narrow.insert(Narrow::new(scene, region, most, &mut self.outcome.walls));
-                if !most.moving
-                    && !most.shaped
-                    && !scan.contacts.pushed
-                    && [by_large, by_solids] == [Marks::NONE; 2]
-                {
-                    return;
-                }
-                scan.steer::<W>(window, &sources, figures);
-            }
+        let mut units = std::mem::take(&mut self.scratch.units);
+        let finding = self.scan::<W>(&mut units);
+        self.scratch.units = units.emptied();
+
+        if matches!(finding, Finding::Still) {
+            return;
         }
-        let Self {
-            scene,
-            number,
-            scratch,
-            outcome: Outcome { moves, reports, .. },
-            ..
-        } = self;
-        fit(&mut moves.next, region.arena.bodies.len());
-        moves.next.resize(region.arena.bodies.len(), Body::VACANT);
-        // Open ground gets a copy of the loops from which the compiler drops all that is about walls.
-        let active = match narrow.filter(|_| !scratch.scan.contacts.overflowed) {
-            Some(Narrow { open: true, .. }) => {
-                scratch.advance_all(scene, region, &Narrow::OPEN, &mut moves.next, reports)
+        let (scratch, Outcome { moves, reports, .. }) = (&*self.scratch, self.outcome);
+        let stock = scene.space.take_stock(self.number, moves);
+        match finding {
+            // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
+            Finding::Narrow(Narrow { open: true, .. }) => W::apart(
+                #[inline(always)]
+                || scratch.advance_all(scene, region, &Narrow::OPEN, stock, reports),
+            ),
+            Finding::Narrow(narrow) => W::apart(
+                #[inline(always)]
+                || scratch.advance_all(scene, region, &narrow, stock, reports),
+            ),
+            _ => advance_all_widely(scene, region, stock, reports),
+        }
+    }
+}
+
+impl<'a> RegionStep<'a> {
+    #[inline(always)]
+    fn scan<W: Wide>(&mut self, units: &mut Gathering<'a>) -> Finding {
+        let (scene, Scratch { window, scan, .. }) = (self.scene, &mut *self.scratch);
+        let (region, outcome) = (&scene.space.regions[self.number], &mut *self.outcome);
+        if region.tier != tiers_of(domain_of(region.tier)).start {
+            return Finding::Wide;
+        }
+        let most = W::apart(
+            #[inline(always)]
+            || units.open(scene, region),
+        );
+        if !window.fill::<W>(scene, self.number, most, units) {
+            return Finding::Wide;
+        }
+        scan.lookahead.clear();
+        if most.moving {
+            if let Some(following) = self.following {
+                look_ahead(scene, following, window.margin, &mut scan.lookahead);
             }
-            Some(narrow) => scratch.advance_all(scene, region, &narrow, &mut moves.next, reports),
-            None => region.arena.slots().fold(false, |active, slot| {
-                moves.next[slot] = region.arena.bodies[slot];
-                active | advance_widely(scene, &mut moves.next[slot], reports)
-            }),
-        };
-        if active {
-            scene.space.take_stock(number, moves);
+            scan.lookahead.add(&outcome.moves.next);
+        }
+        let figures = &mut outcome.reports.figures;
+        scan.run::<W>(scene, window, &units.sorted, figures);
+        let narrow = Narrow::new(scene, region, most, &mut outcome.walls);
+        let is_pushed =
+            scan.contacts.pushed || [narrow.by_large, narrow.by_solids] != [Marks::NONE; 2];
+        if !(most.moving || most.shaped || is_pushed) {
+            return Finding::Still;
+        }
+        W::apart(
+            #[inline(always)]
+            || scan.steer::<W>(window, &units.sorted, figures),
+        );
+        if scan.contacts.overflowed {
+            Finding::Wide
+        } else {
+            Finding::Narrow(narrow)
         }
     }
 }
 
 impl Scratch {
-    /// Returns whether any unit marches or has changed.
     #[inline(always)]
     fn advance_all(
-        &mut self,
+        &self,
         scene: &Scene<'_>,
         region: &Region,
         narrow: &Narrow,
-        next: &mut [Body],
+        (next, mut stock): (&mut [Body], Stock<'_>),
         reports: &mut Reports,
-    ) -> bool {
-        let others = self.cruise_all(scene, region, narrow, next);
-        let (scan, mut active) = (&self.scan, others < region.len());
-        for (slot, rank) in self.others[..others]
-            .iter()
-            .map(|&(slot, rank)| (slot as usize, rank as usize))
-        {
-            let body = &mut next[slot];
-            *body = region.arena.bodies[slot];
-            active |= if narrow.holds(scene, body) {
-                let around = Around {
-                    pull: Xy::new(Lane(scan.pull.x[rank]), Lane(scan.pull.y[rank])),
-                    touches: scan.contacts.of(rank),
-                    steered: Some(Vec2::from_bits(
-                        scan.velocity.x[rank],
-                        scan.velocity.y[rank],
-                    )),
-                    solids: narrow.solids(scene, body),
-                    open: narrow.open,
-                };
-                advance(scene, body, &around, reports)
-            } else {
-                advance_widely(scene, body, reports)
-            };
-        }
-        active
-    }
-
-    /// Has every unit cruise, and lists those for which that is wrong. Returns how many they are.
-    #[inline(always)]
-    fn cruise_all(
-        &mut self,
-        scene: &Scene<'_>,
-        region: &Region,
-        narrow: &Narrow,
-        next: &mut [Body],
-    ) -> usize {
-        let (
-            Self {
-                window,
-                scan,
-                others,
-            },
-            mut listed,
-        ) = (self, 0);
-        others.resize(others.len().max(region.len()), (0, 0));
-        let (others, len) = (&mut others[..], window.len);
+    ) {
+        let (scan, len, mut ranks) = (&self.scan, self.window.len, &self.window.ranks[..]);
         let (tallies, x, y) = (
             &scan.contacts.sums.tally[..len],
             &scan.velocity.x[..len],
             &scan.velocity.y[..len],
         );
-        let mut ranks = &window.ranks[..];
-        for slots in region.arena.cells.iter().map(|cell| cell.slots()) {
-            if slots.is_empty() {
-                continue;
-            }
-            next[slots.clone()].copy_from_slice(&region.arena.bodies[slots.clone()]);
+        for (cell, slots) in region.arena.cells.iter().map(|it| it.slots()).enumerate() {
+            let own;
+            (own, ranks) = ranks.split_at(slots.len());
             let bodies = region.arena.bodies[slots.clone()]
                 .iter()
                 .zip(&mut next[slots.clone()]);
-            for (((old, body), slot), &rank) in bodies.zip(slots.clone()).zip(ranks) {
-                let (at, velocity) = (
-                    rank as usize,
-                    Vec2::from_bits(x[rank as usize], y[rank as usize]),
-                );
-                cruise(old, body, velocity);
-                let cruises = old.is_marching() & (old.review > 0) & !has_arrived_mate(tallies[at]);
-                others[listed] = (slot as u32, rank as u32);
-                listed += usize::from(!(cruises && narrow.is_open_for(scene, old, velocity)));
+            for (place, ((old, body), &rank)) in bodies.zip(own).enumerate() {
+                let (slot, rank) = (slots.start + place, rank as u32 as usize);
+                let velocity = Vec2::from_bits(x[rank], y[rank]);
+                if old.is_marching()
+                    && old.review > 0
+                    && !has_arrived_mate(tallies[rank])
+                    && narrow.is_open_for(scene, old, velocity)
+                {
+                    let hash = cruise(old, body, velocity);
+                    stock.add_stirred(slot, cell, [old.position, body.position], hash);
+                } else {
+                    *body = *old;
+                    self.advance_one(scene, narrow, body, rank, reports);
+                    stock.add(slot, cell, old, body);
+                }
             }
-            ranks = &ranks[slots.len()..];
         }
-        listed
+        stock.close();
     }
+
+    /// For a unit that does more than cruise.
+    #[inline(never)]
+    fn advance_one(
+        &self,
+        scene: &Scene<'_>,
+        narrow: &Narrow,
+        body: &mut Body,
+        rank: usize,
+        reports: &mut Reports,
+    ) {
+        if !narrow.holds(scene, body) {
+            return advance_widely(scene, body, reports);
+        }
+        let Scan {
+            pull,
+            velocity,
+            contacts,
+            ..
+        } = &self.scan;
+        let around = Around {
+            pull: Xy::new(Lane(pull.x[rank]), Lane(pull.y[rank])),
+            touches: contacts.of(rank),
+            steered: Some(Vec2::from_bits(velocity.x[rank], velocity.y[rank])),
+            solids: narrow.solids(scene, body),
+            open: narrow.open,
+        };
+        advance(scene, body, &around, reports)
+    }
+}
+
+#[inline(never)]
+fn advance_all_widely(
+    scene: &Scene<'_>,
+    region: &Region,
+    (next, mut stock): (&mut [Body], Stock<'_>),
+    reports: &mut Reports,
+) {
+    for (cell, held) in region.arena.cells.iter().enumerate() {
+        for slot in held.slots() {
+            let (old, body) = (&region.arena.bodies[slot], &mut next[slot]);
+            *body = *old;
+            advance_widely(scene, body, reports);
+            stock.add(slot, cell, old, body);
+        }
+    }
+    stock.close();
 }
 
 /// The wide path: the same rule, one pair at a time through a query, for whatever the kernels can't hold.
 #[inline(never)]
-fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) -> bool {
+fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) {
     let (traits, mut mates, mut touches) = (
         scene.kinds.of(own),
         Mates::default(),

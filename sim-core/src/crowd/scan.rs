@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::Scene;
-use super::boids::{Gains, Mates, PACE, share_of};
+use super::boids::{Gains, Mates, PACE, shares_of};
 use super::columns::Column;
 use super::contacts::Contacts;
 use super::kernel::Wide;
 use super::lookahead::Lookahead;
 use super::steering::marching;
-use super::window::{Sources, UNTOUCHABLE, Window};
-use super::words::{Status, kind_in};
+use super::window::{UNTOUCHABLE, Window};
+use super::words::{Status, is_one_kind, kind_in};
 use super::xy::Xy;
-use crate::CrowdFigures;
 use crate::body::Mode;
+use crate::{Body, CrowdFigures};
 
 /// The most candidates in a batch: a bit for each, and their paces sum within 16 bits.
 const BATCH: i32 = 31;
@@ -25,6 +25,8 @@ const _: () = assert!(BATCH * PACE <= i16::MAX as i32);
 pub(super) struct Scan {
     pub contacts: Contacts,
     pub lookahead: Lookahead,
+    /// The most candidates in a batch, so that their offsets too sum within 16 bits.
+    longest: usize,
     mates: Column,
     pub pull: Xy<Column>,
     step: Column,
@@ -39,9 +41,42 @@ struct Block<W> {
     reach_squared: W,
     close_squared: W,
     size: W,
+    ones: W,
 }
 
-/// The sums of one batch, with each vector as a pair.
+/// What each candidate shows to a block. The columns have one length.
+#[derive(Clone, Copy)]
+struct Candidates<'a> {
+    positions: &'a [i32],
+    paces: &'a [i32],
+    flocks: &'a [i32],
+    sizes: &'a [i32],
+}
+
+impl<'a> Candidates<'a> {
+    #[inline(always)]
+    fn of(window: &'a Window) -> Self {
+        let all = Self {
+            positions: &window.position,
+            paces: &window.pace,
+            flocks: &window.flock,
+            sizes: &window.size,
+        };
+        all.cut(0..window.len)
+    }
+
+    #[inline(always)]
+    fn cut(self, range: Range<usize>) -> Self {
+        Self {
+            positions: &self.positions[range.clone()],
+            paces: &self.paces[range.clone()],
+            flocks: &self.flocks[range.clone()],
+            sizes: &self.sizes[range],
+        }
+    }
+}
+
+/// The sums of one batch. The paces are joined, and the other vectors are pairs.
 struct Batch<W> {
     count: W,
     offsets: W,
@@ -53,7 +88,7 @@ struct Batch<W> {
 
 impl<W: Wide> Block<W> {
     #[inline(always)]
-    fn meet(&self, window: &Window, candidates: Range<usize>) -> Batch<W> {
+    fn meet(&self, candidates: Candidates<'_>) -> Batch<W> {
         let zero = W::splat(0);
         let mut sums = Batch {
             count: zero,
@@ -62,29 +97,43 @@ impl<W: Wide> Block<W> {
             closes: zero,
             touched: zero,
         };
-        let (positions, paces) = (
-            &window.position[candidates.clone()],
-            &window.pace[candidates.clone()],
-        );
-        let (flocks, sizes) = (&window.flock[candidates.clone()], &window.size[candidates]);
+        let Candidates {
+            positions,
+            paces,
+            flocks,
+            sizes,
+        } = candidates;
         for index in (0..positions.len()).rev() {
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
             let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
+            let may_touch = (squared - W::splat(sizes[index])).less(self.size);
             let offset = offset & mate;
             sums = Batch {
-                count: sums.count - mate,
+                count: sums.count + (self.ones & mate),
                 offsets: sums.offsets.add_pairs(offset),
-                paces: sums.paces.add_pairs(W::splat(paces[index]) & mate),
+                paces: sums.paces + (W::splat(paces[index]) & mate),
                 closes: sums
                     .closes
                     .add_pairs(offset & squared.less(self.close_squared)),
-                touched: sums.touched + sums.touched
-                    - (squared - W::splat(sizes[index])).less(self.size),
+                touched: sums.touched + sums.touched + (self.ones & may_touch),
             };
         }
         sums
     }
+}
+
+/// Those of a block's units.
+#[inline(always)]
+fn gains_at<W: Wide>(scene: &Scene<'_>, window: &Window, first: usize) -> Gains<W> {
+    let statuses = &window.status[first..first + W::LANES];
+    let of_lane = |lane: usize| scene.kinds.get(kind_in(statuses[lane])).boids.row;
+    Gains::new(if is_one_kind(W::load(statuses)) {
+        let ([a, b, c, d, e, f, g, h], n) = (of_lane(0), W::splat);
+        [n(a), n(b), n(c), n(d), n(e), n(f), n(g), n(h)]
+    } else {
+        W::load_across(of_lane)
+    })
 }
 
 impl Scan {
@@ -94,29 +143,51 @@ impl Scan {
         &mut self,
         scene: &Scene<'_>,
         window: &Window,
-        sources: &Sources<'_>,
+        bodies: &[&Body],
         figures: &mut CrowdFigures,
     ) {
-        self.contacts.begin(window.len);
+        self.longest = BATCH.min(i32::from(i16::MAX) / window.reach.max(1)) as usize;
+        let batches = window.len / self.longest + window.rows.count();
+        self.contacts.begin(window.len, batches * W::LANES);
         self.mates.zero(window.len);
         self.pull.fit(window.len);
         self.step.fit(window.len);
         self.lookahead
             .plan(window.own_span().len() * 5 / 2 / W::LANES);
+        let mut tried = 0;
         for row in 0..window.rows.own {
-            let own = window.own_run(row);
-            for first in own.clone().step_by(W::LANES) {
-                figures.candidates += self.scan_block::<W>(
-                    scene,
-                    window,
-                    sources,
-                    row,
-                    first..own.end.min(first + W::LANES),
+            let mut units = window.own_run(row);
+            while !units.is_empty() {
+                tried += W::apart(
+                    #[inline(always)]
+                    || self.scan_row::<W>(scene, window, row, &mut units),
                 );
+                if self.contacts.is_full() {
+                    self.contacts.measure::<W>(scene, bodies);
+                }
             }
         }
-        self.contacts.measure::<W>(scene, window, sources);
+        figures.candidates += tried;
+        self.contacts.measure::<W>(scene, bodies);
         figures.filtered += self.contacts.filtered;
+    }
+
+    /// Takes blocks from the front of a row's units, until the suspects are enough to measure.
+    #[inline(always)]
+    fn scan_row<W: Wide>(
+        &mut self,
+        scene: &Scene<'_>,
+        window: &Window,
+        row: i32,
+        units: &mut Range<usize>,
+    ) -> u64 {
+        let mut tried = 0;
+        while units.start < units.end && !self.contacts.is_full() {
+            let block = units.start..units.end.min(units.start + W::LANES);
+            units.start = block.end;
+            tried += self.scan_block::<W>(scene, window, row, block);
+        }
+        tried
     }
 
     /// Returns how many pairs it tried.
@@ -125,21 +196,16 @@ impl Scan {
         &mut self,
         scene: &Scene<'_>,
         window: &Window,
-        sources: &Sources<'_>,
         row: i32,
         units: Range<usize>,
     ) -> u64 {
         let (n, own) = (W::splat, units.start);
-        let statuses = &window.status[own..own + W::LANES];
-        let gains = Gains::new(W::load_across(
-            #[inline(always)]
-            |lane| scene.kinds.get(kind_in(statuses[lane])).boids.row,
-        ));
-        // An empty lane is near nothing and touches nothing, and one on hold takes no push.
-        let (used, status) = (
-            W::numbers().less(n(units.len() as i32)),
-            Status(W::load(statuses)),
+        let (gains, status) = (
+            gains_at::<W>(scene, window, own),
+            Status(window.status.get::<W>(own)),
         );
+        // An empty lane is near nothing and touches nothing, and one on hold takes no push.
+        let used = W::numbers().less(n(units.len() as i32));
         let Xy { x: reach, y: close } = Xy::unpacked(gains.radii & used & status.is_marching());
         let block = Block {
             position: window.position.get(own),
@@ -148,21 +214,17 @@ impl Scan {
             close_squared: close.dot_pairs(close),
             size: (used & status.is(Mode::Holding).not())
                 .select(window.size.get(own), n(UNTOUCHABLE)),
+            ones: W::ones(),
         };
         let farthest = reach.spilled()[..W::LANES]
             .iter()
             .fold(0, |most, &reach| Ord::max(most, reach));
         let (rows, [left, right]) =
             window.around(row, units.clone(), Ord::max(farthest, window.contact));
-        let longest = if farthest * BATCH <= i32::from(i16::MAX) {
-            BATCH
-        } else {
-            i32::from(i16::MAX) / farthest
-        } as usize;
 
         // Each unit meets itself as a mate, if it flocks.
         let (itself, nothing) = (n(0).less(reach), Xy::new(n(0), n(0)));
-        let pace = nothing - Xy::unpacked(window.pace.get::<W>(own) & itself);
+        let pace = nothing - Xy::parted(window.pace.get::<W>(own) & itself);
         let (mut mates, mut tried) = (
             Mates {
                 count: itself,
@@ -172,38 +234,35 @@ impl Scan {
             },
             0,
         );
-        let ranks = W::numbers() + n(own as i32);
-        for row in rows {
+        let (ranks, candidates) = (W::numbers() + n(own as i32), Candidates::of(window));
+        for near in rows {
             let Range {
                 start: mut first,
                 end,
-            } = window.run(row, left, right);
+            } = window.run(near, left, right);
             tried += end - first;
             self.lookahead.turn::<W>();
             while first < end {
-                let last = end.min(first + longest);
-                let batch = block.meet(window, first..last);
+                let last = end.min(first + self.longest);
+                let batch = block.meet(candidates.cut(first..last));
                 mates = Mates {
                     count: mates.count + batch.count,
                     offset: mates.offset + Xy::unpacked(batch.offsets),
-                    pace: mates.pace + Xy::unpacked(batch.paces),
+                    pace: mates.pace + Xy::parted(batch.paces),
                     close: mates.close + Xy::unpacked(batch.closes),
                 };
-                let place = ranks - n(first as i32);
-                let others =
-                    batch.touched & (place.floored(5).is_zero() & (n(1) << (place & n(31)))).not();
-                self.contacts.suspect(ranks, n(first as i32), others);
-                if self.contacts.is_full() {
-                    self.contacts.measure::<W>(scene, window, sources);
+                let mut others = batch.touched;
+                if near == row {
+                    let place = ranks - n(first as i32);
+                    others =
+                        others & (place.floored(5).is_zero() & (n(1) << (place & n(31)))).not();
                 }
+                self.contacts.suspect(ranks, n(first as i32), others);
                 first = last;
             }
         }
-        let counts = mates.count.spilled();
-        self.pull.set(
-            own,
-            mates.pull(&gains, W::from_fn(|lane| share_of(counts[lane]))),
-        );
+        self.pull
+            .set(own, mates.pull(&gains, shares_of(mates.count)));
         self.mates.set(own, mates.count);
         self.step.set(own, gains.step);
         (tried * units.len()) as u64
@@ -214,7 +273,7 @@ impl Scan {
     pub fn steer<W: Wide>(
         &mut self,
         window: &Window,
-        sources: &Sources<'_>,
+        bodies: &[&Body],
         figures: &mut CrowdFigures,
     ) {
         self.velocity.fit(window.len);
@@ -250,11 +309,7 @@ impl Scan {
             busiest.spilled(),
         ];
         for lane in 0..W::LANES {
-            let at = || {
-                sources
-                    .body(window.sources[busiest[lane] as usize + lane])
-                    .position
-            };
+            let at = || bodies[busiest[lane] as usize + lane].position;
             figures.count(
                 u64::from(neighbours[lane] as u32),
                 u64::from(contacts[lane] as u32),

@@ -6,17 +6,16 @@
 use std::ops::Range;
 
 use super::Scene;
-use super::boids::{NARROW_REACH, grains, pace};
+use super::boids::{NARROW_REACH, grains, pace_of};
 use super::columns::Column;
+use super::gathering::{Extremes, Gathering};
 use super::kernel::{MOST_LANES, Wide};
-use super::lookahead::Lookahead;
 use super::pair::SLACK;
 use super::words::Status;
 use super::xy::Xy;
-use crate::body::Form;
 use crate::goals::GoalId;
-use crate::space::{REGION_BITS, Region, Which};
-use crate::{Body, Fx, Rect, Vec2};
+use crate::space::REGION_BITS;
+use crate::{Body, Fx, Vec2};
 
 /// A region's side, as a shift of grains.
 const SIDE_BITS: u32 = REGION_BITS - 8;
@@ -24,33 +23,8 @@ const SIDE_BITS: u32 = REGION_BITS - 8;
 const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
 /// A size that no other makes up for.
 pub(super) const UNTOUCHABLE: i32 = -1 << 22;
-/// A source has which of the nine regions it is in above so many bits of its slot there.
-const SLOT_BITS: u32 = 27;
-/// The window's own region among the nine.
-const OWN: usize = 4;
 
 const _: () = assert!((1 << SIDE_BITS) + NARROW_REACH + 4 < 1 << 15);
-
-/// The bodies of a region and its eight neighbours.
-pub(super) struct Sources<'a>([&'a [Body]; 16]);
-
-impl<'a> Sources<'a> {
-    #[inline(always)]
-    pub fn body(&self, source: i32) -> &'a Body {
-        &self.0[(source >> SLOT_BITS) as usize % 16][source as usize & ((1 << SLOT_BITS) - 1)]
-    }
-}
-
-/// The extremes among a region's own units.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Extremes {
-    pub radius: Fx,
-    pub step: Fx,
-    /// The greatest flocking radius of those that march, in grains.
-    pub reach: i32,
-    pub moving: bool,
-    pub shaped: bool,
-}
 
 /// Rows and columns over a region, with some more of each on either side.
 #[derive(Clone, Copy, Debug, Default)]
@@ -83,6 +57,10 @@ impl Rows {
         }
     }
 
+    pub fn count(&self) -> usize {
+        (self.own + 2 * self.extra) as usize
+    }
+
     #[inline(always)]
     fn row_at(&self, y: i32) -> i32 {
         (y * self.own) >> SIDE_BITS
@@ -94,32 +72,23 @@ impl Rows {
     }
 }
 
-/// A body's grains from a region's corner, as a pair.
-#[inline(always)]
-fn local(position: Vec2, origin: Vec2) -> i32 {
-    ((grains(position.x) - grains(origin.x)) & 0xffff)
-        | ((grains(position.y) - grains(origin.y)) << 16)
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Window {
-    /// Where each unit is from: the region's own in the order of their slots, then the others.
-    gathered: Column,
-    /// For each of those its position, then its cell, and at last its place in the sorted columns.
+    /// For each unit that was gathered, its place in the sorted columns.
     pub ranks: Column,
     starts: Vec<u32>,
     pub rows: Rows,
     pub len: usize,
+    /// The farthest that its own units flock in the kernels, in grains.
+    pub reach: i32,
     /// How far a contact can reach, in grains.
     pub contact: i32,
     /// How far around the region it takes units in.
-    margin: Fx,
+    pub margin: Fx,
 
-    /// The sorted columns, of which this one names each body.
-    pub sources: Column,
     /// A pair of grains from the region's corner.
     pub position: Column,
-    /// A pair of grains.
+    /// In grains, [joined](Xy::joined).
     pub pace: Column,
     /// Equal among marching mates.
     pub flock: Column,
@@ -132,198 +101,115 @@ pub(super) struct Window {
 }
 
 impl Window {
-    /// Takes in the region's own units.
-    #[inline(always)]
-    pub fn open(&mut self, scene: &Scene<'_>, number: usize) -> Extremes {
-        let (region, mut most) = (&scene.space.regions[number], Extremes::default());
-        let (bodies, origin) = (&region.arena.bodies[..], region.origin);
-        self.gathered.fit(region.len());
-        self.ranks.fit(region.len());
-        let (mut len, mut last) = (0, None);
-        for cell in &region.arena.cells {
-            let slots = cell.slots();
-            let places = self.gathered[len..].iter_mut().zip(&mut self.ranks[len..]);
-            len += slots.len();
-            for ((body, slot), (source, position)) in
-                bodies[slots.clone()].iter().zip(slots).zip(places)
-            {
-                (*source, *position) = (
-                    (OWN << SLOT_BITS | slot) as i32,
-                    local(body.position, origin),
-                );
-                // Most are like the one before, and can't be the extreme.
-                let like = (body.motion_row()[7], body.radius);
-                if last.replace(like) != Some(like) || !most.moving {
-                    most.add(scene, body);
-                }
-            }
-        }
-        self.len = len;
-        most
-    }
-
-    /// Takes in the units within reach around the region, and sorts all. `None` if they are too many.
+    /// Gathers the units within reach around an opened region, and sorts all. False if they are too many.
     #[inline(always)]
     pub fn fill<'a, W: Wide>(
         &mut self,
         scene: &Scene<'a>,
         number: usize,
         most: Extremes,
-    ) -> Option<Sources<'a>> {
-        let (space, own, reach) = (scene.space, self.len, most.reach.min(NARROW_REACH));
+        units: &mut Gathering<'a>,
+    ) -> bool {
+        let (space, own, reach) = (scene.space, units.len, most.reach.min(NARROW_REACH));
         let region = &space.regions[number];
         self.contact = grains(most.radius + space.reach(region.tier) + SLACK);
         let margin = reach.max(self.contact);
         self.margin = Fx::from_bits(margin << 8);
-        let area = region.area().grown(self.margin);
-        let mut sources = Sources([&[]; 16]);
-        sources.0[OWN] = &region.arena.bodies;
-        for other in space
-            .regions_in(region.tier, area)
-            .filter(|&other| other != number)
-        {
-            let offset = space.regions[other].origin - region.origin;
-            let which = (OWN as i32 + offset.x.to_bits().signum() + 3 * offset.y.to_bits().signum())
-                as usize;
-            let bodies = &space.regions[other].arena.bodies[..];
-            sources.0[which] = bodies;
-            space.cells_of(
-                other,
-                Which::All,
-                |_| area,
-                #[inline(always)]
-                |slots| self.admit(bodies, slots, which, area, region.origin),
-            );
-        }
-        if self.len > NARROW_COUNT || self.len == 0 {
-            return None;
-        }
-        self.rows = Rows::new(
-            own,
-            W::LANES,
-            if reach > 0 { reach } else { self.contact },
-            margin,
+        W::apart(
+            #[inline(always)]
+            || units.surround(scene, number, self.margin),
         );
-        self.sort();
-        self.lay_out::<W>(&sources, region.origin);
-        Some(sources)
-    }
-
-    /// Lists what another region's window will read, if its margin is the same, and that this one hasn't.
-    #[inline(always)]
-    pub fn look_ahead(&self, scene: &Scene<'_>, number: usize, lookahead: &mut Lookahead) {
-        let (space, region) = (scene.space, &scene.space.regions[number]);
-        let area = region.area().grown(self.margin);
-        for other in space.regions_in(region.tier, area) {
-            let Region { origin, arena, .. } = &space.regions[other];
-            if other == number {
-                lookahead.add(&arena.bodies);
-            } else if origin.x >= region.origin.x {
-                space.cells_of(
-                    other,
-                    Which::All,
-                    |_| area,
-                    |slots| lookahead.add(&arena.bodies[slots]),
-                );
-            }
+        self.len = units.len;
+        if self.len > NARROW_COUNT || self.len == 0 {
+            return false;
         }
-    }
-
-    /// Writes each and keeps some, because a branch would be unpredictable.
-    #[inline(always)]
-    fn admit(
-        &mut self,
-        bodies: &[Body],
-        slots: Range<usize>,
-        which: usize,
-        area: Rect,
-        origin: Vec2,
-    ) {
-        let mut len = self.len;
-        self.gathered.fit(len + slots.len());
-        self.ranks.fit(len + slots.len());
-        let (gathered, positions) = (&mut *self.gathered, &mut *self.ranks);
-        for (body, slot) in bodies[slots.clone()].iter().zip(slots) {
-            (gathered[len], positions[len]) = (
-                (which << SLOT_BITS | slot) as i32,
-                local(body.position, origin),
-            );
-            len += usize::from(area.contains(body.position));
-        }
-        self.len = len;
+        let usual = if reach > 0 { reach } else { self.contact };
+        self.rows = Rows::new(own, W::LANES, usual, margin);
+        self.reach = reach;
+        W::apart(
+            #[inline(always)]
+            || self.sort(units, region.origin),
+        );
+        W::apart(
+            #[inline(always)]
+            || self.lay_out::<W>(&units.sorted, region.origin),
+        );
+        true
     }
 
     #[inline(always)]
-    fn sort(&mut self) {
+    fn sort(&mut self, units: &mut Gathering<'_>, origin: Vec2) {
+        self.ranks.fit(self.len);
         let (rows, ranks) = (self.rows, &mut self.ranks[..self.len]);
         self.starts.clear();
         self.starts
-            .resize(((rows.own + 2 * rows.extra) * rows.columns) as usize + 2, 0);
+            .resize(rows.count() * rows.columns as usize + 2, 0);
         let starts = &mut *self.starts;
-        for key in ranks.iter_mut() {
-            *key = rows.cell(rows.row_at(*key >> 16), (*key as i16).into()) as i32;
+        for (key, position) in ranks.iter_mut().zip(&units.positions) {
+            let (x, y) = (
+                grains(position.x) - grains(origin.x),
+                grains(position.y) - grains(origin.y),
+            );
+            *key = rows.cell(rows.row_at(y), x) as i32;
         }
+        let counts = &mut starts[2..];
         for &cell in ranks.iter() {
-            starts[cell as usize + 2] += 1;
+            counts[cell as u32 as usize] += 1;
         }
         let mut total = 0;
         for start in starts.iter_mut() {
             total += *start;
             *start = total;
         }
-        self.sources.fit(self.len);
-        let sorted = &mut *self.sources;
-        for (rank, &source) in ranks.iter_mut().zip(self.gathered.iter()) {
-            let next = &mut starts[*rank as usize + 1];
-            (sorted[*next as usize], *rank) = (source, *next as i32);
-            *next += 1;
+        // The last block's empty lanes get the first body.
+        units.sorted.resize(self.len + MOST_LANES, units.bodies[0]);
+        let (sorted, ends) = (&mut *units.sorted, &mut starts[1..]);
+        for (rank, &body) in ranks.iter_mut().zip(&units.bodies) {
+            let end = &mut ends[*rank as u32 as usize];
+            let place = *end;
+            (sorted[place as usize], *rank, *end) = (body, place as i32, place + 1);
         }
-        sorted[self.len..self.len + MOST_LANES].fill(self.gathered[0]);
     }
 
     #[inline(always)]
-    fn lay_out<W: Wide>(&mut self, sources: &Sources<'_>, origin: Vec2) {
-        let columns = [
-            &mut self.position,
-            &mut self.pace,
-            &mut self.flock,
-            &mut self.size,
-            &mut self.heading,
-            &mut self.radius,
-            &mut self.status,
+    fn lay_out<W: Wide>(&mut self, sorted: &[&Body], origin: Vec2) {
+        let len = self.len;
+        let [position, pace, flock, size] = [
+            self.position.fitted(len),
+            self.pace.fitted(len),
+            self.flock.fitted(len),
+            self.size.fitted(len),
         ];
-        columns.into_iter().for_each(|column| column.fit(self.len));
-        self.velocity.fit(self.len);
-        let (n, origin) = (
-            W::splat,
-            Xy::new(W::splat(grains(origin.x)), W::splat(grains(origin.y))),
-        );
-        for first in (0..self.len).step_by(W::LANES) {
-            let block = &self.sources[first..first + W::LANES];
+        let [across, down, headings, radii, statuses] = [
+            self.velocity.x.fitted(len),
+            self.velocity.y.fitted(len),
+            self.heading.fitted(len),
+            self.radius.fitted(len),
+            self.status.fitted(len),
+        ];
+        let (n, sorted) = (W::splat, &sorted[..len + MOST_LANES]);
+        let origin = Xy::new(n(grains(origin.x)), n(grains(origin.y)));
+        for first in (0..len).step_by(W::LANES) {
+            let lanes = || first..first + W::LANES;
+            let block = &sorted[lanes()];
             let [vx, vy, x, y, radius, goal, heading, status] = W::load_across(
                 #[inline(always)]
-                |lane| sources.body(block[lane]).motion_row(),
+                |lane| block[lane].motion_row(),
             );
-            let (velocity, rounded) = (Xy::new(vx, vy), radius.floored(8) + n(2));
-            self.position
-                .set(first, (Xy::new(x, y).floored(8) - origin).packed());
-            self.pace.set(first, pace(velocity).packed());
-            self.flock.set(
-                first,
-                Status(status)
-                    .is_marching()
-                    .select(goal, n(GoalId::NONE.0 as i32)),
-            );
-            self.size.set(
-                first,
-                Status(status)
-                    .is_plain()
-                    .select(rounded.dot_pairs(rounded + rounded), n(UNTOUCHABLE)),
-            );
-            self.velocity.set(first, velocity);
-            self.heading.set(first, heading);
-            self.radius.set(first, radius);
-            self.status.set(first, status);
+            let rounded = radius.floored(8) + n(2);
+            ((Xy::new(x, y).floored(8) - origin).packed()).store(&mut position[lanes()]);
+            (pace_of(Xy::new(vx, vy)).joined()).store(&mut pace[lanes()]);
+            (Status(status).is_marching())
+                .select(goal, n(GoalId::NONE.0 as i32))
+                .store(&mut flock[lanes()]);
+            (Status(status).is_plain())
+                .select(rounded.dot_pairs(rounded + rounded), n(UNTOUCHABLE))
+                .store(&mut size[lanes()]);
+            vx.store(&mut across[lanes()]);
+            vy.store(&mut down[lanes()]);
+            heading.store(&mut headings[lanes()]);
+            radius.store(&mut radii[lanes()]);
+            status.store(&mut statuses[lanes()]);
         }
     }
 
@@ -368,21 +254,5 @@ impl Window {
     #[inline(always)]
     pub fn own_span(&self) -> Range<usize> {
         self.own_run(0).start..self.own_run(self.rows.own - 1).end
-    }
-}
-
-impl Extremes {
-    #[inline(always)]
-    fn add(&mut self, scene: &Scene<'_>, body: &Body) {
-        let traits = scene.kinds.of(body);
-        *self = Self {
-            radius: self.radius.max(body.radius),
-            step: self.step.max(traits.step),
-            reach: self
-                .reach
-                .max(traits.boids.reach & -i32::from(body.is_marching())),
-            moving: self.moving | body.is_marching() | (body.velocity != Vec2::ZERO),
-            shaped: self.shaped | (body.form == Form::Shaped),
-        };
     }
 }

@@ -2,10 +2,10 @@
 
 use std::mem::offset_of;
 
-use super::kernel::Lanes;
+use super::kernel::{Lanes, Wide};
 use super::xy::Xy;
 use crate::body::{Form, Mode};
-use crate::{Body, KindId};
+use crate::{Body, KindId, Vec2};
 
 impl Body {
     #[inline(always)]
@@ -18,6 +18,16 @@ impl Body {
     pub(super) fn motion_row(&self) -> [i32; 8] {
         let [_, _, row @ .., _, _] = *self.words();
         row
+    }
+
+    /// Its hash if it had this motion, and these as `review` and `stalled`. Reading those back
+    /// from a body, as whole words, would wait for the writes.
+    #[inline(always)]
+    pub(super) fn hash_with(&self, velocity: Vec2, position: Vec2, counters: [u8; 2]) -> u64 {
+        let [entity, _, _, size, way, rest]: [u64; 6] = bytemuck::cast(*self);
+        let rest = rest & !0xffff_0000 | u64::from(u16::from_le_bytes(counters)) << 16;
+        let [velocity, position] = [velocity, position].map(bytemuck::cast);
+        Self::hash_of_words([entity, velocity, position, size, way, rest])
     }
 
     /// What [`Party::new`] takes.
@@ -40,7 +50,11 @@ const _: () = {
             && offset_of!(Body, mode) == 38
             && offset_of!(Body, form) == 39
     );
-    assert!(offset_of!(Body, player) == 40 && offset_of!(Body, stalled) == 43);
+    assert!(
+        offset_of!(Body, player) == 40
+            && offset_of!(Body, review) == 42
+            && offset_of!(Body, stalled) == 43
+    );
 };
 
 /// A body's kind, mode and form.
@@ -50,6 +64,13 @@ pub(super) struct Status<L>(pub L);
 #[inline(always)]
 pub(super) fn kind_in(status: i32) -> KindId {
     KindId(status as u16)
+}
+
+/// Whether the statuses in all lanes have the same kind.
+#[inline(always)]
+pub(super) fn is_one_kind<W: Wide>(statuses: W) -> bool {
+    let differences = statuses ^ W::splat(statuses.spilled()[0]);
+    differences.field(0, 16).is_zero().count() == W::LANES
 }
 
 const _: () = assert!(Mode::Direct as u8 == 0 && Mode::Routed as u8 == 1);

@@ -15,13 +15,14 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use edits::Edits;
-pub(crate) use figures::{bytes_of, fit};
+pub(crate) use figures::bytes_of;
+use figures::fit;
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
 use place::Place;
 pub use place::Tag;
 pub(crate) use region::{Arena, Region};
-pub(crate) use update::Moves;
+pub(crate) use update::{Moves, Stock};
 
 use crate::kinds::Kinds;
 use crate::setup::Domain;

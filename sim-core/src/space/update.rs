@@ -1,6 +1,6 @@
 //! Keeps the index in step with the crowd: waking, re-filing, migration and rebuilds.
 
-use super::{NONE, Region, Space, tiers_of};
+use super::{NONE, Region, Space, fit, tiers_of};
 use crate::entity::lock;
 use crate::runtime::Workers;
 use crate::setup::Domain;
@@ -38,40 +38,73 @@ impl Default for Moves {
     }
 }
 
-impl Space {
-    /// Completes the moves of a region whose bodies have been stepped: their hash, where they stirred, and who changed cell.
+/// Completes the moves of a region: their hash, where they stirred, and who changed cell. Add each
+/// body, by rising slot, and then close it.
+pub(crate) struct Stock<'a> {
+    /// A body that keeps these bits of its coordinates stays in its cell.
+    cell_mask: u64,
+    /// How far from its old centre a body may touch another.
+    margin: Fx,
+    hash: u64,
+    centres: Rect,
+    crossed: &'a mut Vec<(u32, u32)>,
+    results: (&'a mut u64, &'a mut Rect),
+}
+
+impl Stock<'_> {
     #[inline(always)]
-    pub fn take_stock(&self, region: usize, moves: &mut Moves) {
-        let region = &self.regions[region];
-        let (tier, Moves { next, crossed, .. }) = (&self.tiers[region.tier], &mut *moves);
-        let cell_bit = tier.layout.finest_bit(region.occupied);
-        let (mut hash, mut stirred) = (0_u64, Rect::EMPTY);
-        for (number, slots) in region
-            .arena
-            .cells
-            .iter()
-            .map(|cell| cell.slots())
-            .enumerate()
-        {
-            for ((old, new), slot) in region.arena.bodies[slots.clone()]
-                .iter()
-                .zip(&next[slots.clone()])
-                .zip(slots)
-            {
-                hash = hash.wrapping_add(new.hash());
-                let [from, to] = [old.position, new.position].map(bytemuck::cast::<Vec2, u64>);
-                if from != to || old.is_marching() || old.velocity != new.velocity {
-                    stirred = stirred.union(Rect {
-                        min: old.position,
-                        max: old.position,
-                    });
-                }
-                if ((from ^ to) | (from ^ to) >> 32) as u32 >> cell_bit != 0 {
-                    crossed.push((slot as u32, number as u32));
-                }
-            }
+    pub fn add(&mut self, slot: usize, cell: usize, old: &Body, new: &Body) {
+        if old.is_marching() || old.position != new.position || old.velocity != new.velocity {
+            self.add_stirred(slot, cell, [old.position, new.position], new.hash());
+        } else {
+            self.hash = self.hash.wrapping_add(new.hash());
         }
-        (moves.hash, moves.stirred) = (hash, stirred.grown(tier.reach + LONGEST_MOVE));
+    }
+
+    /// For a body that marched or changed: where it was and is, and its new hash.
+    #[inline(always)]
+    pub fn add_stirred(&mut self, slot: usize, cell: usize, [from, to]: [Vec2; 2], hash: u64) {
+        self.hash = self.hash.wrapping_add(hash);
+        self.centres = self.centres.union(Rect {
+            min: from,
+            max: from,
+        });
+        let [from, to] = [from, to].map(bytemuck::cast::<Vec2, u64>);
+        if (from ^ to) & self.cell_mask != 0 {
+            self.crossed.push((slot as u32, cell as u32));
+        }
+    }
+
+    #[inline(always)]
+    pub fn close(self) {
+        if self.centres != Rect::EMPTY {
+            (*self.results.0, *self.results.1) = (self.hash, self.centres.grown(self.margin));
+        }
+    }
+}
+
+impl Space {
+    /// The places for a region's next bodies, slot for slot, and the stock to add them to.
+    #[inline(always)]
+    pub fn take_stock<'a>(
+        &self,
+        region: usize,
+        moves: &'a mut Moves,
+    ) -> (&'a mut [Body], Stock<'a>) {
+        let region = &self.regions[region];
+        let (tier, slots) = (&self.tiers[region.tier], region.arena.bodies.len());
+        fit(&mut moves.next, slots);
+        moves.next.resize(slots, Body::VACANT);
+        let mask = u64::from(u32::MAX << tier.layout.finest_bit(region.occupied));
+        let stock = Stock {
+            cell_mask: mask << 32 | mask,
+            margin: tier.reach + LONGEST_MOVE,
+            hash: 0,
+            centres: Rect::EMPTY,
+            crossed: &mut moves.crossed,
+            results: (&mut moves.hash, &mut moves.stirred),
+        };
+        (&mut moves.next, stock)
     }
 
     /// Lists the regions that the next crowd step visits: those within touch of a change. They come

@@ -18,20 +18,34 @@ pub(super) fn is_available() -> bool {
 }
 
 pub(super) fn run(job: impl Job) {
-    #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-    fn enabled(job: impl Job) {
-        job.run::<Avx2>();
-    }
-
     assert!(is_available());
-    // SAFETY: the processor has these features, as just checked.
-    unsafe { enabled(job) }
+    Avx2::apart(
+        #[inline(always)]
+        || job.run::<Avx2>(),
+    );
+}
+
+/// Without it, the registers that a function spills may straddle lines of the cache.
+#[inline(always)]
+pub(super) fn align_stack() {
+    #[repr(align(64))]
+    struct Line(#[expect(dead_code, reason = "it gives the type a size")] u8);
+
+    let mut line = Line(0);
+    std::hint::black_box(&mut line);
 }
 
 /// Only for use under [`run`], or under a kernel that checks for as much.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(transparent)]
 pub(super) struct Avx2(__m256i);
+
+/// Replaces each two registers by their low and their high parts, interleaved.
+macro_rules! weave {
+    ($low:expr, $high:expr, $(($a:ident, $b:ident)),*) => { $(let ($a, $b) = ($low($a, $b), $high($a, $b));)* };
+}
+
+pub(super) use weave;
 
 /// Interleaves single lanes, then pairs, then halves.
 #[inline(always)]
@@ -47,9 +61,6 @@ fn transpose(
         Avx2(h),
     ]: [Avx2; 8],
 ) -> [Avx2; 8] {
-    macro_rules! weave {
-        ($low:expr, $high:expr, $(($a:ident, $b:ident)),*) => { $(let ($a, $b) = ($low($a, $b), $high($a, $b));)* };
-    }
     // SAFETY: this type is only used under `run`, which checks for AVX2.
     unsafe {
         weave!(
@@ -148,6 +159,19 @@ impl Avx2 {
 
 impl Wide for Avx2 {
     const LANES: usize = 8;
+
+    #[inline(always)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            align_stack();
+            work()
+        }
+
+        // SAFETY: this type is only used under `run`, which checks for AVX2 and the rest.
+        unsafe { enabled(work) }
+    }
 
     #[inline(always)]
     fn load(from: &[i32]) -> Self {

@@ -7,7 +7,7 @@
 use std::arch::x86_64::*;
 
 use super::Job;
-use super::avx2::{self, Avx2};
+use super::avx2::{self, Avx2, align_stack, weave};
 use super::lanes::{Lanes, Wide, lanes};
 
 pub(super) fn is_available() -> bool {
@@ -20,16 +20,11 @@ pub(super) fn is_available() -> bool {
 }
 
 pub(super) fn run(job: impl Job) {
-    #[target_feature(
-        enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt"
-    )]
-    fn enabled(job: impl Job) {
-        job.run::<Avx512>();
-    }
-
     assert!(is_available());
-    // SAFETY: the processor has these features, as just checked.
-    unsafe { enabled(job) }
+    Avx512::apart(
+        #[inline(always)]
+        || job.run::<Avx512>(),
+    );
 }
 
 /// Private, so the only way to it is [`run`].
@@ -58,10 +53,42 @@ impl Avx512 {
         // SAFETY: this type is only used under `run`, which checks for AVX-512.
         unsafe { _mm512_movepi32_mask(self.register()) }
     }
+}
 
-    #[inline(always)]
-    fn joined(low: Avx2, high: Avx2) -> Self {
-        bytemuck::cast([low, high])
+/// In each half by itself: interleaves single lanes, then pairs, then quarters.
+#[inline(always)]
+fn transpose(rows: [Avx512; 8]) -> [Avx512; 8] {
+    // SAFETY: all are plain integers of one size, and this type is only used under `run`, which checks for AVX-512.
+    unsafe {
+        let [a, b, c, d, e, f, g, h] = std::mem::transmute::<[Avx512; 8], [__m512i; 8]>(rows);
+        weave!(
+            _mm512_unpacklo_epi32,
+            _mm512_unpackhi_epi32,
+            (a, b),
+            (c, d),
+            (e, f),
+            (g, h)
+        );
+        weave!(
+            _mm512_unpacklo_epi64,
+            _mm512_unpackhi_epi64,
+            (a, c),
+            (b, d),
+            (e, g),
+            (f, h)
+        );
+        weave!(quarters::<0>, quarters::<2>, (a, e), (c, g), (b, f), (d, h));
+        std::mem::transmute::<[__m512i; 8], [Avx512; 8]>([a, c, b, d, e, g, f, h])
+    }
+}
+
+/// In each half, a quarter of one and then of the other. `FIRST` counts 64 bits.
+#[inline(always)]
+fn quarters<const FIRST: i64>(a: __m512i, b: __m512i) -> __m512i {
+    // SAFETY: this is only used under `run`, which checks for AVX-512.
+    unsafe {
+        let places = _mm512_setr_epi64(0, 1, 8, 9, 4, 5, 12, 13);
+        _mm512_permutex2var_epi64(a, _mm512_add_epi64(places, _mm512_set1_epi64(FIRST)), b)
     }
 }
 
@@ -105,6 +132,21 @@ impl Wide for Avx512 {
     const LANES: usize = 16;
 
     #[inline(always)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        #[inline(never)]
+        #[target_feature(
+            enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx2,bmi1,bmi2,lzcnt,popcnt"
+        )]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            align_stack();
+            work()
+        }
+
+        // SAFETY: this type is only used under `run`, which checks for AVX-512 and the rest.
+        unsafe { enabled(work) }
+    }
+
+    #[inline(always)]
     fn load(from: &[i32]) -> Self {
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(&from[..16]))
     }
@@ -116,19 +158,21 @@ impl Wide for Avx512 {
 
     #[inline(always)]
     fn load_across(row: impl Fn(usize) -> [i32; 8]) -> [Self; 8] {
-        let (low, high) = (
-            Avx2::load_across(&row),
-            Avx2::load_across(
-                #[inline(always)]
-                |lane| row(lane + 8),
-            ),
-        );
-        std::array::from_fn(|column| Self::joined(low[column], high[column]))
+        macro_rules! two_rows {
+            ($($lane:literal)*) => { [$(bytemuck::cast::<_, Self>([row($lane), row($lane + 8)])),*] };
+        }
+        transpose(two_rows!(0 1 2 3 4 5 6 7))
     }
 
     #[inline(always)]
     fn prefetch(address: usize) {
         Avx2::prefetch(address);
+    }
+
+    /// Hidden from the compiler, which then adds under the test's mask instead of making a vector of it.
+    #[inline(always)]
+    fn ones() -> Self {
+        Self::splat(std::hint::black_box(1))
     }
 
     #[inline(always)]

@@ -106,6 +106,13 @@ pub(in crate::crowd) trait Lanes:
 pub(in crate::crowd) trait Wide: Lanes {
     const LANES: usize;
 
+    /// Does work in a function of its own, with this kernel's instructions, so that other stages
+    /// don't take its registers. The closure must be `#[inline(always)]`.
+    #[inline(never)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+
     /// From the start of a slice that is long enough.
     fn load(from: &[i32]) -> Self;
     fn store(self, to: &mut [i32]);
@@ -131,6 +138,12 @@ pub(in crate::crowd) trait Wide: Lanes {
     /// Asks for the memory at an address to be brought near. Any address will do.
     #[inline(always)]
     fn prefetch(_address: usize) {}
+
+    /// One in each lane, to be added where a test holds.
+    #[inline(always)]
+    fn ones() -> Self {
+        Self::splat(1)
+    }
 
     /// Each lane's number.
     #[inline(always)]

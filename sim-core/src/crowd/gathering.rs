@@ -1,0 +1,161 @@
+//! Lists a region's units, and then those within reach around it.
+
+use super::Scene;
+use super::lookahead::Lookahead;
+use crate::body::Form;
+use crate::space::{Region, Which};
+use crate::{Body, Fx, Rect, Vec2};
+
+/// The extremes among a region's own units.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Extremes {
+    pub radius: Fx,
+    pub step: Fx,
+    /// The greatest flocking radius of those that march, in grains.
+    pub reach: i32,
+    pub moving: bool,
+    pub shaped: bool,
+}
+
+impl Extremes {
+    #[inline(never)]
+    fn add(&mut self, scene: &Scene<'_>, body: &Body) {
+        let traits = scene.kinds.of(body);
+        *self = Self {
+            radius: self.radius.max(body.radius),
+            step: self.step.max(traits.step),
+            reach: self
+                .reach
+                .max(traits.boids.reach & -i32::from(body.is_marching())),
+            moving: self.moving | body.is_marching(),
+            shaped: self.shaped | (body.form == Form::Shaped),
+        };
+    }
+}
+
+/// The lists may be longer than `len`.
+#[derive(Debug, Default)]
+pub(super) struct Gathering<'a> {
+    /// The region's own in the order of their slots, then the others.
+    pub bodies: Vec<&'a Body>,
+    pub positions: Vec<Vec2>,
+    /// The bodies in the order of the window's columns.
+    pub sorted: Vec<&'a Body>,
+    pub len: usize,
+}
+
+impl<'a> Gathering<'a> {
+    /// An empty one with the same memory, which borrows nothing.
+    #[inline(always)]
+    pub fn emptied(self) -> Gathering<'static> {
+        // Collecting a list's own items reuses its memory.
+        let emptied = |list: Vec<&Body>| list.into_iter().take(0).map(|_| &Body::VACANT).collect();
+        Gathering {
+            bodies: emptied(self.bodies),
+            positions: self.positions,
+            sorted: emptied(self.sorted),
+            len: 0,
+        }
+    }
+
+    /// The places of so many more.
+    #[inline(always)]
+    fn room(&mut self, more: usize) -> (&mut [&'a Body], &mut [Vec2]) {
+        let end = self.len + more;
+        if self.bodies.len() < end {
+            let len = end + end / 2;
+            self.bodies.resize(len, &Body::VACANT);
+            (self.positions).resize(self.positions.len().max(len), Vec2::ZERO);
+        }
+        (
+            &mut self.bodies[self.len..end],
+            &mut self.positions[self.len..end],
+        )
+    }
+
+    /// Takes in a region's own units.
+    #[inline(always)]
+    pub fn open(&mut self, scene: &Scene<'_>, region: &'a Region) -> Extremes {
+        let (bodies, positions) = self.room(region.len());
+        // No body has a radius of zero.
+        let (mut most, mut last, mut motion, mut len) = (Extremes::default(), (0, Fx::ZERO), 0, 0);
+        for cell in &region.arena.cells {
+            let held = &region.arena.bodies[cell.slots()];
+            let places = len..len + held.len();
+            len = places.end;
+            let places = bodies[places.clone()]
+                .iter_mut()
+                .zip(&mut positions[places]);
+            for (body, (listed, position)) in held.iter().zip(places) {
+                (*listed, *position) = (body, body.position);
+                motion |= bytemuck::cast::<Vec2, u64>(body.velocity);
+                // Most are like the one before, and can't be the extreme.
+                if last.0 != body.motion_row()[7] || last.1 != body.radius {
+                    last = (body.motion_row()[7], body.radius);
+                    most.add(scene, body);
+                }
+            }
+        }
+        self.len = len;
+        most.moving |= motion != 0;
+        most
+    }
+
+    /// Takes in the units of other regions that are within a margin of this one.
+    #[inline(always)]
+    pub fn surround(&mut self, scene: &Scene<'a>, number: usize, margin: Fx) {
+        let (space, region) = (scene.space, &scene.space.regions[number]);
+        let area = region.area().grown(margin);
+        for other in space
+            .regions_in(region.tier, area)
+            .filter(|&other| other != number)
+        {
+            let bodies = &space.regions[other].arena.bodies[..];
+            space.cells_of(
+                other,
+                Which::All,
+                |_| area,
+                #[inline(always)]
+                |slots| self.admit(&bodies[slots], area),
+            );
+        }
+    }
+
+    /// Writes each and keeps some, because a branch would be unpredictable.
+    #[inline(always)]
+    fn admit(&mut self, held: &'a [Body], area: Rect) {
+        let beyond = |low: Fx, part: Fx| part.to_bits().wrapping_sub(low.to_bits()) as u32;
+        let (width, height) = (
+            beyond(area.min.x, area.max.x),
+            beyond(area.min.y, area.max.y),
+        );
+        let ((bodies, positions), mut kept) = (self.room(held.len()), 0);
+        for body in held {
+            let Vec2 { x, y } = body.position;
+            (bodies[kept], positions[kept]) = (body, body.position);
+            kept +=
+                usize::from((beyond(area.min.x, x) <= width) & (beyond(area.min.y, y) <= height));
+        }
+        self.len += kept;
+    }
+}
+
+/// Lists what gathering a region will read, and that of the region to its left hasn't.
+#[inline(always)]
+pub(super) fn look_ahead(scene: &Scene<'_>, number: usize, margin: Fx, lookahead: &mut Lookahead) {
+    let (space, region) = (scene.space, &scene.space.regions[number]);
+    let area = region.area().grown(margin);
+    for other in space.regions_in(region.tier, area) {
+        let Region { origin, arena, .. } = &space.regions[other];
+        if other == number {
+            lookahead.add(&arena.bodies);
+        } else if origin.x >= region.origin.x {
+            space.cells_of(
+                other,
+                Which::All,
+                |_| area,
+                |slots| lookahead.add(&arena.bodies[slots]),
+            );
+        }
+    }
+}
