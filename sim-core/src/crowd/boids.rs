@@ -32,7 +32,7 @@ static SHARES: [i32; 256] = {
 /// [`share_of`] each lane.
 #[inline(always)]
 pub(super) fn shares_of<W: Wide>(counts: W) -> W {
-    let (many, counts) = (W::splat(u8::MAX.into()).less(counts), counts.spilled());
+    let (many, counts) = (W::splat(u8::MAX.into()).less(counts), counts.listed());
     if many.count() == 0 {
         W::from_fn(|lane| SHARES[usize::from(counts[lane] as u8)])
     } else {

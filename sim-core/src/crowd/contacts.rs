@@ -46,15 +46,26 @@ impl Contacts {
         (self.pushed, self.overflowed, self.filtered) = (false, false, 0);
     }
 
-    /// Notes the lanes that have a bit.
+    /// Notes the lanes that have a bit for some candidate from `first` on.
     #[inline(always)]
-    pub fn suspect<W: Wide>(&mut self, own: W, first: W, bits: W) {
+    pub fn suspect<W: Wide>(&mut self, own: W, first: usize, bits: W) {
         let any = bits.is_zero().not();
-        let top = &mut self.stack[self.suspected..][..2 * self.part + W::LANES];
-        own.kept(any).store(top);
-        first.kept(any).store(&mut top[self.part..]);
-        bits.kept(any).store(&mut top[2 * self.part..]);
-        self.suspected += any.count();
+        self.push(
+            [own.kept(any), W::splat(first as i32), bits.kept(any)],
+            any.count(),
+        );
+    }
+
+    /// Stacks the first so many lanes.
+    #[inline(always)]
+    fn push<W: Wide>(&mut self, [own, first, bits]: [W; 3], count: usize) {
+        // As 32 bits, they need no check for overflow.
+        let (top, part) = (self.suspected as u32 as usize, self.part as u32 as usize);
+        let stack = &mut self.stack[top..top + 2 * part + W::LANES];
+        own.store(stack);
+        first.store(&mut stack[part..part + W::LANES]);
+        bits.store(&mut stack[2 * part..]);
+        self.suspected += count;
     }
 
     #[inline(always)]
@@ -86,7 +97,11 @@ impl Contacts {
                 let rest = bits & (bits - W::splat(1));
                 let other =
                     (first + ((bits ^ rest) - W::splat(1)).max(W::splat(0)).bit_length()) & used;
-                self.suspect(own, first, rest);
+                let more = rest.is_zero().not();
+                self.push(
+                    [own.kept(more), first.kept(more), rest.kept(more)],
+                    more.count(),
+                );
                 self.touch::<W>(scene, bodies, [own, other, used]);
             }
         }
@@ -94,7 +109,7 @@ impl Contacts {
 
     #[inline(always)]
     fn touch<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body], [own, other, used]: [W; 3]) {
-        let (ranks, others) = (own.spilled(), other.spilled());
+        let (ranks, others) = (own.listed(), other.listed());
         let (own, other) = (party::<W>(bodies, &ranks), party::<W>(bodies, &others));
         let pair = Pair::new(own, other, terms(scene, own.status.0, other.status.0));
         let (normal, distance) = pair.geometry();
@@ -114,10 +129,10 @@ impl Contacts {
         self.filtered += filtered.count() as u64;
 
         let terms = [
-            push.x.spilled(),
-            push.y.spilled(),
-            oncoming.spilled(),
-            tally.spilled(),
+            push.x.listed(),
+            push.y.listed(),
+            oncoming.listed(),
+            tally.listed(),
         ];
         self.overflowed |= self.add_up(&ranks[..W::LANES], &terms).is_none();
     }

@@ -1,7 +1,6 @@
 //! Lists a region's units, and then those within reach around it.
 
 use super::Scene;
-use super::lookahead::Lookahead;
 use crate::body::Form;
 use crate::space::{Region, Which};
 use crate::{Body, Fx, Rect, Vec2};
@@ -137,25 +136,5 @@ impl<'a> Gathering<'a> {
                 usize::from((beyond(area.min.x, x) <= width) & (beyond(area.min.y, y) <= height));
         }
         self.len += kept;
-    }
-}
-
-/// Lists what gathering a region will read, and that of the region to its left hasn't.
-#[inline(always)]
-pub(super) fn look_ahead(scene: &Scene<'_>, number: usize, margin: Fx, lookahead: &mut Lookahead) {
-    let (space, region) = (scene.space, &scene.space.regions[number]);
-    let area = region.area().grown(margin);
-    for other in space.regions_in(region.tier, area) {
-        let Region { origin, arena, .. } = &space.regions[other];
-        if other == number {
-            lookahead.add(&arena.bodies);
-        } else if origin.x >= region.origin.x {
-            space.cells_of(
-                other,
-                Which::All,
-                |_| area,
-                |slots| lookahead.add(&arena.bodies[slots]),
-            );
-        }
     }
 }

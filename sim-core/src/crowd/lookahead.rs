@@ -2,50 +2,64 @@
 
 use std::ops::Range;
 
+use super::Scene;
 use super::kernel::Wide;
-use crate::Body;
+use crate::space::{Region, Which};
+use crate::{Body, Fx};
 
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
 
 #[derive(Debug, Default)]
 pub(super) struct Lookahead {
-    /// Addresses, which are never read through.
+    /// Addresses, which are never read through. The last are fetched first.
     spans: Vec<Range<usize>>,
-    lines: usize,
-    /// How many lines each turn fetches.
-    pace: usize,
 }
 
 impl Lookahead {
     pub fn clear(&mut self) {
         self.spans.clear();
-        self.lines = 0;
+    }
+
+    /// Lists what gathering a region will read, and that of the region to its left hasn't.
+    #[inline(always)]
+    pub fn add_region(&mut self, scene: &Scene<'_>, number: usize, margin: Fx) {
+        let (space, region) = (scene.space, &scene.space.regions[number]);
+        let area = region.area().grown(margin);
+        for other in space.regions_in(region.tier, area) {
+            let Region { origin, arena, .. } = &space.regions[other];
+            if other == number {
+                self.add(&arena.bodies);
+            } else if origin.x >= region.origin.x {
+                space.cells_of(
+                    other,
+                    Which::All,
+                    |_| area,
+                    |slots| self.add(&arena.bodies[slots]),
+                );
+            }
+        }
     }
 
     #[inline(always)]
     pub fn add(&mut self, bodies: &[Body]) {
         let Range { start, end } = bodies.as_ptr_range();
-        self.lines += size_of_val(bodies).div_ceil(LINE);
-        self.spans.push(start.addr()..end.addr());
+        if start < end {
+            self.spans.push(start.addr()..end.addr());
+        }
     }
 
-    /// Spreads the fetching over so many turns.
-    pub fn plan(&mut self, turns: usize) {
-        self.pace = self.lines / turns.max(1) + 1;
-    }
-
+    /// Call it for each batch of the scan. That comes to about two lines and a half for a unit.
     #[inline(always)]
     pub fn turn<W: Wide>(&mut self) {
-        let mut left = self.pace;
-        while let Some(span) = self.spans.last_mut() {
-            while span.start < span.end {
-                if left == 0 {
-                    return;
-                }
-                W::prefetch(span.start);
-                (span.start, left) = (span.start + LINE, left - 1);
-            }
+        let Some(span) = self.spans.last_mut() else {
+            return;
+        };
+        for _ in 0..W::LANES / 2 + 2 {
+            W::prefetch(span.start);
+            span.start += LINE;
+        }
+        if span.start >= span.end {
             self.spans.pop();
         }
     }

@@ -2,7 +2,7 @@
 
 use super::advance::{Around, advance, cruise, farthest_reach};
 use super::boids::{Mates, NARROW_REACH};
-use super::gathering::{Extremes, Gathering, look_ahead};
+use super::gathering::{Extremes, Gathering};
 use super::kernel::{Job, Lane, Wide};
 use super::marks::{Marks, Walls};
 use super::pair::{ManyTouches, SLACK, has_arrived_mate};
@@ -177,7 +177,7 @@ impl<'a> RegionStep<'a> {
         scan.lookahead.clear();
         if most.moving {
             if let Some(following) = self.following {
-                look_ahead(scene, following, window.margin, &mut scan.lookahead);
+                scan.lookahead.add_region(scene, following, window.margin);
             }
             scan.lookahead.add(&outcome.moves.next);
         }

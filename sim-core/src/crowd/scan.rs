@@ -104,6 +104,7 @@ impl<W: Wide> Block<W> {
             sizes,
         } = candidates;
         for index in (0..positions.len()).rev() {
+            let pace = W::splat(paces[index]);
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
             let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
@@ -112,7 +113,7 @@ impl<W: Wide> Block<W> {
             sums = Batch {
                 count: sums.count + (self.ones & mate),
                 offsets: sums.offsets.add_pairs(offset),
-                paces: sums.paces + (W::splat(paces[index]) & mate),
+                paces: sums.paces + (mate & pace),
                 closes: sums
                     .closes
                     .add_pairs(offset & squared.less(self.close_squared)),
@@ -152,8 +153,6 @@ impl Scan {
         self.mates.zero(window.len);
         self.pull.fit(window.len);
         self.step.fit(window.len);
-        self.lookahead
-            .plan(window.own_span().len() * 5 / 2 / W::LANES);
         let mut tried = 0;
         for row in 0..window.rows.own {
             let mut units = window.own_run(row);
@@ -216,9 +215,11 @@ impl Scan {
                 .select(window.size.get(own), n(UNTOUCHABLE)),
             ones: W::ones(),
         };
-        let farthest = reach.spilled()[..W::LANES]
-            .iter()
-            .fold(0, |most, &reach| Ord::max(most, reach));
+        let farthest = if reach.equal(n(window.reach)).count() > 0 {
+            window.reach
+        } else {
+            reach.spilled().into_iter().fold(0, Ord::max)
+        };
         let (rows, [left, right]) =
             window.around(row, units.clone(), Ord::max(farthest, window.contact));
 
@@ -241,8 +242,8 @@ impl Scan {
                 end,
             } = window.run(near, left, right);
             tried += end - first;
-            self.lookahead.turn::<W>();
             while first < end {
+                self.lookahead.turn::<W>();
                 let last = end.min(first + self.longest);
                 let batch = block.meet(candidates.cut(first..last));
                 mates = Mates {
@@ -257,7 +258,7 @@ impl Scan {
                     others =
                         others & (place.floored(5).is_zero() & (n(1) << (place & n(31)))).not();
                 }
-                self.contacts.suspect(ranks, n(first as i32), others);
+                self.contacts.suspect(ranks, first, others);
                 first = last;
             }
         }

@@ -126,34 +126,6 @@ impl Filing<'_> {
         true
     }
 
-    /// Reads what re-filing these bodies will. Without its branches, the waits for memory overlap.
-    #[inline]
-    fn fetch(&self, crossed: &[(u32, u32)], layout: &Layout, origin: Vec2) {
-        let Arena { bodies, cells } = &*self.arena;
-        let mut sum = 0;
-        let mut read = |slot: usize| {
-            let slot = slot.min(bodies.len() - 1);
-            let (body, handle) = (&bodies[slot], self.handles[slot]);
-            sum ^= body.entity.index ^ u32::from(body.stalled) ^ handle;
-        };
-        for &(slot, cell) in crossed {
-            read(slot as usize);
-            read(cells[cell as usize].slots().end - 1);
-        }
-        let side = Vec2::splat(Fx::from_bits((1 << layout.bits) - 1));
-        for &(slot, _) in crossed {
-            let body = &bodies[slot as usize];
-            let local = (body.position - origin).clamp_to(Vec2::ZERO, side);
-            read(cells[layout.file(local, body).1].slots().end);
-        }
-        for &(slot, cell) in crossed {
-            let last = cells[cell as usize].slots().end - 1;
-            sum ^= self.slots[self.handles[slot as usize] as usize]
-                ^ self.slots[self.handles[last] as usize];
-        }
-        std::hint::black_box(sum);
-    }
-
     /// The cell's last body fills the gap. Returns the body with its handle.
     #[inline]
     fn take(&mut self, slot: usize, cell: usize) -> (Body, u32) {
@@ -309,7 +281,6 @@ impl Region {
             handles: &mut self.handles,
             slots: &mut self.slots,
         };
-        filing.fetch(crossed, layout, area.min);
         // From the back, since taking a body out moves only a later one.
         for (slot, cell) in crossed
             .iter()

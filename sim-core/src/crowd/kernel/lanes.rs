@@ -159,6 +159,14 @@ pub(in crate::crowd) trait Wide: Lanes {
         lanes
     }
 
+    /// The same in memory, from where single lanes come faster than from a register.
+    #[inline(always)]
+    fn listed(self) -> [i32; MOST_LANES] {
+        let mut lanes = self.spilled();
+        std::hint::black_box(&mut lanes);
+        lanes
+    }
+
     #[inline(always)]
     fn from_fn(lane: impl Fn(usize) -> i32) -> Self {
         let mut lanes = [0; MOST_LANES];

@@ -23,14 +23,14 @@ pub(super) trait Job {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kernel {
-    /// AVX2 or NEON where the processor has it, and else plain Rust.
+    /// The fastest that the processor has.
     #[default]
     Auto,
     /// Plain Rust.
     Portable,
     /// x86-64 with AVX2.
     Avx2,
-    /// x86-64 with AVX-512. It is slower than AVX2 in a large world, so `Auto` never picks it.
+    /// x86-64 with AVX-512. `Auto` picks it only on AMD, since on a Xeon it was slower than AVX2.
     Avx512,
     /// 64-bit Arm.
     Neon,
@@ -66,9 +66,19 @@ impl Kernel {
         }
     }
 
+    /// Whether it is known to beat the narrower ones on a processor like this.
+    fn is_proven(self) -> bool {
+        match self {
+            // Only AMD's have SSE4a.
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512 => is_x86_feature_detected!("sse4a"),
+            _ => true,
+        }
+    }
+
     pub(crate) fn best() -> Self {
         Self::available()
-            .filter(|&kernel| kernel != Self::Avx512)
+            .filter(|kernel| kernel.is_proven())
             .last()
             .unwrap_or(Self::Portable)
     }
