@@ -154,6 +154,16 @@ pub(super) fn pace_of<L: Lanes>(velocity: Xy<L>) -> Xy<L> {
 }
 
 impl<L: Lanes> Mates<L> {
+    #[inline(always)]
+    pub fn with(self, more: Self) -> Self {
+        Self {
+            count: self.count + more.count,
+            offset: self.offset + more.offset,
+            pace: self.pace + more.pace,
+            close: self.close + more.close,
+        }
+    }
+
     /// Their pull, where 1 is as strong as the unit's own way. `share` is [`share_of`] the count.
     ///
     /// A sum may have wrapped, since its product with the share still comes out right.

@@ -1,11 +1,12 @@
 //! Fetches the next region's memory a little at a time, while the scan of this one keeps the processor busy.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Scene;
 use super::kernel::Wide;
-use crate::space::{Region, Which};
-use crate::{Body, Fx};
+use crate::Fx;
+use crate::space::Region;
 
 /// The bytes in a line of the cache.
 const LINE: usize = 64;
@@ -21,29 +22,31 @@ impl Lookahead {
         self.spans.clear();
     }
 
-    /// Lists what gathering a region will read, and that of the region to its left hasn't.
+    /// Lists about what gathering a region will read, and that of the one before it hasn't.
     #[inline(always)]
-    pub fn add_region(&mut self, scene: &Scene<'_>, number: usize, margin: Fx) {
+    pub fn add_region(&mut self, scene: &Scene<'_>, before: &Region, number: usize, margin: Fx) {
         let (space, region) = (scene.space, &scene.space.regions[number]);
-        let area = region.area().grown(margin);
-        for other in space.regions_in(region.tier, area) {
-            let Region { origin, arena, .. } = &space.regions[other];
-            if other == number {
-                self.add(&arena.bodies);
-            } else if origin.x >= region.origin.x {
-                space.cells_of(
-                    other,
-                    Which::All,
-                    |_| area,
-                    |slots| self.add(&arena.bodies[slots]),
-                );
+        let known = before.area().grown(margin);
+        for other in space.regions_in(region.tier, region.area().grown(margin)) {
+            let other = &space.regions[other];
+            if other.area().meets(known) {
+                continue;
             }
+            // Asking the cells which bodies are near would wait for them. An eighth is usual.
+            let bodies = &other.arena.bodies[..];
+            let edge = bodies.len() / 8;
+            self.add(match other.origin.y.cmp(&region.origin.y) {
+                Ordering::Less => &bodies[bodies.len() - edge..],
+                Ordering::Equal => bodies,
+                Ordering::Greater => &bodies[..edge],
+            });
+            self.add(&other.arena.cells);
         }
     }
 
     #[inline(always)]
-    pub fn add(&mut self, bodies: &[Body]) {
-        let Range { start, end } = bodies.as_ptr_range();
+    pub fn add<T>(&mut self, items: &[T]) {
+        let Range { start, end } = items.as_ptr_range();
         if start < end {
             self.spans.push(start.addr()..end.addr());
         }

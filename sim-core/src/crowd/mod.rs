@@ -5,6 +5,7 @@
 
 mod advance;
 mod arrival;
+mod batch;
 mod boids;
 mod columns;
 mod contacts;

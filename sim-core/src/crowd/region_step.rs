@@ -26,6 +26,8 @@ pub(super) struct Scratch {
     units: Gathering<'static>,
     window: Window,
     scan: Scan,
+    /// The slot, cell and rank of each unit that does more than cruise.
+    others: Vec<[u32; 3]>,
 }
 
 pub(super) struct RegionStep<'a> {
@@ -142,7 +144,7 @@ impl Job for RegionStep<'_> {
         if matches!(finding, Finding::Still) {
             return;
         }
-        let (scratch, Outcome { moves, reports, .. }) = (&*self.scratch, self.outcome);
+        let (scratch, Outcome { moves, reports, .. }) = (self.scratch, self.outcome);
         let stock = scene.space.take_stock(self.number, moves);
         match finding {
             // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
@@ -177,7 +179,8 @@ impl<'a> RegionStep<'a> {
         scan.lookahead.clear();
         if most.moving {
             if let Some(following) = self.following {
-                scan.lookahead.add_region(scene, following, window.margin);
+                scan.lookahead
+                    .add_region(scene, region, following, window.margin);
             }
             scan.lookahead.add(&outcome.moves.next);
         }
@@ -204,19 +207,63 @@ impl<'a> RegionStep<'a> {
 impl Scratch {
     #[inline(always)]
     fn advance_all(
-        &self,
+        &mut self,
         scene: &Scene<'_>,
         region: &Region,
         narrow: &Narrow,
         (next, mut stock): (&mut [Body], Stock<'_>),
         reports: &mut Reports,
     ) {
+        let others = self.cruise_all(scene, region, narrow, next, &mut stock);
+        let Scan {
+            pull,
+            velocity,
+            contacts,
+            ..
+        } = &self.scan;
+        for other in &self.others[..others] {
+            let [slot, _, rank] = other.map(|number| number as usize);
+            let body = &mut next[slot];
+            *body = region.arena.bodies[slot];
+            if narrow.holds(scene, body) {
+                let around = Around {
+                    pull: Xy::new(Lane(pull.x[rank]), Lane(pull.y[rank])),
+                    touches: contacts.of(rank),
+                    steered: Some(Vec2::from_bits(velocity.x[rank], velocity.y[rank])),
+                    solids: narrow.solids(scene, body),
+                    open: narrow.open,
+                };
+                advance(scene, body, &around, reports);
+            } else {
+                advance_widely(scene, body, reports);
+            }
+        }
+        // Apart from the writes, so that reading them back as whole words doesn't wait.
+        for other in &self.others[..others] {
+            let [slot, cell, _] = other.map(|number| number as usize);
+            stock.add(slot, cell, &region.arena.bodies[slot], &next[slot]);
+        }
+        stock.close();
+    }
+
+    /// Moves the units that only cruise, and lists the others. Returns how many those are.
+    #[inline(always)]
+    fn cruise_all(
+        &mut self,
+        scene: &Scene<'_>,
+        region: &Region,
+        narrow: &Narrow,
+        next: &mut [Body],
+        stock: &mut Stock<'_>,
+    ) -> usize {
+        (self.others).resize(self.others.len().max(region.len()), [0; 3]);
         let (scan, len, mut ranks) = (&self.scan, self.window.len, &self.window.ranks[..]);
         let (tallies, x, y) = (
             &scan.contacts.sums.tally[..len],
             &scan.velocity.x[..len],
             &scan.velocity.y[..len],
         );
+        let (others, mut listed) = (&mut self.others[..], 0);
         for (cell, slots) in region.arena.cells.iter().map(|it| it.slots()).enumerate() {
             let own;
             (own, ranks) = ranks.split_at(slots.len());
@@ -234,42 +281,12 @@ impl Scratch {
                     let hash = cruise(old, body, velocity);
                     stock.add_stirred(slot, cell, [old.position, body.position], hash);
                 } else {
-                    *body = *old;
-                    self.advance_one(scene, narrow, body, rank, reports);
-                    stock.add(slot, cell, old, body);
+                    others[listed] = [slot as u32, cell as u32, rank as u32];
+                    listed += 1;
                 }
             }
         }
-        stock.close();
-    }
-
-    /// For a unit that does more than cruise.
-    #[inline(never)]
-    fn advance_one(
-        &self,
-        scene: &Scene<'_>,
-        narrow: &Narrow,
-        body: &mut Body,
-        rank: usize,
-        reports: &mut Reports,
-    ) {
-        if !narrow.holds(scene, body) {
-            return advance_widely(scene, body, reports);
-        }
-        let Scan {
-            pull,
-            velocity,
-            contacts,
-            ..
-        } = &self.scan;
-        let around = Around {
-            pull: Xy::new(Lane(pull.x[rank]), Lane(pull.y[rank])),
-            touches: contacts.of(rank),
-            steered: Some(Vec2::from_bits(velocity.x[rank], velocity.y[rank])),
-            solids: narrow.solids(scene, body),
-            open: narrow.open,
-        };
-        advance(scene, body, &around, reports)
+        listed
     }
 }
 

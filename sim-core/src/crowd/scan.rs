@@ -1,9 +1,10 @@
-//! The hot loop: a block of neighbouring units in the lanes, and each candidate broadcast to them.
+//! Finds each unit's mates and contacts in a window, block by block, and steers it.
 
 use std::ops::Range;
 
 use super::Scene;
-use super::boids::{Gains, Mates, PACE, shares_of};
+use super::batch::{self, Batch, Block, Candidates};
+use super::boids::{Gains, Mates, shares_of};
 use super::columns::Column;
 use super::contacts::Contacts;
 use super::kernel::Wide;
@@ -15,113 +16,18 @@ use super::xy::Xy;
 use crate::body::Mode;
 use crate::{Body, CrowdFigures};
 
-/// The most candidates in a batch: a bit for each, and their paces sum within 16 bits.
-const BATCH: i32 = 31;
-
-const _: () = assert!(BATCH * PACE <= i16::MAX as i32);
-
 /// What the kernels find for a window, indexed like its sorted units.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
     pub contacts: Contacts,
     pub lookahead: Lookahead,
-    /// The most candidates in a batch, so that their offsets too sum within 16 bits.
+    /// The most candidates in a batch.
     longest: usize,
     mates: Column,
     pub pull: Xy<Column>,
     step: Column,
     /// Of each marching unit, if it keeps its heading.
     pub velocity: Xy<Column>,
-}
-
-/// What the units in the lanes look for.
-struct Block<W> {
-    position: W,
-    flock: W,
-    reach_squared: W,
-    close_squared: W,
-    size: W,
-    ones: W,
-}
-
-/// What each candidate shows to a block. The columns have one length.
-#[derive(Clone, Copy)]
-struct Candidates<'a> {
-    positions: &'a [i32],
-    paces: &'a [i32],
-    flocks: &'a [i32],
-    sizes: &'a [i32],
-}
-
-impl<'a> Candidates<'a> {
-    #[inline(always)]
-    fn of(window: &'a Window) -> Self {
-        let all = Self {
-            positions: &window.position,
-            paces: &window.pace,
-            flocks: &window.flock,
-            sizes: &window.size,
-        };
-        all.cut(0..window.len)
-    }
-
-    #[inline(always)]
-    fn cut(self, range: Range<usize>) -> Self {
-        Self {
-            positions: &self.positions[range.clone()],
-            paces: &self.paces[range.clone()],
-            flocks: &self.flocks[range.clone()],
-            sizes: &self.sizes[range],
-        }
-    }
-}
-
-/// The sums of one batch. The paces are joined, and the other vectors are pairs.
-struct Batch<W> {
-    count: W,
-    offsets: W,
-    paces: W,
-    closes: W,
-    /// A bit for each candidate that may touch.
-    touched: W,
-}
-
-impl<W: Wide> Block<W> {
-    #[inline(always)]
-    fn meet(&self, candidates: Candidates<'_>) -> Batch<W> {
-        let zero = W::splat(0);
-        let mut sums = Batch {
-            count: zero,
-            offsets: zero,
-            paces: zero,
-            closes: zero,
-            touched: zero,
-        };
-        let Candidates {
-            positions,
-            paces,
-            flocks,
-            sizes,
-        } = candidates;
-        for index in (0..positions.len()).rev() {
-            let pace = W::splat(paces[index]);
-            let offset = W::splat(positions[index]).sub_pairs(self.position);
-            let squared = offset.dot_pairs(offset);
-            let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
-            let may_touch = (squared - W::splat(sizes[index])).less(self.size);
-            let offset = offset & mate;
-            sums = Batch {
-                count: sums.count + (self.ones & mate),
-                offsets: sums.offsets.add_pairs(offset),
-                paces: sums.paces + (mate & pace),
-                closes: sums
-                    .closes
-                    .add_pairs(offset & squared.less(self.close_squared)),
-                touched: sums.touched + sums.touched + (self.ones & may_touch),
-            };
-        }
-        sums
-    }
 }
 
 /// Those of a block's units.
@@ -147,7 +53,7 @@ impl Scan {
         bodies: &[&Body],
         figures: &mut CrowdFigures,
     ) {
-        self.longest = BATCH.min(i32::from(i16::MAX) / window.reach.max(1)) as usize;
+        self.longest = batch::longest(window.reach, window.fastest);
         let batches = window.len / self.longest + window.rows.count();
         self.contacts.begin(window.len, batches * W::LANES);
         self.mates.zero(window.len);
@@ -157,10 +63,11 @@ impl Scan {
         for row in 0..window.rows.own {
             let mut units = window.own_run(row);
             while !units.is_empty() {
-                tried += W::apart(
-                    #[inline(always)]
-                    || self.scan_row::<W>(scene, window, row, &mut units),
-                );
+                tried += if window.one_size.is_some() {
+                    self.scan_row::<W, true>(scene, window, row, &mut units)
+                } else {
+                    self.scan_row::<W, false>(scene, window, row, &mut units)
+                };
                 if self.contacts.is_full() {
                     self.contacts.measure::<W>(scene, bodies);
                 }
@@ -173,25 +80,30 @@ impl Scan {
 
     /// Takes blocks from the front of a row's units, until the suspects are enough to measure.
     #[inline(always)]
-    fn scan_row<W: Wide>(
+    fn scan_row<W: Wide, const ALIKE: bool>(
         &mut self,
         scene: &Scene<'_>,
         window: &Window,
         row: i32,
         units: &mut Range<usize>,
     ) -> u64 {
-        let mut tried = 0;
-        while units.start < units.end && !self.contacts.is_full() {
-            let block = units.start..units.end.min(units.start + W::LANES);
-            units.start = block.end;
-            tried += self.scan_block::<W>(scene, window, row, block);
-        }
-        tried
+        W::apart(
+            #[inline(always)]
+            || {
+                let mut tried = 0;
+                while units.start < units.end && !self.contacts.is_full() {
+                    let block = units.start..units.end.min(units.start + W::LANES);
+                    units.start = block.end;
+                    tried += self.scan_block::<W, ALIKE>(scene, window, row, block);
+                }
+                tried
+            },
+        )
     }
 
     /// Returns how many pairs it tried.
     #[inline(always)]
-    fn scan_block<W: Wide>(
+    fn scan_block<W: Wide, const ALIKE: bool>(
         &mut self,
         scene: &Scene<'_>,
         window: &Window,
@@ -212,29 +124,27 @@ impl Scan {
             reach_squared: reach.dot_pairs(reach),
             close_squared: close.dot_pairs(close),
             size: (used & status.is(Mode::Holding).not())
-                .select(window.size.get(own), n(UNTOUCHABLE)),
-            ones: W::ones(),
+                .select(window.size.get(own), n(UNTOUCHABLE))
+                + n(window.one_size.unwrap_or(0)),
         };
         let farthest = if reach.equal(n(window.reach)).count() > 0 {
             window.reach
         } else {
-            reach.spilled().into_iter().fold(0, Ord::max)
+            reach.greatest()
         };
         let (rows, [left, right]) =
             window.around(row, units.clone(), Ord::max(farthest, window.contact));
 
         // Each unit meets itself as a mate, if it flocks.
         let (itself, nothing) = (n(0).less(reach), Xy::new(n(0), n(0)));
-        let pace = nothing - Xy::parted(window.pace.get::<W>(own) & itself);
-        let (mut mates, mut tried) = (
-            Mates {
-                count: itself,
-                offset: nothing,
-                pace,
-                close: nothing,
-            },
-            0,
-        );
+        let pace = Batch::of(window.tally.get::<W>(own) & itself).mates().pace;
+        let mut mates = Mates {
+            count: itself,
+            offset: nothing,
+            pace: nothing - pace,
+            close: nothing,
+        };
+        let mut tried = 0;
         let (ranks, candidates) = (W::numbers() + n(own as i32), Candidates::of(window));
         for near in rows {
             let Range {
@@ -245,13 +155,8 @@ impl Scan {
             while first < end {
                 self.lookahead.turn::<W>();
                 let last = end.min(first + self.longest);
-                let batch = block.meet(candidates.cut(first..last));
-                mates = Mates {
-                    count: mates.count + batch.count,
-                    offset: mates.offset + Xy::unpacked(batch.offsets),
-                    pace: mates.pace + Xy::parted(batch.paces),
-                    close: mates.close + Xy::unpacked(batch.closes),
-                };
+                let batch = block.meet::<ALIKE>(candidates.cut(first..last));
+                mates = mates.with(batch.mates());
                 let mut others = batch.touched;
                 if near == row {
                     let place = ranks - n(first as i32);

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use super::Scene;
+use super::batch::tally;
 use super::boids::{NARROW_REACH, grains, pace_of};
 use super::columns::Column;
 use super::gathering::{Extremes, Gathering};
@@ -83,13 +84,17 @@ pub(super) struct Window {
     pub reach: i32,
     /// How far a contact can reach, in grains.
     pub contact: i32,
+    /// The greatest part of any pace, in grains.
+    pub fastest: i32,
+    /// The size, if all have the same.
+    pub one_size: Option<i32>,
     /// How far around the region it takes units in.
     pub margin: Fx,
 
     /// A pair of grains from the region's corner.
     pub position: Column,
-    /// In grains, [joined](Xy::joined).
-    pub pace: Column,
+    /// The [`tally`] of its pace.
+    pub tally: Column,
     /// Equal among marching mates.
     pub flock: Column,
     /// Twice the squared radius, rounded well up. Two sizes sum to over the squared sum of the radii.
@@ -174,9 +179,9 @@ impl Window {
     #[inline(always)]
     fn lay_out<W: Wide>(&mut self, sorted: &[&Body], origin: Vec2) {
         let len = self.len;
-        let [position, pace, flock, size] = [
+        let [position, tallies, flock, sizes] = [
             self.position.fitted(len),
-            self.pace.fitted(len),
+            self.tally.fitted(len),
             self.flock.fitted(len),
             self.size.fitted(len),
         ];
@@ -189,6 +194,7 @@ impl Window {
         ];
         let (n, sorted) = (W::splat, &sorted[..len + MOST_LANES]);
         let origin = Xy::new(n(grains(origin.x)), n(grains(origin.y)));
+        let mut fastest = n(0);
         for first in (0..len).step_by(W::LANES) {
             let lanes = || first..first + W::LANES;
             let block = &sorted[lanes()];
@@ -198,19 +204,23 @@ impl Window {
             );
             let rounded = radius.floored(8) + n(2);
             ((Xy::new(x, y).floored(8) - origin).packed()).store(&mut position[lanes()]);
-            (pace_of(Xy::new(vx, vy)).joined()).store(&mut pace[lanes()]);
+            let pace = pace_of(Xy::new(vx, vy));
+            tally(pace).store(&mut tallies[lanes()]);
+            fastest = fastest.max(pace.x.abs()).max(pace.y.abs());
             (Status(status).is_marching())
                 .select(goal, n(GoalId::NONE.0 as i32))
                 .store(&mut flock[lanes()]);
             (Status(status).is_plain())
                 .select(rounded.dot_pairs(rounded + rounded), n(UNTOUCHABLE))
-                .store(&mut size[lanes()]);
+                .store(&mut sizes[lanes()]);
             vx.store(&mut across[lanes()]);
             vy.store(&mut down[lanes()]);
             heading.store(&mut headings[lanes()]);
             radius.store(&mut radii[lanes()]);
             status.store(&mut statuses[lanes()]);
         }
+        let unlike = (sizes[..len].iter()).fold(0, |bits, size| bits | (size ^ sizes[0]));
+        (self.fastest, self.one_size) = (fastest.greatest(), (unlike == 0).then_some(sizes[0]));
     }
 
     /// The rows, and the least and greatest x, within a distance of some neighbouring units of a row.

@@ -45,18 +45,6 @@ impl<L: Lanes> Xy<L> {
         (self.x & L::splat(0xffff)) | (self.y << L::splat(16))
     }
 
-    /// Two parts of 16 bits as one number. A sum of such numbers holds the sums of their parts.
-    #[inline(always)]
-    pub fn joined(self) -> L {
-        self.x + (self.y << L::splat(16))
-    }
-
-    /// The opposite of [`joined`](Self::joined).
-    #[inline(always)]
-    pub fn parted(number: L) -> Self {
-        Self::new(Self::unpacked(number).x, number.rounded(16))
-    }
-
     by_axis! {
         floored(i32);
         rounded(i32);

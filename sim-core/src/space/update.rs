@@ -39,7 +39,7 @@ impl Default for Moves {
 }
 
 /// Completes the moves of a region: their hash, where they stirred, and who changed cell. Add each
-/// body, by rising slot, and then close it.
+/// body, and then close it.
 pub(crate) struct Stock<'a> {
     /// A body that keeps these bits of its coordinates stays in its cell.
     cell_mask: u64,
@@ -77,6 +77,7 @@ impl Stock<'_> {
 
     #[inline(always)]
     pub fn close(self) {
+        self.crossed.sort_unstable_by_key(|&(slot, _)| slot);
         if self.centres != Rect::EMPTY {
             (*self.results.0, *self.results.1) = (self.hash, self.centres.grown(self.margin));
         }

@@ -169,12 +169,6 @@ impl Wide for Avx512 {
         Avx2::prefetch(address);
     }
 
-    /// Hidden from the compiler, which then adds under the test's mask instead of making a vector of it.
-    #[inline(always)]
-    fn ones() -> Self {
-        Self::splat(std::hint::black_box(1))
-    }
-
     #[inline(always)]
     fn kept(self, test: Self) -> Self {
         vector!(self, test, |a, b| _mm512_maskz_compress_epi32(

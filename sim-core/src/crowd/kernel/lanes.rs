@@ -139,10 +139,10 @@ pub(in crate::crowd) trait Wide: Lanes {
     #[inline(always)]
     fn prefetch(_address: usize) {}
 
-    /// One in each lane, to be added where a test holds.
+    /// The greatest of the lanes, or zero.
     #[inline(always)]
-    fn ones() -> Self {
-        Self::splat(1)
+    fn greatest(self) -> i32 {
+        self.listed().into_iter().fold(0, Ord::max)
     }
 
     /// Each lane's number.
