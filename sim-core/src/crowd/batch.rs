@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::boids::{Mates, PACE};
 use super::kernel::{Lanes, Wide};
+use super::lookahead::STRIDE;
 use super::window::Window;
 use super::xy::Xy;
 
@@ -91,8 +92,13 @@ pub(super) struct Batch<W> {
 
 impl<W: Wide> Block<W> {
     /// With `ALIKE` the candidates' sizes are not read: the block's own include the one that all have.
+    /// Meanwhile it fetches the memory `ahead`.
     #[inline(always)]
-    pub fn meet<const ALIKE: bool>(&self, candidates: Candidates<'_>) -> Batch<W> {
+    pub fn meet<const ALIKE: bool>(
+        &self,
+        candidates: Candidates<'_>,
+        mut ahead: usize,
+    ) -> Batch<W> {
         let Candidates {
             positions,
             tallies,
@@ -101,6 +107,8 @@ impl<W: Wide> Block<W> {
         } = candidates;
         let (mut sums, bits) = (Batch::of(W::splat(0)), &BITS[..positions.len()]);
         for index in (0..positions.len()).rev() {
+            W::prefetch(ahead);
+            ahead += STRIDE;
             let (tally, bit) = (W::splat(tallies[index]), W::splat(bits[index]));
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);

@@ -4,12 +4,11 @@ use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::Scene;
-use super::kernel::Wide;
 use crate::Fx;
 use crate::space::Region;
 
-/// The bytes in a line of the cache.
-const LINE: usize = 64;
+/// The bytes that each candidate of the scan fetches: half a line of the cache. Many at once would stall it.
+pub(super) const STRIDE: usize = 32;
 
 #[derive(Debug, Default)]
 pub(super) struct Lookahead {
@@ -52,18 +51,18 @@ impl Lookahead {
         }
     }
 
-    /// Call it for each batch of the scan. That comes to about two lines and a half for a unit.
+    /// From where a batch of so many candidates is to fetch.
     #[inline(always)]
-    pub fn turn<W: Wide>(&mut self) {
+    pub fn take(&mut self, candidates: usize) -> usize {
         let Some(span) = self.spans.last_mut() else {
-            return;
+            // With nothing left, it fetches what is near already.
+            return std::ptr::from_ref(self).addr();
         };
-        for _ in 0..W::LANES / 2 + 2 {
-            W::prefetch(span.start);
-            span.start += LINE;
-        }
+        let start = span.start;
+        span.start += candidates * STRIDE;
         if span.start >= span.end {
             self.spans.pop();
         }
+        start
     }
 }

@@ -153,9 +153,9 @@ impl Scan {
             } = window.run(near, left, right);
             tried += end - first;
             while first < end {
-                self.lookahead.turn::<W>();
                 let last = end.min(first + self.longest);
-                let batch = block.meet::<ALIKE>(candidates.cut(first..last));
+                let ahead = self.lookahead.take(last - first);
+                let batch = block.meet::<ALIKE>(candidates.cut(first..last), ahead);
                 mates = mates.with(batch.mates());
                 let mut others = batch.touched;
                 if near == row {
