@@ -3,14 +3,17 @@
 use super::Space;
 use crate::IndexFigures;
 
+/// From so many items on, a list takes an eighth more than it needs.
+const SHORT: usize = 1024;
+
 /// The memory that a list has taken.
 pub(crate) fn bytes_of<T>(list: &Vec<T>) -> u64 {
     (list.capacity() * size_of::<T>()) as u64
 }
 
-/// Makes room for so many, and an eighth more. Doubling would leave a third of a large index unused.
+/// Makes room for so many, and some more. Doubling would leave a third of a large index unused.
 #[inline]
-pub(crate) fn fit<T>(list: &mut Vec<T>, len: usize) {
+pub(super) fn fit<T>(list: &mut Vec<T>, len: usize) {
     if list.capacity() < len {
         list.reserve_exact(with_slack(len) - list.len());
     }
@@ -21,8 +24,14 @@ pub(super) fn trim<T>(list: &mut Vec<T>) {
     list.shrink_to(with_slack(list.len()));
 }
 
+/// Short lists come in two sizes for each power of two. Small matches take and free many of them,
+/// and in all sizes they would leave ever more gaps in the heap that nothing fits.
 fn with_slack(len: usize) -> usize {
-    len + len / 8 + 16
+    match len {
+        0..32 => 32,
+        32..SHORT => (len + 1).next_multiple_of(1 << (len.ilog2() - 1)),
+        _ => len + len / 8,
+    }
 }
 
 impl Space {
