@@ -108,7 +108,7 @@ impl<W: Wide> Block<W> {
         let (mut sums, bits) = (Batch::of(W::splat(0)), &BITS[..positions.len()]);
         for index in (0..positions.len()).rev() {
             W::prefetch(ahead);
-            ahead += STRIDE;
+            ahead = ahead.wrapping_add(STRIDE);
             let (tally, bit) = (W::splat(tallies[index]), W::splat(bits[index]));
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
@@ -131,7 +131,7 @@ impl<W: Wide> Block<W> {
 }
 
 impl<W: Wide> Batch<W> {
-    /// Of mates that are on the very spot.
+    /// With this tally and no other sum, as for mates on the very spot.
     #[inline(always)]
     pub fn of(tally: W) -> Self {
         let zero = W::splat(0);
@@ -154,5 +154,37 @@ impl<W: Wide> Batch<W> {
             pace: Xy::new(x, tally.rounded(below_y)),
             close: Xy::unpacked(self.closes),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::kernel::{Job, Kernel};
+    use super::*;
+
+    struct RoundTrip;
+
+    impl Job for RoundTrip {
+        #[inline(always)]
+        fn run<W: Wide>(self) {
+            for fastest in [0, 1, 132, 133, 819, PACE] {
+                let count = longest(1, fastest) as i32;
+                for (x, y) in (0..9).map(|it| ((it % 3 - 1) * fastest, (it / 3 - 1) * fastest)) {
+                    let one = tally(Xy::new(W::splat(x), W::splat(y)));
+                    let Mates {
+                        count: found, pace, ..
+                    } = Batch::of(one * W::splat(count)).mates();
+                    assert_eq!(
+                        [found.spilled()[0], pace.x.spilled()[0], pace.y.spilled()[0]],
+                        [count, x * count, y * count]
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_tally_of_the_longest_batch_gives_back_its_count_and_paces() {
+        Kernel::available().for_each(|kernel| kernel.run(RoundTrip));
     }
 }

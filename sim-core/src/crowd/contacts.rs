@@ -61,6 +61,7 @@ impl Contacts {
     fn push<W: Wide>(&mut self, [own, first, bits]: [W; 3], count: usize) {
         // As 32 bits, they need no check for overflow.
         let (top, part) = (self.suspected as u32 as usize, self.part as u32 as usize);
+        debug_assert!(top + W::LANES <= part, "a part would run into the next");
         let stack = &mut self.stack[top..top + 2 * part + W::LANES];
         own.store(stack);
         first.store(&mut stack[part..part + W::LANES]);

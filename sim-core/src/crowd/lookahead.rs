@@ -59,7 +59,7 @@ impl Lookahead {
             return std::ptr::from_ref(self).addr();
         };
         let start = span.start;
-        span.start += candidates * STRIDE;
+        span.start = start.saturating_add(candidates * STRIDE);
         if span.start >= span.end {
             self.spans.pop();
         }

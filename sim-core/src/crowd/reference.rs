@@ -23,8 +23,8 @@ impl Solids for Vec<Thing<'_>> {
     }
 }
 
-/// Every unit against every other: no index, no window, no sleep.
-fn step(world: &World) -> Vec<Body> {
+/// Each `chosen` unit against every other: no index, no window, no sleep.
+fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
     let scene = &super::Scene::of(&world.core);
     let all: Vec<Body> = scene.space.ordered().copied().collect();
     let of_domain = |domain| {
@@ -70,14 +70,16 @@ fn step(world: &World) -> Vec<Body> {
         }
         next
     };
-    all.iter().map(step_one).collect()
+    all.iter().filter(chosen).map(step_one).collect()
 }
+
+type Meddler = fn(&Context<'_>, &mut Commands<'_>);
 
 fn check(
     scene: &Scene,
     runtime: &Runtime,
     ticks: u32,
-    meddling: bool,
+    meddler: Option<Meddler>,
 ) -> Result<(), TestCaseError> {
     let show = |context: &Context<'_>, commands: &mut Commands<'_>| {
         context.bodies().for_each(|body| commands.emit(*body))
@@ -86,13 +88,14 @@ fn check(
         Scene::game()
             .event::<Body>("stepped")
             .system(System::new("show", Phase::Late, show));
-    let game = if meddling {
+    let game = if let Some(meddle) = meddler {
         game.system(System::new("meddle", Phase::Cleanup, meddle))
     } else {
         game
     };
+    let game = game.build().unwrap();
     let mut world = Scene {
-        game: game.build().unwrap(),
+        game: game.clone(),
         ..scene.clone()
     }
     .world_on(runtime);
@@ -100,7 +103,7 @@ fn check(
     world.step(&[]);
     for tick in 1..ticks {
         world.core.resurvey(Workers::ALONE);
-        let expected = step(&world);
+        let expected = step(&world, |_| true);
         world.step(&[]);
         let found = world.view().events::<Body>();
         prop_assert_eq!(found.len(), expected.len());
@@ -108,6 +111,9 @@ fn check(
             prop_assert_eq!(found, expected, "at tick {}", tick);
         }
     }
+    // Restoring hashes every body afresh, and refuses a sum other than the one that the step kept.
+    let (setup, bytes) = (scene.setup.clone().into(), world.snapshot().encode());
+    prop_assert_eq!(World::restore(&game, setup, runtime, &bytes).err(), None);
     Ok(())
 }
 
@@ -232,7 +238,7 @@ proptest! {
     #[test]
     fn the_step_equals_brute_force(scene in any_scene(), runtime in any_runtime(), meddling: bool) {
         prop_assume!(World::new(&scene.game, scene.setup.clone().into(), &Runtime::default()).is_ok());
-        check(&scene, &runtime, 40, meddling)?;
+        check(&scene, &runtime, 40, meddling.then_some(meddle))?;
     }
 }
 
@@ -248,8 +254,72 @@ fn every_kernel_equals_brute_force_in_a_stack_at_full_speed() {
         .spawn(100, Vec2::int(41, 64), Some(Vec2::int(139, 139)))
         .spread = Some(Fx::ZERO);
     for kernel in Kernel::available() {
-        check(&scene, &runtime(1, kernel, &[]), 12, false).unwrap();
+        check(&scene, &runtime(1, kernel, &[]), 12, None).unwrap();
     }
+}
+
+#[test]
+fn every_kernel_equals_brute_force_when_paces_and_not_offsets_limit_a_batch() {
+    for goal in [Vec2::int(139, 70), Vec2::int(0, 70), Vec2::int(70, 0)] {
+        let mut scene = Scene::new(140, 140, |_, _| false);
+        let kind = &mut scene.setup.kinds[0];
+        (kind.radius, kind.speed, kind.flock.radius) = (cents(6), Fx::int(120), Fx::int(2));
+        scene.spawn(100, Vec2::int(70, 70), Some(goal)).spread = Some(Fx::ONE);
+        for kernel in Kernel::available() {
+            check(&scene, &runtime(1, kernel, &[]), 16, None).unwrap();
+        }
+    }
+}
+
+#[test]
+fn every_kernel_equals_brute_force_among_units_of_one_size_that_hold_or_touch_nothing() {
+    fn hold_some(context: &Context<'_>, commands: &mut Commands<'_>) {
+        let some = context.bodies().step_by(3);
+        some.for_each(|body| commands.hold(body.entity()));
+    }
+    fn sense_only(context: &Context<'_>, commands: &mut Commands<'_>) {
+        let solid = context.bodies().filter(|body| !body.is_sensor());
+        solid.for_each(|body| commands.add(body.entity(), (Collider::default().sensor(),)));
+    }
+    for change in [hold_some, sense_only] {
+        let mut scene = Scene::new(140, 140, |_, _| false);
+        let goal = Some(Vec2::int(139, 70));
+        scene.spawn(150, Vec2::int(64, 64), goal).spread = Some(Fx::int(5));
+        for kernel in Kernel::available() {
+            check(&scene, &runtime(1, kernel, &[]), 12, Some(change)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_unit_whose_pushes_sum_past_32_bits_equals_brute_force() {
+    fn is_lone(body: &&Body) -> bool {
+        body.player() == PlayerId(1)
+    }
+    // Each of a stack on hold gives the greatest push. In a region of its own, it costs no square of contacts.
+    let hold = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let stack = context.bodies().filter(|body| !is_lone(body));
+        stack.for_each(|body| commands.hold(body.entity()));
+    };
+    let bring = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let far = (context.bodies().filter(is_lone)).filter(|it| it.position().x > Fx::int(100));
+        far.for_each(|body| commands.place(body.entity(), Vec2::int(64, 32)));
+    };
+    let mut scene = Scene::new(140, 140, |_, _| false);
+    scene.game = (Scene::game().system(System::new("hold", Phase::Early, hold)))
+        .system(System::new("bring", Phase::Cleanup, bring))
+        .build()
+        .unwrap();
+    scene.setup.kinds[0].radius = Fx::int(4);
+    scene.spawn(9000, Vec2::int(63, 32), None).spread = Some(Fx::ZERO);
+    scene.spawn(1, Vec2::int(120, 32), None).player = PlayerId(1);
+    let mut world = scene.world();
+    world.step(&[]);
+    let expected = step(&world, is_lone);
+    world.step(&[]);
+    let found = Vec::from_iter(world.bodies().filter(is_lone).copied());
+    assert_eq!(found, expected);
+    assert!(found[0].position().x > Fx::int(64));
 }
 
 #[test]
@@ -258,5 +328,5 @@ fn sleeping_regions_equal_brute_force_while_a_group_walks_through_them() {
     scene.obstacle(Vec2::int(100, 70), Fx::int(5));
     scene.spawn(150, Vec2::int(128, 64), None);
     scene.spawn(30, Vec2::int(60, 64), Some(Vec2::int(150, 64)));
-    check(&scene, &Runtime::default(), 700, false).unwrap();
+    check(&scene, &Runtime::default(), 700, None).unwrap();
 }

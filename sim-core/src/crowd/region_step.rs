@@ -186,6 +186,11 @@ impl<'a> RegionStep<'a> {
         }
         let figures = &mut outcome.reports.figures;
         scan.run::<W>(scene, window, &units.sorted, figures);
+        if scan.contacts.overflowed {
+            // The wide path counts its own.
+            (figures.candidates, figures.filtered) = (0, 0);
+            return Finding::Wide;
+        }
         let narrow = Narrow::new(scene, region, most, &mut outcome.walls);
         let is_pushed =
             scan.contacts.pushed || [narrow.by_large, narrow.by_solids] != [Marks::NONE; 2];
@@ -196,11 +201,7 @@ impl<'a> RegionStep<'a> {
             #[inline(always)]
             || scan.steer::<W>(window, &units.sorted, figures),
         );
-        if scan.contacts.overflowed {
-            Finding::Wide
-        } else {
-            Finding::Narrow(narrow)
-        }
+        Finding::Narrow(narrow)
     }
 }
 

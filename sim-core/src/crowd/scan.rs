@@ -30,7 +30,7 @@ pub(super) struct Scan {
     pub velocity: Xy<Column>,
 }
 
-/// Those of a block's units.
+/// The flocking gains and step of each unit in the block that begins at `first`.
 #[inline(always)]
 fn gains_at<W: Wide>(scene: &Scene<'_>, window: &Window, first: usize) -> Gains<W> {
     let statuses = &window.status[first..first + W::LANES];

@@ -28,8 +28,8 @@ pub(super) fn trim<T>(list: &mut Vec<T>) {
 /// and in all sizes they would leave ever more gaps in the heap that nothing fits.
 fn with_slack(len: usize) -> usize {
     match len {
-        0..32 => 32,
-        32..SHORT => (len + 1).next_multiple_of(1 << (len.ilog2() - 1)),
+        0..16 => 16,
+        16..SHORT => (len + 1).next_multiple_of(1 << (len.ilog2() - 1)),
         _ => len + len / 8,
     }
 }
@@ -67,5 +67,22 @@ impl Space {
             }
         }
         figures
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_longer_list_never_gets_less_room_and_short_ones_have_few_sizes() {
+        let mut sizes = Vec::from_iter((0..4 * SHORT).map(with_slack));
+        assert!(sizes.is_sorted());
+        for (len, &size) in sizes.iter().enumerate() {
+            assert!(len < size && size <= (len + len / 2).max(16), "{len}");
+        }
+        sizes.truncate(SHORT);
+        sizes.dedup();
+        assert_eq!(sizes.len(), 13);
     }
 }

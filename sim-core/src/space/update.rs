@@ -18,7 +18,7 @@ pub(crate) struct Moves {
     pub hash: u64,
     /// Around every body that marched, was pushed or changed.
     pub stirred: Rect,
-    /// The bodies that may have left their cells, each as its slot and cell, by rising slot.
+    /// The bodies that may have left their cells, each as its slot and cell. [`Stock::close`] sorts them.
     pub crossed: Vec<(u32, u32)>,
     emigrants: Vec<Body>,
     /// With their handles.

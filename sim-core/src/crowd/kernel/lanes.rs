@@ -1,7 +1,7 @@
 //! The thin types that the crowd's rules are written over, once for every width.
 //!
-//! All arithmetic wraps, and a test gives all ones for true. Whatever takes these types must be
-//! `#[inline(always)]` and do no vector work in a closure, or it is compiled without the kernel's instructions.
+//! All arithmetic wraps, and a test gives all ones for true. Whatever takes these types, closures too,
+//! must be `#[inline(always)]`, or it is compiled without the kernel's instructions. [`Wide::apart`] starts a new function with them.
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr, Sub};
 
