@@ -43,6 +43,10 @@ impl Console {
         self.json
     }
 
+    pub(crate) fn log_format(&self) -> LogFormat {
+        self.log_format
+    }
+
     /// Prints no further result, since each would wait for good.
     pub(crate) fn abandon_results(&self) {
         self.is_abandoned.store(true, Ordering::Relaxed);

@@ -147,6 +147,34 @@ fn the_host_keeps_its_matches_marching_and_their_clients_acknowledging() {
         assert!(number(&summary[figure]) > 0.0, "{figure} in {summary}");
     }
     assert_eq!(exit.events("reading").len(), 20);
+    for figure in ["memory_mb", "client_memory_mb"] {
+        let is_measured = summary[figure].as_f64() > Some(0.0);
+        assert_eq!(is_measured, cfg!(target_os = "linux"), "{summary}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_host_sums_up_what_it_has_measured() {
+    let sandbox = Sandbox::new();
+    let mut host = sandbox.start("bench host --matches 1 --units 8 --seconds 40");
+    host.wait_for_event("reading");
+    host.signal("INT");
+    let exit = host.wait();
+    assert_eq!(exit.summary(0)["clients"], 2);
+    assert!(exit.events("reading").len() < 20);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_host_whose_clients_are_killed_says_so() {
+    let sandbox = Sandbox::new();
+    let mut host = sandbox.start("bench host --matches 1 --units 8 --seconds 40");
+    host.wait_for_event("reading");
+    host.signal_children("KILL");
+    let summary = host.wait().summary(1);
+    let error = summary["error"].as_str().unwrap();
+    assert!(error.contains("process ended (signal: 9"), "{error}");
 }
 
 #[test]

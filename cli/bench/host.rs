@@ -105,8 +105,9 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
     let (matches, units) = (options.matches, options.units);
     let runtime = &options.speed.without_warnings().runtime()?;
     let length = Duration::from_secs(options.seconds.into());
+    let warm_up = WARM_UP.max(length / READINGS);
     let game = phalanx_game::standard();
-    let setup = scene::setup(&game, units, length)?;
+    let setup = scene::setup(&game, units, warm_up + length)?;
     let parent = options.data.clone().unwrap_or_else(std::env::temp_dir);
     let data = tempfile::tempdir_in(&parent).map_err(Failure::write(&parent))?;
     let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
@@ -121,7 +122,7 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
     let mut bench = Bench {
         console,
         interrupt: Interrupt::catch()?,
-        clients: Clients::start(&options.network)?,
+        clients: Clients::start(&options.network, console.log_format())?,
         host: Host::start(
             network.handle(),
             &game,
@@ -132,12 +133,12 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
         stopwatch,
     };
     bench.open(matches, &setup)?;
-    let (readings, ticks) = bench.measure(length)?;
+    let (readings, ticks) = bench.measure(warm_up, length)?;
 
     let (fields, text) = figures::sum_up(matches, units, &readings, &ticks);
     let fields = fields.and(json!({ "hash": null, "kernel": runtime.kernel().to_string() }));
     let outcome = match bench.host.figures() {
-        all if all.desyncs + all.storage_errors == 0 => Ok(()),
+        all if all.desyncs + all.storage_errors == 0 => bench.clients.finish(),
         _ => Err(Failure::Finding("a client or the disk failed".to_owned())),
     };
     console.finish(fields, text, outcome)
@@ -165,9 +166,13 @@ impl Bench<'_> {
         }
     }
 
-    fn measure(&mut self, length: Duration) -> Result<(Vec<Reading>, Ticks), Failure> {
+    fn measure(
+        &mut self,
+        warm_up: Duration,
+        length: Duration,
+    ) -> Result<(Vec<Reading>, Ticks), Failure> {
         let mut progress = Progress::new(self.console, "hosting", Some(READINGS.into()));
-        self.wait_until(Instant::now() + WARM_UP.max(length / READINGS));
+        self.wait_until(Instant::now() + warm_up);
         self.stopwatch.take();
         let first = self.read()?;
         let mut readings = vec![first];

@@ -205,14 +205,19 @@ impl Process {
     /// Sends a signal, such as `TERM`.
     #[cfg(unix)]
     pub fn signal(&self, name: &str) {
-        let kill = format!("kill -s {name} {}", self.child.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &kill])
-                .status()
-                .unwrap()
-                .success()
-        );
+        signal(name, &self.child.id().to_string());
+    }
+
+    /// Sends a signal to the processes that it has started.
+    #[cfg(target_os = "linux")]
+    pub fn signal_children(&self, name: &str) {
+        let is_child = |id: &String| {
+            let status = fs::read_to_string(format!("/proc/{id}/status")).unwrap_or_default();
+            status.contains(&format!("\nPPid:\t{}\n", self.child.id()))
+        };
+        let entries = fs::read_dir("/proc").unwrap();
+        let ids = entries.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        signal(name, &Vec::from_iter(ids.filter(is_child)).join(" "));
     }
 
     /// Waits for the end, and gives the exit status.
@@ -231,6 +236,13 @@ impl Process {
             log,
         }
     }
+}
+
+#[cfg(unix)]
+fn signal(name: &str, ids: &str) {
+    let kill = format!("kill -s {name} {ids}");
+    let status = Command::new("sh").args(["-c", &kill]).status();
+    assert!(status.unwrap().success());
 }
 
 impl Drop for Process {

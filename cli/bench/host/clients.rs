@@ -4,10 +4,12 @@
 //! it has used. It ends with its input, so it never outlives the server.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::mpsc;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::thread;
+use std::time::Duration;
 
+use clap::ValueEnum;
 use phalanx_protocol::Invite;
 
 use super::figures::Usage;
@@ -15,27 +17,38 @@ use super::listener::{Listener, answer_all};
 use crate::failure::Failure;
 use crate::hosting::raise_file_limit;
 use crate::interrupt::Interrupt;
+use crate::logging::LogFormat;
 use crate::options::NetworkOptions;
+
+/// How long the process may take to answer or to end: longer than a client tries to connect.
+const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 
 /// The server's end.
 pub(super) struct Clients {
     process: Child,
-    answers: BufReader<ChildStdout>,
+    answers: Receiver<String>,
 }
 
 impl Clients {
-    pub(super) fn start(network: &NetworkOptions) -> Result<Self, Failure> {
+    pub(super) fn start(network: &NetworkOptions, logs: LogFormat) -> Result<Self, Failure> {
+        let logs = logs.to_possible_value().expect("none is skipped");
         let spawned = std::env::current_exe().and_then(|program| {
             Command::new(program)
                 .args(["bench", "host", "--as-clients"])
+                .args(["--log-format", logs.get_name()])
                 .args((!network.segmentation_offload()).then_some("--no-segmentation-offload"))
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())
                 .spawn()
         });
         let mut process = spawned.map_err(Failure::system("start the clients"))?;
-        let answers = BufReader::new(process.stdout.take().expect("it was piped"));
-        Ok(Self { process, answers })
+        let output = BufReader::new(process.stdout.take().expect("it was piped"));
+        let (sender, answers) = mpsc::channel();
+        let clients = Self { process, answers };
+        let forward =
+            move || (output.lines().map_while(Result::ok)).try_for_each(|it| sender.send(it));
+        (thread::Builder::new().spawn(forward)).map_err(Failure::system("start the clients"))?;
+        Ok(clients)
     }
 
     /// Returns when the client is connected.
@@ -47,22 +60,49 @@ impl Clients {
         self.ask("")
     }
 
+    /// Ends the process, and fails if any client did.
+    pub(super) fn finish(&mut self) -> Result<(), Failure> {
+        drop(self.process.stdin.take());
+        while self.answer()?.is_some() {}
+        match self.process.wait() {
+            Ok(status) if status.success() => Ok(()),
+            Ok(status) => Err(failure(&format!("ended ({status})"))),
+            Err(cause) => Err(Failure::system("wait for the clients")(cause)),
+        }
+    }
+
     fn ask(&mut self, line: &str) -> Result<Usage, Failure> {
-        let input = self.process.stdin.as_mut().expect("it was piped");
-        let mut answer = String::new();
-        (writeln!(input, "{line}").and_then(|()| self.answers.read_line(&mut answer)))
-            .ok()
-            .and_then(|_| serde_json::from_str(&answer).ok())
-            // The process has said why, on the standard error that both share.
-            .ok_or_else(|| Failure::Finding("the clients have failed".to_owned()))
+        let input = self.process.stdin.as_mut().expect("it is not finished");
+        // If it has ended, no answer comes.
+        let _ = writeln!(input, "{line}");
+        match self.answer()? {
+            Some(answer) => serde_json::from_str(&answer).map_err(|_| failure("gave no figures")),
+            None => self.finish().and(Err(failure("ended early"))),
+        }
+    }
+
+    /// Its next line, or `None` once it has ended.
+    fn answer(&mut self) -> Result<Option<String>, Failure> {
+        match self.answers.recv_timeout(LONGEST_SILENCE) {
+            Err(RecvTimeoutError::Timeout) => {
+                // It may have ended just now.
+                let _ = self.process.kill();
+                Err(failure("stopped answering"))
+            }
+            answer => Ok(answer.ok()),
+        }
     }
 }
 
 impl Drop for Clients {
     fn drop(&mut self) {
-        // Waiting closes its input first. If it fails, there is nothing left to wait for.
-        let _ = self.process.wait();
+        // Whatever dropped it early is the failure to tell.
+        let _ = self.finish();
     }
+}
+
+fn failure(what: &str) -> Failure {
+    Failure::Finding(format!("the clients' process {what}"))
 }
 
 /// The clients' end.
