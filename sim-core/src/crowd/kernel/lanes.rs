@@ -202,33 +202,7 @@ macro_rules! lanes {
     };
 }
 
-/// The same for a type that works lane by lane in plain Rust.
-macro_rules! plain_lanes {
-    ($type:ident, $apply:ident, $($rest:item)*) => {
-        lanes! {
-            $type, $apply, |a, b|
-            operators {
-                Add.add = a.wrapping_add(b);
-                Sub.sub = a.wrapping_sub(b);
-                Mul.mul = a.wrapping_mul(b);
-                BitAnd.bitand = a & b;
-                BitOr.bitor = a | b;
-                BitXor.bitxor = a ^ b;
-                Shl.shl = a.wrapping_shl(b as u32);
-                Shr.shr = a.wrapping_shr(b as u32);
-            }
-            methods {
-                less = -i32::from(a < b);
-                equal = -i32::from(a == b);
-                min = Ord::min(a, b);
-                max = Ord::max(a, b);
-            }
-            $($rest)*
-        }
-    };
-}
-
-pub(super) use {lanes, plain_lanes};
+pub(super) use lanes;
 
 /// One lane, for the units that are stepped one at a time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -241,8 +215,24 @@ macro_rules! alone {
     }};
 }
 
-plain_lanes! {
-    Lane, alone,
+lanes! {
+    Lane, alone, |a, b|
+    operators {
+        Add.add = a.wrapping_add(b);
+        Sub.sub = a.wrapping_sub(b);
+        Mul.mul = a.wrapping_mul(b);
+        BitAnd.bitand = a & b;
+        BitOr.bitor = a | b;
+        BitXor.bitxor = a ^ b;
+        Shl.shl = a.wrapping_shl(b as u32);
+        Shr.shr = a.wrapping_shr(b as u32);
+    }
+    methods {
+        less = -i32::from(a < b);
+        equal = -i32::from(a == b);
+        min = Ord::min(a, b);
+        max = Ord::max(a, b);
+    }
 
     #[inline(always)]
     fn splat(value: i32) -> Self {

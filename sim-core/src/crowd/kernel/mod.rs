@@ -26,7 +26,7 @@ pub enum Kernel {
     /// The fastest that the processor has.
     #[default]
     Auto,
-    /// Plain Rust.
+    /// Only the instructions that the build may assume, such as SSE2 on x86-64.
     Portable,
     /// x86-64 with AVX2.
     Avx2,

@@ -1,48 +1,64 @@
-//! Lanes in plain Rust, which the compiler vectorises as far as the target allows.
+//! Four lanes of whatever vectors every processor of the build's target has, or else of plain integers.
 
-use super::lanes::{Lanes, Wide, lanes, plain_lanes};
+use bytemuck::cast;
+use wide::{i16x8, i32x4};
+
+use super::lanes::{Lanes, Wide, lanes};
 
 #[derive(Clone, Copy)]
-pub(super) struct Portable([i32; 4]);
+pub(super) struct Portable(i32x4);
 
 impl Portable {
     #[inline(always)]
-    fn zip(self, other: Self, each: impl Fn(i32, i32) -> i32) -> Self {
-        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        Self([each(a, e), each(b, f), each(c, g), each(d, h)])
-    }
-
-    #[inline(always)]
-    fn zip_halves(self, other: Self, each: impl Fn(i16, i16) -> i16) -> Self {
-        let (a, b): ([i16; 8], [i16; 8]) = (bytemuck::cast(self.0), bytemuck::cast(other.0));
-        Self(bytemuck::cast::<[i16; 8], _>(std::array::from_fn(|half| {
-            each(a[half], b[half])
-        })))
+    fn halves(self) -> i16x8 {
+        cast(self.0)
     }
 }
 
-macro_rules! zipped {
-    ($own:ident, $other:ident, |$a:ident, $b:ident| $value:expr) => {
-        $own.zip($other, |$a, $b| $value)
-    };
+macro_rules! vector {
+    ($own:ident, $other:ident, |$a:ident, $b:ident| $value:expr) => {{
+        let ($a, $b) = ($own.0, $other.0);
+        Self($value)
+    }};
 }
 
-plain_lanes! {
-    Portable, zipped,
+lanes! {
+    Portable, vector, |a, b|
+    operators {
+        Add.add = a + b;
+        Sub.sub = a - b;
+        Mul.mul = a * b;
+        BitAnd.bitand = a & b;
+        BitOr.bitor = a | b;
+        BitXor.bitxor = a ^ b;
+        Shl.shl = a << b;
+        Shr.shr = a >> b;
+    }
+    methods {
+        less = a.simd_lt(b);
+        equal = a.simd_eq(b);
+        min = a.min(b);
+        max = a.max(b);
+    }
 
     #[inline(always)]
     fn count(self) -> usize {
-        self.0.iter().sum::<i32>().unsigned_abs() as usize
+        self.0.reduce_add().unsigned_abs() as usize
     }
 
     #[inline(always)]
     fn splat(value: i32) -> Self {
-        Self([value; 4])
+        Self(i32x4::splat(value))
+    }
+
+    #[inline(always)]
+    fn floored(self, bits: i32) -> Self {
+        Self(self.0 >> bits)
     }
 
     #[inline(always)]
     fn bit_length(self) -> Self {
-        self.zip(self, |value, _| 32 - value.leading_zeros() as i32)
+        Self(self.0.to_array().map(|lane| 32 - lane.leading_zeros() as i32).into())
     }
 }
 
@@ -51,34 +67,41 @@ impl Wide for Portable {
 
     #[inline(always)]
     fn load(from: &[i32]) -> Self {
-        Self(std::array::from_fn(|lane| from[..4][lane]))
+        Self(bytemuck::pod_read_unaligned(bytemuck::cast_slice(
+            &from[..4],
+        )))
     }
 
     #[inline(always)]
     fn store(self, to: &mut [i32]) {
-        to[..4].copy_from_slice(&self.0);
+        to[..4].copy_from_slice(&self.0.to_array());
     }
 
     #[inline(always)]
     fn load_across(row: impl Fn(usize) -> [i32; 8]) -> [Self; 8] {
-        let (a, b, c, d) = (row(0), row(1), row(2), row(3));
-        std::array::from_fn(|column| Self([a[column], b[column], c[column], d[column]]))
+        let [a, b, c, d]: [[i32x4; 2]; 4] = cast([row(0), row(1), row(2), row(3)]);
+        let low = i32x4::transpose([a[0], b[0], c[0], d[0]]);
+        let high = i32x4::transpose([a[1], b[1], c[1], d[1]]);
+        cast::<_, [i32x4; 8]>([low, high]).map(Self)
     }
 
     #[inline(always)]
     fn add_pairs(self, other: Self) -> Self {
-        self.zip_halves(other, i16::wrapping_add)
+        Self(cast(self.halves() + other.halves()))
     }
 
     #[inline(always)]
     fn sub_pairs(self, other: Self) -> Self {
-        self.zip_halves(other, i16::wrapping_sub)
+        Self(cast(self.halves() - other.halves()))
     }
 
     #[inline(always)]
     fn dot_pairs(self, other: Self) -> Self {
-        self.zip(other, |a, b| {
-            (i32::from(a as i16) * i32::from(b as i16)).wrapping_add((a >> 16) * (b >> 16))
-        })
+        if cfg!(any(target_feature = "sse2", target_feature = "simd128")) {
+            return Self(self.halves().dot(other.halves()));
+        }
+        // Without vectors, the library's sum does not wrap.
+        let (a, b) = (self.0, other.0);
+        Self((a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16))
     }
 }
