@@ -159,6 +159,9 @@ fn an_interrupted_host_sums_up_what_it_has_measured() {
     let sandbox = Sandbox::new();
     let mut host = sandbox.start("bench host --matches 1 --units 8 --seconds 40");
     host.wait_for_event("reading");
+    // A terminal's Ctrl-C reaches both processes.
+    #[cfg(target_os = "linux")]
+    host.signal_children("INT");
     host.signal("INT");
     let exit = host.wait();
     assert_eq!(exit.summary(0)["clients"], 2);

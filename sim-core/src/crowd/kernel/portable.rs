@@ -98,10 +98,27 @@ impl Wide for Portable {
     #[inline(always)]
     fn dot_pairs(self, other: Self) -> Self {
         if cfg!(any(target_feature = "sse2", target_feature = "simd128")) {
-            return Self(self.halves().dot(other.halves()));
+            Self(self.halves().dot(other.halves()))
+        } else {
+            Self(wrapping_dot(self.0, other.0))
         }
-        // Without vectors, the library's sum does not wrap.
-        let (a, b) = (self.0, other.0);
-        Self((a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16))
+    }
+}
+
+/// Without vectors, the library's own sum panics where a build checks for overflow.
+#[inline(always)]
+fn wrapping_dot(a: i32x4, b: i32x4) -> i32x4 {
+    (a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_dot_product_without_vectors_keeps_signs_and_wraps() {
+        let a = cast([3, 4, -3, 4, i16::MAX, i16::MIN, i16::MIN, i16::MIN]);
+        let b = cast([5, 6, 5, -6, i16::MAX, i16::MAX, i16::MIN, i16::MIN]);
+        assert_eq!(wrapping_dot(a, b).to_array(), [39, -39, -32767, i32::MIN]);
     }
 }
