@@ -153,6 +153,15 @@ fn the_host_keeps_its_matches_marching_and_their_clients_acknowledging() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn the_peak_of_memory_leaves_out_the_program_that_started_it() {
+    let _ballast = std::hint::black_box(vec![1_u8; 200_000_000]);
+    let exit = Sandbox::new().run("bench march --units 8 --ticks 1 --rounds 1");
+    let peak = number(&exit.summary(0)["peak_mb"]);
+    assert!(peak > 0.0 && peak < 200.0, "{peak}");
+}
+
 #[cfg(unix)]
 #[test]
 fn an_interrupted_host_sums_up_what_it_has_measured() {

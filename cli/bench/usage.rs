@@ -19,6 +19,10 @@ pub(super) fn processor_time(runtime: &Runtime) -> Duration {
 pub(super) fn peak_memory() -> Option<u64> {
     use nix::sys::resource::{UsageWho, getrusage};
 
+    // There, `getrusage` starts from the peak of whichever program has started this one.
+    if cfg!(target_os = "linux") {
+        return linux_status("VmHWM:");
+    }
     let unit = if cfg!(target_vendor = "apple") {
         1
     } else {
@@ -37,13 +41,16 @@ pub(super) fn peak_memory() -> Option<u64> {
 
 /// The memory that is resident now, in bytes. Only Linux is asked.
 pub(super) fn resident_memory() -> Option<u64> {
+    linux_status("VmRSS:")
+}
+
+/// An amount of memory in the kernel's account of this process, in bytes.
+fn linux_status(label: &str) -> Option<u64> {
     if !cfg!(target_os = "linux") {
         return None;
     }
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let line = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmRSS:"))?;
+    let line = status.lines().find_map(|line| line.strip_prefix(label))?;
     let kilobytes: u64 = line.trim().strip_suffix(" kB")?.parse().ok()?;
     Some(kilobytes * 1024)
 }
