@@ -52,7 +52,7 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
 
 impl Standing {
     #[inline(always)]
-    pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
+    pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
         let (distance, radius) = (self.distance, body.radius.wide() as u64);
         // A blob that grew back through a door would plug it, with room to spare beyond.
         let is_placed = self.by_arrived_mate
@@ -60,12 +60,11 @@ impl Standing {
             && is_roomy(scene, body, self.way.end().unwrap_or(self.target))
             || distance <= radius && self.muster.all > footprint(body)
             || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
+        let is_over = is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
-        (is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body)).then(|| {
-            Arrival {
-                last_step: Vec2::ZERO,
-                found_room: is_placed && is_open([ONE, 0]) && is_open([0, ONE]),
-            }
+        is_over.then(|| Arrival {
+            last_step: Vec2::ZERO,
+            found_room: is_placed && is_open([ONE, 0]) && is_open([0, ONE]),
         })
     }
 
@@ -86,26 +85,30 @@ impl Standing {
                 && self.distance <= blob_radius(muster.all) + 4 * radius
     }
 
-    fn gives_up(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        let is_spent = |strike| {
-            let allowed = if strike == Strike::Stall
-                && !self.found.in_queue
-                && (self.found.by_immovable || is_slowed(scene, body) && !is_giving_way(body))
-            {
-                STRIKES_ALONE
-            } else if self.found.by_immovable {
-                STRIKES_BARRED
-            } else {
-                STRIKES_IN_QUEUE
-            };
-            body.progress.strikes() >= allowed
-        };
+    fn gives_up(&self, scene: &Scene<'_>, body: &mut Body) -> bool {
         match self.way {
             // Shapes meet no mates by touch, and can be too wide for a path that fits the unit's disc.
             _ if body.form == Form::Shaped && body.stalled >= LONG_STALL => true,
             Way::Lost => self.strike.is_some(),
             Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
-            _ => self.strike.is_some_and(is_spent),
+            _ => self
+                .strike
+                .is_some_and(|strike| self.is_spent(scene, body, strike)),
         }
+    }
+
+    fn is_spent(&self, scene: &Scene<'_>, body: &mut Body, strike: Strike) -> bool {
+        let is_stuck_alone = strike == Strike::Stall
+            && !self.found.in_queue
+            && (self.found.by_immovable || is_slowed(scene, body) && !is_giving_way(body));
+        // It takes two such strikes, since one may catch a unit just as the queue before it has gone.
+        let allowed = if is_stuck_alone && body.progress.warn() {
+            STRIKES_ALONE
+        } else if self.found.by_immovable {
+            STRIKES_BARRED
+        } else {
+            STRIKES_IN_QUEUE
+        };
+        body.progress.strikes() >= allowed
     }
 }

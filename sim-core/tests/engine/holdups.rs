@@ -57,6 +57,41 @@ fn a_march_that_units_on_hold_bar_ends_in_front_of_them() {
 }
 
 #[test]
+fn one_that_has_long_waited_in_a_queue_does_not_give_up_as_soon_as_it_is_alone() {
+    for alone_from in (450..660).step_by(30) {
+        // The guard is player 1. The rest of the queue goes, and the guard two seconds later.
+        let script = |context: &Context<'_>, commands: &mut Commands<'_>| {
+            // A system captures nothing, so the seed carries the tick.
+            let alone_from = context.setup().seed as u32;
+            for (number, body) in context.bodies().enumerate() {
+                let is_guard = body.player() == PlayerId(1);
+                if number > 0 && context.tick() == Tick(alone_from + 60 * u32::from(is_guard)) {
+                    commands.despawn(body.entity());
+                } else if is_guard {
+                    commands.hold(body.entity());
+                }
+            }
+        };
+        let mut scene = Scene::new(120, 60, |x, y| (50..70).contains(&x) && y != 30);
+        let game = Scene::game().system(System::new("script", Phase::Early, script));
+        scene.game = game.build().unwrap();
+        scene.setup.seed = alone_from;
+        let in_corridor = |x| Vec2::int(x, 30) + Vec2::splat(cents(50));
+        for x in (53..59).rev() {
+            scene.spawn(1, in_corridor(x), Some(EAST));
+        }
+        scene.spawn(1, in_corridor(60), None).player = PlayerId(1);
+        let mut world = scene.world();
+        settle(&mut world, 60);
+        let points = positions(&world);
+        assert!(
+            matches!(points[..], [point] if point.is_within(Fx::ONE, EAST)),
+            "{alone_from}: {points:?}"
+        );
+    }
+}
+
+#[test]
 fn walkers_nudge_their_way_through_idle_friends_who_fill_a_corridor() {
     for (walkers, seconds) in [(1, 19), (40, 24)] {
         let mut scene = Scene::new(120, 60, |_, y| y.abs_diff(30) > 5);
