@@ -104,7 +104,13 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
         speed_limit(body.radius, scene.kinds.of(body).step),
     );
     go(scene, body, body.velocity, around.solids, around.open);
-    if body.position.is_within(STANDSTILL, old.position) {
+    let step = body.position - old.position;
+    // To stop one that a firm push is just turning back would add energy, and keep a caged unit ringing.
+    let rebounds = || {
+        let ([x, y], [u, v]) = (step.wide(), old.velocity.wide());
+        x * u + y * v < 0 && !step.is_within(STANDSTILL, old.velocity)
+    };
+    if step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds() {
         *body = Body {
             velocity: Vec2::ZERO,
             ..old

@@ -92,6 +92,29 @@ fn one_that_has_long_waited_in_a_queue_does_not_give_up_as_soon_as_it_is_alone()
 }
 
 #[test]
+fn a_unit_that_is_caged_a_little_off_centre_stops_ringing() {
+    let hold = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let guards = context.bodies().filter(|body| body.player() == PlayerId(1));
+        guards.for_each(|guard| commands.hold(guard.entity()));
+    };
+    let mut scene = Scene::new(120, 120, |_, _| false);
+    let game = Scene::game().system(System::new("hold", Phase::Early, hold));
+    scene.game = game.build().unwrap();
+    // Cages of two, three and four guards differ in stiffness. The unit starts in touch with all of them.
+    let sides = [(99, 0), (-99, 0), (70, 70), (-70, -70)];
+    for (guards, offset) in (2..5).flat_map(|guards| (1..40).map(move |it| (guards, it))) {
+        let centre = Vec2::int(20 * guards, 5 + 2 * offset) + Vec2::int(offset % 4 * 4, 0);
+        let aside = Vec2::new(Fx::from_bits(offset * 16), Fx::ZERO);
+        scene.spawn(1, centre + aside, None).spread = Some(Fx::ZERO);
+        for (x, y) in sides.into_iter().take(guards as usize) {
+            let guard = scene.spawn(1, centre + Vec2::new(cents(x), cents(y)), None);
+            (guard.player, guard.spread) = (PlayerId(1), Some(Fx::ZERO));
+        }
+    }
+    settle(&mut scene.world(), 10);
+}
+
+#[test]
 fn walkers_nudge_their_way_through_idle_friends_who_fill_a_corridor() {
     for (walkers, seconds) in [(1, 19), (40, 24)] {
         let mut scene = Scene::new(120, 60, |_, y| y.abs_diff(30) > 5);
