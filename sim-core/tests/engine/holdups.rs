@@ -8,12 +8,14 @@ use crate::support::{Scene, cents};
 const WEST: Vec2 = Vec2::int(20, 30);
 const EAST: Vec2 = Vec2::int(100, 30);
 
+/// Keeps player 1's units on hold.
+fn hold(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let guards = context.bodies().filter(|body| body.player() == PlayerId(1));
+    guards.for_each(|guard| commands.hold(guard.entity()));
+}
+
 /// A wall with an opening 25 wide, so many units on hold across its middle, and a group sent through.
 fn picket(holders: i32, walkers: u32) -> World {
-    let hold = |context: &Context<'_>, commands: &mut Commands<'_>| {
-        let guards = context.bodies().filter(|body| body.player() == PlayerId(1));
-        guards.for_each(|guard| commands.hold(guard.entity()));
-    };
     let mut scene = Scene::new(120, 60, |x, y| x == 60 && y.abs_diff(30) > 12);
     let game = Scene::game().system(System::new("hold", Phase::Early, hold));
     scene.game = game.build().unwrap();
@@ -93,10 +95,6 @@ fn one_that_has_long_waited_in_a_queue_does_not_give_up_as_soon_as_it_is_alone()
 
 #[test]
 fn a_unit_that_is_caged_a_little_off_centre_stops_ringing() {
-    let hold = |context: &Context<'_>, commands: &mut Commands<'_>| {
-        let guards = context.bodies().filter(|body| body.player() == PlayerId(1));
-        guards.for_each(|guard| commands.hold(guard.entity()));
-    };
     let mut scene = Scene::new(120, 120, |_, _| false);
     let game = Scene::game().system(System::new("hold", Phase::Early, hold));
     scene.game = game.build().unwrap();
