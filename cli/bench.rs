@@ -7,6 +7,7 @@ mod link;
 mod map;
 mod measure;
 mod scenes;
+mod spectators;
 mod stage;
 mod usage;
 mod view;
@@ -58,6 +59,8 @@ enum Served {
     Host(host::Arguments),
     /// Measure turns, snapshots and traffic over QUIC, on a link with loss and delay
     Link(link::Arguments),
+    /// Measure what a crowd of thin spectators does to a match's clock
+    Spectators(spectators::Arguments),
     /// Measure a thin client's time and traffic, with one viewport on worlds of several sizes
     View(view::Arguments),
 }
@@ -138,6 +141,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     match &arguments.served {
         Some(Served::Host(arguments)) => host::execute(&context.console, arguments),
         Some(Served::Link(arguments)) => link::execute(context, arguments),
+        Some(Served::Spectators(arguments)) => spectators::execute(&context.console, arguments),
         Some(Served::View(arguments)) => view::execute(context, arguments),
         None => time_scene(context, arguments),
     }

@@ -182,7 +182,7 @@ impl<'a> Hosting<'a> {
             Some(info) => summary::of_match(info, featured.as_ref().map(|it| it.times())),
             None => summary::of_host(&figures),
         });
-        let cause = info.as_ref().and_then(|info| info.state.cause());
+        let cause = info.as_ref().and_then(MatchInfo::fault);
         let failure = (cause.map(|cause| Failure::Match(cause.to_owned())))
             .or((leftovers.unstored > 0).then_some(Failure::Unstored(leftovers.unstored)))
             .or_else(|| featured.as_mut()?.take_failure());

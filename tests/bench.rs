@@ -201,3 +201,16 @@ fn view_has_the_same_viewport_on_each_world() {
         assert!(bytes > 25 * figure("in_view") && bytes < figure("json_bytes_per_second"));
     }
 }
+
+#[test]
+fn spectators_is_measured_without_them_and_with_views_for_each() {
+    let exit = Sandbox::new()
+        .run("bench spectators --units 3000 --spectators 3 --in-view 500 --seconds 3");
+    assert!(number(&exit.summary(0)["watched_times_alone"]) > 0.0);
+    let measured = exit.events("measured");
+    assert_eq!(
+        [&measured[0]["spectators"], &measured[1]["spectators"]],
+        [0, 3]
+    );
+    assert!(number(&measured[1]["least_views"]) > 0.0, "{}", measured[1]);
+}

@@ -8,7 +8,7 @@ use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{Encoding, ServerMessage, View};
 use phalanx_sim::limits::ENTITIES;
 use phalanx_sim::view::Viewer;
-use phalanx_sim::{PlayerId, Runtime, World};
+use phalanx_sim::{Game, PlayerId, Runtime, World};
 use serde_json::json;
 
 use super::figures::{median, rounded};
@@ -79,9 +79,16 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     context.console.finish(Fields::of(fields), text, Ok(()))
 }
 
-/// The scene `march`, with its four groups shared between two enemies.
 fn world(units: u32, runtime: &Runtime) -> Result<World, Failure> {
-    let (game, spread) = (phalanx_game::standard(), spread_of(units));
+    let game = phalanx_game::standard();
+    let scenario = march_of_two(&game, units)?;
+    let world = World::new(&game, Arc::new(scenario.setup.clone()), runtime);
+    Ok(world.map_err(|error| scenario.explain(error))?)
+}
+
+/// The scene `march`, with its four groups shared between two enemies.
+pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, Failure> {
+    let spread = spread_of(units);
     let (side, mut script) = (2.0 * spread + 128.0, Script::default());
     let middle = (side / 2.0, side / 2.0);
     for (group, goal) in (0..).zip(sides(middle, (side, side))) {
@@ -96,9 +103,12 @@ fn world(units: u32, runtime: &Runtime) -> Result<World, Failure> {
         script.order(group, "Move", goal);
     }
     let text = script.on_open_ground(side, RUNNER);
-    let scenario = Scenario::parse("view", text.as_bytes(), &game, &Catalogue::standard())?;
-    let world = World::new(&game, Arc::new(scenario.setup.clone()), runtime);
-    Ok(world.map_err(|error| scenario.explain(error))?)
+    Ok(Scenario::parse(
+        "view",
+        text.as_bytes(),
+        game,
+        &Catalogue::standard(),
+    )?)
 }
 
 /// The first view lists every unit, and is not counted.
@@ -107,7 +117,7 @@ fn measure(world: &mut World, in_view: u32) -> Figures {
     let reach = ((f64::from(in_view) / DENSITY).sqrt() / 2.0) as i32;
     let mut viewer = Viewer::new(world, Some(PlayerId(0)));
     let (near, far) = (middle - reach, middle + reach);
-    viewer.set_area(world, Some([near, near, far, far]));
+    viewer.area = Some([near, near, far, far]);
     viewer.changes(world, usize::MAX);
 
     let (mut times, mut seen, mut bytes) = (Vec::new(), 0, [0; 2]);

@@ -96,6 +96,9 @@ pub(super) fn status(info: &Value) -> String {
     for (title, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         lines.push(format!("{title}: {}", word(value)));
     }
+    if info["stuck"] == true {
+        lines.push("It is stuck in a tick; `match end` abandons that".to_owned());
+    }
     let mut seats = SEATS.to_vec();
     seats.retain(|&(_, field)| field != "ready" || info["phase"] == "lobby");
     for (columns, rows) in [(&seats[..], "seats"), (&CLIENTS[..], "clients")] {

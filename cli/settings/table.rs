@@ -91,6 +91,10 @@ settings! {
         "The most matches at a time";
     "limits.units_per_match", "units-per-match" "N", host.units_per_match:
         "The most entities in a match";
+    "limits.memory", "memory" "SIZE", host.memory:
+        "The memory of all matches together [default: 3/4 of the machine's or the cgroup's]";
+    "limits.longest_tick", "longest-tick" "TIME", host.longest_tick:
+        "A match whose tick takes longer is ended";
     "limits.backlog_bytes", "backlog-bytes" "SIZE", backlog_bytes:
         "What a match holds in memory while the disk fails";
     "limits.checkpoint_work", "checkpoint-work" "N", checkpoint_work:
@@ -146,6 +150,8 @@ settings! {
         "How long a caller may take over headers, or stall";
     "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes:
         "The largest scenario with its map";
+    "api.upload_units", "api-upload-units" "N", api.upload_units:
+        "The most units in an uploaded scenario [default: a lowered --units-per-match, or 2000000]";
     "api.creations", "api-creations" "N", api.creations:
         "Matches that are uploaded or set up at a time";
 

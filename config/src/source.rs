@@ -1,6 +1,9 @@
 //! Turns a file's bytes into plain text, however an editor saved them, and finds lines in it.
 
 use std::fmt::Display;
+use std::sync::Arc;
+
+use phalanx_sim::Supervisor;
 
 use crate::error::{ConfigError, Position};
 
@@ -19,6 +22,8 @@ const END_OF_FILE_MARK: char = '\u{1a}';
 pub(crate) struct Source {
     name: String,
     text: String,
+    /// Reading gives up with an error once this is halted.
+    pub supervisor: Option<Arc<dyn Supervisor>>,
 }
 
 impl Source {
@@ -35,7 +40,11 @@ impl Source {
             text.reserve_exact(1);
             text.push('\n');
         }
-        Self { name, text }
+        Self {
+            name,
+            text,
+            supervisor: None,
+        }
     }
 
     pub fn decode(name: String, bytes: Vec<u8>) -> Result<Self, ConfigError> {
@@ -57,6 +66,10 @@ impl Source {
 
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.supervisor.as_ref().is_some_and(|it| it.is_halted())
     }
 
     /// An error at the start of `part`, which is a slice of this text.

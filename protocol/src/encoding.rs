@@ -51,6 +51,20 @@ impl Encoding {
         self.encode(message, SERVER_FRAME_BYTES)
     }
 
+    /// How the payload of a [`View`](crate::View) begins, up to and with its number. The rest is the
+    /// same for all clients that get that view.
+    ///
+    /// No part of the API: it is public for the server.
+    #[doc(hidden)]
+    pub fn view_head(self, number: u32) -> Vec<u8> {
+        const VIEW_VARIANT: u32 = 14;
+        match self {
+            Self::Bincode => codec::encode(&(VIEW_VARIANT, number), SERVER_FRAME_BYTES)
+                .expect("two numbers fit a frame"),
+            Self::Json => format!(r#"{{"View":{{"number":{number}"#).into_bytes(),
+        }
+    }
+
     /// Reads a client's payload.
     ///
     /// # Errors

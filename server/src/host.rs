@@ -12,7 +12,9 @@ mod files;
 mod folder;
 mod info;
 mod life;
+mod machine;
 mod mailbox;
+mod memory;
 mod observer;
 mod pulse;
 mod refusal;
@@ -21,14 +23,15 @@ mod reports;
 mod restart;
 mod retention;
 mod settings;
+mod supervisor;
 mod syncer;
+mod watchdog;
 
-use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::Duration;
-use std::{fs, io, mem};
+use std::time::{Duration, Instant};
+use std::{fs, io, mem, thread};
 
 use phalanx_protocol::{Fingerprint, MatchId};
 use phalanx_sim::{Game, Runtime};
@@ -39,12 +42,15 @@ pub use info::{Created, Health, Invites, MatchInfo, MatchState};
 pub use observer::Observer;
 pub use refusal::{ControlError, CreateError};
 pub use settings::{HostSettings, NewMatch};
+pub use supervisor::Cancellation;
 
 use self::address::PublicAddress;
 pub(crate) use self::chore::Chore;
+use self::entry::Entry;
 use self::figures::Counters;
 use self::folder::{DataFolder, Lock};
 use self::mailbox::Mail;
+use self::memory::MemoryBudget;
 pub(crate) use self::registry::Load;
 use self::registry::Registry;
 use self::syncer::Disk;
@@ -55,6 +61,9 @@ use crate::{Command, ServerError, Site};
 
 /// How long a command waits for its match: many times the slowest tick that is still playable.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
+
+/// How often a match that reads no mail is looked at, to see whether it has ended.
+const END_POLL: Duration = Duration::from_millis(10);
 
 /// How long suspending waits for the matches. It is within the 30 s that service managers give.
 const SUSPEND_TIME: Duration = Duration::from_secs(20);
@@ -86,6 +95,7 @@ struct Shared {
     observer: Arc<dyn Observer>,
     data: DataFolder,
     registry: Arc<Registry>,
+    memory: Arc<MemoryBudget>,
     disk: Disk,
     counters: Counters,
     pulse: Arc<pulse::Pulse>,
@@ -139,6 +149,7 @@ impl Host {
         let shared = Arc::new(Shared {
             game: game.clone(),
             runtime: runtime.clone(),
+            memory: MemoryBudget::new(settings.memory_budget()),
             settings,
             observer,
             data,
@@ -147,7 +158,11 @@ impl Host {
             counters: Counters::default(),
             pulse: pulse::Pulse::start(tokio),
         });
-        let chores = vec![syncer::start(&shared)?, retention::start(&shared)?];
+        let chores = vec![
+            syncer::start(&shared)?,
+            retention::start(&shared)?,
+            watchdog::start(&shared)?,
+        ];
         restart::start(&shared)?;
         Ok(Self(Arc::new(Running {
             shared,
@@ -231,18 +246,26 @@ impl Host {
     }
 
     /// Has a live match carry out `command`. On return its status and invites show the effect, and
-    /// its files are on the disk.
+    /// its files are on the disk. A [stuck](MatchInfo::is_stuck) match can still be ended.
     ///
     /// # Errors
     ///
     /// If there is no such live match, it refuses or does not answer, or the disk fails.
     pub fn command(&self, id: MatchId, command: Command) -> Result<(), ControlError> {
         let entry = self.registry().get(id).ok_or(ControlError::NoMatch)?;
+        let was_active = self.registry().is_active(id);
+        let is_end = command == Command::End;
+        if is_end {
+            entry.watch.want_end();
+        }
         let (reply, answer) = mpsc::channel();
         entry.post(Mail::Command(command, reply));
         let logs = match answer.recv_timeout(ANSWER_TIME) {
             Ok(outcome) => outcome?,
             Err(mpsc::RecvTimeoutError::Timeout) => return Err(ControlError::NoAnswer),
+            Err(mpsc::RecvTimeoutError::Disconnected) if is_end && was_active => {
+                return await_end(&entry);
+            }
             Err(mpsc::RecvTimeoutError::Disconnected) => {
                 return Err(ControlError::NotLive(entry.view().state.name()));
             }
@@ -310,22 +333,17 @@ impl Host {
 
     /// Totals since the start.
     pub fn figures(&self) -> HostFigures {
-        let mut matches = BTreeMap::from_iter(MatchState::NAMES.iter().map(|&name| (name, 0)));
-        let mut clients = 0;
-        for entry in self.registry().all() {
-            let view = entry.view();
-            *matches.entry(view.state.name()).or_default() += 1;
-            clients += view.status.as_ref().map_or(0, |it| it.clients.len() as u64);
-        }
-        let network = self.0.door.totals.figures();
-        self.0.shared.counters.figures(matches, clients, network)
+        let Shared {
+            counters, memory, ..
+        } = &*self.0.shared;
+        counters.figures(&self.registry().all(), memory, self.0.door.totals.figures())
     }
 
     /// Whether the server works, and takes new matches.
     pub fn health(&self) -> Health {
         let shared = &self.0.shared;
         let fault = if !self.0.chores.iter().all(Chore::is_running) {
-            Some("a thread that looks after the data folder has failed")
+            Some("a thread that looks after the matches or the data folder has failed")
         } else {
             (shared.pulse.has_stopped()).then_some("the network's threads are stuck")
         };
@@ -352,7 +370,8 @@ impl Host {
     }
 
     /// Drains, and suspends every match for the next start. It returns when their files are on the
-    /// disk, or after 20 s if a match is stuck; that one is resumed as after a crash.
+    /// disk, or after 20 s if the disk does not answer. A [stuck](MatchInfo::is_stuck) tick is
+    /// abandoned, and tried again at the next start.
     pub fn suspend(&self) {
         self.0.suspend();
     }
@@ -396,6 +415,22 @@ impl Shared {
         self.counters.storage_error();
         self.disk.suspect(error);
     }
+}
+
+/// For a match that reads no mail: one that is being resumed, or has been taken from its thread.
+fn await_end(entry: &Entry) -> Result<(), ControlError> {
+    let began = Instant::now();
+    while began.elapsed() < ANSWER_TIME {
+        let info = entry.info();
+        let has_ended = info.status.is_some_and(|status| status.end.is_some());
+        match info.state {
+            MatchState::Finished | MatchState::Failed(_) => return Ok(()),
+            MatchState::Live if has_ended && info.cut_short.is_none() => return Ok(()),
+            MatchState::Live | MatchState::Resuming => thread::sleep(END_POLL),
+            other => return Err(ControlError::NotLive(other.name())),
+        }
+    }
+    Err(ControlError::NoAnswer)
 }
 
 /// A match's panic must not spread through a lock, and none of these is left half changed.

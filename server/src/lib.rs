@@ -25,14 +25,14 @@ pub use door::{Link, NetworkFigures, NetworkSettings};
 pub use error::ServerError;
 pub use fleet::{FleetSettings, Membership, Sidecar};
 pub use host::{
-    ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites,
-    MatchInfo, MatchState, NewMatch, Observer,
+    Cancellation, ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings,
+    Invites, MatchInfo, MatchState, NewMatch, Observer,
 };
 pub use http::{Api, ApiSettings, Credential, CredentialError, Offer};
 pub use lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Draw, Event, Job,
-    Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, Status, Store,
-    Stored, Tokens,
+    Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, SharedView, Status,
+    Store, Stored, Tokens,
 };
 #[doc(hidden)]
 pub use panics::catch;

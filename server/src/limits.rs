@@ -59,14 +59,29 @@ pub const SPECTATOR_DIAGNOSES: usize = 2;
 /// Differing fields in a desync's report.
 pub const REPORTED_FIELDS: usize = 32;
 
-/// The units that the views of a match's players may hold in a second, and likewise those of its
-/// spectators: about a fifth of a core each. Each client has an even share, and beyond it gets fewer views.
+/// The units that may be found and compared in a second for the views of a match's players, and
+/// likewise for its spectators: about half a core each. Each client has an even share, and beyond it
+/// gets fewer views. Those who get the same view divide its work.
 pub const VIEW_WORK_PER_SECOND: usize = 1_500_000;
 
-/// After views of so many units, the others wait for the next tick.
-pub const VIEW_WORK_AT_ONCE: usize = 50_000;
+/// The bytes of views that a match's players may be sent in a second, and likewise its spectators.
+/// It is shared in the same way, and spares the network's threads, which carry every match's turns.
+pub const VIEW_BYTES_PER_SECOND: usize = 16_000_000;
 
-/// The largest match that thin spectators can follow at a delay. Its thread simulates a second world for them.
+/// After views of so many bytes, the others wait for the next tick.
+pub const VIEW_BYTES_AT_ONCE: usize = 1_000_000;
+
+/// Views of so few units take about a millisecond, and the match's own thread makes them.
+pub const LIGHT_VIEW_WORK: usize = 4096;
+
+/// The units that may be frozen in a second for spectators' views. That costs the match's thread
+/// a few percent: a million units are shown twice a second.
+pub const FROZEN_UNITS_PER_SECOND: usize = 2_000_000;
+
+/// How many events of one type are tried against spectators' viewports in a step, for all together.
+pub const SPECTATOR_EVENT_TESTS: usize = 50_000;
+
+/// The largest match that thin spectators can follow at a delay, which takes a second world.
 pub const DELAYED_VIEW_UNITS: usize = 50_000;
 
 /// Snapshots, setups and scenes for one seat or spectator. Falling behind takes one in 15 s at most.

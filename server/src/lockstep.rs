@@ -4,9 +4,11 @@
 //! say, [`feed`] sends replicas their turns and [`views`] thin clients what they see, and [`stage`] leads
 //! from the lobby to the end.
 
+mod abandon;
 mod admission;
 mod allowance;
 mod command;
+mod delay;
 mod desync;
 mod door;
 mod echo;
@@ -34,7 +36,6 @@ mod thin_orders;
 mod throttle;
 mod views;
 mod watchers;
-mod window;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -43,6 +44,7 @@ use std::time::{Duration, Instant};
 use phalanx_protocol::{End, MatchId, PackedSetup, Phase, Rules, Scene, ServerMessage, Turn};
 use phalanx_sim::{Runtime, Tick, World};
 
+pub(crate) use abandon::EarlyEnd;
 pub use command::{Command, CommandError};
 pub use desync::DesyncReport;
 pub use job::{Done, Job};
@@ -52,7 +54,9 @@ pub use output::{ClientId, Event, Output, Store};
 pub use resume::{ResumeError, Resumed, Stored};
 pub use settings::{Draw, MatchSettings};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
+pub use views::SharedView;
 
+use delay::LastStretch;
 use desync::Cases;
 use echo::Echo;
 use history::History;
@@ -65,12 +69,16 @@ use seat::Seat;
 use snapshots::Packer;
 use stage::Stage;
 use status::Counts;
+use views::{Side, Views};
 
 /// How often stalls are looked for and changed seats are announced.
 const REVIEW_EVERY: Duration = Duration::from_millis(100);
 
 /// A longer gap between two reviews is the server's own stall, and counts against no client.
 const LONGEST_GAP: Duration = Duration::from_secs(1);
+
+/// What a match takes without any units: its thread, its buffers and its players' connections.
+const FIXED_BYTES: u64 = 1 << 20;
 
 /// One match, without I/O.
 ///
@@ -97,7 +105,10 @@ pub struct Match {
     packer: Packer,
     saver: Saver,
     cases: Cases,
+    views: Views,
     echo: Echo,
+    /// It is there while delayed spectators have yet to see the end.
+    last_stretch: Option<LastStretch>,
     journal: Journal,
     counts: Counts,
     /// A turn that has been given out to be stored and sent, but is not yet simulated.
@@ -150,6 +161,22 @@ impl Match {
         self.keep_history();
         self.save();
         true
+    }
+
+    /// Whether [`simulate`](Self::simulate) has a turn to simulate.
+    pub fn has_sealed_turn(&self) -> bool {
+        self.sealed.is_some()
+    }
+
+    /// About the bytes that it keeps: its world, as much again for the states that it holds and
+    /// packs, and its recent turns. What its clients cost has limits of its own.
+    pub fn memory(&self) -> u64 {
+        Self::memory_for(self.world.memory()) + self.history.bytes()
+    }
+
+    /// What a match takes whose world takes so many bytes.
+    pub(crate) fn memory_for(world: u64) -> u64 {
+        FIXED_BYTES + 2 * world
     }
 
     /// The next thing to do.
@@ -231,27 +258,13 @@ impl Match {
     /// Sends thin clients and watchers what is due.
     fn feed_light_clients(&mut self) {
         self.follow_with_echo();
-        self.show_views();
+        self.show_views(Side::Players);
+        self.show_views(Side::Spectators);
         self.feed_watchers();
     }
 
     fn ticks_in(&self, time: Duration) -> u32 {
         ticks_in(time, self.world.setup().tick_rate)
-    }
-
-    /// The newest turn that a player, or else a spectator, may know of.
-    fn visible(&self, to_a_player: bool) -> Tick {
-        let newest = self.history.newest();
-        if to_a_player || self.end().is_some() {
-            return newest;
-        }
-        self.public_at(newest)
-    }
-
-    /// The tick that spectators may see while the match is at `tick`.
-    fn public_at(&self, tick: Tick) -> Tick {
-        let delay = self.ticks_in(self.settings.spectator_delay);
-        Tick(tick.0.saturating_sub(delay)).max(self.first_tick)
     }
 
     fn send_where(&mut self, message: ServerMessage, gets_it: impl Fn(&Peer) -> bool) {

@@ -47,7 +47,7 @@ struct Footprints {
     arrived: u64,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Goals {
     aims: Aims,
     musters: Vec<Footprints>,

@@ -30,6 +30,7 @@ mod runtime;
 pub mod setup;
 mod space;
 pub mod state;
+mod supervisor;
 mod terrain;
 mod tuning;
 pub mod view;
@@ -54,8 +55,11 @@ pub use random::Random;
 pub use runtime::{Runtime, RuntimeError};
 pub use space::Tag;
 pub use state::State;
+pub use supervisor::Supervisor;
 pub use tuning::{Tuning, TuningError};
-pub use world::{Blame, Divergence, Effect, Input, RestoreError, Snapshot, Stage, Trace, World};
+pub use world::{
+    Blame, Divergence, Effect, Frozen, Input, RestoreError, Snapshot, Stage, Trace, World,
+};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
 pub const RULES_VERSION: u32 = 1;

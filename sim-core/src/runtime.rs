@@ -6,7 +6,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::{Kernel, Tuning};
+use crate::{Kernel, Supervisor, Tuning, supervisor};
 
 /// The most worker threads.
 const THREADS: usize = 1024;
@@ -18,6 +18,7 @@ pub struct Runtime {
     kernel: Kernel,
     pub(crate) tuning: Arc<Tuning>,
     clock: fn() -> Duration,
+    supervisor: Option<Arc<dyn Supervisor>>,
 }
 
 /// A runtime that this machine can't provide.
@@ -60,6 +61,7 @@ impl Runtime {
             kernel,
             tuning: Arc::new(tuning),
             clock: Duration::default,
+            supervisor: None,
         })
     }
 
@@ -70,7 +72,16 @@ impl Runtime {
         Self { clock, ..self }
     }
 
-    /// The same kernel, tuning and clock, with workers of its own.
+    /// Lets `supervisor` halt the worlds that have this runtime.
+    #[must_use]
+    pub fn with_supervisor(self, supervisor: Arc<dyn Supervisor>) -> Self {
+        Self {
+            supervisor: Some(supervisor),
+            ..self
+        }
+    }
+
+    /// The same kernel, tuning and clock, with workers of its own and no supervisor.
     ///
     /// # Errors
     /// If the threads can't be had.
@@ -109,10 +120,14 @@ impl Runtime {
         entities: usize,
         work: impl FnOnce(Workers) -> T + Send,
     ) -> T {
-        if self.pool.is_some() && entities >= self.tuning.parallel_from as usize {
-            self.install(|| work(Workers { parallel: true }))
+        let workers = Workers {
+            parallel: self.pool.is_some() && entities >= self.tuning.parallel_from as usize,
+            supervisor: self.supervisor.as_ref(),
+        };
+        if workers.parallel {
+            self.install(|| work(workers))
         } else {
-            work(Workers::ALONE)
+            work(workers)
         }
     }
 }
@@ -125,21 +140,51 @@ impl Default for Runtime {
             kernel: Kernel::best(),
             tuning: Arc::default(),
             clock: Duration::default,
+            supervisor: None,
         }
     }
 }
 
-/// Whether the current call may spread its work over the pool.
+/// Whether the current call may spread its work over the pool, and who may halt it. Each piece of
+/// work that it hands out begins with a [check](Self::check_halt).
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Workers {
+pub(crate) struct Workers<'a> {
     parallel: bool,
+    supervisor: Option<&'a Arc<dyn Supervisor>>,
 }
 
-impl Workers {
-    pub const ALONE: Self = Self { parallel: false };
+impl Workers<'_> {
+    #[cfg(test)]
+    pub const ALONE: Self = Self {
+        parallel: false,
+        supervisor: None,
+    };
+
+    /// Unwinds if the supervisor has halted the world. It belongs in each loop whose steps can
+    /// cost as much as a look at every unit.
+    #[inline]
+    pub fn check_halt(self) {
+        if self.supervisor.is_some_and(|it| it.is_halted()) {
+            supervisor::unwind();
+        }
+    }
+
+    /// Asks the supervisor for more memory. It belongs wherever one step can take far more than
+    /// the units do.
+    #[cold]
+    pub fn claim(self, bytes: usize) {
+        if let Some(supervisor) = self.supervisor {
+            supervisor.claim(bytes as u64);
+            self.check_halt();
+        }
+    }
 
     /// Calls `work` with each item and its index.
     pub fn each<T: Send>(self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
+        let work = |index: usize, item: &mut T| {
+            self.check_halt();
+            work(index, item);
+        };
         if self.parallel && items.len() > 1 {
             items
                 .par_iter_mut()
@@ -156,6 +201,10 @@ impl Workers {
 
     /// Calls `work` with each number below a count. A worker mostly gets them in a row.
     pub fn range(self, count: usize, work: impl Fn(usize) + Sync + Send) {
+        let work = |index: usize| {
+            self.check_halt();
+            work(index);
+        };
         if self.parallel && count > 1 {
             (0..count).into_par_iter().with_max_len(1).for_each(work);
         } else {
@@ -170,6 +219,10 @@ impl Workers {
         b: &mut [B],
         work: impl Fn(&mut A, &mut B) + Sync,
     ) {
+        let work = |a: &mut A, b: &mut B| {
+            self.check_halt();
+            work(a, b);
+        };
         if self.parallel && a.len() > 1 {
             a.par_iter_mut()
                 .zip(b)

@@ -4,9 +4,11 @@ mod creating;
 #[cfg(unix)]
 mod full_disk;
 mod isolation;
+mod memory;
 mod restart;
 mod retention;
 mod rig;
+mod stuck;
 #[path = "../support/mod.rs"]
 mod support;
 mod traps;

@@ -54,6 +54,9 @@ impl Rig {
     pub fn with(change: impl FnOnce(&mut HostSettings)) -> Self {
         let data = tempfile::tempdir().unwrap();
         let mut settings = HostSettings::new("127.0.0.1:0".parse().unwrap(), data.path());
+        // No test's match is to count as stuck because the machine is busy.
+        settings.stuck_time = PATIENCE;
+        settings.longest_tick = PATIENCE;
         change(&mut settings);
         let mut tokio = tokio::runtime::Builder::new_multi_thread();
         let mut rig = Self {

@@ -20,6 +20,7 @@ mod rejoining;
 mod restarts;
 mod rights;
 mod screen;
+mod shared_views;
 mod simulator;
 mod spectators;
 mod steps;

@@ -97,7 +97,9 @@ fn delayed_spectators_stay_at_the_first_tick_for_their_delay_also_across_a_resta
     table.advance(60);
     let ticks = clients.map(|client| table.peers[client].tick() - FIRST);
     assert_eq!(ticks, [160, 160, 10, 10]);
-    table.stop_and_agree(&clients);
+    table.command(Command::End).unwrap();
+    table.wait(seconds(21));
+    table.assert_all_agree(&clients);
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use phalanx_protocol::replay::Reader;
 use phalanx_protocol::{
-    Audience, ClientMessage, Dismissal, Held, Request, Resume, ServerMessage, Start,
+    Audience, ClientMessage, Dismissal, Held, Phase, Request, Resume, ServerMessage, Start,
 };
+use phalanx_server::{Command, Event};
 use phalanx_sim::Tick;
 
 use crate::table::{Table, seconds};
@@ -52,7 +53,50 @@ fn a_spectator_who_comes_early_or_late_or_after_a_restart_is_kept_behind_until_t
         clients.map(|client| table.peers[client].tick()),
         [2110, 2110, 1510, 1510]
     );
-    table.stop_and_agree(&clients);
+    table.command(Command::End).unwrap();
+    table.wait(seconds(21));
+    table.assert_all_agree(&clients);
+}
+
+#[test]
+fn after_the_end_a_spectator_gets_the_last_stretch_at_the_pace_of_the_match() {
+    let mut table = delayed();
+    let spectator = table.watch();
+    table.advance(DELAY + 100);
+    table.ask(
+        0,
+        Request::Chat(Audience::All, "well played".parse().unwrap()),
+    );
+    table.command(Command::End).unwrap();
+    table.wait(seconds(10));
+    let is_over = |message: &_| matches!(message, ServerMessage::Phase(Phase::Over));
+    let peer = &table.peers[spectator];
+    assert_eq!(peer.tick(), 100 + DELAY / 2);
+    assert!(peer.heard().is_empty() && !peer.received.iter().any(is_over));
+    table.assert_all_agree(&[0, 1]);
+
+    table.wait(seconds(10));
+    let peer = &table.peers[spectator];
+    assert!(peer.heard() == ["well played"] && peer.received.iter().any(is_over));
+    table.assert_all_agree(&[spectator]);
+    assert_eq!(table.events.last(), Some(&Event::Closed));
+}
+
+#[test]
+fn a_last_stretch_holds_the_match_only_while_somebody_watches_and_until_a_second_end() {
+    for is_cut_by_the_operator in [false, true] {
+        let mut table = delayed();
+        let spectator = table.watch();
+        table.advance(DELAY + 100);
+        table.command(Command::End).unwrap();
+        table.wait(seconds(1));
+        assert!(!table.events.contains(&Event::Closed));
+        match is_cut_by_the_operator {
+            true => table.stop_and_agree(&[spectator]),
+            false => table.disconnect(spectator),
+        }
+        assert_eq!(table.events.last(), Some(&Event::Closed));
+    }
 }
 
 #[test]

@@ -66,6 +66,8 @@ pub struct Table {
     pub events: Vec<Event>,
     /// While this is there, jobs wait in it.
     pub held_jobs: Option<Vec<phalanx_server::Job>>,
+    /// A view that several clients share counts once.
+    pub views_made: usize,
     epoch: u64,
 }
 
@@ -102,6 +104,7 @@ impl Table {
             peers: Vec::new(),
             events: Vec::new(),
             held_jobs: None,
+            views_made: 0,
             epoch: 0,
         };
         table.settle();
@@ -340,6 +343,13 @@ impl Table {
                     let message = through_the_wire(&message);
                     for ClientId(client) in to {
                         (self.peers[client as usize].on_the_way).push_back(message.clone());
+                    }
+                }
+                Output::View { to, view } => {
+                    self.views_made += 1;
+                    for (ClientId(client), number) in to {
+                        let message = through_the_wire(&view.numbered(number));
+                        self.peers[client as usize].on_the_way.push_back(message);
                     }
                 }
                 Output::Close(ClientId(client)) => self.peers[client as usize].closed = true,

@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::screen::Screen;
 use crate::table::{Table, seconds};
 
-const BATTLE: &str = r#"(map: Open(width: 160, height: 96), players: 3, teams: [[0, 2]],
+pub const BATTLE: &str = r#"(map: Open(width: 160, height: 96), players: 3, teams: [[0, 2]],
     kinds: { "giant": (radius: 9, speed: 5, sight: 30) },
     spawns: [
         (group: "west", player: 0, kind: "infantry", count: 90, at: (50, 48), spread: 25),
@@ -28,7 +28,7 @@ const BATTLE: &str = r#"(map: Open(width: 160, height: 96), players: 3, teams: [
 )"#;
 
 /// 2,000 units that march through each other.
-const MARCH: &str = r#"(map: Open(width: 400, height: 128), players: 1,
+pub const MARCH: &str = r#"(map: Open(width: 400, height: 128), players: 1,
     kinds: { "runner": (radius: 0.5, speed: 6) },
     spawns: [
         (group: "a", kind: "runner", count: 1000, at: (170, 64), spread: 36),
@@ -41,9 +41,9 @@ const MARCH: &str = r#"(map: Open(width: 400, height: 128), players: 1,
 )"#;
 
 /// A unit's player, kind, place and health.
-type Looks = (u16, u16, i32, i32, u64);
+pub type Looks = (u16, u16, i32, i32, u64);
 
-fn on_screen(screen: &Screen) -> Vec<Looks> {
+pub fn on_screen(screen: &Screen) -> Vec<Looks> {
     let units = screen.units.values().map(|(it, details)| {
         let health = details["health"].as_u64().unwrap();
         (it.player.0, it.kind.0, it.x, it.y, health)
@@ -54,7 +54,7 @@ fn on_screen(screen: &Screen) -> Vec<Looks> {
 }
 
 /// By brute force.
-fn to_be_seen(table: &Table, player: Option<u16>, area: Option<[i32; 4]>) -> Vec<Looks> {
+pub fn to_be_seen(table: &Table, player: Option<u16>, area: Option<[i32; 4]>) -> Vec<Looks> {
     let (world, [left, top, right, bottom]) =
         (table.hosted.world(), area.unwrap_or([0, 0, 999, 999]));
     let (view, area) = (
@@ -217,21 +217,6 @@ fn a_slow_link_gets_fewer_views_and_no_backlog_and_a_long_one_gets_all() {
 }
 
 #[test]
-fn a_crowd_of_spectators_shares_its_own_time_and_leaves_the_players_theirs() {
-    let mut table = Table::of_scenario(MARCH, |_| {});
-    let token = table.hosted.tokens().spectator;
-    let mut clients = Vec::from_iter((0..150).map(|_| table.enter(Mode::Thin, token)));
-    clients.push(table.seat_thin(0));
-    table.play(90, &clients);
-    let counts = Vec::from_iter(clients.iter().map(|&it| table.views(it).len()));
-    assert!(counts[150] >= 30, "{counts:?}");
-    assert!(
-        counts[..150].iter().all(|it| (6..=15).contains(it)),
-        "{counts:?}"
-    );
-}
-
-#[test]
 fn a_command_applies_once_across_a_reconnect_and_the_ids_stay() {
     let mut table = Table::custom(2, |_| {});
     let hello = table.hello_as(Mode::Thin, table.open_token());
@@ -309,7 +294,7 @@ fn orders_for_a_whole_army_fill_the_queue_long_before_their_number_does() {
 }
 
 #[test]
-fn a_delayed_spectator_sees_the_past_and_at_the_end_the_end() {
+fn a_delayed_spectator_sees_the_past_and_after_the_end_the_last_stretch() {
     let mut table = Table::of_scenario(BATTLE, |settings| settings.spectator_delay = seconds(2));
     table.command(Command::Start).unwrap();
     let mut past = vec![(table.hosted.world().hash(), to_be_seen(&table, None, None))];
@@ -329,6 +314,23 @@ fn a_delayed_spectator_sees_the_past_and_at_the_end_the_end() {
     assert_eq!(seen, past[view.tick.0 as usize]);
     assert!(table.views(client).iter().any(|it| !it.events.is_empty()));
     table.command(Command::End).unwrap();
+    let had = table.views(client).len();
+    let mut waited = 0;
+    while !matches!(
+        table.peers[client].received.last(),
+        Some(ServerMessage::End(_))
+    ) {
+        let view = table.last_view(client);
+        assert_eq!(
+            on_screen(&table.screen(client)),
+            past[view.tick.0 as usize].1
+        );
+        table.play(1, &[client]);
+        waited += 1;
+    }
+    let last_stretch = &table.views(client)[had..];
+    assert!(waited >= 60 && last_stretch.len() >= 20, "{waited}");
+    assert!(last_stretch.iter().any(|it| !it.events.is_empty()));
     assert_eq!(on_screen(&table.screen(client)), past[200].1);
 }
 

@@ -16,6 +16,7 @@ mod steering;
 #[path = "../support/mod.rs"]
 mod support;
 mod thin_only;
+mod uploads;
 mod webhook;
 
 /// Two seats and a few units.

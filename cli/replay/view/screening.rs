@@ -240,13 +240,13 @@ impl Screening<'_> {
             return Ok(());
         };
         let viewer = (self.viewer).get_or_insert_with(|| Viewer::new(world, self.fog));
-        viewer.set_area(world, self.look.area);
+        viewer.area = self.look.area;
         let most = self.look.most.unwrap_or(VIEW_UNITS).min(VIEW_UNITS);
         let mut view = View::of(viewer.changes(world, most as usize));
         // What stands still must not keep an old minimap.
         let needs_minimap = view.complete || !self.playing || began >= self.views.minimap_due;
         if self.look.minimap && needs_minimap {
-            view.minimap = Some(viewer.minimap(world));
+            view.minimap = Some(viewer.viewpoint.minimap(&world.view()));
             self.views.minimap_due = began + MINIMAP_PERIOD;
         }
         self.views.sent += 1;
@@ -269,7 +269,10 @@ impl Screening<'_> {
         let Some(id) = id else {
             return Ok(());
         };
-        let entity = self.viewer.as_ref().and_then(|viewer| viewer.entity(id));
+        let entity = self
+            .viewer
+            .as_ref()
+            .and_then(|viewer| viewer.viewpoint.entity(id));
         let record = (self.reel.world().zip(entity)).and_then(|(world, it)| world.dump_unit(it));
         self.tab.send(&messages::inspected(id, tick, record))
     }

@@ -33,6 +33,11 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// Whether nobody waits for the document any more.
+    pub fn is_halted(self) -> bool {
+        self.source.is_halted()
+    }
+
     /// An error at this value, whose cause speaks for itself.
     pub fn error(self, cause: impl Display) -> ConfigError {
         self.source.error(self.text, cause)
@@ -151,6 +156,9 @@ impl<'a> Node<'a> {
 
     /// The fields of `(a: x, b: y)`, each of which is one of `valid` and is given once.
     pub(super) fn fields(self, valid: &[&str]) -> Result<Vec<Pair<'a>>, ConfigError> {
+        if self.is_halted() {
+            return Err(self.error("reading was cancelled"));
+        }
         if self.text.is_empty() {
             return Ok(Vec::new());
         }

@@ -76,10 +76,11 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    /// There is at least one player.
-    pub fn new(map: &Map, players: usize) -> Result<Self, Lack> {
+    /// There is at least one player. Once it `is_halted`, the search finds nothing.
+    pub fn new(map: &Map, players: usize, is_halted: &dyn Fn() -> bool) -> Result<Self, Lack> {
         let land = Land::new(map).ok_or(Lack::Starts(players))?;
-        let (starts, centre) = starts::choose(&land, players).ok_or(Lack::Starts(players))?;
+        let (starts, centre) =
+            starts::choose(&land, players, is_halted).ok_or(Lack::Starts(players))?;
         Ok(Self {
             from_centre: land.graph.walk(land.nodes[centre]),
             land,

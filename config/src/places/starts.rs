@@ -38,7 +38,11 @@ struct Ring {
 }
 
 /// The starts, clockwise from the top left, and the centre. Nothing if they don't fit.
-pub(super) fn choose(land: &Land, players: usize) -> Option<(Vec<Start>, Spot)> {
+pub(super) fn choose(
+    land: &Land,
+    players: usize,
+    is_halted: &dyn Fn() -> bool,
+) -> Option<(Vec<Start>, Spot)> {
     let hub = hub(land)?;
     let roomy = land.spots().filter(|&spot| land.room(spot) >= START_ROOM);
     let search = Search {
@@ -47,6 +51,7 @@ pub(super) fn choose(land: &Land, players: usize) -> Option<(Vec<Start>, Spot)> 
         hub,
         from_hub: land.walk(hub),
         players,
+        is_halted,
     };
     let reach = search
         .roomy
@@ -106,6 +111,7 @@ struct Search<'a> {
     hub: Spot,
     from_hub: Distances,
     players: usize,
+    is_halted: &'a dyn Fn() -> bool,
 }
 
 impl Search<'_> {
@@ -142,6 +148,9 @@ impl Search<'_> {
 
     /// The best spot for one more start, given how far each is from the nearest other start.
     fn best(&self, ring: Option<Ring>, nearest: impl Fn(Spot) -> i64) -> Option<Spot> {
+        if (self.is_halted)() {
+            return None;
+        }
         let worth = |spot: Spot, nearest: i64| match ring {
             Some(Ring { radius, pull }) => {
                 let astray = (self.from_hub.to(spot) - radius).abs();

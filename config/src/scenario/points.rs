@@ -43,7 +43,8 @@ impl<'a> Points<'a> {
         let mut slot = self.places.borrow_mut();
         let places = match slot.take() {
             Some(places) => places,
-            None => Places::new(self.map, self.players).map_err(|lack| node.invalid(lack))?,
+            None => Places::new(self.map, self.players, &|| node.is_halted())
+                .map_err(|lack| node.invalid(lack))?,
         };
         Ok(RefMut::map(slot, |slot| slot.insert(places)))
     }

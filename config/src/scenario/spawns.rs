@@ -37,7 +37,7 @@ pub(super) fn read<'a>(
     let mut entries = Vec::new();
     for (origin, node) in top.list("spawns", limits::SPAWNS)?.into_iter().enumerate() {
         let record = Record::new(node.without_name("Spawn"), &FIELDS)?;
-        for player in owners(&record, setup)? {
+        for player in owners(&record, setup.players)? {
             let mut entry = entry(&record, origin, PlayerId(player), setup, points)?;
             let mut copies = 1;
             if entry.role(setup) == Role::Building {
@@ -58,17 +58,27 @@ pub(super) fn read<'a>(
     Ok(entries)
 }
 
-fn owners(record: &Record, setup: &Setup) -> Result<Range<u16>, ConfigError> {
+/// The units in a list of spawns, unless it has a mistake. It looks for no place.
+pub(super) fn count(list: Node, players: u16) -> Option<u64> {
+    let units = list.list().ok()?.into_iter().map(|node| {
+        let record = Record::new(node.without_name("Spawn"), &FIELDS).ok()?;
+        let count: u32 = record.read_or("count", 1).ok()?;
+        Some(u64::from(count) * owners(&record, players).ok()?.len() as u64)
+    });
+    units.sum()
+}
+
+fn owners(record: &Record, players: u16) -> Result<Range<u16>, ConfigError> {
     let Some(node) = record.get("player") else {
         return Ok(0..1);
     };
     if node.is_variant(&["Each"]) {
         node.read::<Everyone>()?;
-        return Ok(0..setup.players);
+        return Ok(0..players);
     }
     match node.read()? {
-        PlayerId(player) if player < setup.players => Ok(player..player + 1),
-        PlayerId(player) => Err(node.error(no_player(player.into(), setup.players.into()))),
+        PlayerId(player) if player < players => Ok(player..player + 1),
+        PlayerId(player) => Err(node.error(no_player(player.into(), players.into()))),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Scenarios for a server that must not read files on a stranger's word.
 
 use std::path::Path;
+use std::sync::Arc;
 
-use phalanx_sim::Game;
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Game, Supervisor};
 
 use super::ground::{self, MapFiles};
-use super::{Scenario, unreadable};
+use super::{Scenario, spawns, unreadable};
 use crate::catalogue::Catalogue;
 use crate::disk;
 use crate::document::Node;
@@ -54,11 +56,48 @@ impl Upload {
         game: &Game,
         catalogue: &Catalogue,
     ) -> Result<Scenario, ConfigError> {
+        self.resolve_with(None, name, game, catalogue)
+    }
+
+    /// The same, but it gives up soon after `supervisor` halts it.
+    ///
+    /// # Errors
+    /// As [`resolve`](Self::resolve), or if it was halted.
+    pub fn resolve_under(
+        &self,
+        supervisor: Arc<dyn Supervisor>,
+        name: &str,
+        game: &Game,
+        catalogue: &Catalogue,
+    ) -> Result<Scenario, ConfigError> {
+        self.resolve_with(Some(supervisor), name, game, catalogue)
+    }
+
+    /// The units that the scenario spawns, from its text alone. There is no count for one with a
+    /// mistake, which resolving then names.
+    pub fn count_units(&self) -> Option<u64> {
+        disk::check_size(self.scenario.len(), SCENARIO_BYTES).ok()?;
+        let source = Source::new(String::new(), &self.scenario);
+        let top = Node::root(&source).ok()?.without_name("Scenario");
+        let players = top
+            .get("players")
+            .map_or(Ok(Setup::USUAL_PLAYERS), Node::read);
+        spawns::count(top.get("spawns")?, players.ok()?)
+    }
+
+    fn resolve_with(
+        &self,
+        supervisor: Option<Arc<dyn Supervisor>>,
+        name: &str,
+        game: &Game,
+        catalogue: &Catalogue,
+    ) -> Result<Scenario, ConfigError> {
         let map = self.map.as_deref();
         disk::check_size(self.scenario.len(), SCENARIO_BYTES)
             .and(disk::check_size(map.map_or(0, str::len), MAP_BYTES))
             .map_err(|error| unreadable(name, &error, catalogue))?;
-        let source = Source::new(name.to_owned(), &self.scenario);
+        let mut source = Source::new(name.to_owned(), &self.scenario);
+        source.supervisor = supervisor;
         let scenario = Scenario::read(source, MapFiles::Uploaded(map), game, catalogue)?;
         if map.is_some() && map_path(&scenario.sources.scenario)?.is_none() {
             let cause = "a map was uploaded, but the scenario's `map` is no `File`";

@@ -24,6 +24,8 @@ pub(crate) struct Encoded {
     pub(crate) is_turn: bool,
     /// A frame with its length, or a datagram. One that is too large is empty, and as good as lost.
     pub(crate) bytes: Bytes,
+    /// The rest of a view's frame, which is the same for all who get that view. Otherwise it is empty.
+    pub(crate) tail: Bytes,
 }
 
 impl Encoded {
@@ -37,7 +39,18 @@ impl Encoded {
             lane,
             is_turn: matches!(message, ServerMessage::Turn(_)),
             bytes,
+            tail: Bytes::new(),
         })
+    }
+
+    /// A view whose payload is `head` and then `tail`.
+    pub(crate) fn of_view(head: &[u8], tail: Bytes) -> Self {
+        Self {
+            lane: Lane::Main,
+            is_turn: false,
+            bytes: [&length_of(head.len() + tail.len()), head].concat().into(),
+            tail,
+        }
     }
 
     /// For the main lane. The payload must fit a frame.
@@ -46,18 +59,23 @@ impl Encoded {
             lane: Lane::Main,
             is_turn: false,
             bytes: frame(payload),
+            tail: Bytes::new(),
         }
     }
 
-    /// A frame without its length.
+    /// A frame without its length and its tail.
     pub(crate) fn payload(&self) -> Bytes {
         self.bytes.slice(LENGTH_BYTES..)
     }
 }
 
 fn frame(payload: &[u8]) -> Bytes {
-    let length = u32::try_from(payload.len()).expect("a frame's limit fits in 32 bits");
-    [&length.to_le_bytes(), payload].concat().into()
+    [&length_of(payload.len()), payload].concat().into()
+}
+
+fn length_of(payload: usize) -> [u8; LENGTH_BYTES] {
+    let length = u32::try_from(payload).expect("a frame's limit fits in 32 bits");
+    length.to_le_bytes()
 }
 
 pub(crate) type Queued = (Encoded, Room);
@@ -124,7 +142,7 @@ impl Outbox {
 
     /// Queues `message` without ever waiting. Returns `false` if there is no room for it.
     pub(crate) fn send(&self, message: &Encoded) -> bool {
-        let charge = message.bytes.len().min(OUTBOX_MESSAGE_BYTES);
+        let charge = (message.bytes.len() + message.tail.len()).min(OUTBOX_MESSAGE_BYTES);
         let Some(room) = self.budget.try_reserve(charge) else {
             return message.lane == Lane::Datagram;
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use phalanx_protocol::{Dismissal, Encoding, Scene, ServerMessage, WireError};
 
 use crate::door::{Encoded, Outbox};
-use crate::{ClientId, Link};
+use crate::{ClientId, Link, SharedView};
 
 #[derive(Default)]
 pub(super) struct Clients {
@@ -65,19 +65,33 @@ impl Clients {
             let Some(outbox) = outbox.filter(|outbox| outbox.carries(message.lane())) else {
                 continue;
             };
-            let dismissal = match forms.get(message, outbox.encoding()) {
-                Ok(encoded) if outbox.send(encoded) => continue,
-                Ok(_) => Dismissal::TooSlow,
-                Err(error) => {
-                    let cause = format!("its encoding cannot hold a message for it: {error}");
-                    let dismissal = Dismissal::violation(cause);
-                    outbox.send_last(&ServerMessage::Dismissed(dismissal.clone()));
-                    dismissal
-                }
-            };
-            self.outboxes.remove(&client);
-            self.dropped.push((client, dismissal));
+            if let Err(dismissal) = deliver(outbox, forms.get(message, outbox.encoding())) {
+                self.outboxes.remove(&client);
+                self.dropped.push((client, dismissal));
+            }
         }
+    }
+
+    /// The same for a view, which has another number for each client.
+    pub(super) fn send_view(&mut self, to: &[(ClientId, u32)], view: &SharedView) {
+        for &(client, number) in to {
+            let Some(outbox) = self.outboxes.get(&client) else {
+                continue;
+            };
+            let head = outbox.encoding().view_head(number);
+            let tail = view.tail(outbox.encoding()).clone();
+            if let Err(dismissal) = deliver(outbox, &tail.map(|it| Encoded::of_view(&head, it))) {
+                self.outboxes.remove(&client);
+                self.dropped.push((client, dismissal));
+            }
+        }
+    }
+
+    /// The encodings that its clients have.
+    pub(super) fn encodings(&self) -> Vec<Encoding> {
+        let is_used = |it: &Encoding| self.outboxes.values().any(|own| own.encoding() == *it);
+        let all = [Encoding::Bincode, Encoding::Json];
+        all.into_iter().filter(is_used).collect()
     }
 
     pub(super) fn pop_dropped(&mut self) -> Option<(ClientId, Dismissal)> {
@@ -93,6 +107,20 @@ impl Clients {
         let all: Vec<_> = self.outboxes.keys().copied().collect();
         self.send(&all, &ServerMessage::Dismissed(dismissal));
         self.outboxes.clear();
+    }
+}
+
+/// Gives why the client has to be dropped, if it has.
+fn deliver(outbox: &Outbox, message: &Result<Encoded, WireError>) -> Result<(), Dismissal> {
+    match message {
+        Ok(encoded) if outbox.send(encoded) => Ok(()),
+        Ok(_) => Err(Dismissal::TooSlow),
+        Err(error) => {
+            let cause = format!("its encoding cannot hold a message for it: {error}");
+            let dismissal = Dismissal::violation(cause);
+            outbox.send_last(&ServerMessage::Dismissed(dismissal.clone()));
+            Err(dismissal)
+        }
     }
 }
 

@@ -16,13 +16,16 @@ use super::folder::Record;
 use super::life::{self, Beginning, Opened};
 use super::registry::Admission;
 use super::settings::Later;
+use super::supervisor::Supervisor;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
 use crate::panics::catch;
 use crate::{Draw, Match, Output};
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
-    let record = Record {
-        entities: entities(&request),
+    let entities = entities(&request);
+    let mut record = Record {
+        entities,
+        memory: None,
         label: request.label,
         created: SystemTime::now(),
         featured: request.featured,
@@ -30,21 +33,41 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
         settings: request.settings,
     };
     let idempotency = record.idempotency.as_ref();
-    let place = match shared
-        .registry
-        .admit(idempotency, shared.settings.matches)?
-    {
-        Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
-        Admission::New(place) => place,
-    };
+    let place =
+        match shared
+            .registry
+            .admit(idempotency, &request.cancellation, shared.settings.matches)?
+        {
+            Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
+            Admission::New(place) => place,
+        };
     if let Some(error) = shared.disk.error() {
         return Err(CreateError::Storage(error));
     }
 
     let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
     let draw = draw().map_err(unavailable)?;
-    let mut hosted = catch(|| open(shared, request.setup, request.later, &record, draw))
-        .map_err(|panic| CreateError::Invalid(format!("the game fails on the setup: {panic}")))??;
+    let estimate = catch(|| estimate(shared, &request.setup, entities)).map_err(game_fails)??;
+    record.memory = Some(estimate);
+    let supervisor = Supervisor::new(shared.memory.reserve(estimate)?, Some(request.cancellation));
+    let runtime = life::runtime_for(shared, entities, &supervisor);
+    let opened = catch(|| {
+        open(
+            shared,
+            request.setup,
+            request.later,
+            &record,
+            draw,
+            &runtime,
+        )
+    });
+    if !supervisor.finish_creating() {
+        return Err(CreateError::Cancelled);
+    }
+    if let Some(cause) = supervisor.memory.overdrawn() {
+        return Err(CreateError::Outgrown(cause));
+    }
+    let mut hosted = opened.map_err(game_fails)??;
     let id = draw.id;
     let thread = life::spawn(shared, id).map_err(unavailable)?;
     let (files, early) = store(shared, &record, &mut hosted).map_err(|error| {
@@ -55,7 +78,8 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
 
     let entry = Arc::new(Entry::new(id, shared.data.of(id), record, MatchState::Live));
     let opened = Opened {
-        driver: Driver::new(shared, &entry, files, &hosted),
+        driver: Driver::new(shared, &entry, &supervisor, files, &hosted),
+        supervisor,
         hosted,
         early,
     };
@@ -89,36 +113,43 @@ fn entities(request: &NewMatch) -> u64 {
     units + setup.obstacles.len() as u64
 }
 
+fn game_fails(panic: String) -> CreateError {
+    CreateError::Invalid(format!("the game fails on the setup: {panic}"))
+}
+
+/// The memory that the match will take, if the server allows so many units.
+fn estimate(shared: &Shared, setup: &Setup, units: u64) -> Result<u64, CreateError> {
+    // What no server would take is the scenario's mistake, and has a line.
+    setup.check(&shared.game).map_err(CreateError::Setup)?;
+    let limit = shared.settings.units_per_match;
+    if units > u64::from(limit) {
+        return Err(CreateError::TooManyUnits { units, limit });
+    }
+    Ok(Match::memory_for(World::estimate_memory(
+        Some(setup),
+        units,
+    )))
+}
+
 fn open(
     shared: &Shared,
     setup: Setup,
     later: Option<Later>,
     record: &Record,
     draw: Draw,
+    runtime: &Runtime,
 ) -> Result<Match, CreateError> {
-    let runtime = life::runtime_for(shared, record.entities);
     let world = match later {
-        None => build(shared, setup, record.entities, &runtime)?,
-        Some(later) => restore(shared, setup, &later.snapshot, &runtime)?,
+        None => build(shared, setup, runtime)?,
+        Some(later) => restore(shared, setup, &later.snapshot, runtime)?,
     };
     let settings = record.settings.clone();
-    Match::open(Instant::now(), world, &runtime, draw, settings)
+    Match::open(Instant::now(), world, runtime, draw, settings)
         .map_err(|error| CreateError::Invalid(error.to_string()))
 }
 
-fn build(
-    shared: &Shared,
-    mut setup: Setup,
-    units: u64,
-    runtime: &Runtime,
-) -> Result<World, CreateError> {
-    let limit = shared.settings.units_per_match;
-    if units > u64::from(limit) {
-        // What no server would take is the scenario's mistake, and has a line.
-        setup.check(&shared.game).map_err(CreateError::Setup)?;
-        return Err(CreateError::TooManyUnits { units, limit });
-    }
-    setup.max_entities = setup.max_entities.min(limit);
+fn build(shared: &Shared, mut setup: Setup, runtime: &Runtime) -> Result<World, CreateError> {
+    setup.max_entities = setup.max_entities.min(shared.settings.units_per_match);
     World::new(&shared.game, Arc::new(setup), runtime).map_err(CreateError::Setup)
 }
 

@@ -1,7 +1,7 @@
-//! The match loop: joins a [`Match`] to its clients, its files and the clock.
+//! Joins a [`Match`] to its clients, its files and the clock.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,8 @@ use super::entry::Entry;
 use super::files::{Files, Logs};
 use super::mailbox::{Mail, Mailbox};
 use super::reports::Reports;
-use super::{MatchState, Shared};
+use super::supervisor::Supervisor;
+use super::{MatchState, Shared, life, machine};
 use crate::door::{Arrival, Content};
 use crate::panics::catch;
 use crate::{Command, Event, Job, Match, Output};
@@ -34,12 +35,27 @@ pub(super) enum Stop {
     Suspended,
     /// It is suspended until the disk has taken its backlog.
     Backlog,
+    /// Its last turn cannot be finished, for this cause, so it ends before that.
+    Unfinished(String),
     Failed(String),
+    /// It cannot be resumed, and its files stay as they are.
+    Unreadable(String),
+}
+
+impl Stop {
+    /// A world unwinds when it is halted, as well as when it panics.
+    pub(super) fn after_unwinding(supervisor: &Supervisor, panic: String) -> Self {
+        match supervisor.cause() {
+            Some(cause) => Self::Unfinished(cause.to_owned()),
+            None => Self::Failed(panic),
+        }
+    }
 }
 
 pub(super) struct Driver {
     shared: Arc<Shared>,
     entry: Arc<Entry>,
+    supervisor: Arc<Supervisor>,
     files: Files,
     reports: Reports,
     clients: Clients,
@@ -54,10 +70,12 @@ impl Driver {
     pub(super) fn new(
         shared: &Arc<Shared>,
         entry: &Arc<Entry>,
+        supervisor: &Arc<Supervisor>,
         files: Files,
         hosted: &Match,
-    ) -> Self {
+    ) -> Box<Self> {
         let mut driver = Self {
+            supervisor: supervisor.clone(),
             shared: shared.clone(),
             entry: entry.clone(),
             files,
@@ -74,35 +92,65 @@ impl Driver {
         view.tick_rate = hosted.world().setup().tick_rate.into();
         view.mailbox = Some(driver.mailbox.clone());
         view.logs = Some(driver.files.logs.clone());
-        driver
+        Box::new(driver)
     }
 
-    /// Runs the match until it stops. `early` are outputs that were taken from it before.
-    pub(super) fn run(&mut self, mut hosted: Match, early: Vec<Output>) -> Stop {
-        let hosted = &mut hosted;
+    /// Attends to the match until it has a turn to simulate, and gives the time at which that tick
+    /// began; or until it stops. `early` are outputs that were taken from it before.
+    pub(super) fn begin(
+        &mut self,
+        hosted: &mut Match,
+        early: Vec<Output>,
+    ) -> Result<Instant, Stop> {
         self.shared.observer.opened(&self.entry.info());
         early.into_iter().for_each(|it| self.obey(hosted, it));
         self.carry_out(hosted);
+        // Either may have been asked for while the match had no mailbox.
+        if self.entry.watch.is_end_wanted() {
+            self.end(hosted);
+        }
         if self.shared.registry.is_suspending(Duration::ZERO) {
             self.mailbox.post(Mail::Suspend);
         }
+        self.attend(hosted)
+    }
+
+    /// The same after a tick, which `took` so long.
+    pub(super) fn go_on(&mut self, hosted: &mut Match, took: Duration) -> Result<Instant, Stop> {
+        self.shared.counters.tick(took);
+        self.shared.observer.ticked(hosted, took);
+        self.carry_out(hosted);
+        self.attend(hosted)
+    }
+
+    fn attend(&mut self, hosted: &mut Match) -> Result<Instant, Stop> {
         loop {
-            if let Some(stop) = self.stop.take() {
-                self.publish(hosted);
-                return stop;
-            }
-            self.read_mail(hosted);
-            self.shared.pulse.give_way();
-            self.tick(hosted);
             self.mind_limits(hosted);
             if Instant::now() >= self.status_due {
+                self.mind_memory(hosted);
                 self.publish(hosted);
+            }
+            if self.stop.is_none() {
+                self.read_mail(hosted);
+                self.shared.pulse.give_way();
+            }
+            if let Some(stop) = self.stop.take() {
+                self.publish(hosted);
+                return Err(stop);
+            }
+            hosted.postpone_keyframes(self.files.logs.are_burdened());
+            let began = Instant::now();
+            // A turn is stored and sent before it is simulated, so clients work on it at the same time.
+            hosted.handle_timeout(began);
+            self.carry_out(hosted);
+            if hosted.has_sealed_turn() {
+                return Ok(began);
             }
         }
     }
 
-    /// Sends away whoever is still here. The entry's state already says why.
-    pub(super) fn close(mut self) -> Arc<Logs> {
+    /// Sends away whoever is still here: for this reason, or else for that in the entry's state.
+    pub(super) fn close(mut self, reason: Option<Dismissal>) -> Arc<Logs> {
         let mut view = self.entry.view();
         (view.mailbox, view.tokens, view.links) = Default::default();
         if let Some(status) = &mut view.status {
@@ -116,7 +164,7 @@ impl Driver {
                 self.clients.open(arrival.client, outbox);
             }
         }
-        let dismissal = self.entry.mailbox().err();
+        let dismissal = reason.or(self.entry.mailbox().err());
         (self.clients).dismiss_all(dismissal.unwrap_or(Dismissal::NoMatch));
         self.files.logs.clone()
     }
@@ -138,21 +186,22 @@ impl Driver {
         }
     }
 
-    /// The turn is stored and sent before it is simulated, so clients work on it at the same time.
-    fn tick(&mut self, hosted: &mut Match) {
-        if self.stop.is_some() {
-            return;
+    /// Ends a match that has outgrown its share. It waits for no delayed spectator then.
+    fn mind_memory(&mut self, hosted: &mut Match) {
+        let overdrawn = self.supervisor.memory.update(|_| hosted.memory());
+        if let Some(cause) = overdrawn.filter(|_| hosted.end().is_none()) {
+            tracing::error!(cause, "the match is ended");
+            self.shared.counters.cut_short();
+            self.entry.view().cut_short = Some(cause);
+            self.end(hosted);
+            self.end(hosted);
         }
-        hosted.postpone_keyframes(self.files.logs.are_burdened());
-        let began = Instant::now();
-        hosted.handle_timeout(began);
+    }
+
+    /// It is refused only by a match that has stopped.
+    fn end(&mut self, hosted: &mut Match) {
+        let _ = hosted.handle_command(Instant::now(), Command::End);
         self.carry_out(hosted);
-        if hosted.simulate() {
-            let took = began.elapsed();
-            self.shared.counters.tick(took);
-            self.shared.observer.ticked(hosted, took);
-            self.carry_out(hosted);
-        }
     }
 
     fn mind_limits(&mut self, hosted: &mut Match) {
@@ -216,9 +265,10 @@ impl Driver {
         match output {
             Output::Store(store) => self.files.store(store),
             Output::Send { to, message } => self.clients.send(&to, &message),
+            Output::View { to, view } => self.clients.send_view(&to, &view),
             Output::Close(client) => self.clients.close(client),
             Output::Hurry(client) => self.clients.hurry(client),
-            Output::Job(job) => start_job(job, &self.mailbox),
+            Output::Job(job) => self.start_job(job),
             Output::Event(event) => self.note(hosted, &event),
         }
     }
@@ -248,17 +298,22 @@ impl Driver {
         let mut view = self.entry.view();
         (view.status, view.tokens, view.links) = (Some(status), Some(tokens), links);
     }
-}
 
-/// A thread of its own keeps one match's job from waiting behind another's. A match has only a few
-/// at a time. If the system gives no thread, the match does the work itself.
-fn start_job(job: Job, mailbox: &Arc<Mailbox>) {
-    let run = |job: Job, mailbox: &Mailbox| mailbox.post(Mail::Done(catch(|| job.run())));
-    let ((hand, receive), back) = (mpsc::channel(), mailbox.clone());
-    let _ = thread::Builder::new()
-        .name("phalanx-job".to_owned())
-        .spawn(move || receive.recv().map(|job| run(job, &back)));
-    if let Err(mpsc::SendError(job)) = hand.send(job) {
-        run(job, mailbox);
+    /// A thread of its own keeps one match's job from waiting behind another's. A match has only a
+    /// few at a time.
+    fn start_job(&self, job: Job) {
+        let mailbox = self.mailbox.clone();
+        let encodings = self.clients.encodings();
+        let match_thread = thread::current().id();
+        let run = move || {
+            if job.is_for_spectators() && thread::current().id() != match_thread {
+                machine::lower_priority();
+            }
+            let done = job.run();
+            encodings.into_iter().for_each(|it| done.encode_views(it));
+            done
+        };
+        let thread = thread::Builder::new().name("phalanx-job".to_owned());
+        life::on_a_thread(thread, move || _ = mailbox.post(Mail::Done(catch(run))));
     }
 }

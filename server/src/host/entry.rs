@@ -10,6 +10,7 @@ use phalanx_sim::Tick;
 use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
+use super::watchdog::Watch;
 use super::{MatchInfo, MatchState, info, locked};
 use crate::{ClientId, Link, Status, Tokens};
 
@@ -17,6 +18,7 @@ pub(super) struct Entry {
     pub(super) id: MatchId,
     pub(super) folder: MatchFolder,
     pub(super) record: Record,
+    pub(super) watch: Watch,
     view: Mutex<View>,
 }
 
@@ -32,6 +34,8 @@ pub(super) struct View {
     /// While it has them, the syncer looks after them.
     pub(super) logs: Option<Arc<Logs>>,
     pub(super) closed: Option<SystemTime>,
+    /// Why the server has ended it before its time.
+    pub(super) cut_short: Option<String>,
     /// Whether its result has yet to be delivered.
     pub(super) owed: bool,
     /// The size of its files, once they no longer change.
@@ -49,6 +53,7 @@ impl Entry {
             mailbox: None,
             logs: None,
             closed: None,
+            cut_short: None,
             owed: false,
             bytes: None,
         });
@@ -56,6 +61,7 @@ impl Entry {
             id,
             folder,
             record,
+            watch: Watch::default(),
             view,
         }
     }
@@ -69,9 +75,11 @@ impl Entry {
         view.state = (outcome.failure).map_or(MatchState::Finished, MatchState::Failed);
         (view.status, view.closed, view.owed) =
             (outcome.status, Some(outcome.closed), outcome.owed);
+        view.cut_short = outcome.cut_short;
     }
 
     pub(super) fn info(&self) -> MatchInfo {
+        let is_stuck = self.watch.is_stuck();
         let view = self.view();
         MatchInfo {
             id: self.id,
@@ -81,6 +89,8 @@ impl Entry {
             created: self.record.created,
             closed: view.closed,
             state: view.state.clone(),
+            cut_short: view.cut_short.clone(),
+            is_stuck,
             status: view.status.clone(),
             links: view.links.clone(),
             storage_error: view.logs.as_ref().and_then(|logs| logs.error()),

@@ -1,12 +1,14 @@
 //! Totals over all matches since the server started.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::locked;
+use super::entry::Entry;
+use super::memory::MemoryBudget;
+use super::{MatchState, locked};
 use crate::{CreateError, Event, NetworkFigures};
 
 /// From a small match's tick to many times the usual 33 ms.
@@ -51,6 +53,14 @@ pub struct HostFigures {
     pub storage_errors: u64,
     /// Matches that were suspended with turns that the disk did not take, and which are lost.
     pub unstored_matches: u64,
+    /// The matches that are [stuck](crate::MatchInfo::is_stuck) now.
+    pub stuck_matches: u64,
+    /// Matches that were [ended before their time](crate::MatchInfo::cut_short).
+    pub cut_short_matches: u64,
+    /// The bytes of the memory budget that matches have reserved, or use beyond that.
+    pub memory_bytes: u64,
+    /// The whole budget.
+    pub memory_budget_bytes: u64,
     /// Connections and bytes, and the clients that never reached a match.
     pub network: NetworkFigures,
 }
@@ -66,6 +76,7 @@ pub(super) struct Counters {
     snapshot_bytes: AtomicU64,
     storage_errors: AtomicU64,
     unstored_matches: AtomicU64,
+    cut_short_matches: AtomicU64,
     dismissals: Mutex<Counts>,
     refused_orders: Mutex<Counts>,
     denials: Mutex<Counts>,
@@ -110,12 +121,23 @@ impl Counters {
         add(&self.unstored_matches, 1);
     }
 
+    pub(super) fn cut_short(&self) {
+        add(&self.cut_short_matches, 1);
+    }
+
     pub(super) fn figures(
         &self,
-        matches: Counts,
-        clients: u64,
+        entries: &[Arc<Entry>],
+        memory: &MemoryBudget,
         network: NetworkFigures,
     ) -> HostFigures {
+        let mut matches = Counts::from_iter(MatchState::NAMES.iter().map(|&name| (name, 0)));
+        let mut clients = 0;
+        for entry in entries {
+            let view = entry.view();
+            *matches.entry(view.state.name()).or_default() += 1;
+            clients += view.status.as_ref().map_or(0, |it| it.clients.len() as u64);
+        }
         let bounds = TICK_MICROS.map(Duration::from_micros).into_iter();
         let counts = self.tick_times.iter().map(|count| count.load(Relaxed));
         let tick_times: Vec<_> = bounds.chain([Duration::MAX]).zip(counts).collect();
@@ -135,6 +157,10 @@ impl Counters {
             refused_matches: locked(&self.refused_matches).clone(),
             storage_errors: self.storage_errors.load(Relaxed),
             unstored_matches: self.unstored_matches.load(Relaxed),
+            stuck_matches: entries.iter().filter(|it| it.watch.is_stuck()).count() as u64,
+            cut_short_matches: self.cut_short_matches.load(Relaxed),
+            memory_bytes: memory.taken(),
+            memory_budget_bytes: memory.bytes(),
             network,
         }
     }

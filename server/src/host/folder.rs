@@ -1,16 +1,18 @@
 //! The layout of the data folder, and the small files in which a host keeps track of a match.
 
 use std::fs::{self, File, OpenOptions, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
 use phalanx_protocol::MatchId;
+use phalanx_sim::World;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::{make_folder, open_private, replace, sync_folder};
-use crate::{MatchSettings, ServerError, Status};
+use crate::lockstep::EarlyEnd;
+use crate::{Match, MatchSettings, ServerError, Status};
 
 const LOCK: &str = "lock";
 const MATCHES: &str = "matches";
@@ -46,10 +48,21 @@ pub(super) struct Record {
     pub(super) created: SystemTime,
     /// The entities at its first tick.
     pub(super) entities: u64,
+    /// The bytes that it was estimated to take.
+    #[serde(default)]
+    pub(super) memory: Option<u64>,
     pub(super) featured: bool,
     /// The key, and the request's digest in hex.
     pub(super) idempotency: Option<(String, String)>,
     pub(super) settings: MatchSettings,
+}
+
+impl Record {
+    /// For a record without an estimate, the entities alone give one.
+    pub(super) fn memory(&self) -> u64 {
+        let of_entities = || Match::memory_for(World::estimate_memory(None, self.entities));
+        self.memory.unwrap_or_else(of_entities)
+    }
 }
 
 /// How a match closed. One that has this is not resumed.
@@ -58,6 +71,9 @@ pub(super) struct Outcome {
     #[serde(with = "humantime_serde")]
     pub(super) closed: SystemTime,
     pub(super) failure: Option<String>,
+    /// Why the server ended it before its time, with a whole replay.
+    #[serde(default)]
+    pub(super) cut_short: Option<String>,
     /// Whether the server had a webhook then. Adding one later must not deliver the whole past.
     pub(super) owed: bool,
     pub(super) status: Option<Status>,
@@ -177,6 +193,20 @@ impl MatchFolder {
             }
         }
         Ok(())
+    }
+
+    /// Where the journal would end without its last turn, if it is readable and has one.
+    pub(super) fn early_end(&self) -> Option<EarlyEnd> {
+        EarlyEnd::of(BufReader::new(File::open(self.journal()).ok()?)).ok()?
+    }
+
+    /// A crash in between leaves a journal that lacks a turn, as a power cut may.
+    pub(super) fn end_journal(&self, early: &EarlyEnd) -> io::Result<()> {
+        let mut journal = OpenOptions::new().write(true).open(self.journal())?;
+        journal.set_len(early.kept_bytes)?;
+        journal.seek(SeekFrom::End(0))?;
+        journal.write_all(&early.last_record)?;
+        journal.sync_data()
     }
 
     pub(super) fn is_delivered(&self) -> bool {

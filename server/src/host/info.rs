@@ -26,6 +26,11 @@ pub struct MatchInfo {
     pub closed: Option<SystemTime>,
     /// Whether it runs, and why not.
     pub state: MatchState,
+    /// Why the server ended it before its time: for its memory, or for a tick that did not finish.
+    pub cut_short: Option<String>,
+    /// Whether it has been in one tick, or has been read, for the [time](crate::HostSettings::stuck_time)
+    /// after which it holds up nothing else.
+    pub is_stuck: bool,
     /// Its latest status. There is none while it is unfinished and has not run in this process.
     pub status: Option<Status>,
     /// The connections of its clients.
@@ -37,6 +42,11 @@ pub struct MatchInfo {
 }
 
 impl MatchInfo {
+    /// What went wrong, if anything did.
+    pub fn fault(&self) -> Option<&str> {
+        self.state.cause().or(self.cut_short.as_deref())
+    }
+
     /// Whether it is thin-only and may go on. Its seed and hashes are then for nobody who might
     /// pass them to a player, and so neither are its replay and its desync reports.
     pub fn is_secret(&self) -> bool {

@@ -5,12 +5,14 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use phalanx_protocol::MatchId;
+use phalanx_protocol::{Dismissal, MatchId};
 use phalanx_sim::Runtime;
 
 use super::driver::{Driver, Stop};
 use super::entry::Entry;
 use super::folder::Outcome;
+use super::supervisor::Supervisor;
+use super::watchdog::{Interruption, Work};
 use super::{MatchState, Shared, restart};
 use crate::panics::catch;
 use crate::{Match, Output};
@@ -23,7 +25,8 @@ const RETRY_PERIOD: Duration = Duration::from_secs(1);
 
 /// A live match that has yet to run.
 pub(super) struct Opened {
-    pub(super) driver: Driver,
+    pub(super) driver: Box<Driver>,
+    pub(super) supervisor: Arc<Supervisor>,
     pub(super) hosted: Match,
     pub(super) early: Vec<Output>,
 }
@@ -45,13 +48,21 @@ pub(super) fn spawn(
         if let Ok((entry, beginning)) = receive.recv() {
             let _span = tracing::error_span!("match", %id).entered();
             live(&shared, &entry, beginning);
-            retire(&shared, &entry);
         }
     };
     thread::Builder::new()
         .name(format!("match-{id}"))
         .spawn(body)?;
     Ok(hand)
+}
+
+/// Does `work` on a new thread, or on this one if the system gives none.
+pub(super) fn on_a_thread<W: FnOnce() + Send + 'static>(thread: thread::Builder, work: W) {
+    let (hand, receive) = mpsc::channel::<W>();
+    let _ = thread.spawn(move || receive.recv().map(|work| work()));
+    if let Err(mpsc::SendError(work)) = hand.send(work) {
+        work();
+    }
 }
 
 /// Gives up the match's place, once the observer knows.
@@ -62,77 +73,105 @@ pub(super) fn retire(shared: &Shared, entry: &Entry) {
 
 /// A large match gets workers of its own, which the system schedules beside all other threads. In a
 /// shared pool, its work would stand in line before the other matches' ticks.
-pub(super) fn runtime_for(shared: &Shared, entities: u64) -> Runtime {
+pub(super) fn runtime_for(shared: &Shared, entities: u64, supervisor: &Arc<Supervisor>) -> Runtime {
     let usual = &shared.runtime;
-    let alone = || usual.with_threads(1).expect("one thread needs no pool");
-    if entities < LARGE_MATCH {
-        return alone();
-    }
-    usual.with_threads(usual.threads()).unwrap_or_else(|error| {
+    let threads = match entities < LARGE_MATCH {
+        true => 1,
+        false => usual.threads(),
+    };
+    let runtime = usual.with_threads(threads).unwrap_or_else(|error| {
         tracing::warn!(%error, "a large match has to do without workers");
-        alone()
-    })
+        usual.with_threads(1).expect("one thread needs no pool")
+    });
+    runtime.with_supervisor(supervisor.clone())
 }
 
 fn live(shared: &Arc<Shared>, entry: &Arc<Entry>, mut beginning: Beginning) {
-    while let Some(opened) = open(shared, entry, beginning) {
-        let Opened {
-            mut driver,
-            hosted,
-            early,
-        } = *opened;
-        let stop = catch(|| driver.run(hosted, early)).unwrap_or_else(Stop::Failed);
-        announce(entry, &stop);
-        let logs = driver.close();
-        let stored = persist(shared, || logs.sync());
+    loop {
+        let mut driver = None;
+        let stop = match open(shared, entry, beginning) {
+            Ok(opened) => run(entry, *opened, &mut driver),
+            Err(interruption) => interruption,
+        };
+        let Interruption::Stopped(stop) = stop else {
+            return;
+        };
+        let is_backlog = stop == Stop::Backlog;
+        conclude(shared, entry, driver, stop);
+        if !is_backlog || shared.registry.is_suspending(Duration::ZERO) {
+            return retire(shared, entry);
+        }
+        entry.view().state = MatchState::Resuming;
+        beginning = Beginning::Stored(None);
+    }
+}
+
+fn open(
+    shared: &Arc<Shared>,
+    entry: &Arc<Entry>,
+    beginning: Beginning,
+) -> Result<Box<Opened>, Interruption> {
+    match beginning {
+        Beginning::Opened(opened) => Ok(opened),
+        Beginning::Stored(_done) => restart::resume(shared, entry).map(Box::new),
+    }
+}
+
+/// The match loop. It leaves the driver in `slot`, unless the watchdog has taken that.
+fn run(entry: &Entry, opened: Opened, slot: &mut Option<Box<Driver>>) -> Interruption {
+    let supervisor = &opened.supervisor;
+    *slot = Some(opened.driver);
+    let mut hosted = opened.hosted;
+    let play = move || {
+        let hosted = &mut hosted;
+        let driver = slot.as_mut().expect("it was just put there");
+        let mut next = driver.begin(hosted, opened.early);
+        loop {
+            let began = match next {
+                Ok(began) => began,
+                Err(stop) => return Interruption::Stopped(stop),
+            };
+            let simulate = || hosted.simulate();
+            if let Err(interruption) = entry.watch.guard(Work::Tick, supervisor, slot, simulate) {
+                return interruption;
+            }
+            let driver = slot.as_mut().expect("the guard has given it back");
+            next = driver.go_on(hosted, began.elapsed());
+        }
+    };
+    catch(play).unwrap_or_else(|it| Interruption::Stopped(Stop::after_unwinding(supervisor, it)))
+}
+
+/// Sends the clients away, and stores what became of the match.
+pub(super) fn conclude(shared: &Shared, entry: &Entry, driver: Option<Box<Driver>>, stop: Stop) {
+    announce(entry, &stop);
+    let mut stored = true;
+    if let Some(driver) = driver {
+        let is_unfinished = matches!(stop, Stop::Unfinished(_));
+        let logs = driver.close(is_unfinished.then_some(Dismissal::Failed));
+        stored = persist(shared, || logs.sync());
         if !stored {
             shared.counters.unstored_match();
         }
         // On Windows a folder with open files cannot be moved, as retention may do next.
         entry.view().logs = None;
-        drop(logs);
-        match stop {
-            Stop::Closed if stored => return close(shared, entry, None),
-            Stop::Failed(panic) => return close(shared, entry, Some(panic)),
-            Stop::Backlog if !shared.registry.is_suspending(Duration::ZERO) => {
-                entry.view().state = MatchState::Resuming;
-                beginning = Beginning::Stored(None);
-            }
-            _ => return entry.view().state = MatchState::Suspended,
-        }
+    }
+    match stop {
+        Stop::Closed if stored => close(shared, entry, None),
+        Stop::Unfinished(cause) if stored => end_early(shared, entry, cause),
+        Stop::Failed(panic) => close(shared, entry, Some(panic)),
+        Stop::Unreadable(_) => {}
+        _ => entry.view().state = MatchState::Suspended,
     }
 }
 
-fn open(shared: &Arc<Shared>, entry: &Arc<Entry>, beginning: Beginning) -> Option<Box<Opened>> {
-    let done = match beginning {
-        Beginning::Opened(opened) => return Some(opened),
-        Beginning::Stored(done) => done,
-    };
-    let resumed = catch(|| restart::resume(shared, entry));
-    entry.folder.clear_strikes();
-    match resumed {
-        Ok(Ok(opened)) => return Some(Box::new(opened)),
-        Ok(Err(error)) => {
-            let cause = error.to_string();
-            tracing::error!(
-                cause,
-                "cannot resume the match; its files are left as they are"
-            );
-            entry.view().state = MatchState::Unreadable(cause);
-        }
-        Err(panic) => {
-            announce(entry, &Stop::Failed(panic.clone()));
-            drop(done);
-            close(shared, entry, Some(panic));
-        }
-    }
-    None
-}
-
-/// A closed match stays live until its files are whole.
+/// A match that ends stays as it is until its files are whole.
 fn announce(entry: &Entry, stop: &Stop) {
     entry.view().state = match stop {
         Stop::Closed => return,
+        Stop::Unfinished(cause) => {
+            return tracing::error!(cause, "the match ends before its last turn");
+        }
         Stop::Suspended => MatchState::Suspended,
         Stop::Backlog => {
             tracing::error!("the match is suspended until the disk takes its backlog");
@@ -142,16 +181,42 @@ fn announce(entry: &Entry, stop: &Stop) {
             tracing::error!(cause, "the match failed; its files are kept");
             MatchState::Failed(cause.clone())
         }
+        Stop::Unreadable(cause) => {
+            tracing::error!(
+                cause,
+                "cannot resume the match; its files are left as they are"
+            );
+            MatchState::Unreadable(cause.clone())
+        }
     };
 }
 
+/// Ends the replay at the last tick that is known to be whole. Without one, the match has failed.
+fn end_early(shared: &Shared, entry: &Entry, cause: String) {
+    shared.counters.cut_short();
+    let Some(early) = entry.folder.early_end() else {
+        return close(shared, entry, Some(cause));
+    };
+    if !persist(shared, || entry.folder.end_journal(&early)) {
+        return entry.view().state = MatchState::Suspended;
+    }
+    let mut view = entry.view();
+    view.status = Some(early.status(view.status.take()));
+    view.cut_short = Some(cause);
+    drop(view);
+    close(shared, entry, None);
+}
+
 fn close(shared: &Shared, entry: &Entry, failure: Option<String>) {
+    let view = entry.view();
     let outcome = Outcome {
         closed: SystemTime::now(),
         failure,
+        cut_short: view.cut_short.clone(),
         owed: shared.settings.webhook,
-        status: entry.view().status.clone(),
+        status: view.status.clone(),
     };
+    drop(view);
     if persist(shared, || entry.folder.close(&outcome)) || outcome.failure.is_some() {
         entry.close(outcome);
     } else {

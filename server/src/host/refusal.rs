@@ -2,6 +2,7 @@
 
 use phalanx_sim::setup::SetupError;
 
+use super::memory::rounded;
 use crate::CommandError;
 
 /// Why there is no new match.
@@ -22,6 +23,37 @@ pub enum CreateError {
         /// The server's limit.
         limit: u32,
     },
+    /// The match would not fit the memory budget even alone.
+    #[error(
+        "the scenario would take about {} of memory, and this server's budget is {}",
+        rounded(*estimate),
+        rounded(*budget)
+    )]
+    TooMuchMemory {
+        /// The bytes that it would take.
+        estimate: u64,
+        /// The server's budget.
+        budget: u64,
+    },
+    /// The other matches leave too little of the memory budget.
+    #[error(
+        "the scenario would take about {} of memory, and the other matches leave {}; try again when \
+         one has ended",
+        rounded(*estimate),
+        rounded(*free)
+    )]
+    MemoryFull {
+        /// The bytes that it would take.
+        estimate: u64,
+        /// The bytes that are left.
+        free: u64,
+    },
+    /// The match took more memory than its estimate had shown, while it was built.
+    #[error("the scenario is too large: {0}")]
+    Outgrown(String),
+    /// Its [cancellation](crate::NewMatch::cancellation) was used.
+    #[error("the creation was cancelled")]
+    Cancelled,
     /// The idempotency key belongs to another request.
     #[error("the idempotency key was used for another request; choose a new one")]
     KeyReused,
@@ -43,6 +75,9 @@ impl CreateError {
             Self::Draining => "draining",
             Self::Full(_) => "full",
             Self::TooManyUnits { .. } => "too_many_units",
+            Self::TooMuchMemory { .. } | Self::Outgrown(_) => "too_much_memory",
+            Self::MemoryFull { .. } => "memory_full",
+            Self::Cancelled => "cancelled",
             Self::KeyReused => "key_reused",
             Self::Setup(_) | Self::Invalid(_) => "invalid",
             Self::Storage(_) => "storage",

@@ -8,7 +8,7 @@ use phalanx_protocol::{Dismissal, MatchId};
 
 use super::entry::Entry;
 use super::mailbox::Mail;
-use super::{CreateError, MatchState, locked};
+use super::{Cancellation, CreateError, MatchState, locked};
 use crate::door::{Inbox, Router};
 
 pub(super) struct Registry {
@@ -33,11 +33,16 @@ struct Lists {
     /// Those that have a thread, or wait to be resumed.
     active: BTreeMap<MatchId, Arc<Entry>>,
     keys: HashMap<String, MatchId>,
-    /// The idempotency key of each match that is being created.
-    opening: Vec<Option<String>>,
+    /// The matches that are being created.
+    opening: Vec<Arc<Opening>>,
     created: u64,
     draining: bool,
     suspending: bool,
+}
+
+struct Opening {
+    key: Option<String>,
+    cancellation: Arc<Cancellation>,
 }
 
 impl Lists {
@@ -84,7 +89,7 @@ pub(super) enum Admission<'a> {
 /// Room for one match, and the sole use of its key. Dropping it gives both back.
 pub(super) struct Place<'a> {
     registry: &'a Registry,
-    key: Option<String>,
+    opening: Arc<Opening>,
     entry: Option<Arc<Entry>>,
 }
 
@@ -97,9 +102,7 @@ impl Place<'_> {
 impl Drop for Place<'_> {
     fn drop(&mut self) {
         self.registry.change(|lists| {
-            if let Some(index) = lists.opening.iter().position(|key| *key == self.key) {
-                lists.opening.swap_remove(index);
-            }
+            lists.opening.retain(|it| !Arc::ptr_eq(it, &self.opening));
             if let Some(entry) = self.entry.take() {
                 lists.created += 1;
                 lists.add(entry);
@@ -150,14 +153,24 @@ impl Registry {
         self.lists().has_room(limit)
     }
 
+    pub(super) fn is_active(&self, id: MatchId) -> bool {
+        self.lists().active.contains_key(&id)
+    }
+
+    /// Whether any match is being resumed that is not stuck in that.
     pub(super) fn is_resuming(&self) -> bool {
-        (self.active().iter()).any(|entry| entry.view().state == MatchState::Resuming)
+        let is_resuming = |entry: &Entry| entry.view().state == MatchState::Resuming;
+        let active = self.active();
+        active
+            .iter()
+            .any(|it| is_resuming(it) && !it.watch.is_stuck())
     }
 
     /// A repeat waits for the request that it repeats, and is answered even when there is no room.
     pub(super) fn admit(
         &self,
         idempotency: Option<&(String, String)>,
+        cancellation: &Arc<Cancellation>,
         limit: usize,
     ) -> Result<Admission<'_>, CreateError> {
         let key = idempotency.map(|(key, _)| key.clone());
@@ -166,10 +179,12 @@ impl Registry {
             return Ok(Admission::Repeat(id));
         }
         lists.has_room(limit)?;
-        lists.opening.push(key.clone());
+        let cancellation = cancellation.clone();
+        let opening = Arc::new(Opening { key, cancellation });
+        lists.opening.push(opening.clone());
         Ok(Admission::New(Place {
             registry: self,
-            key,
+            opening,
             entry: None,
         }))
     }
@@ -185,7 +200,8 @@ impl Registry {
 
     /// The lists, once no match is being created with this key.
     fn settled(&self, key: &Option<String>) -> MutexGuard<'_, Lists> {
-        let is_taken = |lists: &mut Lists| key.is_some() && lists.opening.contains(key);
+        let is_taken =
+            |lists: &mut Lists| key.is_some() && lists.opening.iter().any(|it| it.key == *key);
         let lists = self.changed.wait_while(self.lists(), is_taken);
         lists.unwrap_or_else(PoisonError::into_inner)
     }
@@ -216,6 +232,7 @@ impl Registry {
                 patience = Duration::ZERO;
             }
             (lists.draining, lists.suspending) = (true, true);
+            lists.opening.iter().for_each(|it| it.cancellation.cancel());
         });
         for entry in self.active() {
             entry.post(Mail::Suspend);

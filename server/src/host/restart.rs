@@ -13,11 +13,13 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use phalanx_protocol::MatchId;
 
-use super::driver::Driver;
+use super::driver::{Driver, Stop};
 use super::entry::Entry;
 use super::files::Files;
 use super::folder::{DataFolder, Record};
 use super::life::{self, Beginning, Opened};
+use super::supervisor::Supervisor;
+use super::watchdog::{Interruption, Work};
 use super::{HostSettings, MatchState, Shared, creation};
 use crate::{Match, MatchSettings, Resumed, ServerError, Stored};
 
@@ -29,9 +31,6 @@ const READING: u32 = 1;
 
 /// The server has died in this turn before, so one more death is enough.
 const LAST_TURN: u32 = STRIKES - READING;
-
-/// How long the others wait for one match. Their clients are told to come back.
-const TURN_TIME: Duration = Duration::from_secs(15);
 
 pub(super) fn survey(
     data: &DataFolder,
@@ -87,6 +86,7 @@ fn unknown() -> Record {
         label: String::new(),
         created: UNIX_EPOCH,
         entities: 0,
+        memory: None,
         featured: false,
         idempotency: None,
         settings: MatchSettings::default(),
@@ -115,7 +115,8 @@ fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
             Ok(thread) => {
                 let (done, wait) = mpsc::channel();
                 let _ = thread.send((entry, Beginning::Stored(Some(done))));
-                let _ = wait.recv_timeout(TURN_TIME);
+                // The others wait no longer for one match. Their clients are told to come back.
+                let _ = wait.recv_timeout(shared.settings.stuck_time);
                 return;
             }
             Err(error) => tracing::error!(id = %entry.id, %error, "no thread to resume a match"),
@@ -125,36 +126,60 @@ fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
     life::retire(shared, &entry);
 }
 
-/// Reads the match and simulates its last turn. On a failure the caller clears the strikes.
-pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Box<dyn Error>> {
-    let folder = &entry.folder;
+/// Reads the match and simulates its last turn.
+pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption> {
+    let opened = open(shared, entry);
+    if !matches!(opened, Err(Interruption::Abandoned)) {
+        entry.folder.clear_strikes();
+    }
+    opened
+}
+
+fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption> {
+    let unreadable = |cause: String| Interruption::Stopped(Stop::Unreadable(cause));
+    let supervisor = Supervisor::new(shared.memory.grant(entry.record.memory()), None);
+    let Entry { folder, watch, .. } = &**entry;
     folder.strike(READING, "reading the journal");
-    let resumed = read(shared, entry)?;
+    let read = || read(shared, entry, &supervisor);
+    let resumed = match watch.guard(Work::Reading, &supervisor, &mut None, read) {
+        // It got this far before, so the budget has been lowered, and can be raised again.
+        Err(Interruption::Stopped(Stop::Unfinished(cause))) => return Err(unreadable(cause)),
+        outcome => outcome?.map_err(|error| unreadable(error.to_string()))?,
+    };
     let mut hosted = resumed.hosted;
+    if let Some(cause) = supervisor.memory.update(|_| hosted.memory()) {
+        return Err(unreadable(cause));
+    }
     // A turn is stored before it is simulated, so this is the one that the server last died in.
     folder.strike(LAST_TURN, "simulating the last turn");
-    hosted.simulate();
+    watch.guard(Work::Tick, &supervisor, &mut None, || hosted.simulate())?;
     folder.clear_strikes();
 
     // Only now are the files known to be usable, and opened for writing.
     let lengths = [resumed.journal_bytes, resumed.notes_bytes];
-    let files = Files::open(shared, folder, Some(lengths))?;
+    let files = Files::open(shared, folder, Some(lengths));
+    let files = files.map_err(|error| unreadable(error.to_string()))?;
     let (tick, from) = (hosted.world().tick().0, resumed.from.0);
     tracing::info!(tick, from, "resumed the match");
     Ok(Opened {
-        driver: Driver::new(shared, entry, files, &hosted),
+        driver: Driver::new(shared, entry, &supervisor, files, &hosted),
+        supervisor,
         hosted,
         early: Vec::new(),
     })
 }
 
-fn read(shared: &Shared, entry: &Entry) -> Result<Resumed, Box<dyn Error>> {
+fn read(
+    shared: &Shared,
+    entry: &Entry,
+    supervisor: &Arc<Supervisor>,
+) -> Result<Resumed, Box<dyn Error>> {
     let folder = &entry.folder;
     let notes = fs::read(folder.notes()).map_err(|error| format!("its notes: {error}"))?;
     let journal = File::open(folder.journal()).map_err(|error| format!("its journal: {error}"))?;
     let checkpoint = fs::read(folder.checkpoint()).ok();
     let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
-    let runtime = life::runtime_for(shared, entry.record.entities);
+    let runtime = life::runtime_for(shared, entry.record.entities, supervisor);
     let epoch = u64::from_le_bytes(creation::random()?);
     Ok(Match::resume(
         Instant::now,

@@ -11,7 +11,7 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Snapshot, World};
 
 use super::address::PublicAddress;
-use super::folder;
+use super::{Cancellation, folder, machine};
 use crate::identity::Identity;
 use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
@@ -33,6 +33,14 @@ pub struct HostSettings {
     /// beyond it has its `max_entities` lowered, which changes its hashes. By default the engine's
     /// own limit, which changes nothing.
     pub units_per_match: u32,
+    /// The bytes that all matches together may take. By default three quarters of the machine's
+    /// memory, or of its cgroup's limit.
+    pub memory: Option<u64>,
+    /// A match whose tick takes longer is ended before that tick. By default a minute.
+    pub longest_tick: Duration,
+    /// After so long in one tick, or in being read, a match holds up neither its end, nor a stop,
+    /// nor readiness. By default 3 s, which leaves time to end it within 5.
+    pub stuck_time: Duration,
     /// How long a finished match is kept. By default for good.
     pub keep_for: Option<Duration>,
     /// The size of all matches' files above which the oldest finished ones are deleted.
@@ -58,6 +66,9 @@ impl HostSettings {
             public_address: None,
             matches: 256,
             units_per_match: ENTITIES,
+            memory: None,
+            longest_tick: Duration::from_secs(60),
+            stuck_time: Duration::from_secs(3),
             keep_for: None,
             keep_bytes: None,
             keep_matches: 10_000,
@@ -82,6 +93,12 @@ impl HostSettings {
         (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
     }
 
+    /// The rest of the memory is for the clients' queues, for uploads, and for what estimates miss.
+    pub(super) fn memory_budget(&self) -> u64 {
+        let usual = || machine::memory().map_or(u64::MAX, |bytes| bytes / 4 * 3);
+        self.memory.unwrap_or_else(usual)
+    }
+
     /// Whether `file` is the journal of an unfinished match, to which a start would append.
     pub fn would_resume(&self, file: &Path) -> bool {
         self.resume && folder::is_unfinished_journal(&self.data, file)
@@ -102,6 +119,8 @@ pub struct NewMatch {
     pub idempotency: Option<(String, [u8; 32])>,
     /// Marks the match that the server was started for, so that it is found again after a restart.
     pub featured: bool,
+    /// Stops the creation from another thread. The host uses it too, when it suspends.
+    pub cancellation: Arc<Cancellation>,
     pub(super) later: Option<Later>,
 }
 
@@ -121,6 +140,7 @@ impl NewMatch {
             label: label.into(),
             idempotency: None,
             featured: false,
+            cancellation: Arc::default(),
             later: None,
         }
     }

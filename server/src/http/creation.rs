@@ -16,6 +16,7 @@ use phalanx_config::settings::parse_duration;
 use phalanx_config::{Scenario, Upload};
 use phalanx_protocol::{Name, Text};
 use phalanx_sim::Tick;
+use phalanx_sim::limits::ENTITIES;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -24,7 +25,7 @@ use super::limits::{CREATION_WAIT, KEY_BYTES, LABEL_BYTES};
 use super::problem::{Code, Problem};
 use super::{Offer, Office, request, views};
 use crate::limits::SPECTATOR_DELAY;
-use crate::{CreateError, Created, MatchSettings, MatchState, NewMatch};
+use crate::{Cancellation, CreateError, Created, MatchSettings, MatchState, NewMatch};
 
 /// The body of the request.
 #[derive(Default, Serialize, Deserialize)]
@@ -68,14 +69,25 @@ pub(super) async fn create(
     };
     let settings = &office.settings;
     let bytes = request::body(body, settings.upload_bytes, settings.timeout).await?;
+    let cancellation = Arc::<Cancellation>::default();
+    let _caller = Caller(cancellation.clone());
     let work = office.work(move |office| {
-        // The work goes on when its caller hangs up, and so must its turn.
+        // The work takes a moment to stop when its caller hangs up, and keeps its turn until then.
         let _turn = turn;
         let creation: Creation = request::json(&bytes)?;
         drop(bytes);
-        open(office, creation, key)
+        open(office, creation, key, cancellation)
     });
     work.await
+}
+
+/// A request's future is dropped when its caller hangs up, and this with it.
+struct Caller(Arc<Cancellation>);
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }
 
 fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
@@ -90,7 +102,12 @@ fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
 }
 
 /// A repeat is answered before it is checked, since the server's limits may have changed meanwhile.
-fn open(office: &Office, creation: Creation, key: Option<String>) -> Result<Response, Problem> {
+fn open(
+    office: &Office,
+    creation: Creation,
+    key: Option<String>,
+    cancellation: Arc<Cancellation>,
+) -> Result<Response, Problem> {
     let idempotency = key.map(|key| (key, creation.digest()));
     let earlier = idempotency
         .as_ref()
@@ -99,9 +116,10 @@ fn open(office: &Office, creation: Creation, key: Option<String>) -> Result<Resp
         return answer(office, created);
     }
     let settings = creation.settings(&office.offer.defaults)?;
-    let (scenario, label) = creation.scenario(&office.offer)?;
+    let (scenario, label) = creation.scenario(office, &cancellation)?;
     let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
     request.idempotency = idempotency;
+    request.cancellation = cancellation;
     let created = (office.host.create(request)).map_err(|error| refusal(error, &scenario))?;
     answer(office, created)
 }
@@ -135,9 +153,11 @@ fn refusal(error: CreateError, scenario: &Scenario) -> Problem {
         CreateError::Setup(error) => {
             return Problem::new(Code::BadScenario, scenario.explain(error));
         }
-        CreateError::Draining => Code::Draining,
-        CreateError::Full(_) => Code::Full,
-        CreateError::TooManyUnits { .. } => Code::OverLimit,
+        CreateError::Draining | CreateError::Cancelled => Code::Draining,
+        CreateError::Full(_) | CreateError::MemoryFull { .. } => Code::Full,
+        CreateError::TooManyUnits { .. }
+        | CreateError::TooMuchMemory { .. }
+        | CreateError::Outgrown(_) => Code::OverLimit,
         CreateError::KeyReused => Code::KeyReused,
         CreateError::Invalid(_) => Code::BadSettings,
         CreateError::Storage(_) => Code::Storage,
@@ -158,14 +178,25 @@ impl Creation {
     }
 
     /// The scenario and its label. Neither way to it leads to the disk.
-    fn scenario(self, offer: &Offer) -> Result<(Scenario, String), Problem> {
-        let (game, catalogue) = (&offer.game, &offer.catalogue);
+    fn scenario(
+        self,
+        office: &Office,
+        cancellation: &Arc<Cancellation>,
+    ) -> Result<(Scenario, String), Problem> {
+        let Offer {
+            game, catalogue, ..
+        } = &office.offer;
         let label = |default: &str| self.label.as_ref().map_or(default, Text::as_str).to_owned();
         let (scenario, label) = match (self.scenario, self.scenario_text, self.map_text) {
             (Some(name), None, None) => (Scenario::built_in(&name, game, catalogue), label(&name)),
             (None, Some(scenario), map) => {
                 let (upload, label) = (Upload { scenario, map }, label("upload"));
-                (upload.resolve(&label, game, catalogue), label)
+                check_units(office, &upload)?;
+                let supervisor = cancellation.clone();
+                (
+                    upload.resolve_under(supervisor, &label, game, catalogue),
+                    label,
+                )
             }
             _ => {
                 let cause = "give either `scenario`, or `scenario_text` and perhaps `map_text`";
@@ -222,6 +253,21 @@ impl Creation {
         let delay = duration("spectator_delay", &self.spectator_delay, most)?;
         settings.spectator_delay = delay.unwrap_or(own.spectator_delay);
         Ok(settings)
+    }
+}
+
+/// This comes before the map is read and searched for places, which can take half a minute.
+fn check_units(office: &Office, upload: &Upload) -> Result<(), Problem> {
+    let limit = office.settings.upload_units_beside(office.host.settings());
+    // What no server would take is the scenario's mistake, and gets a line.
+    match upload.count_units().filter(|&it| it <= u64::from(ENTITIES)) {
+        Some(units) if units > u64::from(limit) => {
+            let cause = format!(
+                "the scenario starts with {units} units, and this server allows {limit} in an upload"
+            );
+            Err(Problem::new(Code::OverLimit, cause))
+        }
+        _ => Ok(()),
     }
 }
 

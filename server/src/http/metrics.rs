@@ -94,6 +94,14 @@ impl Reading {
         page.gauges("matches", "Matches, by state.", "state", &figures.matches)?;
         page.tick_times(figures)?;
         page.counter("late_ticks", "Ticks that slowed their match down.", late)?;
+        let help = "Matches that have been in one tick, or have been read, for seconds.";
+        page.gauge("stuck_matches", help, figures.stuck_matches)?;
+        let help = "Matches that were ended for their memory, or in a tick that did not finish.";
+        page.counter("cut_short_matches", help, figures.cut_short_matches)?;
+        let help = "The part of the memory budget that matches take.";
+        page.gauge("memory_bytes", help, figures.memory_bytes)?;
+        let help = "The memory budget.";
+        page.gauge("memory_budget_bytes", help, figures.memory_budget_bytes)?;
         page.counter(
             "storage_errors",
             "Times that a file began to fail.",

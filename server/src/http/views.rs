@@ -28,6 +28,7 @@ pub(super) fn status(info: &MatchInfo) -> Value {
         .map(|it| client(it, info.links.get(&it.client)));
     let details = json!({
         "hash": status.filter(|_| !info.is_secret()).map(|status| status.hash.to_string()),
+        "stuck": info.is_stuck,
         "late_ticks": status.map(|status| status.late_ticks),
         "refused_orders": status.map(|status| status.refused_orders),
         "storage_error": info.storage_error,
@@ -84,7 +85,7 @@ fn common(info: &MatchInfo) -> Value {
         "created": time(info.created),
         "closed": info.closed.map(time),
         "state": info.state.name(),
-        "fault": info.state.cause(),
+        "fault": info.fault(),
         "reason": end(info).map(|end| end.reason.name()),
         "result": end(info).and_then(End::verdict).map(verdict),
         "desyncs": info.status.as_ref().map(|status| status.desyncs),

@@ -4,14 +4,13 @@ use std::time::Instant;
 
 use phalanx_protocol::{Dismissal, Held, Hello, Mode, PROTOCOL_VERSION, ServerMessage, Welcome};
 use phalanx_sim::Tick;
-use phalanx_sim::view::Viewer;
 
 use super::keys::Role;
 use super::notes::Holder;
 use super::peer::{Feed, Peer};
 use super::snapshots::out_of_snapshots;
 use super::throttle::Throttles;
-use super::views::Viewing;
+use super::views::Side;
 use super::{ClientId, Event, Match, Output, Seat, Stage, Store};
 use crate::limits::{DELAYED_VIEW_UNITS, LAG_TIME, REPAIRS, SILENCE, SNAPSHOTS};
 
@@ -91,7 +90,7 @@ impl Match {
         self.run_if_all_are_back(now);
         // Other views wait for the next tick or review, where a crowd of newcomers shares one budget.
         match seat.is_some() && self.is_stepped() {
-            true => self.show_views(),
+            true => self.show_views(Side::Players),
             false => self.feed_watchers(),
         }
         Ok(())
@@ -99,13 +98,7 @@ impl Match {
 
     fn first_feed(&mut self, mode: Mode, seat: Option<usize>, held: Option<Held>) -> Feed {
         match mode {
-            Mode::Thin => {
-                let place = seat.map(|seat| &mut self.seats[seat]);
-                let player = place.as_ref().map(|place| place.player);
-                let viewer = place.and_then(|place| place.viewer.take());
-                let viewer = viewer.unwrap_or_else(|| Viewer::new(&self.world, player));
-                Feed::Viewing(Box::new(Viewing::new(self.now, viewer, &self.world)))
-            }
+            Mode::Thin => Feed::Viewing(Box::new(self.begin_viewing(seat))),
             Mode::Watch => Feed::Watching(self.begin_watching(held)),
             _ => Feed::Waiting(Tick(0)),
         }
@@ -315,7 +308,8 @@ impl Match {
         }
         let seats = self.seats.iter().map(Seat::view).collect();
         self.send(client, ServerMessage::Seats(seats));
-        self.send(client, ServerMessage::Phase(self.phase()));
+        let side = Side::of(&self.peers[&client]);
+        self.send(client, ServerMessage::Phase(self.phase_for(side)));
     }
 }
 

@@ -19,7 +19,7 @@ pub enum Command {
     Pause,
     /// End any pause, or the wait after a restart.
     Resume,
-    /// End the match at its present tick.
+    /// End the match at its present tick. If it has ended, delayed spectators get the end at once.
     End,
     /// Send a seat's client away and revoke its invite. In the lobby the seat is then free, under a
     /// new invite; later it forfeits.
@@ -60,7 +60,7 @@ impl Match {
         self.simulate();
         let is_over = self.end().is_some();
         match (command, &self.stage) {
-            (Command::End, _) if is_over => {}
+            (Command::End, _) if is_over => self.skip_last_stretch(now),
             (Command::Suspend, Stage::Closed(_) | Stage::Suspended(_))
             | (Command::Pause, Stage::Paused(Pause::Operator))
             | (Command::Resume, Stage::Running(_)) => {}

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use phalanx_protocol::{ClientMessage, Dismissal, Mode, ServerMessage};
 
-use super::peer::Feed;
 use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Output, Stage};
 
@@ -121,9 +120,6 @@ impl Match {
         if let Some(seat) = peer.seat {
             let place = &mut self.seats[seat];
             (place.client, place.ready, place.changed) = (None, false, true);
-            if let Feed::Viewing(viewing) = peer.feed {
-                place.viewer = Some(viewing.viewer);
-            }
             match self.stage {
                 Stage::Lobby if peer.leaving => self.vacate(seat),
                 _ => self.amend(seat, |note| note.left = peer.leaving),

@@ -4,19 +4,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::Turn;
-use phalanx_protocol::limits::VIEW_EVENTS;
 use phalanx_sim::setup::Setup;
-use phalanx_sim::view::Viewer;
 use phalanx_sim::{Game, Tick, World};
 
+use super::Match;
 use super::history::Base;
 use super::job::Task;
-use super::{Match, Peer};
+use super::views::{EventTakers, Side};
+use crate::limits::LIGHT_VIEW_WORK;
 
 /// It outlasts the last spectator by so long, so that one who comes and goes causes no rebuilds.
 const KEPT_FOR: Duration = Duration::from_secs(60);
-/// The most steps that it takes in one of the match's, while it catches up.
-const STEPS_AT_ONCE: usize = 2;
+/// The most steps that it takes between two views, while it catches up.
+const STEPS_AT_ONCE: u32 = 8;
 
 #[derive(Default)]
 pub(super) struct Echo {
@@ -29,32 +29,49 @@ pub(super) struct Echo {
 enum State {
     #[default]
     Absent,
-    /// A job is on its way to this tick.
-    Building(Tick),
-    Following(Box<World>),
+    /// A job has it, and gives it back at this tick.
+    Away(Tick),
+    Present(Box<World>),
     /// The game cannot restore its own state, so there is no use in trying again.
     Failed,
 }
 
-pub(super) struct Rebuild {
-    game: Game,
-    setup: Arc<Setup>,
-    base: Base,
+/// Brings the delayed world to a later tick.
+pub(super) struct Advance {
+    from: Origin,
     turns: Vec<Arc<Turn>>,
 }
 
-impl Rebuild {
+enum Origin {
+    Base(Game, Arc<Setup>, Base),
+    /// The events of these steps are for the spectators.
+    World(Box<World>, EventTakers),
+}
+
+impl Advance {
     pub(super) fn run(self) -> Option<Box<World>> {
-        let world = self.base.play(&self.game, self.setup, &self.turns);
-        let failed = |error: &_| tracing::error!(%error, "cannot rebuild the spectators' world");
-        world.inspect_err(failed).ok().map(Box::new)
+        match self.from {
+            Origin::Base(game, setup, base) => {
+                let world = base.play(&game, setup, &self.turns);
+                let failed =
+                    |error: &_| tracing::error!(%error, "cannot rebuild the spectators' world");
+                world.inspect_err(failed).ok().map(Box::new)
+            }
+            Origin::World(mut world, spectators) => {
+                for turn in &self.turns {
+                    turn.apply(&mut world);
+                    spectators.note_step(&world.view());
+                }
+                Some(world)
+            }
+        }
     }
 }
 
 impl Echo {
     pub(super) fn world(&self) -> Option<&World> {
         match &self.state {
-            State::Following(world) => Some(world),
+            State::Present(world) => Some(world),
             _ => None,
         }
     }
@@ -62,32 +79,59 @@ impl Echo {
     /// It needs the turns after this tick.
     pub(super) fn tick(&self) -> Option<Tick> {
         match &self.state {
-            State::Building(tick) => Some(*tick),
+            State::Away(tick) => Some(*tick),
             _ => self.world().map(World::tick),
         }
     }
 
-    pub(super) fn take_rebuilt(&mut self, world: Option<Box<World>>) {
-        self.state = world.map_or(State::Failed, State::Following);
+    /// Gives the world to a job that will not step it.
+    pub(super) fn lend(&mut self) -> Option<Box<World>> {
+        self.lend_until(self.world()?.tick())
+    }
+
+    fn lend_until(&mut self, tick: Tick) -> Option<Box<World>> {
+        match std::mem::replace(&mut self.state, State::Away(tick)) {
+            State::Present(world) => Some(world),
+            other => {
+                self.state = other;
+                None
+            }
+        }
+    }
+
+    pub(super) fn take_back(&mut self, world: Box<World>) {
+        self.state = State::Present(world);
+    }
+
+    pub(super) fn take_advanced(&mut self, world: Option<Box<World>>) {
+        self.state = world.map_or(State::Failed, State::Present);
+    }
+
+    /// Lets spectators go straight to the match's own world.
+    pub(super) fn give_up(&mut self) {
+        self.wanted = None;
     }
 }
 
 impl Match {
-    pub(super) fn delays_spectators(&self) -> bool {
-        self.visible(false) < self.world.tick()
+    /// Whether spectators' views are of the delayed world. After the end, that plays on to the last tick.
+    pub(super) fn shows_the_past(&self) -> bool {
+        let is_following = self.echo.wanted.is_some() && self.echo.tick().is_some();
+        is_following || self.visible(false) < self.world.tick()
     }
 
     /// Call it after each step, and now and then.
     pub(super) fn follow_with_echo(&mut self) {
-        let is_thin_spectator = |peer: &Peer| !peer.is_player() && peer.viewing().is_some();
-        if self.delays_spectators() && self.peers.values().any(is_thin_spectator) {
+        let is_behind = self.visible(false) < self.world.tick();
+        if is_behind && self.viewings(Side::Spectators).next().is_some() {
             self.echo.wanted = Some(self.uptime + KEPT_FOR);
         }
-        let is_wanted = self.echo.wanted.is_some_and(|until| self.uptime < until);
+        self.echo.wanted.take_if(|until| self.uptime >= *until);
+        let is_wanted = self.echo.wanted.is_some();
         match &self.echo.state {
-            State::Absent if is_wanted && self.delays_spectators() => self.build_echo(),
-            State::Following(_) if is_wanted && self.delays_spectators() => self.step_echo(),
-            State::Following(_) => self.echo.state = State::Absent,
+            State::Absent if is_wanted && is_behind => self.build_echo(),
+            State::Present(world) if is_wanted => self.step_echo(world.tick(), world.unit_count()),
+            State::Present(_) => self.echo.state = State::Absent,
             _ => {}
         }
     }
@@ -96,32 +140,27 @@ impl Match {
     fn build_echo(&mut self) {
         let tick = self.visible(false);
         if let Some((base, turns)) = self.history.way_to(tick) {
-            self.echo.state = State::Building(tick);
-            self.start_job(Task::Rebuild(Box::new(Rebuild {
-                game: self.world.game().clone(),
-                setup: self.world.setup().clone(),
-                base,
-                turns,
-            })));
+            self.echo.state = State::Away(tick);
+            let from = Origin::Base(self.world.game().clone(), self.world.setup().clone(), base);
+            self.start_job(Task::Advance(Box::new(Advance { from, turns })));
         }
     }
 
-    fn step_echo(&mut self) {
-        let visible = self.visible(false);
-        for _ in 0..STEPS_AT_ONCE {
-            let State::Following(world) = &mut self.echo.state else {
-                return;
-            };
-            if world.tick() >= visible {
-                return;
-            }
-            let Some((turn, _)) = self.history.turn(world.tick().after(1)) else {
-                return self.echo.state = State::Absent;
-            };
-            turn.apply(world);
-            let spectators = self.peers.values_mut().filter(|peer| !peer.is_player());
-            let viewings = spectators.filter_map(Peer::viewing_mut);
-            Viewer::note_events_for(world, viewings.map(|it| (&mut it.viewer, VIEW_EVENTS)));
+    fn step_echo(&mut self, from: Tick, units: usize) {
+        let to = self.visible(false).min(from.after(STEPS_AT_ONCE));
+        if to <= from {
+            return;
+        }
+        let Some(turns) = self.history.turns_between(from, to) else {
+            return self.echo.state = State::Absent;
+        };
+        let is_light = units * turns.len() <= LIGHT_VIEW_WORK;
+        let world = self.echo.lend_until(to).expect("it is present");
+        let from = Origin::World(world, self.event_takers(Side::Spectators));
+        let advance = Advance { from, turns };
+        match is_light {
+            true => self.echo.take_advanced(advance.run()),
+            false => self.start_job(Task::Advance(Box::new(advance))),
         }
     }
 }

@@ -22,6 +22,7 @@ impl Match {
     pub(super) fn feed(&mut self, only: Option<ClientId>) {
         let [to_spectators, to_players] = [false, true].map(|player| self.visible(player));
         let end = self.end().cloned();
+        let last = end.as_ref().map(|end| end.tick);
         let (mut turns, mut ended) = (BTreeMap::<Tick, Vec<ClientId>>::new(), Vec::new());
         let clients = only.unwrap_or(ClientId(0))..=only.unwrap_or(ClientId(u64::MAX));
         for (&client, peer) in self.peers.range_mut(clients) {
@@ -43,7 +44,7 @@ impl Match {
                 round.sent = round.sent.after(1);
                 turns.entry(round.sent).or_default().push(client);
             }
-            if end.is_some() && round.sent == visible && !round.end_sent {
+            if Some(round.sent) == last && !round.end_sent {
                 round.end_sent = true;
                 ended.push(client);
             }

@@ -155,9 +155,18 @@ impl History {
     /// A base, and the turns that lead from it to `tick`.
     pub(super) fn way_to(&self, tick: Tick) -> Option<(Base, Vec<Arc<Turn>>)> {
         let base = self.base(tick)?;
-        let turns = (base.tick.0..tick.0).map(|before| self.kept(Tick(before + 1)));
-        let turns = turns.map(|kept| Some(kept?.turn.clone()));
-        Some((base.clone(), turns.collect::<Option<_>>()?))
+        Some((base.clone(), self.turns_between(base.tick, tick)?))
+    }
+
+    /// The turns after `from`, up to `to`, unless some are forgotten.
+    pub(super) fn turns_between(&self, from: Tick, to: Tick) -> Option<Vec<Arc<Turn>>> {
+        let turns = (from.0..to.0).map(|before| self.kept(Tick(before + 1)));
+        turns.map(|kept| Some(kept?.turn.clone())).collect()
+    }
+
+    /// The memory of the turns.
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
     }
 
     fn total(&self, tick: Tick) -> u64 {

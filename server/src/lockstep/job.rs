@@ -4,22 +4,24 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Instant;
 
-use phalanx_protocol::PackedState;
+use phalanx_protocol::{Encoding, PackedState};
 use phalanx_sim::{Snapshot, Tick, World};
 
 use super::desync::Diagnosis;
-use super::echo::Rebuild;
+use super::echo::Advance;
 use super::saving::{Save, Saved};
+use super::views::{MadeViews, Side, ViewJob};
 use super::{DesyncReport, Match, Output};
 
-/// Work for another thread. A match has at most four at a time, and needs the result of each.
+/// Work for another thread. A match has at most six at a time, and needs the result of each.
 pub struct Job(Task);
 
 pub(super) enum Task {
     Pack(Arc<Snapshot>),
     Save(Box<Save>),
     Diagnose(Box<Diagnosis>),
-    Rebuild(Box<Rebuild>),
+    Advance(Box<Advance>),
+    Views(Box<ViewJob>),
 }
 
 /// The result of a [`Job`].
@@ -29,7 +31,8 @@ enum Outcome {
     Packed(Tick, PackedState),
     Saved(Box<Saved>),
     Diagnosed(Box<DesyncReport>),
-    Rebuilt(Option<Box<World>>),
+    Advanced(Option<Box<World>>),
+    Views(MadeViews),
 }
 
 impl Job {
@@ -39,8 +42,29 @@ impl Job {
             Task::Pack(snapshot) => Outcome::Packed(snapshot.tick(), PackedState::pack(&snapshot)),
             Task::Save(save) => Outcome::Saved(Box::new(save.run())),
             Task::Diagnose(diagnosis) => Outcome::Diagnosed(Box::new(diagnosis.run())),
-            Task::Rebuild(rebuild) => Outcome::Rebuilt(rebuild.run()),
+            Task::Advance(advance) => Outcome::Advanced(advance.run()),
+            Task::Views(views) => Outcome::Views(views.run()),
         })
+    }
+
+    /// Whether only spectators wait for it, so that it should give way to any other work.
+    pub fn is_for_spectators(&self) -> bool {
+        match &self.0 {
+            Task::Advance(_) => true,
+            Task::Views(views) => views.side == Side::Spectators,
+            _ => false,
+        }
+    }
+}
+
+impl Done {
+    /// Encodes the views in it, which spares the match's thread that.
+    pub(crate) fn encode_views(&self, encoding: Encoding) {
+        if let Outcome::Views(made) = &self.0 {
+            for made in &made.views {
+                made.view.tail(encoding);
+            }
+        }
     }
 }
 
@@ -50,7 +74,8 @@ impl fmt::Debug for Job {
             Task::Pack(_) => "Job(snapshot)",
             Task::Save(_) => "Job(save)",
             Task::Diagnose(_) => "Job(diagnosis)",
-            Task::Rebuild(_) => "Job(rebuild)",
+            Task::Advance(_) => "Job(delayed world)",
+            Task::Views(_) => "Job(views)",
         })
     }
 }
@@ -65,11 +90,16 @@ impl Match {
     /// Takes the result of one of its jobs.
     pub fn handle_done(&mut self, now: Instant, done: Done) {
         self.simulate();
+        self.now = now;
         match done.0 {
             Outcome::Packed(tick, state) => self.take_packed(now, tick, state),
             Outcome::Saved(saved) => self.take_saved(*saved),
             Outcome::Diagnosed(report) => self.take_diagnosis(report),
-            Outcome::Rebuilt(world) => self.echo.take_rebuilt(world),
+            Outcome::Advanced(world) => {
+                self.echo.take_advanced(world);
+                self.show_views(Side::Spectators);
+            }
+            Outcome::Views(made) => self.take_views(made),
         }
         self.close_if_settled();
     }

@@ -11,7 +11,7 @@ use phalanx_sim::{PlayerId, Runtime, Tick, World};
 use super::notes::Note;
 use super::{
     Cases, CommandError, Counts, Draw, Echo, History, Journal, Keys, Match, MatchSettings, Packer,
-    Room, Saver, Seat, Stage, Store, later,
+    Room, Saver, Seat, Stage, Store, Views, later,
 };
 use crate::limits::SPECTATOR_DELAY;
 
@@ -97,7 +97,9 @@ impl Match {
             packer: Packer::default(),
             saver: Saver::new(settings.keyframes, world.tick()),
             cases: Cases::default(),
+            views: Views::default(),
             echo: Echo::default(),
+            last_stretch: None,
             journal,
             counts: Counts::default(),
             sealed: None,

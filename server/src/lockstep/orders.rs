@@ -140,7 +140,7 @@ impl Match {
                 let peer = self.seats[seat].client.and_then(|it| self.peers.get(&it));
                 let thin = peer.and_then(|peer| peer.viewing());
                 let orders = &mut self.seats[seat].orders;
-                orders.thin_ids = thin.map(|it| it.viewer.ids_given());
+                orders.thin_ids = thin.map(|it| it.viewpoint().ids_given());
                 orders.withheld += usize::from(waits);
                 orders.queued_bytes += bytes.len();
                 orders.queue.push_back(Waiting {

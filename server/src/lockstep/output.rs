@@ -1,13 +1,14 @@
 //! What a match asks of its driver, and what it tells its owner.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::{Denial, Dismissal, End, Phase, Refusal, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
-use super::{DesyncReport, Job};
+use super::{DesyncReport, Job, SharedView};
 
 /// The driver's name for a connection. It is never used for a second one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -25,6 +26,13 @@ pub enum Output {
         to: Vec<ClientId>,
         /// What they get.
         message: ServerMessage,
+    },
+    /// Send a view on the main lane.
+    View {
+        /// Who gets it, each with the number that it has for that client.
+        to: Vec<(ClientId, u32)>,
+        /// What they get.
+        view: Arc<SharedView>,
     },
     /// Deliver what was sent to this client, then close its connection and pass on no more from it.
     Close(ClientId),

@@ -1,7 +1,9 @@
 //! One player's place in a match. It outlasts the connections that hold it.
 
+use std::sync::Arc;
+
 use phalanx_protocol::{Entry, Happening, Name, Occupant, SeatView};
-use phalanx_sim::view::Viewer;
+use phalanx_sim::view::Viewpoint;
 use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 
 use super::notes::SeatNote;
@@ -31,10 +33,10 @@ pub(super) struct Seat {
     pub(super) last_desync: Option<Tick>,
     /// Whether its last desync got its client dropped.
     pub(super) diverges: bool,
-    /// Its thin client's ids, while that is away.
-    pub(super) viewer: Option<Viewer>,
+    /// Its thin clients' ids, which outlast their connections.
+    pub(super) viewpoint: Option<Arc<Viewpoint>>,
     /// The events of its last step, for a client that has lost that view.
-    pub(super) step_events: (Tick, Vec<Happening>),
+    pub(super) step_events: Option<(Tick, Vec<Happening>)>,
     /// The last tick from which it has asked for a step.
     pub(super) asked: Option<Tick>,
     /// Whether it was away when a step's time ran out, and has not been back.
@@ -71,8 +73,8 @@ impl Seat {
             desyncs: 0,
             last_desync: None,
             diverges: false,
-            viewer: None,
-            step_events: Default::default(),
+            viewpoint: None,
+            step_events: None,
             asked: None,
             is_passed_over: false,
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Dismissal, End, EndReason, Mode, Phase, Refusal, ServerMessage};
+use phalanx_protocol::{Dismissal, End, EndReason, Mode, Phase, Refusal};
 use phalanx_sim::{PlayerId, Tick, World};
 
 use super::notes::Note;
 use super::pacer::Pacer;
 use super::peer::Feed;
+use super::views::Side;
 use super::{ClientId, Event, History, Journal, Match, Seat, Store, later};
 use crate::limits::SHORTEST_PAUSE;
 
@@ -79,7 +80,10 @@ impl Match {
             Stage::Running(pacer) => Some(pacer.due()),
             Stage::Lobby | Stage::Paused(Pause::Operator) => Some(self.expires),
             Stage::Paused(Pause::Player { until, .. }) | Stage::Waiting(until) => Some(*until),
-            Stage::Ending { deadline, .. } => *deadline,
+            Stage::Ending { deadline, .. } => match &self.last_stretch {
+                Some(stretch) => Some(stretch.due()),
+                None => *deadline,
+            },
             Stage::Closed(_) | Stage::Suspended(_) => None,
         }
     }
@@ -93,6 +97,7 @@ impl Match {
             },
             Stage::Lobby | Stage::Paused(Pause::Operator) => self.finish(now, EndReason::Expired),
             Stage::Paused(_) | Stage::Waiting(_) => self.run(now),
+            Stage::Ending { .. } if self.last_stretch.is_some() => self.play_last_stretch(now),
             Stage::Ending { deadline, .. } => {
                 *deadline = None;
                 self.part_from_all(|has_end| (!has_end).then_some(Dismissal::NoMatch));
@@ -117,7 +122,7 @@ impl Match {
         self.history = History::new(&self.world, self.journal.length());
         self.expires = later(now, self.settings.longest);
         self.serve_waiting();
-        self.renew_viewers();
+        self.renew_viewpoints();
         self.report(Event::Started);
         self.let_bots_begin();
         self.run(now);
@@ -190,7 +195,8 @@ impl Match {
             _ => {}
         }
         self.announce_seats();
-        self.send_where(ServerMessage::Phase(self.phase()), |_| true);
+        self.announce_phase(Side::Players);
+        self.announce_phase(Side::Spectators);
         self.report(Event::Phase(self.phase()));
     }
 
@@ -266,6 +272,7 @@ impl Match {
         self.save_last_keyframe();
         let record = self.journal.record(|writer| writer.end(&end));
         self.store(Store::Last(record));
+        self.begin_last_stretch(now);
         self.await_acknowledgements(now, end);
     }
 
@@ -298,6 +305,7 @@ impl Match {
 
     pub(super) fn suspend(&mut self, now: Instant) {
         self.abandon_cases("the match was suspended");
+        self.last_stretch = None;
         self.enter(now, Stage::Suspended(self.end().cloned()));
         self.part_from_all(|_| Some(Dismissal::Suspended));
         self.report(Event::Suspended);

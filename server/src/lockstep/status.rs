@@ -48,6 +48,26 @@ pub struct Status {
     pub public_bytes: u64,
 }
 
+impl Status {
+    /// That of a match of which nothing has been read.
+    pub(super) fn unknown() -> Self {
+        Self {
+            phase: Phase::Waiting,
+            first_tick: Tick(0),
+            tick: Tick(0),
+            hash: StateHash(0),
+            units: 0,
+            end: None,
+            seats: Vec::new(),
+            clients: Vec::new(),
+            desyncs: 0,
+            late_ticks: 0,
+            refused_orders: 0,
+            public_bytes: 0,
+        }
+    }
+}
+
 /// How a seat stands.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -3,7 +3,7 @@
 use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD};
 use phalanx_protocol::{Json, Refusal};
 use phalanx_sim::Entity;
-use phalanx_sim::view::Viewer;
+use phalanx_sim::view::Viewpoint;
 
 use super::{ClientId, Match};
 
@@ -11,8 +11,11 @@ use super::{ClientId, Match};
 const BYTES_PER_UNIT: usize = 4;
 
 impl Match {
-    fn viewer_of(&self, client: ClientId) -> &Viewer {
-        &self.peers[&client].viewing().expect("it is thin").viewer
+    fn viewpoint_of(&self, client: ClientId) -> &Viewpoint {
+        self.peers[&client]
+            .viewing()
+            .expect("it is thin")
+            .viewpoint()
     }
 
     pub(super) fn take_command(
@@ -24,7 +27,7 @@ impl Match {
     ) {
         self.take_order_by(seat, sequence, |hosted| {
             // An order cannot hold every number, and 0 is as unknown as any other.
-            let known = hosted.viewer_of(client).ids_given();
+            let known = hosted.viewpoint_of(client).ids_given();
             let ids = units.iter().map(|&id| if id <= known { id } else { 0 });
             let units = ids.filter_map(|id| Entity::from_id(id.into()));
             let bytes = hosted
@@ -43,16 +46,16 @@ impl Match {
         seat: usize,
         bytes: &[u8],
     ) -> Result<(Vec<u8>, u32), Refusal> {
-        let viewer = self.viewer_of(client);
-        let units = self.check_form(bytes)?.min(viewer.ids_given());
-        let known = viewer.ids_given().max(SMALLEST_BUDGETED_WORLD);
+        let viewpoint = self.viewpoint_of(client);
+        let units = self.check_form(bytes)?.min(viewpoint.ids_given());
+        let known = viewpoint.ids_given().max(SMALLEST_BUDGETED_WORLD);
         let size = (bytes.len() + BYTES_PER_UNIT * units as usize).min(SEAT_QUEUE_BYTES);
         let orders = &self.seats[seat].orders;
         let most = 2 * u64::from(SEAT_WORLDS_PER_TURN) * u64::from(known);
         if !orders.has_room(size) || orders.queued_units() + u64::from(units) > most {
             return Err(Refusal::QueueFull);
         }
-        let bytes = viewer.translate(&self.world, bytes);
+        let bytes = viewpoint.translate(&self.world, bytes);
         let bytes = bytes.map_err(|error| Refusal::malformed(&error))?;
         self.check_form(&bytes).map(|_| (bytes, units))
     }

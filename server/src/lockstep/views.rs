@@ -1,130 +1,123 @@
 //! Shows thin clients the match, as often as their links and the server's time allow.
+//!
+//! The views that are due form a [`Batch`]. A job makes it of a frozen copy of the world, unless it
+//! is less work than that copy and the hand-over would be.
 
+mod baseline;
+mod batch;
+mod shared;
+mod viewing;
+mod window;
+
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::limits::{STEP_VIEW_EVENTS, STEP_VIEW_UNITS, VIEW_EVENTS, VIEW_UNITS};
-use phalanx_protocol::{Dismissal, Look, ServerMessage, View};
-use phalanx_sim::view::Viewer;
-use phalanx_sim::{Tick, World};
+use phalanx_protocol::limits::{STEP_VIEW_EVENTS, VIEW_EVENTS};
+use phalanx_protocol::{Dismissal, Look, ServerMessage};
+use phalanx_sim::view::Viewpoint;
+use phalanx_sim::{Frozen, World};
 
-use super::peer::{Feed, Peer};
-use super::window::Window;
+pub(super) use baseline::EventTakers;
+pub(super) use batch::Made;
+pub use shared::SharedView;
+pub(super) use viewing::Viewing;
+
+use super::job::Task;
+use super::peer::Peer;
 use super::{ClientId, Match, Output, Stage};
-use crate::limits::{VIEW_WORK_AT_ONCE, VIEW_WORK_PER_SECOND};
+use crate::limits::{FROZEN_UNITS_PER_SECOND, LIGHT_VIEW_WORK, VIEW_BYTES_AT_ONCE};
+use baseline::Baseline;
+use batch::{Batch, Step};
+use viewing::Cost;
 
-/// Views come less often than every tick if they would take more bytes a second than this,
-const EASY_RATE: usize = 48_000;
-/// but at least so many times a second, which is enough to draw smoothly.
-const LEAST_VIEWS: u32 = 10;
-/// Never more often than this, since each is answered.
-const MOST_VIEWS: u32 = 60;
-const MINIMAP_EVERY: Duration = Duration::from_secs(1);
-/// A unit that comes into view costs as much as so many that stay,
-const ARRIVAL_WORK: usize = 4;
-/// and one that stays as much as so many that are only counted.
-const COUNTED_PER_WORK: usize = 8;
+/// Freezing so many units costs the match's thread as much as one unit in a view does.
+const FROZEN_PER_WORK: usize = 32;
 
-/// A thin client's feed.
-pub(super) struct Viewing {
-    pub(super) viewer: Viewer,
-    pub(super) window: Window,
-    look: Look,
-    /// Whether it has yet to be shown what it asked for.
-    has_asked: bool,
-    /// The tick of its last view.
-    shown: Option<Tick>,
-    /// The first tick that is worth another.
-    next: Tick,
-    /// When the work for its last view is paid off.
-    rested: Instant,
-    minimap_due: Instant,
-    pub(super) end_sent: bool,
+/// Players and spectators each have their own time and their own job, so that neither can use up
+/// the other's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Side {
+    Players,
+    Spectators,
 }
 
-/// How one view is made.
-#[derive(Clone, Copy)]
-struct Occasion {
-    now: Instant,
-    /// It is for a seat of a stepped match, and whether that is waited for.
-    step: Option<bool>,
-    with_hash: bool,
-    /// How many share the time for views.
-    sharers: u32,
-}
-
-impl Viewing {
-    pub(super) fn new(now: Instant, mut viewer: Viewer, world: &World) -> Self {
-        viewer.start_over();
-        viewer.set_area(world, None);
-        Self {
-            viewer,
-            window: Window::default(),
-            look: Look::default(),
-            has_asked: false,
-            shown: None,
-            next: Tick(0),
-            rested: now,
-            minimap_due: now,
-            end_sent: false,
+impl Side {
+    pub(super) fn of(peer: &Peer) -> Self {
+        match peer.is_player() {
+            true => Self::Players,
+            false => Self::Spectators,
         }
     }
-
-    fn has_news(&self, tick: Tick) -> bool {
-        self.has_asked || self.shown != Some(tick)
-    }
-
-    /// Gives the work that it took too.
-    fn view(&mut self, world: &World, occasion: Occasion) -> (View, usize) {
-        let Occasion { now, step, .. } = occasion;
-        let limit = step.map_or(VIEW_UNITS, |_| STEP_VIEW_UNITS);
-        let most = self.look.most.map_or(limit, |most| most.min(limit)) as usize;
-        self.viewer.set_area(world, self.look.area);
-        let changes = match step {
-            Some(_) => self.viewer.everything(world, most),
-            None => self.viewer.changes(world, most),
-        };
-        let mut work = match changes.overview {
-            Some(_) => changes.in_view / COUNTED_PER_WORK,
-            None => changes.in_view + ARRIVAL_WORK * changes.units.len(),
-        };
-        let mut view = View::of(changes);
-        if self.look.minimap && (now >= self.minimap_due || step.is_some()) {
-            let minimap = self.viewer.minimap(world);
-            let counted: usize = minimap.counts.iter().map(|count| count.2 as usize).sum();
-            (view.minimap, self.minimap_due) = (Some(minimap), now + MINIMAP_EVERY);
-            work += counted / COUNTED_PER_WORK;
-        }
-        view.number = self.window.send(now, view.tick);
-        view.hash = occasion.with_hash.then(|| world.hash());
-        view.awaits_step = step == Some(true);
-
-        let period = period(&view, world.setup().tick_rate.into());
-        self.next = view.tick.after(period - view.tick.0 % period);
-        let share = work as f64 * f64::from(occasion.sharers) / VIEW_WORK_PER_SECOND as f64;
-        self.rested = now + Duration::from_secs_f64(share);
-        (self.shown, self.has_asked) = (Some(view.tick), false);
-        (view, work)
-    }
 }
 
-/// The ticks between two views like this one.
-fn period(view: &View, tick_rate: u32) -> u32 {
-    /// About what an event, or a value with a few ids, takes as JSON.
-    const VALUE_BYTES: usize = 80;
-    let longest = (tick_rate / LEAST_VIEWS).max(1);
-    if view.overview.is_some() {
-        return longest * 2;
+#[derive(Default)]
+pub(super) struct Views {
+    /// By side: when the job began that is making its views.
+    busy_since: [Option<Instant>; 2],
+    /// When the world may next be frozen for spectators.
+    freeze_due: Option<Instant>,
+}
+
+/// A batch for another thread.
+pub(super) struct ViewJob {
+    pub(super) side: Side,
+    batch: Batch,
+    world: Source,
+}
+
+enum Source {
+    Frozen(Box<Frozen>),
+    /// The delayed world waits for the job, so it needs no copy.
+    Delayed(Box<World>),
+}
+
+/// The result of a [`ViewJob`].
+pub(super) struct MadeViews {
+    side: Side,
+    pub(super) views: Vec<Made>,
+    delayed: Option<Box<World>>,
+}
+
+impl ViewJob {
+    pub(super) fn run(self) -> MadeViews {
+        let (views, delayed) = match self.world {
+            Source::Frozen(world) => (self.batch.make(&world.view()), None),
+            Source::Delayed(world) => (self.batch.make(&world.view()), Some(world)),
+        };
+        MadeViews {
+            side: self.side,
+            views,
+            delayed,
+        }
     }
-    let bytes = view.moves.len() + VALUE_BYTES * (view.events.len() + view.details.len());
-    let wanted = (bytes * tick_rate as usize).div_ceil(EASY_RATE);
-    (wanted.min(longest as usize) as u32).max(tick_rate.div_ceil(MOST_VIEWS))
 }
 
 impl Match {
+    /// A seat keeps its ids across connections. All spectators have the same, so that they can
+    /// share views.
+    pub(super) fn begin_viewing(&mut self, seat: Option<usize>) -> Viewing {
+        let world = &self.world;
+        let Some(seat) = seat.map(|seat| &mut self.seats[seat]) else {
+            return Viewing::new(self.now, self.spectators_first_baseline());
+        };
+        let new = || Arc::new(Viewpoint::new(world, Some(seat.player)));
+        let viewpoint = seat.viewpoint.get_or_insert_with(new);
+        Viewing::new(self.now, Baseline::new(viewpoint.clone(), None))
+    }
+
+    fn spectators_first_baseline(&self) -> Arc<Baseline> {
+        let others = || self.viewings(Side::Spectators).map(|(_, it)| it);
+        if let Some(newcomer) = others().find(|other| other.shown.is_none()) {
+            return newcomer.baseline.clone();
+        }
+        let known = others().next().map(|it| it.baseline.viewpoint.clone());
+        let new = || Arc::new(Viewpoint::new(&self.world, None));
+        Baseline::new(known.unwrap_or_else(new), None)
+    }
+
     pub(super) fn take_look(&mut self, client: ClientId, look: Look) {
-        if let Some(viewing) = self.peers.get_mut(&client).and_then(Peer::viewing_mut) {
-            viewing.has_asked |= viewing.look != look;
-            viewing.look = look;
+        if let Some(viewing) = self.viewing_mut(client) {
+            viewing.set_look(look);
         }
     }
 
@@ -134,133 +127,238 @@ impl Match {
         view: u32,
         answered: u32,
     ) -> Result<(), Dismissal> {
-        let peer = self.peers.get_mut(&client).expect("it has been let in");
-        if let Some(seat) = peer.seat {
+        if let Some(seat) = self.peers[&client].seat {
             self.seats[seat].orders.acknowledge(answered);
         }
         let now = self.now;
-        match peer.viewing_mut() {
+        match self.viewing_mut(client) {
             Some(viewing) => viewing.window.take_answer(now, view),
             None => Ok(()),
         }
     }
 
     /// The lobby is over, and with it any choice of teams.
-    pub(super) fn renew_viewers(&mut self) {
-        self.seats.iter_mut().for_each(|seat| seat.viewer = None);
-        for peer in self.peers.values_mut() {
-            let player = peer.seat.map(|seat| self.seats[seat].player);
-            if let Feed::Viewing(viewing) = &mut peer.feed {
-                viewing.viewer = Viewer::new(&self.world, player);
+    pub(super) fn renew_viewpoints(&mut self) {
+        for seat in 0..self.seats.len() {
+            self.seats[seat].viewpoint = None;
+            let Some(client) = self.seats[seat].client else {
+                continue;
+            };
+            if self.viewing_mut(client).is_some() {
+                let baseline = self.begin_viewing(Some(seat)).baseline;
+                self.viewing_mut(client).expect("it is thin").baseline = baseline;
             }
         }
     }
 
     /// Call it after each step.
-    pub(super) fn note_events(&mut self) {
-        let spectators_are_live = !self.delays_spectators();
-        let viewers = self.peers.values_mut().filter_map(|peer| {
-            let most = match (peer.seat, self.settings.step) {
-                (None, _) if !spectators_are_live => return None,
-                (Some(_), Some(_)) => STEP_VIEW_EVENTS,
-                _ => VIEW_EVENTS,
-            };
-            Some((&mut peer.viewing_mut()?.viewer, most))
-        });
-        Viewer::note_events_for(&self.world, viewers);
+    pub(super) fn note_events(&self) {
+        let context = &self.world.view();
+        self.event_takers(Side::Players).note_step(context);
+        if !self.shows_the_past() {
+            self.event_takers(Side::Spectators).note_step(context);
+        }
     }
 
-    /// Sends the views that are due, and after the last one the end.
+    pub(super) fn event_takers(&self, side: Side) -> EventTakers {
+        let baselines = self.viewings(side).map(|(_, it)| it.baseline.clone());
+        let baselines = baselines.collect();
+        match side {
+            Side::Spectators => EventTakers::of_spectators(baselines, VIEW_EVENTS),
+            _ if self.is_stepped() => EventTakers::of_players(baselines, STEP_VIEW_EVENTS),
+            _ => EventTakers::of_players(baselines, VIEW_EVENTS),
+        }
+    }
+
+    /// Begins the views that are due, and after the last one sends the end.
     ///
     /// Nothing is shown in the lobby, where a player could look from each team in turn.
-    pub(super) fn show_views(&mut self) {
+    pub(super) fn show_views(&mut self, side: Side) {
         if matches!(self.stage, Stage::Lobby) || self.sealed.is_some() {
             return;
         }
-        // Players and spectators each have their own time, so neither can use up the other's.
-        for to_players in [true, false] {
-            let (due, sharers) = self.due_views(to_players);
-            let mut work = 0;
-            for (is_needed, _, client) in due {
-                if is_needed || work < VIEW_WORK_AT_ONCE {
-                    work += self.show_view(client, sharers);
-                }
-            }
+        if self.views.busy_since[side as usize].is_none() {
+            self.begin_batch(side);
         }
-        let Some(end) = self.end().cloned() else {
+        self.end_views(side);
+    }
+
+    pub(super) fn take_views(&mut self, made: MadeViews) {
+        let side = made.side;
+        let began = self.views.busy_since[side as usize].take();
+        let copying = match made.delayed {
+            Some(world) => {
+                self.echo.take_back(world);
+                0
+            }
+            None => self.world.unit_count() / FROZEN_PER_WORK,
+        };
+        self.send_views(side, began.unwrap_or(self.now), copying, made.views);
+        self.end_views(side);
+    }
+
+    fn begin_batch(&mut self, side: Side) {
+        let Some(world) = self.world_for(side) else {
             return;
         };
-        let unfinished = self.peers.iter_mut().filter_map(|(&client, peer)| {
-            let was_sent = std::mem::replace(&mut peer.viewing_mut()?.end_sent, true);
-            (!was_sent).then_some(client)
-        });
-        let to = unfinished.collect();
-        self.send_to(to, ServerMessage::End(end));
+        let due = self.due_views(side, world);
+        if due.is_empty() {
+            return;
+        }
+        let is_light = self.is_light(side, world, &due);
+        let is_delayed = side == Side::Spectators && self.shows_the_past();
+        let freezes_for_spectators = side == Side::Spectators && !is_light && !is_delayed;
+        if freezes_for_spectators && self.views.freeze_due.is_some_and(|due| self.now < due) {
+            return;
+        }
+        let has_hash = side == Side::Spectators || !self.settings.thin_only;
+        let mut batch = Batch::new(world.tick(), has_hash.then(|| world.hash()));
+        for client in due {
+            let step = self.step_for(client);
+            let now = self.now;
+            let viewing = self.viewing_mut(client).expect("it is due a view");
+            viewing.join(now, client, step, &mut batch);
+        }
+        if is_light {
+            let world = self.world_for(side).expect("it was just there");
+            let views = batch.make(&world.view());
+            return self.send_views(side, self.now, 0, views);
+        }
+        if freezes_for_spectators {
+            let seconds = self.world.unit_count() as f64 / FROZEN_UNITS_PER_SECOND as f64;
+            self.views.freeze_due = Some(self.now + Duration::from_secs_f64(seconds));
+        }
+        let world = match is_delayed {
+            true => Source::Delayed(self.echo.lend().expect("it was just there")),
+            false => Source::Frozen(Box::new(self.world.freeze())),
+        };
+        self.views.busy_since[side as usize] = Some(self.now);
+        self.start_job(Task::Views(Box::new(ViewJob { side, batch, world })));
     }
 
-    /// Each with whether it must go out, and who has waited longest first; and how many there are in all.
-    fn due_views(&self, to_players: bool) -> (Vec<(bool, Option<Tick>, ClientId)>, u32) {
-        let (mut due, mut sharers) = (Vec::new(), 0);
-        let Some(tick) = self.world_for(to_players).map(World::tick) else {
-            return (due, sharers);
-        };
-        let (is_over, is_stepping) = (self.end().is_some(), to_players && self.is_stepped());
-        let stands_still = !matches!(self.stage, Stage::Running(_)) || self.is_between_steps();
-        let is_at_a_step = is_stepping && self.is_between_steps();
-        for (&client, peer) in self
-            .peers
-            .iter()
-            .filter(|it| it.1.is_player() == to_players)
-        {
-            let Feed::Viewing(viewing) = &peer.feed else {
-                continue;
-            };
-            sharers += 1;
-            let is_new_step = is_at_a_step && viewing.shown != Some(tick);
+    /// Whoever has waited longest comes first, and the rest wait once the network has enough.
+    fn due_views(&self, side: Side, world: &World) -> Vec<ClientId> {
+        let tick = world.tick();
+        let is_last = self.end_for(side).is_some_and(|end| end.tick == tick);
+        let is_stepping = self.is_stepping(side);
+        let stands_still = !self.moves_for(side) || self.is_between_steps();
+        let is_due = |viewing: &Viewing| match is_stepping {
             // A view gives out ids, so a stepping seat gets none whose coming depends on the clock.
-            let is_due = !is_stepping
-                && (stands_still || tick >= viewing.next)
-                && viewing.window.has_room()
-                && self.now >= viewing.rested;
-            if viewing.has_news(tick) && !viewing.end_sent && (is_over || is_new_step || is_due) {
-                due.push((is_over || is_new_step, viewing.shown, client));
-            }
-        }
-        due.sort_unstable_by_key(|&(_, shown, client)| (shown, client));
-        (due, sharers)
-    }
-
-    fn show_view(&mut self, client: ClientId, sharers: u32) -> usize {
-        let seat = self.peers[&client].seat;
-        let occasion = Occasion {
-            now: self.now,
-            step: (seat.filter(|_| self.is_stepped())).map(|seat| self.awaits_step_of(seat)),
-            with_hash: seat.is_none() || !self.settings.thin_only,
-            sharers,
+            true => self.is_between_steps() && viewing.shown != Some(tick),
+            false => viewing.is_ready(self.now, tick, stands_still),
         };
-        let is_delayed = seat.is_none() && self.delays_spectators();
-        let world = self
-            .echo
-            .world()
-            .filter(|_| is_delayed)
-            .unwrap_or(&self.world);
-        let viewing = self.peers.get_mut(&client).and_then(Peer::viewing_mut);
-        let (mut view, work) = viewing.expect("it is due a view").view(world, occasion);
-        if let Some(seat) = seat.filter(|_| occasion.step.is_some()) {
-            match &mut self.seats[seat].step_events {
-                (tick, events) if *tick == view.tick => view.events.clone_from(events),
-                kept => *kept = (view.tick, view.events.clone()),
-            }
-        }
-        let (to, message) = (vec![client], ServerMessage::View(Box::new(view)));
-        self.outputs.push_back(Output::Send { to, message });
-        work
+        let due = self.viewings(side).filter(|(_, viewing)| {
+            viewing.has_news(tick) && !viewing.end_sent && (is_last || is_due(viewing))
+        });
+        let mut due = Vec::from_iter(due);
+        due.sort_by_key(|(_, viewing)| viewing.shown);
+        let mut bytes = 0;
+        let fitting = due.into_iter().take_while(|(_, viewing)| {
+            let has_room = is_stepping || bytes < VIEW_BYTES_AT_ONCE;
+            bytes += viewing.expected_bytes(world);
+            has_room
+        });
+        fitting.map(|(client, _)| client).collect()
     }
 
-    fn world_for(&self, players: bool) -> Option<&World> {
-        match players || !self.delays_spectators() {
-            true => Some(&self.world),
-            false => self.echo.world(),
+    /// Whether the match's own thread is to make these views. A stepping seat's are part of its
+    /// step, and no clock waits for them.
+    fn is_light(&self, side: Side, world: &World, due: &[ClientId]) -> bool {
+        let mut left = match side {
+            Side::Players if self.is_stepped() => return true,
+            Side::Players => LIGHT_VIEW_WORK + world.unit_count() / FROZEN_PER_WORK,
+            Side::Spectators => LIGHT_VIEW_WORK,
+        };
+        let mut counted: Vec<&Viewing> = Vec::new();
+        for viewing in due.iter().filter_map(|client| self.peers[client].viewing()) {
+            if !counted.iter().any(|other| other.shares_with(viewing)) {
+                let work = viewing.expected_work(self.now, world, left);
+                let Some(rest) = left.checked_sub(work) else {
+                    return false;
+                };
+                left = rest;
+                counted.push(viewing);
+            }
+        }
+        true
+    }
+
+    fn is_stepping(&self, side: Side) -> bool {
+        side == Side::Players && self.is_stepped()
+    }
+
+    fn step_for(&self, client: ClientId) -> Option<Step> {
+        let seat = self.peers[&client].seat.filter(|_| self.is_stepped())?;
+        let kept = self.seats[seat].step_events.as_ref();
+        let kept = kept.filter(|(tick, _)| *tick == self.world.tick());
+        Some(Step {
+            is_awaited: self.awaits_step_of(seat),
+            events: kept.map(|(_, events)| events.clone()),
+        })
+    }
+
+    /// `copying` is the work that all of them have caused together.
+    fn send_views(&mut self, side: Side, began: Instant, copying: usize, views: Vec<Made>) {
+        let sharers = self.viewings(side).count();
+        let clients: usize = views.iter().map(|made| made.to.len()).sum();
+        let now = self.now;
+        for made in views {
+            let view = made.view.view();
+            let cost = Cost {
+                began,
+                work: made.work + copying / clients,
+                sharers,
+                tick_rate: self.world.setup().tick_rate.into(),
+            };
+            let mut to = Vec::new();
+            for client in made.to {
+                // It may have left while its view was made.
+                let Some(viewing) = self.viewing_mut(client) else {
+                    continue;
+                };
+                to.push((client, viewing.send(now, view, cost)));
+                if let Some(seat) = self.peers[&client].seat.filter(|_| self.is_stepped()) {
+                    self.seats[seat].step_events = Some((view.tick, view.events.clone()));
+                }
+            }
+            if !to.is_empty() {
+                let view = made.view;
+                self.outputs.push_back(Output::View { to, view });
+            }
+        }
+    }
+
+    /// Sends the end to those who have had the last view.
+    fn end_views(&mut self, side: Side) {
+        let end = self.end_for(side).cloned();
+        let Some(end) = end.filter(|_| self.views.busy_since[side as usize].is_none()) else {
+            return;
+        };
+        let is_done = |it: &Viewing| !it.end_sent && it.shown == Some(end.tick);
+        let done = self.viewings(side).filter(|(_, it)| is_done(it));
+        let done: Vec<ClientId> = done.map(|(client, _)| client).collect();
+        for &client in &done {
+            self.viewing_mut(client).expect("it is thin").end_sent = true;
+        }
+        self.send_to(done, ServerMessage::End(end));
+    }
+
+    pub(super) fn viewings(&self, side: Side) -> impl Iterator<Item = (ClientId, &Viewing)> {
+        let peers = self.peers.iter();
+        peers
+            .filter(move |(_, peer)| Side::of(peer) == side)
+            .filter_map(|(&client, peer)| Some((client, peer.viewing()?)))
+    }
+
+    fn viewing_mut(&mut self, client: ClientId) -> Option<&mut Viewing> {
+        self.peers.get_mut(&client)?.viewing_mut()
+    }
+
+    /// There is none while the delayed world is being built or stepped.
+    fn world_for(&self, side: Side) -> Option<&World> {
+        match side == Side::Spectators && self.shows_the_past() {
+            true => self.echo.world(),
+            false => Some(&self.world),
         }
     }
 }

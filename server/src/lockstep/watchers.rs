@@ -7,6 +7,7 @@ use phalanx_protocol::{Held, ServerMessage};
 use phalanx_sim::Tick;
 
 use super::peer::Feed;
+use super::views::Side;
 use super::{ClientId, Match, Stage};
 
 /// A stepped match gathers the hashes of a step, but no more than these.
@@ -41,7 +42,8 @@ impl Match {
         if matches!(self.stage, Stage::Lobby) {
             return;
         }
-        let (last, end) = (self.last_for_watchers(), self.end().cloned());
+        let last = self.last_for_watchers();
+        let end = self.end_for(Side::Spectators).cloned();
         let is_rushing = matches!(self.stage, Stage::Running(_)) && self.is_stepped();
         if is_rushing && !self.is_between_steps() && !last.0.is_multiple_of(GATHERED) {
             return;

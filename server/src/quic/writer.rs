@@ -53,7 +53,7 @@ async fn write_main(
         }
         for (message, _) in &batch {
             if message.lane == Lane::Main {
-                frames.push(message.bytes.clone());
+                frames.extend([message.bytes.clone(), message.tail.clone()]);
             } else if !message.bytes.is_empty() {
                 // A client that takes no datagrams gets every turn on the stream all the same.
                 let _ = connection.send_datagram(message.bytes.clone());

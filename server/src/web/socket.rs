@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use bytes::Bytes;
+use bytes::{Buf, Bytes};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use hyper::upgrade::Upgraded;
@@ -192,16 +192,18 @@ impl Writer {
                 Some(next) = bulk.recv() => next,
                 () = sleep_until(self.ping_due.into()) => continue,
             };
-            self.feed(message.payload(), kind).await?;
+            self.feed(message.payload().chain(message.tail), kind)
+                .await?;
         }
     }
 
-    async fn feed(&mut self, mut rest: Bytes, mut kind: Data) -> Result<(), Error> {
+    async fn feed(&mut self, mut rest: impl Buf, mut kind: Data) -> Result<(), Error> {
         loop {
-            let fragment = rest.split_to(rest.len().min(FRAGMENT_BYTES));
-            let frame = Frame::message(fragment, OpCode::Data(kind), rest.is_empty());
+            let fragment = rest.copy_to_bytes(rest.remaining().min(FRAGMENT_BYTES));
+            let is_last = !rest.has_remaining();
+            let frame = Frame::message(fragment, OpCode::Data(kind), is_last);
             self.sink.feed(Message::Frame(frame)).await?;
-            if rest.is_empty() {
+            if is_last {
                 return Ok(());
             }
             kind = Data::Continue;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Collider, Outline, Part, Thing, Things};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map};
+use crate::space::bytes_of;
 use crate::state::hash_of;
 use crate::terrain::is_clear;
 use crate::{Entity, Fx, Rect, State, Store, Vec2};
@@ -14,6 +15,8 @@ use crate::{Entity, Fx, Rect, State, Store, Vec2};
 const SKIN: Fx = Fx::ratio(1, 64);
 /// The reporters in one piece of parallel work.
 const SHARE: usize = 256;
+/// A contact is found, sorted, kept for the next tick, and told.
+const CONTACT_BYTES: usize = 3 * size_of::<Pair>() + size_of::<Contact>();
 
 /// How a contact compares with the tick before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -74,6 +77,20 @@ impl Contacts {
         self.pairs.as_slice().into()
     }
 
+    /// A copy with only this step's news.
+    pub fn news_only(&self) -> Self {
+        Self {
+            news: self.news.clone(),
+            ..Self::default()
+        }
+    }
+
+    /// The memory that it keeps.
+    pub fn bytes(&self) -> u64 {
+        let lists = self.found.iter().chain([&self.pairs, &self.next]);
+        bytes_of(&self.news) + lists.map(bytes_of).sum::<u64>()
+    }
+
     pub fn hash(&self) -> u64 {
         // Without `..`, so that a new field doesn't compile until it is hashed or called derived.
         let Self {
@@ -99,7 +116,12 @@ impl Contacts {
             .resize_with(self.found.len().max(shares), Vec::new);
         workers.each(&mut self.found[..shares], |share, found| {
             for &entity in reporters[share * SHARE..].iter().take(SHARE) {
+                workers.check_halt();
+                let room = found.capacity();
                 find(entity, things, colliders, map, found);
+                if found.capacity() > room {
+                    workers.claim((found.capacity() - room) * CONTACT_BYTES);
+                }
             }
         });
         self.next.clear();

@@ -19,7 +19,7 @@ use crate::space::{Space, Which, tiers_of};
 use crate::{Body, Entity, Fx, Rect, Store};
 
 /// The active bodies that have colliders. It follows from the state, and is told of each change.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Members {
     /// Those that are no plain discs: the static ones, then the others.
     trees: [Tree; 2],

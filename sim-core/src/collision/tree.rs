@@ -34,7 +34,7 @@ impl Member {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Tree {
     pub members: Vec<Member>,
     /// Each member's bounds and index, in the order of the leaves.

@@ -6,6 +6,7 @@ use super::Motion;
 use super::parallel::LANES;
 use crate::entity::{Pending, Values};
 use crate::game::Rules;
+use crate::space::bytes_of;
 use crate::{Entity, State, Vec2};
 
 /// `table` indexes the game's tables, and `value` the buffer's pending values for that table.
@@ -149,6 +150,13 @@ impl Buffer {
     #[cold]
     pub fn unregistered<T>(&mut self) {
         self.ops.push(Op::Unregistered(std::any::type_name::<T>()));
+    }
+
+    /// The memory that it keeps, with its lanes.
+    pub fn bytes(&self) -> u64 {
+        let values: u64 = self.pending.iter().map(|values| values.bytes()).sum();
+        let lanes: u64 = self.lanes.iter().map(Self::bytes).sum();
+        bytes_of(&self.ops) + values + lanes
     }
 
     pub fn clear(&mut self) {

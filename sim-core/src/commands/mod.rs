@@ -17,6 +17,7 @@ pub(crate) use parallel::InLane;
 use crate::entity::Allocator;
 use crate::game::{Role, Rules};
 use crate::runtime::Workers;
+use crate::world::ENTITY_BYTES;
 use crate::{Entity, State, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
@@ -61,7 +62,7 @@ pub struct Commands<'a> {
     buffer: &'a mut Buffer,
     /// With `max_entities`. Present on one thread, where ids are final at once.
     allocator: Option<(&'a mut Allocator, u32)>,
-    workers: Workers,
+    workers: Workers<'a>,
 }
 
 impl<'a> Commands<'a> {
@@ -69,7 +70,7 @@ impl<'a> Commands<'a> {
         rules: &'a Rules,
         buffer: &'a mut Buffer,
         allocator: Option<(&'a mut Allocator, u32)>,
-        workers: Workers,
+        workers: Workers<'a>,
     ) -> Self {
         Self {
             rules,
@@ -107,6 +108,7 @@ impl<'a> Commands<'a> {
     /// Queues a spawn, to which the ops of `parts` belong.
     #[inline(always)]
     fn spawn_around(&mut self, entity: Entity, parts: impl FnOnce(&mut Self)) {
+        self.claim_growth(ENTITY_BYTES);
         let spawn = |components| Op::Spawn { entity, components };
         let place = self.buffer.ops.len();
         self.buffer.ops.push(spawn(0));
@@ -179,10 +181,22 @@ impl<'a> Commands<'a> {
     fn carry<T: State>(&mut self, role: Role, value: T, op: impl FnOnce(u16, u32) -> Op) {
         match self.rules.table_of::<T>(role) {
             Some(table) => {
+                // The value lies in the buffer, and after the flush in its table too.
+                self.claim_growth(2 * size_of::<T>());
                 let index = self.buffer.keep(table as u16, value);
                 self.buffer.ops.push(op(table as u16, index));
             }
             None => self.buffer.unregistered::<T>(),
+        }
+    }
+
+    /// Claims the memory for as many commands again, each with so many bytes, if the buffer is
+    /// about to double.
+    #[inline(always)]
+    fn claim_growth(&self, bytes: usize) {
+        let ops = &self.buffer.ops;
+        if ops.len() == ops.capacity() {
+            self.workers.claim(ops.len() * (size_of::<Op>() + bytes));
         }
     }
 

@@ -74,9 +74,10 @@ impl Commands<'_> {
         work: impl Fn(&mut Commands<'_>, Entity, &T) + Sync,
     ) {
         self.fork_ranges(store.bound(), |commands, indices| {
-            store
-                .range(indices)
-                .for_each(|(entity, value)| work(commands, entity, value));
+            store.range(indices).for_each(|(entity, value)| {
+                commands.workers.check_halt();
+                work(commands, entity, value);
+            });
         });
     }
 
@@ -88,7 +89,10 @@ impl Commands<'_> {
     ) {
         let space = &context.core.space;
         self.fork_ranges(context.core.alive.bound(), |commands, indices| {
-            space.range(indices).for_each(|body| work(commands, body));
+            space.range(indices).for_each(|body| {
+                commands.workers.check_halt();
+                work(commands, body);
+            });
         });
     }
 
@@ -108,6 +112,10 @@ impl Commands<'_> {
         test: impl Fn(Entity, &T) -> bool + Sync,
         work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
     ) {
+        let work = |commands: &mut Commands<'_>, entity: Entity, value: &mut T| {
+            commands.workers.check_halt();
+            work(commands, entity, value);
+        };
         let length = lane_length(store.bound());
         let (rules, workers, (count, mut parts)) =
             (self.rules, self.workers, store.parts_mut(length));

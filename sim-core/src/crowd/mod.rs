@@ -60,10 +60,11 @@ struct Scene<'a> {
     paths: &'a Paths,
     things: Things<'a>,
     colliders: RwLockReadGuard<'a, Store<Collider>>,
+    workers: Workers<'a>,
 }
 
 impl<'a> Scene<'a> {
-    fn of(core: &'a Core) -> Self {
+    fn of(core: &'a Core, workers: Workers<'a>) -> Self {
         let Core {
             tick,
             setup,
@@ -82,6 +83,7 @@ impl<'a> Scene<'a> {
             paths,
             things: core.things(),
             colliders: core.colliders(),
+            workers,
         }
     }
 }
@@ -147,7 +149,7 @@ impl Crowd {
         core.space.wake(&mut self.awake, core.members.moving_reach);
         self.outcomes
             .resize_with(core.space.regions.len(), Mutex::default);
-        let seen = Scene::of(core);
+        let seen = Scene::of(core, workers);
         let scene = &seen;
         workers.range(self.awake.len(), |place| {
             let (number, following) = (self.awake[place], self.awake.get(place + 1).copied());

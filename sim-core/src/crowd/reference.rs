@@ -25,7 +25,7 @@ impl Solids for Vec<Thing<'_>> {
 
 /// Each `chosen` unit against every other: no index, no window, no sleep.
 fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
-    let scene = &super::Scene::of(&world.core);
+    let scene = &super::Scene::of(&world.core, Workers::ALONE);
     let all: Vec<Body> = scene.space.ordered().copied().collect();
     let of_domain = |domain| {
         all.iter()

@@ -312,6 +312,7 @@ fn advance_all_widely(
 /// The wide path: the same rule, one pair at a time through a query, for whatever the kernels can't hold.
 #[inline(never)]
 fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) {
+    scene.workers.check_halt();
     let (traits, mut mates, mut touches) = (
         scene.kinds.of(own),
         Mates::default(),

@@ -69,6 +69,7 @@ impl Scan {
                     self.scan_row::<W, false>(scene, window, row, &mut units)
                 };
                 if self.contacts.is_full() {
+                    scene.workers.check_halt();
                     self.contacts.measure::<W>(scene, bodies);
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crate::space::bytes_of;
 use crate::{Entity, State};
 
 /// One buffer's values for one table.
@@ -30,6 +31,8 @@ pub(crate) trait Pending: Any + Send + Sync {
     /// Rewrites the entities inside the values.
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity);
     fn clear(&mut self);
+    /// The memory that it keeps.
+    fn bytes(&self) -> u64;
 }
 
 impl<T: State> Pending for Values<T> {
@@ -43,6 +46,10 @@ impl<T: State> Pending for Values<T> {
     fn clear(&mut self) {
         self.ordered.clear();
         self.spawned.clear();
+    }
+
+    fn bytes(&self) -> u64 {
+        bytes_of(&self.ordered) + bytes_of(&self.spawned)
     }
 }
 

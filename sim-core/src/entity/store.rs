@@ -8,6 +8,7 @@ use std::ops::Range;
 // It has no weak count, so a page that nobody shares is opened without an atomic write.
 use triomphe::Arc;
 
+use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 use crate::{Entity, State};
 
@@ -61,6 +62,12 @@ impl<T: Clone> Store<T> {
             touched: self.touched.clone(),
             ..*self
         }
+    }
+
+    /// The memory of its pages, without what the components point to.
+    pub(crate) fn bytes(&self) -> u64 {
+        let pages = self.shelves.iter().filter(|shelf| shelf.page.is_some());
+        bytes_of(&self.shelves) + (pages.count() * size_of::<Page<T>>()) as u64
     }
 }
 

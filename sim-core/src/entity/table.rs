@@ -6,6 +6,7 @@ use std::sync::{
 };
 
 use super::{Pending, Store};
+use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
 use crate::{Entity, State};
 
@@ -53,6 +54,11 @@ pub(crate) trait Table: Any + Send + Sync {
 
     /// Hashes what changed, and returns the hash of all.
     fn settle(&mut self) -> u64 {
+        0
+    }
+
+    /// The memory that it keeps, without what its values point to.
+    fn bytes(&self) -> u64 {
         0
     }
 
@@ -199,6 +205,10 @@ impl<T: State> Table for Components<T> {
         own(&mut self.store).settle()
     }
 
+    fn bytes(&self) -> u64 {
+        read(&self.store).bytes()
+    }
+
     fn share(&self) -> Box<dyn Table> {
         Box::new(Self {
             store: RwLock::new(read(&self.store).share()),
@@ -285,6 +295,10 @@ impl<T: State> Table for Events<T> {
 
     fn begin_tick(&mut self) {
         self.0.clear();
+    }
+
+    fn bytes(&self) -> u64 {
+        bytes_of(&self.0)
     }
 
     fn share(&self) -> Box<dyn Table> {

@@ -267,6 +267,12 @@ impl Desk {
         (*turns, routes, fields)
     }
 
+    /// The memory of the routes and the fields, also of those that wait for reuse.
+    pub fn bytes(&self) -> u64 {
+        let routes: u64 = self.routes.results.iter().map(Route::bytes).sum();
+        routes + self.fields.results.iter().map(Field::bytes).sum::<u64>()
+    }
+
     pub fn ledger(&self) -> Ledger {
         let (turns, routes, fields) = self.state();
         let (routes, fields) = (routes.iter(), fields.iter());

@@ -9,6 +9,7 @@ use super::sector::{SIDES, border};
 use super::survey::{Room, Survey, Tile, within_sector};
 use crate::State;
 use crate::setup::Map;
+use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -100,6 +101,10 @@ pub(crate) struct Slope {
 }
 
 impl Field {
+    pub(super) fn bytes(&self) -> u64 {
+        size_of::<Self>() as u64 + bytes_of(&self.costs)
+    }
+
     pub(super) fn seed(&self) -> &Seed {
         &self.seed
     }

@@ -23,7 +23,7 @@ pub(crate) use survey::{Room, Survey, Tile, tile_of};
 
 use crate::collision::Things;
 use crate::runtime::Workers;
-use crate::setup::{Domain, Map};
+use crate::setup::{Domain, Map, Setup, Spawn};
 use crate::terrain::WIDEST;
 use crate::{Fx, Rect, Tick, Vec2};
 
@@ -43,7 +43,35 @@ fn size_for(map: &Map, radius: Fx) -> i32 {
     (map.line_at(radius * 2 - Fx::STEP) + 1).min(WIDEST)
 }
 
+/// The sizes that need a survey, rising.
+fn sizes_for(map: &Map, radii: impl Iterator<Item = Fx>) -> Vec<i32> {
+    let mut sizes = Vec::from_iter(radii.map(|radius| size_for(map, radius)).chain([1]));
+    sizes.sort_unstable();
+    sizes.dedup();
+    sizes
+}
+
 impl Paths {
+    /// The least memory that the surveys of a sound setup take at tick 0.
+    pub fn estimate_bytes(setup: &Setup) -> u64 {
+        let is_static =
+            |spawn: &Spawn| setup.kinds[usize::from(spawn.kind.0)].domain == Domain::Static;
+        let is_open = !setup.map.has_walls()
+            && setup.obstacles.is_empty()
+            && !setup.spawns.iter().any(is_static);
+        if is_open {
+            return 0;
+        }
+        let walkers = setup.kinds.iter().filter(|it| it.domain == Domain::Ground);
+        let sizes = sizes_for(&setup.map, walkers.map(|kind| kind.radius));
+        sizes.len() as u64 * Survey::least_bytes(&setup.map) as u64
+    }
+
+    /// The memory that it keeps.
+    pub fn bytes(&self) -> u64 {
+        self.desk.bytes() + self.surveys.iter().map(Survey::bytes).sum::<u64>()
+    }
+
     pub fn raise(&mut self, area: Rect) {
         self.blockers += 1;
         self.disturb(area);
@@ -66,12 +94,8 @@ impl Paths {
                 .kinds
                 .iter()
                 .filter(|kind| kind.domain == Domain::Ground);
-            let mut sizes: Vec<i32> = walkers
-                .map(|kind| size_for(map, kind.radius))
-                .chain([1])
-                .collect();
-            sizes.sort_unstable();
-            sizes.dedup();
+            let sizes = sizes_for(map, walkers.map(|kind| kind.radius));
+            workers.claim(sizes.len() * Survey::least_bytes(map));
             self.ground = Ground::new(map);
             self.surveys = sizes
                 .into_iter()

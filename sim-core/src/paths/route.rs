@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use super::eikonal::{FAR, SIDE, TILE};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
 use super::survey::{Room, Survey, Tile, within_sector};
+use crate::space::bytes_of;
 use crate::{PlayerId, State};
 
 /// What the costs around home are charged, and how many portals are cleared for one step more.
@@ -68,6 +69,11 @@ pub(super) struct Route {
 }
 
 impl Route {
+    pub fn bytes(&self) -> u64 {
+        let frontier = self.frontier.capacity() * size_of::<u64>();
+        (size_of::<Self>() + frontier) as u64 + bytes_of(&self.costs)
+    }
+
     /// Returns the steps that it is charged.
     pub fn begin(&mut self, survey: &Survey, home: Home) -> u32 {
         let sector = home.room.sector as usize;

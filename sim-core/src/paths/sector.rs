@@ -2,6 +2,7 @@
 
 use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at, solve};
 use crate::State;
+use crate::space::bytes_of;
 
 /// A wider opening gets several portals, because paths lean toward a portal's middle.
 pub(super) const PORTAL_WIDTH: u32 = 16;
@@ -75,6 +76,11 @@ pub(super) struct Sector {
 }
 
 impl Sector {
+    pub fn bytes(&self) -> u64 {
+        let portals = bytes_of(&self.portals) + bytes_of(&self.rims) + bytes_of(&self.between);
+        size_of::<Self>() as u64 + portals + bytes_of(&self.room_of)
+    }
+
     pub fn rebuild(&mut self, shape: &Shape) {
         let Self {
             portals,

@@ -10,6 +10,7 @@ use super::sector::{SIDES, Sector, Shape, border, border_bits};
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::Map;
+use crate::space::bytes_of;
 use crate::terrain::{WIDEST, ring};
 use crate::{State, Vec2, limits};
 
@@ -17,6 +18,8 @@ use crate::{State, Vec2, limits};
 const FEW_SECTORS: usize = 32;
 /// What looking at every tile of a sector is charged.
 const SCAN_STEPS: u32 = 32;
+/// What a survey keeps for an open sector: its tiles, its eight portals and its place in the lists.
+const OPEN_SECTOR_BYTES: usize = 256;
 
 /// A column and a row. For a unit wider than a tile it names the square with this top left tile.
 pub(crate) type Tile = (i32, i32);
@@ -57,6 +60,8 @@ pub(crate) struct Survey {
     parents: Vec<u32>,
     /// Working memory: the sectors whose shapes have changed.
     changed: Vec<usize>,
+    /// The memory of the sectors whose shape is their own. It is counted whenever they are linked.
+    sector_bytes: u64,
 }
 
 #[inline(always)]
@@ -92,7 +97,23 @@ impl Survey {
             islands: Vec::new(),
             parents: Vec::new(),
             changed: Vec::new(),
+            sector_bytes: 0,
         }
+    }
+
+    /// The memory of a survey of this map whose sectors are all open.
+    pub(super) fn least_bytes(map: &Map) -> usize {
+        let sectors = map.width().div_ceil(32) * map.height().div_ceil(32);
+        sectors as usize * OPEN_SECTOR_BYTES
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        let by_sector = bytes_of(&self.open)
+            + bytes_of(&self.sectors)
+            + bytes_of(&self.first_node)
+            + bytes_of(&self.first_room);
+        let by_room = bytes_of(&self.islands) + bytes_of(&self.parents);
+        by_sector + by_room + bytes_of(&self.nodes) + self.sector_bytes
     }
 
     /// Reads some blocks of sectors afresh.
@@ -105,6 +126,7 @@ impl Survey {
         let mut changed = std::mem::take(&mut self.changed);
         for (columns, rows) in blocks {
             for place in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
+                workers.check_halt();
                 let (number, open) = (
                     (place.1 * self.columns + place.0) as usize,
                     ground.open(place, self.size),
@@ -151,7 +173,9 @@ impl Survey {
         });
         let shapes: Vec<usize> = shapes.collect();
         workers.each(&mut built, |_, (shape, sector)| {
-            Arc::<Sector>::make_mut(sector).rebuild(shape)
+            let sector = Arc::<Sector>::make_mut(sector);
+            sector.rebuild(shape);
+            workers.claim(sector.bytes() as usize);
         });
         for (&number, shape) in changed.iter().zip(shapes) {
             self.sectors[number] = built[shape].1.clone();
@@ -181,7 +205,11 @@ impl Survey {
         let (mut nodes, mut rooms) = (0, 0);
         self.first_node.clear();
         self.first_room.clear();
+        self.sector_bytes = 0;
         for sector in &self.sectors {
+            if Arc::strong_count(sector) == 1 {
+                self.sector_bytes += sector.bytes();
+            }
             self.first_node.push(nodes);
             self.first_room.push(rooms);
             nodes += sector.portals.len() as u32;

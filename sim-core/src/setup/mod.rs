@@ -41,11 +41,14 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// The seats of a setup that doesn't say.
+    pub const USUAL_PLAYERS: u16 = 2;
+
     /// An empty match of two players on a map, at 30 ticks a second.
     pub fn new(map: Map) -> Self {
         Self {
             seed: 0,
-            players: 2,
+            players: Self::USUAL_PLAYERS,
             tick_rate: 30,
             max_entities: limits::ENTITIES,
             map,

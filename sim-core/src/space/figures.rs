@@ -1,7 +1,7 @@
 //! The memory of the index, and its figures for diagnostics.
 
-use super::Space;
-use crate::IndexFigures;
+use super::{Region, Space, Which};
+use crate::{IndexFigures, Rect};
 
 /// From so many items on, a list takes an eighth more than it needs.
 const SHORT: usize = 1024;
@@ -35,15 +35,32 @@ fn with_slack(len: usize) -> usize {
 }
 
 impl Space {
+    /// The memory of the bodies and the index. Unlike the figures, it looks at no cell.
+    pub fn bytes(&self) -> u64 {
+        let of_region = |it: &Region| bytes_of(&it.arena.bodies) + it.index_bytes();
+        self.directory_bytes() + self.regions.iter().map(of_region).sum::<u64>()
+    }
+
+    fn directory_bytes(&self) -> u64 {
+        let directories = self.tiers.iter().map(|tier| bytes_of(&tier.directory));
+        directories.sum::<u64>() + bytes_of(&self.places) + bytes_of(&self.regions)
+    }
+
+    /// The bodies in the cells that an area meets. The count stops soon after it has passed `enough`.
+    pub fn count_around(&self, area: Rect, enough: usize) -> usize {
+        let mut count = 0;
+        for region in self.tiers.iter().flat_map(|tier| tier.regions_in(area)) {
+            self.cells_of(region, Which::All, |_| area, |slots| count += slots.len());
+            if count > enough {
+                break;
+            }
+        }
+        count
+    }
+
     pub fn figures(&self) -> IndexFigures {
-        let directories: u64 = self
-            .tiers
-            .iter()
-            .map(|tier| bytes_of(&tier.directory))
-            .sum();
-        let index_bytes = directories + bytes_of(&self.places) + bytes_of(&self.regions);
         let mut figures = IndexFigures {
-            index_bytes,
+            index_bytes: self.directory_bytes(),
             ..IndexFigures::default()
         };
         for region in &self.regions {

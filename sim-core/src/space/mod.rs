@@ -31,7 +31,7 @@ use crate::{Body, Entity, Fx, KindId, Rect, Runtime, Tuning, Vec2};
 const NONE: u32 = u32::MAX;
 
 /// The regions of one domain at one scale.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Tier {
     layout: Layout,
     columns: i32,
@@ -151,6 +151,19 @@ impl Space {
             sortings: (0..runtime.threads()).map(|_| Mutex::default()).collect(),
             unsettled: false,
             units: 0,
+        }
+    }
+
+    /// A copy to search in, which shares the bodies. It cannot be stepped.
+    pub fn share(&self) -> Self {
+        Self {
+            tuning: self.tuning.clone(),
+            tiers: self.tiers.clone(),
+            regions: self.regions.clone(),
+            unused: Vec::new(),
+            places: self.places.clone(),
+            sortings: Vec::new(),
+            ..*self
         }
     }
 

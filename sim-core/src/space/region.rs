@@ -47,7 +47,7 @@ impl Arena {
 pub(crate) type Sorting = Vec<(Body, u32, u32)>;
 
 /// A body's slot changes as it is re-filed. Its handle stays the same while it is in the region.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Region {
     pub tier: usize,
     pub origin: Vec2,

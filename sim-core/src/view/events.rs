@@ -1,6 +1,7 @@
-//! Keeps the events of one type between two views, or a fair sample of them.
+//! Keeps the events between two views, or a fair sample of them.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use super::Sight;
 use super::ids::stand_in;
@@ -9,9 +10,58 @@ use crate::state::{Value, hash_of};
 use crate::{Context, State, Tick};
 
 /// Gives the event's value, once the ids of the next view are known.
-type Kept = Box<dyn FnOnce(Rename<'_>) -> Value + Send>;
+type Kept = Arc<dyn Fn(Rename<'_>) -> Value + Send + Sync>;
 
-#[derive(Default)]
+/// The events that wait for a client's next view.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
+#[derive(Clone, Default)]
+pub struct EventSamples(Vec<Sample>);
+
+/// The order in which a step's events are offered to samples. It is the same for every client.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
+pub struct EventRanks(Vec<Ranks>);
+
+impl EventRanks {
+    /// Those of the last step.
+    pub fn of(context: &Context<'_>) -> Self {
+        let types = context.game().0.showing.events.iter();
+        Self(types.map(|shown| (shown.how.ranks)(context)).collect())
+    }
+
+    /// Keeps a fair sample of so many of each type.
+    pub fn truncate(&mut self, most: usize) {
+        self.0.iter_mut().for_each(|ranks| ranks.truncate(most));
+    }
+}
+
+impl EventSamples {
+    pub(super) fn add(&mut self, sight: &Sight<'_>, ranks: &EventRanks, most: usize) {
+        let types = &sight.context.game().0.showing.events;
+        self.0.resize_with(types.len(), Sample::default);
+        for ((shown, sample), ranks) in types.iter().zip(&mut self.0).zip(&ranks.0) {
+            (shown.how.collect)(sample, sight, ranks, most);
+        }
+    }
+
+    /// Each event's tick, name and value.
+    pub(super) fn values(
+        &self,
+        context: &Context<'_>,
+        rename: Rename<'_>,
+    ) -> Vec<(Tick, &'static str, Value)> {
+        let mut values = Vec::new();
+        for (shown, sample) in context.game().0.showing.events.iter().zip(&self.0) {
+            let kept = sample.kept.values();
+            values.extend(kept.map(|(tick, value)| (*tick, shown.name, value(rename))));
+        }
+        values
+    }
+}
+
+/// The events of one type.
+#[derive(Clone, Default)]
 pub(super) struct Sample {
     /// By a hash of what the client will see of each, so no hidden thing decides which are kept.
     kept: BTreeMap<(u64, usize), (Tick, Kept)>,
@@ -21,7 +71,6 @@ pub(super) struct Sample {
 /// Each event's rank and its place among the step's, by rank.
 pub(super) type Ranks = Vec<(u64, usize)>;
 
-/// It is the same for every viewer.
 pub(super) fn ranks<T: State>(context: &Context<'_>) -> Ranks {
     let rank = |(place, event): (usize, &T)| {
         let mut blank = event.clone();
@@ -53,16 +102,12 @@ impl Sample {
                 continue;
             }
             let event = event.clone();
-            let kept: Kept = Box::new(move |rename| value_of(event, rename));
+            let kept: Kept = Arc::new(move |rename| value_of(event.clone(), rename));
             self.offered += 1;
             self.kept.insert((rank, self.offered), (tick, kept));
             if self.kept.len() > most {
                 self.kept.pop_last();
             }
         }
-    }
-
-    pub(super) fn take(&mut self) -> impl Iterator<Item = (Tick, Kept)> + use<> {
-        std::mem::take(self).kept.into_values()
     }
 }

@@ -12,15 +12,20 @@ mod observation;
 mod showing;
 mod sight;
 mod viewer;
+mod viewpoint;
+mod visible;
 
 pub use changes::{Changes, Move, Sighting};
 pub use density::Density;
+pub use events::{EventRanks, EventSamples};
 pub(crate) use observation::ThinBotType;
 pub use observation::{Observation, ObservedEvent, ObservedKind, ObservedUnit, ThinBot};
 pub(crate) use showing::Showing;
 pub use showing::ShownTo;
 pub use sight::Sight;
 pub use viewer::Viewer;
+pub use viewpoint::{Area, Viewpoint};
+pub use visible::VisibleSet;
 
 /// A view's coordinates count in one over so many units. A unit's step between two views then
 /// mostly fits a byte.

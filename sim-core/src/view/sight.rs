@@ -21,8 +21,8 @@ pub(super) struct Eyes {
 /// A spectator sees everything, and is everybody's ally.
 pub struct Sight<'a> {
     pub(super) context: Context<'a>,
-    eyes: &'a Eyes,
-    area: Rect,
+    pub(super) eyes: &'a Eyes,
+    pub(super) area: Rect,
 }
 
 impl Eyes {
@@ -42,14 +42,6 @@ impl Eyes {
             strangers: owners().filter(|other| !is_ally(other)).collect(),
             longest: ranges.iter().flatten().copied().max().unwrap_or_default(),
             ranges,
-        }
-    }
-
-    pub(super) fn on<'a>(&'a self, world: &'a World, area: Rect) -> Sight<'a> {
-        Sight {
-            context: world.view(),
-            eyes: self,
-            area,
         }
     }
 

@@ -17,10 +17,10 @@ use crate::{Collider, Game, Runtime, Store, Tick};
 pub(crate) struct Core {
     pub game: Game,
     pub setup: Arc<Setup>,
-    pub kinds: Kinds,
+    pub kinds: Arc<Kinds>,
     /// The values of the game's fields, in the order of their types.
-    pub fields: Vec<Box<dyn Any + Send + Sync>>,
-    pub prepared: Vec<Box<dyn Any + Send + Sync>>,
+    pub fields: Arc<[Box<dyn Any + Send + Sync>]>,
+    pub prepared: Arc<[Box<dyn Any + Send + Sync>]>,
 
     pub tick: Tick,
     pub alive: Store<Alive>,
@@ -70,7 +70,7 @@ impl Core {
             paths: Paths::default(),
             members: Members::default(),
             contacts: Contacts::default(),
-            kinds,
+            kinds: Arc::new(kinds),
             setup,
         }
     }

@@ -3,6 +3,8 @@
 mod core;
 mod diff;
 mod dump;
+mod frozen;
+mod memory;
 mod orders;
 mod placement;
 mod populate;
@@ -15,6 +17,8 @@ use std::sync::Arc;
 
 pub(crate) use self::core::Core;
 pub use diff::Divergence;
+pub use frozen::Frozen;
+pub(crate) use memory::ENTITY_BYTES;
 pub use orders::Input;
 pub use snapshot::{RestoreError, Snapshot};
 pub use trace::{Blame, Effect, Stage, Trace};

@@ -13,6 +13,7 @@ use crate::body::Form;
 use crate::collision::Part;
 use crate::kinds::Traits;
 use crate::paths::Tile;
+use crate::runtime::Workers;
 use crate::setup::{Domain, Map, Spawn};
 use crate::terrain::{away_from_wall, is_clear, nearest_free};
 use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
@@ -29,12 +30,14 @@ pub(super) fn place(
     spawn: &Spawn,
     first: Entity,
     tries: &Cell<u64>,
+    workers: Workers,
 ) -> Result<Vec<Vec2>, Refusal> {
     let site = Site {
         core,
         map: &core.setup.map,
         traits: core.kinds.get(spawn.kind),
         tries,
+        workers,
     };
     let placed = place_on(&site, spawn, first);
     if tries.get() == 0 {
@@ -85,11 +88,13 @@ struct Site<'a> {
     map: &'a Map,
     traits: &'a Traits,
     tries: &'a Cell<u64>,
+    workers: Workers<'a>,
 }
 
 impl Site<'_> {
     /// Counts one more try, and says whether there are any left.
     fn may_try(&self) -> bool {
+        self.workers.check_halt();
         self.tries.set(self.tries.get().saturating_sub(1));
         self.tries.get() > 0
     }
@@ -260,7 +265,15 @@ mod tests {
                 at,
                 spread,
             };
-            let with = |tries| place(&world.core, &spawn, Entity::NONE, &Cell::new(tries));
+            let with = |tries| {
+                place(
+                    &world.core,
+                    &spawn,
+                    Entity::NONE,
+                    &Cell::new(tries),
+                    Workers::ALONE,
+                )
+            };
             assert_eq!(with(1_000_000).unwrap().len(), 200);
             assert!(with(1000).unwrap_err().1.contains("too long"));
         }
@@ -281,7 +294,15 @@ mod tests {
             at: Vec2::int(99, 99),
             spread: None,
         };
-        let with = |tries| place(&world.core, &spawn, Entity::NONE, &Cell::new(tries));
+        let with = |tries| {
+            place(
+                &world.core,
+                &spawn,
+                Entity::NONE,
+                &Cell::new(tries),
+                Workers::ALONE,
+            )
+        };
         assert_eq!(with(100_000).unwrap(), [Vec2::splat(Fx::ratio(1, 2))]);
         assert!(with(1000).unwrap_err().1.contains("too long"));
     }

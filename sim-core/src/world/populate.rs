@@ -55,7 +55,7 @@ impl World {
         let mut stacks = Stacks::default();
         let tries = Cell::new(limits::PLACEMENT_TRIES + limits::TRIES_PER_UNIT * u64::from(count));
         for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
-            let points = placement::place(&self.core, spawn, run.first, &tries);
+            let points = placement::place(&self.core, spawn, run.first, &tries, workers);
             let points =
                 points.map_err(|(field, message)| Place::Spawn(index).error(field, message))?;
             if let Some(spot) = spawn.spread.and_then(|_| stacks.add(&points)) {

@@ -85,6 +85,12 @@ impl Schedule {
         core.space.settle(workers);
     }
 
+    /// The memory that the command buffers keep.
+    pub fn bytes(&self) -> u64 {
+        let buffers = self.buffers.iter().chain([&self.alone]);
+        buffers.map(Buffer::bytes).sum()
+    }
+
     /// Tells the trace what runs alone next.
     pub fn announce(&mut self, stage: impl FnOnce() -> Stage) {
         if let Some(trace) = &mut self.trace {
@@ -137,6 +143,7 @@ impl Schedule {
         workers: Workers,
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
+        workers.check_halt();
         let mut commands = Commands::new(
             &core.game.0,
             &mut self.alone,

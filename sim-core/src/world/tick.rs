@@ -28,6 +28,7 @@ impl World {
         self.schedule.flush.errors.clear();
         self.open_trace();
         for phase in Phase::ALL {
+            workers.check_halt();
             let began = self.runtime.now();
             match phase {
                 Phase::Early => self.apply_orders(inputs, workers),

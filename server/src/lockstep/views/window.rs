@@ -17,7 +17,7 @@ const LARGEST_SIZE: usize = 16;
 /// The best answer is forgotten after so many, so that a route that has become longer is noticed.
 const REMEMBERED: usize = 256;
 
-pub(super) struct Window {
+pub(in crate::lockstep) struct Window {
     /// The number of the last view that was sent.
     sent: u32,
     /// When each that is unanswered was sent, and its tick.
@@ -74,12 +74,12 @@ impl Window {
         Ok(())
     }
 
-    pub(super) fn round_trip(&self) -> Option<Duration> {
+    pub(in crate::lockstep) fn round_trip(&self) -> Option<Duration> {
         self.answers.back().copied()
     }
 
     /// The tick of the oldest view that is unanswered.
-    pub(super) fn oldest(&self) -> Option<Tick> {
+    pub(in crate::lockstep) fn oldest(&self) -> Option<Tick> {
         self.on_the_way.front().map(|&(_, tick)| tick)
     }
 }

@@ -1,0 +1,213 @@
+//! Divides the server's memory budget among its matches.
+//!
+//! A match reserves its estimate before it is built, and may grow beyond that up to its share.
+//! When the budget is used up, the match that has grown most is the one that has to end.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use phalanx_config::settings::format_size;
+
+use super::{CreateError, locked};
+
+/// Any match may grow to the budget over this.
+const SHARES: u64 = 4;
+/// A larger one may grow to its estimate times this.
+const GROWTH: u64 = 2;
+
+pub(super) struct MemoryBudget {
+    bytes: u64,
+    accounts: Mutex<Accounts>,
+}
+
+#[derive(Default)]
+struct Accounts {
+    opened: u64,
+    by_number: BTreeMap<u64, Account>,
+}
+
+struct Account {
+    reserved: u64,
+    used: u64,
+    /// Why it has to end. Its memory is about to be free then.
+    overdrawn: Option<String>,
+}
+
+/// One match's part of the budget. Dropping it gives that back.
+pub(super) struct Reservation {
+    budget: Arc<MemoryBudget>,
+    number: u64,
+}
+
+impl Account {
+    fn taken(&self) -> u64 {
+        self.reserved.max(self.used)
+    }
+
+    fn growth(&self) -> u64 {
+        self.used.saturating_sub(self.reserved)
+    }
+}
+
+impl Accounts {
+    fn taken(&self) -> u64 {
+        self.by_number.values().map(Account::taken).sum()
+    }
+
+    /// Ends the matches that have grown most, until the rest fit.
+    fn fit(&mut self, budget: u64) {
+        let staying = self.by_number.values_mut();
+        let mut staying = Vec::from_iter(staying.filter(|it| it.overdrawn.is_none()));
+        let mut taken: u64 = staying.iter().map(|it| it.taken()).sum();
+        // After a restart with a lower budget, the reservations alone may exceed it.
+        let reserved: u64 = staying.iter().map(|it| it.reserved).sum();
+        if taken <= budget || reserved > budget {
+            return;
+        }
+        staying.sort_by_key(|account| account.growth());
+        while taken > budget
+            && let Some(account) = staying.pop()
+        {
+            taken -= account.taken();
+            account.overdrawn = Some(format!(
+                "the server's memory budget of {} is used up, and this match had grown most, to {}",
+                rounded(budget),
+                rounded(account.used),
+            ));
+        }
+    }
+}
+
+impl MemoryBudget {
+    pub(super) fn new(bytes: u64) -> Arc<Self> {
+        let accounts = Mutex::default();
+        Arc::new(Self { bytes, accounts })
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.bytes
+    }
+
+    /// What the matches have reserved, or use beyond that.
+    pub(super) fn taken(&self) -> u64 {
+        locked(&self.accounts).taken()
+    }
+
+    /// For a new match.
+    pub(super) fn reserve(self: &Arc<Self>, estimate: u64) -> Result<Reservation, CreateError> {
+        let mut accounts = locked(&self.accounts);
+        let free = self.bytes.saturating_sub(accounts.taken());
+        if estimate > self.bytes {
+            return Err(CreateError::TooMuchMemory {
+                estimate,
+                budget: self.bytes,
+            });
+        }
+        if estimate > free {
+            return Err(CreateError::MemoryFull { estimate, free });
+        }
+        Ok(self.open(&mut accounts, estimate))
+    }
+
+    /// For a stored match, which has been promised its place.
+    pub(super) fn grant(self: &Arc<Self>, estimate: u64) -> Reservation {
+        self.open(&mut locked(&self.accounts), estimate)
+    }
+
+    fn open(self: &Arc<Self>, accounts: &mut Accounts, reserved: u64) -> Reservation {
+        accounts.opened += 1;
+        let account = Account {
+            reserved,
+            used: 0,
+            overdrawn: None,
+        };
+        accounts.by_number.insert(accounts.opened, account);
+        Reservation {
+            budget: self.clone(),
+            number: accounts.opened,
+        }
+    }
+}
+
+impl Reservation {
+    /// Changes what the match uses. Gives why it has to end, if it has.
+    pub(super) fn update(&self, used: impl FnOnce(u64) -> u64) -> Option<String> {
+        let budget = self.budget.bytes;
+        let mut accounts = locked(&self.budget.accounts);
+        let account = accounts.by_number.get_mut(&self.number)?;
+        let before = account.taken();
+        account.used = used(account.used);
+        let share = (budget / SHARES).max(account.reserved.saturating_mul(GROWTH));
+        if account.used > share {
+            account.overdrawn.get_or_insert_with(|| {
+                let share = rounded(share);
+                format!("the match outgrew its share of the server's memory, which is {share}")
+            });
+        } else if account.taken() > before {
+            accounts.fit(budget);
+        }
+        accounts.by_number[&self.number].overdrawn.clone()
+    }
+
+    /// Why the match has to end, if it has.
+    pub(super) fn overdrawn(&self) -> Option<String> {
+        self.update(|used| used)
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        locked(&self.budget.accounts).by_number.remove(&self.number);
+    }
+}
+
+/// In whole megabytes, since these are estimates.
+pub(super) fn rounded(bytes: u64) -> String {
+    format_size(bytes.div_ceil(1_000_000).saturating_mul(1_000_000))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MB: u64 = 1_000_000;
+
+    #[test]
+    fn a_match_that_fits_only_an_emptier_server_is_told_to_come_back() {
+        let budget = MemoryBudget::new(100 * MB);
+        let first = budget.reserve(60 * MB).unwrap();
+        let refusal = |estimate| budget.reserve(estimate).err().map(|it| it.name());
+        assert_eq!(refusal(101 * MB), Some("too_much_memory"));
+        assert_eq!(refusal(41 * MB), Some("memory_full"));
+        assert_eq!(refusal(40 * MB), None);
+        drop(first);
+        assert_eq!(refusal(100 * MB), None);
+    }
+
+    #[test]
+    fn a_match_may_grow_to_a_quarter_of_the_budget_or_to_twice_its_estimate() {
+        for (estimate, share) in [(MB, 25 * MB), (20 * MB, 40 * MB)] {
+            let reservation = MemoryBudget::new(100 * MB).reserve(estimate).unwrap();
+            assert_eq!(reservation.update(|_| share), None);
+            assert!(reservation.update(|used| used + 1).is_some());
+        }
+    }
+
+    #[test]
+    fn when_the_budget_is_used_up_the_match_that_grew_most_ends_and_not_the_last_to_grow() {
+        let budget = MemoryBudget::new(100 * MB);
+        let [large, greedy, modest] = [70, 1, 1].map(|it| budget.reserve(it * MB).unwrap());
+        assert_eq!(greedy.update(|_| 25 * MB), None);
+        assert_eq!(modest.update(|_| 6 * MB), None);
+        assert!(greedy.overdrawn().unwrap().contains("grown most, to 25MB"));
+        assert_eq!(large.overdrawn(), None);
+    }
+
+    #[test]
+    fn stored_matches_all_go_on_under_a_lowered_budget() {
+        let budget = MemoryBudget::new(100 * MB);
+        let stored = [(); 3].map(|()| budget.grant(50 * MB));
+        assert!(stored.iter().all(|it| it.update(|_| 51 * MB).is_none()));
+        assert!(budget.reserve(MB).is_err());
+    }
+}

@@ -1,0 +1,163 @@
+//! Finds the matches that are stuck in the game's code, and takes them from their threads.
+//!
+//! While a thread simulates, it leaves its [`Driver`] with its [`Watch`]. So another thread can close
+//! the match's files and connections even if the first never comes back, and if it does come back,
+//! it has nothing left to write with.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{mem, thread};
+
+use super::chore::Chore;
+use super::driver::{Driver, Stop};
+use super::entry::Entry;
+use super::supervisor::Supervisor;
+use super::{Shared, life, locked};
+use crate::ServerError;
+use crate::panics::catch;
+
+const PERIOD: Duration = Duration::from_millis(100);
+
+/// What one match's thread is busy with.
+#[derive(Default)]
+pub(super) struct Watch {
+    state: Mutex<State>,
+    /// Whether the operator has asked for the match's end.
+    is_end_wanted: AtomicBool,
+}
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Attending,
+    Simulating(Box<Simulating>),
+    Abandoned,
+}
+
+struct Simulating {
+    work: Work,
+    supervisor: Arc<Supervisor>,
+    /// There is none while the match is resumed.
+    driver: Option<Box<Driver>>,
+    /// The watchdog's rounds add to it, so time in which the whole process stood still does not.
+    lasted: Duration,
+    is_stuck: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Work {
+    Tick,
+    /// It takes any number of ticks.
+    Reading,
+}
+
+/// Why some work gave no result.
+pub(super) enum Interruption {
+    Stopped(Stop),
+    /// The match belongs to another thread now, and this one must leave its files alone.
+    Abandoned,
+}
+
+impl Watch {
+    /// Runs the game's code. The watchdog may take `driver` meanwhile.
+    pub(super) fn guard<T>(
+        &self,
+        work: Work,
+        supervisor: &Arc<Supervisor>,
+        driver: &mut Option<Box<Driver>>,
+        run: impl FnOnce() -> T,
+    ) -> Result<T, Interruption> {
+        *locked(&self.state) = State::Simulating(Box::new(Simulating {
+            work,
+            supervisor: supervisor.clone(),
+            driver: driver.take(),
+            lasted: Duration::ZERO,
+            is_stuck: false,
+        }));
+        let outcome = catch(run);
+        let State::Simulating(simulating) = mem::take(&mut *locked(&self.state)) else {
+            return Err(Interruption::Abandoned);
+        };
+        *driver = simulating.driver;
+        outcome.map_err(|panic| Interruption::Stopped(Stop::after_unwinding(supervisor, panic)))
+    }
+
+    pub(super) fn want_end(&self) {
+        self.is_end_wanted.store(true, Relaxed);
+    }
+
+    pub(super) fn is_end_wanted(&self) -> bool {
+        self.is_end_wanted.load(Relaxed)
+    }
+
+    /// Whether the thread has been at one piece of work for the host's `stuck_time`.
+    pub(super) fn is_stuck(&self) -> bool {
+        matches!(&*locked(&self.state), State::Simulating(it) if it.is_stuck)
+    }
+}
+
+pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
+    let shared = shared.clone();
+    Chore::start("phalanx-watchdog", PERIOD, move || {
+        for entry in shared.registry.active() {
+            inspect(&shared, entry);
+        }
+    })
+}
+
+fn inspect(shared: &Arc<Shared>, entry: Arc<Entry>) {
+    let is_suspending = shared.registry.is_suspending(Duration::ZERO);
+    let mut state = locked(&entry.watch.state);
+    let State::Simulating(simulating) = &mut *state else {
+        return;
+    };
+    simulating.lasted += PERIOD;
+    let is_stuck = simulating.lasted >= shared.settings.stuck_time;
+    let was_stuck = mem::replace(&mut simulating.is_stuck, is_stuck);
+    if is_stuck && !was_stuck && simulating.work == Work::Tick {
+        tracing::warn!(id = %entry.id, "a match is stuck in a tick");
+    }
+    let longest = shared.settings.longest_tick;
+    let stop = if simulating.work == Work::Tick && simulating.lasted >= longest {
+        let longest = humantime::format_duration(longest);
+        Stop::Unfinished(format!("a tick took longer than {longest}"))
+    } else if !is_stuck {
+        return;
+    } else if entry.watch.is_end_wanted() {
+        Stop::Unfinished("the operator ended the match while it was stuck".to_owned())
+    } else if is_suspending {
+        Stop::Suspended
+    } else if let Some(cause) = simulating.overdrawn() {
+        Stop::Unfinished(cause)
+    } else {
+        return;
+    };
+    simulating.supervisor.halt("it was abandoned".to_owned());
+    let driver = simulating.driver.take();
+    *state = State::Abandoned;
+    drop(state);
+    take_over(shared.clone(), entry, driver, stop);
+}
+
+impl Simulating {
+    /// A match that is being read has lost nothing yet, and is not ended for its memory.
+    fn overdrawn(&self) -> Option<String> {
+        let cause = self.supervisor.memory.overdrawn();
+        cause.filter(|_| self.work == Work::Tick)
+    }
+}
+
+/// Closing may wait for the disk, and other stuck matches must not.
+fn take_over(shared: Arc<Shared>, entry: Arc<Entry>, driver: Option<Box<Driver>>, stop: Stop) {
+    let conclude = move || {
+        let _span = tracing::error_span!("match", id = %entry.id).entered();
+        entry.folder.clear_strikes();
+        life::conclude(&shared, &entry, driver, stop);
+        life::retire(&shared, &entry);
+    };
+    life::on_a_thread(
+        thread::Builder::new().name("phalanx-abandon".to_owned()),
+        conclude,
+    );
+}

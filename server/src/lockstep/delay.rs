@@ -1,0 +1,117 @@
+//! Keeps spectators behind the players, and after the end lets them see the rest at the match's pace.
+
+use std::time::Instant;
+
+use phalanx_protocol::{End, Phase, ServerMessage};
+use phalanx_sim::Tick;
+
+use super::pacer::Pacer;
+use super::views::Side;
+use super::{Match, Stage, later};
+
+/// How far the spectators of a match that has ended have come.
+pub(super) struct LastStretch {
+    tick: Tick,
+    pacer: Pacer,
+}
+
+impl LastStretch {
+    pub(super) fn due(&self) -> Instant {
+        self.pacer.due()
+    }
+}
+
+impl Match {
+    /// The newest turn that a player, or else a spectator, may know of.
+    pub(super) fn visible(&self, to_a_player: bool) -> Tick {
+        let newest = self.history.newest();
+        match &self.last_stretch {
+            _ if to_a_player => newest,
+            Some(stretch) => stretch.tick,
+            None if self.end().is_some() => newest,
+            None => self.public_at(newest),
+        }
+    }
+
+    /// The tick that spectators may see while the match is at `tick`.
+    pub(super) fn public_at(&self, tick: Tick) -> Tick {
+        let delay = self.ticks_in(self.settings.spectator_delay);
+        Tick(tick.0.saturating_sub(delay)).max(self.first_tick)
+    }
+
+    /// The end, once this side has come to it.
+    pub(super) fn end_for(&self, side: Side) -> Option<&End> {
+        self.end().filter(|_| !self.is_in_last_stretch(side))
+    }
+
+    pub(super) fn phase_for(&self, side: Side) -> Phase {
+        match self.is_in_last_stretch(side) {
+            true => Phase::Running,
+            false => self.phase(),
+        }
+    }
+
+    /// Whether this side is about to get further ticks.
+    pub(super) fn moves_for(&self, side: Side) -> bool {
+        self.phase_for(side) == Phase::Running
+    }
+
+    fn is_in_last_stretch(&self, side: Side) -> bool {
+        side == Side::Spectators && self.last_stretch.is_some()
+    }
+
+    pub(super) fn announce_phase(&mut self, side: Side) {
+        let message = ServerMessage::Phase(self.phase_for(side));
+        self.send_where(message, |peer| Side::of(peer) == side);
+    }
+
+    /// Call it just before the match ends.
+    pub(super) fn begin_last_stretch(&mut self, now: Instant) {
+        let tick = self.visible(false);
+        if tick < self.history.newest() && self.has_spectators() {
+            let pacer = Pacer::new(now, self.world.setup().tick_rate);
+            self.last_stretch = Some(LastStretch { tick, pacer });
+        }
+    }
+
+    /// Gives the spectators their next tick. They have the usual time to acknowledge the end, once
+    /// they have come to it.
+    pub(super) fn play_last_stretch(&mut self, now: Instant) {
+        let Some(stretch) = self.last_stretch.as_mut() else {
+            return;
+        };
+        stretch.pacer.advance(now);
+        stretch.tick = stretch.tick.after(1);
+        if stretch.tick >= self.history.newest() || !self.has_spectators() {
+            return self.end_last_stretch(now);
+        }
+        self.feed_spectators();
+    }
+
+    /// Sends spectators the end at once, with all that they lack.
+    pub(super) fn skip_last_stretch(&mut self, now: Instant) {
+        if self.last_stretch.is_some() {
+            self.echo.give_up();
+            self.end_last_stretch(now);
+        }
+    }
+
+    fn end_last_stretch(&mut self, now: Instant) {
+        self.last_stretch = None;
+        if let Stage::Ending { deadline, .. } = &mut self.stage {
+            *deadline = Some(later(now, self.settings.end_grace));
+        }
+        self.announce_phase(Side::Spectators);
+        self.feed_spectators();
+    }
+
+    fn feed_spectators(&mut self) {
+        self.release_chat();
+        self.feed(None);
+        self.feed_light_clients();
+    }
+
+    fn has_spectators(&self) -> bool {
+        self.peers.values().any(|peer| !peer.is_player())
+    }
+}

@@ -1,0 +1,138 @@
+//! The eyes and the ids of one seat, or of all spectators together.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use super::density::Tally;
+use super::ids::{Ids, stand_in};
+use super::sight::{Eyes, Sight};
+use super::{Density, EventRanks, EventSamples, VisibleSet};
+use crate::entity::lock;
+use crate::{Context, Entity, OrderError, PlayerId, Rect, Vec2, World, limits};
+
+/// A viewport: left, top, right and bottom in whole units, or the whole map.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
+pub type Area = Option<[i32; 4]>;
+
+/// What one party may see of a match. All that it gives follows from what that party sees.
+///
+/// [Observe](Self::observe) one match only, on one thread at a time, at ticks that never fall.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
+pub struct Viewpoint {
+    eyes: Eyes,
+    /// Orders are translated on the match's thread while another makes a view.
+    ids: Mutex<Ids>,
+}
+
+fn on_the_map(context: &Context<'_>, area: Area) -> Rect {
+    let map = &context.setup().map;
+    let corner = |x: i32, y: i32| {
+        let [x, y] = [x, y].map(|part| part.clamp(0, limits::MAP_SIDE as i32));
+        map.clamp(Vec2::int(x, y))
+    };
+    match area {
+        Some([left, top, right, bottom]) => Rect::between(corner(left, top), corner(right, bottom)),
+        None => Rect::between(Vec2::ZERO, map.clamp(map.size())),
+    }
+}
+
+impl Viewpoint {
+    /// That of a player's team, or else of spectators.
+    pub fn new(world: &World, player: Option<PlayerId>) -> Self {
+        Self {
+            eyes: Eyes::new(world, player),
+            ids: Mutex::default(),
+        }
+    }
+
+    /// About how many bodies lie in a viewport, seen or not. The count stops soon after `enough`.
+    pub fn bodies_around(context: &Context<'_>, area: Area, enough: usize) -> usize {
+        let area = on_the_map(context, area);
+        context.core.space.count_around(area, enough)
+    }
+
+    /// What is in view. With more than `most` units, an overview stands for them.
+    ///
+    /// `earlier` may be any set of this viewpoint. It spares looking up the ids of its units.
+    pub fn observe(
+        &self,
+        context: &Context<'_>,
+        area: Area,
+        most: usize,
+        earlier: Option<&VisibleSet>,
+    ) -> VisibleSet {
+        let sight = self.sight(context, area);
+        let mut set = VisibleSet::find(&sight, most, earlier.unwrap_or(&VisibleSet::default()));
+        let mut ids = lock(&self.ids);
+        set.name_units(&mut ids);
+        ids.forget_the_dead(context);
+        drop(ids);
+        set.read_details(&sight);
+        set
+    }
+
+    /// Adds the last step's events in a viewport to `samples`, up to `most` of each type.
+    pub fn note_events(
+        &self,
+        context: &Context<'_>,
+        area: Area,
+        ranks: &EventRanks,
+        most: usize,
+        samples: &mut EventSamples,
+    ) {
+        samples.add(&self.sight(context, area), ranks, most);
+    }
+
+    /// An overview of all that it sees, whatever the viewport is.
+    pub fn minimap(&self, context: &Context<'_>) -> Density {
+        let sight = self.sight(context, None);
+        let mut tally = Tally::new(sight.area);
+        sight.each_seen(|body| tally.add(body));
+        tally.finish()
+    }
+
+    /// The entity that has this id. It may be dead or hidden by now.
+    pub fn entity(&self, id: u32) -> Option<Entity> {
+        lock(&self.ids).entity(stand_in(id))
+    }
+
+    /// How many ids it has given.
+    pub fn ids_given(&self) -> u32 {
+        lock(&self.ids).given()
+    }
+
+    /// An order in its ids, in the world's. Whatever the team does not see becomes
+    /// [`Entity::NONE`], so no answer tells the hidden from the dead or the unknown.
+    ///
+    /// # Errors
+    /// If the bytes are no order of this game.
+    pub fn translate(&self, world: &World, order: &[u8]) -> Result<Vec<u8>, OrderError> {
+        let ids = lock(&self.ids);
+        let sight = self.sight(&world.view(), None);
+        let mut found = BTreeMap::new();
+        let seen = &mut |id| {
+            let is_seen = |&it: &Entity| *found.entry(it).or_insert_with(|| sight.sees_unit(it));
+            ids.entity(id).filter(is_seen).unwrap_or(Entity::NONE)
+        };
+        let (runs, action) = world.game().rewrite_order(order, seen)?;
+        let is_own =
+            |unit: &Entity| world.view().tag(*unit).map(|it| it.player) == self.eyes.player;
+        let named = runs.iter().flat_map(|&run| ids.entities(run));
+        let mut units: Vec<Entity> = named.filter(is_own).collect();
+        if units.is_empty() && !runs.is_empty() {
+            // An order that names no unit is another than one whose units are all dead.
+            units.extend(Entity::from_id(u64::from(Entity::PROVISIONAL - 2) << 32));
+        }
+        Ok(action.given_to(units))
+    }
+
+    fn sight<'a>(&'a self, context: &Context<'a>, area: Area) -> Sight<'a> {
+        Sight {
+            context: *context,
+            eyes: &self.eyes,
+            area: on_the_map(context, area),
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! A copy of a world that another thread can read while the world goes on.
+
+use super::{Core, World};
+use crate::Context;
+use crate::context::Access;
+use crate::paths::Paths;
+
+/// One tick of a world, without its events. It shares the bodies and the components with the world
+/// until those change, and copies the index.
+// No part of the API: it is public only for the other Phalanx crates.
+#[doc(hidden)]
+pub struct Frozen(Core);
+
+impl Frozen {
+    /// All that [`World::view`] gave at its tick, except for the events.
+    pub fn view(&self) -> Context<'_> {
+        Context {
+            core: &self.0,
+            access: Access::ReadOnly,
+        }
+    }
+}
+
+impl World {
+    /// The present tick, to read elsewhere.
+    // No part of the API: it is public only for the other Phalanx crates.
+    #[doc(hidden)]
+    pub fn freeze(&self) -> Frozen {
+        let core = &self.core;
+        Frozen(Core {
+            game: core.game.clone(),
+            setup: core.setup.clone(),
+            kinds: core.kinds.clone(),
+            fields: core.fields.clone(),
+            prepared: core.prepared.clone(),
+            tick: core.tick,
+            alive: core.alive.share(),
+            tables: core.tables.iter().map(|table| table.share()).collect(),
+            space: core.space.share(),
+            goals: core.goals.clone(),
+            // No context leads to the paths.
+            paths: Paths::default(),
+            members: core.members.clone(),
+            contacts: core.contacts.news_only(),
+        })
+    }
+}
