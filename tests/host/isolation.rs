@@ -5,7 +5,7 @@ use phalanx_server::MatchState;
 use phalanx_sim::Tick;
 
 use crate::rig::{Rig, healthy, play_until_dismissed, request, stepping};
-use crate::support::wait_until;
+use crate::support::{wait_for, wait_until};
 use crate::traps::{self, Trap};
 
 fn assert_failed_alone(rig: &Rig, failed: MatchId, other: MatchId) {
@@ -93,4 +93,31 @@ fn stuck_matches_hold_up_neither_other_matches_of_any_size_nor_the_operator() {
         assert!(rig.show(id).status.unwrap().late_ticks > 0);
     }
     assert!(rig.host().figures().late_ticks >= 3);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_stepped_match_gives_way_to_those_with_a_clock() {
+    let rig = Rig::new();
+    let mut stepped = request(0, 5, None);
+    stepped.settings.step = 5.try_into().ok();
+    let ids = [rig.create(healthy()), rig.create(stepped)];
+    let niceness = |id: MatchId| {
+        // The kernel keeps 15 bytes of a thread's name, and niceness is the 17th field after it.
+        let name = format!("({}) ", &format!("match-{id}")[..15]);
+        let threads = std::fs::read_dir("/proc/self/task").unwrap().flatten();
+        let mut stats = threads.flat_map(|it| std::fs::read_to_string(it.path().join("stat")));
+        stats.find_map(|stat| {
+            stat.split_once(&name)?
+                .1
+                .split(' ')
+                .nth(16)?
+                .parse::<i32>()
+                .ok()
+        })
+    };
+    let paced = wait_for("its thread", || niceness(ids[0]));
+    wait_until("a lower priority", || {
+        niceness(ids[1]) == Some((paced + 10).min(19))
+    });
 }

@@ -98,7 +98,7 @@ fn delayed_spectators_stay_at_the_first_tick_for_their_delay_also_across_a_resta
     let ticks = clients.map(|client| table.peers[client].tick() - FIRST);
     assert_eq!(ticks, [160, 160, 10, 10]);
     table.command(Command::End).unwrap();
-    table.wait(seconds(21));
+    table.wait(seconds(6));
     table.assert_all_agree(&clients);
 }
 

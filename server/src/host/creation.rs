@@ -50,7 +50,7 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
     let estimate = catch(|| estimate(shared, &request.setup, entities)).map_err(game_fails)??;
     record.memory = Some(estimate);
     let supervisor = Supervisor::new(shared.memory.reserve(estimate)?, Some(request.cancellation));
-    let runtime = life::runtime_for(shared, entities, &supervisor);
+    let runtime = life::runtime_for(shared, &record, &supervisor);
     let opened = catch(|| {
         open(
             shared,

@@ -10,10 +10,10 @@ use phalanx_sim::Runtime;
 
 use super::driver::{Driver, Stop};
 use super::entry::Entry;
-use super::folder::Outcome;
+use super::folder::{Outcome, Record};
 use super::supervisor::Supervisor;
 use super::watchdog::{Interruption, Work};
-use super::{MatchState, Shared, restart};
+use super::{MatchState, Shared, machine, restart};
 use crate::panics::catch;
 use crate::{Match, Output};
 
@@ -73,20 +73,43 @@ pub(super) fn retire(shared: &Shared, entry: &Entry) {
 
 /// A large match gets workers of its own, which the system schedules beside all other threads. In a
 /// shared pool, its work would stand in line before the other matches' ticks.
-pub(super) fn runtime_for(shared: &Shared, entities: u64, supervisor: &Arc<Supervisor>) -> Runtime {
+pub(super) fn runtime_for(
+    shared: &Shared,
+    record: &Record,
+    supervisor: &Arc<Supervisor>,
+) -> Runtime {
     let usual = &shared.runtime;
-    let threads = match entities < LARGE_MATCH {
-        true => 1,
-        false => usual.threads(),
+    let alone = || usual.with_threads(1).expect("one thread needs no pool");
+    if record.entities < LARGE_MATCH {
+        return alone().with_supervisor(supervisor.clone());
+    }
+    // Workers take their priority from the thread that starts them.
+    let start_workers = || {
+        yield_if_stepped(record);
+        usual
+            .with_threads(usual.threads())
+            .map_err(io::Error::other)
     };
-    let runtime = usual.with_threads(threads).unwrap_or_else(|error| {
+    let runtime = thread::scope(|scope| {
+        let starting = thread::Builder::new().spawn_scoped(scope, start_workers)?;
+        starting.join().expect("starting threads does not panic")
+    });
+    let runtime = runtime.unwrap_or_else(|error| {
         tracing::warn!(%error, "a large match has to do without workers");
-        usual.with_threads(1).expect("one thread needs no pool")
+        alone()
     });
     runtime.with_supervisor(supervisor.clone())
 }
 
+/// A stepped match uses all the time that it gets, so it gets only what those with a clock leave.
+fn yield_if_stepped(record: &Record) {
+    if record.settings.step.is_some() {
+        machine::lower_priority();
+    }
+}
+
 fn live(shared: &Arc<Shared>, entry: &Arc<Entry>, mut beginning: Beginning) {
+    yield_if_stepped(&entry.record);
     loop {
         let mut driver = None;
         let stop = match open(shared, entry, beginning) {

@@ -42,7 +42,7 @@ fn cgroup_limit(root: &Path, membership: &str) -> Option<u64> {
 pub(super) fn lower_priority() {
     #[cfg(target_os = "linux")]
     if let Err(error) = rustix::process::nice(10) {
-        tracing::debug!(%error, "cannot lower a job's priority");
+        tracing::debug!(%error, "cannot lower a thread's priority");
     }
 }
 

@@ -179,7 +179,7 @@ fn read(
     let journal = File::open(folder.journal()).map_err(|error| format!("its journal: {error}"))?;
     let checkpoint = fs::read(folder.checkpoint()).ok();
     let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
-    let runtime = life::runtime_for(shared, entry.record.entities, supervisor);
+    let runtime = life::runtime_for(shared, &entry.record, supervisor);
     let epoch = u64::from_le_bytes(creation::random()?);
     Ok(Match::resume(
         Instant::now,

@@ -164,6 +164,11 @@ impl History {
         turns.map(|kept| Some(kept?.turn.clone())).collect()
     }
 
+    /// How many states it holds.
+    pub(super) fn bases(&self) -> u64 {
+        self.bases.len() as u64
+    }
+
     /// The memory of the turns.
     pub(super) fn bytes(&self) -> u64 {
         self.bytes
