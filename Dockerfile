@@ -18,7 +18,8 @@ COPY --from=build /image /
 USER 65532:65532
 WORKDIR /data
 VOLUME /data
-# Add PHALANX_PUBLIC_ADDRESS, the name by which players reach the machine.
+# Add PHALANX_PUBLIC_ADDRESS, the name by which players reach the machine. For links to a public
+# name, add PHALANX_ACME=true too, and publish port 7422 as 443.
 ENV PATH=/ \
     PHALANX_DATA=/data \
     PHALANX_LISTEN=0.0.0.0:7420 \

@@ -16,6 +16,9 @@ pub(crate) struct PageOptions {
     /// The page's TCP address [default: 127.0.0.1:7422, or a free port if that is taken]
     #[arg(long, value_name = "ADDR")]
     http: Option<SocketAddr>,
+    /// Let the link's secret cross the internet in plain HTTP
+    #[arg(long)]
+    allow_plain_http: bool,
     /// Open the link in the system's browser
     #[arg(long)]
     open: bool,
@@ -25,6 +28,7 @@ impl PageOptions {
     pub(crate) fn settings(&self) -> WebSettings {
         let mut settings = WebSettings::new(phalanx_client::web::FILES);
         settings.listen = self.http;
+        settings.allow_plain_http = self.allow_plain_http;
         settings
     }
 
@@ -36,7 +40,12 @@ impl PageOptions {
         more: serde_json::Value,
         text: &str,
     ) -> Result<(), Failure> {
-        let link = site.url().link(token);
+        let Some(url) = site.url_for_links() else {
+            let cause = "--http names a public address, where the link's secret would cross the \
+                         internet in the clear; name a private one, or give --allow-plain-http";
+            return Err(Failure::Usage(cause.to_owned()));
+        };
+        let link = url.link(token);
         let fields = Fields::of(json!({ "http": site.url().to_string(), "link": link }));
         let text = format!("{text}\n\n{link}\n");
         (context.console).report("listening", fields.and(more), text)?;

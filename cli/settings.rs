@@ -16,8 +16,8 @@ use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use phalanx_config::settings::{SAMPLE, SettingsFile};
 use phalanx_server::limits::SPECTATOR_DELAY;
 use phalanx_server::{
-    Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings, Membership,
-    Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
+    AcmeSettings, Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings,
+    Membership, Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
 };
 use serde_json::{Value, json};
 
@@ -55,6 +55,9 @@ pub(crate) struct Resolved {
     fleet: FleetSettings,
     web: WebSettings,
     no_http: bool,
+    allow_plain_http: bool,
+    use_acme: bool,
+    acme: AcmeSettings,
     webhook_url: Option<WebhookUrl>,
     webhook: WebhookSettings,
     cert: Option<PathBuf>,
@@ -88,6 +91,9 @@ impl Default for Resolved {
             fleet: FleetSettings::default(),
             web: WebSettings::new(phalanx_client::web::FILES),
             no_http: false,
+            allow_plain_http: false,
+            use_acme: false,
+            acme: AcmeSettings::default(),
             webhook_url: None,
             webhook: WebhookSettings::default(),
             cert: None,
@@ -123,21 +129,47 @@ impl Resolved {
         Ok(())
     }
 
-    /// Derives what depends on several settings.
-    fn complete(mut self) -> Result<Self, Failure> {
+    /// Refuses settings that do not go together.
+    fn refuse_conflicts(&self) -> Result<(), String> {
         if self.cert.is_some() != self.key.is_some() {
             let cause = "--cert and --key (network.cert and network.key) must be given together";
-            return Err(Failure::Setting(cause.to_owned()));
+            return Err(cause.to_owned());
         }
-        if self.web.tls && !self.no_http && self.cert.is_none() {
-            let cause = "--http-tls (http.tls) needs --cert and --key";
-            return Err(Failure::Setting(cause.to_owned()));
+        if self.use_acme && self.cert.is_some() {
+            let cause = "--acme (http.acme) gets its own certificate; drop it, or --cert and --key";
+            return Err(cause.to_owned());
+        }
+        if !self.acme.directory.is_secure() {
+            return Err("--acme-directory (http.acme_directory) must be https".to_owned());
+        }
+        if self.web.tls && !self.no_http && !self.use_acme && self.cert.is_none() {
+            let cause = "--http-tls (http.tls) needs --cert and --key; --acme needs neither";
+            return Err(cause.to_owned());
         }
         if self.defaults.spectator_delay > SPECTATOR_DELAY {
             let most = humantime::format_duration(SPECTATOR_DELAY);
-            let cause = format!("--spectator-delay (match.spectator_delay) is at most {most}");
-            return Err(Failure::Setting(cause));
+            return Err(format!(
+                "--spectator-delay (match.spectator_delay) is at most {most}"
+            ));
         }
+        let is_exposed = self
+            .webhook_url
+            .as_ref()
+            .is_some_and(WebhookUrl::exposes_secrets);
+        if is_exposed && !self.allow_plain_http {
+            let cause = "--webhook (webhook.url) would send its password or query over the \
+                         internet in the clear; use https, or give --allow-plain-http";
+            return Err(cause.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Derives what depends on several settings.
+    fn complete(mut self) -> Result<Self, Failure> {
+        self.refuse_conflicts().map_err(Failure::Setting)?;
+        self.web.acme = self.use_acme.then(|| self.acme.clone());
+        self.web.allow_plain_http = self.allow_plain_http;
+        self.api.allow_plain_http = self.allow_plain_http;
         self.host.network.certificate = self.cert.clone().zip(self.key.clone());
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
         self.host.web = (!self.no_http).then(|| self.web.clone());
@@ -250,15 +282,26 @@ fn secret_variable(setting: &Setting) -> Option<(String, OsString)> {
 /// The settings by which a command on the server's machine finds the API and its token.
 pub(crate) struct AccessOptions(ServeOptions);
 
+/// What those settings come to.
+pub(crate) struct Access {
+    pub(crate) data: PathBuf,
+    /// The token, if one is given.
+    pub(crate) token: Option<Credential>,
+    pub(crate) allow_plain_http: bool,
+}
+
 impl AccessOptions {
     fn wants(key: &str) -> bool {
-        matches!(key, "data" | "api.token_file")
+        matches!(key, "data" | "allow_plain_http" | "api.token_file")
     }
 
-    /// The data folder, and the token if one is given.
-    pub(crate) fn resolve(&self) -> Result<(PathBuf, Option<Credential>), Failure> {
+    pub(crate) fn resolve(&self) -> Result<Access, Failure> {
         let resolved = self.0.resolve_only(Self::wants)?;
-        Ok((resolved.host.data, resolved.api.token))
+        Ok(Access {
+            data: resolved.host.data,
+            token: resolved.api.token,
+            allow_plain_http: resolved.allow_plain_http,
+        })
     }
 }
 

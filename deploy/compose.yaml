@@ -8,10 +8,12 @@ services:
     image: phalanx
     environment:
       PHALANX_PUBLIC_ADDRESS: ${PHALANX_PUBLIC_ADDRESS:?set it to the name by which players reach this machine}
+      # The page gets its certificate from Let's Encrypt, whose terms this accepts.
+      PHALANX_ACME: "true"
       PHALANX_KEEP_FOR: 30days
     ports:
       - 7420:7420/udp
-      - 7422:7422/tcp
+      - 443:7422/tcp
       # The API is not encrypted.
       - 127.0.0.1:7421:7421/tcp
     volumes:

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_server::{Api, Credential};
+use phalanx_server::{Api, Credential, is_private_host};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ureq::http::{Response, StatusCode, Uri};
@@ -67,10 +67,16 @@ pub(super) struct Caller {
 
 impl Caller {
     pub(super) fn find(url: Option<&str>, access: &AccessOptions) -> Result<Self, Failure> {
-        let (data, token) = access.resolve()?;
-        let url = find_url(url, &data)?;
-        let kept = data.join(Api::TOKEN_FILE);
-        let token = token.map_or_else(|| Credential::read(&kept), Ok);
+        let access = access.resolve()?;
+        let url = find_url(url, &access.data)?;
+        if exposes_token(&url) && !access.allow_plain_http {
+            return Err(Failure::Setting(format!(
+                "{url} would get the token over the internet in the clear; call through a proxy \
+                 with https or a tunnel, or give --allow-plain-http"
+            )));
+        }
+        let kept = access.data.join(Api::TOKEN_FILE);
+        let token = access.token.map_or_else(|| Credential::read(&kept), Ok);
         let token = token.map_err(|error| {
             Failure::Setting(format!(
                 "found no token: {}: {error}; set PHALANX_API_TOKEN or --api-token-file",
@@ -189,7 +195,7 @@ pub(crate) struct Health {
 
 /// This needs no token. The answer has the same form whatever its status.
 pub(crate) fn probe(url: Option<&str>, access: &AccessOptions) -> Result<Health, Failure> {
-    let url = find_url(url, &access.resolve()?.0)?;
+    let url = find_url(url, &access.resolve()?.data)?;
     let request = agent().get(format!("{url}/healthz")).config();
     let answer = request.timeout_global(Some(PROBE_TIME)).build().call();
     let mut answer = answer.map_err(|error| ApiFailure::lost(&url, error))?;
@@ -227,6 +233,12 @@ fn base_url(given: &str) -> Result<String, Failure> {
     }
 }
 
+fn exposes_token(url: &str) -> bool {
+    let is_safe =
+        |url: Uri| url.scheme_str() == Some("https") || url.host().is_some_and(is_private_host);
+    !url.parse().is_ok_and(is_safe)
+}
+
 fn agent() -> Agent {
     #[allow(
         deprecated,
@@ -245,4 +257,24 @@ fn agent() -> Agent {
         .timeout_per_read(Some(ANSWER_TIME))
         .timeout_per_write(Some(ANSWER_TIME));
     config.build().new_agent()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_http_to_a_public_host_exposes_the_token() {
+        for (given, is_exposed) in [
+            ("127.0.0.1:7421", false),
+            ("http://[fd00::1]:7421", false),
+            ("phalanx:7421", false),
+            ("https://api.example", false),
+            ("api.example:7421", true),
+            ("HTTP://203.0.113.7:7421/", true),
+        ] {
+            let url = base_url(given).unwrap();
+            assert_eq!(exposes_token(&url), is_exposed, "{given}");
+        }
+    }
 }

@@ -44,13 +44,15 @@ settings! {
         "What SIGTERM does: suspend or drain";
     "drain_time", "drain-time" "TIME", drain_time:
         "How long a drain lasts at most";
+    "allow_plain_http", "allow-plain-http" "BOOL", allow_plain_http:
+        "Let secrets cross the internet in plain HTTP";
 
     "network.listen", "listen" "ADDR", host.network.listen:
         "The UDP address for players; port 0 picks a free one";
     "network.public_address", "public-address" "HOST[:PORT]", host.public_address:
         "The address in invites";
     "network.cert", "cert" "FILE", cert:
-        "A certificate chain in PEM";
+        "A certificate chain in PEM, for --http-tls";
     "network.key", "key" "FILE", key:
         "That certificate's private key in PEM";
     "network.no_segmentation_offload", "no-segmentation-offload" "BOOL", no_segmentation_offload:
@@ -73,6 +75,12 @@ settings! {
         "Serve neither of them";
     "http.public_url", "public-url" "URL", web.public_url:
         "Where links say that the page is";
+    "http.acme", "acme" "BOOL", use_acme:
+        "Speak HTTPS on port 443, with a certificate from Let's Encrypt, whose terms this accepts";
+    "http.acme_directory", "acme-directory" "URL", acme.directory:
+        "The directory of the ACME authority";
+    "http.acme_ca_file", "acme-ca-file" "FILE", acme.authorities:
+        "Authorities in PEM to trust for that URL in place of the public ones";
     "http.tls", "http-tls" "BOOL", web.tls:
         "Speak HTTPS, with --cert and --key";
     "http.allow_origin", "allow-origin" "URL,...", web.allowed_origins:

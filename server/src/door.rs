@@ -40,7 +40,8 @@ pub struct NetworkSettings {
     pub listen: SocketAddr,
     /// Whether the system may split large writes into packets, which some hosts get wrong.
     pub segmentation_offload: bool,
-    /// The PEM files of a certificate chain and of its key. Without them the server signs its own.
+    /// The PEM files of a certificate chain and of its key, for [HTTPS](crate::WebSettings::tls).
+    /// They are read again when they change. Invites pin the server's own key either way.
     pub certificate: Option<(PathBuf, PathBuf)>,
     /// The most connections that are past their hello. By default 4,096.
     pub connections: usize,

@@ -9,7 +9,10 @@ use std::path::PathBuf;
 #[non_exhaustive]
 pub enum ServerError {
     /// The socket cannot be opened.
-    #[error("cannot listen on {address}: {cause}")]
+    #[error(
+        "cannot listen on {address}: {cause}{}",
+        privilege_hint(address, cause)
+    )]
     Listen {
         /// The address that was asked for.
         address: SocketAddr,
@@ -46,6 +49,12 @@ pub enum ServerError {
     /// The public HTTP side is to use TLS, and there is no certificate for it.
     #[error("TLS for browsers needs a certificate and its key, since they take no self-signed one")]
     NoCertificate,
+    /// A certificate is to come from an ACME authority, and there is no name to certify.
+    #[error(
+        "--acme needs the server's name in the DNS, and not an IP address; \
+         give it with --public-address"
+    )]
+    NoDomain,
     /// The data folder cannot be made or read.
     #[error("cannot use the data folder {}: {cause}", path.display())]
     Data {
@@ -71,8 +80,8 @@ pub enum ServerError {
         /// What is wrong with it.
         cause: crate::CredentialError,
     },
-    /// The file of the webhook's certificate authorities is of no use.
-    #[error("cannot use {} for the webhook's authorities: {cause}", path.display())]
+    /// A file of certificate authorities is of no use.
+    #[error("cannot use {} for certificate authorities: {cause}", path.display())]
     Authorities {
         /// The file.
         path: PathBuf,
@@ -82,4 +91,12 @@ pub enum ServerError {
     /// The system gives no thread.
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),
+}
+
+fn privilege_hint(address: &SocketAddr, cause: &io::Error) -> &'static str {
+    let is_privileged = cfg!(target_os = "linux") && address.port() < 1024;
+    match is_privileged && cause.kind() == io::ErrorKind::PermissionDenied {
+        true => "; allow this port with `sudo setcap cap_net_bind_service=+ep $(which phalanx)`",
+        false => "",
+    }
 }

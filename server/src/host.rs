@@ -49,7 +49,7 @@ pub(crate) use self::registry::Load;
 use self::registry::Registry;
 use self::syncer::Disk;
 use crate::door::Door;
-use crate::identity::Identity;
+use crate::identity::{self, Identity};
 use crate::quic::Listener;
 use crate::{Command, ServerError, Site};
 
@@ -107,8 +107,11 @@ impl Host {
         settings: HostSettings,
         observer: Arc<dyn Observer>,
     ) -> Result<Self, ServerError> {
+        settings.check()?;
+        let last_use = identity::last_unsettled_use(&settings.data);
         let (data, lock) = DataFolder::open(&settings.data)?;
-        let identity = Identity::open(&settings.data, settings.network.certificate.as_ref())?;
+        let certificate = settings.network.certificate.as_ref();
+        let identity = Identity::open(&settings.data, last_use, certificate)?;
         let registry = Arc::new(Registry::new(restart::survey(&data, &settings)?));
         let unusable = |cause| ServerError::Listen {
             address: settings.network.listen,
@@ -132,8 +135,7 @@ impl Host {
         let public = PublicAddress::new(public, address, identity.fingerprint)?;
         let host = settings.public_address.as_ref().map(|_| public.host());
         let site = settings.web.as_ref().map(|web| {
-            let (door, router) = (door.clone(), registry.clone());
-            Site::for_matches(tokio, web, host, identity.https.clone(), door, router)
+            Site::for_matches(tokio, web, &settings, host, door.clone(), registry.clone())
         });
         let site = site.transpose()?;
         let shared = Arc::new(Shared {
@@ -227,7 +229,8 @@ impl Host {
     /// The invites that are valid now, if the match is live.
     pub fn invites(&self, id: MatchId) -> Option<Invites> {
         let tokens = self.registry().get(id)?.view().tokens.clone()?;
-        Some(self.0.public.invites(&tokens, self.site().map(Site::url)))
+        let page = self.site().and_then(Site::url_for_links);
+        Some(self.0.public.invites(&tokens, page))
     }
 
     /// Has a live match carry out `command`. On return its status and invites show the effect, and

@@ -8,6 +8,7 @@ mod credential;
 mod limits;
 mod listener;
 mod metrics;
+mod plain;
 mod problem;
 mod queries;
 mod request;
@@ -18,7 +19,7 @@ pub(crate) mod views;
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use phalanx_config::Catalogue;
@@ -26,6 +27,7 @@ use phalanx_sim::Game;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Semaphore, watch};
 
+pub(crate) use self::credential::write_privately;
 pub use self::credential::{Credential, CredentialError};
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
@@ -97,7 +99,7 @@ impl Api {
             let _inside = tokio.enter();
             tcp::bind("the API", settings.listen, settings::DEFAULT_ADDRESS)?
         };
-        if !address.ip().is_loopback() {
+        if settings.allow_plain_http && !address.ip().is_loopback() {
             tracing::warn!(%address, "the API is open to other machines, and is not encrypted");
         }
         let url = format!("http://{}", tcp::reachable(address));
@@ -111,6 +113,7 @@ impl Api {
             token,
             creations: Arc::new(Semaphore::new(settings.creations)),
             settings: settings.clone(),
+            exposure_warning: Once::new(),
         }));
         let (closing, closed) = watch::channel(());
         tokio.spawn(listener::serve(listener, router, settings.clone(), closed));
@@ -163,6 +166,8 @@ struct Office {
     settings: ApiSettings,
     token: Credential,
     creations: Arc<Semaphore>,
+    /// Strangers can send a token at will, so only the first exposed one is logged.
+    exposure_warning: Once,
 }
 
 impl Office {

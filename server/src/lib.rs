@@ -4,9 +4,11 @@
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
+mod certificate;
 mod disk;
 mod door;
 mod error;
+mod exposure;
 mod fleet;
 mod host;
 mod http;
@@ -18,11 +20,14 @@ mod panics;
 mod quic;
 mod socket;
 mod tcp;
+mod tls;
 mod web;
 mod webhook;
 
 pub use door::{Link, NetworkFigures, NetworkSettings};
 pub use error::ServerError;
+#[doc(hidden)]
+pub use exposure::is_private_host;
 pub use fleet::{FleetSettings, Membership, Sidecar};
 pub use host::{
     ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings, Invites,
@@ -37,6 +42,7 @@ pub use lockstep::{
 #[doc(hidden)]
 pub use panics::catch;
 pub use web::{
-    PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl, WebUrlError,
+    AcmeSettings, PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl,
+    WebUrlError,
 };
 pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};

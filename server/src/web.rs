@@ -1,11 +1,13 @@
 //! The public HTTP side: the browser client's files, and the WebSocket beside them.
 
 mod conversation;
+mod https;
 mod limits;
 mod listener;
 mod meter;
 mod origin;
 mod page;
+mod plain;
 mod proxy;
 mod routes;
 mod settings;
@@ -15,28 +17,35 @@ mod url;
 
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::time::SystemTime;
 
 use phalanx_protocol::Token;
-use rustls::ServerConfig;
+use tokio::net::TcpListener;
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
+pub use self::https::AcmeSettings;
+use self::https::Https;
 use self::origin::Origins;
 use self::page::Page;
+use self::plain::PlainHttp;
 pub use self::proxy::{Proxy, ProxyError};
 pub use self::settings::{PageFiles, WebSettings};
 use self::tab::Tabs;
 pub use self::tab::{Tab, TabClosed};
 pub use self::url::{WebUrl, WebUrlError};
 use crate::door::{CLOSE_TIME, Door, Router};
-use crate::{NetworkSettings, ServerError, tcp};
+use crate::exposure::OVERRIDE;
+use crate::{HostSettings, NetworkSettings, ServerError, tcp};
 
 /// A running public HTTP side. Dropping it closes it, and blocks for a moment while the last
 /// messages are sent.
 pub struct Site {
     address: SocketAddr,
     url: WebUrl,
+    has_links: bool,
+    https: Option<Https>,
     closing: watch::Sender<()>,
     /// Disconnects when no task holds the porch any more.
     emptied: Mutex<mpsc::Receiver<()>>,
@@ -48,6 +57,8 @@ struct Porch {
     page: Page,
     origins: Origins,
     tls: Option<TlsAcceptor>,
+    /// There is none if the site has TLS, or if the operator allows plain HTTP to anybody.
+    plain: Option<PlainHttp>,
     door: Arc<Door>,
     behind: Behind,
     closing: watch::Receiver<()>,
@@ -79,55 +90,85 @@ impl Site {
         most: usize,
         serve: impl Fn(Tab) + Send + Sync + 'static,
     ) -> Result<Self, ServerError> {
+        if settings.tls || settings.acme.is_some() {
+            return Err(ServerError::NoCertificate);
+        }
         let door = Door::new(&NetworkSettings::new(settings::DEFAULT_ADDRESS));
         let tabs = Behind::Tabs(Tabs::new(token, most, Arc::new(serve)));
-        Self::start(tokio, settings, None, None, door, tabs)
+        let _context = tokio.enter();
+        let bound = tcp::bind("the page", settings.listen, settings::DEFAULT_ADDRESS)?;
+        Ok(Self::start(settings, bound, None, None, door, tabs))
     }
 
     /// `host` is the server's public name, if it has been given one.
     pub(crate) fn for_matches(
         tokio: &Handle,
         settings: &WebSettings,
+        server: &HostSettings,
         host: Option<&str>,
-        tls: Option<Arc<ServerConfig>>,
         door: Arc<Door>,
         router: Arc<dyn Router>,
     ) -> Result<Self, ServerError> {
-        Self::start(tokio, settings, host, tls, door, Behind::Matches(router))
+        let _context = tokio.enter();
+        let required = settings.required_address(server.network.listen);
+        // An authority is asked only once its challenge has somewhere to arrive.
+        let bound = tcp::bind("the page", required, settings::DEFAULT_ADDRESS)?;
+        let https = match (&settings.acme, &server.network.certificate) {
+            (Some(acme), _) => {
+                let domain = settings.domain(host)?;
+                Some(Https::from_authority(acme, &domain, &server.data)?)
+            }
+            (None, Some(files)) if settings.tls => Some(Https::from_files(files)?),
+            (None, Some(_)) => {
+                tracing::warn!("the certificate is not used; serve HTTPS with it by --http-tls");
+                None
+            }
+            (None, None) => None,
+        };
+        let matches = Behind::Matches(router);
+        Ok(Self::start(settings, bound, host, https, door, matches))
     }
 
+    /// Must be called within a runtime.
     fn start(
-        tokio: &Handle,
         settings: &WebSettings,
+        (listener, address): (TcpListener, SocketAddr),
         host: Option<&str>,
-        tls: Option<Arc<ServerConfig>>,
+        https: Option<Https>,
         door: Arc<Door>,
         behind: Behind,
-    ) -> Result<Self, ServerError> {
-        let tls = settings.tls.then(|| tls.ok_or(ServerError::NoCertificate));
-        let tls = tls.transpose()?.map(TlsAcceptor::from);
-        let _context = tokio.enter();
-        let (listener, address) =
-            tcp::bind("the page", settings.listen, settings::DEFAULT_ADDRESS)?;
+    ) -> Self {
         let url = settings.url(address, host);
-        let ((closing, closed), (occupied, emptied)) = (watch::channel(()), mpsc::channel());
+        let has_links = settings.allow_plain_http || !url.exposes_secrets();
+        if !has_links {
+            tracing::warn!(
+                "there are no links for browsers, since {url} would show their secrets to the \
+                 internet; serve HTTPS with --acme, or give {OVERRIDE}"
+            );
+        }
+        let is_guarded = https.is_none() && !settings.allow_plain_http;
+        let (closing, closed) = watch::channel(());
+        let (occupied, emptied) = mpsc::channel();
         let porch = Porch {
             settings: settings.clone(),
             page: Page::new(settings.files),
             origins: Origins::new(&url, &settings.allowed_origins, address.port()),
-            tls,
+            tls: https.as_ref().map(Https::acceptor),
+            plain: is_guarded.then(|| PlainHttp::new(&url, &settings.allowed_origins)),
             door,
             behind,
             closing: closed,
             _occupied: occupied,
         };
-        tokio.spawn(listener::serve(listener, Arc::new(porch)));
-        Ok(Self {
+        tokio::spawn(listener::serve(listener, Arc::new(porch)));
+        Self {
             address,
             url,
+            has_links,
+            https,
             closing,
             emptied: Mutex::new(emptied),
-        })
+        }
     }
 
     /// The TCP address that it listens on.
@@ -138,6 +179,18 @@ impl Site {
     /// Where browsers are told to find it.
     pub fn url(&self) -> &WebUrl {
         &self.url
+    }
+
+    /// The same URL, unless a link to it would expose its secret and that is not
+    /// [allowed](WebSettings::allow_plain_http).
+    pub fn url_for_links(&self) -> Option<&WebUrl> {
+        self.has_links.then_some(&self.url)
+    }
+
+    /// When its certificate expires, if it speaks TLS. Until it has one, that is the Unix epoch.
+    pub fn certificate_expiry(&self) -> Option<SystemTime> {
+        let expiry = self.https.as_ref()?.expiry();
+        Some(expiry.unwrap_or(SystemTime::UNIX_EPOCH))
     }
 }
 

@@ -1,11 +1,9 @@
-//! A client's first connection: to a bad link, a busy server, a real certificate, or nobody.
+//! A client's first connection: to a bad link, a busy server, or nobody.
 
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use phalanx_client::ClientError;
-use phalanx_protocol::Invite;
-use rcgen::{CertificateParams, KeyPair};
 
 use crate::relay::Relay;
 use crate::site::{Network, play_on};
@@ -66,39 +64,6 @@ fn a_full_server_is_tried_until_it_has_room_or_the_time_is_up() {
         support::wait_for("more refusals", || (refusals() > before + 1).then_some(()));
         first.leave();
     });
-}
-
-#[test]
-fn an_invite_pins_the_key_of_a_real_certificate_across_its_renewal() {
-    let (network, files) = (Network::new(), Sandbox::new());
-    let (key, authority_key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
-    let authority = CertificateParams::new(["authority.example".to_owned()]).unwrap();
-    let root = authority.self_signed(&authority_key).unwrap().pem();
-    let issuer = rcgen::Issuer::new(authority, authority_key);
-    let renew = |name: &str| {
-        let leaf = CertificateParams::new([name.to_owned()]).unwrap();
-        files.write(
-            "chain.pem",
-            leaf.signed_by(&key, &issuer).unwrap().pem() + &root,
-        );
-    };
-    files.write("key.pem", key.serialize_pem());
-    let certificate = Some((files.path("chain.pem"), files.path("key.pem")));
-
-    renew("old.example");
-    let site = network.duel(|settings| settings.network.certificate = certificate.clone());
-    let invite = site.seat(0).clone();
-    drop(site.host);
-    renew("new.example");
-    fs::remove_file(site.data.path().join("server.key")).unwrap();
-    let host = network.host(site.data.path(), |settings| {
-        settings.network.certificate = certificate
-    });
-    network.play(&Invite::new(
-        host.address(),
-        invite.fingerprint,
-        invite.token,
-    ));
 }
 
 #[test]

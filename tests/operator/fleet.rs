@@ -58,6 +58,7 @@ fn it_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links
         "{invite}"
     );
     assert_eq!(listening["http"], "http://203.0.113.7:7002");
+    assert!(listening["link"].is_null(), "it would expose its secret");
     // Its match came without an allocation, and must not be scaled away.
     sidecar.wait_until("its own match to count", |pod| {
         (pod.state, pod.count) == ("Allocated", 1) && pod.times("health") >= 3

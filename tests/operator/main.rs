@@ -1,5 +1,6 @@
 //! Runs a server as its operator does: by settings, the API, the webhook and `phalanx match`.
 
+mod certificates;
 mod command;
 mod creating;
 mod description;
@@ -8,6 +9,7 @@ mod guards;
 mod health;
 #[cfg(unix)]
 mod output;
+mod plain_http;
 mod receiver;
 mod server;
 mod settings;

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use crate::server::Server;
@@ -114,6 +113,14 @@ fn the_check_refuses_what_the_server_would() {
     for (flags, cause) in [
         ("--public-address a/b", "no HOST or HOST:PORT"),
         ("--cert no.pem --key no.pem", "no certificate"),
+        ("--acme", "give it with --public-address"),
+        ("--acme --public-address 127.0.0.1", "not an IP address"),
+        ("--acme --cert no.pem --key no.pem", "its own certificate"),
+        ("--acme-directory http://localhost", "must be https"),
+        (
+            "--acme --public-address localhost --acme-ca-file no.pem",
+            "no certificate",
+        ),
         (
             "--webhook https://127.0.0.1:1 --webhook-ca-file no.pem",
             "no certificate",
@@ -166,21 +173,6 @@ fn no_help_listing_or_error_shows_a_secret() {
         );
     }
     run(&sandbox, "settings", &[("PHALANX_API_TOKEN", "short")]).assert_refused("16 to");
-}
-
-#[test]
-fn a_given_certificate_is_the_one_that_invites_pin() {
-    use rcgen::PublicKeyData;
-
-    let sandbox = Sandbox::new();
-    let own = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    sandbox.write("c.pem", own.cert.pem());
-    sandbox.write("k.pem", own.signing_key.serialize_pem());
-    let server = Server::start(&sandbox, "--cert c.pem --key k.pem");
-    let hosted = server.create(json!({ "ticks": 3, "bots": { "1": "idle" } }));
-    let fingerprint = digest(&SHA256, &own.signing_key.subject_public_key_info());
-    assert!(hosted.seat(0).contains(&hex::encode(fingerprint)));
-    sandbox.run(&format!("join {}", hosted.seat(0))).summary(0);
 }
 
 #[cfg(unix)]

@@ -225,7 +225,7 @@ fn a_socket_that_answers_no_ping_is_closed_and_one_that_does_is_kept() {
 
 #[test]
 fn only_a_trusted_proxy_names_the_address_that_counts() {
-    let from = |address| [("X-Forwarded-For", address)];
+    let from = |address| [("X-Forwarded-For", address), ("X-Forwarded-Proto", "https")];
     let proxies = "--trusted-proxy 192.0.2.0/24 --trusted-proxy 127.0.0.1";
     let trusting = Server::start(&format!("--connections-per-address 1 {proxies}"));
     let _first = watch(&trusting, &from("198.51.100.1")).unwrap();

@@ -8,7 +8,7 @@ use phalanx_client::web::FILES;
 use phalanx_protocol::{Invite, Mode};
 use rustls::{ClientConnection, StreamOwned};
 
-use crate::caller::{Caller, connect, token};
+use crate::caller::{Caller, Headers, connect, token};
 use crate::server::{Server, agent};
 use crate::support::{Sandbox, wait_until};
 
@@ -83,9 +83,10 @@ fn each_invite_has_its_link_under_the_public_url() {
     for (flags, base) in [
         ("", "http://127.0.0.1:PORT"),
         (
-            "--public-address play.example:9",
+            "--public-address play.example:9 --allow-plain-http",
             "http://play.example:PORT",
         ),
+        ("--public-address 10.0.0.9", "http://10.0.0.9:PORT"),
         (
             "--public-url https://Play.example/rts/",
             "https://play.example/rts",
@@ -148,6 +149,38 @@ fn only_its_own_pages_and_the_allowed_ones_get_the_websocket() {
         assert_eq!(dialled.err(), refusal, "{origin}");
     }
     server.wait_for_refusal("origin");
+}
+
+#[test]
+fn plain_http_from_the_internet_gets_no_websocket_unless_that_is_allowed() {
+    let outsider = ("X-Forwarded-For", "203.0.113.7");
+    let guarded = Server::start("--trusted-proxy 127.0.0.1");
+    let open = Server::start("--allow-plain-http");
+    let cases: [(&str, Headers, _); 4] = [
+        ("localhost", &[outsider], Some(403)),
+        ("play.example:7422", &[], Some(403)),
+        (
+            "localhost",
+            &[outsider, ("X-Forwarded-Proto", "https")],
+            None,
+        ),
+        ("localhost", &[("X-Forwarded-For", "192.168.0.9")], None),
+    ];
+    for (host, headers, refusal) in cases {
+        let dial = |server| Caller::over(visit(server), host, headers).err();
+        assert_eq!(dial(&guarded), refusal, "{host} {headers:?}");
+        assert_eq!(dial(&open), None);
+    }
+    guarded.wait_for_refusal("plain_http");
+    guarded.process.wait_for_log("--allow-plain-http");
+    let page = ask(visit(&guarded), &REQUEST.replace("localhost", "a.example"));
+    assert!(page.contains("403") && page.contains("HTTPS"), "{page}");
+}
+
+#[test]
+fn a_proxy_of_an_https_url_need_not_say_that_it_speaks_tls() {
+    let server = Server::start("--public-url https://play.example/rts");
+    Caller::dial(&server, &[("X-Forwarded-For", "203.0.113.7")]).unwrap();
 }
 
 #[test]

@@ -127,7 +127,7 @@ pub struct Invites {
     pub spectator: Invite,
     /// For any free seat, if the match has such an invite.
     pub open: Option<Invite>,
-    /// Where the browser client is, if the server has a public HTTP side.
+    /// Where the browser client is, if the server has a public HTTP side that may be sent secrets.
     pub page: Option<WebUrl>,
 }
 

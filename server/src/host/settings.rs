@@ -12,7 +12,7 @@ use phalanx_sim::{Snapshot, World};
 
 use super::address::PublicAddress;
 use super::folder;
-use crate::identity::Identity;
+use crate::certificate::Certificate;
 use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
 /// Where a server listens and keeps its files, and how much it takes on.
@@ -75,11 +75,15 @@ impl HostSettings {
     pub fn check(&self) -> Result<(), ServerError> {
         let mut bound = self.network.listen;
         bound.set_port(bound.port().max(1));
-        PublicAddress::new(self.public_address.as_deref(), bound, Fingerprint([0; 32]))?;
-        if self.web.as_ref().is_some_and(|web| web.tls) && self.network.certificate.is_none() {
-            return Err(ServerError::NoCertificate);
+        let chosen = self.public_address.as_deref();
+        let public = PublicAddress::new(chosen, bound, Fingerprint([0; 32]))?;
+        if let Some((chain, key)) = &self.network.certificate {
+            Certificate::read(chain, key)?;
         }
-        (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
+        match &self.web {
+            Some(web) => web.check(&self.network, chosen.map(|_| public.host())),
+            None => Ok(()),
+        }
     }
 
     /// Whether `file` is the journal of an unfinished match, to which a start would append.

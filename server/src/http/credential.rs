@@ -102,8 +102,8 @@ impl fmt::Debug for Credential {
     }
 }
 
-/// Writes one line. The file appears whole or not at all, and for its owner only.
-pub(super) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
+/// Writes the text and a line end. The file appears whole or not at all, and for its owner only.
+pub(crate) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;

@@ -4,7 +4,7 @@ use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::Router;
+use axum::{Extension, Router};
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
@@ -31,7 +31,7 @@ pub(super) async fn serve(
         Problem::new(Code::TooManyConnections, cause)
     });
     loop {
-        let (stream, _) = tokio::select! {
+        let (stream, peer) = tokio::select! {
             accepted = tcp::accept(&listener) => accepted,
             _ = closing.changed() => return,
         };
@@ -44,7 +44,7 @@ pub(super) async fn serve(
         };
         let talk = talk(
             stream,
-            router,
+            router.layer(Extension(peer)),
             keep_alive,
             settings.timeout,
             closing.clone(),

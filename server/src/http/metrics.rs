@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use axum::Json;
 use axum::extract::State;
@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::Office;
 use super::problem::{Code, Problem};
-use crate::{Cause, Health, Host, HostFigures};
+use crate::{Cause, Health, Host, HostFigures, Site};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -56,6 +56,7 @@ struct Reading {
     figures: HostFigures,
     ready: bool,
     undelivered: usize,
+    certificate_expiry: Option<SystemTime>,
     /// By cause.
     behind: Counts,
 }
@@ -72,6 +73,7 @@ impl Reading {
             figures: host.figures(),
             ready: host.health().ready,
             undelivered: host.undelivered().len(),
+            certificate_expiry: host.site().and_then(Site::certificate_expiry),
             behind,
         }
     }
@@ -82,6 +84,7 @@ impl Collector for Reading {
         let mut page = Page(encoder);
         self.write_matches(&mut page)?;
         self.write_clients(&mut page)?;
+        self.write_certificate(&mut page)?;
         self.write_refusals(&mut page)
     }
 }
@@ -127,6 +130,19 @@ impl Reading {
             "snapshot_bytes",
             "Bytes of snapshots sent.",
             figures.snapshot_bytes,
+        )
+    }
+
+    fn write_certificate(&self, page: &mut Page) -> fmt::Result {
+        let Some(expiry) = self.certificate_expiry else {
+            return Ok(());
+        };
+        page.gauge(
+            "certificate_expiry_timestamp_seconds",
+            "When the page's certificate expires, or 0 while there is none.",
+            expiry
+                .duration_since(UNIX_EPOCH)
+                .map_or(0, |it| it.as_secs()),
         )
     }
 

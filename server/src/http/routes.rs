@@ -1,17 +1,19 @@
 //! Every route, and the token that guards them.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::http::{HeaderValue, Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use axum::{Extension, Router};
 
 use super::problem::{Code, Problem};
-use super::{Office, commands, creation, metrics, queries};
+use super::{Office, commands, creation, metrics, plain, queries};
+use crate::exposure::OVERRIDE;
 
 const OPENAPI: &str = include_str!("../../openapi.json");
 
@@ -89,7 +91,22 @@ pub(super) fn router(office: Arc<Office>) -> Router {
         .with_state(office)
 }
 
-async fn guard(State(office): State<Arc<Office>>, request: Request, next: Next) -> Response {
+async fn guard(
+    State(office): State<Arc<Office>>,
+    Extension(peer): Extension<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    // This comes before the token, so that no setup that exposes it ever works.
+    if !office.settings.allow_plain_http && plain::is_exposed(peer.ip(), request.headers()) {
+        let cause = format!(
+            "the API takes no token over the internet without TLS; replace one that was sent, and \
+             call through a proxy with TLS or a tunnel, or start the server with {OVERRIDE}"
+        );
+        let warn = || tracing::warn!(%peer, "{cause}");
+        office.exposure_warning.call_once(warn);
+        return Problem::new(Code::Unauthorized, cause).into_response();
+    }
     let shown = (request.headers().get(header::AUTHORIZATION))
         .and_then(|value| value.to_str().ok()?.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));

@@ -17,6 +17,8 @@ pub struct ApiSettings {
     pub listen: Option<SocketAddr>,
     /// The bearer token. By default the one in the data folder, which is made if it is missing.
     pub token: Option<Credential>,
+    /// Whether the token is taken over plain HTTP from beyond loopback and private networks.
+    pub allow_plain_http: bool,
     /// Open connections. By default 128.
     pub connections: usize,
     /// How long a caller may take over its headers, or stall in a body. By default 10 s.
@@ -32,6 +34,7 @@ impl Default for ApiSettings {
         Self {
             listen: None,
             token: None,
+            allow_plain_http: false,
             connections: 128,
             timeout: Duration::from_secs(10),
             upload_bytes: 32 << 20,

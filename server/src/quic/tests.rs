@@ -66,7 +66,7 @@ fn bind(
     settings: &NetworkSettings,
     data: &TempDir,
 ) -> io::Result<(Listener, Arc<Door>, Arrivals)> {
-    let identity = Identity::open(data.path(), settings.certificate.as_ref()).unwrap();
+    let identity = Identity::open(data.path(), None, None).unwrap();
     let (sender, arrivals) = unbounded_channel();
     let (door, matches) = (Door::new(settings), Arc::new(Matches(sender)));
     let listener = Listener::bind(tokio, settings, &identity, door.clone(), matches)?;
@@ -78,11 +78,8 @@ impl Rig {
         let (data, key) = (tempfile::tempdir().unwrap(), KeyPair::generate().unwrap());
         let names = CertificateParams::new([SERVER_NAME.to_owned()]).unwrap();
         let certificate = names.self_signed(&key).unwrap();
-        let files = (data.path().join("chain.pem"), data.path().join("key.pem"));
-        fs::write(&files.0, certificate.pem()).unwrap();
-        fs::write(&files.1, key.serialize_pem()).unwrap();
+        fs::write(data.path().join("server.key"), key.serialize_pem()).unwrap();
         let mut settings = NetworkSettings::new(LOOPBACK.into());
-        settings.certificate = Some(files);
         change(&mut settings);
         let (listener, door, arrivals) = bind(tokio, &settings, &data).unwrap();
 

@@ -17,6 +17,13 @@ pub(super) fn answer(porch: &Arc<Porch>, peer: SocketAddr, request: Request<Inco
         if !matches!(*request.method(), Method::GET | Method::HEAD) {
             let allowed = [(header::ALLOW, "GET, HEAD")];
             (StatusCode::METHOD_NOT_ALLOWED, allowed).into_response()
+        } else if let Some(plain) = &porch.plain
+            && !plain.allows(peer.ip(), request.headers())
+        {
+            porch.door.totals.refuse(peer, "plain_http");
+            let cause = "this server takes no link's secret over the internet without HTTPS; \
+                         ask its operator for an https link or an invite\n";
+            (StatusCode::FORBIDDEN, cause).into_response()
         } else if path == "/ws" {
             upgrade(porch, peer, request)
         } else {

@@ -3,8 +3,11 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use super::{Proxy, WebUrl};
+use super::https::domain_of;
+use super::{AcmeSettings, Proxy, WebUrl};
+use crate::exposure::HTTPS_PORT;
 use crate::tcp::reachable;
+use crate::{NetworkSettings, ServerError, tls};
 
 /// Tried first if no address is given.
 pub(super) const DEFAULT_ADDRESS: SocketAddr =
@@ -28,6 +31,12 @@ pub struct WebSettings {
     pub public_url: Option<WebUrl>,
     /// Whether it speaks TLS, with the server's [certificate](crate::NetworkSettings::certificate).
     pub tls: bool,
+    /// The authority from which it gets a certificate by itself, to speak TLS with. Port 443 of
+    /// its public host must lead here, and is what it listens on by default.
+    pub acme: Option<AcmeSettings>,
+    /// Whether links and WebSockets may use plain HTTP beyond loopback and private networks.
+    /// By default such a link is not given out, and such a visitor is refused.
+    pub allow_plain_http: bool,
     /// Other sites whose pages may open the WebSocket. Their paths do not count.
     pub allowed_origins: Vec<WebUrl>,
     /// The proxies whose `X-Forwarded-For` is believed.
@@ -48,6 +57,8 @@ impl WebSettings {
             listen: None,
             public_url: None,
             tls: false,
+            acme: None,
+            allow_plain_http: false,
             allowed_origins: Vec::new(),
             trusted_proxies: Vec::new(),
             connections: 1024,
@@ -56,13 +67,45 @@ impl WebSettings {
         }
     }
 
+    /// Refuses what a start would, on a server whose public name is `host`.
+    pub(crate) fn check(
+        &self,
+        network: &NetworkSettings,
+        host: Option<&str>,
+    ) -> Result<(), ServerError> {
+        if let Some(acme) = &self.acme {
+            self.domain(host)?;
+            tls::client(acme.authorities.as_deref())?;
+        } else if self.tls && network.certificate.is_none() {
+            return Err(ServerError::NoCertificate);
+        }
+        Ok(())
+    }
+
+    /// The name that an ACME authority is to certify.
+    pub(super) fn domain(&self, host: Option<&str>) -> Result<String, ServerError> {
+        let of_url = self.public_url.as_ref().map(|url| url.host.as_str());
+        domain_of(of_url.or(host)).map(str::to_ascii_lowercase)
+    }
+
+    /// The address that must be bound, on a server whose UDP side has this one.
+    pub(super) fn required_address(&self, udp: SocketAddr) -> Option<SocketAddr> {
+        let for_acme = SocketAddr::new(udp.ip(), HTTPS_PORT);
+        self.listen.or(self.acme.as_ref().map(|_| for_acme))
+    }
+
     /// Where the page is for a listener at `bound`, on a server whose public name is `host`.
     pub(super) fn url(&self, bound: SocketAddr, host: Option<&str>) -> WebUrl {
         if let Some(url) = &self.public_url {
             return url.clone();
         }
         let own = reachable(bound).ip().to_string();
-        let url = WebUrl::new(self.tls, host.unwrap_or(&own), bound.port());
+        let host = host.unwrap_or(&own);
+        let url = match self.acme {
+            // An authority checks its challenge on no other port, whichever one leads here.
+            Some(_) => WebUrl::new(true, host, HTTPS_PORT),
+            None => WebUrl::new(self.tls, host, bound.port()),
+        };
         if bound.ip().is_loopback() && !url.is_loopback() {
             tracing::warn!(%url, %bound, "links name a public host, but the page is on loopback only");
         }

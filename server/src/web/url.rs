@@ -7,12 +7,14 @@ use std::str::FromStr;
 use hyper::Uri;
 use phalanx_protocol::Token;
 
+use crate::exposure::is_private_host;
+
 /// An `http` or `https` URL without a user, a query or a fragment. It displays without a last slash.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WebUrl {
     is_secure: bool,
     /// In lower case, and without brackets.
-    host: String,
+    pub(super) host: String,
     pub(super) port: u16,
     path: String,
 }
@@ -38,6 +40,16 @@ impl WebUrl {
     pub fn link(&self, token: Token) -> String {
         let (id, secret) = (token.match_id, hex::encode(token.secret.0));
         format!("{self}/#{id}/{secret}")
+    }
+
+    /// Whether it is `https`.
+    pub fn is_secure(&self) -> bool {
+        self.is_secure
+    }
+
+    /// Whether what is sent there may cross the internet in the clear.
+    pub(super) fn exposes_secrets(&self) -> bool {
+        !self.is_secure && !is_private_host(&self.host)
     }
 
     /// Without its path.

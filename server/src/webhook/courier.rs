@@ -3,20 +3,18 @@
 use std::error::Error;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use phalanx_config::settings::read_text;
 use ring::hmac;
 use serde_json::json;
 use ureq::http::Uri;
-use ureq::tls::{PemItem, RootCerts, TlsConfig, parse_pem};
 use ureq::{Agent, SendBody};
 
 use super::schedule::Part;
 use super::{WebhookSettings, WebhookUrl};
 use crate::http::views;
-use crate::{Credential, MatchInfo, ServerError, identity};
+use crate::{Credential, MatchInfo, ServerError, tls};
 
 /// A receiver that takes a body more slowly than this, in bytes a second, is given up.
 const SLOWEST_RATE: u64 = 32 << 10;
@@ -34,11 +32,9 @@ impl Courier {
         secret: &Credential,
         settings: &WebhookSettings,
     ) -> Result<Self, ServerError> {
-        let roots = roots(settings)?;
-        let tls = TlsConfig::builder().unversioned_rustls_crypto_provider(identity::provider());
         let timeout = Some(settings.timeout);
         let config = Agent::config_builder()
-            .tls_config(tls.root_certs(roots).build())
+            .tls_config(tls::client(settings.authorities.as_deref())?)
             // A result goes where the operator said, and nowhere else.
             .max_redirects(0)
             .proxy(None)
@@ -125,29 +121,6 @@ impl Courier {
             Err(error) => Err(error.into()),
         }
     }
-}
-
-pub(super) fn roots(settings: &WebhookSettings) -> Result<RootCerts, ServerError> {
-    let Some(path) = &settings.authorities else {
-        return Ok(RootCerts::WebPki);
-    };
-    authorities(path).map_err(|cause| ServerError::Authorities {
-        path: path.clone(),
-        cause: cause.to_string(),
-    })
-}
-
-fn authorities(path: &Path) -> Result<RootCerts, Box<dyn Error>> {
-    let mut certificates = Vec::new();
-    for item in parse_pem(read_text(path)?.as_bytes()) {
-        if let PemItem::Certificate(certificate) = item? {
-            certificates.push(certificate);
-        }
-    }
-    if certificates.is_empty() {
-        return Err("it holds no certificate in PEM".into());
-    }
-    Ok(RootCerts::new_with_certs(&certificates))
 }
 
 struct Signer(hmac::Context);

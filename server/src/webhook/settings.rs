@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use ureq::http::Uri;
 
-use super::courier;
-use crate::{Credential, ServerError};
+use crate::exposure::is_private_host;
+use crate::{Credential, ServerError, tls};
 
 /// How results are signed and retried.
 #[derive(Clone, Debug)]
@@ -45,7 +45,7 @@ impl WebhookSettings {
     ///
     /// If the authorities cannot be read.
     pub fn check(&self) -> Result<(), ServerError> {
-        courier::roots(self).map(drop)
+        tls::client(self.authorities.as_deref()).map(drop)
     }
 }
 
@@ -58,6 +58,19 @@ pub struct WebhookUrl(pub(super) Uri);
 #[error("expected a URL that starts with http:// or https://")]
 #[non_exhaustive]
 pub struct WebhookUrlError;
+
+impl WebhookUrl {
+    /// Whether it has a user, a password or a query, which would cross the internet in the clear.
+    pub fn exposes_secrets(&self) -> bool {
+        let has_user = self
+            .0
+            .authority()
+            .is_some_and(|it| it.as_str().contains('@'));
+        let has_secret = has_user || self.0.query().is_some();
+        let is_private = self.0.host().is_some_and(is_private_host);
+        has_secret && self.0.scheme_str() == Some("http") && !is_private
+    }
+}
 
 impl FromStr for WebhookUrl {
     type Err = WebhookUrlError;

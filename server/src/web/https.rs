@@ -1,0 +1,91 @@
+//! The page's TLS, with a certificate that is replaced while the server runs.
+
+mod acme;
+mod files;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
+
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use tokio_rustls::TlsAcceptor;
+
+pub use self::acme::AcmeSettings;
+pub(super) use self::acme::domain_of;
+use crate::certificate::Certificate;
+use crate::{ServerError, tls};
+
+const HTTP_PROTOCOL: &[u8] = b"http/1.1";
+
+/// What an authority asks for when it checks a TLS-ALPN-01 challenge (RFC 8737).
+const CHALLENGE_PROTOCOL: &[u8] = b"acme-tls/1";
+
+/// The certificate is kept fresh for as long as this lives.
+pub(super) struct Https {
+    resolver: Arc<Resolver>,
+    _renewal: Box<dyn Send + Sync>,
+}
+
+impl Https {
+    /// Serves the certificate in these files, and each later one that is written there.
+    pub(super) fn from_files((chain, key): &(PathBuf, PathBuf)) -> Result<Self, ServerError> {
+        let resolver = Arc::<Resolver>::default();
+        let renewal = files::watch(chain, key, resolver.clone())?;
+        Ok(Self {
+            resolver,
+            _renewal: Box::new(renewal),
+        })
+    }
+
+    /// Gets a certificate for `domain` from an authority, and keeps it in the `data` folder.
+    pub(super) fn from_authority(
+        settings: &AcmeSettings,
+        domain: &str,
+        data: &Path,
+    ) -> Result<Self, ServerError> {
+        let resolver = Arc::<Resolver>::default();
+        let renewal = acme::start(settings, domain, data, resolver.clone())?;
+        Ok(Self {
+            resolver,
+            _renewal: Box::new(renewal),
+        })
+    }
+
+    pub(super) fn acceptor(&self) -> TlsAcceptor {
+        let mut config = tls::server(self.resolver.clone());
+        config.alpn_protocols = vec![HTTP_PROTOCOL.to_vec(), CHALLENGE_PROTOCOL.to_vec()];
+        Arc::new(config).into()
+    }
+
+    /// When the certificate expires, if there is one yet.
+    pub(super) fn expiry(&self) -> Option<SystemTime> {
+        Some(self.resolver.shown().certificate.as_ref()?.not_after)
+    }
+}
+
+#[derive(Debug, Default)]
+struct Resolver(Mutex<Shown>);
+
+#[derive(Debug, Default)]
+struct Shown {
+    certificate: Option<Certificate>,
+    /// The answer to an authority's challenge, while an order is under way.
+    challenge: Option<Arc<CertifiedKey>>,
+}
+
+impl Resolver {
+    fn shown(&self) -> MutexGuard<'_, Shown> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl ResolvesServerCert for Resolver {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let shown = self.shown();
+        match hello.alpn().is_some_and(|it| it.eq([CHALLENGE_PROTOCOL])) {
+            true => shown.challenge.clone(),
+            false => Some(shown.certificate.as_ref()?.key.clone()),
+        }
+    }
+}
