@@ -306,6 +306,10 @@ impl Host {
         entry.view().owed = false;
     }
 
+    pub(crate) fn count_refused_delivery(&self) {
+        self.0.shared.counters.refused_delivery();
+    }
+
     /// How many matches are live or have yet to be resumed. A drain is over when there are none.
     pub fn active(&self) -> usize {
         self.registry().load()

@@ -86,7 +86,7 @@ impl Api {
         let data = &host.settings().data;
         let token = match &settings.token {
             Some(token) => token.clone(),
-            None => Credential::kept_at(&data.join(Self::TOKEN_FILE))?,
+            None => Credential::kept_at(&data.join(Self::TOKEN_FILE), |it| hex::encode(it))?,
         };
         let tokio = Builder::new_multi_thread()
             .worker_threads(1)

@@ -3,8 +3,10 @@
 //! The host remembers on the disk which matches are undelivered, so all that is kept here may be lost.
 
 mod courier;
+mod early_answer;
 mod schedule;
 mod settings;
+mod signature;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -13,7 +15,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_protocol::MatchId;
 
-use self::courier::Courier;
+use self::courier::{Answer, Courier};
 use self::schedule::{Part, Schedule};
 pub use self::settings::{WebhookSettings, WebhookUrl, WebhookUrlError};
 use crate::{Credential, Host, ServerError};
@@ -31,6 +33,8 @@ pub struct Webhook {
 }
 
 enum News {
+    Answered(MatchId, Part, Answer),
+    /// No part is left to try.
     Delivered(MatchId),
     /// With the part that was not delivered.
     Failed(MatchId, Part, String),
@@ -53,7 +57,10 @@ impl Webhook {
     ) -> Result<Self, ServerError> {
         let secret = match &settings.secret {
             Some(secret) => secret.clone(),
-            None => Credential::kept_at(&host.settings().data.join(Self::SECRET_FILE))?,
+            None => {
+                let path = host.settings().data.join(Self::SECRET_FILE);
+                Credential::kept_at(&path, signature::format_secret)?
+            }
         };
         let (news, inbox) = mpsc::channel();
         let dispatcher = Dispatcher {
@@ -99,8 +106,8 @@ impl Dispatcher {
                 return;
             }
             match inbox.recv_timeout(LOOK_EVERY) {
+                Ok(News::Answered(id, part, answer)) => self.note(id, part, answer),
                 Ok(News::Delivered(id)) => {
-                    tracing::info!(%id, "the webhook took the result and the replay");
                     self.host.mark_delivered(id);
                     self.schedule.delivered(Instant::now(), id);
                 }
@@ -118,13 +125,30 @@ impl Dispatcher {
         }
     }
 
+    fn note(&self, id: MatchId, part: Part, answer: Answer) {
+        let name = part.name();
+        match answer {
+            Answer::Taken => tracing::info!(%id, "the webhook took the {name}"),
+            Answer::TooLarge => {
+                self.host.count_refused_delivery();
+                tracing::error!(
+                    %id,
+                    "the webhook refused the {name} as too large, so it is not sent again; raise \
+                     the receiver's limit, and fetch it from the API before retention deletes it"
+                );
+            }
+        }
+    }
+
     /// On a thread of its own, which nothing waits for.
     fn dispatch(&self, id: MatchId, from: Part) {
         let (courier, news) = (self.courier.clone(), self.news.clone());
         // These must not hold the host, since they may outlive it.
         let (info, replay) = (self.host.show(id), self.host.replay(id, true));
         let deliver = move || {
-            news.send(match courier.deliver(info, replay, from) {
+            // Nobody listens once the webhook has been dropped.
+            let answered = |part, answer| drop(news.send(News::Answered(id, part, answer)));
+            news.send(match courier.deliver(info, replay, from, answered) {
                 Ok(()) => News::Delivered(id),
                 Err((part, cause)) => News::Failed(id, part, cause),
             })

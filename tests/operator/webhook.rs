@@ -1,11 +1,14 @@
 //! Each result and replay reaches the webhook, whatever its receiver does at first.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use ring::hmac;
 use rustls::ServerConfig;
 use serde_json::Value;
+use ureq::http::HeaderMap;
 
 use crate::receiver::{Post, Receiver};
 use crate::server::Server;
@@ -14,7 +17,7 @@ use crate::{SMALL, description};
 
 const RESULT: &str = "match.result";
 const REPLAY: &str = "match.replay";
-const SECRET: &str = "a-secret-of-our-own";
+const SECRET: &str = "whsec_YS1zZWNyZXQtb2Ytb3VyLW93bi1tYWtpbmch";
 
 fn status(line: &str) -> Option<String> {
     Some(line.to_owned())
@@ -36,12 +39,22 @@ fn is_replay(post: &&Post) -> bool {
     post.headers["phalanx-event"] == REPLAY
 }
 
+/// Checks the signature with one of the standard's libraries, which take only text.
+fn library_accepts(post: &Post, secret: &str) -> bool {
+    let headers = HeaderMap::try_from(&HashMap::<_, _>::from_iter(post.headers.clone())).unwrap();
+    let library = standardwebhooks::Webhook::new(secret).unwrap();
+    library.verify(&post.body, &headers).is_ok()
+}
+
+/// Checks the signature of any body, as the manual does.
 fn is_signed(post: &Post, secret: &str) -> bool {
-    let [timestamp, event, id, signature] = ["timestamp", "event", "match", "signature"]
-        .map(|name| &post.headers[&format!("phalanx-{name}")]);
-    let signed = [format!("{timestamp}.{event}.{id}.").as_bytes(), &post.body].concat();
-    let key = hmac::Key::new(hmac::HMAC_SHA256, secret.as_bytes());
-    hmac::verify(&key, &signed, &hex::decode(signature).unwrap()).is_ok()
+    let [id, timestamp, signatures] =
+        ["id", "timestamp", "signature"].map(|name| &post.headers[&format!("webhook-{name}")]);
+    let key = BASE64_STANDARD.decode(secret.strip_prefix("whsec_").unwrap());
+    let key = hmac::Key::new(hmac::HMAC_SHA256, &key.unwrap());
+    let signed = [format!("{id}.{timestamp}.").as_bytes(), &post.body].concat();
+    let expected = format!("v1,{}", BASE64_STANDARD.encode(hmac::sign(&key, &signed)));
+    signatures.split(' ').any(|it| it == expected)
 }
 
 #[test]
@@ -61,7 +74,11 @@ fn the_result_and_the_replay_arrive_signed_and_once() {
         panic!("{:?}", receiver.posts());
     };
     assert_eq!(result.line, "POST /hook?key=private HTTP/1.1");
-    assert!(is_signed(result, SECRET) && is_signed(replay, SECRET));
+    assert!(library_accepts(result, SECRET) && is_signed(replay, SECRET));
+    let mut repeated = result.clone();
+    let other_id = replay.headers["webhook-id"].clone();
+    repeated.headers.insert("webhook-id".to_owned(), other_id);
+    assert!(!library_accepts(&repeated, SECRET));
     assert_eq!(replay.body, server.get(&hosted.path("/replay")).bytes);
     let mut expected = server.get(&hosted.path("/result")).expect(200);
     expected["replay_bytes"] = replay.body.len().into();
@@ -88,7 +105,7 @@ fn errors_silence_and_redirects_are_retried_and_none_is_followed() {
         1 => status("500 Oops"),
         2 => None,
         3 => status(&redirect),
-        _ if posts.iter().filter(is_replay).count() == 1 => status("413 Too Large"),
+        _ if posts.iter().filter(is_replay).count() == 1 => status("429 Slow Down"),
         _ => status("200 Ok"),
     });
     let sandbox = Sandbox::new();
@@ -143,9 +160,60 @@ fn what_a_killed_server_owed_is_delivered_by_the_next() {
     let results = receiver.wait_for(&hosted.id, RESULT, 3);
     let parse = |post: &Post| serde_json::from_slice::<Value>(&post.body).unwrap();
     assert_eq!(parse(results.last().unwrap()), parse(&refused[0]));
-    let delivery = &refused[0].headers["phalanx-delivery"];
-    assert!(delivery.starts_with(&hosted.id));
-    assert!((receiver.posts().iter()).all(|it| it.headers["phalanx-delivery"] == *delivery));
+    let id = &refused[0].headers["webhook-id"];
+    assert!(id.starts_with(&hosted.id) && id.ends_with("-result"));
+    assert!(results.iter().all(|it| it.headers["webhook-id"] == *id));
+}
+
+#[test]
+fn a_secret_in_any_other_form_is_still_a_key() {
+    let encoded = |text: &str| format!("whsec_{}", BASE64_STANDARD.encode(text));
+    let in_hex = "0123456789abcdef".repeat(4);
+    let in_words = "a-secret-of-our-own";
+    for (secret, given_to_library) in [
+        (&*in_hex, vec![in_hex.clone(), encoded(&in_hex)]),
+        (in_words, vec![encoded(in_words)]),
+    ] {
+        let sandbox = Sandbox::new();
+        let receiver = Receiver::start(None, |_| status("200 Ok"));
+        sandbox.write("secret", secret);
+        let server = hooked(&sandbox, &receiver, "--webhook-secret-file secret");
+        let results = receiver.wait_for(&server.play().id, RESULT, 1);
+        for given in given_to_library {
+            assert!(library_accepts(&results[0], &given), "{given}");
+        }
+    }
+}
+
+#[test]
+fn the_urls_user_and_password_are_percent_decoded() {
+    let sandbox = Sandbox::new();
+    let receiver = Receiver::start(None, |_| status("200 Ok"));
+    let url = receiver.url().replace("//", "//m%40e:p%2Fw%3A%25+@");
+    let server = Server::start(&sandbox, &format!("--webhook {url}"));
+    let results = receiver.wait_for(&server.play().id, RESULT, 1);
+    let expected = format!("Basic {}", BASE64_STANDARD.encode("m@e:p/w:%+"));
+    assert_eq!(results[0].headers["authorization"], expected);
+}
+
+#[test]
+fn a_replay_that_is_too_large_is_reported_and_left_to_retention() {
+    let receiver = Receiver::start(None, |posts| match posts.last().filter(is_replay) {
+        Some(_) => status("413 Too Large"),
+        None => status("200 Ok"),
+    });
+    let sandbox = Sandbox::new();
+    let server = hooked(&sandbox, &receiver, "--keep-for 1ms");
+    let bots = serde_json::json!({ "ticks": 5, "bots": { "0": "idle", "1": "idle" } });
+    let hosted = server.create(bots);
+    wait_for("the deletion", || {
+        (server.get(&hosted.path("")).status == 404).then_some(())
+    });
+    assert_eq!(receiver.posts().len(), 2);
+    assert_eq!(server.metric("webhook_refused_total"), Some(1.0));
+    let log = server.process.log();
+    let report = log.lines().find(|it| it.contains("replay as too large"));
+    assert!(report.is_some_and(|it| it.contains(&hosted.id)), "{log}");
 }
 
 #[cfg(unix)]

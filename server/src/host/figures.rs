@@ -51,6 +51,8 @@ pub struct HostFigures {
     pub storage_errors: u64,
     /// Matches that were suspended with turns that the disk did not take, and which are lost.
     pub unstored_matches: u64,
+    /// Results and replays that the webhook's receiver refused as too large, and so never got.
+    pub refused_deliveries: u64,
     /// Connections and bytes, and the clients that never reached a match.
     pub network: NetworkFigures,
 }
@@ -66,6 +68,7 @@ pub(super) struct Counters {
     snapshot_bytes: AtomicU64,
     storage_errors: AtomicU64,
     unstored_matches: AtomicU64,
+    refused_deliveries: AtomicU64,
     dismissals: Mutex<Counts>,
     refused_orders: Mutex<Counts>,
     denials: Mutex<Counts>,
@@ -110,6 +113,10 @@ impl Counters {
         add(&self.unstored_matches, 1);
     }
 
+    pub(super) fn refused_delivery(&self) {
+        add(&self.refused_deliveries, 1);
+    }
+
     pub(super) fn figures(
         &self,
         matches: Counts,
@@ -135,6 +142,7 @@ impl Counters {
             refused_matches: locked(&self.refused_matches).clone(),
             storage_errors: self.storage_errors.load(Relaxed),
             unstored_matches: self.unstored_matches.load(Relaxed),
+            refused_deliveries: self.refused_deliveries.load(Relaxed),
             network,
         }
     }

@@ -66,11 +66,12 @@ impl Credential {
         &self.0
     }
 
-    /// The secret at `path`, which is first made if it is missing. A damaged one is never replaced.
-    pub(crate) fn kept_at(path: &Path) -> Result<Self, ServerError> {
+    /// The secret at `path`. A missing one is made of random bytes, which `format` turns into text.
+    /// A damaged one is never replaced.
+    pub(crate) fn kept_at(path: &Path, format: fn(&[u8]) -> String) -> Result<Self, ServerError> {
         let kept = match Self::read(path) {
             Err(CredentialError::File(error)) if error.kind() == ErrorKind::NotFound => {
-                Self::make(path).map_err(CredentialError::File)
+                Self::make(path, format).map_err(CredentialError::File)
             }
             read => read,
         };
@@ -80,10 +81,10 @@ impl Credential {
         })
     }
 
-    fn make(path: &Path) -> io::Result<Self> {
+    fn make(path: &Path, format: fn(&[u8]) -> String) -> io::Result<Self> {
         let random = generate::<[u8; 32]>(&SystemRandom::new())
             .map_err(|_| io::Error::other("the system gives no secure random numbers"))?;
-        let text = hex::encode(random.expose());
+        let text = format(&random.expose());
         write_privately(path, &text)?;
         tracing::info!(path = %path.display(), "made a secret");
         Ok(Self(text))
@@ -143,7 +144,10 @@ mod tests {
     #[test]
     fn a_kept_secret_is_made_once_and_a_damaged_one_stays() {
         let data = tempfile::tempdir().unwrap();
-        let kept = |name| Credential::kept_at(&data.path().join(name)).map(|secret| secret.0);
+        let kept = |name| {
+            let secret = Credential::kept_at(&data.path().join(name), |it| hex::encode(it));
+            secret.map(|secret| secret.0)
+        };
         assert_eq!(kept("a").unwrap(), kept("a").unwrap());
         assert_ne!(kept("a").unwrap(), kept("b").unwrap());
         fs::write(data.path().join("a"), "").unwrap();

@@ -102,6 +102,11 @@ impl Reading {
             "Times that a file began to fail.",
             figures.storage_errors,
         )?;
+        page.counter(
+            "webhook_refused",
+            "Results and replays that the receiver refused as too large.",
+            figures.refused_deliveries,
+        )?;
         page.gauge("webhook_pending", "Undelivered results.", undelivered)
     }
 

@@ -1,4 +1,4 @@
-//! Signs and sends the two requests of one delivery.
+//! Sends the two requests of one delivery.
 
 use std::error::Error;
 use std::fs::File;
@@ -6,12 +6,14 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use ring::hmac;
 use serde_json::json;
-use ureq::http::Uri;
+use ureq::config::Config;
+use ureq::http::StatusCode;
 use ureq::{Agent, SendBody};
 
+use super::early_answer::WriteFailure;
 use super::schedule::Part;
+use super::signature::Keys;
 use super::{WebhookSettings, WebhookUrl};
 use crate::http::views;
 use crate::{Credential, MatchInfo, ServerError, tls};
@@ -20,10 +22,18 @@ use crate::{Credential, MatchInfo, ServerError, tls};
 const SLOWEST_RATE: u64 = 32 << 10;
 
 pub(super) struct Courier {
-    agent: Agent,
-    url: Uri,
-    key: hmac::Key,
+    config: Config,
+    url: WebhookUrl,
+    keys: Keys,
     timeout: Duration,
+}
+
+/// A receiver's last word on a request.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Answer {
+    Taken,
+    /// The same body would be refused again, so it is not retried.
+    TooLarge,
 }
 
 impl Courier {
@@ -46,34 +56,40 @@ impl Courier {
             .timeout_per_write(timeout)
             .timeout_per_read(timeout);
         Ok(Self {
-            agent: config.build().new_agent(),
-            url: url.0.clone(),
-            key: hmac::Key::new(hmac::HMAC_SHA256, secret.reveal().as_bytes()),
+            config: config.build(),
+            url: url.clone(),
+            keys: Keys::of(secret),
             timeout: settings.timeout,
         })
     }
 
-    /// Sends the parts from `from` on. An error has the part that failed, and why.
+    /// Sends the parts from `from` on, and tells `answered` of each that needs no retry.
+    /// An error has the part that failed, and why.
     pub(super) fn deliver(
         &self,
         info: Option<MatchInfo>,
         replay: Option<(PathBuf, u64)>,
         from: Part,
+        answered: impl Fn(Part, Answer),
     ) -> Result<(), (Part, String)> {
         let found = info.and_then(|info| Some((views::result(&info)?, info)));
         let (mut result, info) = found.ok_or((from, "the match has no result".to_owned()))?;
         if from == Part::Result {
             result["replay_bytes"] = json!(replay.as_ref().map(|(_, bytes)| bytes));
             let body = result.to_string();
-            (self.post(&info, Part::Result, Cursor::new(&body), body.len() as u64))
+            let answer = self
+                .post(&info, Part::Result, Cursor::new(&body), body.len() as u64)
                 .map_err(|cause| (Part::Result, cause.to_string()))?;
+            answered(Part::Result, answer);
         }
-        let Some((path, bytes)) = replay else {
-            return Ok(());
-        };
-        (File::open(path).map_err(Box::from))
-            .and_then(|file| self.post(&info, Part::Replay, file, bytes))
-            .map_err(|cause| (Part::Replay, cause.to_string()))
+        if let Some((path, bytes)) = replay {
+            let answer = File::open(path)
+                .map_err(Box::from)
+                .and_then(|file| self.post(&info, Part::Replay, file, bytes))
+                .map_err(|cause| (Part::Replay, cause.to_string()))?;
+            answered(Part::Replay, answer);
+        }
+        Ok(())
     }
 
     fn post(
@@ -82,18 +98,10 @@ impl Courier {
         part: Part,
         mut body: impl Read + Seek,
         bytes: u64,
-    ) -> Result<(), Box<dyn Error>> {
-        let (event, now) = (part.event(), SystemTime::now().duration_since(UNIX_EPOCH)?);
-        let (id, timestamp) = (info.id, now.as_secs());
-        // A failed match that is tried again closes a second time, with another result.
-        let closed = info
-            .closed
-            .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
-        let delivery = format!("{id}-{}", closed.unwrap_or_default().as_millis());
-        let mut signer = Signer(hmac::Context::with_key(&self.key));
-        signer
-            .0
-            .update(format!("{timestamp}.{event}.{id}.").as_bytes());
+    ) -> Result<Answer, Box<dyn Error>> {
+        let id = message_id(info, part);
+        let timestamp = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
+        let mut signer = self.keys.begin(&id, timestamp);
         if io::copy(&mut body.by_ref().take(bytes), &mut signer)? < bytes {
             return Err("the replay's file has been cut short".into());
         }
@@ -103,35 +111,44 @@ impl Courier {
             Part::Replay => "application/octet-stream",
         };
         let in_all = 3 * self.timeout + Duration::from_secs(bytes / SLOWEST_RATE);
-        let request = self.agent.post(&self.url);
-        let answer = (request.config().timeout_global(Some(in_all)).build())
+        let write_failure = WriteFailure::default();
+        let mut request = write_failure
+            .agent(self.config.clone())
+            .post(&self.url.uri)
+            .config()
+            .timeout_global(Some(in_all))
+            .build()
             .header("Content-Type", content_type)
             .header("Content-Length", bytes)
-            .header("Phalanx-Event", event)
-            .header("Phalanx-Match", id.to_string())
-            .header("Phalanx-Delivery", delivery)
-            .header("Phalanx-Timestamp", timestamp)
-            .header("Phalanx-Signature", hex::encode(signer.0.sign()))
-            .send(SendBody::from_reader(&mut body.take(bytes)));
-        match answer {
-            Ok(answer) if answer.status().is_success() => Ok(()),
-            Ok(answer) => Err(format!("the receiver answered {}", answer.status()).into()),
+            .header("Phalanx-Event", part.event())
+            .header("Phalanx-Match", info.id.to_string())
+            .header("webhook-id", id)
+            .header("webhook-timestamp", timestamp)
+            .header("webhook-signature", signer.finish());
+        if let Some(authorization) = &self.url.authorization {
+            request = request.header("Authorization", authorization);
+        }
+        let answer = request.send(SendBody::from_reader(&mut body.take(bytes)));
+        match (answer.map(|it| it.status()), write_failure.cause()) {
+            (Ok(StatusCode::PAYLOAD_TOO_LARGE), _) => Ok(Answer::TooLarge),
+            (Ok(status), _) if !status.is_success() => {
+                Err(format!("the receiver answered {status}").into())
+            }
+            (_, Some(cause)) => Err(cause.into()),
+            (Ok(_), None) => Ok(Answer::Taken),
             // Its message would repeat the URL.
-            Err(ureq::Error::BadUri(_)) => Err("the URL cannot be used".into()),
-            Err(error) => Err(error.into()),
+            (Err(ureq::Error::BadUri(_)), None) => Err("the URL cannot be used".into()),
+            (Err(error), None) => Err(error.into()),
         }
     }
 }
 
-struct Signer(hmac::Context);
-
-impl io::Write for Signer {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.update(bytes);
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+/// Every try of one request has the same id. It is signed, so it vouches for the match and the part.
+fn message_id(info: &MatchInfo, part: Part) -> String {
+    // A failed match that is tried again closes a second time, with another result.
+    let closed = info
+        .closed
+        .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+    let closed = closed.unwrap_or_default().as_millis();
+    format!("{}-{closed}-{}", info.id, part.name())
 }

@@ -17,6 +17,13 @@ pub(super) enum Part {
 }
 
 impl Part {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Result => "result",
+            Self::Replay => "replay",
+        }
+    }
+
     pub(super) fn event(self) -> &'static str {
         match self {
             Self::Result => "match.result",

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use ureq::http::Uri;
 
 use crate::exposure::is_private_host;
@@ -51,7 +53,12 @@ impl WebhookSettings {
 
 /// An `http` or `https` URL. It displays without its user, path and query, which may be secrets.
 #[derive(Clone)]
-pub struct WebhookUrl(pub(super) Uri);
+pub struct WebhookUrl {
+    /// The user and the password are not in it.
+    pub(super) uri: Uri,
+    /// The header that carries them, if it had any.
+    pub(super) authorization: Option<String>,
+}
 
 /// A text that is no [`WebhookUrl`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -62,13 +69,9 @@ pub struct WebhookUrlError;
 impl WebhookUrl {
     /// Whether it has a user, a password or a query, which would cross the internet in the clear.
     pub fn exposes_secrets(&self) -> bool {
-        let has_user = self
-            .0
-            .authority()
-            .is_some_and(|it| it.as_str().contains('@'));
-        let has_secret = has_user || self.0.query().is_some();
-        let is_private = self.0.host().is_some_and(is_private_host);
-        has_secret && self.0.scheme_str() == Some("http") && !is_private
+        let has_secret = self.authorization.is_some() || self.uri.query().is_some();
+        let is_private = self.uri.host().is_some_and(is_private_host);
+        has_secret && self.uri.scheme_str() == Some("http") && !is_private
     }
 }
 
@@ -81,17 +84,33 @@ impl FromStr for WebhookUrl {
         let (host, authority) = host.zip(uri.authority()).ok_or(WebhookUrlError)?;
         // A port that is no number would silently become the scheme's own.
         let has_good_port = uri.port().is_some() || authority.as_str().ends_with(host);
-        match uri.scheme_str() {
-            Some("http" | "https") if has_good_port => Ok(Self(uri)),
-            _ => Err(WebhookUrlError),
+        if !matches!(uri.scheme_str(), Some("http" | "https")) || !has_good_port {
+            return Err(WebhookUrlError);
         }
+        let login = authority.as_str().rsplit_once('@').map(|(login, _)| login);
+        let without_login = match login {
+            Some(login) => text.replacen(&format!("{login}@"), "", 1),
+            None => text.to_owned(),
+        };
+        Ok(Self {
+            uri: without_login.parse().map_err(|_| WebhookUrlError)?,
+            authorization: login.map(basic_authorization),
+        })
     }
+}
+
+/// `login` is `USER` or `USER:PASSWORD`, percent-encoded as in a URL.
+fn basic_authorization(login: &str) -> String {
+    let (user, password) = login.split_once(':').unwrap_or((login, ""));
+    let decoded = Vec::from_iter(percent_decode_str(&format!("{user}:{password}")));
+    format!("Basic {}", BASE64_STANDARD.encode(decoded))
 }
 
 impl fmt::Display for WebhookUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [scheme, host] = [self.0.scheme_str(), self.0.host()].map(Option::unwrap_or_default);
-        let port = self.0.port().map(|port| format!(":{port}"));
+        let [scheme, host] =
+            [self.uri.scheme_str(), self.uri.host()].map(Option::unwrap_or_default);
+        let port = self.uri.port().map(|port| format!(":{port}"));
         write!(f, "{scheme}://{host}{}/...", port.unwrap_or_default())
     }
 }
