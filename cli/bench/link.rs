@@ -12,7 +12,9 @@ use clap::{Args, value_parser};
 use phalanx_client::{Client, ClientSettings, Event};
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{Invite, MatchId};
-use phalanx_server::{Command, Host, HostSettings, Match, MatchSettings, NewMatch, Observer};
+use phalanx_server::{
+    Command, CongestionControl, Host, HostSettings, Match, MatchSettings, NewMatch, Observer,
+};
 use phalanx_sim::limits::ENTITIES;
 use phalanx_sim::{Game, Runtime, Tick};
 use serde_json::json;
@@ -58,6 +60,9 @@ pub(super) struct Arguments {
     /// The link's bandwidth in each direction [default: no limit]
     #[arg(long, value_name = "KBIT/S", value_parser = value_parser!(u32).range(64..))]
     bandwidth: Option<u32>,
+    /// The server's congestion control: delay or cubic
+    #[arg(long, value_name = "NAME", default_value_t)]
+    congestion: CongestionControl,
     /// Decides which packets are lost, and their jitter
     #[arg(long, value_name = "N", default_value_t = 1)]
     seed: u64,
@@ -120,6 +125,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let data = tempfile::tempdir().map_err(Failure::system("make a data folder"))?;
     let mut hosting = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
     hosting.network.segmentation_offload = settings.segmentation_offload;
+    hosting.network.congestion = arguments.congestion;
     let (network, log) = (arguments.network.start()?, Arc::<Log>::default());
     let bench = Bench {
         console: &context.console,

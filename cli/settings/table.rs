@@ -57,6 +57,8 @@ settings! {
         "That certificate's private key in PEM";
     "network.no_segmentation_offload", "no-segmentation-offload" "BOOL", no_segmentation_offload:
         "Send packets one by one, for hosts that lose batched ones";
+    "network.congestion", "congestion" "NAME", host.network.congestion:
+        "QUIC's congestion control: delay or cubic";
     "network.connections", "connections" "N", host.network.connections:
         "The most connections of clients";
     "network.connections_per_address", "connections-per-address" "N",

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use phalanx_config::settings::{format_size, parse_duration, parse_size};
 use phalanx_protocol::replay::Spacing;
-use phalanx_server::{Credential, Proxy, WebUrl, WebhookUrl};
+use phalanx_server::{CongestionControl, Credential, Proxy, WebUrl, WebhookUrl};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};
 
@@ -128,6 +128,7 @@ kinds! {
     WebhookUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
     WebUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
     Proxy: |given| given.text()?.parse().map_err(text_of), |range| range.to_string();
+    CongestionControl: |given| given.text()?.parse().map_err(text_of), |name| name.to_string();
     Credential: |given| credential(given), |_secret| "(hidden)";
     Spacing: |given| spacing(given.text()?), |spacing| ticks_of(*spacing);
     OnTerm: |given| on_term(given.text()?), |action| format!("{action:?}").to_lowercase();

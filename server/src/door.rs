@@ -24,7 +24,7 @@ pub use figures::{Link, NetworkFigures};
 pub(crate) use inbound::{Arrival, Content, Feed, Hurry, Intake, LAST_WORDS_TIME};
 pub(crate) use outbox::{Encoded, LINGER, Outbox, Queued, Queues};
 
-use crate::ClientId;
+use crate::{ClientId, CongestionControl};
 use figures::Totals;
 
 /// How long closing waits for last messages to be read, and again for the close to go out.
@@ -40,6 +40,8 @@ pub struct NetworkSettings {
     pub listen: SocketAddr,
     /// Whether the system may split large writes into packets, which some hosts get wrong.
     pub segmentation_offload: bool,
+    /// How QUIC decides how fast to send.
+    pub congestion: CongestionControl,
     /// The PEM files of a certificate chain and of its key, for [HTTPS](crate::WebSettings::tls).
     /// They are read again when they change. Invites pin the server's own key either way.
     pub certificate: Option<(PathBuf, PathBuf)>,
@@ -61,6 +63,7 @@ impl NetworkSettings {
         Self {
             listen,
             segmentation_offload: true,
+            congestion: CongestionControl::default(),
             certificate: None,
             connections: limits::CONNECTIONS,
             connections_per_address: limits::CONNECTIONS_PER_ADDRESS,

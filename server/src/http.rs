@@ -90,7 +90,9 @@ impl Api {
         };
         let tokio = Builder::new_multi_thread()
             .worker_threads(1)
-            .max_blocking_threads(settings.connections + settings.creations)
+            .max_blocking_threads(
+                settings.connections + settings.creations + limits::REFUSED_CONNECTIONS,
+            )
             .thread_name("phalanx-api")
             .enable_all()
             .build()
@@ -107,16 +109,20 @@ impl Api {
         let signpost = Signpost::put_up(data, &url).inspect_err(|error| {
             tracing::warn!(%error, "cannot write {}", data.join(Self::URL_FILE).display());
         });
-        let router = routes::router(Arc::new(Office {
+        let office = Arc::new(Office {
             host: host.clone(),
             offer,
             token,
             creations: Arc::new(Semaphore::new(settings.creations)),
             settings: settings.clone(),
             exposure_warning: Once::new(),
-        }));
+        });
+        let routers = listener::Routers {
+            usual: routes::router(office.clone()),
+            overflow: routes::overflow_router(office),
+        };
         let (closing, closed) = watch::channel(());
-        tokio.spawn(listener::serve(listener, router, settings.clone(), closed));
+        tokio.spawn(listener::serve(listener, routers, settings.clone(), closed));
         Ok(Self {
             url,
             signpost: signpost.ok(),

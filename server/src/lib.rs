@@ -5,6 +5,7 @@
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
 mod certificate;
+mod descriptors;
 mod disk;
 mod door;
 mod error;
@@ -41,6 +42,7 @@ pub use lockstep::{
 };
 #[doc(hidden)]
 pub use panics::catch;
+pub use quic::{CongestionControl, CongestionControlError};
 pub use web::{
     AcmeSettings, PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl,
     WebUrlError,

@@ -16,6 +16,7 @@ use std::sync::{Arc, mpsc};
 use quinn::{Endpoint, VarInt};
 use tokio::runtime::Handle;
 
+pub use self::transport::{CongestionControl, CongestionControlError};
 use crate::NetworkSettings;
 use crate::door::{CLOSE_TIME, Door, Router};
 use crate::identity::Identity;

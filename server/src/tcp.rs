@@ -4,16 +4,20 @@ use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{Sleep, sleep};
 
+use crate::descriptors::{self, SHORTAGE, Spares};
 use crate::{ServerError, socket};
 
 /// After a failure to accept, such as for lack of file handles, which would else spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// A listener logs a lasting failure this often.
+const COMPLAINT_PERIOD: Duration = Duration::from_secs(60);
 
 /// Binds the address that was asked for, or else the default one, or else any free port beside it.
 /// Must be called within a runtime.
@@ -36,15 +40,56 @@ pub(crate) fn bind(
     (bound.and_then(adopt)).map_err(|cause| ServerError::Listen { address, cause })
 }
 
-pub(crate) async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
-    loop {
-        match listener.accept().await {
-            Ok((stream, address)) => {
-                // Without it, answers only take longer.
-                let _ = stream.set_nodelay(true);
-                return (stream, address);
+/// Accepts connections through any failure, and logs why it cannot.
+pub(crate) struct Acceptor {
+    listener: TcpListener,
+    spares: Spares,
+    last_complaint: Option<Instant>,
+}
+
+impl Acceptor {
+    pub(crate) fn new(listener: TcpListener) -> Self {
+        Self {
+            listener,
+            spares: Spares::default(),
+            last_complaint: None,
+        }
+    }
+
+    pub(crate) async fn accept(&mut self) -> (TcpStream, SocketAddr) {
+        loop {
+            match self.listener.accept().await {
+                Ok((stream, address)) => {
+                    // Without it, answers only take longer.
+                    let _ = stream.set_nodelay(true);
+                    return (stream, address);
+                }
+                Err(error) if descriptors::is_shortage(&error) => {
+                    self.complain(SHORTAGE);
+                    if self.spares.release() {
+                        continue;
+                    }
+                }
+                // The peer has given up while it waited.
+                Err(error) if error.kind() == ErrorKind::ConnectionAborted => continue,
+                Err(error) => self.complain(&error.to_string()),
             }
-            Err(_) => sleep(ACCEPT_PAUSE).await,
+            sleep(ACCEPT_PAUSE).await;
+        }
+    }
+
+    /// Holds descriptors with which to accept when the process has no others. Returns `false` if
+    /// there are too few to fill that reserve.
+    pub(crate) fn keep_spares(&mut self) -> bool {
+        self.spares.refill(&self.listener)
+    }
+
+    pub(crate) fn complain(&mut self, cause: &str) {
+        let is_recent = |at: Instant| at.elapsed() < COMPLAINT_PERIOD;
+        if !self.last_complaint.is_some_and(is_recent) {
+            self.last_complaint = Some(Instant::now());
+            let port = self.listener.local_addr().map(|it| it.port()).ok();
+            tracing::error!(port, "cannot take connections: {cause}");
         }
     }
 }

@@ -198,8 +198,10 @@ fn a_connection_over_the_limit_is_told_so_until_there_is_room() {
     let held = [server.dial(""), server.dial("")];
     let refused = server.get("/v1/matches");
     refused.assert_refused(503, "too_many_connections", "limit of 2");
+    let _idle = [(); 40].map(|()| server.dial(""));
+    wait_for("health", || server.try_health());
     drop(held);
     wait_for("room", || {
-        (server.get("/healthz").status == 200).then_some(())
+        (server.get("/v1/matches").status == 200).then_some(())
     });
 }

@@ -4,6 +4,8 @@ mod certificates;
 mod command;
 mod creating;
 mod description;
+#[cfg(unix)]
+mod descriptors;
 mod fleet;
 mod guards;
 mod health;

@@ -70,9 +70,19 @@ impl Server {
     }
 
     pub fn start_with(sandbox: &Sandbox, flags: &str, environment: &[(&str, &str)]) -> Self {
+        Self::start_through(sandbox, &[], flags, environment)
+    }
+
+    /// For a sandbox whose program is a wrapper, which takes these arguments first.
+    pub fn start_through(
+        sandbox: &Sandbox,
+        wrapper: &[&str],
+        flags: &str,
+        environment: &[(&str, &str)],
+    ) -> Self {
         let line =
             format!("serve --json --listen 127.0.0.1:0 --api 127.0.0.1:0 --threads 1 {flags}");
-        let arguments: Vec<&str> = line.split_whitespace().collect();
+        let arguments = Vec::from_iter(wrapper.iter().copied().chain(line.split_whitespace()));
         let mut process = sandbox.start_with(&arguments, environment);
         let url = process.wait_for_event("listening")["api"].clone();
         let kept = std::fs::read_to_string(sandbox.path("phalanx-data/api.token"));
@@ -151,6 +161,14 @@ impl Server {
         let page = self.send("GET", "/metrics", &[], "").text();
         let prefix = format!("phalanx_{sample} ");
         (page.lines()).find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
+    }
+
+    /// Asks for the health once. A crowded API hangs up on a caller that is slow to begin.
+    pub fn try_health(&self) -> Option<()> {
+        let mut stream = self.dial("GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n");
+        let mut answer = String::new();
+        stream.read_to_string(&mut answer).ok()?;
+        answer.starts_with("HTTP/1.1 200").then_some(())
     }
 
     /// A connection on which `start` has been sent.

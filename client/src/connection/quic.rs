@@ -33,6 +33,12 @@ const STREAM_WINDOW_BYTES: u32 = 2 << 20;
 const DATAGRAM_BUFFER_BYTES: usize = 64 << 10;
 /// Every packet from the server carries an id. It only has to tell a few tries apart.
 const CONNECTION_ID_BYTES: usize = 4;
+/// The longest that the server is asked to hold an acknowledgement. With more than a tick to do it
+/// in, it acknowledges in the packets of its turns.
+///
+/// quinn asks for no more than the round trip, or 25 ms if that is shorter. So at a round trip
+/// below a tick, up to a quarter of the acknowledgements take a packet of their own.
+const LONGEST_ACK_DELAY: Duration = Duration::from_millis(50);
 
 type TryError = Box<dyn Error + Send + Sync>;
 
@@ -150,10 +156,9 @@ fn socket(like: SocketAddr) -> io::Result<UdpSocket> {
 }
 
 fn transport(segmentation_offload: bool) -> TransportConfig {
-    // With more than a tick to do it in, the server acknowledges in the packets of its turns.
     let mut acks = AckFrequencyConfig::default();
     acks.ack_eliciting_threshold(VarInt::from_u32(3))
-        .max_ack_delay(Some(Duration::from_millis(50)))
+        .max_ack_delay(Some(LONGEST_ACK_DELAY))
         .reordering_threshold(VarInt::from_u32(0));
 
     let mut transport = TransportConfig::default();

@@ -5,8 +5,12 @@ use std::time::Duration;
 /// A request's line and headers: many times what a proxy adds.
 pub(super) const HEADER_BYTES: usize = 16 << 10;
 
-/// Connections beyond the limit that are being told so. Further ones are closed without a word.
+/// Connections beyond the limit that are being told so, or given the health. Further ones wait.
 pub(super) const REFUSED_CONNECTIONS: usize = 16;
+
+/// How long those may take over their headers, and any connection while descriptors are short.
+/// A real caller sends them with its first packet.
+pub(super) const CROWDED_HEADER_TIME: Duration = Duration::from_millis(250);
 
 /// The body of any request but a match's creation.
 pub(super) const COMMAND_BYTES: u64 = 4 << 10;

@@ -11,41 +11,47 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{Semaphore, watch};
 
-use super::limits::{HEADER_BYTES, REFUSED_CONNECTIONS};
-use super::problem::{Code, Problem};
+use super::limits::{CROWDED_HEADER_TIME, HEADER_BYTES, REFUSED_CONNECTIONS};
 use super::settings::ApiSettings;
-use crate::tcp::{self, Impatient};
+use crate::tcp::{Acceptor, Impatient};
+
+/// What connections are answered by.
+pub(super) struct Routers {
+    pub(super) usual: Router,
+    /// For those beyond the limit.
+    pub(super) overflow: Router,
+}
 
 /// Serves until `closing` changes. Each connection holds a clone of that until its last answer.
 pub(super) async fn serve(
     listener: TcpListener,
-    router: Router,
+    routers: Routers,
     settings: ApiSettings,
     mut closing: watch::Receiver<()>,
 ) {
     let served = Arc::new(Semaphore::new(settings.connections));
-    let refused = Arc::new(Semaphore::new(REFUSED_CONNECTIONS));
-    let limit = settings.connections;
-    let refusal = Router::new().fallback(async move || {
-        let cause = format!("the API has its limit of {limit} connections; try again");
-        Problem::new(Code::TooManyConnections, cause)
-    });
+    let overflowing = Arc::new(Semaphore::new(REFUSED_CONNECTIONS));
+    let mut acceptor = Acceptor::new(listener);
+    acceptor.keep_spares();
     loop {
         let (stream, peer) = tokio::select! {
-            accepted = tcp::accept(&listener) => accepted,
+            accepted = acceptor.accept() => accepted,
             _ = closing.changed() => return,
         };
-        let (place, router, keep_alive) = match served.clone().try_acquire_owned() {
-            Ok(place) => (place, router.clone(), true),
-            Err(_) => match refused.clone().try_acquire_owned() {
-                Ok(place) => (place, refusal.clone(), false),
-                Err(_) => continue,
+        let lacks_descriptors = !acceptor.keep_spares();
+        let (place, router, is_crowded) = match served.clone().try_acquire_owned() {
+            Ok(place) => (place, &routers.usual, lacks_descriptors),
+            // These leave soon, so a probe that waits behind them is still answered in time.
+            Err(_) => match overflowing.clone().acquire_owned().await {
+                Ok(place) => (place, &routers.overflow, true),
+                Err(_) => return,
             },
         };
+        let router = router.clone().layer(Extension(peer));
         let talk = talk(
             stream,
-            router.layer(Extension(peer)),
-            keep_alive,
+            router,
+            is_crowded,
             settings.timeout,
             closing.clone(),
         );
@@ -56,20 +62,25 @@ pub(super) async fn serve(
     }
 }
 
+/// A connection that `is_crowded` gets one request, and little time to begin it.
 async fn talk(
     stream: TcpStream,
     router: Router,
-    keep_alive: bool,
+    is_crowded: bool,
     timeout: Duration,
     mut closing: watch::Receiver<()>,
 ) {
     let stream = TokioIo::new(Impatient::new(stream, timeout));
+    let header_time = match is_crowded {
+        true => timeout.min(CROWDED_HEADER_TIME),
+        false => timeout,
+    };
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(timeout)
+            .header_read_timeout(header_time)
             .max_header_size(HEADER_BYTES)
-            .keep_alive(keep_alive)
+            .keep_alive(!is_crowded)
             .serve_connection(stream, TowerToHyperService::new(router))
     );
     let outcome = tokio::select! {

@@ -76,11 +76,23 @@ fn guarded() -> Vec<Route> {
     ]
 }
 
-pub(super) fn router(office: Arc<Office>) -> Router {
-    let add = |router: Router<_>, route: Route| {
-        tracing::trace!(method = %route.method, route.path, "serving");
-        router.route(route.path, route.handler)
+fn add(router: Router<Arc<Office>>, route: Route) -> Router<Arc<Office>> {
+    tracing::trace!(method = %route.method, route.path, "serving");
+    router.route(route.path, route.handler)
+}
+
+/// For connections beyond the limit. A server that is only busy must not look dead to its probes.
+pub(super) fn overflow_router(office: Arc<Office>) -> Router {
+    let limit = office.settings.connections;
+    let refuse = async move || {
+        let cause = format!("the API has its limit of {limit} connections; try again");
+        Problem::new(Code::TooManyConnections, cause)
     };
+    let open = open().into_iter().fold(Router::new(), add);
+    open.fallback(refuse).with_state(office)
+}
+
+pub(super) fn router(office: Arc<Office>) -> Router {
     let guarded = (guarded().into_iter().fold(Router::new(), add))
         .route_layer(from_fn_with_state(office.clone(), guard));
     (open().into_iter().fold(guarded, add))

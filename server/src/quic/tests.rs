@@ -2,6 +2,7 @@
 
 mod lanes;
 mod limits;
+mod transport;
 
 use std::fs;
 use std::net::{Ipv4Addr, UdpSocket};
@@ -73,27 +74,29 @@ fn bind(
     Ok((listener, door, arrivals))
 }
 
+/// Puts a key into the server's folder, and gives a client that trusts it.
+fn trusting_client(data: &TempDir) -> ClientConfig {
+    let key = KeyPair::generate().unwrap();
+    fs::write(data.path().join("server.key"), key.serialize_pem()).unwrap();
+    let names = CertificateParams::new([SERVER_NAME.to_owned()]).unwrap();
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(names.self_signed(&key).unwrap().into()).unwrap();
+    let mut tls = rustls::ClientConfig::builder_with_provider(crate::tls::provider())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    tls.alpn_protocols = vec![ALPN.to_vec()];
+    ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()))
+}
+
 impl Rig {
     fn new(tokio: &Handle, change: impl FnOnce(&mut NetworkSettings)) -> Self {
-        let (data, key) = (tempfile::tempdir().unwrap(), KeyPair::generate().unwrap());
-        let names = CertificateParams::new([SERVER_NAME.to_owned()]).unwrap();
-        let certificate = names.self_signed(&key).unwrap();
-        fs::write(data.path().join("server.key"), key.serialize_pem()).unwrap();
+        let data = tempfile::tempdir().unwrap();
+        let client = trusting_client(&data);
         let mut settings = NetworkSettings::new(LOOPBACK.into());
         change(&mut settings);
         let (listener, door, arrivals) = bind(tokio, &settings, &data).unwrap();
-
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add(certificate.into()).unwrap();
-        #[allow(deprecated, reason = "the server uses ring too")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut tls = rustls::ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
-        tls.alpn_protocols = vec![ALPN.to_vec()];
-        let client = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
         Self {
             listener,
             door,

@@ -1,11 +1,13 @@
 //! Sets QUIC up for many connections with little traffic each, on links that may be bad.
 
-use std::io;
 use std::net::{SocketAddr, UdpSocket};
+use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, io};
 
 use phalanx_protocol::limits::DATAGRAM_BYTES;
+use quinn::congestion::{ControllerFactory, CubicConfig};
 use quinn::{
     AckFrequencyConfig, Endpoint, EndpointConfig, ServerConfig, TokioRuntime, TransportConfig,
     VarInt,
@@ -37,12 +39,67 @@ const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// After a restart, this tells a thousand clients a second that their connections are gone.
 const RESET_INTERVAL: Duration = Duration::from_millis(1);
+/// The longest that a client is asked to hold an acknowledgement: two ticks, so that one answers
+/// three turns. Each costs the server about as much as a turn.
+///
+/// quinn asks for no more than the round trip, or 25 ms if that is shorter. So a client within
+/// two ticks answers every second turn, and one within a tick answers each. Nothing depends on the
+/// full delay, and benchmarks on loopback measure the dearest case.
+const LONGEST_ACK_DELAY: Duration = Duration::from_millis(70);
+
+/// How the server decides how fast to send to a QUIC client.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum CongestionControl {
+    /// Goes by delay. It keeps queues short and takes moderate loss for noise, and so it may take
+    /// more than its share of a link that drops packets before it queues them.
+    #[default]
+    Delay,
+    /// Cubic (RFC 9438), which shares a link as TCP does, and is slow where packets are lost.
+    Cubic,
+}
+
+/// A text that is no [`CongestionControl`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("expected \"delay\" or \"cubic\"")]
+#[non_exhaustive]
+pub struct CongestionControlError;
+
+impl CongestionControl {
+    fn factory(self) -> Arc<dyn ControllerFactory + Send + Sync> {
+        match self {
+            Self::Delay => DelayControl::factory(),
+            Self::Cubic => Arc::new(CubicConfig::default()),
+        }
+    }
+}
+
+impl FromStr for CongestionControl {
+    type Err = CongestionControlError;
+
+    fn from_str(text: &str) -> Result<Self, CongestionControlError> {
+        match text.to_ascii_lowercase().as_str() {
+            "delay" => Ok(Self::Delay),
+            "cubic" => Ok(Self::Cubic),
+            _ => Err(CongestionControlError),
+        }
+    }
+}
+
+impl fmt::Display for CongestionControl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Delay => "delay",
+            Self::Cubic => "cubic",
+        })
+    }
+}
 
 /// Must be called within a runtime.
 pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::Result<Endpoint> {
     let mut server = ServerConfig::with_crypto(identity.tls.clone());
     server
-        .transport_config(Arc::new(transport(settings.segmentation_offload)))
+        .transport_config(Arc::new(transport(settings)))
         .max_incoming(INCOMING_PACKETS)
         .incoming_buffer_size_total(INCOMING_BYTES);
 
@@ -67,11 +124,10 @@ fn socket(address: SocketAddr) -> io::Result<UdpSocket> {
     Ok(socket)
 }
 
-fn transport(segmentation_offload: bool) -> TransportConfig {
-    // Each acknowledgement costs the server about as much as the turn that it answers.
+pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {
     let mut acks = AckFrequencyConfig::default();
     acks.ack_eliciting_threshold(VarInt::from_u32(3))
-        .max_ack_delay(Some(Duration::from_millis(70)))
+        .max_ack_delay(Some(LONGEST_ACK_DELAY))
         .reordering_threshold(VarInt::from_u32(0));
 
     let mut transport = TransportConfig::default();
@@ -85,7 +141,7 @@ fn transport(segmentation_offload: bool) -> TransportConfig {
         .datagram_receive_buffer_size(Some(0))
         // A newer datagram pushes out one that has had to wait.
         .datagram_send_buffer_size(4 * DATAGRAM_BYTES)
-        .congestion_controller_factory(DelayControl::factory())
+        .congestion_controller_factory(settings.congestion.factory())
         .ack_frequency_config(Some(acks))
         // Only time shows a loss. Where delay varies, dozens of a snapshot's packets overtake others.
         .packet_threshold(1 << 16)
@@ -96,6 +152,6 @@ fn transport(segmentation_offload: bool) -> TransportConfig {
         .mtu_discovery_config(None)
         .max_idle_timeout(IDLE_TIME.try_into().ok())
         .keep_alive_interval(Some(KEEP_ALIVE))
-        .enable_segmentation_offload(segmentation_offload);
+        .enable_segmentation_offload(settings.segmentation_offload);
     transport
 }

@@ -18,8 +18,9 @@ use tokio::time::timeout;
 use super::limits::{CONNECTION_TIME, CONNECTIONS_PER_SECOND, HEADER_BYTES};
 use super::{Porch, WebSettings, proxy, routes, settings};
 use crate::NetworkSettings;
+use crate::descriptors::{self, SHORTAGE};
 use crate::door::{Admission, Excess, Place};
-use crate::tcp::{self, Impatient};
+use crate::tcp::{Acceptor, Impatient};
 
 /// The plain connections, in all and by address.
 struct Counts {
@@ -62,11 +63,17 @@ impl Counts {
 
 pub(super) async fn serve(listener: TcpListener, porch: Arc<Porch>) {
     let counts = Counts::new(&porch.settings);
+    let mut acceptor = Acceptor::new(listener);
     loop {
         let (stream, peer) = tokio::select! {
-            accepted = tcp::accept(&listener) => accepted,
-            () = porch.closing() => return drop(listener),
+            accepted = acceptor.accept() => accepted,
+            () = porch.closing() => return drop(acceptor),
         };
+        if descriptors::is_reserved(&stream) {
+            acceptor.complain(SHORTAGE);
+            porch.door.totals.refuse(peer, "file_descriptors");
+            continue;
+        }
         match counts.add(&porch.settings, peer) {
             Ok(counted) => {
                 let porch = porch.clone();
