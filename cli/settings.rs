@@ -1,9 +1,10 @@
 //! A server's settings from flags, the environment and a file, and `phalanx settings`, which shows them.
 
+mod defaults;
 mod table;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -65,6 +66,9 @@ pub(crate) struct Resolved {
     no_segmentation_offload: bool,
     backlog_bytes: u64,
     checkpoint_work: u32,
+    keep_matches: Option<usize>,
+    /// The keys of the settings that the operator has chosen.
+    given: BTreeSet<&'static str>,
 }
 
 /// What faces the operator. Dropping it closes the API, tries the last deliveries, and then leaves
@@ -83,6 +87,8 @@ impl Default for Resolved {
         Self {
             checkpoint_work: defaults.checkpoint_work.try_into().unwrap_or(u32::MAX),
             backlog_bytes: host.backlog_bytes as u64,
+            keep_matches: Some(host.keep_matches),
+            given: BTreeSet::new(),
             host,
             defaults,
             on_term: OnTerm::Suspend,
@@ -167,6 +173,8 @@ impl Resolved {
     /// Derives what depends on several settings.
     fn complete(mut self) -> Result<Self, Failure> {
         self.refuse_conflicts().map_err(Failure::Setting)?;
+        defaults::give_way(&mut self);
+        self.host.keep_matches = self.keep_matches.unwrap_or(usize::MAX);
         self.web.acme = self.use_acme.then(|| self.acme.clone());
         self.web.allow_plain_http = self.allow_plain_http;
         self.api.allow_plain_http = self.allow_plain_http;
@@ -210,8 +218,10 @@ impl ServeOptions {
             .as_deref()
             .map(|path| SettingsFile::load(path, &keys));
         let file = file.transpose()?;
+        let is_from_sample = self.config.as_deref().is_some_and(defaults::is_from_sample);
         let mut resolved = Resolved::default();
         for setting in SETTINGS.iter().filter(|setting| wanted(setting.key)) {
+            let default = (setting.field)(&mut resolved).show();
             let given = self.given.get(setting.key);
             let mut set = |given| setting.set(&mut resolved, given);
             let refuse = |origin, cause| Failure::Setting(format!("{origin}: {cause}"));
@@ -235,9 +245,13 @@ impl ServeOptions {
                     let folder = self.config.as_deref().and_then(Path::parent);
                     set(Given::Text(text.as_ref(), folder.unwrap_or(Path::new(""))))
                         .map_err(|cause| file.error(setting.key, cause))?;
+                    if is_from_sample && (setting.field)(&mut resolved).show() == default {
+                        continue;
+                    }
                 }
-                (None, None, None) => {}
+                (None, None, None) => continue,
             }
+            resolved.given.insert(setting.key);
         }
         Ok(resolved)
     }

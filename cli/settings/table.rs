@@ -112,8 +112,8 @@ settings! {
         "How long a finished match is kept";
     "retention.keep_bytes", "keep-bytes" "SIZE", host.keep_bytes:
         "The size of all matches above which old ones are deleted";
-    "retention.keep_matches", "keep-matches" "N", host.keep_matches:
-        "How many finished matches are kept";
+    "retention.keep_matches", "keep-matches" "N", keep_matches:
+        "How many finished matches are kept; the two limits above lift the default";
 
     "match.ticks", "ticks" "N", defaults.tick_limit:
         "End an undecided match at this tick";

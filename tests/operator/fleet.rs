@@ -109,6 +109,16 @@ fn a_room_is_taken_until_its_match_ends_also_if_the_sidecar_fails_meanwhile() {
 }
 
 #[test]
+fn the_default_limit_on_matches_gives_way_to_the_fleets_rooms() {
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
+    sidecar.pod().capacity = 300;
+    let _server = join(&sandbox, &sidecar, "");
+    sidecar.let_it_look();
+    assert_eq!(sidecar.pod().capacity, 300);
+}
+
+#[test]
 fn an_unused_room_is_given_back_and_the_idle_server_shuts_down() {
     let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
     let server = join(&sandbox, &sidecar, "--room-time 1s --idle-time 1ms");

@@ -58,6 +58,74 @@ fn the_printed_sample_and_the_shown_settings_can_be_read_back() {
 }
 
 #[test]
+fn a_default_gives_way_to_a_limit_that_it_would_undercut_and_a_given_limit_does_not() {
+    let sandbox = Sandbox::new();
+    for (flags, key, expected) in [
+        ("", "retention.keep_matches", json!(10_000)),
+        ("--keep-for 30days", "retention.keep_matches", json!(null)),
+        ("--keep-bytes 1TB", "retention.keep_matches", json!(null)),
+        (
+            "--keep-for 1h --keep-matches 10000",
+            "retention.keep_matches",
+            json!(10_000),
+        ),
+        ("--matches 2000", "network.connections", json!(8256)),
+        (
+            "--matches 2000 --connections 9",
+            "network.connections",
+            json!(9),
+        ),
+        ("--spectators 5000", "network.connections", json!(6024)),
+        (
+            "--connections-per-address 5000",
+            "network.connections",
+            json!(5000),
+        ),
+        (
+            "--http-connections-per-address 2000",
+            "http.connections",
+            json!(2000),
+        ),
+        ("--api-creations 100", "api.connections", json!(200)),
+        (
+            "--webhook-first-retry 1h",
+            "webhook.longest_retry",
+            json!("1h"),
+        ),
+        ("--grace 10m", "match.deserted_time", json!("10m")),
+        ("--ticks 1080000", "match.longest", json!("20h")),
+        ("--pause-budget 7h", "match.longest", json!("14h")),
+    ] {
+        assert_eq!(resolve(&sandbox, flags, &[])[key], expected, "{flags}");
+    }
+}
+
+#[test]
+fn a_default_that_init_has_written_gives_way_and_one_written_by_hand_does_not() {
+    let sandbox = Sandbox::new();
+    let kept = |file: &str| {
+        let settings = resolve(&sandbox, &format!("--config {file} --keep-for 30days"), &[]);
+        settings["retention.keep_matches"].clone()
+    };
+    sandbox.run("init new.toml").summary(0);
+    assert_eq!(kept("new.toml"), json!(null));
+
+    let first_line_of_0_1_0 = "# Every setting of `phalanx serve --config phalanx.toml`, at its \
+                               default. A line that is commented\r\n";
+    for (start, value, expected) in [
+        (first_line_of_0_1_0, "10_000", json!(null)),
+        (first_line_of_0_1_0, "500", json!(500)),
+        ("", "10_000", json!(10_000)),
+    ] {
+        sandbox.write(
+            "p.toml",
+            format!("{start}[retention]\nkeep_matches = {value}"),
+        );
+        assert_eq!(kept("p.toml"), expected);
+    }
+}
+
+#[test]
 fn only_the_files_paths_are_relative_to_the_file() {
     let sandbox = Sandbox::new();
     fs::create_dir(sandbox.path("etc")).unwrap();

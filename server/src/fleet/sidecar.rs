@@ -95,7 +95,10 @@ impl Sidecar {
         while !give_up() {
             let located = self.game_server().map_err(|error| error.to_string());
             match located.and_then(|server| server.status.publish(settings)) {
-                Ok(()) => return true,
+                Ok(()) => {
+                    self.fit_rooms(settings);
+                    return true;
+                }
                 Err(cause) if cause == last_cause => {}
                 Err(cause) => {
                     tracing::info!(cause, url = self.url, "waiting for the Agones sidecar");
@@ -105,6 +108,15 @@ impl Sidecar {
             thread::sleep(RETRY);
         }
         false
+    }
+
+    fn fit_rooms(&self, settings: &mut HostSettings) {
+        // A fleet need not have the counter.
+        if settings.matches_follow_fleet
+            && let Ok(rooms) = self.rooms()
+        {
+            settings.matches = settings.matches.max(rooms.capacity);
+        }
     }
 
     pub(super) fn report(&self, report: Report) -> Result<(), ureq::Error> {

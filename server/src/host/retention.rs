@@ -28,12 +28,9 @@ struct Leftovers(Vec<MatchId>);
 
 impl Leftovers {
     fn delete(&mut self, data: &DataFolder, id: MatchId) {
-        match data.delete(id) {
-            Ok(()) => tracing::debug!(%id, "deleted a finished match"),
-            Err(error) => {
-                tracing::warn!(%id, %error, "cannot delete a finished match yet");
-                self.0.push(id);
-            }
+        if let Err(error) = data.delete(id) {
+            tracing::warn!(%id, %error, "cannot delete a finished match yet");
+            self.0.push(id);
         }
     }
 
@@ -59,15 +56,20 @@ fn sweep(shared: &Shared, leftovers: &mut Leftovers) {
     let now = SystemTime::now();
     for (closed, id, size) in spare {
         let age = now.duration_since(closed).unwrap_or_default();
-        if finished <= settings.keep_matches
-            && settings.keep_for.is_none_or(|most| age < most)
-            && settings.keep_bytes.is_none_or(|most| bytes <= most)
-        {
+        let limit = if settings.keep_for.is_some_and(|most| age >= most) {
+            "keep_for"
+        } else if settings.keep_bytes.is_some_and(|most| bytes > most) {
+            "keep_bytes"
+        } else if finished > settings.keep_matches {
+            "keep_matches"
+        } else {
             return;
-        }
+        };
+        tracing::info!(%id, limit, "retention deletes a finished match");
         shared.registry.forget(id);
         leftovers.delete(&shared.data, id);
-        (bytes, finished) = (bytes - size, finished - 1);
+        bytes -= size;
+        finished -= 1;
     }
 }
 

@@ -29,6 +29,8 @@ pub struct HostSettings {
     pub public_address: Option<String>,
     /// The most matches at a time. By default 256, whose files fit the usual 1,024 descriptors.
     pub matches: usize,
+    /// Whether a [fleet](crate::Sidecar::locate) that has more rooms raises that to their number.
+    pub matches_follow_fleet: bool,
     /// The most entities in one match. A setup that starts with more is refused. One that may grow
     /// beyond it has its `max_entities` lowered, which changes its hashes. By default the engine's
     /// own limit, which changes nothing.
@@ -37,7 +39,8 @@ pub struct HostSettings {
     pub keep_for: Option<Duration>,
     /// The size of all matches' files above which the oldest finished ones are deleted.
     pub keep_bytes: Option<u64>,
-    /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000.
+    /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000,
+    /// so set it to [`usize::MAX`] if only the two limits above are to count.
     pub keep_matches: usize,
     /// Whether results stay pending, and safe from retention, until they are marked as delivered.
     pub webhook: bool,
@@ -57,6 +60,7 @@ impl HostSettings {
             data: data.into(),
             public_address: None,
             matches: 256,
+            matches_follow_fleet: false,
             units_per_match: ENTITIES,
             keep_for: None,
             keep_bytes: None,
