@@ -11,7 +11,7 @@ use instant_acme::{
     Account, AuthorizationStatus, ChallengeType, Identifier, Key, KeyAuthorization, NewOrder,
     Order, OrderStatus, RetryPolicy,
 };
-use rcgen::{CertificateParams, CustomExtension, KeyPair};
+use rcgen::{CertificateParams, CustomExtension, KeyPair, PKCS_ECDSA_P256_SHA256};
 use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::CertifiedKey;
 
@@ -65,7 +65,8 @@ impl Orderer {
         let key = || -> Outcome<KeyPair> {
             match fs::read_to_string(&self.account_file) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
-                    let key = KeyPair::generate()?;
+                    // The ACME library signs with no other kind.
+                    let key = KeyPair::generate_for(&PKCS_ECDSA_P256_SHA256)?;
                     write_privately(&self.account_file, &key.serialize_pem())?;
                     Ok(key)
                 }
