@@ -153,6 +153,17 @@ fn the_host_keeps_its_matches_marching_and_their_clients_acknowledging() {
     }
 }
 
+#[test]
+fn the_host_plays_duels_with_bots_and_thin_clients() {
+    let exit = Sandbox::new().run("bench host --duels --matches 2 --seconds 3");
+    let summary = exit.summary(0);
+    assert_eq!([&summary["matches"], &summary["clients"]], [2, 4]);
+    assert!(
+        summary["duels"] == true && number(&summary["units"]) >= 30.0,
+        "{summary}"
+    );
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn the_peak_of_memory_leaves_out_the_program_that_started_it() {

@@ -4,6 +4,7 @@ mod clients;
 mod figures;
 mod listener;
 mod scene;
+mod thin;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
@@ -16,7 +17,7 @@ use phalanx_server::{Event, Host, HostSettings, Match, MatchSettings, NewMatch, 
 use phalanx_sim::setup::Setup;
 use serde_json::json;
 
-use self::clients::Clients;
+use self::clients::{Clients, Role};
 use self::figures::{Reading, Ticks, Usage};
 use crate::console::{Console, Fields};
 use crate::failure::Failure;
@@ -40,6 +41,9 @@ pub(super) struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 500)]
     #[arg(value_parser = value_parser!(u32).range(8..=1_000_000))]
     units: u32,
+    /// Play real duels instead: a thin client's bot against the server's, with a thin spectator
+    #[arg(long, conflicts_with = "units")]
+    duels: bool,
     /// How long to measure
     #[arg(long, value_name = "N", default_value_t = 60, value_parser = value_parser!(u32).range(1..=86_400))]
     seconds: u32,
@@ -96,18 +100,23 @@ struct Bench<'a> {
     clients: Clients,
     host: Host,
     stopwatch: Arc<Stopwatch>,
+    options: &'a Arguments,
+    setup: Setup,
 }
 
 pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Failure> {
     if options.as_clients {
         return clients::execute(&options.network);
     }
-    let (matches, units) = (options.matches, options.units);
+    let matches = options.matches;
     let runtime = &options.speed.without_warnings().runtime()?;
     let length = Duration::from_secs(options.seconds.into());
     let warm_up = WARM_UP.max(length / READINGS);
     let game = phalanx_game::standard();
-    let setup = scene::setup(&game, units, warm_up + length)?;
+    let setup = match options.duels {
+        true => scene::duel(&game)?,
+        false => scene::march(&game, options.units, warm_up + length)?,
+    };
     let parent = options.data.clone().unwrap_or_else(std::env::temp_dir);
     let data = tempfile::tempdir_in(&parent).map_err(Failure::write(&parent))?;
     let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
@@ -131,12 +140,22 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
             stopwatch.clone(),
         )?,
         stopwatch,
+        options,
+        setup,
     };
-    bench.open(matches, &setup)?;
+    bench.open_all()?;
     let (readings, ticks) = bench.measure(warm_up, length)?;
 
+    let units = match options.duels {
+        true => ticks.mean_units(),
+        false => options.units,
+    };
     let (fields, text) = figures::sum_up(matches, units, &readings, &ticks);
-    let fields = fields.and(json!({ "hash": null, "kernel": runtime.kernel().to_string() }));
+    let fields = fields.and(json!({
+        "duels": options.duels,
+        "hash": null,
+        "kernel": runtime.kernel().to_string(),
+    }));
     let outcome = match bench.host.figures() {
         all if all.desyncs + all.storage_errors == 0 => bench.clients.finish(),
         _ => Err(Failure::Finding("a client or the disk failed".to_owned())),
@@ -145,25 +164,50 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
 }
 
 impl Bench<'_> {
-    fn open(&mut self, matches: u16, setup: &Setup) -> Result<(), Failure> {
+    fn open_all(&mut self) -> Result<(), Failure> {
+        let matches = self.options.matches;
         let mut progress = Progress::new(self.console, "opening", Some(matches.into()));
-        let mut settings = MatchSettings::default();
-        settings.longest = Duration::MAX;
-        for opened in (0..matches).take_while(|_| !self.interrupt.is_raised()) {
-            let request = NewMatch::new(setup.clone(), settings.clone(), "bench");
-            let invites = self.host.invites(self.host.create(request)?.id);
-            for invite in invites.iter().flat_map(|it| it.seats.iter().flatten()) {
-                self.clients.join(invite)?;
+        for opened in 0..matches {
+            if self.interrupt.is_raised() {
+                break;
             }
+            self.open()?;
             progress.show(opened.into(), String::new);
         }
         Ok(())
     }
 
-    fn wait_until(&self, due: Instant) {
-        while Instant::now() < due && !self.interrupt.is_raised() {
-            thread::sleep(due.saturating_duration_since(Instant::now()).min(PATIENCE));
+    fn open(&mut self) -> Result<(), Failure> {
+        let mut settings = MatchSettings::default();
+        settings.longest = Duration::MAX;
+        if self.options.duels {
+            settings.bots.insert(1, scene::BOT.to_owned());
+            // Duels of one seed would all fight and end at the same moments.
+            self.setup.seed += 1;
         }
+        let request = NewMatch::new(self.setup.clone(), settings, "bench");
+        let Some(invites) = self.host.invites(self.host.create(request)?.id) else {
+            return Err(Failure::Finding("a match failed at its start".to_owned()));
+        };
+        let mut seats = invites.seats.iter().flatten();
+        if self.options.duels {
+            self.clients.join(Role::ThinSpectator, &invites.spectator)?;
+            seats.try_for_each(|invite| self.clients.join(Role::ThinPlayer, invite))
+        } else {
+            seats.try_for_each(|invite| self.clients.join(Role::Listener, invite))
+        }
+    }
+
+    /// Meanwhile each duel that ends is followed by a new one.
+    fn wait_until(&mut self, due: Instant) -> Result<(), Failure> {
+        while Instant::now() < due && !self.interrupt.is_raised() {
+            if self.options.duels && self.host.active() < usize::from(self.options.matches) {
+                self.open()?;
+            } else {
+                thread::sleep(due.saturating_duration_since(Instant::now()).min(PATIENCE));
+            }
+        }
+        Ok(())
     }
 
     fn measure(
@@ -172,12 +216,12 @@ impl Bench<'_> {
         length: Duration,
     ) -> Result<(Vec<Reading>, Ticks), Failure> {
         let mut progress = Progress::new(self.console, "hosting", Some(READINGS.into()));
-        self.wait_until(Instant::now() + warm_up);
+        self.wait_until(Instant::now() + warm_up)?;
         self.stopwatch.take();
         let first = self.read()?;
         let mut readings = vec![first];
         for number in 1..=READINGS {
-            self.wait_until(first.at + length * number / READINGS);
+            self.wait_until(first.at + length * number / READINGS)?;
             let reading = self.read()?;
             let fields = Fields::of(reading.since(&first));
             self.console.report_json("reading", fields)?;

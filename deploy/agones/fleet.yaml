@@ -1,10 +1,11 @@
-# Servers of two cores, each with 140 rooms. docs/fleet.md has the sizing rule and the secret.
+# Servers of two cores, each with 100 rooms. docs/fleet.md has the sizing rule and the secret.
 apiVersion: agones.dev/v1
 kind: Fleet
 metadata:
   name: phalanx
 spec:
-  replicas: 1
+  # The autoscaler sets `replicas`. A number here would scale the fleet down whenever this file is
+  # applied, and so retire servers that are in use.
   scheduling: Packed
   # A server that gets this label plays out its matches and shuts down.
   allocationOverflow:
@@ -16,19 +17,16 @@ spec:
         - name: game
           protocol: UDP
           containerPort: 7420
-        - name: web
-          protocol: TCP
-          containerPort: 7422
       counters:
         rooms:
           count: 0
-          capacity: 140
+          capacity: 100
       eviction:
         safe: Never
       template:
         spec:
           # The time that matches get when a pod is deleted all the same.
-          terminationGracePeriodSeconds: 3660
+          terminationGracePeriodSeconds: 25260
           securityContext:
             fsGroup: 65532
           containers:
@@ -44,8 +42,12 @@ spec:
                 - name: PHALANX_WEBHOOK_SECRET
                   valueFrom:
                     secretKeyRef: { name: phalanx, key: webhook-secret }
+                # Links to a node would be plain HTTP. docs/fleet.md adds browsers, with HTTPS.
+                - { name: PHALANX_NO_HTTP, value: "true" }
                 # No later start would resume a suspended match.
                 - { name: PHALANX_ON_TERM, value: drain }
+                # This covers the longest lobby and match, and the delivery of the result.
+                - { name: PHALANX_DRAIN_TIME, value: 7h }
                 # Running out of memory would end every match of the pod.
                 - { name: PHALANX_UNITS_PER_MATCH, value: "5000" }
                 - { name: PHALANX_KEEP_BYTES, value: 2GB }

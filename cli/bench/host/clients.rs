@@ -1,7 +1,7 @@
 //! The process that holds the clients, so that their memory and processor time are not the server's.
 //!
-//! It is this program again. Each line of its input is an invite to join, or is empty and asks what
-//! it has used. It ends with its input, so it never outlives the server.
+//! It is this program again. Each line of its input is a role with an invite to join, or is empty
+//! and asks what it has used. It ends with its input, so it never outlives the server.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
@@ -10,10 +10,14 @@ use std::thread;
 use std::time::Duration;
 
 use clap::ValueEnum;
+use phalanx_client::ClientSettings;
 use phalanx_protocol::Invite;
+use serde::{Deserialize, Serialize};
 
 use super::figures::Usage;
 use super::listener::{Listener, answer_all};
+use super::scene::BOT;
+use super::thin::ThinClients;
 use crate::failure::Failure;
 use crate::hosting::raise_file_limit;
 use crate::interrupt::Interrupt;
@@ -22,6 +26,16 @@ use crate::options::NetworkOptions;
 
 /// How long the process may take to answer or to end: longer than a client tries to connect.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
+
+/// What a client does in its match.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(super) enum Role {
+    /// It takes a seat as a replica, and simulates nothing.
+    Listener,
+    /// It takes a seat as a thin client, and a bot plays that.
+    ThinPlayer,
+    ThinSpectator,
+}
 
 /// The server's end.
 pub(super) struct Clients {
@@ -52,8 +66,9 @@ impl Clients {
     }
 
     /// Returns when the client is connected.
-    pub(super) fn join(&mut self, invite: &Invite) -> Result<(), Failure> {
-        self.ask(&invite.to_string()).map(drop)
+    pub(super) fn join(&mut self, role: Role, invite: &Invite) -> Result<(), Failure> {
+        let line = serde_json::json!([role, invite.to_string()]);
+        self.ask(&line.to_string()).map(drop)
     }
 
     pub(super) fn usage(&mut self) -> Result<Usage, Failure> {
@@ -114,12 +129,21 @@ pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
     let (joiners, joined) = mpsc::channel();
     let answering = thread::Builder::new().spawn(|| answer_all(joined));
     let answering = answering.map_err(Failure::system("start the clients"))?;
+    let mut thin_clients = ThinClients::default();
+    let offload = options.segmentation_offload();
     for line in io::stdin().lines().map_while(Result::ok) {
-        if !line.is_empty() {
-            let invite = (line.parse::<Invite>()).map_err(|it| Failure::Bench(it.to_string()))?;
-            let offload = options.segmentation_offload();
-            // If the others have failed, their thread says why.
-            let _ = joiners.send(Listener::join(network.handle(), &invite, &game, offload)?);
+        match read_request(&line)? {
+            Some((Role::Listener, invite)) => {
+                // If the others have failed, their thread says why.
+                let _ = joiners.send(Listener::join(network.handle(), &invite, &game, offload)?);
+            }
+            Some((role, invite)) => {
+                let mut settings = ClientSettings::default();
+                settings.segmentation_offload = offload;
+                settings.thin.bot = (role == Role::ThinPlayer).then(|| BOT.to_owned());
+                thin_clients.join(network.handle(), &invite, &game, &settings)?;
+            }
+            None => thin_clients.check()?,
         }
         let usage = serde_json::to_string(&Usage::now()).expect("it is plain data");
         if answering.is_finished() || writeln!(io::stdout(), "{usage}").is_err() {
@@ -128,4 +152,15 @@ pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
     }
     drop(joiners);
     Ok(answering.join().expect("the clients do not panic")?)
+}
+
+fn read_request(line: &str) -> Result<Option<(Role, Invite)>, Failure> {
+    if line.is_empty() {
+        return Ok(None);
+    }
+    let (role, invite): (Role, String) =
+        serde_json::from_str(line).map_err(|error| Failure::Bench(error.to_string()))?;
+    let invite = invite.parse::<Invite>();
+    let invite = invite.map_err(|error| Failure::Bench(error.to_string()))?;
+    Ok(Some((role, invite)))
 }

@@ -80,6 +80,7 @@ pub(super) struct Ticks {
     micros: Histogram<u64>,
     marching: u64,
     units: u64,
+    samples: u64,
 }
 
 impl Default for Ticks {
@@ -88,6 +89,7 @@ impl Default for Ticks {
             micros: Histogram::new_with_max(LONGEST_MICROS, 2).expect("the bounds are valid"),
             marching: 0,
             units: 0,
+            samples: 0,
         }
     }
 }
@@ -100,6 +102,7 @@ impl Ticks {
     pub(super) fn count_units(&mut self, world: &World) {
         self.marching += world.bodies().filter(|body| body.is_marching()).count() as u64;
         self.units += world.unit_count() as u64;
+        self.samples += 1;
     }
 
     pub(super) fn take_from(&mut self, other: &mut Self) {
@@ -107,6 +110,11 @@ impl Ticks {
         other.micros.reset();
         self.marching += std::mem::take(&mut other.marching);
         self.units += std::mem::take(&mut other.units);
+        self.samples += std::mem::take(&mut other.samples);
+    }
+
+    pub(super) fn mean_units(&self) -> u32 {
+        (self.units / self.samples.max(1)) as u32
     }
 
     fn milliseconds(&self, quantile: f64) -> f64 {

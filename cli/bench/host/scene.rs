@@ -19,8 +19,16 @@ const MARGIN: f64 = 38.0;
 /// How much longer than the measuring the first match may have to run, while the others open.
 const OPENING_TIME: Duration = Duration::from_secs(600);
 
+/// The bot that plays both sides of a duel.
+pub(super) const BOT: &str = "rush";
+
+/// The built-in duel, with its economy, fog and fights.
+pub(super) fn duel(game: &Game) -> Result<Setup, Failure> {
+    Ok(Scenario::built_in("duel", game, &Catalogue::standard())?.setup)
+}
+
 /// Four groups of two players, which march back and forth through each other for `length`.
-pub(super) fn setup(game: &Game, units: u32, length: Duration) -> Result<Setup, Failure> {
+pub(super) fn march(game: &Game, units: u32, length: Duration) -> Result<Setup, Failure> {
     let spread = spread_of(units);
     let side = 2.0 * (spread + MARGIN);
     let middle = (side / 2.0, side / 2.0);
