@@ -78,7 +78,7 @@ fn connections_of_both_transports_count_together() {
 
 #[test]
 fn so_do_handshakes() {
-    let (server, tls) = Server::certified("--handshakes 1 --handshake-time 1h");
+    let (server, tls) = Server::with_known_key("--handshakes 1 --handshake-time 1h");
     let (mut silent, network) = (Caller::dial(&server, &[]).unwrap(), Runtime::new().unwrap());
     let by_quic = || network.block_on(quic::connect(&server, tls.clone()));
     assert_eq!(Caller::dial(&server, &[]).err(), Some(503));

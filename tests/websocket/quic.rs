@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use phalanx_protocol::{ALPN, ClientMessage, Mode};
+use phalanx_protocol::{ALPN, ClientMessage, Mode, SERVER_NAME};
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{ClientConfig, Connection, ConnectionError, Endpoint, RecvStream, SendStream};
 use serde_json::{Value, json};
@@ -26,7 +26,7 @@ pub async fn connect(
     let config = ClientConfig::new(Arc::new(QuicClientConfig::try_from(tls).unwrap()));
     let endpoint = Endpoint::client((Ipv4Addr::LOCALHOST, 0).into()).unwrap();
     let address = server.said("address").parse().unwrap();
-    let connecting = endpoint.connect_with(config, address, "localhost");
+    let connecting = endpoint.connect_with(config, address, SERVER_NAME);
     connecting.unwrap().await
 }
 
@@ -76,7 +76,7 @@ fn run(test: impl Future<Output = ()>) {
 
 #[test]
 fn a_replica_in_json_gets_every_turn_and_no_datagram() {
-    let (server, tls) = Server::certified("--ticks 20 --bot 1=idle");
+    let (server, tls) = Server::with_known_key("--ticks 20 --bot 1=idle");
     run(async {
         let mut bot = Bot::greet(&server, tls, Mode::Replica).await;
         for tick in 1..=20 {
@@ -89,7 +89,7 @@ fn a_replica_in_json_gets_every_turn_and_no_datagram() {
 
 #[test]
 fn a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
-    let (server, tls) = Server::certified("--step 15 --step-timeout 1h --bot 1=idle");
+    let (server, tls) = Server::with_known_key("--step 15 --step-timeout 1h --bot 1=idle");
     run(async {
         let mut bot = Bot::greet(&server, tls, Mode::Thin).await;
         assert_eq!(bot.hear("View").await["tick"], 0);
@@ -104,7 +104,7 @@ fn a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
 
 #[test]
 fn a_bad_hello_in_json_is_answered_in_json() {
-    let (server, tls) = Server::certified("");
+    let (server, tls) = Server::with_known_key("");
     let too_long = format!("{{{}}}", " ".repeat(2000));
     run(async {
         for (hello, dismissal) in [

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use phalanx_protocol::SERVER_NAME;
 use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
 use ureq::Agent;
@@ -47,17 +48,17 @@ impl Server {
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         sandbox.write("chain.pem", made.cert.pem());
         sandbox.write("key.pem", made.signing_key.serialize_pem());
-        let mut roots = RootCertStore::empty();
-        roots.add(made.cert.into()).unwrap();
-        #[allow(deprecated, reason = "the server uses ring too")]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
         let flags = format!("--cert chain.pem --key key.pem {flags}");
-        (Self::start_in(sandbox, APART, &flags), tls)
+        (Self::start_in(sandbox, APART, &flags), trusting(made.cert))
+    }
+
+    /// With a key of the test's making, and a QUIC client's settings that trust it.
+    pub fn with_known_key(flags: &str) -> (Self, ClientConfig) {
+        let sandbox = Sandbox::new();
+        let made = rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).unwrap();
+        std::fs::create_dir(sandbox.path("data")).unwrap();
+        sandbox.write("data/server.key", made.signing_key.serialize_pem());
+        (Self::start_in(sandbox, APART, flags), trusting(made.cert))
     }
 
     /// A text of the `listening` event.
@@ -95,6 +96,18 @@ impl Server {
         let summary = self.process.wait().summary(0);
         self.sandbox.truth(&summary)
     }
+}
+
+fn trusting(certificate: rcgen::Certificate) -> ClientConfig {
+    let mut roots = RootCertStore::empty();
+    roots.add(certificate.into()).unwrap();
+    #[allow(deprecated, reason = "the server uses ring too")]
+    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    ClientConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_root_certificates(roots)
+        .with_no_client_auth()
 }
 
 pub fn agent() -> Agent {
