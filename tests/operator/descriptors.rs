@@ -6,7 +6,7 @@ use serde_json::json;
 
 use crate::SMALL;
 use crate::server::Server;
-use crate::support::{Sandbox, wait_for};
+use crate::support::Sandbox;
 
 const LIMIT: usize = 96;
 
@@ -35,9 +35,14 @@ fn visitors_leave_descriptors_for_matches_and_the_api() {
 fn health_answers_when_matches_and_callers_have_taken_them_all() {
     let sandbox = Sandbox::of("sh".into(), &[]);
     let server = start(&sandbox);
-    let create = || server.post("/v1/matches", json!({ "scenario_text": SMALL }));
-    assert!((0..LIMIT).any(|_| create().status == 503));
+    let body = json!({ "scenario_text": SMALL }).to_string();
+    let create = || server.insist("POST /v1/matches", &body);
+    assert!((0..LIMIT).any(|_| create().starts_with("HTTP/1.1 503")));
     let _callers = [(); 32].map(|()| server.dial(""));
     server.process.wait_for_log("out of file descriptors");
-    wait_for("health", || server.try_health());
+    assert!(
+        server
+            .insist("GET /healthz", "")
+            .starts_with("HTTP/1.1 200")
+    );
 }

@@ -196,12 +196,18 @@ fn a_connection_over_the_limit_is_told_so_until_there_is_room() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "--api-connections 2 --api-timeout 1h");
     let held = [server.dial(""), server.dial("")];
-    let refused = server.get("/v1/matches");
-    refused.assert_refused(503, "too_many_connections", "limit of 2");
+    let refused = server.insist("GET /v1/matches", "");
+    for part in ["HTTP/1.1 503", "too_many_connections", "limit of 2"] {
+        assert!(refused.contains(part), "{refused}");
+    }
     let _idle = [(); 40].map(|()| server.dial(""));
-    wait_for("health", || server.try_health());
+    assert!(
+        server
+            .insist("GET /healthz", "")
+            .starts_with("HTTP/1.1 200")
+    );
     drop(held);
     wait_for("room", || {
-        (server.get("/v1/matches").status == 200).then_some(())
+        server.insist("GET /v1/matches", "").find("HTTP/1.1 200")
     });
 }

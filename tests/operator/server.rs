@@ -163,12 +163,20 @@ impl Server {
         (page.lines()).find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
     }
 
-    /// Asks for the health once. A crowded API hangs up on a caller that is slow to begin.
-    pub fn try_health(&self) -> Option<()> {
-        let mut stream = self.dial("GET /healthz HTTP/1.1\r\nConnection: close\r\n\r\n");
-        let mut answer = String::new();
-        stream.read_to_string(&mut answer).ok()?;
-        answer.starts_with("HTTP/1.1 200").then_some(())
+    /// Sends a request until it is answered, and gives the whole answer. A crowded API hangs up on
+    /// a caller that is slow to begin, as a test on a busy machine may be.
+    pub fn insist(&self, method_and_path: &str, body: &str) -> String {
+        let request = format!(
+            "{method_and_path} HTTP/1.1\r\nConnection: close\r\nAuthorization: {}\r\n\
+             Content-Length: {}\r\n\r\n{body}",
+            self.bearer(),
+            body.len()
+        );
+        wait_for("an answer", || {
+            let mut answer = String::new();
+            self.dial(&request).read_to_string(&mut answer).ok()?;
+            (!answer.is_empty()).then_some(answer)
+        })
     }
 
     /// A connection on which `start` has been sent.
