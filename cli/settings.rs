@@ -1,9 +1,10 @@
 //! A server's settings from flags, the environment and a file, and `phalanx settings`, which shows them.
 
+mod defaults;
 mod table;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::env;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -16,8 +17,8 @@ use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use phalanx_config::settings::{SAMPLE, SettingsFile};
 use phalanx_server::limits::SPECTATOR_DELAY;
 use phalanx_server::{
-    Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings, Membership,
-    Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
+    AcmeSettings, Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings,
+    Membership, Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
 };
 use serde_json::{Value, json};
 
@@ -55,6 +56,9 @@ pub(crate) struct Resolved {
     fleet: FleetSettings,
     web: WebSettings,
     no_http: bool,
+    allow_plain_http: bool,
+    use_acme: bool,
+    acme: AcmeSettings,
     webhook_url: Option<WebhookUrl>,
     webhook: WebhookSettings,
     cert: Option<PathBuf>,
@@ -62,6 +66,9 @@ pub(crate) struct Resolved {
     no_segmentation_offload: bool,
     backlog_bytes: u64,
     checkpoint_work: u32,
+    keep_matches: Option<usize>,
+    /// The keys of the settings that the operator has chosen.
+    given: BTreeSet<&'static str>,
 }
 
 /// What faces the operator. Dropping it closes the API, tries the last deliveries, and then leaves
@@ -80,6 +87,8 @@ impl Default for Resolved {
         Self {
             checkpoint_work: defaults.checkpoint_work.try_into().unwrap_or(u32::MAX),
             backlog_bytes: host.backlog_bytes as u64,
+            keep_matches: Some(host.keep_matches),
+            given: BTreeSet::new(),
             host,
             defaults,
             on_term: OnTerm::Suspend,
@@ -88,6 +97,9 @@ impl Default for Resolved {
             fleet: FleetSettings::default(),
             web: WebSettings::new(phalanx_client::web::FILES),
             no_http: false,
+            allow_plain_http: false,
+            use_acme: false,
+            acme: AcmeSettings::default(),
             webhook_url: None,
             webhook: WebhookSettings::default(),
             cert: None,
@@ -123,21 +135,49 @@ impl Resolved {
         Ok(())
     }
 
-    /// Derives what depends on several settings.
-    fn complete(mut self) -> Result<Self, Failure> {
+    /// Refuses settings that do not go together.
+    fn refuse_conflicts(&self) -> Result<(), String> {
         if self.cert.is_some() != self.key.is_some() {
             let cause = "--cert and --key (network.cert and network.key) must be given together";
-            return Err(Failure::Setting(cause.to_owned()));
+            return Err(cause.to_owned());
         }
-        if self.web.tls && !self.no_http && self.cert.is_none() {
-            let cause = "--http-tls (http.tls) needs --cert and --key";
-            return Err(Failure::Setting(cause.to_owned()));
+        if self.use_acme && self.cert.is_some() {
+            let cause = "--acme (http.acme) gets its own certificate; drop it, or --cert and --key";
+            return Err(cause.to_owned());
+        }
+        if !self.acme.directory.is_secure() {
+            return Err("--acme-directory (http.acme_directory) must be https".to_owned());
+        }
+        if self.web.tls && !self.no_http && !self.use_acme && self.cert.is_none() {
+            let cause = "--http-tls (http.tls) needs --cert and --key; --acme needs neither";
+            return Err(cause.to_owned());
         }
         if self.defaults.spectator_delay > SPECTATOR_DELAY {
             let most = humantime::format_duration(SPECTATOR_DELAY);
-            let cause = format!("--spectator-delay (match.spectator_delay) is at most {most}");
-            return Err(Failure::Setting(cause));
+            return Err(format!(
+                "--spectator-delay (match.spectator_delay) is at most {most}"
+            ));
         }
+        let is_exposed = self
+            .webhook_url
+            .as_ref()
+            .is_some_and(WebhookUrl::exposes_secrets);
+        if is_exposed && !self.allow_plain_http {
+            let cause = "--webhook (webhook.url) would send its password or query over the \
+                         internet in the clear; use https, or give --allow-plain-http";
+            return Err(cause.to_owned());
+        }
+        Ok(())
+    }
+
+    /// Derives what depends on several settings.
+    fn complete(mut self) -> Result<Self, Failure> {
+        self.refuse_conflicts().map_err(Failure::Setting)?;
+        defaults::give_way(&mut self);
+        self.host.keep_matches = self.keep_matches.unwrap_or(usize::MAX);
+        self.web.acme = self.use_acme.then(|| self.acme.clone());
+        self.web.allow_plain_http = self.allow_plain_http;
+        self.api.allow_plain_http = self.allow_plain_http;
         self.host.network.certificate = self.cert.clone().zip(self.key.clone());
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
         self.host.web = (!self.no_http).then(|| self.web.clone());
@@ -178,8 +218,10 @@ impl ServeOptions {
             .as_deref()
             .map(|path| SettingsFile::load(path, &keys));
         let file = file.transpose()?;
+        let is_from_sample = self.config.as_deref().is_some_and(defaults::is_from_sample);
         let mut resolved = Resolved::default();
         for setting in SETTINGS.iter().filter(|setting| wanted(setting.key)) {
+            let default = (setting.field)(&mut resolved).show();
             let given = self.given.get(setting.key);
             let mut set = |given| setting.set(&mut resolved, given);
             let refuse = |origin, cause| Failure::Setting(format!("{origin}: {cause}"));
@@ -203,9 +245,13 @@ impl ServeOptions {
                     let folder = self.config.as_deref().and_then(Path::parent);
                     set(Given::Text(text.as_ref(), folder.unwrap_or(Path::new(""))))
                         .map_err(|cause| file.error(setting.key, cause))?;
+                    if is_from_sample && (setting.field)(&mut resolved).show() == default {
+                        continue;
+                    }
                 }
-                (None, None, None) => {}
+                (None, None, None) => continue,
             }
+            resolved.given.insert(setting.key);
         }
         Ok(resolved)
     }
@@ -250,15 +296,26 @@ fn secret_variable(setting: &Setting) -> Option<(String, OsString)> {
 /// The settings by which a command on the server's machine finds the API and its token.
 pub(crate) struct AccessOptions(ServeOptions);
 
+/// What those settings come to.
+pub(crate) struct Access {
+    pub(crate) data: PathBuf,
+    /// The token, if one is given.
+    pub(crate) token: Option<Credential>,
+    pub(crate) allow_plain_http: bool,
+}
+
 impl AccessOptions {
     fn wants(key: &str) -> bool {
-        matches!(key, "data" | "api.token_file")
+        matches!(key, "data" | "allow_plain_http" | "api.token_file")
     }
 
-    /// The data folder, and the token if one is given.
-    pub(crate) fn resolve(&self) -> Result<(PathBuf, Option<Credential>), Failure> {
+    pub(crate) fn resolve(&self) -> Result<Access, Failure> {
         let resolved = self.0.resolve_only(Self::wants)?;
-        Ok((resolved.host.data, resolved.api.token))
+        Ok(Access {
+            data: resolved.host.data,
+            token: resolved.api.token,
+            allow_plain_http: resolved.allow_plain_http,
+        })
     }
 }
 

@@ -8,6 +8,7 @@ mod credential;
 mod limits;
 mod listener;
 mod metrics;
+mod plain;
 mod problem;
 mod queries;
 mod request;
@@ -18,7 +19,7 @@ pub(crate) mod views;
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use phalanx_config::Catalogue;
@@ -26,6 +27,7 @@ use phalanx_sim::Game;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Semaphore, watch};
 
+pub(crate) use self::credential::write_privately;
 pub use self::credential::{Credential, CredentialError};
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
@@ -84,11 +86,13 @@ impl Api {
         let data = &host.settings().data;
         let token = match &settings.token {
             Some(token) => token.clone(),
-            None => Credential::kept_at(&data.join(Self::TOKEN_FILE))?,
+            None => Credential::kept_at(&data.join(Self::TOKEN_FILE), |it| hex::encode(it))?,
         };
         let tokio = Builder::new_multi_thread()
             .worker_threads(1)
-            .max_blocking_threads(settings.connections + settings.creations)
+            .max_blocking_threads(
+                settings.connections + settings.creations + limits::REFUSED_CONNECTIONS,
+            )
             .thread_name("phalanx-api")
             .enable_all()
             .build()
@@ -97,7 +101,7 @@ impl Api {
             let _inside = tokio.enter();
             tcp::bind("the API", settings.listen, settings::DEFAULT_ADDRESS)?
         };
-        if !address.ip().is_loopback() {
+        if settings.allow_plain_http && !address.ip().is_loopback() {
             tracing::warn!(%address, "the API is open to other machines, and is not encrypted");
         }
         let url = format!("http://{}", tcp::reachable(address));
@@ -105,15 +109,20 @@ impl Api {
         let signpost = Signpost::put_up(data, &url).inspect_err(|error| {
             tracing::warn!(%error, "cannot write {}", data.join(Self::URL_FILE).display());
         });
-        let router = routes::router(Arc::new(Office {
+        let office = Arc::new(Office {
             host: host.clone(),
             offer,
             token,
             creations: Arc::new(Semaphore::new(settings.creations)),
             settings: settings.clone(),
-        }));
+            exposure_warning: Once::new(),
+        });
+        let routers = listener::Routers {
+            usual: routes::router(office.clone()),
+            overflow: routes::overflow_router(office),
+        };
         let (closing, closed) = watch::channel(());
-        tokio.spawn(listener::serve(listener, router, settings.clone(), closed));
+        tokio.spawn(listener::serve(listener, routers, settings.clone(), closed));
         Ok(Self {
             url,
             signpost: signpost.ok(),
@@ -163,6 +172,8 @@ struct Office {
     settings: ApiSettings,
     token: Credential,
     creations: Arc<Semaphore>,
+    /// Strangers can send a token at will, so only the first exposed one is logged.
+    exposure_warning: Once,
 }
 
 impl Office {

@@ -4,9 +4,12 @@
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
+mod certificate;
+mod descriptors;
 mod disk;
 mod door;
 mod error;
+mod exposure;
 mod fleet;
 mod host;
 mod http;
@@ -18,11 +21,14 @@ mod panics;
 mod quic;
 mod socket;
 mod tcp;
+mod tls;
 mod web;
 mod webhook;
 
 pub use door::{Link, NetworkFigures, NetworkSettings};
 pub use error::ServerError;
+#[doc(hidden)]
+pub use exposure::is_private_host;
 pub use fleet::{FleetSettings, Membership, Sidecar};
 pub use host::{
     Cancellation, ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings,
@@ -36,7 +42,9 @@ pub use lockstep::{
 };
 #[doc(hidden)]
 pub use panics::catch;
+pub use quic::{CongestionControl, CongestionControlError};
 pub use web::{
-    PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl, WebUrlError,
+    AcmeSettings, PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl,
+    WebUrlError,
 };
 pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};

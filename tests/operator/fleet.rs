@@ -58,6 +58,7 @@ fn it_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links
         "{invite}"
     );
     assert_eq!(listening["http"], "http://203.0.113.7:7002");
+    assert!(listening["link"].is_null(), "it would expose its secret");
     // Its match came without an allocation, and must not be scaled away.
     sidecar.wait_until("its own match to count", |pod| {
         (pod.state, pod.count) == ("Allocated", 1) && pod.times("health") >= 3
@@ -105,6 +106,16 @@ fn a_room_is_taken_until_its_match_ends_also_if_the_sidecar_fails_meanwhile() {
     sidecar.wait_until("health", |pod| pod.times("health") > healths + 1);
     sidecar.pod().is_broken = false;
     sidecar.wait_until("the other room to be free", |pod| pod.count == 0);
+}
+
+#[test]
+fn the_default_limit_on_matches_gives_way_to_the_fleets_rooms() {
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
+    sidecar.pod().capacity = 300;
+    let _server = join(&sandbox, &sidecar, "");
+    sidecar.let_it_look();
+    assert_eq!(sidecar.pod().capacity, 300);
 }
 
 #[test]

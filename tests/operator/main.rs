@@ -1,13 +1,17 @@
 //! Runs a server as its operator does: by settings, the API, the webhook and `phalanx match`.
 
+mod certificates;
 mod command;
 mod creating;
 mod description;
+#[cfg(unix)]
+mod descriptors;
 mod fleet;
 mod guards;
 mod health;
 #[cfg(unix)]
 mod output;
+mod plain_http;
 mod receiver;
 mod server;
 mod settings;

@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
 
 use crate::server::Server;
@@ -55,6 +54,74 @@ fn the_printed_sample_and_the_shown_settings_can_be_read_back() {
     for line in ["settings --sample", "settings"] {
         sandbox.write("p.toml", run(&sandbox, line, &[]).stdout);
         assert_eq!(resolve(&sandbox, "--config p.toml", &[]), defaults);
+    }
+}
+
+#[test]
+fn a_default_gives_way_to_a_limit_that_it_would_undercut_and_a_given_limit_does_not() {
+    let sandbox = Sandbox::new();
+    for (flags, key, expected) in [
+        ("", "retention.keep_matches", json!(10_000)),
+        ("--keep-for 30days", "retention.keep_matches", json!(null)),
+        ("--keep-bytes 1TB", "retention.keep_matches", json!(null)),
+        (
+            "--keep-for 1h --keep-matches 10000",
+            "retention.keep_matches",
+            json!(10_000),
+        ),
+        ("--matches 2000", "network.connections", json!(8256)),
+        (
+            "--matches 2000 --connections 9",
+            "network.connections",
+            json!(9),
+        ),
+        ("--spectators 5000", "network.connections", json!(6024)),
+        (
+            "--connections-per-address 5000",
+            "network.connections",
+            json!(5000),
+        ),
+        (
+            "--http-connections-per-address 2000",
+            "http.connections",
+            json!(2000),
+        ),
+        ("--api-creations 100", "api.connections", json!(200)),
+        (
+            "--webhook-first-retry 1h",
+            "webhook.longest_retry",
+            json!("1h"),
+        ),
+        ("--grace 10m", "match.deserted_time", json!("10m")),
+        ("--ticks 1080000", "match.longest", json!("20h")),
+        ("--pause-budget 7h", "match.longest", json!("14h")),
+    ] {
+        assert_eq!(resolve(&sandbox, flags, &[])[key], expected, "{flags}");
+    }
+}
+
+#[test]
+fn a_default_that_init_has_written_gives_way_and_one_written_by_hand_does_not() {
+    let sandbox = Sandbox::new();
+    let kept = |file: &str| {
+        let settings = resolve(&sandbox, &format!("--config {file} --keep-for 30days"), &[]);
+        settings["retention.keep_matches"].clone()
+    };
+    sandbox.run("init new.toml").summary(0);
+    assert_eq!(kept("new.toml"), json!(null));
+
+    let first_line_of_0_1_0 = "# Every setting of `phalanx serve --config phalanx.toml`, at its \
+                               default. A line that is commented\r\n";
+    for (start, value, expected) in [
+        (first_line_of_0_1_0, "10_000", json!(null)),
+        (first_line_of_0_1_0, "500", json!(500)),
+        ("", "10_000", json!(10_000)),
+    ] {
+        sandbox.write(
+            "p.toml",
+            format!("{start}[retention]\nkeep_matches = {value}"),
+        );
+        assert_eq!(kept("p.toml"), expected);
     }
 }
 
@@ -114,6 +181,14 @@ fn the_check_refuses_what_the_server_would() {
     for (flags, cause) in [
         ("--public-address a/b", "no HOST or HOST:PORT"),
         ("--cert no.pem --key no.pem", "no certificate"),
+        ("--acme", "give it with --public-address"),
+        ("--acme --public-address 127.0.0.1", "not an IP address"),
+        ("--acme --cert no.pem --key no.pem", "its own certificate"),
+        ("--acme-directory http://localhost", "must be https"),
+        (
+            "--acme --public-address localhost --acme-ca-file no.pem",
+            "no certificate",
+        ),
         (
             "--webhook https://127.0.0.1:1 --webhook-ca-file no.pem",
             "no certificate",
@@ -166,21 +241,6 @@ fn no_help_listing_or_error_shows_a_secret() {
         );
     }
     run(&sandbox, "settings", &[("PHALANX_API_TOKEN", "short")]).assert_refused("16 to");
-}
-
-#[test]
-fn a_given_certificate_is_the_one_that_invites_pin() {
-    use rcgen::PublicKeyData;
-
-    let sandbox = Sandbox::new();
-    let own = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    sandbox.write("c.pem", own.cert.pem());
-    sandbox.write("k.pem", own.signing_key.serialize_pem());
-    let server = Server::start(&sandbox, "--cert c.pem --key k.pem");
-    let hosted = server.create(json!({ "ticks": 3, "bots": { "1": "idle" } }));
-    let fingerprint = digest(&SHA256, &own.signing_key.subject_public_key_info());
-    assert!(hosted.seat(0).contains(&hex::encode(fingerprint)));
-    sandbox.run(&format!("join {}", hosted.seat(0))).summary(0);
 }
 
 #[cfg(unix)]

@@ -78,7 +78,7 @@ fn connections_of_both_transports_count_together() {
 
 #[test]
 fn so_do_handshakes() {
-    let (server, tls) = Server::certified("--handshakes 1 --handshake-time 1h");
+    let (server, tls) = Server::with_known_key("--handshakes 1 --handshake-time 1h");
     let (mut silent, network) = (Caller::dial(&server, &[]).unwrap(), Runtime::new().unwrap());
     let by_quic = || network.block_on(quic::connect(&server, tls.clone()));
     assert_eq!(Caller::dial(&server, &[]).err(), Some(503));
@@ -225,7 +225,7 @@ fn a_socket_that_answers_no_ping_is_closed_and_one_that_does_is_kept() {
 
 #[test]
 fn only_a_trusted_proxy_names_the_address_that_counts() {
-    let from = |address| [("X-Forwarded-For", address)];
+    let from = |address| [("X-Forwarded-For", address), ("X-Forwarded-Proto", "https")];
     let proxies = "--trusted-proxy 192.0.2.0/24 --trusted-proxy 127.0.0.1";
     let trusting = Server::start(&format!("--connections-per-address 1 {proxies}"));
     let _first = watch(&trusting, &from("198.51.100.1")).unwrap();

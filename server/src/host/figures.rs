@@ -61,6 +61,8 @@ pub struct HostFigures {
     pub memory_bytes: u64,
     /// The whole budget.
     pub memory_budget_bytes: u64,
+    /// Results and replays that the webhook's receiver refused as too large, and so never got.
+    pub refused_deliveries: u64,
     /// Connections and bytes, and the clients that never reached a match.
     pub network: NetworkFigures,
 }
@@ -77,6 +79,7 @@ pub(super) struct Counters {
     storage_errors: AtomicU64,
     unstored_matches: AtomicU64,
     cut_short_matches: AtomicU64,
+    refused_deliveries: AtomicU64,
     dismissals: Mutex<Counts>,
     refused_orders: Mutex<Counts>,
     denials: Mutex<Counts>,
@@ -125,6 +128,10 @@ impl Counters {
         add(&self.cut_short_matches, 1);
     }
 
+    pub(super) fn refused_delivery(&self) {
+        add(&self.refused_deliveries, 1);
+    }
+
     pub(super) fn figures(
         &self,
         entries: &[Arc<Entry>],
@@ -161,6 +168,7 @@ impl Counters {
             cut_short_matches: self.cut_short_matches.load(Relaxed),
             memory_bytes: memory.taken(),
             memory_budget_bytes: memory.bytes(),
+            refused_deliveries: self.refused_deliveries.load(Relaxed),
             network,
         }
     }

@@ -12,7 +12,7 @@ use phalanx_sim::{Snapshot, World};
 
 use super::address::PublicAddress;
 use super::{Cancellation, folder, machine};
-use crate::identity::Identity;
+use crate::certificate::Certificate;
 use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
 /// Where a server listens and keeps its files, and how much it takes on.
@@ -29,6 +29,8 @@ pub struct HostSettings {
     pub public_address: Option<String>,
     /// The most matches at a time. By default 256, whose files fit the usual 1,024 descriptors.
     pub matches: usize,
+    /// Whether a [fleet](crate::Sidecar::locate) that has more rooms raises that to their number.
+    pub matches_follow_fleet: bool,
     /// The most entities in one match. A setup that starts with more is refused. One that may grow
     /// beyond it has its `max_entities` lowered, which changes its hashes. By default the engine's
     /// own limit, which changes nothing.
@@ -45,7 +47,8 @@ pub struct HostSettings {
     pub keep_for: Option<Duration>,
     /// The size of all matches' files above which the oldest finished ones are deleted.
     pub keep_bytes: Option<u64>,
-    /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000.
+    /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000,
+    /// so set it to [`usize::MAX`] if only the two limits above are to count.
     pub keep_matches: usize,
     /// Whether results stay pending, and safe from retention, until they are marked as delivered.
     pub webhook: bool,
@@ -65,6 +68,7 @@ impl HostSettings {
             data: data.into(),
             public_address: None,
             matches: 256,
+            matches_follow_fleet: false,
             units_per_match: ENTITIES,
             memory: None,
             longest_tick: Duration::from_secs(60),
@@ -86,11 +90,15 @@ impl HostSettings {
     pub fn check(&self) -> Result<(), ServerError> {
         let mut bound = self.network.listen;
         bound.set_port(bound.port().max(1));
-        PublicAddress::new(self.public_address.as_deref(), bound, Fingerprint([0; 32]))?;
-        if self.web.as_ref().is_some_and(|web| web.tls) && self.network.certificate.is_none() {
-            return Err(ServerError::NoCertificate);
+        let chosen = self.public_address.as_deref();
+        let public = PublicAddress::new(chosen, bound, Fingerprint([0; 32]))?;
+        if let Some((chain, key)) = &self.network.certificate {
+            Certificate::read(chain, key)?;
         }
-        (self.network.certificate.as_ref()).map_or(Ok(()), Identity::check)
+        match &self.web {
+            Some(web) => web.check(&self.network, chosen.map(|_| public.host())),
+            None => Ok(()),
+        }
     }
 
     /// The rest of the memory is for the clients' queues, for uploads, and for what estimates miss.

@@ -1,17 +1,19 @@
 //! Every route, and the token that guards them.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 
-use axum::Router;
 use axum::extract::{Request, State};
 use axum::handler::Handler;
 use axum::http::{HeaderValue, Method, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use axum::{Extension, Router};
 
 use super::problem::{Code, Problem};
-use super::{Office, commands, creation, metrics, queries};
+use super::{Office, commands, creation, metrics, plain, queries};
+use crate::exposure::OVERRIDE;
 
 const OPENAPI: &str = include_str!("../../openapi.json");
 
@@ -74,11 +76,23 @@ fn guarded() -> Vec<Route> {
     ]
 }
 
-pub(super) fn router(office: Arc<Office>) -> Router {
-    let add = |router: Router<_>, route: Route| {
-        tracing::trace!(method = %route.method, route.path, "serving");
-        router.route(route.path, route.handler)
+fn add(router: Router<Arc<Office>>, route: Route) -> Router<Arc<Office>> {
+    tracing::trace!(method = %route.method, route.path, "serving");
+    router.route(route.path, route.handler)
+}
+
+/// For connections beyond the limit. A server that is only busy must not look dead to its probes.
+pub(super) fn overflow_router(office: Arc<Office>) -> Router {
+    let limit = office.settings.connections;
+    let refuse = async move || {
+        let cause = format!("the API has its limit of {limit} connections; try again");
+        Problem::new(Code::TooManyConnections, cause)
     };
+    let open = open().into_iter().fold(Router::new(), add);
+    open.fallback(refuse).with_state(office)
+}
+
+pub(super) fn router(office: Arc<Office>) -> Router {
     let guarded = (guarded().into_iter().fold(Router::new(), add))
         .route_layer(from_fn_with_state(office.clone(), guard));
     (open().into_iter().fold(guarded, add))
@@ -89,7 +103,22 @@ pub(super) fn router(office: Arc<Office>) -> Router {
         .with_state(office)
 }
 
-async fn guard(State(office): State<Arc<Office>>, request: Request, next: Next) -> Response {
+async fn guard(
+    State(office): State<Arc<Office>>,
+    Extension(peer): Extension<SocketAddr>,
+    request: Request,
+    next: Next,
+) -> Response {
+    // This comes before the token, so that no setup that exposes it ever works.
+    if !office.settings.allow_plain_http && plain::is_exposed(peer.ip(), request.headers()) {
+        let cause = format!(
+            "the API takes no token over the internet without TLS; replace one that was sent, and \
+             call through a proxy with TLS or a tunnel, or start the server with {OVERRIDE}"
+        );
+        let warn = || tracing::warn!(%peer, "{cause}");
+        office.exposure_warning.call_once(warn);
+        return Problem::new(Code::Unauthorized, cause).into_response();
+    }
     let shown = (request.headers().get(header::AUTHORIZATION))
         .and_then(|value| value.to_str().ok()?.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
