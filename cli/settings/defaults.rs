@@ -43,6 +43,9 @@ pub(super) fn give_way(settings: &mut Resolved) {
         // As many again are left for other calls.
         raise(&mut settings.api.connections, 2 * settings.api.creations);
     }
+    if is_default("api.upload_units") && !is_default("limits.units_per_match") {
+        raise(&mut settings.api.upload_units, host.units_per_match);
+    }
     if is_default("webhook.longest_retry") {
         let webhook = &mut settings.webhook;
         raise(&mut webhook.longest_retry, webhook.first_retry);

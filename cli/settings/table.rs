@@ -161,7 +161,7 @@ settings! {
     "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes:
         "The largest scenario with its map";
     "api.upload_units", "api-upload-units" "N", api.upload_units:
-        "The most units in an uploaded scenario [default: a lowered --units-per-match, or 2000000]";
+        "The most units in an uploaded scenario";
     "api.creations", "api-creations" "N", api.creations:
         "Matches that are uploaded or set up at a time";
 

@@ -258,7 +258,8 @@ impl Creation {
 
 /// This comes before the map is read and searched for places, which can take half a minute.
 fn check_units(office: &Office, upload: &Upload) -> Result<(), Problem> {
-    let limit = office.settings.upload_units_beside(office.host.settings());
+    let in_any_match = office.host.settings().units_per_match;
+    let limit = office.settings.upload_units.min(in_any_match);
     // What no server would take is the scenario's mistake, and gets a line.
     match upload.count_units().filter(|&it| it <= u64::from(ENTITIES)) {
         Some(units) if units > u64::from(limit) => {

@@ -3,10 +3,7 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use phalanx_sim::limits::ENTITIES;
-
 use super::Credential;
-use crate::HostSettings;
 
 /// Twice what two cores can march in real time, and a hundred times the largest built-in scenario.
 const UPLOAD_UNITS: u32 = 2_000_000;
@@ -31,9 +28,8 @@ pub struct ApiSettings {
     pub timeout: Duration,
     /// The body of a match's creation. By default 32 MiB, which holds a map of 4096 by 4096.
     pub upload_bytes: u64,
-    /// The units that an uploaded scenario may start with. By default the host's
-    /// [limit](HostSettings::units_per_match) if that has been lowered, and else two million.
-    pub upload_units: Option<u32>,
+    /// The units that an uploaded scenario may start with. By default two million.
+    pub upload_units: u32,
     /// Matches that are being uploaded or set up at a time. By default 2.
     pub creations: usize,
 }
@@ -47,15 +43,8 @@ impl Default for ApiSettings {
             connections: 128,
             timeout: Duration::from_secs(10),
             upload_bytes: 32 << 20,
-            upload_units: None,
+            upload_units: UPLOAD_UNITS,
             creations: 2,
         }
-    }
-}
-
-impl ApiSettings {
-    pub(super) fn upload_units_beside(&self, host: &HostSettings) -> u32 {
-        let lowered = Some(host.units_per_match).filter(|&limit| limit < ENTITIES);
-        self.upload_units.or(lowered).unwrap_or(UPLOAD_UNITS)
     }
 }
