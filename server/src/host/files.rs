@@ -1,6 +1,6 @@
 //! Carries out a match's writes to its journal, its notes and its checkpoint.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
@@ -96,9 +96,7 @@ impl Files {
         folder: &MatchFolder,
         lengths: Option<[u64; 2]>,
     ) -> io::Result<Self> {
-        let mut options = OpenOptions::new();
-        let options = options.write(true).create(true).truncate(false);
-        let journal = options.open(folder.journal())?;
+        let journal = disk::open_private(&folder.journal())?;
         let notes = disk::open_private(&folder.notes())?;
         let length = |index: usize| lengths.map(|lengths| lengths[index]);
         Ok(Self {

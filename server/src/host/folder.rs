@@ -1,6 +1,9 @@
 //! The layout of the data folder, and the small files in which a host keeps track of a match.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+#[cfg(unix)]
+mod privacy;
+
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
@@ -9,7 +12,9 @@ use phalanx_protocol::MatchId;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{make_folder, open_private, replace, sync_folder};
+use crate::disk::{
+    create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder,
+};
 use crate::{MatchSettings, ServerError, Status};
 
 const LOCK: &str = "lock";
@@ -90,6 +95,8 @@ impl DataFolder {
             Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
         };
         folder.prepare().map_err(unusable)?;
+        #[cfg(unix)]
+        privacy::restore(&folder.0);
         Ok((folder, lock))
     }
 
@@ -141,7 +148,7 @@ pub(super) struct MatchFolder(PathBuf);
 
 impl MatchFolder {
     pub(super) fn create(&self, record: &Record) -> io::Result<()> {
-        fs::create_dir(&self.0)?;
+        private_folder().create(&self.0)?;
         self.write_json(RECORD, record)
     }
 
@@ -184,7 +191,7 @@ impl MatchFolder {
     }
 
     pub(super) fn mark_delivered(&self) -> io::Result<()> {
-        File::create(self.0.join(DELIVERED))?;
+        create_private(&self.0.join(DELIVERED))?;
         sync_folder(&self.0)
     }
 
@@ -198,8 +205,7 @@ impl MatchFolder {
     /// It only has to outlive the process. Waiting for the disk would lengthen the time in which a
     /// kill is taken for the match's fault.
     pub(super) fn strike(&self, weight: u32, doing: &str) {
-        let mut options = OpenOptions::new();
-        let file = options.create(true).append(true).open(self.0.join(STRIKES));
+        let file = private_file().append(true).open(self.0.join(STRIKES));
         let line = format!("{weight} {doing}\n");
         if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
             tracing::warn!(%error, "cannot note that the match is being resumed");

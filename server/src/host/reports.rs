@@ -1,11 +1,13 @@
 //! A match's desync reports on the disk, of which nobody can crowd out another's.
 
 use std::collections::BTreeMap;
-use std::{fs, io};
+use std::fs;
+use std::io::{self, Write};
 
 use serde_json::Value;
 
 use super::folder::MatchFolder;
+use crate::disk::create_private;
 
 /// Enough to find a cause in. Later desyncs of the seat are only counted.
 const PER_SEAT: usize = 10;
@@ -38,7 +40,8 @@ impl Reports {
         let count = self.counts.entry(seat).or_default();
         if *count < seat.map_or(OF_SPECTATORS, |_| PER_SEAT) {
             let number = self.last_number.saturating_add(1);
-            fs::write(folder.report(number), format!("{report:#}\n"))?;
+            create_private(&folder.report(number))?
+                .write_all(format!("{report:#}\n").as_bytes())?;
             (self.last_number, *count) = (number, *count + 1);
         }
         Ok(())
