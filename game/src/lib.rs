@@ -91,6 +91,7 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         })
         .check_restored(restored::check)
         .on_forfeit(victory::forfeit)
+        .is_out(victory::is_out)
         .verdict(victory::verdict);
     let game = orders::register(events::register(fields::register(game)));
     bots::register(showing::register(game))

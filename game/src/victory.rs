@@ -21,9 +21,13 @@ pub(crate) fn verdict(context: &Context<'_>) -> Option<Verdict> {
     context.resource::<Contest>().verdict.clone()
 }
 
+pub(crate) fn is_out(context: &Context<'_>, player: PlayerId) -> bool {
+    context.resource::<Accounts>().of(player).out
+}
+
 /// To forfeit is to resign.
 pub(crate) fn forfeit(context: &Context<'_>, commands: &mut Commands<'_>, player: PlayerId) {
-    if !context.resource::<Accounts>().of(player).out {
+    if !is_out(context, player) {
         commands.emit(Resigned { player });
     }
 }

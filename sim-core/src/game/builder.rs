@@ -217,6 +217,13 @@ impl GameBuilder {
         self
     }
 
+    /// How to read from the state that a player is out of a match that may go on. A server lets such
+    /// a player hold nobody up. Without this, only those who forfeit are out.
+    pub fn is_out(mut self, is_out: fn(&Context<'_>, PlayerId) -> bool) -> Self {
+        self.0.is_out = Some(is_out);
+        self
+    }
+
     /// A bot that can take a seat.
     pub fn bot(mut self, name: &'static str, new: fn(PlayerId) -> Box<dyn Bot>) -> Self {
         self.0.bots.push(BotType { name, new });

@@ -60,6 +60,7 @@ pub(crate) struct Rules {
     pub thin_bots: Vec<crate::view::ThinBotType>,
     pub showing: crate::view::Showing,
     pub verdict: Option<fn(&Context<'_>) -> Option<Verdict>>,
+    pub is_out: Option<fn(&Context<'_>, PlayerId) -> bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

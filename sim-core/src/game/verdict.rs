@@ -1,4 +1,4 @@
-//! How a game says that its match is decided.
+//! How a game says that its match is decided, or that a player is out of it.
 
 use serde::{Deserialize, Serialize};
 
@@ -43,5 +43,11 @@ impl World {
     /// The result, once the game has one. A server or an offline run ends the match on that tick.
     pub fn verdict(&self) -> Option<Verdict> {
         self.game().0.verdict?(&self.view())
+    }
+
+    /// Whether the game [says](crate::GameBuilder::is_out) that `player` is out of the match.
+    pub fn is_out(&self, player: PlayerId) -> bool {
+        let is_out = self.game().0.is_out;
+        is_out.is_some_and(|is_out| is_out(&self.view(), player))
     }
 }
