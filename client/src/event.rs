@@ -1,6 +1,6 @@
 //! What a client tells its owner.
 
-use phalanx_protocol::{Chat, Denial, End, Phase, Receipt};
+use phalanx_protocol::{Chat, Denial, End, Phase, Receipt, Token};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
 /// Something that happened to a client. For a thin one read "observation" for "world", and for a
@@ -35,6 +35,9 @@ pub enum Event {
     },
     /// The [seats](crate::Logic::seats) have changed.
     Seats,
+    /// The match has started, and this client has its seat by the open invite. This is the token of
+    /// the seat's own, which a later process needs to take the seat again.
+    SeatToken(Token),
     /// The match has entered this phase.
     Phase(Phase),
     /// Somebody said something.

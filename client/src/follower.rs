@@ -36,7 +36,11 @@ impl Follower {
         guest: &mut Guest,
         message: ServerMessage,
     ) -> Result<Heard, ClientError> {
-        if self.closing.is_some() && !matches!(message, ServerMessage::Dismissed(_)) {
+        let may_follow_the_end = matches!(
+            message,
+            ServerMessage::Dismissed(_) | ServerMessage::Forfeits(_)
+        );
+        if self.closing.is_some() && !may_follow_the_end {
             return Ok(Heard::Nothing);
         }
         match guest.hear(message)? {
@@ -85,7 +89,7 @@ impl Follower {
         last: Option<(Tick, StateHash)>,
         overtaken: impl FnOnce() -> Vec<Receipt>,
     ) -> Result<(), ClientError> {
-        let Some(end) = self.closing.take() else {
+        let Some(end) = self.closing.take_if(|_| !guest.awaits_forfeits()) else {
             return Ok(());
         };
         if last.is_some_and(|(tick, hash)| tick == end.tick && hash != end.hash) {

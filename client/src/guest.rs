@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use phalanx_protocol::{
-    ClientMessage, End, Held, Hello, Phase, Receipt, Refusal, Request, Resume, SeatView,
-    ServerMessage, Welcome,
+    ClientMessage, End, Forfeit, Held, Hello, Phase, Receipt, Refusal, Request, Resume, SeatView,
+    ServerMessage, Token, Welcome,
 };
 use phalanx_sim::limits::PLAYERS;
 use phalanx_sim::{OrderError, PlayerId, Tick};
@@ -24,6 +24,10 @@ pub(crate) struct Guest {
     pub(crate) phase: Option<Phase>,
     /// The end, once all before it has been worked off.
     pub(crate) end: Option<End>,
+    /// Who forfeited, once the server has said so at the end.
+    forfeits: Option<Vec<Forfeit>>,
+    /// The token of its seat's own invite, if it came in by another.
+    seat_token: Option<Token>,
     /// Whether its owner wants the match to start.
     is_willing: bool,
     has_resigned: bool,
@@ -68,6 +72,8 @@ impl Guest {
             seats: Vec::new(),
             phase: None,
             end: None,
+            forfeits: None,
+            seat_token: None,
             is_willing,
             has_resigned: false,
             requests: team.map(Request::Team).into_iter().collect(),
@@ -114,6 +120,16 @@ impl Guest {
         self.welcome.as_ref()?.tick_limit
     }
 
+    pub(crate) fn forfeits(&self) -> &[Forfeit] {
+        self.forfeits.as_deref().unwrap_or_default()
+    }
+
+    /// Whether the end has to wait. A client that connects after it is sent it before it can ask
+    /// for the forfeits.
+    pub(crate) fn awaits_forfeits(&self) -> bool {
+        self.is_welcomed() && self.forfeits.is_none() && self.seats.iter().any(|it| it.forfeited)
+    }
+
     pub(crate) fn hear(&mut self, message: ServerMessage) -> Result<Heard, ClientError> {
         match message {
             ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
@@ -133,6 +149,10 @@ impl Guest {
             }
             ServerMessage::Chat(chat) => self.events.push_back(Event::Chat(chat)),
             ServerMessage::Denied(denial) => self.events.push_back(Event::Denied(denial)),
+            ServerMessage::SeatToken(token) => self.take_seat_token(token),
+            ServerMessage::Forfeits(forfeits) if forfeits.len() <= self.seats.len() => {
+                self.forfeits = Some(forfeits);
+            }
             other => return Ok(Heard::Other(other)),
         }
         Ok(Heard::Nothing)
@@ -150,7 +170,14 @@ impl Guest {
         };
         self.events.push_back(Event::Joined { player, again });
         (self.welcome, self.link) = (Some(welcome), Link::Welcomed);
+        self.send(ClientMessage::Subscribe);
         Ok(heard)
+    }
+
+    fn take_seat_token(&mut self, token: Token) {
+        if token != self.hello.token && self.seat_token.replace(token) != Some(token) {
+            self.events.push_back(Event::SeatToken(token));
+        }
     }
 
     fn take_seats(&mut self, seats: Vec<SeatView>) -> Result<Heard, ClientError> {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use phalanx_protocol::{ClientMessage, End, Phase, Request, SeatView, ServerMessage};
+use phalanx_protocol::{ClientMessage, End, Forfeit, Phase, Request, SeatView, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 
 use crate::{ClientError, Event, Replica, Thin, Watcher};
@@ -67,6 +67,9 @@ pub trait Logic: sealed::Sealed {
 
     /// The end, once the client has worked off all before it.
     fn end(&self) -> Option<&End>;
+
+    /// Who forfeited and why, which a verdict cannot tell. It is known with the end.
+    fn forfeits(&self) -> &[Forfeit];
 }
 
 mod sealed {
@@ -137,5 +140,9 @@ impl Logic for Replica {
 
     fn end(&self) -> Option<&End> {
         Replica::end(self)
+    }
+
+    fn forfeits(&self) -> &[Forfeit] {
+        Replica::forfeits(self)
     }
 }

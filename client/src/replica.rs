@@ -12,8 +12,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::{
-    ClientMessage, End, Held, Hello, PackedSetup, Phase, Refusal, Report, Request, SeatView,
-    Secret, Token,
+    ClientMessage, End, Forfeit, Held, Hello, PackedSetup, Phase, Refusal, Report, Request,
+    SeatView, Secret, Token,
 };
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, Tick, World};
@@ -223,6 +223,11 @@ impl Replica {
     /// The end, once the replica has reached it and agreed with it.
     pub fn end(&self) -> Option<&End> {
         self.guest.end.as_ref()
+    }
+
+    /// Who forfeited and why, which a verdict cannot tell. It is known with the end.
+    pub fn forfeits(&self) -> &[Forfeit] {
+        self.guest.forfeits()
     }
 
     /// How often it has been out of sync.

@@ -10,8 +10,8 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, End, Hello, Json, Look, Mode, Phase, Pulse, Refusal, Request, Rules, SeatView,
-    Secret, ServerMessage, Token, View,
+    ClientMessage, End, Forfeit, Hello, Json, Look, Mode, Phase, Pulse, Refusal, Request, Rules,
+    SeatView, Secret, ServerMessage, Token, View,
 };
 use phalanx_sim::view::{Observation, ThinBot};
 use phalanx_sim::{Game, OrderError, PlayerId, StateHash, Tick};
@@ -258,5 +258,9 @@ impl Logic for Thin {
 
     fn end(&self) -> Option<&End> {
         self.guest.end.as_ref()
+    }
+
+    fn forfeits(&self) -> &[Forfeit] {
+        self.guest.forfeits()
     }
 }

@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, Denial, End, Held, Hello, Mode, Name, Phase, Pulse, Request, SeatView, Secret,
-    ServerMessage, Token,
+    ClientMessage, Denial, End, Forfeit, Held, Hello, Mode, Name, Phase, Pulse, Request, SeatView,
+    Secret, ServerMessage, Token,
 };
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
@@ -158,5 +158,9 @@ impl Logic for Watcher {
 
     fn end(&self) -> Option<&End> {
         self.guest.end.as_ref()
+    }
+
+    fn forfeits(&self) -> &[Forfeit] {
+        self.guest.forfeits()
     }
 }

@@ -1,7 +1,8 @@
 //! The messages between a client and a server.
 //!
 //! The order of variants and fields is the wire format: add at the end, and never reorder. Bincode
-//! has no room for what a reader does not know, so anything new needs a new [`PROTOCOL_VERSION`].
+//! has no room for what a reader does not know, so a new message is sent only to a client that asks
+//! for it, and any other change needs a new [`PROTOCOL_VERSION`].
 
 use std::sync::Arc;
 
@@ -11,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::codec::{self, WireError};
 use crate::limits::{CLIENT_FRAME_BYTES, DATAGRAM_BYTES, SERVER_FRAME_BYTES};
 use crate::{
-    Chat, Denial, Dismissal, End, Hello, Json, Look, PROTOCOL_VERSION, Phase, Pulse, Receipt,
-    Request, Scene, SeatView, Transfer, Turn, View, Welcome, frame,
+    Chat, Denial, Dismissal, End, Forfeit, Hello, Json, Look, PROTOCOL_VERSION, Phase, Pulse,
+    Receipt, Request, Scene, SeatView, Token, Transfer, Turn, View, Welcome, frame,
 };
 
 /// The way that a message takes. Order holds within a stream, and not between them.
@@ -84,6 +85,9 @@ pub enum ClientMessage {
     /// In a stepped match: the seat has given its orders for the step from this tick. It does
     /// nothing at any other tick.
     Step(Tick),
+    /// Asks for [`SeatToken`](ServerMessage::SeatToken) and [`Forfeits`](ServerMessage::Forfeits)
+    /// on this connection.
+    Subscribe,
 }
 
 /// What a client has received and computed.
@@ -161,6 +165,12 @@ pub enum ServerMessage {
     },
     /// How the players stand. Thin clients and watchers get it once a second.
     Pulse(Pulse),
+    /// The token of the seat's own invite, for a [subscriber](ClientMessage::Subscribe) whose seat
+    /// was entered by the open one. It comes once the match has started.
+    SeatToken(Token),
+    /// Who forfeited and why, by player, for a [subscriber](ClientMessage::Subscribe). It comes once
+    /// the match is over, and before [`End`](Self::End) unless that was sent before the client asked.
+    Forfeits(Vec<Forfeit>),
 }
 
 impl ClientMessage {

@@ -4,9 +4,10 @@ use phalanx_protocol::limits::{
     CHAT_BYTES, CLIENT_FRAME_BYTES, NAME_BYTES, REASON_BYTES, SERVER_FRAME_BYTES,
 };
 use phalanx_protocol::{
-    ALPN, Audience, Chat, ClientMessage, Denial, Dismissal, End, EndReason, Entry, Held, Hello,
-    MatchId, Mode, Occupant, PROTOCOL_VERSION, Phase, Receipt, Refusal, Report, Request, Resume,
-    Rules, SeatView, Secret, ServerMessage, Start, Token, Transfer, Turn, Welcome, WireError,
+    ALPN, Audience, Chat, ClientMessage, Denial, Dismissal, End, EndReason, Entry, Forfeit,
+    ForfeitCause, Held, Hello, MatchId, Mode, Occupant, PROTOCOL_VERSION, Phase, Receipt, Refusal,
+    Report, Request, Resume, Rules, SeatView, Secret, ServerMessage, Start, Token, Transfer, Turn,
+    Welcome, WireError,
 };
 use phalanx_sim::limits::{ORDER_BYTES, PLAYERS};
 use phalanx_sim::{PlayerId, StateHash, Tick, Verdict};
@@ -82,6 +83,7 @@ fn client_messages_keep_their_bytes() {
             "10000000 02 01 02 06 05 01 fd8877665544332211 07",
         ),
         (ClientMessage::Leave, "01000000 03"),
+        (ClientMessage::Subscribe, "01000000 0a"),
         (
             ClientMessage::Request(Request::Chat(Audience::Team, "A".parse().unwrap())),
             "05000000 04 03 01 0141",
@@ -143,6 +145,20 @@ fn server_messages_keep_their_bytes() {
         (
             end(EndReason::Stopped),
             "0c000000 04 06 fd8877665544332211 02",
+        ),
+        (
+            ServerMessage::SeatToken(Token {
+                match_id: MatchId(4),
+                secret: Secret([0xee; 16]),
+            }),
+            "12000000 11 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee",
+        ),
+        (
+            ServerMessage::Forfeits(vec![Forfeit {
+                player: PlayerId(3),
+                cause: ForfeitCause::Kicked,
+            }]),
+            "04000000 12 01 03 02",
         ),
     ];
     for (message, frame) in cases {

@@ -19,8 +19,13 @@ pub const STALL_TIME: Duration = Duration::from_secs(30);
 /// What each unit adds to that, since a large world takes long to build.
 pub const STALL_TIME_PER_UNIT: Duration = Duration::from_micros(10);
 
-/// The silence after which an open invite may take a seat over. Clients report every second.
+/// The silence after which the open invite may take a seat of the lobby over. Clients report every
+/// second.
 pub const SILENCE: Duration = Duration::from_secs(3);
+
+/// The silence after which a lobby waits for a ready client to be heard again. It can be that short
+/// because a report that is merely late only delays the start.
+pub const READY_SILENCE: Duration = Duration::from_millis(1500);
 
 /// How long a resumed match waits for its players.
 pub const RESUME_WAIT: Duration = Duration::from_secs(15);

@@ -7,6 +7,7 @@
 mod admission;
 mod allowance;
 mod command;
+mod counts;
 mod desync;
 mod door;
 mod echo;
@@ -20,6 +21,7 @@ mod opening;
 mod orders;
 mod output;
 mod pacer;
+mod pause;
 mod peer;
 mod resume;
 mod room;
@@ -30,6 +32,7 @@ mod snapshots;
 mod stage;
 mod status;
 mod stepping;
+mod subscribers;
 mod thin_orders;
 mod throttle;
 mod views;
@@ -53,6 +56,7 @@ pub use resume::{ResumeError, Resumed, Stored};
 pub use settings::{Draw, MatchSettings};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
+use counts::Counts;
 use desync::Cases;
 use echo::Echo;
 use history::History;
@@ -64,7 +68,6 @@ use saving::Saver;
 use seat::Seat;
 use snapshots::Packer;
 use stage::Stage;
-use status::Counts;
 
 /// How often stalls are looked for and changed seats are announced.
 const REVIEW_EVERY: Duration = Duration::from_millis(100);
@@ -218,6 +221,8 @@ impl Match {
             .min(LONGEST_GAP);
         self.reviewed = now;
         self.drop_stalled();
+        self.start_if_ready(now);
+        self.note_totals_if_due();
         self.review_uploads();
         self.review_snapshots(now);
         self.announce_seats();

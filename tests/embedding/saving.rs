@@ -7,7 +7,7 @@ use phalanx::LocalError;
 use phalanx::protocol::{Name, Occupant, Request};
 use phalanx::sim::{PlayerId, Tick};
 
-use crate::engine::{Engine, load, start};
+use crate::engine::{Engine, FRAME, load, start};
 use crate::support::Sandbox;
 
 fn save(engine: &mut Engine, path: &Path) {
@@ -72,7 +72,7 @@ fn play_goes_on_while_it_saves_and_the_file_is_whole_at_every_moment() {
         ticks.push(engine.tick());
         let mut seen = vec![before.clone()];
         while !saving.is_finished() {
-            engine.frame(crate::engine::FRAME);
+            engine.frame(FRAME);
             seen.push(fs::read(&path).unwrap());
             seen.dedup();
         }
@@ -104,13 +104,14 @@ fn a_resignation_counts_in_a_save_only_once_it_has_applied() {
     let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
     let path = sandbox.path("game.replay");
     engine.play(1);
-    engine.session.request(Request::Pause);
+    engine.local().set_speed(0.0);
     engine.session.request(Request::Resign);
-    engine.until(|engine| engine.replica().seats()[0].forfeited);
+    engine.frame(FRAME);
     save(&mut engine, &path);
     assert!(!Engine::new(load(&path, |_| {}).unwrap()).replica().seats()[0].forfeited);
 
-    engine.session.request(Request::Resume);
+    engine.local().set_speed(1.0);
+    engine.session.request(Request::Pause);
     engine.finish();
     save(&mut engine, &path);
     sandbox.run("replay verify game.replay").summary(0);

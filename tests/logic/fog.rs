@@ -257,15 +257,3 @@ fn the_pace_at_which_orders_apply_does_not_tell_the_worlds_size() {
     assert!(few.len() < 40, "the budget binds");
     assert_eq!(few, many);
 }
-
-#[test]
-fn the_open_invite_takes_over_no_seat_of_a_thin_only_match() {
-    for (thin_only, refusal) in [(true, Some(&Dismissal::NoSeat)), (false, None)] {
-        let mut table = Table::custom(2, |settings| settings.thin_only = thin_only);
-        let [first, _] = [(); 2].map(|()| table.enter(Mode::Thin, table.open_token()));
-        table.command(Command::Start).unwrap();
-        table.disconnect(first);
-        let spy = table.enter(Mode::Thin, table.open_token());
-        assert_eq!(table.peers[spy].dismissal(), refusal);
-    }
-}

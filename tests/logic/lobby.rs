@@ -29,6 +29,20 @@ fn the_clock_starts_when_the_last_seat_is_ready() {
 }
 
 #[test]
+fn the_clock_does_not_start_until_a_ready_client_that_fell_silent_is_heard_again() {
+    let mut table = Table::new(None);
+    let silent = table.join(None, None);
+    table.peers[silent].frozen = true;
+    table.wait(seconds(2));
+    table.join(None, None);
+    table.wait(seconds(7));
+    assert_eq!(table.hosted.phase(), Phase::Lobby);
+    table.peers[silent].frozen = false;
+    table.wait(seconds(1));
+    assert_eq!(table.hosted.phase(), Phase::Running);
+}
+
+#[test]
 fn everybody_and_the_replay_learn_the_names_as_harmless_text() {
     let mut table = Table::new(None);
     let first = table.join(None, None);

@@ -6,6 +6,7 @@ mod chat;
 mod clock;
 mod disk;
 mod fog;
+mod forfeits;
 mod keyframes;
 mod leaving;
 mod lobby;

@@ -3,7 +3,7 @@
 use phalanx_game::orders::Stop;
 use phalanx_protocol::{Denial, EndReason, Phase, Request};
 use phalanx_server::Command;
-use phalanx_server::limits::SHORTEST_PAUSE;
+use phalanx_server::limits::{RESUME_WAIT, SHORTEST_PAUSE};
 use phalanx_sim::{PlayerId, Tick};
 
 use crate::table::{Table, seconds};
@@ -31,16 +31,55 @@ fn orders_given_in_a_pause_apply_after_it_and_only_the_pauser_resumes() {
 }
 
 #[test]
-fn a_pause_ends_with_its_budget_which_neither_brevity_nor_a_restart_stretches() {
+fn a_pause_ends_with_its_budget_which_brevity_does_not_stretch() {
     let mut table = Table::custom(2, |settings| settings.pause_budget = seconds(12)).started();
     table.ask(0, Request::Pause);
-    table.restart(seconds(1));
-    let (pauser, _) = (table.redial(0), table.redial(1));
-    table.ask(pauser, Request::Pause);
+    table.ask(0, Request::Resume);
+    table.ask(0, Request::Pause);
     table.wait(seconds(12) - SHORTEST_PAUSE);
     assert_eq!((table.hosted.phase(), table.tick()), (Phase::Running, 0));
-    table.ask(pauser, Request::Pause);
-    assert_eq!(table.peers[pauser].denials(), [Denial::NoPauseLeft]);
+    table.ask(0, Request::Pause);
+    assert_eq!(table.peers[0].denials(), [Denial::NoPauseLeft]);
+}
+
+#[test]
+fn a_players_pause_goes_on_after_a_kill_or_a_suspension_for_the_rest_of_its_budget() {
+    for is_suspended in [false, true] {
+        let mut table = Table::new(None).started();
+        table.ask(0, Request::Pause);
+        table.wait(seconds(20));
+        if is_suspended {
+            table.command(Command::Suspend).unwrap();
+        }
+        table.restart(seconds(1000));
+        let clients = [table.redial(0), table.redial(1)];
+        assert_eq!(table.status().seats[0].pause_left, seconds(40));
+        table.wait(seconds(39));
+        assert_eq!(table.hosted.phase(), Phase::Paused(Some(PlayerId(0))));
+        table.wait(seconds(2));
+        assert_eq!(table.tick(), 30);
+        assert_eq!(table.status().seats[0].pause_left, seconds(0));
+        table.stop_and_agree(&clients);
+    }
+}
+
+#[test]
+fn a_pause_that_was_ended_does_not_come_back_with_a_restart() {
+    let mut table = Table::new(None).started();
+    table.ask(0, Request::Pause);
+    table.ask(0, Request::Resume);
+    table.restart(seconds(1));
+    assert_eq!(table.hosted.phase(), Phase::Waiting);
+}
+
+#[test]
+fn a_pause_that_ends_just_after_a_restart_leaves_the_players_their_time_to_return() {
+    let mut table = Table::new(None).started();
+    table.ask(0, Request::Pause);
+    table.wait(seconds(58));
+    table.restart(seconds(1));
+    table.wait(RESUME_WAIT - seconds(1));
+    assert_eq!((table.hosted.phase(), table.tick()), (Phase::Waiting, 0));
 }
 
 #[test]

@@ -37,6 +37,25 @@ fn after_a_kill_the_match_waits_for_its_players_and_goes_on_from_its_last_turn()
 }
 
 #[test]
+fn the_counts_of_a_match_outlast_a_kill() {
+    let mut table = Table::new(None);
+    table.join(None, None);
+    table.join(None, Some(5));
+    table.order(0, 0, b"no order");
+    table.now += seconds(1);
+    table.wait(seconds(3));
+    let counts = |table: &Table| {
+        let status = table.status();
+        let seat = &status.seats[1];
+        let of_the_match = [status.desyncs, status.refused_orders, status.late_ticks];
+        (of_the_match, seat.desyncs, seat.last_desync)
+    };
+    assert_eq!(counts(&table), ([1, 1, 1], 1, Some(Tick(5))));
+    table.restart(seconds(1));
+    assert_eq!(counts(&table), ([1, 1, 1], 1, Some(Tick(5))));
+}
+
+#[test]
 fn a_player_who_does_not_return_is_waited_for_only_so_long() {
     let mut table = played(10);
     table.restart(seconds(5));

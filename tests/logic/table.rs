@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use std::{iter, mem};
 
 use phalanx_client::{Replica, ReplicaSettings};
+use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{
     ClientMessage, Hello, Lane, MatchId, Request, SeatView, Secret, ServerMessage, Token,
 };
@@ -84,6 +85,24 @@ impl Table {
         setup.players = players;
         change(&mut settings);
         Self::with(phalanx_game::standard(), setup, settings)
+    }
+
+    /// Three players with 12 units each, of whom the last with any units wins.
+    pub fn to_the_last(change: impl FnOnce(&mut MatchSettings)) -> Self {
+        let text = r#"(
+            map: Open(width: 128, height: 32), players: 3, victory: (elimination: Units),
+            kinds: {"runner": (radius: 0.5, speed: 6)},
+            spawns: [
+                (player: 0, kind: "runner", count: 12, at: (10, 16)),
+                (player: 1, kind: "runner", count: 12, at: (60, 16)),
+                (player: 2, kind: "runner", count: 12, at: (110, 16)),
+            ],
+        )"#;
+        let game = phalanx_game::standard();
+        let scenario = Scenario::parse("three", text.as_bytes(), &game, &Catalogue::standard());
+        let mut settings = settings(None);
+        change(&mut settings);
+        Self::with(game, scenario.unwrap().setup, settings)
     }
 
     pub fn with(game: Game, setup: Setup, settings: MatchSettings) -> Self {

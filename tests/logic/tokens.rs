@@ -1,6 +1,9 @@
 //! A token binds a match, a seat and a role, until a kick revokes it.
 
-use phalanx_protocol::{ClientMessage, Dismissal, Hello, MatchId, Occupant, Rules, Secret, Token};
+use phalanx_client::Event;
+use phalanx_protocol::{
+    ClientMessage, Dismissal, Hello, MatchId, Occupant, Resume, Rules, Secret, Token,
+};
 use phalanx_server::Command;
 use phalanx_server::limits::SILENCE;
 use phalanx_sim::PlayerId;
@@ -86,24 +89,79 @@ fn a_second_login_replaces_the_first_which_cannot_take_the_seat_back() {
     table.stop_and_agree(&clients);
 }
 
+fn seat_tokens_of(table: &Table, client: usize) -> Vec<Token> {
+    let token = |event: &Event| match event {
+        Event::SeatToken(token) => Some(*token),
+        _ => None,
+    };
+    table.peers[client]
+        .events
+        .iter()
+        .filter_map(token)
+        .collect()
+}
+
 #[test]
-fn the_open_invite_takes_over_only_a_silent_seat_that_was_entered_by_it() {
+fn in_the_lobby_the_open_invite_takes_over_only_a_silent_seat_that_was_entered_by_it() {
     let mut table = Table::new(None);
-    let (private, open) = (
-        table.join_with(table.seat_token(0), |_| {}),
-        table.open_token(),
-    );
+    let open = table.open_token();
+    let private = table.join_with(table.seat_token(0), |settings| settings.ready = false);
     let public = table.join(None, None);
     table.disconnect(private);
     table.wait(2 * SILENCE);
     assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
-    table.restart(seconds(1));
-    assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
-    let public = table.redial(public);
     table.peers[public].frozen = true;
     table.wait(SILENCE + seconds(1));
     let successor = table.join(None, None);
     assert_eq!(table.peers[successor].replica().player(), Some(PlayerId(1)));
+    // With the seat's token, the first could take the seat back in the match.
+    assert_eq!(seat_tokens_of(&table, public), []);
+}
+
+#[test]
+fn once_the_match_runs_the_open_invite_takes_no_seat_that_anybody_has_had() {
+    let mut table = Table::new(None).started();
+    let open = table.open_token();
+    table.peers[0].frozen = true;
+    table.say(1, ClientMessage::Leave);
+    table.wait(2 * SILENCE);
+    assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
+
+    table.restart(seconds(1));
+    let mut hello = table.hello(open);
+    hello.resume = Some(Resume {
+        player: Some(PlayerId(0)),
+        tenure: 9,
+        held: None,
+    });
+    let pretender = table.connect(ClientMessage::Hello(hello));
+    assert_eq!(
+        table.peers[pretender].dismissal(),
+        Some(&Dismissal::Replaced)
+    );
+    table.wait(seconds(30));
+    assert_eq!(dismissal_of(&mut table, open), Some(Dismissal::NoSeat));
+}
+
+#[test]
+fn whoever_entered_by_the_open_invite_gets_the_seats_own_until_a_kick_revokes_both() {
+    let mut table = Table::custom(3, |_| {});
+    let open = table.open_token();
+    let early = table.join(None, None);
+    let private = table.join_with(table.seat_token(1), |_| {});
+    table.command(Command::Start).unwrap();
+    let late = table.join(None, None);
+    let own = table.seat_token(0);
+    assert_eq!(seat_tokens_of(&table, early), [own]);
+    assert_eq!(seat_tokens_of(&table, private), []);
+    assert_eq!(seat_tokens_of(&table, late), [table.seat_token(2)]);
+
+    let successor = table.join_with(own, |_| {});
+    assert_eq!(table.peers[successor].replica().player(), Some(PlayerId(0)));
+    table.command(Command::Kick(PlayerId(0))).unwrap();
+    for token in [own, open] {
+        assert_eq!(dismissal_of(&mut table, token), Some(Dismissal::WrongToken));
+    }
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn it_is_ready_once_it_has_the_scene_and_again_after_a_change_of_teams() {
         json!({ "Phase": "Lobby" }),
     ];
     tell_all(&mut script, &lobby).unwrap();
-    assert!(said(&mut script).is_empty());
+    assert_eq!(said(&mut script), ["Subscribe"]);
     for messages in [&[scene][..], &[seats(true), seats(false)]] {
         tell_all(&mut script, messages).unwrap();
         assert_eq!(said(&mut script), [json!({ "Request": { "Ready": true } })]);
@@ -136,13 +136,13 @@ fn orders_and_the_look_are_repeated_but_no_order_with_the_ids_of_another_epoch()
     script.connect();
     script.tell(&welcome(Some(0), 1, 2)).unwrap();
     let again = said(&mut script);
-    assert_eq!(again[0]["Look"]["area"], json!([0, 0, 9, 9]));
-    assert_eq!(again[1..], orders[1..]);
+    assert_eq!(again[1]["Look"]["area"], json!([0, 0, 9, 9]));
+    assert_eq!(again[2..], orders[1..]);
 
     script.connect();
     let events = script.tell(&welcome(Some(0), 2, 2)).unwrap();
     assert_eq!(events[1].receipts(), [Receipt::refused(2, Refusal::Lost)]);
-    assert_eq!(said(&mut script), again[..2]);
+    assert_eq!(said(&mut script), again[..3]);
     assert!(stop(&mut script).is_err(), "its ids are stale");
     tell_all(&mut script, &duel()).unwrap();
     assert_eq!(stop(&mut script), Ok(3));

@@ -60,8 +60,8 @@ impl Replica {
         }
         match (round.take_turn_after(tick), round.end.clone()) {
             (Some(turn), _) => self.step(&turn),
-            (None, Some(end)) => self.finish(end),
-            (None, None) => Ok(()),
+            (None, Some(end)) if !self.guest.awaits_forfeits() => self.finish(end),
+            (None, _) => Ok(()),
         }
     }
 

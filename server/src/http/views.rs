@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use phalanx_protocol::{End, Invite, SeatView};
+use phalanx_protocol::{End, Forfeit, Invite, SeatView};
 use phalanx_sim::Verdict;
 use serde_json::{Value, json};
 
@@ -78,6 +78,8 @@ fn common(info: &MatchInfo) -> Value {
             "scores": it.scores,
         })
     };
+    let forfeit = |it: &Forfeit| json!({ "player": it.player.0, "cause": it.cause.name() });
+    let forfeits = info.status.iter().flat_map(|status| &status.forfeits);
     json!({
         "id": info.id.to_string(),
         "label": info.label,
@@ -87,6 +89,7 @@ fn common(info: &MatchInfo) -> Value {
         "fault": info.state.cause(),
         "reason": end(info).map(|end| end.reason.name()),
         "result": end(info).and_then(End::verdict).map(verdict),
+        "forfeits": forfeits.map(forfeit).collect::<Value>(),
         "desyncs": info.status.as_ref().map(|status| status.desyncs),
     })
 }

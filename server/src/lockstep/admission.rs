@@ -66,6 +66,7 @@ impl Match {
             heard: self.uptime,
             advanced: self.uptime,
             leaving: false,
+            is_subscribed: false,
         };
         self.peers.insert(client, peer);
         self.welcome(client, seat);
@@ -185,8 +186,7 @@ impl Match {
     }
 
     fn is_new_in_lobby(&self, claim: &Claim) -> bool {
-        matches!(self.stage, Stage::Lobby)
-            && self.seats[claim.seat].note.holder != Some(claim.holder)
+        self.is_in_lobby() && self.seats[claim.seat].note.holder != Some(claim.holder)
     }
 
     /// The seat that this login has already.
@@ -217,7 +217,7 @@ impl Match {
                 let seat = resume.player.map(|player| usize::from(player.0));
                 let was_forgotten = |&seat: &usize| {
                     self.seats.get(seat).is_some_and(|place| {
-                        named.map_or(place.is_open(), |named| named == seat)
+                        named.map_or(self.is_open(place), |named| named == seat)
                             && place.restored
                             && resume.tenure > place.note.tenure
                     })
@@ -226,10 +226,13 @@ impl Match {
                 (seat, resume.tenure)
             }
         };
+        // A player who comes back by the token that it was given still knows the open one.
+        let earlier = self.seats[seat].note.holder;
+        let was_given = !self.is_in_lobby() && earlier.is_some_and(|it| it.by_open_invite);
         let holder = Holder {
             login: hello.login,
             secret: hello.token.secret,
-            by_open_invite: named.is_none(),
+            by_open_invite: named.is_none() || was_given,
         };
         Ok(Claim {
             seat,
@@ -238,17 +241,19 @@ impl Match {
         })
     }
 
-    /// One that was never taken, or else one whose client is gone, or else one whose client is silent.
-    ///
-    /// Silence means nothing while a client builds its world, nor absence just after a restart.
+    /// Whether the open invite may take `seat`. Once the match has started, that is only a vacant one:
+    /// whoever took a seat over would play in its player's place, and see through its eyes.
+    fn is_open(&self, seat: &Seat) -> bool {
+        let may_pass_on = |holder: Holder| self.is_in_lobby() && holder.by_open_invite;
+        seat.is_in_play() && seat.note.holder.is_none_or(may_pass_on)
+    }
+
+    /// Of the open seats, one that is vacant, or else one whose client is gone, or else one whose
+    /// client is silent. Silence means nothing while a client builds its world.
     fn free_seat(&self) -> Option<usize> {
-        let is_waiting = matches!(self.stage, Stage::Waiting(_));
-        // Whoever took a seat over would see through its player's eyes.
-        let keeps_secrets = self.settings.thin_only && !matches!(self.stage, Stage::Lobby);
         let silence = SILENCE.saturating_add(self.time_to_think());
         let rank = |seat: &Seat| match seat.client.and_then(|client| self.peers.get(&client)) {
-            _ if !seat.is_open() || (is_waiting && seat.restored && seat.is_missed()) => None,
-            _ if keeps_secrets && seat.note.holder.is_some() => None,
+            _ if !self.is_open(seat) => None,
             Some(peer) if peer.is_loading() => None,
             None => Some(u8::from(seat.note.holder.is_some())),
             Some(peer) => (self.uptime - peer.heard >= silence).then_some(2),
@@ -316,12 +321,5 @@ impl Match {
         let seats = self.seats.iter().map(Seat::view).collect();
         self.send(client, ServerMessage::Seats(seats));
         self.send(client, ServerMessage::Phase(self.phase()));
-    }
-}
-
-impl Seat {
-    /// Whether the open invite may take it. One that was entered by its own invite is safe from that.
-    fn is_open(&self) -> bool {
-        self.is_in_play() && self.note.holder.is_none_or(|holder| holder.by_open_invite)
     }
 }

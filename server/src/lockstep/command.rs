@@ -2,11 +2,11 @@
 
 use std::time::Instant;
 
-use phalanx_protocol::{Dismissal, EndReason, Phase};
+use phalanx_protocol::{Dismissal, EndReason, ForfeitCause, Phase};
 use phalanx_sim::PlayerId;
 
 use super::notes::Note;
-use super::stage::Pause;
+use super::pause::Pause;
 use super::{ClientId, Match, Peer, Stage};
 
 /// An operator's word.
@@ -30,6 +30,8 @@ pub enum Command {
     Bot(PlayerId, String),
     /// Tell the clients to wait, and stop so that the match can be resumed.
     Suspend,
+    /// After the end: wait no longer for the clients to acknowledge it.
+    Close,
 }
 
 /// Why a [`Command`] did nothing.
@@ -62,6 +64,7 @@ impl Match {
         match (command, &self.stage) {
             (Command::End, _) if is_over => {}
             (Command::Suspend, Stage::Closed(_) | Stage::Suspended(_))
+            | (Command::Close, Stage::Closed(_))
             | (Command::Pause, Stage::Paused(Pause::Operator))
             | (Command::Resume, Stage::Running(_)) => {}
             (_, Stage::Closed(_) | Stage::Suspended(_)) => {
@@ -69,6 +72,7 @@ impl Match {
             }
             (Command::Suspend, _) => self.suspend(now),
             (Command::End, _) => self.finish(now, EndReason::Stopped),
+            (Command::Close, Stage::Ending { .. }) => self.move_on(now),
             (Command::Start, Stage::Lobby) => self.start(now),
             (Command::Start, stage) if stage.is_under_way() => {}
             (Command::Pause, stage) if stage.is_under_way() => self.pause(now, None),
@@ -88,7 +92,7 @@ impl Match {
     }
 
     fn kick(&mut self, now: Instant, seat: usize) {
-        let in_lobby = matches!(self.stage, Stage::Lobby);
+        let in_lobby = self.is_in_lobby();
         if (self.seats[seat].note.holder).is_some_and(|holder| holder.by_open_invite) {
             self.keys.generations.open += 1;
             self.note(&Note::Generations(self.keys.generations));
@@ -104,7 +108,7 @@ impl Match {
         if in_lobby {
             self.vacate(seat);
         } else if self.stage.is_under_way() {
-            self.forfeit(now, seat);
+            self.forfeit(now, seat, ForfeitCause::Kicked);
         }
     }
 

@@ -83,6 +83,7 @@ impl Match {
             (ClientMessage::Request(request), Mode::Replica | Mode::Thin, _) => {
                 self.take_request(now, client, request);
             }
+            (ClientMessage::Subscribe, ..) => self.subscribe(client),
             (ClientMessage::Leave, ..) => self.take_leave(client),
             (ClientMessage::Hello(_), ..) => {
                 return Err(Dismissal::violation(

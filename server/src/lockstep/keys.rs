@@ -73,15 +73,17 @@ impl Match {
     /// The tokens that are valid now. A kick changes them.
     pub fn tokens(&self) -> Tokens {
         let Generations { spectator, open } = self.keys.generations;
-        let of_seat = |seat: usize| {
-            let generation = self.seats[seat].token_generation()?;
-            Some(self.keys.token(Role::Seat(seat), generation))
-        };
+        let seats = (0..self.seats.len()).map(|seat| self.seat_token(seat));
         Tokens {
-            seats: (0..self.seats.len()).map(of_seat).collect(),
+            seats: seats.collect(),
             spectator: self.keys.token(Role::Spectator, spectator),
             open: (self.settings.open_invite).then(|| self.keys.token(Role::Open, open)),
         }
+    }
+
+    pub(super) fn seat_token(&self, seat: usize) -> Option<Token> {
+        let generation = self.seats[seat].token_generation()?;
+        Some(self.keys.token(Role::Seat(seat), generation))
     }
 
     /// Compares with every token, so that the time tells nothing.

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::{MatchId, Name, Secret};
+use phalanx_protocol::{ForfeitCause, MatchId, Name, Secret};
 use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
 
+use super::counts::Totals;
 use super::keys::Generations;
 use super::{Draw, Match, MatchSettings, Store};
 
@@ -28,6 +29,9 @@ pub(super) enum Note {
     Started,
     /// Whether the operator has paused the match.
     Held(bool),
+    /// The player whose pause lasts, and how much of it is left.
+    Paused(Option<(u16, Duration)>),
+    Totals(Totals),
     /// The clients have the receipts from all turns up to this tick.
     Answered(Tick),
 }
@@ -46,6 +50,9 @@ pub(super) struct SeatNote {
     /// Whether it was out before the start or kicked after it, and so has no token.
     pub(super) barred: bool,
     pub(super) forfeited: bool,
+    /// Why it forfeited, unless the game had put its player out before.
+    #[serde(default)]
+    pub(super) forfeit_cause: Option<ForfeitCause>,
     /// Whether its last client went away on purpose.
     pub(super) left: bool,
     pub(super) pause_left: Duration,
@@ -57,6 +64,7 @@ pub(super) struct Holder {
     pub(super) login: Secret,
     /// What it came in with. That stays valid for it when somebody else's kick revokes the open invite.
     pub(super) secret: Secret,
+    /// Whether the seat was entered by the open invite, which a kick must then revoke too.
     pub(super) by_open_invite: bool,
 }
 

@@ -31,6 +31,8 @@ pub(super) struct Peer {
     pub(super) advanced: Duration,
     /// Whether it has said that it leaves, and only its upload is waited for.
     pub(super) leaving: bool,
+    /// Whether it has asked for its seat's token and for the forfeits.
+    pub(super) is_subscribed: bool,
 }
 
 pub(super) enum Feed {

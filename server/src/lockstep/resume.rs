@@ -11,7 +11,6 @@ use phalanx_protocol::{Receipt, Turn};
 use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
 
 use super::notes::{self, Note};
-use super::stage::Pause;
 use super::{Draw, Journal, Match, MatchError, Stage, later};
 use crate::limits::RESUME_WAIT;
 use survey::Survey;
@@ -169,7 +168,12 @@ impl Match {
                     seat.ok_or(ResumeError::Notes(line))?.note = note.clone();
                 }
                 Note::Generations(generations) => self.keys.generations = *generations,
-                Note::Opened { .. } | Note::Started | Note::Held(_) | Note::Answered(_) => {}
+                Note::Totals(totals) => self.restore_totals(totals),
+                Note::Opened { .. }
+                | Note::Started
+                | Note::Held(_)
+                | Note::Paused(_)
+                | Note::Answered(_) => {}
             }
         }
         for seat in &mut self.seats {
@@ -240,10 +244,6 @@ impl Match {
     fn restore_stage(&mut self, now: Instant, notes: &[Note], survey: &Survey) {
         let played = survey.tick().0 - self.first_tick.0;
         let has_started = played > 0 || notes.iter().any(|note| matches!(note, Note::Started));
-        let is_held = notes.iter().rev().find_map(|note| match note {
-            Note::Held(held) => Some(*held),
-            _ => None,
-        });
         if let Some(end) = survey.end.clone() {
             return self.await_acknowledgements(now, end);
         }
@@ -259,9 +259,9 @@ impl Match {
         }
         let left = self.settings.longest.saturating_sub(self.time_of(played));
         self.expires = later(now, left);
-        let stage = match is_held {
-            Some(true) => Stage::Paused(Pause::Operator),
-            _ => Stage::Waiting(now + RESUME_WAIT),
+        let stage = match self.noted_pause(now, notes) {
+            Some(pause) => Stage::Paused(pause),
+            None => Stage::Waiting(now + RESUME_WAIT),
         };
         self.enter(now, stage);
         self.run_if_all_are_back(now);

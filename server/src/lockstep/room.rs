@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 use std::time::Instant;
 
-use phalanx_protocol::{Audience, Chat, Denial, Line, Request, ServerMessage};
+use phalanx_protocol::{Audience, Chat, Denial, ForfeitCause, Line, Request, ServerMessage};
 use phalanx_sim::Tick;
 
 use super::throttle::Throttles;
@@ -52,13 +52,20 @@ impl Match {
             (Request::Name(name), Stage::Lobby) => self.amend(seat, |note| note.name = name),
             (Request::Team(team), _) if team == self.seats[seat].note.team => {}
             (Request::Team(team), Stage::Lobby) => self.change_team(seat, team)?,
+            (Request::Pause, _) if self.world.is_out(self.seats[seat].player) => {
+                return Err(Denial::NotAPlayer);
+            }
             (Request::Pause, Stage::Running(_)) if self.seats[seat].note.pause_left.is_zero() => {
                 return Err(Denial::NoPauseLeft);
             }
             (Request::Pause, Stage::Running(_)) => self.pause(now, Some(seat)),
-            (Request::Resume, Stage::Paused(pause)) if pause.seat() == Some(seat) => self.run(now),
+            (Request::Resume, Stage::Paused(pause)) if pause.seat() == Some(seat) => {
+                self.end_pause(now)
+            }
             (Request::Resume, Stage::Paused(_)) => return Err(Denial::NotYourPause),
-            (Request::Resign, stage) if stage.is_under_way() => self.forfeit(now, seat),
+            (Request::Resign, stage) if stage.is_under_way() => {
+                self.forfeit(now, seat, ForfeitCause::Resigned)
+            }
             _ => return Err(Denial::NotNow),
         }
         Ok(())

@@ -55,6 +55,7 @@ impl Seat {
                 generation: 0,
                 barred: is_out,
                 forfeited: is_out,
+                forfeit_cause: None,
                 left: false,
                 pause_left: settings.pause_budget,
             },
@@ -124,6 +125,11 @@ impl Seat {
     /// Whether its client is gone without meaning to be.
     pub(super) fn is_missed(&self) -> bool {
         self.is_in_play() && self.client.is_none() && self.note.holder.is_some() && !self.note.left
+    }
+
+    /// Whether it has forfeited, and no turn has told the simulation yet.
+    pub(super) fn has_unsealed_forfeit(&self) -> bool {
+        self.note.forfeited && !self.forfeit_sealed
     }
 
     pub(super) fn token_generation(&self) -> Option<u32> {

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::replay::Header;
-use phalanx_protocol::{Dismissal, End, EndReason, Mode, Phase, Refusal, ServerMessage};
+use phalanx_protocol::{
+    Dismissal, End, EndReason, Forfeit, ForfeitCause, Mode, Phase, Refusal, ServerMessage,
+};
 use phalanx_sim::{PlayerId, Tick, World};
 
 use super::notes::Note;
 use super::pacer::Pacer;
+use super::pause::Pause;
 use super::peer::Feed;
 use super::{ClientId, Event, History, Journal, Match, Seat, Store, later};
-use crate::limits::SHORTEST_PAUSE;
+use crate::limits::READY_SILENCE;
 
 pub(super) enum Stage {
     Lobby,
@@ -27,24 +30,6 @@ pub(super) enum Stage {
     },
     Closed(End),
     Suspended(Option<End>),
-}
-
-pub(super) enum Pause {
-    Operator,
-    Player {
-        seat: usize,
-        /// When its budget is used up.
-        until: Instant,
-    },
-}
-
-impl Pause {
-    pub(super) fn seat(&self) -> Option<usize> {
-        match *self {
-            Self::Player { seat, .. } => Some(seat),
-            Self::Operator => None,
-        }
-    }
 }
 
 impl Stage {
@@ -77,8 +62,9 @@ impl Match {
         match &self.stage {
             Stage::Running(_) if self.is_stepped() => Some(self.step_due()),
             Stage::Running(pacer) => Some(pacer.due()),
-            Stage::Lobby | Stage::Paused(Pause::Operator) => Some(self.expires),
-            Stage::Paused(Pause::Player { until, .. }) | Stage::Waiting(until) => Some(*until),
+            Stage::Lobby => Some(self.expires),
+            Stage::Paused(pause) => Some(self.pause_due(*pause)),
+            Stage::Waiting(until) => Some(*until),
             Stage::Ending { deadline, .. } => *deadline,
             Stage::Closed(_) | Stage::Suspended(_) => None,
         }
@@ -86,13 +72,15 @@ impl Match {
 
     /// Does it.
     pub(super) fn move_on(&mut self, now: Instant) {
+        let must_decide = matches!(self.stage, Stage::Paused(_)) && self.has_something_to_decide();
         match &mut self.stage {
-            Stage::Running(_) => match self.reason_to_end(now) {
-                Some(reason) => self.finish(now, reason),
-                None => self.seal(now),
-            },
+            Stage::Running(_) => self.seal_or_finish(now),
+            Stage::Paused(_) if must_decide => self.seal_or_finish(now),
             Stage::Lobby | Stage::Paused(Pause::Operator) => self.finish(now, EndReason::Expired),
-            Stage::Paused(_) | Stage::Waiting(_) => self.run(now),
+            &mut Stage::Paused(Pause::Player { seat, until, .. }) => {
+                self.review_pause(now, seat, until);
+            }
+            Stage::Waiting(_) => self.run(now),
             Stage::Ending { deadline, .. } => {
                 *deadline = None;
                 self.part_from_all(|has_end| (!has_end).then_some(Dismissal::NoMatch));
@@ -102,8 +90,25 @@ impl Match {
         }
     }
 
+    fn seal_or_finish(&mut self, now: Instant) {
+        match self.reason_to_end(now) {
+            Some(reason) => self.finish(now, reason),
+            None => self.seal(now),
+        }
+    }
+
+    pub(super) fn is_in_lobby(&self) -> bool {
+        matches!(self.stage, Stage::Lobby)
+    }
+
+    /// A client's word counts only while it is heard, since a dead one's connection lingers.
     pub(super) fn start_if_ready(&mut self, now: Instant) {
-        if (self.seats.iter()).all(|seat| seat.is_ready() || seat.note.forfeited) {
+        let silence = READY_SILENCE.saturating_add(self.time_to_think());
+        let is_heard = |client| self.uptime - self.peers[&client].heard <= silence;
+        let may_start = |seat: &Seat| {
+            seat.note.forfeited || (seat.is_ready() && seat.client.is_none_or(is_heard))
+        };
+        if self.is_in_lobby() && self.seats.iter().all(may_start) {
             self.start(now);
         }
     }
@@ -114,6 +119,7 @@ impl Match {
         let record = self.journal.record(|writer| writer.seats(&seats));
         self.store(Store::Journal(record));
         self.note(&Note::Started);
+        (0..self.seats.len()).for_each(|seat| self.send_seat_token(seat));
         self.history = History::new(&self.world, self.journal.length());
         self.expires = later(now, self.settings.longest);
         self.serve_waiting();
@@ -163,31 +169,10 @@ impl Match {
         }
     }
 
-    /// For a seat, or else for the operator. The least cost is paid first, so no restart refunds it.
-    pub(super) fn pause(&mut self, now: Instant, seat: Option<usize>) {
-        let pause = seat.map_or(Pause::Operator, |seat| Pause::Player {
-            seat,
-            until: later(now, self.seats[seat].note.pause_left),
-        });
-        match seat {
-            Some(seat) => self.amend(seat, |note| {
-                note.pause_left = note.pause_left.saturating_sub(SHORTEST_PAUSE);
-            }),
-            None => self.note(&Note::Held(true)),
-        }
-        self.enter(now, Stage::Paused(pause));
-    }
-
     pub(super) fn enter(&mut self, now: Instant, stage: Stage) {
         self.now = now;
-        match mem::replace(&mut self.stage, stage) {
-            Stage::Paused(Pause::Player { seat, until }) => self.amend(seat, |note| {
-                note.pause_left = note.pause_left.min(until.saturating_duration_since(now));
-            }),
-            Stage::Paused(Pause::Operator) if matches!(self.stage, Stage::Running(_)) => {
-                self.note(&Note::Held(false));
-            }
-            _ => {}
+        if let Stage::Paused(pause) = mem::replace(&mut self.stage, stage) {
+            self.settle_pause(now, pause);
         }
         self.announce_seats();
         self.send_where(ServerMessage::Phase(self.phase()), |_| true);
@@ -195,17 +180,32 @@ impl Match {
     }
 
     /// Puts a seat out for good. The next turn tells the simulation.
-    pub(super) fn forfeit(&mut self, now: Instant, seat: usize) {
-        self.put_out(seat);
+    pub(super) fn forfeit(&mut self, now: Instant, seat: usize, cause: ForfeitCause) {
+        self.put_out(seat, cause);
         match &self.stage {
-            Stage::Paused(pause) if pause.seat() == Some(seat) => self.run(now),
+            Stage::Paused(pause) if pause.seat() == Some(seat) => self.end_pause(now),
             _ => self.run_if_all_are_back(now),
         }
     }
 
-    fn put_out(&mut self, seat: usize) {
+    pub(super) fn forfeits(&self) -> Vec<Forfeit> {
+        let forfeit = |seat: &Seat| {
+            Some(Forfeit {
+                player: seat.player,
+                cause: seat.note.forfeit_cause?,
+            })
+        };
+        self.seats.iter().filter_map(forfeit).collect()
+    }
+
+    fn put_out(&mut self, seat: usize, cause: ForfeitCause) {
         if !self.seats[seat].note.forfeited {
-            self.amend(seat, |note| note.forfeited = true);
+            // Whoever leaves after losing has lost by play.
+            let has_lost = self.world.is_out(self.seats[seat].player);
+            self.amend(seat, |note| {
+                note.forfeited = true;
+                note.forfeit_cause = (!has_lost).then_some(cause);
+            });
             self.abandon_orders(seat, &Refusal::Forfeited);
             self.report(Event::Forfeited(self.seats[seat].player));
         }
@@ -228,7 +228,7 @@ impl Match {
             if place.is_in_play() && place.client.is_none() {
                 place.away += 1;
                 if place.away > grace {
-                    self.put_out(seat);
+                    self.put_out(seat, ForfeitCause::Absent);
                 }
             }
         }
@@ -277,7 +277,9 @@ impl Match {
             end: end.clone(),
             deadline: Some(later(now, self.settings.end_grace)),
         };
+        self.note_totals();
         self.enter(now, ending);
+        self.send_forfeits();
         self.release_chat();
         self.feed(None);
         self.feed_light_clients();
@@ -298,6 +300,7 @@ impl Match {
 
     pub(super) fn suspend(&mut self, now: Instant) {
         self.abandon_cases("the match was suspended");
+        self.note_totals();
         self.enter(now, Stage::Suspended(self.end().cloned()));
         self.part_from_all(|_| Some(Dismissal::Suspended));
         self.report(Event::Suspended);

@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{End, Mode, Name, Phase, PlayerPulse, Pulse, SeatView, ServerMessage};
+use phalanx_protocol::{
+    End, Forfeit, Mode, Name, Phase, PlayerPulse, Pulse, SeatView, ServerMessage,
+};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
+use super::pause::Pause;
 use super::peer::Round;
-use super::stage::Pause;
 use super::{ClientId, Match, Output, Peer, Seat, Stage};
 
 /// A healthy client trails by its round trip and the time between its reports, which is less.
@@ -34,11 +36,14 @@ pub struct Status {
     pub units: u64,
     /// The end, once it has reached it.
     pub end: Option<End>,
+    /// Who has forfeited and why, by player. A verdict cannot tell the causes apart.
+    #[serde(default)]
+    pub forfeits: Vec<Forfeit>,
     /// By player.
     pub seats: Vec<SeatStatus>,
     /// Players and spectators who are connected, oldest first.
     pub clients: Vec<ClientStatus>,
-    /// Since the match was opened or resumed, like the next two.
+    /// How often a replica's hash was not the server's.
     pub desyncs: u64,
     /// Turns that were [late](super::Event::Late).
     pub late_ticks: u64,
@@ -111,27 +116,6 @@ impl Cause {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Counts {
-    pub(super) desyncs: u64,
-    pub(super) refused_orders: u64,
-    /// The turns since a player was last there.
-    pub(super) deserted_ticks: u32,
-    /// The public part of the journal, for as long as the spectators are behind the history.
-    pub(super) public_at_resume: u64,
-    late_ticks: u64,
-    /// In uptime, like the next.
-    last_late: Option<Duration>,
-    pulse_due: Duration,
-}
-
-impl Counts {
-    pub(super) fn note_late(&mut self, uptime: Duration) {
-        self.late_ticks += 1;
-        self.last_late = Some(uptime);
-    }
-}
-
 impl Match {
     /// How it stands at `now`. This takes time in proportion to its seats and clients.
     pub fn status(&self, now: Instant) -> Status {
@@ -145,6 +129,7 @@ impl Match {
             hash: self.world.hash(),
             units: self.world.unit_count() as u64,
             end: self.end().cloned(),
+            forfeits: self.forfeits(),
             seats: (self.seats.iter().map(|seat| self.seat_status(now, seat))).collect(),
             clients: (clients.map(|(&client, peer)| self.client_status(client, peer))).collect(),
             desyncs: self.counts.desyncs,
@@ -162,11 +147,9 @@ impl Match {
 
     fn seat_status(&self, now: Instant, seat: &Seat) -> SeatStatus {
         let pause_left = match self.stage {
-            Stage::Paused(Pause::Player { seat: by, until })
-                if by == usize::from(seat.player.0) =>
-            {
-                until.saturating_duration_since(now)
-            }
+            Stage::Paused(Pause::Player {
+                seat: by, until, ..
+            }) if by == usize::from(seat.player.0) => until.saturating_duration_since(now),
             _ => seat.note.pause_left,
         };
         let is_away = self.stage.is_under_way() && seat.is_in_play() && seat.client.is_none();

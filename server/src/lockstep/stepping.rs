@@ -23,6 +23,7 @@ impl Match {
         let (seat, tick) = (&self.seats[seat], self.history.newest());
         self.is_between_steps()
             && seat.is_in_play()
+            && !self.world.is_out(seat.player)
             && !seat.note.left
             && !seat.is_passed_over
             && seat.asked != Some(tick)
