@@ -89,11 +89,35 @@ test("a reload keeps the seat and the control groups", async (context) => {
 
   await tab.page.reload();
   await tab.seesField();
-  // Another login could take the empty seat too, but would begin a new tenure.
+  // Another login could take the seat too, but would begin a new tenure.
   assert.deepEqual(await seat(), before);
   await tab.page.keyboard.press("1");
   await tab.click({ x: 34, y: 28 }, "right");
   await infantryArrives(tab, { x: 34, y: 28 });
+});
+
+test("a new tab on the open link returns to the seat that the browser had, and no other does", async (context) => {
+  const rig = await Rig.of(context);
+  const { link } = await rig.serve("skirmish.ron", AGAINST_IDLE);
+  const tab = await rig.open(link);
+  await tab.begin();
+  await (await rig.open(link)).shows("#curtain", "no free seat");
+
+  for (const isNewTab of [true, false]) {
+    if (isNewTab) await tab.page.evaluate(() => sessionStorage.clear());
+    await tab.page.reload();
+    await tab.seesField();
+    assert.deepEqual(await tab.read(({ session }) => [session.player, session.welcome?.tenure]), [0, 2]);
+  }
+});
+
+test("the result tells a player who stayed away from one who resigned", async (context) => {
+  const rig = await Rig.of(context);
+  const { link, match } = await rig.serve("skirmish.ron", ["--grace", "1s"]);
+  const tab = await rig.open(link);
+  await tab.page.getByRole("button", { name: "Ready", exact: true }).waitFor();
+  await rig.start(["match", "start", match, "--data", "data"], "finished");
+  await tab.shows("#result", /Victory\s*By forfeit.*absent/s);
 });
 
 test("a duplicated tab takes the seat, and the first gives way", async (context) => {

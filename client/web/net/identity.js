@@ -1,4 +1,4 @@
-// Who this tab is: the link's token, and what it keeps across a reload.
+// Who this tab is: the link's token, and what it keeps across a reload or for a later tab.
 
 /**
  * The token in a link's `#MATCH/SECRET`, if it has that form.
@@ -40,19 +40,36 @@ class Shelf {
     try {
       this.#storage().setItem(this.#prefix + key, JSON.stringify(value));
     } catch (error) {
-      console.warn(`the ${key} will not survive a reload`, error);
+      console.warn(`the ${key.split("/")[0]} will not survive a reload`, error);
+    }
+  }
+
+  /** @param {string} key */
+  remove(key) {
+    try {
+      this.#storage().removeItem(this.#prefix + key);
+    } catch {
+      // A storage that is forbidden has kept nothing.
     }
   }
 }
 
+/** @typedef {{match_id: string, secret: string}} Token */
+
 export class Identity {
-  /** @param {{match_id: string, secret: string}} token */
+  /** Where the profile keeps the token of the seat that this link has led to. */
+  #seatKey;
+
+  /** @param {Token} token The link's. */
   constructor(token) {
-    this.token = token;
+    this.#seatKey = `seat/${token.match_id}/${token.secret}`;
     /** For this tab and this link. */
     this.session = new Shelf(() => sessionStorage, `phalanx/${token.match_id}/${token.secret}/`);
     /** For every match on this server. */
     this.profile = new Shelf(() => localStorage, "phalanx/");
+    /** @type {Token} A login holds its seat only with the token that it came in with. */
+    this.token = this.session.get("token") ?? this.profile.get(this.#seatKey) ?? token;
+    this.session.set("token", this.token);
     /** @type {string} */
     this.login = this.session.get("login") ?? randomLogin();
     this.session.set("login", this.login);
@@ -64,6 +81,18 @@ export class Identity {
   remember({ player, tenure }) {
     this.resume = { player, tenure };
     this.session.set("resume", this.resume);
+  }
+
+  /**
+   * The open link takes no seat of a running match, so a later tab on it comes in by this token.
+   * @param {Token} token
+   */
+  keepSeat(token) {
+    this.profile.set(this.#seatKey, token);
+  }
+
+  forgetSeat() {
+    this.profile.remove(this.#seatKey);
   }
 }
 

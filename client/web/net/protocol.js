@@ -93,6 +93,7 @@ export const ORDER_WINDOW = 1024;
 /** @typedef {{player: number, mode: string, in_sync: boolean, desyncs: number}} PlayerPulse */
 /** @typedef {{round_trip_ms: number | null, players: PlayerPulse[]}} Pulse */
 /** @typedef {{winners: number[], reason: string, scores: number[]}} Verdict */
+/** @typedef {{player: number, cause: string}} Forfeit */
 /** @typedef {{tick: number, hash: string, reason: Variant}} End */
 
 /**

@@ -6,9 +6,11 @@ import { NAME_BYTES, PROTOCOL, cut, unwrap } from "./protocol.js";
 import { inWords } from "./wording.js";
 
 /** @import { Identity } from "./identity.js" */
-/** @import { Chat, Command, End, Pulse, Receipt, Scene, Seat, Timeline, Variant, View, Welcome } from "./protocol.js" */
+/** @import { Chat, Command, End, Forfeit, Pulse, Receipt, Scene, Seat, Timeline, Variant, View, Welcome } from "./protocol.js" */
 
 const TEMPORARY = new Set(["Stalled", "Busy", "Suspended"]);
+/** After these dismissals the seat's token is of no more use. */
+const FINAL = new Set(["WrongToken", "Kicked", "NoMatch"]);
 /** So many ids of any length fit a frame. */
 const COMMAND_UNITS = 40_000;
 
@@ -37,6 +39,8 @@ export class Session {
   pulse;
   /** @type {End | undefined} */
   end;
+  /** @type {Forfeit[] | undefined} The server sends them once the match is over. */
+  forfeits;
   /** @type {Timeline | undefined} Only a replay has one. */
   timeline;
   /** @type {{id: number, tick: number, fields: Record<string, any> | null} | undefined} */
@@ -49,6 +53,8 @@ export class Session {
   #listener;
   #line;
   #ledger = new Ledger();
+  /** @type {End | undefined} The end, until the forfeits have come too. */
+  #ending;
   #view = 0;
   #tickRate = 30;
   /** @type {{tick?: number, sentAt: number, timer?: ReturnType<typeof setTimeout>}} */
@@ -183,12 +189,18 @@ export class Session {
         this.problem = body;
         break;
       case "End":
-        this.end = body;
-        this.send("Leave");
-        this.#close("ended");
+        this.#ending = body;
+        if (this.forfeits || !this.seats.some((seat) => seat.forfeited)) this.#finish();
         break;
+      case "Forfeits":
+        this.forfeits = body;
+        if (this.#ending) this.#finish();
+        break;
+      case "SeatToken":
+        return this.#identity.keepSeat(body);
       case "Dismissed":
         this.trouble = inWords(body);
+        if (FINAL.has(unwrap(body)[0])) this.#identity.forgetSeat();
         if (TEMPORARY.has(unwrap(body)[0])) this.#line.redial();
         else this.#close("dismissed");
         break;
@@ -204,6 +216,7 @@ export class Session {
     this.#view = 0;
     this.#line.failures = 0;
     this.#identity.remember(welcome);
+    this.send("Subscribe");
     const { again, dropped } = this.#ledger.resume(welcome);
     for (const command of again) this.send({ Command: command });
     if (dropped > 0) this.#listener.warn("The server restarted before your last orders; give them again");
@@ -246,10 +259,18 @@ export class Session {
     );
   }
 
+  #finish() {
+    this.end = this.#ending;
+    this.#identity.forgetSeat();
+    this.send("Leave");
+    this.#close("ended");
+  }
+
   #lose() {
     clearTimeout(this.#step.timer);
     this.#step.tick = this.pulse = undefined;
     this.state = "lost";
+    if (this.#ending) this.#finish();
     this.#listener.changed("");
   }
 

@@ -8,6 +8,12 @@ import { byId, counted, make, meter, setText, timed, tinted } from "./dom.js";
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
 
+const FORFEITS = new Map([
+  ["Resigned", "resigned"],
+  ["Absent", "absent"],
+  ["Kicked", "kicked"],
+]);
+
 export class Result {
   #session;
   #isShown = false;
@@ -28,7 +34,7 @@ export class Result {
     const { winners, scores } = verdictOf(end) ?? { winners: /** @type {number[]} */ ([]), scores: [] };
     const own = player === null || winners.length === 0 ? undefined : winners.includes(player) ? "Victory" : "Defeat";
     setText(byId("result-title"), own ?? headline(end, session));
-    setText(byId("result-reason"), `${inWords(end.reason)}  ·  ${timed(end.tick / field.rules.tickRate)}`);
+    setText(byId("result-reason"), `${reasonOf(end, session)}  ·  ${timed(end.tick / field.rules.tickRate)}`);
     setText(byId("result-hash"), `tick ${end.tick}  ·  ${end.hash}`);
     const best = Math.max(1, ...scores);
     const rank = (/** @type {number} */ seat) => Number(winners.includes(seat)) + (scores[seat] ?? 0) / (best + 1);
@@ -40,6 +46,7 @@ export class Result {
         make("i", "swatch"),
         make("span", "name", session.nameOf(seat)),
         winners.includes(seat) && make("span", "tag", "winner"),
+        forfeitTag(causeOf(seat, session)),
         seat in scores && meter(scores[seat] / best),
         seat in scores && make("b", "", counted(scores[seat])),
       );
@@ -56,6 +63,31 @@ export class Result {
 function verdictOf(end) {
   const [reason, verdict] = unwrap(end.reason);
   return reason === "Verdict" ? verdict : undefined;
+}
+
+/**
+ * Why a seat forfeited, if it did and the server has said.
+ * @param {number} seat
+ * @param {Session} session
+ */
+function causeOf(seat, session) {
+  return session.forfeits?.find(({ player }) => player === seat)?.cause;
+}
+
+/** @param {string | undefined} cause */
+function forfeitTag(cause) {
+  return cause !== undefined && make("span", "tag", FORFEITS.get(cause) ?? cause);
+}
+
+/**
+ * Why the match ended. The game calls every forfeit a resignation, and a replay has no causes.
+ * @param {End} end
+ * @param {Session} session
+ */
+export function reasonOf(end, session) {
+  if (verdictOf(end)?.reason !== "resignation") return inWords(end.reason);
+  if (session.timeline) return "By resignation or forfeit";
+  return session.forfeits?.some(({ cause }) => cause !== "Resigned") ? "By forfeit" : inWords(end.reason);
 }
 
 /**

@@ -1,8 +1,7 @@
 // A replay's controls: play, seek, speed, and whose fog.
 
-import { inWords } from "../net/wording.js";
 import { byId, rebuild, setText, timed } from "./dom.js";
-import { headline } from "./result.js";
+import { headline, reasonOf } from "./result.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Stage } from "../stage.js" */
@@ -58,7 +57,8 @@ export class Timeline {
     const tick = this.#seek.valueAsNumber;
     this.#seek.style.setProperty("--share", String((tick - first) / Math.max(1, last - first)));
     setText(byId("position"), `${timed(tick / rules.tickRate)} / ${timed(last / rules.tickRate)}`);
-    setText(byId("outcome"), end && units.tick >= last ? `${headline(end, session)}  ·  ${inWords(end.reason)}` : "");
+    const isOver = end && units.tick >= last;
+    setText(byId("outcome"), isOver ? `${headline(end, session)}  ·  ${reasonOf(end, session)}` : "");
     byId("play").classList.toggle("playing", playing);
     byId("play").setAttribute("aria-label", playing ? "Pause" : "Play");
     rebuild(this.#fog, session.seats, () => [
