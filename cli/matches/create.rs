@@ -51,7 +51,7 @@ struct Choices {
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true")]
     free_teams: Option<bool>,
-    /// Give players only what their team sees; give a secret --seed with it
+    /// Give players only what their team sees; without --seed it draws a secret one
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "true")]
     thin_only: Option<bool>,

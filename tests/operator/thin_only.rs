@@ -1,6 +1,6 @@
 //! Thin-only and stepped matches, as their operator makes them and what is given out of them.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::server::{Hosted, Server};
 use crate::support::Sandbox;
@@ -70,4 +70,37 @@ fn a_request_chooses_its_own_steps_and_secrecy() {
         let request = json!({ "scenario": "duel", "step_timeout": timeout });
         (server.post("/v1/matches", request)).assert_refused(422, code, "step_timeout");
     }
+}
+
+fn seed_of(sandbox: &Sandbox, id: &Value) -> u64 {
+    let id = id.as_str().unwrap();
+    let info = sandbox.run(&format!(
+        "replay info phalanx-data/matches/{id}/match.replay"
+    ));
+    info.summary(0)["seed"].as_u64().unwrap()
+}
+
+#[test]
+fn a_thin_only_match_draws_its_seed_unless_one_is_given() {
+    let sandbox = Sandbox::new();
+    let _server = Server::start(&sandbox, "--thin-only --no-http");
+    sandbox.write("named.ron", "(map: Open(width: 8, height: 8), seed: 5)");
+    sandbox.write("unnamed.ron", "(map: Open(width: 8, height: 8))");
+    let seed = |line: &str| {
+        let created = sandbox.run(&format!("match create {line}")).summary(0);
+        seed_of(&sandbox, &created["id"])
+    };
+    for line in ["duel", "duel --step 5", "named.ron", "unnamed.ron --step 5"] {
+        assert_ne!(seed(line), seed(line), "{line}");
+    }
+    for (line, given) in [
+        ("duel --seed 7", 7),
+        ("duel --step 5 --seed 7", 7),
+        ("named.ron --step 5", 5),
+        ("duel --thin-only=false", 1),
+    ] {
+        assert_eq!(seed(line), given, "{line}");
+    }
+    let repeated = "duel --idempotency-key again";
+    assert_eq!(seed(repeated), seed(repeated));
 }

@@ -64,6 +64,28 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
     Ok(Created { id, fresh: true })
 }
 
+impl NewMatch {
+    /// For a request that was given no seed: draws a secret one if the match is thin-only, since
+    /// players may have its scenario. Says whether it did.
+    ///
+    /// A stepped match keeps the seed that a scenario of the operator's own names, so that bots can
+    /// play it again.
+    ///
+    /// # Errors
+    ///
+    /// If the system gives no secure random numbers.
+    pub fn draw_seed_if_secret(&mut self, is_built_in: bool) -> io::Result<bool> {
+        let names_a_seed = !is_built_in && self.setup.seed != 0;
+        let is_repeatable = self.settings.step.is_some() && names_a_seed;
+        // A later state rests on its seed.
+        let is_drawn = self.settings.thin_only && !is_repeatable && self.later.is_none();
+        if is_drawn {
+            self.setup.seed = u64::from_le_bytes(random()?);
+        }
+        Ok(is_drawn)
+    }
+}
+
 pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     match SystemRandom::new().fill(&mut bytes) {

@@ -99,8 +99,17 @@ fn open(office: &Office, creation: Creation, key: Option<String>) -> Result<Resp
         return answer(office, created);
     }
     let settings = creation.settings(&office.offer.defaults)?;
+    let seed = creation.seed;
+    let is_built_in = creation.scenario.is_some();
     let (scenario, label) = creation.scenario(&office.offer)?;
     let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
+    match seed {
+        Some(seed) => request.setup.seed = seed,
+        None => {
+            let drawn = request.draw_seed_if_secret(is_built_in);
+            drawn.map_err(|error| Problem::new(Code::Storage, error))?;
+        }
+    }
     request.idempotency = idempotency;
     let created = (office.host.create(request)).map_err(|error| refusal(error, &scenario))?;
     answer(office, created)
@@ -172,8 +181,7 @@ impl Creation {
                 return Err(Problem::new(Code::BadRequest, cause));
             }
         };
-        let mut scenario = scenario.map_err(|error| Problem::new(Code::BadScenario, error))?;
-        scenario.setup.seed = self.seed.unwrap_or(scenario.setup.seed);
+        let scenario = scenario.map_err(|error| Problem::new(Code::BadScenario, error))?;
         Ok((scenario, label))
     }
 
