@@ -7,12 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::MultiProgress;
-use phalanx_protocol::End;
+use phalanx_protocol::{End, Forfeit};
 use phalanx_sim::{Tick, Verdict, World};
 use serde_json::{Map, Value, json};
 
 use crate::failure::Failure;
 use crate::logging::LogFormat;
+use crate::progress::without_bars;
 
 const SUMMARY: &str = "finished";
 
@@ -83,7 +84,7 @@ impl Console {
         };
         // Every log line takes the bars' lock, so it must not be held while a full pipe blocks.
         printed(match self.shares_a_terminal {
-            true => self.bars.suspend(write),
+            true => without_bars(&self.bars, write),
             false => write(),
         })
     }
@@ -132,7 +133,7 @@ impl Console {
             }
         };
         // There is nowhere left to report a failure of this.
-        let _ = self.bars.suspend(|| writeln!(io::stderr(), "{line}"));
+        let _ = without_bars(&self.bars, || writeln!(io::stderr(), "{line}"));
     }
 }
 
@@ -184,6 +185,12 @@ impl Fields {
         }))
     }
 
+    /// Adds who forfeited a hosted match, and why.
+    pub(crate) fn and_forfeits(self, forfeits: &[Forfeit]) -> Self {
+        let forfeit = |it: &Forfeit| json!({ "player": it.player.0, "cause": it.cause.name() });
+        self.and(json!({ "forfeits": forfeits.iter().map(forfeit).collect::<Value>() }))
+    }
+
     /// The field is left out if there is none.
     pub(crate) fn and_first_bad_tick(self, tick: Option<Tick>) -> Self {
         match tick {
@@ -216,6 +223,15 @@ impl From<Fields> for Value {
 pub(crate) fn describe_end(end: Option<&End>) -> String {
     end.map(|end| format!("\nThe match ended: {}.", end.reason))
         .unwrap_or_default()
+}
+
+/// [`Fields::and_forfeits`] in words, as a line to append.
+pub(crate) fn describe_forfeits(forfeits: &[Forfeit]) -> String {
+    if forfeits.is_empty() {
+        return String::new();
+    }
+    let clauses = Vec::from_iter(forfeits.iter().map(Forfeit::to_string));
+    format!("\nForfeits: {}.", clauses.join("; "))
 }
 
 /// [`Fields::of_world`] in words.

@@ -7,6 +7,8 @@ use clap::ValueEnum;
 use indicatif::MultiProgress;
 use tracing_subscriber::EnvFilter;
 
+use crate::progress::without_bars;
+
 /// It lets a game's own crate speak too. A target matches by its start.
 const DEFAULT_FILTER: &str = "info,quinn=warn";
 
@@ -51,7 +53,7 @@ struct AboveBars(MultiProgress);
 
 impl Write for AboveBars {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        self.0.suspend(|| io::stderr().write_all(line))?;
+        without_bars(&self.0, || io::stderr().write_all(line))?;
         Ok(line.len())
     }
 

@@ -1,5 +1,6 @@
 //! Progress bars on standard error. They show only on a terminal, and leave nothing behind.
 
+use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
@@ -7,6 +8,16 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use crate::console::Console;
 
 const REDRAW: Duration = Duration::from_millis(100);
+
+/// Calls `write` with the bars out of its way.
+///
+/// The bars panic if they cannot be cleared, as on a terminal that has been closed.
+pub(crate) fn without_bars<T>(bars: &MultiProgress, write: impl FnOnce() -> T) -> T {
+    match io::stderr().is_terminal() {
+        true => bars.suspend(write),
+        false => write(),
+    }
+}
 
 pub(crate) struct Progress {
     bars: MultiProgress,
