@@ -122,7 +122,7 @@ fn take_part<P: Part>(
         }
     };
 
-    let mut session = Session::new(console, client, record);
+    let mut session = Session::new(console, &arguments.invite, client, record);
     let typed = (!arguments.no_input).then(input::listen).flatten();
     let played = session.play(typed.as_ref());
     session.finish(played)

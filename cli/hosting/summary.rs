@@ -6,7 +6,7 @@ use phalanx_protocol::MatchId;
 use phalanx_server::{DesyncReport, HostFigures, MatchInfo, MatchState, SeatStatus, Status};
 use serde_json::{Value, json};
 
-use crate::console::{Fields, describe_end};
+use crate::console::{Fields, describe_end, describe_forfeits};
 use crate::tick_times::TickTimes;
 
 /// With more seats than this, a status line only counts those that agree.
@@ -56,6 +56,7 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
     });
     let fields = Fields::of(world)
         .and_end(status.end.as_ref())
+        .and_forfeits(&status.forfeits)
         .and(json!({
             "match": info.id.to_string(),
             "start": status.first_tick.0,
@@ -68,7 +69,10 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
         }))
         .and(times.fields());
     let (verb, sequel) = match info.state {
-        MatchState::Finished => ("Finished", describe_end(status.end.as_ref())),
+        MatchState::Finished => {
+            let end = describe_end(status.end.as_ref());
+            ("Finished", end + &describe_forfeits(&status.forfeits))
+        }
         MatchState::Suspended => {
             let sequel = "\nThe match goes on when a server is started on the same data folder.";
             ("Suspended", sequel.to_owned())

@@ -1,6 +1,8 @@
 //! Reports what happens around the simulation: seats, phases and chat.
 
-use phalanx_protocol::{Audience, Chat, Denial, Name, Occupant, Phase, PlayerPulse, SeatView};
+use phalanx_protocol::{
+    Audience, Chat, Denial, Name, Occupant, Phase, PlayerPulse, SeatView, Token,
+};
 use phalanx_sim::PlayerId;
 use serde_json::{Value, json};
 
@@ -85,6 +87,15 @@ pub(super) fn players(console: &Console, players: &[PlayerPulse]) -> Result<(), 
     };
     let fields = Fields::of(json!({ "players": fields.collect::<Vec<_>>() }));
     console.report("players", fields, text)
+}
+
+/// Reports the seat's own invite, in the form of the invite or link that was `used`. Both end in
+/// their secret.
+pub(super) fn seat_invite(console: &Console, used: &str, token: Token) -> Result<(), Failure> {
+    let (start, _) = used.trim().rsplit_once('/').unwrap_or_default();
+    let invite = format!("{start}/{:032x}", u128::from_be_bytes(token.secret.0));
+    let text = format_args!("To come back to this seat: phalanx join {invite}");
+    console.report("seat_invite", Fields::of(json!({ "invite": invite })), text)
 }
 
 pub(super) fn phase(console: &Console, phase: Phase) -> Result<(), Failure> {

@@ -12,13 +12,15 @@ use super::input::{HELP, Typed};
 use super::news;
 use super::receipts::Receipts;
 use super::record::{Part, Record, State};
-use crate::console::{Console, Fields, describe_end};
+use crate::console::{Console, Fields, describe_end, describe_forfeits};
 use crate::failure::Failure;
 use crate::interrupt::{Interrupt, PATIENCE};
 use crate::progress::Progress;
 
 pub(super) struct Session<'a, P> {
     console: &'a Console,
+    /// The invite or the link that it came by.
+    invite: &'a str,
     client: Client<P>,
     record: Record<'a>,
     receipts: Receipts,
@@ -31,12 +33,20 @@ pub(super) struct Session<'a, P> {
     reconnects: u32,
     first_bad_tick: Option<Tick>,
     awaits_repair: bool,
+    /// Whether its terminal has gone.
+    is_hung_up: bool,
 }
 
 impl<'a, P: Part> Session<'a, P> {
-    pub(super) fn new(console: &'a Console, client: Client<P>, record: Record<'a>) -> Self {
+    pub(super) fn new(
+        console: &'a Console,
+        invite: &'a str,
+        client: Client<P>,
+        record: Record<'a>,
+    ) -> Self {
         Self {
             console,
+            invite,
             client,
             record,
             receipts: Receipts::default(),
@@ -46,11 +56,22 @@ impl<'a, P: Part> Session<'a, P> {
             reconnects: 0,
             first_bad_tick: None,
             awaits_repair: false,
+            is_hung_up: false,
         }
     }
 
     pub(super) fn play(&mut self, input: Option<&Receiver<Typed>>) -> Result<(), Failure> {
         let interrupt = Interrupt::catch()?;
+        let followed = self.follow(&interrupt, input);
+        self.is_hung_up = interrupt.is_hangup();
+        followed
+    }
+
+    fn follow(
+        &mut self,
+        interrupt: &Interrupt,
+        input: Option<&Receiver<Typed>>,
+    ) -> Result<(), Failure> {
         let mut progress = (self.activity(), self.progress());
         while self.client.logic().end().is_none() && !interrupt.is_raised() {
             let event = self.client.poll(PATIENCE)?;
@@ -161,6 +182,7 @@ impl<'a, P: Part> Session<'a, P> {
                 let known = std::mem::replace(&mut self.seats, part.seats().to_vec());
                 news::seats(console, &known, &self.seats)
             }
+            Event::SeatToken(token) => news::seat_invite(console, self.invite, token),
             Event::Phase(phase) => news::phase(console, phase),
             Event::Chat(ref chat) => news::chat(console, chat),
             Event::Denied(ref denial) => news::denial(console, denial),
@@ -203,14 +225,20 @@ impl<'a, P: Part> Session<'a, P> {
             self.first_bad_tick = self.first_bad_tick.or(error.first_bad_tick());
         }
         let (fields, text) = (self.fields(&outcome), self.text());
-        self.client.leave();
+        // A match that its only player has left ends at once, but this one may want to come back.
+        if self.is_hung_up && self.client.logic().end().is_none() {
+            drop(self.client);
+        } else {
+            self.client.leave();
+        }
         self.console.finish(fields, text, outcome)
     }
 
     fn fields(&self, outcome: &Result<(), Failure>) -> Fields {
         let part = self.client.logic();
         let state = State::of(part).map_or_else(Fields::of_nothing, State::fields);
-        let fields = state.and_end(part.end()).and(json!({
+        let fields = state.and_end(part.end()).and_forfeits(part.forfeits());
+        let fields = fields.and(json!({
             "player": part.player().map(|player| player.0),
             "complete": part.end().is_some(),
             "applied_orders": self.receipts.counts.applied,
@@ -232,7 +260,10 @@ impl<'a, P: Part> Session<'a, P> {
         };
         let (_, remark) = part.remarks(&self.record);
         let text = match part.end() {
-            Some(end) => format!("Finished at {state}{}\n{remark}", describe_end(Some(end))),
+            Some(end) => {
+                let result = describe_end(Some(end)) + &describe_forfeits(part.forfeits());
+                format!("Finished at {state}{result}\n{remark}")
+            }
             None => format!("Left at {state}"),
         };
         match part.player() {

@@ -81,6 +81,7 @@ pub(super) fn headline(info: &Value) -> String {
 
 pub(super) fn status(info: &Value) -> String {
     let mut lines = vec![headline(info)];
+    let forfeits = forfeits(&info["forfeits"]);
     let facts = [
         ("Created", &info["created"]),
         ("Hash", &info["hash"]),
@@ -89,6 +90,7 @@ pub(super) fn status(info: &Value) -> String {
         ("End", &info["reason"]),
         ("Winners", &info["result"]["winners"]),
         ("Decided by", &info["result"]["reason"]),
+        ("Forfeits", &forfeits),
         ("Scores", &info["result"]["scores"]),
         ("Fault", &info["fault"]),
         ("Storage error", &info["storage_error"]),
@@ -104,6 +106,13 @@ pub(super) fn status(info: &Value) -> String {
         }
     }
     lines.join("\n")
+}
+
+/// Such as `player 0 absent, player 2 kicked`, or null if there are none.
+fn forfeits(list: &Value) -> Value {
+    let clause = |it: &Value| format!("player {} {}", word(&it["player"]), word(&it["cause"]));
+    let clauses: Vec<String> = items(list).iter().map(clause).collect();
+    (!clauses.is_empty()).then(|| clauses.join(", ")).into()
 }
 
 pub(super) fn invites(invites: &Value) -> String {
