@@ -4,6 +4,7 @@ mod featured;
 mod log;
 mod printer;
 mod summary;
+mod wanted;
 
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -16,7 +17,7 @@ use phalanx_server::{
     Command, CreateError, DesyncReport, Event, Host, HostSettings, Match, MatchInfo, MatchSettings,
     MatchState, NewMatch, Observer,
 };
-use phalanx_sim::Runtime;
+use phalanx_sim::{Game, Runtime};
 use serde_json::json;
 use tokio::runtime::Handle;
 
@@ -24,6 +25,7 @@ pub(crate) use self::featured::Featured;
 use self::log::Log;
 use self::printer::{Printer, Queue, STALL_TIME};
 use self::summary::Leftovers;
+pub(crate) use self::wanted::Wanted;
 use crate::Context;
 use crate::console::{Console, Fields};
 use crate::failure::Failure;
@@ -50,7 +52,11 @@ struct Watcher {
     /// Only for the featured match.
     stops: Sender<MatchInfo>,
     featured: Option<Mutex<Featured>>,
-    /// The first featured match that opens, if the command features one.
+    /// What an earlier run's match must be like to be the featured one. Without this, any will do.
+    wanted: Option<Wanted>,
+    game: Game,
+    units_per_match: u32,
+    /// The first such match that opens, if the command features one.
     id: OnceLock<MatchId>,
 }
 
@@ -60,7 +66,7 @@ impl<'a> Hosting<'a> {
         tokio: &Handle,
         runtime: &Runtime,
         settings: HostSettings,
-        featured: Option<Featured>,
+        mut featured: Option<Featured>,
     ) -> Result<Self, Failure> {
         raise_file_limit();
         let (printer, (sender, stops)) = (Printer::new()?, mpsc::channel());
@@ -69,7 +75,10 @@ impl<'a> Hosting<'a> {
             console: context.console.clone(),
             lines: printer.queue().clone(),
             stops: sender,
+            wanted: featured.as_mut().and_then(Featured::take_wanted),
             featured: featured.map(Mutex::new),
+            game: context.game.clone(),
+            units_per_match: settings.units_per_match,
             id: OnceLock::new(),
         });
         Ok(Self {
@@ -96,14 +105,15 @@ impl<'a> Hosting<'a> {
         }
     }
 
-    /// The featured match that has been resumed, if there is one.
+    /// The match of an earlier run that has been resumed as the featured one, if there is one.
     pub(crate) fn resumed(&self) -> Option<MatchId> {
-        let mut matches = self.host.list().into_iter();
-        let live = matches.find(|info| info.featured && info.state == MatchState::Live);
-        match live {
-            Some(info) => Some(*self.watcher.id.get_or_init(|| info.id)),
-            None => self.watcher.id.get().copied(),
+        // A match is live a moment before the watcher is told of it.
+        for info in self.host.live() {
+            if info.state == MatchState::Live {
+                self.watcher.consider(&info);
+            }
         }
+        self.watcher.id.get().copied()
     }
 
     /// Opens the featured match, of a scenario.
@@ -113,28 +123,42 @@ impl<'a> Hosting<'a> {
         scenario: &Scenario,
         settings: MatchSettings,
     ) -> Result<MatchId, Failure> {
-        let label = name.file_stem().unwrap_or_default().to_string_lossy();
-        match self.feature(NewMatch::new(scenario.setup.clone(), settings, label)) {
-            Err(CreateError::Setup(error)) => Err(scenario.explain(error).into()),
-            opened => Ok(opened?),
-        }
+        self.feature(request_for(name, scenario, settings), Some(scenario))
     }
 
-    /// Opens the featured match.
-    pub(crate) fn feature(&self, mut request: NewMatch) -> Result<MatchId, CreateError> {
+    /// Opens the featured match. With its `scenario`, a mistake in that is given its line.
+    pub(crate) fn feature(
+        &self,
+        mut request: NewMatch,
+        scenario: Option<&Scenario>,
+    ) -> Result<MatchId, Failure> {
         let _progress = Progress::new(self.console, "loading", None);
-        (request.featured, request.settings.open_invite) = (true, true);
-        let created = self.host.create(request)?;
-        Ok(*self.watcher.id.get_or_init(|| created.id))
+        request.featured = true;
+        match (self.host.create(request), scenario) {
+            (Err(CreateError::Setup(error)), Some(scenario)) => Err(scenario.explain(error).into()),
+            (created, _) => {
+                let id = created?.id;
+                Ok(*self.watcher.id.get_or_init(|| id))
+            }
+        }
     }
 
     /// Ends the featured match at its present tick. Returns `false` if none runs.
     pub(crate) fn end(&self) -> bool {
+        self.command(Command::End)
+    }
+
+    /// Has the featured match, which is over, wait no longer for its clients.
+    pub(crate) fn close(&self) {
+        self.command(Command::Close);
+    }
+
+    fn command(&self, command: Command) -> bool {
         let Some(&id) = self.watcher.id.get().filter(|_| self.stopped.is_none()) else {
             return false;
         };
         // It may be over already, or on its way there.
-        if let Err(error) = self.host.command(id, Command::End) {
+        if let Err(error) = self.host.command(id, command) {
             tracing::debug!(%error, "could not end the match");
         }
         true
@@ -196,6 +220,12 @@ impl<'a> Hosting<'a> {
     }
 }
 
+/// A request for a match of the scenario with this name or path.
+pub(crate) fn request_for(name: &Path, scenario: &Scenario, settings: MatchSettings) -> NewMatch {
+    let label = name.file_stem().unwrap_or_default().to_string_lossy();
+    NewMatch::new(scenario.setup.clone(), settings, label)
+}
+
 /// Each match keeps two files open, and the usual soft limit is far below the hard one.
 pub(crate) fn raise_file_limit() {
     #[cfg(unix)]
@@ -214,6 +244,18 @@ pub(crate) fn raise_file_limit() {
 }
 
 impl Watcher {
+    /// Makes this match the featured one, if there is none yet and it is what the command asks for.
+    fn consider(&self, info: &MatchInfo) {
+        let is_wanted = |wanted: &Wanted| wanted.is(info, &self.game, self.units_per_match);
+        if info.featured
+            && self.featured.is_some()
+            && self.id.get().is_none()
+            && self.wanted.as_ref().is_none_or(is_wanted)
+        {
+            self.id.get_or_init(|| info.id);
+        }
+    }
+
     fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured)) {
         let featured = self
             .featured
@@ -235,9 +277,7 @@ impl Watcher {
 
 impl Observer for Watcher {
     fn opened(&self, info: &MatchInfo) {
-        if info.featured && self.featured.is_some() {
-            self.id.get_or_init(|| info.id);
-        }
+        self.consider(info);
         self.feature(info.id, |featured| featured.open(info));
     }
 

@@ -3,12 +3,15 @@
 mod announcement;
 mod saved;
 
+use std::collections::BTreeSet;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::{Arg, ArgGroup, Args};
-use phalanx_server::{Host, HostSettings, MatchSettings, Membership, Sidecar};
+use phalanx_config::Scenario;
+use phalanx_protocol::MatchId;
+use phalanx_server::{Host, HostSettings, MatchSettings, Membership, NewMatch, Sidecar};
 use phalanx_sim::Tick;
 use serde_json::json;
 
@@ -16,14 +19,18 @@ use self::saved::Saved;
 use crate::Context;
 use crate::console::Fields;
 use crate::failure::Failure;
-use crate::hosting::{Featured, Hosting};
+use crate::hosting::{Featured, Hosting, Wanted, request_for};
 use crate::interrupt::{Signal, Signals};
 use crate::options::{NetworkOptions, SeedOption, SpeedOptions};
 use crate::settings::{OnTerm, Resolved, ServeOptions};
 use crate::trail::TrailOptions;
 
-/// With `--once`, how long after the end the server waits for its clients.
-const ONCE_END_GRACE: Duration = Duration::from_secs(5);
+/// How long after the end a server that is about to exit waits for its clients, unless the operator
+/// has chosen a time.
+const EXIT_GRACE: Duration = Duration::from_secs(5);
+
+/// A wait after Ctrl-C that is longer than this is explained.
+const NOTICE_TIME: Duration = Duration::from_millis(500);
 
 /// How long a server without a scenario resumes matches before it says that it listens.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
@@ -37,7 +44,7 @@ const OWN_MATCH: &str = "own_match";
 #[derive(Args)]
 #[command(mut_args(need_a_match), group = ArgGroup::new(OWN_MATCH))]
 pub(crate) struct Arguments {
-    /// Open a match of this scenario, a file or a built-in name, unless its last one is unfinished
+    /// Open a match of this scenario, a file or a built-in name, or resume an unfinished one with the same settings
     #[arg(group = OWN_MATCH)]
     scenario: Option<PathBuf>,
     /// Likewise, but play on from this replay, which is only read; this loads a saved game
@@ -46,7 +53,7 @@ pub(crate) struct Arguments {
     /// The replay's tick to play on from [default: its last]
     #[arg(long, value_name = "N", requires = "from", conflicts_with = "scenario")]
     tick: Option<u32>,
-    /// Exit when the clients have acknowledged the end, or 5 s after it
+    /// Exit when the clients have acknowledged the end, or 5 s after it unless --end-grace is set
     #[arg(long)]
     once: bool,
     /// Have the server play this seat with this bot; may be repeated
@@ -77,13 +84,48 @@ fn seat_and_bot(text: &str) -> Result<(u16, String), &'static str> {
 }
 
 impl Arguments {
-    fn match_settings(&self, defaults: &MatchSettings) -> MatchSettings {
-        let mut settings = defaults.clone();
+    fn check_bots(&self) -> Result<(), Failure> {
+        let mut seats = BTreeSet::new();
+        match self.bot.iter().find(|(seat, _)| !seats.insert(seat)) {
+            Some((seat, _)) => Err(Failure::Setting(format!("--bot names seat {seat} twice"))),
+            None => Ok(()),
+        }
+    }
+
+    fn match_settings(&self, resolved: &Resolved) -> MatchSettings {
+        let mut settings = resolved.defaults.clone();
         settings.bots.extend(self.bot.iter().cloned());
+        settings.open_invite = resolved.open_invite.unwrap_or(true);
         if self.once {
-            settings.end_grace = ONCE_END_GRACE;
+            settings.end_grace = self.exit_grace(resolved);
         }
         settings
+    }
+
+    /// A file of settings may list every default, so only another value in it counts as chosen.
+    fn exit_grace(&self, resolved: &Resolved) -> Duration {
+        let end_grace = resolved.defaults.end_grace;
+        let is_chosen = self.settings.is_given("match.end_grace")
+            || end_grace != MatchSettings::default().end_grace;
+        if is_chosen { end_grace } else { EXIT_GRACE }
+    }
+
+    fn request(
+        &self,
+        context: &Context,
+        name: &Path,
+        scenario: &Scenario,
+        settings: MatchSettings,
+    ) -> Result<(NewMatch, Wanted), Failure> {
+        let mut request = request_for(name, scenario, settings);
+        let mut built_in = context.catalogue.scenario_names();
+        let is_built_in = built_in.any(|known| name.as_os_str() == known);
+        let is_seed_drawn = !self.seed.is_given()
+            && request
+                .draw_seed_if_secret(is_built_in)
+                .map_err(Failure::system("draw a seed"))?;
+        let wanted = Wanted::of_scenario(&request, is_seed_drawn);
+        Ok((request, wanted))
     }
 
     fn saved(&self, host: &HostSettings) -> Result<Option<Saved<'_>>, Failure> {
@@ -101,18 +143,31 @@ impl Arguments {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let settings = arguments.settings.resolve()?;
+    arguments.check_bots()?;
     let sidecar = sidecar()?;
     let runtime = arguments.speed.runtime()?;
     let name = arguments.scenario.as_deref();
     let scenario = name.map(|name| arguments.seed.scenario(context, name));
-    let scenario = name.zip(scenario.transpose()?);
+    let scenario = scenario.transpose()?;
     let saved = arguments.saved(&settings.host)?;
-    let source = name.or(arguments.from.as_deref());
     let trail =
         (arguments.trail).create(&[name.filter(|it| it.exists()), arguments.from.as_deref()])?;
-    let featured = source.map(|_| Featured::new(&context.console, trail));
 
     let signals = Signals::catch()?;
+    let chosen = arguments.match_settings(&settings);
+    let own = match (name.zip(scenario.as_ref()), saved) {
+        (Some((name, scenario)), _) => Some(arguments.request(context, name, scenario, chosen)?),
+        (None, Some(saved)) => {
+            match saved.request(context, &runtime, chosen, || signals.is_pending()) {
+                Ok(own) => own,
+                Err(failure) => return refuse(context, failure),
+            }
+        }
+        (None, None) => None,
+    };
+    let (request, wanted) = own.unzip();
+    let featured = wanted.map(|it| Featured::new(&context.console, trail).resuming_only(it));
+
     let network = NetworkOptions::default().start()?;
     let mut host = settings.host.clone();
     if (sidecar.as_ref()).is_some_and(|it| !it.locate(&mut host, || signals.is_pending())) {
@@ -127,42 +182,48 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let began = Instant::now();
     hosting.await_resumption(|_| true, || began.elapsed() >= SETTLING_TIME);
 
-    let mut opened = None;
-    if source.is_some() {
-        hosting.await_resumption(|info| info.featured, || signals.is_pending());
-        opened = hosting.resumed().map(|id| (id, true));
-    }
-    if let (Some(path), Some((id, _))) = (&arguments.from, opened) {
-        tracing::warn!(
-            "the unfinished match {id} goes on, so {} is not loaded; give another --data to load it",
-            path.display()
-        );
-    }
-    // The replay is read only now: a match that has been resumed needs it no more.
-    if opened.is_none() && !signals.is_pending() {
-        let chosen = arguments.match_settings(&settings.defaults);
-        if let Some((name, scenario)) = &scenario {
-            opened = Some((hosting.open(name, scenario, chosen)?, false));
-        } else if let Some(saved) = &saved {
-            match saved.request(context, &runtime, chosen, || signals.is_pending()) {
-                Ok(Some(request)) => opened = Some((hosting.feature(request)?, false)),
-                Ok(None) => {}
-                Err(failure) => return refuse(context, failure),
-            }
-        }
-    }
+    let opened = match request {
+        Some(request) => resume_or_open(&hosting, &signals, request, scenario.as_ref())?,
+        None => None,
+    };
     let (fields, text) = announcement::of(&hosting.host, opened);
     let api = services.api.url();
     let text = format!("The API is at {api}. {text}");
     (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
 
     let fleet = services.fleet.as_ref();
-    serve(&mut hosting, &signals, &settings, fleet, arguments.once);
+    serve(&mut hosting, &signals, &settings, fleet, arguments);
     signals.release();
     hosting.suspend();
     drop(services);
     let (fields, text, outcome) = hosting.summary();
     context.console.finish(fields, text, outcome)
+}
+
+/// Gives the server's own match and whether it was resumed, unless a signal came first.
+fn resume_or_open(
+    hosting: &Hosting,
+    signals: &Signals,
+    request: NewMatch,
+    scenario: Option<&Scenario>,
+) -> Result<Option<(MatchId, bool)>, Failure> {
+    hosting.await_resumption(|info| info.featured, || signals.is_pending());
+    let resumed = hosting.resumed();
+    for other in hosting.host.live() {
+        if other.featured && Some(other.id) != resumed {
+            tracing::info!(
+                "the unfinished match {id} ({label}) has another scenario or other settings, and \
+                 goes on beside this one; `phalanx match end {id}` ends it",
+                id = other.id,
+                label = other.label,
+            );
+        }
+    }
+    match resumed {
+        Some(id) => Ok(Some((id, true))),
+        None if signals.is_pending() => Ok(None),
+        None => Ok(Some((hosting.feature(request, scenario)?, false))),
+    }
 }
 
 /// Agones sets the variable in every pod of a fleet.
@@ -192,10 +253,46 @@ fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
 #[derive(Clone, Copy, PartialEq)]
 enum Course {
     Serving,
-    /// The close of the server's own match, which has been told to end.
-    Ending,
+    /// The clients of the server's own match, which was ended at this moment.
+    Ending {
+        since: Instant,
+        is_explained: bool,
+    },
+    /// The close of that match, which waits for them no longer.
+    Closing,
     /// The close of every match and the delivery of its result, since this moment.
     Draining(Instant),
+}
+
+impl Course {
+    /// Explains a wait for clients that is long enough to notice, and ends it after `grace`.
+    fn after_waiting(self, hosting: &Hosting, grace: Duration) -> Self {
+        let Self::Ending {
+            since,
+            is_explained,
+        } = self
+        else {
+            return self;
+        };
+        if hosting.stopped().is_some() {
+            return self;
+        }
+        if !is_explained && since.elapsed() >= NOTICE_TIME {
+            let most = humantime::format_duration(grace);
+            tracing::info!(
+                "waiting up to {most} for the clients to take the end; Ctrl-C stops at once"
+            );
+            return Self::Ending {
+                since,
+                is_explained: true,
+            };
+        }
+        if since.elapsed() >= grace {
+            hosting.close();
+            return Self::Closing;
+        }
+        self
+    }
 }
 
 /// Returns when whatever still runs is to be suspended.
@@ -204,8 +301,9 @@ fn serve(
     signals: &Signals,
     settings: &Resolved,
     fleet: Option<&Membership>,
-    once: bool,
+    arguments: &Arguments,
 ) {
+    let exit_grace = arguments.exit_grace(settings);
     let (mut course, mut was_signalled) = (Course::Serving, false);
     loop {
         let had_stopped = hosting.stopped().is_some();
@@ -216,9 +314,12 @@ fn serve(
             None if course == Course::Serving && fleet.is_some_and(Membership::has_retired) => {
                 Course::Draining(Instant::now())
             }
-            None => course,
+            None => course.after_waiting(hosting, exit_grace),
             Some(_) if was_signalled => return,
-            Some(Signal::CtrlC) if hosting.end() => Course::Ending,
+            Some(Signal::CtrlC) if hosting.end() => Course::Ending {
+                since: Instant::now(),
+                is_explained: false,
+            },
             Some(Signal::Term) if settings.on_term == OnTerm::Drain => {
                 hosting.host.drain();
                 let matches = hosting.host.active();
@@ -230,8 +331,8 @@ fn serve(
         was_signalled |= signal.is_some();
         let has_stopped = hosting.stopped().is_some();
         let is_done = match course {
-            Course::Serving => once && has_stopped,
-            Course::Ending => has_stopped,
+            Course::Serving => arguments.once && has_stopped,
+            Course::Ending { .. } | Course::Closing => has_stopped,
             Course::Draining(since) => {
                 is_drained(&hosting.host) || since.elapsed() >= settings.drain_time
             }

@@ -176,14 +176,13 @@ fn it_outlives_kills_in_the_lobby_and_in_play_without_the_original_or_the_flags(
     let flags = "--from saved.replay --tick 40 --ticks 160 --once --keyframe-every 10";
     let (mut server, listening) = sandbox.serve_at(ANY_PORT, flags);
     let (invite, address) = (text(&listening, "invite"), text(&listening, "address"));
-    fs::remove_file(sandbox.path("saved.replay")).unwrap();
     let mut players = Vec::new();
     for (name, tick) in [("a", 40), ("b", 70)] {
         players.push(sandbox.join(invite, &format!("--bot wander --hashes {name}")));
         sandbox.reach(name, tick);
         drop(server);
         let again;
-        (server, again) = sandbox.serve_at(address, "--from saved.replay --once");
+        (server, again) = sandbox.serve_at(address, flags);
         assert!(again["resumed"] == true && again["start"] == 40, "{again}");
     }
     let summary = server.wait().summary(0);

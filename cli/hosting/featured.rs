@@ -6,6 +6,7 @@ use phalanx_protocol::Phase;
 use phalanx_server::{Event, Match, MatchInfo};
 use phalanx_sim::{Tick, World};
 
+use super::Wanted;
 use super::summary::agreement;
 use crate::console::{Console, describe};
 use crate::failure::Failure;
@@ -15,6 +16,7 @@ use crate::trail::Trail;
 
 pub(crate) struct Featured {
     console: Console,
+    wanted: Option<Wanted>,
     trail: Trail,
     /// The last tick in the trail.
     traced: Option<Tick>,
@@ -31,6 +33,7 @@ impl Featured {
     pub(crate) fn new(console: &Console, trail: Trail) -> Self {
         Self {
             console: console.clone(),
+            wanted: None,
             trail,
             traced: None,
             failure: None,
@@ -46,6 +49,16 @@ impl Featured {
     pub(crate) fn logging_status(mut self) -> Self {
         self.logs_status = true;
         self
+    }
+
+    /// Lets only such a match of an earlier run take the place of a new one.
+    pub(crate) fn resuming_only(mut self, wanted: Wanted) -> Self {
+        self.wanted = Some(wanted);
+        self
+    }
+
+    pub(super) fn take_wanted(&mut self) -> Option<Wanted> {
+        self.wanted.take()
     }
 
     pub(super) fn times(&self) -> &TickTimes {

@@ -8,6 +8,7 @@ use phalanx_sim::{Runtime, Tick, World};
 use crate::Context;
 use crate::console::describe;
 use crate::failure::Failure;
+use crate::hosting::Wanted;
 use crate::progress::Progress;
 use crate::saved::SavedGame;
 
@@ -25,7 +26,7 @@ impl Saved<'_> {
         runtime: &Runtime,
         mut settings: MatchSettings,
         give_up: impl Fn() -> bool,
-    ) -> Result<Option<NewMatch>, Failure> {
+    ) -> Result<Option<(NewMatch, Wanted)>, Failure> {
         let mut progress = Progress::new(&context.console, "loading", None);
         let saved = SavedGame::open(self.path, self.tick)?;
         let tick = saved.tick();
@@ -41,6 +42,10 @@ impl Saved<'_> {
         };
         let world = saved.load(&context.game, runtime, &mut settings, goes_on)?;
         let label = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        Ok(world.map(|world| NewMatch::playing_on(&world, settings, label)))
+        Ok(world.map(|world| {
+            let request = NewMatch::playing_on(&world, settings, label);
+            let wanted = Wanted::playing_on(&request, &world);
+            (request, wanted)
+        }))
     }
 }
