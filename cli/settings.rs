@@ -50,6 +50,8 @@ pub(crate) enum OnTerm {
 pub(crate) struct Resolved {
     pub(crate) host: HostSettings,
     pub(crate) defaults: MatchSettings,
+    /// Unless it is set, only the server's own match has an open invite.
+    pub(crate) open_invite: Option<bool>,
     pub(crate) on_term: OnTerm,
     pub(crate) drain_time: Duration,
     pub(crate) api: ApiSettings,
@@ -91,6 +93,7 @@ impl Default for Resolved {
             given: BTreeSet::new(),
             host,
             defaults,
+            open_invite: None,
             on_term: OnTerm::Suspend,
             drain_time: Duration::from_secs(3600),
             api: ApiSettings::default(),
@@ -182,6 +185,7 @@ impl Resolved {
         self.host.network.segmentation_offload = !self.no_segmentation_offload;
         self.host.web = (!self.no_http).then(|| self.web.clone());
         self.host.backlog_bytes = self.backlog_bytes.try_into().unwrap_or(usize::MAX);
+        self.defaults.open_invite = self.open_invite.unwrap_or(false);
         self.defaults.checkpoint_work = self.checkpoint_work.into();
         self.host.webhook = self.webhook_url.is_some();
         Ok(self)
@@ -203,6 +207,11 @@ impl ServeOptions {
             config: Some(path.to_owned()),
             given: BTreeMap::new(),
         }
+    }
+
+    /// Whether a flag or a variable gives the setting of this key.
+    pub(crate) fn is_given(&self, key: &str) -> bool {
+        self.given.contains_key(key)
     }
 
     /// Flags come before the environment, that before the file, and that before the defaults.

@@ -139,8 +139,8 @@ settings! {
         "How long each player may pause in all";
     "match.spectator_delay", "spectator-delay" "TIME", defaults.spectator_delay:
         "How far spectators are kept behind";
-    "match.open_invite", "open-invite" "BOOL", defaults.open_invite:
-        "Also make one invite that takes any free seat";
+    "match.open_invite", "open-invite" "BOOL", open_invite:
+        "Also make one invite that takes any free seat [default: only for serve's own match]";
     "match.free_teams", "free-teams" "BOOL", defaults.free_teams:
         "Let players choose their teams in the lobby";
     "match.thin_only", "thin-only" "BOOL", defaults.thin_only:

@@ -9,6 +9,7 @@ mod admission;
 mod allowance;
 mod command;
 mod delay;
+mod counts;
 mod desync;
 mod door;
 mod echo;
@@ -22,6 +23,7 @@ mod opening;
 mod orders;
 mod output;
 mod pacer;
+mod pause;
 mod peer;
 mod resume;
 mod room;
@@ -32,6 +34,7 @@ mod snapshots;
 mod stage;
 mod status;
 mod stepping;
+mod subscribers;
 mod thin_orders;
 mod throttle;
 mod views;
@@ -57,6 +60,7 @@ pub use status::{Cause, ClientStatus, SeatStatus, Status};
 pub use views::SharedView;
 
 use delay::LastStretch;
+use counts::Counts;
 use desync::Cases;
 use echo::Echo;
 use history::History;
@@ -68,7 +72,6 @@ use saving::Saver;
 use seat::Seat;
 use snapshots::Packer;
 use stage::Stage;
-use status::Counts;
 use views::{Side, Views};
 
 /// How often stalls are looked for and changed seats are announced.
@@ -251,6 +254,8 @@ impl Match {
             .min(LONGEST_GAP);
         self.reviewed = now;
         self.drop_stalled();
+        self.start_if_ready(now);
+        self.note_totals_if_due();
         self.review_uploads();
         self.review_snapshots(now);
         self.announce_seats();

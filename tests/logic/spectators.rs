@@ -83,7 +83,7 @@ fn after_the_end_a_spectator_gets_the_last_stretch_at_the_pace_of_the_match() {
 }
 
 #[test]
-fn a_last_stretch_holds_the_match_only_while_somebody_watches_and_until_a_second_end() {
+fn a_last_stretch_holds_the_match_only_while_somebody_watches_and_until_it_is_closed() {
     for is_cut_by_the_operator in [false, true] {
         let mut table = delayed();
         let spectator = table.watch();
@@ -92,7 +92,11 @@ fn a_last_stretch_holds_the_match_only_while_somebody_watches_and_until_a_second
         table.wait(seconds(1));
         assert!(!table.events.contains(&Event::Closed));
         match is_cut_by_the_operator {
-            true => table.stop_and_agree(&[spectator]),
+            true => {
+                table.command(Command::Close).unwrap();
+                let last = table.peers[spectator].received.last();
+                assert!(matches!(last, Some(ServerMessage::End(_))), "{last:?}");
+            }
             false => table.disconnect(spectator),
         }
         assert_eq!(table.events.last(), Some(&Event::Closed));

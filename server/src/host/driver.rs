@@ -186,14 +186,13 @@ impl Driver {
         }
     }
 
-    /// Ends a match that has outgrown its share. It waits for no delayed spectator then.
+    /// Ends a match that has outgrown its share.
     fn mind_memory(&mut self, hosted: &mut Match) {
         let overdrawn = self.supervisor.memory.update(|_| hosted.memory());
         if let Some(cause) = overdrawn.filter(|_| hosted.end().is_none()) {
             tracing::error!(cause, "the match is ended");
             self.shared.counters.cut_short();
             self.entry.view().cut_short = Some(cause);
-            self.end(hosted);
             self.end(hosted);
         }
     }

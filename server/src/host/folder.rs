@@ -1,6 +1,9 @@
 //! The layout of the data folder, and the small files in which a host keeps track of a match.
 
-use std::fs::{self, File, OpenOptions, TryLockError};
+#[cfg(unix)]
+mod privacy;
+
+use std::fs::{self, File, TryLockError};
 use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
@@ -10,7 +13,7 @@ use phalanx_sim::World;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{make_folder, open_private, replace, sync_folder};
+use crate::disk::{create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder};
 use crate::lockstep::EarlyEnd;
 use crate::{Match, MatchSettings, ServerError, Status};
 
@@ -106,6 +109,8 @@ impl DataFolder {
             Err(TryLockError::Error(cause)) => return Err(unusable(cause)),
         };
         folder.prepare().map_err(unusable)?;
+        #[cfg(unix)]
+        privacy::restore(&folder.0);
         Ok((folder, lock))
     }
 
@@ -157,7 +162,7 @@ pub(super) struct MatchFolder(PathBuf);
 
 impl MatchFolder {
     pub(super) fn create(&self, record: &Record) -> io::Result<()> {
-        fs::create_dir(&self.0)?;
+        private_folder().create(&self.0)?;
         self.write_json(RECORD, record)
     }
 
@@ -202,7 +207,7 @@ impl MatchFolder {
 
     /// A crash in between leaves a journal that lacks a turn, as a power cut may.
     pub(super) fn end_journal(&self, early: &EarlyEnd) -> io::Result<()> {
-        let mut journal = OpenOptions::new().write(true).open(self.journal())?;
+        let mut journal = open_private(&self.journal())?;
         journal.set_len(early.kept_bytes)?;
         journal.seek(SeekFrom::End(0))?;
         journal.write_all(&early.last_record)?;
@@ -214,7 +219,7 @@ impl MatchFolder {
     }
 
     pub(super) fn mark_delivered(&self) -> io::Result<()> {
-        File::create(self.0.join(DELIVERED))?;
+        create_private(&self.0.join(DELIVERED))?;
         sync_folder(&self.0)
     }
 
@@ -228,8 +233,7 @@ impl MatchFolder {
     /// It only has to outlive the process. Waiting for the disk would lengthen the time in which a
     /// kill is taken for the match's fault.
     pub(super) fn strike(&self, weight: u32, doing: &str) {
-        let mut options = OpenOptions::new();
-        let file = options.create(true).append(true).open(self.0.join(STRIKES));
+        let file = private_file().append(true).open(self.0.join(STRIKES));
         let line = format!("{weight} {doing}\n");
         if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
             tracing::warn!(%error, "cannot note that the match is being resumed");
