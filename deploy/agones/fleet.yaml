@@ -48,7 +48,7 @@ spec:
                 - { name: PHALANX_ON_TERM, value: drain }
                 # This covers the longest lobby and match, and the delivery of the result.
                 - { name: PHALANX_DRAIN_TIME, value: 7h }
-                # Running out of memory would end every match of the pod.
+                # A larger match would take the time of many rooms.
                 - { name: PHALANX_UNITS_PER_MATCH, value: "5000" }
                 - { name: PHALANX_KEEP_BYTES, value: 2GB }
                 - { name: PHALANX_LOG_FORMAT, value: json }

@@ -157,3 +157,26 @@ fn spectators_are_limited_and_one_who_returns_does_not_count_twice() {
     assert!(table.peers[first].closed);
     table.stop_and_agree(&[again]);
 }
+
+#[test]
+fn a_spectator_learns_of_a_resignation_at_its_delay_also_after_a_restart() {
+    let mut table = Table::custom(3, |settings| settings.spectator_delay = seconds(20)).started();
+    let early = table.watch();
+    table.ask(2, Request::Resign);
+    let knows = |table: &Table, client: usize| {
+        table.peers[client].received.iter().any(|message| {
+            matches!(message, ServerMessage::Seats(seats) if seats.iter().any(|it| it.forfeited))
+        })
+    };
+    table.advance(DELAY / 2);
+    assert!(knows(&table, 0) && !knows(&table, early));
+
+    table.restart(seconds(1));
+    table.redial(0);
+    table.redial(1);
+    let late = table.watch();
+    table.advance(DELAY / 2 - 10);
+    assert!(!knows(&table, late));
+    table.advance(20);
+    assert!(knows(&table, late));
+}

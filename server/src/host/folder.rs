@@ -13,7 +13,9 @@ use phalanx_sim::World;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::disk::{create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder};
+use crate::disk::{
+    create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder,
+};
 use crate::lockstep::EarlyEnd;
 use crate::{Match, MatchSettings, ServerError, Status};
 

@@ -311,9 +311,9 @@ impl Match {
         if !receipts.is_empty() {
             self.send(client, ServerMessage::Receipts(receipts));
         }
-        let seats = self.seats.iter().map(Seat::view).collect();
-        self.send(client, ServerMessage::Seats(seats));
         let side = Side::of(&self.peers[&client]);
+        let seats = self.seats.iter().map(|seat| seat.view_for(side)).collect();
+        self.send(client, ServerMessage::Seats(seats));
         self.send(client, ServerMessage::Phase(self.phase_for(side)));
     }
 }

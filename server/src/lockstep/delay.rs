@@ -65,6 +65,21 @@ impl Match {
         self.send_where(message, |peer| Side::of(peer) == side);
     }
 
+    /// Gives the seats whose forfeits spectators have just come to.
+    pub(super) fn publish_forfeits(&mut self) -> Vec<usize> {
+        let is_live =
+            self.settings.spectator_delay.is_zero() || self.end_for(Side::Spectators).is_some();
+        let visible = self.visible(false);
+        let mut published = Vec::new();
+        for (number, seat) in self.seats.iter_mut().enumerate() {
+            let is_due = seat.note.forfeited && (is_live || seat.forfeit_tick <= visible);
+            if is_due && !std::mem::replace(&mut seat.is_forfeit_public, true) {
+                published.push(number);
+            }
+        }
+        published
+    }
+
     /// Call it just before the match ends.
     pub(super) fn begin_last_stretch(&mut self, now: Instant) {
         let tick = self.visible(false);
@@ -101,7 +116,9 @@ impl Match {
         if let Stage::Ending { deadline, .. } = &mut self.stage {
             *deadline = Some(later(now, self.settings.end_grace));
         }
+        self.announce_seats();
         self.announce_phase(Side::Spectators);
+        self.send_forfeits(Side::Spectators);
         self.feed_spectators();
     }
 

@@ -184,7 +184,9 @@ impl Match {
             if let Some(&sequence) = survey.last_orders.get(&seat.player) {
                 seat.orders.count(sequence);
             }
-            seat.forfeit_sealed |= survey.forfeits.contains(&seat.player);
+            let sealed = survey.forfeits.get(&seat.player);
+            seat.forfeit_tick = sealed.copied().unwrap_or(survey.tick().after(1));
+            seat.forfeit_sealed |= sealed.is_some();
             seat.note.forfeited |= seat.forfeit_sealed;
         }
         for (seat, receipts) in self.seats.iter_mut().zip(receipts) {

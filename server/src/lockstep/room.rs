@@ -1,6 +1,6 @@
 //! What clients ask for around the simulation: readiness, names, teams, chat, pauses and resigning.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::time::Instant;
 
@@ -8,6 +8,7 @@ use phalanx_protocol::{Audience, Chat, Denial, ForfeitCause, Line, Request, Serv
 use phalanx_sim::Tick;
 
 use super::throttle::Throttles;
+use super::views::Side;
 use super::{ClientId, Event, Match, Peer, Stage, Store};
 use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
 
@@ -172,11 +173,19 @@ impl Match {
 
     /// Changes are gathered, so that no flood of them reaches the others.
     pub(super) fn announce_seats(&mut self) {
-        let seats = self.seats.iter_mut();
-        let changed = seats.filter_map(|seat| mem::take(&mut seat.changed).then(|| seat.view()));
-        let changed: Vec<_> = changed.collect();
-        if !changed.is_empty() {
-            self.send_where(ServerMessage::Seats(changed), |_| true);
+        let seats = self.seats.iter_mut().enumerate();
+        let changed = seats.filter_map(|(number, it)| mem::take(&mut it.changed).then_some(number));
+        let mut changed = BTreeSet::from_iter(changed);
+        self.announce_seats_to(Side::Players, &changed);
+        changed.extend(self.publish_forfeits());
+        self.announce_seats_to(Side::Spectators, &changed);
+    }
+
+    fn announce_seats_to(&mut self, side: Side, seats: &BTreeSet<usize>) {
+        if !seats.is_empty() {
+            let views = seats.iter().map(|&seat| self.seats[seat].view_for(side));
+            let message = ServerMessage::Seats(views.collect());
+            self.send_where(message, |peer| Side::of(peer) == side);
         }
     }
 }

@@ -9,6 +9,7 @@ use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 use super::notes::SeatNote;
 use super::orders::Orders;
 use super::throttle::Throttles;
+use super::views::Side;
 use super::{ClientId, CommandError, MatchSettings};
 
 pub(super) struct Seat {
@@ -22,6 +23,10 @@ pub(super) struct Seat {
     pub(super) changed: bool,
     /// Whether a turn has told the simulation of its forfeit.
     pub(super) forfeit_sealed: bool,
+    /// The tick of that turn, once it has forfeited.
+    pub(super) forfeit_tick: Tick,
+    /// Whether spectators have been told of its forfeit, which waits for their delay.
+    pub(super) is_forfeit_public: bool,
     /// Whether it was resumed and has had no client since, so that its last note may be missing.
     pub(super) restored: bool,
     /// The ticks that others have played while it was away.
@@ -66,6 +71,8 @@ impl Seat {
             ready: false,
             changed: false,
             forfeit_sealed: is_out,
+            forfeit_tick: Tick(0),
+            is_forfeit_public: is_out,
             restored: false,
             away: 0,
             orders: Orders::default(),
@@ -112,6 +119,12 @@ impl Seat {
         view.connected = self.client.is_some();
         view.ready = self.is_ready();
         view.forfeited = note.forfeited;
+        view
+    }
+
+    pub(super) fn view_for(&self, side: Side) -> SeatView {
+        let mut view = self.view();
+        view.forfeited &= side == Side::Players || self.is_forfeit_public;
         view
     }
 

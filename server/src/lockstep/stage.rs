@@ -210,6 +210,7 @@ impl Match {
                 note.forfeited = true;
                 note.forfeit_cause = (!has_lost).then_some(cause);
             });
+            self.seats[seat].forfeit_tick = self.history.newest().after(1);
             self.abandon_orders(seat, &Refusal::Forfeited);
             self.report(Event::Forfeited(self.seats[seat].player));
         }
@@ -284,7 +285,8 @@ impl Match {
         };
         self.note_totals();
         self.enter(now, ending);
-        self.send_forfeits();
+        self.send_forfeits(Side::Players);
+        self.send_forfeits(Side::Spectators);
         self.release_chat();
         self.feed(None);
         self.feed_light_clients();

@@ -2,7 +2,8 @@
 
 use phalanx_protocol::ServerMessage;
 
-use super::{ClientId, Match};
+use super::views::Side;
+use super::{ClientId, Match, Peer};
 
 impl Match {
     pub(super) fn subscribe(&mut self, client: ClientId) {
@@ -10,10 +11,11 @@ impl Match {
         if std::mem::replace(&mut peer.is_subscribed, true) {
             return;
         }
+        let side = Side::of(peer);
         if let Some(seat) = peer.seat.filter(|_| self.stage.is_under_way()) {
             self.send_seat_token(seat);
         }
-        if self.end().is_some() {
+        if self.end_for(side).is_some() {
             self.send(client, self.forfeits_message());
         }
     }
@@ -33,9 +35,12 @@ impl Match {
         }
     }
 
-    /// Call it when the match is over, before any client is sent the end.
-    pub(super) fn send_forfeits(&mut self) {
-        self.send_where(self.forfeits_message(), |peer| peer.is_subscribed);
+    /// Call it before any client of this side is sent the end.
+    pub(super) fn send_forfeits(&mut self, side: Side) {
+        if self.end_for(side).is_some() {
+            let is_owed = |peer: &Peer| peer.is_subscribed && Side::of(peer) == side;
+            self.send_where(self.forfeits_message(), is_owed);
+        }
     }
 
     fn forfeits_message(&self) -> ServerMessage {

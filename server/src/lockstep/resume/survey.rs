@@ -1,6 +1,6 @@
 //! Reads a journal through without simulating: how much of it is whole, and what each seat did.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Take};
 
 use phalanx_protocol::replay::{Header, Place, Reader, Record, ReplayError};
@@ -16,7 +16,8 @@ pub(super) struct Survey {
     pub(super) end: Option<End>,
     /// The number of each seat's last order.
     pub(super) last_orders: BTreeMap<PlayerId, u32>,
-    pub(super) forfeits: BTreeSet<PlayerId>,
+    /// The tick of each forfeit's turn.
+    pub(super) forfeits: BTreeMap<PlayerId, Tick>,
 }
 
 impl Survey {
@@ -28,7 +29,7 @@ impl Survey {
             place: reader.place(),
             end: None,
             last_orders: BTreeMap::new(),
-            forfeits: BTreeSet::new(),
+            forfeits: BTreeMap::new(),
         };
         loop {
             match reader.next_record() {
@@ -82,7 +83,7 @@ impl Survey {
                     if let Entry::Order { sequence, .. } = entry {
                         self.last_orders.insert(entry.player(), sequence);
                     } else if let Entry::Forfeit { player } = entry {
-                        self.forfeits.insert(player);
+                        self.forfeits.insert(player, turn.tick);
                     }
                 }
             }
