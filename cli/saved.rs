@@ -25,6 +25,7 @@ struct Past {
     names: BTreeMap<u16, Name>,
     forfeited: BTreeSet<u16>,
     seats: BTreeMap<u16, SeatView>,
+    waiting: Vec<Entry>,
 }
 
 impl SavedGame {
@@ -42,6 +43,17 @@ impl SavedGame {
     /// As they were at that tick, if the replay has them.
     pub(crate) fn seats(&self) -> impl Iterator<Item = &SeatView> {
         self.past.seats.values()
+    }
+
+    /// The orders that this player had given when the game was saved, and that had not applied.
+    pub(crate) fn waiting_orders(&self, player: PlayerId) -> impl Iterator<Item = &[u8]> {
+        self.past
+            .waiting
+            .iter()
+            .filter_map(move |entry| match entry {
+                Entry::Order { bytes, .. } if entry.player() == player => Some(bytes.as_slice()),
+                _ => None,
+            })
     }
 
     /// Gives the world, and puts the players' names and those who are out into `settings`.
@@ -107,6 +119,7 @@ impl Past {
                     has_seats = true;
                     past.add_seats(seats, reader.tick() == start);
                 }
+                Ok(Some(Record::Waiting(orders))) if reader.tick() <= last => past.waiting = orders,
                 Ok(Some(_)) => {}
                 Err(error) if reader.tick() < last => return Err(file.wrong()(error)),
                 Ok(None) | Err(_) => break,

@@ -81,7 +81,13 @@ impl LocalMatch {
                 settings.bots.entry(seat.player.0).or_insert(bot.to_owned());
             }
         }
-        Self::open(world, runtime, hosting, &settings)
+        let mut local = Self::open(world, runtime, hosting, &settings)?;
+        for order in saved.waiting_orders(player) {
+            if let Err(error) = local.replica.order(order.to_vec()) {
+                tracing::warn!(%error, "an order in the saved game is refused");
+            }
+        }
+        Ok(local)
     }
 
     fn open(

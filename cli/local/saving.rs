@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use phalanx_protocol::replay::{Header, Keyframe, Writer};
-use phalanx_protocol::{End, EndReason, SeatView};
+use phalanx_protocol::{End, EndReason, Entry, SeatView};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Snapshot, Tick};
 
@@ -29,6 +29,7 @@ struct Save {
     setup: Arc<Setup>,
     snapshot: Snapshot,
     seats: Vec<SeatView>,
+    waiting: Vec<Entry>,
     end: End,
 }
 
@@ -36,7 +37,7 @@ impl LocalMatch {
     /// Begins to save the present tick to `path`, while play goes on.
     ///
     /// The file is replaced in one step, so a crash leaves the old one or the new one. It is a
-    /// replay without the earlier ticks. Orders that have not applied yet are not in it.
+    /// replay without the earlier ticks. The player's orders that have not applied yet are in it.
     ///
     /// # Errors
     ///
@@ -45,6 +46,10 @@ impl LocalMatch {
         if self.saving.strong_count() > 0 {
             return Err(LocalError::StillSaving);
         }
+        // Orders that were given since the last poll have yet to reach the match.
+        self.exchange()?;
+        let player = self.replica.player();
+        let waiting = player.map_or(Vec::new(), |it| self.hosted.waiting_orders(it));
         let (world, status) = (self.hosted.world(), self.hosted.status(self.clock));
         let mut seats = Vec::from_iter(status.seats.into_iter().map(|status| status.seat));
         for seat in &mut seats {
@@ -56,6 +61,7 @@ impl LocalMatch {
             setup: world.setup().clone(),
             snapshot: world.snapshot(),
             seats,
+            waiting,
             end: End::at(world, EndReason::Cut),
         };
         let (busy, target) = (Arc::new(()), path.to_owned());
@@ -113,6 +119,9 @@ impl Save {
             writer.keyframe(&Keyframe::of(&self.snapshot))?;
         }
         writer.seats(&self.seats)?;
+        if !self.waiting.is_empty() {
+            writer.waiting(&self.waiting)?;
+        }
         writer.end(&self.end)
     }
 }

@@ -156,9 +156,9 @@ fn an_ancillary_record_is_passed_over_and_an_unknown_essential_one_is_not() {
         ends,
     } = sample();
     let with = |record: Vec<u8>| [&file[..ends[2]], &record, &file[ends[2]..]].concat();
-    assert_eq!(read(&with(record(131, 5, b"state"))).unwrap(), records);
+    assert_eq!(read(&with(record(200, 5, b"state"))).unwrap(), records);
     assert_eq!(damaged_at(&with(record(127, 5, b"state"))), ends[2]);
-    assert_eq!(damaged_at(&with(record(131, u32::MAX, b"state"))), ends[2]);
+    assert_eq!(damaged_at(&with(record(200, u32::MAX, b"state"))), ends[2]);
 }
 
 #[test]

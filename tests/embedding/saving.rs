@@ -45,6 +45,32 @@ fn a_game_that_is_saved_and_loaded_again_and_again_ends_like_one_that_is_not() {
 }
 
 #[test]
+fn an_order_given_in_a_pause_applies_once_after_any_number_of_loads() {
+    let sandbox = Sandbox::new();
+    let path = sandbox.path("game.replay");
+    let ordered = || {
+        let mut engine = Engine::duel(|settings| settings.bot = Some("idle".to_owned()));
+        engine.until(|engine| engine.tick() == 30);
+        engine.session.request(Request::Pause);
+        engine.march();
+        engine
+    };
+    let mut loaded = ordered();
+    for _ in 0..2 {
+        save(&mut loaded, &path);
+        loaded = Engine::new(load(&path, |_| {}).unwrap());
+    }
+    sandbox.run("replay verify game.replay").summary(0);
+    let mut unbroken = ordered();
+    unbroken.session.request(Request::Resume);
+    for engine in [&mut loaded, &mut unbroken] {
+        engine.until(|engine| engine.tick() == 90);
+    }
+    assert_eq!(loaded.world().hash(), unbroken.world().hash());
+    assert_eq!((loaded.applied(0), loaded.applied(1)), (Some(31), None));
+}
+
+#[test]
 fn a_server_plays_on_from_a_save_and_its_replay_loads_in_turn() {
     let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
     engine.until(|engine| engine.tick() == 90);

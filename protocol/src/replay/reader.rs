@@ -9,7 +9,7 @@ use super::keyframe::MARK_BYTES;
 use super::record::{self, Records};
 use super::{Header, Keyframe, Mark, Place, ReplayError};
 use crate::limits::SERVER_FRAME_BYTES;
-use crate::{Chat, End, PackedState, SeatView, Turn, codec};
+use crate::{Chat, End, Entry, PackedState, SeatView, Turn, codec};
 
 /// A record after the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +25,8 @@ pub enum Record {
     Chat(Chat),
     /// The state at the last turn's tick, or at an earlier one.
     Keyframe(Keyframe),
+    /// In a saved game: the orders that had been given, and were in no turn yet.
+    Waiting(Vec<Entry>),
 }
 
 /// Reads a replay, holding one record at a time. It makes small reads, so give it a buffered source.
@@ -82,6 +84,7 @@ impl<R: Read> Reader<R> {
                 record::END => Some(self.end(&payload)?),
                 record::SEATS => Some(Record::Seats(decode(&self.records, &payload)?)),
                 record::CHAT => Some(Record::Chat(decode(&self.records, &payload)?)),
+                record::WAITING => Some(Record::Waiting(decode(&self.records, &payload)?)),
                 record::KEYFRAME => self.keyframe(payload, &mut place)?,
                 _ if kind >= record::FIRST_ANCILLARY => None,
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),

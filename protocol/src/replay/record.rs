@@ -18,6 +18,7 @@ pub(super) const FIRST_ANCILLARY: u8 = 128;
 pub(super) const SEATS: u8 = 128;
 pub(super) const CHAT: u8 = 129;
 pub(super) const KEYFRAME: u8 = 130;
+pub(super) const WAITING: u8 = 131;
 
 pub(super) const CHECKSUM_BYTES: usize = size_of::<u32>();
 /// The payload's length and the kind.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Header, Keyframe, Mark, Spacing, record};
 use crate::limits::SERVER_FRAME_BYTES;
-use crate::{Chat, End, SeatView, Turn, WireError, codec};
+use crate::{Chat, End, Entry, SeatView, Turn, WireError, codec};
 
 /// How far a replay has been written or read.
 ///
@@ -116,6 +116,11 @@ impl<W: Write> Writer<W> {
     /// Appends a line of chat.
     pub fn chat(&mut self, chat: &Chat) -> io::Result<()> {
         self.append(record::CHAT, chat)
+    }
+
+    /// Appends the orders that have been given, and are in no turn yet.
+    pub fn waiting(&mut self, orders: &[Entry]) -> io::Result<()> {
+        self.append(record::WAITING, &orders)
     }
 
     /// Whether `world`, which has taken the last turn, is due a keyframe.

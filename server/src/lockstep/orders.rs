@@ -108,6 +108,18 @@ impl Orders {
 }
 
 impl Match {
+    /// The orders of this player that wait for a turn, oldest first.
+    pub fn waiting_orders(&self, player: PlayerId) -> Vec<Entry> {
+        let seat = self.seats.get(usize::from(player.0));
+        let waiting = seat.into_iter().flat_map(|seat| &seat.orders.queue);
+        let entry = |order: &Waiting| Entry::Order {
+            player,
+            sequence: order.sequence,
+            bytes: order.bytes.clone(),
+        };
+        waiting.map(entry).collect()
+    }
+
     pub(super) fn take_order(&mut self, seat: usize, sequence: u32, bytes: Vec<u8>) {
         self.take_order_by(seat, sequence, |hosted| {
             if !hosted.seats[seat].orders.has_room(bytes.len()) {
