@@ -98,11 +98,16 @@ impl<'a> Hosting<'a> {
         give_up: impl Fn() -> bool,
     ) {
         let is_resuming = |info: &MatchInfo| info.state == MatchState::Resuming;
-        for info in self.host.list().iter().filter(|info| wanted(info)) {
+        for info in self.host.live().iter().filter(|info| wanted(info)) {
             while self.host.show(info.id).as_ref().is_some_and(is_resuming) && !give_up() {
                 std::thread::sleep(RESUME_POLL);
             }
         }
+    }
+
+    /// Whether this match of an earlier run is what the command asks for.
+    pub(crate) fn would_feature(&self, info: &MatchInfo) -> bool {
+        self.watcher.is_wanted(info)
     }
 
     /// The match of an earlier run that has been resumed as the featured one, if there is one.
@@ -244,14 +249,14 @@ pub(crate) fn raise_file_limit() {
 }
 
 impl Watcher {
+    fn is_wanted(&self, info: &MatchInfo) -> bool {
+        let is_like = |wanted: &Wanted| wanted.is(info, &self.game, self.units_per_match);
+        info.featured && self.featured.is_some() && self.wanted.as_ref().is_none_or(is_like)
+    }
+
     /// Makes this match the featured one, if there is none yet and it is what the command asks for.
     fn consider(&self, info: &MatchInfo) {
-        let is_wanted = |wanted: &Wanted| wanted.is(info, &self.game, self.units_per_match);
-        if info.featured
-            && self.featured.is_some()
-            && self.id.get().is_none()
-            && self.wanted.as_ref().is_none_or(is_wanted)
-        {
+        if self.id.get().is_none() && self.is_wanted(info) {
             self.id.get_or_init(|| info.id);
         }
     }

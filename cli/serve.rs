@@ -97,17 +97,9 @@ impl Arguments {
         settings.bots.extend(self.bot.iter().cloned());
         settings.open_invite = resolved.open_invite.unwrap_or(true);
         if self.once {
-            settings.end_grace = self.exit_grace(resolved);
+            settings.end_grace = exit_grace(resolved);
         }
         settings
-    }
-
-    /// A file of settings may list every default, so only another value in it counts as chosen.
-    fn exit_grace(&self, resolved: &Resolved) -> Duration {
-        let end_grace = resolved.defaults.end_grace;
-        let is_chosen = self.settings.is_given("match.end_grace")
-            || end_grace != MatchSettings::default().end_grace;
-        if is_chosen { end_grace } else { EXIT_GRACE }
     }
 
     fn request(
@@ -141,6 +133,13 @@ impl Arguments {
     }
 }
 
+fn exit_grace(resolved: &Resolved) -> Duration {
+    match resolved.is_given("match.end_grace") {
+        true => resolved.defaults.end_grace,
+        false => EXIT_GRACE,
+    }
+}
+
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let settings = arguments.settings.resolve()?;
     arguments.check_bots()?;
@@ -166,7 +165,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         (None, None) => None,
     };
     let (request, wanted) = own.unzip();
-    let featured = wanted.map(|it| Featured::new(&context.console, trail).resuming_only(it));
+    let featured = wanted.map(|mut wanted: Wanted| {
+        wanted.derived.longest = !settings.is_given("match.longest");
+        wanted.derived.deserted_time = !settings.is_given("match.deserted_time");
+        Featured::new(&context.console, trail).resuming_only(wanted)
+    });
 
     let network = NetworkOptions::default().start()?;
     let mut host = settings.host.clone();
@@ -192,7 +195,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
 
     let fleet = services.fleet.as_ref();
-    serve(&mut hosting, &signals, &settings, fleet, arguments);
+    serve(&mut hosting, &signals, &settings, fleet, arguments.once);
     signals.release();
     hosting.suspend();
     drop(services);
@@ -207,7 +210,7 @@ fn resume_or_open(
     request: NewMatch,
     scenario: Option<&Scenario>,
 ) -> Result<Option<(MatchId, bool)>, Failure> {
-    hosting.await_resumption(|info| info.featured, || signals.is_pending());
+    hosting.await_resumption(|info| hosting.would_feature(info), || signals.is_pending());
     let resumed = hosting.resumed();
     for other in hosting.host.live() {
         if other.featured && Some(other.id) != resumed {
@@ -301,9 +304,9 @@ fn serve(
     signals: &Signals,
     settings: &Resolved,
     fleet: Option<&Membership>,
-    arguments: &Arguments,
+    once: bool,
 ) {
-    let exit_grace = arguments.exit_grace(settings);
+    let exit_grace = exit_grace(settings);
     let (mut course, mut was_signalled) = (Course::Serving, false);
     loop {
         let had_stopped = hosting.stopped().is_some();
@@ -331,7 +334,7 @@ fn serve(
         was_signalled |= signal.is_some();
         let has_stopped = hosting.stopped().is_some();
         let is_done = match course {
-            Course::Serving => arguments.once && has_stopped,
+            Course::Serving => once && has_stopped,
             Course::Ending { .. } | Course::Closing => has_stopped,
             Course::Draining(since) => {
                 is_drained(&hosting.host) || since.elapsed() >= settings.drain_time

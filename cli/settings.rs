@@ -129,6 +129,11 @@ impl Resolved {
         })
     }
 
+    /// Whether the operator has chosen the setting of this key.
+    pub(crate) fn is_given(&self, key: &str) -> bool {
+        self.given.contains(key)
+    }
+
     /// Refuses what a start would, short of trying the ports and the data folder.
     pub(crate) fn check(&self) -> Result<(), Failure> {
         self.host.check()?;
@@ -166,8 +171,8 @@ impl Resolved {
             .as_ref()
             .is_some_and(WebhookUrl::exposes_secrets);
         if is_exposed && !self.allow_plain_http {
-            let cause = "--webhook (webhook.url) would send its password or query over the \
-                         internet in the clear; use https, or give --allow-plain-http";
+            let cause = "--webhook (webhook.url) would send its password, path or query over \
+                         the internet in the clear; use https, or give --allow-plain-http";
             return Err(cause.to_owned());
         }
         Ok(())
@@ -207,11 +212,6 @@ impl ServeOptions {
             config: Some(path.to_owned()),
             given: BTreeMap::new(),
         }
-    }
-
-    /// Whether a flag or a variable gives the setting of this key.
-    pub(crate) fn is_given(&self, key: &str) -> bool {
-        self.given.contains_key(key)
     }
 
     /// Flags come before the environment, that before the file, and that before the defaults.

@@ -53,6 +53,16 @@ fn only_a_match_of_the_same_scenario_and_settings_is_resumed_in_place_of_a_new_o
 }
 
 #[test]
+fn a_limit_that_was_not_given_does_not_make_a_stored_match_another_one() {
+    let sandbox = Sandbox::new();
+    let stored = visit(&sandbox, "duel --grace 5m --deserted-time 2m");
+    let again = visit(&sandbox, "duel --grace 5m");
+    assert_eq!(again["match"], stored["match"]);
+    let other = visit(&sandbox, "duel --grace 5m --deserted-time 3m");
+    assert_ne!(other["match"], stored["match"]);
+}
+
+#[test]
 fn an_older_match_goes_on_beside_the_new_one_and_stays_out_of_its_files() {
     let sandbox = Sandbox::new();
     let old = visit(&sandbox, "duel --bot 0=idle --bot 1=idle");
@@ -279,6 +289,8 @@ mod privacy {
         drop(server);
         assert_eq!(open_to_others(&data), [] as [PathBuf; 0]);
 
+        fs::create_dir_all(data.join("acme/authority")).unwrap();
+        sandbox.write("data/acme/authority/account.key", "secret");
         open_up(&data);
         assert_eq!(visit(&sandbox, line)["resumed"], true);
         assert_eq!(open_to_others(&data), [] as [PathBuf; 0]);

@@ -13,10 +13,18 @@ use phalanx_sim::{Game, StateHash, Tick, World};
 pub(crate) struct Wanted {
     setup: Setup,
     settings: MatchSettings,
+    pub(crate) derived: Derived,
     /// Whether any seed will do, since none was asked for.
     is_seed_drawn: bool,
     /// The state that it plays on from, unless that is tick 0.
     later: Option<(Tick, StateHash)>,
+}
+
+/// Which of the settings the operator has not given.
+#[derive(Default)]
+pub(crate) struct Derived {
+    pub(crate) longest: bool,
+    pub(crate) deserted_time: bool,
 }
 
 impl Wanted {
@@ -24,6 +32,7 @@ impl Wanted {
         Self {
             setup: request.setup.clone(),
             settings: request.settings.clone(),
+            derived: Derived::default(),
             is_seed_drawn,
             later: None,
         }
@@ -38,7 +47,7 @@ impl Wanted {
 
     /// `units_per_match` is the server's limit.
     pub(super) fn is(&self, info: &MatchInfo, game: &Game, units_per_match: u32) -> bool {
-        if info.settings != self.settings {
+        if !self.has_settings(&info.settings) {
             return false;
         }
         let compared = self.starts_like(info, game, units_per_match);
@@ -46,6 +55,20 @@ impl Wanted {
             tracing::warn!(id = %info.id, %error, "cannot tell what the match started from");
             false
         })
+    }
+
+    /// Two limits rise with others when the operator leaves them alone. A stored match may have
+    /// them at their plain defaults, and still be of the same flags.
+    fn has_settings(&self, stored: &MatchSettings) -> bool {
+        let usual = MatchSettings::default();
+        let mut wanted = self.settings.clone();
+        if self.derived.longest && stored.longest == usual.longest {
+            wanted.longest = usual.longest;
+        }
+        if self.derived.deserted_time && stored.deserted_time == usual.deserted_time {
+            wanted.deserted_time = usual.deserted_time;
+        }
+        *stored == wanted
     }
 
     /// The journal holds the whole setup, so a scenario's name or file plays no part.

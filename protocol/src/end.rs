@@ -48,7 +48,7 @@ pub enum EndReason {
     TickLimit,
     /// Every player had left or stayed away.
     Deserted,
-    /// The operator stopped it.
+    /// The server stopped it, for its operator or at one of its limits.
     Stopped,
     /// The game decided it.
     Verdict(#[serde(deserialize_with = "bounded")] Verdict),
@@ -77,7 +77,7 @@ impl fmt::Display for EndReason {
         f.write_str(&match self {
             Self::TickLimit => "it reached its tick limit".to_owned(),
             Self::Deserted => "every player left".to_owned(),
-            Self::Stopped => "the operator stopped it".to_owned(),
+            Self::Stopped => "the server stopped it".to_owned(),
             Self::Expired => "its time on the server ran out".to_owned(),
             Self::Cut => "the replay was cut here".to_owned(),
             Self::Verdict(verdict) => in_words(Some(verdict)),

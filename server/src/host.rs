@@ -34,7 +34,7 @@ use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
 use phalanx_protocol::{Fingerprint, MatchId};
-use phalanx_sim::{Game, Runtime};
+use phalanx_sim::{Game, Runtime, World};
 use tokio::runtime::Handle;
 
 pub use figures::HostFigures;
@@ -57,7 +57,7 @@ use self::syncer::Disk;
 use crate::door::Door;
 use crate::identity::{self, Identity};
 use crate::quic::Listener;
-use crate::{Command, ServerError, Site};
+use crate::{Command, Match, MatchSettings, ServerError, Site};
 
 /// How long a command waits for its match: many times the slowest tick that is still playable.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
@@ -208,6 +208,18 @@ impl Host {
         creation::create(shared, request).inspect_err(|error| shared.counters.refused_match(error))
     }
 
+    /// Whether a match of so many units could fit the memory budget, on the plainest map.
+    pub(crate) fn could_hold(
+        &self,
+        units: u64,
+        settings: &MatchSettings,
+    ) -> Result<(), CreateError> {
+        let shared = &self.0.shared;
+        let estimate = Match::memory_for(World::estimate_memory(None, units), settings);
+        let fits = shared.memory.could_hold(estimate);
+        fits.inspect_err(|error| shared.counters.refused_match(error))
+    }
+
     /// The match that an earlier request with this [key and digest](NewMatch::idempotency) has made.
     ///
     /// # Errors
@@ -259,7 +271,7 @@ impl Host {
         let was_active = self.registry().is_active(id);
         let is_end = command == Command::End;
         if is_end {
-            entry.watch.want_end();
+            entry.watch.want_end(true);
         }
         let (reply, answer) = mpsc::channel();
         entry.post(Mail::Command(command, reply));
@@ -434,7 +446,11 @@ fn await_end(entry: &Entry) -> Result<(), ControlError> {
             MatchState::Finished | MatchState::Failed(_) => return Ok(()),
             MatchState::Live if has_ended && info.cut_short.is_none() => return Ok(()),
             MatchState::Live | MatchState::Resuming => thread::sleep(END_POLL),
-            other => return Err(ControlError::NotLive(other.name())),
+            other => {
+                // A match that waits for its disk goes on later, and the end has been refused.
+                entry.watch.want_end(false);
+                return Err(ControlError::NotLive(other.name()));
+            }
         }
     }
     Err(ControlError::NoAnswer)

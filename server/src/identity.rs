@@ -112,7 +112,6 @@ fn for_quic(pinned: Arc<CertifiedKey>) -> Arc<QuicServerConfig> {
 /// The file appears whole or not at all, for its owner only. If two servers race, one wins.
 fn create_key(data: &Path, path: &Path) -> io::Result<String> {
     let key = KeyPair::generate().map_err(io::Error::other)?;
-    fs::create_dir_all(data)?;
     let mut file = NamedTempFile::new_in(data)?;
     file.write_all(key.serialize_pem().as_bytes())?;
     file.as_file().sync_all()?;

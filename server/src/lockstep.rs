@@ -83,9 +83,6 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// What a match takes without any units: its thread, its buffers and its players' connections.
 const FIXED_BYTES: u64 = 1 << 20;
 
-/// The states that the history holds, unless spectators are delayed or a client lags.
-const USUAL_BASES: u64 = 2;
-
 /// One match, without I/O.
 ///
 /// After each call of a `handle_*` method, carry out all that [`poll_output`](Self::poll_output)
@@ -175,17 +172,16 @@ impl Match {
     }
 
     /// About the bytes that it keeps: its world, its earlier states and its recent turns. What its
-    /// clients cost has limits of its own.
+    /// clients cost has limits of its own, so that no client can have a match ended for its memory.
     pub fn memory(&self) -> u64 {
-        let world = self.world.memory();
-        let further_states = self.history.bases().saturating_sub(USUAL_BASES);
-        Self::memory_for(world) + further_states * world / 2 + self.history.bytes()
+        Self::memory_for(self.world.memory(), &self.settings) + self.history.bytes()
     }
 
     /// What a match takes whose world takes so many bytes. A state is about half of a world, and
     /// besides the history's there is one that is being packed or shown.
-    pub(crate) fn memory_for(world: u64) -> u64 {
-        FIXED_BYTES + world + (USUAL_BASES + 1) * world / 2
+    pub(crate) fn memory_for(world: u64, settings: &MatchSettings) -> u64 {
+        let states = History::usual_bases(settings.spectator_delay) + 1;
+        FIXED_BYTES + world + states * world / 2
     }
 
     /// The next thing to do.

@@ -45,7 +45,6 @@ fn a_scenario_beyond_the_budget_is_refused_unbuilt_and_one_beyond_the_rest_has_t
     ));
     let first = rig.create(request(0, 15_000, None));
     assert!(matches!(refusal(15_000), CreateError::MemoryFull { .. }));
-    rig.create(healthy());
     rig.host().command(first, Command::End).unwrap();
     wait_until("room", || {
         rig.host().create(request(0, 15_000, None)).is_ok()

@@ -99,3 +99,15 @@ fn the_operators_pause_outlasts_players_and_restarts_but_not_the_longest_duratio
     assert_eq!(table.hosted.end().unwrap().reason, EndReason::Expired);
     table.assert_all_agree(&clients);
 }
+
+#[test]
+fn a_forfeit_in_a_paused_stepped_match_takes_no_step_from_the_others() {
+    let mut table = Table::custom(3, |settings| settings.step = 15.try_into().ok());
+    let seats = [0, 1, 2].map(|player| table.seat_thin(player));
+    table.command(Command::Pause).unwrap();
+    table.ask(seats[2], Request::Resign);
+    table.wait(seconds(1));
+    table.command(Command::Resume).unwrap();
+    table.wait(seconds(1));
+    assert_eq!(table.tick(), 0);
+}

@@ -43,7 +43,11 @@ fn the_api_refuses_a_token_that_came_in_the_clear_and_still_gives_its_health() {
 fn a_webhook_whose_url_would_expose_a_secret_is_refused() {
     let sandbox = Sandbox::new();
     let check = |flags: &str| sandbox.run(&format!("settings --webhook {flags}"));
-    for url in ["http://me:pw@hook.example/", "http://hook.example/?key=k"] {
+    for url in [
+        "http://me:pw@hook.example/",
+        "http://hook.example/?key=k",
+        "http://hook.example/T0/k",
+    ] {
         check(url).assert_refused("in the clear");
         check(&format!("{url} --allow-plain-http")).summary(0);
     }

@@ -51,6 +51,8 @@ fn the_memory_budget_refuses_for_good_what_never_fits_and_for_now_what_does_not_
     assert!(has_metric(&server, "phalanx_memory_budget_bytes 20000000"));
     let create = |count| server.post("/v1/matches", crowd(count));
     create(100_000).assert_refused(422, "over_limit", "budget is 20MB");
+    let answer = server.post("/v1/matches", armies(500));
+    answer.assert_refused(422, "over_limit", "budget is 20MB");
     create(15_000).expect(201);
     create(15_000).assert_refused(503, "full", "memory");
 }

@@ -38,7 +38,7 @@ const REASONS = {
 
   TickLimit: "The match reached its tick limit",
   Deserted: "Every player left",
-  Stopped: "The operator stopped the match",
+  Stopped: "The server stopped the match",
   Expired: "The match's time on the server ran out",
   Cut: "The replay was cut here",
   Verdict: ({ reason }) => VERDICTS.get(reason) ?? reason,

@@ -47,7 +47,7 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
 
     let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
     let draw = draw().map_err(unavailable)?;
-    let estimate = catch(|| estimate(shared, &request.setup, entities)).map_err(game_fails)??;
+    let estimate = catch(|| estimate(shared, &request.setup, &record)).map_err(game_fails)??;
     record.memory = Some(estimate);
     let supervisor = Supervisor::new(shared.memory.reserve(estimate)?, Some(request.cancellation));
     let runtime = life::runtime_for(shared, &record, &supervisor);
@@ -140,17 +140,16 @@ fn game_fails(panic: String) -> CreateError {
 }
 
 /// The memory that the match will take, if the server allows so many units.
-fn estimate(shared: &Shared, setup: &Setup, units: u64) -> Result<u64, CreateError> {
+fn estimate(shared: &Shared, setup: &Setup, record: &Record) -> Result<u64, CreateError> {
+    let units = record.entities;
     // What no server would take is the scenario's mistake, and has a line.
     setup.check(&shared.game).map_err(CreateError::Setup)?;
     let limit = shared.settings.units_per_match;
     if units > u64::from(limit) {
         return Err(CreateError::TooManyUnits { units, limit });
     }
-    Ok(Match::memory_for(World::estimate_memory(
-        Some(setup),
-        units,
-    )))
+    let world = World::estimate_memory(Some(setup), units);
+    Ok(Match::memory_for(world, &record.settings))
 }
 
 fn open(

@@ -65,8 +65,9 @@ pub(super) struct Record {
 impl Record {
     /// For a record without an estimate, the entities alone give one.
     pub(super) fn memory(&self) -> u64 {
-        let of_entities = || Match::memory_for(World::estimate_memory(None, self.entities));
-        self.memory.unwrap_or_else(of_entities)
+        let world = World::estimate_memory(None, self.entities);
+        self.memory
+            .unwrap_or(Match::memory_for(world, &self.settings))
     }
 }
 

@@ -216,8 +216,13 @@ fn announce(entry: &Entry, stop: &Stop) {
 
 /// Ends the replay at the last tick that is known to be whole. Without one, the match has failed.
 fn end_early(shared: &Shared, entry: &Entry, cause: String) {
-    shared.counters.cut_short();
-    let Some(early) = entry.folder.early_end() else {
+    let early = entry.folder.early_end();
+    // One that was being read may turn out to have ended by itself.
+    let is_cut_short = early.as_ref().is_none_or(|it| !it.last_record.is_empty());
+    if is_cut_short {
+        shared.counters.cut_short();
+    }
+    let Some(early) = early else {
         return close(shared, entry, Some(cause));
     };
     if !persist(shared, || entry.folder.end_journal(&early)) {
@@ -225,7 +230,7 @@ fn end_early(shared: &Shared, entry: &Entry, cause: String) {
     }
     let mut view = entry.view();
     view.status = Some(early.status(view.status.take()));
-    view.cut_short = Some(cause);
+    view.cut_short = is_cut_short.then_some(cause);
     drop(view);
     close(shared, entry, None);
 }

@@ -41,8 +41,14 @@ fn cgroup_limit(root: &Path, membership: &str) -> Option<u64> {
 /// priority for each thread in this way.
 pub(super) fn lower_priority() {
     #[cfg(target_os = "linux")]
-    if let Err(error) = rustix::process::nice(10) {
-        tracing::debug!(%error, "cannot lower a thread's priority");
+    {
+        use rustix::process::{getpid, getpriority_process, setpriority_process};
+
+        // It counts from the main thread's, so that a second call changes nothing.
+        let usual = getpriority_process(Some(getpid()));
+        if let Err(error) = usual.and_then(|usual| setpriority_process(None, usual + 10)) {
+            tracing::debug!(%error, "cannot lower a thread's priority");
+        }
     }
 }
 

@@ -14,6 +14,8 @@ use super::{CreateError, locked};
 const SHARES: u64 = 4;
 /// A larger one may grow to its estimate times this.
 const GROWTH: u64 = 2;
+/// New matches leave the budget over this free, for those that are there to grow into.
+const HEADROOM: u64 = 4;
 
 pub(super) struct MemoryBudget {
     bytes: u64,
@@ -29,6 +31,8 @@ struct Accounts {
 struct Account {
     reserved: u64,
     used: u64,
+    /// While a stored match is read, it takes only what it had before, and displaces nobody.
+    is_being_read: bool,
     /// Why it has to end. Its memory is about to be free then.
     overdrawn: Option<String>,
 }
@@ -57,18 +61,19 @@ impl Accounts {
     /// Ends the matches that have grown most, until the rest fit.
     fn fit(&mut self, budget: u64) {
         let staying = self.by_number.values_mut();
-        let mut staying = Vec::from_iter(staying.filter(|it| it.overdrawn.is_none()));
-        let mut taken: u64 = staying.iter().map(|it| it.taken()).sum();
+        let mut staying =
+            Vec::from_iter(staying.filter(|it| it.overdrawn.is_none() && !it.is_being_read));
+        let mut used: u64 = staying.iter().map(|it| it.used).sum();
         // After a restart with a lower budget, the reservations alone may exceed it.
         let reserved: u64 = staying.iter().map(|it| it.reserved).sum();
-        if taken <= budget || reserved > budget {
+        if used <= budget || reserved > budget {
             return;
         }
         staying.sort_by_key(|account| account.growth());
-        while taken > budget
+        while used > budget
             && let Some(account) = staying.pop()
         {
-            taken -= account.taken();
+            used -= account.used;
             account.overdrawn = Some(format!(
                 "the server's memory budget of {} is used up, and this match had grown most, to {}",
                 rounded(budget),
@@ -93,32 +98,45 @@ impl MemoryBudget {
         locked(&self.accounts).taken()
     }
 
+    /// Whether a match would fit if it were alone.
+    pub(super) fn could_hold(&self, estimate: u64) -> Result<(), CreateError> {
+        let budget = self.bytes;
+        match estimate > budget {
+            true => Err(CreateError::TooMuchMemory { estimate, budget }),
+            false => Ok(()),
+        }
+    }
+
     /// For a new match.
     pub(super) fn reserve(self: &Arc<Self>, estimate: u64) -> Result<Reservation, CreateError> {
         let mut accounts = locked(&self.accounts);
-        let free = self.bytes.saturating_sub(accounts.taken());
-        if estimate > self.bytes {
-            return Err(CreateError::TooMuchMemory {
-                estimate,
-                budget: self.bytes,
-            });
-        }
+        let free = match accounts.by_number.is_empty() {
+            true => self.bytes,
+            false => (self.bytes - self.bytes / HEADROOM).saturating_sub(accounts.taken()),
+        };
+        self.could_hold(estimate)?;
         if estimate > free {
             return Err(CreateError::MemoryFull { estimate, free });
         }
-        Ok(self.open(&mut accounts, estimate))
+        Ok(self.open(&mut accounts, estimate, false))
     }
 
     /// For a stored match, which has been promised its place.
     pub(super) fn grant(self: &Arc<Self>, estimate: u64) -> Reservation {
-        self.open(&mut locked(&self.accounts), estimate)
+        self.open(&mut locked(&self.accounts), estimate, true)
     }
 
-    fn open(self: &Arc<Self>, accounts: &mut Accounts, reserved: u64) -> Reservation {
+    fn open(
+        self: &Arc<Self>,
+        accounts: &mut Accounts,
+        reserved: u64,
+        is_being_read: bool,
+    ) -> Reservation {
         accounts.opened += 1;
         let account = Account {
             reserved,
             used: 0,
+            is_being_read,
             overdrawn: None,
         };
         accounts.by_number.insert(accounts.opened, account);
@@ -135,7 +153,7 @@ impl Reservation {
         let budget = self.budget.bytes;
         let mut accounts = locked(&self.budget.accounts);
         let account = accounts.by_number.get_mut(&self.number)?;
-        let before = account.taken();
+        let before = account.used;
         account.used = used(account.used);
         let share = (budget / SHARES).max(account.reserved.saturating_mul(GROWTH));
         if account.used > share {
@@ -143,10 +161,21 @@ impl Reservation {
                 let share = rounded(share);
                 format!("the match outgrew its share of the server's memory, which is {share}")
             });
-        } else if account.taken() > before {
+        } else if account.used > before {
             accounts.fit(budget);
         }
         accounts.by_number[&self.number].overdrawn.clone()
+    }
+
+    /// Notes that a stored match has been read. What it uses now counts as reserved.
+    pub(super) fn finish_reading(&self) {
+        if let Some(account) = locked(&self.budget.accounts)
+            .by_number
+            .get_mut(&self.number)
+        {
+            account.reserved = account.taken();
+            account.is_being_read = false;
+        }
     }
 
     /// Why the match has to end, if it has.
@@ -178,8 +207,8 @@ mod tests {
         let first = budget.reserve(60 * MB).unwrap();
         let refusal = |estimate| budget.reserve(estimate).err().map(|it| it.name());
         assert_eq!(refusal(101 * MB), Some("too_much_memory"));
-        assert_eq!(refusal(41 * MB), Some("memory_full"));
-        assert_eq!(refusal(40 * MB), None);
+        assert_eq!(refusal(16 * MB), Some("memory_full"));
+        assert_eq!(refusal(15 * MB), None);
         drop(first);
         assert_eq!(refusal(100 * MB), None);
     }
@@ -197,6 +226,7 @@ mod tests {
     fn when_the_budget_is_used_up_the_match_that_grew_most_ends_and_not_the_last_to_grow() {
         let budget = MemoryBudget::new(100 * MB);
         let [large, greedy, modest] = [70, 1, 1].map(|it| budget.reserve(it * MB).unwrap());
+        assert_eq!(large.update(|_| 70 * MB), None);
         assert_eq!(greedy.update(|_| 25 * MB), None);
         assert_eq!(modest.update(|_| 6 * MB), None);
         assert!(greedy.overdrawn().unwrap().contains("grown most, to 25MB"));
@@ -204,10 +234,27 @@ mod tests {
     }
 
     #[test]
-    fn stored_matches_all_go_on_under_a_lowered_budget() {
+    fn a_server_that_is_filled_with_new_matches_leaves_the_first_room_to_grow() {
         let budget = MemoryBudget::new(100 * MB);
-        let stored = [(); 3].map(|()| budget.grant(50 * MB));
-        assert!(stored.iter().all(|it| it.update(|_| 51 * MB).is_none()));
-        assert!(budget.reserve(MB).is_err());
+        let first = budget.reserve(MB).unwrap();
+        let others = Vec::from_iter((0..).map_while(|_| budget.reserve(MB).ok()));
+        assert!(others.iter().all(|it| it.update(|_| MB).is_none()));
+        assert_eq!(first.update(|_| 25 * MB), None);
+        assert!(others.iter().all(|it| it.overdrawn().is_none()));
+    }
+
+    #[test]
+    fn stored_matches_all_go_on_under_a_lowered_budget() {
+        for estimate in [30 * MB, 50 * MB] {
+            let budget = MemoryBudget::new(100 * MB);
+            let stored = [(); 3].map(|()| {
+                let reservation = budget.grant(estimate);
+                assert_eq!(reservation.update(|_| 45 * MB), None);
+                reservation.finish_reading();
+                reservation
+            });
+            assert!(stored.iter().all(|it| it.update(|_| 51 * MB).is_none()));
+            assert!(budget.reserve(MB).is_err());
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the matches in the data folder, and resumes the unfinished ones.
 //!
 //! A match that ends the process, as by running it out of memory, would do so at every start. So
-//! they are resumed one at a time, and each gets a strike before either step that may be fatal.
+//! they are resumed one at a time, unless one takes long, and each gets a strike before either step that may be fatal.
 //! The strikes are cleared at once afterwards. Whoever still has too many at a start is set aside.
 
 use std::error::Error;
@@ -31,6 +31,12 @@ const READING: u32 = 1;
 
 /// The server has died in this turn before, so one more death is enough.
 const LAST_TURN: u32 = STRIKES - READING;
+
+/// How long the others wait for one match to be read.
+const TURN_TIME: Duration = Duration::from_secs(15);
+
+/// How often that match is looked at.
+const TURN_POLL: Duration = Duration::from_millis(100);
 
 pub(super) fn survey(
     data: &DataFolder,
@@ -114,9 +120,8 @@ fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
         match life::spawn(shared, entry.id) {
             Ok(thread) => {
                 let (done, wait) = mpsc::channel();
-                let _ = thread.send((entry, Beginning::Stored(Some(done))));
-                // The others wait no longer for one match. Their clients are told to come back.
-                let _ = wait.recv_timeout(shared.settings.stuck_time);
+                let _ = thread.send((entry.clone(), Beginning::Stored(Some(done))));
+                await_turn(shared, &entry, &wait);
                 return;
             }
             Err(error) => tracing::error!(id = %entry.id, %error, "no thread to resume a match"),
@@ -124,6 +129,18 @@ fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
     }
     entry.view().state = MatchState::Suspended;
     life::retire(shared, &entry);
+}
+
+/// Waits until the match has been resumed, is stuck in its last turn, or has been read for long.
+/// The others' clients are told to come back.
+fn await_turn(shared: &Shared, entry: &Entry, done: &mpsc::Receiver<()>) {
+    let began = Instant::now();
+    while done.recv_timeout(TURN_POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
+        let is_long = began.elapsed() >= TURN_TIME.max(shared.settings.stuck_time);
+        if is_long || entry.watch.stuck_in() == Some(Work::Tick) {
+            return;
+        }
+    }
 }
 
 /// Reads the match and simulates its last turn.
@@ -150,6 +167,7 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption
     if let Some(cause) = supervisor.memory.update(|_| hosted.memory()) {
         return Err(unreadable(cause));
     }
+    supervisor.memory.finish_reading();
     // A turn is stored before it is simulated, so this is the one that the server last died in.
     folder.strike(LAST_TURN, "simulating the last turn");
     watch.guard(Work::Tick, &supervisor, &mut None, || hosted.simulate())?;

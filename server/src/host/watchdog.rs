@@ -83,8 +83,8 @@ impl Watch {
         outcome.map_err(|panic| Interruption::Stopped(Stop::after_unwinding(supervisor, panic)))
     }
 
-    pub(super) fn want_end(&self) {
-        self.is_end_wanted.store(true, Relaxed);
+    pub(super) fn want_end(&self, is_wanted: bool) {
+        self.is_end_wanted.store(is_wanted, Relaxed);
     }
 
     pub(super) fn is_end_wanted(&self) -> bool {
@@ -93,7 +93,14 @@ impl Watch {
 
     /// Whether the thread has been at one piece of work for the host's `stuck_time`.
     pub(super) fn is_stuck(&self) -> bool {
-        matches!(&*locked(&self.state), State::Simulating(it) if it.is_stuck)
+        self.stuck_in().is_some()
+    }
+
+    pub(super) fn stuck_in(&self) -> Option<Work> {
+        match &*locked(&self.state) {
+            State::Simulating(simulating) if simulating.is_stuck => Some(simulating.work),
+            _ => None,
+        }
     }
 }
 

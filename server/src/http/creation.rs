@@ -16,7 +16,6 @@ use phalanx_config::settings::parse_duration;
 use phalanx_config::{Scenario, Upload};
 use phalanx_protocol::{Name, Text};
 use phalanx_sim::Tick;
-use phalanx_sim::limits::ENTITIES;
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -118,7 +117,7 @@ fn open(
     let settings = creation.settings(&office.offer.defaults)?;
     let seed = creation.seed;
     let is_built_in = creation.scenario.is_some();
-    let (scenario, label) = creation.scenario(office, &cancellation)?;
+    let (scenario, label) = creation.scenario(office, &settings, &cancellation)?;
     let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
     match seed {
         Some(seed) => request.setup.seed = seed,
@@ -190,6 +189,7 @@ impl Creation {
     fn scenario(
         self,
         office: &Office,
+        settings: &MatchSettings,
         cancellation: &Arc<Cancellation>,
     ) -> Result<(Scenario, String), Problem> {
         let Offer {
@@ -200,7 +200,7 @@ impl Creation {
             (Some(name), None, None) => (Scenario::built_in(&name, game, catalogue), label(&name)),
             (None, Some(scenario), map) => {
                 let (upload, label) = (Upload { scenario, map }, label("upload"));
-                check_units(office, &upload)?;
+                check_units(office, &upload, settings)?;
                 let supervisor = cancellation.clone();
                 (
                     upload.resolve_under(supervisor, &label, game, catalogue),
@@ -265,19 +265,20 @@ impl Creation {
 }
 
 /// This comes before the map is read and searched for places, which can take half a minute.
-fn check_units(office: &Office, upload: &Upload) -> Result<(), Problem> {
+fn check_units(office: &Office, upload: &Upload, settings: &MatchSettings) -> Result<(), Problem> {
+    let Some(units) = upload.count_units() else {
+        return Ok(());
+    };
     let in_any_match = office.host.settings().units_per_match;
     let limit = office.settings.upload_units.min(in_any_match);
-    // What no server would take is the scenario's mistake, and gets a line.
-    match upload.count_units().filter(|&it| it <= u64::from(ENTITIES)) {
-        Some(units) if units > u64::from(limit) => {
-            let cause = format!(
-                "the scenario starts with {units} units, and this server allows {limit} in an upload"
-            );
-            Err(Problem::new(Code::OverLimit, cause))
-        }
-        _ => Ok(()),
+    if units > u64::from(limit) {
+        let cause = format!(
+            "the scenario starts with {units} units, and this server allows {limit} in an upload"
+        );
+        return Err(Problem::new(Code::OverLimit, cause));
     }
+    let fits = office.host.could_hold(units, settings);
+    fits.map_err(|error| Problem::new(Code::OverLimit, error))
 }
 
 fn at_most<T: Ord + Display>(name: &str, asked: Option<T>, limit: T) -> Result<T, Problem> {

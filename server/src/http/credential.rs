@@ -1,9 +1,9 @@
 //! The operator's secrets: the API's token and the webhook's signing key.
 
+use std::fmt;
 use std::io::{self, ErrorKind, Write};
 use std::ops::RangeInclusive;
 use std::path::Path;
-use std::{fmt, fs};
 
 use phalanx_config::settings::read_text;
 use ring::digest::{SHA256, digest};
@@ -12,7 +12,7 @@ use subtle::ConstantTimeEq;
 use tempfile::NamedTempFile;
 
 use crate::ServerError;
-use crate::disk::sync_folder;
+use crate::disk::{make_folder, sync_folder};
 
 /// Long enough not to be guessed if it is random, and short enough for a header.
 const LENGTH: RangeInclusive<usize> = 16..=1024;
@@ -106,7 +106,7 @@ impl fmt::Debug for Credential {
 /// Writes the text and a line end. The file appears whole or not at all, and for its owner only.
 pub(crate) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
+    make_folder(folder)?;
     let mut file = NamedTempFile::new_in(folder)?;
     file.write_all(format!("{line}\n").as_bytes())?;
     file.as_file().sync_all()?;
@@ -116,6 +116,8 @@ pub(crate) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

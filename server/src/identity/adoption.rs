@@ -4,7 +4,7 @@
 //! same, and stored nothing about it. So the first start on such a folder decides, once: if it is
 //! given a certificate that was there when the folder was last used, it adopts that key.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 use super::KEY_FILE;
 use crate::ServerError;
 use crate::certificate::{Certificate, PemFile};
-use crate::disk::sync_folder;
+use crate::disk::{create_private, sync_folder};
 use crate::http::write_privately;
 
 /// The adopted key, with the certificate that carries it in a handshake.
@@ -52,7 +52,7 @@ pub(super) fn settle(
     let settled = data.join(SETTLED_FILE);
     // A server must start on a full disk too. The next start then decides again.
     if !settled.exists()
-        && let Err(error) = File::create(&settled).and_then(|_| sync_folder(data))
+        && let Err(error) = create_private(&settled).and_then(|_| sync_folder(data))
     {
         tracing::warn!(%error, "cannot write {}", settled.display());
     }

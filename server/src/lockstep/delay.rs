@@ -7,7 +7,7 @@ use phalanx_sim::Tick;
 
 use super::pacer::Pacer;
 use super::views::Side;
-use super::{Match, Stage, later};
+use super::{Match, Peer, Stage, later};
 
 /// How far the spectators of a match that has ended have come.
 pub(super) struct LastStretch {
@@ -86,6 +86,8 @@ impl Match {
         if tick < self.history.newest() && self.has_spectators() {
             let pacer = Pacer::new(now, self.world.setup().tick_rate);
             self.last_stretch = Some(LastStretch { tick, pacer });
+        } else {
+            self.echo.give_up();
         }
     }
 
@@ -103,7 +105,7 @@ impl Match {
         self.feed_spectators();
     }
 
-    /// Sends spectators the end at once, with all that they lack.
+    /// Lets spectators have the end now, with all that they lack.
     pub(super) fn skip_last_stretch(&mut self, now: Instant) {
         if self.last_stretch.is_some() {
             self.echo.give_up();
@@ -128,7 +130,8 @@ impl Match {
         self.feed_light_clients();
     }
 
+    /// A watcher holds up nothing, since it loses nothing by getting its hashes at once.
     fn has_spectators(&self) -> bool {
-        self.peers.values().any(|peer| !peer.is_player())
+        self.peers.values().any(Peer::is_spectator)
     }
 }

@@ -164,9 +164,10 @@ impl History {
         turns.map(|kept| Some(kept?.turn.clone())).collect()
     }
 
-    /// How many states it holds.
-    pub(super) fn bases(&self) -> u64 {
-        self.bases.len() as u64
+    /// How many states it holds at this delay of the spectators, while no client lags.
+    pub(super) fn usual_bases(delay: Duration) -> u64 {
+        let (least_spacing, _) = SECONDS_OF_SPACING;
+        2 + (delay.as_secs() / least_spacing).min(BASES_PER_DELAY.into())
     }
 
     /// The memory of the turns.

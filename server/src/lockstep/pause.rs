@@ -63,9 +63,12 @@ impl Match {
     }
 
     /// A forfeit takes one tick in spite of a pause, since only the game can say whether it decides
-    /// the match. If it does not, the pause goes on.
+    /// the match. If it does not, the pause goes on. In a stepped match it waits until the other seats
+    /// have asked, as any tick does.
     pub(super) fn has_something_to_decide(&self) -> bool {
-        self.seats.iter().any(Seat::has_unsealed_forfeit) || self.world.verdict().is_some()
+        let is_held_up = (0..self.seats.len()).any(|seat| self.awaits_step_of(seat));
+        let has_forfeit = self.seats.iter().any(Seat::has_unsealed_forfeit);
+        (has_forfeit && !is_held_up) || self.world.verdict().is_some()
     }
 
     /// Notes the rest of a player's pause, or ends it.

@@ -67,9 +67,11 @@ pub struct WebhookUrl {
 pub struct WebhookUrlError;
 
 impl WebhookUrl {
-    /// Whether it has a user, a password or a query, which would cross the internet in the clear.
+    /// Whether it has a user, a password, a path or a query, any of which may be a secret and
+    /// would cross the internet in the clear.
     pub fn exposes_secrets(&self) -> bool {
-        let has_secret = self.authorization.is_some() || self.uri.query().is_some();
+        let has_secret =
+            self.authorization.is_some() || self.uri.path() != "/" || self.uri.query().is_some();
         let is_private = self.uri.host().is_some_and(is_private_host);
         has_secret && self.uri.scheme_str() == Some("http") && !is_private
     }

@@ -47,10 +47,13 @@ impl Viewpoint {
         }
     }
 
-    /// About how many bodies lie in a viewport, seen or not. The count stops soon after `enough`.
-    pub fn bodies_around(context: &Context<'_>, area: Area, enough: usize) -> usize {
+    /// About the work of searching a viewport: its bodies, seen or not, and one for each 1,024 by
+    /// 1,024 world units of its ground. The count stops soon after `enough`.
+    pub fn search_work(context: &Context<'_>, area: Area, enough: usize) -> usize {
         let area = on_the_map(context, area);
-        context.core.space.count_around(area, enough)
+        let size = area.max - area.min;
+        let ground = (size.x.floor() as usize * size.y.floor() as usize) >> 20;
+        ground + context.core.space.count_around(area, enough)
     }
 
     /// What is in view. With more than `most` units, an overview stands for them.

@@ -8,9 +8,11 @@ use std::path::Path;
 use super::{LOCK, MATCHES, SCRATCH, ids_in};
 
 /// The server's own files at the top of the folder.
-const FILES: [&str; 6] = [
+const FILES: [&str; 8] = [
     LOCK,
     "server.key",
+    "adopted.key",
+    "key.settled",
     "api.token",
     "api.url",
     "api.lock",
@@ -35,6 +37,7 @@ fn close_data_folder(data: &Path) -> io::Result<()> {
     let files = FILES.map(|name| close_unless_link(&data.join(name)));
     let folders = [MATCHES, SCRATCH].map(|name| close_matches(&data.join(name)));
     let mut outcome = files.into_iter().chain(folders).collect::<io::Result<()>>();
+    outcome = outcome.and(close_tree(&data.join("acme")));
     for item in fs::read_dir(data)? {
         let item = item?;
         // `demo` and `play` keep their folders in the server's.
@@ -66,8 +69,15 @@ fn close_match(folder: &Path) -> io::Result<()> {
     if !metadata.is_dir() || !is_open(&metadata) {
         return Ok(());
     }
-    let files = fs::read_dir(folder)?.try_for_each(|file| close_unless_link(&file?.path()));
-    close(folder, &metadata).and(files)
+    close_tree(folder)
+}
+
+fn close_tree(path: &Path) -> io::Result<()> {
+    let mut inside = Ok(());
+    if fs::symlink_metadata(path).is_ok_and(|it| it.is_dir()) {
+        inside = fs::read_dir(path)?.try_for_each(|item| close_tree(&item?.path()));
+    }
+    close_unless_link(path).and(inside)
 }
 
 /// Whether closing the folder itself takes nothing from anybody. It would if the folder is another

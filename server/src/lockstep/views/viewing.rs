@@ -29,6 +29,8 @@ const UNIT_BYTES: usize = 32;
 const COUNT_BYTES: usize = 8;
 /// Sending any view and reading its answer cost the server as much as so many bytes more.
 const MESSAGE_BYTES: usize = 1200;
+/// Even an empty view takes as long as so many units do.
+const VIEW_WORK: usize = 32;
 
 pub(in crate::lockstep) struct Viewing {
     pub(super) baseline: Arc<Baseline>,
@@ -95,14 +97,14 @@ impl Viewing {
 
     /// The likely work for its next view. The estimate stops soon after it has passed `enough`.
     pub(super) fn expected_work(&self, now: Instant, world: &World, enough: usize) -> usize {
-        let bodies = Viewpoint::bodies_around(&world.view(), self.look.area, enough);
+        let bodies = Viewpoint::search_work(&world.view(), self.look.area, enough);
         let is_new = self.has_asked || self.shown.is_none();
         let arrivals = if is_new { bodies } else { 0 };
         let counted = match self.wants_minimap(now) {
             true => world.unit_count(),
             false => 0,
         };
-        bodies + ARRIVAL_WORK * arrivals + counted / COUNTED_PER_WORK
+        VIEW_WORK + bodies + ARRIVAL_WORK * arrivals + counted / COUNTED_PER_WORK
     }
 
     /// Has `batch` make its next view.
