@@ -122,7 +122,7 @@ struct Noise(u64);
 
 fn greed(context: &Context<'_>, commands: &mut Commands<'_>) {
     match context.setup().seed {
-        FLOODS if context.tick().0 == 9 => (0..).for_each(|it| commands.emit(Noise(it))),
+        FLOODS if context.tick().0 == 9 => (0..u64::MAX).for_each(|it| commands.emit(Noise(it))),
         BREEDS => {
             for place in 0..100 {
                 let at = Vec2::int(2 * place + 8, 8 + context.tick().0 as i32 * 2 % 240);
