@@ -1,5 +1,7 @@
 //! `--acme` against Pebble, a test authority, on loopback. `.ci/acme` installs that and runs this.
 
+#[path = "support/https.rs"]
+mod https;
 mod support;
 
 use std::net::{Ipv6Addr, TcpListener, TcpStream};
@@ -8,8 +10,8 @@ use std::{io, thread};
 
 use serde_json::{Value, json};
 use ureq::Agent;
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
+use crate::https::agent_that_trusts;
 use crate::support::{Process, Sandbox, wait_for, wait_until};
 
 /// An authority that checks its challenges on `challenge_port` of `localhost`.
@@ -74,17 +76,6 @@ fn listen_on_localhost() -> Vec<TcpListener> {
 
 fn port_of(listener: &TcpListener) -> u16 {
     listener.local_addr().unwrap().port()
-}
-
-fn agent_that_trusts(pem: &[u8]) -> Agent {
-    #[allow(deprecated, reason = "it is the provider that the product has")]
-    let provider = rustls::crypto::ring::default_provider();
-    let roots = RootCerts::new_with_certs(&[Certificate::from_pem(pem).unwrap()]);
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider.into())
-        .root_certs(roots);
-    let config = Agent::config_builder().proxy(None);
-    config.tls_config(tls.build()).build().new_agent()
 }
 
 fn fetch(agent: &Agent, url: &str) -> Option<String> {

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use rcgen::{CertificateParams, KeyPair, PublicKeyData, date_time_ymd};
 use ring::digest::{SHA256, digest};
 use serde_json::{Value, json};
-use ureq::tls::{Certificate, RootCerts, TlsConfig};
 
+use crate::https::agent_that_trusts;
 use crate::server::Server;
 use crate::support::{Sandbox, wait_until};
 
@@ -46,14 +46,7 @@ fn old_folder(sandbox: &Sandbox) -> Value {
 
 /// Whether the page loads for a client that trusts only this certificate.
 fn shows(server: &mut Server, pem: &[u8]) -> bool {
-    #[allow(deprecated, reason = "it is the provider that the product has")]
-    let provider = rustls::crypto::ring::default_provider();
-    let roots = RootCerts::new_with_certs(&[Certificate::from_pem(pem).unwrap()]);
-    let tls = TlsConfig::builder()
-        .unversioned_rustls_crypto_provider(provider.into())
-        .root_certs(roots);
-    let config = ureq::Agent::config_builder().proxy(None);
-    let agent = config.tls_config(tls.build()).build().new_agent();
+    let agent = agent_that_trusts(pem);
     let listening = server.process.wait_for_event("listening");
     agent
         .get(listening["http"].as_str().unwrap())

@@ -9,6 +9,8 @@ mod descriptors;
 mod fleet;
 mod guards;
 mod health;
+#[path = "../support/https.rs"]
+mod https;
 #[cfg(unix)]
 mod output;
 mod plain_http;

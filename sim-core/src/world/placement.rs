@@ -246,6 +246,11 @@ mod tests {
     use crate::setup::{Kind, Obstacle, Setup};
     use crate::{Game, KindId, PlayerId, Runtime, World};
 
+    fn place_with(world: &World, spawn: &Spawn, tries: u64) -> Result<Vec<Vec2>, Refusal> {
+        let tries = Cell::new(tries);
+        place(&world.core, spawn, Entity::NONE, &tries, Workers::ALONE)
+    }
+
     #[test]
     fn looking_for_room_ends_with_the_tries() {
         let at = Vec2::int(50, 50);
@@ -265,15 +270,7 @@ mod tests {
                 at,
                 spread,
             };
-            let with = |tries| {
-                place(
-                    &world.core,
-                    &spawn,
-                    Entity::NONE,
-                    &Cell::new(tries),
-                    Workers::ALONE,
-                )
-            };
+            let with = |tries| place_with(&world, &spawn, tries);
             assert_eq!(with(1_000_000).unwrap().len(), 200);
             assert!(with(1000).unwrap_err().1.contains("too long"));
         }
@@ -294,15 +291,7 @@ mod tests {
             at: Vec2::int(99, 99),
             spread: None,
         };
-        let with = |tries| {
-            place(
-                &world.core,
-                &spawn,
-                Entity::NONE,
-                &Cell::new(tries),
-                Workers::ALONE,
-            )
-        };
+        let with = |tries| place_with(&world, &spawn, tries);
         assert_eq!(with(100_000).unwrap(), [Vec2::splat(Fx::ratio(1, 2))]);
         assert!(with(1000).unwrap_err().1.contains("too long"));
     }
