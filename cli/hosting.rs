@@ -31,6 +31,7 @@ use crate::console::{Console, Fields};
 use crate::failure::Failure;
 use crate::interrupt::PATIENCE;
 use crate::progress::Progress;
+use crate::replay::view::offer_replays;
 
 /// How often the state of a match that is being resumed is looked at.
 const RESUME_POLL: Duration = Duration::from_millis(5);
@@ -81,8 +82,12 @@ impl<'a> Hosting<'a> {
             units_per_match: settings.units_per_match,
             id: OnceLock::new(),
         });
+        let host = Host::start(tokio, &context.game, runtime, settings, watcher.clone())?;
+        if let Some(site) = host.site() {
+            offer_replays(site, &context.game, runtime);
+        }
         Ok(Self {
-            host: Host::start(tokio, &context.game, runtime, settings, watcher.clone())?,
+            host,
             console: &context.console,
             watcher,
             printer,

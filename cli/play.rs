@@ -1,11 +1,13 @@
 //! `phalanx play`: a match on loopback between a person in a browser and the server's bots.
 
+use std::io::{self, IsTerminal};
 use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf, is_separator};
-use std::time::Duration;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use clap::Args;
-use phalanx_server::{HostSettings, MatchSettings, ServerError};
+use phalanx_server::{HostSettings, MatchSettings, ServerError, Site};
 use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
@@ -14,7 +16,7 @@ use crate::Context;
 use crate::demo::usual_bot;
 use crate::failure::Failure;
 use crate::hosting::{Featured, Hosting};
-use crate::interrupt::Interrupt;
+use crate::interrupt::{Interrupt, PATIENCE};
 use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
 use crate::page::PageOptions;
 use crate::trail::TrailOptions;
@@ -26,6 +28,9 @@ const LEISURE: Duration = Duration::from_secs(24 * 3600);
 
 /// The page is on the same machine, and Ctrl-C should not wait for a tab that is asleep.
 const END_GRACE: Duration = Duration::from_secs(3);
+
+/// A page that has been gone for so long is closed, and not being loaded again.
+const RELOAD_TIME: Duration = Duration::from_secs(10);
 
 /// How many matches can be played at once without `--data`, each in a folder of its own.
 const FOLDERS: u32 = 64;
@@ -134,12 +139,33 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         }
         is_ending = is_ending || interrupt.is_raised() && hosting.end();
     };
+    if let Some(site) = hosting.host.site() {
+        keep_the_page_up(site, &interrupt);
+    }
     let (fields, text, outcome) = hosting.summary();
     let text = format!(
         "{text}\nTo watch it: phalanx replay view {}",
         quoted(&replay)
     );
     context.console.finish(fields, text, outcome)
+}
+
+/// For the result and the replay. A person ends that with Ctrl-C. A program that has started this
+/// one may be waiting for its exit, which then comes once no page is open.
+fn keep_the_page_up(site: &Site, interrupt: &Interrupt) {
+    let has_terminal = io::stdout().is_terminal();
+    let is_wanted = || has_terminal || site.post_game_pages() > 0;
+    if interrupt.is_raised() || !is_wanted() {
+        return;
+    }
+    tracing::info!("the match is over; its page has the result and the replay until Ctrl-C");
+    let mut last_wanted = Instant::now();
+    while !interrupt.is_raised() && last_wanted.elapsed() < RELOAD_TIME {
+        thread::sleep(PATIENCE);
+        if is_wanted() {
+            last_wanted = Instant::now();
+        }
+    }
 }
 
 /// As short as it can be from here, and fit for a shell.

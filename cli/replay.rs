@@ -7,7 +7,7 @@ mod dump;
 pub(crate) mod file;
 mod info;
 pub(crate) mod verify;
-mod view;
+pub(crate) mod view;
 
 use clap::Subcommand;
 

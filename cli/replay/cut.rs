@@ -149,7 +149,18 @@ impl Piece {
             if let Some(keyframe) = closing.take_if(|it| it.tick == writer.place().tick()) {
                 writer.keyframe(keyframe).map_err(&cannot_write)?;
             }
-            match reader.next_record().map_err(file.wrong())? {
+            let record = reader.next_record().map_err(file.wrong())?;
+            // Those from before the piece are gathered, and written before its first turn.
+            let is_within = match &record {
+                Some(Record::Turn(turn)) => turn.tick > self.start,
+                Some(Record::End(_)) | None => true,
+                Some(_) => false,
+            };
+            if is_within && !seats.is_empty() {
+                let views = Vec::from_iter(std::mem::take(&mut seats).into_values());
+                writer.seats(&views).map_err(&cannot_write)?;
+            }
+            match record {
                 Some(Record::Seats(views)) => {
                     seats.extend(views.into_iter().map(|seat| (seat.player, seat)));
                 }
@@ -167,9 +178,6 @@ impl Piece {
                 Some(_) => {}
                 None => break,
             }
-        }
-        if !seats.is_empty() {
-            (writer.seats(&Vec::from_iter(seats.into_values()))).map_err(&cannot_write)?;
         }
         let written = match &end {
             Some(end) => writer.end(end),

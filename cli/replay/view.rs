@@ -5,13 +5,13 @@ mod outline;
 mod reel;
 mod screening;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
 use clap::Args;
-use phalanx_protocol::{MatchId, Scene, Secret, ServerMessage, Token};
+use phalanx_protocol::{Dismissal, MatchId, Scene, Secret, ServerMessage, Token};
 use phalanx_server::Site;
 use phalanx_sim::{Game, Runtime};
 use ring::rand::{SystemRandom, generate};
@@ -58,16 +58,42 @@ struct Show {
 }
 
 impl Show {
-    /// Gives the text for the page.
+    fn open(
+        path: &Path,
+        game: &Game,
+        runtime: &Runtime,
+        in_use: mpsc::Sender<()>,
+    ) -> Result<Self, Failure> {
+        let file = ReplayFile::open(path)?;
+        let mut reader = file.reader()?;
+        let playback = file.playback_near(game, runtime, reader.header().start)?;
+        let world = playback.into_world();
+        let (outline, damage) = Outline::read(&mut reader, &world);
+        let damage = damage.map(file.wrong());
+        let mut show = Self {
+            scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
+            file,
+            game: game.clone(),
+            runtime: runtime.clone(),
+            outline,
+            failure: Mutex::new(None),
+            _in_use: in_use,
+        };
+        show.outline.damage = damage.map(|failure| show.note(failure));
+        Ok(show)
+    }
+
+    /// Gives the text for the page. That has the file's name alone, since a stranger may read it.
     fn note(&self, failure: Failure) -> String {
-        let (text, first) = (failure.to_string(), self.failure.lock());
-        first
-            .unwrap_or_else(PoisonError::into_inner)
-            .get_or_insert_with(|| {
-                tracing::warn!("{text}");
-                failure
-            });
-        text
+        let text = failure.to_string();
+        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
+        first.get_or_insert_with(|| {
+            tracing::warn!("{text}");
+            failure
+        });
+        let path = self.file.path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        text.replace(&path.display().to_string(), &name)
     }
 
     fn take_failure(&self) -> Option<Failure> {
@@ -77,10 +103,18 @@ impl Show {
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let (in_use, unused) = mpsc::channel();
-    let show = Arc::new(prepare(context, arguments, in_use)?);
+    let runtime = arguments.speed.runtime()?;
+    let progress = Progress::new(&context.console, "loading", None);
+    let show = Arc::new(Show::open(
+        &arguments.file,
+        &context.game,
+        &runtime,
+        in_use,
+    )?);
+    drop(progress);
     let (interrupt, network) = (Interrupt::catch()?, NetworkOptions::default().start()?);
     let (token, settings, shown) = (draw_token()?, arguments.page.settings(), show.clone());
-    let serve = move |tab| screening::run(&shown, tab);
+    let serve = move |tab| screening::run(&shown, &tab);
     let site = Site::for_tabs(network.handle(), &settings, token, TABS, serve)?;
     let Outline {
         first, last, end, ..
@@ -103,32 +137,22 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     (context.console).finish(fields, "Stopped", failure.map_or(Ok(()), Err))
 }
 
-fn prepare(
-    context: &Context,
-    arguments: &Arguments,
-    in_use: mpsc::Sender<()>,
-) -> Result<Show, Failure> {
-    let (file, runtime) = (
-        ReplayFile::open(&arguments.file)?,
-        arguments.speed.runtime()?,
-    );
-    let _progress = Progress::new(&context.console, "loading", None);
-    let mut reader = file.reader()?;
-    let playback = file.playback_near(&context.game, &runtime, reader.header().start)?;
-    let world = playback.into_world();
-    let (outline, damage) = Outline::read(&mut reader, &world);
-    let damage = damage.map(file.wrong());
-    let mut show = Show {
-        scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
-        file,
-        game: context.game.clone(),
-        runtime,
-        outline,
-        failure: Mutex::new(None),
-        _in_use: in_use,
-    };
-    show.outline.damage = damage.map(|failure| show.note(failure));
-    Ok(show)
+/// Lets the pages of a site's finished matches watch their replays.
+pub(crate) fn offer_replays(site: &Site, game: &Game, runtime: &Runtime) {
+    let game = game.clone();
+    // However large the match was, its replay takes no more than one core.
+    let runtime = runtime.with_threads(1).expect("one thread needs no pool");
+    site.show_replays(move |tab, path| {
+        match Show::open(path, &game, &runtime, mpsc::channel().0) {
+            Ok(show) => screening::run(&show, tab),
+            Err(failure) => {
+                tracing::warn!("cannot show a replay: {failure}");
+                let _ = tab.send(&messages::text(&ServerMessage::Dismissed(
+                    Dismissal::Failed,
+                )));
+            }
+        }
+    });
 }
 
 fn draw_token() -> Result<Token, Failure> {

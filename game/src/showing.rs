@@ -5,7 +5,7 @@ use phalanx_sim::{Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, Tic
 
 use crate::events::{Abandoned, Built, Burst, Captured, Died, Eliminated, Fired, Resigned};
 use crate::fields::ZoneSite;
-use crate::{Accounts, Agenda, Construction, Factory, Health, Rules, Stats, TeamId, Zone};
+use crate::{Accounts, Agenda, Construction, Contest, Factory, Health, Rules, Stats, TeamId, Zone};
 
 /// `Fighter` is not among them: when it next looks depends on the nearest enemy, seen or not. Nor is
 /// `Hit`, which names the owner of a gun that may be hidden.
@@ -91,6 +91,8 @@ struct Status {
     accounts: Vec<ShownAccount>,
     /// In the order of the scenario's.
     zones: Vec<ShownZone>,
+    /// The first player of each team that holds enough zones, and the tick at which that wins.
+    holding: Vec<(PlayerId, Tick)>,
 }
 
 #[derive(Clone, State)]
@@ -136,7 +138,10 @@ impl Status {
         let mut zones: Vec<Zone> = context.read::<Zone>().iter().map(|it| *it.1).collect();
         zones.sort_by_key(|zone| zone.number);
         let players = (0..context.setup().players).map(PlayerId);
+        let contest = context.resource::<Contest>();
+        let holder = |&(team, wins): &(TeamId, Tick)| Some((first(team)?, wins));
         Self {
+            holding: contest.holding.iter().filter_map(holder).collect(),
             accounts: players.filter(is_ally).map(account).collect(),
             zones: zones.iter().map(zone).collect(),
         }

@@ -31,6 +31,7 @@ pub mod replay;
 mod room;
 mod rules;
 mod scene;
+mod squad;
 mod text;
 mod token;
 mod turn;
@@ -48,9 +49,12 @@ pub use json::Json;
 pub use message::{ClientMessage, Lane, Report, ServerMessage};
 pub use packed::{PackedSetup, PackedState};
 pub use receipt::{Receipt, Refusal};
-pub use room::{Audience, Chat, Denial, Occupant, Phase, Request, SeatView};
+pub use room::{
+    Audience, Chat, ChatLine, Denial, Occupant, Phase, Request, Say, SeatView, Standing,
+};
 pub use rules::Rules;
 pub use scene::{Scene, SceneKind, SceneOrder};
+pub use squad::{Roster, Select, SquadCommand, SquadCount, Squads};
 pub use text::{Line, Name, Text};
 pub use token::{MatchId, MatchIdError, Secret, Token};
 pub use turn::{Entry, Turn};

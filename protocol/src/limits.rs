@@ -61,6 +61,9 @@ pub const CHAT_BYTES: usize = 500;
 /// The units in a view, beyond which it has an overview in their place. It is more than a browser draws well.
 pub const VIEW_UNITS: u32 = 1 << 16;
 
+/// The slots for a seat's [squads](crate::Select): a selection, ten control groups, and a few more.
+pub const SQUAD_SLOTS: usize = 16;
+
 /// The same for a seat of a stepped match. So many fit a frame as JSON.
 pub const STEP_VIEW_UNITS: u32 = 1 << 20;
 

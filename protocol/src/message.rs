@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::codec::{self, WireError};
 use crate::limits::{CLIENT_FRAME_BYTES, DATAGRAM_BYTES, SERVER_FRAME_BYTES};
 use crate::{
-    Chat, Denial, Dismissal, End, Forfeit, Hello, Json, Look, PROTOCOL_VERSION, Phase, Pulse,
-    Receipt, Request, Scene, SeatView, Token, Transfer, Turn, View, Welcome, frame,
+    Chat, ChatLine, Denial, Dismissal, End, Forfeit, Hello, Json, Look, Name, PROTOCOL_VERSION,
+    Phase, Pulse, Receipt, Request, Roster, Say, Scene, SeatView, Select, SquadCommand, Squads,
+    Standing, Token, Transfer, Turn, View, Welcome, frame,
 };
 
 /// The way that a message takes. Order holds within a stream, and not between them.
@@ -88,6 +89,21 @@ pub enum ClientMessage {
     /// Asks for [`SeatToken`](ServerMessage::SeatToken) and [`Forfeits`](ServerMessage::Forfeits)
     /// on this connection.
     Subscribe,
+    /// Says that a person uses this thin client. It then gets [`Lines`](ServerMessage::Lines) in
+    /// place of chat, its [`Standing`], and with a seat [`Squads`] and each [`Roster`].
+    Interactive {
+        /// What to call the person, unless the seat or the spectator has a name already.
+        #[serde(default)]
+        name: Name,
+    },
+    /// An interactive client's line of chat.
+    Say(Say),
+    /// An interactive client forms a squad.
+    Select(Select),
+    /// An interactive client's order for a squad.
+    SquadCommand(SquadCommand),
+    /// An interactive client whose whole team is out becomes a spectator. It is welcomed again as one.
+    Spectate,
 }
 
 /// What a client has received and computed.
@@ -171,6 +187,15 @@ pub enum ServerMessage {
     /// Who forfeited and why, by player, for a [subscriber](ClientMessage::Subscribe). It comes once
     /// the match is over, and before [`End`](Self::End) unless that was sent before the client asked.
     Forfeits(Vec<Forfeit>),
+    /// Chat for an [interactive](ClientMessage::Interactive) client: first the recent lines that
+    /// it may hear, and then each new one.
+    Lines(Vec<ChatLine>),
+    /// How an interactive client stands, whenever that changes.
+    Standing(Standing),
+    /// The answer to an interactive client that has a seat. It comes once.
+    Squads(Squads),
+    /// News of that seat's squads.
+    Roster(Roster),
 }
 
 impl ClientMessage {

@@ -53,6 +53,42 @@ pub struct Chat {
     pub line: Line,
 }
 
+/// A line of chat that may be sent again until it has come back, and is heard once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Say {
+    /// Drawn at random by the speaker.
+    #[serde(with = "crate::json::wide")]
+    pub id: u64,
+    /// Who is to hear it.
+    pub audience: Audience,
+    /// What is said.
+    pub line: Line,
+}
+
+/// A line of chat that may come more than once. Its speaker and its id tell a repeat.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ChatLine {
+    /// That of its [`Say`], or else one that the server has chosen.
+    #[serde(with = "crate::json::wide")]
+    pub id: u64,
+    /// The line.
+    pub chat: Chat,
+}
+
+/// The clocks and rights that a person has to be told of. Times are in seconds, rounded up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Standing {
+    /// How long this client's seat may still pause.
+    pub pause_left: u32,
+    /// During a player's pause: when it ends at the latest.
+    pub pause_ends_in: Option<u32>,
+    /// For a delayed spectator: how much match time passes until its picture begins to move.
+    pub starts_in: u32,
+    /// Whether this client may [spectate](crate::ClientMessage::Spectate).
+    pub may_spectate: bool,
+}
+
 /// Why a [`Request`] did nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]

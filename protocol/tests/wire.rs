@@ -85,6 +85,11 @@ fn client_messages_keep_their_bytes() {
         (ClientMessage::Leave, "01000000 03"),
         (ClientMessage::Subscribe, "01000000 0a"),
         (
+            ClientMessage::Select(Default::default()),
+            "09000000 0d 00 00 00 00 00 00 00 00",
+        ),
+        (ClientMessage::Spectate, "01000000 0f"),
+        (
             ClientMessage::Request(Request::Chat(Audience::Team, "A".parse().unwrap())),
             "05000000 04 03 01 0141",
         ),
@@ -159,6 +164,10 @@ fn server_messages_keep_their_bytes() {
                 cause: ForfeitCause::Kicked,
             }]),
             "04000000 12 01 03 02",
+        ),
+        (
+            ServerMessage::Roster(Default::default()),
+            "05000000 16 00 00 00 00",
         ),
     ];
     for (message, frame) in cases {

@@ -2,6 +2,7 @@
 
 mod address;
 mod appender;
+mod archive;
 mod chore;
 mod clients;
 mod creation;
@@ -45,6 +46,7 @@ pub use settings::{HostSettings, NewMatch};
 pub use supervisor::Cancellation;
 
 use self::address::PublicAddress;
+use self::archive::FinishedMatches;
 pub(crate) use self::chore::Chore;
 use self::entry::Entry;
 use self::figures::Counters;
@@ -144,14 +146,20 @@ impl Host {
         }
         let public = PublicAddress::new(public, address, identity.fingerprint)?;
         let host = settings.public_address.as_ref().map(|_| public.host());
+        let memory = MemoryBudget::new(settings.memory_budget());
         let site = settings.web.as_ref().map(|web| {
-            Site::for_matches(tokio, web, &settings, host, door.clone(), registry.clone())
+            let archive = Arc::new(FinishedMatches {
+                registry: registry.clone(),
+                memory: memory.clone(),
+            });
+            let router = registry.clone();
+            Site::for_matches(tokio, web, &settings, host, door.clone(), router, archive)
         });
         let site = site.transpose()?;
         let shared = Arc::new(Shared {
             game: game.clone(),
             runtime: runtime.clone(),
-            memory: MemoryBudget::new(settings.memory_budget()),
+            memory,
             settings,
             observer,
             data,

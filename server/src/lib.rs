@@ -5,6 +5,7 @@
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
 mod certificate;
+mod chat_log;
 mod descriptors;
 mod disk;
 mod door;
@@ -18,9 +19,11 @@ mod identity;
 pub mod limits;
 mod lockstep;
 mod panics;
+mod post_game;
 mod quic;
 mod socket;
 mod tcp;
+mod throttle;
 mod tls;
 mod web;
 mod webhook;

@@ -107,6 +107,44 @@ pub const CHAT: Rate = Rate::new(8, Duration::from_secs(1));
 /// Lines of chat of all the spectators of a match together.
 pub const SPECTATOR_CHAT: Rate = Rate::new(64, Duration::from_millis(50));
 
+/// The lines of players that are kept for a client that returns, and likewise those of spectators.
+pub const CHAT_LOG_LINES: usize = 100;
+
+/// A seat pays for forming squads in time, and may be this far in debt. Beyond it, its client has
+/// to connect again later.
+pub const SELECTION_BURST: Duration = Duration::from_secs(10);
+
+/// The least that forming a squad costs: far less than a person takes for it.
+pub const SELECTION_TIME: Duration = Duration::from_millis(25);
+
+/// The units that a seat may have searched for its squads in a second: a few percent of a core.
+pub const SELECTED_UNITS_PER_SECOND: u64 = 4_000_000;
+
+/// The same for its orders, each of which only goes through one squad.
+pub const ORDERED_UNITS_PER_SECOND: u64 = 64_000_000;
+
+/// The bytes that its squads may add to the notes in a second.
+pub const SELECTED_BYTES_PER_SECOND: u64 = 64 << 10;
+
+/// The bytes of a seat's squads that are in no slot, and are kept for orders that are sent again.
+pub const FORMER_SQUAD_BYTES: usize = 4 << 20;
+
+/// The least time between two counts of a seat's squads.
+pub const CENSUS_PERIOD: Duration = Duration::from_millis(400);
+
+/// The units of a seat's squads that are counted in a second: about a tenth of a core.
+pub const COUNTED_UNITS_PER_SECOND: usize = 4_000_000;
+
+/// How long a client of a finished match stays connected without saying anything.
+pub const POST_GAME_IDLE_TIME: Duration = Duration::from_secs(600);
+
+/// The connections to one finished match with one seat's token. Its spectators have their own limit.
+pub const POST_GAME_TABS: usize = 4;
+
+/// The replays that a server shows at a time. Each takes a thread of low priority, and its match's
+/// part of the memory budget.
+pub const REPLAY_TABS: usize = 16;
+
 /// Changes of name or team, and pauses, of one seat.
 pub const REQUESTS: Rate = Rate::new(8, Duration::from_secs(1));
 

@@ -7,6 +7,7 @@
 mod abandon;
 mod admission;
 mod allowance;
+mod chat;
 mod command;
 mod counts;
 mod delay;
@@ -15,6 +16,7 @@ mod door;
 mod echo;
 mod feed;
 mod history;
+mod interactive;
 mod job;
 mod journal;
 mod keys;
@@ -31,12 +33,12 @@ mod saving;
 mod seat;
 mod settings;
 mod snapshots;
+mod squads;
 mod stage;
 mod status;
 mod stepping;
 mod subscribers;
 mod thin_orders;
-mod throttle;
 mod views;
 mod watchers;
 
@@ -59,6 +61,7 @@ pub use settings::{Draw, MatchSettings};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
 pub use views::SharedView;
 
+use chat::Conversation;
 use counts::Counts;
 use delay::LastStretch;
 use desync::Cases;
@@ -67,12 +70,13 @@ use history::History;
 use journal::Journal;
 use keys::Keys;
 use peer::Peer;
-use room::Room;
 use saving::Saver;
 use seat::Seat;
 use snapshots::Packer;
 use stage::Stage;
 use views::{Side, Views};
+
+use crate::throttle::Throttles;
 
 /// How often stalls are looked for and changed seats are announced.
 const REVIEW_EVERY: Duration = Duration::from_millis(100);
@@ -103,7 +107,9 @@ pub struct Match {
     expires: Instant,
     seats: Vec<Seat>,
     peers: BTreeMap<ClientId, Peer>,
-    room: Room,
+    /// What all spectators together may ask for.
+    spectators: Throttles,
+    conversation: Conversation,
     history: History,
     packer: Packer,
     saver: Saver,
@@ -256,6 +262,7 @@ impl Match {
         self.review_snapshots(now);
         self.announce_seats();
         self.send_pulses();
+        self.send_standings();
         if !matches!(self.stage, Stage::Running(_)) || self.is_stepped() {
             self.feed_light_clients();
         }

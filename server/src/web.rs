@@ -1,6 +1,7 @@
 //! The public HTTP side: the browser client's files, and the WebSocket beside them.
 
 mod conversation;
+mod finished;
 mod https;
 mod limits;
 mod listener;
@@ -16,6 +17,7 @@ mod tab;
 mod url;
 
 use std::net::SocketAddr;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::SystemTime;
 
@@ -25,6 +27,8 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
+use self::finished::Finished;
+pub(crate) use self::finished::{Archive, ReplayLoan};
 pub use self::https::AcmeSettings;
 use self::https::Https;
 use self::origin::Origins;
@@ -32,7 +36,7 @@ use self::page::Page;
 use self::plain::PlainHttp;
 pub use self::proxy::{Proxy, ProxyError};
 pub use self::settings::{PageFiles, WebSettings};
-use self::tab::Tabs;
+use self::tab::{OnlyTabs, Tabs};
 pub use self::tab::{Tab, TabClosed};
 pub use self::url::{WebUrl, WebUrlError};
 use crate::door::{CLOSE_TIME, Door, Router};
@@ -46,6 +50,7 @@ pub struct Site {
     url: WebUrl,
     has_links: bool,
     https: Option<Https>,
+    finished: Option<Arc<Finished>>,
     closing: watch::Sender<()>,
     /// Disconnects when no task holds the porch any more.
     emptied: Mutex<mpsc::Receiver<()>>,
@@ -67,8 +72,8 @@ struct Porch {
 
 /// Where a WebSocket's hello leads.
 enum Behind {
-    Matches(Arc<dyn Router>),
-    Tabs(Tabs),
+    Matches(Arc<dyn Router>, Arc<Finished>),
+    Tabs(OnlyTabs),
 }
 
 impl Site {
@@ -94,7 +99,11 @@ impl Site {
             return Err(ServerError::NoCertificate);
         }
         let door = Door::new(&NetworkSettings::new(settings::DEFAULT_ADDRESS));
-        let tabs = Behind::Tabs(Tabs::new(token, most, Arc::new(serve)));
+        let tabs = Behind::Tabs(OnlyTabs {
+            token,
+            tabs: Tabs::new(most),
+            serve: Arc::new(serve),
+        });
         let _context = tokio.enter();
         let bound = tcp::bind("the page", settings.listen, settings::DEFAULT_ADDRESS)?;
         Ok(Self::start(settings, bound, None, None, door, tabs))
@@ -108,6 +117,7 @@ impl Site {
         host: Option<&str>,
         door: Arc<Door>,
         router: Arc<dyn Router>,
+        archive: Arc<dyn Archive>,
     ) -> Result<Self, ServerError> {
         let _context = tokio.enter();
         let required = settings.required_address(server.network.listen);
@@ -125,7 +135,7 @@ impl Site {
             }
             (None, None) => None,
         };
-        let matches = Behind::Matches(router);
+        let matches = Behind::Matches(router, Arc::new(Finished::new(archive)));
         Ok(Self::start(settings, bound, host, https, door, matches))
     }
 
@@ -149,6 +159,10 @@ impl Site {
         let is_guarded = https.is_none() && !settings.allow_plain_http;
         let (closing, closed) = watch::channel(());
         let (occupied, emptied) = mpsc::channel();
+        let finished = match &behind {
+            Behind::Matches(_, finished) => Some(finished.clone()),
+            Behind::Tabs(_) => None,
+        };
         let porch = Porch {
             settings: settings.clone(),
             page: Page::new(settings.files),
@@ -166,9 +180,25 @@ impl Site {
             url,
             has_links,
             https,
+            finished,
             closing,
             emptied: Mutex::new(emptied),
         }
+    }
+
+    /// Has `viewer` show the replay of a finished match to each of its pages that asks for it.
+    ///
+    /// No part of the API: it is public for the command line's viewer.
+    #[doc(hidden)]
+    pub fn show_replays(&self, viewer: impl Fn(&Tab, &Path) + Send + Sync + 'static) {
+        if let Some(finished) = &self.finished {
+            finished.viewer.get_or_init(|| Arc::new(viewer));
+        }
+    }
+
+    /// How many pages show the result or the replay of a finished match.
+    pub fn post_game_pages(&self) -> usize {
+        self.finished.as_ref().map_or(0, |it| it.visitors())
     }
 
     /// The TCP address that it listens on.

@@ -107,7 +107,7 @@ impl Peer {
         })
     }
 
-    fn pick<'a, T>(&'a self, pick: impl Fn(&'a ServerMessage) -> Option<T>) -> Vec<T> {
+    pub fn pick<'a, T>(&'a self, pick: impl Fn(&'a ServerMessage) -> Option<T>) -> Vec<T> {
         self.received.iter().filter_map(pick).collect()
     }
 }

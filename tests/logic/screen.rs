@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use phalanx_config::{Catalogue, Scenario};
-use phalanx_protocol::{ClientMessage, Hello, Json, Mode, Request, ServerMessage, Token, View};
+use phalanx_protocol::{
+    ClientMessage, Encoding, Hello, Json, Mode, Request, Secret, ServerMessage, Token, View,
+};
 use phalanx_server::MatchSettings;
 use phalanx_sim::view::Sighting;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::table::{Table, settings};
 
@@ -74,6 +76,20 @@ impl Table {
         let client = self.enter(Mode::Thin, self.seat_token(player));
         self.ask(client, Request::Ready(true));
         client
+    }
+
+    /// An interactive one, whose login is its seat's number.
+    pub fn seat_person(&mut self, player: usize) -> usize {
+        let login = Secret([0xa0 + player as u8; 16]);
+        let hello = Hello::new(Mode::Thin, self.seat_token(player), login);
+        let client = self.connect(ClientMessage::Hello(hello));
+        self.say_json(client, json!({ "Interactive": {} }));
+        client
+    }
+
+    pub fn say_json(&mut self, client: usize, message: Value) {
+        let message = Encoding::Json.decode_client(message.to_string().as_bytes());
+        self.say(client, message.unwrap());
     }
 
     pub fn views(&self, client: usize) -> Vec<&View> {

@@ -58,9 +58,15 @@ impl Caller {
 
     /// Says hello in JSON, as the page at `link` does.
     pub fn open(link: &str) -> Self {
+        Self::open_for(link, "")
+    }
+
+    /// The same with a query, such as `?result`.
+    pub fn open_for(link: &str, query: &str) -> Self {
         let address = link.split('/').nth(2).unwrap();
         let origin = [("Origin", &*format!("http://{address}"))];
-        let mut caller = Self::over(connect(address), address, &origin).unwrap();
+        let url = format!("ws://{address}/ws{query}");
+        let mut caller = Self::to(connect(address), &url, &origin).unwrap();
         caller.say(&ClientMessage::Hello(hello(link, Mode::Thin)));
         caller
     }
@@ -76,7 +82,11 @@ impl Caller {
 
 impl<S: Read + Write> Caller<S> {
     pub fn over(stream: S, host: &str, headers: Headers) -> Result<Self, u16> {
-        let mut request = format!("ws://{host}/ws").into_client_request().unwrap();
+        Self::to(stream, &format!("ws://{host}/ws"), headers)
+    }
+
+    fn to(stream: S, url: &str, headers: Headers) -> Result<Self, u16> {
+        let mut request = url.into_client_request().unwrap();
         for &(name, value) in headers {
             request.headers_mut().insert(name, value.parse().unwrap());
         }

@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use phalanx_protocol::replay::{Reader, Record, Writer};
-use phalanx_protocol::{Audience, Chat, ClientMessage, Dismissal, Encoding, Line, Mode, Name};
+use phalanx_protocol::{
+    Audience, Chat, ClientMessage, Dismissal, Encoding, Line, Mode, Name, Occupant, SeatView,
+};
+use phalanx_sim::PlayerId;
 use phalanx_sim::view::SCALE;
 use serde_json::{Value, json};
 
@@ -136,7 +139,7 @@ fn it_greets_as_a_match_does_and_plays_to_a_pause_at_the_last_tick() {
     let names = [(); 5].map(|()| page.0.hear_json().0);
     assert_eq!(names, ["Welcome", "Seats", "Phase", "Scene", "Timeline"]);
     page.ask(json!({ "Speed": 1000 }));
-    assert_eq!(page.next("Chat")["line"], "well played");
+    assert_eq!(page.next("Lines")[0]["chat"]["line"], "well played");
     let timeline = page.wait_for("Timeline", |timeline| timeline["playing"] == false);
     let figures = ["first", "last", "tick", "speed"].map(|name| &timeline[name]);
     assert_eq!(json!(figures), json!([0, TICKS, TICKS, 16.0]));
@@ -145,6 +148,28 @@ fn it_greets_as_a_match_does_and_plays_to_a_pause_at_the_last_tick() {
         page.wait_for("View", |view| view["tick"] == TICKS)["hash"],
         hashes[TICKS as usize]
     );
+    for (tick, lines) in [(148, 0), (149, 1), (180, 1)] {
+        page.ask(json!({ "Seek": tick }));
+        assert_eq!(page.next("ChatLog").as_array().unwrap().len(), lines);
+    }
+}
+
+#[test]
+fn a_piece_has_its_names_before_its_first_turn() {
+    let (sandbox, _) = record();
+    rewrite(&sandbox, |turn, writer| {
+        let seat = SeatView::new(PlayerId(0), "Ada".parse().unwrap(), 0, Occupant::Client);
+        (turn.tick.0 == 1).then(|| writer.seats(&[seat]).unwrap());
+    });
+    let cut = "replay cut changed.replay --tick 120 --before 10 --output piece";
+    sandbox.run(cut).summary(0);
+    let piece = sandbox.read("piece");
+    let mut reader = Reader::open(&piece[..]).unwrap();
+    let mut records = std::iter::from_fn(|| reader.next_record().unwrap());
+    let first = records.find(|record| matches!(record, Record::Seats(_) | Record::Turn(_)));
+    assert!(matches!(first, Some(Record::Seats(_))));
+    let (_process, link) = view(&sandbox, "piece");
+    assert_eq!(Page(Caller::open(&link)).next("Seats")[0]["name"], "Ada");
 }
 
 #[test]
@@ -230,6 +255,8 @@ fn an_inspected_unit_is_a_record_of_dump_now_and_as_it_plays() {
     page.ask(json!("Play"));
     let later = page.wait_for("Inspected", |it| it["tick"] == TICKS)["fields"].take();
     assert!(dump(&sandbox, TICKS).contains(&later) && later["id"] == first["id"]);
+    page.ask(json!({ "Seek": 120 }));
+    assert_eq!(page.next("Inspected")["fields"], first);
 }
 
 #[test]

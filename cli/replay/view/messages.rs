@@ -1,6 +1,6 @@
 //! What the page and the viewer say beside the protocol. They ship together, so it may change freely.
 
-use phalanx_protocol::{ClientMessage, Encoding, End, WireError};
+use phalanx_protocol::{ChatLine, ClientMessage, Encoding, End, WireError};
 use phalanx_sim::state::Value;
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
@@ -50,6 +50,8 @@ pub(super) enum Notice<'a> {
         end: Option<&'a End>,
     },
     Problem(&'a str),
+    /// Takes the place of all chat so far.
+    ChatLog(&'a [ChatLine]),
 }
 
 pub(super) fn text(message: &impl Serialize) -> String {

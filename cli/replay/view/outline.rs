@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use phalanx_protocol::replay::{Reader, Record, ReplayError};
-use phalanx_protocol::{Chat, End, Name, Occupant, SeatView};
+use phalanx_protocol::{ChatLine, End, Name, Occupant, SeatView};
+use phalanx_server::limits::CHAT_LOG_LINES;
 use phalanx_sim::{PlayerId, Tick, World};
 
 use crate::replay::file::Source;
@@ -24,7 +25,8 @@ pub(super) struct Outline {
     /// As the setup has them. A replay that was made offline records none.
     usual_seats: Vec<SeatView>,
     seat_changes: BTreeMap<Tick, Vec<SeatView>>,
-    chat: BTreeMap<Tick, Vec<Chat>>,
+    /// By tick.
+    chat: Vec<ChatLine>,
 }
 
 impl Outline {
@@ -48,7 +50,7 @@ impl Outline {
             keyframes: Vec::new(),
             usual_seats: (0..world.setup().players).zip(teams).map(seat).collect(),
             seat_changes: BTreeMap::new(),
-            chat: BTreeMap::new(),
+            chat: Vec::new(),
         };
         loop {
             match reader.next_record() {
@@ -64,10 +66,18 @@ impl Outline {
             Record::Turn(turn) => self.last = turn.tick,
             Record::End(end) => self.end = Some(end),
             Record::Keyframe(keyframe) => self.keyframes.push(keyframe.tick),
-            Record::Seats(seats) => (self.seat_changes.entry(self.last).or_default()).extend(seats),
-            Record::Chat(chat) => {
-                let lines = self.chat.entry(self.last).or_default();
-                lines.extend((lines.len() < LINES_PER_TICK).then_some(chat));
+            Record::Seats(seats) => {
+                // The first names hold from the start, even where a cut has them at its end.
+                let tick = match self.seat_changes.is_empty() {
+                    true => self.first,
+                    false => self.last,
+                };
+                self.seat_changes.entry(tick).or_default().extend(seats);
+            }
+            Record::Chat(mut chat) if self.chat_at(self.last).len() < LINES_PER_TICK => {
+                chat.tick = self.last;
+                let id = self.chat.len() as u64;
+                self.chat.push(ChatLine { id, chat });
             }
             _ => {}
         }
@@ -97,7 +107,18 @@ impl Outline {
         self.seat_changes.contains_key(&tick)
     }
 
-    pub(super) fn chat_at(&self, tick: Tick) -> &[Chat] {
-        self.chat.get(&tick).map_or(&[], Vec::as_slice)
+    pub(super) fn chat_at(&self, tick: Tick) -> &[ChatLine] {
+        let first = self.chat.partition_point(|line| line.chat.tick < tick);
+        &self.chat[first..self.lines_until(tick)]
+    }
+
+    /// The last lines up to and with those of `tick`.
+    pub(super) fn chat_until(&self, tick: Tick) -> &[ChatLine] {
+        let end = self.lines_until(tick);
+        &self.chat[end.saturating_sub(CHAT_LOG_LINES)..end]
+    }
+
+    fn lines_until(&self, tick: Tick) -> usize {
+        self.chat.partition_point(|line| line.chat.tick <= tick)
     }
 }

@@ -6,7 +6,7 @@ use phalanx_protocol::limits::{VIEW_EVENTS, VIEW_UNITS};
 use phalanx_protocol::{ClientMessage, Dismissal, Look, Phase, ServerMessage, View, Welcome};
 use phalanx_server::{Tab, TabClosed};
 use phalanx_sim::view::Viewer;
-use phalanx_sim::{PlayerId, Tick};
+use phalanx_sim::{PlayerId, Tick, World};
 use serde::Serialize;
 
 use super::Show;
@@ -32,14 +32,16 @@ const INSPECTION_PERIOD: Duration = Duration::from_millis(200);
 
 struct Screening<'a> {
     show: &'a Show,
-    tab: Tab,
+    tab: &'a Tab,
     reel: Reel<'a>,
     playing: bool,
     speed: f64,
     tick_due: Instant,
     fog: Option<PlayerId>,
-    /// There is none from a seek or a change of fog until the next view, which has new ids.
+    /// There is none before the first view. A unit keeps its id through every seek.
     viewer: Option<Viewer>,
+    /// From a seek or a change of fog until the next view.
+    starts_over: bool,
     look: Look,
     views: Views,
     inspection: Option<Inspection>,
@@ -57,12 +59,13 @@ struct Views {
 #[derive(Clone, Copy)]
 struct Inspection {
     id: u32,
-    tick: Tick,
+    /// That of the last answer.
+    tick: Option<Tick>,
     again: Instant,
 }
 
 /// Returns when the tab has closed.
-pub(super) fn run(show: &Show, tab: Tab) {
+pub(super) fn run(show: &Show, tab: &Tab) {
     let now = Instant::now();
     let mut screening = Screening {
         show,
@@ -73,6 +76,7 @@ pub(super) fn run(show: &Show, tab: Tab) {
         tick_due: now,
         fog: None,
         viewer: None,
+        starts_over: true,
         look: Look::default(),
         views: Views {
             sent: 0,
@@ -123,7 +127,7 @@ impl Screening<'_> {
         if let Some(damage) = &outline.damage {
             self.send(&Notice::Problem(damage))?;
         }
-        self.send_chat()
+        Ok(())
     }
 
     fn next_due(&self) -> Instant {
@@ -179,7 +183,7 @@ impl Screening<'_> {
     }
 
     fn start_over(&mut self) {
-        (self.viewer, self.inspection) = (None, None);
+        self.starts_over = true;
         self.views.is_stale = true;
     }
 
@@ -207,15 +211,14 @@ impl Screening<'_> {
     /// After a tick in play, or at the end of a seek.
     fn arrive(&mut self, has_sought: bool) -> Result<(), TabClosed> {
         self.views.is_stale = true;
-        if let Some((viewer, world)) = self.viewer.as_mut().zip(self.reel.world()) {
+        let viewer = self.viewer.as_mut().filter(|_| !self.starts_over);
+        if let Some((viewer, world)) = viewer.zip(self.reel.world()) {
             viewer.note_events(world, VIEW_EVENTS);
         }
         if has_sought || self.show.outline.seats_change_at(self.reel.tick()) {
             self.send_seats()?;
         }
-        if !has_sought {
-            self.send_chat()?;
-        }
+        self.send_chat(has_sought)?;
         self.playing &= !self.reel.has_run_out();
         if has_sought || !self.playing {
             self.send_timeline()?;
@@ -240,6 +243,9 @@ impl Screening<'_> {
             return Ok(());
         };
         let viewer = (self.viewer).get_or_insert_with(|| Viewer::new(world, self.fog));
+        if std::mem::take(&mut self.starts_over) {
+            viewer.start_over(world, self.fog);
+        }
         viewer.area = self.look.area;
         let most = self.look.most.unwrap_or(VIEW_UNITS).min(VIEW_UNITS);
         let mut view = View::of(viewer.changes(world, most as usize));
@@ -259,22 +265,24 @@ impl Screening<'_> {
     }
 
     fn inspection_due(&self) -> Option<Instant> {
-        let old = self.inspection.filter(|it| it.tick != self.reel.tick());
+        let tick = self.reel.world()?.tick();
+        let old = self.inspection.filter(|it| it.tick != Some(tick));
         old.map(|inspection| inspection.again)
     }
 
     fn inspect(&mut self, id: Option<u32>) -> Result<(), TabClosed> {
-        let (tick, again) = (self.reel.tick(), Instant::now() + INSPECTION_PERIOD);
+        let tick = self.reel.world().map(World::tick);
+        let again = Instant::now() + INSPECTION_PERIOD;
         self.inspection = id.map(|id| Inspection { id, tick, again });
-        let Some(id) = id else {
+        // During a seek the answer waits for its end.
+        let Some((id, world)) = id.zip(self.reel.world()) else {
             return Ok(());
         };
-        let entity = self
-            .viewer
-            .as_ref()
-            .and_then(|viewer| viewer.viewpoint.entity(id));
-        let record = (self.reel.world().zip(entity)).and_then(|(world, it)| world.dump_unit(it));
-        self.tab.send(&messages::inspected(id, tick, record))
+        let viewer = self.viewer.as_ref();
+        let entity = viewer.and_then(|viewer| viewer.viewpoint.entity(id));
+        let record = entity.and_then(|entity| world.dump_unit(entity));
+        self.tab
+            .send(&messages::inspected(id, world.tick(), record))
     }
 
     fn send_timeline(&self) -> Result<(), TabClosed> {
@@ -295,9 +303,16 @@ impl Screening<'_> {
         self.send(&ServerMessage::Seats(seats))
     }
 
-    fn send_chat(&self) -> Result<(), TabClosed> {
-        let mut lines = self.show.outline.chat_at(self.reel.tick()).iter();
-        lines.try_for_each(|chat| self.send(&ServerMessage::Chat(chat.clone())))
+    /// After a seek the page's log is replaced by what had been said until then.
+    fn send_chat(&self, has_sought: bool) -> Result<(), TabClosed> {
+        let outline = &self.show.outline;
+        if has_sought {
+            return self.send(&Notice::ChatLog(outline.chat_until(self.reel.tick())));
+        }
+        match outline.chat_at(self.reel.tick()) {
+            [] => Ok(()),
+            lines => self.send(&ServerMessage::Lines(lines.to_vec())),
+        }
     }
 
     fn send(&self, message: &impl Serialize) -> Result<(), TabClosed> {

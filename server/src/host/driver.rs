@@ -281,6 +281,7 @@ impl Driver {
                     self.shared.report_storage(&error);
                 }
             }
+            Event::Ended(_) => self.store_post_game(hosted),
             Event::Joined { .. } | Event::Left { .. } | Event::Phase(_) => {
                 self.status_due = Instant::now();
             }
@@ -288,6 +289,17 @@ impl Driver {
         }
         self.shared.counters.event(event);
         self.shared.observer.event(hosted, event);
+    }
+
+    /// A match that is resumed after its end keeps the first, which may have more chat by now.
+    fn store_post_game(&self, hosted: &Match) {
+        let path = self.entry.folder.post_game();
+        if self.shared.settings.web.is_some()
+            && !path.exists()
+            && let Some(Err(error)) = hosted.post_game().map(|it| it.store(&path))
+        {
+            self.shared.report_storage(&error);
+        }
     }
 
     fn publish(&mut self, hosted: &Match) {

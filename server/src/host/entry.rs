@@ -1,7 +1,7 @@
 //! What is known of one match outside its thread, so that nobody has to wait for that.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::SystemTime;
 
 use phalanx_protocol::{Dismissal, MatchId};
@@ -12,6 +12,7 @@ use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
 use super::watchdog::Watch;
 use super::{MatchInfo, MatchState, info, locked};
+use crate::post_game::Room;
 use crate::{ClientId, Link, Status, Tokens};
 
 pub(super) struct Entry {
@@ -19,6 +20,8 @@ pub(super) struct Entry {
     pub(super) folder: MatchFolder,
     pub(super) record: Record,
     pub(super) watch: Watch,
+    /// It is there while pages of the finished match are connected.
+    pub(super) room: Mutex<Weak<Room>>,
     view: Mutex<View>,
 }
 
@@ -62,6 +65,7 @@ impl Entry {
             folder,
             record,
             watch: Watch::default(),
+            room: Mutex::default(),
             view,
         }
     }

@@ -30,6 +30,7 @@ const NOTES: &str = "notes";
 const CHECKPOINT: &str = "checkpoint";
 const STRIKES: &str = "strikes";
 const OUTCOME: &str = "result.json";
+const POST_GAME: &str = "post-game.json";
 const DELIVERED: &str = "delivered";
 
 /// A disk that takes this much has room for a small match's first files.
@@ -179,6 +180,10 @@ impl MatchFolder {
 
     pub(super) fn checkpoint(&self) -> PathBuf {
         self.0.join(CHECKPOINT)
+    }
+
+    pub(super) fn post_game(&self) -> PathBuf {
+        self.0.join(POST_GAME)
     }
 
     pub(super) fn record(&self) -> io::Result<Record> {

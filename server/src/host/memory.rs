@@ -121,6 +121,17 @@ impl MemoryBudget {
         Ok(self.open(&mut accounts, estimate, false))
     }
 
+    /// For showing a replay. That leaves half of the budget to new matches, unless it is alone.
+    pub(super) fn lend(self: &Arc<Self>, estimate: u64) -> Option<Reservation> {
+        let mut accounts = locked(&self.accounts);
+        let limit = match accounts.by_number.is_empty() {
+            true => self.bytes,
+            false => self.bytes / 2,
+        };
+        let fits = accounts.taken().saturating_add(estimate) <= limit;
+        fits.then(|| self.open(&mut accounts, estimate, false))
+    }
+
     /// For a stored match, which has been promised its place.
     pub(super) fn grant(self: &Arc<Self>, estimate: u64) -> Reservation {
         self.open(&mut locked(&self.accounts), estimate, true)

@@ -9,10 +9,10 @@ use super::keys::Role;
 use super::notes::Holder;
 use super::peer::{Feed, Peer};
 use super::snapshots::out_of_snapshots;
-use super::throttle::Throttles;
 use super::views::Side;
 use super::{ClientId, Event, Match, Output, Seat, Stage, Store};
 use crate::limits::{DELAYED_VIEW_UNITS, LAG_TIME, REPAIRS, SILENCE, SNAPSHOTS};
+use crate::throttle::Throttles;
 
 /// A seat, and the login that is to have it.
 struct Claim {
@@ -42,10 +42,9 @@ impl Match {
             self.check_throttles(now, claim, is_costly)?;
         }
 
-        let displaced = self
-            .peers
-            .iter()
-            .find(|(_, peer)| peer.seat == seat && (seat.is_some() || peer.login == hello.login));
+        let displaced = self.peers.iter().find(|(_, peer)| {
+            peer.seat.or(peer.former_seat) == seat && (seat.is_some() || peer.login == hello.login)
+        });
         if let Some((&displaced, peer)) = displaced {
             let by_another = peer.login != hello.login;
             self.part(displaced, by_another.then_some(Dismissal::Replaced));
@@ -66,6 +65,8 @@ impl Match {
             advanced: self.uptime,
             leaving: false,
             is_subscribed: false,
+            standing: None,
+            former_seat: None,
         };
         self.peers.insert(client, peer);
         self.welcome(client, seat);
@@ -149,13 +150,16 @@ impl Match {
         if self.peers.values().filter(is_rival).count() >= usize::from(self.settings.spectators) {
             return Err(Dismissal::NoSeat);
         }
-        let needs_echo = hello.mode == Mode::Thin && !self.settings.spectator_delay.is_zero();
-        if needs_echo && self.world.unit_count() > DELAYED_VIEW_UNITS {
+        if hello.mode == Mode::Thin && !self.can_show_spectators() {
             return Err(Dismissal::Busy(format!(
                 "a match of over {DELAYED_VIEW_UNITS} units has no delayed views; join as a replica"
             )));
         }
         Ok(())
+    }
+
+    pub(super) fn can_show_spectators(&self) -> bool {
+        self.settings.spectator_delay.is_zero() || self.world.unit_count() <= DELAYED_VIEW_UNITS
     }
 
     /// This comes before anybody is displaced.
@@ -280,6 +284,9 @@ impl Match {
         (place.restored, place.away, place.is_passed_over) = (false, 0, false);
         self.amend(claim.seat, |note| {
             (note.holder, note.tenure, note.left) = (Some(claim.holder), claim.tenure, false);
+            if is_new_in_lobby {
+                note.first_tenure = claim.tenure;
+            }
             if renamed {
                 note.name = hello.name.clone();
             }
@@ -288,15 +295,13 @@ impl Match {
         if is_new_in_lobby {
             self.store(Store::Sync);
         }
-        if renamed && self.stage.is_under_way() {
-            let view = [self.seats[claim.seat].view()];
-            let record = self.journal.record(|writer| writer.seats(&view));
-            self.store(Store::Journal(record));
+        if renamed {
+            self.record_seat(claim.seat);
         }
     }
 
     /// The receipts come before any turn or end, so an order without one is known not to have applied.
-    fn welcome(&mut self, client: ClientId, seat: Option<usize>) {
+    pub(super) fn welcome(&mut self, client: ClientId, seat: Option<usize>) {
         let place = seat.map(|seat| &self.seats[seat]);
         let tenure = place.map_or(0, |place| place.note.tenure);
         let mut welcome = Welcome::new(place.map(|place| place.player), tenure, self.epoch);

@@ -80,7 +80,7 @@ impl Match {
         let mut upload_limit = 0;
         if !is_known {
             self.counts.desyncs += 1;
-            if seat.is_none() && !self.room.spectators.repairs.pass(now, SPECTATOR_REPAIRS) {
+            if seat.is_none() && !self.spectators.repairs.pass(now, SPECTATOR_REPAIRS) {
                 return Err(Dismissal::Diverges(tick));
             }
             let is_repaired =

@@ -4,8 +4,8 @@ use std::time::Instant;
 
 use phalanx_protocol::{ClientMessage, Dismissal, Mode, ServerMessage};
 
-use super::throttle::Throttles;
 use super::{ClientId, Event, Match, Output, Stage};
+use crate::throttle::Throttles;
 
 impl Match {
     /// Takes the next message of `client`. Its first must be a hello.
@@ -76,7 +76,39 @@ impl Match {
             }
             (ClientMessage::Step(tick), _, Some(seat)) => self.take_step(seat, tick),
             (ClientMessage::Step(_), Mode::Replica | Mode::Thin, None) => {}
-            (ClientMessage::Order { .. } | ClientMessage::Command { .. }, _, None) => {
+            (ClientMessage::Interactive { name }, Mode::Thin, _) => {
+                self.begin_interacting(client, name);
+            }
+            (
+                ClientMessage::Say(_)
+                | ClientMessage::Select(_)
+                | ClientMessage::SquadCommand(_)
+                | ClientMessage::Spectate,
+                ..,
+            ) if peer.standing.is_none() => {
+                return Err(Dismissal::violation(
+                    "that message is for an interactive client",
+                ));
+            }
+            (ClientMessage::Say(say), ..) => self.take_say(now, client, say),
+            (ClientMessage::Spectate, ..) => return self.spectate(now, client),
+            (ClientMessage::Select(select), _, Some(seat)) => {
+                return self.take_select(now, client, seat, &select);
+            }
+            (ClientMessage::SquadCommand(command), _, Some(seat)) => {
+                self.take_squad_command(client, seat, &command);
+            }
+            // It was on its way when the client began to spectate.
+            (ClientMessage::Select(_) | ClientMessage::SquadCommand(_), ..)
+                if peer.former_seat.is_some() => {}
+            (
+                ClientMessage::Order { .. }
+                | ClientMessage::Command { .. }
+                | ClientMessage::Select(_)
+                | ClientMessage::SquadCommand(_),
+                _,
+                None,
+            ) => {
                 return Err(Dismissal::violation("a spectator gave an order"));
             }
             (ClientMessage::Request(request), Mode::Replica | Mode::Thin, _) => {

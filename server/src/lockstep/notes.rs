@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use phalanx_protocol::{ForfeitCause, MatchId, Name, Secret};
-use phalanx_sim::Tick;
+use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
 use super::counts::Totals;
 use super::keys::Generations;
+use super::squads::{IdsNote, SquadNote};
 use super::{Draw, Match, MatchSettings, Store};
+use crate::chat_log::Logged;
 
 /// The version of the notes' form.
 pub(super) const VERSION: u32 = 1;
@@ -34,6 +36,10 @@ pub(super) enum Note {
     Totals(Totals),
     /// The clients have the receipts from all turns up to this tick.
     Answered(Tick),
+    /// A player's line of chat.
+    Chat(Logged),
+    Ids(PlayerId, IdsNote),
+    Squad(PlayerId, SquadNote),
 }
 
 /// All of a seat that outlives the server and is not in the journal.
@@ -45,6 +51,9 @@ pub(super) struct SeatNote {
     pub(super) holder: Option<Holder>,
     /// How many logins it has had.
     pub(super) tenure: u32,
+    /// The tenure with which its player came. Those before it were of others, in the lobby.
+    #[serde(default)]
+    pub(super) first_tenure: u32,
     /// How often its token has been revoked.
     pub(super) generation: u32,
     /// Whether it was out before the start or kicked after it, and so has no token.

@@ -10,8 +10,8 @@ use phalanx_sim::{PlayerId, Runtime, Tick, World};
 
 use super::notes::Note;
 use super::{
-    Cases, CommandError, Counts, Draw, Echo, History, Journal, Keys, Match, MatchSettings, Packer,
-    Room, Saver, Seat, Stage, Store, Views, later,
+    Cases, CommandError, Conversation, Counts, Draw, Echo, History, Journal, Keys, Match,
+    MatchSettings, Packer, Saver, Seat, Stage, Store, Throttles, Views, later,
 };
 use crate::limits::SPECTATOR_DELAY;
 
@@ -92,7 +92,8 @@ impl Match {
             stage: Stage::Lobby,
             expires: later(now, settings.lobby_time),
             peers: BTreeMap::new(),
-            room: Room::default(),
+            spectators: Throttles::default(),
+            conversation: Conversation::default(),
             history: History::new(&world, journal.length()),
             packer: Packer::default(),
             saver: Saver::new(settings.keyframes, world.tick()),

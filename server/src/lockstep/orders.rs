@@ -23,8 +23,9 @@ pub(super) struct Orders {
     /// So many of the newest wait until their seat asks for a step.
     withheld: usize,
     allowance: Allowance,
-    /// A thin client's ids stand for the world in its allowance, which would else tell the world's size.
-    thin_ids: Option<u32>,
+    /// What a thin client knows stands for the world in its allowance, which would else tell the
+    /// world's size.
+    known_units: Option<u32>,
     /// By number, from `answered` on.
     receipts: BTreeMap<u32, Receipt>,
     answered: u32,
@@ -84,7 +85,7 @@ impl Orders {
     ///
     /// None overtakes another, since a later order may countermand an earlier one.
     pub(super) fn take(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
-        let size = self.thin_ids.unwrap_or(world.nameable_units());
+        let size = self.known_units.unwrap_or(world.nameable_units());
         self.allowance.refill(size, world.setup().tick_rate);
         let mut pay =
             |order: &mut Waiting| self.allowance.spend(size, order.bytes.len(), order.units);
@@ -135,7 +136,7 @@ impl Match {
         &mut self,
         seat: usize,
         sequence: u32,
-        check: impl FnOnce(&Self) -> Result<(Vec<u8>, u32), Refusal>,
+        check: impl FnOnce(&mut Self) -> Result<(Vec<u8>, u32), Refusal>,
     ) {
         let orders = &mut self.seats[seat].orders;
         if u64::from(sequence) < orders.next {
@@ -151,8 +152,9 @@ impl Match {
                 let waits = self.is_stepped() && self.seats[seat].bot.is_none();
                 let peer = self.seats[seat].client.and_then(|it| self.peers.get(&it));
                 let thin = peer.and_then(|peer| peer.viewing());
+                let known = thin.map(|it| self.seats[seat].known_units(it.viewpoint()));
                 let orders = &mut self.seats[seat].orders;
-                orders.thin_ids = thin.map(|it| it.viewpoint().ids_given());
+                orders.known_units = known;
                 orders.withheld += usize::from(waits);
                 orders.queued_bytes += bytes.len();
                 orders.queue.push_back(Waiting {

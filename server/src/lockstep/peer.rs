@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{Mode, Name, PackedSetup, PackedState, Secret, Start, Token, Transfer};
+use phalanx_protocol::{
+    Mode, Name, PackedSetup, PackedState, Secret, Standing, Start, Token, Transfer,
+};
 use phalanx_sim::Tick;
 
-use super::throttle::Throttles;
 use super::views::Viewing;
 use super::watchers::Watching;
+use crate::throttle::Throttles;
 
 pub(super) struct Peer {
     /// A spectator has none.
@@ -33,6 +35,10 @@ pub(super) struct Peer {
     pub(super) leaving: bool,
     /// Whether it has asked for its seat's token and for the forfeits.
     pub(super) is_subscribed: bool,
+    /// What it was last told. Only an interactive client has one.
+    pub(super) standing: Option<Standing>,
+    /// The seat that it has left to spectate.
+    pub(super) former_seat: Option<usize>,
 }
 
 pub(super) enum Feed {

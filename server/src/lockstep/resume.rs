@@ -151,6 +151,8 @@ impl Match {
             }
         };
         resumed.hosted.restore_answered(answered.unwrap_or(start));
+        resumed.hosted.restore_chat(&notes);
+        resumed.hosted.restore_squads(&notes, survey.tick());
         resumed.hosted.restore_stage(now(), &notes, &survey);
         Ok(resumed)
     }
@@ -173,7 +175,10 @@ impl Match {
                 | Note::Started
                 | Note::Held(_)
                 | Note::Paused(_)
-                | Note::Answered(_) => {}
+                | Note::Answered(_)
+                | Note::Chat(_)
+                | Note::Ids(..)
+                | Note::Squad(..) => {}
             }
         }
         for seat in &mut self.seats {

@@ -1,24 +1,15 @@
-//! What clients ask for around the simulation: readiness, names, teams, chat, pauses and resigning.
+//! What clients ask for around the simulation: readiness, names, teams, pauses and resigning.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::BTreeSet;
 use std::mem;
 use std::time::Instant;
 
-use phalanx_protocol::{Audience, Chat, Denial, ForfeitCause, Line, Request, ServerMessage};
+use phalanx_protocol::{Denial, ForfeitCause, Request, ServerMessage};
 use phalanx_sim::Tick;
 
-use super::throttle::Throttles;
 use super::views::Side;
-use super::{ClientId, Event, Match, Peer, Stage, Store};
-use crate::limits::{CHAT, REQUESTS, SPECTATOR_CHAT};
-
-#[derive(Default)]
-pub(super) struct Room {
-    /// What players have said to all, until the spectators reach its tick.
-    delayed: VecDeque<Chat>,
-    /// What all spectators together may ask for.
-    pub(super) spectators: Throttles,
-}
+use super::{ClientId, Event, Match, Stage};
+use crate::limits::REQUESTS;
 
 impl Match {
     pub(super) fn take_request(&mut self, now: Instant, client: ClientId, request: Request) {
@@ -29,9 +20,13 @@ impl Match {
             (_, None) => Err(Denial::NotAPlayer),
         };
         if let Err(denial) = granted {
-            self.send(client, ServerMessage::Denied(denial.clone()));
-            self.report(Event::Denied(denial));
+            self.deny(client, denial);
         }
+    }
+
+    pub(super) fn deny(&mut self, client: ClientId, denial: Denial) {
+        self.send(client, ServerMessage::Denied(denial.clone()));
+        self.report(Event::Denied(denial));
     }
 
     fn grant(&mut self, now: Instant, seat: usize, request: Request) -> Result<(), Denial> {
@@ -116,58 +111,6 @@ impl Match {
         let teams = self.world.game().teams(self.world.setup());
         for (seat, team) in teams.into_iter().enumerate() {
             self.amend(seat, |note| note.team = team);
-        }
-    }
-
-    fn chat(
-        &mut self,
-        now: Instant,
-        client: ClientId,
-        audience: Audience,
-        line: Line,
-    ) -> Result<(), Denial> {
-        let seat = self.peers[&client].seat;
-        if !(self.throttles(client)).is_some_and(|own| own.chat.pass(now, CHAT))
-            || (seat.is_none() && !self.room.spectators.chat.pass(now, SPECTATOR_CHAT))
-        {
-            return Err(Denial::TooOften);
-        }
-        let place = seat.map(|seat| &self.seats[seat]);
-        let chat = Chat {
-            tick: self.visible(seat.is_some()),
-            player: place.map(|place| place.player),
-            name: place
-                .map_or(&self.peers[&client].name, |place| &place.note.name)
-                .clone(),
-            audience: place.map_or(Audience::Spectators, |_| audience),
-            line,
-        };
-        let message = ServerMessage::Chat(chat.clone());
-        match (seat, audience) {
-            (None, _) => self.send_where(message, Peer::is_spectator),
-            (Some(seat), Audience::Team) => {
-                let team = self.seats[seat].note.team;
-                let allies = self.seats.iter().filter(|other| other.note.team == team);
-                self.send_to(allies.filter_map(|ally| ally.client).collect(), message);
-            }
-            (Some(_), Audience::All) => {
-                if self.stage.is_under_way() {
-                    let record = self.journal.record(|writer| writer.chat(&chat));
-                    self.store(Store::Journal(record));
-                }
-                self.send_where(message, |peer| peer.is_player());
-                self.room.delayed.push_back(chat);
-                self.release_chat();
-            }
-            (Some(_), _) => return Err(Denial::NotNow),
-        }
-        Ok(())
-    }
-
-    pub(super) fn release_chat(&mut self) {
-        let visible = self.visible(false);
-        while let Some(chat) = self.room.delayed.pop_front_if(|chat| chat.tick <= visible) {
-            self.send_where(ServerMessage::Chat(chat), Peer::is_spectator);
         }
     }
 

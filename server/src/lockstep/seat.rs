@@ -8,9 +8,11 @@ use phalanx_sim::{Bot, Game, PlayerId, Tick, World};
 
 use super::notes::SeatNote;
 use super::orders::Orders;
-use super::throttle::Throttles;
+use super::squads::SeatSquads;
 use super::views::Side;
 use super::{ClientId, CommandError, MatchSettings};
+use crate::chat_log::Listener;
+use crate::throttle::Throttles;
 
 pub(super) struct Seat {
     pub(super) player: PlayerId,
@@ -40,6 +42,7 @@ pub(super) struct Seat {
     pub(super) diverges: bool,
     /// Its thin clients' ids, which outlast their connections.
     pub(super) viewpoint: Option<Arc<Viewpoint>>,
+    pub(super) squads: SeatSquads,
     /// The events of its last step, for a client that has lost that view.
     pub(super) step_events: Option<(Tick, Vec<Happening>)>,
     /// The last tick from which it has asked for a step.
@@ -59,6 +62,7 @@ impl Seat {
                 bot: None,
                 holder: None,
                 tenure: 0,
+                first_tenure: 0,
                 generation: 0,
                 barred: is_out,
                 forfeited: is_out,
@@ -82,6 +86,7 @@ impl Seat {
             last_desync: None,
             diverges: false,
             viewpoint: None,
+            squads: SeatSquads::default(),
             step_events: None,
             asked: None,
             is_passed_over: false,
@@ -126,6 +131,18 @@ impl Seat {
         let mut view = self.view();
         view.forfeited &= side == Side::Players || self.is_forfeit_public;
         view
+    }
+
+    /// The most units that one order of its thin client can name.
+    pub(super) fn known_units(&self, viewpoint: &Viewpoint) -> u32 {
+        viewpoint.ids_given().max(self.squads.largest)
+    }
+
+    pub(super) fn listener(&self) -> Listener {
+        Listener::Player {
+            player: self.player,
+            since: self.note.first_tenure,
+        }
     }
 
     pub(super) fn is_ready(&self) -> bool {

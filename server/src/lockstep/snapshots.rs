@@ -84,7 +84,7 @@ impl Match {
         let has_room = (self.throttles(client))
             .is_some_and(|own| own.snapshots.pass(now, SNAPSHOTS))
             && (self.peers[&client].is_player()
-                || (self.room.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS));
+                || (self.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS));
         has_room.then_some(()).ok_or_else(out_of_snapshots)
     }
 

@@ -180,6 +180,8 @@ impl Match {
         self.announce_seats();
         self.announce_phase(Side::Players);
         self.announce_phase(Side::Spectators);
+        self.send_standings();
+        self.renew_rosters();
         self.report(Event::Phase(self.phase()));
     }
 
@@ -220,7 +222,7 @@ impl Match {
     /// everybody off decides no match.
     pub(super) fn spend_grace(&mut self) {
         self.counts.deserted_ticks += 1;
-        if self.seats.iter().any(|seat| seat.client.is_some()) {
+        if self.seats.iter().any(|seat| seat.client.is_some()) || self.has_a_player_watching() {
             self.counts.deserted_ticks = 0;
         }
         let is_there = |seat: &Seat| seat.is_in_play() && seat.client.is_some();
@@ -263,6 +265,7 @@ impl Match {
         };
         let patience = self.ticks_in(self.settings.deserted_time);
         for_clients.peek().is_some()
+            && !self.has_a_player_watching()
             && (for_clients.all(is_gone) || self.counts.deserted_ticks > patience)
     }
 

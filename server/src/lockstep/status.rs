@@ -166,20 +166,23 @@ impl Match {
         }
     }
 
-    fn seat_status(&self, now: Instant, seat: &Seat) -> SeatStatus {
-        let pause_left = match self.stage {
+    pub(super) fn pause_left(&self, now: Instant, seat: &Seat) -> Duration {
+        match self.stage {
             Stage::Paused(Pause::Player {
                 seat: by, until, ..
             }) if by == usize::from(seat.player.0) => until.saturating_duration_since(now),
             _ => seat.note.pause_left,
-        };
+        }
+    }
+
+    fn seat_status(&self, now: Instant, seat: &Seat) -> SeatStatus {
         let is_away = self.stage.is_under_way() && seat.is_in_play() && seat.client.is_none();
         SeatStatus {
             seat: seat.view(),
             agreed: seat.agreed,
             desyncs: seat.desyncs,
             last_desync: seat.last_desync,
-            pause_left,
+            pause_left: self.pause_left(now, seat),
             grace_left: is_away
                 .then(|| self.settings.grace.saturating_sub(self.time_of(seat.away))),
         }

@@ -1,17 +1,22 @@
 //! Turns a thin client's order, which has that client's own ids, into one for the world.
 
+use std::collections::BTreeSet;
+
 use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_WORLDS_PER_TURN, SMALLEST_BUDGETED_WORLD};
-use phalanx_protocol::{Json, Refusal};
+use phalanx_protocol::{Json, Refusal, SquadCommand};
 use phalanx_sim::Entity;
-use phalanx_sim::view::Viewpoint;
+use phalanx_sim::view::{Squad, Viewpoint};
 
 use super::{ClientId, Match};
 
 /// The most that a unit takes in an order, but for one whose index has been reused very often.
 const BYTES_PER_UNIT: usize = 4;
 
+/// The parts of a squad take turns by so many entities, so that each part has long runs.
+const PART_BLOCK: u32 = 4096;
+
 impl Match {
-    fn viewpoint_of(&self, client: ClientId) -> &Viewpoint {
+    pub(super) fn viewpoint_of(&self, client: ClientId) -> &Viewpoint {
         self.peers[&client]
             .viewing()
             .expect("it is thin")
@@ -38,6 +43,67 @@ impl Match {
         });
     }
 
+    pub(super) fn take_squad_command(
+        &mut self,
+        client: ClientId,
+        seat: usize,
+        command: &SquadCommand,
+    ) {
+        self.take_order_by(seat, command.sequence, |hosted| {
+            let (name, fields) = (&command.name, command.fields.as_str());
+            let order = hosted.world.game().order_from_json([], name, fields);
+            let order = order.map_err(|error| Refusal::malformed(&error))?;
+            let units = hosted.addressees(seat, command)?;
+            let count = units.len() as u32;
+            if count > hosted.settings.units_per_order {
+                return Err(Refusal::TooManyUnits(hosted.settings.units_per_order));
+            }
+            let squad = Squad::of(&hosted.world.view(), units);
+            let viewpoint = hosted.viewpoint_of(client);
+            let bytes = viewpoint.translate_for(&hosted.world, &order, &squad);
+            let bytes = bytes.map_err(|error| Refusal::malformed(&error))?;
+            let checked = hosted.world.game().check_order(&bytes);
+            checked.map_err(|error| Refusal::malformed(&error))?;
+            hosted.check_room_for(client, seat, bytes.len(), count)?;
+            Ok((bytes, count))
+        });
+    }
+
+    fn addressees(&mut self, seat: usize, command: &SquadCommand) -> Result<Vec<Entity>, Refusal> {
+        let place = &mut self.seats[seat];
+        let unknown = || Refusal::Malformed("the server no longer has that selection".to_owned());
+        let squad = place.squads.get(command.squad).ok_or_else(unknown)?;
+        let (part, parts) = command.part.unwrap_or((0, 1));
+        if !place.squads.pay_for_order(self.now, &squad) {
+            return Err(Refusal::QueueFull);
+        }
+        // The lower half of an id is the index, by which runs are made.
+        let block = |unit: Entity| unit.id() as u32 / PART_BLOCK;
+        let kinds = command.kinds.as_ref().map(BTreeSet::from_iter);
+        let context = self.world.view();
+        let members = squad.members(&context, place.player).filter(|(unit, tag)| {
+            block(*unit).checked_rem(parts.into()) == Some(part.into())
+                && kinds.as_ref().is_none_or(|kinds| kinds.contains(&tag.kind))
+        });
+        Ok(members.map(|(unit, _)| unit).collect())
+    }
+
+    fn check_room_for(
+        &self,
+        client: ClientId,
+        seat: usize,
+        bytes: usize,
+        units: u32,
+    ) -> Result<(), Refusal> {
+        let place = &self.seats[seat];
+        let known = place.known_units(self.viewpoint_of(client));
+        let worlds = 2 * u64::from(SEAT_WORLDS_PER_TURN);
+        let most = worlds * u64::from(known.max(SMALLEST_BUDGETED_WORLD));
+        let has_room = place.orders.has_room(bytes.min(SEAT_QUEUE_BYTES))
+            && place.orders.queued_units() + u64::from(units) <= most;
+        has_room.then_some(()).ok_or(Refusal::QueueFull)
+    }
+
     /// Gives the units that the order is charged for too. A run of ids takes a few bytes and much
     /// work, so that work is only done for an order that the queue will take.
     pub(super) fn translate(
@@ -48,13 +114,8 @@ impl Match {
     ) -> Result<(Vec<u8>, u32), Refusal> {
         let viewpoint = self.viewpoint_of(client);
         let units = self.check_form(bytes)?.min(viewpoint.ids_given());
-        let known = viewpoint.ids_given().max(SMALLEST_BUDGETED_WORLD);
-        let size = (bytes.len() + BYTES_PER_UNIT * units as usize).min(SEAT_QUEUE_BYTES);
-        let orders = &self.seats[seat].orders;
-        let most = 2 * u64::from(SEAT_WORLDS_PER_TURN) * u64::from(known);
-        if !orders.has_room(size) || orders.queued_units() + u64::from(units) > most {
-            return Err(Refusal::QueueFull);
-        }
+        let size = bytes.len() + BYTES_PER_UNIT * units as usize;
+        self.check_room_for(client, seat, size, units)?;
         let bytes = viewpoint.translate(&self.world, bytes);
         let bytes = bytes.map_err(|error| Refusal::malformed(&error))?;
         self.check_form(&bytes).map(|_| (bytes, units))

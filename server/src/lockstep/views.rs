@@ -5,6 +5,7 @@
 
 mod baseline;
 mod batch;
+mod roster;
 mod shared;
 mod viewing;
 mod window;
@@ -28,6 +29,7 @@ use super::{ClientId, Match, Output, Stage};
 use crate::limits::{FROZEN_UNITS_PER_SECOND, LIGHT_VIEW_WORK, VIEW_BYTES_AT_ONCE};
 use baseline::Baseline;
 use batch::{Batch, Step};
+use roster::RosterRequest;
 use viewing::Cost;
 
 /// Freezing so many units costs the match's thread as much as one unit in a view does.
@@ -118,6 +120,23 @@ impl Match {
     pub(super) fn take_look(&mut self, client: ClientId, look: Look) {
         if let Some(viewing) = self.viewing_mut(client) {
             viewing.set_look(look);
+        }
+    }
+
+    pub(super) fn ask_for_roster(&mut self, client: ClientId) {
+        let now = self.now;
+        if let Some(viewing) = self.viewing_mut(client) {
+            viewing.ask_for_roster(now);
+        }
+    }
+
+    /// The match may have come to a halt since the squads were last counted.
+    pub(super) fn renew_rosters(&mut self) {
+        let now = self.now;
+        for viewing in self.peers.values_mut().filter_map(Peer::viewing_mut) {
+            if viewing.roster.is_some() {
+                viewing.ask_for_roster(now);
+            }
         }
     }
 
@@ -215,9 +234,14 @@ impl Match {
         let mut batch = Batch::new(world.tick(), has_hash.then(|| world.hash()));
         for client in due {
             let step = self.step_for(client);
-            let now = self.now;
-            let viewing = self.viewing_mut(client).expect("it is due a view");
-            viewing.join(now, client, step, &mut batch);
+            let roster = self.roster_for(client);
+            let peer = self.peers.get_mut(&client).expect("it is due a view");
+            let seat = peer.seat.map(|seat| &self.seats[seat]);
+            let viewing = peer.viewing_mut().expect("it is thin");
+            if let (Some(feed), Some(seat), Some(request)) = (&mut viewing.roster, seat, &roster) {
+                feed.begin(self.now, seat, request);
+            }
+            viewing.join(self.now, client, step, roster, &mut batch);
         }
         if is_light {
             let world = self.world_for(side).expect("it was just there");
@@ -270,9 +294,11 @@ impl Match {
             Side::Spectators => LIGHT_VIEW_WORK,
         };
         let mut counted: Vec<&Viewing> = Vec::new();
-        for viewing in due.iter().filter_map(|client| self.peers[client].viewing()) {
+        for &client in due {
+            let viewing = self.peers[&client].viewing().expect("it is thin");
             if !counted.iter().any(|other| other.shares_with(viewing)) {
-                let work = viewing.expected_work(self.now, world, left);
+                let counting = self.roster_for(client).map_or(0, |it| it.work());
+                let work = counting + viewing.expected_work(self.now, world, left);
                 let Some(rest) = left.checked_sub(work) else {
                     return false;
                 };
@@ -285,6 +311,13 @@ impl Match {
 
     fn is_stepping(&self, side: Side) -> bool {
         side == Side::Players && self.is_stepped()
+    }
+
+    fn roster_for(&self, client: ClientId) -> Option<RosterRequest> {
+        let peer = &self.peers[&client];
+        let feed = peer.viewing()?.roster.as_ref()?;
+        let stands_still = !self.moves_for(Side::Players) || self.is_stepped();
+        Some(feed.request(self.now, &self.seats[peer.seat?], stands_still))
     }
 
     fn step_for(&self, client: ClientId) -> Option<Step> {
@@ -302,7 +335,7 @@ impl Match {
         let sharers = self.viewings(side).count();
         let clients: usize = views.iter().map(|made| made.to.len()).sum();
         let now = self.now;
-        for made in views {
+        for mut made in views {
             let view = made.view.view();
             let cost = Cost {
                 began,
@@ -312,12 +345,22 @@ impl Match {
             };
             let mut to = Vec::new();
             for client in made.to {
-                // It may have left while its view was made.
-                let Some(viewing) = self.viewing_mut(client) else {
+                // It may have left, or have begun to spectate, while its view was made.
+                let peer = self.peers.get_mut(&client);
+                let Some(peer) = peer.filter(|peer| Side::of(peer) == side) else {
                     continue;
                 };
+                let seat = peer.seat;
+                let viewing = peer.viewing_mut().expect("it is thin");
                 to.push((client, viewing.send(now, view, cost)));
-                if let Some(seat) = self.peers[&client].seat.filter(|_| self.is_stepped()) {
+                if let Some((feed, seat)) = viewing.roster.as_mut().zip(seat) {
+                    let news = made.roster.take().and_then(|roster| feed.news_in(roster));
+                    self.note_ids(seat);
+                    if let Some(news) = news {
+                        self.send(client, ServerMessage::Roster(news));
+                    }
+                }
+                if let Some(seat) = seat.filter(|_| self.is_stepped()) {
                     self.seats[seat].step_events = Some((view.tick, view.events.clone()));
                 }
             }

@@ -21,6 +21,12 @@ pub(super) const READ_BYTES: usize = 4 << 10;
 /// A larger message is sent in fragments, so that no connection copies all of it, and pings pass.
 pub(super) const FRAGMENT_BYTES: usize = 32 << 10;
 
+/// A message of up to so many bytes is not worth compressing.
+pub(super) const PLAIN_BYTES: usize = 2 << 10;
+
+/// The fastest. A view's JSON repeats itself so much that a higher one gains little.
+pub(super) const DEFLATE_LEVEL: u8 = 1;
+
 /// The pings that measure a round trip, and that keep a quiet connection and its proxy awake.
 pub(super) const PING_PERIOD: Duration = Duration::from_secs(2);
 

@@ -53,7 +53,13 @@ fn upgrade(porch: &Arc<Porch>, peer: SocketAddr, request: Request<Incoming>) -> 
         let later = [(header::RETRY_AFTER, "1")];
         return (StatusCode::SERVICE_UNAVAILABLE, later, cause).into_response();
     };
+    let options = conversation::Options::of(request.uri().query().unwrap_or_default());
     let upgrade = hyper::upgrade::on(request);
-    tokio::spawn(conversation::serve(upgrade, visitor, porch.clone()));
+    tokio::spawn(conversation::serve(
+        upgrade,
+        options,
+        visitor,
+        porch.clone(),
+    ));
     consent
 }

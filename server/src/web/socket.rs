@@ -7,10 +7,12 @@ use bytes::{Buf, Bytes};
 use futures_util::stream::{SplitSink, SplitStream};
 use futures_util::{SinkExt, StreamExt};
 use hyper::upgrade::Upgraded;
+use miniz_oxide::deflate::compress_to_vec;
 use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, HELLO_BYTES};
 use phalanx_protocol::{Dismissal, Encoding, Lane};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy, sink};
 use tokio::sync::mpsc::UnboundedReceiver;
+use tokio::task::yield_now;
 use tokio::time::{sleep, sleep_until, timeout_at};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
@@ -19,7 +21,9 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, O
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
-use super::limits::{DRAIN_BYTES, FRAGMENT_BYTES, FRAMING_BYTES, PING_PERIOD, READ_BYTES};
+use super::limits::{
+    DEFLATE_LEVEL, DRAIN_BYTES, FRAGMENT_BYTES, FRAMING_BYTES, PING_PERIOD, PLAIN_BYTES, READ_BYTES,
+};
 use super::meter::{Meter, Metered, OVERDRAWN};
 use crate::door::{Greeting, Hurry, Intake, LINGER, Queued, Queues};
 use crate::limits::IDLE_TIME;
@@ -42,6 +46,8 @@ pub(super) struct Writer {
     sink: SplitSink<Socket, Message>,
     meter: Arc<Meter>,
     ping_due: Instant,
+    /// Whether the client has asked for large messages in compressed pieces.
+    pub(super) deflates: bool,
 }
 
 pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Writer) {
@@ -63,6 +69,7 @@ pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Write
         sink,
         meter: meter.clone(),
         ping_due: Instant::now(),
+        deflates: false,
     };
     (reader, writer)
 }
@@ -192,9 +199,28 @@ impl Writer {
                 Some(next) = bulk.recv() => next,
                 () = sleep_until(self.ping_due.into()) => continue,
             };
-            self.feed(message.payload().chain(message.tail), kind)
-                .await?;
+            let payload = message.payload().chain(message.tail);
+            if self.deflates && kind == Data::Text && payload.remaining() > PLAIN_BYTES {
+                self.feed_deflated(payload).await?;
+            } else {
+                self.feed(payload, kind).await?;
+            }
         }
+    }
+
+    /// Each piece is a message, since a browser tells a page nothing of a fragment. So the page can
+    /// tell a slow link from a dead one.
+    async fn feed_deflated(&mut self, mut rest: impl Buf) -> Result<(), Error> {
+        while rest.has_remaining() {
+            let plain = rest.copy_to_bytes(rest.remaining().min(FRAGMENT_BYTES));
+            let mut piece = vec![u8::from(!rest.has_remaining())];
+            piece.extend(compress_to_vec(&plain, DEFLATE_LEVEL));
+            self.sink.feed(Message::Binary(piece.into())).await?;
+            self.ping_if_due().await?;
+            // This thread carries every match's turns too.
+            yield_now().await;
+        }
+        Ok(())
     }
 
     async fn feed(&mut self, mut rest: impl Buf, mut kind: Data) -> Result<(), Error> {

@@ -61,24 +61,53 @@ impl Tab {
     }
 }
 
+/// The places for tabs.
 pub(super) struct Tabs {
-    token: Token,
     most: usize,
     places: Arc<Semaphore>,
-    serve: Arc<dyn Fn(Tab) + Send + Sync>,
 }
 
 impl Tabs {
-    pub(super) fn new(token: Token, most: usize, serve: Arc<dyn Fn(Tab) + Send + Sync>) -> Self {
+    pub(super) fn new(most: usize) -> Self {
         Self {
-            token,
             most,
             places: Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS))),
-            serve,
         }
     }
 
-    /// Starts a visitor's thread, or else tells it why not.
+    /// Has `serve` attend to a visitor on a thread of its own, or else tells the visitor why not.
+    pub(super) fn start(
+        &self,
+        door: &Door,
+        visitor: &mut Visitor,
+        serve: Result<impl FnOnce(Tab) + Send + 'static, Dismissal>,
+        outbox: Outbox,
+    ) -> Option<Inbox> {
+        let full = |_| Dismissal::Busy(format!("it is at its limit of {} tabs", self.most));
+        let place = || self.places.clone().try_acquire_owned().map_err(full);
+        let admitted = serve.and_then(|serve| Ok((serve, place()?)));
+        let (serve, place) = door.establish(visitor, admitted, &outbox)?;
+        let (sender, inbox) = mpsc::channel();
+        let tab = Tab {
+            _place: place,
+            inbox,
+            outbox,
+        };
+        let thread = thread::Builder::new().name("phalanx-tab".to_owned());
+        let started = thread.spawn(move || serve(tab));
+        let started = started.inspect_err(|error| tracing::error!(%error, "a tab gets no thread"));
+        started.ok().map(|_| sender)
+    }
+}
+
+/// A site whose one token admits to tabs.
+pub(super) struct OnlyTabs {
+    pub(super) token: Token,
+    pub(super) tabs: Tabs,
+    pub(super) serve: Arc<dyn Fn(Tab) + Send + Sync>,
+}
+
+impl OnlyTabs {
     pub(super) fn admit(
         &self,
         door: &Door,
@@ -86,37 +115,29 @@ impl Tabs {
         hello: Result<Hello, Dismissal>,
         outbox: Outbox,
     ) -> Option<Inbox> {
-        let place = hello.and_then(|hello| self.place_for(&hello, outbox.encoding()));
-        let (sender, inbox) = mpsc::channel();
-        let tab = Tab {
-            _place: door.establish(visitor, place, &outbox)?,
-            inbox,
-            outbox,
-        };
-        let (serve, thread) = (self.serve.clone(), thread::Builder::new());
-        let started = (thread.name("phalanx-tab".to_owned())).spawn(move || serve(tab));
-        let started = started.inspect_err(|error| tracing::error!(%error, "a tab gets no thread"));
-        started.ok().map(|_| sender)
+        let serve = self.serve.clone();
+        let checked = hello.and_then(|hello| self.check(&hello, outbox.encoding()));
+        let serve = checked.map(|()| move |tab| serve(tab));
+        self.tabs.start(door, visitor, serve, outbox)
     }
 
-    fn place_for(
-        &self,
-        hello: &Hello,
-        encoding: Encoding,
-    ) -> Result<OwnedSemaphorePermit, Dismissal> {
+    fn check(&self, hello: &Hello, encoding: Encoding) -> Result<(), Dismissal> {
         if hello.token.match_id != self.token.match_id {
             return Err(Dismissal::NoMatch);
         }
         if hello.token.secret != self.token.secret {
             return Err(Dismissal::WrongToken);
         }
-        if (hello.mode, encoding) != (Mode::Thin, Encoding::Json) {
-            return Err(Dismissal::violation(
-                "only thin clients in JSON are served here",
-            ));
-        }
-        let full = |_| Dismissal::Busy(format!("it is at its limit of {} tabs", self.most));
-        self.places.clone().try_acquire_owned().map_err(full)
+        check_form(hello, encoding)
+    }
+}
+
+pub(super) fn check_form(hello: &Hello, encoding: Encoding) -> Result<(), Dismissal> {
+    match (hello.mode, encoding) {
+        (Mode::Thin, Encoding::Json) => Ok(()),
+        _ => Err(Dismissal::violation(
+            "only thin clients in JSON are served here",
+        )),
     }
 }
 

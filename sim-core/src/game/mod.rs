@@ -3,7 +3,7 @@
 mod builder;
 mod field_names;
 mod order;
-mod selection;
+pub(crate) mod selection;
 mod system;
 mod verdict;
 

@@ -22,13 +22,13 @@ impl Run {
         })
     }
 
-    fn end(self) -> u32 {
+    pub fn end(self) -> u32 {
         self.first.index + self.length
     }
 }
 
 /// Sorts the units, and of several with one index keeps the youngest: the others are dead.
-pub(super) fn write(bytes: &mut Vec<u8>, units: impl IntoIterator<Item = Entity>) {
+pub(crate) fn write(bytes: &mut Vec<u8>, units: impl IntoIterator<Item = Entity>) {
     let possible = |unit: &Entity| unit.index < limits::INDICES && !unit.is_provisional();
     let mut units: Vec<Entity> = units.into_iter().filter(possible).collect();
     units.sort_unstable_by_key(|unit| (unit.index, std::cmp::Reverse(unit.generation)));
@@ -51,7 +51,7 @@ pub(super) fn write(bytes: &mut Vec<u8>, units: impl IntoIterator<Item = Entity>
 }
 
 /// Calls `each` with every run. They ascend, so no unit is named twice.
-pub(super) fn read(reader: &mut Reader<'_>, mut each: impl FnMut(Run)) -> Result<(), DecodeError> {
+pub(crate) fn read(reader: &mut Reader<'_>, mut each: impl FnMut(Run)) -> Result<(), DecodeError> {
     let mut end = 0;
     reader.list(|reader| {
         let head = u64::from(u32::read(reader)?);

@@ -15,6 +15,8 @@ pub(super) struct Ids {
     entities: BTreeMap<u32, Entity>,
     last: u32,
     next_sweep: usize,
+    /// Whether the dead may come back, as they do when a replay is wound back.
+    pub(super) keeps_the_dead: bool,
 }
 
 /// An id as the entity that stands for it in a value or an order. Id 0 is for what is not seen.
@@ -29,6 +31,15 @@ impl Ids {
             self.entities.insert(self.last, entity);
             self.last
         })
+    }
+
+    /// Makes `entity` the one that has the next id. One that is forgotten leaves its id unused.
+    pub(super) fn restore(&mut self, entity: Option<Entity>) {
+        self.last += 1;
+        if let Some(entity) = entity {
+            self.entities.insert(self.last, entity);
+            self.by_entity.insert(entity, self.last);
+        }
     }
 
     pub(super) fn given(&self) -> u32 {
@@ -48,7 +59,7 @@ impl Ids {
 
     /// No client can tell: the id of a dead unit and an unknown one do the same in an order.
     pub(super) fn forget_the_dead(&mut self, context: &Context<'_>) {
-        if self.entities.len() >= self.next_sweep {
+        if self.entities.len() >= self.next_sweep && !self.keeps_the_dead {
             self.entities.retain(|_, entity| context.is_alive(*entity));
             self.by_entity.retain(|entity, _| context.is_alive(*entity));
             self.next_sweep = FIRST_SWEEP.max(2 * self.entities.len());

@@ -11,6 +11,7 @@ mod ids;
 mod observation;
 mod showing;
 mod sight;
+mod squad;
 mod viewer;
 mod viewpoint;
 mod visible;
@@ -23,6 +24,7 @@ pub use observation::{Observation, ObservedEvent, ObservedKind, ObservedUnit, Th
 pub(crate) use showing::Showing;
 pub use showing::ShownTo;
 pub use sight::Sight;
+pub use squad::{Census, Squad};
 pub use viewer::Viewer;
 pub use viewpoint::{Area, Viewpoint};
 pub use visible::VisibleSet;

@@ -6,8 +6,9 @@ use std::sync::Mutex;
 use super::density::Tally;
 use super::ids::{Ids, stand_in};
 use super::sight::{Eyes, Sight};
-use super::{Density, EventRanks, EventSamples, VisibleSet};
+use super::{Density, EventRanks, EventSamples, Squad, VisibleSet};
 use crate::entity::lock;
+use crate::game::{Action, Run};
 use crate::{Context, Entity, OrderError, PlayerId, Rect, Vec2, World, limits};
 
 /// A viewport: left, top, right and bottom in whole units, or the whole map.
@@ -38,6 +39,12 @@ fn on_the_map(context: &Context<'_>, area: Area) -> Rect {
     }
 }
 
+/// Stands for units that are all dead, since an order that names no unit is another order.
+fn nobody() -> Entity {
+    let last_generation = u64::from(Entity::PROVISIONAL - 2);
+    Entity::from_id(last_generation << 32).expect("it is not provisional")
+}
+
 impl Viewpoint {
     /// That of a player's team, or else of spectators.
     pub fn new(world: &World, player: Option<PlayerId>) -> Self {
@@ -45,6 +52,20 @@ impl Viewpoint {
             eyes: Eyes::new(world, player),
             ids: Mutex::default(),
         }
+    }
+
+    /// The same, with the ids of an earlier one: the entity of each from 1 on, unless it is forgotten.
+    pub fn with_ids(self, entities: impl IntoIterator<Item = Option<Entity>>) -> Self {
+        let mut ids = lock(&self.ids);
+        entities.into_iter().for_each(|entity| ids.restore(entity));
+        drop(ids);
+        self
+    }
+
+    /// Looks through other eyes, at any tick of the match. Every unit keeps its id from now on.
+    pub(super) fn start_over(&mut self, world: &World, player: Option<PlayerId>) {
+        self.eyes = Eyes::new(world, player);
+        lock(&self.ids).keeps_the_dead = true;
     }
 
     /// About the work of searching a viewport: its bodies, seen or not, and one for each 1,024 by
@@ -106,12 +127,70 @@ impl Viewpoint {
         lock(&self.ids).given()
     }
 
+    /// The entity of each id after `known`, as [`with_ids`](Self::with_ids) takes them.
+    pub fn ids_after(&self, known: u32) -> Vec<Option<Entity>> {
+        let ids = lock(&self.ids);
+        let later = (known..ids.given()).map(|before| stand_in(before + 1));
+        later.map(|id| ids.entity(id)).collect()
+    }
+
+    /// Its player's active units that reach into an area. Without one, all of them, active or not.
+    pub fn own_units(&self, context: &Context<'_>, area: Area) -> Vec<Entity> {
+        let mut units = Vec::new();
+        if area.is_some() {
+            let owner = self.eyes.player.into_iter().collect();
+            let bodies = context.query().with_sensors().of(&owner);
+            bodies.each_around(on_the_map(context, area), |body| units.push(body.entity));
+        } else {
+            let alive = context.core.alive.iter().map(|(entity, _)| entity);
+            units.extend(alive.filter(|&entity| self.owns(context, entity)));
+        }
+        units
+    }
+
+    /// Whether a unit is alive and its player's.
+    pub fn owns(&self, context: &Context<'_>, unit: Entity) -> bool {
+        context
+            .tag(unit)
+            .is_some_and(|tag| Some(tag.player) == self.eyes.player)
+    }
+
     /// An order in its ids, in the world's. Whatever the team does not see becomes
     /// [`Entity::NONE`], so no answer tells the hidden from the dead or the unknown.
     ///
     /// # Errors
     /// If the bytes are no order of this game.
     pub fn translate(&self, world: &World, order: &[u8]) -> Result<Vec<u8>, OrderError> {
+        let (runs, action) = self.translate_fields(world, order)?;
+        let ids = lock(&self.ids);
+        let named = runs.iter().flat_map(|&run| ids.entities(run));
+        let mut units = Vec::from_iter(named.filter(|&unit| self.owns(&world.view(), unit)));
+        if units.is_empty() && !runs.is_empty() {
+            units.push(nobody());
+        }
+        Ok(action.given_to(units))
+    }
+
+    /// The same for an order that goes to a squad, in place of the units that it names.
+    ///
+    /// # Errors
+    /// If the bytes are no order of this game.
+    pub fn translate_for(
+        &self,
+        world: &World,
+        order: &[u8],
+        squad: &Squad,
+    ) -> Result<Vec<u8>, OrderError> {
+        let (_, action) = self.translate_fields(world, order)?;
+        let if_empty = (squad.extent() == 0).then(nobody);
+        Ok(action.given_to(squad.entities().chain(if_empty)))
+    }
+
+    fn translate_fields(
+        &self,
+        world: &World,
+        order: &[u8],
+    ) -> Result<(Vec<Run>, Action), OrderError> {
         let ids = lock(&self.ids);
         let sight = self.sight(&world.view(), None);
         let mut found = BTreeMap::new();
@@ -119,16 +198,7 @@ impl Viewpoint {
             let is_seen = |&it: &Entity| *found.entry(it).or_insert_with(|| sight.sees_unit(it));
             ids.entity(id).filter(is_seen).unwrap_or(Entity::NONE)
         };
-        let (runs, action) = world.game().rewrite_order(order, seen)?;
-        let is_own =
-            |unit: &Entity| world.view().tag(*unit).map(|it| it.player) == self.eyes.player;
-        let named = runs.iter().flat_map(|&run| ids.entities(run));
-        let mut units: Vec<Entity> = named.filter(is_own).collect();
-        if units.is_empty() && !runs.is_empty() {
-            // An order that names no unit is another than one whose units are all dead.
-            units.extend(Entity::from_id(u64::from(Entity::PROVISIONAL - 2) << 32));
-        }
-        Ok(action.given_to(units))
+        world.game().rewrite_order(order, seen)
     }
 
     fn sight<'a>(&'a self, context: &Context<'a>, area: Area) -> Sight<'a> {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::density::Tally;
 use super::ids::{Ids, stand_in};
 use super::sight::Sight;
-use super::{Changes, Density, EventSamples, Move, SCALE, ShownTo, Sighting};
+use super::{Changes, Density, EventSamples, Move, SCALE, ShownTo, Sighting, Squad};
 use crate::state::Value;
 use crate::{Body, Context, Entity, Fx};
 
@@ -140,6 +140,17 @@ impl VisibleSet {
         let places = self.compare_units(before, &mut changes);
         self.compare_details(context, before, &places, &mut changes);
         changes
+    }
+
+    /// The ids of a squad's units in this set, rising, without those that were in `last`.
+    pub fn ids_in(&self, squad: &Squad, last: Option<&Self>) -> Vec<u32> {
+        let nothing = Self::default();
+        let earlier = last.unwrap_or(&nothing).places_of(&self.entities);
+        let units = self.entities.iter().zip(&self.units).zip(earlier);
+        let new = units.filter(|((entity, _), place)| place.is_none() && squad.contains(**entity));
+        let mut ids = Vec::from_iter(new.map(|((_, unit), _)| unit.id));
+        ids.sort_unstable();
+        ids
     }
 
     fn id_of(&self, entity: Entity) -> Option<u32> {

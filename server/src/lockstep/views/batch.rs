@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::{Happening, View};
+use phalanx_protocol::{Happening, Roster, View};
 use phalanx_sim::view::{Area, Density, EventSamples, VisibleSet};
 use phalanx_sim::{Context, StateHash, Tick};
 
 use super::SharedView;
 use super::baseline::Baseline;
+use super::roster::RosterRequest;
 use crate::lockstep::ClientId;
 
 /// A unit that comes into view costs as much as so many that stay.
@@ -29,6 +30,8 @@ pub(super) struct Request {
     pub(super) area: Area,
     pub(super) most: usize,
     pub(super) extras: Extras,
+    /// Only a player has one, and a player shares no view.
+    pub(super) roster: Option<RosterRequest>,
 }
 
 /// What sets apart two views of the same changes.
@@ -60,12 +63,14 @@ struct Delta {
     /// Copied, since the baseline goes on gathering them for its clients that are not due.
     events: EventSamples,
     extras: Extras,
+    roster: Option<RosterRequest>,
     to: Vec<ClientId>,
 }
 
 /// A view that is ready to be sent.
 pub(in crate::lockstep) struct Made {
     pub(in crate::lockstep) view: Arc<SharedView>,
+    pub(super) roster: Option<Roster>,
     pub(super) to: Vec<ClientId>,
     /// Each client's part of the work, in units that stay in view.
     pub(super) work: usize,
@@ -107,6 +112,7 @@ impl Batch {
                     from: request.from,
                     events,
                     extras: request.extras,
+                    roster: request.roster,
                     to: vec![request.client],
                 });
             }
@@ -131,7 +137,11 @@ impl Batch {
                 if delta.extras.minimap {
                     work += minimap.add_to(&mut view, context, &next);
                 }
+                let last = delta.from.shown.get();
+                let roster = delta.roster.as_ref();
+                work += roster.map_or(0, RosterRequest::work);
                 made.push(Made {
+                    roster: roster.map(|request| request.make(context, set, last)),
                     view: Arc::new(SharedView::new(view)),
                     work: finding_work(set) / clients + work / delta.to.len(),
                     to: delta.to,

@@ -10,6 +10,7 @@ use phalanx_sim::{Tick, World};
 
 use super::baseline::Baseline;
 use super::batch::{ARRIVAL_WORK, Batch, COUNTED_PER_WORK, Extras, Request, Step};
+use super::roster::{RosterFeed, RosterRequest};
 use super::window::Window;
 use crate::limits::{VIEW_BYTES_PER_SECOND, VIEW_WORK_PER_SECOND};
 use crate::lockstep::ClientId;
@@ -36,6 +37,8 @@ pub(in crate::lockstep) struct Viewing {
     pub(super) baseline: Arc<Baseline>,
     pub(in crate::lockstep) window: Window,
     look: Look,
+    /// Only an interactive player has one.
+    pub(super) roster: Option<RosterFeed>,
     /// Whether it has yet to be shown what it asked for.
     has_asked: bool,
     /// The tick of its last view, which may not have been made yet.
@@ -56,6 +59,7 @@ impl Viewing {
             baseline,
             window: Window::default(),
             look: Look::default(),
+            roster: None,
             has_asked: false,
             shown: None,
             next: Tick(0),
@@ -66,6 +70,13 @@ impl Viewing {
         }
     }
 
+    /// Starts over as `other`, on the same connection.
+    pub(in crate::lockstep) fn replace(&mut self, other: Self) {
+        let old = std::mem::replace(self, other);
+        self.window = old.window;
+        self.look = old.look;
+    }
+
     pub(in crate::lockstep) fn viewpoint(&self) -> &Viewpoint {
         &self.baseline.viewpoint
     }
@@ -73,6 +84,12 @@ impl Viewing {
     pub(super) fn set_look(&mut self, look: Look) {
         self.has_asked |= self.look != look;
         self.look = look;
+    }
+
+    /// Has a view come even while the match stands still, since a roster comes only with one.
+    pub(super) fn ask_for_roster(&mut self, now: Instant) {
+        self.roster.get_or_insert_with(|| RosterFeed::new(now));
+        self.has_asked = true;
     }
 
     pub(super) fn has_news(&self, tick: Tick) -> bool {
@@ -113,6 +130,7 @@ impl Viewing {
         now: Instant,
         client: ClientId,
         step: Option<Step>,
+        roster: Option<RosterRequest>,
         batch: &mut Batch,
     ) {
         let minimap = self.wants_minimap(now) || (self.look.minimap && step.is_some());
@@ -125,6 +143,7 @@ impl Viewing {
             area: self.look.area,
             most: self.most(step.as_ref().map_or(VIEW_UNITS, |_| STEP_VIEW_UNITS)),
             extras: Extras { minimap, step },
+            roster,
         });
         self.shown = Some(batch.tick);
         self.has_asked = false;

@@ -6,18 +6,18 @@ use crate::limits::Rate;
 
 /// Starts with its whole burst.
 #[derive(Default)]
-pub(super) struct Throttle {
+pub(crate) struct Throttle {
     /// When it has its whole burst again.
     rested: Option<Instant>,
 }
 
 impl Throttle {
-    pub(super) fn has_room(&self, now: Instant, rate: Rate) -> bool {
+    pub(crate) fn has_room(&self, now: Instant, rate: Rate) -> bool {
         (self.rested).is_none_or(|rested| rested + rate.every <= now + rate.every * rate.burst)
     }
 
     /// Counts one more if there is room for it, and says whether there was.
-    pub(super) fn pass(&mut self, now: Instant, rate: Rate) -> bool {
+    pub(crate) fn pass(&mut self, now: Instant, rate: Rate) -> bool {
         let has_room = self.has_room(now, rate);
         if has_room {
             self.rested = Some(self.rested.map_or(now, |rested| rested.max(now)) + rate.every);
@@ -28,9 +28,9 @@ impl Throttle {
 
 /// What one party may ask for. A seat's outlast its connections.
 #[derive(Default)]
-pub(super) struct Throttles {
-    pub(super) snapshots: Throttle,
-    pub(super) repairs: Throttle,
-    pub(super) chat: Throttle,
-    pub(super) requests: Throttle,
+pub(crate) struct Throttles {
+    pub(crate) snapshots: Throttle,
+    pub(crate) repairs: Throttle,
+    pub(crate) chat: Throttle,
+    pub(crate) requests: Throttle,
 }

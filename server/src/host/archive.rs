@@ -1,0 +1,56 @@
+//! Leads the pages of finished matches to their results and their replays.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use phalanx_protocol::{Dismissal, MatchId};
+
+use super::memory::MemoryBudget;
+use super::registry::Registry;
+use super::{MatchState, locked, machine};
+use crate::post_game::Room;
+use crate::web::{Archive, ReplayLoan};
+
+pub(super) struct FinishedMatches {
+    pub(super) registry: Arc<Registry>,
+    pub(super) memory: Arc<MemoryBudget>,
+}
+
+impl Archive for FinishedMatches {
+    fn room(&self, id: MatchId) -> Result<Arc<Room>, Dismissal> {
+        let entry = self.registry.get(id).ok_or(Dismissal::NoMatch)?;
+        let mut open = locked(&entry.room);
+        if let Some(room) = open.upgrade() {
+            return Ok(room);
+        }
+        // The state is read first, since a match stores its post-game before it is finished.
+        let may_yet_end = matches!(entry.view().state, MatchState::Live | MatchState::Resuming);
+        match Room::open(entry.folder.post_game()) {
+            Ok(room) => {
+                let room = Arc::new(room);
+                *open = Arc::downgrade(&room);
+                Ok(room)
+            }
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                tracing::warn!(%id, %error, "cannot read what a finished match has left its pages");
+                Err(Dismissal::NoMatch)
+            }
+            Err(_) if may_yet_end => Err(Dismissal::Busy("the match is not over".to_owned())),
+            Err(_) => Err(Dismissal::NoMatch),
+        }
+    }
+
+    fn replay(&self, id: MatchId) -> Result<ReplayLoan, Dismissal> {
+        let entry = self.registry.get(id).ok_or(Dismissal::NoMatch)?;
+        let full = || Dismissal::Busy("it has no memory for a replay just now".to_owned());
+        let reservation = self.memory.lend(entry.record.memory()).ok_or_else(full)?;
+        Ok(ReplayLoan {
+            path: entry.folder.journal(),
+            run: Box::new(move |work| {
+                machine::lower_priority();
+                work();
+                drop(reservation);
+            }),
+        })
+    }
+}

@@ -1,0 +1,212 @@
+//! What the players and spectators of a finished match come back for: its result and its chat.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+use std::{fs, io};
+
+use phalanx_protocol::{
+    Audience, Chat, ChatLine, Denial, Dismissal, End, Forfeit, Hello, Name, Say, SeatView, Secret,
+    ServerMessage,
+};
+use phalanx_sim::{PlayerId, Tick};
+use ring::digest::{Context, SHA256};
+use serde::{Deserialize, Serialize};
+
+use crate::chat_log::{ChatLog, Listener, Logged};
+use crate::door::{Encoded, Outbox};
+use crate::limits::{CHAT, POST_GAME_TABS};
+use crate::throttle::Throttle;
+use crate::{ClientId, disk};
+
+/// It is stored beside the replay, and holds no secret that admits anybody.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct PostGame {
+    pub(crate) end: End,
+    pub(crate) forfeits: Vec<Forfeit>,
+    pub(crate) seats: Vec<SeatView>,
+    pub(crate) tick_rate: u16,
+    /// How many may be there at a time.
+    pub(crate) spectators: u16,
+    /// By the [digest] of what each shows.
+    pub(crate) guests: Vec<(String, Listener)>,
+    pub(crate) chat: ChatLog,
+}
+
+/// The first message to a page. The two ship together, so it may change freely.
+#[derive(Serialize)]
+enum Notice<'a> {
+    PostGame {
+        player: Option<PlayerId>,
+        seats: &'a [SeatView],
+        end: &'a End,
+        forfeits: &'a [Forfeit],
+        tick_rate: u16,
+        has_replay: bool,
+    },
+}
+
+/// Of a token's secret, and for the open invite of the login that came in by it.
+fn digest(secret: Secret, login: Option<Secret>) -> String {
+    let mut context = Context::new(&SHA256);
+    context.update(&secret.0);
+    login.inspect(|login| context.update(&login.0));
+    hex::encode(context.finish())
+}
+
+impl PostGame {
+    pub(crate) fn admit(&mut self, listener: Listener, secret: Secret, login: Option<Secret>) {
+        self.guests.push((digest(secret, login), listener));
+    }
+
+    pub(crate) fn admit_spectators(&mut self, secret: Secret) {
+        self.admit(Listener::Spectator(Tick(u32::MAX)), secret, None);
+    }
+
+    pub(crate) fn store(&self, path: &Path) -> io::Result<()> {
+        disk::replace(path, &serde_json::to_vec(self)?).map(drop)
+    }
+}
+
+/// A finished match while anybody is connected to it. Only [`leave`](Self::leave) never waits for
+/// the disk.
+pub(crate) struct Room {
+    path: PathBuf,
+    stored: Mutex<PostGame>,
+    present: Mutex<BTreeMap<ClientId, Guest>>,
+    /// All spectators share one.
+    throttles: Mutex<BTreeMap<Option<PlayerId>, Throttle>>,
+}
+
+struct Guest {
+    listener: Listener,
+    name: Name,
+    outbox: Outbox,
+}
+
+/// Nothing here is left half changed by a panic.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Guest {
+    /// One that reads nothing is dropped for its silence soon enough.
+    fn send(&self, message: &impl Serialize) {
+        let payload = serde_json::to_vec(message).expect("every message has a form in JSON");
+        self.outbox.send(&Encoded::of_payload(&payload));
+    }
+}
+
+impl Room {
+    pub(crate) fn open(path: PathBuf) -> io::Result<Self> {
+        Ok(Self {
+            stored: Mutex::new(serde_json::from_slice(&fs::read(&path)?)?),
+            path,
+            present: Mutex::default(),
+            throttles: Mutex::default(),
+        })
+    }
+
+    /// A stranger learns only what it would of any match that is gone.
+    pub(crate) fn recognise(&self, hello: &Hello) -> Result<Listener, Dismissal> {
+        let shown = [None, Some(hello.login)].map(|login| digest(hello.token.secret, login));
+        let stored = locked(&self.stored);
+        let guest = stored.guests.iter().find(|(own, _)| shown.contains(own));
+        let listener = guest.ok_or(Dismissal::NoMatch)?.1;
+        let most = match listener {
+            Listener::Player { .. } => POST_GAME_TABS,
+            Listener::Spectator(_) => stored.spectators.into(),
+        };
+        let present = locked(&self.present);
+        let alike = present.values().filter(|it| it.listener == listener);
+        match alike.count() < most {
+            true => Ok(listener),
+            false => Err(Dismissal::Busy(format!("this link is open {most} times"))),
+        }
+    }
+
+    pub(crate) fn enter(
+        &self,
+        client: ClientId,
+        (listener, name): (Listener, Name),
+        outbox: Outbox,
+        has_replay: bool,
+    ) {
+        let stored = locked(&self.stored);
+        let seat = listener.player().map(|player| usize::from(player.0));
+        let seat = seat.and_then(|seat| stored.seats.get(seat));
+        let guest = Guest {
+            listener,
+            name: seat.map_or(name, |seat| seat.name.clone()),
+            outbox,
+        };
+        guest.send(&Notice::PostGame {
+            player: listener.player(),
+            seats: &stored.seats,
+            end: &stored.end,
+            forfeits: &stored.forfeits,
+            tick_rate: stored.tick_rate,
+            has_replay,
+        });
+        guest.send(&ServerMessage::Lines(stored.chat.heard_by(listener)));
+        locked(&self.present).insert(client, guest);
+    }
+
+    /// The line is stored before anybody hears it.
+    pub(crate) fn say(&self, client: ClientId, say: Say) {
+        let mut stored = locked(&self.stored);
+        let Some(logged) = self.line_of(client, &stored, say) else {
+            return;
+        };
+        stored.chat.push(logged.clone());
+        if let Err(error) = stored.store(&self.path) {
+            tracing::warn!(%error, "cannot store a finished match's chat");
+        }
+        let message = ServerMessage::Lines(vec![logged.line.clone()]);
+        for guest in locked(&self.present).values() {
+            if guest.listener.hears(&logged) {
+                guest.send(&message);
+            }
+        }
+    }
+
+    /// Gives nothing for a repeat, or for a line that comes too soon.
+    fn line_of(&self, client: ClientId, stored: &PostGame, say: Say) -> Option<Logged> {
+        let present = locked(&self.present);
+        let guest = present.get(&client)?;
+        let player = guest.listener.player();
+        if stored.chat.has(player, say.id) {
+            return None;
+        }
+        let mut throttles = locked(&self.throttles);
+        let throttle = throttles.entry(player).or_default();
+        if !throttle.pass(Instant::now(), CHAT) {
+            guest.send(&ServerMessage::Denied(Denial::TooOften));
+            return None;
+        }
+        let audience = match (player, say.audience) {
+            (None, _) => Audience::Spectators,
+            (Some(_), Audience::All) => Audience::All,
+            (Some(_), _) => Audience::Team,
+        };
+        let own = stored.seats.iter().find(|seat| Some(seat.player) == player);
+        let team = own.filter(|_| audience == Audience::Team).map(|it| it.team);
+        let allies = stored.seats.iter().filter(|it| Some(it.team) == team);
+        let chat = Chat {
+            tick: stored.end.tick,
+            player,
+            name: guest.name.clone(),
+            audience,
+            line: say.line,
+        };
+        Some(Logged {
+            line: ChatLine { id: say.id, chat },
+            team: allies.map(|ally| (ally.player, u32::MAX)).collect(),
+        })
+    }
+
+    pub(crate) fn leave(&self, client: ClientId) {
+        locked(&self.present).remove(&client);
+    }
+}
