@@ -72,7 +72,7 @@ fn a_finished_match_gives_its_result_and_passes_chat_on_also_after_a_restart() {
     let http = listening["http"].as_str().unwrap();
     let heard = links.map(|link| {
         let fragment = link.split_once('#').unwrap().1;
-        come_back(&format!("{http}#{fragment}")).2
+        come_back(&format!("{http}/#{fragment}")).2
     });
     assert_eq!(heard, [vec!["to myself", "gg"], vec!["gg"]]);
 }
