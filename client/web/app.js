@@ -55,7 +55,9 @@ export class App {
     this.#pointer = new Pointer(canvas, this);
 
     for (const type of ["pointermove", "wheel"]) addEventListener(type, () => this.wake());
-    for (const type of ["pointerdown", "pointerup", "click", "keydown"]) addEventListener(type, () => this.#react(""));
+    for (const type of ["pointerdown", "pointerup", "click", "keydown", "keyup"]) {
+      addEventListener(type, () => this.#react(""));
+    }
     addEventListener("resize", () => this.#resize());
     addEventListener("pagehide", () => identity.session.set("stage", this.stage?.keepsake ?? null));
     setInterval(() => document.hidden || this.hud.update(), HUD_PERIOD_MS);
@@ -113,6 +115,7 @@ export class App {
     }
     this.stage.advance(now, seconds);
     if (now > this.#awakeUntil) return;
+    this.#pointer.follow(this.stage);
     this.renderer.draw(this.stage, now);
     this.hud.minimap.follow(this.stage);
   }

@@ -38,3 +38,6 @@ export const app = (() => {
     return undefined;
   }
 })();
+
+// Firefox's WebDriver has modules of its own, where an import would start a second page.
+Object.assign(window, { phalanx: app });

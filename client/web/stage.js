@@ -3,6 +3,7 @@
 import { Effects } from "./draw/effects.js";
 import { reliefOf } from "./draw/relief.js";
 import { Commander } from "./input/commander.js";
+import { Selector } from "./input/selector.js";
 import { Camera } from "./model/camera.js";
 import { Field, eachSquare } from "./model/field.js";
 import { coloursOf } from "./model/palette.js";
@@ -57,6 +58,7 @@ export class Stage {
     this.camera = new Camera(this.field.ground);
     this.selection = new Selection(this.field);
     this.effects = new Effects(this.field);
+    this.selector = new Selector(session, this);
     this.commander = new Commander(session, this, listener.warn);
     this.loaded = this.field.ground.loaded.then(() => void (this.relief = reliefOf(this.field.ground)));
     this.recolour();
@@ -64,6 +66,12 @@ export class Stage {
 
   get isFogged() {
     return this.field.rules.hasFog && this.field.hasView && this.#session.viewer !== null;
+  }
+
+  /** Whether this player has lost or left a match that may go on. */
+  get isOut() {
+    const { player, seats } = this.#session;
+    return player !== null && Boolean(seats[player]?.forfeited || this.field.accountOf(player)?.out);
   }
 
   /** The tick for effects, which burn out after the last view. */

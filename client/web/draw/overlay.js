@@ -31,6 +31,7 @@ export class Overlay {
     this.#ground(stage);
     this.#overview(stage);
     this.#plans(stage);
+    this.#waiting(stage);
     this.#aim(stage.commander, stage);
     for (const { x, y, colour, at } of stage.commander.pings) {
       const age = (now - at) / PING_SECONDS;
@@ -79,6 +80,20 @@ export class Overlay {
         0.25 + 0.65 * Math.sqrt(count / most),
       );
     });
+  }
+
+  /**
+   * The orders that wait, which no agenda shows yet.
+   * @param {Stage} stage
+   */
+  #waiting({ commander, camera }) {
+    for (const { from, to, kind, colour } of commander.waiting) {
+      if (!to) continue;
+      if (from) this.under.line(Mark.route, from.x, from.y, to.x, to.y, 0, colour, 0.9);
+      if (kind) addFigure(this.ghosts, "ghost", kind, to, colour);
+      this.over.spot(Mark.ring, to.x, to.y, 9 / camera.zoom, colour, 0.9);
+      this.over.spot(Mark.dot, to.x, to.y, 4 / camera.zoom, colour, 1);
+    }
   }
 
   /** @param {Stage} stage */

@@ -15,9 +15,22 @@
 /** @param {Kind} kind */
 export const moves = (kind) => kind.domain !== "Static";
 /** @param {Kind} kind */
-export const fights = (kind) => kind.weapon !== null;
+const fights = (kind) => kind.weapon !== null;
 /** @param {Kind} kind */
 export const produces = (kind) => kind.produces.length > 0;
+
+/** A weapon's name for the units of each domain. */
+const LAYERS = { Ground: "Ground", Air: "Air", Static: "Building" };
+
+/**
+ * A scene doesn't tell a scenario's own layers, so a weapon that names any is left to the server to judge.
+ * @param {Kind} kind
+ * @param {Kind} target
+ */
+export function canHit({ weapon }, target) {
+  if (!weapon) return false;
+  return weapon.targets?.some((layer) => typeof layer !== "string" || layer === LAYERS[target.domain]) ?? true;
+}
 
 /** @type {Action[]} */
 const STANDARD = [
@@ -32,6 +45,8 @@ const STANDARD = [
 const KNOWN = new Set([...STANDARD.map((action) => action.order), "Attack", "Produce", "Build", "Resign"]);
 const PRODUCE_KEYS = "QWERTYUI";
 const BUILD_KEYS = "ZXCVBN";
+/** It queues without Shift, since Firefox opens its own menu on Shift and a right click. */
+export const QUEUE_KEY = "D";
 
 /**
  * @param {Rules} rules
@@ -60,6 +75,11 @@ export function actionsFor(rules, selected) {
     ...making("Produce", "produces", PRODUCE_KEYS),
     ...making("Build", "builds", BUILD_KEYS),
   ].filter((action) => rules.orders.has(action.order) && selected.some(action.suits));
+}
+
+/** @param {string} order */
+export function titleOf(order) {
+  return STANDARD.find((action) => action.order === order)?.title ?? order;
 }
 
 /**

@@ -1,18 +1,22 @@
 // Turns what the player points at and presses into orders.
 
-import { BAD, GOLD, GOOD } from "../model/palette.js";
-import { isFreeSite, unitAt } from "../model/picking.js";
-import { actionsFor, fights, isStandard, moves, produces } from "./actions.js";
+import { GivenOrders } from "../model/given.js";
+import { heartOf, isFreeSite, unitAt } from "../model/picking.js";
+import { secondsUntilBuilt } from "../model/sites.js";
+import { actionsFor, canHit, isStandard, moves, produces } from "./actions.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
 /** @import { Action } from "./actions.js" */
 
+/** @typedef {(kind: Kind) => boolean} KindTest */
+
 /** How many pixels beside a unit a click may land. */
 const SLACK = 5;
+/** To a finger, every unit has at least this radius in pixels. */
+const FINGER = 22;
 const BATCH = 5;
-const PINGS = 8;
 
 export class Commander {
   /** @type {Action | undefined} It waits for a click on the map. */
@@ -21,12 +25,15 @@ export class Commander {
   cursor;
   /** The id of the unit under it, or 0. */
   hovered = 0;
-  /** @type {{x: number, y: number, colour: number, at: number}[]} Where the last orders went. */
-  pings = [];
 
   #session;
   #stage;
   #warn;
+  #given;
+  /** Whether the armed action has had a point, and is still armed only because that one was queued. */
+  #isChaining = false;
+  /** @type {number | undefined} The version of the selection for which the Queue switch is on. */
+  #queueingFor;
 
   /**
    * @param {Session} session
@@ -37,6 +44,7 @@ export class Commander {
     this.#session = session;
     this.#stage = stage;
     this.#warn = warn;
+    this.#given = new GivenOrders((sequence) => session.isUnanswered(sequence));
   }
 
   /** Whether the selection takes this player's orders. */
@@ -51,6 +59,20 @@ export class Commander {
     return actionsFor(field.rules, kinds);
   }
 
+  /** Whether orders are queued without Shift. That ends with the selection, so it cannot be left on by mistake. */
+  get isQueueing() {
+    return this.#queueingFor === this.#stage.selection.version;
+  }
+
+  get pings() {
+    return this.#given.pings;
+  }
+
+  /** The orders that a pause or a lost connection holds up. */
+  get waiting() {
+    return this.#isHeldUp() ? this.#given.unanswered : [];
+  }
+
   /** @param {number} slot */
   isHostile(slot) {
     return this.#session.player !== null && !this.#session.isAlly(this.#stage.field.units.player[slot]);
@@ -58,21 +80,20 @@ export class Commander {
 
   /**
    * The slot of the unit at a point of the screen.
-   * @param {number} left
-   * @param {number} top
+   * @param {[left: number, top: number]} place
+   * @param {boolean} [byFinger]
    */
-  unitUnder(left, top) {
+  unitUnder(place, byFinger = false) {
     const { field, camera } = this.#stage;
-    return unitAt(field, ...camera.toWorld(left, top), SLACK / camera.zoom);
+    return unitAt(field, camera.toWorld(...place), SLACK / camera.zoom, byFinger ? FINGER / camera.zoom : 0);
   }
 
   /** Notes what is under the pointer, and drops an armed action that no selected unit can do any more. */
   refresh() {
-    const slot = this.cursor && this.unitUnder(...this.cursor);
+    const slot = this.cursor && this.unitUnder(this.cursor);
     this.hovered = slot === undefined ? 0 : this.#stage.field.units.id[slot];
-    if (this.armed && !(this.isInCommand && this.#stage.selection.ids(this.armed.suits).length > 0)) {
-      this.armed = undefined;
-    }
+    if (this.armed && !this.#hasAny(this.armed.suits)) this.#arm(undefined);
+    if (!this.isQueueing && this.#queueingFor !== undefined) this.#stopQueueing();
   }
 
   /** Where the building that is being placed would stand. */
@@ -84,85 +105,179 @@ export class Commander {
   }
 
   /**
+   * Why an action cannot be given yet, if the page can tell.
+   * @param {Action} action
+   */
+  obstacleTo({ suits }) {
+    const seconds = secondsUntilBuilt(this.#stage.field, this.#stage.selection, suits);
+    return seconds === undefined ? undefined : `Still being built: ready in ${Math.ceil(seconds)} s`;
+  }
+
+  toggleQueueing() {
+    if (this.isQueueing) this.#stopQueueing();
+    else if (this.isInCommand) this.#queueingFor = this.#stage.selection.version;
+  }
+
+  releaseShift() {
+    if (this.#isChaining && !this.isQueueing) this.#arm(undefined);
+  }
+
+  /** Drops the armed action and turns the Queue switch off. Gives whether there was either. */
+  cancel() {
+    const hadAny = this.armed !== undefined || this.isQueueing;
+    this.#arm(undefined);
+    this.#stopQueueing();
+    return hadAny;
+  }
+
+  /**
    * A button or its key.
    * @param {Action} action
    * @param {boolean} shift
    */
   trigger(action, shift) {
-    const { order, suits, kind } = action;
-    this.armed = action.aims ? action : undefined;
-    if (action.aims) return;
+    const { order, suits, kind, aims } = action;
+    const obstacle = this.obstacleTo(action);
+    if (obstacle) return this.#warn(obstacle);
+    this.#arm(aims ? action : undefined);
+    if (aims) return;
     if (kind) this.#give(order, suits, { kind: kind.name, count: shift ? BATCH : 1 });
-    else this.#give(order, suits, order === "Cancel" ? null : { queue: shift });
+    else this.#give(order, suits, order === "Cancel" ? null : { queue: shift || this.isQueueing });
   }
 
   /**
-   * Gives the armed action its point. With `queue` it stays armed.
+   * Gives the armed action its point. One that is queued stays armed, for the next point.
    * @param {[number, number]} point
    * @param {number | undefined} slot The unit there.
-   * @param {boolean} queue
+   * @param {boolean} shift
    */
-  aim(point, slot, queue) {
+  aim(point, slot, shift) {
     if (!this.armed) return;
     const { order, suits, kind } = this.armed;
     const { field } = this.#stage;
     const to = field.ground.nearest(...point);
+    const queue = shift || this.isQueueing;
     if (kind && !isFreeSite(field, ...to, kind.radius)) return this.#warn("There is no room there");
-    if (!queue) this.armed = undefined;
-    if (order === "AttackMove" && this.#attack(slot, queue)) return;
-    if (kind) this.#give(order, suits, { kind: kind.name, at: to, queue });
-    else if (isStandard(order)) this.#give(order, suits, { to, queue });
-    else this.#give(order, suits, ownFields(field.rules.orders.get(order) ?? [], to, queue));
-    this.#ping(to, order === "AttackMove" || order === "Patrol" ? BAD : kind || order === "Rally" ? GOLD : GOOD);
+    if (queue) this.#isChaining = true;
+    else this.#arm(undefined);
+    if (kind) {
+      this.#give(order, suits, { kind: kind.name, at: to, queue });
+    } else {
+      const attacks = this.#attack(order === "AttackMove" ? slot : undefined, queue);
+      this.#sendTo(order, (it) => suits(it) && !attacks(it), to, queue);
+    }
   }
 
   /**
-   * A right click: attack an enemy, or else move, or else rally.
+   * A right click or a tap. It cancels an armed action. Else those who can hit an enemy there attack it, the others
+   * who move go there, and the other factories rally there.
    * @param {[number, number]} point
    * @param {number | undefined} slot The unit there.
-   * @param {boolean} queue
+   * @param {boolean} shift
    */
-  direct(point, slot, queue) {
-    if (!this.isInCommand || this.#attack(slot, queue)) return;
-    const { actions } = this;
-    this.armed =
-      actions.find(({ order }) => order === "Move") ??
-      actions.find(({ suits }) => suits === produces) ??
-      actions.find(({ order }) => !isStandard(order) && this.#stage.selection.ids(moves).length > 0);
-    this.aim(point, undefined, queue);
-    this.armed = undefined;
+  direct(point, slot, shift) {
+    if (this.armed) return this.#arm(undefined);
+    const { ground, rules } = this.#stage.field;
+    const to = ground.nearest(...point);
+    const queue = shift || this.isQueueing;
+    const attacks = this.#attack(slot, queue);
+    const march = rules.orders.has("Move") ? "Move" : [...rules.orders.keys()].find((order) => !isStandard(order));
+    if (march) this.#sendTo(march, (kind) => moves(kind) && !attacks(kind), to, queue);
+    this.#sendTo("Rally", (kind) => produces(kind) && !moves(kind) && !attacks(kind), to, queue);
+  }
+
+  /** @param {Action | undefined} action */
+  #arm(action) {
+    this.armed = action;
+    this.#isChaining = false;
+  }
+
+  #isHeldUp() {
+    const { state, phase } = this.#session;
+    return state === "lost" || (state === "open" && phase !== "Running");
+  }
+
+  #stopQueueing() {
+    this.#queueingFor = undefined;
+    if (this.#isChaining) this.#arm(undefined);
+  }
+
+  /** @param {KindTest} suits */
+  #hasAny(suits) {
+    return this.isInCommand && this.#stage.selection.census().some(([kind]) => suits(kind));
   }
 
   /**
+   * Has those who can hit a unit attack it, if it is an enemy, and gives the test of who they are.
    * @param {number | undefined} slot
    * @param {boolean} queue
+   * @returns {KindTest}
    */
   #attack(slot, queue) {
-    const { units, rules } = this.#stage.field;
-    if (slot === undefined || !this.isHostile(slot) || !rules.orders.has("Attack")) return false;
-    if (!this.#give("Attack", fights, { target: units.id[slot], queue })) return false;
-    this.#ping([units.x[slot], units.y[slot]], BAD);
-    return true;
+    const { field } = this.#stage;
+    if (slot === undefined || !this.isHostile(slot) || !field.rules.orders.has("Attack")) return () => false;
+    const target = field.kindAt(slot);
+    const attacks = (/** @type {Kind} */ kind) => canHit(kind, target);
+    this.#give("Attack", attacks, { target: field.units.id[slot], queue });
+    return attacks;
   }
 
   /**
+   * Gives an order that takes a point.
    * @param {string} order
-   * @param {(kind: Kind) => boolean} suits
-   * @param {unknown} fields
+   * @param {KindTest} suits
+   * @param {[number, number]} to
+   * @param {boolean} queue
+   */
+  #sendTo(order, suits, to, queue) {
+    const names = this.#stage.field.rules.orders.get(order);
+    if (names) this.#give(order, suits, isStandard(order) ? { to, queue } : ownFields(names, to, queue));
+  }
+
+  /**
+   * Every order leaves here, for the selected units whose kind suits it. Without any it is not sent.
+   * @param {string} order
+   * @param {KindTest} suits
+   * @param {Record<string, any> | null} fields
    */
   #give(order, suits, fields) {
+    if (!this.#hasAny(suits)) return;
     const ids = this.#stage.selection.ids(suits).sort((a, b) => a - b);
-    this.#session.command(order, ids, fields);
-    return ids.length > 0;
+    const sequence = this.#session.command(order, ids, fields);
+    if (sequence !== undefined) this.#note(sequence, order, suits, fields ?? {});
   }
 
   /**
-   * @param {[number, number]} point
-   * @param {number} colour
+   * @param {number} sequence
+   * @param {string} order
+   * @param {KindTest} suits
+   * @param {Record<string, any>} fields
    */
-  #ping([x, y], colour) {
-    this.pings = [...this.pings.slice(1 - PINGS), { x, y, colour, at: performance.now() / 1000 }];
+  #note(sequence, order, suits, fields) {
+    const { field, selection } = this.#stage;
+    const { units, rules } = field;
+    const kinds = selection.census().flatMap(([kind]) => (suits(kind) ? [kind.number] : []));
+    // Only an order that waits is drawn with a line from its units.
+    const slots = this.#isHeldUp() ? selection.slots().filter((slot) => suits(field.kindAt(slot))) : [];
+    const target = units.slotOf(fields.target);
+    const goal = target === undefined ? Object.values(fields).find(Array.isArray) : [units.x[target], units.y[target]];
+    const given = {
+      sequence,
+      order,
+      troop: `${selection.version} ${kinds}`,
+      queue: fields.queue,
+      kind: rules.kinds.find(({ name }) => name === fields.kind),
+      count: fields.count ?? 1,
+      from: pointOf(heartOf(field, slots)),
+      to: pointOf(goal),
+    };
+    this.#given.add(given, performance.now() / 1000);
   }
+}
+
+/** @param {number[] | undefined} pair */
+function pointOf(pair) {
+  return pair && { x: pair[0], y: pair[1] };
 }
 
 /**

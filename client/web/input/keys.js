@@ -1,19 +1,23 @@
 // The keyboard.
 
-import { EVERYWHERE, unitsIn } from "../model/picking.js";
-import { moves } from "./actions.js";
+import { QUEUE_KEY } from "./actions.js";
+import { digitOf, nameOf, typesSign } from "./layouts.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Stage } from "../stage.js" */
 
-const DOUBLE_TAP_MS = 400;
 const ZOOM_STEP = 1.4;
 const SKIP_SECONDS = 10;
+/** The orders that a held key gives again and again. */
+const REPEATED_ORDERS = new Set(["Produce", "Cancel"]);
+/** The keys that work a slider or a menu which has the focus. */
+const STEERING = /^(Arrow|Page|Home|End)/;
+
+/** @typedef {{act: () => unknown, repeats?: boolean}} Binding */
 
 export class Keys {
   /** @type {Set<string>} */
   #arrows = new Set();
-  #lastGroup = { digit: -1, at: -Infinity };
   #app;
 
   /** @param {App} app */
@@ -21,10 +25,20 @@ export class Keys {
     this.#app = app;
     addEventListener("keydown", (event) => {
       if (!app.stage || isForPage(event)) return;
-      if (this.#press(event, app.stage) !== false) event.preventDefault();
+      const binding = this.#groupBinding(event, app.stage) ?? this.#binding(event, app.stage);
+      if (!binding) return;
+      event.preventDefault();
+      if (binding.repeats || !event.repeat) binding.act();
     });
-    addEventListener("keyup", (event) => this.#arrows.delete(event.key));
-    addEventListener("blur", () => this.#arrows.clear());
+    addEventListener("keyup", ({ key }) => {
+      this.#arrows.delete(key);
+      if (key === "Shift") app.stage?.commander.releaseShift();
+    });
+    // A key that is let go while another window has the focus is never reported.
+    addEventListener("blur", () => {
+      this.#arrows.clear();
+      app.stage?.commander.releaseShift();
+    });
   }
 
   /** Which way the arrows pan. */
@@ -34,80 +48,76 @@ export class Keys {
   }
 
   /**
-   * Gives false for a key that is the browser's.
    * @param {KeyboardEvent} event
    * @param {Stage} stage
-   * @returns {unknown}
+   * @returns {Binding | undefined}
    */
-  #press(event, stage) {
-    const { hud, session } = this.#app;
-    const { commander, selection, camera } = stage;
-    const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-    if (digit) return event.repeat || this.#group(Number(digit), event, stage);
-    if (event.ctrlKey || event.metaKey || event.altKey) return false;
-    if (event.key.startsWith("Arrow")) return this.#arrows.add(event.key);
-    const key = event.key.length === 1 ? event.key.toUpperCase() : event.key;
-    switch (key) {
-      case "Escape":
-        return commander.armed ? (commander.armed = undefined) : selection.select([]);
-      case "Enter":
-        return hud.chat.open(event.shiftKey);
-      case "?":
-      case "F1":
-        return hud.menu.showHelp();
-      case "K":
-      case "Pause":
-        return hud.menu.togglePause();
-      case " ":
-        return session.timeline ? hud.menu.togglePause() : stage.goHome();
-      case "Home":
-        return camera.showAll();
-      case "+":
-      case "=":
-        return camera.zoomBy(ZOOM_STEP);
-      case "-":
-        return camera.zoomBy(1 / ZOOM_STEP);
-      case "F":
-        return this.#selectArmy(stage);
-      case "J":
-      case "L":
-        return hud.timeline.skip(key === "J" ? -SKIP_SECONDS : SKIP_SECONDS);
-    }
-    const action = commander.actions.find((it) => it.key === key);
-    return action ? commander.trigger(action, event.shiftKey) : false;
+  #groupBinding(event, { selector }) {
+    const digit = digitOf(event);
+    if (digit === undefined || event.altKey || this.#app.session.player === null) return undefined;
+    if (event.ctrlKey || event.metaKey) return { act: () => selector.storeGroup(digit, event.shiftKey) };
+    // Where one key is both a digit and a sign, it is the digit only to recall a group that has units.
+    if (typesSign(event) && (event.shiftKey || !selector.groupSizes().has(digit))) return undefined;
+    if (event.shiftKey) return { act: () => selector.storeGroup(digit, true) };
+    return { act: () => selector.recallGroup(digit, event.timeStamp) };
   }
 
   /**
-   * @param {number} digit
+   * There is none for a key that is the browser's.
    * @param {KeyboardEvent} event
    * @param {Stage} stage
+   * @returns {Binding | undefined}
    */
-  #group(digit, event, stage) {
-    const { player } = this.#app.session;
-    if (player === null) return false;
-    if (event.ctrlKey || event.metaKey || event.shiftKey) {
-      if (stage.commander.isInCommand) stage.selection.store(digit, event.shiftKey);
-      return true;
+  #binding(event, stage) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return undefined;
+    const { hud, session } = this.#app;
+    const { commander, selector, camera } = stage;
+    const key = nameOf(event);
+    if (key.startsWith("Arrow")) return { act: () => this.#arrows.add(key), repeats: true };
+    switch (key) {
+      case "Escape":
+        return { act: () => commander.cancel() || selector.selectNothing() };
+      case "Enter":
+        return { act: () => hud.chat.open(event.shiftKey) };
+      case "?":
+      case "F1":
+        return { act: () => hud.menu.showHelp() };
+      case "K":
+      case "Pause":
+        return { act: () => hud.menu.togglePause() };
+      case " ":
+        return { act: () => (session.timeline ? hud.menu.togglePause() : stage.goHome()) };
+      case "Home":
+        return { act: () => camera.showAll() };
+      case "+":
+      case "=":
+      case "PageUp":
+        return { act: () => camera.zoomBy(ZOOM_STEP), repeats: true };
+      case "-":
+      case "PageDown":
+        return { act: () => camera.zoomBy(1 / ZOOM_STEP), repeats: true };
+      case "F":
+        return { act: () => selector.selectArmy() };
+      case QUEUE_KEY:
+        return { act: () => commander.toggleQueueing() };
+      case "J":
+      case "L":
+        return { act: () => hud.timeline.skip(key === "J" ? -SKIP_SECONDS : SKIP_SECONDS), repeats: true };
     }
-    stage.selection.recall(digit, player);
-    if (this.#lastGroup.digit === digit && event.timeStamp - this.#lastGroup.at < DOUBLE_TAP_MS) stage.goHome();
-    this.#lastGroup = { digit, at: event.timeStamp };
-    return true;
-  }
-
-  /** @param {Stage} stage */
-  #selectArmy({ field, selection }) {
-    const own = unitsIn(field, this.#app.session.player ?? -1, EVERYWHERE);
-    selection.select(own.filter((slot) => moves(field.kindAt(slot)) && field.kindAt(slot).builds.length === 0));
+    const action = commander.actions.find((it) => it.key === key);
+    if (!action) return undefined;
+    return { act: () => commander.trigger(action, event.shiftKey), repeats: REPEATED_ORDERS.has(action.order) };
   }
 }
 
 /**
- * Whether a key belongs to a dialog, a field that is being typed in, or a button that has the focus.
+ * Whether a key belongs to a dialog, or to the control that has the focus.
  * @param {KeyboardEvent} event
  */
 function isForPage({ target, key }) {
   if (document.querySelector("dialog[open]")) return true;
-  if (target instanceof HTMLButtonElement) return key === "Enter" || key === " ";
-  return target instanceof HTMLInputElement || target instanceof HTMLSelectElement;
+  const presses = key === "Enter" || key === " ";
+  if (target instanceof HTMLButtonElement) return presses;
+  if (target instanceof HTMLSelectElement) return presses || STEERING.test(key);
+  return target instanceof HTMLInputElement && (target.type !== "range" || STEERING.test(key));
 }

@@ -1,27 +1,32 @@
 // The mouse and fingers on the map: selecting, ordering, panning and zooming.
 
-import { unitsIn } from "../model/picking.js";
 import { byId } from "../ui/dom.js";
-import { moves } from "./actions.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Stage } from "../stage.js" */
 
-/** A press that moves fewer pixels is a click. */
-const DRAG = 5;
-const DOUBLE_CLICK_MS = 350;
+/** A press that moves fewer pixels is a click. A finger is less steady. */
+const MOUSE_DRAG = 5;
+const FINGER_DRAG = 12;
 /** In full screen, the pointer pans within so many pixels of an edge. */
 const EDGE = 3;
 const FULL_SCREEN = matchMedia("(display-mode: fullscreen)");
 
-/** @typedef {{from: [number, number], at: [number, number], pans: boolean, button: number, hasMoved: boolean}} Press */
+/**
+ * @typedef {object} Press
+ * @property {[number, number]} from Where it began on the screen.
+ * @property {[number, number]} anchor Where it began on the map, which may pan under it.
+ * @property {[number, number]} at
+ * @property {boolean} pans Otherwise a drag draws a box.
+ * @property {number} button
+ * @property {boolean} hasMoved
+ */
 
 export class Pointer {
   /** Which way the pointer pushes the screen's edge. */
   edge = [0, 0];
   /** @type {Map<number, Press>} */
   #presses = new Map();
-  #lastClick = { id: 0, at: -Infinity };
   #box = byId("box");
   #app;
 
@@ -37,30 +42,50 @@ export class Pointer {
     });
     map.addEventListener("pointermove", (event) => app.stage && this.#move(event, app.stage));
     map.addEventListener("pointerup", (event) => app.stage && this.#release(event, app.stage));
-    map.addEventListener("pointercancel", (event) => this.#drop(event));
+    map.addEventListener("pointercancel", (event) => this.#presses.delete(event.pointerId));
     map.addEventListener("pointerleave", () => app.stage && (app.stage.commander.cursor = undefined));
     map.addEventListener("wheel", (event) => this.#zoom(event), { passive: false });
     addEventListener("contextmenu", (event) => event.target instanceof HTMLInputElement || event.preventDefault());
-    addEventListener("pointermove", ({ clientX, clientY }) => {
+    addEventListener("pointermove", ({ clientX, clientY, pointerType }) => {
+      const pushes = FULL_SCREEN.matches && pointerType === "mouse";
       const push = (/** @type {number} */ at, /** @type {number} */ side) =>
-        FULL_SCREEN.matches ? Number(at >= side - EDGE) - Number(at < EDGE) : 0;
+        pushes ? Number(at >= side - EDGE) - Number(at < EDGE) : 0;
       this.edge = [push(clientX, innerWidth), push(clientY, innerHeight)];
     });
+  }
+
+  /**
+   * Draws the box that is being dragged. The camera may have moved, though the pointer has not.
+   * @param {Stage} stage
+   */
+  follow({ camera, commander }) {
+    for (const press of this.#presses.values()) {
+      press.hasMoved ||= !press.pans && distance(camera.toScreen(...press.anchor), press.at) > FINGER_DRAG;
+    }
+    const press = [...this.#presses.values()].find((it) => it.hasMoved && !it.pans);
+    this.#box.hidden = !press || commander.armed !== undefined;
+    if (!press) return;
+    const [left, top, right, bottom] = between(camera.toScreen(...press.anchor), press.at);
+    const box = { left: `${left}px`, top: `${top}px`, width: `${right - left}px`, height: `${bottom - top}px` };
+    Object.assign(this.#box.style, box);
   }
 
   /**
    * @param {PointerEvent} event
    * @param {Stage} stage
    */
-  #press(event, { commander, camera }) {
+  #press(event, { commander, camera, selector }) {
+    const { hud, session } = this.#app;
     const at = placeOf(event);
-    if (event.button === 2) {
-      if (commander.armed) commander.armed = undefined;
-      else commander.direct(camera.toWorld(...at), commander.unitUnder(...at), event.shiftKey);
-      return;
-    }
-    const pans = event.button === 1 || event.pointerType === "touch" || this.#app.session.player === null;
-    this.#presses.set(event.pointerId, { from: at, at, pans, button: event.button, hasMoved: false });
+    const anchor = camera.toWorld(...at);
+    // The tap that puts a menu or the keyboard away must not also send the army there.
+    if (hud.closePopups() && isFinger(event)) return;
+    if (event.button === 2) return commander.direct(anchor, commander.unitUnder(at), event.shiftKey);
+    const pans = event.button === 1 || session.player === null || (isFinger(event) && !selector.awaitsBox);
+    this.#presses.set(event.pointerId, { from: at, anchor, at, pans, button: event.button, hasMoved: false });
+    if (this.#presses.size === 1) return;
+    // Two fingers pinch, and neither is a tap or a box.
+    for (const press of this.#presses.values()) Object.assign(press, { pans: true, hasMoved: true });
   }
 
   /**
@@ -72,20 +97,11 @@ export class Pointer {
     commander.cursor = at;
     const press = this.#presses.get(event.pointerId);
     if (!press) return;
-    press.hasMoved ||= distance(press.from, at) > DRAG;
+    press.hasMoved ||= distance(press.from, at) > (isFinger(event) ? FINGER_DRAG : MOUSE_DRAG);
     if (!press.hasMoved) return;
     const other = [...this.#presses.values()].find((it) => it !== press);
-    if (other) {
-      other.hasMoved = true;
-      camera.zoomBy(distance(at, other.at) / distance(press.at, other.at) || 1, ...other.at);
-    } else if (press.pans) {
-      camera.pan(press.at[0] - at[0], press.at[1] - at[1]);
-    } else if (!commander.armed) {
-      const [left, top, right, bottom] = between(press.from, at);
-      const box = { left: `${left}px`, top: `${top}px`, width: `${right - left}px`, height: `${bottom - top}px` };
-      Object.assign(this.#box.style, box);
-      this.#box.hidden = false;
-    }
+    if (other) camera.zoomBy(distance(at, other.at) / distance(press.at, other.at) || 1, ...other.at);
+    else if (press.pans) camera.pan(press.at[0] - at[0], press.at[1] - at[1]);
     press.at = at;
   }
 
@@ -93,52 +109,20 @@ export class Pointer {
    * @param {PointerEvent} event
    * @param {Stage} stage
    */
-  #release(event, stage) {
-    const { commander, camera } = stage;
+  #release(event, { commander, camera, selector, field }) {
     const press = this.#presses.get(event.pointerId);
-    const at = placeOf(event);
-    this.#drop(event);
-    if (!press || press.button !== 0 || (press.pans && press.hasMoved)) return;
-    if (commander.armed) commander.aim(camera.toWorld(...at), commander.unitUnder(...at), event.shiftKey);
-    else if (press.hasMoved)
-      this.#selectBox(stage, between(camera.toWorld(...press.from), camera.toWorld(...at)), event);
-    else this.#click(stage, commander.unitUnder(...at), event);
-  }
-
-  /** @param {PointerEvent} event */
-  #drop(event) {
     this.#presses.delete(event.pointerId);
-    this.#box.hidden = true;
-  }
-
-  /**
-   * A box takes buildings only if it holds nothing else.
-   * @param {Stage} stage
-   * @param {number[]} area
-   * @param {PointerEvent} event
-   */
-  #selectBox({ field, selection }, area, event) {
-    const own = unitsIn(field, this.#app.session.player ?? -1, area);
-    const troops = own.filter((slot) => moves(field.kindAt(slot)));
-    selection.select(troops.length > 0 ? troops : own, event.shiftKey);
-  }
-
-  /**
-   * @param {Stage} stage
-   * @param {number | undefined} slot
-   * @param {PointerEvent} event
-   */
-  #click({ field, selection, camera }, slot, event) {
-    if (slot === undefined) return selection.select([], event.shiftKey);
-    const { units } = field;
-    const isDouble = this.#lastClick.id === units.id[slot] && event.timeStamp - this.#lastClick.at < DOUBLE_CLICK_MS;
-    this.#lastClick = { id: units.id[slot], at: event.timeStamp };
-    if (isDouble || event.ctrlKey || event.metaKey) {
-      const onScreen = unitsIn(field, units.player[slot], camera.bounds);
-      const alike = onScreen.filter((other) => units.kind[other] === units.kind[slot]);
-      selection.select(alike, event.shiftKey);
-    } else if (event.shiftKey) selection.toggle(slot);
-    else selection.select([slot]);
+    if (!press || press.button !== 0 || (press.pans && press.hasMoved)) return;
+    const { shiftKey, ctrlKey, metaKey, timeStamp } = event;
+    const point = camera.toWorld(...placeOf(event));
+    const slot = commander.unitUnder(placeOf(event), isFinger(event));
+    const isOwn = slot !== undefined && field.units.player[slot] === this.#app.session.player;
+    // A finger has no right button, so its tap on anything but an own unit is the usual order.
+    const directs = isFinger(event) && !isOwn && !selector.awaitsBox && commander.actions.length > 0;
+    if (commander.armed) commander.aim(point, slot, shiftKey);
+    else if (press.hasMoved) selector.selectBox(between(press.anchor, point), shiftKey);
+    else if (directs) commander.direct(point, slot, shiftKey);
+    else selector.selectUnit(slot, { adds: shiftKey, takesKind: ctrlKey || metaKey, at: timeStamp });
   }
 
   /** @param {WheelEvent} event */
@@ -148,6 +132,11 @@ export class Pointer {
     // A pinch on a touchpad comes as a wheel with the control key, in much smaller steps.
     this.#app.stage?.camera.zoomBy(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), ...placeOf(event));
   }
+}
+
+/** @param {PointerEvent} event */
+function isFinger({ pointerType }) {
+  return pointerType === "touch";
 }
 
 /**

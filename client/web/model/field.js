@@ -27,6 +27,8 @@ export class Field {
   hasFunds = false;
   /** @type {ZoneState[]} */
   zones = [];
+  /** @type {[player: number, tick: number][]} Who holds enough zones for their team, and when that wins. */
+  holding = [];
   /** Whether the views are of a viewport, and not of the whole map. */
   isCropped = false;
   cuts = 0;
@@ -143,6 +145,8 @@ export class Field {
       this.accounts = listOf(view.status.accounts);
       this.hasFunds ||= this.accounts.some((account) => account?.funds > 0);
       this.zones = listOf(view.status.zones);
+      // The server writes a pair as an object with the fields "0" and "1".
+      this.holding = listOf(view.status.holding).map((hold) => [hold?.[0], hold?.[1]]);
     }
     for (const event of view.events) this.#onEvent(event);
   }

@@ -5,11 +5,11 @@
 /**
  * The slot of the unit under a point, or else of the nearest within `slack` of it.
  * @param {Field} field
- * @param {number} x
- * @param {number} y
+ * @param {[number, number]} point
  * @param {number} slack
+ * @param {number} reach A unit whose centre is this near counts, however small it is.
  */
-export function unitAt(field, x, y, slack) {
+export function unitAt(field, [x, y], slack, reach) {
   const { units } = field;
   let found;
   let best = Infinity;
@@ -17,7 +17,7 @@ export function unitAt(field, x, y, slack) {
     const across = field.xOf(slot) - x;
     const down = field.yOf(slot) - y;
     const distance = Math.sqrt(across * across + down * down);
-    if (distance > units.radius[slot] + slack || distance >= best) continue;
+    if (distance > Math.max(units.radius[slot] + slack, reach) || distance >= best) continue;
     best = distance;
     found = slot;
   }

@@ -2,7 +2,7 @@
 
 import { capitalised } from "../net/wording.js";
 
-/** @import { Scene, SceneKind } from "../net/protocol.js" */
+/** @import { Scene, SceneKind, Variant } from "../net/protocol.js" */
 
 /** The silhouettes that the shader has. */
 export const Shape = Object.freeze({
@@ -19,10 +19,19 @@ export const Shape = Object.freeze({
 });
 
 /** @typedef {{x: number, y: number}} Point */
-/** @typedef {{damage: number, range: number, cooldown: number, speed: number | null, lobbed: boolean}} Weapon */
 /** @typedef {{at: Point, radius: number, capture_time: number}} Zone */
 /** @typedef {{player: number, funds: number, score: number, units: number, queued: number, out: boolean}} Account */
 /** @typedef {{holder: number | null, taking: [player: number, done: number] | null}} ZoneState */
+
+/**
+ * @typedef {object} Weapon
+ * @property {number} damage
+ * @property {number} range
+ * @property {number} cooldown
+ * @property {number | null} speed
+ * @property {boolean} lobbed
+ * @property {Variant[]} [targets]
+ */
 
 /**
  * @typedef {object} Stats

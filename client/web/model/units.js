@@ -76,6 +76,14 @@ export class Units {
     return this.#details.get(name)?.get(id);
   }
 
+  /**
+   * The ids of the units that have a component.
+   * @param {string} name
+   */
+  holdersOf(name) {
+    return [...(this.#details.get(name)?.keys() ?? [])];
+  }
+
   /** Forgets every unit. */
   clear() {
     this.count = 0;

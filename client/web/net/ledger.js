@@ -28,6 +28,11 @@ export class Ledger {
     return command;
   }
 
+  /** @param {number} sequence */
+  isOpen(sequence) {
+    return this.#open.has(sequence);
+  }
+
   /**
    * The order that a receipt is for, unless it has had one.
    * @param {number} sequence

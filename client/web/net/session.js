@@ -131,13 +131,22 @@ export class Session {
    * @param {string} name
    * @param {number[]} units
    * @param {any} fields
+   * @returns {number | undefined} The number of its last part, unless it was dropped.
    */
   command(name, units, fields) {
+    let sequence;
     for (let first = 0; first < units.length; first += COMMAND_UNITS) {
       const command = this.#ledger.issue(name, units.slice(first, first + COMMAND_UNITS), fields);
       if (command) this.send({ Command: command });
       else this.#listener.warn(inWords("QueueFull"));
+      sequence = command?.sequence ?? sequence;
     }
+    return sequence;
+  }
+
+  /** @param {number} sequence */
+  isUnanswered(sequence) {
+    return this.#ledger.isOpen(sequence);
   }
 
   #greet() {

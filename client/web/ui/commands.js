@@ -1,6 +1,7 @@
 // The buttons for what the selection can do.
 
-import { byId, counted, make, rebuild, setText } from "./dom.js";
+import { QUEUE_KEY } from "../input/actions.js";
+import { byId, counted, make, rebuild, setPressed, setText } from "./dom.js";
 import { statsOf } from "./squad.js";
 
 /** @import { App } from "../app.js" */
@@ -17,6 +18,7 @@ const ICONS = new Map([
   ["Rally", "M6 21V4h12l-3 4 3 4H6"],
   ["Cancel", "M6 6l12 12M18 6 6 18"],
 ]);
+const QUEUE_ICON = "M3 18l6-9 6 6 6-10M17 5h4v4";
 const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
 
 /**
@@ -28,15 +30,22 @@ export function updateCommands(app, stage) {
   const { actions, armed } = commander;
   const panel = byId("commands");
   panel.hidden = actions.length === 0;
-  rebuild(panel, actions.map(nameOf), () => actions.map((action) => button(action, app, stage)));
+  const queues = actions.some(({ aims }) => aims);
+  rebuild(panel, actions.map(nameOf), () => [
+    ...actions.map((action) => button(action, app, stage)),
+    queues && queueButton(stage),
+  ]);
   const funds = field.accountOf(app.session.player)?.funds ?? Infinity;
   actions.forEach((action, place) => {
     const { classList } = panel.children[place];
     classList.toggle("armed", armed !== undefined && nameOf(armed) === nameOf(action));
     classList.toggle("dear", funds < (action.kind?.cost ?? 0));
+    classList.toggle("unready", commander.obstacleTo(action) !== undefined);
   });
-  const what = armed?.kind ? `Place the ${armed.title.toLowerCase()}` : `${armed?.title}: click a target`;
-  setText(byId("hint"), armed ? `${what}  ·  Shift queues  ·  Esc cancels` : "");
+  if (queues) setPressed(panel.children[actions.length], commander.isQueueing);
+  byId("hint").hidden = !armed;
+  if (!armed) return;
+  setText(byId("hint-text"), armed.kind ? `Place the ${armed.title.toLowerCase()}` : `${armed.title}: pick a target`);
 }
 
 /** @param {Action} action */
@@ -62,6 +71,15 @@ function button(action, { renderer, session }, { commander, colours, field }) {
   element.setAttribute("aria-label", title);
   if (kind) element.title = `${title}: ${Math.round(kind.build_time / field.rules.tickRate)} s\n${statsOf(kind)}`;
   element.addEventListener("click", ({ shiftKey }) => commander.trigger(action, shiftKey));
+  return element;
+}
+
+/** @param {Stage} stage */
+function queueButton({ commander }) {
+  const element = make("button", "", icon(QUEUE_ICON), make("span", "title", "Queue"), make("kbd", "", QUEUE_KEY));
+  element.setAttribute("aria-label", "Queue");
+  element.title = "While this is on, each order waits behind the last, as with Shift";
+  element.addEventListener("click", () => commander.toggleQueueing());
   return element;
 }
 

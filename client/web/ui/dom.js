@@ -58,6 +58,17 @@ export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
+/**
+ * @param {Element} button
+ * @param {boolean} isPressed
+ */
+export function setPressed(button, isPressed) {
+  button.setAttribute("aria-pressed", String(isPressed));
+}
+
+/** Whether the screen is as small as a phone's. The compact styles have the same test. */
+export const COMPACT = matchMedia("(width < 900px), (height < 520px)");
+
 /** @type {WeakMap<HTMLElement, string>} */
 const sources = new WeakMap();
 
@@ -77,6 +88,18 @@ export function rebuild(element, source, build) {
 /** @param {Child[]} children */
 function present(children) {
   return children.filter((child) => child !== false && child !== undefined);
+}
+
+/** The characters of a name that a sentence has room for. */
+const BRIEF = 16;
+
+/**
+ * A name that is short enough to stand in a sentence.
+ * @param {string} name
+ */
+export function brief(name) {
+  const characters = [...name];
+  return characters.length > BRIEF ? `${characters.slice(0, BRIEF - 1).join("")}…` : name;
 }
 
 const NUMBERS = new Intl.NumberFormat("en");

@@ -1,10 +1,12 @@
 // Decides which screen is up, and keeps its panels up to date.
 
 import { Alarm } from "./alarm.js";
+import { updateBanner } from "./banner.js";
 import { Chat } from "./chat.js";
 import { updateCommands } from "./commands.js";
 import { hideCurtain, showCurtain } from "./curtain.js";
-import { byId, setText } from "./dom.js";
+import { byId } from "./dom.js";
+import { updateGoals } from "./goals.js";
 import { Inspector } from "./inspector.js";
 import { Lobby } from "./lobby.js";
 import { Menu } from "./menu.js";
@@ -15,6 +17,7 @@ import { updateSquad } from "./squad.js";
 import { updateStandings } from "./standings.js";
 import { updateStatus } from "./status.js";
 import { Timeline } from "./timeline.js";
+import { Tools } from "./tools.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Stage } from "../stage.js" */
@@ -25,6 +28,7 @@ export class Hud {
   #result;
   #inspector;
   #alarm;
+  #tools;
 
   /** @param {App} app */
   constructor(app) {
@@ -38,24 +42,38 @@ export class Hud {
     this.#lobby = new Lobby(app);
     this.#result = new Result(app.session);
     this.#inspector = new Inspector(app.session);
-    // After a click the keys go back to the game. Who came by the tab key keeps the focus.
-    addEventListener("click", ({ detail }) => {
-      const focused = document.activeElement;
-      if (detail > 0 && focused instanceof HTMLButtonElement && !focused.closest("dialog")) focused.blur();
-    });
+    this.#tools = new Tools(app);
+    byId("cancel-order").addEventListener("click", () => app.stage?.commander.cancel());
+    // After a click the keys go back to the game. Who came by the tab key keeps the focus. This comes before the
+    // button's own listener, since a dialog that closes gives the focus back to whatever had it when it opened.
+    addEventListener("click", ({ detail }) => detail > 0 && blurButton(), { capture: true });
+  }
+
+  /** Puts away the chat's line and the menus of a small screen, and gives whether any was open. */
+  closePopups() {
+    const wasOpen = this.chat.isOpen || this.menu.hasPopup;
+    this.chat.close();
+    this.menu.closePopups();
+    return wasOpen;
   }
 
   update() {
     const { session, stage } = this.#app;
+    if (stage) this.#result.update(stage);
     const screen = this.#screen();
-    if (document.body.dataset.screen !== screen) document.body.dataset.screen = screen;
+    if (document.body.dataset.screen !== screen) {
+      document.body.dataset.screen = screen;
+      this.chat.closeIfEmpty();
+      if (screen === "result") this.notices.clear();
+    }
     if (session.state === "dismissed") showCurtain(session.welcome ? "Disconnected" : "Cannot join", session.trouble);
     else if (stage) hideCurtain();
     else
       showCurtain("Connecting", session.trouble || (session.state === "lost" ? "The server does not answer yet." : ""));
     if (!stage || screen === "curtain") return;
 
-    this.#banner(stage);
+    updateBanner(this.#app, stage);
+    this.chat.update();
     updateStatus(session, stage);
     if (screen === "lobby") return this.#lobby.update(stage);
     stage.commander.refresh();
@@ -63,6 +81,8 @@ export class Hud {
     const attacks = slot !== undefined && stage.commander.isInCommand && stage.commander.isHostile(slot);
     byId("map").classList.toggle("aiming", stage.commander.armed !== undefined || attacks);
     updateStandings(session, stage);
+    updateGoals(session, stage);
+    this.#tools.update(stage);
     updateSquad(this.#app, stage);
     updateCommands(this.#app, stage);
     this.minimap.update(stage);
@@ -70,40 +90,18 @@ export class Hud {
     this.menu.update();
     this.timeline.update(stage);
     this.#inspector.update(stage);
-    this.#result.update(stage);
   }
 
   #screen() {
     const { session, stage } = this.#app;
     if (!stage || session.state === "dismissed") return "curtain";
     if (session.timeline) return "replay";
+    if (this.#result.isOpen) return "result";
     return session.phase === "Lobby" && !session.end ? "lobby" : "match";
   }
+}
 
-  /** @param {Stage} stage */
-  #banner(stage) {
-    const [title = "", text = ""] = this.#holdUp(stage) ?? [];
-    byId("banner").hidden = title === "";
-    byId("banner").classList.toggle("waiting", this.#app.session.state === "lost");
-    setText(byId("banner-title"), title);
-    setText(byId("banner-text"), text);
-  }
-
-  /** @param {Stage} stage */
-  #holdUp({ field }) {
-    const { session, renderer } = this.#app;
-    const { state, phase, pausedBy, player, welcome } = session;
-    if (state === "lost") return ["Reconnecting", session.trouble || "The connection to the server was lost."];
-    if (renderer.isLost) return ["Graphics lost", "Waiting for the browser to restore them. A reload keeps your seat."];
-    if (session.problem) return ["This replay has a problem", session.problem];
-    if (state === "ended") return undefined;
-    if (phase === "Waiting") return ["Waiting for players", "The server has restarted."];
-    if (phase === "Paused" && pausedBy === null) return ["Paused", "By the operator."];
-    if (phase === "Paused")
-      return ["Paused", pausedBy === player ? "Press K to resume." : `By ${session.nameOf(pausedBy ?? 0)}.`];
-    if (phase === "Running" && !field.hasView && welcome?.delay) {
-      return ["Starting soon", `Spectators are kept ${Math.round(welcome.delay / field.rules.tickRate)} s behind.`];
-    }
-    return undefined;
-  }
+function blurButton() {
+  const focused = document.activeElement;
+  if (focused instanceof HTMLButtonElement && !focused.closest("dialog")) focused.blur();
 }

@@ -1,9 +1,9 @@
 // The lobby: the map, the seats, and this player's name, team and readiness.
 
-import { byId, counted, make, rebuild, setText, timed, tinted } from "./dom.js";
+import { byId, counted, make, rebuild, setText, tinted } from "./dom.js";
+import { goalsOf } from "./goals.js";
 
 /** @import { App } from "../app.js" */
-/** @import { Rules } from "../model/rules.js" */
 /** @import { Seat } from "../net/protocol.js" */
 /** @import { Stage } from "../stage.js" */
 
@@ -83,16 +83,4 @@ export class Lobby {
     );
     return tinted(row, colour);
   }
-}
-
-/** @param {Rules} rules */
-function goalsOf({ victory, zones }) {
-  const goals = [];
-  if (victory.elimination) goals.push(`Destroy all enemy ${victory.elimination === "Units" ? "units" : "buildings"}`);
-  if (victory.zones) {
-    const which = victory.zones === zones.length ? "every zone" : `${victory.zones} of the ${zones.length} zones`;
-    goals.push(`Hold ${which}${victory.hold_time ? ` for ${victory.hold_time} s` : ""}`);
-  }
-  if (victory.time_limit) goals.push(`Lead on score at ${timed(victory.time_limit)}`);
-  return goals;
 }

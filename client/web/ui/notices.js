@@ -1,7 +1,7 @@
 // Short notices that fade: refusals, and news of the match.
 
 import { BAD, GOLD } from "../model/palette.js";
-import { byId, make, tinted } from "./dom.js";
+import { brief, byId, make, tinted } from "./dom.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Happening } from "../net/protocol.js" */
@@ -23,19 +23,24 @@ export class Notices {
     this.#show(text, BAD);
   }
 
+  clear() {
+    this.#list.replaceChildren();
+  }
+
   /** @param {Happening} event */
   announce({ name, value }) {
     const { session, stage } = this.#app;
-    if (!stage) return;
+    if (!stage || session.end) return;
     const { field, colours } = stage;
+    const nameOf = (/** @type {number} */ player) => brief(session.nameOf(player));
     const isOwn = value?.player === session.player;
     const kind = field.rules.kinds[value?.kind];
     if (name === "captured") {
       const holder = field.zones[value?.zone]?.holder ?? null;
       if (holder === null) return;
-      this.#show(session.isAlly(holder) ? "Zone captured" : `${session.nameOf(holder)} took a zone`, colours[holder]);
+      this.#show(session.isAlly(holder) ? "Zone captured" : `${nameOf(holder)} took a zone`, colours[holder]);
     } else if (name === "eliminated" && typeof value?.player === "number") {
-      this.#show(isOwn ? "You are out" : `${session.nameOf(value.player)} is out`, colours[value.player]);
+      this.#show(isOwn ? "You are out" : `${nameOf(value.player)} is out`, colours[value.player]);
     } else if (isOwn && kind?.domain === "Static") {
       if (name === "built") this.#show(`${kind.title} complete`, GOLD);
       if (name === "died") this.warn(`${kind.title} lost`);

@@ -25,6 +25,10 @@ export class Result {
     byId("show-result").addEventListener("click", () => (byId("result").hidden = false));
   }
 
+  get isOpen() {
+    return !byId("result").hidden;
+  }
+
   /** @param {Stage} stage */
   update({ field, colours }) {
     const session = this.#session;

@@ -1,14 +1,18 @@
-// The panel that says what is selected, and the control groups above it.
+// The panel that says what is selected.
 
+import { produces } from "../input/actions.js";
 import { NEUTRAL } from "../model/palette.js";
 import { listOf } from "../model/rules.js";
-import { byId, counted, make, meter, rebuild, tinted } from "./dom.js";
+import { progressOf } from "../model/sites.js";
+import { COMPACT, byId, counted, make, meter, rebuild, tinted } from "./dom.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Stage } from "../stage.js" */
 
-const QUEUE_SHOWN = 7;
+/** How many of a queue's first items are shown, beside its last. */
+const FIRST_QUEUED = 6;
+const FIRST_QUEUED_COMPACT = 1;
 
 /**
  * @param {App} app
@@ -39,10 +43,9 @@ export function updateSquad(app, stage) {
   rebuild(byId("squad-facts"), [title, owner, facts], () => [
     make("h3", "", title, make("span", "name owner", owner)),
     facts?.bar && make("div", "gauge", meter(facts.bar.share), facts.bar.words),
-    facts && make("p", "", facts.words),
+    facts && make("p", facts.isSite ? "site" : "stats", facts.words),
   ]);
   updateQueue(stage, portrait);
-  updateGroups(app, stage);
 }
 
 /**
@@ -52,14 +55,17 @@ export function updateSquad(app, stage) {
 function factsOf({ field }, slot) {
   const { units } = field;
   const kind = field.kindAt(slot);
-  const done = units.detail("construction", units.id[slot])?.done;
-  const built = 1 - (done - units.tick) / kind.build_time;
+  const progress = progressOf(field, slot);
+  if (progress) {
+    const { share, seconds } = progress;
+    const work = produces(kind) ? "It can produce" : "It starts to work";
+    const bar = { share, words: `${Math.floor(100 * share)}% built` };
+    return { bar, words: `${work} once it is built, in ${Math.ceil(seconds)} s`, isSite: true };
+  }
   const health = units.health[slot];
-  let bar;
-  if (done !== undefined) bar = { share: built, words: `${Math.floor(100 * built)}% built` };
-  else if (kind.health && health >= 0)
-    bar = { share: health / kind.health, words: `${counted(health)} / ${counted(kind.health)}` };
-  return { bar, words: statsOf(kind) };
+  const isKnown = kind.health > 0 && health >= 0;
+  const bar = isKnown && { share: health / kind.health, words: `${counted(health)} / ${counted(kind.health)}` };
+  return { bar, words: statsOf(kind), isSite: false };
 }
 
 /** @param {Kind} kind */
@@ -75,37 +81,34 @@ export function statsOf({ weapon, speed, domain, income, sight }) {
 }
 
 /**
- * Shows the longest queue of the selected factories.
+ * Shows the longest queue of the selected factories. Its last item is the button that cancels.
  * @param {Stage} stage
  * @param {(kind: Kind) => HTMLElement} portrait
  */
-function updateQueue({ field: { units, rules }, selection }, portrait) {
-  const factories = selection.ids((kind) => kind.produces.length > 0).map((id) => units.detail("factory", id));
-  const [factory] = factories.sort((a, b) => listOf(b?.queue).length - listOf(a?.queue).length);
-  const queue = listOf(factory?.queue);
+function updateQueue({ field, selection, commander }, portrait) {
+  const { units, rules } = field;
+  const slots = selection.census().some(([kind]) => produces(kind)) ? selection.slots() : [];
+  const factories = slots.flatMap((slot) => units.detail("factory", units.id[slot]) ?? []);
+  const [factory] = factories.sort((a, b) => listOf(b.queue).length - listOf(a.queue).length);
+  const queue = listOf(factory?.queue).map((kind) => rules.kinds[kind]);
   const element = byId("queue");
   element.hidden = queue.length === 0;
-  rebuild(element, [queue, selection.owner], () => [
-    ...queue.slice(0, QUEUE_SHOWN).map((kind) => make("li", "", portrait(rules.kinds[kind]))),
-    queue.length > QUEUE_SHOWN && make("li", "more", `+${queue.length - QUEUE_SHOWN}`),
-  ]);
-  const share =
-    factory?.done && queue.length > 0 ? 1 - (factory.done - units.tick) / rules.kinds[queue[0]].build_time : 0;
+  if (queue.length === 0) return;
+  const cancel = commander.actions.find(({ order }) => order === "Cancel");
+  const last = queue[queue.length - 1];
+  const first = queue.slice(0, -1).slice(0, COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED);
+  const skipped = queue.length - first.length - 1;
+  const source = [queue.map((kind) => kind.number), first.length, selection.owner, cancel !== undefined];
+  rebuild(element, source, () => {
+    const button = make("button", "", portrait(last));
+    button.title = button.ariaLabel = `Cancel the last: ${last.title}`;
+    button.addEventListener("click", () => cancel && commander.trigger(cancel, false));
+    return [
+      ...first.map((kind) => make("li", "", portrait(kind))),
+      skipped > 0 && make("li", "more", `+${skipped}`),
+      make("li", "", cancel ? button : portrait(last)),
+    ];
+  });
+  const share = factory.done ? 1 - (factory.done - units.tick) / queue[0].build_time : 0;
   element.style.setProperty("--share", String(Math.max(0, Math.min(1, share))));
-}
-
-/**
- * @param {App} app
- * @param {Stage} stage
- */
-function updateGroups({ session }, { selection }) {
-  const sizes = [...selection.groups].map(([digit, squad]) => [digit, selection.ids(undefined, squad).length]);
-  const groups = sizes.filter(([, size]) => size > 0).sort(([a], [b]) => a - b);
-  rebuild(byId("groups"), groups, () =>
-    groups.map(([digit, size]) => {
-      const button = make("button", "", make("kbd", "", String(digit)), counted(size));
-      button.addEventListener("click", () => selection.recall(digit, session.player ?? 0));
-      return button;
-    }),
-  );
 }

@@ -2,10 +2,12 @@
 
 import { NEUTRAL } from "../model/palette.js";
 import { byId, counted, make, rebuild, setText, timed, tinted } from "./dom.js";
+import { timeLimitOf } from "./goals.js";
 
 /** @import { Account } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
+/** @import { Child } from "./dom.js" */
 
 /** More would not fit, and the map shows them too. */
 const MOST_ZONES = 16;
@@ -18,8 +20,8 @@ const MOST_ROWS = 8;
 export function updateStandings(session, { field, colours }) {
   const { rules, zones, units, hasFunds } = field;
   const own = field.accountOf(session.player);
-  const figure = (/** @type {string} */ label, /** @type {string} */ value) =>
-    make("div", `figure ${label.toLowerCase()}`, make("span", "label", label), make("b", "", value));
+  const figure = (/** @type {string} */ label, /** @type {Child[]} */ ...value) =>
+    make("div", `figure ${label.toLowerCase()}`, make("span", "label", label), make("b", "", ...value));
   byId("account").hidden = !own;
   rebuild(byId("account"), own ?? null, () => {
     if (!own) return [];
@@ -27,7 +29,7 @@ export function updateStandings(session, { field, colours }) {
     const cap = rules.unitCap && count <= rules.unitCap ? ` / ${counted(rules.unitCap)}` : "";
     return [
       hasFunds && figure("Funds", counted(own.funds)),
-      figure("Units", counted(count) + cap),
+      figure("Units", counted(count), make("span", "cap", cap)),
       figure("Score", counted(own.score)),
     ];
   });
@@ -46,8 +48,7 @@ export function updateStandings(session, { field, colours }) {
     ...others.map(row),
   ]);
 
-  const limits = [rules.victory.time_limit, (session.welcome?.tick_limit ?? 0) / rules.tickRate];
-  const limit = Math.min(...limits.map((seconds) => seconds || Infinity));
+  const limit = timeLimitOf(session, rules);
   setText(byId("time"), timed(units.tick / rules.tickRate));
   setText(byId("time-limit"), limit < Infinity && !session.timeline ? `/ ${timed(limit)}` : "");
   const holders = zones.slice(0, MOST_ZONES).map((zone) => zone?.holder ?? null);

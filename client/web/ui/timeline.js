@@ -56,7 +56,10 @@ export class Timeline {
     if (!this.#isScrubbing) this.#seek.valueAsNumber = this.#pending() ?? units.tick;
     const tick = this.#seek.valueAsNumber;
     this.#seek.style.setProperty("--share", String((tick - first) / Math.max(1, last - first)));
-    setText(byId("position"), `${timed(tick / rules.tickRate)} / ${timed(last / rules.tickRate)}`);
+    const length = timed(last / rules.tickRate);
+    setText(byId("position"), `${timed(tick / rules.tickRate)} / ${length}`);
+    // A time that gains a digit would else push the slider.
+    byId("position").style.width = `${2 * length.length + 1}ch`;
     const isOver = end && units.tick >= last;
     setText(byId("outcome"), isOver ? `${headline(end, session)}  ·  ${reasonOf(end, session)}` : "");
     byId("play").classList.toggle("playing", playing);
