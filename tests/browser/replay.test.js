@@ -38,3 +38,42 @@ test("a replay seeks both ways, shows a player's fog and a unit's fields", async
   await tab.shows("#tick", "tick 600");
   await tab.shows("#outcome", "tick limit");
 });
+
+test("the slider stays in place when a unit's fields open, and leaves the viewer its keys", async (context) => {
+  const rig = await Rig.of(context);
+  await rig.start(["run", beside("march.ron"), "--ticks", "900", "--record", "march.replay"], "finished");
+  const tab = await rig.open((await rig.start(["replay", "view", "march.replay", "--http", "127.0.0.1:0"])).link);
+  const { page } = tab;
+  const slider = page.getByRole("slider");
+  await tab.seesField();
+  if (await tab.read(({ session }) => session.timeline?.playing)) await page.keyboard.press("Space");
+  await tab.button("Play").waitFor();
+  await slider.fill("0");
+  await tab.shows("#tick", /^tick 0$/);
+  await slider.focus();
+  await page.keyboard.press("l");
+  await tab.shows("#tick", /^tick 300$/);
+  await page.keyboard.press("j");
+  await tab.shows("#tick", /^tick 0$/);
+  await page.keyboard.press("Space");
+  await tab.button("Pause").waitFor();
+  await page.keyboard.press("k");
+  await tab.button("Play").waitFor();
+  await slider.fill("300");
+  await tab.shows("#tick", /^tick 300$/);
+
+  for (const [width, height] of [
+    [960, 600],
+    [1280, 720],
+    [390, 844],
+    [844, 390],
+  ]) {
+    await tab.resize({ width, height });
+    await page.keyboard.press("Escape");
+    await page.locator("#inspector").waitFor({ state: "hidden" });
+    const before = await slider.boundingBox();
+    await tab.click((await tab.units())[0]);
+    await tab.shows("#fields", "health");
+    assert.deepEqual(await slider.boundingBox(), before, `at ${width} × ${height}`);
+  }
+});

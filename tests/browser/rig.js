@@ -17,20 +17,23 @@ import { chromium } from "playwright-core";
 /** @import { Stage } from "../../client/web/stage.js" */
 
 /** How long anything may take. A busy machine that draws in software needs much of it. */
-const PATIENCE_MS = 90_000;
+export const PATIENCE_MS = 90_000;
 
 /** @param {string} path */
 export const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 
 const BINARY = process.env.PHALANX ?? beside("../../target/debug/phalanx");
 
-function findChromium() {
+/**
+ * The program that a variable of the environment names, or else the first of some names on the PATH.
+ * @param {string} variable
+ * @param {string[]} names
+ */
+export function findProgram(variable, names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const paths = ["chromium", "google-chrome", "chromium-browser"].flatMap((name) =>
-    folders.map((it) => join(it, name)),
-  );
-  const found = process.env.CHROMIUM ?? paths.find(existsSync);
-  assert(found, "there is no Chromium on the PATH; install it, or name it in CHROMIUM");
+  const paths = names.flatMap((name) => folders.map((it) => join(it, name)));
+  const found = process.env[variable] ?? paths.find(existsSync);
+  assert(found, `there is no ${names[0]} on the PATH; run .ci/browser, install it, or name it in ${variable}`);
   return found;
 }
 
@@ -55,6 +58,11 @@ export class Rig {
     this.folder = folder;
   }
 
+  /** @param {() => Promise<unknown>} stop It runs before those that were given earlier. */
+  atEnd(stop) {
+    this.#stops.unshift(stop);
+  }
+
   /**
    * Starts a command, and gives its first event of that name.
    * @param {string[]} args
@@ -66,7 +74,7 @@ export class Rig {
     await once(child, "spawn");
     const closed = once(child, "close");
     const kill = () => (child.kill("SIGKILL"), closed);
-    this.#stops.push(kill);
+    this.atEnd(kill);
     let log = "";
     child.stderr.on("data", (text) => (log += text));
     return new Promise((resolve, reject) => {
@@ -101,11 +109,13 @@ export class Rig {
    * A tab with storage of its own. An exception or a breach of the page's policy fails the test.
    * @param {string} link
    * @param {(page: Page) => Promise<unknown>} [prepare]
+   * @param {import("playwright-core").BrowserContextOptions} [device]
    */
-  async open(link, prepare) {
+  async open(link, prepare, device = { viewport: { width: 960, height: 600 } }) {
     const args = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"];
-    this.#browser ??= await chromium.launch({ executablePath: findChromium(), args });
-    const page = await this.#browser.newPage({ viewport: { width: 960, height: 600 } });
+    const executablePath = findProgram("CHROMIUM", ["chromium", "google-chrome", "chromium-browser"]);
+    this.#browser ??= await chromium.launch({ executablePath, args });
+    const page = await this.#browser.newPage(device);
     page.setDefaultTimeout(PATIENCE_MS);
     page.on("pageerror", (error) => this.#errors.push(error.stack ?? error.message));
     page.on("console", (message) => {
@@ -120,10 +130,40 @@ export class Rig {
 
   async #close() {
     await this.#browser?.close();
-    await Promise.all(this.#stops.map((stop) => stop()));
+    for (const stop of this.#stops) await stop().catch((error) => this.#errors.push(String(error)));
     await rm(this.folder, { recursive: true });
     assert.deepEqual(this.#errors, []);
   }
+}
+
+/**
+ * Runs in the page. It notes each request, and each order with the kinds that get it, such as `Move tank queued`.
+ * @param {App & {stage: Stage}} app
+ */
+export function noteMessages({ session, stage }) {
+  /** @type {string[]} */
+  const notes = [];
+  Object.assign(window, { notes });
+  const send = session.send.bind(session);
+  session.send = (/** @type {any} */ message) => {
+    const { Command: command, Request: request } = message;
+    if (request) notes.push(request.Chat?.join(": ") ?? JSON.stringify(request).replaceAll('"', ""));
+    if (command) {
+      const { field } = stage;
+      const kindOf = (/** @type {number} */ id) => field.kindAt(field.units.slotOf(id) ?? 0).name;
+      const kinds = [...new Set(command.units.map(kindOf))].sort();
+      notes.push([command.name, ...kinds, ...(command.fields?.queue ? ["queued"] : [])].join(" "));
+    }
+    send(message);
+  };
+}
+
+/**
+ * Runs in the page.
+ * @returns {string[]}
+ */
+export function takeNotes() {
+  return /** @type {any} */ (window).notes.splice(0);
 }
 
 /** @typedef {{id: number, player: number, kind: string, x: number, y: number}} Unit */
@@ -197,6 +237,33 @@ export class Tab {
    */
   async click(point, button = "left") {
     await this.page.mouse.click(...(await this.onScreen(point)), { button });
+  }
+
+  /** @param {{x: number, y: number}} point */
+  async tap(point) {
+    await this.page.touchscreen.tap(...(await this.onScreen(point)));
+  }
+
+  /** @param {{width: number, height: number}} screen */
+  async resize(screen) {
+    await this.page.setViewportSize(screen);
+    await this.until(() => this.read(({ stage }, width) => stage.camera.width === width, screen.width));
+  }
+
+  /** @param {string} name */
+  button(name) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  /** How many units of each kind are selected. */
+  selected() {
+    return this.read(({ stage }) => Object.fromEntries(stage.selection.census().map(([kind, n]) => [kind.name, n])));
+  }
+
+  /** Begins to note what the page sends, and gives the function that takes the notes made since its last call. */
+  async overhear() {
+    await this.read(noteMessages);
+    return () => this.read(takeNotes);
   }
 
   /**
