@@ -8,7 +8,7 @@ import { Hud } from "./ui/hud.js";
 
 /** @import { Renderer } from "./draw/renderer.js" */
 /** @import { Identity } from "./net/identity.js" */
-/** @import { Scene, Welcome } from "./net/protocol.js" */
+/** @import { Scene } from "./net/protocol.js" */
 
 /** Pixels a second, for the arrows and the screen's edge. */
 const PAN_SPEED = 1100;
@@ -21,7 +21,6 @@ const clock = () => performance.now() / 1000;
 export class App {
   /** @type {Stage | undefined} */
   stage;
-  #identity;
   #canvas;
   #keys = new Keys(this);
   #pointer;
@@ -34,19 +33,18 @@ export class App {
    * @param {Renderer} renderer
    */
   constructor(identity, canvas, renderer) {
-    this.#identity = identity;
+    this.identity = identity;
     this.#canvas = canvas;
     this.renderer = renderer;
-    const url = new URL("ws", location.href);
-    url.protocol = url.protocol.replace("http", "ws");
     /** @type {Session} */
-    this.session = new Session(url, identity, {
-      scene: (scene, welcome) => this.#open(scene, welcome),
+    this.session = new Session(identity, {
+      scene: (scene) => this.#open(scene),
       view: (view) => {
         this.stage?.receive(view, clock());
         this.wake();
       },
-      chat: (chat) => this.hud.chat.add(chat),
+      squads: (numbers) => this.stage?.selection.resume(numbers),
+      roster: (roster) => this.stage?.selection.correct(roster),
       warn: (text) => this.hud.notices.warn(text),
       changed: (message) => this.#react(message),
     });
@@ -59,7 +57,8 @@ export class App {
       addEventListener(type, () => this.#react(""));
     }
     addEventListener("resize", () => this.#resize());
-    addEventListener("pagehide", () => identity.session.set("stage", this.stage?.keepsake ?? null));
+    // A phone may drop a hidden tab without another word.
+    for (const type of ["pagehide", "visibilitychange"]) addEventListener(type, () => this.#savePlace());
     setInterval(() => document.hidden || this.hud.update(), HUD_PERIOD_MS);
     requestAnimationFrame(() => this.#frame());
   }
@@ -69,11 +68,15 @@ export class App {
     this.#awakeUntil = clock() + AWAKE_SECONDS;
   }
 
-  /**
-   * @param {Scene} scene
-   * @param {Welcome} welcome
-   */
-  #open(scene, welcome) {
+  /** A page that has shown nothing yet leaves the last one's place as it is. */
+  #savePlace() {
+    const { stage, session, identity } = this;
+    if (stage?.isFramed) identity.shelf.set("camera", [stage.camera.x, stage.camera.y, stage.camera.zoom]);
+    session.bookmark.save();
+  }
+
+  /** @param {Scene} scene */
+  #open(scene) {
     if (!this.stage) {
       const { notices } = this.hud;
       this.stage = new Stage(scene, this.session, {
@@ -81,11 +84,11 @@ export class App {
         warn: (text) => notices.warn(text),
       });
       this.#resize();
-      const keepsake = this.#identity.session.get("stage");
-      if (keepsake) this.stage.restore(keepsake);
+      const camera = this.identity.shelf.get("camera");
+      if (camera) this.stage.restoreCamera(camera);
       this.stage.loaded.then(() => this.wake());
     }
-    this.stage.connect(welcome.epoch);
+    this.stage.connect();
   }
 
   /** @param {string} message */

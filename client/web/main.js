@@ -2,14 +2,15 @@
 
 import { App } from "./app.js";
 import { Renderer } from "./draw/renderer.js";
-import { Identity, tokenOf } from "./net/identity.js";
+import { Identity } from "./net/identity.js";
+import { Link } from "./net/link.js";
 import { showCurtain } from "./ui/curtain.js";
 import { byId } from "./ui/dom.js";
 
 /** @returns {App | undefined} */
 function start() {
-  const token = tokenOf(location.hash);
-  if (!token) {
+  const link = Link.take();
+  if (!link) {
     showCurtain("No match in this link", "Open the whole link that the server printed. It ends in #MATCH/SECRET.");
     return undefined;
   }
@@ -23,10 +24,11 @@ function start() {
     );
     return undefined;
   }
-  return new App(new Identity(token), canvas, renderer);
+  return new App(new Identity(link), canvas, renderer);
 }
 
-addEventListener("hashchange", () => location.reload());
+// Another link has been pasted, or Back leads from the replay to the result.
+addEventListener("popstate", () => location.reload());
 
 /** For the console and for tests: `(await import("./main.js")).app`. */
 export const app = (() => {

@@ -2,6 +2,7 @@
 
 import { Effects } from "./draw/effects.js";
 import { reliefOf } from "./draw/relief.js";
+import { numbersOf, produces } from "./input/actions.js";
 import { Commander } from "./input/commander.js";
 import { Selector } from "./input/selector.js";
 import { Camera } from "./model/camera.js";
@@ -19,14 +20,6 @@ const OPENING_SPAN = 42;
 /** The least seconds between two looks, each of which costs the server a view. */
 const LOOK_PERIOD = 0.12;
 
-/**
- * What a reload keeps.
- * @typedef {object} Keepsake
- * @property {string} epoch
- * @property {[x: number, y: number, zoom: number]} camera
- * @property {[digit: number, squad: [number, number][]][]} groups
- */
-
 export class Stage {
   /** @type {number[]} By player. */
   colours = [];
@@ -36,7 +29,7 @@ export class Stage {
   isFramed = false;
 
   #session;
-  #epoch = "";
+  #startsOver = false;
   #viewport = new Viewport();
   #lookedAt = -Infinity;
   #overtime = 0;
@@ -52,11 +45,10 @@ export class Stage {
     this.#session = session;
     this.field = new Field(scene, (event) => {
       this.effects.note(event, this.colours);
-      if (event.name === "died") this.selection.bury(event.value?.unit);
       listener.event(event);
     });
     this.camera = new Camera(this.field.ground);
-    this.selection = new Selection(this.field);
+    this.selection = new Selection(this.field, session);
     this.effects = new Effects(this.field);
     this.selector = new Selector(session, this);
     this.commander = new Commander(session, this, listener.warn);
@@ -79,36 +71,20 @@ export class Stage {
     return this.field.playhead.tick + this.#overtime;
   }
 
-  /** @returns {Keepsake | undefined} */
-  get keepsake() {
-    const { x, y, zoom } = this.camera;
-    const groups = [...this.selection.groups].map(([digit, squad]) => [digit, [...squad]]);
-    return this.isFramed ? /** @type {Keepsake} */ ({ epoch: this.#epoch, camera: [x, y, zoom], groups }) : undefined;
-  }
-
-  /** @param {Keepsake} keepsake */
-  restore({ epoch, camera, groups }) {
-    this.#epoch = epoch;
-    this.camera.moveTo(...camera);
+  /** @param {[x: number, y: number, zoom: number]} place */
+  restoreCamera(place) {
+    this.camera.moveTo(...place);
     this.isFramed = true;
-    this.selection.groups = new Map(groups.map(([digit, squad]) => [digit, new Map(squad)]));
   }
 
   recolour() {
     this.colours = coloursOf(this.#session.seats);
   }
 
-  /**
-   * A connection has begun.
-   * @param {string} epoch
-   */
-  connect(epoch) {
-    if (epoch !== this.#epoch) {
-      this.selection.forget();
-      this.field.cut();
-    }
-    this.#epoch = epoch;
-    this.#viewport.reset();
+  /** The page has been welcomed, and its views start over. Only a seat's ids outlast that. */
+  connect() {
+    this.#startsOver = true;
+    if (this.#session.player === null) this.selection.forget();
   }
 
   /** The match has paused, gone on, or changed its speed. */
@@ -123,11 +99,9 @@ export class Stage {
   receive(view, now) {
     const { field } = this;
     const isSeek = view.complete && this.#session.timeline !== undefined;
-    if (isSeek) {
-      this.selection.forget();
-      field.fog.forget();
-    }
-    if (isSeek || view.number === 1) {
+    if (isSeek) field.fog.forget();
+    if (isSeek || this.#startsOver) {
+      this.#startsOver = false;
       field.cut();
       this.effects.clear();
     }
@@ -154,16 +128,29 @@ export class Stage {
     if (session.state !== "open" || now - this.#lookedAt < LOOK_PERIOD) return;
     const look = this.#viewport.update(camera, field);
     if (!look) return;
-    session.send({ Look: look });
+    session.look(look);
     field.isCropped = look.area !== null;
     this.#lookedAt = now;
   }
 
   /** Centres on the selection, or else on the player's base or army. */
   goHome() {
-    const home = heartOf(this.field, this.selection.slots()) ?? this.#home();
-    if (home) this.camera.moveTo(...home);
-    else this.camera.showAll();
+    const { field, selection, camera } = this;
+    const { player } = this.#session;
+    const goTo = (/** @type {[number, number] | null | undefined} */ place) => {
+      const found = place ?? this.#home();
+      if (found) camera.moveTo(...found);
+      else camera.showAll();
+    };
+    const slots = selection.slots();
+    const isAllInView = slots.length >= selection.squad.size && !selection.squad.isGuess;
+    if (selection.owner === player && !isAllInView) {
+      selection.locate(undefined, goTo);
+    } else if (slots.length === 0 && player !== null && field.isPartial) {
+      selection.locate({ all: true, kinds: numbersOf(field.rules.kinds, produces) }, goTo);
+    } else {
+      goTo(heartOf(field, slots));
+    }
   }
 
   #frame() {
@@ -182,7 +169,7 @@ export class Stage {
     const { player } = this.#session;
     if (player === null) return undefined;
     const own = unitsIn(field, player, EVERYWHERE);
-    const factories = own.filter((slot) => field.kindAt(slot).produces.length > 0);
+    const factories = own.filter((slot) => produces(field.kindAt(slot)));
     let home = heartOf(field, factories.length > 0 ? factories : own);
     const density = field.minimap ?? field.overview;
     if (home || !density) return home;

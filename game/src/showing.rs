@@ -91,8 +91,16 @@ struct Status {
     accounts: Vec<ShownAccount>,
     /// In the order of the scenario's.
     zones: Vec<ShownZone>,
-    /// The first player of each team that holds enough zones, and the tick at which that wins.
-    holding: Vec<(PlayerId, Tick)>,
+    holding: Vec<ShownHold>,
+}
+
+/// A team that holds enough zones.
+#[derive(Clone, State)]
+struct ShownHold {
+    /// Its first player.
+    player: PlayerId,
+    /// The tick at which it wins, if it keeps them.
+    wins: Tick,
 }
 
 #[derive(Clone, State)]
@@ -139,7 +147,10 @@ impl Status {
         zones.sort_by_key(|zone| zone.number);
         let players = (0..context.setup().players).map(PlayerId);
         let contest = context.resource::<Contest>();
-        let holder = |&(team, wins): &(TeamId, Tick)| Some((first(team)?, wins));
+        let holder = |&(team, wins): &(TeamId, Tick)| {
+            let player = first(team)?;
+            Some(ShownHold { player, wins })
+        };
         Self {
             holding: contest.holding.iter().filter_map(holder).collect(),
             accounts: players.filter(is_ally).map(account).collect(),

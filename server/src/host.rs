@@ -51,6 +51,7 @@ pub(crate) use self::chore::Chore;
 use self::entry::Entry;
 use self::figures::Counters;
 use self::folder::{DataFolder, Lock};
+pub(crate) use self::machine::lower_priority;
 use self::mailbox::Mail;
 use self::memory::MemoryBudget;
 pub(crate) use self::registry::Load;

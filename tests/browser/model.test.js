@@ -69,19 +69,41 @@ test("a view's parts apply in their order", () => {
   assert.deepEqual([2, 3].map(state), ["gone", [3.5, 4, NaN, undefined]]);
 });
 
-test("unanswered orders are sent again, but not those that a restarted server never had", () => {
-  const ledger = new Ledger();
-  ledger.resume({ epoch: "a", next_sequence: 5 });
-  for (let order = 0; order < 3; order++) ledger.issue("Stop", [1], null);
-  assert.equal(ledger.settle(6)?.sequence, 6);
+/** A browser's storage. */
+function shelf() {
+  const kept = new Map();
+  return {
+    get: (/** @type {string} */ key) => JSON.parse(kept.get(key) ?? "null"),
+    set: (/** @type {string} */ key, /** @type {unknown} */ value) => void kept.set(key, JSON.stringify(value)),
+  };
+}
+
+const STOP = { name: "Stop", squad: 1, kinds: [0], part: [0, 1], fields: null };
+
+test("selections and orders are sent again after a reload or a restart, but not once a power cut took their ids", () => {
+  const storage = shelf();
+  const before = new Ledger(storage);
+  before.resume({ epoch: "a", next_sequence: 5 }, { last: 3, kept_ids: 0 });
+  before.noteId(20);
+  for (let order = 0; order < 3; order++) before.issue({ ...STOP, squad: before.select(0, {}).squad }, false);
+  assert.equal(before.settle(6)?.command.squad, 5);
+
+  const ledger = new Ledger(storage);
   assert.equal(ledger.answered, 5);
-  const again = (/** @type {string} */ epoch) =>
-    ledger.resume({ epoch, next_sequence: 7 }).again.map((it) => it.sequence);
-  assert.deepEqual(again("a"), [5, 7]);
-  assert.deepEqual(again("b"), [5]);
-  while (ledger.issue("Stop", [1], null));
-  ledger.settle(5);
-  assert.equal(ledger.issue("Stop", [1], null)?.sequence, 5 + ORDER_WINDOW);
+  const again = (/** @type {string} */ epoch, /** @type {number} */ kept_ids) => {
+    const { selects, commands, dropped } = ledger.resume({ epoch, next_sequence: 7 }, { last: 5, kept_ids });
+    return [selects.map((it) => it.squad), commands.map((it) => it.sequence), dropped];
+  };
+  assert.deepEqual(again("a", 0), [[6], [5, 7], 0]);
+  assert.deepEqual(again("b", 20), [[6], [5, 7], 0]);
+  assert.deepEqual(again("c", 19), [[], [5], 1]);
+});
+
+test("no more orders are numbered than the server keeps receipts for", () => {
+  const ledger = new Ledger({ get: () => null, set: () => {} });
+  while (ledger.issue(STOP, false));
+  ledger.settle(0);
+  assert.equal(ledger.issue(STOP, false)?.sequence, ORDER_WINDOW);
 });
 
 /**

@@ -156,8 +156,9 @@ test("on a phone nothing covers the map's middle or a control, with long names a
   }
   await page.locator("#seats .name", { hasText: LONGEST_NAME }).nth(1).waitFor();
   // The server would let so many lines through only slowly.
-  await tab.read(({ hud }, name) => {
-    for (let line = 0; line < 30; line++) hud.chat.add({ player: 2, name, audience: "Team", line: "W".repeat(500) });
+  await tab.read(({ session }, name) => {
+    const chat = { player: 2, name, audience: "Team", line: "W".repeat(500) };
+    session.conversation.hear(Array.from({ length: 30 }, (_, id) => ({ id: String(id), chat })));
   }, LONGEST_NAME);
   await checkLayout(tab, "the lobby");
 

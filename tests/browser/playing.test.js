@@ -46,7 +46,7 @@ test("a player joins, selects units, and sees them follow an order and a queued 
   await tab.click({ x: 34, y: 30 }, "right");
   await tab.page.keyboard.up("Shift");
   const agenda = await tab.until(() =>
-    tab.read(({ stage }) => stage.field.units.detail("agenda", stage.selection.ids()[0])),
+    tab.read(({ stage }) => stage.field.units.detail("agenda", [...stage.selection.members][0])),
   );
   assert.equal(Math.round(agenda.later[0].Move.to.y), 30);
   await infantryArrives(tab, { x: 34, y: 30 });
@@ -135,10 +135,10 @@ test("an order that a broken connection swallowed is sent again", async (context
   const { link } = await rig.serve("skirmish.ron", AGAINST_IDLE);
   let commands = 0;
   const tab = await rig.open(link, (page) =>
-    page.routeWebSocket(/\/ws$/, (socket) => {
+    page.routeWebSocket(/\/ws/, (socket) => {
       const server = socket.connectToServer();
       socket.onMessage((message) => {
-        if (String(message).startsWith('{"Command"') && ++commands === 1) socket.close();
+        if (String(message).startsWith('{"SquadCommand"') && ++commands === 1) socket.close();
         else server.send(message);
       });
     }),

@@ -33,6 +33,12 @@ test("a replay seeks both ways, shows a player's fog and a unit's fields", async
   await tab.click(tank);
   await tab.shows("#fields", /health\s*600/);
 
+  await seek(300);
+  await tab.shows("#fields", /health\s*600/);
+  await tab.page.reload();
+  await tab.shows("#tick", /^tick 300$/);
+  assert.equal((await tab.units()).length, 1, "the fog is still that player's");
+
   await tab.page.getByLabel("Speed").selectOption("16");
   await tab.page.getByRole("button", { name: "Play" }).click();
   await tab.shows("#tick", "tick 600");
@@ -75,5 +81,25 @@ test("the slider stays in place when a unit's fields open, and leaves the viewer
     await tab.click((await tab.units())[0]);
     await tab.shows("#fields", "health");
     assert.deepEqual(await slider.boundingBox(), before, `at ${width} × ${height}`);
+  }
+});
+
+test("a replay's chat is that up to its place, however often that is passed", async (context) => {
+  const rig = await Rig.of(context);
+  const tab = await rig.open((await rig.serve("skirmish.ron", ["--bot", "1=idle"])).link);
+  await tab.begin();
+  const passes = (/** @type {number} */ tick) => tab.until(() => tab.read(({ stage }, it) => stage.field.units.tick > it, tick));
+  await passes(10);
+  await tab.read(({ session }) => session.conversation.say("All", "hello"));
+  await tab.until(() => tab.read(({ session }) => session.conversation.unsent.length === 0));
+  await tab.read(({ session }) => session.request("Resign"));
+  await tab.button("Watch the replay").click();
+  const log = () => tab.page.locator("#chat-log bdi").allTextContents();
+  for (let round = 0; round < 2; round++) {
+    await tab.shows("#outcome", "wins");
+    assert.deepEqual(await log(), ["hello"]);
+    await tab.page.getByRole("slider").fill("0");
+    await tab.until(log, (lines) => lines.length === 0);
+    await tab.button("Play").click();
   }
 });

@@ -67,7 +67,7 @@ export class Rig {
    * Starts a command, and gives its first event of that name.
    * @param {string[]} args
    * @param {string} [awaited]
-   * @returns {Promise<Record<string, any> & {kill: () => Promise<unknown>}>}
+   * @returns {Promise<Record<string, any> & {kill: () => Promise<unknown>, closed: Promise<unknown>}>}
    */
   async start(args, awaited = "listening") {
     const child = spawn(BINARY, [...args, "--json"], { cwd: this.folder, stdio: ["ignore", "pipe", "pipe"] });
@@ -80,7 +80,7 @@ export class Rig {
     return new Promise((resolve, reject) => {
       createInterface(child.stdout).on("line", (line) => {
         const event = JSON.parse(line);
-        if (event.event === awaited) resolve({ ...event, kill });
+        if (event.event === awaited) resolve({ ...event, kill, closed });
       });
       closed.then(() => reject(new Error(`phalanx ${args.join(" ")} ended without "${awaited}": ${log}`)));
     });
@@ -144,14 +144,15 @@ export function noteMessages({ session, stage }) {
   /** @type {string[]} */
   const notes = [];
   Object.assign(window, { notes });
+  const said = new Set();
   const send = session.send.bind(session);
   session.send = (/** @type {any} */ message) => {
-    const { Command: command, Request: request } = message;
-    if (request) notes.push(request.Chat?.join(": ") ?? JSON.stringify(request).replaceAll('"', ""));
+    const { SquadCommand: command, Request: request, Say: say } = message;
+    if (request) notes.push(JSON.stringify(request).replaceAll('"', ""));
+    if (say && !said.has(say.id)) notes.push(`${say.audience}: ${say.line}`);
+    said.add(say?.id);
     if (command) {
-      const { field } = stage;
-      const kindOf = (/** @type {number} */ id) => field.kindAt(field.units.slotOf(id) ?? 0).name;
-      const kinds = [...new Set(command.units.map(kindOf))].sort();
+      const kinds = command.kinds.map((/** @type {number} */ kind) => stage.field.rules.kinds[kind].name).sort();
       notes.push([command.name, ...kinds, ...(command.fields?.queue ? ["queued"] : [])].join(" "));
     }
     send(message);

@@ -72,9 +72,9 @@ export class Renderer {
     const lens = { x, y, zoom, width, height, ratio: Math.min(devicePixelRatio, FINEST) };
     this.#fit(Math.round(width * lens.ratio), Math.round(height * lens.ratio));
 
-    const sources = [field, field.units.version, selection.version, colours];
+    const sources = [field, field.units.version, selection.members, selection.members.size, colours];
     if (sources.some((source, place) => source !== this.#packed[place])) {
-      packTroops(this.#rows, field, colours, selection.squad);
+      packTroops(this.#rows, field, colours, selection.members);
       troops.units.upload(this.#rows);
       this.#packed = sources;
     }

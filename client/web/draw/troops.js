@@ -99,7 +99,7 @@ const NO_HEALTH = 1.01;
  * @param {Rows} rows
  * @param {Field} field
  * @param {number[]} colours
- * @param {Map<number, unknown>} selected
+ * @param {Set<number>} selected
  */
 export function packTroops(rows, { units, rules }, colours, selected) {
   rows.count = 0;

@@ -32,6 +32,15 @@ export function canHit({ weapon }, target) {
   return weapon.targets?.some((layer) => typeof layer !== "string" || layer === LAYERS[target.domain]) ?? true;
 }
 
+/**
+ * The numbers of the kinds that pass a test.
+ * @param {Kind[]} kinds
+ * @param {(kind: Kind) => boolean} test
+ */
+export function numbersOf(kinds, test) {
+  return kinds.filter(test).map((kind) => kind.number);
+}
+
 /** @type {Action[]} */
 const STANDARD = [
   { order: "Move", title: "Move", key: "M", aims: true, suits: moves },

@@ -3,7 +3,7 @@
 import { GivenOrders } from "../model/given.js";
 import { heartOf, isFreeSite, unitAt } from "../model/picking.js";
 import { secondsUntilBuilt } from "../model/sites.js";
-import { actionsFor, canHit, isStandard, moves, produces } from "./actions.js";
+import { actionsFor, canHit, isStandard, moves, numbersOf, produces } from "./actions.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
@@ -44,7 +44,7 @@ export class Commander {
     this.#session = session;
     this.#stage = stage;
     this.#warn = warn;
-    this.#given = new GivenOrders((sequence) => session.isUnanswered(sequence));
+    this.#given = new GivenOrders((sequence) => session.orders.ledger.isOpen(sequence));
   }
 
   /** Whether the selection takes this player's orders. */
@@ -55,7 +55,7 @@ export class Commander {
 
   get actions() {
     const { field, selection } = this.#stage;
-    const kinds = this.isInCommand ? selection.census().map(([kind]) => kind) : [];
+    const kinds = this.isInCommand ? selection.kinds : [];
     return actionsFor(field.rules, kinds);
   }
 
@@ -204,7 +204,7 @@ export class Commander {
 
   /** @param {KindTest} suits */
   #hasAny(suits) {
-    return this.isInCommand && this.#stage.selection.census().some(([kind]) => suits(kind));
+    return this.isInCommand && this.#stage.selection.kinds.some(suits);
   }
 
   /**
@@ -242,8 +242,11 @@ export class Commander {
    */
   #give(order, suits, fields) {
     if (!this.#hasAny(suits)) return;
-    const ids = this.#stage.selection.ids(suits).sort((a, b) => a - b);
-    const sequence = this.#session.command(order, ids, fields);
+    const { field, selection } = this.#stage;
+    const { number, size, isGuess } = selection.squad;
+    const command = { name: order, squad: number, kinds: numbersOf(selection.kinds, suits), fields };
+    const units = isGuess ? field.unitsOnMinimap : size;
+    const sequence = this.#session.orders.command(command, { units, isGuess });
     if (sequence !== undefined) this.#note(sequence, order, suits, fields ?? {});
   }
 
@@ -256,7 +259,7 @@ export class Commander {
   #note(sequence, order, suits, fields) {
     const { field, selection } = this.#stage;
     const { units, rules } = field;
-    const kinds = selection.census().flatMap(([kind]) => (suits(kind) ? [kind.number] : []));
+    const kinds = numbersOf(selection.kinds, suits);
     // Only an order that waits is drawn with a line from its units.
     const slots = this.#isHeldUp() ? selection.slots().filter((slot) => suits(field.kindAt(slot))) : [];
     const target = units.slotOf(fields.target);

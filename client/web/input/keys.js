@@ -52,12 +52,12 @@ export class Keys {
    * @param {Stage} stage
    * @returns {Binding | undefined}
    */
-  #groupBinding(event, { selector }) {
+  #groupBinding(event, { selector, selection }) {
     const digit = digitOf(event);
     if (digit === undefined || event.altKey || this.#app.session.player === null) return undefined;
     if (event.ctrlKey || event.metaKey) return { act: () => selector.storeGroup(digit, event.shiftKey) };
     // Where one key is both a digit and a sign, it is the digit only to recall a group that has units.
-    if (typesSign(event) && (event.shiftKey || !selector.groupSizes().has(digit))) return undefined;
+    if (typesSign(event) && (event.shiftKey || !selection.groups.has(digit))) return undefined;
     if (event.shiftKey) return { act: () => selector.storeGroup(digit, true) };
     return { act: () => selector.recallGroup(digit, event.timeStamp) };
   }

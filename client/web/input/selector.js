@@ -1,13 +1,17 @@
 // The ways to select units. Keys, buttons, the mouse and fingers all come through here.
 
 import { EVERYWHERE, unitsIn } from "../model/picking.js";
-import { moves } from "./actions.js";
+import { covers } from "../model/viewport.js";
+import { moves, numbersOf } from "./actions.js";
 
+/** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
 
 /** Two presses of one thing within so long are a double press. */
 const DOUBLE_PRESS_MS = 400;
+/** More units than this go to the server as an area, and not as a list. */
+const MOST_LISTED = 2000;
 
 export class Selector {
   /** Whether a finger's next drag draws a box, and doesn't pan. */
@@ -32,8 +36,11 @@ export class Selector {
   /** The army is all that moves and doesn't build. */
   selectArmy() {
     const { field, selection } = this.#stage;
-    const own = unitsIn(field, this.#session.player ?? -1, EVERYWHERE);
-    selection.select(own.filter((slot) => moves(field.kindAt(slot)) && field.kindAt(slot).builds.length === 0));
+    const { player } = this.#session;
+    if (player === null) return;
+    const isSoldier = (/** @type {Kind} */ kind) => moves(kind) && kind.builds.length === 0;
+    const inView = unitsIn(field, player, EVERYWHERE).filter((slot) => isSoldier(field.kindAt(slot)));
+    selection.selectAll({ all: true, kinds: numbersOf(field.rules.kinds, isSoldier) }, inView);
   }
 
   /**
@@ -42,10 +49,11 @@ export class Selector {
    * @param {boolean} adds
    */
   selectBox(area, adds) {
-    const { field, selection } = this.#stage;
-    const own = unitsIn(field, this.#session.player ?? -1, area);
-    const troops = own.filter((slot) => moves(field.kindAt(slot)));
-    selection.select(troops.length > 0 ? troops : own, adds);
+    const { field } = this.#stage;
+    const player = this.#session.player ?? -1;
+    const own = unitsIn(field, player, area);
+    const hasOnlyBuildings = own.length > 0 && !own.some((slot) => moves(field.kindAt(slot)));
+    this.#selectIn(area, player, hasOnlyBuildings ? () => true : moves, adds);
     this.awaitsBox = false;
   }
 
@@ -60,28 +68,12 @@ export class Selector {
     if (slot === undefined) {
       selection.select([], adds);
     } else if (this.#isDouble(`unit ${units.id[slot]}`, at) || takesKind) {
-      const onScreen = unitsIn(field, units.player[slot], camera.bounds);
-      const alike = onScreen.filter((other) => units.kind[other] === units.kind[slot]);
-      selection.select(alike, adds);
+      this.#selectIn(camera.bounds, units.player[slot], (kind) => kind === field.kindAt(slot), adds);
     } else if (adds) {
       selection.toggle(slot);
     } else {
       selection.select([slot]);
     }
-  }
-
-  /**
-   * The size of each group that has units, by its digit, rising.
-   * @returns {Map<number, number>}
-   */
-  groupSizes() {
-    const { selection } = this.#stage;
-    const sizes = new Map();
-    for (const [digit, squad] of [...selection.groups].sort(([a], [b]) => a - b)) {
-      const size = selection.ids(undefined, squad).length;
-      if (size > 0) sizes.set(digit, size);
-    }
-    return sizes;
   }
 
   /**
@@ -98,10 +90,28 @@ export class Selector {
    * @param {number} at The time of the press, in milliseconds.
    */
   recallGroup(digit, at) {
-    const { player } = this.#session;
-    if (player === null || !this.groupSizes().has(digit)) return;
-    this.#stage.selection.recall(digit, player);
+    const { selection } = this.#stage;
+    if (!selection.groups.has(digit)) return;
+    selection.recall(digit);
     if (this.#isDouble(`group ${digit}`, at)) this.#stage.goHome();
+  }
+
+  /**
+   * A list of ids takes just what is drawn there. An area also takes what the page doesn't know of.
+   * @param {number[]} area
+   * @param {number} player
+   * @param {(kind: Kind) => boolean} test
+   * @param {boolean} adds
+   */
+  #selectIn(area, player, test, adds) {
+    const { field, selection, camera } = this.#stage;
+    const slots = unitsIn(field, player, area).filter((slot) => test(field.kindAt(slot)));
+    const isAllInView = !field.overview && (!field.isCropped || covers(camera.bounds, area));
+    if (player !== this.#session.player || (isAllInView && slots.length <= MOST_LISTED)) {
+      selection.select(slots, adds);
+    } else {
+      selection.selectAll({ area: area.map(Math.round), kinds: numbersOf(field.rules.kinds, test) }, slots, adds);
+    }
   }
 
   /**

@@ -27,7 +27,7 @@ export class Field {
   hasFunds = false;
   /** @type {ZoneState[]} */
   zones = [];
-  /** @type {[player: number, tick: number][]} Who holds enough zones for their team, and when that wins. */
+  /** @type {{player: number, wins: number}[]} Who holds enough zones for their team, and when that wins. */
   holding = [];
   /** Whether the views are of a viewport, and not of the whole map. */
   isCropped = false;
@@ -61,6 +61,11 @@ export class Field {
   /** Whether a unit of the own team that is not listed may still be alive. */
   get isPartial() {
     return this.isCropped || this.overview !== null;
+  }
+
+  /** How many units are in sight anywhere, as of the last minimap. */
+  get unitsOnMinimap() {
+    return this.minimap ? unitsInAll(this.minimap) : 0;
   }
 
   /** @param {number} slot */
@@ -145,11 +150,15 @@ export class Field {
       this.accounts = listOf(view.status.accounts);
       this.hasFunds ||= this.accounts.some((account) => account?.funds > 0);
       this.zones = listOf(view.status.zones);
-      // The server writes a pair as an object with the fields "0" and "1".
-      this.holding = listOf(view.status.holding).map((hold) => [hold?.[0], hold?.[1]]);
+      this.holding = listOf(view.status.holding).filter((hold) => typeof hold?.wins === "number");
     }
     for (const event of view.events) this.#onEvent(event);
   }
+}
+
+/** @param {Density} density */
+export function unitsInAll({ counts }) {
+  return counts.reduce((sum, [, , count]) => sum + count, 0);
 }
 
 /**

@@ -1,5 +1,8 @@
 // Decides what to ask the server to show: the whole map while that is cheap, and else what is around the screen.
 
+import { unitsInAll } from "./field.js";
+
+/** @import { Look } from "../net/protocol.js" */
 /** @import { Camera } from "./camera.js" */
 /** @import { Field } from "./field.js" */
 
@@ -9,17 +12,10 @@ const FEW_UNITS = 3000;
 /** How far the area reaches beyond each edge, as a share of the screen. */
 const PADDING = 0.35;
 
-/** @typedef {{area: number[] | null, minimap: boolean}} Look */
-
 export class Viewport {
   /** @type {Look | undefined} */
   #sent;
   #isCrowded = false;
-
-  /** A new connection has been told nothing. */
-  reset() {
-    this.#sent = undefined;
-  }
 
   /**
    * The look to send, if the last one no longer does.
@@ -28,10 +24,7 @@ export class Viewport {
    * @returns {Look | undefined}
    */
   update(camera, { minimap, ground, rules }) {
-    if (minimap) {
-      const units = minimap.counts.reduce((sum, [, , count]) => sum + count, 0);
-      this.#isCrowded = units > (this.#isCrowded ? FEW_UNITS : MANY_UNITS);
-    }
+    if (minimap) this.#isCrowded = unitsInAll(minimap) > (this.#isCrowded ? FEW_UNITS : MANY_UNITS);
     const [left, top, right, bottom] = camera.bounds;
     // Units beyond the screen light the fog on it.
     const padded = (/** @type {number} */ share) => {
@@ -54,7 +47,7 @@ export class Viewport {
  * @param {number[]} outer
  * @param {number[]} inner
  */
-function covers(outer, inner) {
+export function covers(outer, inner) {
   return outer[0] <= inner[0] && outer[1] <= inner[1] && outer[2] >= inner[2] && outer[3] >= inner[3];
 }
 

@@ -31,8 +31,15 @@ export function eachMove(base64, visit) {
  * Undoes base64 and raw DEFLATE.
  * @param {string} base64
  */
-export async function inflate(base64) {
-  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate-raw"));
+export function inflate(base64) {
+  return inflateBytes(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)));
+}
+
+/**
+ * Undoes raw DEFLATE.
+ * @param {Uint8Array<ArrayBuffer>} bytes
+ */
+export async function inflateBytes(bytes) {
+  const stream = new Response(bytes).body?.pipeThrough(new DecompressionStream("deflate-raw"));
   return new Uint8Array(await new Response(stream).arrayBuffer());
 }

@@ -1,30 +1,73 @@
-// Numbers the orders, and keeps each until its receipt has come.
+// Numbers the selections and the orders, and keeps each until the server has it, also across a reload.
 
 import { ORDER_WINDOW } from "./protocol.js";
 
-/** @import { Command, Welcome } from "./protocol.js" */
+/** @import { Recipe, Select, SquadCommand, Squads, Welcome } from "./protocol.js" */
+/** @import { Shelf } from "./shelf.js" */
+
+/** @typedef {{command: SquadCommand, isQuiet: boolean}} Entry The refusal of a quiet one is not worth a warning. */
 
 export class Ledger {
-  /** @type {Map<number, Command>} Rising. */
-  #open = new Map();
-  #next = 0;
-  #epoch = "";
+  #shelf;
+  /** @type {Map<number, Entry>} Rising. */
+  #open;
+  /** @type {Select[]} Rising. */
+  #selects;
+  #nextSequence = 0;
+  #lastSquad;
+  /** @type {{epoch: string, highestId: number}} The ids that its selections and orders may name. */
+  #ids;
+
+  /** @param {Pick<Shelf, "get" | "set">} shelf */
+  constructor(shelf) {
+    this.#shelf = shelf;
+    const kept = shelf.get("ledger");
+    this.#open = new Map(kept?.open);
+    this.#selects = kept?.selects ?? [];
+    this.#nextSequence = kept?.nextSequence ?? 0;
+    this.#lastSquad = kept?.lastSquad ?? 0;
+    this.#ids = kept?.ids ?? { epoch: "", highestId: 0 };
+  }
 
   /** Every order below this number has had its receipt. */
   get answered() {
-    return this.#open.keys().next().value ?? this.#next;
+    return this.#open.keys().next().value ?? this.#nextSequence;
+  }
+
+  /** @param {number} id Of a unit that has come into view. */
+  noteId(id) {
+    this.#ids.highestId = Math.max(this.#ids.highestId, id);
+  }
+
+  /**
+   * @param {number} slot
+   * @param {Recipe} recipe
+   * @returns {Select}
+   */
+  select(slot, recipe) {
+    const select = { ...recipe, slot, squad: ++this.#lastSquad };
+    this.#selects.push(select);
+    this.#save();
+    return select;
+  }
+
+  /** @param {number} squad The server has formed it, and so all before it. */
+  confirm(squad) {
+    if (!(this.#selects[0]?.squad <= squad)) return;
+    this.#selects = this.#selects.filter((select) => select.squad > squad);
+    this.#save();
   }
 
   /**
    * The order with its number, unless too many are unanswered.
-   * @param {string} name
-   * @param {number[]} units
-   * @param {any} fields
+   * @param {Omit<SquadCommand, "sequence">} order
+   * @param {boolean} isQuiet
    */
-  issue(name, units, fields) {
-    if (this.#next - this.answered >= ORDER_WINDOW) return undefined;
-    const command = { sequence: this.#next++, name, units, fields };
-    this.#open.set(command.sequence, command);
+  issue(order, isQuiet) {
+    if (this.#nextSequence - this.answered >= ORDER_WINDOW) return undefined;
+    const command = { sequence: this.#nextSequence++, ...order };
+    this.#open.set(command.sequence, { command, isQuiet });
+    this.#save();
     return command;
   }
 
@@ -38,22 +81,46 @@ export class Ledger {
    * @param {number} sequence
    */
   settle(sequence) {
-    const command = this.#open.get(sequence);
-    this.#open.delete(sequence);
-    return command;
+    const entry = this.#open.get(sequence);
+    if (this.#open.delete(sequence)) this.#save();
+    return entry;
   }
 
   /**
-   * The orders to send again, and how many were dropped because their ids mean other units now.
+   * What to send again, and how many orders were dropped because a power cut has taken the ids that they may name.
    * @param {Pick<Welcome, "epoch" | "next_sequence">} welcome
+   * @param {Pick<Squads, "last" | "kept_ids">} squads
    */
-  resume({ epoch, next_sequence }) {
+  resume({ epoch, next_sequence }, { last, kept_ids }) {
     const before = this.#open.size;
-    if (epoch !== this.#epoch) {
+    this.confirm(last);
+    if (epoch !== this.#ids.epoch && this.#ids.highestId > kept_ids) {
       this.#open = new Map([...this.#open].filter(([sequence]) => sequence < next_sequence));
+      this.#selects = [];
+      this.#ids.highestId = kept_ids;
     }
-    this.#epoch = epoch;
-    this.#next = Math.max(this.#next, next_sequence);
-    return { again: [...this.#open.values()], dropped: before - this.#open.size };
+    this.#ids.epoch = epoch;
+    this.#nextSequence = Math.max(this.#nextSequence, next_sequence);
+    this.#lastSquad = Math.max(this.#lastSquad, last);
+    this.#save();
+    const commands = Array.from(this.#open.values(), ({ command }) => command);
+    return { selects: [...this.#selects], commands, dropped: before - this.#open.size };
+  }
+
+  /** Another login has had the seat, and has used these numbers. */
+  forget() {
+    this.#open.clear();
+    this.#selects = [];
+    this.#save();
+  }
+
+  #save() {
+    this.#shelf.set("ledger", {
+      open: [...this.#open],
+      selects: this.#selects,
+      nextSequence: this.#nextSequence,
+      lastSquad: this.#lastSquad,
+      ids: this.#ids,
+    });
   }
 }

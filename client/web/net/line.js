@@ -1,4 +1,6 @@
-// A WebSocket that comes back by itself.
+// A WebSocket that comes back by itself, and puts large messages together from their pieces.
+
+import { inflateBytes } from "./decode.js";
 
 /** @import { Variant } from "./protocol.js" */
 
@@ -14,6 +16,7 @@ const SILENT_SECONDS = 10;
  * @property {(message: Variant) => void} received
  * @property {() => void} lost
  * @property {() => void} beat Called each second while the socket is open.
+ * @property {() => boolean} [isWanted] While it is not, a lost connection waits.
  */
 
 export class Line {
@@ -23,7 +26,7 @@ export class Line {
   expectsWord = true;
   /** @type {WebSocket | undefined} */
   #socket;
-  #url;
+  #url = new URL("ws", location.href);
   #listener;
   #silence = 0;
   /** @type {ReturnType<typeof setTimeout> | undefined} */
@@ -31,11 +34,12 @@ export class Line {
   #clock = setInterval(() => this.#tick(), 1000);
 
   /**
-   * @param {URL} url
+   * @param {"match" | "result" | "replay"} destination
    * @param {Listener} listener
    */
-  constructor(url, listener) {
-    this.#url = url;
+  constructor(destination, listener) {
+    this.#url.protocol = this.#url.protocol.replace("http", "ws");
+    this.#url.search = destination === "match" ? "deflate" : `deflate&${destination}`;
     this.#listener = listener;
     this.#dial();
   }
@@ -52,7 +56,7 @@ export class Line {
   redial() {
     this.#hangUp();
     const wait = Math.min(FIRST_WAIT_MS * 2 ** this.failures++, LONGEST_WAIT_MS);
-    this.#retry = setTimeout(() => this.#dial(), wait * (0.5 + Math.random() / 2));
+    this.#dialAfter(wait * (0.5 + Math.random() / 2));
     this.#listener.lost();
   }
 
@@ -62,16 +66,38 @@ export class Line {
     clearInterval(this.#clock);
   }
 
+  /** @param {number} wait */
+  #dialAfter(wait) {
+    const dial = () => (this.#listener.isWanted?.() === false ? this.#dialAfter(FIRST_WAIT_MS) : this.#dial());
+    this.#retry = setTimeout(dial, wait);
+  }
+
   #dial() {
     const socket = new WebSocket(this.#url);
     this.#socket = socket;
     this.#silence = 0;
     this.expectsWord = true;
+    socket.binaryType = "arraybuffer";
+    /** @type {Promise<Uint8Array<ArrayBuffer>>[]} */
+    let pieces = [];
+    // Inflating takes a turn of the event loop, and nothing may overtake the message meanwhile.
+    let handled = Promise.resolve();
+    const inTurn = (/** @type {Promise<string> | string} */ text, /** @type {(text: string) => void} */ handle) => {
+      const next = handled.then(() => text).then((whole) => void (this.#socket === socket && handle(whole)));
+      handled = next.catch(reportError);
+    };
+    const receive = (/** @type {string} */ text) => this.#listener.received(JSON.parse(text));
     socket.onopen = () => this.#listener.opened();
-    socket.onclose = () => this.redial();
-    socket.onmessage = (event) => {
+    socket.onclose = () => inTurn("", () => this.redial());
+    socket.onmessage = ({ data }) => {
       this.#silence = 0;
-      this.#listener.received(JSON.parse(event.data));
+      if (typeof data === "string") return inTurn(data, receive);
+      const piece = new Uint8Array(data);
+      pieces.push(inflateBytes(piece.subarray(1)));
+      const isLast = piece[0] === 1;
+      if (!isLast) return;
+      inTurn(textOf(pieces), receive);
+      pieces = [];
     };
   }
 
@@ -89,4 +115,10 @@ export class Line {
     if (this.expectsWord && ++this.#silence > SILENT_SECONDS) this.redial();
     else this.#listener.beat();
   }
+}
+
+/** @param {Promise<Uint8Array<ArrayBuffer>>[]} pieces A character may lie across two. */
+async function textOf(pieces) {
+  const decoder = new TextDecoder();
+  return (await Promise.all(pieces)).map((bytes) => decoder.decode(bytes, { stream: true })).join("");
 }

@@ -87,9 +87,18 @@ export const ORDER_WINDOW = 1024;
 
 /** @typedef {{id: number, player: number, kind: number, x: number, y: number, radius: number}} Sighting */
 /** @typedef {{tick: number, name: string, value: any}} Happening */
-/** @typedef {{sequence: number, name: string, units: number[], fields: any}} Command */
+/** @typedef {{area: number[] | null, minimap: boolean}} Look */
+/** @typedef {{slots?: number[], units?: number[], area?: number[], all?: boolean, except?: number[], kinds?: number[]}} Recipe */
+/** @typedef {Recipe & {squad: number, slot: number}} Select */
+/** @typedef {{sequence: number, name: string, squad: number, kinds: number[], part: number[], fields: any}} SquadCommand */
+/** @typedef {{last: number, slots: number[], kept_ids: number}} Squads */
+/** @typedef {{squad: number, kinds: [number, number][], holding: number, inactive: number, centre: [number, number] | null}} SquadCount */
+/** @typedef {{squads: SquadCount[], selection: number, complete: boolean, selected: number[]}} Roster */
+/** @typedef {{pause_left: number, pause_ends_in: number | null, starts_in: number, may_spectate: boolean}} Standing */
 /** @typedef {{sequence: number, outcome: {Ok?: number, Err?: Variant}}} Receipt */
 /** @typedef {{player: number | null, name: string, audience: string, line: string}} Chat */
+/** @typedef {{id: string, chat: Chat}} ChatLine */
+/** @typedef {{id: string, audience: string, line: string}} Say */
 /** @typedef {{player: number, mode: string, in_sync: boolean, desyncs: number}} PlayerPulse */
 /** @typedef {{round_trip_ms: number | null, players: PlayerPulse[]}} Pulse */
 /** @typedef {{winners: number[], reason: string, scores: number[]}} Verdict */
@@ -97,7 +106,18 @@ export const ORDER_WINDOW = 1024;
 /** @typedef {{tick: number, hash: string, reason: Variant}} End */
 
 /**
- * Only `phalanx replay view` sends this.
+ * What a finished match tells a page.
+ * @typedef {object} Summary
+ * @property {number | null} player
+ * @property {Seat[]} seats
+ * @property {End} end
+ * @property {Forfeit[]} forfeits
+ * @property {number} tick_rate
+ * @property {boolean} has_replay
+ */
+
+/**
+ * Only a replay's viewer sends this.
  * @typedef {object} Timeline
  * @property {number} first
  * @property {number} last
@@ -115,6 +135,17 @@ export const ORDER_WINDOW = 1024;
  */
 export function unwrap(variant) {
   return typeof variant === "string" ? [variant, undefined] : (Object.entries(variant)[0] ?? ["", undefined]);
+}
+
+/** @param {Variant} dismissal */
+export function isTemporary(dismissal) {
+  return ["Stalled", "Busy", "Suspended"].includes(unwrap(dismissal)[0]);
+}
+
+/** @param {number} bytes */
+export function randomHex(bytes) {
+  const drawn = crypto.getRandomValues(new Uint8Array(bytes));
+  return Array.from(drawn, (byte) => byte.toString(16).padStart(2, "0")).join("");
 }
 
 /**

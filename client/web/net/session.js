@@ -1,24 +1,28 @@
-// The client's half of the protocol: the hello, the room, receipts, and answers to views.
+// The client's half of the protocol: the hello, the room, answers to views, and the end.
 
-import { Ledger } from "./ledger.js";
+import { Bookmark } from "./bookmark.js";
+import { Conversation } from "./conversation.js";
 import { Line } from "./line.js";
-import { NAME_BYTES, PROTOCOL, cut, unwrap } from "./protocol.js";
+import { Orders } from "./orders.js";
+import { PostGame } from "./post-game.js";
+import { NAME_BYTES, cut, isTemporary, unwrap } from "./protocol.js";
+import { Stepper } from "./stepper.js";
 import { inWords } from "./wording.js";
 
 /** @import { Identity } from "./identity.js" */
-/** @import { Chat, Command, End, Forfeit, Pulse, Receipt, Scene, Seat, Timeline, Variant, View, Welcome } from "./protocol.js" */
+/** @import { End, Forfeit, Look, Pulse, Roster, Scene, Seat, Standing, Summary, Timeline, Variant, View, Welcome } from "./protocol.js" */
 
-const TEMPORARY = new Set(["Stalled", "Busy", "Suspended"]);
 /** After these dismissals the seat's token is of no more use. */
-const FINAL = new Set(["WrongToken", "Kicked", "NoMatch"]);
-/** So many ids of any length fit a frame. */
-const COMMAND_UNITS = 40_000;
+const REVOKING = new Set(["WrongToken", "Kicked"]);
+/** How long the page keeps an ended match waiting for its farewell, while it connects for the result. */
+const FAREWELL_MS = 2000;
 
 /**
  * @typedef {object} Listener
- * @property {(scene: Scene, welcome: Welcome) => void} scene Once for each connection.
+ * @property {(scene: Scene) => void} scene After each welcome.
  * @property {(view: View) => void} view
- * @property {(chat: Chat) => void} chat
+ * @property {(squads: number[]) => void} squads The number in each slot, once for each connection.
+ * @property {(roster: Roster) => void} roster
  * @property {(text: string) => void} warn
  * @property {(message: string) => void} changed Some field of the session has, by a message of this name.
  */
@@ -28,19 +32,28 @@ export class Session {
   state = "connecting";
   /** Why it is lost or dismissed, if the server has said. */
   trouble = "";
+  /** Whether another login has the seat, from which this page can take it back. */
+  isReplaced = false;
   /** @type {Welcome | undefined} */
   welcome;
+  /** @type {number | null} The seat that this client has, or had before it began to spectate. */
+  seat = null;
   /** @type {Seat[]} By player. */
   seats = [];
+  tickRate = 30;
   phase = "";
   /** @type {number | null} */
   pausedBy = null;
   /** @type {Pulse | undefined} */
   pulse;
+  /** @type {Standing | undefined} */
+  standing;
   /** @type {End | undefined} */
   end;
   /** @type {Forfeit[] | undefined} The server sends them once the match is over. */
   forfeits;
+  /** Whether the server shows this match's replay. */
+  hasReplay = false;
   /** @type {Timeline | undefined} Only a replay has one. */
   timeline;
   /** @type {{id: number, tick: number, fields: Record<string, any> | null} | undefined} */
@@ -52,31 +65,34 @@ export class Session {
   #twins;
   #listener;
   #line;
-  #ledger = new Ledger();
+  #stepper = new Stepper((tick) => this.send({ Step: tick }));
   /** @type {End | undefined} The end, until the forfeits have come too. */
   #ending;
   #view = 0;
-  #tickRate = 30;
-  /** @type {{tick?: number, sentAt: number, timer?: ReturnType<typeof setTimeout>}} */
-  #step = { sentAt: -Infinity };
+  /** @type {Look} */
+  #look = { area: null, minimap: true };
+  /** Whether it has asked to spectate on this connection. */
+  #hasAskedToSpectate = false;
 
   /**
-   * @param {URL} url
    * @param {Identity} identity
    * @param {Listener} listener
    */
-  constructor(url, identity, listener) {
+  constructor(identity, listener) {
     this.#identity = identity;
     this.#listener = listener;
-    this.#line = new Line(url, {
+    this.orders = new Orders(identity.shelf, (message) => this.send(message), listener.warn);
+    this.conversation = new Conversation(identity.shelf);
+    this.bookmark = new Bookmark(identity.shelf);
+    this.#line = new Line(identity.link.wantsReplay ? "replay" : "match", {
       opened: () => this.#greet(),
       received: (message) => this.#receive(...unwrap(message)),
       lost: () => this.#lose(),
-      beat: () => this.timeline && this.#acknowledge(),
+      beat: () => this.#beat(),
     });
     // A duplicated tab has this one's login, and the two would take the seat from each other for ever.
     this.#twins = new BroadcastChannel(`phalanx/${identity.login}`);
-    this.#twins.onmessage = () => !this.timeline && this.#receive("Dismissed", "Replaced");
+    this.#twins.onmessage = () => !this.timeline && !this.end && this.#receive("Dismissed", "Replaced");
     this.#twins.postMessage("here");
   }
 
@@ -88,6 +104,11 @@ export class Session {
   /** Whose fog is shown, if anybody's. */
   get viewer() {
     return this.timeline ? this.timeline.fog : this.player;
+  }
+
+  /** The seat from which it chats. After the match, one who was out is a player again. */
+  get speaker() {
+    return this.end ? this.seat : this.player;
   }
 
   /** @param {number} player */
@@ -118,41 +139,37 @@ export class Session {
     else this.#listener.warn("Not connected");
   }
 
+  /** @param {Look} look It holds for later connections too. */
+  look(look) {
+    this.#look = look;
+    this.send({ Look: look });
+  }
+
   /** @param {string} name */
   rename(name) {
     const kept = cut(name.trim(), NAME_BYTES);
     if (!kept) return;
-    this.#identity.profile.set("name", kept);
+    this.#identity.name = kept;
     this.request({ Name: kept });
   }
 
-  /**
-   * Gives an order. Without a connection it waits for the next one.
-   * @param {string} name
-   * @param {number[]} units
-   * @param {any} fields
-   * @returns {number | undefined} The number of its last part, unless it was dropped.
-   */
-  command(name, units, fields) {
-    let sequence;
-    for (let first = 0; first < units.length; first += COMMAND_UNITS) {
-      const command = this.#ledger.issue(name, units.slice(first, first + COMMAND_UNITS), fields);
-      if (command) this.send({ Command: command });
-      else this.#listener.warn(inWords("QueueFull"));
-      sequence = command?.sequence ?? sequence;
-    }
-    return sequence;
+  /** For a player who is out: watches the rest as a spectator, also after a reload. */
+  spectate() {
+    this.#identity.shelf.set("spectates", true);
+    this.#spectateIfWanted();
   }
 
-  /** @param {number} sequence */
-  isUnanswered(sequence) {
-    return this.#ledger.isOpen(sequence);
+  takeSeatBack() {
+    this.orders.ledger.forget();
+    this.#identity.forgetLogin();
+    location.reload();
   }
 
+  /** All goes out with the hello, so that the first view is already of the right place. */
   #greet() {
-    const { token, login, resume, profile } = this.#identity;
-    const name = resume ? "" : cut(String(profile.get("name") ?? ""), NAME_BYTES);
-    this.#line.send({ Hello: { protocol: PROTOCOL, token, mode: "Thin", login, name, resume } });
+    const { hello, name } = this.#identity;
+    const greeting = [{ Hello: hello }, { Look: this.#look }, "Subscribe", { Interactive: { name } }];
+    for (const message of [...greeting, ...this.bookmark.wayBack()]) this.#line.send(message);
   }
 
   /**
@@ -163,39 +180,43 @@ export class Session {
     switch (name) {
       case "View":
         return this.#see(body);
+      case "Roster":
+        for (const { squad } of body.squads) this.orders.ledger.confirm(squad);
+        return this.#listener.roster(body);
       case "Receipts":
-        return this.#settle(body);
+        return this.orders.settle(body);
       case "Denied":
         return this.#listener.warn(inWords(body));
-      case "Chat":
-        return this.#listener.chat(body);
+      case "SeatToken":
+        this.#identity.link.seatToken = body;
+        return;
       case "Welcome":
         this.#enter(body);
         break;
       case "Scene":
-        this.#tickRate = body.tick_rate;
-        if (this.welcome) this.#listener.scene(body, this.welcome);
+        this.tickRate = body.tick_rate;
+        this.#listener.scene(body);
+        break;
+      case "Squads":
+        if (this.welcome) this.#listener.squads(this.orders.catchUp(this.welcome, body));
         break;
       case "Seats":
         for (const seat of body) this.seats[seat.player] = seat;
         break;
       case "Phase":
         [this.phase, this.pausedBy = null] = unwrap(body);
-        if (this.phase === "Running") this.#askForStep();
+        if (this.phase === "Running") this.#stepper.askWhenDue();
         break;
       case "Pulse":
         this.pulse = body;
         this.#acknowledge();
         break;
-      case "Timeline":
-        this.timeline = body;
-        this.#line.expectsWord = false;
+      case "Standing":
+        this.standing = body;
+        this.#spectateIfWanted();
         break;
-      case "Inspected":
-        this.inspected = body;
-        break;
-      case "Problem":
-        this.problem = body;
+      case "Lines":
+        this.conversation.hear(body);
         break;
       case "End":
         this.#ending = body;
@@ -205,87 +226,151 @@ export class Session {
         this.forfeits = body;
         if (this.#ending) this.#finish();
         break;
-      case "SeatToken":
-        return this.#identity.keepSeat(body);
       case "Dismissed":
-        this.trouble = inWords(body);
-        if (FINAL.has(unwrap(body)[0])) this.#identity.forgetSeat();
-        if (TEMPORARY.has(unwrap(body)[0])) this.#line.redial();
-        else this.#close("dismissed");
+        this.#dismiss(body);
         break;
+      default:
+        this.#receiveFromViewer(name, body);
     }
     this.#listener.changed(name);
   }
 
-  /** @param {Welcome} welcome */
+  /**
+   * @param {string} name
+   * @param {any} body
+   */
+  #receiveFromViewer(name, body) {
+    switch (name) {
+      case "Timeline":
+        this.timeline = body;
+        this.bookmark.noteTimeline(body);
+        this.#line.expectsWord = false;
+        break;
+      case "ChatLog":
+        this.conversation.replace(body);
+        break;
+      case "Inspected":
+        this.inspected = body;
+        break;
+      case "Problem":
+        this.problem = body;
+        break;
+    }
+  }
+
+  /** @param {Welcome} welcome A second one on a connection is for a player who has begun to spectate. */
   #enter(welcome) {
     this.welcome = welcome;
+    if (this.state === "open") return;
     this.state = "open";
     this.trouble = "";
+    this.seat = welcome.player;
     this.#view = 0;
+    this.#hasAskedToSpectate = false;
     this.#line.failures = 0;
-    this.#identity.remember(welcome);
-    this.send("Subscribe");
-    const { again, dropped } = this.#ledger.resume(welcome);
-    for (const command of again) this.send({ Command: command });
-    if (dropped > 0) this.#listener.warn("The server restarted before your last orders; give them again");
+    if (!this.#identity.link.wantsReplay) this.#identity.remember(welcome);
+    this.conversation.connect((message) => this.send(message));
+  }
+
+  #spectateIfWanted() {
+    if (this.#hasAskedToSpectate || !this.standing?.may_spectate || !this.#identity.shelf.get("spectates")) return;
+    this.#hasAskedToSpectate = true;
+    this.send("Spectate");
   }
 
   /** @param {View} view */
   #see(view) {
     this.#view = view.number;
+    this.orders.ledger.noteId(view.units.at(-1)?.id ?? 0);
+    this.bookmark.noteView(view.tick);
     this.#listener.view(view);
     this.#acknowledge();
-    if (!view.awaits_step) return;
-    this.#step.tick = view.tick;
-    this.#askForStep();
+    if (view.awaits_step) this.#stepper.await(view.tick, (this.welcome?.step ?? 1) / this.tickRate);
   }
 
-  /** @param {Receipt[]} receipts */
-  #settle(receipts) {
-    for (const { sequence, outcome } of receipts) {
-      const command = this.#ledger.settle(sequence);
-      if (command && outcome.Err) this.#listener.warn(inWords(outcome.Err));
-    }
+  /** On a slow link one view can take longer than the server waits for a sign of life. */
+  #beat() {
+    if (this.state !== "open") return;
+    this.#acknowledge();
+    this.conversation.repeat();
   }
 
   #acknowledge() {
-    this.send({ Seen: { view: this.#view, answered: this.#ledger.answered } });
+    this.send({ Seen: { view: this.#view, answered: this.orders.ledger.answered } });
   }
 
-  /** A stepped match has no clock, so the page asks for each step when a clock would have taken it. */
-  #askForStep() {
-    const step = this.#step;
-    clearTimeout(step.timer);
-    if (step.tick === undefined) return;
-    const due = step.sentAt + ((this.welcome?.step ?? 1) / this.#tickRate) * 1000;
-    step.timer = setTimeout(
-      () => {
-        step.sentAt = performance.now();
-        this.send({ Step: step.tick });
-      },
-      Math.max(0, due - performance.now()),
-    );
+  /** @param {Variant} reason */
+  #dismiss(reason) {
+    const [name] = unwrap(reason);
+    if (this.end) return this.#line.close();
+    if (name === "NoMatch" && !this.#identity.link.wantsReplay) return this.#askForResult();
+    this.trouble = inWords(reason);
+    if (isTemporary(reason)) return this.#line.redial();
+    if (REVOKING.has(name)) this.#identity.link.seatToken = undefined;
+    this.isReplaced = name === "Replaced";
+    this.state = "dismissed";
+    this.#line.close();
   }
 
+  /** The farewell waits for the connection to the result, so that a server which is about to exit sees that. */
   #finish() {
+    if (this.end) return;
     this.end = this.#ending;
-    this.#identity.forgetSeat();
-    this.send("Leave");
-    this.#close("ended");
+    this.state = "ended";
+    setTimeout(() => this.#leave(), FAREWELL_MS);
+    this.#openPostGame();
+  }
+
+  #leave() {
+    this.#line.send("Leave");
+    this.#line.close();
+  }
+
+  /** The match may have ended while this page was away. */
+  #askForResult() {
+    this.#line.close();
+    this.#openPostGame();
+  }
+
+  #openPostGame() {
+    this.#twins.close();
+    new PostGame(this.#identity, this.conversation, {
+      arrived: (summary) => this.#conclude(summary),
+      received: (name, body) => this.#receive(name, body),
+      refused: (reason) => {
+        this.#leave();
+        if (this.end) return;
+        this.state = "dismissed";
+        this.trouble = inWords(reason);
+        this.#listener.changed("");
+      },
+    });
+  }
+
+  /** @param {Summary} summary */
+  #conclude({ player, seats, end, forfeits, tick_rate, has_replay }) {
+    this.#leave();
+    this.state = "ended";
+    this.seat = player;
+    this.seats = seats;
+    this.end = end;
+    this.forfeits = forfeits;
+    this.tickRate = tick_rate;
+    this.hasReplay = has_replay;
+    this.#listener.changed("Seats");
   }
 
   #lose() {
-    clearTimeout(this.#step.timer);
-    this.#step.tick = this.pulse = undefined;
-    this.state = "lost";
+    this.#stepper.stop();
+    this.orders.hold();
+    this.pulse = undefined;
     if (this.#ending) this.#finish();
+    if (this.end) {
+      this.#line.close();
+    } else {
+      this.state = "lost";
+      this.conversation.connect(undefined);
+    }
     this.#listener.changed("");
-  }
-
-  /** @param {"dismissed" | "ended"} state */
-  #close(state) {
-    this.state = state;
-    this.#line.close();
   }
 }

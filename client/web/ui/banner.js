@@ -1,7 +1,7 @@
 // The banner: what holds the match up or keeps the player out of it, and the orders that wait meanwhile.
 
 import { titleOf } from "../input/actions.js";
-import { brief, byId, setText } from "./dom.js";
+import { brief, byId, setText, timed } from "./dom.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Given } from "../model/given.js" */
@@ -18,6 +18,7 @@ export function updateBanner(app, stage) {
   const [title = "", text = ""] = newsOf(app, stage) ?? [];
   byId("banner").hidden = title === "";
   byId("banner").classList.toggle("waiting", app.session.state === "lost");
+  byId("spectate").hidden = app.session.state !== "open" || !app.session.standing?.may_spectate;
   setText(byId("banner-title"), title);
   setText(byId("banner-text"), text);
   setText(byId("banner-orders"), inWords(stage.commander.waiting));
@@ -29,7 +30,7 @@ export function updateBanner(app, stage) {
  * @param {Stage} stage
  */
 function newsOf({ session, renderer }, { field, isOut }) {
-  const { state, phase, pausedBy, player, welcome } = session;
+  const { state, phase, pausedBy, player, welcome, standing } = session;
   if (state === "lost") return ["Reconnecting", session.trouble || "The connection to the server was lost."];
   if (renderer.isLost) return ["Graphics lost", "Waiting for the browser to restore them. A reload keeps your seat."];
   if (session.problem) return ["This replay has a problem", session.problem];
@@ -37,14 +38,16 @@ function newsOf({ session, renderer }, { field, isOut }) {
   if (phase === "Waiting") return ["Waiting for players", "The server has restarted."];
   if (phase === "Paused") {
     if (pausedBy === null) return ["Paused", "By the operator."];
-    return ["Paused", pausedBy === player ? "By you." : `By ${brief(session.nameOf(pausedBy))}.`];
+    const rest = standing?.pause_ends_in ? `, for up to ${timed(standing.pause_ends_in)}` : "";
+    return ["Paused", `By ${pausedBy === player ? "you" : brief(session.nameOf(pausedBy))}${rest}.`];
   }
   if (isOut) {
     const hasAlly = field.accounts.some((account) => account?.player !== player && !account?.out);
     return ["You are out", hasAlly ? "Your team plays on." : "The match goes on without you."];
   }
-  if (phase === "Running" && !field.hasView && welcome?.delay) {
-    return ["Starting soon", `Spectators are kept ${Math.round(welcome.delay / field.rules.tickRate)} s behind.`];
+  if (phase === "Running" && welcome?.delay && (standing?.starts_in || !field.hasView)) {
+    const title = standing?.starts_in ? `Starting in ${timed(standing.starts_in)}` : "Starting soon";
+    return [title, `Spectators are kept ${Math.round(welcome.delay / field.rules.tickRate)} s behind.`];
   }
   return undefined;
 }

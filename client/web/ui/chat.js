@@ -1,11 +1,11 @@
 // The chat: its log, and the line that is being typed.
 
-import { CHAT_BYTES, cut } from "../net/protocol.js";
+import { coloursOf } from "../model/palette.js";
+import { keyOf } from "../net/conversation.js";
 import { byId, make, setText, tinted } from "./dom.js";
 
 /** @import { App } from "../app.js" */
-
-const KEPT_LINES = 100;
+/** @import { Chat as Said } from "../net/protocol.js" */
 
 export class Chat {
   #app;
@@ -13,10 +13,20 @@ export class Chat {
   #input = byId("chat-line", HTMLInputElement);
   #audience = byId("chat-audience");
   #toTeam = false;
+  /** @type {Map<string, HTMLElement>} By the key of each line. A row stays, so that it fades only once. */
+  #rows = new Map();
+  /** @type {unknown[]} What the rows were made of. */
+  #shown = [];
 
   /** @param {App} app */
   constructor(app) {
     this.#app = app;
+    const { shelf } = app.identity;
+    const draft = shelf.get("draft");
+    this.#input.value = draft?.text ?? "";
+    this.#toTeam = draft?.toTeam ?? false;
+    const saveDraft = () => shelf.set("draft", { text: this.#input.value, toTeam: this.#toTeam });
+    for (const type of ["pagehide", "visibilitychange"]) addEventListener(type, saveDraft);
     this.#input.addEventListener("keydown", (event) => this.#press(event));
     const onClick = (/** @type {HTMLElement} */ button, /** @type {() => unknown} */ act) => {
       // The line keeps the focus, and a phone its keyboard.
@@ -54,24 +64,46 @@ export class Chat {
   }
 
   update() {
-    const watches = this.#app.session.player === null;
+    const watches = this.#app.session.speaker === null;
     setText(this.#audience, watches ? "Spectators" : this.#toTeam ? "Team" : "All");
     this.#audience.classList.toggle("good", this.#toTeam && !watches);
+    this.#updateLog();
   }
 
-  /** @param {import("../net/protocol.js").Chat} chat */
-  add({ player, name, audience, line }) {
-    const { session, stage } = this.#app;
+  #updateLog() {
+    const { conversation, speaker } = this.#app.session;
+    const { lines, unsent } = conversation;
+    if (this.#shown[0] === lines && this.#shown[1] === unsent) return;
+    this.#shown = [lines, unsent];
+    /** @type {Map<string, HTMLElement>} */
+    const rows = new Map();
+    for (const line of lines) rows.set(keyOf(line), this.#rows.get(keyOf(line)) ?? this.#row(line.chat, ""));
+    for (const { id, audience, line } of unsent) {
+      rows.set(id, this.#rows.get(id) ?? this.#row({ player: speaker, name: "Sending…", audience, line }, "unsent"));
+    }
+    for (const [key, row] of this.#rows) if (!rows.has(key)) row.remove();
+    [...rows.values()].forEach((row, place) => {
+      const present = this.#log.children[place];
+      if (present !== row) this.#log.insertBefore(row, present ?? null);
+    });
+    this.#rows = rows;
+    this.#showLatest();
+  }
+
+  /**
+   * @param {Said} chat
+   * @param {string} style
+   */
+  #row({ player, name, audience, line }, style) {
+    const { session } = this.#app;
     const row = make(
       "li",
-      "",
+      style,
       audience !== "All" && make("span", "tag", audience),
       make("b", "name", name || (player === null ? "Spectator" : session.nameOf(player))),
       make("bdi", "", line),
     );
-    this.#log.append(tinted(row, player === null ? undefined : stage?.colours[player]));
-    if (this.#log.childElementCount > KEPT_LINES) this.#log.firstElementChild?.remove();
-    this.#showLatest();
+    return tinted(row, player === null ? undefined : coloursOf(session.seats)[player]);
   }
 
   /** @param {KeyboardEvent} event */
@@ -91,9 +123,7 @@ export class Chat {
 
   #send() {
     const { session } = this.#app;
-    const line = cut(this.#input.value.trim(), CHAT_BYTES);
-    const audience = this.#toTeam && session.player !== null ? "Team" : "All";
-    if (line) session.request({ Chat: [audience, line] });
+    session.conversation.say(this.#toTeam ? "Team" : "All", this.#input.value);
     this.#input.value = "";
     // Only the field needs the keys back. In the lobby and on the result, people talk on.
     if (document.body.dataset.screen === "match") this.close();

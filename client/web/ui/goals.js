@@ -67,8 +67,8 @@ export function updateGoals(session, stage) {
  */
 function holds(session, { field, colours }) {
   const { seats, player: own } = session;
-  return field.holding.map(([player, tick]) => {
-    const seconds = secondsUntil(tick, field);
+  return field.holding.map(({ player, wins }) => {
+    const seconds = secondsUntil(wins, field);
     if (own !== null && session.isAlly(player)) return { who: "", what: "You win by zones in", seconds, colour: GOOD };
     const team = seats[player]?.team;
     const isAlone = seats.filter((seat) => seat.team === team).length <= 1;

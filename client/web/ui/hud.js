@@ -4,7 +4,7 @@ import { Alarm } from "./alarm.js";
 import { updateBanner } from "./banner.js";
 import { Chat } from "./chat.js";
 import { updateCommands } from "./commands.js";
-import { hideCurtain, showCurtain } from "./curtain.js";
+import { updateCurtain } from "./curtain.js";
 import { byId } from "./dom.js";
 import { updateGoals } from "./goals.js";
 import { Inspector } from "./inspector.js";
@@ -40,9 +40,10 @@ export class Hud {
     this.timeline = new Timeline(app);
     this.#alarm = new Alarm(app);
     this.#lobby = new Lobby(app);
-    this.#result = new Result(app.session);
+    this.#result = new Result(app);
     this.#inspector = new Inspector(app.session);
     this.#tools = new Tools(app);
+    byId("spectate").addEventListener("click", () => app.session.spectate());
     byId("cancel-order").addEventListener("click", () => app.stage?.commander.cancel());
     // After a click the keys go back to the game. Who came by the tab key keeps the focus. This comes before the
     // button's own listener, since a dialog that closes gives the focus back to whatever had it when it opened.
@@ -59,21 +60,19 @@ export class Hud {
 
   update() {
     const { session, stage } = this.#app;
-    if (stage) this.#result.update(stage);
+    this.#result.update();
     const screen = this.#screen();
     if (document.body.dataset.screen !== screen) {
       document.body.dataset.screen = screen;
       this.chat.closeIfEmpty();
       if (screen === "result") this.notices.clear();
     }
-    if (session.state === "dismissed") showCurtain(session.welcome ? "Disconnected" : "Cannot join", session.trouble);
-    else if (stage) hideCurtain();
-    else
-      showCurtain("Connecting", session.trouble || (session.state === "lost" ? "The server does not answer yet." : ""));
-    if (!stage || screen === "curtain") return;
+    updateCurtain(this.#app);
+    if (screen === "curtain") return;
+    this.chat.update();
+    if (!stage) return;
 
     updateBanner(this.#app, stage);
-    this.chat.update();
     updateStatus(session, stage);
     if (screen === "lobby") return this.#lobby.update(stage);
     stage.commander.refresh();
@@ -94,9 +93,10 @@ export class Hud {
 
   #screen() {
     const { session, stage } = this.#app;
-    if (!stage || session.state === "dismissed") return "curtain";
-    if (session.timeline) return "replay";
+    if (session.state === "dismissed") return "curtain";
     if (this.#result.isOpen) return "result";
+    if (!stage) return "curtain";
+    if (session.timeline) return "replay";
     return session.phase === "Lobby" && !session.end ? "lobby" : "match";
   }
 }

@@ -20,7 +20,7 @@ export class Inspector {
   update({ selection }) {
     const session = this.#session;
     if (!session.timeline) return;
-    const [id = null] = selection.squad.size === 1 ? selection.squad.keys() : [];
+    const [id = null] = selection.members.size === 1 ? selection.members : [];
     if (id !== this.#asked) session.send({ Replay: { Inspect: id } });
     this.#asked = id;
     const { inspected } = session;

@@ -1,8 +1,11 @@
 // The buttons at the top, and what they open: the goals, pause, resign, full screen and help.
 
-import { COMPACT, byId } from "./dom.js";
+import { COMPACT, byId, setText, timed } from "./dom.js";
 
 /** @import { App } from "../app.js" */
+
+/** A budget for pauses from this on is not worth showing. */
+const AMPLE_SECONDS = 3600;
 
 export class Menu {
   #app;
@@ -65,7 +68,9 @@ export class Menu {
   }
 
   update() {
+    const left = this.#app.session.standing?.pause_left;
     byId("pause").hidden = !this.#mayPause();
+    setText(byId("pause-left"), left !== undefined && left < AMPLE_SECONDS ? timed(left) : "");
     byId("resume").hidden = !this.#mayResume();
     byId("resign").hidden = !this.#isPlaying();
   }

@@ -1,12 +1,13 @@
 // The result of the match.
 
+import { coloursOf } from "../model/palette.js";
 import { unwrap } from "../net/protocol.js";
 import { inWords } from "../net/wording.js";
 import { byId, counted, make, meter, setText, timed, tinted } from "./dom.js";
 
+/** @import { App } from "../app.js" */
 /** @import { End, Verdict } from "../net/protocol.js" */
 /** @import { Session } from "../net/session.js" */
-/** @import { Stage } from "../stage.js" */
 
 const FORFEITS = new Map([
   ["Resigned", "resigned"],
@@ -15,30 +16,36 @@ const FORFEITS = new Map([
 ]);
 
 export class Result {
-  #session;
+  #app;
   #isShown = false;
 
-  /** @param {Session} session */
-  constructor(session) {
-    this.#session = session;
+  /** @param {App} app */
+  constructor(app) {
+    this.#app = app;
+    const { link } = app.identity;
+    const show = () => (link.wantsReplay ? link.goTo("result") : (byId("result").hidden = false));
     byId("close-result").addEventListener("click", () => (byId("result").hidden = true));
-    byId("show-result").addEventListener("click", () => (byId("result").hidden = false));
+    byId("show-result").addEventListener("click", show);
+    byId("show-result").hidden = !link.wantsReplay;
+    byId("watch-replay").addEventListener("click", () => link.goTo("replay"));
   }
 
   get isOpen() {
     return !byId("result").hidden;
   }
 
-  /** @param {Stage} stage */
-  update({ field, colours }) {
-    const session = this.#session;
-    const { end, player, seats } = session;
+  update() {
+    const { session, stage } = this.#app;
+    const { end, seat: player, seats } = session;
+    byId("watch-replay").hidden = !session.hasReplay;
+    byId("close-result").hidden = !stage;
     if (!end || this.#isShown) return;
     this.#isShown = true;
+    const colours = coloursOf(seats);
     const { winners, scores } = verdictOf(end) ?? { winners: /** @type {number[]} */ ([]), scores: [] };
     const own = player === null || winners.length === 0 ? undefined : winners.includes(player) ? "Victory" : "Defeat";
     setText(byId("result-title"), own ?? headline(end, session));
-    setText(byId("result-reason"), `${reasonOf(end, session)}  ·  ${timed(end.tick / field.rules.tickRate)}`);
+    setText(byId("result-reason"), `${reasonOf(end, session)}  ·  ${timed(end.tick / session.tickRate)}`);
     setText(byId("result-hash"), `tick ${end.tick}  ·  ${end.hash}`);
     const best = Math.max(1, ...scores);
     const rank = (/** @type {number} */ seat) => Number(winners.includes(seat)) + (scores[seat] ?? 0) / (best + 1);

@@ -4,6 +4,7 @@ import { produces } from "../input/actions.js";
 import { NEUTRAL } from "../model/palette.js";
 import { listOf } from "../model/rules.js";
 import { progressOf } from "../model/sites.js";
+import { capitalised } from "../net/wording.js";
 import { COMPACT, byId, counted, make, meter, rebuild, tinted } from "./dom.js";
 
 /** @import { App } from "../app.js" */
@@ -25,7 +26,8 @@ export function updateSquad(app, stage) {
   const total = census.reduce((sum, [, count]) => sum + count, 0);
   const [slot] = total === 1 ? selection.slots() : [];
   const portrait = (/** @type {Kind} */ kind) => app.renderer.portrait(kind, colour);
-  byId("squad").hidden = total === 0;
+  const { isGuess } = selection.squad;
+  byId("squad").hidden = total === 0 && !isGuess;
   tinted(byId("squad"), colour);
 
   const counts = census.map(([kind, count]) => [kind.number, count]);
@@ -40,12 +42,24 @@ export function updateSquad(app, stage) {
   const title = census.length === 1 ? census[0][0].title : `${counted(total)} units`;
   const owner = app.session.nameOf(selection.owner ?? 0);
   const facts = slot === undefined ? undefined : factsOf(stage, slot);
-  rebuild(byId("squad-facts"), [title, owner, facts], () => [
-    make("h3", "", title, make("span", "name owner", owner)),
+  const states = statesOf(selection.squad);
+  rebuild(byId("squad-facts"), [title, owner, facts, isGuess, states], () => [
+    make("h3", "", isGuess ? "Counting…" : title, make("span", "name owner", owner)),
+    states !== "" && make("p", "states", states),
     facts?.bar && make("div", "gauge", meter(facts.bar.share), facts.bar.words),
     facts && make("p", facts.isSite ? "site" : "stats", facts.words),
   ]);
   updateQueue(stage, portrait);
+}
+
+/**
+ * Such as `Holding`, or `12 holding  ·  3 carried or inactive`.
+ * @param {import("../model/squad.js").Squad} squad
+ */
+function statesOf({ size, holding, inactive }) {
+  const state = (/** @type {number} */ count, /** @type {string} */ words) =>
+    count > 0 && (count === size ? capitalised(words) : `${counted(count)} ${words}`);
+  return [state(holding, "holding"), state(inactive, "carried or inactive")].filter(Boolean).join("  ·  ");
 }
 
 /**

@@ -1,5 +1,6 @@
 // The status line: tick, hash, latency, and who is in sync.
 
+import { unitsInAll } from "../model/field.js";
 import { byId, counted, make, rebuild, setText, tinted } from "./dom.js";
 
 /** @import { Seat } from "../net/protocol.js" */
@@ -15,7 +16,7 @@ export function updateStatus(session, { field, colours }) {
   const delay = welcome?.delay ? `, ${Math.round(welcome.delay / field.rules.tickRate)} s behind` : "";
   const role = session.player === null ? `Spectating${delay}` : session.nameOf(session.player);
   const latency = pulse?.round_trip_ms ?? null;
-  const inView = field.overview?.counts.reduce((sum, [, , count]) => sum + count, 0) ?? field.units.count;
+  const inView = field.overview ? unitsInAll(field.overview) : field.units.count;
   setText(byId("role"), timeline ? "Replay" : role);
   setText(byId("tick"), field.hasView ? `tick ${field.units.tick}` : "");
   setText(byId("hash"), field.hasView ? (field.hash ?? "hash withheld") : "");

@@ -84,6 +84,7 @@ export class Timeline {
     if (!session.timeline || !stage) return;
     const tick = Math.round(Math.max(session.timeline.first, Math.min(wanted, session.timeline.last)));
     this.#sought = { at: performance.now(), tick, cuts: stage.field.cuts };
+    session.bookmark.abandonReturn();
     session.send({ Replay: { Seek: tick } });
   }
 }

@@ -25,19 +25,19 @@ export class Tools {
       commander.cancel();
       selector.awaitsBox = !selector.awaitsBox;
     });
-    onClick("new-group", ({ selector }) => {
-      const digit = freeDigit(selector.groupSizes());
+    onClick("new-group", ({ selector, selection }) => {
+      const digit = freeDigit(selection.groups);
       if (digit !== undefined) selector.storeGroup(digit, false);
     });
   }
 
   /** @param {Stage} stage */
-  update({ selector, commander, isOut }) {
+  update({ selector, selection, commander, isOut }) {
     const plays = this.#app.session.player !== null && !isOut;
     for (const id of ["select-army", "select-box", "select-nothing", "new-group"]) byId(id).hidden = !plays;
     setPressed(byId("select-box"), selector.awaitsBox);
 
-    const sizes = selector.groupSizes();
+    const sizes = selection.groups;
     const list = byId("group-list");
     // A size changes all through a fight, and a button that was replaced would lose the press on it.
     rebuild(list, [...sizes.keys()], () => [...sizes.keys()].map((digit) => groupButton(digit, selector)));

@@ -7,7 +7,7 @@ use phalanx_protocol::{Dismissal, MatchId};
 
 use super::memory::MemoryBudget;
 use super::registry::Registry;
-use super::{MatchState, locked, machine};
+use super::{MatchState, locked};
 use crate::post_game::Room;
 use crate::web::{Archive, ReplayLoan};
 
@@ -46,11 +46,7 @@ impl Archive for FinishedMatches {
         let reservation = self.memory.lend(entry.record.memory()).ok_or_else(full)?;
         Ok(ReplayLoan {
             path: entry.folder.journal(),
-            run: Box::new(move |work| {
-                machine::lower_priority();
-                work();
-                drop(reservation);
-            }),
+            memory: Box::new(reservation),
         })
     }
 }

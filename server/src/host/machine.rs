@@ -39,7 +39,7 @@ fn cgroup_limit(root: &Path, membership: &str) -> Option<u64> {
 
 /// Has this thread give way to the others, to about a tenth of a busy core. Only Linux keeps a
 /// priority for each thread in this way.
-pub(super) fn lower_priority() {
+pub(crate) fn lower_priority() {
     #[cfg(target_os = "linux")]
     {
         use rustix::process::{getpid, getpriority_process, setpriority_process};

@@ -13,6 +13,7 @@ use super::tab::{self, Tab, Tabs};
 use crate::ClientId;
 use crate::chat_log::Listener;
 use crate::door::{Door, Hurry, Intake, Outbox, Visitor};
+use crate::host::lower_priority;
 use crate::limits::{POST_GAME_IDLE_TIME, REPLAY_TABS};
 use crate::post_game::Room;
 
@@ -26,8 +27,8 @@ pub(crate) trait Archive: Send + Sync + 'static {
 /// A replay, and the memory for playing it.
 pub(crate) struct ReplayLoan {
     pub(crate) path: PathBuf,
-    /// Calls the work on the present thread, which then gives way to the matches.
-    pub(crate) run: Box<dyn FnOnce(&mut dyn FnMut()) + Send>,
+    /// Dropping it gives the memory back.
+    pub(crate) memory: Box<dyn Send>,
 }
 
 pub(super) type ReplayViewer = Arc<dyn Fn(&Tab, &Path) + Send + Sync>;
@@ -114,8 +115,12 @@ impl Finished {
         let found = self.recognise(hello, outbox.encoding()).await;
         let serve = found.and_then(|(.., hello)| {
             let viewer = self.viewer.get().ok_or(Dismissal::NoMatch)?.clone();
-            let ReplayLoan { path, run } = self.archive.replay(hello.token.match_id)?;
-            Ok(move |tab: Tab| run(&mut || viewer(&tab, &path)))
+            let loan = self.archive.replay(hello.token.match_id)?;
+            Ok(move |tab: Tab| {
+                lower_priority();
+                viewer(&tab, &loan.path);
+                drop(loan.memory);
+            })
         });
         if let Some(inbox) = self.tabs.start(door, visitor, serve, outbox) {
             let _visit = self.visit(None);

@@ -1,0 +1,92 @@
+// Sends a seat's selections and orders: each once and in order, whatever becomes of the connection.
+
+import { Ledger } from "./ledger.js";
+import { inWords } from "./wording.js";
+
+/** @import { Receipt, Recipe, SquadCommand, Squads, Variant, Welcome } from "./protocol.js" */
+/** @import { Shelf } from "./shelf.js" */
+
+/** So many units fit one order, however scattered they are. */
+const PART_UNITS = 150_000;
+
+export class Orders {
+  /** Whether the server has ever said what it has, before which no squad can be numbered. */
+  isReady = false;
+  #send;
+  #warn;
+  /** Whether the server has all that came before, so that more may follow. */
+  #isCaughtUp = false;
+
+  /**
+   * @param {Shelf} shelf
+   * @param {(message: Variant) => void} send
+   * @param {(text: string) => void} warn
+   */
+  constructor(shelf, send, warn) {
+    this.ledger = new Ledger(shelf);
+    this.#send = send;
+    this.#warn = warn;
+  }
+
+  /**
+   * Has the server form a squad, and gives its number.
+   * @param {number} slot
+   * @param {Recipe} recipe
+   */
+  select(slot, recipe) {
+    const select = this.ledger.select(slot, recipe);
+    if (this.#isCaughtUp) this.#send({ Select: select });
+    return select.squad;
+  }
+
+  /**
+   * Gives an order. Without a connection it waits for the next one.
+   * @param {Omit<SquadCommand, "sequence" | "part">} order
+   * @param {{units: number, isGuess: boolean}} extent At most so many units. A guess may find that it has none.
+   * @returns {number | undefined} The number of its last part, unless it was dropped.
+   */
+  command(order, { units, isGuess }) {
+    const parts = Math.max(1, Math.ceil(units / PART_UNITS));
+    let sequence;
+    for (let part = 0; part < parts; part++) {
+      const command = this.ledger.issue({ ...order, part: [part, parts] }, isGuess || parts > 1);
+      if (!command) this.#warn(inWords("QueueFull"));
+      else if (this.#isCaughtUp) this.#send({ SquadCommand: command });
+      sequence = command?.sequence ?? sequence;
+    }
+    return sequence;
+  }
+
+  /** The connection is gone. */
+  hold() {
+    this.#isCaughtUp = false;
+  }
+
+  /**
+   * Sends what the server lacks, and gives the number of the squad that each slot then has.
+   * @param {Welcome} welcome
+   * @param {Squads} squads
+   */
+  catchUp(welcome, squads) {
+    const { selects, commands, dropped } = this.ledger.resume(welcome, squads);
+    const slots = [...squads.slots];
+    for (const select of selects) {
+      slots[select.slot] = select.squad;
+      this.#send({ Select: select });
+    }
+    for (const command of commands) this.#send({ SquadCommand: command });
+    if (dropped > 0) this.#warn("The server lost its last moments, and your last orders; give them again");
+    this.isReady = true;
+    this.#isCaughtUp = true;
+    return slots;
+  }
+
+  /** @param {Receipt[]} receipts */
+  settle(receipts) {
+    for (const { sequence, outcome } of receipts) {
+      const entry = this.ledger.settle(sequence);
+      const isByRules = typeof outcome.Err === "object" && "Rejected" in outcome.Err;
+      if (entry && outcome.Err && !(entry.isQuiet && isByRules)) this.#warn(inWords(outcome.Err));
+    }
+  }
+}
