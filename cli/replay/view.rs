@@ -13,6 +13,7 @@ use std::{io, thread};
 use clap::Args;
 use phalanx_protocol::{Dismissal, MatchId, Scene, Secret, ServerMessage, Token};
 use phalanx_server::Site;
+use phalanx_server::limits::POST_GAME_IDLE_TIME;
 use phalanx_sim::{Game, Runtime};
 use ring::rand::{SystemRandom, generate};
 use serde_json::json;
@@ -114,7 +115,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     drop(progress);
     let (interrupt, network) = (Interrupt::catch()?, NetworkOptions::default().start()?);
     let (token, settings, shown) = (draw_token()?, arguments.page.settings(), show.clone());
-    let serve = move |tab| screening::run(&shown, &tab);
+    let serve = move |tab| screening::run(&shown, &tab, None);
     let site = Site::for_tabs(network.handle(), &settings, token, TABS, serve)?;
     let Outline {
         first, last, end, ..
@@ -144,7 +145,7 @@ pub(crate) fn offer_replays(site: &Site, game: &Game, runtime: &Runtime) {
     let runtime = runtime.with_threads(1).expect("one thread needs no pool");
     site.show_replays(move |tab, path| {
         match Show::open(path, &game, &runtime, mpsc::channel().0) {
-            Ok(show) => screening::run(&show, tab),
+            Ok(show) => screening::run(&show, tab, Some(POST_GAME_IDLE_TIME)),
             Err(failure) => {
                 tracing::warn!("cannot show a replay: {failure}");
                 let _ = tab.send(&messages::text(&ServerMessage::Dismissed(

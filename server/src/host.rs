@@ -466,6 +466,6 @@ fn await_end(entry: &Entry) -> Result<(), ControlError> {
 }
 
 /// A match's panic must not spread through a lock, and none of these is left half changed.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -112,7 +112,7 @@ pub const CHAT_LOG_LINES: usize = 100;
 
 /// A seat pays for forming squads in time, and may be this far in debt. Beyond it, its client has
 /// to connect again later.
-pub const SELECTION_BURST: Duration = Duration::from_secs(10);
+pub const SELECTION_BURST: Duration = Duration::from_secs(4);
 
 /// The least that forming a squad costs: far less than a person takes for it.
 pub const SELECTION_TIME: Duration = Duration::from_millis(25);
@@ -120,11 +120,15 @@ pub const SELECTION_TIME: Duration = Duration::from_millis(25);
 /// The units that a seat may have searched for its squads in a second: a few percent of a core.
 pub const SELECTED_UNITS_PER_SECOND: u64 = 4_000_000;
 
-/// The same for its orders, each of which only goes through one squad.
-pub const ORDERED_UNITS_PER_SECOND: u64 = 64_000_000;
+/// The units that it may have searched for whom its orders go to. It is above what its budget of
+/// orders allows an army of a million.
+pub const ORDERED_UNITS_PER_SECOND: u64 = 6_000_000;
 
-/// The bytes that its squads may add to the notes in a second.
-pub const SELECTED_BYTES_PER_SECOND: u64 = 64 << 10;
+/// How far it may be in debt for that. Beyond it, an order for a squad is refused.
+pub const ORDERING_BURST: Duration = Duration::from_secs(1);
+
+/// The bytes that its squads may add to the notes in all: some 150,000 usual selections.
+pub const NOTED_SQUAD_BYTES: usize = 16 << 20;
 
 /// The bytes of a seat's squads that are in no slot, and are kept for orders that are sent again.
 pub const FORMER_SQUAD_BYTES: usize = 4 << 20;
@@ -135,11 +139,15 @@ pub const CENSUS_PERIOD: Duration = Duration::from_millis(400);
 /// The units of a seat's squads that are counted in a second: about a tenth of a core.
 pub const COUNTED_UNITS_PER_SECOND: usize = 4_000_000;
 
-/// How long a client of a finished match stays connected without saying anything.
+/// How long a client of a finished match stays connected without saying anything, and a
+/// replay stays open at rest.
 pub const POST_GAME_IDLE_TIME: Duration = Duration::from_secs(600);
 
 /// The connections to one finished match with one seat's token. Its spectators have their own limit.
 pub const POST_GAME_TABS: usize = 4;
+
+/// The replays of one finished match that are shown at a time, with one token.
+pub const REPLAY_TABS_PER_TOKEN: usize = 2;
 
 /// The replays that a server shows at a time. Each takes a thread of low priority, and its match's
 /// part of the memory budget.

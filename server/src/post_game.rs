@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{fs, io};
 
@@ -16,7 +16,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::chat_log::{ChatLog, Listener, Logged};
 use crate::door::{Encoded, Outbox};
-use crate::limits::{CHAT, POST_GAME_TABS};
+use crate::host::locked;
+use crate::limits::{CHAT, POST_GAME_TABS, REPLAY_TABS_PER_TOKEN};
 use crate::throttle::Throttle;
 use crate::{ClientId, disk};
 
@@ -55,6 +56,10 @@ fn digest(secret: Secret, login: Option<Secret>) -> String {
     hex::encode(context.finish())
 }
 
+fn too_many(tabs: usize) -> Dismissal {
+    Dismissal::Busy(format!("this link has {tabs} such tabs open already"))
+}
+
 impl PostGame {
     pub(crate) fn admit(&mut self, listener: Listener, secret: Secret, login: Option<Secret>) {
         self.guests.push((digest(secret, login), listener));
@@ -69,12 +74,14 @@ impl PostGame {
     }
 }
 
-/// A finished match while anybody is connected to it. Only [`leave`](Self::leave) never waits for
-/// the disk.
-pub(crate) struct Room {
+/// A finished match while anybody is connected to it. Only [`leave`](Self::leave) and
+/// [`watch`](Self::watch) never wait for the disk.
+pub(crate) struct PostGameLobby {
     path: PathBuf,
     stored: Mutex<PostGame>,
     present: Mutex<BTreeMap<ClientId, Guest>>,
+    /// One for each tab that shows the replay.
+    watching: Mutex<Vec<Listener>>,
     /// All spectators share one.
     throttles: Mutex<BTreeMap<Option<PlayerId>, Throttle>>,
 }
@@ -85,9 +92,19 @@ struct Guest {
     outbox: Outbox,
 }
 
-/// Nothing here is left half changed by a panic.
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// One of a token's places for watching the replay. Dropping it gives that back.
+pub(crate) struct ReplayPlace {
+    lobby: Arc<PostGameLobby>,
+    listener: Listener,
+}
+
+impl Drop for ReplayPlace {
+    fn drop(&mut self) {
+        let mut watching = locked(&self.lobby.watching);
+        if let Some(place) = watching.iter().position(|it| *it == self.listener) {
+            watching.swap_remove(place);
+        }
+    }
 }
 
 impl Guest {
@@ -98,12 +115,13 @@ impl Guest {
     }
 }
 
-impl Room {
+impl PostGameLobby {
     pub(crate) fn open(path: PathBuf) -> io::Result<Self> {
         Ok(Self {
             stored: Mutex::new(serde_json::from_slice(&fs::read(&path)?)?),
             path,
             present: Mutex::default(),
+            watching: Mutex::default(),
             throttles: Mutex::default(),
         })
     }
@@ -113,23 +131,38 @@ impl Room {
         let shown = [None, Some(hello.login)].map(|login| digest(hello.token.secret, login));
         let stored = locked(&self.stored);
         let guest = stored.guests.iter().find(|(own, _)| shown.contains(own));
-        let listener = guest.ok_or(Dismissal::NoMatch)?.1;
+        Ok(guest.ok_or(Dismissal::NoMatch)?.1)
+    }
+
+    pub(crate) fn check_room(&self, listener: Listener) -> Result<(), Dismissal> {
         let most = match listener {
             Listener::Player { .. } => POST_GAME_TABS,
-            Listener::Spectator(_) => stored.spectators.into(),
+            Listener::Spectator(_) => locked(&self.stored).spectators.into(),
         };
         let present = locked(&self.present);
         let alike = present.values().filter(|it| it.listener == listener);
         match alike.count() < most {
-            true => Ok(listener),
-            false => Err(Dismissal::Busy(format!("this link is open {most} times"))),
+            true => Ok(()),
+            false => Err(too_many(most)),
         }
+    }
+
+    pub(crate) fn watch(self: Arc<Self>, listener: Listener) -> Result<ReplayPlace, Dismissal> {
+        let mut watching = locked(&self.watching);
+        if watching.iter().filter(|it| **it == listener).count() >= REPLAY_TABS_PER_TOKEN {
+            return Err(too_many(REPLAY_TABS_PER_TOKEN));
+        }
+        watching.push(listener);
+        drop(watching);
+        let lobby = self;
+        Ok(ReplayPlace { lobby, listener })
     }
 
     pub(crate) fn enter(
         &self,
         client: ClientId,
-        (listener, name): (Listener, Name),
+        listener: Listener,
+        name: Name,
         outbox: Outbox,
         has_replay: bool,
     ) {

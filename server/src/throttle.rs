@@ -1,26 +1,41 @@
 //! Holds something to a [`Rate`].
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::limits::Rate;
 
-/// Starts with its whole burst.
+/// Work that is paid for in time.
 #[derive(Default)]
-pub(crate) struct Throttle {
-    /// When it has its whole burst again.
+pub(crate) struct Debt {
+    /// When all of it is paid off.
     rested: Option<Instant>,
 }
 
+impl Debt {
+    /// Whether it is no more than `most`.
+    pub(crate) fn has_room(&self, now: Instant, most: Duration) -> bool {
+        self.rested.is_none_or(|rested| rested <= now + most)
+    }
+
+    pub(crate) fn pay(&mut self, now: Instant, cost: Duration) {
+        self.rested = Some(self.rested.map_or(now, |rested| rested.max(now)) + cost);
+    }
+}
+
+/// Starts with its whole burst.
+#[derive(Default)]
+pub(crate) struct Throttle(Debt);
+
 impl Throttle {
     pub(crate) fn has_room(&self, now: Instant, rate: Rate) -> bool {
-        (self.rested).is_none_or(|rested| rested + rate.every <= now + rate.every * rate.burst)
+        self.0.has_room(now, rate.every * (rate.burst - 1))
     }
 
     /// Counts one more if there is room for it, and says whether there was.
     pub(crate) fn pass(&mut self, now: Instant, rate: Rate) -> bool {
         let has_room = self.has_room(now, rate);
         if has_room {
-            self.rested = Some(self.rested.map_or(now, |rested| rested.max(now)) + rate.every);
+            self.0.pay(now, rate.every);
         }
         has_room
     }

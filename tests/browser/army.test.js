@@ -72,21 +72,35 @@ test("units that are out of view are selected, counted, found and ordered", asyn
   await tab.until(counts, ([all, counted]) => all === counted);
 });
 
-test("a box and an order cover an army that is only shown as a density", async (context) => {
+test("a box and an order cover a million units that are only shown as a density", async (context) => {
   const rig = await Rig.of(context);
   const tab = await rig.open((await rig.serve("multitude.ron")).link);
   await tab.begin();
   await tab.page.keyboard.press("Home");
-  await tab.shows("#in-view", "160,000 in view, zoom in");
-  await tab.drag({ x: 460, y: 90 }, { x: 850, y: 410 });
-  await tab.shows("#squad", /70,000/);
+  await tab.shows("#in-view", "1,000,000 in view, zoom in");
+  await tab.drag({ x: 1150, y: 200 }, { x: 2150, y: 1050 });
+  await tab.shows("#squad", /400,000/);
   await tab.page.keyboard.press("f");
-  await tab.shows("#squad", /160,000/);
+  await tab.shows("#squad", /1,000,000/);
   await tab.page.keyboard.press("h");
   await tab.until(
     () => tab.read(({ stage }) => stage.selection.squad.holding),
-    (holding) => holding === 160_000,
+    (holding) => holding === 1_000_000,
   );
+});
+
+test("units that are carried stay in the selection, which says so", async (context) => {
+  const rig = await Rig.of(context);
+  const { link } = await rig.serve("skirmish.ron", ["--bot", "1=idle"]);
+  // The standard game carries nobody, so the server's counts are changed on their way.
+  const carryTwo = (/** @type {string | Buffer} */ message) =>
+    typeof message === "string" ? message.replace('"inactive":0', '"inactive":2') : message;
+  const tab = await rig.open(link, (page) =>
+    page.routeWebSocket(/\/ws/, (socket) => socket.connectToServer().onMessage((it) => socket.send(carryTwo(it)))),
+  );
+  await tab.begin();
+  await tab.page.keyboard.press("f");
+  await tab.shows("#squad", /6.*2 carried or inactive/);
 });
 
 test("a large match loads on one connection of half a megabit", async (context) => {

@@ -80,29 +80,29 @@ function shelf() {
 
 const STOP = { name: "Stop", squad: 1, kinds: [0], part: [0, 1], fields: null };
 
-test("selections and orders are sent again after a reload or a restart, but not once a power cut took their ids", () => {
-  const storage = shelf();
-  const before = new Ledger(storage);
-  before.resume({ epoch: "a", next_sequence: 5 }, { last: 3, kept_ids: 0 });
-  before.noteId(20);
-  for (let order = 0; order < 3; order++) before.issue({ ...STOP, squad: before.select(0, {}).squad }, false);
-  assert.equal(before.settle(6)?.command.squad, 5);
-
-  const ledger = new Ledger(storage);
-  assert.equal(ledger.answered, 5);
-  const again = (/** @type {string} */ epoch, /** @type {number} */ kept_ids) => {
-    const { selects, commands, dropped } = ledger.resume({ epoch, next_sequence: 7 }, { last: 5, kept_ids });
-    return [selects.map((it) => it.squad), commands.map((it) => it.sequence), dropped];
+test("selections and orders are sent again after a reload or a restart, but not on what a power cut took", () => {
+  const again = (/** @type {{next_sequence?: number, last?: number, kept_ids?: number}} */ lost) => {
+    const storage = shelf();
+    const before = new Ledger(storage);
+    before.resume({ epoch: "a", next_sequence: 5 }, { last: 3, kept_ids: 0 });
+    before.noteId(20);
+    for (let order = 0; order < 3; order++) before.issue({ ...STOP, squad: before.select(0, {}).squad }, false);
+    before.confirm(5);
+    assert.equal(before.settle(6, true)?.command.squad, 5);
+    const server = { epoch: "b", next_sequence: 7, last: 5, kept_ids: 20, ...lost };
+    const { selects, commands, hasLost } = new Ledger(storage).resume(server, server);
+    return [selects.map((it) => it.squad), commands.map((it) => it.sequence), hasLost];
   };
-  assert.deepEqual(again("a", 0), [[6], [5, 7], 0]);
-  assert.deepEqual(again("b", 20), [[6], [5, 7], 0]);
-  assert.deepEqual(again("c", 19), [[], [5], 1]);
+  assert.deepEqual(again({}), [[6], [5, 7], false]);
+  for (const lost of [{ kept_ids: 19 }, { last: 4 }, { next_sequence: 6 }]) {
+    assert.deepEqual(again(lost), [[], [5], true]);
+  }
 });
 
 test("no more orders are numbered than the server keeps receipts for", () => {
   const ledger = new Ledger({ get: () => null, set: () => {} });
   while (ledger.issue(STOP, false));
-  ledger.settle(0);
+  ledger.settle(0, true);
   assert.equal(ledger.issue(STOP, false)?.sequence, ORDER_WINDOW);
 });
 

@@ -3,6 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
+import { Relay } from "./relay.js";
 import { Rig } from "./rig.js";
 
 const BOTS = ["--bot", "1=idle", "--bot", "2=idle"];
@@ -14,8 +15,8 @@ test("a player sees the pause time that is left, and everybody when a pause ends
   await tab.begin();
   await tab.shows("#pause", "10:00");
   await tab.page.keyboard.press("k");
-  await tab.shows("#banner", /By you.*9:\d\d/);
-  await (await rig.open(spectator_link)).shows("#banner", /By Player 0.*9:\d\d/);
+  await tab.shows("#banner", /Paused 9:\d\d\s*By you/);
+  await (await rig.open(spectator_link)).shows("#banner", /Paused 9:\d\d\s*By Player 0/);
 });
 
 test("a delayed spectator is told how long the wait is", async (context) => {
@@ -24,9 +25,10 @@ test("a delayed spectator is told how long the wait is", async (context) => {
   await (await rig.open(spectator_link)).shows("#banner", /Starting in 9:\d\d.*600 s behind/);
 });
 
-test("a player who is out watches on as a spectator, also after a reload", async (context) => {
+test("a player who is out watches on as a spectator, also after a reload, and is heard by no player", async (context) => {
   const rig = await Rig.of(context);
-  const { seat_links } = await rig.serve("three.ron", ["--bot", "2=idle", "--spectator-delay", "1s"]);
+  const relay = await Relay.open(rig);
+  const { seat_links } = await relay.serve(rig, "three.ron", ["--bot", "2=idle", "--spectator-delay", "1s"]);
   const tab = await rig.open(seat_links[0]);
   const other = await rig.open(seat_links[1]);
   await Promise.all([tab.begin(), other.begin()]);
@@ -38,7 +40,17 @@ test("a player who is out watches on as a spectator, also after a reload", async
     const owners = async () => (await tab.units()).map((unit) => unit.player).sort();
     await tab.until(owners, (found) => found.join() === "1,2");
   }
+
+  relay.cut();
+  await tab.shows("#banner", "Reconnecting");
+  await tab.page.getByRole("textbox", { name: "Chat" }).fill("the base is empty");
+  await tab.page.keyboard.press("Enter");
+  relay.mend();
+  await tab.shows("#chat-log li:not(.unsent)", /^Spectators.*the base is empty/);
+  await other.until(() => other.read(({ session }) => session.state === "open"));
   await other.read(({ session }) => session.request("Resign"));
+  await other.shows("#result", "Defeat");
+  assert.equal(await other.page.locator("#chat-log li").count(), 0);
   await tab.shows("#result", "Defeat");
 });
 

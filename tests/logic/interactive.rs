@@ -2,6 +2,7 @@
 
 use phalanx_protocol::{Audience, ClientMessage, Denial, Mode, Request, ServerMessage, Standing};
 use phalanx_server::{Command, MatchSettings};
+use phalanx_sim::PlayerId;
 use serde_json::json;
 
 use crate::table::{Table, seconds};
@@ -120,6 +121,34 @@ fn a_persons_own_name_is_only_for_a_seat_without_one() {
     }
     let names = [0, 1].map(|player| table.view(player).name.to_string());
     assert_eq!(names, ["Red", "Ada"]);
+}
+
+#[test]
+fn a_stranger_in_the_lobby_does_not_inherit_a_name() {
+    let mut table = Table::new(None);
+    table.seat_person(1);
+    for name in ["Ada", "Bob"] {
+        let client = table.enter(Mode::Thin, table.open_token());
+        table.say_json(client, json!({ "Interactive": { "name": name } }));
+        assert_eq!(table.view(0).name.as_str(), name);
+        table.disconnect(client);
+    }
+}
+
+#[test]
+fn one_who_watches_on_is_sent_away_only_by_a_kick_of_its_own_seat() {
+    let mut table = Table::to_the_last(|_| {});
+    for _ in 0..3 {
+        let client = table.enter(Mode::Thin, table.open_token());
+        table.say_json(client, json!({ "Interactive": {} }));
+        table.ask(client, Request::Ready(true));
+    }
+    table.ask(0, Request::Resign);
+    table.say(0, ClientMessage::Spectate);
+    table.command(Command::Kick(PlayerId(1))).unwrap();
+    assert!(!table.peers[0].closed);
+    table.command(Command::Kick(PlayerId(0))).unwrap();
+    assert!(table.peers[0].closed);
 }
 
 #[test]

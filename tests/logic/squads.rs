@@ -6,6 +6,7 @@ use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{
     ClientMessage, Dismissal, Entry, Refusal, Request, ServerMessage, SquadCount, Squads,
 };
+use phalanx_server::limits::ORDERED_UNITS_PER_SECOND;
 use phalanx_sim::{Commands, Context, Issued, Order, OrderError, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -307,7 +308,33 @@ fn an_order_for_an_unknown_squad_is_refused_and_a_flood_of_selections_is_sent_aw
         Some(Dismissal::Busy(_))
     ));
     let again = table.seat_person(0);
-    assert!((300..500).contains(&table.squads(again).last));
+    assert!((100..200).contains(&table.squads(again).last));
+}
+
+#[test]
+fn a_flood_of_orders_that_find_nobody_is_cut_short_and_parts_cost_only_their_share() {
+    let mut table = table(20_000);
+    table.select(0, json!({ "squad": 1, "all": true }));
+    let mut sequence = 0;
+    let mut flood = |table: &mut Table, parts: u16| {
+        let refused = table.peers[0].refused().len();
+        for _ in 0..400 {
+            let mut command = move_of(sequence, 1);
+            command["kinds"] = json!([]);
+            command["part"] = json!([0, parts]);
+            table.direct(0, command);
+            sequence += 1;
+        }
+        let refusals = table.peers[0].refused().split_off(refused);
+        table.play(120, &[0]);
+        refusals
+            .iter()
+            .filter(|it| it.1 == Refusal::QueueFull)
+            .count()
+    };
+    let affordable = ORDERED_UNITS_PER_SECOND as usize / 20_005;
+    assert!(flood(&mut table, 1).abs_diff(400 - affordable) <= 2);
+    assert_eq!(flood(&mut table, 5), 0);
 }
 
 #[test]

@@ -95,7 +95,7 @@ fn a_finished_match_stores_no_secret_and_tells_a_stranger_nothing() {
 }
 
 #[test]
-fn a_replay_is_shown_only_once_its_match_is_over() {
+fn a_replay_is_shown_only_once_its_match_is_over_and_twice_at_a_time_for_a_link() {
     let server = Server::start("--thin-only");
     let link = seat_link(&server, 0);
     steer(&server, "start");
@@ -105,6 +105,13 @@ fn a_replay_is_shown_only_once_its_match_is_over() {
     let mut caller = Caller::open_for(&link, "?replay");
     let view = std::iter::repeat_with(|| caller.hear_json()).find(|it| it.0 == "View");
     assert_eq!(view.unwrap().1["units"].as_array().unwrap().len(), 6);
+
+    let mut second = Caller::open_for(&link, "?replay");
+    assert_eq!(second.hear_json().0, "Welcome");
+    let dismissal = Caller::open_for(&link, "?replay").dismissal();
+    assert!(matches!(dismissal, Dismissal::Busy(_)));
+    let mut other = Caller::open_for(&seat_link(&server, 1), "?replay");
+    assert_eq!(other.hear_json().0, "Welcome");
 }
 
 #[test]

@@ -50,6 +50,8 @@ pub(super) enum Notice<'a> {
         end: Option<&'a End>,
     },
     Problem(&'a str),
+    /// The last message to a tab that has been forgotten, whose place others may need.
+    Idle,
     /// Takes the place of all chat so far.
     ChatLog(&'a [ChatLine]),
 }

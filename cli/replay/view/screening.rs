@@ -64,8 +64,8 @@ struct Inspection {
     again: Instant,
 }
 
-/// Returns when the tab has closed.
-pub(super) fn run(show: &Show, tab: &Tab) {
+/// Returns when the tab has closed, or has been paused and untouched for `longest_rest`.
+pub(super) fn run(show: &Show, tab: &Tab, longest_rest: Option<Duration>) {
     let now = Instant::now();
     let mut screening = Screening {
         show,
@@ -87,17 +87,26 @@ pub(super) fn run(show: &Show, tab: &Tab) {
         },
         inspection: None,
     };
-    let _ = screening.run();
+    let _ = screening.run(longest_rest);
 }
 
 impl Screening<'_> {
-    fn run(&mut self) -> Result<(), TabClosed> {
+    fn run(&mut self, longest_rest: Option<Duration>) -> Result<(), TabClosed> {
         self.greet()?;
+        let mut last_used = Instant::now();
         loop {
+            if self.playing {
+                last_used = Instant::now();
+            } else if longest_rest.is_some_and(|longest| last_used.elapsed() > longest) {
+                return self.send(&Notice::Idle);
+            }
             let mut patience = self.next_due().saturating_duration_since(Instant::now());
             while let Some(payload) = self.tab.receive(patience)? {
                 match Wish::read(&payload) {
-                    Ok(Wish::Control(control)) => self.obey(control)?,
+                    Ok(Wish::Control(control)) => {
+                        last_used = Instant::now();
+                        self.obey(control)?;
+                    }
                     Ok(Wish::Other(ClientMessage::Leave)) => return Ok(()),
                     Ok(Wish::Other(message)) => self.note(&message),
                     Err(error) => {

@@ -253,7 +253,7 @@ export class Selection {
    * @param {Squad} foreseen
    */
   #form(slot, recipe, foreseen) {
-    if (!this.#seat.orders.isReady) return;
+    if (!this.#seat.orders.isReady || !this.#field.hasView) return;
     foreseen.number = this.#seat.orders.select(slot, recipe);
     this.#squads[slot] = foreseen;
     if (slot !== SELECTED) return;

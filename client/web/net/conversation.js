@@ -17,11 +17,12 @@ export function keyOf({ id, chat }) {
 export class Conversation {
   /** @type {ChatLine[]} */
   lines;
-  /** @type {Say[]} Only the first is ever on its way, so that none overtakes another. */
+  /** @type {Say[]} Only one is ever on its way, so that none overtakes another. */
   unsent;
   #shelf;
   /** @type {((message: Variant) => void) | undefined} */
   #send;
+  #isInPlay = false;
 
   /** @param {Pick<Shelf, "get" | "set">} shelf */
   constructor(shelf) {
@@ -31,14 +32,23 @@ export class Conversation {
     this.unsent = kept?.unsent ?? [];
   }
 
-  /** @param {((message: Variant) => void) | undefined} send The way to the server, while there is one. */
-  connect(send) {
+  /** Whether a line for players has yet to come back. */
+  get owesPlayers() {
+    return this.unsent.some(({ audience }) => audience !== "Spectators");
+  }
+
+  /**
+   * @param {((message: Variant) => void) | undefined} send The way to the server, while there is one.
+   * @param {boolean} [isInPlay] A player who spectates has the seat again for a moment on each connection.
+   */
+  connect(send, isInPlay = false) {
     this.#send = send;
+    this.#isInPlay = isInPlay;
     this.repeat();
   }
 
   /**
-   * @param {"All" | "Team"} audience
+   * @param {"All" | "Team" | "Spectators"} audience
    * @param {string} text
    */
   say(audience, text) {
@@ -51,7 +61,8 @@ export class Conversation {
 
   /** Sends the oldest line that has not come back. The server takes it once. */
   repeat() {
-    if (this.unsent.length > 0) this.#send?.({ Say: this.unsent[0] });
+    const say = this.unsent.find(({ audience }) => audience !== "Spectators" || !this.#isInPlay);
+    if (say) this.#send?.({ Say: say });
   }
 
   /** @param {ChatLine[]} lines */

@@ -15,8 +15,8 @@ export class Ledger {
   #selects;
   #nextSequence = 0;
   #lastSquad;
-  /** @type {{epoch: string, highestId: number}} The ids that its selections and orders may name. */
-  #ids;
+  /** @type {{epoch: string, id: number, squad: number, sequence: number}} The highest of each that the server had. */
+  #known;
 
   /** @param {Pick<Shelf, "get" | "set">} shelf */
   constructor(shelf) {
@@ -26,7 +26,7 @@ export class Ledger {
     this.#selects = kept?.selects ?? [];
     this.#nextSequence = kept?.nextSequence ?? 0;
     this.#lastSquad = kept?.lastSquad ?? 0;
-    this.#ids = kept?.ids ?? { epoch: "", highestId: 0 };
+    this.#known = kept?.known ?? { epoch: "", id: 0, squad: 0, sequence: -1 };
   }
 
   /** Every order below this number has had its receipt. */
@@ -36,7 +36,7 @@ export class Ledger {
 
   /** @param {number} id Of a unit that has come into view. */
   noteId(id) {
-    this.#ids.highestId = Math.max(this.#ids.highestId, id);
+    this.#known.id = Math.max(this.#known.id, id);
   }
 
   /**
@@ -53,7 +53,8 @@ export class Ledger {
 
   /** @param {number} squad The server has formed it, and so all before it. */
   confirm(squad) {
-    if (!(this.#selects[0]?.squad <= squad)) return;
+    if (squad <= this.#known.squad) return;
+    this.#known.squad = squad;
     this.#selects = this.#selects.filter((select) => select.squad > squad);
     this.#save();
   }
@@ -79,32 +80,36 @@ export class Ledger {
   /**
    * The order that a receipt is for, unless it has had one.
    * @param {number} sequence
+   * @param {boolean} hasApplied
    */
-  settle(sequence) {
+  settle(sequence, hasApplied) {
+    if (hasApplied) this.#known.sequence = Math.max(this.#known.sequence, sequence);
     const entry = this.#open.get(sequence);
     if (this.#open.delete(sequence)) this.#save();
     return entry;
   }
 
   /**
-   * What to send again, and how many orders were dropped because a power cut has taken the ids that they may name.
+   * What to send again. If a power cut has taken what that builds on, it is dropped, since it might hit other units.
    * @param {Pick<Welcome, "epoch" | "next_sequence">} welcome
    * @param {Pick<Squads, "last" | "kept_ids">} squads
    */
   resume({ epoch, next_sequence }, { last, kept_ids }) {
-    const before = this.#open.size;
-    this.confirm(last);
-    if (epoch !== this.#ids.epoch && this.#ids.highestId > kept_ids) {
+    const known = this.#known;
+    const isBehind = known.id > kept_ids || known.squad > last || known.sequence >= next_sequence;
+    const hasLost = epoch !== known.epoch && isBehind;
+    if (hasLost) {
       this.#open = new Map([...this.#open].filter(([sequence]) => sequence < next_sequence));
       this.#selects = [];
-      this.#ids.highestId = kept_ids;
+      this.#known = { epoch, id: kept_ids, squad: last, sequence: next_sequence - 1 };
     }
-    this.#ids.epoch = epoch;
+    this.#known.epoch = epoch;
+    this.confirm(last);
     this.#nextSequence = Math.max(this.#nextSequence, next_sequence);
     this.#lastSquad = Math.max(this.#lastSquad, last);
     this.#save();
     const commands = Array.from(this.#open.values(), ({ command }) => command);
-    return { selects: [...this.#selects], commands, dropped: before - this.#open.size };
+    return { selects: [...this.#selects], commands, hasLost };
   }
 
   /** Another login has had the seat, and has used these numbers. */
@@ -120,7 +125,7 @@ export class Ledger {
       selects: this.#selects,
       nextSequence: this.#nextSequence,
       lastSquad: this.#lastSquad,
-      ids: this.#ids,
+      known: this.#known,
     });
   }
 }

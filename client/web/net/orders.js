@@ -68,14 +68,14 @@ export class Orders {
    * @param {Squads} squads
    */
   catchUp(welcome, squads) {
-    const { selects, commands, dropped } = this.ledger.resume(welcome, squads);
+    const { selects, commands, hasLost } = this.ledger.resume(welcome, squads);
     const slots = [...squads.slots];
     for (const select of selects) {
       slots[select.slot] = select.squad;
       this.#send({ Select: select });
     }
     for (const command of commands) this.#send({ SquadCommand: command });
-    if (dropped > 0) this.#warn("The server lost its last moments, and your last orders; give them again");
+    if (hasLost) this.#warn("The server lost its last moments; check your groups and your last orders");
     this.isReady = true;
     this.#isCaughtUp = true;
     return slots;
@@ -84,7 +84,7 @@ export class Orders {
   /** @param {Receipt[]} receipts */
   settle(receipts) {
     for (const { sequence, outcome } of receipts) {
-      const entry = this.ledger.settle(sequence);
+      const entry = this.ledger.settle(sequence, outcome.Err === undefined);
       const isByRules = typeof outcome.Err === "object" && "Rejected" in outcome.Err;
       if (entry && outcome.Err && !(entry.isQuiet && isByRules)) this.#warn(inWords(outcome.Err));
     }

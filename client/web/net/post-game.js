@@ -10,6 +10,7 @@ import { isTemporary, unwrap } from "./protocol.js";
 /**
  * @typedef {object} Listener
  * @property {(summary: Summary) => void} arrived Once for each connection.
+ * @property {(reason: Variant) => void} delayed It tries again.
  * @property {(reason: Variant) => void} refused The server has no result for this link.
  * @property {(name: string, body: any) => void} received Any other message.
  */
@@ -52,6 +53,7 @@ export class PostGame {
       this.#listener.received(name, body);
     } else if (isTemporary(body)) {
       this.#line.redial();
+      this.#listener.delayed(body);
     } else {
       this.#line.close();
       this.#listener.refused(body);

@@ -108,7 +108,8 @@ export class Session {
 
   /** The seat from which it chats. After the match, one who was out is a player again. */
   get speaker() {
-    return this.end ? this.seat : this.player;
+    if (this.end) return this.seat;
+    return this.#identity.shelf.get("spectates") && this.standing?.may_spectate ? null : this.player;
   }
 
   /** @param {number} player */
@@ -217,6 +218,7 @@ export class Session {
         break;
       case "Lines":
         this.conversation.hear(body);
+        this.#spectateIfWanted();
         break;
       case "End":
         this.#ending = body;
@@ -252,6 +254,9 @@ export class Session {
       case "Inspected":
         this.inspected = body;
         break;
+      case "Idle":
+        this.#dismiss("Idle");
+        break;
       case "Problem":
         this.problem = body;
         break;
@@ -260,20 +265,23 @@ export class Session {
 
   /** @param {Welcome} welcome A second one on a connection is for a player who has begun to spectate. */
   #enter(welcome) {
+    const isFirst = this.state !== "open";
     this.welcome = welcome;
-    if (this.state === "open") return;
     this.state = "open";
+    this.conversation.connect((message) => this.send(message), welcome.player !== null);
+    if (!isFirst) return;
     this.trouble = "";
     this.seat = welcome.player;
     this.#view = 0;
     this.#hasAskedToSpectate = false;
     this.#line.failures = 0;
     if (!this.#identity.link.wantsReplay) this.#identity.remember(welcome);
-    this.conversation.connect((message) => this.send(message));
   }
 
+  /** What was said to players goes to them first. */
   #spectateIfWanted() {
-    if (this.#hasAskedToSpectate || !this.standing?.may_spectate || !this.#identity.shelf.get("spectates")) return;
+    const isWanted = this.standing?.may_spectate && this.#identity.shelf.get("spectates");
+    if (!isWanted || this.#hasAskedToSpectate || this.conversation.owesPlayers) return;
     this.#hasAskedToSpectate = true;
     this.send("Spectate");
   }
@@ -337,6 +345,7 @@ export class Session {
     new PostGame(this.#identity, this.conversation, {
       arrived: (summary) => this.#conclude(summary),
       received: (name, body) => this.#receive(name, body),
+      delayed: (reason) => (this.trouble = inWords(reason)),
       refused: (reason) => {
         this.#leave();
         if (this.end) return;

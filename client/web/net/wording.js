@@ -35,6 +35,7 @@ const REASONS = {
   Busy: (limit) => `The server is busy: ${limit}`,
   Suspended: "The match is suspended until the server is back.",
   Failed: "The match failed on the server.",
+  Idle: "The replay was closed after a long rest. Reload to go on from there.",
 
   TickLimit: "The match reached its tick limit",
   Deserted: "Every player left",

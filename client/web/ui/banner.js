@@ -1,7 +1,7 @@
 // The banner: what holds the match up or keeps the player out of it, and the orders that wait meanwhile.
 
 import { titleOf } from "../input/actions.js";
-import { brief, byId, setText, timed } from "./dom.js";
+import { brief, byId, pauseTimed, setText, timed } from "./dom.js";
 
 /** @import { App } from "../app.js" */
 /** @import { Given } from "../model/given.js" */
@@ -38,8 +38,8 @@ function newsOf({ session, renderer }, { field, isOut }) {
   if (phase === "Waiting") return ["Waiting for players", "The server has restarted."];
   if (phase === "Paused") {
     if (pausedBy === null) return ["Paused", "By the operator."];
-    const rest = standing?.pause_ends_in ? `, for up to ${timed(standing.pause_ends_in)}` : "";
-    return ["Paused", `By ${pausedBy === player ? "you" : brief(session.nameOf(pausedBy))}${rest}.`];
+    const title = `Paused ${pauseTimed(standing?.pause_ends_in)}`.trim();
+    return [title, `By ${pausedBy === player ? "you" : brief(session.nameOf(pausedBy))}.`];
   }
   if (isOut) {
     const hasAlly = field.accounts.some((account) => account?.player !== player && !account?.out);

@@ -64,10 +64,15 @@ export class Chat {
   }
 
   update() {
-    const watches = this.#app.session.speaker === null;
-    setText(this.#audience, watches ? "Spectators" : this.#toTeam ? "Team" : "All");
-    this.#audience.classList.toggle("good", this.#toTeam && !watches);
+    const audience = this.#audienceName();
+    setText(this.#audience, audience);
+    this.#audience.classList.toggle("good", audience === "Team");
     this.#updateLog();
+  }
+
+  #audienceName() {
+    if (this.#app.session.speaker === null) return "Spectators";
+    return this.#toTeam ? "Team" : "All";
   }
 
   #updateLog() {
@@ -122,8 +127,7 @@ export class Chat {
   }
 
   #send() {
-    const { session } = this.#app;
-    session.conversation.say(this.#toTeam ? "Team" : "All", this.#input.value);
+    this.#app.session.conversation.say(this.#audienceName(), this.#input.value);
     this.#input.value = "";
     // Only the field needs the keys back. In the lobby and on the result, people talk on.
     if (document.body.dataset.screen === "match") this.close();

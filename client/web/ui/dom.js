@@ -120,3 +120,11 @@ export function timed(seconds) {
     ? `${Math.floor(whole / 60)}:${two(whole)}`
     : `${Math.floor(whole / 3600)}:${two(whole / 60)}:${two(whole)}`;
 }
+
+/**
+ * The time left for pausing. An hour or more is not worth showing.
+ * @param {number | null | undefined} seconds
+ */
+export function pauseTimed(seconds) {
+  return typeof seconds === "number" && seconds < 3600 ? timed(seconds) : "";
+}

@@ -1,11 +1,8 @@
 // The buttons at the top, and what they open: the goals, pause, resign, full screen and help.
 
-import { COMPACT, byId, setText, timed } from "./dom.js";
+import { COMPACT, byId, pauseTimed, setText } from "./dom.js";
 
 /** @import { App } from "../app.js" */
-
-/** A budget for pauses from this on is not worth showing. */
-const AMPLE_SECONDS = 3600;
 
 export class Menu {
   #app;
@@ -68,9 +65,8 @@ export class Menu {
   }
 
   update() {
-    const left = this.#app.session.standing?.pause_left;
     byId("pause").hidden = !this.#mayPause();
-    setText(byId("pause-left"), left !== undefined && left < AMPLE_SECONDS ? timed(left) : "");
+    setText(byId("pause-left"), pauseTimed(this.#app.session.standing?.pause_left));
     byId("resume").hidden = !this.#mayResume();
     byId("resign").hidden = !this.#isPlaying();
   }

@@ -8,7 +8,7 @@ use phalanx_protocol::{Dismissal, MatchId};
 use super::memory::MemoryBudget;
 use super::registry::Registry;
 use super::{MatchState, locked};
-use crate::post_game::Room;
+use crate::post_game::PostGameLobby;
 use crate::web::{Archive, ReplayLoan};
 
 pub(super) struct FinishedMatches {
@@ -17,19 +17,19 @@ pub(super) struct FinishedMatches {
 }
 
 impl Archive for FinishedMatches {
-    fn room(&self, id: MatchId) -> Result<Arc<Room>, Dismissal> {
+    fn lobby(&self, id: MatchId) -> Result<Arc<PostGameLobby>, Dismissal> {
         let entry = self.registry.get(id).ok_or(Dismissal::NoMatch)?;
-        let mut open = locked(&entry.room);
-        if let Some(room) = open.upgrade() {
-            return Ok(room);
+        let mut open = locked(&entry.lobby);
+        if let Some(lobby) = open.upgrade() {
+            return Ok(lobby);
         }
         // The state is read first, since a match stores its post-game before it is finished.
         let may_yet_end = matches!(entry.view().state, MatchState::Live | MatchState::Resuming);
-        match Room::open(entry.folder.post_game()) {
-            Ok(room) => {
-                let room = Arc::new(room);
-                *open = Arc::downgrade(&room);
-                Ok(room)
+        match PostGameLobby::open(entry.folder.post_game()) {
+            Ok(lobby) => {
+                let lobby = Arc::new(lobby);
+                *open = Arc::downgrade(&lobby);
+                Ok(lobby)
             }
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 tracing::warn!(%id, %error, "cannot read what a finished match has left its pages");

@@ -12,7 +12,7 @@ use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
 use super::watchdog::Watch;
 use super::{MatchInfo, MatchState, info, locked};
-use crate::post_game::Room;
+use crate::post_game::PostGameLobby;
 use crate::{ClientId, Link, Status, Tokens};
 
 pub(super) struct Entry {
@@ -21,7 +21,7 @@ pub(super) struct Entry {
     pub(super) record: Record,
     pub(super) watch: Watch,
     /// It is there while pages of the finished match are connected.
-    pub(super) room: Mutex<Weak<Room>>,
+    pub(super) lobby: Mutex<Weak<PostGameLobby>>,
     view: Mutex<View>,
 }
 
@@ -65,7 +65,7 @@ impl Entry {
             folder,
             record,
             watch: Watch::default(),
-            room: Mutex::default(),
+            lobby: Mutex::default(),
             view,
         }
     }

@@ -121,14 +121,10 @@ impl MemoryBudget {
         Ok(self.open(&mut accounts, estimate, false))
     }
 
-    /// For showing a replay. That leaves half of the budget to new matches, unless it is alone.
+    /// For showing a replay. That leaves half of the budget to new matches.
     pub(super) fn lend(self: &Arc<Self>, estimate: u64) -> Option<Reservation> {
         let mut accounts = locked(&self.accounts);
-        let limit = match accounts.by_number.is_empty() {
-            true => self.bytes,
-            false => self.bytes / 2,
-        };
-        let fits = accounts.taken().saturating_add(estimate) <= limit;
+        let fits = accounts.taken().saturating_add(estimate) <= self.bytes / 2;
         fits.then(|| self.open(&mut accounts, estimate, false))
     }
 

@@ -274,10 +274,13 @@ impl Match {
 
     fn occupy(&mut self, client: ClientId, claim: &Claim, hello: &Hello) {
         let is_new_in_lobby = self.is_new_in_lobby(claim);
-        let place = &mut self.seats[claim.seat];
-        if is_new_in_lobby {
-            place.start_afresh();
+        if is_new_in_lobby && claim.holder.by_open_invite {
+            // A stranger is not to go by the name of whoever was here before.
+            self.vacate(claim.seat);
+        } else if is_new_in_lobby {
+            self.seats[claim.seat].start_afresh();
         }
+        let place = &mut self.seats[claim.seat];
         let is_new = place.note.holder != Some(claim.holder);
         let renamed = is_new && !hello.name.as_str().is_empty() && hello.name != place.note.name;
         (place.client, place.changed) = (Some(client), true);

@@ -122,9 +122,12 @@ impl Match {
         self.drop_the_revoked();
     }
 
-    /// Those without a seat whose token is no longer valid.
+    /// Those without a seat whose token is no longer valid, or whose former seat has been kicked.
     fn drop_the_revoked(&mut self) {
-        let is_revoked = |peer: &Peer| !peer.is_player() && self.role_of(peer.token).is_none();
+        let is_revoked = |peer: &Peer| match peer.former_seat {
+            Some(seat) => self.seats[seat].note.holder.is_none(),
+            None => !peer.is_player() && self.role_of(peer.token).is_none(),
+        };
         let revoked = self.peers.iter().filter(|(_, peer)| is_revoked(peer));
         for client in revoked
             .map(|(&client, _)| client)

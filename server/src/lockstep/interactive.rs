@@ -132,7 +132,9 @@ impl Match {
             chat: self.conversation.log.clone(),
         };
         let tokens = self.tokens();
-        post_game.admit_spectators(tokens.spectator.secret);
+        if self.settings.spectators > 0 {
+            post_game.admit_spectators(tokens.spectator.secret);
+        }
         for (seat, token) in self.seats.iter().zip(tokens.seats) {
             if let Some(token) = token {
                 post_game.admit(seat.listener(), token.secret, None);

@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use miniz_oxide::deflate::compress_to_vec;
+use miniz_oxide::inflate::decompress_to_vec;
 use phalanx_protocol::limits::{SEAT_QUEUE_ORDERS, SQUAD_SLOTS};
 use phalanx_protocol::{Dismissal, Select, ServerMessage, Squads};
 use phalanx_sim::view::{Squad, Viewpoint};
@@ -13,9 +15,12 @@ use serde::{Deserialize, Serialize};
 use super::notes::Note;
 use super::{ClientId, Match};
 use crate::limits::{
-    FORMER_SQUAD_BYTES, ORDERED_UNITS_PER_SECOND, SELECTED_BYTES_PER_SECOND,
-    SELECTED_UNITS_PER_SECOND, SELECTION_BURST, SELECTION_TIME,
+    FORMER_SQUAD_BYTES, NOTED_SQUAD_BYTES, SELECTED_UNITS_PER_SECOND, SELECTION_BURST,
+    SELECTION_TIME,
 };
+use crate::throttle::Debt;
+
+const FASTEST_DEFLATE: u8 = 1;
 
 /// A squad and its number.
 pub(super) type Numbered = (u32, Arc<Squad>);
@@ -28,8 +33,11 @@ pub(super) struct SeatSquads {
     last: u32,
     /// The most units that one has had.
     pub(super) largest: u32,
-    /// When the work for them is paid off.
-    rested: Option<Instant>,
+    selecting: Debt,
+    /// For finding the units that its orders go to.
+    pub(super) ordering: Debt,
+    /// About what its squads take in the notes.
+    noted_bytes: usize,
     /// The ids up to this one are in the notes.
     noted_ids: u32,
     /// The ids up to this one were restored from the notes.
@@ -48,7 +56,18 @@ pub(super) struct SquadNote {
 enum NotedUnits {
     /// Those of the squad that was in this slot.
     Slot(u8),
+    /// Under raw DEFLATE.
     Runs(#[serde(with = "hex")] Vec<u8>),
+}
+
+impl SquadNote {
+    fn bytes(&self) -> usize {
+        const WITHOUT_RUNS: usize = 64;
+        match &self.units {
+            NotedUnits::Slot(_) => WITHOUT_RUNS,
+            NotedUnits::Runs(runs) => WITHOUT_RUNS + 2 * runs.len(),
+        }
+    }
 }
 
 /// Takes the place of all that was noted of the ids after `known`.
@@ -64,23 +83,6 @@ impl SeatSquads {
     pub(super) fn get(&self, number: u32) -> Option<Arc<Squad>> {
         let mut all = self.slots.iter().flatten().chain(self.former.iter().rev());
         all.find(|(own, _)| *own == number).map(|it| it.1.clone())
-    }
-
-    /// Pays for going through a squad to find whom an order is for, if the seat can afford that.
-    pub(super) fn pay_for_order(&mut self, now: Instant, squad: &Squad) -> bool {
-        let can_afford = self.can_afford(now);
-        if can_afford {
-            self.pay(now, time_for(squad.extent(), ORDERED_UNITS_PER_SECOND));
-        }
-        can_afford
-    }
-
-    fn can_afford(&self, now: Instant) -> bool {
-        self.rested.is_none_or(|it| it <= now + SELECTION_BURST)
-    }
-
-    fn pay(&mut self, now: Instant, cost: Duration) {
-        self.rested = Some(self.rested.map_or(now, |rested| rested.max(now)) + cost);
     }
 
     fn in_slot(&self, slot: u8) -> Arc<Squad> {
@@ -107,8 +109,12 @@ impl SeatSquads {
     fn restore(&mut self, note: &SquadNote) {
         let squad = match &note.units {
             NotedUnits::Slot(slot) => self.in_slot(*slot),
-            NotedUnits::Runs(bytes) => Arc::new(Squad::from_bytes(bytes).unwrap_or_default()),
+            NotedUnits::Runs(packed) => {
+                let bytes = decompress_to_vec(packed).unwrap_or_default();
+                Arc::new(Squad::from_bytes(&bytes).unwrap_or_default())
+            }
         };
+        self.noted_bytes += note.bytes();
         if usize::from(note.slot) < SQUAD_SLOTS {
             self.put(note.slot.into(), note.number, squad);
         }
@@ -142,28 +148,32 @@ impl Match {
         if select.squad <= squads.last || self.is_in_lobby() {
             return Ok(());
         }
-        if !squads.can_afford(now) {
+        if !squads.selecting.has_room(now, SELECTION_BURST) {
             return Err(Dismissal::Busy("it has had too many selections".to_owned()));
         }
         let (squad, units, cost) = match copied_slot(select) {
             Some(slot) => (squads.in_slot(slot), NotedUnits::Slot(slot), Duration::ZERO),
             None => {
                 let (squad, searched) = self.form_squad(client, seat, select);
-                let bytes = squad.to_bytes();
-                let cost = time_for(searched, SELECTED_UNITS_PER_SECOND)
-                    + time_for(2 * bytes.len(), SELECTED_BYTES_PER_SECOND);
-                (Arc::new(squad), NotedUnits::Runs(bytes), cost)
+                let packed = compress_to_vec(&squad.to_bytes(), FASTEST_DEFLATE);
+                let cost = time_for(searched, SELECTED_UNITS_PER_SECOND);
+                (Arc::new(squad), NotedUnits::Runs(packed), cost)
             }
         };
         let place = &mut self.seats[seat];
-        place.squads.pay(now, cost.max(SELECTION_TIME));
+        place.squads.selecting.pay(now, cost.max(SELECTION_TIME));
         place.squads.put(select.slot.into(), select.squad, squad);
         let note = SquadNote {
             number: select.squad,
             slot: select.slot,
             units,
         };
-        self.note(&Note::Squad(self.seats[seat].player, note));
+        place.squads.noted_bytes += note.bytes();
+        // Beyond that, a restart finds the slots as they were, and the client is told so by `last`.
+        if place.squads.noted_bytes <= NOTED_SQUAD_BYTES {
+            let note = Note::Squad(place.player, note);
+            self.note(&note);
+        }
         self.ask_for_roster(client);
         Ok(())
     }
@@ -285,6 +295,6 @@ fn kind_test(context: &Context<'_>, select: &Select) -> impl Fn(Entity) -> bool 
     }
 }
 
-fn time_for(amount: usize, per_second: u64) -> Duration {
+pub(super) fn time_for(amount: usize, per_second: u64) -> Duration {
     Duration::from_secs_f64(amount as f64 / per_second as f64)
 }

@@ -7,13 +7,12 @@ use phalanx_protocol::{Json, Refusal, SquadCommand};
 use phalanx_sim::Entity;
 use phalanx_sim::view::{Squad, Viewpoint};
 
+use super::squads::time_for;
 use super::{ClientId, Match};
+use crate::limits::{ORDERED_UNITS_PER_SECOND, ORDERING_BURST};
 
 /// The most that a unit takes in an order, but for one whose index has been reused very often.
 const BYTES_PER_UNIT: usize = 4;
-
-/// The parts of a squad take turns by so many entities, so that each part has long runs.
-const PART_BLOCK: u32 = 4096;
 
 impl Match {
     pub(super) fn viewpoint_of(&self, client: ClientId) -> &Viewpoint {
@@ -53,7 +52,7 @@ impl Match {
             let (name, fields) = (&command.name, command.fields.as_str());
             let order = hosted.world.game().order_from_json([], name, fields);
             let order = order.map_err(|error| Refusal::malformed(&error))?;
-            let units = hosted.addressees(seat, command)?;
+            let units = hosted.addressees(client, seat, command)?;
             let count = units.len() as u32;
             if count > hosted.settings.units_per_order {
                 return Err(Refusal::TooManyUnits(hosted.settings.units_per_order));
@@ -69,23 +68,34 @@ impl Match {
         });
     }
 
-    fn addressees(&mut self, seat: usize, command: &SquadCommand) -> Result<Vec<Entity>, Refusal> {
-        let place = &mut self.seats[seat];
+    /// Going through a large squad takes milliseconds, so whatever can refuse the order comes first.
+    fn addressees(
+        &mut self,
+        client: ClientId,
+        seat: usize,
+        command: &SquadCommand,
+    ) -> Result<Vec<Entity>, Refusal> {
+        let squads = &mut self.seats[seat].squads;
         let unknown = || Refusal::Malformed("the server no longer has that selection".to_owned());
-        let squad = place.squads.get(command.squad).ok_or_else(unknown)?;
-        let (part, parts) = command.part.unwrap_or((0, 1));
-        if !place.squads.pay_for_order(self.now, &squad) {
+        let squad = squads.get(command.squad).ok_or_else(unknown)?;
+        if !squads.ordering.has_room(self.now, ORDERING_BURST) {
             return Err(Refusal::QueueFull);
         }
-        // The lower half of an id is the index, by which runs are made.
-        let block = |unit: Entity| unit.id() as u32 / PART_BLOCK;
+        let (part, parts) = command.part.unwrap_or((0, 1));
+        let part = squad.part(part, parts);
+        let at_most = (part.extent() as u32).min(squads.largest);
+        let has_room = self.check_room_for(client, seat, 0, at_most);
+        let work = squad.runs() + has_room.as_ref().map_or(0, |()| part.extent());
+        let cost = time_for(work, ORDERED_UNITS_PER_SECOND);
+        self.seats[seat].squads.ordering.pay(self.now, cost);
+        has_room?;
+
         let kinds = command.kinds.as_ref().map(BTreeSet::from_iter);
+        let is_wanted = |kind| kinds.as_ref().is_none_or(|kinds| kinds.contains(&kind));
         let context = self.world.view();
-        let members = squad.members(&context, place.player).filter(|(unit, tag)| {
-            block(*unit).checked_rem(parts.into()) == Some(part.into())
-                && kinds.as_ref().is_none_or(|kinds| kinds.contains(&tag.kind))
-        });
-        Ok(members.map(|(unit, _)| unit).collect())
+        let members = part.members(&context, self.seats[seat].player);
+        let wanted = members.filter_map(|(unit, tag)| is_wanted(tag.kind).then_some(unit));
+        Ok(wanted.collect())
     }
 
     fn check_room_for(

@@ -108,11 +108,11 @@ async fn converse(
     let writing = async { writer.write(queues, encoding).await.is_ok() };
     match (&porch.behind, destination) {
         (Behind::Matches(_, finished), Destination::Result) => {
-            let reading = finished.show_result((&porch.door, visitor), hello, outbox, reader);
+            let reading = finished.show_result(&porch.door, visitor, hello, outbox, reader);
             together(reading, writing).await;
         }
         (Behind::Matches(_, finished), Destination::Replay) => {
-            let reading = finished.show_replay((&porch.door, visitor), hello, outbox, reader);
+            let reading = finished.show_replay(&porch.door, visitor, hello, outbox, reader);
             together(reading, writing).await;
         }
         (Behind::Matches(router, _), Destination::Match) => {

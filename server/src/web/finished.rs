@@ -15,11 +15,11 @@ use crate::chat_log::Listener;
 use crate::door::{Door, Hurry, Intake, Outbox, Visitor};
 use crate::host::lower_priority;
 use crate::limits::{POST_GAME_IDLE_TIME, REPLAY_TABS};
-use crate::post_game::Room;
+use crate::post_game::PostGameLobby;
 
 /// Finds what is left of a finished match. It may wait for the disk.
 pub(crate) trait Archive: Send + Sync + 'static {
-    fn room(&self, id: MatchId) -> Result<Arc<Room>, Dismissal>;
+    fn lobby(&self, id: MatchId) -> Result<Arc<PostGameLobby>, Dismissal>;
 
     fn replay(&self, id: MatchId) -> Result<ReplayLoan, Dismissal>;
 }
@@ -40,17 +40,17 @@ pub(super) struct Finished {
     visitors: AtomicUsize,
 }
 
-/// Counts one connection, and takes it out of its room when it ends.
+/// Counts one connection, and takes it out of its lobby when it ends.
 struct Visit<'a> {
     finished: &'a Finished,
-    room: Option<(Arc<Room>, ClientId)>,
+    lobby: Option<(Arc<PostGameLobby>, ClientId)>,
 }
 
 impl Drop for Visit<'_> {
     fn drop(&mut self) {
         self.finished.visitors.fetch_sub(1, Relaxed);
-        if let Some((room, client)) = &self.room {
-            room.leave(*client);
+        if let Some((lobby, client)) = &self.lobby {
+            lobby.leave(*client);
         }
     }
 }
@@ -78,20 +78,22 @@ impl Finished {
     /// Returns when the page has gone, or has said nothing for long.
     pub(super) async fn show_result(
         &self,
-        (door, visitor): (&Door, &mut Visitor),
+        door: &Door,
+        visitor: &mut Visitor,
         hello: Result<Hello, Dismissal>,
         outbox: Outbox,
         reader: &mut Reader,
     ) {
-        let found = self.recognise(hello, outbox.encoding()).await;
-        let Some((room, listener, hello)) = door.establish(visitor, found, &outbox) else {
+        let checked = PostGameLobby::check_room;
+        let found = self.recognise(hello, outbox.encoding(), checked).await;
+        let Some((lobby, listener, hello)) = door.establish(visitor, found, &outbox) else {
             return;
         };
         let client = visitor.client;
-        let _visit = self.visit(Some((room.clone(), client)));
+        let _visit = self.visit(Some((lobby.clone(), client)));
         let has_replay = self.viewer.get().is_some();
-        let entered = room.clone();
-        let enter = move || entered.enter(client, (listener, hello.name), outbox, has_replay);
+        let entered = lobby.clone();
+        let enter = move || entered.enter(client, listener, hello.name, outbox, has_replay);
         let _ = spawn_blocking(enter).await;
         let mut intake = Intake::new(Lane::Main, Hurry::default());
         while let Ok(Ok(Some(payload))) = timeout(POST_GAME_IDLE_TIME, reader.next()).await {
@@ -99,27 +101,30 @@ impl Finished {
             let Ok(ClientMessage::Say(say)) = Encoding::Json.decode_client(&payload) else {
                 return;
             };
-            let room = room.clone();
-            let _ = spawn_blocking(move || room.say(client, say)).await;
+            let lobby = lobby.clone();
+            let _ = spawn_blocking(move || lobby.say(client, say)).await;
         }
     }
 
     /// Returns when the page has gone.
     pub(super) async fn show_replay(
         &self,
-        (door, visitor): (&Door, &mut Visitor),
+        door: &Door,
+        visitor: &mut Visitor,
         hello: Result<Hello, Dismissal>,
         outbox: Outbox,
         reader: &mut Reader,
     ) {
-        let found = self.recognise(hello, outbox.encoding()).await;
-        let serve = found.and_then(|(.., hello)| {
+        let found = self.recognise(hello, outbox.encoding(), |_, _| Ok(()));
+        let serve = found.await.and_then(|(lobby, listener, hello)| {
+            let place = lobby.watch(listener)?;
             let viewer = self.viewer.get().ok_or(Dismissal::NoMatch)?.clone();
             let loan = self.archive.replay(hello.token.match_id)?;
             Ok(move |tab: Tab| {
                 lower_priority();
                 viewer(&tab, &loan.path);
                 drop(loan.memory);
+                drop(place);
             })
         });
         if let Some(inbox) = self.tabs.start(door, visitor, serve, outbox) {
@@ -132,23 +137,25 @@ impl Finished {
         &self,
         hello: Result<Hello, Dismissal>,
         encoding: Encoding,
-    ) -> Result<(Arc<Room>, Listener, Hello), Dismissal> {
+        check: fn(&PostGameLobby, Listener) -> Result<(), Dismissal>,
+    ) -> Result<(Arc<PostGameLobby>, Listener, Hello), Dismissal> {
         let hello = hello?;
         tab::check_form(&hello, encoding)?;
         let archive = self.archive.clone();
         blocking(move || {
-            let room = archive.room(hello.token.match_id)?;
-            let listener = room.recognise(&hello)?;
-            Ok((room, listener, hello))
+            let lobby = archive.lobby(hello.token.match_id)?;
+            let listener = lobby.recognise(&hello)?;
+            check(&lobby, listener)?;
+            Ok((lobby, listener, hello))
         })
         .await
     }
 
-    fn visit(&self, room: Option<(Arc<Room>, ClientId)>) -> Visit<'_> {
+    fn visit(&self, lobby: Option<(Arc<PostGameLobby>, ClientId)>) -> Visit<'_> {
         self.visitors.fetch_add(1, Relaxed);
         Visit {
             finished: self,
-            room,
+            lobby,
         }
     }
 }

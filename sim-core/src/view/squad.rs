@@ -10,6 +10,8 @@ use crate::{Context, Entity, KindId, PlayerId, Tag, Vec2};
 const FEWEST_TO_BRIDGE: usize = 1024;
 /// The most dead between two units that a run passes over. Each costs an order a little work.
 const LONGEST_BRIDGE: u32 = 16;
+/// The parts of a squad take turns by so many entities, so that each part has long runs.
+const PART_BLOCK: u32 = 4096;
 /// A centre is found among at most twice so many units.
 const SAMPLE: usize = 128;
 
@@ -81,6 +83,28 @@ impl Squad {
     /// How many entities it names, living or not. Going through it takes time in proportion.
     pub fn extent(&self) -> usize {
         self.0.iter().map(|run| run.length as usize).sum()
+    }
+
+    /// How many runs it has.
+    pub fn runs(&self) -> usize {
+        self.0.len()
+    }
+
+    /// One of so many parts. Each unit is in one of them, whoever dies meanwhile.
+    pub fn part(&self, part: u16, parts: u16) -> Self {
+        let mut runs = Vec::new();
+        for run in &self.0 {
+            for block in run.first.index / PART_BLOCK..run.end().div_ceil(PART_BLOCK) {
+                if block.checked_rem(parts.into()) == Some(part.into()) {
+                    let index = run.first.index.max(block * PART_BLOCK);
+                    runs.push(Run {
+                        first: Entity { index, ..run.first },
+                        length: run.end().min((block + 1) * PART_BLOCK) - index,
+                    });
+                }
+            }
+        }
+        Self(runs)
     }
 
     /// The bytes that it takes.
