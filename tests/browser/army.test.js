@@ -100,7 +100,7 @@ test("units that are carried stay in the selection, which says so", async (conte
   );
   await tab.begin();
   await tab.page.keyboard.press("f");
-  await tab.shows("#squad", /6.*2 carried or inactive/);
+  await tab.shows("#squad", /6.*2 carried or inactive/s);
 });
 
 test("a large match loads on one connection of half a megabit", async (context) => {
