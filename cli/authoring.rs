@@ -41,7 +41,9 @@ impl Format {
 /// Notepad adds `.txt` to a name, and Explorer hides that.
 fn has_ending(path: &Path, ending: &str) -> bool {
     let name = path.to_string_lossy().to_lowercase();
-    (name.strip_suffix(".txt").unwrap_or(&name)).ends_with(&format!(".{ending}"))
+    name.strip_suffix(".txt")
+        .unwrap_or(&name)
+        .ends_with(&format!(".{ending}"))
 }
 
 #[derive(Args)]
@@ -52,7 +54,8 @@ pub(crate) struct Init {
 }
 
 pub(crate) fn init(context: &Context, Init { file }: &Init) -> Result<(), Failure> {
-    let (format, name) = (Format::of(file), file.display());
+    let format = Format::of(file);
+    let name = file.display();
     let text = match format {
         Format::Scenario => context.catalogue.starter(),
         Format::Settings => SAMPLE,
@@ -91,7 +94,7 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
             Ok((details, text)) => {
                 let name = file.display().to_string();
                 let fields = Fields::of(json!({ "file": name, "format": format.name() }));
-                (context.console).report(
+                context.console.report(
                     "checked",
                     fields.and(details),
                     format!("{name}: {text}"),
@@ -122,7 +125,9 @@ fn check_scenario(context: &Context, file: &Path) -> Result<(serde_json::Value, 
     let setup = Arc::new(scenario.setup.clone());
     let world = World::new(&context.game, setup, &Runtime::default());
     let world = world.map_err(|error| scenario.explain(error))?;
-    let (players, units, hash) = (scenario.setup.players, world.unit_count(), world.hash());
+    let players = scenario.setup.players;
+    let units = world.unit_count();
+    let hash = world.hash();
     Ok((
         json!({ "players": players, "units": units, "hash": hash.to_string() }),
         format!("a good scenario; players {players}, units {units}, hash {hash} at tick 0"),

@@ -149,7 +149,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
 fn time_scene(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let runtime = arguments.speed.without_warnings().runtime()?;
-    let (console, ticks, rounds) = (&context.console, arguments.ticks(), arguments.rounds());
+    let console = &context.console;
+    let ticks = arguments.ticks();
+    let rounds = arguments.rounds();
     let run = |stage| {
         let figures = measure(console, &stage, &runtime, ticks, rounds)?;
         console.report("measured", figures.fields(), &figures)?;
@@ -159,7 +161,8 @@ fn time_scene(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let baseline = baseline.map(run).transpose()?;
     let figures = run(stage)?;
 
-    let (kernel, threads) = (runtime.kernel(), runtime.threads());
+    let kernel = runtime.kernel();
+    let threads = runtime.threads();
     let mut fields = figures
         .fields()
         .and(json!({ "kernel": kernel.to_string(), "threads": threads }));

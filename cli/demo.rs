@@ -61,7 +61,10 @@ type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 /// The game's bot that makes the best opponent.
 pub(crate) fn usual_bot(game: &Game) -> Option<&str> {
     let is_known = |usual: &&str| game.bot_names().any(|name| name == *usual);
-    (USUAL_BOTS.into_iter().find(is_known)).or(game.bot_names().next())
+    USUAL_BOTS
+        .into_iter()
+        .find(is_known)
+        .or(game.bot_names().next())
 }
 
 impl Arguments {
@@ -79,7 +82,10 @@ impl Arguments {
     }
 
     fn host(&self) -> HostSettings {
-        let data = (self.data.clone()).unwrap_or_else(|| Path::new(DEFAULT_DATA).join("demo"));
+        let data = self
+            .data
+            .clone()
+            .unwrap_or_else(|| Path::new(DEFAULT_DATA).join("demo"));
         let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
         settings.network.segmentation_offload = self.network.segmentation_offload();
         settings.web = Some(self.page.settings());
@@ -97,7 +103,8 @@ impl Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (bot, runtime) = (arguments.bot(context)?, arguments.speed.runtime()?);
+    let bot = arguments.bot(context)?;
+    let runtime = arguments.speed.runtime()?;
     let first = context.catalogue.scenario_names().next();
     let first = Path::new(first.unwrap_or("battle"));
     let name = arguments.scenario.as_deref().unwrap_or(first);
@@ -107,12 +114,14 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
     let interrupt = Interrupt::catch()?;
     let network = arguments.network.start()?;
-    let (tokio, game) = (network.handle(), &context.game);
+    let tokio = network.handle();
+    let game = &context.game;
     let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), featured)?;
     let id = hosting.open(name, &scenario, arguments.match_settings())?;
     let invites = hosting.host.invites(id);
     if let Some((site, invites)) = hosting.host.site().zip(invites.as_ref()) {
-        let (way, text) = ((site, invites.spectator.token), "Watch it in a browser:");
+        let way = (site, invites.spectator.token);
+        let text = "Watch it in a browser:";
         let spectators = json!({
             "spectator_link": invites.link(&invites.spectator),
             "spectator_invite": invites.spectator.to_string(),
@@ -133,7 +142,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let (info, (fields, mut text, hosted), played) = thread::scope(|scope| {
         // Owned in here, so that an error drops the server and thereby ends the bots.
         let mut hosting = hosting;
-        let bots: Result<Vec<_>, _> = (seats.iter())
+        let bots: Result<Vec<_>, _> = seats
+            .iter()
             .map(|invite| thread::Builder::new().spawn_scoped(scope, || play(invite)))
             .collect();
         let bots = bots.map_err(Failure::system("start a bot"))?;

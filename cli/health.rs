@@ -30,7 +30,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let health = match probe(arguments.api.as_deref(), &arguments.access) {
         Err(Failure::Api(failure)) => {
             let fields = Fields::of(json!({ "alive": false, "ready": false, "reason": null }));
-            return (context.console).finish(fields, "No answer", Err(failure.into()));
+            return context
+                .console
+                .finish(fields, "No answer", Err(failure.into()));
         }
         other => other?,
     };

@@ -159,12 +159,14 @@ fn with_examples(command: Command, words: &str) -> Command {
 }
 
 fn examples(wanted: impl Fn(&&(bool, &str, &str)) -> bool) -> String {
-    let (chosen, program) = (Vec::from_iter(EXAMPLES.iter().filter(wanted)), program());
+    let chosen = Vec::from_iter(EXAMPLES.iter().filter(wanted));
+    let program = program();
     let Some(width) = chosen.iter().map(|(_, line, _)| line.len()).max() else {
         return String::new();
     };
-    let rows =
-        (chosen.iter()).map(|(_, line, why)| format!("\n  {program} {line:width$}  # {why}"));
+    let rows = chosen
+        .iter()
+        .map(|(_, line, why)| format!("\n  {program} {line:width$}  # {why}"));
     format!("Examples:{}", String::from_iter(rows))
 }
 

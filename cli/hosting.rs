@@ -70,7 +70,8 @@ impl<'a> Hosting<'a> {
         mut featured: Option<Featured>,
     ) -> Result<Self, Failure> {
         raise_file_limit();
-        let (printer, (sender, stops)) = (Printer::new()?, mpsc::channel());
+        let printer = Printer::new()?;
+        let (sender, stops) = mpsc::channel();
         let watcher = Arc::new(Watcher {
             log: Log::default(),
             console: context.console.clone(),
@@ -193,7 +194,9 @@ impl<'a> Hosting<'a> {
 
     /// Prints the last desyncs. Gives the summary as fields and as text, and the worst failure.
     pub(crate) fn summary(&mut self) -> (Fields, String, Result<(), Failure>) {
-        let printed = (self.printer).finish(STALL_TIME, || self.console.abandon_results());
+        let printed = self
+            .printer
+            .finish(STALL_TIME, || self.console.abandon_results());
         let figures = self.host.figures();
         let leftovers = Leftovers {
             unstored: figures.unstored_matches,
@@ -217,7 +220,8 @@ impl<'a> Hosting<'a> {
             None => summary::of_host(&figures),
         });
         let cause = info.as_ref().and_then(MatchInfo::fault);
-        let failure = (cause.map(|cause| Failure::Match(cause.to_owned())))
+        let failure = cause
+            .map(|cause| Failure::Match(cause.to_owned()))
             .or((leftovers.unstored > 0).then_some(Failure::Unstored(leftovers.unstored)))
             .or_else(|| featured.as_mut()?.take_failure());
         (fields, text, failure.map_or(printed, Err))
@@ -277,7 +281,8 @@ impl Watcher {
     }
 
     fn print(&self, id: MatchId, report: &DesyncReport) {
-        let (console, report) = (self.console.clone(), report.clone());
+        let console = self.console.clone();
+        let report = report.clone();
         self.lines.push(move || {
             let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
             console.report("desync", fields, summary::of_desync(id, &report))

@@ -107,7 +107,9 @@ impl Signals {
     }
 
     pub(crate) fn is_pending(&self) -> bool {
-        (self.pending.iter()).any(|(_, flag)| flag.load(Ordering::Relaxed))
+        self.pending
+            .iter()
+            .any(|(_, flag)| flag.load(Ordering::Relaxed))
     }
 
     pub(crate) fn next(&self) -> Option<Signal> {

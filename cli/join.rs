@@ -80,7 +80,8 @@ enum Mode {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (game, address) = (&context.game, arguments.invite.parse::<Address>()?);
+    let game = &context.game;
+    let address = arguments.invite.parse::<Address>()?;
     let settings = arguments.settings(game, &address)?;
     match arguments.mode {
         Mode::Replica => {

@@ -191,7 +191,9 @@ fn carry_out(context: &Context, api: &Caller, command: &Command) -> Outcome {
 
 fn list(context: &Context, api: &Caller, state: Option<&str>, limit: usize) -> Outcome {
     let filter = state.map_or_else(String::new, |state| format!("&state={state}"));
-    let (mut matches, mut after, mut more) = (Vec::new(), String::new(), true);
+    let mut matches = Vec::new();
+    let mut after = String::new();
+    let mut more = true;
     while more && matches.len() < limit {
         let count = (limit - matches.len()).min(500);
         let page = api.get(&format!("/v1/matches?limit={count}{filter}{after}"))?;
@@ -201,7 +203,9 @@ fn list(context: &Context, api: &Caller, state: Option<&str>, limit: usize) -> O
         matches.extend(found.iter().filter(|it| it.is_object()).cloned());
     }
     for summary in &matches {
-        (context.console).report_json("match", Fields::of(summary.clone()))?;
+        context
+            .console
+            .report_json("match", Fields::of(summary.clone()))?;
     }
     let summary = json!({ "matches": matches.len(), "more": more });
     Ok((summary, text::list(&matches, more)))
@@ -214,7 +218,8 @@ fn download(api: &Caller, source: &str, path: &Path) -> Outcome {
     let mut whole = tempfile::tempfile().or_else(beside).map_err(&unbuffered)?;
     let bytes = api.download(source, |piece| whole.write_all(piece).map_err(&unbuffered))?;
     whole.rewind().map_err(&unbuffered)?;
-    (File::create(path).and_then(|mut file| io::copy(&mut whole, &mut file)))
+    File::create(path)
+        .and_then(|mut file| io::copy(&mut whole, &mut file))
         .map_err(Failure::write(path))?;
     let path = path.display().to_string();
     let text = format!("Wrote {bytes} bytes to {path}");

@@ -45,7 +45,8 @@ impl SpeedOptions {
 
     /// The first of its flags that asks for more than the default.
     pub(crate) fn first_given(&self) -> Option<&'static str> {
-        (self.threads.map(|_| "--threads"))
+        self.threads
+            .map(|_| "--threads")
             .or((self.kernel != Kernel::Auto).then_some("--kernel"))
             .or(self.set.first().map(|_| "--set"))
     }

@@ -48,7 +48,9 @@ impl PageOptions {
         let link = url.link(token);
         let fields = Fields::of(json!({ "http": site.url().to_string(), "link": link }));
         let text = format!("{text}\n\n{link}\n");
-        (context.console).report("listening", fields.and(more), text)?;
+        context
+            .console
+            .report("listening", fields.and(more), text)?;
         // The error is left out, since it may quote the command, and so the secret.
         if self.open && open::that_detached(&link).is_err() {
             tracing::warn!("cannot start a browser; open the link yourself");

@@ -58,8 +58,12 @@ pub(crate) struct Arguments {
 impl Arguments {
     fn scenario<'a>(&'a self, context: &'a Context) -> &'a Path {
         let names = || context.catalogue.scenario_names();
-        let usual = (names().find(|&name| name == USUAL_SCENARIO)).or(names().next());
-        (self.scenario.as_deref()).unwrap_or(Path::new(usual.unwrap_or(USUAL_SCENARIO)))
+        let usual = names()
+            .find(|&name| name == USUAL_SCENARIO)
+            .or(names().next());
+        self.scenario
+            .as_deref()
+            .unwrap_or(Path::new(usual.unwrap_or(USUAL_SCENARIO)))
     }
 
     fn match_settings(&self, context: &Context, seats: u16) -> Result<MatchSettings, Failure> {
@@ -72,9 +76,12 @@ impl Arguments {
             }
             None => {}
         }
-        (settings.longest, settings.lobby_time) = (LEISURE, LEISURE);
-        (settings.grace, settings.deserted_time) = (LEISURE, LEISURE);
-        (settings.pause_budget, settings.end_grace) = (LEISURE, END_GRACE);
+        settings.longest = LEISURE;
+        settings.lobby_time = LEISURE;
+        settings.grace = LEISURE;
+        settings.deserted_time = LEISURE;
+        settings.pause_budget = LEISURE;
+        settings.end_grace = END_GRACE;
         Ok(settings)
     }
 
@@ -94,7 +101,8 @@ impl Arguments {
             });
             let data = self.data.clone().unwrap_or(usual);
             let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
-            (settings.web, settings.resume) = (Some(self.page.settings()), false);
+            settings.web = Some(self.page.settings());
+            settings.resume = false;
             let trail = self.trail.create(&[name.exists().then_some(name)])?;
             let featured = Some(Featured::new(&context.console, trail));
             match Hosting::start(context, tokio, runtime, settings, featured) {
@@ -110,7 +118,8 @@ impl Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (name, runtime) = (arguments.scenario(context), arguments.speed.runtime()?);
+    let name = arguments.scenario(context);
+    let runtime = arguments.speed.runtime()?;
     let scenario = arguments.seed.scenario(context, name)?;
     let settings = arguments.match_settings(context, scenario.setup.players)?;
 
@@ -128,7 +137,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             "match": id.to_string(),
         });
         let text = "Open this link in a browser to play. Ctrl-C ends the match.";
-        (arguments.page).announce(context, (site, seat.token), more, text)?;
+        arguments
+            .page
+            .announce(context, (site, seat.token), more, text)?;
     }
 
     let mut is_ending = false;

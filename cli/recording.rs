@@ -46,6 +46,8 @@ impl<'a> Recording<'a> {
 
     fn keyframe(&mut self, world: &World) -> Result<(), Failure> {
         let keyframe = Keyframe::of(&world.snapshot());
-        (self.writer.keyframe(&keyframe)).map_err(Failure::write(self.path))
+        self.writer
+            .keyframe(&keyframe)
+            .map_err(Failure::write(self.path))
     }
 }

@@ -52,7 +52,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         .seed
         .world(context, &arguments.scenario, &runtime)?;
     let mut bots = Bots::seat(&arguments.bot, &world)?;
-    let (scenario, record) = (arguments.scenario.as_path(), arguments.record.as_deref());
+    let scenario = arguments.scenario.as_path();
+    let record = arguments.record.as_deref();
     let mut trail = arguments
         .trail
         .create(&[scenario.exists().then_some(scenario), record])?;
@@ -77,7 +78,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     trail.finish(&world)?;
 
-    let (kernel, threads) = (runtime.kernel(), runtime.threads());
+    let kernel = runtime.kernel();
+    let threads = runtime.threads();
     let fields = Fields::of_world(&world)
         .and_end(Some(&end))
         .and(bots.fields())

@@ -66,7 +66,8 @@ impl SavedGame {
         settings: &mut MatchSettings,
         mut goes_on: impl FnMut(&World) -> bool,
     ) -> Result<Option<World>, Failure> {
-        let (file, tick) = (&self.file, self.past.tick);
+        let file = &self.file;
+        let tick = self.past.tick;
         let mut playback = file.playback_to_play_on(game, runtime, tick)?;
         while playback.world().tick() < tick && file.step(&mut playback)? {
             if !goes_on(playback.world()) {
@@ -83,7 +84,9 @@ impl SavedGame {
         let seats = world.setup().players;
         let eliminated = catch(|| eliminated(&world, runtime));
         let out = self.past.forfeited.range(..seats).copied();
-        settings.out = (out.chain(eliminated.map_err(file.panicked(tick.after(1)))?)).collect();
+        settings.out = out
+            .chain(eliminated.map_err(file.panicked(tick.after(1)))?)
+            .collect();
         if settings.out.len() == usize::from(seats) && seats > 0 {
             return Err(self.too_late(format!("every player is out at tick {tick}")));
         }
@@ -101,8 +104,10 @@ impl SavedGame {
 impl Past {
     /// Damage after the `wanted` tick does no harm.
     fn read(file: &ReplayFile, wanted: Option<Tick>) -> Result<Self, Failure> {
-        let (mut reader, mut past) = (file.reader()?, Self::default());
-        let (start, last) = (reader.header().start, wanted.unwrap_or(Tick(u32::MAX)));
+        let mut reader = file.reader()?;
+        let mut past = Self::default();
+        let start = reader.header().start;
+        let last = wanted.unwrap_or(Tick(u32::MAX));
         if last < start {
             return Err(file.lacks(last, start));
         }
@@ -113,7 +118,8 @@ impl Past {
                 Ok(Some(Record::Turn(turn))) if turn.tick <= last => {
                     let is_forfeit = |entry: &&Entry| matches!(entry, Entry::Forfeit { .. });
                     let forfeits = turn.entries.iter().filter(is_forfeit);
-                    (past.forfeited).extend(forfeits.map(|entry| entry.player().0));
+                    past.forfeited
+                        .extend(forfeits.map(|entry| entry.player().0));
                 }
                 Ok(Some(Record::Seats(seats))) => {
                     has_seats = true;

@@ -149,8 +149,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let scenario = name.map(|name| arguments.seed.scenario(context, name));
     let scenario = scenario.transpose()?;
     let saved = arguments.saved(&settings.host)?;
-    let trail =
-        (arguments.trail).create(&[name.filter(|it| it.exists()), arguments.from.as_deref()])?;
+    let trail = arguments
+        .trail
+        .create(&[name.filter(|it| it.exists()), arguments.from.as_deref()])?;
 
     let signals = Signals::catch()?;
     let chosen = arguments.match_settings(&settings);
@@ -173,8 +174,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
     let network = NetworkOptions::default().start()?;
     let mut host = settings.host.clone();
-    if (sidecar.as_ref()).is_some_and(|it| !it.locate(&mut host, || signals.is_pending())) {
-        return (context.console).finish(
+    if sidecar
+        .as_ref()
+        .is_some_and(|it| !it.locate(&mut host, || signals.is_pending()))
+    {
+        return context.console.finish(
             Fields::of_nothing(),
             "Stopped before the sidecar was up",
             Ok(()),
@@ -192,7 +196,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let (fields, text) = announcement::of(&hosting.host, opened);
     let api = services.api.url();
     let text = format!("The API is at {api}. {text}");
-    (context.console).report("listening", fields.and(json!({ "api": api })), text)?;
+    context
+        .console
+        .report("listening", fields.and(json!({ "api": api })), text)?;
 
     let fleet = services.fleet.as_ref();
     serve(&mut hosting, &signals, &settings, fleet, arguments.once);
@@ -249,7 +255,9 @@ fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
         return Err(failure);
     };
     let fields = Fields::of_nothing().and_first_bad_tick(failure.first_bad_tick());
-    (context.console).finish(fields, "Opened no match", Err(failure))
+    context
+        .console
+        .finish(fields, "Opened no match", Err(failure))
 }
 
 /// What the server waits for before it suspends the rest.
@@ -307,7 +315,8 @@ fn serve(
     once: bool,
 ) {
     let exit_grace = exit_grace(settings);
-    let (mut course, mut was_signalled) = (Course::Serving, false);
+    let mut course = Course::Serving;
+    let mut was_signalled = false;
     loop {
         let had_stopped = hosting.stopped().is_some();
         hosting.poll();

@@ -375,7 +375,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     let mut resolved = arguments.options.resolve()?;
     resolved.check()?;
-    let (mut values, mut lines) = (serde_json::Map::new(), Vec::new());
+    let mut values = serde_json::Map::new();
+    let mut lines = Vec::new();
     for setting in SETTINGS {
         let value = (setting.field)(&mut resolved).show();
         lines.push(match &value {
@@ -402,7 +403,8 @@ mod tests {
         for setting in SETTINGS {
             let mut read = Resolved::default();
             let field = (setting.field)(&mut read);
-            let (default, text) = (field.show(), sample.get(setting.key));
+            let default = field.show();
+            let text = sample.get(setting.key);
             assert_eq!(text.is_none(), default.is_null(), "{}", setting.key);
             if let Some(text) = text {
                 field

@@ -81,7 +81,8 @@ impl Test<'_> {
         let length = end.map(|end| end.0.saturating_sub(self.from.0).into());
         let mut progress = Progress::new(&self.context.console, "comparing", length);
         let mut twins = Twins::new(self.plans);
-        let (game, source) = (&self.context.game, &self.source);
+        let game = &self.context.game;
+        let source = &self.source;
         twins.start(game, &origin, |error| source.explain(error))?;
         loop {
             let world = twins.reference();
@@ -102,7 +103,8 @@ impl Test<'_> {
         if self.from == Tick(0) && self.source.start() == Tick(0) {
             return Ok(Origin::Setup(self.source.setup()));
         }
-        let (context, reference) = (self.context, &self.plans[0]);
+        let context = self.context;
+        let reference = &self.plans[0];
         let mut progress = Progress::new(&context.console, "seeking", Some(self.from.0.into()));
         let mut world = self.source.world_before(context, reference, self.from)?;
         while world.tick() < self.from {
@@ -127,12 +129,14 @@ impl Test<'_> {
         };
         let nothing = || Fields::of(json!({ "ticks": self.from.0, "hash": null }));
         let (agreed, in_words) = self.agreed.unzip();
-        let mut fields = (agreed.unwrap_or_else(nothing))
+        let mut fields = agreed
+            .unwrap_or_else(nothing)
             .and(json!({ "from": self.from.0, "twins": plan::fields(self.plans) }))
             .and(self.coverage.fields());
         let mut text = vec![plan::table(self.plans), self.coverage.to_string()];
         text.extend(in_words.map(|state| {
-            let (count, from) = (self.plans.len(), self.from);
+            let count = self.plans.len();
+            let from = self.from;
             format!("The {count} twins agree from tick {from} to {state}")
         }));
 
@@ -150,6 +154,8 @@ impl Test<'_> {
         }
         let found = finding.map(|finding| Failure::Finding(finding.headline()));
         let outcome = found.or(failure).or(mismatch).map_or(Ok(()), Err);
-        (self.context.console).finish(fields, text.join("\n\n"), outcome)
+        self.context
+            .console
+            .finish(fields, text.join("\n\n"), outcome)
     }
 }

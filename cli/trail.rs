@@ -53,12 +53,17 @@ impl TrailOptions {
 
     /// The first of its flags that is given and needs a whole world.
     pub(crate) fn first_of_a_world(&self) -> Option<&'static str> {
-        (self.dump_all.then_some("--dump-all")).or(self.picture.path().map(|_| "--picture"))
+        self.dump_all
+            .then_some("--dump-all")
+            .or(self.picture.path().map(|_| "--picture"))
     }
 
     /// The same for those that need only a view.
     pub(crate) fn first_of_units(&self) -> Option<&'static str> {
-        (self.dump.as_ref().map(|_| "--dump")).or(self.events.as_ref().map(|_| "--events"))
+        self.dump
+            .as_ref()
+            .map(|_| "--dump")
+            .or(self.events.as_ref().map(|_| "--events"))
     }
 
     /// Creates the files, unless two of them and the command's `other` files are the same.
@@ -106,7 +111,8 @@ impl Trail {
     ///
     /// A file that fails does so once and is then left alone, while the others go on.
     pub(crate) fn add(&mut self, world: &World) -> Result<(), Failure> {
-        let (tick, mut outcome) = (world.tick(), Ok(()));
+        let tick = world.tick();
+        let mut outcome = Ok(());
         if let Some(hashes) = &mut self.hashes {
             outcome = hashes.write(format_args!("{tick} {}", world.hash()));
         }
@@ -136,7 +142,8 @@ impl Trail {
             true => Ok(()),
             false => self.dump(world),
         };
-        let (flushed, picture) = (self.flush(), self.picture.take());
+        let flushed = self.flush();
+        let picture = self.picture.take();
         let drawn = picture.map_or(Ok(()), |picture| picture.finish(world));
         dumped.and(flushed).and(drawn)
     }
@@ -192,6 +199,8 @@ impl Lines {
         work: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
     ) -> Result<(), Failure> {
         let outcome = self.file.as_mut().map_or(Ok(()), work);
-        (outcome.inspect_err(|_| self.file = None)).map_err(Failure::write(&self.path))
+        outcome
+            .inspect_err(|_| self.file = None)
+            .map_err(Failure::write(&self.path))
     }
 }

@@ -45,10 +45,8 @@ fn each_march_keeps_its_units_on_the_move_and_reports_time_and_memory() {
 
 #[test]
 fn a_small_world_is_timed_many_times_over_the_same_ticks() {
-    let (often, once) = (
-        bench("march --units 200 --ticks 2"),
-        bench("march --units 200 --ticks 2 --rounds 1"),
-    );
+    let often = bench("march --units 200 --ticks 2");
+    let once = bench("march --units 200 --ticks 2 --rounds 1");
     assert_eq!(
         (&often["rounds"], &once["rounds"]),
         (&100.into(), &1.into())
@@ -79,7 +77,8 @@ fn a_map_is_scaled_until_its_free_ground_holds_the_units() {
 #[test]
 fn churn_replaces_units_and_takes_keyframes_alike_on_any_thread_count() {
     let line = "churn --units 2000 --ticks 70 --threads";
-    let (one, two) = (bench(&format!("{line} 1")), bench(&format!("{line} 2")));
+    let one = bench(&format!("{line} 1"));
+    let two = bench(&format!("{line} 2"));
     assert_eq!(one["hash"], two["hash"]);
     assert_eq!(
         (&two["units_left"], &two["marching"]),

@@ -24,7 +24,8 @@ struct Duel {
 
 impl Duel {
     fn open(flags: &str) -> Self {
-        let (sandbox, flags) = (Sandbox::new(), format!("duel {flags}"));
+        let sandbox = Sandbox::new();
+        let flags = format!("duel {flags}");
         let (server, listening) = sandbox.serve_at("127.0.0.1:0", &flags);
         Self {
             sandbox,
@@ -45,7 +46,8 @@ impl Duel {
 
     fn seat(&mut self, name: &str) {
         let flags = format!("--bot wander --hashes {name}");
-        (self.players).push(self.sandbox.join(self.said("invite"), &flags));
+        self.players
+            .push(self.sandbox.join(self.said("invite"), &flags));
     }
 
     fn said(&self, field: &str) -> &str {

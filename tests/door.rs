@@ -87,7 +87,8 @@ fn play(orders: impl FnOnce(&[Entity], &[Entity]) -> Vec<Vec<u8>>) -> Played {
     }
 
     let other = sandbox.start(&format!("join {invite}"));
-    let (mut refused, mut relayed) = (Vec::new(), Vec::new());
+    let mut refused = Vec::new();
+    let mut relayed = Vec::new();
     loop {
         match caller.next() {
             ServerMessage::Turn(turn) => relayed.extend(turn.entries.clone()),
@@ -146,7 +147,8 @@ fn hash_without_orders() -> Value {
 fn a_malformed_order_is_refused_and_never_relayed_or_recorded() {
     let played = play(|own, _| {
         let good = march(own.iter().copied());
-        let (cut, padded) = (good[..good.len() - 1].to_vec(), [&good[..], &[0]].concat());
+        let cut = good[..good.len() - 1].to_vec();
+        let padded = [&good[..], &[0]].concat();
         vec![Vec::new(), vec![0xff; 40], cut, padded, good]
     });
     let malformed = |(sequence, reason): &(u32, Refusal)| {
@@ -257,7 +259,8 @@ fn a_client_that_floods_and_never_reads_leaves_the_other_playing() {
     let mut caller = Caller::seated(&invite);
     let other = sandbox.start(&format!("join {invite} --bot wander --hashes h"));
 
-    let (done, mut sequence) = (Arc::new(AtomicBool::new(false)), 0);
+    let done = Arc::new(AtomicBool::new(false));
+    let mut sequence = 0;
     let flooding = done.clone();
     let flood = thread::spawn(move || {
         while !flooding.load(Ordering::Relaxed) {

@@ -47,12 +47,14 @@ fn replicas_with_other_threads_and_kernels_agree_with_the_server_on_every_tick()
 
 #[test]
 fn the_smallest_corruption_is_traced_on_its_tick_and_repaired_while_the_other_player_plays_on() {
-    let (sandbox, tick) = (Sandbox::new(), 17);
+    let sandbox = Sandbox::new();
+    let tick = 17;
     let (server, invite) = sandbox.serve("duel --ticks 90 --once");
     let honest = sandbox.join(&invite, "--bot wander --hashes honest");
     let wrong = sandbox.join(&invite, &format!("--corrupt {tick} --hashes wrong"));
 
-    let (wrong, server) = (wrong.wait().summary(0), server.wait());
+    let wrong = wrong.wait().summary(0);
+    let server = server.wait();
     honest.wait().summary(0);
     let summary = server.summary(0);
     assert_eq!([&summary["ticks"], &summary["desyncs"]], [90, 1]);
@@ -81,7 +83,8 @@ fn a_wrong_key_or_token_takes_no_seat() {
     let sandbox = Sandbox::new();
     let (server, text) = sandbox.serve("march --ticks 3 --once");
     let invite: Invite = text.parse().unwrap();
-    let (mut wrong_key, mut wrong_token) = (invite.clone(), invite);
+    let mut wrong_key = invite.clone();
+    let mut wrong_token = invite;
     wrong_key.fingerprint.0[31] ^= 1;
     wrong_token.token.secret.0[0] ^= 1;
     for (invite, cause) in [
@@ -110,7 +113,8 @@ fn a_data_folder_keeps_its_key_and_each_match_has_its_own_token() {
         server.wait().summary(0);
         invite.parse::<Invite>().unwrap()
     };
-    let (first, second) = (invite(), invite());
+    let first = invite();
+    let second = invite();
     assert_eq!(first.fingerprint, second.fingerprint);
     assert_ne!(first.token.match_id, second.token.match_id);
     assert_ne!(first.token.secret, second.token.secret);
@@ -128,7 +132,8 @@ fn each_printed_invite_gives_its_own_role_and_the_server_plays_its_bots() {
     ];
     let [spectator, player] = invites.map(|invite| sandbox.join(invite.as_str().unwrap(), ""));
 
-    let (spectator, player) = (spectator.wait().summary(0), player.wait().summary(0));
+    let spectator = spectator.wait().summary(0);
+    let player = player.wait().summary(0);
     assert!(spectator["player"].is_null() && player["player"] == 1);
     let summary = server.wait().summary(0);
     assert_eq!([&spectator["hash"], &player["hash"]], [&summary["hash"]; 2]);

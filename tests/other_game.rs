@@ -15,7 +15,8 @@ use support::Sandbox;
 
 #[test]
 fn a_replay_of_another_game_is_described_but_refused_by_name() {
-    let (game, catalogue) = (capture_the_flag::rules(), capture_the_flag::catalogue());
+    let game = capture_the_flag::rules();
+    let catalogue = capture_the_flag::catalogue();
     let scenario = Scenario::load(Path::new("meadow"), &game, &catalogue).unwrap();
     let world = World::new(&game, Arc::new(scenario.setup), &Runtime::default()).unwrap();
     let header = Header::new(&game, world.setup()).unwrap();

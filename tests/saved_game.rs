@@ -103,7 +103,8 @@ fn vacant_seats(sandbox: &Sandbox, flags: &str) -> Vec<bool> {
 #[test]
 fn with_the_same_orders_a_match_plays_on_exactly_as_the_original_did() {
     let sandbox = saved();
-    let (original, old) = (sandbox.read("saved.replay"), sandbox.seen("old"));
+    let original = sandbox.read("saved.replay");
+    let old = sandbox.seen("old");
     // The bots give orders after tick 60, which lies between two keyframes.
     let flags = "--from saved.replay --tick 60 --ticks 90 --once --hashes new --dump units";
     let exit = serve(&sandbox, &format!("{flags} {WANDERERS}"));
@@ -144,7 +145,8 @@ fn a_saved_game_loads_at_its_last_tick_for_players_spectators_and_a_diagnosis() 
     let spectator = sandbox.join(text(&listening, "spectator_invite"), "--hashes s");
 
     let server = server.wait();
-    let (summary, desync) = (server.summary(0), &server.events("desync")[0]);
+    let summary = server.summary(0);
+    let desync = &server.events("desync")[0];
     assert_eq!(
         [&desync["tick"], &desync["field"]],
         [&json!(90), &json!("position.x")]
@@ -175,7 +177,8 @@ fn it_outlives_kills_in_the_lobby_and_in_play_without_the_original_or_the_flags(
     let sandbox = saved();
     let flags = "--from saved.replay --tick 40 --ticks 160 --once --keyframe-every 10";
     let (mut server, listening) = sandbox.serve_at(ANY_PORT, flags);
-    let (invite, address) = (text(&listening, "invite"), text(&listening, "address"));
+    let invite = text(&listening, "invite");
+    let address = text(&listening, "address");
     let mut players = Vec::new();
     for (name, tick) in [("a", 40), ("b", 70)] {
         players.push(sandbox.join(invite, &format!("--bot wander --hashes {name}")));
@@ -209,7 +212,8 @@ fn a_player_who_had_forfeited_or_been_eliminated_is_not_waited_for() {
     let sandbox = Sandbox::new();
     let forfeit = |turn: &mut Turn| {
         let player = PlayerId(1);
-        (turn.entries).extend((turn.tick.0 == 5).then_some(Entry::Forfeit { player }));
+        turn.entries
+            .extend((turn.tick.0 == 5).then_some(Entry::Forfeit { player }));
     };
     sandbox.write("left.replay", replay_of(&phalanx_game::standard(), forfeit));
     assert_eq!(
@@ -248,7 +252,8 @@ fn what_cannot_be_played_on_is_refused_with_the_reason() {
     let sandbox = saved();
     let all_forfeit = |turn: &mut Turn| {
         let player = PlayerId(turn.tick.0 as u16 - 1);
-        (turn.entries).extend((player.0 < 3).then_some(Entry::Forfeit { player }));
+        turn.entries
+            .extend((player.0 < 3).then_some(Entry::Forfeit { player }));
     };
     sandbox.write(
         "empty.replay",

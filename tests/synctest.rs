@@ -21,7 +21,8 @@ fn recorded() -> Sandbox {
 
 #[test]
 fn every_built_in_scenario_passes_with_the_hash_of_a_plain_run() {
-    let (sandbox, catalogue) = (Sandbox::new(), Catalogue::standard());
+    let sandbox = Sandbox::new();
+    let catalogue = Catalogue::standard();
     assert!(catalogue.scenario_names().count() > 0);
     for name in catalogue.scenario_names() {
         let line = format!("{name} --bot rush --ticks 40 --seed 5");
@@ -93,7 +94,8 @@ fn a_damaged_replay_is_compared_up_to_its_damage() {
 fn each_kernel_is_a_twin_or_said_to_be_untried() {
     let line = "synctest march --ticks 1 --kernel portable --set sleep=false";
     let summary = Sandbox::new().run(line).summary(0);
-    let (twins, untried) = (names(&summary, "twins"), names(&summary, "untried"));
+    let twins = names(&summary, "twins");
+    let untried = names(&summary, "untried");
     for kernel in [Kernel::Avx2, Kernel::Avx512, Kernel::Neon] {
         let name = format!("kernel={kernel}");
         let is_here = Kernel::available().any(|here| here == kernel);

@@ -105,7 +105,8 @@ impl ChurnFigures {
     }
 
     fn fields(&self) -> Value {
-        let (times, counts) = (&self.processor, self.counts);
+        let times = &self.processor;
+        let counts = self.counts;
         json!({
             "processor_ms_p50": ms(times.median),
             "processor_ms_max": ms(times.slowest),
@@ -157,7 +158,8 @@ impl Figures {
     }
 
     pub fn fields(&self) -> Fields {
-        let (ending, diagnostics) = (&self.ending, &self.ending.diagnostics);
+        let ending = &self.ending;
+        let diagnostics = &self.ending.diagnostics;
         let fields = Fields::of(json!({
             "scene": self.name,
             "ticks": diagnostics.tick,
@@ -184,10 +186,12 @@ impl Figures {
 
 impl fmt::Display for Figures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (ending, index) = (&self.ending, self.ending.diagnostics.index);
+        let ending = &self.ending;
+        let index = self.ending.diagnostics.index;
         write!(f, "{}: {} units", self.name, self.first_units)?;
         if self.fighting > 0.0 {
-            let (left, percent) = (ending.units, self.fighting * 100.0);
+            let left = ending.units;
+            let percent = self.fighting * 100.0;
             write!(f, ", of which {left} are left; {percent:.0}% have a target")?;
         } else {
             let percent = ending.share(ending.marching as u64) * 100.0;
@@ -208,7 +212,8 @@ impl fmt::Display for Figures {
         if let Some(churn) = &self.churn {
             writeln!(f, "{churn}")?;
         }
-        let (bodies, index) = (mb(index.body_bytes), mb(index.index_bytes));
+        let bodies = mb(index.body_bytes);
+        let index = mb(index.index_bytes);
         write!(f, "  memory: bodies {bodies:.1} MB, index {index:.1} MB")?;
         match ending.peak_memory {
             Some(peak) => write!(f, ", the whole process {:.0} MB at most", mb(peak)),
@@ -219,7 +224,9 @@ impl fmt::Display for Figures {
 
 impl fmt::Display for Times {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (median, slowest, tick) = (self.median, self.slowest, self.slowest_tick);
+        let median = self.median;
+        let slowest = self.slowest;
+        let tick = self.slowest_tick;
         write!(
             f,
             "{median:.2?} a tick (median), {slowest:.2?} at most (tick {tick})"
@@ -229,7 +236,8 @@ impl fmt::Display for Times {
 
 impl fmt::Display for ChurnFigures {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (times, counts) = (&self.processor, self.counts);
+        let times = &self.processor;
+        let counts = self.counts;
         writeln!(
             f,
             "  processor time: {times}, {:.2} times the median",

@@ -117,7 +117,8 @@ struct Bench<'a> {
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (game, speed) = (phalanx_game::standard(), arguments.speed.without_warnings());
+    let game = phalanx_game::standard();
+    let speed = arguments.speed.without_warnings();
     let mut settings = ClientSettings::default();
     settings.segmentation_offload = arguments.network.segmentation_offload();
     settings.replica.bot = arguments.bot.clone();
@@ -126,7 +127,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut hosting = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
     hosting.network.segmentation_offload = settings.segmentation_offload;
     hosting.network.congestion = arguments.congestion;
-    let (network, log) = (arguments.network.start()?, Arc::<Log>::default());
+    let network = arguments.network.start()?;
+    let log = Arc::<Log>::default();
     let bench = Bench {
         console: &context.console,
         tokio: network.handle(),
@@ -153,7 +155,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         ticks: arguments.ticks,
     };
 
-    let (mut on_time, mut traffic) = (1.0_f64, 0);
+    let mut on_time = 1.0_f64;
+    let mut traffic = 0;
     for &units in &arguments.units {
         let figures = bench.measure(units)?;
         context
@@ -239,7 +242,8 @@ impl Bench<'_> {
     }
 
     fn open(&self, units: u32) -> Result<MatchId, Failure> {
-        let (stage, catalogue) = (scenes::march(units), Catalogue::standard());
+        let stage = scenes::march(units);
+        let catalogue = Catalogue::standard();
         let scenario = Scenario::parse(
             stage.name,
             stage.scenario.as_bytes(),

@@ -79,13 +79,15 @@ fn radius_of(rings: &[u32], mut tiles: f64) -> f64 {
         if tiles <= count {
             return radius + tiles / count;
         }
-        (radius, tiles) = (radius + 1.0, tiles - count);
+        radius = radius + 1.0;
+        tiles = tiles - count;
     }
     radius
 }
 
 fn load(file: Option<&Path>) -> Result<Map, Failure> {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
+    let game = phalanx_game::standard();
+    let catalogue = Catalogue::standard();
     let Some(file) = file else {
         let text = br#"(map: Builtin(name: "castles"))"#;
         return Ok(Scenario::parse("map", text, &game, &catalogue)?.setup.map);

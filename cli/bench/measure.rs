@@ -77,7 +77,8 @@ pub(super) fn measure(
     let mut world = new_world(runtime)?;
     let first = runtime.install(|| stopwatch.round(&mut world, runtime, true));
     let ending = Ending::of(world);
-    let (unclocked, mut timed) = (runtime.clone().with_clock(Duration::default), Vec::new());
+    let unclocked = runtime.clone().with_clock(Duration::default);
+    let mut timed = Vec::new();
     for _ in 0..further {
         let mut world = new_world(&unclocked)?;
         timed.push(runtime.install(|| stopwatch.round(&mut world, runtime, false)));
@@ -91,7 +92,8 @@ pub(super) fn measure(
             .map(|tick| median(timed.iter().map(|round| times(round)[tick]).collect()))
             .collect()
     };
-    let (wall, start) = (typical(|round| &round.wall), Tick(stage.warm_up));
+    let wall = typical(|round| &round.wall);
+    let start = Tick(stage.warm_up);
     let per_unit = |total: f64| total / first.units.max(1) as f64;
     Ok(Figures {
         name: stage.name,
@@ -145,12 +147,14 @@ impl Stopwatch<'_> {
         event: Event,
         round: &mut Round,
     ) {
-        let (orders, player) = (churn.prepare(world, event), PlayerId(0));
+        let orders = churn.prepare(world, event);
+        let player = PlayerId(0);
         let inputs: Vec<_> = orders
             .iter()
             .map(|bytes| Input::Order { player, bytes })
             .collect();
-        let (before, mut snapshot) = (processor_time(runtime), None);
+        let before = processor_time(runtime);
+        let mut snapshot = None;
         let wall = self.time(|| {
             world.step(&inputs);
             snapshot = (event == Event::Keyframe).then(|| world.snapshot());

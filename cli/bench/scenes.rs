@@ -47,7 +47,8 @@ pub(super) fn mixed(units: u32) -> Result<Stage, Failure> {
 
 fn open_march(name: &'static str, counts: &[(&str, u32)], kinds: &str) -> Stage {
     let spread = spread_of(counts.iter().map(|count| count.1).sum());
-    let (mut script, side) = (Script::default(), (2.0 * spread + 1024.0).min(16_384.0));
+    let mut script = Script::default();
+    let side = (2.0 * spread + 1024.0).min(16_384.0);
     script.march(counts, (side / 2.0, side / 2.0), spread, (side, side));
     Stage::new(name, script.on_open_ground(side, kinds))
 }
@@ -58,7 +59,8 @@ pub(super) fn idle(units: u32) -> Result<Stage, Failure> {
     // The lengths are those for ten million.
     let scale = (f64::from(units) / 1e7).sqrt().max(0.125);
     let [side, camp, field] = [8192.0, 3000.0, 7000.0].map(|length| length * scale);
-    let (mut script, marching) = (Script::default(), units / 20);
+    let mut script = Script::default();
+    let marching = units / 20;
     script.camp("runner", units - marching, (camp, camp));
     script.march(
         &[("runner", marching)],
@@ -81,13 +83,17 @@ fn at_least(least: u32, units: u32, scene: &str, reason: &str) -> Result<(), Fai
 /// Companies of all arms, each facing one of the enemy's. They attack it, or else all march one way.
 pub(super) fn armies(units: u32, fight: bool) -> Stage {
     let pairs = (units / COMPANY / 2).clamp(1, COMPANIES / 2);
-    let (mut script, spread) = (Script::default(), spread_of(units.div_ceil(2 * pairs)));
-    let (apart, margin) = (2.0 * spread + 8.0, spread + MARCH);
+    let mut script = Script::default();
+    let spread = spread_of(units.div_ceil(2 * pairs));
+    let apart = 2.0 * spread + 8.0;
+    let margin = spread + MARCH;
     let columns = (f64::from(pairs) / 3.0).sqrt().ceil() as u32;
     let side = 2.0 * margin
         + (2.5 * apart * f64::from(columns)).max(2.0 * spread * f64::from(pairs.div_ceil(columns)));
     for company in 0..2 * pairs {
-        let (pair, player, count) = (company / 2, company % 2, share(units, 2 * pairs, company));
+        let pair = company / 2;
+        let player = company % 2;
+        let count = share(units, 2 * pairs, company);
         let x =
             |player: u32| margin + apart * (2.5 * f64::from(pair % columns) + f64::from(player));
         let y = margin + 2.0 * spread * f64::from(pair / columns);
@@ -112,14 +118,14 @@ pub(super) fn armies(units: u32, fight: bool) -> Stage {
 
 /// Infantry and tanks all over a maze of rooms, bound for anywhere, walls and sealed rooms too; or else all for one place.
 pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
-    let (mut script, (side, room), groups) = (Script::default(), ROOMS, units.min(GOALS));
+    let mut script = Script::default();
+    let (side, room) = ROOMS;
+    let groups = units.min(GOALS);
     let mut random = Random::new(1, Tick(0), Entity::NONE, "goals");
     for group in 0..groups {
         let inside = |number: u32| f64::from(number % (side / room) * room + room / 2);
-        let (count, at) = (
-            share(units, groups, group),
-            (inside(group), inside(group / (side / room))),
-        );
+        let count = share(units, groups, group);
+        let at = (inside(group), inside(group / (side / room)));
         script.spawn(
             group,
             0,

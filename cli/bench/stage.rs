@@ -89,7 +89,8 @@ impl Script {
     }
 
     pub fn on_open_ground(self, side: f64, rest: &str) -> String {
-        let (Self { spawns, orders }, side) = (self, side.ceil());
+        let Self { spawns, orders } = self;
+        let side = side.ceil();
         format!(
             "(map: Open(width: {side}, height: {side}), {rest} spawns: [{spawns}], orders: [{orders}])"
         )

@@ -53,11 +53,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     for &units in &arguments.units {
         let mut world = world(units, &runtime)?;
         let figures = measure(&mut world, arguments.in_view);
-        let (in_view, time, [bincode, json]) = (
-            figures.in_view,
-            figures.microseconds,
-            figures.bytes_a_second,
-        );
+        let in_view = figures.in_view;
+        let time = figures.microseconds;
+        let [bincode, json] = figures.bytes_a_second;
         let fields = Fields::of(json!({
             "units": units,
             "in_view": in_view,
@@ -89,7 +87,8 @@ fn world(units: u32, runtime: &Runtime) -> Result<World, Failure> {
 /// The scene `march`, with its four groups shared between two enemies.
 pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, Failure> {
     let spread = spread_of(units);
-    let (side, mut script) = (2.0 * spread + 128.0, Script::default());
+    let side = 2.0 * spread + 128.0;
+    let mut script = Script::default();
     let middle = (side / 2.0, side / 2.0);
     for (group, goal) in (0..).zip(sides(middle, (side, side))) {
         script.spawn(
@@ -116,11 +115,14 @@ fn measure(world: &mut World, in_view: u32) -> Figures {
     let middle = world.setup().map.size().x.floor() / 2;
     let reach = ((f64::from(in_view) / DENSITY).sqrt() / 2.0) as i32;
     let mut viewer = Viewer::new(world, Some(PlayerId(0)));
-    let (near, far) = (middle - reach, middle + reach);
+    let near = middle - reach;
+    let far = middle + reach;
     viewer.area = Some([near, near, far, far]);
     viewer.changes(world, usize::MAX);
 
-    let (mut times, mut seen, mut bytes) = (Vec::new(), 0, [0; 2]);
+    let mut times = Vec::new();
+    let mut seen = 0;
+    let mut bytes = [0; 2];
     for _ in 0..VIEWS {
         (0..PERIOD).for_each(|_| world.step(&[]));
         let began = Instant::now();
@@ -132,10 +134,8 @@ fn measure(world: &mut World, in_view: u32) -> Figures {
         times.push(began.elapsed());
         bytes[1] += size(Encoding::Json);
     }
-    let (rate, ticks) = (
-        usize::from(world.setup().tick_rate),
-        (PERIOD * VIEWS) as usize,
-    );
+    let rate = usize::from(world.setup().tick_rate);
+    let ticks = (PERIOD * VIEWS) as usize;
     Figures {
         in_view: seen / VIEWS as usize,
         microseconds: median(times).as_secs_f64() * 1e6,

@@ -66,7 +66,10 @@ impl Featured {
     }
 
     pub(super) fn open(&mut self, info: &MatchInfo) {
-        let waits = (info.status.as_ref()).is_some_and(|status| status.phase == Phase::Lobby);
+        let waits = info
+            .status
+            .as_ref()
+            .is_some_and(|status| status.phase == Phase::Lobby);
         self.progress = waits.then(|| Progress::new(&self.console, "waiting for players", None));
         self.playing = false;
     }
@@ -123,7 +126,8 @@ impl Featured {
             let length = hosted.settings().tick_limit.map(played);
             self.progress = Some(Progress::new(&self.console, "playing", length));
         }
-        let (world, milliseconds) = (hosted.world(), self.last_time.as_secs_f64() * 1000.0);
+        let world = hosted.world();
+        let milliseconds = self.last_time.as_secs_f64() * 1000.0;
         let status = || {
             let agreement = agreement(&hosted.status(Instant::now()));
             format!("{}, {milliseconds:.1} ms, {agreement}", describe(world))

@@ -56,7 +56,8 @@ impl Queue {
 impl Printer {
     pub(super) fn new() -> Result<Self, Failure> {
         let (lines, waiting) = mpsc::sync_channel::<Line>(QUEUE_LINES);
-        let ((gate, opened), (done, outcome)) = (mpsc::channel(), mpsc::channel());
+        let (gate, opened) = mpsc::channel();
+        let (done, outcome) = mpsc::channel();
         let printed = Arc::new(AtomicU64::new(0));
         let count = printed.clone();
         let print_all = move || {
@@ -70,7 +71,10 @@ impl Printer {
             }))
         };
         let thread = thread::Builder::new().name("phalanx-printer".to_owned());
-        (thread.spawn(print_all).map(drop)).map_err(Failure::system("start a thread"))?;
+        thread
+            .spawn(print_all)
+            .map(drop)
+            .map_err(Failure::system("start a thread"))?;
         let queue = Arc::new(Queue {
             lines: Mutex::new(Some(lines)),
             skipped: AtomicU64::new(0),
@@ -122,7 +126,8 @@ mod tests {
 
     #[test]
     fn lines_wait_for_the_beginning_and_are_all_out_in_order_at_the_end() {
-        let (mut printer, (seen, output)) = (Printer::new().unwrap(), mpsc::channel());
+        let mut printer = Printer::new().unwrap();
+        let (seen, output) = mpsc::channel();
         for number in 0..QUEUE_LINES + 3 {
             let seen = seen.clone();
             printer.queue().push(move || {
@@ -138,7 +143,8 @@ mod tests {
 
     #[test]
     fn a_reader_that_stalls_holds_up_neither_the_matches_nor_the_end() {
-        let (mut printer, (_never, stall)) = (Printer::new().unwrap(), mpsc::channel::<()>());
+        let mut printer = Printer::new().unwrap();
+        let (_never, stall) = mpsc::channel::<()>();
         printer.begin();
         printer.queue().push(move || {
             let _ = stall.recv();

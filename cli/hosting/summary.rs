@@ -46,8 +46,12 @@ impl Leftovers {
 }
 
 pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, String) {
-    let status = (info.status.as_ref()).expect("a match that has been live has a status");
-    let (replay, untimed) = (info.replay.display(), TickTimes::new());
+    let status = info
+        .status
+        .as_ref()
+        .expect("a match that has been live has a status");
+    let replay = info.replay.display();
+    let untimed = TickTimes::new();
     let times = times.unwrap_or(&untimed);
     let world = json!({
         "ticks": status.tick.0,
@@ -117,13 +121,17 @@ pub(super) fn of_host(figures: &HostFigures) -> (Fields, String) {
 
 /// The values are a client's, so they are escaped.
 pub(super) fn of_desync(id: MatchId, report: &DesyncReport) -> String {
-    let who = (report.player).map_or("a spectator".to_owned(), |it| format!("player {it}"));
+    let who = report
+        .player
+        .map_or("a spectator".to_owned(), |it| format!("player {it}"));
     let mut text = format!(
         "Desync at tick {} of match {id}: {who} has {}, not {}",
         report.tick, report.reported, report.expected
     );
     let first = report.differences.first().map(|it| {
-        let owner = (it.entity).map_or("the world".to_owned(), |it| format!("entity {it}"));
+        let owner = it
+            .entity
+            .map_or("the world".to_owned(), |it| format!("entity {it}"));
         format!("{} of {owner} is {}, not {}", it.field, it.right, it.left)
     });
     if let Some(detail) = first.as_ref().or(report.undiagnosed.as_ref()) {
@@ -136,7 +144,9 @@ pub(super) fn of_desync(id: MatchId, report: &DesyncReport) -> String {
 /// Such as `agree: P0@41 P1@40`: the seats that are in sync, and up to which tick each has agreed.
 pub(super) fn agreement(status: &Status) -> String {
     let seats = status.seats.len();
-    let agreeing: Vec<String> = (status.seats.iter())
+    let agreeing: Vec<String> = status
+        .seats
+        .iter()
         .filter(|seat| seat.agreed >= seat.last_desync)
         .filter_map(|seat| Some(format!("P{}@{}", seat.seat.player, seat.agreed?)))
         .collect();

@@ -13,7 +13,9 @@ use crate::failure::Failure;
 /// Gives left, top, right and bottom.
 pub(super) fn viewport(text: &str) -> Result<[i32; 4], String> {
     let is_length = |length: &i32| (0..=MAP_SIDE as i32).contains(length);
-    let parts = (text.split(',')).map(|part| part.trim().parse().ok().filter(is_length));
+    let parts = text
+        .split(',')
+        .map(|part| part.trim().parse().ok().filter(is_length));
     match parts.collect::<Vec<_>>()[..] {
         [Some(x), Some(y), Some(width @ 1..), Some(height @ 1..)] => {
             Ok([x, y, x + width, y + height])
@@ -31,13 +33,19 @@ impl Arguments {
         settings.authorities = self.authorities(to)?;
         settings.segmentation_offload = self.network.segmentation_offload();
         settings.reconnect_time = self.reconnect_time;
-        let (replica, thin) = (&mut settings.replica, &mut settings.thin);
+        let replica = &mut settings.replica;
+        let thin = &mut settings.thin;
         let name = self.name.clone().unwrap_or_default();
-        (replica.name, thin.name) = (name.clone(), name);
-        (replica.team, thin.team) = (self.team, self.team);
-        (replica.ready, thin.ready) = (!self.no_ready, !self.no_ready);
-        (replica.bot, thin.bot) = (self.bot.clone(), self.bot.clone());
-        (replica.corrupt, thin.look.area) = (self.corrupt.map(Tick), self.viewport);
+        replica.name = name.clone();
+        thin.name = name;
+        replica.team = self.team;
+        thin.team = self.team;
+        replica.ready = !self.no_ready;
+        thin.ready = !self.no_ready;
+        replica.bot = self.bot.clone();
+        thin.bot = self.bot.clone();
+        replica.corrupt = self.corrupt.map(Tick);
+        thin.look.area = self.viewport;
         match self.mode {
             Mode::Replica => replica.check(game)?,
             Mode::Thin => thin.check(Some(game))?,

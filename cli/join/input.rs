@@ -110,7 +110,8 @@ fn obey(word: &str, rest: &str) -> Result<Typed, String> {
     let request = match (word, rest.is_empty()) {
         ("ally", false) => return chat(Audience::Team, rest),
         ("team", _) => Request::Team(
-            (rest.parse()).map_err(|_| "/team takes a number; /ally speaks to the team")?,
+            rest.parse()
+                .map_err(|_| "/team takes a number; /ally speaks to the team")?,
         ),
         ("name", false) => Request::Name(
             Name::new(rest).map_err(|_| format!("a name has at most {NAME_BYTES} bytes"))?,

@@ -33,7 +33,8 @@ impl Receipts {
         let Err(reason) = &receipt.outcome else {
             return Ok(());
         };
-        let (sequence, so_far) = (receipt.sequence, self.counts.refused);
+        let sequence = receipt.sequence;
+        let so_far = self.counts.refused;
         if so_far > REPORTED_IN_FULL && tick < self.next_report {
             tracing::debug!(tick = tick.0, sequence, %reason, "an order was refused");
             return Ok(());

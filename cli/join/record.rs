@@ -64,15 +64,19 @@ impl State {
     pub(super) fn fields(self) -> Fields {
         let hash = self.hash.map(|hash| hash.to_string());
         let fields = Fields::of(json!({ "ticks": self.tick.0, "hash": hash }));
-        fields.and((self.units).map_or(json!({}), |units| json!({ "units": units })))
+        fields.and(
+            self.units
+                .map_or(json!({}), |units| json!({ "units": units })),
+        )
     }
 }
 
 impl fmt::Display for State {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "tick {}", self.tick)?;
-        (self.units).map_or(Ok(()), |units| write!(f, ", {units} units"))?;
-        (self.hash).map_or(Ok(()), |hash| write!(f, ", hash {hash}"))
+        self.units
+            .map_or(Ok(()), |units| write!(f, ", {units} units"))?;
+        self.hash.map_or(Ok(()), |hash| write!(f, ", hash {hash}"))
     }
 }
 
@@ -161,7 +165,10 @@ impl Part for Thin {
 
     fn add_to(&self, record: &mut Record<'_>) -> Result<(), Failure> {
         record.given += 1;
-        let Some(seen) = (self.observation()).filter(|seen| Some(seen.tick) > record.viewed) else {
+        let Some(seen) = self
+            .observation()
+            .filter(|seen| Some(seen.tick) > record.viewed)
+        else {
             return Ok(());
         };
         record.viewed = Some(seen.tick);
@@ -170,7 +177,9 @@ impl Part for Thin {
     }
 
     fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
-        let last = (self.observation()).filter(|seen| Some(seen.tick) == record.viewed);
+        let last = self
+            .observation()
+            .filter(|seen| Some(seen.tick) == record.viewed);
         let dumped = last.map_or(Ok(()), |seen| record.trail.finish_views(seen));
         dumped.and(record.add_end(self.end()))
     }

@@ -151,7 +151,8 @@ impl<'a, P: Part> Session<'a, P> {
     }
 
     fn note(&mut self, event: &Event) -> Result<(), Failure> {
-        let (console, part) = (self.console, self.client.logic());
+        let console = self.console;
+        let part = self.client.logic();
         if let Event::Loaded(_) | Event::Tick(_) = event {
             part.add_to(&mut self.record)?;
         }
@@ -224,7 +225,8 @@ impl<'a, P: Part> Session<'a, P> {
         if let Err(Failure::Client(error)) = &outcome {
             self.first_bad_tick = self.first_bad_tick.or(error.first_bad_tick());
         }
-        let (fields, text) = (self.fields(&outcome), self.text());
+        let fields = self.fields(&outcome);
+        let text = self.text();
         // A match that its only player has left ends at once, but this one may want to come back.
         if self.is_hung_up && self.client.logic().end().is_none() {
             drop(self.client);

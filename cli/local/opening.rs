@@ -63,13 +63,18 @@ impl LocalMatch {
         path: &Path,
         settings: &LocalSettings,
     ) -> Result<Self, LocalError> {
-        let (mut hosting, mut settings) = (without_limits(), settings.clone());
+        let mut hosting = without_limits();
+        let mut settings = settings.clone();
         let saved = SavedGame::open(path, None).map_err(LocalError::of_loading)?;
         let world = saved.load(game, runtime, &mut hosting, |_| true);
         let world = world.map_err(LocalError::of_loading)?;
         let world = world.expect("it was never given up");
 
-        let seats = || (saved.seats()).filter(|seat| seat.player.0 < world.setup().players);
+        let seats = || {
+            saved
+                .seats()
+                .filter(|seat| seat.player.0 < world.setup().players)
+        };
         let mut own = seats().filter(|seat| {
             seat.occupant == Occupant::Client && !settings.bots.contains_key(&seat.player.0)
         });
@@ -96,20 +101,26 @@ impl LocalMatch {
         mut hosting: MatchSettings,
         settings: &LocalSettings,
     ) -> Result<Self, LocalError> {
-        let (game, clock) = (world.game().clone(), Instant::now());
+        let game = world.game().clone();
+        let clock = Instant::now();
         let player = settings.player.unwrap_or_default();
         let others = (0..world.setup().players).filter(|&seat| seat != player.0);
-        hosting.bots = (others.filter_map(|seat| Some((seat, settings.bot.clone()?)))).collect();
+        hosting.bots = others
+            .filter_map(|seat| Some((seat, settings.bot.clone()?)))
+            .collect();
         hosting.bots.extend(settings.bots.clone());
         // So that a save names the bot.
-        (hosting.names).retain(|seat, _| !hosting.bots.contains_key(seat));
+        hosting
+            .names
+            .retain(|seat, _| !hosting.bots.contains_key(seat));
         hosting.tick_limit = settings.tick_limit;
         let hosted = Match::open(clock, world, runtime, DRAW, hosting)?;
 
         let token = hosted.tokens().seats.get(usize::from(player.0)).copied();
         let token = token.flatten().ok_or(LocalError::Seat(player))?;
         let mut own = ReplicaSettings::default();
-        (own.name, own.bot) = (settings.name.clone(), settings.autopilot.clone());
+        own.name = settings.name.clone();
+        own.bot = settings.autopilot.clone();
         let mut local = Self {
             replica: Replica::new(&game, runtime, token, Secret([0; 16]), &own)?,
             hosted,
@@ -133,7 +144,9 @@ impl LocalMatch {
 
 fn without_limits() -> MatchSettings {
     let mut settings = MatchSettings::default();
-    (settings.longest, settings.grace) = (Duration::MAX, Duration::MAX);
-    (settings.keyframes, settings.checkpoint_work) = (Spacing::Never, u64::MAX);
+    settings.longest = Duration::MAX;
+    settings.grace = Duration::MAX;
+    settings.keyframes = Spacing::Never;
+    settings.checkpoint_work = u64::MAX;
     settings
 }

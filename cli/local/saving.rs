@@ -50,7 +50,8 @@ impl LocalMatch {
         self.exchange()?;
         let player = self.replica.player();
         let waiting = player.map_or(Vec::new(), |it| self.hosted.waiting_orders(it));
-        let (world, status) = (self.hosted.world(), self.hosted.status(self.clock));
+        let world = self.hosted.world();
+        let status = self.hosted.status(self.clock);
         let mut seats = Vec::from_iter(status.seats.into_iter().map(|status| status.seat));
         for seat in &mut seats {
             // After loading, no turn would tell the simulation.
@@ -64,7 +65,8 @@ impl LocalMatch {
             waiting,
             end: End::at(world, EndReason::Cut),
         };
-        let (busy, target) = (Arc::new(()), path.to_owned());
+        let busy = Arc::new(());
+        let target = path.to_owned();
         self.saving = Arc::downgrade(&busy);
         let thread = thread::Builder::new().name("phalanx-save".to_owned());
         let thread = thread.spawn(move || {

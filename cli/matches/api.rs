@@ -101,14 +101,17 @@ impl Caller {
         body: Option<&Value>,
         idempotency_key: Option<&str>,
     ) -> Result<Value, ApiFailure> {
-        let mut request = (self.agent.post(format!("{}{path}", self.url)))
+        let mut request = self
+            .agent
+            .post(format!("{}{path}", self.url))
             .header("Authorization", self.authorization());
         if let Some(key) = idempotency_key {
             request = request.header("Idempotency-Key", key);
         }
         let answer = self.accepted(match body {
             // A server that refuses an upload unread would otherwise hang up before it is heard.
-            Some(body) => (request.header("Expect", "100-continue"))
+            Some(body) => request
+                .header("Expect", "100-continue")
                 .content_type("application/json")
                 .send(body.to_string()),
             None => request.send_empty(),
@@ -126,7 +129,8 @@ impl Caller {
         mut keep: impl FnMut(&[u8]) -> Result<(), Failure>,
     ) -> Result<u64, Failure> {
         let mut body = self.open(path)?.into_body().into_reader();
-        let (mut piece, mut bytes) = (vec![0; 64 << 10], 0);
+        let mut piece = vec![0; 64 << 10];
+        let mut bytes = 0;
         loop {
             match body.read(&mut piece).map_err(|error| self.lost(error))? {
                 0 => return Ok(bytes),
@@ -172,7 +176,8 @@ impl Caller {
         let status = answer.status();
         let body = answer.into_body().into_with_config().limit(ANSWER_BYTES);
         let bytes = body.read_to_vec().map_err(|error| self.lost(error))?;
-        (serde_json::from_slice(&bytes).ok())
+        serde_json::from_slice(&bytes)
+            .ok()
             .filter(Value::is_object)
             .ok_or_else(|| self.strange(status))
     }
@@ -199,7 +204,10 @@ pub(crate) fn probe(url: Option<&str>, access: &AccessOptions) -> Result<Health,
     let request = agent().get(format!("{url}/healthz")).config();
     let answer = request.timeout_global(Some(PROBE_TIME)).build().call();
     let mut answer = answer.map_err(|error| ApiFailure::lost(&url, error))?;
-    let bytes = (answer.body_mut().read_to_vec()).map_err(|error| ApiFailure::lost(&url, error))?;
+    let bytes = answer
+        .body_mut()
+        .read_to_vec()
+        .map_err(|error| ApiFailure::lost(&url, error))?;
     let mut health: Health =
         serde_json::from_slice(&bytes).map_err(|_| ApiFailure::strange(&url, answer.status()))?;
     health.reason = health.reason.as_deref().map(harmless);

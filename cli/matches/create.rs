@@ -122,8 +122,12 @@ pub(super) fn execute(context: &Context, api: &Caller, arguments: &Arguments) ->
     request["names"] = json!(by_seat("--name", &arguments.name)?);
     request["label"] = json!(arguments.label);
 
-    let (path, catalogue) = (&arguments.scenario, &context.catalogue);
-    if let Some(name) = (catalogue.scenario_names()).find(|name| path.as_os_str() == *name) {
+    let path = &arguments.scenario;
+    let catalogue = &context.catalogue;
+    if let Some(name) = catalogue
+        .scenario_names()
+        .find(|name| path.as_os_str() == *name)
+    {
         request["scenario"] = json!(name);
     } else {
         let Upload { scenario, map } = Upload::read(path, catalogue)?;
@@ -135,6 +139,7 @@ pub(super) fn execute(context: &Context, api: &Caller, arguments: &Arguments) ->
     }
     let key = arguments.idempotency_key.as_deref();
     let created = api.post("/v1/matches", Some(&request), key)?;
-    let (headline, invites) = (text::headline(&created), text::invites(&created["invites"]));
+    let headline = text::headline(&created);
+    let invites = text::invites(&created["invites"]);
     Ok((created, format!("{headline}\n\n{invites}")))
 }

@@ -131,7 +131,8 @@ pub(super) fn invites(invites: &Value) -> String {
 
 fn by_role(ways: &Value, before: &str) -> String {
     let seats = items(&ways["seats"]).iter().enumerate();
-    let lines: Vec<String> = (seats.map(|(seat, way)| (format!("Seat {seat}"), way)))
+    let lines: Vec<String> = seats
+        .map(|(seat, way)| (format!("Seat {seat}"), way))
         .chain([
             ("Any seat".to_owned(), &ways["open"]),
             ("Spectators".to_owned(), &ways["spectator"]),

@@ -31,7 +31,8 @@ pub(super) fn parse(text: &str) -> Result<Rect, String> {
 /// Around the units, their trails and their marks.
 pub(super) fn around_action(world: &World, tracks: &Tracks) -> Rect {
     let units = world.bodies().flat_map(|body| {
-        let (at, radius) = (point(body.position()), number(body.radius()));
+        let at = point(body.position());
+        let radius = number(body.radius());
         [-radius, radius].map(|reach| at + Point::from_xy(reach, reach))
     });
     let size = world.setup().map.size();
@@ -58,7 +59,8 @@ fn fit(low: [f32; 2], high: [f32; 2], map: [f32; 2]) -> Rect {
         ((low[axis] + high[axis] - sides[axis]) / 2.0).clamp(0.0, map[axis] - sides[axis])
     });
     if sides[0] * sides[1] >= NEARLY_ALL * map[0] * map[1] {
-        (corner, sides) = ([0.0; 2], map);
+        corner = [0.0; 2];
+        sides = map;
     }
     Rect::from_xywh(corner[0], corner[1], sides[0], sides[1]).expect("it lies within the map")
 }

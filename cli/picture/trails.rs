@@ -56,10 +56,8 @@ fn draw_trail(canvas: &mut Canvas, track: &Track, latest: u32, colour: Color) {
 
 /// Where the unit was at `time`, which is just before the footprint with the index `next`.
 fn place(trail: &[Footprint], next: usize, time: f32) -> Point {
-    let (before, after) = (
-        trail[next.saturating_sub(1)],
-        trail[next.min(trail.len() - 1)],
-    );
+    let before = trail[next.saturating_sub(1)];
+    let after = trail[next.min(trail.len() - 1)];
     let span = (after.tick.0 - before.tick.0).max(1) as f32;
     let mut way = after.at - before.at;
     way.scale((time - before.tick.0 as f32) / span);

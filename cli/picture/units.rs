@@ -119,7 +119,8 @@ impl Figure {
     fn draw_building(&self, canvas: &mut Canvas) {
         canvas.fill(&self.outline, mixed(self.colour, Color::BLACK, 0.6));
         canvas.stroke(&self.outline, self.colour, self.line_width());
-        let (Point { x, y }, half) = (self.centre, self.radius * 0.42);
+        let Point { x, y } = self.centre;
+        let half = self.radius * 0.42;
         if let Some(square) = Rect::from_ltrb(x - half, y - half, x + half, y + half) {
             canvas.fill(&PathBuilder::from_rect(square), self.colour);
         }

@@ -52,7 +52,8 @@ struct Piece {
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (output, runtime) = (arguments.output.as_path(), arguments.speed.runtime()?);
+    let output = arguments.output.as_path();
+    let runtime = arguments.speed.runtime()?;
     refuse_repeats([arguments.file.as_path(), output].into_iter())?;
     let file = ReplayFile::open(&arguments.file)?;
     let progress = Progress::new(&context.console, "cutting", None);
@@ -86,7 +87,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         "replay": output.to_string_lossy(),
     }))
     .and_first_bad_tick(bad_tick);
-    let (path, tick) = (output.display(), last.tick);
+    let path = output.display();
+    let tick = last.tick;
     let mut text = format!("Wrote ticks {start} to {tick} to {path}, {bytes} bytes");
     if let Some(bad_tick) = bad_tick {
         text += &format!("\nLike the whole replay, it fails here at tick {bad_tick}.");
@@ -103,7 +105,8 @@ impl Piece {
     ) -> Result<Self, Failure> {
         let start = playback.world().tick();
         let first = (start > Tick(0)).then(|| Keyframe::of(&playback.world().snapshot()));
-        let (mut last, mut fault) = (tick.after(after), None);
+        let mut last = tick.after(after);
+        let mut fault = None;
         // Step by step, since a seek would jump over a fault to the next keyframe.
         while playback.world().tick() < last {
             match file.step(&mut playback) {
@@ -136,14 +139,19 @@ impl Piece {
 
     /// Gives the piece's end and length. Chat is left out, since a bug report goes to strangers.
     fn write(&self, file: &ReplayFile, sink: &File, path: &Path) -> Result<(End, u64), Failure> {
-        let (mut reader, cannot_write) = (file.reader()?, Failure::write(path));
+        let mut reader = file.reader()?;
+        let cannot_write = Failure::write(path);
         let header = Header {
             start: self.start,
             ..reader.header().clone()
         };
         let mut writer = Writer::create(BufWriter::new(sink), &header).map_err(&cannot_write)?;
-        (self.first.iter().try_for_each(|it| writer.keyframe(it))).map_err(&cannot_write)?;
-        let (mut seats, mut end) = (BTreeMap::new(), None);
+        self.first
+            .iter()
+            .try_for_each(|it| writer.keyframe(it))
+            .map_err(&cannot_write)?;
+        let mut seats = BTreeMap::new();
+        let mut end = None;
         let mut closing = self.closing.as_ref();
         while end.is_none() {
             if let Some(keyframe) = closing.take_if(|it| it.tick == writer.place().tick()) {

@@ -52,7 +52,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         ReplayFile::open(&arguments.a)?,
         ReplayFile::open(&arguments.b)?,
     ];
-    let (runtime, mut account) = (arguments.speed.runtime()?, Account::default());
+    let runtime = arguments.speed.runtime()?;
+    let mut account = Account::default();
     let progress = Progress::new(&context.console, "comparing", None);
     let headers = [files[0].reader()?, files[1].reader()?].map(|it| it.header().clone());
     let parting = Parting::of(&files)?;
@@ -70,7 +71,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         );
         match game {
             Some(game) => compare_states(game, &runtime, &files, &parting, &mut account),
-            None => (account.lines).push("Only a build of their game can name the fields.".into()),
+            None => account
+                .lines
+                .push("Only a build of their game can name the fields.".into()),
         }
     }
     if let Some((tick, results)) = &parting.results {
@@ -141,7 +144,8 @@ fn describe_orders(game: Option<&Game>, orders: &Orders, account: &mut Account) 
         Value::Null => "nothing more".to_owned(),
         entry => entry.to_string().replace(char::is_control, "?"),
     };
-    let (tick, number) = (orders.tick, orders.number);
+    let tick = orders.tick;
+    let number = orders.number;
     account.first.get_or_insert(("orders", tick));
     let line = format!(
         "The orders first differ in the turn of tick {tick}, at entry {number}:\n  a  {}\n  b  {}",
@@ -197,7 +201,8 @@ fn compare_states(
 }
 
 fn sum_up(context: &Context, parting: &Parting, mut account: Account) -> Result<(), Failure> {
-    let ([a, b], (first, last)) = (parting.last_ticks, parting.shared);
+    let [a, b] = parting.last_ticks;
+    let (first, last) = parting.shared;
     let (headline, outcome) = match account.first {
         Some((cause, tick)) => {
             let cause = format!("the replays part at tick {tick}, first in the {cause}");
@@ -221,5 +226,7 @@ fn sum_up(context: &Context, parting: &Parting, mut account: Account) -> Result<
     }));
     account.lines.insert(0, headline);
     let fields = fields.and(account.fields.into());
-    (context.console).finish(fields, account.lines.join("\n"), outcome)
+    context
+        .console
+        .finish(fields, account.lines.join("\n"), outcome)
 }

@@ -32,10 +32,8 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (file, runtime) = (
-        ReplayFile::open(&arguments.file)?,
-        arguments.speed.runtime()?,
-    );
+    let file = ReplayFile::open(&arguments.file)?;
+    let runtime = arguments.speed.runtime()?;
     let mut playback = file.playback_near(&context.game, &runtime, Tick(arguments.tick[0]))?;
     let mut outcome = Ok(());
     for &tick in &arguments.tick {
@@ -50,7 +48,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     // Without `--json` there is no summary, so that the records can be piped as they are.
     match context.console.is_json() {
-        true => (context.console).finish(Fields::of_world(playback.world()), "", outcome),
+        true => context
+            .console
+            .finish(Fields::of_world(playback.world()), "", outcome),
         false => outcome,
     }
 }
@@ -61,8 +61,12 @@ fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), 
         arguments.id.is_empty() || arguments.id.iter().any(is_its_id)
     };
     let rest = (arguments.all || !arguments.id.is_empty()).then(|| world.dump_rest());
-    let (mut stdout, mut printed) = (BufWriter::new(io::stdout().lock()), 0);
-    let mut records = (world.dump().chain(rest.into_iter().flatten())).filter(is_chosen);
+    let mut stdout = BufWriter::new(io::stdout().lock());
+    let mut printed = 0;
+    let mut records = world
+        .dump()
+        .chain(rest.into_iter().flatten())
+        .filter(is_chosen);
     let written = records.try_for_each(|mut record| {
         if let Value::Record(fields) = &mut record
             && context.console.is_json()

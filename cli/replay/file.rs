@@ -109,7 +109,9 @@ impl ReplayFile {
 
     pub(crate) fn seek(&self, playback: &mut Playback<Source>, tick: Tick) -> Result<(), Failure> {
         let sought = catch(|| playback.seek(tick));
-        (sought.map_err(self.panicked(playback.world().tick().after(1)))?).map_err(self.wrong())
+        sought
+            .map_err(self.panicked(playback.world().tick().after(1)))?
+            .map_err(self.wrong())
     }
 
     /// Steps to the next tick and checks it. Returns `false` if there is none.

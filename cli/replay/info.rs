@@ -49,7 +49,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         Some(sizes(&tally, file.bytes())),
         Some(chat(&tally)),
     ];
-    let (mut fields, mut lines) = (Fields::default(), Vec::new());
+    let mut fields = Fields::default();
+    let mut lines = Vec::new();
     for (more_fields, more_lines) in parts.into_iter().flatten() {
         fields = fields.and(more_fields);
         lines.extend(more_lines);
@@ -62,11 +63,14 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let headings = [heading].into_iter().chain(std::iter::repeat(""));
     let lines = headings.zip(lines);
-    (lines.map(|(heading, line)| format!("{heading:9}{line}"))).collect()
+    lines
+        .map(|(heading, line)| format!("{heading:9}{line}"))
+        .collect()
 }
 
 fn length(tally: &Tally, setup: Option<&Setup>, is_sound: bool) -> Part {
-    let (start, last) = (tally.start.0, tally.last.0);
+    let start = tally.start.0;
+    let last = tally.last.0;
     let seconds = setup.and_then(|setup| (last - start).checked_div(setup.tick_rate.into()));
     let fields = json!({
         "ticks": last,
@@ -107,7 +111,9 @@ fn versions(rules: &Rules) -> Part {
 fn ground(setup: &Setup) -> Part {
     let spawned: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
     let (width, height) = (setup.map.width(), setup.map.height());
-    let (players, seed, rate) = (setup.players, setup.seed, setup.tick_rate);
+    let players = setup.players;
+    let seed = setup.seed;
+    let rate = setup.tick_rate;
     let fields = json!({
         "players": players,
         "seed": seed,
@@ -130,7 +136,8 @@ fn players(tally: &Tally, setup: Option<&Setup>) -> Part {
         .chain((0..seats).map(PlayerId));
     let describe = |player: PlayerId| {
         let counts = tally.players.get(&player).cloned().unwrap_or_default();
-        let (seat, orders) = (counts.seat.as_ref(), counts.orders);
+        let seat = counts.seat.as_ref();
+        let orders = counts.orders;
         let fields = json!({
             "player": player.0,
             "name": seat.map(|seat| seat.name.as_str()),
@@ -141,8 +148,11 @@ fn players(tally: &Tally, setup: Option<&Setup>) -> Part {
         });
         let who =
             seat.map(|it| format!("{} ({}), team {}, ", it.name, it.occupant.name(), it.team));
-        let left = (counts.forfeited).map(|tick| format!(", forfeited at tick {tick}"));
-        let (who, left) = (who.unwrap_or_default(), left.unwrap_or_default());
+        let left = counts
+            .forfeited
+            .map(|tick| format!(", forfeited at tick {tick}"));
+        let who = who.unwrap_or_default();
+        let left = left.unwrap_or_default();
         (fields, format!("{player}: {who}orders {orders}{left}"))
     };
     let players = std::collections::BTreeSet::from_iter(known).into_iter();
@@ -176,7 +186,9 @@ fn sizes(tally: &Tally, bytes: u64) -> Part {
 
 fn chat(tally: &Tally) -> Part {
     let lines = tally.chat.iter().map(|chat| {
-        let (tick, name, line) = (chat.tick.0, chat.name.as_str(), chat.line.as_str());
+        let tick = chat.tick.0;
+        let name = chat.name.as_str();
+        let line = chat.line.as_str();
         let fields = json!({ "tick": tick, "player": chat.player, "name": name, "line": line });
         (fields, format!("tick {tick}, {name}: {line}"))
     });

@@ -40,7 +40,8 @@ pub(crate) struct Arguments {
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (runtime, paths) = (arguments.speed.runtime()?, gather(&arguments.files)?);
+    let runtime = arguments.speed.runtime()?;
+    let paths = gather(&arguments.files)?;
     let is_single = arguments.files.len() == 1 && paths == arguments.files;
     if arguments.trail.is_wanted() && !is_single {
         let cause = "--hashes, --dump, --events and --picture take one replay";
@@ -48,7 +49,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     let junit = arguments.junit.as_deref();
     let named = paths.iter().map(|path| Some(path.as_path()));
-    let mut trail = (arguments.trail).create(&Vec::from_iter(named.chain([junit])))?;
+    let mut trail = arguments
+        .trail
+        .create(&Vec::from_iter(named.chain([junit])))?;
     let create = |path| File::create(path).map_err(Failure::write(path));
     let report = junit.map(create).transpose()?;
 
@@ -69,7 +72,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 /// Verifies one replay without a word, and says whether it has its end.
 pub(crate) fn check(context: &Context, path: &Path, runtime: &Runtime) -> Result<bool, Failure> {
     let paths = [path.to_owned()];
-    let finding = (Queue::new(context, runtime, &paths, false).play_at_once(None)?).remove(0);
+    let finding = Queue::new(context, runtime, &paths, false)
+        .play_at_once(None)?
+        .remove(0);
     let is_complete = finding.is_complete();
     finding.failure.map_or(Ok(is_complete), Err)
 }
@@ -102,10 +107,8 @@ fn gather(named: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 
 fn sum_up(context: &Context, findings: &[Finding]) -> Result<(), Failure> {
     let count = |is: fn(&Finding) -> bool| findings.iter().filter(|&it| is(it)).count();
-    let (failed, unusable) = (
-        count(|it| it.failure.is_some()),
-        count(Finding::is_unusable),
-    );
+    let failed = count(|it| it.failure.is_some());
+    let unusable = count(Finding::is_unusable);
     let incomplete = count(|it| it.failure.is_none() && !it.is_complete());
     let ticks: u64 = findings.iter().map(|it| it.ticks).sum();
     let files = findings.len();

@@ -98,7 +98,10 @@ impl Show {
     }
 
     fn take_failure(&self) -> Option<Failure> {
-        (self.failure.lock().unwrap_or_else(PoisonError::into_inner)).take()
+        self.failure
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
     }
 }
 
@@ -113,8 +116,11 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         in_use,
     )?);
     drop(progress);
-    let (interrupt, network) = (Interrupt::catch()?, NetworkOptions::default().start()?);
-    let (token, settings, shown) = (draw_token()?, arguments.page.settings(), show.clone());
+    let interrupt = Interrupt::catch()?;
+    let network = NetworkOptions::default().start()?;
+    let token = draw_token()?;
+    let settings = arguments.page.settings();
+    let shown = show.clone();
     let serve = move |tab| screening::run(&shown, &tab, None);
     let site = Site::for_tabs(network.handle(), &settings, token, TABS, serve)?;
     let Outline {
@@ -122,7 +128,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     } = &show.outline;
     let text = format!("Open this link in a browser to see ticks {first} to {last}. Ctrl-C stops.");
     let more = json!({ "start": first.0, "ticks": last.0 });
-    (arguments.page).announce(context, (&site, token), more, &text)?;
+    arguments
+        .page
+        .announce(context, (&site, token), more, &text)?;
     while !interrupt.is_raised() {
         thread::sleep(PATIENCE);
     }
@@ -135,7 +143,9 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let failure = show.take_failure();
     drop((site, show));
     let _ = unused.recv_timeout(CLOSING_TIME);
-    (context.console).finish(fields, "Stopped", failure.map_or(Ok(()), Err))
+    context
+        .console
+        .finish(fields, "Stopped", failure.map_or(Ok(()), Err))
 }
 
 /// Lets the pages of a site's finished matches watch their replays.

@@ -24,7 +24,8 @@ struct Seat {
 impl Bots {
     /// `names` has no bot, one for all seats, or one for each.
     pub(crate) fn seat(names: &[String], world: &World) -> Result<Self, Failure> {
-        let (game, seats) = (world.game(), world.setup().players);
+        let game = world.game();
+        let seats = world.setup().players;
         if names.len() > 1 && names.len() != usize::from(seats) {
             let bots = names.len();
             return Err(Failure::BotCount { bots, seats });
@@ -91,7 +92,8 @@ impl Seat {
     fn think(&mut self, world: &World, entries: &mut Vec<Entry>) {
         let mut orders = Vec::new();
         self.bot.think(world, &mut orders);
-        let (mut orders_left, mut bytes_left) = (SEAT_ORDERS_PER_TURN, SEAT_BYTES_PER_TURN);
+        let mut orders_left = SEAT_ORDERS_PER_TURN;
+        let mut bytes_left = SEAT_BYTES_PER_TURN;
         for bytes in orders {
             let next = self.next_sequence.wrapping_add(1);
             let sequence = mem::replace(&mut self.next_sequence, next);
@@ -114,7 +116,8 @@ impl Seat {
     fn note(&mut self, receipt: &Receipt) {
         self.counts.add(receipt);
         if let Err(reason) = &receipt.outcome {
-            let (player, sequence) = (self.player.0, receipt.sequence);
+            let player = self.player.0;
+            let sequence = receipt.sequence;
             tracing::debug!(player, sequence, %reason, "refused a bot's order");
         }
     }

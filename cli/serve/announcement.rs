@@ -23,7 +23,9 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
         "http_address": host.site().map(|site| site.address().to_string()),
         "link": open.and_then(link),
     }));
-    let tcp = (host.site()).map_or_else(String::new, |it| format!(" and {} (TCP)", it.address()));
+    let tcp = host
+        .site()
+        .map_or_else(String::new, |it| format!(" and {} (TCP)", it.address()));
     let mut text = format!("Listening on {} (UDP){tcp}.", host.address());
     if let Some((id, resumed)) = opened {
         let info = host.show(id);
@@ -46,8 +48,14 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
         };
     }
     if let Some(invites) = &invites {
-        let seats = (invites.seats.iter()).map(|seat| seat.as_ref().map(Invite::to_string));
-        let seat_links = (invites.seats.iter()).map(|seat| seat.as_ref().and_then(link));
+        let seats = invites
+            .seats
+            .iter()
+            .map(|seat| seat.as_ref().map(Invite::to_string));
+        let seat_links = invites
+            .seats
+            .iter()
+            .map(|seat| seat.as_ref().and_then(link));
         fields = fields.and(json!({
             "seats": invites.seats.len(),
             "seat_invites": Vec::from_iter(seats),

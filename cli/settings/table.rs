@@ -216,7 +216,10 @@ impl Setting {
             .help(help)
             .help_heading(self.heading());
         match self.placeholder {
-            "BOOL" => (flag.num_args(0..=1).require_equals(true)).default_missing_value("true"),
+            "BOOL" => flag
+                .num_args(0..=1)
+                .require_equals(true)
+                .default_missing_value("true"),
             list if list.ends_with(",...") => flag.action(ArgAction::Append),
             _ => flag,
         }

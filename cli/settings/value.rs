@@ -31,11 +31,15 @@ pub(super) enum Given<'a> {
 impl<'a> Given<'a> {
     fn text(self) -> Result<&'a str, String> {
         let (Self::Text(text, _) | Self::Secret(text)) = self;
-        (text.to_str().map(str::trim)).ok_or_else(|| "expected text in UTF-8".to_owned())
+        text.to_str()
+            .map(str::trim)
+            .ok_or_else(|| "expected text in UTF-8".to_owned())
     }
 
     fn number<T: TryFrom<u64>>(self, least: u64, most: u64) -> Result<T, String> {
-        (self.text()?.parse().ok())
+        self.text()?
+            .parse()
+            .ok()
             .filter(|number| (least..=most).contains(number))
             .and_then(|number| T::try_from(number).ok())
             .ok_or_else(|| format!("expected a whole number from {least} to {most}"))

@@ -95,6 +95,8 @@ impl fmt::Display for Coverage {
         let untried = self.untried();
         let width = untried.iter().map(|it| it.0.len()).max().unwrap_or(0);
         f.write_str("Not tried:")?;
-        (untried.iter()).try_for_each(|(name, reason)| write!(f, "\n  {name:width$}  {reason}"))
+        untried
+            .iter()
+            .try_for_each(|(name, reason)| write!(f, "\n  {name:width$}  {reason}"))
     }
 }

@@ -106,7 +106,9 @@ impl Finding {
     /// One line that can stand alone.
     pub(super) fn headline(&self) -> String {
         let Self { tick, twin, .. } = self;
-        let stage = (self.stage).map_or(String::new(), |stage| format!(" in {stage}"));
+        let stage = self
+            .stage
+            .map_or(String::new(), |stage| format!(" in {stage}"));
         let what = match &self.kind {
             Kind::Difference { .. } => format!("first differs{stage}"),
             Kind::Panic(message) => format!("panics{stage}: {message}"),

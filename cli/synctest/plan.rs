@@ -77,14 +77,17 @@ impl PlanOptions {
             plan(Way::Repeat, "repeat", "the same again", base.clone()),
         ];
 
-        let threads = (self.threads).map_or_else(|| cores().max(FEWEST_THREADS), usize::from);
+        let threads = self
+            .threads
+            .map_or_else(|| cores().max(FEWEST_THREADS), usize::from);
         if threads > 1 {
             let runtime = self.runtime(threads, self.kernel, Some(("parallel_from", "0")))?;
             let description = format!("{threads} other threads, however small the world");
             plans.push(plan(Way::Threads, "threads", &description, runtime));
         }
         for kernel in Kernel::available().filter(|&kernel| kernel != base.kernel()) {
-            let (name, runtime) = (format!("kernel={kernel}"), self.runtime(1, kernel, None)?);
+            let name = format!("kernel={kernel}");
+            let runtime = self.runtime(1, kernel, None)?;
             plans.push(plan(Way::Kernel, &name, "another vector kernel", runtime));
         }
         for (way, key, values) in VARIED {

@@ -65,7 +65,8 @@ impl Source {
         }
         let file = ReplayFile::open(&arguments.subject)?;
         let reader = file.reader()?;
-        let (header, ours) = (reader.header(), Rules::of(&context.game));
+        let header = reader.header();
+        let ours = Rules::of(&context.game);
         if header.rules != ours {
             let recorded = header.rules.clone();
             return Err(file.unusable()(ReplayError::Rules { recorded, ours }));
@@ -201,7 +202,8 @@ impl Recorded {
     }
 
     fn compare(&mut self, recorded: StateHash, verdict: Option<&Verdict>, world: &World) {
-        let (tick, computed) = (world.tick(), world.hash());
+        let tick = world.tick();
+        let computed = world.hash();
         if recorded != computed {
             self.mismatch.get_or_insert(ReplayError::Mismatch {
                 tick,

@@ -16,7 +16,7 @@ impl Trail {
     /// Notes a tick's hash. Call it once for each tick.
     pub(crate) fn add_hash(&mut self, tick: Tick, hash: StateHash) -> Result<(), Failure> {
         match &mut self.hashes {
-            Some(file) => (file.write(format_args!("{tick} {hash}"))).and(file.flush()),
+            Some(file) => file.write(format_args!("{tick} {hash}")).and(file.flush()),
             None => Ok(()),
         }
     }
@@ -31,7 +31,10 @@ impl Trail {
             }
         }
         let period = |tick: Tick| self.dump_every.map(|every| tick.0 / every);
-        if (self.dumped).is_none_or(|dumped| period(dumped) != period(seen.tick)) {
+        if self
+            .dumped
+            .is_none_or(|dumped| period(dumped) != period(seen.tick))
+        {
             outcome = outcome.and(self.dump_view(seen));
         }
         outcome.and(self.flush())
@@ -57,7 +60,8 @@ impl Trail {
                 "too many units are in view to dump; narrow --viewport"
             );
         }
-        (seen.units.values())
+        seen.units
+            .values()
             .try_for_each(|unit| dump.write(format_args!("{}", Record(seen, unit))))
     }
 }
@@ -68,8 +72,12 @@ impl Display for Record<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self(seen, unit) = self;
         let kind = Value::from(seen.kind(unit.kind).map(|kind| kind.name.as_str()));
-        let (tick, id, player) = (seen.tick, unit.id, unit.player);
-        let (x, y, radius) = (unit.position.x, unit.position.y, unit.radius);
+        let tick = seen.tick;
+        let id = unit.id;
+        let player = unit.player;
+        let x = unit.position.x;
+        let y = unit.position.y;
+        let radius = unit.radius;
         write!(f, r#"{{"tick":{tick},"id":{id},"player":{player},"#)?;
         write!(f, r#""kind":{kind},"x":{x},"y":{y},"radius":{radius}"#)?;
         for (name, value) in unit.details().filter(|(name, _)| !OWN.contains(name)) {

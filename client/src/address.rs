@@ -94,7 +94,10 @@ impl FromStr for Link {
 
     fn from_str(text: &str) -> Result<Self, AddressError> {
         let wrong = AddressError::Link;
-        let (page, token) = (text.trim().split_once('#')).ok_or(wrong("the token is missing"))?;
+        let (page, token) = text
+            .trim()
+            .split_once('#')
+            .ok_or(wrong("the token is missing"))?;
         let page: Uri = page.parse().map_err(|_| wrong("it is no URL"))?;
         let (is_secure, usual_port) = match page.scheme_str() {
             Some("http") => (false, 80),
@@ -102,7 +105,9 @@ impl FromStr for Link {
             _ => return Err(wrong("the scheme is wrong")),
         };
         let host = page.host().filter(|host| !host.is_empty());
-        let (host, authority) = (host.zip(page.authority())).ok_or(wrong("the host is missing"))?;
+        let (host, authority) = host
+            .zip(page.authority())
+            .ok_or(wrong("the host is missing"))?;
         if authority.as_str().contains('@') {
             return Err(wrong("it has a user's name"));
         }
@@ -118,8 +123,11 @@ impl FromStr for Link {
             port: port.ok_or(wrong("the port is no number from 1 to 65535"))?,
             folder: page.path().rsplit_once('/').unwrap_or_default().0.into(),
             token: Token {
-                match_id: (id.parse()).map_err(|_| wrong("the match is not 16 hex digits"))?,
-                secret: (FromHex::from_hex(secret).map(Secret))
+                match_id: id
+                    .parse()
+                    .map_err(|_| wrong("the match is not 16 hex digits"))?,
+                secret: FromHex::from_hex(secret)
+                    .map(Secret)
                     .map_err(|_| wrong("the secret is not 32 hex digits"))?,
             },
         })
@@ -140,8 +148,10 @@ impl FromStr for Address {
 impl fmt::Display for Link {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let scheme = if self.is_secure { "https" } else { "http" };
-        let (id, secret) = (self.token.match_id, hex::encode(self.token.secret.0));
-        let (authority, folder) = (&self.authority, &self.folder);
+        let id = self.token.match_id;
+        let secret = hex::encode(self.token.secret.0);
+        let authority = &self.authority;
+        let folder = &self.folder;
         write!(f, "{scheme}://{authority}{folder}/#{id}/{secret}")
     }
 }

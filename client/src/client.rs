@@ -190,7 +190,8 @@ impl<L: Logic> Client<L> {
     /// On a final dismissal, or an outage that lasts too long. [`leave`](Self::leave) is all that
     /// remains then.
     pub fn poll(&mut self, patience: Duration) -> Result<Option<Event>, ClientError> {
-        let (began, was_out) = (Instant::now(), self.outage().is_some());
+        let began = Instant::now();
+        let was_out = self.outage().is_some();
         let mut wait = Duration::ZERO;
         loop {
             if self.failure.is_none() {

@@ -198,7 +198,8 @@ impl Connection {
         let Transport::Quic(endpoint, _) = &self.transport else {
             return;
         };
-        let (tokio, endpoint) = (self.tokio.clone(), endpoint.clone());
+        let tokio = self.tokio.clone();
+        let endpoint = endpoint.clone();
         drop(self);
         let _ = tokio.block_on(async { timeout(CLOSE_TIME, endpoint.wait_idle()).await });
     }

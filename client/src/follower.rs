@@ -47,7 +47,8 @@ impl Follower {
             Heard::Other(ServerMessage::Pulse(pulse))
                 if pulse.players.len() <= usize::from(PLAYERS) =>
             {
-                (self.pulse, self.owes_answer) = (Some(pulse), true);
+                self.pulse = Some(pulse);
+                self.owes_answer = true;
             }
             Heard::Other(ServerMessage::End(end)) => self.closing = Some(end),
             welcome @ Heard::Welcome { .. } => {
@@ -64,10 +65,13 @@ impl Follower {
         if !guest.is_welcomed() {
             return;
         }
-        (self.answered, self.owes_answer) = (Some(now), false);
+        self.answered = Some(now);
+        self.owes_answer = false;
         // To a server that does not read, the last answer says it all.
         if guest.outgoing.len() >= BACKLOG {
-            (guest.outgoing).retain(|it| !matches!(it, ClientMessage::Seen { .. }));
+            guest
+                .outgoing
+                .retain(|it| !matches!(it, ClientMessage::Seen { .. }));
         }
         guest.send(seen);
     }

@@ -159,7 +159,8 @@ impl Guest {
     }
 
     fn take_welcome(&mut self, welcome: Welcome) -> Result<Heard, ClientError> {
-        let (player, last) = (welcome.player, self.welcome.as_ref());
+        let player = welcome.player;
+        let last = self.welcome.as_ref();
         if last.is_some_and(|last| last.player != player) {
             return Err(ClientError::violation("it has changed this client's seat"));
         }
@@ -169,7 +170,8 @@ impl Guest {
             restarted: last.is_some_and(|last| last.epoch != welcome.epoch),
         };
         self.events.push_back(Event::Joined { player, again });
-        (self.welcome, self.link) = (Some(welcome), Link::Welcomed);
+        self.welcome = Some(welcome);
+        self.link = Link::Welcomed;
         self.send(ClientMessage::Subscribe);
         Ok(heard)
     }
@@ -183,7 +185,8 @@ impl Guest {
     fn take_seats(&mut self, seats: Vec<SeatView>) -> Result<Heard, ClientError> {
         let is_about_it = seats.iter().any(|seat| Some(seat.player) == self.player());
         for seat in seats {
-            let (number, known) = (usize::from(seat.player.0), self.seats.len());
+            let number = usize::from(seat.player.0);
+            let known = self.seats.len();
             match self.seats.get_mut(number) {
                 Some(place) => *place = seat,
                 None if number == known && known < usize::from(PLAYERS) => self.seats.push(seat),

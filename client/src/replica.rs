@@ -116,7 +116,8 @@ impl Replica {
     /// Turns that it has not simulated are dropped, since a restarted server may have lost them.
     pub fn handle_connected(&mut self, _now: Instant) {
         self.handle_disconnected();
-        (self.round, self.chunks) = (None, Chunks::default());
+        self.round = None;
+        self.chunks = Chunks::default();
         let usable = |copy: &&Local| copy.standing != Standing::Condemned;
         let held = self.copy.as_ref().filter(usable).map(|copy| Held {
             setup: copy.setup,
@@ -129,7 +130,8 @@ impl Replica {
 
     /// Notes that the connection is gone. It still simulates what it has, and keeps its orders.
     pub fn handle_disconnected(&mut self) {
-        (self.upload, self.reported) = (None, None);
+        self.upload = None;
+        self.reported = None;
         self.guest.disconnect();
     }
 
@@ -175,7 +177,10 @@ impl Replica {
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
         self.guest.check_seat()?;
         self.game.check_order(&bytes)?;
-        let sequence = (self.ledger.add(&bytes)).ok_or_else(|| refused(Refusal::QueueFull))?;
+        let sequence = self
+            .ledger
+            .add(&bytes)
+            .ok_or_else(|| refused(Refusal::QueueFull))?;
         self.guest.send(ClientMessage::Order { sequence, bytes });
         Ok(sequence)
     }

@@ -240,7 +240,10 @@ impl Session {
     /// How far the frame is behind the newest turn that has arrived, in match time.
     pub fn delay(&self) -> Duration {
         let reach = self.replica().and_then(Replica::reach);
-        (self.pacer.as_ref().zip(reach)).map_or(Duration::ZERO, |(pacer, to)| pacer.time_to(to))
+        self.pacer
+            .as_ref()
+            .zip(reach)
+            .map_or(Duration::ZERO, |(pacer, to)| pacer.time_to(to))
     }
 
     /// Since when and why it is without its server, while it is trying to get back.

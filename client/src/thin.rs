@@ -72,7 +72,8 @@ impl Thin {
     ) -> Result<Self, ClientError> {
         settings.check(game)?;
         let mut hello = Hello::new(Mode::Thin, token, login);
-        (hello.rules, hello.name) = (game.map(Rules::of), settings.name.clone());
+        hello.rules = game.map(Rules::of);
+        hello.name = settings.name.clone();
         Ok(Self {
             guest: Guest::new(hello, settings.team, settings.ready),
             follower: Follower::default(),
@@ -124,7 +125,8 @@ impl Thin {
     /// or the match is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
         let game = self.game.as_ref();
-        (game.ok_or_else(|| refused("this client has no game"))?).check_order(&bytes)?;
+        game.ok_or_else(|| refused("this client has no game"))?
+            .check_order(&bytes)?;
         self.give(bytes.len(), |sequence| ClientMessage::Order {
             sequence,
             bytes,
@@ -194,7 +196,9 @@ impl Logic for Thin {
     fn handle_connected(&mut self, _now: Instant) {
         self.guest.connect(None);
         self.waiting.clear();
-        (self.scene, self.seen, self.awaited) = (None, 0, None);
+        self.scene = None;
+        self.seen = 0;
+        self.awaited = None;
     }
 
     fn handle_disconnected(&mut self) {

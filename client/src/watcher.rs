@@ -132,7 +132,9 @@ impl Logic for Watcher {
 
     /// A watcher has no say, so each is denied.
     fn request(&mut self, _request: Request) {
-        (self.guest.events).push_back(Event::Denied(Denial::NotAPlayer));
+        self.guest
+            .events
+            .push_back(Event::Denied(Denial::NotAPlayer));
     }
 
     fn leave(&mut self) {

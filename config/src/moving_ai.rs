@@ -22,7 +22,9 @@ pub(crate) struct Grid<'a> {
 
 impl<'a> Grid<'a> {
     pub fn read_header(source: &'a Source) -> Result<Self, ConfigError> {
-        let (mut format, mut width, mut height) = (None, None, None);
+        let mut format = None;
+        let mut width = None;
+        let mut height = None;
         let mut rest = source.text();
         if rest.trim().is_empty() {
             return Err(source.error(source.end(), "the file is empty"));
@@ -112,7 +114,8 @@ impl<'a> Grid<'a> {
             };
             return Err(self.source.error(&line[offset..], cause));
         }
-        let (tiles, width) = (line.len(), self.width);
+        let tiles = line.len();
+        let width = self.width;
         if tiles != width as usize {
             let cause = format!("width is {width}, but {} has {tiles} tiles", which());
             return Err(self.source.error(line, cause));
@@ -146,7 +149,8 @@ fn side(source: &Source, line: &str) -> Result<u32, ConfigError> {
     match value.parse() {
         Ok(tiles @ 1..=MAP_SIDE) => Ok(tiles),
         _ => {
-            let (word, found) = (word.to_ascii_lowercase(), Quoted(value));
+            let word = word.to_ascii_lowercase();
+            let found = Quoted(value);
             let cause = format!("{word} must be a whole number from 1 to {MAP_SIDE}, not {found}");
             Err(source.error(value, cause))
         }

@@ -110,7 +110,8 @@ fn a_snapshot_from_the_thick_of_it_plays_on_like_the_original() {
     for moment in moments {
         let mut world = meadow(1);
         raid_until(&mut world, WEST, moment);
-        let (setup, bytes) = (world.setup().clone(), world.snapshot().encode());
+        let setup = world.setup().clone();
+        let bytes = world.snapshot().encode();
         let mut restored = World::restore(&rules(), setup, &runtime(3), &bytes).unwrap();
         assert_eq!(
             raid_until(&mut restored, WEST, is_won),

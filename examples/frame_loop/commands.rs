@@ -38,13 +38,20 @@ impl App {
     fn attack(&mut self, to: Vec2) -> Outcome {
         let replica = self.session.replica().ok_or("It is not connected yet")?;
         let world = replica.world().ok_or("It is still loading")?;
-        let own = (world.bodies()).filter(|body| Some(body.player()) == replica.player());
-        let order = (world.game()).order(own.map(Body::entity), &AttackMove::to(to));
+        let own = world
+            .bodies()
+            .filter(|body| Some(body.player()) == replica.player());
+        let order = world
+            .game()
+            .order(own.map(Body::entity), &AttackMove::to(to));
         self.session.order(order)?;
         Ok(())
     }
 
     fn local(&mut self) -> Outcome<&mut LocalMatch> {
-        Ok((self.session.source_mut()).ok_or("Only a local match can do that")?)
+        Ok(self
+            .session
+            .source_mut()
+            .ok_or("Only a local match can do that")?)
     }
 }

@@ -43,8 +43,10 @@ struct App {
 impl App {
     /// Only this knows where the match is.
     fn open(what: &str) -> Outcome<Self> {
-        let (game, runtime) = (phalanx::game::standard(), Runtime::default());
-        let (pacing, mut local) = (SessionSettings::default(), LocalSettings::default());
+        let game = phalanx::game::standard();
+        let runtime = Runtime::default();
+        let pacing = SessionSettings::default();
+        let mut local = LocalSettings::default();
         local.bot = Some("rush".to_owned());
         let mut session = if what.contains("://") {
             let settings = ClientSettings::default();
@@ -103,14 +105,19 @@ impl App {
 }
 
 fn play(what: &str) -> Outcome {
-    let (mut app, (typed, lines)) = (App::open(what)?, mpsc::channel());
+    let mut app = App::open(what)?;
+    let (typed, lines) = mpsc::channel();
     thread::spawn(move || {
-        (io::stdin().lines().map_while(Result::ok)).try_for_each(|it| typed.send(it))
+        io::stdin()
+            .lines()
+            .map_while(Result::ok)
+            .try_for_each(|it| typed.send(it))
     });
     let mut terminal = io::stdout();
     write!(terminal, "{}", screen::CLEAR)?;
     while !app.is_done() {
-        let (now, line) = (Instant::now(), lines.try_recv().ok());
+        let now = Instant::now();
+        let line = lines.try_recv().ok();
         if line.is_some() {
             write!(terminal, "{}", screen::CLEAR)?;
         }

@@ -34,13 +34,16 @@ impl Screen {
         let (Some(frame), Some(replica)) = (session.frame(), session.replica()) else {
             return "Connecting".to_owned();
         };
-        let (tick, delay) = (frame.world().tick(), session.delay().as_millis());
-        (self.wrecks).retain(|(died, _)| tick < died.after(WRECK_TICKS));
+        let tick = frame.world().tick();
+        let delay = session.delay().as_millis();
+        self.wrecks
+            .retain(|(died, _)| tick < died.after(WRECK_TICKS));
         let state = match (session.outage(), replica.phase()) {
             (Some(outage), _) => &outage.cause,
             (None, phase) => phase.map_or("", |phase| phase.name()),
         };
-        let (map, news) = (self.map(frame), &self.news);
+        let map = self.map(frame);
+        let news = &self.news;
         format!("{map}Tick {tick}, {delay} ms buffered, {state}\n{news}\n{HELP}")
     }
 
@@ -64,7 +67,9 @@ impl Screen {
             let cell = |share: f32, of: usize| ((share * of as f32) as usize).min(of - 1);
             rows[cell(y / height, ROWS)][cell(x / width, COLUMNS)] = mark;
         };
-        (self.wrecks.iter()).for_each(|&(_, at)| plot(floats(at), 'x'));
+        self.wrecks
+            .iter()
+            .for_each(|&(_, at)| plot(floats(at), 'x'));
         for unit in frame.units() {
             plot(
                 unit.position,

@@ -9,7 +9,8 @@ use super::*;
 
 /// Types the line, and takes frames until the picture has the text.
 fn until(app: &mut App, mut clock: impl FnMut() -> Instant, line: &str, text: &str) -> String {
-    let (began, mut line) = (Instant::now(), Some(line).filter(|it| !it.is_empty()));
+    let began = Instant::now();
+    let mut line = Some(line).filter(|it| !it.is_empty());
     loop {
         let picture = app.frame(clock(), line.take()).unwrap();
         if picture.contains(text) {
@@ -21,7 +22,8 @@ fn until(app: &mut App, mut clock: impl FnMut() -> Instant, line: &str, text: &s
 
 #[test]
 fn a_local_match_is_fought_saved_and_loaded() {
-    let (mut app, mut now) = (App::open("duel").unwrap(), Instant::now());
+    let mut app = App::open("duel").unwrap();
+    let mut now = Instant::now();
     let mut clock = || {
         now += FRAME;
         now
@@ -43,11 +45,10 @@ fn a_local_match_is_fought_saved_and_loaded() {
 
 #[test]
 fn the_same_loop_plays_on_a_server() {
-    let (network, data) = (
-        tokio::runtime::Runtime::new().unwrap(),
-        tempfile::tempdir().unwrap(),
-    );
-    let (game, runtime) = (phalanx::game::standard(), Runtime::default());
+    let network = tokio::runtime::Runtime::new().unwrap();
+    let data = tempfile::tempdir().unwrap();
+    let game = phalanx::game::standard();
+    let runtime = Runtime::default();
     let settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
     let host = Host::start(network.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
     let duel = Scenario::load(Path::new("duel"), &game, &Catalogue::standard()).unwrap();

@@ -85,7 +85,8 @@ impl Order for Shock {
 
 /// The standard game's `damage` system does the rest: health, deaths and score.
 fn release(context: &Context<'_>, commands: &mut Commands<'_>, body: &Body, wave: &Shockwave) {
-    let (unit, player) = (body.entity(), body.player());
+    let unit = body.entity();
+    let player = body.player();
     if let Some(side) = Rules::of(context).side(player) {
         let enemies = context.query().on(Layers::GROUND).of(&side.enemies);
         for enemy in &enemies.in_radius(body.position(), wave.radius) {

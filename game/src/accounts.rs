@@ -78,10 +78,8 @@ impl Account {
     /// # Errors
     /// With what it lacks.
     pub fn can_afford(&self, rules: &Rules, stats: &Stats, count: u32) -> Result<(), Lack> {
-        let (cost, cap) = (
-            u64::from(stats.cost) * u64::from(count),
-            rules.economy.unit_cap,
-        );
+        let cost = u64::from(stats.cost) * u64::from(count);
+        let cap = rules.economy.unit_cap;
         if self.units.saturating_add(self.queued).saturating_add(count) > cap {
             Err(Lack::Room { cap })
         } else if self.funds < cost {

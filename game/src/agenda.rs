@@ -124,7 +124,8 @@ pub(crate) fn system() -> System {
 }
 
 fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (fighters, now) = (&*context.read::<Fighter>(), context.tick().0);
+    let fighters = &*context.read::<Fighter>();
+    let now = context.tick().0;
     let step = |unit, agenda: &Agenda| next_step(context, fighters, unit, agenda);
     commands.for_each_where(
         &mut context.write::<Agenda>(),
@@ -178,7 +179,8 @@ fn next_step(
 }
 
 fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> Option<Step> {
-    let (map, at) = (&context.setup().map, body.position());
+    let map = &context.setup().map;
+    let at = body.position();
     let to = map.clamp(point.to);
     if context.destination(body.entity()) != Some(to) {
         return Some(if Rules::of(context).can_move(body) {

@@ -38,7 +38,8 @@ pub(crate) fn is_line_clear(context: &Context<'_>, from: Vec2, to: Vec2) -> bool
 
 /// Whether a disc lies on the map and meets no wall.
 pub(crate) fn is_off_walls(map: &Map, centre: Vec2, radius: Fx) -> bool {
-    let (area, side) = (Rect::around(centre, radius - Fx::STEP), map.tile_size());
+    let area = Rect::around(centre, radius - Fx::STEP);
+    let side = map.tile_size();
     let lines =
         |low: Fx, high: Fx| low.to_bits() / side.to_bits()..=high.to_bits() / side.to_bits();
     let meets = |column: i32, row: i32| {

@@ -9,8 +9,10 @@ use crate::limits::{RESTORED_LIST, ZONES};
 use crate::{Accounts, Agenda, Contest, Factory, Zone};
 
 pub(crate) fn check(context: &Context<'_>) -> Result<(), &'static str> {
-    let (agendas, factories) = (context.read::<Agenda>(), context.read::<Factory>());
-    let (contest, players) = (context.resource::<Contest>(), context.setup().players);
+    let agendas = context.read::<Agenda>();
+    let factories = context.read::<Factory>();
+    let contest = context.resource::<Contest>();
+    let players = context.setup().players;
     let is_short = |agenda: &Agenda| agenda.later.len() <= RESTORED_LIST;
     let has_room = |factory: &Factory| {
         factory.queue.len() <= RESTORED_LIST && factory.rally.len() <= RESTORED_LIST
@@ -34,5 +36,7 @@ pub(crate) fn check(context: &Context<'_>) -> Result<(), &'static str> {
             contest.verdict.iter().all(names_players),
         ),
     ];
-    (parts.into_iter()).try_for_each(|(name, holds)| holds.then_some(()).ok_or(name))
+    parts
+        .into_iter()
+        .try_for_each(|(name, holds)| holds.then_some(()).ok_or(name))
 }

@@ -111,7 +111,8 @@ impl Rules {
             .iter()
             .map(|kind| Stats::new(kind, setup))
             .collect();
-        let (teams, players) = (Teams::complete(setup), (0..setup.players).map(PlayerId));
+        let teams = Teams::complete(setup);
+        let players = (0..setup.players).map(PlayerId);
         let side = |player| {
             let team = teams
                 .iter()

@@ -123,7 +123,8 @@ struct ShownZone {
 
 impl Status {
     fn of(context: &Context<'_>, viewer: Option<PlayerId>) -> Self {
-        let (rules, accounts) = (Rules::of(context), context.resource::<Accounts>());
+        let rules = Rules::of(context);
+        let accounts = context.resource::<Accounts>();
         let side = viewer.and_then(|viewer| rules.side(viewer));
         let is_ally = |player: &PlayerId| side.is_none_or(|side| side.allies.contains(*player));
         let account = |player| {
@@ -140,7 +141,8 @@ impl Status {
         let first = |team: TeamId| rules.teams.get(usize::from(team.0))?.first().copied();
         let zone = |zone: &Zone| ShownZone {
             holder: zone.owner.and_then(first),
-            taking: (zone.taking)
+            taking: zone
+                .taking
                 .and_then(|(team, tick)| Some((first(team).filter(is_ally)?, tick))),
         };
         let mut zones: Vec<Zone> = context.read::<Zone>().iter().map(|it| *it.1).collect();

@@ -53,20 +53,16 @@ fn judge(context: &Context<'_>, commands: &mut Commands<'_>) {
     else {
         return;
     };
-    let (accounts, mut contest) = (
-        context.resource::<Accounts>(),
-        context.resource_mut::<Contest>(),
-    );
+    let accounts = context.resource::<Accounts>();
+    let mut contest = context.resource_mut::<Contest>();
     let teams = (0..).map(TeamId).zip(&rules.teams);
     let standing = teams
         .filter(|(_, players)| players.iter().any(|&player| !accounts.of(player).out))
         .map(|(team, _)| team);
     contest.note_holders(context, &victory, standing.clone());
 
-    let (reached, rate) = (
-        context.tick().after(1),
-        u32::from(context.setup().tick_rate),
-    );
+    let reached = context.tick().after(1);
+    let rate = u32::from(context.setup().tick_rate);
     let holders = contest
         .holding
         .iter()
@@ -124,12 +120,10 @@ impl Contest {
         victory: &Victory,
         standing: impl Iterator<Item = TeamId> + Clone,
     ) {
-        let (zones, wins) = (
-            context.read::<Zone>(),
-            context
-                .tick()
-                .after(1 + ticks(victory.hold_time, context.setup())),
-        );
+        let zones = context.read::<Zone>();
+        let wins = context
+            .tick()
+            .after(1 + ticks(victory.hold_time, context.setup()));
         let held = |team| {
             zones
                 .iter()

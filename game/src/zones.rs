@@ -49,7 +49,8 @@ fn lay_out(context: &Context<'_>, commands: &mut Commands<'_>) {
 
 /// The one team that has units in a zone, if there is just one.
 fn alone_in(context: &Context<'_>, zone: Entity) -> Option<TeamId> {
-    let (rules, contacts) = (Rules::of(context), context.contacts());
+    let rules = Rules::of(context);
+    let contacts = context.contacts();
     let own = contacts[contacts.partition_point(|contact| contact.entity < zone)..].iter();
     let present = own
         .take_while(|contact| contact.entity == zone)
@@ -62,7 +63,8 @@ fn alone_in(context: &Context<'_>, zone: Entity) -> Option<TeamId> {
 }
 
 fn contest(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (rules, now) = (Rules::of(context), context.tick());
+    let rules = Rules::of(context);
+    let now = context.tick();
     commands.for_each_mut(&mut context.write::<Zone>(), |commands, entity, zone| {
         let Some((team, site)) = alone_in(context, entity)
             .filter(|&team| zone.owner != Some(team))
@@ -77,7 +79,8 @@ fn contest(context: &Context<'_>, commands: &mut Commands<'_>) {
                 .unwrap_or(fresh),
         );
         if done <= now.after(1) {
-            (zone.owner, zone.taking) = (Some(team), None);
+            zone.owner = Some(team);
+            zone.taking = None;
             commands.emit(Captured {
                 zone: zone.number,
                 team,

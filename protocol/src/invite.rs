@@ -77,7 +77,8 @@ impl FromStr for Invite {
                 .map(Fingerprint)
                 .map_err(|_| InviteError("the fingerprint is not 64 hex digits"))?,
             token: Token {
-                match_id: (id.parse())
+                match_id: id
+                    .parse()
                     .map_err(|_| InviteError("the match is not 16 hex digits"))?,
                 secret: FromHex::from_hex(secret)
                     .map(Secret)
@@ -100,7 +101,8 @@ fn parse_host(text: &str) -> Option<String> {
 
 impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (id, secret) = (self.token.match_id, hex::encode(self.token.secret.0));
+        let id = self.token.match_id;
+        let secret = hex::encode(self.token.secret.0);
         write!(
             f,
             "{SCHEME}{}/{}/{id}/{secret}",

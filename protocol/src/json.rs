@@ -111,7 +111,9 @@ pub(crate) mod bytes {
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Vec<u8>, D::Error> {
         match from.is_human_readable() {
-            true => (STANDARD.decode(String::deserialize(from)?)).map_err(D::Error::custom),
+            true => STANDARD
+                .decode(String::deserialize(from)?)
+                .map_err(D::Error::custom),
             false => serde_bytes::deserialize(from),
         }
     }

@@ -81,8 +81,13 @@ impl PackedState {
 
     fn of(bytes: &[u8], level: u8) -> Self {
         let mut packed = compress_to_vec(bytes, level);
-        let least = (bytes.len().saturating_sub(LOOSE_STATE_BYTES)).div_ceil(STATE_RATIO);
-        let blocks = (least.saturating_sub(packed.len())).div_ceil(EMPTY_BLOCK.len());
+        let least = bytes
+            .len()
+            .saturating_sub(LOOSE_STATE_BYTES)
+            .div_ceil(STATE_RATIO);
+        let blocks = least
+            .saturating_sub(packed.len())
+            .div_ceil(EMPTY_BLOCK.len());
         packed.splice(..0, EMPTY_BLOCK.repeat(blocks));
         Self(packed)
     }
@@ -95,7 +100,11 @@ impl PackedState {
     /// If they are no packed state, or unpack to more than `limit`, [`STATE_BYTES`] or what
     /// [`STATE_RATIO`] allows.
     pub fn unpack(&self, limit: usize) -> Result<Vec<u8>, WireError> {
-        let by_ratio = (self.0.len().saturating_mul(STATE_RATIO)).saturating_add(LOOSE_STATE_BYTES);
+        let by_ratio = self
+            .0
+            .len()
+            .saturating_mul(STATE_RATIO)
+            .saturating_add(LOOSE_STATE_BYTES);
         let limit = limit.min(by_ratio).min(STATE_BYTES);
         decompress_to_vec_with_limit(&self.0, limit).map_err(|error| {
             WireError::Malformed(match error.status {

@@ -62,7 +62,8 @@ impl Header {
     ///
     /// If the match was played by other rules.
     pub fn check_rules(&self, game: &Game) -> Result<(), ReplayError> {
-        let (recorded, ours) = (self.rules.clone(), Rules::of(game));
+        let recorded = self.rules.clone();
+        let ours = Rules::of(game);
         if recorded != ours {
             return Err(ReplayError::Rules { recorded, ours });
         }
@@ -151,7 +152,8 @@ impl ReplayError {
     /// No part of the API: it is public for the server.
     #[doc(hidden)]
     pub fn check_hash(world: &World, recorded: StateHash) -> Result<(), Self> {
-        let (tick, computed) = (world.tick(), world.hash());
+        let tick = world.tick();
+        let computed = world.hash();
         if computed != recorded {
             return Err(Self::Mismatch {
                 tick,

@@ -70,8 +70,10 @@ pub struct SceneOrder {
 impl Scene {
     /// The scene of the match that `world` is in.
     pub fn of(world: &World) -> Self {
-        let (setup, game) = (world.setup(), world.game());
-        let (walls, sight) = (setup.map.wall_bits(), world.sight_ranges());
+        let setup = world.setup();
+        let game = world.game();
+        let walls = setup.map.wall_bits();
+        let sight = world.sight_ranges();
         let kinds = setup
             .kinds
             .iter()

@@ -44,7 +44,8 @@ impl Turn {
     /// Each seat's entries keep their order. The seats' own is drawn by lot from the seed and the
     /// tick, so that none always acts first. Taking turns would not do, since bots keep a rhythm.
     pub fn after(world: &World, mut entries: Vec<Entry>) -> Self {
-        let (seed, tick) = (world.setup().seed, world.tick().after(1));
+        let seed = world.setup().seed;
+        let tick = world.tick().after(1);
         let lots = Random::new(seed, tick, Entity::NONE, "seating").bits();
         entries.sort_by_cached_key(|entry| {
             let player = entry.player();

@@ -181,7 +181,9 @@ impl View {
     ///
     /// If the bytes end within a move, or a number is too large.
     pub fn moves(&self) -> Result<Vec<Move>, WireError> {
-        let (mut bytes, mut moves, mut id) = (self.moves.iter(), Vec::new(), 0_u32);
+        let mut bytes = self.moves.iter();
+        let mut moves = Vec::new();
+        let mut id = 0_u32;
         let signed = |number: u32| (number >> 1).cast_signed() ^ -(number & 1).cast_signed();
         while bytes.len() > 0 {
             let mut next = || {
@@ -197,7 +199,8 @@ impl View {
 }
 
 fn pack(moves: &[Move]) -> Vec<u8> {
-    let (mut bytes, mut last) = (Vec::with_capacity(3 * moves.len()), 0);
+    let mut bytes = Vec::with_capacity(3 * moves.len());
+    let mut last = 0;
     let unsigned = |number: i32| ((number << 1) ^ (number >> 31)).cast_unsigned();
     for step in moves {
         for mut number in [step.id - last, unsigned(step.x), unsigned(step.y)] {

@@ -102,7 +102,8 @@ fn a_scene_gives_the_map_back_and_nothing_of_the_seed() {
         .into_iter()
         .for_each(|(x, y)| setup.map.block(x, y));
     setup.kinds.push(Kind::new("scout", Fx::ONE, Fx::int(6)));
-    let (at, radius) = (Vec2::int(9, 3), Fx::ONE);
+    let at = Vec2::int(9, 3);
+    let radius = Fx::ONE;
     setup.obstacles.push(Obstacle { at, radius });
     let scene_of = |game: Game, seed| {
         let mut setup = setup.clone();

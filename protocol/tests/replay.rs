@@ -30,7 +30,8 @@ fn header() -> Header {
 
 fn sample() -> Sample {
     let mut writer = Writer::create(Vec::new(), &header()).unwrap();
-    let (mut records, mut ends) = (Vec::new(), vec![writer.get_ref().len()]);
+    let mut records = Vec::new();
+    let mut ends = vec![writer.get_ref().len()];
     for tick in 1..=4 {
         let order = Entry::Order {
             player: PlayerId(0),
@@ -216,7 +217,8 @@ fn a_replay_that_starts_late_must_begin_with_its_state() {
         ..header()
     };
     let begin = || Writer::create(Vec::new(), &header).unwrap();
-    let (mut with, mut without) = (begin(), begin());
+    let mut with = begin();
+    let mut without = begin();
     let length = with.get_ref().len();
     damaged_at(with.get_ref());
     without.turn(&empty_turn(6)).unwrap();

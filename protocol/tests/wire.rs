@@ -179,7 +179,9 @@ fn server_messages_keep_their_bytes() {
 #[test]
 fn the_messages_around_the_turns_keep_their_bytes() {
     let mut welcome = Welcome::new(Some(PlayerId(1)), 2, 3);
-    (welcome.next_sequence, welcome.delay, welcome.free_teams) = (4, 5, true);
+    welcome.next_sequence = 4;
+    welcome.delay = 5;
+    welcome.free_teams = true;
     let transfer = Transfer {
         round: 1,
         tick: Tick(2),
@@ -208,7 +210,8 @@ fn the_messages_around_the_turns_keep_their_bytes() {
         expected: StateHash(3),
         upload_limit: 4,
     };
-    let (round, chunk) = (1, vec![7]);
+    let round = 1;
+    let chunk = vec![7];
     for (message, payload) in [
         (ServerMessage::Dismissed(Dismissal::Failed), "00 0d"),
         (
@@ -324,10 +327,8 @@ fn forged_lengths_and_trailing_bytes_are_errors() {
 #[test]
 fn verdicts_and_receipts_are_read_up_to_their_limits_and_no_further() {
     for excess in [0, 1] {
-        let (text, players) = (
-            "a".repeat(REASON_BYTES + usize::from(excess)),
-            0..PLAYERS + excess,
-        );
+        let text = "a".repeat(REASON_BYTES + usize::from(excess));
+        let players = 0..PLAYERS + excess;
         let verdicts = [
             Verdict::new([], &text),
             Verdict::new(players.clone().map(PlayerId), ""),

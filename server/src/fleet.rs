@@ -116,7 +116,8 @@ impl Reporter {
             self.host.drain();
         }
         let load = self.host.load();
-        (self.has_retired).store(load.is_draining && self.host.active() == 0, Relaxed);
+        self.has_retired
+            .store(load.is_draining && self.host.active() == 0, Relaxed);
     }
 
     fn report(&mut self) -> Result<(), ureq::Error> {
@@ -143,7 +144,8 @@ impl Reporter {
             self.rooms.retire("the fleet wants it gone");
         }
         let counter = self.sidecar.rooms();
-        let (now, seen) = (Instant::now(), counter.as_ref().ok().copied());
+        let now = Instant::now();
+        let seen = counter.as_ref().ok().copied();
         for update in self.rooms.settle(now, load, seen) {
             self.sidecar.update_rooms(update)?;
             if let Update::CountBy(change) = update {

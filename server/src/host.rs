@@ -130,7 +130,8 @@ impl Host {
             address: settings.network.listen,
             cause,
         };
-        let (network, door) = (&settings.network, Door::new(&settings.network));
+        let network = &settings.network;
+        let door = Door::new(&settings.network);
         let listener = Listener::bind(tokio, network, &identity, door.clone(), registry.clone())
             .map_err(unusable)?;
         let address = listener.address();
@@ -373,7 +374,10 @@ impl Host {
         let fault = if !self.0.chores.iter().all(Chore::is_running) {
             Some("a thread that looks after the matches or the data folder has failed")
         } else {
-            (shared.pulse.has_stopped()).then_some("the network's threads are stuck")
+            shared
+                .pulse
+                .has_stopped()
+                .then_some("the network's threads are stuck")
         };
         let alive = fault.is_none();
         let reason = if let Some(fault) = fault {
@@ -383,7 +387,10 @@ impl Host {
         } else if let Err(refusal) = shared.registry.has_room(shared.settings.matches) {
             Some(refusal.to_string())
         } else {
-            (shared.registry.is_resuming()).then(|| "matches are being resumed".to_owned())
+            shared
+                .registry
+                .is_resuming()
+                .then(|| "matches are being resumed".to_owned())
         };
         Health {
             alive,

@@ -242,7 +242,8 @@ impl Match {
         }
         let turn = Arc::new(Turn::after(&self.world, entries));
         let record = self.journal.record(|writer| writer.turn(&turn));
-        (self.history).push(turn.clone(), record.len(), self.journal.length());
+        self.history
+            .push(turn.clone(), record.len(), self.journal.length());
         self.store(Store::Journal(record));
         self.send_recent_turns();
         self.feed(None);

@@ -11,7 +11,9 @@ const MESSAGE_CHARACTERS: usize = 500;
 #[doc(hidden)]
 pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let text = (payload.downcast_ref::<String>().map(String::as_str))
+        let text = payload
+            .downcast_ref::<String>()
+            .map(String::as_str)
             .or_else(|| payload.downcast_ref::<&str>().copied());
         let characters = text.unwrap_or("a panic without a message").chars();
         let harmless = characters.map(|it| if it.is_control() { ' ' } else { it });

@@ -83,7 +83,8 @@ async fn accept(endpoint: Endpoint, door: Arc<Door>, router: Arc<dyn Router>) {
         }
         match door.knock(incoming.remote_address()) {
             Some(visitor) => {
-                let (door, router) = (door.clone(), router.clone());
+                let door = door.clone();
+                let router = router.clone();
                 tokio::spawn(connection::serve(incoming, visitor, door, router));
             }
             None => incoming.refuse(),

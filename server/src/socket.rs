@@ -52,7 +52,8 @@ mod tests {
     #[test]
     fn a_port_that_is_in_use_is_refused() {
         let any = "127.0.0.1:0".parse().unwrap();
-        let (listener, socket) = (tcp(any).unwrap(), udp(any).unwrap());
+        let listener = tcp(any).unwrap();
+        let socket = udp(any).unwrap();
         assert!(tcp(listener.local_addr().unwrap()).is_err());
         assert!(udp(socket.local_addr().unwrap()).is_err());
     }

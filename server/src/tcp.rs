@@ -37,7 +37,9 @@ pub(crate) fn bind(
         let address = listener.local_addr()?;
         Ok((TcpListener::from_std(listener)?, address))
     };
-    (bound.and_then(adopt)).map_err(|cause| ServerError::Listen { address, cause })
+    bound
+        .and_then(adopt)
+        .map_err(|cause| ServerError::Listen { address, cause })
 }
 
 /// Accepts connections through any failure, and logs why it cannot.
@@ -145,7 +147,10 @@ impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
         }
         let timeout = self.timeout;
         let stalled = self.stalled.get_or_insert_with(|| Box::pin(sleep(timeout)));
-        (stalled.as_mut().poll(context)).map(|()| Err(ErrorKind::TimedOut.into()))
+        stalled
+            .as_mut()
+            .poll(context)
+            .map(|()| Err(ErrorKind::TimedOut.into()))
     }
 
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {

@@ -229,7 +229,9 @@ impl Drop for Site {
         self.closing.send_replace(());
         let emptied = self.emptied.get_mut();
         // Not `block_on`, which would make dropping a server panic within a task.
-        let _ = (emptied.unwrap_or_else(PoisonError::into_inner)).recv_timeout(2 * CLOSE_TIME);
+        let _ = emptied
+            .unwrap_or_else(PoisonError::into_inner)
+            .recv_timeout(2 * CLOSE_TIME);
     }
 }
 

@@ -142,9 +142,11 @@ impl Dispatcher {
 
     /// On a thread of its own, which nothing waits for.
     fn dispatch(&self, id: MatchId, from: Part) {
-        let (courier, news) = (self.courier.clone(), self.news.clone());
+        let courier = self.courier.clone();
+        let news = self.news.clone();
         // These must not hold the host, since they may outlive it.
-        let (info, replay) = (self.host.show(id), self.host.replay(id, true));
+        let info = self.host.show(id);
+        let replay = self.host.replay(id, true);
         let deliver = move || {
             // Nobody listens once the webhook has been dropped.
             let answered = |part, answer| drop(news.send(News::Answered(id, part, answer)));

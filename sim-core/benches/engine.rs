@@ -24,10 +24,8 @@ fn clock() -> Duration {
 /// Units at random in a disc, one to four square units, of which a percentage marches.
 fn crowd(units: u32, marching: u32, settings: &[(&str, &str)]) -> World {
     let mut scene = Scene::new(4096, 4096, |_, _| false);
-    let (spread, marching) = (
-        Some(Fx::int((units * 14 / 11).isqrt() as i32)),
-        units / 100 * marching,
-    );
+    let spread = Some(Fx::int((units * 14 / 11).isqrt() as i32));
+    let marching = units / 100 * marching;
     scene.spawn(units - marching, MIDDLE, None).spread = spread;
     for goal in [(0, 2048), (4095, 2048), (2048, 0), (2048, 4095)] {
         scene
@@ -67,10 +65,8 @@ fn queries(criterion: &mut Criterion) {
         );
     }
     let world = crowd(10_000, 0, &[]);
-    let (query, points) = (
-        world.view().query(),
-        world.bodies().map(Body::position).collect::<Vec<_>>(),
-    );
+    let query = world.view().query();
+    let points = world.bodies().map(Body::position).collect::<Vec<_>>();
     let mut bench = |name: &str, ask: &dyn Fn(Vec2) -> usize| {
         let mut points = points.iter().copied().cycle();
         criterion.bench_function(name, |bencher| bencher.iter(|| points.next().map(ask)));
@@ -155,16 +151,13 @@ fn reservation(criterion: &mut Criterion) {
 /// in number, so each has about as many contacts. With an odd seed they are plain discs that bound
 /// those shapes, which puts them in the grid and not in the tree.
 fn tie_knot(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (count, mut random) = (
-        context.setup().seed as i32,
-        context.random(Entity::NONE, "knot"),
-    );
+    let count = context.setup().seed as i32;
+    let mut random = context.random(Entity::NONE, "knot");
     let scale = Fx::int(32) / count.isqrt();
     for number in 0..count {
-        let (offset, [long, short]) = (
-            Vec2::ZERO,
-            [(100, 1200), (10, 100)].map(|(a, b)| random.between(cents(a), cents(b)) * scale),
-        );
+        let offset = Vec2::ZERO;
+        let [long, short] =
+            [(100, 1200), (10, 100)].map(|(a, b)| random.between(cents(a), cents(b)) * scale);
         let (shape, reach) = match number % 8 {
             0 => (
                 Shape::Rect {
@@ -212,11 +205,9 @@ fn tie_knot(context: &Context<'_>, commands: &mut Commands<'_>) {
 fn knots(criterion: &mut Criterion) {
     let knot = |count: u64| {
         let mut scene = Scene::new(64, 64, |_, _| false);
-        (
-            scene.setup.seed,
-            scene.setup.kinds[0].speed,
-            scene.setup.kinds[0].flock.radius,
-        ) = (count, cents(1), Fx::ZERO);
+        scene.setup.seed = count;
+        scene.setup.kinds[0].speed = cents(1);
+        scene.setup.kinds[0].flock.radius = Fx::ZERO;
         scene.game = Scene::game()
             .system(System::new("knot", Phase::Script, |_, _| {}).set_up(tie_knot))
             .build()

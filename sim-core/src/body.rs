@@ -250,7 +250,8 @@ impl Body {
     #[inline(always)]
     pub fn bounds(&self) -> Rect {
         // The limits keep it in range, so it needn't saturate.
-        let ([x, y], radius) = (self.position.wide(), self.radius.wide());
+        let [x, y] = self.position.wide();
+        let radius = self.radius.wide();
         Rect {
             min: Vec2::narrow([x - radius, y - radius]),
             max: Vec2::narrow([x + radius, y + radius]),

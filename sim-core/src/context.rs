@@ -169,7 +169,8 @@ impl<'a> Context<'a> {
     }
 
     fn require<T: State>(&self, write: bool) {
-        let (name, verb) = (type_name::<T>(), if write { "writes" } else { "reads" });
+        let name = type_name::<T>();
+        let verb = if write { "writes" } else { "reads" };
         assert!(
             TypeId::of::<T>() != TypeId::of::<crate::Unit>(),
             "a Unit is seen through Context::body"

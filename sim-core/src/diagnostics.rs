@@ -39,7 +39,8 @@ impl CrowdFigures {
         at: impl FnOnce() -> Vec2,
     ) {
         if most > self.most_neighbours {
-            (self.most_neighbours, self.most_neighbours_at) = (most, at());
+            self.most_neighbours = most;
+            self.most_neighbours_at = at();
         }
         self.neighbours += neighbours;
         self.contacts += contacts;
@@ -179,7 +180,8 @@ impl Monitor {
             .iter()
             .for_each(|error| tracing::debug!(tick = now.0, %error, "a command could not apply"));
         if let Some(first) = errors.first().filter(|_| self.may_warn(1, now)) {
-            let (count, in_all) = (errors.len(), self.command_errors);
+            let count = errors.len();
+            let in_all = self.command_errors;
             tracing::warn!(tick = now.0, count, in_all, %first, "commands could not apply");
         }
     }

@@ -63,7 +63,9 @@ impl<'de> Deserialize<'de> for StateHash {
             return u64::deserialize(deserializer).map(Self);
         }
         let number = u64::from_str_radix(&String::deserialize(deserializer)?, 16);
-        (number.map(Self)).map_err(|_| serde::de::Error::custom("a hash is 16 hex digits"))
+        number
+            .map(Self)
+            .map_err(|_| serde::de::Error::custom("a hash is 16 hex digits"))
     }
 }
 

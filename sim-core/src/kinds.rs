@@ -44,7 +44,8 @@ impl Kinds {
                 boids: Boids::new(kind, step),
             }
         });
-        let (traits, mut layers) = (traits.collect::<Vec<_>>(), [Layers::NONE; 3]);
+        let traits = traits.collect::<Vec<_>>();
+        let mut layers = [Layers::NONE; 3];
         traits
             .iter()
             .for_each(|kind| layers[kind.domain as usize].0 |= kind.filter.category.0);

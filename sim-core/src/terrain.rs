@@ -54,7 +54,8 @@ fn walk_by_walls(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> Vec2 {
 /// Moves a point one axis at a time, by at most half a tile, and never onto a wall.
 pub(crate) fn slide(map: &Map, from: Vec2, step: Vec2) -> Vec2 {
     let parts = step.x.abs().max(step.y.abs()).to_bits() / (map.tile_size().to_bits() / 2) + 1;
-    let (mut at, mut rest) = (from, step);
+    let mut at = from;
+    let mut rest = step;
     for left in (1..=parts).rev() {
         let part = if left == 1 { rest } else { rest / left };
         rest -= part;
@@ -70,7 +71,8 @@ pub(crate) fn slide(map: &Map, from: Vec2, step: Vec2) -> Vec2 {
 /// The offset to a free point from the nearest wall or edge, if that is nearer than `radius`.
 pub(crate) fn away_from_wall(map: &Map, point: Vec2, radius: Fx) -> Option<Vec2> {
     let area = Rect::around(point, radius.min(map.tile_size() * (WIDEST / 2)));
-    let ((left, top), (right, bottom)) = (map.tile_at(area.min), map.tile_at(area.max));
+    let (left, top) = map.tile_at(area.min);
+    let (right, bottom) = map.tile_at(area.max);
     let mut nearest = (radius.wide().pow(2) as u64, None);
     for row in top..=bottom {
         for column in (left..=right).filter(|&column| map.is_blocked(column as u32, row as u32)) {
@@ -88,7 +90,8 @@ pub(crate) fn away_from_wall(map: &Map, point: Vec2, radius: Fx) -> Option<Vec2>
 /// Whether an area lies on the map and meets no wall.
 #[inline(always)]
 pub(crate) fn is_clear(map: &Map, area: Rect) -> bool {
-    let ((left, top), (right, bottom)) = (map.tile_at(area.min), map.tile_at(area.max));
+    let (left, top) = map.tile_at(area.min);
+    let (right, bottom) = map.tile_at(area.max);
     if left < 0 || top < 0 || right >= map.width() as i32 || bottom >= map.height() as i32 {
         return false;
     }
@@ -167,7 +170,8 @@ mod tests {
     #[test]
     fn a_disc_slides_along_the_edge_at_its_radius() {
         let map = Map::open(10, 10, Fx::ONE).unwrap();
-        let (radius, step) = (Fx::ratio(1, 2), Vec2::new(Fx::ratio(1, 4), Fx::ratio(1, 4)));
+        let radius = Fx::ratio(1, 2);
+        let step = Vec2::new(Fx::ratio(1, 4), Fx::ratio(1, 4));
         let end = (0..20).fold(Vec2::int(1, 8), |at, _| walk(&map, at, step, radius));
         assert_eq!(end, Vec2::new(Fx::int(6), Fx::ratio(19, 2)));
     }

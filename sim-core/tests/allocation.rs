@@ -29,7 +29,8 @@ struct Blueprint(Collider);
 
 /// Each round, the same units and buildings come and go in the same places.
 fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (now, beat) = (context.tick(), (context.tick().0 % ROUND) as i32);
+    let now = context.tick();
+    let beat = (context.tick().0 % ROUND) as i32;
     for row in 0..30 {
         let unit = Unit::new(KindId(0), PlayerId(0), Vec2::int(40 + beat, 50 + row));
         let entity = commands.spawn((
@@ -48,10 +49,8 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
 
 fn look(context: &Context<'_>, commands: &mut Commands<'_>) {
     commands.for_each(&context.read::<Lasts>(), |commands, entity, lasts| {
-        let (at, query) = (
-            context.body(entity).unwrap().position(),
-            context.query().on(Layers::GROUND).except(entity),
-        );
+        let at = context.body(entity).unwrap().position();
+        let query = context.query().on(Layers::GROUND).except(entity);
         let found =
             query.in_radius(at, Fx::int(3)).len() + query.in_rect(Rect::around(at, Fx::ONE)).len();
         let found = found + query.cell(at).len() + query.nearest_k(at, Fx::int(9), 3).len();
@@ -95,7 +94,8 @@ fn a_tick_allocates_only_to_hold_more_than_ever() {
             world.bodies().take(5).map(Body::entity),
             &Go(Vec2::int(60, 100)),
         );
-        let (mut peak, mut quiet) = (0, 0);
+        let mut peak = 0;
+        let mut quiet = 0;
         runtime.install(|| {
             while quiet < 2 * ROUND {
                 let before = HEAP.stats();
@@ -103,7 +103,8 @@ fn a_tick_allocates_only_to_hold_more_than_ever() {
                     player: PlayerId(0),
                     bytes: &order,
                 }]);
-                let (after, tick) = (HEAP.stats(), world.tick());
+                let after = HEAP.stats();
+                let tick = world.tick();
                 let held = after.bytes_allocated - after.bytes_deallocated;
                 let calls = after.allocations + after.reallocations
                     - before.allocations
@@ -112,7 +113,8 @@ fn a_tick_allocates_only_to_hold_more_than_ever() {
                     calls == 0 || held > peak,
                     "tick {tick} allocated {calls} times and holds no more than before"
                 );
-                (peak, quiet) = (peak.max(held), if calls == 0 { quiet + 1 } else { 0 });
+                peak = peak.max(held);
+                quiet = if calls == 0 { quiet + 1 } else { 0 };
                 assert!(tick.0 < 100 * ROUND, "it never stops growing");
             }
         });

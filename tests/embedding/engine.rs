@@ -16,8 +16,11 @@ use phalanx::{
 pub const FRAME: Duration = Duration::from_nanos(16_666_666);
 
 pub fn setup(scenario: &str) -> Setup {
-    let (game, catalogue) = (phalanx::game::standard(), Catalogue::standard());
-    (Scenario::load(Path::new(scenario), &game, &catalogue).unwrap()).setup
+    let game = phalanx::game::standard();
+    let catalogue = Catalogue::standard();
+    Scenario::load(Path::new(scenario), &game, &catalogue)
+        .unwrap()
+        .setup
 }
 
 fn settings(change: impl FnOnce(&mut LocalSettings)) -> LocalSettings {
@@ -30,7 +33,8 @@ pub fn start(
     scenario: &str,
     change: impl FnOnce(&mut LocalSettings),
 ) -> Result<LocalMatch, LocalError> {
-    let (game, runtime) = (phalanx::game::standard(), Runtime::default());
+    let game = phalanx::game::standard();
+    let runtime = Runtime::default();
     LocalMatch::start(&game, &runtime, setup(scenario), &settings(change))
 }
 
@@ -38,7 +42,8 @@ pub fn load(
     path: &Path,
     change: impl FnOnce(&mut LocalSettings),
 ) -> Result<LocalMatch, LocalError> {
-    let (game, runtime) = (phalanx::game::standard(), Runtime::default());
+    let game = phalanx::game::standard();
+    let runtime = Runtime::default();
     LocalMatch::load(&game, &runtime, path, &settings(change))
 }
 
@@ -112,7 +117,9 @@ impl Engine {
 
     /// It is 0 before there is a world.
     pub fn tick(&self) -> u32 {
-        (self.session.frame()).map_or(0, |frame| frame.world().tick().0)
+        self.session
+            .frame()
+            .map_or(0, |frame| frame.world().tick().0)
     }
 
     /// The moment that the frame shows, in ticks.
@@ -126,9 +133,12 @@ impl Engine {
 
     /// Sends all its units to the middle of the duel's map.
     pub fn march(&mut self) -> u32 {
-        let (world, player) = (self.world(), self.replica().player());
+        let world = self.world();
+        let player = self.replica().player();
         let own = world.bodies().filter(|body| Some(body.player()) == player);
-        let order = (world.game()).order(own.map(Body::entity), &Move::to(Vec2::int(64, 48)));
+        let order = world
+            .game()
+            .order(own.map(Body::entity), &Move::to(Vec2::int(64, 48)));
         self.session.order(order).unwrap()
     }
 

@@ -22,8 +22,12 @@ fn a_unit_is_drawn_between_its_last_two_positions_through_births_and_deaths() {
         let bodies = engine.world().bodies();
         bodies.map(|it| (it.entity(), it.position())).collect()
     };
-    let (mut earlier, mut later, mut tick) = (BTreeMap::new(), positions(&engine), 0);
-    let (mut born, mut died, mut moved) = (0, 0, 0);
+    let mut earlier = BTreeMap::new();
+    let mut later = positions(&engine);
+    let mut tick = 0;
+    let mut born = 0;
+    let mut died = 0;
+    let mut moved = 0;
     while engine.tick() < 2300 {
         engine.frame(Duration::from_millis(21));
         if engine.tick() > tick {
@@ -54,7 +58,8 @@ fn a_unit_is_drawn_between_its_last_two_positions_through_births_and_deaths() {
 
 #[test]
 fn a_frame_of_many_ticks_has_the_positions_of_the_last_but_one() {
-    let (mut slow, mut fast) = (battle(), battle());
+    let mut slow = battle();
+    let mut fast = battle();
     fast.local().set_speed(15.0);
     (0..41).for_each(|_| fast.frame(FRAME));
     slow.until(|slow| slow.tick() == fast.tick());
@@ -79,18 +84,22 @@ fn without_interpolation_no_position_is_kept() {
 
 #[test]
 fn no_event_of_the_game_is_lost_when_a_frame_takes_many_ticks() {
-    let (mut slow, mut fired, mut died) = (battle(), Vec::new(), Vec::new());
+    let mut slow = battle();
+    let mut fired = Vec::new();
+    let mut died = Vec::new();
     while !slow.session.is_over() {
         let before = slow.tick();
         slow.frame(FRAME);
         if slow.tick() > before {
-            let (tick, view) = (slow.world().tick(), slow.world().view());
+            let tick = slow.world().tick();
+            let view = slow.world().view();
             fired.extend(view.events::<Fired>().iter().map(|&it| (tick, it)));
             died.extend(view.events::<Died>().iter().map(|&it| (tick, it)));
         }
     }
 
-    let (mut fast, mut drained) = (battle(), Vec::new());
+    let mut fast = battle();
+    let mut drained = Vec::new();
     fast.session.subscribe::<Fired>();
     fast.session.subscribe::<Died>();
     fast.local().set_speed(70.0);

@@ -82,7 +82,8 @@ fn catching_up_keeps_to_the_bounds_of_a_poll_and_still_gets_there() {
     // Without time to spare, a frame of half a tick takes one.
     for (work, most) in [(Duration::MAX, 3), (Duration::ZERO, 1)] {
         let mut engine = Engine::with(Wire::duel(0, |_, _| {}), |settings| {
-            (settings.work, settings.ticks_per_poll) = (work, NonZero::new(3).unwrap());
+            settings.work = work;
+            settings.ticks_per_poll = NonZero::new(3).unwrap();
         });
         engine.play(2);
         engine.wire().is_jammed = true;

@@ -18,7 +18,8 @@ fn it_runs_at_its_speed_and_an_order_enters_the_next_tick() {
         assert!((engine.shown() - shown).abs() < 0.01, "{}", engine.shown());
     }
     engine.local().set_speed(1.0);
-    let (tick, order) = (engine.tick(), engine.march());
+    let tick = engine.tick();
+    let order = engine.march();
     engine.until(|engine| engine.tick() > tick);
     assert_eq!(engine.applied(order), Some(tick + 1));
 }

@@ -17,15 +17,18 @@ fn save(engine: &mut Engine, path: &Path) {
 
 #[test]
 fn a_game_that_is_saved_and_loaded_again_and_again_ends_like_one_that_is_not() {
-    let (sandbox, limit) = (Sandbox::new(), Some(Tick(600)));
+    let sandbox = Sandbox::new();
+    let limit = Some(Tick(600));
     let open = || {
         Engine::duel(|settings| {
-            (settings.player, settings.tick_limit) = (Some(PlayerId(1)), limit);
+            settings.player = Some(PlayerId(1));
+            settings.tick_limit = limit;
             settings.name = Name::new("Ada").unwrap();
             settings.bot = Some("wander".to_owned());
         })
     };
-    let (mut engine, path) = (open(), sandbox.path("game.replay"));
+    let mut engine = open();
+    let path = sandbox.path("game.replay");
     for tick in [0, 100, 100, 250] {
         engine.until(|engine| engine.tick() == tick);
         save(&mut engine, &path);
@@ -72,7 +75,8 @@ fn an_order_given_in_a_pause_applies_once_after_any_number_of_loads() {
 
 #[test]
 fn a_server_plays_on_from_a_save_and_its_replay_loads_in_turn() {
-    let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
+    let sandbox = Sandbox::new();
+    let mut engine = Engine::duel(|_| {});
     engine.until(|engine| engine.tick() == 90);
     save(&mut engine, &sandbox.path("game.replay"));
     let line = "--from game.replay --bot 0=idle --bot 1=idle --ticks 95 --once";
@@ -86,15 +90,15 @@ fn a_server_plays_on_from_a_save_and_its_replay_loads_in_turn() {
 
 #[test]
 fn play_goes_on_while_it_saves_and_the_file_is_whole_at_every_moment() {
-    let (sandbox, mut engine) = (Sandbox::new(), Engine::new(start("march", |_| {}).unwrap()));
-    let (path, mut ticks) = (sandbox.path("game.replay"), vec![0]);
+    let sandbox = Sandbox::new();
+    let mut engine = Engine::new(start("march", |_| {}).unwrap());
+    let path = sandbox.path("game.replay");
+    let mut ticks = vec![0];
     save(&mut engine, &path);
     for _ in 0..5 {
         engine.play(1);
-        let (before, saving) = (
-            fs::read(&path).unwrap(),
-            engine.local().save(&path).unwrap(),
-        );
+        let before = fs::read(&path).unwrap();
+        let saving = engine.local().save(&path).unwrap();
         ticks.push(engine.tick());
         let mut seen = vec![before.clone()];
         while !saving.is_finished() {
@@ -115,7 +119,8 @@ fn play_goes_on_while_it_saves_and_the_file_is_whole_at_every_moment() {
 
 #[test]
 fn a_save_that_fails_says_so_and_leaves_nothing() {
-    let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
+    let sandbox = Sandbox::new();
+    let mut engine = Engine::duel(|_| {});
     fs::create_dir(sandbox.path("folder")).unwrap();
     for name in ["folder", "missing/game.replay"] {
         let saved = engine.local().save(&sandbox.path(name)).unwrap().wait();
@@ -127,7 +132,8 @@ fn a_save_that_fails_says_so_and_leaves_nothing() {
 
 #[test]
 fn a_resignation_counts_in_a_save_only_once_it_has_applied() {
-    let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
+    let sandbox = Sandbox::new();
+    let mut engine = Engine::duel(|_| {});
     let path = sandbox.path("game.replay");
     engine.play(1);
     engine.local().set_speed(0.0);
@@ -150,7 +156,8 @@ fn a_resignation_counts_in_a_save_only_once_it_has_applied() {
 
 #[test]
 fn a_missing_damaged_or_torn_file_is_refused() {
-    let (sandbox, mut engine) = (Sandbox::new(), Engine::duel(|_| {}));
+    let sandbox = Sandbox::new();
+    let mut engine = Engine::duel(|_| {});
     let path = sandbox.path("game.replay");
     let is_refused = || matches!(load(&path, |_| {}), Err(LocalError::Load { .. }));
     assert!(is_refused());

@@ -11,9 +11,11 @@ use crate::wire::Wire;
 /// No seat is ever passed over, so a step that is not asked for hangs the test.
 fn stepped(jitter_ms: u64, step: u32, bot: Option<&str>) -> Engine {
     Engine::new(Wire::duel(jitter_ms, |settings, own| {
-        (settings.step, settings.step_timeout) = (NonZero::new(step), Duration::MAX);
+        settings.step = NonZero::new(step);
+        settings.step_timeout = Duration::MAX;
         settings.tick_limit = Some(Tick(1500));
-        (own.bot, own.auto_step) = (bot.map(str::to_owned), bot.is_some());
+        own.bot = bot.map(str::to_owned);
+        own.auto_step = bot.is_some();
     }))
 }
 

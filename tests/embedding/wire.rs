@@ -33,14 +33,13 @@ impl Wire {
         jitter_ms: u64,
         change: impl FnOnce(&mut MatchSettings, &mut ReplicaSettings),
     ) -> Self {
-        let (mut settings, mut own) = (MatchSettings::default(), ReplicaSettings::default());
+        let mut settings = MatchSettings::default();
+        let mut own = ReplicaSettings::default();
         settings.bots.insert(1, "wander".to_owned());
         change(&mut settings, &mut own);
-        let (game, runtime, now) = (
-            phalanx::game::standard(),
-            Runtime::default(),
-            Instant::now(),
-        );
+        let game = phalanx::game::standard();
+        let runtime = Runtime::default();
+        let now = Instant::now();
         let world = World::new(&game, Arc::new(setup("duel")), &runtime).unwrap();
         let dice = world.view().random(Entity::NONE, "jitter");
         let draw = Draw::new(MatchId(7), [7; 32], 0);

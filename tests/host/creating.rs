@@ -109,7 +109,8 @@ fn a_draining_host_takes_clients_but_no_matches() {
 fn a_command_shows_its_effect_on_return_and_needs_a_live_match() {
     let rig = Rig::new();
     let id = rig.create(request(0, 5, None));
-    let (revoked, command) = (rig.seat(id), |id, command| rig.host().command(id, command));
+    let revoked = rig.seat(id);
+    let command = |id, command| rig.host().command(id, command);
     command(id, Command::Kick(PlayerId(0))).unwrap();
     let renewed = rig.seat(id);
     assert_ne!(renewed, revoked);

@@ -24,10 +24,8 @@ fn limit_files(bytes: Option<u64>) {
 /// A match whose journal has met the limit, and one whose journal has not.
 fn fill(rig: &Rig) -> (MatchId, MatchId) {
     limit_files(Some(ROOM));
-    let (other, full) = (
-        rig.create(healthy()),
-        rig.create(request(0, 5, Some("chatty"))),
-    );
+    let other = rig.create(healthy());
+    let full = rig.create(request(0, 5, Some("chatty")));
     wait_until("a failed write", || rig.show(full).storage_error.is_some());
     wait_until("a report of it", || !rig.host().health().ready);
     (full, other)
@@ -66,10 +64,8 @@ fn a_match_plays_on_and_its_replay_is_whole_once_there_is_room() {
 fn beyond_its_backlog_a_match_is_suspended_until_there_is_room() {
     in_a_child(|| {
         let rig = Rig::with(|settings| settings.backlog_bytes = 150_000);
-        let (other, full) = (
-            rig.create(healthy()),
-            rig.create(request(0, 5, Some("chatty"))),
-        );
+        let other = rig.create(healthy());
+        let full = rig.create(request(0, 5, Some("chatty")));
         let spectator = rig.host().invites(full).unwrap().spectator;
         limit_files(Some(ROOM));
         rig.await_state(full, "suspended");

@@ -21,7 +21,8 @@ fn assert_failed_alone(rig: &Rig, failed: MatchId, other: MatchId) {
 #[test]
 fn a_panic_in_a_tick_fails_only_its_match_and_tells_its_clients() {
     let rig = Rig::new();
-    let (other, id) = (rig.create(healthy()), rig.create(request(1, 5, None)));
+    let other = rig.create(healthy());
+    let id = rig.create(request(1, 5, None));
     traps::set(1, Some(Trap::Panic("match-")));
     let invite = rig.seat(id);
     let client = rig.join(&invite, &stepping()).unwrap();
@@ -34,10 +35,8 @@ fn a_panic_in_a_tick_fails_only_its_match_and_tells_its_clients() {
 #[test]
 fn a_panic_in_a_bot_fails_its_match_for_good() {
     let mut rig = Rig::new();
-    let (other, id) = (
-        rig.create(healthy()),
-        rig.create(request(0, 5, Some("panics"))),
-    );
+    let other = rig.create(healthy());
+    let id = rig.create(request(0, 5, Some("panics")));
     assert_failed_alone(&rig, id, other);
     rig.restart();
     assert_eq!(rig.show(id).state.name(), "failed");
@@ -46,7 +45,8 @@ fn a_panic_in_a_bot_fails_its_match_for_good() {
 #[test]
 fn a_panic_in_a_job_fails_only_its_match() {
     let rig = Rig::new();
-    let (other, id) = (rig.create(healthy()), rig.create(request(2, 5, None)));
+    let other = rig.create(healthy());
+    let id = rig.create(request(2, 5, None));
     traps::set(2, Some(Trap::Panic("phalanx-job")));
     // To repair the desync, a job packs the state.
     let mut settings = stepping();

@@ -68,7 +68,8 @@ fn another_build_leaves_a_match_untouched_for_the_right_one() {
     let mut rig = Rig::new();
     let id = rig.create(healthy());
     rig.await_progress(id);
-    let (journal, invites) = (rig.show(id).replay, rig.host().invites(id).unwrap());
+    let journal = rig.show(id).replay;
+    let invites = rig.host().invites(id).unwrap();
     rig.stop();
     let torn = [fs::read(&journal).unwrap(), vec![9]].concat();
     fs::write(&journal, &torn).unwrap();
@@ -92,7 +93,8 @@ fn another_build_leaves_a_match_untouched_for_the_right_one() {
 #[test]
 fn a_match_with_a_damaged_record_is_listed_and_stops_no_other() {
     let mut rig = Rig::new();
-    let (damaged, other) = (rig.create(healthy()), rig.create(healthy()));
+    let damaged = rig.create(healthy());
+    let other = rig.create(healthy());
     let record = rig.show(damaged).replay.with_file_name("match.json");
     rig.stop();
     fs::write(record, "{").unwrap();

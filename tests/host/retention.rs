@@ -38,10 +38,8 @@ fn no_limit_deletes_a_match_that_is_unfinished() {
     ];
     for limit in limits {
         let mut rig = Rig::new();
-        let (live, failed) = (
-            rig.create(healthy()),
-            rig.create(request(0, 5, Some("panics"))),
-        );
+        let live = rig.create(healthy());
+        let failed = rig.create(request(0, 5, Some("panics")));
         rig.await_state(failed, "failed");
         wait_until("its result", || rig.host().active() == 1);
         let done = finished(&rig);
@@ -74,7 +72,8 @@ fn a_result_is_owed_and_kept_across_restarts_until_it_is_delivered() {
     let before_the_webhook = finished(&rig);
     rig.settings.webhook = true;
     rig.restart();
-    let (owed, delivered) = (finished(&rig), finished(&rig));
+    let owed = finished(&rig);
+    let delivered = finished(&rig);
     assert_eq!(rig.host().undelivered(), [owed, delivered]);
     rig.host().mark_delivered(delivered);
     rig.restart();
@@ -89,7 +88,8 @@ fn a_result_is_owed_and_kept_across_restarts_until_it_is_delivered() {
 #[test]
 fn a_start_without_the_webhook_keeps_what_is_owed() {
     let mut rig = Rig::with(|settings| settings.webhook = true);
-    let (owed, delivered) = (finished(&rig), finished(&rig));
+    let owed = finished(&rig);
+    let delivered = finished(&rig);
     rig.host().mark_delivered(delivered);
     rig.settings.webhook = false;
     await_deletion(&mut rig, delivered, |settings| settings.keep_matches = 0);

@@ -27,8 +27,11 @@ pub struct Rig {
 /// A match of one seat, which `bot` plays if there is one. The seed names its trap.
 pub fn request(seed: u64, units: u32, bot: Option<&str>) -> NewMatch {
     let mut setup = Setup::new(Map::open(256, 256, Fx::ONE).unwrap());
-    (setup.seed, setup.players) = (seed, 1);
-    (setup.kinds).push(Kind::new("dot", Fx::ratio(1, 2), Fx::int(6)));
+    setup.seed = seed;
+    setup.players = 1;
+    setup
+        .kinds
+        .push(Kind::new("dot", Fx::ratio(1, 2), Fx::int(6)));
     setup.spawns.push(Spawn::new(
         PlayerId(0),
         KindId(0),
@@ -82,7 +85,8 @@ impl Rig {
     pub fn restart(&mut self) {
         self.stop();
         let runtime = Runtime::new(2, Kernel::Auto, Tuning::default()).unwrap();
-        let (tokio, settings) = (self.tokio.handle(), self.settings.clone());
+        let tokio = self.tokio.handle();
+        let settings = self.settings.clone();
         self.host = Some(Host::start(tokio, &self.game, &runtime, settings, Arc::new(())).unwrap());
     }
 

@@ -88,7 +88,8 @@ fn a_lagging_replica_stops_at_its_first_wrong_tick_and_is_repaired_in_the_presen
 fn a_client_that_keeps_diverging_is_dropped_with_the_reason_and_a_rare_one_is_not() {
     for (gap, is_dropped) in [(seconds(1), true), (REPAIRS.every, false)] {
         let mut table = Table::new(None);
-        let (honest, liar) = (table.join(None, None), table.seat());
+        let honest = table.join(None, None);
+        let liar = table.seat();
         for _ in 0..=REPAIRS.burst {
             table.now += gap;
             lie(&mut table, liar);
@@ -112,8 +113,10 @@ fn an_upload_that_is_missing_or_no_state_gives_a_report_that_says_so() {
         (Some(&[1, 2, 3]), "no state"),
     ] {
         let mut table = Table::new(None);
-        let (_, liar) = (table.join(None, None), table.seat());
-        let (round, last) = (lie(&mut table, liar), true);
+        let _ = table.join(None, None);
+        let liar = table.seat();
+        let round = lie(&mut table, liar);
+        let last = true;
         assert_eq!(desyncs(&table), []);
         match upload.map(<[u8]>::to_vec) {
             Some(bytes) => table.say(liar, ClientMessage::Upload { round, last, bytes }),
@@ -133,7 +136,8 @@ fn an_upload_that_is_missing_or_no_state_gives_a_report_that_says_so() {
 fn an_upload_beyond_its_limit_is_a_violation() {
     let mut table = Table::new(None);
     let liar = table.seat();
-    let (round, last) = (lie(&mut table, liar), false);
+    let round = lie(&mut table, liar);
+    let last = false;
     for _ in 0..=UPLOAD_BYTES as usize / CHUNK_BYTES {
         assert!(!table.peers[liar].closed);
         let bytes = vec![0; CHUNK_BYTES];
@@ -181,11 +185,10 @@ fn a_game_that_is_not_deterministic_is_named_as_the_cause() {
 fn a_report_that_skips_repeats_or_runs_ahead_is_a_violation_and_no_desync() {
     for (turns, reports) in [(5, &[(1, 5)][..]), (5, &[(0, 5), (0, 5)]), (0, &[(0, 1)])] {
         let mut table = Table::new(None);
-        let (client, _) = (table.seat(), table.seat());
-        let (hash, loaded) = (
-            table.hosted.world().hash(),
-            table.peers[0].transfers()[0].bytes(),
-        );
+        let client = table.seat();
+        let _ = table.seat();
+        let hash = table.hosted.world().hash();
+        let loaded = table.peers[0].transfers()[0].bytes();
         table.advance(turns);
         for &(first, received) in reports {
             let report = Report {
@@ -207,7 +210,8 @@ fn a_report_that_skips_repeats_or_runs_ahead_is_a_violation_and_no_desync() {
 fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
     let mut table = Table::new(None);
     let client = table.join(None, None);
-    let (now, hash) = (table.now, table.hosted.world().hash());
+    let now = table.now;
+    let hash = table.hosted.world().hash();
     let turn = Turn {
         tick: Tick(2),
         previous_hash: hash,
@@ -249,9 +253,12 @@ fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
 #[test]
 fn nobody_gets_in_while_a_match_waits_only_for_its_last_diagnosis() {
     let mut table = Table::new(None);
-    let (_, liar) = (table.join(None, None), table.seat());
+    let _ = table.join(None, None);
+    let liar = table.seat();
     table.command(phalanx_server::Command::End).unwrap();
-    let (round, last, bytes) = (lie(&mut table, liar), true, vec![1]);
+    let round = lie(&mut table, liar);
+    let last = true;
+    let bytes = vec![1];
     table.held_jobs = Some(Vec::new());
     table.say(liar, ClientMessage::Upload { round, last, bytes });
     table.wait(seconds(60));

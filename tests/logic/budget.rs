@@ -44,8 +44,10 @@ fn started(units: u32, ticks: u32) -> Table {
     let mut setup = setup();
     setup.map = Map::open(128, 128, Fx::ONE).unwrap();
     setup.tick_rate = TICK_RATE as u16;
-    (setup.spawns[0].count, setup.spawns[0].at) = (units - 1, point(64, 64));
-    (setup.spawns[1].count, setup.spawns[1].at) = (1, point(2, 2));
+    setup.spawns[0].count = units - 1;
+    setup.spawns[0].at = point(64, 64);
+    setup.spawns[1].count = 1;
+    setup.spawns[1].at = point(2, 2);
     Table::with(game(), setup, settings(Some(ticks))).started()
 }
 
@@ -82,7 +84,8 @@ fn flood(order: &[u8], each_turn: u32, turns: u32) -> u32 {
     table.advance(u32::MAX);
     table.assert_all_agree(&[0, 1]);
 
-    let (passed, refused) = (relayed(&table, 0), table.peers[0].refused());
+    let passed = relayed(&table, 0);
+    let refused = table.peers[0].refused();
     assert!(passed.is_sorted());
     assert!(matches!(
         refused[0].1,
@@ -170,7 +173,8 @@ fn the_largest_order_passes_at_once_and_the_next_waits_for_the_refill() {
 fn neither_rest_nor_a_stall_buys_more_than_a_burst_and_no_order_overtakes() {
     let mut table = started(WORLD, 3 * TICK_RATE);
     table.advance(2 * TICK_RATE);
-    let (everything, burst) = (naming(0..WORLD.into()), SEAT_WORLDS_PER_TURN);
+    let everything = naming(0..WORLD.into());
+    let burst = SEAT_WORLDS_PER_TURN;
     (0..=burst).for_each(|sequence| table.order(0, sequence, &everything));
     table.order(0, burst + 1, &naming([]));
     table.advance(1);

@@ -17,7 +17,8 @@ fn team_chat_reaches_only_the_team_and_spectators_reach_only_each_other() {
     table.join(None, None);
     table.join_with(table.open_token(), |settings| settings.team = Some(0));
     table.wait(seconds(1));
-    let (spectator, _) = (table.watch(), table.watch());
+    let spectator = table.watch();
+    let _ = table.watch();
     say(&mut table, 0, Audience::All, "all");
     say(&mut table, 0, Audience::Team, "team");
     say(&mut table, spectator, Audience::All, "psst");

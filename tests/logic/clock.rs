@@ -27,7 +27,8 @@ fn three_hundred_ticks_take_exactly_ten_seconds() {
 #[test]
 fn a_turn_is_stored_then_sent_both_ways_then_simulated_and_never_early() {
     let mut table = started(None);
-    let (hosted, due) = (&mut table.hosted, table.now + Duration::from_secs(1) / 30);
+    let hosted = &mut table.hosted;
+    let due = table.now + Duration::from_secs(1) / 30;
     hosted.handle_timeout(due - Duration::from_nanos(1));
     assert!(hosted.poll_output().is_none());
 
@@ -121,7 +122,8 @@ fn a_stall_of_the_server_is_blamed_on_it_and_drops_nobody() {
 fn a_match_closes_when_all_have_acknowledged_its_end_or_the_time_for_that_is_up() {
     for (frozen, wait) in [(false, 0), (true, 5)] {
         let mut table = Table::custom(2, |settings| {
-            (settings.tick_limit, settings.end_grace) = (Some(Tick(10)), seconds(5));
+            settings.tick_limit = Some(Tick(10));
+            settings.end_grace = seconds(5);
         })
         .started();
         table.peers[1].frozen = frozen;

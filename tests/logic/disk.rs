@@ -110,7 +110,8 @@ impl Disk {
 
     /// Simulates each stretch of the journal from its keyframe, and gives the end that it reaches.
     pub fn verify(&self, game: &Game) -> Option<End> {
-        let (journal, runtime) = (&self.journal.bytes[..], Runtime::default());
+        let journal = &self.journal.bytes[..];
+        let runtime = Runtime::default();
         let play = |stretch| {
             let source = Cursor::new(journal);
             let mut playback = Playback::open_stretch(source, game, &runtime, stretch).unwrap();

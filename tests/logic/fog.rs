@@ -56,7 +56,8 @@ fn spawns(name: &str, groups: &[Group]) -> String {
 
 /// All that player 0 is sent. It looks about, and names every id that it has and more in its orders.
 fn told(spawns: &str, hidden: &Hidden, look: Look, ticks: u32) -> Vec<ServerMessage> {
-    let (seed, goal) = (hidden.seed, hidden.goal);
+    let seed = hidden.seed;
+    let goal = hidden.goal;
     let text = format!(
         r#"(map: Open(width: 220, height: 60), players: 3, seed: {seed}, economy: (funds: 900),
             zones: [(at: (175, 30), radius: 20, capture_time: 60)],
@@ -70,7 +71,8 @@ fn told(spawns: &str, hidden: &Hidden, look: Look, ticks: u32) -> Vec<ServerMess
             .extend([1, 2].map(|it| (it, "idle".to_owned())));
     });
     let client = table.seat_thin(0);
-    let (own, all) = (table.screen(client).ids_of(0), Vec::from_iter(0..60));
+    let own = table.screen(client).ids_of(0);
+    let all = Vec::from_iter(0..60);
     table.say(client, ClientMessage::Look(look));
     for id in 0..60 {
         // An attack on what is in sight would move units, whose ways depend on their ids.
@@ -200,7 +202,8 @@ fn a_thin_only_match_gives_players_tokens_nothing_but_views() {
             assert_eq!(table.peers[client].received.len(), 1);
         }
     }
-    let (spectator, players) = (table.watch(), [table.seat_thin(0), table.seat_thin(1)]);
+    let spectator = table.watch();
+    let players = [table.seat_thin(0), table.seat_thin(1)];
     table.play(40, &players);
     assert_eq!(table.status().public_bytes, 0);
     table.command(Command::End).unwrap();

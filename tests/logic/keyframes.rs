@@ -100,17 +100,21 @@ fn a_burdened_disk_gets_its_keyframe_later() {
 
 #[test]
 fn keyframes_take_nothing_from_a_clients_window_of_turns() {
-    let (mut setup, mut settings) = (setup(), settings(None));
+    let mut setup = setup();
+    let mut settings = settings(None);
     setup.map = Map::open(512, 512, Fx::ONE).unwrap();
     for army in &mut setup.spawns {
-        (army.count, army.at, army.spread) = (5000, point(256, 256), Some(Fx::int(250)));
+        army.count = 5000;
+        army.at = point(256, 256);
+        army.spread = Some(Fx::int(250));
     }
     settings.keyframes = Spacing::of_ticks(Some(1));
     let game = phalanx_game::standard();
     let world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();
     let mut table = Table::around(world, settings);
     // Neither reports anything, so all that they are sent lies in their windows.
-    let (silent, _) = (table.seat(), table.seat());
+    let silent = table.seat();
+    let _ = table.seat();
     while (table.disk.journal.bytes.len() as u64) < 2 * TURN_WINDOW_BYTES {
         table.advance(1);
         assert!(
@@ -156,7 +160,8 @@ fn without_a_checkpoint_a_match_resumes_from_the_last_keyframe_that_spectators_m
     for (delay, from) in [(0, 900), (10, 600), (30, 0)] {
         let mut table = every(300, |settings| settings.spectator_delay = seconds(delay));
         table.advance(1000);
-        let (hash, public) = (table.hosted.world().hash(), table.status().public_bytes);
+        let hash = table.hosted.world().hash();
+        let public = table.status().public_bytes;
         let clients = restart(&mut table);
         assert_eq!(table.disk.resumed_from, Some(Tick(from)));
         assert_eq!(

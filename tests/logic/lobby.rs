@@ -64,7 +64,8 @@ fn everybody_and_the_replay_learn_the_names_as_harmless_text() {
 #[test]
 fn chosen_teams_become_the_worlds_and_a_change_needs_everybodys_word_again() {
     let mut table = Table::custom(3, |settings| settings.free_teams = true);
-    let (first, second) = (table.seat(), table.join(None, None));
+    let first = table.seat();
+    let second = table.join(None, None);
     let third = table.join_with(table.open_token(), |settings| settings.team = Some(0));
     table.wait(seconds(1));
     assert_eq!(
@@ -125,7 +126,8 @@ fn a_bot_on_the_server_plays_its_seat_and_bots_alone_need_no_client() {
 
     let mut table = Table::custom(2, |settings| {
         settings.bots = [0, 1].map(|player| (player, "idle".to_owned())).into();
-        (settings.tick_limit, settings.deserted_time) = (Some(Tick(90)), seconds(1));
+        settings.tick_limit = Some(Tick(90));
+        settings.deserted_time = seconds(1);
     });
     table.advance(u32::MAX);
     assert_eq!(table.hosted.end().unwrap().reason, EndReason::TickLimit);
@@ -194,7 +196,8 @@ fn a_lobby_that_is_stopped_or_expires_leaves_a_whole_replay() {
 #[test]
 fn a_resignation_that_the_lobby_denied_is_not_repeated_in_the_match() {
     let mut table = Table::new(None);
-    let (game, login) = (&table.game, phalanx_protocol::Secret([9; 16]));
+    let game = &table.game;
+    let login = phalanx_protocol::Secret([9; 16]);
     let (runtime, settings) = Default::default();
     let replica =
         phalanx_client::Replica::new(game, &runtime, table.open_token(), login, &settings);

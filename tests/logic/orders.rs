@@ -103,7 +103,8 @@ fn a_seats_queue_is_also_bounded_in_bytes() {
 #[test]
 fn orders_that_the_end_overtakes_are_refused() {
     let mut table = Table::new(Some(2));
-    let (client, _) = (table.seat(), table.seat());
+    let client = table.seat();
+    let _ = table.seat();
     let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
     table.advance(2);
     table.order(client, 0, &order);
@@ -143,7 +144,8 @@ fn in_another_game_too_orders_for_dead_or_foreign_units_do_nothing_alike_everywh
     let play = |later: &dyn Fn(Entity, Entity) -> Vec<Vec<u8>>| {
         let mut table = Table::of(game.clone(), Some(20));
         let clients = [table.join(None, None), table.join(None, None)];
-        let (dead, foreign) = (table.units(0)[0], table.units(1)[0]);
+        let dead = table.units(0)[0];
+        let foreign = table.units(1)[0];
         table.order(0, 0, &game.order([dead], &Perish));
         table.advance(2);
         (1..)

@@ -11,13 +11,17 @@ const FIRST: u32 = 900;
 
 fn wanderers(players: u16) -> Table {
     Table::custom(players, |settings| {
-        (settings.bots).extend((0..players).map(|player| (player, "wander".to_owned())));
+        settings
+            .bots
+            .extend((0..players).map(|player| (player, "wander".to_owned())));
     })
 }
 
 fn lobby_of(earlier: &Table, change: impl FnOnce(&mut MatchSettings)) -> Table {
-    let (world, mut settings) = (earlier.hosted.world(), settings(None));
-    let (setup, state) = (world.setup().clone(), world.snapshot().encode());
+    let world = earlier.hosted.world();
+    let mut settings = settings(None);
+    let setup = world.setup().clone();
+    let state = world.snapshot().encode();
     change(&mut settings);
     let copy = World::restore(world.game(), setup, &Runtime::default(), &state);
     Table::around(copy.unwrap(), settings)
@@ -35,7 +39,8 @@ fn the_same_bots_play_on_as_they_would_have_even_after_a_kill_before_the_first_t
     earlier.advance(FIRST);
     let bots =
         |settings: &mut MatchSettings| settings.bots = earlier.hosted.settings().bots.clone();
-    let (mut plain, mut killed) = (lobby_of(&earlier, bots), lobby_of(&earlier, bots));
+    let mut plain = lobby_of(&earlier, bots);
+    let mut killed = lobby_of(&earlier, bots);
     killed.restart(seconds(1));
     for table in [&mut earlier, &mut plain, &mut killed] {
         table.advance(50);
@@ -167,7 +172,8 @@ fn a_player_who_was_out_has_no_invite_is_not_waited_for_and_does_not_forfeit_aga
 #[test]
 fn bots_play_on_beside_a_player_who_was_out_without_being_deserted() {
     let mut table = lobby(2, |settings| {
-        (settings.out, settings.bots) = ([0].into(), [(1, "wander".to_owned())].into());
+        settings.out = [0].into();
+        settings.bots = [(1, "wander".to_owned())].into();
     });
     table.advance(20);
     assert_eq!(

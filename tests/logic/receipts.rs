@@ -22,7 +22,8 @@ fn applied(sequence: u32, tick: u32) -> Receipt {
 }
 
 fn rejected(sequence: u32, tick: u32, cause: &str) -> Receipt {
-    let (tick, cause) = (Tick(tick), cause.to_owned());
+    let tick = Tick(tick);
+    let cause = cause.to_owned();
     Receipt::refused(sequence, Refusal::Rejected { tick, cause })
 }
 

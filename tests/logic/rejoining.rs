@@ -18,7 +18,8 @@ fn applied(sequence: u32, tick: u32) -> Receipt {
 fn a_short_absence_is_made_up_by_turns_and_a_long_one_by_a_snapshot_of_the_present() {
     for (away, by_turns) in [(LAG_TIME, true), (LAG_TIME + seconds(1), false)] {
         let mut table = Table::new(None);
-        let (stays, leaves) = (table.join(Some("wander"), None), table.join(None, None));
+        let stays = table.join(Some("wander"), None);
+        let leaves = table.join(None, None);
         table.advance(100);
         table.disconnect(leaves);
         table.wait(away);
@@ -124,7 +125,8 @@ fn a_joiner_that_advances_however_slowly_stays_and_one_that_only_talks_is_droppe
 fn the_status_tells_a_bad_network_from_a_slow_processor() {
     for (received, cause) in [(3, Cause::Network), (58, Cause::Processor)] {
         let mut table = Table::new(None);
-        let (client, _) = (table.seat(), table.join(None, None));
+        let client = table.seat();
+        let _ = table.join(None, None);
         table.advance(60);
         let report = Report {
             round: 1,
@@ -194,15 +196,20 @@ fn a_crowd_of_joiners_shares_one_snapshot_a_second() {
 
 #[test]
 fn snapshots_come_in_windows_and_at_their_limit_spectators_give_way_and_players_share() {
-    let (mut setup, mut settings) = (crate::table::setup(), crate::table::settings(None));
+    let mut setup = crate::table::setup();
+    let mut settings = crate::table::settings(None);
     setup.map = phalanx_sim::setup::Map::open(1024, 1024, phalanx_sim::Fx::ONE).unwrap();
-    (setup.players, setup.tick_rate, settings.snapshot_bytes) = (4, 1, 1);
+    setup.players = 4;
+    setup.tick_rate = 1;
+    settings.snapshot_bytes = 1;
     setup.kinds[0].speed = phalanx_sim::Fx::ONE;
     let army = &mut setup.spawns[0];
-    (army.count, army.spread) = (120_000, Some(phalanx_sim::Fx::int(2000)));
+    army.count = 120_000;
+    army.spread = Some(phalanx_sim::Fx::int(2000));
     let mut table = Table::with(phalanx_game::standard(), setup, settings);
     table.command(phalanx_server::Command::Start).unwrap();
-    let (spectator, open) = (table.hosted.tokens().spectator, table.open_token());
+    let spectator = table.hosted.tokens().spectator;
+    let open = table.open_token();
     let loaders = [open, spectator, open, open, open].map(|token| {
         table.advance(2);
         table.greet(token)

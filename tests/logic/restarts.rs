@@ -20,7 +20,8 @@ fn played(ticks: u32) -> Table {
 #[test]
 fn after_a_kill_the_match_waits_for_its_players_and_goes_on_from_its_last_turn() {
     let mut table = played(400);
-    let (hash, tokens) = (table.hosted.world().hash(), table.hosted.tokens());
+    let hash = table.hosted.world().hash();
+    let tokens = table.hosted.tokens();
     table.restart(seconds(5));
     assert_eq!(
         (table.hosted.world().hash(), table.hosted.tokens()),
@@ -106,10 +107,8 @@ fn a_checkpoint_spares_the_turns_before_it_and_a_useless_one_is_passed_over() {
         hosted.simulate();
         Ok::<_, ResumeError>(hosted.world().hash())
     };
-    let (own, hash) = (
-        table.disk.checkpoint.clone().unwrap(),
-        table.hosted.world().hash(),
-    );
+    let own = table.disk.checkpoint.clone().unwrap();
+    let hash = table.hosted.world().hash();
     let mut other = Table::custom(2, |settings| settings.checkpoint_work = 1).started();
     other.advance(400);
     for useless in [
@@ -136,7 +135,8 @@ fn a_checkpoint_spares_the_turns_before_it_and_a_useless_one_is_passed_over() {
 #[test]
 fn damage_before_the_tail_and_another_game_are_refused() {
     let table = played(20);
-    let (now, game) = (table.now, &table.game);
+    let now = table.now;
+    let game = &table.game;
     let mut disk = table.disk.clone();
     assert!(matches!(
         disk.resume(now, &race::game(), 1),
@@ -165,7 +165,8 @@ fn a_suspended_lobby_and_an_unacknowledged_end_are_resumed_too() {
     assert_eq!(table.peers[first].dismissal(), Some(&Dismissal::Suspended));
     assert_eq!(table.events.last(), Some(&Event::Suspended));
     table.restart(seconds(5));
-    let (second, first) = (table.join(None, None), table.redial(first));
+    let second = table.join(None, None);
+    let first = table.redial(first);
     assert_eq!(
         table.peers[second].replica().seats()[0].name.as_str(),
         "blue"

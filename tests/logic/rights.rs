@@ -93,11 +93,13 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
             hashes: vec![StateHash(0); 2],
             answered: number,
         }));
-        let (last, bytes) = (number == 0, vec![1; number.min(100_000) as usize]);
+        let last = number == 0;
+        let bytes = vec![1; number.min(100_000) as usize];
         messages.push(ClientMessage::Upload { round, last, bytes });
     }
     for number in [0, 2, u32::MAX] {
-        let (view, answered) = (number, number);
+        let view = number;
+        let answered = number;
         messages.extend([
             ClientMessage::Seen { view, answered },
             ClientMessage::Step(Tick(number)),
@@ -199,7 +201,8 @@ fn effects(when: When, who: Who, message: Option<usize>) -> (Effects, Option<Cli
         (Some(message), None) => drop(table.connect(message)),
         (None, _) => {}
     }
-    let (phase, mut seats) = (table.hosted.phase(), [0, 1, 2].map(|seat| table.view(seat)));
+    let phase = table.hosted.phase();
+    let mut seats = [0, 1, 2].map(|seat| table.view(seat));
     // Anybody may go away, or be sent away.
     seats[0].connected = false;
     table.peers[honest].frozen = false;

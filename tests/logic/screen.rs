@@ -28,7 +28,8 @@ impl Screen {
         for id in &view.gone {
             self.units.remove(id).expect("only a known unit goes");
         }
-        (self.units).extend(view.units.iter().map(|&it| (it.id, (it, BTreeMap::new()))));
+        self.units
+            .extend(view.units.iter().map(|&it| (it.id, (it, BTreeMap::new()))));
         for step in view.moves().unwrap() {
             let (unit, _) = self.units.get_mut(&step.id).unwrap();
             (unit.x, unit.y) = (unit.x + step.x, unit.y + step.y);
@@ -57,7 +58,8 @@ impl Screen {
 impl Table {
     /// A lobby of the standard game.
     pub fn of_scenario(text: &str, change: impl FnOnce(&mut MatchSettings)) -> Self {
-        let (game, mut settings) = (phalanx_game::standard(), settings(None));
+        let game = phalanx_game::standard();
+        let mut settings = settings(None);
         let scenario = Scenario::parse("test", text.as_bytes(), &game, &Catalogue::standard());
         change(&mut settings);
         Self::with(game, scenario.unwrap().setup, settings)

@@ -44,7 +44,8 @@ struct Simulation {
 
 impl Simulation {
     fn new(seed: u64, game: &Game) -> Self {
-        let (mut dice, now) = (Dice::new(seed), Instant::now());
+        let mut dice = Dice::new(seed);
+        let now = Instant::now();
         let server = Server::open(&mut dice, game, now);
         let mut simulation = Self {
             dice,
@@ -108,10 +109,8 @@ fn simulate(seeds: impl Iterator<Item = u64>) -> Vec<Tally> {
 
 #[test]
 fn matches_finish_in_agreement_with_each_order_once_whatever_goes_wrong() {
-    let (seeds, threads) = (
-        seeds(),
-        thread::available_parallelism().map_or(1, usize::from),
-    );
+    let seeds = seeds();
+    let threads = thread::available_parallelism().map_or(1, usize::from);
     let mut total = Tally::new();
     thread::scope(|scope| {
         let share = |first| seeds.clone().skip(first).step_by(threads);

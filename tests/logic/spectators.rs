@@ -13,7 +13,8 @@ const DELAY: u32 = 20 * 30;
 
 fn delayed() -> Table {
     let mut table = Table::custom(2, |settings| {
-        (settings.spectator_delay, settings.checkpoint_work) = (seconds(20), 1);
+        settings.spectator_delay = seconds(20);
+        settings.checkpoint_work = 1;
     });
     table.join(Some("wander"), None);
     table.join(None, None);
@@ -125,10 +126,8 @@ fn the_delay_covers_chat_and_the_replay_and_a_pause_does_not_shorten_it() {
 fn a_spectator_cannot_get_ahead_by_claiming_the_present() {
     let mut table = delayed();
     table.advance(DELAY + 10);
-    let (world, mut hello) = (
-        table.hosted.world(),
-        table.hello(table.hosted.tokens().spectator),
-    );
+    let world = table.hosted.world();
+    let mut hello = table.hello(table.hosted.tokens().spectator);
     let held = Held {
         setup: table.peers[0].transfers()[0].setup,
         tick: world.tick(),
@@ -151,7 +150,8 @@ fn a_spectator_cannot_get_ahead_by_claiming_the_present() {
 #[test]
 fn spectators_are_limited_and_one_who_returns_does_not_count_twice() {
     let mut table = Table::custom(2, |settings| settings.spectators = 1).started();
-    let (first, second) = (table.watch(), table.watch());
+    let first = table.watch();
+    let second = table.watch();
     assert_eq!(table.peers[second].dismissal(), Some(&Dismissal::NoSeat));
     let again = table.redial(first);
     assert!(table.peers[first].closed);

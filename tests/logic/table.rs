@@ -44,7 +44,8 @@ pub fn setup() -> Setup {
 /// With an open invite.
 pub fn settings(tick_limit: Option<u32>) -> MatchSettings {
     let mut settings = MatchSettings::default();
-    (settings.tick_limit, settings.open_invite) = (tick_limit.map(Tick), true);
+    settings.tick_limit = tick_limit.map(Tick);
+    settings.open_invite = true;
     settings
 }
 
@@ -83,7 +84,8 @@ impl Table {
 
     /// The standard game for so many players.
     pub fn custom(players: u16, change: impl FnOnce(&mut MatchSettings)) -> Self {
-        let (mut setup, mut settings) = (setup(), settings(None));
+        let mut setup = setup();
+        let mut settings = settings(None);
         setup.players = players;
         change(&mut settings);
         Self::with(phalanx_game::standard(), setup, settings)
@@ -114,7 +116,8 @@ impl Table {
 
     /// A lobby at whatever tick `world` is.
     pub fn around(world: World, settings: MatchSettings) -> Self {
-        let (now, runtime) = (Instant::now(), Runtime::default());
+        let now = Instant::now();
+        let runtime = Runtime::default();
         let mut table = Self {
             game: world.game().clone(),
             now,
@@ -187,7 +190,8 @@ impl Table {
     }
 
     pub fn join_with(&mut self, token: Token, change: impl FnOnce(&mut ReplicaSettings)) -> usize {
-        let (mut settings, runtime) = (ReplicaSettings::default(), Runtime::default());
+        let mut settings = ReplicaSettings::default();
+        let runtime = Runtime::default();
         change(&mut settings);
         self.dial(Replica::new(&self.game, &runtime, token, self.login(), &settings).unwrap())
     }
@@ -361,7 +365,9 @@ impl Table {
                 Output::Send { to, message } => {
                     let message = through_the_wire(&message);
                     for ClientId(client) in to {
-                        (self.peers[client as usize].on_the_way).push_back(message.clone());
+                        self.peers[client as usize]
+                            .on_the_way
+                            .push_back(message.clone());
                     }
                 }
                 Output::View { to, view } => {
@@ -385,7 +391,8 @@ impl Table {
 
     /// Lets a client take its messages and work them off. Says whether it sent any.
     fn run(&mut self, client: usize) -> bool {
-        let (peer, now) = (&mut self.peers[client], self.now);
+        let peer = &mut self.peers[client];
+        let now = self.now;
         if peer.frozen {
             return false;
         }

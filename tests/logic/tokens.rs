@@ -18,7 +18,8 @@ fn dismissal_of(table: &mut Table, token: Token) -> Option<Dismissal> {
 #[test]
 fn a_wrong_hello_is_turned_away_with_its_reason_and_nothing_else() {
     let mut table = Table::new(None);
-    let (token, rules) = (table.open_token(), Rules::of(&table.game));
+    let token = table.open_token();
+    let rules = Rules::of(&table.game);
     let changed = |change: fn(&mut Hello)| {
         let mut hello = table.hello(token);
         change(&mut hello);
@@ -75,10 +76,8 @@ fn each_token_gives_its_own_seat_or_none() {
 #[test]
 fn a_second_login_replaces_the_first_which_cannot_take_the_seat_back() {
     let mut table = Table::new(None);
-    let (first, other) = (
-        table.join_with(table.seat_token(0), |_| {}),
-        table.join(None, None),
-    );
+    let first = table.join_with(table.seat_token(0), |_| {});
+    let other = table.join(None, None);
     table.advance(50);
     let second = table.join_with(table.seat_token(0), |_| {});
     assert_eq!(table.peers[first].dismissal(), Some(&Dismissal::Replaced));
@@ -180,7 +179,8 @@ fn a_kick_in_the_lobby_frees_the_seat_under_a_new_token() {
 #[test]
 fn a_kick_in_the_match_revokes_every_way_back_for_good_and_spares_the_others() {
     let mut table = Table::new(None).started();
-    let (before, spectator) = (table.hosted.tokens(), table.watch());
+    let before = table.hosted.tokens();
+    let spectator = table.watch();
     table.command(Command::Kick(PlayerId(0))).unwrap();
     table.command(Command::KickSpectators).unwrap();
     assert_eq!(table.peers[spectator].dismissal(), Some(&Dismissal::Kicked));
@@ -192,7 +192,8 @@ fn a_kick_in_the_match_revokes_every_way_back_for_good_and_spares_the_others() {
     ] {
         assert_eq!(dismissal_of(&mut table, token), Some(Dismissal::WrongToken));
     }
-    let (kicked, other) = (table.redial(0), table.redial(1));
+    let kicked = table.redial(0);
+    let other = table.redial(1);
     assert_eq!(
         table.peers[kicked].dismissal(),
         Some(&Dismissal::WrongToken)
@@ -209,7 +210,12 @@ fn no_secret_is_in_the_replay_the_events_or_the_status() {
     table.advance(u32::MAX);
     let tokens = table.hosted.tokens();
     let shown = format!("{:?} {:?} {tokens:?}", table.events, table.status());
-    let all = (tokens.seats.into_iter().chain([tokens.open]).flatten()).chain([tokens.spectator]);
+    let all = tokens
+        .seats
+        .into_iter()
+        .chain([tokens.open])
+        .flatten()
+        .chain([tokens.spectator]);
     for secret in all
         .map(|token| token.secret.0.to_vec())
         .chain([DRAW.key.to_vec()])

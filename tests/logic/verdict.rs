@@ -49,7 +49,8 @@ fn a_replica_refuses_another_result_and_a_turn_after_the_verdict() {
     ] {
         let mut table = decided_at_tick_31(None);
         let world = table.hosted.world();
-        let (tick, hash) = (world.tick(), world.hash());
+        let tick = world.tick();
+        let hash = world.hash();
         let message = match reason {
             Some(reason) => ServerMessage::End(End { tick, hash, reason }),
             None => ServerMessage::Turn(Turn::after(world, Vec::new()).into()),

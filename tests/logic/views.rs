@@ -55,12 +55,10 @@ pub fn on_screen(screen: &Screen) -> Vec<Looks> {
 
 /// By brute force.
 pub fn to_be_seen(table: &Table, player: Option<u16>, area: Option<[i32; 4]>) -> Vec<Looks> {
-    let (world, [left, top, right, bottom]) =
-        (table.hosted.world(), area.unwrap_or([0, 0, 999, 999]));
-    let (view, area) = (
-        world.view(),
-        Rect::between(Vec2::int(left, top), Vec2::int(right, bottom)),
-    );
+    let world = table.hosted.world();
+    let [left, top, right, bottom] = area.unwrap_or([0, 0, 999, 999]);
+    let view = world.view();
+    let area = Rect::between(Vec2::int(left, top), Vec2::int(right, bottom));
     let is_seen = |body: &&Body| {
         area.meets(Rect::around(body.position(), body.radius()))
             && player.is_none_or(|player| phalanx_game::sees(&view, PlayerId(player), body))
@@ -91,7 +89,8 @@ fn views_add_up_to_what_the_team_sees_in_the_viewport() {
         table.seat_thin(2),
         spectator,
     ];
-    let (mut compared, mut saw_enemies) = (0, false);
+    let mut compared = 0;
+    let mut saw_enemies = false;
     for tick in 0..360 {
         let area = (tick / 40 % 2 == 1).then_some([40 + tick / 8, 20, 70 + tick / 5, 70]);
         for client in clients {
@@ -169,7 +168,8 @@ fn two_thousand_moving_units_take_under_100_kb_a_second_in_either_encoding() {
     let mut table = Table::of_scenario(MARCH, |_| {});
     let client = table.seat_thin(0);
     table.play(300, &[client]);
-    let (received, views) = (&table.peers[client].received, table.views(client));
+    let received = &table.peers[client].received;
+    let views = table.views(client);
     assert!(views.len() >= 100 && views[2..].iter().all(|it| it.moves().unwrap().len() > 1950));
     for encoding in [Encoding::Bincode, Encoding::Json] {
         let bytes = received
@@ -186,7 +186,10 @@ fn two_thousand_moving_units_take_under_100_kb_a_second_in_either_encoding() {
 fn over_a_link(bytes_a_second: usize, one_way_ticks: u32) -> (usize, u32) {
     let mut table = Table::of_scenario(MARCH, |_| {});
     let client = table.seat_thin(0);
-    let (mut free_at, mut taken, mut answers, mut stale) = (0.0_f64, 0, VecDeque::new(), 0);
+    let mut free_at = 0.0_f64;
+    let mut taken = 0;
+    let mut answers = VecDeque::new();
+    let mut stale = 0;
     for tick in 0..600 {
         for view in &table.views(client)[taken..] {
             let bytes = ServerMessage::View(Box::new((*view).clone()))
@@ -337,7 +340,8 @@ fn a_delayed_spectator_sees_the_past_and_after_the_end_the_last_stretch() {
 #[test]
 fn the_pulse_says_who_keeps_up_and_how_long_an_answer_took() {
     let mut table = Table::custom(2, |_| {});
-    let (thin, replica) = (table.seat_thin(0), table.join(None, None));
+    let thin = table.seat_thin(0);
+    let replica = table.join(None, None);
     let pulse_after = |table: &mut Table, answering: &[usize]| {
         table.play(70, answering);
         let received = table.peers[thin].received.iter().rev();

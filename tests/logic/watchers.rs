@@ -37,10 +37,8 @@ fn a_watcher_with_a_players_invite_leaves_the_seat_free_and_gets_each_hash() {
     let mut table = Table::custom(2, |_| {});
     let watchers = [table.open_token(), table.seat_token(0)].map(|it| table.enter(Mode::Watch, it));
     assert_eq!(table.view(0).occupant, Occupant::Vacant);
-    let (players, spectator) = (
-        [(); 2].map(|()| table.join(Some("wander"), None)),
-        table.watch(),
-    );
+    let players = [(); 2].map(|()| table.join(Some("wander"), None));
+    let spectator = table.watch();
     for client in [players[0], spectator] {
         table.ask(
             client,

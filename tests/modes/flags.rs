@@ -7,7 +7,8 @@ use crate::support::Sandbox;
 fn a_flag_that_cannot_apply_is_refused_before_a_seat_is_taken_or_a_file_is_touched() {
     let sandbox = Sandbox::new();
     let hosted = Hosted::open(&sandbox, "march --ticks 1 --once");
-    let (invite, link) = (hosted.said("invite"), hosted.said("link"));
+    let invite = hosted.said("invite");
+    let link = hosted.said("link");
     let refuse = |address: &str, flags: &str, cause: &str| {
         let exit = sandbox.run(&format!("join {address} --hashes never {flags}"));
         exit.assert_refused(cause);

@@ -57,7 +57,9 @@ fn authority() -> CertifiedIssuer<'static, KeyPair> {
 
 #[test]
 fn an_https_link_needs_a_certificate_for_its_host_from_a_trusted_authority() {
-    let (sandbox, issuer, key) = (Sandbox::new(), authority(), KeyPair::generate().unwrap());
+    let sandbox = Sandbox::new();
+    let issuer = authority();
+    let key = KeyPair::generate().unwrap();
     let params = CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
     sandbox.write("cert.pem", params.signed_by(&key, &issuer).unwrap().pem());
     sandbox.write("key.pem", key.serialize_pem());
@@ -93,7 +95,8 @@ fn a_socket_that_answers_with_nonsense_is_an_error() {
         (Message::binary(datagram.unwrap()), "wrong lane"),
     ] {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (address, id) = (listener.local_addr().unwrap(), "0".repeat(16));
+        let address = listener.local_addr().unwrap();
+        let id = "0".repeat(16);
         let mock = thread::spawn(move || {
             let mut socket = accept(listener.accept().unwrap().0).unwrap();
             socket.send(answer).unwrap();

@@ -4,7 +4,8 @@ use crate::support::Sandbox;
 use crate::{Hosted, all, true_ticks};
 
 fn outlast_a_kill(way: &str) {
-    let (sandbox, line) = (Sandbox::new(), "duel --ticks 150 --once");
+    let sandbox = Sandbox::new();
+    let line = "duel --ticks 150 --once";
     let hosted = Hosted::open(&sandbox, line);
     let clients = [
         "--mode watch --hashes watcher",
@@ -14,10 +15,8 @@ fn outlast_a_kill(way: &str) {
     .map(|flags| sandbox.join(hosted.said(way), flags));
     sandbox.reach("thin", 40);
 
-    let (address, http) = (
-        hosted.said("address").to_owned(),
-        hosted.said("http_address"),
-    );
+    let address = hosted.said("address").to_owned();
+    let http = hosted.said("http_address");
     let line = format!("{line} --http {http}");
     drop(hosted);
     let (server, listening) = sandbox.serve_at(&address, &line);

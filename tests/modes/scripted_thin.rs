@@ -36,7 +36,8 @@ fn seats(ready: bool) -> Value {
 /// A view that changes only what is in `fields`.
 fn view(number: u32, tick: u32, fields: Value) -> Value {
     let mut view = serde_json::to_value(View::default()).unwrap();
-    (view["number"], view["tick"]) = (number.into(), tick.into());
+    view["number"] = number.into();
+    view["tick"] = tick.into();
     for (name, value) in fields.as_object().unwrap() {
         view[name] = value.clone();
     }
@@ -44,7 +45,8 @@ fn view(number: u32, tick: u32, fields: Value) -> Value {
 }
 
 fn greeted(change: impl FnOnce(&mut ThinSettings)) -> Script<Thin> {
-    let (game, mut settings) = (phalanx_game::standard(), ThinSettings::default());
+    let game = phalanx_game::standard();
+    let mut settings = ThinSettings::default();
     change(&mut settings);
     let mut script = Script::new(Thin::new(Some(&game), TOKEN, LOGIN, &settings).unwrap());
     script.connect();
@@ -56,7 +58,8 @@ fn tell_all(script: &mut Script<Thin>, messages: &[Value]) -> Result<(), ClientE
 }
 
 fn playing(change: impl FnOnce(&mut ThinSettings)) -> Script<Thin> {
-    let (mut script, [scene, first]) = (greeted(change), duel());
+    let mut script = greeted(change);
+    let [scene, first] = duel();
     tell_all(
         &mut script,
         &[welcome(Some(0), 1, 0), seats(true), scene, first],
@@ -77,7 +80,8 @@ fn said(script: &mut Script<Thin>) -> Vec<Value> {
 
 #[test]
 fn it_is_ready_once_it_has_the_scene_and_again_after_a_change_of_teams() {
-    let (mut script, [scene, _]) = (greeted(|_| {}), duel());
+    let mut script = greeted(|_| {});
+    let [scene, _] = duel();
     let lobby = [
         welcome(Some(0), 1, 0),
         seats(false),
@@ -153,7 +157,8 @@ fn orders_and_the_look_are_repeated_but_no_order_with_the_ids_of_another_epoch()
 
 #[test]
 fn a_step_that_is_shown_again_is_asked_for_again_without_new_orders() {
-    let (mut script, [scene, mut first]) = (greeted(|it| it.bot = Some("rush".into())), duel());
+    let mut script = greeted(|it| it.bot = Some("rush".into()));
+    let [scene, mut first] = duel();
     first["View"]["awaits_step"] = true.into();
     let opening = [welcome(Some(0), 1, 0), seats(true), scene, first];
     tell_all(&mut script, &opening).unwrap();
@@ -218,10 +223,13 @@ fn a_view_that_no_match_could_show_is_an_error() {
 fn numbers(value: &Value, at: &str) -> Vec<String> {
     match value {
         Value::Number(_) => vec![at.to_owned()],
-        Value::Array(items) => (items.iter().enumerate())
+        Value::Array(items) => items
+            .iter()
+            .enumerate()
             .flat_map(|(place, item)| numbers(item, &format!("{at}/{place}")))
             .collect(),
-        Value::Object(fields) => (fields.iter())
+        Value::Object(fields) => fields
+            .iter()
             .flat_map(|(name, field)| numbers(field, &format!("{at}/{name}")))
             .collect(),
         _ => Vec::new(),
@@ -238,7 +246,8 @@ fn no_number_in_a_server_s_messages_makes_the_client_or_a_bot_panic() {
         first,
         view(2, 30, json!({}))
     ]);
-    let (mut refused, mut played) = (0, 0);
+    let mut refused = 0;
+    let mut played = 0;
     for pointer in numbers(&opening, "") {
         for number in [-32_768_i64, 0, 1, 4096, 32_767, 65_535, u32::MAX.into()] {
             let mut messages = opening.clone();

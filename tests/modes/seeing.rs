@@ -12,7 +12,8 @@ fn at(dump: &[Value], tick: u64) -> Vec<Value> {
 fn players_see_their_own_side_a_spectator_both_and_a_watcher_every_hash() {
     let sandbox = sandbox();
     let hosted = Hosted::open(&sandbox, "apart.ron --ticks 70 --once --dump world");
-    let (invite, spectators) = (hosted.said("invite"), hosted.said("spectator_invite"));
+    let invite = hosted.said("invite");
+    let spectators = hosted.said("spectator_invite");
     let watcher = sandbox.join(invite, "--mode watch --hashes watcher");
     let spectator = sandbox.join(spectators, "--mode thin --dump all");
     let players = [0, 1].map(|n| {
@@ -20,7 +21,8 @@ fn players_see_their_own_side_a_spectator_both_and_a_watcher_every_hash() {
         sandbox.join(invite, &flags)
     });
     let served = hosted.summary();
-    let (truth, world) = (sandbox.truth(&served), at(&sandbox.dump("world"), 70));
+    let truth = sandbox.truth(&served);
+    let world = at(&sandbox.dump("world"), 70);
 
     for (player, client) in players.into_iter().enumerate() {
         let summary = client.wait().summary(0);

@@ -20,7 +20,8 @@ fn the_thin_rush_produces_finds_the_enemy_attacks_and_wins() {
         "{summary}"
     );
 
-    let (events, seen) = (sandbox.dump("events"), sandbox.dump("seen"));
+    let events = sandbox.dump("events");
+    let seen = sandbox.dump("seen");
     let of = |name, player| {
         let is_it = |it: &&serde_json::Value| it["event"] == name && it["player"] == player;
         events.iter().filter(is_it).count()

@@ -31,7 +31,8 @@ fn a_server_that_never_answers_is_given_up_by_name() {
     let site = network.duel(|_| {});
     let relay = Relay::to(site.host.address());
     relay.cut();
-    let (invite, time) = (relay.invite(site.seat(0)), Duration::from_secs(1));
+    let invite = relay.invite(site.seat(0));
+    let time = Duration::from_secs(1);
     let error = network
         .join_with(&invite, |it| it.connect_time = time)
         .err()

@@ -34,7 +34,9 @@ impl Relay {
         }));
         let shared = Arc::downgrade(&state);
         thread::spawn(move || {
-            let (mut client, mut packets, mut buffer) = (None, 0_u64, [0; 2048]);
+            let mut client = None;
+            let mut packets = 0_u64;
+            let mut buffer = [0; 2048];
             while let Some(state) = shared.upgrade() {
                 let Ok((bytes, sender)) = socket.recv_from(&mut buffer) else {
                     continue;

@@ -102,7 +102,8 @@ fn a_server_that_keeps_saying_to_come_back_is_given_eight_times_as_long() {
 #[test]
 fn a_server_with_another_key_ends_the_tries() {
     let network = Network::new();
-    let (site, other) = (network.duel(|_| {}), network.duel(|_| {}));
+    let site = network.duel(|_| {});
+    let other = network.duel(|_| {});
     let relay = Relay::to(site.host.address());
     let mut client = network.play(&relay.invite(site.seat(0)));
     relay.point_at(other.host.address());
@@ -161,7 +162,8 @@ fn a_client_gives_up_after_its_time() {
 #[cfg(unix)]
 #[test]
 fn a_client_that_is_frozen_until_the_server_drops_it_comes_back() {
-    let (network, sandbox) = (Network::new(), Sandbox::new());
+    let network = Network::new();
+    let sandbox = Sandbox::new();
     let site = network.duel(|_| {});
     let mut client = sandbox.start(&format!("join {} --hashes h", site.seat(0)));
     support::wait_for("some ticks", || {

@@ -60,7 +60,9 @@ fn frames_go_on_while_it_connects_and_through_an_outage_up_to_an_acknowledged_en
     until(&mut session, |session, _| session.outage().is_some());
     let world = session.frame().unwrap().world();
     let own = world.bodies().filter(|body| body.player() == PlayerId(0));
-    let order = (world.game()).order(own.map(Body::entity), &Move::to(Vec2::int(64, 48)));
+    let order = world
+        .game()
+        .order(own.map(Body::entity), &Move::to(Vec2::int(64, 48)));
     let sequence = session.order(order).unwrap();
 
     relay.mend();
@@ -133,7 +135,8 @@ fn two_bots_in_a_stepped_match_give_one_hash_twice() {
     let network = Network::new();
     let ends = [(); 2].map(|()| {
         let mut settings = MatchSettings::default();
-        (settings.step, settings.tick_limit) = (NonZero::new(45), Some(Tick(900)));
+        settings.step = NonZero::new(45);
+        settings.tick_limit = Some(Tick(900));
         settings.step_timeout *= 100;
         let site = network.site("duel", settings, |_| {});
         let bot = |it: &mut ClientSettings| it.replica.bot = Some("rush".to_owned());

@@ -55,7 +55,8 @@ impl Network {
         settings: MatchSettings,
         change: impl FnOnce(&mut HostSettings),
     ) -> Site {
-        let (data, game) = (tempfile::tempdir().unwrap(), phalanx_game::standard());
+        let data = tempfile::tempdir().unwrap();
+        let game = phalanx_game::standard();
         let host = self.host(data.path(), change);
         let loaded = Scenario::load(Path::new(scenario), &game, &Catalogue::standard()).unwrap();
         let request = NewMatch::new(loaded.setup.clone(), settings, scenario);
@@ -107,7 +108,8 @@ pub fn poll_until(
     client: &mut Client,
     mut done: impl FnMut(&Client, &[Event]) -> bool,
 ) -> Result<Vec<Event>, ClientError> {
-    let (began, mut events) = (Instant::now(), Vec::new());
+    let began = Instant::now();
+    let mut events = Vec::new();
     while !done(client, &events) {
         assert!(began.elapsed() < PATIENCE, "gave up waiting for the client");
         events.extend(client.poll(Duration::from_millis(20))?);
@@ -137,5 +139,7 @@ pub fn await_failure(client: &mut Client) -> ClientError {
 }
 
 pub fn has_rejoined(events: &[Event]) -> bool {
-    (events.iter()).any(|event| matches!(event, Event::Joined { again: true, .. }))
+    events
+        .iter()
+        .any(|event| matches!(event, Event::Joined { again: true, .. }))
 }

@@ -133,9 +133,11 @@ fn rising(sandbox: &Sandbox, name: &str) -> Vec<(usize, String)> {
 
 #[test]
 fn the_files_start_from_the_teams_that_the_lobby_chose() {
-    let (network, sandbox) = (Network::new(), Sandbox::new());
+    let network = Network::new();
+    let sandbox = Sandbox::new();
     let mut settings = MatchSettings::default();
-    (settings.free_teams, settings.tick_limit) = (true, Some(Tick(5)));
+    settings.free_teams = true;
+    settings.tick_limit = Some(Tick(5));
     settings
         .bots
         .extend([1, 2, 3].map(|seat| (seat, "idle".to_owned())));
@@ -168,7 +170,8 @@ fn a_corrupted_client_is_repaired_and_writes_each_tick_once() {
     assert_eq!(exit.events("repaired").len(), 1);
     assert_eq!(server.wait().summary(0)["hash"], summary["hash"]);
 
-    let (truth, seen) = (sandbox.hashes("truth"), rising(&sandbox, "h"));
+    let truth = sandbox.hashes("truth");
+    let seen = rising(&sandbox, "h");
     let wrong = seen.iter().filter(|(tick, hash)| truth[*tick] != *hash);
     assert_eq!(wrong.map(|(tick, _)| *tick).collect::<Vec<_>>(), [20]);
     assert_eq!((seen[0].0, seen[seen.len() - 1].0), (0, 90));

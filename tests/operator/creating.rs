@@ -100,7 +100,9 @@ fn a_bad_or_excessive_request_is_refused_with_its_cause_and_leaves_nothing() {
         if fields.get("scenario_text").is_none() {
             fields["scenario_text"] = SMALL.into();
         }
-        (server.post("/v1/matches", fields)).assert_refused(status, code, words);
+        server
+            .post("/v1/matches", fields)
+            .assert_refused(status, code, words);
     };
     for (field, value) in [("ticks", 51), ("spectators", 3), ("units_per_order", 10)] {
         refuse(json!({ field: value }), 422, "over_limit", field);
@@ -156,7 +158,9 @@ fn a_bad_or_excessive_request_is_refused_with_its_cause_and_leaves_nothing() {
     refuse(json!({ "tiks": 3 }), 400, "bad_request", "tiks");
     refuse(json!({ "scenario": "duel" }), 400, "bad_request", "either");
     for body in ["", "{", "{}", "null"] {
-        (server.post("/v1/matches", body)).assert_refused(400, "bad_request", "");
+        server
+            .post("/v1/matches", body)
+            .assert_refused(400, "bad_request", "");
     }
     assert_eq!(server.get("/v1/matches").json["matches"], json!([]));
 }
@@ -196,7 +200,8 @@ fn one_key_gives_one_match_at_once_later_and_after_a_restart() {
 #[cfg(unix)]
 #[test]
 fn a_repeat_is_busy_while_its_match_is_read_and_it_takes_four_kills_then_to_set_it_aside() {
-    let (sandbox, body) = (Sandbox::new(), r#"{"scenario":"duel"}"#);
+    let sandbox = Sandbox::new();
+    let body = r#"{"scenario":"duel"}"#;
     let created = create_with_key(&Server::start(&sandbox, ""), "k", body).expect(201);
     let id = created["id"].as_str().unwrap();
     let folder = sandbox.path(&format!("phalanx-data/matches/{id}"));

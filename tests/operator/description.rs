@@ -16,7 +16,8 @@ pub fn operations() -> impl Iterator<Item = (String, &'static str, &'static Valu
     let paths = OPENAPI["paths"].as_object().unwrap();
     paths.iter().flat_map(|(path, item)| {
         let methods = item.as_object().unwrap().iter();
-        (methods.filter(|(name, _)| *name != "parameters"))
+        methods
+            .filter(|(name, _)| *name != "parameters")
             .map(|(method, operation)| (method.to_uppercase(), path.as_str(), operation))
     })
 }
@@ -34,7 +35,8 @@ pub fn check_answer(method: &str, path: &str, answer: &Answer) {
     };
     let is_general = matches!(answer.status, 400 | 401 | 503);
     let responses = &operation["responses"];
-    let response = (responses.get(answer.status.to_string()))
+    let response = responses
+        .get(answer.status.to_string())
         .or(responses.get("default").filter(|_| is_general))
         .unwrap_or_else(|| {
             panic!(
@@ -70,7 +72,9 @@ fn items(list: &Value) -> &[Value] {
 
 /// Its own and those that it inherits.
 fn properties(schema: &Value) -> Vec<(&String, &Value)> {
-    let inherited = (items(&schema["allOf"]).iter()).flat_map(|base| properties(resolve(base)));
+    let inherited = items(&schema["allOf"])
+        .iter()
+        .flat_map(|base| properties(resolve(base)));
     let own = schema["properties"].as_object().into_iter().flatten();
     inherited.chain(own).collect()
 }
@@ -92,7 +96,9 @@ fn fault(schema: &Value, value: &Value) -> Option<String> {
     let allows =
         |kind: &&str| schema["type"] == *kind || items(&schema["type"]).contains(&json!(kind));
     if (schema.get("type").is_some() && !kinds.iter().any(allows))
-        || (schema["enum"].as_array()).is_some_and(|words| !words.contains(value))
+        || schema["enum"]
+            .as_array()
+            .is_some_and(|words| !words.contains(value))
     {
         return Some(format!("{value} does not fit {schema}"));
     }
@@ -102,7 +108,9 @@ fn fault(schema: &Value, value: &Value) -> Option<String> {
         if names != members.keys().collect() {
             return Some(format!("expected exactly {names:?}"));
         }
-        return (described.iter()).find_map(|(name, schema)| fault(schema, &members[*name]));
+        return described
+            .iter()
+            .find_map(|(name, schema)| fault(schema, &members[*name]));
     }
     items(value)
         .iter()

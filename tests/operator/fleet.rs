@@ -42,7 +42,8 @@ fn mark_unwanted(sidecar: &Sidecar) {
 
 #[test]
 fn it_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links() {
-    let (sandbox, mut sidecar) = (Sandbox::new(), Sidecar::down());
+    let sandbox = Sandbox::new();
+    let mut sidecar = Sidecar::down();
     let mut server = start_alone(&sandbox, &sidecar.port.to_string());
     server.wait_for_log("waiting for the Agones sidecar");
     let address = std::mem::take(&mut sidecar.pod().address);
@@ -78,7 +79,8 @@ fn a_port_that_is_none_is_refused() {
 #[cfg(unix)]
 #[test]
 fn a_signal_ends_the_wait_for_the_sidecar() {
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::down());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::down();
     let server = start_alone(&sandbox, &sidecar.port.to_string());
     server.wait_for_log("waiting for the Agones sidecar");
     server.signal("TERM");
@@ -87,7 +89,8 @@ fn a_signal_ends_the_wait_for_the_sidecar() {
 
 #[test]
 fn a_room_is_taken_until_its_match_ends_also_if_the_sidecar_fails_meanwhile() {
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
     let server = join(&sandbox, &sidecar, "--matches 3 --room-time 1h");
     sidecar.wait_until("the lower capacity", |pod| pod.capacity == 3);
     let matches = [(); 2].map(|()| {
@@ -120,7 +123,8 @@ fn the_default_limit_on_matches_gives_way_to_the_fleets_rooms() {
 
 #[test]
 fn an_unused_room_is_given_back_and_the_idle_server_shuts_down() {
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
     let server = join(&sandbox, &sidecar, "--room-time 1s --idle-time 1ms");
     sidecar.let_it_look();
     assert_eq!(sidecar.pod().state, "Ready");
@@ -140,7 +144,8 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
         let takes = takes.clone();
         move |_| status(takes.load(Ordering::Relaxed))
     });
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
     let retries = "--webhook-first-retry 50ms --webhook-longest-retry 50ms";
     let flags = format!(
         "--on-term drain --room-time 1h --webhook {} {retries}",
@@ -176,7 +181,8 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
 
 #[test]
 fn an_operators_drain_retires_the_server_too() {
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
     let server = join(&sandbox, &sidecar, "");
     server.post("/v1/drain", "").expect(204);
     server.process.wait().summary(0);
@@ -185,11 +191,13 @@ fn an_operators_drain_retires_the_server_too() {
 
 #[test]
 fn health_stops_while_the_networks_threads_are_stuck() {
-    let (sandbox, sidecar) = (Sandbox::new(), Sidecar::up());
+    let sandbox = Sandbox::new();
+    let sidecar = Sidecar::up();
     let mut tokio = tokio::runtime::Builder::new_multi_thread();
     let tokio = tokio.worker_threads(1).enable_all().build().unwrap();
     let settings = HostSettings::new("127.0.0.1:0".parse().unwrap(), sandbox.path("data"));
-    let (game, runtime) = (phalanx_game::standard(), Runtime::default());
+    let game = phalanx_game::standard();
+    let runtime = Runtime::default();
     let host = Host::start(tokio.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
     let own = phalanx_server::Sidecar::new(sidecar.port);
     let _member = Membership::start(&host, own, &FleetSettings::default()).unwrap();

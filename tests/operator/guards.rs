@@ -16,7 +16,8 @@ fn every_guarded_route_refuses_all_but_the_whole_token() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
     let hosted = server.create(json!({}));
-    let (token, bearer) = (&server.token, server.bearer());
+    let token = &server.token;
+    let bearer = server.bearer();
     let wrong = [
         "Bearer".to_owned(),
         token.clone(),
@@ -51,7 +52,8 @@ fn a_made_token_is_kept_for_its_owner_and_out_of_the_log() {
     let first = Server::start_with(&sandbox, "", &[("RUST_LOG", "trace")]);
     let hosted = first.create(json!({}));
     first.post(&hosted.path("/seats/0/kick"), "").expect(204);
-    let (token, log) = (first.token.clone(), first.process.log());
+    let token = first.token.clone();
+    let log = first.process.log();
     assert_eq!(token.len(), 64);
     assert!(!log.contains(&token) && !log.contains(hosted.seat(1).rsplit('/').next().unwrap()));
     #[cfg(unix)]
@@ -82,7 +84,9 @@ fn servers_share_a_machine_unless_one_insists_on_a_taken_port() {
     let sandbox = Sandbox::new();
     let mut servers =
         ["a", "b"].map(|data| sandbox.start(&format!("serve --listen 127.0.0.1:0 --data {data}")));
-    let [a, b] = (servers.each_mut()).map(|it| it.wait_for_event("listening")["api"].clone());
+    let [a, b] = servers
+        .each_mut()
+        .map(|it| it.wait_for_event("listening")["api"].clone());
     assert!(a != b && a.as_str().unwrap().starts_with("http://127.0.0.1:"));
     assert_eq!(
         b,

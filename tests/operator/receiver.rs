@@ -42,10 +42,14 @@ impl Receiver {
             port: listener.local_addr().unwrap().port(),
             posts: Arc::default(),
         };
-        let (posts, policy, tls) = (receiver.posts.clone(), Arc::new(policy), tls.map(Arc::new));
+        let posts = receiver.posts.clone();
+        let policy = Arc::new(policy);
+        let tls = tls.map(Arc::new);
         thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (posts, policy, tls) = (posts.clone(), policy.clone(), tls.clone());
+                let posts = posts.clone();
+                let policy = policy.clone();
+                let tls = tls.clone();
                 thread::spawn(move || match tls.map(ServerConnection::new) {
                     Some(tls) => answer(StreamOwned::new(tls.unwrap(), stream), &posts, &*policy),
                     None => answer(stream, &posts, &*policy),

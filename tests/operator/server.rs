@@ -95,10 +95,13 @@ impl Server {
 
     /// Sends exactly these headers, and so no token unless it is among them.
     pub fn send(&self, method: &str, path: &str, headers: &[(&str, &str)], body: &str) -> Answer {
-        let config = (Agent::config_builder().proxy(None))
+        let config = Agent::config_builder()
+            .proxy(None)
             .http_status_as_error(false)
             .timeout_global(Some(PATIENCE));
-        let mut request = (Request::builder().method(method)).uri(format!("{}{path}", self.url));
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("{}{path}", self.url));
         for (name, value) in headers {
             request = request.header(*name, *value);
         }
@@ -160,7 +163,8 @@ impl Server {
     pub fn metric(&self, sample: &str) -> Option<f64> {
         let page = self.send("GET", "/metrics", &[], "").text();
         let prefix = format!("phalanx_{sample} ");
-        (page.lines()).find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
+        page.lines()
+            .find_map(|line| line.strip_prefix(&prefix)?.parse().ok())
     }
 
     /// Sends a request until it is answered, and gives the whole answer. A crowded API hangs up on
@@ -190,7 +194,8 @@ impl Server {
 
 /// What arrives until it ends in `end`, or the connection does.
 pub fn hear(stream: &mut TcpStream, end: &str) -> String {
-    let (mut heard, mut byte) = (String::new(), [0]);
+    let mut heard = String::new();
+    let mut byte = [0];
     while !heard.ends_with(end) && stream.read(&mut byte).unwrap() == 1 {
         heard.push(byte[0].into());
     }

@@ -215,7 +215,8 @@ fn no_help_listing_or_error_shows_a_secret() {
     const SECRET: &str = "hunter2-hunter2-hunter2";
     let sandbox = Sandbox::new();
     let url = format!("http://me:{SECRET}@localhost/{SECRET}");
-    let (spaced, unschemed) = (format!("{SECRET} x"), format!("localhost/{SECRET}"));
+    let spaced = format!("{SECRET} x");
+    let unschemed = format!("localhost/{SECRET}");
     let good = [
         ("PHALANX_API_TOKEN", SECRET),
         ("PHALANX_WEBHOOK_SECRET", SECRET),

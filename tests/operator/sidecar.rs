@@ -133,7 +133,8 @@ async fn call(
 
 async fn counter(State(pod): State<Shared>) -> Result<Json<Value>, StatusCode> {
     let pod = pod.lock().unwrap();
-    let (count, capacity) = (pod.count.to_string(), pod.capacity.to_string());
+    let count = pod.count.to_string();
+    let capacity = pod.capacity.to_string();
     let counter = json!({ "name": "rooms", "count": count, "capacity": capacity });
     (!pod.is_broken)
         .then_some(Json(counter))

@@ -32,7 +32,9 @@ fn a_match_is_paused_resumed_and_ended_and_all_agree_on_its_result() {
     steer("/pause").assert_refused(409, "not_now", "lobby");
     let players = [0, 1].map(|seat| join(&sandbox, hosted.seat(seat), "--bot wander"));
     server.wait_until(&hosted, |status| tick(status) > 5);
-    (server.get(&hosted.path("/result"))).assert_refused(409, "not_now", "no result");
+    server
+        .get(&hosted.path("/result"))
+        .assert_refused(409, "not_now", "no result");
 
     steer("/pause").expect(204);
     let paused = server.get(&hosted.path("")).expect(200);
@@ -57,7 +59,9 @@ fn a_match_is_paused_resumed_and_ended_and_all_agree_on_its_result() {
     let verified = verify(&sandbox, &server, &hosted, "");
     assert!(verified["complete"] == true && verified["hash"] == result["hash"]);
     steer("/resume").assert_refused(409, "not_now", "finished");
-    (server.get(&hosted.path("/invites"))).assert_refused(409, "not_now", "no invites");
+    server
+        .get(&hosted.path("/invites"))
+        .assert_refused(409, "not_now", "no invites");
 
     drop(server);
     let again = Server::start(&sandbox, "").get(&hosted.path("/result"));
@@ -96,8 +100,12 @@ fn a_kick_sends_a_client_away_and_revokes_its_invite() {
         server.get(&hosted.path("")).json["seats"][1]["forfeited"],
         true
     );
-    (server.post(&hosted.path("/seats/2/kick"), "")).assert_refused(404, "no_such_seat", "2");
-    (server.post(&hosted.path("/seats/x/kick"), "")).assert_refused(400, "bad_request", "seat");
+    server
+        .post(&hosted.path("/seats/2/kick"), "")
+        .assert_refused(404, "no_such_seat", "2");
+    server
+        .post(&hosted.path("/seats/x/kick"), "")
+        .assert_refused(400, "bad_request", "seat");
 }
 
 #[test]
@@ -129,7 +137,8 @@ fn each_client_has_its_figures_and_the_metrics_have_no_names() {
     let status = server.wait_until(&hosted, |status| {
         (0..2).all(|client| status["clients"][client]["agreed"].as_u64() > Some(0))
     });
-    let (player, spectator) = (&status["clients"][0], &status["clients"][1]);
+    let player = &status["clients"][0];
+    let spectator = &status["clients"][1];
     assert!(player["player"] == 0 && spectator["player"].is_null());
     for client in [player, spectator] {
         assert!(client["round_trip_ms"].as_f64() > Some(0.0) && client["loss"].is_number());
@@ -201,7 +210,9 @@ fn a_desync_is_reported_with_both_values() {
     let hosted = server.create(json!({ "bots": { "1": "idle" } }));
     let _client = join(&sandbox, hosted.seat(0), "--corrupt 7");
     let report = wait_for("a report", || {
-        (server.get(&hosted.path("/desyncs")).json["desyncs"].get(0)).cloned()
+        server.get(&hosted.path("/desyncs")).json["desyncs"]
+            .get(0)
+            .cloned()
     });
     assert!(report["tick"] == 7 && report["player"] == 0, "{report}");
     assert!(report["field"].is_string() && report["server"] != report["client"]);

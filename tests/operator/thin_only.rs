@@ -8,7 +8,9 @@ use crate::support::Sandbox;
 #[track_caller]
 fn assert_withheld(server: &Server, hosted: &Hosted) {
     for download in ["/replay", "/desyncs"] {
-        (server.get(&hosted.path(download))).assert_refused(403, "withheld", "thin-only");
+        server
+            .get(&hosted.path(download))
+            .assert_refused(403, "withheld", "thin-only");
         server
             .get(&hosted.path(&format!("{download}?live=true")))
             .expect(200);
@@ -68,7 +70,9 @@ fn a_request_chooses_its_own_steps_and_secrecy() {
     }
     for (timeout, code) in [("0s", "bad_settings"), ("7h", "over_limit")] {
         let request = json!({ "scenario": "duel", "step_timeout": timeout });
-        (server.post("/v1/matches", request)).assert_refused(422, code, "step_timeout");
+        server
+            .post("/v1/matches", request)
+            .assert_refused(422, code, "step_timeout");
     }
 }
 

@@ -59,7 +59,8 @@ fn is_signed(post: &Post, secret: &str) -> bool {
 
 #[test]
 fn the_result_and_the_replay_arrive_signed_and_once() {
-    let (sandbox, receiver) = (Sandbox::new(), Receiver::start(None, |_| status("204 Ok")));
+    let sandbox = Sandbox::new();
+    let receiver = Receiver::start(None, |_| status("204 Ok"));
     let url = receiver.url();
     let environment = [
         ("PHALANX_WEBHOOK", &*url),
@@ -238,7 +239,8 @@ fn a_drain_waits_for_the_last_result_unless_its_time_is_up() {
 
 #[test]
 fn a_server_for_one_match_delivers_before_it_exits() {
-    let (sandbox, receiver) = (Sandbox::new(), Receiver::start(None, |_| status("200 Ok")));
+    let sandbox = Sandbox::new();
+    let receiver = Receiver::start(None, |_| status("200 Ok"));
     sandbox.write("s.ron", SMALL);
     let flags = "s.ron --once --ticks 3 --bot 0=idle --bot 1=idle";
     hooked(&sandbox, &receiver, flags).process.wait().summary(0);
@@ -251,7 +253,8 @@ fn https_reaches_only_a_receiver_whose_certificate_is_trusted() {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     #[allow(deprecated, reason = "it is the provider that the product has")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let tls = (ServerConfig::builder_with_provider(provider).with_safe_default_protocol_versions())
+    let tls = ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![own.cert.der().clone()], own.signing_key.into());

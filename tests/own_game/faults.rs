@@ -22,7 +22,8 @@ pub const FAULT: &str = "PHALANX_TESTS_FAULT";
 pub const VICTIM: u64 = 5;
 
 pub fn game() -> Game {
-    let (fault, sound) = (env::var(FAULT).unwrap_or_default(), outpost::builder());
+    let fault = env::var(FAULT).unwrap_or_default();
+    let sound = outpost::builder();
     let planted = match in_watch(&fault) {
         Some(run) => sound.replace_system(watch(run)),
         None => elsewhere(&fault, sound),
@@ -55,7 +56,8 @@ fn in_watch(fault: &str) -> Option<fn(&Context<'_>, &mut Commands<'_>)> {
             once!(|_, commands| { commands.place(unit(VICTIM), Vec2::int(3, 3 + count() as i32)) })
         }
         "add" => once!(|_, commands| {
-            let (rank, number) = (count(), 0);
+            let rank = count();
+            let number = 0;
             commands.add(unit(VICTIM), (Badge { rank, number },))
         }),
         "spawn_value" => once!(|_, commands| commands.spawn((Sentry { alert: count() },))),
@@ -69,7 +71,8 @@ fn in_watch(fault: &str) -> Option<fn(&Context<'_>, &mut Commands<'_>)> {
                 .for_each(|unit| commands.add(unit, (Badge::default(),))))
         }
         "event" => once!(|_, commands| {
-            let (target, amount) = (unit(VICTIM), count());
+            let target = unit(VICTIM);
+            let amount = count();
             commands.emit(Blow { target, amount })
         }),
         "lane" => once!(|context, commands| {

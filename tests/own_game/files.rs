@@ -72,7 +72,10 @@ pub fn a_picture_shows_each_thing_at_its_place_and_size() {
     let picture = picture(&scene(), "run scene.ron --ticks 150 --picture-size 400");
     assert_eq!((picture.width(), picture.height()), (400, 400));
     let at = |x, y| colour(&picture, x, y);
-    let (ground, wall, first, second) = (at(390, 10), at(10, 10), at(350, 100), at(50, 200));
+    let ground = at(390, 10);
+    let wall = at(10, 10);
+    let first = at(350, 100);
+    let second = at(50, 200);
     assert_ne!(wall, ground);
     assert_eq!([at(39, 39), at(40, 39), at(39, 40)], [wall, ground, ground]);
     assert_eq!([at(218, 200), at(222, 200)], [wall, ground], "the obstacle");
@@ -118,7 +121,8 @@ pub fn a_picture_is_framed_on_the_action_or_as_asked() {
     );
     let run = "run vast.ron --ticks 0 --picture-size 100";
     let near = picture(&sandbox, run);
-    let (unit, ground) = (colour(&near, 50, 50), colour(&near, 0, 0));
+    let unit = colour(&near, 50, 50);
+    let ground = colour(&near, 0, 0);
     assert!(unit != ground && colour(&near, 56, 50) == unit);
 
     let asked = picture(&sandbox, &format!("{run} --picture-frame 8998,6998,20,10"));

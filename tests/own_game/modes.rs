@@ -4,7 +4,8 @@ use crate::sandbox;
 use crate::support::Sandbox;
 
 pub fn the_standard_binary_follows_the_game_unless_it_brings_a_bot() {
-    let (own, standard) = (sandbox(), Sandbox::new());
+    let own = sandbox();
+    let standard = Sandbox::new();
     let (server, invite) = own.serve("track --ticks 5 --once");
     let with_a_bot = standard.run(&format!("join {invite} --mode thin --bot idle"));
     assert_eq!(with_a_bot.summary(1)["dismissal"], "rules");
@@ -17,7 +18,8 @@ pub fn the_standard_binary_follows_the_game_unless_it_brings_a_bot() {
 }
 
 pub fn a_bot_without_a_thin_form_is_refused_before_a_seat_is_taken() {
-    let (sandbox, bot) = (sandbox(), crate::race::game().bot_names().next().unwrap());
+    let sandbox = sandbox();
+    let bot = crate::race::game().bot_names().next().unwrap();
     let (_server, invite) = sandbox.serve("track");
     let exit = sandbox.run(&format!("join {invite} --mode thin --bot {bot}"));
     exit.assert_refused(&format!("{bot:?} has no thin form; the thin bots are none"));

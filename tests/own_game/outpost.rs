@@ -108,7 +108,8 @@ fn patrol(context: &Context<'_>, commands: &mut Commands<'_>) {
 
 fn forge(context: &Context<'_>, commands: &mut Commands<'_>) {
     context.resource_mut::<Forge>().0 = Some(commands.spawn((Spark(1),)));
-    let (target, amount) = (unit(2), 1);
+    let target = unit(2);
+    let amount = 1;
     commands.emit(Blow { target, amount });
 }
 

@@ -112,8 +112,10 @@ pub fn a_hosted_match_ends_on_the_verdict_and_refusals_are_counted_without_a_flo
     let mut loser = sandbox.start(&format!("join {invite} --bot foul"));
     loser.wait_for_event("joined");
     let winner = sandbox.run(&format!("join {invite} --bot rush"));
-    let (loser, hosted) = (loser.wait(), server.wait().summary(0));
-    let (lost, won) = (loser.summary(0), winner.summary(0));
+    let loser = loser.wait();
+    let hosted = server.wait().summary(0);
+    let lost = loser.summary(0);
+    let won = winner.summary(0);
     for summary in [&hosted, &lost, &won] {
         assert_eq!(
             (&summary["reason"], &summary["result"]["winners"]),

@@ -111,10 +111,8 @@ pub fn a_command_is_laid_to_its_system_among_those_that_share_its_flush() {
     for fault in ["add", "behind_a_harmless_one"] {
         assert_blames_watch(&finding(fault), "repeat", "command", "badge.rank");
     }
-    let (moved, cause) = (
-        finding("move"),
-        json!({ "first_bad_tick": 8, "system": "watch", "effect": "command" }),
-    );
+    let moved = finding("move");
+    let cause = json!({ "first_bad_tick": 8, "system": "watch", "effect": "command" });
     assert_has(&moved, cause.clone());
     let fields = moved["differences"].as_array().unwrap();
     assert_eq!(moved["entity"], VICTIM, "{fields:#?}");

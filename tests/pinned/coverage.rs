@@ -45,7 +45,8 @@ impl Checklist {
 
 /// What none of these replays shows.
 pub fn missing(files: &[Vec<u8>]) -> Vec<String> {
-    let (mut list, kinds) = (Checklist::default(), kinds::built_in());
+    let mut list = Checklist::default();
+    let kinds = kinds::built_in();
     orders::want_all(&mut list);
     for file in files {
         let reader = Reader::open(&file[..]).unwrap();
@@ -72,7 +73,11 @@ fn note_results(list: &mut Checklist, world: &World) {
         list.note(format!("the event {event}"), is_sent);
     }
     for reason in REASONS {
-        let decides = || (world.verdict()).is_some_and(|verdict| verdict.reason == reason);
+        let decides = || {
+            world
+                .verdict()
+                .is_some_and(|verdict| verdict.reason == reason)
+        };
         list.note(format!("a verdict by {reason}"), decides);
     }
 }

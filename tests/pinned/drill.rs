@@ -52,7 +52,8 @@ fn run_the_base(turn: &mut Gathered<'_>) {
 
 fn lead_the_army(turn: &mut Gathered<'_>) {
     let [walk, push, patrol] = [(36, 28), (66, 32), (56, 16)].map(|(x, y)| Vec2::int(x, y));
-    let (queue, to) = (true, Vec2::int(40, 34));
+    let queue = true;
+    let to = Vec2::int(40, 34);
     turn.order(0, 0, "infantry", Move::to(walk));
     turn.order(1, 0, "infantry", Move { to, queue });
     turn.order(2, 0, "infantry", Hold { queue });

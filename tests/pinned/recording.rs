@@ -21,7 +21,8 @@ pub const WRONG_TICK: u32 = 17;
 
 /// Each file's bytes, by its path under `tests/`.
 pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
-    let (standard, yard) = (phalanx_game::standard(), yard::game());
+    let standard = phalanx_game::standard();
+    let yard = yard::game();
     let scripted = |game, name, every| record(game, name, every, |_| Vec::new());
     let sandbox = Sandbox::new();
     for line in [
@@ -74,9 +75,11 @@ fn record(game: &Game, name: &str, every: u32, players: fn(&World) -> Vec<Entry>
     let path = in_tests(&format!("replays/{name}.ron"));
     let scenario = Scenario::load(&path, game, &Catalogue::standard());
     let (mut world, mut writer) = start(game, scenario.unwrap_or_else(|error| panic!("{error}")));
-    let (spacing, mut given) = (Spacing::of_ticks(Some(every)), BTreeMap::new());
+    let spacing = Spacing::of_ticks(Some(every));
+    let mut given = BTreeMap::new();
     // As in a hosted match, so that the bytes of these records are pinned too.
-    let (player, speaker) = (PlayerId(1), Name::new("Zoë").unwrap());
+    let player = PlayerId(1);
+    let speaker = Name::new("Zoë").unwrap();
     let seat = SeatView::new(player, speaker.clone(), 1, Occupant::Client);
     let chat = Chat {
         tick: Tick(0),

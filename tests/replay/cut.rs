@@ -22,7 +22,7 @@ fn a_piece_stands_alone_and_has_the_hashes_of_its_ticks() {
         let expected = (first..=last).map(|tick| (tick, hashes[tick].clone()));
         assert_eq!(sandbox.seen("h"), expected.collect());
         assert_eq!(sandbox.run("replay info piece").summary(0)["start"], first);
-        (sandbox.run("replay diff piece whole.replay")).summary(0);
+        sandbox.run("replay diff piece whole.replay").summary(0);
         assert!(sandbox.read("piece").len() < sandbox.read("whole.replay").len() / 2);
     }
 }
@@ -30,10 +30,14 @@ fn a_piece_stands_alone_and_has_the_hashes_of_its_ticks() {
 #[test]
 fn a_piece_can_be_sought_in_and_cut_again() {
     let (sandbox, hashes) = record();
-    (sandbox.run("replay cut whole.replay --tick 130 --before 20 --output piece")).summary(0);
+    sandbox
+        .run("replay cut whole.replay --tick 130 --before 20 --output piece")
+        .summary(0);
     let summary = sandbox.run("replay dump piece --tick 180,110").summary(0);
     assert_eq!(summary["hash"], hashes[110]);
-    (sandbox.run("replay dump piece --tick 109")).assert_refused("starts at tick 110");
+    sandbox
+        .run("replay dump piece --tick 109")
+        .assert_refused("starts at tick 110");
     let summary = sandbox
         .run("replay cut piece --tick 115 --output less")
         .summary(0);

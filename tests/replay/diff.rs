@@ -60,7 +60,8 @@ fn another_order_is_shown_with_the_fields_of_its_very_tick() {
         json!(["orders", 65, 65, [true, true], 1])
     );
     assert_ne!(summary["a"], summary["b"]);
-    let (orders, to) = (&summary["orders"], json!({ "x": 20, "y": 5 }));
+    let orders = &summary["orders"];
+    let to = json!({ "x": 20, "y": 5 });
     assert_eq!(orders["a"], Value::Null);
     assert_eq!(
         pick(&orders["b"]["order"], &["name", "units"]),

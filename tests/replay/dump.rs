@@ -22,7 +22,9 @@ fn any_tick_is_reached_forward_or_back_with_or_without_an_end() {
     let whole = plan.record();
     sandbox.write("whole", &whole);
     sandbox.write("torn", &whole[..whole.len() - 1]);
-    (sandbox.run("replay verify whole --dump truth --dump-every 1")).summary(0);
+    sandbox
+        .run("replay verify whole --dump truth --dump-every 1")
+        .summary(0);
     let truth = sandbox.dump("truth");
     let ticks = [120, 200, 0, 103, 49, 50, 51, 51, 199, 100];
     let at = |tick| truth.iter().filter(move |it| it["tick"] == tick).cloned();
@@ -56,5 +58,7 @@ fn json_gives_events_and_a_summary_and_a_missing_tick_is_refused() {
     assert_eq!(exit.summary(0)["ticks"], 77);
     let records = exit.events("state");
     assert!(records.len() == 7 && records[6].get("accounts").is_some());
-    (sandbox.run("replay dump r --tick 201")).assert_refused("ends at tick 200");
+    sandbox
+        .run("replay dump r --tick 201")
+        .assert_refused("ends at tick 200");
 }

@@ -125,7 +125,9 @@ fn a_newer_format_is_refused_by_name_by_every_command() {
             "diff whole.replay",
             "cut --tick 1 --output piece",
         ] {
-            (sandbox.run(&format!("replay {command} {file}"))).assert_refused(cause);
+            sandbox
+                .run(&format!("replay {command} {file}"))
+                .assert_refused(cause);
         }
     }
 }
@@ -141,5 +143,7 @@ fn a_replay_may_come_through_a_pipe() {
     let output = output.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     assert!(String::from_utf8_lossy(&output.stdout).contains(&hashes[TICKS]));
-    (sandbox.run("replay verify /dev/zero")).assert_refused("not a Phalanx replay");
+    sandbox
+        .run("replay verify /dev/zero")
+        .assert_refused("not a Phalanx replay");
 }

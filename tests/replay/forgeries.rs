@@ -22,7 +22,8 @@ fn a_keyframe_inside_another_record_fails_the_check_and_is_not_played_on_from() 
         keyframes: vec![200],
         ..Plan::with_faults(faults)
     };
-    let (honest, other) = (plan(&[]).record(), plan(&[200]).record());
+    let honest = plan(&[]).record();
+    let other = plan(&[200]).record();
     let [.., (turns, _), (keyframe, _), _] = ends(&honest)[..] else {
         panic!("it has a keyframe and an end");
     };

@@ -35,7 +35,9 @@ fn info_describes_the_match() {
 fn the_parts_add_up_to_the_file_and_grow_with_what_they_hold() {
     let sandbox = Sandbox::new();
     let parts = |flags: &str| {
-        (sandbox.run(&format!("run duel --record r {flags}"))).summary(0);
+        sandbox
+            .run(&format!("run duel --record r {flags}"))
+            .summary(0);
         let info = sandbox.run("replay info r").summary(0);
         let parts = ["header", "turns", "keyframes", "other"];
         let parts = parts.map(|part| info["bytes_by_part"][part].as_u64().unwrap());

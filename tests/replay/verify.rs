@@ -47,7 +47,9 @@ fn of_several_bad_stretches_the_first_counts_however_many_run_at_once() {
     };
     sandbox.write("r", plan.record());
     for jobs in [1, 2, 16] {
-        let summary = (sandbox.run(&format!("replay verify r --jobs {jobs}"))).summary(1);
+        let summary = sandbox
+            .run(&format!("replay verify r --jobs {jobs}"))
+            .summary(1);
         assert_eq!(summary["first_bad_tick"], 39);
     }
 }
@@ -127,7 +129,8 @@ fn one_bad_file_stops_no_other_and_all_are_in_the_junit_report() {
     assert_eq!(failed, [false, true, true, false]);
 
     let xml = String::from_utf8(sandbox.read("report.xml")).unwrap();
-    let (mut reader, mut elements) = (quick_xml::Reader::from_str(&xml), Vec::new());
+    let mut reader = quick_xml::Reader::from_str(&xml);
+    let mut elements = Vec::new();
     loop {
         match reader.read_event().unwrap() {
             Event::Start(it) => elements.push(String::from_utf8_lossy(it.name().0).into_owned()),
@@ -151,9 +154,15 @@ fn one_bad_file_stops_no_other_and_all_are_in_the_junit_report() {
 fn a_check_of_nothing_is_refused() {
     let sandbox = folder();
     fs::create_dir(sandbox.path("empty")).unwrap();
-    (sandbox.run("replay verify all empty")).assert_refused("empty holds no file");
-    (sandbox.run("replay verify all --hashes h")).assert_refused("take one replay");
-    (sandbox.run("replay verify all --junit all/a.replay")).assert_refused("named twice");
+    sandbox
+        .run("replay verify all empty")
+        .assert_refused("empty holds no file");
+    sandbox
+        .run("replay verify all --hashes h")
+        .assert_refused("take one replay");
+    sandbox
+        .run("replay verify all --junit all/a.replay")
+        .assert_refused("named twice");
     assert_eq!(
         sandbox.run("replay verify all missing").summary(2)["failed"],
         1

@@ -14,7 +14,9 @@ use crate::harness::scenes::{self, GAME};
 
 /// Why a replay that starts from this packed state is refused.
 fn refusal_of_keyframe(setup: &Setup, packed: Vec<u8>) -> String {
-    let (tick, hash, state) = (Tick(1), StateHash(0), PackedState(packed));
+    let tick = Tick(1);
+    let hash = StateHash(0);
+    let state = PackedState(packed);
     let mut header = Header::new(&GAME, setup).unwrap();
     header.start = tick;
     let mut writer = Writer::create(Vec::new(), &header).unwrap();

@@ -9,12 +9,14 @@ use harness::{Depth, FRAMES, Harness, MAPS, REPLAYS, SCENARIOS, SNAPSHOTS, dice}
 /// Tries so many changed seeds. At least one in `one_in` must be put to use, or the harness tests
 /// little more than the first check; and some must be refused, or it changes nothing.
 fn survives(harness: &Harness, cases: u64, one_in: usize) {
-    let (name, seeds) = (harness.name, (harness.seeds)());
+    let name = harness.name;
+    let seeds = (harness.seeds)();
     for (number, seed) in seeds.iter().enumerate() {
         assert_eq!((harness.run)(seed), Depth::Used, "seed {number} of {name}");
     }
     let try_case = |(case, seed): (u64, &Vec<u8>)| {
-        let (dice, mut input) = (&mut dice(case), seed.clone());
+        let dice = &mut dice(case);
+        let mut input = seed.clone();
         (0..=dice.below(2)).for_each(|_| (harness.mutate)(&mut input, dice));
         std::panic::catch_unwind(|| (harness.run)(&input))
             .unwrap_or_else(|_| panic!("case {case} of {name}: {}", hex::encode(&input)))

@@ -68,10 +68,8 @@ impl Sandbox {
     /// Starts `phalanx` with these arguments and environment variables, and with no others.
     pub fn start_with(&self, arguments: &[&str], environment: &[(&str, &str)]) -> Process {
         let number = self.started.fetch_add(1, Ordering::Relaxed);
-        let (stdout, stderr) = (
-            self.path(&format!("{number}.out")),
-            self.path(&format!("{number}.err")),
-        );
+        let stdout = self.path(&format!("{number}.out"));
+        let stderr = self.path(&format!("{number}.err"));
         let child = Command::new(&self.program)
             .args(arguments)
             .env_remove("RUST_LOG")
@@ -223,12 +221,15 @@ impl Process {
     /// Waits for the end, and gives the exit status.
     pub fn status(&mut self) -> i32 {
         let status = wait_for("a process to exit", || self.child.try_wait().unwrap());
-        (status.code()).unwrap_or_else(|| panic!("{status}: {}", self.log()))
+        status
+            .code()
+            .unwrap_or_else(|| panic!("{status}: {}", self.log()))
     }
 
     /// Waits for the end, and asserts that it was no panic.
     pub fn wait(mut self) -> Exit {
-        let (status, log) = (self.status(), self.log());
+        let status = self.status();
+        let log = self.log();
         assert!(!log.contains("panicked"), "{log}");
         Exit {
             status,

@@ -60,7 +60,8 @@ impl Order for Point {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        let (mut board, player) = (context.resource_mut::<Board>(), issued.player);
+        let mut board = context.resource_mut::<Board>();
+        let player = issued.player;
         let points = board.points.entry(player).or_default();
         *points += 1;
         if *points == 3 && board.winner.is_none() {

@@ -44,7 +44,9 @@ fn greet_by_quic(server: &Server, network: &Runtime) -> (Connection, ServerMessa
 
 fn watch(server: &Server, headers: Headers) -> Result<Caller, Dismissal> {
     let mut caller = Caller::dial(server, headers).unwrap();
-    (caller.greet(server.said("spectator_link"), Mode::Watch)).map(|()| caller)
+    caller
+        .greet(server.said("spectator_link"), Mode::Watch)
+        .map(|()| caller)
 }
 
 /// Sends a request that is denied, and returns once all before it has been read.
@@ -59,7 +61,8 @@ fn connections_of_both_transports_count_together() {
         ("--connections", "connections"),
         ("--connections-per-address", "connections_per_address"),
     ] {
-        let (server, network) = (Server::start(&format!("{flag} 1")), Runtime::new().unwrap());
+        let server = Server::start(&format!("{flag} 1"));
+        let network = Runtime::new().unwrap();
         let (first, welcome) = greet_by_quic(&server, &network);
         assert!(matches!(welcome, ServerMessage::Welcome(_)));
         assert!(matches!(watch(&server, &[]), Err(Dismissal::Busy(_))));
@@ -79,7 +82,8 @@ fn connections_of_both_transports_count_together() {
 #[test]
 fn so_do_handshakes() {
     let (server, tls) = Server::with_known_key("--handshakes 1 --handshake-time 1h");
-    let (mut silent, network) = (Caller::dial(&server, &[]).unwrap(), Runtime::new().unwrap());
+    let mut silent = Caller::dial(&server, &[]).unwrap();
+    let network = Runtime::new().unwrap();
     let by_quic = || network.block_on(quic::connect(&server, tls.clone()));
     assert_eq!(Caller::dial(&server, &[]).err(), Some(503));
     assert!(by_quic().is_err());
@@ -114,7 +118,9 @@ fn a_bad_hello_is_dismissed_in_its_own_encoding() {
         let changed = |change: fn(&mut phalanx_protocol::Hello)| {
             let mut hello = good.clone();
             change(&mut hello);
-            (encoding.encode_client(&ClientMessage::Hello(hello))).unwrap()
+            encoding
+                .encode_client(&ClientMessage::Hello(hello))
+                .unwrap()
         };
         let long = |bytes| [changed(|_| {}), vec![b' '; bytes]].concat();
         for (payload, told) in [
@@ -179,7 +185,8 @@ fn a_message_of_endless_empty_fragments_is_too_long() {
 
 #[test]
 fn a_flood_of_messages_bytes_or_pings_is_read_at_its_rate() {
-    let (server, seconds) = (Server::start(""), READ_BURST.as_secs() as u32 + 2);
+    let server = Server::start("");
+    let seconds = READ_BURST.as_secs() as u32 + 2;
     let large = padded(SEEN, MAIN_BYTES_PER_SECOND as usize / 4);
     for (message, per_second) in [
         (Message::text(SEEN), MESSAGES_PER_SECOND),
@@ -201,7 +208,8 @@ fn a_flood_of_messages_bytes_or_pings_is_read_at_its_rate() {
 fn but_a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
     let server = Server::start("--step 15 --step-timeout 1h");
     let mut caller = Caller::enter(&server, "link", Mode::Thin, Encoding::Json);
-    let (began, (message, count)) = (Instant::now(), beyond_patience());
+    let began = Instant::now();
+    let (message, count) = beyond_patience();
     for _ in 0..count {
         caller.send(message.clone());
         assert!(began.elapsed() < PATIENCE);
@@ -211,7 +219,8 @@ fn but_a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
 
 #[test]
 fn a_socket_that_answers_no_ping_is_closed_and_one_that_does_is_kept() {
-    let (server, began) = (Server::start(""), Instant::now());
+    let server = Server::start("");
+    let began = Instant::now();
     let mut kept = Caller::enter(&server, "link", Mode::Replica, Encoding::Json);
     let mut silent = watch(&server, &[]).unwrap();
     let closing = std::thread::spawn(move || silent.socket.get_mut().read_to_end(&mut Vec::new()));

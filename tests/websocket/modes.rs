@@ -17,8 +17,11 @@ pub const READY: ClientMessage = ClientMessage::Request(Request::Ready(true));
 
 /// Follows a match to its end, and gives the ticks and hashes that it has computed or been shown.
 fn follow(mut caller: Caller) -> Vec<(usize, String)> {
-    let (mut hashes, mut setup, mut world) = (Vec::new(), Vec::new(), None);
-    let (mut setup_bytes, mut turns) = (u64::MAX, Vec::new());
+    let mut hashes = Vec::new();
+    let mut setup = Vec::new();
+    let mut world = None;
+    let mut setup_bytes = u64::MAX;
+    let mut turns = Vec::new();
     loop {
         match caller.hear() {
             ServerMessage::Transfer(transfer) => setup_bytes = transfer.setup_bytes,
@@ -26,7 +29,8 @@ fn follow(mut caller: Caller) -> Vec<(usize, String)> {
             ServerMessage::Turn(turn) => turns.push(turn),
             ServerMessage::View(view) => {
                 hashes.push((view.tick.0, view.hash.unwrap()));
-                let (view, answered) = (view.number, 0);
+                let view = view.number;
+                let answered = 0;
                 caller.say(&ClientMessage::Seen { view, answered });
             }
             ServerMessage::Hashes {
@@ -52,7 +56,9 @@ fn follow(mut caller: Caller) -> Vec<(usize, String)> {
         hashes.push((world.tick().0, world.hash()));
     }
     let hashes = hashes.into_iter();
-    (hashes.map(|(tick, hash)| (tick as usize, hash.to_string()))).collect()
+    hashes
+        .map(|(tick, hash)| (tick as usize, hash.to_string()))
+        .collect()
 }
 
 #[test]
@@ -73,7 +79,8 @@ fn every_mode_gets_the_true_hashes_in_both_encodings_at_once() {
     let followed = Vec::from_iter(followers)
         .into_iter()
         .map(|it| it.join().unwrap());
-    let (followed, truth) = (Vec::from_iter(followed), server.truth());
+    let followed = Vec::from_iter(followed);
+    let truth = server.truth();
     for hashes in followed {
         assert_eq!(hashes.last().unwrap().0, 40);
         assert!(hashes.iter().all(|(tick, hash)| *hash == truth[*tick]));
@@ -139,7 +146,8 @@ fn the_operator_sees_a_websocket_with_its_mode_and_its_link() {
                 && client["sent_bytes"].as_u64() > Some(500)
         })
     });
-    let (client, own) = (&server.clients()[0], caller.socket.get_ref().local_addr());
+    let client = &server.clients()[0];
+    let own = caller.socket.get_ref().local_addr();
     assert_eq!(client["mode"], "thin");
     assert_eq!(client["address"], own.unwrap().to_string());
     assert!(client["received_bytes"].as_u64() > Some(100));
@@ -163,7 +171,8 @@ fn a_server_that_stops_says_so_and_has_logged_no_secret() {
     assert!(matches!(caller.hear(), ServerMessage::Welcome(_)));
     server.signal("TERM");
     assert_eq!(caller.dismissal(), Dismissal::Suspended);
-    let (log, secret) = (server.wait().log, link.rsplit('/').next().unwrap());
+    let log = server.wait().log;
+    let secret = link.rsplit('/').next().unwrap();
     assert!(log.contains("WebSocket") && !log.contains(secret));
     assert!(!log.contains(&hex::encode(secret)));
 }

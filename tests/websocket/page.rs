@@ -28,7 +28,8 @@ fn visit(server: &Server) -> TcpStream {
 
 #[test]
 fn every_file_comes_confined_and_is_not_sent_twice() {
-    let (server, agent) = (Server::start(""), agent());
+    let server = Server::start("");
+    let agent = agent();
     let index = FILES
         .iter()
         .find(|(path, ..)| *path == "index.html")
@@ -94,7 +95,8 @@ fn each_invite_has_its_link_under_the_public_url() {
     ] {
         let server = Server::start(&format!("--bot 1=idle {flags}"));
         let port = server.said("http_address").rsplit(':').next().unwrap();
-        let (said, base) = (&server.listening, base.replace("PORT", port));
+        let said = &server.listening;
+        let base = base.replace("PORT", port);
         assert!(
             said["http"] == base && said["seat_links"][1].is_null(),
             "{said}"

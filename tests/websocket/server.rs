@@ -77,7 +77,8 @@ impl Server {
     pub fn metric(&self, sample: &str) -> u64 {
         let url = format!("{}/metrics", self.said("api"));
         let page = agent().get(url).call().unwrap().body_mut().read_to_string();
-        let (page, prefix) = (page.unwrap(), format!("phalanx_{sample} "));
+        let page = page.unwrap();
+        let prefix = format!("phalanx_{sample} ");
         let value = page.lines().find_map(|line| line.strip_prefix(&prefix));
         value.map_or(0, |value| value.parse().unwrap())
     }
@@ -111,7 +112,8 @@ fn trusting(certificate: rcgen::Certificate) -> ClientConfig {
 }
 
 pub fn agent() -> Agent {
-    let config = (Agent::config_builder().proxy(None))
+    let config = Agent::config_builder()
+        .proxy(None)
         .http_status_as_error(false)
         .timeout_global(Some(PATIENCE));
     config.build().new_agent()

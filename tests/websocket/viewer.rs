@@ -22,7 +22,9 @@ fn record() -> (Sandbox, Vec<String>) {
     let sandbox = Sandbox::new();
     sandbox.write("apart.ron", APART);
     let outputs = "--record whole.replay --keyframe-every 50 --hashes h";
-    (sandbox.run(&format!("run apart.ron --ticks {TICKS} {outputs}"))).summary(0);
+    sandbox
+        .run(&format!("run apart.ron --ticks {TICKS} {outputs}"))
+        .summary(0);
     let hashes = sandbox.hashes("h");
     (sandbox, hashes)
 }
@@ -76,7 +78,8 @@ impl Page {
             let (name, body) = self.0.hear_json();
             assert!(began.elapsed() < PATIENCE && name != "End");
             if name == "View" {
-                (self.0).send(json!({ "Seen": { "view": body["number"] } }).to_string());
+                self.0
+                    .send(json!({ "Seen": { "view": body["number"] } }).to_string());
             }
             if name == wanted && fits(&body) {
                 return body;
@@ -178,7 +181,8 @@ fn a_seek_either_way_shows_what_dump_prints() {
     let (_process, link) = view(&sandbox, "whole.replay");
     let (mut page, _) = Page::at(&link, 199);
     for tick in [120, 130, 37, 100, 0, 9999] {
-        let (view, tick) = (page.seek(tick), tick.min(TICKS));
+        let view = page.seek(tick);
+        let tick = tick.min(TICKS);
         assert!(
             view["complete"] == true && view["hash"] == hashes[tick as usize],
             "{view}"
@@ -194,7 +198,9 @@ fn a_seek_either_way_shows_what_dump_prints() {
 fn a_new_seek_takes_over_from_a_long_one() {
     let sandbox = Sandbox::new();
     sandbox.write("apart.ron", APART);
-    (sandbox.run("run apart.ron --ticks 50000 --record long.replay --keyframe-every 0")).summary(0);
+    sandbox
+        .run("run apart.ron --ticks 50000 --record long.replay --keyframe-every 0")
+        .summary(0);
     let (_process, link) = view(&sandbox, "long.replay");
     let (mut page, _) = Page::at(&link, 100);
     // In one write, so that no delay of this process lets the first one finish.
@@ -263,7 +269,8 @@ fn an_inspected_unit_is_a_record_of_dump_now_and_as_it_plays() {
 fn a_page_that_does_not_answer_gets_no_more_views() {
     let (sandbox, _) = record();
     let (_process, link) = view(&sandbox, "whole.replay");
-    let (mut caller, mut views) = (Caller::open(&link), 0);
+    let mut caller = Caller::open(&link);
+    let mut views = 0;
     caller.send(r#"{"Replay":{"Speed":8}}"#);
     loop {
         match caller.hear_json() {

@@ -25,13 +25,15 @@ impl Index for Broccoli {
     }
 
     fn pass(&mut self, points: &[Point], mut visit: impl FnMut(u32, u32)) {
-        let (reach, half) = (self.reach, self.reach / 2.0);
+        let reach = self.reach;
+        let half = self.reach / 2.0;
         let around = |&[x, y]: &Point| broccoli::rect(x - half, x + half, y - half, y + half);
         self.boxes.clear();
         self.boxes
             .extend(points.iter().map(around).zip(0..).map(ManySwappable));
         broccoli::Tree::new(&mut self.boxes).find_colliding_pairs(|a, b| {
-            let ((a, unit), (b, other)) = (a.0, b.0);
+            let (a, unit) = a.0;
+            let (b, other) = b.0;
             if is_within(reach, [a.x.start, a.y.start], [b.x.start, b.y.start]) {
                 visit(unit, other);
                 visit(other, unit);
@@ -68,7 +70,8 @@ impl Index for FlatSpatial {
             self.grid.set_position(handle, point);
         }
         self.grid.maintain();
-        let (grid, reach) = (&self.grid, self.reach);
+        let grid = &self.grid;
+        let reach = self.reach;
         for ((unit, &[x, y]), &own) in (0..).zip(points).zip(&self.handles) {
             grid.query_visitor(
                 [x - reach, y - reach],
@@ -100,7 +103,8 @@ impl Index for StaticAabb {
         for &[x, y] in points {
             builder.add(x, y, x, y);
         }
-        let (index, reach) = (builder.build().expect("all were added"), self.reach);
+        let index = builder.build().expect("all were added");
+        let reach = self.reach;
         for &unit in index.item_indices() {
             let [x, y] = points[unit];
             let mut near = |other: usize| {
@@ -156,7 +160,8 @@ impl Index for Rstar {
             .iter()
             .zip(0..)
             .map(|(&point, unit)| GeomWithData::new(point, unit));
-        let (tree, reach) = (RTree::bulk_load(units.collect()), self.0);
+        let tree = RTree::bulk_load(units.collect());
+        let reach = self.0;
         for unit in &tree {
             let [x, y] = *unit.geom();
             let area = AABB::from_corners([x - reach, y - reach], [x + reach, y + reach]);

@@ -27,9 +27,11 @@ impl Index for Grid {
 
     fn pass(&mut self, points: &[Point], mut visit: impl FnMut(u32, u32)) {
         let columns = self.sort(points);
-        let (reach, hits) = (self.reach, &mut self.hits[..]);
+        let reach = self.reach;
+        let hits = &mut self.hits[..];
         for &(point, unit) in &self.sorted {
-            let (cell, mut count) = (self.cells[unit as usize] as usize, 0);
+            let cell = self.cells[unit as usize] as usize;
+            let mut count = 0;
             for middle in [cell - columns, cell, cell + columns] {
                 let row = self.starts[middle - 1] as usize..self.starts[middle + 2] as usize;
                 // A branch here would be mispredicted so often that it doubled the time.

@@ -54,7 +54,8 @@ fn main() -> ExitCode {
         return ExitCode::FAILURE;
     }
     if arguments.only != Some(Part::Crowd) {
-        let (units, ticks) = (arguments.units, arguments.ticks.into());
+        let units = arguments.units;
+        let ticks = arguments.ticks.into();
         report::spawning(units, &spawning::compare(units, ticks, arguments.rounds));
     }
     ExitCode::SUCCESS
@@ -62,7 +63,8 @@ fn main() -> ExitCode {
 
 /// Fails if an index finds other pairs than the engine's queries do.
 fn compare_crowds(arguments: &Arguments) -> Result<(), String> {
-    let (units, ticks) = (arguments.units, usize::from(arguments.ticks));
+    let units = arguments.units;
+    let ticks = usize::from(arguments.ticks);
     let frames = Frames::record(units, ticks);
     let expected = march::queried_pairs(&frames, REACHES);
 
@@ -102,7 +104,8 @@ fn compare_crowds(arguments: &Arguments) -> Result<(), String> {
 
 /// The time for a unit and tick, and the pairs in each tick.
 fn pass<I: Index>(frames: &Frames, reach: f32) -> (f64, Vec<Pairs>) {
-    let (mut index, mut found) = (I::new(&frames.start, reach), Vec::new());
+    let mut index = I::new(&frames.start, reach);
+    let mut found = Vec::new();
     index.pass(&frames.start, |_, _| {});
     let ns = median_ns(frames.start.len(), frames.ticks.len(), |tick| {
         let mut pairs = Pairs::default();

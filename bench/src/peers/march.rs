@@ -43,7 +43,8 @@ impl Frames {
             bodies.map(|body| cut(body.position())).collect()
         };
         let goal = |&unit| cut(world.view().destination(unit).expect("all are marching"));
-        let (start, goals) = (positions(&world), order.iter().map(goal).collect());
+        let start = positions(&world);
+        let goals = order.iter().map(goal).collect();
         let step = |_| {
             world.step(&[]);
             positions(&world)
@@ -77,8 +78,12 @@ fn setup(side: u32) -> Setup {
 /// The standard game, with four mingled groups that are on their way through each other.
 fn marching(units: u32) -> World {
     let spread = (f64::from(units) / DENSITY / PI).sqrt() as f32;
-    let (game, side) = (phalanx_game::standard(), (2.0 * spread) as i32 + 1024);
-    let (mut setup, near, middle, far) = (setup(side as u32), 5, side / 2, side - 5);
+    let game = phalanx_game::standard();
+    let side = (2.0 * spread) as i32 + 1024;
+    let mut setup = setup(side as u32);
+    let near = 5;
+    let middle = side / 2;
+    let far = side - 5;
     for (group, (x, y)) in (0..).zip([(near, middle), (far, middle), (middle, near), (middle, far)])
     {
         setup.spawns.push(
@@ -138,7 +143,8 @@ pub fn queried_pairs(frames: &Frames, reaches: [f32; 2]) -> [Vec<Pairs>; 2] {
 }
 
 fn pairs_in(world: &World, reach: f32) -> Pairs {
-    let (mut pairs, number) = (Pairs::default(), |body: &Body| body.entity().id() as u32);
+    let mut pairs = Pairs::default();
+    let number = |body: &Body| body.entity().id() as u32;
     for body in world.bodies() {
         // A query finds the discs that reach into it, and not only their centres.
         let others = world.view().query().except(body.entity());

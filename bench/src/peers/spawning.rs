@@ -80,7 +80,8 @@ pub fn compare(count: u32, ticks: usize, rounds: u16) -> Costs {
 
 /// Fills and empties the world in turn. The first time, in which it takes its memory, doesn't count.
 fn cycle(spawner: &mut dyn Spawner, count: u32, ticks: usize, cost: &mut Cost) {
-    let (mut spawns, mut despawns) = (Vec::new(), Vec::new());
+    let mut spawns = Vec::new();
+    let mut despawns = Vec::new();
     for _ in 0..=ticks {
         spawns.push(ns_each(count as usize, || spawner.spawn(count)));
         assert_eq!(spawner.list(), count as usize);

@@ -58,8 +58,10 @@ pub fn dodgy_ns(frames: &Frames) -> f64 {
         avoidance_responsibility: 1.0,
     };
     let mut agents: Vec<Agent> = frames.start.iter().map(agent).collect();
-    let (mut grid, mut points) = (Grid::new(&frames.start, SIGHT), frames.start.clone());
-    let (mut lists, mut velocities) = (vec![Vec::new(); agents.len()], Vec::new());
+    let mut grid = Grid::new(&frames.start, SIGHT);
+    let mut points = frames.start.clone();
+    let mut lists = vec![Vec::new(); agents.len()];
+    let mut velocities = Vec::new();
     steady_ns(frames, || {
         grid.pass(&points, |unit, other| lists[unit as usize].push(other));
         let mut near = Vec::new();

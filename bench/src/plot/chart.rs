@@ -116,7 +116,8 @@ impl Chart {
 
     /// On white, so that it reads on a dark page too.
     fn finish(self) -> String {
-        let ((width, height), body) = (SIZE, self.0);
+        let (width, height) = SIZE;
+        let body = self.0;
         format!(
             r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="13">
 <rect width="{width}" height="{height}" fill="white"/>

@@ -63,7 +63,8 @@ fn plot(arguments: &Arguments) -> Result<(), Box<dyn Error>> {
                     .as_f64()
                     .ok_or(format!("the summary has no {name}"))
             };
-            let (ms, mb) = (number("tick_ms_p50")?, number("peak_mb")?);
+            let ms = number("tick_ms_p50")?;
+            let mb = number("peak_mb")?;
             let ns = ms * 1e6 / f64::from(units);
             println!("| {units} | {threads} | {ms:.3} | {ns:.1} | {mb:.0} |");
             line.points.push((units.into(), ns));

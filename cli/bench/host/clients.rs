@@ -59,9 +59,15 @@ impl Clients {
         let output = BufReader::new(process.stdout.take().expect("it was piped"));
         let (sender, answers) = mpsc::channel();
         let clients = Self { process, answers };
-        let forward =
-            move || (output.lines().map_while(Result::ok)).try_for_each(|it| sender.send(it));
-        (thread::Builder::new().spawn(forward)).map_err(Failure::system("start the clients"))?;
+        let forward = move || {
+            output
+                .lines()
+                .map_while(Result::ok)
+                .try_for_each(|it| sender.send(it))
+        };
+        thread::Builder::new()
+            .spawn(forward)
+            .map_err(Failure::system("start the clients"))?;
         Ok(clients)
     }
 
@@ -125,7 +131,8 @@ pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
     // Ctrl-C reaches both processes, and the server then takes a last reading.
     let _interrupt = Interrupt::catch()?;
     raise_file_limit();
-    let (network, game) = (options.start_with(1)?, phalanx_game::standard());
+    let network = options.start_with(1)?;
+    let game = phalanx_game::standard();
     let (joiners, joined) = mpsc::channel();
     let answering = thread::Builder::new().spawn(|| answer_all(joined));
     let answering = answering.map_err(Failure::system("start the clients"))?;

@@ -65,7 +65,8 @@ impl Reading {
     }
 
     pub(super) fn describe_since(&self, first: &Self) -> String {
-        let (ticks, late) = (self.ticks - first.ticks, self.late_ticks - first.late_ticks);
+        let ticks = self.ticks - first.ticks;
+        let late = self.late_ticks - first.late_ticks;
         let percent = late as f64 * 100.0 / ticks.max(1) as f64;
         format!("{late} of {ticks} ticks late ({percent:.3}%)")
     }
@@ -106,7 +107,9 @@ impl Ticks {
     }
 
     pub(super) fn take_from(&mut self, other: &mut Self) {
-        (self.micros.add(&other.micros)).expect("the bounds are the same");
+        self.micros
+            .add(&other.micros)
+            .expect("the bounds are the same");
         other.micros.reset();
         self.marching += std::mem::take(&mut other.marching);
         self.units += std::mem::take(&mut other.units);

@@ -49,7 +49,8 @@ impl Listener {
                 }
                 ServerMessage::Transfer(transfer) => {
                     enter(report, transfer.round);
-                    (report.first, report.received) = (transfer.tick, transfer.tick);
+                    report.first = transfer.tick;
+                    report.received = transfer.tick;
                 }
                 ServerMessage::Chunk { round, bytes } if round >= report.round => {
                     enter(report, round);
@@ -81,7 +82,8 @@ fn enter(report: &mut Report, round: u32) {
 
 /// Answers for every listener that has `joined`, until that channel closes.
 pub(super) fn answer_all(joined: Receiver<Listener>) -> Result<(), ClientError> {
-    let (mut listeners, mut due) = (Vec::new(), Instant::now());
+    let mut listeners = Vec::new();
+    let mut due = Instant::now();
     for shift in (0..SHIFTS).cycle() {
         loop {
             match joined.try_recv() {

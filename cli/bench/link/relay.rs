@@ -51,7 +51,8 @@ impl Relay {
         conditions: Conditions,
     ) -> io::Result<Self> {
         let socket = tokio.block_on(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)))?;
-        let (address, sent) = (socket.local_addr()?, Arc::<Sent>::default());
+        let address = socket.local_addr()?;
+        let sent = Arc::<Sent>::default();
         let task = tokio.spawn(forward(socket, server, conditions, sent.clone()));
         Ok(Self {
             address,
@@ -118,7 +119,8 @@ impl Direction {
 async fn forward(socket: UdpSocket, server: SocketAddr, conditions: Conditions, sent: Arc<Sent>) {
     let [mut up, mut down] = ["up", "down"].map(|name| Direction::new(conditions, name));
     let mut due = BTreeMap::<(Instant, u64), (Vec<u8>, SocketAddr)>::new();
-    let (mut client, mut buffer) = (None, [0; 2048]);
+    let mut client = None;
+    let mut buffer = [0; 2048];
     for number in 0.. {
         let next = due.first_key_value().map(|((time, _), _)| *time);
         tokio::select! {
@@ -153,7 +155,8 @@ mod tests {
 
     #[test]
     fn one_seed_loses_the_same_tenth_and_delays_the_rest_within_the_jitter() {
-        let (now, ms) = (Instant::now(), Duration::from_millis);
+        let now = Instant::now();
+        let ms = Duration::from_millis;
         let fates = |seed| {
             let conditions = Conditions {
                 loss: 0.1,

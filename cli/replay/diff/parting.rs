@@ -91,7 +91,10 @@ impl Parting {
     pub(super) fn of(files: &[ReplayFile; 2]) -> Result<Self, Failure> {
         let mut sides = [Side::of(&files[0])?, Side::of(&files[1])?];
         let first = sides[0].last_tick.max(sides[1].last_tick);
-        let (mut last, mut orders, mut hashes, mut results) = (None, None, None, None);
+        let mut last = None;
+        let mut orders = None;
+        let mut hashes = None;
+        let mut results = None;
         loop {
             let moments = [sides[0].next_from(first)?, sides[1].next_from(first)?];
             let [a, b] = match moments {
@@ -136,7 +139,8 @@ fn candidates(bad: Tick, last: Tick, [a, b]: [&BTreeSet<Tick>; 2]) -> Vec<Tick> 
 
 /// An order's number is no part of it: a client that logs in anew counts on from elsewhere.
 fn first_other_entry(a: &Moment, b: &Moment) -> Option<Orders> {
-    let (left, right) = (a.entries.as_ref()?, b.entries.as_ref()?);
+    let left = a.entries.as_ref()?;
+    let right = b.entries.as_ref()?;
     let unnumbered = |entry: Option<&Entry>| {
         let mut entry = entry.cloned();
         if let Some(Entry::Order { sequence, .. }) = &mut entry {

@@ -134,7 +134,9 @@ impl Finding {
         .and(json!({ "complete": self.is_complete() }))
         .and_first_bad_tick(self.failure.as_ref().and_then(Failure::first_bad_tick));
         match &self.keyframe {
-            Some((tick, found)) => (fields.and(json!({ "keyframe": tick.0 }))).and(found.fields()),
+            Some((tick, found)) => fields
+                .and(json!({ "keyframe": tick.0 }))
+                .and(found.fields()),
             None => fields,
         }
     }
@@ -186,7 +188,9 @@ impl Finding {
 
     /// Prints it as the command's summary, and gives its outcome.
     pub(super) fn finish(self, context: &Context) -> Result<(), Failure> {
-        let (fields, text, is_unusable) = (self.fields(), self.text(), self.is_unusable());
+        let fields = self.fields();
+        let text = self.text();
+        let is_unusable = self.is_unusable();
         let outcome = self.failure.map_or(Ok(()), Err);
         match is_unusable {
             true => outcome,

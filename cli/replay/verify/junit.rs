@@ -47,7 +47,8 @@ fn case(xml: &mut Writer<impl Write>, game: &str, finding: &Finding) -> io::Resu
                     "failure"
                 };
                 let message = legal(&failure.to_string());
-                (xml.create_element(kind)).with_attribute(("message", message.as_str()))
+                xml.create_element(kind)
+                    .with_attribute(("message", message.as_str()))
             }
         };
         element.write_text_content(BytesText::new(&legal(&finding.text())))?;

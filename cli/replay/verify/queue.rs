@@ -123,7 +123,8 @@ impl<'a> Queue<'a> {
                 last_tick: &mut last_tick,
                 counted: 0,
             };
-            let (engine, began) = ((&self.context.game, self.runtime), Instant::now());
+            let engine = (&self.context.game, self.runtime);
+            let began = Instant::now();
             let mut finding = Finding::of(engine, &job.replay.file, job.stretch, &mut watcher);
             finding.took = began.elapsed();
             watcher.count(job.stretch.bytes());
@@ -177,7 +178,10 @@ impl<'a> Queue<'a> {
         if has_failed {
             job.replay.first_failure.fetch_min(job.number, Relaxed);
         }
-        let is_earlier = (tally.finding.as_ref()).is_none_or(|(number, _)| job.number < *number);
+        let is_earlier = tally
+            .finding
+            .as_ref()
+            .is_none_or(|(number, _)| job.number < *number);
         if (has_failed || job.stretch.is_last()) && is_earlier {
             tally.finding = Some((job.number, finding));
         }
@@ -191,7 +195,8 @@ impl<'a> Queue<'a> {
             && tally.under_way == 0
             && let Some((_, finding)) = &mut tally.finding
         {
-            (finding.ticks, finding.took) = (tally.ticks, tally.took);
+            finding.ticks = tally.ticks;
+            finding.took = tally.took;
             desk.reported += 1;
             if self.reports && desk.output_failure.is_none() {
                 desk.output_failure = finding.report(self.context).err();
@@ -220,7 +225,9 @@ struct Witness<'a> {
 impl Witness<'_> {
     /// Notes that so many of the stretch's bytes are played, and gives the total.
     fn count(&mut self, bytes: u64) -> u64 {
-        let more = (bytes.min(self.job.stretch.bytes())).saturating_sub(self.counted);
+        let more = bytes
+            .min(self.job.stretch.bytes())
+            .saturating_sub(self.counted);
         self.counted += more;
         self.queue.played_bytes.fetch_add(more, Relaxed) + more
     }
@@ -245,7 +252,9 @@ impl Watcher for Witness<'_> {
     }
 
     fn finish(&mut self, world: &World) -> Result<(), Failure> {
-        (self.trail.as_mut()).map_or(Ok(()), |trail| trail.finish(world))
+        self.trail
+            .as_mut()
+            .map_or(Ok(()), |trail| trail.finish(world))
     }
 }
 

@@ -36,7 +36,7 @@ impl<'a> Reel<'a> {
     /// Where it is, or is going.
     pub(super) fn tick(&self) -> Tick {
         let present = self.world().map(World::tick);
-        (self.target.or(present)).unwrap_or(self.show.outline.first)
+        self.target.or(present).unwrap_or(self.show.outline.first)
     }
 
     pub(super) fn is_seeking(&self) -> bool {
@@ -60,22 +60,28 @@ impl<'a> Reel<'a> {
             None => self.step(),
         };
         if let Err(failure) = &outcome {
-            (self.is_stuck, self.target) = (true, None);
-            (self.playback).take_if(|_| matches!(failure, Failure::ReplayPanics { .. }));
+            self.is_stuck = true;
+            self.target = None;
+            self.playback
+                .take_if(|_| matches!(failure, Failure::ReplayPanics { .. }));
         }
         outcome
     }
 
     fn approach(&mut self, target: Tick) -> Result<(), Failure> {
-        let (show, foothold) = (self.show, self.show.outline.foothold(target));
+        let show = self.show;
+        let foothold = self.show.outline.foothold(target);
         let playback = self.playback.as_ref().filter(|_| !self.is_stuck);
         match playback.map(|playback| playback.world().tick()) {
             Some(tick) if tick == target => self.target = None,
             Some(tick) if (foothold..target).contains(&tick) => self.step()?,
             _ => {
                 // Two large worlds need not fit the memory.
-                (self.playback, self.is_stuck) = (None, false);
-                let playback = (show.file).playback_near(&show.game, &show.runtime, foothold)?;
+                self.playback = None;
+                self.is_stuck = false;
+                let playback = show
+                    .file
+                    .playback_near(&show.game, &show.runtime, foothold)?;
                 if playback.world().tick() != foothold {
                     return Err(self.changed());
                 }

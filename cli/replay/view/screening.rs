@@ -168,7 +168,8 @@ impl Screening<'_> {
                 if self.reel.has_run_out() {
                     self.seek(self.show.outline.first);
                 }
-                (self.playing, self.tick_due) = (true, Instant::now());
+                self.playing = true;
+                self.tick_due = Instant::now();
             }
             Control::Speed(speed) => self.speed = speed.clamp(SLOWEST, FASTEST),
             Control::Seek(tick) => {
@@ -197,7 +198,8 @@ impl Screening<'_> {
     }
 
     fn simulate(&mut self) -> Result<(), TabClosed> {
-        let (mut now, period) = (Instant::now(), self.tick_period());
+        let mut now = Instant::now();
+        let period = self.tick_period();
         let enough = now + SLICE;
         while now < enough && (self.reel.is_seeking() || self.playing && now >= self.tick_due) {
             let was_seeking = self.reel.is_seeking();
@@ -251,7 +253,9 @@ impl Screening<'_> {
         let Some(world) = self.reel.world().filter(|_| is_due) else {
             return Ok(());
         };
-        let viewer = (self.viewer).get_or_insert_with(|| Viewer::new(world, self.fog));
+        let viewer = self
+            .viewer
+            .get_or_insert_with(|| Viewer::new(world, self.fog));
         if std::mem::take(&mut self.starts_over) {
             viewer.start_over(world, self.fog);
         }
@@ -265,7 +269,8 @@ impl Screening<'_> {
             self.views.minimap_due = began + MINIMAP_PERIOD;
         }
         self.views.sent += 1;
-        (view.number, view.hash) = (self.views.sent, Some(world.hash()));
+        view.number = self.views.sent;
+        view.hash = Some(world.hash());
         self.send(&ServerMessage::View(Box::new(view)))?;
         // At most half of the time goes to views.
         self.views.due = began + VIEW_PERIOD.max(2 * began.elapsed());

@@ -130,7 +130,8 @@ impl Line {
             Ok(message) => {
                 if let Some(ServerMessage::Welcome(_)) = message {
                     current.welcomed = true;
-                    (self.outage, self.dial) = (None, None);
+                    self.outage = None;
+                    self.dial = None;
                 }
                 Ok(message.map(News::Message))
             }
@@ -167,7 +168,8 @@ impl Line {
             None => (false, false),
         };
         if !silent && welcomed {
-            (self.outage, self.dial) = (None, None);
+            self.outage = None;
+            self.dial = None;
             return Ok(None);
         }
         if silent && self.outage.is_none() {
@@ -177,7 +179,8 @@ impl Line {
             return Ok(None);
         };
         if outage.since.elapsed() >= self.allowance {
-            let (cause, seconds) = (&outage.cause, self.allowance.as_secs());
+            let cause = &outage.cause;
+            let seconds = self.allowance.as_secs();
             return Err(ClientError::Lost(format!(
                 "{cause}; gave up after {seconds} s"
             )));
@@ -191,7 +194,8 @@ impl Line {
 
     fn advance_dial(&mut self) -> Result<Option<News>, ClientError> {
         let dial = self.dial.get_or_insert_with(|| {
-            let (backoff, (done, outcome)) = (self.backoff, mpsc::channel());
+            let backoff = self.backoff;
+            let (done, outcome) = mpsc::channel();
             self.backoff.next_pause();
             let dialled = self.dialer.clone().dial(backoff, Persistence::Endless);
             let task = self
@@ -252,13 +256,15 @@ impl Watched {
     }
 
     fn is_silent(&mut self) -> bool {
-        let (now, bytes) = (Instant::now(), self.connection.received_bytes());
+        let now = Instant::now();
+        let bytes = self.connection.received_bytes();
         self.silence = if bytes == self.bytes {
             self.silence + (now - self.looked).min(LONGEST_GAP)
         } else {
             Duration::ZERO
         };
-        (self.looked, self.bytes) = (now, bytes);
+        self.looked = now;
+        self.bytes = bytes;
         self.silence >= SILENCE
     }
 }

@@ -70,7 +70,8 @@ impl Dialer {
         }));
         let mut next_try = Instant::now() + backoff.next_pause();
         let mut next_port = Instant::now() + PORT_TIME;
-        let (mut tries, mut cause) = (JoinSet::new(), SILENT.to_owned());
+        let mut tries = JoinSet::new();
+        let mut cause = SILENT.to_owned();
         loop {
             tokio::select! {
                 () = &mut deadline => break,
@@ -111,7 +112,8 @@ impl Dialer {
     async fn try_once(self: Arc<Self>) -> Result<Connection, Failed> {
         match &self.route {
             Route::Quic(route) => route.try_once().await,
-            Route::Socket(route) => (timeout(TRY_TIME, route.connect()).await)
+            Route::Socket(route) => timeout(TRY_TIME, route.connect())
+                .await
                 .unwrap_or_else(|_| Err(Failed::Passing(SILENT.to_owned()))),
         }
     }

@@ -99,7 +99,9 @@ impl Outgoing {
 
     /// Waits for room. A stream that has failed drops its queue, and so always has some.
     pub(super) fn send(&self, tokio: &Handle, frame: Vec<u8>) {
-        let room = (self.budget.try_reserve(frame.len()))
+        let room = self
+            .budget
+            .try_reserve(frame.len())
             .unwrap_or_else(|| tokio.block_on(self.budget.reserve(frame.len())));
         if let Some(frames) = &self.frames {
             // A lost connection is reported by its reader.
@@ -156,7 +158,9 @@ impl Queue {
             message: Ok(message),
             _room: Some(room),
         };
-        (self.0.send(incoming)).map_err(|_| ClientError::Lost("nobody listens".to_owned()))
+        self.0
+            .send(incoming)
+            .map_err(|_| ClientError::Lost("nobody listens".to_owned()))
     }
 
     pub(super) fn end(self, error: ClientError) {
@@ -196,7 +200,8 @@ async fn read_stream(
     lane: Lane,
     queue: &Queue,
 ) -> Result<String, ClientError> {
-    let (budget, mut frames) = (Budget::of_a_stream(), FrameReader::default());
+    let budget = Budget::of_a_stream();
+    let mut frames = FrameReader::default();
     loop {
         while let Some(payload) = frames.next_frame(SERVER_FRAME_BYTES)? {
             let room = budget.reserve(payload.len()).await;

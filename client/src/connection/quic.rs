@@ -114,7 +114,8 @@ impl Route {
         let endpoint = self.endpoint(server)?;
         let quic = endpoint.connect_with(config, server, SERVER_NAME)?.await?;
         let (sending, receiving) = quic.open_bi().await?;
-        let (main, bulk) = (Outgoing::main(sending), Outgoing::bulk(quic.clone()));
+        let main = Outgoing::main(sending);
+        let bulk = Outgoing::bulk(quic.clone());
         let incoming = lanes::read(&quic, receiving);
         let transport = Transport::Quic(endpoint, quic);
         Ok(Connection::new(transport, main, bulk, incoming))
@@ -137,7 +138,9 @@ impl Route {
     }
 
     fn endpoints(&self) -> MutexGuard<'_, [Option<Endpoint>; 2]> {
-        (self.endpoints.lock()).unwrap_or_else(PoisonError::into_inner)
+        self.endpoints
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

@@ -139,8 +139,10 @@ fn start(socket: WebSocket, gauges: Arc<Gauges>) -> Connection {
     let (sink, stream) = socket.split();
     let (main, main_frames) = Outgoing::new(MAIN_QUEUE_BYTES);
     let (bulk, bulk_frames) = Outgoing::new(BULK_QUEUE_BYTES);
-    let ((queue, incoming), mut tasks) = (Queue::new(), JoinSet::new());
-    let (opened, for_reader) = (gauges.opened, gauges.clone());
+    let (queue, incoming) = Queue::new();
+    let mut tasks = JoinSet::new();
+    let opened = gauges.opened;
+    let for_reader = gauges.clone();
     // A lost connection is reported by its reader.
     tasks.spawn(async move { drop(write(sink, main_frames, bulk_frames, opened).await) });
     tasks.spawn(async move {

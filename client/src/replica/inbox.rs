@@ -56,7 +56,9 @@ impl Replica {
             }
             (ServerMessage::Transfer(transfer), _) => self.take_transfer(transfer)?,
             (ServerMessage::Receipts(receipts), _) => {
-                (receipts.into_iter()).for_each(|receipt| self.ledger.answer(receipt));
+                receipts
+                    .into_iter()
+                    .for_each(|receipt| self.ledger.answer(receipt));
             }
             (
                 ServerMessage::Desync {

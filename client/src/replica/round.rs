@@ -46,7 +46,8 @@ impl Chunks {
             return true;
         }
         if round > self.round {
-            (self.round, self.bytes) = (round, Vec::new());
+            self.round = round;
+            self.bytes = Vec::new();
         }
         self.bytes.extend_from_slice(bytes);
         let announced = current.filter(|current| current.round == round);
@@ -74,7 +75,8 @@ impl Round {
 
     /// Counts its chunks. Once all are there it takes them, and gives the packed setup among them.
     pub(super) fn absorb(&mut self, chunks: &mut Chunks) -> Option<Vec<u8>> {
-        let (have, total) = (chunks.bytes.len() as u64, self.transfer.bytes());
+        let have = chunks.bytes.len() as u64;
+        let total = self.transfer.bytes();
         if chunks.round != self.transfer.round || self.loaded == total {
             return None;
         }
@@ -85,7 +87,8 @@ impl Round {
         }
         let mut state = mem::take(&mut chunks.bytes);
         let setup: Vec<u8> = state.drain(..self.transfer.setup_bytes as usize).collect();
-        (self.cargo, self.must_report) = (Some(state), true);
+        self.cargo = Some(state);
+        self.must_report = true;
         Some(setup).filter(|setup| !setup.is_empty())
     }
 
@@ -133,9 +136,11 @@ impl Round {
     }
 
     pub(super) fn report(&mut self) -> Report {
-        let (first, hashes) = (self.first, mem::take(&mut self.hashes));
+        let first = self.first;
+        let hashes = mem::take(&mut self.hashes);
         self.first = first.after(hashes.len() as u32);
-        (self.unreported_bytes, self.must_report) = (0, false);
+        self.unreported_bytes = 0;
+        self.must_report = false;
         Report {
             round: self.transfer.round,
             loaded: self.loaded,

@@ -92,7 +92,9 @@ impl Replica {
         }
         let fits = |world: &World| {
             world.tick() == transfer.tick
-                && (self.player()).is_none_or(|player| player.0 < world.setup().players)
+                && self
+                    .player()
+                    .is_none_or(|player| player.0 < world.setup().players)
         };
         if !self.world().is_some_and(fits) {
             return Err(ClientError::violation(
@@ -178,7 +180,8 @@ impl Replica {
     /// A bot that is catching up would answer what is long past. A stepped match waits for it,
     /// and there its orders must not depend on how fast the turns come.
     fn think(&mut self) {
-        let (mut orders, last) = (Vec::new(), self.tick_limit());
+        let mut orders = Vec::new();
+        let last = self.tick_limit();
         let is_awaited = self.step_length().is_some();
         if self.guest.own_seat().is_some_and(|seat| !seat.forfeited)
             && let (Some(bot), Some(Local { world, .. }), Some(round)) =
@@ -203,11 +206,14 @@ impl Replica {
         };
         let may_fit = world.unit_count() * LEAST_BYTES_PER_UNIT <= limit as usize;
         let state = may_fit.then(|| PackedState::pack(&world.snapshot()).0);
-        let state = (state.filter(|state| state.len() <= limit as usize)).unwrap_or_default();
+        let state = state
+            .filter(|state| state.len() <= limit as usize)
+            .unwrap_or_default();
         let count = state.len().div_ceil(CHUNK_BYTES).max(1);
         let mut pieces = state.chunks(CHUNK_BYTES);
         for number in 1..=count {
-            let (last, bytes) = (number == count, pieces.next().unwrap_or_default().to_vec());
+            let last = number == count;
+            let bytes = pieces.next().unwrap_or_default().to_vec();
             self.guest
                 .send(ClientMessage::Upload { round, last, bytes });
         }

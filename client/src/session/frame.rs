@@ -45,7 +45,8 @@ impl<'a> Frame<'a> {
 
     /// All units, in the order of their entities.
     pub fn units(&self) -> impl Iterator<Item = Pose<'a>> + use<'a> {
-        let (frame, mut earlier) = (*self, self.previous.iter().peekable());
+        let frame = *self;
+        let mut earlier = self.previous.iter().peekable();
         self.world.bodies().map(move |body| {
             while earlier.next_if(|(unit, _)| *unit < body.entity()).is_some() {}
             let found = earlier.next_if(|(unit, _)| *unit == body.entity());
@@ -55,12 +56,15 @@ impl<'a> Frame<'a> {
 
     /// One body, such as one that a query of the world has found on the screen.
     pub fn pose(&self, body: &'a Body) -> Pose<'a> {
-        let found = (self.previous).binary_search_by_key(&body.entity(), |&(unit, _)| unit);
+        let found = self
+            .previous
+            .binary_search_by_key(&body.entity(), |&(unit, _)| unit);
         self.place(body, found.ok().map(|place| self.previous[place].1))
     }
 
     fn place(&self, body: &'a Body, previous: Option<Vec2>) -> Pose<'a> {
-        let (from, to) = (previous.unwrap_or(body.position()), body.position());
+        let from = previous.unwrap_or(body.position());
+        let to = body.position();
         let float = |value: Fx| value.to_bits() as f32 / Fx::ONE.to_bits() as f32;
         let between = |from, to| float(from) + (float(to) - float(from)) * self.alpha;
         Pose {
@@ -84,7 +88,8 @@ impl Positions {
     pub(super) fn record(&mut self, world: &World) {
         if self.tick.replace(world.tick()) != Some(world.tick()) {
             self.units.clear();
-            (self.units).extend(world.bodies().map(|body| (body.entity(), body.position())));
+            self.units
+                .extend(world.bodies().map(|body| (body.entity(), body.position())));
         }
     }
 

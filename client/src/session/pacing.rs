@@ -55,7 +55,8 @@ pub(super) struct Pacer {
 impl Pacer {
     /// It evens out jitter up to `buffer`.
     pub(super) fn new(tick_rate: u16, buffer: Duration) -> Self {
-        let (tick_rate, most) = (f64::from(tick_rate), buffer.min(MOST_BUFFER).as_secs_f64());
+        let tick_rate = f64::from(tick_rate);
+        let most = buffer.min(MOST_BUFFER).as_secs_f64();
         Self {
             tick_rate,
             arrivals: (most > 0.0).then(|| Arrivals::new(tick_rate, most)),
@@ -66,13 +67,15 @@ impl Pacer {
 
     /// For a world that has been loaded. What is known of the link still holds.
     pub(super) fn restart_at(&mut self, tick: Tick) {
-        (self.playhead, self.is_filling) = (tick.0.into(), true);
+        self.playhead = tick.0.into();
+        self.is_filling = true;
         self.arrivals.iter_mut().for_each(Arrivals::interrupt);
     }
 
     /// Moves on by one frame, and gives the tick that the world should be at.
     pub(super) fn advance(&mut self, elapsed: Duration, supply: Supply) -> Tick {
-        let (seconds, before) = (elapsed.as_secs_f64(), self.playhead);
+        let seconds = elapsed.as_secs_f64();
+        let before = self.playhead;
         let playhead = match supply {
             Supply::Arriving(reach) => self.follow(seconds, reach.0.into()).min(reach.0.into()),
             Supply::Halted(reach) => self.run_out(seconds, reach.0.into()).min(reach.0.into()),
@@ -105,7 +108,8 @@ impl Pacer {
             return self.follow(seconds, reach);
         };
         arrivals.interrupt();
-        let (rate, held) = (arrivals.rate(), arrivals.held());
+        let rate = arrivals.rate();
+        let held = arrivals.held();
         let mark = (reach - held).max(self.playhead + rate * seconds);
         self.approach(mark, rate, seconds)
     }

@@ -25,7 +25,9 @@ impl Thin {
             }
             Heard::Other(ServerMessage::View(view)) if has_scene => self.waiting.push_back(view),
             Heard::Other(ServerMessage::Receipts(receipts)) => {
-                (receipts.into_iter()).for_each(|receipt| self.ledger.answer(receipt));
+                receipts
+                    .into_iter()
+                    .for_each(|receipt| self.ledger.answer(receipt));
             }
             Heard::Other(_) => return Err(ClientError::violation("a message is out of place")),
         }
@@ -37,8 +39,10 @@ impl Thin {
         if restarted {
             // The ids in its orders, its picture and its bot's memory mean other units now.
             receipts.extend(self.ledger.withdraw(next_sequence));
-            (self.is_stale, self.bot) = (self.picture.is_some(), None);
-            (self.thought, self.asked) = (None, None);
+            self.is_stale = self.picture.is_some();
+            self.bot = None;
+            self.thought = None;
+            self.asked = None;
         }
         self.guest.give_out(receipts);
         if let Some(player) = self.guest.player().filter(|_| self.bot.is_none()) {
@@ -72,14 +76,18 @@ impl Thin {
             None => {
                 let last = self.hash().filter(|_| self.seen > 0);
                 let last = last.map(|hash| (tick, hash));
-                (self.follower).finish(&mut self.guest, last, || self.ledger.close())
+                self.follower
+                    .finish(&mut self.guest, last, || self.ledger.close())
             }
         }
     }
 
     fn show(&mut self, now: Instant, view: View) -> Result<(), ClientError> {
-        let (number, tick, awaits_step) = (view.number, view.tick, view.awaits_step);
-        let (scene, seats) = (self.scene.take(), &self.guest.seats);
+        let number = view.number;
+        let tick = view.tick;
+        let awaits_step = view.awaits_step;
+        let scene = self.scene.take();
+        let seats = &self.guest.seats;
         let is_first = scene.is_some();
         let follows = match self.observation().filter(|_| !is_first) {
             Some(seen) => tick >= seen.tick,
@@ -91,7 +99,8 @@ impl Thin {
         // A view that fails half way leaves no picture, rather than a wrong one.
         let picture = scene.or(self.picture.take());
         self.picture = picture.map(|it| it.with(view, seats)).transpose()?;
-        (self.seen, self.is_stale) = (number, false);
+        self.seen = number;
+        self.is_stale = false;
         let seen = self.progress();
         self.follower.answer(&mut self.guest, now, seen);
         self.guest.events.push_back(match is_first {

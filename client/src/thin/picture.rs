@@ -23,11 +23,14 @@ pub(super) struct Picture {
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), ClientError> {
-    (holds.then_some(())).ok_or_else(|| ClientError::violation(otherwise))
+    holds
+        .then_some(())
+        .ok_or_else(|| ClientError::violation(otherwise))
 }
 
 fn parse(json: &Json) -> Result<serde_json::Value, ClientError> {
-    (json.parse()).map_err(|_| ClientError::violation("a game's value is no JSON"))
+    json.parse()
+        .map_err(|_| ClientError::violation("a game's value is no JSON"))
 }
 
 fn is_radius(length: Fx) -> bool {
@@ -39,7 +42,10 @@ impl Picture {
         let one = Fx::ONE.to_bits().cast_unsigned();
         let side = Fx::int(MAP_SIDE as i32);
         let is_length = |length: &Fx| (Fx::ZERO..=side).contains(length);
-        let mut obstacles = (scene.obstacles.iter()).flat_map(|&(at, radius)| [at.x, at.y, radius]);
+        let mut obstacles = scene
+            .obstacles
+            .iter()
+            .flat_map(|&(at, radius)| [at.x, at.y, radius]);
         require(
             one.is_multiple_of(scene.scale)
                 && scene.tick_rate > 0
@@ -47,7 +53,9 @@ impl Picture {
                 && obstacles.all(|length| is_length(&length)),
             "its scene is impossible",
         )?;
-        let kinds = (scene.kinds.iter())
+        let kinds = scene
+            .kinds
+            .iter()
             .map(|it| ObservedKind::new(&it.name, it.radius, it.speed, it.domain, it.sight));
         let mut observation = Observation::new(scene.map()?, scene.tick_rate);
         observation.player = player;
@@ -64,9 +72,13 @@ impl Picture {
 
     pub(super) fn with(mut self, view: View, seats: &[SeatView]) -> Result<Self, ClientError> {
         self.move_units(&view)?;
-        (view.details.iter()).try_for_each(|detail| self.set(detail))?;
+        view.details
+            .iter()
+            .try_for_each(|detail| self.set(detail))?;
         let seen = &mut self.observation;
-        let events = (view.events.into_iter())
+        let events = view
+            .events
+            .into_iter()
             .map(|it| Ok(ObservedEvent::new(it.tick, it.name, parse(&it.value)?)));
         seen.events = events.collect::<Result<_, ClientError>>()?;
         if let Some(status) = &view.status {
@@ -74,7 +86,9 @@ impl Picture {
         }
         seen.teams = seats.iter().map(|seat| seat.team).collect();
         seen.minimap = view.minimap.or(seen.minimap.take());
-        (seen.tick, seen.overview, self.hash) = (view.tick, view.overview, view.hash);
+        seen.tick = view.tick;
+        seen.overview = view.overview;
+        self.hash = view.hash;
         Ok(self)
     }
 

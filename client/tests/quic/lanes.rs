@@ -22,7 +22,8 @@ struct Ends {
 
 impl Ends {
     fn new() -> Self {
-        let (tokio, key) = (Runtime::new().unwrap(), KeyPair::generate().unwrap());
+        let tokio = Runtime::new().unwrap();
+        let key = KeyPair::generate().unwrap();
         let (sender, accepted) = mpsc::channel();
         let invite = serve(&tokio, mock(&key, &key, ALPN), &key, move |server| {
             let sender = sender.clone();
@@ -133,7 +134,8 @@ fn a_busy_caller_is_sent_a_bounded_amount_and_keeps_its_connection() {
     // Longer than a connection may be silent.
     const BUSY: Duration = Duration::from_secs(12);
     let mut ends = Ends::new();
-    let (piece, mut pieces) = (chunk(CHUNK_BYTES), 0);
+    let piece = chunk(CHUNK_BYTES);
+    let mut pieces = 0;
     let frame = piece.to_frame().unwrap();
     let _bulk = ends.tokio.block_on(async {
         let mut bulk = ends.server.open_uni().await.unwrap();

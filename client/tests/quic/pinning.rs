@@ -16,7 +16,8 @@ fn the_pinned_key_is_trusted_under_any_certificate() {
 
 #[test]
 fn another_key_is_refused_and_named() {
-    let (pinned, other) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+    let pinned = KeyPair::generate().unwrap();
+    let other = KeyPair::generate().unwrap();
     let error = connect(mock(&other, &other, ALPN), &pinned).unwrap_err();
     assert!(
         matches!(error, ClientError::WrongKey(shown) if shown == fingerprint(&other)),
@@ -26,7 +27,8 @@ fn another_key_is_refused_and_named() {
 
 #[test]
 fn the_right_certificate_without_its_private_key_is_refused() {
-    let (pinned, other) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+    let pinned = KeyPair::generate().unwrap();
+    let other = KeyPair::generate().unwrap();
     let error = connect(mock(&pinned, &other, ALPN), &pinned).unwrap_err();
     assert!(error.to_string().contains("BadSignature"), "{error}");
 }

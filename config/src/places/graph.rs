@@ -47,7 +47,8 @@ impl Graph {
             .unwrap_or(LARGEST_BLOCK);
         let (columns, rows) = (lines(width, side), lines(height, side));
 
-        let (mut nodes, mut blocks) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut blocks = Vec::new();
         for corner in rows
             .iter()
             .flat_map(|&y| columns.iter().map(move |&x| (x, y)))
@@ -95,7 +96,8 @@ impl Graph {
         let neighbours = |node: usize| sides[node].iter().map(|&(other, _)| other as usize);
         for node in 0..sides.len() {
             let block = self.nodes[node].block;
-            let (mut beyond, mut corners) = (Vec::new(), Vec::new());
+            let mut beyond = Vec::new();
+            let mut corners = Vec::new();
             for side in neighbours(node) {
                 let further = neighbours(side).filter(|&other| self.nodes[other].block != block);
                 beyond.extend(further.map(|other| (other, self.nodes[side].block)));
@@ -116,7 +118,8 @@ impl Graph {
     pub fn areas(&self) -> impl Iterator<Item = Vec<usize>> {
         let mut seen = vec![false; self.nodes.len()];
         (0..seen.len()).filter_map(move |first| {
-            let (mut area, mut front) = (Vec::new(), vec![first]);
+            let mut area = Vec::new();
+            let mut front = vec![first];
             while let Some(node) = front.pop() {
                 if !std::mem::replace(&mut seen[node], true) {
                     area.push(node);
@@ -135,7 +138,8 @@ impl Graph {
         // One word, the distance above the node, compares faster than a pair.
         let mut front = BinaryHeap::from([Reverse(from as u64)]);
         while let Some(Reverse(entry)) = front.pop() {
-            let (distance, node) = ((entry >> 32) as u32, entry as u32 as usize);
+            let distance = (entry >> 32) as u32;
+            let node = entry as u32 as usize;
             if distance > distances[node] {
                 continue;
             }

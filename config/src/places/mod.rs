@@ -120,7 +120,8 @@ impl Places {
     /// Faces the centre, or else the farthest point in sight on the way there.
     fn pose(&mut self, spot: Spot, nearby: &Nearby) -> Pose {
         *self.poses.entry(spot).or_insert_with(|| {
-            let (at, centre) = (self.land.at(spot), self.land.at(self.centre));
+            let at = self.land.at(spot);
+            let centre = self.land.at(self.centre);
             let way = self
                 .land
                 .graph

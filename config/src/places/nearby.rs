@@ -46,7 +46,8 @@ impl<'a> Nearby<'a> {
     /// The point at an offset, or the nearest to it that can be walked to without a long detour.
     pub fn offset(&self, from: Pose, ahead: Fx, right: Fx) -> Result<Pose, Lack> {
         let offset = from.ahead * ahead + rightward(from.ahead) * right;
-        let (goal, most) = (from.at + offset, offset.length() + DETOUR);
+        let goal = from.at + offset;
+        let most = offset.length() + DETOUR;
         // Whole steps from here end exactly at the goal.
         let whole = |part: Fx| Fx::int((part.to_bits() + (part.to_bits().signum() << 15)) / 65_536);
         let first = goal - Vec2::new(whole(offset.x), whole(offset.y));
@@ -102,7 +103,8 @@ impl<'a> Nearby<'a> {
             let ties = (along(toward.ahead), along(rightward(toward.ahead)));
             Reverse((offset.length_squared(), ties, point))
         };
-        let (mut front, mut seen) = (BinaryHeap::from([entry(first)]), BTreeSet::from([first]));
+        let mut front = BinaryHeap::from([entry(first)]);
+        let mut seen = BTreeSet::from([first]);
         while let Some(Reverse((_, _, point))) = front.pop() {
             self.charge(STEP_WORK);
             if self.work.get() > WORK {
@@ -123,7 +125,8 @@ impl<'a> Nearby<'a> {
 
     /// Whether a disc is on the map and overlaps no wall.
     fn is_clear(&self, at: Vec2, radius: Fx) -> bool {
-        let (reach, tile) = (Vec2::splat(radius - Fx::STEP), self.map.tile_size());
+        let reach = Vec2::splat(radius - Fx::STEP);
+        let tile = self.map.tile_size();
         let (min, max) = (at - reach, at + reach);
         if !self.map.contains(min) || !self.map.contains(max) {
             return false;

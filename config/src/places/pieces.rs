@@ -32,7 +32,8 @@ pub(super) fn cut(raster: &Raster, (x, y): (i32, i32), side: i32, way: i32) -> V
     let tall = |rows: &[u64]| rows.iter().fold(inside, |bits, row| bits & row);
     let mut rows: Vec<u64> = wide.windows(way as usize).map(tall).collect();
 
-    let (mut pieces, mut seeds) = (Vec::new(), Vec::new());
+    let mut pieces = Vec::new();
+    let mut seeds = Vec::new();
     for row in 0..rows.len() {
         while rows[row] != 0 {
             seeds.push((row, 1 << rows[row].trailing_zeros()));
@@ -49,8 +50,10 @@ pub(super) fn cut(raster: &Raster, (x, y): (i32, i32), side: i32, way: i32) -> V
 
 /// Removes from `rows` all that is connected to the seeds, a run at a time.
 fn take(rows: &mut [u64], seeds: &mut Vec<(usize, u64)>) -> Piece {
-    let (last, middle) = (rows.len() - 1, rows.len() as i32 / 2);
-    let (mut piece, mut nearest) = (Piece::default(), i32::MAX);
+    let last = rows.len() - 1;
+    let middle = rows.len() as i32 / 2;
+    let mut piece = Piece::default();
+    let mut nearest = i32::MAX;
     while let Some((row, seed)) = seeds.pop() {
         while rows[row] & seed != 0 {
             let bit = (rows[row] & seed).trailing_zeros();
@@ -74,7 +77,8 @@ fn take(rows: &mut [u64], seeds: &mut Vec<(usize, u64)>) -> Piece {
             let (x, y) = (middle.clamp(start as i32, end as i32 - 1), row as i32);
             let squared = (x - middle).pow(2) + (y - middle).pow(2);
             if squared < nearest {
-                (piece.corner, nearest) = ((x, y), squared);
+                piece.corner = (x, y);
+                nearest = squared;
             }
         }
     }

@@ -70,7 +70,8 @@ impl Raster {
         let reach = self.pixels(most);
         // In half pixels, to the near side of a pixel.
         let apart = |pixel: i32, first: i32| ((2 * (pixel - first) + 1 - side).abs() - 1).max(0);
-        let (x_middle, y_middle) = (x + side / 2, y + side / 2);
+        let x_middle = x + side / 2;
+        let y_middle = y + side / 2;
         let mut squared = 4 * reach * reach;
         for row in y_middle - reach..=y_middle + reach {
             let down = apart(row, y).pow(2);

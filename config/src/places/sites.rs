@@ -34,7 +34,9 @@ pub(super) fn round(
     let elbow_room = reach / 4;
     let attempt = |step: i64| {
         let distance = reach * (2 * step + 1) / (2 * tries);
-        let (mut open, mut sites, mut worst) = (open.clone(), Vec::new(), i64::MAX);
+        let mut open = open.clone();
+        let mut sites = Vec::new();
+        let mut worst = i64::MAX;
         for player in 0..starts.len() {
             let worth = |open: &Open| {
                 let astray = open.astray(starts, player, distance, contested);

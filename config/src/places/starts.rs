@@ -91,7 +91,8 @@ fn hub(land: &Land) -> Option<Spot> {
     for count in 0..CORNERS {
         let corner = land.walk(land.spots().max_by_key(|&spot| nearest[spot])?);
         for spot in land.spots() {
-            let (distance, (most, squares)) = (corner.to(spot), farthest[spot]);
+            let distance = corner.to(spot);
+            let (most, squares) = farthest[spot];
             farthest[spot] = (distance.max(most), squares + i128::from(distance).pow(2));
             if count == 0 || distance < nearest[spot] {
                 nearest[spot] = distance;
@@ -131,7 +132,8 @@ impl Search<'_> {
             for player in 0..self.players {
                 let spot = self.best(ring, |spot| nearest_rival(&starts, player, spot))?;
                 if spot != starts[player].spot {
-                    (starts[player], moved) = (self.start(spot), true);
+                    starts[player] = self.start(spot);
+                    moved = true;
                 }
             }
             if !moved {
@@ -191,7 +193,8 @@ impl Search<'_> {
         for index in 0..self.players - turned.len() {
             let model = turned[index].spot;
             let spot = land.turned(model, copies)?;
-            let (near, far) = (self.from_hub.to(model), self.from_hub.to(spot));
+            let near = self.from_hub.to(model);
+            let far = self.from_hub.to(spot);
             let alike = (far - near).abs() <= near / 50;
             let crowds = |other: &Start| other.distances.to(spot) < span(START_GAP);
             if !alike || turned.iter().any(crowds) {

@@ -62,7 +62,8 @@ fn kind(name: &str, record: &Record, game: &Game, points: &Points) -> Result<Kin
     };
     kind.mass = record.read_or("mass", kind.mass)?;
     kind.hard = record.read_or("hard", kind.hard)?;
-    let (usual, layers) = (kind.filter(), record.read_or("layers", None)?);
+    let usual = kind.filter();
+    let layers = record.read_or("layers", None)?;
     kind.layers = layers.map(|PartialFilter { category, mask }| Filter {
         category: category.unwrap_or(usual.category),
         mask: mask.unwrap_or(usual.mask),

@@ -40,7 +40,8 @@ pub(super) fn read(
                 .push(index);
         }
     }
-    let (mut orders, mut addressed) = (Vec::new(), 0);
+    let mut orders = Vec::new();
+    let mut addressed = 0;
     for (origin, node) in top
         .list("orders", limits::SCRIPTED_ORDERS)?
         .into_iter()

@@ -89,7 +89,8 @@ impl View<'_, '_> {
                 "{name} is {distance}, but must be from -{OFFSET} to {OFFSET}"
             ))),
         };
-        let (ahead, right) = (distance("ahead")?, distance("right")?);
+        let ahead = distance("ahead")?;
+        let right = distance("right")?;
         let place = record.require("place")?;
         if variant(place, &NAMES[..3])?.0 == "Centre" {
             self.personal.set(true);
@@ -101,7 +102,8 @@ impl View<'_, '_> {
     fn place(&self, node: Node) -> Result<Pose, ConfigError> {
         let (name, body) = variant(node, &NAMES)?;
         let number = body.argument::<u32>()?.map(|number| number as usize);
-        let (players, nearby) = (self.points.players, &self.points.nearby);
+        let players = self.points.players;
+        let nearby = &self.points.nearby;
         let owner = self.owner.map(|owner| usize::from(owner.0));
         match (name, number) {
             ("Start", _) => {

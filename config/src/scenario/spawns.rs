@@ -151,7 +151,8 @@ fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()
     let mut ground: Vec<Disc> = obstacles.map(|it| disc(it.at, it.radius)).collect();
     let mut air = Vec::new();
     for entry in entries {
-        let (kind, role) = (entry.kind(setup), entry.role(setup));
+        let kind = entry.kind(setup);
+        let role = entry.role(setup);
         let taken = match kind.domain {
             Domain::Air => &mut air,
             _ => &mut ground,

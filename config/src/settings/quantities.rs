@@ -54,7 +54,9 @@ pub fn parse_size(text: &str) -> Result<u64, QuantityError> {
             "" => "B",
             unit => unit,
         };
-        let (_, unit) = (SIZE_UNITS.iter()).find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
+        let (_, unit) = SIZE_UNITS
+            .iter()
+            .find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
         let digits = digits.trim_end();
         let (whole, fraction) = digits.split_once('.').unwrap_or((digits, ""));
         let scale = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
@@ -122,7 +124,8 @@ mod tests {
 
     #[test]
     fn a_duration_that_overflows_is_refused() {
-        let (years, seconds) = (u64::MAX / 31_557_600, u64::MAX % 31_557_600);
+        let years = u64::MAX / 31_557_600;
+        let seconds = u64::MAX % 31_557_600;
         let in_parts = "9000000000y ".repeat((years / 9_000_000_000) as usize)
             + &format!("{}y {seconds}s 1000ms", years % 9_000_000_000);
         for text in [

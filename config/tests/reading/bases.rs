@@ -108,7 +108,8 @@ fn a_base_overlaps_nothing_and_leaves_a_lane_around_each_building() {
     let (buildings, units) = setup.spawns.split_at(8);
     let mut discs = vec![(setup.obstacles[0].at, Fx::ONE)];
     for spawn in buildings.iter().chain(&units[..2]) {
-        let (radius, stands) = (kind(spawn).radius, kind(spawn).speed == Fx::ZERO);
+        let radius = kind(spawn).radius;
+        let stands = kind(spawn).speed == Fx::ZERO;
         let room = radius + Fx::int(if stands { 3 } else { 0 });
         assert_eq!((spawn.count, stands), (1, discs.len() <= 8));
         assert!(has_room(&setup.map, spawn.at, room), "{spawn:?}");

@@ -14,7 +14,8 @@ use crate::open;
 const MAPS: [&str; 4] = ["castles", "crossroads", "quarters", "ridge"];
 
 fn parse_standard(text: &str) -> Setup {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
+    let game = phalanx_game::standard();
+    let catalogue = Catalogue::standard();
     let read = Scenario::parse("test.ron", text.as_bytes(), &game, &catalogue);
     read.unwrap().setup
 }
@@ -32,7 +33,8 @@ fn free_tiles(map: &Map) -> BTreeSet<(u32, u32)> {
 
 #[test]
 fn every_scenario_starts_with_all_its_units() {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
+    let game = phalanx_game::standard();
+    let catalogue = Catalogue::standard();
     let runtime = Runtime::new(1, Kernel::Auto, Tuning::default()).unwrap();
     assert_ne!(catalogue.scenario_names().count(), 0);
     for name in catalogue.scenario_names() {

@@ -44,7 +44,8 @@ fn every_way_of_saving_gives_the_same_setup() {
 
 #[test]
 fn every_way_of_saving_gives_an_error_the_same_line() {
-    let (scenario, map) = (edit(SCENARIO, "seed", "sead"), edit(MAP, "G", "?"));
+    let scenario = edit(SCENARIO, "seed", "sead");
+    let map = edit(MAP, "G", "?");
     for (_, save) in SAVED {
         assert_refused(load(save(&scenario), MAP), "test.ron", 4, "sead");
         assert_refused(load(SCENARIO, save(&map)), "yard.map", 6, "'?'");

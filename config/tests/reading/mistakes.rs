@@ -224,7 +224,8 @@ fn a_message_is_one_short_line_without_control_characters() {
 #[test]
 fn a_file_over_its_limit_is_refused_unread() {
     let folder = tempfile::tempdir().unwrap();
-    let (scenario, map) = (folder.path().join("a.ron"), folder.path().join("yard.map"));
+    let scenario = folder.path().join("a.ron");
+    let map = folder.path().join("yard.map");
     std::fs::write(&scenario, SCENARIO).unwrap();
     for (path, mib) in [(&map, 260), (&scenario, 16)] {
         File::create(path)

@@ -87,10 +87,8 @@ fn found(setup: Setup) -> Found {
 fn walk(map: &Map, from: Vec2, to: &[Vec2]) -> Vec<i32> {
     let tile = |point: &Vec2| (point.x.floor(), point.y.floor());
     let free = |x: i32, y: i32| !map.is_blocked(x as u32, y as u32);
-    let (mut ways, mut front) = (
-        BTreeMap::new(),
-        BinaryHeap::from([Reverse((0, tile(&from)))]),
-    );
+    let mut ways = BTreeMap::new();
+    let mut front = BinaryHeap::from([Reverse((0, tile(&from)))]);
     while let Some(Reverse((way, (x, y)))) = front.pop() {
         if ways.contains_key(&(x, y)) {
             continue;
@@ -110,7 +108,8 @@ fn walk(map: &Map, from: Vec2, to: &[Vec2]) -> Vec<i32> {
 
 #[track_caller]
 fn assert_even(ways: &[i32], least: i32) {
-    let (shortest, longest) = (ways.iter().min().unwrap(), ways.iter().max().unwrap());
+    let shortest = ways.iter().min().unwrap();
+    let longest = ways.iter().max().unwrap();
     assert!(
         *shortest >= least * 10 && longest * 10 <= shortest * 12,
         "{ways:?}"
@@ -131,7 +130,8 @@ fn places_on_lopsided_ground_are_roomy_far_apart_and_fair() {
             sites,
         } = found(read(&drawn, DRAWN, players, 2 * players).unwrap());
         assert_even(&walk(&map, centre, &starts), 40);
-        let (mut gaps, mut expansions) = (Vec::new(), Vec::new());
+        let mut gaps = Vec::new();
+        let mut expansions = Vec::new();
         for player in 0..players {
             let mut ways = walk(&map, starts[player], &starts);
             ways.sort();

@@ -47,7 +47,8 @@ fn the_games_own_values_reach_the_setup() {
 
 #[test]
 fn only_the_map_is_required() {
-    let (text, game) = (b"(map: Open(width: 64, height: 32))", game());
+    let text = b"(map: Open(width: 64, height: 32))";
+    let game = game();
     let read = Scenario::parse("bare", text, &game, &Catalogue::default()).unwrap();
     assert_eq!(read.setup, Setup::new(Map::open(64, 32, Fx::ONE).unwrap()));
 }
@@ -151,10 +152,8 @@ fn a_built_in_kind_keeps_the_fields_that_a_scenario_does_not_change() {
 
 #[test]
 fn the_order_of_kinds_does_not_matter() {
-    let (a, z) = (
-        r#""a": (radius: 1, speed: 2)"#,
-        r#""z": (radius: 3, speed: 4)"#,
-    );
+    let a = r#""a": (radius: 1, speed: 2)"#;
+    let z = r#""z": (radius: 3, speed: 4)"#;
     assert_eq!(
         on_open_ground(&format!("kinds: {{ {a}, {z} }}")),
         on_open_ground(&format!("kinds: {{ {z}, {a} }}"))
@@ -188,10 +187,8 @@ fn other_ways_to_write_a_value_mean_the_same() {
 fn where_the_map_comes_from_never_reaches_the_setup() {
     let expected = load(SCENARIO, MAP).unwrap();
     let folder = tempfile::tempdir().unwrap();
-    let (scenario, map) = (
-        folder.path().join("a.ron"),
-        folder.path().join("maps/my é.map"),
-    );
+    let scenario = folder.path().join("a.ron");
+    let map = folder.path().join("maps/my é.map");
     fs::create_dir(map.parent().unwrap()).unwrap();
     fs::write(&map, MAP).unwrap();
     for path in [

@@ -14,8 +14,11 @@ pub struct Raider(pub PlayerId);
 
 impl Bot for Raider {
     fn think(&mut self, world: &World, orders: &mut Vec<Vec<u8>>) {
-        let (view, game, player) = (world.view(), world.game(), self.0);
-        let (now, second) = (view.tick().0, u32::from(view.setup().tick_rate));
+        let view = world.view();
+        let game = world.game();
+        let player = self.0;
+        let now = view.tick().0;
+        let second = u32::from(view.setup().tick_rate);
         if !now.is_multiple_of(second) || view.resource::<Score>().winner.is_some() {
             return;
         }
@@ -31,7 +34,8 @@ impl Bot for Raider {
             orders.push(game.order([by], &Run { to: home }));
             return;
         }
-        let (runners, to) = (view.query().on(Layers::GROUND), body.position());
+        let runners = view.query().on(Layers::GROUND);
+        let to = body.position();
         let guards = runners.matching(|other| other.player() != player).cell(to);
         let own = runners.matching(|other| other.player() == player);
         let raid = own.nearest_k(to, Fx::MAX, guards.len() + EDGE);

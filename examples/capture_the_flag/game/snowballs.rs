@@ -42,7 +42,8 @@ pub fn throw(context: &Context<'_>, commands: &mut Commands<'_>) {
         }
         let body = context.body(unit).expect("a runner is a unit");
         let Range(range) = *context.kind_field(body.kind()).expect("runners have one");
-        let (player, at) = (body.player(), body.position());
+        let player = body.player();
+        let at = body.position();
         let nearest_enemy = || {
             let runners = context.query().on(Layers::GROUND);
             let enemies = runners.matching(|other| other.player() != player);
@@ -62,7 +63,8 @@ pub fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
     let step = SPEED / i32::from(setup.tick_rate);
     let mut balls = context.write::<Snowball>();
     commands.for_each_mut(&mut balls, |commands, entity, ball| {
-        let (player, from) = (ball.player, ball.at);
+        let player = ball.player;
+        let from = ball.at;
         let way = (ball.to - from).at_most(step);
         let wall = setup.map.cast(from, from + way);
         let way = wall.map_or(way, |distance| way.at_most(distance));

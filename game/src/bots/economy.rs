@@ -19,11 +19,9 @@ pub(super) const TRIES: usize = 24;
 
 pub(super) fn spend(desk: &mut Desk<'_>) {
     let mut account = desk.view.resource::<Accounts>().of(desk.player);
-    let (own, agendas, factories) = (
-        desk.own,
-        desk.view.read::<Agenda>(),
-        desk.view.read::<Factory>(),
-    );
+    let own = desk.own;
+    let agendas = desk.view.read::<Agenda>();
+    let factories = desk.view.read::<Factory>();
     let builders: Vec<_> = own
         .iter()
         .filter(|(_, stats)| !stats.builds.is_empty())
@@ -100,7 +98,8 @@ fn expand<'a>(
     stats: &Stats,
     account: &Account,
 ) -> Option<&'a Stats> {
-    let (rules, own) = (desk.rules, desk.own);
+    let rules = desk.rules;
+    let own = desk.own;
     let owned = |test: fn(&Stats) -> bool| own.iter().filter(|(_, stats)| test(stats)).count();
     let buildable = |test: fn(&Stats) -> bool| {
         stats
@@ -143,13 +142,12 @@ fn expand<'a>(
 
 /// The nearest zone that its team holds and has no building at.
 fn unguarded_zone(desk: &Desk<'_>, builder: &Body) -> Option<Vec2> {
-    let (zones, buildings) = (
-        desk.view.read::<Zone>(),
-        desk.view
-            .query()
-            .of(&desk.side.allies)
-            .matching(|body| !desk.rules.can_move(body)),
-    );
+    let zones = desk.view.read::<Zone>();
+    let buildings = desk
+        .view
+        .query()
+        .of(&desk.side.allies)
+        .matching(|body| !desk.rules.can_move(body));
     let held = zones
         .iter()
         .filter(|(_, zone)| zone.owner == Some(desk.side.team));
@@ -163,7 +161,9 @@ fn unguarded_zone(desk: &Desk<'_>, builder: &Body) -> Option<Vec2> {
 
 /// A site in plain view of a point, and as near to it as a few tries find.
 fn site_near(desk: &mut Desk<'_>, near: Vec2, radius: Fx) -> Option<Vec2> {
-    let (view, map, room) = (desk.view, &desk.view.setup().map, radius + LANE);
+    let view = desk.view;
+    let map = &desk.view.setup().map;
+    let room = radius + LANE;
     let is_known = |body: &Body| body.kind() == KindId::OBSTACLE || sees(&view, desk.player, body);
     let sites =
         (1..=TRIES).map(|round| near + desk.random.in_disc(YARD * round as i32 / TRIES as i32));

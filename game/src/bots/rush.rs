@@ -45,7 +45,8 @@ impl Rush {
 
 impl Bot for Rush {
     fn think(&mut self, world: &World, orders: &mut Vec<Vec<u8>>) {
-        let (view, player) = (world.view(), self.player);
+        let view = world.view();
+        let player = self.player;
         let rules = Rules::of(&view);
         // Once a second, which leaves time for the last orders to come back over a network.
         let is_due = world

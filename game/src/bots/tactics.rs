@@ -28,12 +28,11 @@ pub(super) struct Tactics {
 
 impl Tactics {
     pub fn command(&mut self, desk: &mut Desk<'_>) {
-        let (view, own) = (desk.view, desk.own);
-        let (agendas, fighters, factories) = (
-            view.read::<Agenda>(),
-            view.read::<Fighter>(),
-            view.read::<Factory>(),
-        );
+        let view = desk.view;
+        let own = desk.own;
+        let agendas = view.read::<Agenda>();
+        let fighters = view.read::<Fighter>();
+        let factories = view.read::<Factory>();
         let army = own
             .iter()
             .filter(|(body, stats)| stats.arms.is_some() && desk.rules.can_move(body))
@@ -45,10 +44,8 @@ impl Tactics {
                     .get(body.entity())
                     .is_some_and(|fighter| fighter.target.is_none())
         };
-        let (strength, mut idle) = (
-            army.clone().count(),
-            army.filter(is_idle).collect::<Vec<_>>(),
-        );
+        let strength = army.clone().count();
+        let mut idle = army.filter(is_idle).collect::<Vec<_>>();
         self.follow_up(desk);
 
         let intruder = intruder(desk);

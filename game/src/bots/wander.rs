@@ -16,7 +16,8 @@ pub(super) struct Wander(pub PlayerId);
 
 impl Bot for Wander {
     fn think(&mut self, world: &World, orders: &mut Vec<Vec<u8>>) {
-        let (setup, rules) = (world.setup(), Rules::of(&world.view()));
+        let setup = world.setup();
+        let rules = Rules::of(&world.view());
         if !world.tick().0.is_multiple_of(setup.tick_rate.into()) {
             return;
         }

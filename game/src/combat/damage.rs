@@ -17,11 +17,9 @@ pub(crate) fn system() -> System {
 }
 
 fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (hits, mut healths, mut fighters) = (
-        context.events::<Hit>(),
-        context.write::<Health>(),
-        context.write::<Fighter>(),
-    );
+    let hits = context.events::<Hit>();
+    let mut healths = context.write::<Health>();
+    let mut fighters = context.write::<Fighter>();
     let mut any_died = false;
     for hit in hits {
         let Some(Health(left @ 1..)) = healths.get_mut(hit.target) else {
@@ -55,7 +53,8 @@ fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
 
 /// Every enemy who hit a unit in its last tick scores its cost, so the order of the hits doesn't count.
 fn credit<'a>(context: &Context<'_>, fatal: impl Iterator<Item = &'a Hit>) {
-    let (rules, mut accounts) = (Rules::of(context), context.resource_mut::<Accounts>());
+    let rules = Rules::of(context);
+    let mut accounts = context.resource_mut::<Accounts>();
     let mut kills: Vec<_> = fatal.map(|hit| (hit.target, hit.player)).collect();
     kills.sort_unstable();
     kills.dedup();

@@ -82,7 +82,8 @@ impl Fighter {
 
     /// Has it consider an attacker in the next tick.
     pub(super) fn provoke(&mut self, attacker: Entity) {
-        (self.target, self.wake) = (Some(attacker), Tick(0));
+        self.target = Some(attacker);
+        self.wake = Tick(0);
     }
 
     fn stance(&self, rules: &Rules, body: &Body, agenda: Option<&Agenda>) -> Stance {
@@ -106,11 +107,9 @@ pub(crate) fn system() -> System {
 }
 
 fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (rules, now, agendas) = (
-        Rules::of(context),
-        context.tick(),
-        &*context.read::<Agenda>(),
-    );
+    let rules = Rules::of(context);
+    let now = context.tick();
+    let agendas = &*context.read::<Agenda>();
     commands.for_each_where(
         &mut context.write::<Fighter>(),
         |unit, fighter| {
@@ -174,7 +173,9 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn choose(&mut self) -> Sighting<'a> {
-        let (here, aim, fighter) = (self.aim.body.position(), &mut self.aim, &mut *self.fighter);
+        let here = self.aim.body.position();
+        let aim = &mut self.aim;
+        let fighter = &mut *self.fighter;
         if let Stance::Ordered(target) = self.stance
             && let Some(sighting) = aim.ordered(target)
         {
@@ -207,10 +208,8 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn brace(&mut self, shoots: bool) {
-        let (body, is_free) = (
-            self.aim.body,
-            self.stance != Stance::Stand && self.aim.rules.can_move(self.aim.body),
-        );
+        let body = self.aim.body;
+        let is_free = self.stance != Stance::Stand && self.aim.rules.can_move(self.aim.body);
         match (is_free, shoots, body.is_holding()) {
             (true, true, false) => self.commands.hold(body.entity()),
             (true, false, true) => self.commands.stop(body.entity()),
@@ -231,7 +230,8 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn chase(&mut self, target: &Body, gap: Fx) -> u32 {
-        let (body, to) = (self.aim.body, self.aim.approach(target));
+        let body = self.aim.body;
+        let to = self.aim.approach(target);
         if self.fighter.tether == Tether::Free {
             self.fighter.tether = match self.stance {
                 Stance::Guard => Tether::Post(body.position()),
@@ -239,7 +239,8 @@ impl<'a> Turn<'a, '_, '_> {
             };
         }
         if self.loses_patience(target) {
-            (self.fighter.target, self.fighter.tether) = (None, Tether::Spent);
+            self.fighter.target = None;
+            self.fighter.tether = Tether::Spent;
             return 1;
         }
         let bound_for = self
@@ -278,7 +279,8 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn stand_down(&mut self, nearest: Option<Fx>) -> u32 {
-        let (aim, unit) = (&self.aim, self.aim.body.entity());
+        let aim = &self.aim;
+        let unit = self.aim.body.entity();
         match self.fighter.tether {
             Tether::Post(post) if aim.context.destination(unit) != Some(post) => {
                 self.commands.move_to(unit, post)

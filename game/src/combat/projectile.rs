@@ -98,7 +98,9 @@ fn first_met(
     projectile: &Projectile,
     to: Vec2,
 ) -> Option<(Fx, Option<Entity>)> {
-    let (rules, shot, from) = (Rules::of(context), projectile.shot, projectile.at);
+    let rules = Rules::of(context);
+    let shot = projectile.shot;
+    let from = projectile.at;
     let side = rules.side(shot.player)?;
     let is_hurt = |body: &Body| {
         side.enemies.contains(body.player())
@@ -145,10 +147,8 @@ fn first_met(
 
 /// How far along its step a shot touches a disc that took a step of its own in the same time.
 fn sweep(body: &Body, from: Vec2, to: Vec2) -> Option<Fx> {
-    let (start, end) = (
-        from - (body.position() - body.velocity()),
-        to - body.position(),
-    );
+    let start = from - (body.position() - body.velocity());
+    let end = to - body.position();
     let closest = Vec2::ZERO.nearest_on_segment(start, end);
     if !closest.is_within(body.radius(), Vec2::ZERO) {
         return None;

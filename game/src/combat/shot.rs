@@ -21,7 +21,8 @@ pub(super) struct Shot {
 }
 
 pub(super) fn fire(aim: &Aim<'_>, commands: &mut Commands<'_>, target: &Body) {
-    let (from, mut to) = (aim.body.position(), target.position());
+    let from = aim.body.position();
+    let mut to = target.position();
     match aim.arms.flight {
         Some(flight) if target.is_marching() => {
             let ahead = |aimed: Vec2| {
@@ -44,7 +45,8 @@ pub(super) fn fire(aim: &Aim<'_>, commands: &mut Commands<'_>, target: &Body) {
 
 impl Shot {
     pub fn new(aim: &Aim<'_>, target: &Body) -> Self {
-        let (all, air) = (aim.arms.layers.0, Layers::AIR.0);
+        let all = aim.arms.layers.0;
+        let air = Layers::AIR.0;
         let own = aim
             .rules
             .kind(target.kind())
@@ -76,7 +78,8 @@ impl Shot {
         let Some((arms, side)) = rules.arms(self.kind).zip(rules.side(self.player)) else {
             return;
         };
-        let (weapon, splash) = (&arms.weapon, arms.weapon.splash);
+        let weapon = &arms.weapon;
+        let splash = arms.weapon.splash;
         if arms.flight.is_some() || splash > Fx::ZERO {
             commands.emit(Burst { at, splash });
         }

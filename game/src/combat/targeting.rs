@@ -67,10 +67,8 @@ impl<'a> Aim<'a> {
 
     /// The fewest ticks in which a gap can close to its range, if the other takes such steps. `None` if it is closed.
     pub fn ticks_to_range(&self, gap: Fx, step: Fx) -> Option<u32> {
-        let (left, closing) = (
-            gap - self.arms.weapon.range,
-            (self.stats.step + step).max(Fx::STEP),
-        );
+        let left = gap - self.arms.weapon.range;
+        let closing = (self.stats.step + step).max(Fx::STEP);
         (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
     }
 
@@ -109,7 +107,8 @@ impl<'a> Aim<'a> {
             .context
             .body(target)
             .filter(|target| self.rules.can_attack(self.body, target) && self.sees(target))?;
-        let (gap, weapon) = (gap(self.body, target), &self.arms.weapon);
+        let gap = gap(self.body, target);
+        let weapon = &self.arms.weapon;
         if self.is_too_near(gap) {
             None
         } else if gap <= weapon.range && self.has_line(target) {
@@ -139,7 +138,8 @@ impl<'a> Aim<'a> {
 
     /// The nearest enemy within its aggro that it may go for: an armed one, if there is any.
     pub fn search(&self) -> Sighting<'a> {
-        let (at, radius) = (self.body.position(), self.body.radius());
+        let at = self.body.position();
+        let radius = self.body.radius();
         let enemies = self
             .context
             .query()
@@ -148,14 +148,12 @@ impl<'a> Aim<'a> {
         let Some(hit) = enemies.nearest(at, radius + self.horizon()) else {
             return Sighting::Nothing { nearest: None };
         };
-        let (nearest, reach) = (
-            hit.distance - radius,
-            if self.leash.is_some() {
-                self.arms.aggro
-            } else {
-                self.arms.weapon.range
-            },
-        );
+        let nearest = hit.distance - radius;
+        let reach = if self.leash.is_some() {
+            self.arms.aggro
+        } else {
+            self.arms.weapon.range
+        };
         let nothing = Sighting::Nothing {
             nearest: Some(nearest),
         };
@@ -185,7 +183,8 @@ impl<'a> Aim<'a> {
 
     /// The point to march to for a target. The ground nearest to a building's centre may be on its far side.
     pub fn approach(&self, target: &Body) -> Vec2 {
-        let (from, centre) = (self.body.position(), target.position());
+        let from = self.body.position();
+        let centre = target.position();
         if self.rules.can_move(target) && !self.shoots_over_walls(target) {
             return centre;
         }
@@ -246,7 +245,8 @@ impl<'a> Aim<'a> {
     }
 
     fn has_line(&self, target: &Body) -> bool {
-        let (from, to) = (self.body.position(), target.position());
+        let from = self.body.position();
+        let to = target.position();
         self.is_high(target) || is_line_clear(self.context, from, to) && !self.is_screened(to)
     }
 
@@ -257,7 +257,9 @@ impl<'a> Aim<'a> {
         let buildings = self.context.query().on(Layers::BUILDING);
         self.arms.flight.is_some()
             && !self.arms.layers.meets(Layers::BUILDING)
-            && (buildings.of(&self.side.strangers).matching(screens))
+            && buildings
+                .of(&self.side.strangers)
+                .matching(screens)
                 .cast(self.body.position(), to)
                 .is_some()
     }

@@ -78,7 +78,9 @@ struct Works<'a, 'b> {
 impl Works<'_, '_> {
     /// Returns whether the builder is done with the site.
     fn attend(&mut self, builder: &Body, kind: KindId, at: Vec2) -> bool {
-        let (context, rules, unit) = (self.context, Rules::of(self.context), builder.entity());
+        let context = self.context;
+        let rules = Rules::of(self.context);
+        let unit = builder.entity();
         let Some(stats) = rules.kind(kind) else {
             return true;
         };
@@ -121,7 +123,8 @@ impl Works<'_, '_> {
 
     /// Returns false if the player can't have the building yet.
     fn begin(&mut self, building: Unit, stats: &Stats) -> bool {
-        let (context, rules) = (self.context, Rules::of(self.context));
+        let context = self.context;
+        let rules = Rules::of(self.context);
         // Those begun in this tick are counted only at the flush.
         let mut account = context.resource::<Accounts>().of(building.player);
         account.queued += self
@@ -150,7 +153,8 @@ impl Works<'_, '_> {
     }
 
     fn finish(&mut self, body: &Body) {
-        let (unit, kind) = (body.entity(), body.kind());
+        let unit = body.entity();
+        let kind = body.kind();
         self.commands.remove::<(Construction,)>(unit);
         if let Some(stats) = Rules::of(self.context).kind(kind) {
             if let Some(Health(health)) = self.context.write::<Health>().get_mut(unit) {

@@ -39,7 +39,8 @@ impl Factory {
 
 /// A factory that falls pays its queue back.
 pub(crate) fn removed(context: &Context<'_>, _: &mut Commands<'_>, _: Entity, factory: &Factory) {
-    let (rules, mut accounts) = (Rules::of(context), context.resource_mut::<Accounts>());
+    let rules = Rules::of(context);
+    let mut accounts = context.resource_mut::<Accounts>();
     for &kind in &factory.queue {
         accounts.unqueue(
             factory.owner,
@@ -55,11 +56,9 @@ pub(crate) fn system() -> System {
 }
 
 fn produce(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (rules, now, mut factories) = (
-        Rules::of(context),
-        context.tick(),
-        context.write::<Factory>(),
-    );
+    let rules = Rules::of(context);
+    let now = context.tick();
+    let mut factories = context.write::<Factory>();
     let is_due = |factory: &Factory| {
         !factory.queue.is_empty() && factory.done.is_none_or(|done| done <= now.after(1))
     };
@@ -104,7 +103,8 @@ fn release(
         .first()
         .copied()
         .unwrap_or(context.setup().map.size() / 2);
-    let (player, at) = (factory.player(), exit(context, factory, stats, toward));
+    let player = factory.player();
+    let at = exit(context, factory, stats, toward);
     let unit = commands.spawn((Unit::new(kind, player, at),));
     if unit == Entity::NONE {
         return false;
@@ -135,7 +135,8 @@ fn release(
 
 /// A free spot beside a factory, on its side of any wall, and as nearly toward a point as can be.
 fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, toward: Vec2) -> Vec2 {
-    let (map, centre) = (&context.setup().map, factory.position());
+    let map = &context.setup().map;
+    let centre = factory.position();
     let way = if toward == centre {
         Vec2::int(1, 0)
     } else {

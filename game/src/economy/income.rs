@@ -24,10 +24,8 @@ fn credit(accounts: &mut Accounts, player: PlayerId, funds: u32, score: u32) {
 }
 
 fn endow(context: &Context<'_>, _: &mut Commands<'_>) {
-    let (accounts, funds) = (
-        &mut context.resource_mut::<Accounts>(),
-        Rules::of(context).economy.funds,
-    );
+    let accounts = &mut context.resource_mut::<Accounts>();
+    let funds = Rules::of(context).economy.funds;
     (0..context.setup().players).for_each(|player| credit(accounts, PlayerId(player), funds, 0));
 }
 
@@ -41,7 +39,8 @@ fn pay(context: &Context<'_>, _: &mut Commands<'_>) {
     {
         return;
     }
-    let (rules, accounts) = (Rules::of(context), &mut context.resource_mut::<Accounts>());
+    let rules = Rules::of(context);
+    let accounts = &mut context.resource_mut::<Accounts>();
     (0..setup.players)
         .for_each(|player| credit(accounts, PlayerId(player), rules.economy.income, 0));
     for (unit, earner) in context.read::<Earner>().iter() {

@@ -18,7 +18,10 @@ pub(super) struct Group {
 impl Group {
     fn of(context: &Context<'_>, units: &[Entity]) -> Self {
         let stride = units.len().div_ceil(SAMPLE).max(1);
-        let (mut count, mut x, mut y, mut area) = (0_i64, 0_i64, 0_i64, 0_u64);
+        let mut count = 0_i64;
+        let mut x = 0_i64;
+        let mut y = 0_i64;
+        let mut area = 0_u64;
         for body in units
             .iter()
             .step_by(stride)
@@ -144,7 +147,8 @@ fn begin(
             _ => commands.stop(unit),
         }
     }
-    let (mut agendas, mut fighters) = (context.write::<Agenda>(), context.write::<Fighter>());
+    let mut agendas = context.write::<Agenda>();
+    let mut fighters = context.write::<Fighter>();
     // The body alone carries these out.
     let agenda =
         (!matches!(task, Task::Move(_) | Task::Stop | Task::Hold)).then(|| group.agenda(task));

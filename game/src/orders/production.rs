@@ -98,7 +98,8 @@ impl Order for Produce {
         context: &Context<'_>,
         _: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        let (rules, (kind, stats)) = (Rules::of(context), stats_named(&self.kind, context)?);
+        let rules = Rules::of(context);
+        let (kind, stats) = stats_named(&self.kind, context)?;
         let makes = |body: &Body, _: &Factory| {
             rules
                 .kind(body.kind())
@@ -196,7 +197,8 @@ impl Order for Rally {
         _: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
         let able = factories(issued, context, "have a rally point", |_, _| true)?;
-        let (mut factories, most) = (context.write::<Factory>(), limits::QUEUED_ORDERS);
+        let mut factories = context.write::<Factory>();
+        let most = limits::QUEUED_ORDERS;
         let is_full = |body: &&Body| {
             factories
                 .get(body.entity())
@@ -249,7 +251,8 @@ impl Order for Build {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        let (rules, (kind, stats)) = (Rules::of(context), stats_named(&self.kind, context)?);
+        let rules = Rules::of(context);
+        let (kind, stats) = stats_named(&self.kind, context)?;
         let builds = |body: &Body| {
             rules.can_move(body)
                 && rules

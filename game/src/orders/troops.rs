@@ -112,10 +112,8 @@ impl Order for Attack {
         let seen = context
             .body(self.target)
             .filter(|target| sees(context, issued.player, target));
-        let (rules, target) = (
-            Rules::of(context),
-            seen.ok_or_else(|| refused("the target is not in sight"))?,
-        );
+        let rules = Rules::of(context);
+        let target = seen.ok_or_else(|| refused("the target is not in sight"))?;
         // A building that isn't finished has a weapon only on paper.
         let armed = able(issued, "attack that target", |unit| {
             context.read::<Fighter>().contains(unit)

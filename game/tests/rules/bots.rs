@@ -124,10 +124,8 @@ fn a_match_is_the_same_on_other_threads_kernel_and_index_and_through_snapshots()
     ] {
         tuning.set(key, value).unwrap();
     }
-    let (runtime, mut played) = (
-        Runtime::new(3, Kernel::Portable, tuning).unwrap(),
-        Match::new("duel", 5, &["rush"; 2]),
-    );
+    let runtime = Runtime::new(3, Kernel::Portable, tuning).unwrap();
+    let mut played = Match::new("duel", 5, &["rush"; 2]);
     let restored = |world: &World| {
         World::restore(
             world.game(),

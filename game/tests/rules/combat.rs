@@ -207,7 +207,8 @@ fn equals_that_meet_die_on_the_same_tick_whatever_their_ids() {
         let mut units = vec![(0, kind, 20, 10)];
         units.extend((0..padding).map(|n| (0, "dummy", 10 + 2 * n, 60)));
         units.push((1, kind, 20 + apart, 10));
-        let (mut table, other) = (Table::new("", &units), padding as u64 + 1);
+        let mut table = Table::new("", &units);
+        let other = padding as u64 + 1;
         if apart > 10 {
             table.order(0, &[0], &AttackMove::to(Vec2::int(100, 10)));
             table.order(1, &[other], &AttackMove::to(Vec2::int(2, 10)));

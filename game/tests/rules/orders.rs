@@ -42,10 +42,11 @@ fn a_refusal_says_why_and_changes_nothing() {
             (1, "balloon", 14, 30),
         ],
     );
-    let (to, attack) = (Move::to(Vec2::int(50, 10)), |target| Attack {
+    let to = Move::to(Vec2::int(50, 10));
+    let attack = |target| Attack {
         target: unit(target),
         queue: false,
-    });
+    };
     let refusals = [
         (
             table.try_order(0, &[0], &Move::to(Vec2::int(129, 10))),
@@ -318,7 +319,8 @@ fn a_queued_attack_does_not_find_a_target_that_has_hidden_since() {
     for wait in 0..8 {
         let padding = vec![(0, "hut", 5, 60); wait];
         let units = [&padding[..], &[(0, "gunner", 10, 10), (1, "dummy", 22, 10)]].concat();
-        let (own, target) = (wait as u64, wait as u64 + 1);
+        let own = wait as u64;
+        let target = wait as u64 + 1;
         let mut table = Table::new("", &units);
         table.order(0, &[own], &Move::to(Vec2::int(10, 40)));
         let attack = Attack {

@@ -20,7 +20,8 @@ fn restore(forge: Forge) -> Result<World, RestoreError> {
         (0, "engineer", 30, 30),
     ];
     let fields = spawns(&units) + "zones: [(at: (90, 30))], economy: (funds: 5000)";
-    let (setup, runtime) = (Arc::new(read(&fields).unwrap()), Runtime::default());
+    let setup = Arc::new(read(&fields).unwrap());
+    let runtime = Runtime::default();
     let forgery = System::new("forgery", Phase::Cleanup, |_, _| {}).set_up(forge);
     let game = builder("forged", 1).system(forgery).build().unwrap();
     let world = World::new(&game, setup.clone(), &runtime).unwrap();
@@ -79,7 +80,8 @@ fn inflate(context: &Context<'_>, _: &mut Commands<'_>) {
 #[test]
 fn a_count_of_the_queued_at_its_end_does_not_wrap_for_a_bot() {
     let world = restore(inflate).unwrap();
-    let (mut bot, mut orders) = (world.game().bot("rush", PlayerId(0)).unwrap(), Vec::new());
+    let mut bot = world.game().bot("rush", PlayerId(0)).unwrap();
+    let mut orders = Vec::new();
     bot.think(&world, &mut orders);
     assert_eq!(orders, Vec::<Vec<u8>>::new());
 }

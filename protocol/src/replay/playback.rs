@@ -122,7 +122,8 @@ impl<R: Read + Seek> Playback<R> {
         if let Some(mark) = self.until.filter(|mark| mark.tick == self.world.tick()) {
             self.compare(mark.hash)?;
             if self.reader.place.onward != mark.onward {
-                let (offset, cause) = (mark.offset, "it misplaces its turn".to_owned());
+                let offset = mark.offset;
+                let cause = "it misplaces its turn".to_owned();
                 return Err(ReplayError::Damaged { offset, cause });
             }
             return Ok(None);
@@ -147,7 +148,8 @@ impl<R: Read + Seek> Playback<R> {
     /// If the replay has no such tick, or as [`advance`](Self::advance).
     pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
         self.until = None;
-        let (mark, now) = (keyframe_for(&mut self.reader, tick)?, self.world.tick());
+        let mark = keyframe_for(&mut self.reader, tick)?;
+        let now = self.world.tick();
         if tick < now || mark.is_some_and(|mark| mark.tick > now) {
             self.load(mark)?;
         }
@@ -213,9 +215,11 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     fn load(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {
-        let (game, setup) = (self.world.game(), self.world.setup().clone());
+        let game = self.world.game();
+        let setup = self.world.setup().clone();
         self.world = load(&mut self.reader, game, setup, &self.runtime, mark)?;
-        (self.ahead, self.end) = (None, None);
+        self.ahead = None;
+        self.end = None;
         Ok(())
     }
 

@@ -154,7 +154,10 @@ impl<R: Read> Reader<R> {
             .ok_or_else(|| self.records.damaged("it is too short for a keyframe"))?;
         // After a seek, the keyframe that was started from comes by once more. So may an earlier
         // one, if that was still being packed at this one's tick.
-        if (place.mark).is_some_and(|last| mark.offset < last.offset && mark.tick < last.tick) {
+        if place
+            .mark
+            .is_some_and(|last| mark.offset < last.offset && mark.tick < last.tick)
+        {
             return Ok(None);
         }
         let follows_the_last = place.mark.map_or(
@@ -179,7 +182,8 @@ impl<R: Read> Reader<R> {
     }
 
     fn end(&mut self, payload: &[u8]) -> Result<Record, ReplayError> {
-        let (fields, last_keyframe) = (payload.split_last_chunk())
+        let (fields, last_keyframe) = payload
+            .split_last_chunk()
             .ok_or_else(|| self.records.damaged("it is too short for an end"))?;
         let end: End = decode(&self.records, fields)?;
         if end.tick != self.tick() {

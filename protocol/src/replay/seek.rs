@@ -115,7 +115,8 @@ impl<R: Read + Seek> Reader<R> {
         &mut self,
         look: impl FnOnce(&mut Self) -> Result<T, ReplayError>,
     ) -> Result<T, ReplayError> {
-        let (place, position) = (self.place, self.position());
+        let place = self.place;
+        let position = self.position();
         let found = look(self);
         self.place = place;
         self.records.jump(position)?;
@@ -130,7 +131,9 @@ impl<R: Read + Seek> Reader<R> {
             if mark.previous == 0 {
                 return Some(None);
             }
-            mark = (self.mark_at(mark.previous)).filter(|earlier| earlier.tick < mark.tick)?;
+            mark = self
+                .mark_at(mark.previous)
+                .filter(|earlier| earlier.tick < mark.tick)?;
         }
         Some(Some(mark))
     }

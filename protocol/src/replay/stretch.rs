@@ -60,7 +60,8 @@ impl<R: Read> Iterator for Stretches<R> {
 
     fn next(&mut self) -> Option<Stretch> {
         let reader = self.0.as_mut()?;
-        let (mut from, began) = (reader.mark(), reader.position());
+        let mut from = reader.mark();
+        let began = reader.position();
         let to = loop {
             match reader.next_record() {
                 // No stretch leads to the first state of a replay that starts late.

@@ -81,7 +81,8 @@ impl Admission {
 
     /// Counts a handshake from an address that has been validated.
     pub(crate) fn begin(self: &Arc<Self>, now: Instant, address: IpAddr) -> Result<Place, Excess> {
-        let (settings, origin) = (&self.settings, origin(address));
+        let settings = &self.settings;
+        let origin = origin(address);
         let counts = &mut *self.lock();
         if counts.all.handshakes >= settings.handshakes {
             return Err(Excess::Handshakes);
@@ -114,7 +115,7 @@ impl Admission {
 impl Counts {
     fn sweep(&mut self, now: Instant) {
         if self.origins.len() >= self.next_sweep {
-            (self.origins)
+            self.origins
                 .retain(|_, (count, pace)| *count != Count::default() || !pace.is_rested(now));
             self.next_sweep = FIRST_SWEEP.max(2 * self.origins.len());
         }
@@ -218,7 +219,8 @@ mod tests {
 
     #[test]
     fn a_few_addresses_cannot_take_all_the_handshakes() {
-        let (admission, now) = (admission(|_| {}), Instant::now());
+        let admission = admission(|_| {});
+        let now = Instant::now();
         let begin = |host| admission.begin(now, Ipv4Addr::new(192, 0, 2, host).into());
         let take_all = |host| Vec::from_iter(std::iter::from_fn(|| begin(host).ok()));
         let places = [1, 2, 3].map(take_all);
@@ -228,10 +230,8 @@ mod tests {
 
     #[test]
     fn an_address_that_dials_too_often_waits_while_others_do_not() {
-        let (admission, now) = (
-            admission(|settings| settings.handshakes_per_second = 2),
-            Instant::now(),
-        );
+        let admission = admission(|settings| settings.handshakes_per_second = 2);
+        let now = Instant::now();
         let begin = |now, host| admission.begin(now, Ipv4Addr::new(192, 0, 2, host).into());
         assert_eq!((0..100).filter(|_| begin(now, 1).is_ok()).count(), 20);
         assert_eq!(begin(now, 1).err(), Some(Excess::HandshakeRate));
@@ -241,7 +241,8 @@ mod tests {
 
     #[test]
     fn by_default_a_hall_of_512_can_dial_at_once() {
-        let (admission, now) = (admission(|_| {}), Instant::now());
+        let admission = admission(|_| {});
+        let now = Instant::now();
         let begin = |_| admission.begin(now, Ipv4Addr::LOCALHOST.into()).unwrap();
         let mut places: Vec<Place> = (0..512).map(begin).collect();
         assert!(places.iter_mut().all(|place| place.establish().is_ok()));
@@ -249,7 +250,8 @@ mod tests {
 
     #[test]
     fn addresses_that_have_left_are_forgotten() {
-        let (admission, start) = (admission(|_| {}), Instant::now());
+        let admission = admission(|_| {});
+        let start = Instant::now();
         let _stays = connect(&admission, "192.0.2.1").unwrap();
         for number in 0..10_000 {
             let now = start + Duration::from_millis(number.into());

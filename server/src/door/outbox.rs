@@ -110,7 +110,9 @@ impl Outbox {
         encoding: Encoding,
         has_datagrams: bool,
     ) -> (Self, Queues) {
-        let (main, bulk, in_use) = (unbounded_channel(), unbounded_channel(), oneshot::channel());
+        let main = unbounded_channel();
+        let bulk = unbounded_channel();
+        let in_use = oneshot::channel();
         let outbox = Self {
             main: main.0,
             bulk: bulk.0,

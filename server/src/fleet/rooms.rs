@@ -86,7 +86,10 @@ impl Rooms {
         if load.is_draining {
             self.held.clear();
             self.retire("it has been told to drain");
-        } else if (self.last_busy).is_some_and(|then| now >= then + self.settings.idle_time) {
+        } else if self
+            .last_busy
+            .is_some_and(|then| now >= then + self.settings.idle_time)
+        {
             self.retire("it has been idle");
         }
         self.is_withdrawn = self.is_retiring && counter.is_none_or(|it| it.count >= it.capacity);
@@ -108,7 +111,8 @@ impl Rooms {
         }
         self.created = load.created;
         let before = self.held.len();
-        (self.held).retain(|&since| now < since + self.settings.room_time);
+        self.held
+            .retain(|&since| now < since + self.settings.room_time);
         if let rooms @ 1.. = before - self.held.len() {
             tracing::info!(
                 rooms,

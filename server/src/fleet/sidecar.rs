@@ -153,7 +153,9 @@ impl Sidecar {
             Update::Capacity(rooms) => json!({ "capacity": rooms.to_string() }),
         };
         let request = self.agent.patch(format!("{}{ROOMS}", self.url));
-        let mut answer = (request.content_type("application/json")).send(body.to_string())?;
+        let mut answer = request
+            .content_type("application/json")
+            .send(body.to_string())?;
         answer.body_mut().read_to_vec().map(drop)
     }
 
@@ -194,10 +196,12 @@ impl Status {
             return Err("the server has no address and port yet".to_owned());
         };
         let host = &self.address;
-        (settings.public_address).get_or_insert_with(|| match host.contains(':') {
-            true => format!("[{host}]:{}", game.port),
-            false => format!("{host}:{}", game.port),
-        });
+        settings
+            .public_address
+            .get_or_insert_with(|| match host.contains(':') {
+                true => format!("[{host}]:{}", game.port),
+                false => format!("{host}:{}", game.port),
+            });
         if let (Some(web), Some(port)) = (&mut settings.web, named(WEB_PORT)) {
             let url = WebUrl::new(web.tls, host, port.port);
             web.public_url.get_or_insert(url);

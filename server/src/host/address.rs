@@ -27,13 +27,15 @@ impl PublicAddress {
             return Ok(Self(own));
         };
         // Whatever an invite reads back is an address that clients can use.
-        let (text, port) = (own.to_string(), own.port);
+        let text = own.to_string();
+        let port = own.port;
         let forms = [
             chosen.to_owned(),
             format!("{chosen}:{port}"),
             format!("[{chosen}]:{port}"),
         ];
-        let invite = (forms.iter())
+        let invite = forms
+            .iter()
             .find_map(|authority| text.replacen(&own.authority(), authority, 1).parse().ok());
         invite
             .map(Self)

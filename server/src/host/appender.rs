@@ -186,7 +186,8 @@ impl<M: Medium> Appender<M> {
             }
         } else {
             // The kernel may have dropped the pages, and would call the next sync a success.
-            (tail.written, tail.behind) = (0, true);
+            tail.written = 0;
+            tail.behind = true;
         }
         synced
     }
@@ -211,7 +212,8 @@ mod tests {
 
     impl Medium for Drive {
         fn write(&self, bytes: &[u8]) -> io::Result<()> {
-            let (mut cache, from) = (self.cache.borrow_mut(), self.cursor.get());
+            let mut cache = self.cache.borrow_mut();
+            let from = self.cursor.get();
             let to = (from + bytes.len()).min(self.room.get());
             let length = cache.len().max(to);
             cache.resize(length, 0);

@@ -56,7 +56,10 @@ impl Clients {
         let forms = match message {
             ServerMessage::Scene(scene) => {
                 self.scene.take_if(|(last, _)| !Arc::ptr_eq(last, scene));
-                &mut (self.scene.get_or_insert((scene.clone(), Forms::default()))).1
+                &mut self
+                    .scene
+                    .get_or_insert((scene.clone(), Forms::default()))
+                    .1
             }
             _ => &mut Forms::default(),
         };
@@ -171,7 +174,8 @@ mod tests {
     fn a_message_that_an_encoding_cannot_hold_drops_its_clients_and_no_other() {
         let (mut clients, mut queues) = three();
         // Base64 makes it a third longer.
-        let (round, bytes) = (1, vec![0; SERVER_FRAME_BYTES / 4 * 3]);
+        let round = 1;
+        let bytes = vec![0; SERVER_FRAME_BYTES / 4 * 3];
         clients.send(&ALL, &ServerMessage::Chunk { round, bytes });
         assert_eq!(ALL.map(|client| clients.has(client)), [true, false, false]);
         assert_eq!(queues[0].bulk.len(), 1);

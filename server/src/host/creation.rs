@@ -29,7 +29,9 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
         label: request.label,
         created: SystemTime::now(),
         featured: request.featured,
-        idempotency: (request.idempotency).map(|(key, digest)| (key, hex::encode(digest))),
+        idempotency: request
+            .idempotency
+            .map(|(key, digest)| (key, hex::encode(digest))),
         settings: request.settings,
     };
     let idempotency = record.idempotency.as_ref();
@@ -84,7 +86,9 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
         early,
     };
     place.fill(entry.clone());
-    (thread.send((entry, Beginning::Opened(Box::new(opened))))).expect("the thread waits for it");
+    thread
+        .send((entry, Beginning::Opened(Box::new(opened))))
+        .expect("the thread waits for it");
     Ok(Created { id, fresh: true })
 }
 
@@ -131,7 +135,10 @@ fn draw() -> io::Result<Draw> {
 fn entities(request: &NewMatch) -> u64 {
     let setup = &request.setup;
     let spawned = || setup.spawns.iter().map(|it| u64::from(it.count)).sum();
-    let units = (request.later.as_ref()).map_or_else(spawned, |later| later.units);
+    let units = request
+        .later
+        .as_ref()
+        .map_or_else(spawned, |later| later.units);
     units + setup.obstacles.len() as u64
 }
 
@@ -181,7 +188,8 @@ fn restore(
     snapshot: &Snapshot,
     runtime: &Runtime,
 ) -> Result<World, CreateError> {
-    let (most, limit) = (setup.max_entities, shared.settings.units_per_match);
+    let most = setup.max_entities;
+    let limit = shared.settings.units_per_match;
     if most > limit {
         return Err(CreateError::Invalid(format!(
             "the match may grow to {most} units, and this server allows {limit}; to play on, raise \
@@ -201,7 +209,8 @@ fn store(
     let id = hosted.id();
     let draft = shared.data.draft_of(id);
     draft.create(record)?;
-    let (mut files, mut early) = (Files::open(shared, &draft, None)?, Vec::new());
+    let mut files = Files::open(shared, &draft, None)?;
+    let mut early = Vec::new();
     while let Some(output) = hosted.poll_output() {
         match output {
             Output::Store(store) => files.store(store),

@@ -165,7 +165,8 @@ impl Driver {
             }
         }
         let dismissal = reason.or(self.entry.mailbox().err());
-        (self.clients).dismiss_all(dismissal.unwrap_or(Dismissal::NoMatch));
+        self.clients
+            .dismiss_all(dismissal.unwrap_or(Dismissal::NoMatch));
         self.files.logs.clone()
     }
 
@@ -305,9 +306,13 @@ impl Driver {
     fn publish(&mut self, hosted: &Match) {
         let now = Instant::now();
         self.status_due = now + STATUS_PERIOD;
-        let (status, tokens, links) = (hosted.status(now), hosted.tokens(), self.clients.links());
+        let status = hosted.status(now);
+        let tokens = hosted.tokens();
+        let links = self.clients.links();
         let mut view = self.entry.view();
-        (view.status, view.tokens, view.links) = (Some(status), Some(tokens), links);
+        view.status = Some(status);
+        view.tokens = Some(tokens);
+        view.links = links;
     }
 
     /// A thread of its own keeps one match's job from waiting behind another's. A match has only a

@@ -76,9 +76,12 @@ impl Entry {
 
     pub(super) fn close(&self, outcome: Outcome) {
         let mut view = self.view();
-        view.state = (outcome.failure).map_or(MatchState::Finished, MatchState::Failed);
-        (view.status, view.closed, view.owed) =
-            (outcome.status, Some(outcome.closed), outcome.owed);
+        view.state = outcome
+            .failure
+            .map_or(MatchState::Finished, MatchState::Failed);
+        view.status = outcome.status;
+        view.closed = Some(outcome.closed);
+        view.owed = outcome.owed;
         view.cut_short = outcome.cut_short;
     }
 
@@ -140,7 +143,8 @@ impl Entry {
 
     /// The last tick that spectators may see, unless the match hides nothing.
     pub(super) fn public_tick(&self) -> Option<Tick> {
-        let (view, delay) = (self.view(), self.record.settings.spectator_delay);
+        let view = self.view();
+        let delay = self.record.settings.spectator_delay;
         let status = view.status.as_ref();
         let is_over = view.closed.is_some() || status.is_some_and(|it| it.end.is_some());
         let behind = (delay.as_nanos() * u128::from(view.tick_rate)).div_ceil(1_000_000_000);

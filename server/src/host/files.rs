@@ -131,10 +131,15 @@ impl Files {
 
     /// A checkpoint only saves time, so one is skipped while the disk is slow or fails.
     fn write_checkpoint(&mut self, bytes: Vec<u8>) {
-        if (self.checkpoint_writer.as_ref()).is_some_and(|writer| !writer.is_finished()) {
+        if self
+            .checkpoint_writer
+            .as_ref()
+            .is_some_and(|writer| !writer.is_finished())
+        {
             return;
         }
-        let (logs, shared) = (self.logs.clone(), self.shared.clone());
+        let logs = self.logs.clone();
+        let shared = self.shared.clone();
         let path = self.checkpoint.clone();
         let write = move || {
             if logs.sync().is_ok()
@@ -172,7 +177,8 @@ mod tests {
     #[test]
     fn a_file_whose_replacement_failed_is_replaced_and_appended_to_later() {
         let root = tempfile::tempdir().unwrap();
-        let (path, obstacle) = (root.path().join("a"), root.path().join("a.new"));
+        let path = root.path().join("a");
+        let obstacle = root.path().join("a.new");
         let file = DiskFile::appender(path.clone(), File::create(&path).unwrap(), None).unwrap();
         file.append(b"old");
         fs::create_dir(&obstacle).unwrap();
@@ -227,15 +233,11 @@ mod tests {
 
     /// Calls `test` with a host, and the entry of a lobby in it.
     fn with_a_lobby(test: impl FnOnce(&Host, &Entry)) {
-        let (data, tokio) = (
-            tempfile::tempdir().unwrap(),
-            tokio::runtime::Runtime::new().unwrap(),
-        );
+        let data = tempfile::tempdir().unwrap();
+        let tokio = tokio::runtime::Runtime::new().unwrap();
         let settings = HostSettings::new("127.0.0.1:0".parse().unwrap(), data.path());
-        let (game, runtime) = (
-            Game::builder("empty", 1).build().unwrap(),
-            Runtime::default(),
-        );
+        let game = Game::builder("empty", 1).build().unwrap();
+        let runtime = Runtime::default();
         let host = Host::start(tokio.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
         let setup = Setup::new(Map::open(8, 8, Fx::ONE).unwrap());
         let lobby = host.create(NewMatch::new(setup, MatchSettings::default(), "lobby"));

@@ -55,7 +55,8 @@ impl Mailbox {
         if inside.closed {
             return false;
         }
-        let wakes = (inside.sleep)
+        let wakes = inside
+            .sleep
             .take_if(|sleep| *sleep > NAP || !mail.can_wait())
             .is_some();
         inside.mail.push_back(mail);

@@ -231,7 +231,8 @@ impl Registry {
             if lists.suspending {
                 patience = Duration::ZERO;
             }
-            (lists.draining, lists.suspending) = (true, true);
+            lists.draining = true;
+            lists.suspending = true;
             lists.opening.iter().for_each(|it| it.cancellation.cancel());
         });
         for entry in self.active() {
@@ -247,7 +248,9 @@ impl Registry {
     }
 
     fn wait(&self, patience: Duration, condition: impl Fn(&Lists) -> bool) -> bool {
-        let waited = (self.changed).wait_timeout_while(self.lists(), patience, |it| !condition(it));
+        let waited = self
+            .changed
+            .wait_timeout_while(self.lists(), patience, |it| !condition(it));
         condition(&waited.unwrap_or_else(PoisonError::into_inner).0)
     }
 

@@ -42,7 +42,8 @@ impl Reports {
             let number = self.last_number.saturating_add(1);
             create_private(&folder.report(number))?
                 .write_all(format!("{report:#}\n").as_bytes())?;
-            (self.last_number, *count) = (number, *count + 1);
+            self.last_number = number;
+            *count = *count + 1;
         }
         Ok(())
     }

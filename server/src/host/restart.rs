@@ -177,7 +177,8 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption
     let lengths = [resumed.journal_bytes, resumed.notes_bytes];
     let files = Files::open(shared, folder, Some(lengths));
     let files = files.map_err(|error| unreadable(error.to_string()))?;
-    let (tick, from) = (hosted.world().tick().0, resumed.from.0);
+    let tick = hosted.world().tick().0;
+    let from = resumed.from.0;
     tracing::info!(tick, from, "resumed the match");
     Ok(Opened {
         driver: Driver::new(shared, entry, &supervisor, files, &hosted),

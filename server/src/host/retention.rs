@@ -14,7 +14,8 @@ use crate::ServerError;
 const PERIOD: Duration = Duration::from_secs(2);
 
 pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
-    let (shared, mut leftovers) = (shared.clone(), Leftovers::default());
+    let shared = shared.clone();
+    let mut leftovers = Leftovers::default();
     Chore::start("phalanx-retention", PERIOD, move || {
         leftovers.try_again(&shared.data);
         sweep(&shared, &mut leftovers);
@@ -41,7 +42,9 @@ impl Leftovers {
 
 fn sweep(shared: &Shared, leftovers: &mut Leftovers) {
     let settings = &shared.settings;
-    let (mut bytes, mut finished, mut spare) = (0, 0, Vec::new());
+    let mut bytes = 0;
+    let mut finished = 0;
+    let mut spare = Vec::new();
     for entry in shared.registry.all() {
         let size = settings.keep_bytes.map_or(0, |_| entry.bytes());
         bytes += size;
@@ -81,7 +84,8 @@ mod tests {
 
     #[test]
     fn a_match_that_cannot_be_deleted_at_first_is_deleted_later() {
-        let (root, id) = (tempfile::tempdir().unwrap(), MatchId(1));
+        let root = tempfile::tempdir().unwrap();
+        let id = MatchId(1);
         let (data, _lock) = DataFolder::open(root.path()).unwrap();
         // No folder can be moved onto one that holds something.
         let obstacle = data.draft_of(id).journal();

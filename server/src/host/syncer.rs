@@ -48,7 +48,8 @@ pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
     let mut failing = BTreeSet::new();
     Chore::start("phalanx-syncer", PERIOD, move || {
         let entries = shared.registry.active();
-        let open: Vec<_> = (entries.iter())
+        let open: Vec<_> = entries
+            .iter()
             .filter_map(|entry| Some((entry.id, entry.view().logs.clone()?)))
             .collect();
         sync_all(&open);

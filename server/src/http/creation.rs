@@ -128,13 +128,19 @@ fn open(
     }
     request.idempotency = idempotency;
     request.cancellation = cancellation;
-    let created = (office.host.create(request)).map_err(|error| refusal(error, &scenario))?;
+    let created = office
+        .host
+        .create(request)
+        .map_err(|error| refusal(error, &scenario))?;
     answer(office, created)
 }
 
 fn answer(office: &Office, created: Created) -> Result<Response, Problem> {
     let invites = office.host.invites(created.id);
-    let info = (office.host.show(created.id)).ok_or_else(Problem::no_such_match)?;
+    let info = office
+        .host
+        .show(created.id)
+        .ok_or_else(Problem::no_such_match)?;
     let goes_on = matches!(
         info.state,
         MatchState::Resuming | MatchState::Live | MatchState::Suspended
@@ -178,11 +184,16 @@ impl Creation {
     /// not set is left out, so that a build with a further field has the same digests.
     fn digest(&self) -> [u8; 32] {
         let mut fields = json!(self);
-        (fields.as_object_mut().expect("a struct is an object"))
+        fields
+            .as_object_mut()
+            .expect("a struct is an object")
             .retain(|_, value| !value.is_null() && *value != json!({}));
         fields.sort_all_objects();
         let canonical = fields.to_string().into_bytes();
-        (digest(&SHA256, &canonical).as_ref().try_into()).expect("SHA-256 gives 32 bytes")
+        digest(&SHA256, &canonical)
+            .as_ref()
+            .try_into()
+            .expect("SHA-256 gives 32 bytes")
     }
 
     /// The scenario and its label. Neither way to it leads to the disk.

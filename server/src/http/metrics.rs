@@ -43,7 +43,8 @@ async fn probe(office: Arc<Office>, passes: fn(&Health) -> bool) -> Result<Respo
 
 pub(super) async fn scrape(State(office): State<Arc<Office>>) -> Result<Response, Problem> {
     let work = office.work(|office| {
-        let (mut registry, mut body) = (Registry::with_prefix("phalanx"), String::new());
+        let mut registry = Registry::with_prefix("phalanx");
+        let mut body = String::new();
         registry.register_collector(Box::new(Reading::of(&office.host)));
         text::encode(&mut body, &registry).map_err(|error| Problem::new(Code::Internal, error))?;
         Ok(([(header::CONTENT_TYPE, OPEN_METRICS)], body).into_response())
@@ -92,7 +93,8 @@ impl Collector for Reading {
 impl Reading {
     fn write_matches(&self, page: &mut Page) -> fmt::Result {
         let figures = &self.figures;
-        let (late, undelivered) = (figures.late_ticks, self.undelivered as u64);
+        let late = figures.late_ticks;
+        let undelivered = self.undelivered as u64;
         page.gauge("ready", "1 if new matches are taken.", self.ready.into())?;
         page.gauges("matches", "Matches, by state.", "state", &figures.matches)?;
         page.tick_times(figures)?;
@@ -119,7 +121,8 @@ impl Reading {
     }
 
     fn write_clients(&self, page: &mut Page) -> fmt::Result {
-        let (figures, network) = (&self.figures, &self.figures.network);
+        let figures = &self.figures;
+        let network = &self.figures.network;
         page.gauge("clients", "Clients in a match.", figures.clients)?;
         page.gauges("clients_behind", "Clients that lag.", "cause", &self.behind)?;
         page.gauge(
@@ -172,7 +175,8 @@ impl Reading {
         let mut family = page.0.encode_descriptor("refusals", help, None, Counter)?;
         for (kind, counts) in kinds {
             for (reason, count) in counts {
-                (family.encode_family(&[("kind", kind), ("reason", reason)])?)
+                family
+                    .encode_family(&[("kind", kind), ("reason", reason)])?
                     .encode_counter::<NoLabelSet, _, u64>(count, None)?;
             }
         }
@@ -184,18 +188,23 @@ struct Page<'a>(DescriptorEncoder<'a>);
 
 impl Page<'_> {
     fn gauge(&mut self, name: &str, help: &str, value: u64) -> fmt::Result {
-        (self.0.encode_descriptor(name, help, None, Gauge)?).encode_gauge(&value)
+        self.0
+            .encode_descriptor(name, help, None, Gauge)?
+            .encode_gauge(&value)
     }
 
     fn counter(&mut self, name: &str, help: &str, value: u64) -> fmt::Result {
-        (self.0.encode_descriptor(name, help, None, Counter)?)
+        self.0
+            .encode_descriptor(name, help, None, Counter)?
             .encode_counter::<NoLabelSet, _, u64>(&value, None)
     }
 
     fn gauges(&mut self, name: &str, help: &str, label: &str, counts: &Counts) -> fmt::Result {
         let mut family = self.0.encode_descriptor(name, help, None, Gauge)?;
         counts.iter().try_for_each(|(value, count)| {
-            (family.encode_family(&[(label, *value)])?).encode_gauge(count)
+            family
+                .encode_family(&[(label, *value)])?
+                .encode_gauge(count)
         })
     }
 
@@ -206,8 +215,11 @@ impl Page<'_> {
             _ => (bound.as_secs_f64(), count),
         };
         let buckets: Vec<_> = figures.tick_times.iter().map(bucket).collect();
-        let (help, sum) = ("Time to simulate a tick.", figures.tick_time.as_secs_f64());
-        let mut encoder = (self.0).encode_descriptor("tick_seconds", help, None, Histogram)?;
+        let help = "Time to simulate a tick.";
+        let sum = figures.tick_time.as_secs_f64();
+        let mut encoder = self
+            .0
+            .encode_descriptor("tick_seconds", help, None, Histogram)?;
         encoder.encode_histogram::<NoLabelSet>(sum, figures.ticks, &buckets, None)
     }
 }

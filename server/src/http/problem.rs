@@ -85,7 +85,9 @@ impl IntoResponse for Problem {
             StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "5"),
             _ => return response,
         };
-        (response.headers_mut()).insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
         response
     }
 }

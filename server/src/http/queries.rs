@@ -73,10 +73,16 @@ pub(super) async fn list(State(office): State<Arc<Office>>, Query(page): Query<P
     if !(1..=LARGEST_PAGE).contains(&limit) {
         return Err(refuse(&format!("`limit` is from 1 to {LARGEST_PAGE}")));
     }
-    let after = (page.after.as_deref())
+    let after = page
+        .after
+        .as_deref()
         .map(|text| Cursor::parse(text).ok_or_else(|| refuse("`after` is a page's `next`")))
         .transpose()?;
-    if (page.state.as_deref()).is_some_and(|state| !MatchState::NAMES.contains(&state)) {
+    if page
+        .state
+        .as_deref()
+        .is_some_and(|state| !MatchState::NAMES.contains(&state))
+    {
         return Err(refuse(&format!(
             "`state` is one of {}",
             MatchState::NAMES.join(", ")
@@ -87,7 +93,10 @@ pub(super) async fn list(State(office): State<Arc<Office>>, Query(page): Query<P
         let mut matches = office.host.list();
         matches.retain(|info| {
             after.is_none_or(|after| place(info) < after)
-                && (page.state.as_deref()).is_none_or(|state| state == info.state.name())
+                && page
+                    .state
+                    .as_deref()
+                    .is_none_or(|state| state == info.state.name())
         });
         matches.sort_by_key(|info| std::cmp::Reverse(place(info)));
         let next = (matches.len() > limit).then(|| place(&matches[limit - 1]));
@@ -115,7 +124,9 @@ pub(super) async fn invites(State(office): State<Arc<Office>>, InMatch(id): InMa
 
 pub(super) async fn result(State(office): State<Arc<Office>>, InMatch(id): InMatch) -> Answer {
     let work = about(office, id, |_, info| {
-        (views::result(info).map(Json)).ok_or_else(|| not_now(info, "no result"))
+        views::result(info)
+            .map(Json)
+            .ok_or_else(|| not_now(info, "no result"))
     });
     work.await
 }
@@ -127,7 +138,10 @@ pub(super) async fn desyncs(
 ) -> Answer {
     let work = about(office, id, move |office, info| {
         check_secrecy(info, live)?;
-        let reports = (office.host.desync_reports(id, live)).ok_or_else(Problem::no_such_match)?;
+        let reports = office
+            .host
+            .desync_reports(id, live)
+            .ok_or_else(Problem::no_such_match)?;
         Ok(Json(json!({ "desyncs": reports })))
     });
     work.await

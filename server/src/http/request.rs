@@ -73,7 +73,8 @@ pub(super) async fn body(body: Body, limit: u64, patience: Duration) -> Result<V
         return Err(too_large());
     }
     let whole = async {
-        let (mut pieces, mut bytes) = (body.into_data_stream(), Vec::new());
+        let mut pieces = body.into_data_stream();
+        let mut bytes = Vec::new();
         while let Some(piece) = timeout(patience, pieces.next()).await.map_err(too_slow)? {
             let piece = piece.map_err(|error| Problem::new(Code::BadRequest, error))?;
             if (bytes.len() + piece.len()) as u64 > limit {

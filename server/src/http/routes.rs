@@ -93,9 +93,13 @@ pub(super) fn overflow_router(office: Arc<Office>) -> Router {
 }
 
 pub(super) fn router(office: Arc<Office>) -> Router {
-    let guarded = (guarded().into_iter().fold(Router::new(), add))
+    let guarded = guarded()
+        .into_iter()
+        .fold(Router::new(), add)
         .route_layer(from_fn_with_state(office.clone(), guard));
-    (open().into_iter().fold(guarded, add))
+    open()
+        .into_iter()
+        .fold(guarded, add)
         .fallback(async || Problem::new(Code::NoSuchRoute, "see /v1/openapi.json for the routes"))
         .method_not_allowed_fallback(async || {
             Problem::new(Code::WrongMethod, "see /v1/openapi.json for the methods")
@@ -119,7 +123,9 @@ async fn guard(
         office.exposure_warning.call_once(warn);
         return Problem::new(Code::Unauthorized, cause).into_response();
     }
-    let shown = (request.headers().get(header::AUTHORIZATION))
+    let shown = request
+        .headers()
+        .get(header::AUTHORIZATION)
         .and_then(|value| value.to_str().ok()?.split_once(' '))
         .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let cause = match shown {
@@ -153,7 +159,9 @@ mod tests {
             let method = route.method.as_str().to_lowercase();
             (route.path.to_owned(), method, is_open)
         };
-        let real: BTreeSet<_> = (open().into_iter().map(|route| entry(route, true)))
+        let real: BTreeSet<_> = open()
+            .into_iter()
+            .map(|route| entry(route, true))
             .chain(guarded().into_iter().map(|route| entry(route, false)))
             .collect();
         let mut written = BTreeSet::new();

@@ -24,7 +24,9 @@ pub(super) fn summary(info: &MatchInfo) -> Value {
 pub(super) fn status(info: &MatchInfo) -> Value {
     let status = info.status.as_ref();
     let seats = status.iter().flat_map(|status| &status.seats);
-    let clients = (status.iter().flat_map(|status| &status.clients))
+    let clients = status
+        .iter()
+        .flat_map(|status| &status.clients)
         .map(|it| client(it, info.links.get(&it.client)));
     let details = json!({
         "hash": status.filter(|_| !info.is_secret()).map(|status| status.hash.to_string()),
@@ -61,7 +63,10 @@ pub(super) fn invites(invites: &Invites) -> Value {
             "open": text(&invites.open),
         })
     };
-    let links = (invites.page.as_ref()).map(|_| all(&|invite| invites.link(invite)));
+    let links = invites
+        .page
+        .as_ref()
+        .map(|_| all(&|invite| invites.link(invite)));
     let invites = all(&|invite| Some(invite.to_string()));
     joined(invites, json!({ "links": links }))
 }

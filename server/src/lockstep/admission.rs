@@ -111,7 +111,8 @@ impl Match {
         if hello.protocol != PROTOCOL_VERSION {
             return Err(Dismissal::Protocol(PROTOCOL_VERSION));
         }
-        let (own, role) = (self.own_seat(hello), self.role_of(hello.token));
+        let own = self.own_seat(hello);
+        let role = self.role_of(hello.token);
         if own.is_none() && role.is_none() {
             return Err(Dismissal::WrongToken);
         }
@@ -189,7 +190,8 @@ impl Match {
     /// The seat that this login has already.
     fn own_seat(&self, hello: &Hello) -> Option<Claim> {
         let own = |(seat, place): (usize, &Seat)| {
-            let (holder, tenure) = (place.note.holder?, place.note.tenure);
+            let holder = place.note.holder?;
+            let tenure = place.note.tenure;
             let matches = (holder.login == hello.login) & (holder.secret == hello.token.secret);
             matches.then_some(Claim {
                 seat,
@@ -268,7 +270,9 @@ impl Match {
         let behind = self.visible(is_player).0.checked_sub(held.tick.0);
         held.setup == self.setup_id
             && behind.is_some_and(|behind| behind <= self.ticks_in(LAG_TIME))
-            && (self.history.hash(held.tick, &self.world))
+            && self
+                .history
+                .hash(held.tick, &self.world)
                 .is_some_and(|hash| hash == held.hash || held.epoch == self.epoch)
     }
 
@@ -283,10 +287,15 @@ impl Match {
         let place = &mut self.seats[claim.seat];
         let is_new = place.note.holder != Some(claim.holder);
         let renamed = is_new && !hello.name.as_str().is_empty() && hello.name != place.note.name;
-        (place.client, place.changed) = (Some(client), true);
-        (place.restored, place.away, place.is_passed_over) = (false, 0, false);
+        place.client = Some(client);
+        place.changed = true;
+        place.restored = false;
+        place.away = 0;
+        place.is_passed_over = false;
         self.amend(claim.seat, |note| {
-            (note.holder, note.tenure, note.left) = (Some(claim.holder), claim.tenure, false);
+            note.holder = Some(claim.holder);
+            note.tenure = claim.tenure;
+            note.left = false;
             if is_new_in_lobby {
                 note.first_tenure = claim.tenure;
             }

@@ -97,7 +97,11 @@ impl Match {
 
     fn kick(&mut self, now: Instant, seat: usize) {
         let in_lobby = self.is_in_lobby();
-        if (self.seats[seat].note.holder).is_some_and(|holder| holder.by_open_invite) {
+        if self.seats[seat]
+            .note
+            .holder
+            .is_some_and(|holder| holder.by_open_invite)
+        {
             self.keys.generations.open += 1;
             self.note(&Note::Generations(self.keys.generations));
         }

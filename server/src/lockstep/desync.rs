@@ -73,7 +73,8 @@ impl Match {
         [expected, reported]: [StateHash; 2],
     ) -> Result<(), Dismissal> {
         let peer = &self.peers[&client];
-        let (round, seat) = (peer.rounds, peer.seat);
+        let round = peer.rounds;
+        let seat = peer.seat;
         // Its last connection may have ended between its report and the answer.
         let is_known = peer.round().is_some_and(|round| round.was_held_at(tick))
             && seat.is_some_and(|seat| self.seats[seat].last_desync == Some(tick));
@@ -83,11 +84,13 @@ impl Match {
             if seat.is_none() && !self.spectators.repairs.pass(now, SPECTATOR_REPAIRS) {
                 return Err(Dismissal::Diverges(tick));
             }
-            let is_repaired =
-                (self.throttles(client)).is_some_and(|own| own.repairs.pass(now, REPAIRS));
+            let is_repaired = self
+                .throttles(client)
+                .is_some_and(|own| own.repairs.pass(now, REPAIRS));
             let player = seat.map(|seat| {
                 let seat = &mut self.seats[seat];
-                (seat.desyncs, seat.last_desync) = (seat.desyncs.saturating_add(1), Some(tick));
+                seat.desyncs = seat.desyncs.saturating_add(1);
+                seat.last_desync = Some(tick);
                 seat.diverges = !is_repaired;
                 seat.player
             });

@@ -152,7 +152,9 @@ impl Match {
         self.abandon_uploads(|from| from == client, "the client left before its upload");
         if let Some(seat) = peer.seat {
             let place = &mut self.seats[seat];
-            (place.client, place.ready, place.changed) = (None, false, true);
+            place.client = None;
+            place.ready = false;
+            place.changed = true;
             match self.stage {
                 Stage::Lobby if peer.leaving => self.vacate(seat),
                 _ => self.amend(seat, |note| note.left = peer.leaving),
@@ -168,7 +170,8 @@ impl Match {
         self.seats[seat].start_afresh();
         let name = self.settings.names.get(&self.seats[seat].player.0).cloned();
         self.amend(seat, |note| {
-            (note.holder, note.bot) = (None, None);
+            note.holder = None;
+            note.bot = None;
             note.name = name.unwrap_or_default();
         });
     }

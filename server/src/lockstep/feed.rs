@@ -23,7 +23,8 @@ impl Match {
         let [to_spectators, to_players] = [false, true].map(|player| self.visible(player));
         let end = self.end().cloned();
         let last = end.as_ref().map(|end| end.tick);
-        let (mut turns, mut ended) = (BTreeMap::<Tick, Vec<ClientId>>::new(), Vec::new());
+        let mut turns = BTreeMap::<Tick, Vec<ClientId>>::new();
+        let mut ended = Vec::new();
         let clients = only.unwrap_or(ClientId(0))..=only.unwrap_or(ClientId(u64::MAX));
         for (&client, peer) in self.peers.range_mut(clients) {
             let visible = if peer.is_player() {
@@ -99,12 +100,16 @@ impl Match {
         // A whole step comes at once, however long it is.
         let step = self.settings.step.map_or(0, |step| step.get());
         let lag = self.ticks_in(LAG_TIME).saturating_add(step);
-        let Some(visible) = (self.peers.get(&client)).map(|peer| self.visible(peer.is_player()))
+        let Some(visible) = self
+            .peers
+            .get(&client)
+            .map(|peer| self.visible(peer.is_player()))
         else {
             return Ok(());
         };
         let peer = self.peers.get_mut(&client).expect("it was just there");
-        let (seat, rounds) = (peer.seat, peer.rounds);
+        let seat = peer.seat;
+        let rounds = peer.rounds;
         if report.round > rounds || report.hashes.len() > REPORT_HASHES {
             return Err(Dismissal::violation(
                 "a report is beyond its round or limit",
@@ -120,7 +125,8 @@ impl Match {
         let before = (round.loaded, round.agreed);
         round.take_progress(report, visible)?;
         let wrong = round.compare(report, |tick| self.history.hash(tick, &self.world));
-        let (agreed, has_advanced) = (round.agreed, before != (round.loaded, round.agreed));
+        let agreed = round.agreed;
+        let has_advanced = before != (round.loaded, round.agreed);
         let behind = visible.0 - round.position().0;
         if agreed.is_some() {
             round.least_behind = round.least_behind.min(behind);
@@ -158,7 +164,10 @@ impl Match {
         let patience = patience.saturating_add(self.time_to_think());
         let mut stalled = Vec::new();
         for (&client, peer) in &mut self.peers {
-            if (peer.round()).is_none_or(|round| round.agreed >= Some(round.sent)) {
+            if peer
+                .round()
+                .is_none_or(|round| round.agreed >= Some(round.sent))
+            {
                 peer.advanced = self.uptime;
             }
             if self.uptime - peer.advanced.min(peer.heard) > patience {
@@ -198,7 +207,8 @@ impl Round {
         let Some(last) = (report.hashes.len() as u64).checked_sub(1) else {
             return Ok(());
         };
-        let (first, due) = (report.first, self.next_hash());
+        let first = report.first;
+        let due = self.next_hash();
         if first != due {
             let what = format!("the hash of tick {first} came in place of {due}");
             return Err(Dismissal::violation(what));

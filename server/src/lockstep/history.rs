@@ -197,7 +197,8 @@ impl History {
             && let Some(kept) = self.turns.pop_front()
         {
             self.first = kept.turn.tick;
-            (self.first_offset, self.first_total) = (kept.offset, kept.total);
+            self.first_offset = kept.offset;
+            self.first_total = kept.total;
             self.bytes -= kept.weight();
         }
         self.bases.retain(|base| base.tick >= self.first);
@@ -217,7 +218,10 @@ impl Match {
         let lag_ago = Tick(tick.0.saturating_sub(self.ticks_in(LAG_TIME)));
         let seats = self.seats.iter().filter_map(|seat| seat.agreed);
         let position = |peer: &Peer| Some(peer.round()?.position());
-        let needed = (self.peers.values().filter_map(position))
+        let needed = self
+            .peers
+            .values()
+            .filter_map(position)
             .chain(seats.filter(|&agreed| agreed >= lag_ago))
             .chain(self.packer.oldest())
             .chain(self.echo.tick())

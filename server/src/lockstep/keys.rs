@@ -77,7 +77,10 @@ impl Match {
         Tokens {
             seats: seats.collect(),
             spectator: self.keys.token(Role::Spectator, spectator),
-            open: (self.settings.open_invite).then(|| self.keys.token(Role::Open, open)),
+            open: self
+                .settings
+                .open_invite
+                .then(|| self.keys.token(Role::Open, open)),
         }
     }
 

@@ -103,7 +103,9 @@ impl Orders {
 
     /// Whether the order of this number has had its receipt or will get it.
     fn knows(&self, sequence: u32) -> bool {
-        let waiting = (self.queue).binary_search_by_key(&sequence, |order| order.sequence);
+        let waiting = self
+            .queue
+            .binary_search_by_key(&sequence, |order| order.sequence);
         sequence < self.answered || waiting.is_ok() || self.receipts.contains_key(&sequence)
     }
 }

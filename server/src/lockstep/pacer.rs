@@ -37,7 +37,8 @@ impl Pacer {
         if now < self.due() || late < TIMER_SLACK {
             return None;
         }
-        (self.origin, self.turns) = (now, 0);
+        self.origin = now;
+        self.turns = 0;
         Some(late)
     }
 }
@@ -65,7 +66,8 @@ mod tests {
         const STEP_NANOS: u64 = 15_625_000;
         let start = Instant::now();
         let mut pacer = Pacer::new(start, rate);
-        let (mut now, mut late) = (start, 0);
+        let mut now = start;
+        let mut late = 0;
         for _ in 0..60 * rate {
             now += work;
             if now < pacer.due() {

@@ -105,8 +105,11 @@ impl Match {
         let setup = Arc::new(survey.header.unpack_setup()?);
 
         let play_from = |journal: &mut _, world: World, receipts: Vec<Vec<Receipt>>| {
-            let (draw, written) = (Draw { id, key, epoch }, Journal::resume(survey.place));
-            let (from, settings, header) = (world.tick(), settings.clone(), survey.header.clone());
+            let draw = Draw { id, key, epoch };
+            let written = Journal::resume(survey.place);
+            let from = world.tick();
+            let settings = settings.clone();
+            let header = survey.header.clone();
             let mut hosted =
                 Self::assemble(now(), world, runtime, draw, settings, header, written)?;
             hosted.restore_seats(&notes, &survey, receipts)?;
@@ -118,7 +121,8 @@ impl Match {
                 notes_bytes,
             })
         };
-        let (journal, start) = (&mut stored.journal, survey.header.start);
+        let journal = &mut stored.journal;
+        let start = survey.header.start;
         let answered = notes.iter().rev().find_map(|note| match note {
             Note::Answered(tick) => Some(*tick),
             _ => None,
@@ -182,9 +186,11 @@ impl Match {
             }
         }
         for seat in &mut self.seats {
-            (seat.restored, seat.bot) = (true, None);
+            seat.restored = true;
+            seat.bot = None;
             if let Some(bot) = seat.note.bot.clone() {
-                (seat.give_to_bot(self.world.game(), &bot)).map_err(MatchError::from)?;
+                seat.give_to_bot(self.world.game(), &bot)
+                    .map_err(MatchError::from)?;
             }
             if let Some(&sequence) = survey.last_orders.get(&seat.player) {
                 seat.orders.count(sequence);
@@ -195,7 +201,9 @@ impl Match {
             seat.note.forfeited |= seat.forfeit_sealed;
         }
         for (seat, receipts) in self.seats.iter_mut().zip(receipts) {
-            (receipts.into_iter()).for_each(|receipt| seat.orders.keep(receipt));
+            receipts
+                .into_iter()
+                .for_each(|receipt| seat.orders.keep(receipt));
         }
         Ok(())
     }
@@ -207,7 +215,8 @@ impl Match {
         survey: &Survey,
     ) -> Result<(), ReplayError> {
         let mut reader = Reader::open(survey.whole(journal)?)?;
-        let (from, public) = (self.world.tick(), self.public_at(survey.tick()));
+        let from = self.world.tick();
+        let public = self.public_at(survey.tick());
         let mut offset = reader.position();
         self.history.begin_at(offset);
         self.counts.public_at_resume = offset;

@@ -40,7 +40,8 @@ impl Match {
         }
         match (request, &self.stage) {
             (Request::Ready(ready), Stage::Lobby) => {
-                (self.seats[seat].ready, self.seats[seat].changed) = (ready, true);
+                self.seats[seat].ready = ready;
+                self.seats[seat].changed = true;
                 self.start_if_ready(now);
             }
             // It crossed the start on its way.
@@ -69,7 +70,8 @@ impl Match {
 
     /// The others are no longer ready, since they had agreed to other teams.
     fn change_team(&mut self, seat: usize, team: u16) -> Result<(), Denial> {
-        let (game, seats) = (self.world.game(), self.seats.len());
+        let game = self.world.game();
+        let seats = self.seats.len();
         if usize::from(team) >= seats {
             return Err(Denial::team(format!(
                 "teams are numbered from 0 to {}",
@@ -82,11 +84,16 @@ impl Match {
         }
         let mut teams = self.teams();
         teams[seat] = team;
-        let chosen =
-            (self.settings.free_teams).then(|| game.with_teams(self.world.setup(), &teams));
-        let setup =
-            (chosen.flatten()).ok_or_else(|| Denial::team("this match's teams are fixed"))?;
-        (setup.check(game)).map_err(|error| Denial::team(error.to_string()))?;
+        let chosen = self
+            .settings
+            .free_teams
+            .then(|| game.with_teams(self.world.setup(), &teams));
+        let setup = chosen
+            .flatten()
+            .ok_or_else(|| Denial::team("this match's teams are fixed"))?;
+        setup
+            .check(game)
+            .map_err(|error| Denial::team(error.to_string()))?;
         self.amend(seat, |note| note.team = team);
         for (other, place) in self.seats.iter_mut().enumerate() {
             place.changed |= other != seat && mem::take(&mut place.ready);

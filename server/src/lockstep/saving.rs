@@ -60,7 +60,8 @@ impl Saver {
 
 impl Save {
     pub(super) fn run(self) -> Saved {
-        let (mut keyframe, mut bytes) = (Keyframe::of(&self.snapshot), None);
+        let mut keyframe = Keyframe::of(&self.snapshot);
+        let mut bytes = None;
         if let Some(receipts) = self.receipts {
             let checkpoint = Checkpoint {
                 tick: keyframe.tick,
@@ -125,7 +126,10 @@ impl Match {
 
     /// Call it just before the end is recorded. It packs on this thread, which has no tick left.
     pub(super) fn save_last_keyframe(&mut self) {
-        if (self.journal).wants_last_keyframe(self.saver.spacing, &self.world) {
+        if self
+            .journal
+            .wants_last_keyframe(self.saver.spacing, &self.world)
+        {
             self.store_keyframe(&Keyframe::of(&self.world.snapshot()), self.journal.place());
         }
     }
@@ -158,16 +162,26 @@ impl Match {
 
     /// A keyframe has no receipts, so it is fit to resume from once the clients have all before it.
     fn note_answered(&mut self) {
-        let due = (self.saver.answered.0).saturating_add(self.ticks_in(NOTE_SPACING));
-        let needed = (self.saver.unanswered).map(|keyframe| keyframe.max(Tick(due)));
+        let due = self
+            .saver
+            .answered
+            .0
+            .saturating_add(self.ticks_in(NOTE_SPACING));
+        let needed = self
+            .saver
+            .unanswered
+            .map(|keyframe| keyframe.max(Tick(due)));
         let Some(needed) = needed.filter(|&needed| needed <= self.world.tick()) else {
             return;
         };
         let may_ask = self.seats.iter().filter(|seat| !seat.note.barred);
         let oldest = may_ask.filter_map(|seat| seat.orders.receipts().find_map(Receipt::tick));
-        let answered = (oldest.min()).map_or(self.world.tick(), |tick| Tick(tick.0 - 1));
+        let answered = oldest
+            .min()
+            .map_or(self.world.tick(), |tick| Tick(tick.0 - 1));
         if answered >= needed {
-            (self.saver.answered, self.saver.unanswered) = (answered, None);
+            self.saver.answered = answered;
+            self.saver.unanswered = None;
             self.note(&Note::Answered(answered));
         }
     }

@@ -107,12 +107,16 @@ impl Seat {
             chat: std::mem::take(&mut self.throttles.chat),
             ..Throttles::default()
         };
-        (self.orders, self.agreed, self.asked) = (Orders::default(), None, None);
-        (self.last_desync, self.diverges) = (None, false);
+        self.orders = Orders::default();
+        self.agreed = None;
+        self.asked = None;
+        self.last_desync = None;
+        self.diverges = false;
     }
 
     pub(super) fn view(&self) -> SeatView {
-        let (note, unnamed) = (&self.note, self.note.name.as_str().is_empty());
+        let note = &self.note;
+        let unnamed = self.note.name.as_str().is_empty();
         let bot_name = note.bot.as_deref().filter(|_| unnamed);
         let name = bot_name.map_or(note.name.clone(), |bot| Name::new(bot).unwrap_or_default());
         let occupant = match (&note.bot, &note.holder) {

@@ -81,10 +81,11 @@ impl Match {
         now: Instant,
         client: ClientId,
     ) -> Result<(), Dismissal> {
-        let has_room = (self.throttles(client))
+        let has_room = self
+            .throttles(client)
             .is_some_and(|own| own.snapshots.pass(now, SNAPSHOTS))
             && (self.peers[&client].is_player()
-                || (self.spectators.snapshots).pass(now, SPECTATOR_SNAPSHOTS));
+                || self.spectators.snapshots.pass(now, SPECTATOR_SNAPSHOTS));
         has_room.then_some(()).ok_or_else(out_of_snapshots)
     }
 
@@ -93,7 +94,9 @@ impl Match {
     }
 
     pub(super) fn review_snapshots(&mut self, now: Instant) {
-        (self.packer.latest).take_if(|packed| now >= packed.made + KEPT_FOR);
+        self.packer
+            .latest
+            .take_if(|packed| now >= packed.made + KEPT_FOR);
         self.serve_waiting();
     }
 
@@ -133,7 +136,10 @@ impl Match {
                     base => base.flatten(),
                 }
             } else {
-                (self.packer.busy.is_none()).then(|| Arc::new(self.world.snapshot()))
+                self.packer
+                    .busy
+                    .is_none()
+                    .then(|| Arc::new(self.world.snapshot()))
             };
             if let Some(snapshot) = snapshot.filter(|_| self.packer.busy.is_none()) {
                 self.packer.busy = Some(snapshot.tick());

@@ -134,7 +134,8 @@ impl Match {
 
     /// Teams are part of the setup, so others than the scenario's mean a new world for everybody.
     fn adopt_teams(&mut self) {
-        let (game, chosen) = (self.world.game().clone(), self.teams());
+        let game = self.world.game().clone();
+        let chosen = self.teams();
         if self.has_the_worlds_teams() {
             return;
         }
@@ -152,9 +153,15 @@ impl Match {
         };
         let (journal, beginning) = Journal::begin(&header);
         self.store(Store::Begin(beginning));
-        (self.world, self.journal) = (world, journal);
-        (self.setup_id, self.setup) = (header.setup.id(), Arc::new(header.setup));
-        for peer in (self.peers.values_mut()).filter(|peer| peer.mode() == Mode::Replica) {
+        self.world = world;
+        self.journal = journal;
+        self.setup_id = header.setup.id();
+        self.setup = Arc::new(header.setup);
+        for peer in self
+            .peers
+            .values_mut()
+            .filter(|peer| peer.mode() == Mode::Replica)
+        {
             peer.feed = Feed::Waiting(Tick(0));
         }
     }

@@ -151,15 +151,23 @@ impl Match {
             units: self.world.unit_count() as u64,
             end: self.end().cloned(),
             forfeits: self.forfeits(),
-            seats: (self.seats.iter().map(|seat| self.seat_status(now, seat))).collect(),
-            clients: (clients.map(|(&client, peer)| self.client_status(client, peer))).collect(),
+            seats: self
+                .seats
+                .iter()
+                .map(|seat| self.seat_status(now, seat))
+                .collect(),
+            clients: clients
+                .map(|(&client, peer)| self.client_status(client, peer))
+                .collect(),
             desyncs: self.counts.desyncs,
             late_ticks: self.counts.late_ticks,
             refused_orders: self.counts.refused_orders,
             public_bytes: if self.settings.thin_only && self.end().is_none() {
                 0
             } else if is_delayed || matches!(self.stage, Stage::Suspended(None)) {
-                (self.history.offset(visible)).unwrap_or(self.counts.public_at_resume)
+                self.history
+                    .offset(visible)
+                    .unwrap_or(self.counts.public_at_resume)
             } else {
                 self.journal.length()
             },
@@ -189,12 +197,16 @@ impl Match {
     }
 
     fn client_status(&self, client: ClientId, peer: &Peer) -> ClientStatus {
-        let (seat, round) = (peer.seat.map(|seat| &self.seats[seat]), peer.round());
+        let seat = peer.seat.map(|seat| &self.seats[seat]);
+        let round = peer.round();
         let visible = self.visible(peer.is_player());
         let unanswered = peer.viewing().and_then(|viewing| viewing.window.oldest());
         let position = round.map(Round::position).or(unanswered);
         let behind = position.map_or(0, |tick| visible.0.saturating_sub(tick.0));
-        let is_late = (self.counts.last_late).is_some_and(|late| self.uptime - late < LATE_FOR);
+        let is_late = self
+            .counts
+            .last_late
+            .is_some_and(|late| self.uptime - late < LATE_FOR);
         let cause = match round {
             None if peer.mode() == Mode::Replica => Some(Cause::Server),
             _ if behind <= self.ticks_in(NORMAL_LAG).max(2) => is_late.then_some(Cause::Server),

@@ -16,11 +16,14 @@ impl Match {
     /// Whether the newest turn ends a step.
     pub(super) fn is_between_steps(&self) -> bool {
         let tick = self.history.newest();
-        (self.settings.step).is_some_and(|step| tick == self.first_tick || tick.0 % step == 0)
+        self.settings
+            .step
+            .is_some_and(|step| tick == self.first_tick || tick.0 % step == 0)
     }
 
     pub(super) fn awaits_step_of(&self, seat: usize) -> bool {
-        let (seat, tick) = (&self.seats[seat], self.history.newest());
+        let seat = &self.seats[seat];
+        let tick = self.history.newest();
         self.is_between_steps()
             && seat.is_in_play()
             && !self.world.is_out(seat.player)
@@ -34,7 +37,9 @@ impl Match {
 
     /// How long a seat may be silent for good reason.
     pub(super) fn time_to_think(&self) -> Duration {
-        (self.settings.step).map_or(Duration::ZERO, |_| self.settings.step_timeout)
+        self.settings
+            .step
+            .map_or(Duration::ZERO, |_| self.settings.step_timeout)
     }
 
     /// When the next turn of a running stepped match is due. With every player away it waits as long

@@ -49,7 +49,8 @@ impl Match {
         command: &SquadCommand,
     ) {
         self.take_order_by(seat, command.sequence, |hosted| {
-            let (name, fields) = (&command.name, command.fields.as_str());
+            let name = &command.name;
+            let fields = command.fields.as_str();
             let order = hosted.world.game().order_from_json([], name, fields);
             let order = order.map_err(|error| Refusal::malformed(&error))?;
             let units = hosted.addressees(client, seat, command)?;

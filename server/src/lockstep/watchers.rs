@@ -48,7 +48,8 @@ impl Match {
         if is_rushing && !self.is_between_steps() && !last.0.is_multiple_of(GATHERED) {
             return;
         }
-        let (mut by_first, mut ended) = (BTreeMap::<Tick, Vec<ClientId>>::new(), Vec::new());
+        let mut by_first = BTreeMap::<Tick, Vec<ClientId>>::new();
+        let mut ended = Vec::new();
         for (&client, peer) in &mut self.peers {
             let Feed::Watching(watching) = &mut peer.feed else {
                 continue;
@@ -66,7 +67,8 @@ impl Match {
             for first in (first.0..=last.0).step_by(REPORT_HASHES) {
                 let ticks = (first..=last.0).take(REPORT_HASHES).map(Tick);
                 let hashes = ticks.map_while(|tick| self.history.hash(tick, &self.world));
-                let (first, hashes) = (Tick(first), hashes.collect());
+                let first = Tick(first);
+                let hashes = hashes.collect();
                 self.send_to(to.clone(), ServerMessage::Hashes { first, hashes });
             }
         }

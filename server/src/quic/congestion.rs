@@ -101,7 +101,8 @@ impl DelayControl {
         let (began, fastest) = std::mem::replace(&mut self.round, (now, Duration::MAX));
         let congested = std::mem::take(&mut self.marked) | self.take_heavy_loss();
         if now >= self.filled + STALE_WINDOW {
-            (self.window, self.starting) = (FIRST_WINDOW, true);
+            self.window = FIRST_WINDOW;
+            self.starting = true;
         }
         if self.filled < began || fastest == Duration::MAX {
             return;
@@ -122,11 +123,13 @@ impl DelayControl {
     }
 
     fn take_heavy_loss(&mut self) -> bool {
-        let (sent, lost) = (self.delivered + self.lost, self.lost);
+        let sent = self.delivered + self.lost;
+        let lost = self.lost;
         if sent < LOSS_SAMPLE {
             return false;
         }
-        (self.delivered, self.lost) = (0, 0);
+        self.delivered = 0;
+        self.lost = 0;
         self.lossy = lost * HEAVY_LOSS > sent;
         self.lossy
     }
@@ -145,7 +148,8 @@ impl Controller for DelayControl {
         self.lost += lost_bytes;
         self.marked |= lost_bytes == 0;
         if persistent {
-            (self.window, self.starting) = (LEAST_WINDOW, true);
+            self.window = LEAST_WINDOW;
+            self.starting = true;
         }
     }
 
@@ -191,7 +195,8 @@ mod tests {
         fn send(&mut self, rounds: u32, capacity: u64, percent: u64) -> Duration {
             let mut trip = EMPTY_TRIP;
             for _ in 0..rounds {
-                let (sent, window) = (self.now, self.control.window);
+                let sent = self.now;
+                let window = self.control.window;
                 trip = EMPTY_TRIP.mul_f64((window as f64 / capacity as f64).max(1.0));
                 self.now += trip;
                 let lost = window * percent / 100;
@@ -222,7 +227,8 @@ mod tests {
 
     #[test]
     fn a_bottleneck_is_filled_and_its_queue_stays_short() {
-        let (mut path, capacity) = (Path::new(), 100_000);
+        let mut path = Path::new();
+        let capacity = 100_000;
         path.send(20, capacity, 0);
         for _ in 0..50 {
             assert!(path.send(1, capacity, 0) < EMPTY_TRIP + 2 * LONG_QUEUE);

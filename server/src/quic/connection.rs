@@ -16,7 +16,9 @@ pub(super) async fn serve(
     door: Arc<Door>,
     router: Arc<dyn Router>,
 ) {
-    let (client, address, began) = (visitor.client, visitor.address, Instant::now());
+    let client = visitor.client;
+    let address = visitor.address;
+    let began = Instant::now();
     let connection = match timeout(door.handshake_time, incoming).await {
         Ok(Ok(connection)) => connection,
         Ok(Err(error)) => return tracing::debug!(%address, %error, "a handshake failed"),

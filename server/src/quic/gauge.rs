@@ -40,7 +40,8 @@ struct LossMeter {
 
 impl LossMeter {
     fn link(&mut self, connection: &Connection) -> Link {
-        let (stats, address) = (connection.stats(), connection.remote_address());
+        let stats = connection.stats();
+        let address = connection.remote_address();
         Link {
             address: SocketAddr::new(address.ip().to_canonical(), address.port()),
             round_trip: stats.path.rtt,
@@ -52,9 +53,11 @@ impl LossMeter {
 
     fn read(&mut self, sent: u64, lost: u64) -> f64 {
         if sent - self.newer.0 >= LOSS_PACKETS {
-            (self.older, self.newer) = (self.newer, (sent, lost));
+            self.older = self.newer;
+            self.newer = (sent, lost);
         }
-        let (sent, lost) = (sent - self.older.0, lost - self.older.1);
+        let sent = sent - self.older.0;
+        let lost = lost - self.older.1;
         (lost as f64 / sent.max(1) as f64).min(1.0)
     }
 }

@@ -54,7 +54,8 @@ struct Rig {
 
 /// The listener has a runtime of its own, so that dropping it never blocks the test's.
 fn run(change: impl FnOnce(&mut NetworkSettings), test: impl AsyncFnOnce(&mut Rig)) {
-    let (server, client) = (Runtime::new().unwrap(), Runtime::new().unwrap());
+    let server = Runtime::new().unwrap();
+    let client = Runtime::new().unwrap();
     let mut rig = Rig::new(server.handle(), change);
     let limited = async { tokio::time::timeout(PATIENCE, test(&mut rig)).await };
     client.block_on(limited).expect("the test hangs");
@@ -69,7 +70,8 @@ fn bind(
 ) -> io::Result<(Listener, Arc<Door>, Arrivals)> {
     let identity = Identity::open(data.path(), None, None).unwrap();
     let (sender, arrivals) = unbounded_channel();
-    let (door, matches) = (Door::new(settings), Arc::new(Matches(sender)));
+    let door = Door::new(settings);
+    let matches = Arc::new(Matches(sender));
     let listener = Listener::bind(tokio, settings, &identity, door.clone(), matches)?;
     Ok((listener, door, arrivals))
 }
@@ -286,7 +288,8 @@ fn the_totals_keep_what_closed_connections_carried() {
 
 #[test]
 fn a_restarted_server_resets_the_connections_of_a_killed_one() {
-    let (killed, restarted) = (Runtime::new().unwrap(), Runtime::new().unwrap());
+    let killed = Runtime::new().unwrap();
+    let restarted = Runtime::new().unwrap();
     let mut rig = Rig::new(killed.handle(), |_| {});
     let (mut caller, outbox) = restarted.block_on(rig.enter(1));
     restarted.block_on(until(|| {

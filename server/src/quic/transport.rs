@@ -116,7 +116,8 @@ pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::R
 fn socket(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = crate::socket::udp(address)?;
     let options = SockRef::from(&socket);
-    let enlarged = (options.set_recv_buffer_size(SOCKET_BUFFER_BYTES))
+    let enlarged = options
+        .set_recv_buffer_size(SOCKET_BUFFER_BYTES)
         .and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES));
     if let Err(error) = enlarged {
         tracing::debug!(%error, "the socket keeps the system's buffer sizes");

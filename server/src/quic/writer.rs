@@ -44,7 +44,8 @@ async fn write_main(
     mut queue: UnboundedReceiver<Queued>,
     pairs: impl Fn() -> bool,
 ) {
-    let (mut batch, mut frames) = (Vec::new(), Vec::new());
+    let mut batch = Vec::new();
+    let mut frames = Vec::new();
     while queue.recv_many(&mut batch, BATCH).await > 0 {
         let is_datagram = |(message, _): &Queued| message.lane == Lane::Datagram;
         let has_turn = batch.iter().any(|(message, _)| message.is_turn);

@@ -49,7 +49,8 @@ pub(super) async fn serve(
     visitor: Visitor,
     porch: Arc<Porch>,
 ) {
-    let (client, meter) = (visitor.client, Meter::new(visitor.address));
+    let client = visitor.client;
+    let meter = Meter::new(visitor.address);
     tracing::debug!(address = %visitor.address, client = client.0, "connected by WebSocket");
     porch.door.totals.open(client, meter.clone());
     tokio::select! {
@@ -136,7 +137,8 @@ async fn converse(
 /// Runs both halves, and returns whether reading came to its own end. `writing` gives `false` if
 /// the connection has broken.
 async fn together(reading: impl Future<Output = ()>, writing: impl Future<Output = bool>) -> bool {
-    let (mut reading, mut writing) = (pin!(reading), pin!(writing));
+    let mut reading = pin!(reading);
+    let mut writing = pin!(writing);
     tokio::select! {
         () = &mut reading => {
             writing.await;
@@ -149,7 +151,8 @@ async fn together(reading: impl Future<Output = ()>, writing: impl Future<Output
 
 /// Both lanes come by the one socket, each at its own rates.
 async fn forward(reader: &mut Reader, encoding: Encoding, feed: &Feed) -> Result<(), Dismissal> {
-    let (mut main, mut bulk) = (feed.intake(Lane::Main), feed.intake(Lane::Bulk));
+    let mut main = feed.intake(Lane::Main);
+    let mut bulk = feed.intake(Lane::Bulk);
     while let Some(payload) = reader.next().await? {
         let message = encoding.decode_client(&payload)?;
         let intake = match message.lane() {

@@ -48,7 +48,11 @@ impl Counts {
         web: &WebSettings,
         peer: SocketAddr,
     ) -> Result<(OwnedSemaphorePermit, Option<Place>), &'static str> {
-        let permit = (self.all.clone().try_acquire_owned()).map_err(|_| "http_connections")?;
+        let permit = self
+            .all
+            .clone()
+            .try_acquire_owned()
+            .map_err(|_| "http_connections")?;
         if proxy::is_trusted(&web.trusted_proxies, peer.ip()) {
             return Ok((permit, None));
         }

@@ -76,7 +76,11 @@ impl Meter {
         let Ok(micros) = payload.try_into().map(u64::from_le_bytes) else {
             return;
         };
-        if let Some(took) = (self.opened.elapsed()).checked_sub(Duration::from_micros(micros)) {
+        if let Some(took) = self
+            .opened
+            .elapsed()
+            .checked_sub(Duration::from_micros(micros))
+        {
             let round_trip = &mut self.lock().round_trip;
             *round_trip = Some(round_trip.map_or(took, |before| (3 * before + took) / 4));
         }
@@ -129,7 +133,8 @@ impl AsyncRead for Metered {
         let most = allowance.min(READ_BYTES).min(buffer.remaining());
         let mut part = ReadBuf::new(buffer.initialize_unfilled_to(most));
         ready!(Pin::new(&mut self.stream).poll_read(context, &mut part))?;
-        let (bytes, mut readings) = (part.filled().len(), self.meter.lock());
+        let bytes = part.filled().len();
+        let mut readings = self.meter.lock();
         readings.first_byte = readings.first_byte.or(part.filled().first().copied());
         readings.received_bytes += bytes as u64;
         readings.allowance -= bytes;

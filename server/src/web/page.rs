@@ -69,7 +69,9 @@ impl Page {
 
 pub(super) fn confine(mut response: Response) -> Response {
     for (name, value) in CONFINEMENT {
-        (response.headers_mut()).insert(name, HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
     }
     response
 }

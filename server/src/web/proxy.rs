@@ -22,7 +22,10 @@ impl FromStr for Proxy {
 
     fn from_str(text: &str) -> Result<Self, ProxyError> {
         let single = |_| text.parse().map(|it: IpAddr| it.to_canonical().into());
-        (text.parse().or_else(single).map(Self)).map_err(|_| ProxyError)
+        text.parse()
+            .or_else(single)
+            .map(Self)
+            .map_err(|_| ProxyError)
     }
 }
 
@@ -33,7 +36,9 @@ impl fmt::Display for Proxy {
 }
 
 pub(super) fn is_trusted(proxies: &[Proxy], address: IpAddr) -> bool {
-    (proxies.iter()).any(|Proxy(range)| range.contains(&address.to_canonical()))
+    proxies
+        .iter()
+        .any(|Proxy(range)| range.contains(&address.to_canonical()))
 }
 
 /// The nearest hop that is not trusted. Each proxy appends its peer to `X-Forwarded-For`, so

@@ -28,7 +28,10 @@ pub(super) fn answer(porch: &Arc<Porch>, peer: SocketAddr, request: Request<Inco
             upgrade(porch, peer, request)
         } else {
             let missing = || (StatusCode::NOT_FOUND, "there is no such file\n").into_response();
-            (porch.page.get(path, request.headers())).unwrap_or_else(missing)
+            porch
+                .page
+                .get(path, request.headers())
+                .unwrap_or_else(missing)
         },
     )
 }

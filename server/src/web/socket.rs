@@ -76,13 +76,17 @@ pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Write
 
 /// Says why it ends, and reads on until the client has closed too. It may wait for good.
 pub(super) async fn close(reader: Reader, mut writer: Writer, reason: &'static str) {
-    let (code, reason) = (CloseCode::Normal, reason.into());
+    let code = CloseCode::Normal;
+    let reason = reason.into();
     // It fails if the client has closed first, or is gone.
     let _ = (writer
         .sink
         .send(Message::Close(Some(CloseFrame { code, reason }))))
     .await;
-    let mut socket = (reader.messages.reunite(writer.sink)).expect("they are one socket's halves");
+    let mut socket = reader
+        .messages
+        .reunite(writer.sink)
+        .expect("they are one socket's halves");
     let stream = &mut socket.get_mut().stream;
     let _ = stream.shutdown().await;
     let _ = copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await;

@@ -38,7 +38,8 @@ impl WebUrl {
 
     /// The link that opens the page with `token`. That is in the fragment, which no browser sends.
     pub fn link(&self, token: Token) -> String {
-        let (id, secret) = (token.match_id, hex::encode(token.secret.0));
+        let id = token.match_id;
+        let secret = hex::encode(token.secret.0);
         format!("{self}/#{id}/{secret}")
     }
 
@@ -94,7 +95,8 @@ fn parse(text: &str) -> Option<WebUrl> {
         "https" => true,
         _ => return None,
     };
-    let (authority, host) = (uri.authority()?.as_str(), uri.host()?);
+    let authority = uri.authority()?.as_str();
+    let host = uri.host()?;
     let port = match uri.port_u16() {
         // A port that is no number would silently become the scheme's own.
         None if authority == host => usual_port(is_secure),
@@ -102,7 +104,9 @@ fn parse(text: &str) -> Option<WebUrl> {
     };
     let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
     let host = match host.strip_prefix('[') {
-        Some(rest) => (rest.strip_suffix(']')).filter(|it| it.parse::<Ipv6Addr>().is_ok())?,
+        Some(rest) => rest
+            .strip_suffix(']')
+            .filter(|it| it.parse::<Ipv6Addr>().is_ok())?,
         None => Some(host).filter(|host| !host.is_empty() && host.chars().all(is_name))?,
     };
     (!text.contains(['@', '?', '#'])).then(|| WebUrl {

@@ -74,7 +74,9 @@ impl Schedule {
         for pending in self.pending.values().filter(|it| it.due.is_none()) {
             under_way[lane(pending)] += 1;
         }
-        let (id, pending) = (self.pending.iter_mut())
+        let (id, pending) = self
+            .pending
+            .iter_mut()
             .filter(|(_, it)| it.due.is_some_and(|due| due <= now) && under_way[lane(it)] < AT_ONCE)
             .min_by_key(|(_, it)| it.due)?;
         pending.due = None;
@@ -93,7 +95,9 @@ impl Schedule {
         let Some(pending) = self.pending.get_mut(&id) else {
             return Duration::ZERO;
         };
-        let doubled = (self.first_retry).saturating_mul(2u32.saturating_pow(pending.failures));
+        let doubled = self
+            .first_retry
+            .saturating_mul(2u32.saturating_pow(pending.failures));
         let full = doubled.min(self.longest_retry);
         // Up to a quarter less, by the random id, so that deliveries that failed together part.
         let wait = full - full / 1024 * u32::from(id.0 as u8);
@@ -128,7 +132,8 @@ mod tests {
 
     #[test]
     fn the_wait_doubles_up_to_the_longest_and_a_delivered_result_is_not_repeated() {
-        let (mut schedule, mut now) = (Schedule::new(SECOND, 5 * SECOND), Instant::now());
+        let mut schedule = Schedule::new(SECOND, 5 * SECOND);
+        let mut now = Instant::now();
         let id = MatchId(0);
         schedule.follow(now, &[id]);
         assert_eq!(schedule.take_due(now), Some((id, Part::Result)));
@@ -144,7 +149,8 @@ mod tests {
 
     #[test]
     fn deliveries_that_keep_hanging_leave_room_for_a_new_one() {
-        let (mut schedule, now) = (Schedule::new(SECOND, SECOND), Instant::now());
+        let mut schedule = Schedule::new(SECOND, SECOND);
+        let now = Instant::now();
         let mut ids: Vec<MatchId> = (0..50).map(MatchId).collect();
         schedule.follow(now, &ids);
         while let Some((id, part)) = schedule.take_due(now) {

@@ -135,9 +135,13 @@ fn of_struct(fields: &Fields) -> Bodies {
 }
 
 fn of_enum(data: &DataEnum) -> Bodies {
-    let (mut tags, mut visits, mut reads, mut rewrites) = (vec![], vec![], vec![], vec![]);
+    let mut tags = vec![];
+    let mut visits = vec![];
+    let mut reads = vec![];
+    let mut rewrites = vec![];
     for (index, variant) in (0..=u8::MAX).zip(&data.variants) {
-        let (ident, name) = (&variant.ident, variant.ident.to_string());
+        let ident = &variant.ident;
+        let name = variant.ident.to_string();
         let (
             pattern,
             Bodies {

@@ -135,7 +135,8 @@ impl Contacts {
 
     /// Walks the old and the new set together.
     fn compare(&mut self) {
-        let (mut old, mut new) = (self.pairs.iter().peekable(), self.next.iter().peekable());
+        let mut old = self.pairs.iter().peekable();
+        let mut new = self.next.iter().peekable();
         loop {
             let order = match (old.peek(), new.peek()) {
                 (Some(old), Some(new)) => old.cmp(new),
@@ -175,7 +176,8 @@ fn find(
         .get(entity)
         .zip(colliders.get(entity))
         .expect("a reporter has both");
-    let (traits, outline) = (things.kinds.of(body), Outline::of(body, &collider.shapes));
+    let traits = things.kinds.of(body);
+    let outline = Outline::of(body, &collider.shapes);
     let filter = collider.layers.unwrap_or(traits.filter);
     let parts = || {
         outline.parts().map(|part| Part {

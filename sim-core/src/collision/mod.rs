@@ -59,12 +59,10 @@ impl Members {
             };
             self.reporters.extend(collider.reports.then_some(entity));
             if body.form != Form::Disc {
-                let (traits, bounds) =
-                    (kinds.of(body), Outline::of(body, &collider.shapes).bounds());
-                let (tree, filter) = (
-                    usize::from(traits.domain != Domain::Static),
-                    collider.layers.unwrap_or(traits.filter),
-                );
+                let traits = kinds.of(body);
+                let bounds = Outline::of(body, &collider.shapes).bounds();
+                let tree = usize::from(traits.domain != Domain::Static);
+                let filter = collider.layers.unwrap_or(traits.filter);
                 self.trees[tree].members.push(Member {
                     body: *body,
                     collider: collider.clone(),
@@ -94,7 +92,8 @@ impl Members {
 
     /// Catches up with a crowd step.
     pub fn follow(&mut self, space: &Space) {
-        let (tree, mut moved) = (&mut self.trees[1], false);
+        let tree = &mut self.trees[1];
+        let mut moved = false;
         for member in &mut tree.members {
             let body = space
                 .get(member.body.entity)

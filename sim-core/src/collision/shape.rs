@@ -72,10 +72,8 @@ impl Part {
     /// The shortest offset from the other's core to this one's.
     #[inline(always)]
     fn gap(self, other: Self) -> Vec2 {
-        let (ahead, behind) = (
-            self.core.min - other.core.max,
-            self.core.max - other.core.min,
-        );
+        let ahead = self.core.min - other.core.max;
+        let behind = self.core.max - other.core.min;
         Vec2::ZERO.clamp_to(ahead, behind)
     }
 
@@ -94,7 +92,8 @@ impl Part {
 
     /// The shortest move that takes it out of another. `sign` chooses between two that are as short.
     pub fn escape(self, other: Self, sign: i32) -> Option<Vec2> {
-        let (gap, reach) = (self.gap(other), self.radius + other.radius);
+        let gap = self.gap(other);
+        let reach = self.radius + other.radius;
         if gap != Vec2::ZERO {
             return self
                 .meets(other)
@@ -129,7 +128,8 @@ impl Part {
 
     /// How far along a segment it is first touched, with the whole way as 2³².
     pub fn cast(self, from: Vec2, to: Vec2) -> Option<u64> {
-        let (Rect { min, max }, radius) = (self.core, self.radius);
+        let Rect { min, max } = self.core;
+        let radius = self.radius;
         if min == max {
             return cast_disc(min, radius, from, to);
         }
@@ -145,11 +145,11 @@ fn cast_disc(centre: Vec2, radius: Fx, from: Vec2, to: Vec2) -> Option<u64> {
     if from.is_within(radius, centre) {
         return Some(0);
     }
-    let ([dx, dy], [x, y]) = (
-        (to - from).wide().map(i128::from),
-        (centre - from).wide().map(i128::from),
-    );
-    let (squared, along, across) = (dx * dx + dy * dy, x * dx + y * dy, x * dy - y * dx);
+    let [dx, dy] = (to - from).wide().map(i128::from);
+    let [x, y] = (centre - from).wide().map(i128::from);
+    let squared = dx * dx + dy * dy;
+    let along = x * dx + y * dy;
+    let across = x * dy - y * dx;
     let room = squared * i128::from(radius.wide().pow(2)) - across * across;
     if along <= 0 || room < 0 {
         return None;
@@ -161,19 +161,19 @@ fn cast_disc(centre: Vec2, radius: Fx, from: Vec2, to: Vec2) -> Option<u64> {
 }
 
 fn cast_rect(rect: Rect, from: Vec2, to: Vec2) -> Option<u64> {
-    let (step, low, high) = (
-        (to - from).wide(),
-        (rect.min - from).wide(),
-        (rect.max - from).wide(),
-    );
-    let (mut enter, mut leave) = (0, WHOLE_WAY as i64);
+    let step = (to - from).wide();
+    let low = (rect.min - from).wide();
+    let high = (rect.max - from).wide();
+    let mut enter = 0;
+    let mut leave = WHOLE_WAY as i64;
     for axis in 0..2 {
         if step[axis] == 0 {
             (low[axis] <= 0 && 0 <= high[axis]).then_some(())?;
         } else {
             let [a, b] =
                 [low[axis], high[axis]].map(|edge| (edge << 32).saturating_div(step[axis]));
-            (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
+            enter = enter.max(a.min(b));
+            leave = leave.min(a.max(b));
         }
     }
     (enter <= leave).then_some(enter as u64)
@@ -215,8 +215,8 @@ impl<'a> Outline<'a> {
     #[inline(always)]
     pub fn meets(self, other: Part) -> bool {
         if self.shapes.is_empty() {
-            let ([x, y], [near_x, near_y]) =
-                (self.at.wide(), other.core.nearest_to(self.at).wide());
+            let [x, y] = self.at.wide();
+            let [near_x, near_y] = other.core.nearest_to(self.at).wide();
             let squared = (x - near_x).unsigned_abs().pow(2) + (y - near_y).unsigned_abs().pow(2);
             return squared <= (self.radius + other.radius).wide().pow(2) as u64;
         }

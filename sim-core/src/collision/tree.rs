@@ -90,19 +90,19 @@ impl Tree {
 
 fn split(leaves: &mut [(Rect, u32)], nodes: &mut [Rect], node: usize) {
     let centre = |rect: Rect| rect.min / 2 + rect.max / 2;
-    let (mut bounds, mut centres) = (Rect::EMPTY, Rect::EMPTY);
+    let mut bounds = Rect::EMPTY;
+    let mut centres = Rect::EMPTY;
     for &(leaf, _) in leaves.iter() {
-        (bounds, centres) = (
-            bounds.union(leaf),
-            centres.union(Rect {
-                min: centre(leaf),
-                max: centre(leaf),
-            }),
-        );
+        bounds = bounds.union(leaf);
+        centres = centres.union(Rect {
+            min: centre(leaf),
+            max: centre(leaf),
+        });
     }
     nodes[node] = bounds;
     if leaves.len() > LEAF {
-        let (middle, size) = (leaves.len() / 2, centres.max - centres.min);
+        let middle = leaves.len() / 2;
+        let size = centres.max - centres.min;
         let axis = usize::from(size.y > size.x);
         leaves.select_nth_unstable_by_key(middle, |leaf| {
             leaf.0.min.wide()[axis] + leaf.0.max.wide()[axis]

@@ -13,7 +13,8 @@ impl Assigned {
     pub fn assign(&mut self, buffer: &mut Buffer, allocator: &mut Allocator, limit: u32) {
         let number = buffer.number as usize;
         self.0.resize_with(self.0.len().max(number + 1), Vec::new);
-        let (ids, mut length) = (&mut self.0[number], 0);
+        let ids = &mut self.0[number];
+        let mut length = 0;
         for op in &buffer.ops[buffer.cursor..] {
             match op {
                 Op::Fork(_) | Op::Join => break,

@@ -161,7 +161,8 @@ impl Buffer {
 
     pub fn clear(&mut self) {
         self.ops.clear();
-        (self.promised, self.cursor) = (0, 0);
+        self.promised = 0;
+        self.cursor = 0;
         for table in self.carrying.drain(..) {
             self.pending[usize::from(table)].clear();
         }

@@ -93,7 +93,8 @@ impl Flush {
 
     /// Applies the ops from the cursor up to a `Fork`, a `Join` or the end.
     fn apply_run(&mut self, buffer: &mut Buffer, core: &mut Core, allocator: &mut Allocator) {
-        let (ops, pending) = (&buffer.ops[..], &mut buffer.pending[..]);
+        let ops = &buffer.ops[..];
+        let pending = &mut buffer.pending[..];
         let mut cursor = buffer.cursor;
         while let Some(op) = ops.get(cursor) {
             let rest = &ops[cursor..];
@@ -134,7 +135,8 @@ impl Flush {
     /// Applies the spawns without further ops that these begin with, and returns how many.
     #[inline(never)]
     fn spawn_plain(&mut self, ops: &[Op], core: &mut Core) -> usize {
-        let (mut count, full) = (0, CommandError::Full(core.setup.max_entities));
+        let mut count = 0;
+        let full = CommandError::Full(core.setup.max_entities);
         let entities = ops.iter().map_while(|op| match *op {
             Op::Spawn {
                 entity,
@@ -182,7 +184,8 @@ impl Flush {
     /// Applies the despawns that these ops begin with, and returns how many.
     #[inline(never)]
     fn despawn(&mut self, ops: &[Op], core: &mut Core, allocator: &mut Allocator) -> usize {
-        let (dead_before, errors_before) = (self.dead.len(), self.errors.len());
+        let dead_before = self.dead.len();
+        let errors_before = self.errors.len();
         let entities = ops.iter().map_while(|op| match *op {
             Op::Despawn(entity) => Some(self.assigned.resolve(entity)),
             _ => None,
@@ -328,7 +331,8 @@ fn check(
     else {
         return Ok(());
     };
-    let (pending, value) = (&mut pending[usize::from(table)], value as usize);
+    let pending = &mut pending[usize::from(table)];
+    let value = value as usize;
     if table == UNITS {
         let known = pending.of::<Unit>().ordered[value]
             .is_some_and(|unit| core.knows(unit.kind, unit.player));

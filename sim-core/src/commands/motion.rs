@@ -103,7 +103,8 @@ impl Core {
         if self.space.get(entity).is_some() {
             return Ok(false);
         }
-        let (domain, usual) = (self.kinds.get(kind).domain, self.kinds.get(kind).radius);
+        let domain = self.kinds.get(kind).domain;
+        let usual = self.kinds.get(kind).radius;
         let at = self
             .ground_for(domain, at)
             .ok_or(CommandError::BadUnit(entity))?;
@@ -181,7 +182,8 @@ impl Core {
             .space
             .get(entity)
             .filter(|body| body.is_active() && body.form != Form::Sensor)?;
-        let (colliders, traits) = (self.colliders(), self.kinds.of(body));
+        let colliders = self.colliders();
+        let traits = self.kinds.of(body);
         let collider = colliders.get(entity);
         let filter = collider
             .and_then(|collider| collider.layers)

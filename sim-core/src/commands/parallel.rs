@@ -117,8 +117,9 @@ impl Commands<'_> {
             work(commands, entity, value);
         };
         let length = lane_length(store.bound());
-        let (rules, workers, (count, mut parts)) =
-            (self.rules, self.workers, store.parts_mut(length));
+        let rules = self.rules;
+        let workers = self.workers;
+        let (count, mut parts) = store.parts_mut(length);
         let mut parts: [_; LANES] = std::array::from_fn(|_| parts.next());
         let Some(lanes) = self.buffer.fork(rules, count) else {
             return parts
@@ -136,7 +137,9 @@ impl Commands<'_> {
     }
 
     fn fork_ranges(&mut self, bound: usize, work: impl Fn(&mut Commands<'_>, Range<usize>) + Sync) {
-        let (rules, workers, length) = (self.rules, self.workers, lane_length(bound));
+        let rules = self.rules;
+        let workers = self.workers;
+        let length = lane_length(bound);
         let Some(lanes) = self.buffer.fork(rules, bound.div_ceil(length)) else {
             return work(self, 0..bound);
         };

@@ -51,7 +51,8 @@ pub(super) fn advance(
         }
         return;
     }
-    let (by_arrived_mate, heading) = (around.touches.has_arrived_mate(), body.heading);
+    let by_arrived_mate = around.touches.has_arrived_mate();
+    let heading = body.heading;
     body.stalled = body.stalled.saturating_add(1);
     if body.review > 0 && !by_arrived_mate {
         body.review -= 1;
@@ -84,17 +85,21 @@ pub(super) fn advance(
 /// Returns the new body's hash.
 #[inline(always)]
 pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
-    let ([x, y], [dx, dy]) = (old.position.wide(), velocity.wide());
+    let [x, y] = old.position.wide();
+    let [dx, dy] = velocity.wide();
     let position = Vec2::narrow([x + dx, y + dy]);
     let counters = [old.review - 1, old.stalled.saturating_add(1)];
     *new = *old;
-    (new.position, new.velocity, [new.review, new.stalled]) = (position, velocity, counters);
+    new.position = position;
+    new.velocity = velocity;
+    [new.review, new.stalled] = counters;
     old.hash_with(velocity, position, counters)
 }
 
 #[inline(always)]
 fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
-    let (old, push) = (*body, around.touches.push);
+    let old = *body;
+    let push = around.touches.push;
     if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {
         return;
     }
@@ -107,7 +112,8 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
     let step = body.position - old.position;
     // To stop one that a firm push is just turning back would add energy, and keep a caged unit ringing.
     let rebounds = || {
-        let ([x, y], [u, v]) = (step.wide(), old.velocity.wide());
+        let [x, y] = step.wide();
+        let [u, v] = old.velocity.wide();
         x * u + y * v < 0 && !step.is_within(STANDSTILL, old.velocity)
     };
     if step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds() {
@@ -122,7 +128,8 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
 #[inline(always)]
 fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids>, open: bool) {
     if open {
-        let (at, [x, y]) = (body.position.wide(), step.wide());
+        let at = body.position.wide();
+        let [x, y] = step.wide();
         body.position = Vec2::narrow([at[0] + x, at[1] + y]);
     } else {
         go_carefully(scene, body, step, solids);
@@ -131,7 +138,8 @@ fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids
 
 #[inline(always)]
 fn go_carefully(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids>) {
-    let (from, wanted) = (body.position, body.position + step);
+    let from = body.position;
+    let wanted = body.position + step;
     let limit = || speed_limit(body.radius, scene.kinds.of(body).step);
     let step = solids.map_or(step, |solids| avoid(scene, body, step, limit(), solids));
     body.position = match scene.kinds.of(body).domain {
@@ -153,6 +161,7 @@ fn hinder(body: &mut Body, wanted: Vec2) {
     let into = dot(normal, body.velocity.wide()).min(0);
     body.velocity -= Vec2::narrow(normal.map(|part| scale_down(part * into, 14)));
     if body.is_marching() {
-        (body.review, body.mode) = (body.review.min(2), Mode::Routed);
+        body.review = body.review.min(2);
+        body.mode = Mode::Routed;
     }
 }

@@ -53,7 +53,8 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
 impl Standing {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
-        let (distance, radius) = (self.distance, body.radius.wide() as u64);
+        let distance = self.distance;
+        let radius = body.radius.wide() as u64;
         // A blob that grew back through a door would plug it, with room to spare beyond.
         let is_placed = self.by_arrived_mate
             && distance <= blob_radius(self.muster.arrived) + 2 * radius
@@ -70,7 +71,8 @@ impl Standing {
 
     /// Walls can stretch a blob into a line, and others may stand where it should be.
     fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        let (muster, radius) = (self.muster, body.radius.wide() as u64);
+        let muster = self.muster;
+        let radius = body.radius.wide() as u64;
         let arrived = muster.arrived / footprint(body);
         let is_full = scene.tick >= muster.found_room.after(FULL_AFTER);
         let is_stopped = if muster.found_room == Tick(0) {

@@ -18,7 +18,8 @@ const PACE_SUM: i32 = (1 << (PACE_BITS - 1)) - 1;
 const _: () = assert!(PACE <= PACE_SUM && COUNT_BITS + 2 * PACE_BITS <= 32);
 
 static BITS: [i32; BATCH as usize] = {
-    let (mut table, mut bit) = ([0; BATCH as usize], 0);
+    let mut table = [0; BATCH as usize];
+    let mut bit = 0;
     while bit < table.len() {
         table[bit] = 1 << bit;
         bit += 1;
@@ -105,11 +106,13 @@ impl<W: Wide> Block<W> {
             flocks,
             sizes,
         } = candidates;
-        let (mut sums, bits) = (Batch::of(W::splat(0)), &BITS[..positions.len()]);
+        let mut sums = Batch::of(W::splat(0));
+        let bits = &BITS[..positions.len()];
         for index in (0..positions.len()).rev() {
             W::prefetch(ahead);
             ahead = ahead.wrapping_add(STRIDE);
-            let (tally, bit) = (W::splat(tallies[index]), W::splat(bits[index]));
+            let tally = W::splat(tallies[index]);
+            let bit = W::splat(bits[index]);
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
             let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
@@ -122,7 +125,9 @@ impl<W: Wide> Block<W> {
             sums = Batch {
                 tally: sums.tally + (mate & tally),
                 offsets: sums.offsets.add_pairs(offset),
-                closes: (sums.closes).add_pairs(offset & squared.less(self.close_squared)),
+                closes: sums
+                    .closes
+                    .add_pairs(offset & squared.less(self.close_squared)),
                 touched: sums.touched + (gap.less(self.size) & bit),
             };
         }
@@ -145,7 +150,8 @@ impl<W: Wide> Batch<W> {
 
     #[inline(always)]
     pub fn mates(&self) -> Mates<W> {
-        let (tally, below_y) = (self.tally, COUNT_BITS + PACE_BITS);
+        let tally = self.tally;
+        let below_y = COUNT_BITS + PACE_BITS;
         let x = (tally << W::splat(32 - below_y)).floored(32 - PACE_BITS);
         Mates {
             count: tally.field(0, COUNT_BITS),

@@ -21,7 +21,8 @@ pub(super) const NARROW_REACH: i32 = 24 * 256;
 
 /// 2¹⁶ over each count of mates, which saves most divisions.
 static SHARES: [i32; 256] = {
-    let (mut table, mut count) = ([0; 256], 1);
+    let mut table = [0; 256];
+    let mut count = 1;
     while count < 256 {
         table[count] = (1 << 16) / count as i32;
         count += 1;
@@ -32,7 +33,8 @@ static SHARES: [i32; 256] = {
 /// [`share_of`] each lane.
 #[inline(always)]
 pub(super) fn shares_of<W: Wide>(counts: W) -> W {
-    let (many, counts) = (W::splat(u8::MAX.into()).less(counts), counts.listed());
+    let many = W::splat(u8::MAX.into()).less(counts);
+    let counts = counts.listed();
     if many.count() == 0 {
         W::from_fn(|lane| SHARES[usize::from(counts[lane] as u8)])
     } else {
@@ -83,7 +85,8 @@ pub(super) struct Gains<L> {
 
 impl Boids {
     pub fn new(kind: &Kind, step: Fx) -> Self {
-        let (flock, reach) = (&kind.flock, grains(kind.flock.radius));
+        let flock = &kind.flock;
+        let reach = grains(kind.flock.radius);
         let close = grains(kind.radius * CLOSE_RADII).min(reach);
         // The mates within reach when they cover two fifths of the ground.
         let crowded =

@@ -43,7 +43,9 @@ impl Contacts {
         for column in [&mut push.x, &mut push.y, oncoming, tally] {
             column.zero(len);
         }
-        (self.pushed, self.overflowed, self.filtered) = (false, false, 0);
+        self.pushed = false;
+        self.overflowed = false;
+        self.filtered = 0;
     }
 
     /// Notes the lanes that have a bit for some candidate from `first` on.
@@ -60,7 +62,8 @@ impl Contacts {
     #[inline(always)]
     fn push<W: Wide>(&mut self, [own, first, bits]: [W; 3], count: usize) {
         // As 32 bits, they need no check for overflow.
-        let (top, part) = (self.suspected as u32 as usize, self.part as u32 as usize);
+        let top = self.suspected as u32 as usize;
+        let part = self.part as u32 as usize;
         debug_assert!(top + W::LANES <= part, "a part would run into the next");
         let stack = &mut self.stack[top..top + 2 * part + W::LANES];
         own.store(stack);
@@ -90,11 +93,9 @@ impl Contacts {
             let waiting = std::mem::take(&mut self.suspected);
             for start in (0..waiting).step_by(W::LANES) {
                 let used = W::numbers().less(W::splat((waiting - start) as i32));
-                let (own, first, bits) = (
-                    self.stack.get::<W>(start) & used,
-                    self.stack.get::<W>(start + self.part),
-                    self.stack.get::<W>(start + 2 * self.part) & used,
-                );
+                let own = self.stack.get::<W>(start) & used;
+                let first = self.stack.get::<W>(start + self.part);
+                let bits = self.stack.get::<W>(start + 2 * self.part) & used;
                 let rest = bits & (bits - W::splat(1));
                 let other =
                     (first + ((bits ^ rest) - W::splat(1)).max(W::splat(0)).bit_length()) & used;
@@ -110,8 +111,10 @@ impl Contacts {
 
     #[inline(always)]
     fn touch<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body], [own, other, used]: [W; 3]) {
-        let (ranks, others) = (own.listed(), other.listed());
-        let (own, other) = (party::<W>(bodies, &ranks), party::<W>(bodies, &others));
+        let ranks = own.listed();
+        let others = other.listed();
+        let own = party::<W>(bodies, &ranks);
+        let other = party::<W>(bodies, &others);
         let pair = Pair::new(own, other, terms(scene, own.status.0, other.status.0));
         let (normal, distance) = pair.geometry();
         let (
@@ -141,7 +144,8 @@ impl Contacts {
     /// `None` if a sum overflows, after which none is of use.
     #[inline(always)]
     fn add_up(&mut self, ranks: &[i32], terms: &[[i32; MOST_LANES]; 4]) -> Option<()> {
-        let (len, sums) = (self.sums.tally.len(), &mut self.sums);
+        let len = self.sums.tally.len();
+        let sums = &mut self.sums;
         let mut columns = [
             &mut sums.push.x[..len],
             &mut sums.push.y[..len],
@@ -200,9 +204,11 @@ fn party<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> Party<W> {
 /// Those of the kinds in two statuses.
 #[inline(always)]
 fn terms<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
-    let (statuses, others) = (own.spilled(), other.spilled());
+    let statuses = own.spilled();
+    let others = other.spilled();
     let of_lane = |lane: usize| {
-        (scene.kinds)
+        scene
+            .kinds
             .terms(kind_in(statuses[lane]), kind_in(others[lane]))
             .0
     };

@@ -7,7 +7,8 @@ pub(super) const ONE: i64 = 1 << 14;
 
 /// 2²⁰ over the root of each index and a half. Only the upper three quarters are used.
 static INVERSE_ROOTS: [u32; 1024] = {
-    let (mut table, mut index) = ([0; 1024], 0);
+    let mut table = [0; 1024];
+    let mut index = 0;
     while index < 1024 {
         table[index] = ((1_u64 << 41) / (2 * index as u64 + 1)).isqrt() as u32;
         index += 1;

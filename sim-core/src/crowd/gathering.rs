@@ -64,7 +64,8 @@ impl<'a> Gathering<'a> {
         if self.bodies.len() < end {
             let len = end + end / 2;
             self.bodies.resize(len, &Body::VACANT);
-            (self.positions).resize(self.positions.len().max(len), Vec2::ZERO);
+            self.positions
+                .resize(self.positions.len().max(len), Vec2::ZERO);
         }
         (
             &mut self.bodies[self.len..end],
@@ -77,7 +78,10 @@ impl<'a> Gathering<'a> {
     pub fn open(&mut self, scene: &Scene<'_>, region: &'a Region) -> Extremes {
         let (bodies, positions) = self.room(region.len());
         // No body has a radius of zero.
-        let (mut most, mut last, mut motion, mut len) = (Extremes::default(), (0, Fx::ZERO), 0, 0);
+        let mut most = Extremes::default();
+        let mut last = (0, Fx::ZERO);
+        let mut motion = 0;
+        let mut len = 0;
         for cell in &region.arena.cells {
             let held = &region.arena.bodies[cell.slots()];
             let places = len..len + held.len();
@@ -86,7 +90,8 @@ impl<'a> Gathering<'a> {
                 .iter_mut()
                 .zip(&mut positions[places]);
             for (body, (listed, position)) in held.iter().zip(places) {
-                (*listed, *position) = (body, body.position);
+                *listed = body;
+                *position = body.position;
                 motion |= bytemuck::cast::<Vec2, u64>(body.velocity);
                 // Most are like the one before, and can't be the extreme.
                 if last.0 != body.motion_row()[7] || last.1 != body.radius {
@@ -103,7 +108,8 @@ impl<'a> Gathering<'a> {
     /// Takes in the units of other regions that are within a margin of this one.
     #[inline(always)]
     pub fn surround(&mut self, scene: &Scene<'a>, number: usize, margin: Fx) {
-        let (space, region) = (scene.space, &scene.space.regions[number]);
+        let space = scene.space;
+        let region = &scene.space.regions[number];
         let area = region.area().grown(margin);
         for other in space
             .regions_in(region.tier, area)
@@ -128,10 +134,12 @@ impl<'a> Gathering<'a> {
             beyond(area.min.x, area.max.x),
             beyond(area.min.y, area.max.y),
         );
-        let ((bodies, positions), mut kept) = (self.room(held.len()), 0);
+        let (bodies, positions) = self.room(held.len());
+        let mut kept = 0;
         for body in held {
             let Vec2 { x, y } = body.position;
-            (bodies[kept], positions[kept]) = (body, body.position);
+            bodies[kept] = body;
+            positions[kept] = body.position;
             kept +=
                 usize::from((beyond(area.min.x, x) <= width) & (beyond(area.min.y, y) <= height));
         }

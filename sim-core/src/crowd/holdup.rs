@@ -62,9 +62,14 @@ fn detours(body: &Body, [x, y]: [i64; 2]) -> [[i64; 2]; TURNS.len()] {
 }
 
 pub(super) fn look_around(scene: &Scene<'_>, body: &Body, ahead: [i64; 2]) -> Findings {
-    let (traits, sight, ways) = (scene.kinds.of(body), body.radius * 3, detours(body, ahead));
-    let (mut found, mut blocked, mut is_opposed) = (Findings::default(), 0_u8, false);
-    let (tiers, area) = (tiers_of(traits.domain), Rect::around(body.position, sight));
+    let traits = scene.kinds.of(body);
+    let sight = body.radius * 3;
+    let ways = detours(body, ahead);
+    let mut found = Findings::default();
+    let mut blocked = 0_u8;
+    let mut is_opposed = false;
+    let tiers = tiers_of(traits.domain);
+    let area = Rect::around(body.position, sight);
     scene.space.bodies_in(tiers, Which::All, area, |other| {
         let others = scene.kinds.of(other);
         if other.entity == body.entity

@@ -24,7 +24,8 @@ impl Lookahead {
     /// Lists about what gathering a region will read, and that of the one before it hasn't.
     #[inline(always)]
     pub fn add_region(&mut self, scene: &Scene<'_>, before: &Region, number: usize, margin: Fx) {
-        let (space, region) = (scene.space, &scene.space.regions[number]);
+        let space = scene.space;
+        let region = &scene.space.regions[number];
         let known = before.area().grown(margin);
         for other in space.regions_in(region.tier, region.area().grown(margin)) {
             let other = &space.regions[other];

@@ -152,11 +152,10 @@ impl Crowd {
         let seen = Scene::of(core, workers);
         let scene = &seen;
         workers.range(self.awake.len(), |place| {
-            let (number, following) = (self.awake[place], self.awake.get(place + 1).copied());
-            let (scratch, outcome) = (
-                &mut *lock(&self.scratches[workers.index()]),
-                &mut *lock(&self.outcomes[number]),
-            );
+            let number = self.awake[place];
+            let following = self.awake.get(place + 1).copied();
+            let scratch = &mut *lock(&self.scratches[workers.index()]);
+            let outcome = &mut *lock(&self.outcomes[number]);
             self.runtime.kernel().run(RegionStep {
                 scene,
                 number,

@@ -43,7 +43,8 @@ impl Terms {
     pub fn new(own: &Traits, other: &Traits) -> Self {
         let unequal = own.hard != other.hard;
         let share = |weight: i64, others: i64| {
-            let (mass, others_mass) = (own.mass.wide() * weight, other.mass.wide() * others);
+            let mass = own.mass.wide() * weight;
+            let others_mass = other.mass.wide() * others;
             if unequal {
                 256 * i32::from(other.hard)
             } else {
@@ -101,7 +102,8 @@ impl ManyTouches {
     /// Adds another unit of the same domain. Returns whether the two overlap on layers that don't collide.
     #[inline]
     pub fn add(&mut self, own: &Body, other: &Body, kinds: &Kinds, tick: Tick) -> bool {
-        let (offset, reach) = (own.position - other.position, own.radius + other.radius);
+        let offset = own.position - other.position;
+        let reach = own.radius + other.radius;
         if !(own.position.is_within(reach + SLACK, other.position)
             && own.is_plain()
             && other.is_plain())
@@ -208,15 +210,16 @@ impl<L: Lanes> Pair<L> {
     /// What the other adds to the first one's sums, and whether they overlap on layers that don't collide.
     #[inline(always)]
     pub fn touch(&self, normal: Xy<L>, distance: L, tick: Tick) -> (Touches<L>, L) {
-        let (n, Self { own, other, .. }) = (L::splat, self);
-        let (reach, offset) = (own.radius + other.radius, own.position - other.position);
+        let n = L::splat;
+        let Self { own, other, .. } = self;
+        let reach = own.radius + other.radius;
+        let offset = own.position - other.position;
         // No disc touches what lies outside its square, which sleep relies on.
         let distance = distance.max(offset.x.abs()).max(offset.y.abs());
-        let (overlaps, collides) = (
-            distance.less(reach),
-            self.terms.field(COLLIDES, 1).equal(n(1)),
-        );
-        let (touches, overlap) = (overlaps & collides, reach - distance);
+        let overlaps = distance.less(reach);
+        let collides = self.terms.field(COLLIDES, 1).equal(n(1));
+        let touches = overlaps & collides;
+        let overlap = reach - distance;
 
         // Nothing at rest may depend on the tick, or a region that looks still could move later.
         let toss = scrambled(self.lot ^ (own.status.is_marching() & n((tick.0 >> 3) as i32)));
@@ -245,12 +248,10 @@ impl<L: Lanes> Pair<L> {
     /// How much of a push the first takes, in 256ths.
     #[inline(always)]
     fn share(&self) -> L {
-        let (
-            n,
-            Self {
-                own, other, terms, ..
-            },
-        ) = (L::splat, self);
+        let n = L::splat;
+        let Self {
+            own, other, terms, ..
+        } = self;
         let place = (yields(other, own) & n(9)) | (yields(own, other) & n(18));
         let both_rest = (own.status.is_marching() | other.status.is_marching()).not();
         let least = both_rest & terms.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);

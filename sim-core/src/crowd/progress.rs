@@ -43,16 +43,21 @@ impl Progress {
 /// Notes the distance that is left, in `Fx` bits. A unit on a detour expects it to grow.
 pub(super) fn note(body: &mut Body, distance: u64, step: Fx, on_detour: bool) -> Option<Strike> {
     let now = (distance >> 12).min(Progress::FARTHEST.into()) as u32;
-    let (mut nearest, mut strike) = (body.progress.0 >> 8, None);
+    let mut nearest = body.progress.0 >> 8;
+    let mut strike = None;
     let mut warned = body.progress.0 & Progress::WARNED;
     let enough = (step.to_bits() as u32 >> 10).max(1);
     if now + enough <= nearest || now == Progress::FARTHEST {
-        (nearest, body.stalled, warned) = (now, 0, 0);
+        nearest = now;
+        body.stalled = 0;
+        warned = 0;
     } else if now > nearest + SETBACK + enough && !on_detour {
         strike = (body.stalled > HELD_UP).then_some(Strike::Setback);
-        (nearest, body.stalled) = (now, 0);
+        nearest = now;
+        body.stalled = 0;
     } else if body.stalled == u8::MAX {
-        (strike, body.stalled) = (Some(Strike::Stall), LONG_STALL);
+        strike = Some(Strike::Stall);
+        body.stalled = LONG_STALL;
     }
     let strikes = u32::from(body.progress.strikes()) + u32::from(strike.is_some());
     body.progress = Progress(nearest << 8 | warned | strikes.min(Progress::WARNED - 1));

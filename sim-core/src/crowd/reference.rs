@@ -52,8 +52,10 @@ fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
         });
     let solids: Vec<Thing<'_>> = solids.collect();
     let step_one = |own: &Body| {
-        let (traits, mut next) = (scene.kinds.of(own), *own);
-        let (mut mates, mut touches) = (Mates::default(), ManyTouches::default());
+        let traits = scene.kinds.of(own);
+        let mut next = *own;
+        let mut mates = Mates::default();
+        let mut touches = ManyTouches::default();
         for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
             mates.add(own, traits, other);
             touches.add(own, other, scene.kinds, scene.tick);
@@ -112,7 +114,8 @@ fn check(
         }
     }
     // Restoring hashes every body afresh, and refuses a sum other than the one that the step kept.
-    let (setup, bytes) = (scene.setup.clone().into(), world.snapshot().encode());
+    let setup = scene.setup.clone().into();
+    let bytes = world.snapshot().encode();
     prop_assert_eq!(World::restore(&game, setup, runtime, &bytes).err(), None);
     Ok(())
 }
@@ -127,10 +130,8 @@ fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
     else {
         return;
     };
-    let (offset, size) = (
-        random.in_disc(Fx::int(9)),
-        Vec2::int(1 + random.below(20) as i32, 2),
-    );
+    let offset = random.in_disc(Fx::int(9));
+    let size = Vec2::int(1 + random.below(20) as i32, 2);
     match random.below(8) {
         0 => commands.add(entity, (Collider::of([Shape::Rect { offset, size }]),)),
         1 => commands.add(entity, (Collider::default().sensor(),)),
@@ -151,8 +152,10 @@ fn any_kind() -> impl Strategy<Value = Kind> {
     (radius, speed, flock, domain, 1..400, 0..12).prop_map(
         |(radius, speed, flock, domain, mass, oddity)| {
             let mut kind = Kind::new("", cents(radius), cents(speed));
-            (kind.flock.radius, kind.domain, kind.mass, kind.hard) =
-                (cents(flock), domain, cents(mass), oddity == 0);
+            kind.flock.radius = cents(flock);
+            kind.domain = domain;
+            kind.mass = cents(mass);
+            kind.hard = oddity == 0;
             kind.layers = (oddity == 1).then_some(Filter {
                 category: Layers(16),
                 mask: Layers::ALL,
@@ -205,10 +208,8 @@ fn any_scene() -> impl Strategy<Value = Scene> {
                     at,
                     goal.filter(|_| !is_static).map(|goal| goals[goal]),
                 );
-                (spawn.player, spawn.spread) = (
-                    PlayerId(player),
-                    Some(Fx::int(spread) + radius.min(Fx::int(spread))),
-                );
+                spawn.player = PlayerId(player);
+                spawn.spread = Some(Fx::int(spread) + radius.min(Fx::int(spread)));
             }
             scene
         })
@@ -263,7 +264,9 @@ fn every_kernel_equals_brute_force_when_paces_and_not_offsets_limit_a_batch() {
     for goal in [Vec2::int(139, 70), Vec2::int(0, 70), Vec2::int(70, 0)] {
         let mut scene = Scene::new(140, 140, |_, _| false);
         let kind = &mut scene.setup.kinds[0];
-        (kind.radius, kind.speed, kind.flock.radius) = (cents(6), Fx::int(120), Fx::int(2));
+        kind.radius = cents(6);
+        kind.speed = Fx::int(120);
+        kind.flock.radius = Fx::int(2);
         scene.spawn(100, Vec2::int(70, 70), Some(goal)).spread = Some(Fx::ONE);
         for kernel in Kernel::available() {
             check(&scene, &runtime(1, kernel, &[]), 16, None).unwrap();
@@ -302,11 +305,15 @@ fn a_unit_whose_pushes_sum_past_32_bits_equals_brute_force() {
         stack.for_each(|body| commands.hold(body.entity()));
     };
     let bring = |context: &Context<'_>, commands: &mut Commands<'_>| {
-        let far = (context.bodies().filter(is_lone)).filter(|it| it.position().x > Fx::int(100));
+        let far = context
+            .bodies()
+            .filter(is_lone)
+            .filter(|it| it.position().x > Fx::int(100));
         far.for_each(|body| commands.place(body.entity(), Vec2::int(64, 32)));
     };
     let mut scene = Scene::new(140, 140, |_, _| false);
-    scene.game = (Scene::game().system(System::new("hold", Phase::Early, hold)))
+    scene.game = Scene::game()
+        .system(System::new("hold", Phase::Early, hold))
         .system(System::new("bring", Phase::Cleanup, bring))
         .build()
         .unwrap();

@@ -60,7 +60,9 @@ impl Narrow {
     };
 
     fn new(scene: &Scene<'_>, region: &Region, most: Extremes, walls: &mut Walls) -> Self {
-        let (area, mut by_large, mut by_solids) = (region.area(), Marks::NONE, Marks::NONE);
+        let area = region.area();
+        let mut by_large = Marks::NONE;
+        let mut by_solids = Marks::NONE;
         let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
         let reach = most
             .radius
@@ -132,7 +134,8 @@ enum Finding {
 impl Job for RegionStep<'_> {
     #[inline(always)]
     fn run<W: Wide>(mut self) {
-        let (scene, region) = (self.scene, &self.scene.space.regions[self.number]);
+        let scene = self.scene;
+        let region = &self.scene.space.regions[self.number];
         self.outcome.reports.figures = CrowdFigures {
             awake_units: region.len() as u64,
             ..CrowdFigures::default()
@@ -144,7 +147,8 @@ impl Job for RegionStep<'_> {
         if matches!(finding, Finding::Still) {
             return;
         }
-        let (scratch, Outcome { moves, reports, .. }) = (self.scratch, self.outcome);
+        let scratch = self.scratch;
+        let Outcome { moves, reports, .. } = self.outcome;
         let stock = scene.space.take_stock(self.number, moves);
         match finding {
             // Open ground gets a copy of the loop from which the compiler drops all that is about walls.
@@ -164,8 +168,10 @@ impl Job for RegionStep<'_> {
 impl<'a> RegionStep<'a> {
     #[inline(always)]
     fn scan<W: Wide>(&mut self, units: &mut Gathering<'a>) -> Finding {
-        let (scene, Scratch { window, scan, .. }) = (self.scene, &mut *self.scratch);
-        let (region, outcome) = (&scene.space.regions[self.number], &mut *self.outcome);
+        let scene = self.scene;
+        let Scratch { window, scan, .. } = &mut *self.scratch;
+        let region = &scene.space.regions[self.number];
+        let outcome = &mut *self.outcome;
         if region.tier != tiers_of(domain_of(region.tier)).start {
             return Finding::Wide;
         }
@@ -188,7 +194,8 @@ impl<'a> RegionStep<'a> {
         scan.run::<W>(scene, window, &units.sorted, figures);
         if scan.contacts.overflowed {
             // The wide path counts its own.
-            (figures.candidates, figures.filtered) = (0, 0);
+            figures.candidates = 0;
+            figures.filtered = 0;
             return Finding::Wide;
         }
         let narrow = Narrow::new(scene, region, most, &mut outcome.walls);
@@ -257,14 +264,16 @@ impl Scratch {
         next: &mut [Body],
         stock: &mut Stock<'_>,
     ) -> usize {
-        (self.others).resize(self.others.len().max(region.len()), [0; 3]);
-        let (scan, len, mut ranks) = (&self.scan, self.window.len, &self.window.ranks[..]);
-        let (tallies, x, y) = (
-            &scan.contacts.sums.tally[..len],
-            &scan.velocity.x[..len],
-            &scan.velocity.y[..len],
-        );
-        let (others, mut listed) = (&mut self.others[..], 0);
+        self.others
+            .resize(self.others.len().max(region.len()), [0; 3]);
+        let scan = &self.scan;
+        let len = self.window.len;
+        let mut ranks = &self.window.ranks[..];
+        let tallies = &scan.contacts.sums.tally[..len];
+        let x = &scan.velocity.x[..len];
+        let y = &scan.velocity.y[..len];
+        let others = &mut self.others[..];
+        let mut listed = 0;
         for (cell, slots) in region.arena.cells.iter().map(|it| it.slots()).enumerate() {
             let own;
             (own, ranks) = ranks.split_at(slots.len());
@@ -272,7 +281,8 @@ impl Scratch {
                 .iter()
                 .zip(&mut next[slots.clone()]);
             for (place, ((old, body), &rank)) in bodies.zip(own).enumerate() {
-                let (slot, rank) = (slots.start + place, rank as u32 as usize);
+                let slot = slots.start + place;
+                let rank = rank as u32 as usize;
                 let velocity = Vec2::from_bits(x[rank], y[rank]);
                 if old.is_marching()
                     && old.review > 0
@@ -300,7 +310,8 @@ fn advance_all_widely(
 ) {
     for (cell, held) in region.arena.cells.iter().enumerate() {
         for slot in held.slots() {
-            let (old, body) = (&region.arena.bodies[slot], &mut next[slot]);
+            let old = &region.arena.bodies[slot];
+            let body = &mut next[slot];
             *body = *old;
             advance_widely(scene, body, reports);
             stock.add(slot, cell, old, body);
@@ -313,11 +324,9 @@ fn advance_all_widely(
 #[inline(never)]
 fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) {
     scene.workers.check_halt();
-    let (traits, mut mates, mut touches) = (
-        scene.kinds.of(own),
-        Mates::default(),
-        ManyTouches::default(),
-    );
+    let traits = scene.kinds.of(own);
+    let mut mates = Mates::default();
+    let mut touches = ManyTouches::default();
     let flock = Fx::from_bits(if own.is_marching() {
         traits.boids.reach << 8
     } else {

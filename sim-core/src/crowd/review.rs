@@ -19,7 +19,8 @@ pub(super) fn review(
     by_arrived_mate: bool,
     reports: &mut Reports,
 ) -> Option<Arrival> {
-    let ((target, muster), step) = (scene.goals.get(body.goal), scene.kinds.of(body).step);
+    let (target, muster) = scene.goals.get(body.goal);
+    let step = scene.kinds.of(body).step;
     let way = way::find(scene, body, target, &mut reports.requests);
     let direct = matches!(way, Way::Straight { seen: true, .. });
     body.mode = if direct { Mode::Direct } else { Mode::Routed };
@@ -57,7 +58,8 @@ pub(super) fn review(
             if body.heading == Heading::default() {
                 body.heading = heading_of(direction(target - body.position));
             }
-            (body.review, body.stalled) = (0, 0);
+            body.review = 0;
+            body.stalled = 0;
             return None;
         }
     };

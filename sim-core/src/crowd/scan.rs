@@ -36,7 +36,8 @@ fn gains_at<W: Wide>(scene: &Scene<'_>, window: &Window, first: usize) -> Gains<
     let statuses = &window.status[first..first + W::LANES];
     let of_lane = |lane: usize| scene.kinds.get(kind_in(statuses[lane])).boids.row;
     Gains::new(if is_one_kind(W::load(statuses)) {
-        let ([a, b, c, d, e, f, g, h], n) = (of_lane(0), W::splat);
+        let [a, b, c, d, e, f, g, h] = of_lane(0);
+        let n = W::splat;
         [n(a), n(b), n(c), n(d), n(e), n(f), n(g), n(h)]
     } else {
         W::load_across(of_lane)
@@ -111,11 +112,10 @@ impl Scan {
         row: i32,
         units: Range<usize>,
     ) -> u64 {
-        let (n, own) = (W::splat, units.start);
-        let (gains, status) = (
-            gains_at::<W>(scene, window, own),
-            Status(window.status.get::<W>(own)),
-        );
+        let n = W::splat;
+        let own = units.start;
+        let gains = gains_at::<W>(scene, window, own);
+        let status = Status(window.status.get::<W>(own));
         // An empty lane is near nothing and touches nothing, and one on hold takes no push.
         let used = W::numbers().less(n(units.len() as i32));
         let Xy { x: reach, y: close } = Xy::unpacked(gains.radii & used & status.is_marching());
@@ -137,7 +137,8 @@ impl Scan {
             window.around(row, units.clone(), Ord::max(farthest, window.contact));
 
         // Each unit meets itself as a mate, if it flocks.
-        let (itself, nothing) = (n(0).less(reach), Xy::new(n(0), n(0)));
+        let itself = n(0).less(reach);
+        let nothing = Xy::new(n(0), n(0));
         let pace = Batch::of(window.tally.get::<W>(own) & itself).mates().pace;
         let mut mates = Mates {
             count: itself,
@@ -146,7 +147,8 @@ impl Scan {
             close: nothing,
         };
         let mut tried = 0;
-        let (ranks, candidates) = (W::numbers() + n(own as i32), Candidates::of(window));
+        let ranks = W::numbers() + n(own as i32);
+        let candidates = Candidates::of(window);
         for near in rows {
             let Range {
                 start: mut first,
@@ -185,12 +187,13 @@ impl Scan {
     ) {
         self.velocity.fit(window.len);
         let zero = W::splat(0);
-        let (mut neighbours, mut contacts, mut most, mut busiest) = (zero, zero, zero, zero);
+        let mut neighbours = zero;
+        let mut contacts = zero;
+        let mut most = zero;
+        let mut busiest = zero;
         for first in window.own_span().step_by(W::LANES) {
-            let (touches, heading) = (
-                self.contacts.get::<W>(first),
-                Xy::unpacked(window.heading.get(first)),
-            );
+            let touches = self.contacts.get::<W>(first);
+            let heading = Xy::unpacked(window.heading.get(first));
             let sizes = [self.step.get(first), window.radius.get(first)];
             self.velocity.set(
                 first,
@@ -206,8 +209,9 @@ impl Scan {
             let touched = touches.tally.floored(16);
             let count = touched.max(self.mates.get(first));
             busiest = most.less(count).select(W::splat(first as i32), busiest);
-            (neighbours, contacts, most) =
-                (neighbours + count, contacts + touched, most.max(count));
+            neighbours = neighbours + count;
+            contacts = contacts + touched;
+            most = most.max(count);
         }
         let [neighbours, contacts, most, busiest] = [
             neighbours.spilled(),

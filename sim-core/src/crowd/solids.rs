@@ -105,7 +105,8 @@ pub(super) fn enters(
     to: Vec2,
     solids: &dyn Solids,
 ) -> bool {
-    let (way, mut enters) = (Rect::between(from, to), false);
+    let way = Rect::between(from, to);
+    let mut enters = false;
     with_obstacles(scene, body, solids, |_, obstacles| {
         obstacles(way, &mut |Thing { outline, .. }| {
             enters |= outline.bounds().meets(way)

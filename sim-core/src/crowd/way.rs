@@ -50,22 +50,18 @@ pub(super) fn find(
     target: Vec2,
     requests: &mut Vec<FieldKey>,
 ) -> Way {
-    let (map, straight) = (
-        scene.map,
-        Way::Straight {
-            end: target,
-            seen: true,
-        },
-    );
+    let map = scene.map;
+    let straight = Way::Straight {
+        end: target,
+        seen: true,
+    };
     let survey = scene.paths.survey_for(map, body.radius);
     let Some((number, survey)) = survey.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
     else {
         return straight;
     };
-    let (here, there) = (
-        survey.spot_at(map, body.position),
-        survey.spot_at(map, target),
-    );
+    let here = survey.spot_at(map, body.position);
+    let there = survey.spot_at(map, target);
     let direct = body.mode == Mode::Direct;
     if direct && survey.sees(here, there) {
         return straight;

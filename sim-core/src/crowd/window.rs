@@ -45,10 +45,8 @@ impl Rows {
             .min((count / lanes) as i32)
             .max(1);
         let column_bits = SIDE_BITS - (count as u32 / own as u32).max(1).ilog2().min(7);
-        let (extra, extra_columns) = (
-            ((margin * own) >> SIDE_BITS) + 1,
-            (margin >> column_bits) + 1,
-        );
+        let extra = ((margin * own) >> SIDE_BITS) + 1;
+        let extra_columns = (margin >> column_bits) + 1;
         Self {
             own,
             extra,
@@ -115,7 +113,9 @@ impl Window {
         most: Extremes,
         units: &mut Gathering<'a>,
     ) -> bool {
-        let (space, own, reach) = (scene.space, units.len, most.reach.min(NARROW_REACH));
+        let space = scene.space;
+        let own = units.len;
+        let reach = most.reach.min(NARROW_REACH);
         let region = &space.regions[number];
         self.contact = grains(most.radius + space.reach(region.tier) + SLACK);
         let margin = reach.max(self.contact);
@@ -145,7 +145,8 @@ impl Window {
     #[inline(always)]
     fn sort(&mut self, units: &mut Gathering<'_>, origin: Vec2) {
         self.ranks.fit(self.len);
-        let (rows, ranks) = (self.rows, &mut self.ranks[..self.len]);
+        let rows = self.rows;
+        let ranks = &mut self.ranks[..self.len];
         self.starts.clear();
         self.starts
             .resize(rows.count() * rows.columns as usize + 2, 0);
@@ -168,7 +169,8 @@ impl Window {
         }
         // The last block's empty lanes get the first body.
         units.sorted.resize(self.len + MOST_LANES, units.bodies[0]);
-        let (sorted, ends) = (&mut *units.sorted, &mut starts[1..]);
+        let sorted = &mut *units.sorted;
+        let ends = &mut starts[1..];
         for (rank, &body) in ranks.iter_mut().zip(&units.bodies) {
             let end = &mut ends[*rank as u32 as usize];
             let place = *end;
@@ -192,7 +194,8 @@ impl Window {
             self.radius.fitted(len),
             self.status.fitted(len),
         ];
-        let (n, sorted) = (W::splat, &sorted[..len + MOST_LANES]);
+        let n = W::splat;
+        let sorted = &sorted[..len + MOST_LANES];
         let origin = Xy::new(n(grains(origin.x)), n(grains(origin.y)));
         let mut fastest = n(0);
         for first in (0..len).step_by(W::LANES) {
@@ -203,14 +206,18 @@ impl Window {
                 |lane| block[lane].motion_row(),
             );
             let rounded = radius.floored(8) + n(2);
-            ((Xy::new(x, y).floored(8) - origin).packed()).store(&mut position[lanes()]);
+            (Xy::new(x, y).floored(8) - origin)
+                .packed()
+                .store(&mut position[lanes()]);
             let pace = pace_of(Xy::new(vx, vy));
             tally(pace).store(&mut tallies[lanes()]);
             fastest = fastest.max(pace.x.abs()).max(pace.y.abs());
-            (Status(status).is_marching())
+            Status(status)
+                .is_marching()
                 .select(goal, n(GoalId::NONE.0 as i32))
                 .store(&mut flock[lanes()]);
-            (Status(status).is_plain())
+            Status(status)
+                .is_plain()
                 .select(rounded.dot_pairs(rounded + rounded), n(UNTOUCHABLE))
                 .store(&mut sizes[lanes()]);
             vx.store(&mut across[lanes()]);
@@ -219,19 +226,21 @@ impl Window {
             radius.store(&mut radii[lanes()]);
             status.store(&mut statuses[lanes()]);
         }
-        let unlike = (sizes[..len].iter()).fold(0, |bits, size| bits | (size ^ sizes[0]));
-        (self.fastest, self.one_size) = (fastest.greatest(), (unlike == 0).then_some(sizes[0]));
+        let unlike = sizes[..len]
+            .iter()
+            .fold(0, |bits, size| bits | (size ^ sizes[0]));
+        self.fastest = fastest.greatest();
+        self.one_size = (unlike == 0).then_some(sizes[0]);
     }
 
     /// The rows, and the least and greatest x, within a distance of some neighbouring units of a row.
     #[inline(always)]
     pub fn around(&self, row: i32, units: Range<usize>, distance: i32) -> (Range<i32>, [i32; 2]) {
-        let (rows, positions) = (&self.rows, &self.position[units]);
+        let rows = &self.rows;
+        let positions = &self.position[units];
         let within = (1 << rows.column_bits) - 1;
-        let (left, right) = (
-            i32::from(positions[0] as i16) & !within,
-            i32::from(positions[positions.len() - 1] as i16) | within,
-        );
+        let left = i32::from(positions[0] as i16) & !within;
+        let right = i32::from(positions[positions.len() - 1] as i16) | within;
         let near =
             if distance * rows.own <= 1 << SIDE_BITS && distance * rows.own * 2 > 1 << SIDE_BITS {
                 // Some unit is all but sure to reach into both of the rows beside.

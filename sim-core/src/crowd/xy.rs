@@ -76,15 +76,19 @@ impl<L: Lanes> Xy<L> {
     /// For parts of up to 2²⁸: the direction, good to 0.3%, and the length, good to 0.02% and rather too long.
     #[inline(always)]
     pub fn direction(self) -> (Self, L) {
-        let (n, x, y) = (L::splat, self.x.abs(), self.y.abs());
+        let n = L::splat;
+        let x = self.x.abs();
+        let y = self.y.abs();
         // Shifted so that its rough length takes 15 bits.
         let excess = (x.max(y) + (x.min(y) * n(3)).floored(3)).bit_length() - n(15);
-        let (up, down) = ((n(0) - excess).max(n(0)), excess.max(n(0)));
+        let up = (n(0) - excess).max(n(0));
+        let down = excess.max(n(0));
         let short = Self::new((x << up) >> down, (y << up) >> down);
         let squared = short.dot(short);
 
         // Each of the two estimates is bettered by one step of Newton's method.
-        let (s, [a, b, c]) = (squared.floored(16), INVERSE_ROOT);
+        let s = squared.floored(16);
+        let [a, b, c] = INVERSE_ROOT;
         let guess = n(a) + ((n(b) + (n(c) * s).floored(14)) * s).floored(14);
         let inverse =
             (guess * (n(3 << 28) - (guess * guess).floored(14) * s).floored(14)).floored(15);

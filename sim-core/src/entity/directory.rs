@@ -36,7 +36,8 @@ impl Directory {
             directory.watched.extend(is_watched.then_some(table));
             directory.components.extend(is_own.then_some(table));
 
-            let (mask, mut slot) = (directory.slots.len() - 1, hash(known.id));
+            let mask = directory.slots.len() - 1;
+            let mut slot = hash(known.id);
             while directory.slots[slot & mask].is_some() {
                 slot = slot.wrapping_add(1);
             }
@@ -52,7 +53,8 @@ impl Directory {
 
     #[inline(always)]
     pub fn find<T: 'static>(&self, role: Role) -> Option<&Listing> {
-        let (id, mask) = (TypeId::of::<T>(), self.slots.len() - 1);
+        let id = TypeId::of::<T>();
+        let mask = self.slots.len() - 1;
         let mut slot = hash(id);
         loop {
             let listing = self.slots[slot & mask].as_ref()?;

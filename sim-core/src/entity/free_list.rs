@@ -28,7 +28,8 @@ impl<T: State> FreeList<T> {
 
     #[inline]
     pub fn extend(&mut self, more: impl Iterator<Item = T>) {
-        let (items, mut hash) = (Arc::make_mut(&mut self.items), self.hash);
+        let items = Arc::make_mut(&mut self.items);
+        let mut hash = self.hash;
         for item in more {
             hash = hash.wrapping_add(hash_of(items.len() as u64, &item));
             items.push(item);

@@ -132,7 +132,8 @@ impl<T: State> PartMut<'_, T> {
         mut work: impl FnMut(Entity, &mut T),
     ) {
         for shelf in self.0.iter_mut() {
-            let (first, mut passed) = (shelf.first, Bits::default());
+            let first = shelf.first;
+            let mut passed = Bits::default();
             let Some(page) = shelf.page.as_ref() else {
                 continue;
             };
@@ -158,7 +159,8 @@ impl<T: State> PartMut<'_, T> {
                 let (index, Some(held)) = (first + slot as u32, &mut slots[slot]) else {
                     continue;
                 };
-                let (word, bit) = (&mut shelf.unhashed[slot / 64], 1 << (slot % 64));
+                let word = &mut shelf.unhashed[slot / 64];
+                let bit = 1 << (slot % 64);
                 if *word & bit == 0 {
                     shelf.stale = shelf.stale.wrapping_add(slot_hash(index, held));
                 }
@@ -193,7 +195,8 @@ impl<T: State> Store<T> {
             self.touched.push(number as u32);
         }
         let held = Arc::make_mut(shelf.page.as_mut()?).slots[slot].as_mut()?;
-        let (word, bit) = (&mut shelf.unhashed[slot / 64], 1 << (slot % 64));
+        let word = &mut shelf.unhashed[slot / 64];
+        let bit = 1 << (slot % 64);
         if *word & bit == 0 {
             shelf.stale = shelf.stale.wrapping_add(slot_hash(entity.index, held));
         }

@@ -279,7 +279,8 @@ impl GameBuilder {
                 .iter()
                 .find(|used| !is(used.id, &[Role::Component, Role::Resource]))
             {
-                let (system, used) = (system.name, used.type_name);
+                let system = system.name;
+                let used = used.type_name;
                 return Err(GameError(format!(
                     "the system {system} uses {used}, which is no component or resource"
                 )));

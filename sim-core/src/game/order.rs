@@ -282,7 +282,8 @@ impl Game {
     #[doc(hidden)]
     pub fn describe_order(&self, bytes: &[u8]) -> Result<Value, OrderError> {
         const FIRST: usize = 8;
-        let (mut units, mut first) = (0, Vec::new());
+        let mut units = 0;
+        let mut first = Vec::new();
         let (order, fields) = self.open_order(bytes, |run| {
             units += run.length;
             first.extend(run.entities(u32::MAX).take(FIRST - first.len()));

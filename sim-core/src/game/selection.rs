@@ -60,7 +60,8 @@ pub(crate) fn read(reader: &mut Reader<'_>, mut each: impl FnMut(Run)) -> Result
         } else {
             1
         };
-        let (index, generation) = (end + (head >> 1), u64::from(u32::read(reader)?));
+        let index = end + (head >> 1);
+        let generation = u64::from(u32::read(reader)?);
         end = index + length;
         let first = Entity::from_id((generation << 32) | index)
             .filter(|_| end <= u64::from(limits::INDICES));

@@ -116,7 +116,8 @@ impl Vec2 {
     /// The nearest point of the segment between two others.
     #[must_use]
     pub fn nearest_on_segment(self, from: Self, to: Self) -> Self {
-        let (along, offset) = (to - from, self - from);
+        let along = to - from;
+        let offset = self - from;
         let whole = i128::from(along.length_squared()).max(1);
         let dot = i128::from(offset.x.wide() * along.x.wide())
             + i128::from(offset.y.wide() * along.y.wide());

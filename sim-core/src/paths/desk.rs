@@ -105,7 +105,8 @@ impl Desk {
     /// The terrain has changed: every route is void, and every field rough.
     pub fn outdate(&mut self) {
         self.turns.epoch = self.turns.epoch.wrapping_add(1);
-        (self.turns.resurveyed, self.turns.unfinished) = (true, None);
+        self.turns.resurveyed = true;
+        self.turns.unfinished = None;
         self.routes.clear();
     }
 
@@ -122,7 +123,8 @@ impl Desk {
             self.fields.evict(now);
         }
         let parts = 1 + u32::from(std::mem::take(&mut self.turns.resurveyed));
-        let (half_search, fields) = (SEARCH_STEPS / parts / 2, FIELDS_A_TICK / parts as usize);
+        let half_search = SEARCH_STEPS / parts / 2;
+        let fields = FIELDS_A_TICK / parts as usize;
         let mut budget = Budget {
             search: half_search,
             look: LOOK_STEPS,
@@ -223,17 +225,17 @@ impl Desk {
     ) -> Option<RouteKey> {
         let price = self.routes.held.len() / LENDERS_A_STEP;
         budget.look = budget.look.saturating_sub(price as u32);
-        let (mut best, mut least) = (None, u32::MAX);
-        let (start, end) = (
-            survey.exits(key.room).next()?,
-            survey.exits(home.room).next()?,
-        );
+        let mut best = None;
+        let mut least = u32::MAX;
+        let start = survey.exits(key.room).next()?;
+        let end = survey.exits(home.room).next()?;
         for (other, _, route) in self.routes.iter() {
             if (other.survey, other.island) == (key.route.survey, key.route.island)
                 && home.apart(route.home) < least
                 && let Some(miss) = route.miss(start, end).filter(|&miss| miss < least)
             {
-                (best, least) = (Some(other), miss);
+                best = Some(other);
+                least = miss;
             }
         }
         best
@@ -275,11 +277,16 @@ impl Desk {
 
     pub fn ledger(&self) -> Ledger {
         let (turns, routes, fields) = self.state();
-        let (routes, fields) = (routes.iter(), fields.iter());
+        let routes = routes.iter();
+        let fields = fields.iter();
         Ledger {
             turns,
-            routes: (routes.map(|(key, until, route)| (key, until, route.steps))).collect(),
-            fields: (fields.map(|(key, until, field)| (key, until, *field.seed()))).collect(),
+            routes: routes
+                .map(|(key, until, route)| (key, until, route.steps))
+                .collect(),
+            fields: fields
+                .map(|(key, until, field)| (key, until, *field.seed()))
+                .collect(),
         }
     }
 
@@ -328,7 +335,8 @@ impl Desk {
     pub fn recompute(&mut self, surveys: &[Survey], workers: Workers) {
         let held = &self.routes.held;
         workers.each(&mut self.routes.results, |index, route| {
-            let (key, steps) = (held[index].0, route.steps);
+            let key = held[index].0;
+            let steps = route.steps;
             let survey = survey(surveys, &key);
             route.begin(survey, Home::find(survey, key).0);
             route.advance(survey, steps);

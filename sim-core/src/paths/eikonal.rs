@@ -52,7 +52,8 @@ pub(crate) fn solve(open: &Bits, costs: &mut Costs) {
 fn relax_row(open: u32, y: usize, costs: &mut Costs) -> bool {
     let (above, rest) = costs[y * WIDE..(y + 3) * WIDE].split_at_mut(WIDE);
     let (row, below) = rest.split_at_mut(WIDE);
-    let (left, right) = (row[0], row[WIDE - 1]);
+    let left = row[0];
+    let right = row[WIDE - 1];
     let mut changed = false;
     let mut relax = |x: usize, previous: u32| {
         let blocked = if (open >> (x - 1)) & 1 == 0 { FAR } else { 0 };

@@ -55,7 +55,8 @@ impl Seed {
     /// The route must cover the room. If it is borrowed, it doesn't end at `home`.
     pub fn new(survey: &Survey, route: &Route, room: Room, home: Home, epoch: u32) -> Self {
         let number = room.sector as usize;
-        let (sector, open) = (&survey.sectors[number], survey.open[number]);
+        let sector = &survey.sectors[number];
+        let open = survey.open[number];
         let rim = std::array::from_fn(|side| {
             let Some(neighbour) = survey.neighbour(number, side) else {
                 return Edge([FAR; SIDE]);
@@ -79,7 +80,11 @@ impl Seed {
 
     pub fn is_sound(&self, map: &Map) -> bool {
         !map.is_blocked(self.home.0 as u32, self.home.1 as u32)
-            && (self.rim.iter().flat_map(|edge| edge.0)).all(|cost| cost <= FAR)
+            && self
+                .rim
+                .iter()
+                .flat_map(|edge| edge.0)
+                .all(|cost| cost <= FAR)
     }
 }
 
@@ -115,7 +120,8 @@ impl Field {
 
     /// It must be filled before it is read.
     pub(super) fn sow(&mut self, seed: Seed) {
-        (self.seed, self.seed_hash) = (seed, hash_of(0, &seed));
+        self.seed = seed;
+        self.seed_hash = hash_of(0, &seed);
     }
 
     pub(super) fn fill(&mut self) {

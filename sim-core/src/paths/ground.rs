@@ -32,7 +32,8 @@ impl Ground {
 
     /// The sectors that an area meets, and so many more on each side.
     pub fn block(&self, map: &Map, area: Rect, margin: i32) -> Block {
-        let ((left, top), (right, bottom)) = (map.tile_at(area.min), map.tile_at(area.max));
+        let (left, top) = map.tile_at(area.min);
+        let (right, bottom) = map.tile_at(area.max);
         let lines = |low: i32, high: i32, count: i32| {
             ((low >> 5) - margin).max(0)..=((high >> 5) + margin).min(count - 1)
         };
@@ -63,10 +64,8 @@ impl Ground {
                 && thing.filter.collides(Filter::GROUND)
             {
                 for part in thing.outline.parts() {
-                    let (first, last) = (
-                        map.line_at(part.bounds().min.y),
-                        map.line_at(part.bounds().max.y),
-                    );
+                    let first = map.line_at(part.bounds().min.y);
+                    let last = map.line_at(part.bounds().max.y);
                     (first.max(top)..=last.min(bottom)).for_each(|row| self.cover(map, part, row));
                 }
             }
@@ -79,10 +78,8 @@ impl Ground {
         let Some((left, right)) = part.span(top, top + map.tile_size()) else {
             return;
         };
-        let (left, right) = (
-            map.line_at(left).max(0),
-            map.line_at(right).min(self.columns * 32 - 1),
-        );
+        let left = map.line_at(left).max(0);
+        let right = map.line_at(right).min(self.columns * 32 - 1);
         for (word, bits) in span(left, right).filter(|_| left <= right) {
             self.free[(row * self.columns) as usize + word as usize] &= !bits;
         }

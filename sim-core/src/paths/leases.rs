@@ -85,7 +85,8 @@ impl<K: Key, T: Default> Leases<K, T> {
 
     /// Of a sample, ends the lease that would lapse first among those of the player who holds the most.
     pub fn evict(&mut self, now: Tick) {
-        let (len, count) = (self.held.len(), self.held.len().min(CANDIDATES));
+        let len = self.held.len();
+        let count = self.held.len().min(CANDIDATES);
         let first = (hash_of(len as u64, &(now, self.held[len - 1].0)) % len as u64) as usize;
         let sample = (0..count).map(|turn| (first + turn * len / count) % len);
         let seat = |index: usize| usize::from(self.held[index].0.player().0.min(limits::PLAYERS));

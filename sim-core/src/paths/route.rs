@@ -51,7 +51,8 @@ impl Home {
 
     /// No more than the cost between the two.
     pub fn apart(self, other: Self) -> u32 {
-        let (a, b) = (self.tile, other.tile);
+        let a = self.tile;
+        let b = other.tile;
         a.0.abs_diff(b.0).max(a.1.abs_diff(b.1)) * TILE
     }
 }
@@ -78,7 +79,9 @@ impl Route {
     pub fn begin(&mut self, survey: &Survey, home: Home) -> u32 {
         let sector = home.room.sector as usize;
         let rim = rim_from(&survey.open[sector], within_sector(home.tile));
-        (self.home, self.home_rim, self.steps) = (home, rim, 0);
+        self.home = home;
+        self.home_rim = rim;
+        self.steps = 0;
         self.costs.clear();
         self.costs.resize(survey.nodes.len(), FAR);
         self.frontier.clear();
@@ -108,12 +111,14 @@ impl Route {
             let Some(Reverse(entry)) = self.frontier.pop() else {
                 return;
             };
-            let (cost, node) = ((entry >> 32) as u32, entry as u32);
+            let cost = (entry >> 32) as u32;
+            let node = entry as u32;
             if cost == self.costs[node as usize] {
                 left -= 1;
                 let number = survey.nodes[node as usize].sector as usize;
                 let sector = &survey.sectors[number];
-                let (portal, count) = (node - survey.first_node[number], sector.portals.len());
+                let portal = node - survey.first_node[number];
+                let count = sector.portals.len();
                 let costs = &sector.between[portal as usize * count..][..count];
                 self.enter(survey, number, cost, costs.iter().copied());
             }
@@ -131,10 +136,8 @@ impl Route {
     ) {
         let nodes = &survey.nodes[survey.first_node[sector] as usize..];
         for (node, across) in nodes.iter().zip(costs) {
-            let (cost, known) = (
-                onward + u32::from(across) + TILE,
-                &mut self.costs[node.twin as usize],
-            );
+            let cost = onward + u32::from(across) + TILE;
+            let known = &mut self.costs[node.twin as usize];
             if across != u16::MAX && cost < *known {
                 *known = cost;
                 self.frontier
@@ -145,7 +148,9 @@ impl Route {
 
     /// Costs up to this one are final.
     fn bound(&self) -> u32 {
-        (self.frontier.peek()).map_or(u32::MAX, |entry| (entry.0 >> 32) as u32)
+        self.frontier
+            .peek()
+            .map_or(u32::MAX, |entry| (entry.0 >> 32) as u32)
     }
 
     /// Whether no further search can lower the cost of a tile that borders on a room.

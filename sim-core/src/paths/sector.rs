@@ -15,10 +15,8 @@ pub(super) type Rim = [[u16; SIDE]; 4];
 
 /// The tile so far along a side.
 pub(super) fn border(side: usize, along: usize) -> (i32, i32) {
-    let (edge, along) = (
-        if side % 2 == 1 { SIDE as i32 - 1 } else { 0 },
-        along as i32,
-    );
+    let edge = if side % 2 == 1 { SIDE as i32 - 1 } else { 0 };
+    let along = along as i32;
     if side < 2 {
         (edge, along)
     } else {
@@ -138,9 +136,11 @@ fn add_portals(portals: &mut Vec<Portal>, side: usize, mut crossings: u32) {
 
 /// Flood fills, a row of bits at a time. `left` loses each room as it is labelled.
 fn label_rooms(mut left: Bits) -> (u16, [u16; SIDE * SIDE]) {
-    let (mut rooms, mut room_of) = (0, [0; SIDE * SIDE]);
+    let mut rooms = 0;
+    let mut room_of = [0; SIDE * SIDE];
     while let Some(first) = left.iter().position(|&row| row != 0) {
-        let (mut room, mut before) = (Bits::default(), Bits::default());
+        let mut room = Bits::default();
+        let mut before = Bits::default();
         room[first] = 1 << left[first].trailing_zeros();
         while room != before {
             before = room;

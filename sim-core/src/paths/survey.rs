@@ -127,10 +127,8 @@ impl Survey {
         for (columns, rows) in blocks {
             for place in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
                 workers.check_halt();
-                let (number, open) = (
-                    (place.1 * self.columns + place.0) as usize,
-                    ground.open(place, self.size),
-                );
+                let number = (place.1 * self.columns + place.0) as usize;
+                let open = ground.open(place, self.size);
                 let old = std::mem::replace(&mut self.open[number], open);
                 if old != open {
                     self.whole[number] = open == [u32::MAX; SIDE];
@@ -162,7 +160,8 @@ impl Survey {
 
     /// Builds each distinct shape once.
     fn rebuild_many(&mut self, changed: &[usize], workers: Workers) {
-        let (mut known, mut built) = (Lookup::default(), Vec::new());
+        let mut known = Lookup::default();
+        let mut built = Vec::new();
         let shapes = changed.iter().map(|&number| {
             let shape = self.shape(number);
             known.get(&shape).copied().unwrap_or_else(|| {
@@ -202,7 +201,8 @@ impl Survey {
 
     /// Numbers the nodes and rooms, and joins the rooms into islands.
     fn link(&mut self) {
-        let (mut nodes, mut rooms) = (0, 0);
+        let mut nodes = 0;
+        let mut rooms = 0;
         self.first_node.clear();
         self.first_room.clear();
         self.sector_bytes = 0;
@@ -259,10 +259,8 @@ impl Survey {
 
     /// The nodes by which a room can be left.
     pub(super) fn exits(&self, room: Room) -> impl Iterator<Item = usize> {
-        let (first, sector) = (
-            self.first_node[room.sector as usize] as usize,
-            &self.sectors[room.sector as usize],
-        );
+        let first = self.first_node[room.sector as usize] as usize;
+        let sector = &self.sectors[room.sector as usize];
         let nodes = (first..).zip(&sector.portals);
         nodes
             .filter(move |(_, portal)| {

@@ -85,7 +85,8 @@ impl Map {
             return None;
         }
         let hit = first_along(from, to, self.tile_size() * 2, |area| {
-            let ((left, top), (right, bottom)) = (self.tile_at(area.min), self.tile_at(area.max));
+            let (left, top) = self.tile_at(area.min);
+            let (right, bottom) = self.tile_at(area.max);
             let tiles =
                 (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
             let walls = tiles

@@ -204,12 +204,14 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         } = self.things;
         ranges(FIRST_SWEEP, range).find_map(|range| {
             // The distance and entity to beat, and the body that has them.
-            let (mut bound, mut best) = ((range, Entity::NONE), None);
+            let mut bound = (range, Entity::NONE);
+            let mut best = None;
             let mut offer = |thing: Thing<'a>, bound: &mut (Fx, Entity)| {
                 if self.admits(thing) {
                     let rank = (thing.outline.distance(point), thing.body.entity);
                     if rank < *bound {
-                        (*bound, best) = (rank, Some(thing.body));
+                        *bound = rank;
+                        best = Some(thing.body);
                     }
                 }
             };

@@ -144,7 +144,8 @@ impl Setup {
             Fx::ratio(1, 100),
             Fx::int(limits::MASS as i32),
         )?;
-        let (flock, weight) = (&kind.flock, limits::FLOCK_WEIGHT);
+        let flock = &kind.flock;
+        let weight = limits::FLOCK_WEIGHT;
         let parts = [
             ("the flock's radius", flock.radius, limits::FLOCK_RADIUS),
             ("separation", flock.separation, weight),
@@ -176,7 +177,8 @@ impl Setup {
 
     fn check_spawn(&self, place: Place, spawn: &Spawn, entities: u64) -> Checked {
         if spawn.player.0 >= self.players {
-            let (player, players) = (spawn.player, self.players);
+            let player = spawn.player;
+            let players = self.players;
             let message = format!(
                 "there is no player {player}: `players` is {players}, and they count from 0"
             );
@@ -186,7 +188,8 @@ impl Setup {
             return Err(place.error("kind", format!("there is no kind {}", spawn.kind)));
         }
         if entities > u64::from(self.max_entities) {
-            let (count, most) = (spawn.count, self.max_entities);
+            let count = spawn.count;
+            let most = self.max_entities;
             let message = format!(
                 "count {count} makes {entities} entities in all, but max_entities is {most}"
             );
@@ -199,14 +202,15 @@ impl Setup {
 
     /// Counts the units that this spawn and the earlier ones scatter onto its own spot.
     fn check_stack(&self, index: usize) -> Checked {
-        let (spawn, spot) = (&self.spawns[index], Fx::int(limits::STACK_RADIUS as i32));
+        let spawn = &self.spawns[index];
+        let spot = Fx::int(limits::STACK_RADIUS as i32);
         let size = self.map.size();
         let on_the_spot = |other: &Spawn| {
             let spread = other
                 .spread
                 .filter(|&spread| spawn.at.is_within(spread + spot, other.at))?;
             // A spread that is wider than the map scatters over the map alone. A disc has 3 r².
-            let area = (spread.wide().pow(2)).min(size.x.wide() * size.y.wide() / 3) as u128;
+            let area = spread.wide().pow(2).min(size.x.wide() * size.y.wide() / 3) as u128;
             let spot = spot.wide().pow(2) as u128;
             Some(u128::from(other.count) * spot / area.max(spot))
         };
@@ -214,7 +218,8 @@ impl Setup {
         if spawn.spread.is_none() || stacked <= u128::from(limits::STACK) {
             return Ok(());
         }
-        let (count, most) = (spawn.count, limits::STACK);
+        let count = spawn.count;
+        let most = limits::STACK;
         let message = format!(
             "count {count} stacks {stacked} units within {spot} of one spot, but {most} is the most: widen the spread"
         );
@@ -245,7 +250,8 @@ impl Setup {
                 let message = format!("the game {} has no field {name:?}", game.name());
                 return Err(place.error("fields", message));
             };
-            let (size, most) = (bytes.len(), limits::FIELD_BYTES);
+            let size = bytes.len();
+            let most = limits::FIELD_BYTES;
             if size > most {
                 let message = format!("{name} takes {size} bytes, but {most} is the most");
                 return Err(place.error(field.name, message));

@@ -38,7 +38,8 @@ impl Setup {
 
 impl Fields {
     fn described(&self, game: Option<&Game>, scope: Scope) -> Vec<(&'static str, Value)> {
-        let (mut known, mut others) = (Vec::new(), Vec::new());
+        let mut known = Vec::new();
+        let mut others = Vec::new();
         for (name, bytes) in &self.0 {
             let field = game.and_then(|game| game.field_type(scope, name));
             match field.and_then(|field| Some((field.name, (field.describe)(bytes)?))) {

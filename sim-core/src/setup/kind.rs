@@ -159,7 +159,8 @@ impl Filter {
     const fn of(category: Layers, mut meets: &[Layers]) -> Self {
         let mut mask = Layers::NONE;
         while let [first, rest @ ..] = meets {
-            (mask, meets) = (Layers(mask.0 | first.0), rest);
+            mask = Layers(mask.0 | first.0);
+            meets = rest;
         }
         Self { category, mask }
     }

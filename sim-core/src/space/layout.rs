@@ -162,7 +162,8 @@ impl Layout {
         for &radius in radii.iter().rev() {
             let cell = cell_bits(radius);
             for second in 0..=i32::from(staggered) {
-                let (offset, side) = (second << (cell - 1), (1 << (bits - cell)) + second);
+                let offset = second << (cell - 1);
+                let side = (1 << (bits - cell)) + second;
                 let grid = Grid {
                     radius,
                     bits: cell,
@@ -196,7 +197,8 @@ impl Layout {
     /// The grid and cell for a body: its class's, and of a staggered pair the one whose cell centre is nearer.
     #[inline(always)]
     pub fn file(&self, local: Vec2, body: &Body) -> (usize, usize) {
-        let (radius, last) = (body.radius, self.grids.len() - 1);
+        let radius = body.radius;
+        let last = self.grids.len() - 1;
         if !body.is_plain() {
             return (last, self.grids[last].cell_at(local));
         }

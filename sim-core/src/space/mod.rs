@@ -53,10 +53,8 @@ impl Tier {
     /// The regions that an area meets.
     #[inline(always)]
     fn regions_in(&self, area: Rect) -> impl Iterator<Item = usize> {
-        let (bits, rows) = (
-            self.layout.bits,
-            if self.regions == 0 { 0 } else { self.rows },
-        );
+        let bits = self.layout.bits;
+        let rows = if self.regions == 0 { 0 } else { self.rows };
         let columns = clip(area.min.x.wide(), area.max.x.wide(), bits, self.columns);
         let rows = clip(area.min.y.wide(), area.max.y.wide(), bits, rows);
         let (mut column, mut row) = (
@@ -268,7 +266,8 @@ impl Space {
     #[inline]
     pub fn replace(&mut self, body: Body) {
         let place = &mut self.places[body.entity.index as usize];
-        let (region, handle) = (&mut self.regions[place.region()], place.handle());
+        let region = &mut self.regions[place.region()];
+        let handle = place.handle();
         if region.get(handle).is_plain() == body.is_plain() {
             region.edit(std::iter::once((handle, ())), |held, ()| *held = body);
             *place = Place::new(place.region() as u32, handle, &body);
@@ -343,9 +342,8 @@ impl Space {
     ) {
         for tier in self.tiers[tiers].iter().filter(|tier| tier.regions > 0) {
             for region in tier.regions_in(area) {
-                let (bodies, test) = (&self.regions[region].arena.bodies, |body: &Body| {
-                    area.contains(body.position) & body.is_plain()
-                });
+                let bodies = &self.regions[region].arena.bodies;
+                let test = |body: &Body| area.contains(body.position) & body.is_plain();
                 self.cells_of(
                     region,
                     Which::Plain(u32::MAX),

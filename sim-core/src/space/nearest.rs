@@ -71,7 +71,8 @@ impl Space {
                 .map(|number| &self.regions[number])
                 .filter(|region| region.owners & owners != 0)
             {
-                let (cells, bodies) = (&region.arena.cells, &region.arena.bodies);
+                let cells = &region.arena.cells;
+                let bodies = &region.arena.bodies;
                 let mut occupied = region.occupied & tier.layout.plain_grids();
                 while occupied != 0 {
                     let grid = &tier.layout.grids[occupied.trailing_zeros() as usize];

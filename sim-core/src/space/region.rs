@@ -118,7 +118,8 @@ impl Filing<'_> {
         for cell in cells[cell + 1..=cell + lender].iter_mut().rev() {
             let Range { start, end } = cell.slots();
             if start < end {
-                (bodies[end], self.handles[end]) = (bodies[start], self.handles[start]);
+                bodies[end] = bodies[start];
+                self.handles[end] = self.handles[start];
                 self.slots[self.handles[end] as usize] = end as u32;
             }
             cell.start += 1;
@@ -129,10 +130,13 @@ impl Filing<'_> {
     /// The cell's last body fills the gap. Returns the body with its handle.
     #[inline]
     fn take(&mut self, slot: usize, cell: usize) -> (Body, u32) {
-        let (bodies, cell) = (&mut self.arena.bodies, &mut self.arena.cells[cell]);
+        let bodies = &mut self.arena.bodies;
+        let cell = &mut self.arena.cells[cell];
         cell.len -= 1;
-        let (taken, last) = ((bodies[slot], self.handles[slot]), cell.slots().end);
-        (bodies[slot], self.handles[slot]) = (bodies[last], self.handles[last]);
+        let taken = (bodies[slot], self.handles[slot]);
+        let last = cell.slots().end;
+        bodies[slot] = bodies[last];
+        self.handles[slot] = self.handles[last];
         self.slots[self.handles[slot] as usize] = slot as u32;
         if cell.len == 0 || !cell.owners.is_power_of_two() {
             cell.owners = bodies[cell.slots()]
@@ -173,13 +177,18 @@ impl Region {
         self.handles.clear();
         self.slots.clear();
         self.free_handles.clear();
-        (self.tier, self.origin, self.occupied, self.in_use) = (tier, origin, 0, true);
-        (self.side, self.owners) = (Fx::from_bits(1 << layout.bits), 0);
+        self.tier = tier;
+        self.origin = origin;
+        self.occupied = 0;
+        self.in_use = true;
+        self.side = Fx::from_bits(1 << layout.bits);
+        self.owners = 0;
     }
 
     /// Whether a rebuild would leave it less than half its slots, as after a crowd has moved on.
     pub(super) fn is_sparse(&self, headroom: u32) -> bool {
-        let (held, cells) = (self.len(), self.arena.cells.len());
+        let held = self.len();
+        let cells = self.arena.cells.len();
         let needed = held + held * headroom as usize / 100 + (2 * cells).min(4 * held);
         self.arena.bodies.len() > 2 * needed + 16
     }
@@ -246,10 +255,8 @@ impl Region {
         });
         self.hash = self.hash.wrapping_add(body.hash());
         self.stirred = self.stirred.union(body.bounds());
-        let ((grid, cell), mut filing) = (
-            layout.file(body.position - self.origin, &body),
-            self.filing(),
-        );
+        let (grid, cell) = layout.file(body.position - self.origin, &body);
+        let mut filing = self.filing();
         self.misfiled |= filing.put(body, handle, cell);
         self.occupied |= 1 << grid;
         self.owners |= mark(body.player);
@@ -275,7 +282,8 @@ impl Region {
         movers: &mut Vec<(Body, u32)>,
         emigrants: &mut Vec<Body>,
     ) {
-        let (area, awaits_rebuild) = (self.area(), self.misfiled);
+        let area = self.area();
+        let awaits_rebuild = self.misfiled;
         let mut filing = Filing {
             arena: Arc::make_mut(&mut self.arena),
             handles: &mut self.handles,
@@ -340,7 +348,8 @@ impl Region {
     pub(super) fn rebuild(&mut self, layout: &Layout, headroom: u32, sorting: &mut Sorting) {
         let Arena { bodies, cells } = Arc::make_mut(&mut self.arena);
         sorting.clear();
-        (self.occupied, self.owners) = (0, 0);
+        self.occupied = 0;
+        self.owners = 0;
         for slot in cells.iter().flat_map(|cell| cell.slots()) {
             let body = bodies[slot];
             let (grid, cell) = layout.file(body.position - self.origin, &body);

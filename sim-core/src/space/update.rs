@@ -93,7 +93,8 @@ impl Space {
         moves: &'a mut Moves,
     ) -> (&'a mut [Body], Stock<'a>) {
         let region = &self.regions[region];
-        let (tier, slots) = (&self.tiers[region.tier], region.arena.bodies.len());
+        let tier = &self.tiers[region.tier];
+        let slots = region.arena.bodies.len();
         fit(&mut moves.next, slots);
         moves.next.resize(slots, Body::VACANT);
         let mask = u64::from(u32::MAX << tier.layout.finest_bit(region.occupied));
@@ -120,17 +121,17 @@ impl Space {
         }
         for number in 0..self.regions.len() {
             let region = &mut self.regions[number];
-            let (own, stirred) = (
-                region.tier,
-                std::mem::replace(&mut region.stirred, Rect::EMPTY),
-            );
+            let own = region.tier;
+            let stirred = std::mem::replace(&mut region.stirred, Rect::EMPTY);
             if stirred == Rect::EMPTY {
                 continue;
             }
             if region.len() == 0 {
                 let tier = &mut self.tiers[own];
                 let square = tier.square_at(region.origin);
-                (tier.directory[square], region.in_use, region.awake) = (NONE, false, false);
+                tier.directory[square] = NONE;
+                region.in_use = false;
+                region.awake = false;
                 tier.regions -= 1;
                 self.unused.push(number as u32);
             }
@@ -166,20 +167,23 @@ impl Space {
         moves_of: fn(&mut T) -> &mut Moves,
         workers: Workers,
     ) {
-        let (tiers, tuning) = (&self.tiers, &self.tuning);
+        let tiers = &self.tiers;
+        let tuning = &self.tuning;
         workers.zip(&mut self.regions, results, |region, result| {
             let moves = moves_of(result);
             let stirred = std::mem::replace(&mut moves.stirred, Rect::EMPTY);
             if stirred == Rect::EMPTY {
                 if region.is_spent() {
                     let rebuilds = region.rebuilds;
-                    (*region, *moves) = (Region::unused(), Moves::default());
+                    *region = Region::unused();
+                    *moves = Moves::default();
                     region.rebuilds = rebuilds;
                 }
                 return;
             }
             region.swap_bodies(&mut moves.next);
-            (region.hash, region.stirred) = (moves.hash, stirred);
+            region.hash = moves.hash;
+            region.stirred = stirred;
             region.misfiled = match tuning.update {
                 Update::Rebuild => true,
                 Update::Incremental => false,
@@ -212,7 +216,8 @@ impl Space {
         if !std::mem::take(&mut self.unsettled) {
             return;
         }
-        let (tiers, sortings) = (&self.tiers, &self.sortings);
+        let tiers = &self.tiers;
+        let sortings = &self.sortings;
         let headroom = if self.tuning.update == Update::Rebuild {
             0
         } else {

@@ -32,7 +32,8 @@ impl Hasher {
             Some(first) => self.state = fold(first ^ KEYS[0], self.word ^ self.state),
             None => self.pending = Some(self.word),
         }
-        (self.word, self.used) = (0, 0);
+        self.word = 0;
+        self.used = 0;
     }
 }
 

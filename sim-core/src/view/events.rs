@@ -91,7 +91,8 @@ impl Sample {
         ranks: &Ranks,
         most: usize,
     ) {
-        let (tick, events) = (sight.context.tick(), sight.context.events::<T>());
+        let tick = sight.context.tick();
+        let events = sight.context.events::<T>();
         for &(rank, place) in ranks {
             let is_beaten = |(&(worst, _), _): (&(u64, usize), _)| worst <= rank;
             if self.kept.len() >= most && self.kept.last_key_value().is_none_or(is_beaten) {

@@ -163,12 +163,16 @@ impl Observation {
 
     /// The seat's own units in view, by id.
     pub fn own(&self) -> impl Iterator<Item = &ObservedUnit> + Clone {
-        (self.units.values()).filter(|unit| Some(unit.player) == self.player)
+        self.units
+            .values()
+            .filter(|unit| Some(unit.player) == self.player)
     }
 
     /// The enemies' units in view, by id.
     pub fn enemies(&self) -> impl Iterator<Item = &ObservedUnit> + Clone {
-        (self.units.values()).filter(|unit| self.is_enemy(unit.player))
+        self.units
+            .values()
+            .filter(|unit| self.is_enemy(unit.player))
     }
 }
 
@@ -214,7 +218,7 @@ impl ObservedUnit {
 
     /// All of those, by name.
     pub fn details(&self) -> impl Iterator<Item = (&str, &Value)> {
-        (self.details.iter()).map(|(name, value)| (&**name, &**value))
+        self.details.iter().map(|(name, value)| (&**name, &**value))
     }
 
     /// Gives it a component, or with `null` takes that away.
@@ -230,7 +234,8 @@ impl ObservedUnit {
     }
 
     fn place_of(&self, name: &str) -> Result<usize, usize> {
-        (self.details).binary_search_by(|(known, _)| (**known).cmp(name))
+        self.details
+            .binary_search_by(|(known, _)| (**known).cmp(name))
     }
 }
 

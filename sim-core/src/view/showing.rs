@@ -63,7 +63,8 @@ pub(super) fn value_of<T: State>(mut value: T, rename: Rename<'_>) -> Value {
 }
 
 fn put<T: State, H>(list: &mut Vec<Shown<H>>, how: H) {
-    let (id, name) = (TypeId::of::<T>(), type_name::<T>());
+    let id = TypeId::of::<T>();
+    let name = type_name::<T>();
     list.retain(|shown| shown.id != id);
     list.push(Shown { id, name, how });
 }
@@ -90,7 +91,8 @@ impl Showing {
 impl GameBuilder {
     /// How far each kind sees for its team. Without this it is 12 units.
     pub fn sight(mut self, range: fn(&Context<'_>, KindId) -> Fx) -> Self {
-        (self.0.showing.sight, self.0.showing.is_clear) = (Some(range), false);
+        self.0.showing.sight = Some(range);
+        self.0.showing.is_clear = false;
         self
     }
 
@@ -159,7 +161,9 @@ impl World {
             let given = showing
                 .sight
                 .map(|range| range(&self.view(), KindId(kind as u16)));
-            (given.unwrap_or(USUAL_SIGHT)).clamp(Fx::ZERO, Fx::int(limits::RADIUS as i32))
+            given
+                .unwrap_or(USUAL_SIGHT)
+                .clamp(Fx::ZERO, Fx::int(limits::RADIUS as i32))
         };
         (!showing.is_clear).then(|| (0..self.setup().kinds.len()).map(range).collect())
     }

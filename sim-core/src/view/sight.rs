@@ -88,7 +88,8 @@ impl<'a> Sight<'a> {
     /// Each unit in the viewport that the team sees, once, in no fixed order. Strangers are only
     /// looked for near the team's units, so what is far from those costs nothing.
     pub(super) fn each_seen(&self, mut each: impl FnMut(&'a Body)) {
-        let (bodies, area) = (self.context.query().with_sensors(), self.area);
+        let bodies = self.context.query().with_sensors();
+        let area = self.area;
         let is_shown = |body: &Body| {
             body.kind != KindId::OBSTACLE && area.meets(Rect::around(body.position, body.radius))
         };
@@ -108,7 +109,8 @@ impl<'a> Sight<'a> {
         // Neighbours are mostly seen by the same unit, which spares the search.
         let mut last: Option<Body> = None;
         let mut offer = |body: &'a Body| {
-            let (at, radius) = (body.position, body.radius);
+            let at = body.position;
+            let radius = body.radius;
             if !last.is_some_and(|own| self.eyes.watches(&own, at, radius)) {
                 let Some(own) = self.watcher(at, radius) else {
                     return;

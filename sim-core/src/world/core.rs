@@ -44,7 +44,8 @@ fn colliders(tables: &[Box<dyn Table>]) -> RwLockReadGuard<'_, Store<Collider>> 
 
 impl Core {
     pub(super) fn new(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Self {
-        let (rules, kinds) = (&game.0, Kinds::new(&setup));
+        let rules = &game.0;
+        let kinds = Kinds::new(&setup);
         let watched = |id| rules.hooks.iter().any(|hook| hook.id == id);
         Self {
             game: game.clone(),

@@ -48,7 +48,8 @@ pub(super) fn place(
 }
 
 fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, Refusal> {
-    let (at, count) = (spawn.at, spawn.count as usize);
+    let at = spawn.at;
+    let count = spawn.count as usize;
     let start = || {
         let start = if site.flies() {
             Some(at)
@@ -102,7 +103,8 @@ impl Site<'_> {
     /// Each tile that the search has passed counts as a try.
     fn nearest_free(&self, at: Vec2) -> Option<Vec2> {
         let found = nearest_free(self.map, at)?;
-        let (from, to) = (self.map.tile_at(at), self.map.tile_at(found));
+        let from = self.map.tile_at(at);
+        let to = self.map.tile_at(found);
         let rings = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));
         let passed = u64::from(2 * rings).pow(2);
         self.tries.set(self.tries.get().saturating_sub(passed));
@@ -145,8 +147,10 @@ impl Site<'_> {
                 && self.is_walkable(self.map.tile_at(point))
                 && !self.is_taken(point, Fx::ZERO, &[Domain::Static])
         };
-        let (mut areas, mut listed) = (vec![Rect { min, max }], false);
-        let (mut points, mut misses) = (Vec::with_capacity(count), 0);
+        let mut areas = vec![Rect { min, max }];
+        let mut listed = false;
+        let mut points = Vec::with_capacity(count);
+        let mut misses = 0;
         while points.len() < count {
             let area = areas[random.below(areas.len() as u32) as usize];
             let point = Vec2::new(
@@ -158,11 +162,13 @@ impl Site<'_> {
                 points.push(point);
                 misses = 0;
             } else if misses == MISSES && !listed {
-                let ((left, top), (right, bottom)) = (self.map.tile_at(min), self.map.tile_at(max));
+                let (left, top) = self.map.tile_at(min);
+                let (right, bottom) = self.map.tile_at(max);
                 let tiles =
                     (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
-                let squares =
-                    (tiles.take_while(|_| self.tries.get() > 0)).map(|tile| self.square(tile));
+                let squares = tiles
+                    .take_while(|_| self.tries.get() > 0)
+                    .map(|tile| self.square(tile));
                 areas = squares
                     .filter(|square| is_free(square.nearest_to(at)) || is_free(square.max))
                     .collect();
@@ -185,7 +191,8 @@ impl Site<'_> {
 
     /// Returns fewer if there is no more room.
     fn side_by_side(&self, at: Vec2, count: usize) -> Vec<Vec2> {
-        let (lattice, radius) = (Lattice::new(at, self.traits.radius), self.traits.radius);
+        let lattice = Lattice::new(at, self.traits.radius);
+        let radius = self.traits.radius;
         let domains: &[Domain] = if self.flies() {
             &[Domain::Air]
         } else {
@@ -215,16 +222,15 @@ impl Site<'_> {
         let is_walkable =
             |(x, y): Tile| self.is_walkable((x.div_euclid(parts), y.div_euclid(parts)));
         let size = [self.map.width(), self.map.height()].map(|tiles| tiles * parts as u32);
-        let (mut points, mut flood) = (Vec::new(), Flood::new(size, (line(at.x), line(at.y))));
+        let mut points = Vec::new();
+        let mut flood = Flood::new(size, (line(at.x), line(at.y)));
         while let Some((x, y)) = flood
             .next(is_walkable)
             .filter(|_| points.len() < count && self.may_try())
         {
-            let (first, min, end) = (
-                points.len(),
-                Vec2::new(edge(x), edge(y)),
-                Vec2::new(edge(x + 1), edge(y + 1)),
-            );
+            let first = points.len();
+            let min = Vec2::new(edge(x), edge(y));
+            let end = Vec2::new(edge(x + 1), edge(y + 1));
             points.extend(
                 lattice
                     .points_in(Rect {

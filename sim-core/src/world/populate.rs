@@ -47,7 +47,8 @@ impl World {
         let setup = self.core.setup.clone();
         let count = setup.obstacles.len() as u32
             + setup.spawns.iter().map(|spawn| spawn.count).sum::<u32>();
-        (self.allocator.next, self.allocator.taken) = (count, count);
+        self.allocator.next = count;
+        self.allocator.taken = count;
 
         self.spawn_all(0, &setup.obstacles, workers, |obstacle| {
             Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)

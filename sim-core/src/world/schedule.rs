@@ -67,7 +67,8 @@ impl Schedule {
         let all = first.start..last.end;
         if phase.is_parallel() {
             for batch in batches {
-                let (core, trace) = (&*core, self.trace.as_deref());
+                let core = &*core;
+                let trace = self.trace.as_deref();
                 workers.each(&mut self.buffers[batch.clone()], |index, buffer| {
                     run_system(batch.start + index, core, buffer, None, workers, trace)
                 });
@@ -75,7 +76,8 @@ impl Schedule {
             }
         } else {
             for number in all.clone() {
-                let (buffer, trace) = (&mut self.buffers[number], self.trace.as_deref());
+                let buffer = &mut self.buffers[number];
+                let trace = self.trace.as_deref();
                 run_system(number, core, buffer, Some(allocator), workers, trace);
                 trace_systems(&mut self.trace, number..number + 1, core, &self.buffers);
             }
@@ -198,7 +200,8 @@ fn run_system(
     workers: Workers,
     trace: Option<&Trace>,
 ) {
-    let (rules, limit) = (&*core.game.0, core.setup.max_entities);
+    let rules = &*core.game.0;
+    let limit = core.setup.max_entities;
     let system = &rules.systems[number];
     let allocator = allocator.map(|allocator| (allocator, limit));
     let context = Context {

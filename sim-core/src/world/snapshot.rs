@@ -197,7 +197,8 @@ impl World {
         bytes: &[u8],
     ) -> Result<Self, RestoreError> {
         let mut world = Self::empty(game, setup, runtime)?;
-        let (saved, computed) = (world.read(&mut Reader::new(bytes))?, world.hash);
+        let saved = world.read(&mut Reader::new(bytes))?;
+        let computed = world.hash;
         if saved != computed {
             return Err(RestoreError::Hash { saved, computed });
         }
@@ -272,7 +273,8 @@ impl World {
     /// Fills an empty world, checking only what memory depends on. Returns the hash that was saved.
     fn read(&mut self, reader: &mut Reader<'_>) -> Result<StateHash, RestoreError> {
         self.check_header(&Header::read(reader)?)?;
-        let (hash, core) = (StateHash::read(reader)?, &mut self.core);
+        let hash = StateHash::read(reader)?;
+        let core = &mut self.core;
         let Globals {
             tick,
             allocator,
@@ -286,7 +288,8 @@ impl World {
             entity.index < allocator.next.min(limits::INDICES)
                 && entity.index as usize <= accounted.replace(accounted.get() + 1)
         })?;
-        (core.tick, self.allocator) = (tick, allocator);
+        core.tick = tick;
+        self.allocator = allocator;
         reader.list(|reader| {
             let body = Body::read(reader)?;
             let fits = core.alive.contains(body.entity)

@@ -84,7 +84,8 @@ impl World {
     pub fn diagnostics(&self) -> Diagnostics {
         let mut index = self.core.space.figures();
         index.body_bytes += self.crowd.body_bytes();
-        let (phases, command_errors) = (self.monitor.phases, self.monitor.command_errors);
+        let phases = self.monitor.phases;
+        let command_errors = self.monitor.command_errors;
         Diagnostics {
             tick: self.tick(),
             phases,
@@ -96,7 +97,8 @@ impl World {
     }
 
     pub(super) fn report(&mut self) {
-        let (now, tuning) = (self.tick(), &self.runtime.tuning);
+        let now = self.tick();
+        let tuning = &self.runtime.tuning;
         self.monitor.note_errors(&self.schedule.flush.errors, now);
         let threshold = tuning
             .slow

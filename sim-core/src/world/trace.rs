@@ -191,7 +191,8 @@ impl Trace {
     fn open(&mut self, core: &Core, allocator: &Allocator) {
         self.rounds.clear();
         self.events.iter_mut().for_each(Vec::clear);
-        (self.ending, self.most_lanes) = (None, 0);
+        self.ending = None;
+        self.most_lanes = 0;
         self.begin(Stage::Start);
         self.end_round(core, allocator);
     }

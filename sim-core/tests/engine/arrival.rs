@@ -94,7 +94,8 @@ fn a_unit_sent_onto_a_building_stops_against_its_near_side() {
 
 #[test]
 fn a_group_sent_onto_a_building_gathers_around_it() {
-    let (mut scene, centre) = (Scene::new(100, 80, |_, _| false), Vec2::int(70, 40));
+    let mut scene = Scene::new(100, 80, |_, _| false);
+    let centre = Vec2::int(70, 40);
     scene.obstacle(centre, Fx::int(3));
     let world = send(scene, 200, centre, 20);
     assert!(farthest(&world, centre) < Fx::int(15) && closest(&world) > cents(75));

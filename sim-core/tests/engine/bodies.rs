@@ -72,7 +72,10 @@ fn world_with(settings: &[(&str, &str)]) -> World {
 
 /// A step with these commands.
 fn step(world: &mut World, deeds: &[Do]) {
-    let orders: Vec<_> = (deeds.iter().map(|deed| world.game().order([], deed))).collect();
+    let orders: Vec<_> = deeds
+        .iter()
+        .map(|deed| world.game().order([], deed))
+        .collect();
     let player = PlayerId(0);
     let inputs = orders.iter().map(|bytes| Input::Order { player, bytes });
     world.step(&inputs.collect::<Vec<_>>());
@@ -92,7 +95,8 @@ fn play_beside_a_restored_twin(script: &[(Do, u32)]) {
     let mut world = world_with(&[]);
     for (deed, ticks) in script {
         for tick in 0..=*ticks {
-            let (setup, state) = (world.setup().clone(), world.snapshot().encode());
+            let setup = world.setup().clone();
+            let state = world.snapshot().encode();
             let mut twin =
                 World::restore(world.game(), setup, &Runtime::default(), &state).unwrap();
             let deeds = Vec::from_iter((tick == 0).then(|| deed.clone()));
@@ -123,7 +127,8 @@ fn only_activating_wakes_an_inactive_unit_and_it_does_not_halt_an_active_one() {
 
 #[test]
 fn a_wall_moves_a_ground_units_spawn_and_not_a_fliers() {
-    let (mut world, wall) = (world_with(&[]), Vec2::splat(cents(1050)));
+    let mut world = world_with(&[]);
+    let wall = Vec2::splat(cents(1050));
     let spawns = [GROUND, AIR].map(|kind| Do::Spawn(kind, wall, cents(50)));
     step(&mut world, &spawns);
     assert!(!body(&world, 0).position().is_within(cents(49), wall));
@@ -134,7 +139,8 @@ fn a_wall_moves_a_ground_units_spawn_and_not_a_fliers() {
 fn the_first_kind_and_player_beyond_the_setup_are_refused_and_not_counted() {
     let mut world = world_with(&[]);
     let stranger = Do::SpawnFor(PlayerId(world.setup().players));
-    let (sound, unknown) = (spawn(STATIC, 20, 20), spawn(KindId(3), 30, 30));
+    let sound = spawn(STATIC, 20, 20);
+    let unknown = spawn(KindId(3), 30, 30);
     step(&mut world, &[sound, unknown, stranger, spawn(AIR, 5, 5)]);
     assert!(matches!(
         world.command_errors(),
@@ -168,7 +174,8 @@ fn the_first_unit_of_a_size_is_found_when_it_borrows_a_slot_from_the_next_size()
 
 #[test]
 fn a_unit_that_loses_its_shape_is_found_as_a_disc_again() {
-    let (mut world, at) = (world_with(&[]), Vec2::int(20, 20));
+    let mut world = world_with(&[]);
+    let at = Vec2::int(20, 20);
     let shape = Do::Shape(0, bar(Vec2::int(9, 0), Vec2::int(2, 2)));
     step(&mut world, &[spawn(GROUND, 20, 20)]);
     step(&mut world, &[shape]);
@@ -180,7 +187,8 @@ fn a_unit_that_loses_its_shape_is_found_as_a_disc_again() {
 
 #[test]
 fn a_query_shows_a_shaped_body_as_its_last_command_left_it() {
-    let (mut world, at) = (world_with(&[]), Vec2::int(20, 20));
+    let mut world = world_with(&[]);
+    let at = Vec2::int(20, 20);
     let shape = Do::Shape(0, bar(Vec2::ZERO, Vec2::int(2, 2)));
     for deed in [spawn(STATIC, 20, 20), shape, Do::Hold(0)] {
         step(&mut world, &[deed]);
@@ -216,7 +224,8 @@ fn any_deed() -> impl Strategy<Value = Do> {
         (range.clone(), range).prop_map(|(x, y)| Vec2::new(cents(x), cents(y)))
     };
     let point = || prop_oneof![pair(6200..6600), pair(4500..8300)];
-    let (unit, radius) = (|| 0..12_u32, prop_oneof![4 => 30..100, 1 => 100..900]);
+    let unit = || 0..12_u32;
+    let radius = prop_oneof![4 => 30..100, 1 => 100..900];
     prop_oneof![
         5 => (0..3_u16, point(), radius)
             .prop_map(|(kind, at, radius)| Do::Spawn(KindId(kind), at, cents(radius))),

@@ -363,7 +363,9 @@ fn contacts_in_a_knot_are_the_same_on_any_runtime_and_across_a_snapshot() {
         Kernel::Portable,
         &[("sleep", "false"), ("index.staggered", "true")],
     );
-    let (mut world, mut twin, mut leaves) = (scene.world(), scene.world_on(&other), 0);
+    let mut world = scene.world();
+    let mut twin = scene.world_on(&other);
+    let mut leaves = 0;
     for tick in 0..60 {
         if tick % 7 == 0 {
             twin = World::restore(

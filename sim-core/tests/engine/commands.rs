@@ -30,7 +30,8 @@ fn game(systems: &[(Phase, Run)]) -> GameBuilder {
 
 fn stepped(game: GameBuilder, ticks: u32) -> World {
     let mut scene = Scene::new(40, 40, |_, _| false);
-    (scene.game, scene.setup.max_entities) = (game.build().unwrap(), 10);
+    scene.game = game.build().unwrap();
+    scene.setup.max_entities = 10;
     let mut world = scene.world_on(&runtime(3, Kernel::Auto, &[]));
     (0..ticks).for_each(|_| world.step(&[]));
     world
@@ -76,7 +77,8 @@ fn a_provisional_id_works_at_once_in_commands_and_components() {
         note(context, "leader", leader);
     };
     let world = stepped(game(&[(Phase::Late, run)]), 1);
-    let (view, leader) = (world.view(), log(&world).1[0]);
+    let view = world.view();
+    let leader = log(&world).1[0];
     let links = view.read::<Link>();
     assert_eq!(links.get(links.get(leader).unwrap().0), Some(&Link(leader)));
     assert!(view.body(leader).unwrap().is_marching());
@@ -93,7 +95,8 @@ fn a_provisional_id_works_at_once_in_commands_and_components() {
 #[test]
 fn a_command_that_cannot_apply_is_a_typed_error_and_the_rest_apply() {
     let run: Run = |context, commands| {
-        let (kept, gone) = (commands.spawn((Tag(1),)), commands.spawn(()));
+        let kept = commands.spawn((Tag(1),));
+        let gone = commands.spawn(());
         commands.despawn(gone);
         commands.despawn(gone);
         commands.add(kept, (Tag(2), Link(gone)));
@@ -137,7 +140,8 @@ fn a_full_world_refuses_spawns_and_can_be_emptied_and_filled_again_under_new_gen
     for phase in [Phase::Script, Phase::Late] {
         let world = stepped(game(&[(phase, run)]), 3);
         assert_eq!(world.command_errors(), [CommandError::Full(10); 2]);
-        let (view, old) = (world.view(), log(&world).1);
+        let view = world.view();
+        let old = log(&world).1;
         assert!(
             old.len() == 10
                 && old
@@ -309,7 +313,8 @@ fn storing_spawns_by_the_table_gives_the_state_of_one_command_at_a_time() {
     let watched = game(&systems)
         .on_added::<Tag>(|_, _, _| {})
         .on_added::<Link>(|_, _, _| {});
-    let (mut fast, mut dumb) = (stepped(game(&systems), 0), stepped(watched, 0));
+    let mut fast = stepped(game(&systems), 0);
+    let mut dumb = stepped(watched, 0);
     for _ in 0..200 {
         fast.step(&[]);
         dumb.step(&[]);

@@ -8,7 +8,8 @@ use crate::support::{Go, Scene, runtime};
 
 fn armies() -> Scene {
     let mut scene = Scene::new(200, 140, |x, y| x == 100 && y % 40 > 8);
-    let (west, east) = (Vec2::int(70, 60), Vec2::int(130, 70));
+    let west = Vec2::int(70, 60);
+    let east = Vec2::int(130, 70);
     scene.spawn(500, west, Some(east)).spread = Some(Fx::int(25));
     scene.spawn(500, east, None).player = PlayerId(1);
     scene
@@ -39,7 +40,8 @@ fn threads_kernel_and_tuning_never_change_a_hash() {
 
 #[test]
 fn an_order_that_does_not_apply_leaves_no_trace() {
-    let (mut world, mut untouched) = (armies().world(), armies().world());
+    let mut world = armies().world();
+    let mut untouched = armies().world();
     let theirs = world
         .bodies()
         .filter(|body| body.player() == PlayerId(1))
@@ -108,7 +110,8 @@ fn many_marches_at_once_give_each_unit_its_last_goal_however_bodies_are_stored()
         .system(System::new("redirect", Phase::Cleanup, redirect))
         .build()
         .unwrap();
-    let (mut world, mut twin) = (scene.world(), scene.world());
+    let mut world = scene.world();
+    let mut twin = scene.world();
     for tick in 0..6 {
         world.step(&[]);
         twin.step(&[]);

@@ -24,7 +24,8 @@ fn the_figures_count_neighbours_contacts_and_filtered_pairs() {
     scene.spawn(1, Vec2::int(20, 20), None);
     let mut world = scene.world();
     world.step(&[]);
-    let (crowd, index) = (world.diagnostics().crowd, world.diagnostics().index);
+    let crowd = world.diagnostics().crowd;
+    let index = world.diagnostics().index;
     assert_eq!(
         (
             crowd.awake_units,
@@ -98,7 +99,8 @@ fn a_snapshot_makes_regions_give_back_what_a_crowd_took_on_its_way() {
     while world.tick().0 < 600 {
         world.step(&[]);
     }
-    let (before, snapshot) = (world.diagnostics().index, world.snapshot());
+    let before = world.diagnostics().index;
+    let snapshot = world.snapshot();
     world.step(&[]);
     let after = world.diagnostics().index;
     assert!(

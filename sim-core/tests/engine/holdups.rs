@@ -106,7 +106,8 @@ fn a_unit_that_is_caged_a_little_off_centre_stops_ringing() {
         scene.spawn(1, centre + aside, None).spread = Some(Fx::ZERO);
         for (x, y) in sides.into_iter().take(guards as usize) {
             let guard = scene.spawn(1, centre + Vec2::new(cents(x), cents(y)), None);
-            (guard.player, guard.spread) = (PlayerId(1), Some(Fx::ZERO));
+            guard.player = PlayerId(1);
+            guard.spread = Some(Fx::ZERO);
         }
     }
     settle(&mut scene.world(), 10);

@@ -12,7 +12,8 @@ fn open(side: u32) -> Scene {
 
 #[test]
 fn a_lone_unit_crosses_open_ground_in_a_straight_line_at_its_speed_and_stops_on_the_target() {
-    let (from, to) = (Vec2::int(10, 20), Vec2::int(190, 155));
+    let from = Vec2::int(10, 20);
+    let to = Vec2::int(190, 155);
     let mut scene = Scene::new(200, 200, |x, y| x == 150 && y < 60);
     scene.spawn(1, from, Some(to));
     let mut world = scene.world();
@@ -69,7 +70,8 @@ fn a_wide_unit_takes_the_wide_door() {
     let mut scene = Scene::new(60, 60, |x, y| x == 30 && y != 10 && !(50..54).contains(&y));
     scene.setup.kinds[0].radius = cents(140);
     scene.spawn(1, Vec2::int(20, 10), Some(Vec2::int(40, 10)));
-    let (mut world, mut lowest) = (scene.world(), Fx::ZERO);
+    let mut world = scene.world();
+    let mut lowest = Fx::ZERO;
     for _ in 0..20 * 30 {
         world.step(&[]);
         lowest = lowest.max(positions(&world)[0].y);
@@ -104,7 +106,8 @@ fn aircraft_fly_over_walls_and_past_ground_units() {
 
 #[test]
 fn a_stack_spreads_out_and_rests() {
-    let (mut scene, at) = (open(100), Vec2::int(50, 50));
+    let mut scene = open(100);
+    let at = Vec2::int(50, 50);
     scene.spawn(1000, at, None).spread = Some(Fx::ZERO);
     let mut world = scene.world();
     assert_eq!(farthest(&world, at), Fx::ZERO);
@@ -114,7 +117,8 @@ fn a_stack_spreads_out_and_rests() {
 
 #[test]
 fn a_group_rests_as_a_tight_blob_around_its_goal() {
-    let (mut scene, goal) = (open(160), Vec2::int(120, 80));
+    let mut scene = open(160);
+    let goal = Vec2::int(120, 80);
     scene.spawn(800, Vec2::int(40, 80), Some(goal)).spread = Some(Fx::int(30));
     let mut world = scene.world();
     for _ in 0..10 {
@@ -163,7 +167,8 @@ fn two_groups_pass_each_other_in_a_corridor() {
     let mut scene = Scene::new(140, 60, |x, y| {
         (45..95).contains(&x) && !(24..36).contains(&y)
     });
-    let (west, east) = (Vec2::int(22, 30), Vec2::int(118, 30));
+    let west = Vec2::int(22, 30);
+    let east = Vec2::int(118, 30);
     scene.spawn(200, west, Some(east));
     scene.spawn(200, east, Some(west));
     let mut world = scene.world();
@@ -180,7 +185,9 @@ fn two_groups_pass_each_other_in_a_corridor() {
 
 #[test]
 fn a_unit_inside_an_obstacle_gets_out_and_a_group_goes_around_it() {
-    let (mut scene, centre, radius) = (open(160), Vec2::int(80, 80), Fx::int(20));
+    let mut scene = open(160);
+    let centre = Vec2::int(80, 80);
+    let radius = Fx::int(20);
     scene.obstacle(centre, radius);
     scene.spawn(1, Vec2::int(83, 80), None);
     scene.spawn(50, Vec2::int(80, 30), Some(Vec2::int(80, 130)));
@@ -264,11 +271,9 @@ fn the_lighter_of_two_gives_way_and_a_hard_one_never_does() {
             positions(&world)[1].distance(start),
         )
     };
-    let (even, heavy, hard) = (
-        moved(|_| {}),
-        moved(|kind| kind.mass = Fx::int(9)),
-        moved(|kind| kind.hard = true),
-    );
+    let even = moved(|_| {});
+    let heavy = moved(|kind| kind.mass = Fx::int(9));
+    let hard = moved(|kind| kind.hard = true);
     assert_eq!(even.0, even.1);
     assert!(heavy.0 > heavy.1 * 8 && heavy.1 > Fx::ZERO);
     assert_eq!(hard.1, Fx::ZERO);
@@ -276,7 +281,8 @@ fn the_lighter_of_two_gives_way_and_a_hard_one_never_does() {
 
 #[test]
 fn light_units_among_very_heavy_ones_come_to_rest() {
-    let (mut scene, goal) = (open(128), Some(Vec2::int(60, 60)));
+    let mut scene = open(128);
+    let goal = Some(Vec2::int(60, 60));
     scene.spawn(100, Vec2::int(40, 20), goal);
     scene
         .setup
@@ -291,7 +297,8 @@ fn light_units_among_very_heavy_ones_come_to_rest() {
 
 #[test]
 fn a_group_of_mixed_sizes_and_speeds_rests_as_one_blob() {
-    let (mut scene, goal) = (open(140), Vec2::int(100, 70));
+    let mut scene = open(140);
+    let goal = Vec2::int(100, 70);
     for (count, radius, speed) in [(150, 40, 7), (40, 90, 5), (10, 150, 4)] {
         let mut kind = Kind::new(&format!("r{radius}"), cents(radius), Fx::int(speed));
         kind.mass = cents(radius * radius / 16);

@@ -116,7 +116,8 @@ fn a_lanes_spawns_are_linked_and_come_in_the_order_of_their_producers() {
     let mut world = colony(Phase::Late).world_on(&runtime(3, Kernel::Auto, &[]));
     (0..4).for_each(|_| world.step(&[]));
     let view = world.view();
-    let (cells, parents) = (view.read::<Cell>(), view.read::<Parent>());
+    let cells = view.read::<Cell>();
+    let parents = view.read::<Parent>();
     let born: Vec<_> = view
         .events::<Born>()
         .iter()

@@ -47,16 +47,15 @@ fn a_unit_keeps_its_path_while_something_is_built_and_razed_on_every_tick() {
         let at = Vec2::int(150 + context.tick().0 as i32 % 9, 150);
         commands.spawn((Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, at),));
     };
-    let (mut scene, to) = (
-        Scene::new(200, 200, |x, y| x == 30 && y < 50),
-        Vec2::int(40, 10),
-    );
+    let mut scene = Scene::new(200, 200, |x, y| x == 30 && y < 50);
+    let to = Vec2::int(40, 10);
     scene.game = Scene::game()
         .system(System::new("churn", Phase::Late, churn))
         .build()
         .unwrap();
     scene.spawn(1, Vec2::int(20, 10), Some(to));
-    let (mut world, mut twin) = (scene.world(), scene.world());
+    let mut world = scene.world();
+    let mut twin = scene.world();
     for tick in 0..460 {
         if tick % 100 == 7 {
             twin = World::restore(
@@ -137,7 +136,8 @@ fn each_size_takes_the_nearest_gap_between_buildings_that_it_fits() {
             }
         }
         scene.spawn(1, Vec2::int(20, 5), Some(Vec2::int(60, 5)));
-        let (mut world, mut lowest) = (scene.world(), Fx::ZERO);
+        let mut world = scene.world();
+        let mut lowest = Fx::ZERO;
         let unit = |world: &World| {
             *world
                 .bodies()
@@ -162,7 +162,8 @@ fn a_chaser_that_is_aimed_anew_on_every_other_tick_gets_around_a_wall_in_good_ti
     let mut scene = Scene::new(100, 100, |x, y| x == 30 && y < 50);
     scene.spawn(1, Vec2::int(28, 10), None);
     let scene = with_script(scene, |context, commands| {
-        let (now, unit) = (context.tick().0 as i32, context.bodies().next().unwrap());
+        let now = context.tick().0 as i32;
+        let unit = context.bodies().next().unwrap();
         if now % 2 == 0 {
             commands.move_to(unit.entity(), Vec2::int(35 + now / 2 % 50, now / 100));
         }
@@ -270,7 +271,8 @@ fn a_unit_under_a_new_building_beside_a_wall_gets_out_and_goes_on() {
 
 #[test]
 fn a_unit_that_takes_long_to_cross_a_tile_does_not_give_up() {
-    let (mut scene, to) = (Scene::new(8, 8, |_, _| false), Vec2::int(400, 30));
+    let mut scene = Scene::new(8, 8, |_, _| false);
+    let to = Vec2::int(400, 30);
     scene.setup.map = phalanx_sim::setup::Map::open(8, 8, Fx::int(64)).unwrap();
     (0..7).for_each(|row| scene.setup.map.block(3, row));
     scene.spawn(1, Vec2::int(30, 30), Some(to));

@@ -116,15 +116,13 @@ struct Ask {
 }
 
 fn check(world: &World, ask: &Ask) -> Result<(), TestCaseError> {
-    let (
-        view,
-        Ask {
-            point,
-            other,
-            range,
-            ..
-        },
-    ) = (world.view(), *ask);
+    let view = world.view();
+    let Ask {
+        point,
+        other,
+        range,
+        ..
+    } = *ask;
     let except = Entity::from_id(ask.except).unwrap();
     let owners: Vec<PlayerId> = (0..5)
         .filter(|bit| ask.owners >> bit & 1 == 1)
@@ -232,13 +230,13 @@ fn check_cast(
     to: Vec2,
     hit: Option<Hit>,
 ) -> Result<(), TestCaseError> {
-    let (slack, at) = (cents(1), |distance| {
-        from + (to - from).with_length(distance)
-    });
+    let slack = cents(1);
+    let at = |distance| from + (to - from).with_length(distance);
     prop_assert!(hit.is_none_or(|hit| distance(parts, at(hit.distance)) < slack));
     let free = hit.map_or(from.distance(to), |hit| hit.distance) - slack;
     for &(core, radius) in parts.iter().filter(|_| free > Fx::ZERO) {
-        let (centre, end) = (core.min / 2 + core.max / 2, at(free));
+        let centre = core.min / 2 + core.max / 2;
+        let end = at(free);
         let corners = [
             centre,
             core.min,
@@ -380,7 +378,8 @@ fn the_farthest_points_and_ranges_do_not_overflow() {
         &[],
         0,
     );
-    let (query, far) = (world.view().query(), Vec2::splat(Fx::MAX));
+    let query = world.view().query();
+    let far = Vec2::splat(Fx::MAX);
     assert_eq!(query.in_radius(at, Fx::MAX).len(), 1);
     assert_eq!(query.in_rect(Rect::between(-far, far)).len(), 1);
     assert!(query.nearest(-far, Fx::int(100)).is_none() && query.cell(far).is_empty());

@@ -9,10 +9,8 @@ use crate::support::{Scene, cents};
 #[test]
 fn side_by_side_units_are_packed_without_overlap_and_start_at_rest() {
     for walls in [false, true] {
-        let (mut scene, at) = (
-            Scene::new(100, 100, |x, y| walls && x == 55 && y > 45),
-            Vec2::int(50, 50),
-        );
+        let mut scene = Scene::new(100, 100, |x, y| walls && x == 55 && y > 45);
+        let at = Vec2::int(50, 50);
         scene.obstacle(Vec2::int(if walls { 45 } else { 5 }, 50), Fx::int(2));
         scene.spawn(300, at, None);
         scene.spawn(300, at, None);
@@ -47,7 +45,8 @@ fn a_spawn_without_room_is_an_error_that_names_it() {
 
 #[test]
 fn scattered_units_cover_the_free_ground_within_the_spread_evenly() {
-    let (mut scene, at) = (Scene::new(100, 100, |x, _| x < 50), Vec2::int(50, 50));
+    let mut scene = Scene::new(100, 100, |x, _| x < 50);
+    let at = Vec2::int(50, 50);
     scene.spawn(4000, at, None).spread = Some(Fx::int(20));
     let points = positions(&scene.world());
     assert!(

@@ -40,7 +40,8 @@ fn run(kernel: &str, folder: &Path) -> Result<(), Box<dyn Error>> {
     if files.is_empty() {
         return Err(format!("there is no replay in {}", folder.display()).into());
     }
-    let (mut failed, mut widths_differ) = (0, false);
+    let mut failed = 0;
+    let mut widths_differ = false;
     for path in &files {
         let file = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
         // In the pool, which saves handing each step over to it.

@@ -114,7 +114,8 @@ fn play(
     playback: &mut Playback<Cursor<&[u8]>>,
     keyframes: &Keyframes,
 ) -> Result<(u32, u64), Fault> {
-    let (mut steps, mut candidates) = (0, 0);
+    let mut steps = 0;
+    let mut candidates = 0;
     loop {
         // First, since a wrong hash says more than wrong bytes.
         playback.check()?;

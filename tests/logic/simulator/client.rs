@@ -61,7 +61,8 @@ impl Simulation {
     }
 
     pub(super) fn add_client(&mut self, token: Token, is_spectator: bool) {
-        let (dice, mut settings) = (&mut self.dice, ReplicaSettings::default());
+        let dice = &mut self.dice;
+        let mut settings = ReplicaSettings::default();
         let last = self.server.settings.tick_limit.unwrap().0;
         let first = self.server.first_tick.0;
         let ticks = [
@@ -116,7 +117,7 @@ impl Simulation {
         while let Some(message) = client.replica.poll_transmit() {
             let message = ClientMessage::decode(&message.to_frame().unwrap()[4..]).unwrap();
             let link = &mut self.links[client.link.expect("it speaks only when connected")];
-            (link.up).send(
+            link.up.send(
                 &mut self.dice,
                 self.now,
                 client.path,
@@ -131,7 +132,8 @@ impl Simulation {
     }
 
     fn receive(&mut self, number: usize) -> Result<(), ClientError> {
-        let (client, now) = (&mut self.clients[number], self.now);
+        let client = &mut self.clients[number];
+        let now = self.now;
         if let Some(link) = client.link.map(|link| &mut self.links[link]) {
             while let Some(message) = link.down.receive(now) {
                 client.replica.handle_message(now, message)?;
@@ -166,7 +168,8 @@ impl Simulation {
     }
 
     fn work(&mut self, number: usize) -> Result<(), ClientError> {
-        let (client, now) = (&mut self.clients[number], self.now);
+        let client = &mut self.clients[number];
+        let now = self.now;
         while now >= client.busy_until
             && let Some(event) = client.replica.advance(now)?
         {
@@ -196,7 +199,8 @@ impl Simulation {
 
     /// A player acts whether or not there is a connection.
     fn play(&mut self, number: usize) {
-        let (client, dice) = (&mut self.clients[number], &mut self.dice);
+        let client = &mut self.clients[number];
+        let dice = &mut self.dice;
         let (Some(world), None) = (client.replica.world(), &client.fate) else {
             return;
         };

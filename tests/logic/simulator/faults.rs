@@ -39,7 +39,8 @@ impl Simulation {
     }
 
     fn strike_client(&mut self, number: usize) {
-        let (until, link) = (self.after_up_to(55), self.clients[number].link);
+        let until = self.after_up_to(55);
+        let link = self.clients[number].link;
         let client = &mut self.clients[number];
         let (fault, severs) = if self.dice.every(60) {
             client.path.cut_until = until;
@@ -55,7 +56,8 @@ impl Simulation {
         } else if self.dice.every(120) && self.may_be_succeeded(number) {
             let client = &mut self.clients[number];
             client.fate = Some(Fate::Killed);
-            let (token, is_spectator) = (client.token, client.is_spectator);
+            let token = client.token;
+            let is_spectator = client.is_spectator;
             self.add_client(token, is_spectator);
             ("killed client", true)
         } else {

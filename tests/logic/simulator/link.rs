@@ -111,7 +111,9 @@ impl Link {
     pub fn sever(&mut self, dice: &mut Dice, at: Instant) {
         self.up.kill(at);
         self.down.kill(at);
-        (self.server_notices).get_or_insert(at + dice.time(Duration::from_secs(15)));
-        (self.client_notices).get_or_insert(at + dice.time(Duration::from_secs(3)));
+        self.server_notices
+            .get_or_insert(at + dice.time(Duration::from_secs(15)));
+        self.client_notices
+            .get_or_insert(at + dice.time(Duration::from_secs(3)));
     }
 }

@@ -43,8 +43,10 @@ pub struct Server {
 
 impl Server {
     pub fn open(dice: &mut Dice, game: &Game, now: Instant) -> Self {
-        let (mut setup, runtime) = (setup(), Runtime::default());
-        (setup.players, setup.tick_rate) = (2 + dice.below(2) as u16, TICK_RATE as u16);
+        let mut setup = setup();
+        let runtime = Runtime::default();
+        setup.players = 2 + dice.below(2) as u16;
+        setup.tick_rate = TICK_RATE as u16;
         setup.spawns.iter_mut().for_each(|spawn| spawn.count = 3);
         let first_tick = Tick(if dice.percent(30) {
             1 + dice.below(400) as u32
@@ -54,7 +56,8 @@ impl Server {
         let mut settings = settings(Some(first_tick.0 + TICK_RATE * (5 + dice.below(55) as u32)));
         let spacings = [None, Some(0), Some(1), Some(7), Some(7), Some(30)];
         settings.keyframes = Spacing::of_ticks(spacings[dice.below(spacings.len())]);
-        (settings.open_invite, settings.free_teams) = (dice.percent(40), true);
+        settings.open_invite = dice.percent(40);
+        settings.free_teams = true;
         settings.spectator_delay = seconds([0, 3, 20][dice.below(3)]);
         settings.checkpoint_work = [1, u64::MAX][dice.below(2)];
         settings.end_grace = seconds(200);
@@ -204,7 +207,7 @@ impl Simulation {
                 is_public || !client.is_spectator,
                 "{message:?} is too early for a spectator"
             );
-            (link.down).send(
+            link.down.send(
                 &mut self.dice,
                 self.now,
                 client.path,
@@ -225,7 +228,10 @@ impl Simulation {
     /// No keyframe is of a later tick than the turn before it, or it would not be read.
     fn check_download(&self) {
         if let Some(hosted) = &self.server.hosted {
-            let told = (self.server.disk).told_by(hosted.status(self.now).public_bytes);
+            let told = self
+                .server
+                .disk
+                .told_by(hosted.status(self.now).public_bytes);
             assert!(self.is_public(told), "the download gives away tick {told}");
         }
     }
@@ -254,7 +260,8 @@ impl Simulation {
         if matches!(output, Output::Store(Store::Keyframe(_))) {
             self.count("torn keyframe");
         }
-        let (disk, dice) = (&mut self.server.disk, &mut self.dice);
+        let disk = &mut self.server.disk;
+        let dice = &mut self.dice;
         let torn = match output {
             Output::Store(Store::Journal(bytes) | Store::Keyframe(bytes) | Store::Last(bytes)) => {
                 Some((&mut disk.journal, bytes))
@@ -289,7 +296,8 @@ impl Simulation {
 
     fn go_down(&mut self) {
         self.server.idle_until = self.after_up_to(25);
-        (self.server.hosted, self.server.doom) = (None, None);
+        self.server.hosted = None;
+        self.server.doom = None;
         self.server.jobs.clear();
         for link in self.links.iter_mut().filter(|link| link.is_served) {
             link.is_served = false;

@@ -57,7 +57,8 @@ impl Simulation {
     }
 
     fn judge_keyframes(&mut self, end: &End) {
-        let (mut keyframes, first) = (self.server.disk.keyframes(), self.server.first_tick.0);
+        let mut keyframes = self.server.disk.keyframes();
+        let first = self.server.first_tick.0;
         if first > 0 {
             assert_eq!(keyframes.remove(0), (first, first));
             self.count("late start");
@@ -85,14 +86,21 @@ impl Simulation {
     }
 
     fn may_be_out(&self, token: phalanx_protocol::Token) -> bool {
-        (self.clients.iter()).any(|client| client.token == token && client.has_resigned)
+        self.clients
+            .iter()
+            .any(|client| client.token == token && client.has_resigned)
     }
 
     fn judge_hashes(&self, client: &Client) {
         let is_wrong = |computed: &&(Tick, _)| {
             !self.server.truth.contains(computed) && !self.server.unsimulated.contains(&computed.0)
         };
-        let wrong: Vec<Tick> = (client.computed.iter().filter(is_wrong).map(|one| one.0)).collect();
+        let wrong: Vec<Tick> = client
+            .computed
+            .iter()
+            .filter(is_wrong)
+            .map(|one| one.0)
+            .collect();
         assert!(
             wrong.is_empty()
                 || Some(&wrong[..]) == client.corrupt.as_ref().map(std::slice::from_ref),

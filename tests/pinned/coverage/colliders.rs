@@ -38,7 +38,11 @@ pub(super) fn note(list: &mut Checklist, world: &World) {
         told.iter().any(|told| !view.is_alive(told.0.entity))
     });
     list.note("a provisional id in a component", || {
-        is_yard && (view.read::<Sapper>().iter()).any(|(_, sapper)| sapper.laid.is_some())
+        is_yard
+            && view
+                .read::<Sapper>()
+                .iter()
+                .any(|(_, sapper)| sapper.laid.is_some())
     });
     list.note("an inactive unit", || {
         world.bodies().any(|body| !body.is_active())
@@ -60,7 +64,9 @@ fn note_outlines(list: &mut Checklist, world: &World) {
             Some(is_new && moves == body.is_marching() && fits(collider, moves))
         };
         list.note(thing, || {
-            (view.contacts().iter()).any(|contact| shows(contact) == Some(true))
+            view.contacts()
+                .iter()
+                .any(|contact| shows(contact) == Some(true))
         });
     };
     let (shapes, name_of) = variants!(Shape: Circle, Rect);

@@ -18,7 +18,8 @@ const SKIN: Fx = Fx::ratio(1, 16);
 pub(super) type Walled = BTreeSet<Entity>;
 
 pub(super) fn note(list: &mut Checklist, world: &World, walled: &mut Walled) {
-    let (view, setup) = (world.view(), world.setup());
+    let view = world.view();
+    let setup = world.setup();
     let kind = |body: &Body| &setup.kinds[usize::from(body.kind().0)];
     let mut note = |thing: &str, shows: &dyn Fn(&Body, &Kind) -> bool| {
         let mut marching = world.bodies().filter(|body| body.is_marching());
@@ -68,7 +69,8 @@ pub(super) fn note(list: &mut Checklist, world: &World, walled: &mut Walled) {
     list.note("an arrival by a path around a wall", || {
         let mut has_arrived = false;
         for body in world.bodies() {
-            let (unit, at) = (body.entity(), body.position());
+            let unit = body.entity();
+            let at = body.position();
             let is_hidden = |goal| setup.map.is_free(goal) && setup.map.cast(at, goal).is_some();
             if !body.is_marching() {
                 let is_there = !view.destination(unit).is_some_and(is_hidden);

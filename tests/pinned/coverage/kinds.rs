@@ -9,7 +9,8 @@ use phalanx_sim::{Body, Entity, Vec2, World};
 use super::Checklist;
 
 pub(super) fn built_in() -> Vec<Kind> {
-    let (game, catalogue) = (phalanx_game::standard(), Catalogue::standard());
+    let game = phalanx_game::standard();
+    let catalogue = Catalogue::standard();
     let empty = Scenario::parse(
         "empty",
         b"(map: Open(width: 8, height: 8))",
@@ -37,7 +38,8 @@ pub(super) fn note(list: &mut Checklist, world: &World, built_in: &[Kind]) {
         };
         let stats = Rules::of(&view).kind(id).unwrap();
         let is_one = |unit: Entity| view.tag(unit).is_some_and(|tag| tag.kind == id);
-        let (built, hits) = (view.events::<Built>(), view.events::<Hit>());
+        let built = view.events::<Built>();
+        let hits = view.events::<Hit>();
         note("is built", &|| built.iter().any(|built| built.kind == id));
         note("is hit", &|| hits.iter().any(|hit| is_one(hit.target)));
         if kind.domain != Domain::Static {
@@ -56,14 +58,18 @@ pub(super) fn note(list: &mut Checklist, world: &World, built_in: &[Kind]) {
         if !stats.produces.is_empty() {
             let factories = view.read::<Factory>();
             note("produces", &|| {
-                (factories.iter()).any(|(unit, factory)| is_one(unit) && factory.done.is_some())
+                factories
+                    .iter()
+                    .any(|(unit, factory)| is_one(unit) && factory.done.is_some())
             });
         }
         if !stats.builds.is_empty() {
             let agendas = view.read::<Agenda>();
             let builds = |agenda: &Agenda| matches!(agenda.current, Task::Build { .. });
             note("builds", &|| {
-                (agendas.iter()).any(|(unit, agenda)| is_one(unit) && builds(agenda))
+                agendas
+                    .iter()
+                    .any(|(unit, agenda)| is_one(unit) && builds(agenda))
             });
         }
         if stats.income > 0 {

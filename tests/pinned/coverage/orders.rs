@@ -57,7 +57,8 @@ pub(super) fn note(list: &mut Checklist, world: &World, turn: &Turn) {
 }
 
 fn twin_after(world: &World, turn: &Turn) -> World {
-    let (setup, state) = (world.setup().clone(), world.snapshot().encode());
+    let setup = world.setup().clone();
+    let state = world.snapshot().encode();
     let mut twin = World::restore(world.game(), setup, &Runtime::default(), &state).unwrap();
     turn.apply(&mut twin);
     twin

@@ -4,8 +4,12 @@ use phalanx_sim::{RestoreError, Runtime, StateHash, World, state};
 
 /// A snapshot's bytes before and after its hash: the header, and the state.
 pub fn parts(world: &World) -> (Vec<u8>, Vec<u8>) {
-    let (mut header, hash) = (world.snapshot().encode(), state::encode(&world.hash()));
-    let place = (header.windows(hash.len()).position(|bytes| bytes == hash)).unwrap();
+    let mut header = world.snapshot().encode();
+    let hash = state::encode(&world.hash());
+    let place = header
+        .windows(hash.len())
+        .position(|bytes| bytes == hash)
+        .unwrap();
     let state = header.split_off(place).split_off(hash.len());
     (header, state)
 }

@@ -45,7 +45,8 @@ fn run(input: &[u8]) -> Depth {
 
 fn stream(input: &[u8], limit: usize, read: fn(&[u8]) -> Depth) -> Depth {
     let cut_into = |piece: usize| {
-        let (mut reader, mut payloads) = (FrameReader::default(), Vec::new());
+        let mut reader = FrameReader::default();
+        let mut payloads = Vec::new();
         for piece in input.chunks(piece) {
             reader.push(piece);
             while let Ok(Some(payload)) = reader.next_frame(limit) {
@@ -91,7 +92,8 @@ fn from_client(payload: &[u8]) -> Depth {
         }
         ClientMessage::Request(Request::Chat(_, line)) => assert_printable(&line),
         ClientMessage::Order { bytes, .. } => {
-            let (checked, described) = (GAME.check_order(&bytes), GAME.describe_order(&bytes));
+            let checked = GAME.check_order(&bytes);
+            let described = GAME.describe_order(&bytes);
             assert_eq!(checked.is_ok(), described.is_ok());
             checked
                 .inspect_err(|error| assert_printable(&Refusal::malformed(error)))
@@ -167,7 +169,9 @@ fn seeds() -> Vec<Vec<u8>> {
     let invites = ["localhost:7420", "[::1]:1"].map(|host| format!("phalanx://{host}/{secrets}"));
     let client = client_messages(&world, &invites[0].parse().unwrap());
     let server = [server_messages(&world), views()].concat();
-    let json = (client.iter().map(|it| Encoding::Json.encode_client(it)))
+    let json = client
+        .iter()
+        .map(|it| Encoding::Json.encode_client(it))
         .chain(server.iter().map(|it| Encoding::Json.encode_server(it)));
     let json: Vec<_> = json.map(Result::unwrap).collect();
     let client: Vec<_> = client.iter().map(|it| it.to_frame().unwrap()).collect();
@@ -204,7 +208,8 @@ fn views() -> Vec<ServerMessage> {
 }
 
 fn client_messages(world: &World, invite: &Invite) -> Vec<ClientMessage> {
-    let (tick, hash) = (world.tick(), world.hash());
+    let tick = world.tick();
+    let hash = world.hash();
     let mut hello = Hello::replica(&GAME, invite.token, invite.token.secret);
     hello.resume = Some(Resume {
         player: Some(PlayerId(1)),
@@ -249,10 +254,14 @@ fn client_messages(world: &World, invite: &Invite) -> Vec<ClientMessage> {
 }
 
 pub fn server_messages(world: &World) -> Vec<ServerMessage> {
-    let (tick, hash, player) = (world.tick(), world.hash(), PlayerId(1));
-    let (turn, cause) = (Arc::new(play::next_turn(world)), "no funds".to_owned());
+    let tick = world.tick();
+    let hash = world.hash();
+    let player = PlayerId(1);
+    let turn = Arc::new(play::next_turn(world));
+    let cause = "no funds".to_owned();
     let reason = EndReason::Verdict(Verdict::new([player], "zones").with_scores([3, 400]));
-    let (name, line) = ("Ada".parse().unwrap(), "gg".parse().unwrap());
+    let name = "Ada".parse().unwrap();
+    let line = "gg".parse().unwrap();
     let chat = Chat {
         tick,
         player: Some(player),

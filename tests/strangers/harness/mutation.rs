@@ -23,11 +23,10 @@ pub fn of_numbers(bytes: &mut Vec<u8>, dice: &mut Random) {
     let value_at = |place: &Range<usize>| state::decode::<u64>(&bytes[place.clone()]).unwrap_or(0);
     let first = dice.below(numbers.len() as u32) as usize;
     let last = (first + 1 + dice.below(12) as usize).min(numbers.len() - 1);
-    let (mut place, item) = (
-        numbers[first].clone(),
-        numbers[first].end..numbers[last].end,
-    );
-    let (old, mut more) = (value_at(&place), Vec::new());
+    let mut place = numbers[first].clone();
+    let item = numbers[first].end..numbers[last].end;
+    let old = value_at(&place);
+    let mut more = Vec::new();
     let new = match dice.below(10) {
         0 => dice.below(4).into(),
         1 | 2 => (1 << pick(&[7, 8, 14, 15, 16, 24, 31, 32, 63], dice)) - 1 - (dice.bits() & 1),
@@ -61,7 +60,8 @@ pub fn of_text(bytes: &mut Vec<u8>, dice: &mut Random) {
             .as_bytes()
             .to_vec()
     };
-    let (word, line) = (pick(&words, dice).clone(), pick(&lines, dice).clone());
+    let word = pick(&words, dice).clone();
+    let line = pick(&lines, dice).clone();
     let mut numbers = words.clone();
     numbers.retain(|word| bytes[word.start].is_ascii_digit());
     let (place, new) = match dice.below(12) {

@@ -23,7 +23,8 @@ pub fn is_small(setup: &Setup) -> bool {
 pub fn next_turn(world: &World) -> Turn {
     let mut entries = Vec::new();
     for (player, name) in (0..world.setup().players).zip(["wander", "rush"]) {
-        let (player, mut orders) = (PlayerId(player), Vec::new());
+        let player = PlayerId(player);
+        let mut orders = Vec::new();
         let mut bot = world.game().bot(name, player).unwrap();
         bot.think(world, &mut orders);
         entries.extend(orders.into_iter().map(|bytes| entry(player, bytes)));
@@ -42,18 +43,23 @@ pub fn entry(player: PlayerId, bytes: Vec<u8>) -> Entry {
 }
 
 fn any_order(world: &World) -> Option<Entry> {
-    let (game, setup, dice) = (world.game(), world.setup(), &mut dice(world.hash().0));
+    let game = world.game();
+    let setup = world.setup();
+    let dice = &mut dice(world.hash().0);
     let bodies: Vec<&Body> = world.bodies().collect();
     bodies.first()?;
-    let (player, target) = (pick(&bodies, dice).player(), pick(&bodies, dice).entity());
+    let player = pick(&bodies, dice).player();
+    let target = pick(&bodies, dice).entity();
     let units: Vec<Entity> = bodies
         .iter()
         .map(|body| body.entity())
         .filter(|_| dice.below(2) == 0)
         .collect();
     let [x, y] = [setup.map.size().x, setup.map.size().y].map(|end| dice.between(Fx::ZERO, end));
-    let (to, queue) = (Vec2::new(x, y), dice.below(2) == 0);
-    let (kind, count) = (pick(&setup.kinds, dice).name.clone(), 2);
+    let to = Vec2::new(x, y);
+    let queue = dice.below(2) == 0;
+    let kind = pick(&setup.kinds, dice).name.clone();
+    let count = 2;
     let bytes = match dice.below(41) {
         40 => game.order(units, &Resign { queue }),
         lot => match lot % 10 {

@@ -64,11 +64,16 @@ fn run(input: &[u8]) -> Depth {
         return Depth::Unread;
     };
     let header = reader.header().clone();
-    if (header.setup.unpack()).is_ok_and(|setup| !play::is_small(&setup)) {
+    if header
+        .setup
+        .unpack()
+        .is_ok_and(|setup| !play::is_small(&setup))
+    {
         return Depth::Read;
     }
     while let Ok(Some(_)) = reader.next_record().inspect_err(assert_printable) {}
-    let (dice, mut stepped) = (&mut dice(crc32fast::hash(input).into()), false);
+    let dice = &mut dice(crc32fast::hash(input).into());
+    let mut stepped = false;
     let played = match dice.below(3) {
         0 => Playback::open(Cursor::new(&file[..]), &GAME, &Runtime::default())
             .and_then(|playback| to_the_end(playback, &mut stepped)),

@@ -49,7 +49,9 @@ pub(super) fn furnished(setup: Setup) -> World {
 }
 
 fn furnish(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let (offset, size, radius) = (Vec2::int(1, 0), Vec2::int(3, 1), Fx::ONE);
+    let offset = Vec2::int(1, 0);
+    let size = Vec2::int(3, 1);
+    let radius = Fx::ONE;
     let shapes = [
         Shape::Rect { offset, size },
         Shape::Circle { offset, radius },

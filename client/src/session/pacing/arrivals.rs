@@ -67,7 +67,9 @@ impl Arrivals {
     /// The next turns are on another schedule, as after a pause.
     pub(super) fn interrupt(&mut self) {
         self.recent.clear();
-        (self.start, self.span, self.last_span) = (None, None, None);
+        self.start = None;
+        self.span = None;
+        self.last_span = None;
         self.overdue = 0.0;
     }
 
@@ -102,7 +104,8 @@ impl Arrivals {
     }
 
     fn note_lateness(&mut self) {
-        let (now, late) = (self.now, self.overdue.max(0.0));
+        let now = self.now;
+        let late = self.overdue.max(0.0);
         if late > self.most {
             self.recent.clear();
         } else {
@@ -110,12 +113,17 @@ impl Arrivals {
             self.peaks.push_back((now + MEMORY, late));
         }
         while self.peaks.pop_front_if(|peak| peak.0 < now).is_some() {}
-        while (self.recent.pop_front_if(|old| old.0 < now - FRONT_TIME)).is_some() {}
+        while self
+            .recent
+            .pop_front_if(|old| old.0 < now - FRONT_TIME)
+            .is_some()
+        {}
     }
 
     /// Only the quickest turn of each span counts, since the others say more about the link.
     fn measure_rate(&mut self, reach: f64) {
-        let (began, lag) = (self.now, self.now * self.tick_rate - reach);
+        let began = self.now;
+        let lag = self.now * self.tick_rate - reach;
         match &mut self.span {
             Some(span) if began - span.began < SPAN_TIME => span.lag = span.lag.min(lag),
             span => {

@@ -80,11 +80,14 @@ impl Trial {
     }
 
     fn play(&self, seed: u64, buffer: Duration) -> Vec<Shown> {
-        let (mut dice, sealed) = (Dice(seed), self.schedule());
+        let mut dice = Dice(seed);
+        let sealed = self.schedule();
         let arrive = |&time: &f64| time + LATENCY + (self.jitter)(time, &mut dice);
         let arrived: Vec<f64> = sealed.iter().map(arrive).collect();
-        let (mut pacer, mut shown) = (Pacer::new(RATE, buffer), Vec::new());
-        let (mut time, mut reach) = (LATENCY, 0);
+        let mut pacer = Pacer::new(RATE, buffer);
+        let mut shown = Vec::new();
+        let mut time = LATENCY;
+        let mut reach = 0;
         while time < self.seconds {
             // No two frames are quite alike.
             let elapsed = (self.frame)(time) * (0.97 + 0.06 * dice.roll());
@@ -99,7 +102,8 @@ impl Trial {
             let before = pacer.playhead;
             let wanted = pacer.advance(Duration::from_secs_f64(elapsed), supply);
             assert!(wanted.0 as usize <= reach && pacer.playhead >= before);
-            let (tick, share) = (pacer.playhead as usize, pacer.playhead.fract());
+            let tick = pacer.playhead as usize;
+            let share = pacer.playhead.fract();
             let next = sealed.get(tick + 1).unwrap_or(&sealed[tick]);
             shown.push(Shown {
                 time,

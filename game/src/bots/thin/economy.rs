@@ -14,14 +14,15 @@ use crate::orders::{Build, Produce};
 const BUILDING_RADIUS: Fx = Fx::int(crate::limits::BUILDING_RADIUS as i32);
 
 pub(super) fn spend(desk: &mut Desk<'_>) {
-    let (own, rules) = (desk.own, desk.rules);
+    let own = desk.own;
+    let rules = desk.rules;
     let builder = own.iter().find(|(_, kind)| !kind.builds.is_empty());
     if let Some(&(builder, kind)) = builder {
         expand(desk, builder, kind);
     }
     let is_builder = |kind: &KindId| rules.kind(*kind).is_some_and(|it| !it.builds.is_empty());
     let mut wants_builder =
-        builder.is_none() && !(desk.factories()).any(|it| it.2.queue.iter().any(is_builder));
+        builder.is_none() && !desk.factories().any(|it| it.2.queue.iter().any(is_builder));
     for (unit, kind, _) in desk.factories().filter(|it| it.2.queue.len() < 2) {
         let is_wanted = std::mem::take(&mut wants_builder);
         let builder = kind.produces.iter().find(|it| is_wanted && is_builder(it));
@@ -37,13 +38,18 @@ pub(super) fn spend(desk: &mut Desk<'_>) {
 fn fighter_of(desk: &mut Desk<'_>, factory: &Kind) -> Option<KindId> {
     let fits = |it: &Kind| it.weapon.is_some() && u64::from(it.cost) <= desk.account.funds;
     let kinds = factory.produces.iter().copied();
-    let kinds: Vec<KindId> = (kinds.filter(|&it| desk.rules.kind(it).is_some_and(fits))).collect();
-    (kinds.get(desk.random.below(kinds.len() as u32) as usize)).copied()
+    let kinds: Vec<KindId> = kinds
+        .filter(|&it| desk.rules.kind(it).is_some_and(fits))
+        .collect();
+    kinds
+        .get(desk.random.below(kinds.len() as u32) as usize)
+        .copied()
 }
 
 /// Takes a kind's cost from the account, if there are the funds and the room for it.
 fn pay<'a>(desk: &mut Desk<'a>, kind: KindId) -> Option<&'a ObservedKind> {
-    let (account, cost) = (&mut desk.account, desk.rules.kind(kind)?.cost);
+    let account = &mut desk.account;
+    let cost = desk.rules.kind(kind)?.cost;
     if account.units.saturating_add(account.queued) >= desk.rules.unit_cap {
         return None;
     }
@@ -54,10 +60,13 @@ fn pay<'a>(desk: &mut Desk<'a>, kind: KindId) -> Option<&'a ObservedKind> {
 
 /// Orders the building that it lacks most, or else keeps the funds back for it.
 fn expand(desk: &mut Desk<'_>, builder: &ObservedUnit, kind: &Kind) {
-    let (own, rules) = (desk.own, desk.rules);
+    let own = desk.own;
+    let rules = desk.rules;
     let owned = |test: fn(&Kind) -> bool| own.iter().filter(move |(_, kind)| test(kind));
     let buildable = |test: fn(&Kind) -> bool| {
-        (kind.builds.iter()).find_map(|&id| Some((id, rules.kind(id).filter(|it| test(it))?)))
+        kind.builds
+            .iter()
+            .find_map(|&id| Some((id, rules.kind(id).filter(|it| test(it))?)))
     };
     let is_factory: fn(&Kind) -> bool = |kind| !kind.produces.is_empty();
     let is_earner: fn(&Kind) -> bool = |kind| kind.income > 0;
@@ -77,7 +86,8 @@ fn expand(desk: &mut Desk<'_>, builder: &ObservedUnit, kind: &Kind) {
     let is_free = builder.detail("agenda").is_none();
     match is_free.then(|| pay(desk, id)).flatten() {
         Some(paid) => {
-            let (kind, queue) = (paid.name.clone(), false);
+            let kind = paid.name.clone();
+            let queue = false;
             desk.give(&[builder], &Build { kind, at, queue });
         }
         None => desk.account.funds = desk.account.funds.saturating_sub(wanted.cost.into()),
@@ -86,7 +96,8 @@ fn expand(desk: &mut Desk<'_>, builder: &ObservedUnit, kind: &Kind) {
 
 /// A site in plain view of a point, and as near to it as a few tries find.
 fn site_near(desk: &mut Desk<'_>, near: Vec2, radius: Fx) -> Option<Vec2> {
-    let (seen, room) = (desk.seen, radius.min(BUILDING_RADIUS) + LANE);
+    let seen = desk.seen;
+    let room = radius.min(BUILDING_RADIUS) + LANE;
     let buildings = seen.units.values().filter(|unit| !can_move(seen, unit));
     let buildings = buildings.map(|unit| (unit.position, unit.radius));
     let solids: Vec<(Vec2, Fx)> = buildings.chain(seen.obstacles.iter().copied()).collect();
@@ -95,6 +106,8 @@ fn site_near(desk: &mut Desk<'_>, near: Vec2, radius: Fx) -> Option<Vec2> {
     sites.find(|&at| {
         is_off_walls(&seen.map, at, room)
             && seen.map.cast(seen.map.clamp(near), at).is_none()
-            && !(solids.iter()).any(|&(centre, radius)| centre.is_within(radius + room, at))
+            && !solids
+                .iter()
+                .any(|&(centre, radius)| centre.is_within(radius + room, at))
     })
 }

@@ -41,5 +41,6 @@ fn dice(seen: &Observation) -> Random {
 }
 
 fn can_move(seen: &Observation, unit: &ObservedUnit) -> bool {
-    (seen.kind(unit.kind)).is_some_and(|it| it.domain != Domain::Static && it.speed > Fx::ZERO)
+    seen.kind(unit.kind)
+        .is_some_and(|it| it.domain != Domain::Static && it.speed > Fx::ZERO)
 }

@@ -34,10 +34,8 @@ impl<'a> Desk<'a> {
     }
 
     pub fn fighters(&self) -> impl Iterator<Item = &'a ObservedUnit> + use<'a> {
-        let (seen, armed) = (
-            self.seen,
-            self.own.iter().filter(|it| it.1.weapon.is_some()),
-        );
+        let seen = self.seen;
+        let armed = self.own.iter().filter(|it| it.1.weapon.is_some());
         armed
             .map(|it| it.0)
             .filter(move |unit| can_move(seen, unit))
@@ -69,7 +67,9 @@ impl ThinBot for Rush {
         let Some(&account) = accounts.find(|it| Some(it.player) == seen.player && !it.out) else {
             return;
         };
-        let own = (seen.own()).filter_map(|unit| Some((unit, rules.kind(unit.kind)?)));
+        let own = seen
+            .own()
+            .filter_map(|unit| Some((unit, rules.kind(unit.kind)?)));
         let mut desk = Desk {
             seen,
             rules: &rules,

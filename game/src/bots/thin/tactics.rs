@@ -97,8 +97,10 @@ impl Tactics {
 
     /// Sends squads to the squares that have gone unseen for longest, the likeliest first.
     fn comb(&mut self, desk: &mut Desk<'_>, company: &[&ObservedUnit]) {
-        let (map, side) = (&desk.seen.map, side_of_a_square(desk.seen));
-        let (size, across) = (map.size(), map.size() - self.home.unwrap_or_default());
+        let map = &desk.seen.map;
+        let side = side_of_a_square(desk.seen);
+        let size = map.size();
+        let across = map.size() - self.home.unwrap_or_default();
         let lines = |length: Fx| 0..=(length - Fx::STEP).floor() / side;
         let middle = |(x, y)| map.clamp(Vec2::int(x * side + side / 2, y * side + side / 2));
         for squad in company.chunks(company.len().div_ceil(SQUADS).max(SQUAD)) {

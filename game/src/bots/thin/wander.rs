@@ -17,7 +17,8 @@ impl ThinBot for Wander {
         if !self.0.rings(seen) {
             return;
         }
-        let (mut random, own) = (dice(seen), || seen.own().filter(|it| can_move(seen, it)));
+        let mut random = dice(seen);
+        let own = || seen.own().filter(|it| can_move(seen, it));
         let Some(leader) = own().nth(random.below(own().count() as u32) as usize) else {
             return;
         };

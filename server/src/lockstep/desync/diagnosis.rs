@@ -52,8 +52,9 @@ impl Diagnosis {
         let unreadable = || "the client's upload is no state of this match".to_owned();
         let limit = 2 * ours.snapshot().encode().len() + SLACK_BYTES;
         let theirs = self.theirs.unpack(limit).map_err(|_| unreadable())?;
-        let differences =
-            (ours.diff_snapshot(&theirs, REPORTED_FIELDS)).map_err(|_| unreadable())?;
+        let differences = ours
+            .diff_snapshot(&theirs, REPORTED_FIELDS)
+            .map_err(|_| unreadable())?;
         if differences.is_empty() {
             return Err("the client's state is the server's, and only its hash differs".to_owned());
         }

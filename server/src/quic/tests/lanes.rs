@@ -33,15 +33,14 @@ fn a_snapshot_that_is_not_read_holds_up_neither_the_main_stream_nor_datagrams() 
         |_| {},
         async |rig| {
             let (mut caller, outbox) = rig.enter(1).await;
-            let (piece, pieces) = (encoded(&chunk()), (8 << 20) / CHUNK_BYTES);
+            let piece = encoded(&chunk());
+            let pieces = (8 << 20) / CHUNK_BYTES;
             assert!((0..pieces).all(|_| outbox.send(&piece)));
             let mut bulk = Frames::new(caller.connection.accept_uni().await.unwrap());
             until(|| caller.connection.stats().udp_rx.bytes > 1 << 20).await;
 
-            let (main, recent) = (
-                ServerMessage::Receipts(Vec::new()),
-                ServerMessage::Recent(Vec::new()),
-            );
+            let main = ServerMessage::Receipts(Vec::new());
+            let recent = ServerMessage::Recent(Vec::new());
             assert!(outbox.send(&encoded(&main)));
             assert_eq!(caller.main.next().await, Some(main));
             let datagram = loop {

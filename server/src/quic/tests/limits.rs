@@ -137,10 +137,8 @@ fn many_messages_are_read_slowly_and_none_is_dropped() {
 
 #[test]
 fn so_are_large_ones() {
-    let (bytes, each) = (
-        MAIN_BYTES_PER_SECOND as usize / 4,
-        Duration::from_millis(250),
-    );
+    let bytes = MAIN_BYTES_PER_SECOND as usize / 4;
+    let each = Duration::from_millis(250);
     let count = 4 * (READ_BURST.as_secs() as u32 + 2);
     run(|_| {}, async |rig| flood(rig, count, bytes, each).await);
 }
@@ -190,7 +188,8 @@ fn an_outbox_that_is_not_read_fills_up_but_a_datagram_is_never_too_much() {
         |_| {},
         async |rig| {
             let (_caller, outbox) = rig.enter(1).await;
-            let (piece, pieces) = (encoded(&lanes::chunk()), OUTBOX_BYTES / CHUNK_BYTES);
+            let piece = encoded(&lanes::chunk());
+            let pieces = OUTBOX_BYTES / CHUNK_BYTES;
             let taken = (0..2 * pieces).filter(|_| outbox.send(&piece)).count();
             assert!((pieces - 1..pieces * 3 / 2).contains(&taken), "{taken}");
             let small = encoded(&ServerMessage::Receipts(Vec::new()));

@@ -102,7 +102,8 @@ fn transpose(
 
 /// For each set of lanes, their numbers, a byte each.
 static KEPT: [u64; 256] = {
-    let (mut table, mut set) = ([0; 256], 1_usize);
+    let mut table = [0; 256];
+    let mut set = 1_usize;
     while set < 256 {
         table[set] = table[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
         set += 1;

@@ -31,10 +31,12 @@ pub(in crate::crowd) trait Lanes:
     /// The bits that a number takes which isn't negative.
     #[inline(always)]
     fn bit_length(self) -> Self {
-        let (mut rest, mut length) = (self, Self::splat(0));
+        let mut rest = self;
+        let mut length = Self::splat(0);
         for bits in [16, 8, 4, 2, 1] {
             let by = Self::splat((1 << bits) - 1).less(rest) & Self::splat(bits);
-            (rest, length) = (rest >> by, length + by);
+            rest = rest >> by;
+            length = length + by;
         }
         length + rest
     }
@@ -122,7 +124,10 @@ pub(in crate::crowd) trait Wide: Lanes {
     /// The lanes in which a test holds, moved to the front.
     #[inline(always)]
     fn kept(self, test: Self) -> Self {
-        let (lanes, test, mut kept, mut len) = (self.spilled(), test.spilled(), [0; MOST_LANES], 0);
+        let lanes = self.spilled();
+        let test = test.spilled();
+        let mut kept = [0; MOST_LANES];
+        let mut len = 0;
         for lane in 0..Self::LANES {
             kept[len % MOST_LANES] = lanes[lane];
             len += (test[lane] & 1) as usize;

@@ -161,8 +161,10 @@ mod tests {
     impl Job for Compare {
         #[inline(always)]
         fn run<W: Wide>(self) {
-            let (rows, columns) = (&self.0[..W::LANES], W::load_across(|lane| self.0[lane]));
-            let ([a, b, ..], found) = (columns, operations(columns).map(W::spilled));
+            let rows = &self.0[..W::LANES];
+            let columns = W::load_across(|lane| self.0[lane]);
+            let [a, b, ..] = columns;
+            let found = operations(columns).map(W::spilled);
             let pairs = [a.add_pairs(b), a.sub_pairs(b), a.dot_pairs(b)].map(W::spilled);
             for (lane, row) in rows.iter().enumerate() {
                 assert_eq!(columns.map(|column| column.spilled()[lane]), *row);

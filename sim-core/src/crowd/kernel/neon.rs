@@ -136,7 +136,8 @@ impl Wide for Neon {
     #[inline(always)]
     fn dot_pairs(self, other: Self) -> Self {
         vector!(self, other, |a, b| {
-            let (a, b) = (vreinterpretq_s16_s32(a), vreinterpretq_s16_s32(b));
+            let a = vreinterpretq_s16_s32(a);
+            let b = vreinterpretq_s16_s32(b);
             vpaddq_s32(
                 vmull_s16(vget_low_s16(a), vget_low_s16(b)),
                 vmull_high_s16(a, b),

@@ -24,7 +24,8 @@ impl<T: State> Page<T> {
     /// Returns its hash, unless the slot is in use.
     #[inline(always)]
     fn put(&mut self, entity: Entity, value: T) -> Option<u64> {
-        let (slot, held) = (place(entity).1, (entity.generation, value));
+        let slot = place(entity).1;
+        let held = (entity.generation, value);
         if self.slots[slot].is_some() {
             return None;
         }
@@ -39,7 +40,8 @@ impl<T: State> Page<T> {
     fn take(&mut self, entity: Entity, unhashed: &mut Bits) -> Option<(T, u64)> {
         let slot = place(entity).1;
         let held = self.slots[slot].take_if(|held| held.0 == entity.generation)?;
-        let (word, bit) = (slot / 64, 1 << (slot % 64));
+        let word = slot / 64;
+        let bit = 1 << (slot % 64);
         self.present[word] &= !bit;
         if unhashed[word] & bit != 0 {
             unhashed[word] &= !bit;
@@ -96,7 +98,9 @@ impl<T: State> Store<T> {
         mut items: impl Iterator<Item = (Entity, T)>,
         mut refused: impl FnMut(Entity),
     ) {
-        let (mut sum, mut len, mut next) = (self.hash, self.len, items.next());
+        let mut sum = self.hash;
+        let mut len = self.len;
+        let mut next = items.next();
         while let Some((mut entity, mut value)) = next {
             let number = place(entity).0;
             let page = self.page_to_fill(number);
@@ -111,7 +115,8 @@ impl<T: State> Store<T> {
                 }
             };
         }
-        (self.hash, self.len) = (sum, len);
+        self.hash = sum;
+        self.len = len;
     }
 
     #[inline]
@@ -129,7 +134,9 @@ impl<T: State> Store<T> {
         mut entities: impl Iterator<Item = Entity>,
         mut removed: impl FnMut(Entity, Option<T>),
     ) {
-        let (mut sum, mut len, mut next) = (self.hash, self.len, entities.next());
+        let mut sum = self.hash;
+        let mut len = self.len;
+        let mut next = entities.next();
         while let Some(mut entity) = next {
             let number = place(entity).0;
             let Some((page, unhashed)) = self.page_holding(entity) else {
@@ -139,7 +146,8 @@ impl<T: State> Store<T> {
             };
             next = loop {
                 let value = page.take(entity, unhashed).map(|(value, hash)| {
-                    (sum, len) = (sum.wrapping_sub(hash), len - 1);
+                    sum = sum.wrapping_sub(hash);
+                    len = len - 1;
                     value
                 });
                 removed(entity, value);
@@ -149,7 +157,8 @@ impl<T: State> Store<T> {
                 }
             };
         }
-        (self.hash, self.len) = (sum, len);
+        self.hash = sum;
+        self.len = len;
     }
 }
 

@@ -23,7 +23,8 @@ impl Survey {
             span(left, right).all(|(word, bits)| open(word) & bits == bits)
         };
         // From the near end, where a wall is likeliest to end the search.
-        let (mut row, last) = (tile_of(from).1, tile_of(to).1);
+        let mut row = tile_of(from).1;
+        let last = tile_of(to).1;
         let onward = if last < row { -1 } else { 1 };
         loop {
             let band_end = if onward < 0 {
@@ -63,7 +64,8 @@ impl Line {
     /// The first and last column that it touches within so many rows.
     #[inline(always)]
     fn columns(&self, row: i32, rows: i32) -> (i32, i32) {
-        let (start, end) = (i64::from(row) << 16, i64::from(row + rows) << 16);
+        let start = i64::from(row) << 16;
+        let end = i64::from(row + rows) << 16;
         let across = |y: i64| self.top.0 + (((y - self.top.1) * self.slope) >> 30);
         let a = across(start.max(self.top.1));
         let b = if end > self.bottom.1 {

@@ -15,7 +15,8 @@ pub(super) struct Flood {
 
 impl Flood {
     pub fn new([width, height]: [u32; 2], first: Tile) -> Self {
-        let (stride, rows) = (width / 32 + 3, height / 32 + 3);
+        let stride = width / 32 + 3;
+        let rows = height / 32 + 3;
         let costs = vec![Vec::new(); (stride * rows) as usize];
         let mut flood = Self {
             stride: stride as i32,

@@ -34,21 +34,28 @@ impl World {
 
 impl Core {
     fn agrees_with(&self, allocator: &Allocator) -> bool {
-        let (next, free) = (allocator.next as usize, allocator.free_indices());
+        let next = allocator.next as usize;
+        let free = allocator.free_indices();
         // An index is new only when none is free, so all of these were once alive together.
         let used = self.alive.len() + free.len();
         free.len() == allocator.free.items().len()
-            && (free.iter()).all(|&index| index < allocator.next && self.alive.at(index).is_none())
+            && free
+                .iter()
+                .all(|&index| index < allocator.next && self.alive.at(index).is_none())
             && allocator.taken as usize == self.alive.len()
             && used <= self.setup.max_entities as usize
             && next <= used + limits::RETIRED as usize
     }
 
     fn is_sound(&self, body: &Body) -> bool {
-        let (traits, colliders) = (self.kinds.of(body), self.colliders());
+        let traits = self.kinds.of(body);
+        let colliders = self.colliders();
         let fastest = speed_limit(body.radius, traits.step) + Fx::ratio(1, 32);
         self.knows(body.kind, body.player)
-            && body.form == (colliders.get(body.entity)).map_or(Form::Disc, Collider::form)
+            && body.form
+                == colliders
+                    .get(body.entity)
+                    .map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(fastest, Vec2::ZERO)
             && is_steerable(body)
             && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
@@ -80,7 +87,8 @@ mod tests {
         (0..3).for_each(|_| world.step(&[]));
         forge(&mut world);
         world.rehash();
-        let (setup, bytes) = (world.setup().clone(), world.snapshot().encode());
+        let setup = world.setup().clone();
+        let bytes = world.snapshot().encode();
         World::restore(&scene.game, setup, &Runtime::default(), &bytes).map(drop)
     }
 
@@ -96,7 +104,8 @@ mod tests {
         let with_index = |index| {
             restore(|world| {
                 world.core.alive.insert(Entity::first(index), Alive);
-                (world.allocator.next, world.allocator.taken) = (index + 1, 2);
+                world.allocator.next = index + 1;
+                world.allocator.taken = 2;
             })
         };
         assert_eq!(with_index(limits::RETIRED + 1), Ok(()));

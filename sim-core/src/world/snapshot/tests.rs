@@ -34,7 +34,8 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
         until: now.after(2 + random.below(4)),
         lit_by: Some(Entity::first(0)),
     };
-    let (offset, radius) = (Vec2::int(1, 0), Fx::int(9));
+    let offset = Vec2::int(1, 0);
+    let radius = Fx::int(9);
     let mut collider = Collider::of([
         Shape::Circle { offset, radius },
         Shape::Rect {
@@ -207,7 +208,8 @@ fn changing_any_field_of_the_state_changes_the_hash() {
 fn a_world_restored_again_and_again_keeps_the_hashes_of_one_left_alone() {
     let scene = busy_scene();
     let other = runtime(2, Kernel::Portable, &[("index.staggered", "true")]);
-    let (mut steady, mut restored) = (scene.world(), scene.world_on(&other));
+    let mut steady = scene.world();
+    let mut restored = scene.world_on(&other);
     for tick in 0..260 {
         if tick < 12 || tick % 50 == 0 {
             let bytes = restored.snapshot().encode();
@@ -224,7 +226,8 @@ fn a_world_restored_again_and_again_keeps_the_hashes_of_one_left_alone() {
 fn a_snapshot_keeps_its_tick_while_the_world_moves_on() {
     let mut world = busy_scene().world();
     world.step(&[]);
-    let (snapshot, bytes) = (world.snapshot(), world.snapshot().encode());
+    let snapshot = world.snapshot();
+    let bytes = world.snapshot().encode();
     (0..10).for_each(|_| world.step(&[]));
     assert_eq!((snapshot.tick(), snapshot.encode()), (Tick(1), bytes));
 }
@@ -232,7 +235,8 @@ fn a_snapshot_keeps_its_tick_while_the_world_moves_on() {
 #[test]
 fn a_damaged_or_foreign_snapshot_is_refused() {
     let scene = busy_scene();
-    let (world, runtime) = (scene.world(), Runtime::default());
+    let world = scene.world();
+    let runtime = Runtime::default();
     let bytes = world.snapshot().encode();
     let restore = |game: &Game, setup: &Setup, bytes: &[u8]| {
         World::restore(game, setup.clone().into(), &runtime, bytes)

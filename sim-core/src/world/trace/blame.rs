@@ -179,7 +179,7 @@ impl Pair<'_> {
     }
 
     fn in_round(&self, rounds: Rounds<'_>) -> Option<Blame> {
-        let flushed = || (rounds[0].after).diff(&rounds[1].after, self.rules, EXAMINED);
+        let flushed = || rounds[0].after.diff(&rounds[1].after, self.rules, EXAMINED);
         for [left, right] in producers(rounds) {
             let written = left.after.diff(&right.after, self.rules, self.most);
             // One more spawn changes the ids that later systems get, and so what they write.
@@ -239,7 +239,8 @@ impl Pair<'_> {
             }
         }
         flushed.iter().find_map(|found| {
-            let (commands, table) = (history.get(&found.entity?)?, self.table_of(&found.field)?);
+            let commands = history.get(&found.entity?)?;
+            let table = self.table_of(&found.field)?;
             let removal = commands.iter().rposition(|c| c.0 == Verb::Remove(table));
             let first = |verb| {
                 commands[removal.unwrap_or(0)..]

@@ -58,7 +58,8 @@ impl Command {
 
     /// Much as a game writes it.
     pub fn describe(&self, rules: &Rules) -> String {
-        let (entity, name) = (self.entity, |table| rules.tables[usize::from(table)].name);
+        let entity = self.entity;
+        let name = |table| rules.tables[usize::from(table)].name;
         match self.verb {
             Verb::Spawn => format!("spawn({entity})"),
             Verb::Despawn => format!("despawn({entity})"),
@@ -101,7 +102,8 @@ fn forked(op: Op) -> usize {
 
 /// Replaces provisional ids, as the flush of these lists will.
 pub(super) fn assign_ids(lists: &mut [&mut Vec<Command>], allocator: &Allocator, limit: u32) {
-    let (mut allocator, mut ids) = (allocator.clone(), BTreeMap::new());
+    let mut allocator = allocator.clone();
+    let mut ids = BTreeMap::new();
     for command in lists.iter().flat_map(|list| list.iter()) {
         if command.verb == Verb::Spawn && command.entity.is_provisional() {
             let id = allocator.reserve(limit).unwrap_or(Entity::NONE);

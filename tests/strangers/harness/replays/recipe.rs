@@ -112,7 +112,8 @@ impl Forger {
             (LATE_KEYFRAME, _) => self.late = Some((self.keyframe(&[]), self.writer.place())),
             (CUT, _) => {
                 let keyframe = self.keyframe(bytes);
-                (self.header.start, self.late) = (keyframe.tick, None);
+                self.header.start = keyframe.tick;
+                self.late = None;
                 self.writer = Writer::create(Vec::new(), &self.header).unwrap();
                 self.writer.keyframe(&keyframe).unwrap();
             }
