@@ -6,11 +6,11 @@ export default defineConfig([
   globalIgnores(["**/target/"]),
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" } },
-  { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
-  { files: ["client/web/**", "tests/browser/**"], languageOptions: { globals: globals.browser } },
+  { files: ["tests/**", "web/tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["web/page/**", "web/tests/**"], languageOptions: { globals: globals.browser } },
   {
     // Names and chat come from strangers, so the page never parses markup.
-    files: ["client/web/**"],
+    files: ["web/page/**"],
     rules: {
       "no-restricted-properties": [
         "error",

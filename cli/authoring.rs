@@ -11,10 +11,10 @@ use phalanx_config::settings::SAMPLE;
 use phalanx_sim::{Runtime, World};
 use serde_json::json;
 
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::settings::ServeOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::settings::ServeOptions;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {

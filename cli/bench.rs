@@ -21,9 +21,9 @@ use serde_json::json;
 use self::figures::{Figures, rounded};
 use self::measure::measure;
 use self::stage::Stage;
-use crate::Context;
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
 
 /// A smaller world is timed in as many rounds as make up this many units.
 const ENOUGH_UNITS: u32 = 20_000;

@@ -11,9 +11,9 @@ use phalanx_protocol::{End, Forfeit};
 use phalanx_sim::{Tick, Verdict, World};
 use serde_json::{Map, Value, json};
 
-use crate::failure::Failure;
-use crate::logging::LogFormat;
-use crate::progress::without_bars;
+use crate::cli::failure::Failure;
+use crate::cli::logging::LogFormat;
+use crate::cli::progress::without_bars;
 
 const SUMMARY: &str = "finished";
 

@@ -12,14 +12,14 @@ use phalanx_server::{HostSettings, MatchInfo, MatchSettings};
 use phalanx_sim::{Game, Runtime, Tick};
 use serde_json::json;
 
-use crate::Context;
-use crate::failure::Failure;
-use crate::hosting::{Featured, Hosting};
-use crate::interrupt::{Interrupt, PATIENCE};
-use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
-use crate::page::PageOptions;
-use crate::replay::verify;
-use crate::trail::TrailOptions;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
+use crate::cli::hosting::{Featured, Hosting};
+use crate::cli::interrupt::{Interrupt, PATIENCE};
+use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::page::PageOptions;
+use crate::cli::replay::verify;
+use crate::cli::trail::TrailOptions;
 
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);

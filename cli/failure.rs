@@ -7,11 +7,11 @@ use std::process::ExitCode;
 use phalanx_client::{AddressError, ClientError};
 use phalanx_config::ConfigError;
 use phalanx_protocol::WireError;
-use phalanx_protocol::replay::ReplayError;
+use phalanx_replay::ReplayError;
 use phalanx_server::{CreateError, ServerError};
 use phalanx_sim::{RuntimeError, Tick, TuningError};
 
-use crate::matches::ApiFailure;
+use crate::cli::matches::ApiFailure;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {

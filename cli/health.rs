@@ -3,11 +3,11 @@
 use clap::Args;
 use serde_json::json;
 
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::matches::probe;
-use crate::settings::AccessOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::matches::probe;
+use crate::cli::settings::AccessOptions;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

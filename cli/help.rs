@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use clap::{Args, Command};
 use clap_complete::Shell;
 use phalanx_protocol::PROTOCOL_VERSION;
-use phalanx_protocol::replay::FORMAT_VERSION;
+use phalanx_replay::FORMAT_VERSION;
 use phalanx_sim::{Game, RULES_VERSION};
 
-use crate::console::printed;
-use crate::failure::Failure;
+use crate::cli::console::printed;
+use crate::cli::failure::Failure;
 
 const STATUSES: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
                         server; 2 bad usage or input.";
@@ -45,7 +45,7 @@ const EXAMPLES: &[(bool, &str, &str)] = &[
     (
         false,
         "run march --ticks 900 --picture march.png",
-        "Draw where the units went",
+        "MatchSecrets where the units went",
     ),
     (
         true,
@@ -195,7 +195,7 @@ mod tests {
     use clap::CommandFactory;
 
     use super::*;
-    use crate::CommandLine;
+    use crate::cli::CommandLine;
 
     #[test]
     fn every_example_is_good_usage() {

@@ -26,12 +26,12 @@ use self::log::Log;
 use self::printer::{Printer, Queue, STALL_TIME};
 use self::summary::Leftovers;
 pub(crate) use self::wanted::Wanted;
-use crate::Context;
-use crate::console::{Console, Fields};
-use crate::failure::Failure;
-use crate::interrupt::PATIENCE;
-use crate::progress::Progress;
-use crate::replay::view::offer_replays;
+use crate::cli::Context;
+use crate::cli::console::{Console, Fields};
+use crate::cli::failure::Failure;
+use crate::cli::interrupt::PATIENCE;
+use crate::cli::progress::Progress;
+use crate::cli::replay::view::offer_replays;
 
 /// How often the state of a match that is being resumed is looked at.
 const RESUME_POLL: Duration = Duration::from_millis(5);

@@ -7,7 +7,7 @@ use std::time::Duration;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// How long a command waits for the network before it looks for an interrupt again.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(100);

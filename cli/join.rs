@@ -17,12 +17,12 @@ use phalanx_protocol::Name;
 use serde_json::{Value, json};
 use tokio::runtime::Handle;
 
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::options::{NetworkOptions, SpeedOptions};
-use crate::progress::Progress;
-use crate::trail::TrailOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::progress::Progress;
+use crate::cli::trail::TrailOptions;
 use record::{Part, Record};
 use session::Session;
 

@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use indicatif::MultiProgress;
 use tracing_subscriber::EnvFilter;
 
-use crate::progress::without_bars;
+use crate::cli::progress::without_bars;
 
 /// It lets a game's own crate speak too. A target matches by its start.
 const DEFAULT_FILTER: &str = "info,quinn=warn";

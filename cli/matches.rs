@@ -16,10 +16,10 @@ use serde_json::{Value, json};
 
 use self::api::Caller;
 pub(crate) use self::api::{ApiFailure, probe};
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::settings::AccessOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::settings::AccessOptions;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use phalanx_config::Scenario;
-use phalanx_protocol::replay::Spacing;
+use phalanx_replay::Spacing;
 use phalanx_sim::{Kernel, Runtime, Tuning, World};
 
-use crate::Context;
-use crate::failure::Failure;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
+use crate::cli::progress::Progress;
 
 /// The folder for the server's key and replays, unless `--data` names another.
 pub(crate) const DEFAULT_DATA: &str = "phalanx-data";

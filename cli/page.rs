@@ -7,9 +7,9 @@ use phalanx_protocol::Token;
 use phalanx_server::{Site, WebSettings};
 use serde_json::json;
 
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
 
 #[derive(Args)]
 pub(crate) struct PageOptions {
@@ -26,7 +26,7 @@ pub(crate) struct PageOptions {
 
 impl PageOptions {
     pub(crate) fn settings(&self) -> WebSettings {
-        let mut settings = WebSettings::new(phalanx_client::web::FILES);
+        let mut settings = WebSettings::new(phalanx_web::FILES);
         settings.listen = self.http;
         settings.allow_plain_http = self.allow_plain_http;
         settings

@@ -16,7 +16,7 @@ use clap::{Args, value_parser};
 use phalanx_sim::World;
 use tiny_skia::Rect;
 
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 use canvas::Canvas;
 use tracks::Tracks;
 

@@ -12,14 +12,14 @@ use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
 
-use crate::Context;
-use crate::demo::usual_bot;
-use crate::failure::Failure;
-use crate::hosting::{Featured, Hosting};
-use crate::interrupt::{Interrupt, PATIENCE};
-use crate::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
-use crate::page::PageOptions;
-use crate::trail::TrailOptions;
+use crate::cli::Context;
+use crate::cli::demo::usual_bot;
+use crate::cli::failure::Failure;
+use crate::cli::hosting::{Featured, Hosting};
+use crate::cli::interrupt::{Interrupt, PATIENCE};
+use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::page::PageOptions;
+use crate::cli::trail::TrailOptions;
 
 const USUAL_SCENARIO: &str = "duel";
 

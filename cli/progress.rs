@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::console::Console;
+use crate::cli::console::Console;
 
 const REDRAW: Duration = Duration::from_millis(100);
 

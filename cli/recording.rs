@@ -4,11 +4,11 @@ use std::fs::File;
 use std::io::BufWriter;
 use std::path::Path;
 
-use phalanx_protocol::replay::{Header, Keyframe, Spacing, Writer};
 use phalanx_protocol::{End, Turn};
+use phalanx_replay::{Header, Keyframe, Spacing, Writer};
 use phalanx_sim::World;
 
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 pub(crate) struct Recording<'a> {
     path: &'a Path,

@@ -11,8 +11,8 @@ pub(crate) mod view;
 
 use clap::Subcommand;
 
-use crate::Context;
-use crate::failure::Failure;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {

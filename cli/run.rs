@@ -10,14 +10,14 @@ use phalanx_protocol::{End, EndReason};
 use phalanx_sim::{Tick, World};
 use serde_json::json;
 
-use crate::Context;
-use crate::console::{Fields, describe, describe_end};
-use crate::failure::Failure;
-use crate::options::{KeyframeOption, SeedOption, SpeedOptions};
-use crate::progress::Progress;
-use crate::recording::Recording;
-use crate::tick_times::TickTimes;
-use crate::trail::{Trail, TrailOptions};
+use crate::cli::Context;
+use crate::cli::console::{Fields, describe, describe_end};
+use crate::cli::failure::Failure;
+use crate::cli::options::{KeyframeOption, SeedOption, SpeedOptions};
+use crate::cli::progress::Progress;
+use crate::cli::recording::Recording;
+use crate::cli::tick_times::TickTimes;
+use crate::cli::trail::{Trail, TrailOptions};
 use bots::Bots;
 
 /// Without `--ticks`, a match that is never decided ends after this much of its own time.

@@ -16,14 +16,14 @@ use phalanx_sim::Tick;
 use serde_json::json;
 
 use self::saved::Saved;
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::hosting::{Featured, Hosting, Wanted, request_for};
-use crate::interrupt::{Signal, Signals};
-use crate::options::{NetworkOptions, SeedOption, SpeedOptions};
-use crate::settings::{OnTerm, Resolved, ServeOptions};
-use crate::trail::TrailOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::hosting::{Featured, Hosting, Wanted, request_for};
+use crate::cli::interrupt::{Signal, Signals};
+use crate::cli::options::{NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::settings::{OnTerm, Resolved, ServeOptions};
+use crate::cli::trail::TrailOptions;
 
 /// How long after the end a server that is about to exit waits for its clients, unless the operator
 /// has chosen a time.

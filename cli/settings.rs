@@ -15,19 +15,19 @@ use clap::builder::ValueParser;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgMatches, Args, FromArgMatches};
 use phalanx_config::settings::{SAMPLE, SettingsFile};
-use phalanx_server::limits::SPECTATOR_DELAY;
+use phalanx_lockstep::limits::SPECTATOR_DELAY;
 use phalanx_server::{
-    AcmeSettings, Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchSettings,
-    Membership, Offer, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
+    AcmeSettings, Api, ApiSettings, Credential, FleetSettings, Host, HostSettings, MatchDefaults,
+    MatchSettings, Membership, Sidecar, WebSettings, Webhook, WebhookSettings, WebhookUrl,
 };
 use serde_json::{Value, json};
 
 use self::table::{SETTINGS, Setting};
 use self::value::Given;
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::options::DEFAULT_DATA;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::options::DEFAULT_DATA;
 
 const DEFAULT_PORT: u16 = 7420;
 const CONFIG: &str = "config";
@@ -98,7 +98,7 @@ impl Default for Resolved {
             drain_time: Duration::from_secs(3600),
             api: ApiSettings::default(),
             fleet: FleetSettings::default(),
-            web: WebSettings::new(phalanx_client::web::FILES),
+            web: WebSettings::new(phalanx_web::FILES),
             no_http: false,
             allow_plain_http: false,
             use_acme: false,
@@ -119,7 +119,7 @@ impl Resolved {
         host: &Host,
         sidecar: Option<Sidecar>,
     ) -> Result<Services, Failure> {
-        let offer = Offer::new(&context.game, &context.catalogue, &self.defaults);
+        let offer = MatchDefaults::new(&context.game, &context.catalogue, &self.defaults);
         let webhook = |url| Webhook::start(host, url, &self.webhook);
         let join = |sidecar| Membership::start(host, sidecar, &self.fleet);
         Ok(Services {

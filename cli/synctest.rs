@@ -13,12 +13,12 @@ use clap::Args;
 use phalanx_sim::Tick;
 use serde_json::json;
 
-use crate::Context;
-use crate::console::{Fields, describe};
-use crate::failure::Failure;
-use crate::options::SeedOption;
-use crate::panics::catch;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::{Fields, describe};
+use crate::cli::failure::Failure;
+use crate::cli::options::SeedOption;
+use crate::cli::panics::catch;
+use crate::cli::progress::Progress;
 use coverage::Coverage;
 use finding::{Finding, Stop};
 use plan::{Plan, PlanOptions};

@@ -12,8 +12,8 @@ use std::path::{self, Path, PathBuf};
 use clap::Args;
 use phalanx_sim::{Tick, World};
 
-use crate::failure::Failure;
-use crate::picture::{Picture, PictureOptions};
+use crate::cli::failure::Failure;
+use crate::cli::picture::{Picture, PictureOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Output")]

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::churn::{Counts, Event};
 use super::usage::peak_memory;
-use crate::console::Fields;
+use crate::cli::console::Fields;
 
 const PHASES: [&str; 5] = ["early", "script", "collision", "late", "cleanup"];
 

@@ -19,12 +19,12 @@ use serde_json::json;
 
 use self::clients::{Clients, Role};
 use self::figures::{Reading, Ticks, Usage};
-use crate::console::{Console, Fields};
-use crate::failure::Failure;
-use crate::hosting::raise_file_limit;
-use crate::interrupt::{Interrupt, PATIENCE};
-use crate::options::{NetworkOptions, SpeedOptions};
-use crate::progress::Progress;
+use crate::cli::console::{Console, Fields};
+use crate::cli::failure::Failure;
+use crate::cli::hosting::raise_file_limit;
+use crate::cli::interrupt::{Interrupt, PATIENCE};
+use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::progress::Progress;
 
 /// From the last match's start to the first reading: the time between two readings, and at least this.
 const WARM_UP: Duration = Duration::from_secs(2);

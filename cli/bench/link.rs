@@ -23,12 +23,12 @@ use tokio::runtime::Handle;
 use self::figures::Figures;
 use self::relay::{Conditions, Relay};
 use super::scenes;
-use crate::Context;
-use crate::console::{Console, Fields};
-use crate::failure::Failure;
-use crate::interrupt::PATIENCE;
-use crate::options::{NetworkOptions, SpeedOptions};
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::{Console, Fields};
+use crate::cli::failure::Failure;
+use crate::cli::interrupt::PATIENCE;
+use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::progress::Progress;
 
 /// The ticks before the timing starts, in which the setup's last packets settle.
 const WARM_UP: u32 = 30;

@@ -10,7 +10,7 @@ use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::Map;
 
 use super::stage::{DENSITY, RUNNER, Script, Stage};
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// The engine's largest tile, in units.
 const LARGEST_TILE: u32 = 256;

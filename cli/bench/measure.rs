@@ -11,9 +11,9 @@ use super::churn::{self, Churn, Counts, Event};
 use super::figures::{ChurnFigures, Ending, Figures, Times, median};
 use super::stage::Stage;
 use super::usage::processor_time;
-use crate::console::Console;
-use crate::failure::Failure;
-use crate::progress::Progress;
+use crate::cli::console::Console;
+use crate::cli::failure::Failure;
+use crate::cli::progress::Progress;
 
 /// One run through the timed ticks.
 #[derive(Default)]

@@ -4,7 +4,7 @@ use phalanx_sim::setup::Map;
 use phalanx_sim::{Entity, Fx, Random, Tick};
 
 use super::stage::{RUNNER, Script, Stage, share, spread_of};
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// A kind, its radius, and how many in a thousand are of it. The mean disc is within 2% of a runner's.
 const SIZES: [(&str, f64, u64); 5] = [

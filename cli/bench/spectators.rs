@@ -18,10 +18,10 @@ use tokio::runtime::Handle;
 use super::figures::rounded;
 use super::stage::{DENSITY, spread_of};
 use super::view::march_of_two;
-use crate::console::{Console, Fields};
-use crate::failure::Failure;
-use crate::hosting::raise_file_limit;
-use crate::options::{NetworkOptions, SpeedOptions};
+use crate::cli::console::{Console, Fields};
+use crate::cli::failure::Failure;
+use crate::cli::hosting::raise_file_limit;
+use crate::cli::options::{NetworkOptions, SpeedOptions};
 
 /// The ticks before the measuring, in which the units get their orders.
 const WARM_UP: u64 = 30;

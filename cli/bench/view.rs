@@ -13,10 +13,10 @@ use serde_json::json;
 
 use super::figures::{median, rounded};
 use super::stage::{DENSITY, RUNNER, Script, share, sides, spread_of};
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
 
 /// The ticks between two views, as a server spaces those of many moving units.
 const PERIOD: u32 = 3;

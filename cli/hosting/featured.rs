@@ -8,11 +8,11 @@ use phalanx_sim::{Tick, World};
 
 use super::Wanted;
 use super::summary::agreement;
-use crate::console::{Console, describe};
-use crate::failure::Failure;
-use crate::progress::Progress;
-use crate::tick_times::TickTimes;
-use crate::trail::Trail;
+use crate::cli::console::{Console, describe};
+use crate::cli::failure::Failure;
+use crate::cli::progress::Progress;
+use crate::cli::tick_times::TickTimes;
+use crate::cli::trail::Trail;
 
 pub(crate) struct Featured {
     console: Console,

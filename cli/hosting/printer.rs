@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// The lines that may wait: one from every client of two full matches.
 const QUEUE_LINES: usize = 1024;

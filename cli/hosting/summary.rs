@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use phalanx_protocol::MatchId;
-use phalanx_server::{DesyncReport, HostFigures, MatchInfo, MatchState, SeatStatus, Status};
+use phalanx_server::{DesyncReport, HostStats, MatchInfo, MatchState, SeatStatus, Status};
 use serde_json::{Value, json};
 
-use crate::console::{Fields, describe_end, describe_forfeits};
-use crate::tick_times::TickTimes;
+use crate::cli::console::{Fields, describe_end, describe_forfeits};
+use crate::cli::tick_times::TickTimes;
 
 /// With more seats than this, a status line only counts those that agree.
 const SEATS_BY_NAME: usize = 4;
@@ -100,7 +100,7 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
     (fields, text)
 }
 
-pub(super) fn of_host(figures: &HostFigures) -> (Fields, String) {
+pub(super) fn of_host(figures: &HostStats) -> (Fields, String) {
     let fields = Fields::of(json!({
         "ticks": figures.ticks,
         "hash": null,

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fs::File;
 use std::io::BufReader;
 
-use phalanx_protocol::replay::{Reader, Record};
+use phalanx_replay::{Reader, Record};
 use phalanx_server::{MatchInfo, MatchSettings, NewMatch};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, StateHash, Tick, World};

@@ -8,7 +8,7 @@ use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::{Game, Tick};
 
 use super::{Arguments, Mode};
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// Gives left, top, right and bottom.
 pub(super) fn viewport(text: &str) -> Result<[i32; 4], String> {

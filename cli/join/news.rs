@@ -6,8 +6,8 @@ use phalanx_protocol::{
 use phalanx_sim::PlayerId;
 use serde_json::{Value, json};
 
-use crate::console::{Console, Fields};
-use crate::failure::Failure;
+use crate::cli::console::{Console, Fields};
+use crate::cli::failure::Failure;
 
 /// Reports those of `seats` that are not as in `known`.
 pub(super) fn seats(

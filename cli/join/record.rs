@@ -7,9 +7,9 @@ use phalanx_protocol::{End, Pulse};
 use phalanx_sim::{StateHash, Tick};
 use serde_json::{Value, json};
 
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::trail::{Trail, TrailOptions};
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::trail::{Trail, TrailOptions};
 
 /// What the session needs of a mode, beyond its logic.
 pub(super) trait Part: Logic {

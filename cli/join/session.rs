@@ -12,10 +12,10 @@ use super::input::{HELP, Typed};
 use super::news;
 use super::receipts::Receipts;
 use super::record::{Part, Record, State};
-use crate::console::{Console, Fields, describe_end, describe_forfeits};
-use crate::failure::Failure;
-use crate::interrupt::{Interrupt, PATIENCE};
-use crate::progress::Progress;
+use crate::cli::console::{Console, Fields, describe_end, describe_forfeits};
+use crate::cli::failure::Failure;
+use crate::cli::interrupt::{Interrupt, PATIENCE};
+use crate::cli::progress::Progress;
 
 pub(super) struct Session<'a, P> {
     console: &'a Console,

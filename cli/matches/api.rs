@@ -14,8 +14,8 @@ use ureq::tls::TlsConfig;
 use ureq::{Agent, Body};
 
 use super::text::{harmless, word};
-use crate::failure::Failure;
-use crate::settings::AccessOptions;
+use crate::cli::failure::Failure;
+use crate::cli::settings::AccessOptions;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 

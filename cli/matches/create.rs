@@ -10,8 +10,8 @@ use serde_json::json;
 
 use super::api::Caller;
 use super::{Outcome, text};
-use crate::Context;
-use crate::failure::Failure;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
 
 #[derive(Args)]
 pub(super) struct Arguments {

@@ -6,19 +6,19 @@ use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use phalanx_protocol::replay::{Header, Keyframe, Playback, Reader, Record, ReplayError, Writer};
 use phalanx_protocol::{End, EndReason};
+use phalanx_replay::{Header, Keyframe, Playback, Reader, Record, ReplayError, Writer};
 use phalanx_sim::Tick;
 use serde_json::json;
 
 use super::draft::Draft;
 use super::file::{ReplayFile, Source};
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
-use crate::progress::Progress;
-use crate::trail::refuse_repeats;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
+use crate::cli::progress::Progress;
+use crate::cli::trail::refuse_repeats;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

@@ -5,19 +5,19 @@ mod parting;
 use std::path::PathBuf;
 
 use clap::Args;
-use phalanx_protocol::replay::Header;
 use phalanx_protocol::{EndReason, Entry, Rules};
+use phalanx_replay::Header;
 use phalanx_sim::{Game, RULES_VERSION, Runtime, Tick};
 use serde_json::{Value, json};
 
 use self::parting::{Orders, Parting};
 use super::file::ReplayFile;
-use crate::Context;
-use crate::console::Fields;
-use crate::differences::{Differences, MOST_DIFFERENCES};
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::differences::{Differences, MOST_DIFFERENCES};
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
+use crate::cli::progress::Progress;
 
 const SIDES: [&str; 2] = ["a", "b"];
 

@@ -8,11 +8,11 @@ use phalanx_sim::state::Value;
 use phalanx_sim::{Tick, World};
 
 use super::file::ReplayFile;
-use crate::Context;
-use crate::console::{self, Fields};
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::{self, Fields};
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
+use crate::cli::progress::Progress;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

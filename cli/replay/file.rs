@@ -4,12 +4,12 @@ use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
 
-use phalanx_protocol::replay::{Playback, Reader, ReplayError};
+use phalanx_replay::{Playback, Reader, ReplayError};
 use phalanx_sim::{Game, Runtime, Tick};
 use tempfile::NamedTempFile;
 
-use crate::failure::Failure;
-use crate::panics::catch;
+use crate::cli::failure::Failure;
+use crate::cli::panics::catch;
 
 pub(crate) type Source = BufReader<File>;
 

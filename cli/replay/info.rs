@@ -7,17 +7,17 @@ use std::time::Duration;
 
 use clap::Args;
 use phalanx_protocol::Rules;
-use phalanx_protocol::replay::FORMAT_VERSION;
+use phalanx_replay::FORMAT_VERSION;
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{PlayerId, RULES_VERSION};
 use serde_json::{Value, json};
 
 use self::tally::Tally;
 use super::file::ReplayFile;
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::progress::Progress;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

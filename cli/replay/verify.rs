@@ -15,11 +15,11 @@ use walkdir::WalkDir;
 
 use self::finding::Finding;
 use self::queue::Queue;
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::options::SpeedOptions;
-use crate::trail::TrailOptions;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::options::SpeedOptions;
+use crate::cli::trail::TrailOptions;
 
 #[derive(Args)]
 pub(crate) struct Arguments {

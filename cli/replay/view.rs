@@ -20,13 +20,13 @@ use serde_json::json;
 
 use self::outline::Outline;
 use super::file::ReplayFile;
-use crate::Context;
-use crate::console::Fields;
-use crate::failure::Failure;
-use crate::interrupt::{Interrupt, PATIENCE};
-use crate::options::{NetworkOptions, SpeedOptions};
-use crate::page::PageOptions;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::Fields;
+use crate::cli::failure::Failure;
+use crate::cli::interrupt::{Interrupt, PATIENCE};
+use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::page::PageOptions;
+use crate::cli::progress::Progress;
 
 /// Each has a thread and a world of its own.
 const TABS: usize = 8;

@@ -7,8 +7,8 @@ use phalanx_protocol::{Entry, Receipt, Refusal, Turn};
 use phalanx_sim::{Bot, PlayerId, Tick, World};
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::order_counts::OrderCounts;
+use crate::cli::failure::Failure;
+use crate::cli::order_counts::OrderCounts;
 
 /// A bot for each seat, by player, or none at all.
 pub(crate) struct Bots(Vec<Seat>);

@@ -6,7 +6,7 @@ use phalanx_protocol::{Invite, MatchId};
 use phalanx_server::{Host, Invites};
 use serde_json::json;
 
-use crate::console::Fields;
+use crate::cli::console::Fields;
 
 /// `opened` is the server's own match, and whether it was resumed.
 pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, String) {

@@ -5,11 +5,11 @@ use std::path::Path;
 use phalanx_server::{MatchSettings, NewMatch};
 use phalanx_sim::{Runtime, Tick, World};
 
-use crate::Context;
-use crate::console::describe;
-use crate::failure::Failure;
-use crate::hosting::Wanted;
-use crate::progress::Progress;
+use crate::cli::Context;
+use crate::cli::console::describe;
+use crate::cli::failure::Failure;
+use crate::cli::hosting::Wanted;
+use crate::cli::progress::Progress;
 use crate::saved::SavedGame;
 
 /// A replay, and its tick to play on from, by default the last.

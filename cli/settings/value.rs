@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use phalanx_config::settings::{format_size, parse_duration, parse_size};
-use phalanx_protocol::replay::Spacing;
+use phalanx_replay::Spacing;
 use phalanx_server::{CongestionControl, Credential, Proxy, WebUrl, WebhookUrl};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};

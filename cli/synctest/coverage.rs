@@ -7,7 +7,7 @@ use phalanx_sim::{Kernel, Tick, Trace, World};
 use serde_json::{Value, json};
 
 use super::plan::{Plan, Way};
-use crate::options::cores;
+use crate::cli::options::cores;
 
 const KERNELS: [Kernel; 4] = [Kernel::Portable, Kernel::Avx2, Kernel::Avx512, Kernel::Neon];
 

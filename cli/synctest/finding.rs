@@ -6,9 +6,9 @@ use phalanx_sim::{Blame, Divergence, Effect, RestoreError, Stage, Tick, World};
 use serde_json::{Value, json};
 
 use super::plan::{Plan, Way};
-use crate::console::Fields;
-use crate::differences::{Differences, MOST_DIFFERENCES};
-use crate::failure::Failure;
+use crate::cli::console::Fields;
+use crate::cli::differences::{Differences, MOST_DIFFERENCES};
+use crate::cli::failure::Failure;
 
 const SIDES: [&str; 2] = ["in_reference", "in_twin"];
 

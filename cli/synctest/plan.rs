@@ -4,8 +4,8 @@ use clap::{Args, value_parser};
 use phalanx_sim::{Kernel, Runtime, Tuning};
 use serde_json::{Value, json};
 
-use crate::failure::Failure;
-use crate::options::{cores, key_and_value};
+use crate::cli::failure::Failure;
+use crate::cli::options::{cores, key_and_value};
 
 /// Even on a small machine, work should pass through several threads.
 const FEWEST_THREADS: usize = 4;

@@ -5,19 +5,19 @@ use std::path::Path;
 use std::sync::Arc;
 
 use phalanx_config::Scenario;
-use phalanx_protocol::replay::{Reader, Record, ReplayError};
 use phalanx_protocol::{Rules, Turn, WrongVerdict};
+use phalanx_replay::{Reader, Record, ReplayError};
 use phalanx_sim::setup::{Setup, SetupError};
 use phalanx_sim::{StateHash, Tick, Verdict, World};
 
 use super::Arguments;
 use super::finding::{Finding, Stop};
 use super::plan::Plan;
-use crate::Context;
-use crate::failure::Failure;
-use crate::panics::catch;
-use crate::replay::file::{self, ReplayFile};
-use crate::run::bots::Bots;
+use crate::cli::Context;
+use crate::cli::failure::Failure;
+use crate::cli::panics::catch;
+use crate::cli::replay::file::{self, ReplayFile};
+use crate::cli::run::bots::Bots;
 
 /// Of match time, for a scenario without `--ticks`. Armies have met by then in most.
 const DEFAULT_SECONDS: u32 = 60;

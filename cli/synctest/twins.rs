@@ -14,9 +14,9 @@ use tracing::subscriber::NoSubscriber;
 
 use super::finding::{Finding, Stop};
 use super::plan::{Plan, Way};
-use crate::differences::MOST_DIFFERENCES;
-use crate::failure::Failure;
-use crate::panics::catch;
+use crate::cli::differences::MOST_DIFFERENCES;
+use crate::cli::failure::Failure;
+use crate::cli::panics::catch;
 
 /// As much as a main thread usually has.
 const STACK_BYTES: usize = 8 << 20;

@@ -7,7 +7,7 @@ use phalanx_sim::{StateHash, Tick};
 use serde_json::Value;
 
 use super::{Trail, events};
-use crate::failure::Failure;
+use crate::cli::failure::Failure;
 
 /// The members that every record starts with. No component of a game has one of these names.
 const OWN: [&str; 7] = ["tick", "id", "player", "kind", "x", "y", "radius"];

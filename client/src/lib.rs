@@ -49,7 +49,6 @@ mod replica;
 mod session;
 mod thin;
 mod watcher;
-pub mod web;
 
 pub use address::{Address, AddressError, Link};
 pub use authorities::{Authorities, AuthoritiesError};

@@ -38,25 +38,15 @@ const BARE_STARTER: &str = "\
 
 impl Catalogue {
     /// The built-ins of the standard game.
+    #[cfg(feature = "standard")]
     pub fn standard() -> Self {
-        Self::default()
-            .with_kinds(include_str!("../builtin/kinds.ron"))
-            .with_starter(include_str!("../builtin/starter.ron"))
-            .with_scenario("battle", include_str!("../builtin/scenarios/battle.ron"))
-            .with_scenario("duel", include_str!("../builtin/scenarios/duel.ron"))
-            .with_scenario("march", include_str!("../builtin/scenarios/march.ron"))
-            .with_scenario("teams", include_str!("../builtin/scenarios/teams.ron"))
-            .with_scenario("choke", include_str!("../builtin/scenarios/choke.ron"))
-            .with_scenario(
-                "crossing",
-                include_str!("../builtin/scenarios/crossing.ron"),
-            )
-            .with_map("gate", include_str!("../builtin/maps/gate.map"))
-            .with_map("hall", include_str!("../builtin/maps/hall.map"))
-            .with_map("ridge", include_str!("../builtin/maps/ridge.map"))
-            .with_map("castles", include_str!("../builtin/maps/castles.map"))
-            .with_map("crossroads", include_str!("../builtin/maps/crossroads.map"))
-            .with_map("quarters", include_str!("../builtin/maps/quarters.map"))
+        use phalanx_game::builtin::{KINDS, MAPS, SCENARIOS, STARTER};
+        Self {
+            kinds: vec![KINDS],
+            scenarios: SCENARIOS.iter().copied().collect(),
+            maps: MAPS.iter().copied().collect(),
+            starter: Some(STARTER),
+        }
     }
 
     /// Adds kinds, written like a scenario's `kinds` and with the same effect on earlier ones.

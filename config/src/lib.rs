@@ -13,8 +13,7 @@ mod limits;
 mod moving_ai;
 mod places;
 mod scenario;
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
+#[cfg(feature = "settings")]
 pub mod settings;
 mod source;
 mod spelling;

@@ -1,6 +1,6 @@
 //! Runs the harnesses of the workspace's `strangers` tests under libFuzzer.
 
-#[path = "../../tests/strangers/harness/mod.rs"]
+#[path = "../../tests/fuzz/harness/mod.rs"]
 pub mod harness;
 
 use std::path::Path;

@@ -18,6 +18,7 @@
 mod accounts;
 mod agenda;
 mod bots;
+pub mod builtin;
 mod combat;
 mod economy;
 pub mod events;

@@ -26,7 +26,12 @@ pub enum WireError {
 }
 
 impl WireError {
-    pub(crate) fn check_length(bytes: usize, limit: usize) -> Result<(), Self> {
+    /// Holds a length to its limit.
+    ///
+    /// # Errors
+    ///
+    /// If `bytes` is more than `limit`.
+    pub fn check_length(bytes: usize, limit: usize) -> Result<(), Self> {
         if bytes > limit {
             return Err(Self::TooLong { bytes, limit });
         }
@@ -34,7 +39,12 @@ impl WireError {
     }
 }
 
-pub(crate) fn encode(value: &impl Serialize, limit: usize) -> Result<Vec<u8>, WireError> {
+/// The bytes of `value`.
+///
+/// # Errors
+///
+/// If they would be more than `limit`.
+pub fn encode(value: &impl Serialize, limit: usize) -> Result<Vec<u8>, WireError> {
     let bytes = bincode::serde::encode_to_vec(value, standard())
         .map_err(|error| WireError::Malformed(error.to_string()))?;
     WireError::check_length(bytes.len(), limit)?;
@@ -42,9 +52,11 @@ pub(crate) fn encode(value: &impl Serialize, limit: usize) -> Result<Vec<u8>, Wi
 }
 
 /// Decodes all of `bytes`. No forged length makes it reserve much more than `LIMIT` bytes.
-pub(crate) fn decode<T: DeserializeOwned, const LIMIT: usize>(
-    bytes: &[u8],
-) -> Result<T, WireError> {
+///
+/// # Errors
+///
+/// If they are too many, are no `T`, or go on after one.
+pub fn decode<T: DeserializeOwned, const LIMIT: usize>(bytes: &[u8]) -> Result<T, WireError> {
     let (value, read) = decode_prefix::<T, LIMIT>(bytes)?;
     match bytes.len() - read {
         0 => Ok(value),

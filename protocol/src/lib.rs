@@ -1,4 +1,4 @@
-//! What a Phalanx server, its clients and its replay files say to each other.
+//! What a Phalanx server and its clients say to each other.
 //!
 //! Nothing here opens a socket or a file, and nothing knows a game's orders: to the protocol an
 //! order is bounded bytes with a sequence number per seat.
@@ -14,7 +14,7 @@
 //! # Ok::<(), phalanx_protocol::WireError>(())
 //! ```
 
-mod codec;
+pub mod codec;
 mod dismissal;
 mod encoding;
 mod end;
@@ -27,7 +27,6 @@ pub mod limits;
 mod message;
 mod packed;
 mod receipt;
-pub mod replay;
 mod room;
 mod rules;
 mod scene;

@@ -73,7 +73,7 @@ impl PackedState {
     }
 
     /// The same for a file, where size counts for more.
-    pub(crate) fn pack_to_store(snapshot: &Snapshot) -> Self {
+    pub fn pack_to_store(snapshot: &Snapshot) -> Self {
         let bytes = snapshot.encode();
         let is_small = bytes.len() <= SMALL_STATE_BYTES;
         Self::of(&bytes, if is_small { LEVEL } else { STATE_LEVEL })

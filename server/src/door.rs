@@ -20,7 +20,7 @@ use phalanx_protocol::{ClientMessage, Dismissal, Encoding, Hello, MatchId, Serve
 pub(crate) use admission::{Admission, Excess, Place};
 pub(crate) use budget::Room;
 pub(crate) use figures::Gauge;
-pub use figures::{Link, NetworkFigures};
+pub use figures::{Link, NetworkStats};
 pub(crate) use inbound::{Arrival, Content, Feed, Hurry, Intake, LAST_WORDS_TIME};
 pub(crate) use outbox::{Encoded, LINGER, Outbox, Queued, Queues};
 

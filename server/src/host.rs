@@ -38,7 +38,7 @@ use phalanx_protocol::{Fingerprint, MatchId};
 use phalanx_sim::{Game, Runtime, World};
 use tokio::runtime::Handle;
 
-pub use figures::HostFigures;
+pub use figures::HostStats;
 pub use info::{Created, Health, Invites, MatchInfo, MatchState};
 pub use observer::Observer;
 pub use refusal::{ControlError, CreateError};
@@ -361,7 +361,7 @@ impl Host {
     }
 
     /// Totals since the start.
-    pub fn figures(&self) -> HostFigures {
+    pub fn figures(&self) -> HostStats {
         let Shared {
             counters, memory, ..
         } = &*self.0.shared;

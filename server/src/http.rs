@@ -40,7 +40,7 @@ const CLOSING_TIME: Duration = Duration::from_secs(2);
 /// What matches that are created through the API are made of.
 #[derive(Clone)]
 #[non_exhaustive]
-pub struct Offer {
+pub struct MatchDefaults {
     /// The game.
     pub game: Game,
     /// Its built-in kinds, scenarios and maps.
@@ -49,7 +49,7 @@ pub struct Offer {
     pub defaults: MatchSettings,
 }
 
-impl Offer {
+impl MatchDefaults {
     /// Matches of `game`, from the scenarios in `catalogue` or from uploads.
     pub fn new(game: &Game, catalogue: &Catalogue, defaults: &MatchSettings) -> Self {
         Self {
@@ -82,7 +82,11 @@ impl Api {
     /// # Errors
     ///
     /// If the address cannot be used, or the token cannot be read or stored.
-    pub fn start(host: &Host, offer: Offer, settings: &ApiSettings) -> Result<Self, ServerError> {
+    pub fn start(
+        host: &Host,
+        offer: MatchDefaults,
+        settings: &ApiSettings,
+    ) -> Result<Self, ServerError> {
         let data = &host.settings().data;
         let token = match &settings.token {
             Some(token) => token.clone(),
@@ -168,7 +172,7 @@ impl Drop for Api {
 /// What every handler works with.
 struct Office {
     host: Host,
-    offer: Offer,
+    offer: MatchDefaults,
     settings: ApiSettings,
     token: Credential,
     creations: Arc<Semaphore>,

@@ -5,7 +5,6 @@
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
 mod certificate;
-mod chat_log;
 mod descriptors;
 mod disk;
 mod door;
@@ -15,36 +14,30 @@ mod fleet;
 mod host;
 mod http;
 mod identity;
-#[doc(hidden)]
 pub mod limits;
-mod lockstep;
-mod panics;
 mod post_game;
 mod quic;
 mod socket;
 mod tcp;
-mod throttle;
 mod tls;
 mod web;
 mod webhook;
 
-pub use door::{Link, NetworkFigures, NetworkSettings};
+pub use door::{Link, NetworkSettings, NetworkStats};
 pub use error::ServerError;
 #[doc(hidden)]
 pub use exposure::is_private_host;
 pub use fleet::{FleetSettings, Membership, Sidecar};
 pub use host::{
-    Cancellation, ControlError, CreateError, Created, Health, Host, HostFigures, HostSettings,
+    Cancellation, ControlError, CreateError, Created, Health, Host, HostSettings, HostStats,
     Invites, MatchInfo, MatchState, NewMatch, Observer,
 };
-pub use http::{Api, ApiSettings, Credential, CredentialError, Offer};
-pub use lockstep::{
-    Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Draw, Event, Job,
-    Match, MatchError, MatchSettings, Output, ResumeError, Resumed, SeatStatus, SharedView, Status,
-    Store, Stored, Tokens,
+pub use http::{Api, ApiSettings, Credential, CredentialError, MatchDefaults};
+pub use phalanx_lockstep::{
+    Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Event, Job, Match,
+    MatchError, MatchSecrets, MatchSettings, Output, ResumeError, Resumed, SeatStatus, SharedView,
+    Status, Store, Stored, Tokens,
 };
-#[doc(hidden)]
-pub use panics::catch;
 pub use quic::{CongestionControl, CongestionControlError};
 pub use web::{
     AcmeSettings, PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl,

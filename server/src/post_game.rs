@@ -7,33 +7,20 @@ use std::time::Instant;
 use std::{fs, io};
 
 use phalanx_protocol::{
-    Audience, Chat, ChatLine, Denial, Dismissal, End, Forfeit, Hello, Name, Say, SeatView, Secret,
+    Audience, Chat, ChatLine, Denial, Dismissal, End, Forfeit, Hello, Name, Say, SeatView,
     ServerMessage,
 };
-use phalanx_sim::{PlayerId, Tick};
-use ring::digest::{Context, SHA256};
-use serde::{Deserialize, Serialize};
+use phalanx_sim::PlayerId;
+use serde::Serialize;
 
-use crate::chat_log::{ChatLog, Listener, Logged};
 use crate::door::{Encoded, Outbox};
 use crate::host::locked;
-use crate::limits::{CHAT, POST_GAME_TABS, REPLAY_TABS_PER_TOKEN};
-use crate::throttle::Throttle;
+use crate::limits::{POST_GAME_TABS, REPLAY_TABS_PER_TOKEN};
 use crate::{ClientId, disk};
-
-/// It is stored beside the replay, and holds no secret that admits anybody.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct PostGame {
-    pub(crate) end: End,
-    pub(crate) forfeits: Vec<Forfeit>,
-    pub(crate) seats: Vec<SeatView>,
-    pub(crate) tick_rate: u16,
-    /// How many may be there at a time.
-    pub(crate) spectators: u16,
-    /// By the [digest] of what each shows.
-    pub(crate) guests: Vec<(String, Listener)>,
-    pub(crate) chat: ChatLog,
-}
+use phalanx_lockstep::PostGame;
+use phalanx_lockstep::chat_log::{Listener, Logged};
+use phalanx_lockstep::limits::CHAT;
+use phalanx_lockstep::throttle::Throttle;
 
 /// The first message to a page. The two ship together, so it may change freely.
 #[derive(Serialize)]
@@ -48,30 +35,12 @@ enum Notice<'a> {
     },
 }
 
-/// Of a token's secret, and for the open invite of the login that came in by it.
-fn digest(secret: Secret, login: Option<Secret>) -> String {
-    let mut context = Context::new(&SHA256);
-    context.update(&secret.0);
-    login.inspect(|login| context.update(&login.0));
-    hex::encode(context.finish())
-}
-
 fn too_many(tabs: usize) -> Dismissal {
     Dismissal::Busy(format!("this link has {tabs} such tabs open already"))
 }
 
-impl PostGame {
-    pub(crate) fn admit(&mut self, listener: Listener, secret: Secret, login: Option<Secret>) {
-        self.guests.push((digest(secret, login), listener));
-    }
-
-    pub(crate) fn admit_spectators(&mut self, secret: Secret) {
-        self.admit(Listener::Spectator(Tick(u32::MAX)), secret, None);
-    }
-
-    pub(crate) fn store(&self, path: &Path) -> io::Result<()> {
-        disk::replace(path, &serde_json::to_vec(self)?).map(drop)
-    }
+pub(crate) fn store(post_game: &PostGame, path: &Path) -> io::Result<()> {
+    disk::replace(path, &serde_json::to_vec(post_game)?).map(drop)
 }
 
 /// A finished match while anybody is connected to it. Only [`leave`](Self::leave) and
@@ -128,10 +97,8 @@ impl PostGameLobby {
 
     /// A stranger learns only what it would of any match that is gone.
     pub(crate) fn recognise(&self, hello: &Hello) -> Result<Listener, Dismissal> {
-        let shown = [None, Some(hello.login)].map(|login| digest(hello.token.secret, login));
-        let stored = locked(&self.stored);
-        let guest = stored.guests.iter().find(|(own, _)| shown.contains(own));
-        Ok(guest.ok_or(Dismissal::NoMatch)?.1)
+        let listener = locked(&self.stored).listener(hello);
+        listener.ok_or(Dismissal::NoMatch)
     }
 
     pub(crate) fn check_room(&self, listener: Listener) -> Result<(), Dismissal> {
@@ -193,7 +160,7 @@ impl PostGameLobby {
             return;
         };
         stored.chat.push(logged.clone());
-        if let Err(error) = stored.store(&self.path) {
+        if let Err(error) = store(&stored, &self.path) {
             tracing::warn!(%error, "cannot store a finished match's chat");
         }
         let message = ServerMessage::Lines(vec![logged.line.clone()]);

@@ -7,7 +7,7 @@ use phalanx_client::ClientError;
 
 use crate::relay::Relay;
 use crate::site::{Network, play_on};
-use crate::support::{self, Sandbox};
+use phalanx_testkit::{self, Sandbox};
 
 #[test]
 fn a_link_that_loses_a_fifth_from_the_first_packet_on_is_played_on_and_shows_its_loss() {
@@ -16,7 +16,7 @@ fn a_link_that_loses_a_fifth_from_the_first_packet_on_is_played_on_and_shows_its
     let relay = Relay::to(site.host.address());
     relay.lose_every(5);
     let mut client = network.play(&relay.invite(site.seat(0)));
-    support::wait_for("the loss to show", || {
+    phalanx_testkit::wait_for("the loss to show", || {
         play_on(&mut client);
         site.info()
             .links
@@ -62,7 +62,7 @@ fn a_full_server_is_tried_until_it_has_room_or_the_time_is_up() {
     assert!(before < 20, "it dialled {before} times without a pause");
     thread::scope(|scope| {
         scope.spawn(|| network.play(site.seat(0)));
-        support::wait_for("more refusals", || (refusals() > before + 1).then_some(()));
+        phalanx_testkit::wait_for("more refusals", || (refusals() > before + 1).then_some(()));
         first.leave();
     });
 }

@@ -1,8 +1,5 @@
 //! Real servers and clients over QUIC, on links that are cut, mended, lossy or moved.
 
-#[path = "../support/mod.rs"]
-mod support;
-
 mod joining;
 mod relay;
 mod returning;

@@ -10,7 +10,7 @@ use phalanx_sim::{PlayerId, Vec2};
 
 use crate::relay::Relay;
 use crate::site::{Network, await_failure, await_outage, has_rejoined, play_on, poll_until};
-use crate::support::{self, Sandbox};
+use phalanx_testkit::{self, Sandbox};
 
 #[test]
 fn a_changed_address_keeps_the_connection() {
@@ -23,7 +23,7 @@ fn a_changed_address_keeps_the_connection() {
             .pop_first()
             .map(|(id, link)| (id, link.address))
     };
-    let (id, before) = support::wait_for("the link", link);
+    let (id, before) = phalanx_testkit::wait_for("the link", link);
 
     client.connection().unwrap().rebind().unwrap();
     let events = poll_until(&mut client, |_, _| link() != Some((id, before))).unwrap();
@@ -166,12 +166,12 @@ fn a_client_that_is_frozen_until_the_server_drops_it_comes_back() {
     let sandbox = Sandbox::new();
     let site = network.duel(|_| {});
     let mut client = sandbox.start(&format!("join {} --hashes h", site.seat(0)));
-    support::wait_for("some ticks", || {
+    phalanx_testkit::wait_for("some ticks", || {
         (sandbox.hashes("h").len() > 10).then_some(())
     });
     client.signal("STOP");
     let connections = || site.host.figures().network.connections;
-    support::wait_for("the drop", || (connections() == 0).then_some(()));
+    phalanx_testkit::wait_for("the drop", || (connections() == 0).then_some(()));
     client.signal("CONT");
     client.wait_for_event("reconnected");
 

@@ -12,7 +12,7 @@ use phalanx_sim::{Body, PlayerId, Tick, Vec2};
 
 use crate::relay::Relay;
 use crate::site::{Network, has_rejoined};
-use crate::support::{Sandbox, wait_for, wait_until};
+use phalanx_testkit::{Sandbox, wait_for, wait_until};
 
 fn join(address: impl Into<Address>, change: impl FnOnce(&mut ClientSettings)) -> Session {
     let mut settings = ClientSettings::default();

@@ -13,7 +13,7 @@ use phalanx_server::{Host, HostSettings, Invites, MatchInfo, MatchSettings, NewM
 use phalanx_sim::{Kernel, Runtime, Tuning};
 use tempfile::TempDir;
 
-use crate::support::PATIENCE;
+use phalanx_testkit::PATIENCE;
 
 /// A server with one match.
 pub struct Site {

@@ -9,7 +9,7 @@ use phalanx_sim::Tick;
 use serde_json::{Value, json};
 
 use crate::site::Network;
-use crate::support::{self, Sandbox};
+use phalanx_testkit::{self, Sandbox};
 
 /// A client with a keyboard. Dropping it kills it.
 struct Typist {
@@ -41,20 +41,22 @@ impl Typist {
     }
 
     fn sees(&self, text: &str) {
-        support::wait_for(text, || self.output().contains(text).then_some(()));
+        phalanx_testkit::wait_for(text, || self.output().contains(text).then_some(()));
     }
 
     /// The first JSON line that has all of these fields.
     fn gets(&self, fields: Value) -> Value {
         let wanted = fields.as_object().unwrap();
         let fits = |line: &Value| wanted.iter().all(|(name, value)| line[name] == *value);
-        support::wait_for(&fields.to_string(), || {
-            support::json_lines(&self.output()).into_iter().find(fits)
+        phalanx_testkit::wait_for(&fields.to_string(), || {
+            phalanx_testkit::json_lines(&self.output())
+                .into_iter()
+                .find(fits)
         })
     }
 
     fn succeeds(&mut self) {
-        assert!(support::wait_for("the exit", || self.child.try_wait().unwrap()).success());
+        assert!(phalanx_testkit::wait_for("the exit", || self.child.try_wait().unwrap()).success());
     }
 }
 
@@ -116,7 +118,7 @@ fn quitting_a_lobby_succeeds_and_frees_the_seat() {
     client.gets(json!({ "event": "finished", "complete": false }));
     client.succeeds();
     let is_vacant = || site.info().status.unwrap().seats[0].seat.occupant.name() == "vacant";
-    support::wait_for("a free seat", || is_vacant().then_some(()));
+    phalanx_testkit::wait_for("a free seat", || is_vacant().then_some(()));
 }
 
 /// The lines of a `--hashes` file, which may skip ticks, but never repeat one or go back.

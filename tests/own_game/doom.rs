@@ -6,7 +6,7 @@ use phalanx_sim::{Bot, Commands, Context, Game, Issued, Order, OrderError, State
 use serde::Deserialize;
 
 use crate::PLAYS;
-use crate::support::Sandbox;
+use phalanx_testkit::Sandbox;
 
 /// The status of a process that an order has ended.
 const DOOMED: i32 = 70;

@@ -4,7 +4,7 @@ use serde_json::json;
 use tiny_skia::Pixmap;
 
 use crate::sandbox;
-use crate::support::Sandbox;
+use phalanx_testkit::Sandbox;
 
 /// Player 0 walks along y = 10, and one of player 1's two vanishes.
 const SCENE: &str = r#"(

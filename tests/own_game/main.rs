@@ -8,12 +8,8 @@ mod faults;
 mod files;
 mod modes;
 mod outpost;
-#[path = "../support/race.rs"]
-mod race;
 mod replays;
 mod results;
-#[path = "../support/mod.rs"]
-mod support;
 mod synctest;
 
 use std::env;
@@ -21,7 +17,7 @@ use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
 use phalanx::Catalogue;
-use support::Sandbox;
+use phalanx_testkit::Sandbox;
 
 /// Set for the processes that play the game.
 const PLAYS: &str = "PHALANX_TESTS_PLAY";
@@ -47,7 +43,7 @@ fn main() -> ExitCode {
         let game = if name == "doom" {
             doom::game
         } else {
-            race::game
+            phalanx_testkit::race::game
         };
         let track = "(map: Open(width: 8, height: 8), players: 2)";
         return phalanx::main(game(), Catalogue::default().with_scenario("track", track));

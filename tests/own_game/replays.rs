@@ -3,8 +3,8 @@
 use serde_json::json;
 
 use crate::faults::VICTIM;
-use crate::support::Sandbox;
 use crate::synctest::{assert_has, sandbox, start};
+use phalanx_testkit::Sandbox;
 
 fn record(sandbox: &Sandbox, fault: &str, file: &str) -> serde_json::Value {
     let line = format!("run fort --bot rouse --ticks 40 --keyframe-every 5 --record {file} --json");

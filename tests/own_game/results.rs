@@ -1,12 +1,12 @@
 //! A match ends on its verdict, and every command tells it.
 
-use phalanx_protocol::replay::{Reader, Record, Writer};
 use phalanx_protocol::{End, EndReason, Turn};
+use phalanx_replay::{Reader, Record, Writer};
 use phalanx_sim::{PlayerId, Tick, Verdict};
 use serde_json::{Value, json};
 
-use crate::race::REASON;
 use crate::sandbox;
+use phalanx_testkit::race::REASON;
 
 #[track_caller]
 fn assert_second_seat_won(summary: &Value) {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use crate::PLAYS;
 use crate::faults::{FAULT, VICTIM};
-use crate::support::{Process, Sandbox};
+use phalanx_testkit::{Process, Sandbox};
 
 pub fn sandbox() -> Sandbox {
     Sandbox::of(env::current_exe().unwrap(), &[(PLAYS, "outpost")])

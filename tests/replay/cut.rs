@@ -4,7 +4,7 @@ use std::fs;
 
 use crate::plant::Plan;
 use crate::record;
-use crate::support::Sandbox;
+use phalanx_testkit::Sandbox;
 
 #[test]
 fn a_piece_stands_alone_and_has_the_hashes_of_its_ticks() {

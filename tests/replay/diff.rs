@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::plant::Plan;
-use crate::support::Sandbox;
+use phalanx_testkit::Sandbox;
 
 fn diff(a: &Plan, b: &Plan, status: i32) -> Value {
     let sandbox = Sandbox::new();

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::plant::Plan;
-use crate::support::{Sandbox, json_lines};
+use phalanx_testkit::{Sandbox, json_lines};
 
 fn dump(sandbox: &Sandbox, line: &str) -> Vec<Value> {
     let arguments = Vec::from_iter(["replay", "dump"].into_iter().chain(line.split(' ')));

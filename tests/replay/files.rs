@@ -1,9 +1,9 @@
 //! Whole, torn, damaged, forged and foreign files.
 
-use phalanx_protocol::replay::Record;
+use phalanx_replay::Record;
 
-use crate::support::Sandbox;
 use crate::{TICKS, record, rewrite};
+use phalanx_testkit::Sandbox;
 
 #[test]
 fn a_replay_needs_no_other_file_and_gives_the_same_hashes_and_units() {

@@ -1,13 +1,13 @@
 //! Files whose checksums are right, and that are made to mislead.
 
 use phalanx_protocol::EndReason;
-use phalanx_protocol::replay::{Header, Reader, Record, Writer};
+use phalanx_replay::{Header, Reader, Record, Writer};
 use phalanx_sim::{PlayerId, Verdict};
 use serde_json::json;
 
 use crate::plant::Plan;
-use crate::support::Sandbox;
 use crate::{record, rewrite};
+use phalanx_testkit::Sandbox;
 
 /// Where the records of a file end.
 fn ends(file: &[u8]) -> Vec<(usize, Record)> {

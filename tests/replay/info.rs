@@ -1,13 +1,13 @@
 //! `phalanx replay info`.
 
-use phalanx_protocol::replay::{Reader, Record, Writer};
 use phalanx_protocol::{Audience, Chat, Occupant, SeatView};
+use phalanx_replay::{Reader, Record, Writer};
 use phalanx_sim::{PlayerId, Tick};
 use serde_json::json;
 
 use crate::plant::Plan;
-use crate::support::Sandbox;
 use crate::{TICKS, record};
+use phalanx_testkit::Sandbox;
 
 #[test]
 fn info_describes_the_match() {

@@ -1,20 +1,20 @@
 //! `phalanx replay`, through the binary.
 
+mod corpus;
 mod cut;
 mod diff;
 mod dump;
 mod files;
 mod forgeries;
 mod info;
+mod other_game;
 mod plant;
-#[path = "../support/mod.rs"]
-mod support;
 mod verify;
 
 use std::fs;
 
-use phalanx_protocol::replay::{Header, Reader, Record, Writer};
-use support::Sandbox;
+use phalanx_replay::{Header, Reader, Record, Writer};
+use phalanx_testkit::Sandbox;
 
 const TICKS: usize = 200;
 

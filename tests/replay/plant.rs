@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_game::orders::Move;
-use phalanx_protocol::replay::{Header, Keyframe, Writer};
 use phalanx_protocol::{End, EndReason, Entry, Turn};
+use phalanx_replay::{Header, Keyframe, Writer};
 use phalanx_sim::{Body, PlayerId, Runtime, Tick, Vec2, World};
 
 use crate::TICKS;

@@ -2,13 +2,13 @@
 
 use std::fs;
 
-use phalanx_protocol::replay::Record;
+use phalanx_replay::Record;
 use quick_xml::events::Event;
 use serde_json::json;
 
 use crate::plant::Plan;
-use crate::support::Sandbox;
 use crate::{TICKS, record, rewrite};
+use phalanx_testkit::Sandbox;
 
 #[test]
 fn a_mismatch_gives_its_tick_and_the_fields_at_the_next_keyframe() {

@@ -13,7 +13,7 @@ use tokio_tungstenite::tungstenite::client::IntoClientRequest;
 use tokio_tungstenite::tungstenite::{self, Error, HandshakeError, Message, WebSocket};
 
 use crate::server::Server;
-use crate::support::PATIENCE;
+use phalanx_testkit::PATIENCE;
 
 pub type Headers<'a> = &'a [(&'static str, &'a str)];
 

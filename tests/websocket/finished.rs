@@ -7,7 +7,7 @@ use tokio_tungstenite::tungstenite::Message;
 
 use crate::caller::Caller;
 use crate::server::Server;
-use crate::support::{Sandbox, wait_until};
+use phalanx_testkit::{Sandbox, wait_until};
 
 fn steer(server: &Server, verb: &str) -> Value {
     let line = format!("match {verb} {} --data data", server.said("match"));

@@ -19,7 +19,7 @@ use crate::caller::{Caller, Headers, hello};
 use crate::modes::READY;
 use crate::quic;
 use crate::server::Server;
-use crate::support::{PATIENCE, wait_until};
+use phalanx_testkit::{PATIENCE, wait_until};
 
 const SEEN: &str = r#"{"Seen":{}}"#;
 

@@ -8,6 +8,4 @@ mod page;
 mod play;
 mod quic;
 mod server;
-#[path = "../support/mod.rs"]
-mod support;
 mod viewer;

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::caller::Caller;
 use crate::server::{APART, Server};
-use crate::support::{Sandbox, wait_until};
+use phalanx_testkit::{Sandbox, wait_until};
 
 const ENCODINGS: [Encoding; 2] = [Encoding::Bincode, Encoding::Json];
 pub const READY: ClientMessage = ClientMessage::Request(Request::Ready(true));

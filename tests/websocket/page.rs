@@ -4,13 +4,13 @@ use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::sync::Arc;
 
-use phalanx_client::web::FILES;
 use phalanx_protocol::{Invite, Mode};
+use phalanx_web::FILES;
 use rustls::{ClientConnection, StreamOwned};
 
 use crate::caller::{Caller, Headers, connect, token};
 use crate::server::{Server, agent};
-use crate::support::{Sandbox, wait_until};
+use phalanx_testkit::{Sandbox, wait_until};
 
 const REQUEST: &str = "GET / HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n";
 

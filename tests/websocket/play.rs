@@ -6,7 +6,7 @@ use phalanx_sim::PlayerId;
 use crate::caller::Caller;
 use crate::modes::READY;
 use crate::server::APART;
-use crate::support::{Process, Sandbox};
+use phalanx_testkit::{Process, Sandbox};
 
 fn start(sandbox: &Sandbox, line: &str) -> (Process, Caller) {
     let mut process = sandbox.start(&format!("{line} --http 127.0.0.1:0 --threads 1"));
@@ -50,7 +50,7 @@ fn two_matches_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
 fn in_words_it_gives_the_link_and_then_the_way_to_the_replay() {
     let sandbox = Sandbox::new();
     let process = sandbox.start_with(&["play", "--http", "127.0.0.1:0"], &[]);
-    crate::support::wait_until("the link", || sandbox.read("0.out").contains(&b'#'));
+    phalanx_testkit::wait_until("the link", || sandbox.read("0.out").contains(&b'#'));
     process.signal("INT");
     let exit = process.wait();
     let (_, replay) = exit.stdout.split_once("phalanx replay view ").unwrap();

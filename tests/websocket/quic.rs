@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::caller::hello;
 use crate::server::Server;
-use crate::support::PATIENCE;
+use phalanx_testkit::PATIENCE;
 
 struct Bot {
     connection: Connection,

@@ -7,7 +7,7 @@ use rustls::{ClientConfig, RootCertStore};
 use serde_json::Value;
 use ureq::Agent;
 
-use crate::support::{PATIENCE, Process, Sandbox, wait_until};
+use phalanx_testkit::{PATIENCE, Process, Sandbox, wait_until};
 
 /// Two seats, whose three units each do not see the other's.
 pub const APART: &str = r#"(

@@ -3,17 +3,17 @@
 use std::collections::BTreeSet;
 use std::time::Instant;
 
-use phalanx_protocol::replay::{Reader, Record, Writer};
 use phalanx_protocol::{
     Audience, Chat, ClientMessage, Dismissal, Encoding, Line, Mode, Name, Occupant, SeatView,
 };
+use phalanx_replay::{Reader, Record, Writer};
 use phalanx_sim::PlayerId;
 use phalanx_sim::view::SCALE;
 use serde_json::{Value, json};
 
 use crate::caller::{Caller, connect, hello};
 use crate::server::APART;
-use crate::support::{PATIENCE, Process, Sandbox, wait_for};
+use phalanx_testkit::{PATIENCE, Process, Sandbox, wait_for};
 
 const TICKS: u32 = 200;
 

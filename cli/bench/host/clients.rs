@@ -18,11 +18,11 @@ use super::figures::Usage;
 use super::listener::{Listener, answer_all};
 use super::scene::BOT;
 use super::thin::ThinClients;
-use crate::failure::Failure;
-use crate::hosting::raise_file_limit;
-use crate::interrupt::Interrupt;
-use crate::logging::LogFormat;
-use crate::options::NetworkOptions;
+use crate::cli::failure::Failure;
+use crate::cli::hosting::raise_file_limit;
+use crate::cli::interrupt::Interrupt;
+use crate::cli::logging::LogFormat;
+use crate::cli::options::NetworkOptions;
 
 /// How long the process may take to answer or to end: longer than a client tries to connect.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);

@@ -8,9 +8,9 @@ use phalanx_sim::World;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::bench::figures::rounded;
-use crate::bench::usage::resident_memory;
-use crate::console::Fields;
+use crate::cli::bench::figures::rounded;
+use crate::cli::bench::usage::resident_memory;
+use crate::cli::console::Fields;
 
 const LONGEST_MICROS: u64 = 60_000_000;
 

@@ -6,8 +6,8 @@ use phalanx_config::{Catalogue, Scenario};
 use phalanx_sim::Game;
 use phalanx_sim::setup::Setup;
 
-use crate::bench::stage::{RUNNER, Script, share, sides, spread_of};
-use crate::failure::Failure;
+use crate::cli::bench::stage::{RUNNER, Script, share, sides, spread_of};
+use crate::cli::failure::Failure;
 
 /// How long the groups march one way. At 4.6 units a second that is 31 units.
 const LEG_TICKS: u32 = 200;

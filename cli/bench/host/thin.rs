@@ -7,8 +7,8 @@ use phalanx_protocol::Invite;
 use phalanx_sim::Game;
 use tokio::runtime::Handle;
 
-use crate::failure::Failure;
-use crate::interrupt::PATIENCE;
+use crate::cli::failure::Failure;
+use crate::cli::interrupt::PATIENCE;
 
 #[derive(Default)]
 pub(super) struct ThinClients(Vec<JoinHandle<Result<(), ClientError>>>);

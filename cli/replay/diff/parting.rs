@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use phalanx_protocol::Entry;
-use phalanx_protocol::replay::{Reader, Record};
+use phalanx_replay::{Reader, Record};
 use phalanx_sim::{StateHash, Tick, Verdict};
 
-use crate::failure::Failure;
-use crate::replay::file::{ReplayFile, Source};
+use crate::cli::failure::Failure;
+use crate::cli::replay::file::{ReplayFile, Source};
 
 pub(super) struct Parting {
     /// The first and the last tick of which both have a hash.

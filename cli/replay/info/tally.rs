@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_protocol::replay::{Reader, Record, ReplayError};
 use phalanx_protocol::{Chat, End, Entry, SeatView, Turn};
+use phalanx_replay::{Reader, Record, ReplayError};
 use phalanx_sim::{Game, PlayerId, Tick};
 
-use crate::progress::Progress;
-use crate::replay::file::Source;
+use crate::cli::progress::Progress;
+use crate::cli::replay::file::Source;
 
 #[derive(Default)]
 pub(super) struct Tally<'a> {

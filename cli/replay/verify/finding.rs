@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use phalanx_protocol::End;
-use phalanx_protocol::replay::{Playback, Stretch};
+use phalanx_replay::{Playback, Stretch};
 use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
 use serde_json::json;
 
-use crate::Context;
-use crate::console::{Fields, describe_end};
-use crate::differences::{Differences, MOST_DIFFERENCES};
-use crate::failure::Failure;
-use crate::panics::catch;
-use crate::replay::file::{ReplayFile, Source};
+use crate::cli::Context;
+use crate::cli::console::{Fields, describe_end};
+use crate::cli::differences::{Differences, MOST_DIFFERENCES};
+use crate::cli::failure::Failure;
+use crate::cli::panics::catch;
+use crate::cli::replay::file::{ReplayFile, Source};
 
 /// Is shown each tick of a stretch.
 pub(super) trait Watcher {

@@ -8,16 +8,16 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::replay::{Stretch, Stretches};
+use phalanx_replay::{Stretch, Stretches};
 use phalanx_sim::{Runtime, Tick, World};
 
 use super::finding::{Finding, Watcher};
-use crate::Context;
-use crate::console::describe;
-use crate::failure::Failure;
-use crate::progress::Progress;
-use crate::replay::file::{ReplayFile, Source};
-use crate::trail::Trail;
+use crate::cli::Context;
+use crate::cli::console::describe;
+use crate::cli::failure::Failure;
+use crate::cli::progress::Progress;
+use crate::cli::replay::file::{ReplayFile, Source};
+use crate::cli::trail::Trail;
 
 /// Unless `--jobs` says more, the worlds that are played at once start with no more units than this,
 /// about a gigabyte's worth. Larger ones keep the threads busy on their own.

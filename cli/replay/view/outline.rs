@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_protocol::replay::{Reader, Record, ReplayError};
+use phalanx_lockstep::limits::CHAT_LOG_LINES;
 use phalanx_protocol::{ChatLine, End, Name, Occupant, SeatView};
-use phalanx_server::limits::CHAT_LOG_LINES;
+use phalanx_replay::{Reader, Record, ReplayError};
 use phalanx_sim::{PlayerId, Tick, World};
 
-use crate::replay::file::Source;
+use crate::cli::replay::file::Source;
 
 /// The lines of chat that are kept of one tick. A lobby or a pause can last for hours.
 const LINES_PER_TICK: usize = 256;

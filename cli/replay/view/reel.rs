@@ -1,11 +1,11 @@
 //! One tab's place in the replay. It seeks a tick at a time, so that a new seek can take over.
 
-use phalanx_protocol::replay::Playback;
+use phalanx_replay::Playback;
 use phalanx_sim::{Tick, World};
 
 use super::Show;
-use crate::failure::Failure;
-use crate::replay::file::Source;
+use crate::cli::failure::Failure;
+use crate::cli::replay::file::Source;
 
 pub(super) struct Reel<'a> {
     show: &'a Show,

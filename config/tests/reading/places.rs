@@ -14,8 +14,8 @@ use crate::game::{KINDS, Zones, game};
 /// A scenario may use the standard maps, and `Builtin(name: "drawn")`.
 pub fn on(drawn: &str, text: &str) -> Result<Setup, ConfigError> {
     let catalogue = ["crossroads", "quarters"].into_iter().zip([
-        include_str!("../../builtin/maps/crossroads.map"),
-        include_str!("../../builtin/maps/quarters.map"),
+        include_str!("../../../game/builtin/maps/crossroads.map"),
+        include_str!("../../../game/builtin/maps/quarters.map"),
     ]);
     let catalogue = catalogue
         .fold(Catalogue::default(), |all, (name, map)| {

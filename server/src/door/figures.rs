@@ -27,7 +27,7 @@ pub struct Link {
 /// The network's figures since the server started.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct NetworkFigures {
+pub struct NetworkStats {
     /// The connections that are open now.
     pub connections: u64,
     /// The UDP payload and the WebSocket frames that all connections have sent.
@@ -49,11 +49,11 @@ pub(crate) struct Totals(Mutex<Tally>);
 #[derive(Default)]
 struct Tally {
     /// Without what the open connections have carried.
-    closed: NetworkFigures,
+    closed: NetworkStats,
     open: HashMap<ClientId, Arc<dyn Gauge>>,
 }
 
-impl NetworkFigures {
+impl NetworkStats {
     fn add(&mut self, link: Link) {
         self.sent_bytes += link.sent_bytes;
         self.received_bytes += link.received_bytes;
@@ -78,7 +78,7 @@ impl Totals {
         *self.lock().closed.refusals.entry(reason).or_default() += 1;
     }
 
-    pub(crate) fn figures(&self) -> NetworkFigures {
+    pub(crate) fn figures(&self) -> NetworkStats {
         let tally = self.lock();
         let mut figures = tally.closed.clone();
         figures.connections = tally.open.len() as u64;

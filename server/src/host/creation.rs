@@ -18,8 +18,8 @@ use super::registry::Admission;
 use super::settings::Later;
 use super::supervisor::Supervisor;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
-use crate::panics::catch;
-use crate::{Draw, Match, Output};
+use crate::{Match, MatchSecrets, Output};
+use phalanx_lockstep::catch;
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
     let entities = entities(&request);
@@ -124,8 +124,8 @@ pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
     }
 }
 
-fn draw() -> io::Result<Draw> {
-    Ok(Draw {
+fn draw() -> io::Result<MatchSecrets> {
+    Ok(MatchSecrets {
         id: MatchId(u64::from_le_bytes(random()?)),
         key: random()?,
         epoch: u64::from_le_bytes(random()?),
@@ -164,7 +164,7 @@ fn open(
     setup: Setup,
     later: Option<Later>,
     record: &Record,
-    draw: Draw,
+    draw: MatchSecrets,
     runtime: &Runtime,
 ) -> Result<Match, CreateError> {
     let world = match later {

@@ -15,8 +15,8 @@ use super::reports::Reports;
 use super::supervisor::Supervisor;
 use super::{MatchState, Shared, life, machine};
 use crate::door::{Arrival, Content};
-use crate::panics::catch;
 use crate::{Command, Event, Job, Match, Output};
+use phalanx_lockstep::catch;
 
 /// Mail gives way to a tick that is due once it has had this much time, and this many items. So
 /// neither a flood starves the tick, nor an overloaded match its mail.
@@ -297,7 +297,9 @@ impl Driver {
         let path = self.entry.folder.post_game();
         if self.shared.settings.web.is_some()
             && !path.exists()
-            && let Some(Err(error)) = hosted.post_game().map(|it| it.store(&path))
+            && let Some(Err(error)) = hosted
+                .post_game()
+                .map(|it| crate::post_game::store(&it, &path))
         {
             self.shared.report_storage(&error);
         }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use super::entry::Entry;
 use super::memory::MemoryBudget;
 use super::{MatchState, locked};
-use crate::{CreateError, Event, NetworkFigures};
+use crate::{CreateError, Event, NetworkStats};
 
 /// From a small match's tick to many times the usual 33 ms.
 const TICK_MICROS: [u64; 13] = [
@@ -21,7 +21,7 @@ type Counts = BTreeMap<&'static str, u64>;
 /// Totals since the server started, and its present matches and clients.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct HostFigures {
+pub struct HostStats {
     /// Ticks that were simulated.
     pub ticks: u64,
     /// The time that they took together.
@@ -64,7 +64,7 @@ pub struct HostFigures {
     /// Results and replays that the webhook's receiver refused as too large, and so never got.
     pub refused_deliveries: u64,
     /// Connections and bytes, and the clients that never reached a match.
-    pub network: NetworkFigures,
+    pub network: NetworkStats,
 }
 
 /// What every tick adds to takes no lock, so no match waits for another here.
@@ -136,8 +136,8 @@ impl Counters {
         &self,
         entries: &[Arc<Entry>],
         memory: &MemoryBudget,
-        network: NetworkFigures,
-    ) -> HostFigures {
+        network: NetworkStats,
+    ) -> HostStats {
         let mut matches = Counts::from_iter(MatchState::NAMES.iter().map(|&name| (name, 0)));
         let mut clients = 0;
         for entry in entries {
@@ -148,7 +148,7 @@ impl Counters {
         let bounds = TICK_MICROS.map(Duration::from_micros).into_iter();
         let counts = self.tick_times.iter().map(|count| count.load(Relaxed));
         let tick_times: Vec<_> = bounds.chain([Duration::MAX]).zip(counts).collect();
-        HostFigures {
+        HostStats {
             ticks: tick_times.iter().map(|(_, count)| count).sum(),
             tick_time: Duration::from_nanos(self.tick_nanos.load(Relaxed)),
             tick_times,

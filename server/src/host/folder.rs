@@ -16,8 +16,8 @@ use serde::{Deserialize, Serialize};
 use crate::disk::{
     create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder,
 };
-use crate::lockstep::EarlyEnd;
 use crate::{Match, MatchSettings, ServerError, Status};
+use phalanx_lockstep::EarlyEnd;
 
 const LOCK: &str = "lock";
 const MATCHES: &str = "matches";

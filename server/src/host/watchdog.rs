@@ -15,7 +15,7 @@ use super::entry::Entry;
 use super::supervisor::Supervisor;
 use super::{Shared, life, locked};
 use crate::ServerError;
-use crate::panics::catch;
+use phalanx_lockstep::catch;
 
 const PERIOD: Duration = Duration::from_millis(100);
 

@@ -22,9 +22,9 @@ use serde_json::json;
 
 use super::limits::{CREATION_WAIT, KEY_BYTES, LABEL_BYTES};
 use super::problem::{Code, Problem};
-use super::{Offer, Office, request, views};
-use crate::limits::SPECTATOR_DELAY;
+use super::{MatchDefaults, Office, request, views};
 use crate::{Cancellation, CreateError, Created, MatchSettings, MatchState, NewMatch};
+use phalanx_lockstep::limits::SPECTATOR_DELAY;
 
 /// The body of the request.
 #[derive(Default, Serialize, Deserialize)]
@@ -203,7 +203,7 @@ impl Creation {
         settings: &MatchSettings,
         cancellation: &Arc<Cancellation>,
     ) -> Result<(Scenario, String), Problem> {
-        let Offer {
+        let MatchDefaults {
             game, catalogue, ..
         } = &office.offer;
         let label = |default: &str| self.label.as_ref().map_or(default, Text::as_str).to_owned();

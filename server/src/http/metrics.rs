@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::Office;
 use super::problem::{Code, Problem};
-use crate::{Cause, Health, Host, HostFigures, Site};
+use crate::{Cause, Health, Host, HostStats, Site};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -54,7 +54,7 @@ pub(super) async fn scrape(State(office): State<Arc<Office>>) -> Result<Response
 
 #[derive(Debug)]
 struct Reading {
-    figures: HostFigures,
+    figures: HostStats,
     ready: bool,
     undelivered: usize,
     certificate_expiry: Option<SystemTime>,
@@ -208,7 +208,7 @@ impl Page<'_> {
         })
     }
 
-    fn tick_times(&mut self, figures: &HostFigures) -> fmt::Result {
+    fn tick_times(&mut self, figures: &HostStats) -> fmt::Result {
         // The library sums the counts up.
         let bucket = |&(bound, count): &(Duration, u64)| match bound {
             Duration::MAX => (f64::INFINITY, count),

@@ -11,11 +11,11 @@ use tokio::time::timeout;
 use super::socket::Reader;
 use super::tab::{self, Tab, Tabs};
 use crate::ClientId;
-use crate::chat_log::Listener;
 use crate::door::{Door, Hurry, Intake, Outbox, Visitor};
 use crate::host::lower_priority;
 use crate::limits::{POST_GAME_IDLE_TIME, REPLAY_TABS};
 use crate::post_game::PostGameLobby;
+use phalanx_lockstep::chat_log::Listener;
 
 /// Finds what is left of a finished match. It may wait for the disk.
 pub(crate) trait Archive: Send + Sync + 'static {

@@ -1,4 +1,4 @@
-//! Verifies the recorded matches in `tests/replays` where the `phalanx` binary is not built: on
+//! Verifies the recorded matches in `tests/corpus/replays` where the `phalanx` binary is not built: on
 //! aarch64 under an emulator, and on wasm32.
 
 mod verify;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::io::Cursor;
 
 use phalanx_protocol::WireError;
-use phalanx_protocol::replay::{Playback, Reader, Record, ReplayError, Stretches};
+use phalanx_replay::{Playback, Reader, Record, ReplayError, Stretches};
 use phalanx_sim::{Kernel, Runtime, StateHash, Tick};
 
 /// A replay that this build reproduces.

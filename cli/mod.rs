@@ -1,0 +1,151 @@
+//! The command line: it reads arguments, calls the library, and prints.
+
+mod authoring;
+mod bench;
+mod console;
+mod demo;
+mod differences;
+pub(crate) mod failure;
+mod health;
+mod help;
+mod hosting;
+mod interrupt;
+mod join;
+mod logging;
+mod matches;
+mod options;
+mod order_counts;
+mod page;
+pub(crate) mod panics;
+mod picture;
+mod play;
+mod progress;
+mod recording;
+pub(crate) mod replay;
+mod run;
+mod serve;
+mod settings;
+mod synctest;
+mod tick_times;
+mod trail;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use phalanx_config::Catalogue;
+use phalanx_sim::Game;
+
+use console::Console;
+use logging::LogFormat;
+
+/// A deterministic lockstep RTS simulation server.
+#[derive(Parser)]
+#[command(name = "phalanx")]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Command,
+    /// Print results as JSON Lines; the last line is the summary
+    #[arg(long, global = true, help_heading = "Output")]
+    json: bool,
+    /// The form of the logs on standard error; RUST_LOG sets their level
+    #[arg(
+        long,
+        global = true,
+        value_name = "FORMAT",
+        env = "PHALANX_LOG_FORMAT",
+        default_value = "text",
+        help_heading = "Output"
+    )]
+    log_format: LogFormat,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Host a battle between bots over QUIC on loopback, then verify its replay
+    Demo(demo::Arguments),
+    /// Play a scenario against bots, in a browser
+    Play(play::Arguments),
+    /// Write a commented scenario, or a server's settings, to start from
+    Init(authoring::Init),
+    /// Find the mistakes in scenarios and settings
+    Check(authoring::Check),
+    /// Simulate a scenario offline, at full speed
+    Run(run::Arguments),
+    /// Host matches; with a scenario, open one and print the invites to it
+    Serve(serve::Arguments),
+    /// Create, show and steer the matches of a running server
+    Match(matches::Arguments),
+    /// Ask a running server whether it works
+    Health(health::Arguments),
+    /// Show the settings that a server would have, from its flags, variables and file
+    Settings(settings::Arguments),
+    /// Play or follow a match as a replica, a thin client or a watcher
+    Join(join::Arguments),
+    /// Verify, describe, watch, dump, compare or cut replays
+    #[command(subcommand)]
+    Replay(replay::Command),
+    /// Play a scenario or a replay in twins that must agree, and name what makes them part
+    Synctest(synctest::Arguments),
+    /// Time whole ticks of the standard game on this machine
+    Bench(bench::Arguments),
+    /// Print a script that completes commands and flags in a shell
+    Completions(help::Completions),
+}
+
+/// What every command works with.
+pub(crate) struct Context {
+    game: Game,
+    catalogue: Catalogue,
+    console: Console,
+}
+
+/// Runs the command in this process's arguments for `game`, and returns the exit status.
+///
+/// `catalogue` holds the game's built-in kinds and scenarios. On bad usage, `--help` or
+/// `--version` this prints and ends the process. It installs a logger unless there is one.
+#[must_use]
+pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
+    let mut grammar = help::describe(CommandLine::command(), &game);
+    let line = CommandLine::from_arg_matches(&grammar.get_matches_mut());
+    let line = line.unwrap_or_else(|error| error.format(&mut grammar).exit());
+    let console = Console::new(line.json, line.log_format);
+    logging::install(line.log_format, console.bars());
+    let context = Context {
+        game,
+        catalogue,
+        console,
+    };
+    let result = match line.command {
+        Command::Demo(arguments) => demo::execute(&context, &arguments),
+        Command::Play(arguments) => play::execute(&context, &arguments),
+        Command::Init(arguments) => authoring::init(&context, &arguments),
+        Command::Check(arguments) => authoring::check(&context, &arguments),
+        Command::Health(arguments) => health::execute(&context, &arguments),
+        Command::Completions(arguments) => help::complete(CommandLine::command(), &arguments),
+        Command::Run(arguments) => run::execute(&context, &arguments),
+        Command::Serve(arguments) => serve::execute(&context, &arguments),
+        Command::Match(arguments) => matches::execute(&context, &arguments),
+        Command::Settings(arguments) => settings::execute(&context, &arguments),
+        Command::Join(arguments) => join::execute(&context, &arguments),
+        Command::Synctest(arguments) => synctest::execute(&context, &arguments),
+        Command::Bench(arguments) => bench::execute(&context, &arguments),
+        Command::Replay(command) => replay::execute(&context, &command),
+    };
+    match result {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            context.console.complain(&failure);
+            failure.status()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_flags_of_every_command_are_consistent() {
+        CommandLine::command().debug_assert();
+    }
+}

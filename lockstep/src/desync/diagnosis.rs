@@ -1,0 +1,63 @@
+//! Rebuilds the tick at which a replica went wrong, and compares it with the replica's state.
+
+use std::sync::Arc;
+
+use phalanx_protocol::{PackedState, Turn};
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Divergence, Game};
+
+use super::DesyncReport;
+use crate::history::Base;
+use crate::limits::REPORTED_FIELDS;
+use crate::panics::catch;
+
+/// One tick cannot make an honest state much larger than the server's, so no more is unpacked.
+const SLACK_BYTES: usize = 1 << 20;
+
+pub(crate) struct Diagnosis {
+    pub(super) report: DesyncReport,
+    pub(super) game: Game,
+    pub(super) setup: Arc<Setup>,
+    pub(super) base: Base,
+    pub(super) turns: Vec<Arc<Turn>>,
+    pub(super) theirs: PackedState,
+}
+
+impl Diagnosis {
+    /// The upload comes from a stranger, so not even a panic over it may end the match.
+    pub(crate) fn run(self) -> DesyncReport {
+        match catch(|| self.compare()) {
+            Ok(Ok(differences)) => DesyncReport {
+                differences,
+                ..self.report
+            },
+            Ok(Err(why)) => self.report.without_diagnosis(&why),
+            Err(_) => self.report.without_diagnosis("the diagnosis failed"),
+        }
+    }
+
+    fn compare(&self) -> Result<Vec<Divergence>, String> {
+        if self.theirs.0.is_empty() {
+            return Err("the client's state is too large to upload".to_owned());
+        }
+        let ours = self.base.play(&self.game, self.setup.clone(), &self.turns);
+        let ours = ours.map_err(|cause| format!("the tick cannot be rebuilt: {cause}"))?;
+        if ours.hash() != self.report.expected {
+            return Err(
+                "the server does not reproduce its own tick: the game is not deterministic"
+                    .to_owned(),
+            );
+        }
+        // The cause may quote the upload, so it is left out.
+        let unreadable = || "the client's upload is no state of this match".to_owned();
+        let limit = 2 * ours.snapshot().encode().len() + SLACK_BYTES;
+        let theirs = self.theirs.unpack(limit).map_err(|_| unreadable())?;
+        let differences = ours
+            .diff_snapshot(&theirs, REPORTED_FIELDS)
+            .map_err(|_| unreadable())?;
+        if differences.is_empty() {
+            return Err("the client's state is the server's, and only its hash differs".to_owned());
+        }
+        Ok(differences)
+    }
+}

@@ -1,0 +1,306 @@
+//! Simulates a replay again and compares every tick with the recorded hash and verdict.
+
+use std::io::{Read, Seek};
+use std::sync::Arc;
+
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, World};
+
+use crate::{Header, Mark, Reader, Record, ReplayError, Stretch};
+use phalanx_protocol::limits::state_bytes;
+use phalanx_protocol::{End, Turn, WrongVerdict};
+
+/// A replay and the world that it is being played into.
+pub struct Playback<R> {
+    reader: Reader<R>,
+    runtime: Runtime,
+    world: World,
+    /// The turn after the present tick, once it has been read.
+    ahead: Option<Turn>,
+    end: Option<End>,
+    /// The keyframe at which a stretch stops.
+    until: Option<Mark>,
+}
+
+impl<R: Read + Seek> Playback<R> {
+    /// Reads the header from `source` and builds the replay's first tick.
+    ///
+    /// # Errors
+    ///
+    /// If the header cannot be read, or holds other rules than `game`'s or an invalid setup.
+    pub fn open(source: R, game: &Game, runtime: &Runtime) -> Result<Self, ReplayError> {
+        Self::start(Reader::open(source)?, game, runtime, None)
+    }
+
+    /// Like [`open`](Self::open), but at the last keyframe that is not after `tick`.
+    ///
+    /// # Errors
+    ///
+    /// Also if that keyframe is of no use, or the replay starts after `tick`.
+    pub fn open_near(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        tick: Tick,
+    ) -> Result<Self, ReplayError> {
+        let mut reader = Reader::open(source)?;
+        let mark = keyframe_for(&mut reader, tick)?;
+        Self::start(reader, game, runtime, mark)
+    }
+
+    /// Like [`open_near`](Self::open_near), for playing on from a file that nobody has verified. It
+    /// reads all records up to `tick`, so that no order's bytes can pass for a keyframe.
+    ///
+    /// # Errors
+    ///
+    /// The same.
+    pub fn open_near_by_reading(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        tick: Tick,
+    ) -> Result<Self, ReplayError> {
+        let mut reader = Reader::open(source)?;
+        let mark = reader.find_keyframe_by_reading(tick)?;
+        Self::start(reader, game, runtime, mark)
+    }
+
+    /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
+    ///
+    /// No part of the API: it is public for the command line.
+    ///
+    /// # Errors
+    ///
+    /// Also if the keyframe that it starts from is of no use.
+    #[doc(hidden)]
+    pub fn open_stretch(
+        source: R,
+        game: &Game,
+        runtime: &Runtime,
+        stretch: Stretch,
+    ) -> Result<Self, ReplayError> {
+        let mut playback = Self::start(Reader::open(source)?, game, runtime, stretch.from)?;
+        playback.until = stretch.to;
+        Ok(playback)
+    }
+
+    fn start(
+        mut reader: Reader<R>,
+        game: &Game,
+        runtime: &Runtime,
+        mark: Option<Mark>,
+    ) -> Result<Self, ReplayError> {
+        reader.header().check_rules(game)?;
+        let setup = Arc::new(reader.header().unpack_setup()?);
+        Ok(Self {
+            world: load(&mut reader, game, setup, runtime, mark)?,
+            reader,
+            runtime: runtime.clone(),
+            ahead: None,
+            end: None,
+            until: None,
+        })
+    }
+
+    /// Checks the present tick, then steps to the next. Returns `false` if there is none.
+    ///
+    /// # Errors
+    ///
+    /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
+    pub fn advance(&mut self) -> Result<bool, ReplayError> {
+        self.check()?;
+        let turn = self.ahead.take();
+        Ok(turn.inspect(|turn| turn.apply(&mut self.world)).is_some())
+    }
+
+    /// Checks the present tick, and gives the turn that follows it, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// As [`advance`](Self::advance).
+    pub fn check(&mut self) -> Result<Option<&Turn>, ReplayError> {
+        if let Some(mark) = self.until.filter(|mark| mark.tick == self.world.tick()) {
+            self.compare(mark.hash)?;
+            if self.reader.place.onward != mark.onward {
+                let offset = mark.offset;
+                let cause = "it misplaces its turn".to_owned();
+                return Err(ReplayError::Damaged { offset, cause });
+            }
+            return Ok(None);
+        }
+        self.read_ahead()?;
+        if let Some(turn) = &self.ahead {
+            self.compare(turn.previous_hash)?;
+            WrongVerdict::check(&self.world, None)?;
+        } else if let Some(end) = &self.end {
+            self.compare(end.hash)?;
+            WrongVerdict::check(&self.world, end.verdict())?;
+        } else {
+            self.reader.check_tail()?;
+        }
+        Ok(self.ahead.as_ref())
+    }
+
+    /// Goes to `tick`, forward or back, by way of a keyframe where that is shorter, and checks it.
+    ///
+    /// # Errors
+    ///
+    /// If the replay has no such tick, or as [`advance`](Self::advance).
+    pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
+        self.until = None;
+        let mark = keyframe_for(&mut self.reader, tick)?;
+        let now = self.world.tick();
+        if tick < now || mark.is_some_and(|mark| mark.tick > now) {
+            self.load(mark)?;
+        }
+        while self.world.tick() < tick {
+            if !self.advance()? {
+                let nearest = self.world.tick();
+                return Err(ReplayError::NoTick { tick, nearest });
+            }
+        }
+        self.check().map(drop)
+    }
+
+    /// After a mismatch: simulates on to the next keyframe, if there is one, and gives the first
+    /// `most` fields in which that differs. What was simulated is on the left.
+    ///
+    /// No part of the API: it is public for the command line.
+    ///
+    /// # Errors
+    ///
+    /// On damage up to that keyframe, or in it.
+    #[doc(hidden)]
+    pub fn compare_at_next_keyframe(
+        &mut self,
+        most: usize,
+    ) -> Result<Option<Vec<Divergence>>, ReplayError> {
+        let Some(mark) = self.reader.find_next_keyframe(self.world.tick())? else {
+            return Ok(None);
+        };
+        while self.world.tick() < mark.tick {
+            self.read_ahead()?;
+            let Some(turn) = self.ahead.take() else {
+                return Ok(None);
+            };
+            turn.apply(&mut self.world);
+        }
+        let state = unpack(&mut self.reader, mark, self.world.setup())?;
+        let differences = self.world.diff_snapshot(&state, most);
+        differences.map(Some).map_err(useless(mark))
+    }
+
+    /// The header.
+    pub fn header(&self) -> &Header {
+        self.reader.header()
+    }
+
+    /// The world at the present tick.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The world, to play on with.
+    pub fn into_world(self) -> World {
+        self.world
+    }
+
+    /// The end, once it has been read and verified. A replay that was cut short has none.
+    pub fn end(&self) -> Option<&End> {
+        let is_right = |end: &&End| {
+            self.compare(end.hash).is_ok()
+                && WrongVerdict::check(&self.world, end.verdict()).is_ok()
+        };
+        self.end.as_ref().filter(is_right)
+    }
+
+    fn load(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {
+        let game = self.world.game();
+        let setup = self.world.setup().clone();
+        self.world = load(&mut self.reader, game, setup, &self.runtime, mark)?;
+        self.ahead = None;
+        self.end = None;
+        Ok(())
+    }
+
+    fn read_ahead(&mut self) -> Result<(), ReplayError> {
+        while self.ahead.is_none() && self.end.is_none() {
+            match self.reader.next_record()? {
+                Some(Record::Turn(turn)) => self.ahead = Some(turn),
+                Some(Record::End(end)) => self.end = Some(end),
+                Some(_) => {}
+                None => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn compare(&self, recorded: StateHash) -> Result<(), ReplayError> {
+        ReplayError::check_hash(&self.world, recorded)
+    }
+}
+
+fn keyframe_for(
+    reader: &mut Reader<impl Read + Seek>,
+    tick: Tick,
+) -> Result<Option<Mark>, ReplayError> {
+    match reader.header().start {
+        nearest if tick < nearest => Err(ReplayError::NoTick { tick, nearest }),
+        _ => reader.find_keyframe(tick),
+    }
+}
+
+/// The world at `mark`, or else at the replay's first tick. The reader goes on from there.
+fn load(
+    reader: &mut Reader<impl Read + Seek>,
+    game: &Game,
+    setup: Arc<Setup>,
+    runtime: &Runtime,
+    mut mark: Option<Mark>,
+) -> Result<World, ReplayError> {
+    if mark.is_none() && reader.header().start > Tick(0) {
+        reader.go_to(None)?;
+        reader.next_record()?;
+        mark = reader.mark();
+    }
+    let world = match mark {
+        None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
+        Some(mark) => {
+            let state = unpack(reader, mark, &setup)?;
+            let world = World::restore(game, setup, runtime, &state).map_err(useless(mark))?;
+            if (world.tick(), world.hash()) != (mark.tick, mark.hash) {
+                return Err(useless(mark)(RestoreError::Impossible(
+                    "contents for its tick and hash",
+                )));
+            }
+            world
+        }
+    };
+    reader.go_to(mark)?;
+    Ok(world)
+}
+
+fn unpack(
+    reader: &mut Reader<impl Read + Seek>,
+    mark: Mark,
+    setup: &Setup,
+) -> Result<Vec<u8>, ReplayError> {
+    let damaged = |error: phalanx_protocol::WireError| ReplayError::Damaged {
+        offset: mark.offset,
+        cause: error.to_string(),
+    };
+    reader
+        .state_at(mark)?
+        .unpack(state_bytes(setup))
+        .map_err(damaged)
+}
+
+fn useless(mark: Mark) -> impl Fn(RestoreError) -> ReplayError {
+    move |cause| match cause {
+        RestoreError::Setup(error) => ReplayError::Setup(error),
+        cause => ReplayError::Keyframe {
+            tick: mark.tick,
+            cause,
+        },
+    }
+}

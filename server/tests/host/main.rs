@@ -1,0 +1,12 @@
+//! Many matches in one `Host`, through the library.
+
+mod creating;
+#[cfg(unix)]
+mod full_disk;
+mod isolation;
+mod memory;
+mod restart;
+mod retention;
+mod rig;
+mod stuck;
+mod traps;

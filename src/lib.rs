@@ -1,0 +1,29 @@
+//! Phalanx is a deterministic lockstep RTS simulation server.
+//!
+//! No command knows the game that it runs. A game's own binary gets them all by calling [`main`]:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     phalanx::main(phalanx::game::standard(), phalanx::Catalogue::standard())
+//! }
+//! ```
+//!
+//! A game engine runs a match in its frame loop with a [`Session`], whose source is a
+//! [`LocalMatch`] or a [`RemoteMatch`].
+
+#[path = "../cli/mod.rs"]
+mod cli;
+mod local;
+pub mod prelude;
+mod saved;
+
+pub use cli::main;
+pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
+pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, SessionSettings};
+pub use phalanx_config::{Catalogue, ConfigError, Scenario};
+pub use phalanx_lockstep::MatchError;
+pub use phalanx_sim::{Game, Runtime};
+pub use {
+    phalanx_client as client, phalanx_game as game, phalanx_protocol as protocol,
+    phalanx_sim as sim,
+};

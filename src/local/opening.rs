@@ -1,0 +1,152 @@
+//! Opens a local match from a setup or a saved game, seats its bots and its player, and starts it.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::Path;
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use phalanx_client::{Replica, ReplicaSettings};
+use phalanx_lockstep::{Command, Match, MatchSecrets, MatchSettings};
+use phalanx_protocol::{MatchId, Name, Occupant, Secret};
+use phalanx_replay::Spacing;
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Game, PlayerId, Runtime, Tick, World};
+
+use super::{LocalError, LocalMatch};
+use crate::saved::SavedGame;
+
+/// Nobody else can reach the match, so nothing of it is secret.
+const DRAW: MatchSecrets = MatchSecrets::new(MatchId(0), [0; 32], 0);
+
+/// Who plays a local match, and for how long.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LocalSettings {
+    /// The player's seat. By default it is the one of the saved game, or else the first.
+    pub player: Option<PlayerId>,
+    /// The player's name. By default it is the one of the saved game.
+    pub name: Name,
+    /// By seat, the names of the game's bots. A saved game's own come next.
+    pub bots: BTreeMap<u16, String>,
+    /// The bot of each seat that still has none. Without one, such a seat gives no orders.
+    pub bot: Option<String>,
+    /// A bot that gives orders for the player, as behind a title screen.
+    pub autopilot: Option<String>,
+    /// The last tick, unless the game gives a verdict first.
+    pub tick_limit: Option<Tick>,
+}
+
+impl LocalMatch {
+    /// A new match. It takes as long as building the world twice, and runs from the first poll on.
+    ///
+    /// # Errors
+    ///
+    /// If the setup is invalid, or the settings name a seat or a bot that there is not.
+    pub fn start(
+        game: &Game,
+        runtime: &Runtime,
+        setup: Setup,
+        settings: &LocalSettings,
+    ) -> Result<Self, LocalError> {
+        let world = World::new(game, Arc::new(setup), runtime)?;
+        Self::open(world, runtime, without_limits(), settings)
+    }
+
+    /// Plays on from the last tick of a [saved game](Self::save), or of any other replay.
+    ///
+    /// # Errors
+    ///
+    /// If the file is unreadable, damaged, of other rules or of a decided game, or as [`start`](Self::start).
+    pub fn load(
+        game: &Game,
+        runtime: &Runtime,
+        path: &Path,
+        settings: &LocalSettings,
+    ) -> Result<Self, LocalError> {
+        let mut hosting = without_limits();
+        let mut settings = settings.clone();
+        let saved = SavedGame::open(path, None).map_err(LocalError::of_loading)?;
+        let world = saved.load(game, runtime, &mut hosting, |_| true);
+        let world = world.map_err(LocalError::of_loading)?;
+        let world = world.expect("it was never given up");
+
+        let seats = || {
+            saved
+                .seats()
+                .filter(|seat| seat.player.0 < world.setup().players)
+        };
+        let mut own = seats().filter(|seat| {
+            seat.occupant == Occupant::Client && !settings.bots.contains_key(&seat.player.0)
+        });
+        let own = own.next().map(|seat| seat.player);
+        let player = *settings.player.get_or_insert(own.unwrap_or_default());
+        for seat in seats().filter(|seat| seat.occupant == Occupant::Bot && seat.player != player) {
+            // A bot's seat bears the bot's name, unless it was given another.
+            if let Some(bot) = game.bot_names().find(|&bot| bot == seat.name.as_str()) {
+                settings.bots.entry(seat.player.0).or_insert(bot.to_owned());
+            }
+        }
+        let mut local = Self::open(world, runtime, hosting, &settings)?;
+        for order in saved.waiting_orders(player) {
+            if let Err(error) = local.replica.order(order.to_vec()) {
+                tracing::warn!(%error, "an order in the saved game is refused");
+            }
+        }
+        Ok(local)
+    }
+
+    fn open(
+        world: World,
+        runtime: &Runtime,
+        mut hosting: MatchSettings,
+        settings: &LocalSettings,
+    ) -> Result<Self, LocalError> {
+        let game = world.game().clone();
+        let clock = Instant::now();
+        let player = settings.player.unwrap_or_default();
+        let others = (0..world.setup().players).filter(|&seat| seat != player.0);
+        hosting.bots = others
+            .filter_map(|seat| Some((seat, settings.bot.clone()?)))
+            .collect();
+        hosting.bots.extend(settings.bots.clone());
+        // So that a save names the bot.
+        hosting
+            .names
+            .retain(|seat, _| !hosting.bots.contains_key(seat));
+        hosting.tick_limit = settings.tick_limit;
+        let hosted = Match::open(clock, world, runtime, DRAW, hosting)?;
+
+        let token = hosted.tokens().seats.get(usize::from(player.0)).copied();
+        let token = token.flatten().ok_or(LocalError::Seat(player))?;
+        let mut own = ReplicaSettings::default();
+        own.name = settings.name.clone();
+        own.bot = settings.autopilot.clone();
+        let mut local = Self {
+            replica: Replica::new(&game, runtime, token, Secret([0; 16]), &own)?,
+            hosted,
+            clock,
+            polled: None,
+            speed: 1.0,
+            early: VecDeque::new(),
+            resigning: None,
+            saving: Weak::new(),
+        };
+        local.replica.handle_connected(clock);
+        while let Some(event) = local.settle()? {
+            local.early.push_back(event);
+        }
+        // A seat without a bot would be waited for.
+        let started = local.hosted.handle_command(clock, Command::Start);
+        started.map_err(|error| LocalError::Match(error.into()))?;
+        Ok(local)
+    }
+}
+
+fn without_limits() -> MatchSettings {
+    let mut settings = MatchSettings::default();
+    settings.longest = Duration::MAX;
+    settings.grace = Duration::MAX;
+    settings.keyframes = Spacing::Never;
+    settings.checkpoint_work = u64::MAX;
+    settings
+}

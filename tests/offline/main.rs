@@ -1,0 +1,7 @@
+//! The commands that need no server, through the binary.
+
+mod authoring;
+mod bench;
+mod files;
+mod run;
+mod synctest;
