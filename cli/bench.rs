@@ -1,16 +1,16 @@
 //! `phalanx bench`: times whole ticks of the standard game on this machine, to size a server by.
 
 mod churn;
-mod figures;
 mod host;
 mod link;
 mod map;
 mod measure;
+mod report;
 mod scenes;
 mod spectators;
-mod stage;
 mod usage;
 mod view;
+mod workload;
 
 use std::path::PathBuf;
 
@@ -18,9 +18,9 @@ use clap::{Args, Subcommand, ValueEnum, value_parser};
 use phalanx_sim::limits::ENTITIES;
 use serde_json::json;
 
-use self::figures::{Figures, rounded};
 use self::measure::measure;
-use self::stage::Stage;
+use self::report::{Report, rounded};
+use self::workload::Workload;
 use crate::cli::Context;
 use crate::cli::failure::Failure;
 use crate::cli::options::SpeedOptions;
@@ -114,7 +114,7 @@ impl Arguments {
     }
 
     /// The scene, and the march that it is compared with.
-    fn stages(&self) -> Result<(Stage, Option<Stage>), Failure> {
+    fn workloads(&self) -> Result<(Workload, Option<Workload>), Failure> {
         if self.map.is_some() && self.scene() != Scene::Map {
             return Err(Failure::Bench("--map is only for the scene map".into()));
         }
@@ -124,7 +124,7 @@ impl Arguments {
             Scene::Idle => (scenes::idle(units)?, None),
             Scene::Mixed => (scenes::mixed(units)?, None),
             Scene::Map => (map::march(units, self.map.as_deref())?, None),
-            Scene::Churn => (churn::stage(units), None),
+            Scene::Churn => (churn::workload(units), None),
             Scene::Battle => (
                 scenes::armies(units, true),
                 Some(scenes::armies(units, false)),
@@ -152,24 +152,24 @@ fn time_scene(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let console = &context.console;
     let ticks = arguments.ticks();
     let rounds = arguments.rounds();
-    let run = |stage| {
-        let figures = measure(console, &stage, &runtime, ticks, rounds)?;
-        console.report("measured", figures.fields(), &figures)?;
-        Ok::<Figures, Failure>(figures)
+    let run = |workload| {
+        let report = measure(console, &workload, &runtime, ticks, rounds)?;
+        console.report("measured", report.fields(), &report)?;
+        Ok::<Report, Failure>(report)
     };
-    let (stage, baseline) = arguments.stages()?;
+    let (workload, baseline) = arguments.workloads()?;
     let baseline = baseline.map(run).transpose()?;
-    let figures = run(stage)?;
+    let report = run(workload)?;
 
     let kernel = runtime.kernel();
     let threads = runtime.threads();
-    let mut fields = figures
+    let mut fields = report
         .fields()
         .and(json!({ "kernel": kernel.to_string(), "threads": threads }));
     let mut text = format!("kernel {kernel}, threads {threads}");
     if let Some(baseline) = baseline {
-        let ratio = figures.ns_per_unit / baseline.ns_per_unit;
-        let slowest = figures.wall.slowest.div_duration_f64(baseline.wall.median);
+        let ratio = report.ns_per_unit / baseline.ns_per_unit;
+        let slowest = report.wall.slowest.div_duration_f64(baseline.wall.median);
         fields = fields.and(
             json!({ "times_marching": rounded(ratio), "slowest_times_marching": rounded(slowest) }),
         );

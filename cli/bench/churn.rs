@@ -10,19 +10,19 @@ use phalanx_sim::{
 use serde::Deserialize;
 
 use super::scenes;
-use super::stage::{Stage, sides};
+use super::workload::{Workload, sides};
 
 /// The most units in one order, so that it stays within the limit however scattered their ids are.
 const ORDER_UNITS: usize = 65_536;
 /// One in so many units dies in a tick: 1% a second.
 const MORTALITY: usize = 3000;
-/// The same in a massacre.
+/// One in so many units dies in the tick of a massacre.
 const MASSACRE: usize = 100;
-/// How far from the dead their replacements appear, in units.
+/// How far from the dead their replacements appear, in world units.
 const SCATTER: Fx = Fx::int(16);
 
-pub(super) fn stage(units: u32) -> Stage {
-    Stage {
+pub(super) fn workload(units: u32) -> Workload {
+    Workload {
         name: "churn",
         churns: true,
         ..scenes::march(units)
@@ -73,7 +73,7 @@ pub(super) enum Event {
 }
 
 impl Event {
-    /// For the timed tick with this number.
+    /// The event of the timed tick with this number.
     pub fn of(number: u32) -> Self {
         match number % 250 {
             30 => Self::Keyframe,
@@ -103,14 +103,14 @@ pub(super) struct Counts {
     pub ordered: usize,
     pub replaced: usize,
     pub keyframes: usize,
-    /// Of the last one.
+    /// The size of the last keyframe.
     pub keyframe_bytes: usize,
 }
 
 /// Plays the part of the player and of the journal.
 #[derive(Default)]
 pub(super) struct Churn {
-    /// Units that are known to be alive. It is read afresh for each order to move.
+    /// Units that are known to be alive. The list is read afresh for each order to move.
     roster: Vec<Entity>,
     /// Whether each group is bound for the side opposite its first.
     turned: [bool; 4],
@@ -168,7 +168,7 @@ impl Churn {
         orders.extend(orders_for(world, units, &Move::to(goal)));
     }
 
-    /// Encodes it on another thread, which holds it until then.
+    /// Encodes the snapshot on another thread, which holds it until then.
     pub fn encode(&mut self, snapshot: Snapshot) {
         self.encoder = Some(thread::spawn(move || snapshot.encode().len()));
     }

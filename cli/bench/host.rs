@@ -1,8 +1,8 @@
 //! `phalanx bench host`: many small live matches in one server, with clients over QUIC on loopback.
 
 mod clients;
-mod figures;
 mod listener;
+mod report;
 mod scene;
 mod thin;
 
@@ -18,7 +18,7 @@ use phalanx_sim::setup::Setup;
 use serde_json::json;
 
 use self::clients::{Clients, Role};
-use self::figures::{Reading, Ticks, Usage};
+use self::report::{Reading, Ticks, Usage};
 use crate::cli::console::{Console, Fields};
 use crate::cli::failure::Failure;
 use crate::cli::hosting::raise_file_limit;
@@ -26,7 +26,7 @@ use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{NetworkOptions, SpeedOptions};
 use crate::cli::progress::Progress;
 
-/// From the last match's start to the first reading: the time between two readings, and at least this.
+/// The least time from the last match's start to the first reading.
 const WARM_UP: Duration = Duration::from_secs(2);
 
 /// How many readings follow the first.
@@ -96,7 +96,7 @@ impl Observer for Stopwatch {
 struct Bench<'a> {
     console: &'a Console,
     interrupt: Interrupt,
-    /// They leave before the host does, which would be a failure to them.
+    /// The clients are dropped before the host, whose going would be a failure to them.
     clients: Clients,
     host: Host,
     stopwatch: Arc<Stopwatch>,
@@ -150,7 +150,7 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
         true => ticks.mean_units(),
         false => options.units,
     };
-    let (fields, text) = figures::sum_up(matches, units, &readings, &ticks);
+    let (fields, text) = report::sum_up(matches, units, &readings, &ticks);
     let fields = fields.and(json!({
         "duels": options.duels,
         "hash": null,
@@ -198,7 +198,7 @@ impl Bench<'_> {
         }
     }
 
-    /// Meanwhile each duel that ends is followed by a new one.
+    /// Waits, and meanwhile starts a new duel for each one that ends.
     fn wait_until(&mut self, due: Instant) -> Result<(), Failure> {
         while Instant::now() < due && !self.interrupt.is_raised() {
             if self.options.duels && self.host.active() < usize::from(self.options.matches) {
@@ -236,17 +236,17 @@ impl Bench<'_> {
 
     fn read(&mut self) -> Result<Reading, Failure> {
         let used_by_clients = self.clients.usage()?;
-        let figures = self.host.figures();
+        let report = self.host.figures();
         let statuses = self.host.live().into_iter().filter_map(|info| info.status);
         let clients = statuses.flat_map(|status| status.clients);
         let behind: u32 = clients.map(|client| client.behind).sum();
         Ok(Reading {
-            behind: f64::from(behind) / figures.clients.max(1) as f64,
+            behind: f64::from(behind) / report.clients.max(1) as f64,
             at: Instant::now(),
-            ticks: figures.ticks,
-            late_ticks: figures.late_ticks,
-            clients: figures.clients,
-            sent_bytes: figures.network.sent_bytes,
+            ticks: report.ticks,
+            late_ticks: report.late_ticks,
+            clients: report.clients,
+            sent_bytes: report.network.sent_bytes,
             used_by_server: Usage::now(),
             used_by_clients,
         })

@@ -1,7 +1,7 @@
 //! `phalanx bench link`: a real server and real clients, with a bad link between them.
 
-mod figures;
 mod relay;
+mod report;
 
 use std::collections::HashMap;
 use std::net::Ipv4Addr;
@@ -20,8 +20,8 @@ use phalanx_sim::{Game, Runtime, Tick};
 use serde_json::json;
 use tokio::runtime::Handle;
 
-use self::figures::Figures;
 use self::relay::{Conditions, Relay};
+use self::report::Report;
 use super::scenes;
 use crate::cli::Context;
 use crate::cli::console::{Console, Fields};
@@ -158,12 +158,12 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut on_time = 1.0_f64;
     let mut traffic = 0;
     for &units in &arguments.units {
-        let figures = bench.measure(units)?;
+        let report = bench.measure(units)?;
         context
             .console
-            .report("measured", figures.fields(), &figures)?;
-        on_time = on_time.min(figures.on_time());
-        traffic = traffic.max(figures.wire_bytes_per_second());
+            .report("measured", report.fields(), &report)?;
+        on_time = on_time.min(report.on_time());
+        traffic = traffic.max(report.wire_bytes_per_second());
     }
     let Arguments {
         loss,
@@ -190,7 +190,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
 impl Bench<'_> {
     /// Plays one match: first its player is timed, and then a spectator who joins late.
-    fn measure(&self, units: u32) -> Result<Figures, Failure> {
+    fn measure(&self, units: u32) -> Result<Report, Failure> {
         let id = self.open(units)?;
         let invites = self.host.invites(id).ok_or_else(ended)?;
         let seat = invites.seats.into_iter().flatten().next();
@@ -228,7 +228,7 @@ impl Bench<'_> {
         let latencies: Option<Vec<_>> = (WARM_UP + 1..=last).map(latency).collect();
         let mut latencies = latencies.ok_or_else(ended)?;
         latencies.sort_unstable();
-        Ok(Figures {
+        Ok(Report {
             units,
             delay: self.conditions.delay,
             latencies,
@@ -242,17 +242,17 @@ impl Bench<'_> {
     }
 
     fn open(&self, units: u32) -> Result<MatchId, Failure> {
-        let stage = scenes::march(units);
+        let workload = scenes::march(units);
         let catalogue = Catalogue::standard();
         let scenario = Scenario::parse(
-            stage.name,
-            stage.scenario.as_bytes(),
+            workload.name,
+            workload.scenario.as_bytes(),
             &self.game,
             &catalogue,
         )?;
         let mut setup = scenario.setup.clone();
         setup.players = 1;
-        let request = NewMatch::new(setup, MatchSettings::default(), stage.name);
+        let request = NewMatch::new(setup, MatchSettings::default(), workload.name);
         match self.host.create(request) {
             Ok(created) => Ok(created.id),
             Err(error) => Err(Failure::Bench(format!("cannot open the match: {error}"))),

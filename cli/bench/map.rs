@@ -9,17 +9,17 @@ use phalanx_sim::Fx;
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::Map;
 
-use super::stage::{DENSITY, RUNNER, Script, Stage};
+use super::workload::{DENSITY, RUNNER, ScenarioText, Workload};
 use crate::cli::failure::Failure;
 
-/// The engine's largest tile, in units.
+/// The engine's largest tile, in world units.
 const LARGEST_TILE: u32 = 256;
 /// Tile sizes are whole multiples of one over this, which keeps their corners exact.
 const TILE_STEPS: u32 = 16;
 /// The tiles over which four groups get their flow fields in a tick: half of what the budget allows.
 const TILES_A_TICK: u32 = 8 * 32 * 32;
 
-pub(super) fn march(units: u32, file: Option<&Path>) -> Result<Stage, Failure> {
+pub(super) fn march(units: u32, file: Option<&Path>) -> Result<Workload, Failure> {
     let plan = load(file)?;
     let (width, height) = (plan.width(), plan.height());
     let tiles = || (0..height).flat_map(move |row| (0..width).map(move |column| (column, row)));
@@ -41,22 +41,22 @@ pub(super) fn march(units: u32, file: Option<&Path>) -> Result<Stage, Failure> {
 
     let size = (f64::from(width) * tile, f64::from(height) * tile);
     let spread = tile * radius_of(&rings, f64::from(units) / DENSITY / (tile * tile));
-    let mut script = Script::default();
-    script.march(
+    let mut text = ScenarioText::default();
+    text.march(
         &[("runner", units)],
         (size.0 / 2.0, size.1 / 2.0),
         spread,
         size,
     );
-    let stage = Stage::new("map", script.on_open_ground(size.0.max(size.1), RUNNER));
-    Ok(Stage {
+    let workload = Workload::new("map", text.on_open_ground(size.0.max(size.1), RUNNER));
+    Ok(Workload {
         map: Some(map),
-        warm_up: stage.warm_up + width * height / TILES_A_TICK,
-        ..stage
+        warm_up: workload.warm_up + width * height / TILES_A_TICK,
+        ..workload
     })
 }
 
-/// The smallest tile, of one unit or more, with which so many free ones hold the units.
+/// The smallest tile, of one world unit or more, with which so many free ones hold the units.
 fn tile_steps(units: u32, free: u32, longest_side: u32) -> Result<u32, Failure> {
     let room = |steps: u32| {
         let tile = f64::from(steps) / f64::from(TILE_STEPS);
@@ -92,7 +92,7 @@ fn load(file: Option<&Path>) -> Result<Map, Failure> {
         let text = br#"(map: Builtin(name: "castles"))"#;
         return Ok(Scenario::parse("map", text, &game, &catalogue)?.setup.map);
     };
-    // The scenario below would be blamed for this.
+    // Checked here, since the error would otherwise point at the scenario below.
     let readable = File::open(file).and_then(|mut file| file.read(&mut [0]));
     readable.map_err(|cause| {
         Failure::Bench(format!("can't read the map {}: {cause}", file.display()))

@@ -8,9 +8,9 @@ use phalanx_game::Fighter;
 use phalanx_sim::{Input, PlayerId, Runtime, Tick, World};
 
 use super::churn::{self, Churn, Counts, Event};
-use super::figures::{ChurnFigures, Ending, Figures, Times, median};
-use super::stage::Stage;
+use super::report::{ChurnReport, Ending, Report, Times, median};
 use super::usage::processor_time;
+use super::workload::Workload;
 use crate::cli::console::Console;
 use crate::cli::failure::Failure;
 use crate::cli::progress::Progress;
@@ -30,7 +30,7 @@ struct Round {
 }
 
 struct Stopwatch<'a> {
-    stage: &'a Stage,
+    workload: &'a Workload,
     ticks: u32,
     /// What an empty measurement takes.
     overhead: Duration,
@@ -40,24 +40,24 @@ struct Stopwatch<'a> {
 
 pub(super) fn measure(
     console: &Console,
-    stage: &Stage,
+    workload: &Workload,
     runtime: &Runtime,
     ticks: u32,
     rounds: u32,
-) -> Result<Figures, Failure> {
-    let game = if stage.churns {
+) -> Result<Report, Failure> {
+    let game = if workload.churns {
         churn::game()
     } else {
         phalanx_game::standard()
     };
-    let text = stage.scenario.as_bytes();
-    let scenario = Scenario::parse(stage.name, text, &game, &Catalogue::standard())?;
+    let text = workload.scenario.as_bytes();
+    let scenario = Scenario::parse(workload.name, text, &game, &Catalogue::standard())?;
     let mut setup = scenario.setup.clone();
-    setup.map = stage.map.clone().unwrap_or(setup.map);
+    setup.map = workload.map.clone().unwrap_or(setup.map);
     let setup = Arc::new(setup);
     let new_world = |runtime: &Runtime| {
         World::new(&game, setup.clone(), runtime).map_err(|error| {
-            let name = stage.name;
+            let name = workload.name;
             Failure::Bench(format!(
                 "the scene {name} can't hold so many units: {error}"
             ))
@@ -66,12 +66,12 @@ pub(super) fn measure(
 
     // Timing the phases would show in a small world's tick, so of several rounds none does it.
     let further = if rounds > 1 { rounds } else { 0 };
-    let steps = u64::from(stage.warm_up + ticks) * u64::from(1 + further);
+    let steps = u64::from(workload.warm_up + ticks) * u64::from(1 + further);
     let mut stopwatch = Stopwatch {
-        stage,
+        workload,
         ticks,
         overhead: median((0..101).map(|_| Instant::now().elapsed()).collect()),
-        progress: Progress::new(console, stage.name, Some(steps)),
+        progress: Progress::new(console, workload.name, Some(steps)),
         steps: 0,
     };
     let mut world = new_world(runtime)?;
@@ -93,10 +93,10 @@ pub(super) fn measure(
             .collect()
     };
     let wall = typical(|round| &round.wall);
-    let start = Tick(stage.warm_up);
+    let start = Tick(workload.warm_up);
     let per_unit = |total: f64| total / first.units.max(1) as f64;
-    Ok(Figures {
-        name: stage.name,
+    Ok(Report {
+        name: workload.name,
         rounds,
         tile_size: setup.map.tile_size(),
         first_units: first.first_units,
@@ -105,15 +105,15 @@ pub(super) fn measure(
         ns_per_unit: per_unit(wall.iter().sum::<Duration>().as_secs_f64() * 1e9),
         wall: Times::of(&wall, start),
         phases: first.phases.map(|sum| sum / ticks),
-        churn: stage
+        churn: workload
             .churns
-            .then(|| ChurnFigures::of(&typical(|round| &round.processor), start, first.counts)),
+            .then(|| ChurnReport::of(&typical(|round| &round.processor), start, first.counts)),
     })
 }
 
 impl Stopwatch<'_> {
     fn round(&mut self, world: &mut World, runtime: &Runtime, in_detail: bool) -> Round {
-        for _ in 0..self.stage.warm_up {
+        for _ in 0..self.workload.warm_up {
             world.step(&[]);
             self.count_step();
         }
@@ -124,7 +124,7 @@ impl Stopwatch<'_> {
         };
         for number in 0..self.ticks {
             round.units += world.unit_count();
-            if self.stage.churns {
+            if self.workload.churns {
                 self.churning_step(world, runtime, &mut churn, Event::of(number), &mut round);
             } else {
                 round.wall.push(self.time(|| world.step(&[])));

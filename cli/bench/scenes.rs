@@ -3,7 +3,7 @@
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Entity, Fx, Random, Tick};
 
-use super::stage::{RUNNER, Script, Stage, share, spread_of};
+use super::workload::{RUNNER, ScenarioText, Workload, share, spread_of};
 use crate::cli::failure::Failure;
 
 /// A kind, its radius, and how many in a thousand are of it. The mean disc is within 2% of a runner's.
@@ -30,12 +30,12 @@ const ROOMS: (u32, u32) = (1024, 32);
 const GOALS: u32 = 8000;
 
 /// Unarmed units in four groups that stand mingled in one disc, each bound for a side of the map.
-pub(super) fn march(units: u32) -> Stage {
+pub(super) fn march(units: u32) -> Workload {
     open_march("march", &[("runner", units)], RUNNER)
 }
 
 /// The march, with units of five sizes.
-pub(super) fn mixed(units: u32) -> Result<Stage, Failure> {
+pub(super) fn mixed(units: u32) -> Result<Workload, Failure> {
     at_least(500, units, "mixed", "one is of the largest size")?;
     let mut counts = SIZES.map(|(kind, _, share)| (kind, (u64::from(units) * share / 1000) as u32));
     counts[0].1 += units - counts.iter().map(|count| count.1).sum::<u32>();
@@ -45,30 +45,30 @@ pub(super) fn mixed(units: u32) -> Result<Stage, Failure> {
     Ok(open_march("mixed", &counts, &kinds))
 }
 
-fn open_march(name: &'static str, counts: &[(&str, u32)], kinds: &str) -> Stage {
+fn open_march(name: &'static str, counts: &[(&str, u32)], kinds: &str) -> Workload {
     let spread = spread_of(counts.iter().map(|count| count.1).sum());
-    let mut script = Script::default();
+    let mut text = ScenarioText::default();
     let side = (2.0 * spread + 1024.0).min(16_384.0);
-    script.march(counts, (side / 2.0, side / 2.0), spread, (side, side));
-    Stage::new(name, script.on_open_ground(side, kinds))
+    text.march(counts, (side / 2.0, side / 2.0), spread, (side, side));
+    Workload::new(name, text.on_open_ground(side, kinds))
 }
 
 /// A twentieth of the units march, and far from them the rest stand side by side.
-pub(super) fn idle(units: u32) -> Result<Stage, Failure> {
+pub(super) fn idle(units: u32) -> Result<Workload, Failure> {
     at_least(80, units, "idle", "each of the four groups has one")?;
     // The lengths are those for ten million.
     let scale = (f64::from(units) / 1e7).sqrt().max(0.125);
     let [side, camp, field] = [8192.0, 3000.0, 7000.0].map(|length| length * scale);
-    let mut script = Script::default();
+    let mut text = ScenarioText::default();
     let marching = units / 20;
-    script.camp("runner", units - marching, (camp, camp));
-    script.march(
+    text.camp("runner", units - marching, (camp, camp));
+    text.march(
         &[("runner", marching)],
         (field, field),
         spread_of(marching),
         (side, side),
     );
-    Ok(Stage::new("idle", script.on_open_ground(side, RUNNER)))
+    Ok(Workload::new("idle", text.on_open_ground(side, RUNNER)))
 }
 
 fn at_least(least: u32, units: u32, scene: &str, reason: &str) -> Result<(), Failure> {
@@ -81,9 +81,9 @@ fn at_least(least: u32, units: u32, scene: &str, reason: &str) -> Result<(), Fai
 }
 
 /// Companies of all arms, each facing one of the enemy's. They attack it, or else all march one way.
-pub(super) fn armies(units: u32, fight: bool) -> Stage {
+pub(super) fn armies(units: u32, fight: bool) -> Workload {
     let pairs = (units / COMPANY / 2).clamp(1, COMPANIES / 2);
-    let mut script = Script::default();
+    let mut text = ScenarioText::default();
     let spread = spread_of(units.div_ceil(2 * pairs));
     let apart = 2.0 * spread + 8.0;
     let margin = spread + MARCH;
@@ -101,24 +101,24 @@ pub(super) fn armies(units: u32, fight: bool) -> Stage {
             MIX.map(|(kind, percent)| (kind, (u64::from(count) * u64::from(percent) / 100) as u32));
         let infantry = count - others.iter().map(|other| other.1).sum::<u32>();
         for (kind, count) in others.into_iter().chain([("infantry", infantry)]) {
-            script.spawn(company, player, kind, count, (x(player), y), spread);
+            text.spawn(company, player, kind, count, (x(player), y), spread);
         }
         if fight {
-            script.order(company, "AttackMove", (x(1 - player), y));
+            text.order(company, "AttackMove", (x(1 - player), y));
         } else {
-            script.order(company, "Move", (x(player) + MARCH, y));
+            text.order(company, "Move", (x(player) + MARCH, y));
         }
     }
     let name = if fight { "battle" } else { "marching" };
-    Stage {
+    Workload {
         warm_up: 45,
-        ..Stage::new(name, script.on_open_ground(side, ""))
+        ..Workload::new(name, text.on_open_ground(side, ""))
     }
 }
 
 /// Infantry and tanks all over a maze of rooms, bound for anywhere, walls and sealed rooms too; or else all for one place.
-pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
-    let mut script = Script::default();
+pub(super) fn rooms(units: u32, scattered: bool) -> Workload {
+    let mut text = ScenarioText::default();
     let (side, room) = ROOMS;
     let groups = units.min(GOALS);
     let mut random = Random::new(1, Tick(0), Entity::NONE, "goals");
@@ -126,7 +126,7 @@ pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
         let inside = |number: u32| f64::from(number % (side / room) * room + room / 2);
         let count = share(units, groups, group);
         let at = (inside(group), inside(group / (side / room)));
-        script.spawn(
+        text.spawn(
             group,
             0,
             ["infantry", "tank"][group as usize % 2],
@@ -135,13 +135,13 @@ pub(super) fn rooms(units: u32, scattered: bool) -> Stage {
             spread_of(count) + 8.0,
         );
         let goal = (random.below(side).into(), random.below(side).into());
-        script.order(group, "Move", if scattered { goal } else { (48.0, 16.0) });
+        text.order(group, "Move", if scattered { goal } else { (48.0, 16.0) });
     }
     let name = if scattered { "goals" } else { "marching" };
-    Stage {
+    Workload {
         warm_up: if scattered { 0 } else { 30 },
         map: Some(maze()),
-        ..Stage::new(name, script.on_open_ground(side.into(), ""))
+        ..Workload::new(name, text.on_open_ground(side.into(), ""))
     }
 }
 

@@ -15,9 +15,9 @@ use phalanx_sim::setup::Setup;
 use serde_json::json;
 use tokio::runtime::Handle;
 
-use super::figures::rounded;
-use super::stage::{DENSITY, spread_of};
+use super::report::rounded;
 use super::view::march_of_two;
+use super::workload::{DENSITY, spread_of};
 use crate::cli::console::{Console, Fields};
 use crate::cli::failure::Failure;
 use crate::cli::hosting::raise_file_limit;
@@ -55,10 +55,10 @@ struct Spectator {
     views: u32,
 }
 
-struct Figures {
+struct Report {
     ticks_per_second: f64,
     late_ticks: u64,
-    /// Those of the spectator who got the fewest.
+    /// The views of the spectator who got the fewest.
     least_views: u32,
     views_per_second: f64,
     sent_bytes_per_second: f64,
@@ -69,25 +69,25 @@ pub(super) fn execute(console: &Console, arguments: &Arguments) -> Result<(), Fa
     let setup = march_of_two(&phalanx_game::standard(), arguments.units)?.setup;
     let mut rates = Vec::new();
     for spectators in [0, arguments.spectators] {
-        let figures = measure(arguments, &setup, spectators)?;
+        let report = measure(arguments, &setup, spectators)?;
         let fields = Fields::of(json!({
             "spectators": spectators,
-            "ticks_per_second": rounded(figures.ticks_per_second),
-            "late_ticks": figures.late_ticks,
-            "least_views": figures.least_views,
-            "views_per_second": rounded(figures.views_per_second),
-            "sent_bytes_per_second": figures.sent_bytes_per_second.round(),
+            "ticks_per_second": rounded(report.ticks_per_second),
+            "late_ticks": report.late_ticks,
+            "least_views": report.least_views,
+            "views_per_second": rounded(report.views_per_second),
+            "sent_bytes_per_second": report.sent_bytes_per_second.round(),
         }));
         let text = format_args!(
             "{spectators} spectators: {:.1} ticks a second, {} late; {:.1} views a second for \
              each, and {:.1} MB for all",
-            figures.ticks_per_second,
-            figures.late_ticks,
-            figures.views_per_second,
-            figures.sent_bytes_per_second / 1e6,
+            report.ticks_per_second,
+            report.late_ticks,
+            report.views_per_second,
+            report.sent_bytes_per_second / 1e6,
         );
         console.report("measured", fields, text)?;
-        rates.push(figures.ticks_per_second);
+        rates.push(report.ticks_per_second);
     }
     let ratio = rates[1] / rates[0];
     let fields = Fields::of_nothing().and(json!({ "watched_times_alone": rounded(ratio) }));
@@ -96,7 +96,7 @@ pub(super) fn execute(console: &Console, arguments: &Arguments) -> Result<(), Fa
 }
 
 /// Plays a fresh match in a fresh server. The spectators' joining is part of the measured time.
-fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Figures, Failure> {
+fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Report, Failure> {
     let runtime = arguments.speed.without_warnings().runtime()?;
     let server_network = arguments.network.start()?;
     let client_network = arguments.network.start_with(1)?;
@@ -150,7 +150,7 @@ fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Figu
     host.command(id, Command::Suspend).map_err(|_| stopped())?;
     let views: u32 = crowd.iter().map(|it| it.views).sum();
     let sent = after.network.sent_bytes - before.network.sent_bytes;
-    Ok(Figures {
+    Ok(Report {
         ticks_per_second: (after.ticks - before.ticks) as f64 / seconds,
         late_ticks: after.late_ticks - before.late_ticks,
         least_views: crowd.iter().map(|it| it.views).min().unwrap_or(0),
@@ -196,7 +196,7 @@ impl Spectator {
         })
     }
 
-    /// It reads each view and answers it, and draws nothing.
+    /// Reads each view and answers it, and draws nothing.
     fn answer(&mut self) -> Result<(), ClientError> {
         while let Some(message) = self.connection.receive(Duration::ZERO)? {
             match message {

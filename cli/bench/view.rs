@@ -11,8 +11,8 @@ use phalanx_sim::view::Viewer;
 use phalanx_sim::{Game, PlayerId, Runtime, World};
 use serde_json::json;
 
-use super::figures::{median, rounded};
-use super::stage::{DENSITY, RUNNER, Script, share, sides, spread_of};
+use super::report::{median, rounded};
+use super::workload::{DENSITY, RUNNER, ScenarioText, share, sides, spread_of};
 use crate::cli::Context;
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
@@ -40,10 +40,10 @@ pub(super) struct Arguments {
     speed: SpeedOptions,
 }
 
-struct Figures {
+struct Report {
     in_view: usize,
     microseconds: f64,
-    /// In bincode and in JSON.
+    /// The bytes in bincode and in JSON.
     bytes_a_second: [usize; 2],
 }
 
@@ -52,10 +52,10 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut times = Vec::new();
     for &units in &arguments.units {
         let mut world = world(units, &runtime)?;
-        let figures = measure(&mut world, arguments.in_view);
-        let in_view = figures.in_view;
-        let time = figures.microseconds;
-        let [bincode, json] = figures.bytes_a_second;
+        let report = measure(&mut world, arguments.in_view);
+        let in_view = report.in_view;
+        let time = report.microseconds;
+        let [bincode, json] = report.bytes_a_second;
         let fields = Fields::of(json!({
             "units": units,
             "in_view": in_view,
@@ -88,10 +88,10 @@ fn world(units: u32, runtime: &Runtime) -> Result<World, Failure> {
 pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, Failure> {
     let spread = spread_of(units);
     let side = 2.0 * spread + 128.0;
-    let mut script = Script::default();
+    let mut text = ScenarioText::default();
     let middle = (side / 2.0, side / 2.0);
     for (group, goal) in (0..).zip(sides(middle, (side, side))) {
-        script.spawn(
+        text.spawn(
             group,
             group % 2,
             "runner",
@@ -99,9 +99,9 @@ pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, Failure>
             middle,
             spread,
         );
-        script.order(group, "Move", goal);
+        text.order(group, "Move", goal);
     }
-    let text = script.on_open_ground(side, RUNNER);
+    let text = text.on_open_ground(side, RUNNER);
     Ok(Scenario::parse(
         "view",
         text.as_bytes(),
@@ -111,7 +111,7 @@ pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, Failure>
 }
 
 /// The first view lists every unit, and is not counted.
-fn measure(world: &mut World, in_view: u32) -> Figures {
+fn measure(world: &mut World, in_view: u32) -> Report {
     let middle = world.setup().map.size().x.floor() / 2;
     let reach = ((f64::from(in_view) / DENSITY).sqrt() / 2.0) as i32;
     let mut viewer = Viewer::new(world, Some(PlayerId(0)));
@@ -136,7 +136,7 @@ fn measure(world: &mut World, in_view: u32) -> Figures {
     }
     let rate = usize::from(world.setup().tick_rate);
     let ticks = (PERIOD * VIEWS) as usize;
-    Figures {
+    Report {
         in_view: seen / VIEWS as usize,
         microseconds: median(times).as_secs_f64() * 1e6,
         bytes_a_second: bytes.map(|all| all * rate / ticks),

@@ -25,7 +25,7 @@ pub struct Catalogue {
     starter: Option<&'static str>,
 }
 
-/// Any game takes this.
+/// A starter scenario that every game accepts.
 const BARE_STARTER: &str = "\
 // A scenario. Check it with `check FILE`, and simulate it with `run FILE --ticks 300`.
 (
@@ -101,17 +101,17 @@ impl Catalogue {
     }
 
     pub(crate) fn kinds(&self) -> Vec<Source> {
-        let source = |text: &&str| Source::new("built-in kinds".to_owned(), *text);
+        let source = |text: &&str| Source::new("built-in kinds".to_owned(), text);
         self.kinds.iter().map(source).collect()
     }
 
     pub(crate) fn scenario(&self, name: &str) -> Option<Source> {
         let text = self.scenarios.get(name)?;
-        Some(Source::new(format!("built-in scenario {name}"), *text))
+        Some(Source::new(format!("built-in scenario {name}"), text))
     }
 
     pub(crate) fn map(&self, name: &str) -> Option<Source> {
         let text = self.maps.get(name)?;
-        Some(Source::new(format!("built-in map {name}"), *text))
+        Some(Source::new(format!("built-in map {name}"), text))
     }
 }

@@ -12,7 +12,7 @@ pub struct ConfigError {
     cause: String,
 }
 
-/// Counted from 1, the column in characters.
+/// A line and a column, counted from 1. The column counts characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Position {
     pub line: usize,
@@ -33,12 +33,12 @@ impl ConfigError {
         &self.file
     }
 
-    /// The line at fault, counted from 1. There is none if the file couldn't be read as text.
+    /// The line at fault, counted from 1. There is none if the file couldn't be read.
     pub fn line(&self) -> Option<usize> {
         self.position.map(|position| position.line)
     }
 
-    /// What is wrong, without the place.
+    /// What is wrong, without the file and the line.
     pub fn cause(&self) -> &str {
         &self.cause
     }

@@ -14,7 +14,7 @@ pub(crate) struct Grid<'a> {
     source: &'a Source,
     width: u32,
     height: u32,
-    /// Takes the blame for missing rows.
+    /// The header's height, which an error about missing rows points at.
     height_line: &'a str,
     /// All that follows the header.
     rows: &'a str,

@@ -22,16 +22,10 @@ pub const SAMPLE: &str = include_str!("../phalanx.toml");
 /// The text of a file that a setting names, such as a token or a certificate, however it was saved.
 ///
 /// # Errors
-/// If it is unreadable, too large or no text. The error names neither the file nor its contents.
+/// If it is unreadable or too large. The error names neither the file nor its contents.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    let source = Source::decode(String::new(), disk::read(path, SETTINGS_BYTES)?);
-    let no_text = |_| {
-        io::Error::new(
-            io::ErrorKind::InvalidData,
-            "it is not text in UTF-8 or UTF-16",
-        )
-    };
-    Ok(source.map_err(no_text)?.text().to_owned())
+    let source = Source::decode(String::new(), &disk::read(path, SETTINGS_BYTES)?);
+    Ok(source.text().to_owned())
 }
 
 /// The values of a file, each as the text that a flag would give.
@@ -72,7 +66,7 @@ impl SettingsFile {
     /// # Errors
     /// If they are malformed, or hold a key that is not in `keys`.
     pub fn parse(name: &str, bytes: &[u8], keys: &[&str]) -> Result<Self, ConfigError> {
-        let source = Source::decode(name.to_owned(), bytes.to_vec())?;
+        let source = Source::decode(name.to_owned(), bytes);
         let table = DeTable::parse(source.text()).map_err(|error| malformed(&source, &error))?;
         let mut file = Self {
             source: source.clone(),

@@ -13,9 +13,8 @@ pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 pub(crate) const UNDECODED_CAUSE: &str =
     "a character here is neither UTF-8 nor UTF-16; save the file as UTF-8";
 
-const BYTE_ORDER_MARK: char = '\u{feff}';
-/// What DOS tools put at the end of a file.
-const END_OF_FILE_MARK: char = '\u{1a}';
+/// What tools leave at the ends of a text: a mark of one that was joined to it, and DOS's end of file.
+const STRAY_MARKS: [char; 2] = ['\u{feff}', '\u{1a}'];
 
 /// A named text in which every line, the last too, ends with `\n` alone.
 #[derive(Clone, Debug)]
@@ -27,11 +26,8 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub fn new(name: String, text: impl Into<String>) -> Self {
-        let mut text = text.into();
-        let marks = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
-        text.drain(..marks);
-        text.truncate(text.trim_end_matches(END_OF_FILE_MARK).len());
+    pub fn new(name: String, text: &str) -> Self {
+        let mut text = text.trim_matches(STRAY_MARKS).to_owned();
         if text.contains('\r') {
             text = text.replace("\r\n", "\n");
             text = text.replace('\r', "\n");
@@ -47,21 +43,9 @@ impl Source {
         }
     }
 
-    pub fn decode(name: String, bytes: Vec<u8>) -> Result<Self, ConfigError> {
-        // Both formats begin with an ASCII character, so UTF-16 shows even without its mark.
-        let text = match bytes[..] {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => Some(from_utf16(&bytes, u16::from_le_bytes)),
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => Some(from_utf16(&bytes, u16::from_be_bytes)),
-            _ if bytes.contains(&0) => None,
-            _ => Some(from_utf8(bytes)),
-        };
-        match text {
-            Some(text) if !text.contains('\0') => Ok(Self::new(name, text)),
-            _ => {
-                let cause = "this is not text in UTF-8 or UTF-16: it holds zero bytes";
-                Err(ConfigError::new(&name, None, cause))
-            }
-        }
+    /// The bytes are UTF-8, unless a byte order mark says that they are UTF-16.
+    pub fn decode(name: String, bytes: &[u8]) -> Self {
+        Self::new(name, &encoding_rs::UTF_8.decode(bytes).0)
     }
 
     pub fn text(&self) -> &str {
@@ -87,17 +71,4 @@ impl Source {
         let end = self.text.trim_end().len();
         &self.text[end..end]
     }
-}
-
-fn from_utf8(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let (pairs, odd_byte) = bytes.as_chunks();
-    char::decode_utf16(pairs.iter().copied().map(unit))
-        .map(|character| character.unwrap_or(UNDECODED))
-        .chain(odd_byte.iter().map(|_| UNDECODED))
-        .collect()
 }

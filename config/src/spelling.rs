@@ -1,4 +1,4 @@
-//! Words the refusal of an unknown name, with the nearest valid one.
+//! Makes the message for an unknown name, with the nearest valid one.
 
 use phalanx_sim::limits::NAME_BYTES;
 

@@ -9,17 +9,17 @@ use crate::{Rules, Stats};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Account {
-    /// What it can spend.
+    /// What the player can spend.
     pub funds: u64,
-    /// The cost of the enemies that it destroyed, and what its team's zones gave it.
+    /// The cost of the enemies that the player destroyed, plus the score from its team's zones.
     pub score: u64,
-    /// Its units, buildings included.
+    /// How many units the player has, buildings included.
     pub units: u32,
-    /// Its buildings, finished or not.
+    /// How many buildings the player has, finished or not.
     pub buildings: u32,
     /// The units in its factories' queues.
     pub queued: u32,
-    /// Whether it has resigned or been eliminated.
+    /// Whether the player has resigned or been eliminated.
     pub out: bool,
 }
 
@@ -27,7 +27,7 @@ pub struct Account {
 #[derive(Clone, Debug, Default, State)]
 pub struct Accounts {
     players: Vec<Account>,
-    /// Units that were gone before their arrival was noted, so that their end isn't either.
+    /// Units that were despawned before they were counted, so that their removal is not counted either.
     pub(crate) uncounted: Vec<Entity>,
 }
 
@@ -40,7 +40,7 @@ impl Accounts {
             .unwrap_or_default()
     }
 
-    /// The same, to change it. The neutral owner has none.
+    /// A player's account, to change it. The neutral owner has none.
     pub fn of_mut(&mut self, player: PlayerId) -> Option<&mut Account> {
         let index = usize::from((player.0 < phalanx_sim::limits::PLAYERS).then_some(player.0)?);
         if self.players.len() <= index {
@@ -49,7 +49,7 @@ impl Accounts {
         self.players.get_mut(index)
     }
 
-    /// Whether they are as a step leaves them.
+    /// Whether the accounts are as a step leaves them.
     pub(crate) fn is_sound(&self) -> bool {
         self.players.len() <= usize::from(phalanx_sim::limits::PLAYERS) && self.uncounted.is_empty()
     }
@@ -63,7 +63,7 @@ impl Accounts {
         }
     }
 
-    /// Takes one unit out of the count of the queued, and pays back so much.
+    /// Takes one unit out of the count of the queued, and pays `refund` back.
     pub(crate) fn unqueue(&mut self, player: PlayerId, refund: u32) {
         if let Some(account) = self.of_mut(player) {
             account.queued = account.queued.saturating_sub(1);
@@ -73,10 +73,10 @@ impl Accounts {
 }
 
 impl Account {
-    /// Whether it has the funds for so many more of a kind, and room for them under the cap.
+    /// Checks that the player has the funds for `count` more of a kind, and room under the unit cap.
     ///
     /// # Errors
-    /// With what it lacks.
+    /// With what the player lacks.
     pub fn can_afford(&self, rules: &Rules, stats: &Stats, count: u32) -> Result<(), Lack> {
         let cost = u64::from(stats.cost) * u64::from(count);
         let cap = rules.economy.unit_cap;
@@ -97,15 +97,15 @@ impl Account {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Lack {
-    /// They cost too much.
+    /// The units cost too much.
     #[error("that costs {cost}, and the funds are {funds}")]
     Funds {
-        /// Of all that was asked for.
+        /// The cost of all that were asked for.
         cost: u64,
         /// What the player has.
         funds: u64,
     },
-    /// They would pass the unit cap.
+    /// The units would pass the unit cap.
     #[error("that would pass the unit cap of {cap}")]
     Room {
         /// The cap.

@@ -12,9 +12,10 @@ const INTERVAL: u32 = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Waypoint {
-    /// Where.
+    /// The point to march to.
     pub to: Vec2,
-    /// If more is to follow, it is passed at this distance. A crowd could not all pass through the point itself.
+    /// If another task follows, the point counts as passed at this distance, since a crowd could not
+    /// all walk through it.
     pub slack: Fx,
 }
 
@@ -32,19 +33,19 @@ impl Waypoint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub enum Task {
-    /// March there without fighting.
+    /// March to the point without fighting.
     Move(Waypoint),
-    /// March there, and fight whatever is met.
+    /// March to the point, and fight whatever is met.
     AttackMove(Waypoint),
-    /// The same, and then queue it again unless another kind of task waits.
+    /// Attack-move to the point, and then queue this task again unless another kind of task waits.
     Patrol(Waypoint),
     /// Chase and shoot a unit until it is dead or out of sight.
     Attack(Entity),
     /// Walk to a site and put up a building.
     Build {
-        /// What.
+        /// The kind of building.
         kind: KindId,
-        /// Where.
+        /// The building's centre.
         at: Vec2,
     },
     /// Rest on the spot.
@@ -56,7 +57,7 @@ pub enum Task {
 }
 
 impl Task {
-    /// The point that it leads to, if it has one.
+    /// The point that the task leads to, if it has one.
     pub fn place(&self) -> Option<Vec2> {
         match *self {
             Self::Move(point) | Self::AttackMove(point) | Self::Patrol(point) => Some(point.to),
@@ -66,13 +67,14 @@ impl Task {
     }
 }
 
-/// What a unit has been told. One that is idle has none, and neither has one whose only order was `Move` or `Hold`.
+/// A unit's order queue. An idle unit has none, and neither has one whose only order was `Move` or
+/// `Hold`.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Agenda {
-    /// What it is doing.
+    /// What the unit is doing.
     pub current: Task,
-    /// What follows.
+    /// The tasks that follow, in order.
     pub later: Vec<Task>,
 }
 
@@ -172,7 +174,8 @@ fn next_step(
             _ => Some(Step::Finish),
         },
         Task::Build { .. } => None,
-        // It stays on the agenda, which tells it from the hold of a unit that only stands to shoot.
+        // The task stays on the agenda, which tells it from the hold of a unit that only stands to
+        // shoot.
         Task::Hold if agenda.later.is_empty() => (!body.is_holding()).then_some(Step::Hold),
         Task::Stop | Task::Hold | Task::Resign => Some(Step::Finish),
     }

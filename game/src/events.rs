@@ -20,11 +20,11 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Fired {
-    /// The unit.
+    /// The unit that fired.
     pub unit: Entity,
-    /// What it aimed at.
+    /// What the unit aimed at.
     pub target: Entity,
-    /// Where it stood.
+    /// Where the unit stood.
     pub from: Vec2,
     /// Where the shot is bound for.
     pub to: Vec2,
@@ -34,9 +34,9 @@ pub struct Fired {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Burst {
-    /// Where.
+    /// The centre of the burst.
     pub at: Vec2,
-    /// The radius of its splash.
+    /// The radius of the splash.
     pub splash: Fx,
 }
 
@@ -46,11 +46,11 @@ pub struct Burst {
 pub struct Hit {
     /// The unit that loses health.
     pub target: Entity,
-    /// How much.
+    /// The health that it loses.
     pub damage: u32,
-    /// The unit that dealt it, which may be dead by now.
+    /// The unit that dealt the damage, which may be dead by now.
     pub by: Entity,
-    /// That unit's owner.
+    /// The attacker's owner.
     pub player: PlayerId,
 }
 
@@ -72,11 +72,11 @@ impl Hit {
 pub struct Died {
     /// The unit, which is gone at the end of the tick.
     pub unit: Entity,
-    /// Its owner.
+    /// The unit's owner.
     pub player: PlayerId,
-    /// Its kind.
+    /// The unit's kind.
     pub kind: KindId,
-    /// Where it stood.
+    /// Where the unit stood.
     pub at: Vec2,
 }
 
@@ -86,11 +86,11 @@ pub struct Died {
 pub struct Built {
     /// The new unit.
     pub unit: Entity,
-    /// Its owner.
+    /// The unit's owner.
     pub player: PlayerId,
-    /// Its kind.
+    /// The unit's kind.
     pub kind: KindId,
-    /// Where it stands.
+    /// Where the unit stands.
     pub at: Vec2,
 }
 
@@ -100,9 +100,9 @@ pub struct Built {
 pub struct Abandoned {
     /// The builder.
     pub unit: Entity,
-    /// Its owner.
+    /// The builder's owner.
     pub player: PlayerId,
-    /// What it was to build.
+    /// The kind that was to be built.
     pub kind: KindId,
     /// The site.
     pub at: Vec2,
@@ -112,9 +112,9 @@ pub struct Abandoned {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Captured {
-    /// The zone's position among the scenario's.
+    /// The zone's index among the scenario's zones.
     pub zone: u16,
-    /// The team that holds it now.
+    /// The team that holds the zone now.
     pub team: TeamId,
 }
 
@@ -122,7 +122,7 @@ pub struct Captured {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Resigned {
-    /// Who.
+    /// The player who gave up.
     pub player: PlayerId,
 }
 
@@ -130,6 +130,6 @@ pub struct Resigned {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Eliminated {
-    /// Who.
+    /// The player who is out.
     pub player: PlayerId,
 }

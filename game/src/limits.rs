@@ -6,13 +6,14 @@ pub const AMOUNT: u32 = 1_000_000_000;
 pub const SECONDS: u32 = 3600;
 /// The longest time limit, in seconds: a week. In ticks it fits 32 bits at any tick rate.
 pub const TIME_LIMIT: u32 = 7 * 24 * 3600;
-/// The longest sight, range, aggro or leash, in units. A search costs up to the area that it covers.
+/// The longest sight, range, aggro or leash, in world units. A search costs up to the area that it
+/// covers.
 pub const RANGE: u32 = 256;
 /// The most entries in a weapon's `targets`: one for each layer.
 pub(crate) const TARGETS: usize = 32;
-/// The widest splash, in units.
+/// The widest splash, in world units.
 pub const SPLASH: u32 = 32;
-/// The fastest projectile, in units a second. The slowest is 1, so a flight ends within minutes.
+/// The fastest projectile, in world units a second. The slowest is 1, so a flight ends within minutes.
 pub const PROJECTILE_SPEED: u32 = 1024;
 /// How many of the nearest enemies a unit tries for one that is in sight and not behind a wall.
 pub(crate) const CANDIDATES: usize = 16;
@@ -20,11 +21,11 @@ pub(crate) const CANDIDATES: usize = 16;
 pub const QUEUED_ORDERS: usize = 32;
 /// The most units in a factory's queue, with the one being made.
 pub const QUEUED_UNITS: usize = 32;
-/// The largest radius of a kind that can be built, in units. Each tile under it is checked.
+/// The largest radius of a kind that can be built, in world units. Each tile under it is checked.
 pub const BUILDING_RADIUS: u32 = 16;
 /// The most capture zones. Each costs a search on every tick.
 pub const ZONES: usize = 256;
-/// The largest radius of a capture zone, in units.
+/// The largest radius of a capture zone, in world units.
 pub const ZONE_RADIUS: u32 = 64;
 
 /// The longest agenda, factory's queue or rally in a snapshot. The orders stop far below it, but a

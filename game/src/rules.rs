@@ -17,30 +17,30 @@ pub struct TeamId(pub u16);
 #[non_exhaustive]
 pub struct Rules {
     kinds: Vec<Stats>,
-    /// By player.
+    /// Each player's side, by player.
     sides: Vec<Side>,
     /// The players of each team.
     pub teams: Vec<Vec<PlayerId>>,
-    /// The economy.
+    /// What players start with, earn and may own.
     pub economy: Economy,
-    /// The zones.
+    /// The capture zones.
     pub zones: Vec<ZoneSite>,
     /// The ways to win, if there are any.
     pub victory: Option<Victory>,
     pub(crate) longest_sight: Fx,
 }
 
-/// Where a player stands.
+/// A player's team, allies and enemies.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Side {
-    /// Its team.
+    /// The player's team.
     pub team: TeamId,
-    /// Its team's players, itself too.
+    /// The players of that team, this one included.
     pub allies: Players,
     /// All other players. What is neutral is nobody's enemy.
     pub enemies: Players,
-    /// Its enemies and the neutral owner.
+    /// The enemies and the neutral owner.
     pub(crate) strangers: Players,
 }
 
@@ -48,27 +48,27 @@ pub struct Side {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Stats {
-    /// Where it lives.
+    /// Whether the kind walks, flies or stands.
     pub domain: Domain,
-    /// The layers that it is on.
+    /// The collision layers that the kind is on.
     pub layers: Layers,
-    /// The radius of its disc.
+    /// The radius of a unit's disc.
     pub radius: Fx,
-    /// How far it walks in a tick.
+    /// How far a unit walks in a tick.
     pub step: Fx,
-    /// What it starts with.
+    /// The health that a unit starts with.
     pub health: u32,
-    /// How far it sees.
+    /// How far a unit sees.
     pub sight: Fx,
-    /// Its price.
+    /// The price of one unit.
     pub cost: u32,
-    /// How long it takes to produce or build; at least 1.
+    /// How long a unit takes to produce or build; at least 1.
     pub build_time: u32,
-    /// What it earns each second.
+    /// What a unit earns each second.
     pub income: u32,
-    /// What it makes as a factory.
+    /// The kinds that a unit makes as a factory.
     pub produces: Vec<KindId>,
-    /// What it puts up as a builder.
+    /// The kinds that a unit puts up as a builder.
     pub builds: Vec<KindId>,
     pub(crate) arms: Option<Arms>,
 }
@@ -78,16 +78,16 @@ pub struct Stats {
 pub(crate) struct Arms {
     pub weapon: Weapon,
     pub layers: Layers,
-    /// In ticks; at least 1.
+    /// The ticks between two shots; at least 1.
     pub cooldown: u32,
     pub aggro: Fx,
-    /// How far its projectile flies in a tick.
+    /// How far the projectile flies in a tick.
     pub flight: Option<Fx>,
-    /// The longest step of any kind that it can shoot at.
+    /// The longest step of any kind that the weapon can shoot at.
     pub fastest_target: Fx,
 }
 
-/// So many seconds, to the nearest tick.
+/// Converts seconds to ticks, rounded to the nearest.
 pub fn ticks(seconds: Fx, setup: &Setup) -> u32 {
     ((i64::from(seconds.to_bits().max(0)) * i64::from(setup.tick_rate) + (1 << 15)) >> 16) as u32
 }
@@ -221,7 +221,7 @@ impl Stats {
         }
     }
 
-    /// Its weapon, as the scenario gives it.
+    /// The kind's weapon, as the scenario gives it.
     pub fn weapon(&self) -> Option<&Weapon> {
         Some(&self.arms.as_ref()?.weapon)
     }

@@ -7,7 +7,7 @@ use crate::events::{Abandoned, Built, Burst, Captured, Died, Eliminated, Fired, 
 use crate::fields::ZoneSite;
 use crate::{Accounts, Agenda, Construction, Contest, Factory, Health, Rules, Stats, TeamId, Zone};
 
-/// `Fighter` is not among them: when it next looks depends on the nearest enemy, seen or not. Nor is
+/// `Fighter` is not shown, since its next wake-up depends on the nearest enemy, seen or not. Neither is
 /// `Hit`, which names the owner of a gun that may be hidden.
 pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     game.sight(|context, kind| {
@@ -55,7 +55,7 @@ struct ShownRules {
 struct ShownKind {
     health: u32,
     cost: u32,
-    /// In ticks.
+    /// The build time, in ticks.
     build_time: u32,
     income: u32,
     produces: Vec<KindId>,
@@ -87,9 +87,9 @@ impl ShownRules {
 
 #[derive(Clone, State)]
 struct Status {
-    /// Those of the own team, or for a spectator all.
+    /// The accounts of the viewer's team, or for a spectator all.
     accounts: Vec<ShownAccount>,
-    /// In the order of the scenario's.
+    /// The zones, in the scenario's order.
     zones: Vec<ShownZone>,
     holding: Vec<ShownHold>,
 }
@@ -97,9 +97,9 @@ struct Status {
 /// A team that holds enough zones.
 #[derive(Clone, State)]
 struct ShownHold {
-    /// Its first player.
+    /// The team's first player.
     player: PlayerId,
-    /// The tick at which it wins, if it keeps them.
+    /// The tick at which the team wins, if it keeps the zones.
     wins: Tick,
 }
 
@@ -115,7 +115,7 @@ struct ShownAccount {
 
 #[derive(Clone, State)]
 struct ShownZone {
-    /// The first player of the team that holds it.
+    /// The first player of the team that holds the zone.
     holder: Option<PlayerId>,
     /// Only the own team's capture is shown, since another's tells where its units are.
     taking: Option<(PlayerId, Tick)>,

@@ -13,7 +13,7 @@ use crate::{Account, Accounts, Health, Rules, TeamId, Zone, ticks};
 pub struct Contest {
     /// The teams that hold enough zones, each with the tick at which that wins.
     pub holding: Vec<(TeamId, Tick)>,
-    /// The result. Once there is one it stays, and a game's own system may give it.
+    /// The result. Once there is one it stays. A game's own system may set it.
     pub verdict: Option<Verdict>,
 }
 
@@ -25,7 +25,7 @@ pub(crate) fn is_out(context: &Context<'_>, player: PlayerId) -> bool {
     context.resource::<Accounts>().of(player).out
 }
 
-/// To forfeit is to resign.
+/// A player who forfeits is treated as one who resigns.
 pub(crate) fn forfeit(context: &Context<'_>, commands: &mut Commands<'_>, player: PlayerId) {
     if !is_out(context, player) {
         commands.emit(Resigned { player });

@@ -12,11 +12,11 @@ use crate::{Rules, TeamId, ticks};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Zone {
-    /// Its position among the scenario's.
+    /// The zone's index among the scenario's zones.
     pub number: u16,
-    /// The team that holds it.
+    /// The team that holds the zone.
     pub owner: Option<TeamId>,
-    /// Another team that is alone in it, and the tick at which that will hold it.
+    /// Another team that is alone in the zone, and the tick at which it will have captured it.
     pub taking: Option<(TeamId, Tick)>,
 }
 

@@ -1,4 +1,4 @@
-//! Why a server parts from a client.
+//! Why a server disconnects a client.
 
 use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::text::{self, Harmless};
 use crate::{PROTOCOL_VERSION, Rules, WireError};
 
-/// Why a server turns a client away or sends it away.
+/// Why a server refuses a client, or disconnects it later.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Dismissal {

@@ -11,10 +11,10 @@ use crate::{ClientMessage, PROTOCOL_VERSION, ServerMessage};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Encoding {
-    /// Compact.
+    /// The compact binary form.
     #[default]
     Bincode,
-    /// For any language.
+    /// JSON, for clients in any language.
     Json,
 }
 
@@ -52,10 +52,7 @@ impl Encoding {
     }
 
     /// How the payload of a [`View`](crate::View) begins, up to and with its number. The rest is the
-    /// same for all clients that get that view.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
+    /// same for all clients that get that view, so a server encodes it once.
     pub fn view_head(self, number: u32) -> Vec<u8> {
         const VIEW_VARIANT: u32 = 14;
         match self {

@@ -15,9 +15,9 @@ use crate::text::{self, Harmless};
 pub struct End {
     /// The last tick.
     pub tick: Tick,
-    /// The server's hash of it.
+    /// The server's hash of the last tick.
     pub hash: StateHash,
-    /// Why there are no more.
+    /// Why there are no more ticks.
     pub reason: EndReason,
 }
 
@@ -44,15 +44,15 @@ impl End {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum EndReason {
-    /// It reached its tick limit.
+    /// The match reached its tick limit.
     TickLimit,
     /// Every player had left or stayed away.
     Deserted,
-    /// The server stopped it, for its operator or at one of its limits.
+    /// The server stopped the match, for its operator or at one of its limits.
     Stopped,
-    /// The game decided it.
+    /// The game gave this verdict.
     Verdict(#[serde(deserialize_with = "bounded")] Verdict),
-    /// Its lobby was not filled in time, or it lasted as long as the server allows.
+    /// The lobby was not filled in time, or the match lasted as long as the server allows.
     Expired,
     /// The replay is a piece of a match that went on.
     Cut,
@@ -94,9 +94,9 @@ impl fmt::Display for EndReason {
 )]
 #[non_exhaustive]
 pub struct WrongVerdict {
-    /// The tick at which the two part.
+    /// The tick at which the claim and the simulation differ.
     pub tick: Tick,
-    /// What was claimed. To play on, or to end for another reason, is to claim none.
+    /// The verdict that was claimed. Playing on, or ending for another reason, claims none.
     pub claimed: Option<Verdict>,
     /// What the simulation gives.
     pub computed: Option<Verdict>,

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub struct Forfeit {
     /// The seat.
     pub player: PlayerId,
-    /// Why it forfeited.
+    /// Why the seat forfeited.
     pub cause: ForfeitCause,
 }
 
@@ -18,11 +18,11 @@ pub struct Forfeit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ForfeitCause {
-    /// Its player gave up.
+    /// The player gave up.
     Resigned,
-    /// Its player stayed away for longer than the grace period, or never came.
+    /// The player stayed away for longer than the grace period, or never came.
     Absent,
-    /// The operator sent its player away.
+    /// The operator kicked the player.
     Kicked,
 }
 

@@ -13,17 +13,17 @@ pub struct Hello {
     pub protocol: u32,
     /// The rules that the client was built with. A replica must give them; others may.
     pub rules: Option<Rules>,
-    /// From the invite.
+    /// The token from the invite.
     pub token: Token,
     /// How the client takes part.
     pub mode: Mode,
     /// Drawn at random by the client and kept across its connections. It tells a client that
     /// returns from a second one with the same token.
     pub login: Secret,
-    /// What to call it. An empty name leaves the seat's as it is.
+    /// The player's name. An empty name leaves the seat's as it is.
     #[serde(default)]
     pub name: Name,
-    /// What it knows from its last connection, if it had one.
+    /// What the client knows from its last connection, if it had one.
     pub resume: Option<Resume>,
 }
 
@@ -54,11 +54,12 @@ impl Hello {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Mode {
-    /// It simulates every turn and reports its hashes.
+    /// A replica simulates every turn and reports its hashes.
     Replica,
-    /// It is sent [views](crate::View) of what its team sees, or as a spectator of everything.
+    /// A thin client is sent [views](crate::View) of what its team sees, or as a spectator of
+    /// everything.
     Thin,
-    /// It is sent hashes and status. It takes no seat, whatever its token is for.
+    /// A watcher is sent hashes and status. It takes no seat, whatever its token is for.
     Watch,
 }
 
@@ -76,23 +77,24 @@ impl Mode {
 /// What a returning client repeats from its last [`Welcome`], and the world that it still has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Resume {
-    /// Its seat, unless it is a spectator.
+    /// The client's seat, unless it is a spectator.
     pub player: Option<PlayerId>,
-    /// The welcome's tenure.
+    /// The [`tenure`](Welcome::tenure) of that welcome.
     pub tenure: u32,
-    /// Its world, unless it has none that it trusts. A watcher gives the last tick and hash that it got.
+    /// The client's world, unless it has none that it trusts. A watcher gives the last tick and hash
+    /// that it got.
     pub held: Option<Held>,
 }
 
-/// A world that a client has.
+/// A world that a client still has from an earlier connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Held {
-    /// The [id](crate::PackedSetup::id) of its setup.
+    /// The [id](crate::PackedSetup::id) of the world's setup.
     #[serde(with = "crate::json::wide")]
     pub setup: u64,
-    /// Its tick.
+    /// The world's tick.
     pub tick: Tick,
-    /// Its hash.
+    /// The world's hash.
     pub hash: StateHash,
     /// The epoch in which the server last started the client on this world.
     #[serde(with = "crate::json::wide")]
@@ -138,7 +140,8 @@ impl Welcome {
     }
 }
 
-/// Begins a round: says which world to simulate from. The turns after it follow at once.
+/// Begins a round, which is one state transfer and the turns after it. It says which world to simulate
+/// from.
 ///
 /// The round's chunks hold the packed setup and then the packed state, if it has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,7 +150,7 @@ pub struct Transfer {
     pub round: u32,
     /// The world's tick.
     pub tick: Tick,
-    /// The [id](crate::PackedSetup::id) of its setup.
+    /// The [id](crate::PackedSetup::id) of the world's setup.
     #[serde(with = "crate::json::wide")]
     pub setup: u64,
     /// The length of the packed setup, or 0 if the client has it.
@@ -162,9 +165,9 @@ pub struct Transfer {
 pub enum Start {
     /// The client goes on with the world that its hello named.
     Held,
-    /// It builds tick 0 from the setup.
+    /// The client builds tick 0 from the setup.
     Setup,
-    /// It loads a packed state of this many bytes.
+    /// The client loads a packed state of this many bytes.
     Snapshot(u64),
 }
 

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 pub struct Json(String);
 
 impl Json {
-    /// Its text. If it came in bincode, nobody has checked that this is JSON.
+    /// The JSON text. If it came in bincode, nobody has checked that it is JSON.
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -27,7 +27,7 @@ impl Json {
     }
 }
 
-/// `null`.
+/// The default is `null`.
 impl Default for Json {
     fn default() -> Self {
         Self("null".to_owned())
@@ -40,7 +40,7 @@ impl From<&serde_json::Value> for Json {
     }
 }
 
-/// With decimals rounded to a hundredth, which is finer than a view's positions.
+/// Decimals are rounded to a hundredth, which is finer than a view's positions.
 impl From<&Value> for Json {
     fn from(value: &Value) -> Self {
         let mut text = String::new();

@@ -24,10 +24,10 @@ mod handshake;
 mod invite;
 mod json;
 pub mod limits;
+mod lobby;
 mod message;
 mod packed;
 mod receipt;
-mod room;
 mod rules;
 mod scene;
 mod squad;
@@ -45,12 +45,12 @@ pub use frame::FrameReader;
 pub use handshake::{Held, Hello, Mode, Resume, Start, Transfer, Welcome};
 pub use invite::{Fingerprint, Invite, InviteError};
 pub use json::Json;
+pub use lobby::{
+    Audience, Chat, ChatLine, Denial, Occupant, Phase, Request, Say, SeatView, Standing,
+};
 pub use message::{ClientMessage, Lane, Report, ServerMessage};
 pub use packed::{PackedSetup, PackedState};
 pub use receipt::{Receipt, Refusal};
-pub use room::{
-    Audience, Chat, ChatLine, Denial, Occupant, Phase, Request, Say, SeatView, Standing,
-};
 pub use rules::Rules;
 pub use scene::{Scene, SceneKind, SceneOrder};
 pub use squad::{Roster, Select, SquadCommand, SquadCount, Squads};
@@ -66,7 +66,4 @@ pub const PROTOCOL_VERSION: u32 = 1;
 pub const ALPN: &[u8] = b"phalanx/1";
 
 /// The name in a server's certificate. Clients trust the pinned key, not this name.
-///
-/// No part of the API: it is public for the server and the client.
-#[doc(hidden)]
 pub const SERVER_NAME: &str = "phalanx";

@@ -3,19 +3,21 @@
 use phalanx_sim::limits::{ORDER_BYTES, PLAYERS};
 use phalanx_sim::setup::Setup;
 
-/// A connection's first frame. It is small, because its sender has not yet shown a token.
+/// The most bytes in a connection's first frame. It is small, because its sender has not yet shown a
+/// token.
 pub const HELLO_BYTES: usize = 1 << 10;
 
-/// Any later frame from a client: the largest order and its envelope.
+/// The most bytes in any later frame from a client: the largest order and its envelope.
 pub const CLIENT_FRAME_BYTES: usize = ORDER_BYTES + ENVELOPE_BYTES;
 
-/// A frame from the server, or a record of a replay: a turn in which every seat uses all its share.
+/// The most bytes in a server's frame or a replay's record: a turn in which every seat uses all its
+/// share.
 pub const SERVER_FRAME_BYTES: usize = 129 << 20;
 
-/// A setup after unpacking. The largest map takes 32 MiB of it.
+/// The most bytes in a setup after unpacking. The largest map takes 32 MiB of it.
 pub const SETUP_BYTES: usize = 64 << 20;
 
-/// The reason in a verdict or a receipt: a few lines of text. A game's longer one is cut.
+/// The most bytes in the reason of a verdict or a receipt. A game's longer one is cut.
 pub const REASON_BYTES: usize = 256;
 
 /// Orders of one seat in one turn, and so its burst. A bot may command all its squads at once.
@@ -46,16 +48,17 @@ pub const SMALLEST_BUDGETED_WORLD: u32 = 1024;
 /// Orders of one seat that wait for a turn: what a pause or a reconnection holds back.
 pub const SEAT_QUEUE_ORDERS: usize = 512;
 
-/// The bytes of those orders: one burst, which drains in 8 s.
+/// The bytes of one seat's waiting orders: one burst, which drains in 8 s.
 pub const SEAT_QUEUE_BYTES: usize = SEAT_BYTES_PER_TURN;
 
-/// A client's orders from its oldest unanswered one on. The server keeps as many receipts to repeat.
+/// How many orders a client may send from its oldest unanswered one on. The server keeps as many
+/// receipts.
 pub const ORDER_WINDOW: usize = 1024;
 
-/// A player's name: 48 Latin letters, or 16 Chinese ones.
+/// The most bytes in a player's name: 48 Latin letters, or 16 Chinese ones.
 pub const NAME_BYTES: usize = 48;
 
-/// One line of chat.
+/// The most bytes in one line of chat.
 pub const CHAT_BYTES: usize = 500;
 
 /// The units in a view, beyond which it has an overview in their place. It is more than a browser draws well.
@@ -64,19 +67,19 @@ pub const VIEW_UNITS: u32 = 1 << 16;
 /// The slots for a seat's [squads](crate::Select): a selection, ten control groups, and a few more.
 pub const SQUAD_SLOTS: usize = 16;
 
-/// The same for a seat of a stepped match. So many fit a frame as JSON.
+/// The most units in a view for a seat of a stepped match. So many fit a frame as JSON.
 pub const STEP_VIEW_UNITS: u32 = 1 << 20;
 
 /// The events of one type in a view, beyond which a fair sample is shown: more shots than an eye follows.
 pub const VIEW_EVENTS: usize = 32;
 
-/// The same for a seat of a stepped match.
+/// The most events of one type in a view for a seat of a stepped match.
 pub const STEP_VIEW_EVENTS: usize = 1 << 15;
 
-/// Hashes in one report.
+/// The most hashes in one report.
 pub const REPORT_HASHES: usize = 512;
 
-/// A state after unpacking. Ten million units take a fifth of it.
+/// The most bytes in a state after unpacking. Ten million units take a fifth of it.
 pub const STATE_BYTES: usize = 2000 << 20;
 
 /// A packed state unpacks to at most this many times its bytes, and [`LOOSE_STATE_BYTES`] more. Units
@@ -95,20 +98,21 @@ pub fn state_bytes(setup: &Setup) -> usize {
         .min(STATE_BYTES as u64) as usize
 }
 
-/// A replay's keyframe: such a state, even if packing makes it grow.
+/// The most bytes in a replay's keyframe: the largest state, even if packing makes it grow.
 pub const KEYFRAME_BYTES: usize = STATE_BYTES + STATE_BYTES / 100;
 
-/// One piece of a setup, a snapshot or an upload. It is small, so progress shows on a slow link.
+/// The most bytes in one piece of a setup, snapshot or upload. It is small, so progress shows on a slow
+/// link.
 pub const CHUNK_BYTES: usize = 16 << 10;
 
 /// How far the pieces that are sent run ahead of those that are reported: 7 MB/s at a round trip
 /// of 150 ms.
 pub const CHUNK_WINDOW_BYTES: usize = 1 << 20;
 
-/// A message in a datagram. With its packet it fits the 1,200 bytes that every QUIC path carries.
+/// The most bytes in a datagram's message. With its packet it fits the 1,200 bytes of every QUIC path.
 pub const DATAGRAM_BYTES: usize = 1100;
 
-/// More than the tags, numbers and lengths around one order take, encoded or decoded.
+/// An upper bound on the tags, numbers and lengths around one order, encoded or decoded.
 pub(crate) const ENVELOPE_BYTES: usize = 32;
 
 const TURN_BYTES: usize = ENVELOPE_BYTES

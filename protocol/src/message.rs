@@ -17,7 +17,7 @@ use crate::{
     Standing, Token, Transfer, Turn, View, Welcome, frame,
 };
 
-/// The way that a message takes. Order holds within a stream, and not between them.
+/// The channel that a message takes. Order holds within a stream, and not between streams.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lane {
     /// The stream that carries the match.
@@ -36,7 +36,8 @@ pub enum ClientMessage {
     Hello(Hello),
     /// An order for the next turn. It is answered by a [`Receipt`].
     Order {
-        /// Rises with each order of the seat. A repeated number never applies twice.
+        /// The order's number, which rises with each of the seat. A repeated number never applies
+        /// twice.
         sequence: u32,
         /// The order, in the game's own encoding.
         #[serde(with = "crate::json::bytes")]
@@ -46,7 +47,7 @@ pub enum ClientMessage {
     Report(Report),
     /// Goes away on purpose. After the end of the match it acknowledges that end.
     Leave,
-    /// Asks for something around the simulation.
+    /// Asks for something outside the simulation, such as a pause.
     Request(Request),
     /// The next piece of the packed state that a [desync](ServerMessage::Desync) asked for.
     Upload {
@@ -54,14 +55,14 @@ pub enum ClientMessage {
         round: u32,
         /// Whether this is the last piece. An upload of no bytes says that there is none to send.
         last: bool,
-        /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
+        /// The piece, of at most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
         #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
     /// A thin client's order, for one that lacks the game's encoding. It counts as an
     /// [`Order`](Self::Order).
     Command {
-        /// Its number among the seat's orders.
+        /// The order's number among the seat's.
         sequence: u32,
         /// The order's name, such as `Move`.
         name: String,
@@ -127,7 +128,7 @@ pub struct Report {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ServerMessage {
-    /// The last message to a client that is turned away or sent away.
+    /// The last message to a client that is refused or disconnected.
     Dismissed(Dismissal),
     /// Lets the client in.
     Welcome(Welcome),
@@ -141,9 +142,9 @@ pub enum ServerMessage {
     Transfer(Transfer),
     /// The next piece of a round's setup and state. It may overtake its transfer.
     Chunk {
-        /// The round.
+        /// The round that the piece belongs to.
         round: u32,
-        /// At most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
+        /// The piece, of at most [`CHUNK_BYTES`](crate::limits::CHUNK_BYTES).
         #[serde(with = "crate::json::bytes")]
         bytes: Vec<u8>,
     },
@@ -159,11 +160,11 @@ pub enum ServerMessage {
     Denied(Denial),
     /// The client's hash is not the server's. It should upload its state; a new round follows.
     Desync {
-        /// The round in which it happened.
+        /// The round in which the hashes differed.
         round: u32,
         /// The first tick that differs.
         tick: Tick,
-        /// The server's hash of it.
+        /// The server's hash of that tick.
         expected: StateHash,
         /// The most bytes to upload. With 0 nothing is expected, not even an empty upload.
         upload_limit: u32,
@@ -174,12 +175,12 @@ pub enum ServerMessage {
     View(Box<View>),
     /// The next hashes, for a watcher.
     Hashes {
-        /// The tick of the first.
+        /// The tick of the first hash.
         first: Tick,
-        /// One for each tick.
+        /// One hash for each tick.
         hashes: Vec<StateHash>,
     },
-    /// How the players stand. Thin clients and watchers get it once a second.
+    /// The state of the players' connections. Thin clients and watchers get it once a second.
     Pulse(Pulse),
     /// The token of the seat's own invite, for a [subscriber](ClientMessage::Subscribe) whose seat
     /// was entered by the open one. It comes once the match has started.
@@ -190,16 +191,16 @@ pub enum ServerMessage {
     /// Chat for an [interactive](ClientMessage::Interactive) client: first the recent lines that
     /// it may hear, and then each new one.
     Lines(Vec<ChatLine>),
-    /// How an interactive client stands, whenever that changes.
+    /// An interactive client's pause budget, timers and rights, whenever they change.
     Standing(Standing),
     /// The answer to an interactive client that has a seat. It comes once.
     Squads(Squads),
-    /// News of that seat's squads.
+    /// What has changed in that seat's squads.
     Roster(Roster),
 }
 
 impl ClientMessage {
-    /// The way that it takes.
+    /// The channel that this message takes.
     pub fn lane(&self) -> Lane {
         match self {
             Self::Upload { .. } => Lane::Bulk,
@@ -235,7 +236,7 @@ impl ClientMessage {
 }
 
 impl ServerMessage {
-    /// The way that it takes.
+    /// The channel that this message takes.
     pub fn lane(&self) -> Lane {
         match self {
             Self::Chunk { .. } => Lane::Bulk,

@@ -15,7 +15,7 @@ use crate::limits::{LOOSE_STATE_BYTES, SETUP_BYTES, STATE_BYTES, STATE_RATIO};
 const LEVEL: u8 = 6;
 /// Somebody waits while a state is packed, so it gets the fastest level.
 const STATE_LEVEL: u8 = 1;
-/// Up to this size, a state that is stored gets [`LEVEL`]: a sixth smaller, in a few ticks' time.
+/// Up to this size, a state for a file is packed at [`LEVEL`]: a sixth smaller, in a few ticks' time.
 const SMALL_STATE_BYTES: usize = 1 << 20;
 /// A stored block of DEFLATE that holds nothing and is not the last.
 const EMPTY_BLOCK: [u8; 5] = [0, 0, 0, 0xff, 0xff];
@@ -41,7 +41,7 @@ impl PackedSetup {
         (self.0.len() as u64) << 32 | u64::from(crc32fast::hash(&self.0))
     }
 
-    /// The setup again. Its values are checked only when a world is made of it.
+    /// Unpacks the setup. Its values are checked only when a world is made of it.
     ///
     /// # Errors
     ///
@@ -72,7 +72,7 @@ impl PackedState {
         Self::of(&snapshot.encode(), STATE_LEVEL)
     }
 
-    /// The same for a file, where size counts for more.
+    /// Packs `snapshot` for a file, where size counts for more than time.
     pub fn pack_to_store(snapshot: &Snapshot) -> Self {
         let bytes = snapshot.encode();
         let is_small = bytes.len() <= SMALL_STATE_BYTES;

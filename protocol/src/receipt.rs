@@ -36,7 +36,7 @@ impl Receipt {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// The game cannot read it, for this cause.
+    /// The game cannot read the order, for this cause.
     #[error("the game cannot read it: {}", Harmless(.0))]
     Malformed(#[serde(deserialize_with = "text::bounded")] String),
     /// Too many of the seat's orders are waiting for a turn.
@@ -45,25 +45,26 @@ pub enum Refusal {
     /// There are no more turns.
     #[error("the match is over")]
     MatchOver,
-    /// The simulation found it against the rules.
+    /// The simulation found the order against the rules.
     #[error("{}", Harmless(cause))]
     Rejected {
-        /// The tick of the turn that it was in.
+        /// The tick of the turn that the order was in.
         tick: Tick,
-        /// What the game had against it.
+        /// Why the game rejected the order.
         #[serde(deserialize_with = "text::bounded")]
         cause: String,
     },
-    /// It names more units than this limit of the match.
+    /// The order names more units than this limit of the match.
     #[error("it names more than {0} units; split it")]
     TooManyUnits(u32),
     /// The seat has resigned or forfeited.
     #[error("the player is out of the match")]
     Forfeited,
-    /// It was in no turn, and the reason was lost when the server restarted.
+    /// The order was in no turn, and the reason was lost when the server restarted.
     #[error("it was in no turn; give it again")]
     Lost,
-    /// It had applied, in a turn that a power cut took from the server. This is its second receipt.
+    /// The order had applied, in a turn that a power cut took from the server. This is its second
+    /// receipt.
     #[error("the server lost the turn that it was in; give it again")]
     Undone,
 }
@@ -84,9 +85,6 @@ impl Refusal {
     }
 
     /// The refusal of an order that failed [its check](phalanx_sim::Game::check_order).
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
     pub fn malformed(error: &OrderError) -> Self {
         Self::Malformed(text::cut(error.to_string()))
     }

@@ -19,13 +19,13 @@ pub struct Scene {
     pub game: Rules,
     /// Ticks a second.
     pub tick_rate: u16,
-    /// A view's coordinates count in one over so many units.
+    /// A view's coordinates are in world units times this.
     pub scale: u32,
     /// The map's columns.
     pub width: u32,
-    /// Its rows.
+    /// The map's rows.
     pub height: u32,
-    /// The side of a tile, in units.
+    /// The side of a tile, in world units.
     pub tile_size: Fx,
     /// A bit for each tile under raw DEFLATE, or nothing if there is no wall. Rows are padded to
     /// 32 tiles, and a byte's lowest bit comes first.
@@ -45,15 +45,15 @@ pub struct Scene {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SceneKind {
-    /// Its name.
+    /// The kind's name.
     pub name: String,
-    /// The usual radius of its disc.
+    /// The usual radius of a unit's disc.
     pub radius: Fx,
-    /// Units a second.
+    /// The speed, in world units a second.
     pub speed: Fx,
-    /// Where it lives.
+    /// Whether the kind walks, flies or stands.
     pub domain: Domain,
-    /// How far it sees, unless the game has no fog.
+    /// How far a unit sees, unless the game has no fog.
     pub sight: Option<Fx>,
 }
 
@@ -61,9 +61,9 @@ pub struct SceneKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SceneOrder {
-    /// Its name.
+    /// The order's name.
     pub name: String,
-    /// The names of its fields.
+    /// The names of the order's fields.
     pub fields: Vec<String>,
 }
 

@@ -14,21 +14,21 @@ use crate::Json;
 #[serde(default)]
 #[non_exhaustive]
 pub struct Select {
-    /// Its number, which rises with each squad of the seat. One that does not is passed over.
+    /// The squad's number, which rises with each of the seat. The server ignores one that does not.
     pub squad: u32,
-    /// Below [`SQUAD_SLOTS`](crate::limits::SQUAD_SLOTS). Slot 0 is the selection.
+    /// The slot, below [`SQUAD_SLOTS`](crate::limits::SQUAD_SLOTS). Slot 0 is the selection.
     pub slot: u8,
-    /// It takes the squads that are in these slots now.
+    /// Include the squads that are in these slots now.
     pub slots: Vec<u8>,
-    /// It takes the units with these ids.
+    /// Include the units with these ids.
     pub units: Vec<u32>,
-    /// It takes the active units that reach into this area: left, top, right and bottom.
+    /// Include the active units that reach into this area: left, top, right and bottom.
     pub area: Option<[i32; 4]>,
-    /// Whether it takes all of the seat's units, active or not.
+    /// Whether to include all of the seat's units, active or not.
     pub all: bool,
-    /// It leaves out the units with these ids.
+    /// Leave out the units with these ids.
     pub except: Vec<u32>,
-    /// It leaves out whatever is not of one of these kinds.
+    /// Leave out whatever is not of one of these kinds.
     pub kinds: Option<Vec<KindId>>,
 }
 
@@ -37,15 +37,15 @@ pub struct Select {
 #[serde(default)]
 #[non_exhaustive]
 pub struct SquadCommand {
-    /// Its number among the seat's orders.
+    /// The order's number among the seat's.
     pub sequence: u32,
     /// The order's name, such as `Move`.
     pub name: String,
     /// The squad's number.
     pub squad: u32,
-    /// It goes only to the units of these kinds.
+    /// The order goes only to the units of these kinds.
     pub kinds: Option<Vec<KindId>>,
-    /// It goes only to one of so many parts, counted from 0. That is for a squad whose units are
+    /// The order goes only to one of so many parts, counted from 0. That is for a squad whose units are
     /// too many and too scattered for one order.
     pub part: Option<(u16, u16)>,
     /// The order's fields.
@@ -79,7 +79,7 @@ impl Squads {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Roster {
-    /// Those that are new to this connection, or have changed.
+    /// The squads that are new to this connection, or have changed.
     pub squads: Vec<SquadCount>,
     /// The number of the squad in slot 0.
     pub selection: u32,
@@ -93,23 +93,20 @@ pub struct Roster {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SquadCount {
-    /// Its number.
+    /// The squad's number.
     pub squad: u32,
-    /// How many units it has of each kind, by kind.
+    /// How many units the squad has of each kind.
     pub kinds: Vec<(KindId, u32)>,
     /// How many of them hold their ground.
     pub holding: u32,
     /// How many of them are out of play, and so in no view.
     pub inactive: u32,
-    /// Where a unit near its middle is, in whole world units.
+    /// Where a unit near the squad's middle is, in whole world units.
     pub centre: Option<[i32; 2]>,
 }
 
 impl SquadCount {
-    /// The count of the squad with this number.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
+    /// The message's form of a squad's `census`.
     pub fn of(squad: u32, census: Census) -> Self {
         Self {
             squad,

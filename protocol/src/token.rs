@@ -26,7 +26,7 @@ pub struct Secret(#[serde(with = "crate::json::secret")] pub [u8; 16]);
 pub struct Token {
     /// The match.
     pub match_id: MatchId,
-    /// The proof. Only the server can tell the role from it.
+    /// The proof of admission. Only the server can tell the role from it.
     pub secret: Secret,
 }
 

@@ -23,9 +23,9 @@ pub struct Turn {
 pub enum Entry {
     /// A player's order. Its form has been checked; its meaning is checked by the simulation.
     Order {
-        /// The seat that gave it.
+        /// The seat that gave the order.
         player: PlayerId,
-        /// Its number among that seat's orders.
+        /// The order's number among that seat's.
         sequence: u32,
         /// The order, in the game's own encoding.
         #[serde(with = "crate::json::bytes")]
@@ -41,8 +41,8 @@ pub enum Entry {
 impl Turn {
     /// The turn that follows `world`.
     ///
-    /// Each seat's entries keep their order. The seats' own is drawn by lot from the seed and the
-    /// tick, so that none always acts first. Taking turns would not do, since bots keep a rhythm.
+    /// Each seat's entries keep their order. The seats are shuffled by the seed and the tick, so that
+    /// none always acts first. Rotating them would not do, since bots keep a rhythm.
     pub fn after(world: &World, mut entries: Vec<Entry>) -> Self {
         let seed = world.setup().seed;
         let tick = world.tick().after(1);
@@ -64,10 +64,7 @@ impl Turn {
         tick.0.checked_add(1) == Some(self.tick.0)
     }
 
-    /// No less than the bytes of its encoding, and about what it takes in memory.
-    ///
-    /// No part of the API: it is public for the server and the client.
-    #[doc(hidden)]
+    /// An upper bound on the turn's encoded bytes, and about what it takes in memory.
     pub fn size(&self) -> usize {
         let bytes = |entry: &Entry| match entry {
             Entry::Order { bytes, .. } => bytes.len(),
@@ -102,7 +99,7 @@ impl Turn {
 }
 
 impl Entry {
-    /// The seat that it is about.
+    /// The seat that the entry is about.
     pub fn player(&self) -> PlayerId {
         let (Self::Order { player, .. } | Self::Forfeit { player }) = self;
         *player

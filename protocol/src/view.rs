@@ -13,12 +13,12 @@ use crate::{Json, Mode, WireError};
 #[serde(default)]
 #[non_exhaustive]
 pub struct Look {
-    /// The viewport in whole units: left, top, right and bottom.
+    /// The viewport in whole world units: left, top, right and bottom.
     pub area: Option<[i32; 4]>,
-    /// With more units in view than this, it gets an overview in their place. The default and the
-    /// limit are [`VIEW_UNITS`](crate::limits::VIEW_UNITS).
+    /// With more units in view than this, the client gets an overview in their place. The default and
+    /// the limit are [`VIEW_UNITS`](crate::limits::VIEW_UNITS).
     pub most: Option<u32>,
-    /// Whether it also wants an overview of the whole map, once a second.
+    /// Whether the client also wants an overview of the whole map, once a second.
     pub minimap: bool,
 }
 
@@ -39,11 +39,11 @@ impl Look {
 pub struct View {
     /// Counts the views of this connection from 1.
     pub number: u32,
-    /// The tick that it shows.
+    /// The tick that the view shows.
     pub tick: Tick,
     /// That tick's hash, unless it is kept from this client.
     pub hash: Option<StateHash>,
-    /// Whether it stands alone: the client first forgets every unit.
+    /// Whether the view stands alone: the client first forgets every unit.
     pub complete: bool,
     /// In a stepped match: whether the match waits for this seat's [step](crate::ClientMessage::Step).
     pub awaits_step: bool,
@@ -51,7 +51,7 @@ pub struct View {
     pub gone: Vec<u32>,
     /// Units that have come into view, without details. One with a known id replaces that unit.
     pub units: Vec<Sighting>,
-    /// How the others have [moved](Self::moves).
+    /// How the other units have [moved](Self::moves).
     #[serde(with = "crate::json::bytes")]
     pub moves: Vec<u8>,
     /// The components that the game shows, where they have changed.
@@ -72,7 +72,7 @@ pub struct View {
 pub struct Detail {
     /// The component's name.
     pub name: String,
-    /// Its value, or `null` if they no longer have the component.
+    /// The component's value, or `null` if the units no longer have it.
     pub value: Json,
     /// The units' ids, rising.
     pub ids: Vec<u32>,
@@ -82,15 +82,15 @@ pub struct Detail {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Happening {
-    /// The tick that its step led to.
+    /// The tick that the event's step led to.
     pub tick: Tick,
-    /// The name of its type.
+    /// The name of the event's type.
     pub name: String,
-    /// Its fields.
+    /// The event's fields.
     pub value: Json,
 }
 
-/// How the players stand.
+/// The state of the players' connections.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pulse {
@@ -100,15 +100,15 @@ pub struct Pulse {
     pub players: Vec<PlayerPulse>,
 }
 
-/// How a player's client stands.
+/// The state of one player's connection.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PlayerPulse {
-    /// Its seat.
+    /// The player's seat.
     pub player: PlayerId,
-    /// How it takes part.
+    /// How the client takes part.
     pub mode: Mode,
-    /// Whether it keeps up; for a replica, with the server's hashes.
+    /// Whether the client keeps up; for a replica, with the server's hashes.
     pub in_sync: bool,
     /// How often the seat's hash has not been the server's.
     pub desyncs: u32,
@@ -125,7 +125,7 @@ impl Pulse {
 }
 
 impl PlayerPulse {
-    /// The standing with these fields.
+    /// A player's entry with these fields.
     pub fn new(player: PlayerId, mode: Mode, in_sync: bool, desyncs: u32) -> Self {
         Self {
             player,
@@ -138,9 +138,6 @@ impl PlayerPulse {
 
 impl View {
     /// The view of `changes`, without a number or a hash.
-    ///
-    /// No part of the API: it is public for the server and the command line.
-    #[doc(hidden)]
     pub fn of(changes: Changes) -> Self {
         let mut details = BTreeMap::<_, Vec<u32>>::new();
         for (name, value, ids) in changes.details {

@@ -14,8 +14,8 @@ use phalanx_client::ClientSettings;
 use phalanx_protocol::Invite;
 use serde::{Deserialize, Serialize};
 
-use super::figures::Usage;
 use super::listener::{Listener, answer_all};
+use super::report::Usage;
 use super::scene::BOT;
 use super::thin::ThinClients;
 use crate::cli::failure::Failure;
@@ -30,14 +30,14 @@ const LONGEST_SILENCE: Duration = Duration::from_secs(60);
 /// What a client does in its match.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Role {
-    /// It takes a seat as a replica, and simulates nothing.
+    /// The client takes a seat as a replica, and simulates nothing.
     Listener,
-    /// It takes a seat as a thin client, and a bot plays that.
+    /// The client takes a seat as a thin client, which a bot plays.
     ThinPlayer,
     ThinSpectator,
 }
 
-/// The server's end.
+/// The server's handle on the process of the clients.
 pub(super) struct Clients {
     process: Child,
     answers: Receiver<String>,
@@ -94,19 +94,19 @@ impl Clients {
 
     fn ask(&mut self, line: &str) -> Result<Usage, Failure> {
         let input = self.process.stdin.as_mut().expect("it is not finished");
-        // If it has ended, no answer comes.
+        // If the process has ended, no answer comes.
         let _ = writeln!(input, "{line}");
         match self.answer()? {
-            Some(answer) => serde_json::from_str(&answer).map_err(|_| failure("gave no figures")),
+            Some(answer) => serde_json::from_str(&answer).map_err(|_| failure("gave no report")),
             None => self.finish().and(Err(failure("ended early"))),
         }
     }
 
-    /// Its next line, or `None` once it has ended.
+    /// The process's next line, or `None` once it has ended.
     fn answer(&mut self) -> Result<Option<String>, Failure> {
         match self.answers.recv_timeout(LONGEST_SILENCE) {
             Err(RecvTimeoutError::Timeout) => {
-                // It may have ended just now.
+                // The process may have ended just now.
                 let _ = self.process.kill();
                 Err(failure("stopped answering"))
             }
@@ -117,7 +117,7 @@ impl Clients {
 
 impl Drop for Clients {
     fn drop(&mut self) {
-        // Whatever dropped it early is the failure to tell.
+        // An error here would hide the failure that caused the early drop.
         let _ = self.finish();
     }
 }
@@ -126,7 +126,7 @@ fn failure(what: &str) -> Failure {
     Failure::Finding(format!("the clients' process {what}"))
 }
 
-/// The clients' end.
+/// The body of the clients' process.
 pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
     // Ctrl-C reaches both processes, and the server then takes a last reading.
     let _interrupt = Interrupt::catch()?;

@@ -10,7 +10,7 @@ use phalanx_protocol::{ClientMessage, Hello, Invite, Report, Request, ServerMess
 use phalanx_sim::Game;
 use tokio::runtime::Handle;
 
-/// As often as a replica reports.
+/// The time between two reports, as for a replica.
 const REPORT_PERIOD: Duration = Duration::from_millis(100);
 
 /// Real clients do not report in step, so each period is cut into this many parts.

@@ -21,10 +21,10 @@ const QUEUE_TIME: Duration = Duration::from_millis(500);
 /// What the link does in each direction.
 #[derive(Clone, Copy)]
 pub(super) struct Conditions {
-    /// From 0 to 1.
+    /// The share of packets that is lost, from 0 to 1.
     pub(super) loss: f64,
     pub(super) delay: Duration,
-    /// The most by which a packet's delay differs from that, either way.
+    /// The most by which a packet's delay differs from the usual one, either way.
     pub(super) jitter: Duration,
     pub(super) bits_per_second: Option<u64>,
     pub(super) seed: u64,
@@ -37,7 +37,7 @@ struct Sent {
     bytes: AtomicU64,
 }
 
-/// Dropping it ends it.
+/// A running relay. Dropping it stops it.
 pub(super) struct Relay {
     pub(super) address: SocketAddr,
     sent: Arc<Sent>,

@@ -33,7 +33,7 @@ impl<'a> Node<'a> {
         })
     }
 
-    /// Whether nobody waits for the document any more.
+    /// Whether reading has been cancelled.
     pub fn is_halted(self) -> bool {
         self.source.is_halted()
     }

@@ -15,15 +15,15 @@ use serde::de::{
     VariantAccess, Visitor,
 };
 
-use super::complaint::Complaint;
+use super::error::ValueError;
 use super::node::Node;
 use super::stack::{Entry, Stack};
 use crate::error::ConfigError;
 use crate::source::{UNDECODED, UNDECODED_CAUSE};
 
-/// Knows the names that may stand in place of a pair of coordinates.
-pub(crate) trait Gazetteer {
-    /// Nothing if the value is no name.
+/// Resolves the names that may stand in place of a pair of coordinates.
+pub(crate) trait PointNames {
+    /// Gives `None` if the value is no name.
     fn point(&self, node: Node) -> Result<Option<Vec2>, ConfigError>;
 }
 
@@ -41,24 +41,24 @@ impl<'a> Stack<'a> {
     /// Hands the value to a game, which alone knows its type.
     pub fn read_erased<T>(
         self,
-        gazetteer: &dyn Gazetteer,
+        point_names: &dyn PointNames,
         read: impl FnOnce(&mut dyn erased_serde::Deserializer<'a>) -> erased_serde::Result<T>,
     ) -> Result<T, ConfigError> {
-        self.read_with(Some(gazetteer), |reader| {
-            read(&mut <dyn erased_serde::Deserializer>::erase(reader)).map_err(Complaint::custom)
+        self.read_with(Some(point_names), |reader| {
+            read(&mut <dyn erased_serde::Deserializer>::erase(reader)).map_err(ValueError::custom)
         })
     }
 
     fn read_with<T>(
         self,
-        gazetteer: Option<&dyn Gazetteer>,
-        read: impl FnOnce(Reader<'a, '_>) -> Result<T, Complaint>,
+        point_names: Option<&dyn PointNames>,
+        read: impl FnOnce(Reader<'a, '_>) -> Result<T, ValueError>,
     ) -> Result<T, ConfigError> {
         let failure = OnceCell::new();
         let top = self.top;
         let reader = Reader {
             value: self,
-            gazetteer,
+            point_names,
             failure: &failure,
         };
         read(reader).map_err(|cause| failure.into_inner().unwrap_or_else(|| top.invalid(cause)))
@@ -68,8 +68,8 @@ impl<'a> Stack<'a> {
 #[derive(Clone)]
 struct Reader<'a, 'f> {
     value: Stack<'a>,
-    gazetteer: Option<&'f dyn Gazetteer>,
-    /// The first failure, which is the innermost. Serde's own errors can't carry a place.
+    point_names: Option<&'f dyn PointNames>,
+    /// The first failure, which is the innermost. Serde's own errors can't carry a position.
     failure: &'f OnceCell<ConfigError>,
 }
 
@@ -91,28 +91,31 @@ impl<'a, 'f> Reader<'a, 'f> {
         self.at(self.value.map(|node| node.unwrapped(name)))
     }
 
-    fn fail(&self, error: ConfigError) -> Complaint {
-        Complaint::custom(self.failure.get_or_init(|| error).cause())
+    fn fail(&self, error: ConfigError) -> ValueError {
+        ValueError::custom(self.failure.get_or_init(|| error).cause())
     }
 
-    fn check<T>(&self, result: Result<T, ConfigError>) -> Result<T, Complaint> {
+    fn check<T>(&self, result: Result<T, ConfigError>) -> Result<T, ValueError> {
         result.map_err(|error| self.fail(error))
     }
 
-    fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value, Complaint> {
+    fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value, ValueError> {
         seed.deserialize(self.clone())
             .map_err(|cause| self.fail(self.node().invalid(cause)))
     }
 
     /// Reads a value without parts, which is `what` in words.
-    fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T, Complaint> {
+    fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T, ValueError> {
         if self.node().text.contains(UNDECODED) {
             return Err(self.fail(self.node().invalid(UNDECODED_CAUSE)));
         }
         ron::from_str(self.node().text).map_err(|_| self.fail(self.node().expected(what)))
     }
 
-    fn items(&self, items: Result<Vec<Node<'a>>, ConfigError>) -> Result<Items<'a, 'f>, Complaint> {
+    fn items(
+        &self,
+        items: Result<Vec<Node<'a>>, ConfigError>,
+    ) -> Result<Items<'a, 'f>, ValueError> {
         Ok(Items {
             reader: self.clone(),
             rest: self.check(items)?.into_iter(),
@@ -122,7 +125,7 @@ impl<'a, 'f> Reader<'a, 'f> {
     fn pairs(
         &self,
         pairs: Result<Vec<Entry<'a>>, ConfigError>,
-    ) -> Result<Pairs<'a, 'f>, Complaint> {
+    ) -> Result<Pairs<'a, 'f>, ValueError> {
         Ok(Pairs {
             value: self.clone(),
             rest: self.check(pairs)?.into_iter(),
@@ -132,7 +135,7 @@ impl<'a, 'f> Reader<'a, 'f> {
 
 macro_rules! whole_numbers {
     ($($method:ident $visit:ident $type:ty,)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
             let (least, most) = (<$type>::MIN, <$type>::MAX);
             visitor.$visit(self.scalar(format_args!("a whole number from {least} to {most}"))?)
         }
@@ -141,14 +144,14 @@ macro_rules! whole_numbers {
 
 macro_rules! scalars {
     ($($method:ident $visit:ident $what:literal,)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
             visitor.$visit(self.scalar($what)?)
         }
     )*};
 }
 
 impl<'a> Deserializer<'a> for Reader<'a, '_> {
-    type Error = Complaint;
+    type Error = ValueError;
 
     whole_numbers! {
         deserialize_i8 visit_i8 i8,
@@ -172,34 +175,34 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
 
     serde::forward_to_deserialize_any! { <V: Visitor<'a>> bytes byte_buf ignored_any }
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         let mut parser =
-            ron::Deserializer::from_str(self.node().text).map_err(Complaint::custom)?;
+            ron::Deserializer::from_str(self.node().text).map_err(ValueError::custom)?;
         parser
             .deserialize_any(visitor)
             .map_err(|error| match error {
                 ron::Error::InvalidValueForType { expected, .. } => {
                     self.fail(self.node().expected(expected))
                 }
-                other => Complaint::custom(other),
+                other => ValueError::custom(other),
             })
     }
 
-    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         if self.node().text.starts_with('"') {
             return self.deserialize_str(visitor);
         }
         visitor.visit_borrowed_str(self.node().text)
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         match self.value.optional() {
             Some(inner) => visitor.visit_some(self.at(inner)),
             None => visitor.visit_none(),
         }
     }
 
-    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         self.unit_variant()?;
         visitor.visit_unit()
     }
@@ -208,7 +211,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         self.without_name(name).deserialize_unit(visitor)
     }
 
@@ -216,11 +219,11 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         self,
         name: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         visitor.visit_newtype_struct(self.unwrapped(name))
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         visitor.visit_seq(self.items(self.node().list())?)
     }
 
@@ -228,10 +231,10 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         self,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         // A `Vec2` asks for a pair. Its parts take decimals, and an f64 holds each of them exactly.
-        if let (2, Some(gazetteer)) = (length, self.gazetteer)
-            && let Some(point) = self.check(gazetteer.point(self.node()))?
+        if let (2, Some(point_names)) = (length, self.point_names)
+            && let Some(point) = self.check(point_names.point(self.node()))?
         {
             let decimal = |part: Fx| f64::from(part.to_bits()) / f64::from(Fx::ONE.to_bits());
             let parts = [point.x, point.y].into_iter().map(decimal);
@@ -245,11 +248,11 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         name: &'static str,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         self.without_name(name).tuple_variant(length, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Complaint> {
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
         let pairs = self.check(self.node().table())?.into_iter();
         let entries = pairs.map(|(key, value)| (key, value.into())).collect();
         visitor.visit_map(self.pairs(Ok(entries))?)
@@ -260,7 +263,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         name: &'static str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         self.without_name(name).struct_variant(fields, visitor)
     }
 
@@ -269,7 +272,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
         _: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         let (name, body) = self.check(self.node().variant("name", variants))?;
         let same_variant = |node: Node<'a>| {
             let (other, body) = node.split_name();
@@ -288,12 +291,12 @@ struct Items<'a, 'f> {
 }
 
 impl<'a> SeqAccess<'a> for Items<'a, '_> {
-    type Error = Complaint;
+    type Error = ValueError;
 
     fn next_element_seed<S: DeserializeSeed<'a>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Complaint> {
+    ) -> Result<Option<S::Value>, ValueError> {
         let item = self.rest.next();
         item.map(|item| self.reader.at(item).seed(seed)).transpose()
     }
@@ -306,12 +309,12 @@ struct Pairs<'a, 'f> {
 }
 
 impl<'a> MapAccess<'a> for Pairs<'a, '_> {
-    type Error = Complaint;
+    type Error = ValueError;
 
     fn next_key_seed<S: DeserializeSeed<'a>>(
         &mut self,
         seed: S,
-    ) -> Result<Option<S::Value>, Complaint> {
+    ) -> Result<Option<S::Value>, ValueError> {
         let Some((key, value)) = self.rest.next() else {
             return Ok(None);
         };
@@ -319,7 +322,7 @@ impl<'a> MapAccess<'a> for Pairs<'a, '_> {
         self.value.at(key).seed(seed).map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, Complaint> {
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, ValueError> {
         self.value.seed(seed)
     }
 }
@@ -330,30 +333,30 @@ struct Variant<'a, 'f> {
 }
 
 impl<'a, 'f> EnumAccess<'a> for Variant<'a, 'f> {
-    type Error = Complaint;
+    type Error = ValueError;
     type Variant = Reader<'a, 'f>;
 
     fn variant_seed<S: DeserializeSeed<'a>>(
         self,
         seed: S,
-    ) -> Result<(S::Value, Self::Variant), Complaint> {
+    ) -> Result<(S::Value, Self::Variant), ValueError> {
         let variant = seed.deserialize(BorrowedStrDeserializer::new(self.name))?;
         Ok((variant, self.body))
     }
 }
 
-/// Here the node is what follows a name.
+/// An enum's variant. The node is what follows its name.
 impl<'a> VariantAccess<'a> for Reader<'a, '_> {
-    type Error = Complaint;
+    type Error = ValueError;
 
-    fn unit_variant(self) -> Result<(), Complaint> {
+    fn unit_variant(self) -> Result<(), ValueError> {
         if self.node().text.is_empty() || self.node().tuple(0).is_ok() {
             return Ok(());
         }
         Err(self.fail(self.node().expected("the name alone")))
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Complaint> {
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, ValueError> {
         self.unwrapped("").seed(seed)
     }
 
@@ -361,7 +364,7 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
         self,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         visitor.visit_seq(self.items(self.node().tuple(length))?)
     }
 
@@ -369,7 +372,7 @@ impl<'a> VariantAccess<'a> for Reader<'a, '_> {
         self,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Complaint> {
+    ) -> Result<V::Value, ValueError> {
         visitor.visit_map(self.pairs(self.value.fields(fields))?)
     }
 }

@@ -7,7 +7,7 @@ use crate::error::ConfigError;
 #[derive(Clone)]
 pub(crate) struct Stack<'a> {
     pub top: Node<'a>,
-    /// The latest first.
+    /// The layers, the latest first.
     pub(super) beneath: Vec<Node<'a>>,
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phalanx_sim::Vec2;
 use serde::Deserialize;
 
-use super::{Gazetteer, Node, Stack};
+use super::{Node, PointNames, Stack};
 use crate::error::ConfigError;
 use crate::limits::ENTRIES;
 use crate::source::Source;
@@ -46,7 +46,7 @@ enum Cost {
 
 struct Nowhere;
 
-impl Gazetteer for Nowhere {
+impl PointNames for Nowhere {
     fn point(&self, _: Node) -> Result<Option<Vec2>, ConfigError> {
         Ok(None)
     }
@@ -148,7 +148,7 @@ fn a_repeated_key_is_refused_however_it_is_spelt() {
 
 #[test]
 fn a_list_stops_at_its_limit() {
-    let source = Source::new("w".to_owned(), format!("[{}]", "0,".repeat(ENTRIES + 1)));
+    let source = Source::new("w".to_owned(), &format!("[{}]", "0,".repeat(ENTRIES + 1)));
     let error = Node::root(&source).unwrap().list().err().unwrap();
     assert_eq!(error.cause(), "more than 1048576 entries");
 }

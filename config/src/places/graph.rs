@@ -16,7 +16,7 @@ const BLOCKS: i32 = 128 * 128;
 /// The distance to what can't be reached.
 pub(super) const FAR: u32 = u32::MAX;
 
-/// Distances are in 64ths of a unit, so that the longest maze fits 32 bits.
+/// Distances are in 64ths of a world unit, so that the longest maze fits 32 bits.
 pub(super) const fn span(length: Fx) -> i64 {
     (length.to_bits() >> 10) as i64
 }
@@ -135,7 +135,7 @@ impl Graph {
     pub fn walk(&self, from: usize) -> Vec<u32> {
         let mut distances = vec![FAR; self.nodes.len()];
         distances[from] = 0;
-        // One word, the distance above the node, compares faster than a pair.
+        // The distance and the node share one word, which compares faster than a pair.
         let mut front = BinaryHeap::from([Reverse(from as u64)]);
         while let Some(Reverse(entry)) = front.pop() {
             let distance = (entry >> 32) as u32;

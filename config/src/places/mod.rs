@@ -20,9 +20,9 @@ use self::land::{Land, Spot};
 pub(crate) use self::nearby::{Disc, Nearby, Pose};
 use self::starts::Start;
 
-/// The narrowest way that joins two places, in units. A tank fits through.
+/// The narrowest way that joins two places, in world units. A tank fits through.
 const WAY: Fx = Fx::int(2);
-/// The least distance from a start to a wall: a large building, and a lane around it.
+/// The least distance from a start to a wall: a large building, and a gap around it.
 const START_ROOM: Fx = Fx::int(6);
 /// The least distance between two starts, by walking.
 const START_GAP: Fx = Fx::int(16);
@@ -39,9 +39,9 @@ const NUDGE: Fx = Fx::int(64);
 /// The most sites for each player. Each round is a search of the whole map.
 pub(crate) const SITE_ROUNDS: usize = 8;
 
-/// Why a place can't be had.
+/// Why a named place does not exist on this map.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
-pub(crate) enum Lack {
+pub(crate) enum PlaceError {
     #[error(
         "the map has no room for {0} start{s}, {START_ROOM} units from any wall, {START_GAP} from \
          each other and joined by ways {WAY} wide; lower `players`, raise `tile_size` or give \
@@ -68,19 +68,23 @@ pub(crate) struct Places {
     land: Land,
     starts: Vec<Start>,
     centre: Spot,
-    /// For each node of the graph.
+    /// The walking distance to the centre, for each node of the graph.
     from_centre: Vec<u32>,
-    /// The rounds that have been asked for so far.
+    /// The rounds of sites that have been asked for so far.
     sites: Vec<Spot>,
     poses: BTreeMap<Spot, Pose>,
 }
 
 impl Places {
-    /// There is at least one player. Once it `is_halted`, the search finds nothing.
-    pub fn new(map: &Map, players: usize, is_halted: &dyn Fn() -> bool) -> Result<Self, Lack> {
-        let land = Land::new(map).ok_or(Lack::Starts(players))?;
+    /// There must be at least one player. Once `is_halted` says so, the search finds nothing.
+    pub fn new(
+        map: &Map,
+        players: usize,
+        is_halted: &dyn Fn() -> bool,
+    ) -> Result<Self, PlaceError> {
+        let land = Land::new(map).ok_or(PlaceError::Starts(players))?;
         let (starts, centre) =
-            starts::choose(&land, players, is_halted).ok_or(Lack::Starts(players))?;
+            starts::choose(&land, players, is_halted).ok_or(PlaceError::Starts(players))?;
         Ok(Self {
             from_centre: land.graph.walk(land.nodes[centre]),
             land,
@@ -95,14 +99,14 @@ impl Places {
         self.pose(self.starts[player].spot, nearby)
     }
 
-    /// It faces away from that player's start.
+    /// The centre, facing away from the start of `player`.
     pub fn centre(&self, player: usize) -> Pose {
         let at = self.land.at(self.centre);
         let ahead = direction(self.land.at(self.starts[player].spot), at);
         Pose { at, ahead }
     }
 
-    pub fn site(&mut self, index: usize, nearby: &Nearby) -> Result<Pose, Lack> {
+    pub fn site(&mut self, index: usize, nearby: &Nearby) -> Result<Pose, PlaceError> {
         while self.sites.len() <= index {
             let starts = self.starts.iter().map(|start| start.spot);
             let taken: Vec<Spot> = starts
@@ -112,12 +116,12 @@ impl Places {
             let contested = self.sites.len() / self.starts.len() % 2 == 1;
             let round = sites::round(&self.land, &self.starts, &taken, contested);
             self.sites
-                .extend(round.ok_or(Lack::Sites(self.sites.len()))?);
+                .extend(round.ok_or(PlaceError::Sites(self.sites.len()))?);
         }
         Ok(self.pose(self.sites[index], nearby))
     }
 
-    /// Faces the centre, or else the farthest point in sight on the way there.
+    /// A place faces the centre, or else the farthest point in sight on the way there.
     fn pose(&mut self, spot: Spot, nearby: &Nearby) -> Pose {
         *self.poses.entry(spot).or_insert_with(|| {
             let at = self.land.at(spot);
@@ -135,7 +139,7 @@ impl Places {
     }
 }
 
-/// East, if the two are the same.
+/// The direction from one point to another, or east if the two are the same.
 fn direction(from: Vec2, to: Vec2) -> Vec2 {
     if from == to {
         return Vec2::int(1, 0);

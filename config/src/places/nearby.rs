@@ -1,4 +1,4 @@
-//! Finds free ground near a place, in steps of a unit that never pass through a wall.
+//! Finds free ground near a place, in steps of a world unit that never pass through a wall.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -7,13 +7,13 @@ use std::collections::{BTreeSet, BinaryHeap};
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Fx, Vec2};
 
-use super::{Lack, NUDGE};
+use super::{NUDGE, PlaceError};
 
-/// The radius of what walks the steps. It fits a [`WAY`](super::WAY), and no way of one unit.
+/// The radius of what walks the steps. It fits a [`WAY`](super::WAY), but no gap of one world unit.
 const WALKER: Fx = Fx::ratio(3, 4);
 /// How much longer than the straight line the way to an offset may be.
 const DETOUR: Fx = Fx::int(12);
-/// The tiles and discs that one scenario may have looked at: a few seconds' work.
+/// How many tiles and discs the search may look at for one scenario: a few seconds' work.
 const WORK: usize = 1 << 28;
 /// What a step costs beside its tiles, in the same measure.
 const STEP_WORK: usize = 32;
@@ -22,7 +22,7 @@ const STEP_WORK: usize = 32;
 #[derive(Clone, Copy)]
 pub(crate) struct Pose {
     pub at: Vec2,
-    /// Of length 1.
+    /// The direction, of length 1.
     pub ahead: Vec2,
 }
 
@@ -44,7 +44,7 @@ impl<'a> Nearby<'a> {
     }
 
     /// The point at an offset, or the nearest to it that can be walked to without a long detour.
-    pub fn offset(&self, from: Pose, ahead: Fx, right: Fx) -> Result<Pose, Lack> {
+    pub fn offset(&self, from: Pose, ahead: Fx, right: Fx) -> Result<Pose, PlaceError> {
         let offset = from.ahead * ahead + rightward(from.ahead) * right;
         let goal = from.at + offset;
         let most = offset.length() + DETOUR;
@@ -67,7 +67,7 @@ impl<'a> Nearby<'a> {
     }
 
     /// The nearest point at which a disc touches neither a wall nor any of `taken`.
-    pub fn room(&self, near: Pose, radius: Fx, taken: &[Disc]) -> Result<Vec2, Lack> {
+    pub fn room(&self, near: Pose, radius: Fx, taken: &[Disc]) -> Result<Vec2, PlaceError> {
         let touches =
             |disc: &Disc, at: Vec2, radius: Fx| at.is_within(radius + disc.radius, disc.at);
         self.charge(taken.len());
@@ -78,7 +78,8 @@ impl<'a> Nearby<'a> {
             !taken.iter().any(|disc| touches(disc, point, radius)) && self.is_clear(point, radius)
         };
         let close = |point: Vec2| point.is_within(NUDGE, near.at);
-        self.search(near.at, near, close, fits)?.ok_or(Lack::Room)
+        self.search(near.at, near, close, fits)?
+            .ok_or(PlaceError::Room)
     }
 
     /// Whether the straight line between two points is free of walls.
@@ -95,7 +96,7 @@ impl<'a> Nearby<'a> {
         toward: Pose,
         allowed: impl Fn(Vec2) -> bool,
         mut found: impl FnMut(Vec2) -> bool,
-    ) -> Result<Option<Vec2>, Lack> {
+    ) -> Result<Option<Vec2>, PlaceError> {
         // Ties go by the pose and not by the axes, so that turned bases get turned layouts.
         let entry = |point: Vec2| {
             let offset = point - toward.at;
@@ -108,7 +109,7 @@ impl<'a> Nearby<'a> {
         while let Some(Reverse((_, _, point))) = front.pop() {
             self.charge(STEP_WORK);
             if self.work.get() > WORK {
-                return Err(Lack::Time);
+                return Err(PlaceError::Time);
             }
             if found(point) {
                 return Ok(Some(point));

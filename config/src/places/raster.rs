@@ -3,7 +3,7 @@
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Fx, Vec2};
 
-/// A pixel is under 2 units wide, and a side has at most `MAP_SIDE` of them: 32 MiB in all.
+/// A pixel is under 2 world units wide, and a side has at most `MAP_SIDE` of them: 32 MiB in all.
 pub(super) struct Raster {
     pub width: i32,
     pub height: i32,

@@ -86,9 +86,9 @@ fn symmetry(land: &Land, starts: &[Start]) -> Option<usize> {
 #[derive(Clone)]
 struct Open {
     spot: Spot,
-    /// To the nearest place, in a straight line.
+    /// The distance to the nearest place, in a straight line.
     gap: i64,
-    /// To the nearest start and the second nearest, by walking.
+    /// The walking distances to the nearest start and the second nearest.
     nearest: i64,
     second: i64,
 }
@@ -107,7 +107,7 @@ impl Open {
         }
     }
 
-    /// How far this is from being a player's site at that distance.
+    /// How far this spot is from being a player's site at that distance.
     fn astray(&self, starts: &[Start], player: usize, distance: i64, contested: bool) -> i64 {
         let from = |player: usize| starts[player % starts.len()].distances.to(self.spot);
         let own = from(player);

@@ -230,7 +230,7 @@ impl Search<'_> {
     }
 }
 
-/// `i64::MAX` for a player who is alone.
+/// The gap to the nearest other start, or `i64::MAX` for a player who is alone.
 pub(super) fn nearest_rival(starts: &[Start], player: usize, spot: Spot) -> i64 {
     let rivals = starts[..player].iter().chain(&starts[player + 1..]);
     let distances = rivals.map(|rival| rival.distances.to(spot));

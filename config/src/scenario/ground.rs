@@ -49,7 +49,7 @@ impl MapFiles<'_> {
                 let file = folder.join(written.replace('\\', MAIN_SEPARATOR_STR));
                 let name = file.display().to_string();
                 match disk::read(&file, MAP_BYTES) {
-                    Ok(bytes) => return Source::decode(name, bytes),
+                    Ok(bytes) => return Ok(Source::decode(name, &bytes)),
                     Err(error) => &format!("can't read the map `{name}`: {error}"),
                 }
             }

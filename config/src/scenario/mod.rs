@@ -1,9 +1,9 @@
 //! A scenario, from its name, path or text to a checked setup.
 
-mod blame;
 mod fields;
 mod ground;
 mod kinds;
+mod locate;
 mod orders;
 mod points;
 mod setup;
@@ -16,8 +16,8 @@ use std::path::Path;
 use phalanx_sim::Game;
 use phalanx_sim::setup::{Setup, SetupError};
 
-use self::blame::{Origins, Sources};
 use self::ground::{MapFiles, Maps};
+use self::locate::{Origins, Sources};
 pub use self::upload::Upload;
 use crate::catalogue::Catalogue;
 use crate::error::ConfigError;
@@ -60,7 +60,7 @@ impl Scenario {
         }
         let bytes = disk::read(name_or_path, SCENARIO_BYTES)
             .map_err(|error| unreadable(&name, &error, catalogue))?;
-        let source = Source::decode(name, bytes)?;
+        let source = Source::decode(name, &bytes);
         let files = name_or_path
             .parent()
             .map_or(MapFiles::None, MapFiles::Folder);
@@ -102,14 +102,14 @@ impl Scenario {
     ) -> Result<Self, ConfigError> {
         disk::check_size(bytes.len(), SCENARIO_BYTES)
             .map_err(|error| unreadable(name, &error, catalogue))?;
-        let source = Source::decode(name.to_owned(), bytes.to_vec())?;
+        let source = Source::decode(name.to_owned(), bytes);
         Self::read(source, MapFiles::None, game, catalogue)
     }
 
     /// Gives a file and a line to an error about this scenario's setup that is found later, such
     /// as a lack of room for a spawn when the world is made.
     pub fn explain(&self, error: SetupError) -> ConfigError {
-        self.sources.blame(&self.setup, &error)
+        self.sources.locate(&self.setup, &error)
     }
 
     fn read(
@@ -127,7 +127,7 @@ impl Scenario {
         sources.origins = origins;
         match setup.check(game) {
             Ok(()) => Ok(Self { setup, sources }),
-            Err(error) => Err(sources.blame(&setup, &error)),
+            Err(error) => Err(sources.locate(&setup, &error)),
         }
     }
 }

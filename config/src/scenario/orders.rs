@@ -1,4 +1,4 @@
-//! Reads the scripted orders, which address spawns by group.
+//! Reads the scenario orders, which address spawns by group.
 
 use std::collections::BTreeMap;
 

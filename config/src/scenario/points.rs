@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Fx, PlayerId, Vec2};
 
-use crate::document::{Gazetteer, Node, Record};
+use crate::document::{Node, PointNames, Record};
 use crate::error::ConfigError;
 use crate::limits::OFFSET;
 use crate::places::{Nearby, Places, Pose, SITE_ROUNDS};
@@ -50,14 +50,14 @@ impl<'a> Points<'a> {
     }
 }
 
-/// The places as the owner of a spawn or an order means them, or as nobody does.
+/// Resolves places for the owner of a spawn or an order, or for no owner.
 pub(super) struct View<'p, 'a> {
     points: &'p Points<'a>,
     owner: Option<PlayerId>,
     personal: Cell<bool>,
 }
 
-impl Gazetteer for View<'_, '_> {
+impl PointNames for View<'_, '_> {
     fn point(&self, node: Node) -> Result<Option<Vec2>, ConfigError> {
         Ok(self.pose(node)?.map(|pose| pose.at))
     }
@@ -69,7 +69,7 @@ impl View<'_, '_> {
         self.personal.get()
     }
 
-    /// Nothing if the value is no name, such as a pair of coordinates.
+    /// Gives `None` if the value is no name, such as a pair of coordinates.
     pub fn pose(&self, node: Node) -> Result<Option<Pose>, ConfigError> {
         if !node.is_variant(&NAMES) {
             return Ok(None);

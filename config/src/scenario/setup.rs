@@ -3,11 +3,11 @@
 use phalanx_sim::setup::{Obstacle, Scope, Setup};
 use phalanx_sim::{Game, limits};
 
-use super::blame::{Origins, Sources};
 use super::ground::Maps;
+use super::locate::{Origins, Sources};
 use super::points::Points;
 use super::{fields, kinds, orders, spawns};
-use crate::document::{Gazetteer, Node, Record};
+use crate::document::{Node, PointNames, Record};
 use crate::error::ConfigError;
 use crate::moving_ai;
 
@@ -58,7 +58,7 @@ pub(super) fn read(
     Ok((setup, origins))
 }
 
-/// Checked at once, since places and `Each` depend on it.
+/// The number of players is checked at once, since places and `Each` depend on it.
 fn players(node: Node) -> Result<u16, ConfigError> {
     match node.read()? {
         players @ 1..=limits::PLAYERS => Ok(players),

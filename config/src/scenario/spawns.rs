@@ -13,7 +13,7 @@ use crate::spelling;
 
 const FIELDS: [&str; 6] = ["kind", "at", "count", "player", "group", "spread"];
 
-/// The free ground all around a building at a named place, in units. Thanks to it, no building
+/// The free ground all around a building at a named place, in world units. Thanks to it, no building
 /// closes a way to a unit that is this wide.
 const LANE: Fx = Fx::int(3);
 
@@ -24,7 +24,7 @@ pub(super) struct Entry<'a> {
     pub group: Option<String>,
     /// The index of the item in the scenario's list.
     pub origin: usize,
-    /// Its `at`, if that names a place.
+    /// The item's `at`, if that names a place.
     named: Option<(Node<'a>, Pose)>,
 }
 
@@ -115,7 +115,7 @@ fn entry<'a>(
     })
 }
 
-/// In the order of placing. The world fits a crowd around whatever stands already.
+/// The variants are in the order of placing. The world fits a crowd around whatever stands already.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Role {
     AtCoordinates,

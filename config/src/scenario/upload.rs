@@ -16,8 +16,6 @@ use crate::limits::{MAP_BYTES, SCENARIO_BYTES};
 use crate::source::Source;
 
 /// A scenario's text, with that of the map file that it names.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upload {
     /// The scenario.
@@ -37,7 +35,7 @@ impl Upload {
         let name = path.display().to_string();
         let bytes = disk::read(path, SCENARIO_BYTES)
             .map_err(|error| unreadable(&name, &error, catalogue))?;
-        let source = Source::decode(name, bytes)?;
+        let source = Source::decode(name, &bytes);
         let files = MapFiles::Folder(path.parent().unwrap_or(path));
         let map = map_path(&source)?.map(|node| files.read(node));
         Ok(Self {
@@ -59,7 +57,7 @@ impl Upload {
         self.resolve_with(None, name, game, catalogue)
     }
 
-    /// The same, but it gives up soon after `supervisor` halts it.
+    /// Like [`resolve`](Self::resolve), but gives up soon after `supervisor` halts it.
     ///
     /// # Errors
     /// As [`resolve`](Self::resolve), or if it was halted.

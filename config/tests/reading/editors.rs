@@ -17,15 +17,13 @@ fn marked(text: &str) -> String {
 }
 
 /// None of these moves anything to another line.
-const SAVED: [(&str, Save); 12] = [
+const SAVED: [(&str, Save); 10] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("CR", |text| text.replace('\n', "\r").into()),
     ("a mark", |text| marked(text).into()),
     ("two marks", |text| marked(&marked(text)).into()),
     ("UTF-16LE", |text| utf16(&marked(text), u16::to_le_bytes)),
     ("UTF-16BE", |text| utf16(&marked(text), u16::to_be_bytes)),
-    ("bare UTF-16LE", |text| utf16(text, u16::to_le_bytes)),
-    ("bare UTF-16BE", |text| utf16(text, u16::to_be_bytes)),
     ("no last newline", |text| text.trim_end().into()),
     ("a DOS ending", |text| format!("{text}\u{1a}").into()),
     ("tabs", |text| text.replace(' ', "\t").into()),
@@ -68,16 +66,15 @@ fn an_old_code_page_is_refused_where_it_would_change_the_meaning() {
 }
 
 #[test]
-fn utf32_and_binary_files_are_refused_as_such() {
+fn other_encodings_and_binary_files_get_an_error_at_their_first_line() {
     let utf32 = marked(SCENARIO)
         .chars()
         .flat_map(|c| u32::from(c).to_le_bytes())
         .collect();
-    for bytes in [utf32, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".to_vec()] {
+    let unmarked = utf16(SCENARIO, u16::to_be_bytes);
+    for bytes in [utf32, unmarked, b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR".to_vec()] {
         let error = load(bytes, MAP).unwrap_err();
-        assert!(
-            error.cause().contains("not text in UTF-8 or UTF-16"),
-            "{error}"
-        );
+        assert_eq!(error.line(), Some(1), "{error}");
+        assert!(!error.to_string().contains('\0'), "{error:?}");
     }
 }

@@ -18,7 +18,10 @@ fn resolve(scenario: &str, map: Option<&str>) -> Result<Scenario, phalanx_config
 #[test]
 fn an_upload_gives_the_setup_of_its_files() {
     let folder = tempfile::tempdir().unwrap();
-    let utf16: Vec<u8> = MAP.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{MAP}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     fs::write(folder.path().join("test.ron"), SCENARIO).unwrap();
     fs::write(folder.path().join("yard.map"), utf16).unwrap();
     let upload = Upload::read(&folder.path().join("test.ron"), &catalogue()).unwrap();

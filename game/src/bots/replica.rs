@@ -140,7 +140,9 @@ fn own_units<'a>(world: &World, player: PlayerId, kinds: &'a [Kind<'a>]) -> Vec<
                 Some(Task::Build { kind, .. }) => Some(kind),
                 _ => None,
             },
-            queue: factories.get(entity).map(|factory| factory.queue.iter().copied().collect()),
+            queue: factories
+                .get(entity)
+                .map(|factory| factory.queue.iter().copied().collect()),
         })
     };
     world
@@ -174,12 +176,20 @@ impl Senses for TeamSight<'_> {
     }
 
     fn has_ally_near(&self, point: Vec2, range: Fx) -> bool {
-        self.context.query().of(&self.side.allies).nearest(point, range).is_some()
+        self.context
+            .query()
+            .of(&self.side.allies)
+            .nearest(point, range)
+            .is_some()
     }
 
     fn has_allied_building_near(&self, point: Vec2, range: Fx) -> bool {
         let rules = Rules::of(&self.context);
-        let buildings = self.context.query().of(&self.side.allies).matching(|body| !rules.can_move(body));
+        let buildings = self
+            .context
+            .query()
+            .of(&self.side.allies)
+            .matching(|body| !rules.can_move(body));
         buildings.nearest(point, range).is_some()
     }
 

@@ -5,7 +5,7 @@ use phalanx_sim::{Body, Commands, Context, Phase, State, System};
 use crate::events::{Died, Hit};
 use crate::{Accounts, Fighter, Rules};
 
-/// What a unit has left.
+/// The health that a unit has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub struct Health(pub u32);
 

@@ -11,13 +11,13 @@ use super::shot;
 use super::targeting::{Aim, Sighting};
 use crate::{Agenda, Rules, Task};
 
-/// The ticks between two looks at a unit that was told not to fight.
+/// The ticks between two checks of a unit that was told not to fight.
 const PASSIVE_INTERVAL: u32 = 8;
-/// The most ticks that one sleeps while it chases or has no target.
+/// The most ticks that a fighter sleeps while it chases or has no target.
 const LONGEST_SLEEP: u32 = 16;
-/// The same while it reloads.
+/// The most ticks that a fighter sleeps while it reloads.
 const LONGEST_RELOAD: u32 = 32;
-/// The fewest ticks that one sleeps while it chases and hardly gets on, as behind a firing line.
+/// The fewest ticks that a fighter sleeps while its chase is blocked, as behind a firing line.
 const HELD_UP_SLEEP: u32 = 16;
 /// The ticks before a unit looks for a better target than one that is out of range or harmless.
 /// It is twice that while it is held up.
@@ -26,15 +26,15 @@ const LOYALTY: u32 = 15;
 /// The state of an armed unit's weapon.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
 pub struct Fighter {
-    /// What it shoots at or chases.
+    /// What the unit shoots at or chases.
     pub target: Option<Entity>,
-    /// From this tick on it can fire.
+    /// The first tick at which the unit can fire.
     pub ready: Tick,
     wake: Tick,
-    /// From this tick on it may change its target.
+    /// The first tick at which the unit may change its target.
     look: Tick,
     tether: Tether,
-    /// Whether it is on hold only to shoot. Otherwise those behind would shove it into the enemy.
+    /// Whether the unit is on hold only to shoot. Otherwise those behind would shove it into the enemy.
     braced: bool,
 }
 
@@ -43,11 +43,12 @@ pub struct Fighter {
 enum Tether {
     #[default]
     Free,
-    /// Where it stood guard, and goes back to.
+    /// Where the unit stood guard, and goes back to.
     Post(Vec2),
-    /// Where it left its march, and the tick from which its patience runs.
+    /// Where the unit left its march, and the tick from which its patience runs.
     Road(Vec2, Tick),
-    /// A chase from its march came to nothing. It begins no other until it has killed, or is past the enemy.
+    /// A chase from a march came to nothing. The unit begins no other until it has killed, or is past
+    /// the enemy.
     Spent,
 }
 
@@ -55,7 +56,7 @@ enum Tether {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Stance {
     Passive,
-    /// Only at what is in range.
+    /// The unit shoots only at what is in range.
     Stand,
     Guard,
     Advance,
@@ -63,7 +64,7 @@ enum Stance {
 }
 
 impl Fighter {
-    /// Forgets its target and its post, as a new order makes it do. The weapon keeps its cooldown.
+    /// Forgets the target and the post, as a new order requires. The weapon keeps its cooldown.
     pub fn disengage(&mut self) {
         *self = Self {
             ready: self.ready,
@@ -71,7 +72,7 @@ impl Fighter {
         };
     }
 
-    /// Whether an order to move has anything to undo. If not, it may sleep on.
+    /// Whether an order to move has anything to undo. If not, the fighter may sleep on.
     pub(crate) fn is_engaged(&self) -> bool {
         self.target.is_some() || self.tether != Tether::Free || self.braced
     }
@@ -80,7 +81,7 @@ impl Fighter {
         matches!(self.tether, Tether::Post(_))
     }
 
-    /// Has it consider an attacker in the next tick.
+    /// Makes the fighter consider an attacker in the next tick.
     pub(super) fn provoke(&mut self, attacker: Entity) {
         self.target = Some(attacker);
         self.wake = Tick(0);

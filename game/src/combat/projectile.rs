@@ -11,27 +11,27 @@ use crate::Rules;
 use crate::events::Fired;
 use crate::rules::Arms;
 
-/// More than a push adds to a unit's step.
+/// An upper bound on what a push adds to a unit's step.
 const PUSHED: Fx = Fx::ONE;
 
 /// A shot in flight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub struct Projectile {
-    /// Where it is.
+    /// Where the projectile is.
     pub at: Vec2,
-    /// Where it bursts, unless it meets something before.
+    /// Where the projectile bursts, unless it meets something before.
     pub to: Vec2,
     shot: Shot,
 }
 
 impl Projectile {
-    /// Who fired it.
+    /// Who fired the projectile.
     pub fn player(&self) -> PlayerId {
         self.shot.player
     }
 }
 
-/// On one thread, where ids are final, which spares the flush from rewriting any.
+/// This system runs on one thread, where ids are final, so the flush has none to rewrite.
 pub(crate) fn launch_system() -> System {
     System::new("launch", Phase::Cleanup, launch)
 }

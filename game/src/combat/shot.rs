@@ -7,16 +7,16 @@ use super::targeting::Aim;
 use crate::Rules;
 use crate::events::{Burst, Fired, Hit};
 
-/// Who fired, and at what. It outlives the unit.
+/// Who fired a shot, and at what. It outlives the unit that fired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub(super) struct Shot {
     pub by: Entity,
     pub player: PlayerId,
-    /// The kind whose weapon it is from.
+    /// The kind whose weapon fired the shot.
     pub kind: KindId,
-    /// What it can hurt: a shot at an aircraft hurts nothing on the ground, and the other way round.
+    /// What the shot can hurt: one at an aircraft hurts nothing on the ground, and the other way round.
     pub layers: Layers,
-    /// Whether it passes above walls, obstacles and buildings.
+    /// Whether the shot passes above walls, obstacles and buildings.
     pub high: bool,
 }
 
@@ -66,7 +66,7 @@ impl Shot {
         }
     }
 
-    /// Deals its damage: in full to what it struck, and less to all else with the distance.
+    /// Deals the shot's damage: in full to what it struck, and to all else less with the distance.
     pub fn land(
         &self,
         context: &Context<'_>,

@@ -17,9 +17,9 @@ const MARGIN: Fx = Fx::ONE;
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Sighting<'a> {
     InRange(&'a Body),
-    /// To be chased, with the gap to it.
+    /// The target has to be chased. The length is the gap to it.
     Beyond(&'a Body, Fx),
-    /// With the gap to the nearest enemy within the horizon, which it may not or needn't go for.
+    /// There is no target. The length is the gap to the nearest enemy within the horizon.
     Nothing {
         nearest: Option<Fx>,
     },
@@ -42,7 +42,7 @@ pub(super) struct Aim<'a> {
     pub arms: &'a Arms,
     pub stats: &'a Stats,
     side: &'a Side,
-    /// What its leash is tied to; `None` if it may not chase.
+    /// The point that the unit's leash is tied to, or `None` if it may not chase.
     pub leash: Option<Vec2>,
 }
 
@@ -60,19 +60,20 @@ impl<'a> Aim<'a> {
         })
     }
 
-    /// The gap up to which it looks for enemies.
+    /// The gap up to which the unit looks for enemies.
     pub fn horizon(&self) -> Fx {
         self.arms.aggro + LOOKOUT
     }
 
-    /// The fewest ticks in which a gap can close to its range, if the other takes such steps. `None` if it is closed.
+    /// The fewest ticks in which a gap can close to weapon range if the enemy takes such steps, or
+    /// `None` if it is in range.
     pub fn ticks_to_range(&self, gap: Fx, step: Fx) -> Option<u32> {
         let left = gap - self.arms.weapon.range;
         let closing = (self.stats.step + step).max(Fx::STEP);
         (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
     }
 
-    /// The ticks that it chases without getting in range: enough to walk its leash twice.
+    /// How many ticks the unit chases without getting in range: enough to walk its leash twice.
     pub fn patience(&self) -> u32 {
         (self.arms.weapon.leash * 2).to_bits() as u32 / self.stats.step.to_bits().max(1) as u32
     }
@@ -87,7 +88,7 @@ impl<'a> Aim<'a> {
             .is_some()
     }
 
-    /// Whether it marches and hardly gets on.
+    /// Whether the unit marches and makes almost no progress.
     pub fn is_held_up(&self) -> bool {
         self.body.is_marching()
             && self
@@ -101,7 +102,8 @@ impl<'a> Aim<'a> {
         self.rules.arms(target.kind()).is_some()
     }
 
-    /// A target that it was told to attack, which no leash or wall puts it off. `None` if that is hopeless for now.
+    /// Weighs a target that the unit was told to attack, regardless of leash and walls. `None` if that
+    /// is hopeless for now.
     pub fn ordered(&self, target: Entity) -> Option<Sighting<'a>> {
         let target = self
             .context
@@ -120,7 +122,7 @@ impl<'a> Aim<'a> {
         }
     }
 
-    /// What it may do about a unit of its own accord.
+    /// What the unit may do about another of its own accord.
     pub fn weigh(&self, target: &'a Body) -> Option<Sighting<'a>> {
         let gap = gap(self.body, target);
         let is_in_range = gap <= self.arms.weapon.range;
@@ -136,7 +138,7 @@ impl<'a> Aim<'a> {
         })
     }
 
-    /// The nearest enemy within its aggro that it may go for: an armed one, if there is any.
+    /// The nearest enemy in aggro range that the unit may go for: an armed one, if there is any.
     pub fn search(&self) -> Sighting<'a> {
         let at = self.body.position();
         let radius = self.body.radius();
@@ -203,7 +205,7 @@ impl<'a> Aim<'a> {
         self.is_high(target) && !self.rules.flies(self.body)
     }
 
-    /// Where it could shoot over a wall at a target, if it can walk straight there.
+    /// A point from which the unit could shoot over a wall at a target, if it can walk straight there.
     fn vantage(&self, target: &Body) -> Option<Vec2> {
         let from = self.body.position();
         let walk = gap(self.body, target) - self.arms.weapon.range + MARGIN;
@@ -213,7 +215,8 @@ impl<'a> Aim<'a> {
         .then(|| ahead(walk))
     }
 
-    /// Whether no wall keeps it from getting in range. A way around may not exist, or be longer than the leash.
+    /// Whether no wall keeps the unit from getting in range. A way around may not exist, or be longer
+    /// than the leash.
     fn has_way(&self, target: &Body) -> bool {
         !self.shoots_over_walls(target)
             || is_line_clear(self.context, self.body.position(), target.position())
@@ -250,7 +253,7 @@ impl<'a> Aim<'a> {
         self.is_high(target) || is_line_clear(self.context, from, to) && !self.is_screened(to)
     }
 
-    /// Whether its projectile would end on a building that it can't hurt.
+    /// Whether the unit's projectile would end on a building that it can't hurt.
     fn is_screened(&self, to: Vec2) -> bool {
         let screens =
             |other: &Body| !self.rules.can_move(other) && !self.rules.can_attack(self.body, other);

@@ -18,9 +18,9 @@ const TURN: (Fx, Fx) = (Fx::from_bits(60_547), Fx::from_bits(25_080));
 #[derive(Clone, Debug, Default, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Factory {
-    /// What is paid for, with the unit being made first.
+    /// The kinds that are paid for. The first is being made.
     pub queue: VecDeque<KindId>,
-    /// The tick at which that unit is there.
+    /// The tick at which the first of the queue is finished.
     pub done: Option<Tick>,
     /// The waypoints for new units.
     pub rally: Vec<Vec2>,

@@ -15,7 +15,7 @@ use crate::limits;
 pub struct Teams(pub Vec<Vec<PlayerId>>);
 
 impl Teams {
-    /// Those listed, and then each other player's.
+    /// The listed teams, and then a team for each player who is in none.
     pub(crate) fn complete(setup: &Setup) -> Vec<Vec<PlayerId>> {
         let Self(mut teams) = setup.fields.get().unwrap_or_default();
         let listed: BTreeSet<PlayerId> = teams.iter().flatten().copied().collect();
@@ -53,9 +53,9 @@ impl Field for Teams {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Economy {
-    /// At the start.
+    /// The funds that each player starts with.
     pub funds: u32,
-    /// Each second, besides what buildings and zones earn.
+    /// The funds that each player earns in a second, besides what buildings and zones earn.
     pub income: u32,
     /// The most units and buildings, with those in production. The scenario's spawns may pass it.
     pub unit_cap: u32,
@@ -91,18 +91,18 @@ pub struct Zones(pub Vec<ZoneSite>);
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct ZoneSite {
-    /// Its centre.
+    /// The zone's centre.
     pub at: Vec2,
-    /// Its radius.
+    /// The zone's radius.
     #[serde(default = "usual_radius")]
     pub radius: Fx,
-    /// How long taking it takes.
+    /// How long a team takes to capture the zone.
     #[serde(default = "usual_capture_time")]
     pub capture_time: Fx,
     /// The funds each second for each player of the team that holds it.
     #[serde(default)]
     pub income: u32,
-    /// The same for the score.
+    /// The score each second for each player of the team that holds it.
     #[serde(default)]
     pub score: u32,
 }
@@ -116,7 +116,7 @@ fn usual_capture_time() -> Fx {
 }
 
 impl ZoneSite {
-    /// One of the usual size and capture time, which earns nothing.
+    /// A zone of the usual size and capture time, which earns nothing.
     pub fn new(at: Vec2) -> Self {
         Self {
             at,
@@ -166,11 +166,11 @@ impl Field for Zones {
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Victory {
-    /// What a player is out without.
+    /// What a player must keep, or else be eliminated.
     pub elimination: Option<Elimination>,
     /// A team wins by holding so many zones.
     pub zones: Option<u32>,
-    /// For so long without a break.
+    /// How long the team must hold those zones without a break.
     pub hold_time: Fx,
     /// After so many whole seconds the team with the highest score wins.
     pub time_limit: Option<u32>,

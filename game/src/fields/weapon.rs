@@ -7,31 +7,31 @@ use serde::Deserialize;
 use super::{amount, up_to, within};
 use crate::limits;
 
-/// `weapon`. Distances to a target are from outline to outline.
+/// `weapon`: how a kind shoots. Distances to a target are from outline to outline.
 #[derive(Clone, Debug, PartialEq, Eq, State, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Weapon {
     /// The health that a direct hit takes.
     pub damage: u32,
-    /// How far it shoots.
+    /// How far the weapon shoots.
     pub range: Fx,
     /// The time between two shots.
     pub cooldown: Fx,
-    /// What it can shoot at.
+    /// The layers that the weapon can shoot at.
     #[serde(default = "usual_targets")]
     pub targets: Vec<Target>,
-    /// It doesn't shoot at what is nearer.
+    /// The weapon doesn't shoot at what is nearer than this.
     #[serde(default)]
     pub min_range: Fx,
-    /// How near an enemy must be for the unit to go for it. Without it, the range and 4.
+    /// How near an enemy must be for the unit to go for it: by default the range plus 4.
     /// Less than the range counts as the range.
     #[serde(default)]
     pub aggro: Option<Fx>,
     /// How far from where it began a unit chases without an order.
     #[serde(default = "usual_leash")]
     pub leash: Fx,
-    /// The projectile's units a second. Without it, a shot hits at once.
+    /// The projectile's speed in world units a second. Without it, a shot hits at once.
     #[serde(default)]
     pub speed: Option<Fx>,
     /// Whether shots fly over everything, and burst where they were aimed.
@@ -43,7 +43,7 @@ pub struct Weapon {
     /// The share of the damage that is lost at the edge of the splash.
     #[serde(default = "usual_falloff")]
     pub falloff: Fx,
-    /// Whether the splash hurts its own team.
+    /// Whether the splash hurts the shooter's own team.
     #[serde(default)]
     pub friendly_fire: bool,
 }
@@ -75,7 +75,7 @@ fn usual_falloff() -> Fx {
 }
 
 impl Weapon {
-    /// One that hits ground units and buildings at once, with the usual aggro and leash.
+    /// A weapon that hits ground units and buildings at once, with the usual aggro and leash.
     pub fn new(damage: u32, range: Fx, cooldown: Fx) -> Self {
         Self {
             damage,
@@ -93,7 +93,7 @@ impl Weapon {
         }
     }
 
-    /// The layers of all its targets.
+    /// The layers of all the weapon's targets.
     pub fn layers(&self) -> Layers {
         self.targets.iter().fold(Layers::NONE, |all, target| {
             all | match *target {

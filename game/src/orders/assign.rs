@@ -5,7 +5,7 @@ use phalanx_sim::{Body, Commands, Context, Entity, Fx, OrderError, Store, Vec2};
 use super::refused;
 use crate::{Agenda, Fighter, Task, Waypoint, limits};
 
-/// A larger group is measured by so many of its units.
+/// The size of the sample by which a larger group is measured.
 const SAMPLE: usize = 1024;
 
 /// Where a group is, and how wide a blob it makes.
@@ -35,7 +35,7 @@ impl Group {
         let mean = |sum: i64| Fx::from_bits((sum / count.max(1)) as i32);
         Self {
             centre: Vec2::new(mean(x), mean(y)),
-            // Half as wide again as at rest, since a marching crowd is looser.
+            // The blob is half as wide again as at rest, since a marching crowd is looser.
             radius: Fx::from_bits(
                 i32::try_from(area.saturating_mul(stride as u64).isqrt() * 384).unwrap_or(i32::MAX),
             ),
@@ -137,7 +137,7 @@ fn begin(
     group: Group,
     task: Task,
 ) {
-    // In a loop of their own, since the engine applies a run of marches together.
+    // The marches get a loop of their own, since the engine applies a run of them together.
     for &unit in units {
         match task {
             Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {

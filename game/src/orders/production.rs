@@ -54,7 +54,7 @@ fn factories<'a>(
 pub struct Produce {
     /// The name of a kind.
     pub kind: String,
-    /// How many: all or none.
+    /// How many to make. If the player can't have them all, the order is refused.
     #[serde(default = "one")]
     pub count: u16,
     /// Whether they join the end of the queue, as they do unless a scenario says otherwise, or come
@@ -72,7 +72,7 @@ fn yes() -> bool {
 }
 
 impl Produce {
-    /// So many of a kind, at the end of the queue.
+    /// An order for `count` of a kind, at the end of the queue.
     pub fn new(kind: &str, count: u16) -> Self {
         Self {
             kind: kind.into(),
@@ -178,7 +178,7 @@ impl Order for Cancel {
 pub struct Rally {
     /// A point on the map.
     pub to: Vec2,
-    /// Whether it is one more waypoint after the earlier ones.
+    /// Whether the point is one more waypoint after the earlier ones.
     #[serde(default)]
     pub queue: bool,
 }
@@ -227,7 +227,7 @@ pub struct Build {
     pub kind: String,
     /// The building's centre.
     pub at: Vec2,
-    /// Whether it waits behind the builder's other orders. Then the funds needn't be there yet.
+    /// Whether the order waits behind the builder's others. Then the funds needn't be there yet.
     #[serde(default)]
     pub queue: bool,
 }

@@ -18,13 +18,13 @@ macro_rules! march {
         pub struct $name {
             /// A point on the map.
             pub to: Vec2,
-            /// Whether it waits behind the units' other orders.
+            /// Whether the order waits behind the units' others.
             #[serde(default)]
             pub queue: bool,
         }
 
         impl $name {
-            /// To a point, at once.
+            /// An order to a point that takes effect at once.
             pub fn to(to: Vec2) -> Self {
                 Self { to, queue: false }
             }
@@ -65,7 +65,7 @@ macro_rules! halt {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, Deserialize)]
         #[serde(default, deny_unknown_fields)]
         pub struct $name {
-            /// Whether it waits behind the units' other orders.
+            /// Whether the order waits behind the units' others.
             pub queue: bool,
         }
 
@@ -92,9 +92,9 @@ halt! {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Attack {
-    /// The enemy.
+    /// The enemy to attack.
     pub target: Entity,
-    /// Whether it waits behind the units' other orders.
+    /// Whether the order waits behind the units' others.
     #[serde(default)]
     pub queue: bool,
 }
@@ -108,7 +108,7 @@ impl Order for Attack {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        // One answer for the dead and the hidden, so that it tells nothing about either.
+        // The dead and the hidden get one answer, so that it tells nothing about either.
         let seen = context
             .body(self.target)
             .filter(|target| sees(context, issued.player, target));
@@ -135,7 +135,7 @@ impl Order for Attack {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Resign {
-    /// Whether it waits until one of the named units has done its other orders.
+    /// Whether the order waits until one of the named units has done its others.
     pub queue: bool,
 }
 

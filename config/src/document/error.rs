@@ -1,4 +1,4 @@
-//! Words what a type's `Deserialize` finds wrong with a value.
+//! Turns what a type's `Deserialize` finds wrong with a value into a message.
 
 use std::fmt::Display;
 
@@ -6,12 +6,12 @@ use serde::de::{self, Expected, Unexpected};
 
 use crate::spelling;
 
-/// A cause without a place. It is plain text, which is all that survives `erased_serde`.
+/// An error without a position. It is plain text, which is all that survives `erased_serde`.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(super) struct Complaint(String);
+pub(super) struct ValueError(String);
 
-impl de::Error for Complaint {
+impl de::Error for ValueError {
     fn custom<T: Display>(cause: T) -> Self {
         Self(cause.to_string())
     }

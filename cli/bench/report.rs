@@ -11,23 +11,23 @@ use super::churn::{Counts, Event};
 use super::usage::peak_memory;
 use crate::cli::console::Fields;
 
-const PHASES: [&str; 5] = ["early", "script", "collision", "late", "cleanup"];
+const PHASES: [&str; 5] = ["early", "text", "collision", "late", "cleanup"];
 
-pub(super) struct Figures {
+pub(super) struct Report {
     pub name: &'static str,
     pub rounds: u32,
     pub tile_size: Fx,
-    /// As the timing began.
+    /// The number of units when the timing began.
     pub first_units: usize,
     pub ending: Ending,
     /// The mean share of the units that had a target.
     pub fighting: f64,
-    /// All the time, over the units that were alive in each tick.
+    /// The whole time, divided by the sum of the units that were alive in each tick.
     pub ns_per_unit: f64,
     pub wall: Times,
-    /// The mean of each.
+    /// The mean time of each phase.
     pub phases: [Duration; 5],
-    pub churn: Option<ChurnFigures>,
+    pub churn: Option<ChurnReport>,
 }
 
 /// The world after the last tick.
@@ -63,7 +63,7 @@ pub(super) struct Times {
 }
 
 impl Times {
-    /// Of the steps from `start` on.
+    /// The statistics of the steps from `start` on.
     pub fn of(times: &[Duration], start: Tick) -> Self {
         let (&slowest, steps) = times.iter().zip(1..).max().expect("a tick was timed");
         Self {
@@ -78,13 +78,13 @@ impl Times {
     }
 }
 
-pub(super) struct ChurnFigures {
+pub(super) struct ChurnReport {
     processor: Times,
     slowest_by_event: BTreeMap<Event, Duration>,
     counts: Counts,
 }
 
-impl ChurnFigures {
+impl ChurnReport {
     pub fn of(processor: &[Duration], start: Tick, counts: Counts) -> Self {
         let mut slowest_by_event = BTreeMap::new();
         for (number, &time) in (0..).zip(processor) {
@@ -126,7 +126,7 @@ pub(super) fn median(mut times: Vec<Duration>) -> Duration {
     *times.select_nth_unstable(middle).1
 }
 
-/// To a thousandth.
+/// Rounds to a thousandth.
 pub(super) fn rounded(value: f64) -> f64 {
     (value * 1000.0).round() / 1000.0
 }
@@ -152,7 +152,7 @@ fn listed(times: impl Iterator<Item = (&'static str, Duration)>) -> String {
     parts.join(", ")
 }
 
-impl Figures {
+impl Report {
     fn phases(&self) -> impl Iterator<Item = (&'static str, Duration)> {
         PHASES.into_iter().zip(self.phases)
     }
@@ -180,11 +180,11 @@ impl Figures {
             "body_mb": mb(diagnostics.index.body_bytes),
             "index_mb": mb(diagnostics.index.index_bytes),
         }));
-        fields.and(self.churn.as_ref().map_or(json!({}), ChurnFigures::fields))
+        fields.and(self.churn.as_ref().map_or(json!({}), ChurnReport::fields))
     }
 }
 
-impl fmt::Display for Figures {
+impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let ending = &self.ending;
         let index = self.ending.diagnostics.index;
@@ -234,7 +234,7 @@ impl fmt::Display for Times {
     }
 }
 
-impl fmt::Display for ChurnFigures {
+impl fmt::Display for ChurnReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let times = &self.processor;
         let counts = self.counts;

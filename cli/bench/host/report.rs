@@ -8,7 +8,7 @@ use phalanx_sim::World;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::cli::bench::figures::rounded;
+use crate::cli::bench::report::rounded;
 use crate::cli::bench::usage::resident_memory;
 use crate::cli::console::Fields;
 

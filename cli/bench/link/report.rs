@@ -6,29 +6,30 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::relay::HEADER_BYTES;
-use crate::cli::bench::figures::rounded;
+use crate::cli::bench::report::rounded;
 use crate::cli::console::Fields;
 
 /// A turn is on time if it takes no longer than the link's delay and this.
 const ALLOWANCE: Duration = Duration::from_millis(100);
 
-pub(super) struct Figures {
+pub(super) struct Report {
     pub(super) units: u32,
     pub(super) delay: Duration,
-    /// For each turn, from its sealing until the client had simulated it. Sorted, and not empty.
+    /// For each turn, the time from its sealing until the client had simulated it. Sorted, and not
+    /// empty.
     pub(super) latencies: Vec<Duration>,
     /// What the server sent to that client meanwhile.
     pub(super) packets: u64,
     pub(super) bytes: u64,
     pub(super) time: Duration,
-    /// From a spectator's first packet to its welcome, and on to its loaded world.
+    /// The times from a spectator's first packet to its welcome, and on to its loaded world.
     pub(super) welcome_time: Duration,
     pub(super) load_time: Duration,
     /// `None` if the match was so young that the spectator got its setup alone.
     pub(super) snapshot_bytes: Option<u64>,
 }
 
-impl Figures {
+impl Report {
     pub(super) fn on_time(&self) -> f64 {
         let limit = self.delay + ALLOWANCE;
         self.latencies.partition_point(|&latency| latency <= limit) as f64
@@ -66,7 +67,7 @@ impl Figures {
     }
 }
 
-impl fmt::Display for Figures {
+impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} units", self.units)?;
         writeln!(

@@ -1,4 +1,4 @@
-//! What people do around the simulation: seats, the lobby, chat and pauses.
+//! What people do outside the simulation: seats, the lobby, chat and pauses.
 
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
@@ -41,13 +41,13 @@ pub enum Audience {
 /// A line of chat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chat {
-    /// The tick at which the speaker heard the match.
+    /// The tick that the speaker was being shown.
     pub tick: Tick,
     /// The speaker's seat, unless it is a spectator.
     pub player: Option<PlayerId>,
     /// The speaker's name.
     pub name: Name,
-    /// Who hears it.
+    /// Who hears the line.
     pub audience: Audience,
     /// What was said.
     pub line: Line,
@@ -56,10 +56,10 @@ pub struct Chat {
 /// A line of chat that may be sent again until it has come back, and is heard once.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Say {
-    /// Drawn at random by the speaker.
+    /// The line's id, drawn at random by the speaker.
     #[serde(with = "crate::json::wide")]
     pub id: u64,
-    /// Who is to hear it.
+    /// Who is to hear the line.
     pub audience: Audience,
     /// What is said.
     pub line: Line,
@@ -68,7 +68,7 @@ pub struct Say {
 /// A line of chat that may come more than once. Its speaker and its id tell a repeat.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ChatLine {
-    /// That of its [`Say`], or else one that the server has chosen.
+    /// The id of the line's [`Say`], or else one that the server has chosen.
     #[serde(with = "crate::json::wide")]
     pub id: u64,
     /// The line.
@@ -96,10 +96,10 @@ pub enum Denial {
     /// The client asks or chats too often.
     #[error("too many requests; wait a moment")]
     TooOften,
-    /// It is for players, and the client is a spectator or is out.
+    /// The request is for players, and the client is a spectator or is out.
     #[error("only a player who is still in the match may do that")]
     NotAPlayer,
-    /// It does not fit the match's phase.
+    /// The request does not fit the match's phase.
     #[error("that cannot be done in this phase of the match")]
     NotNow,
     /// The player has used up the time for pauses.
@@ -114,10 +114,7 @@ pub enum Denial {
 }
 
 impl Denial {
-    /// The denial of a team, cut to its limit.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
+    /// The denial of a choice of team, with its cause cut to the limit.
     pub fn team(cause: impl Into<String>) -> Self {
         Self::Team(text::cut(cause.into()))
     }
@@ -135,11 +132,11 @@ impl Denial {
     }
 }
 
-/// Where a match is in its life.
+/// The phase of a match, from the lobby to its end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Phase {
-    /// It starts when every seat is taken and ready.
+    /// The match starts when every seat is taken and ready.
     Lobby,
     /// The clock runs.
     Running,
@@ -170,17 +167,17 @@ impl Phase {
 pub struct SeatView {
     /// The seat.
     pub player: PlayerId,
-    /// Its player's name, or its bot's.
+    /// The name of the seat's player or bot.
     pub name: Name,
     /// Seats with the same number are allies.
     pub team: u16,
-    /// Who plays it.
+    /// Who plays the seat.
     pub occupant: Occupant,
     /// Whether a client is there now.
     pub connected: bool,
     /// In the lobby: whether the match may start.
     pub ready: bool,
-    /// Whether it is out of the match for good.
+    /// Whether the seat is out of the match for good.
     pub forfeited: bool,
 }
 
@@ -203,7 +200,7 @@ impl SeatView {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Occupant {
-    /// Nobody yet.
+    /// Nobody has taken the seat yet.
     Vacant,
     /// A client, which may be away.
     Client,

@@ -25,8 +25,8 @@ pub(super) struct Origins {
 }
 
 impl Sources {
-    /// Blames the field if it is written, or else the nearest thing around it that is.
-    pub fn blame(&self, setup: &Setup, error: &SetupError) -> ConfigError {
+    /// Points at the field if it is written, or else at the nearest thing around it that is.
+    pub fn locate(&self, setup: &Setup, error: &SetupError) -> ConfigError {
         let top = match Node::root(&self.scenario) {
             Ok(top) => top,
             Err(unreadable) => return unreadable,

@@ -5,24 +5,24 @@ use std::fmt::Write;
 
 use phalanx_sim::setup::Map;
 
-/// Units for each square unit of ground: a loose crowd, with about 20 neighbours within 5 units.
+/// Units for each square world unit: a loose crowd, with about 20 neighbours within 5 world units.
 pub(super) const DENSITY: f64 = 0.25;
 /// The unarmed kind that marches.
 pub(super) const RUNNER: &str = r#"kinds: { "runner": (radius: 0.5, speed: 4.6) },"#;
 
 type Point = (f64, f64);
 
-pub(super) struct Stage {
+pub(super) struct Workload {
     pub name: &'static str,
     pub scenario: String,
-    /// In place of the scenario's open ground.
+    /// The map that replaces the scenario's open ground.
     pub map: Option<Map>,
     /// The ticks that pass before the timing starts.
     pub warm_up: u32,
     pub churns: bool,
 }
 
-impl Stage {
+impl Workload {
     pub fn new(name: &'static str, scenario: String) -> Self {
         Self {
             name,
@@ -35,12 +35,12 @@ impl Stage {
 }
 
 #[derive(Default)]
-pub(super) struct Script {
+pub(super) struct ScenarioText {
     spawns: String,
     orders: String,
 }
 
-impl Script {
+impl ScenarioText {
     pub fn spawn(
         &mut self,
         group: u32,
