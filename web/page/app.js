@@ -71,7 +71,7 @@ export class App {
   /** A page that has shown nothing yet leaves the last one's place as it is. */
   #savePlace() {
     const { stage, session, identity } = this;
-    if (stage?.isFramed) identity.shelf.set("camera", [stage.camera.x, stage.camera.y, stage.camera.zoom]);
+    if (stage?.isFramed) identity.storage.set("camera", [stage.camera.x, stage.camera.y, stage.camera.zoom]);
     session.bookmark.save();
   }
 
@@ -84,7 +84,7 @@ export class App {
         warn: (text) => notices.warn(text),
       });
       this.#resize();
-      const camera = this.identity.shelf.get("camera");
+      const camera = this.identity.storage.get("camera");
       if (camera) this.stage.restoreCamera(camera);
       this.stage.loaded.then(() => this.wake());
     }

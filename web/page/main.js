@@ -4,21 +4,21 @@ import { App } from "./app.js";
 import { Renderer } from "./draw/renderer.js";
 import { Identity } from "./net/identity.js";
 import { Link } from "./net/link.js";
-import { showCurtain } from "./ui/curtain.js";
+import { showSplash } from "./ui/splash.js";
 import { byId } from "./ui/dom.js";
 
 /** @returns {App | undefined} */
 function start() {
   const link = Link.take();
   if (!link) {
-    showCurtain("No match in this link", "Open the whole link that the server printed. It ends in #MATCH/SECRET.");
+    showSplash("No match in this link", "Open the whole link that the server printed. It ends in #MATCH/SECRET.");
     return undefined;
   }
   const canvas = byId("map", HTMLCanvasElement);
   // This comes before the hello, so a browser that cannot play takes no seat.
   const renderer = Renderer.open(canvas, () => app?.wake());
   if (!renderer) {
-    showCurtain(
+    showSplash(
       "This browser has no WebGL2",
       "Phalanx draws with it. Turn on hardware acceleration, or try another browser.",
     );
@@ -36,7 +36,7 @@ export const app = (() => {
     return start();
   } catch (error) {
     console.error(error);
-    showCurtain("The page could not start", String(error));
+    showSplash("The page could not start", String(error));
     return undefined;
   }
 })();

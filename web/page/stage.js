@@ -6,9 +6,9 @@ import { numbersOf, produces } from "./input/actions.js";
 import { Commander } from "./input/commander.js";
 import { Selector } from "./input/selector.js";
 import { Camera } from "./model/camera.js";
-import { Field, eachSquare } from "./model/field.js";
+import { Battlefield, eachSquare } from "./model/battlefield.js";
 import { coloursOf } from "./model/palette.js";
-import { EVERYWHERE, heartOf, unitsIn } from "./model/picking.js";
+import { EVERYWHERE, middleOf, unitsIn } from "./model/picking.js";
 import { Selection } from "./model/selection.js";
 import { Viewport } from "./model/viewport.js";
 
@@ -43,7 +43,7 @@ export class Stage {
    */
   constructor(scene, session, listener) {
     this.#session = session;
-    this.field = new Field(scene, (event) => {
+    this.field = new Battlefield(scene, (event) => {
       this.effects.note(event, this.colours);
       listener.event(event);
     });
@@ -149,7 +149,7 @@ export class Stage {
     } else if (slots.length === 0 && player !== null && field.isPartial) {
       selection.locate({ all: true, kinds: numbersOf(field.rules.kinds, produces) }, goTo);
     } else {
-      goTo(heartOf(field, slots));
+      goTo(middleOf(field, slots));
     }
   }
 
@@ -170,7 +170,7 @@ export class Stage {
     if (player === null) return undefined;
     const own = unitsIn(field, player, EVERYWHERE);
     const factories = own.filter((slot) => produces(field.kindAt(slot)));
-    let home = heartOf(field, factories.length > 0 ? factories : own);
+    let home = middleOf(field, factories.length > 0 ? factories : own);
     const density = field.minimap ?? field.overview;
     if (home || !density) return home;
     let most = 0;

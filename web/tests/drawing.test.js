@@ -69,7 +69,7 @@ test("a browser without WebGL2 is told so, and takes no seat", async (context) =
   const blind = await rig.open(link, (page) =>
     page.addInitScript("HTMLCanvasElement.prototype.getContext = () => null"),
   );
-  await blind.shows("#curtain", "no WebGL2");
+  await blind.shows("#splash", "no WebGL2");
   const tab = await rig.open(link);
   await tab.shows("#seats li:first-child", "you");
 });

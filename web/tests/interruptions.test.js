@@ -75,7 +75,7 @@ test("the camera and the groups outlast a reload that never connects", async (co
 
   answers = false;
   await tab.page.reload();
-  await tab.shows("#curtain", "Connecting");
+  await tab.shows("#splash", "Connecting");
   answers = true;
   await tab.page.reload();
   await tab.shows("#group-list", /^16$/);
@@ -93,7 +93,7 @@ test("the first tab takes its seat back from a second that has closed", async (c
   await first.page.evaluate((url) => void open(url, "", "noopener"), link);
   const second = new Tab(await opening);
   await second.shows("#group-list", /^16$/);
-  await first.shows("#curtain", "taken this seat");
+  await first.shows("#splash", "taken this seat");
   await second.page.close();
 
   await first.page.reload();
@@ -118,7 +118,7 @@ test("the secret leaves the address bar, and the operator's name outranks the br
   await tab.shows("#seats", /Red\s*you/);
   await tab.page.goto(seat_links[1]);
   await tab.shows("#seats", /Ada\s*you/);
-  await (await rig.open(tab.page.url())).shows("#curtain", "No match in this link");
+  await (await rig.open(tab.page.url())).shows("#splash", "No match in this link");
 });
 
 test("chat arrives once and stays, through a cut, a reload, a restart and the end", async (context) => {

@@ -11,7 +11,7 @@ import { Playhead } from "../page/model/playhead.js";
 import { Rules } from "../page/model/rules.js";
 import { Units } from "../page/model/units.js";
 import { eachMove } from "../page/net/decode.js";
-import { Ledger } from "../page/net/ledger.js";
+import { Unacked } from "../page/net/unacked.js";
 import { ORDER_WINDOW, cut } from "../page/net/protocol.js";
 
 const base64 = (/** @type {ArrayLike<number>} */ bytes) => Buffer.from(Uint8Array.from(bytes)).toString("base64");
@@ -70,7 +70,7 @@ test("a view's parts apply in their order", () => {
 });
 
 /** A browser's storage. */
-function shelf() {
+function fakeStorage() {
   const kept = new Map();
   return {
     get: (/** @type {string} */ key) => JSON.parse(kept.get(key) ?? "null"),
@@ -82,15 +82,15 @@ const STOP = { name: "Stop", squad: 1, kinds: [0], part: [0, 1], fields: null };
 
 test("selections and orders are sent again after a reload or a restart, but not on what a power cut took", () => {
   const again = (/** @type {{next_sequence?: number, last?: number, kept_ids?: number}} */ lost) => {
-    const storage = shelf();
-    const before = new Ledger(storage);
+    const storage = fakeStorage();
+    const before = new Unacked(storage);
     before.resume({ epoch: "a", next_sequence: 5 }, { last: 3, kept_ids: 0 });
     before.noteId(20);
     for (let order = 0; order < 3; order++) before.issue({ ...STOP, squad: before.select(0, {}).squad }, false);
     before.confirm(5);
     assert.equal(before.settle(6, true)?.command.squad, 5);
     const server = { epoch: "b", next_sequence: 7, last: 5, kept_ids: 20, ...lost };
-    const { selects, commands, hasLost } = new Ledger(storage).resume(server, server);
+    const { selects, commands, hasLost } = new Unacked(storage).resume(server, server);
     return [selects.map((it) => it.squad), commands.map((it) => it.sequence), hasLost];
   };
   assert.deepEqual(again({}), [[6], [5, 7], false]);
@@ -100,10 +100,10 @@ test("selections and orders are sent again after a reload or a restart, but not 
 });
 
 test("no more orders are numbered than the server keeps receipts for", () => {
-  const ledger = new Ledger({ get: () => null, set: () => {} });
-  while (ledger.issue(STOP, false));
-  ledger.settle(0, true);
-  assert.equal(ledger.issue(STOP, false)?.sequence, ORDER_WINDOW);
+  const unacked = new Unacked({ get: () => null, set: () => {} });
+  while (unacked.issue(STOP, false));
+  unacked.settle(0, true);
+  assert.equal(unacked.issue(STOP, false)?.sequence, ORDER_WINDOW);
 });
 
 /**

@@ -158,7 +158,7 @@ test("on a phone nothing covers the map's middle or a control, with long names a
   // The server would let so many lines through only slowly.
   await tab.read(({ session }, name) => {
     const chat = { player: 2, name, audience: "Team", line: "W".repeat(500) };
-    session.conversation.hear(Array.from({ length: 30 }, (_, id) => ({ id: String(id), chat })));
+    session.chatLog.hear(Array.from({ length: 30 }, (_, id) => ({ id: String(id), chat })));
   }, LONGEST_NAME);
   await checkLayout(tab, "the lobby");
 

@@ -101,7 +101,7 @@ test("a new tab on the open link returns to the seat that the browser had, and n
   const { link } = await rig.serve("skirmish.ron", AGAINST_IDLE);
   const tab = await rig.open(link);
   await tab.begin();
-  await (await rig.open(link)).shows("#curtain", "no free seat");
+  await (await rig.open(link)).shows("#splash", "no free seat");
 
   for (const isNewTab of [true, false]) {
     if (isNewTab) await tab.page.evaluate(() => sessionStorage.clear());
@@ -212,6 +212,6 @@ test("markup in a name and in chat stays text", async (context) => {
 test("a wrong link says what is wrong", async (context) => {
   const rig = await Rig.of(context);
   const { http, link } = await rig.serve("skirmish.ron");
-  await (await rig.open(http)).shows("#curtain", "No match in this link");
-  await (await rig.open(link.slice(0, -32) + "0".repeat(32))).shows("#curtain", "not valid");
+  await (await rig.open(http)).shows("#splash", "No match in this link");
+  await (await rig.open(link.slice(0, -32) + "0".repeat(32))).shows("#splash", "not valid");
 });

@@ -90,8 +90,8 @@ test("a replay's chat is that up to its place, however often that is passed", as
   await tab.begin();
   const passes = (/** @type {number} */ tick) => tab.until(() => tab.read(({ stage }, it) => stage.field.units.tick > it, tick));
   await passes(10);
-  await tab.read(({ session }) => session.conversation.say("All", "hello"));
-  await tab.until(() => tab.read(({ session }) => session.conversation.unsent.length === 0));
+  await tab.read(({ session }) => session.chatLog.say("All", "hello"));
+  await tab.until(() => tab.read(({ session }) => session.chatLog.unsent.length === 0));
   await tab.read(({ session }) => session.request("Resign"));
   await tab.button("Watch the replay").click();
   const log = () => tab.page.locator("#chat-log bdi").allTextContents();

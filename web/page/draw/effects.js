@@ -3,7 +3,7 @@
 import { Shape, isPoint } from "../model/rules.js";
 import { Mark } from "./marks.js";
 
-/** @import { Field } from "../model/field.js" */
+/** @import { Battlefield } from "../model/battlefield.js" */
 /** @import { Point } from "../model/rules.js" */
 /** @import { Happening } from "../net/protocol.js" */
 /** @import { Marks } from "./marks.js" */
@@ -33,7 +33,7 @@ export class Effects {
   #scorches = [];
   #field;
 
-  /** @param {Field} field */
+  /** @param {Battlefield} field */
   constructor(field) {
     this.#field = field;
   }

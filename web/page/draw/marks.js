@@ -7,7 +7,7 @@ const FLOATS = 8;
 
 /** What `phase` means is beside each. */
 export const Mark = Object.freeze({
-  /** Its opacity, as for the next four. */
+  /** The value is the opacity, as for the next four. */
   ring: 0,
   route: 1,
   dot: 2,
@@ -19,9 +19,9 @@ export const Mark = Object.freeze({
   zone: 6,
   /** The share of a circle. */
   arc: 7,
-  /** Its brightness. It is brightest at its second end. */
+  /** The value is the brightness, which is highest at the second end. */
   tracer: 8,
-  /** Its age, from 0 to 1. */
+  /** The value is the age, from 0 to 1. */
   blast: 9,
 });
 

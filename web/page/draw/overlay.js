@@ -1,6 +1,6 @@
 // What a frame shows beside terrain, units and effects: zones, the overview, and what the player has ordered.
 
-import { eachSquare } from "../model/field.js";
+import { eachSquare } from "../model/battlefield.js";
 import { BAD, GOLD, GOOD, NEUTRAL } from "../model/palette.js";
 import { isPoint, listOf } from "../model/rules.js";
 import { unwrap } from "../net/protocol.js";

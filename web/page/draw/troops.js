@@ -6,7 +6,7 @@ import { Shape } from "../model/rules.js";
 import { Program, Quads, Rows } from "./gl.js";
 import { SILHOUETTES } from "./silhouettes.js";
 
-/** @import { Field } from "../model/field.js" */
+/** @import { Battlefield } from "../model/battlefield.js" */
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Lens } from "./gl.js" */
 
@@ -97,7 +97,7 @@ const NO_HEALTH = 1.01;
 /**
  * A row for each unit: buildings first and aircraft last, which is the order that they lie in.
  * @param {Rows} rows
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {number[]} colours
  * @param {Set<number>} selected
  */
@@ -188,7 +188,8 @@ export class Troops {
    */
   portrait({ shape }, colour, side) {
     const gl = this.#gl;
-    const [frame, target] = [gl.createFramebuffer(), gl.createRenderbuffer()];
+    const frame = gl.createFramebuffer();
+    const target = gl.createRenderbuffer();
     gl.bindRenderbuffer(gl.RENDERBUFFER, target);
     gl.renderbufferStorage(gl.RENDERBUFFER, gl.RGBA8, side, side);
     gl.bindFramebuffer(gl.FRAMEBUFFER, frame);

@@ -54,7 +54,7 @@ const STANDARD = [
 const KNOWN = new Set([...STANDARD.map((action) => action.order), "Attack", "Produce", "Build", "Resign"]);
 const PRODUCE_KEYS = "QWERTYUI";
 const BUILD_KEYS = "ZXCVBN";
-/** It queues without Shift, since Firefox opens its own menu on Shift and a right click. */
+/** The key that queues orders without Shift, since Firefox opens its own menu on Shift and a right click. */
 export const QUEUE_KEY = "D";
 
 /**

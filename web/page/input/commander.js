@@ -1,7 +1,7 @@
 // Turns what the player points at and presses into orders.
 
 import { GivenOrders } from "../model/given.js";
-import { heartOf, isFreeSite, unitAt } from "../model/picking.js";
+import { middleOf, isFreeSite, unitAt } from "../model/picking.js";
 import { secondsUntilBuilt } from "../model/sites.js";
 import { actionsFor, canHit, isStandard, moves, numbersOf, produces } from "./actions.js";
 
@@ -44,7 +44,7 @@ export class Commander {
     this.#session = session;
     this.#stage = stage;
     this.#warn = warn;
-    this.#given = new GivenOrders((sequence) => session.orders.ledger.isOpen(sequence));
+    this.#given = new GivenOrders((sequence) => session.orders.unacked.isOpen(sequence));
   }
 
   /** Whether the selection takes this player's orders. */
@@ -271,7 +271,7 @@ export class Commander {
       queue: fields.queue,
       kind: rules.kinds.find(({ name }) => name === fields.kind),
       count: fields.count ?? 1,
-      from: pointOf(heartOf(field, slots)),
+      from: pointOf(middleOf(field, slots)),
       to: pointOf(goal),
     };
     this.#given.add(given, performance.now() / 1000);

@@ -37,7 +37,7 @@ export class GivenOrders {
     this.#isUnanswered = isUnanswered;
   }
 
-  /** Those that have had no receipt, and that no later one replaces. */
+  /** The orders that have had no receipt, and that no later one replaces. */
   get unanswered() {
     this.#unanswered = this.#unanswered.filter(({ sequence }) => this.#isUnanswered(sequence));
     return this.#unanswered;

@@ -16,7 +16,7 @@ export class Ground {
     this.columns = scene.width;
     this.rows = scene.height;
     this.tile = scene.tile_size;
-    /** In units, like `height`. */
+    /** The width in world units, like `height`. */
     this.width = this.columns * this.tile;
     this.height = this.rows * this.tile;
     this.obstacles = scene.obstacles;

@@ -1,10 +1,10 @@
 // Finds units by where they are drawn.
 
-/** @import { Field } from "./field.js" */
+/** @import { Battlefield } from "./battlefield.js" */
 
 /**
  * The slot of the unit under a point, or else of the nearest within `slack` of it.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {[number, number]} point
  * @param {number} slack
  * @param {number} reach A unit whose centre is this near counts, however small it is.
@@ -26,7 +26,7 @@ export function unitAt(field, [x, y], slack, reach) {
 
 /**
  * The slots of a player's units that reach into an area.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {number} player
  * @param {number[]} area Left, top, right and bottom.
  */
@@ -47,11 +47,11 @@ export const EVERYWHERE = [-Infinity, -Infinity, Infinity, Infinity];
 
 /**
  * Where the unit is that is nearest to the middle of some. The middle itself may be empty.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {number[]} slots
  * @returns {[number, number] | undefined}
  */
-export function heartOf({ units }, slots) {
+export function middleOf({ units }, slots) {
   if (slots.length === 0) return undefined;
   const x = slots.reduce((sum, slot) => sum + units.x[slot], 0) / slots.length;
   const y = slots.reduce((sum, slot) => sum + units.y[slot], 0) / slots.length;
@@ -62,7 +62,7 @@ export function heartOf({ units }, slots) {
 
 /**
  * Whether a building fits at a point, as far as this client can tell.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {number} x
  * @param {number} y
  * @param {number} radius

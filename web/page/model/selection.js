@@ -5,7 +5,7 @@ import { Squad } from "./squad.js";
 
 /** @import { Orders } from "../net/orders.js" */
 /** @import { Recipe, Roster } from "../net/protocol.js" */
-/** @import { Field } from "./field.js" */
+/** @import { Battlefield } from "./battlefield.js" */
 /** @import { Kind } from "./rules.js" */
 
 /** The server's slots: the selection, then a group for each digit, then two for the page's own use. */
@@ -28,7 +28,7 @@ export class Selection {
   #search;
 
   /**
-   * @param {Field} field
+   * @param {Battlefield} field
    * @param {{player: number | null, orders: Pick<Orders, "isReady" | "select">}} seat
    */
   constructor(field, seat) {

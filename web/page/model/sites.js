@@ -1,12 +1,12 @@
 // Buildings that are not finished.
 
-/** @import { Field } from "./field.js" */
+/** @import { Battlefield } from "./battlefield.js" */
 /** @import { Kind } from "./rules.js" */
 /** @import { Selection } from "./selection.js" */
 
 /**
  * How far a building is, and the seconds that it still needs, unless it is finished.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {number} slot
  */
 export function progressOf(field, slot) {
@@ -19,7 +19,7 @@ export function progressOf(field, slot) {
 
 /**
  * The slots of the sites in view.
- * @param {Field} field
+ * @param {Battlefield} field
  */
 function sitesOf({ units }) {
   return units.holdersOf("construction").flatMap((id) => units.slotOf(id) ?? []);
@@ -27,7 +27,7 @@ function sitesOf({ units }) {
 
 /**
  * The seconds until the first of some selected units is finished, if all of them are sites.
- * @param {Field} field
+ * @param {Battlefield} field
  * @param {Selection} selection
  * @param {(kind: Kind) => boolean} suits
  */

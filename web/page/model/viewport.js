@@ -1,10 +1,10 @@
 // Decides what to ask the server to show: the whole map while that is cheap, and else what is around the screen.
 
-import { unitsInAll } from "./field.js";
+import { unitsInAll } from "./battlefield.js";
 
 /** @import { Look } from "../net/protocol.js" */
 /** @import { Camera } from "./camera.js" */
-/** @import { Field } from "./field.js" */
+/** @import { Battlefield } from "./battlefield.js" */
 
 /** With more units in sight than the first it crops, until there are fewer than the second. */
 const MANY_UNITS = 4000;
@@ -20,7 +20,7 @@ export class Viewport {
   /**
    * The look to send, if the last one no longer does.
    * @param {Camera} camera
-   * @param {Pick<Field, "minimap" | "ground" | "rules">} field
+   * @param {Pick<Battlefield, "minimap" | "ground" | "rules">} field
    * @returns {Look | undefined}
    */
   update(camera, { minimap, ground, rules }) {

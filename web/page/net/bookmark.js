@@ -1,19 +1,19 @@
 // Where a replay stands, so that a reload or a new connection goes on from there.
 
 /** @import { Timeline, Variant } from "./protocol.js" */
-/** @import { Shelf } from "./shelf.js" */
+/** @import { JsonStorage } from "./storage.js" */
 
 export class Bookmark {
-  #shelf;
+  #storage;
   /** @type {Pick<Timeline, "tick" | "playing" | "speed" | "fog"> | null} There is none in a match. */
   #place;
   /** The viewer begins at the first tick, which must not be taken for the place. */
   #isReturning = false;
 
-  /** @param {Shelf} shelf */
-  constructor(shelf) {
-    this.#shelf = shelf;
-    this.#place = shelf.get("bookmark");
+  /** @param {JsonStorage} storage */
+  constructor(storage) {
+    this.#storage = storage;
+    this.#place = storage.get("bookmark");
   }
 
   /**
@@ -45,6 +45,6 @@ export class Bookmark {
   }
 
   save() {
-    this.#shelf.set("bookmark", this.#place);
+    this.#storage.set("bookmark", this.#place);
   }
 }

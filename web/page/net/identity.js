@@ -1,14 +1,14 @@
 // Who this tab is to the server, and where it keeps what has to outlast a reload.
 
 import { NAME_BYTES, PROTOCOL, cut, randomHex } from "./protocol.js";
-import { Shelf } from "./shelf.js";
+import { JsonStorage } from "./storage.js";
 
 /** @import { Link, Token } from "./link.js" */
 
 const LOGIN_BYTES = 16;
 
 export class Identity {
-  #profile = new Shelf(() => localStorage, "phalanx/");
+  #profile = new JsonStorage(() => localStorage, "phalanx/");
   #tab;
   /** @type {Token} A login holds its seat only with the token that it came in with. */
   #token;
@@ -19,9 +19,9 @@ export class Identity {
   constructor(link) {
     this.link = link;
     const prefix = `phalanx/${link.token.match_id}/${link.token.secret}/`;
-    this.#tab = new Shelf(() => sessionStorage, prefix);
-    /** For what is on screen in this tab. A match and its replay each have their own. */
-    this.shelf = new Shelf(() => sessionStorage, `${prefix}${link.wantsReplay ? "replay" : "match"}/`);
+    this.#tab = new JsonStorage(() => sessionStorage, prefix);
+    /** The storage for what is on screen in this tab. A match and its replay each have their own. */
+    this.storage = new JsonStorage(() => sessionStorage, `${prefix}${link.wantsReplay ? "replay" : "match"}/`);
     this.#token = this.#tab.get("token") ?? link.seatToken ?? link.token;
     this.#tab.set("token", this.#token);
     /** @type {string} */
@@ -39,7 +39,7 @@ export class Identity {
     this.#profile.set("name", name);
   }
 
-  /** It has no name, which would replace the one that the operator gave the seat. */
+  /** The hello has no name, which would replace the one that the operator gave the seat. */
   get hello() {
     return { protocol: PROTOCOL, token: this.#token, mode: "Thin", login: this.login, resume: this.#resume };
   }

@@ -1,6 +1,6 @@
 // The link that opened this page. Its secret leaves the address bar, where a shared screen would give it away.
 
-import { Shelf } from "./shelf.js";
+import { JsonStorage } from "./storage.js";
 
 /** @typedef {{match_id: string, secret: string}} Token */
 
@@ -15,7 +15,7 @@ const KEPT_MS = 30 * 24 * 3600 * 1000;
  * @property {Record<string, Token>} seats By a link's secret, the token of the seat that it has led to.
  */
 
-const visits = new Shelf(() => localStorage, "phalanx/match/");
+const visits = new JsonStorage(() => localStorage, "phalanx/match/");
 
 export class Link {
   /** Whether the page is to show the finished match's replay. */

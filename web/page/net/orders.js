@@ -1,10 +1,10 @@
 // Sends a seat's selections and orders: each once and in order, whatever becomes of the connection.
 
-import { Ledger } from "./ledger.js";
+import { Unacked } from "./unacked.js";
 import { inWords } from "./wording.js";
 
 /** @import { Receipt, Recipe, SquadCommand, Squads, Variant, Welcome } from "./protocol.js" */
-/** @import { Shelf } from "./shelf.js" */
+/** @import { JsonStorage } from "./storage.js" */
 
 /** So many units fit one order, however scattered they are. */
 const PART_UNITS = 150_000;
@@ -18,12 +18,12 @@ export class Orders {
   #isCaughtUp = false;
 
   /**
-   * @param {Shelf} shelf
+   * @param {JsonStorage} storage
    * @param {(message: Variant) => void} send
    * @param {(text: string) => void} warn
    */
-  constructor(shelf, send, warn) {
-    this.ledger = new Ledger(shelf);
+  constructor(storage, send, warn) {
+    this.unacked = new Unacked(storage);
     this.#send = send;
     this.#warn = warn;
   }
@@ -34,7 +34,7 @@ export class Orders {
    * @param {Recipe} recipe
    */
   select(slot, recipe) {
-    const select = this.ledger.select(slot, recipe);
+    const select = this.unacked.select(slot, recipe);
     if (this.#isCaughtUp) this.#send({ Select: select });
     return select.squad;
   }
@@ -49,7 +49,7 @@ export class Orders {
     const parts = Math.max(1, Math.ceil(units / PART_UNITS));
     let sequence;
     for (let part = 0; part < parts; part++) {
-      const command = this.ledger.issue({ ...order, part: [part, parts] }, isGuess || parts > 1);
+      const command = this.unacked.issue({ ...order, part: [part, parts] }, isGuess || parts > 1);
       if (!command) this.#warn(inWords("QueueFull"));
       else if (this.#isCaughtUp) this.#send({ SquadCommand: command });
       sequence = command?.sequence ?? sequence;
@@ -68,7 +68,7 @@ export class Orders {
    * @param {Squads} squads
    */
   catchUp(welcome, squads) {
-    const { selects, commands, hasLost } = this.ledger.resume(welcome, squads);
+    const { selects, commands, hasLost } = this.unacked.resume(welcome, squads);
     const slots = [...squads.slots];
     for (const select of selects) {
       slots[select.slot] = select.squad;
@@ -84,7 +84,7 @@ export class Orders {
   /** @param {Receipt[]} receipts */
   settle(receipts) {
     for (const { sequence, outcome } of receipts) {
-      const entry = this.ledger.settle(sequence, outcome.Err === undefined);
+      const entry = this.unacked.settle(sequence, outcome.Err === undefined);
       const isByRules = typeof outcome.Err === "object" && "Rejected" in outcome.Err;
       if (entry && outcome.Err && !(entry.isQuiet && isByRules)) this.#warn(inWords(outcome.Err));
     }

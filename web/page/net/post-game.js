@@ -1,9 +1,9 @@
 // The connection to a finished match, for its result and for chat.
 
-import { Line } from "./line.js";
+import { ReconnectingSocket } from "./socket.js";
 import { isTemporary, unwrap } from "./protocol.js";
 
-/** @import { Conversation } from "./conversation.js" */
+/** @import { ChatLog } from "./chat-log.js" */
 /** @import { Identity } from "./identity.js" */
 /** @import { Summary, Variant } from "./protocol.js" */
 
@@ -16,24 +16,24 @@ import { isTemporary, unwrap } from "./protocol.js";
  */
 
 export class PostGame {
-  #line;
-  #conversation;
+  #socket;
+  #chatLog;
   #listener;
 
   /**
    * @param {Identity} identity
-   * @param {Conversation} conversation
+   * @param {ChatLog} chatLog
    * @param {Listener} listener
    */
-  constructor(identity, conversation, listener) {
-    this.#conversation = conversation;
+  constructor(identity, chatLog, listener) {
+    this.#chatLog = chatLog;
     this.#listener = listener;
-    conversation.connect(undefined);
-    this.#line = new Line("result", {
-      opened: () => this.#line.send({ Hello: { ...identity.hello, name: identity.name } }),
+    chatLog.connect(undefined);
+    this.#socket = new ReconnectingSocket("result", {
+      opened: () => this.#socket.send({ Hello: { ...identity.hello, name: identity.name } }),
       received: (message) => this.#receive(...unwrap(message)),
-      lost: () => conversation.connect(undefined),
-      beat: () => conversation.repeat(),
+      lost: () => chatLog.connect(undefined),
+      beat: () => chatLog.repeat(),
       // The server closes a connection that is idle, so that a forgotten tab holds no place.
       isWanted: () => !document.hidden,
     });
@@ -45,17 +45,17 @@ export class PostGame {
    */
   #receive(name, body) {
     if (name === "PostGame") {
-      this.#line.expectsWord = false;
-      this.#line.failures = 0;
-      this.#conversation.connect((message) => this.#line.send(message));
+      this.#socket.expectsWord = false;
+      this.#socket.failures = 0;
+      this.#chatLog.connect((message) => this.#socket.send(message));
       this.#listener.arrived(body);
     } else if (name !== "Dismissed") {
       this.#listener.received(name, body);
     } else if (isTemporary(body)) {
-      this.#line.redial();
+      this.#socket.redial();
       this.#listener.delayed(body);
     } else {
-      this.#line.close();
+      this.#socket.close();
       this.#listener.refused(body);
     }
   }

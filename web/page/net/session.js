@@ -1,8 +1,8 @@
-// The client's half of the protocol: the hello, the room, answers to views, and the end.
+// The client's half of the protocol: the hello, the lobby, answers to views, and the end.
 
 import { Bookmark } from "./bookmark.js";
-import { Conversation } from "./conversation.js";
-import { Line } from "./line.js";
+import { ChatLog } from "./chat-log.js";
+import { ReconnectingSocket } from "./socket.js";
 import { Orders } from "./orders.js";
 import { PostGame } from "./post-game.js";
 import { NAME_BYTES, cut, isTemporary, unwrap } from "./protocol.js";
@@ -64,7 +64,7 @@ export class Session {
   #identity;
   #twins;
   #listener;
-  #line;
+  #socket;
   #stepper = new Stepper((tick) => this.send({ Step: tick }));
   /** @type {End | undefined} The end, until the forfeits have come too. */
   #ending;
@@ -81,10 +81,10 @@ export class Session {
   constructor(identity, listener) {
     this.#identity = identity;
     this.#listener = listener;
-    this.orders = new Orders(identity.shelf, (message) => this.send(message), listener.warn);
-    this.conversation = new Conversation(identity.shelf);
-    this.bookmark = new Bookmark(identity.shelf);
-    this.#line = new Line(identity.link.wantsReplay ? "replay" : "match", {
+    this.orders = new Orders(identity.storage, (message) => this.send(message), listener.warn);
+    this.chatLog = new ChatLog(identity.storage);
+    this.bookmark = new Bookmark(identity.storage);
+    this.#socket = new ReconnectingSocket(identity.link.wantsReplay ? "replay" : "match", {
       opened: () => this.#greet(),
       received: (message) => this.#receive(...unwrap(message)),
       lost: () => this.#lose(),
@@ -109,7 +109,7 @@ export class Session {
   /** The seat from which it chats. After the match, one who was out is a player again. */
   get speaker() {
     if (this.end) return this.seat;
-    return this.#identity.shelf.get("spectates") && this.standing?.may_spectate ? null : this.player;
+    return this.#identity.storage.get("spectates") && this.standing?.may_spectate ? null : this.player;
   }
 
   /** @param {number} player */
@@ -131,7 +131,7 @@ export class Session {
    * @param {Variant} message
    */
   send(message) {
-    if (this.state === "open") this.#line.send(message);
+    if (this.state === "open") this.#socket.send(message);
   }
 
   /** @param {Variant} request */
@@ -156,12 +156,12 @@ export class Session {
 
   /** For a player who is out: watches the rest as a spectator, also after a reload. */
   spectate() {
-    this.#identity.shelf.set("spectates", true);
+    this.#identity.storage.set("spectates", true);
     this.#spectateIfWanted();
   }
 
   takeSeatBack() {
-    this.orders.ledger.forget();
+    this.orders.unacked.forget();
     this.#identity.forgetLogin();
     location.reload();
   }
@@ -170,7 +170,7 @@ export class Session {
   #greet() {
     const { hello, name } = this.#identity;
     const greeting = [{ Hello: hello }, { Look: this.#look }, "Subscribe", { Interactive: { name } }];
-    for (const message of [...greeting, ...this.bookmark.wayBack()]) this.#line.send(message);
+    for (const message of [...greeting, ...this.bookmark.wayBack()]) this.#socket.send(message);
   }
 
   /**
@@ -182,7 +182,7 @@ export class Session {
       case "View":
         return this.#see(body);
       case "Roster":
-        for (const { squad } of body.squads) this.orders.ledger.confirm(squad);
+        for (const { squad } of body.squads) this.orders.unacked.confirm(squad);
         return this.#listener.roster(body);
       case "Receipts":
         return this.orders.settle(body);
@@ -217,7 +217,7 @@ export class Session {
         this.#spectateIfWanted();
         break;
       case "Lines":
-        this.conversation.hear(body);
+        this.chatLog.hear(body);
         this.#spectateIfWanted();
         break;
       case "End":
@@ -246,10 +246,10 @@ export class Session {
       case "Timeline":
         this.timeline = body;
         this.bookmark.noteTimeline(body);
-        this.#line.expectsWord = false;
+        this.#socket.expectsWord = false;
         break;
       case "ChatLog":
-        this.conversation.replace(body);
+        this.chatLog.replace(body);
         break;
       case "Inspected":
         this.inspected = body;
@@ -268,20 +268,20 @@ export class Session {
     const isFirst = this.state !== "open";
     this.welcome = welcome;
     this.state = "open";
-    this.conversation.connect((message) => this.send(message), welcome.player !== null);
+    this.chatLog.connect((message) => this.send(message), welcome.player !== null);
     if (!isFirst) return;
     this.trouble = "";
     this.seat = welcome.player;
     this.#view = 0;
     this.#hasAskedToSpectate = false;
-    this.#line.failures = 0;
+    this.#socket.failures = 0;
     if (!this.#identity.link.wantsReplay) this.#identity.remember(welcome);
   }
 
   /** What was said to players goes to them first. */
   #spectateIfWanted() {
-    const isWanted = this.standing?.may_spectate && this.#identity.shelf.get("spectates");
-    if (!isWanted || this.#hasAskedToSpectate || this.conversation.owesPlayers) return;
+    const isWanted = this.standing?.may_spectate && this.#identity.storage.get("spectates");
+    if (!isWanted || this.#hasAskedToSpectate || this.chatLog.owesPlayers) return;
     this.#hasAskedToSpectate = true;
     this.send("Spectate");
   }
@@ -289,7 +289,7 @@ export class Session {
   /** @param {View} view */
   #see(view) {
     this.#view = view.number;
-    this.orders.ledger.noteId(view.units.at(-1)?.id ?? 0);
+    this.orders.unacked.noteId(view.units.at(-1)?.id ?? 0);
     this.bookmark.noteView(view.tick);
     this.#listener.view(view);
     this.#acknowledge();
@@ -300,24 +300,24 @@ export class Session {
   #beat() {
     if (this.state !== "open") return;
     this.#acknowledge();
-    this.conversation.repeat();
+    this.chatLog.repeat();
   }
 
   #acknowledge() {
-    this.send({ Seen: { view: this.#view, answered: this.orders.ledger.answered } });
+    this.send({ Seen: { view: this.#view, answered: this.orders.unacked.answered } });
   }
 
   /** @param {Variant} reason */
   #dismiss(reason) {
     const [name] = unwrap(reason);
-    if (this.end) return this.#line.close();
+    if (this.end) return this.#socket.close();
     if (name === "NoMatch" && !this.#identity.link.wantsReplay) return this.#askForResult();
     this.trouble = inWords(reason);
-    if (isTemporary(reason)) return this.#line.redial();
+    if (isTemporary(reason)) return this.#socket.redial();
     if (REVOKING.has(name)) this.#identity.link.seatToken = undefined;
     this.isReplaced = name === "Replaced";
     this.state = "dismissed";
-    this.#line.close();
+    this.#socket.close();
   }
 
   /** The farewell waits for the connection to the result, so that a server which is about to exit sees that. */
@@ -330,19 +330,19 @@ export class Session {
   }
 
   #leave() {
-    this.#line.send("Leave");
-    this.#line.close();
+    this.#socket.send("Leave");
+    this.#socket.close();
   }
 
   /** The match may have ended while this page was away. */
   #askForResult() {
-    this.#line.close();
+    this.#socket.close();
     this.#openPostGame();
   }
 
   #openPostGame() {
     this.#twins.close();
-    new PostGame(this.#identity, this.conversation, {
+    new PostGame(this.#identity, this.chatLog, {
       arrived: (summary) => this.#conclude(summary),
       received: (name, body) => this.#receive(name, body),
       delayed: (reason) => (this.trouble = inWords(reason)),
@@ -375,10 +375,10 @@ export class Session {
     this.pulse = undefined;
     if (this.#ending) this.#finish();
     if (this.end) {
-      this.#line.close();
+      this.#socket.close();
     } else {
       this.state = "lost";
-      this.conversation.connect(undefined);
+      this.chatLog.connect(undefined);
     }
     this.#listener.changed("");
   }

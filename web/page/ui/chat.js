@@ -1,7 +1,7 @@
 // The chat: its log, and the line that is being typed.
 
 import { coloursOf } from "../model/palette.js";
-import { keyOf } from "../net/conversation.js";
+import { keyOf } from "../net/chat-log.js";
 import { byId, make, setText, tinted } from "./dom.js";
 
 /** @import { App } from "../app.js" */
@@ -21,11 +21,11 @@ export class Chat {
   /** @param {App} app */
   constructor(app) {
     this.#app = app;
-    const { shelf } = app.identity;
-    const draft = shelf.get("draft");
+    const { storage } = app.identity;
+    const draft = storage.get("draft");
     this.#input.value = draft?.text ?? "";
     this.#toTeam = draft?.toTeam ?? false;
-    const saveDraft = () => shelf.set("draft", { text: this.#input.value, toTeam: this.#toTeam });
+    const saveDraft = () => storage.set("draft", { text: this.#input.value, toTeam: this.#toTeam });
     for (const type of ["pagehide", "visibilitychange"]) addEventListener(type, saveDraft);
     this.#input.addEventListener("keydown", (event) => this.#press(event));
     const onClick = (/** @type {HTMLElement} */ button, /** @type {() => unknown} */ act) => {
@@ -76,8 +76,8 @@ export class Chat {
   }
 
   #updateLog() {
-    const { conversation, speaker } = this.#app.session;
-    const { lines, unsent } = conversation;
+    const { chatLog, speaker } = this.#app.session;
+    const { lines, unsent } = chatLog;
     if (this.#shown[0] === lines && this.#shown[1] === unsent) return;
     this.#shown = [lines, unsent];
     /** @type {Map<string, HTMLElement>} */
@@ -127,7 +127,7 @@ export class Chat {
   }
 
   #send() {
-    this.#app.session.conversation.say(this.#audienceName(), this.#input.value);
+    this.#app.session.chatLog.say(this.#audienceName(), this.#input.value);
     this.#input.value = "";
     // Only the field needs the keys back. In the lobby and on the result, people talk on.
     if (document.body.dataset.screen === "match") this.close();

@@ -3,7 +3,7 @@
 import { BAD, GOLD, GOOD } from "../model/palette.js";
 import { byId, make, rebuild, timed, tinted } from "./dom.js";
 
-/** @import { Field } from "../model/field.js" */
+/** @import { Battlefield } from "../model/battlefield.js" */
 /** @import { Rules } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
@@ -92,7 +92,7 @@ function captures(session, { field }) {
 
 /**
  * @param {Session} session
- * @param {Field} field
+ * @param {Battlefield} field
  * @returns {Countdown[]}
  */
 function lastMinute(session, field) {
@@ -105,7 +105,7 @@ function lastMinute(session, field) {
 
 /**
  * @param {number} tick
- * @param {Field} field
+ * @param {Battlefield} field
  */
 function secondsUntil(tick, { units, rules }) {
   return Math.ceil((tick - units.tick) / rules.tickRate);

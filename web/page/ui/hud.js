@@ -4,7 +4,7 @@ import { Alarm } from "./alarm.js";
 import { updateBanner } from "./banner.js";
 import { Chat } from "./chat.js";
 import { updateCommands } from "./commands.js";
-import { updateCurtain } from "./curtain.js";
+import { updateSplash } from "./splash.js";
 import { byId } from "./dom.js";
 import { updateGoals } from "./goals.js";
 import { Inspector } from "./inspector.js";
@@ -67,8 +67,8 @@ export class Hud {
       this.chat.closeIfEmpty();
       if (screen === "result") this.notices.clear();
     }
-    updateCurtain(this.#app);
-    if (screen === "curtain") return;
+    updateSplash(this.#app);
+    if (screen === "splash") return;
     this.chat.update();
     if (!stage) return;
 
@@ -93,9 +93,9 @@ export class Hud {
 
   #screen() {
     const { session, stage } = this.#app;
-    if (session.state === "dismissed") return "curtain";
+    if (session.state === "dismissed") return "splash";
     if (this.#result.isOpen) return "result";
-    if (!stage) return "curtain";
+    if (!stage) return "splash";
     if (session.timeline) return "replay";
     return session.phase === "Lobby" && !session.end ? "lobby" : "match";
   }

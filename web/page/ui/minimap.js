@@ -1,6 +1,6 @@
 // The minimap: its picture, the camera's frame on it, and clicks.
 
-import { paintChart } from "../draw/chart.js";
+import { paintMinimap } from "../draw/minimap.js";
 import { byId } from "./dom.js";
 
 /** @import { App } from "../app.js" */
@@ -39,10 +39,11 @@ export class Minimap {
   /** @param {Stage} stage */
   update(stage) {
     const { units, fog } = stage.field;
-    const [at, source] = [performance.now(), [units.version, fog.version, stage.isFogged, !stage.relief].join()];
+    const at = performance.now();
+    const source = [units.version, fog.version, stage.isFogged, !stage.relief].join();
     if (source === this.#painted.source || at - this.#painted.at < PERIOD_MS) return;
     this.#painted = { at, source };
-    paintChart(this.#canvas, stage, SIDE);
+    paintMinimap(this.#canvas, stage, SIDE);
   }
 
   /** @param {Stage} stage */

@@ -1,6 +1,6 @@
 // The status line: tick, hash, latency, and who is in sync.
 
-import { unitsInAll } from "../model/field.js";
+import { unitsInAll } from "../model/battlefield.js";
 import { byId, counted, make, rebuild, setText, tinted } from "./dom.js";
 
 /** @import { Seat } from "../net/protocol.js" */
@@ -36,7 +36,7 @@ export function updateStatus(session, { field, colours }) {
 }
 
 /**
- * Its words, and their style.
+ * The status's words, and their style.
  * @param {Seat} seat
  * @param {Session} session
  */

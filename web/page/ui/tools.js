@@ -8,7 +8,7 @@ import { byId, counted, make, rebuild, setPressed, setText } from "./dom.js";
 
 /** A group's button that is held for so long takes the selection. */
 const HOLD_MS = 600;
-/** In the order of the keyboard. */
+/** The groups' digits, in the order of the keyboard. */
 const DIGITS = [1, 2, 3, 4, 5, 6, 7, 8, 9, 0];
 
 export class Tools {

@@ -3,12 +3,12 @@
 import { ORDER_WINDOW } from "./protocol.js";
 
 /** @import { Recipe, Select, SquadCommand, Squads, Welcome } from "./protocol.js" */
-/** @import { Shelf } from "./shelf.js" */
+/** @import { JsonStorage } from "./storage.js" */
 
 /** @typedef {{command: SquadCommand, isQuiet: boolean}} Entry The refusal of a quiet one is not worth a warning. */
 
-export class Ledger {
-  #shelf;
+export class Unacked {
+  #storage;
   /** @type {Map<number, Entry>} Rising. */
   #open;
   /** @type {Select[]} Rising. */
@@ -18,10 +18,10 @@ export class Ledger {
   /** @type {{epoch: string, id: number, squad: number, sequence: number}} The highest of each that the server had. */
   #known;
 
-  /** @param {Pick<Shelf, "get" | "set">} shelf */
-  constructor(shelf) {
-    this.#shelf = shelf;
-    const kept = shelf.get("ledger");
+  /** @param {Pick<JsonStorage, "get" | "set">} storage */
+  constructor(storage) {
+    this.#storage = storage;
+    const kept = storage.get("unacked");
     this.#open = new Map(kept?.open);
     this.#selects = kept?.selects ?? [];
     this.#nextSequence = kept?.nextSequence ?? 0;
@@ -120,7 +120,7 @@ export class Ledger {
   }
 
   #save() {
-    this.#shelf.set("ledger", {
+    this.#storage.set("unacked", {
       open: [...this.#open],
       selects: this.#selects,
       nextSequence: this.#nextSequence,

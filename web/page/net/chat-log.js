@@ -3,7 +3,7 @@
 import { CHAT_BYTES, cut, randomHex } from "./protocol.js";
 
 /** @import { ChatLine, Say, Variant } from "./protocol.js" */
-/** @import { Shelf } from "./shelf.js" */
+/** @import { JsonStorage } from "./storage.js" */
 
 /** More than the server keeps, so that no line that it repeats is taken for a new one. */
 const KEPT_LINES = 400;
@@ -14,20 +14,20 @@ export function keyOf({ id, chat }) {
   return `${chat.player} ${id}`;
 }
 
-export class Conversation {
+export class ChatLog {
   /** @type {ChatLine[]} */
   lines;
   /** @type {Say[]} Only one is ever on its way, so that none overtakes another. */
   unsent;
-  #shelf;
+  #storage;
   /** @type {((message: Variant) => void) | undefined} */
   #send;
   #isInPlay = false;
 
-  /** @param {Pick<Shelf, "get" | "set">} shelf */
-  constructor(shelf) {
-    this.#shelf = shelf;
-    const kept = shelf.get("chat");
+  /** @param {Pick<JsonStorage, "get" | "set">} storage */
+  constructor(storage) {
+    this.#storage = storage;
+    const kept = storage.get("chat");
     this.lines = kept?.lines ?? [];
     this.unsent = kept?.unsent ?? [];
   }
@@ -81,6 +81,6 @@ export class Conversation {
   }
 
   #save() {
-    this.#shelf.set("chat", { lines: this.lines, unsent: this.unsent });
+    this.#storage.set("chat", { lines: this.lines, unsent: this.unsent });
   }
 }

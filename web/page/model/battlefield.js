@@ -12,7 +12,7 @@ import { Units } from "./units.js";
 /** The least seconds between two updates of the fog. */
 const FOG_PERIOD = 0.06;
 
-export class Field {
+export class Battlefield {
   /** Whether a view has come since the ids were last forgotten. */
   hasView = false;
   /** @type {string | null} Of `units.tick`. */

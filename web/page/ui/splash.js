@@ -9,27 +9,27 @@ import { byId, setText } from "./dom.js";
  * @param {string} text
  * @param {{label: string, act: () => void}} [action]
  */
-export function showCurtain(title, text, action) {
-  setText(byId("curtain-title"), title);
-  setText(byId("curtain-text"), text);
-  const button = byId("curtain-action");
+export function showSplash(title, text, action) {
+  setText(byId("splash-title"), title);
+  setText(byId("splash-text"), text);
+  const button = byId("splash-action");
   button.hidden = !action;
   button.onclick = action?.act ?? null;
   setText(button, action?.label ?? "");
-  byId("curtain").hidden = false;
+  byId("splash").hidden = false;
 }
 
 /** @param {App} app */
-export function updateCurtain({ session, stage, identity }) {
+export function updateSplash({ session, stage, identity }) {
   const { state, trouble } = session;
   const { link } = identity;
   const back = link.wantsReplay ? { label: "Back to the result", act: () => link.goTo("result") } : undefined;
   if (state === "dismissed") {
     const retake = session.isReplaced && { label: "Take the seat back", act: () => session.takeSeatBack() };
-    showCurtain(session.welcome ? "Disconnected" : "Cannot join", trouble, retake || back);
+    showSplash(session.welcome ? "Disconnected" : "Cannot join", trouble, retake || back);
   } else if (stage || session.end) {
-    byId("curtain").hidden = true;
+    byId("splash").hidden = true;
   } else {
-    showCurtain("Connecting", trouble || (state === "lost" ? "The server does not answer yet." : ""), back);
+    showSplash("Connecting", trouble || (state === "lost" ? "The server does not answer yet." : ""), back);
   }
 }

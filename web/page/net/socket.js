@@ -19,7 +19,7 @@ const SILENT_SECONDS = 10;
  * @property {() => boolean} [isWanted] While it is not, a lost connection waits.
  */
 
-export class Line {
+export class ReconnectingSocket {
   /** The tries since the last one that the server accepted. */
   failures = 0;
   /** Whether silence means that the server is lost. */

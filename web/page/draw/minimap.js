@@ -1,6 +1,6 @@
 // Paints the minimap's picture.
 
-import { eachSquare } from "../model/field.js";
+import { eachSquare } from "../model/battlefield.js";
 import { NEUTRAL, css } from "../model/palette.js";
 
 /** @import { Stage } from "../stage.js" */
@@ -15,7 +15,7 @@ const MOST_DOTS = 4000;
  * @param {Stage} stage
  * @param {number} side The longer side, in the canvas's pixels.
  */
-export function paintChart(canvas, stage, side) {
+export function paintMinimap(canvas, stage, side) {
   const { field, colours, relief } = stage;
   const { ground, units, rules } = field;
   const scale = side / Math.max(ground.width, ground.height);

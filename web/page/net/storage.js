@@ -1,6 +1,6 @@
 // JSON under a prefix in a browser's storage. Where that is forbidden or full, nothing is kept.
 
-export class Shelf {
+export class JsonStorage {
   #storage;
   #prefix;
 
