@@ -1,4 +1,4 @@
-// The forms of the server's messages in JSON. docs/protocol.md says what they mean.
+// The forms of the server's messages in JSON. docs/protocol.md and protocol-thin.md say what they mean.
 
 export const PROTOCOL = 1;
 export const NAME_BYTES = 48;
