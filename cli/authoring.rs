@@ -16,6 +16,7 @@ use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
 use crate::cli::settings::ServeOptions;
 
+/// What a file holds.
 #[derive(Clone, Copy, ValueEnum)]
 enum Format {
     Scenario,
@@ -100,7 +101,7 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
                     format!("{name}: {text}"),
                 )?;
             }
-            // The last one is printed as the command's own.
+            // The last failure is printed as the command's own.
             Err(failure) => {
                 if let Some(earlier) = last_failure.replace(failure) {
                     context.console.complain(&earlier);
@@ -137,7 +138,7 @@ fn check_scenario(context: &Context, file: &Path) -> Result<(serde_json::Value, 
 fn check_settings(file: &Path) -> Result<(serde_json::Value, String), Failure> {
     let checked = ServeOptions::of_file(file)
         .resolve()
-        .and_then(|it| it.check());
+        .and_then(|settings| settings.check());
     checked.map_err(|failure| match failure {
         Failure::Scenario(_) => failure,
         // These are about several settings, and so have no line.

@@ -1,6 +1,5 @@
 //! `phalanx demo`: a server and its bots over QUIC on loopback, then the check of their replay.
 
-use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
@@ -9,12 +8,12 @@ use clap::Args;
 use phalanx_client::{Client, ClientError, ClientSettings};
 use phalanx_protocol::Invite;
 use phalanx_server::{HostSettings, MatchInfo, MatchSettings};
-use phalanx_sim::{Game, Runtime, Tick};
+use phalanx_sim::{Game, Tick};
 use serde_json::json;
 
 use crate::cli::Context;
 use crate::cli::failure::Failure;
-use crate::cli::hosting::{Featured, Hosting};
+use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
 use crate::cli::page::PageOptions;
@@ -28,7 +27,7 @@ const END_GRACE: Duration = Duration::from_secs(120);
 const RECONNECT_TIME: Duration = Duration::from_secs(10);
 
 /// The bots that make the best show, best first.
-const USUAL_BOTS: [&str; 2] = ["rush", "wander"];
+const DEFAULT_BOTS: [&str; 2] = ["rush", "wander"];
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -59,9 +58,9 @@ pub(crate) struct Arguments {
 type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 
 /// The game's bot that makes the best opponent.
-pub(crate) fn usual_bot(game: &Game) -> Option<&str> {
-    let is_known = |usual: &&str| game.bot_names().any(|name| name == *usual);
-    USUAL_BOTS
+pub(crate) fn default_bot(game: &Game) -> Option<&str> {
+    let is_known = |bot: &&str| game.bot_names().any(|name| name == *bot);
+    DEFAULT_BOTS
         .into_iter()
         .find(is_known)
         .or(game.bot_names().next())
@@ -75,22 +74,18 @@ impl Arguments {
         settings.replica.bot = self
             .bot
             .as_deref()
-            .or(usual_bot(&context.game))
+            .or(default_bot(&context.game))
             .map(str::to_owned);
         settings.replica.check(&context.game)?;
         Ok(settings)
     }
 
     fn host(&self) -> HostSettings {
-        let data = self
-            .data
-            .clone()
-            .unwrap_or_else(|| Path::new(DEFAULT_DATA).join("demo"));
-        let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+        let default = || Path::new(DEFAULT_DATA).join("demo");
+        let mut settings = self
+            .page
+            .local_host(self.data.clone().unwrap_or_else(default));
         settings.network.segmentation_offload = self.network.segmentation_offload();
-        settings.web = Some(self.page.settings());
-        // Their players could not find this port, and would forfeit.
-        settings.resume = false;
         settings
     }
 
@@ -110,14 +105,15 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let name = arguments.scenario.as_deref().unwrap_or(first);
     let scenario = arguments.seed.scenario(context, name)?;
     let trail = arguments.trail.create(&[name.exists().then_some(name)])?;
-    let featured = Some(Featured::new(&context.console, trail).logging_status());
+    let monitor = Some(MatchMonitor::new(&context.console, trail).logging_status());
 
     let interrupt = Interrupt::catch()?;
     let network = arguments.network.start()?;
     let tokio = network.handle();
     let game = &context.game;
-    let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), featured)?;
-    let id = hosting.open(name, &scenario, arguments.match_settings())?;
+    let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), monitor, None)?;
+    let request = request_for(name, &scenario, arguments.match_settings());
+    let id = hosting.open(request, Some(&scenario))?;
     let invites = hosting.host.invites(id);
     if let Some((site, invites)) = hosting.host.site().zip(invites.as_ref()) {
         let way = (site, invites.spectator.token);
@@ -128,8 +124,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         });
         arguments.page.announce(context, way, spectators, text)?;
     }
-    let seats = invites.map(|invites| invites.seats);
-    let seats: Vec<Invite> = seats.into_iter().flatten().flatten().collect();
+    let seats = Vec::from_iter(invites.into_iter().flat_map(|all| all.seats).flatten());
     tracing::info!(
         "hosting on {} for {} bots",
         hosting.host.address(),
@@ -140,18 +135,23 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let own_thread = arguments.speed.runtime_with(1)?;
     let play = |invite: &Invite| play_seat(Client::join(tokio, invite, game, &own_thread, &bot)?);
     let (info, (fields, mut text, hosted), played) = thread::scope(|scope| {
-        // Owned in here, so that an error drops the server and thereby ends the bots.
+        // The host is owned in here, so that an error drops the server and thereby ends the bots.
         let mut hosting = hosting;
         let bots: Result<Vec<_>, _> = seats
             .iter()
             .map(|invite| thread::Builder::new().spawn_scoped(scope, || play(invite)))
             .collect();
         let bots = bots.map_err(Failure::system("start a bot"))?;
-        let info = host(&mut hosting, &bots, &interrupt);
+        // A bot that is done before the end has failed, and the match would wait for its return.
+        let should_end = || interrupt.is_raised() || bots.iter().any(BotThread::is_finished);
+        let info = hosting.run_to_end(should_end);
         Ok::<_, Failure>((info, hosting.summary(), await_bots(bots)))
     })?;
 
-    let verified = check_replay(context, &info.replay, &runtime);
+    let verified = match verify::check(context, &info.replay, &runtime) {
+        Ok(false) => Err(Failure::Demo("its replay has no end".to_owned())),
+        other => other.map(drop),
+    };
     if verified.is_ok() {
         text += "\nThe replay verifies: simulated again, it gives the same hash on every tick.";
     }
@@ -167,20 +167,6 @@ fn play_seat(mut client: Client) -> Result<(), ClientError> {
     }
     client.leave();
     outcome
-}
-
-fn host(hosting: &mut Hosting, bots: &[BotThread], interrupt: &Interrupt) -> MatchInfo {
-    let mut is_ending = false;
-    loop {
-        hosting.poll();
-        if let Some(info) = hosting.stopped() {
-            return info.clone();
-        }
-        // A bot that is done before the end has failed, and the match would wait for its return.
-        if !is_ending && (interrupt.is_raised() || bots.iter().any(BotThread::is_finished)) {
-            is_ending = hosting.end();
-        }
-    }
 }
 
 fn await_bots(bots: Vec<BotThread>) -> Result<(), Failure> {
@@ -204,11 +190,4 @@ fn check_agreement(info: &MatchInfo) -> Result<(), Failure> {
         )));
     }
     Ok(())
-}
-
-fn check_replay(context: &Context, path: &Path, runtime: &Runtime) -> Result<(), Failure> {
-    match verify::check(context, path, runtime)? {
-        true => Ok(()),
-        false => Err(Failure::Demo("its replay has no end".to_owned())),
-    }
 }

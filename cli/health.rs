@@ -1,6 +1,7 @@
 //! `phalanx health`: asks a running server whether it works, for images without an HTTP client.
 
 use clap::Args;
+use phalanx_server::api::types::Health;
 use serde_json::json;
 
 use crate::cli::Context;
@@ -14,32 +15,24 @@ pub(crate) struct Arguments {
     /// Also fail while it takes no new matches
     #[arg(long)]
     ready: bool,
-    /// The server's API [default: the one that its data folder names]
-    #[arg(
-        long,
-        value_name = "URL",
-        env = "PHALANX_API_URL",
-        hide_env_values = true
-    )]
-    api: Option<String>,
     #[command(flatten)]
     access: AccessOptions,
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let health = match probe(arguments.api.as_deref(), &arguments.access) {
+    let health = match probe(&arguments.access) {
         Err(Failure::Api(failure)) => {
-            let fields = Fields::of(json!({ "alive": false, "ready": false, "reason": null }));
+            let fields = Fields::of(json!(Health::default()));
             return context
                 .console
                 .finish(fields, "No answer", Err(failure.into()));
         }
         other => other?,
     };
-    let text = match (health.alive, health.ready) {
-        (true, true) => "Alive and ready",
-        (true, false) => "Alive, and not ready",
-        (false, _) => "Failing",
+    let text = match health {
+        Health { alive: false, .. } => "Failing",
+        Health { ready: false, .. } => "Alive, and not ready",
+        _ => "Alive and ready",
     };
     let outcome = match health.alive && (health.ready || !arguments.ready) {
         true => Ok(()),

@@ -1,10 +1,12 @@
-//! A host as `serve` and `demo` use it: with a log, desync lines, and one match that they feature.
+//! A host as `serve`, `play` and `demo` use it: with a log, desync lines, and a match of their own.
+//!
+//! The own match is the one that the command was started for. The host marks it as `featured`.
 
-mod featured;
 mod log;
+mod monitor;
 mod printer;
+mod resume;
 mod summary;
-mod wanted;
 
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -17,15 +19,15 @@ use phalanx_server::{
     Command, CreateError, DesyncReport, Event, Host, HostSettings, Match, MatchInfo, MatchSettings,
     MatchState, NewMatch, Observer,
 };
-use phalanx_sim::{Game, Runtime};
+use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
 
-pub(crate) use self::featured::Featured;
 use self::log::Log;
+pub(crate) use self::monitor::MatchMonitor;
 use self::printer::{Printer, Queue, STALL_TIME};
-use self::summary::Leftovers;
-pub(crate) use self::wanted::Wanted;
+pub(crate) use self::resume::ResumeCriteria;
+use self::summary::Unfinished;
 use crate::cli::Context;
 use crate::cli::console::{Console, Fields};
 use crate::cli::failure::Failure;
@@ -36,29 +38,30 @@ use crate::cli::replay::view::offer_replays;
 /// How often the state of a match that is being resumed is looked at.
 const RESUME_POLL: Duration = Duration::from_millis(5);
 
+/// A running host, and what its command follows of it.
 pub(crate) struct Hosting<'a> {
     pub(crate) host: Host,
     console: &'a Console,
-    watcher: Arc<Watcher>,
+    observer: Arc<HostObserver>,
     printer: Printer,
     stops: Receiver<MatchInfo>,
-    /// The featured match, once it no longer runs.
+    /// The own match, once it no longer runs.
     stopped: Option<MatchInfo>,
 }
 
-struct Watcher {
+/// The host tells this what happens in every match, on that match's thread.
+struct HostObserver {
     log: Log,
     console: Console,
     lines: Arc<Queue>,
-    /// Only for the featured match.
+    /// Tells [`Hosting`] that the own match has stopped.
     stops: Sender<MatchInfo>,
-    featured: Option<Mutex<Featured>>,
-    /// What an earlier run's match must be like to be the featured one. Without this, any will do.
-    wanted: Option<Wanted>,
-    game: Game,
-    units_per_match: u32,
-    /// The first such match that opens, if the command features one.
-    id: OnceLock<MatchId>,
+    /// There is one if the command has a match of its own.
+    monitor: Option<Mutex<MatchMonitor>>,
+    /// What an earlier run's match must be like to become the own one. Without this, any will do.
+    criteria: Option<ResumeCriteria>,
+    /// The own match, once it is open.
+    own_id: OnceLock<MatchId>,
 }
 
 impl<'a> Hosting<'a> {
@@ -67,44 +70,43 @@ impl<'a> Hosting<'a> {
         tokio: &Handle,
         runtime: &Runtime,
         settings: HostSettings,
-        mut featured: Option<Featured>,
+        monitor: Option<MatchMonitor>,
+        criteria: Option<ResumeCriteria>,
     ) -> Result<Self, Failure> {
         raise_file_limit();
         let printer = Printer::new()?;
         let (sender, stops) = mpsc::channel();
-        let watcher = Arc::new(Watcher {
+        let observer = Arc::new(HostObserver {
             log: Log::default(),
             console: context.console.clone(),
-            lines: printer.queue().clone(),
+            lines: printer.queue.clone(),
             stops: sender,
-            wanted: featured.as_mut().and_then(Featured::take_wanted),
-            featured: featured.map(Mutex::new),
-            game: context.game.clone(),
-            units_per_match: settings.units_per_match,
-            id: OnceLock::new(),
+            monitor: monitor.map(Mutex::new),
+            criteria,
+            own_id: OnceLock::new(),
         });
-        let host = Host::start(tokio, &context.game, runtime, settings, watcher.clone())?;
+        let host = Host::start(tokio, &context.game, runtime, settings, observer.clone())?;
         if let Some(site) = host.site() {
             offer_replays(site, &context.game, runtime);
         }
         Ok(Self {
             host,
             console: &context.console,
-            watcher,
+            observer,
             printer,
             stops,
             stopped: None,
         })
     }
 
-    /// Waits until the matches that are `wanted` have been resumed, or until it is time to `give_up`.
+    /// Waits until the matches that pass `filter` have been resumed, or until it is time to `give_up`.
     pub(crate) fn await_resumption(
         &self,
-        wanted: impl Fn(&MatchInfo) -> bool,
+        filter: impl Fn(&MatchInfo) -> bool,
         give_up: impl Fn() -> bool,
     ) {
         let is_resuming = |info: &MatchInfo| info.state == MatchState::Resuming;
-        for info in self.host.live().iter().filter(|info| wanted(info)) {
+        for info in self.host.live().iter().filter(|info| filter(info)) {
             while self.host.show(info.id).as_ref().is_some_and(is_resuming) && !give_up() {
                 std::thread::sleep(RESUME_POLL);
             }
@@ -112,33 +114,23 @@ impl<'a> Hosting<'a> {
     }
 
     /// Whether this match of an earlier run is what the command asks for.
-    pub(crate) fn would_feature(&self, info: &MatchInfo) -> bool {
-        self.watcher.is_wanted(info)
+    pub(crate) fn could_be_own(&self, info: &MatchInfo) -> bool {
+        self.observer.could_be_own(info)
     }
 
-    /// The match of an earlier run that has been resumed as the featured one, if there is one.
+    /// The match of an earlier run that has been resumed as the own one, if there is one.
     pub(crate) fn resumed(&self) -> Option<MatchId> {
-        // A match is live a moment before the watcher is told of it.
+        // A match is live a moment before the observer is told of it.
         for info in self.host.live() {
             if info.state == MatchState::Live {
-                self.watcher.consider(&info);
+                self.observer.consider(&info);
             }
         }
-        self.watcher.id.get().copied()
+        self.observer.own_id.get().copied()
     }
 
-    /// Opens the featured match, of a scenario.
+    /// Opens the own match. With its `scenario`, a mistake in that is given its line.
     pub(crate) fn open(
-        &self,
-        name: &Path,
-        scenario: &Scenario,
-        settings: MatchSettings,
-    ) -> Result<MatchId, Failure> {
-        self.feature(request_for(name, scenario, settings), Some(scenario))
-    }
-
-    /// Opens the featured match. With its `scenario`, a mistake in that is given its line.
-    pub(crate) fn feature(
         &self,
         mut request: NewMatch,
         scenario: Option<&Scenario>,
@@ -149,23 +141,28 @@ impl<'a> Hosting<'a> {
             (Err(CreateError::Setup(error)), Some(scenario)) => Err(scenario.explain(error).into()),
             (created, _) => {
                 let id = created?.id;
-                Ok(*self.watcher.id.get_or_init(|| id))
+                Ok(*self.observer.own_id.get_or_init(|| id))
             }
         }
     }
 
-    /// Ends the featured match at its present tick. Returns `false` if none runs.
+    /// Ends the own match at its present tick. Returns `false` if none runs.
     pub(crate) fn end(&self) -> bool {
         self.command(Command::End)
     }
 
-    /// Has the featured match, which is over, wait no longer for its clients.
+    /// Has the own match, which is over, wait no longer for its clients.
     pub(crate) fn close(&self) {
         self.command(Command::Close);
     }
 
     fn command(&self, command: Command) -> bool {
-        let Some(&id) = self.watcher.id.get().filter(|_| self.stopped.is_none()) else {
+        let Some(&id) = self
+            .observer
+            .own_id
+            .get()
+            .filter(|_| self.stopped.is_none())
+        else {
             return false;
         };
         // It may be over already, or on its way there.
@@ -175,13 +172,25 @@ impl<'a> Hosting<'a> {
         true
     }
 
-    /// Waits a moment for the featured match to stop. Desyncs are printed from the first call on.
+    /// Waits a moment for the own match to stop. Desyncs are printed from the first call on.
     pub(crate) fn poll(&mut self) {
         self.printer.begin();
-        self.note_stop(PATIENCE);
+        self.receive_stop(PATIENCE);
     }
 
-    /// The featured match, once it no longer runs.
+    /// Waits until the own match has stopped. It is ended as soon as `should_end` says so.
+    pub(crate) fn run_to_end(&mut self, should_end: impl Fn() -> bool) -> MatchInfo {
+        let mut is_ending = false;
+        loop {
+            self.poll();
+            if let Some(info) = &self.stopped {
+                return info.clone();
+            }
+            is_ending = is_ending || should_end() && self.end();
+        }
+    }
+
+    /// The own match, once it no longer runs.
     pub(crate) fn stopped(&self) -> Option<&MatchInfo> {
         self.stopped.as_ref()
     }
@@ -189,7 +198,7 @@ impl<'a> Hosting<'a> {
     /// Suspends whatever still runs.
     pub(crate) fn suspend(&mut self) {
         self.host.suspend();
-        self.note_stop(Duration::ZERO);
+        self.receive_stop(Duration::ZERO);
     }
 
     /// Prints the last desyncs. Gives the summary as fields and as text, and the worst failure.
@@ -197,38 +206,38 @@ impl<'a> Hosting<'a> {
         let printed = self
             .printer
             .finish(STALL_TIME, || self.console.abandon_results());
-        let figures = self.host.figures();
-        let leftovers = Leftovers {
-            unstored: figures.unstored_matches,
+        let stats = self.host.figures();
+        let unfinished = Unfinished {
+            unstored: stats.unstored_matches,
             undelivered: self.host.undelivered().len(),
-            skipped_lines: self.printer.queue().skipped(),
+            skipped_lines: self.printer.queue.skipped(),
         };
-        if leftovers.undelivered > 0 {
-            let results = leftovers.undelivered;
+        if unfinished.undelivered > 0 {
+            let results = unfinished.undelivered;
             tracing::warn!(
                 results,
                 "undelivered results wait for the next start with a webhook"
             );
         }
         // A match that is stuck may hold the lock for good.
-        let featured = self.watcher.featured.as_ref();
-        let mut featured = featured.and_then(|featured| featured.try_lock().ok());
-        let running = || self.host.show(*self.watcher.id.get()?);
+        let monitor = self.observer.monitor.as_ref();
+        let mut monitor = monitor.and_then(|monitor| monitor.try_lock().ok());
+        let running = || self.host.show(*self.observer.own_id.get()?);
         let info = self.stopped.clone().or_else(running);
-        let (fields, text) = leftovers.add_to(match &info {
-            Some(info) => summary::of_match(info, featured.as_ref().map(|it| it.times())),
-            None => summary::of_host(&figures),
+        let (fields, text) = unfinished.add_to(match &info {
+            Some(info) => summary::of_match(info, monitor.as_ref().map(|monitor| &monitor.times)),
+            None => summary::of_host(&stats),
         });
         let cause = info.as_ref().and_then(MatchInfo::fault);
         let failure = cause
             .map(|cause| Failure::Match(cause.to_owned()))
-            .or((leftovers.unstored > 0).then_some(Failure::Unstored(leftovers.unstored)))
-            .or_else(|| featured.as_mut()?.take_failure());
+            .or((unfinished.unstored > 0).then_some(Failure::Unstored(unfinished.unstored)))
+            .or_else(|| monitor.as_mut()?.failure.take());
         (fields, text, failure.map_or(printed, Err))
     }
 
-    fn note_stop(&mut self, patience: Duration) {
-        if let Ok(info) = self.stops.recv_timeout(patience) {
+    fn receive_stop(&mut self, timeout: Duration) {
+        if let Ok(info) = self.stops.recv_timeout(timeout) {
             self.stopped = Some(info);
         }
     }
@@ -257,26 +266,25 @@ pub(crate) fn raise_file_limit() {
     }
 }
 
-impl Watcher {
-    fn is_wanted(&self, info: &MatchInfo) -> bool {
-        let is_like = |wanted: &Wanted| wanted.is(info, &self.game, self.units_per_match);
-        info.featured && self.featured.is_some() && self.wanted.as_ref().is_none_or(is_like)
+impl HostObserver {
+    fn could_be_own(&self, info: &MatchInfo) -> bool {
+        let criteria = self.criteria.as_ref();
+        info.featured && self.monitor.is_some() && criteria.is_none_or(|all| all.are_met_by(info))
     }
 
-    /// Makes this match the featured one, if there is none yet and it is what the command asks for.
+    /// Makes this match the own one, if there is none yet and it is what the command asks for.
     fn consider(&self, info: &MatchInfo) {
-        if self.id.get().is_none() && self.is_wanted(info) {
-            self.id.get_or_init(|| info.id);
+        if self.own_id.get().is_none() && self.could_be_own(info) {
+            self.own_id.get_or_init(|| info.id);
         }
     }
 
-    fn feature(&self, id: MatchId, work: impl FnOnce(&mut Featured)) {
-        let featured = self
-            .featured
-            .as_ref()
-            .filter(|_| self.id.get() == Some(&id));
-        if let Some(Ok(mut featured)) = featured.map(Mutex::lock) {
-            work(&mut featured);
+    /// Runs `work` if `id` is the own match.
+    fn with_monitor(&self, id: MatchId, work: impl FnOnce(&mut MatchMonitor)) {
+        if self.own_id.get() == Some(&id)
+            && let Some(Ok(mut monitor)) = self.monitor.as_ref().map(Mutex::lock)
+        {
+            work(&mut monitor);
         }
     }
 
@@ -290,10 +298,10 @@ impl Watcher {
     }
 }
 
-impl Observer for Watcher {
+impl Observer for HostObserver {
     fn opened(&self, info: &MatchInfo) {
         self.consider(info);
-        self.feature(info.id, |featured| featured.open(info));
+        self.with_monitor(info.id, |monitor| monitor.open(info));
     }
 
     fn event(&self, hosted: &Match, event: &Event) {
@@ -301,16 +309,16 @@ impl Observer for Watcher {
         if let Event::Desync(report) = event {
             self.print(hosted.id(), report);
         }
-        self.feature(hosted.id(), |featured| featured.note(hosted, event));
+        self.with_monitor(hosted.id(), |monitor| monitor.on_event(hosted, event));
     }
 
     fn ticked(&self, hosted: &Match, took: Duration) {
-        self.feature(hosted.id(), |featured| featured.time(took));
+        self.with_monitor(hosted.id(), |monitor| monitor.record_time(took));
     }
 
     fn stopped(&self, info: &MatchInfo) {
-        self.feature(info.id, Featured::close);
-        if self.id.get() == Some(&info.id) {
+        self.with_monitor(info.id, MatchMonitor::close);
+        if self.own_id.get() == Some(&info.id) {
             // Nobody listens once the command has failed.
             let _ = self.stops.send(info.clone());
         }

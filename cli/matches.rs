@@ -1,6 +1,6 @@
 //! `phalanx match`: creates, shows and steers the matches of a running server, through its API.
 
-mod api;
+mod client;
 mod create;
 mod text;
 
@@ -12,10 +12,12 @@ use clap::builder::PossibleValuesParser;
 use clap::{Args, Subcommand};
 use phalanx_protocol::MatchId;
 use phalanx_server::MatchState;
+use phalanx_server::api::types::{Desyncs, Invites, Page, SeatBot, Status};
 use serde_json::{Value, json};
 
-use self::api::Caller;
-pub(crate) use self::api::{ApiFailure, probe};
+use self::client::ApiClient;
+pub(crate) use self::client::{ApiFailure, probe};
+pub(crate) use self::create::{by_seat, seat_and};
 use crate::cli::Context;
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
@@ -25,16 +27,6 @@ use crate::cli::settings::AccessOptions;
 pub(crate) struct Arguments {
     #[command(subcommand)]
     command: Command,
-    /// The server's API [default: the one that its data folder names]
-    #[arg(
-        long,
-        value_name = "URL",
-        env = "PHALANX_API_URL",
-        hide_env_values = true,
-        global = true,
-        help_heading = "API"
-    )]
-    api: Option<String>,
     #[command(flatten)]
     access: AccessOptions,
 }
@@ -53,21 +45,21 @@ enum Command {
         limit: usize,
     },
     /// Show a match with its result, its seats and each client's link
-    Show(Which),
+    Show(Target),
     /// Print the invites that are valid now
-    Invites(Which),
+    Invites(Target),
     /// Start a match although seats are vacant or not ready
-    Start(Which),
+    Start(Target),
     /// Stop a match's clock
-    Pause(Which),
+    Pause(Target),
     /// End a pause, whoever began it
-    Resume(Which),
+    Resume(Target),
     /// End a match at its present tick
-    End(Which),
+    End(Target),
     /// Send a player or all spectators away, and revoke their invite
     Kick {
         #[command(flatten)]
-        which: Which,
+        target: Target,
         /// The seat, from 0
         #[arg(required_unless_present = "spectators")]
         player: Option<u16>,
@@ -78,7 +70,7 @@ enum Command {
     /// Let a bot on the server play a vacant seat of the lobby
     Bot {
         #[command(flatten)]
-        which: Which,
+        target: Target,
         /// The seat, from 0
         player: u16,
         /// The bot's name
@@ -87,7 +79,7 @@ enum Command {
     /// Download a match's replay
     Replay {
         #[command(flatten)]
-        which: Which,
+        target: Target,
         /// The file to write [default: ID.replay]
         #[arg(long, short, value_name = "FILE")]
         output: Option<PathBuf>,
@@ -98,7 +90,7 @@ enum Command {
     /// Print a match's desync reports
     Desyncs {
         #[command(flatten)]
-        which: Which,
+        target: Target,
         /// Of a running match, also those of ticks that its spectators may not see yet; a thin-only one needs it
         #[arg(long)]
         live: bool,
@@ -107,24 +99,25 @@ enum Command {
     Drain,
 }
 
+/// The match that a subcommand is about.
 #[derive(Args)]
-struct Which {
+struct Target {
     /// The match's id, as `create` and `list` print it
     id: MatchId,
 }
 
-impl Which {
+impl Target {
     fn path(&self, rest: &str) -> String {
         format!("/v1/matches/{}{rest}", self.id)
     }
 }
 
-/// A summary, as an object and in words.
+/// A command's summary, as JSON and as text.
 type Outcome = Result<(Value, String), Failure>;
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let outcome = Caller::find(arguments.api.as_deref(), &arguments.access)
-        .and_then(|api| carry_out(context, &api, &arguments.command));
+    let outcome =
+        ApiClient::find(&arguments.access).and_then(|api| run(context, &api, &arguments.command));
     match outcome {
         Ok((fields, text)) => context.console.finish(Fields::of(fields), text, Ok(())),
         Err(Failure::Api(failure)) if !failure.is_bad_input => {
@@ -138,81 +131,82 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
 }
 
-fn carry_out(context: &Context, api: &Caller, command: &Command) -> Outcome {
-    let show = |which: &Which| -> Outcome {
-        let status = api.get(&which.path(""))?;
-        let text = text::status(&status);
-        Ok((status, text))
+fn run(context: &Context, api: &ApiClient, command: &Command) -> Outcome {
+    let show = |target: &Target| -> Outcome {
+        let status: Status = api.get(&target.path(""))?;
+        Ok((json!(status), text::status(&status)))
     };
-    let steer = |which: &Which, action: &str, body: Option<Value>| -> Outcome {
-        api.post(&which.path(action), body.as_ref(), None)?;
-        show(which)
+    let steer = |target: &Target, action: &str, body: Option<Value>| -> Outcome {
+        api.post::<()>(&target.path(action), body, None)?;
+        show(target)
     };
     match command {
         Command::Create(arguments) => create::execute(context, api, arguments),
         Command::List { state, limit } => list(context, api, state.as_deref(), *limit),
-        Command::Show(which) => show(which),
-        Command::Invites(which) => {
-            let invites = api.get(&which.path("/invites"))?;
-            Ok((json!({ "invites": invites }), text::invites(&invites)))
+        Command::Show(target) => show(target),
+        Command::Invites(target) => {
+            let invites: Invites = api.get(&target.path("/invites"))?;
+            Ok((json!({ "invites": invites }), text::invites(Some(&invites))))
         }
-        Command::Start(which) => steer(which, "/start", None),
-        Command::Pause(which) => steer(which, "/pause", None),
-        Command::Resume(which) => steer(which, "/resume", None),
-        Command::End(which) => steer(which, "/end", None),
-        Command::Kick { which, player, .. } => match player {
-            Some(player) => steer(which, &format!("/seats/{player}/kick"), None),
-            None => steer(which, "/spectators/kick", None),
+        Command::Start(target) => steer(target, "/start", None),
+        Command::Pause(target) => steer(target, "/pause", None),
+        Command::Resume(target) => steer(target, "/resume", None),
+        Command::End(target) => steer(target, "/end", None),
+        Command::Kick { target, player, .. } => match player {
+            Some(player) => steer(target, &format!("/seats/{player}/kick"), None),
+            None => steer(target, "/spectators/kick", None),
         },
-        Command::Bot { which, player, bot } => {
-            let body = json!({ "bot": bot });
-            steer(which, &format!("/seats/{player}/bot"), Some(body))
+        Command::Bot {
+            target,
+            player,
+            bot,
+        } => {
+            let body = json!(SeatBot { bot: bot.clone() });
+            steer(target, &format!("/seats/{player}/bot"), Some(body))
         }
         Command::Replay {
-            which,
+            target,
             output,
             live,
         } => {
-            let usual = PathBuf::from(format!("{}.replay", which.id));
-            let source = which.path(&format!("/replay?live={live}"));
-            download(api, &source, output.as_ref().unwrap_or(&usual))
+            let default_path = PathBuf::from(format!("{}.replay", target.id));
+            let source = target.path(&format!("/replay?live={live}"));
+            download(api, &source, output.as_ref().unwrap_or(&default_path))
         }
-        Command::Desyncs { which, live } => {
-            let reports = api.get(&which.path(&format!("/desyncs?live={live}")))?;
-            let text = text::desyncs(&reports["desyncs"]);
-            Ok((reports, text))
+        Command::Desyncs { target, live } => {
+            let reports: Desyncs = api.get(&target.path(&format!("/desyncs?live={live}")))?;
+            Ok((json!(reports), text::desyncs(&reports.desyncs)))
         }
         Command::Drain => {
-            api.post("/v1/drain", None, None)?;
+            api.post::<()>("/v1/drain", None, None)?;
             Ok((json!({}), "The server takes no new matches.".to_owned()))
         }
     }
 }
 
-fn list(context: &Context, api: &Caller, state: Option<&str>, limit: usize) -> Outcome {
+fn list(context: &Context, api: &ApiClient, state: Option<&str>, limit: usize) -> Outcome {
     let filter = state.map_or_else(String::new, |state| format!("&state={state}"));
     let mut matches = Vec::new();
     let mut after = String::new();
     let mut more = true;
     while more && matches.len() < limit {
         let count = (limit - matches.len()).min(500);
-        let page = api.get(&format!("/v1/matches?limit={count}{filter}{after}"))?;
-        let found = text::items(&page["matches"]);
-        more = page["next"].is_string() && !found.is_empty();
-        after = format!("&after={}", text::word(&page["next"]));
-        matches.extend(found.iter().filter(|it| it.is_object()).cloned());
+        let page: Page = api.get(&format!("/v1/matches?limit={count}{filter}{after}"))?;
+        more = page.next.is_some() && !page.matches.is_empty();
+        after = format!("&after={}", page.next.unwrap_or_default());
+        matches.extend(page.matches);
     }
     for summary in &matches {
         context
             .console
-            .report_json("match", Fields::of(summary.clone()))?;
+            .report_json("match", Fields::of(json!(summary)))?;
     }
     let summary = json!({ "matches": matches.len(), "more": more });
     Ok((summary, text::list(&matches, more)))
 }
 
 /// The file is only touched after a whole download. It may be a link, a pipe or a device.
-fn download(api: &Caller, source: &str, path: &Path) -> Outcome {
+fn download(api: &ApiClient, source: &str, path: &Path) -> Outcome {
     let unbuffered = Failure::system("keep the download in a temporary file");
     let beside = |_| tempfile::tempfile_in(path.with_file_name("."));
     let mut whole = tempfile::tempfile().or_else(beside).map_err(&unbuffered)?;

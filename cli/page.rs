@@ -1,10 +1,11 @@
 //! The browser client's side of a command that runs on this machine: its flags and its link.
 
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
 
 use clap::Args;
 use phalanx_protocol::Token;
-use phalanx_server::{Site, WebSettings};
+use phalanx_server::{HostSettings, Site, WebSettings};
 use serde_json::json;
 
 use crate::cli::Context;
@@ -29,6 +30,15 @@ impl PageOptions {
         let mut settings = WebSettings::new(phalanx_web::FILES);
         settings.listen = self.http;
         settings.allow_plain_http = self.allow_plain_http;
+        settings
+    }
+
+    /// A host with this page, for one match on loopback.
+    pub(super) fn local_host(&self, data: PathBuf) -> HostSettings {
+        let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+        settings.web = Some(self.settings());
+        // The players of earlier matches could not find this port, and would forfeit.
+        settings.resume = false;
         settings
     }
 

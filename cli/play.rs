@@ -1,30 +1,29 @@
 //! `phalanx play`: a match on loopback between a person in a browser and the server's bots.
 
 use std::io::{self, IsTerminal};
-use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf, is_separator};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use phalanx_server::{HostSettings, MatchSettings, ServerError, Site};
+use phalanx_server::{MatchSettings, ServerError, Site};
 use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
 
 use crate::cli::Context;
-use crate::cli::demo::usual_bot;
+use crate::cli::demo::default_bot;
 use crate::cli::failure::Failure;
-use crate::cli::hosting::{Featured, Hosting};
+use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
 use crate::cli::page::PageOptions;
 use crate::cli::trail::TrailOptions;
 
-const USUAL_SCENARIO: &str = "duel";
+const DEFAULT_SCENARIO: &str = "duel";
 
 /// Nobody else waits, so the person may pause or stay away for as long as the match may last.
-const LEISURE: Duration = Duration::from_secs(24 * 3600);
+const TIME_LIMIT: Duration = Duration::from_secs(24 * 3600);
 
 /// The page is on the same machine, and Ctrl-C should not wait for a tab that is asleep.
 const END_GRACE: Duration = Duration::from_secs(3);
@@ -58,17 +57,17 @@ pub(crate) struct Arguments {
 impl Arguments {
     fn scenario<'a>(&'a self, context: &'a Context) -> &'a Path {
         let names = || context.catalogue.scenario_names();
-        let usual = names()
-            .find(|&name| name == USUAL_SCENARIO)
+        let default = names()
+            .find(|&name| name == DEFAULT_SCENARIO)
             .or(names().next());
         self.scenario
             .as_deref()
-            .unwrap_or(Path::new(usual.unwrap_or(USUAL_SCENARIO)))
+            .unwrap_or(Path::new(default.unwrap_or(DEFAULT_SCENARIO)))
     }
 
     fn match_settings(&self, context: &Context, seats: u16) -> Result<MatchSettings, Failure> {
         let mut settings = MatchSettings::default();
-        match self.bot.as_deref().or(usual_bot(&context.game)) {
+        match self.bot.as_deref().or(default_bot(&context.game)) {
             Some(bot) => settings.bots = (1..seats).map(|seat| (seat, bot.to_owned())).collect(),
             None if seats > 1 => {
                 let cause = "this game has no bot to play against; host the match with `serve`";
@@ -76,16 +75,16 @@ impl Arguments {
             }
             None => {}
         }
-        settings.longest = LEISURE;
-        settings.lobby_time = LEISURE;
-        settings.grace = LEISURE;
-        settings.deserted_time = LEISURE;
-        settings.pause_budget = LEISURE;
+        settings.longest = TIME_LIMIT;
+        settings.lobby_time = TIME_LIMIT;
+        settings.grace = TIME_LIMIT;
+        settings.deserted_time = TIME_LIMIT;
+        settings.pause_budget = TIME_LIMIT;
         settings.end_grace = END_GRACE;
         Ok(settings)
     }
 
-    /// Takes the given folder, or else the first usual one that no other `play` has.
+    /// Takes the given folder, or else the first default one that no other `play` has.
     fn host<'a>(
         &self,
         context: &'a Context,
@@ -95,17 +94,14 @@ impl Arguments {
         let name = self.scenario(context);
         let mut number = 1;
         loop {
-            let usual = Path::new(DEFAULT_DATA).join(match number {
+            let default = Path::new(DEFAULT_DATA).join(match number {
                 1 => "play".to_owned(),
                 _ => format!("play-{number}"),
             });
-            let data = self.data.clone().unwrap_or(usual);
-            let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
-            settings.web = Some(self.page.settings());
-            settings.resume = false;
+            let settings = self.page.local_host(self.data.clone().unwrap_or(default));
             let trail = self.trail.create(&[name.exists().then_some(name)])?;
-            let featured = Some(Featured::new(&context.console, trail));
-            match Hosting::start(context, tokio, runtime, settings, featured) {
+            let monitor = Some(MatchMonitor::new(&context.console, trail));
+            match Hosting::start(context, tokio, runtime, settings, monitor, None) {
                 Err(Failure::Server(ServerError::Locked(_)))
                     if self.data.is_none() && number < FOLDERS =>
                 {
@@ -126,7 +122,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let interrupt = Interrupt::catch()?;
     let network = NetworkOptions::default().start()?;
     let mut hosting = arguments.host(context, network.handle(), &runtime)?;
-    let id = hosting.open(name, &scenario, settings)?;
+    let id = hosting.open(request_for(name, &scenario, settings), Some(&scenario))?;
     // Only a match that has failed already has no invites, and the summary says why.
     if let Some((site, invites)) = hosting.host.site().zip(hosting.host.invites(id))
         && let Some(Some(seat)) = invites.seats.first()
@@ -142,14 +138,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             .announce(context, (site, seat.token), more, text)?;
     }
 
-    let mut is_ending = false;
-    let replay = loop {
-        hosting.poll();
-        if let Some(info) = hosting.stopped() {
-            break info.replay.clone();
-        }
-        is_ending = is_ending || interrupt.is_raised() && hosting.end();
-    };
+    let replay = hosting.run_to_end(|| interrupt.is_raised()).replay;
     if let Some(site) = hosting.host.site() {
         keep_the_page_up(site, &interrupt);
     }
@@ -161,8 +150,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     context.console.finish(fields, text, outcome)
 }
 
-/// For the result and the replay. A person ends that with Ctrl-C. A program that has started this
-/// one may be waiting for its exit, which then comes once no page is open.
+/// Keeps the page up for the result and the replay. A person ends that with Ctrl-C. A program that
+/// has started this one may be waiting for its exit, which then comes once no page is open.
 fn keep_the_page_up(site: &Site, interrupt: &Interrupt) {
     let has_terminal = io::stdout().is_terminal();
     let is_wanted = || has_terminal || site.post_game_pages() > 0;
@@ -179,12 +168,12 @@ fn keep_the_page_up(site: &Site, interrupt: &Interrupt) {
     }
 }
 
-/// As short as it can be from here, and fit for a shell.
+/// The path as short as it can be from here, and fit for a shell.
 fn quoted(path: &Path) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     let path = path.strip_prefix(here).unwrap_or(path);
     let text = path.display().to_string();
-    let is_plain = |it: char| it.is_alphanumeric() || is_separator(it) || ":._-".contains(it);
+    let is_plain = |c: char| c.is_alphanumeric() || is_separator(c) || ":._-".contains(c);
     if text.chars().all(is_plain) {
         text
     } else if cfg!(windows) {

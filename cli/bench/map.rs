@@ -79,8 +79,8 @@ fn radius_of(rings: &[u32], mut tiles: f64) -> f64 {
         if tiles <= count {
             return radius + tiles / count;
         }
-        radius = radius + 1.0;
-        tiles = tiles - count;
+        radius += 1.0;
+        tiles -= count;
     }
     radius
 }

@@ -10,18 +10,20 @@ use phalanx_sim::PlayerId;
 /// What comes on every tick of an overload, or at a stranger's will, is logged only this often.
 const REPEATS_EVERY: Duration = Duration::from_secs(5);
 
+/// The log of all matches' events, with a limiter for each kind that may come in floods.
 #[derive(Default)]
 pub(super) struct Log {
-    late: Repeats,
-    turned_away: Repeats,
-    spectator_joined: Repeats,
-    spectator_left: Repeats,
+    late: LogLimiter,
+    turned_away: LogLimiter,
+    spectator_joined: LogLimiter,
+    spectator_left: LogLimiter,
 }
 
+/// Holds when an event of one kind was last logged.
 #[derive(Default)]
-struct Repeats(Mutex<Option<Instant>>);
+struct LogLimiter(Mutex<Option<Instant>>);
 
-impl Repeats {
+impl LogLimiter {
     fn is_due(&self) -> bool {
         let Ok(mut last) = self.0.try_lock() else {
             return false;
@@ -34,6 +36,7 @@ impl Repeats {
     }
 }
 
+/// Displays a seat, or else "a spectator".
 struct Who(Option<PlayerId>);
 
 impl fmt::Display for Who {
@@ -55,7 +58,7 @@ impl Log {
                 player: None,
                 dismissal,
             } if !self.spectator_left.is_due() => {
-                let reason = dismissal.as_ref().map(|it| it.name());
+                let reason = dismissal.as_ref().map(|reason| reason.name());
                 tracing::debug!(reason, "a spectator left");
             }
             Event::Joined { player, again } => {

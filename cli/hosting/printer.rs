@@ -17,25 +17,28 @@ pub(super) const STALL_TIME: Duration = Duration::from_secs(10);
 
 type Line = Box<dyn FnOnce() -> Result<(), Failure> + Send>;
 
-/// The end that the matches' threads have.
+/// The lines that wait to be printed. The matches' threads add to it.
 pub(super) struct Queue {
     lines: Mutex<Option<SyncSender<Line>>>,
     skipped: AtomicU64,
 }
 
+/// The handle of the thread that prints the [`Queue`].
 pub(super) struct Printer {
-    queue: Arc<Queue>,
-    /// Until it is dropped, lines only queue up.
+    pub(super) queue: Arc<Queue>,
+    /// Until this is dropped, lines only queue up.
     gate: Option<mpsc::Sender<()>>,
     printed: Arc<AtomicU64>,
     outcome: Receiver<Result<(), Failure>>,
 }
 
 impl Queue {
-    /// Never waits. A line that finds no room is counted.
+    /// Adds a line without waiting. A line that finds no room is counted.
     pub(super) fn push(&self, print: impl FnOnce() -> Result<(), Failure> + Send + 'static) {
         let lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
-        let sent = lines.as_ref().map(|it| it.try_send(Box::new(print)));
+        let sent = lines
+            .as_ref()
+            .map(|sender| sender.try_send(Box::new(print)));
         drop(lines);
         if matches!(sent, Some(Err(TrySendError::Full(_))))
             && self.skipped.fetch_add(1, Relaxed) == 0
@@ -87,27 +90,23 @@ impl Printer {
         })
     }
 
-    pub(super) fn queue(&self) -> &Arc<Queue> {
-        &self.queue
-    }
-
-    /// Lets it print, once the command's first line is out.
+    /// Lets the thread print, once the command's first line is out.
     pub(super) fn begin(&mut self) {
         self.gate = None;
     }
 
     /// Waits for the lines that are queued, and gives the first failure. After a line that takes
-    /// longer than `patience`, it calls `abandon` and fails.
+    /// longer than `stall_time`, it calls `abandon` and fails.
     pub(super) fn finish(
         &mut self,
-        patience: Duration,
+        stall_time: Duration,
         abandon: impl FnOnce(),
     ) -> Result<(), Failure> {
         self.begin();
         self.queue.close();
         loop {
             let before = self.printed.load(Relaxed);
-            match self.outcome.recv_timeout(patience) {
+            match self.outcome.recv_timeout(stall_time) {
                 Ok(outcome) => return outcome,
                 Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 Err(RecvTimeoutError::Timeout) if self.printed.load(Relaxed) > before => {}
@@ -130,7 +129,7 @@ mod tests {
         let (seen, output) = mpsc::channel();
         for number in 0..QUEUE_LINES + 3 {
             let seen = seen.clone();
-            printer.queue().push(move || {
+            printer.queue.push(move || {
                 seen.send(number).unwrap();
                 Ok(())
             });
@@ -138,7 +137,7 @@ mod tests {
         assert!(output.try_recv().is_err());
         printer.finish(Duration::MAX, || unreachable!()).unwrap();
         assert!(output.try_iter().eq(0..QUEUE_LINES));
-        assert_eq!(printer.queue().skipped(), 3);
+        assert_eq!(printer.queue.skipped(), 3);
     }
 
     #[test]
@@ -146,11 +145,11 @@ mod tests {
         let mut printer = Printer::new().unwrap();
         let (_never, stall) = mpsc::channel::<()>();
         printer.begin();
-        printer.queue().push(move || {
+        printer.queue.push(move || {
             let _ = stall.recv();
             Ok(())
         });
-        (0..2 * QUEUE_LINES).for_each(|_| printer.queue().push(|| Ok(())));
+        (0..2 * QUEUE_LINES).for_each(|_| printer.queue.push(|| Ok(())));
         let mut is_abandoned = false;
         let outcome = printer.finish(Duration::from_millis(10), || is_abandoned = true);
         assert!(outcome.is_err() && is_abandoned);
@@ -160,9 +159,9 @@ mod tests {
     fn a_failed_line_is_the_last_and_is_the_outcome() {
         let mut printer = Printer::new().unwrap();
         printer
-            .queue()
+            .queue
             .push(|| Err(Failure::Setting("full".to_owned())));
-        printer.queue().push(|| unreachable!());
+        printer.queue.push(|| unreachable!());
         let outcome = printer.finish(Duration::MAX, || unreachable!());
         assert_eq!(outcome.unwrap_err().to_string(), "full");
     }

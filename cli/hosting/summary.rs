@@ -1,7 +1,5 @@
 //! Sums up a match, a desync or a whole server's run.
 
-use std::fmt::Write;
-
 use phalanx_protocol::MatchId;
 use phalanx_server::{DesyncReport, HostStats, MatchInfo, MatchState, SeatStatus, Status};
 use serde_json::{Value, json};
@@ -13,29 +11,28 @@ use crate::cli::tick_times::TickTimes;
 const SEATS_BY_NAME: usize = 4;
 
 /// What a server that stops has left undone.
-pub(super) struct Leftovers {
+pub(super) struct Unfinished {
     pub(super) unstored: u64,
     pub(super) undelivered: usize,
     pub(super) skipped_lines: u64,
 }
 
-impl Leftovers {
+impl Unfinished {
     pub(super) fn add_to(&self, (fields, mut text): (Fields, String)) -> (Fields, String) {
-        for (what, count) in [
-            (
-                "Matches whose last turns the disk did not take",
-                self.unstored,
-            ),
-            (
-                "Results that the webhook has yet to take",
-                self.undelivered as u64,
-            ),
-            ("Desync lines that were skipped", self.skipped_lines),
-        ] {
+        let mut add = |count: u64, what: &str| {
             if count > 0 {
-                write!(text, "\n{what}: {count}").expect("a string takes any text");
+                text += &format!("\n{what}: {count}");
             }
-        }
+        };
+        add(
+            self.unstored,
+            "Matches whose last turns the disk did not take",
+        );
+        add(
+            self.undelivered as u64,
+            "Results that the webhook has yet to take",
+        );
+        add(self.skipped_lines, "Desync lines that were skipped");
         let fields = fields.and(json!({
             "unstored": self.unstored,
             "undelivered": self.undelivered,
@@ -100,43 +97,46 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
     (fields, text)
 }
 
-pub(super) fn of_host(figures: &HostStats) -> (Fields, String) {
+pub(super) fn of_host(stats: &HostStats) -> (Fields, String) {
     let fields = Fields::of(json!({
-        "ticks": figures.ticks,
+        "ticks": stats.ticks,
         "hash": null,
-        "desyncs": figures.desyncs,
-        "late_ticks": figures.late_ticks,
-        "matches": figures.matches,
+        "desyncs": stats.desyncs,
+        "late_ticks": stats.late_ticks,
+        "matches": stats.matches,
     }));
     let text = format!(
         "Stopped after {} ticks, {} of them late, and {} desyncs\n\
          Matches that go on at the next start: {}",
-        figures.ticks,
-        figures.late_ticks,
-        figures.desyncs,
-        figures.matches[MatchState::Suspended.name()],
+        stats.ticks,
+        stats.late_ticks,
+        stats.desyncs,
+        stats.matches[MatchState::Suspended.name()],
     );
     (fields, text)
 }
 
 /// The values are a client's, so they are escaped.
 pub(super) fn of_desync(id: MatchId, report: &DesyncReport) -> String {
-    let who = report
-        .player
-        .map_or("a spectator".to_owned(), |it| format!("player {it}"));
+    let who = report.player.map_or("a spectator".to_owned(), |player| {
+        format!("player {player}")
+    });
     let mut text = format!(
         "Desync at tick {} of match {id}: {who} has {}, not {}",
         report.tick, report.reported, report.expected
     );
-    let first = report.differences.first().map(|it| {
-        let owner = it
+    let first = report.differences.first().map(|found| {
+        let owner = found
             .entity
-            .map_or("the world".to_owned(), |it| format!("entity {it}"));
-        format!("{} of {owner} is {}, not {}", it.field, it.right, it.left)
+            .map_or("the world".to_owned(), |entity| format!("entity {entity}"));
+        format!(
+            "{} of {owner} is {}, not {}",
+            found.field, found.right, found.left
+        )
     });
     if let Some(detail) = first.as_ref().or(report.undiagnosed.as_ref()) {
         let detail = detail.replace(char::is_control, " ");
-        write!(text, "; {detail}").expect("a string takes any text");
+        text += &format!("; {detail}");
     }
     text
 }

@@ -2,16 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::str::FromStr;
 
-use clap::Args;
+use clap::builder::{BoolValueParser, StringValueParser, TypedValueParser, ValueParser};
+use clap::{ArgMatches, Args, Command, FromArgMatches, value_parser};
 use phalanx_config::Upload;
-use serde::Serialize;
+use phalanx_lockstep::{MatchSettings, OptionField};
+use phalanx_protocol::Name;
+use phalanx_server::api::types::{Created, Creation, Label, OptionValue};
 use serde_json::json;
 
-use super::api::Caller;
+use super::client::ApiClient;
 use super::{Outcome, text};
 use crate::cli::Context;
 use crate::cli::failure::Failure;
+use crate::cli::settings::match_flag;
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -19,81 +24,66 @@ pub(super) struct Arguments {
     scenario: PathBuf,
     /// What lists call the match [default: the scenario's name]
     #[arg(long, value_name = "TEXT")]
-    label: Option<String>,
+    label: Option<Label>,
     /// A bot that the server plays, such as 1=rush; may be repeated
-    #[arg(long, value_name = "SEAT=BOT", value_parser = seat_and_text, value_delimiter = ',')]
+    #[arg(long, value_name = "SEAT=BOT", value_parser = seat_and::<String>, value_delimiter = ',')]
     bot: Vec<(u16, String)>,
     /// A seat's name, such as 0=Ada; may be repeated
-    #[arg(long, value_name = "SEAT=NAME", value_parser = seat_and_text)]
-    name: Vec<(u16, String)>,
+    #[arg(long, value_name = "SEAT=NAME", value_parser = seat_and::<Name>)]
+    name: Vec<(u16, Name)>,
     /// Makes it safe to repeat this command: the same key gives the same match
     #[arg(long, value_name = "KEY", value_parser = key)]
     idempotency_key: Option<String>,
-    #[command(flatten)]
-    choices: Choices,
-}
-
-/// Named as the API names them.
-#[derive(Args, Serialize)]
-#[command(next_help_heading = "In place of the server's defaults")]
-struct Choices {
     /// Use this seed in place of the scenario's
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// End an undecided match at this tick
-    #[arg(long, value_name = "N")]
-    ticks: Option<u32>,
-    /// Also make one invite that takes any free seat
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true")]
-    open_invite: Option<bool>,
-    /// Let players choose their teams in the lobby
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true")]
-    free_teams: Option<bool>,
-    /// Give players only what their team sees; without --seed it draws a secret one
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true)]
-    #[arg(default_missing_value = "true")]
-    thin_only: Option<bool>,
-    /// No clock: take N ticks whenever every seat has asked, on a core at full speed; 0 for a clock
-    #[arg(long, value_name = "N")]
-    step: Option<u32>,
-    /// How long such a match waits for a seat to ask
-    #[arg(long, value_name = "TIME")]
-    step_timeout: Option<String>,
-    /// The most spectators at a time
-    #[arg(long, value_name = "N")]
-    spectators: Option<u16>,
-    /// The most units that one order may name
-    #[arg(long, value_name = "N")]
-    units_per_order: Option<u32>,
-    /// How far spectators are kept behind, such as 90s
-    #[arg(long, value_name = "TIME")]
-    spectator_delay: Option<String>,
-    /// How long each player may pause in all
-    #[arg(long, value_name = "TIME")]
-    pause_budget: Option<String>,
-    /// How long a player may be away before forfeiting
-    #[arg(long, value_name = "TIME")]
-    grace: Option<String>,
-    /// How long the lobby waits to be filled
-    #[arg(long, value_name = "TIME")]
-    lobby_time: Option<String>,
-    /// How long the match goes on while every player is away
-    #[arg(long, value_name = "TIME")]
-    deserted_time: Option<String>,
-    /// Its longest duration, pauses included
-    #[arg(long, value_name = "TIME")]
-    longest: Option<String>,
-    /// How long clients may take to acknowledge the end
-    #[arg(long, value_name = "TIME")]
-    end_grace: Option<String>,
+    #[command(flatten, next_help_heading = "In place of the server's defaults")]
+    overrides: OverrideFlags,
 }
 
-fn seat_and_text(text: &str) -> Result<(u16, String), &'static str> {
-    let parsed = text.split_once('=');
-    let parsed = parsed.and_then(|(seat, text)| Some((seat.parse().ok()?, text.to_owned())));
-    parsed.ok_or("start it with the seat's number and =, as in 0=")
+/// A flag for each option of a match.
+struct OverrideFlags(BTreeMap<&'static str, OptionValue>);
+
+impl Args for OverrideFlags {
+    fn augment_args(command: Command) -> Command {
+        command.args(MatchSettings::options().map(|option| {
+            let number = |most: i64| value_parser!(u32).range(..=most).map(OptionValue::Number);
+            let parser: ValueParser = match (option.field)(&mut MatchSettings::default()) {
+                OptionField::Bool(_) => BoolValueParser::new().map(OptionValue::Bool).into(),
+                OptionField::Duration(_) => {
+                    StringValueParser::new().map(OptionValue::Duration).into()
+                }
+                OptionField::U16(_) => number(u16::MAX.into()).into(),
+                _ => number(u32::MAX.into()).into(),
+            };
+            match_flag(option).value_parser(parser)
+        }))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for OverrideFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = MatchSettings::options()
+            .filter_map(|option| Some((option.name, matches.get_one(option.name).cloned()?)));
+        Ok(Self(given.collect()))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
+    }
+}
+
+/// Parses `SEAT=VALUE`.
+pub(crate) fn seat_and<T: FromStr<Err: ToString>>(text: &str) -> Result<(u16, T), String> {
+    let (seat, value) = text
+        .split_once('=')
+        .and_then(|(seat, value)| Some((seat.parse().ok()?, value)))
+        .ok_or("start it with the seat's number and =, as in 0=")?;
+    Ok((seat, T::from_str(value).map_err(|error| error.to_string())?))
 }
 
 fn key(text: &str) -> Result<String, &'static str> {
@@ -103,43 +93,42 @@ fn key(text: &str) -> Result<String, &'static str> {
     }
 }
 
-fn by_seat<'a>(
+/// The values of a `flag` that is repeated, which must name no seat twice.
+pub(crate) fn by_seat<T: Clone>(
     flag: &str,
-    given: &'a [(u16, String)],
-) -> Result<BTreeMap<u16, &'a String>, Failure> {
+    given: &[(u16, T)],
+) -> Result<BTreeMap<u16, T>, Failure> {
     let mut seats = BTreeMap::new();
-    for (seat, text) in given {
-        if seats.insert(*seat, text).is_some() {
+    for (seat, value) in given {
+        if seats.insert(*seat, value.clone()).is_some() {
             return Err(Failure::Setting(format!("{flag} names seat {seat} twice")));
         }
     }
     Ok(seats)
 }
 
-pub(super) fn execute(context: &Context, api: &Caller, arguments: &Arguments) -> Outcome {
-    let mut request = json!(arguments.choices);
-    request["bots"] = json!(by_seat("--bot", &arguments.bot)?);
-    request["names"] = json!(by_seat("--name", &arguments.name)?);
-    request["label"] = json!(arguments.label);
+pub(super) fn execute(context: &Context, api: &ApiClient, arguments: &Arguments) -> Outcome {
+    let mut request = Creation::default();
+    request.seed = arguments.seed;
+    request.settings.0 = arguments.overrides.0.clone();
+    request.bots = by_seat("--bot", &arguments.bot)?;
+    request.names = by_seat("--name", &arguments.name)?;
+    request.label = arguments.label.clone();
 
     let path = &arguments.scenario;
-    let catalogue = &context.catalogue;
-    if let Some(name) = catalogue
-        .scenario_names()
-        .find(|name| path.as_os_str() == *name)
-    {
-        request["scenario"] = json!(name);
+    let mut built_in = context.catalogue.scenario_names();
+    if let Some(name) = built_in.find(|name| path.as_os_str() == *name) {
+        request.scenario = Some(name.to_owned());
     } else {
-        let Upload { scenario, map } = Upload::read(path, catalogue)?;
-        request["scenario_text"] = scenario.into();
-        request["map_text"] = map.into();
-        if arguments.label.is_none() {
-            request["label"] = json!(path.file_name().map(|name| name.to_string_lossy()));
-        }
+        let Upload { scenario, map } = Upload::read(path, &context.catalogue)?;
+        request.scenario_text = Some(scenario);
+        request.map_text = map;
+        let file_name = || path.file_name()?.to_string_lossy().parse().ok();
+        request.label = request.label.or_else(file_name);
     }
     let key = arguments.idempotency_key.as_deref();
-    let created = api.post("/v1/matches", Some(&request), key)?;
-    let headline = text::headline(&created);
-    let invites = text::invites(&created["invites"]);
-    Ok((created, format!("{headline}\n\n{invites}")))
+    let created: Created = api.post("/v1/matches", Some(json!(request)), key)?;
+    let headline = text::headline(&created.status.summary);
+    let invites = text::invites(created.invites.as_ref());
+    Ok((json!(created), format!("{headline}\n\n{invites}")))
 }

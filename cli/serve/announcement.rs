@@ -12,20 +12,17 @@ use crate::cli::console::Fields;
 pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, String) {
     let invites = opened.and_then(|(id, _)| host.invites(id));
     let open = invites.as_ref().and_then(|invites| invites.open.as_ref());
+    let link = |invite: &Invite| invites.as_ref()?.link(invite);
+    let site = host.site();
     let mut fields = Fields::of(json!({
         "invite": open.map(Invite::to_string),
         "address": host.address().to_string(),
         "fingerprint": host.fingerprint().to_string(),
-    }));
-    let link = |invite: &Invite| invites.as_ref()?.link(invite);
-    fields = fields.and(json!({
-        "http": host.site().map(|site| site.url().to_string()),
-        "http_address": host.site().map(|site| site.address().to_string()),
+        "http": site.map(|site| site.url().to_string()),
+        "http_address": site.map(|site| site.address().to_string()),
         "link": open.and_then(link),
     }));
-    let tcp = host
-        .site()
-        .map_or_else(String::new, |it| format!(" and {} (TCP)", it.address()));
+    let tcp = site.map_or_else(String::new, |site| format!(" and {} (TCP)", site.address()));
     let mut text = format!("Listening on {} (UDP){tcp}.", host.address());
     if let Some((id, resumed)) = opened {
         let info = host.show(id);
@@ -48,19 +45,12 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
         };
     }
     if let Some(invites) = &invites {
-        let seats = invites
-            .seats
-            .iter()
-            .map(|seat| seat.as_ref().map(Invite::to_string));
-        let seat_links = invites
-            .seats
-            .iter()
-            .map(|seat| seat.as_ref().and_then(link));
+        let seats = || invites.seats.iter().map(Option::as_ref);
         fields = fields.and(json!({
             "seats": invites.seats.len(),
-            "seat_invites": Vec::from_iter(seats),
+            "seat_invites": Vec::from_iter(seats().map(|seat| seat.map(Invite::to_string))),
             "spectator_invite": invites.spectator.to_string(),
-            "seat_links": Vec::from_iter(seat_links),
+            "seat_links": Vec::from_iter(seats().map(|seat| seat.and_then(link))),
             "spectator_link": link(&invites.spectator),
         }));
         text += &in_words(invites);

@@ -8,25 +8,28 @@ use phalanx_sim::{Runtime, Tick, World};
 use crate::cli::Context;
 use crate::cli::console::describe;
 use crate::cli::failure::Failure;
-use crate::cli::hosting::Wanted;
+use crate::cli::hosting::ResumeCriteria;
 use crate::cli::progress::Progress;
+use crate::cli::settings::ServerSettings;
 use crate::saved::SavedGame;
 
 /// A replay, and its tick to play on from, by default the last.
-pub(super) struct Saved<'a> {
+pub(super) struct SavedMatch<'a> {
     pub(super) path: &'a Path,
     pub(super) tick: Option<Tick>,
 }
 
-impl Saved<'_> {
-    /// There is none if it is time to `give_up` before the tick is reached.
+impl SavedMatch<'_> {
+    /// The request, and what an earlier match must be like to replace it. There is none if it is
+    /// time to `give_up` before the tick is reached.
     pub(super) fn request(
         &self,
         context: &Context,
+        server: &ServerSettings,
         runtime: &Runtime,
         mut settings: MatchSettings,
         give_up: impl Fn() -> bool,
-    ) -> Result<Option<(NewMatch, Wanted)>, Failure> {
+    ) -> Result<Option<(NewMatch, ResumeCriteria)>, Failure> {
         let mut progress = Progress::new(&context.console, "loading", None);
         let saved = SavedGame::open(self.path, self.tick)?;
         let tick = saved.tick();
@@ -44,8 +47,9 @@ impl Saved<'_> {
         let label = self.path.file_stem().unwrap_or_default().to_string_lossy();
         Ok(world.map(|world| {
             let request = NewMatch::playing_on(&world, settings, label);
-            let wanted = Wanted::playing_on(&request, &world);
-            (request, wanted)
+            let mut criteria = ResumeCriteria::new(&context.game, server, &request);
+            criteria.start = (world.tick() > Tick(0)).then(|| (world.tick(), world.hash()));
+            (request, criteria)
         }))
     }
 }

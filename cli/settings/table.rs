@@ -1,228 +1,220 @@
-//! Every setting of a server, with its key, its flag and its place. `config/phalanx.toml` follows it.
+//! Every setting of a server, with its key, its flag and its field.
+//!
+//! The sample file, `config/phalanx.toml`, follows this list, and gives the flags their help.
+
+use std::sync::LazyLock;
 
 use clap::builder::ValueParser;
 use clap::{Arg, ArgAction};
+use phalanx_config::settings::SAMPLE;
+use phalanx_lockstep::{MatchOption, MatchSettings, OptionField};
 use serde_json::Value;
 
-use super::Resolved;
-use super::value::{Field, Given};
+use super::value::{Field, Input};
+use super::{ServerSettings, fleet, webhook};
 
-/// For any other duration or size, zero would stop the server's work, or be taken for "no limit".
-const MAY_BE_ZERO: [&str; 5] = [
-    "drain_time",
-    "match.end_grace",
-    "match.grace",
-    "match.pause_budget",
-    "match.spectator_delay",
-];
+/// The settings beside those of matches that may be zero. For any other, zero would stop the
+/// server's work, or be taken for "no limit".
+const MAY_BE_ZERO: [&str; 2] = ["drain_time", "limits.keyframe_every"];
 
+/// A secret has no flag, which every user of the machine could read, and no key, since the file
+/// is apt to be shared. Its setting names a file, and the variable without `_FILE` holds it itself.
+const SECRETS: [&str; 2] = ["api.token_file", "webhook.secret_file"];
+
+/// Borrows a setting's field.
+type Accessor = dyn Send + Sync + Fn(&mut ServerSettings) -> &mut dyn Field;
+
+/// One setting, as a key of the file, a flag and a variable.
 pub(super) struct Setting {
     /// `SECTION.NAME` in the file.
-    pub(super) key: &'static str,
-    pub(super) flag: &'static str,
+    pub(super) key: String,
+    pub(super) flag: String,
+    /// What stands for the value in the help, such as `TIME`.
     placeholder: &'static str,
-    help: &'static str,
-    pub(super) field: fn(&mut Resolved) -> &mut dyn Field,
+    help: String,
+    allow_zero: bool,
+    pub(super) field: Box<Accessor>,
 }
 
+/// Lists settings, each as `KEY, FLAG PLACEHOLDER, FIELD;`. Their help comes from the sample file.
 macro_rules! settings {
-    ($($key:literal, $flag:literal $placeholder:literal, $($place:ident).+: $help:literal;)*) => {
-        pub(super) const SETTINGS: &[Setting] = &[$(Setting {
-            key: $key,
-            flag: $flag,
-            placeholder: $placeholder,
-            help: $help,
-            field: |resolved| &mut resolved.$($place).+,
-        },)*];
+    ($($key:literal, $flag:literal $placeholder:literal, $($field:ident).+;)*) => {
+        vec![$(
+            Setting::new($key, $flag, $placeholder, Box::new(|all| &mut all.$($field).+)),
+        )*]
     };
 }
+pub(super) use settings;
 
-settings! {
-    "data", "data" "DIR", host.data:
-        "The folder for the key, the token and the matches";
-    "on_term", "on-term" "ACTION", on_term:
-        "What SIGTERM does: suspend or drain";
-    "drain_time", "drain-time" "TIME", drain_time:
-        "How long a drain lasts at most";
-    "allow_plain_http", "allow-plain-http" "BOOL", allow_plain_http:
-        "Let secrets cross the internet in plain HTTP";
+/// Every setting, in the order in which `phalanx settings` shows them.
+pub(super) static SETTINGS: LazyLock<Vec<Setting>> = LazyLock::new(|| {
+    let mut all = settings! {
+        "data", "data" "DIR", host.data;
+        "on_term", "on-term" "ACTION", on_term;
+        "drain_time", "drain-time" "TIME", drain_time;
+        "allow_plain_http", "allow-plain-http" "BOOL", allow_plain_http;
 
-    "network.listen", "listen" "ADDR", host.network.listen:
-        "The UDP address for players; port 0 picks a free one";
-    "network.public_address", "public-address" "HOST[:PORT]", host.public_address:
-        "The address in invites";
-    "network.cert", "cert" "FILE", cert:
-        "A certificate chain in PEM, for --http-tls";
-    "network.key", "key" "FILE", key:
-        "That certificate's private key in PEM";
-    "network.no_segmentation_offload", "no-segmentation-offload" "BOOL", no_segmentation_offload:
-        "Send packets one by one, for hosts that lose batched ones";
-    "network.congestion", "congestion" "NAME", host.network.congestion:
-        "QUIC's congestion control: delay or cubic";
-    "network.connections", "connections" "N", host.network.connections:
-        "The most connections of clients";
-    "network.connections_per_address", "connections-per-address" "N",
-        host.network.connections_per_address:
-        "The most of those from one address";
-    "network.handshakes", "handshakes" "N", host.network.handshakes:
-        "The most connections that have shown no token yet";
-    "network.handshakes_per_second", "handshakes-per-second" "N", host.network.handshakes_per_second:
-        "Handshakes that one address may begin in a second";
-    "network.handshake_time", "handshake-time" "TIME", host.network.handshake_time:
-        "How long a connection may take to show a token";
+        "network.listen", "listen" "ADDR", host.network.listen;
+        "network.public_address", "public-address" "HOST[:PORT]", host.public_address;
+        "network.cert", "cert" "FILE", cert;
+        "network.key", "key" "FILE", key;
+        "network.no_segmentation_offload", "no-segmentation-offload" "BOOL", no_segmentation_offload;
+        "network.congestion", "congestion" "NAME", host.network.congestion;
+        "network.connections", "connections" "N", host.network.connections;
+        "network.connections_per_address", "connections-per-address" "N", host.network.connections_per_address;
+        "network.handshakes", "handshakes" "N", host.network.handshakes;
+        "network.handshakes_per_second", "handshakes-per-second" "N", host.network.handshakes_per_second;
+        "network.handshake_time", "handshake-time" "TIME", host.network.handshake_time;
 
-    "http.listen", "http" "ADDR", web.listen:
-        "The TCP address of the browser client and the WebSocket";
-    "http.off", "no-http" "BOOL", no_http:
-        "Serve neither of them";
-    "http.public_url", "public-url" "URL", web.public_url:
-        "Where links say that the page is";
-    "http.acme", "acme" "BOOL", use_acme:
-        "Speak HTTPS on port 443, with a certificate from Let's Encrypt, whose terms this accepts";
-    "http.acme_directory", "acme-directory" "URL", acme.directory:
-        "The directory of the ACME authority";
-    "http.acme_ca_file", "acme-ca-file" "FILE", acme.authorities:
-        "Authorities in PEM to trust for that URL in place of the public ones";
-    "http.tls", "http-tls" "BOOL", web.tls:
-        "Speak HTTPS, with --cert and --key";
-    "http.allow_origin", "allow-origin" "URL,...", web.allowed_origins:
-        "Other sites whose pages may open the WebSocket";
-    "http.trusted_proxy", "trusted-proxy" "RANGE,...", web.trusted_proxies:
-        "Addresses or ranges whose X-Forwarded-For is believed";
-    "http.connections", "http-connections" "N", web.connections:
-        "The most connections that are no WebSockets";
-    "http.connections_per_address", "http-connections-per-address" "N",
-        web.connections_per_address:
-        "The most of those from one address";
-    "http.timeout", "http-timeout" "TIME", web.timeout:
-        "How long a visitor may take over TLS or headers, or stall";
+        "http.listen", "http" "ADDR", web.listen;
+        "http.off", "no-http" "BOOL", no_http;
+        "http.public_url", "public-url" "URL", web.public_url;
+        "http.acme", "acme" "BOOL", use_acme;
+        "http.acme_directory", "acme-directory" "URL", acme.directory;
+        "http.acme_ca_file", "acme-ca-file" "FILE", acme.authorities;
+        "http.tls", "http-tls" "BOOL", web.tls;
+        "http.allow_origin", "allow-origin" "URL,...", web.allowed_origins;
+        "http.trusted_proxy", "trusted-proxy" "RANGE,...", web.trusted_proxies;
+        "http.connections", "http-connections" "N", web.connections;
+        "http.connections_per_address", "http-connections-per-address" "N", web.connections_per_address;
+        "http.timeout", "http-timeout" "TIME", web.timeout;
 
-    "limits.matches", "matches" "N", host.matches:
-        "The most matches at a time";
-    "limits.units_per_match", "units-per-match" "N", host.units_per_match:
-        "The most entities in a match";
-    "limits.memory", "memory" "SIZE", host.memory:
-        "The memory of all matches together [default: 3/4 of the machine's or the cgroup's]";
-    "limits.longest_tick", "longest-tick" "TIME", host.longest_tick:
-        "A match whose tick takes longer is ended";
-    "limits.backlog_bytes", "backlog-bytes" "SIZE", backlog_bytes:
-        "What a match holds in memory while the disk fails";
-    "limits.checkpoint_work", "checkpoint-work" "N", checkpoint_work:
-        "Units times ticks that resuming may have to simulate";
-    "limits.keyframe_every", "keyframe-every" "N", defaults.keyframes:
-        "Ticks between a replay's keyframes; 0 for none";
+        "limits.matches", "matches" "N", host.matches;
+        "limits.units_per_match", "units-per-match" "N", host.units_per_match;
+        "limits.memory", "memory" "SIZE", host.memory;
+        "limits.longest_tick", "longest-tick" "TIME", host.longest_tick;
+        "limits.backlog_bytes", "backlog-bytes" "SIZE", backlog_bytes;
+        "limits.checkpoint_work", "checkpoint-work" "N", checkpoint_work;
+        "limits.keyframe_every", "keyframe-every" "N", defaults.keyframes;
 
-    "retention.keep_for", "keep-for" "TIME", host.keep_for:
-        "How long a finished match is kept";
-    "retention.keep_bytes", "keep-bytes" "SIZE", host.keep_bytes:
-        "The size of all matches above which old ones are deleted";
-    "retention.keep_matches", "keep-matches" "N", keep_matches:
-        "How many finished matches are kept; the two limits above lift the default";
+        "retention.keep_for", "keep-for" "TIME", host.keep_for;
+        "retention.keep_bytes", "keep-bytes" "SIZE", host.keep_bytes;
+        "retention.keep_matches", "keep-matches" "N", keep_matches;
+    };
+    all.extend(MatchSettings::options().map(match_setting));
+    all.extend(settings! {
+        "api.listen", "api" "ADDR", api.listen;
+        "api.token_file", "api-token-file" "FILE", api.token;
+        "api.connections", "api-connections" "N", api.connections;
+        "api.timeout", "api-timeout" "TIME", api.timeout;
+        "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes;
+        "api.upload_units", "api-upload-units" "N", api.upload_units;
+        "api.creations", "api-creations" "N", api.creations;
+    });
+    all.extend(webhook::table());
+    all.extend(fleet::table());
+    all
+});
 
-    "match.ticks", "ticks" "N", defaults.tick_limit:
-        "End an undecided match at this tick";
-    "match.longest", "longest" "TIME", defaults.longest:
-        "A match's longest duration, pauses included";
-    "match.lobby_time", "lobby-time" "TIME", defaults.lobby_time:
-        "How long a lobby waits to be filled";
-    "match.deserted_time", "deserted-time" "TIME", defaults.deserted_time:
-        "How long a match goes on while every player is away";
-    "match.end_grace", "end-grace" "TIME", defaults.end_grace:
-        "How long clients may take to acknowledge the end";
-    "match.spectators", "spectators" "N", defaults.spectators:
-        "The most spectators of a match at a time";
-    "match.units_per_order", "units-per-order" "N", defaults.units_per_order:
-        "The most units that one order may name";
-    "match.grace", "grace" "TIME", defaults.grace:
-        "How long a player may be away before forfeiting";
-    "match.pause_budget", "pause-budget" "TIME", defaults.pause_budget:
-        "How long each player may pause in all";
-    "match.spectator_delay", "spectator-delay" "TIME", defaults.spectator_delay:
-        "How far spectators are kept behind";
-    "match.open_invite", "open-invite" "BOOL", open_invite:
-        "Also make one invite that takes any free seat [default: only for serve's own match]";
-    "match.free_teams", "free-teams" "BOOL", defaults.free_teams:
-        "Let players choose their teams in the lobby";
-    "match.thin_only", "thin-only" "BOOL", defaults.thin_only:
-        "Give players only what their team sees";
-    "match.step", "step" "N", defaults.step:
-        "No clock: take N ticks whenever every seat has asked, on a core at full speed";
-    "match.step_timeout", "step-timeout" "TIME", defaults.step_timeout:
-        "How long such a match waits for a seat to ask";
+/// The server's default for an option of its matches.
+fn match_setting(option: MatchOption) -> Setting {
+    let first_sentence = option.description.split(". ").next().unwrap_or_default();
+    let mut setting = Setting {
+        key: format!("match.{}", option.name),
+        flag: option.name.replace('_', "-"),
+        placeholder: placeholder(option),
+        help: first_sentence.trim_end_matches('.').to_owned(),
+        allow_zero: option.allow_zero,
+        field: Box::new(
+            move |settings| match (option.field)(&mut settings.defaults) {
+                OptionField::Bool(field) => field,
+                OptionField::Duration(field) => field,
+                OptionField::U16(field) => field,
+                OptionField::U32(field) => field,
+                OptionField::NonZero(field) => field,
+                OptionField::Tick(field) => field,
+            },
+        ),
+    };
+    // Left unset, this one differs between the server's own match and those of the API.
+    if option.name == "open_invite" {
+        setting.help += " [default: only for serve's own match]";
+        setting.field = Box::new(|settings| &mut settings.open_invite);
+    }
+    setting
+}
 
-    "api.listen", "api" "ADDR", api.listen:
-        "The TCP address of the API, health and metrics";
-    "api.token_file", "api-token-file" "FILE", api.token:
-        "A file with the API's token, or set PHALANX_API_TOKEN";
-    "api.connections", "api-connections" "N", api.connections:
-        "The most HTTP connections";
-    "api.timeout", "api-timeout" "TIME", api.timeout:
-        "How long a caller may take over headers, or stall";
-    "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes:
-        "The largest scenario with its map";
-    "api.upload_units", "api-upload-units" "N", api.upload_units:
-        "The most units in an uploaded scenario";
-    "api.creations", "api-creations" "N", api.creations:
-        "Matches that are uploaded or set up at a time";
+fn placeholder(option: MatchOption) -> &'static str {
+    match (option.field)(&mut MatchSettings::default()) {
+        OptionField::Bool(_) => "BOOL",
+        OptionField::Duration(_) => "TIME",
+        _ => "N",
+    }
+}
 
-    "webhook.url", "webhook" "URL", webhook_url:
-        "Where each result and replay is posted";
-    "webhook.secret_file", "webhook-secret-file" "FILE", webhook.secret:
-        "A file with the signing key, or set PHALANX_WEBHOOK_SECRET";
-    "webhook.ca_file", "webhook-ca-file" "FILE", webhook.authorities:
-        "Authorities in PEM to trust in place of the public ones";
-    "webhook.timeout", "webhook-timeout" "TIME", webhook.timeout:
-        "How long the receiver may stall";
-    "webhook.first_retry", "webhook-first-retry" "TIME", webhook.first_retry:
-        "The wait after a failure, which then doubles";
-    "webhook.longest_retry", "webhook-longest-retry" "TIME", webhook.longest_retry:
-        "The longest such wait";
+/// The flag that chooses `option` for one match. Its id is the option's name.
+pub(crate) fn match_flag(option: MatchOption) -> Arg {
+    let long = option.name.replace('_', "-").leak();
+    flag(option.name, long, placeholder(option)).help(option.description.trim_end_matches('.'))
+}
 
-    "fleet.room_time", "room-time" "TIME", fleet.room_time:
-        "How long an allocated room waits for its match";
-    "fleet.idle_time", "idle-time" "TIME", fleet.idle_time:
-        "How long an allocated server stays without any match";
+/// A switch may stand without its value, and a list may be repeated.
+fn flag(id: &'static str, long: &'static str, placeholder: &'static str) -> Arg {
+    let flag = Arg::new(id).long(long).value_name(placeholder);
+    match placeholder {
+        "BOOL" => flag
+            .num_args(0..=1)
+            .require_equals(true)
+            .default_missing_value("true"),
+        list if list.ends_with(",...") => flag.action(ArgAction::Append),
+        _ => flag,
+    }
 }
 
 impl Setting {
+    /// A setting whose help is what its comment in the sample says before `(--FLAG)`.
+    pub(super) fn new(
+        key: &str,
+        flag: &str,
+        placeholder: &'static str,
+        field: Box<Accessor>,
+    ) -> Self {
+        let (before, _) = SAMPLE
+            .split_once(&format!(" (--{flag})"))
+            .unwrap_or_default();
+        let (_, help) = before.rsplit_once("\n# ").unwrap_or_default();
+        Self {
+            key: key.to_owned(),
+            flag: flag.to_owned(),
+            placeholder,
+            help: help.to_owned(),
+            allow_zero: MAY_BE_ZERO.contains(&key),
+            field,
+        }
+    }
+
     pub(super) fn variable(&self) -> String {
         format!("PHALANX_{}", self.flag.to_uppercase().replace('-', "_"))
     }
 
-    pub(super) fn set(&self, resolved: &mut Resolved, given: Given) -> Result<(), String> {
-        let field = (self.field)(resolved);
-        field.set(given)?;
-        let is_zero = matches!(field.show().as_str(), Some("0s" | "0B"));
-        if is_zero && !MAY_BE_ZERO.contains(&self.key) {
+    pub(super) fn is_secret(&self) -> bool {
+        SECRETS.contains(&&*self.key)
+    }
+
+    pub(super) fn set(&self, settings: &mut ServerSettings, input: Input) -> Result<(), String> {
+        let field = (self.field)(settings);
+        field.set(input)?;
+        let value = field.show();
+        if !self.allow_zero && (value == 0 || value == "0s" || value == "0B") {
             return Err("expected more than zero".to_owned());
         }
         Ok(())
     }
 
-    /// It takes any text, since clap's errors would repeat a value, and its help a variable's.
-    pub(super) fn argument(&self) -> Arg {
-        let help = match (self.field)(&mut Resolved::default()).show() {
-            Value::Null | Value::Bool(false) => self.help.to_owned(),
+    /// Its flag takes any text, since clap's errors would repeat a value, and its help a variable's.
+    pub(super) fn argument(&'static self) -> Arg {
+        let help = match (self.field)(&mut ServerSettings::default()).show() {
+            Value::Null | Value::Bool(false) => self.help.clone(),
             Value::String(text) => format!("{} [default: {text}]", self.help),
             other => format!("{} [default: {other}]", self.help),
         };
-        let flag = Arg::new(self.key)
-            .long(self.flag)
-            .value_name(self.placeholder)
+        flag(&self.key, &self.flag, self.placeholder)
             .value_parser(ValueParser::os_string())
             // Clap wants a name that lives as long as the process.
             .env(&*self.variable().leak())
             .hide_env_values(true)
             .help(help)
-            .help_heading(self.heading());
-        match self.placeholder {
-            "BOOL" => flag
-                .num_args(0..=1)
-                .require_equals(true)
-                .default_missing_value("true"),
-            list if list.ends_with(",...") => flag.action(ArgAction::Append),
-            _ => flag,
-        }
+            .help_heading(self.heading())
     }
 
     fn heading(&self) -> &'static str {

@@ -1,34 +1,40 @@
-//! The kinds of value that a setting has: how each is read from text, and shown.
+//! The types of value that a setting has: how each is read from text, and shown.
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use phalanx_config::settings::{format_size, parse_duration, parse_size};
 use phalanx_replay::Spacing;
-use phalanx_server::{CongestionControl, Credential, Proxy, WebUrl, WebhookUrl};
+use phalanx_server::{CongestionControl, Credential, Proxy, WebUrl};
 use phalanx_sim::Tick;
 use serde_json::{Value, json};
 
 use super::OnTerm;
 
-/// Any clock can be set this far ahead.
+/// The longest duration, which any clock can be set ahead by.
 const LONGEST: Duration = Duration::from_secs(10 * 31_557_600);
 
-/// Far more of anything than one process can hold, and few enough to calculate with.
+/// The largest count: far more of anything than one process can hold, and few enough to calculate with.
 const MOST: u64 = 1 << 24;
 
+const EXPECTED_ADDRESS: &str =
+    "expected an IP address and a port, such as \"0.0.0.0:7420\" or \"[::]:7420\"";
+
+/// What a flag, a variable or the file gives for a setting.
 #[derive(Clone, Copy)]
-pub(super) enum Given<'a> {
-    /// With the folder that a path in it is relative to.
+pub(super) enum Input<'a> {
+    /// A text, and the folder that a path in it is relative to.
     Text(&'a OsStr, &'a Path),
     /// A secret itself, in place of the path of its file.
     Secret(&'a OsStr),
 }
 
-impl<'a> Given<'a> {
+impl<'a> Input<'a> {
     fn text(self) -> Result<&'a str, String> {
         let (Self::Text(text, _) | Self::Secret(text)) = self;
         text.to_str()
@@ -46,65 +52,71 @@ impl<'a> Given<'a> {
     }
 }
 
-/// An error says what is expected, and never repeats the value.
-pub(super) trait Kind: Sized {
-    fn read(given: Given) -> Result<Self, String>;
+/// The type of a setting. An error says what is expected, and never repeats the value.
+pub(super) trait SettingValue: Sized {
+    fn read(input: Input) -> Result<Self, String>;
     fn show(&self) -> Value;
 }
 
-/// The place of a setting's value, whatever its kind.
+/// A setting's field, whatever its type.
 pub(super) trait Field {
-    fn set(&mut self, given: Given) -> Result<(), String>;
-    /// Null if it is not set.
+    fn set(&mut self, input: Input) -> Result<(), String>;
+    /// The value, or null if it is not set.
     fn show(&self) -> Value;
 }
 
-impl<T: Kind> Field for T {
-    fn set(&mut self, given: Given) -> Result<(), String> {
-        T::read(given).map(|value| *self = value)
+impl<T: SettingValue> Field for T {
+    fn set(&mut self, input: Input) -> Result<(), String> {
+        T::read(input).map(|value| *self = value)
     }
 
     fn show(&self) -> Value {
-        Kind::show(self)
+        SettingValue::show(self)
     }
 }
 
 /// `none` takes back what a weaker source has set.
-impl<T: Kind> Kind for Option<T> {
-    fn read(given: Given) -> Result<Self, String> {
-        match given {
-            Given::Text(text, _) if text == "none" => Ok(None),
-            _ => T::read(given).map(Some),
+impl<T: SettingValue> SettingValue for Option<T> {
+    fn read(input: Input) -> Result<Self, String> {
+        match input {
+            Input::Text(text, _) if text == "none" => Ok(None),
+            _ => T::read(input).map(Some),
         }
     }
 
     fn show(&self) -> Value {
-        self.as_ref().map_or(Value::Null, Kind::show)
+        self.as_ref().map_or(Value::Null, SettingValue::show)
     }
 }
 
-/// Items with commas between them, or `none`.
-impl<T: Kind> Kind for Vec<T> {
-    fn read(given: Given) -> Result<Self, String> {
-        let read = |item: &str| T::read(Given::Text(item.as_ref(), Path::new("")));
-        match given.text()? {
+/// A list is its items with commas between them, or `none`.
+impl<T: SettingValue> SettingValue for Vec<T> {
+    fn read(input: Input) -> Result<Self, String> {
+        let read = |item: &str| T::read(Input::Text(item.as_ref(), Path::new("")));
+        match input.text()? {
             "none" => Ok(Vec::new()),
             items => items.split(',').map(read).collect(),
         }
     }
 
     fn show(&self) -> Value {
-        let word = |item| Kind::show(item).as_str().unwrap_or_default().to_owned();
+        let word = |item| {
+            SettingValue::show(item)
+                .as_str()
+                .unwrap_or_default()
+                .to_owned()
+        };
         let items: Vec<String> = self.iter().map(word).collect();
         json!((!items.is_empty()).then(|| items.join(",")))
     }
 }
 
-macro_rules! kinds {
-    ($($(#[$note:meta])* $kind:ty: |$given:ident| $read:expr, |$value:ident| $show:expr;)*) => {$(
+/// Implements [`SettingValue`] for each `TYPE: READ, SHOW;`.
+macro_rules! setting_values {
+    ($($(#[$note:meta])* $kind:ty: |$input:ident| $read:expr, |$value:ident| $show:expr;)*) => {$(
         $(#[$note])*
-        impl Kind for $kind {
-            fn read($given: Given) -> Result<Self, String> {
+        impl SettingValue for $kind {
+            fn read($input: Input) -> Result<Self, String> {
                 $read
             }
 
@@ -116,34 +128,34 @@ macro_rules! kinds {
     )*};
 }
 
-kinds! {
-    u16: |given| given.number(0, u16::MAX.into()), |number| number;
-    u32: |given| given.number(1, u32::MAX.into()), |number| number;
-    NonZero<u32>: |given| Kind::read(given).and_then(|it: u32| it.try_into().map_err(text_of)), |number| number;
-    usize: |given| given.number(1, MOST), |number| number;
-    Tick: |given| given.number(0, u32::MAX.into()).map(Tick), |tick| tick.0;
+setting_values! {
+    u16: |input| input.number(0, u16::MAX.into()), |number| number;
+    u32: |input| input.number(1, u32::MAX.into()), |number| number;
+    NonZero<u32>: |input| u32::read(input)?.try_into().map_err(text_of), |number| number;
+    usize: |input| input.number(1, MOST), |number| number;
+    Tick: |input| input.number(0, u32::MAX.into()).map(Tick), |tick| tick.0;
     /// Every setting of this type is a size.
-    u64: |given| size(given.text()?), |bytes| format_size(*bytes);
-    Duration: |given| duration(given.text()?), |time| humantime::format_duration(*time).to_string();
-    bool: |given| truth(given.text()?), |truth| truth;
-    String: |given| given.text().map(str::to_owned), |text| text;
-    PathBuf: |given| path(given), |path| path.display().to_string();
-    SocketAddr: |given| address(given.text()?), |address| address.to_string();
-    WebhookUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
-    WebUrl: |given| given.text()?.parse().map_err(text_of), |url| url.to_string();
-    Proxy: |given| given.text()?.parse().map_err(text_of), |range| range.to_string();
-    CongestionControl: |given| given.text()?.parse().map_err(text_of), |name| name.to_string();
-    Credential: |given| credential(given), |_secret| "(hidden)";
-    Spacing: |given| spacing(given.text()?), |spacing| ticks_of(*spacing);
-    OnTerm: |given| on_term(given.text()?), |action| format!("{action:?}").to_lowercase();
+    u64: |input| parse_size(input.text()?).map_err(text_of), |bytes| format_size(*bytes);
+    Duration: |input| duration(input.text()?), |time| humantime::format_duration(*time).to_string();
+    bool: |input| boolean(input.text()?), |switch| switch;
+    String: |input| input.text().map(str::to_owned), |text| text;
+    PathBuf: |input| path(input), |path| path.display().to_string();
+    SocketAddr: |input| input.text()?.parse().map_err(|_| EXPECTED_ADDRESS.to_owned()), |address| address.to_string();
+    WebUrl: |input| parse(input), |url| url.to_string();
+    Proxy: |input| parse(input), |range| range.to_string();
+    CongestionControl: |input| parse(input), |name| name.to_string();
+    Credential: |input| credential(input), |_secret| "(hidden)";
+    Spacing: |input| spacing(input.text()?), |spacing| ticks_of(*spacing);
+    OnTerm: |input| on_term(input.text()?), |action| format!("{action:?}").to_lowercase();
 }
 
 fn text_of(error: impl ToString) -> String {
     error.to_string()
 }
 
-fn size(text: &str) -> Result<u64, String> {
-    parse_size(text).map_err(text_of)
+/// Reads a value whose own error says what is expected.
+pub(super) fn parse<T: FromStr<Err: ToString>>(input: Input) -> Result<T, String> {
+    input.text()?.parse().map_err(text_of)
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
@@ -153,7 +165,7 @@ fn duration(text: &str) -> Result<Duration, String> {
     }
 }
 
-fn truth(text: &str) -> Result<bool, String> {
+fn boolean(text: &str) -> Result<bool, String> {
     match text.to_ascii_lowercase().as_str() {
         "true" | "yes" | "on" | "1" => Ok(true),
         "false" | "no" | "off" | "0" => Ok(false),
@@ -161,22 +173,17 @@ fn truth(text: &str) -> Result<bool, String> {
     }
 }
 
-fn path(given: Given) -> Result<PathBuf, String> {
-    match given {
-        Given::Text(path, folder) if !path.is_empty() => Ok(folder.join(path)),
+fn path(input: Input) -> Result<PathBuf, String> {
+    match input {
+        Input::Text(path, folder) if !path.is_empty() => Ok(folder.join(path)),
         _ => Err("expected a path".to_owned()),
     }
 }
 
-fn address(text: &str) -> Result<SocketAddr, String> {
-    let expected = "expected an IP address and a port, such as \"0.0.0.0:7420\" or \"[::]:7420\"";
-    text.parse().map_err(|_| expected.to_owned())
-}
-
-fn credential(given: Given) -> Result<Credential, String> {
-    match given {
-        Given::Text(..) => Credential::read(&path(given)?).map_err(text_of),
-        Given::Secret(_) => Credential::new(given.text()?).map_err(text_of),
+fn credential(input: Input) -> Result<Credential, String> {
+    match input {
+        Input::Text(..) => Credential::read(&path(input)?).map_err(text_of),
+        Input::Secret(_) => Credential::new(input.text()?).map_err(text_of),
     }
 }
 
@@ -198,9 +205,5 @@ fn ticks_of(spacing: Spacing) -> Value {
 }
 
 fn on_term(text: &str) -> Result<OnTerm, String> {
-    match text.to_ascii_lowercase().as_str() {
-        "drain" => Ok(OnTerm::Drain),
-        "suspend" => Ok(OnTerm::Suspend),
-        _ => Err("expected \"drain\" or \"suspend\"".to_owned()),
-    }
+    OnTerm::from_str(text, true).map_err(|_| "expected \"drain\" or \"suspend\"".to_owned())
 }

@@ -5,7 +5,6 @@ mod quantities;
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::io;
-use std::ops::Range;
 use std::path::Path;
 
 use toml::de::{DeTable, DeValue};
@@ -45,7 +44,8 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 /// ```
 pub struct SettingsFile {
     source: Source,
-    values: BTreeMap<String, (String, Range<usize>)>,
+    /// By key, each value and its offset in the text.
+    values: BTreeMap<String, (String, usize)>,
 }
 
 impl SettingsFile {
@@ -83,7 +83,7 @@ impl SettingsFile {
 
     /// An error at the value of `key`.
     pub fn error(&self, key: &str, cause: impl Display) -> ConfigError {
-        let at = self.values.get(key).map_or(0, |(_, span)| span.start);
+        let at = self.values.get(key).map_or(0, |(_, offset)| *offset);
         error_at(&self.source, at, format_args!("`{key}`: {cause}"))
     }
 
@@ -111,14 +111,10 @@ impl SettingsFile {
                     return Err(refuse(&format!("`{key}` is given twice")));
                 }
                 other if keys.contains(&key.as_str()) => {
-                    let text = as_text(other).map_err(|cause| {
-                        error_at(
-                            &self.source,
-                            value.span().start,
-                            format!("`{key}`: {cause}"),
-                        )
-                    })?;
-                    self.values.insert(key, (text, value.span()));
+                    let at = value.span().start;
+                    let text = as_text(other)
+                        .map_err(|cause| error_at(&self.source, at, format!("`{key}`: {cause}")))?;
+                    self.values.insert(key, (text, at));
                 }
                 other => {
                     let cause = unknown(prefix, name.get_ref(), other.is_table(), keys);
@@ -130,7 +126,7 @@ impl SettingsFile {
     }
 }
 
-/// Without the values.
+/// Shows the keys only, since a value may be a secret.
 impl fmt::Debug for SettingsFile {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.values.keys()).finish()
@@ -148,11 +144,12 @@ fn as_text(value: &DeValue) -> Result<String, &'static str> {
             .map(|number| number.to_string())
             .map_err(|_| "the number is too large"),
         DeValue::Float(number) => Ok(number.as_str().to_owned()),
-        DeValue::Boolean(truth) => Ok(truth.to_string()),
+        DeValue::Boolean(switch) => Ok(switch.to_string()),
         _ => Err("expected one value: text in quotes, a number, true or false"),
     }
 }
 
+/// The cause of the error for an unknown key, with a guess at what was meant.
 fn unknown(prefix: &str, name: &str, is_table: bool, keys: &[&str]) -> String {
     let here = keys.iter().filter_map(|key| key.strip_prefix(prefix));
     if is_table && prefix.is_empty() {
@@ -162,17 +159,18 @@ fn unknown(prefix: &str, name: &str, is_table: bool, keys: &[&str]) -> String {
         sections.dedup();
         return spelling::unknown("section", name, sections);
     }
-    let home = keys.iter().find_map(|key| match key.split_once('.') {
+    let section = keys.iter().find_map(|key| match key.split_once('.') {
         Some((section, last)) if last == name => Some(format!("under `[{section}]`")),
         None if *key == name => Some("above the first section".to_owned()),
         _ => None,
     });
-    match home {
-        Some(home) => format!("the setting {} belongs {home}", Quoted(name)),
+    match section {
+        Some(section) => format!("the setting {} belongs {section}", Quoted(name)),
         None => spelling::unknown("setting", name, here.filter(|key| !key.contains('.'))),
     }
 }
 
+/// The error for bad TOML, with advice that fits its line.
 fn malformed(source: &Source, error: &toml::de::Error) -> ConfigError {
     let at = error.span().map_or(0, |span| span.start);
     let (before, after) = source.text().split_at_checked(at).unwrap_or_default();

@@ -64,7 +64,7 @@ pub use output::{ClientId, Event, Output, Store};
 pub use panics::catch;
 pub use post_game::PostGame;
 pub use resume::{ResumeError, Resumed, Stored};
-pub use settings::{MatchSecrets, MatchSettings};
+pub use settings::{MatchOption, MatchSecrets, MatchSettings, OptionField, RequestLimit};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
 pub use views::SharedView;
 

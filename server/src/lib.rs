@@ -4,6 +4,7 @@
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
 
+pub mod api;
 mod certificate;
 mod descriptors;
 mod disk;
@@ -12,7 +13,6 @@ mod error;
 mod exposure;
 mod fleet;
 mod host;
-mod http;
 mod identity;
 pub mod limits;
 mod post_game;
@@ -23,6 +23,7 @@ mod tls;
 mod web;
 mod webhook;
 
+pub use api::{Api, ApiSettings, Credential, CredentialError, MatchDefaults};
 pub use door::{Link, NetworkSettings, NetworkStats};
 pub use error::ServerError;
 #[doc(hidden)]
@@ -32,7 +33,6 @@ pub use host::{
     Cancellation, ControlError, CreateError, Created, Health, Host, HostSettings, HostStats,
     Invites, MatchInfo, MatchState, NewMatch, Observer,
 };
-pub use http::{Api, ApiSettings, Credential, CredentialError, MatchDefaults};
 pub use phalanx_lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Event, Job, Match,
     MatchError, MatchSecrets, MatchSettings, Output, ResumeError, Resumed, SeatStatus, SharedView,

@@ -55,6 +55,14 @@ fn a_match_has_the_requests_seats_and_settings_over_the_servers() {
 }
 
 #[test]
+fn a_request_may_begin_with_a_byte_order_mark() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, "");
+    let body = format!("\u{feff}{}", json!({ "scenario": "duel" }));
+    server.post("/v1/matches", body).expect(201);
+}
+
+#[test]
 fn an_upload_plays_as_its_files_do() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
@@ -156,6 +164,13 @@ fn a_bad_or_excessive_request_is_refused_with_its_cause_and_leaves_nothing() {
         "names",
     );
     refuse(json!({ "tiks": 3 }), 400, "bad_request", "tiks");
+    let mistyped = json!({ "ticks": "3", "spectators": 65_536, "grace": 3, "thin_only": 1 });
+    for (field, value) in mistyped.as_object().unwrap() {
+        refuse(json!({ field: value }), 400, "bad_request", field);
+    }
+    server
+        .post("/v1/matches", r#"{"scenario":"duel","ticks":1,"ticks":2}"#)
+        .assert_refused(400, "bad_request", "duplicate field `ticks`");
     refuse(json!({ "scenario": "duel" }), 400, "bad_request", "either");
     for body in ["", "{", "{}", "null"] {
         server

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 
 use serde_json::json;
 
-use crate::description::operations;
+use crate::openapi::operations;
 use crate::server::{Server, hear};
 use phalanx_testkit::{Sandbox, wait_for};
 
@@ -161,11 +161,11 @@ fn a_caller_that_stalls_is_cut_off_and_frees_its_turn() {
         server.bearer()
     );
     let starts = ["", "GET /healthz HT", &upload];
-    let [silent, halfway, uploading] = starts.map(|start| server.dial(start));
+    let [silent, halfway, mut uploading] = starts.map(|start| server.dial(start));
     for mut stream in [silent, halfway] {
         assert!(!hear(&mut stream, "never").contains("200"));
     }
-    assert!(hear(&mut { uploading }, "}}").contains("too_slow"));
+    assert!(hear(&mut uploading, "}}").contains("too_slow"));
     server.create(json!({}));
 }
 

@@ -4,7 +4,7 @@ use crate::server::Server;
 use phalanx_testkit::Sandbox;
 
 #[test]
-fn it_passes_while_the_server_lives_and_with_ready_while_it_takes_matches() {
+fn health_passes_while_the_server_lives_and_with_ready_while_it_takes_matches() {
     let sandbox = Sandbox::new();
     assert_eq!(sandbox.run("health").summary(1)["alive"], false);
     let server = Server::start(&sandbox, "");

@@ -3,12 +3,12 @@
 mod certificates;
 mod command;
 mod creating;
-mod description;
 #[cfg(unix)]
 mod descriptors;
 mod fleet;
 mod guards;
 mod health;
+mod openapi;
 #[cfg(unix)]
 mod output;
 mod plain_http;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use ureq::Agent;
 use ureq::http::{HeaderMap, Request};
 
-use crate::{SMALL, description};
+use crate::{SMALL, openapi};
 use phalanx_testkit::{PATIENCE, Process, Sandbox, wait_for};
 
 pub struct Server {
@@ -118,7 +118,7 @@ impl Server {
             json: serde_json::from_slice(&bytes).unwrap_or_default(),
             bytes,
         };
-        description::check_answer(method, path, &answer);
+        openapi::check_answer(method, path, &answer);
         answer
     }
 

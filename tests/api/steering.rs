@@ -127,7 +127,7 @@ fn a_bot_fills_a_vacant_seat_and_the_match_starts() {
 }
 
 #[test]
-fn each_client_has_its_figures_and_the_metrics_have_no_names() {
+fn each_client_has_its_stats_and_the_metrics_have_no_names() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, "");
     let request =
@@ -222,6 +222,8 @@ fn a_desync_is_reported_with_both_values() {
         .wait();
     assert!(listed.stdout.contains(report["field"].as_str().unwrap()));
     assert!(listed.stdout.contains(&report["client"].to_string()));
+    let in_json = sandbox.run(&format!("match desyncs {}", hosted.id));
+    assert_eq!(in_json.summary(0)["desyncs"][0], report);
 }
 
 #[test]

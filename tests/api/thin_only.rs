@@ -41,7 +41,7 @@ fn nothing_tells_the_seed_of_a_thin_only_match_before_its_end() {
 }
 
 #[test]
-fn nor_does_it_while_the_match_cannot_be_resumed() {
+fn nothing_tells_the_seed_of_a_thin_only_match_that_cannot_be_resumed() {
     let sandbox = Sandbox::new();
     let hosted = Server::start(&sandbox, "--no-http").create(json!({ "thin_only": true }));
     sandbox.write(

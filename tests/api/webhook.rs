@@ -10,9 +10,9 @@ use rustls::ServerConfig;
 use serde_json::Value;
 use ureq::http::HeaderMap;
 
+use crate::SMALL;
 use crate::receiver::{Post, Receiver};
 use crate::server::Server;
-use crate::{SMALL, description};
 use phalanx_testkit::{Sandbox, wait_for};
 
 const RESULT: &str = "match.result";
@@ -84,7 +84,6 @@ fn the_result_and_the_replay_arrive_signed_and_once() {
     let mut expected = server.get(&hosted.path("/result")).expect(200);
     expected["replay_bytes"] = replay.body.len().into();
     let delivered: Value = serde_json::from_slice(&result.body).unwrap();
-    description::check("Delivery", &delivered);
     assert!(
         delivered == expected && delivered["ticks"] == 5,
         "{delivered}"

@@ -119,7 +119,7 @@ mod tests {
 
     #[test]
     fn every_file_of_the_page_is_embedded() {
-        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("web");
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("page");
         let embedded = FILES.iter().map(|(path, ..)| (*path).to_owned());
         assert_eq!(BTreeSet::from_iter(embedded), files_under(&folder, ""));
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// From the largest down, which is the order in which they are tried for writing.
+/// The units from the largest down, which is the order in which they are tried for writing.
 const SIZE_UNITS: [(&str, u64); 9] = [
     ("TiB", 1 << 40),
     ("TB", 1_000_000_000_000),
@@ -15,7 +15,7 @@ const SIZE_UNITS: [(&str, u64); 9] = [
     ("B", 1),
 ];
 
-/// The library panics if a sum of seconds just overflows. Within these two bounds none comes near.
+/// `humantime` panics if a sum of seconds just overflows. Within these two bounds none comes near.
 const DURATION_BYTES: usize = 128;
 const DURATION_DIGITS: usize = 10;
 
@@ -36,7 +36,7 @@ pub fn parse_duration(text: &str) -> Result<Duration, QuantityError> {
             "expected a shorter duration, or a larger unit",
         ));
     }
-    // The library takes `M` for months, and nobody who writes `5M` means that.
+    // `humantime` takes `M` for months, and nobody who writes `5M` means that.
     humantime::parse_duration(&text.trim().to_ascii_lowercase()).map_err(|_| {
         QuantityError("expected a duration with its unit, such as \"90s\", \"1h 30m\" or \"7days\"")
     })

@@ -13,7 +13,8 @@ fn read(bytes: impl AsRef<[u8]>) -> Result<[Option<String>; 4], ConfigError> {
 
 #[test]
 fn every_way_to_save_it_gives_the_same_values() {
-    let expected = [Some("here"), Some("90s"), Some("16"), None].map(|it| it.map(str::to_owned));
+    let expected =
+        [Some("here"), Some("90s"), Some("16"), None].map(|value| value.map(str::to_owned));
     let marked = format!("\u{feff}{}", FILE.replace('\n', "\r\n"));
     let saved: [Vec<u8>; 7] = [
         FILE.into(),

@@ -11,9 +11,9 @@ use std::time::{Duration, SystemTime};
 
 use super::KEY_FILE;
 use crate::ServerError;
+use crate::api::write_privately;
 use crate::certificate::{Certificate, PemFile};
 use crate::disk::{create_private, sync_folder};
-use crate::http::write_privately;
 
 /// The adopted key, with the certificate that carries it in a handshake.
 const ADOPTED_FILE: &str = "adopted.key";

@@ -6,7 +6,6 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use serde_json::json;
 use ureq::config::Config;
 use ureq::http::StatusCode;
 use ureq::{Agent, SendBody};
@@ -15,7 +14,7 @@ use super::early_answer::WriteFailure;
 use super::schedule::Part;
 use super::signature::Keys;
 use super::{WebhookSettings, WebhookUrl};
-use crate::http::views;
+use crate::api::types::{Delivery, MatchResult};
 use crate::{Credential, MatchInfo, ServerError, tls};
 
 /// A receiver that takes a body more slowly than this, in bytes a second, is given up.
@@ -72,11 +71,15 @@ impl Courier {
         from: Part,
         answered: impl Fn(Part, Answer),
     ) -> Result<(), (Part, String)> {
-        let found = info.and_then(|info| Some((views::result(&info)?, info)));
-        let (mut result, info) = found.ok_or((from, "the match has no result".to_owned()))?;
+        let found = info.and_then(|info| Some((MatchResult::of(&info)?, info)));
+        let (result, info) = found.ok_or((from, "the match has no result".to_owned()))?;
         if from == Part::Result {
-            result["replay_bytes"] = json!(replay.as_ref().map(|(_, bytes)| bytes));
-            let body = result.to_string();
+            let replay_bytes = replay.as_ref().map(|(_, bytes)| *bytes);
+            let body = serde_json::to_string(&Delivery {
+                result,
+                replay_bytes,
+            })
+            .expect("a delivery is plain JSON");
             let answer = self
                 .post(&info, Part::Result, Cursor::new(&body), body.len() as u64)
                 .map_err(|cause| (Part::Result, cause.to_string()))?;

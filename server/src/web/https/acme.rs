@@ -17,8 +17,8 @@ use ring::digest::{SHA256, digest};
 use self::order::Orderer;
 use self::transport::Transport;
 use super::Resolver;
+use crate::api::write_privately;
 use crate::certificate::{Certificate, PemFile};
-use crate::http::write_privately;
 use crate::{ServerError, WebUrl, tls};
 
 /// The folder in the data folder for accounts and certificates.

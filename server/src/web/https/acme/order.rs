@@ -16,7 +16,7 @@ use rustls::pki_types::PrivatePkcs8KeyDer;
 use rustls::sign::CertifiedKey;
 
 use super::transport::Transport;
-use crate::http::write_privately;
+use crate::api::write_privately;
 use crate::tls;
 use crate::web::https::Resolver;
 

@@ -15,18 +15,19 @@ use crate::disk::open_private;
 
 const LOCK_FILE: &str = "api.lock";
 
-/// A command that looks has the lock for an instant.
+/// A command that reads the URL holds the lock for an instant, so the server tries it repeatedly.
 const LOCK_TRIES: usize = 100;
 const LOCK_PAUSE: Duration = Duration::from_millis(10);
 
-pub(super) struct Signpost {
+/// The file with the API's URL, and the lock that vouches for it. Dropping it removes the file.
+pub(super) struct EndpointFile {
     url_file: PathBuf,
     lock: File,
 }
 
-impl Signpost {
+impl EndpointFile {
     /// The lock comes last, so that it never vouches for an earlier server's URL.
-    pub(super) fn put_up(data: &Path, url: &str) -> io::Result<Self> {
+    pub(super) fn create(data: &Path, url: &str) -> io::Result<Self> {
         let url_file = data.join(Api::URL_FILE);
         let lock = credential::write_privately(&url_file, url).and_then(|()| lock(data));
         let lock = lock.inspect_err(|_| drop(fs::remove_file(&url_file)))?;
@@ -34,7 +35,7 @@ impl Signpost {
     }
 }
 
-impl Drop for Signpost {
+impl Drop for EndpointFile {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.url_file);
         let _ = self.lock.unlock();
@@ -53,8 +54,9 @@ fn lock(data: &Path) -> io::Result<File> {
     Err(io::Error::other(format!("{LOCK_FILE} stays locked")))
 }
 
+/// The URL, if a server holds the lock.
 pub(super) fn read(data: &Path) -> io::Result<String> {
-    // Shared, so that one command does not take another for the server.
+    // The lock is shared, so that one command does not take another for the server.
     match File::open(data.join(LOCK_FILE))?.try_lock_shared() {
         Err(TryLockError::WouldBlock) => {
             fs::read_to_string(data.join(Api::URL_FILE)).map(|url| url.trim().to_owned())

@@ -6,14 +6,15 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use phalanx_server::api::types::{ErrorBody, Health};
 use phalanx_server::{Api, Credential, is_private_host};
-use serde::{Deserialize, Serialize};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::http::{Response, StatusCode, Uri};
 use ureq::tls::TlsConfig;
 use ureq::{Agent, Body};
 
-use super::text::{harmless, word};
+use super::text::sanitize;
 use crate::cli::failure::Failure;
 use crate::cli::settings::AccessOptions;
 
@@ -22,10 +23,10 @@ const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// A creation may wait for its turn, and then take seconds over a large map.
 const ANSWER_TIME: Duration = Duration::from_secs(120);
 
-/// Within the time that container engines give a health check.
+/// A probe ends within the time that container engines give a health check.
 const PROBE_TIME: Duration = Duration::from_secs(5);
 
-/// Far more than the largest page of matches or reports.
+/// The largest answer: far more than the largest page of matches or reports.
 const ANSWER_BYTES: u64 = 256 << 20;
 
 /// The server was not reached, or did not do it. The message is safe to print.
@@ -35,40 +36,38 @@ pub(crate) struct ApiFailure {
     /// The API's own code, or `unreachable` or `bad_answer`.
     pub(super) code: String,
     message: String,
+    /// Whether the fault is the user's, which gives exit status 2.
     pub(crate) is_bad_input: bool,
 }
 
 impl ApiFailure {
-    fn own(code: &str, message: impl Display) -> Self {
+    fn new(code: &str, message: impl Display) -> Self {
         Self {
-            code: code.to_owned(),
-            message: harmless(&message.to_string()),
+            code: sanitize(code),
+            message: sanitize(&message.to_string()),
             is_bad_input: false,
         }
     }
 
-    fn lost(url: &str, error: impl Display) -> Self {
+    fn unreachable(url: &str, error: impl Display) -> Self {
         let cause = format!("cannot reach the server at {url}: {error}");
-        Self::own("unreachable", cause)
-    }
-
-    fn strange(url: &str, status: StatusCode) -> Self {
-        let cause = format!("{url} answers {status}, and not as the API does");
-        Self::own("bad_answer", cause)
+        Self::new("unreachable", cause)
     }
 }
 
-pub(super) struct Caller {
+/// Calls one server's API with its token.
+pub(super) struct ApiClient {
     agent: Agent,
-    /// Without a slash at its end.
+    /// The API's URL, without a slash at its end.
     url: String,
-    token: Credential,
+    /// The value of the header that bears the token.
+    authorization: String,
 }
 
-impl Caller {
-    pub(super) fn find(url: Option<&str>, access: &AccessOptions) -> Result<Self, Failure> {
-        let access = access.resolve()?;
-        let url = find_url(url, &access.data)?;
+impl ApiClient {
+    pub(super) fn find(options: &AccessOptions) -> Result<Self, Failure> {
+        let access = options.resolve()?;
+        let url = find_url(options.api.as_deref(), &access.data)?;
         if exposes_token(&url) && !access.allow_plain_http {
             return Err(Failure::Setting(format!(
                 "{url} would get the token over the internet in the clear; call through a proxy \
@@ -86,29 +85,29 @@ impl Caller {
         Ok(Self {
             agent: agent(),
             url,
-            token,
+            authorization: format!("Bearer {}", token.reveal()),
         })
     }
 
-    pub(super) fn get(&self, path: &str) -> Result<Value, ApiFailure> {
-        self.object(self.open(path)?)
+    pub(super) fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiFailure> {
+        read_json(&self.url, self.open(path)?)
     }
 
-    /// Gives null if the answer has no body.
-    pub(super) fn post(
+    /// `T` is `()` if the answer has no body.
+    pub(super) fn post<T: DeserializeOwned>(
         &self,
         path: &str,
-        body: Option<&Value>,
+        body: Option<Value>,
         idempotency_key: Option<&str>,
-    ) -> Result<Value, ApiFailure> {
+    ) -> Result<T, ApiFailure> {
         let mut request = self
             .agent
             .post(format!("{}{path}", self.url))
-            .header("Authorization", self.authorization());
+            .header("Authorization", &self.authorization);
         if let Some(key) = idempotency_key {
             request = request.header("Idempotency-Key", key);
         }
-        let answer = self.accepted(match body {
+        let answer = self.check_status(match body {
             // A server that refuses an upload unread would otherwise hang up before it is heard.
             Some(body) => request
                 .header("Expect", "100-continue")
@@ -116,10 +115,7 @@ impl Caller {
                 .send(body.to_string()),
             None => request.send_empty(),
         })?;
-        match answer.status() {
-            StatusCode::NO_CONTENT => Ok(Value::Null),
-            _ => self.object(answer),
-        }
+        read_json(&self.url, answer)
     }
 
     /// Hands the body to `keep` piece by piece, and gives its length.
@@ -132,7 +128,8 @@ impl Caller {
         let mut piece = vec![0; 64 << 10];
         let mut bytes = 0;
         loop {
-            match body.read(&mut piece).map_err(|error| self.lost(error))? {
+            let read = body.read(&mut piece);
+            match read.map_err(|error| ApiFailure::unreachable(&self.url, error))? {
                 0 => return Ok(bytes),
                 length => {
                     keep(&piece[..length])?;
@@ -142,76 +139,53 @@ impl Caller {
         }
     }
 
-    fn authorization(&self) -> String {
-        format!("Bearer {}", self.token.reveal())
-    }
-
     fn open(&self, path: &str) -> Result<Response<Body>, ApiFailure> {
         let request = self.agent.get(format!("{}{path}", self.url));
-        self.accepted(request.header("Authorization", self.authorization()).call())
+        self.check_status(request.header("Authorization", &self.authorization).call())
     }
 
-    fn accepted(
+    fn check_status(
         &self,
         answer: Result<Response<Body>, ureq::Error>,
     ) -> Result<Response<Body>, ApiFailure> {
-        let answer = answer.map_err(|error| self.lost(error))?;
+        let answer = answer.map_err(|error| ApiFailure::unreachable(&self.url, error))?;
         let status = answer.status();
         if status.is_success() {
             return Ok(answer);
         }
-        let error = &self.object(answer)?["error"];
-        if !error["code"].is_string() {
-            return Err(self.strange(status));
-        }
-        let code = word(&error["code"]);
-        Err(ApiFailure {
-            is_bad_input: matches!(status.as_u16(), 400 | 404 | 413 | 422) || code == "key_reused",
-            message: word(&error["message"]),
-            code,
-        })
-    }
-
-    fn object(&self, answer: Response<Body>) -> Result<Value, ApiFailure> {
-        let status = answer.status();
-        let body = answer.into_body().into_with_config().limit(ANSWER_BYTES);
-        let bytes = body.read_to_vec().map_err(|error| self.lost(error))?;
-        serde_json::from_slice(&bytes)
-            .ok()
-            .filter(Value::is_object)
-            .ok_or_else(|| self.strange(status))
-    }
-
-    fn lost(&self, error: impl Display) -> ApiFailure {
-        ApiFailure::lost(&self.url, error)
-    }
-
-    fn strange(&self, status: StatusCode) -> ApiFailure {
-        ApiFailure::strange(&self.url, status)
+        let ErrorBody { error } = read_json(&self.url, answer)?;
+        let mut failure = ApiFailure::new(&error.code, error.message);
+        failure.is_bad_input =
+            matches!(status.as_u16(), 400 | 404 | 413 | 422) || error.code == "key_reused";
+        Err(failure)
     }
 }
 
-#[derive(Deserialize, Serialize)]
-pub(crate) struct Health {
-    pub(crate) alive: bool,
-    pub(crate) ready: bool,
-    pub(crate) reason: Option<String>,
-}
-
-/// This needs no token. The answer has the same form whatever its status.
-pub(crate) fn probe(url: Option<&str>, access: &AccessOptions) -> Result<Health, Failure> {
-    let url = find_url(url, &access.resolve()?.data)?;
+/// Asks for the server's health, which needs no token and has the same form whatever its status.
+pub(crate) fn probe(options: &AccessOptions) -> Result<Health, Failure> {
+    let url = find_url(options.api.as_deref(), &options.resolve()?.data)?;
     let request = agent().get(format!("{url}/healthz")).config();
     let answer = request.timeout_global(Some(PROBE_TIME)).build().call();
-    let mut answer = answer.map_err(|error| ApiFailure::lost(&url, error))?;
-    let bytes = answer
-        .body_mut()
-        .read_to_vec()
-        .map_err(|error| ApiFailure::lost(&url, error))?;
-    let mut health: Health =
-        serde_json::from_slice(&bytes).map_err(|_| ApiFailure::strange(&url, answer.status()))?;
-    health.reason = health.reason.as_deref().map(harmless);
+    let answer = answer.map_err(|error| ApiFailure::unreachable(&url, error))?;
+    let mut health: Health = read_json(&url, answer)?;
+    health.reason = health.reason.as_deref().map(sanitize);
     Ok(health)
+}
+
+fn read_json<T: DeserializeOwned>(url: &str, answer: Response<Body>) -> Result<T, ApiFailure> {
+    let status = answer.status();
+    let body = answer.into_body().into_with_config().limit(ANSWER_BYTES);
+    let bytes = body
+        .read_to_vec()
+        .map_err(|error| ApiFailure::unreachable(url, error))?;
+    let json = match status {
+        StatusCode::NO_CONTENT => b"null",
+        _ => &bytes[..],
+    };
+    serde_json::from_slice(json).map_err(|_| {
+        let cause = format!("{url} answers {status}, and not as the API does");
+        ApiFailure::new("bad_answer", cause)
+    })
 }
 
 fn find_url(given: Option<&str>, data: &Path) -> Result<String, Failure> {
@@ -223,7 +197,7 @@ fn find_url(given: Option<&str>, data: &Path) -> Result<String, Failure> {
                  folder with --data or its URL with --api",
                 data.join(Api::URL_FILE).display()
             );
-            ApiFailure::own("unreachable", cause)
+            ApiFailure::new("unreachable", cause)
         })?,
     };
     base_url(url.trim())

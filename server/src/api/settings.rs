@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use super::Credential;
 
-/// Twice what two cores can march in real time, and a hundred times the largest built-in scenario.
+/// The default is twice the units that two cores can march in real time, and a hundred times those
+/// of the largest built-in scenario.
 const UPLOAD_UNITS: u32 = 2_000_000;
 
-/// Tried first if no address is given.
+/// The address that is tried first if none is given.
 pub(super) const DEFAULT_ADDRESS: SocketAddr =
     SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7421);
 
@@ -22,15 +23,15 @@ pub struct ApiSettings {
     pub token: Option<Credential>,
     /// Whether the token is taken over plain HTTP from beyond loopback and private networks.
     pub allow_plain_http: bool,
-    /// Open connections. By default 128.
+    /// The most open connections. By default 128.
     pub connections: usize,
     /// How long a caller may take over its headers, or stall in a body. By default 10 s.
     pub timeout: Duration,
-    /// The body of a match's creation. By default 32 MiB, which holds a map of 4096 by 4096.
+    /// The largest body of a match's creation. By default 32 MiB, which holds a map of 4096 by 4096.
     pub upload_bytes: u64,
     /// The units that an uploaded scenario may start with. By default two million.
     pub upload_units: u32,
-    /// Matches that are being uploaded or set up at a time. By default 2.
+    /// The most matches that are uploaded or set up at a time. By default 2.
     pub creations: usize,
 }
 

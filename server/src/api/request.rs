@@ -1,5 +1,6 @@
 //! Reads the parts of a request, and refuses each as a [`Problem`].
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
@@ -12,29 +13,35 @@ use phalanx_sim::PlayerId;
 use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
+use super::ApiState;
 use super::limits::BODY_TIME;
 use super::problem::{Code, Problem};
 
-/// The `{id}` of the path.
-pub(super) struct InMatch(pub(super) MatchId);
+/// The match that the path's `{id}` names, on this server. It need not exist.
+pub(super) struct MatchRef {
+    pub(super) state: Arc<ApiState>,
+    pub(super) id: MatchId,
+}
 
 /// The `{player}` of the path.
-pub(super) struct AtSeat(pub(super) PlayerId);
+pub(super) struct SeatInPath(pub(super) PlayerId);
 
 /// The query string.
 pub(super) struct Query<T>(pub(super) T);
 
-impl<S: Send + Sync> FromRequestParts<S> for InMatch {
+impl FromRequestParts<Arc<ApiState>> for MatchRef {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
+    async fn from_request_parts(parts: &mut Parts, state: &Arc<ApiState>) -> Result<Self, Problem> {
         let id = segment(parts, "id").await.parse();
-        id.map(Self)
-            .map_err(|error| Problem::new(Code::BadRequest, error))
+        Ok(Self {
+            state: state.clone(),
+            id: id.map_err(|error| Problem::new(Code::BadRequest, error))?,
+        })
     }
 }
 
-impl<S: Send + Sync> FromRequestParts<S> for AtSeat {
+impl<S: Send + Sync> FromRequestParts<S> for SeatInPath {
     type Rejection = Problem;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
@@ -55,15 +62,15 @@ impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
     }
 }
 
-/// Empty if the path is no UTF-8.
+/// The segment of the path with this name, or nothing if the path is no UTF-8.
 async fn segment(parts: &mut Parts, name: &str) -> String {
     let segments = RawPathParams::from_request_parts(parts, &()).await;
     let found = segments.iter().flatten().find(|(key, _)| *key == name);
     found.map_or_else(String::new, |(_, text)| text.to_owned())
 }
 
-/// A whole body of at most `limit` bytes, which never stalls for `patience`.
-pub(super) async fn body(body: Body, limit: u64, patience: Duration) -> Result<Vec<u8>, Problem> {
+/// Reads a whole body of at most `limit` bytes, which must never stall for `stall_time`.
+pub(super) async fn body(body: Body, limit: u64, stall_time: Duration) -> Result<Vec<u8>, Problem> {
     let too_large = || {
         let cause = format!("the body is over the limit of {}", format_size(limit));
         Problem::new(Code::TooLarge, cause)
@@ -75,7 +82,7 @@ pub(super) async fn body(body: Body, limit: u64, patience: Duration) -> Result<V
     let whole = async {
         let mut pieces = body.into_data_stream();
         let mut bytes = Vec::new();
-        while let Some(piece) = timeout(patience, pieces.next()).await.map_err(too_slow)? {
+        while let Some(piece) = timeout(stall_time, pieces.next()).await.map_err(too_slow)? {
             let piece = piece.map_err(|error| Problem::new(Code::BadRequest, error))?;
             if (bytes.len() + piece.len()) as u64 > limit {
                 return Err(too_large());
@@ -87,10 +94,10 @@ pub(super) async fn body(body: Body, limit: u64, patience: Duration) -> Result<V
     timeout(BODY_TIME, whole).await.map_err(too_slow)?
 }
 
-/// The error names the field at fault.
+/// Parses a body, with or without a byte order mark. The error names the field at fault.
 pub(super) fn json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    axum::Json::from_bytes(bytes)
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    axum::Json::from_bytes(text.as_bytes())
         .map(|json| json.0)
         .map_err(|error| Problem::new(Code::BadRequest, error.body_text()))
 }

@@ -5,21 +5,21 @@ use std::fmt::Display;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use serde_json::json;
+
+use super::types::{ErrorBody, ErrorDetails};
 
 macro_rules! codes {
     ($($code:ident $name:literal $status:ident,)*) => {
-        /// Callers rely on these, so a name or a status never changes.
+        /// Why a request was refused. Callers rely on these, so a name or a status never changes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(super) enum Code {
             $($code,)*
         }
 
         impl Code {
-            #[cfg(test)]
             pub(super) const NAMES: &[&str] = &[$($name,)*];
 
-            fn name_and_status(self) -> (&'static str, StatusCode) {
+            pub(super) fn name_and_status(self) -> (&'static str, StatusCode) {
                 match self {
                     $(Self::$code => ($name, StatusCode::$status),)*
                 }
@@ -57,6 +57,7 @@ codes! {
 /// A message may repeat a part of the request, which can be megabytes long.
 const MESSAGE_BYTES: usize = 1024;
 
+/// A refused request, which a handler returns as its error.
 #[derive(Debug)]
 pub(super) struct Problem {
     code: Code,
@@ -78,8 +79,11 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let (code, status) = self.code.name_and_status();
-        let body = json!({ "error": { "code": code, "message": self.message } });
-        let mut response = (status, Json(body)).into_response();
+        let error = ErrorDetails {
+            code: code.to_owned(),
+            message: self.message,
+        };
+        let mut response = (status, Json(ErrorBody { error })).into_response();
         let (name, value) = match status {
             StatusCode::UNAUTHORIZED => (header::WWW_AUTHENTICATE, "Bearer"),
             StatusCode::SERVICE_UNAVAILABLE => (header::RETRY_AFTER, "5"),

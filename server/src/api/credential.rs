@@ -14,7 +14,7 @@ use tempfile::NamedTempFile;
 use crate::ServerError;
 use crate::disk::{make_folder, sync_folder};
 
-/// Long enough not to be guessed if it is random, and short enough for a header.
+/// The bytes of a secret: enough not to be guessed if it is random, and few enough for a header.
 const LENGTH: RangeInclusive<usize> = 16..=1024;
 
 /// A secret text. `Debug` does not show it.
@@ -38,12 +38,13 @@ pub enum CredentialError {
 }
 
 impl Credential {
-    /// The text without the space around it.
+    /// The secret in `text`, without the space around it.
     ///
     /// # Errors
     ///
     /// If it is too short or long, or does not fit in a header.
     pub fn new(text: &str) -> Result<Self, CredentialError> {
+        // A variable that was filled from a file keeps that file's byte order mark.
         let text = text.trim_start_matches('\u{feff}').trim();
         if LENGTH.contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_graphic()) {
             Ok(Self(text.to_owned()))
@@ -91,8 +92,9 @@ impl Credential {
     }
 
     /// Compares digests, so that the time tells neither a prefix nor the length.
-    pub(super) fn admits(&self, shown: &str) -> bool {
-        let [own, shown] = [&self.0, shown].map(|text| digest(&SHA256, text.as_bytes()));
+    pub(super) fn matches(&self, shown: &str) -> bool {
+        let own = digest(&SHA256, self.0.as_bytes());
+        let shown = digest(&SHA256, shown.as_bytes());
         own.as_ref().ct_eq(shown.as_ref()).into()
     }
 }
@@ -121,16 +123,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_whole_secret_is_admitted_and_debug_hides_it() {
+    fn only_the_whole_secret_matches_and_debug_hides_it() {
         let secret = Credential::new("\u{feff}0123456789abcdef\r\n").unwrap();
-        assert!(secret.admits("0123456789abcdef"));
+        assert!(secret.matches("0123456789abcdef"));
         for shown in [
             "",
             "0123456789abcde",
             "0123456789abcdef0",
             "0123456789ABCDEF",
         ] {
-            assert!(!secret.admits(shown), "{shown}");
+            assert!(!secret.matches(shown), "{shown}");
         }
         assert!(!format!("{secret:?}").contains("0123"));
     }
@@ -138,16 +140,19 @@ mod tests {
     #[test]
     fn a_secret_is_read_as_powershell_saves_it() {
         let file = NamedTempFile::new().unwrap();
-        let units = "\u{feff}0123456789abcdef\r\n".encode_utf16();
-        fs::write(&file, Vec::from_iter(units.flat_map(u16::to_le_bytes))).unwrap();
-        assert_eq!(Credential::read(file.path()).unwrap().0, "0123456789abcdef");
+        let marked = "\u{feff}0123456789abcdef\r\n";
+        let utf_16 = Vec::from_iter(marked.encode_utf16().flat_map(u16::to_le_bytes));
+        for bytes in [marked.as_bytes(), &utf_16] {
+            fs::write(&file, bytes).unwrap();
+            assert_eq!(Credential::read(file.path()).unwrap().0, "0123456789abcdef");
+        }
     }
 
     #[test]
     fn a_kept_secret_is_made_once_and_a_damaged_one_stays() {
         let data = tempfile::tempdir().unwrap();
         let kept = |name| {
-            let secret = Credential::kept_at(&data.path().join(name), |it| hex::encode(it));
+            let secret = Credential::kept_at(&data.path().join(name), |bytes| hex::encode(bytes));
             secret.map(|secret| secret.0)
         };
         assert_eq!(kept("a").unwrap(), kept("a").unwrap());

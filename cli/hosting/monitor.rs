@@ -1,4 +1,4 @@
-//! Follows the match that a command was started for: writes its trail and shows its progress.
+//! Follows the match that a command was started for.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,6 @@ use phalanx_protocol::Phase;
 use phalanx_server::{Event, Match, MatchInfo};
 use phalanx_sim::{Tick, World};
 
-use super::Wanted;
 use super::summary::agreement;
 use crate::cli::console::{Console, describe};
 use crate::cli::failure::Failure;
@@ -14,28 +13,28 @@ use crate::cli::progress::Progress;
 use crate::cli::tick_times::TickTimes;
 use crate::cli::trail::Trail;
 
-pub(crate) struct Featured {
+/// Writes the output files of the command's own match, times its ticks and shows its progress.
+pub(crate) struct MatchMonitor {
     console: Console,
-    wanted: Option<Wanted>,
     trail: Trail,
-    /// The last tick in the trail.
-    traced: Option<Tick>,
-    /// The first write to the trail that failed.
-    failure: Option<Failure>,
+    /// The last tick in the output files.
+    last_written: Option<Tick>,
+    /// The first write to those files that failed.
+    pub(super) failure: Option<Failure>,
     progress: Option<Progress>,
+    /// Whether the progress shown is that of ticks, and no longer that of the lobby.
     playing: bool,
     logs_status: bool,
-    times: TickTimes,
+    pub(super) times: TickTimes,
     last_time: Duration,
 }
 
-impl Featured {
+impl MatchMonitor {
     pub(crate) fn new(console: &Console, trail: Trail) -> Self {
         Self {
             console: console.clone(),
-            wanted: None,
             trail,
-            traced: None,
+            last_written: None,
             failure: None,
             progress: None,
             playing: false,
@@ -51,26 +50,13 @@ impl Featured {
         self
     }
 
-    /// Lets only such a match of an earlier run take the place of a new one.
-    pub(crate) fn resuming_only(mut self, wanted: Wanted) -> Self {
-        self.wanted = Some(wanted);
-        self
-    }
-
-    pub(super) fn take_wanted(&mut self) -> Option<Wanted> {
-        self.wanted.take()
-    }
-
-    pub(super) fn times(&self) -> &TickTimes {
-        &self.times
-    }
-
     pub(super) fn open(&mut self, info: &MatchInfo) {
-        let waits = info
+        let is_in_lobby = info
             .status
             .as_ref()
             .is_some_and(|status| status.phase == Phase::Lobby);
-        self.progress = waits.then(|| Progress::new(&self.console, "waiting for players", None));
+        self.progress =
+            is_in_lobby.then(|| Progress::new(&self.console, "waiting for players", None));
         self.playing = false;
     }
 
@@ -78,45 +64,41 @@ impl Featured {
         self.progress = None;
     }
 
-    pub(super) fn time(&mut self, took: Duration) {
+    pub(super) fn record_time(&mut self, took: Duration) {
         self.times.add(took);
         self.last_time = took;
     }
 
-    pub(super) fn take_failure(&mut self) -> Option<Failure> {
-        self.failure.take()
-    }
-
-    pub(super) fn note(&mut self, hosted: &Match, event: &Event) {
+    pub(super) fn on_event(&mut self, hosted: &Match, event: &Event) {
         if let Err(failure) = self.follow(hosted, event) {
             tracing::error!("{failure}; the match goes on without that file");
             self.failure.get_or_insert(failure);
         }
     }
 
-    /// The first tick is only traced at the start, since the choice of teams in the lobby changes it.
+    /// The first tick is only written at the start, since the choice of teams in the lobby changes it.
     fn follow(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
         let world = hosted.world();
         match event {
-            Event::Started => self.trace(world),
+            Event::Started => self.write_tick(world),
             Event::Tick(_) => {
                 self.show(hosted);
-                self.trace(world)
+                self.write_tick(world)
             }
             Event::Ended(_) => {
                 self.progress = None;
-                self.trace(world).and(self.trail.finish(world))
+                self.write_tick(world).and(self.trail.finish(world))
             }
-            Event::Suspended if self.traced.is_some() => self.trail.finish(world),
+            Event::Suspended if self.last_written.is_some() => self.trail.finish(world),
             _ => Ok(()),
         }
     }
 
-    fn trace(&mut self, world: &World) -> Result<(), Failure> {
-        if self.traced >= Some(world.tick()) {
+    fn write_tick(&mut self, world: &World) -> Result<(), Failure> {
+        if self.last_written >= Some(world.tick()) {
             return Ok(());
         }
-        self.traced = Some(world.tick());
+        self.last_written = Some(world.tick());
         self.trail.add_live(world)
     }
 

@@ -1,21 +1,23 @@
-//! The operator's HTTP side: the API under `/v1`, health, readiness and metrics.
+//! The admin API: the routes under `/v1`, health, readiness and metrics.
 //!
-//! `openapi.json`, beside this crate's manifest, describes every route.
+//! Its OpenAPI document is generated from the routes and from the bodies in [`types`].
 
+mod auth;
 mod commands;
 mod creation;
 mod credential;
+mod endpoint_file;
 mod limits;
 mod listener;
 mod metrics;
-mod plain;
+mod openapi;
+mod overrides;
 mod problem;
 mod queries;
 mod request;
 mod routes;
 mod settings;
-mod signpost;
-pub(crate) mod views;
+pub mod types;
 
 use std::io;
 use std::path::Path;
@@ -29,21 +31,21 @@ use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::credential::write_privately;
 pub use self::credential::{Credential, CredentialError};
+use self::endpoint_file::EndpointFile;
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
-use self::signpost::Signpost;
 use crate::{Host, MatchSettings, ServerError, tcp};
 
 /// How long answers that are under way may take once the API closes.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 
-/// What matches that are created through the API are made of.
+/// The game, scenarios and default settings of the matches that the API creates.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct MatchDefaults {
     /// The game.
     pub game: Game,
-    /// Its built-in kinds, scenarios and maps.
+    /// The game's built-in kinds, scenarios and maps.
     pub catalogue: Catalogue,
     /// The settings that a request does not give, and the limits on those that it does.
     pub defaults: MatchSettings,
@@ -65,7 +67,7 @@ impl MatchDefaults {
 /// Dropping it closes it, and blocks for a moment while the last answers are sent.
 pub struct Api {
     url: String,
-    signpost: Option<Signpost>,
+    endpoint_file: Option<EndpointFile>,
     closing: watch::Sender<()>,
     tokio: Option<Runtime>,
 }
@@ -84,13 +86,13 @@ impl Api {
     /// If the address cannot be used, or the token cannot be read or stored.
     pub fn start(
         host: &Host,
-        offer: MatchDefaults,
+        matches: MatchDefaults,
         settings: &ApiSettings,
     ) -> Result<Self, ServerError> {
         let data = &host.settings().data;
         let token = match &settings.token {
             Some(token) => token.clone(),
-            None => Credential::kept_at(&data.join(Self::TOKEN_FILE), |it| hex::encode(it))?,
+            None => Credential::kept_at(&data.join(Self::TOKEN_FILE), |bytes| hex::encode(bytes))?,
         };
         let tokio = Builder::new_multi_thread()
             .worker_threads(1)
@@ -110,26 +112,26 @@ impl Api {
         }
         let url = format!("http://{}", tcp::reachable(address));
         // A server on a full disk must still be able to say so.
-        let signpost = Signpost::put_up(data, &url).inspect_err(|error| {
+        let endpoint_file = EndpointFile::create(data, &url).inspect_err(|error| {
             tracing::warn!(%error, "cannot write {}", data.join(Self::URL_FILE).display());
         });
-        let office = Arc::new(Office {
+        let state = Arc::new(ApiState {
             host: host.clone(),
-            offer,
+            matches,
             token,
             creations: Arc::new(Semaphore::new(settings.creations)),
             settings: settings.clone(),
             exposure_warning: Once::new(),
         });
         let routers = listener::Routers {
-            usual: routes::router(office.clone()),
-            overflow: routes::overflow_router(office),
+            usual: routes::router(state.clone()),
+            overflow: routes::overflow_router(state),
         };
         let (closing, closed) = watch::channel(());
         tokio.spawn(listener::serve(listener, routers, settings.clone(), closed));
         Ok(Self {
             url,
-            signpost: signpost.ok(),
+            endpoint_file: endpoint_file.ok(),
             closing,
             tokio: Some(tokio),
         })
@@ -141,10 +143,10 @@ impl Api {
     ///
     /// If none is, or its files cannot be read.
     pub fn find(data: &Path) -> io::Result<String> {
-        signpost::read(data)
+        endpoint_file::read(data)
     }
 
-    /// `http://HOST:PORT`, as this machine reaches it.
+    /// The URL of the API, `http://HOST:PORT`, as this machine reaches it.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -153,7 +155,7 @@ impl Api {
 impl Drop for Api {
     fn drop(&mut self) {
         // Whoever gets the port next must not be sent the token.
-        self.signpost = None;
+        self.endpoint_file = None;
         self.closing.send_replace(());
         if let Some(tokio) = self.tokio.take() {
             let (done, finished) = std::sync::mpsc::channel();
@@ -169,20 +171,21 @@ impl Drop for Api {
     }
 }
 
-/// What every handler works with.
-struct Office {
+/// The state that all handlers share.
+struct ApiState {
     host: Host,
-    offer: MatchDefaults,
+    matches: MatchDefaults,
     settings: ApiSettings,
     token: Credential,
+    /// One permit for each match that may be uploaded or set up at a time.
     creations: Arc<Semaphore>,
     /// Strangers can send a token at will, so only the first exposed one is logged.
     exposure_warning: Once,
 }
 
-impl Office {
-    /// Does what may block or take long on another thread. A panic there fails only this request.
-    async fn work<T: Send + 'static>(
+impl ApiState {
+    /// Runs `work`, which may block, on another thread. A panic there fails only this request.
+    async fn run_blocking<T: Send + 'static>(
         self: Arc<Self>,
         work: impl FnOnce(&Self) -> Result<T, Problem> + Send + 'static,
     ) -> Result<T, Problem> {

@@ -1,0 +1,60 @@
+//! The settings of a server in an Agones fleet, and its dealings with the fleet.
+
+use std::env;
+
+use phalanx_server::{FleetSettings, Host, HostSettings, Membership, Sidecar};
+
+use super::table::{Setting, settings};
+use crate::cli::failure::Failure;
+
+pub(super) fn table() -> Vec<Setting> {
+    settings! {
+        "fleet.room_time", "room-time" "TIME", fleet.room_time;
+        "fleet.idle_time", "idle-time" "TIME", fleet.idle_time;
+    }
+}
+
+/// The fleet that this server is in. Outside one it does nothing. Dropping it leaves the fleet.
+pub(crate) struct Fleet {
+    sidecar: Option<Sidecar>,
+    membership: Option<Membership>,
+}
+
+impl Fleet {
+    /// Agones sets a variable in every pod of a fleet.
+    pub(crate) fn from_environment() -> Result<Self, Failure> {
+        let name = Sidecar::PORT_VARIABLE;
+        let text = env::var_os(name).filter(|text| !text.is_empty());
+        let sidecar = match text.map(|text| text.to_str()?.trim().parse().ok()) {
+            None => None,
+            Some(Some(port @ 1..)) => Some(Sidecar::new(port)),
+            Some(_) => {
+                let cause = format!("{name}: expected a port from 1 to 65535");
+                return Err(Failure::Setting(cause));
+            }
+        };
+        Ok(Self {
+            sidecar,
+            membership: None,
+        })
+    }
+
+    /// Waits for what the fleet has to say of `host`. Returns `false` if it had to `give_up`.
+    pub(crate) fn locate(&self, host: &mut HostSettings, give_up: impl Fn() -> bool) -> bool {
+        let sidecar = self.sidecar.as_ref();
+        sidecar.is_none_or(|sidecar| sidecar.locate(host, give_up))
+    }
+
+    pub(crate) fn join(mut self, host: &Host, settings: &FleetSettings) -> Result<Self, Failure> {
+        if let Some(sidecar) = self.sidecar.take() {
+            self.membership = Some(Membership::start(host, sidecar, settings)?);
+        }
+        Ok(self)
+    }
+
+    pub(crate) fn has_retired(&self) -> bool {
+        self.membership
+            .as_ref()
+            .is_some_and(Membership::has_retired)
+    }
+}

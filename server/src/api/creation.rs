@@ -1,0 +1,233 @@
+//! Creates a match from a request, within the server's limits.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use phalanx_config::{Scenario, Upload};
+use ring::digest::{SHA256, digest};
+use serde_json::json;
+
+use super::limits::{CREATION_WAIT, KEY_BYTES};
+use super::problem::{Code, Problem};
+use super::types::{self, Creation};
+use super::{ApiState, MatchDefaults, request};
+use crate::{Cancellation, CreateError, Created, MatchSettings, MatchState, NewMatch};
+
+pub(super) async fn create(
+    State(state): State<Arc<ApiState>>,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<Response, Problem> {
+    let key = idempotency_key(&headers)?;
+    // The permit comes before the body, so it bounds the memory of uploads too.
+    let acquire = state.creations.clone().acquire_owned();
+    let Ok(Ok(permit)) = tokio::time::timeout(CREATION_WAIT, acquire).await else {
+        let cause = "other matches are being created; try again";
+        return Err(Problem::new(Code::Busy, cause));
+    };
+    let settings = &state.settings;
+    let bytes = request::body(body, settings.upload_bytes, settings.timeout).await?;
+    let cancellation = Arc::<Cancellation>::default();
+    let _guard = CancelOnDrop(cancellation.clone());
+    let work = state.run_blocking(move |state| {
+        // The work takes a moment to stop when its caller hangs up, and keeps its permit until then.
+        let _permit = permit;
+        let creation: Creation = request::json(&bytes)?;
+        drop(bytes);
+        open(state, creation, key, cancellation)
+    });
+    work.await
+}
+
+/// Cancels a creation when its caller hangs up, which drops the request's future and this with it.
+struct CancelOnDrop(Arc<Cancellation>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
+}
+
+fn idempotency_key(headers: &HeaderMap) -> Result<Option<String>, Problem> {
+    match headers.get("idempotency-key").map(|key| key.to_str()) {
+        None => Ok(None),
+        Some(Ok(key)) if (1..=KEY_BYTES).contains(&key.len()) => Ok(Some(key.to_owned())),
+        Some(_) => {
+            let cause = format!("an Idempotency-Key is 1 to {KEY_BYTES} ASCII characters");
+            Err(Problem::new(Code::BadRequest, cause))
+        }
+    }
+}
+
+/// A repeat is answered before it is checked, since the server's limits may have changed meanwhile.
+fn open(
+    state: &ApiState,
+    creation: Creation,
+    key: Option<String>,
+    cancellation: Arc<Cancellation>,
+) -> Result<Response, Problem> {
+    let idempotency = key.map(|key| (key, request_digest(&creation)));
+    let earlier = idempotency
+        .as_ref()
+        .map_or(Ok(None), |request| state.host.recall(request));
+    if let Some(created) = earlier.map_err(|error| Problem::new(Code::KeyReused, error))? {
+        return answer(state, created);
+    }
+    let mut settings = creation.settings.apply(&state.matches.defaults)?;
+    settings.bots = creation.bots.clone();
+    settings.names = creation.names.clone();
+    let seed = creation.seed;
+    let is_built_in = creation.scenario.is_some();
+    let (scenario, label) = load_scenario(state, creation, &settings, cancellation.clone())?;
+    let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
+    match seed {
+        Some(seed) => request.setup.seed = seed,
+        None => {
+            let drawn = request.draw_seed_if_secret(is_built_in);
+            drawn.map_err(|error| Problem::new(Code::Storage, error))?;
+        }
+    }
+    request.idempotency = idempotency;
+    request.cancellation = cancellation;
+    let created = state
+        .host
+        .create(request)
+        .map_err(|error| refusal(error, &scenario))?;
+    answer(state, created)
+}
+
+fn answer(state: &ApiState, created: Created) -> Result<Response, Problem> {
+    let invites = state.host.invites(created.id);
+    let info = state
+        .host
+        .show(created.id)
+        .ok_or_else(Problem::no_such_match)?;
+    let goes_on = matches!(
+        info.state,
+        MatchState::Resuming | MatchState::Live | MatchState::Suspended
+    );
+    if !created.fresh && goes_on && invites.is_none() {
+        let cause = format!(
+            "the match {} has no invites just now; try again",
+            created.id
+        );
+        return Err(Problem::new(Code::Busy, cause));
+    }
+    let body = types::Created {
+        status: (&info).into(),
+        invites: invites.map(Into::into),
+    };
+    let status = match created.fresh {
+        true => StatusCode::CREATED,
+        false => StatusCode::OK,
+    };
+    let location = [(header::LOCATION, format!("/v1/matches/{}", created.id))];
+    Ok((status, location, Json(body)).into_response())
+}
+
+fn refusal(error: CreateError, scenario: &Scenario) -> Problem {
+    let code = match error {
+        CreateError::Setup(error) => {
+            return Problem::new(Code::BadScenario, scenario.explain(error));
+        }
+        CreateError::Draining | CreateError::Cancelled => Code::Draining,
+        CreateError::Full(_) | CreateError::MemoryFull { .. } => Code::Full,
+        CreateError::TooManyUnits { .. }
+        | CreateError::TooMuchMemory { .. }
+        | CreateError::Outgrown(_) => Code::OverLimit,
+        CreateError::KeyReused => Code::KeyReused,
+        CreateError::Invalid(_) => Code::BadSettings,
+        CreateError::Storage(_) => Code::Storage,
+    };
+    Problem::new(code, error)
+}
+
+/// Identifies a request, whatever its spacing and its fields' order. What is not set is left out,
+/// so that a build with a further field has the same digests.
+fn request_digest(creation: &Creation) -> [u8; 32] {
+    let mut fields = json!(creation);
+    fields
+        .as_object_mut()
+        .expect("a struct is an object")
+        .retain(|_, value| !value.is_null() && *value != json!({}));
+    fields.sort_all_objects();
+    digest(&SHA256, fields.to_string().as_bytes())
+        .as_ref()
+        .try_into()
+        .expect("SHA-256 gives 32 bytes")
+}
+
+/// The request's scenario and its label. No request makes this read a file.
+fn load_scenario(
+    state: &ApiState,
+    creation: Creation,
+    settings: &MatchSettings,
+    cancellation: Arc<Cancellation>,
+) -> Result<(Scenario, String), Problem> {
+    let MatchDefaults {
+        game, catalogue, ..
+    } = &state.matches;
+    let label = match creation.label {
+        Some(label) => label.to_string(),
+        None => creation.scenario.as_deref().unwrap_or("upload").to_owned(),
+    };
+    let scenario = match (creation.scenario, creation.scenario_text, creation.map_text) {
+        (Some(name), None, None) => Scenario::built_in(&name, game, catalogue),
+        (None, Some(scenario), map) => {
+            let upload = Upload { scenario, map };
+            check_units(state, &upload, settings)?;
+            upload.resolve_under(cancellation, &label, game, catalogue)
+        }
+        _ => {
+            let cause = "give either `scenario`, or `scenario_text` and perhaps `map_text`";
+            return Err(Problem::new(Code::BadRequest, cause));
+        }
+    };
+    let scenario = scenario.map_err(|error| Problem::new(Code::BadScenario, error))?;
+    Ok((scenario, label))
+}
+
+/// Refuses too many units before the map is read and searched for starts, which can take half a minute.
+fn check_units(state: &ApiState, upload: &Upload, settings: &MatchSettings) -> Result<(), Problem> {
+    let Some(units) = upload.count_units() else {
+        return Ok(());
+    };
+    let in_any_match = state.host.settings().units_per_match;
+    let limit = state.settings.upload_units.min(in_any_match);
+    if units > u64::from(limit) {
+        let cause = format!(
+            "the scenario starts with {units} units, and this server allows {limit} in an upload"
+        );
+        return Err(Problem::new(Code::OverLimit, cause));
+    }
+    let fits = state.host.could_hold(units, settings);
+    fits.map_err(|error| Problem::new(Code::OverLimit, error))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_digest_is_of_the_fields_that_are_set() {
+        let request = r#"{ "seed": 3, "bots": {}, "ticks": null, "label": "a" }"#;
+        let creation: Creation = serde_json::from_str(request).unwrap();
+        let expected = digest(&SHA256, br#"{"label":"a","seed":3}"#);
+        assert_eq!(request_digest(&creation), expected.as_ref());
+    }
+
+    #[test]
+    fn a_digest_has_each_setting_as_it_was_written() {
+        let request = r#"{ "step": 0, "grace": "90s", "thin_only": false, "spectators": 2 }"#;
+        let creation: Creation = serde_json::from_str(request).unwrap();
+        let canonical = br#"{"grace":"90s","spectators":2,"step":0,"thin_only":false}"#;
+        assert_eq!(
+            request_digest(&creation),
+            digest(&SHA256, canonical).as_ref()
+        );
+    }
+}
