@@ -8,15 +8,18 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use indicatif::MultiProgress;
 use phalanx_protocol::{End, Forfeit};
-use phalanx_sim::{Tick, Verdict, World};
+use phalanx_replay::{Differences, FieldDifference, StateSummary};
+use phalanx_sim::{Entity, Tick, World};
 use serde_json::{Map, Value, json};
 
 use crate::cli::failure::Failure;
 use crate::cli::logging::LogFormat;
 use crate::cli::progress::without_bars;
 
+/// The `event` of a command's last JSON line.
 const SUMMARY: &str = "finished";
 
+/// Prints results and errors in the forms that the flags ask for. Clones share their state.
 #[derive(Clone)]
 pub(crate) struct Console {
     json: bool,
@@ -48,7 +51,7 @@ impl Console {
         self.log_format
     }
 
-    /// Prints no further result, since each would wait for good.
+    /// Prints no further result, for when standard output blocks and each would wait for good.
     pub(crate) fn abandon_results(&self) {
         self.is_abandoned.store(true, Ordering::Relaxed);
     }
@@ -110,7 +113,7 @@ impl Console {
         outcome.and(self.report(SUMMARY, fields, text))
     }
 
-    /// Status 1 promises a summary, also of a command that failed before it had any figures.
+    /// The summary that is still to print. Status 1 promises one, however early a command fails.
     fn owed_summary(&self, failure: &Failure) -> Option<Fields> {
         let has_summary = self.has_summary.load(Ordering::Relaxed);
         (failure.status() == ExitCode::FAILURE && !has_summary).then(|| {
@@ -156,14 +159,19 @@ impl Fields {
 
     /// What every summary of a simulation starts with.
     pub(crate) fn of_world(world: &World) -> Self {
+        Self::of_state(Some(StateSummary::of(world)))
+    }
+
+    /// The fields of [`of_world`](Self::of_world), which are null without a state.
+    pub(crate) fn of_state(state: Option<StateSummary>) -> Self {
         Self::of(json!({
-            "ticks": world.tick().0,
-            "hash": world.hash().to_string(),
-            "units": world.unit_count(),
+            "ticks": state.map(|state| state.tick.0),
+            "hash": state.map(|state| state.hash.to_string()),
+            "units": state.map(|state| state.units),
         }))
     }
 
-    /// The same of a command that has reached no tick.
+    /// What the summary of a command that has reached no tick starts with.
     pub(crate) fn of_nothing() -> Self {
         Self::of(json!({ "ticks": 0, "hash": null }))
     }
@@ -178,11 +186,10 @@ impl Fields {
 
     /// Adds why the match ended and its result. Either is null if there is none.
     pub(crate) fn and_end(self, end: Option<&End>) -> Self {
-        let result = |verdict: &Verdict| json!({ "winners": verdict.winners, "reason": verdict.reason, "scores": verdict.scores });
-        self.and(json!({
-            "reason": end.map(|end| end.reason.name()),
-            "result": end.and_then(End::verdict).map(result),
-        }))
+        let result = end
+            .and_then(End::verdict)
+            .map(|it| json!({ "winners": it.winners, "reason": it.reason, "scores": it.scores }));
+        self.and(json!({ "reason": end.map(|end| end.reason.name()), "result": result }))
     }
 
     /// Adds who forfeited a hosted match, and why.
@@ -191,7 +198,14 @@ impl Fields {
         self.and(json!({ "forfeits": forfeits.iter().map(forfeit).collect::<Value>() }))
     }
 
-    /// The field is left out if there is none.
+    /// Adds the members of the first difference, and the list of all as `differences`.
+    pub(crate) fn and_differences(self, differences: &Differences) -> Self {
+        let list = differences_to_json(differences);
+        let first = list.get(0).cloned().unwrap_or_else(|| json!({}));
+        self.and(first).and(json!({ "differences": list }))
+    }
+
+    /// Adds `first_bad_tick`, if there is one.
     pub(crate) fn and_first_bad_tick(self, tick: Option<Tick>) -> Self {
         match tick {
             Some(tick) => self.and(json!({ "first_bad_tick": tick.0 })),
@@ -199,7 +213,7 @@ impl Fields {
         }
     }
 
-    /// JSON lets the control characters above 127 pass, and some terminals obey them.
+    /// The JSON text. It also escapes the control characters above 127, which some terminals obey.
     fn line(self) -> String {
         let mut line = String::new();
         for character in Value::Object(self.0).to_string().chars() {
@@ -211,6 +225,16 @@ impl Fields {
         }
         line
     }
+}
+
+/// An object for each field that differs, with each side's value under that side's name.
+pub(crate) fn differences_to_json(differences: &Differences) -> Value {
+    let [left, right] = differences.sides;
+    let object = |row: &FieldDifference| {
+        let [a, b] = row.values.each_ref().map(|value| value.to_json());
+        json!({ "entity": row.entity.map(Entity::id), "field": row.field, left: a, right: b })
+    };
+    differences.fields.iter().map(object).collect()
 }
 
 impl From<Fields> for Value {
@@ -236,12 +260,7 @@ pub(crate) fn describe_forfeits(forfeits: &[Forfeit]) -> String {
 
 /// [`Fields::of_world`] in words.
 pub(crate) fn describe(world: &World) -> String {
-    format!(
-        "tick {}, {} units, hash {}",
-        world.tick(),
-        world.unit_count(),
-        world.hash()
-    )
+    StateSummary::of(world).to_string()
 }
 
 #[cfg(test)]

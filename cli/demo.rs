@@ -16,9 +16,9 @@ use crate::cli::failure::Failure;
 use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
 use crate::cli::replay::verify;
-use crate::cli::trail::TrailOptions;
 
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);
@@ -52,7 +52,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
@@ -104,8 +104,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let first = Path::new(first.unwrap_or("battle"));
     let name = arguments.scenario.as_deref().unwrap_or(first);
     let scenario = arguments.seed.scenario(context, name)?;
-    let trail = arguments.trail.create(&[name.exists().then_some(name)])?;
-    let monitor = Some(MatchMonitor::new(&context.console, trail).logging_status());
+    let outputs = arguments.outputs.create(&[name.exists().then_some(name)])?;
+    let monitor = Some(MatchMonitor::new(&context.console, outputs).logging_status());
 
     let interrupt = Interrupt::catch()?;
     let network = arguments.network.start()?;

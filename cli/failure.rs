@@ -6,12 +6,13 @@ use std::process::ExitCode;
 
 use phalanx_client::{AddressError, ClientError};
 use phalanx_config::ConfigError;
-use phalanx_protocol::WireError;
-use phalanx_replay::ReplayError;
+use phalanx_replay::FileError;
 use phalanx_server::{CreateError, ServerError};
 use phalanx_sim::{RuntimeError, Tick, TuningError};
 
+use crate::bots::BotError;
 use crate::cli::matches::ApiFailure;
+use crate::saved::LoadError;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
@@ -27,10 +28,8 @@ pub(crate) enum Failure {
     Write { path: PathBuf, cause: io::Error },
     #[error("{} is named twice, and would be overwritten; choose another file", .0.display())]
     SameFile(PathBuf),
-    #[error("--bot names {bots} bots for {seats} seats; name one for all seats, or one for each")]
-    BotCount { bots: usize, seats: u16 },
-    #[error("the scenario cannot be recorded: {0}")]
-    Unrecordable(WireError),
+    #[error(transparent)]
+    Bots(#[from] BotError),
     #[error("cannot {what}: {cause}")]
     System {
         what: &'static str,
@@ -48,20 +47,8 @@ pub(crate) enum Failure {
     Unstored(u64),
     #[error(transparent)]
     Client(#[from] ClientError),
-    /// Not even the header is of use, so there is nothing to check and no summary.
-    #[error("{}: {cause}", path.display())]
-    UnusableReplay { path: PathBuf, cause: ReplayError },
-    #[error("{}: {cause}", path.display())]
-    WrongReplay { path: PathBuf, cause: ReplayError },
-    #[error("{}: the simulation panics on its way to tick {tick}: {message}", path.display())]
-    ReplayPanics {
-        path: PathBuf,
-        tick: Tick,
-        message: String,
-    },
-    /// There is nothing left to play at the tick that a match was to play on from.
-    #[error("{}: {why}; choose an earlier one with --tick", path.display())]
-    TooLate { path: PathBuf, why: String },
+    #[error(transparent)]
+    Replay(#[from] FileError),
     /// What a command was asked to check is wrong.
     #[error("{0}")]
     Finding(String),
@@ -75,6 +62,15 @@ pub(crate) enum Failure {
     Bench(String),
     #[error("the demo failed: {0}")]
     Demo(String),
+}
+
+impl From<LoadError> for Failure {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::File(error) => error.into(),
+            late => Self::Usage(format!("{late}; choose an earlier one with --tick")),
+        }
+    }
 }
 
 impl Failure {
@@ -92,20 +88,19 @@ impl Failure {
     /// The first tick of a replay that this machine does not reproduce, if that is the failure.
     pub(crate) fn first_bad_tick(&self) -> Option<Tick> {
         match self {
-            Self::WrongReplay { cause, .. } => cause.first_bad_tick(),
-            Self::ReplayPanics { tick, .. } => Some(*tick),
+            Self::Replay(error) => error.first_bad_tick(),
             _ => None,
         }
     }
 
-    /// 1 if the thing that was checked is wrong, and 2 if the command could not do its work.
+    /// The exit status: 1 if the thing that was checked is wrong, and 2 if the command could not work.
     pub(crate) fn status(&self) -> ExitCode {
         match self {
             Self::Client(ClientError::UnknownBot { .. } | ClientError::NoThinBot { .. }) => {
                 ExitCode::from(2)
             }
-            Self::Client(_) | Self::WrongReplay { .. } | Self::Demo(_) => ExitCode::from(1),
-            Self::ReplayPanics { .. } | Self::Finding(_) => ExitCode::from(1),
+            Self::Client(_) | Self::Finding(_) | Self::Demo(_) => ExitCode::from(1),
+            Self::Replay(error) if error.is_wrong_replay() => ExitCode::from(1),
             Self::Match(_) | Self::Unstored(_) => ExitCode::from(1),
             Self::Api(failure) if !failure.is_bad_input => ExitCode::from(1),
             _ => ExitCode::from(2),

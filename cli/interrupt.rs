@@ -12,7 +12,7 @@ use crate::cli::failure::Failure;
 /// How long a command waits for the network before it looks for an interrupt again.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
 
-/// The first signal raises it, and a second Ctrl-C or SIGTERM ends the process.
+/// A request to finish. The first signal raises it, and a second Ctrl-C or SIGTERM ends the process.
 pub(crate) struct Interrupt {
     raised: Arc<AtomicBool>,
     hangup: Arc<AtomicBool>,

@@ -21,8 +21,8 @@ use crate::cli::Context;
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
 use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::outputs::OutputFileOptions;
 use crate::cli::progress::Progress;
-use crate::cli::trail::TrailOptions;
 use record::{Part, Record};
 use session::Session;
 
@@ -66,7 +66,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -107,7 +107,7 @@ fn take_part<P: Part>(
     arguments: &Arguments,
     join: impl FnOnce(&Handle) -> Result<Client<P>, ClientError>,
 ) -> Result<(), Failure> {
-    let record = Record::create(&arguments.trail)?;
+    let record = Record::create(&arguments.outputs)?;
     let network = arguments.network.start()?;
 
     let console = &context.console;

@@ -9,10 +9,10 @@ use tracing_subscriber::EnvFilter;
 
 use crate::cli::progress::without_bars;
 
-/// It lets a game's own crate speak too. A target matches by its start.
+/// The filter without `RUST_LOG`. It lets a game's own crate log too. A target matches by its start.
 const DEFAULT_FILTER: &str = "info,quinn=warn";
 
-/// Holds at any level, since the HTTP client and the WebSocket trace whole URLs and messages.
+/// This filter holds at any level, since the HTTP client and the WebSocket trace whole URLs and messages.
 const SECRET_FILTER: &str = "ureq=off,tungstenite=off,tokio_tungstenite=off";
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -4,8 +4,7 @@ mod authoring;
 mod bench;
 mod console;
 mod demo;
-mod differences;
-pub(crate) mod failure;
+mod failure;
 mod health;
 mod help;
 mod hosting;
@@ -14,20 +13,17 @@ mod join;
 mod logging;
 mod matches;
 mod options;
-mod order_counts;
+mod outputs;
 mod page;
-pub(crate) mod panics;
 mod picture;
 mod play;
 mod progress;
-mod recording;
-pub(crate) mod replay;
+mod replay;
 mod run;
 mod serve;
 mod settings;
 mod synctest;
 mod tick_times;
-mod trail;
 
 use std::process::ExitCode;
 
@@ -106,8 +102,8 @@ pub(crate) struct Context {
 #[must_use]
 pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     let mut grammar = help::describe(CommandLine::command(), &game);
-    let line = CommandLine::from_arg_matches(&grammar.get_matches_mut());
-    let line = line.unwrap_or_else(|error| error.format(&mut grammar).exit());
+    let line = CommandLine::from_arg_matches(&grammar.get_matches_mut())
+        .unwrap_or_else(|error| error.format(&mut grammar).exit());
     let console = Console::new(line.json, line.log_format);
     logging::install(line.log_format, console.bars());
     let context = Context {

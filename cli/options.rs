@@ -18,10 +18,10 @@ use crate::cli::progress::Progress;
 /// The folder for the server's key and replays, unless `--data` names another.
 pub(crate) const DEFAULT_DATA: &str = "phalanx-data";
 
-/// Far more than any processor has cores, and few enough that a slip cannot exhaust the system.
+/// The limit of `--threads`: more than any processor has cores, too few to exhaust the system.
 const THREADS: i64 = 1024;
 
-/// The network only moves a few small messages a tick.
+/// Two threads are enough, since the network only moves a few small messages a tick.
 const NETWORK_THREADS: usize = 2;
 
 #[derive(Args)]
@@ -51,7 +51,7 @@ impl SpeedOptions {
             .or(self.set.first().map(|_| "--set"))
     }
 
-    /// Has no phase logged as slow, unless `--set` asks for that.
+    /// A copy under which no phase is logged as slow, unless `--set` asks for that.
     pub(crate) fn without_warnings(&self) -> Self {
         let never = ("diagnostics.slow_ms".to_owned(), u64::MAX.to_string());
         Self {

@@ -17,8 +17,8 @@ use crate::cli::failure::Failure;
 use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
-use crate::cli::trail::TrailOptions;
 
 const DEFAULT_SCENARIO: &str = "duel";
 
@@ -51,7 +51,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 impl Arguments {
@@ -99,8 +99,8 @@ impl Arguments {
                 _ => format!("play-{number}"),
             });
             let settings = self.page.local_host(self.data.clone().unwrap_or(default));
-            let trail = self.trail.create(&[name.exists().then_some(name)])?;
-            let monitor = Some(MatchMonitor::new(&context.console, trail));
+            let outputs = self.outputs.create(&[name.exists().then_some(name)])?;
+            let monitor = Some(MatchMonitor::new(&context.console, outputs));
             match Hosting::start(context, tokio, runtime, settings, monitor, None) {
                 Err(Failure::Server(ServerError::Locked(_)))
                     if self.data.is_none() && number < FOLDERS =>

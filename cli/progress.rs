@@ -7,7 +7,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::cli::console::Console;
 
-const REDRAW: Duration = Duration::from_millis(100);
+const REDRAW_EVERY: Duration = Duration::from_millis(100);
 
 /// Calls `write` with the bars out of its way.
 ///
@@ -19,6 +19,7 @@ pub(crate) fn without_bars<T>(bars: &MultiProgress, write: impl FnOnce() -> T) -
     }
 }
 
+/// One bar or spinner, which is cleared when it is dropped.
 pub(crate) struct Progress {
     bars: MultiProgress,
     bar: ProgressBar,
@@ -38,7 +39,7 @@ impl Progress {
         bar.set_style(style.progress_chars("=> "));
         bar.set_prefix(activity);
         if !bars.is_hidden() {
-            bar.enable_steady_tick(REDRAW);
+            bar.enable_steady_tick(REDRAW_EVERY);
         }
         Self {
             bars,
@@ -55,7 +56,7 @@ impl Progress {
     pub(crate) fn show(&mut self, position: u64, status: impl FnOnce() -> String) {
         let now = Instant::now();
         if now >= self.next_status && !self.is_hidden() {
-            self.next_status = now + REDRAW;
+            self.next_status = now + REDRAW_EVERY;
             self.bar.set_position(position);
             self.bar.set_message(status());
         }

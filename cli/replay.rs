@@ -2,9 +2,7 @@
 
 mod cut;
 mod diff;
-pub(crate) mod draft;
 mod dump;
-pub(crate) mod file;
 mod info;
 pub(crate) mod verify;
 pub(crate) mod view;

@@ -1,24 +1,22 @@
 //! `phalanx run`: simulates a scenario offline, at full speed.
 
-pub(crate) mod bots;
-
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
 use phalanx_protocol::{End, EndReason};
+use phalanx_replay::Recorder;
 use phalanx_sim::{Tick, World};
-use serde_json::json;
+use serde_json::{Value, json};
 
+use crate::bots::{BotSeat, Bots};
 use crate::cli::Context;
 use crate::cli::console::{Fields, describe, describe_end};
 use crate::cli::failure::Failure;
 use crate::cli::options::{KeyframeOption, SeedOption, SpeedOptions};
+use crate::cli::outputs::OutputFileOptions;
 use crate::cli::progress::Progress;
-use crate::cli::recording::Recording;
 use crate::cli::tick_times::TickTimes;
-use crate::cli::trail::{Trail, TrailOptions};
-use bots::Bots;
 
 /// Without `--ticks`, a match that is never decided ends after this much of its own time.
 const LONGEST_MINUTES: u32 = 60;
@@ -43,7 +41,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
@@ -51,51 +49,60 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut world = arguments
         .seed
         .world(context, &arguments.scenario, &runtime)?;
-    let mut bots = Bots::seat(&arguments.bot, &world)?;
+    let mut bots = Bots::new(&context.game, world.setup().players, &arguments.bot)?;
     let scenario = arguments.scenario.as_path();
     let record = arguments.record.as_deref();
-    let mut trail = arguments
-        .trail
+    let mut outputs = arguments
+        .outputs
         .create(&[scenario.exists().then_some(scenario), record])?;
-    let mut recording = record
-        .map(|path| Recording::create(path, &world, arguments.keyframes.spacing()))
+    let mut recorder = record
+        .map(|path| Recorder::create(path, &world, arguments.keyframes.spacing()))
         .transpose()?;
 
     let limit = arguments.ticks.map_or_else(|| default_limit(&world), Tick);
     let length = arguments.ticks.map(u64::from);
-    let progress = Progress::new(&context.console, "simulating", length);
-    let times = play(
-        &mut world,
-        limit,
-        &mut bots,
-        &mut trail,
-        recording.as_mut(),
-        progress,
-    )?;
-    let end = End::at(&world, EndReason::TickLimit);
-    if let Some(recording) = &mut recording {
-        recording.end(&world, &end)?;
+    let mut progress = Progress::new(&context.console, "simulating", length);
+    let mut times = TickTimes::new();
+    outputs.add(&world)?;
+    while world.tick() < limit && world.verdict().is_none() {
+        let turn = bots.next_turn(&world);
+        if let Some(recorder) = &mut recorder {
+            recorder.turn(&world, &turn)?;
+        }
+        let began = Instant::now();
+        turn.apply(&mut world);
+        times.add(began.elapsed());
+        bots.count_orders(&turn, &world);
+        outputs.add(&world)?;
+        progress.show(turn.tick.0.into(), || describe(&world));
     }
-    trail.finish(&world)?;
+    drop(progress);
+    let end = End::at(&world, EndReason::TickLimit);
+    if let Some(recorder) = recorder {
+        recorder.end(&world, &end)?;
+    }
+    outputs.finish(&world)?;
 
     let kernel = runtime.kernel();
     let threads = runtime.threads();
     let fields = Fields::of_world(&world)
         .and_end(Some(&end))
-        .and(bots.fields())
+        .and(bot_fields(bots.seats()))
         .and(json!({ "kernel": kernel.to_string(), "threads": threads }))
         .and(times.fields());
-    let mut lines = vec![format!(
-        "Finished at {}{}",
-        describe(&world),
-        describe_end(Some(&end))
-    )];
-    lines.extend(bots.lines());
+    let ending = describe_end(Some(&end));
+    let mut lines = vec![format!("Finished at {}{ending}", describe(&world))];
+    for seat in bots.seats() {
+        lines.push(format!(
+            "Player {}, {}: {}",
+            seat.player, seat.name, seat.counts
+        ));
+    }
     lines.push(format!("{times}; kernel {kernel}, threads {threads}"));
     context.console.finish(fields, lines.join("\n"), Ok(()))
 }
 
-/// Says it too, since a scenario that nobody can win would seem to hang.
+/// The limit without `--ticks`. It is logged, since a scenario that nobody can win would seem to hang.
 fn default_limit(world: &World) -> Tick {
     let limit = LONGEST_MINUTES * 60 * u32::from(world.setup().tick_rate);
     tracing::info!(
@@ -104,28 +111,18 @@ fn default_limit(world: &World) -> Tick {
     Tick(limit)
 }
 
-/// Steps `world` until it has a verdict or reaches `limit`.
-fn play(
-    world: &mut World,
-    limit: Tick,
-    bots: &mut Bots,
-    trail: &mut Trail,
-    mut recording: Option<&mut Recording>,
-    mut progress: Progress,
-) -> Result<TickTimes, Failure> {
-    let mut times = TickTimes::new();
-    trail.add(world)?;
-    while world.tick() < limit && world.verdict().is_none() {
-        let turn = bots.turn(world);
-        if let Some(recording) = &mut recording {
-            recording.turn(world, &turn)?;
-        }
-        let began = Instant::now();
-        turn.apply(world);
-        times.add(began.elapsed());
-        bots.count(&turn, world);
-        trail.add(world)?;
-        progress.show(turn.tick.0.into(), || describe(world));
-    }
-    Ok(times)
+fn bot_fields(seats: &[BotSeat]) -> Value {
+    let object = |seat: &BotSeat| {
+        json!({
+            "player": seat.player.0,
+            "bot": seat.name,
+            "applied_orders": seat.counts.applied,
+            "refused_orders": seat.counts.refused,
+        })
+    };
+    json!({
+        "applied_orders": seats.iter().map(|seat| seat.counts.applied).sum::<u64>(),
+        "refused_orders": seats.iter().map(|seat| seat.counts.refused).sum::<u64>(),
+        "bots": seats.iter().map(object).collect::<Value>(),
+    })
 }

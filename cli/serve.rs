@@ -22,8 +22,8 @@ use crate::cli::hosting::{Hosting, MatchMonitor, ResumeCriteria, request_for};
 use crate::cli::interrupt::Signals;
 use crate::cli::matches::{by_seat, seat_and};
 use crate::cli::options::{NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::outputs::OutputFileOptions;
 use crate::cli::settings::{Fleet, ServeOptions, ServerSettings};
-use crate::cli::trail::TrailOptions;
 
 /// How long a server without a scenario resumes matches before it says that it listens.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
@@ -59,7 +59,7 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 fn need_a_match(flag: Arg) -> Arg {
@@ -125,8 +125,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         .map(|name| arguments.seed.scenario(context, name))
         .transpose()?;
     let saved = arguments.saved(&settings.host)?;
-    let trail = arguments
-        .trail
+    let outputs = arguments
+        .outputs
         .create(&[name.filter(|name| name.exists()), arguments.from.as_deref()])?;
 
     let signals = Signals::catch()?;
@@ -143,7 +143,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     };
     let (request, criteria) = own.unzip();
     let console = &context.console;
-    let monitor = request.is_some().then(|| MatchMonitor::new(console, trail));
+    let monitor = request
+        .is_some()
+        .then(|| MatchMonitor::new(console, outputs));
 
     let network = NetworkOptions::default().start()?;
     let mut host = settings.host.clone();
@@ -209,9 +211,9 @@ fn resume_or_open(
 
 /// A replay that is wrong is a finding, and gets a summary. Bad input gets none.
 fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
-    let (Failure::WrongReplay { .. } | Failure::ReplayPanics { .. }) = failure else {
+    if !matches!(&failure, Failure::Replay(error) if error.is_wrong_replay()) {
         return Err(failure);
-    };
+    }
     let fields = Fields::of_nothing().and_first_bad_tick(failure.first_bad_tick());
     context
         .console

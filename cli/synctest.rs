@@ -1,29 +1,22 @@
 //! `phalanx synctest`: plays one match in twins that must agree, and says what made them part.
 
-mod coverage;
-mod finding;
-mod plan;
-mod source;
-mod twins;
+use std::fs::File;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
-use std::path::PathBuf;
-use std::process::ExitCode;
-
-use clap::Args;
-use phalanx_sim::Tick;
-use serde_json::json;
+use clap::{Args, value_parser};
+use phalanx_replay::{Reader, ReplayError};
+use phalanx_sim::{Effect, Kernel, Stage, Tick, World};
+use serde_json::{Value, json};
 
 use crate::cli::Context;
-use crate::cli::console::{Fields, describe};
+use crate::cli::console::{Console, Fields, describe, differences_to_json};
 use crate::cli::failure::Failure;
-use crate::cli::options::SeedOption;
-use crate::cli::panics::catch;
+use crate::cli::options::{SeedOption, key_and_value};
 use crate::cli::progress::Progress;
-use coverage::Coverage;
-use finding::{Finding, Stop};
-use plan::{Plan, PlanOptions};
-use source::Source;
-use twins::{Origin, Twins};
+use crate::synctest::{
+    Finding, FindingKind, Observer, Report, Subject, SynctestError, SynctestSettings, synctest_with,
+};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -42,120 +35,146 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
-    plans: PlanOptions,
+    twins: TwinOptions,
 }
 
-/// A test under way, and how far its twins have agreed.
-struct Test<'a> {
-    context: &'a Context,
-    plans: &'a [Plan],
-    source: Source,
-    coverage: Coverage,
-    from: Tick,
-    /// The last tick that all twins share, in fields and in words.
-    agreed: Option<(Fields, String)>,
+#[derive(Args)]
+#[command(next_help_heading = "Twins")]
+struct TwinOptions {
+    /// Threads of the parallel twin [default: one a core, and at least 4]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
+    threads: Option<u16>,
+    /// The reference's kernel; each other that this processor has gets a twin
+    #[arg(long, value_name = "NAME", default_value = "auto")]
+    kernel: Kernel,
+    /// Change a tuning key for the reference, and every twin that does not vary it
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
+    set: Vec<(String, String)>,
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let plans = arguments.plans.plans()?;
-    let source = Source::open(context, arguments)?;
-    let from = arguments.from.map_or(source.start(), Tick);
-    let mut test = Test {
-        context,
-        plans: &plans,
-        coverage: Coverage::new(&plans, from),
-        source,
-        from,
-        agreed: None,
+    let settings = SynctestSettings {
+        ticks: arguments.ticks,
+        from: arguments.from.map(Tick),
+        bots: arguments.bot.clone(),
+        threads: arguments.twins.threads.map(usize::from),
+        kernel: arguments.twins.kernel,
+        tuning: arguments.twins.set.clone(),
     };
-    let steps = arguments.ticks.or(test.source.default_steps());
-    let stop = test.play(steps).err();
-    test.finish(stop)
+    let path = &arguments.subject;
+    let scenario = if !is_replay(context, path) {
+        Some(arguments.seed.scenario(context, path)?)
+    } else if arguments.seed.is_given() || !arguments.bot.is_empty() {
+        let why = "--seed and --bot are for a scenario; a replay has its own seed and orders";
+        return Err(Failure::Usage(why.to_owned()));
+    } else {
+        None
+    };
+    let subject = match &scenario {
+        Some(scenario) => scenario.setup.clone().into(),
+        None => Subject::Replay(path.clone()),
+    };
+    let mut bar = Bar {
+        console: &context.console,
+        progress: None,
+    };
+    let tested = synctest_with(&context.game, subject, &settings, &mut bar);
+    drop(bar);
+    let report = match (tested, scenario) {
+        (Ok(report), _) => report,
+        (Err(SynctestError::Failed(report)), _) => *report,
+        (Err(SynctestError::Setup(error)), Some(scenario)) => {
+            return Err(scenario.explain(error).into());
+        }
+        (Err(error), _) => return Err(Failure::Usage(error.to_string())),
+    };
+    let outcome = report.failure().map(Failure::Finding).map_or(Ok(()), Err);
+    context.console.finish(fields(&report), &report, outcome)
 }
 
-impl Test<'_> {
-    fn play(&mut self, steps: Option<u32>) -> Result<(), Stop> {
-        let origin = self.origin()?;
-        let last = steps.map(|steps| self.from.after(steps));
-        let end = last.into_iter().chain(self.source.end()).min();
-        let length = end.map(|end| end.0.saturating_sub(self.from.0).into());
-        let mut progress = Progress::new(&self.context.console, "comparing", length);
-        let mut twins = Twins::new(self.plans);
-        let game = &self.context.game;
-        let source = &self.source;
-        twins.start(game, &origin, |error| source.explain(error))?;
-        loop {
-            let world = twins.reference();
-            self.agreed = Some((Fields::of_world(world), describe(world)));
-            progress.show((world.tick().0 - self.from.0).into(), || describe(world));
-            let turn = self.source.turn(world)?;
-            let Some(turn) = turn.filter(|_| Some(world.tick()) != last) else {
-                return Ok(());
-            };
-            self.coverage.add_turn(&turn);
-            twins.step(&turn)?;
-            twins.worlds().for_each(|it| self.coverage.add_step(it));
-        }
+/// A file that is named like a replay counts as one, so that its damage is not called bad RON.
+fn is_replay(context: &Context, path: &Path) -> bool {
+    let mut built_in = context.catalogue.scenario_names();
+    let begins_like_one = |file| {
+        let error = Reader::open(file).err();
+        !matches!(error, Some(ReplayError::NotAReplay | ReplayError::Io(_)))
+    };
+    !built_in.any(|name| path.as_os_str() == name)
+        && (path.extension().is_some_and(|it| it == "replay")
+            || path.is_file() && File::open(path).is_ok_and(begins_like_one))
+}
+
+/// Shows a progress bar for each activity of the test.
+struct Bar<'a> {
+    console: &'a Console,
+    progress: Option<Progress>,
+}
+
+impl Observer for Bar<'_> {
+    fn on_start(&mut self, activity: &'static str, steps: Option<u32>) {
+        self.progress = Some(Progress::new(self.console, activity, steps.map(u64::from)));
     }
 
-    /// At tick 0 each twin is made anew, so that the set-up is compared too.
-    fn origin(&mut self) -> Result<Origin, Stop> {
-        if self.from == Tick(0) && self.source.start() == Tick(0) {
-            return Ok(Origin::Setup(self.source.setup()));
+    fn on_step(&mut self, step: u32, world: &World) -> ControlFlow<()> {
+        if let Some(progress) = &mut self.progress {
+            progress.show(step.into(), || describe(world));
         }
-        let context = self.context;
-        let reference = &self.plans[0];
-        let mut progress = Progress::new(&context.console, "seeking", Some(self.from.0.into()));
-        let mut world = self.source.world_before(context, reference, self.from)?;
-        while world.tick() < self.from {
-            let Some(turn) = self.source.turn(&world)? else {
-                return Err(self.source.lacks(self.from, world.tick()).into());
-            };
-            catch(|| turn.apply(&mut world))
-                .map_err(|message| Finding::panic(turn.tick, reference, None, message))?;
-            progress.show(turn.tick.0.into(), || describe(&world));
-        }
-        Ok(Origin::State(Box::new(world)))
+        ControlFlow::Continue(())
     }
+}
 
-    fn finish(self, stop: Option<Stop>) -> Result<(), Failure> {
-        let (finding, failure) = match stop {
-            Some(Stop::Found(finding)) => (Some(finding), None),
-            Some(Stop::Failed(failure)) if failure.status() == ExitCode::FAILURE => {
-                (None, Some(failure))
-            }
-            Some(Stop::Failed(failure)) => return Err(failure),
-            None => (None, None),
-        };
-        let nothing = || Fields::of(json!({ "ticks": self.from.0, "hash": null }));
-        let (agreed, in_words) = self.agreed.unzip();
-        let mut fields = agreed
-            .unwrap_or_else(nothing)
-            .and(json!({ "from": self.from.0, "twins": plan::fields(self.plans) }))
-            .and(self.coverage.fields());
-        let mut text = vec![plan::table(self.plans), self.coverage.to_string()];
-        text.extend(in_words.map(|state| {
-            let count = self.plans.len();
-            let from = self.from;
-            format!("The {count} twins agree from tick {from} to {state}")
-        }));
-
-        let mismatch = self.source.into_mismatch();
-        if let Some(tick) = mismatch.as_ref().and_then(Failure::first_bad_tick) {
-            fields =
-                fields.and(json!({ "first_bad_tick": tick.0, "recording_differs_at": tick.0 }));
-            text.push(format!(
-                "The recording differs from the twin \"reference\" from tick {tick} on."
-            ));
-        }
-        if let Some(finding) = &finding {
-            fields = fields.and(finding.fields());
-            text.push(finding.to_string());
-        }
-        let found = finding.map(|finding| Failure::Finding(finding.headline()));
-        let outcome = found.or(failure).or(mismatch).map_or(Ok(()), Err);
-        self.context
-            .console
-            .finish(fields, text.join("\n\n"), outcome)
+fn fields(report: &Report) -> Fields {
+    let twins = report.twins.iter();
+    let twins = twins.map(|twin| json!({ "name": twin.name, "description": twin.description }));
+    let untried = report.untried.iter();
+    let untried = untried.map(|it| json!({ "name": it.name, "reason": it.reason }));
+    let agreed = match report.agreed {
+        Some(state) => Fields::of_state(Some(state)),
+        None => Fields::of(json!({ "ticks": report.from.0, "hash": null })),
+    };
+    let mut fields = agreed.and(json!({
+        "from": report.from.0,
+        "twins": Value::from_iter(twins),
+        "untried": Value::from_iter(untried),
+    }));
+    if let Some(tick) = report.recording_differs_at() {
+        fields = fields.and(json!({ "first_bad_tick": tick.0, "recording_differs_at": tick.0 }));
     }
+    match &report.finding {
+        Some(finding) => fields.and(finding_fields(finding).into()),
+        None => fields,
+    }
+}
+
+fn finding_fields(finding: &Finding) -> Fields {
+    let of_kind = match &finding.kind {
+        FindingKind::Difference {
+            effect,
+            consequences,
+            other_twins,
+        } => json!({
+            "finding": "difference",
+            "effect": effect.map(|effect| match effect {
+                Effect::Write => "write",
+                Effect::Event => "event",
+                _ => "command",
+            }),
+            "other_twins": other_twins,
+            "consequences": differences_to_json(consequences),
+        }),
+        FindingKind::Panic(message) => json!({ "finding": "panic", "message": message }),
+        FindingKind::Restore(error) => {
+            json!({ "finding": "restore", "message": error.to_string() })
+        }
+    };
+    Fields::of(json!({
+        "first_bad_tick": finding.tick.0,
+        "twin": finding.twin,
+        "stage": finding.stage.map(Stage::kind),
+        "system": finding.system(),
+        "culprit": finding.stage.map(|stage| stage.to_string()),
+    }))
+    .and_differences(&finding.differences)
+    .and(of_kind)
+    .and(json!({ "hint": finding.hint() }))
 }

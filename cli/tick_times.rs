@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 const SIGNIFICANT_DIGITS: u8 = 3;
 const LONGEST_MICROS: u64 = 3_600_000_000;
 
+/// A histogram of the times that ticks took.
 pub(crate) struct TickTimes {
     micros: Histogram<u32>,
 }

@@ -10,12 +10,17 @@
 //!
 //! A game engine runs a match in its frame loop with a [`Session`], whose source is a
 //! [`LocalMatch`] or a [`RemoteMatch`].
+//!
+//! A game's own tests call [`synctest()`] to find what makes it nondeterministic, and
+//! [`replay::verify()`] to see that its recorded matches still play. [`bots`] play matches offline.
 
+pub mod bots;
 #[path = "../cli/mod.rs"]
 mod cli;
 mod local;
 pub mod prelude;
 mod saved;
+pub mod synctest;
 
 pub use cli::main;
 pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
@@ -23,7 +28,8 @@ pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, Ses
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
 pub use phalanx_lockstep::MatchError;
 pub use phalanx_sim::{Game, Runtime};
+pub use synctest::{SynctestSettings, synctest};
 pub use {
     phalanx_client as client, phalanx_game as game, phalanx_protocol as protocol,
-    phalanx_sim as sim,
+    phalanx_replay as replay, phalanx_sim as sim,
 };

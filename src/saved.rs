@@ -1,26 +1,32 @@
 //! Loads one tick of a replay to play on from, for a server or for a local match.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use phalanx_lockstep::MatchSettings;
 use phalanx_protocol::{End, EndReason, Entry, Name, Occupant, SeatView};
-use phalanx_replay::Record;
+use phalanx_replay::{FileError, Playback, Record, ReplayFile};
 use phalanx_sim::{Game, Input, PlayerId, Runtime, Tick, World};
 
-use crate::cli::failure::Failure;
-use crate::cli::panics::catch;
-use crate::cli::replay::file::ReplayFile;
+/// Why a match cannot be played on from a replay.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum LoadError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// There is nothing left to play at the chosen tick.
+    #[error("{}: {why}", path.display())]
+    TooLate { path: PathBuf, why: String },
+}
 
 /// A replay that has been read up to a tick, but not simulated.
 pub(crate) struct SavedGame {
     file: ReplayFile,
-    past: Past,
+    history: History,
 }
 
 /// What a replay says up to a tick, without being simulated.
 #[derive(Default)]
-struct Past {
+struct History {
     tick: Tick,
     names: BTreeMap<u16, Name>,
     forfeited: BTreeSet<u16>,
@@ -29,25 +35,25 @@ struct Past {
 }
 
 impl SavedGame {
-    /// The `tick` is by default the last.
-    pub(crate) fn open(path: &Path, tick: Option<Tick>) -> Result<Self, Failure> {
+    /// Reads the replay up to `tick`, which is by default its last.
+    pub(crate) fn open(path: &Path, tick: Option<Tick>) -> Result<Self, LoadError> {
         let file = ReplayFile::open(path)?;
-        let past = Past::read(&file, tick)?;
-        Ok(Self { file, past })
+        let history = History::read(&file, tick)?;
+        Ok(Self { file, history })
     }
 
     pub(crate) fn tick(&self) -> Tick {
-        self.past.tick
+        self.history.tick
     }
 
-    /// As they were at that tick, if the replay has them.
+    /// The seats as they were at that tick, if the replay has them.
     pub(crate) fn seats(&self) -> impl Iterator<Item = &SeatView> {
-        self.past.seats.values()
+        self.history.seats.values()
     }
 
     /// The orders that this player had given when the game was saved, and that had not applied.
     pub(crate) fn waiting_orders(&self, player: PlayerId) -> impl Iterator<Item = &[u8]> {
-        self.past
+        self.history
             .waiting
             .iter()
             .filter_map(move |entry| match entry {
@@ -58,17 +64,19 @@ impl SavedGame {
 
     /// Gives the world, and puts the players' names and those who are out into `settings`.
     ///
-    /// `goes_on` is shown each tick on the way. There is no world if it says no.
+    /// `goes_on` sees each tick on the way. There is no world if it returns `false`.
     pub(crate) fn load(
         &self,
         game: &Game,
         runtime: &Runtime,
         settings: &mut MatchSettings,
         mut goes_on: impl FnMut(&World) -> bool,
-    ) -> Result<Option<World>, Failure> {
+    ) -> Result<Option<World>, LoadError> {
         let file = &self.file;
-        let tick = self.past.tick;
-        let mut playback = file.playback_to_play_on(game, runtime, tick)?;
+        let tick = self.tick();
+        // Nobody has verified the file, so a player's order must not pass for a keyframe.
+        let open = || Playback::open_near_by_reading(file.source()?, game, runtime, tick);
+        let mut playback = file.attempt(tick, open)?;
         while playback.world().tick() < tick && file.step(&mut playback)? {
             if !goes_on(playback.world()) {
                 return Ok(None);
@@ -82,63 +90,64 @@ impl SavedGame {
         }
 
         let seats = world.setup().players;
-        let eliminated = catch(|| eliminated(&world, runtime));
-        let out = self.past.forfeited.range(..seats).copied();
-        settings.out = out
-            .chain(eliminated.map_err(file.panicked(tick.after(1)))?)
-            .collect();
+        let eliminated = file.attempt(tick.after(1), || Ok(eliminated(&world, runtime)))?;
+        let forfeited = self.history.forfeited.range(..seats).copied();
+        settings.out = forfeited.chain(eliminated).collect();
         if settings.out.len() == usize::from(seats) && seats > 0 {
             return Err(self.too_late(format!("every player is out at tick {tick}")));
         }
-        settings.names = self.past.names.clone();
+        settings.names = self.history.names.clone();
         settings.names.retain(|&player, _| player < seats);
         Ok(Some(world))
     }
 
-    fn too_late(&self, why: String) -> Failure {
+    fn too_late(&self, why: String) -> LoadError {
         let path = self.file.path().to_owned();
-        Failure::TooLate { path, why }
+        LoadError::TooLate { path, why }
     }
 }
 
-impl Past {
+impl History {
     /// Damage after the `wanted` tick does no harm.
-    fn read(file: &ReplayFile, wanted: Option<Tick>) -> Result<Self, Failure> {
+    fn read(file: &ReplayFile, wanted: Option<Tick>) -> Result<Self, FileError> {
         let mut reader = file.reader()?;
-        let mut past = Self::default();
-        let start = reader.header().start;
+        let mut history = Self::default();
+        let start = file.header().start;
         let last = wanted.unwrap_or(Tick(u32::MAX));
         if last < start {
-            return Err(file.lacks(last, start));
+            return Err(file.no_tick(last, start));
         }
-        // A piece of a replay has its seats at the end.
+        // A cut replay may have its seats at the end.
         let mut has_seats = false;
         while reader.tick() <= last || !has_seats {
             match reader.next_record() {
                 Ok(Some(Record::Turn(turn))) if turn.tick <= last => {
                     let is_forfeit = |entry: &&Entry| matches!(entry, Entry::Forfeit { .. });
                     let forfeits = turn.entries.iter().filter(is_forfeit);
-                    past.forfeited
+                    history
+                        .forfeited
                         .extend(forfeits.map(|entry| entry.player().0));
                 }
                 Ok(Some(Record::Seats(seats))) => {
                     has_seats = true;
-                    past.add_seats(seats, reader.tick() == start);
+                    history.add_seats(seats, reader.tick() == start);
                 }
-                Ok(Some(Record::Waiting(orders))) if reader.tick() <= last => past.waiting = orders,
+                Ok(Some(Record::Waiting(orders))) if reader.tick() <= last => {
+                    history.waiting = orders
+                }
                 Ok(Some(_)) => {}
-                Err(error) if reader.tick() < last => return Err(file.wrong()(error)),
+                Err(error) if reader.tick() < last => return Err(file.error(error)),
                 Ok(None) | Err(_) => break,
             }
         }
-        past.tick = last.min(reader.tick());
+        history.tick = last.min(reader.tick());
         match wanted {
-            Some(tick) if tick > past.tick => Err(file.lacks(tick, past.tick)),
-            _ => Ok(past),
+            Some(tick) if tick > history.tick => Err(file.no_tick(tick, history.tick)),
+            _ => Ok(history),
         }
     }
 
-    /// Later on a seat may be marked a turn before the simulation learns of its forfeit.
+    /// A seat's forfeit counts only at the start. Later, it may be marked a turn before it applies.
     fn add_seats(&mut self, seats: Vec<SeatView>, is_at_the_start: bool) {
         for seat in seats {
             if seat.forfeited && is_at_the_start {
@@ -157,7 +166,8 @@ impl Past {
 fn eliminated(world: &World, runtime: &Runtime) -> Vec<u16> {
     let owners: BTreeSet<PlayerId> = world.bodies().map(|body| body.player()).collect();
     let players = (0..world.setup().players).map(PlayerId);
-    let (with_units, without): (Vec<_>, Vec<_>) = players.partition(|it| owners.contains(it));
+    let (with_units, without): (Vec<_>, Vec<_>) =
+        players.partition(|player| owners.contains(player));
     if without.is_empty() {
         return Vec::new();
     }

@@ -9,14 +9,14 @@ use phalanx_sim::{Tick, World};
 use super::summary::agreement;
 use crate::cli::console::{Console, describe};
 use crate::cli::failure::Failure;
+use crate::cli::outputs::OutputFiles;
 use crate::cli::progress::Progress;
 use crate::cli::tick_times::TickTimes;
-use crate::cli::trail::Trail;
 
 /// Writes the output files of the command's own match, times its ticks and shows its progress.
 pub(crate) struct MatchMonitor {
     console: Console,
-    trail: Trail,
+    outputs: OutputFiles,
     /// The last tick in the output files.
     last_written: Option<Tick>,
     /// The first write to those files that failed.
@@ -30,10 +30,10 @@ pub(crate) struct MatchMonitor {
 }
 
 impl MatchMonitor {
-    pub(crate) fn new(console: &Console, trail: Trail) -> Self {
+    pub(crate) fn new(console: &Console, outputs: OutputFiles) -> Self {
         Self {
             console: console.clone(),
-            trail,
+            outputs,
             last_written: None,
             failure: None,
             progress: None,
@@ -87,9 +87,9 @@ impl MatchMonitor {
             }
             Event::Ended(_) => {
                 self.progress = None;
-                self.write_tick(world).and(self.trail.finish(world))
+                self.write_tick(world).and(self.outputs.finish(world))
             }
-            Event::Suspended if self.last_written.is_some() => self.trail.finish(world),
+            Event::Suspended if self.last_written.is_some() => self.outputs.finish(world),
             _ => Ok(()),
         }
     }
@@ -99,7 +99,7 @@ impl MatchMonitor {
             return Ok(());
         }
         self.last_written = Some(world.tick());
-        self.trail.add_live(world)
+        self.outputs.add_live(world)
     }
 
     fn show(&mut self, hosted: &Match) {

@@ -59,11 +59,11 @@ impl Arguments {
         let of_a_view = given(self.viewport.is_some(), "--viewport");
         let of_a_world = given(self.corrupt.is_some(), "--corrupt")
             .or(self.speed.first_given())
-            .or(self.trail.first_of_a_world());
+            .or(self.outputs.first_of_a_world());
         let of_a_seat = given(self.bot.is_some(), "--bot")
             .or(given(self.team.is_some(), "--team"))
             .or(given(self.no_ready, "--no-ready"))
-            .or(self.trail.first_of_units());
+            .or(self.outputs.first_of_units());
         let (flag, mode) = match self.mode {
             Mode::Replica => (of_a_view, "a replica, which has the whole world"),
             Mode::Thin => (of_a_world, "a thin client, which simulates nothing"),

@@ -4,9 +4,9 @@ use phalanx_protocol::{Receipt, Refusal};
 use phalanx_sim::Tick;
 use serde_json::json;
 
+use crate::bots::OrderCounts;
 use crate::cli::console::{Console, Fields};
 use crate::cli::failure::Failure;
-use crate::cli::order_counts::OrderCounts;
 
 /// So many refusals are all reported. Later ones are, if a second has passed since the last report.
 const REPORTED_IN_FULL: u64 = 20;

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
-use crate::cli::trail::{Trail, TrailOptions};
+use crate::cli::outputs::{OutputFileOptions, OutputFiles};
 
 /// What the session needs of a mode, beyond its logic.
 pub(super) trait Part: Logic {
@@ -39,8 +39,8 @@ pub(super) struct State {
 }
 
 pub(super) struct Record<'a> {
-    options: &'a TrailOptions,
-    trail: Trail,
+    options: &'a OutputFileOptions,
+    outputs: OutputFiles,
     /// The last tick in the file of hashes.
     hashed: Option<(Tick, StateHash)>,
     /// The last tick whose view is in the files.
@@ -81,10 +81,10 @@ impl fmt::Display for State {
 }
 
 impl<'a> Record<'a> {
-    pub(super) fn create(options: &'a TrailOptions) -> Result<Self, Failure> {
+    pub(super) fn create(options: &'a OutputFileOptions) -> Result<Self, Failure> {
         Ok(Self {
             options,
-            trail: options.create(&[])?,
+            outputs: options.create(&[])?,
             hashed: None,
             viewed: None,
             given: 0,
@@ -97,7 +97,7 @@ impl<'a> Record<'a> {
             return Ok(());
         };
         self.hashed = told;
-        self.trail.add_hash(tick, hash)
+        self.outputs.add_hash(tick, hash)
     }
 
     fn add_end(&mut self, end: Option<&End>) -> Result<(), Failure> {
@@ -127,12 +127,12 @@ impl Part for Replica {
             _ => {}
         }
         record.hashed = Some((world.tick(), world.hash()));
-        record.trail.add_live(world)
+        record.outputs.add_live(world)
     }
 
     fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
         match self.world().zip(record.hashed) {
-            Some((world, (tick, _))) if world.tick() >= tick => record.trail.finish(world),
+            Some((world, (tick, _))) if world.tick() >= tick => record.outputs.finish(world),
             _ => Ok(()),
         }
     }
@@ -173,14 +173,14 @@ impl Part for Thin {
         };
         record.viewed = Some(seen.tick);
         let hashed = record.add_hash(self.hash().map(|hash| (seen.tick, hash)));
-        hashed.and(record.trail.add_view(seen))
+        hashed.and(record.outputs.add_view(seen))
     }
 
     fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
         let last = self
             .observation()
             .filter(|seen| Some(seen.tick) == record.viewed);
-        let dumped = last.map_or(Ok(()), |seen| record.trail.finish_views(seen));
+        let dumped = last.map_or(Ok(()), |seen| record.outputs.finish_views(seen));
         dumped.and(record.add_end(self.end()))
     }
 

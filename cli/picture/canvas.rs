@@ -1,11 +1,11 @@
-//! The pixels, and the way from the map's units to them.
+//! The pixels, and how world units map to them.
 
 use phalanx_sim::{Fx, Vec2};
 use tiny_skia::{
     Color, FillRule, LineJoin, Paint, Path, PathBuilder, Pixmap, Point, Rect, Stroke, Transform,
 };
 
-/// In pixels. A smaller unit is drawn this large, or it would fall between them.
+/// A unit is drawn with a radius of at least this many pixels, or it would fall between them.
 const SMALLEST_RADIUS: f32 = 0.7;
 
 pub(super) fn number(value: Fx) -> f32 {
@@ -16,12 +16,12 @@ pub(super) fn point(at: Vec2) -> Point {
     Point::from_xy(number(at.x), number(at.y))
 }
 
-/// Paths and widths are in pixels.
+/// The image that is being drawn. Its paths and widths are in pixels.
 pub(super) struct Canvas {
     pub(super) pixmap: Pixmap,
-    /// The part of the map that it shows, in units.
+    /// The part of the map that it shows, in world units.
     pub(super) frame: Rect,
-    /// Pixels a unit.
+    /// Pixels per world unit.
     pub(super) scale: f32,
 }
 
@@ -44,7 +44,7 @@ impl Canvas {
         )
     }
 
-    /// A radius in pixels.
+    /// Converts a radius from world units to pixels.
     pub(super) fn radius(&self, radius: f32) -> f32 {
         (radius * self.scale).max(SMALLEST_RADIUS)
     }

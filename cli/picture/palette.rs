@@ -1,4 +1,4 @@
-//! The colours.
+//! The picture's colours.
 
 use phalanx_sim::PlayerId;
 use tiny_skia::Color;
@@ -41,7 +41,7 @@ pub(super) fn faded(mut colour: Color, opacity: f32) -> Color {
     colour
 }
 
-/// `share` of the way from one colour to the other.
+/// The colour that lies `share` of the way from one colour to the other.
 pub(super) fn mixed(from: Color, to: Color, share: f32) -> Color {
     let mix = |channel: fn(&Color) -> f32| channel(&from) * (1.0 - share) + channel(&to) * share;
     let mut colour = from;

@@ -1,6 +1,6 @@
-//! Remembers where a fair sample of the units went, in memory that neither they nor time can grow.
+//! Remembers where a fair selection of the units went, in memory that neither they nor time can grow.
 //!
-//! Each unit has a rank that follows from its id alone, and the sample is those up to a cut-off.
+//! Each unit has a rank that follows from its id alone, and the selection is those up to a cut-off.
 //! When it is full the cut-off is halved, so a unit that stays in it has been followed all along.
 
 use std::collections::BTreeMap;
@@ -11,36 +11,37 @@ use tiny_skia::Point;
 
 use super::canvas::{number, point};
 
-/// Ticks between two looks. At a usual speed a unit walks about its own width in them.
-pub(super) const LOOK_EVERY: u32 = 3;
+/// Ticks between two samples. At a usual speed a unit walks about its own width in them.
+pub(super) const SAMPLE_EVERY: u32 = 3;
 /// The most units, living or gone, that can leave a mark: about 3 MB.
 const UNITS: usize = 32_768;
 /// The most of them that have a trail. More would only blur into each other.
 const TRAILS: usize = 2048;
 /// The most points in a trail: 13 MB in all.
 const POINTS: usize = 512;
-/// In units. How far a crowd may push a unit between two looks, beyond what it walks.
-const SHOVE: f32 = 3.0;
+/// How many world units a crowd may push a unit between two samples, beyond what it walks.
+const PUSH_DISTANCE: f32 = 3.0;
 
 #[derive(Clone, Copy)]
-pub(super) struct Footprint {
+pub(super) struct Sample {
     pub(super) at: Point,
     pub(super) tick: Tick,
 }
 
+/// What is remembered of one unit.
 pub(super) struct Track {
     pub(super) player: PlayerId,
     pub(super) radius: f32,
     pub(super) flies: bool,
     /// Where and when it was last seen.
-    pub(super) last: Footprint,
-    /// The way up to there, oldest first. Empty until it has moved, or if it is not in that sample.
-    pub(super) trail: Vec<Footprint>,
+    pub(super) last: Sample,
+    /// The way up to there, oldest first. Empty until it has moved, or if it is not chosen for a trail.
+    pub(super) trail: Vec<Sample>,
 }
 
 #[derive(Default)]
 pub(super) struct Tracks {
-    /// By rank, so that no player's are drawn over another's.
+    /// The tracks in the order of rank, so that no player's are drawn over another's.
     tracks: BTreeMap<(u32, Entity), Track>,
     /// How often the cut-off for a track has been halved, and that for a trail.
     track_halvings: u32,
@@ -49,14 +50,14 @@ pub(super) struct Tracks {
 }
 
 impl Tracks {
-    pub(super) fn look(&mut self, world: &World) {
+    pub(super) fn sample(&mut self, world: &World) {
         for body in world.bodies() {
             let rank = rank(body.entity());
             let kind = &world.setup().kinds[usize::from(body.kind().0)];
             let is_shot = kind.filter().category == Layers::PROJECTILE;
             if is_within(rank, self.track_halvings) && !is_shot {
-                let pace = number(kind.speed) / f32::from(world.setup().tick_rate);
-                self.note(rank, body, kind.domain, pace, world.tick());
+                let speed = number(kind.speed) / f32::from(world.setup().tick_rate);
+                self.add(rank, body, kind.domain, speed, world.tick());
             }
         }
     }
@@ -65,17 +66,17 @@ impl Tracks {
         self.tracks.values()
     }
 
-    /// Every place that it remembers.
-    pub(super) fn places(&self) -> impl Iterator<Item = Point> {
+    /// Every position that is remembered.
+    pub(super) fn points(&self) -> impl Iterator<Item = Point> {
         self.iter()
             .flat_map(|track| track.trail.iter().chain([&track.last]))
-            .map(|footprint| footprint.at)
+            .map(|sample| sample.at)
     }
 
-    /// `pace` is its kind's, in units a tick.
-    fn note(&mut self, rank: u32, body: &Body, domain: Domain, pace: f32, tick: Tick) {
+    /// Adds a sample of one unit. `speed` is its kind's, in world units a tick.
+    fn add(&mut self, rank: u32, body: &Body, domain: Domain, speed: f32, tick: Tick) {
         let at = point(body.position());
-        let now = Footprint { at, tick };
+        let now = Sample { at, tick };
         let track = self.tracks.entry((rank, body.entity())).or_insert(Track {
             player: body.player(),
             radius: number(body.radius()),
@@ -85,8 +86,8 @@ impl Tracks {
         });
         if is_within(rank, self.trail_halvings) && at != track.last.at {
             self.trails += usize::from(track.trail.is_empty());
-            let pace = pace.max(point(body.velocity()).length());
-            track.extend(now, pace * LOOK_EVERY as f32 + SHOVE);
+            let speed = speed.max(point(body.velocity()).length());
+            track.extend(now, speed * SAMPLE_EVERY as f32 + PUSH_DISTANCE);
         }
         track.last = now;
         while self.tracks.len() > UNITS || self.trails > TRAILS {
@@ -110,8 +111,8 @@ impl Tracks {
 }
 
 impl Track {
-    /// A unit that is farther than `reach` did not walk there, and starts a new trail.
-    fn extend(&mut self, now: Footprint, reach: f32) {
+    /// Adds to the trail. A unit that is farther than `reach` did not walk there, and starts anew.
+    fn extend(&mut self, now: Sample, reach: f32) {
         if now.at.distance(self.last.at) > reach {
             self.trail = vec![now];
             return;
@@ -143,7 +144,7 @@ fn is_within(rank: u32, halvings: u32) -> bool {
 }
 
 /// Drops a quarter of the points: of every second one, the half that bend the trail least.
-fn thin(trail: &mut Vec<Footprint>) {
+fn thin(trail: &mut Vec<Sample>) {
     let bend = |index: usize| {
         let [before, at, after] = [index - 1, index, index + 1].map(|index| trail[index].at);
         // The detour, since an area would not see a turn straight back.
@@ -187,9 +188,9 @@ mod tests {
         let game = Game::builder("crowd", 1).build().unwrap();
         let mut world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();
         let mut tracks = Tracks::default();
-        tracks.look(&world);
+        tracks.sample(&world);
         world.step(&[]);
-        tracks.look(&world);
+        tracks.sample(&world);
 
         assert!((UNITS / 3..=UNITS).contains(&tracks.iter().count()));
         let trails = || tracks.iter().filter(|track| !track.trail.is_empty());
@@ -204,7 +205,7 @@ mod tests {
 
     #[test]
     fn a_long_trail_stays_within_its_limit_and_keeps_its_start_and_its_corner_until_a_jump() {
-        let footprint = |tick: u32| Footprint {
+        let sample = |tick: u32| Sample {
             at: Point::from_xy(tick.min(777) as f32, tick.saturating_sub(777) as f32),
             tick: Tick(tick),
         };
@@ -212,18 +213,18 @@ mod tests {
             player: PlayerId(0),
             radius: 0.5,
             flies: false,
-            last: footprint(0),
+            last: sample(0),
             trail: Vec::new(),
         };
         for tick in 1..20_000 {
-            track.extend(footprint(tick), SHOVE);
-            track.last = footprint(tick);
+            track.extend(sample(tick), PUSH_DISTANCE);
+            track.last = sample(tick);
             assert!(track.trail.capacity() <= POINTS);
         }
         for tick in [0, 777, 19_999].map(Tick) {
             assert!(track.trail.iter().any(|kept| kept.tick == tick), "{tick}");
         }
-        track.extend(footprint(20_010), SHOVE);
+        track.extend(sample(20_010), PUSH_DISTANCE);
         assert_eq!(track.trail.len(), 1);
     }
 }

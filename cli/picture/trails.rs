@@ -5,7 +5,7 @@ use tiny_skia::{Color, Point};
 
 use super::canvas::{Canvas, line};
 use super::palette::{self, faded, mixed};
-use super::tracks::{Footprint, Track, Tracks};
+use super::tracks::{Sample, Track, Tracks};
 
 /// The steps in which a trail fades.
 const SHADES: u32 = 24;
@@ -39,11 +39,11 @@ fn draw_trail(canvas: &mut Canvas, track: &Track, latest: u32, colour: Color) {
         let [from, to] = [shade, shade + 1].map(|at| latest as f32 * at as f32 / SHADES as f32);
         let [first, end] =
             [from, to].map(|time| trail.partition_point(|at| at.tick.0 as f32 <= time));
-        let between = trail[first..end].iter().map(|footprint| footprint.at);
-        let points = [place(trail, first, from)]
+        let between = trail[first..end].iter().map(|sample| sample.at);
+        let points = [position_at(trail, first, from)]
             .into_iter()
             .chain(between)
-            .chain([place(trail, end, to)]);
+            .chain([position_at(trail, end, to)]);
         if first < trail.len()
             && end > 0
             && let Some(path) = line(points.map(|at| canvas.pixel(at)))
@@ -54,8 +54,8 @@ fn draw_trail(canvas: &mut Canvas, track: &Track, latest: u32, colour: Color) {
     }
 }
 
-/// Where the unit was at `time`, which is just before the footprint with the index `next`.
-fn place(trail: &[Footprint], next: usize, time: f32) -> Point {
+/// Where the unit was at `time`, which is just before the sample with the index `next`.
+fn position_at(trail: &[Sample], next: usize, time: f32) -> Point {
     let before = trail[next.saturating_sub(1)];
     let after = trail[next.min(trail.len() - 1)];
     let span = (after.tick.0 - before.tick.0).max(1) as f32;

@@ -7,14 +7,14 @@ use tiny_skia::{Color, Path, PathBuilder, Point, Rect};
 use super::canvas::{Canvas, line, number, point};
 use super::palette::{self, faded, mixed};
 
-/// In pixels. From this radius on a unit has a rim, which tells it from its neighbours.
+/// From this radius in pixels on, a unit has a rim, which tells it from its neighbours.
 const RIMMED_RADIUS: f32 = 1.5;
-/// From this one on it also has a line for its heading.
+/// From this radius in pixels on, a unit also has a line for its heading.
 const HEADED_RADIUS: f32 = 3.0;
 
-/// What a body looks like, from the bottom of the picture to its top.
+/// How a body is drawn, in order from the bottom of the picture to its top.
 #[derive(Clone, Copy, PartialEq)]
-enum Look {
+enum Layer {
     Obstacle,
     Building,
     Walker,
@@ -22,13 +22,13 @@ enum Look {
     Sensor,
 }
 
-/// A body in pixels.
-struct Figure {
+/// A body as it is drawn, in pixels.
+struct Sprite {
     centre: Point,
     radius: f32,
     /// Its disc, or its collider's shapes.
     outline: Path,
-    /// Of length 1, if it is on its way.
+    /// The direction of a marching unit, of length 1.
     heading: Option<Point>,
     colour: Color,
 }
@@ -36,46 +36,46 @@ struct Figure {
 pub(super) fn draw(canvas: &mut Canvas, world: &World) {
     let view = world.view();
     let colliders = view.read::<Collider>();
-    for look in [
-        Look::Obstacle,
-        Look::Building,
-        Look::Walker,
-        Look::Aircraft,
-        Look::Sensor,
+    for layer in [
+        Layer::Obstacle,
+        Layer::Building,
+        Layer::Walker,
+        Layer::Aircraft,
+        Layer::Sensor,
     ] {
-        for body in view.bodies().filter(|body| look_of(body, world) == look) {
+        for body in view.bodies().filter(|body| layer_of(body, world) == layer) {
             let collider = colliders.get(body.entity());
             let shapes = collider.map_or(&[][..], |collider| &collider.shapes);
-            let Some(figure) = Figure::of(canvas, body, shapes) else {
+            let Some(sprite) = Sprite::of(canvas, body, shapes) else {
                 continue;
             };
-            match look {
-                Look::Obstacle => canvas.fill(&figure.outline, palette::solid(palette::WALL)),
-                Look::Building => figure.draw_building(canvas),
-                Look::Walker => figure.draw_walker(canvas),
-                Look::Aircraft => figure.draw_aircraft(canvas),
-                Look::Sensor => figure.draw_sensor(canvas),
+            match layer {
+                Layer::Obstacle => canvas.fill(&sprite.outline, palette::solid(palette::WALL)),
+                Layer::Building => sprite.draw_building(canvas),
+                Layer::Walker => sprite.draw_walker(canvas),
+                Layer::Aircraft => sprite.draw_aircraft(canvas),
+                Layer::Sensor => sprite.draw_sensor(canvas),
             }
         }
     }
 }
 
-fn look_of(body: &Body, world: &World) -> Look {
+fn layer_of(body: &Body, world: &World) -> Layer {
     if body.is_sensor() {
-        return Look::Sensor;
+        return Layer::Sensor;
     }
     if body.kind() == KindId::OBSTACLE {
-        return Look::Obstacle;
+        return Layer::Obstacle;
     }
     match world.setup().kinds[usize::from(body.kind().0)].domain {
-        Domain::Static => Look::Building,
-        Domain::Air => Look::Aircraft,
-        _ => Look::Walker,
+        Domain::Static => Layer::Building,
+        Domain::Air => Layer::Aircraft,
+        _ => Layer::Walker,
     }
 }
 
-impl Figure {
-    /// `None` if it is outside the picture.
+impl Sprite {
+    /// Gives `None` for a body outside the picture.
     fn of(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Self> {
         let centre = canvas.pixel(point(body.position()));
         let radius = canvas.radius(number(body.radius()));
@@ -167,7 +167,8 @@ fn outline(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Path> {
                 path.push_circle(centre.x, centre.y, canvas.radius(number(radius)));
             }
             Shape::Rect { offset, size } => {
-                let (low, high) = (pixel(offset - size / 2), pixel(offset + size / 2));
+                let low = pixel(offset - size / 2);
+                let high = pixel(offset + size / 2);
                 path.push_rect(Rect::from_ltrb(low.x, low.y, high.x, high.y)?);
             }
             _ => return None,

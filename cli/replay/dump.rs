@@ -4,10 +4,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use phalanx_replay::ReplayFile;
 use phalanx_sim::state::Value;
 use phalanx_sim::{Tick, World};
 
-use super::file::ReplayFile;
 use crate::cli::Context;
 use crate::cli::console::{self, Fields};
 use crate::cli::failure::Failure;
@@ -40,19 +40,19 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         let progress = Progress::new(&context.console, "seeking", None);
         outcome = file.seek(&mut playback, Tick(tick));
         drop(progress);
-        match outcome {
-            Ok(()) => print(context, arguments, playback.world())?,
-            Err(Failure::UnusableReplay { .. }) => return outcome,
-            Err(_) => break,
+        if outcome.is_err() {
+            break;
         }
+        print(context, arguments, playback.world())?;
     }
+    let is_unusable = outcome.as_ref().is_err_and(|it| !it.is_wrong_replay());
+    let outcome = outcome.map_err(Failure::from);
     // Without `--json` there is no summary, so that the records can be piped as they are.
-    match context.console.is_json() {
-        true => context
-            .console
-            .finish(Fields::of_world(playback.world()), "", outcome),
-        false => outcome,
+    if is_unusable || !context.console.is_json() {
+        return outcome;
     }
+    let fields = Fields::of_world(playback.world());
+    context.console.finish(fields, "", outcome)
 }
 
 fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), Failure> {
@@ -74,11 +74,8 @@ fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), 
             fields.insert(0, ("event", Value::Text("state".to_owned())));
         }
         printed += 1;
-        writeln!(
-            stdout,
-            "{}",
-            record.to_string().replace(char::is_control, "?")
-        )
+        let line = record.to_string().replace(char::is_control, "?");
+        writeln!(stdout, "{line}")
     });
     if printed < arguments.id.len() {
         tracing::warn!("at tick {}, not every --id is alive", world.tick());

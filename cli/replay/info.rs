@@ -1,19 +1,18 @@
 //! `phalanx replay info`: describes a replay of any game, without simulating it.
 
-mod tally;
+mod totals;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use phalanx_protocol::Rules;
-use phalanx_replay::FORMAT_VERSION;
+use phalanx_replay::{FORMAT_VERSION, ReplayFile};
+use phalanx_sim::PlayerId;
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{PlayerId, RULES_VERSION};
 use serde_json::{Value, json};
 
-use self::tally::Tally;
-use super::file::ReplayFile;
+use self::totals::Totals;
 use crate::cli::Context;
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
@@ -25,29 +24,30 @@ pub(crate) struct Arguments {
     file: PathBuf,
 }
 
-/// A part of the description, for programs and for people.
+/// A part of the description, as JSON fields and as lines of text.
 type Part = (Value, Vec<String>);
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let file = ReplayFile::open(&arguments.file)?;
     let mut reader = file.reader()?;
-    let header = reader.header().clone();
-    // Under other rules a setup may have another encoding, so it is left packed.
-    let setup = (header.rules.rules_version == RULES_VERSION).then(|| header.unpack_setup());
-    let setup = setup.transpose().map_err(file.unusable())?;
+    let header = file.header();
+    let unpacked = header.has_readable_setup().then(|| header.unpack_setup());
+    let setup = unpacked.transpose().map_err(|cause| file.error(cause))?;
     let game = Some(&context.game).filter(|&game| header.rules == Rules::of(game));
 
-    let mut tally = Tally::new(&reader, game);
+    let mut totals = Totals::new(&reader, game);
     let progress = Progress::new(&context.console, "reading", Some(file.bytes()));
-    let outcome = tally.read(&mut reader, progress).map_err(file.wrong());
+    let outcome = totals
+        .read(&mut reader, progress)
+        .map_err(|cause| file.error(cause).into());
     let parts = [
-        Some(length(&tally, setup.as_ref(), outcome.is_ok())),
+        Some(length(&totals, setup.as_ref(), outcome.is_ok())),
         Some(versions(&header.rules)),
-        setup.as_ref().map(ground),
-        Some(players(&tally, setup.as_ref())),
-        Some(orders(&tally)),
-        Some(sizes(&tally, file.bytes())),
-        Some(chat(&tally)),
+        setup.as_ref().map(setup_part),
+        Some(players(&totals, setup.as_ref())),
+        Some(orders(&totals)),
+        Some(sizes(&totals, file.bytes())),
+        Some(chat(&totals)),
     ];
     let mut fields = Fields::default();
     let mut lines = Vec::new();
@@ -55,11 +55,11 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         fields = fields.and(more_fields);
         lines.extend(more_lines);
     }
-    let fields = fields.and_end(tally.end.as_ref());
+    let fields = fields.and_end(totals.end.as_ref());
     context.console.finish(fields, lines.join("\n"), outcome)
 }
 
-/// The first line under a heading, and the others aligned with it.
+/// Puts `heading` before the first line, and aligns the others with it.
 fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let headings = [heading].into_iter().chain(std::iter::repeat(""));
     let lines = headings.zip(lines);
@@ -68,33 +68,29 @@ fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> 
         .collect()
 }
 
-fn length(tally: &Tally, setup: Option<&Setup>, is_sound: bool) -> Part {
-    let start = tally.start.0;
-    let last = tally.last.0;
+fn length(totals: &Totals, setup: Option<&Setup>, is_sound: bool) -> Part {
+    let start = totals.start.0;
+    let last = totals.last.0;
     let seconds = setup.and_then(|setup| (last - start).checked_div(setup.tick_rate.into()));
     let fields = json!({
         "ticks": last,
-        "hash": tally.end.as_ref().map(|end| end.hash.to_string()),
-        "complete": tally.end.is_some(),
+        "hash": totals.end.as_ref().map(|end| end.hash.to_string()),
+        "complete": totals.end.is_some(),
         "start": start,
         "seconds": seconds,
-        "keyframes": tally.keyframes,
+        "keyframes": totals.keyframes,
     });
-    let time = seconds.map(|it| humantime::format_duration(Duration::from_secs(it.into())));
-    let time = time.map(|time| format!(" ({time})")).unwrap_or_default();
-    let end = match &tally.end {
+    let duration = seconds.map(|it| humantime::format_duration(Duration::from_secs(it.into())));
+    let time = duration.map_or(String::new(), |duration| format!(" ({duration})"));
+    let end = match &totals.end {
         Some(end) => format!("{}; hash {}", end.reason, end.hash),
         None if is_sound => "missing: the match was cut short, or still runs".to_owned(),
         None => "not reached".to_owned(),
     };
-    let length = format!(
-        "ticks {start} to {last}{time}, keyframes {}",
-        tally.keyframes
-    );
-    (
-        fields,
-        [under("Length", [length]), under("End", [end])].concat(),
-    )
+    let keyframes = totals.keyframes;
+    let length = format!("ticks {start} to {last}{time}, keyframes {keyframes}");
+    let lines = [under("Length", [length]), under("End", [end])].concat();
+    (fields, lines)
 }
 
 fn versions(rules: &Rules) -> Part {
@@ -108,9 +104,10 @@ fn versions(rules: &Rules) -> Part {
     (fields, under("Versions", [line]))
 }
 
-fn ground(setup: &Setup) -> Part {
+fn setup_part(setup: &Setup) -> Part {
     let spawned: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
-    let (width, height) = (setup.map.width(), setup.map.height());
+    let width = setup.map.width();
+    let height = setup.map.height();
     let players = setup.players;
     let seed = setup.seed;
     let rate = setup.tick_rate;
@@ -127,15 +124,15 @@ fn ground(setup: &Setup) -> Part {
     (fields, under("Setup", [line]))
 }
 
-fn players(tally: &Tally, setup: Option<&Setup>) -> Part {
+fn players(totals: &Totals, setup: Option<&Setup>) -> Part {
     let seats = setup.map_or(0, |setup| setup.players.min(phalanx_sim::limits::PLAYERS));
-    let known = tally
+    let known = totals
         .players
         .keys()
         .copied()
         .chain((0..seats).map(PlayerId));
     let describe = |player: PlayerId| {
-        let counts = tally.players.get(&player).cloned().unwrap_or_default();
+        let counts = totals.players.get(&player).cloned().unwrap_or_default();
         let seat = counts.seat.as_ref();
         let orders = counts.orders;
         let fields = json!({
@@ -146,30 +143,36 @@ fn players(tally: &Tally, setup: Option<&Setup>) -> Part {
             "orders": orders,
             "forfeited": counts.forfeited.map(|tick| tick.0),
         });
-        let who =
-            seat.map(|it| format!("{} ({}), team {}, ", it.name, it.occupant.name(), it.team));
-        let left = counts
-            .forfeited
-            .map(|tick| format!(", forfeited at tick {tick}"));
-        let who = who.unwrap_or_default();
-        let left = left.unwrap_or_default();
-        (fields, format!("{player}: {who}orders {orders}{left}"))
+        let mut line = format!("{player}: ");
+        if let Some(seat) = seat {
+            line += &format!(
+                "{} ({}), team {}, ",
+                seat.name,
+                seat.occupant.name(),
+                seat.team
+            );
+        }
+        line += &format!("orders {orders}");
+        if let Some(tick) = counts.forfeited {
+            line += &format!(", forfeited at tick {tick}");
+        }
+        (fields, line)
     };
     let players = std::collections::BTreeSet::from_iter(known).into_iter();
     let (seats, lines): (Vec<_>, Vec<_>) = players.map(describe).unzip();
     (json!({ "seats": seats }), under("Players", lines))
 }
 
-fn orders(tally: &Tally) -> Part {
-    let total: u64 = tally.players.values().map(|player| player.orders).sum();
-    let by_name = tally.orders.iter();
+fn orders(totals: &Totals) -> Part {
+    let total: u64 = totals.players.values().map(|player| player.orders).sum();
+    let by_name = totals.orders.iter();
     let line = String::from_iter(by_name.map(|(name, count)| format!(", {name} {count}")));
-    let fields = json!({ "orders": total, "orders_by_name": tally.orders });
+    let fields = json!({ "orders": total, "orders_by_name": totals.orders });
     (fields, under("Orders", [format!("{total} in all{line}")]))
 }
 
-fn sizes(tally: &Tally, bytes: u64) -> Part {
-    let sizes = &tally.sizes;
+fn sizes(totals: &Totals, bytes: u64) -> Part {
+    let sizes = &totals.sizes;
     let counted = sizes.header + sizes.turns + sizes.keyframes;
     let parts = [
         ("header", sizes.header),
@@ -184,8 +187,8 @@ fn sizes(tally: &Tally, bytes: u64) -> Part {
     (fields, under("Size", [format!("{bytes} bytes: {line}")]))
 }
 
-fn chat(tally: &Tally) -> Part {
-    let lines = tally.chat.iter().map(|chat| {
+fn chat(totals: &Totals) -> Part {
+    let lines = totals.chat.iter().map(|chat| {
         let tick = chat.tick.0;
         let name = chat.name.as_str();
         let line = chat.line.as_str();

@@ -1,25 +1,25 @@
 //! `phalanx replay verify`: simulates replays again and compares every tick.
 
-mod finding;
 mod junit;
-mod queue;
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use clap::Args;
-use phalanx_sim::Runtime;
+use phalanx_replay::{ObserverError, VerifyObserver, VerifyReport, verify_all};
+use phalanx_sim::{Runtime, World};
 use serde_json::json;
 use walkdir::WalkDir;
 
-use self::finding::Finding;
-use self::queue::Queue;
 use crate::cli::Context;
-use crate::cli::console::Fields;
+use crate::cli::console::{Console, Fields, describe};
 use crate::cli::failure::Failure;
 use crate::cli::options::SpeedOptions;
-use crate::cli::trail::TrailOptions;
+use crate::cli::outputs::{OutputFileOptions, OutputFiles};
+use crate::cli::progress::Progress;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -36,50 +36,53 @@ pub(crate) struct Arguments {
     #[command(flatten)]
     speed: SpeedOptions,
     #[command(flatten)]
-    trail: TrailOptions,
+    outputs: OutputFileOptions,
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let runtime = arguments.speed.runtime()?;
     let paths = gather(&arguments.files)?;
     let is_single = arguments.files.len() == 1 && paths == arguments.files;
-    if arguments.trail.is_wanted() && !is_single {
+    if arguments.outputs.is_wanted() && !is_single {
         let cause = "--hashes, --dump, --events and --picture take one replay";
         return Err(Failure::Usage(cause.to_owned()));
     }
     let junit = arguments.junit.as_deref();
-    let named = paths.iter().map(|path| Some(path.as_path()));
-    let mut trail = arguments
-        .trail
-        .create(&Vec::from_iter(named.chain([junit])))?;
+    let inputs = paths.iter().map(|path| Some(path.as_path()));
+    let outputs = arguments
+        .outputs
+        .create(&Vec::from_iter(inputs.chain([junit])))?;
     let create = |path| File::create(path).map_err(Failure::write(path));
-    let report = junit.map(create).transpose()?;
+    let junit_file = junit.map(create).transpose()?;
 
-    let queue = Queue::new(context, &runtime, &paths, !is_single);
-    let findings = match arguments.trail.is_wanted() {
-        true => queue.play_in_order(&mut trail)?,
-        false => queue.play_at_once(arguments.jobs.map(|jobs| jobs.get().into()))?,
-    };
-    if let Some((path, file)) = junit.zip(report) {
-        junit::write(file, context.game.name(), &findings).map_err(Failure::write(path))?;
+    let mut printer = Printer::new(&context.console, &paths);
+    printer.prints_reports = !is_single;
+    let mut jobs = arguments.jobs.map(|jobs| jobs.get().into());
+    if arguments.outputs.is_wanted() {
+        // The files need the ticks in order.
+        jobs = Some(1);
+        printer.outputs = Some(Mutex::new(outputs));
+    }
+    let mut reports = verify_all(&paths, &context.game, &runtime, jobs, &printer);
+    printer.finish()?;
+    if let Some((path, file)) = junit.zip(junit_file) {
+        junit::write(file, context.game.name(), &reports).map_err(Failure::write(path))?;
     }
     match is_single {
-        true => findings.into_iter().try_for_each(|it| it.finish(context)),
-        false => sum_up(context, &findings),
+        true => sum_up_one(&context.console, reports.remove(0)),
+        false => sum_up_many(&context.console, &reports),
     }
 }
 
-/// Verifies one replay without a word, and says whether it has its end.
+/// Verifies one replay under a progress bar, and says whether it has its end.
 pub(crate) fn check(context: &Context, path: &Path, runtime: &Runtime) -> Result<bool, Failure> {
     let paths = [path.to_owned()];
-    let finding = Queue::new(context, runtime, &paths, false)
-        .play_at_once(None)?
-        .remove(0);
-    let is_complete = finding.is_complete();
-    finding.failure.map_or(Ok(is_complete), Err)
+    let printer = Printer::new(&context.console, &paths);
+    let report = verify_all(&paths, &context.game, runtime, None, &printer).remove(0);
+    Ok(report.error.map_or(Ok(report.end.is_some()), Err)?)
 }
 
-/// Each file once. A folder without replays is an error, so that a check cannot pass on nothing.
+/// Lists each replay once. A folder without any is an error, so that no check passes on nothing.
 fn gather(named: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     let mut paths = Vec::new();
     for path in named {
@@ -100,18 +103,115 @@ fn gather(named: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             return Err(Failure::Usage(cause));
         }
     }
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     paths.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
     Ok(paths)
 }
 
-fn sum_up(context: &Context, findings: &[Finding]) -> Result<(), Failure> {
-    let count = |is: fn(&Finding) -> bool| findings.iter().filter(|&it| is(it)).count();
-    let failed = count(|it| it.failure.is_some());
-    let unusable = count(Finding::is_unusable);
-    let incomplete = count(|it| it.failure.is_none() && !it.is_complete());
-    let ticks: u64 = findings.iter().map(|it| it.ticks).sum();
-    let files = findings.len();
+/// Moves the progress bar, fills the output files, and prints each of many reports as it comes.
+struct Printer<'a> {
+    console: &'a Console,
+    progress: Mutex<Progress>,
+    outputs: Option<Mutex<OutputFiles>>,
+    prints_reports: bool,
+    /// Why a report could not be printed.
+    failure: OnceLock<Failure>,
+}
+
+impl<'a> Printer<'a> {
+    fn new(console: &'a Console, paths: &[PathBuf]) -> Self {
+        let files = paths.iter().filter_map(|path| path.metadata().ok());
+        let bytes = Some(files.map(|file| file.len()).sum()).filter(|&bytes| bytes > 0);
+        Self {
+            console,
+            progress: Mutex::new(Progress::new(console, "verifying", bytes)),
+            outputs: None,
+            prints_reports: false,
+            failure: OnceLock::new(),
+        }
+    }
+
+    fn outputs(&self) -> Option<MutexGuard<'_, OutputFiles>> {
+        let locked = self.outputs.as_ref()?.lock();
+        Some(locked.unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// Clears the bar, and fails if a report could not be printed.
+    fn finish(self) -> Result<(), Failure> {
+        self.failure.into_inner().map_or(Ok(()), Err)
+    }
+}
+
+impl VerifyObserver for Printer<'_> {
+    fn on_tick(&self, path: &Path, world: &World, played_bytes: u64) -> Result<(), ObserverError> {
+        if let Some(mut outputs) = self.outputs() {
+            outputs.add(world)?;
+        }
+        if let Ok(mut progress) = self.progress.try_lock() {
+            let path = path.display();
+            progress.show(played_bytes, || format!("{path}: {}", describe(world)));
+        }
+        Ok(())
+    }
+
+    fn on_last_tick(&self, world: &World) -> Result<(), ObserverError> {
+        if let Some(mut outputs) = self.outputs() {
+            outputs.finish(world)?;
+        }
+        Ok(())
+    }
+
+    fn on_report(&self, report: &VerifyReport) {
+        if !self.prints_reports || self.failure.get().is_some() {
+            return;
+        }
+        let path = report.path.to_string_lossy();
+        let mut fields = Fields::of(json!({ "file": path })).and(fields(report).into());
+        if let Some(error) = &report.error {
+            fields = fields.and(json!({ "error": error.to_string() }));
+        }
+        let text = match &report.error {
+            None if report.end.is_some() => format!("ok      {path}"),
+            None => format!("ok      {path}, whose end is missing"),
+            Some(error) if error.is_mismatch() => format!("FAILED  {error}\n{report}"),
+            Some(error) => format!("FAILED  {error}"),
+        };
+        if let Err(failure) = self.console.report("replay", fields, text) {
+            self.failure.get_or_init(|| failure);
+        }
+    }
+}
+
+fn fields(report: &VerifyReport) -> Fields {
+    let fields = Fields::of_state(report.reached)
+        .and_end(report.end.as_ref())
+        .and(json!({ "complete": report.end.is_some() }))
+        .and_first_bad_tick(report.error.as_ref().and_then(|it| it.first_bad_tick()));
+    match &report.next_keyframe {
+        Some((tick, found)) => fields
+            .and(json!({ "keyframe": tick.0 }))
+            .and_differences(found),
+        None => fields,
+    }
+}
+
+/// A replay that could not be checked at all gets no summary.
+fn sum_up_one(console: &Console, report: VerifyReport) -> Result<(), Failure> {
+    let summary = (!report.is_unusable()).then(|| (fields(&report), report.to_string()));
+    let outcome = report.error.map_or(Ok(()), |error| Err(error.into()));
+    match summary {
+        Some((fields, text)) => console.finish(fields, text, outcome),
+        None => outcome,
+    }
+}
+
+fn sum_up_many(console: &Console, reports: &[VerifyReport]) -> Result<(), Failure> {
+    let count = |is: fn(&&VerifyReport) -> bool| reports.iter().filter(is).count();
+    let failed = count(|report| report.error.is_some());
+    let unusable = count(|report| report.is_unusable());
+    let incomplete = count(|report| report.error.is_none() && report.end.is_none());
+    let ticks: u64 = reports.iter().map(|report| report.steps).sum();
+    let files = reports.len();
     let fields = Fields::of(json!({
         "ticks": ticks,
         "hash": null,
@@ -129,5 +229,5 @@ fn sum_up(context: &Context, findings: &[Finding]) -> Result<(), Failure> {
         _ if failed == unusable => Err(Failure::Usage(cause)),
         _ => Err(Failure::Finding(cause)),
     };
-    context.console.finish(fields, text, outcome)
+    console.finish(fields, text, outcome)
 }

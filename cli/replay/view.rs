@@ -12,6 +12,7 @@ use std::{io, thread};
 
 use clap::Args;
 use phalanx_protocol::{Dismissal, MatchId, Scene, Secret, ServerMessage, Token};
+use phalanx_replay::ReplayFile;
 use phalanx_server::Site;
 use phalanx_server::limits::POST_GAME_IDLE_TIME;
 use phalanx_sim::{Game, Runtime};
@@ -19,7 +20,6 @@ use ring::rand::{SystemRandom, generate};
 use serde_json::json;
 
 use self::outline::Outline;
-use super::file::ReplayFile;
 use crate::cli::Context;
 use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
@@ -70,7 +70,7 @@ impl Show {
         let playback = file.playback_near(game, runtime, reader.header().start)?;
         let world = playback.into_world();
         let (outline, damage) = Outline::read(&mut reader, &world);
-        let damage = damage.map(file.wrong());
+        let damage = damage.map(|cause| file.error(cause).into());
         let mut show = Self {
             scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
             file,

@@ -1,13 +1,11 @@
-//! Runs the harnesses of the workspace's `strangers` tests under libFuzzer.
-
-#[path = "../../tests/fuzz/harness/mod.rs"]
-pub mod harness;
+//! Runs the harnesses in `tests/fuzz` under libFuzzer.
 
 use std::path::Path;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use harness::Harness;
+pub use phalanx_fuzz_harness as harness;
 
 const REPORT_EVERY: Duration = Duration::from_secs(30);
 
@@ -17,7 +15,7 @@ macro_rules! target {
     ($name:ident) => {
         use $crate::harness::$name as HARNESS;
 
-        libfuzzer_sys::fuzz_target!(init: $crate::sow(&HARNESS), |input: &[u8]| {
+        libfuzzer_sys::fuzz_target!(init: $crate::write_seeds(&HARNESS), |input: &[u8]| {
             $crate::run(&HARNESS, input)
         });
         libfuzzer_sys::fuzz_mutator!(|buffer: &mut [u8], size: usize, most: usize, seed: u32| {
@@ -27,7 +25,7 @@ macro_rules! target {
 }
 
 /// Writes the seeds to the folder that `cargo fuzz run` is about to read.
-pub fn sow(harness: &Harness) {
+pub fn write_seeds(harness: &Harness) {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus");
     let folder = corpus.join(harness.name);
     std::fs::create_dir_all(&folder).expect("the corpus's folder can be made");
@@ -38,9 +36,9 @@ pub fn sow(harness: &Harness) {
 
 /// Tries one input, and now and then says how far the inputs have got.
 pub fn run(harness: &Harness, input: &[u8]) {
-    static TALLY: Mutex<([u64; 3], Option<Instant>)> = Mutex::new(([0; 3], None));
+    static DEPTHS: Mutex<([u64; 3], Option<Instant>)> = Mutex::new(([0; 3], None));
     let depth = (harness.run)(input);
-    let (counts, reported) = &mut *TALLY.lock().expect("a panic ends the run");
+    let (counts, reported) = &mut *DEPTHS.lock().expect("a panic ends the run");
     counts[depth as usize] += 1;
     if reported.get_or_insert_with(Instant::now).elapsed() >= REPORT_EVERY {
         let [unread, read, used] = *counts;

@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use phalanx_protocol::{End, EndReason, Phase};
-use phalanx_replay::{Place, Reader, Record, ReplayError};
+use phalanx_replay::{FilePosition, Reader, Record, ReplayError};
 use phalanx_sim::{StateHash, Tick};
 
 use crate::Status;
@@ -25,14 +25,14 @@ impl EarlyEnd {
     pub fn of(journal: impl Read) -> Result<Option<Self>, ReplayError> {
         let mut reader = Reader::open(journal)?;
         let first_tick = reader.header().start;
-        let mut before_last_turn: Option<(Place, StateHash)> = None;
-        let mut place = reader.place();
+        let mut before_last_turn: Option<(FilePosition, StateHash)> = None;
+        let mut place = reader.file_position();
         while let Some(record) = reader.next_record()? {
             match record {
                 Record::Turn(turn) => before_last_turn = Some((place, turn.previous_hash)),
                 Record::End(end) => {
                     return Ok(Some(Self {
-                        kept_bytes: reader.place().offset(),
+                        kept_bytes: reader.file_position().offset(),
                         last_record: Vec::new(),
                         first_tick,
                         end,
@@ -40,7 +40,7 @@ impl EarlyEnd {
                 }
                 _ => {}
             }
-            place = reader.place();
+            place = reader.file_position();
         }
         Ok(before_last_turn.map(|(place, hash)| {
             let end = End {

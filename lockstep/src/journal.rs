@@ -2,7 +2,7 @@
 
 use std::{io, mem};
 
-use phalanx_replay::{Header, Keyframe, Place, Spacing, Writer};
+use phalanx_replay::{FilePosition, Header, Keyframe, Spacing, Writer};
 use phalanx_sim::World;
 
 const FITS: &str = "the limits keep every record within a frame";
@@ -17,7 +17,7 @@ impl Journal {
         (Self(writer), bytes)
     }
 
-    pub(crate) fn resume(place: Place) -> Self {
+    pub(crate) fn resume(place: FilePosition) -> Self {
         Self(Writer::resume(Vec::new(), place))
     }
 
@@ -31,7 +31,7 @@ impl Journal {
     }
 
     /// The same for a keyframe. Nothing bounds a game's state, so it may be too large.
-    pub(crate) fn keyframe(&mut self, keyframe: &Keyframe, taken: Place) -> Option<Vec<u8>> {
+    pub(crate) fn keyframe(&mut self, keyframe: &Keyframe, taken: FilePosition) -> Option<Vec<u8>> {
         match self.0.keyframe_taken_at(keyframe, taken) {
             Ok(()) => Some(mem::take(self.0.get_mut())),
             Err(error) => {
@@ -49,11 +49,11 @@ impl Journal {
         self.0.wants_last_keyframe(spacing, world)
     }
 
-    pub(crate) fn place(&self) -> Place {
-        self.0.place()
+    pub(crate) fn file_position(&self) -> FilePosition {
+        self.0.file_position()
     }
 
     pub(crate) fn length(&self) -> u64 {
-        self.place().offset()
+        self.file_position().offset()
     }
 }

@@ -54,7 +54,8 @@ impl Match {
         header.start = world.tick();
         let (mut journal, mut beginning) = Journal::begin(&header);
         if header.start > Tick(0) {
-            let record = journal.keyframe(&Keyframe::of(&world.snapshot()), journal.place());
+            let record =
+                journal.keyframe(&Keyframe::of(&world.snapshot()), journal.file_position());
             beginning.append(&mut record.ok_or(MatchError::State(header.start))?);
         }
         let mut hosted = Self::assemble(now, world, runtime, draw, settings, header, journal)?;

@@ -217,12 +217,12 @@ impl Match {
         let mut reader = Reader::open(survey.whole(journal)?)?;
         let from = self.world.tick();
         let public = self.public_at(survey.tick());
-        let mut offset = reader.position();
+        let mut offset = reader.bytes_read();
         self.history.begin_at(offset);
         self.counts.public_at_resume = offset;
         while let Some(record) = reader.next_record()? {
-            let bytes = (reader.position() - offset) as usize;
-            offset = reader.position();
+            let bytes = (reader.bytes_read() - offset) as usize;
+            offset = reader.bytes_read();
             // A tick's part of the journal ends with its turn. The first tick has all before a turn.
             if matches!(record, Record::Turn(_)) || reader.tick() == self.first_tick {
                 if reader.tick() <= public {

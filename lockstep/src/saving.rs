@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use phalanx_protocol::Receipt;
-use phalanx_replay::{Checkpoint, Keyframe, Place, Spacing};
+use phalanx_replay::{Checkpoint, FilePosition, Keyframe, Spacing};
 use phalanx_sim::{Snapshot, Tick};
 
 use crate::job::Task;
@@ -34,13 +34,13 @@ pub(crate) struct Saver {
 pub(crate) struct Save {
     snapshot: Snapshot,
     /// For a keyframe, where the journal stood at its tick.
-    place: Option<Place>,
+    place: Option<FilePosition>,
     /// For a checkpoint.
     receipts: Option<Vec<Vec<Receipt>>>,
 }
 
 pub(crate) struct Saved {
-    keyframe: Option<(Keyframe, Place)>,
+    keyframe: Option<(Keyframe, FilePosition)>,
     /// There is none of a state that is too large, and resuming will start further back.
     checkpoint: Option<Vec<u8>>,
 }
@@ -92,7 +92,7 @@ impl Match {
         }
         let wants_keyframe = !self.saver.postpones_keyframes
             && self.journal.wants_keyframe(self.saver.spacing, &self.world);
-        let place = wants_keyframe.then(|| self.journal.place());
+        let place = wants_keyframe.then(|| self.journal.file_position());
         let receipts = self.wants_checkpoint().then(|| {
             self.saver.checkpoint = self.world.tick();
             let receipts = self.seats.iter().map(|seat| {
@@ -130,13 +130,16 @@ impl Match {
             .journal
             .wants_last_keyframe(self.saver.spacing, &self.world)
         {
-            self.store_keyframe(&Keyframe::of(&self.world.snapshot()), self.journal.place());
+            self.store_keyframe(
+                &Keyframe::of(&self.world.snapshot()),
+                self.journal.file_position(),
+            );
         }
     }
 
     /// A power cut may have taken turns that the note is about, and others will have their ticks.
     pub(crate) fn restore_answered(&mut self, noted: Tick) {
-        self.saver.answered = noted.min(self.journal.place().tick());
+        self.saver.answered = noted.min(self.journal.file_position().tick());
         if self.saver.answered < noted {
             self.note(&Note::Answered(self.saver.answered));
             self.store(Store::Sync);
@@ -149,7 +152,7 @@ impl Match {
         work >= self.settings.checkpoint_work && ticks >= self.ticks_in(CHECKPOINT_SPACING)
     }
 
-    fn store_keyframe(&mut self, keyframe: &Keyframe, taken: Place) {
+    fn store_keyframe(&mut self, keyframe: &Keyframe, taken: FilePosition) {
         match self.journal.keyframe(keyframe, taken) {
             Some(record) => {
                 self.saver.unanswered.get_or_insert(keyframe.tick);

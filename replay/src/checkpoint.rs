@@ -1,30 +1,26 @@
 //! A saved state beside a journal, so that resuming need not simulate the match from its start.
 
+use phalanx_protocol::limits::STATE_BYTES;
+use phalanx_protocol::{PackedState, Receipt, WireError, codec};
 use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
 
-use phalanx_protocol::limits::STATE_BYTES;
-use phalanx_protocol::{PackedState, Receipt, WireError, codec};
-
-/// It ends in the version of the layout.
+/// The file's first bytes, which end in the version of its layout.
 const MAGIC: &[u8; 8] = b"PHALCKP1";
 
-/// It only saves time: without it, the journal gives the same.
-///
-/// No part of the API: it is public for the server.
+/// A running match's state, which a server stores. It only saves time: the journal gives the same.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[doc(hidden)]
 pub struct Checkpoint {
     /// The state's tick.
     pub tick: Tick,
-    /// The state.
+    /// The packed state.
     pub state: PackedState,
     /// By player, the receipts from turns that its client may not have got yet.
     pub receipts: Vec<Vec<Receipt>>,
 }
 
 impl Checkpoint {
-    /// The bytes of its file.
+    /// The bytes of the checkpoint's file.
     ///
     /// # Errors
     ///
@@ -35,7 +31,7 @@ impl Checkpoint {
         Ok([MAGIC.as_slice(), &checksum, &payload].concat())
     }
 
-    /// Reads its file.
+    /// Reads a checkpoint's file.
     ///
     /// # Errors
     ///

@@ -1,17 +1,19 @@
 //! A state inside a replay, and when to take the next.
 
+use phalanx_protocol::PackedState;
 use phalanx_sim::{Snapshot, StateHash, Tick, World};
 
-use phalanx_protocol::PackedState;
-
-/// The tick, the hash and two offsets. Their widths are fixed, so they can be read without the state.
-pub(super) const MARK_BYTES: usize = 4 + 3 * 8;
+/// A keyframe's record starts with its tick, its hash and two offsets. Their widths are fixed, so
+/// they can be read without the state.
+pub(super) const INFO_BYTES: usize = 4 + 3 * 8;
 
 /// Between two keyframes lie this many times their bytes in other records, so they make a quarter
-/// of a file at most, unless [`SECONDS_APART`] comes first.
+/// of a file at most, unless [`MOST_SECONDS_APART`] comes first.
 const OTHER_BYTES_PER_BYTE: u64 = 3;
-/// The least keeps a small world's keyframes from costing time, and the most bounds a seek.
-const SECONDS_APART: (u32, u32) = (10, 300);
+/// This keeps a small world's keyframes from costing time.
+const LEAST_SECONDS_APART: u32 = 10;
+/// This bounds how much a seek has to simulate.
+const MOST_SECONDS_APART: u32 = 300;
 /// About what a marching unit takes in a keyframe. It stands in until one has been written.
 const BYTES_PER_UNIT: u64 = 32;
 /// A larger world gets no keyframe for its last tick alone, since somebody waits for the end.
@@ -22,9 +24,9 @@ const MOST_UNITS_AT_THE_END: usize = 250_000;
 pub struct Keyframe {
     /// The state's tick.
     pub tick: Tick,
-    /// Its hash.
+    /// The state's hash.
     pub hash: StateHash,
-    /// The state.
+    /// The packed state.
     pub state: PackedState,
 }
 
@@ -40,15 +42,9 @@ impl Keyframe {
 }
 
 /// Where a keyframe lies in its file.
-///
-/// No part of the API: it is public for the command line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[doc(hidden)]
-pub struct Mark {
-    /// The keyframe's tick.
+pub(crate) struct KeyframeInfo {
     pub tick: Tick,
-    /// Its hash.
     pub hash: StateHash,
     /// Where its record starts.
     pub offset: u64,
@@ -56,28 +52,28 @@ pub struct Mark {
     pub bytes: u64,
     /// Where the turn of its tick ends. A server packs while the match goes on, so later turns
     /// may lie between there and the keyframe.
-    pub(super) onward: u64,
+    pub turn_end: u64,
     /// Where the keyframe before it starts, or 0.
-    pub(super) previous: u64,
+    pub previous: u64,
 }
 
-impl Mark {
+impl KeyframeInfo {
     pub(super) fn to_bytes(self) -> Vec<u8> {
-        let wide = [self.hash.0, self.onward, self.previous].map(u64::to_le_bytes);
+        let wide = [self.hash.0, self.turn_end, self.previous].map(u64::to_le_bytes);
         [&self.tick.0.to_le_bytes()[..], wide.as_flattened()].concat()
     }
 
-    /// From the start of the payload of the record at `offset`, whose whole payload is `length` long.
+    /// Parses the start of the payload of the record at `offset`. The whole payload is `length` long.
     pub(super) fn read(payload: &[u8], offset: u64, length: usize) -> Option<Self> {
-        let (tick, wide) = payload.get(..MARK_BYTES)?.split_first_chunk()?;
-        let wide = |number: usize| u64::from_le_bytes(wide.as_chunks().0[number]);
+        let (tick, wide) = payload.get(..INFO_BYTES)?.split_first_chunk()?;
+        let field = |index: usize| u64::from_le_bytes(wide.as_chunks().0[index]);
         Some(Self {
             tick: Tick(u32::from_le_bytes(*tick)),
-            hash: StateHash(wide(0)),
+            hash: StateHash(field(0)),
             offset,
-            bytes: length.checked_sub(MARK_BYTES)? as u64,
-            onward: wide(1),
-            previous: wide(2),
+            bytes: length.checked_sub(INFO_BYTES)? as u64,
+            turn_end: field(1),
+            previous: field(2),
         })
     }
 }
@@ -86,43 +82,46 @@ impl Mark {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[non_exhaustive]
 pub enum Spacing {
-    /// From 10 s to 5 minutes of match time, by their size against the turns'; and one at the end.
+    /// They are 10 s to 5 minutes of match time apart, by their size. One more is at the end.
     #[default]
     Auto,
-    /// So many ticks; and one at the end.
+    /// They are so many ticks apart. One more is at the end.
     Every(std::num::NonZero<u32>),
     /// There are none.
     Never,
 }
 
 impl Spacing {
-    /// For a flag or a setting: none is `Auto`, and 0 is `Never`.
-    ///
-    /// No part of the API: it is public for the command line.
-    #[doc(hidden)]
+    /// The spacing that a flag or a setting asks for: `None` is `Auto`, and 0 is `Never`.
     pub fn of_ticks(ticks: Option<u32>) -> Self {
         ticks.map_or(Self::Auto, |ticks| {
             ticks.try_into().map_or(Self::Never, Self::Every)
         })
     }
 
-    /// Whether `world` is due one, so many ticks and other bytes after the `last` or the header.
-    pub(super) fn is_due(self, world: &World, ticks: u32, bytes: u64, last: Option<Mark>) -> bool {
+    /// Whether a keyframe is due, so many `ticks` and `bytes` after the `last` one or the header.
+    pub(super) fn is_due(
+        self,
+        world: &World,
+        ticks: u32,
+        bytes: u64,
+        last: Option<KeyframeInfo>,
+    ) -> bool {
         match self {
             Self::Never => false,
             Self::Every(every) => ticks >= every.get(),
             Self::Auto => {
                 let rate = u32::from(world.setup().tick_rate);
-                let (least, most) = SECONDS_APART;
                 let guess = BYTES_PER_UNIT * world.unit_count() as u64;
                 let size = last.map_or(guess, |last| last.bytes);
-                ticks >= most * rate
-                    || ticks >= least * rate && bytes >= OTHER_BYTES_PER_BYTE * size
+                ticks >= MOST_SECONDS_APART * rate
+                    || ticks >= LEAST_SECONDS_APART * rate && bytes >= OTHER_BYTES_PER_BYTE * size
             }
         }
     }
 
-    pub(super) fn closes(self, world: &World) -> bool {
+    /// Whether the last tick gets a keyframe.
+    pub(super) fn is_due_at_the_end(self, world: &World) -> bool {
         match self {
             Self::Never => false,
             Self::Every(_) => true,

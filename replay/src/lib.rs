@@ -1,32 +1,52 @@
-//! The replay format, which is also a running match's journal.
+//! Replays: their format, which is also a running match's journal, and the tools that work on them.
 //!
 //! A replay is one append-only file of checksummed records: a [`Header`], a
-//! [`Turn`](phalanx_protocol::Turn) for every tick, now and then a [`Keyframe`], and an [`End`](phalanx_protocol::End).
-//! A file that is cut short loses only the record that was cut; any other change to it is an error.
+//! [`Turn`](phalanx_protocol::Turn) for every tick, now and then a [`Keyframe`], and an
+//! [`End`](phalanx_protocol::End). A file that is cut short loses only the record that was cut; any
+//! other change to it is an error.
+//!
+//! - [`verify()`], [`diff()`] and [`cut()`] do what the commands of the same names do.
+//! - [`Recorder`] writes a match to a file, and [`ReplayFile`] plays one.
+//! - [`Writer`], [`Reader`] and [`Playback`] are the layer below, for any sink or source of bytes.
 
+mod atomic_file;
 mod checkpoint;
+mod cut;
+mod diff;
+mod differences;
+mod error;
+mod file;
 mod keyframe;
+mod panics;
 mod playback;
 mod reader;
 mod record;
+mod recorder;
 mod seek;
 mod stretch;
+mod verify;
 mod writer;
 
-use std::io;
-
-use phalanx_sim::setup::{Setup, SetupError};
-use phalanx_sim::{Game, RestoreError, StateHash, Tick, World};
+use phalanx_protocol::{PackedSetup, Rules, WireError};
+use phalanx_sim::setup::Setup;
+use phalanx_sim::{Game, RULES_VERSION, Tick};
 use serde::{Deserialize, Serialize};
 
+pub use atomic_file::AtomicFile;
 pub use checkpoint::Checkpoint;
-pub use keyframe::{Keyframe, Mark, Spacing};
+pub use cut::{Cut, CutRange, cut};
+pub use diff::{Diff, OrderDifference, StateDifference, diff};
+pub use differences::{Differences, FieldDifference, StateSummary};
+pub use error::{FileError, ReplayError};
+pub use file::{FileSource, ReplayFile};
+pub use keyframe::{Keyframe, Spacing};
+pub use panics::catch;
 pub use playback::Playback;
 pub use reader::{Reader, Record};
+pub use recorder::Recorder;
 pub use stretch::{Stretch, Stretches};
-pub use writer::{Place, Writer};
-
-use phalanx_protocol::{PackedSetup, Rules, WireError, WrongVerdict};
+pub use verify::{ObserverError, VerifyError, VerifyObserver, VerifyReport, verify, verify_all};
+pub use writer::{FilePosition, Writer};
 
 /// The version of the file's layout.
 pub const FORMAT_VERSION: u32 = 1;
@@ -38,7 +58,7 @@ pub struct Header {
     pub rules: Rules,
     /// The first tick. Unless it is 0, its keyframe is the next record.
     pub start: Tick,
-    /// All that tick 0 is made from.
+    /// The setup, from which tick 0 is made.
     pub setup: PackedSetup,
 }
 
@@ -74,107 +94,13 @@ impl Header {
     ///
     /// # Errors
     ///
-    /// If it cannot be unpacked.
+    /// If the setup cannot be unpacked.
     pub fn unpack_setup(&self) -> Result<Setup, ReplayError> {
         self.setup.unpack().map_err(ReplayError::Unpack)
     }
-}
 
-/// Why a replay cannot be read or does not verify.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum ReplayError {
-    /// Reading failed.
-    #[error(transparent)]
-    Io(#[from] io::Error),
-    /// The file does not begin as a replay does.
-    #[error("this is not a Phalanx replay")]
-    NotAReplay,
-    /// The file has this other version of the format.
-    #[error("the replay has format version {0}, and this build reads version {FORMAT_VERSION}")]
-    Format(u32),
-    /// A record is not as it was written, or not where it belongs.
-    #[error("the record at byte {offset} is damaged: {cause}")]
-    Damaged {
-        /// Where in the file the record starts.
-        offset: u64,
-        /// What is wrong with it.
-        cause: String,
-    },
-    /// The match was played by other rules than this build has.
-    #[error("the replay is of {recorded}, and this build plays {ours}")]
-    Rules {
-        /// The rules in the header.
-        recorded: Rules,
-        /// The rules of this build.
-        ours: Rules,
-    },
-    /// The header's setup cannot be unpacked.
-    #[error(transparent)]
-    Unpack(WireError),
-    /// No world can be made of the header's setup.
-    #[error("the replay's setup is invalid: {0}")]
-    Setup(SetupError),
-    /// No world can be made of a keyframe.
-    #[error("the keyframe of tick {tick} is of no use: {cause}")]
-    Keyframe {
-        /// Its tick.
-        tick: Tick,
-        /// What is wrong with its state.
-        cause: RestoreError,
-    },
-    /// The replay does not have the tick that was asked for.
-    #[error("there is no tick {tick}: the replay {} at tick {nearest}", if .tick < .nearest { "starts" } else { "ends" })]
-    NoTick {
-        /// The tick that was asked for.
-        tick: Tick,
-        /// The replay's first or last.
-        nearest: Tick,
-    },
-    /// Simulating again gives another state than was recorded.
-    #[error("tick {tick} was recorded with hash {recorded}, but simulates to {computed}")]
-    Mismatch {
-        /// The first tick that differs.
-        tick: Tick,
-        /// Its hash in the file.
-        recorded: StateHash,
-        /// Its hash here.
-        computed: StateHash,
-    },
-    /// The replay ends with another result than the simulation gives, or plays on past it.
-    #[error("the replay has the wrong result: {0}")]
-    Verdict(#[from] Box<WrongVerdict>),
-}
-
-impl ReplayError {
-    /// A [mismatch](Self::Mismatch), unless `world` has the `recorded` hash.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
-    pub fn check_hash(world: &World, recorded: StateHash) -> Result<(), Self> {
-        let tick = world.tick();
-        let computed = world.hash();
-        if computed != recorded {
-            return Err(Self::Mismatch {
-                tick,
-                recorded,
-                computed,
-            });
-        }
-        Ok(())
-    }
-
-    /// Whether the simulation gave another hash than was recorded.
-    pub fn is_mismatch(&self) -> bool {
-        matches!(self, Self::Mismatch { .. })
-    }
-
-    /// The first tick at which the replay and the simulation differ, if that is the error.
-    pub fn first_bad_tick(&self) -> Option<Tick> {
-        match self {
-            Self::Mismatch { tick, .. } => Some(*tick),
-            Self::Verdict(wrong) => Some(wrong.tick),
-            _ => None,
-        }
+    /// Whether this build can unpack the setup. Another version of the engine may encode it otherwise.
+    pub fn has_readable_setup(&self) -> bool {
+        self.rules.rules_version == RULES_VERSION
     }
 }

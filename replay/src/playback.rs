@@ -3,12 +3,13 @@
 use std::io::{Read, Seek};
 use std::sync::Arc;
 
+use phalanx_protocol::limits::state_bytes;
+use phalanx_protocol::{End, Turn, WrongVerdict};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, World};
 
-use crate::{Header, Mark, Reader, Record, ReplayError, Stretch};
-use phalanx_protocol::limits::state_bytes;
-use phalanx_protocol::{End, Turn, WrongVerdict};
+use crate::keyframe::KeyframeInfo;
+use crate::{Header, Reader, Record, ReplayError, Stretch};
 
 /// A replay and the world that it is being played into.
 pub struct Playback<R> {
@@ -16,10 +17,10 @@ pub struct Playback<R> {
     runtime: Runtime,
     world: World,
     /// The turn after the present tick, once it has been read.
-    ahead: Option<Turn>,
+    next_turn: Option<Turn>,
     end: Option<End>,
     /// The keyframe at which a stretch stops.
-    until: Option<Mark>,
+    until: Option<KeyframeInfo>,
 }
 
 impl<R: Read + Seek> Playback<R> {
@@ -44,8 +45,8 @@ impl<R: Read + Seek> Playback<R> {
         tick: Tick,
     ) -> Result<Self, ReplayError> {
         let mut reader = Reader::open(source)?;
-        let mark = keyframe_for(&mut reader, tick)?;
-        Self::start(reader, game, runtime, mark)
+        let info = keyframe_for(&mut reader, tick)?;
+        Self::start(reader, game, runtime, info)
     }
 
     /// Like [`open_near`](Self::open_near), for playing on from a file that nobody has verified. It
@@ -53,7 +54,7 @@ impl<R: Read + Seek> Playback<R> {
     ///
     /// # Errors
     ///
-    /// The same.
+    /// As [`open_near`](Self::open_near).
     pub fn open_near_by_reading(
         source: R,
         game: &Game,
@@ -61,18 +62,15 @@ impl<R: Read + Seek> Playback<R> {
         tick: Tick,
     ) -> Result<Self, ReplayError> {
         let mut reader = Reader::open(source)?;
-        let mark = reader.find_keyframe_by_reading(tick)?;
-        Self::start(reader, game, runtime, mark)
+        let info = reader.find_keyframe_by_reading(tick)?;
+        Self::start(reader, game, runtime, info)
     }
 
     /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
     ///
-    /// No part of the API: it is public for the command line.
-    ///
     /// # Errors
     ///
     /// Also if the keyframe that it starts from is of no use.
-    #[doc(hidden)]
     pub fn open_stretch(
         source: R,
         game: &Game,
@@ -88,15 +86,15 @@ impl<R: Read + Seek> Playback<R> {
         mut reader: Reader<R>,
         game: &Game,
         runtime: &Runtime,
-        mark: Option<Mark>,
+        info: Option<KeyframeInfo>,
     ) -> Result<Self, ReplayError> {
         reader.header().check_rules(game)?;
         let setup = Arc::new(reader.header().unpack_setup()?);
         Ok(Self {
-            world: load(&mut reader, game, setup, runtime, mark)?,
+            world: load(&mut reader, game, setup, runtime, info)?,
             reader,
             runtime: runtime.clone(),
-            ahead: None,
+            next_turn: None,
             end: None,
             until: None,
         })
@@ -109,7 +107,7 @@ impl<R: Read + Seek> Playback<R> {
     /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
         self.check()?;
-        let turn = self.ahead.take();
+        let turn = self.next_turn.take();
         Ok(turn.inspect(|turn| turn.apply(&mut self.world)).is_some())
     }
 
@@ -119,26 +117,26 @@ impl<R: Read + Seek> Playback<R> {
     ///
     /// As [`advance`](Self::advance).
     pub fn check(&mut self) -> Result<Option<&Turn>, ReplayError> {
-        if let Some(mark) = self.until.filter(|mark| mark.tick == self.world.tick()) {
-            self.compare(mark.hash)?;
-            if self.reader.place.onward != mark.onward {
-                let offset = mark.offset;
+        if let Some(info) = self.until.filter(|info| info.tick == self.world.tick()) {
+            self.check_hash(info.hash)?;
+            if self.reader.position.turn_end != info.turn_end {
+                let offset = info.offset;
                 let cause = "it misplaces its turn".to_owned();
                 return Err(ReplayError::Damaged { offset, cause });
             }
             return Ok(None);
         }
         self.read_ahead()?;
-        if let Some(turn) = &self.ahead {
-            self.compare(turn.previous_hash)?;
+        if let Some(turn) = &self.next_turn {
+            self.check_hash(turn.previous_hash)?;
             WrongVerdict::check(&self.world, None)?;
         } else if let Some(end) = &self.end {
-            self.compare(end.hash)?;
+            self.check_hash(end.hash)?;
             WrongVerdict::check(&self.world, end.verdict())?;
         } else {
             self.reader.check_tail()?;
         }
-        Ok(self.ahead.as_ref())
+        Ok(self.next_turn.as_ref())
     }
 
     /// Goes to `tick`, forward or back, by way of a keyframe where that is shorter, and checks it.
@@ -148,10 +146,10 @@ impl<R: Read + Seek> Playback<R> {
     /// If the replay has no such tick, or as [`advance`](Self::advance).
     pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
         self.until = None;
-        let mark = keyframe_for(&mut self.reader, tick)?;
+        let info = keyframe_for(&mut self.reader, tick)?;
         let now = self.world.tick();
-        if tick < now || mark.is_some_and(|mark| mark.tick > now) {
-            self.load(mark)?;
+        if tick < now || info.is_some_and(|info| info.tick > now) {
+            self.load(info)?;
         }
         while self.world.tick() < tick {
             if !self.advance()? {
@@ -165,29 +163,26 @@ impl<R: Read + Seek> Playback<R> {
     /// After a mismatch: simulates on to the next keyframe, if there is one, and gives the first
     /// `most` fields in which that differs. What was simulated is on the left.
     ///
-    /// No part of the API: it is public for the command line.
-    ///
     /// # Errors
     ///
     /// On damage up to that keyframe, or in it.
-    #[doc(hidden)]
     pub fn compare_at_next_keyframe(
         &mut self,
         most: usize,
     ) -> Result<Option<Vec<Divergence>>, ReplayError> {
-        let Some(mark) = self.reader.find_next_keyframe(self.world.tick())? else {
+        let Some(info) = self.reader.find_next_keyframe(self.world.tick())? else {
             return Ok(None);
         };
-        while self.world.tick() < mark.tick {
+        while self.world.tick() < info.tick {
             self.read_ahead()?;
-            let Some(turn) = self.ahead.take() else {
+            let Some(turn) = self.next_turn.take() else {
                 return Ok(None);
             };
             turn.apply(&mut self.world);
         }
-        let state = unpack(&mut self.reader, mark, self.world.setup())?;
+        let state = unpack(&mut self.reader, info, self.world.setup())?;
         let differences = self.world.diff_snapshot(&state, most);
-        differences.map(Some).map_err(useless(mark))
+        differences.map(Some).map_err(keyframe_error(info))
     }
 
     /// The header.
@@ -208,25 +203,25 @@ impl<R: Read + Seek> Playback<R> {
     /// The end, once it has been read and verified. A replay that was cut short has none.
     pub fn end(&self) -> Option<&End> {
         let is_right = |end: &&End| {
-            self.compare(end.hash).is_ok()
+            self.check_hash(end.hash).is_ok()
                 && WrongVerdict::check(&self.world, end.verdict()).is_ok()
         };
         self.end.as_ref().filter(is_right)
     }
 
-    fn load(&mut self, mark: Option<Mark>) -> Result<(), ReplayError> {
+    fn load(&mut self, info: Option<KeyframeInfo>) -> Result<(), ReplayError> {
         let game = self.world.game();
         let setup = self.world.setup().clone();
-        self.world = load(&mut self.reader, game, setup, &self.runtime, mark)?;
-        self.ahead = None;
+        self.world = load(&mut self.reader, game, setup, &self.runtime, info)?;
+        self.next_turn = None;
         self.end = None;
         Ok(())
     }
 
     fn read_ahead(&mut self) -> Result<(), ReplayError> {
-        while self.ahead.is_none() && self.end.is_none() {
+        while self.next_turn.is_none() && self.end.is_none() {
             match self.reader.next_record()? {
-                Some(Record::Turn(turn)) => self.ahead = Some(turn),
+                Some(Record::Turn(turn)) => self.next_turn = Some(turn),
                 Some(Record::End(end)) => self.end = Some(end),
                 Some(_) => {}
                 None => break,
@@ -235,7 +230,7 @@ impl<R: Read + Seek> Playback<R> {
         Ok(())
     }
 
-    fn compare(&self, recorded: StateHash) -> Result<(), ReplayError> {
+    fn check_hash(&self, recorded: StateHash) -> Result<(), ReplayError> {
         ReplayError::check_hash(&self.world, recorded)
     }
 }
@@ -243,63 +238,64 @@ impl<R: Read + Seek> Playback<R> {
 fn keyframe_for(
     reader: &mut Reader<impl Read + Seek>,
     tick: Tick,
-) -> Result<Option<Mark>, ReplayError> {
+) -> Result<Option<KeyframeInfo>, ReplayError> {
     match reader.header().start {
         nearest if tick < nearest => Err(ReplayError::NoTick { tick, nearest }),
         _ => reader.find_keyframe(tick),
     }
 }
 
-/// The world at `mark`, or else at the replay's first tick. The reader goes on from there.
+/// Builds the world of a keyframe, or without one of the first tick. The reader goes on from there.
 fn load(
     reader: &mut Reader<impl Read + Seek>,
     game: &Game,
     setup: Arc<Setup>,
     runtime: &Runtime,
-    mut mark: Option<Mark>,
+    mut info: Option<KeyframeInfo>,
 ) -> Result<World, ReplayError> {
-    if mark.is_none() && reader.header().start > Tick(0) {
+    if info.is_none() && reader.header().start > Tick(0) {
         reader.go_to(None)?;
         reader.next_record()?;
-        mark = reader.mark();
+        info = reader.last_keyframe();
     }
-    let world = match mark {
+    let world = match info {
         None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
-        Some(mark) => {
-            let state = unpack(reader, mark, &setup)?;
-            let world = World::restore(game, setup, runtime, &state).map_err(useless(mark))?;
-            if (world.tick(), world.hash()) != (mark.tick, mark.hash) {
-                return Err(useless(mark)(RestoreError::Impossible(
+        Some(info) => {
+            let state = unpack(reader, info, &setup)?;
+            let world =
+                World::restore(game, setup, runtime, &state).map_err(keyframe_error(info))?;
+            if world.tick() != info.tick || world.hash() != info.hash {
+                return Err(keyframe_error(info)(RestoreError::Impossible(
                     "contents for its tick and hash",
                 )));
             }
             world
         }
     };
-    reader.go_to(mark)?;
+    reader.go_to(info)?;
     Ok(world)
 }
 
 fn unpack(
     reader: &mut Reader<impl Read + Seek>,
-    mark: Mark,
+    info: KeyframeInfo,
     setup: &Setup,
 ) -> Result<Vec<u8>, ReplayError> {
     let damaged = |error: phalanx_protocol::WireError| ReplayError::Damaged {
-        offset: mark.offset,
+        offset: info.offset,
         cause: error.to_string(),
     };
     reader
-        .state_at(mark)?
+        .state_at(info)?
         .unpack(state_bytes(setup))
         .map_err(damaged)
 }
 
-fn useless(mark: Mark) -> impl Fn(RestoreError) -> ReplayError {
+fn keyframe_error(info: KeyframeInfo) -> impl Fn(RestoreError) -> ReplayError {
     move |cause| match cause {
         RestoreError::Setup(error) => ReplayError::Setup(error),
         cause => ReplayError::Keyframe {
-            tick: mark.tick,
+            tick: info.tick,
             cause,
         },
     }

@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
+use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+use phalanx_protocol::{Chat, End, Entry, PackedState, SeatView, Turn, codec};
 use phalanx_sim::Tick;
 use serde::de::DeserializeOwned;
 
-use crate::keyframe::MARK_BYTES;
+use crate::keyframe::{INFO_BYTES, KeyframeInfo};
 use crate::record::{self, Records};
-use crate::{Header, Keyframe, Mark, Place, ReplayError};
-use phalanx_protocol::limits::SERVER_FRAME_BYTES;
-use phalanx_protocol::{Chat, End, Entry, PackedState, SeatView, Turn, codec};
+use crate::{FilePosition, Header, Keyframe, ReplayError};
 
 /// A record after the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,8 +35,8 @@ pub struct Reader<R> {
     pub(super) records: Records<R>,
     header: Header,
     /// Where the header ends.
-    pub(super) beginning: Place,
-    pub(super) place: Place,
+    pub(super) beginning: FilePosition,
+    pub(super) position: FilePosition,
 }
 
 impl<R: Read> Reader<R> {
@@ -52,12 +52,12 @@ impl<R: Read> Reader<R> {
             Some(_) => return Err(records.damaged("it should be the header")),
             None => return Err(records.damaged("the file ends within the header")),
         };
-        let place = Place::after_header(header.start, records.position());
+        let position = FilePosition::after_header(header.start, records.offset());
         Ok(Self {
             records,
             header,
-            beginning: place,
-            place,
+            beginning: position,
+            position,
         })
     }
 
@@ -73,28 +73,28 @@ impl<R: Read> Reader<R> {
     /// If the record is damaged or out of place. The reader is then of no more use.
     pub fn next_record(&mut self) -> Result<Option<Record>, ReplayError> {
         while let Some((kind, payload)) = self.records.next()? {
-            if self.lacks_its_start() && kind != record::KEYFRAME {
+            if self.awaits_first_keyframe() && kind != record::KEYFRAME {
                 let cause = format!("it should be the keyframe of tick {}", self.header.start);
                 return Err(self.records.damaged(cause));
             }
-            let mut place = self.place;
-            place.offset = self.records.position();
+            let mut position = self.position;
+            position.offset = self.records.offset();
             let record = match kind {
-                record::TURN => Some(self.turn(&payload, &mut place)?),
+                record::TURN => Some(self.turn(&payload, &mut position)?),
                 record::END => Some(self.end(&payload)?),
                 record::SEATS => Some(Record::Seats(decode(&self.records, &payload)?)),
                 record::CHAT => Some(Record::Chat(decode(&self.records, &payload)?)),
                 record::WAITING => Some(Record::Waiting(decode(&self.records, &payload)?)),
-                record::KEYFRAME => self.keyframe(payload, &mut place)?,
+                record::KEYFRAME => self.keyframe(payload, &mut position)?,
                 _ if kind >= record::FIRST_ANCILLARY => None,
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
             };
-            self.place = place;
+            self.position = position;
             if record.is_some() {
                 return Ok(record);
             }
         }
-        if self.lacks_its_start() {
+        if self.awaits_first_keyframe() {
             return Err(self.records.damaged("the file ends before its first state"));
         }
         Ok(None)
@@ -102,81 +102,76 @@ impl<R: Read> Reader<R> {
 
     /// The tick of the last turn that was read, or the replay's first.
     pub fn tick(&self) -> Tick {
-        self.place.tick
+        self.position.tick
     }
 
     /// How many bytes have been read.
-    pub fn position(&self) -> u64 {
-        self.records.position()
+    pub fn bytes_read(&self) -> u64 {
+        self.records.offset()
     }
 
     /// The length of the record that was last given.
-    ///
-    /// No part of the API: it is public for the command line.
-    #[doc(hidden)]
     pub fn record_bytes(&self) -> u64 {
-        self.place.offset.saturating_sub(self.records.start())
+        self.position.offset.saturating_sub(self.records.start())
     }
 
-    /// After the last whole and sound record, where a [`Writer`](super::Writer) can go on.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
-    pub fn place(&self) -> Place {
-        self.place
+    /// The end of the last whole and sound record, where a [`Writer`](super::Writer) can go on.
+    pub fn file_position(&self) -> FilePosition {
+        self.position
     }
 
     /// Where the last keyframe that was read lies.
-    pub(super) fn mark(&self) -> Option<Mark> {
-        self.place.mark
+    pub(super) fn last_keyframe(&self) -> Option<KeyframeInfo> {
+        self.position.keyframe
     }
 
-    fn lacks_its_start(&self) -> bool {
-        self.header.start > Tick(0) && self.place.offset == self.beginning.offset
+    fn awaits_first_keyframe(&self) -> bool {
+        self.header.start > Tick(0) && self.position.offset == self.beginning.offset
     }
 
-    fn turn(&self, payload: &[u8], place: &mut Place) -> Result<Record, ReplayError> {
+    fn turn(&self, payload: &[u8], position: &mut FilePosition) -> Result<Record, ReplayError> {
         let turn: Turn = decode(&self.records, payload)?;
-        if !turn.follows(place.tick) {
-            let cause = format!("turn {} cannot follow tick {}", turn.tick, place.tick);
+        if !turn.follows(position.tick) {
+            let cause = format!("turn {} cannot follow tick {}", turn.tick, position.tick);
             return Err(self.records.damaged(cause));
         }
-        place.pass_turn(turn.tick);
+        position.pass_turn(turn.tick);
         Ok(Record::Turn(turn))
     }
 
     fn keyframe(
         &self,
         mut payload: Vec<u8>,
-        place: &mut Place,
+        position: &mut FilePosition,
     ) -> Result<Option<Record>, ReplayError> {
-        let mark = Mark::read(&payload, self.records.start(), payload.len())
+        let info = KeyframeInfo::read(&payload, self.records.start(), payload.len())
             .ok_or_else(|| self.records.damaged("it is too short for a keyframe"))?;
         // After a seek, the keyframe that was started from comes by once more. So may an earlier
         // one, if that was still being packed at this one's tick.
-        if place
-            .mark
-            .is_some_and(|last| mark.offset < last.offset && mark.tick < last.tick)
+        if position
+            .keyframe
+            .is_some_and(|last| info.offset < last.offset && info.tick < last.tick)
         {
             return Ok(None);
         }
-        let follows_the_last = place.mark.map_or(
-            mark.previous == 0 && mark.tick >= self.header.start,
-            |last| last == mark || mark.previous == last.offset && mark.tick > last.tick,
+        let follows_the_last = position.keyframe.map_or(
+            info.previous == 0 && info.tick >= self.header.start,
+            |last| last == info || info.previous == last.offset && info.tick > last.tick,
         );
-        let has_its_turn = match mark.tick == place.tick {
-            true => mark.onward == place.onward,
-            false => mark.tick < place.tick && mark.onward < place.onward,
+        let has_its_turn = if info.tick == position.tick {
+            info.turn_end == position.turn_end
+        } else {
+            info.tick < position.tick && info.turn_end < position.turn_end
         };
         if !follows_the_last || !has_its_turn {
-            let cause = format!("the keyframe of tick {} is out of place", mark.tick);
+            let cause = format!("the keyframe of tick {} is out of place", info.tick);
             return Err(self.records.damaged(cause));
         }
-        place.pass_keyframe(mark);
-        payload.drain(..MARK_BYTES);
+        position.pass_keyframe(info);
+        payload.drain(..INFO_BYTES);
         Ok(Some(Record::Keyframe(Keyframe {
-            tick: mark.tick,
-            hash: mark.hash,
+            tick: info.tick,
+            hash: info.hash,
             state: PackedState(payload),
         })))
     }
@@ -186,15 +181,12 @@ impl<R: Read> Reader<R> {
             .split_last_chunk()
             .ok_or_else(|| self.records.damaged("it is too short for an end"))?;
         let end: End = decode(&self.records, fields)?;
-        if end.tick != self.tick() {
-            let cause = format!(
-                "an end at tick {} cannot follow tick {}",
-                end.tick,
-                self.tick()
-            );
+        let tick = self.tick();
+        if end.tick != tick {
+            let cause = format!("an end at tick {} cannot follow tick {tick}", end.tick);
             return Err(self.records.damaged(cause));
         }
-        if u64::from_le_bytes(*last_keyframe) != self.place.last_keyframe() {
+        if u64::from_le_bytes(*last_keyframe) != self.position.keyframe_offset() {
             return Err(self.records.damaged("it misplaces the last keyframe"));
         }
         self.records.expect_no_more()?;

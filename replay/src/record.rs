@@ -5,8 +5,9 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
-use crate::{FORMAT_VERSION, ReplayError};
 use phalanx_protocol::limits::{KEYFRAME_BYTES, SERVER_FRAME_BYTES};
+
+use crate::{FORMAT_VERSION, ReplayError};
 
 const MAGIC: &[u8; 8] = b"PHALANXR";
 
@@ -21,7 +22,7 @@ pub(super) const KEYFRAME: u8 = 130;
 pub(super) const WAITING: u8 = 131;
 
 pub(super) const CHECKSUM_BYTES: usize = size_of::<u32>();
-/// The payload's length and the kind.
+/// A record starts with its payload's length and its kind.
 const HEAD_BYTES: usize = size_of::<u32>() + 1;
 
 pub(super) fn preamble() -> Vec<u8> {
@@ -29,7 +30,7 @@ pub(super) fn preamble() -> Vec<u8> {
 }
 
 /// The record whose payload is these parts, one after the other.
-pub(super) fn seal(kind: u8, parts: &[&[u8]]) -> Vec<u8> {
+pub(super) fn frame(kind: u8, parts: &[&[u8]]) -> Vec<u8> {
     let length: usize = parts.iter().map(|part| part.len()).sum();
     let mut record = Vec::with_capacity(HEAD_BYTES + length + 2 * CHECKSUM_BYTES);
     let length = u32::try_from(length).expect("the limit of a payload fits in 32 bits");
@@ -58,7 +59,7 @@ pub(super) struct Records<R> {
     source: R,
     /// Where the record that was last asked for starts.
     start: u64,
-    position: u64,
+    offset: u64,
 }
 
 impl<R: Read> Records<R> {
@@ -66,7 +67,7 @@ impl<R: Read> Records<R> {
         let mut records = Self {
             source,
             start: 0,
-            position: 0,
+            offset: 0,
         };
         let preamble = records.take(preamble().len())?;
         let version = preamble
@@ -90,7 +91,7 @@ impl<R: Read> Records<R> {
 
     /// The next record's kind and the length of its payload, which is left to be read.
     pub(super) fn next_head(&mut self) -> Result<Option<(u8, usize)>, ReplayError> {
-        self.start = self.position;
+        self.start = self.offset;
         let Some(head) = self.take_checked(HEAD_BYTES, "length")? else {
             return Ok(None);
         };
@@ -102,15 +103,15 @@ impl<R: Read> Records<R> {
     }
 
     pub(super) fn expect_no_more(&mut self) -> Result<(), ReplayError> {
-        self.start = self.position;
+        self.start = self.offset;
         if self.take(1)?.is_empty() {
             return Ok(());
         }
         Err(self.damaged("it comes after the end of the match"))
     }
 
-    pub(super) fn position(&self) -> u64 {
-        self.position
+    pub(super) fn offset(&self) -> u64 {
+        self.offset
     }
 
     /// Where the record that was last asked for starts.
@@ -145,15 +146,15 @@ impl<R: Read> Records<R> {
             .by_ref()
             .take(length as u64)
             .read_to_end(&mut bytes)?;
-        self.position += bytes.len() as u64;
+        self.offset += bytes.len() as u64;
         Ok(bytes)
     }
 }
 
 impl<R: Read + Seek> Records<R> {
-    /// Offsets count from the start of the source.
+    /// Goes to `offset`, which counts from the start of the source.
     pub(super) fn jump(&mut self, offset: u64) -> io::Result<()> {
-        self.position = self.source.seek(SeekFrom::Start(offset))?;
+        self.offset = self.source.seek(SeekFrom::Start(offset))?;
         Ok(())
     }
 

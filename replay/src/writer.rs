@@ -2,38 +2,36 @@
 
 use std::io::{self, Write};
 
+use phalanx_protocol::limits::SERVER_FRAME_BYTES;
+use phalanx_protocol::{Chat, End, Entry, SeatView, Turn, WireError, codec};
 use phalanx_sim::{Tick, World};
 use serde::Serialize;
 
-use crate::{Header, Keyframe, Mark, Spacing, record};
-use phalanx_protocol::limits::SERVER_FRAME_BYTES;
-use phalanx_protocol::{Chat, End, Entry, SeatView, Turn, WireError, codec};
+use crate::keyframe::KeyframeInfo;
+use crate::{Header, Keyframe, Spacing, record};
 
-/// How far a replay has been written or read.
-///
-/// No part of the API: it is public for the server.
+/// How far a replay has been written or read: all that a [`Writer`] needs to go on from there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[doc(hidden)]
-pub struct Place {
+pub struct FilePosition {
     /// The end of the last whole record.
     pub(super) offset: u64,
-    /// The last turn's, or the start.
+    /// The tick of the last turn, or the replay's first.
     pub(super) tick: Tick,
     /// Where that turn ends, or the header.
-    pub(super) onward: u64,
+    pub(super) turn_end: u64,
     /// The last keyframe.
-    pub(super) mark: Option<Mark>,
+    pub(super) keyframe: Option<KeyframeInfo>,
     /// The tick and the offset from which the next keyframe's distance counts.
     pub(super) spaced_from: (Tick, u64),
 }
 
-impl Place {
+impl FilePosition {
     pub(super) fn after_header(start: Tick, offset: u64) -> Self {
         Self {
             offset,
             tick: start,
-            onward: offset,
-            mark: None,
+            turn_end: offset,
+            keyframe: None,
             spaced_from: (start, offset),
         }
     }
@@ -49,17 +47,20 @@ impl Place {
     }
 
     /// Where the last keyframe starts, or 0.
-    pub(super) fn last_keyframe(&self) -> u64 {
-        self.mark.map_or(0, |mark| mark.offset)
+    pub(super) fn keyframe_offset(&self) -> u64 {
+        self.keyframe.map_or(0, |info| info.offset)
     }
 
-    /// Call it once the offset has moved on, as the next.
+    /// Notes a turn whose record ends at the present offset.
     pub(super) fn pass_turn(&mut self, tick: Tick) {
-        (self.tick, self.onward) = (tick, self.offset);
+        self.tick = tick;
+        self.turn_end = self.offset;
     }
 
-    pub(super) fn pass_keyframe(&mut self, mark: Mark) {
-        (self.mark, self.spaced_from) = (Some(mark), (mark.tick, self.offset));
+    /// Notes a keyframe whose record ends at the present offset.
+    pub(super) fn pass_keyframe(&mut self, info: KeyframeInfo) {
+        self.keyframe = Some(info);
+        self.spaced_from = (info.tick, self.offset);
     }
 }
 
@@ -67,7 +68,7 @@ impl Place {
 #[derive(Debug)]
 pub struct Writer<W> {
     sink: W,
-    place: Place,
+    position: FilePosition,
 }
 
 impl<W: Write> Writer<W> {
@@ -79,32 +80,29 @@ impl<W: Write> Writer<W> {
     pub fn create(mut sink: W, header: &Header) -> io::Result<Self> {
         let preamble = record::preamble();
         sink.write_all(&preamble)?;
-        let mut writer = Self::resume(sink, Place::after_header(Tick(0), preamble.len() as u64));
+        let mut writer = Self::resume(
+            sink,
+            FilePosition::after_header(Tick(0), preamble.len() as u64),
+        );
         writer.append(record::HEADER, header)?;
-        writer.place = Place::after_header(header.start, writer.place.offset);
+        writer.position = FilePosition::after_header(header.start, writer.position.offset);
         Ok(writer)
     }
 
-    /// Goes on with a replay that ends at `place`. `sink` gets only what is new.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
-    pub fn resume(sink: W, place: Place) -> Self {
-        Self { sink, place }
+    /// Goes on with a replay that ends at `position`. `sink` gets only what is new.
+    pub fn resume(sink: W, position: FilePosition) -> Self {
+        Self { sink, position }
     }
 
-    /// How far it has been written.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
-    pub fn place(&self) -> Place {
-        self.place
+    /// How far the replay has been written.
+    pub fn file_position(&self) -> FilePosition {
+        self.position
     }
 
     /// Appends the next turn.
     pub fn turn(&mut self, turn: &Turn) -> io::Result<()> {
         self.append(record::TURN, turn)?;
-        self.place.pass_turn(turn.tick);
+        self.position.pass_turn(turn.tick);
         Ok(())
     }
 
@@ -125,48 +123,58 @@ impl<W: Write> Writer<W> {
 
     /// Whether `world`, which has taken the last turn, is due a keyframe.
     pub fn wants_keyframe(&self, spacing: Spacing, world: &World) -> bool {
-        let (tick, offset) = self.place.spaced_from;
+        let (tick, offset) = self.position.spaced_from;
         let ticks = world.tick().0.saturating_sub(tick.0);
-        spacing.is_due(world, ticks, self.place.offset - offset, self.place.mark)
+        spacing.is_due(
+            world,
+            ticks,
+            self.position.offset - offset,
+            self.position.keyframe,
+        )
     }
 
-    /// Whether it is due one if the replay ends here. That one explains any mismatch after the last.
+    /// Whether `world` is due a keyframe if the replay ends here, to explain any late mismatch.
     pub fn wants_last_keyframe(&self, spacing: Spacing, world: &World) -> bool {
-        spacing.closes(world) && self.place.mark.is_none_or(|mark| mark.tick < world.tick())
+        spacing.is_due_at_the_end(world)
+            && self
+                .position
+                .keyframe
+                .is_none_or(|info| info.tick < world.tick())
     }
 
     /// Appends the keyframe of the last turn's tick.
     pub fn keyframe(&mut self, keyframe: &Keyframe) -> io::Result<()> {
-        self.keyframe_taken_at(keyframe, self.place)
+        self.keyframe_taken_at(keyframe, self.position)
     }
 
-    /// Appends a keyframe whose state was taken at an earlier [`place`](Self::place), which must be
-    /// of its tick and after the last keyframe.
-    ///
-    /// No part of the API: it is public for the server.
-    #[doc(hidden)]
-    pub fn keyframe_taken_at(&mut self, keyframe: &Keyframe, taken: Place) -> io::Result<()> {
-        let is_new = taken.mark.is_none_or(|last| last.tick < keyframe.tick);
-        if taken.tick != keyframe.tick || taken.mark != self.place.mark || !is_new {
+    /// Appends a keyframe whose state was taken at an earlier [`FilePosition`], which must be of
+    /// its tick and after the last keyframe.
+    pub fn keyframe_taken_at(
+        &mut self,
+        keyframe: &Keyframe,
+        taken: FilePosition,
+    ) -> io::Result<()> {
+        let is_new = taken.keyframe.is_none_or(|last| last.tick < keyframe.tick);
+        if taken.tick != keyframe.tick || taken.keyframe != self.position.keyframe || !is_new {
             let cause = format!("the keyframe of tick {} is out of turn", keyframe.tick);
             return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
         }
-        let mark = Mark {
+        let info = KeyframeInfo {
             tick: keyframe.tick,
             hash: keyframe.hash,
-            offset: self.place.offset,
+            offset: self.position.offset,
             bytes: keyframe.state.0.len() as u64,
-            onward: taken.onward,
-            previous: self.place.last_keyframe(),
+            turn_end: taken.turn_end,
+            previous: self.position.keyframe_offset(),
         };
-        self.write(record::KEYFRAME, &[&mark.to_bytes(), &keyframe.state.0])?;
-        self.place.pass_keyframe(mark);
+        self.write(record::KEYFRAME, &[&info.to_bytes(), &keyframe.state.0])?;
+        self.position.pass_keyframe(info);
         Ok(())
     }
 
     /// Appends the last record, and flushes the sink.
     pub fn end(&mut self, end: &End) -> io::Result<()> {
-        let last_keyframe = self.place.last_keyframe().to_le_bytes();
+        let last_keyframe = self.position.keyframe_offset().to_le_bytes();
         self.write(record::END, &[&encode(end)?, &last_keyframe])?;
         self.sink.flush()
     }
@@ -188,9 +196,9 @@ impl<W: Write> Writer<W> {
     fn write(&mut self, kind: u8, parts: &[&[u8]]) -> io::Result<()> {
         let length = parts.iter().map(|part| part.len()).sum();
         WireError::check_length(length, record::limit_of(kind)).map_err(io::Error::other)?;
-        let record = record::seal(kind, parts);
+        let record = record::frame(kind, parts);
         self.sink.write_all(&record)?;
-        self.place.offset += record.len() as u64;
+        self.position.offset += record.len() as u64;
         Ok(())
     }
 }

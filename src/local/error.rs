@@ -5,11 +5,11 @@ use std::path::PathBuf;
 
 use phalanx_client::ClientError;
 use phalanx_lockstep::MatchError;
-use phalanx_replay::ReplayError;
+use phalanx_replay::{FileError, ReplayError};
 use phalanx_sim::PlayerId;
 use phalanx_sim::setup::SetupError;
 
-use crate::cli::failure::Failure;
+use crate::saved::LoadError;
 
 /// Why a [`LocalMatch`](super::LocalMatch) cannot be opened or saved.
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +21,7 @@ pub enum LocalError {
     /// The settings name a seat or a bot that there is not, or the world is too large.
     #[error(transparent)]
     Match(#[from] MatchError),
-    /// The player's own seat is not one to play.
+    /// The player's own seat cannot be played.
     #[error("seat {0} cannot be played: the match lacks it, a bot has it, or its player is out")]
     Seat(PlayerId),
     /// The replica cannot follow the match.
@@ -54,15 +54,11 @@ pub enum LocalError {
 }
 
 impl LocalError {
-    /// Without the command line's advice.
-    pub(super) fn of_loading(failure: Failure) -> Self {
-        match failure {
-            Failure::UnusableReplay { path, cause } | Failure::WrongReplay { path, cause } => {
-                Self::Load { path, cause }
-            }
-            Failure::TooLate { path, why } => {
-                Self::Unplayable(format!("{}: {why}", path.display()))
-            }
+    pub(super) fn of_loading(error: LoadError) -> Self {
+        match error {
+            LoadError::File(
+                FileError::Unusable { path, cause } | FileError::Wrong { path, cause },
+            ) => Self::Load { path, cause },
             other => Self::Unplayable(other.to_string()),
         }
     }

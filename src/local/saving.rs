@@ -8,12 +8,11 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 
 use phalanx_protocol::{End, EndReason, Entry, SeatView};
-use phalanx_replay::{Header, Keyframe, Writer};
+use phalanx_replay::{AtomicFile, Header, Keyframe, Writer};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Snapshot, Tick};
 
 use super::{LocalError, LocalMatch};
-use crate::cli::replay::draft::Draft;
 
 /// A save that is being written. Dropping this lets it go on, for as long as the process does.
 #[derive(Debug)]
@@ -24,6 +23,7 @@ pub struct Saving {
     thread: JoinHandle<io::Result<()>>,
 }
 
+/// All that the saving thread needs of the match.
 struct Save {
     game: Game,
     setup: Arc<Setup>,
@@ -49,7 +49,7 @@ impl LocalMatch {
         // Orders that were given since the last poll have yet to reach the match.
         self.exchange()?;
         let player = self.replica.player();
-        let waiting = player.map_or(Vec::new(), |it| self.hosted.waiting_orders(it));
+        let waiting = player.map_or(Vec::new(), |player| self.hosted.waiting_orders(player));
         let world = self.hosted.world();
         let status = self.hosted.status(self.clock);
         let mut seats = Vec::from_iter(status.seats.into_iter().map(|status| status.seat));
@@ -68,13 +68,13 @@ impl LocalMatch {
         let busy = Arc::new(());
         let target = path.to_owned();
         self.saving = Arc::downgrade(&busy);
-        let thread = thread::Builder::new().name("phalanx-save".to_owned());
-        let thread = thread.spawn(move || {
+        let builder = thread::Builder::new().name("phalanx-save".to_owned());
+        let spawned = builder.spawn(move || {
             let _busy = busy;
             save.replace(&target)
         });
         let path = path.to_owned();
-        match thread {
+        match spawned {
             Ok(thread) => Ok(Saving {
                 tick: world.tick(),
                 path,
@@ -95,7 +95,7 @@ impl Saving {
     ///
     /// # Errors
     ///
-    /// If it could not be written.
+    /// If the file could not be written.
     pub fn wait(self) -> Result<Tick, LocalError> {
         let Self { tick, path, thread } = self;
         match thread.join() {
@@ -108,9 +108,9 @@ impl Saving {
 
 impl Save {
     fn replace(self, path: &Path) -> io::Result<()> {
-        let draft = Draft::beside(path)?;
-        self.write(draft.file())?;
-        draft.commit()
+        let output = AtomicFile::beside(path)?;
+        self.write(output.file())?;
+        output.commit()
     }
 
     fn write(self, file: &File) -> io::Result<()> {

@@ -67,10 +67,8 @@ fn a_replay_passes_whole_and_in_a_window_between_keyframes() {
         ("--from 60", 60, 60),
     ] {
         let passed = sandbox.run(&format!("synctest match {window}")).summary(0);
-        assert_eq!(
-            (&passed["from"], &passed["ticks"]),
-            (&from.into(), &to.into())
-        );
+        assert_eq!(passed["from"], from);
+        assert_eq!(passed["ticks"], to);
         assert_eq!(passed["hash"], hashes[to]);
         assert_eq!(names(&passed, "untried").contains(&"set_up"), from > 0);
     }
@@ -122,7 +120,7 @@ fn sleep_counts_as_tried_only_once_a_region_has_slept() {
 }
 
 #[test]
-fn bad_usage_is_refused() {
+fn synctest_refuses_bad_usage_with_its_cause() {
     let sandbox = recorded();
     sandbox.write("empty.replay", "");
     for (line, cause) in [

@@ -86,7 +86,7 @@ pub fn the_order_of_a_hash_map_is_named() {
     assert_writes_alert(&finding("hash_map"), "repeat");
 }
 
-pub fn the_clock_is_named() {
+pub fn a_system_that_reads_the_clock_is_named() {
     assert_writes_alert(&finding("clock"), "repeat");
 }
 
@@ -107,7 +107,7 @@ pub fn a_fault_that_never_recurs_is_named() {
     assert_has(&found, json!({ "other_twins": [] }));
 }
 
-pub fn a_command_is_laid_to_its_system_among_those_that_share_its_flush() {
+pub fn a_command_is_blamed_on_its_system_among_those_that_share_its_flush() {
     for fault in ["add", "behind_a_harmless_one"] {
         assert_blames_watch(&finding(fault), "repeat", "command", "badge.rank");
     }
@@ -123,7 +123,7 @@ pub fn a_command_is_laid_to_its_system_among_those_that_share_its_flush() {
     assert_has(&spawned, value);
 }
 
-pub fn a_spawn_is_not_laid_to_the_systems_whose_ids_it_shifts() {
+pub fn a_spawn_is_not_blamed_on_the_systems_whose_ids_it_shifts() {
     for (fault, system) in [("spawn_count", "watch"), ("spawn_on_one_thread", "muster")] {
         let cause =
             json!({ "system": system, "effect": "command", "field": "spark", "in_twin": 9 });
@@ -142,7 +142,7 @@ pub fn commands_in_another_order_are_named_when_ids_or_hooks_can_tell() {
     }
 }
 
-pub fn an_event_is_laid_to_its_sender_and_not_to_the_system_that_acts_on_it() {
+pub fn an_event_is_blamed_on_its_sender_and_not_on_the_system_that_acts_on_it() {
     let found = finding("event");
     let cause = json!({ "system": "watch", "effect": "event", "field": "blow.1.amount" });
     assert_has(&found, cause);
@@ -150,7 +150,7 @@ pub fn an_event_is_laid_to_its_sender_and_not_to_the_system_that_acts_on_it() {
     assert_has(&found["consequences"][0], wound);
 }
 
-pub fn code_that_is_no_system_is_named_too() {
+pub fn code_that_is_no_system_is_named_by_its_stage() {
     for (fault, line, tick, culprit) in [
         ("set_up", "fort", 0, r#"the set-up of the system "watch""#),
         (

@@ -12,7 +12,7 @@ use phalanx_testkit::Sandbox;
 /// Where the records of a file end.
 fn ends(file: &[u8]) -> Vec<(usize, Record)> {
     let mut reader = Reader::open(file).unwrap();
-    let next = || Some(reader.next_record().unwrap()?).map(|it| (reader.position() as usize, it));
+    let next = || Some(reader.next_record().unwrap()?).map(|it| (reader.bytes_read() as usize, it));
     std::iter::from_fn(next).collect()
 }
 

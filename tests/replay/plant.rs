@@ -73,7 +73,7 @@ impl Plan {
                 assert_eq!(world.corrupt().unwrap().id(), 0);
             }
             if self.keyframes.contains(&tick) {
-                packing = Some((Keyframe::of(&world.snapshot()), writer.place()));
+                packing = Some((Keyframe::of(&world.snapshot()), writer.file_position()));
             }
             let is_due = |at: Tick| at.0 + self.lateness == tick || tick == self.ticks;
             if let Some((keyframe, taken)) = packing.take_if(|it| is_due(it.0.tick)) {

@@ -145,7 +145,10 @@ fn torn_tails_of_the_journal_and_the_notes_are_cut_off() {
     duel.kill();
     // The start of a record that is longer than all the rest of the match.
     let journal = fs::read(duel.file("match.replay")).unwrap();
-    let mut writer = Writer::resume(Vec::new(), Reader::open(&journal[..]).unwrap().place());
+    let mut writer = Writer::resume(
+        Vec::new(),
+        Reader::open(&journal[..]).unwrap().file_position(),
+    );
     let long = Entry::Order {
         player: PlayerId(0),
         sequence: 0,

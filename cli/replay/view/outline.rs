@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 
 use phalanx_lockstep::limits::CHAT_LOG_LINES;
 use phalanx_protocol::{ChatLine, End, Name, Occupant, SeatView};
-use phalanx_replay::{Reader, Record, ReplayError};
+use phalanx_replay::{FileSource, Reader, Record, ReplayError};
 use phalanx_sim::{PlayerId, Tick, World};
-
-use crate::cli::replay::file::Source;
 
 /// The lines of chat that are kept of one tick. A lobby or a pause can last for hours.
 const LINES_PER_TICK: usize = 256;
@@ -31,7 +29,10 @@ pub(super) struct Outline {
 
 impl Outline {
     /// Reads up to the end or to the first damage. `world` is at the replay's first tick.
-    pub(super) fn read(reader: &mut Reader<Source>, world: &World) -> (Self, Option<ReplayError>) {
+    pub(super) fn read(
+        reader: &mut Reader<FileSource>,
+        world: &World,
+    ) -> (Self, Option<ReplayError>) {
         let teams = world.game().teams(world.setup());
         let seat = |(player, team)| {
             SeatView::new(

@@ -1,16 +1,15 @@
 //! One tab's place in the replay. It seeks a tick at a time, so that a new seek can take over.
 
-use phalanx_replay::Playback;
+use phalanx_replay::{FileError, FileSource, Playback};
 use phalanx_sim::{Tick, World};
 
 use super::Show;
 use crate::cli::failure::Failure;
-use crate::cli::replay::file::Source;
 
 pub(super) struct Reel<'a> {
     show: &'a Show,
     /// There is none before the first seek, or after a panic of the game.
-    playback: Option<Playback<Source>>,
+    playback: Option<Playback<FileSource>>,
     /// After a failure, the world can be looked at and not stepped.
     is_stuck: bool,
     target: Option<Tick>,
@@ -63,7 +62,7 @@ impl<'a> Reel<'a> {
             self.is_stuck = true;
             self.target = None;
             self.playback
-                .take_if(|_| matches!(failure, Failure::ReplayPanics { .. }));
+                .take_if(|_| matches!(failure, Failure::Replay(FileError::Panic { .. })));
         }
         outcome
     }

@@ -7,9 +7,9 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Divergence, Game};
 
 use super::DesyncReport;
+use crate::catch;
 use crate::history::Base;
 use crate::limits::REPORTED_FIELDS;
-use crate::panics::catch;
 
 /// One tick cannot make an honest state much larger than the server's, so no more is unpacked.
 const SLACK_BYTES: usize = 1 << 20;

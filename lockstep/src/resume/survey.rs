@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Take};
 
 use phalanx_protocol::{End, Entry};
-use phalanx_replay::{Header, Place, Reader, Record, ReplayError};
+use phalanx_replay::{FilePosition, Header, Reader, Record, ReplayError};
 use phalanx_sim::{PlayerId, Tick};
 
 use crate::{MatchSettings, ticks_in};
@@ -12,7 +12,7 @@ use crate::{MatchSettings, ticks_in};
 pub(super) struct Survey {
     pub(super) header: Header,
     /// After the last whole record.
-    pub(super) place: Place,
+    pub(super) place: FilePosition,
     pub(super) end: Option<End>,
     /// The number of each seat's last order.
     pub(super) last_orders: BTreeMap<PlayerId, u32>,
@@ -26,17 +26,17 @@ impl Survey {
         let mut reader = Reader::open(&mut *journal)?;
         let mut survey = Self {
             header: reader.header().clone(),
-            place: reader.place(),
+            place: reader.file_position(),
             end: None,
             last_orders: BTreeMap::new(),
             forfeits: BTreeMap::new(),
         };
         loop {
             match reader.next_record() {
-                Ok(Some(record)) => survey.add(record, reader.place()),
+                Ok(Some(record)) => survey.add(record, reader.file_position()),
                 Ok(None) => return Ok(survey),
                 Err(error) => {
-                    let last_read = reader.position() - 1;
+                    let last_read = reader.bytes_read() - 1;
                     // After a power cut, a file can be as long as was meant and end in zeros.
                     let is_torn = matches!(error, ReplayError::Damaged { .. })
                         && is_zero_from(journal, last_read)?;
@@ -75,7 +75,7 @@ impl Survey {
         Ok(journal.take(self.place.offset()))
     }
 
-    fn add(&mut self, record: Record, place: Place) {
+    fn add(&mut self, record: Record, place: FilePosition) {
         self.place = place;
         match record {
             Record::Turn(turn) => {

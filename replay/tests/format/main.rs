@@ -232,7 +232,7 @@ fn a_replay_that_starts_late_must_begin_with_its_state() {
 fn the_writer_refuses_a_keyframe_that_a_reader_would() {
     let mut writer = Writer::create(Vec::new(), &header()).unwrap();
     writer.turn(&empty_turn(1)).unwrap();
-    let overtaken = writer.place();
+    let overtaken = writer.file_position();
     writer.turn(&empty_turn(2)).unwrap();
     assert!(writer.keyframe(&keyframe(1)).is_err(), "of another tick");
     writer.keyframe(&keyframe(2)).unwrap();
@@ -270,13 +270,12 @@ fn a_keyframe_is_due_by_the_bytes_since_the_last_and_never_twice_for_a_tick() {
 fn after_a_seek_an_earlier_keyframe_that_was_written_late_is_passed_over() {
     let mut writer = Writer::create(Vec::new(), &header()).unwrap();
     writer.turn(&empty_turn(1)).unwrap();
-    let taken = writer.place();
+    let taken = writer.file_position();
     writer.turn(&empty_turn(2)).unwrap();
     writer.keyframe_taken_at(&keyframe(1), taken).unwrap();
     writer.keyframe(&keyframe(2)).unwrap();
     let mut reader = Reader::open(std::io::Cursor::new(writer.get_ref())).unwrap();
-    let mark = reader.find_keyframe(Tick(2)).unwrap();
-    reader.go_to(mark).unwrap();
+    reader.seek_near(Tick(2)).unwrap();
     let next = reader.next_record().unwrap();
     assert_eq!(next, Some(Record::Keyframe(keyframe(2))));
 }

@@ -9,7 +9,7 @@ use std::{env, fs};
 use phalanx_corpus::{replays_in, verify};
 use phalanx_sim::{Kernel, Runtime, Tuning};
 
-/// So that the work is shared also on a machine with few cores.
+/// This many threads share the work, also on a machine with few cores.
 const THREADS: usize = 3;
 
 fn main() -> ExitCode {
@@ -44,7 +44,7 @@ fn run(kernel: &str, folder: &Path) -> Result<(), Box<dyn Error>> {
     let mut widths_differ = false;
     for path in &files {
         let file = fs::read(path).map_err(|error| format!("{}: {error}", path.display()))?;
-        // In the pool, which saves handing each step over to it.
+        // This runs in the pool, which saves handing each step over to it.
         let outcome = vector.install(|| verify(&file, &vector));
         match outcome.and_then(|wide| Ok((wide, verify(&file, &portable)?))) {
             Ok((wide, narrow)) => {

@@ -13,7 +13,7 @@ use phalanx_sim::{Kernel, Runtime, StateHash, Tick};
 pub struct Verified {
     /// How many steps it has.
     pub steps: u32,
-    /// How many keyframes.
+    /// How many keyframes it has.
     pub keyframes: usize,
     /// The hash of its last tick.
     pub hash: StateHash,
@@ -117,7 +117,7 @@ fn play(
     let mut steps = 0;
     let mut candidates = 0;
     loop {
-        // First, since a wrong hash says more than wrong bytes.
+        // The hash is checked first, since a wrong hash says more than wrong bytes.
         playback.check()?;
         let tick = playback.world().tick();
         if let Some(recorded) = keyframes.get(&tick) {

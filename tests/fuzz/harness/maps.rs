@@ -65,7 +65,8 @@ fn resolve(map: &str, tile_size: &str, rest: &str) -> Result<Scenario, ConfigErr
 }
 
 fn written(map: &Map) -> String {
-    let (width, height) = (map.width(), map.height());
+    let width = map.width();
+    let height = map.height();
     let mut text = format!("type octile\nheight {height}\nwidth {width}\nmap\n");
     for row in 0..height {
         text.extend((0..width).map(|column| {

@@ -1,5 +1,5 @@
-//! Hands a stranger's bytes to the product, as deep as they go. The tests beside this folder and the
-//! targets in `fuzz/` both run these.
+//! Hands untrusted bytes to the product, as deep as they go. This crate's tests and the targets in
+//! `fuzz/` both run these harnesses.
 
 pub mod forgery;
 mod frames;

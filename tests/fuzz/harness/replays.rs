@@ -37,9 +37,9 @@ fn mutate(bytes: &mut Vec<u8>, dice: &mut Random) {
     // lie its numbers, and the rest is mostly packed.
     let mut ends = vec![bytes.len()];
     if let Ok(mut reader) = Reader::open(&bytes[..]) {
-        ends.push(reader.position() as usize);
+        ends.push(reader.bytes_read() as usize);
         while let Ok(Some(_)) = reader.next_record() {
-            ends.push(reader.position() as usize);
+            ends.push(reader.bytes_read() as usize);
         }
     }
     let place = (super::pick(&ends, dice) + dice.below(56) as usize).saturating_sub(14);

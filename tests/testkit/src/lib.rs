@@ -16,9 +16,10 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 use tempfile::TempDir;
 
-/// Only ends a test that hangs. No test depends on how long something takes.
+/// How long a test waits for a condition. It only ends a test that hangs.
 pub const PATIENCE: Duration = Duration::from_secs(180);
 
+/// Polls `condition` until it gives a value. Panics after [`PATIENCE`], naming `what`.
 pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
     let began = Instant::now();
     loop {
@@ -30,6 +31,7 @@ pub fn wait_for<T>(what: &str, mut condition: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// Polls until `holds` is true. Panics after [`PATIENCE`], naming `what`.
 pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
     wait_for(what, || holds().then_some(()));
 }
@@ -43,12 +45,13 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
+    /// A sandbox for the standard binary. Only the tests of the root package can find that.
     pub fn new() -> Self {
         let program = std::env::var_os("CARGO_BIN_EXE_phalanx");
         Self::of(program.expect("cargo runs this test").into(), &[])
     }
 
-    /// For another game's binary, which needs this environment.
+    /// A sandbox for another game's binary, which needs this environment.
     pub fn of(program: PathBuf, environment: &'static [(&'static str, &'static str)]) -> Self {
         Self {
             program,
@@ -129,10 +132,8 @@ impl Sandbox {
         let replay = summary["replay"].as_str().unwrap();
         let arguments = ["replay", "verify", replay, "--hashes", "truth", "--json"];
         let verified = self.start_with(&arguments, &[]).wait().summary(0);
-        assert_eq!(
-            (&verified["hash"], &verified["complete"]),
-            (&summary["hash"], &true.into())
-        );
+        assert_eq!(verified["hash"], summary["hash"]);
+        assert_eq!(verified["complete"], true);
         self.hashes("truth")
     }
 
@@ -258,7 +259,7 @@ impl Drop for Process {
     }
 }
 
-/// What a process has left.
+/// The status and the output of a process that has ended.
 #[derive(Debug)]
 pub struct Exit {
     pub status: i32,
@@ -292,7 +293,7 @@ impl Exit {
     }
 }
 
-/// A running process may be in the middle of its last line.
+/// Leaves out an unfinished last line, which a running process may be in the middle of.
 fn whole_lines(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive('\n')
         .filter_map(|line| line.strip_suffix('\n'))

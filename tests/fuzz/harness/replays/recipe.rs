@@ -9,7 +9,7 @@ use miniz_oxide::deflate::compress_to_vec;
 use phalanx_protocol::{
     End, EndReason, Entry, PackedSetup, PackedState, Rules, ServerMessage, Turn,
 };
-use phalanx_replay::{Header, Keyframe, Place, Writer};
+use phalanx_replay::{FilePosition, Header, Keyframe, Writer};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{PlayerId, Runtime, StateHash, Tick, World, state};
 
@@ -45,7 +45,7 @@ struct Forger {
     header: Header,
     writer: Writer<Vec<u8>>,
     entries: Vec<Entry>,
-    late: Option<(Keyframe, Place)>,
+    late: Option<(Keyframe, FilePosition)>,
     is_honest: bool,
 }
 
@@ -109,7 +109,9 @@ impl Forger {
                 // The writer refuses a second one of a tick, and one of another tick.
                 self.writer.keyframe(&keyframe).ok();
             }
-            (LATE_KEYFRAME, _) => self.late = Some((self.keyframe(&[]), self.writer.place())),
+            (LATE_KEYFRAME, _) => {
+                self.late = Some((self.keyframe(&[]), self.writer.file_position()))
+            }
             (CUT, _) => {
                 let keyframe = self.keyframe(bytes);
                 self.header.start = keyframe.tick;
@@ -135,8 +137,8 @@ impl Forger {
         let turn = Turn::after(&self.world, std::mem::take(&mut self.entries));
         self.writer.turn(&turn).unwrap();
         turn.apply(&mut self.world);
-        if let Some((keyframe, place)) = self.late.take() {
-            self.writer.keyframe_taken_at(&keyframe, place).ok();
+        if let Some((keyframe, position)) = self.late.take() {
+            self.writer.keyframe_taken_at(&keyframe, position).ok();
         }
     }
 

@@ -1,0 +1,203 @@
+//! Simulates replays again, stretch by stretch on many threads, and compares every tick.
+
+mod queue;
+mod report;
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
+use std::thread;
+use std::time::Instant;
+
+use phalanx_sim::{Game, Runtime, World};
+
+use crate::{Differences, FileError, FileSource, Playback, ReplayFile, StateSummary, catch};
+use queue::{Job, Queue};
+pub use report::{VerifyError, VerifyReport};
+
+/// By default, the worlds that are played at once start with no more units than this, about a
+/// gigabyte's worth. Larger worlds keep the threads busy on their own.
+const UNITS_AT_ONCE: u64 = 4_000_000;
+
+/// Why a [`VerifyObserver`] stops the work.
+pub type ObserverError = Box<dyn Error + Send + Sync>;
+
+/// Follows [`verify_all`] from its threads. `()` is an observer that does nothing.
+///
+/// An error stops the replay at hand, whose report then has [`FileError::Interrupted`].
+#[allow(unused_variables, reason = "the names document the methods")]
+pub trait VerifyObserver: Sync {
+    /// Sees a tick of the replay at `path`, when about `played_bytes` of all files are done.
+    ///
+    /// Each tick comes once, and with one job they come in order.
+    fn on_tick(&self, path: &Path, world: &World, played_bytes: u64) -> Result<(), ObserverError> {
+        Ok(())
+    }
+
+    /// Sees a replay's last tick again, or the tick at which it fails.
+    fn on_last_tick(&self, world: &World) -> Result<(), ObserverError> {
+        Ok(())
+    }
+
+    /// Gets each replay's report as soon as those before it are done too.
+    fn on_report(&self, report: &VerifyReport) {}
+}
+
+impl VerifyObserver for () {}
+
+/// Simulates the replay at `path` again, and compares every tick with its recorded hash.
+///
+/// ```
+/// # let (game, path) = (phalanx_game::standard(), "../tests/corpus/replays/standard/rout.replay");
+/// let report = phalanx_replay::verify(path, &game, &phalanx_sim::Runtime::default())?;
+/// assert!(report.end.is_some(), "the match was cut short");
+/// # Ok::<(), phalanx_replay::VerifyError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the replay is unreadable, damaged or of other rules, or if `game` does not reproduce it.
+pub fn verify(
+    path: impl AsRef<Path>,
+    game: &Game,
+    runtime: &Runtime,
+) -> Result<VerifyReport, VerifyError> {
+    let mut reports = verify_all(&[path.as_ref().to_owned()], game, runtime, None, &());
+    reports.remove(0).into_result()
+}
+
+/// Verifies many replays, and gives their reports in the order of `paths`.
+///
+/// `jobs` stretches are played at once, each in a world of its own. The default is one for each of
+/// the runtime's threads, or fewer for large worlds.
+///
+/// ```
+/// # let game = phalanx_game::standard();
+/// # let paths = ["../tests/corpus/replays/standard/rout.replay".into()];
+/// for report in phalanx_replay::verify_all(&paths, &game, &Default::default(), None, &()) {
+///     report.into_result()?;
+/// }
+/// # Ok::<(), phalanx_replay::VerifyError>(())
+/// ```
+#[must_use = "only the reports tell whether the replays verify"]
+pub fn verify_all(
+    paths: &[PathBuf],
+    game: &Game,
+    runtime: &Runtime,
+    jobs: Option<usize>,
+    observer: &dyn VerifyObserver,
+) -> Vec<VerifyReport> {
+    let verifier = Verifier {
+        game,
+        runtime,
+        observer,
+        queue: Mutex::new(Queue::new(paths, observer)),
+        played_bytes: AtomicU64::new(0),
+    };
+    thread::scope(|scope| {
+        for _ in 1..jobs.unwrap_or_else(|| runtime.threads().min(worlds_that_fit(paths))) {
+            // If the system gives no thread, the others do its share.
+            let _ = thread::Builder::new().spawn_scoped(scope, || verifier.work());
+        }
+        verifier.work();
+    });
+    verifier.queue().take_reports()
+}
+
+fn worlds_that_fit(paths: &[PathBuf]) -> usize {
+    // A pipe is left out, since it can be read only once.
+    let files = paths.iter().filter(|path| path.is_file());
+    let units = files.filter_map(|path| {
+        let setup = ReplayFile::open(path).ok()?.header().unpack_setup().ok()?;
+        Some(setup.spawns.iter().map(|it| u64::from(it.count)).sum())
+    });
+    (UNITS_AT_ONCE / units.fold(1, u64::max)).max(1) as usize
+}
+
+/// What the threads of one [`verify_all`] share.
+struct Verifier<'a> {
+    game: &'a Game,
+    runtime: &'a Runtime,
+    observer: &'a dyn VerifyObserver,
+    queue: Mutex<Queue<'a>>,
+    played_bytes: AtomicU64,
+}
+
+impl<'a> Verifier<'a> {
+    fn queue(&self) -> MutexGuard<'_, Queue<'a>> {
+        self.queue.lock().expect("the observer does not panic")
+    }
+
+    fn work(&self) {
+        let next_job = || self.queue().next_job();
+        while let Some(job) = next_job() {
+            let file = job.file();
+            let began = Instant::now();
+            let mut report = VerifyReport::new(file.path());
+            let open =
+                || Playback::open_stretch(file.source()?, self.game, self.runtime, job.stretch);
+            report.error = file
+                .attempt(job.stretch.first_tick(), open)
+                .and_then(|playback| self.play(&job, playback, &mut report))
+                .err();
+            report.elapsed = began.elapsed();
+            // A stretch that has ended early counts in full too.
+            let rest = job.stretch.bytes - job.stretch.bytes_of(report.steps);
+            self.played_bytes.fetch_add(rest, Relaxed);
+            self.queue().finish(&job, report);
+        }
+    }
+
+    /// Plays one stretch, and notes in `report` how far it got.
+    fn play(
+        &self,
+        job: &Job,
+        mut playback: Playback<FileSource>,
+        report: &mut VerifyReport,
+    ) -> Result<(), FileError> {
+        let played = catch(|| self.advance(job, &mut playback, &mut report.steps));
+        let world = playback.world();
+        report.reached = Some(StateSummary::of(world));
+        let played = played.map_err(|message| job.file().panic(world.tick().after(1), message))?;
+        if played.is_ok() && !job.stretch.is_last() {
+            return Ok(());
+        }
+        report.end = playback.end().cloned();
+        let observed = self.observer.on_last_tick(world);
+        // The mismatch is what counts, whatever else goes wrong beyond it.
+        if played.as_ref().is_err_and(FileError::is_mismatch)
+            && let Ok(Ok(Some(found))) =
+                catch(|| playback.compare_at_next_keyframe(Differences::LIMIT))
+        {
+            let differences = Differences::new(found, ["computed", "recorded"]);
+            report.next_keyframe = Some((playback.world().tick(), differences));
+        }
+        played.and(observed.map_err(FileError::Interrupted))
+    }
+
+    /// Steps to the end of the stretch, unless an earlier one fails meanwhile.
+    fn advance(
+        &self,
+        job: &Job,
+        playback: &mut Playback<FileSource>,
+        steps: &mut u64,
+    ) -> Result<(), FileError> {
+        let file = job.file();
+        loop {
+            // A later stretch begins with the tick at which the one before it ends.
+            if *steps > 0 || job.index == 0 {
+                let played_bytes = self.played_bytes.load(Relaxed);
+                self.observer
+                    .on_tick(file.path(), playback.world(), played_bytes)
+                    .map_err(FileError::Interrupted)?;
+            }
+            if job.is_moot() || !playback.advance().map_err(|cause| file.error(cause))? {
+                return Ok(());
+            }
+            *steps += 1;
+            let bytes = job.stretch.bytes_of(*steps) - job.stretch.bytes_of(*steps - 1);
+            self.played_bytes.fetch_add(bytes, Relaxed);
+        }
+    }
+}
