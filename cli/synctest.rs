@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, value_parser};
 use phalanx_replay::{Reader, ReplayError};
-use phalanx_sim::{Effect, Kernel, Stage, Tick, World};
+use phalanx_sim::trace::{Effect, Stage};
+use phalanx_sim::{Kernel, Tick, World};
 use serde_json::{Value, json};
 
 use crate::cli::Context;

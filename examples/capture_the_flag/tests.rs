@@ -3,11 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use phalanx::Scenario;
-use phalanx_sim::{
-    Bot, Entity, Fx, Input, Kernel, OrderError, PlayerId, Runtime, StateHash, Tuning, Vec2,
-    Verdict, World,
-};
+use phalanx::prelude::*;
+use phalanx::sim::{Kernel, StateHash, Tuning};
 
 use crate::game::bot::Raider;
 use crate::game::flags::Flag;

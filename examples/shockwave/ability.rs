@@ -2,12 +2,7 @@
 
 use phalanx::game::events::Hit;
 use phalanx::game::{Rules, ticks};
-use phalanx_sim::setup::{Field, Layers, Scope, Setup};
-use phalanx_sim::{
-    Body, Commands, Context, Entity, Fx, GameBuilder, Issued, Order, OrderError, Phase, State,
-    System, Tick,
-};
-use serde::Deserialize;
+use phalanx::prelude::*;
 
 pub fn register(game: GameBuilder) -> GameBuilder {
     game.field::<Shockwave>(Scope::Kind)
@@ -20,13 +15,13 @@ pub fn register(game: GameBuilder) -> GameBuilder {
         )
 }
 
-/// `shockwave` in a kind.
+/// A kind's `shockwave` field, which gives it the ability.
 #[derive(Clone, State, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Shockwave {
     damage: u32,
     radius: Fx,
-    /// In seconds.
+    /// How long the unit needs between two shockwaves, in seconds.
     cooldown: Fx,
 }
 
@@ -40,20 +35,21 @@ impl Field for Shockwave {
     }
 }
 
-/// On a unit that can't use it yet. A deadline, unlike a countdown, needs no hashing while it waits.
+/// Marks a unit that can't use its shockwave yet. A deadline, unlike a countdown, needs no hashing
+/// while it waits.
 #[derive(Clone, State)]
 struct Recharging {
     until: Tick,
 }
 
-/// For whoever draws the game.
+/// Tells whoever draws the game that a unit has released a shockwave.
 #[derive(Clone, State)]
 pub struct Shocked {
     unit: Entity,
     radius: Fx,
 }
 
-/// The order.
+/// The order to release a shockwave.
 #[derive(Clone, State, Deserialize)]
 pub struct Shock;
 

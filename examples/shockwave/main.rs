@@ -8,7 +8,7 @@ mod ability;
 
 use std::process::ExitCode;
 
-use phalanx::{Catalogue, Game};
+use phalanx::prelude::*;
 
 /// Everything of the standard game, and the ability.
 fn game() -> Game {
@@ -29,24 +29,22 @@ fn main() -> ExitCode {
 
 #[cfg(test)]
 mod tests {
-    use phalanx::Scenario;
-    use phalanx_sim::{Entity, Input, PlayerId, Runtime, World};
 
     use super::*;
     use crate::ability::{Shock, Shocked};
 
-    fn ambush(scripted: bool) -> World {
+    fn ambush(with_orders: bool) -> World {
         let mut setup = Scenario::load("ambush".as_ref(), &game(), &catalogue())
             .unwrap()
             .setup;
-        setup.orders.retain(|_| scripted);
+        setup.orders.retain(|_| with_orders);
         World::new(&game(), setup.into(), &Runtime::default()).unwrap()
     }
 
     #[test]
     fn the_tank_wins_the_ambush_only_with_its_shockwaves() {
-        for (scripted, winner) in [(true, 0), (false, 1)] {
-            let mut world = ambush(scripted);
+        for (with_orders, winner) in [(true, 0), (false, 1)] {
+            let mut world = ambush(with_orders);
             while world.verdict().is_none() {
                 world.step(&[]);
             }

@@ -15,8 +15,9 @@ use std::time::{Duration, Instant};
 
 use phalanx_protocol::limits::{STEP_VIEW_EVENTS, VIEW_EVENTS};
 use phalanx_protocol::{Dismissal, Look, ServerMessage};
+use phalanx_sim::World;
+use phalanx_sim::view::Frozen;
 use phalanx_sim::view::Viewpoint;
-use phalanx_sim::{Frozen, World};
 
 pub(crate) use baseline::EventTakers;
 pub(crate) use batch::Made;

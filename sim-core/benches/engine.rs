@@ -2,7 +2,7 @@
 #![expect(clippy::disallowed_types, reason = "a benchmark reads the clock")]
 
 #[expect(dead_code, reason = "the benchmarks need only part of it")]
-#[path = "../tests/support/mod.rs"]
+#[path = "../tests/engine/support.rs"]
 mod support;
 
 use std::hint::black_box;

@@ -41,6 +41,7 @@ impl Unit {
     }
 }
 
+/// What a body is doing. The kernels rely on the two marching modes coming first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(u8)]
 pub(crate) enum Mode {
@@ -57,7 +58,7 @@ pub(crate) enum Mode {
     Holding,
 }
 
-/// What its collider makes of a body.
+/// The kind of outline that a body has, which follows from its collider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(u8)]
 pub(crate) enum Form {
@@ -91,13 +92,14 @@ pub struct Body {
     pub(crate) position: Vec2,
     pub(crate) radius: Fx,
     pub(crate) goal: GoalId,
-    /// The way to the goal, as last reviewed.
+    /// The direction to walk in, as of the last replan.
     pub(crate) heading: Heading,
     pub(crate) kind: KindId,
     pub(crate) mode: Mode,
     pub(crate) form: Form,
     pub(crate) player: PlayerId,
-    /// Ticks until the next review. A marching unit never sleeps, so it may count down.
+    /// Ticks until the next replan. A marching unit never sleeps, so it may count down. The name is
+    /// shown in diffs.
     pub(crate) review: u8,
     /// Ticks since it last came nearer to its goal than before.
     pub(crate) stalled: u8,
@@ -115,7 +117,7 @@ impl Body {
         Fx::from_bits(Fx::ratio(1, limits::RADIUS_DIVISOR as i32).to_bits() + 1);
     pub(crate) const LARGEST: Fx = Fx::int(limits::RADIUS as i32);
 
-    /// Fills the unused places of an arena.
+    /// Fills the unused slots of an arena.
     pub(crate) const VACANT: Self = Self::new(
         Entity::NONE,
         KindId::OBSTACLE,
@@ -148,6 +150,7 @@ impl Body {
         }
     }
 
+    /// The same body standing still, without a goal.
     pub(crate) const fn resting(self) -> Self {
         Self {
             form: self.form,
@@ -161,6 +164,7 @@ impl Body {
         }
     }
 
+    /// The same body at the start of a march to this goal.
     pub(crate) const fn marching(self, goal: GoalId) -> Self {
         Self {
             mode: Mode::Direct,
@@ -173,6 +177,7 @@ impl Body {
         }
     }
 
+    /// The same body at rest at its goal.
     pub(crate) const fn arrived(self) -> Self {
         Self {
             mode: Mode::Arrived,
@@ -181,7 +186,7 @@ impl Body {
         }
     }
 
-    /// Whose body it is.
+    /// The entity that the body belongs to.
     pub fn entity(&self) -> Entity {
         self.entity
     }
@@ -191,7 +196,7 @@ impl Body {
         self.position
     }
 
-    /// In units a tick, pushes included.
+    /// Its velocity in world units a tick, pushes included.
     pub fn velocity(&self) -> Vec2 {
         self.velocity
     }

@@ -3,22 +3,23 @@
 use std::any::{Any, TypeId, type_name};
 use std::ops::{Deref, DerefMut};
 
-use crate::commands::InLane;
+use crate::commands::InChunk;
 use crate::entity::{self, Components, Events, Resource};
-use crate::game::Role;
+use crate::game::{COLLIDERS, Role, TableId, UNITS};
 use crate::setup::{Field, Scope, Setup};
+use crate::state::Value;
 use crate::world::Core;
 use crate::{
-    Body, Collider, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tag, Tick,
-    Vec2,
+    Body, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tag, Tick, Vec2,
 };
 
+/// What the holder of a [`Context`] may read and write.
 #[derive(Clone, Copy)]
 pub(crate) enum Access<'a> {
-    /// Orders and hooks, which run alone.
+    /// Anything. Orders and hooks have this, since they run alone.
     All,
     Declared(&'a System),
-    /// From outside a step, where only orders may change the world.
+    /// No writing. This is for code outside a step, since only orders may change the world.
     ReadOnly,
 }
 
@@ -26,6 +27,24 @@ pub(crate) enum Access<'a> {
 ///
 /// Asking for a type that the game never registered, or that the system didn't declare, is a fault
 /// in the game and panics with the type's name.
+///
+/// ```
+/// use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
+/// use phalanx_sim::{Context, Fx, Game, KindId, PlayerId, Runtime, Vec2, World};
+///
+/// fn units_near(context: &Context<'_>, point: Vec2) -> usize {
+///     context.query().in_radius(point, Fx::int(10)).len()
+/// }
+///
+/// let mut setup = Setup::new(Map::open(64, 64, Fx::ONE)?);
+/// setup.kinds.push(Kind::new("scout", Fx::ONE, Fx::int(6)));
+/// setup.spawns.push(Spawn::new(PlayerId(0), KindId(0), 3, Vec2::int(20, 20)));
+/// let game = Game::builder("scouts", 1).build()?;
+/// let world = World::new(&game, setup.into(), &Runtime::default())?;
+/// // A system is given its context. Between steps, `view` gives one that can only read.
+/// assert_eq!(units_near(&world.view(), Vec2::int(22, 20)), 3);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct Context<'a> {
     pub(crate) core: &'a Core,
@@ -33,7 +52,7 @@ pub struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    /// During a step, the tick that it leaves.
+    /// The world's tick. During a step it is still the tick that the step began at.
     pub fn tick(&self) -> Tick {
         self.core.tick
     }
@@ -87,43 +106,85 @@ impl<'a> Context<'a> {
 
     /// Starts a search among the bodies.
     pub fn query(&self) -> Query<'a, impl Fn(&Body) -> bool + Copy + use<'a>> {
-        Query::new(self.core.things())
+        Query::new(self.core.collision())
     }
 
     /// This step's contacts, from the crowd step on. They come by reporter, then by what it touches.
     pub fn contacts(&self) -> &'a [Contact] {
-        &self.core.contacts.news
+        &self.core.contacts.reports
     }
 
     /// All components of a type.
     pub fn read<T: State>(&self) -> impl Deref<Target = Store<T>> + use<'a, T> {
-        self.require::<T>(false);
-        entity::read(&self.components::<T>().store)
+        self.read_by_id(self.table_of::<T>(Role::Component))
     }
 
     /// All components of a type, to change them. Adding and removing go through commands.
     pub fn write<T: State>(&self) -> impl DerefMut<Target = Store<T>> + use<'a, T> {
-        self.require::<T>(true);
-        entity::write(&self.components::<T>().store)
+        self.write_by_id(self.table_of::<T>(Role::Component))
     }
 
     /// A resource.
     pub fn resource<T: State>(&self) -> impl Deref<Target = T> + use<'a, T> {
-        self.require::<T>(false);
-        entity::read(&self.table::<T, Resource<T>>(Role::Resource).value)
+        self.resource_by_id(self.table_of::<T>(Role::Resource))
     }
 
     /// A resource, to change it.
     pub fn resource_mut<T: State>(&self) -> impl DerefMut<Target = T> + use<'a, T> {
-        self.require::<T>(true);
-        let resource = self.table::<T, Resource<T>>(Role::Resource);
-        *entity::lock(&resource.hash) = None;
-        entity::write(&resource.value)
+        self.resource_mut_by_id(self.table_of::<T>(Role::Resource))
     }
 
     /// The events of a type that this step has flushed so far, in order.
     pub fn events<T: State>(&self) -> &'a [T] {
-        &self.table::<T, Events<T>>(Role::Event).0
+        self.events_by_id(self.table_of::<T>(Role::Event))
+    }
+
+    /// [`read`](Self::read) for the component with this id, which must hold `T`s.
+    #[inline]
+    pub fn read_by_id<T: State>(
+        &self,
+        table: TableId,
+    ) -> impl Deref<Target = Store<T>> + use<'a, T> {
+        entity::read(&self.borrow::<Components<T>>(table, false).store)
+    }
+
+    /// [`write`](Self::write) for the component with this id, which must hold `T`s.
+    #[inline]
+    pub fn write_by_id<T: State>(
+        &self,
+        table: TableId,
+    ) -> impl DerefMut<Target = Store<T>> + use<'a, T> {
+        entity::write(&self.borrow::<Components<T>>(table, true).store)
+    }
+
+    /// The resource with this id, which must be a `T`.
+    #[inline]
+    pub fn resource_by_id<T: State>(&self, table: TableId) -> impl Deref<Target = T> + use<'a, T> {
+        entity::read(&self.borrow::<Resource<T>>(table, false).value)
+    }
+
+    /// The resource with this id, which must be a `T`, to change it.
+    #[inline]
+    pub fn resource_mut_by_id<T: State>(
+        &self,
+        table: TableId,
+    ) -> impl DerefMut<Target = T> + use<'a, T> {
+        let resource = self.borrow::<Resource<T>>(table, true);
+        *entity::lock(&resource.hash) = None;
+        entity::write(&resource.value)
+    }
+
+    /// [`events`](Self::events) for the event with this id, which must hold `T`s.
+    #[inline]
+    pub fn events_by_id<T: State>(&self, table: TableId) -> &'a [T] {
+        &self.table::<Events<T>>(table).0
+    }
+
+    /// An entity's component as named values, whatever its Rust type. For a resource, any entity will do.
+    pub fn value_by_id(&self, table: TableId, entity: Entity) -> Option<Value> {
+        let storage = self.core.tables.get(table.index())?;
+        self.require(table, false);
+        storage.value_of(entity)
     }
 
     /// A field at the top of the scenario, if it was given.
@@ -157,45 +218,54 @@ impl<'a> Context<'a> {
         values.unwrap_or_else(|| panic!("{} is no registered {scope:?} field", type_name::<F>()))
     }
 
-    pub(crate) fn components<T: State>(&self) -> &'a Components<T> {
-        self.table::<T, _>(Role::Component)
-    }
-
-    fn table<T: State, Table: 'static>(&self, role: Role) -> &'a Table {
-        let number = self.core.game.0.table_of::<T>(role);
-        let table =
-            number.and_then(|number| (&*self.core.tables[number] as &dyn Any).downcast_ref());
+    #[inline]
+    fn table_of<T: State>(&self, role: Role) -> TableId {
+        let table = self.core.game.0.table_of::<T>(role);
         table.unwrap_or_else(|| panic!("{} is no registered {role:?}", type_name::<T>()))
     }
 
-    fn require<T: State>(&self, write: bool) {
-        let name = type_name::<T>();
-        let verb = if write { "writes" } else { "reads" };
+    #[inline]
+    fn table<Storage: 'static>(&self, table: TableId) -> &'a Storage {
+        let storage = self.core.tables.get(table.index());
+        let storage = storage.and_then(|storage| (&**storage as &dyn Any).downcast_ref());
+        storage.unwrap_or_else(|| panic!("{table:?} is no {}", type_name::<Storage>()))
+    }
+
+    #[inline]
+    fn borrow<Storage: 'static>(&self, table: TableId, write: bool) -> &'a Storage {
+        let storage = self.table(table);
+        self.require(table, write);
+        storage
+    }
+
+    /// Panics unless whoever has this context may use a table in this way.
+    #[inline]
+    fn require(&self, table: TableId, write: bool) {
+        let name = || self.core.game.0.tables[table.index()].label;
+        assert!(table != UNITS, "a Unit is seen through Context::body");
         assert!(
-            TypeId::of::<T>() != TypeId::of::<crate::Unit>(),
-            "a Unit is seen through Context::body"
-        );
-        assert!(
-            !write || TypeId::of::<T>() != TypeId::of::<Collider>(),
+            !write || table != COLLIDERS,
             "a Collider is changed by removing it and adding another"
         );
         assert!(
-            !write || !InLane::now(),
-            "{name} can't be written through the context inside for_each: emit an event"
+            !write || !InChunk::now(),
+            "{} can't be written through the context inside for_each: emit an event",
+            name()
         );
         match self.access {
             Access::All => {}
             Access::ReadOnly => assert!(
                 !write,
-                "only an order can change {name} from outside a step"
+                "only an order can change {} from outside a step",
+                name()
             ),
-            Access::Declared(system) => {
-                assert!(
-                    system.may(TypeId::of::<T>(), write),
-                    "the system {} must declare that it {verb} {name}",
-                    system.name
-                );
-            }
+            Access::Declared(system) => assert!(
+                system.may(table, write),
+                "the system {} must declare that it {} {}",
+                system.name,
+                if write { "writes" } else { "reads" },
+                name()
+            ),
         }
     }
 }

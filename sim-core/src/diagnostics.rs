@@ -1,4 +1,4 @@
-//! Figures about a world and its last step, and their logging. None of them is state.
+//! Statistics about a world and its last step, and their logging. None of them is state.
 
 use std::time::Duration;
 
@@ -15,17 +15,18 @@ const QUIET: u32 = 100;
 pub struct CrowdFigures {
     /// The units that it looked at.
     pub awake_units: u64,
-    /// Their neighbours, summed. A unit's are the mates that it flocks with or, if more, the units that it touches.
+    /// The sum of their neighbours. A unit's neighbours are its flockmates or, if those are more,
+    /// the units that it touches.
     pub neighbours: u64,
-    /// The most that one unit had.
+    /// The most neighbours that one unit had.
     pub most_neighbours: u64,
     /// Where that unit was.
     pub most_neighbours_at: Vec2,
     /// The pairs whose distance was tried, from each side.
     pub candidates: u64,
-    /// Those that overlapped, but whose layers don't collide.
+    /// The pairs that overlapped, but whose layers don't collide.
     pub filtered: u64,
-    /// Those that pushed.
+    /// The pairs that pushed each other.
     pub contacts: u64,
 }
 
@@ -66,15 +67,15 @@ impl CrowdFigures {
 pub struct IndexFigures {
     /// The regions that hold a body.
     pub regions: u64,
-    /// Those that the last step visited.
+    /// The regions that the last step visited.
     pub awake_regions: u64,
     /// The cells that hold a body.
     pub occupied_cells: u64,
-    /// The most bodies in one.
+    /// The most bodies in one cell.
     pub fullest_cell: u64,
-    /// The bodies.
+    /// The number of bodies in the index.
     pub bodies: u64,
-    /// The places for bodies, headroom included.
+    /// The slots for bodies, headroom included.
     pub slots: u64,
     /// How often a region was rebuilt, since the world was made.
     pub rebuilds: u64,
@@ -113,8 +114,8 @@ impl std::fmt::Display for Ratio {
 }
 
 macro_rules! log {
-    ($level:ident, $figures:expr, $($message:tt)*) => {{
-        let Diagnostics { tick, phases, index_update, crowd, index, command_errors } = $figures;
+    ($level:ident, $stats:expr, $($message:tt)*) => {{
+        let Diagnostics { tick, phases, index_update, crowd, index, command_errors } = $stats;
         let [early, script, collision, late, cleanup] = phases.map(|time| time.as_micros() as u64);
         tracing::$level!(
             target: TARGET,
@@ -152,34 +153,41 @@ macro_rules! log {
 pub(crate) struct Monitor {
     pub phases: [Duration; 5],
     pub command_errors: u64,
-    /// No warning about slow phases before the first of these ticks, nor about commands before the second.
-    quiet_until: [Tick; 2],
+    /// The earliest tick for the next warning about a slow phase.
+    next_slow_warning: Tick,
+    /// The earliest tick for the next warning about commands.
+    next_error_warning: Tick,
+}
+
+/// Whether a warning is due. If so, the next one is put off.
+fn may_warn(next: &mut Tick, now: Tick) -> bool {
+    let is_due = now >= *next;
+    if is_due {
+        *next = now.after(QUIET);
+    }
+    is_due
 }
 
 impl Monitor {
-    fn may_warn(&mut self, about: usize, now: Tick) -> bool {
-        let may = now >= self.quiet_until[about];
-        if may {
-            self.quiet_until[about] = now.after(QUIET);
-        }
-        may
-    }
-
     /// The phase to warn about now, if any.
     pub fn slow_phase(&mut self, threshold: Duration, now: Tick) -> Option<Phase> {
         let slowest = Phase::ALL
             .into_iter()
             .max_by_key(|&phase| self.phases[phase as usize])?;
-        (self.phases[slowest as usize] > threshold && self.may_warn(0, now)).then_some(slowest)
+        let is_slow = self.phases[slowest as usize] > threshold;
+        (is_slow && may_warn(&mut self.next_slow_warning, now)).then_some(slowest)
     }
 
     /// Counts errors, and logs each for debugging and a sample as a warning.
-    pub fn note_errors(&mut self, errors: &[crate::CommandError], now: Tick) {
+    pub fn record_errors(&mut self, errors: &[crate::CommandError], now: Tick) {
         self.command_errors += errors.len() as u64;
         errors
             .iter()
             .for_each(|error| tracing::debug!(tick = now.0, %error, "a command could not apply"));
-        if let Some(first) = errors.first().filter(|_| self.may_warn(1, now)) {
+        if let Some(first) = errors
+            .first()
+            .filter(|_| may_warn(&mut self.next_error_warning, now))
+        {
             let count = errors.len();
             let in_all = self.command_errors;
             tracing::warn!(tick = now.0, count, in_all, %first, "commands could not apply");
@@ -187,13 +195,13 @@ impl Monitor {
     }
 }
 
-pub(crate) fn log_slow(figures: Diagnostics, phase: Phase) {
-    log!(warn, figures, ?phase, "a phase was slow");
+pub(crate) fn log_slow(stats: Diagnostics, phase: Phase) {
+    log!(warn, stats, ?phase, "a phase was slow");
 }
 
-/// The figures are only gathered if someone listens.
-pub(crate) fn log_routine(figures: impl FnOnce() -> Diagnostics) {
+/// Logs the routine diagnostics, which are gathered only if someone listens.
+pub(crate) fn log_routine(stats: impl FnOnce() -> Diagnostics) {
     if tracing::enabled!(target: TARGET, tracing::Level::DEBUG) {
-        log!(debug, figures(), "diagnostics");
+        log!(debug, stats(), "diagnostics");
     }
 }

@@ -1,4 +1,5 @@
-//! The places that units march to. Units that share a goal are mates: they flock, and rest as one blob.
+//! The points that units march to. Units that share a goal are flockmates: they flock, and rest as
+//! one blob.
 
 use crate::body::Mode;
 use crate::entity::FreeList;
@@ -7,6 +8,7 @@ use crate::setup::{Domain, Map};
 use crate::state::hash_of;
 use crate::{Body, PlayerId, State, Tick, Vec2};
 
+/// An index into the world's goals. It is reused once a goal's last unit has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(transparent)]
 pub(crate) struct GoalId(pub u32);
@@ -15,28 +17,29 @@ impl GoalId {
     pub const NONE: Self = Self(u32::MAX);
 }
 
+/// What units must have in common to share a goal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
-struct Aim {
+struct GoalKey {
     target: Vec2,
     player: PlayerId,
     domain: Domain,
 }
 
-/// The part that is state.
+/// The part of [`Goals`] that is hashed and saved.
 #[derive(Clone, Debug, Default, State)]
-pub(crate) struct Aims {
-    /// Each with the tick at which a unit last found room there.
-    slots: Vec<Option<(Aim, Tick)>>,
+pub(crate) struct GoalTable {
+    /// Each open goal, with the tick at which a unit last found room there.
+    slots: Vec<Option<(GoalKey, Tick)>>,
     free: FreeList<u32>,
 }
 
-/// How a goal's units stand.
+/// How much ground a goal's units need, and how much of it they have filled.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Muster {
-    /// Summed [`footprint`]s.
+pub(crate) struct GoalOccupancy {
+    /// The sum of the [`footprint`]s of all its units. `arrived` sums those that have arrived.
     pub all: u64,
     pub arrived: u64,
-    /// When one last arrived with room around it; zero if none has.
+    /// The tick at which a unit last arrived with room around it; zero if none has.
     pub found_room: Tick,
 }
 
@@ -47,15 +50,17 @@ struct Footprints {
     arrived: u64,
 }
 
+/// Every goal that some unit marches to or rests at.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Goals {
-    aims: Aims,
-    musters: Vec<Footprints>,
-    ids: Lookup<Aim, GoalId>,
+    table: GoalTable,
+    footprints: Vec<Footprints>,
+    ids: Lookup<GoalKey, GoalId>,
     hash: u64,
 }
 
-/// The squared radius, in 1/64 units. It is never zero, and a world's sum fits 64 bits.
+/// A body's squared radius, with the radius in 64ths of a world unit. It is never zero, and a
+/// world's sum fits 64 bits.
 #[inline]
 pub(crate) fn footprint(body: &Body) -> u64 {
     (body.radius.wide() as u64 >> 10).pow(2)
@@ -65,31 +70,31 @@ impl Goals {
     /// The goal that a player has at a target, or a new one. A unit must then [`join`](Self::join) it.
     #[inline]
     pub fn at(&mut self, target: Vec2, player: PlayerId, domain: Domain) -> GoalId {
-        let aim = Aim {
+        let key = GoalKey {
             target,
             player,
             domain,
         };
         self.ids
-            .get(&aim)
+            .get(&key)
             .copied()
-            .unwrap_or_else(|| self.open(aim))
+            .unwrap_or_else(|| self.open(key))
     }
 
     #[inline(always)]
     pub fn join(&mut self, body: &Body) {
-        self.musters[body.goal.0 as usize].all += footprint(body);
+        self.footprints[body.goal.0 as usize].all += footprint(body);
     }
 
-    fn open(&mut self, aim: Aim) -> GoalId {
-        let id = GoalId(self.aims.free.pop().unwrap_or_else(|| {
-            self.aims.slots.push(None);
-            self.musters.push(Footprints::default());
-            self.musters.len() as u32 - 1
+    fn open(&mut self, key: GoalKey) -> GoalId {
+        let id = GoalId(self.table.free.pop().unwrap_or_else(|| {
+            self.table.slots.push(None);
+            self.footprints.push(Footprints::default());
+            self.footprints.len() as u32 - 1
         }));
-        let slot = (aim, Tick(0));
-        self.aims.slots[id.0 as usize] = Some(slot);
-        self.ids.insert(aim, id);
+        let slot = (key, Tick(0));
+        self.table.slots[id.0 as usize] = Some(slot);
+        self.ids.insert(key, id);
         self.hash = self.hash.wrapping_add(hash_of(id.0.into(), &slot));
         id
     }
@@ -102,33 +107,33 @@ impl Goals {
         }
     }
 
-    /// The same without closing. Returns whether it was the last.
+    /// Counts a unit out of its goal, but leaves the goal open. Returns whether it was the last.
     #[inline(always)]
     pub fn count_out(&mut self, body: &Body) -> bool {
-        let Some(muster) = self.musters.get_mut(body.goal.0 as usize) else {
+        let Some(occupancy) = self.footprints.get_mut(body.goal.0 as usize) else {
             return false;
         };
-        muster.all -= footprint(body);
+        occupancy.all -= footprint(body);
         if body.mode == Mode::Arrived {
-            muster.arrived -= footprint(body);
+            occupancy.arrived -= footprint(body);
         }
-        muster.all == 0
+        occupancy.all == 0
     }
 
     pub fn close_if_empty(&mut self, GoalId(id): GoalId) {
         if let Some(slot) =
-            self.aims.slots[id as usize].take_if(|_| self.musters[id as usize].all == 0)
+            self.table.slots[id as usize].take_if(|_| self.footprints[id as usize].all == 0)
         {
             self.ids.remove(&slot.0);
             self.hash = self.hash.wrapping_sub(hash_of(id.into(), &slot));
-            self.aims.free.push(id);
+            self.table.free.push(id);
         }
     }
 
-    /// `found_room` is the tick, if the unit has room around it.
+    /// Counts a unit as arrived. `found_room` is the current tick, if the unit has room around it.
     pub fn arrive(&mut self, goal: GoalId, footprint: u64, found_room: Option<Tick>) {
-        self.musters[goal.0 as usize].arrived += footprint;
-        if let (Some(slot), Some(now)) = (&mut self.aims.slots[goal.0 as usize], found_room) {
+        self.footprints[goal.0 as usize].arrived += footprint;
+        if let (Some(slot), Some(now)) = (&mut self.table.slots[goal.0 as usize], found_room) {
             self.hash = self.hash.wrapping_sub(hash_of(goal.0.into(), slot));
             slot.1 = now;
             self.hash = self.hash.wrapping_add(hash_of(goal.0.into(), slot));
@@ -136,54 +141,52 @@ impl Goals {
     }
 
     #[inline]
-    pub fn get(&self, goal: GoalId) -> (Vec2, Muster) {
-        let (aim, found_room) =
-            self.aims.slots[goal.0 as usize].expect("a goal lasts as long as its units");
-        let Footprints { all, arrived } = self.musters[goal.0 as usize];
-        let muster = Muster {
+    pub fn get(&self, goal: GoalId) -> (Vec2, GoalOccupancy) {
+        let (key, found_room) =
+            self.table.slots[goal.0 as usize].expect("a goal lasts as long as its units");
+        let Footprints { all, arrived } = self.footprints[goal.0 as usize];
+        let occupancy = GoalOccupancy {
             all,
             arrived,
             found_room,
         };
-        (aim.target, muster)
+        (key.target, occupancy)
     }
 
-    pub fn aims(&self) -> &Aims {
-        &self.aims
+    pub fn table(&self) -> &GoalTable {
+        &self.table
     }
 
     pub fn hash(&self) -> u64 {
         let Self {
-            aims: Aims { slots, free },
+            table: GoalTable { slots, free },
             hash,
-            musters: _,
+            footprints: _,
             ids: _,
         } = self;
         hash_of(0, &(*hash, slots.len() as u32, free.hash()))
     }
 
     /// Rebuilds what follows from the state.
-    pub fn restore<'a>(aims: Aims, bodies: impl Iterator<Item = &'a Body>) -> Self {
+    pub fn restore<'a>(table: GoalTable, bodies: impl Iterator<Item = &'a Body>) -> Self {
         let mut goals = Self {
-            musters: vec![Footprints::default(); aims.slots.len()],
-            aims,
+            footprints: vec![Footprints::default(); table.slots.len()],
+            table,
             ..Self::default()
         };
         for (id, slot) in (0..)
-            .zip(&goals.aims.slots)
+            .zip(&goals.table.slots)
             .filter_map(|(id, slot)| Some((id, (*slot)?)))
         {
             goals.ids.insert(slot.0, GoalId(id));
             goals.hash = goals.hash.wrapping_add(hash_of(id.into(), &slot));
         }
         for body in bodies {
-            if let Some(muster) = goals.musters.get_mut(body.goal.0 as usize) {
-                muster.all += footprint(body);
-                muster.arrived += if body.mode == Mode::Arrived {
-                    footprint(body)
-                } else {
-                    0
-                };
+            if let Some(occupancy) = goals.footprints.get_mut(body.goal.0 as usize) {
+                occupancy.all += footprint(body);
+                if body.mode == Mode::Arrived {
+                    occupancy.arrived += footprint(body);
+                }
             }
         }
         goals
@@ -191,7 +194,7 @@ impl Goals {
 
     /// Whether a restored body may name this goal.
     pub fn is_open(&self, goal: GoalId) -> bool {
-        self.aims
+        self.table
             .slots
             .get(goal.0 as usize)
             .is_some_and(Option::is_some)
@@ -199,18 +202,18 @@ impl Goals {
 
     /// Whether restored goals are ones that a match could have made.
     pub fn is_sound(&self, map: &Map) -> bool {
-        let Aims { slots, free } = &self.aims;
+        let GoalTable { slots, free } = &self.table;
         let mut free = free.items().to_vec();
         free.sort_unstable();
         let unused = (0..)
             .zip(slots)
-            .filter(|(_, aim)| aim.is_none())
+            .filter(|(_, key)| key.is_none())
             .map(|(id, _)| id);
-        let is_sound = |(id, slot): (u32, &Option<(Aim, Tick)>)| {
-            slot.is_none_or(|(aim, _)| {
-                map.contains(aim.target)
-                    && self.ids.get(&aim) == Some(&GoalId(id))
-                    && self.musters[id as usize].all > 0
+        let is_sound = |(id, slot): (u32, &Option<(GoalKey, Tick)>)| {
+            slot.is_none_or(|(key, _)| {
+                map.contains(key.target)
+                    && self.ids.get(&key) == Some(&GoalId(id))
+                    && self.footprints[id as usize].all > 0
             })
         };
         unused.eq(free) && (0..).zip(slots).all(is_sound)

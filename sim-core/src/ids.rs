@@ -37,7 +37,7 @@ id! {
     PlayerId(u16), "{}"
 }
 id! {
-    /// A position in the setup's list of kinds.
+    /// An index into the setup's list of kinds.
     #[derive(Serialize, Deserialize)]
     #[serde(transparent)]
     KindId(u16), "{}"
@@ -103,11 +103,14 @@ impl Entity {
     /// Generations from here up mark provisional ids, which never outlive a flush.
     pub(crate) const PROVISIONAL: u32 = 1 << 31;
 
+    #[inline(always)]
+    pub(crate) const fn new(index: u32, generation: NonZeroU32) -> Self {
+        Self { index, generation }
+    }
+
+    /// The first entity to have this index.
     pub(crate) const fn first(index: u32) -> Self {
-        Self {
-            index,
-            generation: NonZeroU32::MIN,
-        }
+        Self::new(index, NonZeroU32::MIN)
     }
 
     /// A number that is this entity's alone for the whole match.
@@ -118,10 +121,7 @@ impl Entity {
     /// The entity whose [`id`](Self::id) this is, if any can have it.
     pub fn from_id(id: u64) -> Option<Self> {
         let generation = NonZeroU32::MIN.checked_add((id >> 32) as u32)?;
-        let entity = Self {
-            index: id as u32,
-            generation,
-        };
+        let entity = Self::new(id as u32, generation);
         (!entity.is_provisional()).then_some(entity)
     }
 

@@ -1,11 +1,12 @@
 //! The setup's kinds, in the form that the tick uses.
 
-use crate::crowd::{Boids, Terms};
+use crate::crowd::{Boids, PairParams};
 use crate::setup::{Domain, Filter, Kind, Layers, Setup};
 use crate::{Body, Fx, KindId};
 
+/// What the tick needs to know of one kind.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Traits {
+pub(crate) struct KindParams {
     pub radius: Fx,
     /// The distance walked in a tick.
     pub step: Fx,
@@ -16,14 +17,14 @@ pub(crate) struct Traits {
     pub boids: Boids,
 }
 
-/// By kind, with the obstacles' last.
+/// The parameters of every kind, by [`KindId`]. The obstacles' come last.
 #[derive(Clone, Debug)]
 pub(crate) struct Kinds {
-    traits: Vec<Traits>,
+    params: Vec<KindParams>,
     /// By domain: the layers of all its kinds.
     layers: [Layers; 3],
-    /// For each kind, against each.
-    terms: Vec<Terms>,
+    /// The parameters of each ordered pair of kinds, row by row.
+    pair_params: Vec<PairParams>,
 }
 
 impl Kinds {
@@ -32,9 +33,9 @@ impl Kinds {
             domain: Domain::Static,
             ..Kind::new("obstacle", Fx::ONE, Fx::ZERO)
         };
-        let traits = setup.kinds.iter().chain([&obstacle]).map(|kind| {
+        let params = setup.kinds.iter().chain([&obstacle]).map(|kind| {
             let step = kind.speed / i32::from(setup.tick_rate);
-            Traits {
+            KindParams {
                 radius: kind.radius,
                 step,
                 mass: kind.mass,
@@ -44,36 +45,36 @@ impl Kinds {
                 boids: Boids::new(kind, step),
             }
         });
-        let traits = traits.collect::<Vec<_>>();
+        let params = params.collect::<Vec<_>>();
         let mut layers = [Layers::NONE; 3];
-        traits
+        params
             .iter()
             .for_each(|kind| layers[kind.domain as usize].0 |= kind.filter.category.0);
-        let terms = traits
+        let pair_params = params
             .iter()
-            .flat_map(|own| traits.iter().map(move |other| Terms::new(own, other)))
+            .flat_map(|own| params.iter().map(move |other| PairParams::new(own, other)))
             .collect();
         Self {
-            traits,
+            params,
             layers,
-            terms,
+            pair_params,
         }
     }
 
     #[inline(always)]
-    pub fn get(&self, kind: KindId) -> &Traits {
-        &self.traits[usize::from(kind.0).min(self.traits.len() - 1)]
+    pub fn get(&self, kind: KindId) -> &KindParams {
+        &self.params[usize::from(kind.0).min(self.params.len() - 1)]
     }
 
     #[inline(always)]
-    pub fn of(&self, body: &Body) -> &Traits {
+    pub fn of(&self, body: &Body) -> &KindParams {
         self.get(body.kind)
     }
 
     #[inline(always)]
-    pub fn terms(&self, own: KindId, other: KindId) -> Terms {
-        let index = |kind: KindId| usize::from(kind.0).min(self.traits.len() - 1);
-        self.terms[index(own) * self.traits.len() + index(other)]
+    pub fn pair_params(&self, own: KindId, other: KindId) -> PairParams {
+        let index = |kind: KindId| usize::from(kind.0).min(self.params.len() - 1);
+        self.pair_params[index(own) * self.params.len() + index(other)]
     }
 
     /// The domains that have a kind on one of these layers.
@@ -84,7 +85,7 @@ impl Kinds {
     }
 
     /// The setup's own kinds.
-    pub fn iter(&self) -> impl Iterator<Item = &Traits> + Clone {
-        self.traits[..self.traits.len() - 1].iter()
+    pub fn iter(&self) -> impl Iterator<Item = &KindParams> + Clone {
+        self.params[..self.params.len() - 1].iter()
     }
 }

@@ -3,6 +3,8 @@
 //! A [`World`] is made from a [`Game`] and a [`Setup`](setup::Setup), and stepped with the players'
 //! [`Input`]s. Its hash is the same on every machine, thread count and [`Kernel`]. This crate does
 //! no I/O and reads no clock.
+//!
+//! To write a game, begin with [`GameBuilder`], [`System`], [`Order`], [`Context`] and [`Commands`].
 #![deny(clippy::float_arithmetic, clippy::disallowed_types)]
 
 // The derive names this crate by its public name.
@@ -26,12 +28,14 @@ mod paths;
 mod players;
 mod query;
 mod random;
+pub mod reflect;
 mod runtime;
 pub mod setup;
 mod space;
 pub mod state;
 mod supervisor;
 mod terrain;
+pub mod trace;
 mod tuning;
 pub mod view;
 mod world;
@@ -56,14 +60,14 @@ pub use runtime::{Runtime, RuntimeError};
 pub use space::Tag;
 pub use state::State;
 pub use supervisor::Supervisor;
+/// The logging library, so that a game can log without depending on it.
+pub use tracing;
 pub use tuning::{Tuning, TuningError};
-pub use world::{
-    Blame, Divergence, Effect, Frozen, Input, RestoreError, Snapshot, Stage, Trace, World,
-};
+pub use world::{Divergence, Input, RestoreError, Snapshot, World};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
 pub const RULES_VERSION: u32 = 1;
 
 #[cfg(test)]
-#[path = "../tests/support/mod.rs"]
+#[path = "../tests/engine/support.rs"]
 mod support;

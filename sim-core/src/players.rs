@@ -17,18 +17,19 @@ const WORDS: usize = limits::PLAYERS as usize / 64;
 pub struct Players {
     /// The last word stands for whoever has no seat.
     words: [u64; WORDS + 1],
-    /// The [`mark`]s of its players.
-    pub(crate) marks: u32,
+    /// The [`owner_bit`]s of its players.
+    pub(crate) owner_bits: u32,
 }
 
-/// What the index notes of an owner. Several share each bit, so it can only rule owners out.
+/// The bit by which the index records an owner. Several share each bit, so it can only rule owners
+/// out.
 #[inline(always)]
-pub(crate) fn mark(player: PlayerId) -> u32 {
+pub(crate) fn owner_bit(player: PlayerId) -> u32 {
     1 << (player.0 % 32)
 }
 
 #[inline(always)]
-fn place(player: PlayerId) -> (usize, u64) {
+fn word_and_bit(player: PlayerId) -> (usize, u64) {
     (usize::from(player.0 / 64).min(WORDS), 1 << (player.0 % 64))
 }
 
@@ -36,22 +37,22 @@ impl Players {
     /// Every player, and the neutral owner.
     pub const ALL: Self = Self {
         words: [u64::MAX; WORDS + 1],
-        marks: u32::MAX,
+        owner_bits: u32::MAX,
     };
 
-    /// The same, with one more.
+    /// This set with one more player.
     #[must_use]
     pub fn with(mut self, player: PlayerId) -> Self {
-        let (word, bit) = place(player);
+        let (word, bit) = word_and_bit(player);
         self.words[word] |= bit;
-        self.marks |= mark(player);
+        self.owner_bits |= owner_bit(player);
         self
     }
 
     /// Whether it holds a player.
     #[inline(always)]
     pub fn contains(&self, player: PlayerId) -> bool {
-        let (word, bit) = place(player);
+        let (word, bit) = word_and_bit(player);
         self.words[word] & bit != 0
     }
 }

@@ -16,7 +16,7 @@ use crate::{Entity, Fx, Tick, Vec2};
 pub struct Random(u64);
 
 impl Random {
-    /// The stream for these four.
+    /// The stream for a match's seed, a tick, an entity and a purpose.
     pub fn new(seed: u64, tick: Tick, entity: Entity, purpose: &str) -> Self {
         let purpose = purpose
             .bytes()

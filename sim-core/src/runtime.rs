@@ -37,7 +37,7 @@ pub enum RuntimeError {
 }
 
 impl Runtime {
-    /// With one thread, all work is done by the caller's.
+    /// Starts so many worker threads. With one, the caller's thread does all the work.
     ///
     /// # Errors
     /// If the processor lacks the kernel, or the threads can't be had.
@@ -233,7 +233,7 @@ impl Workers<'_> {
         }
     }
 
-    /// Equal items must be alike.
+    /// Sorts, but not stably, so equal items must be indistinguishable.
     pub fn sort<T: Ord + Send>(self, items: &mut [T]) {
         if self.parallel {
             items.par_sort_unstable()

@@ -100,7 +100,8 @@ pub(crate) fn is_clear(map: &Map, area: Rect) -> bool {
             .all(|row| span(left, right).all(|(word, bits)| map.word(word, row as u32) & bits == 0))
 }
 
-/// The 32-bit words that hold the columns from `left` to `right`, each with the bits that count.
+/// The 32-bit words of a bitmap's row that hold the columns from `left` to `right`, each with a
+/// mask of those columns.
 #[inline(always)]
 pub(crate) fn span(left: i32, right: i32) -> impl Iterator<Item = (u32, u32)> {
     (left >> 5..(right >> 5) + 1).map(move |word| {

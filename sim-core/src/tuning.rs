@@ -66,49 +66,9 @@ impl Default for Tuning {
 #[error("{0}")]
 pub struct TuningError(String);
 
-/// A key, what its values look like, and how to set it.
-type Setting = (
-    &'static str,
-    &'static str,
-    fn(&mut Tuning, &str) -> Option<()>,
-);
-
-const SETTINGS: &[Setting] = &[
-    ("diagnostics.every", "a number of ticks", |t, v| {
-        within(v, 1, u32::MAX).map(|v| t.diagnostics_every = v)
-    }),
-    ("diagnostics.slow_ms", "whole milliseconds", |t, v| {
-        v.parse()
-            .ok()
-            .map(|v| t.slow = Some(Duration::from_millis(v)))
-    }),
-    (
-        "index.classes",
-        "up to 16 radii, such as 0.5,4,30",
-        |t, v| classes(v).map(|v| t.classes = v),
-    ),
-    ("index.staggered", "true or false", |t, v| {
-        v.parse().ok().map(|v| t.staggered = v)
-    }),
-    ("index.update", "auto, rebuild or incremental", |t, v| {
-        update(v).map(|v| t.update = v)
-    }),
-    ("index.headroom", "a percentage up to 400", |t, v| {
-        within(v, 0, 400).map(|v| t.headroom = v)
-    }),
-    ("index.threshold", "a percentage up to 100", |t, v| {
-        within(v, 0, 100).map(|v| t.threshold = v)
-    }),
-    ("index.cell_ratio", "from 2 to 256", |t, v| {
-        within(v, 2, 256).map(|v| t.cell_ratio = v)
-    }),
-    ("sleep", "true or false", |t, v| {
-        v.parse().ok().map(|v| t.sleep = v)
-    }),
-    ("parallel_from", "a number of entities", |t, v| {
-        v.parse().ok().map(|v| t.parallel_from = v)
-    }),
-];
+/// The keys, as an error lists them.
+const KEYS: &str = "diagnostics.every, diagnostics.slow_ms, index.classes, index.staggered, \
+    index.update, index.headroom, index.threshold, index.cell_ratio, sleep, parallel_from";
 
 fn update(value: &str) -> Option<Update> {
     match value {
@@ -141,14 +101,37 @@ impl Tuning {
     /// # Errors
     /// If the key is unknown or the value doesn't suit it.
     pub fn set(&mut self, key: &str, value: &str) -> Result<(), TuningError> {
-        let Some((_, expected, set)) = SETTINGS.iter().find(|setting| setting.0 == key) else {
-            let keys: Vec<_> = SETTINGS.iter().map(|setting| setting.0).collect();
-            return Err(TuningError(format!(
-                "there is no setting {key:?}; there are {}",
-                keys.join(", ")
-            )));
-        };
-        set(self, value)
-            .ok_or_else(|| TuningError(format!("{key} is {value:?}, but must be {expected}")))
+        let must_be = |expected| TuningError(format!("{key} is {value:?}, but must be {expected}"));
+        let number =
+            |low, high, expected| within(value, low, high).ok_or_else(|| must_be(expected));
+        let flag = || value.parse().map_err(|_| must_be("true or false"));
+        match key {
+            "diagnostics.every" => {
+                self.diagnostics_every = number(1, u32::MAX, "a number of ticks")?
+            }
+            "diagnostics.slow_ms" => {
+                let millis = value.parse().map_err(|_| must_be("whole milliseconds"))?;
+                self.slow = Some(Duration::from_millis(millis));
+            }
+            "index.classes" => {
+                let expected = "up to 16 radii, such as 0.5,4,30";
+                self.classes = classes(value).ok_or_else(|| must_be(expected))?;
+            }
+            "index.staggered" => self.staggered = flag()?,
+            "index.update" => {
+                let expected = "auto, rebuild or incremental";
+                self.update = update(value).ok_or_else(|| must_be(expected))?;
+            }
+            "index.headroom" => self.headroom = number(0, 400, "a percentage up to 400")?,
+            "index.threshold" => self.threshold = number(0, 100, "a percentage up to 100")?,
+            "index.cell_ratio" => self.cell_ratio = number(2, 256, "from 2 to 256")?,
+            "sleep" => self.sleep = flag()?,
+            "parallel_from" => self.parallel_from = number(0, u32::MAX, "a number of entities")?,
+            _ => {
+                let message = format!("there is no setting {key:?}; there are {KEYS}");
+                return Err(TuningError(message));
+            }
+        }
+        Ok(())
     }
 }

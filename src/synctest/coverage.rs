@@ -1,7 +1,8 @@
 //! The kinds of difference that a test could not try, so that passing is not taken for more than it is.
 
 use phalanx_protocol::Turn;
-use phalanx_sim::{Kernel, Tick, Trace, World};
+use phalanx_sim::trace::Trace;
+use phalanx_sim::{Kernel, Tick, World};
 
 use super::twin::{Twin, Variation, cores};
 

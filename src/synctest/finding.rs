@@ -3,7 +3,8 @@
 use std::fmt;
 
 use phalanx_replay::Differences;
-use phalanx_sim::{Blame, Divergence, Effect, RestoreError, Stage, Tick, World};
+use phalanx_sim::trace::{Effect, FirstDivergence, Stage};
+use phalanx_sim::{Divergence, RestoreError, Tick, World};
 
 use super::Stop;
 use super::twin::{Twin, Variation};
@@ -52,7 +53,7 @@ impl Stop {
         world: &World,
         twin: &Twin,
         other_twins: Vec<String>,
-        blame: Blame,
+        blame: FirstDivergence,
     ) -> Self {
         let consequences = reference.diff(world, Differences::LIMIT);
         let kind = FindingKind::Difference {

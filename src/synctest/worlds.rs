@@ -6,7 +6,8 @@ use std::thread;
 
 use phalanx_protocol::Turn;
 use phalanx_replay::{Differences, catch};
-use phalanx_sim::{Game, Tick, Trace, World};
+use phalanx_sim::trace::Trace;
+use phalanx_sim::{Game, Tick, World};
 use tracing::Dispatch;
 use tracing::dispatcher::with_default;
 use tracing::subscriber::NoSubscriber;

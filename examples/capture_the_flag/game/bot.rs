@@ -1,7 +1,6 @@
 //! A bot that raids the first enemy flag, and runs home with it.
 
-use phalanx_sim::setup::Layers;
-use phalanx_sim::{Body, Bot, Fx, PlayerId, World};
+use phalanx::prelude::*;
 
 use super::flags::{self, Flag};
 use super::orders::Run;

@@ -1,9 +1,6 @@
 //! The flags: sensors that an enemy lifts by standing in them for a second.
 
-use phalanx_sim::setup::Setup;
-use phalanx_sim::{
-    Body, Collider, Commands, Contact, Context, Entity, PlayerId, State, Tick, Touch, Vec2,
-};
+use phalanx::prelude::*;
 
 use super::score::Captures;
 

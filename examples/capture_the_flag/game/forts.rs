@@ -1,8 +1,6 @@
 //! The forts: solid shapes that stop runners and snowballs.
 
-use phalanx_sim::setup::{Field, Setup};
-use phalanx_sim::{Collider, Commands, Context, Fx, PlayerId, Shape, State, Unit, Vec2};
-use serde::Deserialize;
+use phalanx::prelude::*;
 
 /// Where the forts stand.
 #[derive(Clone, State, Deserialize)]

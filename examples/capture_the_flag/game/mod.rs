@@ -8,10 +8,7 @@ pub mod runners;
 pub mod score;
 pub mod snowballs;
 
-use phalanx::Catalogue;
-use phalanx_sim::setup::Scope;
-use phalanx_sim::view::ShownTo;
-use phalanx_sim::{Game, Phase, System, Unit};
+use phalanx::prelude::*;
 
 use flags::Flag;
 use runners::{Benched, Cover, Runner};

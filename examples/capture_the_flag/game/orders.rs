@@ -1,8 +1,6 @@
 //! What a player can tell its runners.
 
-use phalanx_sim::setup::Setup;
-use phalanx_sim::{Commands, Context, Entity, Issued, Order, OrderError, State, Vec2};
-use serde::Deserialize;
+use phalanx::prelude::*;
 
 use super::runners::Runner;
 use super::score::Score;

@@ -1,8 +1,6 @@
 //! The players on the field, and the bench that the tagged sit out on.
 
-use phalanx_sim::setup::{Field, Setup};
-use phalanx_sim::{Collider, Commands, Contact, Context, Entity, Fx, State, Tick, Touch, Vec2};
-use serde::Deserialize;
+use phalanx::prelude::*;
 
 use super::flags;
 

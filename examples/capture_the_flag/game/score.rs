@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_sim::setup::{Field, Layers, Setup};
-use phalanx_sim::state::Value;
-use phalanx_sim::{Body, Commands, Context, Fx, PlayerId, Rect, State, Verdict};
-use serde::Deserialize;
+use phalanx::prelude::*;
+use phalanx::sim::state::Value;
 
 use super::flags::{self, Flag};
 

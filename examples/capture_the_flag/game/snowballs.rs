@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use phalanx_sim::setup::{Filter, Layers};
-use phalanx_sim::{Body, Commands, Context, Entity, Fx, PlayerId, State, Vec2};
+use phalanx::prelude::*;
+use phalanx::sim::setup::Filter;
 
 use super::runners::{Benched, Cover, Range, Runner};
 use super::score::Score;
 
-/// Units a second.
+/// How fast a snowball flies, in world units a second.
 const SPEED: Fx = Fx::int(14);
 /// How far a throw may land from its aim.
 const SCATTER: Fx = Fx::int(2);

@@ -30,7 +30,7 @@ use crate::{Body, Fx, Rect, State, Vec2, limits};
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Collider {
-    /// Without any, the outline is the unit's disc.
+    /// The parts of the outline. Without any, the outline is the unit's disc.
     pub shapes: Arc<[Shape]>,
     /// A sensor neither pushes nor is pushed, and paths and ordinary queries pass it by.
     pub sensor: bool,

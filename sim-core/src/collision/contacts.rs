@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{Collider, Outline, Part, Thing, Things};
+use super::{Collidable, Collider, CollisionScene, Outline, Part};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map};
 use crate::space::bytes_of;
@@ -13,17 +13,17 @@ use crate::{Entity, Fx, Rect, State, Store, Vec2};
 
 /// Things this near count as touching, since hard ones are kept just apart.
 const SKIN: Fx = Fx::ratio(1, 64);
-/// The reporters in one piece of parallel work.
+/// How many reporters one piece of parallel work takes.
 const SHARE: usize = 256;
-/// A contact is found, sorted, kept for the next tick, and told.
+/// The memory of one contact: it is found, sorted, kept for the next tick, and reported.
 const CONTACT_BYTES: usize = 3 * size_of::<Pair>() + size_of::<Contact>();
 
 /// How a contact compares with the tick before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 pub enum Touch {
-    /// It is new.
+    /// The two touch now, and didn't a tick ago.
     Enter,
-    /// It goes on.
+    /// The two still touch.
     Stay,
     /// It has ended: the two parted, one was despawned or deactivated, or the reporter lost its collider.
     Leave,
@@ -37,7 +37,7 @@ pub struct Contact {
     pub entity: Entity,
     /// What it touches, or `None` for the map. On leaving, it may be dead.
     pub other: Option<Entity>,
-    /// Whether this is new.
+    /// Whether the contact begins, goes on or has ended.
     pub touch: Touch,
 }
 
@@ -46,13 +46,14 @@ type Pair = (Entity, Option<Entity>);
 /// The contact set, sorted. It is state.
 pub(crate) type Pairs = Arc<[Pair]>;
 
+/// The pairs that touch, and how they changed in the last step.
 #[derive(Debug, Default)]
 pub(crate) struct Contacts {
     pairs: Vec<Pair>,
     hash: u64,
-    /// This step's, by reporter and then by what it touches.
-    pub news: Vec<Contact>,
-    /// By share.
+    /// This step's contacts, by reporter and then by what it touches.
+    pub reports: Vec<Contact>,
+    /// Working memory: the pairs that each piece of parallel work found.
     found: Vec<Vec<Pair>>,
     next: Vec<Pair>,
 }
@@ -77,10 +78,10 @@ impl Contacts {
         self.pairs.as_slice().into()
     }
 
-    /// A copy with only this step's news.
-    pub fn news_only(&self) -> Self {
+    /// A copy with only this step's reports.
+    pub fn reports_only(&self) -> Self {
         Self {
-            news: self.news.clone(),
+            reports: self.reports.clone(),
             ..Self::default()
         }
     }
@@ -88,7 +89,7 @@ impl Contacts {
     /// The memory that it keeps.
     pub fn bytes(&self) -> u64 {
         let lists = self.found.iter().chain([&self.pairs, &self.next]);
-        bytes_of(&self.news) + lists.map(bytes_of).sum::<u64>()
+        bytes_of(&self.reports) + lists.map(bytes_of).sum::<u64>()
     }
 
     pub fn hash(&self) -> u64 {
@@ -96,7 +97,7 @@ impl Contacts {
         let Self {
             pairs: _,
             hash,
-            news: _,
+            reports: _,
             found: _,
             next: _,
         } = self;
@@ -105,12 +106,12 @@ impl Contacts {
 
     pub fn update(
         &mut self,
-        things: Things<'_>,
+        collision: CollisionScene<'_>,
         colliders: &Store<Collider>,
         map: &Map,
         workers: Workers,
     ) {
-        let reporters = &things.members.reporters;
+        let reporters = &collision.collider_set.reporters;
         let shares = reporters.len().div_ceil(SHARE);
         self.found
             .resize_with(self.found.len().max(shares), Vec::new);
@@ -118,7 +119,7 @@ impl Contacts {
             for &entity in reporters[share * SHARE..].iter().take(SHARE) {
                 workers.check_halt();
                 let room = found.capacity();
-                find(entity, things, colliders, map, found);
+                find(entity, collision, colliders, map, found);
                 if found.capacity() > room {
                     workers.claim((found.capacity() - room) * CONTACT_BYTES);
                 }
@@ -154,7 +155,7 @@ impl Contacts {
                 Touch::Leave => self.hash = self.hash.wrapping_sub(hash_of(0, pair)),
                 Touch::Stay => {}
             }
-            self.news.push(Contact {
+            self.reports.push(Contact {
                 entity: pair.0,
                 other: pair.1,
                 touch,
@@ -163,32 +164,33 @@ impl Contacts {
     }
 }
 
-/// Of two that both report, the lower finds the pair for both.
+/// Adds the pairs of one reporter. Of two that both report, the lower entity finds the pair for
+/// both.
 fn find(
     entity: Entity,
-    things: Things<'_>,
+    collision: CollisionScene<'_>,
     colliders: &Store<Collider>,
     map: &Map,
     found: &mut Vec<Pair>,
 ) {
-    let (body, collider) = things
+    let (body, collider) = collision
         .space
         .get(entity)
         .zip(colliders.get(entity))
         .expect("a reporter has both");
-    let traits = things.kinds.of(body);
+    let params = collision.kinds.of(body);
     let outline = Outline::of(body, &collider.shapes);
-    let filter = collider.layers.unwrap_or(traits.filter);
+    let filter = collider.layers.unwrap_or(params.filter);
     let parts = || {
         outline.parts().map(|part| Part {
             radius: part.radius + SKIN,
             ..part
         })
     };
-    things.each(
-        things.kinds.domains_on(filter.mask),
+    collision.each(
+        collision.kinds.domains_on(filter.mask),
         outline.bounds().grown(SKIN),
-        |other: Thing<'_>| {
+        |other: Collidable<'_>| {
             let id = other.body.entity;
             if id == entity || !filter.collides(other.filter) {
                 return;
@@ -200,7 +202,7 @@ fn find(
             }
         },
     );
-    if collider.map && traits.domain != Domain::Air && parts().any(|part| meets_wall(map, part)) {
+    if collider.map && params.domain != Domain::Air && parts().any(|part| meets_wall(map, part)) {
         found.push((entity, None));
     }
 }

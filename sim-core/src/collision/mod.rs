@@ -10,7 +10,7 @@ pub use contacts::{Contact, Touch};
 pub(crate) use contacts::{Contacts, Pairs};
 pub use shape::Shape;
 pub(crate) use shape::{Outline, Part, WHOLE_WAY};
-use tree::{Member, Tree};
+use tree::{Tree, TreeEntry};
 
 use crate::body::Form;
 use crate::kinds::Kinds;
@@ -18,36 +18,38 @@ use crate::setup::{Domain, Filter, Layers};
 use crate::space::{Space, Which, tiers_of};
 use crate::{Body, Entity, Fx, Rect, Store};
 
-/// The active bodies that have colliders. It follows from the state, and is told of each change.
+/// The active bodies that have colliders. It is derived from the state, and must be told of each
+/// change.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Members {
-    /// Those that are no plain discs: the static ones, then the others.
+pub(crate) struct ColliderSet {
+    /// The bodies that are no plain discs: the static ones in the first tree, the others in the
+    /// second.
     trees: [Tree; 2],
-    /// Those that report, in order.
+    /// The colliders that report their contacts, sorted.
     reporters: Vec<Entity>,
-    /// Those that gained or lost a collider or body, or were moved or switched by a command.
+    /// The entities that gained or lost a collider or body, or were moved or switched by a command.
     changed: Vec<Entity>,
     /// The farthest that any outline has reached from its body's centre, along an axis.
     reach: Fx,
-    /// The same among the solid ones that can move, if there has been any.
+    /// That reach among the solid outlines that can move, if there has been any.
     pub moving_reach: Option<Fx>,
 }
 
-impl Members {
-    pub fn note(&mut self, entity: Entity) {
+impl ColliderSet {
+    pub fn mark_changed(&mut self, entity: Entity) {
         self.changed.push(entity);
     }
 
-    /// Takes in what was noted.
-    pub fn settle(&mut self, colliders: &Store<Collider>, space: &Space, kinds: &Kinds) {
+    /// Brings the trees and the reporters up to date with the entities that were marked as changed.
+    pub fn apply_changes(&mut self, colliders: &Store<Collider>, space: &Space, kinds: &Kinds) {
         self.changed.sort_unstable();
         self.changed.dedup();
         let stays = |entity: Entity| self.changed.binary_search(&entity).is_err();
         self.reporters.retain(|&entity| stays(entity));
         let mut stale = self.trees.each_mut().map(|tree| {
-            let before = tree.members.len();
-            tree.members.retain(|member| stays(member.body.entity));
-            tree.members.len() != before
+            let before = tree.entries.len();
+            tree.entries.retain(|entry| stays(entry.body.entity));
+            tree.entries.len() != before
         });
         for entity in self.changed.drain(..) {
             let Some((body, collider)) = space
@@ -59,11 +61,11 @@ impl Members {
             };
             self.reporters.extend(collider.reports.then_some(entity));
             if body.form != Form::Disc {
-                let traits = kinds.of(body);
+                let params = kinds.of(body);
                 let bounds = Outline::of(body, &collider.shapes).bounds();
-                let tree = usize::from(traits.domain != Domain::Static);
-                let filter = collider.layers.unwrap_or(traits.filter);
-                self.trees[tree].members.push(Member {
+                let tree = usize::from(params.domain != Domain::Static);
+                let filter = collider.layers.unwrap_or(params.filter);
+                self.trees[tree].entries.push(TreeEntry {
                     body: *body,
                     collider: collider.clone(),
                     filter,
@@ -86,7 +88,7 @@ impl Members {
             .for_each(|(tree, _)| tree.build());
     }
 
-    pub fn is_settled(&self) -> bool {
+    pub fn is_up_to_date(&self) -> bool {
         self.changed.is_empty()
     }
 
@@ -94,63 +96,64 @@ impl Members {
     pub fn follow(&mut self, space: &Space) {
         let tree = &mut self.trees[1];
         let mut moved = false;
-        for member in &mut tree.members {
+        for entry in &mut tree.entries {
             let body = space
-                .get(member.body.entity)
+                .get(entry.body.entity)
                 .expect("members are told of every removal");
-            moved |= std::mem::replace(&mut member.body, *body).position != body.position;
-            member.bounds = member.outline().bounds();
+            moved |= std::mem::replace(&mut entry.body, *body).position != body.position;
+            entry.bounds = entry.outline().bounds();
         }
         if moved {
             tree.build();
         }
     }
 
-    /// Every member that is no plain disc and whose bounds meet the area, in an order that must never show.
+    /// Visits each entry of the trees whose bounds meet the area, in an order that must never show.
     #[inline]
-    pub fn each<'a>(&'a self, area: Rect, mut each: impl FnMut(&'a Member)) {
+    pub fn each<'a>(&'a self, area: Rect, mut each: impl FnMut(&'a TreeEntry)) {
         self.trees
             .iter()
             .for_each(|tree| tree.each(area, &mut each));
     }
 }
 
-/// Something that takes up room.
+/// A body with its outline and its layers.
 #[derive(Clone, Copy)]
-pub(crate) struct Thing<'a> {
+pub(crate) struct Collidable<'a> {
     pub body: &'a Body,
     pub outline: Outline<'a>,
     pub filter: Filter,
 }
 
-/// The index and the colliders, as one place to look for things.
+/// The spatial index and the collider trees, to search together.
 #[derive(Clone, Copy)]
-pub(crate) struct Things<'a> {
+pub(crate) struct CollisionScene<'a> {
     pub space: &'a Space,
     pub kinds: &'a Kinds,
-    pub members: &'a Members,
+    pub collider_set: &'a ColliderSet,
 }
 
-impl<'a> Things<'a> {
+impl<'a> CollisionScene<'a> {
     /// The active plain discs of some domains, and all other outlines, whose bounds meet an area.
     #[inline(always)]
     pub fn each(
         self,
         domains: impl IntoIterator<Item = Domain>,
         area: Rect,
-        each: impl FnMut(Thing<'a>),
+        each: impl FnMut(Collidable<'a>),
     ) {
         self.each_of(u32::MAX, domains, area, each);
     }
 
-    /// The same, but it may leave out the things of owners without one of these marks.
+    /// Like [`each`](Self::each), but it may leave out the bodies of owners whose bit is not in
+    /// `owners`.
     #[inline(always)]
     pub fn each_of(
         self,
         owners: u32,
         domains: impl IntoIterator<Item = Domain>,
         area: Rect,
-        mut each: impl FnMut(Thing<'a>),
+        mut each: impl FnMut(Collidable<'a>),
     ) {
         for domain in domains {
             self.space
@@ -158,27 +161,28 @@ impl<'a> Things<'a> {
                     each(self.disc(body))
                 });
         }
-        self.members.each(area, |member| each(member.thing()));
+        self.collider_set.each(area, |entry| each(entry.object()));
     }
 
-    /// The active things on some layers, and perhaps others, whose centres are in an area.
+    /// Visits the active bodies on some layers, and perhaps others, whose centres are in an area.
     #[inline(always)]
-    pub fn centred_in(self, layers: Layers, area: Rect, mut each: impl FnMut(Thing<'a>)) {
+    pub fn centred_in(self, layers: Layers, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
         for domain in self.kinds.domains_on(layers) {
             self.space
                 .centred_in(tiers_of(domain), area, |body| each(self.disc(body)));
         }
         // Shapes can lie away from their body's centre.
-        self.members.each(area.grown(self.members.reach), |member| {
-            if area.contains(member.body.position) {
-                each(member.thing());
-            }
-        });
+        self.collider_set
+            .each(area.grown(self.collider_set.reach), |entry| {
+                if area.contains(entry.body.position) {
+                    each(entry.object());
+                }
+            });
     }
 
     #[inline(always)]
-    pub fn disc(self, body: &'a Body) -> Thing<'a> {
-        Thing {
+    pub fn disc(self, body: &'a Body) -> Collidable<'a> {
+        Collidable {
             body,
             outline: Outline::of(body, &[]),
             filter: self.kinds.of(body).filter,
@@ -187,10 +191,10 @@ impl<'a> Things<'a> {
 
     /// What units can't walk through: static bodies, and solid shapes.
     #[inline]
-    pub fn solids(self, area: Rect, mut each: impl FnMut(Thing<'a>)) {
-        self.each([Domain::Static], area, |thing| {
-            if thing.body.form != Form::Sensor {
-                each(thing);
+    pub fn solids(self, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
+        self.each([Domain::Static], area, |object| {
+            if object.body.form != Form::Sensor {
+                each(object);
             }
         });
     }

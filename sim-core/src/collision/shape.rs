@@ -56,10 +56,7 @@ impl Part {
     #[inline(always)]
     pub fn disc(centre: Vec2, radius: Fx) -> Self {
         Self {
-            core: Rect {
-                min: centre,
-                max: centre,
-            },
+            core: Rect::point(centre),
             radius,
         }
     }
@@ -84,7 +81,7 @@ impl Part {
             .is_within(self.radius + other.radius, Vec2::ZERO)
     }
 
-    /// From a point, rounded down; zero inside.
+    /// The distance from a point, rounded down; zero inside.
     #[inline]
     pub fn distance(self, point: Vec2) -> Fx {
         (self.gap(Self::disc(point, Fx::ZERO)).length() - self.radius).max(Fx::ZERO)

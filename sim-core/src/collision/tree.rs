@@ -4,29 +4,29 @@
 
 use std::ops::Range;
 
-use super::{Collider, Outline, Thing};
+use super::{Collidable, Collider, Outline};
 use crate::setup::Filter;
 use crate::{Body, Rect};
 
-/// The most members in a leaf.
+/// The most entries in a leaf.
 const LEAF: usize = 6;
 
 /// A body with its collider, as they were when the tree was built.
 #[derive(Clone, Debug)]
-pub(crate) struct Member {
+pub(crate) struct TreeEntry {
     pub body: Body,
     pub collider: Collider,
     pub filter: Filter,
     pub bounds: Rect,
 }
 
-impl Member {
+impl TreeEntry {
     pub fn outline(&self) -> Outline<'_> {
         Outline::of(&self.body, &self.collider.shapes)
     }
 
-    pub fn thing(&self) -> Thing<'_> {
-        Thing {
+    pub fn object(&self) -> Collidable<'_> {
+        Collidable {
             body: &self.body,
             outline: self.outline(),
             filter: self.filter,
@@ -36,8 +36,8 @@ impl Member {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Tree {
-    pub members: Vec<Member>,
-    /// Each member's bounds and index, in the order of the leaves.
+    pub entries: Vec<TreeEntry>,
+    /// Each entry's bounds and index, in the order of the leaves.
     leaves: Vec<(Rect, u32)>,
     /// Node 1 is the root, and node `n` has the halves `2n` and `2n + 1`.
     nodes: Vec<Rect>,
@@ -47,10 +47,10 @@ impl Tree {
     pub fn build(&mut self) {
         self.leaves.clear();
         self.leaves.extend(
-            self.members
+            self.entries
                 .iter()
                 .zip(0..)
-                .map(|(member, index)| (member.bounds, index)),
+                .map(|(entry, index)| (entry.bounds, index)),
         );
         self.nodes.resize(
             2 * self.leaves.len().div_ceil(LEAF).next_power_of_two(),
@@ -59,9 +59,9 @@ impl Tree {
         split(&mut self.leaves, &mut self.nodes, 1);
     }
 
-    /// Calls `each` with every member whose bounds meet the area, in an order that must never show.
+    /// Calls `each` with every entry whose bounds meet the area, in an order that must never show.
     #[inline]
-    pub fn each<'a>(&'a self, area: Rect, each: &mut impl FnMut(&'a Member)) {
+    pub fn each<'a>(&'a self, area: Rect, each: &mut impl FnMut(&'a TreeEntry)) {
         if !self.leaves.is_empty() {
             self.descend(1, 0..self.leaves.len(), area, each);
         }
@@ -72,14 +72,14 @@ impl Tree {
         node: usize,
         leaves: Range<usize>,
         area: Rect,
-        each: &mut impl FnMut(&'a Member),
+        each: &mut impl FnMut(&'a TreeEntry),
     ) {
         if !self.nodes[node].meets(area) {
             return;
         }
         if leaves.len() <= LEAF {
             let met = self.leaves[leaves].iter().filter(|leaf| leaf.0.meets(area));
-            met.for_each(|leaf| each(&self.members[leaf.1 as usize]));
+            met.for_each(|leaf| each(&self.entries[leaf.1 as usize]));
         } else {
             let middle = leaves.start + leaves.len() / 2;
             self.descend(2 * node, leaves.start..middle, area, each);
@@ -94,10 +94,7 @@ fn split(leaves: &mut [(Rect, u32)], nodes: &mut [Rect], node: usize) {
     let mut centres = Rect::EMPTY;
     for &(leaf, _) in leaves.iter() {
         bounds = bounds.union(leaf);
-        centres = centres.union(Rect {
-            min: centre(leaf),
-            max: centre(leaf),
-        });
+        centres = centres.union(Rect::point(centre(leaf)));
     }
     nodes[node] = bounds;
     if leaves.len() > LEAF {

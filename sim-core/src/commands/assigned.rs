@@ -4,11 +4,11 @@ use super::{Buffer, Op};
 use crate::Entity;
 use crate::entity::Allocator;
 
-/// By buffer, then by provisional index. A refused spawn has [`Entity::NONE`].
+/// The final ids, by buffer and then by provisional index. A refused spawn has [`Entity::NONE`].
 #[derive(Default)]
-pub(super) struct Assigned(Vec<Vec<Entity>>);
+pub(super) struct FinalIds(Vec<Vec<Entity>>);
 
-impl Assigned {
+impl FinalIds {
     /// Takes ids for the spawns from the cursor up to a `Fork`, a `Join` or the end.
     pub fn assign(&mut self, buffer: &mut Buffer, allocator: &mut Allocator, limit: u32) {
         let number = buffer.number as usize;

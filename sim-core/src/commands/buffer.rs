@@ -3,13 +3,13 @@
 use std::num::NonZeroU32;
 
 use super::Motion;
-use super::parallel::LANES;
+use super::parallel::CHUNKS;
 use crate::entity::{Pending, Values};
-use crate::game::Rules;
+use crate::game::{Registry, TableId};
 use crate::space::bytes_of;
 use crate::{Entity, State, Vec2};
 
-/// `table` indexes the game's tables, and `value` the buffer's pending values for that table.
+/// One queued command. `value` indexes the buffer's pending values for its `table`.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
     /// The next `components` ops belong to it. Its other components are among the `spawned` values.
@@ -20,48 +20,49 @@ pub(crate) enum Op {
     Despawn(Entity),
     Add {
         entity: Entity,
-        table: u16,
+        table: TableId,
         value: u32,
     },
     Remove {
         entity: Entity,
-        table: u16,
+        table: TableId,
     },
     Emit {
-        table: u16,
+        table: TableId,
         value: u32,
     },
     March(Entity, Vec2),
     Motion(Entity, Motion),
     Unregistered(&'static str),
-    /// So many lanes come next, each up to its next `Join`.
+    /// The commands of so many chunks come next, each up to its next `Join`.
     Fork(u32),
     Join,
 }
 
+/// The commands of one system, or of one chunk of its `for_each`.
 pub(crate) struct Buffer {
-    /// Unique in the world. A lane's follows its parent's.
+    /// The buffer's number, which is unique in the world. Its chunks have the numbers that follow.
     pub number: u32,
     pub ops: Vec<Op>,
-    /// By table.
+    /// The values that its ops carry, by table.
     pub pending: Vec<Box<dyn Pending>>,
     /// The tables that may have pending values.
-    pub carrying: Vec<u16>,
+    pub carrying: Vec<TableId>,
     /// How many provisional ids it has given since the last flush.
     pub promised: u32,
-    pub lanes: Vec<Self>,
-    /// Where the flush goes on in a lane.
+    pub chunks: Vec<Self>,
+    /// The index of the next op that the flush reads.
     pub cursor: usize,
 }
 
 impl Buffer {
     /// The buffer of one producer among the world's.
-    pub fn new(rules: &Rules, producer: usize) -> Self {
-        Self::numbered(rules, producer * (LANES + 1))
+    pub fn new(registry: &Registry, producer: usize) -> Self {
+        Self::numbered(registry, producer * (CHUNKS + 1))
     }
 
-    fn numbered(rules: &Rules, number: usize) -> Self {
-        let pending = rules
+    fn numbered(registry: &Registry, number: usize) -> Self {
+        let pending = registry
             .tables
             .iter()
             .map(|table| (table.new_pending)())
@@ -72,37 +73,38 @@ impl Buffer {
             pending,
             carrying: Vec::new(),
             promised: 0,
-            lanes: Vec::new(),
+            chunks: Vec::new(),
             cursor: 0,
         }
     }
 
-    /// So many lanes, whose commands take this place among its own. A lane has none.
-    pub fn fork(&mut self, rules: &Rules, count: usize) -> Option<&mut [Self]> {
+    /// The buffers of so many chunks, whose commands apply at this point among its own. A chunk
+    /// can't fork again, and gets `None`.
+    pub fn fork(&mut self, registry: &Registry, count: usize) -> Option<&mut [Self]> {
         (self.number as usize)
-            .is_multiple_of(LANES + 1)
+            .is_multiple_of(CHUNKS + 1)
             .then_some(())?;
-        while self.lanes.len() < count {
-            self.lanes.push(Self::numbered(
-                rules,
-                self.number as usize + 1 + self.lanes.len(),
+        while self.chunks.len() < count {
+            self.chunks.push(Self::numbered(
+                registry,
+                self.number as usize + 1 + self.chunks.len(),
             ));
         }
         self.ops
             .extend((count > 0).then_some(Op::Fork(count as u32)));
-        Some(&mut self.lanes[..count])
+        Some(&mut self.chunks[..count])
     }
 
-    /// Calls `each` with the lanes and with itself, in the order of the flush. It must move the cursor
+    /// Calls `each` with the chunks and with itself, in the order of the flush. It must move the cursor
     /// on to the next `Fork` or `Join`, or to the end.
     pub fn walk(&mut self, each: &mut impl FnMut(&mut Self)) {
         while let Some(&op) = self.ops.get(self.cursor) {
             match op {
                 Op::Fork(count) => {
                     self.cursor += 1;
-                    self.lanes[..count as usize]
+                    self.chunks[..count as usize]
                         .iter_mut()
-                        .for_each(|lane| lane.walk(each));
+                        .for_each(|chunk| chunk.walk(each));
                 }
                 Op::Join => return self.cursor += 1,
                 _ => each(self),
@@ -110,30 +112,27 @@ impl Buffer {
         }
     }
 
-    /// Calls `each` with it and with its lanes that are in use.
+    /// Calls `each` with it and with its chunks that are in use.
     pub fn each(&mut self, each: &mut impl FnMut(&mut Self)) {
         if !self.ops.is_empty() {
-            self.lanes.iter_mut().for_each(|lane| lane.each(each));
+            self.chunks.iter_mut().for_each(|chunk| chunk.each(each));
             each(self);
         }
     }
 
-    /// An id that names this buffer and a place in it.
+    /// An id that names this buffer and counts its spawns.
     #[inline]
     pub fn provisional(&mut self) -> Entity {
         self.promised += 1;
         let generation =
             NonZeroU32::new(Entity::PROVISIONAL | self.number).unwrap_or(NonZeroU32::MAX);
-        Entity {
-            index: self.promised - 1,
-            generation,
-        }
+        Entity::new(self.promised - 1, generation)
     }
 
     /// A table's values, to add one.
     #[inline(always)]
-    pub fn values<T: State>(&mut self, table: u16) -> &mut Values<T> {
-        let values = self.pending[usize::from(table)].of();
+    pub fn values<T: State>(&mut self, table: TableId) -> &mut Values<T> {
+        let values = self.pending[table.index()].of();
         if values.is_empty() && !self.carrying.contains(&table) {
             self.carrying.push(table);
         }
@@ -141,7 +140,7 @@ impl Buffer {
     }
 
     #[inline]
-    pub fn keep<T: State>(&mut self, table: u16, value: T) -> u32 {
+    pub fn keep<T: State>(&mut self, table: TableId, value: T) -> u32 {
         let values = &mut self.values(table).ordered;
         values.push(Some(value));
         values.len() as u32 - 1
@@ -152,11 +151,11 @@ impl Buffer {
         self.ops.push(Op::Unregistered(std::any::type_name::<T>()));
     }
 
-    /// The memory that it keeps, with its lanes.
+    /// The memory that it keeps, with its chunks.
     pub fn bytes(&self) -> u64 {
         let values: u64 = self.pending.iter().map(|values| values.bytes()).sum();
-        let lanes: u64 = self.lanes.iter().map(Self::bytes).sum();
-        bytes_of(&self.ops) + values + lanes
+        let chunks: u64 = self.chunks.iter().map(Self::bytes).sum();
+        bytes_of(&self.ops) + values + chunks
     }
 
     pub fn clear(&mut self) {
@@ -164,7 +163,7 @@ impl Buffer {
         self.promised = 0;
         self.cursor = 0;
         for table in self.carrying.drain(..) {
-            self.pending[usize::from(table)].clear();
+            self.pending[table.index()].clear();
         }
     }
 }

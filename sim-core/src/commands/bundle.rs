@@ -1,6 +1,7 @@
 //! Tuples of components.
 
 use super::Commands;
+use crate::game::TableId;
 use crate::{Entity, State};
 
 /// A tuple of up to eight components. A single one is written `(component,)`.
@@ -19,12 +20,12 @@ pub(super) mod sealed {
 
 /// A table's list of spawned values, out of the buffer for a batch so that it is looked up only once.
 /// A component that needs an op has none.
-struct Column<T>(Option<(u16, Vec<(Entity, T)>)>);
+struct Column<T>(Option<(TableId, Vec<(Entity, T)>)>);
 
 impl<T: State> Column<T> {
     fn borrow(commands: &mut Commands<'_>) -> Self {
         Self(commands.unordered_table::<T>().map(|table| {
-            let values = commands.buffer.pending[usize::from(table)].of();
+            let values = commands.buffer.pending[table.index()].of();
             (table, std::mem::take(&mut values.spawned))
         }))
     }

@@ -6,29 +6,28 @@
 //! reaches them until their entity is alive. The components of the dead are removed last, or before
 //! the next change that a hook would see. No index is used twice in a flush, since its ids are taken first.
 
-use std::any::Any;
-
-use super::assigned::Assigned;
+use super::assigned::FinalIds;
 use super::marches::Marches;
 use super::{Buffer, CommandError, Op};
-use crate::entity::{Alive, Allocator, Change, Components, Pending};
-use crate::game::{COLLIDERS, UNITS};
+use crate::entity::{Alive, Allocator, Change, Pending};
+use crate::game::{COLLIDERS, TableId, UNITS};
 use crate::world::Core;
 use crate::{Collider, Entity, Unit};
 
 /// The flush's working memory, and the errors that it met.
 #[derive(Default)]
 pub(crate) struct Flush {
-    assigned: Assigned,
+    assigned: FinalIds,
     marches: Marches,
     /// The entities whose components, other than a body, have yet to be removed.
     dead: Vec<Entity>,
-    /// Since the step began.
+    /// The commands that could not apply since the step began.
     pub errors: Vec<CommandError>,
 }
 
 impl Flush {
-    /// Empties the buffers into the world, one after the other. The index is left unsettled.
+    /// Empties the buffers into the world, one after the other. The spatial index may be left with
+    /// regions to rebuild.
     pub fn apply(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
         let mut promised = false;
         buffers
@@ -46,7 +45,7 @@ impl Flush {
         if promised {
             self.assigned.clear();
         }
-        core.settle_members();
+        core.update_collider_set();
     }
 
     /// Gives final ids, and puts them wherever a provisional one may have been stored.
@@ -62,7 +61,7 @@ impl Flush {
             buffer.each(&mut |buffer| {
                 buffer.cursor = 0;
                 for &table in &buffer.carrying {
-                    buffer.pending[usize::from(table)].rewrite(&mut map);
+                    buffer.pending[table.index()].rewrite(&mut map);
                 }
             });
         }
@@ -81,7 +80,7 @@ impl Flush {
 
     fn store_spawned(&mut self, buffer: &mut Buffer, core: &mut Core) {
         let ids = self.assigned.of(buffer.number);
-        for table in buffer.carrying.iter().copied().map(usize::from) {
+        for table in buffer.carrying.iter().copied().map(TableId::index) {
             let name = core.game.0.tables[table].name;
             let mut twice = |entity| {
                 self.errors
@@ -156,7 +155,8 @@ impl Flush {
         count
     }
 
-    /// Its parts are only checked.
+    /// Makes an entity alive, if the ops that add its `parts` pass their checks. The caller applies
+    /// those next.
     #[inline(always)]
     fn spawn(
         &mut self,
@@ -230,16 +230,19 @@ impl Flush {
                 .iter()
                 .for_each(|&entity| _ = remove(core, entity, COLLIDERS));
         }
-        for &table in &core.game.0.directory.components {
-            core.tables[usize::from(table)].sweep(&self.dead);
+        for &table in &core.game.0.table_index.components {
+            core.tables[table.index()].sweep(&self.dead);
         }
         self.dead.clear();
     }
 
-    /// The same, if this table is about to change and has hooks that must hear of the dead first.
+    /// Removes the components of the dead now, if this table is about to change and has hooks that
+    /// must hear of them first.
     #[inline]
-    fn sweep_before(&mut self, table: u16, core: &mut Core) {
-        if !self.dead.is_empty() && table != UNITS && core.game.0.directory.watched.contains(&table)
+    fn sweep_before(&mut self, table: TableId, core: &mut Core) {
+        if !self.dead.is_empty()
+            && table != UNITS
+            && core.game.0.table_index.watched.contains(&table)
         {
             self.sweep(core);
         }
@@ -253,7 +256,7 @@ impl Flush {
         pending: &mut [Box<dyn Pending>],
         core: &mut Core,
     ) -> Result<(), CommandError> {
-        let name = |core: &Core, table: u16| core.game.0.tables[usize::from(table)].name;
+        let name = |core: &Core, table: TableId| core.game.0.tables[table.index()].name;
         match *op {
             Op::Add {
                 entity,
@@ -263,11 +266,11 @@ impl Flush {
                 let entity = self.living(entity, core)?;
                 check(op, entity, pending, core)?;
                 self.sweep_before(table, core);
-                let pending = &mut *pending[usize::from(table)];
+                let pending = &mut *pending[table.index()];
                 let added = match table {
                     UNITS => add_unit(core, entity, pending.take(value))?,
                     COLLIDERS => add_collider(core, entity, pending, value),
-                    _ => core.tables[usize::from(table)].accept(entity, pending, value),
+                    _ => core.tables[table.index()].accept(entity, pending, value),
                 };
                 if !added {
                     return Err(CommandError::ComponentPresent(entity, name(core, table)));
@@ -281,7 +284,7 @@ impl Flush {
                 }
             }
             Op::Emit { table, value } => {
-                let table = usize::from(table);
+                let table = table.index();
                 core.tables[table].accept(Entity::NONE, &mut *pending[table], value);
             }
             Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
@@ -310,7 +313,7 @@ fn gone(entity: Entity) -> CommandError {
 fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, CommandError> {
     let added = core.add_body(entity, unit)?;
     if added {
-        note(core, Change::Added(entity));
+        record_change(core, Change::Added(entity));
     }
     Ok(added)
 }
@@ -331,7 +334,7 @@ fn check(
     else {
         return Ok(());
     };
-    let pending = &mut pending[usize::from(table)];
+    let pending = &mut pending[table.index()];
     let value = value as usize;
     if table == UNITS {
         let known = pending.of::<Unit>().ordered[value]
@@ -347,27 +350,25 @@ fn check(
 fn add_collider(core: &mut Core, entity: Entity, pending: &mut dyn Pending, value: u32) -> bool {
     !core.colliders_mut().contains(entity)
         && core.reshape(entity, |core| {
-            core.tables[usize::from(COLLIDERS)].accept(entity, pending, value)
+            core.tables[COLLIDERS.index()].accept(entity, pending, value)
         })
 }
 
 #[inline]
-fn remove(core: &mut Core, entity: Entity, table: u16) -> bool {
-    let remove = |core: &mut Core| core.tables[usize::from(table)].remove(entity);
+fn remove(core: &mut Core, entity: Entity, table: TableId) -> bool {
+    let remove = |core: &mut Core| core.tables[table.index()].remove(entity);
     match table {
         UNITS => core
             .remove_body(entity)
-            .map(|unit| note(core, Change::Removed(entity, unit)))
+            .map(|unit| record_change(core, Change::Removed(entity, unit)))
             .is_some(),
         COLLIDERS => core.colliders_mut().contains(entity) && core.reshape(entity, remove),
         _ => remove(core),
     }
 }
 
-fn note(core: &mut Core, change: Change<Unit>) {
-    let table: &mut dyn Any = &mut *core.tables[usize::from(UNITS)];
-    table
-        .downcast_mut::<Components<Unit>>()
-        .expect("units are registered first")
-        .note(change);
+fn record_change(core: &mut Core, change: Change<Unit>) {
+    core.tables[UNITS.index()]
+        .components_mut()
+        .record_change(change);
 }

@@ -13,16 +13,18 @@ use crate::{Body, Entity, PlayerId, Vec2};
 const TURNING_AT_ONCE: usize = 4096;
 const LONGEST_TURN: u32 = 4;
 
+/// A run of `move_to` commands that wait to be applied together.
 #[derive(Debug, Default)]
 pub(super) struct Marches {
     edits: Edits,
     /// The last goal that was asked for, which is most likely the next too.
     last: Option<((Vec2, PlayerId, Domain), GoalId)>,
+    /// The goals that may have lost their last unit.
     deserted: Vec<u32>,
 }
 
 impl Marches {
-    /// The entity must be alive.
+    /// Queues a march. The entity must be alive.
     #[inline(always)]
     pub fn add(&mut self, unit: Entity, target: Vec2, core: &mut Core) -> Result<(), CommandError> {
         let tag = core
@@ -33,11 +35,11 @@ impl Marches {
         if domain == Domain::Static || !tag.active {
             return Err(CommandError::Immobile(unit));
         }
-        let aim = (target, tag.player, domain);
+        let key = (target, tag.player, domain);
         let (_, goal) = match self.last {
-            Some(last) if last.0 == aim => last,
+            Some(last) if last.0 == key => last,
             _ => *self.last.insert((
-                aim,
+                key,
                 core.goals
                     .at(core.setup.map.clamp(target), tag.player, domain),
             )),
@@ -47,23 +49,16 @@ impl Marches {
     }
 
     pub fn apply(&mut self, core: &mut Core) {
-        let Core {
-            space,
-            goals,
-            members,
-            tick,
-            ..
-        } = core;
         let turns = ((self.edits.len() / TURNING_AT_ONCE) as u32).clamp(1, LONGEST_TURN);
-        space.edit(
+        core.space.edit(
             &mut self.edits,
             #[inline(always)]
             |body, goal| {
-                if goals.count_out(body) {
+                if core.goals.count_out(body) {
                     self.deserted.push(body.goal.0);
                 }
                 let wait = if body.is_marching() {
-                    body.entity.index.wrapping_add(tick.0) % turns
+                    body.entity.index.wrapping_add(core.tick.0) % turns
                 } else {
                     0
                 };
@@ -71,9 +66,9 @@ impl Marches {
                     review: wait as u8,
                     ..body.marching(GoalId(goal))
                 };
-                goals.join(body);
+                core.goals.join(body);
                 if body.form != Form::Disc {
-                    members.note(body.entity);
+                    core.collider_set.mark_changed(body.entity);
                 }
             },
         );
@@ -81,7 +76,7 @@ impl Marches {
         self.deserted.sort_unstable();
         self.deserted
             .drain(..)
-            .for_each(|goal| goals.close_if_empty(GoalId(goal)));
+            .for_each(|goal| core.goals.close_if_empty(GoalId(goal)));
         self.last = None;
     }
 }

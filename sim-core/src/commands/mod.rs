@@ -12,10 +12,12 @@ pub(crate) use buffer::{Buffer, Op};
 pub use bundle::Bundle;
 pub(crate) use flush::Flush;
 pub(crate) use motion::Motion;
-pub(crate) use parallel::InLane;
+pub(crate) use parallel::InChunk;
+
+use std::any::TypeId;
 
 use crate::entity::Allocator;
-use crate::game::{Role, Rules};
+use crate::game::{Registry, Role, TableId};
 use crate::runtime::Workers;
 use crate::world::ENTITY_BYTES;
 use crate::{Entity, State, Vec2};
@@ -57,23 +59,41 @@ pub enum CommandError {
 ///
 /// In a parallel phase [`spawn`](Self::spawn) returns a provisional id. It works at once in later
 /// commands and inside components, resources and events, and the flush replaces it everywhere.
+///
+/// ```
+/// use phalanx_sim::setup::{Kind, Map, Setup};
+/// use phalanx_sim::{Fx, Game, KindId, Phase, PlayerId, Runtime, System, Unit, Vec2, World};
+///
+/// let reinforce = System::new("reinforce", Phase::Early, |_, commands| {
+///     let scout = commands.spawn((Unit::new(KindId(0), PlayerId(0), Vec2::int(5, 5)),));
+///     commands.move_to(scout, Vec2::int(50, 50));
+/// });
+/// let game = Game::builder("stream", 1).system(reinforce).build()?;
+/// let mut setup = Setup::new(Map::open(64, 64, Fx::ONE)?);
+/// setup.kinds.push(Kind::new("scout", Fx::ONE, Fx::int(6)));
+/// let mut world = World::new(&game, setup.into(), &Runtime::default())?;
+/// world.step(&[]);
+/// assert!(world.bodies().next().unwrap().is_marching());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Commands<'a> {
-    rules: &'a Rules,
+    registry: &'a Registry,
     buffer: &'a mut Buffer,
-    /// With `max_entities`. Present on one thread, where ids are final at once.
+    /// The allocator and `max_entities`. They are present only on one thread, where ids are final
+    /// at once.
     allocator: Option<(&'a mut Allocator, u32)>,
     workers: Workers<'a>,
 }
 
 impl<'a> Commands<'a> {
     pub(crate) fn new(
-        rules: &'a Rules,
+        registry: &'a Registry,
         buffer: &'a mut Buffer,
         allocator: Option<(&'a mut Allocator, u32)>,
         workers: Workers<'a>,
     ) -> Self {
         Self {
-            rules,
+            registry,
             buffer,
             allocator,
             workers,
@@ -99,7 +119,7 @@ impl<'a> Commands<'a> {
         }
     }
 
-    /// The id must be reserved.
+    /// Queues a spawn under an id that is already reserved.
     #[inline]
     pub(crate) fn spawn_as<B: Bundle>(&mut self, entity: Entity, components: B) {
         self.spawn_around(entity, |commands| components.spawn(commands, entity));
@@ -110,12 +130,12 @@ impl<'a> Commands<'a> {
     fn spawn_around(&mut self, entity: Entity, parts: impl FnOnce(&mut Self)) {
         self.claim_growth(ENTITY_BYTES);
         let spawn = |components| Op::Spawn { entity, components };
-        let place = self.buffer.ops.len();
+        let first = self.buffer.ops.len();
         self.buffer.ops.push(spawn(0));
         parts(self);
-        let following = self.buffer.ops.len() - 1 - place;
+        let following = self.buffer.ops.len() - 1 - first;
         if following > 0 {
-            self.buffer.ops[place] = spawn(following as u8);
+            self.buffer.ops[first] = spawn(following as u8);
         }
     }
 
@@ -143,7 +163,28 @@ impl<'a> Commands<'a> {
 
     /// Sends an event, which later phases of this step can read.
     pub fn emit<T: State>(&mut self, event: T) {
-        self.carry(Role::Event, event, |table, value| Op::Emit { table, value });
+        let table = self.registry.table_of::<T>(Role::Event);
+        self.carry(table, event, |table, value| Op::Emit { table, value });
+    }
+
+    /// Gives an entity the component with this id, which must hold `T`s.
+    pub fn add_by_id<T: State>(&mut self, entity: Entity, table: TableId, component: T) {
+        self.add_to(entity, self.checked::<T>(table, Role::Component), component);
+    }
+
+    /// Takes the component with this id from an entity.
+    pub fn remove_by_id(&mut self, entity: Entity, table: TableId) {
+        let op = match self.registry.tables.get(table.index()) {
+            Some(known) if known.role == Role::Component => Op::Remove { entity, table },
+            known => Op::Unregistered(known.map_or("another game's table", |known| known.name)),
+        };
+        self.buffer.ops.push(op);
+    }
+
+    /// Sends the event with this id, which must hold `T`s.
+    pub fn emit_by_id<T: State>(&mut self, table: TableId, event: T) {
+        let table = self.checked::<T>(table, Role::Event);
+        self.carry(table, event, |table, value| Op::Emit { table, value });
     }
 
     /// Has a unit march to a point, or as near as it can get, and rest there.
@@ -177,14 +218,26 @@ impl<'a> Commands<'a> {
             .push(Op::Motion(unit, Motion::SetActive(active)));
     }
 
+    /// The id, if its table has this role and holds `T`s.
+    fn checked<T: State>(&self, table: TableId, role: Role) -> Option<TableId> {
+        let known = self.registry.tables.get(table.index())?;
+        (known.role == role && known.value_type == TypeId::of::<T>()).then_some(table)
+    }
+
+    /// Queues an op that carries a value to a table, or an error if there is no table.
     #[inline]
-    fn carry<T: State>(&mut self, role: Role, value: T, op: impl FnOnce(u16, u32) -> Op) {
-        match self.rules.table_of::<T>(role) {
+    fn carry<T: State>(
+        &mut self,
+        table: Option<TableId>,
+        value: T,
+        op: impl FnOnce(TableId, u32) -> Op,
+    ) {
+        match table {
             Some(table) => {
                 // The value lies in the buffer, and after the flush in its table too.
                 self.claim_growth(2 * size_of::<T>());
-                let index = self.buffer.keep(table as u16, value);
-                self.buffer.ops.push(op(table as u16, index));
+                let index = self.buffer.keep(table, value);
+                self.buffer.ops.push(op(table, index));
             }
             None => self.buffer.unregistered::<T>(),
         }
@@ -202,9 +255,9 @@ impl<'a> Commands<'a> {
 
     /// The table of a component that needs no op when it comes with a spawn.
     #[inline(always)]
-    fn unordered_table<T: State>(&self) -> Option<u16> {
-        let listing = self.rules.directory.find::<T>(Role::Component)?;
-        (!listing.is_ordered).then_some(listing.table)
+    fn unordered_table<T: State>(&self) -> Option<TableId> {
+        let entry = self.registry.table_index.find::<T>(Role::Component)?;
+        (!entry.is_ordered).then_some(entry.table)
     }
 
     #[inline(always)]
@@ -217,7 +270,16 @@ impl<'a> Commands<'a> {
 
     #[inline]
     fn add_one<T: State>(&mut self, entity: Entity, component: T) {
-        self.carry(Role::Component, component, |table, value| Op::Add {
+        self.add_to(
+            entity,
+            self.registry.table_of::<T>(Role::Component),
+            component,
+        );
+    }
+
+    #[inline]
+    fn add_to<T: State>(&mut self, entity: Entity, table: Option<TableId>, component: T) {
+        self.carry(table, component, |table, value| Op::Add {
             entity,
             table,
             value,
@@ -225,11 +287,8 @@ impl<'a> Commands<'a> {
     }
 
     fn remove_one<T: State>(&mut self, entity: Entity) {
-        match self.rules.table_of::<T>(Role::Component) {
-            Some(table) => self.buffer.ops.push(Op::Remove {
-                entity,
-                table: table as u16,
-            }),
+        match self.registry.table_of::<T>(Role::Component) {
+            Some(table) => self.buffer.ops.push(Op::Remove { entity, table }),
             None => self.buffer.unregistered::<T>(),
         }
     }

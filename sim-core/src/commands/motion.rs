@@ -8,7 +8,8 @@ use crate::terrain::nearest_free;
 use crate::world::Core;
 use crate::{Body, Collider, Entity, KindId, PlayerId, Rect, Unit, Vec2};
 
-#[derive(Clone, Copy, Debug)]
+/// A command for one body, other than a march.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Motion {
     Stop,
     Hold,
@@ -31,13 +32,14 @@ impl Motion {
                 ..old.resting()
             },
             Self::SetActive(active) if active != old.is_active() => {
-                let new = if active {
-                    old.resting()
+                let mode = if active {
+                    Mode::Resting
                 } else {
-                    Body {
-                        mode: Mode::Inactive,
-                        ..old.resting()
-                    }
+                    Mode::Inactive
+                };
+                let new = Body {
+                    mode,
+                    ..old.resting()
                 };
                 core.reshape(entity, |core| core.space.replace(new));
                 new
@@ -62,15 +64,15 @@ impl Motion {
         core.goals.leave(&old);
         core.space.replace(new);
         if old.form != Form::Disc {
-            core.members.note(entity);
+            core.collider_set.mark_changed(entity);
         }
         Ok(())
     }
 }
 
-/// The room that an active, solid body takes.
+/// The area that an active, solid body takes.
 #[derive(Clone, Copy)]
-struct Room {
+struct SolidArea {
     bounds: Rect,
     blocks_paths: bool,
 }
@@ -92,29 +94,20 @@ impl Core {
         domain != Domain::Static && !self.colliders_mut().contains(entity)
     }
 
-    /// Returns false if the entity has a body already.
+    /// Gives an entity a body. Returns false if it has one already.
     pub(super) fn add_body(&mut self, entity: Entity, unit: Unit) -> Result<bool, CommandError> {
-        let Unit {
-            kind,
-            player,
-            at,
-            radius,
-        } = unit;
         if self.space.get(entity).is_some() {
             return Ok(false);
         }
-        let domain = self.kinds.get(kind).domain;
-        let usual = self.kinds.get(kind).radius;
+        let params = self.kinds.get(unit.kind);
+        let domain = params.domain;
+        let radius = unit.radius.map_or(params.radius, |own| {
+            own.clamp(Body::SMALLEST, Body::LARGEST)
+        });
         let at = self
-            .ground_for(domain, at)
+            .ground_for(domain, unit.at)
             .ok_or(CommandError::BadUnit(entity))?;
-        let body = Body::new(
-            entity,
-            kind,
-            player,
-            at,
-            radius.map_or(usual, |r| r.clamp(Body::SMALLEST, Body::LARGEST)),
-        );
+        let body = Body::new(entity, unit.kind, unit.player, at, radius);
         if self.is_ordinary(entity, domain) {
             self.space.insert(body, domain);
         } else {
@@ -139,13 +132,13 @@ impl Core {
             && (player.0 < self.setup.players || player == PlayerId::NEUTRAL)
     }
 
-    /// The engine's own hook around any change to an entity's outline or place: it tells paths,
-    /// sleepers and the colliders' membership.
+    /// Makes a change to an entity's outline or position, and tells the paths, the sleeping regions
+    /// and the collider set of it.
     pub(super) fn reshape<T>(&mut self, entity: Entity, change: impl FnOnce(&mut Self) -> T) -> T {
-        if let Some(room) = self.room_of(entity) {
-            self.space.stir(entity, room.bounds);
-            if room.blocks_paths {
-                self.paths.raze(room.bounds);
+        if let Some(solid) = self.solid_area_of(entity) {
+            self.space.mark_dirty(entity, solid.bounds);
+            if solid.blocks_paths {
+                self.paths.remove_blocker(solid.bounds);
             }
         }
         let had_collider = self.colliders_mut().contains(entity);
@@ -158,39 +151,39 @@ impl Core {
             self.space.replace(Body { form, ..body });
         }
         if had_collider {
-            self.members.note(entity);
+            self.collider_set.mark_changed(entity);
         }
         self.announce(entity);
         result
     }
 
-    /// Tells paths, sleepers and membership that an entity is there.
+    /// Tells the paths, the sleeping regions and the collider set that an entity is there.
     pub(crate) fn announce(&mut self, entity: Entity) {
         if self.colliders_mut().contains(entity) {
-            self.members.note(entity);
+            self.collider_set.mark_changed(entity);
         }
-        if let Some(room) = self.room_of(entity) {
-            self.space.stir(entity, room.bounds);
-            if room.blocks_paths {
-                self.paths.raise(room.bounds);
+        if let Some(solid) = self.solid_area_of(entity) {
+            self.space.mark_dirty(entity, solid.bounds);
+            if solid.blocks_paths {
+                self.paths.add_blocker(solid.bounds);
             }
         }
     }
 
-    fn room_of(&self, entity: Entity) -> Option<Room> {
+    fn solid_area_of(&self, entity: Entity) -> Option<SolidArea> {
         let body = self
             .space
             .get(entity)
             .filter(|body| body.is_active() && body.form != Form::Sensor)?;
         let colliders = self.colliders();
-        let traits = self.kinds.of(body);
+        let params = self.kinds.of(body);
         let collider = colliders.get(entity);
         let filter = collider
             .and_then(|collider| collider.layers)
-            .unwrap_or(traits.filter);
-        Some(Room {
+            .unwrap_or(params.filter);
+        Some(SolidArea {
             bounds: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)).bounds(),
-            blocks_paths: traits.domain == Domain::Static && filter.collides(Filter::GROUND),
+            blocks_paths: params.domain == Domain::Static && filter.collides(Filter::GROUND),
         })
     }
 }

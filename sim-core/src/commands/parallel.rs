@@ -1,7 +1,7 @@
 //! Spreads one system's work over the threads, without letting that show.
 //!
-//! The entities are cut into lanes by their indices alone. Each lane has its own buffer, and the
-//! flush reads the lanes in order. Provisional ids and runs of marches follow the cuts, so the
+//! The entities are cut into chunks by their indices alone. Each chunk has its own buffer, and the
+//! flush reads the chunks in order. Provisional ids and runs of marches follow the cuts, so the
 //! constants that place them are part of the rules.
 
 use std::cell::Cell;
@@ -10,40 +10,40 @@ use std::ops::Range;
 use super::{Buffer, Commands, Op};
 use crate::{Body, Context, Entity, State, Store};
 
-/// The most lanes. It bounds the threads that one system can use.
-pub(super) const LANES: usize = 64;
-/// The fewest indices in a lane: a whole number of the stores' pages.
+/// The most chunks. It bounds the threads that one system can use.
+pub(super) const CHUNKS: usize = 64;
+/// The fewest indices in a chunk: a whole number of the stores' pages.
 const SHORTEST: usize = 512;
 
 thread_local! {
-    static IN_LANE: Cell<bool> = const { Cell::new(false) };
+    static IN_CHUNK: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Marks this thread as working on a lane, until it is dropped. Lanes run in no fixed order, so
+/// Marks this thread as working on a chunk, until it is dropped. Chunks run in no fixed order, so
 /// they may not write through the context, even when there is only one thread.
-pub(crate) struct InLane;
+pub(crate) struct InChunk;
 
-impl InLane {
+impl InChunk {
     fn enter() -> Self {
-        IN_LANE.set(true);
+        IN_CHUNK.set(true);
         Self
     }
 
     pub fn now() -> bool {
-        IN_LANE.get()
+        IN_CHUNK.get()
     }
 }
 
-impl Drop for InLane {
+impl Drop for InChunk {
     fn drop(&mut self) {
-        IN_LANE.set(false);
+        IN_CHUNK.set(false);
     }
 }
 
-/// The indices in a lane, when all lie below a bound.
-fn lane_length(bound: usize) -> usize {
+/// The indices in a chunk, when all lie below a bound.
+fn chunk_length(bound: usize) -> usize {
     bound
-        .div_ceil(LANES)
+        .div_ceil(CHUNKS)
         .next_multiple_of(SHORTEST)
         .max(SHORTEST)
 }
@@ -81,7 +81,7 @@ impl Commands<'_> {
         });
     }
 
-    /// The same for every body, active or not.
+    /// Like [`for_each`](Self::for_each), for every body, active or not.
     pub fn for_each_body(
         &mut self,
         context: &Context<'_>,
@@ -96,7 +96,8 @@ impl Commands<'_> {
         });
     }
 
-    /// The same, with each component to change. All of them are hashed again.
+    /// Like [`for_each`](Self::for_each), with each component to change. All of them are hashed
+    /// again.
     pub fn for_each_mut<T: State>(
         &mut self,
         store: &mut Store<T>,
@@ -105,7 +106,8 @@ impl Commands<'_> {
         self.for_each_where(store, |_, _| true, work);
     }
 
-    /// The same for those that pass a test, such as a deadline. The others cost only the test.
+    /// Like [`for_each_mut`](Self::for_each_mut), for the components that pass a test, such as a
+    /// deadline. The others cost only the test.
     pub fn for_each_where<T: State>(
         &mut self,
         store: &mut Store<T>,
@@ -116,40 +118,40 @@ impl Commands<'_> {
             commands.workers.check_halt();
             work(commands, entity, value);
         };
-        let length = lane_length(store.bound());
-        let rules = self.rules;
+        let length = chunk_length(store.bound());
+        let registry = self.registry;
         let workers = self.workers;
         let (count, mut parts) = store.parts_mut(length);
-        let mut parts: [_; LANES] = std::array::from_fn(|_| parts.next());
-        let Some(lanes) = self.buffer.fork(rules, count) else {
+        let mut parts: [_; CHUNKS] = std::array::from_fn(|_| parts.next());
+        let Some(chunks) = self.buffer.fork(registry, count) else {
             return parts
                 .iter_mut()
                 .flatten()
                 .for_each(|part| part.each(&test, |entity, value| work(self, entity, value)));
         };
-        workers.zip(lanes, &mut parts[..count], |lane, part| {
-            let _in_lane = InLane::enter();
-            let commands = &mut Commands::new(rules, lane, None, workers);
+        workers.zip(chunks, &mut parts[..count], |chunk, part| {
+            let _in_chunk = InChunk::enter();
+            let commands = &mut Commands::new(registry, chunk, None, workers);
             part.iter_mut()
                 .for_each(|part| part.each(&test, |entity, value| work(commands, entity, value)));
-            lane.ops.push(Op::Join);
+            chunk.ops.push(Op::Join);
         });
     }
 
     fn fork_ranges(&mut self, bound: usize, work: impl Fn(&mut Commands<'_>, Range<usize>) + Sync) {
-        let rules = self.rules;
+        let registry = self.registry;
         let workers = self.workers;
-        let length = lane_length(bound);
-        let Some(lanes) = self.buffer.fork(rules, bound.div_ceil(length)) else {
+        let length = chunk_length(bound);
+        let Some(chunks) = self.buffer.fork(registry, bound.div_ceil(length)) else {
             return work(self, 0..bound);
         };
-        workers.each(lanes, |number, lane: &mut Buffer| {
-            let _in_lane = InLane::enter();
+        workers.each(chunks, |number, chunk: &mut Buffer| {
+            let _in_chunk = InChunk::enter();
             work(
-                &mut Commands::new(rules, lane, None, workers),
+                &mut Commands::new(registry, chunk, None, workers),
                 number * length..(number + 1) * length,
             );
-            lane.ops.push(Op::Join);
+            chunk.ops.push(Op::Join);
         });
     }
 }

@@ -1,9 +1,9 @@
-//! One unit's tick, given its neighbours' sums.
+//! Moves one unit for one tick, given the sums over its neighbours.
 
 use super::direction::{direction_of, dot};
 use super::kernel::Lane;
 use super::pair::Touches;
-use super::review::review;
+use super::replan::replan;
 use super::solids::{Solids, avoid, enters};
 use super::steering::{coasting, marching, speed_limit};
 use super::xy::Xy;
@@ -20,13 +20,13 @@ use crate::{Body, Fx, Vec2};
 const STANDSTILL: Fx = Fx::ratio(1, 512);
 
 /// What is around a unit.
-pub(super) struct Around<'a> {
-    /// Its mates' pull on it.
+pub(super) struct Surroundings<'a> {
+    /// Its flockmates' pull on it.
     pub pull: Xy<Lane>,
     pub touches: Touches<Lane>,
     /// Its new velocity if it marches on with its heading, where that is known.
     pub steered: Option<Vec2>,
-    /// `None` if none is within [`farthest_reach`].
+    /// The solids to keep out of; `None` if none is within [`farthest_reach`].
     pub solids: Option<&'a dyn Solids>,
     /// True only if no wall or edge is within that reach either.
     pub open: bool,
@@ -42,7 +42,7 @@ pub(super) fn farthest_reach(radius: Fx, step: Fx) -> Fx {
 pub(super) fn advance(
     scene: &Scene<'_>,
     body: &mut Body,
-    around: &Around<'_>,
+    around: &Surroundings<'_>,
     reports: &mut Reports,
 ) {
     if !body.is_marching() {
@@ -51,12 +51,12 @@ pub(super) fn advance(
         }
         return;
     }
-    let by_arrived_mate = around.touches.has_arrived_mate();
+    let by_arrived_flockmate = around.touches.has_arrived_flockmate();
     let heading = body.heading;
     body.stalled = body.stalled.saturating_add(1);
-    if body.review > 0 && !by_arrived_mate {
+    if body.review > 0 && !by_arrived_flockmate {
         body.review -= 1;
-    } else if let Some(arrival) = review(scene, body, by_arrived_mate, reports) {
+    } else if let Some(arrival) = replan(scene, body, by_arrived_flockmate, reports) {
         reports
             .arrivals
             .push((body.goal, footprint(body), arrival.found_room));
@@ -81,7 +81,7 @@ pub(super) fn advance(
     go(scene, body, body.velocity, around.solids, around.open);
 }
 
-/// All that [`advance`] does to a marching unit with no review due, no arrived mate in touch, and nothing hard in reach.
+/// All that [`advance`] does to a marching unit with no replan due, no arrived flockmate in touch, and nothing hard in reach.
 /// Returns the new body's hash.
 #[inline(always)]
 pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
@@ -96,8 +96,9 @@ pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
     old.hash_with(velocity, position, counters)
 }
 
+/// Moves a unit that isn't marching, by its remaining velocity and the pushes on it.
 #[inline(always)]
-fn coast(scene: &Scene<'_>, body: &mut Body, around: &Around<'_>) {
+fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
     let old = *body;
     let push = around.touches.push;
     if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {

@@ -1,26 +1,28 @@
-//! When a march is over.
+//! Decides when a march is over.
 
 use super::Scene;
 use super::direction::{ONE, dot};
-use super::holdup::{Findings, is_giving_way};
-use super::progress::{LONG_STALL, Strike};
+use super::holdup::{Blockage, is_giving_way};
+use super::progress::{LONG_STALL, Stuck};
 use super::way::{Way, is_narrow, is_roomy};
 use crate::body::Form;
-use crate::goals::{Muster, footprint};
+use crate::goals::{GoalOccupancy, footprint};
 use crate::{Body, Tick, Vec2};
 
 /// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
 const LAST_STRETCH_PATIENCE: u8 = 30;
-/// The same for one that presses against a blob which has no room to grow.
+/// Ticks without progress after which a unit stops that presses against a blob which has no room to
+/// grow.
 const EDGE_PATIENCE: u8 = 60;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
-/// The strikes after which a unit gives up: about 16 s alone, 35 s in a crowd that meets units which
-/// won't be pushed, and 5 minutes in any other, where it may just be waiting its turn.
-const STRIKES_ALONE: u8 = 3;
-const STRIKES_BARRED: u8 = 8;
-const STRIKES_IN_QUEUE: u8 = 80;
+/// The stuck count at which a unit gives up: about 16 s alone, 35 s in a crowd that meets units
+/// which won't be pushed, and 5 minutes in any other, where it may just be waiting its turn.
+const STUCK_LIMIT_ALONE: u8 = 3;
+const STUCK_LIMIT_BARRED: u8 = 8;
+const STUCK_LIMIT_IN_QUEUE: u8 = 80;
 
+/// The end of a march.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Arrival {
     pub last_step: Vec2,
@@ -28,16 +30,16 @@ pub(super) struct Arrival {
     pub found_room: bool,
 }
 
-/// What a review has found out.
-pub(super) struct Standing {
+/// What a replan has found out about a march.
+pub(super) struct MarchStatus {
     pub way: Way,
     pub target: Vec2,
-    /// By path, in `Fx` bits.
+    /// The distance left by path, in `Fx` bits.
     pub distance: u64,
-    pub muster: Muster,
-    pub by_arrived_mate: bool,
-    pub found: Findings,
-    pub strike: Option<Strike>,
+    pub occupancy: GoalOccupancy,
+    pub by_arrived_flockmate: bool,
+    pub found: Blockage,
+    pub stuck: Option<Stuck>,
 }
 
 /// The radius of the blob that units with these footprints make, in `Fx` bits. Discs pack to nine tenths.
@@ -50,16 +52,16 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
     2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.kinds.of(body).step.wide()
 }
 
-impl Standing {
+impl MarchStatus {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
         let distance = self.distance;
         let radius = body.radius.wide() as u64;
         // A blob that grew back through a door would plug it, with room to spare beyond.
-        let is_placed = self.by_arrived_mate
-            && distance <= blob_radius(self.muster.arrived) + 2 * radius
+        let is_placed = self.by_arrived_flockmate
+            && distance <= blob_radius(self.occupancy.arrived) + 2 * radius
             && is_roomy(scene, body, self.way.end().unwrap_or(self.target))
-            || distance <= radius && self.muster.all > footprint(body)
+            || distance <= radius && self.occupancy.all > footprint(body)
             || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
         let is_over = is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
@@ -69,48 +71,51 @@ impl Standing {
         })
     }
 
-    /// Walls can stretch a blob into a line, and others may stand where it should be.
+    /// Whether the unit should stop short of the blob, which walls can stretch into a line and
+    /// other units can displace.
     fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        let muster = self.muster;
+        let occupancy = self.occupancy;
         let radius = body.radius.wide() as u64;
-        let arrived = muster.arrived / footprint(body);
-        let is_full = scene.tick >= muster.found_room.after(FULL_AFTER);
-        let is_stopped = if muster.found_room == Tick(0) {
+        let arrived = occupancy.arrived / footprint(body);
+        let is_full = scene.tick >= occupancy.found_room.after(FULL_AFTER);
+        let is_stopped = if occupancy.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
             is_slowed(scene, body)
         } else {
             is_full && body.stalled >= EDGE_PATIENCE
         };
-        self.by_arrived_mate && is_stopped && self.distance <= 2 * radius * (arrived + 1)
+        self.by_arrived_flockmate && is_stopped && self.distance <= 2 * radius * (arrived + 1)
             || is_full
                 && body.stalled >= LONG_STALL
-                && self.distance <= blob_radius(muster.all) + 4 * radius
+                && self.distance <= blob_radius(occupancy.all) + 4 * radius
     }
 
     fn gives_up(&self, scene: &Scene<'_>, body: &mut Body) -> bool {
         match self.way {
-            // Shapes meet no mates by touch, and can be too wide for a path that fits the unit's disc.
+            // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
             _ if body.form == Form::Shaped && body.stalled >= LONG_STALL => true,
-            Way::Lost => self.strike.is_some(),
+            Way::Lost => self.stuck.is_some(),
             Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
             _ => self
-                .strike
-                .is_some_and(|strike| self.is_spent(scene, body, strike)),
+                .stuck
+                .is_some_and(|stuck| self.is_stuck_too_often(scene, body, stuck)),
         }
     }
 
-    fn is_spent(&self, scene: &Scene<'_>, body: &mut Body, strike: Strike) -> bool {
-        let is_stuck_alone = strike == Strike::Stall
+    /// Whether the unit has been stuck too often to go on.
+    fn is_stuck_too_often(&self, scene: &Scene<'_>, body: &mut Body, stuck: Stuck) -> bool {
+        let is_stuck_alone = stuck == Stuck::Stall
             && !self.found.in_queue
             && (self.found.by_immovable || is_slowed(scene, body) && !is_giving_way(body));
-        // It takes two such strikes, since one may catch a unit just as the queue before it has gone.
+        // It must be found stuck alone twice, since once may be just as the queue before it has
+        // gone.
         let allowed = if is_stuck_alone && body.progress.warn() {
-            STRIKES_ALONE
+            STUCK_LIMIT_ALONE
         } else if self.found.by_immovable {
-            STRIKES_BARRED
+            STUCK_LIMIT_BARRED
         } else {
-            STRIKES_IN_QUEUE
+            STUCK_LIMIT_IN_QUEUE
         };
-        body.progress.strikes() >= allowed
+        body.progress.stuck_count() >= allowed
     }
 }

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::boids::{Mates, PACE};
+use super::boids::{FlockSums, PACE};
+use super::grid::ScanGrid;
 use super::kernel::{Lanes, Wide};
 use super::lookahead::STRIDE;
-use super::window::Window;
 use super::xy::Xy;
 
 /// A tally holds a count in so many bits, then the x of a pace, and in the rest its y.
@@ -33,7 +33,7 @@ pub(super) fn longest(offset: i32, pace: i32) -> usize {
     BATCH.min(offsets).min(PACE_SUM / pace.max(1)) as usize
 }
 
-/// One mate and its pace as a number, so that a single addition sums both.
+/// One flockmate and its pace as a number, so that a single addition sums both.
 #[inline(always)]
 pub(super) fn tally<L: Lanes>(pace: Xy<L>) -> L {
     let n = L::splat;
@@ -51,14 +51,14 @@ pub(super) struct Candidates<'a> {
 
 impl<'a> Candidates<'a> {
     #[inline(always)]
-    pub fn of(window: &'a Window) -> Self {
+    pub fn of(grid: &'a ScanGrid) -> Self {
         let all = Self {
-            positions: &window.position,
-            tallies: &window.tally,
-            flocks: &window.flock,
-            sizes: &window.size,
+            positions: &grid.position,
+            tallies: &grid.tally,
+            flocks: &grid.flock,
+            sizes: &grid.size,
         };
-        all.cut(0..window.len)
+        all.cut(0..grid.len)
     }
 
     #[inline(always)]
@@ -84,7 +84,8 @@ pub(super) struct Block<W> {
 /// The sums of one batch.
 pub(super) struct Batch<W> {
     tally: W,
-    /// Each is a pair.
+    /// The summed offsets of all flockmates, and below of those that are too close. Each lane is a
+    /// pair of 16 bits.
     offsets: W,
     closes: W,
     /// A bit for each candidate that may touch.
@@ -92,7 +93,8 @@ pub(super) struct Batch<W> {
 }
 
 impl<W: Wide> Block<W> {
-    /// With `ALIKE` the candidates' sizes are not read: the block's own include the one that all have.
+    /// Sums over the candidates. With `ALIKE` their sizes are not read: the block's own include the
+    /// one that all have.
     /// Meanwhile it fetches the memory `ahead`.
     #[inline(always)]
     pub fn meet<const ALIKE: bool>(
@@ -115,15 +117,16 @@ impl<W: Wide> Block<W> {
             let bit = W::splat(bits[index]);
             let offset = W::splat(positions[index]).sub_pairs(self.position);
             let squared = offset.dot_pairs(offset);
-            let mate = squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
+            let flockmate =
+                squared.less(self.reach_squared) & W::splat(flocks[index]).equal(self.flock);
             let gap = if ALIKE {
                 squared
             } else {
                 squared - W::splat(sizes[index])
             };
-            let offset = offset & mate;
+            let offset = offset & flockmate;
             sums = Batch {
-                tally: sums.tally + (mate & tally),
+                tally: sums.tally + (flockmate & tally),
                 offsets: sums.offsets.add_pairs(offset),
                 closes: sums
                     .closes
@@ -136,7 +139,7 @@ impl<W: Wide> Block<W> {
 }
 
 impl<W: Wide> Batch<W> {
-    /// With this tally and no other sum, as for mates on the very spot.
+    /// A batch with this tally and no other sum, as for flockmates on the very spot.
     #[inline(always)]
     pub fn of(tally: W) -> Self {
         let zero = W::splat(0);
@@ -149,11 +152,11 @@ impl<W: Wide> Batch<W> {
     }
 
     #[inline(always)]
-    pub fn mates(&self) -> Mates<W> {
+    pub fn flockmates(&self) -> FlockSums<W> {
         let tally = self.tally;
         let below_y = COUNT_BITS + PACE_BITS;
         let x = (tally << W::splat(32 - below_y)).floored(32 - PACE_BITS);
-        Mates {
+        FlockSums {
             count: tally.field(0, COUNT_BITS),
             offset: Xy::unpacked(self.offsets),
             // Rounding gives back what a negative x has borrowed.
@@ -177,9 +180,9 @@ mod tests {
                 let count = longest(1, fastest) as i32;
                 for (x, y) in (0..9).map(|it| ((it % 3 - 1) * fastest, (it / 3 - 1) * fastest)) {
                     let one = tally(Xy::new(W::splat(x), W::splat(y)));
-                    let Mates {
+                    let FlockSums {
                         count: found, pace, ..
-                    } = Batch::of(one * W::splat(count)).mates();
+                    } = Batch::of(one * W::splat(count)).flockmates();
                     assert_eq!(
                         [found.spilled()[0], pace.x.spilled()[0], pace.y.spilled()[0]],
                         [count, x * count, y * count]

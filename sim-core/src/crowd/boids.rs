@@ -1,16 +1,17 @@
 //! Flocking: how separation, alignment, cohesion and the pressure of a crowd pull on a unit.
 //!
-//! It is measured on positions cut to 1/256 unit, the grain, so that 16-bit lanes can hold them.
+//! It is measured in grains of 1/256 world unit, so that 16-bit lanes can hold positions. A pace is
+//! a velocity in grains a tick.
 
 use super::kernel::{Lane, Lanes, Wide};
 use super::xy::Xy;
-use crate::kinds::Traits;
+use crate::kinds::KindParams;
 use crate::setup::Kind;
 use crate::{Body, Fx};
 
-/// Mates are too close within this many of a unit's radii.
+/// Flockmates are too close within this many of a unit's radii.
 const CLOSE_RADII: i32 = 3;
-/// How strongly a crowded unit steers away from the centre of its mates.
+/// How strongly a crowded unit steers away from the centre of its flockmates.
 const PRESSURE: i64 = 10;
 /// A pull of one has so many bits.
 pub(super) const PULL_BITS: i32 = 12;
@@ -19,7 +20,7 @@ pub(super) const PACE: i32 = crate::limits::STEP as i32 * 256 + 16;
 /// The farthest that the kernels look, in grains. Any difference then fits 16 bits.
 pub(super) const NARROW_REACH: i32 = 24 * 256;
 
-/// 2¹⁶ over each count of mates, which saves most divisions.
+/// 2¹⁶ over each count of flockmates, which saves most divisions.
 static SHARES: [i32; 256] = {
     let mut table = [0; 256];
     let mut count = 1;
@@ -72,13 +73,13 @@ pub(super) struct Gains<L> {
     pub radii: L,
     /// The distance walked in a tick, in `Fx` bits.
     pub step: L,
-    /// For a grain of the sum, with 1 as 2¹⁸, and the most of the sum that counts.
+    /// The gain for a grain of the sum, with 1 as 2¹⁸, and the most of the sum that counts.
     separation: (L, L),
-    /// For a unit a tick of the mean, with 1 as 2⁶.
+    /// The gain for a world unit a tick of the mean velocity, with 1 as 2⁶.
     alignment: L,
-    /// For a unit of the mean, with 1 as 2¹².
+    /// The gain for a world unit of the mean offset, with 1 as 2¹².
     cohesion: L,
-    /// The same with 1 as 2²⁰, for each mate beyond `crowded`.
+    /// What each flockmate beyond `crowded` takes off the cohesion, with 1 as 2²⁰.
     pressure: L,
     crowded: L,
 }
@@ -88,7 +89,7 @@ impl Boids {
         let flock = &kind.flock;
         let reach = grains(kind.flock.radius);
         let close = grains(kind.radius * CLOSE_RADII).min(reach);
-        // The mates within reach when they cover two fifths of the ground.
+        // The flockmates within reach when they cover two fifths of the ground.
         let crowded =
             (i64::from(reach).pow(2) * 2 / 5 / i64::from(grains(kind.radius)).pow(2)).max(8);
         let separation = (flock.separation.wide() << 2) / i64::from(close.max(1));
@@ -140,9 +141,9 @@ impl<L> Gains<L> {
     }
 }
 
-/// Sums over a marching unit's marching mates within its flocking radius, in grains.
+/// Sums over a marching unit's marching flockmates within its flocking radius, in grains.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Mates<L> {
+pub(super) struct FlockSums<L> {
     pub count: L,
     pub offset: Xy<L>,
     pub pace: Xy<L>,
@@ -156,7 +157,7 @@ pub(super) fn pace_of<L: Lanes>(velocity: Xy<L>) -> Xy<L> {
     velocity.rounded(8)
 }
 
-impl<L: Lanes> Mates<L> {
+impl<L: Lanes> FlockSums<L> {
     #[inline(always)]
     pub fn with(self, more: Self) -> Self {
         Self {
@@ -183,28 +184,26 @@ impl<L: Lanes> Mates<L> {
     }
 }
 
-impl Mates<Lane> {
+impl FlockSums<Lane> {
     /// Adds another unit of the same domain.
     #[inline]
-    pub fn add(&mut self, own: &Body, traits: &Traits, other: &Body) {
+    pub fn add(&mut self, own: &Body, params: &KindParams, other: &Body) {
         let offset = Xy::from(other.position).floored(8) - Xy::from(own.position).floored(8);
         let squared = i64::from(offset.x.0).pow(2) + i64::from(offset.y.0).pow(2);
-        let mates = own.is_marching() && other.is_marching() && own.goal == other.goal;
-        if mates && squared < i64::from(traits.boids.reach).pow(2) {
+        let flockmates = own.is_marching() && other.is_marching() && own.goal == other.goal;
+        if flockmates && squared < i64::from(params.boids.reach).pow(2) {
             self.count.0 += 1;
-            (self.offset, self.pace) = (
-                self.offset + offset,
-                self.pace + pace_of(other.velocity.into()),
-            );
-            if squared < i64::from(traits.boids.close).pow(2) {
+            self.offset = self.offset + offset;
+            self.pace = self.pace + pace_of(other.velocity.into());
+            if squared < i64::from(params.boids.close).pow(2) {
                 self.close = self.close + offset;
             }
         }
     }
 
-    pub fn pull_on(&self, traits: &Traits) -> Xy<Lane> {
+    pub fn pull_on(&self, params: &KindParams) -> Xy<Lane> {
         self.pull(
-            &Gains::new(traits.boids.row.map(Lane)),
+            &Gains::new(params.boids.row.map(Lane)),
             Lane(share_of(self.count.0)),
         )
     }

@@ -1,4 +1,4 @@
-//! Lists of one word for each unit of a window, which the kernels load and store by lanes.
+//! Lists of one word for each unit of a grid, which the kernels load and store by lanes.
 
 use std::ops::{Deref, DerefMut};
 
@@ -17,7 +17,8 @@ impl Column {
         }
     }
 
-    /// Just that room. Columns of one length share a check of their bounds.
+    /// Exactly the slice that [`fit`](Self::fit) makes room for. Columns of one length share a
+    /// check of their bounds.
     #[inline(always)]
     pub fn fitted(&mut self, len: usize) -> &mut [i32] {
         self.fit(len);

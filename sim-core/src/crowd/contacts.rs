@@ -4,22 +4,23 @@ use super::Scene;
 use super::columns::Column;
 use super::kernel::{Lane, MOST_LANES, Wide};
 use super::pair::{Pair, Touches};
-use super::words::{Party, is_one_kind, kind_in};
+use super::words::{PairUnit, is_one_kind, kind_in};
 use super::xy::Xy;
 use crate::Body;
 
-/// Suspects are worked off when there are about this many, which keeps them in the cache.
+/// Suspected pairs are measured when there are about this many, which keeps them in the cache.
 const SUSPECTS: usize = 512;
 
+/// The pairs that may touch, and each unit's sums over those that do.
 #[derive(Debug, Default)]
 pub(super) struct Contacts {
-    /// In three parts: units, a first candidate for each, and a bit for every candidate from there
-    /// on that may touch it. The first two index the window.
+    /// A stack in three parts: units, a first candidate for each, and a bit for every candidate
+    /// from there on that may touch it. The first two index the grid.
     stack: Column,
-    /// The room for each part.
+    /// The length of each part of the stack.
     part: usize,
     suspected: usize,
-    /// Indexed like the window.
+    /// Each unit's sums, indexed like the grid.
     pub sums: Touches<Column>,
     /// Whether any unit may have been pushed.
     pub pushed: bool,
@@ -30,7 +31,7 @@ pub(super) struct Contacts {
 }
 
 impl Contacts {
-    /// For a window of `len` units, in which one block may note so many `suspects`.
+    /// Prepares for a grid of `len` units, in which one block may add so many `suspects`.
     #[inline(always)]
     pub fn begin(&mut self, len: usize, suspects: usize) {
         self.part = SUSPECTS + suspects + MOST_LANES;
@@ -82,13 +83,13 @@ impl Contacts {
     pub fn measure<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body]) {
         W::apart(
             #[inline(always)]
-            || self.work_off::<W>(scene, bodies),
+            || self.drain_suspects::<W>(scene, bodies),
         );
     }
 
     /// Takes one candidate from each entry in each round, so that no loop's length depends on the entry.
     #[inline(always)]
-    fn work_off<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body]) {
+    fn drain_suspects<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body]) {
         while self.suspected > 0 {
             let waiting = std::mem::take(&mut self.suspected);
             for start in (0..waiting).step_by(W::LANES) {
@@ -113,35 +114,27 @@ impl Contacts {
     fn touch<W: Wide>(&mut self, scene: &Scene<'_>, bodies: &[&Body], [own, other, used]: [W; 3]) {
         let ranks = own.listed();
         let others = other.listed();
-        let own = party::<W>(bodies, &ranks);
-        let other = party::<W>(bodies, &others);
-        let pair = Pair::new(own, other, terms(scene, own.status.0, other.status.0));
+        let own = pair_unit::<W>(bodies, &ranks);
+        let other = pair_unit::<W>(bodies, &others);
+        let pair = Pair::new(own, other, pair_params(scene, own.status.0, other.status.0));
         let (normal, distance) = pair.geometry();
-        let (
-            Touches {
-                push,
-                oncoming,
-                tally,
-            },
-            filtered,
-        ) = pair.touch(
-            normal,
-            used.select(distance, W::splat(i32::MAX)),
-            scene.tick,
-        );
+        let distance = used.select(distance, W::splat(i32::MAX));
+        let (touches, filtered) = pair.touch(normal, distance, scene.tick);
+        let push = touches.push;
         self.pushed |= (push.x | push.y).is_zero().count() < W::LANES;
         self.filtered += filtered.count() as u64;
 
         let terms = [
             push.x.listed(),
             push.y.listed(),
-            oncoming.listed(),
-            tally.listed(),
+            touches.oncoming.listed(),
+            touches.tally.listed(),
         ];
         self.overflowed |= self.add_up(&ranks[..W::LANES], &terms).is_none();
     }
 
-    /// `None` if a sum overflows, after which none is of use.
+    /// Adds each lane's terms to its unit's sums. `None` if a sum overflows, after which none is of
+    /// use.
     #[inline(always)]
     fn add_up(&mut self, ranks: &[i32], terms: &[[i32; MOST_LANES]; 4]) -> Option<()> {
         let len = self.sums.tally.len();
@@ -185,14 +178,14 @@ impl Contacts {
     }
 }
 
-/// The units at these places of the window.
+/// The units at these indices of the grid.
 #[inline(always)]
-fn party<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> Party<W> {
+fn pair_unit<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> PairUnit<W> {
     let mut found = [&Body::VACANT; MOST_LANES];
     for lane in 0..W::LANES {
         found[lane] = bodies[ranks[lane] as u32 as usize];
     }
-    Party::new(
+    PairUnit::new(
         W::from_fn(|lane| found[lane].entity.index as i32),
         W::load_across(
             #[inline(always)]
@@ -201,15 +194,15 @@ fn party<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> Party<W> {
     )
 }
 
-/// Those of the kinds in two statuses.
+/// The pair parameters of the kinds in two statuses.
 #[inline(always)]
-fn terms<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
+fn pair_params<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
     let statuses = own.spilled();
     let others = other.spilled();
     let of_lane = |lane: usize| {
         scene
             .kinds
-            .terms(kind_in(statuses[lane]), kind_in(others[lane]))
+            .pair_params(kind_in(statuses[lane]), kind_in(others[lane]))
             .0
     };
     if is_one_kind(own) && is_one_kind(other) {

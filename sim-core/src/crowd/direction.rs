@@ -56,9 +56,10 @@ mod tests {
 
     proptest! {
         #[test]
-        fn it_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30_u32) {
+        fn a_direction_is_close_to_the_exact_root_and_mirrors(x in 1..1_i64 << 30, y in 0..1_i64 << 30, shift in 0..30_u32) {
             let (x, y) = ((x >> shift).max(1), y >> shift);
-            let (exact, ([a, b], length)) = ((x * x + y * y).isqrt(), direction_of([x, y]));
+            let exact = (x * x + y * y).isqrt();
+            let ([a, b], length) = direction_of([x, y]);
             prop_assert!((length - exact).abs() <= exact / 200_000 + 1);
             prop_assert!(((a * a + b * b).isqrt() - ONE).abs() <= ONE / 800);
             let ([c, d], mirrored) = direction_of([-y, x]);

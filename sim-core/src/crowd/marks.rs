@@ -1,12 +1,13 @@
-//! Squares of 4 units over a region, marked where units need more than the kernels give.
+//! Squares of 4 world units over a region, marked where units need more than the kernels give.
 
 use crate::setup::Map;
 use crate::space::REGION_BITS;
 use crate::terrain::is_clear;
 use crate::{Fx, Rect, Vec2};
 
+/// A bit for each of a region's 16 × 16 squares.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Marks([u16; 16]);
+pub(super) struct SquareMask([u16; 16]);
 
 #[inline(always)]
 fn square(point: Vec2) -> (usize, usize) {
@@ -14,11 +15,11 @@ fn square(point: Vec2) -> (usize, usize) {
     (line(point.x), line(point.y))
 }
 
-impl Marks {
+impl SquareMask {
     pub const NONE: Self = Self([0; 16]);
     pub const ALL: Self = Self([u16::MAX; 16]);
 
-    /// The area must meet the region.
+    /// Marks the squares that an area meets. The area must meet the region.
     pub fn mark(&mut self, region: Rect, area: Rect) {
         let [(left, top), (right, bottom)] =
             [area.min, area.max].map(|corner| square(region.nearest_to(corner)));
@@ -36,11 +37,11 @@ impl Marks {
 
 /// A region's marks for walls and the map's edge, kept with the area and the reach that they are for.
 #[derive(Debug, Default)]
-pub(super) struct Walls(Option<(Rect, Fx, Marks)>);
+pub(super) struct Walls(Option<(Rect, Fx, SquareMask)>);
 
 impl Walls {
     /// At least the squares that have a wall within reach.
-    pub fn marks(&mut self, map: &Map, region: Rect, reach: Fx) -> Marks {
+    pub fn marks(&mut self, map: &Map, region: Rect, reach: Fx) -> SquareMask {
         self.0.take_if(|known| known.0 != region || known.1 < reach);
         let find = || {
             let side = Fx::from_bits(1 << (REGION_BITS - 4));
@@ -56,7 +57,7 @@ impl Walls {
                     bits | u16::from(is_walled(column, row)) << column
                 })
             });
-            (region, reach, Marks(rows))
+            (region, reach, SquareMask(rows))
         };
         self.0.get_or_insert_with(find).2
     }

@@ -10,7 +10,7 @@ mod boids;
 mod columns;
 mod contacts;
 mod direction;
-mod gathering;
+mod grid;
 mod holdup;
 mod kernel;
 mod lookahead;
@@ -20,12 +20,12 @@ mod progress;
 #[cfg(test)]
 mod reference;
 mod region_step;
-mod review;
+mod replan;
 mod scan;
 mod solids;
 mod steering;
+mod unit_list;
 mod way;
-mod window;
 mod words;
 mod xy;
 
@@ -34,12 +34,12 @@ use std::time::Duration;
 
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
-pub(crate) use pair::Terms;
+pub(crate) use pair::PairParams;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
 pub(crate) use steering::{is_steerable, speed_limit};
 
-use crate::collision::Things;
+use crate::collision::CollisionScene;
 use crate::entity::lock;
 use crate::goals::{GoalId, Goals};
 use crate::kinds::Kinds;
@@ -58,30 +58,21 @@ struct Scene<'a> {
     space: &'a Space,
     goals: &'a Goals,
     paths: &'a Paths,
-    things: Things<'a>,
+    collision: CollisionScene<'a>,
     colliders: RwLockReadGuard<'a, Store<Collider>>,
     workers: Workers<'a>,
 }
 
 impl<'a> Scene<'a> {
     fn of(core: &'a Core, workers: Workers<'a>) -> Self {
-        let Core {
-            tick,
-            setup,
-            kinds,
-            space,
-            goals,
-            paths,
-            ..
-        } = core;
         Self {
-            tick: *tick,
-            map: &setup.map,
-            kinds,
-            space,
-            goals,
-            paths,
-            things: core.things(),
+            tick: core.tick,
+            map: &core.setup.map,
+            kinds: &core.kinds,
+            space: &core.space,
+            goals: &core.goals,
+            paths: &core.paths,
+            collision: core.collision(),
             colliders: core.colliders(),
             workers,
         }
@@ -91,12 +82,13 @@ impl<'a> Scene<'a> {
 /// What units have to tell the goals, the paths and the diagnostics.
 #[derive(Debug, Default)]
 struct Reports {
-    /// Each with its footprint, and whether it found room.
+    /// The goal and footprint of each unit that arrived, and whether it found room.
     arrivals: Vec<(GoalId, u64, bool)>,
     requests: Vec<FieldKey>,
-    figures: CrowdFigures,
+    stats: CrowdFigures,
 }
 
+/// What the step leaves for one region.
 #[derive(Debug, Default)]
 struct Outcome {
     moves: Moves,
@@ -113,11 +105,11 @@ fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
 pub(crate) struct Crowd {
     runtime: Runtime,
     pub index_update: Duration,
-    pub figures: CrowdFigures,
-    /// By region.
+    pub stats: CrowdFigures,
+    /// The results of the step, by region.
     outcomes: Vec<Mutex<Outcome>>,
     awake: Vec<usize>,
-    /// By worker.
+    /// Working memory, by worker.
     scratches: Vec<Mutex<Scratch>>,
     requests: Vec<FieldKey>,
 }
@@ -128,7 +120,7 @@ impl Crowd {
         Self {
             runtime: runtime.clone(),
             index_update: Duration::ZERO,
-            figures: CrowdFigures::default(),
+            stats: CrowdFigures::default(),
             outcomes: Vec::new(),
             awake: Vec::new(),
             scratches,
@@ -145,15 +137,16 @@ impl Crowd {
     }
 
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
-        core.resurvey(workers);
-        core.space.wake(&mut self.awake, core.members.moving_reach);
+        core.update_path_graphs(workers);
+        core.space
+            .wake(&mut self.awake, core.collider_set.moving_reach);
         self.outcomes
             .resize_with(core.space.regions.len(), Mutex::default);
         let seen = Scene::of(core, workers);
         let scene = &seen;
-        workers.range(self.awake.len(), |place| {
-            let number = self.awake[place];
-            let following = self.awake.get(place + 1).copied();
+        workers.range(self.awake.len(), |index| {
+            let number = self.awake[index];
+            let following = self.awake.get(index + 1).copied();
             let scratch = &mut *lock(&self.scratches[workers.index()]);
             let outcome = &mut *lock(&self.outcomes[number]);
             self.runtime.kernel().run(RegionStep {
@@ -176,14 +169,14 @@ impl Crowd {
         self.index_update = self.runtime.now().saturating_sub(began);
 
         self.requests.clear();
-        self.figures = CrowdFigures::default();
+        self.stats = CrowdFigures::default();
         for &number in &self.awake {
             let reports = &mut own(&mut self.outcomes[number]).reports;
             for (goal, footprint, found_room) in reports.arrivals.drain(..) {
                 core.goals
                     .arrive(goal, footprint, found_room.then_some(core.tick));
             }
-            self.figures.add(&reports.figures);
+            self.stats.add(&reports.stats);
             self.requests.append(&mut reports.requests);
         }
         self.requests.sort_unstable();

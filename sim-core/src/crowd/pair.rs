@@ -5,10 +5,10 @@
 
 use super::direction::direction_of;
 use super::kernel::{Lane, Lanes};
-use super::words::Party;
+use super::words::PairUnit;
 use super::xy::{UNIT, Xy};
 use crate::body::Mode;
-use crate::kinds::{Kinds, Traits};
+use crate::kinds::{KindParams, Kinds};
 use crate::{Body, Fx, Tick};
 
 /// More than cutting to the grain can shorten a distance.
@@ -34,13 +34,13 @@ const WIDEST: Fx = Fx::int(8);
 /// What follows from the kinds of two units: in nine bits each, the 256ths of a push that the first
 /// takes as an equal, with the right of way, and making way; then whether they collide, and whether one is hard.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Terms(pub(super) i32);
+pub(crate) struct PairParams(pub(super) i32);
 
 const COLLIDES: i32 = 27;
 const UNEQUAL: i32 = 28;
 
-impl Terms {
-    pub fn new(own: &Traits, other: &Traits) -> Self {
+impl PairParams {
+    pub fn new(own: &KindParams, other: &KindParams) -> Self {
         let unequal = own.hard != other.hard;
         let share = |weight: i64, others: i64| {
             let mass = own.mass.wide() * weight;
@@ -60,42 +60,42 @@ impl Terms {
 /// Sums over the units that one overlaps.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Touches<L> {
-    /// In `Fx` bits.
+    /// The sum of the pushes, in `Fx` bits.
     pub push: Xy<L>,
     /// How squarely it meets units that march the other way, with 1 as 2¹⁴.
     pub oncoming: L,
-    /// How many of them are mates that have arrived, in 16 bits, and above that how many there are.
+    /// How many of them are flockmates that have arrived, in 16 bits, and above that how many there are.
     pub tally: L,
 }
 
 #[inline(always)]
-pub(super) fn has_arrived_mate(tally: i32) -> bool {
+pub(super) fn has_arrived_flockmate(tally: i32) -> bool {
     tally & 0xffff != 0
 }
 
 impl Touches<Lane> {
-    pub fn has_arrived_mate(&self) -> bool {
-        has_arrived_mate(self.tally.0)
+    pub fn has_arrived_flockmate(&self) -> bool {
+        has_arrived_flockmate(self.tally.0)
     }
 }
 
-/// The same in 64 bits, for any number of units.
+/// [`Touches`] in 64 bits, for any number of units.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ManyTouches {
     push: [i64; 2],
     oncoming: i64,
-    arrived_mate: bool,
+    arrived_flockmate: bool,
     pub count: u64,
 }
 
 impl ManyTouches {
-    /// Each is cut off only far beyond what steering heeds.
+    /// The sums in 32 bits. Each is cut off only far beyond what steering heeds.
     pub fn sums(&self) -> Touches<Lane> {
         let cut = |sum: i64| Lane(sum.clamp(-1 << 30, 1 << 30) as i32);
         Touches {
             push: Xy::new(cut(self.push[0]), cut(self.push[1])),
             oncoming: cut(self.oncoming),
-            tally: Lane(self.arrived_mate.into()),
+            tally: Lane(self.arrived_flockmate.into()),
         }
     }
 
@@ -110,12 +110,13 @@ impl ManyTouches {
         {
             return false;
         }
-        let party =
-            |body: &Body| Party::new(Lane(body.entity.index as i32), body.contact_row().map(Lane));
+        let pair_unit = |body: &Body| {
+            PairUnit::new(Lane(body.entity.index as i32), body.contact_row().map(Lane))
+        };
         let pair = Pair::new(
-            party(own),
-            party(other),
-            Lane(kinds.terms(own.kind, other.kind).0),
+            pair_unit(own),
+            pair_unit(other),
+            Lane(kinds.pair_params(own.kind, other.kind).0),
         );
         let (normal, distance) = if reach > WIDEST && own.position != other.position {
             let ([x, y], distance) = direction_of(offset.wide());
@@ -132,7 +133,7 @@ impl ManyTouches {
             self.push[1] + i64::from(touch.push.y.0),
         ];
         self.oncoming += i64::from(touch.oncoming.0);
-        self.arrived_mate |= touch.has_arrived_mate();
+        self.arrived_flockmate |= touch.has_arrived_flockmate();
         self.count += u64::from(touch.tally.0 != 0);
         filtered.0 != 0
     }
@@ -140,11 +141,11 @@ impl ManyTouches {
 
 /// Two plain discs of one domain, as the first of them sees it.
 pub(super) struct Pair<L> {
-    own: Party<L>,
-    other: Party<L>,
-    terms: L,
+    own: PairUnit<L>,
+    other: PairUnit<L>,
+    pair_params: L,
     /// Random bits that are the same for both, so that they part in opposite directions.
-    lot: L,
+    tie_break: L,
 }
 
 #[inline(always)]
@@ -153,9 +154,9 @@ fn scrambled<L: Lanes>(bits: L) -> L {
     (bits ^ bits.field(15, 17)) * L::splat(0x85eb_ca6b_u32 as i32)
 }
 
-/// Whether a unit at rest makes way for a marching friend. A blob doesn't for its own mates.
+/// Whether a unit at rest makes way for a marching friend. A blob doesn't for its own flockmates.
 #[inline(always)]
-fn yields<L: Lanes>(idle: &Party<L>, other: &Party<L>) -> L {
+fn yields<L: Lanes>(idle: &PairUnit<L>, other: &PairUnit<L>) -> L {
     idle.status.is_marching().not()
         & other.status.is_marching()
         & idle.player.equal(other.player)
@@ -183,15 +184,15 @@ fn nudged<L: Lanes>(normal: Xy<L>, toss: L) -> Xy<L> {
 
 impl<L: Lanes> Pair<L> {
     #[inline(always)]
-    pub fn new(own: Party<L>, other: Party<L>, terms: L) -> Self {
-        let lot = scrambled(
+    pub fn new(own: PairUnit<L>, other: PairUnit<L>, pair_params: L) -> Self {
+        let tie_break = scrambled(
             (own.index.min(other.index) * L::splat(0x2c1b_3c6d)) ^ own.index.max(other.index),
         );
         Self {
             own,
             other,
-            terms,
-            lot,
+            pair_params,
+            tie_break,
         }
     }
 
@@ -200,8 +201,8 @@ impl<L: Lanes> Pair<L> {
     pub fn geometry(&self) -> (Xy<L>, L) {
         let offset = self.own.position - self.other.position;
         let coincide = (offset.x | offset.y).is_zero();
-        let drawn =
-            Xy::unpacked(self.lot | L::splat(1)).negated_if(self.own.index.less(self.other.index));
+        let drawn = Xy::unpacked(self.tie_break | L::splat(1))
+            .negated_if(self.own.index.less(self.other.index));
         let (normal, distance) = drawn.only_if(coincide, offset).direction();
 
         (normal, coincide.not() & distance)
@@ -217,12 +218,12 @@ impl<L: Lanes> Pair<L> {
         // No disc touches what lies outside its square, which sleep relies on.
         let distance = distance.max(offset.x.abs()).max(offset.y.abs());
         let overlaps = distance.less(reach);
-        let collides = self.terms.field(COLLIDES, 1).equal(n(1));
+        let collides = self.pair_params.field(COLLIDES, 1).equal(n(1));
         let touches = overlaps & collides;
         let overlap = reach - distance;
 
         // Nothing at rest may depend on the tick, or a region that looks still could move later.
-        let toss = scrambled(self.lot ^ (own.status.is_marching() & n((tick.0 >> 3) as i32)));
+        let toss = scrambled(self.tie_break ^ (own.status.is_marching() & n((tick.0 >> 3) as i32)));
         let direction =
             nudged(normal, toss).only_if((reach.floored(8) * n(DEEP)).less(overlap), normal);
         let direction = aside(direction, other.heading).only_if(yields(own, other), direction);
@@ -236,11 +237,11 @@ impl<L: Lanes> Pair<L> {
         // A hard push gives up two bits, so that its product fits.
         let coarse = n(1 << 16).less(depth) & n(2);
 
-        let is_arrived_mate = other.status.is(Mode::Arrived) & other.goal.equal(own.goal);
+        let is_arrived_flockmate = other.status.is(Mode::Arrived) & other.goal.equal(own.goal);
         let touch = Touches {
             push: (direction * ((depth & touches) >> coarse)).truncated(14) * (n(1) << coarse),
             oncoming: touches & oncoming & (n(0) - normal.dot(own.heading).rounded(14)).max(n(0)),
-            tally: touches & (n(1 << 16) | (is_arrived_mate & n(1))),
+            tally: touches & (n(1 << 16) | (is_arrived_flockmate & n(1))),
         };
         (touch, overlaps & collides.not())
     }
@@ -250,12 +251,18 @@ impl<L: Lanes> Pair<L> {
     fn share(&self) -> L {
         let n = L::splat;
         let Self {
-            own, other, terms, ..
+            own,
+            other,
+            pair_params,
+            ..
         } = self;
-        let place = (yields(other, own) & n(9)) | (yields(own, other) & n(18));
+        let shift = (yields(other, own) & n(9)) | (yields(own, other) & n(18));
         let both_rest = (own.status.is_marching() | other.status.is_marching()).not();
-        let least = both_rest & terms.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
-        let share = (*terms >> place).field(0, 9).max(least).min(n(256) - least);
+        let least = both_rest & pair_params.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
+        let share = (*pair_params >> shift)
+            .field(0, 9)
+            .max(least)
+            .min(n(256) - least);
         own.status.is(Mode::Holding).not() & other.status.is(Mode::Holding).select(n(256), share)
     }
 }
@@ -282,6 +289,6 @@ mod tests {
         (1..=100_000).for_each(|index| {
             _ = touches.add(&body(0, 500, 400), &body(index, 600, 1), &kinds, Tick(0))
         });
-        assert!(touches.sums().push.x == Lane(-1 << 30) && !touches.sums().has_arrived_mate());
+        assert!(touches.sums().push.x == Lane(-1 << 30) && !touches.sums().has_arrived_flockmate());
     }
 }

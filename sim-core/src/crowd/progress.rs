@@ -1,23 +1,27 @@
-//! How a march is going.
+//! Tracks how near a march has come to its goal, and how often it was stuck.
 
 use crate::{Body, Fx, State};
 
-/// When `Body::stalled` is full, a strike is counted and it starts again from here.
+/// When `Body::stalled` is full, the unit counts as stuck once more, and `stalled` starts again
+/// from here.
 pub(super) const LONG_STALL: u8 = 150;
 /// A unit that has made no progress for so many ticks is held up.
 pub(super) const HELD_UP: u8 = 16;
-/// A way that has grown by so many 1/16 units is a new one.
+/// A path that has grown by so many 16ths of a world unit is a new one.
 const SETBACK: u32 = 64;
 
-/// The nearest that a unit has come to its goal by path, in 1/16 units, above a byte of strikes.
-/// That byte's top bit is a warning: a strike has found it stuck alone, and it has not got on since.
+/// The nearest that a unit has come to its goal by path, in 16ths of a world unit, above a byte
+/// with its stuck count.
+/// That byte's top bit is a warning: the unit was found stuck alone, and has made no progress
+/// since.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(transparent)]
 pub(crate) struct Progress(u32);
 
-/// What counts against a march. Strikes are never forgiven, so a unit that is driven in circles stops too.
+/// What raises a march's stuck count. The count never falls, so a unit that is driven in circles
+/// stops too.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Strike {
+pub(super) enum Stuck {
     Stall,
     Setback,
 }
@@ -28,11 +32,11 @@ impl Progress {
     pub const NONE: Self = Self(0);
     pub const START: Self = Self(Self::FARTHEST << 8);
 
-    pub(super) fn strikes(self) -> u8 {
+    pub(super) fn stuck_count(self) -> u8 {
         (self.0 % Self::WARNED) as u8
     }
 
-    /// Says whether it had been warned before.
+    /// Sets the warning, and says whether it was set before.
     pub(super) fn warn(&mut self) -> bool {
         let was_warned = self.0 & Self::WARNED != 0;
         self.0 |= Self::WARNED;
@@ -40,11 +44,11 @@ impl Progress {
     }
 }
 
-/// Notes the distance that is left, in `Fx` bits. A unit on a detour expects it to grow.
-pub(super) fn note(body: &mut Body, distance: u64, step: Fx, on_detour: bool) -> Option<Strike> {
+/// Records the distance that is left, in `Fx` bits. A unit on a detour expects it to grow.
+pub(super) fn record(body: &mut Body, distance: u64, step: Fx, on_detour: bool) -> Option<Stuck> {
     let now = (distance >> 12).min(Progress::FARTHEST.into()) as u32;
     let mut nearest = body.progress.0 >> 8;
-    let mut strike = None;
+    let mut stuck = None;
     let mut warned = body.progress.0 & Progress::WARNED;
     let enough = (step.to_bits() as u32 >> 10).max(1);
     if now + enough <= nearest || now == Progress::FARTHEST {
@@ -52,14 +56,14 @@ pub(super) fn note(body: &mut Body, distance: u64, step: Fx, on_detour: bool) ->
         body.stalled = 0;
         warned = 0;
     } else if now > nearest + SETBACK + enough && !on_detour {
-        strike = (body.stalled > HELD_UP).then_some(Strike::Setback);
+        stuck = (body.stalled > HELD_UP).then_some(Stuck::Setback);
         nearest = now;
         body.stalled = 0;
     } else if body.stalled == u8::MAX {
-        strike = Some(Strike::Stall);
+        stuck = Some(Stuck::Stall);
         body.stalled = LONG_STALL;
     }
-    let strikes = u32::from(body.progress.strikes()) + u32::from(strike.is_some());
-    body.progress = Progress(nearest << 8 | warned | strikes.min(Progress::WARNED - 1));
-    strike
+    let stuck_count = u32::from(body.progress.stuck_count()) + u32::from(stuck.is_some());
+    body.progress = Progress(nearest << 8 | warned | stuck_count.min(Progress::WARNED - 1));
+    stuck
 }

@@ -2,13 +2,13 @@
 
 use proptest::prelude::*;
 
-use super::advance::{Around, advance};
-use super::boids::Mates;
+use super::advance::{Surroundings, advance};
+use super::boids::FlockSums;
 use super::pair::ManyTouches;
 use super::solids::Solids;
 use super::{Kernel, Reports};
 use crate::body::Form;
-use crate::collision::{Outline, Thing};
+use crate::collision::{Collidable, Outline};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Filter, Kind, Layers};
 use crate::support::{Scene, cents, runtime};
@@ -17,13 +17,13 @@ use crate::{
     Vec2, World,
 };
 
-impl Solids for Vec<Thing<'_>> {
-    fn each(&self, _area: Rect, each: &mut dyn FnMut(Thing<'_>)) {
+impl Solids for Vec<Collidable<'_>> {
+    fn each(&self, _area: Rect, each: &mut dyn FnMut(Collidable<'_>)) {
         self.iter().copied().for_each(each);
     }
 }
 
-/// Each `chosen` unit against every other: no index, no window, no sleep.
+/// Each `chosen` unit against every other: no index, no grid, no sleep.
 fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
     let scene = &super::Scene::of(&world.core, Workers::ALONE);
     let all: Vec<Body> = scene.space.ordered().copied().collect();
@@ -44,30 +44,30 @@ fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
             let filter = collider
                 .and_then(|collider| collider.layers)
                 .unwrap_or(scene.kinds.of(body).filter);
-            Thing {
+            Collidable {
                 body,
                 outline: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)),
                 filter,
             }
         });
-    let solids: Vec<Thing<'_>> = solids.collect();
+    let solids: Vec<Collidable<'_>> = solids.collect();
     let step_one = |own: &Body| {
-        let traits = scene.kinds.of(own);
+        let params = scene.kinds.of(own);
         let mut next = *own;
-        let mut mates = Mates::default();
+        let mut flockmates = FlockSums::default();
         let mut touches = ManyTouches::default();
-        for other in of_domain(traits.domain).filter(|other| other.entity != own.entity) {
-            mates.add(own, traits, other);
+        for other in of_domain(params.domain).filter(|other| other.entity != own.entity) {
+            flockmates.add(own, params, other);
             touches.add(own, other, scene.kinds, scene.tick);
         }
-        let around = Around {
-            pull: mates.pull_on(traits),
+        let around = Surroundings {
+            pull: flockmates.pull_on(params),
             touches: touches.sums(),
             steered: None,
             solids: Some(&solids),
             open: false,
         };
-        if traits.domain != Domain::Static {
+        if params.domain != Domain::Static {
             advance(scene, &mut next, &around, &mut Reports::default());
         }
         next
@@ -104,7 +104,7 @@ fn check(
     // The first step gives the orders.
     world.step(&[]);
     for tick in 1..ticks {
-        world.core.resurvey(Workers::ALONE);
+        world.core.update_path_graphs(Workers::ALONE);
         let expected = step(&world, |_| true);
         world.step(&[]);
         let found = world.view().events::<Body>();
@@ -120,7 +120,7 @@ fn check(
     Ok(())
 }
 
-/// Now and then changes a unit's outline, place or presence.
+/// Now and then changes a unit's outline, position or presence.
 fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
     let mut random = context.random(Entity::NONE, "meddle");
     let Some(entity) = context

@@ -1,39 +1,39 @@
-//! Finds each unit's mates and contacts in a window, block by block, and steers it.
+//! Finds each unit's flockmates and contacts in a grid, block by block, and steers it.
 
 use std::ops::Range;
 
 use super::Scene;
 use super::batch::{self, Batch, Block, Candidates};
-use super::boids::{Gains, Mates, shares_of};
+use super::boids::{FlockSums, Gains, shares_of};
 use super::columns::Column;
 use super::contacts::Contacts;
+use super::grid::{ScanGrid, UNTOUCHABLE};
 use super::kernel::Wide;
 use super::lookahead::Lookahead;
 use super::steering::marching;
-use super::window::{UNTOUCHABLE, Window};
 use super::words::{Status, is_one_kind, kind_in};
 use super::xy::Xy;
 use crate::body::Mode;
 use crate::{Body, CrowdFigures};
 
-/// What the kernels find for a window, indexed like its sorted units.
+/// What the kernels find for a grid, indexed like its sorted units.
 #[derive(Debug, Default)]
 pub(super) struct Scan {
     pub contacts: Contacts,
     pub lookahead: Lookahead,
     /// The most candidates in a batch.
     longest: usize,
-    mates: Column,
+    flockmates: Column,
     pub pull: Xy<Column>,
     step: Column,
-    /// Of each marching unit, if it keeps its heading.
+    /// The new velocity of each marching unit, if it keeps its heading.
     pub velocity: Xy<Column>,
 }
 
 /// The flocking gains and step of each unit in the block that begins at `first`.
 #[inline(always)]
-fn gains_at<W: Wide>(scene: &Scene<'_>, window: &Window, first: usize) -> Gains<W> {
-    let statuses = &window.status[first..first + W::LANES];
+fn gains_at<W: Wide>(scene: &Scene<'_>, grid: &ScanGrid, first: usize) -> Gains<W> {
+    let statuses = &grid.status[first..first + W::LANES];
     let of_lane = |lane: usize| scene.kinds.get(kind_in(statuses[lane])).boids.row;
     Gains::new(if is_one_kind(W::load(statuses)) {
         let [a, b, c, d, e, f, g, h] = of_lane(0);
@@ -45,29 +45,29 @@ fn gains_at<W: Wide>(scene: &Scene<'_>, window: &Window, first: usize) -> Gains<
 }
 
 impl Scan {
-    /// Finds the sums for every unit of the window's own region.
+    /// Finds the sums for every unit of the grid's own region.
     #[inline(always)]
     pub fn run<W: Wide>(
         &mut self,
         scene: &Scene<'_>,
-        window: &Window,
+        grid: &ScanGrid,
         bodies: &[&Body],
-        figures: &mut CrowdFigures,
+        stats: &mut CrowdFigures,
     ) {
-        self.longest = batch::longest(window.reach, window.fastest);
-        let batches = window.len / self.longest + window.rows.count();
-        self.contacts.begin(window.len, batches * W::LANES);
-        self.mates.zero(window.len);
-        self.pull.fit(window.len);
-        self.step.fit(window.len);
+        self.longest = batch::longest(grid.reach, grid.fastest);
+        let batches = grid.len / self.longest + grid.rows.count();
+        self.contacts.begin(grid.len, batches * W::LANES);
+        self.flockmates.zero(grid.len);
+        self.pull.fit(grid.len);
+        self.step.fit(grid.len);
         let mut tried = 0;
-        for row in 0..window.rows.own {
-            let mut units = window.own_run(row);
+        for row in 0..grid.rows.own {
+            let mut units = grid.own_run(row);
             while !units.is_empty() {
-                tried += if window.one_size.is_some() {
-                    self.scan_row::<W, true>(scene, window, row, &mut units)
+                tried += if grid.one_size.is_some() {
+                    self.scan_row::<W, true>(scene, grid, row, &mut units)
                 } else {
-                    self.scan_row::<W, false>(scene, window, row, &mut units)
+                    self.scan_row::<W, false>(scene, grid, row, &mut units)
                 };
                 if self.contacts.is_full() {
                     scene.workers.check_halt();
@@ -75,9 +75,9 @@ impl Scan {
                 }
             }
         }
-        figures.candidates += tried;
+        stats.candidates += tried;
         self.contacts.measure::<W>(scene, bodies);
-        figures.filtered += self.contacts.filtered;
+        stats.filtered += self.contacts.filtered;
     }
 
     /// Takes blocks from the front of a row's units, until the suspects are enough to measure.
@@ -85,7 +85,7 @@ impl Scan {
     fn scan_row<W: Wide, const ALIKE: bool>(
         &mut self,
         scene: &Scene<'_>,
-        window: &Window,
+        grid: &ScanGrid,
         row: i32,
         units: &mut Range<usize>,
     ) -> u64 {
@@ -96,51 +96,53 @@ impl Scan {
                 while units.start < units.end && !self.contacts.is_full() {
                     let block = units.start..units.end.min(units.start + W::LANES);
                     units.start = block.end;
-                    tried += self.scan_block::<W, ALIKE>(scene, window, row, block);
+                    tried += self.scan_block::<W, ALIKE>(scene, grid, row, block);
                 }
                 tried
             },
         )
     }
 
-    /// Returns how many pairs it tried.
+    /// Finds the sums for one block of units. Returns how many pairs it tried.
     #[inline(always)]
     fn scan_block<W: Wide, const ALIKE: bool>(
         &mut self,
         scene: &Scene<'_>,
-        window: &Window,
+        grid: &ScanGrid,
         row: i32,
         units: Range<usize>,
     ) -> u64 {
         let n = W::splat;
         let own = units.start;
-        let gains = gains_at::<W>(scene, window, own);
-        let status = Status(window.status.get::<W>(own));
+        let gains = gains_at::<W>(scene, grid, own);
+        let status = Status(grid.status.get::<W>(own));
         // An empty lane is near nothing and touches nothing, and one on hold takes no push.
         let used = W::numbers().less(n(units.len() as i32));
         let Xy { x: reach, y: close } = Xy::unpacked(gains.radii & used & status.is_marching());
         let block = Block {
-            position: window.position.get(own),
-            flock: window.flock.get(own),
+            position: grid.position.get(own),
+            flock: grid.flock.get(own),
             reach_squared: reach.dot_pairs(reach),
             close_squared: close.dot_pairs(close),
             size: (used & status.is(Mode::Holding).not())
-                .select(window.size.get(own), n(UNTOUCHABLE))
-                + n(window.one_size.unwrap_or(0)),
+                .select(grid.size.get(own), n(UNTOUCHABLE))
+                + n(grid.one_size.unwrap_or(0)),
         };
-        let farthest = if reach.equal(n(window.reach)).count() > 0 {
-            window.reach
+        let farthest = if reach.equal(n(grid.reach)).count() > 0 {
+            grid.reach
         } else {
             reach.greatest()
         };
         let (rows, [left, right]) =
-            window.around(row, units.clone(), Ord::max(farthest, window.contact));
+            grid.around(row, units.clone(), Ord::max(farthest, grid.contact));
 
-        // Each unit meets itself as a mate, if it flocks.
+        // Each unit meets itself as a flockmate, if it flocks.
         let itself = n(0).less(reach);
         let nothing = Xy::new(n(0), n(0));
-        let pace = Batch::of(window.tally.get::<W>(own) & itself).mates().pace;
-        let mut mates = Mates {
+        let pace = Batch::of(grid.tally.get::<W>(own) & itself)
+            .flockmates()
+            .pace;
+        let mut flockmates = FlockSums {
             count: itself,
             offset: nothing,
             pace: nothing - pace,
@@ -148,57 +150,51 @@ impl Scan {
         };
         let mut tried = 0;
         let ranks = W::numbers() + n(own as i32);
-        let candidates = Candidates::of(window);
+        let candidates = Candidates::of(grid);
         for near in rows {
             let Range {
                 start: mut first,
                 end,
-            } = window.run(near, left, right);
+            } = grid.run(near, left, right);
             tried += end - first;
             while first < end {
                 let last = end.min(first + self.longest);
                 let ahead = self.lookahead.take(last - first);
                 let batch = block.meet::<ALIKE>(candidates.cut(first..last), ahead);
-                mates = mates.with(batch.mates());
+                flockmates = flockmates.with(batch.flockmates());
                 let mut others = batch.touched;
                 if near == row {
-                    let place = ranks - n(first as i32);
-                    others =
-                        others & (place.floored(5).is_zero() & (n(1) << (place & n(31)))).not();
+                    let bit = ranks - n(first as i32);
+                    others = others & (bit.floored(5).is_zero() & (n(1) << (bit & n(31)))).not();
                 }
                 self.contacts.suspect(ranks, first, others);
                 first = last;
             }
         }
         self.pull
-            .set(own, mates.pull(&gains, shares_of(mates.count)));
-        self.mates.set(own, mates.count);
+            .set(own, flockmates.pull(&gains, shares_of(flockmates.count)));
+        self.flockmates.set(own, flockmates.count);
         self.step.set(own, gains.step);
         (tried * units.len()) as u64
     }
 
     /// Steers every unit of the region as if it marched, and counts their neighbours.
     #[inline(always)]
-    pub fn steer<W: Wide>(
-        &mut self,
-        window: &Window,
-        bodies: &[&Body],
-        figures: &mut CrowdFigures,
-    ) {
-        self.velocity.fit(window.len);
+    pub fn steer<W: Wide>(&mut self, grid: &ScanGrid, bodies: &[&Body], stats: &mut CrowdFigures) {
+        self.velocity.fit(grid.len);
         let zero = W::splat(0);
         let mut neighbours = zero;
         let mut contacts = zero;
         let mut most = zero;
         let mut busiest = zero;
-        for first in window.own_span().step_by(W::LANES) {
+        for first in grid.own_span().step_by(W::LANES) {
             let touches = self.contacts.get::<W>(first);
-            let heading = Xy::unpacked(window.heading.get(first));
-            let sizes = [self.step.get(first), window.radius.get(first)];
+            let heading = Xy::unpacked(grid.heading.get(first));
+            let sizes = [self.step.get(first), grid.radius.get(first)];
             self.velocity.set(
                 first,
                 marching(
-                    window.velocity.get(first),
+                    grid.velocity.get(first),
                     heading,
                     sizes,
                     self.pull.get(first),
@@ -207,7 +203,7 @@ impl Scan {
             );
 
             let touched = touches.tally.floored(16);
-            let count = touched.max(self.mates.get(first));
+            let count = touched.max(self.flockmates.get(first));
             busiest = most.less(count).select(W::splat(first as i32), busiest);
             neighbours = neighbours + count;
             contacts = contacts + touched;
@@ -221,7 +217,7 @@ impl Scan {
         ];
         for lane in 0..W::LANES {
             let at = || bodies[busiest[lane] as usize + lane].position;
-            figures.count(
+            stats.count(
                 u64::from(neighbours[lane] as u32),
                 u64::from(contacts[lane] as u32),
                 most[lane] as u64,

@@ -3,16 +3,16 @@
 use super::Scene;
 use super::direction::at_most;
 use crate::body::Form;
-use crate::collision::{Outline, Part, Thing, Things};
+use crate::collision::{Collidable, CollisionScene, Outline, Part};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// Finds at least the static bodies and solid shapes whose bounds meet an area.
 pub(super) trait Solids {
-    fn each(&self, area: Rect, each: &mut dyn FnMut(Thing<'_>));
+    fn each(&self, area: Rect, each: &mut dyn FnMut(Collidable<'_>));
 }
 
-impl Solids for Things<'_> {
-    fn each(&self, area: Rect, each: &mut dyn FnMut(Thing<'_>)) {
+impl Solids for CollisionScene<'_> {
+    fn each(&self, area: Rect, each: &mut dyn FnMut(Collidable<'_>)) {
         self.solids(area, each);
     }
 }
@@ -22,7 +22,7 @@ fn with_obstacles<T>(
     scene: &Scene<'_>,
     body: &Body,
     solids: &dyn Solids,
-    work: impl FnOnce(Outline<'_>, &dyn Fn(Rect, &mut dyn FnMut(Thing<'_>))) -> T,
+    work: impl FnOnce(Outline<'_>, &dyn Fn(Rect, &mut dyn FnMut(Collidable<'_>))) -> T,
 ) -> T {
     let collider = if body.form == Form::Shaped {
         scene.colliders.get(body.entity)
@@ -108,7 +108,7 @@ pub(super) fn enters(
     let way = Rect::between(from, to);
     let mut enters = false;
     with_obstacles(scene, body, solids, |_, obstacles| {
-        obstacles(way, &mut |Thing { outline, .. }| {
+        obstacles(way, &mut |Collidable { outline, .. }| {
             enters |= outline.bounds().meets(way)
                 && !outline.meets(Part::disc(from, Fx::ZERO))
                 && outline.cast(from, to).is_some();

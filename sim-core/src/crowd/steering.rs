@@ -1,4 +1,4 @@
-//! A unit's new velocity: its own way, bent by its mates' pull, with its inertia and the pushes on it.
+//! A unit's new velocity: its own way, bent by its flockmates' pull, with its inertia and the pushes on it.
 
 use super::boids::PULL_BITS;
 use super::kernel::{Lane, Lanes};
@@ -9,7 +9,7 @@ use crate::{Body, Fx, Vec2};
 /// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.
 /// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
 const MARCHING_INERTIA: i32 = 13;
-/// The same for a unit at rest, which wishes to stand still.
+/// The sixteenths of its velocity that a unit at rest keeps in a tick.
 const RESTING_INERTIA: i32 = 15;
 /// The most of its speed that a unit turns sideways.
 const SWERVE: i32 = UNIT * 3 / 4;
@@ -25,7 +25,8 @@ fn limit_of<L: Lanes>(radius: L, step: L) -> L {
         .max(step)
 }
 
-/// The fastest that a unit moves, walking or pushed, in a tick. It is at most a unit or its own step.
+/// The fastest that a unit moves, walking or pushed, in a tick. It is at most one world unit, or
+/// its own step.
 #[inline(always)]
 pub(crate) fn speed_limit(radius: Fx, step: Fx) -> Fx {
     Fx::from_bits(limit_of(Lane(radius.to_bits()), Lane(step.to_bits())).0)
@@ -59,6 +60,7 @@ fn at_most<L: Lanes>(velocity: Xy<L>, limit: L) -> Xy<L> {
     stretched(direction, limit).only_if(may_exceed & limit.less(speed), velocity)
 }
 
+/// A marching unit's new velocity.
 #[inline(always)]
 pub(super) fn marching<L: Lanes>(
     velocity: Xy<L>,
@@ -85,6 +87,7 @@ pub(super) fn marching<L: Lanes>(
     )
 }
 
+/// The new velocity of a unit that isn't marching.
 #[inline(always)]
 pub(super) fn coasting(velocity: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
     let kept = (Xy::from(velocity) * Lane(RESTING_INERTIA)).truncated(4);

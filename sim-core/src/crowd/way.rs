@@ -1,20 +1,23 @@
-//! Which way a marching unit goes: straight where the line is clear, else down its room's field.
+//! Which way a marching unit goes: straight where the line is clear, else down its subsector's flow
+//! field.
 
 use super::Scene;
 use super::direction::{direction_of, dot};
 use crate::body::Mode;
-use crate::paths::{FieldKey, Room, RouteKey, Survey, Tile, tile_of};
+use crate::paths::{FieldKey, PortalGraph, RouteKey, Subsector, Tile, tile_of};
 use crate::setup::{Domain, Map};
 use crate::terrain::{ring, slide};
 use crate::{Body, Fx, Vec2};
 
 /// A door has walls within so many of a unit's radii on both sides.
-const ELBOW_ROOM: i32 = 6;
-/// The same for a passage in which crowds that meet must take turns.
-const LANES: i32 = 10;
+const DOOR_RADII: i32 = 6;
+/// A passage in which crowds that meet must take turns has walls within so many radii on both
+/// sides.
+const PASSAGE_RADII: i32 = 10;
 /// The most tiles between where paths end and a target that a unit still walks up to.
 const APPROACH: i32 = 16;
 
+/// How a unit gets on toward its goal from where it stands.
 #[derive(Clone, Copy)]
 pub(super) enum Way {
     /// In a straight line to the place where it will stop. `seen` if that is the goal, in plain sight.
@@ -55,18 +58,19 @@ pub(super) fn find(
         end: target,
         seen: true,
     };
-    let survey = scene.paths.survey_for(map, body.radius);
-    let Some((number, survey)) = survey.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
+    let graph = scene.paths.graph_for(map, body.radius);
+    let Some((number, graph)) = graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
     else {
         return straight;
     };
-    let here = survey.spot_at(map, body.position);
-    let there = survey.spot_at(map, target);
+    let here = graph.spot_at(map, body.position);
+    let there = graph.spot_at(map, target);
     let direct = body.mode == Mode::Direct;
-    if direct && survey.sees(here, there) {
+    if direct && graph.sees(here, there) {
         return straight;
     }
-    let Some((tile, (room, island))) = footing(survey, map, body.position, tile_of(here)) else {
+    let Some((tile, (subsector, island))) = footing(graph, map, body.position, tile_of(here))
+    else {
         return Way::Lost;
     };
     let key = FieldKey {
@@ -76,9 +80,9 @@ pub(super) fn find(
             island,
             target: tile_of(there),
         },
-        room,
+        room: subsector,
     };
-    let (field, ask) = scene.paths.field(&key, scene.tick);
+    let (field, ask) = scene.paths.scheduler.field(&key, scene.tick);
     if ask && requests.last() != Some(&key) {
         requests.push(key);
     }
@@ -89,10 +93,10 @@ pub(super) fn find(
     let end = if home == key.route.target {
         target
     } else {
-        survey.centre_of(map, home)
+        graph.centre_of(map, home)
     };
     if home != key.route.target
-        && let Some(way) = approach(survey, map, body, target, end)
+        && let Some(way) = approach(graph, map, body, target, end)
     {
         return way;
     }
@@ -103,14 +107,14 @@ pub(super) fn find(
     // From where it stands in the tile, or a unit that is slow to cross one would seem to be stuck.
     let downhill = direction_of([slope.fall.0.into(), slope.fall.1.into()]).0;
     let within = dot(
-        (survey.centre_of(map, tile) - body.position).wide(),
+        (graph.centre_of(map, tile) - body.position).wide(),
         downhill,
     );
     let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
     let distance = distance.saturating_add_signed(within);
-    if tile != tile_of(here) || !survey.is_open_around(tile) {
+    if tile != tile_of(here) || !graph.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
-        let toward = survey.centre_of(map, next_tile(survey, tile, slope.fall)) - body.position;
+        let toward = graph.centre_of(map, next_tile(graph, tile, slope.fall)) - body.position;
         return Way::Flow {
             toward,
             distance,
@@ -120,7 +124,7 @@ pub(super) fn find(
     }
     // Only a path that is hardly longer than the straight line can be one.
     let shortened = Fx::saturating((distance - distance / 12) as i64) - map.tile_size() * 2;
-    if !direct && !body.position.is_within(shortened, target) && survey.sees(here, there) {
+    if !direct && !body.position.is_within(shortened, target) && graph.sees(here, there) {
         return straight;
     }
     Way::Flow {
@@ -133,7 +137,7 @@ pub(super) fn find(
 
 /// The way to a target that paths end short of, from whichever side the unit is on: one that is under
 /// a static body, or too close to a wall for the unit's square.
-fn approach(survey: &Survey, map: &Map, body: &Body, target: Vec2, home: Vec2) -> Option<Way> {
+fn approach(graph: &PortalGraph, map: &Map, body: &Body, target: Vec2, home: Vec2) -> Option<Way> {
     // An obstacle takes every tile that it touches, though most of such a tile may be free.
     let range = home.distance(target) + map.tile_size() * 3 / 2;
     let offset = body.position - target;
@@ -148,7 +152,7 @@ fn approach(survey: &Survey, map: &Map, body: &Body, target: Vec2, home: Vec2) -
     }
     let end = target + offset.with_length(range);
     let distance = body.position.distance(end);
-    let is_clear = survey.sees(survey.spot_at(map, body.position), survey.spot_at(map, end));
+    let is_clear = graph.sees(graph.spot_at(map, body.position), graph.spot_at(map, end));
     (is_clear && is_in_reach(map, end, target)).then_some(Way::Flow {
         toward: -offset,
         distance: (distance + map.tile_size()).wide() as u64,
@@ -160,22 +164,23 @@ fn approach(survey: &Survey, map: &Map, body: &Body, target: Vec2, home: Vec2) -
 /// Whether a line meets no wall or static body. All are clear for a unit that flies.
 fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
     let map = scene.map;
-    let survey = scene.paths.survey_for(map, Fx::STEP);
-    let survey = survey.filter(|_| scene.kinds.of(body).domain == Domain::Ground);
-    survey.is_none_or(|(_, survey)| survey.sees(survey.spot_at(map, from), survey.spot_at(map, to)))
+    let graph = scene.paths.graph_for(map, Fx::STEP);
+    let graph = graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground);
+    graph.is_none_or(|(_, graph)| graph.sees(graph.spot_at(map, from), graph.spot_at(map, to)))
 }
 
 /// Whether the straight line from a unit to a point is clear, and leads through no door or passage.
 pub(super) fn is_roomy(scene: &Scene<'_>, body: &Body, end: Vec2) -> bool {
-    let (from, sees) = (body.position, |from, to| is_clear(scene, body, from, to));
+    let from = body.position;
+    let sees = |from, to| is_clear(scene, body, from, to);
     let is_free = |aside: Vec2| sees(from, from + aside) && sees(from + aside, end + aside);
-    let right = Vec2::new(from.y - end.y, end.x - from.x).with_length(body.radius * ELBOW_ROOM);
+    let right = Vec2::new(from.y - end.y, end.x - from.x).with_length(body.radius * DOOR_RADII);
     sees(from, end) && (is_free(right) || is_free(-right))
 }
 
 /// Whether the walls on both sides of a unit leave two crowds no room for a lane each.
 pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> bool {
-    let right = Vec2::narrow([-y, x]).with_length(body.radius * LANES);
+    let right = Vec2::narrow([-y, x]).with_length(body.radius * PASSAGE_RADII);
     let is_free = |aside| is_clear(scene, body, body.position, body.position + aside);
     !is_free(right) && !is_free(-right)
 }
@@ -185,12 +190,18 @@ fn is_in_reach(map: &Map, from: Vec2, to: Vec2) -> bool {
     slide(map, from, to - from) == to
 }
 
-/// The unit's own tile with its room and island, or the nearest passable one on its side of the walls.
-fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Tile, (Room, Room))> {
-    let located = |tile| Some((tile, survey.locate(tile)?));
+/// The unit's own tile with its subsector and island, or the nearest passable one on its side of
+/// the walls.
+fn footing(
+    graph: &PortalGraph,
+    map: &Map,
+    position: Vec2,
+    own: Tile,
+) -> Option<(Tile, (Subsector, Subsector))> {
+    let located = |tile| Some((tile, graph.locate(tile)?));
     located(own).or_else(|| {
-        (1..=survey.size.min(4) + 1).find_map(|distance| {
-            let offset = |tile| survey.centre_of(map, tile) - position;
+        (1..=graph.size.min(4) + 1).find_map(|distance| {
+            let offset = |tile| graph.centre_of(map, tile) - position;
             let found = ring(own, distance).filter_map(located);
             let reachable =
                 found.filter(|&(tile, _)| is_in_reach(map, position, position + offset(tile)));
@@ -200,9 +211,9 @@ fn footing(survey: &Survey, map: &Map, position: Vec2, own: Tile) -> Option<(Til
 }
 
 /// The neighbour down the slope: a diagonal one if the slope is about diagonal and that is passable.
-fn next_tile(survey: &Survey, (x, y): Tile, (right, down): (i32, i32)) -> Tile {
+fn next_tile(graph: &PortalGraph, (x, y): Tile, (right, down): (i32, i32)) -> Tile {
     let diagonal = (x + right.signum(), y + down.signum());
-    if 2 * right.abs().min(down.abs()) > right.abs().max(down.abs()) && survey.is_open(diagonal) {
+    if 2 * right.abs().min(down.abs()) > right.abs().max(down.abs()) && graph.is_open(diagonal) {
         diagonal
     } else if right.abs() >= down.abs() {
         (diagonal.0, y)

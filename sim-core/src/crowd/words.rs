@@ -30,7 +30,7 @@ impl Body {
         Self::hash_of_words([entity, velocity, position, size, way, rest])
     }
 
-    /// What [`Party::new`] takes.
+    /// What [`PairUnit::new`] takes.
     #[inline(always)]
     pub(super) fn contact_row(&self) -> [i32; 8] {
         let [_, _, _, _, row @ ..] = *self.words();
@@ -94,7 +94,7 @@ impl<L: Lanes> Status<L> {
 
 /// One of two units that may touch.
 #[derive(Clone, Copy)]
-pub(super) struct Party<L> {
+pub(super) struct PairUnit<L> {
     pub index: L,
     pub position: Xy<L>,
     pub radius: L,
@@ -105,7 +105,7 @@ pub(super) struct Party<L> {
     pub stalled: L,
 }
 
-impl<L: Lanes> Party<L> {
+impl<L: Lanes> PairUnit<L> {
     #[inline(always)]
     pub fn new(index: L, [x, y, radius, goal, heading, status, owner, _]: [L; 8]) -> Self {
         Self {

@@ -34,7 +34,7 @@ impl<L: Lanes> Xy<L> {
         Self { x, y }
     }
 
-    /// From two halves of 16 bits.
+    /// The vector whose parts are the two 16-bit halves of a lane.
     #[inline(always)]
     pub fn unpacked(pair: L) -> Self {
         Self::new((pair << L::splat(16)).floored(16), pair.floored(16))
@@ -161,7 +161,8 @@ mod tests {
         #[test]
         fn a_direction_is_close_to_the_exact_one_and_mirrors(x in 1..=1_i32 << 28, y in 0..=1_i32 << 28, shift in 0..28) {
             let vector = Xy::new(Lane(Ord::max(x >> shift, 1)), Lane(y >> shift));
-            let (exact, (unit, Lane(length))) = (Vec2::from(vector).length().to_bits(), vector.direction());
+            let exact = Vec2::from(vector).length().to_bits();
+            let (unit, Lane(length)) = vector.direction();
             prop_assert!((exact - exact / 10_000 - 1..=exact + exact / 5000 + 1).contains(&length), "{length} for {exact}");
             prop_assert!((UNIT - UNIT / 300..=UNIT + 3).contains(&unit.dot(unit).0.isqrt()));
             prop_assert_eq!(vector.turned().direction(), (unit.turned(), Lane(length)));

@@ -4,6 +4,7 @@ use super::FreeList;
 use crate::state::hash_of;
 use crate::{Entity, State};
 
+/// The ids that are in use and those that are free. It is state, since it decides future ids.
 #[derive(Clone, Debug, Default, State)]
 pub(crate) struct Allocator {
     /// The lowest index that was never used.

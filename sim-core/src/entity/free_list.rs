@@ -5,7 +5,7 @@ use triomphe::Arc;
 use crate::State;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 
-/// Its order decides future ids, so an item's position is part of the hash.
+/// Free ids. Their order decides future ids, so an item's position is part of the hash.
 #[derive(Clone, Debug)]
 pub(crate) struct FreeList<T> {
     items: Arc<Vec<T>>,

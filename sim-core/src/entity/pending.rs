@@ -7,9 +7,10 @@ use crate::{Entity, State};
 
 /// One buffer's values for one table.
 pub(crate) struct Values<T> {
-    /// Each belongs to the command that has its index.
+    /// The values of commands, each of which holds an index into this list.
     pub ordered: Vec<Option<T>>,
-    /// Those of spawns, if nothing can tell in which order they arrive. They need no command.
+    /// The components of spawns, if nothing can tell in which order they arrive. They need no
+    /// command.
     pub spawned: Vec<(Entity, T)>,
 }
 

@@ -24,22 +24,22 @@ struct Page<T> {
 
 /// A page, and what its changes do to the hash.
 #[derive(Clone)]
-struct Shelf<T> {
+struct PageEntry<T> {
     first: u32,
     page: Option<Arc<Page<T>>>,
     /// The slots that were lent out mutably, and count in the hash again when the tick ends.
     unhashed: Bits,
     /// Their old hashes, which have yet to be taken off the store's.
     stale: u64,
-    /// Whether it is among the store's touched ones.
+    /// Whether it is in the store's `touched` list.
     touched: bool,
 }
 
 /// The components of one type, by entity.
 // Neither `Default` nor `Clone`: with a second store, a game could swap components in and out past the flush.
 pub struct Store<T> {
-    shelves: Vec<Shelf<T>>,
-    /// The shelves that may have unhashed slots.
+    pages: Vec<PageEntry<T>>,
+    /// The pages that may have unhashed slots.
     touched: Vec<u32>,
     hash: u64,
     len: usize,
@@ -48,7 +48,7 @@ pub struct Store<T> {
 impl<T: Clone> Store<T> {
     pub(crate) fn new() -> Self {
         Self {
-            shelves: Vec::new(),
+            pages: Vec::new(),
             touched: Vec::new(),
             hash: 0,
             len: 0,
@@ -58,7 +58,7 @@ impl<T: Clone> Store<T> {
     /// A copy that shares its pages.
     pub(crate) fn share(&self) -> Self {
         Self {
-            shelves: self.shelves.clone(),
+            pages: self.pages.clone(),
             touched: self.touched.clone(),
             ..*self
         }
@@ -66,8 +66,8 @@ impl<T: Clone> Store<T> {
 
     /// The memory of its pages, without what the components point to.
     pub(crate) fn bytes(&self) -> u64 {
-        let pages = self.shelves.iter().filter(|shelf| shelf.page.is_some());
-        bytes_of(&self.shelves) + (pages.count() * size_of::<Page<T>>()) as u64
+        let pages = self.pages.iter().filter(|entry| entry.page.is_some());
+        bytes_of(&self.pages) + (pages.count() * size_of::<Page<T>>()) as u64
     }
 }
 
@@ -82,34 +82,21 @@ fn ones(bits: Bits) -> impl Iterator<Item = usize> {
 }
 
 #[inline(always)]
-fn place(entity: Entity) -> (usize, usize) {
+fn page_and_slot(entity: Entity) -> (usize, usize) {
     (entity.index as usize / PAGE, entity.index as usize % PAGE)
 }
 
 #[inline(always)]
 fn slot_hash<T: State>(index: u32, (generation, value): &(NonZeroU32, T)) -> u64 {
-    hash_of(
-        Entity {
-            index,
-            generation: *generation,
-        }
-        .id(),
-        value,
-    )
+    hash_of(Entity::new(index, *generation).id(), value)
 }
 
-impl<T: State> Shelf<T> {
+impl<T: State> PageEntry<T> {
     fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
         self.page.iter().flat_map(move |page| {
             ones(page.present).filter_map(move |slot| {
                 let (generation, value) = page.slots[slot].as_ref()?;
-                Some((
-                    Entity {
-                        index: self.first + slot as u32,
-                        generation: *generation,
-                    },
-                    value,
-                ))
+                Some((Entity::new(self.first + slot as u32, *generation), value))
             })
         })
     }
@@ -122,7 +109,7 @@ impl<T: State> Shelf<T> {
 }
 
 /// Some pages of a store, for one thread to change.
-pub(crate) struct PartMut<'a, T>(&'a mut [Shelf<T>]);
+pub(crate) struct PartMut<'a, T>(&'a mut [PageEntry<T>]);
 
 impl<T: State> PartMut<'_, T> {
     /// Only the components that pass the test are hashed again, and only their pages are unshared.
@@ -131,10 +118,10 @@ impl<T: State> PartMut<'_, T> {
         test: impl Fn(Entity, &T) -> bool,
         mut work: impl FnMut(Entity, &mut T),
     ) {
-        for shelf in self.0.iter_mut() {
-            let first = shelf.first;
+        for entry in self.0.iter_mut() {
+            let first = entry.first;
             let mut passed = Bits::default();
-            let Some(page) = shelf.page.as_ref() else {
+            let Some(page) = entry.page.as_ref() else {
                 continue;
             };
             for (word, passed) in passed.iter_mut().enumerate() {
@@ -142,36 +129,28 @@ impl<T: State> PartMut<'_, T> {
                 while rest != 0 {
                     let slot = word * 64 + rest.trailing_zeros() as usize;
                     if let Some((generation, value)) = &page.slots[slot % PAGE] {
-                        let entity = Entity {
-                            index: first + slot as u32,
-                            generation: *generation,
-                        };
+                        let entity = Entity::new(first + slot as u32, *generation);
                         *passed |= u64::from(test(entity, value)) << (slot % 64);
                     }
                     rest &= rest - 1;
                 }
             }
-            let Some(page) = shelf.page.as_mut().filter(|_| passed != Bits::default()) else {
+            let Some(page) = entry.page.as_mut().filter(|_| passed != Bits::default()) else {
                 continue;
             };
             let slots = &mut Arc::make_mut(page).slots;
             for slot in ones(passed) {
-                let (index, Some(held)) = (first + slot as u32, &mut slots[slot]) else {
+                let index = first + slot as u32;
+                let Some(held) = &mut slots[slot] else {
                     continue;
                 };
-                let word = &mut shelf.unhashed[slot / 64];
+                let word = &mut entry.unhashed[slot / 64];
                 let bit = 1 << (slot % 64);
                 if *word & bit == 0 {
-                    shelf.stale = shelf.stale.wrapping_add(slot_hash(index, held));
+                    entry.stale = entry.stale.wrapping_add(slot_hash(index, held));
                 }
                 *word |= bit;
-                work(
-                    Entity {
-                        index,
-                        generation: held.0,
-                    },
-                    &mut held.1,
-                );
+                work(Entity::new(index, held.0), &mut held.1);
             }
         }
     }
@@ -189,16 +168,16 @@ impl<T: State> Store<T> {
     #[inline]
     pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
         self.get(entity)?;
-        let (number, slot) = place(entity);
-        let shelf = &mut self.shelves[number];
-        if !std::mem::replace(&mut shelf.touched, true) {
+        let (number, slot) = page_and_slot(entity);
+        let entry = &mut self.pages[number];
+        if !std::mem::replace(&mut entry.touched, true) {
             self.touched.push(number as u32);
         }
-        let held = Arc::make_mut(shelf.page.as_mut()?).slots[slot].as_mut()?;
-        let word = &mut shelf.unhashed[slot / 64];
+        let held = Arc::make_mut(entry.page.as_mut()?).slots[slot].as_mut()?;
+        let word = &mut entry.unhashed[slot / 64];
         let bit = 1 << (slot % 64);
         if *word & bit == 0 {
-            shelf.stale = shelf.stale.wrapping_add(slot_hash(entity.index, held));
+            entry.stale = entry.stale.wrapping_add(slot_hash(entity.index, held));
         }
         *word |= bit;
         Some(&mut held.1)
@@ -212,7 +191,7 @@ impl<T: State> Store<T> {
 
     /// All components, in the order of their entities.
     pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> {
-        self.shelves.iter().flat_map(Shelf::iter)
+        self.pages.iter().flat_map(PageEntry::iter)
     }
 
     /// How many entities have this component.
@@ -227,19 +206,19 @@ impl<T: State> Store<T> {
 
     /// The end of the last page that holds a component. It follows from the contents alone.
     pub(crate) fn bound(&self) -> usize {
-        self.shelves
+        self.pages
             .iter()
-            .rposition(Shelf::is_used)
+            .rposition(PageEntry::is_used)
             .map_or(0, |last| (last + 1) * PAGE)
     }
 
     /// The components in some whole pages.
     pub(crate) fn range(&self, indices: Range<usize>) -> impl Iterator<Item = (Entity, &T)> {
-        self.shelves
+        self.pages
             .iter()
             .take(indices.end / PAGE)
             .skip(indices.start / PAGE)
-            .flat_map(Shelf::iter)
+            .flat_map(PageEntry::iter)
     }
 
     /// Cuts it into parts of some whole pages, to change. Returns how many, and them.
@@ -248,44 +227,38 @@ impl<T: State> Store<T> {
         length: usize,
     ) -> (usize, impl Iterator<Item = PartMut<'_, T>>) {
         let used = self.bound() / PAGE;
-        for (number, shelf) in (0..)
-            .zip(&mut self.shelves)
-            .filter(|(_, shelf)| shelf.is_used())
+        for (number, entry) in (0..)
+            .zip(&mut self.pages)
+            .filter(|(_, entry)| entry.is_used())
         {
-            if !std::mem::replace(&mut shelf.touched, true) {
+            if !std::mem::replace(&mut entry.touched, true) {
                 self.touched.push(number);
             }
         }
-        let parts = self.shelves[..used].chunks_mut(length / PAGE);
+        let parts = self.pages[..used].chunks_mut(length / PAGE);
         (parts.len(), parts.map(PartMut))
     }
 
     /// Whatever is stored at an index, of any generation.
     #[inline]
     pub(crate) fn at(&self, index: u32) -> Option<(Entity, &T)> {
-        let page = self.shelves.get(index as usize / PAGE)?.page.as_ref()?;
+        let page = self.pages.get(index as usize / PAGE)?.page.as_ref()?;
         let (generation, value) = page.slots[index as usize % PAGE].as_ref()?;
-        Some((
-            Entity {
-                index,
-                generation: *generation,
-            },
-            value,
-        ))
+        Some((Entity::new(index, *generation), value))
     }
 
     /// Rewrites the entities in every component that may have changed in this tick.
     pub(crate) fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         for &number in &self.touched {
-            let shelf = &mut self.shelves[number as usize];
-            let changed = shelf
+            let entry = &mut self.pages[number as usize];
+            let changed = entry
                 .page
                 .as_mut()
-                .filter(|_| shelf.unhashed != Bits::default());
+                .filter(|_| entry.unhashed != Bits::default());
             let Some(page) = changed.map(Arc::make_mut) else {
                 continue;
             };
-            for slot in ones(shelf.unhashed) {
+            for slot in ones(entry.unhashed) {
                 page.slots[slot]
                     .iter_mut()
                     .for_each(|(_, value)| value.rewrite(map));
@@ -294,22 +267,22 @@ impl<T: State> Store<T> {
     }
 
     /// Hashes what changed, and returns the hash of all.
-    pub(crate) fn settle(&mut self) -> u64 {
+    pub(crate) fn rehash(&mut self) -> u64 {
         for number in self.touched.drain(..) {
-            let shelf = &mut self.shelves[number as usize];
-            shelf.touched = false;
-            for slot in ones(std::mem::take(&mut shelf.unhashed)) {
-                if let Some(held) = shelf
+            let entry = &mut self.pages[number as usize];
+            entry.touched = false;
+            for slot in ones(std::mem::take(&mut entry.unhashed)) {
+                if let Some(held) = entry
                     .page
                     .as_ref()
                     .and_then(|page| page.slots[slot].as_ref())
                 {
                     self.hash = self
                         .hash
-                        .wrapping_add(slot_hash(shelf.first + slot as u32, held));
+                        .wrapping_add(slot_hash(entry.first + slot as u32, held));
                 }
             }
-            self.hash = self.hash.wrapping_sub(std::mem::take(&mut shelf.stale));
+            self.hash = self.hash.wrapping_sub(std::mem::take(&mut entry.stale));
         }
         self.hash
     }

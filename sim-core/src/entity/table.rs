@@ -6,9 +6,10 @@ use std::sync::{
 };
 
 use super::{Pending, Store};
+use crate::game::Hook;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
-use crate::{Entity, State};
+use crate::{Commands, Context, Entity, State};
 
 /// What a game registered under one name. The defaults suit whatever isn't kept by entity.
 pub(crate) trait Table: Any + Send + Sync {
@@ -28,7 +29,7 @@ pub(crate) trait Table: Any + Send + Sync {
     /// Removes what these entities have.
     fn sweep(&mut self, _dead: &[Entity]) {}
 
-    /// Returns false if the entity had none.
+    /// Removes an entity's component. Returns false if it had none.
     fn remove(&mut self, _entity: Entity) -> bool {
         false
     }
@@ -47,13 +48,16 @@ pub(crate) trait Table: Any + Send + Sync {
         false
     }
 
+    /// Hands each change since the last call to the hooks.
+    fn run_hooks(&self, _hooks: &[Hook], _context: &Context<'_>, _commands: &mut Commands<'_>) {}
+
     fn begin_tick(&mut self) {}
 
     /// Rewrites the entities in whatever systems may have changed in this tick.
     fn rewrite_touched(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
 
     /// Hashes what changed, and returns the hash of all.
-    fn settle(&mut self) -> u64 {
+    fn rehash(&mut self) -> u64 {
         0
     }
 
@@ -76,7 +80,22 @@ pub(crate) trait Table: Any + Send + Sync {
     }
 }
 
-/// A panic ends its match, so a poisoned lock guards nothing that is still in use.
+impl dyn Table {
+    /// The table as what it is known to be: the components of type `T`.
+    #[inline]
+    pub fn components<T: State>(&self) -> &Components<T> {
+        let table: &dyn Any = self;
+        table.downcast_ref().expect("the table has this type")
+    }
+
+    #[inline]
+    pub fn components_mut<T: State>(&mut self) -> &mut Components<T> {
+        let table: &mut dyn Any = self;
+        table.downcast_mut().expect("the table has this type")
+    }
+}
+
+/// Locks a mutex. A panic ends its match, so a poisoned lock guards nothing that is still in use.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -113,10 +132,11 @@ pub(crate) enum Change<T> {
     Removed(Entity, T),
 }
 
+/// A component's table. Systems share it, and the schedule keeps its lock uncontended.
 pub(crate) struct Components<T> {
     pub store: RwLock<Store<T>>,
     /// The changes that hooks have yet to see; `None` for a type without hooks.
-    pub changes: Option<Mutex<Vec<Change<T>>>>,
+    changes: Option<Mutex<Vec<Change<T>>>>,
 }
 
 impl<T: Clone> Components<T> {
@@ -137,7 +157,7 @@ impl<T: Clone> Components<T> {
     }
 
     #[inline]
-    pub fn note(&mut self, change: Change<T>) {
+    pub fn record_change(&mut self, change: Change<T>) {
         if let Some(changes) = self.changes() {
             changes.push(change);
         }
@@ -148,7 +168,7 @@ impl<T: State> Table for Components<T> {
     fn accept(&mut self, entity: Entity, pending: &mut dyn Pending, index: u32) -> bool {
         let added = own(&mut self.store).insert(entity, pending.take(index));
         if added {
-            self.note(Change::Added(entity));
+            self.record_change(Change::Added(entity));
         }
         added
     }
@@ -185,7 +205,7 @@ impl<T: State> Table for Components<T> {
     fn remove(&mut self, entity: Entity) -> bool {
         let removed = own(&mut self.store).remove(entity);
         removed
-            .map(|value| self.note(Change::Removed(entity, value)))
+            .map(|value| self.record_change(Change::Removed(entity, value)))
             .is_some()
     }
 
@@ -197,12 +217,27 @@ impl<T: State> Table for Components<T> {
         self.changes().is_some_and(|changes| !changes.is_empty())
     }
 
+    fn run_hooks(&self, hooks: &[Hook], context: &Context<'_>, commands: &mut Commands<'_>) {
+        let Some(changes) = &self.changes else { return };
+        for change in lock(changes).drain(..) {
+            for hook in hooks {
+                match (hook, &change) {
+                    (Hook::Added(hook), Change::Added(entity)) => hook(context, commands, *entity),
+                    (Hook::Removed(hook), Change::Removed(entity, value)) => {
+                        hook(context, commands, *entity, value);
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+
     fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         own(&mut self.store).rewrite_touched(map);
     }
 
-    fn settle(&mut self) -> u64 {
-        own(&mut self.store).settle()
+    fn rehash(&mut self) -> u64 {
+        own(&mut self.store).rehash()
     }
 
     fn bytes(&self) -> u64 {
@@ -259,7 +294,7 @@ impl<T: State> Table for Resource<T> {
         }
     }
 
-    fn settle(&mut self) -> u64 {
+    fn rehash(&mut self) -> u64 {
         *lock(&self.hash).get_or_insert_with(|| hash_of(0, own(&mut self.value)))
     }
 

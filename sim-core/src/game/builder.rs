@@ -1,17 +1,15 @@
 //! Registers the parts of a game.
 
-use std::any::{Any, TypeId, type_name};
+use std::any::{Any, TypeId};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{
-    Added, Bot, BotType, FieldType, Game, Hook, Order, OrderType, Removed, Role, Rules, System,
-    TableType, Verdict,
-};
-use crate::entity::{Change, Components, Directory, Events, Resource, Table, Values, lock};
+use super::{Bot, BotType, FieldType, Game, Hook, Registry, Role, System, TableRef, Verdict};
+use crate::entity::TableIndex;
+use crate::reflect::intern;
 use crate::setup::{Field, Scope, Setup};
 use crate::state::{Value, decode};
-use crate::{Collider, Commands, Contact, Context, Entity, PlayerId, State, Unit};
+use crate::{Collider, Commands, Contact, Context, PlayerId, Unit};
 
 /// The names that every dump record has already.
 const DUMPED: [&str; 8] = ["tick", "id", "player", "kind", "x", "y", "radius", "active"];
@@ -22,85 +20,73 @@ const DUMPED: [&str; 8] = ["tick", "id", "player", "kind", "x", "y", "radius", "
 pub struct GameError(String);
 
 /// Collects a game's parts. The order of registration is part of the rules.
+///
+/// A callback may be a closure, but what it captures must never change: only registered state is
+/// hashed and saved, so anything else that it remembered would make replicas differ.
+///
+/// ```
+/// use phalanx_sim::{Game, Phase, PlayerId, State, System, Verdict};
+///
+/// #[derive(Clone, Default, State)]
+/// struct Score(u32);
+///
+/// let count = System::new("count", Phase::Late, |context, _| {
+///     context.resource_mut::<Score>().0 += 1;
+/// });
+/// let game = Game::builder("race", 1)
+///     .resource::<Score>("score")
+///     .system(count.writes::<Score>())
+///     .verdict(|context| {
+///         let has_won = context.resource::<Score>().0 >= 100;
+///         has_won.then(|| Verdict::new([PlayerId(0)], "score"))
+///     })
+///     .build()?;
+/// assert_eq!(game.name(), "race");
+/// # Ok::<(), phalanx_sim::GameError>(())
+/// ```
 #[must_use]
-pub struct GameBuilder(pub(crate) Rules, Option<GameError>);
+pub struct GameBuilder {
+    pub(crate) registry: Registry,
+    /// Building moves each hook to its table, which may be registered after it.
+    pub(super) hooks: Vec<(TableRef, Hook)>,
+    /// A mistake that was noticed on the way, for `build` to return.
+    pub(super) mistake: Option<String>,
+}
 
 impl GameBuilder {
-    pub(super) fn new(name: &'static str, version: u32) -> Self {
-        Self(
-            Rules {
-                name,
-                version,
-                ..Rules::default()
-            },
-            None,
-        )
-        .component::<Unit>("unit")
-        .component::<Collider>("collider")
-    }
-
-    /// State that entities can have. It is hashed, snapshotted, and dumped under this name.
-    pub fn component<T: State>(self, name: &'static str) -> Self {
-        self.table::<T>(name, Role::Component, |watched| {
-            Box::new(Components::<T>::new(watched))
-        })
-    }
-
-    /// State that the world has once. It is hashed and snapshotted.
-    pub fn resource<T: State + Default>(self, name: &'static str) -> Self {
-        self.table::<T>(name, Role::Resource, |_| {
-            Box::new(Resource::new(T::default()))
-        })
-    }
-
-    /// News that lasts for the rest of its step, and for whoever looks at the world after it.
-    pub fn event<T: State>(self, name: &'static str) -> Self {
-        self.table::<T>(name, Role::Event, |_| Box::new(Events::<T>(Vec::new())))
-    }
-
-    fn table<T: State>(
-        mut self,
-        name: &'static str,
-        role: Role,
-        new: fn(bool) -> Box<dyn Table>,
-    ) -> Self {
-        self.0.tables.push(TableType {
-            id: TypeId::of::<T>(),
-            name,
-            version: T::VERSION,
-            role,
-            new,
-            new_pending: || Box::new(Values::<T>::new()),
-            run_hooks: run_hooks::<T>,
-        });
-        self
-    }
-
-    /// Calls `hook` for each entity that gains the component, on one thread, as part of the flush.
-    /// Later commands of that flush have applied by then, so the component may be gone again.
-    pub fn on_added<T: State>(self, hook: fn(&Context<'_>, &mut Commands<'_>, Entity)) -> Self {
-        self.hook::<T>(Box::new(hook))
-    }
-
-    /// Calls `hook` with each such component that is removed or despawned, in the same way.
-    pub fn on_removed<T: State>(
-        self,
-        hook: fn(&Context<'_>, &mut Commands<'_>, Entity, &T),
-    ) -> Self {
-        self.hook::<T>(Box::new(hook))
+    pub(super) fn new(name: &str, version: u32) -> Self {
+        let registry = Registry {
+            name: intern(name),
+            version,
+            ..Registry::default()
+        };
+        let builder = Self {
+            registry,
+            hooks: Vec::new(),
+            mistake: None,
+        };
+        builder
+            .component::<Unit>("unit")
+            .component::<Collider>("collider")
     }
 
     /// Calls `callback` with each [`Contact`], on one thread, after the crowd step. They come by
     /// reporter, then by what it touches, the map first.
-    pub fn on_contact(mut self, callback: fn(&Context<'_>, &mut Commands<'_>, Contact)) -> Self {
-        self.0.on_contact.push(callback);
+    pub fn on_contact(
+        mut self,
+        callback: impl Fn(&Context<'_>, &mut Commands<'_>, Contact) + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.on_contact.push(Box::new(callback));
         self
     }
 
     /// Calls `callback` among the orders of the turn in which a player leaves a hosted match for
     /// good. Without one, that player's units merely get no more orders.
-    pub fn on_forfeit(mut self, callback: fn(&Context<'_>, &mut Commands<'_>, PlayerId)) -> Self {
-        self.0.on_forfeit.push(callback);
+    pub fn on_forfeit(
+        mut self,
+        callback: impl Fn(&Context<'_>, &mut Commands<'_>, PlayerId) + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.on_forfeit.push(Box::new(callback));
         self
     }
 
@@ -108,25 +94,16 @@ impl GameBuilder {
     /// for team chat, and the second to let players choose their teams in the lobby.
     pub fn teams(
         mut self,
-        read: fn(&Setup) -> Vec<Vec<PlayerId>>,
-        write: fn(&mut Setup, Vec<Vec<PlayerId>>),
+        read: impl Fn(&Setup) -> Vec<Vec<PlayerId>> + Send + Sync + 'static,
+        write: impl Fn(&mut Setup, Vec<Vec<PlayerId>>) + Send + Sync + 'static,
     ) -> Self {
-        self.0.teams = Some((read, write));
-        self
-    }
-
-    fn hook<T: State>(mut self, function: Box<dyn Any + Send + Sync>) -> Self {
-        self.0.hooks.push(Hook {
-            id: TypeId::of::<T>(),
-            type_name: type_name::<T>(),
-            function,
-        });
+        self.registry.teams = Some((Box::new(read), Box::new(write)));
         self
     }
 
     /// A value that scenarios can give, at the top or in each kind.
     pub fn field<F: Field>(mut self, scope: Scope) -> Self {
-        self.0.fields.push(FieldType {
+        self.registry.fields.push(FieldType {
             id: TypeId::of::<F>(),
             name: F::NAME,
             scope,
@@ -144,8 +121,11 @@ impl GameBuilder {
 
     /// A check of the whole setup before a match starts, such as for a kind or field that the game
     /// can't do without. Its message is shown with the scenario's name.
-    pub fn check(mut self, check: fn(&Setup) -> Result<(), String>) -> Self {
-        self.0.checks.push(check);
+    pub fn check(
+        mut self,
+        check: impl Fn(&Setup) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.checks.push(Box::new(check));
         self
     }
 
@@ -153,80 +133,86 @@ impl GameBuilder {
     /// own, and its error names what is impossible, such as `"queues"`.
     ///
     /// Refuse whatever would make a system panic or work without bound, and nothing that a match can reach.
-    pub fn check_restored(mut self, check: fn(&Context<'_>) -> Result<(), &'static str>) -> Self {
-        self.0.state_checks.push(check);
+    pub fn check_restored(
+        mut self,
+        check: impl Fn(&Context<'_>) -> Result<(), &'static str> + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.state_checks.push(Box::new(check));
         self
     }
 
     /// A value that is worked out once from a checked setup, such as a table by kind. It is no state,
     /// so it must never change. Read it with [`Context::prepared`].
-    pub fn prepare<T: Send + Sync + 'static>(mut self, prepare: fn(&Setup) -> T) -> Self {
-        self.0
+    pub fn prepare<T: Send + Sync + 'static>(
+        mut self,
+        prepare: impl Fn(&Setup) -> T + Send + Sync + 'static,
+    ) -> Self {
+        self.registry
             .preparations
             .push(Box::new(move |setup| Box::new(prepare(setup))));
         self
     }
 
-    /// An order that players and scenarios can give.
-    pub fn order<O: Order>(mut self) -> Self {
-        self.0.orders.push(OrderType::of::<O>());
-        self
-    }
-
     /// A system. Those of one phase behave as if they ran in the order of registration.
     pub fn system(mut self, system: System) -> Self {
-        self.0.systems.push(system);
+        self.registry.systems.push(system);
         self
     }
 
     /// A system that comes just before the one of that name, if they share a phase.
     pub fn system_before(self, name: &str, system: System) -> Self {
-        self.at_system(name, |systems, place| systems.insert(place, system))
+        self.at_system(name, |systems, index| systems.insert(index, system))
     }
 
     /// Puts a system in the place of the one with the same name.
     pub fn replace_system(self, system: System) -> Self {
-        self.at_system(system.name, |systems, place| systems[place] = system)
+        self.at_system(system.name, |systems, index| systems[index] = system)
     }
 
     /// Takes out the system of that name.
     pub fn without_system(self, name: &str) -> Self {
-        self.at_system(name, |systems, place| drop(systems.remove(place)))
+        self.at_system(name, |systems, index| drop(systems.remove(index)))
     }
 
     fn at_system(mut self, name: &str, change: impl FnOnce(&mut Vec<System>, usize)) -> Self {
-        match self.0.systems.iter().position(|system| system.name == name) {
-            Some(place) => change(&mut self.0.systems, place),
-            None => self.1 = Some(GameError(format!("there is no system {name:?}"))),
-        }
-        self
-    }
-
-    /// Takes out an order, which frees its name for another.
-    pub fn without_order<O: Order>(mut self) -> Self {
-        match self.0.orders.iter().position(|order| order.name == O::NAME) {
-            Some(place) => drop(self.0.orders.remove(place)),
-            None => self.1 = Some(GameError(format!("there is no order {:?}", O::NAME))),
+        match self
+            .registry
+            .systems
+            .iter()
+            .position(|system| system.name == name)
+        {
+            Some(index) => change(&mut self.registry.systems, index),
+            None => self.mistake = Some(format!("there is no system {name:?}")),
         }
         self
     }
 
     /// How to read the match's result from the state. It is asked after every step, and replaces any earlier one.
-    pub fn verdict(mut self, verdict: fn(&Context<'_>) -> Option<Verdict>) -> Self {
-        self.0.verdict = Some(verdict);
+    pub fn verdict(
+        mut self,
+        verdict: impl Fn(&Context<'_>) -> Option<Verdict> + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.verdict = Some(Box::new(verdict));
         self
     }
 
     /// How to read from the state that a player is out of a match that may go on. A server lets such
     /// a player hold nobody up. Without this, only those who forfeit are out.
-    pub fn is_out(mut self, is_out: fn(&Context<'_>, PlayerId) -> bool) -> Self {
-        self.0.is_out = Some(is_out);
+    pub fn is_out(
+        mut self,
+        is_out: impl Fn(&Context<'_>, PlayerId) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.is_out = Some(Box::new(is_out));
         self
     }
 
     /// A bot that can take a seat.
-    pub fn bot(mut self, name: &'static str, new: fn(PlayerId) -> Box<dyn Bot>) -> Self {
-        self.0.bots.push(BotType { name, new });
+    pub fn bot(
+        mut self,
+        name: &str,
+        new: impl Fn(PlayerId) -> Box<dyn Bot> + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.bots.push(BotType::new(name, new));
         self
     }
 
@@ -236,81 +222,73 @@ impl GameBuilder {
     /// If a name or type is registered twice, or something is named that never was. State can't have
     /// the name of a field of the [dump](crate::World::dump), such as `player` or `kind`.
     pub fn build(self) -> Result<Game, GameError> {
-        let Self(mut rules, mistake) = self;
-        mistake.map_or(Ok(()), Err)?;
-        rules.systems.sort_by_key(|system| system.phase);
-        let tables = || rules.tables.iter();
-        if let Some(table) = tables().find(|table| DUMPED.contains(&table.name)) {
-            return Err(GameError(format!(
-                "the name {:?} is taken by a field that every dump has; choose another",
-                table.name
-            )));
-        }
-        distinct("state", tables().map(|table| (table.name, table.name)))?;
-        distinct("type of", tables().map(|table| (table.id, table.name)))?;
-        distinct(
-            "field",
-            rules
-                .fields
-                .iter()
-                .map(|field| ((field.scope == Scope::Kind, field.name), field.name)),
-        )?;
-        distinct(
-            "order",
-            rules.orders.iter().map(|order| (order.name, order.name)),
-        )?;
-        distinct(
-            "system",
-            rules
-                .systems
-                .iter()
-                .map(|system| (system.name, system.name)),
-        )?;
-        distinct("bot", rules.bots.iter().map(|bot| (bot.name, bot.name)))?;
-        let thin_bots = rules.thin_bots.iter();
-        distinct("thin bot", thin_bots.map(|bot| (bot.name, bot.name)))?;
-
-        let is = |id: TypeId, roles: &[Role]| {
-            tables().any(|table| table.id == id && roles.contains(&table.role))
-        };
-        for system in &rules.systems {
-            if let Some(used) = system
-                .uses
-                .iter()
-                .find(|used| !is(used.id, &[Role::Component, Role::Resource]))
-            {
-                let system = system.name;
-                let used = used.type_name;
-                return Err(GameError(format!(
-                    "the system {system} uses {used}, which is no component or resource"
-                )));
-            }
-        }
-        if let Some(hook) = rules
-            .hooks
-            .iter()
-            .find(|hook| !is(hook.id, &[Role::Component]))
-        {
-            return Err(GameError(format!(
-                "a hook watches {}, which is no component",
-                hook.type_name
-            )));
-        }
-        rules.showing.name_after(&rules.tables).map_err(GameError)?;
-        rules.directory = Directory::new(&rules);
-        Ok(Game(Arc::new(rules)))
+        let mut registry = self.registry;
+        registry.systems.sort_by_key(|system| system.phase);
+        self.mistake
+            .map_or(Ok(()), Err)
+            .and_then(|()| check_names(&registry))
+            .and_then(|()| resolve_tables(&mut registry, self.hooks))
+            .map_err(GameError)?;
+        Ok(Game(Arc::new(registry)))
     }
 }
 
-fn distinct<K: Ord>(
+fn check_names(registry: &Registry) -> Result<(), String> {
+    let tables = || registry.tables.iter();
+    if tables().len().max(registry.orders.len()) > usize::from(u16::MAX) {
+        return Err(format!(
+            "a game has at most {} tables, and as many orders",
+            u16::MAX
+        ));
+    }
+    if let Some(table) = tables().find(|table| DUMPED.contains(&table.name)) {
+        return Err(format!(
+            "the name {:?} is taken by a field that every dump has; choose another",
+            table.name
+        ));
+    }
+    distinct("state", tables(), |table| (table.name, table.name))?;
+    let by_type = tables().filter(|table| table.is_found_by_type);
+    distinct("type of", by_type, |table| (table.value_type, table.name))?;
+    distinct("field", &registry.fields, |field| {
+        ((field.scope == Scope::Kind, field.name), field.name)
+    })?;
+    distinct("order", &registry.orders, |order| (order.name, order.name))?;
+    distinct("system", &registry.systems, |it| (it.name, it.name))?;
+    distinct("bot", &registry.bots, |bot| (bot.name, bot.name))?;
+    distinct("thin bot", &registry.thin_bots, |bot| (bot.name, bot.name))
+}
+
+/// `describe` gives an item's key, which no other may have, and its name for the error.
+fn distinct<T, K: Ord>(
     what: &str,
-    mut items: impl Iterator<Item = (K, &'static str)>,
-) -> Result<(), GameError> {
+    items: impl IntoIterator<Item = T>,
+    describe: impl Fn(T) -> (K, &'static str),
+) -> Result<(), String> {
     let mut seen = BTreeSet::new();
-    items.try_for_each(|(key, name)| {
-        let twice = || GameError(format!("the {what} {name:?} is registered twice"));
-        seen.insert(key).then_some(()).ok_or_else(twice)
-    })
+    for (key, name) in items.into_iter().map(describe) {
+        if !seen.insert(key) {
+            return Err(format!("the {what} {name:?} is registered twice"));
+        }
+    }
+    Ok(())
+}
+
+/// Turns every mention of a table into its id.
+fn resolve_tables(registry: &mut Registry, hooks: Vec<(TableRef, Hook)>) -> Result<(), String> {
+    for system in &mut registry.systems {
+        system.resolve(&registry.tables)?;
+    }
+    for (watched, hook) in hooks {
+        let Some(table) = watched.resolve(&registry.tables, &[Role::Component]) else {
+            return Err(format!("a hook watches {watched}, which is no component"));
+        };
+        let index = table.id.index();
+        registry.tables[index].hooks.push(hook);
+    }
+    registry.view_rules.resolve(&registry.tables)?;
+    registry.table_index = TableIndex::new(&registry.tables);
+    Ok(())
 }
 
 fn resolve<F: Field>(scope: Scope, setup: &Setup) -> Box<dyn Any + Send + Sync> {
@@ -319,30 +297,4 @@ fn resolve<F: Field>(scope: Scope, setup: &Setup) -> Box<dyn Any + Send + Sync> 
         Scope::Kind => setup.kinds.iter().map(|kind| kind.fields.get()).collect(),
     };
     Box::new(values)
-}
-
-fn run_hooks<T: State>(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let Some(changes) = &context.components::<T>().changes else {
-        return;
-    };
-    let hooks = context
-        .game()
-        .0
-        .hooks
-        .iter()
-        .filter(|hook| hook.id == TypeId::of::<T>());
-    for change in lock(changes).drain(..) {
-        let functions = hooks.clone().map(|hook| &hook.function);
-        match change {
-            Change::Added(entity) => {
-                functions
-                    .filter_map(|f| f.downcast_ref::<Added>())
-                    .for_each(|f| f(context, commands, entity));
-            }
-            Change::Removed(entity, value) => {
-                let hooks = functions.filter_map(|f| f.downcast_ref::<Removed<T>>());
-                hooks.for_each(|f| f(context, commands, entity, &value));
-            }
-        }
-    }
 }

@@ -1,10 +1,10 @@
 //! A game: the state, orders, scenario fields, systems and bots that it registers.
 
 mod builder;
-mod field_names;
 mod order;
 pub(crate) mod selection;
 mod system;
+mod tables;
 mod verdict;
 
 use std::any::{Any, TypeId};
@@ -17,15 +17,15 @@ pub(crate) use order::OrderType;
 pub use order::{Action, Issued, Order, OrderError};
 pub(crate) use selection::Run;
 pub use system::{Phase, System};
+pub(crate) use tables::{COLLIDERS, Hook, TableRef, TableType, UNITS};
+pub use tables::{Role, TableId};
 pub use verdict::Verdict;
 
-use crate::entity::{Directory, Pending, Table};
+use crate::entity::TableIndex;
+use crate::reflect::intern;
 use crate::setup::{Fields, Scope, Setup};
+use crate::view::{ThinBot, ViewRules};
 use crate::{Commands, Contact, Context, PlayerId, World};
-
-/// The table that stands for bodies, which the spatial index stores.
-pub(crate) const UNITS: u16 = 0;
-pub(crate) const COLLIDERS: u16 = 1;
 
 /// A player that is a program. It sees the world and answers with orders, as a person would.
 pub trait Bot: Send {
@@ -35,70 +35,43 @@ pub trait Bot: Send {
 
 /// The rules of a game. Clones are cheap.
 #[derive(Clone)]
-pub struct Game(pub(crate) Arc<Rules>);
+pub struct Game(pub(crate) Arc<Registry>);
 
+/// All that a game has registered.
 #[derive(Default)]
-pub(crate) struct Rules {
+pub(crate) struct Registry {
     pub name: &'static str,
     pub version: u32,
     /// The first two are [`UNITS`] and [`COLLIDERS`].
     pub tables: Vec<TableType>,
     /// Empty until the game is built.
-    pub directory: Directory,
+    pub table_index: TableIndex,
     pub fields: Vec<FieldType>,
-    pub checks: Vec<Check>,
-    pub state_checks: Vec<StateCheck>,
-    pub preparations: Vec<Preparation>,
+    pub checks: Vec<FromSetup<Result<(), String>>>,
+    pub state_checks: Vec<FromState<Result<(), &'static str>>>,
+    pub preparations: Vec<FromSetup<Box<dyn Any + Send + Sync>>>,
     pub orders: Vec<OrderType>,
-    /// By phase, then as registered.
+    /// The systems by phase, and then as registered.
     pub systems: Vec<System>,
-    pub hooks: Vec<Hook>,
-    pub on_contact: Vec<fn(&Context<'_>, &mut Commands<'_>, Contact)>,
-    pub on_forfeit: Vec<fn(&Context<'_>, &mut Commands<'_>, PlayerId)>,
-    pub teams: Option<(ReadTeams, WriteTeams)>,
-    pub bots: Vec<BotType>,
-    pub thin_bots: Vec<crate::view::ThinBotType>,
-    pub showing: crate::view::Showing,
-    pub verdict: Option<fn(&Context<'_>) -> Option<Verdict>>,
-    pub is_out: Option<fn(&Context<'_>, PlayerId) -> bool>,
+    pub on_contact: Vec<Callback<Contact>>,
+    pub on_forfeit: Vec<Callback<PlayerId>>,
+    pub teams: Option<(FromSetup<Teams>, WriteTeams)>,
+    pub bots: Vec<BotType<dyn Bot>>,
+    pub thin_bots: Vec<BotType<dyn ThinBot>>,
+    pub view_rules: ViewRules,
+    pub verdict: Option<FromState<Option<Verdict>>>,
+    pub is_out: Option<IsOut>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
-    Component,
-    Resource,
-    Event,
-}
-
-pub(crate) struct TableType {
-    pub id: TypeId,
-    pub name: &'static str,
-    pub version: u32,
-    pub role: Role,
-    /// Takes whether the type has hooks.
-    pub new: fn(bool) -> Box<dyn Table>,
-    pub new_pending: fn() -> Box<dyn Pending>,
-    /// Hands the table's changes to its hooks.
-    pub run_hooks: fn(&Context<'_>, &mut Commands<'_>),
-}
-
-pub(crate) struct Hook {
-    pub id: TypeId,
-    pub type_name: &'static str,
-    /// An [`Added`] or a [`Removed`].
-    pub function: Box<dyn Any + Send + Sync>,
-}
-
-pub(crate) type Check = fn(&Setup) -> Result<(), String>;
-type StateCheck = fn(&Context<'_>) -> Result<(), &'static str>;
-type ReadTeams = fn(&Setup) -> Vec<Vec<PlayerId>>;
-type WriteTeams = fn(&mut Setup, Vec<Vec<PlayerId>>);
-pub(crate) type Preparation = Box<dyn Fn(&Setup) -> Box<dyn Any + Send + Sync> + Send + Sync>;
-pub(crate) type Added = fn(&Context<'_>, &mut Commands<'_>, crate::Entity);
-pub(crate) type Removed<T> = fn(&Context<'_>, &mut Commands<'_>, crate::Entity, &T);
-
+type Callback<T> = Box<dyn Fn(&Context<'_>, &mut Commands<'_>, T) + Send + Sync>;
+type FromSetup<T> = Box<dyn Fn(&Setup) -> T + Send + Sync>;
+type FromState<T> = Box<dyn Fn(&Context<'_>) -> T + Send + Sync>;
+type IsOut = Box<dyn Fn(&Context<'_>, PlayerId) -> bool + Send + Sync>;
+type Teams = Vec<Vec<PlayerId>>;
+type WriteTeams = Box<dyn Fn(&mut Setup, Teams) + Send + Sync>;
 type Parser<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
 
+/// A registered [`Field`](crate::setup::Field), as functions over its encoded value.
 pub(crate) struct FieldType {
     pub id: TypeId,
     pub name: &'static str,
@@ -110,15 +83,25 @@ pub(crate) struct FieldType {
     pub resolve: fn(Scope, &Setup) -> Box<dyn Any + Send + Sync>,
 }
 
-pub(crate) struct BotType {
+/// A registered bot, where `B` is `dyn Bot` or `dyn ThinBot`.
+pub(crate) struct BotType<B: ?Sized> {
     pub name: &'static str,
-    pub new: fn(PlayerId) -> Box<dyn Bot>,
+    pub make: Box<dyn Fn(PlayerId) -> Box<B> + Send + Sync>,
+}
+
+impl<B: ?Sized> BotType<B> {
+    pub fn new(name: &str, make: impl Fn(PlayerId) -> Box<B> + Send + Sync + 'static) -> Self {
+        Self {
+            name: intern(name),
+            make: Box::new(make),
+        }
+    }
 }
 
 impl Game {
     /// Starts a game without rules. Raise the version with any change that alters a hash: a match
     /// and a replay carry both, and a build with another game refuses them.
-    pub fn builder(name: &'static str, version: u32) -> GameBuilder {
+    pub fn builder(name: &str, version: u32) -> GameBuilder {
         GameBuilder::new(name, version)
     }
 
@@ -132,34 +115,6 @@ impl Game {
         self.0.version
     }
 
-    /// The game's own fields at the top of a scenario, or in a kind.
-    // No part of the API: it is public only for `phalanx-config`.
-    #[doc(hidden)]
-    pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
-        self.0
-            .fields
-            .iter()
-            .filter(move |field| field.scope == scope)
-            .map(|field| field.name)
-    }
-
-    /// Reads the value of one of those fields.
-    ///
-    /// # Errors
-    /// If there is no such field, or the value has the wrong form.
-    // No part of the API: it is public only for `phalanx-config`.
-    #[doc(hidden)]
-    pub fn parse_field(
-        &self,
-        scope: Scope,
-        name: &str,
-        from: &mut dyn erased_serde::Deserializer<'_>,
-        into: &mut Fields,
-    ) -> Result<(), erased_serde::Error> {
-        let unknown = || serde::de::Error::custom(format!("there is no field {name:?}"));
-        (self.field_type(scope, name).ok_or_else(unknown)?.parse)(from, into)
-    }
-
     /// The bots that it has.
     pub fn bot_names(&self) -> impl Iterator<Item = &'static str> {
         self.0.bots.iter().map(|bot| bot.name)
@@ -167,16 +122,17 @@ impl Game {
 
     /// A new bot of that name, for a seat.
     pub fn bot(&self, name: &str, player: PlayerId) -> Option<Box<dyn Bot>> {
-        self.0
-            .bots
-            .iter()
-            .find(|bot| bot.name == name)
-            .map(|bot| (bot.new)(player))
+        let bot = self.0.bots.iter().find(|bot| bot.name == name)?;
+        Some((bot.make)(player))
     }
 
     /// The number of each player's team, by player. In a game without teams each is alone.
     pub fn teams(&self, setup: &Setup) -> Vec<u16> {
-        let listed = self.0.teams.map_or(Vec::new(), |(read, _)| read(setup));
+        let listed = self
+            .0
+            .teams
+            .as_ref()
+            .map_or(Vec::new(), |(read, _)| read(setup));
         let mut alone = listed.len()..;
         let team_of = |player| {
             let team = listed.iter().position(|team| team.contains(&player));
@@ -187,10 +143,8 @@ impl Game {
 
     /// `setup` with other [teams](Self::teams), or `None` if the game has none. Players with the same
     /// number are allies. The result has yet to pass [`Setup::check`].
-    // No part of the API: it is public only for `phalanx-server`.
-    #[doc(hidden)]
     pub fn with_teams(&self, setup: &Setup, numbers: &[u16]) -> Option<Setup> {
-        let (_, write) = self.0.teams?;
+        let (_, write) = self.0.teams.as_ref()?;
         let mut teams: BTreeMap<u16, Vec<PlayerId>> = BTreeMap::new();
         for (player, &number) in (0..setup.players).zip(numbers) {
             teams.entry(number).or_default().push(PlayerId(player));
@@ -208,10 +162,14 @@ impl Game {
     }
 }
 
-impl Rules {
+impl Registry {
     #[inline]
-    pub fn table_of<T: 'static>(&self, role: Role) -> Option<usize> {
-        Some(self.directory.find::<T>(role)?.table.into())
+    pub fn table_of<T: 'static>(&self, role: Role) -> Option<TableId> {
+        Some(self.table_index.find::<T>(role)?.table)
+    }
+
+    pub fn table_named(&self, name: &str) -> Option<TableId> {
+        Some(self.tables.iter().find(|table| table.name == name)?.id)
     }
 }
 

@@ -3,21 +3,54 @@
 //! An order's bytes are its type's position among the game's orders, its units, and its own fields.
 
 use std::any::{TypeId, type_name};
+use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
 use super::selection::{self, Run};
-use super::{Game, Parser};
+use super::{Game, GameBuilder, Parser};
+use crate::reflect::{field_names_of, intern};
 use crate::setup::Setup;
 use crate::state::{DecodeError, Reader, Value, append, decode, encode};
 use crate::{Commands, Context, Entity, PlayerId, State, limits};
 
 /// Something that a player can tell its units. A scenario writes it as its struct: `Move(to: (3, 4))`.
+///
+/// ```
+/// use phalanx_sim::reflect::Deserialize;
+/// use phalanx_sim::{Commands, Context, Entity, Game, Issued, Order, OrderError, State, Vec2};
+///
+/// #[derive(Clone, State, Deserialize)]
+/// struct Walk {
+///     to: Vec2,
+/// }
+///
+/// impl Order for Walk {
+///     const NAME: &'static str = "Walk";
+///
+///     fn apply(
+///         &self,
+///         issued: Issued<'_>,
+///         _: &Context<'_>,
+///         commands: &mut Commands<'_>,
+///     ) -> Result<(), OrderError> {
+///         for &unit in issued.units {
+///             commands.move_to(unit, self.to);
+///         }
+///         Ok(())
+///     }
+/// }
+///
+/// let game = Game::builder("stroll", 1).order::<Walk>().build()?;
+/// let bytes = game.order(Entity::from_id(0), &Walk { to: Vec2::int(3, 4) });
+/// assert_eq!(game.order_name(&bytes), Ok("Walk"));
+/// # Ok::<(), phalanx_sim::GameError>(())
+/// ```
 pub trait Order: State + DeserializeOwned {
     /// Its name in scenarios, which must be the struct's.
     const NAME: &'static str;
 
-    /// Checks what can be known without the state. A scripted order that fails is an error in its
+    /// Checks what can be known without the state. A scenario order that fails is an error in its
     /// scenario, and a player's is refused.
     ///
     /// # Errors
@@ -90,48 +123,86 @@ impl Action {
     }
 }
 
-type Apply = fn(&[u8], Issued<'_>, &Context<'_>, &mut Commands<'_>) -> Result<(), OrderError>;
-
+type Check = Box<dyn Fn(&[u8], Option<&Setup>) -> Result<(), OrderError> + Send + Sync>;
+type Apply = Box<
+    dyn Fn(&[u8], Issued<'_>, &Context<'_>, &mut Commands<'_>) -> Result<(), OrderError>
+        + Send
+        + Sync,
+>;
 type Rewrite = fn(&[u8], &mut dyn FnMut(Entity) -> Entity) -> Result<Vec<u8>, OrderError>;
 
+/// A registered order, as functions over its encoded fields.
 pub(crate) struct OrderType {
-    id: TypeId,
+    /// The [`Order`] that leads to it, unless it is found only by its name.
+    rust_type: Option<TypeId>,
     pub name: &'static str,
-    field_names: &'static [&'static str],
-    parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
-    check: fn(&[u8], Option<&Setup>) -> Result<(), OrderError>,
-    describe: fn(&[u8]) -> Result<Value, OrderError>,
+    pub field_names: &'static [&'static str],
+    pub parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
+    /// Without a setup, it checks only that the fields decode.
+    pub check: Check,
+    pub describe: fn(&[u8]) -> Result<Value, OrderError>,
     pub apply: Apply,
     rewrite: Rewrite,
 }
 
-impl OrderType {
-    pub(super) fn of<O: Order>() -> Self {
-        Self {
-            id: TypeId::of::<O>(),
-            name: O::NAME,
-            field_names: super::field_names::of::<O>(),
-            parse: |from| erased_serde::deserialize::<O>(from).map(|order| encode(&order)),
-            check: |fields, setup| checked::<O>(fields, setup).map(drop),
-            describe: |fields| checked::<O>(fields, None).map(|order| Value::of(&order)),
-            apply: |fields, issued, context, commands| {
-                checked::<O>(fields, Some(context.setup()))?.apply(issued, context, commands)
-            },
+impl GameBuilder {
+    /// An order that players and scenarios can give.
+    pub fn order<O: Order>(self) -> Self {
+        let mut builder = self.declare_order(O::NAME, O::check, O::apply);
+        let order = builder.registry.orders.last_mut();
+        order.expect("one was just declared").rust_type = Some(TypeId::of::<O>());
+        builder
+    }
+
+    /// An order that is found by its name and not by its type, so that `T` can hold the fields of
+    /// other orders too. The closures do what [`Order::check`] and [`Order::apply`] do.
+    /// [`Game::order_from_json`] makes its bytes.
+    pub fn declare_order<T: State + DeserializeOwned>(
+        mut self,
+        name: &str,
+        check: impl Fn(&T, &Setup) -> Result<(), String> + Send + Sync + 'static,
+        apply: impl Fn(&T, Issued<'_>, &Context<'_>, &mut Commands<'_>) -> Result<(), OrderError>
+        + Send
+        + Sync
+        + 'static,
+    ) -> Self {
+        let read = Arc::new(move |fields: &[u8], setup: Option<&Setup>| {
+            let order: T = decode(fields)?;
+            match setup.map(|setup| check(&order, setup)) {
+                Some(Err(reason)) => Err(OrderError::Refused(reason.into())),
+                _ => Ok(order),
+            }
+        });
+        let read_to_check = read.clone();
+        self.registry.orders.push(OrderType {
+            rust_type: None,
+            name: intern(name),
+            field_names: field_names_of::<T>(),
+            parse: |from| erased_serde::deserialize::<T>(from).map(|order| encode(&order)),
+            check: Box::new(move |fields, setup| read_to_check(fields, setup).map(drop)),
+            describe: |fields| Ok(Value::of(&decode::<T>(fields)?)),
+            apply: Box::new(move |fields, issued, context, commands| {
+                let order = read(fields, Some(context.setup()))?;
+                apply(&order, issued, context, commands)
+            }),
             rewrite: |fields, map| {
-                let mut order: O = decode(fields)?;
+                let mut order: T = decode(fields)?;
                 order.rewrite(map);
                 Ok(encode(&order))
             },
-        }
+        });
+        self
     }
-}
 
-fn checked<O: Order>(fields: &[u8], setup: Option<&Setup>) -> Result<O, OrderError> {
-    let order: O = decode(fields)?;
-    let verdict = setup.map_or(Ok(()), |setup| order.check(setup));
-    verdict
-        .map(|()| order)
-        .map_err(|message| OrderError::Refused(message.into()))
+    /// Takes out an order, which frees its name for another.
+    pub fn without_order<O: Order>(mut self) -> Self {
+        let orders = &mut self.registry.orders;
+        match orders.iter().position(|order| order.name == O::NAME) {
+            Some(index) => drop(orders.remove(index)),
+            None => self.mistake = Some(format!("there is no order {:?}", O::NAME)),
+        }
+        self
+    }
 }
 
 impl Game {
@@ -141,37 +212,6 @@ impl Game {
     /// If the game has no such order.
     pub fn order<O: Order>(&self, units: impl IntoIterator<Item = Entity>, order: &O) -> Vec<u8> {
         self.action(order).given_to(units)
-    }
-
-    /// The same for an order's name, and its fields in JSON. One without any takes `null` or `{}`.
-    ///
-    /// # Errors
-    /// If there is no such order, or its fields have the wrong form.
-    // No part of the API: it is public only for `phalanx-server`.
-    #[doc(hidden)]
-    pub fn order_from_json(
-        &self,
-        units: impl IntoIterator<Item = Entity>,
-        name: &str,
-        fields: &str,
-    ) -> Result<Vec<u8>, OrderError> {
-        let parse = |text| {
-            let mut json = serde_json::Deserializer::from_str(text);
-            let action = self.parse_action(
-                name,
-                &mut <dyn erased_serde::Deserializer>::erase(&mut json),
-            );
-            let action = action.map_err(|error| error.to_string())?;
-            json.end()
-                .map(|()| action)
-                .map_err(|error| error.to_string())
-        };
-        let action = match fields.trim() {
-            "null" | "{}" => parse("null").or_else(|_| parse("{}")),
-            _ => parse(fields),
-        };
-        let action = action.map_err(|cause| OrderError::Refused(cause.into()))?;
-        Ok(action.given_to(units))
     }
 
     /// The runs of units that an order names, and the rest of it with `map` applied to its entities.
@@ -189,22 +229,15 @@ impl Game {
         Ok((runs, action))
     }
 
-    /// An order for a setup's script.
+    /// An order without its units, for a setup's [scenario orders](crate::setup::Setup::orders).
     ///
     /// # Panics
     /// If the game has no such order.
     pub fn action<O: Order>(&self, order: &O) -> Action {
-        let Some(number) = self
-            .0
-            .orders
-            .iter()
-            .position(|known| known.id == TypeId::of::<O>())
-        else {
-            panic!(
-                "{} is no order of the game {}",
-                type_name::<O>(),
-                self.name()
-            );
+        let is_it = |known: &OrderType| known.rust_type == Some(TypeId::of::<O>());
+        let Some(number) = self.0.orders.iter().position(is_it) else {
+            let order = type_name::<O>();
+            panic!("{order} is no order of the game {}", self.name());
         };
         Action {
             order: number as u16,
@@ -215,85 +248,6 @@ impl Game {
     /// The orders that it has.
     pub fn order_names(&self) -> impl Iterator<Item = &'static str> {
         self.0.orders.iter().map(|order| order.name)
-    }
-
-    /// The fields of the order of that name, as a text format calls them.
-    // No part of the API: it is public only for `phalanx-protocol`.
-    #[doc(hidden)]
-    pub fn order_fields(&self, name: &str) -> &'static [&'static str] {
-        let order = self.0.orders.iter().find(|order| order.name == name);
-        order.map_or(&[], |order| order.field_names)
-    }
-
-    /// Reads the order of that name from a text format.
-    ///
-    /// # Errors
-    /// If there is no such order, or its fields have the wrong form.
-    // No part of the API: it is public only for `phalanx-config`.
-    #[doc(hidden)]
-    pub fn parse_action(
-        &self,
-        name: &str,
-        from: &mut dyn erased_serde::Deserializer<'_>,
-    ) -> Result<Action, erased_serde::Error> {
-        let unknown = || serde::de::Error::custom(format!("there is no order {name:?}"));
-        let number = self
-            .order_names()
-            .position(|known| known == name)
-            .ok_or_else(unknown)?;
-        Ok(Action {
-            order: number as u16,
-            fields: (self.0.orders[number].parse)(from)?,
-        })
-    }
-
-    /// Checks an order's form and size, as a server does before relaying it. Its meaning is checked
-    /// in the simulation, where all replicas agree on it.
-    ///
-    /// Returns how many units it names, whether or not they exist. Carrying it out takes time in
-    /// proportion to that, up to [`World::nameable_units`](crate::World::nameable_units).
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
-    pub fn check_order(&self, bytes: &[u8]) -> Result<u32, OrderError> {
-        // Runs never overlap and end within `limits::INDICES`, so the sum cannot overflow.
-        let mut units = 0;
-        let (order, fields) = self.open_order(bytes, |run| units += run.length)?;
-        (order.check)(fields, None).map(|()| units)
-    }
-
-    /// The name of the order in these bytes.
-    ///
-    /// # Errors
-    /// If they do not begin as an order of this game.
-    // No part of the API: it is public only for the command line.
-    #[doc(hidden)]
-    pub fn order_name(&self, bytes: &[u8]) -> Result<&'static str, OrderError> {
-        Ok(self.open_order(bytes, drop)?.0.name)
-    }
-
-    /// A record of the order's `name`, its `fields`, how many `units` it names, and the `first` ids.
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
-    // No part of the API: it is public only for the command line.
-    #[doc(hidden)]
-    pub fn describe_order(&self, bytes: &[u8]) -> Result<Value, OrderError> {
-        const FIRST: usize = 8;
-        let mut units = 0;
-        let mut first = Vec::new();
-        let (order, fields) = self.open_order(bytes, |run| {
-            units += run.length;
-            first.extend(run.entities(u32::MAX).take(FIRST - first.len()));
-        })?;
-        Ok(Value::Record(vec![
-            ("name", Value::Text(order.name.into())),
-            ("fields", (order.describe)(fields)?),
-            ("units", Value::of(&units)),
-            ("first", Value::of(&first)),
-        ]))
     }
 
     /// Gives each run of units to `each`, and returns the order's type and fields.

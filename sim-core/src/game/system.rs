@@ -1,7 +1,10 @@
 //! Systems, and the phases that they run in.
 
-use std::any::{TypeId, type_name};
+use std::fmt;
+use std::sync::Arc;
 
+use super::{Role, TableId, TableRef, TableType};
+use crate::reflect::intern;
 use crate::{Commands, Context};
 
 /// The parts of a tick, in order. Commands are flushed after each.
@@ -35,36 +38,56 @@ impl Phase {
     }
 }
 
-pub(crate) type Run = fn(&Context<'_>, &mut Commands<'_>);
+type SystemFn = Arc<dyn Fn(&Context<'_>, &mut Commands<'_>) + Send + Sync>;
+type TearDown = Arc<dyn Fn(&Context<'_>) + Send + Sync>;
 
 /// A function that runs every tick, with what it reads and writes.
 ///
-/// It is a plain function so that it can keep nothing outside the state.
-#[derive(Clone, Debug)]
+/// Keep all that changes in components and resources. What a closure captures is neither hashed
+/// nor saved, and every world of the game shares it.
+///
+/// ```
+/// use phalanx_sim::{Commands, Context, Game, Phase, State, System};
+///
+/// #[derive(Clone, State)]
+/// struct Health(u32);
+///
+/// fn heal(context: &Context<'_>, commands: &mut Commands<'_>) {
+///     commands.for_each_mut(&mut context.write::<Health>(), |_, _, health| health.0 += 1);
+/// }
+///
+/// Game::builder("clinic", 1)
+///     .component::<Health>("health")
+///     .system(System::new("heal", Phase::Late, heal).writes::<Health>())
+///     .build()?;
+/// # Ok::<(), phalanx_sim::GameError>(())
+/// ```
+#[derive(Clone)]
 #[must_use]
 pub struct System {
     pub(crate) name: &'static str,
     pub(crate) phase: Phase,
-    pub(crate) run: Run,
-    pub(crate) uses: Vec<Use>,
-    pub(crate) set_up: Option<Run>,
-    pub(crate) tear_down: Option<fn(&Context<'_>)>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Use {
-    pub id: TypeId,
-    pub type_name: &'static str,
-    pub writes: bool,
+    pub(crate) run: SystemFn,
+    /// The tables that it names, each with whether it writes to it.
+    declared: Vec<(TableRef, bool)>,
+    /// `declared`, resolved when the game is built.
+    uses: Vec<(TableId, bool)>,
+    pub(crate) set_up: Option<SystemFn>,
+    pub(crate) tear_down: Option<TearDown>,
 }
 
 impl System {
     /// A system that may look at bodies, events and the setup, and give commands.
-    pub fn new(name: &'static str, phase: Phase, run: fn(&Context<'_>, &mut Commands<'_>)) -> Self {
+    pub fn new(
+        name: &str,
+        phase: Phase,
+        run: impl Fn(&Context<'_>, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            name,
+            name: intern(name),
             phase,
-            run,
+            run: Arc::new(run),
+            declared: Vec::new(),
             uses: Vec::new(),
             set_up: None,
             tear_down: None,
@@ -73,50 +96,77 @@ impl System {
 
     /// Runs once in a match, after the scenario's spawns and before tick 0 is hashed. It runs alone
     /// and may touch all state. A restored world has what it did, and doesn't run it again.
-    pub fn set_up(self, set_up: fn(&Context<'_>, &mut Commands<'_>)) -> Self {
+    pub fn set_up(
+        self,
+        set_up: impl Fn(&Context<'_>, &mut Commands<'_>) + Send + Sync + 'static,
+    ) -> Self {
         Self {
-            set_up: Some(set_up),
+            set_up: Some(Arc::new(set_up)),
             ..self
         }
     }
 
     /// Runs when a world is dropped, in the reverse order of systems, with its last state to read.
-    pub fn tear_down(self, tear_down: fn(&Context<'_>)) -> Self {
+    pub fn tear_down(self, tear_down: impl Fn(&Context<'_>) + Send + Sync + 'static) -> Self {
         Self {
-            tear_down: Some(tear_down),
+            tear_down: Some(Arc::new(tear_down)),
             ..self
         }
     }
 
     /// Lets it read a component or resource.
     pub fn reads<T: 'static>(self) -> Self {
-        self.using::<T>(false)
+        self.using(TableRef::of::<T>(None), false)
     }
 
     /// Lets it read and write a component or resource.
     pub fn writes<T: 'static>(self) -> Self {
-        self.using::<T>(true)
+        self.using(TableRef::of::<T>(None), true)
     }
 
-    fn using<T: 'static>(mut self, writes: bool) -> Self {
-        self.uses.push(Use {
-            id: TypeId::of::<T>(),
-            type_name: type_name::<T>(),
-            writes,
-        });
+    /// Lets it read the component or resource with this id.
+    pub fn reads_by_id(self, table: TableId) -> Self {
+        self.using(TableRef::by_id(table), false)
+    }
+
+    /// Lets it read and write the component or resource with this id.
+    pub fn writes_by_id(self, table: TableId) -> Self {
+        self.using(TableRef::by_id(table), true)
+    }
+
+    fn using(mut self, table: TableRef, writes: bool) -> Self {
+        self.declared.push((table, writes));
         self
     }
 
-    pub(crate) fn may(&self, id: TypeId, write: bool) -> bool {
-        self.uses
-            .iter()
-            .any(|used| used.id == id && (used.writes || !write))
+    pub(super) fn resolve(&mut self, tables: &[TableType]) -> Result<(), String> {
+        for &(used, writes) in &self.declared {
+            let Some(table) = used.resolve(tables, &[Role::Component, Role::Resource]) else {
+                let system = self.name;
+                return Err(format!(
+                    "the system {system} uses {used}, which is no component or resource"
+                ));
+            };
+            self.uses.push((table.id, writes));
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn may(&self, table: TableId, write: bool) -> bool {
+        let mut uses = self.uses.iter();
+        uses.any(|&(used, writes)| used == table && (writes || !write))
     }
 
     /// Whether one of the two writes what the other uses.
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
-        self.uses
-            .iter()
-            .any(|used| other.may(used.id, !used.writes))
+        let mut uses = self.uses.iter();
+        uses.any(|&(table, writes)| other.may(table, !writes))
+    }
+}
+
+impl fmt::Debug for System {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "System({:?} in {:?})", self.name, self.phase)
     }
 }

@@ -12,7 +12,7 @@ pub struct Verdict {
     pub winners: Vec<PlayerId>,
     /// What decided it, in a word of the game's own, such as `elimination`.
     pub reason: String,
-    /// By player. Empty in a game that keeps no score.
+    /// Each player's score. It is empty in a game that keeps no score.
     pub scores: Vec<u64>,
 }
 
@@ -42,12 +42,12 @@ impl Verdict {
 impl World {
     /// The result, once the game has one. A server or an offline run ends the match on that tick.
     pub fn verdict(&self) -> Option<Verdict> {
-        self.game().0.verdict?(&self.view())
+        self.game().0.verdict.as_ref()?(&self.view())
     }
 
     /// Whether the game [says](crate::GameBuilder::is_out) that `player` is out of the match.
     pub fn is_out(&self, player: PlayerId) -> bool {
-        let is_out = self.game().0.is_out;
+        let is_out = self.game().0.is_out.as_ref();
         is_out.is_some_and(|is_out| is_out(&self.view(), player))
     }
 }

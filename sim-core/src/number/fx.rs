@@ -27,7 +27,7 @@ use crate::state::{DecodeError, Reader, Visitor};
 #[repr(transparent)]
 pub struct Fx(pub(super) I16F16);
 
-/// On the bits, which compiles to one comparison.
+/// Compares the bits, which compiles to one comparison.
 impl Ord for Fx {
     #[inline(always)]
     fn cmp(&self, other: &Self) -> Ordering {

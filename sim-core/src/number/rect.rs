@@ -19,19 +19,21 @@ impl Rect {
         max: Vec2::from_bits(i32::MIN, i32::MIN),
     };
 
+    /// The rectangle that holds just one point.
+    #[inline(always)]
+    pub(crate) const fn point(at: Vec2) -> Self {
+        Self { min: at, max: at }
+    }
+
     /// The rectangle with these two opposite corners.
     pub fn between(a: Vec2, b: Vec2) -> Self {
-        Self { min: a, max: a }.union(Self { min: b, max: b })
+        Self::point(a).union(Self::point(b))
     }
 
     /// The square that reaches so far from its centre.
     #[inline(always)]
     pub fn around(centre: Vec2, reach: Fx) -> Self {
-        Self {
-            min: centre,
-            max: centre,
-        }
-        .grown(reach)
+        Self::point(centre).grown(reach)
     }
 
     /// Larger by `margin` on every side.
@@ -66,10 +68,7 @@ impl Rect {
     /// Whether it holds a point.
     #[inline(always)]
     pub fn contains(self, point: Vec2) -> bool {
-        self.meets(Self {
-            min: point,
-            max: point,
-        })
+        self.meets(Self::point(point))
     }
 
     /// Its point that is nearest to another.

@@ -56,7 +56,7 @@ impl Vec2 {
         [self.x.wide(), self.y.wide()]
     }
 
-    /// The parts must fit.
+    /// The vector of two numbers in `Fx` bits, which must fit 32 bits.
     #[inline(always)]
     pub(crate) const fn narrow([x, y]: [i64; 2]) -> Self {
         Self::from_bits(x as i32, y as i32)

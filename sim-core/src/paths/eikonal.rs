@@ -6,7 +6,7 @@ pub(crate) const SIDE: usize = 32;
 pub(crate) const WIDE: usize = SIDE + 2;
 /// The cost of crossing a tile.
 pub(crate) const TILE: u32 = 64;
-/// Can't be reached. Sums of two costs don't overflow.
+/// The cost of a tile that can't be reached. Sums of two costs don't overflow.
 pub(crate) const FAR: u32 = u32::MAX / 2;
 
 /// A bit for each passable tile, row by row.

@@ -1,27 +1,29 @@
-//! One room's flow field toward one place.
+//! One subsector's flow field toward one goal.
 //!
 //! Its rim holds what the neighbours' tiles cost by way of their portals. A neighbour's own field
 //! can only improve on that, so the cost falls across every border and no unit walks in circles.
 
 use super::eikonal::{Bits, FAR, SIDE, TILE, WIDE, at, solve};
+use super::graph::{PortalGraph, Subsector, Tile, within_sector};
 use super::route::{Home, Route, RouteKey};
 use super::sector::{SIDES, border};
-use super::survey::{Room, Survey, Tile, within_sector};
 use crate::State;
 use crate::setup::Map;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 
+/// Names a flow field: its route, and in `room` its subsector. The field names are shown in diffs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct FieldKey {
     pub route: RouteKey,
-    pub room: Room,
+    pub room: Subsector,
 }
 
-/// All that a field follows from. It is state, so that a field can outlast its terrain and its route.
+/// A flow field's boundary values and passable tiles. It is state, so that a field can outlast its
+/// terrain and its route.
 #[derive(Clone, Copy, Debug, Default, State)]
 pub(super) struct Seed {
-    /// The terrain for which it is exact, as the desk counts them.
+    /// The version of the terrain for which it is exact.
     pub epoch: u32,
     pub open: Bits,
     /// By side, the costs of the tiles beyond it.
@@ -52,18 +54,25 @@ impl State for Edge {
 }
 
 impl Seed {
-    /// The route must cover the room. If it is borrowed, it doesn't end at `home`.
-    pub fn new(survey: &Survey, route: &Route, room: Room, home: Home, epoch: u32) -> Self {
-        let number = room.sector as usize;
-        let sector = &survey.sectors[number];
-        let open = survey.open[number];
+    /// Takes the boundary costs from a route, which must cover the subsector. A borrowed route
+    /// doesn't end at `home`.
+    pub fn new(
+        graph: &PortalGraph,
+        route: &Route,
+        subsector: Subsector,
+        home: Home,
+        epoch: u32,
+    ) -> Self {
+        let number = subsector.sector as usize;
+        let sector = &graph.sectors[number];
+        let open = graph.open[number];
         let rim = std::array::from_fn(|side| {
-            let Some(neighbour) = survey.neighbour(number, side) else {
+            let Some(neighbour) = graph.neighbour(number, side) else {
                 return Edge([FAR; SIDE]);
             };
-            let mut costs = route.along(survey, neighbour, side ^ 1);
+            let mut costs = route.along(graph, neighbour, side ^ 1);
             for (along, cost) in costs.iter_mut().enumerate() {
-                if sector.room_at(border(side, along)) != room.number {
+                if sector.subsector_at(border(side, along)) != subsector.number {
                     *cost = FAR;
                 }
             }
@@ -74,7 +83,7 @@ impl Seed {
             open,
             rim,
             home: home.tile,
-            holds_home: home.room == room,
+            holds_home: home.subsector == subsector,
         }
     }
 
@@ -88,8 +97,9 @@ impl Seed {
     }
 }
 
+/// The cost from each tile of a subsector to the goal. Units walk down its slope.
 #[derive(Debug, Default)]
-pub(crate) struct Field {
+pub(crate) struct FlowField {
     seed: Seed,
     seed_hash: u64,
     /// Empty until it is first filled.
@@ -105,7 +115,7 @@ pub(crate) struct Slope {
     pub fall: (i32, i32),
 }
 
-impl Field {
+impl FlowField {
     pub(super) fn bytes(&self) -> u64 {
         size_of::<Self>() as u64 + bytes_of(&self.costs)
     }
@@ -118,8 +128,8 @@ impl Field {
         self.seed_hash
     }
 
-    /// It must be filled before it is read.
-    pub(super) fn sow(&mut self, seed: Seed) {
+    /// Takes a new seed. The field must be filled before it is read.
+    pub(super) fn set_seed(&mut self, seed: Seed) {
         self.seed = seed;
         self.seed_hash = hash_of(0, &seed);
     }
@@ -147,7 +157,8 @@ impl Field {
         self.seed.home
     }
 
-    /// The tile must be in this field's sector. `None` if it has joined the room since the field was made.
+    /// The way down from a tile of this field's sector. `None` if it has joined the subsector since
+    /// the field was made.
     #[inline]
     pub fn slope(&self, tile: Tile) -> Option<Slope> {
         let (x, y) = within_sector(tile);

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::eikonal::{Bits, SIDE};
 use crate::Rect;
-use crate::collision::{Part, Things};
+use crate::collision::{CollisionScene, Part};
 use crate::setup::{Domain, Filter, Map};
 use crate::terrain::span;
 
@@ -14,7 +14,7 @@ pub(super) type Block = (RangeInclusive<i32>, RangeInclusive<i32>);
 /// A bit for each free tile.
 #[derive(Debug, Default)]
 pub(super) struct Ground {
-    /// In sectors.
+    /// The map's size, in sectors.
     pub columns: i32,
     pub rows: i32,
     free: Vec<u32>,
@@ -44,7 +44,7 @@ impl Ground {
     }
 
     /// Reads the sectors in an area afresh.
-    pub fn refresh(&mut self, area: Rect, map: &Map, things: Things<'_>) {
+    pub fn refresh(&mut self, area: Rect, map: &Map, collision: CollisionScene<'_>) {
         let (columns, rows) = self.block(map, area, 0);
         let (left, top) = (columns.start() * 32, rows.start() * 32);
         let right = (columns.end() * 32 + 31).min(map.width() as i32 - 1);
@@ -59,11 +59,11 @@ impl Ground {
             min: map.corner_of((left, top)),
             max: map.corner_of((right + 1, bottom + 1)),
         };
-        things.solids(area, |thing| {
-            if things.kinds.of(thing.body).domain == Domain::Static
-                && thing.filter.collides(Filter::GROUND)
+        collision.solids(area, |object| {
+            if collision.kinds.of(object.body).domain == Domain::Static
+                && object.filter.collides(Filter::GROUND)
             {
-                for part in thing.outline.parts() {
+                for part in object.outline.parts() {
                     let first = map.line_at(part.bounds().min.y);
                     let last = map.line_at(part.bounds().max.y);
                     (first.max(top)..=last.min(bottom)).for_each(|row| self.cover(map, part, row));

@@ -13,13 +13,14 @@ pub(super) trait Key: State + Copy + Eq {
     fn player(&self) -> PlayerId;
 }
 
+/// A cache of results, each of which lapses unless it is asked for again.
 #[derive(Debug)]
 pub(super) struct Leases<K, T> {
-    /// Each with the tick at which it lapses.
+    /// Each key, with the tick at which its lease lapses.
     pub held: Vec<(K, Tick)>,
     /// A key's position in `held`.
     positions: Lookup<K, usize>,
-    /// By lease. Those beyond the last lease keep their memory for reuse.
+    /// The results, by lease. Those beyond the last lease keep their memory for reuse.
     pub results: Vec<T>,
 }
 
@@ -34,7 +35,8 @@ impl<K, T> Default for Leases<K, T> {
 }
 
 impl<K: Key, T: Default> Leases<K, T> {
-    /// `set` gives a blank result its part of the state. `None` if a key is there twice.
+    /// Takes over saved leases. `set` gives a blank result its part of the state. `None` if a key
+    /// is there twice.
     pub fn restore<S>(saved: Vec<(K, Tick, S)>, set: impl Fn(&mut T, S)) -> Option<Self> {
         let mut leases = Self::default();
         for (key, until, state) in saved {
@@ -58,7 +60,7 @@ impl<K: Key, T: Default> Leases<K, T> {
         Some((&self.results[index], self.held[index].1))
     }
 
-    /// Returns the key's position, if it has a lease.
+    /// Extends a key's lease, if it has one, and returns its position.
     pub fn renew(&mut self, key: &K, now: Tick) -> Option<usize> {
         let index = *self.positions.get(key)?;
         self.held[index].1 = now.after(LEASE);

@@ -1,49 +1,53 @@
 //! Paths: sectors, portals and shared flow fields, under a budget that is counted in steps.
 //!
-//! A unit that can't see its goal asks for its room's field, which is sown from a route: the cost
-//! from portals to the goal. The state holds how far each route was searched and each field's seed.
+//! A unit that can't see its goal asks for the flow field of its subsector. That takes its boundary
+//! from a route: a partial Dijkstra search over the portals, outward from the goal. The state holds
+//! how far each route was searched, and each field's seed.
+//! seed.
 
-mod desk;
 mod eikonal;
 mod field;
+mod graph;
 mod ground;
 mod leases;
 mod queue;
 mod route;
+mod scheduler;
 mod sector;
-mod survey;
 
-use desk::Desk;
-pub(crate) use desk::Ledger;
 pub(crate) use eikonal::{FAR, TILE, arrive};
-pub(crate) use field::{Field, FieldKey};
+pub(crate) use field::FieldKey;
+pub(crate) use graph::{PortalGraph, Subsector, Tile, tile_of};
 use ground::Ground;
 pub(crate) use route::RouteKey;
-pub(crate) use survey::{Room, Survey, Tile, tile_of};
+pub(crate) use scheduler::PathCacheState;
+use scheduler::PathScheduler;
 
-use crate::collision::Things;
+use crate::collision::CollisionScene;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map, Setup, Spawn};
 use crate::terrain::WIDEST;
 use crate::{Fx, Rect, Tick, Vec2};
 
+/// All of a world's path finding.
 #[derive(Debug, Default)]
 pub(crate) struct Paths {
-    desk: Desk,
+    pub scheduler: PathScheduler,
     /// The number of static bodies in the way.
     blockers: u32,
-    /// Where they changed since the surveys were made.
+    /// The areas in which static bodies changed since the graphs were updated.
     changed: Vec<Rect>,
     ground: Ground,
-    /// By rising size. Empty until there is something to walk around.
-    surveys: Vec<Survey>,
+    /// A graph for each width of unit, rising. There are none until there is something to walk
+    /// around.
+    graphs: Vec<PortalGraph>,
 }
 
 fn size_for(map: &Map, radius: Fx) -> i32 {
     (map.line_at(radius * 2 - Fx::STEP) + 1).min(WIDEST)
 }
 
-/// The sizes that need a survey, rising.
+/// The sizes that need a graph, rising.
 fn sizes_for(map: &Map, radii: impl Iterator<Item = Fx>) -> Vec<i32> {
     let mut sizes = Vec::from_iter(radii.map(|radius| size_for(map, radius)).chain([1]));
     sizes.sort_unstable();
@@ -52,7 +56,7 @@ fn sizes_for(map: &Map, radii: impl Iterator<Item = Fx>) -> Vec<i32> {
 }
 
 impl Paths {
-    /// The least memory that the surveys of a sound setup take at tick 0.
+    /// The least memory that the graphs of a sound setup take at tick 0.
     pub fn estimate_bytes(setup: &Setup) -> u64 {
         let is_static =
             |spawn: &Spawn| setup.kinds[usize::from(spawn.kind.0)].domain == Domain::Static;
@@ -64,116 +68,118 @@ impl Paths {
         }
         let walkers = setup.kinds.iter().filter(|it| it.domain == Domain::Ground);
         let sizes = sizes_for(&setup.map, walkers.map(|kind| kind.radius));
-        sizes.len() as u64 * Survey::least_bytes(&setup.map) as u64
+        sizes.len() as u64 * PortalGraph::least_bytes(&setup.map) as u64
     }
 
     /// The memory that it keeps.
     pub fn bytes(&self) -> u64 {
-        self.desk.bytes() + self.surveys.iter().map(Survey::bytes).sum::<u64>()
+        self.scheduler.bytes() + self.graphs.iter().map(PortalGraph::bytes).sum::<u64>()
     }
 
-    pub fn raise(&mut self, area: Rect) {
+    pub fn add_blocker(&mut self, area: Rect) {
         self.blockers += 1;
-        self.disturb(area);
+        self.mark_changed(area);
     }
 
-    pub fn raze(&mut self, area: Rect) {
+    pub fn remove_blocker(&mut self, area: Rect) {
         self.blockers -= 1;
-        self.disturb(area);
+        self.mark_changed(area);
     }
 
-    fn disturb(&mut self, area: Rect) {
+    fn mark_changed(&mut self, area: Rect) {
         self.changed.push(area);
-        self.desk.outdate();
+        self.scheduler.invalidate();
     }
 
-    /// Brings the surveys up to date with the static bodies.
-    pub fn resurvey(&mut self, map: &Map, things: Things<'_>, workers: Workers) {
-        if self.surveys.is_empty() && (map.has_walls() || self.blockers > 0) {
-            let walkers = things
+    /// Brings the graphs up to date with the static bodies.
+    pub fn update_path_graphs(
+        &mut self,
+        map: &Map,
+        collision: CollisionScene<'_>,
+        workers: Workers,
+    ) {
+        if self.graphs.is_empty() && (map.has_walls() || self.blockers > 0) {
+            let walkers = collision
                 .kinds
                 .iter()
                 .filter(|kind| kind.domain == Domain::Ground);
             let sizes = sizes_for(map, walkers.map(|kind| kind.radius));
-            workers.claim(sizes.len() * Survey::least_bytes(map));
+            workers.claim(sizes.len() * PortalGraph::least_bytes(map));
             self.ground = Ground::new(map);
-            self.surveys = sizes
+            self.graphs = sizes
                 .into_iter()
-                .map(|size| Survey::new(size, &self.ground))
+                .map(|size| PortalGraph::new(size, &self.ground))
                 .collect();
             self.changed = vec![Rect::between(Vec2::ZERO, map.size())];
         }
-        if !self.changed.is_empty() && !self.surveys.is_empty() {
+        if !self.changed.is_empty() && !self.graphs.is_empty() {
             self.changed
                 .iter()
-                .for_each(|&area| self.ground.refresh(area, map, things));
-            for survey in &mut self.surveys {
+                .for_each(|&area| self.ground.refresh(area, map, collision));
+            for graph in &mut self.graphs {
                 let blocks = self
                     .changed
                     .iter()
                     .map(|&area| self.ground.block(map, area, 1));
-                survey.refresh(&self.ground, blocks, workers);
+                graph.refresh(&self.ground, blocks, workers);
             }
         }
         self.changed.clear();
     }
 
-    /// The survey for a radius, with its number. `None` while there is nothing to walk around.
+    /// The graph for a radius, with its number. `None` while there is nothing to walk around.
     #[inline]
-    pub fn survey_for(&self, map: &Map, radius: Fx) -> Option<(u8, &Survey)> {
+    pub fn graph_for(&self, map: &Map, radius: Fx) -> Option<(u8, &PortalGraph)> {
         if !map.has_walls() && self.blockers == 0 {
             return None;
         }
         let size = size_for(map, radius);
         let number = self
-            .surveys
+            .graphs
             .iter()
-            .position(|survey| survey.size >= size)
-            .unwrap_or(self.surveys.len() - 1);
-        Some((number as u8, &self.surveys[number]))
-    }
-
-    /// A field if there is one, and whether to ask for it: to get it, better it or keep it.
-    #[inline]
-    pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&Field>, bool) {
-        self.desk.field(key, now)
+            .position(|graph| graph.size >= size)
+            .unwrap_or(self.graphs.len() - 1);
+        Some((number as u8, &self.graphs[number]))
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
     pub fn serve(&mut self, requests: &[FieldKey], now: Tick, workers: Workers) {
-        self.desk.serve(&self.surveys, requests, now, workers);
+        self.scheduler.serve(&self.graphs, requests, now, workers);
     }
 
     /// Without `..`, so that a new field doesn't compile until it is listed or called derived.
-    fn state(&self) -> &Desk {
+    fn state(&self) -> &PathScheduler {
         let Self {
-            desk,
+            scheduler,
             blockers: _,
             changed: _,
             ground: _,
-            surveys: _,
+            graphs: _,
         } = self;
-        desk
+        scheduler
     }
 
-    pub fn ledger(&self) -> Ledger {
-        self.state().ledger()
+    pub fn cache_state(&self) -> PathCacheState {
+        self.state().cache_state()
     }
 
     pub fn hash(&self) -> u64 {
         self.state().hash()
     }
 
-    /// Takes over a saved ledger, unless it is malformed.
-    pub fn adopt(&mut self, ledger: Ledger) -> bool {
-        Desk::adopt(ledger).map(|desk| self.desk = desk).is_some()
+    /// Takes over the saved state, unless it is malformed.
+    pub fn adopt(&mut self, cache_state: PathCacheState) -> bool {
+        PathScheduler::adopt(cache_state)
+            .map(|scheduler| self.scheduler = scheduler)
+            .is_some()
     }
 
-    /// Works out again what an adopted ledger says is ready, unless it doesn't fit the terrain.
+    /// Works out again the results that the adopted state says are ready, unless it doesn't fit the
+    /// terrain.
     pub fn resume(&mut self, map: &Map, workers: Workers) -> bool {
-        self.desk
-            .is_sound(map, &self.surveys)
-            .then(|| self.desk.recompute(&self.surveys, workers))
+        self.scheduler
+            .is_sound(map, &self.graphs)
+            .then(|| self.scheduler.recompute(&self.graphs, workers))
             .is_some()
     }
 }

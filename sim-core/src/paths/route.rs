@@ -1,11 +1,12 @@
-//! The cost from portals to one place, searched outward from it only as far as units need.
+//! Routes. A route is the cost from portals to one goal, searched outward from it only as far as
+//! units need.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::eikonal::{FAR, SIDE, TILE};
+use super::graph::{PortalGraph, Subsector, Tile, within_sector};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
-use super::survey::{Room, Survey, Tile, within_sector};
 use crate::space::bytes_of;
 use crate::{PlayerId, State};
 
@@ -21,35 +22,35 @@ const LOAN_DISTANCE: u32 = 48 * TILE;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct RouteKey {
     pub player: PlayerId,
-    /// Which of the world's surveys.
+    /// The index of the portal graph for the units' width. The name is shown in diffs.
     pub survey: u8,
     /// Where the units are, which decides how near they can get.
-    pub island: Room,
+    pub island: Subsector,
     pub target: Tile,
 }
 
 impl RouteKey {
-    pub(super) fn fits(&self, survey: &Survey) -> bool {
-        survey.island_of(self.island) == Some(self.island) && survey.is_near(self.target)
+    pub(super) fn fits(&self, graph: &PortalGraph) -> bool {
+        graph.island_of(self.island) == Some(self.island) && graph.is_near(self.target)
     }
 }
 
-/// The island's tile that is nearest to the target.
+/// Where a route ends: the island's tile that is nearest to the target.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Home {
     pub tile: Tile,
-    pub room: Room,
+    pub subsector: Subsector,
 }
 
 impl Home {
-    /// With the steps that it took.
-    pub fn find(survey: &Survey, key: RouteKey) -> (Self, u32) {
-        let (tile, steps) = survey.nearest_on(key.island, key.target);
-        let (room, _) = survey.locate(tile).expect("an island has a tile");
-        (Self { tile, room }, steps)
+    /// Finds a route's home, and counts the steps that this took.
+    pub fn find(graph: &PortalGraph, key: RouteKey) -> (Self, u32) {
+        let (tile, steps) = graph.nearest_on(key.island, key.target);
+        let (subsector, _) = graph.locate(tile).expect("an island has a tile");
+        (Self { tile, subsector }, steps)
     }
 
-    /// No more than the cost between the two.
+    /// A lower bound on the cost between the two.
     pub fn apart(self, other: Self) -> u32 {
         let a = self.tile;
         let b = other.tile;
@@ -57,7 +58,8 @@ impl Home {
     }
 }
 
-/// Dijkstra's search. All of it follows from its key, the terrain and its steps.
+/// A partial Dijkstra search over the portals. All of it follows from its key, the terrain and its
+/// steps.
 #[derive(Debug, Default)]
 pub(super) struct Route {
     pub home: Home,
@@ -75,36 +77,36 @@ impl Route {
         (size_of::<Self>() + frontier) as u64 + bytes_of(&self.costs)
     }
 
-    /// Returns the steps that it is charged.
-    pub fn begin(&mut self, survey: &Survey, home: Home) -> u32 {
-        let sector = home.room.sector as usize;
-        let rim = rim_from(&survey.open[sector], within_sector(home.tile));
+    /// Starts a new search from `home`. Returns the steps that it is charged.
+    pub fn begin(&mut self, graph: &PortalGraph, home: Home) -> u32 {
+        let sector = home.subsector.sector as usize;
+        let rim = rim_from(&graph.open[sector], within_sector(home.tile));
         self.home = home;
         self.home_rim = rim;
         self.steps = 0;
         self.costs.clear();
-        self.costs.resize(survey.nodes.len(), FAR);
+        self.costs.resize(graph.nodes.len(), FAR);
         self.frontier.clear();
-        let portals = survey.sectors[sector].portals.iter();
+        let portals = graph.sectors[sector].portals.iter();
         let costs = portals.map(|portal| rim[portal.side][portal.along]);
-        self.enter(survey, sector, 0, costs);
+        self.enter(graph, sector, 0, costs);
         HOME_STEPS + (self.costs.len() / CLEARED_A_STEP) as u32
     }
 
-    /// Searches on until it covers a room or the budget is spent. Returns whether it covers it.
-    pub fn reach(&mut self, survey: &Survey, room: Room, budget: &mut u32) -> bool {
-        while !self.covers(survey, room) {
+    /// Searches on until it covers a subsector or the budget is spent. Returns whether it covers it.
+    pub fn reach(&mut self, graph: &PortalGraph, subsector: Subsector, budget: &mut u32) -> bool {
+        while !self.covers(graph, subsector) {
             if *budget == 0 {
                 return false;
             }
             *budget = budget.saturating_sub(STRETCH);
-            self.advance(survey, STRETCH);
+            self.advance(graph, STRETCH);
         }
         true
     }
 
     /// Settles up to so many nodes.
-    pub fn advance(&mut self, survey: &Survey, steps: u32) {
+    pub fn advance(&mut self, graph: &PortalGraph, steps: u32) {
         self.steps = self.steps.saturating_add(steps);
         let mut left = steps;
         while left > 0 {
@@ -115,12 +117,12 @@ impl Route {
             let node = entry as u32;
             if cost == self.costs[node as usize] {
                 left -= 1;
-                let number = survey.nodes[node as usize].sector as usize;
-                let sector = &survey.sectors[number];
-                let portal = node - survey.first_node[number];
+                let number = graph.nodes[node as usize].sector as usize;
+                let sector = &graph.sectors[number];
+                let portal = node - graph.first_node[number];
                 let count = sector.portals.len();
                 let costs = &sector.between[portal as usize * count..][..count];
-                self.enter(survey, number, cost, costs.iter().copied());
+                self.enter(graph, number, cost, costs.iter().copied());
             }
         }
     }
@@ -129,12 +131,12 @@ impl Route {
     #[inline]
     fn enter(
         &mut self,
-        survey: &Survey,
+        graph: &PortalGraph,
         sector: usize,
         onward: u32,
         costs: impl Iterator<Item = u16>,
     ) {
-        let nodes = &survey.nodes[survey.first_node[sector] as usize..];
+        let nodes = &graph.nodes[graph.first_node[sector] as usize..];
         for (node, across) in nodes.iter().zip(costs) {
             let cost = onward + u32::from(across) + TILE;
             let known = &mut self.costs[node.twin as usize];
@@ -153,11 +155,11 @@ impl Route {
             .map_or(u32::MAX, |entry| (entry.0 >> 32) as u32)
     }
 
-    /// Whether no further search can lower the cost of a tile that borders on a room.
-    pub fn covers(&self, survey: &Survey, room: Room) -> bool {
+    /// Whether no further search can lower the cost of a tile that borders on a subsector.
+    pub fn covers(&self, graph: &PortalGraph, subsector: Subsector) -> bool {
         let bound = self.bound();
-        survey
-            .exits(room)
+        graph
+            .exits(subsector)
             .all(|node| self.costs[node] + PORTAL_WIDTH * TILE <= bound)
     }
 
@@ -169,11 +171,11 @@ impl Route {
     }
 
     /// The cost from each tile on a side of a sector, by the best of that sector's portals.
-    pub fn along(&self, survey: &Survey, sector: usize, side: usize) -> [u32; SIDE] {
-        let exits = self.costs[survey.first_node[sector] as usize..]
+    pub fn along(&self, graph: &PortalGraph, sector: usize, side: usize) -> [u32; SIDE] {
+        let exits = self.costs[graph.first_node[sector] as usize..]
             .iter()
-            .zip(&survey.sectors[sector].rims);
-        let home = (sector == self.home.room.sector as usize).then_some((&0, &self.home_rim));
+            .zip(&graph.sectors[sector].rims);
+        let home = (sector == self.home.subsector.sector as usize).then_some((&0, &self.home_rim));
         let mut best = [FAR; SIDE];
         for (onward, rim) in exits.chain(home) {
             for (best, &cost) in best.iter_mut().zip(&rim[side]) {

@@ -1,4 +1,4 @@
-//! What paths need to know of 32 × 32 tiles: their rooms, their portals, and the distances between.
+//! What paths need to know of 32 × 32 tiles: their subsectors, their portals, and the distances between.
 
 use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at, solve};
 use crate::State;
@@ -47,45 +47,48 @@ pub(super) fn rim_from(open: &Bits, (x, y): (i32, i32)) -> Rim {
 
 /// All that a sector follows from. Equal shapes share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
-pub(super) struct Shape {
+pub(super) struct SectorShape {
     pub open: Bits,
     /// By side, the border tiles from which the neighbouring sector can be entered.
     pub crossings: [u32; 4],
 }
 
+/// An opening in a sector's border: its side, and the tile along that side at its middle.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Portal {
     pub side: usize,
     pub along: usize,
 }
 
+/// The portals and subsectors of one sector.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Sector {
-    /// By side, then along it. The neighbour has the same ones on its opposite side, in the same order.
+    /// The portals by side, then along it. The neighbour has the same ones on its opposite side, in
+    /// the same order.
     pub portals: Vec<Portal>,
-    /// By portal.
+    /// The costs from each portal to the border.
     pub rims: Vec<Rim>,
     /// The cost from portal `a` to portal `b` is at `a * portals.len() + b`.
     pub between: Vec<u16>,
-    /// The number of connected parts.
-    pub rooms: u16,
-    /// By tile; empty if there is at most one room.
-    room_of: Vec<u16>,
+    /// The number of subsectors, which are its connected parts.
+    pub subsectors: u16,
+    /// Each tile's subsector; empty if there is at most one.
+    subsector_of: Vec<u16>,
 }
 
 impl Sector {
     pub fn bytes(&self) -> u64 {
         let portals = bytes_of(&self.portals) + bytes_of(&self.rims) + bytes_of(&self.between);
-        size_of::<Self>() as u64 + portals + bytes_of(&self.room_of)
+        size_of::<Self>() as u64 + portals + bytes_of(&self.subsector_of)
     }
 
-    pub fn rebuild(&mut self, shape: &Shape) {
+    pub fn rebuild(&mut self, shape: &SectorShape) {
         let Self {
             portals,
             rims,
             between,
-            rooms,
-            room_of,
+            subsectors,
+            subsector_of,
         } = self;
         portals.clear();
         (0..4).for_each(|side| add_portals(portals, side, shape.crossings[side]));
@@ -101,17 +104,17 @@ impl Sector {
                 .flat_map(|rim| portals.iter().map(|to| rim[to.side][to.along])),
         );
         let labels;
-        (*rooms, labels) = label_rooms(shape.open);
-        room_of.clear();
-        room_of.extend_from_slice(if *rooms > 1 { &labels } else { &[] });
+        (*subsectors, labels) = label_subsectors(shape.open);
+        subsector_of.clear();
+        subsector_of.extend_from_slice(if *subsectors > 1 { &labels } else { &[] });
     }
 
-    /// The room of a passable tile.
+    /// The subsector of a passable tile.
     #[inline]
-    pub fn room_at(&self, (x, y): (i32, i32)) -> u16 {
-        self.room_of
+    pub fn subsector_at(&self, (x, y): (i32, i32)) -> u16 {
+        self.subsector_of
             .get(y as usize * SIDE + x as usize)
-            .map_or(0, |&room| room)
+            .map_or(0, |&subsector| subsector)
     }
 
     /// The first portal that is on this side or a later one.
@@ -134,29 +137,29 @@ fn add_portals(portals: &mut Vec<Portal>, side: usize, mut crossings: u32) {
     }
 }
 
-/// Flood fills, a row of bits at a time. `left` loses each room as it is labelled.
-fn label_rooms(mut left: Bits) -> (u16, [u16; SIDE * SIDE]) {
-    let mut rooms = 0;
-    let mut room_of = [0; SIDE * SIDE];
+/// Flood fills, a row of bits at a time. `left` loses each subsector as it is labelled.
+fn label_subsectors(mut left: Bits) -> (u16, [u16; SIDE * SIDE]) {
+    let mut subsectors = 0;
+    let mut subsector_of = [0; SIDE * SIDE];
     while let Some(first) = left.iter().position(|&row| row != 0) {
-        let mut room = Bits::default();
+        let mut subsector = Bits::default();
         let mut before = Bits::default();
-        room[first] = 1 << left[first].trailing_zeros();
-        while room != before {
-            before = room;
+        subsector[first] = 1 << left[first].trailing_zeros();
+        while subsector != before {
+            before = subsector;
             for y in first..SIDE {
-                let beside = room[y.saturating_sub(1)] | room[(y + 1).min(SIDE - 1)];
-                room[y] |= (room[y] << 1 | room[y] >> 1 | beside) & left[y];
+                let beside = subsector[y.saturating_sub(1)] | subsector[(y + 1).min(SIDE - 1)];
+                subsector[y] |= (subsector[y] << 1 | subsector[y] >> 1 | beside) & left[y];
             }
         }
         for y in first..SIDE {
-            left[y] &= !room[y];
-            while room[y] != 0 {
-                room_of[y * SIDE + room[y].trailing_zeros() as usize] = rooms;
-                room[y] &= room[y] - 1;
+            left[y] &= !subsector[y];
+            while subsector[y] != 0 {
+                subsector_of[y * SIDE + subsector[y].trailing_zeros() as usize] = subsectors;
+                subsector[y] &= subsector[y] - 1;
             }
         }
-        rooms += 1;
+        subsectors += 1;
     }
-    (rooms, room_of)
+    (subsectors, subsector_of)
 }

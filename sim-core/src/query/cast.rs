@@ -44,17 +44,17 @@ impl<F: Fn(&Body) -> bool + Copy> Query<'_, F> {
     pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Hit> {
         let (distance, entity) = first_along(from, to, PIECE, |area| {
             let mut best = None;
-            self.each(area, |thing| {
-                let hit = thing
+            self.each(area, |object| {
+                let hit = object
                     .outline
                     .cast(from, to)
-                    .map(|fraction| (fraction, thing.body.entity));
+                    .map(|fraction| (fraction, object.body.entity));
                 best = best.into_iter().chain(hit).min();
             });
             best
         })?;
         Some(Hit {
-            body: *self.things.space.get(entity)?,
+            body: *self.collision.space.get(entity)?,
             distance,
         })
     }

@@ -6,15 +6,16 @@ mod found;
 pub use found::Found;
 
 use crate::body::Form;
-use crate::collision::{Outline, Part, Thing, Things};
-use crate::players::mark;
+use crate::collision::{Collidable, CollisionScene, Outline, Part};
+use crate::players::owner_bit;
 use crate::setup::Layers;
 use crate::space::tiers_of;
 use crate::{Body, Entity, Fx, Players, Rect, Vec2};
 
 /// How far the first round of a search by distance looks. Each further round looks twice as far.
 const FIRST_RANGE: Fx = Fx::int(3);
-/// The same for the one nearest, which visits few of the cells in its range.
+/// How far the first round of a search for the one nearest looks. It visits few of the cells in its
+/// range.
 const FIRST_SWEEP: Fx = Fx::int(16);
 
 /// A body that a search found, and how far away.
@@ -44,7 +45,7 @@ pub struct Hit {
 #[derive(Clone, Copy)]
 #[must_use]
 pub struct Query<'a, F = fn(&Body) -> bool> {
-    things: Things<'a>,
+    collision: CollisionScene<'a>,
     layers: Layers,
     owners: &'a Players,
     except: Entity,
@@ -53,12 +54,12 @@ pub struct Query<'a, F = fn(&Body) -> bool> {
 }
 
 impl<'a> Query<'a> {
-    /// The side of a [`cell`](Self::cell), in units.
+    /// The side of a [`cell`](Self::cell), in world units.
     pub const CELL: Fx = Fx::int(8);
 
-    pub(crate) fn new(things: Things<'a>) -> Query<'a, impl Fn(&Body) -> bool + Copy> {
+    pub(crate) fn new(collision: CollisionScene<'a>) -> Query<'a, impl Fn(&Body) -> bool + Copy> {
         Query {
-            things,
+            collision,
             layers: Layers::ALL,
             owners: &Players::ALL,
             except: Entity::NONE,
@@ -103,7 +104,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         test: impl Fn(&Body) -> bool + Copy,
     ) -> Query<'a, impl Fn(&Body) -> bool + Copy> {
         let Self {
-            things,
+            collision,
             layers,
             owners,
             except,
@@ -111,7 +112,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
             matches,
         } = self;
         Query {
-            things,
+            collision,
             layers,
             owners,
             except,
@@ -121,23 +122,23 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     }
 
     #[inline(always)]
-    fn admits(&self, thing: Thing<'_>) -> bool {
-        thing.filter.category.meets(self.layers)
-            && self.owners.contains(thing.body.player)
-            && thing.body.entity != self.except
-            && (self.sensors || thing.body.form != Form::Sensor)
-            && (self.matches)(thing.body)
+    fn admits(&self, object: Collidable<'_>) -> bool {
+        object.filter.category.meets(self.layers)
+            && self.owners.contains(object.body.player)
+            && object.body.entity != self.except
+            && (self.sensors || object.body.form != Form::Sensor)
+            && (self.matches)(object.body)
     }
 
     #[inline(always)]
-    fn each(&self, area: Rect, mut each: impl FnMut(Thing<'a>)) {
-        self.things.each_of(
-            self.owners.marks,
-            self.things.kinds.domains_on(self.layers),
+    fn each(&self, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
+        self.collision.each_of(
+            self.owners.owner_bits,
+            self.collision.kinds.domains_on(self.layers),
             area,
-            |thing| {
-                if self.admits(thing) {
-                    each(thing);
+            |object| {
+                if self.admits(object) {
+                    each(object);
                 }
             },
         );
@@ -145,9 +146,9 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     /// The bodies whose bounding squares meet `area`, in no fixed order.
     pub(crate) fn each_around(&self, area: Rect, mut each: impl FnMut(&'a Body)) {
-        self.each(area, |thing| {
-            if area.meets(Rect::around(thing.body.position, thing.body.radius)) {
-                each(thing.body);
+        self.each(area, |object| {
+            if area.meets(Rect::around(object.body.position, object.body.radius)) {
+                each(object.body);
             }
         });
     }
@@ -155,9 +156,9 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     fn meeting(&self, part: Part) -> Found {
         let mut found = Found::new();
         if part.radius >= Fx::ZERO && part.core.meets(part.core) {
-            self.each(part.bounds(), |thing| {
-                if thing.outline.meets(part) {
-                    found.offer(thing.body.entity.index, thing.body);
+            self.each(part.bounds(), |object| {
+                if object.outline.meets(part) {
+                    found.offer(object.body.entity.index, object.body);
                 }
             });
         }
@@ -177,8 +178,8 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         })
     }
 
-    /// What has its centre in the same square of [`CELL`](Query::CELL) units as a point, in the order
-    /// of entities. The squares are fixed, whatever cells the index is tuned to.
+    /// What has its centre in the same square of [`CELL`](Query::CELL) world units as a point, in
+    /// the order of entities. The squares are fixed, whatever cells the index is tuned to.
     pub fn cell(&self, point: Vec2) -> Found {
         let corner = |part: Fx| Fx::from_bits(part.to_bits() & -Query::CELL.to_bits());
         let min = Vec2::new(corner(point.x), corner(point.y));
@@ -187,9 +188,9 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
             min,
             max: min + Vec2::splat(Query::CELL - Fx::STEP),
         };
-        self.things.centred_in(self.layers, square, |thing| {
-            if self.admits(thing) {
-                found.offer(thing.body.entity.index, thing.body);
+        self.collision.centred_in(self.layers, square, |object| {
+            if self.admits(object) {
+                found.offer(object.body.entity.index, object.body);
             }
         });
         found.keep(usize::MAX)
@@ -197,37 +198,39 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     /// The nearest, if it is within `range`.
     pub fn nearest(&self, point: Vec2, range: Fx) -> Option<Hit> {
-        let Things {
+        let CollisionScene {
             space,
             kinds,
-            members,
-        } = self.things;
+            collider_set,
+        } = self.collision;
         ranges(FIRST_SWEEP, range).find_map(|range| {
             // The distance and entity to beat, and the body that has them.
             let mut bound = (range, Entity::NONE);
             let mut best = None;
-            let mut offer = |thing: Thing<'a>, bound: &mut (Fx, Entity)| {
-                if self.admits(thing) {
-                    let rank = (thing.outline.distance(point), thing.body.entity);
+            let mut offer = |object: Collidable<'a>, bound: &mut (Fx, Entity)| {
+                if self.admits(object) {
+                    let rank = (object.outline.distance(point), object.body.entity);
                     if rank < *bound {
                         *bound = rank;
-                        best = Some(thing.body);
+                        best = Some(object.body);
                     }
                 }
             };
             let tiers = kinds.domains_on(self.layers).map(tiers_of);
-            space.nearest_first(tiers, self.owners.marks, (point, range), |bodies| {
+            space.nearest_first(tiers, self.owners.owner_bits, point, range, |bodies| {
                 for body in bodies {
                     // These cheap tests spare most roots.
                     let near = Outline::of(body, &[]).meets(Part::disc(point, bound.0 + Fx::STEP));
-                    if near & (mark(body.player) & self.owners.marks != 0) && body.is_plain() {
-                        offer(self.things.disc(body), &mut bound);
+                    if near & (owner_bit(body.player) & self.owners.owner_bits != 0)
+                        && body.is_plain()
+                    {
+                        offer(self.collision.disc(body), &mut bound);
                     }
                 }
                 bound.0
             });
-            members.each(Rect::around(point, bound.0 + Fx::STEP), |member| {
-                offer(member.thing(), &mut bound)
+            collider_set.each(Rect::around(point, bound.0 + Fx::STEP), |entry| {
+                offer(entry.object(), &mut bound)
             });
             best.map(|&body| Hit {
                 body,
@@ -241,13 +244,13 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         let mut found = Found::new();
         for range in ranges(FIRST_RANGE, range) {
             found.clear();
-            self.each(Rect::around(point, range + Fx::STEP), |thing| {
-                let near = thing.outline.meets(Part::disc(point, range + Fx::STEP));
+            self.each(Rect::around(point, range + Fx::STEP), |object| {
+                let near = object.outline.meets(Part::disc(point, range + Fx::STEP));
                 if let Some(distance) = near
-                    .then(|| thing.outline.distance(point))
+                    .then(|| object.outline.distance(point))
                     .filter(|&distance| distance <= range)
                 {
-                    found.offer(distance.to_bits() as u32, thing.body);
+                    found.offer(distance.to_bits() as u32, object.body);
                 }
             });
             if found.offered() >= count {

@@ -20,7 +20,7 @@ pub enum Place {
     Obstacle(usize),
     /// The spawn with this index.
     Spawn(usize),
-    /// The scripted order with this index.
+    /// The scenario order with this index.
     Order(usize),
 }
 
@@ -29,7 +29,7 @@ pub enum Place {
 #[error("{message}")]
 #[non_exhaustive]
 pub struct SetupError {
-    /// Where.
+    /// The part of the setup that is wrong.
     pub place: Place,
     /// The field there; empty if it is about no single one.
     pub field: &'static str,

@@ -15,7 +15,7 @@ pub struct Kind {
     pub name: String,
     /// The radius of its disc.
     pub radius: Fx,
-    /// Units a second.
+    /// Its speed, in world units a second.
     pub speed: Fx,
     /// Of two that overlap, the lighter gives way more.
     pub mass: Fx,
@@ -25,14 +25,14 @@ pub struct Kind {
     pub hard: bool,
     /// What it is and what it collides with, if not the usual for its domain.
     pub layers: Option<Filter>,
-    /// How it keeps with its mates.
+    /// How it keeps with its flockmates.
     pub flock: Flock,
     /// The game's own values.
     pub fields: Fields,
 }
 
 impl Kind {
-    /// A soft ground unit of mass 1 that flocks within 5 units.
+    /// A soft ground unit of mass 1 that flocks within 5 world units.
     pub fn new(name: &str, radius: Fx, speed: Fx) -> Self {
         Self {
             name: name.into(),
@@ -70,19 +70,19 @@ pub enum Domain {
     Static,
 }
 
-/// The boids rules. A unit's mates are the units that march to the same place for the same player.
+/// The boids rules. A unit's flockmates are the units that march to the same place for the same player.
 /// A weight of 1 pulls as strongly as the unit's own way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Flock {
-    /// How far a unit heeds its mates. Zero turns flocking off.
+    /// How far a unit heeds its flockmates. Zero turns flocking off.
     pub radius: Fx,
-    /// Away from mates that are nearly touching.
+    /// The weight of the pull away from flockmates that are nearly touching.
     pub separation: Fx,
-    /// Toward the mates' mean velocity.
+    /// The weight of the pull toward the flockmates' mean velocity.
     pub alignment: Fx,
-    /// Toward the mates' centre, for each unit of distance.
+    /// The weight of the pull toward the flockmates' centre, for each world unit of distance.
     pub cohesion: Fx,
 }
 
@@ -144,24 +144,20 @@ impl Filter {
     /// Meets ground units, buildings and projectiles.
     pub const GROUND: Self = Self::of(
         Layers::GROUND,
-        &[Layers::GROUND, Layers::BUILDING, Layers::PROJECTILE],
+        Layers::GROUND.0 | Layers::BUILDING.0 | Layers::PROJECTILE.0,
     );
     /// Meets air units and projectiles.
-    pub const AIR: Self = Self::of(Layers::AIR, &[Layers::AIR, Layers::PROJECTILE]);
+    pub const AIR: Self = Self::of(Layers::AIR, Layers::AIR.0 | Layers::PROJECTILE.0);
     /// Meets everything but other projectiles.
     pub const PROJECTILE: Self = Self::of(
         Layers::PROJECTILE,
-        &[Layers::GROUND, Layers::AIR, Layers::BUILDING],
+        Layers::GROUND.0 | Layers::AIR.0 | Layers::BUILDING.0,
     );
     /// Meets ground units and projectiles.
-    pub const BUILDING: Self = Self::of(Layers::BUILDING, &[Layers::GROUND, Layers::PROJECTILE]);
+    pub const BUILDING: Self = Self::of(Layers::BUILDING, Layers::GROUND.0 | Layers::PROJECTILE.0);
 
-    const fn of(category: Layers, mut meets: &[Layers]) -> Self {
-        let mut mask = Layers::NONE;
-        while let [first, rest @ ..] = meets {
-            mask = Layers(mask.0 | first.0);
-            meets = rest;
-        }
+    const fn of(category: Layers, mask: u32) -> Self {
+        let mask = Layers(mask);
         Self { category, mask }
     }
 

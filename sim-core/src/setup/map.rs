@@ -104,12 +104,12 @@ impl Map {
         self.height
     }
 
-    /// The side of a tile, in units.
+    /// The side of a tile, in world units.
     pub fn tile_size(&self) -> Fx {
         self.tile_size
     }
 
-    /// The bottom right corner, in units.
+    /// The bottom right corner, in world units.
     #[inline]
     pub fn size(&self) -> Vec2 {
         Vec2::new(
@@ -120,16 +120,12 @@ impl Map {
 
     /// A bit for each tile, set for a wall, or nothing if none was ever set. Rows are padded to 32
     /// tiles, and a byte's lowest bit comes first.
-    // No part of the API: it is public only for `phalanx-protocol`.
-    #[doc(hidden)]
     pub fn wall_bits(&self) -> Vec<u8> {
         let words = self.walls.iter();
         words.flat_map(|word| word.to_le_bytes()).collect()
     }
 
     /// This map with such [bits](Self::wall_bits) for its walls, if they are as many as it needs.
-    // No part of the API: it is public only for `phalanx-protocol`.
-    #[doc(hidden)]
     pub fn with_wall_bits(self, bits: &[u8]) -> Option<Self> {
         let (words, rest) = bits.as_chunks();
         let walls = words.iter().copied().map(u32::from_le_bytes).collect();

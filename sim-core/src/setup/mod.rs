@@ -1,7 +1,6 @@
 //! Everything that a match starts from. With the orders, it decides every later state.
 
 mod check;
-mod describe;
 mod fields;
 mod kind;
 mod map;
@@ -65,8 +64,6 @@ impl Setup {
     ///
     /// # Errors
     /// If the bytes are no setup, or hold such a list.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
     pub fn decode(bytes: &[u8]) -> Result<Self, DecodeError> {
         let reader = &mut Reader::new(bytes);
         let setup = Self {
@@ -108,9 +105,9 @@ pub struct Spawn {
     pub player: PlayerId,
     /// Their kind.
     pub kind: KindId,
-    /// How many.
+    /// How many units there are.
     pub count: u32,
-    /// Where.
+    /// The point that they stand around.
     pub at: Vec2,
     /// With a spread they stand at random within that distance; without, side by side.
     pub spread: Option<Fx>,

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use super::Space;
 use crate::{Body, Entity};
 
-/// Fewer are not worth sorting.
+/// Fewer edits than this are not worth sorting.
 const MANY: usize = 1024;
 /// So many bodies are brought into the cache before any of them is changed.
 const FETCHED: usize = 128;
@@ -13,7 +13,7 @@ const FETCHED: usize = 128;
 /// Bodies to change, each with a word that says how.
 #[derive(Debug, Default)]
 pub(crate) struct Edits {
-    /// Each as its region, handle and word.
+    /// The edits, each as its region, handle and word.
     given: Vec<[u32; 3]>,
     sorted: Vec<[u32; 3]>,
     starts: Vec<u32>,
@@ -24,7 +24,7 @@ impl Edits {
         self.given.len()
     }
 
-    /// By region, and within one as they were given.
+    /// Sorts the edits by region, and within one keeps their order.
     fn sort(&mut self, regions: usize) {
         self.starts.clear();
         self.starts.resize(regions + 1, 0);
@@ -43,13 +43,13 @@ impl Edits {
 }
 
 impl Space {
-    /// The entity must have a body.
+    /// Queues an edit. The entity must have a body.
     #[inline(always)]
     pub fn plan_edit(&self, edits: &mut Edits, entity: Entity, word: u32) {
-        let place = self.places[entity.index as usize];
+        let location = self.locations[entity.index as usize];
         edits
             .given
-            .push([place.region() as u32, place.handle(), word]);
+            .push([location.region() as u32, location.handle(), word]);
     }
 
     /// Calls `edit` with each body and its word, in an order that must never show. It may change how

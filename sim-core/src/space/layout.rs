@@ -17,7 +17,7 @@ const SCALES: [(Fx, u32); 3] = [
 
 /// The largest radius of the small scale, which the vector kernels handle.
 const SMALL: Fx = Fx::int(4);
-/// A small-scale region is 64 units wide.
+/// A small-scale region is 64 world units wide.
 pub(crate) const REGION_BITS: u32 = 22;
 /// A region has at most 2⁵ cells a side.
 const CELLS_BITS: u32 = 5;
@@ -57,7 +57,8 @@ impl Grid {
         self.first..self.first + (self.side * self.side) as usize
     }
 
-    /// `local` is measured from the region's corner, and lies inside it.
+    /// The cell of a point. `local` is measured from the region's corner, and lies inside the
+    /// region.
     #[inline(always)]
     pub fn cell_at(&self, local: Vec2) -> usize {
         let line = |part: Fx| (part.to_bits() + self.offset) >> self.bits;
@@ -116,7 +117,8 @@ pub(super) fn clip(low: i64, high: i64, bits: u32, count: i32) -> Range<i32> {
 pub(super) struct Layout {
     /// A region's side, as a shift of `Fx` bits.
     pub bits: u32,
-    /// By rising radius. In a staggered layout each class has two in a row. The last is for no class.
+    /// The grids, by rising radius. In a staggered layout each class has two in a row. The last
+    /// holds the bodies that are no plain discs.
     pub grids: Vec<Grid>,
     pub staggered: bool,
     pub cells: usize,

@@ -4,25 +4,25 @@
 //! of sleep, and of sharing with snapshots.
 
 mod edits;
-mod figures;
 mod layout;
+mod location;
 mod nearest;
-mod place;
 mod region;
+mod stats;
 mod update;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 pub(crate) use edits::Edits;
-pub(crate) use figures::bytes_of;
-use figures::fit;
 use layout::{Layout, TIERS, clip, tier_of};
 pub(crate) use layout::{REGION_BITS, domain_of, tiers_of};
-use place::Place;
-pub use place::Tag;
+use location::BodyLocation;
+pub use location::Tag;
 pub(crate) use region::{Arena, Region};
-pub(crate) use update::{Moves, Stock};
+pub(crate) use stats::bytes_of;
+use stats::fit;
+pub(crate) use update::{MoveRecorder, Moves};
 
 use crate::kinds::Kinds;
 use crate::setup::Domain;
@@ -57,14 +57,12 @@ impl Tier {
         let rows = if self.regions == 0 { 0 } else { self.rows };
         let columns = clip(area.min.x.wide(), area.max.x.wide(), bits, self.columns);
         let rows = clip(area.min.y.wide(), area.max.y.wide(), bits, rows);
-        let (mut column, mut row) = (
-            columns.start,
-            if columns.is_empty() {
-                rows.end
-            } else {
-                rows.start
-            },
-        );
+        let mut column = columns.start;
+        let mut row = if columns.is_empty() {
+            rows.end
+        } else {
+            rows.start
+        };
         // By hand, since a flattened pair of ranges compiles to far slower code.
         let squares = std::iter::from_fn(move || {
             let square = (row < rows.end).then(|| row * self.columns + column)?;
@@ -86,7 +84,7 @@ impl Tier {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Which {
     All,
-    /// Active discs without an outline of their own: at least those of the owners with these marks.
+    /// Active discs without an outline of their own: at least those of the owners with these bits.
     Plain(u32),
 }
 
@@ -109,19 +107,20 @@ fn each_passing<'a>(
     }
 }
 
+/// The spatial index, and the storage of all bodies.
 #[derive(Debug)]
 pub(crate) struct Space {
     tuning: Arc<Tuning>,
     tiers: Vec<Tier>,
     pub regions: Vec<Region>,
     unused: Vec<u32>,
-    /// By entity index.
-    places: Vec<Place>,
-    /// By worker.
+    /// Where each body is stored, by entity index.
+    locations: Vec<BodyLocation>,
+    /// Working memory for rebuilds, by worker.
     sortings: Vec<Mutex<region::Sorting>>,
     /// Whether some region is misfiled.
-    unsettled: bool,
-    /// The bodies that are no obstacles.
+    has_misfiled: bool,
+    /// How many bodies are no obstacles.
     units: usize,
 }
 
@@ -130,11 +129,10 @@ impl Space {
         let tiers = (0..TIERS).map(|tier| {
             let layout = Layout::new(tier, kinds, &runtime.tuning);
             let lines = |side: Fx| ((side.to_bits() - 1) >> layout.bits) + 1;
-            let (columns, rows) = (lines(size.x), lines(size.y));
             Tier {
+                columns: lines(size.x),
+                rows: lines(size.y),
                 layout,
-                columns,
-                rows,
                 directory: Vec::new(),
                 regions: 0,
                 reach: Fx::ZERO,
@@ -145,9 +143,9 @@ impl Space {
             tiers: tiers.collect(),
             regions: Vec::new(),
             unused: Vec::new(),
-            places: Vec::new(),
+            locations: Vec::new(),
             sortings: (0..runtime.threads()).map(|_| Mutex::default()).collect(),
-            unsettled: false,
+            has_misfiled: false,
             units: 0,
         }
     }
@@ -159,7 +157,7 @@ impl Space {
             tiers: self.tiers.clone(),
             regions: self.regions.clone(),
             unused: Vec::new(),
-            places: self.places.clone(),
+            locations: self.locations.clone(),
             sortings: Vec::new(),
             ..*self
         }
@@ -171,7 +169,7 @@ impl Space {
 
     /// No body's entity has an index this high.
     pub fn indices(&self) -> u32 {
-        self.places.len() as u32
+        self.locations.len() as u32
     }
 
     pub fn hash(&self) -> u64 {
@@ -180,49 +178,50 @@ impl Space {
             .fold(0, |sum, region| sum.wrapping_add(region.hash))
     }
 
-    /// In storage order, which must never show.
+    /// All bodies in storage order, which must never show.
     pub fn unordered(&self) -> impl Iterator<Item = &Body> {
         self.regions.iter().flat_map(|region| region.arena.iter())
     }
 
-    /// In the order of their entities.
+    /// All bodies, in the order of their entities.
     pub fn ordered(&self) -> impl Iterator<Item = &Body> {
-        self.range(0..self.places.len())
+        self.range(0..self.locations.len())
     }
 
-    /// Those whose entities have these indices, in order.
+    /// The bodies whose entities have these indices, in order.
     pub fn range(&self, indices: Range<usize>) -> impl Iterator<Item = &Body> {
-        self.places
+        self.locations
             .iter()
             .take(indices.end)
             .skip(indices.start)
-            .filter_map(|place| self.at(*place))
+            .filter_map(|location| self.at(*location))
     }
 
     #[inline(always)]
-    fn at(&self, place: Place) -> Option<&Body> {
-        Some(self.regions.get(place.region())?.get(place.handle()))
+    fn at(&self, location: BodyLocation) -> Option<&Body> {
+        Some(self.regions.get(location.region())?.get(location.handle()))
     }
 
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Option<&Body> {
-        self.at(*self.places.get(entity.index as usize)?)
+        self.at(*self.locations.get(entity.index as usize)?)
             .filter(|body| body.entity == entity)
     }
 
-    /// Of whichever entity has this one's index.
+    /// The tag of whichever entity has this one's index.
     #[inline(always)]
     pub fn tag(&self, entity: Entity) -> Option<Tag> {
-        self.places.get(entity.index as usize)?.tag()
+        self.locations.get(entity.index as usize)?.tag()
     }
 
-    /// The body may land in its region's spill, which slows queries until [`settle`](Self::settle).
+    /// Stores a body. It may land in its region's spill, which slows queries until
+    /// [`rebuild_misfiled`](Self::rebuild_misfiled).
     #[inline]
     pub fn insert(&mut self, body: Body, domain: Domain) {
         let index = body.entity.index as usize;
-        if index >= self.places.len() {
-            fit(&mut self.places, index + 1);
-            self.places.resize(index + 1, Place::NONE);
+        if index >= self.locations.len() {
+            fit(&mut self.locations, index + 1);
+            self.locations.resize(index + 1, BodyLocation::NONE);
         }
         self.units += usize::from(body.kind != KindId::OBSTACLE);
         self.enter(body, tier_of(domain, body.radius));
@@ -249,15 +248,18 @@ impl Space {
         let number = tier.directory[square];
         let region = &mut self.regions[number as usize];
         let handle = region.insert(body, &tier.layout);
-        self.unsettled |= region.misfiled;
-        self.places[body.entity.index as usize] = Place::new(number, handle, &body);
+        self.has_misfiled |= region.misfiled;
+        self.locations[body.entity.index as usize] = BodyLocation::new(number, handle, &body);
     }
 
     #[inline]
     pub fn remove(&mut self, entity: Entity) -> Option<Body> {
         self.get(entity)?;
-        let place = std::mem::replace(&mut self.places[entity.index as usize], Place::NONE);
-        let body = self.regions[place.region()].remove(place.handle());
+        let location = std::mem::replace(
+            &mut self.locations[entity.index as usize],
+            BodyLocation::NONE,
+        );
+        let body = self.regions[location.region()].remove(location.handle());
         self.units -= usize::from(body.kind != KindId::OBSTACLE);
         Some(body)
     }
@@ -265,12 +267,12 @@ impl Space {
     /// Replaces a stored body by one with the same entity, position and radius.
     #[inline]
     pub fn replace(&mut self, body: Body) {
-        let place = &mut self.places[body.entity.index as usize];
-        let region = &mut self.regions[place.region()];
-        let handle = place.handle();
+        let location = &mut self.locations[body.entity.index as usize];
+        let region = &mut self.regions[location.region()];
+        let handle = location.handle();
         if region.get(handle).is_plain() == body.is_plain() {
             region.edit(std::iter::once((handle, ())), |held, ()| *held = body);
-            *place = Place::new(place.region() as u32, handle, &body);
+            *location = BodyLocation::new(location.region() as u32, handle, &body);
         } else {
             let tier = region.tier;
             region.remove(handle);
@@ -284,9 +286,9 @@ impl Space {
     }
 
     /// Wakes whatever is within touch of an area around a stored body.
-    pub fn stir(&mut self, entity: Entity, area: Rect) {
-        let region = &mut self.regions[self.places[entity.index as usize].region()];
-        region.stirred = region.stirred.union(area);
+    pub fn mark_dirty(&mut self, entity: Entity, area: Rect) {
+        let region = &mut self.regions[self.locations[entity.index as usize].region()];
+        region.dirty = region.dirty.union(area);
     }
 
     /// The regions of a tier that an area meets.

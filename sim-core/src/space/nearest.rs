@@ -52,7 +52,8 @@ impl Space {
         &'a self,
         tiers: impl Iterator<Item = Range<usize>>,
         owners: u32,
-        (point, range): (Vec2, Fx),
+        point: Vec2,
+        range: Fx,
         visit: impl FnMut(&'a [Body]) -> Fx,
     ) {
         let mut waiting = Waiting {

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::figures::{bytes_of, fit, trim};
 use super::layout::Layout;
-use crate::players::mark;
+use super::stats::{bytes_of, fit, trim};
+use crate::players::owner_bit;
 use crate::{Body, Fx, Rect, Vec2};
 
 /// How many cells a full one asks for a slot before its region is rebuilt.
@@ -16,7 +16,7 @@ const LENDERS: usize = 6;
 pub(crate) struct Cell {
     start: u32,
     len: u32,
-    /// The marks of its bodies' owners.
+    /// The owner bits of its bodies.
     pub owners: u32,
 }
 
@@ -46,28 +46,29 @@ impl Arena {
 /// Working memory for a rebuild: each body with its handle and its cell.
 pub(crate) type Sorting = Vec<(Body, u32, u32)>;
 
-/// A body's slot changes as it is re-filed. Its handle stays the same while it is in the region.
+/// One square of the index. A body's slot changes as it moves between cells, but its handle stays
+/// the same while it is in the region.
 #[derive(Clone, Debug)]
 pub(crate) struct Region {
     pub tier: usize,
     pub origin: Vec2,
     side: Fx,
     pub arena: Arc<Arena>,
-    /// By slot.
+    /// The handle of the body in each slot.
     handles: Vec<u32>,
-    /// By handle.
+    /// The slot of each handle's body.
     slots: Vec<u32>,
     free_handles: Vec<u32>,
     /// A bit for each grid that may hold a body.
     pub occupied: u32,
-    /// At least the marks of its bodies' owners.
+    /// At least the owner bits of its bodies.
     pub owners: u32,
     /// The sum of its bodies' hashes.
     pub hash: u64,
     /// Whether some body is not in its cell.
     pub misfiled: bool,
     /// Where something changed since the last crowd step.
-    pub stirred: Rect,
+    pub dirty: Rect,
     pub awake: bool,
     /// False while it waits for reuse.
     pub in_use: bool,
@@ -82,7 +83,7 @@ struct Filing<'a> {
 }
 
 impl Filing<'_> {
-    /// Into a cell's headroom. Returns true if it went into the spill instead.
+    /// Puts a body into a cell's headroom. Returns true if it went into the spill instead.
     #[inline]
     fn put(&mut self, body: Body, handle: u32, cell: usize) -> bool {
         let spills = !self.make_room(cell);
@@ -96,12 +97,10 @@ impl Filing<'_> {
             self.handles.push(handle);
         }
         cells[cell].len += 1;
-        cells[cell].owners |= mark(body.player);
-        (
-            bodies[slot],
-            self.handles[slot],
-            self.slots[handle as usize],
-        ) = (body, handle, slot as u32);
+        cells[cell].owners |= owner_bit(body.player);
+        bodies[slot] = body;
+        self.handles[slot] = handle;
+        self.slots[handle as usize] = slot as u32;
         spills
     }
 
@@ -127,7 +126,7 @@ impl Filing<'_> {
         true
     }
 
-    /// The cell's last body fills the gap. Returns the body with its handle.
+    /// Takes a body out, and returns it with its handle. The cell's last body fills the gap.
     #[inline]
     fn take(&mut self, slot: usize, cell: usize) -> (Body, u32) {
         let bodies = &mut self.arena.bodies;
@@ -141,7 +140,7 @@ impl Filing<'_> {
         if cell.len == 0 || !cell.owners.is_power_of_two() {
             cell.owners = bodies[cell.slots()]
                 .iter()
-                .fold(0, |marks, body| marks | mark(body.player));
+                .fold(0, |owner_bits, body| owner_bits | owner_bit(body.player));
         }
         taken
     }
@@ -161,7 +160,7 @@ impl Region {
             owners: 0,
             hash: 0,
             misfiled: false,
-            stirred: Rect::EMPTY,
+            dirty: Rect::EMPTY,
             awake: false,
             in_use: false,
             rebuilds: 0,
@@ -239,12 +238,12 @@ impl Region {
                 .hash
                 .wrapping_sub(held.hash())
                 .wrapping_add(body.hash());
-            self.stirred = self.stirred.union(body.bounds());
+            self.dirty = self.dirty.union(body.bounds());
             *held = body;
         }
     }
 
-    /// Returns the body's handle.
+    /// Stores a body, and returns its handle.
     #[inline]
     pub(super) fn insert(&mut self, body: Body, layout: &Layout) -> u32 {
         let handle = self.free_handles.pop().unwrap_or_else(|| {
@@ -254,12 +253,12 @@ impl Region {
             handle as u32
         });
         self.hash = self.hash.wrapping_add(body.hash());
-        self.stirred = self.stirred.union(body.bounds());
+        self.dirty = self.dirty.union(body.bounds());
         let (grid, cell) = layout.file(body.position - self.origin, &body);
         let mut filing = self.filing();
         self.misfiled |= filing.put(body, handle, cell);
         self.occupied |= 1 << grid;
-        self.owners |= mark(body.player);
+        self.owners |= owner_bit(body.player);
         handle
     }
 
@@ -270,7 +269,7 @@ impl Region {
         let (body, _) = self.filing().take(slot as usize, cell);
         self.free_handles.push(handle);
         self.hash = self.hash.wrapping_sub(body.hash());
-        self.stirred = self.stirred.union(body.bounds());
+        self.dirty = self.dirty.union(body.bounds());
         body
     }
 
@@ -390,13 +389,11 @@ impl Region {
             let cell = &mut cells[cell as usize];
             let slot = cell.slots().end;
             cell.len += 1;
-            cell.owners |= mark(body.player);
-            self.owners |= mark(body.player);
-            (
-                bodies[slot],
-                self.handles[slot],
-                self.slots[handle as usize],
-            ) = (body, handle, slot as u32);
+            cell.owners |= owner_bit(body.player);
+            self.owners |= owner_bit(body.player);
+            bodies[slot] = body;
+            self.handles[slot] = handle;
+            self.slots[handle as usize] = slot as u32;
         }
         self.misfiled = false;
         self.rebuilds += 1;

@@ -13,15 +13,16 @@ const LONGEST_MOVE: Fx = Fx::int(3 * limits::STEP as i32 + 1);
 /// What a crowd step did to one region.
 #[derive(Debug)]
 pub(crate) struct Moves {
-    /// If `stirred` is not empty: the region's bodies after the step, slot for slot.
+    /// If `dirty` is not empty: the region's bodies after the step, slot for slot.
     pub next: Vec<Body>,
     pub hash: u64,
     /// Around every body that marched, was pushed or changed.
-    pub stirred: Rect,
-    /// The bodies that may have left their cells, each as its slot and cell. [`Stock::close`] sorts them.
+    pub dirty: Rect,
+    /// The bodies that may have left their cells, each as its slot and cell. [`MoveRecorder::close`] sorts them.
     pub crossed: Vec<(u32, u32)>,
+    /// The bodies that have left the region.
     emigrants: Vec<Body>,
-    /// With their handles.
+    /// Working memory: the bodies that change cell within the region, with their handles.
     movers: Vec<(Body, u32)>,
 }
 
@@ -30,7 +31,7 @@ impl Default for Moves {
         Self {
             next: Vec::new(),
             hash: 0,
-            stirred: Rect::EMPTY,
+            dirty: Rect::EMPTY,
             crossed: Vec::new(),
             emigrants: Vec::new(),
             movers: Vec::new(),
@@ -38,9 +39,9 @@ impl Default for Moves {
     }
 }
 
-/// Completes the moves of a region: their hash, where they stirred, and who changed cell. Add each
+/// Records the moves of a region: their hash, the area that changed, and who changed cell. Add each
 /// body, and then close it.
-pub(crate) struct Stock<'a> {
+pub(crate) struct MoveRecorder<'a> {
     /// A body that keeps these bits of its coordinates stays in its cell.
     cell_mask: u64,
     /// How far from its old centre a body may touch another.
@@ -48,14 +49,16 @@ pub(crate) struct Stock<'a> {
     hash: u64,
     centres: Rect,
     crossed: &'a mut Vec<(u32, u32)>,
-    results: (&'a mut u64, &'a mut Rect),
+    /// Where `close` leaves the hash and the changed area, if anything changed.
+    hash_out: &'a mut u64,
+    dirty_out: &'a mut Rect,
 }
 
-impl Stock<'_> {
+impl MoveRecorder<'_> {
     #[inline(always)]
     pub fn add(&mut self, slot: usize, cell: usize, old: &Body, new: &Body) {
         if old.is_marching() || old.position != new.position || old.velocity != new.velocity {
-            self.add_stirred(slot, cell, [old.position, new.position], new.hash());
+            self.add_changed(slot, cell, [old.position, new.position], new.hash());
         } else {
             self.hash = self.hash.wrapping_add(new.hash());
         }
@@ -63,12 +66,9 @@ impl Stock<'_> {
 
     /// For a body that marched or changed: where it was and is, and its new hash.
     #[inline(always)]
-    pub fn add_stirred(&mut self, slot: usize, cell: usize, [from, to]: [Vec2; 2], hash: u64) {
+    pub fn add_changed(&mut self, slot: usize, cell: usize, [from, to]: [Vec2; 2], hash: u64) {
         self.hash = self.hash.wrapping_add(hash);
-        self.centres = self.centres.union(Rect {
-            min: from,
-            max: from,
-        });
+        self.centres = self.centres.union(Rect::point(from));
         let [from, to] = [from, to].map(bytemuck::cast::<Vec2, u64>);
         if (from ^ to) & self.cell_mask != 0 {
             self.crossed.push((slot as u32, cell as u32));
@@ -79,34 +79,36 @@ impl Stock<'_> {
     pub fn close(self) {
         self.crossed.sort_unstable_by_key(|&(slot, _)| slot);
         if self.centres != Rect::EMPTY {
-            (*self.results.0, *self.results.1) = (self.hash, self.centres.grown(self.margin));
+            *self.hash_out = self.hash;
+            *self.dirty_out = self.centres.grown(self.margin);
         }
     }
 }
 
 impl Space {
-    /// The places for a region's next bodies, slot for slot, and the stock to add them to.
+    /// The slots for a region's next bodies, and the recorder to add them to.
     #[inline(always)]
-    pub fn take_stock<'a>(
+    pub fn begin_moves<'a>(
         &self,
         region: usize,
         moves: &'a mut Moves,
-    ) -> (&'a mut [Body], Stock<'a>) {
+    ) -> (&'a mut [Body], MoveRecorder<'a>) {
         let region = &self.regions[region];
         let tier = &self.tiers[region.tier];
         let slots = region.arena.bodies.len();
         fit(&mut moves.next, slots);
         moves.next.resize(slots, Body::VACANT);
         let mask = u64::from(u32::MAX << tier.layout.finest_bit(region.occupied));
-        let stock = Stock {
+        let recorder = MoveRecorder {
             cell_mask: mask << 32 | mask,
             margin: tier.reach + LONGEST_MOVE,
             hash: 0,
             centres: Rect::EMPTY,
             crossed: &mut moves.crossed,
-            results: (&mut moves.hash, &mut moves.stirred),
+            hash_out: &mut moves.hash,
+            dirty_out: &mut moves.dirty,
         };
-        (&mut moves.next, stock)
+        (&mut moves.next, recorder)
     }
 
     /// Lists the regions that the next crowd step visits: those within touch of a change. They come
@@ -122,8 +124,8 @@ impl Space {
         for number in 0..self.regions.len() {
             let region = &mut self.regions[number];
             let own = region.tier;
-            let stirred = std::mem::replace(&mut region.stirred, Rect::EMPTY);
-            if stirred == Rect::EMPTY {
+            let dirty = std::mem::replace(&mut region.dirty, Rect::EMPTY);
+            if dirty == Rect::EMPTY {
                 continue;
             }
             if region.len() == 0 {
@@ -147,7 +149,7 @@ impl Space {
                 .into_iter()
                 .filter(|tiers| solid || tiers.contains(&own));
             for tier in touched.flatten().map(|tier| &self.tiers[tier]) {
-                let area = stirred.grown(tier.reach + ahead);
+                let area = dirty.grown(tier.reach + ahead);
                 tier.regions_in(area)
                     .for_each(|number| self.regions[number].awake = true);
             }
@@ -171,8 +173,8 @@ impl Space {
         let tuning = &self.tuning;
         workers.zip(&mut self.regions, results, |region, result| {
             let moves = moves_of(result);
-            let stirred = std::mem::replace(&mut moves.stirred, Rect::EMPTY);
-            if stirred == Rect::EMPTY {
+            let dirty = std::mem::replace(&mut moves.dirty, Rect::EMPTY);
+            if dirty == Rect::EMPTY {
                 if region.is_spent() {
                     let rebuilds = region.rebuilds;
                     *region = Region::unused();
@@ -183,7 +185,7 @@ impl Space {
             }
             region.swap_bodies(&mut moves.next);
             region.hash = moves.hash;
-            region.stirred = stirred;
+            region.dirty = dirty;
             region.misfiled = match tuning.update {
                 Update::Rebuild => true,
                 Update::Incremental => false,
@@ -207,13 +209,13 @@ impl Space {
                 .drain(..)
                 .for_each(|body| self.enter(body, tier));
         }
-        self.unsettled = true;
-        self.settle(workers);
+        self.has_misfiled = true;
+        self.rebuild_misfiled(workers);
     }
 
     /// Rebuilds the regions in which some body is not in its cell.
-    pub fn settle(&mut self, workers: Workers) {
-        if !std::mem::take(&mut self.unsettled) {
+    pub fn rebuild_misfiled(&mut self, workers: Workers) {
+        if !std::mem::take(&mut self.has_misfiled) {
             return;
         }
         let tiers = &self.tiers;

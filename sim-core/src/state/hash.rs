@@ -48,7 +48,7 @@ impl Visitor for Hasher {
     }
 }
 
-/// `salt` keeps equal values in different roles apart.
+/// The hash of a value. `salt` keeps equal values in different roles apart.
 #[inline(always)]
 pub(crate) fn hash_of<T: State>(salt: u64, value: &T) -> u64 {
     let mut hasher = Hasher {

@@ -60,8 +60,6 @@ impl Value {
     }
 
     /// As JSON for a report. One longer than 1 kB, such as a whole list, becomes a text and is cut.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
     pub fn to_json(&self) -> serde_json::Value {
         const MOST_BYTES: usize = 1024;
         let text = self.to_string();
@@ -86,8 +84,6 @@ impl Value {
     }
 
     /// Like [`diff`](Self::diff), but stops at `most`.
-    // No part of the API: it is public only for the command line.
-    #[doc(hidden)]
     pub fn first_differences(&self, other: &Self, most: usize) -> Vec<Difference> {
         let mut found = Vec::new();
         self.diff_at("", other, most, &mut found);

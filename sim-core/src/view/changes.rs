@@ -8,8 +8,6 @@ use crate::{Fx, KindId, PlayerId, Tick};
 
 /// What a [`Viewer`](super::Viewer) has to tell its client. In every value, an entity is the
 /// client's id for it, or 0 if it is not in view.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Changes {
@@ -37,8 +35,6 @@ pub struct Changes {
 }
 
 /// A unit as anybody sees it.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sighting {
@@ -48,17 +44,15 @@ pub struct Sighting {
     pub player: PlayerId,
     /// Its kind.
     pub kind: KindId,
-    /// Its centre, times [`SCALE`](super::SCALE).
+    /// The x of its centre, times [`SCALE`](super::SCALE).
     pub x: i32,
-    /// Likewise.
+    /// The y of its centre, times [`SCALE`](super::SCALE).
     pub y: i32,
-    /// Its radius, in units.
+    /// Its radius, in world units.
     pub radius: Fx,
 }
 
 /// What is added to a [`Sighting`]'s coordinates.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
     /// The client's id for the unit.

@@ -8,11 +8,11 @@ use crate::{Body, PlayerId, Rect};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Density {
-    /// The grid's left edge, in whole units.
+    /// The grid's left edge, in whole world units.
     pub x: i32,
     /// Its top edge.
     pub y: i32,
-    /// The side of a square, in whole units.
+    /// The side of a square, in whole world units.
     pub cell: u32,
     /// The squares in a row.
     pub columns: u32,
@@ -22,24 +22,22 @@ pub struct Density {
     pub counts: Vec<(u32, PlayerId, u32)>,
 }
 
-/// Takes the bodies one by one.
-pub(super) struct Tally {
+/// Builds a [`Density`] from bodies that come one by one.
+pub(super) struct DensityBuilder {
     grid: Density,
     /// Neighbours come together, so most bodies only add to the last entry.
     runs: Vec<((u32, PlayerId), u32)>,
 }
 
-impl Tally {
+impl DensityBuilder {
     /// The squares along the longer side.
     const SQUARES: u32 = 64;
 
-    /// `area` is on the map.
+    /// An empty grid over an area, which must be on the map.
     pub(super) fn new(area: Rect) -> Self {
         let (x, y) = (area.min.x.floor(), area.min.y.floor());
-        let (width, height) = (
-            area.max.x.floor().abs_diff(x),
-            area.max.y.floor().abs_diff(y),
-        );
+        let width = area.max.x.floor().abs_diff(x);
+        let height = area.max.y.floor().abs_diff(y);
         let cell = (width.max(height) + 1).div_ceil(Self::SQUARES);
         let grid = Density {
             x,

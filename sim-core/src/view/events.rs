@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::Sight;
 use super::ids::stand_in;
-use super::showing::{Rename, value_of};
+use super::view_rules::{Rename, value_of};
+use crate::game::TableId;
 use crate::state::{Value, hash_of};
 use crate::{Context, State, Tick};
 
@@ -13,21 +14,21 @@ use crate::{Context, State, Tick};
 type Kept = Arc<dyn Fn(Rename<'_>) -> Value + Send + Sync>;
 
 /// The events that wait for a client's next view.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Default)]
 pub struct EventSamples(Vec<Sample>);
 
 /// The order in which a step's events are offered to samples. It is the same for every client.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 pub struct EventRanks(Vec<Ranks>);
 
 impl EventRanks {
-    /// Those of the last step.
+    /// Ranks the events of the last step.
     pub fn of(context: &Context<'_>) -> Self {
-        let types = context.game().0.showing.events.iter();
-        Self(types.map(|shown| (shown.how.ranks)(context)).collect())
+        let types = context.game().0.view_rules.events.iter();
+        Self(
+            types
+                .map(|shown| (shown.how.ranks)(context, shown.table))
+                .collect(),
+        )
     }
 
     /// Keeps a fair sample of so many of each type.
@@ -38,10 +39,10 @@ impl EventRanks {
 
 impl EventSamples {
     pub(super) fn add(&mut self, sight: &Sight<'_>, ranks: &EventRanks, most: usize) {
-        let types = &sight.context.game().0.showing.events;
+        let types = &sight.context.game().0.view_rules.events;
         self.0.resize_with(types.len(), Sample::default);
         for ((shown, sample), ranks) in types.iter().zip(&mut self.0).zip(&ranks.0) {
-            (shown.how.collect)(sample, sight, ranks, most);
+            (shown.how.collect)(sample, sight, shown.table, ranks, most);
         }
     }
 
@@ -52,7 +53,7 @@ impl EventSamples {
         rename: Rename<'_>,
     ) -> Vec<(Tick, &'static str, Value)> {
         let mut values = Vec::new();
-        for (shown, sample) in context.game().0.showing.events.iter().zip(&self.0) {
+        for (shown, sample) in context.game().0.view_rules.events.iter().zip(&self.0) {
             let kept = sample.kept.values();
             values.extend(kept.map(|(tick, value)| (*tick, shown.name, value(rename))));
         }
@@ -63,42 +64,49 @@ impl EventSamples {
 /// The events of one type.
 #[derive(Clone, Default)]
 pub(super) struct Sample {
-    /// By a hash of what the client will see of each, so no hidden thing decides which are kept.
+    /// The events, by a hash of what the client will see of each, so nothing hidden decides which
+    /// are kept.
     kept: BTreeMap<(u64, usize), (Tick, Kept)>,
     offered: usize,
 }
 
-/// Each event's rank and its place among the step's, by rank.
+/// Each event's rank and its index among the step's, sorted by rank.
 pub(super) type Ranks = Vec<(u64, usize)>;
 
-pub(super) fn ranks<T: State>(context: &Context<'_>) -> Ranks {
-    let rank = |(place, event): (usize, &T)| {
+pub(super) fn ranks<T: State>(context: &Context<'_>, table: TableId) -> Ranks {
+    let rank = |(index, event): (usize, &T)| {
         let mut blank = event.clone();
         blank.rewrite(&mut |_| stand_in(0));
-        (hash_of(context.tick().0.into(), &blank), place)
+        (hash_of(context.tick().0.into(), &blank), index)
     };
-    let mut ranks: Ranks = context.events::<T>().iter().enumerate().map(rank).collect();
+    let mut ranks: Ranks = context
+        .events_by_id::<T>(table)
+        .iter()
+        .enumerate()
+        .map(rank)
+        .collect();
     ranks.sort_unstable();
     ranks
 }
 
 impl Sample {
-    /// It stops at the first event that a full sample has no room for.
+    /// Offers the step's events by rank. It stops at the first that a full sample has no room for.
     pub(super) fn add<T: State>(
         &mut self,
         sight: &Sight<'_>,
-        is_shown: fn(&T, &Sight<'_>) -> bool,
+        table: TableId,
+        is_shown: impl Fn(&T, &Sight<'_>) -> bool,
         ranks: &Ranks,
         most: usize,
     ) {
         let tick = sight.context.tick();
-        let events = sight.context.events::<T>();
-        for &(rank, place) in ranks {
+        let events = sight.context.events_by_id::<T>(table);
+        for &(rank, index) in ranks {
             let is_beaten = |(&(worst, _), _): (&(u64, usize), _)| worst <= rank;
             if self.kept.len() >= most && self.kept.last_key_value().is_none_or(is_beaten) {
                 return;
             }
-            let event = &events[place];
+            let event = &events[index];
             if !is_shown(event, sight) {
                 continue;
             }

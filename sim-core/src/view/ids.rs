@@ -50,14 +50,16 @@ impl Ids {
         self.entities.get(&stand_in.id().try_into().ok()?).copied()
     }
 
-    /// It takes time in proportion to the ids that are known, however long the run is.
+    /// The entities of a run of ids. It takes time in proportion to the ids that are known, however
+    /// long the run is.
     pub(super) fn entities(&self, run: Run) -> impl Iterator<Item = Entity> {
         let first = u32::try_from(run.first.id()).unwrap_or(u32::MAX);
         let known = self.entities.range(first..first.saturating_add(run.length));
         known.map(|(_, &entity)| entity)
     }
 
-    /// No client can tell: the id of a dead unit and an unknown one do the same in an order.
+    /// Drops the ids of the dead. No client can tell: the id of a dead unit and an unknown one do
+    /// the same in an order.
     pub(super) fn forget_the_dead(&mut self, context: &Context<'_>) {
         if self.entities.len() >= self.next_sweep && !self.keeps_the_dead {
             self.entities.retain(|_, entity| context.is_alive(*entity));

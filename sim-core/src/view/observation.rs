@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Density;
 use super::ids::stand_in;
+use crate::game::BotType;
 use crate::setup::{Domain, Map};
 use crate::{Entity, Fx, Game, GameBuilder, KindId, PlayerId, Tick, Vec2};
 
@@ -35,11 +36,6 @@ pub trait ThinBot: Send {
     /// The game's values come from the server, so expect any JSON. When a restart of the server
     /// changes the ids, a new bot takes over.
     fn think(&mut self, game: &Game, seen: &Observation, orders: &mut Vec<Vec<u8>>);
-}
-
-pub(crate) struct ThinBotType {
-    pub name: &'static str,
-    new: fn(PlayerId) -> Box<dyn ThinBot>,
 }
 
 /// All that a thin client knows. In the game's values an entity is a unit's id, or 0 if not in view.
@@ -82,7 +78,7 @@ pub struct ObservedKind {
     pub name: String,
     /// The usual radius of its disc.
     pub radius: Fx,
-    /// Units a second.
+    /// Its speed, in world units a second.
     pub speed: Fx,
     /// Where it lives.
     pub domain: Domain,
@@ -103,7 +99,7 @@ pub struct ObservedUnit {
     pub position: Vec2,
     /// Its radius.
     pub radius: Fx,
-    /// By name. Units that got one value together share it.
+    /// Its shown components, sorted by name. Units that got one value together share it.
     details: Vec<(Arc<str>, Arc<Value>)>,
 }
 
@@ -120,9 +116,7 @@ pub struct ObservedEvent {
 }
 
 impl Observation {
-    /// A spectator's, who has seen nothing on this map yet.
-    // No part of the API: it is public only for `phalanx-client`.
-    #[doc(hidden)]
+    /// The observation of a spectator who has seen nothing on this map yet.
     pub fn new(map: Map, tick_rate: u16) -> Self {
         Self {
             player: None,
@@ -178,8 +172,6 @@ impl Observation {
 
 impl ObservedKind {
     /// A kind with these fields.
-    // No part of the API: it is public only for `phalanx-client`.
-    #[doc(hidden)]
     pub fn new(name: &str, radius: Fx, speed: Fx, domain: Domain, sight: Option<Fx>) -> Self {
         Self {
             name: name.to_owned(),
@@ -193,8 +185,6 @@ impl ObservedKind {
 
 impl ObservedUnit {
     /// A unit without details.
-    // No part of the API: it is public only for `phalanx-client`.
-    #[doc(hidden)]
     pub fn new(id: u32, player: PlayerId, kind: KindId, position: Vec2, radius: Fx) -> Self {
         Self {
             id,
@@ -213,27 +203,25 @@ impl ObservedUnit {
 
     /// Its component of that name, if it has one that the game [shows](GameBuilder::show).
     pub fn detail(&self, name: &str) -> Option<&Value> {
-        Some(&self.details[self.place_of(name).ok()?].1)
+        Some(&self.details[self.index_of(name).ok()?].1)
     }
 
-    /// All of those, by name.
+    /// All of its components that the game shows, by name.
     pub fn details(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.details.iter().map(|(name, value)| (&**name, &**value))
     }
 
     /// Gives it a component, or with `null` takes that away.
-    // No part of the API: it is public only for `phalanx-client`.
-    #[doc(hidden)]
     pub fn set_detail(&mut self, name: &Arc<str>, value: &Arc<Value>) {
-        match (self.place_of(name), value.is_null()) {
-            (Ok(place), true) => drop(self.details.remove(place)),
-            (Ok(place), false) => self.details[place].1 = value.clone(),
-            (Err(place), false) => self.details.insert(place, (name.clone(), value.clone())),
+        match (self.index_of(name), value.is_null()) {
+            (Ok(index), true) => drop(self.details.remove(index)),
+            (Ok(index), false) => self.details[index].1 = value.clone(),
+            (Err(index), false) => self.details.insert(index, (name.clone(), value.clone())),
             (Err(_), true) => {}
         }
     }
 
-    fn place_of(&self, name: &str) -> Result<usize, usize> {
+    fn index_of(&self, name: &str) -> Result<usize, usize> {
         self.details
             .binary_search_by(|(known, _)| (**known).cmp(name))
     }
@@ -241,8 +229,6 @@ impl ObservedUnit {
 
 impl ObservedEvent {
     /// An event with these fields.
-    // No part of the API: it is public only for `phalanx-client`.
-    #[doc(hidden)]
     pub fn new(tick: Tick, name: String, value: Value) -> Self {
         Self { tick, name, value }
     }
@@ -250,8 +236,12 @@ impl ObservedEvent {
 
 impl GameBuilder {
     /// A bot that can take a seat as a thin client. It may have the name of a [`bot`](Self::bot).
-    pub fn thin_bot(mut self, name: &'static str, new: fn(PlayerId) -> Box<dyn ThinBot>) -> Self {
-        self.0.thin_bots.push(ThinBotType { name, new });
+    pub fn thin_bot(
+        mut self,
+        name: &str,
+        new: impl Fn(PlayerId) -> Box<dyn ThinBot> + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.thin_bots.push(BotType::new(name, new));
         self
     }
 }
@@ -265,6 +255,6 @@ impl Game {
     /// A new thin bot of that name, for a seat.
     pub fn thin_bot(&self, name: &str, player: PlayerId) -> Option<Box<dyn ThinBot>> {
         let bot = self.0.thin_bots.iter().find(|bot| bot.name == name)?;
-        Some((bot.new)(player))
+        Some((bot.make)(player))
     }
 }

@@ -8,11 +8,11 @@ const SQUARE: i32 = 16;
 const MARGIN: Fx = Fx::int(32);
 
 /// What is fixed about one viewer's sight.
-pub(super) struct Eyes {
+pub(super) struct Vision {
     pub(super) player: Option<PlayerId>,
     allies: Players,
     strangers: Players,
-    /// By kind. There are none for a spectator, or in a game without fog.
+    /// How far each kind sees. There are no ranges for a spectator, or in a game without fog.
     ranges: Option<Vec<Fx>>,
     longest: Fx,
 }
@@ -21,11 +21,11 @@ pub(super) struct Eyes {
 /// A spectator sees everything, and is everybody's ally.
 pub struct Sight<'a> {
     pub(super) context: Context<'a>,
-    pub(super) eyes: &'a Eyes,
+    pub(super) vision: &'a Vision,
     pub(super) area: Rect,
 }
 
-impl Eyes {
+impl Vision {
     pub(super) fn new(world: &World, player: Option<PlayerId>) -> Self {
         let teams = world.game().teams(world.setup());
         let team = |player: PlayerId| teams.get(usize::from(player.0));
@@ -57,7 +57,7 @@ impl Eyes {
 impl<'a> Sight<'a> {
     /// Whether a player is in the team.
     pub fn is_ally(&self, player: PlayerId) -> bool {
-        self.eyes.allies.contains(player)
+        self.vision.allies.contains(player)
     }
 
     /// Whether a point is in the client's viewport. It costs little, so ask it first.
@@ -67,7 +67,7 @@ impl<'a> Sight<'a> {
 
     /// Whether a point is within the sight of one of the team's units.
     pub fn sees(&self, point: Vec2) -> bool {
-        self.eyes.ranges.is_none() || self.watcher(point, Fx::ZERO).is_some()
+        self.vision.ranges.is_none() || self.watcher(point, Fx::ZERO).is_some()
     }
 
     /// Whether a unit is the team's, or is active and reaches into its sight.
@@ -75,14 +75,14 @@ impl<'a> Sight<'a> {
         self.context.body(unit).is_some_and(|body| {
             let is_watched = || self.watcher(body.position, body.radius).is_some();
             self.is_ally(body.player)
-                || (body.is_active() && (self.eyes.ranges.is_none() || is_watched()))
+                || (body.is_active() && (self.vision.ranges.is_none() || is_watched()))
         })
     }
 
     fn watcher(&self, at: Vec2, radius: Fx) -> Option<Body> {
-        let allies = self.context.query().of(&self.eyes.allies);
-        let watchers = allies.matching(|own| self.eyes.watches(own, at, radius));
-        Some(watchers.nearest(at, self.eyes.longest + radius)?.body)
+        let allies = self.context.query().of(&self.vision.allies);
+        let watchers = allies.matching(|own| self.vision.watches(own, at, radius));
+        Some(watchers.nearest(at, self.vision.longest + radius)?.body)
     }
 
     /// Each unit in the viewport that the team sees, once, in no fixed order. Strangers are only
@@ -93,12 +93,12 @@ impl<'a> Sight<'a> {
         let is_shown = |body: &Body| {
             body.kind != KindId::OBSTACLE && area.meets(Rect::around(body.position, body.radius))
         };
-        if self.eyes.ranges.is_none() {
+        if self.vision.ranges.is_none() {
             return bodies.matching(is_shown).each_around(area, each);
         }
-        let mut squares = Squares::new(self.eyes.longest);
-        let allies = bodies.of(&self.eyes.allies);
-        allies.each_around(area.grown(self.eyes.longest + MARGIN), |body| {
+        let mut squares = Squares::new(self.vision.longest);
+        let allies = bodies.of(&self.vision.allies);
+        allies.each_around(area.grown(self.vision.longest + MARGIN), |body| {
             squares.add(body.position);
             if is_shown(body) {
                 each(body);
@@ -111,7 +111,7 @@ impl<'a> Sight<'a> {
         let mut offer = |body: &'a Body| {
             let at = body.position;
             let radius = body.radius;
-            if !last.is_some_and(|own| self.eyes.watches(&own, at, radius)) {
+            if !last.is_some_and(|own| self.vision.watches(&own, at, radius)) {
                 let Some(own) = self.watcher(at, radius) else {
                     return;
                 };
@@ -119,7 +119,7 @@ impl<'a> Sight<'a> {
             }
             each(body);
         };
-        let strangers = bodies.of(&self.eyes.strangers).matching(is_shown);
+        let strangers = bodies.of(&self.vision.strangers).matching(is_shown);
         let mut reaching_in = Vec::new();
         for &square in &squares.all {
             strangers.each_around(squares.bounds(square), |body| {
@@ -176,7 +176,7 @@ impl Squares {
         self.all.sort_unstable();
         self.all.dedup();
         let around = |&(row, column): &(i32, i32)| {
-            (0..9).map(move |place| (row + place / 3 - 1, column + place % 3 - 1))
+            (0..9).map(move |index| (row + index / 3 - 1, column + index % 3 - 1))
         };
         let near = self.all.iter().flat_map(around);
         self.all = near.filter(|&it| self.bounds(it).meets(area)).collect();

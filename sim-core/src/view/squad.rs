@@ -16,14 +16,10 @@ const PART_BLOCK: u32 = 4096;
 const SAMPLE: usize = 128;
 
 /// Units as runs of entities. It never changes, and whatever of it is alive and its player's counts.
-// No part of the API: it is public only for `phalanx-server`.
-#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Squad(Vec<Run>);
 
 /// What is left of a squad.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Census {
     /// How many there are of each kind.
@@ -37,7 +33,7 @@ pub struct Census {
 }
 
 impl Squad {
-    /// Of living units, in any order.
+    /// The squad of these living units, which may come in any order.
     ///
     /// A large army with scattered losses would have a run for each gap, and its orders would
     /// exceed every budget. So its runs pass over the dead, to whom an order does nothing.
@@ -73,7 +69,7 @@ impl Squad {
         Ok(Self(runs))
     }
 
-    /// In the form in which an order names its units.
+    /// The squad's bytes, in the form in which an order names its units.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Vec::new();
         selection::write(&mut bytes, self.entities());
@@ -145,8 +141,8 @@ impl Squad {
     }
 
     pub(super) fn contains(&self, unit: Entity) -> bool {
-        let place = self.0.partition_point(|run| run.end() <= unit.index);
-        self.0.get(place).is_some_and(|run| {
+        let index = self.0.partition_point(|run| run.end() <= unit.index);
+        self.0.get(index).is_some_and(|run| {
             run.first.index <= unit.index && run.first.generation == unit.generation
         })
     }

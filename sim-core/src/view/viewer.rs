@@ -6,14 +6,12 @@ use crate::{PlayerId, World};
 /// The views of a client that shares them with nobody.
 ///
 /// Use it with one match's world only, at ticks that fall only when it [starts over](Self::start_over).
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 pub struct Viewer {
-    /// Its eyes and its ids.
+    /// What the client can see, and its ids for units.
     pub viewpoint: Viewpoint,
     /// Its viewport.
     pub area: Area,
-    /// There is none while the client knows nothing.
+    /// What the client was last shown. There is nothing while it knows nothing.
     shown: Option<VisibleSet>,
     events: EventSamples,
 }

@@ -1,28 +1,24 @@
-//! The eyes and the ids of one seat, or of all spectators together.
+//! The vision and the ids of one seat, or of all spectators together.
 
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use super::density::Tally;
+use super::density::DensityBuilder;
 use super::ids::{Ids, stand_in};
-use super::sight::{Eyes, Sight};
+use super::sight::{Sight, Vision};
 use super::{Density, EventRanks, EventSamples, Squad, VisibleSet};
 use crate::entity::lock;
 use crate::game::{Action, Run};
 use crate::{Context, Entity, OrderError, PlayerId, Rect, Vec2, World, limits};
 
-/// A viewport: left, top, right and bottom in whole units, or the whole map.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
+/// A viewport: left, top, right and bottom in whole world units, or the whole map.
 pub type Area = Option<[i32; 4]>;
 
 /// What one party may see of a match. All that it gives follows from what that party sees.
 ///
 /// [Observe](Self::observe) one match only, on one thread at a time, at ticks that never fall.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 pub struct Viewpoint {
-    eyes: Eyes,
+    vision: Vision,
     /// Orders are translated on the match's thread while another makes a view.
     ids: Mutex<Ids>,
 }
@@ -46,15 +42,16 @@ fn nobody() -> Entity {
 }
 
 impl Viewpoint {
-    /// That of a player's team, or else of spectators.
+    /// The viewpoint of a player's team, or else of spectators.
     pub fn new(world: &World, player: Option<PlayerId>) -> Self {
         Self {
-            eyes: Eyes::new(world, player),
+            vision: Vision::new(world, player),
             ids: Mutex::default(),
         }
     }
 
-    /// The same, with the ids of an earlier one: the entity of each from 1 on, unless it is forgotten.
+    /// This viewpoint with the ids of an earlier one: the entity of each from 1 on, unless it is
+    /// forgotten.
     pub fn with_ids(self, entities: impl IntoIterator<Item = Option<Entity>>) -> Self {
         let mut ids = lock(&self.ids);
         entities.into_iter().for_each(|entity| ids.restore(entity));
@@ -62,9 +59,10 @@ impl Viewpoint {
         self
     }
 
-    /// Looks through other eyes, at any tick of the match. Every unit keeps its id from now on.
+    /// Takes another player's vision, at any tick of the match. Every unit keeps its id from now
+    /// on.
     pub(super) fn start_over(&mut self, world: &World, player: Option<PlayerId>) {
-        self.eyes = Eyes::new(world, player);
+        self.vision = Vision::new(world, player);
         lock(&self.ids).keeps_the_dead = true;
     }
 
@@ -112,9 +110,9 @@ impl Viewpoint {
     /// An overview of all that it sees, whatever the viewport is.
     pub fn minimap(&self, context: &Context<'_>) -> Density {
         let sight = self.sight(context, None);
-        let mut tally = Tally::new(sight.area);
-        sight.each_seen(|body| tally.add(body));
-        tally.finish()
+        let mut density = DensityBuilder::new(sight.area);
+        sight.each_seen(|body| density.add(body));
+        density.finish()
     }
 
     /// The entity that has this id. It may be dead or hidden by now.
@@ -138,7 +136,7 @@ impl Viewpoint {
     pub fn own_units(&self, context: &Context<'_>, area: Area) -> Vec<Entity> {
         let mut units = Vec::new();
         if area.is_some() {
-            let owner = self.eyes.player.into_iter().collect();
+            let owner = self.vision.player.into_iter().collect();
             let bodies = context.query().with_sensors().of(&owner);
             bodies.each_around(on_the_map(context, area), |body| units.push(body.entity));
         } else {
@@ -152,11 +150,11 @@ impl Viewpoint {
     pub fn owns(&self, context: &Context<'_>, unit: Entity) -> bool {
         context
             .tag(unit)
-            .is_some_and(|tag| Some(tag.player) == self.eyes.player)
+            .is_some_and(|tag| Some(tag.player) == self.vision.player)
     }
 
-    /// An order in its ids, in the world's. Whatever the team does not see becomes
-    /// [`Entity::NONE`], so no answer tells the hidden from the dead or the unknown.
+    /// Translates an order from this viewpoint's ids into the world's. Whatever the team does not
+    /// see becomes [`Entity::NONE`], so no answer tells the hidden from the dead or the unknown.
     ///
     /// # Errors
     /// If the bytes are no order of this game.
@@ -171,7 +169,8 @@ impl Viewpoint {
         Ok(action.given_to(units))
     }
 
-    /// The same for an order that goes to a squad, in place of the units that it names.
+    /// [Translates](Self::translate) an order that goes to a squad, in place of the units that it
+    /// names.
     ///
     /// # Errors
     /// If the bytes are no order of this game.
@@ -204,7 +203,7 @@ impl Viewpoint {
     fn sight<'a>(&'a self, context: &Context<'a>, area: Area) -> Sight<'a> {
         Sight {
             context: *context,
-            eyes: &self.eyes,
+            vision: &self.vision,
             area: on_the_map(context, area),
         }
     }

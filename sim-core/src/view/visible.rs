@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::density::Tally;
+use super::density::DensityBuilder;
 use super::ids::{Ids, stand_in};
 use super::sight::Sight;
 use super::{Changes, Density, EventSamples, Move, SCALE, ShownTo, Sighting, Squad};
@@ -14,14 +14,12 @@ const ABSENT: u64 = 0;
 
 /// All that one [`Viewpoint`](super::Viewpoint) sees in a viewport at one tick. It says nothing of
 /// any client, so all who look at the same share one.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 #[derive(Default)]
 pub struct VisibleSet {
-    /// Rising.
+    /// The entities in view, sorted.
     entities: Vec<Entity>,
     units: Vec<Sighting>,
-    /// By component, then by unit.
+    /// The digests of the shown components, by component and then by unit.
     digests: Vec<Vec<u64>>,
     status: Option<Value>,
     /// Stands for the units, if they are too many.
@@ -48,20 +46,20 @@ impl VisibleSet {
     pub(super) fn find(sight: &Sight<'_>, most: usize, earlier: &Self) -> Self {
         let mut set = Self::default();
         let mut bodies = Vec::new();
-        let mut tally = Tally::new(sight.area);
+        let mut density = DensityBuilder::new(sight.area);
         sight.each_seen(|body| {
             set.in_view += 1;
             bodies.push(body);
             if set.in_view > most {
-                bodies.drain(..).for_each(|body| tally.add(body));
+                bodies.drain(..).for_each(|body| density.add(body));
             }
         });
-        set.overview = (set.in_view > most).then(|| tally.finish());
+        set.overview = (set.in_view > most).then(|| density.finish());
         bodies.sort_unstable_by_key(|body| body.entity);
         set.entities = bodies.iter().map(|body| body.entity).collect();
         let ids = earlier
-            .places_of(&set.entities)
-            .map(|place| place.map_or(0, |place| earlier.units[place].id));
+            .indices_of(&set.entities)
+            .map(|index| index.map_or(0, |index| earlier.units[index].id));
         let units = bodies.iter().zip(ids);
         set.units = units.map(|(body, id)| sighting(body, id)).collect();
         set
@@ -72,32 +70,33 @@ impl VisibleSet {
     pub(super) fn name_units(&mut self, ids: &mut Ids) {
         let mut unnamed =
             Vec::from_iter((0..self.units.len()).filter(|&it| self.units[it].id == 0));
-        unnamed.sort_by_key(|&place| {
-            let unit = &self.units[place];
+        unnamed.sort_by_key(|&index| {
+            let unit = &self.units[index];
             (unit.player, unit.kind, unit.y, unit.x, unit.radius)
         });
-        for place in unnamed {
-            self.units[place].id = ids.of(self.entities[place]);
+        for index in unnamed {
+            self.units[index].id = ids.of(self.entities[index]);
         }
     }
 
     /// Reads the components and the status, once every unit has its id.
     pub(super) fn read_details(&mut self, sight: &Sight<'_>) {
         let context = &sight.context;
-        let showing = &context.game().0.showing;
+        let view_rules = &context.game().0.view_rules;
         let in_view = &mut |entity| self.stand_in(entity);
         let mut all = Vec::new();
-        for shown in &showing.components {
+        for shown in &view_rules.components {
             let mut digests = vec![ABSENT; self.units.len()];
-            (shown.how.digest)(context, &self.entities, in_view, &mut |place, digest| {
-                if shown.how.to == ShownTo::All || sight.is_ally(self.units[place].player) {
-                    digests[place] = digest | 1;
+            let record = &mut |index: usize, digest: u64| {
+                if shown.how.to == ShownTo::All || sight.is_ally(self.units[index].player) {
+                    digests[index] = digest | 1;
                 }
-            });
+            };
+            (shown.how.digest)(context, shown.table, &self.entities, in_view, record);
             all.push(digests);
         }
-        let status = showing.status.as_ref();
-        self.status = status.map(|of| of(context, sight.eyes.player, in_view));
+        let status = view_rules.status.as_ref();
+        self.status = status.map(|of| of(context, sight.vision.player, in_view));
         self.digests = all;
     }
 
@@ -137,17 +136,17 @@ impl VisibleSet {
             in_view: self.in_view,
             ..Changes::default()
         };
-        let places = self.compare_units(before, &mut changes);
-        self.compare_details(context, before, &places, &mut changes);
+        let indices = self.compare_units(before, &mut changes);
+        self.compare_details(context, before, &indices, &mut changes);
         changes
     }
 
     /// The ids of a squad's units in this set, rising, without those that were in `last`.
     pub fn ids_in(&self, squad: &Squad, last: Option<&Self>) -> Vec<u32> {
         let nothing = Self::default();
-        let earlier = last.unwrap_or(&nothing).places_of(&self.entities);
+        let earlier = last.unwrap_or(&nothing).indices_of(&self.entities);
         let units = self.entities.iter().zip(&self.units).zip(earlier);
-        let new = units.filter(|((entity, _), place)| place.is_none() && squad.contains(**entity));
+        let new = units.filter(|((entity, _), index)| index.is_none() && squad.contains(**entity));
         let mut ids = Vec::from_iter(new.map(|((_, unit), _)| unit.id));
         ids.sort_unstable();
         ids
@@ -161,35 +160,35 @@ impl VisibleSet {
         stand_in(self.id_of(entity).unwrap_or(0))
     }
 
-    /// The place in this set of each of some rising entities.
-    fn places_of<'a>(&'a self, entities: &'a [Entity]) -> impl Iterator<Item = Option<usize>> {
+    /// The index in this set of each of some sorted entities.
+    fn indices_of<'a>(&'a self, entities: &'a [Entity]) -> impl Iterator<Item = Option<usize>> {
         let mut own = self.entities.iter().enumerate().peekable();
         entities.iter().map(move |entity| {
             while own.next_if(|(_, it)| *it < entity).is_some() {}
-            own.next_if(|(_, it)| *it == entity).map(|(place, _)| place)
+            own.next_if(|(_, it)| *it == entity).map(|(index, _)| index)
         })
     }
 
-    /// Gives each unit's place in what the client had, unless it is sent anew.
+    /// Gives each unit's index in what the client had, unless it is sent anew.
     fn compare_units(&self, before: &Self, changes: &mut Changes) -> Vec<Option<usize>> {
         let looks = |it: &Sighting| (it.player, it.kind, it.radius);
-        let mut places = Vec::from_iter(before.places_of(&self.entities));
-        for (unit, place) in self.units.iter().zip(&mut places) {
-            place.take_if(|place| looks(&before.units[*place]) != looks(unit));
-            let was = place.map(|place| &before.units[place]);
+        let mut indices = Vec::from_iter(before.indices_of(&self.entities));
+        for (unit, index) in self.units.iter().zip(&mut indices) {
+            index.take_if(|index| looks(&before.units[*index]) != looks(unit));
+            let was = index.map(|index| &before.units[index]);
             match was.map(|was| (unit.x - was.x, unit.y - was.y)) {
                 Some((0, 0)) => {}
                 Some((x, y)) => changes.moves.push(Move { id: unit.id, x, y }),
                 None => changes.units.push(*unit),
             }
         }
-        let fates = before.units.iter().zip(self.places_of(&before.entities));
-        let gone = fates.filter_map(|(unit, place)| place.is_none().then_some(unit.id));
+        let fates = before.units.iter().zip(self.indices_of(&before.entities));
+        let gone = fates.filter_map(|(unit, index)| index.is_none().then_some(unit.id));
         changes.gone.extend(gone);
         changes.gone.sort_unstable();
         changes.units.sort_unstable_by_key(|unit| unit.id);
         changes.moves.sort_unstable_by_key(|step| step.id);
-        places
+        indices
     }
 
     /// Each value that has changed is built once, for all who have it.
@@ -197,23 +196,23 @@ impl VisibleSet {
         &self,
         context: &Context<'_>,
         before: &Self,
-        places: &[Option<usize>],
+        indices: &[Option<usize>],
         changes: &mut Changes,
     ) {
         let in_view = &mut |entity| self.stand_in(entity);
-        for (number, shown) in context.game().0.showing.components.iter().enumerate() {
+        for (number, shown) in context.game().0.view_rules.components.iter().enumerate() {
             let mut holders = BTreeMap::<u64, (Entity, Vec<u32>)>::new();
-            for (place, &digest) in self.digests[number].iter().enumerate() {
-                if digest != places[place].map_or(ABSENT, |old| before.digests[number][old]) {
+            for (index, &digest) in self.digests[number].iter().enumerate() {
+                if digest != indices[index].map_or(ABSENT, |old| before.digests[number][old]) {
                     let entry = holders.entry(digest);
-                    let (_, ids) = entry.or_insert((self.entities[place], Vec::new()));
-                    ids.push(self.units[place].id);
+                    let (_, ids) = entry.or_insert((self.entities[index], Vec::new()));
+                    ids.push(self.units[index].id);
                 }
             }
             for (digest, (unit, mut ids)) in holders {
                 let value = match digest {
                     ABSENT => Value::Absent,
-                    _ => (shown.how.value)(context, unit, in_view),
+                    _ => (shown.how.value)(context, shown.table, unit, in_view),
                 };
                 ids.sort_unstable();
                 changes.details.push((shown.name, value, ids));

@@ -3,8 +3,9 @@
 use std::any::Any;
 use std::sync::{Arc, RwLockReadGuard};
 
-use crate::collision::{Contacts, Members, Things};
-use crate::entity::{self, Alive, Components, Table};
+use crate::collision::{ColliderSet, CollisionScene, Contacts};
+use crate::context::Access;
+use crate::entity::{self, Alive, Table};
 use crate::game::COLLIDERS;
 use crate::goals::Goals;
 use crate::kinds::Kinds;
@@ -12,8 +13,9 @@ use crate::paths::Paths;
 use crate::runtime::Workers;
 use crate::setup::Setup;
 use crate::space::Space;
-use crate::{Collider, Game, Runtime, Store, Tick};
+use crate::{Collider, Context, Game, Runtime, Store, Tick};
 
+/// The part of a [`World`](crate::World) that a [`Context`] can reach.
 pub(crate) struct Core {
     pub game: Game,
     pub setup: Arc<Setup>,
@@ -28,92 +30,85 @@ pub(crate) struct Core {
     pub space: Space,
     pub goals: Goals,
     pub paths: Paths,
-    pub members: Members,
+    pub collider_set: ColliderSet,
     pub contacts: Contacts,
-}
-
-fn colliders(tables: &[Box<dyn Table>]) -> RwLockReadGuard<'_, Store<Collider>> {
-    let table: &dyn Any = &*tables[usize::from(COLLIDERS)];
-    entity::read(
-        &table
-            .downcast_ref::<Components<Collider>>()
-            .expect("colliders are registered second")
-            .store,
-    )
 }
 
 impl Core {
     pub(super) fn new(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Self {
-        let rules = &game.0;
+        let registry = &game.0;
         let kinds = Kinds::new(&setup);
-        let watched = |id| rules.hooks.iter().any(|hook| hook.id == id);
         Self {
             game: game.clone(),
-            fields: rules
+            fields: registry
                 .fields
                 .iter()
                 .map(|field| (field.resolve)(field.scope, &setup))
                 .collect(),
-            prepared: rules
+            prepared: registry
                 .preparations
                 .iter()
                 .map(|prepare| prepare(&setup))
                 .collect(),
             tick: Tick(0),
             alive: Store::new(),
-            tables: rules
+            tables: registry
                 .tables
                 .iter()
-                .map(|table| (table.new)(watched(table.id)))
+                .map(|table| (table.new)(!table.hooks.is_empty()))
                 .collect(),
             space: Space::new(setup.map.size(), &kinds, runtime),
             goals: Goals::default(),
             paths: Paths::default(),
-            members: Members::default(),
+            collider_set: ColliderSet::default(),
             contacts: Contacts::default(),
             kinds: Arc::new(kinds),
             setup,
         }
     }
 
-    pub fn things(&self) -> Things<'_> {
-        Things {
+    #[inline]
+    pub fn context<'a>(&'a self, access: Access<'a>) -> Context<'a> {
+        Context { core: self, access }
+    }
+
+    pub fn collision(&self) -> CollisionScene<'_> {
+        CollisionScene {
             space: &self.space,
             kinds: &self.kinds,
-            members: &self.members,
+            collider_set: &self.collider_set,
         }
     }
 
     pub fn colliders(&self) -> RwLockReadGuard<'_, Store<Collider>> {
-        colliders(&self.tables)
+        entity::read(&self.tables[COLLIDERS.index()].components().store)
     }
 
-    /// The same, without the cost of a lock.
+    /// The colliders, without the cost of a lock.
     #[inline]
     pub fn colliders_mut(&mut self) -> &Store<Collider> {
-        let table: &mut dyn Any = &mut *self.tables[usize::from(COLLIDERS)];
-        entity::own(
-            &mut table
-                .downcast_mut::<Components<Collider>>()
-                .expect("colliders are registered second")
-                .store,
-        )
+        entity::own(&mut self.tables[COLLIDERS.index()].components_mut().store)
     }
 
-    pub fn settle_members(&mut self) {
-        if !self.members.is_settled() {
-            self.members
-                .settle(&colliders(&self.tables), &self.space, &self.kinds);
+    pub fn update_collider_set(&mut self) {
+        if !self.collider_set.is_up_to_date() {
+            let colliders = self.tables[COLLIDERS.index()].components_mut();
+            self.collider_set.apply_changes(
+                entity::own(&mut colliders.store),
+                &self.space,
+                &self.kinds,
+            );
         }
     }
 
     /// Brings the paths up to date with the static bodies.
-    pub fn resurvey(&mut self, workers: Workers) {
-        let things = Things {
+    pub fn update_path_graphs(&mut self, workers: Workers) {
+        let collision = CollisionScene {
             space: &self.space,
             kinds: &self.kinds,
-            members: &self.members,
+            collider_set: &self.collider_set,
         };
-        self.paths.resurvey(&self.setup.map, things, workers);
+        self.paths
+            .update_path_graphs(&self.setup.map, collision, workers);
     }
 }

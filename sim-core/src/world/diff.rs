@@ -28,8 +28,8 @@ impl World {
     }
 }
 
-/// A whole state.
-pub(super) trait Comparable {
+/// A whole state that can be compared: a world, or a snapshot from the middle of a step.
+pub(crate) trait Comparable {
     fn alive(&self) -> &Store<Alive>;
     fn body(&self, entity: Entity) -> Option<&Body>;
     /// An entity's components, or the resources.
@@ -55,7 +55,7 @@ impl Comparable for World {
     }
 }
 
-pub(super) fn differences<S: Comparable>(ours: &S, theirs: &S, most: usize) -> Vec<Divergence> {
+pub(crate) fn differences<S: Comparable>(ours: &S, theirs: &S, most: usize) -> Vec<Divergence> {
     let has = |state: &S, entity| state.alive().contains(entity);
     let only_theirs = entities(theirs).filter(|&entity| !has(ours, entity));
     let of_entities = entities(ours).chain(only_theirs).flat_map(|entity| {
@@ -92,7 +92,7 @@ fn rest(state: &impl Comparable) -> Value {
     Value::Record(resources.chain([("engine", state.engine())]).collect())
 }
 
-pub(super) fn divergences(
+pub(crate) fn divergences(
     entity: Option<Entity>,
     left: &Value,
     right: &Value,

@@ -80,14 +80,9 @@ impl World {
         role: Role,
         entity: Entity,
     ) -> impl Iterator<Item = (&'static str, Value)> {
-        let tables = self
-            .core
-            .game
-            .0
-            .tables
-            .iter()
-            .zip(&self.core.tables)
-            .filter(move |(known, _)| known.role == role);
-        tables.filter_map(move |(known, table)| Some((known.name, table.value_of(entity)?)))
+        let tables = self.core.game.0.tables.iter().zip(&self.core.tables);
+        tables
+            .filter(move |(known, _)| known.role == role)
+            .filter_map(move |(known, table)| Some((known.name, table.value_of(entity)?)))
     }
 }

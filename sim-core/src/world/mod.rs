@@ -3,7 +3,6 @@
 mod core;
 mod diff;
 mod dump;
-mod frozen;
 mod memory;
 mod orders;
 mod placement;
@@ -11,17 +10,16 @@ mod populate;
 mod schedule;
 mod snapshot;
 mod tick;
-mod trace;
+mod traced;
 
 use std::sync::Arc;
 
 pub(crate) use self::core::Core;
 pub use diff::Divergence;
-pub use frozen::Frozen;
+pub(crate) use diff::{Comparable, differences, divergences};
 pub(crate) use memory::ENTITY_BYTES;
 pub use orders::Input;
 pub use snapshot::{RestoreError, Snapshot};
-pub use trace::{Blame, Effect, Stage, Trace};
 
 use crate::context::Access;
 use crate::crowd::Crowd;
@@ -59,7 +57,7 @@ pub struct World {
     fingerprint: u64,
     runtime: Runtime,
     schedule: schedule::Schedule,
-    orders: orders::Orders,
+    orders: orders::OrderRunner,
     crowd: Crowd,
     monitor: Monitor,
     /// False until it is whole, so that a failed start has no tear-down.
@@ -92,7 +90,7 @@ impl World {
             fingerprint: hash_of(0, &*setup),
             runtime: runtime.clone(),
             schedule: schedule::Schedule::new(&game.0),
-            orders: orders::Orders::new(&setup),
+            orders: orders::OrderRunner::new(&setup),
             crowd: Crowd::new(runtime),
             monitor: Monitor::default(),
             started: false,
@@ -127,12 +125,12 @@ impl World {
             space,
             goals,
             paths,
-            members: _,
+            collider_set: _,
             contacts,
         } = core;
         let parts = [
             allocator.hash(),
-            alive.settle(),
+            alive.rehash(),
             space.hash(),
             goals.hash(),
             paths.hash(),
@@ -140,7 +138,7 @@ impl World {
         ];
         let parts = parts
             .into_iter()
-            .chain(tables.iter_mut().map(|table| table.settle()));
+            .chain(tables.iter_mut().map(|table| table.rehash()));
         *hash = StateHash(parts.fold(hash_of(*fingerprint, tick), |hash, part| {
             hash_of(hash, &part)
         }));
@@ -168,10 +166,7 @@ impl World {
 
     /// Components, resources and the last step's events, to read.
     pub fn view(&self) -> Context<'_> {
-        Context {
-            core: &self.core,
-            access: Access::ReadOnly,
-        }
+        self.core.context(Access::ReadOnly)
     }
 
     /// How many entities have a body, not counting obstacles.
@@ -197,28 +192,22 @@ impl World {
         &self.schedule.flush.errors
     }
 
-    /// A drill for desync detection: moves the first unit that can move by the smallest step.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
+    /// Makes this world differ from its replicas, to test desync detection: it moves the first unit
+    /// that can move by the smallest step, and returns it.
     pub fn corrupt(&mut self) -> Option<Entity> {
-        let Core {
-            space,
-            kinds,
-            setup,
-            ..
-        } = &mut self.core;
-        // Flipping the lowest bit keeps it in its cell.
-        let moved = space
+        let core = &mut self.core;
+        let can_move = |body: &&Body| core.kinds.of(body).domain != Domain::Static;
+        let body = core
+            .space
             .ordered()
-            .filter(|body| kinds.of(body).domain != Domain::Static)
-            .map(|body| {
-                let mut body = *body;
+            .filter(can_move)
+            .find_map(|&(mut body)| {
+                // Flipping the lowest bit keeps it in its cell.
                 body.position.x = Fx::from_bits(body.position.x.to_bits() ^ 1);
-                body
-            });
-        let body = { moved }.find(|body| setup.map.contains(body.position))?;
-        space.replace(body);
-        self.core.members.follow(&self.core.space);
+                core.setup.map.contains(body.position).then_some(body)
+            })?;
+        core.space.replace(body);
+        self.core.collider_set.follow(&self.core.space);
         self.rehash();
         Some(body.entity)
     }
@@ -229,7 +218,7 @@ impl Drop for World {
         if self.started && !std::thread::panicking() {
             let systems = self.core.game.0.systems.iter().rev();
             systems
-                .filter_map(|system| system.tear_down)
+                .filter_map(|system| system.tear_down.as_ref())
                 .for_each(|tear_down| tear_down(&self.view()));
         }
     }

@@ -1,12 +1,13 @@
-//! Applies a step's orders: the script's, then the players'.
+//! Applies a step's orders: the scenario's, then the players'.
 
 use std::ops::Range;
 
 use super::populate::runs_of;
-use super::{Core, Stage, World};
-use crate::game::{OrderType, Run};
+use super::{Core, World};
+use crate::game::Run;
 use crate::runtime::Workers;
 use crate::setup::Setup;
+use crate::trace::Stage;
 use crate::{Commands, Context, Entity, Issued, OrderError, PlayerId, Tick};
 
 /// Something from outside that a step takes in.
@@ -43,9 +44,10 @@ impl Input<'_> {
     }
 }
 
-pub(super) struct Orders {
-    /// The script's orders by tick, as indices.
-    script: Vec<usize>,
+/// Finds the units of each order and applies it. Nothing in it is state.
+pub(super) struct OrderRunner {
+    /// The indices of the scenario orders, sorted by tick.
+    by_tick: Vec<usize>,
     /// The entities of each spawn.
     spawned: Vec<Run>,
     units: Vec<Entity>,
@@ -53,12 +55,12 @@ pub(super) struct Orders {
     pub outcomes: Vec<Result<(), OrderError>>,
 }
 
-impl Orders {
+impl OrderRunner {
     pub fn new(setup: &Setup) -> Self {
-        let mut script: Vec<usize> = (0..setup.orders.len()).collect();
-        script.sort_by_key(|&index| setup.orders[index].tick);
+        let mut by_tick: Vec<usize> = (0..setup.orders.len()).collect();
+        by_tick.sort_by_key(|&index| setup.orders[index].tick);
         Self {
-            script,
+            by_tick,
             spawned: runs_of(setup).collect(),
             units: Vec::new(),
             owners: Vec::new(),
@@ -66,33 +68,30 @@ impl Orders {
         }
     }
 
-    /// The positions in `script` of one tick's orders.
+    /// The positions in `by_tick` of one tick's scenario orders.
     fn due(&self, setup: &Setup, tick: Tick) -> Range<usize> {
-        let before = self
-            .script
-            .partition_point(|&index| setup.orders[index].tick < tick);
-        before
-            ..self
-                .script
-                .partition_point(|&index| setup.orders[index].tick <= tick)
+        let tick_of = |index: usize| setup.orders[index].tick;
+        let start = self.by_tick.partition_point(|&it| tick_of(it) < tick);
+        let end = self.by_tick.partition_point(|&it| tick_of(it) <= tick);
+        start..end
     }
 
-    fn scripted_stage(&self, position: usize, core: &Core) -> Stage {
-        let order = core.setup.orders[self.script[position]].action.order;
+    fn scenario_order_stage(&self, position: usize, core: &Core) -> Stage {
+        let order = core.setup.orders[self.by_tick[position]].action.order;
         Stage::Order {
             name: core.game.order_type(order).ok().map(|known| known.name),
             player: None,
         }
     }
 
-    fn give_scripted(
+    fn apply_scenario_order(
         &mut self,
         position: usize,
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) {
         let setup = context.setup();
-        let order = &setup.orders[self.script[position]];
+        let order = &setup.orders[self.by_tick[position]];
         self.owners.clear();
         self.owners.extend(
             order
@@ -105,37 +104,26 @@ impl Orders {
         for spawns in self.owners.chunk_by(|a, b| a.0 == b.0) {
             let player = spawns[0].0;
             self.units.clear();
-            spawns.iter().for_each(|&(_, spawn)| {
-                select(
-                    context,
-                    player,
-                    self.spawned[spawn as usize],
-                    &mut self.units,
-                )
+            for &(_, spawn) in spawns {
+                let run = self.spawned[spawn as usize];
+                select(context, player, run, &mut self.units);
+            }
+            let units = &self.units;
+            let known = context.game().order_type(order.action.order);
+            let given = known.and_then(|known| {
+                if units.is_empty() {
+                    return Err(OrderError::NoUnits);
+                }
+                let issued = Issued { player, units };
+                (known.apply)(&order.action.fields, issued, context, commands)
             });
-            let given = context
-                .game()
-                .order_type(order.action.order)
-                .and_then(|known| {
-                    give(
-                        known,
-                        &order.action.fields,
-                        Issued {
-                            player,
-                            units: &self.units,
-                        },
-                        true,
-                        context,
-                        commands,
-                    )
-                });
             if let Err(error) = given {
                 tracing::debug!(tick = order.tick.0, %error, "a scripted order did nothing");
             }
         }
     }
 
-    fn give(
+    fn apply_input(
         &mut self,
         input: Input<'_>,
         context: &Context<'_>,
@@ -157,17 +145,11 @@ impl Orders {
             named = true;
             select(context, player, run, &mut self.units);
         })?;
-        give(
-            known,
-            fields,
-            Issued {
-                player,
-                units: &self.units,
-            },
-            named,
-            context,
-            commands,
-        )
+        let units = &self.units;
+        if named && units.is_empty() {
+            return Err(OrderError::NoUnits);
+        }
+        (known.apply)(fields, Issued { player, units }, context, commands)
     }
 }
 
@@ -177,26 +159,10 @@ fn select(context: &Context<'_>, player: PlayerId, run: Run, units: &mut Vec<Ent
     units.extend(run.entities(context.core.space.indices()).filter(is_own));
 }
 
-fn give(
-    known: &OrderType,
-    fields: &[u8],
-    issued: Issued<'_>,
-    named_units: bool,
-    context: &Context<'_>,
-    commands: &mut Commands<'_>,
-) -> Result<(), OrderError> {
-    if named_units && issued.units.is_empty() {
-        return Err(OrderError::NoUnits);
-    }
-    (known.apply)(fields, issued, context, commands)
-}
-
 impl World {
     /// The most units that the next step looks up for one order, however many it names.
     ///
-    /// The places of obstacles and of the dead count too. It is no part of the state.
-    // No part of the API: it is public only for `phalanx-server`.
-    #[doc(hidden)]
+    /// The indices of obstacles and of the dead count too. It is no part of the state.
     pub fn nameable_units(&self) -> u32 {
         self.core.space.indices()
     }
@@ -211,19 +177,19 @@ impl World {
             ..
         } = self;
         for position in orders.due(&core.setup, core.tick) {
-            schedule.announce(|| orders.scripted_stage(position, core));
+            schedule.announce(|| orders.scenario_order_stage(position, core));
             schedule.run_alone(core, allocator, workers, |context, commands| {
-                orders.give_scripted(position, context, commands)
+                orders.apply_scenario_order(position, context, commands)
             });
         }
         orders.outcomes.clear();
         for &input in inputs {
             schedule.announce(|| input.stage(core));
             schedule.run_alone(core, allocator, workers, |context, commands| {
-                let outcome = orders.give(input, context, commands);
+                let outcome = orders.apply_input(input, context, commands);
                 orders.outcomes.push(outcome);
             });
         }
-        core.space.settle(workers);
+        core.space.rebuild_misfiled(workers);
     }
 }

@@ -11,7 +11,7 @@ use lattice::Lattice;
 use super::Core;
 use crate::body::Form;
 use crate::collision::Part;
-use crate::kinds::Traits;
+use crate::kinds::KindParams;
 use crate::paths::Tile;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map, Spawn};
@@ -19,23 +19,24 @@ use crate::terrain::{away_from_wall, is_clear, nearest_free};
 use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
 
 /// The field at fault, and why.
-type Refusal = (&'static str, String);
+type PlacementError = (&'static str, String);
 
 /// After so many misses in a row, scattering picks from a list of the free tiles instead.
 const MISSES: u32 = 200;
 
-/// `tries` counts down the cells and points that all of a setup's spawns may still look at.
+/// The positions of a spawn's units. `tries` counts down the cells and points that all of a setup's
+/// spawns may still look at.
 pub(super) fn place(
     core: &Core,
     spawn: &Spawn,
     first: Entity,
     tries: &Cell<u64>,
     workers: Workers,
-) -> Result<Vec<Vec2>, Refusal> {
+) -> Result<Vec<Vec2>, PlacementError> {
     let site = Site {
         core,
         map: &core.setup.map,
-        traits: core.kinds.get(spawn.kind),
+        params: core.kinds.get(spawn.kind),
         tries,
         workers,
     };
@@ -47,7 +48,7 @@ pub(super) fn place(
     placed
 }
 
-fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, Refusal> {
+fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, PlacementError> {
     let at = spawn.at;
     let count = spawn.count as usize;
     let start = || {
@@ -84,10 +85,11 @@ fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, 
     }
 }
 
+/// The ground as one kind of unit finds it.
 struct Site<'a> {
     core: &'a Core,
     map: &'a Map,
-    traits: &'a Traits,
+    params: &'a KindParams,
     tries: &'a Cell<u64>,
     workers: Workers<'a>,
 }
@@ -112,7 +114,7 @@ impl Site<'_> {
     }
 
     fn flies(&self) -> bool {
-        self.traits.domain == Domain::Air
+        self.params.domain == Domain::Air
     }
 
     fn is_walkable(&self, (column, row): Tile) -> bool {
@@ -125,22 +127,20 @@ impl Site<'_> {
         let mut taken = false;
         let disc = Part::disc(point, (radius - Fx::STEP).max(Fx::ZERO));
         self.core
-            .things()
+            .collision()
             .each(domains.iter().copied(), disc.bounds(), |other| {
                 let beside = other.body.is_plain()
-                    && self.core.kinds.of(other.body).domain == self.traits.domain;
+                    && self.core.kinds.of(other.body).domain == self.params.domain;
                 let solid = beside
-                    || other.body.form != Form::Sensor && self.traits.filter.collides(other.filter);
+                    || other.body.form != Form::Sensor && self.params.filter.collides(other.filter);
                 taken |= solid && other.outline.meets(disc);
             });
         taken
     }
 
     fn scatter(&self, at: Vec2, spread: Fx, count: usize, mut random: Random) -> Option<Vec<Vec2>> {
-        let (min, max) = (
-            self.map.clamp(at - Vec2::splat(spread)),
-            self.map.clamp(at + Vec2::splat(spread)),
-        );
+        let min = self.map.clamp(at - Vec2::splat(spread));
+        let max = self.map.clamp(at + Vec2::splat(spread));
         let is_free = |point: Vec2| {
             self.may_try()
                 && point.is_within(spread, at)
@@ -189,10 +189,10 @@ impl Site<'_> {
         }
     }
 
-    /// Returns fewer if there is no more room.
+    /// Packs so many units around a point. Returns fewer positions if there is no more room.
     fn side_by_side(&self, at: Vec2, count: usize) -> Vec<Vec2> {
-        let lattice = Lattice::new(at, self.traits.radius);
-        let radius = self.traits.radius;
+        let lattice = Lattice::new(at, self.params.radius);
+        let radius = self.params.radius;
         let domains: &[Domain] = if self.flies() {
             &[Domain::Air]
         } else {
@@ -252,7 +252,7 @@ mod tests {
     use crate::setup::{Kind, Obstacle, Setup};
     use crate::{Game, KindId, PlayerId, Runtime, World};
 
-    fn place_with(world: &World, spawn: &Spawn, tries: u64) -> Result<Vec<Vec2>, Refusal> {
+    fn place_with(world: &World, spawn: &Spawn, tries: u64) -> Result<Vec<Vec2>, PlacementError> {
         let tries = Cell::new(tries);
         place(&world.core, spawn, Entity::NONE, &tries, Workers::ALONE)
     }

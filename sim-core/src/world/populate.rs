@@ -7,6 +7,7 @@ use crate::game::Run;
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::{Place, Setup, SetupError};
+use crate::trace::Stage;
 use crate::{Entity, KindId, PlayerId, Unit, Vec2, limits};
 
 /// Spawns are flushed in batches of this many, so that the buffer stays small.
@@ -27,7 +28,8 @@ pub(super) fn runs_of(setup: &Setup) -> impl Iterator<Item = Run> {
         })
 }
 
-/// Scattered units by square of 4 units. The setup's check can't know how little of a spread is free.
+/// Counts scattered units by square of 4 world units. The setup's check can't know how little of a
+/// spread is free.
 #[derive(Default)]
 struct Stacks(Lookup<(i32, i32), u32>);
 
@@ -71,21 +73,16 @@ impl World {
                 Unit::new(spawn.kind, spawn.player, at)
             });
         }
-        for set_up in self
-            .core
-            .game
-            .clone()
-            .0
-            .systems
-            .iter()
-            .filter_map(|system| system.set_up)
-        {
-            self.schedule.announce_set_up();
-            self.schedule
-                .run_alone(&mut self.core, &mut self.allocator, workers, set_up);
+        let game = self.core.game.clone();
+        for system in &game.0.systems {
+            if let Some(set_up) = &system.set_up {
+                self.schedule.announce(|| Stage::SetUp(system.name));
+                self.schedule
+                    .run_alone(&mut self.core, &mut self.allocator, workers, &**set_up);
+            }
         }
-        self.core.space.settle(workers);
-        self.core.resurvey(workers);
+        self.core.space.rebuild_misfiled(workers);
+        self.core.update_path_graphs(workers);
         self.report();
         Ok(())
     }
@@ -111,6 +108,6 @@ impl World {
                 },
             );
         }
-        self.core.space.settle(workers);
+        self.core.space.rebuild_misfiled(workers);
     }
 }

@@ -2,37 +2,39 @@
 
 use std::ops::Range;
 
-use super::{Core, Stage, Trace};
+use super::Core;
 use crate::commands::{Buffer, Flush};
 use crate::context::Access;
 use crate::entity::Allocator;
-use crate::game::Rules;
+use crate::game::Registry;
 use crate::runtime::Workers;
+use crate::trace::{Stage, Trace};
 use crate::{Commands, Context, Phase};
 
 /// How often hooks may set off further hooks within one flush, besides a few times for each entity, as
 /// in a chain of despawns. More is taken for a loop in the game's rules.
 const HOOK_ROUNDS: usize = 256;
 
+/// The order in which systems run, and their command buffers.
 pub(super) struct Schedule {
     /// By phase: runs of systems of which none writes what another uses.
     batches: [Vec<Range<usize>>; 5],
-    /// By system.
+    /// A command buffer for each system.
     buffers: Vec<Buffer>,
-    /// For whatever runs alone: orders, hooks and the setup.
+    /// The command buffer of whatever runs alone: orders, hooks and the setup.
     alone: Buffer,
     pub flush: Flush,
     pub trace: Option<Box<Trace>>,
 }
 
 impl Schedule {
-    pub fn new(rules: &Rules) -> Self {
+    pub fn new(registry: &Registry) -> Self {
         let mut batches: [Vec<Range<usize>>; 5] = Default::default();
-        for (number, system) in rules.systems.iter().enumerate() {
+        for (number, system) in registry.systems.iter().enumerate() {
             let batches = &mut batches[system.phase as usize];
             match batches.last_mut() {
                 Some(batch)
-                    if !rules.systems[batch.clone()]
+                    if !registry.systems[batch.clone()]
                         .iter()
                         .any(|s| s.conflicts_with(system)) =>
                 {
@@ -41,13 +43,13 @@ impl Schedule {
                 _ => batches.push(number..number + 1),
             }
         }
-        let buffers = (0..rules.systems.len())
-            .map(|number| Buffer::new(rules, number))
+        let buffers = (0..registry.systems.len())
+            .map(|number| Buffer::new(registry, number))
             .collect();
         Self {
             batches,
             buffers,
-            alone: Buffer::new(rules, rules.systems.len()),
+            alone: Buffer::new(registry, registry.systems.len()),
             flush: Flush::default(),
             trace: None,
         }
@@ -84,7 +86,7 @@ impl Schedule {
         }
         self.apply(Some(all), core, allocator);
         self.run_hooks(core, allocator, workers);
-        core.space.settle(workers);
+        core.space.rebuild_misfiled(workers);
     }
 
     /// The memory that the command buffers keep.
@@ -100,14 +102,8 @@ impl Schedule {
         }
     }
 
-    /// The same for the next system's set-up.
-    pub fn announce_set_up(&mut self) {
-        if let Some(trace) = &mut self.trace {
-            trace.announce_set_up();
-        }
-    }
-
-    /// Runs something that may touch all of the state, then flushes. The index is left unsettled.
+    /// Runs something that may touch all of the state, then flushes. The spatial index may be left
+    /// with regions to rebuild.
     pub fn run_alone(
         &mut self,
         core: &mut Core,
@@ -152,13 +148,7 @@ impl Schedule {
             Some((allocator, core.setup.max_entities)),
             workers,
         );
-        work(
-            &Context {
-                core,
-                access: Access::All,
-            },
-            &mut commands,
-        );
+        work(&core.context(Access::All), &mut commands);
         if let Some(trace) = &mut self.trace {
             trace.ran_alone(core, &self.alone);
         }
@@ -168,19 +158,17 @@ impl Schedule {
         let rounds = HOOK_ROUNDS + 4 * core.alive.len();
         for _ in 0..rounds {
             let mut quiet = true;
-            for number in 0..core.game.0.directory.watched.len() {
-                let table = usize::from(core.game.0.directory.watched[number]);
+            for number in 0..core.game.0.table_index.watched.len() {
+                let table = core.game.0.table_index.watched[number].index();
                 if core.tables[table].has_changes() {
                     quiet = false;
+                    let known = &core.game.0.tables[table];
                     if let Some(trace) = &mut self.trace {
-                        trace.begin(Stage::Hooks(core.game.0.tables[table].name));
+                        trace.begin(Stage::Hooks(known.name));
                     }
-                    self.queue(
-                        core,
-                        allocator,
-                        workers,
-                        core.game.0.tables[table].run_hooks,
-                    );
+                    self.queue(core, allocator, workers, |context, commands| {
+                        core.tables[table].run_hooks(&known.hooks, context, commands);
+                    });
                 }
             }
             if quiet {
@@ -200,20 +188,17 @@ fn run_system(
     workers: Workers,
     trace: Option<&Trace>,
 ) {
-    let rules = &*core.game.0;
+    let registry = &*core.game.0;
     let limit = core.setup.max_entities;
-    let system = &rules.systems[number];
+    let system = &registry.systems[number];
     let allocator = allocator.map(|allocator| (allocator, limit));
-    let context = Context {
-        core,
-        access: Access::Declared(system),
-    };
+    let context = core.context(Access::Declared(system));
     if let Some(trace) = trace {
         trace.system_begins(system);
     }
     (system.run)(
         &context,
-        &mut Commands::new(rules, buffer, allocator, workers),
+        &mut Commands::new(registry, buffer, allocator, workers),
     );
     if let Some(trace) = trace {
         trace.system_returns(system);

@@ -10,8 +10,8 @@ use std::sync::Arc;
 use super::{Core, Divergence, World};
 use crate::collision::{Contacts, Pairs};
 use crate::entity::{Alive, Allocator, Table};
-use crate::goals::{Aims, Goals};
-use crate::paths::Ledger;
+use crate::goals::{GoalTable, Goals};
+use crate::paths::PathCacheState;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::space::Arena;
 use crate::state::{DecodeError, Reader, Value, Visitor, Writer};
@@ -32,8 +32,8 @@ struct Header {
 struct Globals {
     tick: Tick,
     allocator: Allocator,
-    goals: Aims,
-    paths: Ledger,
+    goals: GoalTable,
+    paths: PathCacheState,
     contacts: Pairs,
 }
 
@@ -161,7 +161,7 @@ impl World {
             space,
             goals,
             paths,
-            members: _,
+            collider_set: _,
             contacts,
         } = core;
         let allocator = allocator.clone();
@@ -172,8 +172,8 @@ impl World {
             globals: Globals {
                 tick: *tick,
                 allocator,
-                goals: goals.aims().clone(),
-                paths: paths.ledger(),
+                goals: goals.table().clone(),
+                paths: paths.cache_state(),
                 contacts: contacts.pairs(),
             },
             alive: alive.share(),
@@ -212,8 +212,6 @@ impl World {
     ///
     /// # Errors
     /// If the bytes are damaged, of another game or setup, or hold a list far longer than this world could.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
     pub fn diff_snapshot(
         &self,
         bytes: &[u8],
@@ -233,11 +231,11 @@ impl World {
     }
 
     fn header(&self) -> Header {
-        let rules = &self.core.game.0;
+        let registry = &self.core.game.0;
         Header {
             rules: RULES_VERSION,
-            game: (rules.name.into(), rules.version),
-            tables: rules
+            game: (registry.name.into(), registry.version),
+            tables: registry
                 .tables
                 .iter()
                 .map(|table| (table.name.into(), table.version))

@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use super::{Input, Stage, World};
+use super::{Input, World};
 use crate::diagnostics::{log_routine, log_slow};
 use crate::runtime::Workers;
+use crate::trace::Stage;
 use crate::{Diagnostics, Phase};
 
 impl World {
-    /// Takes one step, with the script's orders for this tick and then these inputs.
+    /// Takes one step, with the scenario orders of this tick and then these inputs.
     ///
     /// [`outcomes`](Self::outcomes) then tells which inputs applied.
     pub fn step(&mut self, inputs: &[Input<'_>]) {
@@ -24,7 +25,7 @@ impl World {
             .tables
             .iter_mut()
             .for_each(|table| table.begin_tick());
-        self.core.contacts.news.clear();
+        self.core.contacts.reports.clear();
         self.schedule.flush.errors.clear();
         self.open_trace();
         for phase in Phase::ALL {
@@ -55,9 +56,14 @@ impl World {
     fn deliver_contacts(&mut self, workers: Workers) {
         self.begin_stage(Stage::Contacts);
         let core = &mut self.core;
-        core.members.follow(&core.space);
+        core.collider_set.follow(&core.space);
         let mut contacts = std::mem::take(&mut core.contacts);
-        contacts.update(core.things(), &core.colliders(), &core.setup.map, workers);
+        contacts.update(
+            core.collision(),
+            &core.colliders(),
+            &core.setup.map,
+            workers,
+        );
         core.contacts = contacts;
         self.end_stage();
 
@@ -66,40 +72,35 @@ impl World {
         self.schedule
             .run_alone(core, &mut self.allocator, workers, |context, commands| {
                 for &contact in context.contacts() {
-                    context
-                        .game()
-                        .0
-                        .on_contact
-                        .iter()
-                        .for_each(|callback| callback(context, commands, contact));
+                    for callback in &context.game().0.on_contact {
+                        callback(context, commands, contact);
+                    }
                 }
             });
-        core.space.settle(workers);
+        core.space.rebuild_misfiled(workers);
     }
 
-    /// Figures about the last step and the index, for finding out why a match is slow.
+    /// Statistics about the last step and the index, for finding out why a match is slow.
     ///
     /// They are also logged under `phalanx::diagnostics`: every 100 ticks for debugging, and as a
     /// warning when a phase is slow.
     pub fn diagnostics(&self) -> Diagnostics {
-        let mut index = self.core.space.figures();
+        let mut index = self.core.space.stats();
         index.body_bytes += self.crowd.body_bytes();
-        let phases = self.monitor.phases;
-        let command_errors = self.monitor.command_errors;
         Diagnostics {
             tick: self.tick(),
-            phases,
+            phases: self.monitor.phases,
             index_update: self.crowd.index_update,
-            crowd: self.crowd.figures,
+            crowd: self.crowd.stats,
             index,
-            command_errors,
+            command_errors: self.monitor.command_errors,
         }
     }
 
     pub(super) fn report(&mut self) {
         let now = self.tick();
         let tuning = &self.runtime.tuning;
-        self.monitor.note_errors(&self.schedule.flush.errors, now);
+        self.monitor.record_errors(&self.schedule.flush.errors, now);
         let threshold = tuning
             .slow
             .unwrap_or(Duration::from_secs(1) / self.core.setup.tick_rate.into());

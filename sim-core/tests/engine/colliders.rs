@@ -96,7 +96,7 @@ fn a_sensor_reports_who_passes_through_each_of_its_shapes_and_pushes_nobody() {
 }
 
 #[test]
-fn two_that_both_report_are_each_told_once_and_a_despawn_gives_its_leave() {
+fn two_colliders_that_both_report_are_each_told_once_and_a_despawn_gives_its_leave() {
     let set_up: Run = |_, commands| {
         commands
             .spawn_batch([30, 31].map(|x| (unit(RUNNER, x, 50), Collider::default().reporting())))

@@ -77,7 +77,7 @@ fn an_order_that_does_not_apply_leaves_no_trace() {
 }
 
 #[test]
-fn the_drill_changes_the_hash_at_once() {
+fn corrupting_a_world_changes_its_hash_at_once() {
     let mut world = armies().world();
     let before = (world.hash(), world.dump().next().unwrap());
     world.corrupt().unwrap();

@@ -9,7 +9,7 @@ use phalanx_sim::{Fx, Kernel, Runtime, Vec2};
 use crate::support::{Scene, cents, runtime};
 
 #[test]
-fn the_figures_count_neighbours_contacts_and_filtered_pairs() {
+fn the_diagnostics_count_neighbours_contacts_and_filtered_pairs() {
     let mut scene = Scene::new(200, 200, |_, _| false);
     scene.spawn(5, Vec2::int(20, 20), None).spread = Some(Fx::ZERO);
     scene.spawn(1, Vec2::int(150, 150), None);

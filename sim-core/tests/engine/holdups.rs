@@ -59,7 +59,7 @@ fn a_march_that_units_on_hold_bar_ends_in_front_of_them() {
 }
 
 #[test]
-fn one_that_has_long_waited_in_a_queue_does_not_give_up_as_soon_as_it_is_alone() {
+fn a_unit_that_has_long_waited_in_a_queue_does_not_give_up_as_soon_as_it_is_alone() {
     for alone_from in (450..660).step_by(30) {
         // The guard is player 1. The rest of the queue goes, and the guard two seconds later.
         let script = |context: &Context<'_>, commands: &mut Commands<'_>| {

@@ -12,7 +12,7 @@ mod movement;
 mod parallel;
 mod paths;
 mod queries;
+mod reflect;
 mod spawns;
-#[path = "../support/mod.rs"]
 mod support;
 mod views;

@@ -210,8 +210,8 @@ fn a_unit_inside_an_obstacle_gets_out_and_a_group_goes_around_it() {
     );
 }
 
-/// How far apart two mates end up that start so far apart, side by side, with one flocking weight.
-fn gap_between_mates(start: i32, weights: [i32; 3]) -> Fx {
+/// How far apart two flockmates end up that start so far apart, side by side, with one flocking weight.
+fn gap_between_flockmates(start: i32, weights: [i32; 3]) -> Fx {
     let mut scene = Scene::new(4000, 40, |_, _| false);
     let flock = &mut scene.setup.kinds[0].flock;
     [flock.separation, flock.alignment, flock.cohesion] = weights.map(cents);
@@ -228,15 +228,15 @@ fn gap_between_mates(start: i32, weights: [i32; 3]) -> Fx {
 }
 
 #[test]
-fn separation_parts_mates_and_cohesion_gathers_them() {
-    assert!(gap_between_mates(110, [0, 0, 0]) < cents(111));
-    assert!(gap_between_mates(110, [30, 0, 0]) > cents(145));
-    assert!(gap_between_mates(400, [0, 0, 0]) > cents(395));
-    assert!(gap_between_mates(400, [0, 0, 2]) < cents(300));
+fn separation_parts_flockmates_and_cohesion_gathers_them() {
+    assert!(gap_between_flockmates(110, [0, 0, 0]) < cents(111));
+    assert!(gap_between_flockmates(110, [30, 0, 0]) > cents(145));
+    assert!(gap_between_flockmates(400, [0, 0, 0]) > cents(395));
+    assert!(gap_between_flockmates(400, [0, 0, 2]) < cents(300));
 }
 
 #[test]
-fn alignment_bends_a_unit_toward_its_mates_way() {
+fn alignment_bends_a_unit_toward_its_flockmates_way() {
     let gap = |alignment| {
         let mut scene = open(40);
         let flock = &mut scene.setup.kinds[0].flock;

@@ -1,4 +1,4 @@
-//! Systems and their lanes run at once, and it never shows.
+//! Systems and their chunks run at once, and it never shows.
 
 use std::sync::{Condvar, Mutex, mpsc};
 use std::time::Duration;
@@ -112,7 +112,7 @@ fn parallel_producers_get_the_same_ids_and_events_on_any_thread_count() {
 }
 
 #[test]
-fn a_lanes_spawns_are_linked_and_come_in_the_order_of_their_producers() {
+fn a_chunks_spawns_are_linked_and_come_in_the_order_of_their_producers() {
     let mut world = colony(Phase::Late).world_on(&runtime(3, Kernel::Auto, &[]));
     (0..4).for_each(|_| world.step(&[]));
     let view = world.view();
@@ -127,7 +127,8 @@ fn a_lanes_spawns_are_linked_and_come_in_the_order_of_their_producers() {
     let linked = born
         .iter()
         .filter_map(|&(parent, child)| Some(cells.get(parent)?.child == Some(child)));
-    assert!(linked.clone().count() > 30 && { linked }.all(|is| is));
+    assert!(linked.clone().count() > 30);
+    assert_eq!(linked.filter(|is_linked| !is_linked).count(), 0);
 }
 
 #[test]
@@ -206,7 +207,7 @@ fn set_up_runs_once_in_a_match_and_tear_down_when_a_world_is_dropped() {
 
 #[test]
 #[should_panic(expected = "inside for_each")]
-fn a_lane_may_not_write_through_the_context_even_on_one_thread() {
+fn a_chunk_may_not_write_through_the_context_even_on_one_thread() {
     let count = |context: &Context<'_>, commands: &mut Commands<'_>| {
         commands.for_each_body(context, |_, _| context.resource_mut::<Tick>().0 += 1);
     };

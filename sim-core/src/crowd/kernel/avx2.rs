@@ -25,7 +25,8 @@ pub(super) fn run(job: impl Job) {
     );
 }
 
-/// Without it, the registers that a function spills may straddle lines of the cache.
+/// Aligns the caller's stack. Otherwise the registers that it spills may straddle lines of the
+/// cache.
 #[inline(always)]
 pub(super) fn align_stack() {
     #[repr(align(64))]

@@ -46,7 +46,7 @@ pub(in crate::crowd) trait Lanes:
         self ^ Self::splat(-1)
     }
 
-    /// By the result of a test.
+    /// Takes `yes` in the lanes where this test holds, and `no` in the others.
     #[inline(always)]
     fn select(self, yes: Self, no: Self) -> Self {
         (self & yes) | (self.not() & no)
@@ -91,13 +91,13 @@ pub(in crate::crowd) trait Lanes:
         self >> Self::splat(bits)
     }
 
-    /// The same, to the nearest.
+    /// Over `2^bits`, rounded to the nearest.
     #[inline(always)]
     fn rounded(self, bits: i32) -> Self {
         (self + Self::splat(1 << (bits - 1))).floored(bits)
     }
 
-    /// The same, toward zero, for what has to decay to zero from either side.
+    /// Over `2^bits`, rounded toward zero, for what has to decay to zero from either side.
     #[inline(always)]
     fn truncated(self, bits: i32) -> Self {
         (self + (self.is_negative() & Self::splat((1 << bits) - 1))).floored(bits)
@@ -115,7 +115,7 @@ pub(in crate::crowd) trait Wide: Lanes {
         work()
     }
 
-    /// From the start of a slice that is long enough.
+    /// Loads from the start of a slice that is long enough.
     fn load(from: &[i32]) -> Self;
     fn store(self, to: &mut [i32]);
     /// Lane `i` of the results comes from row `i`.
@@ -164,7 +164,8 @@ pub(in crate::crowd) trait Wide: Lanes {
         lanes
     }
 
-    /// The same in memory, from where single lanes come faster than from a register.
+    /// Like [`spilled`](Self::spilled), but forced into memory, from where single lanes come faster
+    /// than from a register.
     #[inline(always)]
     fn listed(self) -> [i32; MOST_LANES] {
         let mut lanes = self.spilled();

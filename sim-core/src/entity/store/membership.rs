@@ -4,7 +4,7 @@
 
 use triomphe::Arc;
 
-use super::{Bits, PAGE, Page, Shelf, Store, place, slot_hash};
+use super::{Bits, PAGE, Page, PageEntry, Store, page_and_slot, slot_hash};
 use crate::{Entity, State};
 
 impl<T: State> Page<T> {
@@ -18,13 +18,13 @@ impl<T: State> Page<T> {
 
     #[inline(always)]
     fn holds(&self, entity: Entity) -> bool {
-        matches!(self.slots[place(entity).1], Some((generation, _)) if generation == entity.generation)
+        matches!(self.slots[page_and_slot(entity).1], Some((generation, _)) if generation == entity.generation)
     }
 
-    /// Returns its hash, unless the slot is in use.
+    /// Stores a component and returns its hash, unless the slot is in use.
     #[inline(always)]
     fn put(&mut self, entity: Entity, value: T) -> Option<u64> {
-        let slot = place(entity).1;
+        let slot = page_and_slot(entity).1;
         let held = (entity.generation, value);
         if self.slots[slot].is_some() {
             return None;
@@ -35,10 +35,10 @@ impl<T: State> Page<T> {
         Some(hash)
     }
 
-    /// Returns it, with what it still counts for in the store's hash.
+    /// Removes a component, and returns it with what it still counts for in the store's hash.
     #[inline(always)]
     fn take(&mut self, entity: Entity, unhashed: &mut Bits) -> Option<(T, u64)> {
-        let slot = place(entity).1;
+        let slot = page_and_slot(entity).1;
         let held = self.slots[slot].take_if(|held| held.0 == entity.generation)?;
         let word = slot / 64;
         let bit = 1 << (slot % 64);
@@ -54,44 +54,49 @@ impl<T: State> Page<T> {
 
 impl<T: State> Store<T> {
     #[cold]
-    fn grow(&mut self, shelves: usize) {
-        let more = (self.shelves.len()..shelves).map(|number| Shelf {
+    fn grow(&mut self, pages: usize) {
+        let more = (self.pages.len()..pages).map(|number| PageEntry {
             first: (number * PAGE) as u32,
             page: None,
             unhashed: Bits::default(),
             stale: 0,
             touched: false,
         });
-        self.shelves.extend(more);
+        self.pages.extend(more);
     }
 
     #[inline(always)]
     fn page_to_fill(&mut self, number: usize) -> &mut Page<T> {
-        if number >= self.shelves.len() {
+        if number >= self.pages.len() {
             self.grow(number + 1);
         }
-        Arc::make_mut(self.shelves[number].page.get_or_insert_with(Page::blank))
+        Arc::make_mut(self.pages[number].page.get_or_insert_with(Page::blank))
     }
 
-    /// A page is unshared only if it holds the entity.
+    /// The page that holds an entity, with its unhashed slots. No other page is copied from a
+    /// snapshot.
     #[inline(always)]
     fn page_holding(&mut self, entity: Entity) -> Option<(&mut Page<T>, &mut Bits)> {
-        let shelf = self.shelves.get_mut(place(entity).0)?;
-        let page = shelf.page.as_mut().filter(|page| page.holds(entity))?;
-        Some((Arc::make_mut(page), &mut shelf.unhashed))
+        let entry = self.pages.get_mut(page_and_slot(entity).0)?;
+        let page = entry.page.as_mut().filter(|page| page.holds(entity))?;
+        Some((Arc::make_mut(page), &mut entry.unhashed))
     }
 
-    /// Returns false, and changes nothing, if the index is in use.
+    /// Stores a component. Returns false, and changes nothing, if the index is in use.
     #[inline(always)]
     pub(crate) fn insert(&mut self, entity: Entity, value: T) -> bool {
-        let Some(hash) = self.page_to_fill(place(entity).0).put(entity, value) else {
+        let Some(hash) = self
+            .page_to_fill(page_and_slot(entity).0)
+            .put(entity, value)
+        else {
             return false;
         };
-        (self.hash, self.len) = (self.hash.wrapping_add(hash), self.len + 1);
+        self.hash = self.hash.wrapping_add(hash);
+        self.len += 1;
         true
     }
 
-    /// The same for many. `refused` gets those whose index is in use.
+    /// Stores many components. `refused` gets the entities whose index is in use.
     #[inline]
     pub(crate) fn insert_all(
         &mut self,
@@ -102,15 +107,18 @@ impl<T: State> Store<T> {
         let mut len = self.len;
         let mut next = items.next();
         while let Some((mut entity, mut value)) = next {
-            let number = place(entity).0;
+            let number = page_and_slot(entity).0;
             let page = self.page_to_fill(number);
             next = loop {
                 match page.put(entity, value) {
-                    Some(hash) => (sum, len) = (sum.wrapping_add(hash), len + 1),
+                    Some(hash) => {
+                        sum = sum.wrapping_add(hash);
+                        len += 1;
+                    }
                     None => refused(entity),
                 }
                 match items.next() {
-                    Some(item) if place(item.0).0 == number => (entity, value) = item,
+                    Some(item) if page_and_slot(item.0).0 == number => (entity, value) = item,
                     other => break other,
                 }
             };
@@ -123,11 +131,12 @@ impl<T: State> Store<T> {
     pub(crate) fn remove(&mut self, entity: Entity) -> Option<T> {
         let (page, unhashed) = self.page_holding(entity)?;
         let (value, hash) = page.take(entity, unhashed)?;
-        (self.hash, self.len) = (self.hash.wrapping_sub(hash), self.len - 1);
+        self.hash = self.hash.wrapping_sub(hash);
+        self.len -= 1;
         Some(value)
     }
 
-    /// The same for many. `removed` gets each entity, with its component if it had one.
+    /// Removes many components. `removed` gets each entity, with its component if it had one.
     #[inline]
     pub(crate) fn remove_all(
         &mut self,
@@ -138,7 +147,7 @@ impl<T: State> Store<T> {
         let mut len = self.len;
         let mut next = entities.next();
         while let Some(mut entity) = next {
-            let number = place(entity).0;
+            let number = page_and_slot(entity).0;
             let Some((page, unhashed)) = self.page_holding(entity) else {
                 removed(entity, None);
                 next = entities.next();
@@ -147,12 +156,12 @@ impl<T: State> Store<T> {
             next = loop {
                 let value = page.take(entity, unhashed).map(|(value, hash)| {
                     sum = sum.wrapping_sub(hash);
-                    len = len - 1;
+                    len -= 1;
                     value
                 });
                 removed(entity, value);
                 match entities.next() {
-                    Some(other) if place(other).0 == number => entity = other,
+                    Some(other) if page_and_slot(other).0 == number => entity = other,
                     other => break other,
                 }
             };
@@ -182,19 +191,22 @@ mod tests {
         fn a_store_and_its_hash_agree_with_a_plain_map_and_spare_what_they_share(
             steps in prop::collection::vec((0..7_u8, prop::collection::vec((entity(), any::<u32>()), 0..6)), 0..60),
         ) {
-            let (mut store, mut plain) = (Store::new(), BTreeMap::<u32, (Entity, u32)>::new());
+            let mut store = Store::new();
+            let mut plain = BTreeMap::<u32, (Entity, u32)>::new();
             let contents = |store: &Store<u32>| store.iter().map(|(entity, &value)| (entity, value)).collect::<Vec<_>>();
             let mut shared = (store.share(), Vec::new());
             for (step, items) in steps {
-                let (mut failed, mut expected) = (Vec::new(), Vec::new());
-                let (all, entities) = (items.iter().copied(), items.iter().map(|item| item.0));
+                let mut failed = Vec::new();
+                let mut expected = Vec::new();
+                let all = items.iter().copied();
+                let entities = items.iter().map(|item| item.0);
                 match step {
                     0 => store.insert_all(all.clone(), |entity| failed.push(entity)),
                     1 => failed.extend(all.clone().filter(|&(entity, value)| !store.insert(entity, value)).map(|item| item.0)),
                     2 => store.remove_all(entities, |entity, had| failed.extend(had.is_none().then_some(entity))),
                     3 => failed.extend(entities.filter(|&entity| store.remove(entity).is_none())),
                     4 => failed.extend(all.clone().filter(|&(entity, new)| store.get_mut(entity).map(|value| *value = new).is_none()).map(|item| item.0)),
-                    5 => _ = store.settle(),
+                    5 => _ = store.rehash(),
                     _ => shared = (store.share(), contents(&store)),
                 }
                 for (entity, value) in all.filter(|_| step < 5) {
@@ -209,7 +221,7 @@ mod tests {
                 prop_assert_eq!(&contents(&shared.0), &shared.1);
             }
             let sum = plain.values().fold(0_u64, |sum, (entity, value)| sum.wrapping_add(hash_of(entity.id(), value)));
-            prop_assert_eq!((store.settle(), store.len()), (sum, plain.len()));
+            prop_assert_eq!((store.rehash(), store.len()), (sum, plain.len()));
         }
     }
 }

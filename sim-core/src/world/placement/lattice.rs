@@ -30,10 +30,8 @@ impl Lattice {
             -(from - low.wide()).div_euclid(step)..=(high.wide() - from).div_euclid(step)
         };
         steps(self.centre.y.wide(), area.min.y, area.max.y, self.down).flat_map(move |row| {
-            let (x, y) = (
-                self.centre.x.wide() + (row & 1) * self.across / 2,
-                self.centre.y.wide() + row * self.down,
-            );
+            let x = self.centre.x.wide() + (row & 1) * self.across / 2;
+            let y = self.centre.y.wide() + row * self.down;
             let columns = steps(x, area.min.x, area.max.x, self.across);
             columns.map(move |column| Vec2::from_bits((x + column * self.across) as i32, y as i32))
         })

@@ -22,10 +22,10 @@ impl World {
             "units",
         )?;
         possible(core.goals.is_sound(&core.setup.map), "goals")?;
-        core.space.settle(workers);
+        core.space.rebuild_misfiled(workers);
         possible(core.contacts.is_sound(), "contacts")?;
-        core.settle_members();
-        core.resurvey(workers);
+        core.update_collider_set();
+        core.update_path_graphs(workers);
         possible(core.paths.resume(&core.setup.map, workers), "paths")?;
         let mut checks = self.game().0.state_checks.iter();
         checks.try_for_each(|check| check(&self.view()).map_err(RestoreError::Impossible))
@@ -48,9 +48,9 @@ impl Core {
     }
 
     fn is_sound(&self, body: &Body) -> bool {
-        let traits = self.kinds.of(body);
+        let params = self.kinds.of(body);
         let colliders = self.colliders();
-        let fastest = speed_limit(body.radius, traits.step) + Fx::ratio(1, 32);
+        let fastest = speed_limit(body.radius, params.step) + Fx::ratio(1, 32);
         self.knows(body.kind, body.player)
             && body.form
                 == colliders
@@ -58,11 +58,11 @@ impl Core {
                     .map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(fastest, Vec2::ZERO)
             && is_steerable(body)
-            && (traits.domain != Domain::Ground || self.setup.map.is_free(body.position))
+            && (params.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
                 Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
                 Mode::Direct | Mode::Routed | Mode::Arrived => {
-                    traits.domain != Domain::Static && self.goals.is_open(body.goal)
+                    params.domain != Domain::Static && self.goals.is_open(body.goal)
                 }
             }
     }
@@ -73,7 +73,7 @@ mod tests {
     use super::*;
     use crate::body::Heading;
     use crate::entity::Alive;
-    use crate::paths::Ledger;
+    use crate::paths::PathCacheState;
     use crate::state::{decode, encode};
     use crate::support::Scene;
     use crate::{Entity, Runtime, Tick};
@@ -146,11 +146,16 @@ mod tests {
     fn a_field_that_leads_off_the_map_is_refused() {
         let leading_to = |home: (i32, i32)| {
             restore(|world| {
-                // The ledger ends with its last field's home, and that the field holds it.
-                let mut bytes = encode(&world.core.paths.ledger());
+                // The path cache ends with its last field's home, and that the field holds it.
+                let mut bytes = encode(&world.core.paths.cache_state());
                 assert_eq!(bytes.split_off(bytes.len() - 3), encode(&((25, 21), true)));
                 bytes.extend(encode(&(home, true)));
-                assert!(world.core.paths.adopt(decode::<Ledger>(&bytes).unwrap()));
+                assert!(
+                    world
+                        .core
+                        .paths
+                        .adopt(decode::<PathCacheState>(&bytes).unwrap())
+                );
             })
         };
         assert_eq!(leading_to((29, 29)), Ok(()));

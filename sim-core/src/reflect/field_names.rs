@@ -5,17 +5,18 @@ use serde::de::{DeserializeOwned, Deserializer, Error as _, Visitor};
 
 type Names = &'static [&'static str];
 
-/// There are none unless `T` is a struct with named fields.
-pub(super) fn of<T: DeserializeOwned>() -> Names {
+/// The names of `T`'s fields. There are none unless it is a struct with named fields.
+pub(crate) fn field_names_of<T: DeserializeOwned>() -> Names {
     let mut names: Names = &[];
     // It always fails, since it gives no value.
-    let _ = T::deserialize(Asker(&mut names));
+    let _ = T::deserialize(NameProbe(&mut names));
     names
 }
 
-struct Asker<'a>(&'a mut Names);
+/// A deserializer that records the field names that it is asked for.
+struct NameProbe<'a>(&'a mut Names);
 
-impl<'de> Deserializer<'de> for Asker<'_> {
+impl<'de> Deserializer<'de> for NameProbe<'_> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Error> {

@@ -1,30 +1,23 @@
 //! A copy of a world that another thread can read while the world goes on.
 
-use super::{Core, World};
-use crate::Context;
 use crate::context::Access;
 use crate::paths::Paths;
+use crate::world::Core;
+use crate::{Context, World};
 
 /// One tick of a world, without its events. It shares the bodies and the components with the world
 /// until those change, and copies the index.
-// No part of the API: it is public only for the other Phalanx crates.
-#[doc(hidden)]
 pub struct Frozen(Core);
 
 impl Frozen {
     /// All that [`World::view`] gave at its tick, except for the events.
     pub fn view(&self) -> Context<'_> {
-        Context {
-            core: &self.0,
-            access: Access::ReadOnly,
-        }
+        self.0.context(Access::ReadOnly)
     }
 }
 
 impl World {
     /// The present tick, to read elsewhere.
-    // No part of the API: it is public only for the other Phalanx crates.
-    #[doc(hidden)]
     pub fn freeze(&self) -> Frozen {
         let core = &self.core;
         Frozen(Core {
@@ -40,8 +33,8 @@ impl World {
             goals: core.goals.clone(),
             // No context leads to the paths.
             paths: Paths::default(),
-            members: core.members.clone(),
-            contacts: core.contacts.news_only(),
+            collider_set: core.collider_set.clone(),
+            contacts: core.contacts.reports_only(),
         })
     }
 }

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 
 use super::command::{Command, Verb};
 use super::{Producer, Round, Stage, Trace};
-use crate::game::{Rules, UNITS};
+use crate::game::{Registry, TableId, UNITS};
 use crate::state::Value;
-use crate::world::diff::divergences;
+use crate::world::divergences;
 use crate::{Divergence, Entity};
 
 /// The most fields of a flush that are traced back to commands.
@@ -19,11 +19,9 @@ const EXAMINED: usize = 100_000;
 const OF_UNIT: [&str; 4] = ["position", "radius", "kind", "player"];
 
 /// Where two worlds first differed within a step.
-// No part of the API: it is public only for the command line.
-#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Blame {
+pub struct FirstDivergence {
     /// The first stage that did not do the same in both.
     pub stage: Stage,
     /// By what means, if the stage is the game's code.
@@ -34,8 +32,6 @@ pub struct Blame {
 }
 
 /// How a game's code changes the world.
-// No part of the API: it is public only for the command line.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Effect {
@@ -50,24 +46,24 @@ pub enum Effect {
 impl Trace {
     /// Compares the same step of two worlds of one game, giving at most `most` fields. Returns
     /// `None` if they ended with the same hash, events and verdict.
-    pub fn compare(&self, other: &Self, most: usize) -> Option<Blame> {
+    pub fn compare(&self, other: &Self, most: usize) -> Option<FirstDivergence> {
         if self.ending == other.ending && self.events == other.events {
             return None;
         }
         let pair = Pair {
             traces: [self, other],
-            rules: &self.game.0,
+            registry: &self.game.0,
             most,
         };
-        let mut blame = pair.in_rounds().unwrap_or_else(|| pair.at_the_end());
-        blame.differences.truncate(most);
-        Some(blame)
+        let mut found = pair.in_rounds().unwrap_or_else(|| pair.at_the_end());
+        found.differences.truncate(most);
+        Some(found)
     }
 }
 
 struct Pair<'a> {
     traces: [&'a Trace; 2],
-    rules: &'a Rules,
+    registry: &'a Registry,
     most: usize,
 }
 
@@ -105,8 +101,8 @@ fn producers([left, right]: Rounds<'_>) -> impl Iterator<Item = Producers<'_>> {
     left.producers.iter().zip(&right.producers).map(Into::into)
 }
 
-fn blame(producer: &Producer, effect: Effect, differences: Vec<Divergence>) -> Blame {
-    Blame {
+fn caused_by(producer: &Producer, effect: Effect, differences: Vec<Divergence>) -> FirstDivergence {
+    FirstDivergence {
         stage: producer.stage,
         effect: Some(effect),
         differences,
@@ -114,10 +110,10 @@ fn blame(producer: &Producer, effect: Effect, differences: Vec<Divergence>) -> B
 }
 
 impl Pair<'_> {
-    fn in_rounds(&self) -> Option<Blame> {
+    fn in_rounds(&self) -> Option<FirstDivergence> {
         let [left, right] = self.traces;
         // Commands in another order may leave the same state, and still be told apart by hooks.
-        let mut reordered = None;
+        let mut reordered: Option<FirstDivergence> = None;
         for rounds in left.rounds.iter().zip(&right.rounds).map(Rounds::from) {
             if !rounds.iter().any(|round| round.is_of_hooks()) {
                 reordered = None;
@@ -127,43 +123,30 @@ impl Pair<'_> {
             } else {
                 Some(self.out_of_step(rounds))
             };
-            match (found, reordered) {
-                (Some(found), None) => return Some(found),
-                (
-                    Some(found),
-                    Some(Blame {
-                        stage,
-                        effect,
-                        differences,
-                    }),
-                ) => {
-                    let differences = [differences, found.differences].concat();
-                    return Some(Blame {
-                        stage,
-                        effect,
-                        differences,
-                    });
-                }
-                (None, earlier) => {
-                    reordered = earlier.or_else(|| self.reordered(rounds, Command::is_structural));
-                }
+            if let Some(found) = found {
+                let Some(mut cause) = reordered else {
+                    return Some(found);
+                };
+                cause.differences.extend(found.differences);
+                return Some(cause);
             }
+            reordered = reordered.or_else(|| self.reordered(rounds, Command::is_structural));
         }
         reordered.filter(|_| left.rounds.len() != right.rounds.len())
     }
 
     /// Different code ran in the two, so only their last states can be compared.
-    fn out_of_step(&self, [left, right]: Rounds<'_>) -> Blame {
+    fn out_of_step(&self, [left, right]: Rounds<'_>) -> FirstDivergence {
         let parting = left.stages().zip(right.stages()).find(|(a, b)| a != b);
         let [ours, theirs] = self.traces.map(|trace| &trace.latest);
-        Blame {
+        FirstDivergence {
             stage: parting.map_or(left.stage, |(stage, _)| stage),
             effect: None,
-            differences: ours.diff(theirs, self.rules, self.most),
+            differences: ours.diff(theirs, self.registry, self.most),
         }
     }
 
-    fn at_the_end(&self) -> Blame {
+    fn at_the_end(&self) -> FirstDivergence {
         let [left, right] = self.traces.map(|trace| {
             let (hash, verdict) = trace.ending.clone().unzip();
             let hash = hash.map_or(Value::Absent, |hash| Value::Text(hash.to_string()));
@@ -171,17 +154,21 @@ impl Pair<'_> {
             Value::Record(vec![("hash", hash), ("verdict", verdict)])
         });
         let is_hash = left.get("hash") != right.get("hash");
-        Blame {
+        FirstDivergence {
             stage: if is_hash { Stage::Hash } else { Stage::Verdict },
             effect: None,
             differences: divergences(None, &left, &right, self.most),
         }
     }
 
-    fn in_round(&self, rounds: Rounds<'_>) -> Option<Blame> {
-        let flushed = || rounds[0].after.diff(&rounds[1].after, self.rules, EXAMINED);
+    fn in_round(&self, rounds: Rounds<'_>) -> Option<FirstDivergence> {
+        let flushed = || {
+            rounds[0]
+                .after
+                .diff(&rounds[1].after, self.registry, EXAMINED)
+        };
         for [left, right] in producers(rounds) {
-            let written = left.after.diff(&right.after, self.rules, self.most);
+            let written = left.after.diff(&right.after, self.registry, self.most);
             // One more spawn changes the ids that later systems get, and so what they write.
             if left.count(Verb::Spawn) != right.count(Verb::Spawn) {
                 let mut found = commanded([left, right], flushed());
@@ -189,7 +176,7 @@ impl Pair<'_> {
                 return Some(found);
             }
             if !written.is_empty() {
-                return Some(blame(left, Effect::Write, written));
+                return Some(caused_by(left, Effect::Write, written));
             }
         }
         let flushed = flushed();
@@ -202,34 +189,36 @@ impl Pair<'_> {
             return Some(commanded(culprit, flushed));
         }
         let is_no_event = |command: &Command| !matches!(command.verb, Verb::Emit(_));
-        let mut found = self.reordered(rounds, is_no_event).unwrap_or(Blame {
-            stage: rounds[0].stage,
-            effect: None,
-            differences: Vec::new(),
-        });
+        let mut found = self
+            .reordered(rounds, is_no_event)
+            .unwrap_or(FirstDivergence {
+                stage: rounds[0].stage,
+                effect: None,
+                differences: Vec::new(),
+            });
         found.differences.extend(flushed);
         Some(found)
     }
 
-    /// The first whose events differ. Each one's follow those of the one before.
-    fn emitter(&self, rounds: Rounds<'_>) -> Option<Blame> {
+    /// The first producer whose events differ. Each one's events follow those of the one before.
+    fn emitter(&self, rounds: Rounds<'_>) -> Option<FirstDivergence> {
         let mut ends = rounds.map(|round| round.events_before.clone());
         producers(rounds).find_map(|producers| {
             let [left, right] = [0, 1].map(|side| {
-                let tables = (0..).zip(&self.rules.tables).zip(&mut ends[side]);
-                let lists = tables.map(|((table, known), end)| {
-                    *end += producers[side].count(Verb::Emit(table));
-                    let events = &self.traces[side].events[usize::from(table)];
+                let tables = self.registry.tables.iter().zip(&mut ends[side]);
+                let lists = tables.map(|(known, end)| {
+                    *end += producers[side].count(Verb::Emit(known.id));
+                    let events = &self.traces[side].events[known.id.index()];
                     (known.name, Value::List(events[..*end].to_vec()))
                 });
                 Value::Record(lists.collect())
             });
             let found = divergences(None, &left, &right, self.most);
-            (!found.is_empty()).then(|| blame(producers[0], Effect::Event, found))
+            (!found.is_empty()).then(|| caused_by(producers[0], Effect::Event, found))
         })
     }
 
-    /// The one whose `add` or `spawn` brought a component that differs.
+    /// The producer whose `add` or `spawn` brought a component that differs.
     fn carrier<'a>(&self, rounds: Rounds<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
         let mut history = BTreeMap::<Entity, Vec<(Verb, Producers<'a>)>>::new();
         for producers in producers(rounds) {
@@ -252,41 +241,42 @@ impl Pair<'_> {
     }
 
     /// The component that a command could have carried to a field.
-    fn table_of(&self, field: &str) -> Option<u16> {
+    fn table_of(&self, field: &str) -> Option<TableId> {
         let is_in = |name: &str| {
             let rest = field.strip_prefix(name);
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         };
-        let own = self.rules.tables.iter().position(|known| is_in(known.name));
+        let own = self.registry.tables.iter().find(|known| is_in(known.name));
         let is_unit = field == "alive" || OF_UNIT.into_iter().any(is_in);
-        own.map(|table| table as u16).or(is_unit.then_some(UNITS))
+        own.map(|known| known.id).or(is_unit.then_some(UNITS))
     }
 
-    /// The first whose commands differ in any way, among those that pass a test.
-    fn reordered(&self, rounds: Rounds<'_>, test: fn(&Command) -> bool) -> Option<Blame> {
+    /// The first producer whose commands differ in any way, among the commands that pass a test.
+    fn reordered(&self, rounds: Rounds<'_>, test: fn(&Command) -> bool) -> Option<FirstDivergence> {
         producers(rounds).find_map(|producers| {
             let [left, right] = producers.map(|producer| {
                 let numbered = producer.commands.iter().enumerate();
                 Vec::from_iter(numbered.filter(|(_, command)| test(command)))
             });
             let sides = (0..left.len().max(right.len()))
-                .map(|place| [left.get(place), right.get(place)])
+                .map(|index| [left.get(index), right.get(index)])
                 .find(|[ours, theirs]| ours.map(|c| c.1) != theirs.map(|c| c.1))?;
             let (number, command) = sides[0].or(sides[1])?;
-            let [left, right] = sides
-                .map(|side| side.map_or(Value::Absent, |c| Value::Text(c.1.describe(self.rules))));
+            let [left, right] = sides.map(|side| {
+                side.map_or(Value::Absent, |c| Value::Text(c.1.describe(self.registry)))
+            });
             let found = Divergence {
                 entity: Some(command.entity),
                 field: format!("commands.{number}"),
                 left,
                 right,
             };
-            Some(blame(producers[0], Effect::Command, vec![found]))
+            Some(caused_by(producers[0], Effect::Command, vec![found]))
         })
     }
 }
 
-/// The first that gave other commands to an entity that differs.
+/// The first producer that gave other commands to an entity that differs.
 fn commander<'a>(rounds: Rounds<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
     producers(rounds).find(|producers| {
         let [left, right] = producers.map(Producer::by_entity);
@@ -296,12 +286,12 @@ fn commander<'a>(rounds: Rounds<'a>, flushed: &[Divergence]) -> Option<Producers
 }
 
 /// Puts first the entities that the culprit treated differently, and then the others that it named.
-fn commanded(culprit: Producers<'_>, mut flushed: Vec<Divergence>) -> Blame {
+fn commanded(culprit: Producers<'_>, mut flushed: Vec<Divergence>) -> FirstDivergence {
     let [left, right] = culprit.map(Producer::by_entity);
     flushed.sort_by_key(|found| match found.entity {
         Some(entity) if left.get(&entity) != right.get(&entity) => 0,
         Some(entity) if left.contains_key(&entity) => 1,
         _ => 2,
     });
-    blame(culprit[0], Effect::Command, flushed)
+    caused_by(culprit[0], Effect::Command, flushed)
 }

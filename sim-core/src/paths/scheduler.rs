@@ -4,11 +4,11 @@
 //! rough: borrowed from a route that ends near its goal, or made before the terrain changed. Units
 //! follow a rough field, and ask for a better one.
 
-use super::field::{Field, FieldKey, Seed};
+use super::field::{FieldKey, FlowField, Seed};
+use super::graph::PortalGraph;
 use super::leases::{Key, LEASE, Leases};
 use super::queue::{Need, Queue};
 use super::route::{Home, Route, RouteKey};
-use super::survey::Survey;
 use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::state::hash_of;
@@ -18,7 +18,8 @@ use crate::{PlayerId, State, Tick};
 const SEARCH_STEPS: u32 = 28_672;
 /// Steps in a tick for finding out what can serve a request.
 const LOOK_STEPS: u32 = 12_288;
-/// What any look is charged, and how many routes it tries as lenders for one step more.
+/// The steps that any request is charged, and how many routes it tries as lenders for one step
+/// more.
 const LOOK_PRICE: u32 = 16;
 const LENDERS_A_STEP: usize = 16;
 /// Fields filled in a tick. About 2 ms.
@@ -44,23 +45,27 @@ impl Key for FieldKey {
     }
 }
 
+/// What the scheduler carries from one tick to the next. Its field names are shown in diffs.
 #[derive(Clone, Copy, Debug, Default, State)]
-struct Turns {
+struct SchedulerState {
     /// Counts the changes of terrain.
     epoch: u32,
-    /// Whether there was one since the last tick's work, so that this tick has paid for a resurvey.
+    /// Whether the terrain changed since the last tick's work, so that this tick has paid for
+    /// updating the graphs.
     resurveyed: bool,
-    /// A search that ran out of steps, and the room that it was to reach.
+    /// A search that ran out of steps, and the subsector that it was to reach.
     unfinished: Option<FieldKey>,
     /// Who last had steps of search.
     player: PlayerId,
 }
 
-/// The part that is state.
+/// The part of the [`PathScheduler`] that is hashed and saved. The results are worked out again
+/// from it.
 #[derive(Clone, Debug, State)]
-pub(crate) struct Ledger {
-    turns: Turns,
-    /// Each with the steps that it has been searched for.
+pub(crate) struct PathCacheState {
+    turns: SchedulerState,
+    /// Each route's key, the tick at which its lease lapses, and the steps that it has been
+    /// searched for.
     routes: Vec<(RouteKey, Tick, u32)>,
     fields: Vec<(FieldKey, Tick, Seed)>,
 }
@@ -71,30 +76,33 @@ struct Budget {
     look: u32,
 }
 
+/// Keeps routes and flow fields under leases, and shares each tick's budget among the players.
 #[derive(Debug, Default)]
-pub(super) struct Desk {
-    turns: Turns,
+pub(crate) struct PathScheduler {
+    turns: SchedulerState,
     routes: Leases<RouteKey, Route>,
-    fields: Leases<FieldKey, Field>,
+    fields: Leases<FieldKey, FlowField>,
     queue: Queue,
-    /// The fields that were sown in this tick, out of their places while they are filled.
-    sown: Vec<(usize, Field)>,
+    /// The fields that were seeded in this tick, each with the index that it returns to once it is
+    /// filled.
+    seeded: Vec<(usize, FlowField)>,
 }
 
-fn survey<'a>(surveys: &'a [Survey], key: &RouteKey) -> &'a Survey {
-    &surveys[usize::from(key.survey)]
+fn graph<'a>(graphs: &'a [PortalGraph], key: &RouteKey) -> &'a PortalGraph {
+    &graphs[usize::from(key.survey)]
 }
 
 /// How many routes are kept at once. The memory of one may come to hold any other.
-fn route_capacity(surveys: &[Survey]) -> usize {
-    let portals = surveys.iter().map(|survey| survey.nodes.len());
+fn route_capacity(graphs: &[PortalGraph]) -> usize {
+    let portals = graphs.iter().map(|graph| graph.nodes.len());
     (KEPT_PORTALS / portals.fold(1, usize::max)).clamp(2, KEPT_ROUTES)
 }
 
-impl Desk {
-    /// A field if there is one, and whether to ask for it: to get it, better it or keep it.
+impl PathScheduler {
+    /// A field if there is one, and whether to ask for it: to get it, improve it or renew its
+    /// lease.
     #[inline]
-    pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&Field>, bool) {
+    pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&FlowField>, bool) {
         let lease = self.fields.get(key);
         let ask = lease.is_none_or(|(field, until)| {
             field.seed().epoch != self.turns.epoch || until <= now.after(LEASE / 2)
@@ -103,7 +111,7 @@ impl Desk {
     }
 
     /// The terrain has changed: every route is void, and every field rough.
-    pub fn outdate(&mut self) {
+    pub fn invalidate(&mut self) {
         self.turns.epoch = self.turns.epoch.wrapping_add(1);
         self.turns.resurveyed = true;
         self.turns.unfinished = None;
@@ -113,12 +121,12 @@ impl Desk {
     /// Does one tick's path work. The requests must be sorted and distinct.
     pub fn serve(
         &mut self,
-        surveys: &[Survey],
+        graphs: &[PortalGraph],
         requests: &[FieldKey],
         now: Tick,
         workers: Workers,
     ) {
-        self.take_requests(surveys, requests, now);
+        self.take_requests(graphs, requests, now);
         while self.fields.held.len() + self.queue.len().min(FIELDS_A_TICK) > KEPT_FIELDS {
             self.fields.evict(now);
         }
@@ -131,33 +139,34 @@ impl Desk {
         };
         // With half of the steps, so that a long search both ends and lets others through.
         if let Some(key) = self.turns.unfinished.take() {
-            self.search(survey(surveys, &key.route), key, &mut budget, now);
+            self.search(graph(graphs, &key.route), key, &mut budget, now);
         }
         budget.search += half_search;
         let mut last = self.turns.player;
-        while budget.look > 0 && self.sown.len() < fields {
+        while budget.look > 0 && self.seeded.len() < fields {
             let Some((key, need)) = self.queue.take(last) else {
                 break;
             };
             last = key.player();
-            // Bettering is in no hurry, and never ends while buildings keep going up.
-            if need == Need::Rough && (budget.search < half_search || self.sown.len() >= fields / 2)
+            // Improving a rough field is in no hurry, and never ends while buildings keep going up.
+            if need == Need::Rough
+                && (budget.search < half_search || self.seeded.len() >= fields / 2)
             {
                 continue;
             }
             if budget.search > 0 {
                 self.turns.player = last;
             }
-            self.attend(surveys, key, need, &mut budget, now);
+            self.serve_request(graphs, key, need, &mut budget, now);
         }
-        workers.each(&mut self.sown, |_, (_, field)| field.fill());
-        for (index, field) in self.sown.drain(..) {
+        workers.each(&mut self.seeded, |_, (_, field)| field.fill());
+        for (index, field) in self.seeded.drain(..) {
             self.fields.results[index] = field;
         }
     }
 
     /// Renews the leases that are asked for, and queues the requests that they don't meet.
-    fn take_requests(&mut self, surveys: &[Survey], requests: &[FieldKey], now: Tick) {
+    fn take_requests(&mut self, graphs: &[PortalGraph], requests: &[FieldKey], now: Tick) {
         self.routes.expire(now);
         self.fields.expire(now);
         let unmet = requests.iter().filter_map(|key| {
@@ -168,7 +177,7 @@ impl Desk {
             let seed = self.fields.results[index].seed();
             if seed.epoch == self.turns.epoch {
                 None
-            } else if seed.open == survey(surveys, &key.route).open[key.room.sector as usize] {
+            } else if seed.open == graph(graphs, &key.route).open[key.room.sector as usize] {
                 Some((*key, Need::Rough))
             } else {
                 Some((*key, Need::Urgent))
@@ -177,48 +186,49 @@ impl Desk {
         self.queue.fill(unmet, now);
     }
 
-    /// Sows a field, if its own route or a lender can be brought to its room within the budget.
-    fn attend(
+    /// Seeds a field, if its own route or a borrowed one can be searched as far as its subsector
+    /// within the budget.
+    fn serve_request(
         &mut self,
-        surveys: &[Survey],
+        graphs: &[PortalGraph],
         key: FieldKey,
         need: Need,
         budget: &mut Budget,
         now: Tick,
     ) {
-        let survey = survey(surveys, &key.route);
+        let graph = graph(graphs, &key.route);
         let own = self.routes.get(&key.route).map(|lease| lease.0);
-        let (home, steps) = own.map_or_else(|| Home::find(survey, key.route), |own| (own.home, 0));
+        let (home, steps) = own.map_or_else(|| Home::find(graph, key.route), |own| (own.home, 0));
         budget.look = budget.look.saturating_sub(LOOK_PRICE + steps);
         let borrows = need == Need::Urgent
             && (self.queue.len() > FEW_REQUESTS || budget.search == 0)
-            && !own.is_some_and(|own| own.covers(survey, key.room));
-        let lender = borrows.then(|| self.lender(survey, key, home, budget));
+            && !own.is_some_and(|own| own.covers(graph, key.room));
+        let lender = borrows.then(|| self.lender(graph, key, home, budget));
         let route = lender.flatten().unwrap_or(key.route);
         if self.routes.get(&route).is_none() && budget.search > 0 {
-            while self.routes.held.len() >= route_capacity(surveys) {
+            while self.routes.held.len() >= route_capacity(graphs) {
                 self.routes.evict(now);
             }
             let index = self.routes.grant(route, now);
-            let steps = self.routes.results[index].begin(survey, home);
+            let steps = self.routes.results[index].begin(graph, home);
             budget.search = budget.search.saturating_sub(steps);
         }
-        let Some(found) = self.search(survey, FieldKey { route, ..key }, budget, now) else {
+        let Some(found) = self.search(graph, FieldKey { route, ..key }, budget, now) else {
             return;
         };
         let epoch = self.turns.epoch.wrapping_sub((route != key.route).into());
-        let seed = Seed::new(survey, &self.routes.results[found], key.room, home, epoch);
+        let seed = Seed::new(graph, &self.routes.results[found], key.room, home, epoch);
         let index = self.fields.renew(&key, now);
         let index = index.unwrap_or_else(|| self.fields.grant(key, now));
         let mut field = std::mem::take(&mut self.fields.results[index]);
-        field.sow(seed);
-        self.sown.push((index, field));
+        field.set_seed(seed);
+        self.seeded.push((index, field));
     }
 
     /// The route, of any player, that ends nearest to a request's home, if that is far from its units.
     fn lender(
         &self,
-        survey: &Survey,
+        graph: &PortalGraph,
         key: FieldKey,
         home: Home,
         budget: &mut Budget,
@@ -227,8 +237,8 @@ impl Desk {
         budget.look = budget.look.saturating_sub(price as u32);
         let mut best = None;
         let mut least = u32::MAX;
-        let start = survey.exits(key.room).next()?;
-        let end = survey.exits(home.room).next()?;
+        let start = graph.exits(key.room).next()?;
+        let end = graph.exits(home.subsector).next()?;
         for (other, _, route) in self.routes.iter() {
             if (other.survey, other.island) == (key.route.survey, key.route.island)
                 && home.apart(route.home) < least
@@ -241,16 +251,16 @@ impl Desk {
         best
     }
 
-    /// Searches a route on toward a room. Returns the route's position once it covers that.
+    /// Searches a route on toward a subsector. Returns the route's index once it covers that.
     fn search(
         &mut self,
-        survey: &Survey,
+        graph: &PortalGraph,
         key: FieldKey,
         budget: &mut Budget,
         now: Tick,
     ) -> Option<usize> {
         let index = self.routes.renew(&key.route, now)?;
-        let covers = self.routes.results[index].reach(survey, key.room, &mut budget.search);
+        let covers = self.routes.results[index].reach(graph, key.room, &mut budget.search);
         if !covers {
             self.turns.unfinished.get_or_insert(key);
         }
@@ -258,13 +268,19 @@ impl Desk {
     }
 
     /// Without `..`, so that a new field doesn't compile until it is listed or called derived.
-    fn state(&self) -> (Turns, &Leases<RouteKey, Route>, &Leases<FieldKey, Field>) {
+    fn state(
+        &self,
+    ) -> (
+        SchedulerState,
+        &Leases<RouteKey, Route>,
+        &Leases<FieldKey, FlowField>,
+    ) {
         let Self {
             turns,
             routes,
             fields,
             queue: _,
-            sown: _,
+            seeded: _,
         } = self;
         (*turns, routes, fields)
     }
@@ -272,14 +288,20 @@ impl Desk {
     /// The memory of the routes and the fields, also of those that wait for reuse.
     pub fn bytes(&self) -> u64 {
         let routes: u64 = self.routes.results.iter().map(Route::bytes).sum();
-        routes + self.fields.results.iter().map(Field::bytes).sum::<u64>()
+        routes
+            + self
+                .fields
+                .results
+                .iter()
+                .map(FlowField::bytes)
+                .sum::<u64>()
     }
 
-    pub fn ledger(&self) -> Ledger {
+    pub fn cache_state(&self) -> PathCacheState {
         let (turns, routes, fields) = self.state();
         let routes = routes.iter();
         let fields = fields.iter();
-        Ledger {
+        PathCacheState {
             turns,
             routes: routes
                 .map(|(key, until, route)| (key, until, route.steps))
@@ -301,45 +323,46 @@ impl Desk {
         })
     }
 
-    /// With results still to be worked out. `None` if there are too many keys, or one is there twice.
-    pub fn adopt(ledger: Ledger) -> Option<Self> {
-        let Ledger {
+    /// A scheduler whose results are still to be worked out. `None` if there are too many keys, or
+    /// one is there twice.
+    pub fn adopt(cache_state: PathCacheState) -> Option<Self> {
+        let PathCacheState {
             turns,
             routes,
             fields,
-        } = ledger;
+        } = cache_state;
         (fields.len() <= KEPT_FIELDS && routes.len() <= KEPT_ROUTES).then_some(())?;
         Some(Self {
             turns,
             routes: Leases::restore(routes, |route: &mut Route, steps| route.steps = steps)?,
-            fields: Leases::restore(fields, Field::sow)?,
+            fields: Leases::restore(fields, FlowField::set_seed)?,
             ..Self::default()
         })
     }
 
-    /// Whether an adopted ledger is one that a match on this terrain could have made.
-    pub fn is_sound(&self, map: &Map, surveys: &[Survey]) -> bool {
+    /// Whether the adopted state is one that a match on this terrain could have made.
+    pub fn is_sound(&self, map: &Map, graphs: &[PortalGraph]) -> bool {
         let is_route = |key: &RouteKey| {
-            let survey = surveys.get(usize::from(key.survey));
-            survey.is_some_and(|survey| key.fits(survey))
+            let graph = graphs.get(usize::from(key.survey));
+            graph.is_some_and(|graph| key.fits(graph))
         };
-        self.routes.held.len() <= route_capacity(surveys)
+        self.routes.held.len() <= route_capacity(graphs)
             && self.routes.held.iter().all(|lease| is_route(&lease.0))
             && self.fields.iter().all(|lease| lease.2.seed().is_sound(map))
             && self.turns.unfinished.is_none_or(|key| {
-                is_route(&key.route) && survey(surveys, &key.route).island_of(key.room).is_some()
+                is_route(&key.route) && graph(graphs, &key.route).island_of(key.room).is_some()
             })
     }
 
-    /// Works out again what a sound, adopted ledger says is ready.
-    pub fn recompute(&mut self, surveys: &[Survey], workers: Workers) {
+    /// Works out again the results that a sound, adopted state says are ready.
+    pub fn recompute(&mut self, graphs: &[PortalGraph], workers: Workers) {
         let held = &self.routes.held;
         workers.each(&mut self.routes.results, |index, route| {
             let key = held[index].0;
             let steps = route.steps;
-            let survey = survey(surveys, &key);
-            route.begin(survey, Home::find(survey, key).0);
-            route.advance(survey, steps);
+            let graph = graph(graphs, &key);
+            route.begin(graph, Home::find(graph, key).0);
+            route.advance(graph, steps);
         });
         workers.each(&mut self.fields.results, |_, field| field.fill());
     }

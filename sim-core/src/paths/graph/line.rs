@@ -1,9 +1,9 @@
 //! Whether a unit can walk a straight line.
 
-use super::{SIDE, Spot, Survey, tile_of};
+use super::{PortalGraph, SIDE, Spot, tile_of};
 use crate::terrain::span;
 
-impl Survey {
+impl PortalGraph {
     /// Whether every tile that the straight line touches is passable.
     pub fn sees(&self, from: Spot, to: Spot) -> bool {
         if !self.is_open(tile_of(from)) || !self.is_open(tile_of(to)) {

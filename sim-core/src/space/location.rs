@@ -3,7 +3,7 @@
 use crate::{Body, KindId, PlayerId, limits};
 
 /// What is known of a unit without fetching its body. For many units at once that is several times
-/// faster, since tags lie in the order of entities and bodies in the order of places.
+/// faster, since tags lie in the order of entities and bodies by where they stand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tag {
@@ -25,7 +25,7 @@ const _: () = assert!(
         && limits::KINDS < 1 << KIND_BITS
         && limits::PLAYERS < 1 << PLAYER_BITS
 );
-// Three domains, each with regions of 64 and 512 units and one of the whole world.
+// Three domains, each with regions of 64 and 512 world units and one of the whole world.
 const _: () = assert!(
     3 * ((limits::MAP_SIDE / 64).pow(2) + (limits::MAP_SIDE / 512).pow(2) + 1)
         < (1 << REGION_BITS) - 1
@@ -33,10 +33,10 @@ const _: () = assert!(
 
 /// A handle, a region and a [`Tag`], from the lowest bits up. An obstacle's kind and the neutral owner are all ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Place(u64);
+pub(super) struct BodyLocation(u64);
 
-impl Place {
-    /// Its region is one that no world has.
+impl BodyLocation {
+    /// The location of an entity without a body. Its region is one that no world has.
     pub const NONE: Self = Self(u64::MAX);
 
     #[inline(always)]

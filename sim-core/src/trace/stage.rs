@@ -5,8 +5,6 @@ use std::fmt;
 use crate::PlayerId;
 
 /// A part of a step, or of making a world. It displays as words, such as `the system "fly"`.
-// No part of the API: it is public only for the command line.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Stage {
@@ -20,7 +18,7 @@ pub enum Stage {
     Order {
         /// Its name, unless its bytes are no order.
         name: Option<&'static str>,
-        /// Its sender, unless it is the script's.
+        /// Its sender, unless it is a scenario order.
         player: Option<PlayerId>,
     },
     /// The callbacks for this player's forfeit.

@@ -19,37 +19,37 @@ pub(super) struct Extremes {
 impl Extremes {
     #[inline(never)]
     fn add(&mut self, scene: &Scene<'_>, body: &Body) {
-        let traits = scene.kinds.of(body);
+        let params = scene.kinds.of(body);
         *self = Self {
             radius: self.radius.max(body.radius),
-            step: self.step.max(traits.step),
+            step: self.step.max(params.step),
             reach: self
                 .reach
-                .max(traits.boids.reach & -i32::from(body.is_marching())),
+                .max(params.boids.reach & -i32::from(body.is_marching())),
             moving: self.moving | body.is_marching(),
             shaped: self.shaped | (body.form == Form::Shaped),
         };
     }
 }
 
-/// The lists may be longer than `len`.
+/// A region's units and those around it. The lists may be longer than `len`.
 #[derive(Debug, Default)]
-pub(super) struct Gathering<'a> {
+pub(super) struct UnitList<'a> {
     /// The region's own in the order of their slots, then the others.
     pub bodies: Vec<&'a Body>,
     pub positions: Vec<Vec2>,
-    /// The bodies in the order of the window's columns.
+    /// The bodies in the order of the grid's columns.
     pub sorted: Vec<&'a Body>,
     pub len: usize,
 }
 
-impl<'a> Gathering<'a> {
+impl<'a> UnitList<'a> {
     /// An empty one with the same memory, which borrows nothing.
     #[inline(always)]
-    pub fn emptied(self) -> Gathering<'static> {
+    pub fn emptied(self) -> UnitList<'static> {
         // Collecting a list's own items reuses its memory.
         let emptied = |list: Vec<&Body>| list.into_iter().take(0).map(|_| &Body::VACANT).collect();
-        Gathering {
+        UnitList {
             bodies: emptied(self.bodies),
             positions: self.positions,
             sorted: emptied(self.sorted),
@@ -57,9 +57,9 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    /// The places of so many more.
+    /// The slots for so many more units.
     #[inline(always)]
-    fn room(&mut self, more: usize) -> (&mut [&'a Body], &mut [Vec2]) {
+    fn reserve(&mut self, more: usize) -> (&mut [&'a Body], &mut [Vec2]) {
         let end = self.len + more;
         if self.bodies.len() < end {
             let len = end + end / 2;
@@ -76,7 +76,7 @@ impl<'a> Gathering<'a> {
     /// Takes in a region's own units.
     #[inline(always)]
     pub fn open(&mut self, scene: &Scene<'_>, region: &'a Region) -> Extremes {
-        let (bodies, positions) = self.room(region.len());
+        let (bodies, positions) = self.reserve(region.len());
         // No body has a radius of zero.
         let mut most = Extremes::default();
         let mut last = (0, Fx::ZERO);
@@ -84,12 +84,10 @@ impl<'a> Gathering<'a> {
         let mut len = 0;
         for cell in &region.arena.cells {
             let held = &region.arena.bodies[cell.slots()];
-            let places = len..len + held.len();
-            len = places.end;
-            let places = bodies[places.clone()]
-                .iter_mut()
-                .zip(&mut positions[places]);
-            for (body, (listed, position)) in held.iter().zip(places) {
+            let slots = len..len + held.len();
+            len = slots.end;
+            let slots = bodies[slots.clone()].iter_mut().zip(&mut positions[slots]);
+            for (body, (listed, position)) in held.iter().zip(slots) {
                 *listed = body;
                 *position = body.position;
                 motion |= bytemuck::cast::<Vec2, u64>(body.velocity);
@@ -126,15 +124,14 @@ impl<'a> Gathering<'a> {
         }
     }
 
-    /// Writes each and keeps some, because a branch would be unpredictable.
+    /// Adds the bodies that are in an area. It writes each and keeps some, because a branch would
+    /// be unpredictable.
     #[inline(always)]
     fn admit(&mut self, held: &'a [Body], area: Rect) {
         let beyond = |low: Fx, part: Fx| part.to_bits().wrapping_sub(low.to_bits()) as u32;
-        let (width, height) = (
-            beyond(area.min.x, area.max.x),
-            beyond(area.min.y, area.max.y),
-        );
-        let (bodies, positions) = self.room(held.len());
+        let width = beyond(area.min.x, area.max.x);
+        let height = beyond(area.min.y, area.max.y);
+        let (bodies, positions) = self.reserve(held.len());
         let mut kept = 0;
         for body in held {
             let Vec2 { x, y } = body.position;

@@ -4,17 +4,17 @@ use std::sync::Arc;
 
 use crate::collision::Pairs;
 use crate::entity::{Alive, Allocator, Table};
-use crate::game::{Role, Rules, TableType};
-use crate::goals::Aims;
-use crate::paths::Ledger;
+use crate::game::{Registry, Role, TableType};
+use crate::goals::GoalTable;
+use crate::paths::PathCacheState;
 use crate::space::Arena;
 use crate::state::Value;
 use crate::world::Core;
-use crate::world::diff::{Comparable, differences};
+use crate::world::{Comparable, differences};
 use crate::{Body, Divergence, Entity, Store, Tick};
 
 #[derive(Clone)]
-pub(super) struct Still {
+pub(super) struct MidTickSnapshot {
     structure: Arc<Structure>,
     tables: Vec<Arc<dyn Table>>,
 }
@@ -25,17 +25,17 @@ struct Structure {
     arenas: Vec<Arc<Arena>>,
     tick: Tick,
     allocator: Allocator,
-    goals: Aims,
-    /// With its hash, since it is large and seldom changes within a step.
-    paths: (u64, Arc<Ledger>),
+    goals: GoalTable,
+    /// The path cache's state with its hash, since it is large and seldom changes within a step.
+    paths: (u64, Arc<PathCacheState>),
     contacts: Pairs,
 }
 
-impl Still {
+impl MidTickSnapshot {
     pub fn of(core: &Core, allocator: &Allocator, earlier: Option<&Self>) -> Self {
         let hash = core.paths.hash();
         let paths = earlier
-            .map(|still| still.structure.paths.clone())
+            .map(|snapshot| snapshot.structure.paths.clone())
             .filter(|paths| paths.0 == hash);
         let regions = core.space.regions.iter();
         let structure = Structure {
@@ -43,8 +43,8 @@ impl Still {
             arenas: regions.map(|region| region.arena.clone()).collect(),
             tick: core.tick,
             allocator: allocator.clone(),
-            goals: core.goals.aims().clone(),
-            paths: paths.unwrap_or_else(|| (hash, Arc::new(core.paths.ledger()))),
+            goals: core.goals.table().clone(),
+            paths: paths.unwrap_or_else(|| (hash, Arc::new(core.paths.cache_state()))),
             contacts: core.contacts.pairs(),
         };
         Self {
@@ -63,49 +63,49 @@ impl Still {
     }
 
     /// As [`World::diff`](crate::World::diff).
-    pub fn diff(&self, other: &Self, rules: &Rules, most: usize) -> Vec<Divergence> {
-        differences(&self.indexed(rules), &other.indexed(rules), most)
+    pub fn diff(&self, other: &Self, registry: &Registry, most: usize) -> Vec<Divergence> {
+        differences(&self.indexed(registry), &other.indexed(registry), most)
     }
 
-    fn indexed<'a>(&'a self, rules: &'a Rules) -> Indexed<'a> {
+    fn indexed<'a>(&'a self, registry: &'a Registry) -> Indexed<'a> {
         let arenas = self.structure.arenas.iter();
         let mut bodies: Vec<&Body> = arenas.flat_map(|arena| arena.iter()).collect();
         bodies.sort_unstable_by_key(|body| body.entity);
         Indexed {
-            still: self,
-            rules,
+            snapshot: self,
+            registry,
             bodies,
         }
     }
 }
 
-/// A still whose bodies can be looked up.
+/// A snapshot whose bodies can be looked up.
 struct Indexed<'a> {
-    still: &'a Still,
-    rules: &'a Rules,
+    snapshot: &'a MidTickSnapshot,
+    registry: &'a Registry,
     /// By entity.
     bodies: Vec<&'a Body>,
 }
 
 impl Comparable for Indexed<'_> {
     fn alive(&self) -> &Store<Alive> {
-        &self.still.structure.alive
+        &self.snapshot.structure.alive
     }
 
     fn body(&self, entity: Entity) -> Option<&Body> {
-        let place = self.bodies.binary_search_by_key(&entity, |b| b.entity);
-        place.ok().map(|place| self.bodies[place])
+        let index = self.bodies.binary_search_by_key(&entity, |b| b.entity);
+        index.ok().map(|index| self.bodies[index])
     }
 
     fn named(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
-        let tables = self.rules.tables.iter().zip(&self.still.tables);
+        let tables = self.registry.tables.iter().zip(&self.snapshot.tables);
         tables
             .filter(move |(known, _)| known.role == role)
             .filter_map(move |(known, table)| Some((known.name, table.value_of(entity)?)))
     }
 
     fn engine(&self) -> Value {
-        let structure = &*self.still.structure;
+        let structure = &*self.snapshot.structure;
         Value::Record(vec![
             ("tick", Value::of(&structure.tick)),
             ("allocator", Value::of(&structure.allocator)),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::eikonal::{Bits, SIDE};
 use super::ground::{Block, Ground};
-use super::sector::{SIDES, Sector, Shape, border, border_bits};
+use super::sector::{SIDES, Sector, SectorShape, border, border_bits};
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::Map;
@@ -18,7 +18,8 @@ use crate::{State, Vec2, limits};
 const FEW_SECTORS: usize = 32;
 /// What looking at every tile of a sector is charged.
 const SCAN_STEPS: u32 = 32;
-/// What a survey keeps for an open sector: its tiles, its eight portals and its place in the lists.
+/// What a graph keeps for an open sector: its tiles, its eight portals and its entries in the
+/// lists.
 const OPEN_SECTOR_BYTES: usize = 256;
 
 /// A column and a row. For a unit wider than a tile it names the square with this top left tile.
@@ -26,9 +27,9 @@ pub(crate) type Tile = (i32, i32);
 /// A position in tiles, with 16 bits of fraction, shifted so that its whole part is the unit's [`Tile`].
 pub(crate) type Spot = (i64, i64);
 
-/// A connected part of a sector. An island, all that is connected, goes by the name of its first room.
+/// A connected part of a sector. An island, all that is connected, goes by the name of its first subsector.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
-pub(crate) struct Room {
+pub(crate) struct Subsector {
     pub sector: u32,
     pub number: u16,
 }
@@ -41,8 +42,9 @@ pub(super) struct Node {
     pub twin: u32,
 }
 
+/// The sectors and portals of the map, for units of one width.
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct PortalGraph {
     /// The side of the square that a unit needs, in tiles.
     pub size: i32,
     columns: i32,
@@ -53,10 +55,10 @@ pub(crate) struct Survey {
     pub(super) sectors: Vec<Arc<Sector>>,
     pub(super) first_node: Vec<u32>,
     pub(super) nodes: Vec<Node>,
-    first_room: Vec<u32>,
-    /// By room, in the order of the sectors.
-    islands: Vec<Room>,
-    /// Working memory: by room, a lower one that it is connected to.
+    first_subsector: Vec<u32>,
+    /// The island of each subsector, in the order of the sectors.
+    islands: Vec<Subsector>,
+    /// Working memory: by subsector, a lower one that it is connected to.
     parents: Vec<u32>,
     /// Working memory: the sectors whose shapes have changed.
     changed: Vec<usize>,
@@ -80,8 +82,8 @@ pub(super) fn within_sector((x, y): Tile) -> Tile {
     (x & 31, y & 31)
 }
 
-impl Survey {
-    /// Blocked everywhere until its first [`refresh`](Self::refresh).
+impl PortalGraph {
+    /// A graph that is blocked everywhere until its first [`refresh`](Self::refresh).
     pub(super) fn new(size: i32, ground: &Ground) -> Self {
         let count = (ground.columns * ground.rows) as usize;
         Self {
@@ -93,7 +95,7 @@ impl Survey {
             sectors: vec![Arc::default(); count],
             first_node: Vec::new(),
             nodes: Vec::new(),
-            first_room: Vec::new(),
+            first_subsector: Vec::new(),
             islands: Vec::new(),
             parents: Vec::new(),
             changed: Vec::new(),
@@ -101,7 +103,7 @@ impl Survey {
         }
     }
 
-    /// The memory of a survey of this map whose sectors are all open.
+    /// The memory of a graph of this map whose sectors are all open.
     pub(super) fn least_bytes(map: &Map) -> usize {
         let sectors = map.width().div_ceil(32) * map.height().div_ceil(32);
         sectors as usize * OPEN_SECTOR_BYTES
@@ -111,9 +113,9 @@ impl Survey {
         let by_sector = bytes_of(&self.open)
             + bytes_of(&self.sectors)
             + bytes_of(&self.first_node)
-            + bytes_of(&self.first_room);
-        let by_room = bytes_of(&self.islands) + bytes_of(&self.parents);
-        by_sector + by_room + bytes_of(&self.nodes) + self.sector_bytes
+            + bytes_of(&self.first_subsector);
+        let by_subsector = bytes_of(&self.islands) + bytes_of(&self.parents);
+        by_sector + by_subsector + bytes_of(&self.nodes) + self.sector_bytes
     }
 
     /// Reads some blocks of sectors afresh.
@@ -125,10 +127,10 @@ impl Survey {
     ) {
         let mut changed = std::mem::take(&mut self.changed);
         for (columns, rows) in blocks {
-            for place in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
+            for position in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
                 workers.check_halt();
-                let number = (place.1 * self.columns + place.0) as usize;
-                let open = ground.open(place, self.size);
+                let number = (position.1 * self.columns + position.0) as usize;
+                let open = ground.open(position, self.size);
                 let old = std::mem::replace(&mut self.open[number], open);
                 if old != open {
                     self.whole[number] = open == [u32::MAX; SIDE];
@@ -181,7 +183,7 @@ impl Survey {
         }
     }
 
-    fn shape(&self, number: usize) -> Shape {
+    fn shape(&self, number: usize) -> SectorShape {
         let edge = |number: usize, side| {
             if self.whole[number] {
                 u32::MAX
@@ -193,31 +195,31 @@ impl Survey {
             self.neighbour(number, side)
                 .map_or(0, |other| edge(number, side) & edge(other, side ^ 1))
         };
-        Shape {
+        SectorShape {
             open: self.open[number],
             crossings: std::array::from_fn(crossings),
         }
     }
 
-    /// Numbers the nodes and rooms, and joins the rooms into islands.
+    /// Numbers the nodes and subsectors, and joins the subsectors into islands.
     fn link(&mut self) {
         let mut nodes = 0;
-        let mut rooms = 0;
+        let mut subsectors = 0;
         self.first_node.clear();
-        self.first_room.clear();
+        self.first_subsector.clear();
         self.sector_bytes = 0;
         for sector in &self.sectors {
             if Arc::strong_count(sector) == 1 {
                 self.sector_bytes += sector.bytes();
             }
             self.first_node.push(nodes);
-            self.first_room.push(rooms);
+            self.first_subsector.push(subsectors);
             nodes += sector.portals.len() as u32;
-            rooms += u32::from(sector.rooms);
+            subsectors += u32::from(sector.subsectors);
         }
         let mut parents = std::mem::take(&mut self.parents);
         parents.clear();
-        parents.extend(0..rooms);
+        parents.extend(0..subsectors);
         self.nodes.clear();
         for (number, sector) in self.sectors.iter().enumerate() {
             for (index, portal) in sector.portals.iter().enumerate() {
@@ -232,20 +234,20 @@ impl Survey {
                 });
                 let here = root(
                     &mut parents,
-                    self.room(number, border(portal.side, portal.along)),
+                    self.subsector(number, border(portal.side, portal.along)),
                 );
                 let there = root(
                     &mut parents,
-                    self.room(other, border(portal.side ^ 1, portal.along)),
+                    self.subsector(other, border(portal.side ^ 1, portal.along)),
                 );
                 parents[here.max(there) as usize] = here.min(there);
             }
         }
         self.islands.clear();
-        for (sector, rooms) in (0..).zip(self.sectors.iter().map(|sector| sector.rooms)) {
-            for number in 0..rooms {
+        for (sector, subsectors) in (0..).zip(self.sectors.iter().map(|sector| sector.subsectors)) {
+            for number in 0..subsectors {
                 let parent = self.islands.get(parents[self.islands.len()] as usize);
-                let island = parent.copied().unwrap_or(Room { sector, number });
+                let island = parent.copied().unwrap_or(Subsector { sector, number });
                 self.islands.push(island);
             }
         }
@@ -253,18 +255,18 @@ impl Survey {
     }
 
     #[inline]
-    fn room(&self, sector: usize, tile: Tile) -> u32 {
-        self.first_room[sector] + u32::from(self.sectors[sector].room_at(tile))
+    fn subsector(&self, sector: usize, tile: Tile) -> u32 {
+        self.first_subsector[sector] + u32::from(self.sectors[sector].subsector_at(tile))
     }
 
-    /// The nodes by which a room can be left.
-    pub(super) fn exits(&self, room: Room) -> impl Iterator<Item = usize> {
-        let first = self.first_node[room.sector as usize] as usize;
-        let sector = &self.sectors[room.sector as usize];
+    /// The nodes by which a subsector can be left.
+    pub(super) fn exits(&self, subsector: Subsector) -> impl Iterator<Item = usize> {
+        let first = self.first_node[subsector.sector as usize] as usize;
+        let sector = &self.sectors[subsector.sector as usize];
         let nodes = (first..).zip(&sector.portals);
         nodes
             .filter(move |(_, portal)| {
-                sector.room_at(border(portal.side, portal.along)) == room.number
+                sector.subsector_at(border(portal.side, portal.along)) == subsector.number
             })
             .map(|(node, _)| node)
     }
@@ -308,22 +310,23 @@ impl Survey {
         }
     }
 
-    /// The room and the island of a passable tile.
+    /// The subsector and the island of a passable tile.
     #[inline]
-    pub fn locate(&self, tile: Tile) -> Option<(Room, Room)> {
+    pub fn locate(&self, tile: Tile) -> Option<(Subsector, Subsector)> {
         let sector = self.sector_at(tile).filter(|_| self.is_open(tile))?;
-        let room = Room {
+        let subsector = Subsector {
             sector: sector as u32,
-            number: self.sectors[sector].room_at(within_sector(tile)),
+            number: self.sectors[sector].subsector_at(within_sector(tile)),
         };
-        Some((room, self.island_of(room)?))
+        Some((subsector, self.island_of(subsector)?))
     }
 
-    /// `None` if there is no such room.
+    /// The island of a subsector, or `None` if there is no such subsector.
     #[inline]
-    pub(super) fn island_of(&self, Room { sector, number }: Room) -> Option<Room> {
-        (number < self.sectors.get(sector as usize)?.rooms)
-            .then(|| self.islands[self.first_room[sector as usize] as usize + usize::from(number)])
+    pub(super) fn island_of(&self, Subsector { sector, number }: Subsector) -> Option<Subsector> {
+        (number < self.sectors.get(sector as usize)?.subsectors).then(|| {
+            self.islands[self.first_subsector[sector as usize] as usize + usize::from(number)]
+        })
     }
 
     #[inline(always)]
@@ -345,7 +348,7 @@ impl Survey {
     }
 
     /// The tile of an island that is nearest to another, which is [near](Self::is_near), and the steps it took.
-    pub(super) fn nearest_on(&self, island: Room, to: Tile) -> (Tile, u32) {
+    pub(super) fn nearest_on(&self, island: Subsector, to: Tile) -> (Tile, u32) {
         let squared = |(x, y): Tile| i64::from(x - to.0).pow(2) + i64::from(y - to.1).pow(2);
         let is_on = |tile: &Tile| self.locate(*tile).is_some_and(|(_, found)| found == island);
         let mut best = Some(to)
@@ -361,10 +364,10 @@ impl Survey {
                 .filter_map(|(x, y)| self.sector_at((x * 32, y * 32)))
             {
                 let (left, top) = self.corner(sector);
-                let rooms = &self.islands[self.first_room[sector] as usize..]
-                    [..self.sectors[sector].rooms.into()];
+                let subsectors = &self.islands[self.first_subsector[sector] as usize..]
+                    [..self.sectors[sector].subsectors.into()];
                 if squared((to.0.clamp(left, left + 31), to.1.clamp(top, top + 31))) < best.0
-                    && rooms.contains(&island)
+                    && subsectors.contains(&island)
                 {
                     steps += SCAN_STEPS;
                     for tile in (0..32 * 32).map(|i| (left + i % 32, top + i / 32)) {
@@ -379,11 +382,12 @@ impl Survey {
     }
 }
 
-/// With path halving. A room's parent is never higher than itself.
-fn root(parents: &mut [u32], mut room: u32) -> u32 {
-    while parents[room as usize] != room {
-        parents[room as usize] = parents[parents[room as usize] as usize];
-        room = parents[room as usize];
+/// Finds a union-find set's root, with path halving. A subsector's parent is never higher than
+/// itself.
+fn root(parents: &mut [u32], mut subsector: u32) -> u32 {
+    while parents[subsector as usize] != subsector {
+        parents[subsector as usize] = parents[parents[subsector as usize] as usize];
+        subsector = parents[subsector as usize];
     }
-    room
+    subsector
 }

@@ -1,7 +1,7 @@
 //! A region's units and those around it, sorted into rows and laid out in columns for the kernels.
 //!
-//! The window has its own grid, fitted to the reach and density at hand, so the index's layout
-//! never shows in the scan.
+//! This grid is fitted to the reach and density at hand, so the spatial index's layout never shows
+//! in the scan.
 
 use std::ops::Range;
 
@@ -9,9 +9,9 @@ use super::Scene;
 use super::batch::tally;
 use super::boids::{NARROW_REACH, grains, pace_of};
 use super::columns::Column;
-use super::gathering::{Extremes, Gathering};
 use super::kernel::{MOST_LANES, Wide};
 use super::pair::SLACK;
+use super::unit_list::{Extremes, UnitList};
 use super::words::Status;
 use super::xy::Xy;
 use crate::goals::GoalId;
@@ -20,7 +20,7 @@ use crate::{Body, Fx, Vec2};
 
 /// A region's side, as a shift of grains.
 const SIDE_BITS: u32 = REGION_BITS - 8;
-/// The most units in a window. Their offsets then sum within 32 bits.
+/// The most units in a grid. Their offsets then sum within 32 bits.
 const NARROW_COUNT: usize = (i32::MAX / NARROW_REACH) as usize;
 /// A size that no other makes up for.
 pub(super) const UNTOUCHABLE: i32 = -1 << 22;
@@ -71,9 +71,10 @@ impl Rows {
     }
 }
 
+/// The units that one region's scan reads, with a column of words for each property.
 #[derive(Debug, Default)]
-pub(super) struct Window {
-    /// For each unit that was gathered, its place in the sorted columns.
+pub(super) struct ScanGrid {
+    /// For each unit that was gathered, its index in the sorted columns.
     pub ranks: Column,
     starts: Vec<u32>,
     pub rows: Rows,
@@ -93,7 +94,7 @@ pub(super) struct Window {
     pub position: Column,
     /// The [`tally`] of its pace.
     pub tally: Column,
-    /// Equal among marching mates.
+    /// The goal's id if the unit marches, which is equal among flockmates.
     pub flock: Column,
     /// Twice the squared radius, rounded well up. Two sizes sum to over the squared sum of the radii.
     pub size: Column,
@@ -103,7 +104,7 @@ pub(super) struct Window {
     pub status: Column,
 }
 
-impl Window {
+impl ScanGrid {
     /// Gathers the units within reach around an opened region, and sorts all. False if they are too many.
     #[inline(always)]
     pub fn fill<'a, W: Wide>(
@@ -111,7 +112,7 @@ impl Window {
         scene: &Scene<'a>,
         number: usize,
         most: Extremes,
-        units: &mut Gathering<'a>,
+        units: &mut UnitList<'a>,
     ) -> bool {
         let space = scene.space;
         let own = units.len;
@@ -143,7 +144,7 @@ impl Window {
     }
 
     #[inline(always)]
-    fn sort(&mut self, units: &mut Gathering<'_>, origin: Vec2) {
+    fn sort(&mut self, units: &mut UnitList<'_>, origin: Vec2) {
         self.ranks.fit(self.len);
         let rows = self.rows;
         let ranks = &mut self.ranks[..self.len];
@@ -152,10 +153,8 @@ impl Window {
             .resize(rows.count() * rows.columns as usize + 2, 0);
         let starts = &mut *self.starts;
         for (key, position) in ranks.iter_mut().zip(&units.positions) {
-            let (x, y) = (
-                grains(position.x) - grains(origin.x),
-                grains(position.y) - grains(origin.y),
-            );
+            let x = grains(position.x) - grains(origin.x);
+            let y = grains(position.y) - grains(origin.y);
             *key = rows.cell(rows.row_at(y), x) as i32;
         }
         let counts = &mut starts[2..];
@@ -173,8 +172,10 @@ impl Window {
         let ends = &mut starts[1..];
         for (rank, &body) in ranks.iter_mut().zip(&units.bodies) {
             let end = &mut ends[*rank as u32 as usize];
-            let place = *end;
-            (sorted[place as usize], *rank, *end) = (body, place as i32, place + 1);
+            let index = *end;
+            sorted[index as usize] = body;
+            *rank = index as i32;
+            *end = index + 1;
         }
     }
 

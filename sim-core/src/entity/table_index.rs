@@ -3,63 +3,69 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-use crate::game::{COLLIDERS, Role, Rules};
+use crate::game::{COLLIDERS, Role, TableId, TableType};
 
+/// The table that one Rust type leads to.
 #[derive(Clone, Copy)]
-pub(crate) struct Listing {
+pub(crate) struct TableEntry {
     id: TypeId,
     role: Role,
-    pub table: u16,
+    pub table: TableId,
     /// Whether hooks or the engine see in which order its components come and go.
     pub is_ordered: bool,
 }
 
+/// What the tick needs to know of a game's tables, worked out when the game is built.
 #[derive(Default)]
-pub(crate) struct Directory {
-    /// By hash, with linear probing. They are a power of two, and most are empty.
-    slots: Vec<Option<Listing>>,
+pub(crate) struct TableIndex {
+    /// A hash table by type, with linear probing. Its length is a power of two, and most slots are
+    /// empty.
+    slots: Vec<Option<TableEntry>>,
     /// The tables of the game's own components.
-    pub components: Vec<u16>,
+    pub components: Vec<TableId>,
     /// The tables that have hooks.
-    pub watched: Vec<u16>,
+    pub watched: Vec<TableId>,
 }
 
-impl Directory {
-    pub fn new(rules: &Rules) -> Self {
-        let mut directory = Self {
-            slots: vec![None; (8 * rules.tables.len()).next_power_of_two()],
+impl TableIndex {
+    pub fn new(tables: &[TableType]) -> Self {
+        let mut index = Self {
+            slots: vec![None; (8 * tables.len()).next_power_of_two()],
             ..Self::default()
         };
-        for (table, known) in (0..).zip(&rules.tables) {
-            let is_watched = rules.hooks.iter().any(|hook| hook.id == known.id);
+        for known in tables {
+            let table = known.id;
+            let is_watched = !known.hooks.is_empty();
             let is_own = known.role == Role::Component && table > COLLIDERS;
-            directory.watched.extend(is_watched.then_some(table));
-            directory.components.extend(is_own.then_some(table));
-
-            let mask = directory.slots.len() - 1;
-            let mut slot = hash(known.id);
-            while directory.slots[slot & mask].is_some() {
+            index.watched.extend(is_watched.then_some(table));
+            index.components.extend(is_own.then_some(table));
+            if !known.is_found_by_type {
+                continue;
+            }
+            let mask = index.slots.len() - 1;
+            let mut slot = hash(known.value_type);
+            while index.slots[slot & mask].is_some() {
                 slot = slot.wrapping_add(1);
             }
-            directory.slots[slot & mask] = Some(Listing {
-                id: known.id,
+            index.slots[slot & mask] = Some(TableEntry {
+                id: known.value_type,
                 role: known.role,
                 table,
                 is_ordered: is_watched || !is_own,
             });
         }
-        directory
+        index
     }
 
     #[inline(always)]
-    pub fn find<T: 'static>(&self, role: Role) -> Option<&Listing> {
+    pub fn find<T: 'static>(&self, role: Role) -> Option<&TableEntry> {
         let id = TypeId::of::<T>();
         let mask = self.slots.len() - 1;
         let mut slot = hash(id);
         loop {
-            let listing = self.slots[slot & mask].as_ref()?;
-            if listing.id == id && listing.role == role {
-                return Some(listing);
+            let entry = self.slots[slot & mask].as_ref()?;
+            if entry.id == id && entry.role == role {
+                return Some(entry);
             }
             slot = slot.wrapping_add(1);
         }

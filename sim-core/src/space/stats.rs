@@ -1,4 +1,4 @@
-//! The memory of the index, and its figures for diagnostics.
+//! The memory of the index, and its statistics for diagnostics.
 
 use super::{Region, Space, Which};
 use crate::{IndexFigures, Rect};
@@ -35,7 +35,7 @@ fn with_slack(len: usize) -> usize {
 }
 
 impl Space {
-    /// The memory of the bodies and the index. Unlike the figures, it looks at no cell.
+    /// The memory of the bodies and the index. Unlike the statistics, it looks at no cell.
     pub fn bytes(&self) -> u64 {
         let of_region = |it: &Region| bytes_of(&it.arena.bodies) + it.index_bytes();
         self.directory_bytes() + self.regions.iter().map(of_region).sum::<u64>()
@@ -43,7 +43,7 @@ impl Space {
 
     fn directory_bytes(&self) -> u64 {
         let directories = self.tiers.iter().map(|tier| bytes_of(&tier.directory));
-        directories.sum::<u64>() + bytes_of(&self.places) + bytes_of(&self.regions)
+        directories.sum::<u64>() + bytes_of(&self.locations) + bytes_of(&self.regions)
     }
 
     /// The bodies in the cells that an area meets. The count stops soon after it has passed `enough`.
@@ -58,15 +58,15 @@ impl Space {
         count
     }
 
-    pub fn figures(&self) -> IndexFigures {
-        let mut figures = IndexFigures {
+    pub fn stats(&self) -> IndexFigures {
+        let mut stats = IndexFigures {
             index_bytes: self.directory_bytes(),
             ..IndexFigures::default()
         };
         for region in &self.regions {
-            figures.rebuilds += region.rebuilds;
-            figures.body_bytes += bytes_of(&region.arena.bodies);
-            figures.index_bytes += region.index_bytes();
+            stats.rebuilds += region.rebuilds;
+            stats.body_bytes += bytes_of(&region.arena.bodies);
+            stats.index_bytes += region.index_bytes();
             if region.len() > 0 {
                 let counts = || {
                     region
@@ -75,15 +75,15 @@ impl Space {
                         .iter()
                         .map(|cell| cell.slots().len() as u64)
                 };
-                figures.regions += 1;
-                figures.awake_regions += u64::from(region.awake);
-                figures.occupied_cells += counts().filter(|&count| count > 0).count() as u64;
-                figures.fullest_cell = counts().fold(figures.fullest_cell, u64::max);
-                figures.bodies += region.len() as u64;
-                figures.slots += region.arena.bodies.len() as u64;
+                stats.regions += 1;
+                stats.awake_regions += u64::from(region.awake);
+                stats.occupied_cells += counts().filter(|&count| count > 0).count() as u64;
+                stats.fullest_cell = counts().fold(stats.fullest_cell, u64::max);
+                stats.bodies += region.len() as u64;
+                stats.slots += region.arena.bodies.len() as u64;
             }
         }
-        figures
+        stats
     }
 }
 

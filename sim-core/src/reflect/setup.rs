@@ -1,19 +1,43 @@
-//! A setup as a tree of named values, for telling how two differ.
+//! Reads a game's scenario fields by name, and describes a setup as a tree of named values.
 
 use std::mem;
 
-use super::{Fields, Map, Scope, Setup};
 use crate::Game;
+use crate::setup::{Fields, Map, Scope, Setup};
 use crate::state::{Value, encode, hash_of};
 
 /// A value takes some fifty times the memory of its bytes, and a setup may be a stranger's.
 const MOST_BYTES: usize = 1 << 20;
 
+impl Game {
+    /// The game's own fields at the top of a scenario, or in a kind.
+    pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
+        self.0
+            .fields
+            .iter()
+            .filter(move |field| field.scope == scope)
+            .map(|field| field.name)
+    }
+
+    /// Reads the value of one of the game's [own fields](Self::field_names).
+    ///
+    /// # Errors
+    /// If there is no such field, or the value has the wrong form.
+    pub fn parse_field(
+        &self,
+        scope: Scope,
+        name: &str,
+        from: &mut dyn erased_serde::Deserializer<'_>,
+        into: &mut Fields,
+    ) -> Result<(), erased_serde::Error> {
+        let unknown = || serde::de::Error::custom(format!("there is no field {name:?}"));
+        (self.field_type(scope, name).ok_or_else(unknown)?.parse)(from, into)
+    }
+}
+
 impl Setup {
     /// Its fields by name, with `game`'s own among them if that is given. Walls, and whatever is
     /// unknown or very large, stand as a digest.
-    // No part of the API: it is public only for the command line.
-    #[doc(hidden)]
     pub fn describe(&self, game: Option<&Game>) -> Value {
         let mut rest = self.clone();
         let walls = digest(&rest.map.wall_bits());

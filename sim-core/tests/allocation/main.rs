@@ -3,6 +3,7 @@
 //! The allocator counts for the whole process, so this file has one test.
 
 #[expect(dead_code, reason = "this test needs only part of it")]
+#[path = "../engine/support.rs"]
 mod support;
 
 use std::alloc::System as Heap;

@@ -1,25 +1,26 @@
-//! A marching unit's review: where to head, how it is getting on, and whether it has arrived.
+//! A marching unit's replan: where to head, how it is getting on, and whether it has arrived.
 
-use super::arrival::{Arrival, Standing};
+use super::arrival::{Arrival, MarchStatus};
 use super::direction::direction_of;
-use super::holdup::{Findings, GIVING_WAY, is_giving_way, look_around};
+use super::holdup::{Blockage, GIVING_WAY, is_giving_way, look_around};
 use super::progress::{self, HELD_UP};
 use super::way::{self, Way};
 use super::{Reports, Scene};
 use crate::body::{Heading, Mode};
 use crate::{Body, Fx, Vec2};
 
-/// The most ticks between reviews. Units take turns, so that reviews don't bunch up.
+/// The most ticks between replans. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
 
+/// Sets a unit's heading and the ticks until its next replan, or else ends its march.
 #[inline(never)]
-pub(super) fn review(
+pub(super) fn replan(
     scene: &Scene<'_>,
     body: &mut Body,
-    by_arrived_mate: bool,
+    by_arrived_flockmate: bool,
     reports: &mut Reports,
 ) -> Option<Arrival> {
-    let (target, muster) = scene.goals.get(body.goal);
+    let (target, occupancy) = scene.goals.get(body.goal);
     let step = scene.kinds.of(body).step;
     let way = way::find(scene, body, target, &mut reports.requests);
     let direct = matches!(way, Way::Straight { seen: true, .. });
@@ -67,23 +68,23 @@ pub(super) fn review(
     let found = if body.stalled > HELD_UP || is_giving_way(body) {
         look_around(scene, body, ahead)
     } else {
-        Findings::default()
+        Blockage::default()
     };
     if found.is_outranked {
         // It waits by choice. In a longer stall the other would soften, and pass through it.
         body.stalled = body.stalled.min(2 * HELD_UP);
     }
     let detour = found.detour;
-    let standing = Standing {
+    let status = MarchStatus {
         way,
         target,
         distance,
-        muster,
-        by_arrived_mate,
+        occupancy,
+        by_arrived_flockmate,
         found,
-        strike: progress::note(body, distance + vagueness, step, detour.is_some()),
+        stuck: progress::record(body, distance + vagueness, step, detour.is_some()),
     };
-    if let Some(arrival) = standing.arrival(scene, body) {
+    if let Some(arrival) = status.arrival(scene, body) {
         return Some(arrival);
     }
     let is_held = detour.is_some() || found.gives_way;

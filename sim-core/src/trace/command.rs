@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::commands::{Buffer, Motion, Op};
 use crate::entity::Allocator;
-use crate::game::Rules;
+use crate::game::{Registry, TableId};
 use crate::{Entity, Vec2};
 
 /// A command without the values that it carries. Those show in the state after the flush.
@@ -15,19 +15,16 @@ pub(super) struct Command {
     pub verb: Verb,
 }
 
-/// The numbers are tables.
+/// What a command does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Verb {
     Spawn,
     Despawn,
-    Add(u16),
-    Remove(u16),
-    Emit(u16),
+    Add(TableId),
+    Remove(TableId),
+    Emit(TableId),
     MoveTo(Vec2),
-    Stop,
-    Hold,
-    Place(Vec2),
-    SetActive(bool),
+    Motion(Motion),
 }
 
 impl Command {
@@ -39,10 +36,7 @@ impl Command {
             Op::Remove { entity, table } => (entity, Verb::Remove(table)),
             Op::Emit { table, .. } => (Entity::NONE, Verb::Emit(table)),
             Op::March(entity, to) => (entity, Verb::MoveTo(to)),
-            Op::Motion(entity, Motion::Stop) => (entity, Verb::Stop),
-            Op::Motion(entity, Motion::Hold) => (entity, Verb::Hold),
-            Op::Motion(entity, Motion::Place(at)) => (entity, Verb::Place(at)),
-            Op::Motion(entity, Motion::SetActive(active)) => (entity, Verb::SetActive(active)),
+            Op::Motion(entity, motion) => (entity, Verb::Motion(motion)),
             Op::Unregistered(_) | Op::Fork(_) | Op::Join => return None,
         };
         Some(Self { entity, verb })
@@ -56,10 +50,10 @@ impl Command {
         )
     }
 
-    /// Much as a game writes it.
-    pub fn describe(&self, rules: &Rules) -> String {
+    /// The command as text, much as a game writes it.
+    pub fn describe(&self, registry: &Registry) -> String {
         let entity = self.entity;
-        let name = |table| rules.tables[usize::from(table)].name;
+        let name = |table: TableId| registry.tables[table.index()].name;
         match self.verb {
             Verb::Spawn => format!("spawn({entity})"),
             Verb::Despawn => format!("despawn({entity})"),
@@ -67,29 +61,29 @@ impl Command {
             Verb::Remove(table) => format!("remove({entity}, {})", name(table)),
             Verb::Emit(table) => format!("emit({})", name(table)),
             Verb::MoveTo(to) => format!("move_to({entity}, {to})"),
-            Verb::Stop => format!("stop({entity})"),
-            Verb::Hold => format!("hold({entity})"),
-            Verb::Place(at) => format!("place({entity}, {at})"),
-            Verb::SetActive(active) => format!("set_active({entity}, {active})"),
+            Verb::Motion(Motion::Stop) => format!("stop({entity})"),
+            Verb::Motion(Motion::Hold) => format!("hold({entity})"),
+            Verb::Motion(Motion::Place(at)) => format!("place({entity}, {at})"),
+            Verb::Motion(Motion::SetActive(active)) => format!("set_active({entity}, {active})"),
         }
     }
 }
 
-/// In the order of the flush.
+/// A buffer's commands with its chunks', in the order of the flush.
 pub(super) fn listed(buffer: &Buffer) -> Vec<Command> {
-    let mut lanes: Vec<_> = buffer.lanes.iter().map(|lane| lane.ops.iter()).collect();
+    let mut chunks: Vec<_> = buffer.chunks.iter().map(|chunk| chunk.ops.iter()).collect();
     let mut commands = Vec::new();
     for &op in &buffer.ops {
         commands.extend(Command::of(op));
-        for lane in &mut lanes[..forked(op)] {
-            let part = lane.take_while(|op| !matches!(op, Op::Join));
+        for chunk in &mut chunks[..forked(op)] {
+            let part = chunk.take_while(|op| !matches!(op, Op::Join));
             commands.extend(part.filter_map(|&op| Command::of(op)));
         }
     }
     commands
 }
 
-pub(super) fn most_lanes(buffer: &Buffer) -> usize {
+pub(super) fn most_chunks(buffer: &Buffer) -> usize {
     buffer.ops.iter().copied().map(forked).max().unwrap_or(0)
 }
 

@@ -1,0 +1,161 @@
+//! The `State` derive.
+
+use proc_macro2::{Ident, TokenStream};
+use quote::{format_ident, quote};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, LitInt, parse_quote};
+
+/// The bodies of the trait's three functions.
+struct Bodies {
+    visit: TokenStream,
+    read: TokenStream,
+    rewrite: TokenStream,
+}
+
+pub fn expand(mut input: DeriveInput, engine: &TokenStream) -> syn::Result<TokenStream> {
+    let Bodies {
+        visit,
+        read,
+        rewrite,
+    } = match &input.data {
+        Data::Struct(data) => of_struct(&data.fields),
+        Data::Enum(data) if (1..=256).contains(&data.variants.len()) => of_enum(data),
+        _ => {
+            let message = "State needs a struct, or an enum of 1 to 256 variants";
+            return Err(Error::new_spanned(&input.ident, message));
+        }
+    };
+    let version = version(&input)?;
+    for parameter in input.generics.type_params_mut() {
+        parameter.bounds.push(parse_quote!(__sim::State));
+    }
+    let name = &input.ident;
+    let (generics, arguments, bounds) = input.generics.split_for_impl();
+    let implementation = quote! {
+        #[automatically_derived]
+        impl #generics __sim::State for #name #arguments #bounds {
+            const VERSION: u32 = #version;
+
+            #[inline(always)]
+            fn visit<Visitor: __sim::state::Visitor>(&self, visitor: &mut Visitor) {
+                #visit
+            }
+
+            fn read(
+                reader: &mut __sim::state::Reader<'_>,
+            ) -> ::core::result::Result<Self, __sim::state::DecodeError> {
+                #read
+            }
+
+            #[inline]
+            fn rewrite(&mut self, map: &mut dyn FnMut(__sim::Entity) -> __sim::Entity) {
+                #rewrite
+            }
+        }
+    };
+    Ok(quote!(const _: () = { use #engine as __sim; #implementation };))
+}
+
+fn version(input: &DeriveInput) -> syn::Result<u32> {
+    let mut version = 1;
+    for attribute in input.attrs.iter().filter(|a| a.path().is_ident("state")) {
+        attribute.parse_nested_meta(|meta| {
+            if !meta.path.is_ident("version") {
+                return Err(meta.error("expected `version = N`"));
+            }
+            version = meta.value()?.parse::<LitInt>()?.base10_parse()?;
+            Ok(())
+        })?;
+    }
+    Ok(version)
+}
+
+/// A pattern that binds every field of `path`, and the bodies that use those bindings.
+fn of_fields(path: &TokenStream, fields: &Fields) -> (TokenStream, Bodies) {
+    let members: Vec<_> = fields.members().collect();
+    let bindings: Vec<Ident> = (0..members.len())
+        .map(|i| format_ident!("field_{i}"))
+        .collect();
+    let names = members
+        .iter()
+        .map(|member| quote!(#member).to_string().replace("r#", ""));
+    let visit = match fields {
+        // A newtype looks like what it wraps.
+        Fields::Unnamed(_) if members.len() == 1 => {
+            quote!(__sim::State::visit(field_0, visitor);)
+        }
+        _ => quote! {
+            visitor.record();
+            #(visitor.field(#names); __sim::State::visit(#bindings, visitor);)*
+            visitor.end();
+        },
+    };
+    let bodies = Bodies {
+        visit,
+        read: quote!(::core::result::Result::Ok(#path { #(#members: __sim::State::read(reader)?,)* })),
+        rewrite: quote!(#(__sim::State::rewrite(#bindings, map);)*),
+    };
+    (quote!(#path { #(#members: #bindings,)* }), bodies)
+}
+
+fn of_struct(fields: &Fields) -> Bodies {
+    // A marker shows as `true`. It takes a byte, so that a list's length is bounded by its bytes.
+    if fields.is_empty() {
+        return Bodies {
+            visit: quote!(visitor.boolean(true);),
+            read: quote!(match <bool as __sim::State>::read(reader)? {
+                true => ::core::result::Result::Ok(Self {}),
+                false => ::core::result::Result::Err(reader.error("a false marker")),
+            }),
+            rewrite: quote!(),
+        };
+    }
+    let (pattern, bodies) = of_fields(&quote!(Self), fields);
+    let Bodies {
+        visit,
+        read,
+        rewrite,
+    } = bodies;
+    Bodies {
+        visit: quote!(let #pattern = self; #visit),
+        read,
+        rewrite: quote!(let #pattern = self; #rewrite),
+    }
+}
+
+fn of_enum(data: &DataEnum) -> Bodies {
+    let mut tags = vec![];
+    let mut visits = vec![];
+    let mut reads = vec![];
+    let mut rewrites = vec![];
+    for (index, variant) in (0..=u8::MAX).zip(&data.variants) {
+        let ident = &variant.ident;
+        let name = variant.ident.to_string();
+        let (pattern, bodies) = of_fields(&quote!(Self::#ident), &variant.fields);
+        let Bodies {
+            visit,
+            read,
+            rewrite,
+        } = bodies;
+        let visit = (!variant.fields.is_empty()).then_some(visit);
+        tags.push(quote!(Self::#ident { .. } => (#index, #name),));
+        visits.push(quote!(#pattern => { #visit }));
+        reads.push(quote!(#index => #read,));
+        rewrites.push(quote!(#pattern => { #rewrite }));
+    }
+    Bodies {
+        // The tag comes from a match of its own, which compiles to a load and no branch.
+        visit: quote! {
+            let (index, name) = match self { #(#tags)* };
+            visitor.variant(index, name);
+            match self { #(#visits)* }
+            visitor.end();
+        },
+        read: quote! {
+            match <u8 as __sim::State>::read(reader)? {
+                #(#reads)*
+                _ => ::core::result::Result::Err(reader.error("an unknown variant")),
+            }
+        },
+        rewrite: quote!(match self { #(#rewrites)* }),
+    }
+}

@@ -1,0 +1,229 @@
+//! What a game shows its thin clients. Nothing of its own is shown unless it says so.
+
+use super::Sight;
+use super::events::{Ranks, Sample, ranks};
+use super::ids::stand_in;
+use crate::game::{Role, TableId, TableRef, TableType, UNITS};
+use crate::state::{Value, hash_of};
+use crate::{Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, World, limits};
+
+/// How far a unit sees in a game that doesn't say.
+const USUAL_SIGHT: Fx = Fx::int(12);
+
+/// Who is shown a component of a unit in view. Spectators always are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ShownTo {
+    /// Whoever sees the unit.
+    All,
+    /// Its owner's team.
+    Team,
+}
+
+/// Gives the stand-in for an entity.
+pub(super) type Rename<'a> = &'a mut dyn FnMut(Entity) -> Entity;
+/// Gives each unit's index among these and a digest of its component, if it has one.
+type Digest = fn(&Context<'_>, TableId, &[Entity], Rename<'_>, &mut dyn FnMut(usize, u64));
+type SightRange = Box<dyn Fn(&Context<'_>, KindId) -> Fx + Send + Sync>;
+type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, TableId, &Ranks, usize) + Send + Sync>;
+type Status = Box<dyn Fn(&Context<'_>, Option<PlayerId>, Rename<'_>) -> Value + Send + Sync>;
+
+/// All that a game has said about what thin clients see.
+#[derive(Default)]
+pub(crate) struct ViewRules {
+    sight: Option<SightRange>,
+    is_clear: bool,
+    pub(super) components: Vec<Shown<Component>>,
+    pub(super) events: Vec<Shown<Event>>,
+    pub(super) status: Option<Status>,
+    rules: Option<Status>,
+}
+
+/// A component or an event that is shown, and how.
+pub(super) struct Shown<T> {
+    declared: TableRef,
+    /// The table's id and name are filled in when the game is built.
+    pub(super) table: TableId,
+    pub(super) name: &'static str,
+    pub(super) how: T,
+}
+
+pub(super) struct Event {
+    pub(super) ranks: fn(&Context<'_>, TableId) -> Ranks,
+    pub(super) collect: Collect,
+}
+
+pub(super) struct Component {
+    pub(super) to: ShownTo,
+    pub(super) digest: Digest,
+    pub(super) value: fn(&Context<'_>, TableId, Entity, Rename<'_>) -> Value,
+}
+
+pub(super) fn value_of<T: State>(mut value: T, rename: Rename<'_>) -> Value {
+    value.rewrite(rename);
+    Value::of(&value)
+}
+
+impl<T> Shown<T> {
+    fn new(declared: TableRef, how: T) -> Self {
+        Self {
+            declared,
+            table: UNITS,
+            name: "",
+            how,
+        }
+    }
+}
+
+/// Finds each entry's table. Of two entries for one table, the later counts.
+fn resolve<T>(list: &mut Vec<Shown<T>>, role: Role, tables: &[TableType]) -> Result<(), String> {
+    for mut shown in std::mem::take(list) {
+        let unknown = || format!("{} is shown, but is no {role:?}", shown.declared);
+        let table = shown
+            .declared
+            .resolve(tables, &[role])
+            .ok_or_else(unknown)?;
+        shown.table = table.id;
+        shown.name = table.name;
+        list.retain(|earlier| earlier.table != table.id);
+        list.push(shown);
+    }
+    Ok(())
+}
+
+impl ViewRules {
+    pub(crate) fn resolve(&mut self, tables: &[TableType]) -> Result<(), String> {
+        resolve(&mut self.components, Role::Component, tables)?;
+        resolve(&mut self.events, Role::Event, tables)
+    }
+}
+
+/// What thin clients are shown. None of it is part of the rules, or changes a hash.
+impl GameBuilder {
+    /// How far each kind sees for its team. Without this it is 12 world units.
+    pub fn sight(
+        mut self,
+        range: impl Fn(&Context<'_>, KindId) -> Fx + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.view_rules.sight = Some(Box::new(range));
+        self.registry.view_rules.is_clear = false;
+        self
+    }
+
+    /// Lets every player see every unit.
+    pub fn without_fog(mut self) -> Self {
+        self.registry.view_rules.is_clear = true;
+        self
+    }
+
+    /// Shows a component of the units in view. Each entity in it becomes the client's id, or 0 if it
+    /// is not in view. Show none whose other fields follow from hidden things.
+    pub fn show<T: State>(self, to: ShownTo) -> Self {
+        self.show_component::<T>(None, to)
+    }
+
+    /// [`show`](Self::show) for the component with this id, which must hold `T`s.
+    pub fn show_by_id<T: State>(self, table: TableId, to: ShownTo) -> Self {
+        self.show_component::<T>(Some(table), to)
+    }
+
+    fn show_component<T: State>(mut self, table: Option<TableId>, to: ShownTo) -> Self {
+        let component = Component {
+            to,
+            digest: |context, table, units, rename, each| {
+                let store = context.read_by_id::<T>(table);
+                for (index, &unit) in units.iter().enumerate().take_while(|_| !store.is_empty()) {
+                    if let Some(mut value) = store.get(unit).cloned() {
+                        value.rewrite(rename);
+                        each(index, hash_of(0, &value));
+                    }
+                }
+            },
+            value: |context, table, unit, rename| {
+                let value = context.read_by_id::<T>(table).get(unit).cloned();
+                value.map_or(Value::Absent, |value| value_of(value, rename))
+            },
+        };
+        let shown = Shown::new(TableRef::of::<T>(table), component);
+        self.registry.view_rules.components.push(shown);
+        self
+    }
+
+    /// Shows the events of a type that pass a test. Their entities are treated as a component's.
+    pub fn show_event<T: State>(
+        self,
+        test: impl Fn(&T, &Sight<'_>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.show_events(None, test)
+    }
+
+    /// [`show_event`](Self::show_event) for the event with this id, which must hold `T`s.
+    pub fn show_event_by_id<T: State>(
+        self,
+        table: TableId,
+        test: impl Fn(&T, &Sight<'_>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        self.show_events(Some(table), test)
+    }
+
+    fn show_events<T: State>(
+        mut self,
+        table: Option<TableId>,
+        test: impl Fn(&T, &Sight<'_>) -> bool + Send + Sync + 'static,
+    ) -> Self {
+        let event = Event {
+            ranks: ranks::<T>,
+            collect: Box::new(move |sample, sight, table, ranks, most| {
+                sample.add(sight, table, &test, ranks, most)
+            }),
+        };
+        let shown = Shown::new(TableRef::of::<T>(table), event);
+        self.registry.view_rules.events.push(shown);
+        self
+    }
+
+    /// Shows each player a value of its own, such as its funds. A spectator is no player.
+    pub fn show_status<T: State>(
+        mut self,
+        of: impl Fn(&Context<'_>, Option<PlayerId>) -> T + Send + Sync + 'static,
+    ) -> Self {
+        let status: Status = Box::new(move |at, player, rename| value_of(of(at, player), rename));
+        self.registry.view_rules.status = Some(status);
+        self
+    }
+
+    /// Shows everybody one value before the match, such as what each kind costs. Make it of the setup alone.
+    pub fn show_rules<T: State>(
+        mut self,
+        of: impl Fn(&Context<'_>) -> T + Send + Sync + 'static,
+    ) -> Self {
+        self.registry.view_rules.rules =
+            Some(Box::new(move |at, _, rename| value_of(of(at), rename)));
+        self
+    }
+}
+
+impl World {
+    /// How far each kind [sees](GameBuilder::sight), unless the game has no fog.
+    pub fn sight_ranges(&self) -> Option<Vec<Fx>> {
+        let view_rules = &self.game().0.view_rules;
+        let range = |kind| {
+            let given = view_rules
+                .sight
+                .as_ref()
+                .map(|range| range(&self.view(), KindId(kind as u16)));
+            given
+                .unwrap_or(USUAL_SIGHT)
+                .clamp(Fx::ZERO, Fx::int(limits::RADIUS as i32))
+        };
+        (!view_rules.is_clear).then(|| (0..self.setup().kinds.len()).map(range).collect())
+    }
+
+    /// What the game [shows](GameBuilder::show_rules) of its rules.
+    pub fn shown_rules(&self) -> Value {
+        let rules = self.game().0.view_rules.rules.as_ref();
+        rules.map_or(Value::Absent, |of| {
+            of(&self.view(), None, &mut |_| stand_in(0))
+        })
+    }
+}
