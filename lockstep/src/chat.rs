@@ -1,151 +1,143 @@
 //! Passes lines of chat on to those who may hear them, and keeps them for those who return.
 
 use std::collections::VecDeque;
-use std::time::Instant;
 
-use phalanx_protocol::{Audience, Chat, ChatLine, Denial, Line, Say, ServerMessage};
+use phalanx_protocol::{Audience, Chat, ChatLine, Denial, Line, Mode, Say, ServerMessage};
 
+use crate::ClientId;
 use crate::chat_log::{ChatLog, Listener, Logged};
-use crate::limits::{CHAT, SPECTATOR_CHAT};
-use crate::notes::Note;
-use crate::views::Side;
-use crate::{ClientId, Match, Peer, Store};
+use crate::core::Core;
+use crate::log::{Log, Note};
+use crate::output::Outputs;
+use crate::quotas::Quotas;
+use crate::roster::{Client, Side};
 
 #[derive(Default)]
-pub(crate) struct Conversation {
-    pub(crate) log: ChatLog,
+pub(crate) struct ChatRoom {
+    lines: ChatLog,
     /// What players have said to all, until the spectators reach its tick.
     delayed: VecDeque<ChatLine>,
     /// How many lines have come without an id in this epoch.
     unnumbered: u64,
 }
 
-impl Match {
-    /// After the end, the line is left for the client to say to the finished match.
-    pub(crate) fn take_say(&mut self, now: Instant, client: ClientId, say: Say) {
-        let peer = &self.peers[&client];
-        let speaker = self.listener(peer).player();
-        if self.end_for(Side::of(peer)).is_none()
-            && !self.conversation.log.has(speaker, say.id)
-            && let Err(denial) = self.say(now, client, say)
-        {
-            self.deny(client, denial);
-        }
+impl ChatRoom {
+    pub(crate) fn lines(&self) -> &ChatLog {
+        &self.lines
     }
 
-    pub(crate) fn chat(
+    /// Gives an id to a line from a client that is not interactive, and sends none.
+    pub(crate) fn number(&mut self, core: &Core, audience: Audience, line: Line) -> Say {
+        self.unnumbered += 1;
+        let id = core.epoch.wrapping_add(self.unnumbered);
+        Say { id, audience, line }
+    }
+
+    /// Whether a line is to be passed on. A client repeats its lines after reconnecting, and after
+    /// the end it says them to the finished match.
+    pub(crate) fn is_new(&self, core: &Core, client: ClientId, say: &Say) -> bool {
+        let speaker = core.roster.client(client);
+        core.lifecycle.end_for(speaker.side()).is_none() && !self.lines.has(speaker.seat, say.id)
+    }
+
+    pub(crate) fn say(
         &mut self,
-        now: Instant,
+        core: &Core,
         client: ClientId,
-        audience: Audience,
-        line: Line,
+        say: Say,
+        quotas: &mut Quotas,
+        log: &mut Log,
+        out: &mut Outputs,
     ) -> Result<(), Denial> {
-        self.conversation.unnumbered += 1;
-        let id = self.epoch.wrapping_add(self.conversation.unnumbered);
-        self.say(now, client, Say { id, audience, line })
-    }
-
-    fn say(&mut self, now: Instant, client: ClientId, say: Say) -> Result<(), Denial> {
-        let seat = self.peers[&client].seat;
-        let own = self.throttles(client);
-        if !own.is_some_and(|own| own.chat.pass(now, CHAT))
-            || (seat.is_none() && !self.spectators.chat.pass(now, SPECTATOR_CHAT))
-        {
+        if !quotas.allow_chat(core, client) {
             return Err(Denial::TooOften);
         }
-        if seat.is_some() && !matches!(say.audience, Audience::All | Audience::Team) {
+        let is_player = core.roster.client(client).is_player();
+        if is_player && !matches!(say.audience, Audience::All | Audience::Team) {
             return Err(Denial::NotNow);
         }
-        let logged = self.line_of(client, say);
+        let logged = line_of(core, client, say);
         let is_for_all = logged.line.chat.audience == Audience::All;
-        if is_for_all && self.stage.is_under_way() {
-            let record = self.journal.record(|writer| writer.chat(&logged.line.chat));
-            self.store(Store::Journal(record));
+        if is_for_all && core.lifecycle.is_under_way() {
+            log.append(out, |writer| writer.chat(&logged.line.chat));
         }
         // Spectators are many and strangers, and must not fill the disk.
-        if seat.is_some() {
-            self.note(&Note::Chat(logged.clone()));
+        if is_player {
+            out.note(&Note::Chat(logged.clone()));
         }
-        let hears_now = |hosted: &Self, peer: &Peer| {
-            (peer.is_player() || !is_for_all) && hosted.listener(peer).hears(&logged)
+        let hears_now = |other: &Client| {
+            (other.is_player() || !is_for_all) && listener(core, other).hears(&logged)
         };
-        self.send_line(&logged.line, hears_now);
+        send_line(core, &logged.line, hears_now, out);
         if is_for_all {
-            self.conversation.delayed.push_back(logged.line.clone());
-            self.release_chat();
+            self.delayed.push_back(logged.line.clone());
+            self.release(core, out);
         }
-        self.conversation.log.push(logged);
+        self.lines.push(logged);
         Ok(())
     }
 
-    fn line_of(&self, client: ClientId, say: Say) -> Logged {
-        let peer = &self.peers[&client];
-        let seat = peer.seat.map(|seat| &self.seats[seat]);
-        let chat = Chat {
-            tick: self.visible(peer.is_player()),
-            player: seat.map(|seat| seat.player),
-            name: seat.map_or(&peer.name, |seat| &seat.note.name).clone(),
-            audience: seat.map_or(Audience::Spectators, |_| say.audience),
-            line: say.line,
-        };
-        let team = seat.filter(|_| say.audience == Audience::Team);
-        let team = team.map(|seat| seat.note.team);
-        let allies = self.seats.iter().filter(|it| Some(it.note.team) == team);
-        Logged {
-            line: ChatLine { id: say.id, chat },
-            team: allies.map(|ally| (ally.player, ally.note.tenure)).collect(),
+    /// Sends spectators the players' lines whose tick they have reached.
+    pub(crate) fn release(&mut self, core: &Core, out: &mut Outputs) {
+        let visible = core.visible(Side::Spectators);
+        while let Some(line) = self.delayed.pop_front_if(|line| line.chat.tick <= visible) {
+            send_line(core, &line, Client::is_spectator, out);
         }
     }
 
-    pub(crate) fn release_chat(&mut self) {
-        let visible = self.visible(false);
-        let is_due = |line: &mut ChatLine| line.chat.tick <= visible;
-        while let Some(line) = self.conversation.delayed.pop_front_if(is_due) {
-            self.send_line(&line, |_, peer| peer.is_spectator());
-        }
+    /// Sends a client the recent lines that it may hear.
+    pub(crate) fn send_lines(&self, core: &Core, client: ClientId, out: &mut Outputs) {
+        let listener = listener(core, core.roster.client(client));
+        out.send(client, ServerMessage::Lines(self.lines.heard_by(listener)));
     }
 
-    pub(crate) fn send_chat_log(&mut self, client: ClientId) {
-        let listener = self.listener(&self.peers[&client]);
-        let lines = self.conversation.log.heard_by(listener);
-        self.send(client, ServerMessage::Lines(lines));
-    }
-
-    /// Call it once the journal has been played.
-    pub(crate) fn restore_chat(&mut self, notes: &[Note]) {
-        let visible = self.visible(false);
+    /// Takes the players' lines from the session log of a match that has played its journal.
+    pub(crate) fn restore(&mut self, core: &Core, notes: &[Note]) {
+        let visible = core.visible(Side::Spectators);
         for note in notes {
-            let Note::Chat(logged) = note else {
-                continue;
-            };
-            let chat = &logged.line.chat;
-            if chat.audience == Audience::All && chat.tick > visible {
-                self.conversation.delayed.push_back(logged.line.clone());
-            }
-            self.conversation.log.push(logged.clone());
-        }
-    }
-
-    fn listener(&self, peer: &Peer) -> Listener {
-        match peer.seat {
-            Some(seat) => self.seats[seat].listener(),
-            None => Listener::Spectator(self.visible(false)),
-        }
-    }
-
-    /// A watcher hears nothing.
-    fn send_line(&mut self, line: &ChatLine, hears: impl Fn(&Self, &Peer) -> bool) {
-        let mut plain = Vec::new();
-        let mut interactive = Vec::new();
-        for (&client, peer) in &self.peers {
-            if (peer.is_player() || peer.is_spectator()) && hears(self, peer) {
-                match peer.standing {
-                    Some(_) => interactive.push(client),
-                    None => plain.push(client),
+            if let Note::Chat(logged) = note {
+                let chat = &logged.line.chat;
+                if chat.audience == Audience::All && chat.tick > visible {
+                    self.delayed.push_back(logged.line.clone());
                 }
+                self.lines.push(logged.clone());
             }
         }
-        self.send_to(plain, ServerMessage::Chat(line.chat.clone()));
-        self.send_to(interactive, ServerMessage::Lines(vec![line.clone()]));
     }
+}
+
+fn line_of(core: &Core, client: ClientId, say: Say) -> Logged {
+    let speaker = core.roster.client(client);
+    let chat = Chat {
+        tick: core.visible(speaker.side()),
+        player: speaker.seat,
+        name: core.roster.name_of(client).clone(),
+        audience: speaker.seat.map_or(Audience::Spectators, |_| say.audience),
+        line: say.line,
+    };
+    let to_team = speaker.seat.filter(|_| say.audience == Audience::Team);
+    let allies = to_team
+        .into_iter()
+        .flat_map(|player| core.roster.team_of(player));
+    Logged {
+        line: ChatLine { id: say.id, chat },
+        team: allies.map(|ally| (ally.player, ally.note.tenure)).collect(),
+    }
+}
+
+fn listener(core: &Core, client: &Client) -> Listener {
+    match client.seat {
+        Some(player) => core.roster.seat(player).listener(),
+        None => Listener::Spectator(core.visible(Side::Spectators)),
+    }
+}
+
+/// Only interactive clients get the line's id, and a watcher hears nothing.
+fn send_line(core: &Core, line: &ChatLine, hears: impl Fn(&Client) -> bool, out: &mut Outputs) {
+    let is_hearer = |client: &Client| client.mode != Mode::Watch && hears(client);
+    let hearers = core.roster.clients_where(is_hearer);
+    let is_interactive = |&id: &ClientId| core.roster.client(id).standing.is_some();
+    let (interactive, plain) = hearers.into_iter().partition(is_interactive);
+    out.send_to(plain, ServerMessage::Chat(line.chat.clone()));
+    out.send_to(interactive, ServerMessage::Lines(vec![line.clone()]));
 }

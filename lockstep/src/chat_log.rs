@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::limits::CHAT_LOG_LINES;
 
-/// Players' and spectators' lines are counted apart, so that neither crowds the other out.
+/// The recent lines. Players' and spectators' are counted apart, so that neither crowds the other out.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct ChatLog(VecDeque<Logged>);
 
@@ -31,7 +31,7 @@ pub enum Listener {
         /// In the lobby a seat can pass to a stranger, who hears no team's line from before this.
         since: u32,
     },
-    /// It hears what players said up to this tick.
+    /// A spectator, who hears what players said up to this tick.
     Spectator(Tick),
 }
 
@@ -79,7 +79,7 @@ impl ChatLog {
         lines.any(|line| line.id == id && line.chat.player == player)
     }
 
-    /// Oldest first.
+    /// The lines that `listener` may hear, oldest first.
     pub fn heard_by(&self, listener: Listener) -> Vec<ChatLine> {
         let heard = self.0.iter().filter(|logged| listener.hears(logged));
         heard.map(|logged| logged.line.clone()).collect()

@@ -2,19 +2,18 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::time::Instant;
 
 use phalanx_protocol::{Encoding, PackedState};
 use phalanx_sim::{Snapshot, Tick, World};
 
-use crate::desync::Diagnosis;
-use crate::echo::Advance;
-use crate::saving::{Save, Saved};
-use crate::views::{MadeViews, Side, ViewJob};
-use crate::{DesyncReport, Match, Output};
+use crate::DesyncReport;
+use crate::log::{Save, Saved};
+use crate::replicas::Diagnosis;
+use crate::roster::Side;
+use crate::views::{Advance, MadeViews, ViewJob};
 
 /// Work for another thread. A match has at most six at a time, and needs the result of each.
-pub struct Job(Task);
+pub struct Job(pub(crate) Task);
 
 pub(crate) enum Task {
     Pack(Arc<Snapshot>),
@@ -25,9 +24,9 @@ pub(crate) enum Task {
 }
 
 /// The result of a [`Job`].
-pub struct Done(Outcome);
+pub struct Done(pub(crate) Outcome);
 
-enum Outcome {
+pub(crate) enum Outcome {
     Packed(Tick, PackedState),
     Saved(Box<Saved>),
     Diagnosed(Box<DesyncReport>),
@@ -51,19 +50,17 @@ impl Job {
     pub fn is_for_spectators(&self) -> bool {
         match &self.0 {
             Task::Advance(_) => true,
-            Task::Views(views) => views.side == Side::Spectators,
+            Task::Views(views) => views.side() == Side::Spectators,
             _ => false,
         }
     }
 }
 
 impl Done {
-    /// Encodes the views in it, which spares the match's thread that.
+    /// Encodes the views in it, so that the match's thread need not.
     pub fn encode_views(&self, encoding: Encoding) {
         if let Outcome::Views(made) = &self.0 {
-            for made in &made.views {
-                made.view.tail(encoding);
-            }
+            made.encode(encoding);
         }
     }
 }
@@ -83,28 +80,5 @@ impl fmt::Debug for Job {
 impl fmt::Debug for Done {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("Done(..)")
-    }
-}
-
-impl Match {
-    /// Takes the result of one of its jobs.
-    pub fn handle_done(&mut self, now: Instant, done: Done) {
-        self.simulate();
-        self.now = now;
-        match done.0 {
-            Outcome::Packed(tick, state) => self.take_packed(now, tick, state),
-            Outcome::Saved(saved) => self.take_saved(*saved),
-            Outcome::Diagnosed(report) => self.take_diagnosis(report),
-            Outcome::Advanced(world) => {
-                self.echo.take_advanced(world);
-                self.show_views(Side::Spectators);
-            }
-            Outcome::Views(made) => self.take_views(made),
-        }
-        self.close_if_settled();
-    }
-
-    pub(crate) fn start_job(&mut self, task: Task) {
-        self.outputs.push_back(Output::Job(Job(task)));
     }
 }

@@ -1,5 +1,6 @@
 //! What a match asks of its driver, and what it tells its owner.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,9 +9,11 @@ use phalanx_protocol::{Denial, Dismissal, End, Phase, Refusal, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
+use crate::job::Task;
+use crate::log::Note;
 use crate::{DesyncReport, Job, SharedView};
 
-/// The driver's name for a connection. It is never used for a second one.
+/// The driver's id for a connection. An id is never used for a second connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ClientId(pub u64);
 
@@ -43,7 +46,7 @@ pub enum Output {
     Event(Event),
 }
 
-/// A write to a match's journal, notes or checkpoint.
+/// A write to a match's journal, session log (its notes) or checkpoint.
 ///
 /// What is appended must outlive the process before the next output is carried out, and must be on
 /// the disk within a second.
@@ -66,7 +69,7 @@ pub enum Store {
     Sync,
 }
 
-/// Without the bytes, which may hold secrets.
+/// The bytes are left out, since they may hold secrets.
 impl fmt::Debug for Store {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (name, bytes) = match self {
@@ -120,7 +123,7 @@ pub enum Event {
     OrderRefused {
         /// The seat that gave it.
         player: PlayerId,
-        /// Why not.
+        /// Why it was refused.
         reason: Refusal,
     },
     /// A request did nothing, and its sender has been told.
@@ -144,4 +147,47 @@ pub enum Event {
     Closed,
     /// The last event: the clients have been told to wait, and the match can be resumed.
     Suspended,
+}
+
+/// The queue through which every part of a match reaches the driver.
+#[derive(Default)]
+pub(crate) struct Outputs(VecDeque<Output>);
+
+impl Outputs {
+    pub(crate) fn push(&mut self, output: Output) {
+        self.0.push_back(output);
+    }
+
+    pub(crate) fn pop(&mut self) -> Option<Output> {
+        self.0.pop_front()
+    }
+
+    pub(crate) fn send(&mut self, client: ClientId, message: ServerMessage) {
+        self.send_to(vec![client], message);
+    }
+
+    pub(crate) fn send_to(&mut self, to: Vec<ClientId>, message: ServerMessage) {
+        if !to.is_empty() {
+            self.push(Output::Send { to, message });
+        }
+    }
+
+    pub(crate) fn store(&mut self, write: Store) {
+        self.push(Output::Store(write));
+    }
+
+    /// Appends a line to the session log.
+    pub(crate) fn note(&mut self, note: &Note) {
+        let mut line = serde_json::to_vec(note).expect("a note is plain data");
+        line.push(b'\n');
+        self.store(Store::Note(line));
+    }
+
+    pub(crate) fn report(&mut self, event: Event) {
+        self.push(Output::Event(event));
+    }
+
+    pub(crate) fn start_job(&mut self, task: Task) {
+        self.push(Output::Job(Job(task)));
+    }
 }

@@ -2,22 +2,23 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use phalanx_sim::Context;
+use phalanx_protocol::limits::VIEW_EVENTS;
+use phalanx_sim::World;
 use phalanx_sim::view::{Area, EventRanks, EventSamples, Viewpoint, VisibleSet};
 
 use crate::limits::SPECTATOR_EVENT_TESTS;
 
-/// Clients that got the same view share one, and so can share their next view.
-pub(crate) struct Baseline {
+/// Clients that got the same view share a baseline, and so can share their next view.
+pub(super) struct Baseline {
     pub(super) viewpoint: Arc<Viewpoint>,
     pub(super) area: Area,
-    /// There is none until their first view has been made.
+    /// The units in that view. It is empty until the view has been made.
     pub(super) shown: OnceLock<VisibleSet>,
     events: Mutex<EventSamples>,
 }
 
 impl Baseline {
-    pub(crate) fn new(viewpoint: Arc<Viewpoint>, area: Area) -> Arc<Self> {
+    pub(super) fn new(viewpoint: Arc<Viewpoint>, area: Area) -> Arc<Self> {
         Arc::new(Self {
             viewpoint,
             area,
@@ -32,17 +33,17 @@ impl Baseline {
     }
 }
 
-/// Distinct baselines, which are told each step's events.
-pub(crate) struct EventTakers {
+/// Adds each tick's events to some distinct baselines.
+pub(crate) struct EventRecorder {
     baselines: Vec<Arc<Baseline>>,
-    /// How many events of one type each keeps for its next view.
+    /// How many events of one type each baseline keeps for its next view.
     kept: usize,
-    /// How many of one type each is offered in a step.
+    /// How many events of one type each baseline is offered in a tick.
     offered: usize,
 }
 
-impl EventTakers {
-    pub(super) fn of_players(baselines: Vec<Arc<Baseline>>, kept: usize) -> Self {
+impl EventRecorder {
+    pub(super) fn for_players(baselines: Vec<Arc<Baseline>>, kept: usize) -> Self {
         Self {
             baselines,
             kept,
@@ -50,21 +51,22 @@ impl EventTakers {
         }
     }
 
-    /// However many viewports spectators have, together they cost a step a bounded time.
-    pub(super) fn of_spectators(mut baselines: Vec<Arc<Baseline>>, kept: usize) -> Self {
+    /// However many viewports spectators have, together they cost a tick a bounded time.
+    pub(super) fn for_spectators(mut baselines: Vec<Arc<Baseline>>) -> Self {
         baselines.sort_unstable_by_key(Arc::as_ptr);
         baselines.dedup_by_key(|baseline| Arc::as_ptr(baseline));
         Self {
-            offered: (SPECTATOR_EVENT_TESTS / baselines.len().max(1)).max(kept),
+            offered: (SPECTATOR_EVENT_TESTS / baselines.len().max(1)).max(VIEW_EVENTS),
             baselines,
-            kept,
+            kept: VIEW_EVENTS,
         }
     }
 
-    pub(crate) fn note_step(&self, context: &Context<'_>) {
+    pub(super) fn record(&self, world: &World) {
         if self.baselines.is_empty() {
             return;
         }
+        let context = &world.view();
         let mut ranks = EventRanks::of(context);
         ranks.truncate(self.offered);
         for baseline in &self.baselines {

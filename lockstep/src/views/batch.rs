@@ -8,7 +8,7 @@ use phalanx_sim::{Context, StateHash, Tick};
 
 use super::SharedView;
 use super::baseline::Baseline;
-use super::roster::RosterRequest;
+use super::census::CensusRequest;
 use crate::ClientId;
 
 /// A unit that comes into view costs as much as so many that stay.
@@ -17,10 +17,10 @@ pub(super) const ARRIVAL_WORK: usize = 4;
 pub(super) const COUNTED_PER_WORK: usize = 8;
 
 /// The views of one tick, for players or for spectators. It can be made on any thread.
-pub(crate) struct Batch {
+pub(super) struct Batch {
     pub(super) tick: Tick,
     hash: Option<StateHash>,
-    scenes: Vec<Scene>,
+    viewports: Vec<Viewport>,
 }
 
 /// What one client is to be shown.
@@ -30,18 +30,19 @@ pub(super) struct Request {
     pub(super) area: Area,
     pub(super) most: usize,
     pub(super) extras: Extras,
-    /// Only a player has one, and a player shares no view.
-    pub(super) roster: Option<RosterRequest>,
+    /// Only a player has a census, and a player shares no view.
+    pub(super) census: Option<CensusRequest>,
 }
 
 /// What sets apart two views of the same changes.
 #[derive(Clone, PartialEq)]
 pub(super) struct Extras {
     pub(super) minimap: bool,
-    /// For a seat of a stepped match.
+    /// Only a seat of a stepped match has a step.
     pub(super) step: Option<Step>,
 }
 
+/// What a view tells a seat of a stepped match.
 #[derive(Clone, PartialEq)]
 pub(super) struct Step {
     pub(super) is_awaited: bool,
@@ -50,7 +51,7 @@ pub(super) struct Step {
 }
 
 /// One viewport of one viewpoint, which is searched once.
-struct Scene {
+struct Viewport {
     /// What its clients have afterwards.
     next: Arc<Baseline>,
     most: usize,
@@ -60,17 +61,17 @@ struct Scene {
 /// One view, for all who come from the same baseline.
 struct Delta {
     from: Arc<Baseline>,
-    /// Copied, since the baseline goes on gathering them for its clients that are not due.
+    /// The events are copied, since the baseline goes on gathering them for its clients that are not due.
     events: EventSamples,
     extras: Extras,
-    roster: Option<RosterRequest>,
+    census: Option<CensusRequest>,
     to: Vec<ClientId>,
 }
 
 /// A view that is ready to be sent.
-pub(crate) struct Made {
-    pub(crate) view: Arc<SharedView>,
-    pub(super) roster: Option<Roster>,
+pub(super) struct MadeView {
+    pub(super) view: Arc<SharedView>,
+    pub(super) census: Option<Roster>,
     pub(super) to: Vec<ClientId>,
     /// Each client's part of the work, in units that stay in view.
     pub(super) work: usize,
@@ -81,51 +82,52 @@ impl Batch {
         Self {
             tick,
             hash,
-            scenes: Vec::new(),
+            viewports: Vec::new(),
         }
     }
 
-    /// Gives the client's next baseline.
+    /// Adds a client's view to the batch, and gives the baseline that the client then has.
     pub(super) fn add(&mut self, request: Request) -> Arc<Baseline> {
         let viewpoint = &request.from.viewpoint;
-        let is_same = |scene: &Scene| {
-            Arc::ptr_eq(&scene.next.viewpoint, viewpoint)
-                && scene.next.area == request.area
-                && scene.most == request.most
+        let is_same = |viewport: &Viewport| {
+            Arc::ptr_eq(&viewport.next.viewpoint, viewpoint)
+                && viewport.next.area == request.area
+                && viewport.most == request.most
         };
-        let place = self.scenes.iter().position(is_same).unwrap_or_else(|| {
-            self.scenes.push(Scene {
+        let index = self.viewports.iter().position(is_same).unwrap_or_else(|| {
+            self.viewports.push(Viewport {
                 next: Baseline::new(viewpoint.clone(), request.area),
                 most: request.most,
                 deltas: Vec::new(),
             });
-            self.scenes.len() - 1
+            self.viewports.len() - 1
         });
-        let scene = &mut self.scenes[place];
-        let is_same =
-            |it: &&mut Delta| Arc::ptr_eq(&it.from, &request.from) && it.extras == request.extras;
-        match scene.deltas.iter_mut().find(is_same) {
+        let viewport = &mut self.viewports[index];
+        let is_same = |delta: &&mut Delta| {
+            Arc::ptr_eq(&delta.from, &request.from) && delta.extras == request.extras
+        };
+        match viewport.deltas.iter_mut().find(is_same) {
             Some(delta) => delta.to.push(request.client),
             None => {
                 let events = request.from.events().clone();
-                scene.deltas.push(Delta {
+                viewport.deltas.push(Delta {
                     from: request.from,
                     events,
                     extras: request.extras,
-                    roster: request.roster,
+                    census: request.census,
                     to: vec![request.client],
                 });
             }
         }
-        scene.next.clone()
+        viewport.next.clone()
     }
 
-    /// `context` is of the batch's tick.
-    pub(crate) fn make(self, context: &Context<'_>) -> Vec<Made> {
+    /// Makes the views from `context`, which is of the batch's tick.
+    pub(super) fn make(self, context: &Context<'_>) -> Vec<MadeView> {
         let mut made = Vec::new();
         let mut minimap = LastMinimap::default();
-        for scene in self.scenes {
-            let Scene { next, most, deltas } = scene;
+        for viewport in self.viewports {
+            let Viewport { next, most, deltas } = viewport;
             let earlier = deltas.iter().find_map(|delta| delta.from.shown.get());
             let observe = || next.viewpoint.observe(context, next.area, most, earlier);
             let set = next.shown.get_or_init(observe);
@@ -138,10 +140,10 @@ impl Batch {
                     work += minimap.add_to(&mut view, context, &next);
                 }
                 let last = delta.from.shown.get();
-                let roster = delta.roster.as_ref();
-                work += roster.map_or(0, RosterRequest::work);
-                made.push(Made {
-                    roster: roster.map(|request| request.make(context, set, last)),
+                let census = delta.census.as_ref();
+                work += census.map_or(0, CensusRequest::work);
+                made.push(MadeView {
+                    census: census.map(|request| request.make(context, set, last)),
                     view: Arc::new(SharedView::new(view)),
                     work: finding_work(set) / clients + work / delta.to.len(),
                     to: delta.to,
@@ -185,7 +187,7 @@ fn comparing_work(set: &VisibleSet, view: &View) -> usize {
 struct LastMinimap(Option<(Arc<Baseline>, Density)>);
 
 impl LastMinimap {
-    /// Gives the work that it took.
+    /// Adds a minimap to `view`, and gives the work that this took.
     fn add_to(&mut self, view: &mut View, context: &Context<'_>, of: &Arc<Baseline>) -> usize {
         if let Some((last, minimap)) = &self.0
             && Arc::ptr_eq(&last.viewpoint, &of.viewpoint)

@@ -12,7 +12,7 @@ use phalanx_sim::Tick;
 /// What jitter, or a long frame in a browser, may add to the best answer.
 const SLACK: Duration = Duration::from_millis(120);
 const FIRST_SIZE: usize = 4;
-/// A view each tick at a round trip of half a second.
+/// This allows a view each tick at a round trip of half a second.
 const LARGEST_SIZE: usize = 16;
 /// The best answer is forgotten after so many, so that a route that has become longer is noticed.
 const REMEMBERED: usize = 256;
@@ -20,7 +20,7 @@ const REMEMBERED: usize = 256;
 pub(crate) struct Window {
     /// The number of the last view that was sent.
     sent: u32,
-    /// When each that is unanswered was sent, and its tick.
+    /// When each unanswered view was sent, and its tick.
     on_the_way: VecDeque<(Instant, Tick)>,
     size: usize,
     /// How long the last answers took.
@@ -43,7 +43,7 @@ impl Window {
         self.on_the_way.len() < self.size
     }
 
-    /// Gives the view's number. Those of steps are sent without room, and need no answer.
+    /// Counts a view as sent, and gives its number. A step's views are sent without room, and need no answer.
     pub(super) fn send(&mut self, now: Instant, tick: Tick) -> u32 {
         if self.on_the_way.len() > LARGEST_SIZE {
             self.on_the_way.pop_front();
@@ -53,9 +53,10 @@ impl Window {
         self.sent
     }
 
-    pub(super) fn take_answer(&mut self, now: Instant, view: u32) -> Result<(), Dismissal> {
-        let later = self.sent.checked_sub(view);
-        let later = later.ok_or_else(|| Dismissal::violation("it has seen more than was sent"))?;
+    pub(super) fn on_seen(&mut self, now: Instant, view: u32) -> Result<(), Dismissal> {
+        let Some(later) = self.sent.checked_sub(view) else {
+            return Err(Dismissal::violation("it has seen more than was sent"));
+        };
         let answered = self.on_the_way.len().saturating_sub(later as usize);
         let Some((sent, _)) = self.on_the_way.drain(..answered).next_back() else {
             return Ok(());

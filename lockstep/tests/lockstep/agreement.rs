@@ -10,19 +10,19 @@ use phalanx_protocol::limits::CHUNK_BYTES;
 use phalanx_protocol::{ClientMessage, Dismissal, End, EndReason, Report, ServerMessage, Turn};
 use phalanx_sim::{Game, Phase, PlayerId, State, StateHash, System, Tick};
 
-use crate::table::{Table, seconds};
+use crate::harness::{Harness, seconds};
 
 /// The player and the tick of each desync.
-fn desyncs(table: &Table) -> Vec<(Option<u16>, u32)> {
-    let reports = table.desyncs().into_iter();
+fn desyncs(harness: &Harness) -> Vec<(Option<u16>, u32)> {
+    let reports = harness.desyncs().into_iter();
     reports
         .map(|report| (report.player.map(|player| player.0), report.tick.0))
         .collect()
 }
 
 /// Has a client without a replica report a wrong hash for the start of its round.
-fn lie(table: &mut Table, client: usize) -> u32 {
-    let transfer = *table.peers[client].transfers().last().unwrap();
+fn lie(harness: &mut Harness, client: usize) -> u32 {
+    let transfer = *harness.clients[client].transfers().last().unwrap();
     let report = Report {
         round: transfer.round,
         loaded: transfer.bytes(),
@@ -30,17 +30,17 @@ fn lie(table: &mut Table, client: usize) -> u32 {
         hashes: vec![StateHash(0)],
         ..Report::default()
     };
-    table.say(client, ClientMessage::Report(report));
+    harness.send(client, ClientMessage::Report(report));
     transfer.round
 }
 
 #[test]
 fn two_bots_the_server_and_the_journal_agree() {
-    let mut table = Table::new(Some(600));
-    let clients = [(); 2].map(|()| table.join(Some("wander"), None));
-    table.advance(u32::MAX);
-    table.assert_all_agree(&clients);
-    let relayed = table.peers[0].relayed();
+    let mut harness = Harness::new(Some(600));
+    let clients = [(); 2].map(|()| harness.join(Some("wander"), None));
+    harness.advance(u32::MAX);
+    harness.assert_all_agree(&clients);
+    let relayed = harness.clients[0].relayed();
     assert!(
         relayed.contains(&(0, 0)) && relayed.contains(&(1, 0)),
         "{relayed:?}"
@@ -50,58 +50,61 @@ fn two_bots_the_server_and_the_journal_agree() {
 #[test]
 fn a_corruption_on_any_tick_is_traced_to_its_replica_unit_and_field_once_and_repaired() {
     for wrong in [0, 1, 12, 299, 300, 301, 700] {
-        let mut table = Table::new(Some(700));
-        let clients = [None, Some(wrong)].map(|corrupt| table.join(Some("wander"), corrupt));
-        table.advance(u32::MAX);
-        assert_eq!(desyncs(&table), [(Some(1), wrong)]);
-        let report = table.desyncs()[0].to_json();
+        let mut harness = Harness::new(Some(700));
+        let clients = [None, Some(wrong)].map(|corrupt| harness.join(Some("wander"), corrupt));
+        harness.advance(u32::MAX);
+        assert_eq!(desyncs(&harness), [(Some(1), wrong)]);
+        let report = harness.desyncs()[0].to_json();
         assert_eq!(report["field"], "position.x", "{report}");
-        assert_eq!(report["entity"], table.units(0)[0].id());
+        assert_eq!(report["entity"], harness.units(0)[0].id());
         let gap = report["server"].as_f64().unwrap() - report["client"].as_f64().unwrap();
         assert!((0.5e-5..3e-5).contains(&gap.abs()), "{report}");
         assert_eq!(report["differences"].as_array().unwrap().len(), 1);
-        table.assert_all_agree(&clients);
+        harness.assert_all_agree(&clients);
         assert_eq!(
-            clients.map(|client| table.peers[client].replica().desyncs()),
+            clients.map(|client| harness.clients[client].replica().desyncs()),
             [0, 1]
         );
-        assert_eq!(table.peers[0].transfers().len(), 1);
+        assert_eq!(harness.clients[0].transfers().len(), 1);
     }
 }
 
 #[test]
 fn a_lagging_replica_stops_at_its_first_wrong_tick_and_is_repaired_in_the_present() {
-    let mut table = Table::new(None);
-    let clients = [table.join(None, None), table.join(None, Some(12))];
-    table.peers[1].frozen = true;
-    table.advance(400);
-    table.peers[1].frozen = false;
-    table.settle();
-    assert_eq!(desyncs(&table), [(Some(1), 12)]);
-    assert_eq!(table.desyncs()[0].differences.len(), 1);
-    let events = &table.peers[1].events;
+    let mut harness = Harness::new(None);
+    let clients = [harness.join(None, None), harness.join(None, Some(12))];
+    harness.clients[1].frozen = true;
+    harness.advance(400);
+    harness.clients[1].frozen = false;
+    harness.run_until_idle();
+    assert_eq!(desyncs(&harness), [(Some(1), 12)]);
+    assert_eq!(harness.desyncs()[0].differences.len(), 1);
+    let events = &harness.clients[1].events;
     assert!(!events.contains(&Event::Tick(Tick(13))) && events.contains(&Event::Loaded(Tick(400))));
-    table.stop_and_agree(&clients);
+    harness.stop_and_agree(&clients);
 }
 
 #[test]
 fn a_client_that_keeps_diverging_is_dropped_with_the_reason_and_a_rare_one_is_not() {
     for (gap, is_dropped) in [(seconds(1), true), (REPAIRS.every, false)] {
-        let mut table = Table::new(None);
-        let honest = table.join(None, None);
-        let liar = table.seat();
+        let mut harness = Harness::new(None);
+        let honest = harness.join(None, None);
+        let liar = harness.seat();
         for _ in 0..=REPAIRS.burst {
-            table.now += gap;
-            lie(&mut table, liar);
+            harness.now += gap;
+            lie(&mut harness, liar);
         }
-        let diverges = matches!(table.peers[liar].dismissal(), Some(Dismissal::Diverges(_)));
+        let diverges = matches!(
+            harness.clients[liar].dismissal(),
+            Some(Dismissal::Diverges(_))
+        );
         assert_eq!(
-            (diverges, table.peers[liar].closed),
+            (diverges, harness.clients[liar].closed),
             (is_dropped, is_dropped)
         );
-        let successor = table.greet(table.seat_token(1));
-        assert_eq!(table.peers[successor].closed, is_dropped);
-        table.stop_and_agree(&[honest]);
+        let successor = harness.send_hello(harness.seat_token(1));
+        assert_eq!(harness.clients[successor].closed, is_dropped);
+        harness.stop_and_agree(&[honest]);
     }
 }
 
@@ -112,18 +115,18 @@ fn an_upload_that_is_missing_or_no_state_gives_a_report_that_says_so() {
         (Some(&[][..]), "too large"),
         (Some(&[1, 2, 3]), "no state"),
     ] {
-        let mut table = Table::new(None);
-        let _ = table.join(None, None);
-        let liar = table.seat();
-        let round = lie(&mut table, liar);
+        let mut harness = Harness::new(None);
+        let _ = harness.join(None, None);
+        let liar = harness.seat();
+        let round = lie(&mut harness, liar);
         let last = true;
-        assert_eq!(desyncs(&table), []);
+        assert_eq!(desyncs(&harness), []);
         match upload.map(<[u8]>::to_vec) {
-            Some(bytes) => table.say(liar, ClientMessage::Upload { round, last, bytes }),
-            None => table.wait(UPLOAD_STALL_TIME + seconds(1)),
+            Some(bytes) => harness.send(liar, ClientMessage::Upload { round, last, bytes }),
+            None => harness.wait(UPLOAD_STALL_TIME + seconds(1)),
         }
-        let [report] = table.desyncs()[..] else {
-            panic!("{:?}", table.desyncs());
+        let [report] = harness.desyncs()[..] else {
+            panic!("{:?}", harness.desyncs());
         };
         assert!(
             report.undiagnosed.as_ref().unwrap().contains(why),
@@ -134,31 +137,31 @@ fn an_upload_that_is_missing_or_no_state_gives_a_report_that_says_so() {
 
 #[test]
 fn an_upload_beyond_its_limit_is_a_violation() {
-    let mut table = Table::new(None);
-    let liar = table.seat();
-    let round = lie(&mut table, liar);
+    let mut harness = Harness::new(None);
+    let liar = harness.seat();
+    let round = lie(&mut harness, liar);
     let last = false;
     for _ in 0..=UPLOAD_BYTES as usize / CHUNK_BYTES {
-        assert!(!table.peers[liar].closed);
+        assert!(!harness.clients[liar].closed);
         let bytes = vec![0; CHUNK_BYTES];
-        table.say(liar, ClientMessage::Upload { round, last, bytes });
+        harness.send(liar, ClientMessage::Upload { round, last, bytes });
     }
-    assert!(table.peers[liar].has_violated());
+    assert!(harness.clients[liar].has_violated());
 }
 
 #[test]
 fn lying_spectators_cannot_keep_a_player_from_its_diagnosis() {
-    let mut table = Table::new(None);
-    table.join(None, None);
-    table.join(None, Some(5));
+    let mut harness = Harness::new(None);
+    harness.join(None, None);
+    harness.join(None, Some(5));
     for _ in 0..40 {
-        let liar = table.greet(table.hosted.tokens().spectator);
-        lie(&mut table, liar);
+        let liar = harness.send_hello(harness.hosted.tokens().spectator);
+        lie(&mut harness, liar);
     }
     let reported = SPECTATOR_REPAIRS.burst as usize - SPECTATOR_DIAGNOSES;
-    assert_eq!(table.desyncs().len(), reported);
-    table.advance(10);
-    let report = table.desyncs().pop().unwrap();
+    assert_eq!(harness.desyncs().len(), reported);
+    harness.advance(10);
+    let report = harness.desyncs().pop().unwrap();
     assert_eq!(
         (report.player, report.differences.len()),
         (Some(PlayerId(1)), 1)
@@ -175,21 +178,21 @@ fn a_game_that_is_not_deterministic_is_named_as_the_cause() {
     });
     let game = Game::builder("leaky", 1).resource::<Calls>("calls");
     let game = game.system(count.writes::<Calls>()).build().unwrap();
-    let mut table = Table::of(game, None).started();
-    table.advance(2);
-    let why = table.desyncs()[0].undiagnosed.as_ref().unwrap();
+    let mut harness = Harness::of(game, None).started();
+    harness.advance(2);
+    let why = harness.desyncs()[0].undiagnosed.as_ref().unwrap();
     assert!(why.contains("not deterministic"), "{why}");
 }
 
 #[test]
 fn a_report_that_skips_repeats_or_runs_ahead_is_a_violation_and_no_desync() {
     for (turns, reports) in [(5, &[(1, 5)][..]), (5, &[(0, 5), (0, 5)]), (0, &[(0, 1)])] {
-        let mut table = Table::new(None);
-        let client = table.seat();
-        let _ = table.seat();
-        let hash = table.hosted.world().hash();
-        let loaded = table.peers[0].transfers()[0].bytes();
-        table.advance(turns);
+        let mut harness = Harness::new(None);
+        let client = harness.seat();
+        let _ = harness.seat();
+        let hash = harness.hosted.world().hash();
+        let loaded = harness.clients[0].transfers()[0].bytes();
+        harness.advance(turns);
         for &(first, received) in reports {
             let report = Report {
                 round: 1,
@@ -199,19 +202,19 @@ fn a_report_that_skips_repeats_or_runs_ahead_is_a_violation_and_no_desync() {
                 hashes: vec![hash],
                 answered: 0,
             };
-            table.say(client, ClientMessage::Report(report));
+            harness.send(client, ClientMessage::Report(report));
         }
-        assert!(table.peers[client].has_violated(), "{reports:?}");
-        assert_eq!(desyncs(&table), []);
+        assert!(harness.clients[client].has_violated(), "{reports:?}");
+        assert_eq!(desyncs(&harness), []);
     }
 }
 
 #[test]
 fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
-    let mut table = Table::new(None);
-    let client = table.join(None, None);
-    let now = table.now;
-    let hash = table.hosted.world().hash();
+    let mut harness = Harness::new(None);
+    let client = harness.join(None, None);
+    let now = harness.now;
+    let hash = harness.hosted.world().hash();
     let turn = Turn {
         tick: Tick(2),
         previous_hash: hash,
@@ -222,7 +225,7 @@ fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
         hash,
         reason: EndReason::Stopped,
     };
-    let peer = &mut table.peers[client];
+    let peer = &mut harness.clients[client];
     let chunk = ServerMessage::Chunk {
         round: 1,
         bytes: vec![0; CHUNK_BYTES],
@@ -240,11 +243,11 @@ fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
             "{refused:?}"
         );
     }
-    table.settle();
+    harness.run_until_idle();
     assert_eq!(
         (
-            table.peers[client].tick(),
-            table.peers[client].replica().end()
+            harness.clients[client].tick(),
+            harness.clients[client].replica().end()
         ),
         (0, None)
     );
@@ -252,22 +255,28 @@ fn a_replica_does_not_move_on_a_message_that_is_out_of_place() {
 
 #[test]
 fn nobody_gets_in_while_a_match_waits_only_for_its_last_diagnosis() {
-    let mut table = Table::new(None);
-    let _ = table.join(None, None);
-    let liar = table.seat();
-    table.command(phalanx_lockstep::Command::End).unwrap();
-    let round = lie(&mut table, liar);
+    let mut harness = Harness::new(None);
+    let _ = harness.join(None, None);
+    let liar = harness.seat();
+    harness.command(phalanx_lockstep::Command::End).unwrap();
+    let round = lie(&mut harness, liar);
     let last = true;
     let bytes = vec![1];
-    table.held_jobs = Some(Vec::new());
-    table.say(liar, ClientMessage::Upload { round, last, bytes });
-    table.wait(seconds(60));
-    let late = table.greet(table.seat_token(1));
-    assert_eq!(table.peers[late].dismissal(), Some(&Dismissal::NoMatch));
-    assert_ne!(table.events.last(), Some(&phalanx_lockstep::Event::Closed));
-    for job in table.held_jobs.take().unwrap() {
-        table.hosted.handle_done(table.now, job.run());
+    harness.held_jobs = Some(Vec::new());
+    harness.send(liar, ClientMessage::Upload { round, last, bytes });
+    harness.wait(seconds(60));
+    let late = harness.send_hello(harness.seat_token(1));
+    assert_eq!(harness.clients[late].dismissal(), Some(&Dismissal::NoMatch));
+    assert_ne!(
+        harness.events.last(),
+        Some(&phalanx_lockstep::Event::Closed)
+    );
+    for job in harness.held_jobs.take().unwrap() {
+        harness.hosted.handle_done(harness.now, job.run());
     }
-    table.settle();
-    assert_eq!(table.events.last(), Some(&phalanx_lockstep::Event::Closed));
+    harness.run_until_idle();
+    assert_eq!(
+        harness.events.last(),
+        Some(&phalanx_lockstep::Event::Closed)
+    );
 }

@@ -12,7 +12,7 @@ use phalanx_sim::setup::Map;
 use phalanx_sim::{Commands, Context, Entity, Fx, Game, Issued, Order, OrderError, State};
 use serde::Deserialize;
 
-use crate::table::{Table, point, settings, setup};
+use crate::harness::{Harness, point, settings, setup};
 
 const TICK_RATE: u32 = 30;
 /// Large enough that the budget follows the world's size.
@@ -40,7 +40,7 @@ fn game() -> Game {
 }
 
 /// Player 0 has all of the `units` but one.
-fn started(units: u32, ticks: u32) -> Table {
+fn started(units: u32, ticks: u32) -> Harness {
     let mut setup = setup();
     setup.map = Map::open(128, 128, Fx::ONE).unwrap();
     setup.tick_rate = TICK_RATE as u16;
@@ -48,7 +48,7 @@ fn started(units: u32, ticks: u32) -> Table {
     setup.spawns[0].at = point(64, 64);
     setup.spawns[1].count = 1;
     setup.spawns[1].at = point(2, 2);
-    Table::with(game(), setup, settings(Some(ticks))).started()
+    Harness::with(game(), setup, settings(Some(ticks))).started()
 }
 
 fn naming(ids: impl IntoIterator<Item = u64>) -> Vec<u8> {
@@ -63,8 +63,8 @@ fn of_size(bytes: usize) -> Vec<u8> {
     order
 }
 
-fn relayed(table: &Table, player: u16) -> Vec<u32> {
-    let all = table.peers[1].relayed().into_iter();
+fn relayed(harness: &Harness, player: u16) -> Vec<u32> {
+    let all = harness.clients[1].relayed().into_iter();
     all.filter_map(|(from, sequence)| (from == player).then_some(sequence))
         .collect()
 }
@@ -73,19 +73,19 @@ fn relayed(table: &Table, player: u16) -> Vec<u32> {
 ///
 /// Asserts that player 1 never waits, and that each order is relayed in its place or refused.
 fn flood(order: &[u8], each_turn: u32, turns: u32) -> u32 {
-    let mut table = started(WORLD, turns);
-    let honest = table.game.order(table.units(1), &Say(String::new()));
+    let mut harness = started(WORLD, turns);
+    let honest = harness.game.order(harness.units(1), &Say(String::new()));
     for turn in 0..turns {
-        (0..each_turn).for_each(|nth| table.order(0, turn * each_turn + nth, order));
-        table.order(1, turn, &honest);
-        table.advance(1);
-        assert_eq!(relayed(&table, 1).last(), Some(&turn));
+        (0..each_turn).for_each(|nth| harness.order(0, turn * each_turn + nth, order));
+        harness.order(1, turn, &honest);
+        harness.advance(1);
+        assert_eq!(relayed(&harness, 1).last(), Some(&turn));
     }
-    table.advance(u32::MAX);
-    table.assert_all_agree(&[0, 1]);
+    harness.advance(u32::MAX);
+    harness.assert_all_agree(&[0, 1]);
 
-    let passed = relayed(&table, 0);
-    let refused = table.peers[0].refused();
+    let passed = relayed(&harness, 0);
+    let refused = harness.clients[0].refused();
     assert!(passed.is_sorted());
     assert!(matches!(
         refused[0].1,
@@ -135,52 +135,52 @@ fn a_flood_of_tiny_orders_gets_a_burst_and_then_the_sustained_rate() {
 
 #[test]
 fn ordering_a_whole_army_five_times_a_second_is_never_delayed() {
-    let mut table = started(WORLD, 20 * TICK_RATE);
-    let order = table.game.order(table.units(0), &Say(String::new()));
+    let mut harness = started(WORLD, 20 * TICK_RATE);
+    let order = harness.game.order(harness.units(0), &Say(String::new()));
     for sequence in 0..100 {
-        table.order(0, sequence, &order);
-        table.advance(1);
-        assert_eq!(relayed(&table, 0).last(), Some(&sequence));
-        table.advance(TICK_RATE / 5 - 1);
+        harness.order(0, sequence, &order);
+        harness.advance(1);
+        assert_eq!(relayed(&harness, 0).last(), Some(&sequence));
+        harness.advance(TICK_RATE / 5 - 1);
     }
 }
 
 #[test]
 fn in_a_small_world_a_bot_may_order_everything_on_every_tick() {
-    let mut table = started(24, TICK_RATE);
+    let mut harness = started(24, TICK_RATE);
     let order = naming(0..24);
     for sequence in 0..TICK_RATE {
-        table.order(0, sequence, &order);
-        table.advance(1);
-        assert_eq!(relayed(&table, 0).last(), Some(&sequence));
+        harness.order(0, sequence, &order);
+        harness.advance(1);
+        assert_eq!(relayed(&harness, 0).last(), Some(&sequence));
     }
 }
 
 #[test]
 fn the_largest_order_passes_at_once_and_the_next_waits_for_the_refill() {
     let refill = (ORDER_BYTES / SEAT_BYTES_PER_SECOND) as u32 * TICK_RATE;
-    let mut table = started(24, 2 * refill);
+    let mut harness = started(24, 2 * refill);
     for (sequence, turns) in [(0, 1), (1, refill - 1)] {
-        table.order(0, sequence, &of_size(ORDER_BYTES));
-        table.advance(turns);
-        assert_eq!(relayed(&table, 0), [0]);
+        harness.order(0, sequence, &of_size(ORDER_BYTES));
+        harness.advance(turns);
+        assert_eq!(relayed(&harness, 0), [0]);
     }
-    table.advance(1);
-    assert_eq!(relayed(&table, 0), [0, 1]);
+    harness.advance(1);
+    assert_eq!(relayed(&harness, 0), [0, 1]);
 }
 
 #[test]
 fn neither_rest_nor_a_stall_buys_more_than_a_burst_and_no_order_overtakes() {
-    let mut table = started(WORLD, 3 * TICK_RATE);
-    table.advance(2 * TICK_RATE);
+    let mut harness = started(WORLD, 3 * TICK_RATE);
+    harness.advance(2 * TICK_RATE);
     let everything = naming(0..WORLD.into());
     let burst = SEAT_WORLDS_PER_TURN;
-    (0..=burst).for_each(|sequence| table.order(0, sequence, &everything));
-    table.order(0, burst + 1, &naming([]));
-    table.advance(1);
-    table.now += Duration::from_secs(10);
-    table.advance(1);
-    assert_eq!(relayed(&table, 0), Vec::from_iter(0..burst));
-    table.advance(TICK_RATE / SEAT_WORLDS_PER_SECOND);
-    assert_eq!(relayed(&table, 0), Vec::from_iter(0..burst + 2));
+    (0..=burst).for_each(|sequence| harness.order(0, sequence, &everything));
+    harness.order(0, burst + 1, &naming([]));
+    harness.advance(1);
+    harness.now += Duration::from_secs(10);
+    harness.advance(1);
+    assert_eq!(relayed(&harness, 0), Vec::from_iter(0..burst));
+    harness.advance(TICK_RATE / SEAT_WORLDS_PER_SECOND);
+    assert_eq!(relayed(&harness, 0), Vec::from_iter(0..burst + 2));
 }

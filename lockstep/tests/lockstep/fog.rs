@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use serde_json::json;
 
-use crate::table::Table;
+use crate::harness::Harness;
 
 const KINDS: [&str; 5] = ["infantry", "tank", "aircraft", "turret", "factory"];
 
@@ -64,21 +64,21 @@ fn told(spawns: &str, hidden: &Hidden, look: Look, ticks: u32) -> Vec<ServerMess
             spawns: [{spawns} (group: "far", player: 2, kind: "tank", at: (200, 30))],
             orders: [(tick: 0, group: "far", order: AttackMove(to: {goal:?}))])"#
     );
-    let mut table = Table::of_scenario(&text, |settings| {
+    let mut harness = Harness::of_scenario(&text, |settings| {
         settings.thin_only = true;
         settings
             .bots
-            .extend([1, 2].map(|it| (it, "idle".to_owned())));
+            .extend([1, 2].map(|player| (player, "idle".to_owned())));
     });
-    let client = table.seat_thin(0);
-    let own = table.screen(client).ids_of(0);
+    let client = harness.seat_thin(0);
+    let own = harness.screen(client).ids_of(0);
     let all = Vec::from_iter(0..60);
-    table.say(client, ClientMessage::Look(look));
+    harness.send(client, ClientMessage::Look(look));
     for id in 0..60 {
         // An attack on what is in sight would move units, whose ways depend on their ids.
         let units = if ticks > 2 { &own[..] } else { &[id + 100] };
-        table.tell(client, 2 * id, "Attack", units, json!({ "target": id }));
-        table.tell(
+        harness.send_command(client, 2 * id, "Attack", units, json!({ "target": id }));
+        harness.send_command(
             client,
             2 * id + 1,
             "Cancel",
@@ -86,8 +86,8 @@ fn told(spawns: &str, hidden: &Hidden, look: Look, ticks: u32) -> Vec<ServerMess
             json!(null),
         );
     }
-    table.play(ticks, &[client]);
-    table.peers.swap_remove(client).received
+    harness.play(ticks, &[client]);
+    harness.clients.swap_remove(client).received
 }
 
 fn look() -> impl Strategy<Value = Look> {
@@ -150,16 +150,19 @@ fn a_gun_in_the_dark_shows_in_its_bursts_and_not_in_its_shots() {
         (player: 1, kind: "engineer", at: (18, 10)),
         (player: 1, kind: "artillery", at: (30, 16)),
     ])"#;
-    let mut table = Table::of_scenario(text, |_| {});
-    let clients = [table.seat_thin(0), table.seat_thin(1)];
-    table.play(90, &clients);
+    let mut harness = Harness::of_scenario(text, |_| {});
+    let clients = [harness.seat_thin(0), harness.seat_thin(1)];
+    harness.play(90, &clients);
     let [victim, gunner] = clients.map(|client| {
-        let events = table.views(client).into_iter().flat_map(|it| &it.events);
-        Vec::from_iter(events.map(|it| it.name.clone()))
+        let events = harness
+            .views(client)
+            .into_iter()
+            .flat_map(|view| &view.events);
+        Vec::from_iter(events.map(|event| event.name.clone()))
     });
     assert_eq!(victim, ["burst"]);
     assert_eq!(gunner, ["fired", "burst"]);
-    assert_eq!(table.screen(clients[0]).ids_of(1).len(), 1);
+    assert_eq!(harness.screen(clients[0]).ids_of(1).len(), 1);
 }
 
 #[test]
@@ -168,12 +171,12 @@ fn a_target_that_has_gone_out_of_sight_is_refused_like_one_that_never_was() {
         (player: 0, kind: "turret", at: (10, 16)),
         (group: "spy", player: 1, kind: "engineer", at: (23, 16)),
     ], orders: [(tick: 0, group: "spy", order: Move(to: (100, 16)))])"#;
-    let mut table = Table::of_scenario(text, |_| {});
-    let clients = [table.seat_thin(0), table.seat_thin(1)];
-    let [own, spy] = [0, 1].map(|player| table.screen(clients[0]).ids_of(player)[0]);
-    table.play(60, &clients);
+    let mut harness = Harness::of_scenario(text, |_| {});
+    let clients = [harness.seat_thin(0), harness.seat_thin(1)];
+    let [own, spy] = [0, 1].map(|player| harness.screen(clients[0]).ids_of(player)[0]);
+    harness.play(60, &clients);
     for (sequence, target) in (0..).zip([spy, 77]) {
-        table.tell(
+        harness.send_command(
             clients[0],
             sequence,
             "Attack",
@@ -181,11 +184,11 @@ fn a_target_that_has_gone_out_of_sight_is_refused_like_one_that_never_was() {
             json!({ "target": target }),
         );
     }
-    table.play(1, &clients);
-    let refusals = table.peers[clients[0]].refused();
+    harness.play(1, &clients);
+    let refusals = harness.clients[clients[0]].refused();
     assert_eq!(refusals[0].1, refusals[1].1);
-    let turn = table.disk.turns().pop().unwrap();
-    let theirs = turn.entries.iter().filter(|it| it.player().0 == 0);
+    let turn = harness.disk.turns().pop().unwrap();
+    let theirs = turn.entries.iter().filter(|entry| entry.player().0 == 0);
     let bytes = Vec::from_iter(theirs.map(|entry| match entry {
         phalanx_protocol::Entry::Order { bytes, .. } => bytes,
         other => panic!("{other:?}"),
@@ -195,23 +198,26 @@ fn a_target_that_has_gone_out_of_sight_is_refused_like_one_that_never_was() {
 
 #[test]
 fn a_thin_only_match_gives_players_tokens_nothing_but_views() {
-    let mut table = Table::custom(2, |settings| settings.thin_only = true);
-    for token in [table.seat_token(0), table.open_token()] {
-        for client in [table.greet(token), table.enter(Mode::Watch, token)] {
-            assert_eq!(table.peers[client].dismissal(), Some(&Dismissal::ThinOnly));
-            assert_eq!(table.peers[client].received.len(), 1);
+    let mut harness = Harness::custom(2, |settings| settings.thin_only = true);
+    for token in [harness.seat_token(0), harness.open_token()] {
+        for client in [harness.send_hello(token), harness.enter(Mode::Watch, token)] {
+            assert_eq!(
+                harness.clients[client].dismissal(),
+                Some(&Dismissal::ThinOnly)
+            );
+            assert_eq!(harness.clients[client].received.len(), 1);
         }
     }
-    let spectator = table.watch();
-    let players = [table.seat_thin(0), table.seat_thin(1)];
-    table.play(40, &players);
-    assert_eq!(table.status().public_bytes, 0);
-    table.command(Command::End).unwrap();
-    table.assert_all_agree(&[spectator]);
-    assert!(table.status().public_bytes > 0);
+    let spectator = harness.watch();
+    let players = [harness.seat_thin(0), harness.seat_thin(1)];
+    harness.play(40, &players);
+    assert_eq!(harness.status().public_bytes, 0);
+    harness.command(Command::End).unwrap();
+    harness.assert_all_agree(&[spectator]);
+    assert!(harness.status().public_bytes > 0);
 
-    assert_eq!(table.views(players[0]).len(), 41);
-    for message in &table.peers[players[0]].received {
+    assert_eq!(harness.views(players[0]).len(), 41);
+    for message in &harness.clients[players[0]].received {
         match message {
             ServerMessage::View(view) => assert_eq!(view.hash, None),
             ServerMessage::Welcome(_)
@@ -227,20 +233,20 @@ fn a_thin_only_match_gives_players_tokens_nothing_but_views() {
 
 #[test]
 fn a_lobby_shows_nothing_and_the_first_view_is_the_chosen_teams() {
-    let mut table = Table::custom(3, |settings| settings.free_teams = true);
-    let client = table.enter(Mode::Thin, table.seat_token(2));
+    let mut harness = Harness::custom(3, |settings| settings.free_teams = true);
+    let client = harness.enter(Mode::Thin, harness.seat_token(2));
     for team in [0, 1] {
-        table.ask(client, phalanx_protocol::Request::Team(team));
-        table.say(
+        harness.request(client, phalanx_protocol::Request::Team(team));
+        harness.send(
             client,
             ClientMessage::Look(Look::new(None, None, team == 0)),
         );
-        table.linger(client);
+        harness.answer_and_wait(client);
     }
-    assert!(table.views(client).is_empty());
-    table.command(Command::Start).unwrap();
-    let screen = table.screen(client);
-    assert_eq!([0, 1].map(|it| screen.ids_of(it).len()), [0, 12]);
+    assert!(harness.views(client).is_empty());
+    harness.command(Command::Start).unwrap();
+    let screen = harness.screen(client);
+    assert_eq!([0, 1].map(|player| screen.ids_of(player).len()), [0, 12]);
 }
 
 #[test]
@@ -250,12 +256,12 @@ fn the_pace_at_which_orders_apply_does_not_tell_the_worlds_size() {
             r#"(map: Open(width: 256, height: 64), spawns: [(player: 0, kind: "engineer", count: 200, at: (20, 32)),
                 (player: 1, kind: "engineer", count: {count}, at: (200, 32))])"#
         );
-        let mut table = Table::of_scenario(&text, |settings| settings.thin_only = true);
-        let clients = [table.seat_thin(0), table.seat_thin(1)];
-        let own = table.screen(clients[0]).ids_of(0);
-        (0..40).for_each(|sequence| table.tell(clients[0], sequence, "Stop", &own, json!({})));
-        table.play(3, &clients);
-        table.peers[clients[0]].receipts()
+        let mut harness = Harness::of_scenario(&text, |settings| settings.thin_only = true);
+        let clients = [harness.seat_thin(0), harness.seat_thin(1)];
+        let own = harness.screen(clients[0]).ids_of(0);
+        (0..40).for_each(|sequence| harness.send_command(clients[0], sequence, "Stop", &own, json!({})));
+        harness.play(3, &clients);
+        harness.clients[clients[0]].receipts()
     });
     assert!(few.len() < 40, "the budget binds");
     assert_eq!(few, many);

@@ -6,78 +6,81 @@ use phalanx_protocol::limits::{SEAT_QUEUE_BYTES, SEAT_QUEUE_ORDERS};
 use phalanx_sim::{Commands, Context, Entity, Game, Issued, Order, OrderError, State};
 use serde::Deserialize;
 
-use crate::table::{Table, point, seconds};
+use crate::harness::{Harness, point, seconds};
 
-fn started() -> (Table, Vec<u8>) {
-    let mut table = Table::new(None);
-    table.join(None, None);
-    table.join(None, None);
-    let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
-    (table, order)
+fn started() -> (Harness, Vec<u8>) {
+    let mut harness = Harness::new(None);
+    harness.join(None, None);
+    harness.join(None, None);
+    let order = harness.game.order(harness.units(0), &Move::to(point(4, 4)));
+    (harness, order)
 }
 
 #[test]
 fn a_repeated_order_applies_once_and_a_skipped_number_never() {
-    let (mut table, order) = started();
+    let (mut harness, order) = started();
     for sequence in [0, 0, 1] {
-        table.order(0, sequence, &order);
+        harness.order(0, sequence, &order);
     }
-    table.advance(1);
+    harness.advance(1);
     for sequence in [1, 3, 2] {
-        table.order(0, sequence, &order);
+        harness.order(0, sequence, &order);
     }
-    table.advance(1);
-    assert_eq!(table.peers[1].relayed(), [(0, 0), (0, 1), (0, 3)]);
-    assert_eq!(table.peers[0].refused(), [(2, Refusal::Lost)]);
-    assert_eq!(table.hosted.status(table.now).refused_orders, 1);
+    harness.advance(1);
+    assert_eq!(harness.clients[1].relayed(), [(0, 0), (0, 1), (0, 3)]);
+    assert_eq!(harness.clients[0].refused(), [(2, Refusal::Lost)]);
+    assert_eq!(harness.hosted.status(harness.now).refused_orders, 1);
 }
 
 #[test]
 fn an_order_may_name_only_so_many_units() {
-    let mut table = Table::custom(2, |settings| settings.units_per_order = 11).started();
+    let mut harness = Harness::custom(2, |settings| settings.units_per_order = 11).started();
     for (sequence, count) in [(0, 12), (1, 11)] {
-        let units = table.units(0).into_iter().take(count);
-        table.order(
+        let units = harness.units(0).into_iter().take(count);
+        harness.order(
             0,
             sequence,
-            &table.game.order(units, &Move::to(point(4, 4))),
+            &harness.game.order(units, &Move::to(point(4, 4))),
         );
     }
-    table.advance(1);
-    assert_eq!(table.peers[0].refused(), [(0, Refusal::TooManyUnits(11))]);
-    assert_eq!(table.peers[1].relayed(), [(0, 1)]);
+    harness.advance(1);
+    assert_eq!(
+        harness.clients[0].refused(),
+        [(0, Refusal::TooManyUnits(11))]
+    );
+    assert_eq!(harness.clients[1].relayed(), [(0, 1)]);
 }
 
 #[test]
 fn a_malformed_order_is_refused_to_its_sender_alone() {
-    let (mut table, order) = started();
-    table.order(0, 0, &order[..order.len() - 1]);
-    table.order(0, 1, &order);
-    table.advance(1);
+    let (mut harness, order) = started();
+    harness.order(0, 0, &order[..order.len() - 1]);
+    harness.order(0, 1, &order);
+    harness.advance(1);
     assert!(matches!(
-        table.peers[0].refused()[..],
+        harness.clients[0].refused()[..],
         [(0, Refusal::Malformed(_))]
     ));
     assert_eq!(
-        (table.peers[1].relayed(), table.peers[1].refused()),
+        (harness.clients[1].relayed(), harness.clients[1].refused()),
         (vec![(0, 1)], vec![])
     );
 }
 
 #[test]
 fn a_flood_of_orders_fills_only_its_own_seats_queue() {
-    let (mut table, order) = started();
+    let (mut harness, order) = started();
     let share = SEAT_QUEUE_ORDERS as u32;
-    (0..=share).for_each(|sequence| table.order(0, sequence, &order));
-    let other = table.game.order(table.units(1), &Move::to(point(4, 4)));
-    table.order(1, 0, &other);
-    table.advance(1);
-    assert_eq!(table.peers[0].refused(), [(share, Refusal::QueueFull)]);
-    assert!(table.peers[1].relayed().contains(&(1, 0)));
+    (0..=share).for_each(|sequence| harness.order(0, sequence, &order));
+    let other = harness.game.order(harness.units(1), &Move::to(point(4, 4)));
+    harness.order(1, 0, &other);
+    harness.advance(1);
+    assert_eq!(harness.clients[0].refused(), [(share, Refusal::QueueFull)]);
+    assert!(harness.clients[1].relayed().contains(&(1, 0)));
 
-    table.order(0, share + 1, &order);
-    table.wait(seconds(5));
-    let mut relayed = table.peers[1].relayed();
+    harness.order(0, share + 1, &order);
+    harness.wait(seconds(5));
+    let mut relayed = harness.clients[1].relayed();
     relayed.retain(|&(player, _)| player == 0);
     let expected = (0..share).chain([share + 1]).map(|sequence| (0, sequence));
     assert_eq!(relayed, Vec::from_iter(expected));
@@ -85,33 +88,33 @@ fn a_flood_of_orders_fills_only_its_own_seats_queue() {
 
 #[test]
 fn a_seats_queue_is_also_bounded_in_bytes() {
-    let (mut table, _) = started();
+    let (mut harness, _) = started();
     let scattered = (0..150_000).filter_map(|index| Entity::from_id(index * 200));
-    let large = table.game.order(scattered, &Move::to(point(4, 4)));
+    let large = harness.game.order(scattered, &Move::to(point(4, 4)));
     assert!(
         (SEAT_QUEUE_BYTES / 2 + 1..=SEAT_QUEUE_BYTES).contains(&large.len()),
         "{}",
         large.len()
     );
-    table.order(0, 0, &large);
-    table.order(0, 1, &large);
-    table.advance(1);
-    assert_eq!(table.peers[0].relayed(), [(0, 0)]);
-    assert_eq!(table.peers[0].refused(), [(1, Refusal::QueueFull)]);
+    harness.order(0, 0, &large);
+    harness.order(0, 1, &large);
+    harness.advance(1);
+    assert_eq!(harness.clients[0].relayed(), [(0, 0)]);
+    assert_eq!(harness.clients[0].refused(), [(1, Refusal::QueueFull)]);
 }
 
 #[test]
 fn orders_that_the_end_overtakes_are_refused() {
-    let mut table = Table::new(Some(2));
-    let client = table.seat();
-    let _ = table.seat();
-    let order = table.game.order(table.units(0), &Move::to(point(4, 4)));
-    table.advance(2);
-    table.order(client, 0, &order);
-    table.advance(1);
-    table.order(client, 1, &order);
+    let mut harness = Harness::new(Some(2));
+    let client = harness.seat();
+    let _ = harness.seat();
+    let order = harness.game.order(harness.units(0), &Move::to(point(4, 4)));
+    harness.advance(2);
+    harness.order(client, 0, &order);
+    harness.advance(1);
+    harness.order(client, 1, &order);
     assert_eq!(
-        table.peers[client].refused(),
+        harness.clients[client].refused(),
         [(0, Refusal::MatchOver), (1, Refusal::MatchOver)]
     );
 }
@@ -142,19 +145,22 @@ fn in_another_game_too_orders_for_dead_or_foreign_units_do_nothing_alike_everywh
         .build()
         .unwrap();
     let play = |later: &dyn Fn(Entity, Entity) -> Vec<Vec<u8>>| {
-        let mut table = Table::of(game.clone(), Some(20));
-        let clients = [table.join(None, None), table.join(None, None)];
-        let dead = table.units(0)[0];
-        let foreign = table.units(1)[0];
-        table.order(0, 0, &game.order([dead], &Perish));
-        table.advance(2);
+        let mut harness = Harness::of(game.clone(), Some(20));
+        let clients = [harness.join(None, None), harness.join(None, None)];
+        let dead = harness.units(0)[0];
+        let foreign = harness.units(1)[0];
+        harness.order(0, 0, &game.order([dead], &Perish));
+        harness.advance(2);
         (1..)
             .zip(later(dead, foreign))
-            .for_each(|(sequence, bytes)| table.order(0, sequence, &bytes));
-        table.advance(u32::MAX);
-        table.assert_all_agree(&clients);
-        assert_eq!((table.units(0).len(), table.units(1).len()), (11, 12));
-        (table.hosted.world().hash(), table.peers[1].relayed().len())
+            .for_each(|(sequence, bytes)| harness.order(0, sequence, &bytes));
+        harness.advance(u32::MAX);
+        harness.assert_all_agree(&clients);
+        assert_eq!((harness.units(0).len(), harness.units(1).len()), (11, 12));
+        (
+            harness.hosted.world().hash(),
+            harness.clients[1].relayed().len(),
+        )
     };
     let march = Move::to(point(4, 4));
     let (undisturbed, _) = play(&|_, _| Vec::new());

@@ -8,7 +8,7 @@ use phalanx_protocol::{
 };
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
-use crate::table::{Table, seconds};
+use crate::harness::{Harness, seconds};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum When {
@@ -50,7 +50,7 @@ struct Effects {
     heard: Vec<String>,
 }
 
-fn messages(table: &Table) -> Vec<ClientMessage> {
+fn messages(harness: &Harness) -> Vec<ClientMessage> {
     let line = || "hi".parse().unwrap();
     let requests = [
         Request::Ready(true),
@@ -66,13 +66,13 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
         Request::Resign,
     ];
     let mut messages: Vec<_> = requests.map(ClientMessage::Request).into();
-    let spectator = table.hosted.tokens().spectator;
+    let spectator = harness.hosted.tokens().spectator;
     let forged = Token {
         secret: Secret([0; 16]),
         ..spectator
     };
-    for token in [spectator, forged, table.open_token()] {
-        let mut hello = table.hello(token);
+    for token in [spectator, forged, harness.open_token()] {
+        let mut hello = harness.hello(token);
         hello.resume = Some(Resume {
             player: Some(PlayerId(1)),
             tenure: u32::MAX,
@@ -80,7 +80,7 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
         });
         messages.push(ClientMessage::Hello(hello));
     }
-    let stop = table.game.order(table.units(1), &Stop::default());
+    let stop = harness.game.order(harness.units(1), &Stop::default());
     for (sequence, bytes) in [(0, stop.clone()), (u32::MAX, stop), (0, vec![0xff])] {
         messages.push(ClientMessage::Order { sequence, bytes });
     }
@@ -124,48 +124,48 @@ fn messages(table: &Table) -> Vec<ClientMessage> {
 }
 
 /// Seat 2 stays vacant, so that only the operator starts the match. Gives the honest client too.
-fn arrange(when: When, who: Who) -> (Table, Option<usize>, usize) {
-    let mut table = Table::custom(3, |settings| settings.free_teams = true);
-    let mut honest = table.join_with(table.seat_token(1), |_| {});
+fn arrange(when: When, who: Who) -> (Harness, Option<usize>, usize) {
+    let mut harness = Harness::custom(3, |settings| settings.free_teams = true);
+    let mut honest = harness.join_with(harness.seat_token(1), |_| {});
     if when == When::Waiting {
-        table.greet(table.seat_token(2));
+        harness.send_hello(harness.seat_token(2));
     }
     if when != When::Lobby {
-        table.command(Command::Start).unwrap();
-        table.advance(2);
+        harness.command(Command::Start).unwrap();
+        harness.advance(2);
     }
     if when == When::Waiting {
-        table.restart(seconds(1));
-        honest = table.redial(honest);
+        harness.restart(seconds(1));
+        honest = harness.reconnect(honest);
     }
-    let client = introduce(&mut table, who);
+    let client = introduce(&mut harness, who);
     match (when, client) {
-        (When::OwnPause, Some(client)) => table.ask(client, Request::Pause),
-        (When::OthersPause, _) => table.ask(honest, Request::Pause),
-        (When::Held, _) => table.command(Command::Pause).unwrap(),
-        (When::Suspended, _) => table.command(Command::Suspend).unwrap(),
+        (When::OwnPause, Some(client)) => harness.request(client, Request::Pause),
+        (When::OthersPause, _) => harness.request(honest, Request::Pause),
+        (When::Held, _) => harness.command(Command::Pause).unwrap(),
+        (When::Suspended, _) => harness.command(Command::Suspend).unwrap(),
         (When::Ending | When::Closed, _) => {
-            table.peers[honest].frozen = true;
-            table.command(Command::End).unwrap();
-            table.wait(seconds(if when == When::Closed { 31 } else { 0 }));
+            harness.clients[honest].frozen = true;
+            harness.command(Command::End).unwrap();
+            harness.wait(seconds(if when == When::Closed { 31 } else { 0 }));
         }
         _ => {}
     }
-    (table, client, honest)
+    (harness, client, honest)
 }
 
-fn introduce(table: &mut Table, who: Who) -> Option<usize> {
+fn introduce(harness: &mut Harness, who: Who) -> Option<usize> {
     let client = match who {
         Who::Stranger => return None,
-        Who::Thin => return Some(table.enter(Mode::Thin, table.seat_token(0))),
+        Who::Thin => return Some(harness.enter(Mode::Thin, harness.seat_token(0))),
         Who::ThinSpectator => {
-            return Some(table.enter(Mode::Thin, table.hosted.tokens().spectator));
+            return Some(harness.enter(Mode::Thin, harness.hosted.tokens().spectator));
         }
-        Who::Watcher => return Some(table.enter(Mode::Watch, table.seat_token(0))),
-        Who::Spectator => table.greet(table.hosted.tokens().spectator),
-        _ => table.greet(table.seat_token(0)),
+        Who::Watcher => return Some(harness.enter(Mode::Watch, harness.seat_token(0))),
+        Who::Spectator => harness.send_hello(harness.hosted.tokens().spectator),
+        _ => harness.send_hello(harness.seat_token(0)),
     };
-    let transfer = table.peers[client].transfers()[0];
+    let transfer = harness.clients[client].transfers()[0];
     let report = |hash| {
         ClientMessage::Report(Report {
             round: 1,
@@ -176,49 +176,49 @@ fn introduce(table: &mut Table, who: Who) -> Option<usize> {
         })
     };
     match who {
-        Who::Playing => table.say(client, report(table.hosted.world().hash())),
-        Who::Diverged | Who::Leaving => table.say(client, report(StateHash(0))),
-        Who::Resigned => table.ask(client, Request::Resign),
-        Who::Replaced => drop(table.greet(table.seat_token(0))),
-        Who::Kicked => table.command(Command::Kick(PlayerId(0))).unwrap(),
+        Who::Playing => harness.send(client, report(harness.hosted.world().hash())),
+        Who::Diverged | Who::Leaving => harness.send(client, report(StateHash(0))),
+        Who::Resigned => harness.request(client, Request::Resign),
+        Who::Replaced => drop(harness.send_hello(harness.seat_token(0))),
+        Who::Kicked => harness.command(Command::Kick(PlayerId(0))).unwrap(),
         _ => {}
     }
     if who == Who::Leaving {
-        table.say(client, ClientMessage::Leave);
+        harness.send(client, ClientMessage::Leave);
     }
     Some(client)
 }
 
 /// Plays on to the end. A driver would pass on nothing after a close, but this does.
 fn effects(when: When, who: Who, message: Option<usize>) -> (Effects, Option<ClientMessage>) {
-    let (mut table, client, honest) = arrange(when, who);
-    let message = message.and_then(|number| messages(&table).into_iter().nth(number));
+    let (mut harness, client, honest) = arrange(when, who);
+    let message = message.and_then(|number| messages(&harness).into_iter().nth(number));
     match (message.clone(), client) {
         (Some(message), Some(client)) => {
-            table.peers[client].closed = false;
-            table.say(client, message);
+            harness.clients[client].closed = false;
+            harness.send(client, message);
         }
-        (Some(message), None) => drop(table.connect(message)),
+        (Some(message), None) => drop(harness.connect(message)),
         (None, _) => {}
     }
-    let phase = table.hosted.phase();
-    let mut seats = [0, 1, 2].map(|seat| table.view(seat));
+    let phase = harness.hosted.phase();
+    let mut seats = [0, 1, 2].map(|seat| harness.view(seat));
     // Anybody may go away, or be sent away.
     seats[0].connected = false;
-    table.peers[honest].frozen = false;
-    let _ = table
+    harness.clients[honest].frozen = false;
+    let _ = harness
         .command(Command::Start)
-        .and_then(|()| table.command(Command::Resume));
-    table.advance(3);
+        .and_then(|()| harness.command(Command::Resume));
+    harness.advance(3);
     if when != When::Suspended && when != When::Closed {
-        table.stop_and_agree(&[honest]);
+        harness.stop_and_agree(&[honest]);
     }
-    let turns = table.disk.turns().into_iter();
+    let turns = harness.disk.turns().into_iter();
     let effects = Effects {
         phase,
         seats: seats.into(),
         entries: turns.flat_map(|turn| turn.entries).collect(),
-        heard: table.peers[honest]
+        heard: harness.clients[honest]
             .heard()
             .into_iter()
             .map(str::to_owned)
@@ -255,7 +255,7 @@ fn has_right(when: When, who: Who, message: &ClientMessage) -> bool {
 #[test]
 fn a_message_has_an_effect_on_others_exactly_when_its_sender_has_the_right() {
     use {When::*, Who::*};
-    let count = messages(&Table::new(None)).len();
+    let count = messages(&Harness::new(None)).len();
     let phases = [
         Lobby,
         Running,
@@ -308,18 +308,18 @@ fn a_message_has_an_effect_on_others_exactly_when_its_sender_has_the_right() {
 
 #[test]
 fn a_forged_return_takes_no_seat_that_was_entered_by_its_own_invite() {
-    let mut table = Table::new(None);
-    table.join(None, None);
-    table.join_with(table.seat_token(1), |_| {});
-    table.restart(seconds(1));
-    for token in [table.open_token(), table.seat_token(0)] {
-        let mut hello = table.hello(token);
+    let mut harness = Harness::new(None);
+    harness.join(None, None);
+    harness.join_with(harness.seat_token(1), |_| {});
+    harness.restart(seconds(1));
+    for token in [harness.open_token(), harness.seat_token(0)] {
+        let mut hello = harness.hello(token);
         hello.resume = Some(Resume {
             player: Some(PlayerId(1)),
             tenure: u32::MAX,
             held: None,
         });
-        let forger = table.connect(ClientMessage::Hello(hello));
-        assert!(table.peers[forger].closed && !table.view(1).connected);
+        let forger = harness.connect(ClientMessage::Hello(hello));
+        assert!(harness.clients[forger].closed && !harness.view(1).connected);
     }
 }

@@ -3,11 +3,11 @@
 //! `SIMULATOR_SEEDS=0..10000` picks other seeds than the first 200, and `SIMULATOR_SEEDS=17` just one.
 
 mod client;
-mod dice;
 mod faults;
+mod invariants;
 mod link;
+mod rng;
 mod server;
-mod verdicts;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -16,23 +16,23 @@ use std::{env, panic, thread};
 
 use phalanx_sim::Game;
 
-use crate::table::seconds;
+use crate::harness::seconds;
 use client::Client;
-use dice::Dice;
 use link::Link;
+use rng::Rng;
 use server::Server;
 
 const STEP: Duration = Duration::from_millis(20);
 /// Faults begin within this time. It and the longest of them are less than the grace period.
-const STORM: Duration = Duration::from_secs(45);
+const FAULT_TIME: Duration = Duration::from_secs(45);
 /// A match that has not closed by then has hung.
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 
 /// How often each thing has happened, which shows that the faults bite.
 type Tally = BTreeMap<&'static str, u64>;
 
 struct Simulation {
-    dice: Dice,
+    rng: Rng,
     game: Game,
     now: Instant,
     server: Server,
@@ -44,11 +44,11 @@ struct Simulation {
 
 impl Simulation {
     fn new(seed: u64, game: &Game) -> Self {
-        let mut dice = Dice::new(seed);
+        let mut rng = Rng::new(seed);
         let now = Instant::now();
-        let server = Server::open(&mut dice, game, now);
+        let server = Server::open(&mut rng, game, now);
         let mut simulation = Self {
-            dice,
+            rng,
             game: game.clone(),
             now,
             server,
@@ -66,14 +66,14 @@ impl Simulation {
         let began = self.now;
         while !(self.server.is_closed && self.clients.iter().all(Client::is_done)) {
             self.now += STEP;
-            assert!(self.now < began + PATIENCE, "the match does not finish");
-            if self.now < began + STORM {
-                self.strike();
+            assert!(self.now < began + TIMEOUT, "the match does not finish");
+            if self.now < began + FAULT_TIME {
+                self.inject_faults();
             }
             self.run_server();
             (0..self.clients.len()).for_each(|client| self.run_client(client));
         }
-        self.judge();
+        self.check_invariants();
         self.tally
     }
 
@@ -82,7 +82,7 @@ impl Simulation {
     }
 
     fn after_up_to(&mut self, most: u64) -> Instant {
-        self.now + self.dice.time(seconds(most))
+        self.now + self.rng.time(seconds(most))
     }
 }
 
@@ -126,7 +126,7 @@ fn matches_finish_in_agreement_with_each_order_once_whatever_goes_wrong() {
     });
     println!("seeds {seeds:?}: {total:#?}");
     if seeds.end - seeds.start >= 200 {
-        for what in verdicts::MUST_HAPPEN {
+        for what in invariants::MUST_HAPPEN {
             assert!(total.contains_key(what), "no seed has had any {what:?}");
         }
     }

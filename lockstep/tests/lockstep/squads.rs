@@ -11,7 +11,7 @@ use phalanx_sim::{Commands, Context, Issued, Order, OrderError, State};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::table::{Table, seconds, settings};
+use crate::harness::{Harness, seconds, settings};
 
 const RUNNER: u16 = 0;
 const WALKER: u16 = 1;
@@ -57,7 +57,7 @@ impl Order for Thin {
 }
 
 /// Player 0 is connection 0. It has `runners` in the west and 5 walkers in the east, beside 2 of the other's.
-fn table(runners: u32) -> Table {
+fn harness(runners: u32) -> Harness {
     let text = format!(
         r#"(
             map: Open(width: 400, height: 200), players: 2,
@@ -77,26 +77,26 @@ fn table(runners: u32) -> Table {
     assert_eq!(setup.kind_named("a_walker").unwrap().0, WALKER);
     let mut settings = settings(None);
     settings.bots.insert(1, "idle".to_owned());
-    let mut table = Table::with(game, setup, settings);
-    let client = table.seat_person(0);
-    table.ask(client, Request::Ready(true));
-    table.play(2, &[client]);
-    table
+    let mut harness = Harness::with(game, setup, settings);
+    let client = harness.seat_interactive(0);
+    harness.request(client, Request::Ready(true));
+    harness.play(2, &[client]);
+    harness
 }
 
-impl Table {
+impl Harness {
     fn select(&mut self, client: usize, select: Value) {
-        self.say_json(client, json!({ "Select": select }));
+        self.send_json(client, json!({ "Select": select }));
     }
 
     fn direct(&mut self, client: usize, command: Value) {
-        self.say_json(client, json!({ "SquadCommand": command }));
+        self.send_json(client, json!({ "SquadCommand": command }));
     }
 
     /// The latest count of a squad, half a second from now.
     fn count(&mut self, client: usize, squad: u32) -> SquadCount {
         self.play(30, &[client]);
-        let rosters = self.peers[client].pick(|message| match message {
+        let rosters = self.clients[client].pick(|message| match message {
             ServerMessage::Roster(roster) => Some(roster.squads.clone()),
             _ => None,
         });
@@ -110,7 +110,7 @@ impl Table {
     }
 
     fn squads(&self, client: usize) -> Squads {
-        let mut all = self.peers[client].pick(|message| match message {
+        let mut all = self.clients[client].pick(|message| match message {
             ServerMessage::Squads(squads) => Some(squads.clone()),
             _ => None,
         });
@@ -120,7 +120,7 @@ impl Table {
     /// What the rosters add up to.
     fn selected(&self, client: usize) -> BTreeSet<u32> {
         let mut ids = BTreeSet::new();
-        for message in &self.peers[client].received {
+        for message in &self.clients[client].received {
             if let ServerMessage::Roster(roster) = message {
                 ids.retain(|_| !roster.complete);
                 ids.extend(&roster.selected);
@@ -152,33 +152,33 @@ fn move_of(sequence: u32, squad: u32) -> Value {
 
 #[test]
 fn an_army_out_of_view_is_selected_counted_found_and_ordered() {
-    let mut table = table(40);
-    table.say_json(0, look_at([200, 0, 220, 20]));
-    table.play(5, &[0]);
-    assert!(table.screen(0).units.is_empty());
-    table.select(0, json!({ "squad": 1, "all": true }));
-    assert_eq!(table.kinds(0, 1), [(RUNNER, 40), (WALKER, 5)]);
-    let [x, y] = table.count(0, 1).centre.unwrap();
+    let mut harness = harness(40);
+    harness.send_json(0, look_at([200, 0, 220, 20]));
+    harness.play(5, &[0]);
+    assert!(harness.screen(0).units.is_empty());
+    harness.select(0, json!({ "squad": 1, "all": true }));
+    assert_eq!(harness.kinds(0, 1), [(RUNNER, 40), (WALKER, 5)]);
+    let [x, y] = harness.count(0, 1).centre.unwrap();
     assert!(x.abs_diff(100) < 8 && y.abs_diff(100) < 8, "{x} {y}");
 
-    assert!(table.selected(0).is_empty());
-    table.say_json(0, look_at([300, 0, 400, 200]));
-    table.play(5, &[0]);
-    let walkers = table.ids_of_kind(0, 0, WALKER);
-    assert_eq!(Vec::from_iter(table.selected(0)), walkers);
+    assert!(harness.selected(0).is_empty());
+    harness.send_json(0, look_at([300, 0, 400, 200]));
+    harness.play(5, &[0]);
+    let walkers = harness.ids_of_kind(0, 0, WALKER);
+    assert_eq!(Vec::from_iter(harness.selected(0)), walkers);
 
     let mut command = move_of(0, 1);
     command["kinds"] = json!([RUNNER]);
-    table.direct(0, command);
-    table.play(2, &[0]);
-    assert_eq!(table.marching(), 40);
+    harness.direct(0, command);
+    harness.play(2, &[0]);
+    assert_eq!(harness.marching(), 40);
 }
 
 #[test]
 fn a_squad_is_made_of_slots_ids_and_an_area_and_never_of_strangers() {
-    let mut table = table(40);
-    let own = table.ids_of_kind(0, 0, WALKER);
-    let strangers = table.ids_of_kind(0, 1, WALKER);
+    let mut harness = harness(40);
+    let own = harness.ids_of_kind(0, 0, WALKER);
+    let strangers = harness.ids_of_kind(0, 1, WALKER);
     assert_eq!(strangers.len(), 2);
     let steps = [
         (json!({ "units": [own[0], own[1], strangers[0], 999] }), 2),
@@ -191,50 +191,54 @@ fn a_squad_is_made_of_slots_ids_and_an_area_and_never_of_strangers() {
     ];
     for (squad, (mut select, expected)) in (1..).zip(steps) {
         select["squad"] = json!(squad);
-        table.select(0, select);
-        let count: u32 = table.kinds(0, squad).iter().map(|it| it.1).sum();
+        harness.select(0, select);
+        let count: u32 = harness.kinds(0, squad).iter().map(|kind| kind.1).sum();
         assert_eq!(count, expected, "squad {squad}");
     }
-    table.select(0, json!({ "squad": 7, "all": true }));
-    assert_eq!(table.kinds(0, 7), [], "a repeat changes nothing");
-    table.select(0, json!({ "squad": 8, "slot": 16 }));
-    assert!(table.peers[0].has_violated());
+    harness.select(0, json!({ "squad": 7, "all": true }));
+    assert_eq!(harness.kinds(0, 7), [], "a repeat changes nothing");
+    harness.select(0, json!({ "squad": 8, "slot": 16 }));
+    assert!(harness.clients[0].has_violated());
 }
 
 #[test]
 fn a_count_follows_deaths_and_keeps_those_who_hold_or_are_carried() {
-    let mut table = table(30);
-    table.select(0, json!({ "squad": 1, "all": true }));
+    let mut harness = harness(30);
+    harness.select(0, json!({ "squad": 1, "all": true }));
     for (sequence, (name, kind)) in [("Thin", RUNNER), ("Hold", RUNNER), ("Board", WALKER)]
         .into_iter()
         .enumerate()
     {
         let command = json!({ "sequence": sequence, "name": name, "squad": 1, "kinds": [kind] });
-        table.direct(0, command);
-        table.play(2, &[0]);
+        harness.direct(0, command);
+        harness.play(2, &[0]);
     }
-    assert_eq!(table.kinds(0, 1), [(RUNNER, 20), (WALKER, 5)]);
-    let count = table.count(0, 1);
+    assert_eq!(harness.kinds(0, 1), [(RUNNER, 20), (WALKER, 5)]);
+    let count = harness.count(0, 1);
     assert_eq!((count.holding, count.inactive), (20, 5));
-    table.select(0, json!({ "squad": 2, "all": true, "kinds": [WALKER] }));
-    assert_eq!(table.kinds(0, 2), [(WALKER, 5)]);
+    harness.select(0, json!({ "squad": 2, "all": true, "kinds": [WALKER] }));
+    assert_eq!(harness.kinds(0, 2), [(WALKER, 5)]);
 }
 
 #[test]
 fn an_order_for_an_army_with_scattered_losses_stays_short_and_its_parts_reach_each_unit_once() {
-    let mut table = table(9000);
-    table.select(0, json!({ "squad": 1, "all": true, "kinds": [RUNNER] }));
-    table.direct(0, json!({ "sequence": 0, "name": "Thin", "squad": 1 }));
-    table.play(2, &[0]);
+    let mut harness = harness(9000);
+    harness.select(0, json!({ "squad": 1, "all": true, "kinds": [RUNNER] }));
+    harness.direct(0, json!({ "sequence": 0, "name": "Thin", "squad": 1 }));
+    harness.play(2, &[0]);
     for part in 0..2 {
         let mut command = move_of(1 + part, 1);
         command["part"] = json!([part, 2]);
-        table.direct(0, command);
-        table.play(2, &[0]);
+        harness.direct(0, command);
+        harness.play(2, &[0]);
         let expected = [3269, 6000][part as usize];
-        assert_eq!(table.marching(), expected);
+        assert_eq!(harness.marching(), expected);
     }
-    let entries = table.disk.turns().into_iter().flat_map(|turn| turn.entries);
+    let entries = harness
+        .disk
+        .turns()
+        .into_iter()
+        .flat_map(|turn| turn.entries);
     let sizes = entries.filter_map(|entry| match entry {
         Entry::Order { bytes, .. } => Some(bytes.len()),
         _ => None,
@@ -244,107 +248,107 @@ fn an_order_for_an_army_with_scattered_losses_stays_short_and_its_parts_reach_ea
 
 #[test]
 fn squads_ids_and_an_order_that_waited_in_a_pause_outlast_a_kill() {
-    let mut table = table(40);
-    let walkers = table.ids_of_kind(0, 0, WALKER);
-    let before = table.screen(0).units;
-    table.ask(0, Request::Pause);
-    table.select(0, json!({ "squad": 1, "units": walkers }));
-    table.select(0, json!({ "squad": 2, "slot": 4, "slots": [0] }));
-    table.direct(0, move_of(0, 1));
-    table.select(0, json!({ "squad": 3, "all": true }));
+    let mut harness = harness(40);
+    let walkers = harness.ids_of_kind(0, 0, WALKER);
+    let before = harness.screen(0).units;
+    harness.request(0, Request::Pause);
+    harness.select(0, json!({ "squad": 1, "units": walkers }));
+    harness.select(0, json!({ "squad": 2, "slot": 4, "slots": [0] }));
+    harness.direct(0, move_of(0, 1));
+    harness.select(0, json!({ "squad": 3, "all": true }));
     for _ in 0..2 {
-        table.restart(seconds(1));
+        harness.restart(seconds(1));
     }
 
     // A client that looks at the east first would else give those units the first ids.
-    let again = table.seat_person(0);
-    table.say_json(again, look_at([300, 0, 400, 200]));
-    table.linger(again);
-    let squads = table.squads(again);
+    let again = harness.seat_interactive(0);
+    harness.send_json(again, look_at([300, 0, 400, 200]));
+    harness.answer_and_wait(again);
+    let squads = harness.squads(again);
     assert_eq!((squads.last, squads.kept_ids), (3, 47));
     assert_eq!(squads.slots[..5], [3, 0, 0, 0, 2]);
-    let after = table.screen(again).units;
+    let after = harness.screen(again).units;
     assert_eq!(after.len(), 7);
     assert!(after.iter().all(|(id, unit)| before[id] == *unit));
-    table.direct(again, move_of(0, 1));
-    table.ask(again, Request::Resume);
-    assert_eq!(table.kinds(again, 2), [(WALKER, 5)]);
-    assert_eq!(table.marching(), 5);
+    harness.direct(again, move_of(0, 1));
+    harness.request(again, Request::Resume);
+    assert_eq!(harness.kinds(again, 2), [(WALKER, 5)]);
+    assert_eq!(harness.marching(), 5);
 }
 
 #[test]
 fn ids_from_turns_that_a_power_cut_took_are_never_kept() {
-    let mut table = table(40);
-    table.disconnect(0);
-    table.disk.sync();
-    let synced = table.disk.journal.synced;
+    let mut harness = harness(40);
+    harness.disconnect(0);
+    harness.disk.sync();
+    let synced = harness.disk.journal.synced;
     // The first ids were noted at tick 0, so all are noted again as if of a later tick.
-    let notes = String::from_utf8(table.disk.notes.bytes.clone()).unwrap();
+    let notes = String::from_utf8(harness.disk.notes.bytes.clone()).unwrap();
     assert!(notes.contains(r#"{"tick":0,"known":0"#));
     let later = notes.replace(r#"{"tick":0,"known":0"#, r#"{"tick":9,"known":0"#);
-    table.disk.notes.bytes = later.into_bytes();
-    table.disk.journal.cut(synced);
-    table.restart(seconds(1));
-    table.wait(seconds(20));
-    assert!(table.tick() > 9);
-    table.restart(seconds(1));
-    let again = table.seat_person(0);
-    assert_eq!(table.squads(again).kept_ids, 0);
+    harness.disk.notes.bytes = later.into_bytes();
+    harness.disk.journal.cut(synced);
+    harness.restart(seconds(1));
+    harness.wait(seconds(20));
+    assert!(harness.tick() > 9);
+    harness.restart(seconds(1));
+    let again = harness.seat_interactive(0);
+    assert_eq!(harness.squads(again).kept_ids, 0);
 }
 
 #[test]
 fn an_order_for_an_unknown_squad_is_refused_and_a_flood_of_selections_is_sent_away() {
-    let mut table = table(40);
-    table.direct(0, move_of(0, 5));
+    let mut harness = harness(40);
+    harness.direct(0, move_of(0, 5));
     assert!(matches!(
-        table.peers[0].refused()[..],
+        harness.clients[0].refused()[..],
         [(0, Refusal::Malformed(_))]
     ));
     for squad in 1..1000 {
-        table.select(0, json!({ "squad": squad, "all": true }));
+        harness.select(0, json!({ "squad": squad, "all": true }));
     }
     assert!(matches!(
-        table.peers[0].dismissal(),
+        harness.clients[0].dismissal(),
         Some(Dismissal::Busy(_))
     ));
-    let again = table.seat_person(0);
-    assert!((100..200).contains(&table.squads(again).last));
+    let again = harness.seat_interactive(0);
+    assert!((100..200).contains(&harness.squads(again).last));
 }
 
 #[test]
 fn a_flood_of_orders_that_find_nobody_is_cut_short_and_parts_cost_only_their_share() {
-    let mut table = table(20_000);
-    table.select(0, json!({ "squad": 1, "all": true }));
+    let mut harness = harness(20_000);
+    harness.select(0, json!({ "squad": 1, "all": true }));
     let mut sequence = 0;
-    let mut flood = |table: &mut Table, parts: u16| {
-        let refused = table.peers[0].refused().len();
+    let mut flood = |harness: &mut Harness, parts: u16| {
+        let refused = harness.clients[0].refused().len();
         for _ in 0..400 {
             let mut command = move_of(sequence, 1);
             command["kinds"] = json!([]);
             command["part"] = json!([0, parts]);
-            table.direct(0, command);
+            harness.direct(0, command);
             sequence += 1;
         }
-        let refusals = table.peers[0].refused().split_off(refused);
-        table.play(120, &[0]);
+        let refusals = harness.clients[0].refused().split_off(refused);
+        harness.play(120, &[0]);
         refusals
             .iter()
-            .filter(|it| it.1 == Refusal::QueueFull)
+            .filter(|refused| refused.1 == Refusal::QueueFull)
             .count()
     };
     let affordable = ORDERED_UNITS_PER_SECOND as usize / 20_005;
-    assert!(flood(&mut table, 1).abs_diff(400 - affordable) <= 2);
-    assert_eq!(flood(&mut table, 5), 0);
+    assert!(flood(&mut harness, 1).abs_diff(400 - affordable) <= 2);
+    assert_eq!(flood(&mut harness, 5), 0);
 }
 
 #[test]
 fn a_client_that_is_not_interactive_has_no_squads_and_costs_no_notes() {
-    let mut table = Table::new(None);
-    let client = table.seat_thin(0);
-    table.seat_thin(1);
-    let notes = table.disk.notes.bytes.len();
-    table.play(10, &[client]);
-    assert_eq!(table.disk.notes.bytes.len(), notes);
-    table.say(client, ClientMessage::Select(Default::default()));
-    assert!(table.peers[client].has_violated());
+    let mut harness = Harness::new(None);
+    let client = harness.seat_thin(0);
+    harness.seat_thin(1);
+    let notes = harness.disk.notes.bytes.len();
+    harness.play(10, &[client]);
+    assert_eq!(harness.disk.notes.bytes.len(), notes);
+    harness.send(client, ClientMessage::Select(Default::default()));
+    assert!(harness.clients[client].has_violated());
 }

@@ -6,15 +6,15 @@ use phalanx_protocol::limits::REASON_BYTES;
 use phalanx_protocol::{End, EndReason, ServerMessage, Turn};
 use phalanx_sim::{Game, PlayerId, Tick, Verdict};
 
-use crate::table::Table;
+use crate::harness::Harness;
 use phalanx_testkit::race;
 
-fn decided_at_tick_31(tick_limit: Option<u32>) -> Table {
-    let mut table = Table::of(race::game(), tick_limit);
-    table.join(None, None);
-    table.join(Some("rush"), None);
-    table.advance(31);
-    table
+fn decided_at_tick_31(tick_limit: Option<u32>) -> Harness {
+    let mut harness = Harness::of(race::game(), tick_limit);
+    harness.join(None, None);
+    harness.join(Some("rush"), None);
+    harness.advance(31);
+    harness
 }
 
 fn verdict(winner: u16) -> Verdict {
@@ -29,14 +29,14 @@ fn a_verdict_ends_the_match_and_outranks_every_other_reason() {
         (Some(31), false),
         (None, true),
     ] {
-        let mut table = decided_at_tick_31(limit);
+        let mut harness = decided_at_tick_31(limit);
         if stopped {
-            table.command(Command::End).unwrap();
+            harness.command(Command::End).unwrap();
         }
-        table.advance(100);
-        let end = table.hosted.end().unwrap();
+        harness.advance(100);
+        let end = harness.hosted.end().unwrap();
         assert_eq!((end.tick, end.verdict()), (Tick(31), Some(&verdict(1))));
-        table.assert_all_agree(&[0, 1]);
+        harness.assert_all_agree(&[0, 1]);
     }
 }
 
@@ -47,21 +47,24 @@ fn a_replica_refuses_another_result_and_a_turn_after_the_verdict() {
         Some(EndReason::TickLimit),
         None,
     ] {
-        let mut table = decided_at_tick_31(None);
-        let world = table.hosted.world();
+        let mut harness = decided_at_tick_31(None);
+        let world = harness.hosted.world();
         let tick = world.tick();
         let hash = world.hash();
         let message = match reason {
             Some(reason) => ServerMessage::End(End { tick, hash, reason }),
             None => ServerMessage::Turn(Turn::after(world, Vec::new()).into()),
         };
-        table.peers[0].on_the_way.push_back(message);
-        table.settle();
-        let error = table.peers[0].failure.as_ref().unwrap();
+        harness.clients[0].in_flight.push_back(message);
+        harness.run_until_idle();
+        let error = harness.clients[0].failure.as_ref().unwrap();
         assert!(matches!(error, ClientError::Verdict(_)), "{error}");
         assert_eq!(error.first_bad_tick(), Some(Tick(31)));
         assert_eq!(
-            (table.peers[0].tick(), table.peers[0].replica().end()),
+            (
+                harness.clients[0].tick(),
+                harness.clients[0].replica().end()
+            ),
             (31, None)
         );
     }
@@ -71,11 +74,11 @@ fn a_replica_refuses_another_result_and_a_turn_after_the_verdict() {
 fn a_verdict_beyond_the_limits_is_cut_alike_everywhere_even_at_tick_0() {
     let game = Game::builder("wordy", 1)
         .verdict(|_| Some(Verdict::new([], &"€".repeat(REASON_BYTES)).with_scores(0..999)));
-    let mut table = Table::of(game.build().unwrap(), None);
-    let clients = [table.join(None, None), table.join(None, None)];
-    table.advance(100);
-    table.assert_all_agree(&clients);
-    let end = table.hosted.end().unwrap();
+    let mut harness = Harness::of(game.build().unwrap(), None);
+    let clients = [harness.join(None, None), harness.join(None, None)];
+    harness.advance(100);
+    harness.assert_all_agree(&clients);
+    let end = harness.hosted.end().unwrap();
     assert_eq!(
         (end.tick, &end.verdict().unwrap().reason),
         (Tick(0), &"€".repeat(REASON_BYTES / 3))

@@ -9,8 +9,8 @@ use phalanx_protocol::{ClientMessage, Encoding, Look, Mode, Refusal, Request, Se
 use phalanx_sim::{Body, Fx, PlayerId, Rect, Tick, Vec2};
 use serde_json::json;
 
-use crate::screen::Screen;
-use crate::table::{Table, seconds};
+use crate::harness::{Harness, seconds};
+use crate::thin_client::Screen;
 
 pub const BATTLE: &str = r#"(map: Open(width: 160, height: 96), players: 3, teams: [[0, 2]],
     kinds: { "giant": (radius: 9, speed: 5, sight: 30) },
@@ -44,9 +44,9 @@ pub const MARCH: &str = r#"(map: Open(width: 400, height: 128), players: 1,
 pub type Looks = (u16, u16, i32, i32, u64);
 
 pub fn on_screen(screen: &Screen) -> Vec<Looks> {
-    let units = screen.units.values().map(|(it, details)| {
+    let units = screen.units.values().map(|(unit, details)| {
         let health = details["health"].as_u64().unwrap();
-        (it.player.0, it.kind.0, it.x, it.y, health)
+        (unit.player.0, unit.kind.0, unit.x, unit.y, health)
     });
     let mut units = Vec::from_iter(units);
     units.sort_unstable();
@@ -54,8 +54,8 @@ pub fn on_screen(screen: &Screen) -> Vec<Looks> {
 }
 
 /// By brute force.
-pub fn to_be_seen(table: &Table, player: Option<u16>, area: Option<[i32; 4]>) -> Vec<Looks> {
-    let world = table.hosted.world();
+pub fn to_be_seen(harness: &Harness, player: Option<u16>, area: Option<[i32; 4]>) -> Vec<Looks> {
+    let world = harness.hosted.world();
     let [left, top, right, bottom] = area.unwrap_or([0, 0, 999, 999]);
     let view = world.view();
     let area = Rect::between(Vec2::int(left, top), Vec2::int(right, bottom));
@@ -81,12 +81,12 @@ pub fn to_be_seen(table: &Table, player: Option<u16>, area: Option<[i32; 4]>) ->
 
 #[test]
 fn views_add_up_to_what_the_team_sees_in_the_viewport() {
-    let mut table = Table::of_scenario(BATTLE, |_| {});
-    let spectator = table.enter(Mode::Thin, table.hosted.tokens().spectator);
+    let mut harness = Harness::of_scenario(BATTLE, |_| {});
+    let spectator = harness.enter(Mode::Thin, harness.hosted.tokens().spectator);
     let clients = [
-        table.seat_thin(0),
-        table.seat_thin(1),
-        table.seat_thin(2),
+        harness.seat_thin(0),
+        harness.seat_thin(1),
+        harness.seat_thin(2),
         spectator,
     ];
     let mut compared = 0;
@@ -94,17 +94,17 @@ fn views_add_up_to_what_the_team_sees_in_the_viewport() {
     for tick in 0..360 {
         let area = (tick / 40 % 2 == 1).then_some([40 + tick / 8, 20, 70 + tick / 5, 70]);
         for client in clients {
-            table.say(client, ClientMessage::Look(Look::new(area, None, false)));
+            harness.send(client, ClientMessage::Look(Look::new(area, None, false)));
         }
-        table.play(1, &clients);
+        harness.play(1, &clients);
         for (client, player) in clients.into_iter().zip([Some(0), Some(1), Some(2), None]) {
-            let view = table.last_view(client);
-            if view.tick.0 == table.tick() && tick % 6 == 5 {
-                assert_eq!(view.hash, Some(table.hosted.world().hash()));
-                let screen = table.screen(client);
+            let view = harness.last_view(client);
+            if view.tick.0 == harness.tick() && tick % 6 == 5 {
+                assert_eq!(view.hash, Some(harness.hosted.world().hash()));
+                let screen = harness.screen(client);
                 assert_eq!(
                     on_screen(&screen),
-                    to_be_seen(&table, player, area),
+                    to_be_seen(&harness, player, area),
                     "{player:?} {tick}"
                 );
                 saw_enemies |= player == Some(0) && !screen.ids_of(1).is_empty();
@@ -112,15 +112,19 @@ fn views_add_up_to_what_the_team_sees_in_the_viewport() {
             }
         }
     }
-    assert!(compared == 240 && saw_enemies && table.hosted.world().unit_count() < 150);
+    assert!(compared == 240 && saw_enemies && harness.hosted.world().unit_count() < 150);
 }
 
 #[test]
 fn orders_and_queues_are_shown_to_the_team_alone() {
-    let mut table = Table::of_scenario(BATTLE, |_| {});
-    let clients = [table.seat_thin(0), table.seat_thin(1), table.seat_thin(2)];
-    table.play(60, &clients);
-    let screen = table.screen(clients[0]);
+    let mut harness = Harness::of_scenario(BATTLE, |_| {});
+    let clients = [
+        harness.seat_thin(0),
+        harness.seat_thin(1),
+        harness.seat_thin(2),
+    ];
+    harness.play(60, &clients);
+    let screen = harness.screen(clients[0]);
     for (player, shown) in [(0, true), (1, false), (2, true)] {
         let ids = screen.ids_of(player);
         assert!(!ids.is_empty());
@@ -129,35 +133,38 @@ fn orders_and_queues_are_shown_to_the_team_alone() {
     }
     let accounts = screen.status["accounts"].as_array().unwrap();
     assert_eq!(
-        Vec::from_iter(accounts.iter().map(|it| &it["player"])),
+        Vec::from_iter(accounts.iter().map(|account| &account["player"])),
         [0, 2]
     );
 }
 
 #[test]
 fn too_many_units_give_an_overview_and_come_back_under_their_ids() {
-    let mut table = Table::of_scenario(MARCH, |_| {});
-    let client = table.seat_thin(0);
-    table.command(Command::Pause).unwrap();
-    let before = table.screen(client);
+    let mut harness = Harness::of_scenario(MARCH, |_| {});
+    let client = harness.seat_thin(0);
+    harness.command(Command::Pause).unwrap();
+    let before = harness.screen(client);
     let look = |most| Look::new(None, Some(most), true);
-    table.say(client, ClientMessage::Look(look(1999)));
-    table.linger(client);
-    let view = table.last_view(client);
+    harness.send(client, ClientMessage::Look(look(1999)));
+    harness.answer_and_wait(client);
+    let view = harness.last_view(client);
     let overview = view.overview.as_ref().unwrap();
-    assert_eq!(overview.counts.iter().map(|it| it.2).sum::<u32>(), 2000);
+    assert_eq!(
+        overview.counts.iter().map(|count| count.2).sum::<u32>(),
+        2000
+    );
     assert_eq!(
         (overview.cell, overview.columns, overview.rows),
         (7, 58, 19)
     );
     assert_eq!(view.minimap.as_ref(), Some(overview));
-    assert!(table.screen(client).units.is_empty());
+    assert!(harness.screen(client).units.is_empty());
 
-    table.say(client, ClientMessage::Look(look(2000)));
-    table.linger(client);
-    assert_eq!(table.screen(client), before);
+    harness.send(client, ClientMessage::Look(look(2000)));
+    harness.answer_and_wait(client);
+    assert_eq!(harness.screen(client), before);
     assert_eq!(
-        table.views(client).len(),
+        harness.views(client).len(),
         3,
         "a paused match shows nothing twice"
     );
@@ -165,16 +172,21 @@ fn too_many_units_give_an_overview_and_come_back_under_their_ids() {
 
 #[test]
 fn two_thousand_moving_units_take_under_100_kb_a_second_in_either_encoding() {
-    let mut table = Table::of_scenario(MARCH, |_| {});
-    let client = table.seat_thin(0);
-    table.play(300, &[client]);
-    let received = &table.peers[client].received;
-    let views = table.views(client);
-    assert!(views.len() >= 100 && views[2..].iter().all(|it| it.moves().unwrap().len() > 1950));
+    let mut harness = Harness::of_scenario(MARCH, |_| {});
+    let client = harness.seat_thin(0);
+    harness.play(300, &[client]);
+    let received = &harness.clients[client].received;
+    let views = harness.views(client);
+    assert!(
+        views.len() >= 100
+            && views[2..]
+                .iter()
+                .all(|view| view.moves().unwrap().len() > 1950)
+    );
     for encoding in [Encoding::Bincode, Encoding::Json] {
         let bytes = received
             .iter()
-            .map(|it| encoding.encode_server(it).unwrap().len() + 4);
+            .map(|view| encoding.encode_server(view).unwrap().len() + 4);
         let each_second = bytes.sum::<usize>() / 10;
         println!("{encoding:?}: {each_second} bytes a second");
         assert!(each_second < 100_000);
@@ -184,14 +196,14 @@ fn two_thousand_moving_units_take_under_100_kb_a_second_in_either_encoding() {
 /// The views of 20 s over a link of so many bytes a second, and the most ticks by which one of the
 /// last half was stale on its arrival.
 fn over_a_link(bytes_a_second: usize, one_way_ticks: u32) -> (usize, u32) {
-    let mut table = Table::of_scenario(MARCH, |_| {});
-    let client = table.seat_thin(0);
+    let mut harness = Harness::of_scenario(MARCH, |_| {});
+    let client = harness.seat_thin(0);
     let mut free_at = 0.0_f64;
     let mut taken = 0;
     let mut answers = VecDeque::new();
     let mut stale = 0;
     for tick in 0..600 {
-        for view in &table.views(client)[taken..] {
+        for view in &harness.views(client)[taken..] {
             let bytes = ServerMessage::View(Box::new((*view).clone()))
                 .to_frame()
                 .unwrap()
@@ -203,9 +215,9 @@ fn over_a_link(bytes_a_second: usize, one_way_ticks: u32) -> (usize, u32) {
             taken += 1;
         }
         while let Some((_, view)) = answers.pop_front_if(|answer| answer.0 <= tick) {
-            table.say(client, ClientMessage::Seen { view, answered: 0 });
+            harness.send(client, ClientMessage::Seen { view, answered: 0 });
         }
-        table.advance(1);
+        harness.advance(1);
     }
     (taken, stale)
 }
@@ -221,38 +233,38 @@ fn a_slow_link_gets_fewer_views_and_no_backlog_and_a_long_one_gets_all() {
 
 #[test]
 fn a_command_applies_once_across_a_reconnect_and_the_ids_stay() {
-    let mut table = Table::custom(2, |_| {});
-    let hello = table.hello_as(Mode::Thin, table.open_token());
-    let first = table.connect(ClientMessage::Hello(hello.clone()));
-    table.ask(first, Request::Ready(true));
-    let replica = table.join(None, None);
-    let ids = table.screen(first).ids_of(0);
+    let mut harness = Harness::custom(2, |_| {});
+    let hello = harness.hello_as(Mode::Thin, harness.open_token());
+    let first = harness.connect(ClientMessage::Hello(hello.clone()));
+    harness.request(first, Request::Ready(true));
+    let replica = harness.join(None, None);
+    let ids = harness.screen(first).ids_of(0);
     assert_eq!(ids, Vec::from_iter(1..=12));
-    table.tell(first, 0, "Move", &ids[..3], json!({ "to": [10, 4] }));
-    table.play(2, &[first]);
-    table.disconnect(first);
+    harness.send_command(first, 0, "Move", &ids[..3], json!({ "to": [10, 4] }));
+    harness.play(2, &[first]);
+    harness.disconnect(first);
 
-    let second = table.connect(ClientMessage::Hello(hello));
-    table.tell(second, 0, "Move", &ids[..3], json!({ "to": [10, 4] }));
-    table.play(120, &[second]);
-    assert_eq!(table.peers[replica].relayed(), [(0, 0)]);
-    assert_eq!(table.peers[second].receipts()[0].outcome, Ok(Tick(1)));
-    let screen = table.screen(second);
+    let second = harness.connect(ClientMessage::Hello(hello));
+    harness.send_command(second, 0, "Move", &ids[..3], json!({ "to": [10, 4] }));
+    harness.play(120, &[second]);
+    assert_eq!(harness.clients[replica].relayed(), [(0, 0)]);
+    assert_eq!(harness.clients[second].receipts()[0].outcome, Ok(Tick(1)));
+    let screen = harness.screen(second);
     let arrived = ids.iter().filter(|id| screen.units[id].0.y < 7 * 32);
     assert!(arrived.eq(&ids[..3]));
-    table.stop_and_agree(&[replica]);
-    let last = table.peers[second].received.last();
+    harness.stop_and_agree(&[replica]);
+    let last = harness.clients[second].received.last();
     assert!(matches!(last, Some(ServerMessage::End(_))), "{last:?}");
 }
 
 #[test]
 fn the_scene_names_each_orders_fields() {
-    let scene = phalanx_protocol::Scene::of(Table::new(None).hosted.world());
+    let scene = phalanx_protocol::Scene::of(Harness::new(None).hosted.world());
     let fields = |name| {
         &scene
             .orders
             .iter()
-            .find(|it| it.name == name)
+            .find(|event| event.name == name)
             .unwrap()
             .fields
     };
@@ -262,8 +274,8 @@ fn the_scene_names_each_orders_fields() {
 
 #[test]
 fn a_bad_command_is_refused_with_its_cause() {
-    let mut table = Table::custom(2, |_| {});
-    let client = table.seat_thin(0);
+    let mut harness = Harness::custom(2, |_| {});
+    let client = harness.seat_thin(0);
     let cases = [
         ("Dance", json!({}), "no order \"Dance\""),
         ("Move", json!(null), "missing field `to`"),
@@ -275,8 +287,8 @@ fn a_bad_command_is_refused_with_its_cause() {
         ("Move", json!({ "to": [1e9, 2] }), "between -32768"),
     ];
     for (sequence, (name, fields, cause)) in (0..).zip(cases) {
-        table.tell(client, sequence, name, &[1], fields);
-        let (_, refusal) = table.peers[client].refused().pop().unwrap();
+        harness.send_command(client, sequence, name, &[1], fields);
+        let (_, refusal) = harness.clients[client].refused().pop().unwrap();
         assert!(
             matches!(&refusal, Refusal::Malformed(text) if text.contains(cause)),
             "{refusal}"
@@ -286,88 +298,107 @@ fn a_bad_command_is_refused_with_its_cause() {
 
 #[test]
 fn orders_for_a_whole_army_fill_the_queue_long_before_their_number_does() {
-    let mut table = Table::of_scenario(MARCH, |_| {});
-    let client = table.seat_thin(0);
-    let all = table.screen(client).ids_of(0);
-    (0..12).for_each(|sequence| table.tell(client, sequence, "Stop", &all, json!({})));
+    let mut harness = Harness::of_scenario(MARCH, |_| {});
+    let client = harness.seat_thin(0);
+    let all = harness.screen(client).ids_of(0);
+    (0..12).for_each(|sequence| harness.send_command(client, sequence, "Stop", &all, json!({})));
     assert_eq!(
-        table.peers[client].refused(),
-        [10, 11].map(|it| (it, Refusal::QueueFull))
+        harness.clients[client].refused(),
+        [10, 11].map(|sequence| (sequence, Refusal::QueueFull))
     );
 }
 
 #[test]
 fn a_delayed_spectator_sees_the_past_and_after_the_end_the_last_stretch() {
-    let mut table = Table::of_scenario(BATTLE, |settings| settings.spectator_delay = seconds(2));
-    table.command(Command::Start).unwrap();
-    let mut past = vec![(table.hosted.world().hash(), to_be_seen(&table, None, None))];
+    let mut harness =
+        Harness::of_scenario(BATTLE, |settings| settings.spectator_delay = seconds(2));
+    harness.command(Command::Start).unwrap();
+    let mut past = vec![(
+        harness.hosted.world().hash(),
+        to_be_seen(&harness, None, None),
+    )];
     let mut client = None;
     for tick in 1..=200 {
         if tick == 100 {
-            client = Some(table.enter(Mode::Thin, table.hosted.tokens().spectator));
+            client = Some(harness.enter(Mode::Thin, harness.hosted.tokens().spectator));
         }
-        table.play(1, client.as_slice());
-        past.push((table.hosted.world().hash(), to_be_seen(&table, None, None)));
-        let shown = client.and_then(|client| Some(table.views(client).last()?.tick.0));
+        harness.play(1, client.as_slice());
+        past.push((
+            harness.hosted.world().hash(),
+            to_be_seen(&harness, None, None),
+        ));
+        let shown = client.and_then(|client| Some(harness.views(client).last()?.tick.0));
         assert!(shown.is_none_or(|shown| (tick - 63..=tick - 60).contains(&shown)));
     }
     let client = client.unwrap();
-    let view = table.last_view(client);
-    let seen = (view.hash.unwrap(), on_screen(&table.screen(client)));
+    let view = harness.last_view(client);
+    let seen = (view.hash.unwrap(), on_screen(&harness.screen(client)));
     assert_eq!(seen, past[view.tick.0 as usize]);
-    assert!(table.views(client).iter().any(|it| !it.events.is_empty()));
-    table.command(Command::End).unwrap();
-    let had = table.views(client).len();
+    assert!(
+        harness
+            .views(client)
+            .iter()
+            .any(|view| !view.events.is_empty())
+    );
+    harness.command(Command::End).unwrap();
+    let had = harness.views(client).len();
     let mut waited = 0;
     while !matches!(
-        table.peers[client].received.last(),
+        harness.clients[client].received.last(),
         Some(ServerMessage::End(_))
     ) {
-        let view = table.last_view(client);
+        let view = harness.last_view(client);
         assert_eq!(
-            on_screen(&table.screen(client)),
+            on_screen(&harness.screen(client)),
             past[view.tick.0 as usize].1
         );
-        table.play(1, &[client]);
+        harness.play(1, &[client]);
         waited += 1;
     }
-    let last_stretch = &table.views(client)[had..];
-    assert!(waited >= 60 && last_stretch.len() >= 20, "{waited}");
-    assert!(last_stretch.iter().any(|it| !it.events.is_empty()));
-    assert_eq!(on_screen(&table.screen(client)), past[200].1);
+    let playout = &harness.views(client)[had..];
+    assert!(waited >= 60 && playout.len() >= 20, "{waited}");
+    assert!(playout.iter().any(|view| !view.events.is_empty()));
+    assert_eq!(on_screen(&harness.screen(client)), past[200].1);
 }
 
 #[test]
 fn the_pulse_says_who_keeps_up_and_how_long_an_answer_took() {
-    let mut table = Table::custom(2, |_| {});
-    let thin = table.seat_thin(0);
-    let replica = table.join(None, None);
-    let pulse_after = |table: &mut Table, answering: &[usize]| {
-        table.play(70, answering);
-        let received = table.peers[thin].received.iter().rev();
+    let mut harness = Harness::custom(2, |_| {});
+    let thin = harness.seat_thin(0);
+    let replica = harness.join(None, None);
+    let pulse_after = |harness: &mut Harness, answering: &[usize]| {
+        harness.play(70, answering);
+        let received = harness.clients[thin].received.iter().rev();
         let mut pulses = received.filter_map(|message| match message {
             ServerMessage::Pulse(pulse) => Some(pulse.clone()),
             _ => None,
         });
         let pulse = pulses.next().unwrap();
-        let players = pulse.players.iter().map(|it| (it.mode, it.in_sync));
+        let players = pulse
+            .players
+            .iter()
+            .map(|player| (player.mode, player.in_sync));
         (pulse.round_trip_ms, Vec::from_iter(players))
     };
     let both = |in_sync| vec![(Mode::Thin, in_sync), (Mode::Replica, in_sync)];
-    assert_eq!(pulse_after(&mut table, &[thin]), (Some(0), both(true)));
-    table.peers[replica].frozen = true;
-    assert_eq!(pulse_after(&mut table, &[]).1, both(false));
-    table.answer(thin);
-    let (round_trip, _) = pulse_after(&mut table, &[]);
+    assert_eq!(pulse_after(&mut harness, &[thin]), (Some(0), both(true)));
+    harness.clients[replica].frozen = true;
+    assert_eq!(pulse_after(&mut harness, &[]).1, both(false));
+    harness.answer(thin);
+    let (round_trip, _) = pulse_after(&mut harness, &[]);
     assert!(Duration::from_millis(round_trip.unwrap().into()) > seconds(2));
 }
 
 #[test]
 fn coming_again_and_again_gets_no_more_views_and_is_soon_refused() {
-    let mut table = Table::custom(2, |_| {}).started();
-    let clients = [(); 9].map(|()| table.enter(Mode::Thin, table.seat_token(0)));
-    assert!(clients.iter().all(|&it| table.views(it).is_empty()));
-    let last = table.peers[clients[8]].dismissal();
+    let mut harness = Harness::custom(2, |_| {}).started();
+    let clients = [(); 9].map(|()| harness.enter(Mode::Thin, harness.seat_token(0)));
+    assert!(
+        clients
+            .iter()
+            .all(|&client| harness.views(client).is_empty())
+    );
+    let last = harness.clients[clients[8]].dismissal();
     assert!(
         matches!(last, Some(phalanx_protocol::Dismissal::Busy(_))),
         "{last:?}"

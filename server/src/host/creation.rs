@@ -19,7 +19,7 @@ use super::settings::Later;
 use super::supervisor::Supervisor;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
 use crate::{Match, MatchSecrets, Output};
-use phalanx_lockstep::catch;
+use phalanx_replay::catch;
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
     let entities = entities(&request);

@@ -16,7 +16,7 @@ use super::supervisor::Supervisor;
 use super::{MatchState, Shared, life, machine};
 use crate::door::{Arrival, Content};
 use crate::{Command, Event, Job, Match, Output};
-use phalanx_lockstep::catch;
+use phalanx_replay::catch;
 
 /// Mail gives way to a tick that is due once it has had this much time, and this many items. So
 /// neither a flood starves the tick, nor an overloaded match its mail.

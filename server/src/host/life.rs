@@ -15,7 +15,7 @@ use super::supervisor::Supervisor;
 use super::watchdog::{Interruption, Work};
 use super::{MatchState, Shared, machine, restart};
 use crate::{Match, Output};
-use phalanx_lockstep::catch;
+use phalanx_replay::catch;
 
 /// Below this many entities a tick takes about a millisecond, and workers would gain it little.
 const LARGE_MATCH: u64 = 10_000;

@@ -15,7 +15,7 @@ use super::entry::Entry;
 use super::supervisor::Supervisor;
 use super::{Shared, life, locked};
 use crate::ServerError;
-use phalanx_lockstep::catch;
+use phalanx_replay::catch;
 
 const PERIOD: Duration = Duration::from_millis(100);
 

@@ -27,8 +27,8 @@ pub struct Client {
     /// What a piece of work takes it.
     pub slowness: Duration,
     busy_until: Instant,
-    next_dial: Instant,
-    pub fate: Option<Fate>,
+    next_connect: Instant,
+    pub exit: Option<Exit>,
     pub has_resigned: bool,
     /// By sequence number. No two have the same bytes.
     pub orders: BTreeMap<u32, (Vec<u8>, Vec<Receipt>)>,
@@ -36,7 +36,7 @@ pub struct Client {
 }
 
 #[derive(Debug)]
-pub enum Fate {
+pub enum Exit {
     Finished,
     /// Its process was killed, and another took over.
     Killed,
@@ -45,7 +45,7 @@ pub enum Fate {
 
 impl Client {
     pub fn is_done(&self) -> bool {
-        self.fate.is_some()
+        self.exit.is_some()
     }
 }
 
@@ -55,26 +55,26 @@ impl Simulation {
         for own in tokens.seats.into_iter().flatten() {
             self.add_client(tokens.open.unwrap_or(own), false);
         }
-        for _ in 0..self.dice.below(3) {
+        for _ in 0..self.rng.below(3) {
             self.add_client(tokens.spectator, true);
         }
     }
 
     pub(super) fn add_client(&mut self, token: Token, is_spectator: bool) {
-        let dice = &mut self.dice;
+        let rng = &mut self.rng;
         let mut settings = ReplicaSettings::default();
         let last = self.server.settings.tick_limit.unwrap().0;
         let first = self.server.first_tick.0;
         let ticks = [
             first,
             last,
-            first + dice.below((last - first) as usize) as u32,
+            first + rng.below((last - first) as usize) as u32,
         ];
-        settings.corrupt = dice.percent(40).then(|| Tick(ticks[dice.below(12).min(2)]));
-        settings.team = (!is_spectator && dice.percent(30)).then(|| dice.below(2) as u16);
+        settings.corrupt = rng.percent(40).then(|| Tick(ticks[rng.below(12).min(2)]));
+        settings.team = (!is_spectator && rng.percent(30)).then(|| rng.below(2) as u16);
         let path = Path {
-            delay: Duration::from_millis(5) + dice.time(Duration::from_millis(250)),
-            loss_percent: [0, 2, 10, 25][dice.below(4)],
+            delay: Duration::from_millis(5) + rng.time(Duration::from_millis(250)),
+            loss_percent: [0, 2, 10, 25][rng.below(4)],
             cut_until: self.now,
         };
         let login = Secret((self.clients.len() as u128).to_le_bytes());
@@ -92,8 +92,8 @@ impl Simulation {
             idle_until: self.after_up_to(if is_spectator { 60 } else { 2 }),
             slowness: Duration::ZERO,
             busy_until: self.now,
-            next_dial: self.now,
-            fate: None,
+            next_connect: self.now,
+            exit: None,
             has_resigned: false,
             orders: BTreeMap::new(),
             computed: Vec::new(),
@@ -109,16 +109,16 @@ impl Simulation {
         match worked {
             Ok(()) => self.play(number),
             Err(ClientError::Dismissed(dismissal)) if dismissal.is_temporary() => {
-                self.hang_up(number);
+                self.disconnect(number);
             }
-            Err(error) => self.clients[number].fate = Some(Fate::Failed(error)),
+            Err(error) => self.clients[number].exit = Some(Exit::Failed(error)),
         }
         let client = &mut self.clients[number];
         while let Some(message) = client.replica.poll_transmit() {
             let message = ClientMessage::decode(&message.to_frame().unwrap()[4..]).unwrap();
             let link = &mut self.links[client.link.expect("it speaks only when connected")];
             link.up.send(
-                &mut self.dice,
+                &mut self.rng,
                 self.now,
                 client.path,
                 message.lane(),
@@ -127,7 +127,7 @@ impl Simulation {
         }
         if let Some(link) = client.link.filter(|_| client.is_done()) {
             let link = &mut self.links[link];
-            link.sever(&mut self.dice, link.up.drained(self.now));
+            link.sever(&mut self.rng, link.up.drained(self.now));
         }
     }
 
@@ -139,10 +139,10 @@ impl Simulation {
                 client.replica.handle_message(now, message)?;
             }
             if link.client_notices.is_some_and(|then| now >= then) {
-                self.hang_up(number);
+                self.disconnect(number);
             }
         } else if client.replica.needs_server()
-            && now >= client.next_dial.max(client.path.cut_until)
+            && now >= client.next_connect.max(client.path.cut_until)
         {
             if self.server.is_closed {
                 return Err(ClientError::Dismissed(Dismissal::NoMatch));
@@ -157,14 +157,14 @@ impl Simulation {
         Ok(())
     }
 
-    fn hang_up(&mut self, number: usize) {
-        let next_dial = self.after_up_to(2);
+    fn disconnect(&mut self, number: usize) {
+        let next_connect = self.after_up_to(2);
         let client = &mut self.clients[number];
         if let Some(link) = client.link.take() {
-            self.links[link].sever(&mut self.dice, self.now);
+            self.links[link].sever(&mut self.rng, self.now);
         }
         client.replica.handle_disconnected();
-        client.next_dial = next_dial;
+        client.next_connect = next_connect;
     }
 
     fn work(&mut self, number: usize) -> Result<(), ClientError> {
@@ -189,7 +189,7 @@ impl Simulation {
                 }
                 Event::Ended { .. } => {
                     client.replica.leave();
-                    client.fate = Some(Fate::Finished);
+                    client.exit = Some(Exit::Finished);
                 }
                 _ => {}
             }
@@ -200,17 +200,18 @@ impl Simulation {
     /// A player acts whether or not there is a connection.
     fn play(&mut self, number: usize) {
         let client = &mut self.clients[number];
-        let dice = &mut self.dice;
-        let (Some(world), None) = (client.replica.world(), &client.fate) else {
+        let rng = &mut self.rng;
+        let (Some(world), None) = (client.replica.world(), &client.exit) else {
             return;
         };
-        if let Some(player) = client.replica.player().filter(|_| dice.percent(5)) {
+        if let Some(player) = client.replica.player().filter(|_| rng.percent(5)) {
             let own = world.bodies().filter(|body| body.player() == player);
             let units: Vec<_> = own.map(|body| body.entity()).collect();
             // Now and then more than the seat's queue holds.
-            for _ in 0..if dice.below(1500) == 0 { 700 } else { 1 } {
+            for _ in 0..if rng.below(1500) == 0 { 700 } else { 1 } {
                 let mark = Fx::from_bits((number << 14 | client.orders.len()) as i32);
-                let (x, y) = (Fx::int(2 + dice.below(44) as i32), Fx::ONE + mark);
+                let x = Fx::int(2 + rng.below(44) as i32);
+                let y = Fx::ONE + mark;
                 let bytes = self.game.order(units.clone(), &Move::to(Vec2 { x, y }));
                 if let Ok(sequence) = client.replica.order(bytes.clone()) {
                     assert!(
@@ -222,11 +223,11 @@ impl Simulation {
                 }
             }
         }
-        let request = match dice.below(6000) {
+        let request = match rng.below(6000) {
             0..=1 => Request::Pause,
             2..=40 => Request::Resume,
             41..=50 => Request::Chat(Audience::All, "gg".parse().unwrap()),
-            51 if dice.percent(20) && client.computed.len() as u32 > server::TICK_RATE => {
+            51 if rng.percent(20) && client.computed.len() as u32 > server::TICK_RATE => {
                 client.has_resigned = true;
                 Request::Resign
             }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_protocol::{ClientMessage, Lane, ServerMessage};
 
-use super::Dice;
+use super::Rng;
 
 /// A client's way to the server.
 #[derive(Clone, Copy)]
@@ -50,21 +50,21 @@ impl<T: Clone> Pipe<T> {
         }
     }
 
-    pub fn send(&mut self, dice: &mut Dice, now: Instant, path: Path, lane: Lane, message: T) {
+    pub fn send(&mut self, rng: &mut Rng, now: Instant, path: Path, lane: Lane, message: T) {
         if self.is_dead {
             return;
         }
-        let flight = |dice: &mut Dice| path.delay + dice.time(2 * path.delay);
+        let flight = |rng: &mut Rng| path.delay + rng.time(2 * path.delay);
         if lane == Lane::Datagram {
-            for _ in 0..1 + usize::from(dice.percent(5)) {
-                if now >= path.cut_until && !dice.percent(path.loss_percent) {
-                    self.add(now + flight(dice), message.clone());
+            for _ in 0..1 + usize::from(rng.percent(5)) {
+                if now >= path.cut_until && !rng.percent(path.loss_percent) {
+                    self.add(now + flight(rng), message.clone());
                 }
             }
             return;
         }
-        let mut arrival = now.max(path.cut_until) + flight(dice);
-        while dice.percent(path.loss_percent) {
+        let mut arrival = now.max(path.cut_until) + flight(rng);
+        while rng.percent(path.loss_percent) {
             arrival += 3 * path.delay;
         }
         let last = &mut self.last[usize::from(lane == Lane::Bulk)];
@@ -108,12 +108,12 @@ impl Link {
     }
 
     /// Breaks it at `at`. Each end notices in its own time.
-    pub fn sever(&mut self, dice: &mut Dice, at: Instant) {
+    pub fn sever(&mut self, rng: &mut Rng, at: Instant) {
         self.up.kill(at);
         self.down.kill(at);
         self.server_notices
-            .get_or_insert(at + dice.time(Duration::from_secs(15)));
+            .get_or_insert(at + rng.time(Duration::from_secs(15)));
         self.client_notices
-            .get_or_insert(at + dice.time(Duration::from_secs(3)));
+            .get_or_insert(at + rng.time(Duration::from_secs(3)));
     }
 }

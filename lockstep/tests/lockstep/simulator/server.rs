@@ -11,9 +11,9 @@ use phalanx_protocol::{Dismissal, ServerMessage};
 use phalanx_replay::{Checkpoint, Spacing};
 use phalanx_sim::{Game, Input, PlayerId, Runtime, StateHash, Tick, World};
 
-use super::{Dice, Simulation};
+use super::{Rng, Simulation};
 use crate::disk::Disk;
-use crate::table::{DRAW, seconds, settings, setup, through_the_wire};
+use crate::harness::{SECRETS, seconds, settings, setup, through_the_wire};
 
 pub const TICK_RATE: u32 = 10;
 
@@ -26,7 +26,7 @@ pub struct Server {
     /// It is down, or stalled, until then.
     pub idle_until: Instant,
     /// It dies after so many more outputs, with or without its power.
-    pub doom: Option<(usize, bool)>,
+    pub crash: Option<(usize, bool)>,
     /// The operator's pause ends then.
     pub held_until: Option<Instant>,
     epoch: u64,
@@ -42,26 +42,26 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn open(dice: &mut Dice, game: &Game, now: Instant) -> Self {
+    pub fn open(rng: &mut Rng, game: &Game, now: Instant) -> Self {
         let mut setup = setup();
         let runtime = Runtime::default();
-        setup.players = 2 + dice.below(2) as u16;
+        setup.players = 2 + rng.below(2) as u16;
         setup.tick_rate = TICK_RATE as u16;
         setup.spawns.iter_mut().for_each(|spawn| spawn.count = 3);
-        let first_tick = Tick(if dice.percent(30) {
-            1 + dice.below(400) as u32
+        let first_tick = Tick(if rng.percent(30) {
+            1 + rng.below(400) as u32
         } else {
             0
         });
-        let mut settings = settings(Some(first_tick.0 + TICK_RATE * (5 + dice.below(55) as u32)));
+        let mut settings = settings(Some(first_tick.0 + TICK_RATE * (5 + rng.below(55) as u32)));
         let spacings = [None, Some(0), Some(1), Some(7), Some(7), Some(30)];
-        settings.keyframes = Spacing::of_ticks(spacings[dice.below(spacings.len())]);
-        settings.open_invite = dice.percent(40);
+        settings.keyframes = Spacing::of_ticks(spacings[rng.below(spacings.len())]);
+        settings.open_invite = rng.percent(40);
         settings.free_teams = true;
-        settings.spectator_delay = seconds([0, 3, 20][dice.below(3)]);
-        settings.checkpoint_work = [1, u64::MAX][dice.below(2)];
+        settings.spectator_delay = seconds([0, 3, 20][rng.below(3)]);
+        settings.checkpoint_work = [1, u64::MAX][rng.below(2)];
         settings.end_grace = seconds(200);
-        if setup.players == 3 && dice.percent(50) {
+        if setup.players == 3 && rng.percent(50) {
             settings.bots.insert(1, "wander".to_owned());
         }
         let mut world = World::new(game, Arc::new(setup), &runtime).unwrap();
@@ -69,12 +69,12 @@ impl Server {
         Self {
             first_tick,
             truth: BTreeSet::from([(world.tick(), world.hash())]),
-            hosted: Some(Match::open(now, world, &runtime, DRAW, settings.clone()).unwrap()),
+            hosted: Some(Match::open(now, world, &runtime, SECRETS, settings.clone()).unwrap()),
             settings,
             disk: Disk::default(),
             is_closed: false,
             idle_until: now,
-            doom: None,
+            crash: None,
             held_until: None,
             epoch: 0,
             next_sync: now,
@@ -111,7 +111,7 @@ impl Simulation {
             self.server.disk.sync();
             self.server.next_sync = now + seconds(1);
             self.check_download();
-            let is_burdened = self.dice.percent(10);
+            let is_burdened = self.rng.percent(10);
             self.drive(|hosted| hosted.postpone_keyframes(is_burdened));
         }
         for link in 0..self.links.len() {
@@ -156,7 +156,7 @@ impl Simulation {
             let Some(output) = hosted.poll_output() else {
                 return;
             };
-            match &mut self.server.doom {
+            match &mut self.server.crash {
                 Some((0, loses_power)) if !self.server.is_closed => {
                     let loses_power = *loses_power;
                     return self.die(output, loses_power);
@@ -170,7 +170,7 @@ impl Simulation {
                 Output::Close(ClientId(link)) => {
                     let link = &mut self.links[link as usize];
                     link.is_served = false;
-                    link.sever(&mut self.dice, link.down.drained(self.now));
+                    link.sever(&mut self.rng, link.down.drained(self.now));
                 }
                 Output::Job(job) => {
                     let done = self.after_up_to(1);
@@ -208,7 +208,7 @@ impl Simulation {
                 "{message:?} is too early for a spectator"
             );
             link.down.send(
-                &mut self.dice,
+                &mut self.rng,
                 self.now,
                 client.path,
                 message.lane(),
@@ -261,7 +261,7 @@ impl Simulation {
             self.count("torn keyframe");
         }
         let disk = &mut self.server.disk;
-        let dice = &mut self.dice;
+        let rng = &mut self.rng;
         let torn = match output {
             Output::Store(Store::Journal(bytes) | Store::Keyframe(bytes) | Store::Last(bytes)) => {
                 Some((&mut disk.journal, bytes))
@@ -271,13 +271,13 @@ impl Simulation {
         };
         let is_torn = torn.is_some();
         if let Some((file, bytes)) = torn {
-            file.bytes.extend(&bytes[..dice.below(bytes.len() + 1)]);
+            file.bytes.extend(&bytes[..rng.below(bytes.len() + 1)]);
         }
         if loses_power {
             for file in [&mut disk.journal, &mut disk.notes] {
                 let length = file.bytes.len();
-                file.cut(file.synced + dice.below(length - file.synced + 1));
-                if dice.percent(30) {
+                file.cut(file.synced + rng.below(length - file.synced + 1));
+                if rng.percent(30) {
                     file.bytes.resize(length, 0);
                 }
             }
@@ -297,19 +297,19 @@ impl Simulation {
     fn go_down(&mut self) {
         self.server.idle_until = self.after_up_to(25);
         self.server.hosted = None;
-        self.server.doom = None;
+        self.server.crash = None;
         self.server.jobs.clear();
         for link in self.links.iter_mut().filter(|link| link.is_served) {
             link.is_served = false;
-            let last = self.now + self.dice.time(Duration::from_millis(400));
-            link.sever(&mut self.dice, last);
+            let last = self.now + self.rng.time(Duration::from_millis(400));
+            link.sever(&mut self.rng, last);
         }
     }
 
     fn restart(&mut self) {
         let server = &mut self.server;
         server.epoch += 1;
-        server.disk.checkpoint.take_if(|_| self.dice.percent(20));
+        server.disk.checkpoint.take_if(|_| self.rng.percent(20));
         let mut hosted = server
             .disk
             .resume(self.now, &self.game, server.epoch)
@@ -327,7 +327,9 @@ impl Simulation {
             .map(Checkpoint::from_bytes);
         let what = match server.disk.resumed_from {
             from if from == Some(server.first_tick) => "resume from the start",
-            from if from == checkpoint.map(|it| it.unwrap().tick) => "resume from a checkpoint",
+            from if from == checkpoint.map(|checkpoint| checkpoint.unwrap().tick) => {
+                "resume from a checkpoint"
+            }
             _ => "resume from a keyframe",
         };
         self.count(what);
