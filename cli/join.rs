@@ -2,10 +2,10 @@
 
 mod flags;
 mod input;
-mod news;
+mod modes;
+mod play;
 mod receipts;
-mod record;
-mod session;
+mod reports;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,8 +23,8 @@ use crate::cli::failure::Failure;
 use crate::cli::options::{NetworkOptions, SpeedOptions};
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::progress::Progress;
-use record::{Part, Record};
-use session::Session;
+use modes::{ClientMode, Recorder};
+use play::PlayLoop;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -86,28 +86,28 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     match arguments.mode {
         Mode::Replica => {
             let runtime = arguments.speed.runtime()?;
-            take_part(context, arguments, |tokio| {
+            join_and_play(context, arguments, |tokio| {
                 Client::join(tokio, address, game, &runtime, &settings)
             })
         }
         // Only a bot needs the server's game to be this one.
-        Mode::Thin => take_part(context, arguments, |tokio| {
+        Mode::Thin => join_and_play(context, arguments, |tokio| {
             let game = arguments.bot.is_some().then_some(game);
             Client::join_thin(tokio, address, game, &settings)
         }),
-        Mode::Watch => take_part(context, arguments, |tokio| {
+        Mode::Watch => join_and_play(context, arguments, |tokio| {
             let name = arguments.name.clone().unwrap_or_default();
             Client::watch(tokio, address, name, &settings)
         }),
     }
 }
 
-fn take_part<P: Part>(
+fn join_and_play<M: ClientMode>(
     context: &Context,
     arguments: &Arguments,
-    join: impl FnOnce(&Handle) -> Result<Client<P>, ClientError>,
+    join: impl FnOnce(&Handle) -> Result<Client<M>, ClientError>,
 ) -> Result<(), Failure> {
-    let record = Record::create(&arguments.outputs)?;
+    let recorder = Recorder::create(&arguments.outputs)?;
     let network = arguments.network.start()?;
 
     let console = &context.console;
@@ -123,10 +123,8 @@ fn take_part<P: Part>(
         }
     };
 
-    let mut session = Session::new(console, &arguments.invite, client, record);
-    let typed = (!arguments.no_input).then(input::listen).flatten();
-    let played = session.play(typed.as_ref());
-    session.finish(played)
+    let input = (!arguments.no_input).then(input::listen).flatten();
+    PlayLoop::new(console, &arguments.invite, client, recorder).run(input.as_ref())
 }
 
 /// The summary's field for programs, if the server has sent this client away.

@@ -1,4 +1,4 @@
-//! A single-player match in this process: the server's logic and a replica, wired together.
+//! A single-player match in this process: the server's logic, as the source of a session.
 //!
 //! The server's clock is a virtual one, which moves on to the next turn when a frame wants that.
 
@@ -10,10 +10,10 @@ use std::collections::VecDeque;
 use std::sync::Weak;
 use std::time::Instant;
 
-use phalanx_client::{ClientError, Event, Replica, Source};
+use phalanx_client::{ClientError, Replica, Source, SourceEvent};
 use phalanx_lockstep::{ClientId, Command, Match, Output};
-use phalanx_protocol::{Lane, Phase, Request};
-use phalanx_sim::{PlayerId, Tick, World};
+use phalanx_protocol::{ClientMessage, Lane, Phase, Request};
+use phalanx_sim::{PlayerId, Tick};
 
 pub use error::LocalError;
 pub use opening::LocalSettings;
@@ -37,7 +37,8 @@ const CLIENT: ClientId = ClientId(0);
 /// settings.bot = Some("rush".to_owned());
 /// let local = LocalMatch::start(&game, &Runtime::default(), setup, &settings)?;
 ///
-/// let (mut session, now) = (Session::new(local, &SessionSettings::default()), Instant::now());
+/// let mut session = Session::new(local, &SessionSettings::default());
+/// let now = Instant::now();
 /// session.poll(now)?;
 /// session.poll(now + Duration::from_millis(50))?;
 /// let frame = session.frame().expect("a local match has its world from the first poll on");
@@ -46,22 +47,24 @@ const CLIENT: ClientId = ClientId(0);
 /// ```
 pub struct LocalMatch {
     hosted: Match,
-    replica: Replica,
-    /// The time of both.
+    /// The player's replica, until a session takes it.
+    replica: Option<Replica>,
+    player: PlayerId,
+    /// The server's virtual time.
     clock: Instant,
     /// The real time of the last poll.
     polled: Option<Instant>,
     speed: f64,
-    /// What happened while it was opened.
-    early: VecDeque<Event>,
+    /// What the server has sent, and the session has yet to receive.
+    outbox: VecDeque<SourceEvent>,
     /// A player who has resigned, until a turn has told the simulation.
     resigning: Option<PlayerId>,
-    /// Alive while a save is being written.
+    /// A token that the thread of a save keeps alive.
     saving: Weak<()>,
 }
 
 impl LocalMatch {
-    /// The fastest that it plays.
+    /// The highest speed.
     pub const MOST_SPEED: f64 = 1000.0;
 
     /// How fast it plays, with 1 as real time.
@@ -69,7 +72,7 @@ impl LocalMatch {
         self.speed
     }
 
-    /// Sets that, between 0 and [`MOST_SPEED`](Self::MOST_SPEED). It changes no hash.
+    /// Sets the speed, between 0 and [`MOST_SPEED`](Self::MOST_SPEED). It changes no hash.
     ///
     /// It plays slower than this where a poll's work is used up.
     pub fn set_speed(&mut self, speed: f64) {
@@ -78,111 +81,85 @@ impl LocalMatch {
         }
     }
 
-    /// Passes messages both ways until there are no more.
-    fn exchange(&mut self) -> Result<(), ClientError> {
-        loop {
-            self.carry_out()?;
-            if self.hosted.simulate() {
-                continue;
-            }
-            let Some(message) = self.replica.poll_transmit() else {
-                return Ok(());
-            };
-            self.hosted.handle_message(self.clock, CLIENT, message);
-        }
-    }
-
+    /// Carries out the server's outputs, and simulates a turn that it has sealed.
+    ///
     /// Nothing is stored, since a save is made of the world. So the only jobs are the first
     /// snapshot of a loaded game and the repair of a desync, for which play has to wait anyway.
-    fn carry_out(&mut self) -> Result<(), ClientError> {
+    fn run_server(&mut self) {
         use phalanx_lockstep::Event::{Desync, Forfeited, Tick};
-        while let Some(output) = self.hosted.poll_output() {
-            match output {
-                Output::Send { message, .. } if message.lane() != Lane::Datagram => {
-                    self.replica.handle_message(self.clock, message)?;
+        loop {
+            match self.hosted.poll_output() {
+                Some(Output::Send { message, .. }) if message.lane() != Lane::Datagram => {
+                    self.outbox.push_back(SourceEvent::Message(message));
                 }
-                Output::Close(_) => self.replica.handle_disconnected(),
-                Output::Job(job) => self.hosted.handle_done(self.clock, job.run()),
-                Output::Event(Forfeited(player)) => self.resigning = Some(player),
-                Output::Event(Tick(_)) => self.resigning = None,
-                Output::Event(Desync(report)) => {
+                Some(Output::Close(_)) => self.outbox.push_back(SourceEvent::Disconnected),
+                Some(Output::Job(job)) => self.hosted.handle_done(self.clock, job.run()),
+                Some(Output::Event(Forfeited(player))) => self.resigning = Some(player),
+                Some(Output::Event(Tick(_))) => self.resigning = None,
+                Some(Output::Event(Desync(report))) => {
                     tracing::warn!(?report, "the game is not deterministic");
                 }
-                _ => {}
+                Some(_) => {}
+                None if self.hosted.simulate() => {}
+                None => return,
             }
         }
-        Ok(())
     }
 
-    /// Gives the next event that needs no new turn.
-    fn settle(&mut self) -> Result<Option<Event>, ClientError> {
-        loop {
-            self.exchange()?;
-            if let Some(event) = self.replica.advance(self.clock)? {
-                return Ok(Some(event));
-            }
-            let Some(report) = self.replica.poll_transmit() else {
-                return Ok(None);
-            };
-            self.hosted.handle_message(self.clock, CLIENT, report);
-        }
-    }
-
-    /// While it stands, real time passes, in which seats are announced and chat is throttled.
-    fn pass_time(&mut self, now: Instant) {
-        let elapsed = now.saturating_duration_since(self.polled.replace(now).unwrap_or(now));
-        if self.hosted.phase() != Phase::Running && !elapsed.is_zero() {
-            self.clock += elapsed;
-            self.hosted.handle_timeout(self.clock);
-        }
-    }
-
-    /// When the server makes the next turn, if that is wanted and the replica has taken the last.
-    fn next_turn(&self, wanted: Tick) -> Option<Instant> {
-        let tick = self.hosted.world().tick();
-        let is_level = self.replica.world().map(World::tick) == Some(tick);
-        let is_due = self.hosted.phase() == Phase::Running && is_level && tick < wanted;
-        self.hosted.poll_timeout().filter(|_| is_due)
+    fn advance_clock(&mut self, to: Instant) {
+        self.clock = self.clock.max(to);
+        self.hosted.handle_timeout(self.clock);
+        self.run_server();
     }
 }
 
 impl Source for LocalMatch {
-    fn advance(&mut self, now: Instant, wanted: Tick) -> Result<Option<Event>, ClientError> {
-        if let Some(event) = self.early.pop_front() {
-            return Ok(Some(event));
-        }
-        self.pass_time(now);
-        loop {
-            let event = self.settle()?;
-            let Some(due) = self.next_turn(wanted).filter(|_| event.is_none()) else {
-                return Ok(event);
-            };
-            self.clock = self.clock.max(due);
-            self.hosted.handle_timeout(self.clock);
-        }
+    fn take_replica(&mut self) -> Replica {
+        self.replica.take().expect("a source serves one session")
     }
 
-    fn replica(&self) -> Option<&Replica> {
-        Some(&self.replica)
-    }
-
-    fn replica_mut(&mut self) -> Option<&mut Replica> {
-        Some(&mut self.replica)
+    fn receive(&mut self, now: Instant, _: bool) -> Result<Option<SourceEvent>, ClientError> {
+        // While the match stands, real time passes, in which seats are announced and chat is throttled.
+        let elapsed = now.saturating_duration_since(self.polled.replace(now).unwrap_or(now));
+        if self.hosted.phase() != Phase::Running && !elapsed.is_zero() {
+            self.advance_clock(self.clock + elapsed);
+        }
+        Ok(self.outbox.pop_front())
     }
 
     /// A pause is the operator's, which has no budget. What that cannot do, the server denies.
-    fn request(&mut self, request: Request) {
-        let command = match request {
-            Request::Pause => Command::Pause,
-            Request::Resume => Command::Resume,
-            request => return self.replica.request(request),
+    fn send(&mut self, message: ClientMessage) -> Result<(), ClientError> {
+        let command = match message {
+            ClientMessage::Request(Request::Pause) => Some(Command::Pause),
+            ClientMessage::Request(Request::Resume) => Some(Command::Resume),
+            // The player keeps the seat, since a match can be saved after its end.
+            ClientMessage::Leave => return Ok(()),
+            _ => None,
         };
-        if self.hosted.handle_command(self.clock, command).is_err() {
-            self.replica.request(request);
+        if command.is_none_or(|command| self.hosted.handle_command(self.clock, command).is_err()) {
+            self.hosted.handle_message(self.clock, CLIENT, message);
         }
+        self.run_server();
+        Ok(())
     }
 
     fn speed(&self) -> Option<f64> {
         Some(self.speed)
+    }
+
+    fn demand_turn(&mut self, tick: Tick) -> bool {
+        if !self.outbox.is_empty() {
+            return true;
+        }
+        let is_due = self.hosted.phase() == Phase::Running && self.hosted.world().tick() == tick;
+        let Some(due) = self.hosted.poll_timeout().filter(|_| is_due) else {
+            return false;
+        };
+        self.advance_clock(due);
+        true
+    }
+
+    fn server_time(&self, _now: Instant) -> Instant {
+        self.clock
     }
 }

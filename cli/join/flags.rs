@@ -10,7 +10,7 @@ use phalanx_sim::{Game, Tick};
 use super::{Arguments, Mode};
 use crate::cli::failure::Failure;
 
-/// Gives left, top, right and bottom.
+/// Parses `--viewport` into left, top, right and bottom.
 pub(super) fn viewport(text: &str) -> Result<[i32; 4], String> {
     let is_length = |length: &i32| (0..=MAP_SIDE as i32).contains(length);
     let parts = text
@@ -27,10 +27,14 @@ pub(super) fn viewport(text: &str) -> Result<[i32; 4], String> {
 }
 
 impl Arguments {
-    pub(super) fn settings(&self, game: &Game, to: &Address) -> Result<ClientSettings, Failure> {
+    pub(super) fn settings(
+        &self,
+        game: &Game,
+        address: &Address,
+    ) -> Result<ClientSettings, Failure> {
         self.refuse_misplaced()?;
         let mut settings = ClientSettings::default();
-        settings.authorities = self.authorities(to)?;
+        settings.authorities = self.authorities(address)?;
         settings.segmentation_offload = self.network.segmentation_offload();
         settings.reconnect_time = self.reconnect_time;
         let replica = &mut settings.replica;
@@ -54,21 +58,22 @@ impl Arguments {
         Ok(settings)
     }
 
+    /// Refuses the first flag that does not apply to the mode.
     fn refuse_misplaced(&self) -> Result<(), Failure> {
         let given = |is_given: bool, flag| is_given.then_some(flag);
-        let of_a_view = given(self.viewport.is_some(), "--viewport");
-        let of_a_world = given(self.corrupt.is_some(), "--corrupt")
+        let view_flag = given(self.viewport.is_some(), "--viewport");
+        let world_flag = given(self.corrupt.is_some(), "--corrupt")
             .or(self.speed.first_given())
             .or(self.outputs.first_of_a_world());
-        let of_a_seat = given(self.bot.is_some(), "--bot")
+        let seat_flag = given(self.bot.is_some(), "--bot")
             .or(given(self.team.is_some(), "--team"))
             .or(given(self.no_ready, "--no-ready"))
             .or(self.outputs.first_of_units());
         let (flag, mode) = match self.mode {
-            Mode::Replica => (of_a_view, "a replica, which has the whole world"),
-            Mode::Thin => (of_a_world, "a thin client, which simulates nothing"),
+            Mode::Replica => (view_flag, "a replica, which has the whole world"),
+            Mode::Thin => (world_flag, "a thin client, which simulates nothing"),
             Mode::Watch => (
-                of_a_view.or(of_a_world).or(of_a_seat),
+                view_flag.or(world_flag).or(seat_flag),
                 "a watcher, which has no seat and gets only hashes",
             ),
         };

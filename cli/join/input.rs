@@ -15,24 +15,24 @@ const LINE_BYTES: u64 = 4 * CHAT_BYTES as u64;
 
 /// What a line asks for.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Typed {
+pub(super) enum Input {
     Request(Request),
     Seats,
     Help,
     Quit,
-    /// Nothing that can be done, for this reason.
+    /// The line asks for nothing that can be done, for this reason.
     Mistake(String),
 }
 
 /// Reads standard input on a thread that ends with it, or with the process.
-pub(super) fn listen() -> Option<Receiver<Typed>> {
+pub(super) fn listen() -> Option<Receiver<Input>> {
     let (sender, typed) = mpsc::sync_channel(1);
     let reader = thread::Builder::new().name("phalanx-input".to_owned());
     let spawned = reader.spawn(move || read(&sender));
     spawned.is_ok().then_some(typed)
 }
 
-fn read(sender: &SyncSender<Typed>) {
+fn read(sender: &SyncSender<Input>) {
     if !background::prepare() {
         return;
     }
@@ -90,7 +90,7 @@ mod background {
     }
 }
 
-fn parse(line: &str) -> Option<Typed> {
+fn parse(line: &str) -> Option<Input> {
     let line = line.trim();
     let typed = match line.strip_prefix('/') {
         _ if line.is_empty() => return None,
@@ -99,14 +99,14 @@ fn parse(line: &str) -> Option<Typed> {
             let (word, rest) = command
                 .split_once(char::is_whitespace)
                 .unwrap_or((command, ""));
-            obey(word, rest.trim())
+            parse_command(word, rest.trim())
         }
         None => chat(Audience::All, line),
     };
-    Some(typed.unwrap_or_else(Typed::Mistake))
+    Some(typed.unwrap_or_else(Input::Mistake))
 }
 
-fn obey(word: &str, rest: &str) -> Result<Typed, String> {
+fn parse_command(word: &str, rest: &str) -> Result<Input, String> {
     let request = match (word, rest.is_empty()) {
         ("ally", false) => return chat(Audience::Team, rest),
         ("team", _) => Request::Team(
@@ -121,17 +121,17 @@ fn obey(word: &str, rest: &str) -> Result<Typed, String> {
         ("pause", true) => Request::Pause,
         ("resume", true) => Request::Resume,
         ("resign", true) => Request::Resign,
-        ("seats", true) => return Ok(Typed::Seats),
-        ("quit", true) => return Ok(Typed::Quit),
-        ("help", _) => return Ok(Typed::Help),
+        ("seats", true) => return Ok(Input::Seats),
+        ("quit", true) => return Ok(Input::Quit),
+        ("help", _) => return Ok(Input::Help),
         _ => return Err(format!("that is no command: {HELP}")),
     };
-    Ok(Typed::Request(request))
+    Ok(Input::Request(request))
 }
 
-fn chat(audience: Audience, text: &str) -> Result<Typed, String> {
+fn chat(audience: Audience, text: &str) -> Result<Input, String> {
     match Line::new(text) {
-        Ok(line) => Ok(Typed::Request(Request::Chat(audience, line))),
+        Ok(line) => Ok(Input::Request(Request::Chat(audience, line))),
         Err(_) => Err(format!("a line of chat has at most {CHAT_BYTES} bytes")),
     }
 }
@@ -150,7 +150,7 @@ mod tests {
             ("/team 3", Request::Team(3)),
             ("/unready", Request::Ready(false)),
         ] {
-            assert_eq!(parse(line), Some(Typed::Request(request)));
+            assert_eq!(parse(line), Some(Input::Request(request)));
         }
         assert_eq!(parse(" \n"), None);
     }
@@ -166,7 +166,7 @@ mod tests {
             "/name",
             &long,
         ] {
-            assert!(matches!(parse(line), Some(Typed::Mistake(_))), "{line}");
+            assert!(matches!(parse(line), Some(Input::Mistake(_))), "{line}");
         }
     }
 

@@ -14,11 +14,13 @@ const REPORTED_IN_FULL: u64 = 20;
 #[derive(Default)]
 pub(super) struct Receipts {
     pub(super) counts: OrderCounts,
+    /// The tick from which the next refusal is reported, beyond the first few.
     next_report: Tick,
 }
 
 impl Receipts {
-    pub(super) fn note(
+    /// Counts a receipt that has come at `tick`, and reports it if it is a refusal.
+    pub(super) fn add(
         &mut self,
         console: &Console,
         tick: Tick,

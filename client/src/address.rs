@@ -31,9 +31,9 @@ pub enum Address {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Link {
     is_secure: bool,
-    /// As it was written, since a proxy may go by that.
+    /// The host and port as they were written, since a proxy may go by that.
     authority: String,
-    /// Without brackets.
+    /// The host, without the brackets of an IPv6 address.
     pub(crate) host: String,
     pub(crate) port: u16,
     /// The page's path up to its last slash.
@@ -48,13 +48,13 @@ pub enum AddressError {
     /// It does not begin as a link, and is no invite.
     #[error(transparent)]
     Invite(#[from] InviteError),
-    /// This is wrong with the link.
+    /// The link has the fault that the text names.
     #[error("{0}; a link is http://HOST:PORT/#MATCH/SECRET or https, as `serve` prints it")]
     Link(&'static str),
 }
 
 impl Address {
-    /// What admits to the match.
+    /// The token that admits a client to the match.
     pub fn token(&self) -> Token {
         match self {
             Self::Invite(invite) => invite.token,

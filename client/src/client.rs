@@ -1,73 +1,40 @@
-//! Joins a client's [`Logic`] to its server, through one [`Connection`] after another.
-
-mod line;
+//! A blocking loop around a client's [`Logic`], for bots and tools.
 
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{Name, Secret, ServerMessage};
+use phalanx_protocol::Name;
 use phalanx_sim::{Game, Runtime};
-use ring::rand::{SystemRandom, generate};
 use tokio::runtime::Handle;
 
-pub use line::Outage;
-
-use crate::connection::{Backoff, CONNECT_TIME, Dialer, Persistence};
+use crate::driver::Driver;
+use crate::remote::random_login;
 use crate::{
-    Address, Authorities, ClientError, Connection, Event, Logic, Replica, ReplicaSettings, Thin,
-    ThinSettings, Watcher,
+    Address, ClientError, ClientSettings, Connection, Event, Logic, Outage, RemoteMatch, Replica,
+    Source, Thin, Watcher,
 };
-use line::{Line, News};
 
-/// The most messages that are handed to the logic before it takes its next step.
-const MESSAGES_PER_STEP: usize = 4096;
-
-/// How a client connects and plays.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct ClientSettings {
-    /// Whether the system may split large writes into packets, which some hosts get wrong.
-    pub segmentation_offload: bool,
-    /// How long to try a server that has never answered. By default 10 s.
-    pub connect_time: Duration,
-    /// How long to try one that is lost or busy. By default 120 s. For a client that has been in the
-    /// match it starts anew whenever the server says to come back, up to eight times as long in all.
-    pub reconnect_time: Duration,
-    /// Who may vouch for the server of an `https` link.
-    pub authorities: Authorities,
-    /// A replica's name, bot and team.
-    pub replica: ReplicaSettings,
-    /// A thin client's name, bot and viewport.
-    pub thin: ThinSettings,
-}
-
-impl Default for ClientSettings {
-    fn default() -> Self {
-        Self {
-            segmentation_offload: true,
-            connect_time: CONNECT_TIME,
-            reconnect_time: Duration::from_secs(120),
-            authorities: Authorities::default(),
-            replica: ReplicaSettings::default(),
-            thin: ThinSettings::default(),
-        }
-    }
-}
-
-/// A [`Replica`], a [`Thin`] client or a [`Watcher`] in a match on a server. It returns by itself
-/// after losing its connection.
+/// A [`Replica`], a [`Thin`] client or a [`Watcher`] in a match on a server. It reconnects by itself.
 ///
 /// The network runs on tokio, and the logic on the thread that calls [`poll`](Self::poll).
 /// The methods block, so that thread must not be one of tokio's.
-pub struct Client<L = Replica> {
-    line: Line,
-    logic: L,
-    welcomed: bool,
-    /// What has ended the line. It is returned once the logic has used all that arrived before.
-    failure: Option<ClientError>,
-}
+///
+/// ```no_run
+/// # use std::time::Duration;
+/// # use phalanx_client::{Client, ClientError, Event};
+/// fn play(mut client: Client) -> Result<(), ClientError> {
+///     while client.replica().end().is_none() {
+///         if let Some(Event::Tick(tick)) = client.poll(Duration::from_secs(1))? {
+///             println!("{tick}");
+///         }
+///     }
+///     client.leave();
+///     Ok(())
+/// }
+/// ```
+pub struct Client<L = Replica>(Driver<L, RemoteMatch>);
 
 impl Client {
-    /// Connects by an invite or a link, and waits for the welcome. The world is loaded by the polls that follow.
+    /// Connects by an invite or a link, and waits for the welcome. Later polls load the world.
     ///
     /// `tokio` must be a runtime with worker threads, I/O and time.
     ///
@@ -86,18 +53,24 @@ impl Client {
         settings: &ClientSettings,
     ) -> Result<Self, ClientError> {
         let address = address.into();
-        let replica = Replica::new(game, runtime, address.token(), login(), &settings.replica)?;
+        let replica = Replica::new(
+            game,
+            runtime,
+            address.token(),
+            random_login(),
+            &settings.replica,
+        )?;
         Self::start(tokio, &address, replica, settings)
     }
 
     /// The replica.
     pub fn replica(&self) -> &Replica {
-        &self.logic
+        &self.0.logic
     }
 
     /// The replica, to give [orders](Replica::order). The next poll with a connection sends them.
     pub fn replica_mut(&mut self) -> &mut Replica {
-        &mut self.logic
+        &mut self.0.logic
     }
 }
 
@@ -114,7 +87,7 @@ impl Client<Thin> {
         settings: &ClientSettings,
     ) -> Result<Self, ClientError> {
         let address = address.into();
-        let thin = Thin::new(game, address.token(), login(), &settings.thin)?;
+        let thin = Thin::new(game, address.token(), random_login(), &settings.thin)?;
         Self::start(tokio, &address, thin, settings)
     }
 }
@@ -132,14 +105,9 @@ impl Client<Watcher> {
         settings: &ClientSettings,
     ) -> Result<Self, ClientError> {
         let address = address.into();
-        let watcher = Watcher::new(address.token(), login(), name);
+        let watcher = Watcher::new(address.token(), random_login(), name);
         Self::start(tokio, &address, watcher, settings)
     }
-}
-
-fn login() -> Secret {
-    let login = generate(&SystemRandom::new()).expect("the system gives random numbers");
-    Secret(login.expose())
 }
 
 impl<L: Logic> Client<L> {
@@ -149,34 +117,23 @@ impl<L: Logic> Client<L> {
         mut logic: L,
         settings: &ClientSettings,
     ) -> Result<Self, ClientError> {
-        let dialer = Dialer::new(
-            address,
-            settings.segmentation_offload,
-            &settings.authorities,
-        );
-        let persistence = Persistence::First(settings.connect_time);
-        let first = tokio.block_on(dialer.clone().dial(Backoff::default(), persistence))?;
+        let mut remote = RemoteMatch::new(address, settings);
+        remote.connect(tokio, settings.connect_time)?;
         logic.handle_connected(Instant::now());
-        let mut client = Self {
-            line: Line::new(tokio, dialer, first, settings.reconnect_time),
-            logic,
-            welcomed: false,
-            failure: None,
-        };
-        match client.await_welcome() {
-            Ok(()) => Ok(client),
-            Err(error) => {
-                client.line.close();
-                Err(error)
-            }
+        let mut client = Self(Driver::new(logic, Box::new(remote)));
+        if let Err(error) = client.await_welcome() {
+            client.0.source.close().wait();
+            return Err(error);
         }
+        Ok(client)
     }
 
     fn await_welcome(&mut self) -> Result<(), ClientError> {
-        while !self.welcomed {
-            self.transmit()?;
-            self.receive(Duration::MAX)?;
-            self.mend()?;
+        while self.0.logic.state().welcome.is_none() {
+            self.0.flush();
+            if !self.0.receive(Instant::now())? {
+                self.0.source.wait(Duration::MAX);
+            }
         }
         Ok(())
     }
@@ -192,119 +149,50 @@ impl<L: Logic> Client<L> {
     pub fn poll(&mut self, patience: Duration) -> Result<Option<Event>, ClientError> {
         let began = Instant::now();
         let was_out = self.outage().is_some();
-        let mut wait = Duration::ZERO;
         loop {
-            if self.failure.is_none() {
-                self.failure = self.listen(wait).err();
+            if let Some(event) = self.0.step(Instant::now())? {
+                return Ok(Some(event));
             }
-            let event = self.logic.advance(Instant::now())?;
-            self.transmit()?;
-            if event.is_some() {
-                return Ok(event);
-            }
-            if let Some(failure) = self.failure.take().filter(|_| self.logic.end().is_none()) {
-                return Err(failure);
-            }
-            wait = patience.saturating_sub(began.elapsed());
+            self.0.check()?;
+            let mut wait = patience.saturating_sub(began.elapsed());
             if wait.is_zero() || was_out != self.outage().is_some() {
                 return Ok(None);
             }
-            if let Some(due) = self.logic.poll_timeout() {
+            if let Some(due) = self.0.logic.poll_timeout() {
                 wait = wait.min(due.saturating_duration_since(Instant::now()));
             }
+            self.0.source.wait(wait);
         }
     }
 
     /// The replica, thin client or watcher.
     pub fn logic(&self) -> &L {
-        &self.logic
+        &self.0.logic
     }
 
-    /// The same, to give orders and make requests. The next poll with a connection sends them.
+    /// The logic, to give orders and make requests. The next poll with a connection sends them.
     pub fn logic_mut(&mut self) -> &mut L {
-        &mut self.logic
+        &mut self.0.logic
     }
 
     /// Since when and why the client is without its server, while it is trying to get back.
     pub fn outage(&self) -> Option<&Outage> {
-        self.line.outage().filter(|_| self.logic.needs_server())
+        self.0.outage()
     }
 
     /// The present connection, for its round trip or to move it to another port.
     pub fn connection(&self) -> Option<&Connection> {
-        self.line.connection()
+        self.0.source.connection()
     }
 
     /// The bytes that have come by UDP or TCP, on all its connections.
     pub fn received_bytes(&self) -> u64 {
-        self.line.received_bytes()
+        self.0.source.received_bytes()
     }
 
     /// Gives up the seat, or acknowledges the end, and waits briefly until the server knows.
     pub fn leave(mut self) {
-        self.logic.leave();
-        if let Err(error) = self.transmit() {
-            tracing::debug!(%error, "left without saying so");
-        }
-        self.line.close();
-    }
-
-    /// Hands the logic all that has arrived, after waiting up to `wait` for the first of it.
-    fn listen(&mut self, mut wait: Duration) -> Result<(), ClientError> {
-        for _ in 0..MESSAGES_PER_STEP {
-            // With messages unread, the line's silence says nothing about the server.
-            if self.logic.is_full() {
-                return Ok(());
-            }
-            if !self.receive(std::mem::take(&mut wait))? {
-                break;
-            }
-        }
-        // With all of the match at hand, the server is no longer needed, and may well be gone.
-        if self.logic.needs_server() {
-            self.mend()?;
-        }
-        Ok(())
-    }
-
-    fn receive(&mut self, wait: Duration) -> Result<bool, ClientError> {
-        let news = self.line.receive(wait)?;
-        news.map_or(Ok(false), |news| self.handle(news).map(|()| true))
-    }
-
-    fn mend(&mut self) -> Result<(), ClientError> {
-        self.line.mend()?.map_or(Ok(()), |news| self.handle(news))
-    }
-
-    fn handle(&mut self, news: News) -> Result<(), ClientError> {
-        match news {
-            News::Connected => self.logic.handle_connected(Instant::now()),
-            News::Disconnected => self.logic.handle_disconnected(),
-            News::Message(message) => {
-                self.welcomed |= matches!(message, ServerMessage::Welcome(_));
-                match self.logic.handle_message(Instant::now(), message) {
-                    Err(ClientError::Dismissed(dismissal)) if dismissal.is_temporary() => {
-                        self.line.hang_up(dismissal.to_string());
-                        if self.welcomed {
-                            self.line.renew_patience();
-                        }
-                        self.logic.handle_disconnected();
-                    }
-                    handled => handled?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Never blocks: what finds no room stays with the logic.
-    pub(crate) fn transmit(&mut self) -> Result<(), ClientError> {
-        while let Some(connection) = self.line.connection_mut()
-            && connection.has_room()
-            && let Some(message) = self.logic.poll_transmit()
-        {
-            connection.send(&message)?;
-        }
-        Ok(())
+        self.0.leave();
+        self.0.source.close().wait();
     }
 }

@@ -2,9 +2,10 @@
 //!
 //! Tasks on tokio read and write, so the connection lives on however long its owner is busy.
 
-mod backoff;
+mod authorities;
 mod dial;
 mod lanes;
+mod pinning;
 mod quic;
 mod socket;
 
@@ -17,32 +18,31 @@ use quinn::{Endpoint, VarInt};
 use tokio::runtime::Handle;
 use tokio::time::timeout;
 
-pub(crate) use backoff::Backoff;
-pub(crate) use dial::{Dialer, Persistence};
+pub use authorities::{Authorities, AuthoritiesError};
+pub(crate) use dial::{Dialer, random_backoff};
 
-use crate::{Authorities, ClientError};
+use crate::{ClientError, ClientSettings};
 use lanes::{Incoming, Outgoing};
 use socket::Socket;
 
-/// How long a server that has never answered is tried, unless the settings say otherwise.
-pub(crate) const CONNECT_TIME: Duration = Duration::from_secs(10);
 /// How long closing waits for the server to have read everything.
 const LINGER: Duration = Duration::from_secs(2);
-/// How long it then waits for the close to go out.
+/// How long closing then waits for the last packet to go out.
 const CLOSE_TIME: Duration = Duration::from_millis(200);
 
-/// A connection to a server that has proved to have the key in the invite, or to that of a link.
+/// One connection to a server, which carries bare messages. The server of an invite has proved its key.
 ///
-/// A [`Client`](crate::Client) makes and replaces it. The network runs on tokio, and the methods may
-/// block, so call them from a thread that is not tokio's. Dropping it closes it at once.
+/// A [`Client`](crate::Client) makes and replaces its own. [Open](Self::open) one yourself to speak the
+/// protocol directly, as a load generator does. The network runs on tokio, and the methods may block,
+/// so call them from a thread that is not tokio's. Dropping a connection closes it at once.
 pub struct Connection {
     tokio: Handle,
     transport: Transport,
     main: Outgoing,
     bulk: Outgoing,
-    /// Bounded by a budget for each lane. Beyond it a stream is not read, and a datagram is lost.
+    /// What has arrived, within a budget for each lane. Beyond that a stream waits, and a datagram is lost.
     incoming: Receiver<Incoming>,
-    failed: bool,
+    has_failed: bool,
     has_left: bool,
 }
 
@@ -54,29 +54,26 @@ enum Transport {
 impl Connection {
     /// Connects, trying all addresses of the invite's host at once.
     ///
-    /// No part of the API: it is public for benchmarks and tests.
-    ///
     /// `tokio` must be a runtime with worker threads, I/O and time. Without
     /// `segmentation_offload`, which some hosts get wrong, packets are handed over one by one.
     ///
     /// # Errors
     ///
     /// If no server lets it in within 10 s, or it has another key or protocol.
-    #[doc(hidden)]
     pub fn open(
         tokio: &Handle,
         invite: &Invite,
         segmentation_offload: bool,
     ) -> Result<Self, ClientError> {
-        let dialer = Dialer::new(
-            &invite.into(),
+        let settings = ClientSettings {
             segmentation_offload,
-            &Authorities::default(),
-        );
-        tokio.block_on(dialer.dial(Backoff::default(), Persistence::First(CONNECT_TIME)))
+            ..ClientSettings::default()
+        };
+        let dialer = Dialer::new(&invite.into(), &settings);
+        tokio.block_on(dialer.dial(Some(settings.connect_time), random_backoff()))
     }
 
-    /// Must be called within a runtime.
+    /// It must be called within a tokio runtime.
     fn new(
         transport: Transport,
         main: Outgoing,
@@ -89,14 +86,12 @@ impl Connection {
             main,
             bulk,
             incoming,
-            failed: false,
+            has_failed: false,
             has_left: false,
         }
     }
 
     /// Sends `message` on its lane. It blocks only while the server is far behind with reading.
-    ///
-    /// No part of the API: it is public for benchmarks and tests.
     ///
     /// A lost connection is not reported here but by [`receive`](Self::receive), which first gives
     /// out what had arrived: the rest of the match, or the reason for a dismissal.
@@ -104,7 +99,6 @@ impl Connection {
     /// # Errors
     ///
     /// If the message is too large for a frame.
-    #[doc(hidden)]
     pub fn send(&mut self, message: &ClientMessage) -> Result<(), ClientError> {
         let lane = match message.lane() {
             Lane::Bulk => &self.bulk,
@@ -120,24 +114,18 @@ impl Connection {
     }
 
     /// Whether any message can be sent without blocking.
-    ///
-    /// No part of the API: it is public for benchmarks and tests.
-    #[doc(hidden)]
     pub fn has_room(&self) -> bool {
         self.main.has_room() && self.bulk.has_room()
     }
 
     /// The next message from any lane, or `None` if there is none within `patience`.
     ///
-    /// No part of the API: it is public for benchmarks and tests.
-    ///
     /// # Errors
     ///
     /// If the connection has ended, or what arrives is no message or is on the wrong lane.
-    #[doc(hidden)]
     pub fn receive(&mut self, patience: Duration) -> Result<Option<ServerMessage>, ClientError> {
         let ended = || ClientError::Lost("the connection has ended".to_owned());
-        if self.failed {
+        if self.has_failed {
             return Err(ended());
         }
         let received = match self.incoming.recv_timeout(patience) {
@@ -145,7 +133,7 @@ impl Connection {
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => Err(ended()),
         };
-        self.failed = received.is_err();
+        self.has_failed = received.is_err();
         received
     }
 
@@ -179,11 +167,8 @@ impl Connection {
     }
 
     /// Closes once the server has read all that was sent, or after about two seconds.
-    ///
-    /// No part of the API: it is public for benchmarks and tests.
-    #[doc(hidden)]
     pub fn close(mut self) {
-        // After a farewell the server parts by itself, and first waits for an upload under way.
+        // After `Leave` the server closes by itself, and first waits for an upload under way.
         if !self.has_left {
             self.main.finish();
         }
@@ -205,7 +190,7 @@ impl Connection {
     }
 }
 
-/// This also ends its tasks.
+/// Closing a connection also ends its tasks.
 impl Drop for Connection {
     fn drop(&mut self) {
         if let Transport::Quic(_, quic) = &self.transport {

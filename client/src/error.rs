@@ -32,10 +32,10 @@ pub enum ClientError {
         /// What went wrong.
         cause: String,
     },
-    /// What answered has not the key that the invite names. It was told nothing.
+    /// The server that answered lacks the key that the invite names. It was told nothing.
     #[error("the server's key is not the one in the invite: its fingerprint is {0}")]
     WrongKey(Fingerprint),
-    /// What answered does not speak this version of the protocol.
+    /// The server that answered does not speak this version of the protocol.
     #[error("the server does not speak Phalanx protocol version {PROTOCOL_VERSION}")]
     WrongProtocol,
     /// The server turned the client away or sent it away.
@@ -66,10 +66,11 @@ impl ClientError {
         Self::Violation(what.into())
     }
 
-    /// The error for a bot that `game` does not have.
-    ///
-    /// No part of the API: it is public for the command line.
-    #[doc(hidden)]
+    pub(crate) fn out_of_place() -> Self {
+        Self::violation("a message is out of place")
+    }
+
+    /// The error for a bot that `game` does not have, which lists those that it has.
     pub fn unknown_bot(game: &Game, name: &str) -> Self {
         Self::UnknownBot {
             name: name.to_owned(),

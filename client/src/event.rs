@@ -3,12 +3,12 @@
 use phalanx_protocol::{Chat, Denial, End, Phase, Receipt, Token};
 use phalanx_sim::{PlayerId, StateHash, Tick};
 
-/// Something that happened to a client. For a thin one read "observation" for "world", and for a
+/// Something that happened to a client. For a thin client read "observation" for "world", and for a
 /// watcher "hash".
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Event {
-    /// The server has let it in.
+    /// The server has let the client in.
     #[non_exhaustive]
     Joined {
         /// Its seat, unless it is a spectator.
@@ -30,7 +30,7 @@ pub enum Event {
         tick: Tick,
         /// The server's hash of it.
         expected: StateHash,
-        /// The replica's.
+        /// The replica's hash of it.
         computed: StateHash,
     },
     /// The [seats](crate::Logic::seats) have changed.
@@ -55,7 +55,7 @@ pub enum Event {
 }
 
 impl Event {
-    /// The receipts that it brings. By the end, each [order](crate::Replica::order) has had one. Only
+    /// The receipts that this event brings. By the end, each [order](crate::Replica::order) has had one. Only
     /// [`Undone`](phalanx_protocol::Refusal::Undone) ever comes as a second.
     pub fn receipts(&self) -> &[Receipt] {
         match self {

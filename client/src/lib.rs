@@ -1,63 +1,50 @@
 //! Joins a lockstep match as a replica, a thin client or a watcher.
 //!
 //! [`Replica`], [`Thin`] and [`Watcher`] are the [`Logic`]: they take the server's messages and return
-//! their own. [`Connection`] carries messages over QUIC or a WebSocket, and [`Client`] joins the two.
+//! their own. A [`Source`] carries those messages, and a [`Session`] runs a replica over a source in a
+//! frame loop. None of that does I/O.
 //!
-//! ```no_run
-//! use std::time::Duration;
-//!
-//! use phalanx_client::{Client, ClientError, ClientSettings, Event};
-//! use phalanx_protocol::Invite;
-//! use phalanx_sim::{Game, Runtime};
-//! use tokio::runtime::Handle;
-//!
-//! fn play(
-//!     tokio: &Handle,
-//!     invite: &Invite,
-//!     game: &Game,
-//!     runtime: &Runtime,
-//! ) -> Result<(), ClientError> {
-//!     let mut client = Client::join(tokio, invite, game, runtime, &ClientSettings::default())?;
-//!     while client.replica().end().is_none() {
-//!         let Some(event) = client.poll(Duration::from_secs(1))? else {
-//!             continue;
-//!         };
-//!         if let (Event::Tick(tick), Some(world)) = (&event, client.replica().world()) {
-//!             println!("{tick} {}", world.hash());
-//!         }
-//!         for receipt in event.receipts() {
-//!             println!("order {}: {:?}", receipt.sequence, receipt.outcome);
-//!         }
-//!     }
-//!     client.leave();
-//!     Ok(())
-//! }
-//! ```
+//! The default feature `net` adds QUIC and WebSocket, on tokio: `RemoteMatch` is the source for a
+//! match on a server, and `Client` is a blocking loop for bots and tools.
 
-mod address;
-mod authorities;
-mod client;
-mod connection;
+mod driver;
 mod error;
 mod event;
-mod follower;
-mod guest;
-mod ledger;
 mod logic;
-mod pinning;
+#[cfg_attr(not(feature = "net"), allow(dead_code))]
+mod reconnect;
 mod replica;
 mod session;
+mod source;
+mod state;
 mod thin;
+mod unacked;
+mod view_acker;
 mod watcher;
 
-pub use address::{Address, AddressError, Link};
-pub use authorities::{Authorities, AuthoritiesError};
-pub use client::{Client, ClientSettings, Outage};
-pub use connection::Connection;
+#[cfg(feature = "net")]
+mod address;
+#[cfg(feature = "net")]
+mod client;
+#[cfg(feature = "net")]
+mod connection;
+#[cfg(feature = "net")]
+mod remote;
+
 pub use error::ClientError;
 pub use event::Event;
 pub use logic::Logic;
+pub use reconnect::Outage;
 pub use replica::{Replica, ReplicaSettings};
-pub use session::{Frame, Leaving, Pose, RemoteMatch, Session, SessionSettings, Source};
+pub use session::{Frame, Pose, Session, SessionSettings};
+pub use source::{Leaving, Source, SourceEvent};
 pub use thin::{Thin, ThinSettings};
 pub use watcher::Watcher;
+
+#[cfg(feature = "net")]
+pub use {
+    address::{Address, AddressError, Link},
+    client::Client,
+    connection::{Authorities, AuthoritiesError, Connection},
+    remote::{ClientSettings, RemoteMatch},
+};

@@ -5,19 +5,22 @@ use std::time::Instant;
 use phalanx_protocol::{ClientMessage, End, Forfeit, Phase, Request, SeatView, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 
+use crate::state::ClientState;
 use crate::{ClientError, Event, Replica, Thin, Watcher};
 
 /// One client's part in a match, without I/O: a [`Replica`], a [`Thin`] or a [`Watcher`]. It
 /// outlasts its connections.
 ///
 /// Hand over the messages that have arrived, call [`advance`](Self::advance), and send all that
-/// [`poll_transmit`](Self::poll_transmit) gives. A [`Client`](crate::Client) does that.
-pub trait Logic: sealed::Sealed {
+/// [`poll_transmit`](Self::poll_transmit) gives. A [`Session`](crate::Session) or a `Client` does that.
+pub trait Logic: HasState {
     /// Starts over on a new connection. Pass on nothing from an older one after this.
     fn handle_connected(&mut self, now: Instant);
 
-    /// Notes that the connection is gone. It still works off what it has, and keeps its orders.
-    fn handle_disconnected(&mut self);
+    /// Notes that the connection is gone. The client still works off what it has, and keeps its orders.
+    fn handle_disconnected(&mut self) {
+        self.state_mut().disconnect();
+    }
 
     /// Takes the server's next message.
     ///
@@ -39,110 +42,75 @@ pub trait Logic: sealed::Sealed {
     fn poll_timeout(&self) -> Option<Instant>;
 
     /// The next message for the server.
-    fn poll_transmit(&mut self) -> Option<ClientMessage>;
+    fn poll_transmit(&mut self) -> Option<ClientMessage> {
+        self.state_mut().outgoing.pop_front()
+    }
 
-    /// Whether it has so much to work off that further messages should wait where they are.
+    /// Whether the client has so much to work off that further messages should wait where they are.
     fn is_full(&self) -> bool;
 
-    /// Whether a lost connection is worth making again: not once it has all up to the end.
+    /// Whether a lost connection is worth making again: not once the client has all up to the end.
     fn needs_server(&self) -> bool;
 
     /// Asks something of the match, now or once it is connected. An [`Event::Denied`] may follow.
-    fn request(&mut self, request: Request);
+    ///
+    /// Only readiness and a resignation are repeated if a connection loses them.
+    fn request(&mut self, request: Request) {
+        self.state_mut().request(request);
+    }
 
-    /// Says farewell, which after the end acknowledges it. Nothing is sent after that.
+    /// Leaves the match, which after the end acknowledges it. Nothing is sent after that.
     fn leave(&mut self);
 
-    /// Its seat, once it has one. A spectator or a watcher never has.
-    fn player(&self) -> Option<PlayerId>;
+    /// The client's seat, once it has one. A spectator or a watcher never has.
+    fn player(&self) -> Option<PlayerId> {
+        self.state().player()
+    }
 
     /// The seats, by player.
-    fn seats(&self) -> &[SeatView];
+    fn seats(&self) -> &[SeatView] {
+        &self.state().seats
+    }
 
-    /// Where the match was in its life when the server last said so.
-    fn phase(&self) -> Option<Phase>;
+    /// The match's phase when the server last told it.
+    fn phase(&self) -> Option<Phase> {
+        self.state().phase
+    }
 
     /// The tick at which the match ends at the latest.
-    fn tick_limit(&self) -> Option<Tick>;
+    fn tick_limit(&self) -> Option<Tick> {
+        self.state().welcome.as_ref()?.tick_limit
+    }
 
-    /// The end, once the client has worked off all before it.
-    fn end(&self) -> Option<&End>;
+    /// The end, once the client has worked off all before it. A replica also agrees with it.
+    fn end(&self) -> Option<&End> {
+        self.state().end.as_ref()
+    }
 
     /// Who forfeited and why, which a verdict cannot tell. It is known with the end.
-    fn forfeits(&self) -> &[Forfeit];
-}
-
-mod sealed {
-    pub trait Sealed {}
-
-    impl Sealed for super::Replica {}
-    impl Sealed for super::Thin {}
-    impl Sealed for super::Watcher {}
-}
-
-impl Logic for Replica {
-    fn handle_connected(&mut self, now: Instant) {
-        Replica::handle_connected(self, now);
-    }
-
-    fn handle_disconnected(&mut self) {
-        Replica::handle_disconnected(self);
-    }
-
-    fn handle_message(&mut self, now: Instant, message: ServerMessage) -> Result<(), ClientError> {
-        Replica::handle_message(self, now, message)
-    }
-
-    fn advance(&mut self, now: Instant) -> Result<Option<Event>, ClientError> {
-        Replica::advance(self, now)
-    }
-
-    fn poll_timeout(&self) -> Option<Instant> {
-        Replica::poll_timeout(self)
-    }
-
-    fn poll_transmit(&mut self) -> Option<ClientMessage> {
-        Replica::poll_transmit(self)
-    }
-
-    /// It reports what it has received, and the server sends a snapshot in place of a backlog.
-    fn is_full(&self) -> bool {
-        false
-    }
-
-    fn needs_server(&self) -> bool {
-        Replica::needs_server(self)
-    }
-
-    fn request(&mut self, request: Request) {
-        Replica::request(self, request);
-    }
-
-    fn leave(&mut self) {
-        Replica::leave(self);
-    }
-
-    fn player(&self) -> Option<PlayerId> {
-        Replica::player(self)
-    }
-
-    fn seats(&self) -> &[SeatView] {
-        Replica::seats(self)
-    }
-
-    fn phase(&self) -> Option<Phase> {
-        Replica::phase(self)
-    }
-
-    fn tick_limit(&self) -> Option<Tick> {
-        Replica::tick_limit(self)
-    }
-
-    fn end(&self) -> Option<&End> {
-        Replica::end(self)
-    }
-
     fn forfeits(&self) -> &[Forfeit] {
-        Replica::forfeits(self)
+        self.state().forfeits.as_deref().unwrap_or_default()
     }
 }
+
+/// Gives [`Logic`] the state that all modes share. Other crates cannot name it, which seals `Logic`.
+pub trait HasState {
+    fn state(&self) -> &ClientState;
+    fn state_mut(&mut self) -> &mut ClientState;
+}
+
+macro_rules! has_state {
+    ($($mode:ty),*) => {$(
+        impl HasState for $mode {
+            fn state(&self) -> &ClientState {
+                &self.state
+            }
+
+            fn state_mut(&mut self) -> &mut ClientState {
+                &mut self.state
+            }
+        }
+    )*};
+}
+
+has_state!(Replica, Thin, Watcher);

@@ -4,11 +4,9 @@
 //! what there is to draw.
 
 mod frame;
-mod happenings;
+mod game_events;
 mod pacing;
-mod remote;
 mod settings;
-mod source;
 
 use std::any::Any;
 use std::time::{Duration, Instant};
@@ -17,69 +15,84 @@ use phalanx_protocol::{Phase, Request};
 use phalanx_sim::{OrderError, State, Tick, World};
 
 pub use frame::{Frame, Pose};
-pub use remote::{Leaving, RemoteMatch};
 pub use settings::SessionSettings;
-pub use source::Source;
 
-use crate::{ClientError, Event, Outage, Replica};
+use crate::driver::Driver;
+use crate::{ClientError, Event, Leaving, Outage, Replica, Source};
 use frame::Positions;
-use happenings::Happenings;
+use game_events::GameEvents;
 use pacing::{Pacer, Supply};
 
 /// A frame may always take the ticks of its own duration, up to this much. Otherwise a low frame
 /// rate would lose ground to the server for ever.
 const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
+/// A horizon that every world has reached, so that the replica does all its work but steps.
+const NO_STEP: Tick = Tick(0);
+
 /// A match for a frame loop. It needs no async runtime, and no method waits for the network.
 ///
-/// ```no_run
-/// use std::time::Instant;
+/// It owns a [`Replica`], and exchanges that replica's messages through a [`Source`].
 ///
-/// use phalanx_client::{ClientError, ClientSettings, RemoteMatch, Session, SessionSettings};
-/// use phalanx_protocol::Invite;
-/// use phalanx_sim::{Game, Runtime};
-///
-/// fn play(invite: &Invite, game: &Game, runtime: &Runtime) -> Result<(), ClientError> {
-///     let source = RemoteMatch::join(invite, game, runtime, &ClientSettings::default());
-///     let mut session = Session::new(source, &SessionSettings::default());
-///     while !session.is_over() {
-///         session.poll(Instant::now())?;
-///         for event in session.drain_events() {
-///             println!("{event:?}");
-///         }
-///         if let Some(frame) = session.frame() {
-///             for unit in frame.units() {
-///                 println!("{} is at {:?}", unit.body.entity(), unit.position);
-///             }
+/// ```
+/// # #[cfg(feature = "net")] {
+/// # use {phalanx_client::*, phalanx_config::*, phalanx_server::*, std::time::Instant};
+/// # let tokio = tokio::runtime::Runtime::new()?;
+/// # let data = tempfile::tempdir()?;
+/// # let game = phalanx_game::standard();
+/// # let runtime = phalanx_sim::Runtime::default();
+/// # let hosting = HostSettings::new(([127, 0, 0, 1], 0).into(), data.path());
+/// # let host = Host::start(tokio.handle(), &game, &runtime, hosting, std::sync::Arc::new(()))?;
+/// # let setup = Scenario::load("duel".as_ref(), &game, &Catalogue::standard())?.setup;
+/// # let mut settings = MatchSettings::default();
+/// # settings.bots.insert(1, "idle".to_owned());
+/// # settings.tick_limit = Some(phalanx_sim::Tick(3));
+/// # let id = host.create(NewMatch::new(setup, settings, "duel"))?.id;
+/// # let invite = host.invites(id).unwrap().seats[0].clone().unwrap();
+/// let remote = RemoteMatch::join(&invite, &game, &runtime, &ClientSettings::default());
+/// let mut session = Session::new(remote, &SessionSettings::default());
+/// while !session.is_over() {
+///     session.poll(Instant::now())?;
+///     for event in session.drain_events() {
+///         println!("{event:?}");
+///     }
+///     if let Some(frame) = session.frame() {
+///         for unit in frame.units() {
+///             println!("{} is at {:?}", unit.body.entity(), unit.position);
 ///         }
 ///     }
-///     Ok(())
 /// }
+/// session.leave().wait();
+/// # }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Session {
-    source: Box<dyn Source>,
+    driver: Driver<Replica, dyn Source>,
     settings: SessionSettings,
-    /// There is one once there is a world.
+    /// The pacer, once there is a world.
     pacer: Option<Pacer>,
+    /// The latest `now` of a poll.
     polled: Option<Instant>,
     previous: Positions,
     events: Vec<Event>,
-    happenings: Happenings,
+    game_events: GameEvents,
     has_failed: bool,
+    has_left: bool,
 }
 
 impl Session {
-    /// A session in the match of `source`, such as a [`RemoteMatch`].
-    pub fn new(source: impl Source, settings: &SessionSettings) -> Self {
+    /// A session in the match of `source`, such as a `RemoteMatch` or a `LocalMatch`.
+    pub fn new(mut source: impl Source, settings: &SessionSettings) -> Self {
         Self {
-            source: Box::new(source),
+            driver: Driver::new(source.take_replica(), Box::new(source)),
             settings: settings.clone(),
             pacer: None,
             polled: None,
             previous: Positions::default(),
             events: Vec::new(),
-            happenings: Happenings::default(),
+            game_events: GameEvents::default(),
             has_failed: false,
+            has_left: false,
         }
     }
 
@@ -96,77 +109,86 @@ impl Session {
         }
         let last = self.polled.unwrap_or(now);
         self.polled = Some(now.max(last));
-        let outcome = self.take_frame(now, now.saturating_duration_since(last));
+        let outcome = self.run_frame(now, now.saturating_duration_since(last));
         self.has_failed = outcome.is_err();
-        if let (Some(tick), Some(pacer)) = (self.tick(), &mut self.pacer) {
-            pacer.stop_at(tick);
+        if let (Some(world), Some(pacer)) = (self.driver.logic.world(), &mut self.pacer) {
+            pacer.stop_at(world.tick());
         }
         outcome
     }
 
-    fn take_frame(&mut self, now: Instant, elapsed: Duration) -> Result<(), ClientError> {
-        let began = Instant::now();
-        while self.advance(now, None)?.is_some() {}
+    fn run_frame(&mut self, now: Instant, elapsed: Duration) -> Result<(), ClientError> {
+        let stopwatch = self.settings.stopwatch;
+        let began = stopwatch();
+        // The pacer must know of all turns that have arrived before it picks a tick.
+        while self.advance(now, NO_STEP)? {}
         let (Some(supply), Some(pacer)) = (self.supply(), &mut self.pacer) else {
             return Ok(());
         };
-        let mut wanted = Some(pacer.advance(elapsed, supply));
+        let mut horizon = pacer.advance(elapsed, supply);
         let assured = pacer.ticks_in(elapsed.min(LONGEST_FRAME)) + 1;
         let mut ticks = 0;
-        while let Some(progress) = self.advance(now, wanted)? {
-            ticks += u32::from(progress == Progress::Stepped);
-            if progress == Progress::Loaded
+        while self.advance(now, horizon)? {
+            ticks += u32::from(matches!(self.events.last(), Some(Event::Tick(_))));
+            if matches!(self.events.last(), Some(Event::Loaded(_)))
                 || ticks >= self.settings.ticks_per_poll.get()
-                || (ticks >= assured && began.elapsed() >= self.settings.work)
+                || (ticks >= assured && stopwatch() - began >= self.settings.work)
             {
-                wanted = None;
+                horizon = NO_STEP;
             }
         }
         Ok(())
     }
 
-    /// Does one piece of work on the way to the `wanted` tick, or else one that is no step.
-    fn advance(
-        &mut self,
-        now: Instant,
-        wanted: Option<Tick>,
-    ) -> Result<Option<Progress>, ClientError> {
-        let horizon = wanted.unwrap_or(Tick(0));
-        if let Some(replica) = self.source.replica_mut() {
-            replica.hold_at(horizon);
-            // Only a frame's last step is ever interpolated.
-            let is_last = |world: &&World| world.tick().after(1) == horizon;
-            if let Some(world) = replica.world().filter(is_last)
-                && self.settings.interpolate
-            {
-                self.previous.record(world);
-            }
+    /// Does one piece of work that leads no further than `horizon`, and returns whether it added an event.
+    fn advance(&mut self, now: Instant, horizon: Tick) -> Result<bool, ClientError> {
+        self.driver.logic.hold_at(horizon);
+        // Only a frame's last step is ever interpolated.
+        if let Some(world) = self.driver.logic.world()
+            && world.tick().after(1) == horizon
+            && self.settings.interpolate
+        {
+            self.previous.record(world);
         }
-        let Some(event) = self.source.advance(now, horizon)? else {
-            return Ok(None);
+        let Some(event) = self.next_event(now, horizon)? else {
+            return Ok(false);
         };
-        let progress = match (&event, self.source.replica().and_then(Replica::world)) {
-            (Event::Tick(_), Some(world)) => {
-                self.happenings.collect(world);
-                Progress::Stepped
-            }
+        match (&event, self.driver.logic.world()) {
+            (Event::Tick(_), Some(world)) => self.game_events.collect(world),
             (Event::Loaded(tick), Some(world)) => {
                 let new = || Pacer::new(world.setup().tick_rate, self.settings.buffer);
                 self.pacer.get_or_insert_with(new).restart_at(*tick);
                 self.previous.forget();
-                Progress::Loaded
             }
-            _ => Progress::Other,
-        };
+            // The server need not wait while the player looks at the result.
+            (Event::Ended { .. }, _) => self.driver.leave(),
+            _ => {}
+        }
         self.events.push(event);
-        Ok(Some(progress))
+        Ok(true)
+    }
+
+    /// Steps the driver. A source that makes turns on demand is asked for one, if the frame needs it.
+    fn next_event(&mut self, now: Instant, horizon: Tick) -> Result<Option<Event>, ClientError> {
+        let driver = &mut self.driver;
+        loop {
+            let event = driver.step(now)?;
+            if event.is_some() || driver.logic.is_holding_back() {
+                return Ok(event);
+            }
+            driver.check()?;
+            let tick = driver.logic.world().map(World::tick);
+            if !tick.is_some_and(|tick| tick < horizon && driver.source.demand_turn(tick)) {
+                return Ok(None);
+            }
+        }
     }
 
     fn supply(&self) -> Option<Supply> {
-        let replica = self.replica()?;
-        let reach = replica.reach()?;
+        let replica = &self.driver.logic;
+        let reach = replica.reachable_tick()?;
         let is_running = replica.phase() == Some(Phase::Running) && replica.needs_server();
-        Some(match self.source.speed() {
+        Some(match self.driver.source.speed() {
             Some(speed) if is_running => Supply::OnDemand(speed),
             _ if replica.step_length().is_some() => Supply::Unpaced(reach),
             _ if is_running => Supply::Arriving(reach),
@@ -174,13 +196,9 @@ impl Session {
         })
     }
 
-    fn tick(&self) -> Option<Tick> {
-        self.replica()?.world().map(World::tick)
-    }
-
     /// What to draw as of the last poll, once a world has been loaded.
     pub fn frame(&self) -> Option<Frame<'_>> {
-        let world = self.replica()?.world()?;
+        let world = self.driver.logic.world()?;
         let alpha = self.pacer.as_ref()?.share_of(world.tick());
         Some(Frame::new(world, &self.previous, alpha))
     }
@@ -191,24 +209,24 @@ impl Session {
     ///
     /// If it is malformed, too many orders are unanswered, there is no seat yet, or it is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
-        let Some(replica) = self.source.replica_mut().filter(|_| !self.has_failed) else {
+        if self.has_failed || self.replica().is_none() {
             return Err(OrderError::Refused("this client is in no match".into()));
-        };
-        let sequence = replica.order(bytes)?;
-        self.source.flush();
+        }
+        let sequence = self.driver.logic.order(bytes)?;
+        self.driver.flush();
         Ok(sequence)
     }
 
     /// Asks something of the match, now or once it is connected. An [`Event::Denied`] may follow.
     pub fn request(&mut self, request: Request) {
-        self.source.request(request);
-        self.source.flush();
+        self.driver.logic.request(request);
+        self.driver.flush();
     }
 
     /// In a stepped match, [asks](Replica::ask_step) for the next step.
     pub fn ask_step(&mut self) -> bool {
-        let has_asked = self.source.replica_mut().is_some_and(Replica::ask_step);
-        self.source.flush();
+        let has_asked = self.driver.logic.ask_step();
+        self.driver.flush();
         has_asked
     }
 
@@ -221,7 +239,7 @@ impl Session {
     ///
     /// A type that is no event of the game makes the next step panic.
     pub fn subscribe<T: State>(&mut self) {
-        self.happenings.of::<T>();
+        self.game_events.of::<T>();
     }
 
     /// The game's events of one type, oldest first, each with the tick that its step reached.
@@ -229,17 +247,17 @@ impl Session {
     /// None is lost when a frame takes several ticks. Those that a [snapshot](Event::Loaded) skips
     /// have none. The first call [subscribes](Self::subscribe), if nothing has before.
     pub fn drain<T: State>(&mut self) -> impl Iterator<Item = (Tick, T)> + '_ {
-        self.happenings.of::<T>().drain(..)
+        self.game_events.of::<T>().drain(..)
     }
 
     /// The replica, for its seat, the other seats, the phase and the end, once it has been let in.
     pub fn replica(&self) -> Option<&Replica> {
-        self.source.replica()
+        Some(&self.driver.logic).filter(|replica| replica.state.welcome.is_some())
     }
 
     /// How far the frame is behind the newest turn that has arrived, in match time.
     pub fn delay(&self) -> Duration {
-        let reach = self.replica().and_then(Replica::reach);
+        let reach = self.driver.logic.reachable_tick();
         self.pacer
             .as_ref()
             .zip(reach)
@@ -248,34 +266,42 @@ impl Session {
 
     /// Since when and why it is without its server, while it is trying to get back.
     pub fn outage(&self) -> Option<&Outage> {
-        self.source.outage().filter(|_| !self.has_failed)
+        let is_in_match = self.replica().is_some() && !self.has_failed;
+        self.driver.outage().filter(|_| is_in_match)
     }
 
     /// Whether the match has reached its end, or a poll has failed.
     pub fn is_over(&self) -> bool {
-        self.has_failed || self.replica().and_then(Replica::end).is_some()
+        self.has_failed || self.driver.logic.end().is_some()
     }
 
     /// The source, if it is an `S`.
     pub fn source<S: Source>(&self) -> Option<&S> {
-        (&*self.source as &dyn Any).downcast_ref()
+        (&*self.driver.source as &dyn Any).downcast_ref()
     }
 
     /// The source, if it is an `S`, for what only that can do, such as saving a local match.
     pub fn source_mut<S: Source>(&mut self) -> Option<&mut S> {
-        (&mut *self.source as &mut dyn Any).downcast_mut()
+        (&mut *self.driver.source as &mut dyn Any).downcast_mut()
     }
 
     /// Leaves in the background, as dropping it does. A process that is about to exit can
     /// [wait](Leaving::wait) until the server knows.
     pub fn leave(mut self) -> Leaving {
-        self.source.leave()
+        self.close()
+    }
+
+    fn close(&mut self) -> Leaving {
+        if std::mem::replace(&mut self.has_left, true) {
+            return Leaving::default();
+        }
+        self.driver.leave();
+        self.driver.source.close()
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Progress {
-    Stepped,
-    Loaded,
-    Other,
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.close();
+    }
 }

@@ -1,28 +1,26 @@
 //! The logic of a thin client: what it is made of, and what its owner and its driver can ask of it.
 //!
-//! [`inbox`] files what the server says and works it off, and [`picture`] applies each view.
+//! [`inbox`] stores what the server says and works it off, and [`observation`] applies each view.
 
 mod inbox;
-mod picture;
+mod observation;
 mod settings;
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, End, Forfeit, Hello, Json, Look, Mode, Phase, Pulse, Refusal, Request, Rules,
-    SeatView, Secret, ServerMessage, Token, View,
+    ClientMessage, Hello, Json, Look, Mode, Pulse, Rules, Secret, ServerMessage, Token, View,
 };
 use phalanx_sim::view::{Observation, ThinBot};
-use phalanx_sim::{Game, OrderError, PlayerId, StateHash, Tick};
+use phalanx_sim::{Game, OrderError, StateHash, Tick};
 
 pub use settings::ThinSettings;
 
-use crate::follower::Follower;
-use crate::guest::{Guest, refused};
-use crate::ledger::Ledger;
+use crate::state::{ClientState, refused};
+use crate::view_acker::ViewAcker;
 use crate::{ClientError, Event, Logic};
-use picture::Picture;
+use observation::ObservationBuilder;
 
 /// With so many views waiting for the owner, the server's messages wait too.
 const BACKLOG: usize = 4;
@@ -33,15 +31,16 @@ const BACKLOG: usize = 4;
 /// The first of each connection is an [`Event::Loaded`]. If the server has restarted, the units
 /// have other ids from then on.
 pub struct Thin {
-    guest: Guest,
-    follower: Follower,
+    pub(crate) state: ClientState,
+    acker: ViewAcker,
     game: Option<Game>,
     settings: ThinSettings,
     /// This connection's scene, until a view fills it.
-    scene: Option<Picture>,
-    picture: Option<Picture>,
-    /// Whether the picture's ids are those of a server that has since restarted.
+    scene: Option<ObservationBuilder>,
+    observed: Option<ObservationBuilder>,
+    /// Whether the observation's ids are those of a server that has since restarted.
     is_stale: bool,
+    /// The views that it has yet to apply.
     waiting: VecDeque<Box<View>>,
     /// The number of the last view that it has applied on this connection.
     seen: u32,
@@ -49,7 +48,6 @@ pub struct Thin {
     awaited: Option<Tick>,
     /// The last tick from which it has asked for a step.
     asked: Option<Tick>,
-    ledger: Ledger,
     bot: Option<Box<dyn ThinBot>>,
     /// The last tick that the bot was shown.
     thought: Option<Tick>,
@@ -75,18 +73,17 @@ impl Thin {
         hello.rules = game.map(Rules::of);
         hello.name = settings.name.clone();
         Ok(Self {
-            guest: Guest::new(hello, settings.team, settings.ready),
-            follower: Follower::default(),
+            state: ClientState::new(hello, settings.team, settings.ready),
+            acker: ViewAcker::default(),
             game: game.cloned(),
             settings: settings.clone(),
             scene: None,
-            picture: None,
+            observed: None,
             is_stale: false,
             waiting: VecDeque::new(),
             seen: 0,
             awaited: None,
             asked: None,
-            ledger: Ledger::default(),
             bot: None,
             thought: None,
         })
@@ -94,23 +91,23 @@ impl Thin {
 
     /// What it sees, from its first view on.
     pub fn observation(&self) -> Option<&Observation> {
-        self.picture.as_ref().map(|picture| &picture.observation)
+        self.observed.as_ref().map(|observed| &observed.observation)
     }
 
     /// The hash of the observation's tick, unless the match keeps it from its players.
     pub fn hash(&self) -> Option<StateHash> {
-        self.picture.as_ref()?.hash
+        self.observed.as_ref()?.hash
     }
 
     /// How the players stood when the server last said so.
     pub fn pulse(&self) -> Option<&Pulse> {
-        self.follower.pulse.as_ref()
+        self.acker.pulse.as_ref()
     }
 
     /// Changes what it is shown, on this connection and all later ones.
     pub fn look(&mut self, look: Look) {
         self.settings.look = look;
-        self.guest.send(ClientMessage::Look(look));
+        self.state.send(ClientMessage::Look(look));
     }
 
     /// Gives an order, made by [`Game::order`] of the [entities](phalanx_sim::view::ObservedUnit::entity)
@@ -127,14 +124,14 @@ impl Thin {
         let game = self.game.as_ref();
         game.ok_or_else(|| refused("this client has no game"))?
             .check_order(&bytes)?;
-        self.give(bytes.len(), |sequence| ClientMessage::Order {
+        self.submit(bytes.len(), |sequence| ClientMessage::Order {
             sequence,
             bytes,
         })
     }
 
-    /// The same for an order's name, the ids of its units, and its fields as in a scenario. Only the
-    /// server checks their form.
+    /// Gives an order by its name, the ids of its units, and its fields as in a scenario, and returns
+    /// its sequence number. Only the server checks their form.
     ///
     /// # Errors
     ///
@@ -148,28 +145,26 @@ impl Thin {
             fields: fields.clone(),
         };
         let frame = command(u32::MAX).to_frame().map_err(refused)?;
-        self.give(frame.len(), command)
+        self.submit(frame.len(), command)
     }
 
-    fn give(
+    fn submit(
         &mut self,
         bytes: usize,
         order: impl FnOnce(u32) -> ClientMessage,
     ) -> Result<u32, OrderError> {
-        self.guest.check_seat()?;
+        self.state.require_seat()?;
         if self.is_stale {
             return Err(refused("the server has restarted; wait for the next view"));
         }
-        let added = self.ledger.add_with(bytes, order);
-        let (sequence, order) = added.ok_or_else(|| refused(Refusal::QueueFull))?;
-        self.guest.send(order.clone());
-        Ok(sequence)
+        self.state.submit(bytes, order)
     }
 
+    /// The acknowledgement of its views and receipts.
     fn progress(&self) -> ClientMessage {
         ClientMessage::Seen {
             view: self.seen,
-            answered: self.ledger.answered(),
+            answered: self.state.orders.answered(),
         }
     }
 
@@ -186,7 +181,7 @@ impl Thin {
             return false;
         };
         self.asked = Some(tick);
-        self.guest.send(ClientMessage::Step(tick));
+        self.state.send(ClientMessage::Step(tick));
         true
     }
 }
@@ -194,77 +189,40 @@ impl Thin {
 impl Logic for Thin {
     /// Views that it has not applied are dropped, since the next one is complete.
     fn handle_connected(&mut self, _now: Instant) {
-        self.guest.connect(None);
+        self.state.connect(None);
         self.waiting.clear();
         self.scene = None;
         self.seen = 0;
         self.awaited = None;
     }
 
-    fn handle_disconnected(&mut self) {
-        self.guest.disconnect();
-    }
-
     fn handle_message(&mut self, _now: Instant, message: ServerMessage) -> Result<(), ClientError> {
-        self.file(message)
+        self.on_message(message)
     }
 
     fn advance(&mut self, now: Instant) -> Result<Option<Event>, ClientError> {
-        if self.guest.events.is_empty() {
+        if self.state.events.is_empty() {
             self.work(now)?;
         }
         let seen = self.progress();
-        self.follower.answer_if_due(&mut self.guest, now, seen);
-        Ok(self.guest.events.pop_front())
+        self.acker.answer_if_due(&mut self.state, now, seen);
+        Ok(self.state.events.pop_front())
     }
 
     fn poll_timeout(&self) -> Option<Instant> {
-        self.follower.poll_timeout(&self.guest)
-    }
-
-    fn poll_transmit(&mut self) -> Option<ClientMessage> {
-        self.guest.outgoing.pop_front()
+        self.acker.poll_timeout(&self.state)
     }
 
     fn is_full(&self) -> bool {
-        Follower::is_full(&self.guest) || self.waiting.len() >= BACKLOG
+        ViewAcker::is_full(&self.state) || self.waiting.len() >= BACKLOG
     }
 
     fn needs_server(&self) -> bool {
-        self.follower.needs_server(&self.guest)
-    }
-
-    /// Only readiness and a resignation are repeated if a connection loses them.
-    fn request(&mut self, request: Request) {
-        self.guest.request(request);
+        self.acker.needs_server(&self.state)
     }
 
     fn leave(&mut self) {
-        self.guest.send(self.progress());
-        self.guest.leave();
-    }
-
-    fn player(&self) -> Option<PlayerId> {
-        self.guest.player()
-    }
-
-    fn seats(&self) -> &[SeatView] {
-        &self.guest.seats
-    }
-
-    fn phase(&self) -> Option<Phase> {
-        self.guest.phase
-    }
-
-    fn tick_limit(&self) -> Option<Tick> {
-        self.guest.tick_limit()
-    }
-
-    fn end(&self) -> Option<&End> {
-        self.guest.end.as_ref()
-    }
-
-    fn forfeits(&self) -> &[Forfeit] {
-        self.guest.forfeits()
+        self.state.send(self.progress());
+        self.state.leave();
     }
 }

@@ -4,13 +4,12 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, Denial, End, Forfeit, Held, Hello, Mode, Name, Phase, Pulse, Request, SeatView,
-    Secret, ServerMessage, Token,
+    ClientMessage, Denial, Held, Hello, Mode, Name, Pulse, Request, Secret, ServerMessage, Token,
 };
-use phalanx_sim::{PlayerId, StateHash, Tick};
+use phalanx_sim::{StateHash, Tick};
 
-use crate::follower::Follower;
-use crate::guest::{Guest, Heard};
+use crate::state::ClientState;
+use crate::view_acker::ViewAcker;
 use crate::{ClientError, Event, Logic};
 
 /// With so many hashes waiting for the owner, the server's messages wait too.
@@ -27,8 +26,9 @@ const SEEN: ClientMessage = ClientMessage::Seen {
 /// Each tick is an [`Event::Tick`]. The first is an [`Event::Loaded`], and so is one that does not
 /// follow the last: after an outage of more than 15 s, or a power cut at the server.
 pub struct Watcher {
-    guest: Guest,
-    follower: Follower,
+    pub(crate) state: ClientState,
+    acker: ViewAcker,
+    /// The hashes that it has yet to give out.
     waiting: VecDeque<(Tick, StateHash)>,
     last: Option<(Tick, StateHash)>,
 }
@@ -39,8 +39,8 @@ impl Watcher {
         let mut hello = Hello::new(Mode::Watch, token, login);
         hello.name = name;
         Self {
-            guest: Guest::new(hello, None, false),
-            follower: Follower::default(),
+            state: ClientState::new(hello, None, false),
+            acker: ViewAcker::default(),
             waiting: VecDeque::new(),
             last: None,
         }
@@ -53,10 +53,10 @@ impl Watcher {
 
     /// How the players stood when the server last said so.
     pub fn pulse(&self) -> Option<&Pulse> {
-        self.follower.pulse.as_ref()
+        self.acker.pulse.as_ref()
     }
 
-    fn take_hashes(&mut self, first: Tick, hashes: Vec<StateHash>) -> Result<(), ClientError> {
+    fn on_hashes(&mut self, first: Tick, hashes: Vec<StateHash>) -> Result<(), ClientError> {
         let count = u32::try_from(hashes.len()).ok();
         let end = count.and_then(|count| first.0.checked_add(count));
         let end = end.ok_or_else(|| ClientError::violation("its ticks never end"))?;
@@ -66,13 +66,13 @@ impl Watcher {
 
     fn work(&mut self) -> Result<(), ClientError> {
         let Some((tick, hash)) = self.waiting.pop_front() else {
-            return self.follower.finish(&mut self.guest, self.last, Vec::new);
+            return self.acker.finish(&mut self.state, self.last);
         };
         let event = match self.last.replace((tick, hash)) {
             Some((last, _)) if last.after(1) == tick => Event::Tick(tick),
             _ => Event::Loaded(tick),
         };
-        self.guest.events.push_back(event);
+        self.state.events.push_back(event);
         Ok(())
     }
 }
@@ -81,88 +81,63 @@ impl Logic for Watcher {
     /// It names the last hash that it has, so that the server goes on from there.
     fn handle_connected(&mut self, _now: Instant) {
         let newest = self.waiting.back().copied().or(self.last);
-        let held = newest.zip(self.guest.welcome.as_ref());
+        let held = newest.zip(self.state.welcome.as_ref());
         let held = held.map(|((tick, hash), welcome)| Held {
             setup: 0,
             tick,
             hash,
             epoch: welcome.epoch,
         });
-        self.guest.connect(held);
-    }
-
-    fn handle_disconnected(&mut self) {
-        self.guest.disconnect();
+        self.state.connect(held);
     }
 
     fn handle_message(&mut self, _now: Instant, message: ServerMessage) -> Result<(), ClientError> {
-        match self.follower.hear(&mut self.guest, message)? {
-            Heard::Other(ServerMessage::Hashes { first, hashes }) => {
-                self.take_hashes(first, hashes)
+        if self.acker.is_after_end(&message) || !self.state.accepts(&message)? {
+            return Ok(());
+        }
+        match message {
+            ServerMessage::Welcome(welcome) if welcome.player.is_some() => {
+                Err(ClientError::violation("it gave a watcher a seat"))
             }
-            Heard::Other(_) => Err(ClientError::violation("a message is out of place")),
-            _ if self.player().is_some() => Err(ClientError::violation("it gave a watcher a seat")),
-            _ => Ok(()),
+            ServerMessage::Welcome(welcome) => {
+                self.acker.on_welcome();
+                self.state.on_welcome(welcome)
+            }
+            ServerMessage::Seats(seats) => self.state.on_seats(seats).map(drop),
+            ServerMessage::Hashes { first, hashes } => self.on_hashes(first, hashes),
+            other => self.acker.on_message(&mut self.state, other),
         }
     }
 
     fn advance(&mut self, now: Instant) -> Result<Option<Event>, ClientError> {
-        if self.guest.events.is_empty() {
+        if self.state.events.is_empty() {
             self.work()?;
         }
-        self.follower.answer_if_due(&mut self.guest, now, SEEN);
-        Ok(self.guest.events.pop_front())
+        self.acker.answer_if_due(&mut self.state, now, SEEN);
+        Ok(self.state.events.pop_front())
     }
 
     fn poll_timeout(&self) -> Option<Instant> {
-        self.follower.poll_timeout(&self.guest)
-    }
-
-    fn poll_transmit(&mut self) -> Option<ClientMessage> {
-        self.guest.outgoing.pop_front()
+        self.acker.poll_timeout(&self.state)
     }
 
     fn is_full(&self) -> bool {
-        Follower::is_full(&self.guest) || self.waiting.len() >= BACKLOG
+        ViewAcker::is_full(&self.state) || self.waiting.len() >= BACKLOG
     }
 
     fn needs_server(&self) -> bool {
-        self.follower.needs_server(&self.guest)
+        self.acker.needs_server(&self.state)
     }
 
-    /// A watcher has no say, so each is denied.
+    /// A watcher has no say, so each request is denied.
     fn request(&mut self, _request: Request) {
-        self.guest
+        self.state
             .events
             .push_back(Event::Denied(Denial::NotAPlayer));
     }
 
     fn leave(&mut self) {
-        self.guest.send(SEEN);
-        self.guest.leave();
-    }
-
-    fn player(&self) -> Option<PlayerId> {
-        self.guest.player()
-    }
-
-    fn seats(&self) -> &[SeatView] {
-        &self.guest.seats
-    }
-
-    fn phase(&self) -> Option<Phase> {
-        self.guest.phase
-    }
-
-    fn tick_limit(&self) -> Option<Tick> {
-        self.guest.tick_limit()
-    }
-
-    fn end(&self) -> Option<&End> {
-        self.guest.end.as_ref()
-    }
-
-    fn forfeits(&self) -> &[Forfeit] {
-        self.guest.forfeits()
+        self.state.send(SEEN);
+        self.state.leave();
     }
 }

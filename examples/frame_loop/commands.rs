@@ -12,13 +12,13 @@ use crate::{App, Outcome};
 pub const HELP: &str = "attack X Y | pause | resume | speed N | save NAME.replay | resign | quit";
 
 impl App {
-    pub fn obey(&mut self, line: &str) -> Outcome {
+    /// Carries out one typed line.
+    pub fn execute(&mut self, line: &str) -> Outcome {
         match line.split_whitespace().collect::<Vec<_>>()[..] {
             ["attack", x, y] => {
-                self.attack(Vec2::int(
-                    x.parse::<i16>()?.into(),
-                    y.parse::<i16>()?.into(),
-                ))?;
+                let x: i16 = x.parse()?;
+                let y: i16 = y.parse()?;
+                self.attack(Vec2::int(x.into(), y.into()))?;
             }
             ["pause"] => self.session.request(Request::Pause),
             ["resume"] => self.session.request(Request::Resume),
@@ -49,9 +49,7 @@ impl App {
     }
 
     fn local(&mut self) -> Outcome<&mut LocalMatch> {
-        Ok(self
-            .session
-            .source_mut()
-            .ok_or("Only a local match can do that")?)
+        let local = self.session.source_mut();
+        Ok(local.ok_or("Only a local match can do that")?)
     }
 }

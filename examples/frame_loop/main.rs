@@ -32,7 +32,7 @@ type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 const FRAME: Duration = Duration::from_micros(16_667);
 
-/// What an engine would own.
+/// The state that a game engine would own.
 struct App {
     session: Session,
     screen: Screen,
@@ -41,7 +41,7 @@ struct App {
 }
 
 impl App {
-    /// Only this knows where the match is.
+    /// Opens an invite, a link, a saved game or a scenario. Nothing else knows which it is.
     fn open(what: &str) -> Outcome<Self> {
         let game = phalanx::game::standard();
         let runtime = Runtime::default();
@@ -70,7 +70,7 @@ impl App {
 
     /// One frame: input, the match, its events, and the picture.
     fn frame(&mut self, now: Instant, input: Option<&str>) -> Outcome<String> {
-        if let Some(Err(mistake)) = input.map(|line| self.obey(line)) {
+        if let Some(Err(mistake)) = input.map(|line| self.execute(line)) {
             self.screen.say(mistake);
         }
         self.session.poll(now)?;
@@ -111,7 +111,7 @@ fn play(what: &str) -> Outcome {
         io::stdin()
             .lines()
             .map_while(Result::ok)
-            .try_for_each(|it| typed.send(it))
+            .try_for_each(|line| typed.send(line))
     });
     let mut terminal = io::stdout();
     write!(terminal, "{}", screen::CLEAR)?;

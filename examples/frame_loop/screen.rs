@@ -9,7 +9,7 @@ use crate::commands::HELP;
 
 const COLUMNS: usize = 80;
 const ROWS: usize = 20;
-/// For so many ticks a dead unit's place is marked.
+/// For so many ticks a dead unit's position is marked.
 const WRECK_TICKS: u32 = 45;
 
 /// Empties the terminal, and puts the cursor below the picture and its three lines of text.
@@ -17,7 +17,9 @@ pub const CLEAR: &str = "\x1b[2J\x1b[24;1H> ";
 
 #[derive(Default)]
 pub struct Screen {
+    /// The last message to the player.
     news: String,
+    /// When and where units have died lately.
     wrecks: VecDeque<(Tick, Vec2)>,
 }
 
@@ -67,9 +69,9 @@ impl Screen {
             let cell = |share: f32, of: usize| ((share * of as f32) as usize).min(of - 1);
             rows[cell(y / height, ROWS)][cell(x / width, COLUMNS)] = mark;
         };
-        self.wrecks
-            .iter()
-            .for_each(|&(_, at)| plot(floats(at), 'x'));
+        for &(_, at) in &self.wrecks {
+            plot(floats(at), 'x');
+        }
         for unit in frame.units() {
             plot(
                 unit.position,

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use phalanx_client::{Replica, ReplicaSettings};
+use phalanx_client::{ClientError, Replica, ReplicaSettings, Source, SourceEvent};
 use phalanx_lockstep::{Command, Match, MatchSecrets, MatchSettings};
 use phalanx_protocol::{MatchId, Name, Occupant, Secret};
 use phalanx_replay::Spacing;
@@ -16,7 +16,7 @@ use super::{LocalError, LocalMatch};
 use crate::saved::SavedGame;
 
 /// Nobody else can reach the match, so nothing of it is secret.
-const DRAW: MatchSecrets = MatchSecrets::new(MatchId(0), [0; 32], 0);
+const SECRETS: MatchSecrets = MatchSecrets::new(MatchId(0), [0; 32], 0);
 
 /// Who plays a local match, and for how long.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct LocalSettings {
     pub player: Option<PlayerId>,
     /// The player's name. By default it is the one of the saved game.
     pub name: Name,
-    /// By seat, the names of the game's bots. A saved game's own come next.
+    /// The names of the game's bots, by seat. They overrule those of a saved game.
     pub bots: BTreeMap<u16, String>,
     /// The bot of each seat that still has none. Without one, such a seat gives no orders.
     pub bot: Option<String>,
@@ -75,11 +75,11 @@ impl LocalMatch {
                 .seats()
                 .filter(|seat| seat.player.0 < world.setup().players)
         };
-        let mut own = seats().filter(|seat| {
+        let own_seat = seats().find(|seat| {
             seat.occupant == Occupant::Client && !settings.bots.contains_key(&seat.player.0)
         });
-        let own = own.next().map(|seat| seat.player);
-        let player = *settings.player.get_or_insert(own.unwrap_or_default());
+        let saved_player = own_seat.map(|seat| seat.player).unwrap_or_default();
+        let player = *settings.player.get_or_insert(saved_player);
         for seat in seats().filter(|seat| seat.occupant == Occupant::Bot && seat.player != player) {
             // A bot's seat bears the bot's name, unless it was given another.
             if let Some(bot) = game.bot_names().find(|&bot| bot == seat.name.as_str()) {
@@ -87,11 +87,14 @@ impl LocalMatch {
             }
         }
         let mut local = Self::open(world, runtime, hosting, &settings)?;
+        let mut replica = local.take_replica();
         for order in saved.waiting_orders(player) {
-            if let Err(error) = local.replica.order(order.to_vec()) {
+            if let Err(error) = replica.order(order.to_vec()) {
                 tracing::warn!(%error, "an order in the saved game is refused");
             }
         }
+        local.exchange(&mut replica)?;
+        local.replica = Some(replica);
         Ok(local)
     }
 
@@ -109,36 +112,52 @@ impl LocalMatch {
             .filter_map(|seat| Some((seat, settings.bot.clone()?)))
             .collect();
         hosting.bots.extend(settings.bots.clone());
-        // So that a save names the bot.
+        // A bot's seat must bear the bot's name, by which a save knows it.
         hosting
             .names
             .retain(|seat, _| !hosting.bots.contains_key(seat));
         hosting.tick_limit = settings.tick_limit;
-        let hosted = Match::open(clock, world, runtime, DRAW, hosting)?;
+        let hosted = Match::open(clock, world, runtime, SECRETS, hosting)?;
 
         let token = hosted.tokens().seats.get(usize::from(player.0)).copied();
         let token = token.flatten().ok_or(LocalError::Seat(player))?;
-        let mut own = ReplicaSettings::default();
-        own.name = settings.name.clone();
-        own.bot = settings.autopilot.clone();
+        let mut replica_settings = ReplicaSettings::default();
+        replica_settings.name = settings.name.clone();
+        replica_settings.bot = settings.autopilot.clone();
+        let mut replica = Replica::new(&game, runtime, token, Secret([0; 16]), &replica_settings)?;
         let mut local = Self {
-            replica: Replica::new(&game, runtime, token, Secret([0; 16]), &own)?,
             hosted,
+            replica: None,
+            player,
             clock,
             polled: None,
             speed: 1.0,
-            early: VecDeque::new(),
+            outbox: VecDeque::new(),
             resigning: None,
             saving: Weak::new(),
         };
-        local.replica.handle_connected(clock);
-        while let Some(event) = local.settle()? {
-            local.early.push_back(event);
-        }
+        replica.handle_connected(clock);
+        local.exchange(&mut replica)?;
+        local.replica = Some(replica);
         // A seat without a bot would be waited for.
         let started = local.hosted.handle_command(clock, Command::Start);
         started.map_err(|error| LocalError::Match(error.into()))?;
+        local.run_server();
         Ok(local)
+    }
+
+    /// Passes messages both ways and loads the replica's world, so that the first frame need not.
+    fn exchange(&mut self, replica: &mut Replica) -> Result<(), ClientError> {
+        loop {
+            while let Some(SourceEvent::Message(message)) = self.outbox.pop_front() {
+                replica.handle_message(self.clock, message)?;
+            }
+            replica.preload(self.clock)?;
+            match replica.poll_transmit() {
+                Some(message) => self.send(message)?,
+                None => return Ok(()),
+            }
+        }
     }
 }
 

@@ -46,10 +46,7 @@ impl LocalMatch {
         if self.saving.strong_count() > 0 {
             return Err(LocalError::StillSaving);
         }
-        // Orders that were given since the last poll have yet to reach the match.
-        self.exchange()?;
-        let player = self.replica.player();
-        let waiting = player.map_or(Vec::new(), |player| self.hosted.waiting_orders(player));
+        let waiting = self.hosted.waiting_orders(self.player);
         let world = self.hosted.world();
         let status = self.hosted.status(self.clock);
         let mut seats = Vec::from_iter(status.seats.into_iter().map(|status| status.seat));

@@ -1,20 +1,19 @@
-//! Thin clients and watchers, and every mode by a link: through the binary, and against scripts.
+//! `phalanx join` in every mode, by an invite and by a link.
 
 mod flags;
+mod link_benchmark;
 mod links;
 mod restarts;
-mod script;
-mod scripted_thin;
-mod scripted_watcher;
 mod seeing;
 mod stepping;
+mod talking;
 
 use std::collections::BTreeSet;
 
 use phalanx_testkit::{Process, Sandbox};
 use serde_json::Value;
 
-/// Two armies of 20 that march 30 units toward each other, and stay far out of sight.
+/// Two armies of 20 that march 30 world units toward each other, and stay far out of sight.
 const APART: &str = r#"(
     map: Open(width: 256, height: 64),
     players: 2,
@@ -50,6 +49,10 @@ impl Hosted {
     fn said(&self, field: &str) -> &str {
         let text = self.listening[field].as_str();
         text.unwrap_or_else(|| panic!("no {field} in {}", self.listening))
+    }
+
+    fn seat(&self, seat: usize) -> &str {
+        self.listening["seat_invites"][seat].as_str().unwrap()
     }
 
     fn summary(self) -> Value {

@@ -43,11 +43,36 @@ fn outlast_a_kill(way: &str) {
 }
 
 #[test]
-fn by_invite_they_play_on_and_the_watcher_skips_no_tick() {
+fn by_invite_all_modes_outlast_a_kill_and_the_watcher_skips_no_tick() {
     outlast_a_kill("invite");
 }
 
 #[test]
-fn by_link_they_play_on_and_the_watcher_skips_no_tick() {
+fn by_link_all_modes_outlast_a_kill_and_the_watcher_skips_no_tick() {
     outlast_a_kill("link");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_client_that_is_frozen_while_its_connection_ends_comes_back() {
+    let sandbox = Sandbox::new();
+    let line = "duel --bot 1=idle --once";
+    let hosted = Hosted::open(&sandbox, line);
+    let mut client = sandbox.join(hosted.seat(0), "--hashes h");
+    sandbox.reach("h", 10);
+    client.signal("STOP");
+    let address = hosted.said("address").to_owned();
+    drop(hosted);
+    let (server, _) = sandbox.serve_at(&address, line);
+    client.signal("CONT");
+    client.wait_for_event("reconnected");
+    sandbox.reach("h", sandbox.hashes("h").len() + 10);
+
+    // A match whose only player has left ends at once.
+    client.signal("TERM");
+    let exit = client.wait();
+    assert_eq!(exit.summary(0)["desyncs"], 0);
+    assert!(!exit.events("reconnecting").is_empty());
+    let truth = sandbox.truth(&server.wait().summary(0));
+    assert!(truth.starts_with(&sandbox.hashes("h")));
 }

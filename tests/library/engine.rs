@@ -15,7 +15,7 @@ use phalanx::{
 /// Half a tick.
 pub const FRAME: Duration = Duration::from_nanos(16_666_666);
 
-pub fn setup(scenario: &str) -> Setup {
+fn setup(scenario: &str) -> Setup {
     let game = phalanx::game::standard();
     let catalogue = Catalogue::standard();
     Scenario::load(Path::new(scenario), &game, &catalogue)

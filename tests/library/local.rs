@@ -9,7 +9,7 @@ use phalanx::{Event, LocalError};
 use crate::engine::{Engine, FRAME, start};
 
 #[test]
-fn it_runs_at_its_speed_and_an_order_enters_the_next_tick() {
+fn a_local_match_runs_at_its_speed_and_an_order_enters_the_next_tick() {
     let mut engine = Engine::duel(|_| {});
     for (speed, shown) in [(1.0, 60.0), (4.0, 300.0), (0.25, 315.0), (-1.0, 315.0)] {
         engine.local().set_speed(speed);

@@ -1,10 +1,8 @@
-//! Sessions in a frame loop under a virtual clock: local matches, and a server behind a made-up link.
+//! The `phalanx` library as a game uses it.
 
 mod determinism;
 mod engine;
 mod frames;
-mod holding_back;
 mod local;
+mod remote;
 mod saving;
-mod stepped;
-mod wire;

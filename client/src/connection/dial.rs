@@ -1,30 +1,18 @@
-//! Reaches a server: tries again and again, by QUIC or by WebSocket.
+//! Reaches a server by QUIC or by WebSocket, in attempts that [`Attempts`] paces.
 
-use std::pin::pin;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
-use tokio::time::{Instant, sleep, sleep_until, timeout};
+use tokio::time::{sleep_until, timeout};
 
-use super::backoff::{LONGEST_PAUSE, jittered};
-use super::{Backoff, Connection, quic, socket};
-use crate::{Address, Authorities, ClientError};
+use super::{Connection, quic, socket};
+use crate::reconnect::{Attempts, Backoff, DialError};
+use crate::{Address, ClientError, ClientSettings};
 
-/// How long one try goes on beside the later ones: a handshake at a round trip of two seconds.
-pub(super) const TRY_TIME: Duration = Duration::from_secs(5);
-/// After this long without success the port is changed, in case a router has given up on it.
-const PORT_TIME: Duration = Duration::from_secs(15);
-pub(super) const SILENT: &str = "it does not answer";
-
-/// Until when to try, and through which failures.
-#[derive(Clone, Copy)]
-pub(crate) enum Persistence {
-    /// The invite is unproven, so only a silent or busy server is tried again, and for this long.
-    First(Duration),
-    /// The server has been there, so whatever fails may mend: a name, a route, a socket.
-    Endless,
-}
+/// How long one attempt goes on beside the later ones: a handshake at a round trip of two seconds.
+pub(super) const ATTEMPT_TIME: Duration = Duration::from_secs(5);
 
 /// Dials one server.
 pub(crate) struct Dialer {
@@ -37,84 +25,54 @@ enum Route {
     Socket(socket::Route),
 }
 
-/// A try that has failed, and whether another may succeed.
-pub(super) enum Failed {
-    Passing(String),
-    Doubtful(String),
-    Final(ClientError),
+pub(crate) fn random_backoff() -> Backoff {
+    Backoff::new(RandomState::new().hash_one(()))
 }
 
 impl Dialer {
-    pub(crate) fn new(
-        address: &Address,
-        segmentation_offload: bool,
-        authorities: &Authorities,
-    ) -> Arc<Self> {
+    pub(crate) fn new(address: &Address, settings: &ClientSettings) -> Arc<Self> {
         let route = match address {
-            Address::Invite(invite) => Route::Quic(quic::Route::new(invite, segmentation_offload)),
-            Address::Link(link) => Route::Socket(socket::Route::new(link, authorities)),
+            Address::Invite(invite) => {
+                Route::Quic(quic::Route::new(invite, settings.segmentation_offload))
+            }
+            Address::Link(link) => Route::Socket(socket::Route::new(link, &settings.authorities)),
         };
         let authority = address.authority();
         Arc::new(Self { authority, route })
     }
 
-    /// A try that has no answer yet goes on, while the next begins within a second.
+    /// Only a client's first dial has a `connect_time`.
     pub(crate) async fn dial(
         self: Arc<Self>,
-        mut backoff: Backoff,
-        persistence: Persistence,
+        connect_time: Option<Duration>,
+        backoff: Backoff,
     ) -> Result<Connection, ClientError> {
-        let mut deadline = pin!(sleep(match persistence {
-            Persistence::First(time) => time,
-            Persistence::Endless => Duration::MAX,
-        }));
-        let mut next_try = Instant::now() + backoff.next_pause();
-        let mut next_port = Instant::now() + PORT_TIME;
-        let mut tries = JoinSet::new();
-        let mut cause = SILENT.to_owned();
+        let address = self.authority.clone();
+        let mut attempts = Attempts::new(Instant::now(), address, connect_time, backoff);
+        let mut tasks = JoinSet::new();
         loop {
             tokio::select! {
-                () = &mut deadline => break,
-                () = sleep_until(next_try) => {
-                    if Instant::now() >= next_port && let Route::Quic(route) = &self.route {
-                        next_port = Instant::now() + PORT_TIME;
+                () = sleep_until(attempts.poll_timeout().into()) => {
+                    let needs_new_port = attempts.begin(Instant::now())?;
+                    if needs_new_port && let Route::Quic(route) = &self.route {
                         route.change_ports();
                     }
-                    tries.spawn(self.clone().try_once());
-                    next_try = Instant::now() + (LONGEST_PAUSE + jittered(LONGEST_PAUSE)) / 2;
+                    tasks.spawn(self.clone().attempt());
                 }
-                Some(Ok(tried)) = tries.join_next() => {
-                    match (tried, persistence) {
-                        (Ok(connection), _) => return Ok(connection),
-                        (Err(Failed::Final(error)), _) => return Err(error),
-                        (Err(Failed::Doubtful(why)), Persistence::First(_)) => {
-                            return Err(self.unreachable(&why));
-                        }
-                        (Err(Failed::Passing(why) | Failed::Doubtful(why)), _) => cause = why,
-                    }
-                    tracing::debug!(cause, "a try to connect failed");
-                    if tries.is_empty() {
-                        next_try = next_try.min(Instant::now() + backoff.next_pause());
-                    }
+                Some(Ok(outcome)) = tasks.join_next() => match outcome {
+                    Ok(connection) => return Ok(connection),
+                    Err(error) => attempts.handle_failure(Instant::now(), error)?,
                 }
             }
         }
-        Err(self.unreachable(&cause))
     }
 
-    fn unreachable(&self, cause: &str) -> ClientError {
-        ClientError::Unreachable {
-            address: self.authority.clone(),
-            cause: cause.escape_debug().to_string(),
-        }
-    }
-
-    async fn try_once(self: Arc<Self>) -> Result<Connection, Failed> {
+    async fn attempt(self: Arc<Self>) -> Result<Connection, DialError> {
         match &self.route {
-            Route::Quic(route) => route.try_once().await,
-            Route::Socket(route) => timeout(TRY_TIME, route.connect())
+            Route::Quic(route) => route.attempt().await,
+            Route::Socket(route) => timeout(ATTEMPT_TIME, route.connect())
                 .await
-                .unwrap_or_else(|_| Err(Failed::Passing(SILENT.to_owned()))),
+                .unwrap_or_else(|_| Err(DialError::silent())),
         }
     }
 }

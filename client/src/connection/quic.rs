@@ -1,4 +1,4 @@
-//! The QUIC server of an invite: one try to reach it, at all of its addresses.
+//! The QUIC server of an invite: one attempt to reach it, at all of its addresses.
 
 use std::error::Error;
 use std::io;
@@ -17,21 +17,23 @@ use rustls::AlertDescription;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::dial::{Failed, SILENT, TRY_TIME};
+use super::dial::ATTEMPT_TIME;
 use super::lanes::{self, Outgoing};
+use super::pinning::PinnedKey;
 use super::{Connection, Transport};
 use crate::ClientError;
-use crate::pinning::PinnedKey;
+use crate::reconnect::DialError;
 
 /// The silence after which a connection is given up. A new one is dialled much sooner.
 const IDLE_TIME: Duration = Duration::from_secs(10);
-/// So often that even a bad link to a quiet lobby is not taken for a lost server.
+/// Pings are so frequent that even a bad link to a quiet lobby is not taken for a lost server.
 const KEEP_ALIVE: Duration = Duration::from_millis(400);
+const _: () = assert!(KEEP_ALIVE.as_millis() * 10 < IDLE_TIME.as_millis());
 /// What the server may send ahead on one stream: half of what it keeps for a connection.
 const STREAM_WINDOW_BYTES: u32 = 2 << 20;
 /// Datagrams are taken from here at once, so this only bridges a busy moment.
 const DATAGRAM_BUFFER_BYTES: usize = 64 << 10;
-/// Every packet from the server carries an id. It only has to tell a few tries apart.
+/// Every packet from the server carries an id. It only has to tell a few attempts apart.
 const CONNECTION_ID_BYTES: usize = 4;
 /// The longest that the server is asked to hold an acknowledgement. With more than a tick to do it
 /// in, it acknowledges in the packets of its turns.
@@ -40,14 +42,14 @@ const CONNECTION_ID_BYTES: usize = 4;
 /// below a tick, up to a quarter of the acknowledgements take a packet of their own.
 const LONGEST_ACK_DELAY: Duration = Duration::from_millis(50);
 
-type TryError = Box<dyn Error + Send + Sync>;
+type AttemptError = Box<dyn Error + Send + Sync>;
 
-/// The way to one invite's server. Its tries and connections share a socket, and so a mapping in
+/// The way to one invite's server. Its attempts and connections share a socket, and so a mapping in
 /// each router.
 pub(super) struct Route {
     invite: Invite,
     transport: Arc<TransportConfig>,
-    /// For IPv4 and IPv6, each made when first needed.
+    /// The endpoints for IPv4 and IPv6, each made when first needed.
     endpoints: Mutex<[Option<Endpoint>; 2]>,
 }
 
@@ -60,40 +62,45 @@ impl Route {
         })
     }
 
-    pub(super) async fn try_once(self: &Arc<Self>) -> Result<Connection, Failed> {
+    pub(super) async fn attempt(self: &Arc<Self>) -> Result<Connection, DialError> {
         let key = PinnedKey::new(self.invite.fingerprint);
         let mut config = ClientConfig::new(key.tls());
         config.transport_config(self.transport.clone());
-        let error = match timeout(TRY_TIME, self.connect_any(config)).await {
+        let error = match timeout(ATTEMPT_TIME, self.connect_any(config)).await {
             Ok(Ok(connection)) => return Ok(connection),
             Ok(Err(error)) => error,
             Err(_) => ConnectionError::TimedOut.into(),
         };
         Err(match (key.refused(), error.downcast_ref()) {
-            (Some(shown), _) => Failed::Final(ClientError::WrongKey(shown)),
+            (Some(shown), _) => DialError::Final(ClientError::WrongKey(shown)),
             (_, Some(error)) if is_protocol_mismatch(error) => {
-                Failed::Final(ClientError::WrongProtocol)
+                DialError::Final(ClientError::WrongProtocol)
             }
-            (_, Some(ConnectionError::TimedOut)) => Failed::Passing(SILENT.to_owned()),
+            (_, Some(ConnectionError::TimedOut)) => DialError::silent(),
             (_, Some(ConnectionError::ConnectionClosed(close)))
                 if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
             {
-                Failed::Passing("it is at its limit of handshakes, or is shutting down".to_owned())
+                DialError::Transient(
+                    "it is at its limit of handshakes, or is shutting down".to_owned(),
+                )
             }
             (_, None | Some(ConnectionError::TransportError(_))) => {
-                Failed::Doubtful(error.to_string())
+                DialError::Suspect(error.to_string())
             }
-            (_, Some(_)) => Failed::Passing(error.to_string()),
+            (_, Some(_)) => DialError::Transient(error.to_string()),
         })
     }
 
     /// A name such as `localhost` has several addresses, and the server may listen on only one.
-    async fn connect_any(self: &Arc<Self>, config: ClientConfig) -> Result<Connection, TryError> {
+    async fn connect_any(
+        self: &Arc<Self>,
+        config: ClientConfig,
+    ) -> Result<Connection, AttemptError> {
         let host = (self.invite.host.as_str(), self.invite.port);
         let addresses = tokio::net::lookup_host(host).await?;
         let connect = |server| self.clone().connect(server, config.clone());
         let mut attempts: JoinSet<_> = addresses.map(connect).collect();
-        let mut failure = TryError::from("the host has no address");
+        let mut failure = AttemptError::from("the host has no address");
         while let Some(attempt) = attempts.join_next().await {
             match attempt? {
                 Ok(connection) => return Ok(connection),
@@ -110,7 +117,7 @@ impl Route {
         self: Arc<Self>,
         server: SocketAddr,
         config: ClientConfig,
-    ) -> Result<Connection, TryError> {
+    ) -> Result<Connection, AttemptError> {
         let endpoint = self.endpoint(server)?;
         let quic = endpoint.connect_with(config, server, SERVER_NAME)?.await?;
         let (sending, receiving) = quic.open_bi().await?;
@@ -132,7 +139,7 @@ impl Route {
         Ok(slot.insert(endpoint).clone())
     }
 
-    /// Later tries get new sockets. The old ones close with their last connections.
+    /// Later attempts get new sockets. The old ones close with their last connections.
     pub(super) fn change_ports(&self) {
         *self.endpoints() = Default::default();
     }
@@ -144,7 +151,7 @@ impl Route {
     }
 }
 
-/// Must be called within a runtime.
+/// Moves the endpoint to a new port. It must be called within a tokio runtime.
 pub(super) fn rebind(endpoint: &Endpoint) -> io::Result<()> {
     endpoint.rebind(socket(endpoint.local_addr()?)?)
 }

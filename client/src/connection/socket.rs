@@ -1,10 +1,8 @@
 //! The WebSocket of a link: reaches it, and carries both lanes over it.
 
 use std::io;
-use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use futures_util::stream::{SplitSink, SplitStream};
@@ -12,7 +10,7 @@ use futures_util::{SinkExt, StreamExt};
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{Lane, ServerMessage};
 use rustls::pki_types::ServerName;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval};
@@ -20,13 +18,14 @@ use tokio_rustls::TlsConnector;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
+use tokio_util::io::InspectReader;
 
-use super::dial::Failed;
 use super::lanes::{BULK_QUEUE_BYTES, Budget, Frames, MAIN_QUEUE_BYTES, Outgoing, Queue};
 use super::{Connection, Transport};
+use crate::reconnect::DialError;
 use crate::{Authorities, ClientError, Link};
 
-/// So often that even a bad link to a quiet lobby is not taken for a lost server.
+/// Pings are so frequent that even a bad link to a quiet lobby is not taken for a lost server.
 const PING_EVERY: Duration = Duration::from_millis(500);
 /// The library's own 128 KiB are cleared for each read, however little has come.
 const READ_BUFFER_BYTES: usize = 16 << 10;
@@ -45,11 +44,12 @@ pub(super) struct Route {
 
 /// An open WebSocket. Dropping it ends its tasks, and so closes it.
 pub(super) struct Socket {
-    gauges: Arc<Gauges>,
+    stats: Arc<Stats>,
     _tasks: JoinSet<()>,
 }
 
-struct Gauges {
+/// What the tasks of a socket measure for its owner.
+struct Stats {
     /// Pings carry the time since this.
     opened: Instant,
     received_bytes: AtomicU64,
@@ -64,19 +64,24 @@ impl Route {
         }
     }
 
-    pub(super) async fn connect(&self) -> Result<Connection, Failed> {
+    pub(super) async fn connect(&self) -> Result<Connection, DialError> {
         let opened = Instant::now();
-        let tcp = self.reach().await?;
-        let gauges = Arc::new(Gauges {
+        let tcp = self.connect_any().await?;
+        let stats = Arc::new(Stats {
             opened,
             received_bytes: AtomicU64::new(0),
             round_trip_micros: AtomicU64::new(opened.elapsed().as_micros() as u64),
         });
-        let tcp = Counted(tcp, gauges.clone());
+        // Bytes are counted, so that a long message on a slow link is not taken for silence.
+        let counter = stats.clone();
+        let tcp = InspectReader::new(tcp, move |bytes| {
+            let length = bytes.len() as u64;
+            counter.received_bytes.fetch_add(length, Ordering::Relaxed);
+        });
         let stream: Box<dyn Stream> = match &self.tls {
             Some(tls) => {
                 let name = ServerName::try_from(self.link.host.clone());
-                let name = name.map_err(|error| Failed::Doubtful(error.to_string()))?;
+                let name = name.map_err(|error| DialError::Suspect(error.to_string()))?;
                 Box::new(tls.connect(name, tcp).await?)
             }
             None => Box::new(tcp),
@@ -87,11 +92,11 @@ impl Route {
             .max_frame_size(Some(SERVER_FRAME_BYTES));
         let (socket, _) =
             client_async_with_config(self.link.socket(), stream, Some(config)).await?;
-        Ok(start(socket, gauges))
+        Ok(start(socket, stats))
     }
 
     /// A name such as `localhost` has several addresses, and the server may listen on only one.
-    async fn reach(&self) -> io::Result<TcpStream> {
+    async fn connect_any(&self) -> io::Result<TcpStream> {
         let addresses = tokio::net::lookup_host((self.link.host.as_str(), self.link.port)).await?;
         let mut attempts: JoinSet<_> = addresses.map(TcpStream::connect).collect();
         let mut failure = io::Error::other("the host has no address");
@@ -106,43 +111,43 @@ impl Route {
 }
 
 /// A server that is starting or at its limit turns connections away. A name or a certificate stays wrong.
-impl From<io::Error> for Failed {
+impl From<io::Error> for DialError {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind::*;
         match error.kind() {
             ConnectionRefused | ConnectionReset | ConnectionAborted | BrokenPipe
-            | UnexpectedEof | TimedOut => Self::Passing(error.to_string()),
-            _ => Self::Doubtful(error.to_string()),
+            | UnexpectedEof | TimedOut => Self::Transient(error.to_string()),
+            _ => Self::Suspect(error.to_string()),
         }
     }
 }
 
-impl From<Error> for Failed {
+impl From<Error> for DialError {
     fn from(error: Error) -> Self {
         use tokio_tungstenite::tungstenite::error::ProtocolError::HandshakeIncomplete;
         match error {
             Error::Io(error) => error.into(),
-            Error::Protocol(HandshakeIncomplete) => Self::Passing("it hung up".to_owned()),
+            Error::Protocol(HandshakeIncomplete) => Self::Transient("it hung up".to_owned()),
             Error::Http(response) => {
                 let cause = format!("it answers with HTTP status {}", response.status());
                 match response.status().as_u16() {
-                    408 | 429 | 502..=504 => Self::Passing(cause),
-                    _ => Self::Doubtful(cause),
+                    408 | 429 | 502..=504 => Self::Transient(cause),
+                    _ => Self::Suspect(cause),
                 }
             }
-            other => Self::Doubtful(other.to_string()),
+            other => Self::Suspect(other.to_string()),
         }
     }
 }
 
-fn start(socket: WebSocket, gauges: Arc<Gauges>) -> Connection {
+fn start(socket: WebSocket, stats: Arc<Stats>) -> Connection {
     let (sink, stream) = socket.split();
     let (main, main_frames) = Outgoing::new(MAIN_QUEUE_BYTES);
     let (bulk, bulk_frames) = Outgoing::new(BULK_QUEUE_BYTES);
     let (queue, incoming) = Queue::new();
     let mut tasks = JoinSet::new();
-    let opened = gauges.opened;
-    let for_reader = gauges.clone();
+    let opened = stats.opened;
+    let for_reader = stats.clone();
     // A lost connection is reported by its reader.
     tasks.spawn(async move { drop(write(sink, main_frames, bulk_frames, opened).await) });
     tasks.spawn(async move {
@@ -150,7 +155,7 @@ fn start(socket: WebSocket, gauges: Arc<Gauges>) -> Connection {
         queue.end(ended.map_or_else(|error| error, ClientError::Lost));
     });
     let socket = Socket {
-        gauges,
+        stats,
         _tasks: tasks,
     };
     Connection::new(Transport::Socket(socket), main, bulk, incoming)
@@ -187,7 +192,7 @@ async fn write(
 async fn read(
     mut stream: SplitStream<WebSocket>,
     queue: &Queue,
-    gauges: &Gauges,
+    stats: &Stats,
 ) -> Result<String, ClientError> {
     let budget = Budget::of_a_stream();
     loop {
@@ -203,7 +208,7 @@ async fn read(
             Some(Ok(Message::Text(_))) => {
                 return Err(ClientError::violation("it answers bincode with text"));
             }
-            Some(Ok(Message::Pong(echo))) => gauges.note_echo(&echo),
+            Some(Ok(Message::Pong(echo))) => stats.record_pong(&echo),
             Some(Ok(Message::Ping(_) | Message::Frame(_))) => {}
             Some(Ok(Message::Close(_))) | None => return Ok("it closed the connection".to_owned()),
             Some(Err(Error::Capacity(error))) => {
@@ -214,9 +219,9 @@ async fn read(
     }
 }
 
-impl Gauges {
-    /// Smooths as QUIC does.
-    fn note_echo(&self, echo: &[u8]) {
+impl Stats {
+    /// Adds a pong's round trip, smoothed as QUIC does.
+    fn record_pong(&self, echo: &[u8]) {
         let sent = echo.try_into().ok().map(u64::from_le_bytes);
         let now = self.opened.elapsed().as_micros() as u64;
         if let Some(sample) = sent.and_then(|sent| now.checked_sub(sent)) {
@@ -228,45 +233,10 @@ impl Gauges {
 
 impl Socket {
     pub(super) fn round_trip(&self) -> Duration {
-        Duration::from_micros(self.gauges.round_trip_micros.load(Ordering::Relaxed))
+        Duration::from_micros(self.stats.round_trip_micros.load(Ordering::Relaxed))
     }
 
     pub(super) fn received_bytes(&self) -> u64 {
-        self.gauges.received_bytes.load(Ordering::Relaxed)
-    }
-}
-
-/// Counts below the messages, so that a long one on a slow link is not taken for silence.
-struct Counted(TcpStream, Arc<Gauges>);
-
-impl AsyncRead for Counted {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let before = buffer.filled().len();
-        let polled = Pin::new(&mut self.0).poll_read(context, buffer);
-        let bytes = (buffer.filled().len() - before) as u64;
-        self.1.received_bytes.fetch_add(bytes, Ordering::Relaxed);
-        polled
-    }
-}
-
-impl AsyncWrite for Counted {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.0).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.0).poll_shutdown(context)
+        self.stats.received_bytes.load(Ordering::Relaxed)
     }
 }

@@ -1,92 +1,78 @@
-//! Files what the server says. Nothing here takes long, so the network is never kept waiting.
-
-use std::time::Instant;
+//! Stores what the server says. Nothing here takes long, so the network is never kept waiting.
 
 use phalanx_protocol::limits::{SERVER_FRAME_BYTES, STATE_BYTES};
-use phalanx_protocol::{PackedSetup, ServerMessage, Transfer};
+use phalanx_protocol::{PackedSetup, ServerMessage, Transfer, Welcome};
 use phalanx_sim::{StateHash, Tick};
 
-use super::{KnownSetup, Replica, Round, Standing};
+use super::{KnownSetup, Replica, Round, SyncState};
 use crate::ClientError;
-use crate::guest::Heard;
 
 impl Replica {
-    /// Takes the server's next message, on whichever lane it came.
-    ///
-    /// # Errors
-    ///
-    /// If the server breaks the protocol or dismisses the replica. After a
-    /// [temporary](phalanx_protocol::Dismissal::is_temporary) dismissal it can connect again.
-    pub fn handle_message(
-        &mut self,
-        _now: Instant,
-        message: ServerMessage,
-    ) -> Result<(), ClientError> {
-        let is_listening = self.guest.is_listening();
-        match message {
-            // These two may overtake anything.
-            ServerMessage::Chunk { round, bytes } if is_listening => {
-                self.take_chunk(round, &bytes)?;
-            }
-            ServerMessage::Recent(turns) if is_listening => {
-                if let Some(round) = self.round.as_mut().filter(|round| round.end.is_none()) {
-                    turns.into_iter().for_each(|turn| round.add_turn(turn));
-                }
-            }
-            message => match self.guest.hear(message)? {
-                Heard::Nothing => {}
-                Heard::Welcome { next_sequence, .. } => self.take_welcome(next_sequence)?,
-                Heard::OwnSeat => self.say_ready(),
-                Heard::Other(message) => self.take_news(message)?,
-            },
-        }
-        Ok(())
-    }
-
-    fn take_news(&mut self, message: ServerMessage) -> Result<(), ClientError> {
-        let open = self.round.as_mut().filter(|round| round.end.is_none());
-        match (message, open) {
+    pub(super) fn on_message(&mut self, message: ServerMessage) -> Result<(), ClientError> {
+        // These two have lanes of their own, so they may overtake even the welcome.
+        let is_accepted = match message {
+            ServerMessage::Chunk { .. } | ServerMessage::Recent(_) => self.state.is_listening(),
+            _ => self.state.accepts(&message)?,
+        };
+        let open_round = self.round.as_mut().filter(|round| round.end.is_none());
+        match (message, open_round) {
+            _ if !is_accepted => {}
             (ServerMessage::Turn(turn), Some(round))
                 if turn.tick <= round.received() || turn.follows(round.received()) =>
             {
                 round.add_turn(turn);
             }
+            (ServerMessage::Recent(turns), Some(round)) => {
+                turns.into_iter().for_each(|turn| round.add_turn(turn));
+            }
+            (ServerMessage::Recent(_), None) => {}
             (ServerMessage::End(end), Some(round)) if end.tick == round.received() => {
                 round.end = Some(end);
             }
-            (ServerMessage::Transfer(transfer), _) => self.take_transfer(transfer)?,
-            (ServerMessage::Receipts(receipts), _) => {
-                receipts
-                    .into_iter()
-                    .for_each(|receipt| self.ledger.answer(receipt));
-            }
-            (
-                ServerMessage::Desync {
-                    round,
-                    tick,
-                    expected,
-                    upload_limit,
-                },
-                _,
-            ) => {
-                self.take_desync(tick, expected)?;
-                self.upload = (upload_limit > 0).then_some((round, upload_limit));
-            }
-            _ => return Err(ClientError::violation("a message is out of place")),
+            (message, _) => self.on_control_message(message)?,
         }
         Ok(())
     }
 
-    fn take_welcome(&mut self, next_sequence: u32) -> Result<(), ClientError> {
+    /// Handles a message that is no part of a round's turns.
+    fn on_control_message(&mut self, message: ServerMessage) -> Result<(), ClientError> {
+        match message {
+            ServerMessage::Welcome(welcome) => self.on_welcome(welcome)?,
+            ServerMessage::Seats(seats) => {
+                if self.state.on_seats(seats)? {
+                    self.send_ready();
+                }
+            }
+            ServerMessage::Transfer(transfer) => self.on_transfer(transfer)?,
+            ServerMessage::Chunk { round, bytes } => self.on_chunk(round, &bytes)?,
+            ServerMessage::Receipts(receipts) => self.state.orders.on_receipts(receipts),
+            ServerMessage::Desync {
+                round,
+                tick,
+                expected,
+                upload_limit,
+            } => {
+                self.on_desync(tick, expected)?;
+                self.upload = (upload_limit > 0).then_some((round, upload_limit));
+            }
+            other => self.state.on_message(other)?,
+        }
+        Ok(())
+    }
+
+    fn on_welcome(&mut self, welcome: Welcome) -> Result<(), ClientError> {
+        let next_sequence = welcome.next_sequence;
+        self.state.on_welcome(welcome)?;
         if let Some(player) = self.player().filter(|_| self.bot.is_none()) {
             self.bot = self.settings.make_bot(&self.game, player)?;
         }
-        self.guest.give_out(self.ledger.reconcile(next_sequence));
-        self.guest.repeat(self.ledger.unanswered());
+        let receipts = self.state.orders.reconcile(next_sequence);
+        self.state.emit_receipts(receipts);
+        self.state.resend();
         Ok(())
     }
 
-    fn take_transfer(&mut self, transfer: Transfer) -> Result<(), ClientError> {
+    fn on_transfer(&mut self, transfer: Transfer) -> Result<(), ClientError> {
         let last = self.round.as_ref().map_or(0, |round| round.transfer.round);
         let state_bytes = transfer.bytes() - transfer.setup_bytes;
         if transfer.round <= last
@@ -102,7 +88,7 @@ impl Replica {
         Ok(())
     }
 
-    fn take_chunk(&mut self, round: u32, bytes: &[u8]) -> Result<(), ClientError> {
+    fn on_chunk(&mut self, round: u32, bytes: &[u8]) -> Result<(), ClientError> {
         let current = self.round.as_ref().map(|round| &round.transfer);
         if !self.chunks.add(round, bytes, current) {
             return Err(ClientError::violation("it sent more than it announced"));
@@ -121,20 +107,20 @@ impl Replica {
         }
     }
 
-    pub(super) fn say_ready(&mut self) {
-        if self.round.as_ref().is_some_and(|round| round.is_playing) {
-            self.guest.say_ready();
+    pub(super) fn send_ready(&mut self) {
+        if self.is_loaded() {
+            self.state.send_ready();
         }
     }
 
     /// The server can be the first to notice, since it need not wait for the next turn.
-    fn take_desync(&mut self, tick: Tick, expected: StateHash) -> Result<(), ClientError> {
+    fn on_desync(&mut self, tick: Tick, expected: StateHash) -> Result<(), ClientError> {
         if self.world().is_none_or(|world| world.tick() != tick) {
             return Err(ClientError::violation(
                 "it blames a tick that this replica is not at",
             ));
         }
-        self.note_desync(expected, Standing::Condemned);
+        self.record_desync(expected, SyncState::DesyncConfirmed);
         Ok(())
     }
 }

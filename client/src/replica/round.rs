@@ -8,22 +8,24 @@ use phalanx_protocol::limits::{CHUNK_BYTES, CHUNK_WINDOW_BYTES, REPORT_HASHES};
 use phalanx_protocol::{End, Report, Transfer, Turn};
 use phalanx_sim::{StateHash, Tick};
 
-/// So many bytes are reported at once, so that the server's windows never run dry.
+/// So many unreported bytes make a report urgent, so that the server's windows never run dry.
 const URGENT_BYTES: usize = CHUNK_WINDOW_BYTES / 8;
 /// A datagram's turn is kept if it is no further ahead of the stream than this.
 const TURNS_AHEAD: u32 = 256;
 
+/// What the server sends from one [`Transfer`] to the next, and what the replica reports about it.
 pub(super) struct Round {
     pub(super) transfer: Transfer,
     /// The packed state, from when all chunks have come until it is loaded.
-    pub(super) cargo: Option<Vec<u8>>,
+    pub(super) packed_state: Option<Vec<u8>>,
     /// Whether the world is this round's.
     pub(super) is_playing: bool,
     pub(super) end: Option<End>,
+    /// The bytes of the transfer that have come.
     loaded: u64,
-    /// Those that have not been simulated.
+    /// The turns that have not been simulated.
     turns: BTreeMap<Tick, Arc<Turn>>,
-    /// All up to this one have come.
+    /// All turns up to this tick have come.
     received: Tick,
     /// The tick of the first of `hashes`.
     first: Tick,
@@ -40,7 +42,7 @@ pub(super) struct Chunks {
 }
 
 impl Chunks {
-    /// Says whether they are within what `current` announced, or else within the window.
+    /// Adds a chunk, and returns whether all are within what `current` announced, or else within the window.
     pub(super) fn add(&mut self, round: u32, bytes: &[u8], current: Option<&Transfer>) -> bool {
         if round < self.round.max(current.map_or(0, |current| current.round)) {
             return true;
@@ -60,7 +62,7 @@ impl Round {
     pub(super) fn new(transfer: Transfer) -> Self {
         Self {
             transfer,
-            cargo: (transfer.bytes() == 0).then(Vec::new),
+            packed_state: (transfer.bytes() == 0).then(Vec::new),
             is_playing: false,
             end: None,
             loaded: 0,
@@ -73,7 +75,7 @@ impl Round {
         }
     }
 
-    /// Counts its chunks. Once all are there it takes them, and gives the packed setup among them.
+    /// Counts the round's chunks. Once all are there it takes them, and returns the packed setup among them.
     pub(super) fn absorb(&mut self, chunks: &mut Chunks) -> Option<Vec<u8>> {
         let have = chunks.bytes.len() as u64;
         let total = self.transfer.bytes();
@@ -87,7 +89,7 @@ impl Round {
         }
         let mut state = mem::take(&mut chunks.bytes);
         let setup: Vec<u8> = state.drain(..self.transfer.setup_bytes as usize).collect();
-        self.cargo = Some(state);
+        self.packed_state = Some(state);
         self.must_report = true;
         Some(setup).filter(|setup| !setup.is_empty())
     }
@@ -96,7 +98,7 @@ impl Round {
         self.received
     }
 
-    /// Files a turn, unless it has come before or is far ahead.
+    /// Stores a turn, unless it has come before or is far ahead.
     pub(super) fn add_turn(&mut self, turn: Arc<Turn>) {
         let ahead = turn.tick.0.saturating_sub(self.received.0);
         if (1..=TURNS_AHEAD).contains(&ahead) {

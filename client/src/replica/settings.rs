@@ -11,12 +11,9 @@ use crate::ClientError;
 pub struct ReplicaSettings {
     /// The name of one of the game's bots, which then gives this seat's orders.
     pub bot: Option<String>,
-    /// A drill: move one unit by the smallest step just before hashing this tick, once.
-    ///
-    /// No part of the API: it is public for the command line and for tests.
-    #[doc(hidden)]
+    /// A drill for desyncs: move one unit by the smallest step just before hashing this tick, once.
     pub corrupt: Option<Tick>,
-    /// What others see it as.
+    /// The name that others see.
     pub name: Name,
     /// The team to ask for in the lobby.
     pub team: Option<u16>,

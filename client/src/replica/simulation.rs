@@ -8,71 +8,72 @@ use phalanx_protocol::{ClientMessage, End, PackedState, Start, Transfer, Turn, W
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{StateHash, Tick, World};
 
-use super::{KnownSetup, Local, Replica, Standing};
+use super::{KnownSetup, LocalWorld, Replica, SyncState};
 use crate::{ClientError, Event};
 
 /// Hardly any state packs to less for each unit, so a larger one is not even tried.
 const LEAST_BYTES_PER_UNIT: usize = 4;
 
 impl Replica {
-    /// Does the next piece of work, and tells what came of it. On [`Event::Tick`] and
-    /// [`Event::Loaded`] the world is at that tick.
-    ///
-    /// With `None` there is nothing to do until a message comes or the
-    /// [timeout](Self::poll_timeout) is reached.
+    /// Loads a world that has arrived and reports to the server, but keeps the events for
+    /// [`advance`](Self::advance). A source can call it to have the world built before the first frame.
     ///
     /// # Errors
     ///
-    /// If the server's setup, snapshot or result is wrong. The replica cannot go on.
-    pub fn advance(&mut self, now: Instant) -> Result<Option<Event>, ClientError> {
-        if self.guest.events.is_empty() {
-            self.work()?;
-        }
+    /// If the server's setup or snapshot is wrong.
+    pub fn preload(&mut self, now: Instant) -> Result<(), ClientError> {
+        self.load_if_complete()?;
         self.report_if_due(now);
-        Ok(self.guest.events.pop_front())
+        Ok(())
     }
 
-    fn work(&mut self) -> Result<(), ClientError> {
+    pub(super) fn work(&mut self) -> Result<(), ClientError> {
         self.send_upload();
         let tick = self.world().map_or(Tick(0), World::tick);
-        let receipts = self.ledger.take_due(tick);
-        if !receipts.is_empty() {
-            self.guest.give_out(receipts);
+        let receipts = self.state.orders.take_due(tick);
+        if self.state.emit_receipts(receipts) {
             return Ok(());
         }
-        let is_idle = self.guest.end.is_some() || self.is_holding_back();
-        let Some(round) = self.round.as_mut().filter(|_| !is_idle) else {
+        if self.state.end.is_some() || self.is_holding_back() {
             return Ok(());
-        };
-        if let Some(state) = round.cargo.take() {
-            let transfer = round.transfer;
-            round.is_playing = true;
-            self.load(&transfer, PackedState(state))?;
-            return if self.guest.events.is_empty() {
-                self.work()
-            } else {
-                Ok(())
+        }
+        if self.load_if_complete()? {
+            // A world that was kept from the last connection brings no event, so there is more to do.
+            return match self.state.events.is_empty() {
+                true => self.work(),
+                false => Ok(()),
             };
         }
-        let is_trusted = |copy: &Local| copy.standing == Standing::Trusted;
-        if !round.is_playing || !self.copy.as_ref().is_some_and(is_trusted) {
+        let can_step = self.can_step();
+        let Some(round) = self.round.as_mut().filter(|_| can_step) else {
             return Ok(());
-        }
+        };
         match (round.take_turn_after(tick), round.end.clone()) {
             (Some(turn), _) => self.step(&turn),
-            (None, Some(end)) if !self.guest.awaits_forfeits() => self.finish(end),
+            (None, Some(end)) if !self.state.awaits_forfeits() => self.finish(end),
             (None, _) => Ok(()),
         }
     }
 
+    /// Loads the round's world if all of it has come, and returns whether it did.
+    fn load_if_complete(&mut self) -> Result<bool, ClientError> {
+        let Some(round) = &mut self.round else {
+            return Ok(false);
+        };
+        let Some(state) = round.packed_state.take() else {
+            return Ok(false);
+        };
+        let transfer = round.transfer;
+        round.is_playing = true;
+        self.load(&transfer, PackedState(state))?;
+        Ok(true)
+    }
+
     fn load(&mut self, transfer: &Transfer, state: PackedState) -> Result<(), ClientError> {
-        let epoch = self
-            .guest
-            .welcome
-            .as_ref()
-            .map_or(0, |welcome| welcome.epoch);
-        if let Some(copy) = self.copy.as_mut().filter(|_| transfer.start == Start::Held) {
-            copy.epoch = epoch;
+        let welcome = self.state.welcome.as_ref();
+        let epoch = welcome.map_or(0, |welcome| welcome.epoch);
+        if let (Some(local), Start::Held) = (&mut self.local, transfer.start) {
+            local.epoch = epoch;
         } else {
             let setup = self.unpacked_setup(transfer.setup)?;
             let world = if let Start::Snapshot(_) = transfer.start {
@@ -82,12 +83,12 @@ impl Replica {
             } else {
                 World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)?
             };
-            self.guest.events.push_back(Event::Loaded(world.tick()));
-            self.copy = Some(Local {
+            self.state.events.push_back(Event::Loaded(world.tick()));
+            self.local = Some(LocalWorld {
                 world,
                 setup: transfer.setup,
                 epoch,
-                standing: Standing::Trusted,
+                sync: SyncState::InSync,
             });
         }
         let fits = |world: &World| {
@@ -103,7 +104,7 @@ impl Replica {
         }
         self.hash_tick();
         self.ask_after_loading();
-        self.say_ready();
+        self.send_ready();
         Ok(())
     }
 
@@ -117,7 +118,7 @@ impl Replica {
         Ok(setup)
     }
 
-    /// It compares before it steps, so on a mismatch it still has the first wrong state.
+    /// The hashes are compared before the step, so on a mismatch the replica still has the first wrong state.
     fn step(&mut self, turn: &Turn) -> Result<(), ClientError> {
         let Some(world) = self.world_with_hash(turn.previous_hash) else {
             return Ok(());
@@ -126,8 +127,10 @@ impl Replica {
         turn.apply(world);
         self.hash_tick();
         self.think();
-        self.ask_after_thinking();
-        self.guest.events.push_back(Event::Tick(turn.tick));
+        if self.settings.auto_step {
+            self.ask_step();
+        }
+        self.state.events.push_back(Event::Tick(turn.tick));
         Ok(())
     }
 
@@ -136,36 +139,38 @@ impl Replica {
             return Ok(());
         };
         WrongVerdict::check(world, end.verdict())?;
-        self.guest.finish(end, self.ledger.close());
+        self.state.finish(end);
         Ok(())
     }
 
     /// The world, unless its hash is another, which is a desync.
     fn world_with_hash(&mut self, expected: StateHash) -> Option<&mut World> {
         if self.world()?.hash() != expected {
-            self.note_desync(expected, Standing::Wrong);
+            self.record_desync(expected, SyncState::Mismatch);
             self.round.as_mut()?.report_at_once();
             return None;
         }
-        self.copy.as_mut().map(|copy| &mut copy.world)
+        self.local.as_mut().map(|local| &mut local.world)
     }
 
-    pub(super) fn note_desync(&mut self, expected: StateHash, standing: Standing) {
-        let Some(copy) = &mut self.copy else {
+    pub(super) fn record_desync(&mut self, expected: StateHash, sync: SyncState) {
+        let Some(local) = &mut self.local else {
             return;
         };
-        if std::mem::replace(&mut copy.standing, standing) == Standing::Trusted {
+        if std::mem::replace(&mut local.sync, sync) == SyncState::InSync {
             self.desyncs += 1;
-            self.guest.events.push_back(Event::Desync {
-                tick: copy.world.tick(),
+            self.state.events.push_back(Event::Desync {
+                tick: local.world.tick(),
                 expected,
-                computed: copy.world.hash(),
+                computed: local.world.hash(),
             });
         }
     }
 
+    /// Adds the world's hash to the next report, after the drill if that is due.
     fn hash_tick(&mut self) {
-        let (Some(Local { world, .. }), Some(round)) = (&mut self.copy, &mut self.round) else {
+        let (Some(LocalWorld { world, .. }), Some(round)) = (&mut self.local, &mut self.round)
+        else {
             return;
         };
         if let Some(Tick(tick)) = self.settings.corrupt.take_if(|at| *at == world.tick()) {
@@ -177,15 +182,15 @@ impl Replica {
         round.add_hash(world.hash());
     }
 
-    /// A bot that is catching up would answer what is long past. A stepped match waits for it,
-    /// and there its orders must not depend on how fast the turns come.
+    /// Runs the bot, unless it is catching up and would answer what is long past. A stepped match waits
+    /// for it, and there its orders must not depend on how fast the turns come.
     fn think(&mut self) {
         let mut orders = Vec::new();
         let last = self.tick_limit();
         let is_awaited = self.step_length().is_some();
-        if self.guest.own_seat().is_some_and(|seat| !seat.forfeited)
-            && let (Some(bot), Some(Local { world, .. }), Some(round)) =
-                (&mut self.bot, &self.copy, &self.round)
+        if self.state.own_seat().is_some_and(|seat| !seat.forfeited)
+            && let (Some(bot), Some(LocalWorld { world, .. }), Some(round)) =
+                (&mut self.bot, &self.local, &self.round)
             && (is_awaited
                 || round.received().0 - world.tick().0 <= u32::from(world.setup().tick_rate))
             && last != Some(world.tick())
@@ -200,6 +205,7 @@ impl Replica {
         }
     }
 
+    /// Sends the wrong state that the server has asked for, or an empty one if it is too large.
     pub(super) fn send_upload(&mut self) {
         let (Some((round, limit)), Some(world)) = (self.upload.take(), self.world()) else {
             return;
@@ -214,7 +220,7 @@ impl Replica {
         for number in 1..=count {
             let last = number == count;
             let bytes = pieces.next().unwrap_or_default().to_vec();
-            self.guest
+            self.state
                 .send(ClientMessage::Upload { round, last, bytes });
         }
     }

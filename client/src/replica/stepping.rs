@@ -10,7 +10,7 @@ use super::Replica;
 impl Replica {
     /// The ticks of one step, if the match is a stepped one.
     pub fn step_length(&self) -> Option<NonZero<u32>> {
-        NonZero::new(self.guest.welcome.as_ref()?.step?)
+        NonZero::new(self.state.welcome.as_ref()?.step?)
     }
 
     /// Whether a stepped match may be waiting for this seat to [ask](Self::ask_step).
@@ -25,8 +25,8 @@ impl Replica {
         let tick = world.tick();
         (tick.0.is_multiple_of(length.get()) || tick == round.transfer.tick)
             && self.asked != Some(tick)
-            && self.guest.end.is_none()
-            && self.guest.own_seat().is_some_and(|seat| !seat.forfeited)
+            && self.state.end.is_none()
+            && self.state.own_seat().is_some_and(|seat| !seat.forfeited)
     }
 
     /// Asks for the step from the world's tick, and says whether one was [awaited](Self::awaits_step).
@@ -41,17 +41,11 @@ impl Replica {
         if let Some(round) = &mut self.round {
             round.report_at_once();
         }
-        self.guest.send(ClientMessage::Step(tick));
+        self.state.send(ClientMessage::Step(tick));
         true
     }
 
-    pub(super) fn ask_after_thinking(&mut self) {
-        if self.settings.auto_step {
-            self.ask_step();
-        }
-    }
-
-    /// The server may not have what an earlier connection asked.
+    /// Asks again for a step that an earlier connection asked for, which the server may not have.
     pub(super) fn ask_after_loading(&mut self) {
         let had_asked = self.asked.take() == self.world().map(World::tick);
         if self.settings.auto_step || had_asked {

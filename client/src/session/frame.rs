@@ -19,7 +19,7 @@ pub struct Pose<'a> {
     /// Where it was a tick earlier. A new unit has none, and no unit has after a snapshot, or in a
     /// frame that ran out of time before its tick.
     pub previous: Option<Vec2>,
-    /// Where to draw it, in units.
+    /// Where to draw it, in world units.
     pub position: [f32; 2],
 }
 
@@ -50,7 +50,7 @@ impl<'a> Frame<'a> {
         self.world.bodies().map(move |body| {
             while earlier.next_if(|(unit, _)| *unit < body.entity()).is_some() {}
             let found = earlier.next_if(|(unit, _)| *unit == body.entity());
-            frame.place(body, found.map(|&(_, at)| at))
+            frame.interpolate(body, found.map(|&(_, at)| at))
         })
     }
 
@@ -59,10 +59,10 @@ impl<'a> Frame<'a> {
         let found = self
             .previous
             .binary_search_by_key(&body.entity(), |&(unit, _)| unit);
-        self.place(body, found.ok().map(|place| self.previous[place].1))
+        self.interpolate(body, found.ok().map(|index| self.previous[index].1))
     }
 
-    fn place(&self, body: &'a Body, previous: Option<Vec2>) -> Pose<'a> {
+    fn interpolate(&self, body: &'a Body, previous: Option<Vec2>) -> Pose<'a> {
         let from = previous.unwrap_or(body.position());
         let to = body.position();
         let float = |value: Fx| value.to_bits() as f32 / Fx::ONE.to_bits() as f32;

@@ -13,13 +13,14 @@ use phalanx_sim::Tick;
 
 use arrivals::Arrivals;
 
-/// Far below the 15 s that a server lets a replica fall behind.
+/// The largest buffer, far below the 15 s that a server lets a replica fall behind.
 const MOST_BUFFER: Duration = Duration::from_secs(1);
 /// The share by which the pace may differ from the server's without being noticed.
 const GENTLE: f64 = 0.1;
 /// A playhead that is this many seconds behind its mark gains at the whole gentle share.
 const GENTLE_FROM: f64 = 0.1;
-/// The same for one that is ahead. It is shorter, since a stall is worse than a delay.
+/// One that is this many seconds ahead brakes by the whole gentle share. It is shorter, since a
+/// stall is worse than a delay.
 const BRAKE_FROM: f64 = 0.04;
 /// Beyond this many seconds behind it fast-forwards, which would otherwise take minutes.
 const HURRY_FROM: f64 = 0.25;
@@ -32,28 +33,29 @@ const LONGEST_FRAME: f64 = 0.25;
 /// How turns come at present, with the tick that those at hand reach.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Supply {
-    /// By a server's clock.
+    /// Turns arrive by a server's clock.
     Arriving(Tick),
-    /// No more come for now: it is paused or over, or has not begun.
+    /// No more come for now: the match is paused or over, or has not begun.
     Halted(Tick),
-    /// By no clock, in a stepped match.
+    /// Turns come by no clock, in a stepped match.
     Unpaced(Tick),
-    /// Whenever one is wanted, to be played at this speed.
+    /// A turn comes whenever one is wanted, to be played at this speed.
     OnDemand(f64),
 }
 
+/// The playhead of a session.
 pub(super) struct Pacer {
     tick_rate: f64,
-    /// There are none without a buffer.
+    /// What is known of the link. A session without a buffer keeps nothing.
     arrivals: Option<Arrivals>,
-    /// In ticks. The world is at the next whole one.
+    /// The moment that is shown, in ticks. The world is at the next whole one.
     playhead: f64,
-    /// Whether it stands until its buffer has filled.
+    /// Whether the playhead stands until its buffer has filled.
     is_filling: bool,
 }
 
 impl Pacer {
-    /// It evens out jitter up to `buffer`.
+    /// The pacer evens out jitter up to `buffer`.
     pub(super) fn new(tick_rate: u16, buffer: Duration) -> Self {
         let tick_rate = f64::from(tick_rate);
         let most = buffer.min(MOST_BUFFER).as_secs_f64();
@@ -65,7 +67,7 @@ impl Pacer {
         }
     }
 
-    /// For a world that has been loaded. What is known of the link still holds.
+    /// Moves to a world that has been loaded. What is known of the link still holds.
     pub(super) fn restart_at(&mut self, tick: Tick) {
         self.playhead = tick.0.into();
         self.is_filling = true;
@@ -86,6 +88,7 @@ impl Pacer {
         Tick(self.playhead.ceil() as u32)
     }
 
+    /// The next playhead while turns arrive.
     fn follow(&mut self, seconds: f64, reach: f64) -> f64 {
         let Some(arrivals) = &mut self.arrivals else {
             return (self.playhead + self.tick_rate * seconds).max(reach - 1.0);
@@ -101,7 +104,7 @@ impl Pacer {
         self.approach(mark, rate, seconds)
     }
 
-    /// Nothing is held back from a match that stands, or the server would take the replica for stalled.
+    /// Plays out what is held of a match that stands, or the server would take the replica for stalled.
     fn run_out(&mut self, seconds: f64, reach: f64) -> f64 {
         self.is_filling = self.playhead >= reach;
         let Some(arrivals) = &mut self.arrivals else {
@@ -114,6 +117,7 @@ impl Pacer {
         self.approach(mark, rate, seconds)
     }
 
+    /// The next playhead, at a pace that is bent toward `mark`.
     fn approach(&self, mark: f64, rate: f64, seconds: f64) -> f64 {
         let playhead = self.playhead + rate * seconds;
         let behind = (mark - playhead) / rate;
@@ -127,7 +131,7 @@ impl Pacer {
         playhead + (gentle + hurry) * rate * seconds.min(LONGEST_FRAME)
     }
 
-    /// The world has come only this far.
+    /// Takes the playhead back to `tick`, if the world has come only so far.
     pub(super) fn stop_at(&mut self, tick: Tick) {
         self.playhead = self.playhead.min(tick.0.into());
     }

@@ -1,7 +1,7 @@
 //! How a session trades delay against steadiness, and what a frame may cost.
 
 use std::num::NonZero;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// How a session paces its frames.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct SessionSettings {
     ///
     /// It may always take the ticks of the time since the last poll, up to 250 ms, and one more.
     pub work: Duration,
+    /// The clock that measures a poll's [`work`](Self::work), and nothing else. By default the system's.
+    pub stopwatch: fn() -> Instant,
     /// The most ticks of one poll in any case. By default 64.
     pub ticks_per_poll: NonZero<u32>,
     /// Whether the units' previous positions are kept, at 16 bytes each. By default they are.
@@ -25,6 +27,7 @@ impl Default for SessionSettings {
         Self {
             buffer: Duration::from_millis(500),
             work: Duration::from_millis(8),
+            stopwatch: Instant::now,
             ticks_per_poll: const { NonZero::new(64).unwrap() },
             interpolate: true,
         }

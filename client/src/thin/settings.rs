@@ -12,7 +12,7 @@ use crate::ClientError;
 pub struct ThinSettings {
     /// The name of one of the game's thin bots, which then gives this seat's orders.
     pub bot: Option<String>,
-    /// What others see it as.
+    /// The name that others see.
     pub name: Name,
     /// The team to ask for in the lobby.
     pub team: Option<u16>,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use phalanx_protocol::limits::CHUNK_BYTES;
 use phalanx_protocol::{ClientMessage, Dismissal, Lane, ServerMessage};
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::*;
 
@@ -129,22 +129,34 @@ fn the_last_messages_come_before_the_end_of_the_connection() {
     ));
 }
 
+/// Waits for two pings, which a client sends only on an idle connection, to keep it open.
+async fn keep_alives(server: &quinn::Connection) {
+    let pings = || server.stats().frame_rx.ping;
+    let before = pings();
+    let waiting = async {
+        while pings() < before + 2 {
+            sleep(Duration::from_millis(5)).await;
+        }
+    };
+    timeout(PATIENCE, waiting).await.unwrap();
+}
+
 #[test]
 fn a_busy_caller_is_sent_a_bounded_amount_and_keeps_its_connection() {
-    // Longer than a connection may be silent.
-    const BUSY: Duration = Duration::from_secs(12);
     let mut ends = Ends::new();
     let piece = chunk(CHUNK_BYTES);
     let mut pieces = 0;
     let frame = piece.to_frame().unwrap();
     let _bulk = ends.tokio.block_on(async {
         let mut bulk = ends.server.open_uni().await.unwrap();
-        while let Ok(written) = timeout(BUSY, bulk.write_all(&frame)).await {
-            written.unwrap();
+        loop {
+            tokio::select! {
+                written = bulk.write_all(&frame) => written.unwrap(),
+                () = keep_alives(&ends.server) => return bulk,
+            }
             pieces += 1;
             assert!(pieces * CHUNK_BYTES < 8 << 20);
         }
-        bulk
     });
     for _ in 0..pieces {
         assert_eq!(

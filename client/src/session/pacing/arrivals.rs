@@ -11,16 +11,18 @@ const FRONT_TIME: f64 = 1.0;
 const MEMORY: f64 = 8.0;
 /// The jitter that is assumed at first, and for how long.
 const FIRST_GUESS: (f64, f64) = (0.05, 2.0);
-/// Held back beyond what was seen: frames miss some of it, and the next late turn may be later.
+/// Seconds held back beyond the jitter that was seen: frames miss some, and the next turn may be later.
 const MARGIN: f64 = 0.01;
+/// The share of that jitter which is added for the same reason.
 const MARGIN_SHARE: f64 = 0.15;
 /// The server's rate is measured over spans of this length at least.
 const SPAN_TIME: f64 = 0.5;
-/// It is the median of so many, since one stall says nothing about the next span.
+/// The rate is the median of so many spans, since one stall says nothing about the next span.
 const SPANS: usize = 3;
 /// The slowest server that is followed smoothly, as a share of the tick rate.
 const SLOWEST: f64 = 0.02;
 
+/// An estimate of the server's rate and of the link's jitter.
 pub(super) struct Arrivals {
     tick_rate: f64,
     /// The most jitter that is evened out. A longer wait is an outage, and teaches nothing.
@@ -28,11 +30,12 @@ pub(super) struct Arrivals {
     now: f64,
     /// The time and the tick of each recent arrival.
     recent: VecDeque<(f64, f64)>,
-    /// The reach when arrivals began to be looked for.
+    /// The newest tick when arrivals began to be looked for.
     start: Option<f64>,
     /// How overdue the next turn was in the last frame.
     overdue: f64,
-    /// When each is forgotten, and how late it was. Each is later and less than the one before.
+    /// The latest turns that were late: when each is forgotten, and how late it was. Each is newer
+    /// and less late than the one before.
     peaks: VecDeque<(f64, f64)>,
     span: Option<Span>,
     last_span: Option<Span>,
@@ -40,6 +43,7 @@ pub(super) struct Arrivals {
     rates: [f64; SPANS],
 }
 
+/// A stretch of time over which the rate is measured.
 #[derive(Clone, Copy)]
 struct Span {
     began: f64,
@@ -79,7 +83,7 @@ impl Arrivals {
         let start = *self.start.get_or_insert(reach);
         let newest = self.recent.back().map_or(start, |&(_, tick)| tick);
         if reach > newest {
-            self.note_lateness();
+            self.record_lateness();
             self.measure_rate(reach);
             self.recent.push_back((self.now, reach));
         }
@@ -103,7 +107,7 @@ impl Arrivals {
         1.0 + (jitter * (1.0 + MARGIN_SHARE) + MARGIN).min(self.most) * self.rate()
     }
 
-    fn note_lateness(&mut self) {
+    fn record_lateness(&mut self) {
         let now = self.now;
         let late = self.overdue.max(0.0);
         if late > self.most {

@@ -54,7 +54,7 @@ struct Shown {
 }
 
 #[derive(Debug, Default)]
-struct Figures {
+struct Stats {
     /// The share of frames that move by less than three quarters of the server's pace.
     stalls: f64,
     /// That of those which move by more than five quarters.
@@ -116,26 +116,28 @@ impl Trial {
     }
 
     /// Over all seeds, for the frames `during` these seconds.
-    fn figures(&self, buffer: Duration, during: Range<f64>) -> Figures {
+    fn stats(&self, buffer: Duration, during: Range<f64>) -> Stats {
         let frames = SEEDS.flat_map(|seed| self.play(seed, buffer));
-        let frames: Vec<Shown> = frames.filter(|it| during.contains(&it.time)).collect();
+        let frames: Vec<Shown> = frames
+            .filter(|frame| during.contains(&frame.time))
+            .collect();
         let mean = |of: fn(&Shown) -> f64| frames.iter().map(of).sum::<f64>() / frames.len() as f64;
-        let figures = Figures {
+        let stats = Stats {
             stalls: mean(|frame| (frame.pace < 0.75).into()),
             jumps: mean(|frame| (frame.pace > 1.25).into()),
             delay: mean(|frame| frame.delay * 1e3),
         };
-        println!("{during:?} s with a buffer of {buffer:?}: {figures:.4?}");
-        figures
+        println!("{during:?} s with a buffer of {buffer:?}: {stats:.4?}");
+        stats
     }
 
     /// Without a buffer and with one, once the first seconds are over.
-    fn compare(&self) -> [Figures; 2] {
-        [Duration::ZERO, BUFFER].map(|buffer| self.figures(buffer, 5.0..self.seconds))
+    fn compare(&self) -> [Stats; 2] {
+        [Duration::ZERO, BUFFER].map(|buffer| self.stats(buffer, 5.0..self.seconds))
     }
 }
 
-impl Figures {
+impl Stats {
     fn uneven(&self) -> f64 {
         self.stalls + self.jumps
     }
@@ -190,7 +192,7 @@ fn the_buffer_grows_and_shrinks_again_within_a_tenth_of_the_pace() {
         ..CLEAN
     };
     let [before, during, after] =
-        [10.0..20.0, 25.0..40.0, 55.0..70.0].map(|during| trial.figures(BUFFER, during));
+        [10.0..20.0, 25.0..40.0, 55.0..70.0].map(|during| trial.stats(BUFFER, during));
     assert!(during.delay > before.delay + 150.0 && during.uneven() < 0.002);
     assert!(after.delay < before.delay + 3.0);
     for frame in SEEDS.flat_map(|seed| trial.play(seed, BUFFER)) {
@@ -199,7 +201,7 @@ fn the_buffer_grows_and_shrinks_again_within_a_tenth_of_the_pace() {
 }
 
 #[test]
-fn it_follows_a_server_that_slows_down_and_recovers() {
+fn the_playhead_follows_a_server_that_slows_down_and_recovers() {
     let speeds: [fn(f64) -> f64; 3] = [
         |time| {
             if (10.0..50.0).contains(&time) {
@@ -230,10 +232,10 @@ fn it_follows_a_server_that_slows_down_and_recovers() {
             jitter: |_, dice| 0.02 * dice.roll(),
             ..CLEAN
         };
-        let [bare, slow] = [Duration::ZERO, BUFFER].map(|it| trial.figures(it, 25.0..49.0));
+        let [bare, slow] = [Duration::ZERO, BUFFER].map(|it| trial.stats(it, 25.0..49.0));
         assert!(bare.uneven() > 0.08 && slow.uneven() < 0.01);
         assert!(slow.delay < 33.4 / speed(20.0) + 80.0);
-        let recovered = trial.figures(BUFFER, 65.0..80.0);
+        let recovered = trial.stats(BUFFER, 65.0..80.0);
         assert!(recovered.uneven() < 0.001 && recovered.delay < 80.0);
     }
 }
@@ -249,19 +251,19 @@ fn a_pause_plays_out_what_is_held_and_teaches_nothing() {
     for frame in trial.play(0, BUFFER) {
         assert!(!(20.4..40.0).contains(&frame.time) || frame.held == 0.0);
     }
-    let [before, after] = [10.0..20.0, 40.3..45.0].map(|during| trial.figures(BUFFER, during));
+    let [before, after] = [10.0..20.0, 40.3..45.0].map(|during| trial.stats(BUFFER, during));
     assert!(after.uneven() < 0.002 && after.delay < before.delay + 15.0);
 }
 
 #[test]
-fn after_an_outage_it_fast_forwards_and_keeps_no_larger_buffer() {
+fn after_an_outage_the_playhead_fast_forwards_and_keeps_no_larger_buffer() {
     let trial = Trial {
         seconds: 40.0,
         jitter: |time, _| (25.0 - time) * f64::from((20.0..25.0).contains(&time)),
         ..CLEAN
     };
     let [before, soon, after] =
-        [10.0..20.0, 27.5..28.0, 32.0..33.0].map(|during| trial.figures(BUFFER, during));
+        [10.0..20.0, 27.5..28.0, 32.0..33.0].map(|during| trial.stats(BUFFER, during));
     assert!(soon.delay < 350.0 && soon.uneven() == 0.0);
     assert!(after.delay < before.delay + 10.0);
 }
@@ -272,12 +274,12 @@ fn a_slow_frame_is_not_taken_for_jitter() {
         frame: |time| if time % 3.0 < 0.02 { 0.3 } else { 1.0 / 60.0 },
         ..CLEAN
     };
-    let [steady, hitching] = [CLEAN, trial].map(|it| it.figures(BUFFER, 10.0..it.seconds));
+    let [steady, hitching] = [CLEAN, trial].map(|it| it.stats(BUFFER, 10.0..it.seconds));
     assert!(hitching.uneven() < 0.001 && hitching.delay < steady.delay + 5.0);
 }
 
 #[test]
-fn it_never_holds_back_more_than_a_second_whatever_is_asked() {
+fn the_pacer_never_holds_back_more_than_a_second_whatever_is_asked() {
     let trial = Trial {
         jitter: |_, dice| 0.95 * dice.roll(),
         ..CLEAN
@@ -288,7 +290,7 @@ fn it_never_holds_back_more_than_a_second_whatever_is_asked() {
 }
 
 #[test]
-fn on_demand_it_runs_at_its_speed_and_makes_up_no_freeze() {
+fn on_demand_the_playhead_runs_at_its_speed_and_makes_up_no_freeze() {
     let mut pacer = Pacer::new(RATE, BUFFER);
     pacer.restart_at(Tick(100));
     let frame = Duration::from_micros(62_500);

@@ -5,9 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx::Catalogue;
 use phalanx_client::{Client, ClientError, ClientSettings, Event};
-use phalanx_config::Scenario;
+use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{Invite, MatchId};
 use phalanx_server::{Host, HostSettings, Invites, MatchInfo, MatchSettings, NewMatch};
 use phalanx_sim::{Kernel, Runtime, Tuning};
@@ -120,12 +119,6 @@ pub fn poll_until(
 /// Polls until the client has its server, and has then simulated ten more ticks.
 pub fn play_on(client: &mut Client) -> Vec<Event> {
     let mut events = poll_until(client, |client, _| client.outage().is_none()).unwrap();
-    let ticks = |events: &[Event]| {
-        events
-            .iter()
-            .filter(|it| matches!(it, Event::Tick(_)))
-            .count()
-    };
     events.extend(poll_until(client, |_, events| ticks(events) >= 10).unwrap());
     events
 }
@@ -142,4 +135,9 @@ pub fn has_rejoined(events: &[Event]) -> bool {
     events
         .iter()
         .any(|event| matches!(event, Event::Joined { again: true, .. }))
+}
+
+pub fn ticks(events: &[Event]) -> usize {
+    let is_tick = |event: &&Event| matches!(event, Event::Tick(_));
+    events.iter().filter(is_tick).count()
 }

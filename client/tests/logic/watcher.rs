@@ -19,7 +19,7 @@ fn hashes(first: u32, numbers: &[u64]) -> Value {
 }
 
 #[test]
-fn it_resumes_after_the_last_hash_that_came_and_tells_of_a_gap() {
+fn a_watcher_resumes_after_the_last_hash_that_came_and_tells_of_a_gap() {
     let mut script = greeted();
     script.tell(&welcome(None, 1, 0)).unwrap();
     script.deliver(&hashes(5, &[50, 60])).unwrap();

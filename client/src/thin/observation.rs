@@ -14,11 +14,13 @@ use crate::ClientError;
 /// More components than any game shows. It bounds what is kept for each unit.
 const DETAIL_NAMES: usize = 256;
 
-pub(super) struct Picture {
+/// An observation, and what it takes to apply the next view to it.
+pub(super) struct ObservationBuilder {
     pub(super) observation: Observation,
     pub(super) hash: Option<StateHash>,
-    /// What a view's coordinates count in.
+    /// The length, in world units, that a view's coordinates count in.
     grain: Fx,
+    /// The names of details, which all units share.
     names: BTreeSet<Arc<str>>,
 }
 
@@ -37,7 +39,7 @@ fn is_radius(length: Fx) -> bool {
     (Fx::ZERO..=Fx::int(RADIUS as i32)).contains(&length)
 }
 
-impl Picture {
+impl ObservationBuilder {
     pub(super) fn new(scene: &Scene, player: Option<PlayerId>) -> Result<Self, ClientError> {
         let one = Fx::ONE.to_bits().cast_unsigned();
         let side = Fx::int(MAP_SIDE as i32);
@@ -53,10 +55,9 @@ impl Picture {
                 && obstacles.all(|length| is_length(&length)),
             "its scene is impossible",
         )?;
-        let kinds = scene
-            .kinds
-            .iter()
-            .map(|it| ObservedKind::new(&it.name, it.radius, it.speed, it.domain, it.sight));
+        let kinds = scene.kinds.iter().map(|kind| {
+            ObservedKind::new(&kind.name, kind.radius, kind.speed, kind.domain, kind.sight)
+        });
         let mut observation = Observation::new(scene.map()?, scene.tick_rate);
         observation.player = player;
         observation.obstacles = scene.obstacles.clone();
@@ -76,10 +77,13 @@ impl Picture {
             .iter()
             .try_for_each(|detail| self.set(detail))?;
         let seen = &mut self.observation;
-        let events = view
-            .events
-            .into_iter()
-            .map(|it| Ok(ObservedEvent::new(it.tick, it.name, parse(&it.value)?)));
+        let events = view.events.into_iter().map(|event| {
+            Ok(ObservedEvent::new(
+                event.tick,
+                event.name,
+                parse(&event.value)?,
+            ))
+        });
         seen.events = events.collect::<Result<_, ClientError>>()?;
         if let Some(status) = &view.status {
             seen.status = parse(status)?;
@@ -140,7 +144,7 @@ impl Picture {
     }
 }
 
-/// A unit at the map's edge may be rounded to just beyond it.
+/// Moves a position by so many grains. A unit at the map's edge may be rounded to just beyond it.
 fn shifted(from: Vec2, by: [i32; 2], grain: Fx, size: Vec2) -> Result<Vec2, ClientError> {
     let wide = |length: Fx| i64::from(length.to_bits());
     let part = |from: Fx, by: i32, side: Fx| {

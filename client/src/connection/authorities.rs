@@ -16,7 +16,7 @@ pub struct Authorities(Option<Arc<RootCertStore>>);
 pub struct AuthoritiesError(String);
 
 impl Authorities {
-    /// Only those whose certificates are in this PEM text.
+    /// Trusts only the authorities whose certificates are in this PEM text.
     ///
     /// # Errors
     ///
@@ -27,7 +27,7 @@ impl Authorities {
         for certificate in CertificateDer::pem_slice_iter(pem) {
             let added = certificate
                 .map_err(drop)
-                .and_then(|it| roots.add(it).map_err(drop));
+                .and_then(|certificate| roots.add(certificate).map_err(drop));
             added.map_err(damaged)?;
         }
         match roots.is_empty() {
@@ -36,9 +36,9 @@ impl Authorities {
         }
     }
 
-    pub(crate) fn tls(&self) -> Arc<ClientConfig> {
+    pub(super) fn tls(&self) -> Arc<ClientConfig> {
         let public = || Arc::new(webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect());
-        let mut tls = ClientConfig::builder_with_provider(crate::pinning::provider())
+        let mut tls = ClientConfig::builder_with_provider(super::pinning::provider())
             .with_safe_default_protocol_versions()
             .expect("ring has TLS 1.3")
             .with_root_certificates(self.0.clone().unwrap_or_else(public))

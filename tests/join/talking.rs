@@ -4,12 +4,10 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::process::{Child, Command, Stdio};
 
-use phalanx_server::MatchSettings;
-use phalanx_sim::Tick;
 use serde_json::{Value, json};
 
-use crate::site::Network;
-use phalanx_testkit::{self, Sandbox};
+use crate::Hosted;
+use phalanx_testkit::Sandbox;
 
 /// A client with a keyboard. Dropping it kills it.
 struct Typist {
@@ -69,14 +67,14 @@ impl Drop for Typist {
 
 #[test]
 fn typed_lines_chat_start_pause_and_resign_a_match() {
-    let network = Network::new();
-    let site = network.site("duel", MatchSettings::default(), |_| {});
+    let sandbox = Sandbox::new();
+    let hosted = Hosted::open(&sandbox, "duel --once");
     let mut ada = Typist::start(&format!(
         "join {} --name Ada --no-ready --json",
-        site.seat(0)
+        hosted.seat(0)
     ));
-    let mut bob = Typist::start(&format!("join {}", site.seat(1)));
-    let watcher = Typist::start(&format!("join {} --json", site.invites.spectator));
+    let mut bob = Typist::start(&format!("join {}", hosted.seat(1)));
+    let watcher = Typist::start(&format!("join {} --json", hosted.said("spectator_invite")));
     watcher.gets(json!({ "event": "joined", "player": null }));
     bob.types("/name Bob");
     bob.sees("Player 1 \"Bob\", team 1: ready");
@@ -111,50 +109,31 @@ fn typed_lines_chat_start_pause_and_resign_a_match() {
 
 #[test]
 fn quitting_a_lobby_succeeds_and_frees_the_seat() {
-    let network = Network::new();
-    let site = network.site("duel", MatchSettings::default(), |_| {});
-    let mut client = Typist::start(&format!("join {} --json", site.seat(0)));
+    let sandbox = Sandbox::new();
+    let hosted = Hosted::open(&sandbox, "duel --once");
+    let mut client = Typist::start(&format!("join {} --json", hosted.seat(0)));
     client.types("/quit");
     client.gets(json!({ "event": "finished", "complete": false }));
     client.succeeds();
-    let is_vacant = || site.info().status.unwrap().seats[0].seat.occupant.name() == "vacant";
-    phalanx_testkit::wait_for("a free seat", || is_vacant().then_some(()));
-}
-
-/// The lines of a `--hashes` file, which may skip ticks, but never repeat one or go back.
-fn rising(sandbox: &Sandbox, name: &str) -> Vec<(usize, String)> {
-    let text = fs::read_to_string(sandbox.path(name)).unwrap();
-    let pair = |line: &str| {
-        line.split_once(' ')
-            .map(|(tick, hash)| (tick.parse().unwrap(), hash.into()))
-    };
-    let lines: Vec<(usize, String)> = text.lines().filter_map(pair).collect();
-    assert!(lines.is_sorted_by(|a, b| a.0 < b.0), "{text}");
-    lines
+    let spectator = Typist::start(&format!("join {} --json", hosted.said("spectator_invite")));
+    let seats = spectator.gets(json!({ "event": "seats" }));
+    assert_eq!(seats["seats"][0]["occupant"], "vacant");
 }
 
 #[test]
 fn the_files_start_from_the_teams_that_the_lobby_chose() {
-    let network = Network::new();
     let sandbox = Sandbox::new();
-    let mut settings = MatchSettings::default();
-    settings.free_teams = true;
-    settings.tick_limit = Some(Tick(5));
-    settings
-        .bots
-        .extend([1, 2, 3].map(|seat| (seat, "idle".to_owned())));
-    let site = network.site("teams", settings, |_| {});
+    let bots = "--bot 1=idle --bot 2=idle --bot 3=idle";
+    let line = format!("teams --free-teams --ticks 5 --once {bots}");
+    let hosted = Hosted::open(&sandbox, &line);
     let exit = sandbox.run(&format!(
         "join {} --team 1 --hashes h --dump d",
-        site.seat(0)
+        hosted.seat(0)
     ));
     let units = exit.summary(0)["units"].as_u64().unwrap();
     assert_eq!(exit.events("loaded").len(), 2);
 
-    let replay = site.info().replay.display().to_string();
-    let verify = ["replay", "verify", &replay, "--hashes", "truth", "--json"];
-    sandbox.start_with(&verify, &[]).wait().summary(0);
-    assert_eq!(sandbox.hashes("h"), sandbox.hashes("truth"));
+    assert_eq!(sandbox.hashes("h"), sandbox.truth(&hosted.summary()));
     assert_eq!(sandbox.dump("d").len() as u64, 2 * units);
 }
 
@@ -173,7 +152,7 @@ fn a_corrupted_client_is_repaired_and_writes_each_tick_once() {
     assert_eq!(server.wait().summary(0)["hash"], summary["hash"]);
 
     let truth = sandbox.hashes("truth");
-    let seen = rising(&sandbox, "h");
+    let seen = Vec::from_iter(sandbox.seen("h"));
     let wrong = seen.iter().filter(|(tick, hash)| truth[*tick] != *hash);
     assert_eq!(wrong.map(|(tick, _)| *tick).collect::<Vec<_>>(), [20]);
     assert_eq!((seen[0].0, seen[seen.len() - 1].0), (0, 90));

@@ -14,8 +14,9 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, PeerIncompatible, SignatureScheme};
 
+/// Checks a server's key for one attempt, and remembers a wrong one for the error.
 #[derive(Debug)]
-pub(crate) struct PinnedKey {
+pub(super) struct PinnedKey {
     expected: Fingerprint,
     refused: OnceLock<Fingerprint>,
     provider: Arc<CryptoProvider>,
@@ -25,12 +26,12 @@ pub(crate) struct PinnedKey {
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds anywhere"
 )]
-pub(crate) fn provider() -> Arc<CryptoProvider> {
+pub(super) fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
 impl PinnedKey {
-    pub(crate) fn new(expected: Fingerprint) -> Arc<Self> {
+    pub(super) fn new(expected: Fingerprint) -> Arc<Self> {
         Arc::new(Self {
             expected,
             refused: OnceLock::new(),
@@ -38,7 +39,7 @@ impl PinnedKey {
         })
     }
 
-    pub(crate) fn tls(self: &Arc<Self>) -> Arc<QuicClientConfig> {
+    pub(super) fn tls(self: &Arc<Self>) -> Arc<QuicClientConfig> {
         let mut tls = rustls::ClientConfig::builder_with_provider(self.provider.clone())
             .with_protocol_versions(&[&rustls::version::TLS13])
             .expect("ring has TLS 1.3")
@@ -53,7 +54,7 @@ impl PinnedKey {
     }
 
     /// The other key that a server showed, if one did.
-    pub(crate) fn refused(&self) -> Option<Fingerprint> {
+    pub(super) fn refused(&self) -> Option<Fingerprint> {
         self.refused.get().copied()
     }
 }

@@ -15,8 +15,8 @@ pub(super) fn seats(
     known: &[SeatView],
     seats: &[SeatView],
 ) -> Result<(), Failure> {
-    let is_news = |seat: &&SeatView| known.get(usize::from(seat.player.0)) != Some(seat);
-    let changed: Vec<&SeatView> = seats.iter().filter(is_news).collect();
+    let has_changed = |seat: &&SeatView| known.get(usize::from(seat.player.0)) != Some(seat);
+    let changed: Vec<&SeatView> = seats.iter().filter(has_changed).collect();
     if changed.is_empty() {
         return Ok(());
     }
@@ -56,7 +56,7 @@ fn describe_seat(seat: &SeatView) -> String {
     )
 }
 
-/// The seat comes first and the name is quoted, so that no name can pass for another speaker.
+/// Names a speaker. The seat comes first and the name is quoted, so that no name can pass for another speaker.
 fn who(player: Option<PlayerId>, name: &Name) -> String {
     let role = player.map_or("Spectator".to_owned(), |player| {
         format!("Player {}", player.0)
@@ -69,17 +69,21 @@ fn who(player: Option<PlayerId>, name: &Name) -> String {
 
 /// Reports how the seats' clients stand.
 pub(super) fn players(console: &Console, players: &[PlayerPulse]) -> Result<(), Failure> {
-    let fields = players.iter().map(|it| {
+    let fields = players.iter().map(|status| {
         json!({
-            "player": it.player.0,
-            "mode": it.mode.name(),
-            "in_sync": it.in_sync,
-            "desyncs": it.desyncs,
+            "player": status.player.0,
+            "mode": status.mode.name(),
+            "in_sync": status.in_sync,
+            "desyncs": status.desyncs,
         })
     });
-    let words = players.iter().map(|it| {
-        let state = if it.in_sync { "in sync" } else { "out of sync" };
-        format!("player {} ({}) {state}", it.player, it.mode.name())
+    let words = players.iter().map(|status| {
+        let state = if status.in_sync {
+            "in sync"
+        } else {
+            "out of sync"
+        };
+        format!("player {} ({}) {state}", status.player, status.mode.name())
     });
     let text = match words.collect::<Vec<_>>().join(", ") {
         nobody if nobody.is_empty() => "No player has a client".to_owned(),

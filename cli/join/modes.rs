@@ -1,4 +1,4 @@
-//! What each mode knows and keeps: each tick once and in order, though it may jump or go back.
+//! What differs between the modes: what each knows of a tick, and writes to the output files.
 
 use std::fmt;
 
@@ -11,54 +11,59 @@ use crate::cli::console::Fields;
 use crate::cli::failure::Failure;
 use crate::cli::outputs::{OutputFileOptions, OutputFiles};
 
-/// What the session needs of a mode, beyond its logic.
-pub(super) trait Part: Logic {
-    /// Where it stands, once it has a world, a view or a hash.
-    fn state(&self) -> Option<State>;
+/// What the play loop needs of a replica, a thin client or a watcher, beyond its logic.
+pub(super) trait ClientMode: Logic {
+    /// Its present tick, once it has a world, a view or a hash.
+    fn summary(&self) -> Option<TickSummary>;
 
-    /// Notes the tick that it has just loaded or reached.
-    fn add_to(&self, record: &mut Record<'_>) -> Result<(), Failure>;
+    /// Records the tick that it has just loaded or reached.
+    fn record_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure>;
 
-    /// Notes its last tick, unless the files are ahead of it.
-    fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure>;
+    /// Records its last tick, unless the files are ahead of it.
+    fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure>;
 
-    /// Ticks a second, if it has a seat.
-    fn tick_rate(&self) -> Option<u16>;
-
-    fn last_pulse(&self) -> Option<&Pulse>;
+    /// How the players stand, if the server tells this mode.
+    fn last_pulse(&self) -> Option<&Pulse> {
+        None
+    }
 
     /// What it adds to the summary, as fields and as a line for a match that has ended.
-    fn remarks(&self, record: &Record<'_>) -> (Value, String);
+    fn remarks(&self, recorder: &Recorder<'_>) -> (Value, String);
 }
 
+/// A tick, with its hash and its number of units as far as the mode knows them.
 #[derive(Clone, Copy)]
-pub(super) struct State {
+pub(super) struct TickSummary {
     pub(super) tick: Tick,
     hash: Option<StateHash>,
     units: Option<u64>,
+    /// The ticks of a second, if the mode can give orders.
+    pub(super) tick_rate: Option<u16>,
 }
 
-pub(super) struct Record<'a> {
+/// Writes each tick once and in order, though the client's tick may jump or go back.
+pub(super) struct Recorder<'a> {
     options: &'a OutputFileOptions,
     outputs: OutputFiles,
     /// The last tick in the file of hashes.
     hashed: Option<(Tick, StateHash)>,
     /// The last tick whose view is in the files.
     viewed: Option<Tick>,
-    /// The views or hashes that it was given.
+    /// The number of views or hashes that it was given.
     given: u64,
 }
 
-impl State {
+impl TickSummary {
     /// The end has a hash even for a client that no view gives one, or that came after the last.
-    pub(super) fn of(part: &impl Part) -> Option<Self> {
-        let state = part.state();
+    pub(super) fn of(logic: &impl ClientMode) -> Option<Self> {
+        let summary = logic.summary();
         let at_end = |end: &End| Self {
             tick: end.tick,
             hash: Some(end.hash),
-            units: state.and_then(|state| state.units),
+            units: summary.and_then(|summary| summary.units),
+            tick_rate: None,
         };
-        part.end().map(at_end).or(state)
+        logic.end().map(at_end).or(summary)
     }
 
     pub(super) fn fields(self) -> Fields {
@@ -71,7 +76,7 @@ impl State {
     }
 }
 
-impl fmt::Display for State {
+impl fmt::Display for TickSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "tick {}", self.tick)?;
         self.units
@@ -80,7 +85,7 @@ impl fmt::Display for State {
     }
 }
 
-impl<'a> Record<'a> {
+impl<'a> Recorder<'a> {
     pub(super) fn create(options: &'a OutputFileOptions) -> Result<Self, Failure> {
         Ok(Self {
             options,
@@ -105,47 +110,40 @@ impl<'a> Record<'a> {
     }
 }
 
-impl Part for Replica {
-    fn state(&self) -> Option<State> {
-        self.world().map(|world| State {
+impl ClientMode for Replica {
+    fn summary(&self) -> Option<TickSummary> {
+        self.world().map(|world| TickSummary {
             tick: world.tick(),
             hash: Some(world.hash()),
             units: Some(world.unit_count() as u64),
+            tick_rate: Some(world.setup().tick_rate),
         })
     }
 
-    fn add_to(&self, record: &mut Record<'_>) -> Result<(), Failure> {
+    fn record_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
         let Some(world) = self.world() else {
             return Ok(());
         };
-        match record.hashed {
+        match recorder.hashed {
             // New teams in the lobby make a new tick 0, and the match starts from that one.
             Some((Tick(0), hash)) if world.tick() == Tick(0) && world.hash() != hash => {
-                *record = Record::create(record.options)?;
+                *recorder = Recorder::create(recorder.options)?;
             }
             Some((tick, _)) if world.tick() <= tick => return Ok(()),
             _ => {}
         }
-        record.hashed = Some((world.tick(), world.hash()));
-        record.outputs.add_live(world)
+        recorder.hashed = Some((world.tick(), world.hash()));
+        recorder.outputs.add_live(world)
     }
 
-    fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
-        match self.world().zip(record.hashed) {
-            Some((world, (tick, _))) if world.tick() >= tick => record.outputs.finish(world),
+    fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
+        match self.world().zip(recorder.hashed) {
+            Some((world, (tick, _))) if world.tick() >= tick => recorder.outputs.finish(world),
             _ => Ok(()),
         }
     }
 
-    fn tick_rate(&self) -> Option<u16> {
-        self.world().map(|world| world.setup().tick_rate)
-    }
-
-    fn last_pulse(&self) -> Option<&Pulse> {
-        None
-    }
-
-    fn remarks(&self, _: &Record<'_>) -> (Value, String) {
+    fn remarks(&self, _: &Recorder<'_>) -> (Value, String) {
         let agreement = match self.desyncs() {
             0 => "Every hash agreed.".to_owned(),
             desyncs => format!("Desyncs that were repaired: {desyncs}."),
@@ -154,78 +152,72 @@ impl Part for Replica {
     }
 }
 
-impl Part for Thin {
-    fn state(&self) -> Option<State> {
-        self.observation().map(|seen| State {
+impl ClientMode for Thin {
+    fn summary(&self) -> Option<TickSummary> {
+        self.observation().map(|seen| TickSummary {
             tick: seen.tick,
             hash: self.hash(),
             units: Some(seen.units.len() as u64),
+            tick_rate: Some(seen.tick_rate),
         })
     }
 
-    fn add_to(&self, record: &mut Record<'_>) -> Result<(), Failure> {
-        record.given += 1;
+    fn record_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
+        recorder.given += 1;
         let Some(seen) = self
             .observation()
-            .filter(|seen| Some(seen.tick) > record.viewed)
+            .filter(|seen| Some(seen.tick) > recorder.viewed)
         else {
             return Ok(());
         };
-        record.viewed = Some(seen.tick);
-        let hashed = record.add_hash(self.hash().map(|hash| (seen.tick, hash)));
-        hashed.and(record.outputs.add_view(seen))
+        recorder.viewed = Some(seen.tick);
+        let hashed = recorder.add_hash(self.hash().map(|hash| (seen.tick, hash)));
+        hashed.and(recorder.outputs.add_view(seen))
     }
 
-    fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
+    fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
         let last = self
             .observation()
-            .filter(|seen| Some(seen.tick) == record.viewed);
-        let dumped = last.map_or(Ok(()), |seen| record.outputs.finish_views(seen));
-        dumped.and(record.add_end(self.end()))
-    }
-
-    fn tick_rate(&self) -> Option<u16> {
-        self.observation().map(|seen| seen.tick_rate)
+            .filter(|seen| Some(seen.tick) == recorder.viewed);
+        let dumped = last.map_or(Ok(()), |seen| recorder.outputs.finish_views(seen));
+        dumped.and(recorder.add_end(self.end()))
     }
 
     fn last_pulse(&self) -> Option<&Pulse> {
         self.pulse()
     }
 
-    fn remarks(&self, record: &Record<'_>) -> (Value, String) {
-        let views = record.given;
+    fn remarks(&self, recorder: &Recorder<'_>) -> (Value, String) {
+        let views = recorder.given;
         (json!({ "views": views }), format!("Views: {views}."))
     }
 }
 
-impl Part for Watcher {
-    fn state(&self) -> Option<State> {
-        self.last().map(|(tick, hash)| State {
+impl ClientMode for Watcher {
+    fn summary(&self) -> Option<TickSummary> {
+        self.last().map(|(tick, hash)| TickSummary {
             tick,
             hash: Some(hash),
             units: None,
+            tick_rate: None,
         })
     }
 
-    fn add_to(&self, record: &mut Record<'_>) -> Result<(), Failure> {
-        record.given += 1;
-        record.add_hash(self.last())
+    fn record_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
+        recorder.given += 1;
+        recorder.add_hash(self.last())
     }
 
-    fn complete(&self, record: &mut Record<'_>) -> Result<(), Failure> {
-        record.add_end(self.end())
-    }
-
-    fn tick_rate(&self) -> Option<u16> {
-        None
+    fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
+        recorder.add_end(self.end())
     }
 
     fn last_pulse(&self) -> Option<&Pulse> {
         self.pulse()
     }
 
-    fn remarks(&self, record: &Record<'_>) -> (Value, String) {
-        let hashes = record.given;
+    fn remarks(&self, recorder: &Recorder<'_>) -> (Value, String) {
+        let hashes = recorder.given;
         (json!({ "hashes": hashes }), format!("Hashes: {hashes}."))
     }
 }

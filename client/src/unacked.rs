@@ -7,38 +7,32 @@ use phalanx_protocol::limits::{ORDER_WINDOW, SEAT_QUEUE_BYTES};
 use phalanx_protocol::{ClientMessage, Receipt, Refusal};
 use phalanx_sim::Tick;
 
-/// More could only be refused, since the seat's queue is smaller.
+/// More unanswered bytes could only be refused, since the seat's queue is smaller.
 const UNANSWERED_BYTES: usize = 4 * SEAT_QUEUE_BYTES;
 /// Applied orders that are remembered in case the server loses them: minutes of the fastest play.
 const REMEMBERED: usize = 1 << 15;
 
+/// Numbers a seat's orders, and matches them with their receipts.
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct UnackedOrders {
     next: u32,
-    /// With the bytes that each counts for.
+    /// The orders without a receipt, by number, with the bytes that each counts for.
     unanswered: BTreeMap<u32, (ClientMessage, usize)>,
     bytes: usize,
+    /// The numbers of the latest orders that have applied.
     applied: BTreeSet<u32>,
     /// Receipts that wait until the world has reached their tick.
     early: VecDeque<Receipt>,
 }
 
-impl Ledger {
-    /// Gives the order's number, unless too many are unanswered.
-    pub(crate) fn add(&mut self, bytes: &[u8]) -> Option<u32> {
-        let order = |sequence| ClientMessage::Order {
-            sequence,
-            bytes: bytes.to_vec(),
-        };
-        Some(self.add_with(bytes.len(), order)?.0)
-    }
-
-    /// The same for an order of so many bytes in any form, which is made of its number.
-    pub(crate) fn add_with(
+impl UnackedOrders {
+    /// Keeps an order of so many `bytes`, which `order` makes from its number. Returns the number and
+    /// the message to send, unless too many orders are unanswered.
+    pub(crate) fn add(
         &mut self,
         bytes: usize,
         order: impl FnOnce(u32) -> ClientMessage,
-    ) -> Option<(u32, &ClientMessage)> {
+    ) -> Option<(u32, ClientMessage)> {
         let sequence = self.next;
         if (sequence - self.answered()) as usize >= ORDER_WINDOW
             || self.bytes + bytes > UNANSWERED_BYTES
@@ -47,8 +41,9 @@ impl Ledger {
         }
         self.next = sequence.checked_add(1)?;
         self.bytes += bytes;
-        let entry = self.unanswered.entry(sequence);
-        Some((sequence, &entry.or_insert((order(sequence), bytes)).0))
+        let message = order(sequence);
+        self.unanswered.insert(sequence, (message.clone(), bytes));
+        Some((sequence, message))
     }
 
     /// Every order below this number has had its receipt.
@@ -64,18 +59,20 @@ impl Ledger {
     }
 
     /// A repeated receipt is ignored, and so is one for an earlier client of the seat.
-    pub(crate) fn answer(&mut self, receipt: Receipt) {
-        let Some((_, bytes)) = self.unanswered.remove(&receipt.sequence) else {
-            return;
-        };
-        self.bytes -= bytes;
-        if receipt.outcome.is_ok() {
-            self.applied.insert(receipt.sequence);
+    pub(crate) fn on_receipts(&mut self, receipts: Vec<Receipt>) {
+        for receipt in receipts {
+            let Some((_, bytes)) = self.unanswered.remove(&receipt.sequence) else {
+                continue;
+            };
+            self.bytes -= bytes;
+            if receipt.outcome.is_ok() {
+                self.applied.insert(receipt.sequence);
+            }
+            if self.applied.len() > REMEMBERED {
+                self.applied.pop_first();
+            }
+            self.early.push_back(receipt);
         }
-        if self.applied.len() > REMEMBERED {
-            self.applied.pop_first();
-        }
-        self.early.push_back(receipt);
     }
 
     /// The receipts that are due at `tick`, in the order in which they came.
@@ -100,7 +97,8 @@ impl Ledger {
         withdrawn.into_keys().map(lost).collect()
     }
 
-    /// The server sends every receipt before the end, so the other orders never reached it.
+    /// Refuses the unanswered orders at the end. The server sends every receipt before that, so they
+    /// never reached it.
     pub(crate) fn close(&mut self) -> Vec<Receipt> {
         self.bytes = 0;
         let overtaken = mem::take(&mut self.unanswered).into_keys();

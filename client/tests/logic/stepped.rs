@@ -3,7 +3,8 @@
 use std::num::NonZero;
 use std::time::Duration;
 
-use phalanx::sim::Tick;
+use phalanx_client::Replica;
+use phalanx_sim::Tick;
 
 use crate::engine::Engine;
 use crate::wire::Wire;
@@ -33,7 +34,7 @@ fn a_bot_gives_one_hash_on_any_link_however_long_the_step() {
 }
 
 #[test]
-fn a_bot_gives_that_hash_across_lost_connections() {
+fn a_bot_gives_the_same_hash_across_lost_connections() {
     let mut engine = stepped(80, 15, Some("rush"));
     for tick in [0, 15, 22, 300, 601, 900] {
         engine.until(|engine| engine.session.frame().is_some() && engine.tick() >= tick);
@@ -47,7 +48,7 @@ fn an_owner_asks_for_each_step_and_its_orders_enter_the_first_turn() {
     let mut engine = stepped(50, 15, None);
     assert!(!engine.session.ask_step());
     for tick in [0, 15, 30] {
-        engine.until(|engine| engine.replica().awaits_step());
+        engine.until(|engine| engine.session.replica().is_some_and(Replica::awaits_step));
         engine.play(2);
         assert_eq!(engine.wire().hosted.world().tick(), Tick(tick));
         let order = engine.march();

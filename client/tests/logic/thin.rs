@@ -79,7 +79,7 @@ fn said(script: &mut Script<Thin>) -> Vec<Value> {
 }
 
 #[test]
-fn it_is_ready_once_it_has_the_scene_and_again_after_a_change_of_teams() {
+fn a_thin_client_is_ready_once_it_has_the_scene_and_again_after_a_change_of_teams() {
     let mut script = greeted(|_| {});
     let [scene, _] = duel();
     let lobby = [
@@ -96,7 +96,7 @@ fn it_is_ready_once_it_has_the_scene_and_again_after_a_change_of_teams() {
 }
 
 #[test]
-fn it_applies_and_answers_each_view_and_answers_each_pulse_and_each_second() {
+fn a_thin_client_applies_and_answers_each_view_and_answers_each_pulse_and_each_second() {
     let mut script = playing(|_| {});
     let before = script.logic.observation().unwrap().clone();
     let changes = json!({
@@ -226,7 +226,7 @@ fn numbers(value: &Value, at: &str) -> Vec<String> {
         Value::Array(items) => items
             .iter()
             .enumerate()
-            .flat_map(|(place, item)| numbers(item, &format!("{at}/{place}")))
+            .flat_map(|(index, item)| numbers(item, &format!("{at}/{index}")))
             .collect(),
         Value::Object(fields) => fields
             .iter()

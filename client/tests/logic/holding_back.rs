@@ -1,11 +1,12 @@
 //! What a server makes of a session that holds its turns back.
 
 use std::num::NonZero;
-use std::time::Duration;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
-use phalanx::Event;
-use phalanx::sim::Tick;
+use phalanx_client::Event;
 use phalanx_lockstep::Command;
+use phalanx_sim::Tick;
 
 use crate::engine::{Engine, FRAME};
 use crate::wire::Wire;
@@ -24,7 +25,9 @@ fn uneven(engine: &mut Engine, seconds: u32) -> f64 {
 fn play_is_steady_on_a_bad_link_and_the_server_finds_no_fault() {
     let [bare, buffered] = [0, 500].map(|buffer| {
         let wire = Wire::duel(300, |settings, _| settings.tick_limit = Some(Tick(2400)));
-        let mut engine = Engine::with(wire, |it| it.buffer = Duration::from_millis(buffer));
+        let mut engine = Engine::with(wire, |settings| {
+            settings.buffer = Duration::from_millis(buffer)
+        });
         engine.play(8);
         let share = uneven(&mut engine, 60);
         let end = engine.finish();
@@ -102,7 +105,25 @@ fn catching_up_keeps_to_the_bounds_of_a_poll_and_still_gets_there() {
 
 #[test]
 fn five_frames_a_second_keep_up_without_time_to_spare() {
-    let mut engine = Engine::with(Wire::duel(0, |_, _| {}), |it| it.work = Duration::ZERO);
+    let mut engine = Engine::with(Wire::duel(0, |_, _| {}), |settings| {
+        settings.work = Duration::ZERO
+    });
     (0..200).for_each(|_| engine.frame(Duration::from_millis(200)));
     assert!(engine.tick() > 1100 && engine.session.delay() < Duration::from_millis(100));
+}
+
+#[test]
+fn the_work_of_a_poll_is_measured_by_the_stopwatch_of_the_settings() {
+    static STOPPED: LazyLock<Instant> = LazyLock::new(Instant::now);
+    let mut engine = Engine::with(Wire::duel(0, |_, _| {}), |settings| {
+        settings.work = Duration::from_nanos(1);
+        settings.stopwatch = || *STOPPED;
+    });
+    engine.play(2);
+    engine.wire().is_jammed = true;
+    engine.play(10);
+    engine.wire().is_jammed = false;
+    let before = engine.tick();
+    (0..10).for_each(|_| engine.frame(FRAME));
+    assert!(engine.tick() > before + 20, "it ran out of time");
 }

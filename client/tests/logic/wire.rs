@@ -4,13 +4,11 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx::client::{ClientError, Replica, ReplicaSettings, Source};
-use phalanx::protocol::{ClientMessage, Lane, MatchId, Secret, ServerMessage};
-use phalanx::sim::{Entity, Random, Tick, World};
-use phalanx::{Event, Runtime};
+use phalanx_client::{ClientError, Replica, ReplicaSettings, Source, SourceEvent};
+use phalanx_config::{Catalogue, Scenario};
 use phalanx_lockstep::{ClientId, Command, Match, MatchSecrets, MatchSettings, Output};
-
-use crate::engine::{Engine, setup};
+use phalanx_protocol::{ClientMessage, Lane, MatchId, Secret, ServerMessage};
+use phalanx_sim::{Entity, Random, Runtime, World};
 
 pub struct Wire {
     pub hosted: Match,
@@ -19,7 +17,11 @@ pub struct Wire {
     pub jitter: Duration,
     /// While this is set, messages wait.
     pub is_jammed: bool,
-    replica: Replica,
+    /// What the next receive fails with.
+    pub failure: Option<ClientError>,
+    replica: Option<Replica>,
+    /// Whether the session has been told of the present connection.
+    is_connected: bool,
     client: ClientId,
     now: Instant,
     dice: Random,
@@ -37,22 +39,24 @@ impl Wire {
         let mut own = ReplicaSettings::default();
         settings.bots.insert(1, "wander".to_owned());
         change(&mut settings, &mut own);
-        let game = phalanx::game::standard();
+        let game = phalanx_game::standard();
         let runtime = Runtime::default();
         let now = Instant::now();
-        let world = World::new(&game, Arc::new(setup("duel")), &runtime).unwrap();
+        let duel = Scenario::load("duel".as_ref(), &game, &Catalogue::standard()).unwrap();
+        let world = World::new(&game, Arc::new(duel.setup), &runtime).unwrap();
         let dice = world.view().random(Entity::NONE, "jitter");
-        let draw = MatchSecrets::new(MatchId(7), [7; 32], 0);
-        let hosted = Match::open(now, world, &runtime, draw, settings).unwrap();
+        let secrets = MatchSecrets::new(MatchId(7), [7; 32], 0);
+        let hosted = Match::open(now, world, &runtime, secrets, settings).unwrap();
         let token = hosted.tokens().seats[0].unwrap();
-        let mut replica = Replica::new(&game, &runtime, token, Secret([1; 16]), &own).unwrap();
-        replica.handle_connected(now);
+        let replica = Replica::new(&game, &runtime, token, Secret([1; 16]), &own).unwrap();
         Self {
             hosted,
             events: Vec::new(),
             jitter: Duration::from_millis(jitter_ms),
             is_jammed: false,
-            replica,
+            failure: None,
+            replica: Some(replica),
+            is_connected: false,
             client: ClientId(0),
             now,
             dice,
@@ -63,6 +67,7 @@ impl Wire {
 
     pub fn command(&mut self, command: Command) {
         self.hosted.handle_command(self.now, command).unwrap();
+        self.carry_out();
     }
 
     /// What was on its way is lost.
@@ -72,7 +77,7 @@ impl Wire {
         self.down.clear();
         self.up.clear();
         self.client.0 += 1;
-        self.replica.handle_connected(self.now);
+        self.is_connected = false;
     }
 
     /// How often the server has sent a snapshot, found a desync, or sent the client away.
@@ -108,45 +113,42 @@ impl Wire {
 }
 
 impl Source for Wire {
-    fn advance(&mut self, now: Instant, _wanted: Tick) -> Result<Option<Event>, ClientError> {
-        self.carry_out();
+    fn take_replica(&mut self) -> Replica {
+        self.replica.take().unwrap()
+    }
+
+    fn receive(&mut self, now: Instant, _: bool) -> Result<Option<SourceEvent>, ClientError> {
+        if let Some(failure) = self.failure.take() {
+            return Err(failure);
+        }
         while let Some(due) = self.hosted.poll_timeout().filter(|&due| due <= now) {
             self.now = self.now.max(due);
             self.hosted.handle_timeout(self.now);
             self.carry_out();
         }
         self.now = now;
-        let flows = !self.is_jammed;
-        while let Some((_, message)) = self.up.pop_front_if(|it| flows && it.0 <= now) {
+        if !self.is_connected {
+            self.is_connected = true;
+            return Ok(Some(SourceEvent::Connected));
+        }
+        if self.is_jammed {
+            return Ok(None);
+        }
+        while let Some((_, message)) = self.up.pop_front_if(|(arrival, _)| *arrival <= now) {
             self.hosted.handle_message(now, self.client, message);
             self.carry_out();
         }
-        while let Some((_, message)) = self.down.pop_front_if(|it| flows && it.0 <= now) {
-            self.replica.handle_message(now, message)?;
-        }
-        let event = self.replica.advance(now)?;
-        self.flush();
-        Ok(event)
+        let arrived = self.down.pop_front_if(|(arrival, _)| *arrival <= now);
+        Ok(arrived.map(|(_, message)| SourceEvent::Message(message)))
     }
 
-    fn flush(&mut self) {
-        while let Some(message) = self.replica.poll_transmit() {
-            let arrival = self.arrival();
-            self.up.push_back((arrival, message));
-        }
+    fn send(&mut self, message: ClientMessage) -> Result<(), ClientError> {
+        let arrival = self.arrival();
+        self.up.push_back((arrival, message));
+        Ok(())
     }
 
-    fn replica(&self) -> Option<&Replica> {
-        Some(&self.replica)
-    }
-
-    fn replica_mut(&mut self) -> Option<&mut Replica> {
-        Some(&mut self.replica)
-    }
-}
-
-impl Engine {
-    pub fn wire(&mut self) -> &mut Wire {
-        self.session.source_mut().unwrap()
+    fn can_send(&self) -> bool {
+        self.is_connected
     }
 }

@@ -3,14 +3,13 @@
 use std::time::Duration;
 
 use phalanx_client::{ClientError, Event};
-use phalanx_game::orders::Move;
 use phalanx_protocol::Dismissal;
 use phalanx_server::Command;
-use phalanx_sim::{PlayerId, Vec2};
+use phalanx_sim::PlayerId;
 
+use crate::player::{Player, march};
 use crate::relay::Relay;
 use crate::site::{Network, await_failure, await_outage, has_rejoined, play_on, poll_until};
-use phalanx_testkit::{self, Sandbox};
 
 #[test]
 fn a_changed_address_keeps_the_connection() {
@@ -31,46 +30,38 @@ fn a_changed_address_keeps_the_connection() {
     assert!(!has_rejoined(&events) && !has_rejoined(&play_on(&mut client)));
 }
 
-#[test]
-fn an_order_given_during_a_cut_applies_once_after_it() {
-    // The first cut leaves the old connection alive, and the second outlasts it.
-    for outlasts in [false, true] {
-        let network = Network::new();
-        let site = network.duel(|_| {});
-        let relay = Relay::to(site.host.address());
-        let mut client = network.play(&relay.invite(site.seat(0)));
-
-        relay.cut();
-        await_outage(&mut client);
-        assert!(
-            client.connection().is_some(),
-            "the old connection was given up"
-        );
-        if outlasts {
-            poll_until(&mut client, |client, _| client.connection().is_none()).unwrap();
-        }
-        let bodies = client.replica().world().unwrap().bodies();
-        let own = bodies.filter(|body| body.player() == PlayerId(0));
-        let order = phalanx_game::standard()
-            .order(own.map(|body| body.entity()), &Move::to(Vec2::int(48, 32)));
-        let sequence = client.replica_mut().order(order).unwrap();
-
-        relay.mend();
-        let answered = |_: &_, events: &[Event]| events.iter().any(|it| !it.receipts().is_empty());
-        let mut events = poll_until(&mut client, answered).unwrap();
-        events.extend(play_on(&mut client));
-        let receipts: Vec<_> = events.iter().flat_map(Event::receipts).collect();
-        assert!(
-            matches!(receipts[..], [it] if it.sequence == sequence && it.outcome.is_ok()),
-            "{receipts:?}"
-        );
-        assert!(has_rejoined(&events) || !outlasts);
-        assert_eq!(client.replica().desyncs(), 0);
-    }
+#[track_caller]
+fn assert_applied_once(events: &[Event], sequence: u32) {
+    let receipts: Vec<_> = events.iter().flat_map(Event::receipts).collect();
+    assert!(
+        matches!(receipts[..], [only] if only.sequence == sequence && only.outcome.is_ok()),
+        "{receipts:?}"
+    );
 }
 
 #[test]
-fn a_client_waits_for_a_server_that_has_suspended_its_match() {
+fn an_order_given_during_a_cut_applies_once_after_it() {
+    let network = Network::new();
+    let site = network.duel(|_| {});
+    let relay = Relay::to(site.host.address());
+    let mut player = Player::join(&relay.invite(site.seat(0)), |_| {});
+    player.play_on();
+
+    relay.cut();
+    player.skip_to_outage();
+    let connection = player.remote().connection();
+    assert!(connection.is_some(), "the old connection was given up");
+    let sequence = player.march();
+
+    relay.mend();
+    let mut events = player.until_receipt();
+    events.extend(player.play_on());
+    assert_applied_once(&events, sequence);
+    assert_eq!(player.session.replica().unwrap().desyncs(), 0);
+}
+
+#[test]
+fn a_client_waits_for_a_server_that_has_suspended_its_match_and_keeps_its_orders() {
     let network = Network::new();
     let site = network.duel(|_| {});
     let relay = Relay::to(site.host.address());
@@ -78,6 +69,8 @@ fn a_client_waits_for_a_server_that_has_suspended_its_match() {
     site.host.suspend();
     await_outage(&mut client);
     assert!(client.outage().unwrap().cause.contains("suspended"));
+    let order = march(client.replica().world().unwrap());
+    let sequence = client.replica_mut().order(order).unwrap();
 
     // The port stays taken until the next server has its own.
     relay.cut();
@@ -85,18 +78,31 @@ fn a_client_waits_for_a_server_that_has_suspended_its_match() {
     let restarted = network.host(site.data.path(), |_| {});
     relay.point_at(restarted.address());
     relay.mend();
-    assert!(has_rejoined(&play_on(&mut client)));
+    let is_answered = |_: &_, events: &[Event]| events.iter().any(|it| !it.receipts().is_empty());
+    let mut events = poll_until(&mut client, is_answered).unwrap();
+    events.extend(play_on(&mut client));
+    assert!(has_rejoined(&events));
+    assert_applied_once(&events, sequence);
+    assert_eq!(client.replica().desyncs(), 0);
 }
 
 #[test]
-fn a_server_that_keeps_saying_to_come_back_is_given_eight_times_as_long() {
+fn a_server_that_keeps_saying_to_come_back_is_waited_for_beyond_the_reconnect_time() {
     let network = Network::new();
     let site = network.duel(|_| {});
-    let time = Duration::from_secs(3);
-    let joined = network.join_with(site.seat(0), |it| it.reconnect_time = time);
+    let mut player = Player::join(site.seat(0), |_| {});
+    player.play_on();
     site.host.suspend();
-    let error = await_failure(&mut joined.unwrap()).to_string();
-    assert!(error.ends_with("gave up after 24 s"), "{error}");
+    for _ in 0..2 {
+        player.until_turned_away();
+        player.ahead += Duration::from_secs(70);
+    }
+    player.until_turned_away();
+    let error = player.failure(Duration::from_secs(1000)).to_string();
+    assert!(
+        error.contains("suspended") && error.contains("gave up"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -122,9 +128,10 @@ fn a_client_that_was_kicked_during_a_cut_does_not_keep_trying() {
     let site = network.duel(|_| {});
     let mut watching = network.join_with(&site.invites.spectator, |_| {}).unwrap();
     let relay = Relay::to(site.host.address());
-    let mut client = network.play(&relay.invite(site.seat(0)));
+    let mut player = Player::join(&relay.invite(site.seat(0)), |_| {});
+    player.play_on();
     relay.cut();
-    await_outage(&mut client);
+    player.skip_to_outage();
     site.host.command(site.id, Command::KickSpectators).unwrap();
     assert!(matches!(
         await_failure(&mut watching),
@@ -135,7 +142,7 @@ fn a_client_that_was_kicked_during_a_cut_does_not_keep_trying() {
         .command(site.id, Command::Kick(PlayerId(0)))
         .unwrap();
     relay.mend();
-    let error = await_failure(&mut client);
+    let error = player.failure(Duration::ZERO);
     assert!(
         matches!(&error, ClientError::Dismissed(why) if !why.is_temporary()),
         "{error}"
@@ -148,38 +155,15 @@ fn a_client_gives_up_after_its_time() {
     let site = network.duel(|_| {});
     let relay = Relay::to(site.host.address());
     let time = Duration::from_secs(3);
-    let joined = network.join_with(&relay.invite(site.seat(0)), |it| it.reconnect_time = time);
+    let invite = relay.invite(site.seat(0));
+    let mut player = Player::join(&invite, |settings| settings.reconnect_time = time);
+    player.play_on();
     relay.cut();
-    let error = await_failure(&mut joined.unwrap());
+    let error = player.failure(Duration::from_secs(1));
     assert!(
         error
             .to_string()
             .ends_with("gone silent; gave up after 3 s"),
         "{error}"
     );
-}
-
-#[cfg(unix)]
-#[test]
-fn a_client_that_is_frozen_until_the_server_drops_it_comes_back() {
-    let network = Network::new();
-    let sandbox = Sandbox::new();
-    let site = network.duel(|_| {});
-    let mut client = sandbox.start(&format!("join {} --hashes h", site.seat(0)));
-    phalanx_testkit::wait_for("some ticks", || {
-        (sandbox.hashes("h").len() > 10).then_some(())
-    });
-    client.signal("STOP");
-    let connections = || site.host.figures().network.connections;
-    phalanx_testkit::wait_for("the drop", || (connections() == 0).then_some(()));
-    client.signal("CONT");
-    client.wait_for_event("reconnected");
-
-    site.host.command(site.id, Command::End).unwrap();
-    let exit = client.wait();
-    assert_eq!(
-        exit.summary(0)["hash"],
-        site.info().status.unwrap().hash.to_string()
-    );
-    assert!(!exit.events("reconnecting").is_empty());
 }

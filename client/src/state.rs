@@ -1,4 +1,4 @@
-//! What every client does alike: greet, follow the room, and make its owner's requests.
+//! What every mode does alike: the handshake, the seats and the phase, orders and requests.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -8,53 +8,44 @@ use phalanx_protocol::{
     ServerMessage, Token, Welcome,
 };
 use phalanx_sim::limits::PLAYERS;
-use phalanx_sim::{OrderError, PlayerId, Tick};
+use phalanx_sim::{OrderError, PlayerId};
 
+use crate::unacked::UnackedOrders;
 use crate::{ClientError, Event};
 
 /// Without news a client speaks this often, so that the server knows it is alive.
 pub(crate) const HEARTBEAT_EVERY: Duration = Duration::from_secs(1);
 
-pub(crate) struct Guest {
+/// The part of a client that is the same in every mode. It outlasts its connections.
+pub struct ClientState {
     hello: Hello,
-    link: Link,
-    /// The latest.
+    handshake: Handshake,
+    /// The welcome of the latest connection that had one.
     pub(crate) welcome: Option<Welcome>,
     pub(crate) seats: Vec<SeatView>,
     pub(crate) phase: Option<Phase>,
     /// The end, once all before it has been worked off.
     pub(crate) end: Option<End>,
     /// Who forfeited, once the server has said so at the end.
-    forfeits: Option<Vec<Forfeit>>,
+    pub(crate) forfeits: Option<Vec<Forfeit>>,
     /// The token of its seat's own invite, if it came in by another.
     seat_token: Option<Token>,
     /// Whether its owner wants the match to start.
-    is_willing: bool,
+    wants_start: bool,
     has_resigned: bool,
-    /// Those that wait for a welcome.
+    /// The requests that wait for a welcome.
     requests: Vec<Request>,
+    pub(crate) orders: UnackedOrders,
     pub(crate) events: VecDeque<Event>,
     pub(crate) outgoing: VecDeque<ClientMessage>,
 }
 
+/// How far the present connection has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Link {
-    Down,
-    Greeted,
+enum Handshake {
+    Disconnected,
+    HelloSent,
     Welcomed,
-}
-
-/// What a message leaves for the client's mode to do.
-pub(crate) enum Heard {
-    Nothing,
-    /// It has been welcomed, by a server that has started anew since the last time or not.
-    Welcome {
-        next_sequence: u32,
-        restarted: bool,
-    },
-    /// The server has spoken of its own seat.
-    OwnSeat,
-    Other(ServerMessage),
 }
 
 /// The error for an order that is not sent.
@@ -62,21 +53,22 @@ pub(crate) fn refused(why: impl ToString) -> OrderError {
     OrderError::Refused(why.to_string().into())
 }
 
-impl Guest {
-    /// It will ask for `team` in the lobby, and say that it is ready if it `is_willing`.
-    pub(crate) fn new(hello: Hello, team: Option<u16>, is_willing: bool) -> Self {
+impl ClientState {
+    /// The client will ask for `team` in the lobby, and say that it is ready if it `wants_start`.
+    pub(crate) fn new(hello: Hello, team: Option<u16>, wants_start: bool) -> Self {
         Self {
             hello,
-            link: Link::Down,
+            handshake: Handshake::Disconnected,
             welcome: None,
             seats: Vec::new(),
             phase: None,
             end: None,
             forfeits: None,
             seat_token: None,
-            is_willing,
+            wants_start,
             has_resigned: false,
             requests: team.map(Request::Team).into_iter().collect(),
+            orders: UnackedOrders::default(),
             events: VecDeque::new(),
             outgoing: VecDeque::new(),
         }
@@ -84,7 +76,7 @@ impl Guest {
 
     pub(crate) fn connect(&mut self, held: Option<Held>) {
         self.disconnect();
-        self.link = Link::Greeted;
+        self.handshake = Handshake::HelloSent;
         let mut hello = self.hello.clone();
         hello.resume = self.welcome.as_ref().map(|welcome| Resume {
             player: welcome.player,
@@ -95,17 +87,17 @@ impl Guest {
     }
 
     pub(crate) fn disconnect(&mut self) {
-        self.link = Link::Down;
+        self.handshake = Handshake::Disconnected;
         self.outgoing.clear();
     }
 
     pub(crate) fn is_welcomed(&self) -> bool {
-        self.link == Link::Welcomed
+        self.handshake == Handshake::Welcomed
     }
 
-    /// Whether the server's messages count. A dismissal always does.
+    /// Whether there is a connection, and the match has not ended.
     pub(crate) fn is_listening(&self) -> bool {
-        self.link != Link::Down && self.end.is_none()
+        self.handshake != Handshake::Disconnected && self.end.is_none()
     }
 
     pub(crate) fn player(&self) -> Option<PlayerId> {
@@ -116,31 +108,33 @@ impl Guest {
         self.seats.get(usize::from(self.player()?.0))
     }
 
-    pub(crate) fn tick_limit(&self) -> Option<Tick> {
-        self.welcome.as_ref()?.tick_limit
-    }
-
-    pub(crate) fn forfeits(&self) -> &[Forfeit] {
-        self.forfeits.as_deref().unwrap_or_default()
-    }
-
     /// Whether the end has to wait. A client that connects after it is sent it before it can ask
     /// for the forfeits.
     pub(crate) fn awaits_forfeits(&self) -> bool {
-        self.is_welcomed() && self.forfeits.is_none() && self.seats.iter().any(|it| it.forfeited)
+        self.is_welcomed()
+            && self.forfeits.is_none()
+            && self.seats.iter().any(|seat| seat.forfeited)
     }
 
-    pub(crate) fn hear(&mut self, message: ServerMessage) -> Result<Heard, ClientError> {
+    /// Whether the mode should handle `message`, and not ignore it.
+    ///
+    /// # Errors
+    ///
+    /// If it is a dismissal, or a connection's first message that is no welcome.
+    pub(crate) fn accepts(&self, message: &ServerMessage) -> Result<bool, ClientError> {
         match message {
-            ServerMessage::Dismissed(dismissal) => return Err(ClientError::Dismissed(dismissal)),
-            _ if !self.is_listening() => {}
-            ServerMessage::Welcome(welcome) if self.link == Link::Greeted => {
-                return self.take_welcome(welcome);
-            }
-            _ if self.link == Link::Greeted => {
-                return Err(ClientError::violation("its first message is no welcome"));
-            }
-            ServerMessage::Seats(seats) => return self.take_seats(seats),
+            ServerMessage::Dismissed(dismissal) => Err(ClientError::Dismissed(dismissal.clone())),
+            _ if !self.is_listening() => Ok(false),
+            ServerMessage::Welcome(_) if self.is_welcomed() => Err(ClientError::out_of_place()),
+            ServerMessage::Welcome(_) => Ok(true),
+            _ if self.is_welcomed() => Ok(true),
+            _ => Err(ClientError::violation("its first message is no welcome")),
+        }
+    }
+
+    /// Handles a message that means the same in every mode. Any other is out of place.
+    pub(crate) fn on_message(&mut self, message: ServerMessage) -> Result<(), ClientError> {
+        match message {
             ServerMessage::Phase(phase) => {
                 self.has_resigned &= phase != Phase::Lobby;
                 if self.phase.replace(phase) != Some(phase) {
@@ -149,76 +143,69 @@ impl Guest {
             }
             ServerMessage::Chat(chat) => self.events.push_back(Event::Chat(chat)),
             ServerMessage::Denied(denial) => self.events.push_back(Event::Denied(denial)),
-            ServerMessage::SeatToken(token) => self.take_seat_token(token),
+            ServerMessage::SeatToken(token) => self.on_seat_token(token),
             ServerMessage::Forfeits(forfeits) if forfeits.len() <= self.seats.len() => {
                 self.forfeits = Some(forfeits);
             }
-            other => return Ok(Heard::Other(other)),
+            _ => return Err(ClientError::out_of_place()),
         }
-        Ok(Heard::Nothing)
+        Ok(())
     }
 
-    fn take_welcome(&mut self, welcome: Welcome) -> Result<Heard, ClientError> {
+    pub(crate) fn on_welcome(&mut self, welcome: Welcome) -> Result<(), ClientError> {
         let player = welcome.player;
-        let last = self.welcome.as_ref();
-        if last.is_some_and(|last| last.player != player) {
+        let again = self.welcome.is_some();
+        if again && self.player() != player {
             return Err(ClientError::violation("it has changed this client's seat"));
         }
-        let again = last.is_some();
-        let heard = Heard::Welcome {
-            next_sequence: welcome.next_sequence,
-            restarted: last.is_some_and(|last| last.epoch != welcome.epoch),
-        };
         self.events.push_back(Event::Joined { player, again });
         self.welcome = Some(welcome);
-        self.link = Link::Welcomed;
+        self.handshake = Handshake::Welcomed;
         self.send(ClientMessage::Subscribe);
-        Ok(heard)
+        Ok(())
     }
 
-    fn take_seat_token(&mut self, token: Token) {
+    fn on_seat_token(&mut self, token: Token) {
         if token != self.hello.token && self.seat_token.replace(token) != Some(token) {
             self.events.push_back(Event::SeatToken(token));
         }
     }
 
-    fn take_seats(&mut self, seats: Vec<SeatView>) -> Result<Heard, ClientError> {
-        let is_about_it = seats.iter().any(|seat| Some(seat.player) == self.player());
+    /// Returns whether the client's own seat is among those that changed.
+    pub(crate) fn on_seats(&mut self, seats: Vec<SeatView>) -> Result<bool, ClientError> {
+        let has_own_seat = seats.iter().any(|seat| Some(seat.player) == self.player());
         for seat in seats {
-            let number = usize::from(seat.player.0);
+            let index = usize::from(seat.player.0);
             let known = self.seats.len();
-            match self.seats.get_mut(number) {
-                Some(place) => *place = seat,
-                None if number == known && known < usize::from(PLAYERS) => self.seats.push(seat),
+            match self.seats.get_mut(index) {
+                Some(old) => *old = seat,
+                None if index == known && known < usize::from(PLAYERS) => self.seats.push(seat),
                 None => return Err(ClientError::violation("it skipped a seat")),
             }
         }
         self.events.push_back(Event::Seats);
-        Ok(match is_about_it {
-            true => Heard::OwnSeat,
-            false => Heard::Nothing,
-        })
+        Ok(has_own_seat)
     }
 
-    /// Whatever must outlast a connection is [repeated](Self::repeat) after the next welcome.
+    /// Sends if connected. What must outlast a connection is [resent](Self::resend) after a welcome.
     pub(crate) fn send(&mut self, message: ClientMessage) {
         if self.is_welcomed() {
             self.outgoing.push_back(message);
         }
     }
 
-    /// After a welcome: sends the `unanswered` orders, and the requests that are still open.
-    pub(crate) fn repeat(&mut self, unanswered: impl Iterator<Item = ClientMessage>) {
+    /// After a welcome: sends the unanswered orders, and the requests that are still open.
+    pub(crate) fn resend(&mut self) {
         let is_out = self.own_seat().is_some_and(|seat| seat.forfeited);
         let resignation = (self.has_resigned && !is_out).then_some(Request::Resign);
         let requests = self.requests.drain(..).chain(resignation);
-        self.outgoing.extend(unanswered);
+        self.outgoing.extend(self.orders.unanswered());
         self.outgoing.extend(requests.map(ClientMessage::Request));
     }
 
     pub(crate) fn request(&mut self, request: Request) {
         match request {
-            Request::Ready(ready) => self.is_willing = ready,
+            Request::Ready(ready) => self.wants_start = ready,
             Request::Resign => self.has_resigned = self.phase != Some(Phase::Lobby),
             _ if !self.is_welcomed() => return self.requests.push(request),
             _ => {}
@@ -226,10 +213,10 @@ impl Guest {
         self.send(ClientMessage::Request(request));
     }
 
-    /// For a client that has loaded. The server forgets its readiness with a connection, and when
-    /// somebody changes teams.
-    pub(crate) fn say_ready(&mut self) {
-        if self.is_willing
+    /// Says that a client that has loaded is ready, if it wants to be. The server forgets its
+    /// readiness with a connection, and when somebody changes teams.
+    pub(crate) fn send_ready(&mut self) {
+        if self.wants_start
             && self.phase == Some(Phase::Lobby)
             && self.own_seat().is_some_and(|seat| !seat.ready)
         {
@@ -237,8 +224,8 @@ impl Guest {
         }
     }
 
-    /// Whether it has a seat to give orders for.
-    pub(crate) fn check_seat(&self) -> Result<(), OrderError> {
+    /// Fails unless the client has a seat to give orders for.
+    pub(crate) fn require_seat(&self) -> Result<(), OrderError> {
         match (&self.end, self.player()) {
             (Some(_), _) => Err(refused(Refusal::MatchOver)),
             (None, None) => Err(refused("this client has no seat")),
@@ -246,19 +233,38 @@ impl Guest {
         }
     }
 
-    pub(crate) fn give_out(&mut self, receipts: Vec<Receipt>) {
-        if !receipts.is_empty() {
-            self.events.push_back(Event::Receipts(receipts));
-        }
+    /// Sends an order of so many `bytes`, which `order` makes from its number, and returns the number.
+    pub(crate) fn submit(
+        &mut self,
+        bytes: usize,
+        order: impl FnOnce(u32) -> ClientMessage,
+    ) -> Result<u32, OrderError> {
+        let added = self.orders.add(bytes, order);
+        let (sequence, message) = added.ok_or_else(|| refused(Refusal::QueueFull))?;
+        self.send(message);
+        Ok(sequence)
     }
 
-    pub(crate) fn finish(&mut self, end: End, overtaken: Vec<Receipt>) {
+    /// Returns whether there were any `receipts` to make an event of.
+    pub(crate) fn emit_receipts(&mut self, receipts: Vec<Receipt>) -> bool {
+        let has_any = !receipts.is_empty();
+        self.events
+            .extend(has_any.then_some(Event::Receipts(receipts)));
+        has_any
+    }
+
+    pub(crate) fn finish(&mut self, end: End) {
+        let overtaken = self.orders.close();
         self.end = Some(end.clone());
         self.events.push_back(Event::Ended { end, overtaken });
     }
 
     pub(crate) fn leave(&mut self) {
-        self.send(ClientMessage::Leave);
-        self.link = Link::Down;
+        // A first hello may have taken a seat, though its welcome has yet to come.
+        let is_joining = self.handshake == Handshake::HelloSent && self.welcome.is_none();
+        if self.is_welcomed() || is_joining {
+            self.outgoing.push_back(ClientMessage::Leave);
+        }
+        self.handshake = Handshake::Disconnected;
     }
 }
