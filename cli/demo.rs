@@ -115,7 +115,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let request = request_for(name, &scenario, arguments.match_settings());
     let id = hosting.open(request, Some(&scenario))?;
     let invites = hosting.host.invites(id);
-    if let Some((site, invites)) = hosting.host.site().zip(invites.as_ref()) {
+    if let Some((site, invites)) = hosting.host.web_server().zip(invites.as_ref()) {
         let way = (site, invites.spectator.token);
         let text = "Watch it in a browser:";
         let spectators = json!({

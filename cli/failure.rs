@@ -58,6 +58,7 @@ pub(crate) enum Failure {
     Setting(String),
     #[error(transparent)]
     Api(#[from] ApiFailure),
+    #[cfg(feature = "bench")]
     #[error("{0}")]
     Bench(String),
     #[error("the demo failed: {0}")]

@@ -86,8 +86,8 @@ impl<'a> Hosting<'a> {
             own_id: OnceLock::new(),
         });
         let host = Host::start(tokio, &context.game, runtime, settings, observer.clone())?;
-        if let Some(site) = host.site() {
-            offer_replays(site, &context.game, runtime);
+        if let Some(web_server) = host.web_server() {
+            offer_replays(web_server, &context.game, runtime);
         }
         Ok(Self {
             host,
@@ -206,7 +206,7 @@ impl<'a> Hosting<'a> {
         let printed = self
             .printer
             .finish(STALL_TIME, || self.console.abandon_results());
-        let stats = self.host.figures();
+        let stats = self.host.stats();
         let unfinished = Unfinished {
             unstored: stats.unstored_matches,
             undelivered: self.host.undelivered().len(),

@@ -1,6 +1,7 @@
 //! The command line: it reads arguments, calls the library, and prints.
 
 mod authoring;
+#[cfg(feature = "bench")]
 mod bench;
 mod console;
 mod demo;
@@ -15,6 +16,7 @@ mod matches;
 mod options;
 mod outputs;
 mod page;
+#[cfg_attr(not(feature = "pictures"), path = "no_picture.rs")]
 mod picture;
 mod play;
 mod progress;
@@ -83,6 +85,7 @@ enum Command {
     /// Play a scenario or a replay in twins that must agree, and name what makes them part
     Synctest(synctest::Arguments),
     /// Time whole ticks of the standard game on this machine
+    #[cfg(feature = "bench")]
     Bench(bench::Arguments),
     /// Print a script that completes commands and flags in a shell
     Completions(help::Completions),
@@ -124,6 +127,7 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
         Command::Settings(arguments) => settings::execute(&context, &arguments),
         Command::Join(arguments) => join::execute(&context, &arguments),
         Command::Synctest(arguments) => synctest::execute(&context, &arguments),
+        #[cfg(feature = "bench")]
         Command::Bench(arguments) => bench::execute(&context, &arguments),
         Command::Replay(command) => replay::execute(&context, &command),
     };

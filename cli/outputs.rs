@@ -46,7 +46,7 @@ pub(crate) struct OutputFileOptions {
         requires = "picture"
     )]
     picture_size: u32,
-    /// The part of the map to draw, in units [default: where units have been]
+    /// The part of the map to draw, in world units [default: where units have been]
     #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = parse_frame, requires = "picture")]
     picture_frame: Option<[f32; 4]>,
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use phalanx_protocol::Token;
-use phalanx_server::{HostSettings, Site, WebSettings};
+use phalanx_server::{HostSettings, WebServer, WebSettings};
 use serde_json::json;
 
 use crate::cli::Context;
@@ -46,17 +46,17 @@ impl PageOptions {
     pub(crate) fn announce(
         &self,
         context: &Context,
-        (site, token): (&Site, Token),
+        (web_server, token): (&WebServer, Token),
         more: serde_json::Value,
         text: &str,
     ) -> Result<(), Failure> {
-        let Some(url) = site.url_for_links() else {
+        let Some(url) = web_server.url_for_links() else {
             let cause = "--http names a public address, where the link's secret would cross the \
                          internet in the clear; name a private one, or give --allow-plain-http";
             return Err(Failure::Usage(cause.to_owned()));
         };
         let link = url.link(token);
-        let fields = Fields::of(json!({ "http": site.url().to_string(), "link": link }));
+        let fields = Fields::of(json!({ "http": web_server.url().to_string(), "link": link }));
         let text = format!("{text}\n\n{link}\n");
         context
             .console

@@ -6,7 +6,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::Args;
-use phalanx_server::{MatchSettings, ServerError, Site};
+use phalanx_server::{MatchSettings, ServerError, WebServer};
 use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
@@ -124,7 +124,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut hosting = arguments.host(context, network.handle(), &runtime)?;
     let id = hosting.open(request_for(name, &scenario, settings), Some(&scenario))?;
     // Only a match that has failed already has no invites, and the summary says why.
-    if let Some((site, invites)) = hosting.host.site().zip(hosting.host.invites(id))
+    if let Some((web_server, invites)) = hosting.host.web_server().zip(hosting.host.invites(id))
         && let Some(Some(seat)) = invites.seats.first()
     {
         let more = json!({
@@ -135,12 +135,12 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         let text = "Open this link in a browser to play. Ctrl-C ends the match.";
         arguments
             .page
-            .announce(context, (site, seat.token), more, text)?;
+            .announce(context, (web_server, seat.token), more, text)?;
     }
 
     let replay = hosting.run_to_end(|| interrupt.is_raised()).replay;
-    if let Some(site) = hosting.host.site() {
-        keep_the_page_up(site, &interrupt);
+    if let Some(web_server) = hosting.host.web_server() {
+        keep_the_page_up(web_server, &interrupt);
     }
     let (fields, text, outcome) = hosting.summary();
     let text = format!(
@@ -152,9 +152,9 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
 /// Keeps the page up for the result and the replay. A person ends that with Ctrl-C. A program that
 /// has started this one may be waiting for its exit, which then comes once no page is open.
-fn keep_the_page_up(site: &Site, interrupt: &Interrupt) {
+fn keep_the_page_up(web_server: &WebServer, interrupt: &Interrupt) {
     let has_terminal = io::stdout().is_terminal();
-    let is_wanted = || has_terminal || site.post_game_pages() > 0;
+    let is_wanted = || has_terminal || web_server.post_game_pages() > 0;
     if interrupt.is_raised() || !is_wanted() {
         return;
     }

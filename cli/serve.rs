@@ -148,11 +148,10 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         .then(|| MatchMonitor::new(console, outputs));
 
     let network = NetworkOptions::default().start()?;
-    let mut host = settings.host.clone();
-    if !fleet.locate(&mut host, || signals.is_pending()) {
+    let Some(host) = fleet.host_settings(&settings, || signals.is_pending()) else {
         let text = "Stopped before the sidecar was up";
         return console.finish(Fields::of_nothing(), text, Ok(()));
-    }
+    };
     let mut hosting = Hosting::start(context, network.handle(), &runtime, host, monitor, criteria)?;
     let defaults = MatchDefaults::new(&context.game, &context.catalogue, &settings.defaults);
     // These are dropped in order: the API closes, the last deliveries are tried, and then the

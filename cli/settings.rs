@@ -3,11 +3,13 @@
 //! [`table`] lists every setting, [`sources`] reads them from flags, variables and a file, and
 //! [`resolved`] holds the outcome. The webhook's and the fleet's each have a module of their own.
 
+#[cfg_attr(not(feature = "agones"), path = "settings/no_fleet.rs")]
 mod fleet;
 mod resolved;
 mod sources;
 mod table;
 mod value;
+#[cfg_attr(not(feature = "webhook"), path = "settings/no_webhook.rs")]
 mod webhook;
 
 use clap::Args;

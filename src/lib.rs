@@ -13,8 +13,20 @@
 //!
 //! A game's own tests call [`synctest()`] to find what makes it nondeterministic, and
 //! [`replay::verify()`] to see that its recorded matches still play. [`bots`] play matches offline.
+//!
+//! # Features
+//!
+//! All are on by default. A single-player game needs none.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `net` | [`RemoteMatch`] and the other clients over QUIC and WebSocket |
+//! | `cli` | [`main`], with the server and the browser client |
+//! | `webhook`, `agones` | A server's webhook, and its part in an Agones fleet |
+//! | `pictures`, `bench` | `--picture`, and `phalanx bench` |
 
 pub mod bots;
+#[cfg(feature = "cli")]
 #[path = "../cli/mod.rs"]
 mod cli;
 mod local;
@@ -22,9 +34,12 @@ pub mod prelude;
 mod saved;
 pub mod synctest;
 
+#[cfg(feature = "cli")]
 pub use cli::main;
 pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
-pub use phalanx_client::{ClientSettings, Event, Frame, RemoteMatch, Session, SessionSettings};
+#[cfg(feature = "net")]
+pub use phalanx_client::{ClientSettings, RemoteMatch};
+pub use phalanx_client::{Event, Frame, Session, SessionSettings};
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
 pub use phalanx_lockstep::MatchError;
 pub use phalanx_sim::{Game, Runtime};

@@ -156,7 +156,7 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
         "hash": null,
         "kernel": runtime.kernel().to_string(),
     }));
-    let outcome = match bench.host.figures() {
+    let outcome = match bench.host.stats() {
         all if all.desyncs + all.storage_errors == 0 => bench.clients.finish(),
         _ => Err(Failure::Finding("a client or the disk failed".to_owned())),
     };
@@ -236,7 +236,7 @@ impl Bench<'_> {
 
     fn read(&mut self) -> Result<Reading, Failure> {
         let used_by_clients = self.clients.usage()?;
-        let report = self.host.figures();
+        let report = self.host.stats();
         let statuses = self.host.live().into_iter().filter_map(|info| info.status);
         let clients = statuses.flat_map(|status| status.clients);
         let behind: u32 = clients.map(|client| client.behind).sum();

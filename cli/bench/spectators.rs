@@ -120,13 +120,13 @@ fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Repo
         .create(NewMatch::new(setup.clone(), settings, "bench"))?
         .id;
     let stopped = || Failure::Finding("the match stopped".to_owned());
-    while host.figures().ticks < WARM_UP {
+    while host.stats().ticks < WARM_UP {
         host.invites(id).ok_or_else(stopped)?;
         thread::sleep(FRAME);
     }
     let invite = host.invites(id).ok_or_else(stopped)?.spectator;
 
-    let before = host.figures();
+    let before = host.stats();
     let began = Instant::now();
     let mut crowd: Vec<Spectator> = Vec::new();
     while began.elapsed().as_secs() < u64::from(arguments.seconds) {
@@ -146,7 +146,7 @@ fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Repo
         crowd.iter_mut().try_for_each(Spectator::answer)?;
     }
     let seconds = began.elapsed().as_secs_f64();
-    let after = host.figures();
+    let after = host.stats();
     host.command(id, Command::Suspend).map_err(|_| stopped())?;
     let views: u32 = crowd.iter().map(|it| it.views).sum();
     let sent = after.network.sent_bytes - before.network.sent_bytes;

@@ -13,7 +13,7 @@ use std::{io, thread};
 use clap::Args;
 use phalanx_protocol::{Dismissal, MatchId, Scene, Secret, ServerMessage, Token};
 use phalanx_replay::ReplayFile;
-use phalanx_server::Site;
+use phalanx_server::WebServer;
 use phalanx_server::limits::POST_GAME_IDLE_TIME;
 use phalanx_sim::{Game, Runtime};
 use ring::rand::{SystemRandom, generate};
@@ -122,7 +122,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let settings = arguments.page.settings();
     let shown = show.clone();
     let serve = move |tab| screening::run(&shown, &tab, None);
-    let site = Site::for_tabs(network.handle(), &settings, token, TABS, serve)?;
+    let web_server = WebServer::standalone(network.handle(), &settings, token, TABS, serve)?;
     let Outline {
         first, last, end, ..
     } = &show.outline;
@@ -130,7 +130,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let more = json!({ "start": first.0, "ticks": last.0 });
     arguments
         .page
-        .announce(context, (&site, token), more, &text)?;
+        .announce(context, (&web_server, token), more, &text)?;
     while !interrupt.is_raised() {
         thread::sleep(PATIENCE);
     }
@@ -141,19 +141,19 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         "complete": end.is_some(),
     }));
     let failure = show.take_failure();
-    drop((site, show));
+    drop((web_server, show));
     let _ = unused.recv_timeout(CLOSING_TIME);
     context
         .console
         .finish(fields, "Stopped", failure.map_or(Ok(()), Err))
 }
 
-/// Lets the pages of a site's finished matches watch their replays.
-pub(crate) fn offer_replays(site: &Site, game: &Game, runtime: &Runtime) {
+/// Lets the pages of a server's finished matches watch their replays.
+pub(crate) fn offer_replays(web_server: &WebServer, game: &Game, runtime: &Runtime) {
     let game = game.clone();
     // However large the match was, its replay takes no more than one core.
     let runtime = runtime.with_threads(1).expect("one thread needs no pool");
-    site.show_replays(move |tab, path| {
+    web_server.show_replays(move |tab, path| {
         match Show::open(path, &game, &runtime, mpsc::channel().0) {
             Ok(show) => screening::run(&show, tab, Some(POST_GAME_IDLE_TIME)),
             Err(failure) => {

@@ -13,16 +13,18 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
     let invites = opened.and_then(|(id, _)| host.invites(id));
     let open = invites.as_ref().and_then(|invites| invites.open.as_ref());
     let link = |invite: &Invite| invites.as_ref()?.link(invite);
-    let site = host.site();
+    let web_server = host.web_server();
     let mut fields = Fields::of(json!({
         "invite": open.map(Invite::to_string),
         "address": host.address().to_string(),
         "fingerprint": host.fingerprint().to_string(),
-        "http": site.map(|site| site.url().to_string()),
-        "http_address": site.map(|site| site.address().to_string()),
+        "http": web_server.map(|web_server| web_server.url().to_string()),
+        "http_address": web_server.map(|web_server| web_server.address().to_string()),
         "link": open.and_then(link),
     }));
-    let tcp = site.map_or_else(String::new, |site| format!(" and {} (TCP)", site.address()));
+    let tcp = web_server.map_or_else(String::new, |web_server| {
+        format!(" and {} (TCP)", web_server.address())
+    });
     let mut text = format!("Listening on {} (UDP){tcp}.", host.address());
     if let Some((id, resumed)) = opened {
         let info = host.show(id);

@@ -123,5 +123,5 @@ pub(super) fn run(
 
 /// A match owes its result before it stops being active, so none slips between the two looks.
 fn is_drained(host: &Host) -> bool {
-    host.active() == 0 && (!host.settings().webhook || host.undelivered().is_empty())
+    host.active() == 0 && (!host.settings().delivers_results || host.undelivered().is_empty())
 }

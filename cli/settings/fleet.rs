@@ -2,8 +2,10 @@
 
 use std::env;
 
-use phalanx_server::{FleetSettings, Host, HostSettings, Membership, Sidecar};
+pub(super) use phalanx_server::FleetSettings;
+use phalanx_server::{Host, HostSettings, Membership, Sidecar};
 
+use super::ServerSettings;
 use super::table::{Setting, settings};
 use crate::cli::failure::Failure;
 
@@ -39,10 +41,23 @@ impl Fleet {
         })
     }
 
-    /// Waits for what the fleet has to say of `host`. Returns `false` if it had to `give_up`.
-    pub(crate) fn locate(&self, host: &mut HostSettings, give_up: impl Fn() -> bool) -> bool {
-        let sidecar = self.sidecar.as_ref();
-        sidecar.is_none_or(|sidecar| sidecar.locate(host, give_up))
+    /// The host's settings, with what the fleet has to say of them. `None` if it had to `give_up`
+    /// waiting for that.
+    pub(crate) fn host_settings(
+        &self,
+        server: &ServerSettings,
+        give_up: impl Fn() -> bool,
+    ) -> Option<HostSettings> {
+        let mut host = server.host.clone();
+        if let Some(sidecar) = &self.sidecar {
+            if !sidecar.locate(&mut host, give_up) {
+                return None;
+            }
+            if !server.is_given("limits.matches") {
+                sidecar.raise_match_limit(&mut host);
+            }
+        }
+        Some(host)
     }
 
     pub(crate) fn join(mut self, host: &Host, settings: &FleetSettings) -> Result<Self, Failure> {

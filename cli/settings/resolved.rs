@@ -6,10 +6,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use phalanx_lockstep::limits::SPECTATOR_DELAY;
-use phalanx_server::{
-    AcmeSettings, ApiSettings, FleetSettings, HostSettings, MatchSettings, WebSettings,
-};
+use phalanx_server::{AcmeSettings, ApiSettings, HostSettings, MatchSettings, WebSettings};
 
+use super::fleet::FleetSettings;
 use super::webhook::WebhookOptions;
 use crate::cli::failure::Failure;
 use crate::cli::options::DEFAULT_DATA;
@@ -155,7 +154,6 @@ impl ServerSettings {
         if is_default("retention.keep_matches") && has_retention {
             self.keep_matches = None;
         }
-        host.matches_follow_fleet = is_default("limits.matches");
         if is_default("network.connections") {
             let for_matches =
                 CONNECTIONS_PER_MATCH * host.matches + usize::from(matches.spectators);

@@ -82,7 +82,18 @@ impl<const ACCESS_ONLY: bool> Sources<ACCESS_ONLY> {
     }
 
     fn read(&self) -> Result<ServerSettings, Failure> {
-        let keys: Vec<&str> = SETTINGS.iter().map(|setting| &*setting.key).collect();
+        let mut keys: Vec<&str> = SETTINGS.iter().map(|setting| &*setting.key).collect();
+        // The sample sets these, and it has to open in a build that has no use for them.
+        if cfg!(not(feature = "webhook")) {
+            keys.extend([
+                "webhook.timeout",
+                "webhook.first_retry",
+                "webhook.longest_retry",
+            ]);
+        }
+        if cfg!(not(feature = "agones")) {
+            keys.extend(["fleet.room_time", "fleet.idle_time"]);
+        }
         let path = self.config.as_deref();
         let file = path
             .map(|path| SettingsFile::load(path, &keys))

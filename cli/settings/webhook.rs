@@ -34,7 +34,7 @@ pub(super) fn complete(server: &mut ServerSettings) -> Result<(), Failure> {
                      internet in the clear; use https, or give --allow-plain-http";
         return Err(Failure::Setting(cause.to_owned()));
     }
-    server.host.webhook = url.is_some();
+    server.host.delivers_results = url.is_some();
     if !server.is_given("webhook.longest_retry") {
         let settings = &mut server.webhook.settings;
         settings.longest_retry = settings.longest_retry.max(settings.first_retry);

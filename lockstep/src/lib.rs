@@ -35,11 +35,11 @@ mod orders;
 mod output;
 mod post_game;
 mod quotas;
+pub mod rate_limiter;
 mod replicas;
 mod roster;
 mod settings;
 mod status;
-pub mod throttle;
 mod views;
 
 pub use command::{Command, CommandError};

@@ -13,21 +13,31 @@ use crate::core::Core;
 use crate::limits::{
     CHAT, REPAIRS, REQUESTS, SNAPSHOTS, SPECTATOR_CHAT, SPECTATOR_REPAIRS, SPECTATOR_SNAPSHOTS,
 };
-use crate::throttle::Throttles;
+use crate::rate_limiter::RateLimiter;
+
+/// The rate limiters of a seat, of a spectator, or of all spectators together. Those of a seat
+/// outlast its connections, so reconnecting resets none of them.
+#[derive(Default)]
+struct Limiters {
+    snapshots: RateLimiter,
+    repairs: RateLimiter,
+    chat: RateLimiter,
+    requests: RateLimiter,
+}
 
 /// Each `allow_*` method counts the request if it is within the limit, and says whether it was.
 pub(crate) struct Quotas {
-    seats: BySeat<Throttles>,
-    spectators: BTreeMap<ClientId, Throttles>,
-    all_spectators: Throttles,
+    seats: BySeat<Limiters>,
+    spectators: BTreeMap<ClientId, Limiters>,
+    all_spectators: Limiters,
 }
 
 impl Quotas {
     pub(crate) fn new(seats: u16) -> Self {
         Self {
-            seats: BySeat::new(seats, |_| Throttles::default()),
+            seats: BySeat::new(seats, |_| Limiters::default()),
             spectators: BTreeMap::new(),
-            all_spectators: Throttles::default(),
+            all_spectators: Limiters::default(),
         }
     }
 
@@ -81,7 +91,7 @@ impl Quotas {
         self.seats[player].requests.pass(now, REQUESTS)
     }
 
-    fn own(&mut self, core: &Core, client: ClientId) -> &mut Throttles {
+    fn own(&mut self, core: &Core, client: ClientId) -> &mut Limiters {
         match core.seat_of(client) {
             Some(player) => &mut self.seats[player],
             None => self.spectators.entry(client).or_default(),

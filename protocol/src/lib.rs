@@ -14,6 +14,8 @@
 //! # Ok::<(), phalanx_protocol::WireError>(())
 //! ```
 
+#[cfg(feature = "budget")]
+pub mod budget;
 pub mod codec;
 mod dismissal;
 mod encoding;

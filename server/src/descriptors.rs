@@ -1,4 +1,4 @@
-//! Keeps file descriptors back, so that visitors starve no match of its files, and health answers.
+//! Keeps file descriptors back, so that connections starve neither a match nor a health probe.
 
 use std::io;
 
@@ -8,7 +8,7 @@ use tokio::net::{TcpListener, TcpStream};
 /// How many descriptors the API holds in reserve, for as many probes and scrapes at a time.
 const SPARE: usize = 8;
 
-/// What is logged when they run short.
+/// What is logged when descriptors run short.
 pub(crate) const SHORTAGE: &str =
     "out of file descriptors; raise their limit (`ulimit -n`, or LimitNOFILE under systemd)";
 

@@ -24,15 +24,15 @@ pub(crate) const OVERRIDE: &str = "--allow-plain-http";
 
 pub(crate) fn is_private_address(address: IpAddr) -> bool {
     match address.to_canonical() {
-        IpAddr::V4(it) => {
+        IpAddr::V4(ip) => {
             // Clusters and mesh VPNs use 100.64.0.0/10, which the internet does not route.
-            let is_shared = matches!(it.octets(), [100, 64..=127, ..]);
-            let is_own = it.is_loopback() || it.is_unspecified();
-            is_own || it.is_private() || it.is_link_local() || is_shared
+            let is_shared = matches!(ip.octets(), [100, 64..=127, ..]);
+            let is_own = ip.is_loopback() || ip.is_unspecified();
+            is_own || ip.is_private() || ip.is_link_local() || is_shared
         }
-        IpAddr::V6(it) => {
-            let is_own = it.is_loopback() || it.is_unspecified();
-            is_own || it.is_unique_local() || it.is_unicast_link_local()
+        IpAddr::V6(ip) => {
+            let is_own = ip.is_loopback() || ip.is_unspecified();
+            is_own || ip.is_unique_local() || ip.is_unicast_link_local()
         }
     }
 }
@@ -48,14 +48,14 @@ pub fn is_private_host(host: &str) -> bool {
     // Resolvers read a lone number as an IPv4 address.
     let is_number = name.starts_with("0x") || name.bytes().all(|byte| byte.is_ascii_digit());
     let is_bare = !name.contains(['.', ':']) && !is_number;
-    is_bare || PRIVATE_ENDINGS.iter().any(|it| name.ends_with(it))
+    is_bare || PRIVATE_ENDINGS.iter().any(|end| name.ends_with(end))
 }
 
 /// What a request's headers tell of its way here.
 ///
 /// They are believed from any private peer, since a false one exposes only its sender's secret.
 pub(crate) struct Route {
-    /// Whom the client addressed. Behind a container's NAT, only this shows where it came from.
+    /// Whom the client addressed. Backend a container's NAT, only this shows where it came from.
     pub(crate) host: Option<Authority>,
     /// Whether a proxy has passed the request on.
     pub(crate) is_proxied: bool,
@@ -69,14 +69,14 @@ impl Route {
     pub(crate) fn of(headers: &HeaderMap) -> Self {
         let forwarded = |name, parameter| forwarded(headers, name, parameter);
         let mut clients = forwarded("x-forwarded-for", "for");
-        clients.extend(items(headers, "x-real-ip"));
+        clients.extend(header_items(headers, "x-real-ip"));
         let hosts = forwarded("x-forwarded-host", "host");
         let schemes = forwarded("x-forwarded-proto", "proto");
         let is_secure = |scheme: &&str| matches!(&*scheme.to_ascii_lowercase(), "https" | "wss");
         Self {
-            host: items(headers, HOST.as_str()).find_map(|host| host.parse().ok()),
+            host: header_items(headers, HOST.as_str()).find_map(|host| host.parse().ok()),
             is_proxied: clients.len() + hosts.len() + schemes.len() > 0,
-            is_forwarded_from_outside: clients.iter().chain(&hosts).any(|it| is_public(it)),
+            is_forwarded_from_outside: clients.iter().chain(&hosts).any(|hop| is_public(hop)),
             is_secure: schemes.first().map(is_secure),
         }
     }
@@ -87,26 +87,30 @@ impl Route {
     }
 }
 
-/// `hop` is a host, with or without a port.
+/// Whether a host, with or without a port, is on the internet.
 fn is_public(hop: &str) -> bool {
-    match (hop.parse::<IpAddr>(), hop.parse::<Authority>()) {
-        (Ok(address), _) => !is_private_address(address),
-        (_, Ok(authority)) => !is_private_host(authority.host()),
-        _ => false,
+    if let Ok(address) = hop.parse() {
+        return !is_private_address(address);
     }
+    hop.parse()
+        .is_ok_and(|name: Authority| !is_private_host(name.host()))
 }
 
 /// The items of the header `name`, and the values of `parameter` in `Forwarded` (RFC 7239).
 fn forwarded<'a>(headers: &'a HeaderMap, name: &str, parameter: &str) -> Vec<&'a str> {
-    let standard = items(headers, "forwarded")
+    let standard = header_items(headers, "forwarded")
         .flat_map(|hop| hop.split(';'))
         .filter_map(|pair| pair.trim().split_once('='))
         .filter(|(key, _)| key.eq_ignore_ascii_case(parameter))
         .map(|(_, value)| value.trim_matches('"'));
-    items(headers, name).chain(standard).collect()
+    header_items(headers, name).chain(standard).collect()
 }
 
-fn items<'a>(headers: &'a HeaderMap, name: &str) -> impl Iterator<Item = &'a str> + use<'a> {
+/// The comma-separated items in all lines of the header `name`.
+pub(crate) fn header_items<'a>(
+    headers: &'a HeaderMap,
+    name: &str,
+) -> impl Iterator<Item = &'a str> + use<'a> {
     let lines = headers.get_all(name).iter();
     lines
         .flat_map(|line| line.to_str().unwrap_or_default().split(','))

@@ -1,36 +1,36 @@
-//! Many matches in one process: each on its own thread, with its own files, behind one door.
+//! Many matches in one process: each on its own thread, with its own files, behind one gateway.
 
 mod address;
 mod appender;
 mod archive;
-mod chore;
 mod clients;
+mod closing;
 mod creation;
 mod driver;
 mod entry;
-mod figures;
+mod error;
 mod files;
 mod folder;
+mod heartbeat;
 mod info;
-mod life;
 mod machine;
 mod mailbox;
+mod match_thread;
 mod memory;
 mod observer;
-mod pulse;
-mod refusal;
 mod registry;
 mod reports;
 mod restart;
 mod retention;
 mod settings;
+mod stats;
 mod supervisor;
 mod syncer;
 mod watchdog;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
@@ -38,29 +38,29 @@ use phalanx_protocol::{Fingerprint, MatchId};
 use phalanx_sim::{Game, Runtime, World};
 use tokio::runtime::Handle;
 
-pub use figures::HostStats;
-pub use info::{Created, Health, Invites, MatchInfo, MatchState};
+pub use error::{ControlError, CreateError};
+pub use info::{Created, Health, Invites, Load, MatchInfo, MatchState};
 pub use observer::Observer;
-pub use refusal::{ControlError, CreateError};
 pub use settings::{HostSettings, NewMatch};
+pub use stats::HostStats;
 pub use supervisor::Cancellation;
 
 use self::address::PublicAddress;
 use self::archive::FinishedMatches;
-pub(crate) use self::chore::Chore;
 use self::entry::Entry;
-use self::figures::Counters;
 use self::folder::{DataFolder, Lock};
+use self::heartbeat::Heartbeat;
 pub(crate) use self::machine::lower_priority;
 use self::mailbox::Mail;
 use self::memory::MemoryBudget;
-pub(crate) use self::registry::Load;
 use self::registry::Registry;
+use self::stats::Counters;
 use self::syncer::Disk;
-use crate::door::Door;
+use crate::gateway::Gateway;
 use crate::identity::{self, Identity};
+use crate::periodic::PeriodicTask;
 use crate::quic::Listener;
-use crate::{Command, Match, MatchSettings, ServerError, Site};
+use crate::{Command, Match, MatchSettings, ServerError, WebServer};
 
 /// How long a command waits for its match: many times the slowest tick that is still playable.
 const ANSWER_TIME: Duration = Duration::from_secs(10);
@@ -68,7 +68,7 @@ const ANSWER_TIME: Duration = Duration::from_secs(10);
 /// How often a match that reads no mail is looked at, to see whether it has ended.
 const END_POLL: Duration = Duration::from_millis(10);
 
-/// How long suspending waits for the matches. It is within the 30 s that service managers give.
+/// How long suspending waits for the matches. That is within the 30 s that service managers give.
 const SUSPEND_TIME: Duration = Duration::from_secs(20);
 
 /// A server of matches. Clones are handles to the same one.
@@ -81,16 +81,15 @@ pub struct Host(Arc<Running>);
 /// What only the handles hold, so that it ends with the last of them.
 struct Running {
     shared: Arc<Shared>,
-    door: Arc<Door>,
+    gateway: Arc<Gateway>,
     listener: Listener,
-    site: Option<Site>,
-    address: SocketAddr,
+    web_server: Option<WebServer>,
     public: PublicAddress,
-    chores: Vec<Chore>,
+    tasks: Vec<PeriodicTask>,
     lock: Option<Lock>,
 }
 
-/// What the threads of matches and chores work with.
+/// What the threads of matches and periodic tasks work with.
 struct Shared {
     game: Game,
     runtime: Runtime,
@@ -101,7 +100,7 @@ struct Shared {
     memory: Arc<MemoryBudget>,
     disk: Disk,
     counters: Counters,
-    pulse: Arc<pulse::Pulse>,
+    heartbeat: Arc<Heartbeat>,
 }
 
 impl Host {
@@ -125,39 +124,38 @@ impl Host {
         let (data, lock) = DataFolder::open(&settings.data)?;
         let certificate = settings.network.certificate.as_ref();
         let identity = Identity::open(&settings.data, last_use, certificate)?;
-        let registry = Arc::new(Registry::new(restart::survey(&data, &settings)?));
+        let registry = Arc::new(Registry::new(restart::scan(&data, &settings)?));
         let unusable = |cause| ServerError::Listen {
             address: settings.network.listen,
             cause,
         };
         let network = &settings.network;
-        let door = Door::new(&settings.network);
-        let listener = Listener::bind(tokio, network, &identity, door.clone(), registry.clone())
+        let gateway = Gateway::new(network);
+        let listener = Listener::bind(tokio, network, &identity, gateway.clone(), registry.clone())
             .map_err(unusable)?;
         let address = listener.address();
-        let public = settings.public_address.as_deref();
-        if public.is_none() && address.ip().is_unspecified() {
-            tracing::warn!(
-                "invites name this machine's loopback; for others, set a public address"
-            );
-        } else if public.is_some() && address.ip().is_loopback() {
-            tracing::warn!(
-                "invites name a public address, but {address} admits only this machine; \
-                 unless something forwards to it, listen on 0.0.0.0"
-            );
-        }
-        let public = PublicAddress::new(public, address, identity.fingerprint)?;
-        let host = settings.public_address.as_ref().map(|_| public.host());
+        let chosen = settings.public_address.as_deref();
+        address::warn_if_unreachable(chosen, address);
+        let public = PublicAddress::new(chosen, address, identity.fingerprint)?;
+        let host = chosen.map(|_| public.host());
         let memory = MemoryBudget::new(settings.memory_budget());
-        let site = settings.web.as_ref().map(|web| {
+        let web_server = settings.web.as_ref().map(|web| {
             let archive = Arc::new(FinishedMatches {
                 registry: registry.clone(),
                 memory: memory.clone(),
             });
             let router = registry.clone();
-            Site::for_matches(tokio, web, &settings, host, door.clone(), router, archive)
+            WebServer::for_matches(
+                tokio,
+                web,
+                &settings,
+                host,
+                gateway.clone(),
+                router,
+                archive,
+            )
         });
-        let site = site.transpose()?;
+        let web_server = web_server.transpose()?;
         let shared = Arc::new(Shared {
             game: game.clone(),
             runtime: runtime.clone(),
@@ -168,9 +166,9 @@ impl Host {
             registry,
             disk: Disk::default(),
             counters: Counters::default(),
-            pulse: pulse::Pulse::start(tokio),
+            heartbeat: Heartbeat::start(tokio),
         });
-        let chores = vec![
+        let tasks = vec![
             syncer::start(&shared)?,
             retention::start(&shared)?,
             watchdog::start(&shared)?,
@@ -178,32 +176,31 @@ impl Host {
         restart::start(&shared)?;
         Ok(Self(Arc::new(Running {
             shared,
-            door,
+            gateway,
             listener,
-            site,
-            address,
+            web_server,
             public,
-            chores,
+            tasks,
             lock: Some(lock),
         })))
     }
 
-    /// The UDP address that it listens on.
+    /// The UDP address that the host listens on.
     pub fn address(&self) -> SocketAddr {
-        self.0.address
+        self.0.listener.address()
     }
 
-    /// Its public HTTP side, if it has one.
-    pub fn site(&self) -> Option<&Site> {
-        self.0.site.as_ref()
+    /// The host's public HTTP side, if it has one.
+    pub fn web_server(&self) -> Option<&WebServer> {
+        self.0.web_server.as_ref()
     }
 
-    /// The fingerprint of its key.
+    /// The fingerprint of the host's key.
     pub fn fingerprint(&self) -> Fingerprint {
         self.0.public.fingerprint()
     }
 
-    /// Its settings.
+    /// The settings with which the host was started.
     pub fn settings(&self) -> &HostSettings {
         &self.0.shared.settings
     }
@@ -258,15 +255,15 @@ impl Host {
         entries.iter().map(|entry| entry.info()).collect()
     }
 
-    /// One match. This does not wait for it.
+    /// The latest info on one match. This does not wait for the match.
     pub fn show(&self, id: MatchId) -> Option<MatchInfo> {
         Some(self.registry().get(id)?.info())
     }
 
     /// The invites that are valid now, if the match is live.
     pub fn invites(&self, id: MatchId) -> Option<Invites> {
-        let tokens = self.registry().get(id)?.view().tokens.clone()?;
-        let page = self.site().and_then(Site::url_for_links);
+        let tokens = self.registry().get(id)?.lock().tokens.clone()?;
+        let page = self.web_server().and_then(WebServer::url_for_links);
         Some(self.0.public.invites(&tokens, page))
     }
 
@@ -281,7 +278,7 @@ impl Host {
         let was_active = self.registry().is_active(id);
         let is_end = command == Command::End;
         if is_end {
-            entry.watch.want_end(true);
+            entry.monitor.want_end(true);
         }
         let (reply, answer) = mpsc::channel();
         entry.post(Mail::Command(command, reply));
@@ -292,7 +289,7 @@ impl Host {
                 return await_end(&entry);
             }
             Err(mpsc::RecvTimeoutError::Disconnected) => {
-                return Err(ControlError::NotLive(entry.view().state.name()));
+                return Err(ControlError::NotLive(entry.lock().state.name()));
             }
         };
         logs.sync()
@@ -327,73 +324,64 @@ impl Host {
         Some(reports)
     }
 
-    /// The finished and failed matches whose results the [webhook](HostSettings::webhook) owes,
-    /// in the order in which they closed. A start without a webhook keeps those of earlier ones.
+    /// The finished and failed matches whose results have yet to be delivered, in the order in which
+    /// they closed. A host that [delivers](HostSettings::delivers_results) none keeps earlier ones.
     pub fn undelivered(&self) -> Vec<MatchId> {
         let entries = self.registry().all();
-        let owed = entries.iter().filter_map(|entry| {
-            let view = entry.view();
-            view.owed.then_some((view.closed, entry.id))
-        });
-        let mut owed: Vec<_> = owed.collect();
-        owed.sort();
-        owed.into_iter().map(|(_, id)| id).collect()
+        let mut owed = Vec::from_iter(entries.iter().filter(|entry| entry.lock().owed));
+        owed.sort_by_cached_key(|entry| entry.lock().closed);
+        owed.iter().map(|entry| entry.id).collect()
     }
 
     /// Notes that a result has been delivered. If that cannot be stored, a restart owes it again.
     pub fn mark_delivered(&self, id: MatchId) {
-        let Some(entry) = self.registry().get(id).filter(|entry| entry.view().owed) else {
+        let Some(entry) = self.registry().get(id).filter(|entry| entry.lock().owed) else {
             return;
         };
         if let Err(error) = entry.folder.mark_delivered() {
             self.0.shared.report_storage(&error);
         }
-        entry.view().owed = false;
+        entry.lock().owed = false;
     }
 
-    pub(crate) fn count_refused_delivery(&self) {
-        self.0.shared.counters.refused_delivery();
+    /// Adds one to [`HostStats::refused_deliveries`].
+    pub fn count_refused_delivery(&self) {
+        self.0.shared.counters.lock().refused_deliveries += 1;
     }
 
     /// How many matches are live or have yet to be resumed. A drain is over when there are none.
     pub fn active(&self) -> usize {
-        self.registry().load()
+        self.registry().occupied()
     }
 
     /// Totals since the start.
-    pub fn figures(&self) -> HostStats {
-        let Shared {
-            counters, memory, ..
-        } = &*self.0.shared;
-        counters.figures(&self.registry().all(), memory, self.0.door.totals.figures())
+    pub fn stats(&self) -> HostStats {
+        stats::collect(&self.0.shared, self.0.gateway.counters.stats())
     }
 
     /// Whether the server works, and takes new matches.
     pub fn health(&self) -> Health {
         let shared = &self.0.shared;
-        let fault = if !self.0.chores.iter().all(Chore::is_running) {
+        let fault = if !self.0.tasks.iter().all(PeriodicTask::is_running) {
             Some("a thread that looks after the matches or the data folder has failed")
+        } else if shared.heartbeat.age() >= shared.settings.network_stuck_time {
+            Some("the network's threads are stuck")
         } else {
-            shared
-                .pulse
-                .has_stopped()
-                .then_some("the network's threads are stuck")
+            None
         };
-        let alive = fault.is_none();
         let reason = if let Some(fault) = fault {
             Some(fault.to_owned())
         } else if let Some(error) = shared.disk.error() {
             Some(format!("the disk fails: {error}"))
-        } else if let Err(refusal) = shared.registry.has_room(shared.settings.matches) {
-            Some(refusal.to_string())
+        } else if let Err(error) = shared.registry.check_capacity(shared.settings.matches) {
+            Some(error.to_string())
+        } else if shared.registry.is_resuming() {
+            Some("matches are being resumed".to_owned())
         } else {
-            shared
-                .registry
-                .is_resuming()
-                .then(|| "matches are being resumed".to_owned())
+            None
         };
         Health {
-            alive,
+            alive: fault.is_none(),
             ready: reason.is_none(),
             reason,
         }
@@ -411,8 +399,9 @@ impl Host {
         self.0.suspend();
     }
 
-    pub(crate) fn load(&self) -> Load {
-        self.registry().survey(self.0.shared.disk.error().is_none())
+    /// How much of the host is taken, for whoever sends it matches.
+    pub fn load(&self) -> Load {
+        self.registry().load(self.0.shared.disk.error().is_none())
     }
 
     fn registry(&self) -> &Registry {
@@ -424,9 +413,9 @@ impl Running {
     fn suspend(&self) {
         for stuck in self.shared.registry.suspend(SUSPEND_TIME) {
             tracing::warn!(id = %stuck.id, "a match does not stop");
-            if stuck.view().state == MatchState::Resuming {
-                // It is not the match that ends this process.
-                stuck.folder.clear_strikes();
+            if stuck.lock().state == MatchState::Resuming {
+                // This process ends by a stop, which must not count as a crash of the match.
+                stuck.folder.clear_crash_log();
             }
         }
     }
@@ -435,8 +424,8 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         self.suspend();
-        self.listener.settle();
-        if self.shared.registry.load() > 0 {
+        self.listener.wait_until_idle();
+        if self.shared.registry.occupied() > 0 {
             // A stuck match may write again, so the folder stays locked while the process lives.
             mem::forget(self.lock.take());
         }
@@ -447,12 +436,12 @@ impl Shared {
     /// Has the server refuse new matches until the disk works again.
     fn report_storage(&self, error: &io::Error) {
         tracing::error!(%error, "cannot write to the data folder");
-        self.counters.storage_error();
-        self.disk.suspect(error);
+        self.counters.lock().storage_errors += 1;
+        self.disk.record_failure(error);
     }
 }
 
-/// For a match that reads no mail: one that is being resumed, or has been taken from its thread.
+/// Waits for the end of a match that reads no mail, since it is being resumed or was abandoned.
 fn await_end(entry: &Entry) -> Result<(), ControlError> {
     let began = Instant::now();
     while began.elapsed() < ANSWER_TIME {
@@ -464,15 +453,10 @@ fn await_end(entry: &Entry) -> Result<(), ControlError> {
             MatchState::Live | MatchState::Resuming => thread::sleep(END_POLL),
             other => {
                 // A match that waits for its disk goes on later, and the end has been refused.
-                entry.watch.want_end(false);
+                entry.monitor.want_end(false);
                 return Err(ControlError::NotLive(other.name()));
             }
         }
     }
     Err(ControlError::NoAnswer)
-}
-
-/// A match's panic must not spread through a lock, and none of these is left half changed.
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -3,35 +3,43 @@
 //! [`Match`] is the logic. It takes messages and the time as arguments and returns what to record
 //! and send, so it runs under a virtual clock as well as a real one. [`Host`] drives many
 //! of them with QUIC, WebSocket, a data folder and the system's clock.
+//!
+//! Two features are on by default, and both are built on the public methods of [`Host`]:
+//! `webhook` delivers results, and `agones` makes the host a server of an Agones fleet.
 
+#[cfg(feature = "agones")]
+mod agones;
 pub mod api;
 mod certificate;
 mod descriptors;
 mod disk;
-mod door;
 mod error;
 mod exposure;
-mod fleet;
+mod gateway;
 mod host;
 mod identity;
 pub mod limits;
+mod periodic;
 mod post_game;
 mod quic;
 mod socket;
 mod tcp;
 mod tls;
 mod web;
+#[cfg(feature = "webhook")]
 mod webhook;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+#[cfg(feature = "agones")]
+pub use agones::{FleetSettings, Membership, Sidecar};
 pub use api::{Api, ApiSettings, Credential, CredentialError, MatchDefaults};
-pub use door::{Link, NetworkSettings, NetworkStats};
 pub use error::ServerError;
-#[doc(hidden)]
 pub use exposure::is_private_host;
-pub use fleet::{FleetSettings, Membership, Sidecar};
+pub use gateway::{ConnectionStats, NetworkSettings, NetworkStats};
 pub use host::{
     Cancellation, ControlError, CreateError, Created, Health, Host, HostSettings, HostStats,
-    Invites, MatchInfo, MatchState, NewMatch, Observer,
+    Invites, Load, MatchInfo, MatchState, NewMatch, Observer,
 };
 pub use phalanx_lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Event, Job, Match,
@@ -40,7 +48,14 @@ pub use phalanx_lockstep::{
 };
 pub use quic::{CongestionControl, CongestionControlError};
 pub use web::{
-    AcmeSettings, PageFiles, Proxy, ProxyError, Site, Tab, TabClosed, WebSettings, WebUrl,
-    WebUrlError,
+    AcmeSettings, PageClosed, PageFiles, PageSocket, Proxy, ProxyError, WebServer, WebSettings,
+    WebUrl, WebUrlError,
 };
+#[cfg(feature = "webhook")]
 pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};
+
+/// Locks a mutex even if it is poisoned. One match's panic must not spread through a lock, and no
+/// lock in this crate is left with its value half changed.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -6,6 +6,11 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 use std::{fs, io};
 
+use bytes::Bytes;
+use phalanx_lockstep::PostGame;
+use phalanx_lockstep::chat_log::{Listener, Logged};
+use phalanx_lockstep::limits::CHAT;
+use phalanx_lockstep::rate_limiter::RateLimiter;
 use phalanx_protocol::{
     Audience, Chat, ChatLine, Denial, Dismissal, End, Forfeit, Hello, Name, Say, SeatView,
     ServerMessage,
@@ -13,14 +18,9 @@ use phalanx_protocol::{
 use phalanx_sim::PlayerId;
 use serde::Serialize;
 
-use crate::door::{Encoded, Outbox};
-use crate::host::locked;
-use crate::limits::{POST_GAME_TABS, REPLAY_TABS_PER_TOKEN};
-use crate::{ClientId, disk};
-use phalanx_lockstep::PostGame;
-use phalanx_lockstep::chat_log::{Listener, Logged};
-use phalanx_lockstep::limits::CHAT;
-use phalanx_lockstep::throttle::Throttle;
+use crate::gateway::{Encoded, Outbox};
+use crate::limits::{POST_GAME_CONNECTIONS, REPLAY_VIEWERS_PER_TOKEN};
+use crate::{ClientId, disk, locked};
 
 /// The first message to a page. The two ship together, so it may change freely.
 #[derive(Serialize)]
@@ -35,52 +35,66 @@ enum Notice<'a> {
     },
 }
 
-fn too_many(tabs: usize) -> Dismissal {
-    Dismissal::Busy(format!("this link has {tabs} such tabs open already"))
+fn too_many(limit: usize) -> Dismissal {
+    Dismissal::Busy(format!("this link has {limit} such tabs open already"))
 }
 
 pub(crate) fn store(post_game: &PostGame, path: &Path) -> io::Result<()> {
     disk::replace(path, &serde_json::to_vec(post_game)?).map(drop)
 }
 
-/// A finished match while anybody is connected to it. Only [`leave`](Self::leave) and
-/// [`watch`](Self::watch) never wait for the disk.
+/// A finished match while anybody is connected to it. Its methods may wait for the disk, except
+/// for [`watch_replay`](Self::watch_replay).
 pub(crate) struct PostGameLobby {
     path: PathBuf,
     stored: Mutex<PostGame>,
-    present: Mutex<BTreeMap<ClientId, Guest>>,
-    /// One for each tab that shows the replay.
+    present: Mutex<BTreeMap<ClientId, Participant>>,
+    /// An item for each page that shows the replay.
     watching: Mutex<Vec<Listener>>,
-    /// All spectators share one.
-    throttles: Mutex<BTreeMap<Option<PlayerId>, Throttle>>,
+    /// The rate limiters of the chat, by player. All spectators share one.
+    throttles: Mutex<BTreeMap<Option<PlayerId>, RateLimiter>>,
 }
 
-struct Guest {
+/// A page that is connected to the lobby.
+struct Participant {
     listener: Listener,
     name: Name,
     outbox: Outbox,
 }
 
-/// One of a token's places for watching the replay. Dropping it gives that back.
-pub(crate) struct ReplayPlace {
+/// Counts one page against its token's limit on replay viewers, until it is dropped.
+pub(crate) struct ReplayPermit {
     lobby: Arc<PostGameLobby>,
     listener: Listener,
 }
 
-impl Drop for ReplayPlace {
+impl Drop for ReplayPermit {
     fn drop(&mut self) {
         let mut watching = locked(&self.lobby.watching);
-        if let Some(place) = watching.iter().position(|it| *it == self.listener) {
-            watching.swap_remove(place);
+        if let Some(index) = watching.iter().position(|who| *who == self.listener) {
+            watching.swap_remove(index);
         }
     }
 }
 
-impl Guest {
-    /// One that reads nothing is dropped for its silence soon enough.
+/// Keeps a page in its lobby, until it is dropped.
+pub(crate) struct Presence {
+    lobby: Arc<PostGameLobby>,
+    client: ClientId,
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        locked(&self.lobby.present).remove(&self.client);
+    }
+}
+
+impl Participant {
+    /// A full queue is ignored, since a page that reads nothing is soon dropped for its silence.
     fn send(&self, message: &impl Serialize) {
         let payload = serde_json::to_vec(message).expect("every message has a form in JSON");
-        self.outbox.send(&Encoded::of_payload(&payload));
+        self.outbox
+            .send(&Encoded::from_parts(&payload, Bytes::new()));
     }
 }
 
@@ -96,52 +110,56 @@ impl PostGameLobby {
     }
 
     /// A stranger learns only what it would of any match that is gone.
-    pub(crate) fn recognise(&self, hello: &Hello) -> Result<Listener, Dismissal> {
+    pub(crate) fn authenticate(&self, hello: &Hello) -> Result<Listener, Dismissal> {
         let listener = locked(&self.stored).listener(hello);
         listener.ok_or(Dismissal::NoMatch)
     }
 
-    pub(crate) fn check_room(&self, listener: Listener) -> Result<(), Dismissal> {
+    pub(crate) fn check_capacity(&self, listener: Listener) -> Result<(), Dismissal> {
         let most = match listener {
-            Listener::Player { .. } => POST_GAME_TABS,
+            Listener::Player { .. } => POST_GAME_CONNECTIONS,
             Listener::Spectator(_) => locked(&self.stored).spectators.into(),
         };
         let present = locked(&self.present);
-        let alike = present.values().filter(|it| it.listener == listener);
+        let alike = present.values().filter(|other| other.listener == listener);
         match alike.count() < most {
             true => Ok(()),
             false => Err(too_many(most)),
         }
     }
 
-    pub(crate) fn watch(self: Arc<Self>, listener: Listener) -> Result<ReplayPlace, Dismissal> {
+    pub(crate) fn watch_replay(
+        self: Arc<Self>,
+        listener: Listener,
+    ) -> Result<ReplayPermit, Dismissal> {
         let mut watching = locked(&self.watching);
-        if watching.iter().filter(|it| **it == listener).count() >= REPLAY_TABS_PER_TOKEN {
-            return Err(too_many(REPLAY_TABS_PER_TOKEN));
+        if watching.iter().filter(|who| **who == listener).count() >= REPLAY_VIEWERS_PER_TOKEN {
+            return Err(too_many(REPLAY_VIEWERS_PER_TOKEN));
         }
         watching.push(listener);
         drop(watching);
         let lobby = self;
-        Ok(ReplayPlace { lobby, listener })
+        Ok(ReplayPermit { lobby, listener })
     }
 
+    /// Sends a page the result and the chat so far.
     pub(crate) fn enter(
-        &self,
+        self: Arc<Self>,
         client: ClientId,
         listener: Listener,
         name: Name,
         outbox: Outbox,
         has_replay: bool,
-    ) {
+    ) -> Presence {
         let stored = locked(&self.stored);
         let seat = listener.player().map(|player| usize::from(player.0));
         let seat = seat.and_then(|seat| stored.seats.get(seat));
-        let guest = Guest {
+        let participant = Participant {
             listener,
             name: seat.map_or(name, |seat| seat.name.clone()),
             outbox,
         };
-        guest.send(&Notice::PostGame {
+        participant.send(&Notice::PostGame {
             player: listener.player(),
             seats: &stored.seats,
             end: &stored.end,
@@ -149,8 +167,10 @@ impl PostGameLobby {
             tick_rate: stored.tick_rate,
             has_replay,
         });
-        guest.send(&ServerMessage::Lines(stored.chat.heard_by(listener)));
-        locked(&self.present).insert(client, guest);
+        participant.send(&ServerMessage::Lines(stored.chat.heard_by(listener)));
+        locked(&self.present).insert(client, participant);
+        let lobby = self.clone();
+        Presence { lobby, client }
     }
 
     /// The line is stored before anybody hears it.
@@ -164,9 +184,9 @@ impl PostGameLobby {
             tracing::warn!(%error, "cannot store a finished match's chat");
         }
         let message = ServerMessage::Lines(vec![logged.line.clone()]);
-        for guest in locked(&self.present).values() {
-            if guest.listener.hears(&logged) {
-                guest.send(&message);
+        for participant in locked(&self.present).values() {
+            if participant.listener.hears(&logged) {
+                participant.send(&message);
             }
         }
     }
@@ -174,15 +194,15 @@ impl PostGameLobby {
     /// Gives nothing for a repeat, or for a line that comes too soon.
     fn line_of(&self, client: ClientId, stored: &PostGame, say: Say) -> Option<Logged> {
         let present = locked(&self.present);
-        let guest = present.get(&client)?;
-        let player = guest.listener.player();
+        let participant = present.get(&client)?;
+        let player = participant.listener.player();
         if stored.chat.has(player, say.id) {
             return None;
         }
         let mut throttles = locked(&self.throttles);
         let throttle = throttles.entry(player).or_default();
         if !throttle.pass(Instant::now(), CHAT) {
-            guest.send(&ServerMessage::Denied(Denial::TooOften));
+            participant.send(&ServerMessage::Denied(Denial::TooOften));
             return None;
         }
         let audience = match (player, say.audience) {
@@ -191,12 +211,14 @@ impl PostGameLobby {
             (Some(_), _) => Audience::Team,
         };
         let own = stored.seats.iter().find(|seat| Some(seat.player) == player);
-        let team = own.filter(|_| audience == Audience::Team).map(|it| it.team);
-        let allies = stored.seats.iter().filter(|it| Some(it.team) == team);
+        let team = own
+            .filter(|_| audience == Audience::Team)
+            .map(|own| own.team);
+        let allies = stored.seats.iter().filter(|seat| Some(seat.team) == team);
         let chat = Chat {
             tick: stored.end.tick,
             player,
-            name: guest.name.clone(),
+            name: participant.name.clone(),
             audience,
             line: say.line,
         };
@@ -204,9 +226,5 @@ impl PostGameLobby {
             line: ChatLine { id: say.id, chat },
             team: allies.map(|ally| (ally.player, u32::MAX)).collect(),
         })
-    }
-
-    pub(crate) fn leave(&self, client: ClientId) {
-        locked(&self.present).remove(&client);
     }
 }

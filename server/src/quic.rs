@@ -2,7 +2,7 @@
 
 mod congestion;
 mod connection;
-mod gauge;
+mod meter;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -18,9 +18,10 @@ use tokio::runtime::Handle;
 
 pub use self::transport::{CongestionControl, CongestionControlError};
 use crate::NetworkSettings;
-use crate::door::{CLOSE_TIME, Door, Router};
+use crate::gateway::{CLOSE_TIME, Gateway, Router};
 use crate::identity::Identity;
 
+/// The running QUIC endpoint.
 pub(crate) struct Listener {
     endpoint: Endpoint,
     address: SocketAddr,
@@ -32,13 +33,13 @@ impl Listener {
         tokio: &Handle,
         settings: &NetworkSettings,
         identity: &Identity,
-        door: Arc<Door>,
+        gateway: Arc<Gateway>,
         router: Arc<dyn Router>,
     ) -> io::Result<Self> {
         let _context = tokio.enter();
         let endpoint = transport::endpoint(settings, identity)?;
         let address = endpoint.local_addr()?;
-        tokio.spawn(accept(endpoint.clone(), door, router));
+        tokio.spawn(accept(endpoint.clone(), gateway, router));
         Ok(Self {
             endpoint,
             address,
@@ -51,13 +52,13 @@ impl Listener {
     }
 
     /// Waits a moment for every connection to end.
-    pub(crate) fn settle(&self) {
+    pub(crate) fn wait_until_idle(&self) {
         // Not `block_on`, which would make dropping a server panic within a task.
-        let (settled, wait) = mpsc::channel::<()>();
+        let (idle, wait) = mpsc::channel::<()>();
         let endpoint = self.endpoint.clone();
         self.tokio.spawn(async move {
             endpoint.wait_idle().await;
-            drop(settled);
+            drop(idle);
         });
         let _ = wait.recv_timeout(CLOSE_TIME);
     }
@@ -68,25 +69,21 @@ impl Drop for Listener {
     fn drop(&mut self) {
         self.endpoint
             .close(VarInt::from_u32(0), b"the server is shutting down");
-        self.settle();
+        self.wait_until_idle();
     }
 }
 
-async fn accept(endpoint: Endpoint, door: Arc<Door>, router: Arc<dyn Router>) {
+async fn accept(endpoint: Endpoint, gateway: Arc<Gateway>, router: Arc<dyn Router>) {
     while let Some(incoming) = endpoint.accept().await {
-        // Every newcomer first proves that it receives at its address. That costs it a round trip,
+        // Every client first proves that it receives at its address. That costs it a round trip,
         // and in return a forged sender can use up neither memory nor another's allowance.
         if !incoming.remote_address_validated() {
             // Fails only for an address that is validated already.
             let _ = incoming.retry();
             continue;
         }
-        match door.knock(incoming.remote_address()) {
-            Some(visitor) => {
-                let door = door.clone();
-                let router = router.clone();
-                tokio::spawn(connection::serve(incoming, visitor, door, router));
-            }
+        match gateway.begin_handshake(incoming.remote_address()) {
+            Some(slot) => _ = tokio::spawn(connection::serve(incoming, slot, router.clone())),
             None => incoming.refuse(),
         }
     }

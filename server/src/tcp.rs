@@ -1,23 +1,31 @@
-//! What the server's TCP listeners have in common.
+//! The one accept loop and HTTP/1 driver, for the admin API and the public side alike.
 
-use std::io::{self, ErrorKind};
+use std::convert::Infallible;
+use std::io::ErrorKind;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::pin::Pin;
-use std::task::{Context, Poll};
+use std::pin::{Pin, pin};
 use std::time::{Duration, Instant};
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use axum::response::Response;
+use hyper::Request;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper::service::Service;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
-use tokio::time::{Sleep, sleep};
+use tokio::sync::watch;
+use tokio::time::sleep;
+use tokio_io_timeout::TimeoutWriter;
 
 use crate::descriptors::{self, SHORTAGE, Spares};
 use crate::{ServerError, socket};
 
-/// After a failure to accept, such as for lack of file handles, which would else spin.
+/// The pause after a failure to accept, such as for lack of descriptors, so the loop does not spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A listener logs a lasting failure this often.
-const COMPLAINT_PERIOD: Duration = Duration::from_secs(60);
+const LOG_PERIOD: Duration = Duration::from_secs(60);
 
 /// Binds the address that was asked for, or else the default one, or else any free port beside it.
 /// Must be called within a runtime.
@@ -46,7 +54,7 @@ pub(crate) fn bind(
 pub(crate) struct Acceptor {
     listener: TcpListener,
     spares: Spares,
-    last_complaint: Option<Instant>,
+    last_logged: Option<Instant>,
 }
 
 impl Acceptor {
@@ -54,29 +62,42 @@ impl Acceptor {
         Self {
             listener,
             spares: Spares::default(),
-            last_complaint: None,
+            last_logged: None,
         }
     }
 
-    pub(crate) async fn accept(&mut self) -> (TcpStream, SocketAddr) {
+    /// Accepts until `closing` changes. `admit` gives the task that serves a connection, or `None`
+    /// to drop it. While `admit` waits, further connections stay in the system's backlog.
+    pub(crate) async fn run<Task: Future<Output = ()> + Send + 'static>(
+        mut self,
+        mut closing: watch::Receiver<()>,
+        mut admit: impl AsyncFnMut(&mut Self, TcpStream, SocketAddr) -> Option<Task>,
+    ) {
         loop {
-            match self.listener.accept().await {
-                Ok((stream, address)) => {
-                    // Without it, answers only take longer.
+            let accepted = tokio::select! {
+                accepted = self.listener.accept() => accepted,
+                // The port closes before `admit` is dropped, for which its owner may be waiting.
+                _ = closing.changed() => return drop(self),
+            };
+            match accepted {
+                Ok((stream, peer)) => {
+                    // If this fails, answers only take longer.
                     let _ = stream.set_nodelay(true);
-                    return (stream, address);
-                }
-                Err(error) if descriptors::is_shortage(&error) => {
-                    self.complain(SHORTAGE);
-                    if self.spares.release() {
-                        continue;
-                    }
+                    admit(&mut self, stream, peer).await.map(tokio::spawn);
                 }
                 // The peer has given up while it waited.
-                Err(error) if error.kind() == ErrorKind::ConnectionAborted => continue,
-                Err(error) => self.complain(&error.to_string()),
+                Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+                Err(error) if descriptors::is_shortage(&error) => {
+                    self.log_failure(SHORTAGE);
+                    if !self.spares.release() {
+                        sleep(ACCEPT_PAUSE).await;
+                    }
+                }
+                Err(error) => {
+                    self.log_failure(&error.to_string());
+                    sleep(ACCEPT_PAUSE).await;
+                }
             }
-            sleep(ACCEPT_PAUSE).await;
         }
     }
 
@@ -86,17 +107,64 @@ impl Acceptor {
         self.spares.refill(&self.listener)
     }
 
-    pub(crate) fn complain(&mut self, cause: &str) {
-        let is_recent = |at: Instant| at.elapsed() < COMPLAINT_PERIOD;
-        if !self.last_complaint.is_some_and(is_recent) {
-            self.last_complaint = Some(Instant::now());
-            let port = self.listener.local_addr().map(|it| it.port()).ok();
+    pub(crate) fn log_failure(&mut self, cause: &str) {
+        if self.last_logged.is_none_or(|at| at.elapsed() >= LOG_PERIOD) {
+            self.last_logged = Some(Instant::now());
+            let port = self.listener.local_addr().map(|own| own.port()).ok();
             tracing::error!(port, "cannot take connections: {cause}");
         }
     }
 }
 
-/// Nobody can connect to the unspecified address.
+/// What one HTTP connection may take.
+pub(crate) struct HttpLimits {
+    pub(crate) header_time: Duration,
+    pub(crate) header_bytes: usize,
+    /// Whether the connection may carry more than one request.
+    pub(crate) keep_alive: bool,
+}
+
+/// Answers requests until the connection closes or is upgraded. Once `shutdown` is ready, only the
+/// answer that is under way is finished.
+pub(crate) async fn serve_http(
+    stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    peer: SocketAddr,
+    service: impl Service<Request<Incoming>, Response = Response, Error = Infallible>,
+    limits: HttpLimits,
+    shutdown: impl Future,
+) {
+    let mut connection = pin!(
+        http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(limits.header_time)
+            .max_header_size(limits.header_bytes)
+            .keep_alive(limits.keep_alive)
+            .serve_connection(TokioIo::new(stream), service)
+            .with_upgrades()
+    );
+    let outcome = tokio::select! {
+        outcome = connection.as_mut() => outcome,
+        _ = shutdown => {
+            connection.as_mut().graceful_shutdown();
+            connection.await
+        }
+    };
+    if let Err(error) = outcome {
+        tracing::debug!(%peer, %error, "an HTTP connection broke off");
+    }
+}
+
+/// Has a write to `stream` fail once the peer has taken nothing for `timeout`.
+pub(crate) fn with_write_timeout<S: AsyncWrite>(
+    stream: S,
+    timeout: Duration,
+) -> Pin<Box<TimeoutWriter<S>>> {
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(timeout));
+    Box::pin(stream)
+}
+
+/// Puts loopback in the place of the unspecified address, to which nobody can connect.
 pub(crate) fn reachable(mut address: SocketAddr) -> SocketAddr {
     if address.ip().is_unspecified() {
         address.set_ip(match address {
@@ -107,72 +175,17 @@ pub(crate) fn reachable(mut address: SocketAddr) -> SocketAddr {
     address
 }
 
-/// A stream on which a write fails once the peer has taken nothing for `timeout`.
-pub(crate) struct Impatient<S> {
-    stream: S,
-    timeout: Duration,
-    stalled: Option<Pin<Box<Sleep>>>,
-}
-
-impl<S> Impatient<S> {
-    pub(crate) fn new(stream: S, timeout: Duration) -> Self {
-        Self {
-            stream,
-            timeout,
-            stalled: None,
-        }
-    }
-}
-
-impl<S: AsyncRead + Unpin> AsyncRead for Impatient<S> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_read(context, buffer)
-    }
-}
-
-impl<S: AsyncWrite + Unpin> AsyncWrite for Impatient<S> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.stream).poll_write(context, bytes);
-        if written.is_ready() {
-            self.stalled = None;
-            return written;
-        }
-        let timeout = self.timeout;
-        let stalled = self.stalled.get_or_insert_with(|| Box::pin(sleep(timeout)));
-        stalled
-            .as_mut()
-            .poll(context)
-            .map(|()| Err(ErrorKind::TimedOut.into()))
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use tokio::io::AsyncWriteExt;
 
     use super::*;
 
-    #[tokio::test]
+    #[tokio::test(start_paused = true)]
     async fn a_peer_that_stops_reading_is_given_up() {
         let (near, _far) = tokio::io::duplex(16);
-        let mut stream = Impatient::new(near, Duration::from_millis(10));
-        let written = tokio::time::timeout(Duration::from_secs(60), stream.write_all(&[0; 17]));
+        let mut stream = with_write_timeout(near, Duration::from_secs(10));
+        let written = tokio::time::timeout(Duration::from_secs(11), stream.write_all(&[0; 17]));
         let error = written.await.unwrap().unwrap_err();
         assert_eq!(error.kind(), ErrorKind::TimedOut);
     }

@@ -1,24 +1,26 @@
 //! The public HTTP side: the browser client's files, and the WebSocket beside them.
 
-mod conversation;
-mod finished;
+mod connection;
 mod https;
 mod limits;
 mod listener;
 mod meter;
 mod origin;
 mod page;
+mod page_socket;
 mod plain;
+mod post_game;
 mod proxy;
 mod routes;
 mod settings;
 mod socket;
-mod tab;
+#[cfg(test)]
+mod tests;
 mod url;
 
 use std::net::SocketAddr;
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::SystemTime;
 
 use phalanx_protocol::Token;
@@ -27,95 +29,92 @@ use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio_rustls::TlsAcceptor;
 
-use self::finished::Finished;
-pub(crate) use self::finished::{Archive, ReplayLoan};
 pub use self::https::AcmeSettings;
 use self::https::Https;
 use self::origin::Origins;
 use self::page::Page;
-use self::plain::PlainHttp;
+pub use self::page_socket::{PageClosed, PageSocket};
+use self::page_socket::{PageThreads, Standalone};
+use self::plain::PlainHttpGuard;
+use self::post_game::PostGamePages;
+pub(crate) use self::post_game::{Archive, ReplayLoan};
 pub use self::proxy::{Proxy, ProxyError};
 pub use self::settings::{PageFiles, WebSettings};
-use self::tab::{OnlyTabs, Tabs};
-pub use self::tab::{Tab, TabClosed};
 pub use self::url::{WebUrl, WebUrlError};
-use crate::door::{CLOSE_TIME, Door, Router};
 use crate::exposure::OVERRIDE;
-use crate::{HostSettings, NetworkSettings, ServerError, tcp};
+use crate::gateway::{CLOSE_TIME, Gateway, Router};
+use crate::{HostSettings, NetworkSettings, ServerError, locked, tcp};
 
 /// A running public HTTP side. Dropping it closes it, and blocks for a moment while the last
 /// messages are sent.
-pub struct Site {
+pub struct WebServer {
     address: SocketAddr,
     url: WebUrl,
     has_links: bool,
     https: Option<Https>,
-    finished: Option<Arc<Finished>>,
+    post_game: Option<Arc<PostGamePages>>,
     closing: watch::Sender<()>,
-    /// Disconnects when no task holds the porch any more.
-    emptied: Mutex<mpsc::Receiver<()>>,
+    /// This disconnects when no task holds the [`WebState`] any more.
+    tasks_done: Mutex<mpsc::Receiver<()>>,
 }
 
-/// What all connections of a site use.
-struct Porch {
+/// What all connections of the public side share.
+struct WebState {
     settings: WebSettings,
     page: Page,
     origins: Origins,
     tls: Option<TlsAcceptor>,
-    /// There is none if the site has TLS, or if the operator allows plain HTTP to anybody.
-    plain: Option<PlainHttp>,
-    door: Arc<Door>,
-    behind: Behind,
+    /// There is none if the server has TLS, or if the operator allows plain HTTP to anybody.
+    plain: Option<PlainHttpGuard>,
+    gateway: Arc<Gateway>,
+    backend: Backend,
     closing: watch::Receiver<()>,
-    _occupied: mpsc::Sender<()>,
+    _in_use: mpsc::Sender<()>,
 }
 
 /// Where a WebSocket's hello leads.
-enum Behind {
-    Matches(Arc<dyn Router>, Arc<Finished>),
-    Tabs(OnlyTabs),
+enum Backend {
+    Matches(Arc<dyn Router>, Arc<PostGamePages>),
+    Standalone(Standalone),
 }
 
-impl Site {
+impl WebServer {
     /// Serves the page without any match behind it, and without TLS. Each client that shows `token`
     /// in a JSON hello, up to `most` at a time, is given to `serve` on a thread of its own.
-    ///
-    /// No part of the API: it is public for the command line's viewer.
     ///
     /// `tokio` must be a runtime with worker threads, I/O and time.
     ///
     /// # Errors
     ///
     /// If the address cannot be used, or the settings ask for TLS.
-    #[doc(hidden)]
-    pub fn for_tabs(
+    pub fn standalone(
         tokio: &Handle,
         settings: &WebSettings,
         token: Token,
         most: usize,
-        serve: impl Fn(Tab) + Send + Sync + 'static,
+        serve: impl Fn(PageSocket) + Send + Sync + 'static,
     ) -> Result<Self, ServerError> {
         if settings.tls || settings.acme.is_some() {
             return Err(ServerError::NoCertificate);
         }
-        let door = Door::new(&NetworkSettings::new(settings::DEFAULT_ADDRESS));
-        let tabs = Behind::Tabs(OnlyTabs {
+        let gateway = Gateway::new(&NetworkSettings::new(settings::DEFAULT_ADDRESS));
+        let backend = Backend::Standalone(Standalone {
             token,
-            tabs: Tabs::new(most),
+            threads: PageThreads::new(most),
             serve: Arc::new(serve),
         });
         let _context = tokio.enter();
         let bound = tcp::bind("the page", settings.listen, settings::DEFAULT_ADDRESS)?;
-        Ok(Self::start(settings, bound, None, None, door, tabs))
+        Ok(Self::start(settings, bound, None, None, gateway, backend))
     }
 
-    /// `host` is the server's public name, if it has been given one.
+    /// Serves the page and a host's matches. `host` is its public name, if it has been given one.
     pub(crate) fn for_matches(
         tokio: &Handle,
         settings: &WebSettings,
         server: &HostSettings,
         host: Option<&str>,
-        door: Arc<Door>,
+        gateway: Arc<Gateway>,
         router: Arc<dyn Router>,
         archive: Arc<dyn Archive>,
     ) -> Result<Self, ServerError> {
@@ -135,18 +134,18 @@ impl Site {
             }
             (None, None) => None,
         };
-        let matches = Behind::Matches(router, Arc::new(Finished::new(archive)));
-        Ok(Self::start(settings, bound, host, https, door, matches))
+        let backend = Backend::Matches(router, PostGamePages::new(archive));
+        Ok(Self::start(settings, bound, host, https, gateway, backend))
     }
 
-    /// Must be called within a runtime.
+    /// Spawns the accept loop, and so must be called within a runtime.
     fn start(
         settings: &WebSettings,
         (listener, address): (TcpListener, SocketAddr),
         host: Option<&str>,
         https: Option<Https>,
-        door: Arc<Door>,
-        behind: Behind,
+        gateway: Arc<Gateway>,
+        backend: Backend,
     ) -> Self {
         let url = settings.url(address, host);
         let has_links = settings.allow_plain_http || !url.exposes_secrets();
@@ -156,87 +155,85 @@ impl Site {
                  internet; serve HTTPS with --acme, or give {OVERRIDE}"
             );
         }
-        let is_guarded = https.is_none() && !settings.allow_plain_http;
         let (closing, closed) = watch::channel(());
-        let (occupied, emptied) = mpsc::channel();
-        let finished = match &behind {
-            Behind::Matches(_, finished) => Some(finished.clone()),
-            Behind::Tabs(_) => None,
+        let (in_use, tasks_done) = mpsc::channel();
+        let post_game = match &backend {
+            Backend::Matches(_, pages) => Some(pages.clone()),
+            Backend::Standalone(_) => None,
         };
-        let porch = Porch {
+        let is_guarded = https.is_none() && !settings.allow_plain_http;
+        let state = WebState {
             settings: settings.clone(),
             page: Page::new(settings.files),
             origins: Origins::new(&url, &settings.allowed_origins, address.port()),
             tls: https.as_ref().map(Https::acceptor),
-            plain: is_guarded.then(|| PlainHttp::new(&url, &settings.allowed_origins)),
-            door,
-            behind,
+            plain: is_guarded.then(|| PlainHttpGuard::new(&url, &settings.allowed_origins)),
+            gateway,
+            backend,
             closing: closed,
-            _occupied: occupied,
+            _in_use: in_use,
         };
-        tokio::spawn(listener::serve(listener, Arc::new(porch)));
+        tokio::spawn(listener::serve(listener, Arc::new(state)));
         Self {
             address,
             url,
             has_links,
             https,
-            finished,
+            post_game,
             closing,
-            emptied: Mutex::new(emptied),
+            tasks_done: Mutex::new(tasks_done),
         }
     }
 
     /// Has `viewer` show the replay of a finished match to each of its pages that asks for it.
-    ///
-    /// No part of the API: it is public for the command line's viewer.
-    #[doc(hidden)]
-    pub fn show_replays(&self, viewer: impl Fn(&Tab, &Path) + Send + Sync + 'static) {
-        if let Some(finished) = &self.finished {
-            finished.viewer.get_or_init(|| Arc::new(viewer));
+    pub fn show_replays(&self, viewer: impl Fn(&PageSocket, &Path) + Send + Sync + 'static) {
+        if let Some(pages) = &self.post_game {
+            pages.viewer.get_or_init(|| Arc::new(viewer));
         }
     }
 
     /// How many pages show the result or the replay of a finished match.
     pub fn post_game_pages(&self) -> usize {
-        self.finished.as_ref().map_or(0, |it| it.visitors())
+        self.post_game.as_ref().map_or(0, |pages| pages.count())
     }
 
-    /// The TCP address that it listens on.
+    /// The TCP address that the server listens on.
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// Where browsers are told to find it.
+    /// Where browsers are told to find the page.
     pub fn url(&self) -> &WebUrl {
         &self.url
     }
 
-    /// The same URL, unless a link to it would expose its secret and that is not
+    /// The [URL](Self::url), unless a link to it would expose its secret and that is not
     /// [allowed](WebSettings::allow_plain_http).
     pub fn url_for_links(&self) -> Option<&WebUrl> {
         self.has_links.then_some(&self.url)
     }
 
-    /// When its certificate expires, if it speaks TLS. Until it has one, that is the Unix epoch.
+    /// When the certificate expires, if the server speaks TLS. Until it has one, that is the Unix epoch.
     pub fn certificate_expiry(&self) -> Option<SystemTime> {
         let expiry = self.https.as_ref()?.expiry();
         Some(expiry.unwrap_or(SystemTime::UNIX_EPOCH))
     }
 }
 
-impl Drop for Site {
+impl Drop for WebServer {
     fn drop(&mut self) {
         self.closing.send_replace(());
-        let emptied = self.emptied.get_mut();
         // Not `block_on`, which would make dropping a server panic within a task.
-        let _ = emptied
-            .unwrap_or_else(PoisonError::into_inner)
-            .recv_timeout(2 * CLOSE_TIME);
+        let _ = locked(&self.tasks_done).recv_timeout(2 * CLOSE_TIME);
     }
 }
 
-impl Porch {
-    /// Returns when the site is being dropped.
+impl WebState {
+    fn refuse(&self, peer: SocketAddr, reason: &'static str) {
+        self.gateway.counters.refuse(peer, reason);
+    }
+
+    /// Returns when the server is being dropped.
     async fn closing(&self) {
         let _ = self.closing.clone().changed().await;
     }

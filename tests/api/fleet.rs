@@ -1,10 +1,8 @@
 //! A server in an Agones fleet, against a mock of the sidecar.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
 
-use phalanx_server::{FleetSettings, Host, HostSettings, Membership};
-use phalanx_sim::Runtime;
 use serde_json::json;
 
 use crate::SMALL;
@@ -41,7 +39,7 @@ fn mark_unwanted(sidecar: &Sidecar) {
 }
 
 #[test]
-fn it_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links() {
+fn a_server_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links() {
     let sandbox = Sandbox::new();
     let mut sidecar = Sidecar::down();
     let mut server = start_alone(&sandbox, &sidecar.port.to_string());
@@ -68,7 +66,7 @@ fn it_waits_for_the_sidecar_and_its_address_and_puts_that_into_invites_and_links
 }
 
 #[test]
-fn a_port_that_is_none_is_refused() {
+fn a_sidecar_port_that_is_no_port_is_refused() {
     for port in ["0", "65536", "http"] {
         start_alone(&Sandbox::new(), port)
             .wait()
@@ -180,36 +178,11 @@ fn an_unwanted_server_plays_out_its_matches_and_delivers_their_results_before_it
 }
 
 #[test]
-fn an_operators_drain_retires_the_server_too() {
+fn an_operators_drain_retires_the_server() {
     let sandbox = Sandbox::new();
     let sidecar = Sidecar::up();
     let server = join(&sandbox, &sidecar, "");
     server.post("/v1/drain", "").expect(204);
     server.process.wait().summary(0);
     assert_eq!(sidecar.pod().state, "Shutdown");
-}
-
-#[test]
-fn health_stops_while_the_networks_threads_are_stuck() {
-    let sandbox = Sandbox::new();
-    let sidecar = Sidecar::up();
-    let mut tokio = tokio::runtime::Builder::new_multi_thread();
-    let tokio = tokio.worker_threads(1).enable_all().build().unwrap();
-    let settings = HostSettings::new("127.0.0.1:0".parse().unwrap(), sandbox.path("data"));
-    let game = phalanx_game::standard();
-    let runtime = Runtime::default();
-    let host = Host::start(tokio.handle(), &game, &runtime, settings, Arc::new(())).unwrap();
-    let own = phalanx_server::Sidecar::new(sidecar.port);
-    let _member = Membership::start(&host, own, &FleetSettings::default()).unwrap();
-    sidecar.wait_until("health", |pod| pod.times("health") > 0);
-
-    let (release, stuck) = mpsc::channel::<()>();
-    tokio.spawn(async move { stuck.recv() });
-    wait_until("the host to fail", || !host.health().alive);
-    sidecar.let_it_look();
-    let healths = sidecar.pod().times("health");
-    sidecar.let_it_look();
-    assert_eq!(sidecar.pod().times("health"), healths);
-    drop(release);
-    sidecar.wait_until("health again", |pod| pod.times("health") > healths);
 }

@@ -34,7 +34,8 @@ impl Pod {
 
     pub fn allocate(&mut self) {
         assert!(self.count < self.capacity);
-        (self.state, self.count) = ("Allocated", self.count + 1);
+        self.state = "Allocated";
+        self.count += 1;
     }
 }
 
@@ -155,7 +156,8 @@ async fn update(
                 pod.count += change;
             }
             (None, Some(capacity @ 0..)) => {
-                (pod.capacity, pod.count) = (capacity, pod.count.min(capacity));
+                pod.capacity = capacity;
+                pod.count = pod.count.min(capacity);
             }
             _ => return Err(StatusCode::BAD_REQUEST),
         }

@@ -166,7 +166,7 @@ fn what_a_killed_server_owed_is_delivered_by_the_next() {
 }
 
 #[test]
-fn a_secret_in_any_other_form_is_still_a_key() {
+fn a_secret_without_the_standard_prefix_is_still_a_key() {
     let encoded = |text: &str| format!("whsec_{}", BASE64_STANDARD.encode(text));
     let in_hex = "0123456789abcdef".repeat(4);
     let in_words = "a-secret-of-our-own";

@@ -169,7 +169,7 @@ fn a_saved_game_loads_at_its_last_tick_for_players_spectators_and_a_diagnosis() 
 }
 
 #[test]
-fn it_outlives_kills_in_the_lobby_and_in_play_without_the_original_or_the_flags() {
+fn a_loaded_game_outlives_kills_in_the_lobby_and_in_play_without_the_original_or_the_flags() {
     let sandbox = saved();
     let flags = "--from saved.replay --tick 40 --ticks 160 --once --keyframe-every 10";
     let (mut server, listening) = sandbox.serve_at(ANY_PORT, flags);

@@ -39,7 +39,7 @@ pub fn token(link: &str) -> Token {
     }
 }
 
-/// With a login of its own.
+/// A hello with the token in `link`, and a login of its own.
 pub fn hello(link: &str, mode: Mode) -> Hello {
     static LOGINS: AtomicU64 = AtomicU64::new(1);
     let login = Secret(u128::from(LOGINS.fetch_add(1, Relaxed)).to_le_bytes());
@@ -61,7 +61,7 @@ impl Caller {
         Self::open_for(link, "")
     }
 
-    /// The same with a query, such as `?result`.
+    /// Says hello in JSON at a URL with a query, such as `?result`.
     pub fn open_for(link: &str, query: &str) -> Self {
         let address = link.split('/').nth(2).unwrap();
         let origin = [("Origin", &*format!("http://{address}"))];
@@ -71,7 +71,7 @@ impl Caller {
         caller
     }
 
-    /// Has been welcomed with the token of this field of the `listening` event.
+    /// A caller that has been welcomed with the token of this field of the `listening` event.
     pub fn enter(server: &Server, link: &str, mode: Mode, encoding: Encoding) -> Self {
         let mut caller = Self::dial(server, &[]).unwrap();
         caller.encoding = encoding;

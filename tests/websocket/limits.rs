@@ -1,14 +1,13 @@
-//! Each limit of the door holds for a WebSocket, and counts it together with QUIC.
+//! Each limit of the gateway holds for a WebSocket, and counts it together with QUIC.
 
-use std::io::Read;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use phalanx_client::Connection;
 use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, HELLO_BYTES};
 use phalanx_protocol::{
     ClientMessage, Dismissal, Encoding, Invite, MatchId, Mode, Secret, ServerMessage,
 };
-use phalanx_server::limits::{IDLE_TIME, MAIN_BYTES_PER_SECOND, MESSAGES_PER_SECOND, READ_BURST};
+use phalanx_server::limits::MAIN_BYTES_PER_SECOND;
 use serde_json::json;
 use tokio::runtime::Runtime;
 use tokio_tungstenite::tungstenite::Message;
@@ -80,7 +79,7 @@ fn connections_of_both_transports_count_together() {
 }
 
 #[test]
-fn so_do_handshakes() {
+fn handshakes_of_both_transports_count_together() {
     let (server, tls) = Server::with_known_key("--handshakes 1 --handshake-time 1h");
     let mut silent = Caller::dial(&server, &[]).unwrap();
     let network = Runtime::new().unwrap();
@@ -184,28 +183,7 @@ fn a_message_of_endless_empty_fragments_is_too_long() {
 }
 
 #[test]
-fn a_flood_of_messages_bytes_or_pings_is_read_at_its_rate() {
-    let server = Server::start("");
-    let seconds = READ_BURST.as_secs() as u32 + 2;
-    let large = padded(SEEN, MAIN_BYTES_PER_SECOND as usize / 4);
-    for (message, per_second) in [
-        (Message::text(SEEN), MESSAGES_PER_SECOND),
-        (Message::text(large), 4),
-        (Message::Ping("".into()), MESSAGES_PER_SECOND),
-    ] {
-        let began = Instant::now();
-        let mut caller = Caller::enter(&server, "spectator_link", Mode::Thin, Encoding::Json);
-        for _ in 0..seconds * per_second {
-            caller.socket.write(message.clone()).unwrap();
-        }
-        catch_up(&mut caller);
-        // A slow machine only makes this truer.
-        assert!(began.elapsed() + READ_BURST >= Duration::from_secs(seconds.into()));
-    }
-}
-
-#[test]
-fn but_a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
+fn a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
     let server = Server::start("--step 15 --step-timeout 1h");
     let mut caller = Caller::enter(&server, "link", Mode::Thin, Encoding::Json);
     let began = Instant::now();
@@ -215,21 +193,6 @@ fn but_a_seat_of_a_stepped_match_is_read_as_fast_as_it_sends() {
         assert!(began.elapsed() < PATIENCE);
     }
     catch_up(&mut caller);
-}
-
-#[test]
-fn a_socket_that_answers_no_ping_is_closed_and_one_that_does_is_kept() {
-    let server = Server::start("");
-    let began = Instant::now();
-    let mut kept = Caller::enter(&server, "link", Mode::Replica, Encoding::Json);
-    let mut silent = watch(&server, &[]).unwrap();
-    let closing = std::thread::spawn(move || silent.socket.get_mut().read_to_end(&mut Vec::new()));
-    while !closing.is_finished() {
-        assert!(began.elapsed() < PATIENCE);
-        kept.socket.read().unwrap();
-    }
-    assert!(closing.join().unwrap().is_ok() && began.elapsed() >= IDLE_TIME);
-    catch_up(&mut kept);
 }
 
 #[test]

@@ -167,7 +167,8 @@ fn a_server_that_stops_says_so_and_has_logged_no_secret() {
     let arguments = Vec::from_iter(line.split(' '));
     let mut server = sandbox.start_with(&arguments, &[("RUST_LOG", "trace")]);
     let link = server.wait_for_event("listening")["link"].take();
-    let (link, mut caller) = (link.as_str().unwrap(), Caller::open(link.as_str().unwrap()));
+    let link = link.as_str().unwrap();
+    let mut caller = Caller::open(link);
     assert!(matches!(caller.hear(), ServerMessage::Welcome(_)));
     server.signal("TERM");
     assert_eq!(caller.dismissal(), Dismissal::Suspended);

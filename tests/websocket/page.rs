@@ -1,4 +1,4 @@
-//! The plain HTTP around the WebSocket: files, links, origins, TLS, and what a visitor may cost.
+//! The plain HTTP around the WebSocket: files, links, origins, TLS, and what a client may cost.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
@@ -27,7 +27,7 @@ fn visit(server: &Server) -> TcpStream {
 }
 
 #[test]
-fn every_file_comes_confined_and_is_not_sent_twice() {
+fn every_file_comes_with_security_headers_and_is_not_sent_twice() {
     let server = Server::start("");
     let agent = agent();
     let index = FILES
@@ -38,10 +38,8 @@ fn every_file_comes_confined_and_is_not_sent_twice() {
         let get = || agent.get(format!("{}/{path}", server.said("http")));
         let (head, mut body) = get().call().unwrap().into_parts();
         let header = |name| head.headers[name].to_str().unwrap();
-        assert_eq!(
-            (head.status.as_u16(), header("content-type")),
-            (200, content_type)
-        );
+        assert_eq!(head.status, 200);
+        assert_eq!(header("content-type"), content_type);
         assert_eq!(body.read_to_vec().unwrap(), bytes);
         let policy = header("content-security-policy");
         assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
@@ -57,7 +55,7 @@ fn every_file_comes_confined_and_is_not_sent_twice() {
 }
 
 #[test]
-fn nothing_else_is_served() {
+fn nothing_is_served_but_the_pages_files() {
     let server = Server::start("");
     let long = format!("GET /{}", "a".repeat(20_000));
     for (start, status) in [
@@ -125,7 +123,7 @@ fn each_invite_has_its_link_under_the_public_url() {
 }
 
 #[test]
-fn it_can_be_turned_off() {
+fn a_server_without_http_gives_no_page_and_no_links() {
     let server = Server::start("--no-http");
     for field in ["http", "http_address", "link", "spectator_link"] {
         assert!(server.listening[field].is_null());
@@ -133,7 +131,7 @@ fn it_can_be_turned_off() {
 }
 
 #[test]
-fn only_its_own_pages_and_the_allowed_ones_get_the_websocket() {
+fn only_the_servers_own_pages_and_the_allowed_ones_get_the_websocket() {
     let allowed = "--allow-origin https://a.example,https://b.example:444";
     let server = Server::start(&format!("--public-url https://play.example/rts {allowed}"));
     let own = server.said("http_address");
@@ -201,7 +199,7 @@ fn with_tls_the_page_and_the_websocket_come_only_encrypted() {
 }
 
 #[test]
-fn a_visitor_that_stalls_is_closed_with_or_without_tls() {
+fn a_client_that_stalls_is_closed_with_or_without_tls() {
     let (secure, _) = Server::certified("--http-timeout 200ms --http-tls");
     for (server, start) in [
         (secure, ""),
@@ -223,7 +221,7 @@ fn plain_connections_are_bounded_and_a_websocket_is_none_of_them() {
         server.wait_for_refusal(name);
         let mut caller = Caller::over(first, "localhost", &[]).unwrap();
         caller.greet(server.said("link"), Mode::Thin).unwrap();
-        wait_until("a place", || {
+        wait_until("a free connection", || {
             ask(visit(&server), REQUEST).contains("200 OK")
         });
     }

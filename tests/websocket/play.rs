@@ -18,7 +18,7 @@ fn start(sandbox: &Sandbox, line: &str) -> (Process, Caller) {
 
 #[cfg(unix)]
 #[test]
-fn two_matches_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
+fn two_matches_of_play_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
     let sandbox = Sandbox::new();
     let both = [("play", "rush"), ("play --bot idle --seed 5", "idle")];
     for ((process, mut caller), bot) in both.map(|(line, bot)| (start(&sandbox, line), bot)) {
@@ -47,7 +47,7 @@ fn two_matches_run_at_once_and_ctrl_c_leaves_each_a_whole_replay() {
 
 #[cfg(unix)]
 #[test]
-fn in_words_it_gives_the_link_and_then_the_way_to_the_replay() {
+fn play_without_json_prints_the_link_and_then_the_way_to_the_replay() {
     let sandbox = Sandbox::new();
     let process = sandbox.start_with(&["play", "--http", "127.0.0.1:0"], &[]);
     phalanx_testkit::wait_until("the link", || sandbox.read("0.out").contains(&b'#'));
@@ -61,7 +61,7 @@ fn in_words_it_gives_the_link_and_then_the_way_to_the_replay() {
 }
 
 #[test]
-fn an_unknown_bot_is_refused() {
+fn play_refuses_an_unknown_bot() {
     let exit = Sandbox::new().run("play --bot nobody --http 127.0.0.1:0");
     exit.assert_refused("nobody");
 }

@@ -42,7 +42,7 @@ impl Server {
         }
     }
 
-    /// With a certificate for `localhost`, and a client's settings that trust it.
+    /// A server with a certificate for `localhost`, and a client's settings that trust it.
     pub fn certified(flags: &str) -> (Self, ClientConfig) {
         let sandbox = Sandbox::new();
         let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
@@ -52,7 +52,7 @@ impl Server {
         (Self::start_in(sandbox, APART, &flags), trusting(made.cert))
     }
 
-    /// With a key of the test's making, and a QUIC client's settings that trust it.
+    /// A server with a key of the test's making, and a QUIC client's settings that trust it.
     pub fn with_known_key(flags: &str) -> (Self, ClientConfig) {
         let sandbox = Sandbox::new();
         let made = rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).unwrap();

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use phalanx_protocol::limits::{VIEW_EVENTS, VIEW_UNITS};
 use phalanx_protocol::{ClientMessage, Dismissal, Look, Phase, ServerMessage, View, Welcome};
-use phalanx_server::{Tab, TabClosed};
+use phalanx_server::{PageClosed, PageSocket};
 use phalanx_sim::view::Viewer;
 use phalanx_sim::{PlayerId, Tick, World};
 use serde::Serialize;
@@ -32,7 +32,7 @@ const INSPECTION_PERIOD: Duration = Duration::from_millis(200);
 
 struct Screening<'a> {
     show: &'a Show,
-    tab: &'a Tab,
+    tab: &'a PageSocket,
     reel: Reel<'a>,
     playing: bool,
     speed: f64,
@@ -65,7 +65,7 @@ struct Inspection {
 }
 
 /// Returns when the tab has closed, or has been paused and untouched for `longest_rest`.
-pub(super) fn run(show: &Show, tab: &Tab, longest_rest: Option<Duration>) {
+pub(super) fn run(show: &Show, tab: &PageSocket, longest_rest: Option<Duration>) {
     let now = Instant::now();
     let mut screening = Screening {
         show,
@@ -91,7 +91,7 @@ pub(super) fn run(show: &Show, tab: &Tab, longest_rest: Option<Duration>) {
 }
 
 impl Screening<'_> {
-    fn run(&mut self, longest_rest: Option<Duration>) -> Result<(), TabClosed> {
+    fn run(&mut self, longest_rest: Option<Duration>) -> Result<(), PageClosed> {
         self.greet()?;
         let mut last_used = Instant::now();
         loop {
@@ -126,7 +126,7 @@ impl Screening<'_> {
         }
     }
 
-    fn greet(&self) -> Result<(), TabClosed> {
+    fn greet(&self) -> Result<(), PageClosed> {
         let outline = &self.show.outline;
         self.send(&ServerMessage::Welcome(Welcome::new(None, 1, 0)))?;
         self.send_seats()?;
@@ -161,7 +161,7 @@ impl Screening<'_> {
         }
     }
 
-    fn obey(&mut self, control: Control) -> Result<(), TabClosed> {
+    fn obey(&mut self, control: Control) -> Result<(), PageClosed> {
         match control {
             Control::Pause => self.playing = false,
             Control::Play => {
@@ -197,7 +197,7 @@ impl Screening<'_> {
         self.views.is_stale = true;
     }
 
-    fn simulate(&mut self) -> Result<(), TabClosed> {
+    fn simulate(&mut self) -> Result<(), PageClosed> {
         let mut now = Instant::now();
         let period = self.tick_period();
         let enough = now + SLICE;
@@ -220,7 +220,7 @@ impl Screening<'_> {
     }
 
     /// After a tick in play, or at the end of a seek.
-    fn arrive(&mut self, has_sought: bool) -> Result<(), TabClosed> {
+    fn arrive(&mut self, has_sought: bool) -> Result<(), PageClosed> {
         self.views.is_stale = true;
         let viewer = self.viewer.as_mut().filter(|_| !self.starts_over);
         if let Some((viewer, world)) = viewer.zip(self.reel.world()) {
@@ -247,7 +247,7 @@ impl Screening<'_> {
         (is_wanted && self.reel.world().is_some()).then_some(views.due)
     }
 
-    fn show_view(&mut self) -> Result<(), TabClosed> {
+    fn show_view(&mut self) -> Result<(), PageClosed> {
         let began = Instant::now();
         let is_due = self.view_due().is_some_and(|due| due <= began);
         let Some(world) = self.reel.world().filter(|_| is_due) else {
@@ -284,7 +284,7 @@ impl Screening<'_> {
         old.map(|inspection| inspection.again)
     }
 
-    fn inspect(&mut self, id: Option<u32>) -> Result<(), TabClosed> {
+    fn inspect(&mut self, id: Option<u32>) -> Result<(), PageClosed> {
         let tick = self.reel.world().map(World::tick);
         let again = Instant::now() + INSPECTION_PERIOD;
         self.inspection = id.map(|id| Inspection { id, tick, again });
@@ -299,7 +299,7 @@ impl Screening<'_> {
             .send(&messages::inspected(id, world.tick(), record))
     }
 
-    fn send_timeline(&self) -> Result<(), TabClosed> {
+    fn send_timeline(&self) -> Result<(), PageClosed> {
         let outline = &self.show.outline;
         self.send(&Notice::Timeline {
             first: outline.first,
@@ -312,13 +312,13 @@ impl Screening<'_> {
         })
     }
 
-    fn send_seats(&self) -> Result<(), TabClosed> {
+    fn send_seats(&self) -> Result<(), PageClosed> {
         let seats = self.show.outline.seats_at(self.reel.tick());
         self.send(&ServerMessage::Seats(seats))
     }
 
     /// After a seek the page's log is replaced by what had been said until then.
-    fn send_chat(&self, has_sought: bool) -> Result<(), TabClosed> {
+    fn send_chat(&self, has_sought: bool) -> Result<(), PageClosed> {
         let outline = &self.show.outline;
         if has_sought {
             return self.send(&Notice::ChatLog(outline.chat_until(self.reel.tick())));
@@ -329,7 +329,7 @@ impl Screening<'_> {
         }
     }
 
-    fn send(&self, message: &impl Serialize) -> Result<(), TabClosed> {
+    fn send(&self, message: &impl Serialize) -> Result<(), PageClosed> {
         self.tab.send(&messages::text(message))
     }
 }

@@ -1,67 +1,40 @@
 //! The tasks that read and write a connection's lanes, and their bounded queues.
 
 use std::future::pending;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 
+use phalanx_protocol::budget::{ByteBudget, BytePermit};
 use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, SERVER_FRAME_BYTES};
 use phalanx_protocol::{FrameReader, Lane, ServerMessage};
 use quinn::{Connection, ReadError, RecvStream, SendStream};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::ClientError;
 
 /// What waits for the caller from each stream. A larger message waits alone.
 const STREAM_QUEUE_BYTES: usize = 4 << 20;
-/// The same for datagrams, which are of no use once they are old: a few seconds of them.
+/// The datagrams that wait for the caller. Old ones are of no use, so this is a few seconds of them.
 const DATAGRAM_QUEUE_BYTES: usize = 32 << 10;
 /// What waits to go out on the main stream.
 pub(super) const MAIN_QUEUE_BYTES: usize = 4 * CLIENT_FRAME_BYTES;
-/// The same on the bulk stream: a whole upload, so that reports don't wait behind it.
+/// What waits to go out on the bulk stream: a whole upload, so that reports don't wait behind it.
 pub(super) const BULK_QUEUE_BYTES: usize = 32 << 20;
 /// What even the smallest message counts for, which bounds their number.
-const LEAST_BYTES: usize = 256;
+const MIN_CHARGE_BYTES: usize = 256;
 
-/// Room for one message. It travels with the message, and dropping it gives the room back.
-type Room = OwnedSemaphorePermit;
-
-pub(super) struct Budget {
-    free: Arc<Semaphore>,
-    bytes: usize,
+/// The budget for what has been read from one stream or WebSocket, and waits for the caller.
+pub(super) fn stream_budget() -> ByteBudget {
+    ByteBudget::new(STREAM_QUEUE_BYTES, MIN_CHARGE_BYTES)
 }
 
-impl Budget {
-    fn new(bytes: usize) -> Self {
-        let free = Arc::new(Semaphore::new(bytes));
-        Self { free, bytes }
-    }
-
-    pub(super) fn of_a_stream() -> Self {
-        Self::new(STREAM_QUEUE_BYTES)
-    }
-
-    pub(super) async fn reserve(&self, bytes: usize) -> Room {
-        let room = self.free.clone().acquire_many_owned(self.charge(bytes));
-        room.await.expect("the semaphore is never closed")
-    }
-
-    fn try_reserve(&self, bytes: usize) -> Option<Room> {
-        let charge = self.charge(bytes);
-        self.free.clone().try_acquire_many_owned(charge).ok()
-    }
-
-    fn charge(&self, bytes: usize) -> u32 {
-        bytes.clamp(LEAST_BYTES, self.bytes) as u32
-    }
-}
-
-pub(super) type Frames = UnboundedReceiver<(Vec<u8>, Room)>;
+/// The frames that wait to be written to one stream.
+pub(super) type Frames = UnboundedReceiver<(Vec<u8>, BytePermit)>;
 
 /// The queue to one stream. Those of QUIC must be made within a runtime.
 pub(super) struct Outgoing {
-    frames: Option<UnboundedSender<(Vec<u8>, Room)>>,
-    budget: Budget,
+    frames: Option<UnboundedSender<(Vec<u8>, BytePermit)>>,
+    budget: ByteBudget,
 }
 
 impl Outgoing {
@@ -88,24 +61,25 @@ impl Outgoing {
         let (sender, receiver) = unbounded_channel();
         let outgoing = Self {
             frames: Some(sender),
-            budget: Budget::new(bytes),
+            budget: ByteBudget::new(bytes, MIN_CHARGE_BYTES),
         };
         (outgoing, receiver)
     }
 
+    /// Whether a frame of the largest size would fit without waiting.
     pub(super) fn has_room(&self) -> bool {
-        self.budget.free.available_permits() >= CLIENT_FRAME_BYTES + LEAST_BYTES
+        self.budget.available() >= CLIENT_FRAME_BYTES + MIN_CHARGE_BYTES
     }
 
-    /// Waits for room. A stream that has failed drops its queue, and so always has some.
+    /// Blocks until the frame fits. A stream that has failed drops its queue, so this never hangs.
     pub(super) fn send(&self, tokio: &Handle, frame: Vec<u8>) {
-        let room = self
+        let permit = self
             .budget
             .try_reserve(frame.len())
             .unwrap_or_else(|| tokio.block_on(self.budget.reserve(frame.len())));
         if let Some(frames) = &self.frames {
             // A lost connection is reported by its reader.
-            let _ = frames.send((frame, room));
+            let _ = frames.send((frame, permit));
         }
     }
 
@@ -116,7 +90,7 @@ impl Outgoing {
 }
 
 async fn write(mut stream: SendStream, mut frames: Frames) -> Option<()> {
-    while let Some((frame, _room)) = frames.recv().await {
+    while let Some((frame, _permit)) = frames.recv().await {
         stream.write_chunk(frame.into()).await.ok()?;
     }
     stream.finish().ok()
@@ -125,7 +99,7 @@ async fn write(mut stream: SendStream, mut frames: Frames) -> Option<()> {
 /// A message, or the end of the connection.
 pub(super) struct Incoming {
     pub(super) message: Result<ServerMessage, ClientError>,
-    _room: Option<Room>,
+    _permit: Option<BytePermit>,
 }
 
 /// Starts to read all lanes, within a runtime. The last thing that it queues is an error.
@@ -145,6 +119,7 @@ pub(super) fn read(connection: &Connection, main: RecvStream) -> mpsc::Receiver<
     receiver
 }
 
+/// The sending end of the queue from a connection's tasks to its caller.
 pub(super) struct Queue(mpsc::Sender<Incoming>);
 
 impl Queue {
@@ -153,10 +128,14 @@ impl Queue {
         (Self(sender), receiver)
     }
 
-    pub(super) fn push(&self, message: ServerMessage, room: Room) -> Result<(), ClientError> {
+    pub(super) fn push(
+        &self,
+        message: ServerMessage,
+        permit: BytePermit,
+    ) -> Result<(), ClientError> {
         let incoming = Incoming {
             message: Ok(message),
-            _room: Some(room),
+            _permit: Some(permit),
         };
         self.0
             .send(incoming)
@@ -166,7 +145,7 @@ impl Queue {
     pub(super) fn end(self, error: ClientError) {
         let _ = self.0.send(Incoming {
             message: Err(error),
-            _room: None,
+            _permit: None,
         });
     }
 }
@@ -185,10 +164,10 @@ async fn read_bulk(connection: &Connection, queue: &Queue) -> Result<(), ClientE
 }
 
 async fn read_datagrams(connection: &Connection, queue: &Queue) -> Result<(), ClientError> {
-    let budget = Budget::new(DATAGRAM_QUEUE_BYTES);
+    let budget = ByteBudget::new(DATAGRAM_QUEUE_BYTES, MIN_CHARGE_BYTES);
     while let Ok(datagram) = connection.read_datagram().await {
-        if let Some(room) = budget.try_reserve(datagram.len()) {
-            queue.push(decode(&datagram, Lane::Datagram)?, room)?;
+        if let Some(permit) = budget.try_reserve(datagram.len()) {
+            queue.push(decode(&datagram, Lane::Datagram)?, permit)?;
         }
     }
     pending().await
@@ -200,12 +179,12 @@ async fn read_stream(
     lane: Lane,
     queue: &Queue,
 ) -> Result<String, ClientError> {
-    let budget = Budget::of_a_stream();
+    let budget = stream_budget();
     let mut frames = FrameReader::default();
     loop {
         while let Some(payload) = frames.next_frame(SERVER_FRAME_BYTES)? {
-            let room = budget.reserve(payload.len()).await;
-            queue.push(decode(payload, lane)?, room)?;
+            let permit = budget.reserve(payload.len()).await;
+            queue.push(decode(payload, lane)?, permit)?;
         }
         match stream.read_chunk(usize::MAX, true).await {
             Ok(Some(chunk)) => frames.push(&chunk.bytes),

@@ -20,7 +20,7 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 use tokio_util::io::InspectReader;
 
-use super::lanes::{BULK_QUEUE_BYTES, Budget, Frames, MAIN_QUEUE_BYTES, Outgoing, Queue};
+use super::lanes::{BULK_QUEUE_BYTES, Frames, MAIN_QUEUE_BYTES, Outgoing, Queue, stream_budget};
 use super::{Connection, Transport};
 use crate::reconnect::DialError;
 use crate::{Authorities, ClientError, Link};
@@ -194,7 +194,7 @@ async fn read(
     queue: &Queue,
     stats: &Stats,
 ) -> Result<String, ClientError> {
-    let budget = Budget::of_a_stream();
+    let budget = stream_budget();
     loop {
         match stream.next().await {
             Some(Ok(Message::Binary(payload))) => {

@@ -19,7 +19,7 @@ fn a_link_that_loses_a_fifth_from_the_first_packet_on_is_played_on_and_shows_its
     phalanx_testkit::wait_for("the loss to show", || {
         play_on(&mut client);
         site.info()
-            .links
+            .connections
             .pop_first()
             .filter(|(_, link)| link.loss > 0.05)
     });
@@ -56,7 +56,7 @@ fn a_full_server_is_tried_until_it_has_room_or_the_time_is_up() {
         "{error}"
     );
 
-    let refusals = || site.host.figures().network.refusals["connections"];
+    let refusals = || site.host.stats().network.refusals["connections"];
     let before = refusals();
     assert!(before < 20, "it dialled {before} times without a pause");
     thread::scope(|scope| {

@@ -18,7 +18,7 @@ fn a_changed_address_keeps_the_connection() {
     let mut client = network.play(site.seat(0));
     let link = || {
         site.info()
-            .links
+            .connections
             .pop_first()
             .map(|(id, link)| (id, link.address))
     };

@@ -19,7 +19,7 @@ use crate::limits::{
 };
 use crate::log::Note;
 use crate::output::Outputs;
-use crate::throttle::Debt;
+use crate::rate_limiter::WeightedRateLimiter;
 
 const FASTEST_DEFLATE: u8 = 1;
 
@@ -37,9 +37,9 @@ pub(super) struct Squads {
     /// The most units that one squad has had.
     largest: u32,
     /// The work of forming squads.
-    selecting: Debt,
+    selecting: WeightedRateLimiter,
     /// The work of finding the units that orders go to.
-    ordering: Debt,
+    ordering: WeightedRateLimiter,
     /// About what the squads take in the session log.
     noted_bytes: usize,
 }
@@ -79,8 +79,8 @@ impl Squads {
             former: VecDeque::new(),
             last: 0,
             largest: 0,
-            selecting: Debt::default(),
-            ordering: Debt::default(),
+            selecting: WeightedRateLimiter::default(),
+            ordering: WeightedRateLimiter::default(),
             noted_bytes: 0,
         }
     }

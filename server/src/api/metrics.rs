@@ -15,7 +15,7 @@ use prometheus_client::registry::Registry;
 
 use super::ApiState;
 use super::problem::{Code, Problem};
-use crate::{Cause, Host, HostStats, Site};
+use crate::{Cause, Host, HostStats, WebServer};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -54,10 +54,10 @@ impl Metrics {
             *behind.entry(cause.name()).or_default() += 1;
         }
         Self {
-            stats: host.figures(),
+            stats: host.stats(),
             ready: host.health().ready,
             undelivered: host.undelivered().len(),
-            certificate_expiry: host.site().and_then(Site::certificate_expiry),
+            certificate_expiry: host.web_server().and_then(WebServer::certificate_expiry),
             behind,
         }
     }

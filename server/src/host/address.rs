@@ -18,11 +18,11 @@ impl PublicAddress {
         bound: SocketAddr,
         fingerprint: Fingerprint,
     ) -> Result<Self, ServerError> {
-        let nothing = Token {
+        let no_match = Token {
             match_id: MatchId(0),
             secret: Secret([0; 16]),
         };
-        let own = Invite::new(reachable(bound), fingerprint, nothing);
+        let own = Invite::new(reachable(bound), fingerprint, no_match);
         let Some(chosen) = chosen else {
             return Ok(Self(own));
         };
@@ -61,6 +61,18 @@ impl PublicAddress {
             open: tokens.open.map(invite),
             page: page.cloned(),
         }
+    }
+}
+
+/// Warns if the invites will lead clients to an address at which nothing listens for them.
+pub(super) fn warn_if_unreachable(chosen: Option<&str>, bound: SocketAddr) {
+    if chosen.is_none() && bound.ip().is_unspecified() {
+        tracing::warn!("invites name this machine's loopback; for others, set a public address");
+    } else if chosen.is_some() && bound.ip().is_loopback() {
+        tracing::warn!(
+            "invites name a public address, but {bound} admits only this machine; \
+             unless something forwards to it, listen on 0.0.0.0"
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 //! An append-only file that outlasts a full or failing disk.
 //!
 //! Whatever is not known to be on the disk is also kept in memory. After a failure it is written
-//! again at its own place, so the file is always a prefix of all that was appended.
+//! again at its own offset, so the file is always a prefix of all that was appended.
 
 use std::io;
 use std::ops::Range;
@@ -9,16 +9,16 @@ use std::sync::Mutex;
 
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 
-use super::locked;
+use crate::locked;
 
 /// A backlog is copied out in pieces of this size, so that appending never waits for long.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// The memory that stays reserved: seconds of a usual match.
+/// The backlog memory that stays allocated: seconds of a usual match.
 const SPARE_BYTES: usize = 16 << 10;
 
-/// With so much still to write, a disk gets no keyframe. So they cannot pile up before a slow one.
-const BURDEN_BYTES: usize = 16 << 20;
+/// With so much still to write, keyframes are postponed, so they cannot pile up before a slow disk.
+const LAG_BYTES: usize = 16 << 20;
 
 /// A file, or what a test puts in its place.
 pub(super) trait Medium {
@@ -31,23 +31,24 @@ pub(super) trait Medium {
     fn replace(&self, bytes: &[u8]) -> io::Result<()>;
 }
 
-/// One thread appends, and any may sync.
+/// An append-only file with its backlog. One thread appends, and any may sync.
 pub(super) struct Appender<M> {
     medium: M,
     tail: Mutex<Tail>,
-    /// Held while syncing. Inside is the content that has yet to replace the file's.
-    beginning: Mutex<Option<Vec<u8>>>,
-    /// From a failure until all is on the disk again. Reading it never waits for the disk.
+    /// This lock is held while syncing. Inside is the content that has yet to replace the file's.
+    replacement: Mutex<Option<Vec<u8>>>,
+    /// The last failure, until all is on the disk again. Reading it never waits for the disk.
     error: Mutex<Option<String>>,
 }
 
+/// The end of the file that is not known to be on the disk.
 #[derive(Default)]
 struct Tail {
-    /// How much is on the disk.
+    /// The length of what is on the disk.
     stored: u64,
-    /// What follows that.
+    /// The bytes that follow it.
     bytes: Vec<u8>,
-    /// How many of those the kernel has.
+    /// How many of those bytes the kernel has.
     written: usize,
     /// While this is set only `sync` writes, and otherwise only `append`.
     behind: bool,
@@ -64,7 +65,7 @@ impl<M: Medium> Appender<M> {
                 stored,
                 ..Tail::default()
             }),
-            beginning: Mutex::default(),
+            replacement: Mutex::default(),
             error: Mutex::default(),
         }
     }
@@ -85,7 +86,7 @@ impl<M: Medium> Appender<M> {
         }
     }
 
-    /// The same, for bytes that don't count against the [limit](Self::exceeds).
+    /// Appends bytes that don't count against the [limit](Self::exceeds).
     pub(super) fn append_keyframe(&self, bytes: &[u8]) {
         let mut tail = locked(&self.tail);
         let start = tail.stored + tail.bytes.len() as u64;
@@ -95,20 +96,20 @@ impl<M: Medium> Appender<M> {
     }
 
     /// Has the next sync make `bytes` the whole file.
-    pub(super) fn begin(&self, bytes: Vec<u8>) {
-        let mut beginning = locked(&self.beginning);
+    pub(super) fn replace(&self, bytes: Vec<u8>) {
+        let mut replacement = locked(&self.replacement);
         *locked(&self.tail) = Tail {
             stored: bytes.len() as u64,
             behind: true,
             ..Tail::default()
         };
-        *beginning = Some(bytes);
+        *replacement = Some(bytes);
     }
 
     /// Puts all that has been appended on the disk. Appending goes on meanwhile.
     pub(super) fn sync(&self) -> io::Result<()> {
-        let mut beginning = locked(&self.beginning);
-        let outcome = self.write_beginning(&mut beginning).and_then(|()| {
+        let mut replacement = locked(&self.replacement);
+        let outcome = self.write_replacement(&mut replacement).and_then(|()| {
             let caught_up = self.catch_up();
             caught_up.and(self.store_written())
         });
@@ -130,7 +131,7 @@ impl<M: Medium> Appender<M> {
         locked(&self.tail).bytes.is_empty()
     }
 
-    /// Whether more than `limit` waits for the disk. One that works gets a whole record more.
+    /// Whether more than `limit` waits for the disk. A disk that works is allowed a record more.
     pub(super) fn exceeds(&self, limit: usize) -> bool {
         let tail = locked(&self.tail);
         let allowance = if tail.behind { 0 } else { SERVER_FRAME_BYTES };
@@ -140,16 +141,16 @@ impl<M: Medium> Appender<M> {
     }
 
     /// Whether the disk fails or lags, and should be spared what can wait.
-    pub(super) fn is_burdened(&self) -> bool {
+    pub(super) fn is_lagging(&self) -> bool {
         let tail = locked(&self.tail);
-        tail.behind || tail.bytes.len() > BURDEN_BYTES
+        tail.behind || tail.bytes.len() > LAG_BYTES
     }
 
-    fn write_beginning(&self, beginning: &mut Option<Vec<u8>>) -> io::Result<()> {
-        if let Some(bytes) = beginning {
+    fn write_replacement(&self, replacement: &mut Option<Vec<u8>>) -> io::Result<()> {
+        if let Some(bytes) = replacement {
             self.medium.replace(bytes)?;
         }
-        *beginning = None;
+        *replacement = None;
         Ok(())
     }
 
@@ -300,11 +301,11 @@ mod tests {
     fn a_keyframe_of_any_size_is_no_backlog_and_holds_off_the_next_until_it_is_stored() {
         let file = appender(usize::MAX);
         file.append(b"turn");
-        assert!(!file.is_burdened());
+        assert!(!file.is_lagging());
         file.append_keyframe(&vec![1; SERVER_FRAME_BYTES + 1]);
-        assert!(file.is_burdened() && !file.exceeds(0));
+        assert!(file.is_lagging() && !file.exceeds(0));
         file.sync().unwrap();
-        assert!(!file.is_burdened());
+        assert!(!file.is_lagging());
     }
 
     #[test]
@@ -313,7 +314,7 @@ mod tests {
         file.append(b"turn");
         file.append_keyframe(&[1; 100]);
         file.append(b"turn");
-        assert!(file.is_burdened() && file.exceeds(7) && !file.exceeds(8));
+        assert!(file.is_lagging() && file.exceeds(7) && !file.exceeds(8));
         file.medium.room.set(106);
         assert!(file.sync().is_err() && file.exceeds(3) && !file.exceeds(4));
         file.medium.room.set(108);
@@ -336,10 +337,10 @@ mod tests {
     }
 
     #[test]
-    fn nothing_is_appended_to_the_old_content_while_a_new_beginning_has_no_room() {
+    fn nothing_is_appended_to_the_old_content_while_a_replacement_has_no_room() {
         let file = appender(8);
         file.append(b"old");
-        file.begin(b"new header".to_vec());
+        file.replace(b"new header".to_vec());
         assert!(file.sync().is_err());
         file.append(b", turn");
         assert_eq!(*file.medium.cache.borrow(), b"old");

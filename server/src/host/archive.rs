@@ -5,12 +5,14 @@ use std::sync::Arc;
 
 use phalanx_protocol::{Dismissal, MatchId};
 
+use super::MatchState;
 use super::memory::MemoryBudget;
 use super::registry::Registry;
-use super::{MatchState, locked};
+use crate::locked;
 use crate::post_game::PostGameLobby;
 use crate::web::{Archive, ReplayLoan};
 
+/// The web server's view of the matches that are over.
 pub(super) struct FinishedMatches {
     pub(super) registry: Arc<Registry>,
     pub(super) memory: Arc<MemoryBudget>,
@@ -24,7 +26,7 @@ impl Archive for FinishedMatches {
             return Ok(lobby);
         }
         // The state is read first, since a match stores its post-game before it is finished.
-        let may_yet_end = matches!(entry.view().state, MatchState::Live | MatchState::Resuming);
+        let may_yet_end = matches!(entry.lock().state, MatchState::Live | MatchState::Resuming);
         match PostGameLobby::open(entry.folder.post_game()) {
             Ok(lobby) => {
                 let lobby = Arc::new(lobby);

@@ -5,30 +5,31 @@ use std::sync::Arc;
 
 use phalanx_protocol::{Dismissal, Encoding, Scene, ServerMessage, WireError};
 
-use crate::door::{Encoded, Outbox};
-use crate::{ClientId, Link, SharedView};
+use crate::gateway::{Encoded, Outbox};
+use crate::{ClientId, ConnectionStats, SharedView};
 
+/// The outboxes of one match's clients.
 #[derive(Default)]
 pub(super) struct Clients {
     outboxes: BTreeMap<ClientId, Outbox>,
-    /// Those that could not be sent a message, which the match has yet to hear.
+    /// The clients that could not be sent a message, of which the match has yet to be told.
     dropped: Vec<(ClientId, Dismissal)>,
     /// The last scene. It may be megabytes, and each thin client gets it at a time of its own.
-    scene: Option<(Arc<Scene>, Forms)>,
+    scene: Option<(Arc<Scene>, Encodings)>,
 }
 
 /// One message in each encoding that has been asked for.
 #[derive(Default)]
-struct Forms(Vec<(Encoding, Result<Encoded, WireError>)>);
+struct Encodings(Vec<(Encoding, Result<Encoded, WireError>)>);
 
-impl Forms {
+impl Encodings {
     fn get(&mut self, message: &ServerMessage, encoding: Encoding) -> &Result<Encoded, WireError> {
         let known = self.0.iter().position(|(known, _)| *known == encoding);
-        let place = known.unwrap_or_else(|| {
+        let index = known.unwrap_or_else(|| {
             self.0.push((encoding, Encoded::new(message, encoding)));
             self.0.len() - 1
         });
-        &self.0[place].1
+        &self.0[index].1
     }
 }
 
@@ -45,37 +46,35 @@ impl Clients {
         self.outboxes.remove(&client);
     }
 
-    pub(super) fn hurry(&self, client: ClientId) {
+    pub(super) fn unthrottle(&self, client: ClientId) {
         if let Some(outbox) = self.outboxes.get(&client) {
-            outbox.hurry();
+            outbox.unthrottled.set();
         }
     }
 
     /// A client that cannot be sent a message is dropped, since it must never see a gap.
     pub(super) fn send(&mut self, to: &[ClientId], message: &ServerMessage) {
-        let forms = match message {
+        let encodings = match message {
             ServerMessage::Scene(scene) => {
                 self.scene.take_if(|(last, _)| !Arc::ptr_eq(last, scene));
-                &mut self
-                    .scene
-                    .get_or_insert((scene.clone(), Forms::default()))
-                    .1
+                let uncached = (scene.clone(), Encodings::default());
+                &mut self.scene.get_or_insert(uncached).1
             }
-            _ => &mut Forms::default(),
+            _ => &mut Encodings::default(),
         };
         for &client in to {
             let outbox = self.outboxes.get(&client);
             let Some(outbox) = outbox.filter(|outbox| outbox.carries(message.lane())) else {
                 continue;
             };
-            if let Err(dismissal) = deliver(outbox, forms.get(message, outbox.encoding())) {
+            if let Err(dismissal) = deliver(outbox, encodings.get(message, outbox.encoding())) {
                 self.outboxes.remove(&client);
                 self.dropped.push((client, dismissal));
             }
         }
     }
 
-    /// The same for a view, which has another number for each client.
+    /// Sends a view, which has another number for each client.
     pub(super) fn send_view(&mut self, to: &[(ClientId, u32)], view: &SharedView) {
         for &(client, number) in to {
             let Some(outbox) = self.outboxes.get(&client) else {
@@ -83,16 +82,18 @@ impl Clients {
             };
             let head = outbox.encoding().view_head(number);
             let tail = view.tail(outbox.encoding()).clone();
-            if let Err(dismissal) = deliver(outbox, &tail.map(|it| Encoded::of_view(&head, it))) {
+            if let Err(dismissal) =
+                deliver(outbox, &tail.map(|tail| Encoded::from_parts(&head, tail)))
+            {
                 self.outboxes.remove(&client);
                 self.dropped.push((client, dismissal));
             }
         }
     }
 
-    /// The encodings that its clients have.
+    /// The encodings that the clients use.
     pub(super) fn encodings(&self) -> Vec<Encoding> {
-        let is_used = |it: &Encoding| self.outboxes.values().any(|own| own.encoding() == *it);
+        let is_used = |kind: &Encoding| self.outboxes.values().any(|own| own.encoding() == *kind);
         let all = [Encoding::Bincode, Encoding::Json];
         all.into_iter().filter(is_used).collect()
     }
@@ -101,9 +102,11 @@ impl Clients {
         self.dropped.pop()
     }
 
-    pub(super) fn links(&self) -> BTreeMap<ClientId, Link> {
+    pub(super) fn connections(&self) -> BTreeMap<ClientId, ConnectionStats> {
         let outboxes = self.outboxes.iter();
-        outboxes.map(|(&id, outbox)| (id, outbox.link())).collect()
+        outboxes
+            .map(|(&id, outbox)| (id, outbox.meter.stats()))
+            .collect()
     }
 
     pub(super) fn dismiss_all(&mut self, dismissal: Dismissal) {
@@ -113,7 +116,7 @@ impl Clients {
     }
 }
 
-/// Gives why the client has to be dropped, if it has.
+/// Queues a message. The error is why the client has to be dropped.
 fn deliver(outbox: &Outbox, message: &Result<Encoded, WireError>) -> Result<(), Dismissal> {
     match message {
         Ok(encoded) if outbox.send(encoded) => Ok(()),
@@ -132,12 +135,12 @@ mod tests {
     use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 
     use super::*;
-    use crate::door::{Gauge, Queues};
+    use crate::gateway::{ConnectionMeter, Queues};
 
     struct Unmeasured;
 
-    impl Gauge for Unmeasured {
-        fn link(&self) -> Link {
+    impl ConnectionMeter for Unmeasured {
+        fn stats(&self) -> ConnectionStats {
             unreachable!("no test asks for it")
         }
     }
@@ -163,10 +166,8 @@ mod tests {
         clients.send(&ALL, &ServerMessage::Recent(Vec::new()));
         assert_eq!(queues.each_ref().map(|it| it.main.len()), [2, 1, 1]);
         let [binary, first, second] = queues.each_mut().map(|it| it.main.try_recv().unwrap().0);
-        assert_eq!(
-            (&*binary.payload(), &*first.payload()),
-            (&[3, 0][..], &br#"{"Receipts":[]}"#[..])
-        );
+        assert_eq!(*binary.payload(), [3, 0]);
+        assert_eq!(*first.payload(), *br#"{"Receipts":[]}"#);
         assert_eq!(first.bytes.as_ptr(), second.bytes.as_ptr());
     }
 

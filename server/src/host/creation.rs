@@ -5,64 +5,41 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use phalanx_protocol::MatchId;
+use phalanx_replay::catch;
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Runtime, Snapshot, World};
+use phalanx_sim::{Runtime, World};
 use ring::rand::{SecureRandom, SystemRandom};
 
 use super::driver::Driver;
 use super::entry::Entry;
 use super::files::Files;
 use super::folder::Record;
-use super::life::{self, Beginning, Opened};
+use super::match_thread::{self, Opened, Start};
 use super::registry::Admission;
-use super::settings::Later;
 use super::supervisor::Supervisor;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
 use crate::{Match, MatchSecrets, Output};
-use phalanx_replay::catch;
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
-    let entities = entities(&request);
-    let mut record = Record {
-        entities,
-        memory: None,
-        label: request.label,
-        created: SystemTime::now(),
-        featured: request.featured,
-        idempotency: request
-            .idempotency
-            .map(|(key, digest)| (key, hex::encode(digest))),
-        settings: request.settings,
+    let mut record = record_of(&request);
+    let key = record.idempotency.as_ref();
+    let limit = shared.settings.matches;
+    let slot = match shared.registry.admit(key, &request.cancellation, limit)? {
+        Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
+        Admission::New(slot) => slot,
     };
-    let idempotency = record.idempotency.as_ref();
-    let place =
-        match shared
-            .registry
-            .admit(idempotency, &request.cancellation, shared.settings.matches)?
-        {
-            Admission::Repeat(id) => return Ok(Created { id, fresh: false }),
-            Admission::New(place) => place,
-        };
     if let Some(error) = shared.disk.error() {
         return Err(CreateError::Storage(error));
     }
 
     let unavailable = |error: io::Error| CreateError::Storage(error.to_string());
-    let draw = draw().map_err(unavailable)?;
+    let secrets = draw_secrets().map_err(unavailable)?;
     let estimate = catch(|| estimate(shared, &request.setup, &record)).map_err(game_fails)??;
     record.memory = Some(estimate);
-    let supervisor = Supervisor::new(shared.memory.reserve(estimate)?, Some(request.cancellation));
-    let runtime = life::runtime_for(shared, &record, &supervisor);
-    let opened = catch(|| {
-        open(
-            shared,
-            request.setup,
-            request.later,
-            &record,
-            draw,
-            &runtime,
-        )
-    });
+    let memory = shared.memory.reserve(estimate)?;
+    let supervisor = Supervisor::new(memory, Some(request.cancellation.clone()));
+    let runtime = match_thread::runtime_for(shared, &record, &supervisor);
+    let opened = catch(|| open(shared, request, secrets, &runtime));
     if !supervisor.finish_creating() {
         return Err(CreateError::Cancelled);
     }
@@ -70,8 +47,8 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
         return Err(CreateError::Outgrown(cause));
     }
     let mut hosted = opened.map_err(game_fails)??;
-    let id = draw.id;
-    let thread = life::spawn(shared, id).map_err(unavailable)?;
+    let id = secrets.id;
+    let thread = match_thread::spawn(shared, id).map_err(unavailable)?;
     let (files, early) = store(shared, &record, &mut hosted).map_err(|error| {
         shared.report_storage(&error);
         let _ = shared.data.delete(id);
@@ -80,14 +57,13 @@ pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created,
 
     let entry = Arc::new(Entry::new(id, shared.data.of(id), record, MatchState::Live));
     let opened = Opened {
-        driver: Driver::new(shared, &entry, &supervisor, files, &hosted),
-        supervisor,
+        driver: Driver::new(shared, &entry, supervisor, files, &hosted),
         hosted,
         early,
     };
-    place.fill(entry.clone());
+    slot.fill(entry.clone());
     thread
-        .send((entry, Beginning::Opened(Box::new(opened))))
+        .send((entry, Start::Created(Box::new(opened))))
         .expect("the thread waits for it");
     Ok(Created { id, fresh: true })
 }
@@ -105,8 +81,8 @@ impl NewMatch {
     pub fn draw_seed_if_secret(&mut self, is_built_in: bool) -> io::Result<bool> {
         let names_a_seed = !is_built_in && self.setup.seed != 0;
         let is_repeatable = self.settings.step.is_some() && names_a_seed;
-        // A later state rests on its seed.
-        let is_drawn = self.settings.thin_only && !is_repeatable && self.later.is_none();
+        // A saved state rests on its seed.
+        let is_drawn = self.settings.thin_only && !is_repeatable && self.saved.is_none();
         if is_drawn {
             self.setup.seed = u64::from_le_bytes(random()?);
         }
@@ -116,15 +92,12 @@ impl NewMatch {
 
 pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
-    match SystemRandom::new().fill(&mut bytes) {
-        Ok(()) => Ok(bytes),
-        Err(_) => Err(io::Error::other(
-            "the system gives no secure random numbers",
-        )),
-    }
+    let unavailable = |_| io::Error::other("the system gives no secure random numbers");
+    SystemRandom::new().fill(&mut bytes).map_err(unavailable)?;
+    Ok(bytes)
 }
 
-fn draw() -> io::Result<MatchSecrets> {
+fn draw_secrets() -> io::Result<MatchSecrets> {
     Ok(MatchSecrets {
         id: MatchId(u64::from_le_bytes(random()?)),
         key: random()?,
@@ -132,14 +105,22 @@ fn draw() -> io::Result<MatchSecrets> {
     })
 }
 
-fn entities(request: &NewMatch) -> u64 {
-    let setup = &request.setup;
-    let spawned = || setup.spawns.iter().map(|it| u64::from(it.count)).sum();
-    let units = request
-        .later
-        .as_ref()
-        .map_or_else(spawned, |later| later.units);
-    units + setup.obstacles.len() as u64
+fn record_of(request: &NewMatch) -> Record {
+    let spawns = request.setup.spawns.iter();
+    let units = match &request.saved {
+        Some(saved) => saved.units,
+        None => spawns.map(|spawn| u64::from(spawn.count)).sum(),
+    };
+    let idempotency = request.idempotency.as_ref();
+    Record {
+        label: request.label.clone(),
+        created: SystemTime::now(),
+        entities: units + request.setup.obstacles.len() as u64,
+        memory: None,
+        featured: request.featured,
+        idempotency: idempotency.map(|(key, digest)| (key.clone(), hex::encode(digest))),
+        settings: request.settings.clone(),
+    }
 }
 
 fn game_fails(panic: String) -> CreateError {
@@ -149,7 +130,7 @@ fn game_fails(panic: String) -> CreateError {
 /// The memory that the match will take, if the server allows so many units.
 fn estimate(shared: &Shared, setup: &Setup, record: &Record) -> Result<u64, CreateError> {
     let units = record.entities;
-    // What no server would take is the scenario's mistake, and has a line.
+    // This comes first, since a mistake in the scenario can be reported with its line.
     setup.check(&shared.game).map_err(CreateError::Setup)?;
     let limit = shared.settings.units_per_match;
     if units > u64::from(limit) {
@@ -159,45 +140,32 @@ fn estimate(shared: &Shared, setup: &Setup, record: &Record) -> Result<u64, Crea
     Ok(Match::memory_for(world, &record.settings))
 }
 
+/// Builds or restores the world, and opens the match's lobby.
 fn open(
     shared: &Shared,
-    setup: Setup,
-    later: Option<Later>,
-    record: &Record,
-    draw: MatchSecrets,
+    request: NewMatch,
+    secrets: MatchSecrets,
     runtime: &Runtime,
 ) -> Result<Match, CreateError> {
-    let world = match later {
-        None => build(shared, setup, runtime)?,
-        Some(later) => restore(shared, setup, &later.snapshot, runtime)?,
-    };
-    let settings = record.settings.clone();
-    Match::open(Instant::now(), world, runtime, draw, settings)
-        .map_err(|error| CreateError::Invalid(error.to_string()))
-}
-
-fn build(shared: &Shared, mut setup: Setup, runtime: &Runtime) -> Result<World, CreateError> {
-    setup.max_entities = setup.max_entities.min(shared.settings.units_per_match);
-    World::new(&shared.game, Arc::new(setup), runtime).map_err(CreateError::Setup)
-}
-
-/// The state rests on its setup, so the setup's limit cannot be lowered to the server's.
-fn restore(
-    shared: &Shared,
-    setup: Setup,
-    snapshot: &Snapshot,
-    runtime: &Runtime,
-) -> Result<World, CreateError> {
+    let mut setup = request.setup;
     let most = setup.max_entities;
     let limit = shared.settings.units_per_match;
-    if most > limit {
-        return Err(CreateError::Invalid(format!(
-            "the match may grow to {most} units, and this server allows {limit}; to play on, raise \
-             its limit of units per match"
-        )));
-    }
-    World::restore(&shared.game, Arc::new(setup), runtime, &snapshot.encode())
-        .map_err(|error| CreateError::Invalid(format!("the state cannot be restored: {error}")))
+    setup.max_entities = most.min(limit);
+    let setup = Arc::new(setup);
+    let world = match request.saved {
+        None => World::new(&shared.game, setup, runtime).map_err(CreateError::Setup)?,
+        // A saved state rests on its setup, whose limit therefore cannot be lowered.
+        Some(_) if most > limit => {
+            return Err(CreateError::Invalid(format!(
+                "the match may grow to {most} units, and this server allows {limit}; to play on, \
+                 raise its limit of units per match"
+            )));
+        }
+        Some(saved) => World::restore(&shared.game, setup, runtime, &saved.snapshot.encode())
+            .map_err(|why| CreateError::Invalid(format!("the state cannot be restored: {why}")))?,
+    };
+    Match::open(Instant::now(), world, runtime, secrets, request.settings)
+        .map_err(|error| CreateError::Invalid(error.to_string()))
 }
 
 /// Writes the match's first files, and gives the outputs that are no writes.
@@ -219,6 +187,6 @@ fn store(
     }
     files.logs.sync()?;
     drop(files);
-    shared.data.adopt(id)?;
+    shared.data.commit_draft(id)?;
     Ok((Files::open(shared, &shared.data.of(id), None)?, early))
 }

@@ -10,97 +10,90 @@ use phalanx_sim::Tick;
 use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
-use super::watchdog::Watch;
-use super::{MatchInfo, MatchState, info, locked};
+use super::watchdog::Monitor;
+use super::{MatchInfo, MatchState, info};
 use crate::post_game::PostGameLobby;
-use crate::{ClientId, Link, Status, Tokens};
+use crate::{ClientId, ConnectionStats, Status, Tokens, locked};
 
+/// One match in the registry, whether it is live or not.
 pub(super) struct Entry {
     pub(super) id: MatchId,
     pub(super) folder: MatchFolder,
     pub(super) record: Record,
-    pub(super) watch: Watch,
-    /// It is there while pages of the finished match are connected.
+    pub(super) monitor: Monitor,
+    /// The lobby lives while pages of the finished match are connected.
     pub(super) lobby: Mutex<Weak<PostGameLobby>>,
-    view: Mutex<View>,
+    published: Mutex<Published>,
 }
 
-/// It is only ever locked to copy something in or out.
-pub(super) struct View {
+/// What a match has published for other threads. It is locked only to copy something in or out.
+#[derive(Default)]
+pub(super) struct Published {
     pub(super) state: MatchState,
     pub(super) status: Option<Status>,
-    /// Known with the status of a match that has run in this process.
+    /// The tick rate is known with the status of a match that has run in this process.
     pub(super) tick_rate: u32,
-    pub(super) links: BTreeMap<ClientId, Link>,
+    pub(super) connections: BTreeMap<ClientId, ConnectionStats>,
     pub(super) tokens: Option<Tokens>,
     pub(super) mailbox: Option<Arc<Mailbox>>,
-    /// While it has them, the syncer looks after them.
+    /// The open files, which the syncer puts on the disk.
     pub(super) logs: Option<Arc<Logs>>,
     pub(super) closed: Option<SystemTime>,
-    /// Why the server has ended it before its time.
+    /// Why the server has ended the match before its time.
     pub(super) cut_short: Option<String>,
-    /// Whether its result has yet to be delivered.
+    /// Whether the match's result has yet to be delivered.
     pub(super) owed: bool,
-    /// The size of its files, once they no longer change.
+    /// The size of the match's files, once they no longer change.
     bytes: Option<u64>,
 }
 
 impl Entry {
     pub(super) fn new(id: MatchId, folder: MatchFolder, record: Record, state: MatchState) -> Self {
-        let view = Mutex::new(View {
+        let published = Published {
             state,
-            status: None,
-            tick_rate: 0,
-            links: BTreeMap::new(),
-            tokens: None,
-            mailbox: None,
-            logs: None,
-            closed: None,
-            cut_short: None,
-            owed: false,
-            bytes: None,
-        });
+            ..Published::default()
+        };
         Self {
             id,
             folder,
             record,
-            watch: Watch::default(),
+            monitor: Monitor::default(),
             lobby: Mutex::default(),
-            view,
+            published: Mutex::new(published),
         }
     }
 
-    pub(super) fn view(&self) -> MutexGuard<'_, View> {
-        locked(&self.view)
+    pub(super) fn lock(&self) -> MutexGuard<'_, Published> {
+        locked(&self.published)
     }
 
     pub(super) fn close(&self, outcome: Outcome) {
-        let mut view = self.view();
-        view.state = outcome
+        let mut published = self.lock();
+        published.state = outcome
             .failure
             .map_or(MatchState::Finished, MatchState::Failed);
-        view.status = outcome.status;
-        view.closed = Some(outcome.closed);
-        view.owed = outcome.owed;
-        view.cut_short = outcome.cut_short;
+        published.status = outcome.status;
+        published.closed = Some(outcome.closed);
+        published.owed = outcome.owed;
+        published.cut_short = outcome.cut_short;
     }
 
     pub(super) fn info(&self) -> MatchInfo {
-        let is_stuck = self.watch.is_stuck();
-        let view = self.view();
+        let is_stuck = self.monitor.is_stuck();
+        let published = self.lock();
         MatchInfo {
             id: self.id,
             label: self.record.label.clone(),
             featured: self.record.featured,
             settings: self.record.settings.clone(),
             created: self.record.created,
-            closed: view.closed,
-            state: view.state.clone(),
-            cut_short: view.cut_short.clone(),
+            closed: published.closed,
+            state: published.state.clone(),
+            cut_short: published.cut_short.clone(),
             is_stuck,
-            status: view.status.clone(),
-            links: view.links.clone(),
-            storage_error: view.logs.as_ref().and_then(|logs| logs.error()),
+            status: published.status.clone(),
+            connections: published.connections.clone(),
+            storage_error: published.logs.as_ref().and_then(|logs| logs.error()),
             replay: self.folder.journal(),
         }
     }
@@ -112,22 +105,29 @@ impl Entry {
         }
     }
 
-    /// The way in, or what a client is told in its place.
+    /// The match's mailbox, or what a client is told if it has none.
     pub(super) fn mailbox(&self) -> Result<Arc<Mailbox>, Dismissal> {
-        let view = self.view();
-        view.mailbox.clone().ok_or_else(|| match view.state {
-            MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
-            // Another build may yet resume it, and should then find its players.
-            MatchState::Suspended | MatchState::Unreadable(_) => Dismissal::Suspended,
-            MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
-            MatchState::Failed(_) | MatchState::SetAside(_) => Dismissal::Failed,
-        })
+        let published = self.lock();
+        published
+            .mailbox
+            .clone()
+            .ok_or_else(|| match published.state {
+                MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
+                // Another build may yet resume it, and should then find its players.
+                MatchState::Suspended | MatchState::Unreadable(_) => Dismissal::Suspended,
+                MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
+                MatchState::Failed(_) | MatchState::Quarantined(_) => Dismissal::Failed,
+            })
     }
 
     /// See [`MatchInfo::is_secret`].
     pub(super) fn is_secret(&self) -> bool {
-        let view = self.view();
-        info::is_secret(&self.record.settings, view.closed, view.status.as_ref())
+        let published = self.lock();
+        info::is_secret(
+            &self.record.settings,
+            published.closed,
+            published.status.as_ref(),
+        )
     }
 
     /// How much of the journal spectators may see, unless the match has closed and hides nothing.
@@ -135,31 +135,30 @@ impl Entry {
         if self.is_secret() {
             return Some(0);
         }
-        let view = self.view();
-        let hides = view.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
-        let known = view.status.as_ref().map(|status| status.public_bytes);
+        let published = self.lock();
+        let hides = published.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
+        let known = published.status.as_ref().map(|status| status.public_bytes);
         hides.then(|| known.unwrap_or(0))
     }
 
     /// The last tick that spectators may see, unless the match hides nothing.
     pub(super) fn public_tick(&self) -> Option<Tick> {
-        let view = self.view();
+        let published = self.lock();
         let delay = self.record.settings.spectator_delay;
-        let status = view.status.as_ref();
-        let is_over = view.closed.is_some() || status.is_some_and(|it| it.end.is_some());
-        let behind = (delay.as_nanos() * u128::from(view.tick_rate)).div_ceil(1_000_000_000);
+        let status = published.status.as_ref();
+        let is_over =
+            published.closed.is_some() || status.is_some_and(|status| status.end.is_some());
+        let behind = (delay.as_nanos() * u128::from(published.tick_rate)).div_ceil(1_000_000_000);
         let behind = u32::try_from(behind).unwrap_or(u32::MAX);
-        let public = |it: &Status| Tick(it.tick.0.saturating_sub(behind)).max(it.first_tick);
+        let public = |now: &Status| Tick(now.tick.0.saturating_sub(behind)).max(now.first_tick);
         (!is_over && !delay.is_zero()).then(|| status.map_or(Tick(0), public))
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        let (known, is_final) = {
-            let view = self.view();
-            (view.bytes, view.closed.is_some())
-        };
+        let is_final = self.lock().closed.is_some();
+        let known = self.lock().bytes;
         let bytes = known.unwrap_or_else(|| self.folder.bytes());
-        self.view().bytes = is_final.then_some(bytes);
+        self.lock().bytes = is_final.then_some(bytes);
         bytes
     }
 }

@@ -1,4 +1,4 @@
-//! Carries out a match's writes to its journal, its notes and its checkpoint.
+//! Executes a match's writes to its journal, its notes and its checkpoint.
 
 use std::fs::File;
 use std::io::{self, Seek, SeekFrom, Write};
@@ -6,14 +6,15 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
+use super::Shared;
 use super::appender::{Appender, Medium};
 use super::folder::MatchFolder;
-use super::{Shared, locked};
-use crate::{Store, disk};
+use crate::{Store, disk, locked};
 
+/// The real file under an [`Appender`].
 struct DiskFile {
     path: PathBuf,
-    /// Cloned out, so that a sync holds up no write. There is none until a replacement succeeds.
+    /// The handle is cloned out, so a sync holds up no write. A failed replacement leaves none.
     file: Mutex<Option<Arc<File>>>,
 }
 
@@ -73,8 +74,8 @@ impl Logs {
         self.journal.error().or_else(|| self.notes.error())
     }
 
-    pub(super) fn are_burdened(&self) -> bool {
-        self.journal.is_burdened()
+    pub(super) fn are_lagging(&self) -> bool {
+        self.journal.is_lagging()
     }
 
     pub(super) fn exceed(&self, backlog_bytes: usize) -> bool {
@@ -82,6 +83,7 @@ impl Logs {
     }
 }
 
+/// The open files of one match.
 pub(super) struct Files {
     pub(super) logs: Arc<Logs>,
     shared: Arc<Shared>,
@@ -114,7 +116,7 @@ impl Files {
     pub(super) fn store(&mut self, store: Store) {
         match store {
             Store::Begin(bytes) => {
-                self.logs.journal.begin(bytes);
+                self.logs.journal.replace(bytes);
                 let _ = self.logs.sync();
             }
             Store::Journal(bytes) => self.logs.journal.append(&bytes),
@@ -131,11 +133,8 @@ impl Files {
 
     /// A checkpoint only saves time, so one is skipped while the disk is slow or fails.
     fn write_checkpoint(&mut self, bytes: Vec<u8>) {
-        if self
-            .checkpoint_writer
-            .as_ref()
-            .is_some_and(|writer| !writer.is_finished())
-        {
+        let last = self.checkpoint_writer.as_ref();
+        if last.is_some_and(|writer| !writer.is_finished()) {
             return;
         }
         let logs = self.logs.clone();
@@ -182,7 +181,7 @@ mod tests {
         let file = DiskFile::appender(path.clone(), File::create(&path).unwrap(), None).unwrap();
         file.append(b"old");
         fs::create_dir(&obstacle).unwrap();
-        file.begin(b"new".to_vec());
+        file.replace(b"new".to_vec());
         assert!(file.sync().is_err());
         file.append(b" one");
         assert_eq!(fs::read(&path).unwrap(), b"old");
@@ -204,22 +203,22 @@ mod tests {
             notes: open("notes"),
         };
         for (log, name) in [(&logs.journal, "journal"), (&logs.notes, "notes")] {
-            assert!(logs.error().is_none() && !logs.are_burdened() && !logs.exceed(0));
+            assert!(logs.error().is_none() && !logs.are_lagging() && !logs.exceed(0));
             let obstacle = root.path().join(format!("{name}.new"));
             fs::create_dir(&obstacle).unwrap();
-            log.begin(Vec::new());
+            log.replace(Vec::new());
             log.append(b"turn");
             let error = logs.sync().unwrap_err();
             assert_eq!(logs.error(), Some(error.to_string()));
             assert!(logs.exceed(3) && !logs.exceed(4));
-            assert_eq!(logs.are_burdened(), name == "journal");
+            assert_eq!(logs.are_lagging(), name == "journal");
             fs::remove_dir(&obstacle).unwrap();
             logs.sync().unwrap();
         }
     }
 
     #[test]
-    fn what_is_written_again_goes_to_its_own_place() {
+    fn what_is_written_again_goes_to_its_own_offset() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let medium = DiskFile {
             path: file.path().to_owned(),
@@ -255,7 +254,7 @@ mod tests {
     #[test]
     fn a_journal_that_nobody_asks_to_sync_reaches_the_disk_again_and_again() {
         with_a_lobby(|_, entry| {
-            let logs = entry.view().logs.clone().unwrap();
+            let logs = entry.lock().logs.clone().unwrap();
             for _ in 0..2 {
                 logs.journal.append(b"turn");
                 wait_until("synced", || logs.journal.is_stored());

@@ -3,11 +3,12 @@
 #[cfg(unix)]
 mod privacy;
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, DirEntry, File, TryLockError};
 use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
+use phalanx_lockstep::EarlyEnd;
 use phalanx_protocol::MatchId;
 use phalanx_sim::World;
 use serde::de::DeserializeOwned;
@@ -17,7 +18,6 @@ use crate::disk::{
     create_private, make_folder, open_private, private_file, private_folder, replace, sync_folder,
 };
 use crate::{Match, MatchSettings, ServerError, Status};
-use phalanx_lockstep::EarlyEnd;
 
 const LOCK: &str = "lock";
 const MATCHES: &str = "matches";
@@ -28,7 +28,8 @@ const RECORD: &str = "match.json";
 const JOURNAL: &str = "match.replay";
 const NOTES: &str = "notes";
 const CHECKPOINT: &str = "checkpoint";
-const STRIKES: &str = "strikes";
+/// A line for each risky step of a resume that has not finished, which begins with its weight.
+const CRASH_LOG: &str = "strikes";
 const OUTCOME: &str = "result.json";
 const POST_GAME: &str = "post-game.json";
 const DELIVERED: &str = "delivered";
@@ -38,11 +39,12 @@ const PROBE_BYTES: usize = 64 << 10;
 
 /// Whether `file` is the journal of a match in the folder `data` that has not closed.
 pub(super) fn is_unfinished_journal(data: &Path, file: &Path) -> bool {
-    let (Ok(matches), Ok(file)) = (data.join(MATCHES).canonicalize(), file.canonicalize()) else {
+    let Ok(file) = file.canonicalize() else {
         return false;
     };
+    let matches = data.join(MATCHES).canonicalize();
     file.ends_with(JOURNAL)
-        && file.ancestors().nth(2) == Some(&matches)
+        && matches.is_ok_and(|matches| file.ancestors().nth(2) == Some(&matches))
         && !file.with_file_name(OUTCOME).exists()
 }
 
@@ -52,9 +54,9 @@ pub(super) struct Record {
     pub(super) label: String,
     #[serde(with = "humantime_serde")]
     pub(super) created: SystemTime,
-    /// The entities at its first tick.
+    /// The entities at the match's first tick.
     pub(super) entities: u64,
-    /// The bytes that it was estimated to take.
+    /// The bytes that the match was estimated to take.
     #[serde(default)]
     pub(super) memory: Option<u64>,
     pub(super) featured: bool,
@@ -72,21 +74,21 @@ impl Record {
     }
 }
 
-/// How a match closed. One that has this is not resumed.
+/// How a match closed. A match that has this is not resumed.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Outcome {
     #[serde(with = "humantime_serde")]
     pub(super) closed: SystemTime,
     pub(super) failure: Option<String>,
-    /// Why the server ended it before its time, with a whole replay.
+    /// Why the server ended the match before its time, with a whole replay.
     #[serde(default)]
     pub(super) cut_short: Option<String>,
-    /// Whether the server had a webhook then. Adding one later must not deliver the whole past.
+    /// Whether the server delivered results then. One that begins to must not send the whole past.
     pub(super) owed: bool,
     pub(super) status: Option<Status>,
 }
 
-/// The sole use of a data folder. The system takes it back when the process dies.
+/// The exclusive lock on a data folder. The system takes it back when the process dies.
 pub(super) struct Lock(File);
 
 /// A child process that is being started shares the file, so closing it may not be enough.
@@ -96,6 +98,7 @@ impl Drop for Lock {
     }
 }
 
+/// A server's data folder, by its absolute path.
 pub(super) struct DataFolder(PathBuf);
 
 impl DataFolder {
@@ -141,7 +144,7 @@ impl DataFolder {
     }
 
     /// Turns a draft, whose files are closed, into a match that outlives a power cut.
-    pub(super) fn adopt(&self, id: MatchId) -> io::Result<()> {
+    pub(super) fn commit_draft(&self, id: MatchId) -> io::Result<()> {
         let draft = self.draft_of(id);
         sync_folder(&draft.0)?;
         fs::rename(draft.0, self.of(id).0)?;
@@ -162,6 +165,7 @@ impl DataFolder {
     }
 }
 
+/// The folder of one match's files.
 pub(super) struct MatchFolder(PathBuf);
 
 impl MatchFolder {
@@ -231,25 +235,25 @@ impl MatchFolder {
         sync_folder(&self.0)
     }
 
-    /// The sum of their weights.
-    pub(super) fn strikes(&self) -> u32 {
-        let text = fs::read_to_string(self.0.join(STRIKES)).unwrap_or_default();
+    /// The sum of the weights in the crash log.
+    pub(super) fn crash_score(&self) -> u32 {
+        let text = fs::read_to_string(self.0.join(CRASH_LOG)).unwrap_or_default();
         let weight = |line: &str| line.split(' ').next()?.parse::<u32>().ok();
         text.lines().filter_map(weight).fold(0, u32::saturating_add)
     }
 
-    /// It only has to outlive the process. Waiting for the disk would lengthen the time in which a
-    /// kill is taken for the match's fault.
-    pub(super) fn strike(&self, weight: u32, doing: &str) {
-        let file = private_file().append(true).open(self.0.join(STRIKES));
+    /// Blames the match in advance for a crash in what it is `doing`. This only has to outlive the
+    /// process, and waiting for the disk would lengthen the time in which a kill counts as a crash.
+    pub(super) fn add_to_crash_log(&self, weight: u32, doing: &str) {
+        let file = private_file().append(true).open(self.0.join(CRASH_LOG));
         let line = format!("{weight} {doing}\n");
         if let Err(error) = file.and_then(|mut file| file.write_all(line.as_bytes())) {
             tracing::warn!(%error, "cannot note that the match is being resumed");
         }
     }
 
-    pub(super) fn clear_strikes(&self) {
-        let cleared = fs::remove_file(self.0.join(STRIKES)).and_then(|()| sync_folder(&self.0));
+    pub(super) fn clear_crash_log(&self) {
+        let cleared = fs::remove_file(self.0.join(CRASH_LOG)).and_then(|()| sync_folder(&self.0));
         if let Err(error) = unless_missing(cleared) {
             tracing::warn!(%error, "cannot clear the match's strikes");
         }
@@ -259,28 +263,27 @@ impl MatchFolder {
         self.0.join(format!("desync-{number:03}.json"))
     }
 
-    /// The numbers of its desync reports, rising.
+    /// The numbers of the match's desync reports, rising.
     pub(super) fn report_numbers(&self) -> Vec<u32> {
-        let number = |name: &str| {
-            name.strip_prefix("desync-")?
-                .strip_suffix(".json")?
-                .parse()
-                .ok()
+        let number = |file: DirEntry| {
+            let name = file.file_name().into_string().ok()?;
+            let digits = name.strip_prefix("desync-")?.strip_suffix(".json")?;
+            digits.parse().ok()
         };
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
-        let mut numbers = Vec::from_iter(files.filter_map(|it| number(it.file_name().to_str()?)));
+        let mut numbers = Vec::from_iter(self.files().filter_map(number));
         numbers.sort_unstable();
         numbers
     }
 
-    /// The size of its files.
+    /// The size of the match's files.
     pub(super) fn bytes(&self) -> u64 {
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
         // On Windows a folder's own entry lags behind a file that is open.
-        files
-            .flat_map(|file| fs::metadata(file.path()))
-            .map(|it| it.len())
-            .sum()
+        let files = self.files().flat_map(|file| fs::metadata(file.path()));
+        files.map(|metadata| metadata.len()).sum()
+    }
+
+    fn files(&self) -> impl Iterator<Item = DirEntry> {
+        fs::read_dir(&self.0).into_iter().flatten().flatten()
     }
 
     fn delete(&self) -> io::Result<()> {

@@ -6,38 +6,38 @@ use std::time::SystemTime;
 
 use phalanx_protocol::{Invite, MatchId};
 
-use crate::{ClientId, Link, MatchSettings, Status, WebUrl};
+use crate::{ClientId, ConnectionStats, MatchSettings, Status, WebUrl};
 
 /// A match as it was at most a quarter of a second, or one tick, ago. It holds no secret.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct MatchInfo {
-    /// Its id.
+    /// The match's id.
     pub id: MatchId,
-    /// Its [label](crate::NewMatch::label).
+    /// The match's [label](crate::NewMatch::label).
     pub label: String,
-    /// Whether it is [featured](crate::NewMatch::featured).
+    /// Whether the match is [featured](crate::NewMatch::featured).
     pub featured: bool,
-    /// The settings with which it was created.
+    /// The settings with which the match was created.
     pub settings: MatchSettings,
-    /// When it was created.
+    /// When the match was created.
     pub created: SystemTime,
-    /// When it finished or failed.
+    /// When the match finished or failed.
     pub closed: Option<SystemTime>,
-    /// Whether it runs, and why not.
+    /// Whether the match runs, and why not.
     pub state: MatchState,
-    /// Why the server ended it before its time: for its memory, or for a tick that did not finish.
+    /// Why the server ended the match early: for its memory, or for a tick that did not finish.
     pub cut_short: Option<String>,
-    /// Whether it has been in one tick, or has been read, for the [time](crate::HostSettings::stuck_time)
-    /// after which it holds up nothing else.
+    /// Whether the match has been in one tick, or has been read, for the
+    /// [time](crate::HostSettings::stuck_time) after which it holds up nothing else.
     pub is_stuck: bool,
-    /// Its latest status. There is none while it is unfinished and has not run in this process.
+    /// The latest status. There is none while the match is unfinished and has not run in this process.
     pub status: Option<Status>,
-    /// The connections of its clients.
-    pub links: BTreeMap<ClientId, Link>,
-    /// Why its files cannot be written just now.
+    /// The connections of the match's clients.
+    pub connections: BTreeMap<ClientId, ConnectionStats>,
+    /// Why the match's files cannot be written just now.
     pub storage_error: Option<String>,
-    /// The absolute path of its journal, which is its replay.
+    /// The absolute path of the match's journal, which is its replay.
     pub replay: PathBuf,
 }
 
@@ -63,22 +63,23 @@ pub(super) fn is_secret(
 }
 
 /// Whether a match runs, and why not.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum MatchState {
-    /// It was unfinished when the server started, and has yet to be read.
+    /// The match was unfinished when the server started, and has yet to be read.
+    #[default]
     Resuming,
-    /// It runs, from its lobby until its end has been acknowledged and stored.
+    /// The match runs, from its lobby until its end has been acknowledged and stored.
     Live,
-    /// It is over, and its replay is whole.
+    /// The match is over, and its replay is whole.
     Finished,
-    /// It goes on when the server starts again.
+    /// The match goes on when the server starts again.
     Suspended,
-    /// It panicked with this message, and does not go on.
+    /// The match panicked with this message, and does not go on.
     Failed(String),
-    /// It brought the server down repeatedly, and is not tried again.
-    SetAside(String),
-    /// This build cannot resume it, for this cause. Its files are left as they are.
+    /// The match brought the server down repeatedly, and is not tried again.
+    Quarantined(String),
+    /// This build cannot resume the match, for this cause. Its files are left as they are.
     Unreadable(String),
 }
 
@@ -102,7 +103,7 @@ impl MatchState {
             Self::Finished => "finished",
             Self::Suspended => "suspended",
             Self::Failed(_) => "failed",
-            Self::SetAside(_) => "set_aside",
+            Self::Quarantined(_) => "set_aside",
             Self::Unreadable(_) => "unreadable",
         }
     }
@@ -110,7 +111,7 @@ impl MatchState {
     /// What went wrong, if anything did.
     pub fn cause(&self) -> Option<&str> {
         match self {
-            Self::Failed(cause) | Self::SetAside(cause) | Self::Unreadable(cause) => Some(cause),
+            Self::Failed(cause) | Self::Quarantined(cause) | Self::Unreadable(cause) => Some(cause),
             _ => None,
         }
     }
@@ -120,7 +121,7 @@ impl MatchState {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Created {
-    /// The match.
+    /// The match's id.
     pub id: MatchId,
     /// False if an earlier request with the same idempotency key made it.
     pub fresh: bool,
@@ -130,12 +131,12 @@ pub struct Created {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Invites {
-    /// By player. A seat has none if a bot plays it, if a kick has forfeited it, or if its player
-    /// was [out](MatchSettings::out) before the start.
+    /// The seats' invites, by player. A seat has none if a bot plays it, if a kick has forfeited it,
+    /// or if its player was [out](MatchSettings::out) before the start.
     pub seats: Vec<Option<Invite>>,
-    /// For spectators.
+    /// The invite for spectators.
     pub spectator: Invite,
-    /// For any free seat, if the match has such an invite.
+    /// The invite for any free seat, if the match has one.
     pub open: Option<Invite>,
     /// Where the browser client is, if the server has a public HTTP side that may be sent secrets.
     pub page: Option<WebUrl>,
@@ -152,10 +153,24 @@ impl Invites {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Health {
-    /// False if it has a fault that only a restart mends.
+    /// False if the server has a fault that only a restart mends.
     pub alive: bool,
-    /// Whether it has resumed its matches and takes new ones.
+    /// Whether the server has resumed its matches and takes new ones.
     pub ready: bool,
-    /// Why it is not ready.
+    /// Why the server is not ready.
     pub reason: Option<String>,
+}
+
+/// How much of a host is taken, at one instant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Load {
+    /// The matches that are live or have yet to be resumed.
+    pub matches: usize,
+    /// The matches that have been created since the start.
+    pub created: u64,
+    /// Whether the host takes no new matches, for good.
+    pub is_draining: bool,
+    /// Whether the disk works, without which the host takes no new matches.
+    pub can_store: bool,
 }

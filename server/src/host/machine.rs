@@ -25,14 +25,16 @@ fn cgroup_limit(root: &Path, membership: &str) -> Option<u64> {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
         let (hierarchy, file) = match controllers {
             "" => (root.to_owned(), "memory.max"),
-            _ if controllers.split(',').any(|it| it == "memory") => {
+            _ if controllers.split(',').any(|name| name == "memory") => {
                 (root.join("memory"), "memory.limit_in_bytes")
             }
             _ => return None,
         };
         let read = |group: &Path| fs::read_to_string(hierarchy.join(group).join(file)).ok();
         let groups = Path::new(group.trim_start_matches('/')).ancestors();
-        groups.filter_map(|it| read(it)?.trim().parse().ok()).min()
+        groups
+            .filter_map(|path| read(path)?.trim().parse().ok())
+            .min()
     });
     limits.min()
 }

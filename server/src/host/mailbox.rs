@@ -8,18 +8,19 @@ use std::time::{Duration, Instant};
 use phalanx_protocol::ClientMessage;
 
 use super::files::Logs;
-use super::locked;
-use crate::door::{Arrival, Content};
-use crate::{Command, CommandError, Done};
+use crate::gateway::ClientEvent;
+use crate::locked;
+use crate::{ClientId, Command, CommandError, Done};
 
 /// A report may wait this long for the match to wake up anyway, which is more than a usual tick.
 /// Most mail is reports, so this spares a small match two of every five wake-ups.
-const NAP: Duration = Duration::from_millis(40);
+const REPORT_DELAY: Duration = Duration::from_millis(40);
 
-/// Each sender bounds its own part: a connection by its budget, and the rest by waiting for it.
+/// One item for the thread of a match. Each sender bounds its own part of the queue: a connection
+/// by its budget, and the others by waiting for the answer.
 pub(super) enum Mail {
-    Arrival(Arrival),
-    /// The answer has the files, which the asker puts on the disk.
+    Client(ClientId, ClientEvent),
+    /// An operator's command. The answer has the files, which the caller puts on the disk.
     Command(Command, Sender<Result<Arc<Logs>, CommandError>>),
     /// A job's result, or the message of its panic.
     Done(Result<Done, String>),
@@ -27,21 +28,24 @@ pub(super) enum Mail {
 }
 
 impl Mail {
-    /// Not so `Seen` and `Step`: the next view or step waits for them.
+    /// Only reports can wait. `Seen` and `Step` cannot, since the next view or step needs them.
     fn can_wait(&self) -> bool {
-        matches!(self, Self::Arrival(arrival)
-            if matches!(arrival.content, Content::Message(ClientMessage::Report(_))))
+        matches!(
+            self,
+            Self::Client(_, ClientEvent::Message(ClientMessage::Report(_), _))
+        )
     }
 }
 
+/// A queue of mail that wakes its match only for what cannot wait.
 #[derive(Default)]
 pub(super) struct Mailbox {
-    inside: Mutex<Inside>,
-    bell: Condvar,
+    state: Mutex<State>,
+    wake_up: Condvar,
 }
 
 #[derive(Default)]
-struct Inside {
+struct State {
     mail: VecDeque<Mail>,
     /// How long the match has gone to sleep for, unless it is awake or has been woken.
     sleep: Option<Duration>,
@@ -51,39 +55,39 @@ struct Inside {
 impl Mailbox {
     /// Returns `false` if the match takes no more mail.
     pub(super) fn post(&self, mail: Mail) -> bool {
-        let mut inside = locked(&self.inside);
-        if inside.closed {
+        let mut state = locked(&self.state);
+        if state.closed {
             return false;
         }
-        let wakes = inside
+        let wakes = state
             .sleep
-            .take_if(|sleep| *sleep > NAP || !mail.can_wait())
+            .take_if(|sleep| *sleep > REPORT_DELAY || !mail.can_wait())
             .is_some();
-        inside.mail.push_back(mail);
-        drop(inside);
+        state.mail.push_back(mail);
+        drop(state);
         if wakes {
-            self.bell.notify_one();
+            self.wake_up.notify_one();
         }
         true
     }
 
     /// Adds the new mail to `unread`. If there is none in either, it waits up to the `deadline`.
     pub(super) fn collect(&self, deadline: Instant, unread: &mut VecDeque<Mail>) {
-        let mut inside = locked(&self.inside);
+        let mut state = locked(&self.state);
         let sleep = deadline.saturating_duration_since(Instant::now());
-        if unread.is_empty() && inside.mail.is_empty() && !sleep.is_zero() {
-            inside.sleep = Some(sleep);
-            let woken = self.bell.wait_timeout(inside, sleep);
-            inside = woken.unwrap_or_else(PoisonError::into_inner).0;
-            inside.sleep = None;
+        if unread.is_empty() && state.mail.is_empty() && !sleep.is_zero() {
+            state.sleep = Some(sleep);
+            let woken = self.wake_up.wait_timeout(state, sleep);
+            state = woken.unwrap_or_else(PoisonError::into_inner).0;
+            state.sleep = None;
         }
-        unread.append(&mut inside.mail);
+        unread.append(&mut state.mail);
     }
 
     /// Refuses all further mail, and gives what is left.
     pub(super) fn close(&self) -> VecDeque<Mail> {
-        let mut inside = locked(&self.inside);
-        inside.closed = true;
-        std::mem::take(&mut inside.mail)
+        let mut state = locked(&self.state);
+        state.closed = true;
+        std::mem::take(&mut state.mail)
     }
 }

@@ -8,13 +8,14 @@ use std::sync::{Arc, Mutex};
 
 use phalanx_config::settings::format_size;
 
-use super::{CreateError, locked};
+use super::CreateError;
+use crate::locked;
 
-/// Any match may grow to the budget over this.
+/// Any match may grow to the budget divided by this.
 const SHARES: u64 = 4;
-/// A larger one may grow to its estimate times this.
+/// A larger match may grow to its estimate times this.
 const GROWTH: u64 = 2;
-/// New matches leave the budget over this free, for those that are there to grow into.
+/// New matches leave the budget divided by this free, for the present ones to grow into.
 const HEADROOM: u64 = 4;
 
 pub(super) struct MemoryBudget {
@@ -28,12 +29,13 @@ struct Accounts {
     by_number: BTreeMap<u64, Account>,
 }
 
+/// One match's memory, in bytes.
 struct Account {
     reserved: u64,
     used: u64,
     /// While a stored match is read, it takes only what it had before, and displaces nobody.
     is_being_read: bool,
-    /// Why it has to end. Its memory is about to be free then.
+    /// Why the match has to end. Its memory is about to be free then.
     overdrawn: Option<String>,
 }
 
@@ -60,12 +62,11 @@ impl Accounts {
 
     /// Ends the matches that have grown most, until the rest fit.
     fn fit(&mut self, budget: u64) {
-        let staying = self.by_number.values_mut();
-        let mut staying =
-            Vec::from_iter(staying.filter(|it| it.overdrawn.is_none() && !it.is_being_read));
-        let mut used: u64 = staying.iter().map(|it| it.used).sum();
+        let mut staying = Vec::from_iter(self.by_number.values_mut());
+        staying.retain(|account| account.overdrawn.is_none() && !account.is_being_read);
+        let mut used: u64 = staying.iter().map(|account| account.used).sum();
         // After a restart with a lower budget, the reservations alone may exceed it.
-        let reserved: u64 = staying.iter().map(|it| it.reserved).sum();
+        let reserved: u64 = staying.iter().map(|account| account.reserved).sum();
         if used <= budget || reserved > budget {
             return;
         }
@@ -107,7 +108,7 @@ impl MemoryBudget {
         }
     }
 
-    /// For a new match.
+    /// Reserves the estimate of a new match, if it fits.
     pub(super) fn reserve(self: &Arc<Self>, estimate: u64) -> Result<Reservation, CreateError> {
         let mut accounts = locked(&self.accounts);
         let free = match accounts.by_number.is_empty() {
@@ -121,14 +122,14 @@ impl MemoryBudget {
         Ok(self.open(&mut accounts, estimate, false))
     }
 
-    /// For showing a replay. That leaves half of the budget to new matches.
+    /// Reserves for showing a replay, if that leaves half of the budget to new matches.
     pub(super) fn lend(self: &Arc<Self>, estimate: u64) -> Option<Reservation> {
         let mut accounts = locked(&self.accounts);
         let fits = accounts.taken().saturating_add(estimate) <= self.bytes / 2;
         fits.then(|| self.open(&mut accounts, estimate, false))
     }
 
-    /// For a stored match, which has been promised its place.
+    /// Reserves for a stored match, which is never refused since it was admitted before.
     pub(super) fn grant(self: &Arc<Self>, estimate: u64) -> Reservation {
         self.open(&mut locked(&self.accounts), estimate, true)
     }
@@ -176,10 +177,8 @@ impl Reservation {
 
     /// Notes that a stored match has been read. What it uses now counts as reserved.
     pub(super) fn finish_reading(&self) {
-        if let Some(account) = locked(&self.budget.accounts)
-            .by_number
-            .get_mut(&self.number)
-        {
+        let mut accounts = locked(&self.budget.accounts);
+        if let Some(account) = accounts.by_number.get_mut(&self.number) {
             account.reserved = account.taken();
             account.is_being_read = false;
         }
@@ -197,7 +196,7 @@ impl Drop for Reservation {
     }
 }
 
-/// In whole megabytes, since these are estimates.
+/// Formats a size in whole megabytes, since these are estimates.
 pub(super) fn rounded(bytes: u64) -> String {
     format_size(bytes.div_ceil(1_000_000).saturating_mul(1_000_000))
 }

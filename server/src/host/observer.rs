@@ -6,8 +6,8 @@ use crate::{Event, Match, MatchInfo};
 
 /// Follows every match of a [`Host`](crate::Host). `()` is the observer that does nothing.
 ///
-/// It is called on the match's own thread, so the time that it takes is that match's, and a panic
-/// in it fails that match. It must not wait for a command to the same match.
+/// The methods are called on the match's own thread, so their time is that match's, and a
+/// panic in one fails that match. They must not wait for a command to the same match.
 pub trait Observer: Send + Sync + 'static {
     /// The match has been created or resumed. This comes before its events.
     fn opened(&self, _info: &MatchInfo) {}

@@ -1,4 +1,4 @@
-//! Which matches a host has, which of them take up a place, and whether it accepts more.
+//! Which matches a host has, which of them take up a slot, and whether it accepts more.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -8,29 +8,20 @@ use phalanx_protocol::{Dismissal, MatchId};
 
 use super::entry::Entry;
 use super::mailbox::Mail;
-use super::{Cancellation, CreateError, MatchState, locked};
-use crate::door::{Inbox, Router};
+use super::{Cancellation, CreateError, Load, MatchState};
+use crate::gateway::{Inbox, Router};
+use crate::locked;
 
+/// All of a host's matches by id. `changed` wakes whoever waits for a creation or a suspension.
 pub(super) struct Registry {
     lists: Mutex<Lists>,
     changed: Condvar,
 }
 
-/// How much of a host is taken, at one instant.
-#[derive(Clone, Copy)]
-pub(crate) struct Load {
-    /// Those that are live or have yet to be resumed.
-    pub(crate) matches: usize,
-    /// The matches that have been created since the start.
-    pub(crate) created: u64,
-    pub(crate) is_draining: bool,
-    pub(crate) can_store: bool,
-}
-
 #[derive(Default)]
 struct Lists {
     entries: BTreeMap<MatchId, Arc<Entry>>,
-    /// Those that have a thread, or wait to be resumed.
+    /// The matches that have a thread, or wait to be resumed.
     active: BTreeMap<MatchId, Arc<Entry>>,
     keys: HashMap<String, MatchId>,
     /// The matches that are being created.
@@ -40,6 +31,7 @@ struct Lists {
     suspending: bool,
 }
 
+/// A creation that is under way.
 struct Opening {
     key: Option<String>,
     cancellation: Arc<Cancellation>,
@@ -50,7 +42,7 @@ impl Lists {
         if let Some((key, _)) = &entry.record.idempotency {
             self.keys.insert(key.clone(), entry.id);
         }
-        if matches!(entry.view().state, MatchState::Resuming | MatchState::Live) {
+        if matches!(entry.lock().state, MatchState::Resuming | MatchState::Live) {
             self.active.insert(entry.id, entry.clone());
         }
         self.entries.insert(entry.id, entry);
@@ -65,14 +57,14 @@ impl Lists {
         }
     }
 
-    fn load(&self) -> usize {
+    fn occupied(&self) -> usize {
         self.active.len() + self.opening.len()
     }
 
-    fn has_room(&self, limit: usize) -> Result<(), CreateError> {
+    fn check_capacity(&self, limit: usize) -> Result<(), CreateError> {
         if self.draining {
             Err(CreateError::Draining)
-        } else if self.load() >= limit {
+        } else if self.occupied() >= limit {
             Err(CreateError::Full(limit))
         } else {
             Ok(())
@@ -80,29 +72,32 @@ impl Lists {
     }
 }
 
+/// The registry's answer to a request for a match.
 pub(super) enum Admission<'a> {
     /// The same request has made this match before.
     Repeat(MatchId),
-    New(Place<'a>),
+    New(MatchSlot<'a>),
 }
 
-/// Room for one match, and the sole use of its key. Dropping it gives both back.
-pub(super) struct Place<'a> {
+/// The slot of a match that is being created, and the sole use of its key. Dropping it frees both.
+pub(super) struct MatchSlot<'a> {
     registry: &'a Registry,
     opening: Arc<Opening>,
     entry: Option<Arc<Entry>>,
 }
 
-impl Place<'_> {
+impl MatchSlot<'_> {
     pub(super) fn fill(mut self, entry: Arc<Entry>) {
         self.entry = Some(entry);
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for MatchSlot<'_> {
     fn drop(&mut self) {
         self.registry.change(|lists| {
-            lists.opening.retain(|it| !Arc::ptr_eq(it, &self.opening));
+            lists
+                .opening
+                .retain(|open| !Arc::ptr_eq(open, &self.opening));
             if let Some(entry) = self.entry.take() {
                 lists.created += 1;
                 lists.add(entry);
@@ -135,11 +130,11 @@ impl Registry {
         self.lists().active.values().cloned().collect()
     }
 
-    pub(super) fn load(&self) -> usize {
-        self.lists().load()
+    pub(super) fn occupied(&self) -> usize {
+        self.lists().occupied()
     }
 
-    pub(super) fn survey(&self, can_store: bool) -> Load {
+    pub(super) fn load(&self, can_store: bool) -> Load {
         let lists = self.lists();
         Load {
             matches: lists.active.len(),
@@ -149,8 +144,8 @@ impl Registry {
         }
     }
 
-    pub(super) fn has_room(&self, limit: usize) -> Result<(), CreateError> {
-        self.lists().has_room(limit)
+    pub(super) fn check_capacity(&self, limit: usize) -> Result<(), CreateError> {
+        self.lists().check_capacity(limit)
     }
 
     pub(super) fn is_active(&self, id: MatchId) -> bool {
@@ -159,14 +154,11 @@ impl Registry {
 
     /// Whether any match is being resumed that is not stuck in that.
     pub(super) fn is_resuming(&self) -> bool {
-        let is_resuming = |entry: &Entry| entry.view().state == MatchState::Resuming;
-        let active = self.active();
-        active
-            .iter()
-            .any(|it| is_resuming(it) && !it.watch.is_stuck())
+        let mut active = self.active().into_iter();
+        active.any(|entry| !entry.monitor.is_stuck() && entry.lock().state == MatchState::Resuming)
     }
 
-    /// A repeat waits for the request that it repeats, and is answered even when there is no room.
+    /// A repeat waits for the request that it repeats, and is answered even when there is no free slot.
     pub(super) fn admit(
         &self,
         idempotency: Option<&(String, String)>,
@@ -174,15 +166,15 @@ impl Registry {
         limit: usize,
     ) -> Result<Admission<'_>, CreateError> {
         let key = idempotency.map(|(key, _)| key.clone());
-        let mut lists = self.settled(&key);
-        if let Some(id) = idempotency.map_or(Ok(None), |it| lists.made_by(it))? {
+        let mut lists = self.lists_after_creation(&key);
+        if let Some(id) = idempotency.map_or(Ok(None), |key| lists.made_by(key))? {
             return Ok(Admission::Repeat(id));
         }
-        lists.has_room(limit)?;
+        lists.check_capacity(limit)?;
         let cancellation = cancellation.clone();
         let opening = Arc::new(Opening { key, cancellation });
         lists.opening.push(opening.clone());
-        Ok(Admission::New(Place {
+        Ok(Admission::New(MatchSlot {
             registry: self,
             opening,
             entry: None,
@@ -194,19 +186,19 @@ impl Registry {
         &self,
         idempotency: &(String, String),
     ) -> Result<Option<MatchId>, CreateError> {
-        self.settled(&Some(idempotency.0.clone()))
+        self.lists_after_creation(&Some(idempotency.0.clone()))
             .made_by(idempotency)
     }
 
     /// The lists, once no match is being created with this key.
-    fn settled(&self, key: &Option<String>) -> MutexGuard<'_, Lists> {
+    fn lists_after_creation(&self, key: &Option<String>) -> MutexGuard<'_, Lists> {
         let is_taken =
-            |lists: &mut Lists| key.is_some() && lists.opening.iter().any(|it| it.key == *key);
+            |lists: &mut Lists| key.is_some() && lists.opening.iter().any(|open| open.key == *key);
         let lists = self.changed.wait_while(self.lists(), is_taken);
         lists.unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The match no longer takes up a place.
+    /// The match no longer takes up a slot.
     pub(super) fn release(&self, id: MatchId) {
         self.change(|lists| drop(lists.active.remove(&id)));
     }
@@ -214,7 +206,10 @@ impl Registry {
     pub(super) fn forget(&self, id: MatchId) {
         let mut lists = self.lists();
         let entry = lists.entries.remove(&id);
-        if let Some((key, _)) = entry.as_ref().and_then(|it| it.record.idempotency.as_ref()) {
+        if let Some((key, _)) = entry
+            .as_ref()
+            .and_then(|old| old.record.idempotency.as_ref())
+        {
             lists.keys.remove(key);
         }
     }
@@ -223,34 +218,36 @@ impl Registry {
         self.lists().draining = true;
     }
 
-    /// Tells every match to suspend, and gives those that have not done so within `patience`.
+    /// Tells every match to suspend, and gives those that have not done so within `timeout`.
     ///
     /// A match that has no mailbox yet looks at the flag once it has one. Only the first call waits.
-    pub(super) fn suspend(&self, mut patience: Duration) -> Vec<Arc<Entry>> {
+    pub(super) fn suspend(&self, mut timeout: Duration) -> Vec<Arc<Entry>> {
         self.change(|lists| {
             if lists.suspending {
-                patience = Duration::ZERO;
+                timeout = Duration::ZERO;
             }
             lists.draining = true;
             lists.suspending = true;
-            lists.opening.iter().for_each(|it| it.cancellation.cancel());
+            for opening in &lists.opening {
+                opening.cancellation.cancel();
+            }
         });
         for entry in self.active() {
             entry.post(Mail::Suspend);
         }
-        self.wait(patience, |lists| lists.load() == 0);
+        self.wait(timeout, |lists| lists.occupied() == 0);
         self.active()
     }
 
-    /// Whether the host is suspending, or begins to within `patience`.
-    pub(super) fn is_suspending(&self, patience: Duration) -> bool {
-        self.wait(patience, |lists| lists.suspending)
+    /// Whether the host is suspending, or begins to within `timeout`.
+    pub(super) fn is_suspending(&self, timeout: Duration) -> bool {
+        self.wait(timeout, |lists| lists.suspending)
     }
 
-    fn wait(&self, patience: Duration, condition: impl Fn(&Lists) -> bool) -> bool {
+    fn wait(&self, timeout: Duration, condition: impl Fn(&Lists) -> bool) -> bool {
         let waited = self
             .changed
-            .wait_timeout_while(self.lists(), patience, |it| !condition(it));
+            .wait_timeout_while(self.lists(), timeout, |lists| !condition(lists));
         condition(&waited.unwrap_or_else(PoisonError::into_inner).0)
     }
 
@@ -267,8 +264,7 @@ impl Registry {
 impl Router for Registry {
     fn route(&self, id: MatchId) -> Result<Inbox, Dismissal> {
         let mailbox = self.get(id).ok_or(Dismissal::NoMatch)?.mailbox()?;
-        Ok(Arc::new(move |arrival| {
-            mailbox.post(Mail::Arrival(arrival))
-        }))
+        let post = move |client, event| mailbox.post(Mail::Client(client, event));
+        Ok(Arc::new(post))
     }
 }

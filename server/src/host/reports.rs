@@ -9,16 +9,16 @@ use serde_json::Value;
 use super::folder::MatchFolder;
 use crate::disk::create_private;
 
-/// Enough to find a cause in. Later desyncs of the seat are only counted.
+/// The reports that are kept of each seat, enough to find a cause in. Later ones are only counted.
 const PER_SEAT: usize = 10;
 
-/// The same for all spectators together.
+/// The reports that are kept of all spectators together.
 const OF_SPECTATORS: usize = 20;
 
-/// What has been stored, also before a restart.
+/// Counts the reports that have been stored, also before a restart.
 pub(super) struct Reports {
     last_number: u32,
-    /// By seat.
+    /// The counts by seat, with `None` for the spectators.
     counts: BTreeMap<Option<u64>, usize>,
 }
 
@@ -34,7 +34,7 @@ impl Reports {
         }
     }
 
-    /// Does not wait for the disk, since the match's thread calls it.
+    /// Stores a report. It does not wait for the disk, since the match's thread calls it.
     pub(super) fn add(&mut self, folder: &MatchFolder, report: &Value) -> io::Result<()> {
         let seat = report["player"].as_u64();
         let count = self.counts.entry(seat).or_default();
@@ -43,20 +43,17 @@ impl Reports {
             create_private(&folder.report(number))?
                 .write_all(format!("{report:#}\n").as_bytes())?;
             self.last_number = number;
-            *count = *count + 1;
+            *count += 1;
         }
         Ok(())
     }
 }
 
-/// Oldest first. One that is half written is left out.
+/// A match's reports, oldest first. One that is half written is left out.
 pub(super) fn read(folder: &MatchFolder) -> Vec<Value> {
     let read = |number| serde_json::from_slice(&fs::read(folder.report(number)).ok()?).ok();
-    folder
-        .report_numbers()
-        .into_iter()
-        .filter_map(read)
-        .collect()
+    let numbers = folder.report_numbers();
+    numbers.into_iter().filter_map(read).collect()
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Finds the matches in the data folder, and resumes the unfinished ones.
 //!
 //! A match that ends the process, as by running it out of memory, would do so at every start. So
-//! they are resumed one at a time, unless one takes long, and each gets a strike before either step that may be fatal.
-//! The strikes are cleared at once afterwards. Whoever still has too many at a start is set aside.
+//! they are resumed one at a time, unless one takes long, and each adds to its crash score before
+//! either step that may be fatal. The score is cleared at once afterwards. A match that still has
+//! too high a score at a start is quarantined.
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -13,43 +14,42 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use phalanx_protocol::MatchId;
 
-use super::driver::{Driver, Stop};
+use super::closing::{self, Stop};
+use super::driver::Driver;
 use super::entry::Entry;
 use super::files::Files;
 use super::folder::{DataFolder, Record};
-use super::life::{self, Beginning, Opened};
+use super::match_thread::{self, Opened, Start};
 use super::supervisor::Supervisor;
-use super::watchdog::{Interruption, Work};
+use super::watchdog::Work;
 use super::{HostSettings, MatchState, Shared, creation};
 use crate::{Match, MatchSettings, Resumed, ServerError, Stored};
 
-/// The weight of strikes at which a match is set aside.
-const STRIKES: u32 = 4;
+/// The crash score at which a match is quarantined.
+const MAX_CRASH_SCORE: u32 = 4;
 
 /// Reading may take long, so a death in it is as likely an operator's kill as the match's fault.
-const READING: u32 = 1;
+const READING_WEIGHT: u32 = 1;
 
 /// The server has died in this turn before, so one more death is enough.
-const LAST_TURN: u32 = STRIKES - READING;
+const LAST_TURN_WEIGHT: u32 = MAX_CRASH_SCORE - READING_WEIGHT;
 
 /// How long the others wait for one match to be read.
-const TURN_TIME: Duration = Duration::from_secs(15);
+const RESUME_WAIT: Duration = Duration::from_secs(15);
 
-/// How often that match is looked at.
-const TURN_POLL: Duration = Duration::from_millis(100);
+/// How often the match that they wait for is looked at.
+const RESUME_POLL: Duration = Duration::from_millis(100);
 
-pub(super) fn survey(
-    data: &DataFolder,
-    settings: &HostSettings,
-) -> Result<Vec<Entry>, ServerError> {
+/// Gives an entry for each match in the data folder.
+pub(super) fn scan(data: &DataFolder, settings: &HostSettings) -> Result<Vec<Entry>, ServerError> {
     let ids = data.ids().map_err(|cause| ServerError::Data {
         path: settings.data.clone(),
         cause,
     })?;
     let entries = ids.into_iter().map(|id| find(data, settings, id));
     let entries: Vec<Entry> = entries.collect();
-    let results = entries.iter().filter(|entry| entry.view().owed).count();
-    if results > 0 && !settings.webhook {
+    let results = entries.iter().filter(|entry| entry.lock().owed).count();
+    if results > 0 && !settings.delivers_results {
         tracing::warn!(
             results,
             "undelivered results are kept until there is a webhook again"
@@ -62,12 +62,12 @@ fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
     let folder = data.of(id);
     let (record, outcome) = match folder.record() {
         Ok(record) => (record, folder.outcome()),
-        Err(error) => (unknown(), Err(error)),
+        Err(error) => (placeholder_record(), Err(error)),
     };
     let state = match &outcome {
         Ok(Some(_)) => MatchState::Finished,
         Err(error) => MatchState::Unreadable(error.to_string()),
-        Ok(None) if folder.strikes() >= STRIKES => MatchState::SetAside(
+        Ok(None) if folder.crash_score() >= MAX_CRASH_SCORE => MatchState::Quarantined(
             "it brought the server down twice by its last turn, or four times while it was read; to \
              try it again, delete the file `strikes` in its folder and restart"
                 .to_owned(),
@@ -87,7 +87,7 @@ fn find(data: &DataFolder, settings: &HostSettings, id: MatchId) -> Entry {
 }
 
 /// Stands in for a record that cannot be read, so that the match is still listed.
-fn unknown() -> Record {
+fn placeholder_record() -> Record {
     Record {
         label: String::new(),
         created: UNIX_EPOCH,
@@ -101,88 +101,85 @@ fn unknown() -> Record {
 
 /// Resumes in the background, the smallest first, so that the most players wait the least.
 pub(super) fn start(shared: &Arc<Shared>) -> Result<(), ServerError> {
-    let (shared, mut waiting) = (shared.clone(), shared.registry.active());
+    let shared = shared.clone();
+    let mut waiting = shared.registry.active();
     waiting.sort_by_key(|entry| (entry.record.entities, entry.record.created));
-    let resume_all = move || {
-        waiting
-            .into_iter()
-            .for_each(|entry| take_turn(&shared, entry))
-    };
     let thread = thread::Builder::new().name("phalanx-restart".to_owned());
-    thread
-        .spawn(resume_all)
-        .map(drop)
-        .map_err(ServerError::Thread)
+    let started = thread.spawn(move || {
+        for entry in waiting {
+            resume_on_its_thread(&shared, entry);
+        }
+    });
+    started.map(drop).map_err(ServerError::Thread)
 }
 
-fn take_turn(shared: &Arc<Shared>, entry: Arc<Entry>) {
+fn resume_on_its_thread(shared: &Arc<Shared>, entry: Arc<Entry>) {
     if !shared.registry.is_suspending(Duration::ZERO) {
-        match life::spawn(shared, entry.id) {
+        match match_thread::spawn(shared, entry.id) {
             Ok(thread) => {
                 let (done, wait) = mpsc::channel();
-                let _ = thread.send((entry.clone(), Beginning::Stored(Some(done))));
-                await_turn(shared, &entry, &wait);
-                return;
+                let _ = thread.send((entry.clone(), Start::Stored(Some(done))));
+                return await_resume(shared, &entry, &wait);
             }
             Err(error) => tracing::error!(id = %entry.id, %error, "no thread to resume a match"),
         }
     }
-    entry.view().state = MatchState::Suspended;
-    life::retire(shared, &entry);
+    entry.lock().state = MatchState::Suspended;
+    closing::release(shared, &entry);
 }
 
 /// Waits until the match has been resumed, is stuck in its last turn, or has been read for long.
 /// The others' clients are told to come back.
-fn await_turn(shared: &Shared, entry: &Entry, done: &mpsc::Receiver<()>) {
+fn await_resume(shared: &Shared, entry: &Entry, done: &mpsc::Receiver<()>) {
     let began = Instant::now();
-    while done.recv_timeout(TURN_POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
-        let is_long = began.elapsed() >= TURN_TIME.max(shared.settings.stuck_time);
-        if is_long || entry.watch.stuck_in() == Some(Work::Tick) {
+    while done.recv_timeout(RESUME_POLL) == Err(mpsc::RecvTimeoutError::Timeout) {
+        let is_long = began.elapsed() >= RESUME_WAIT.max(shared.settings.stuck_time);
+        if is_long || entry.monitor.stuck_in() == Some(Work::Tick) {
             return;
         }
     }
 }
 
 /// Reads the match and simulates its last turn.
-pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption> {
+pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
     let opened = open(shared, entry);
-    if !matches!(opened, Err(Interruption::Abandoned)) {
-        entry.folder.clear_strikes();
+    if !matches!(opened, Err(Stop::Abandoned)) {
+        entry.folder.clear_crash_log();
     }
     opened
 }
 
-fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Interruption> {
-    let unreadable = |cause: String| Interruption::Stopped(Stop::Unreadable(cause));
+fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
     let supervisor = Supervisor::new(shared.memory.grant(entry.record.memory()), None);
-    let Entry { folder, watch, .. } = &**entry;
-    folder.strike(READING, "reading the journal");
+    let Entry {
+        folder, monitor, ..
+    } = &**entry;
+    folder.add_to_crash_log(READING_WEIGHT, "reading the journal");
     let read = || read(shared, entry, &supervisor);
-    let resumed = match watch.guard(Work::Reading, &supervisor, &mut None, read) {
-        // It got this far before, so the budget has been lowered, and can be raised again.
-        Err(Interruption::Stopped(Stop::Unfinished(cause))) => return Err(unreadable(cause)),
-        outcome => outcome?.map_err(|error| unreadable(error.to_string()))?,
+    let resumed = match monitor.guard(Work::Reading, &supervisor, &mut None, read) {
+        // The match got this far before, so the budget has been lowered, and can be raised again.
+        Err(Stop::Unfinished(cause)) => return Err(Stop::Unreadable(cause)),
+        outcome => outcome?.map_err(|error| Stop::Unreadable(error.to_string()))?,
     };
     let mut hosted = resumed.hosted;
     if let Some(cause) = supervisor.memory.update(|_| hosted.memory()) {
-        return Err(unreadable(cause));
+        return Err(Stop::Unreadable(cause));
     }
     supervisor.memory.finish_reading();
     // A turn is stored before it is simulated, so this is the one that the server last died in.
-    folder.strike(LAST_TURN, "simulating the last turn");
-    watch.guard(Work::Tick, &supervisor, &mut None, || hosted.simulate())?;
-    folder.clear_strikes();
+    folder.add_to_crash_log(LAST_TURN_WEIGHT, "simulating the last turn");
+    monitor.guard(Work::Tick, &supervisor, &mut None, || hosted.simulate())?;
+    folder.clear_crash_log();
 
     // Only now are the files known to be usable, and opened for writing.
     let lengths = [resumed.journal_bytes, resumed.notes_bytes];
     let files = Files::open(shared, folder, Some(lengths));
-    let files = files.map_err(|error| unreadable(error.to_string()))?;
+    let files = files.map_err(|error| Stop::Unreadable(error.to_string()))?;
     let tick = hosted.world().tick().0;
     let from = resumed.from.0;
     tracing::info!(tick, from, "resumed the match");
     Ok(Opened {
-        driver: Driver::new(shared, entry, &supervisor, files, &hosted),
-        supervisor,
+        driver: Driver::new(shared, entry, supervisor, files, &hosted),
         hosted,
         early: Vec::new(),
     })
@@ -198,13 +195,8 @@ fn read(
     let journal = File::open(folder.journal()).map_err(|error| format!("its journal: {error}"))?;
     let checkpoint = fs::read(folder.checkpoint()).ok();
     let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
-    let runtime = life::runtime_for(shared, &entry.record, supervisor);
+    let runtime = match_thread::runtime_for(shared, &entry.record, supervisor);
     let epoch = u64::from_le_bytes(creation::random()?);
-    Ok(Match::resume(
-        Instant::now,
-        &shared.game,
-        &runtime,
-        epoch,
-        stored,
-    )?)
+    let resumed = Match::resume(Instant::now, &shared.game, &runtime, epoch, stored)?;
+    Ok(resumed)
 }

@@ -5,19 +5,19 @@ use std::time::{Duration, SystemTime};
 
 use phalanx_protocol::MatchId;
 
-use super::chore::Chore;
 use super::folder::DataFolder;
 use super::{MatchState, Shared};
 use crate::ServerError;
+use crate::periodic::PeriodicTask;
 
 /// A look at 10,000 finished matches takes about a millisecond.
 const PERIOD: Duration = Duration::from_secs(2);
 
-pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
+pub(super) fn start(shared: &Arc<Shared>) -> Result<PeriodicTask, ServerError> {
     let shared = shared.clone();
     let mut leftovers = Leftovers::default();
-    Chore::start("phalanx-retention", PERIOD, move || {
-        leftovers.try_again(&shared.data);
+    PeriodicTask::start("phalanx-retention", PERIOD, move || {
+        leftovers.retry(&shared.data);
         sweep(&shared, &mut leftovers);
     })
 }
@@ -35,7 +35,7 @@ impl Leftovers {
         }
     }
 
-    fn try_again(&mut self, data: &DataFolder) {
+    fn retry(&mut self, data: &DataFolder) {
         self.0.retain(|&id| data.delete(id).is_err());
     }
 }
@@ -44,20 +44,20 @@ fn sweep(shared: &Shared, leftovers: &mut Leftovers) {
     let settings = &shared.settings;
     let mut bytes = 0;
     let mut finished = 0;
-    let mut spare = Vec::new();
+    let mut deletable = Vec::new();
     for entry in shared.registry.all() {
         let size = settings.keep_bytes.map_or(0, |_| entry.bytes());
         bytes += size;
-        let view = entry.view();
-        if let (MatchState::Finished, Some(closed)) = (&view.state, view.closed) {
+        let published = entry.lock();
+        if let (MatchState::Finished, Some(closed)) = (&published.state, published.closed) {
             finished += 1;
-            spare.extend((!view.owed).then_some((closed, entry.id, size)));
+            deletable.extend((!published.owed).then_some((closed, entry.id, size)));
         }
     }
-    spare.sort();
+    deletable.sort();
 
     let now = SystemTime::now();
-    for (closed, id, size) in spare {
+    for (closed, id, size) in deletable {
         let age = now.duration_since(closed).unwrap_or_default();
         let limit = if settings.keep_for.is_some_and(|most| age >= most) {
             "keep_for"
@@ -94,10 +94,10 @@ mod tests {
         }
         let mut leftovers = Leftovers::default();
         leftovers.delete(&data, id);
-        leftovers.try_again(&data);
+        leftovers.retry(&data);
         assert_eq!(data.ids().unwrap(), [id]);
         fs::remove_dir_all(obstacle.parent().unwrap()).unwrap();
-        leftovers.try_again(&data);
+        leftovers.retry(&data);
         assert!(data.ids().unwrap().is_empty() && leftovers.0.is_empty());
     }
 }

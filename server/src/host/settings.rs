@@ -13,6 +13,7 @@ use phalanx_sim::{Snapshot, World};
 use super::address::PublicAddress;
 use super::{Cancellation, folder, machine};
 use crate::certificate::Certificate;
+use crate::limits::IDLE_TIME;
 use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
 /// Where a server listens and keeps its files, and how much it takes on.
@@ -29,8 +30,6 @@ pub struct HostSettings {
     pub public_address: Option<String>,
     /// The most matches at a time. By default 256, whose files fit the usual 1,024 descriptors.
     pub matches: usize,
-    /// Whether a [fleet](crate::Sidecar::locate) that has more rooms raises that to their number.
-    pub matches_follow_fleet: bool,
     /// The most entities in one match. A setup that starts with more is refused. One that may grow
     /// beyond it has its `max_entities` lowered, which changes its hashes. By default the engine's
     /// own limit, which changes nothing.
@@ -43,6 +42,9 @@ pub struct HostSettings {
     /// After so long in one tick, or in being read, a match holds up neither its end, nor a stop,
     /// nor readiness. By default 3 s, which leaves time to end it within 5.
     pub stuck_time: Duration,
+    /// After the network's threads have stood still for so long, the host is no longer
+    /// [alive](crate::Health::alive). By default 10 s, in which every connection times out.
+    pub network_stuck_time: Duration,
     /// How long a finished match is kept. By default for good.
     pub keep_for: Option<Duration>,
     /// The size of all matches' files above which the oldest finished ones are deleted.
@@ -50,8 +52,9 @@ pub struct HostSettings {
     /// How many finished matches are kept. Each takes about 1 kB of memory. By default 10,000,
     /// so set it to [`usize::MAX`] if only the two limits above are to count.
     pub keep_matches: usize,
-    /// Whether results stay pending, and safe from retention, until they are marked as delivered.
-    pub webhook: bool,
+    /// Whether results stay pending, and safe from retention, until they are
+    /// [marked as delivered](crate::Host::mark_delivered). Earlier ones stay pending either way.
+    pub delivers_results: bool,
     /// What a match may keep in memory while the disk fails, before it is suspended. By default
     /// 64 MiB, which is hours of a usual match.
     pub backlog_bytes: usize,
@@ -68,15 +71,15 @@ impl HostSettings {
             data: data.into(),
             public_address: None,
             matches: 256,
-            matches_follow_fleet: false,
             units_per_match: ENTITIES,
             memory: None,
             longest_tick: Duration::from_secs(60),
             stuck_time: Duration::from_secs(3),
+            network_stuck_time: IDLE_TIME,
             keep_for: None,
             keep_bytes: None,
             keep_matches: 10_000,
-            webhook: false,
+            delivers_results: false,
             backlog_bytes: 64 << 20,
             resume: true,
         }
@@ -117,11 +120,11 @@ impl HostSettings {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct NewMatch {
-    /// What it starts from.
+    /// The setup that the match starts from.
     pub setup: Setup,
-    /// How it is joined, paused and ended.
+    /// How the match is joined, paused and ended.
     pub settings: MatchSettings,
-    /// What lists call it, such as its scenario's name.
+    /// What lists call the match, such as its scenario's name.
     pub label: String,
     /// A key and a digest of the request. While the match is kept, the same pair gives it again.
     pub idempotency: Option<(String, [u8; 32])>,
@@ -129,12 +132,12 @@ pub struct NewMatch {
     pub featured: bool,
     /// Stops the creation from another thread. The host uses it too, when it suspends.
     pub cancellation: Arc<Cancellation>,
-    pub(super) later: Option<Later>,
+    pub(super) saved: Option<SavedState>,
 }
 
 /// A state of the setup's world, to play on from.
 #[derive(Clone, Debug)]
-pub(super) struct Later {
+pub(super) struct SavedState {
     pub(super) snapshot: Arc<Snapshot>,
     pub(super) units: u64,
 }
@@ -149,18 +152,18 @@ impl NewMatch {
             idempotency: None,
             featured: false,
             cancellation: Arc::default(),
-            later: None,
+            saved: None,
         }
     }
 
     /// A request to play on from `world`, at whatever tick it is. Its setup must stay as it is.
     pub fn playing_on(world: &World, settings: MatchSettings, label: impl Into<String>) -> Self {
-        let later = Later {
+        let saved = SavedState {
             snapshot: Arc::new(world.snapshot()),
             units: world.unit_count() as u64,
         };
         Self {
-            later: Some(later),
+            saved: Some(saved),
             ..Self::new(Setup::clone(world.setup()), settings, label)
         }
     }

@@ -25,12 +25,13 @@ impl phalanx_sim::Supervisor for Cancellation {
     fn claim(&self, _bytes: u64) {}
 }
 
-/// The match's world holds it, so its memory stays reserved for as long as that world exists.
+/// Tells a match's world when to halt, and accounts for its memory. The world holds it, so the
+/// memory stays reserved for as long as that world exists.
 pub(super) struct Supervisor {
     pub(super) memory: Reservation,
     /// Why the world has been halted.
     cause: OnceLock<String>,
-    /// The caller's word counts only while the match is created.
+    /// The caller's cancellation counts only while the match is created.
     is_creating: AtomicBool,
     caller: Arc<Cancellation>,
 }
@@ -45,7 +46,7 @@ impl Supervisor {
         })
     }
 
-    /// The first cause stands.
+    /// Halts the world. Only the first cause is kept.
     pub(super) fn halt(&self, cause: String) {
         let _ = self.cause.set(cause);
     }

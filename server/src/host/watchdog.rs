@@ -1,27 +1,29 @@
 //! Finds the matches that are stuck in the game's code, and takes them from their threads.
 //!
-//! While a thread simulates, it leaves its [`Driver`] with its [`Watch`]. So another thread can close
+//! While a thread simulates, it leaves its [`Driver`] with its [`Monitor`]. So another thread can close
 //! the match's files and connections even if the first never comes back, and if it does come back,
 //! it has nothing left to write with.
 
+use std::mem;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
-use std::{mem, thread};
 
-use super::chore::Chore;
-use super::driver::{Driver, Stop};
+use phalanx_replay::catch;
+
+use super::closing::{self, Stop};
+use super::driver::Driver;
 use super::entry::Entry;
 use super::supervisor::Supervisor;
-use super::{Shared, life, locked};
-use crate::ServerError;
-use phalanx_replay::catch;
+use super::{Shared, match_thread};
+use crate::periodic::PeriodicTask;
+use crate::{ServerError, locked};
 
 const PERIOD: Duration = Duration::from_millis(100);
 
 /// What one match's thread is busy with.
 #[derive(Default)]
-pub(super) struct Watch {
+pub(super) struct Monitor {
     state: Mutex<State>,
     /// Whether the operator has asked for the match's end.
     is_end_wanted: AtomicBool,
@@ -30,7 +32,7 @@ pub(super) struct Watch {
 #[derive(Default)]
 enum State {
     #[default]
-    Attending,
+    Driving,
     Simulating(Box<Simulating>),
     Abandoned,
 }
@@ -38,28 +40,22 @@ enum State {
 struct Simulating {
     work: Work,
     supervisor: Arc<Supervisor>,
-    /// There is none while the match is resumed.
+    /// There is no driver while the match is resumed.
     driver: Option<Box<Driver>>,
-    /// The watchdog's rounds add to it, so time in which the whole process stood still does not.
+    /// The watchdog's rounds add to this, so time in which the whole process stood still does not.
     lasted: Duration,
     is_stuck: bool,
 }
 
+/// What the game's code is run for.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Work {
     Tick,
-    /// It takes any number of ticks.
+    /// Reading a stored match takes any number of ticks.
     Reading,
 }
 
-/// Why some work gave no result.
-pub(super) enum Interruption {
-    Stopped(Stop),
-    /// The match belongs to another thread now, and this one must leave its files alone.
-    Abandoned,
-}
-
-impl Watch {
+impl Monitor {
     /// Runs the game's code. The watchdog may take `driver` meanwhile.
     pub(super) fn guard<T>(
         &self,
@@ -67,7 +63,7 @@ impl Watch {
         supervisor: &Arc<Supervisor>,
         driver: &mut Option<Box<Driver>>,
         run: impl FnOnce() -> T,
-    ) -> Result<T, Interruption> {
+    ) -> Result<T, Stop> {
         *locked(&self.state) = State::Simulating(Box::new(Simulating {
             work,
             supervisor: supervisor.clone(),
@@ -77,10 +73,10 @@ impl Watch {
         }));
         let outcome = catch(run);
         let State::Simulating(simulating) = mem::take(&mut *locked(&self.state)) else {
-            return Err(Interruption::Abandoned);
+            return Err(Stop::Abandoned);
         };
         *driver = simulating.driver;
-        outcome.map_err(|panic| Interruption::Stopped(Stop::after_unwinding(supervisor, panic)))
+        outcome.map_err(|panic| Stop::after_unwinding(supervisor, panic))
     }
 
     pub(super) fn want_end(&self, is_wanted: bool) {
@@ -104,9 +100,9 @@ impl Watch {
     }
 }
 
-pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
+pub(super) fn start(shared: &Arc<Shared>) -> Result<PeriodicTask, ServerError> {
     let shared = shared.clone();
-    Chore::start("phalanx-watchdog", PERIOD, move || {
+    PeriodicTask::start("phalanx-watchdog", PERIOD, move || {
         for entry in shared.registry.active() {
             inspect(&shared, entry);
         }
@@ -115,7 +111,7 @@ pub(super) fn start(shared: &Arc<Shared>) -> Result<Chore, ServerError> {
 
 fn inspect(shared: &Arc<Shared>, entry: Arc<Entry>) {
     let is_suspending = shared.registry.is_suspending(Duration::ZERO);
-    let mut state = locked(&entry.watch.state);
+    let mut state = locked(&entry.monitor.state);
     let State::Simulating(simulating) = &mut *state else {
         return;
     };
@@ -131,7 +127,7 @@ fn inspect(shared: &Arc<Shared>, entry: Arc<Entry>) {
         Stop::Unfinished(format!("a tick took longer than {longest}"))
     } else if !is_stuck {
         return;
-    } else if entry.watch.is_end_wanted() {
+    } else if entry.monitor.is_end_wanted() {
         Stop::Unfinished("the operator ended the match while it was stuck".to_owned())
     } else if is_suspending {
         Stop::Suspended
@@ -155,16 +151,13 @@ impl Simulating {
     }
 }
 
-/// Closing may wait for the disk, and other stuck matches must not.
+/// Closes a stuck match on a new thread, since that may wait for the disk and other matches must not.
 fn take_over(shared: Arc<Shared>, entry: Arc<Entry>, driver: Option<Box<Driver>>, stop: Stop) {
     let conclude = move || {
         let _span = tracing::error_span!("match", id = %entry.id).entered();
-        entry.folder.clear_strikes();
-        life::conclude(&shared, &entry, driver, stop);
-        life::retire(&shared, &entry);
+        entry.folder.clear_crash_log();
+        closing::conclude(&shared, &entry, driver, stop);
+        closing::release(&shared, &entry);
     };
-    life::on_a_thread(
-        thread::Builder::new().name("phalanx-abandon".to_owned()),
-        conclude,
-    );
+    match_thread::spawn_or_run("phalanx-abandon", conclude);
 }

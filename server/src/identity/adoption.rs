@@ -42,12 +42,8 @@ pub(super) fn settle(
     if let (Some(last_use), Some((chain, key))) = (last_use, certificate)
         && !path.exists()
     {
-        adopt(
-            &path,
-            last_use,
-            &PemFile::read(chain)?,
-            &PemFile::read(key)?,
-        )?;
+        let chain = PemFile::read(chain)?;
+        adopt(&path, last_use, &chain, &PemFile::read(key)?)?;
     }
     let settled = data.join(SETTLED_FILE);
     // A server must start on a full disk too. The next start then decides again.

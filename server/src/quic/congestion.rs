@@ -13,17 +13,17 @@ use quinn::congestion::{Controller, ControllerFactory};
 use quinn_proto::RttEstimator;
 
 const PACKET_BYTES: u64 = 1200;
-/// Enough for the turns of a busy match on any link.
-const LEAST_WINDOW: u64 = 8 * PACKET_BYTES;
+/// The smallest window is enough for the turns of a busy match on any link.
+const MIN_WINDOW: u64 = 8 * PACKET_BYTES;
 /// The setup of a usual match goes out in one round trip.
-const FIRST_WINDOW: u64 = 32 * PACKET_BYTES;
+const INITIAL_WINDOW: u64 = 32 * PACKET_BYTES;
 /// A client takes no more on one stream.
-const LARGEST_WINDOW: u64 = 2 << 20;
+const MAX_WINDOW: u64 = 2 << 20;
 /// The window grows while packets wait in queues for less than this.
 const SHORT_QUEUE: Duration = Duration::from_millis(25);
-/// It shrinks when they wait for longer than this: half of the 100 ms by which a turn may be late.
+/// The window shrinks when packets wait longer: half of the 100 ms by which a turn may be late.
 const LONG_QUEUE: Duration = Duration::from_millis(50);
-/// It also shrinks when more than one byte in this many is lost, as behind a shallow queue.
+/// The window also shrinks when more than one byte in this many is lost, as behind a shallow queue.
 const HEAVY_LOSS: u64 = 5;
 /// Fewer bytes say too little about the share that is lost.
 const LOSS_SAMPLE: u64 = 64 * PACKET_BYTES;
@@ -33,44 +33,55 @@ const STALE_WINDOW: Duration = Duration::from_secs(3);
 const BASE_TIME: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub(super) struct DelayControl {
+struct DelayControl {
     window: u64,
     /// Whether the window still doubles each round.
-    starting: bool,
+    is_slow_start: bool,
     /// When the window last held the sender back.
     filled: Instant,
-    /// When the round began, and its fastest round trip so far.
-    round: (Instant, Duration),
-    /// The fastest round trip of the last period and of this one, and when this one began.
-    base: (Duration, Duration, Instant),
+    round: MinRtt,
+    /// The current period of [`BASE_TIME`].
+    period: MinRtt,
+    last_period_rtt: Duration,
     delivered: u64,
     lost: u64,
-    /// Whether the last whole sample of those had heavy loss.
+    /// Whether the last whole sample of delivered and lost bytes had heavy loss.
     lossy: bool,
     /// Whether a router has marked a packet of this round.
     marked: bool,
 }
 
-struct Factory;
+/// The shortest round trip since some instant.
+#[derive(Clone)]
+struct MinRtt {
+    began: Instant,
+    rtt: Duration,
+}
 
-impl ControllerFactory for Factory {
+impl MinRtt {
+    fn since(began: Instant) -> Self {
+        let rtt = Duration::MAX;
+        Self { began, rtt }
+    }
+}
+
+pub(super) struct DelayControlFactory;
+
+impl ControllerFactory for DelayControlFactory {
     fn build(self: Arc<Self>, now: Instant, _mtu: u16) -> Box<dyn Controller> {
         Box::new(DelayControl::new(now))
     }
 }
 
 impl DelayControl {
-    pub(super) fn factory() -> Arc<dyn ControllerFactory + Send + Sync> {
-        Arc::new(Factory)
-    }
-
     fn new(now: Instant) -> Self {
         Self {
-            window: FIRST_WINDOW,
-            starting: true,
+            window: INITIAL_WINDOW,
+            is_slow_start: true,
             filled: now,
-            round: (now, Duration::MAX),
-            base: (Duration::MAX, Duration::MAX, now),
+            round: MinRtt::since(now),
+            period: MinRtt::since(now),
+            last_period_rtt: Duration::MAX,
             delivered: 0,
             lost: 0,
             lossy: false,
@@ -79,47 +90,48 @@ impl DelayControl {
     }
 
     fn acknowledge(&mut self, now: Instant, sent: Instant, bytes: u64, app_limited: bool) {
-        if sent >= self.round.0 {
+        if sent >= self.round.began {
             self.end_round(now);
         }
         let round_trip = now.saturating_duration_since(sent);
-        self.round.1 = self.round.1.min(round_trip);
-        if now >= self.base.2 + BASE_TIME {
-            self.base = (self.base.1, round_trip, now);
+        self.round.rtt = self.round.rtt.min(round_trip);
+        if now >= self.period.began + BASE_TIME {
+            self.last_period_rtt = self.period.rtt;
+            self.period = MinRtt::since(now);
         }
-        self.base.1 = self.base.1.min(round_trip);
+        self.period.rtt = self.period.rtt.min(round_trip);
         self.delivered += bytes;
         if !app_limited {
             self.filled = now;
-            if self.starting && self.queue(self.round.1) < SHORT_QUEUE {
+            if self.is_slow_start && self.queue(self.round.rtt) < SHORT_QUEUE {
                 self.resize(self.window + bytes);
             }
         }
     }
 
     fn end_round(&mut self, now: Instant) {
-        let (began, fastest) = std::mem::replace(&mut self.round, (now, Duration::MAX));
+        let round = std::mem::replace(&mut self.round, MinRtt::since(now));
         let congested = std::mem::take(&mut self.marked) | self.take_heavy_loss();
         if now >= self.filled + STALE_WINDOW {
-            self.window = FIRST_WINDOW;
-            self.starting = true;
+            self.window = INITIAL_WINDOW;
+            self.is_slow_start = true;
         }
-        if self.filled < began || fastest == Duration::MAX {
+        if self.filled < round.began || round.rtt == Duration::MAX {
             return;
         }
-        let queue = self.queue(fastest);
+        let queue = self.queue(round.rtt);
         if congested || queue > LONG_QUEUE {
             // No more at once, since nothing is sent, not even a turn, until that much has drained.
             self.resize(self.window * 3 / 4);
-            self.starting = false;
-        } else if queue < SHORT_QUEUE && !self.starting && !self.lossy {
+            self.is_slow_start = false;
+        } else if queue < SHORT_QUEUE && !self.is_slow_start && !self.lossy {
             self.resize(self.window + self.window / 8);
         }
     }
 
     /// How much of this round trip was spent waiting.
     fn queue(&self, round_trip: Duration) -> Duration {
-        round_trip.saturating_sub(self.base.0.min(self.base.1))
+        round_trip.saturating_sub(self.last_period_rtt.min(self.period.rtt))
     }
 
     fn take_heavy_loss(&mut self) -> bool {
@@ -135,7 +147,7 @@ impl DelayControl {
     }
 
     fn resize(&mut self, window: u64) {
-        self.window = window.clamp(LEAST_WINDOW, LARGEST_WINDOW);
+        self.window = window.clamp(MIN_WINDOW, MAX_WINDOW);
     }
 }
 
@@ -148,8 +160,8 @@ impl Controller for DelayControl {
         self.lost += lost_bytes;
         self.marked |= lost_bytes == 0;
         if persistent {
-            self.window = LEAST_WINDOW;
-            self.starting = true;
+            self.window = MIN_WINDOW;
+            self.is_slow_start = true;
         }
     }
 
@@ -164,7 +176,7 @@ impl Controller for DelayControl {
     }
 
     fn initial_window(&self) -> u64 {
-        FIRST_WINDOW
+        INITIAL_WINDOW
     }
 
     fn into_any(self: Box<Self>) -> Box<dyn Any> {
@@ -215,14 +227,14 @@ mod tests {
     fn random_loss_of_a_tenth_does_not_hold_the_window_down() {
         let mut path = Path::new();
         path.send(10, u64::MAX, 10);
-        assert_eq!(path.control.window, LARGEST_WINDOW);
+        assert_eq!(path.control.window, MAX_WINDOW);
     }
 
     #[test]
     fn heavy_loss_shrinks_the_window_to_its_least() {
         let mut path = Path::new();
         path.send(100, u64::MAX, 30);
-        assert_eq!(path.control.window, LEAST_WINDOW);
+        assert_eq!(path.control.window, MIN_WINDOW);
     }
 
     #[test]
@@ -245,6 +257,6 @@ mod tests {
             path.now += EMPTY_TRIP;
             path.control.acknowledge(path.now, sent, 500, true);
         }
-        assert_eq!(path.control.window, FIRST_WINDOW);
+        assert_eq!(path.control.window, INITIAL_WINDOW);
     }
 }

@@ -3,69 +3,58 @@
 use std::sync::Arc;
 
 use quinn::{Connection, Incoming, SendStream, VarInt};
-use tokio::time::{Instant, timeout};
+use tokio::time::Instant;
 
+use super::meter::QuicMeter;
 use super::reader::{self, Reader};
 use super::transport::WINDOW_BYTES;
-use super::{gauge, writer};
-use crate::door::{Door, Greeting, Outbox, Router, Visitor};
+use super::writer;
+use crate::gateway::{ClientSlot, FirstMessage, NO_HELLO, Outbox, Router};
 
-pub(super) async fn serve(
-    incoming: Incoming,
-    mut visitor: Visitor,
-    door: Arc<Door>,
-    router: Arc<dyn Router>,
-) {
-    let client = visitor.client;
-    let address = visitor.address;
+pub(super) async fn serve(incoming: Incoming, mut slot: ClientSlot, router: Arc<dyn Router>) {
+    let address = slot.address;
     let began = Instant::now();
-    let connection = match timeout(door.handshake_time, incoming).await {
-        Ok(Ok(connection)) => connection,
-        Ok(Err(error)) => return tracing::debug!(%address, %error, "a handshake failed"),
-        Err(_) => return door.totals.refuse(address, "handshake_time"),
+    let connection = match slot.in_handshake_time(began, incoming).await {
+        Some(Ok(connection)) => connection,
+        Some(Err(error)) => return tracing::debug!(%address, %error, "a handshake failed"),
+        None => return,
     };
-    tracing::debug!(%address, client = client.0, "connected");
-    let gauge = gauge::of(&connection);
-    door.totals.open(client, gauge.clone());
-    let time_left = door.handshake_time.saturating_sub(began.elapsed());
-    match timeout(time_left, greeting(&connection)).await {
-        Ok(Some((stream, reader, Greeting { encoding, hello }))) => {
-            let (outbox, queues) = Outbox::new(gauge, encoding, true);
+    tracing::debug!(%address, client = slot.client.0, "connected");
+    let meter = QuicMeter::new(&connection);
+    slot.open(meter.clone());
+    let opening = accept_main_stream(&connection);
+    match slot.in_handshake_time(began, opening).await {
+        Some(Some((stream, reader, FirstMessage { encoding, hello }))) => {
+            let (outbox, queues) = Outbox::new(meter, encoding, true);
             let writing = async {
                 writer::write(&connection, stream, queues).await;
                 close(&connection);
             };
-            if let Some(feed) = door.admit(&*router, &mut visitor, hello, outbox) {
+            if let Some(sender) = slot.join_match(&*router, hello, outbox) {
                 connection.set_receive_window(WINDOW_BYTES.into());
-                // The reader runs to its own end, so that a client's last words still count.
-                tokio::join!(
-                    writing,
-                    reader::forward(&connection, reader, encoding, feed)
-                );
+                // The reader runs to its own end, so that a client's last messages still count.
+                let reading = reader::forward(&connection, reader, encoding, sender);
+                tokio::join!(writing, reading);
             } else {
                 writing.await;
             }
         }
-        Ok(None) => {}
-        Err(_) => {
-            door.totals.refuse(address, "handshake_time");
-            connection.close(VarInt::from_u32(0), b"no hello came in time");
-        }
+        Some(None) => {}
+        None => connection.close(VarInt::from_u32(0), NO_HELLO.as_bytes()),
     }
     close(&connection);
-    drop(visitor);
-    door.totals.close(client);
+    slot.close();
 }
 
-/// The main stream, and what came first on it. Until that is here, a connection costs no match anything.
-async fn greeting(connection: &Connection) -> Option<(SendStream, Reader, Greeting)> {
+/// Waits for the main stream and its first message. Until then a connection costs no match anything.
+async fn accept_main_stream(connection: &Connection) -> Option<(SendStream, Reader, FirstMessage)> {
     let (send, receive) = connection.accept_bi().await.ok()?;
     let mut reader = Reader::new(receive);
-    let greeting = reader.greeting().await?;
-    Some((send, reader, greeting))
+    let first = reader.first_message().await?;
+    Some((send, reader, first))
 }
 
-/// Keeps the reason of an earlier close.
+/// Closes the connection, unless it is closed already and so has a reason to keep.
 fn close(connection: &Connection) {
     if connection.close_reason().is_none() {
         connection.close(VarInt::from_u32(0), b"");

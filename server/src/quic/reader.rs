@@ -8,30 +8,37 @@ use phalanx_protocol::{Dismissal, Encoding, FrameReader, Lane};
 use quinn::{Connection, RecvStream};
 use tokio::time::{sleep, timeout};
 
-use crate::door::{Feed, Greeting, LAST_WORDS_TIME};
+use crate::gateway::{FINAL_READ_TIME, FirstMessage, InboundSender};
 
 /// How long the start of a hello that is too long is waited for, to answer in its encoding.
 const PEEK_TIME: Duration = Duration::from_millis(200);
 
+/// Reads the frames of one of a client's streams.
 pub(super) struct Reader {
     stream: RecvStream,
     frames: FrameReader,
 }
 
 /// Forwards both streams until the main one ends or either is at fault, and then says which.
-pub(super) async fn forward(connection: &Connection, main: Reader, encoding: Encoding, feed: Feed) {
+pub(super) async fn forward(
+    connection: &Connection,
+    main: Reader,
+    encoding: Encoding,
+    sender: InboundSender,
+) {
     let bulk = async {
         if let Ok(stream) = connection.accept_uni().await {
             let reader = Reader::new(stream);
-            reader.forward(Lane::Bulk, encoding, &feed).await?;
+            reader.forward(Lane::Bulk, encoding, &sender).await?;
         }
         pending().await
     };
-    feed.end(tokio::select! {
-        ended = main.forward(Lane::Main, encoding, &feed) => ended,
+    let outcome = tokio::select! {
+        ended = main.forward(Lane::Main, encoding, &sender) => ended,
         ended = bulk => ended,
-        () = async { connection.closed().await; sleep(LAST_WORDS_TIME).await } => Ok(()),
-    });
+        () = async { connection.closed().await; sleep(FINAL_READ_TIME).await } => Ok(()),
+    };
+    sender.end(outcome);
 }
 
 impl Reader {
@@ -42,14 +49,14 @@ impl Reader {
         }
     }
 
-    /// The first frame, or `None` if the stream or the connection ends before it.
-    pub(super) async fn greeting(&mut self) -> Option<Greeting> {
+    /// The first message, or `None` if the stream or the connection ends before it.
+    pub(super) async fn first_message(&mut self) -> Option<FirstMessage> {
         let mut length = [0; size_of::<u32>()];
         self.stream.read_exact(&mut length).await.ok()?;
         self.frames.push(&length);
         loop {
             match self.frames.next_frame(HELLO_BYTES) {
-                Ok(Some(payload)) => return Some(Greeting::read(payload)),
+                Ok(Some(payload)) => return Some(FirstMessage::read(payload)),
                 Ok(None) => self.fill(HELLO_BYTES).await?,
                 Err(too_long) => {
                     let start = timeout(PEEK_TIME, self.stream.read_chunk(HELLO_BYTES, true)).await;
@@ -58,7 +65,7 @@ impl Reader {
                         _ => Encoding::default(),
                     };
                     let hello = Err(too_long.into());
-                    return Some(Greeting { encoding, hello });
+                    return Some(FirstMessage { encoding, hello });
                 }
             }
         }
@@ -68,16 +75,16 @@ impl Reader {
         mut self,
         lane: Lane,
         encoding: Encoding,
-        feed: &Feed,
+        sender: &InboundSender,
     ) -> Result<(), Dismissal> {
-        let mut intake = feed.intake(lane);
+        let mut limiter = sender.limiter(lane);
         loop {
             while let Some(payload) = self.frames.next_frame(CLIENT_FRAME_BYTES)? {
                 let message = encoding.decode_client(payload)?;
                 if message.lane() != lane {
                     return Err(Dismissal::violation("a message came on the wrong stream"));
                 }
-                if !feed.deliver(message, intake.take(payload.len()).await) {
+                if !sender.send(message, limiter.reserve(payload.len()).await) {
                     return Ok(());
                 }
             }
@@ -87,7 +94,7 @@ impl Reader {
         }
     }
 
-    /// `None` once the stream or the connection has ended.
+    /// Reads up to `most` bytes. Gives `None` once the stream or the connection has ended.
     async fn fill(&mut self, most: usize) -> Option<()> {
         let chunk = self.stream.read_chunk(most, true).await.ok()??;
         self.frames.push(&chunk.bytes);

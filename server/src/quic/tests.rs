@@ -22,22 +22,20 @@ use tokio::runtime::Runtime;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::*;
-use crate::door::{Arrival, Content, Encoded, Inbox, Outbox};
+use crate::gateway::{ClientEvent, Encoded, Inbox, Outbox};
 
 /// Only ends a test that hangs.
 const PATIENCE: Duration = Duration::from_secs(120);
 const LOOPBACK: (Ipv4Addr, u16) = (Ipv4Addr::LOCALHOST, 0);
 
 /// Matches 1 and 2, which pass on what they get with their number.
-struct Matches(UnboundedSender<(u64, Arrival)>);
+struct Matches(UnboundedSender<(u64, ClientEvent)>);
 
 impl Router for Matches {
     fn route(&self, MatchId(id): MatchId) -> Result<Inbox, Dismissal> {
-        let arrivals = self.0.clone();
+        let events = self.0.clone();
         match id {
-            1 | 2 => Ok(Arc::new(move |arrival| {
-                arrivals.send((id, arrival)).is_ok()
-            })),
+            1 | 2 => Ok(Arc::new(move |_, event| events.send((id, event)).is_ok())),
             _ => Err(Dismissal::NoMatch),
         }
     }
@@ -45,8 +43,8 @@ impl Router for Matches {
 
 struct Rig {
     listener: Listener,
-    door: Arc<Door>,
-    arrivals: UnboundedReceiver<(u64, Arrival)>,
+    gateway: Arc<Gateway>,
+    events: UnboundedReceiver<(u64, ClientEvent)>,
     client: ClientConfig,
     settings: NetworkSettings,
     data: TempDir,
@@ -61,19 +59,42 @@ fn run(change: impl FnOnce(&mut NetworkSettings), test: impl AsyncFnOnce(&mut Ri
     client.block_on(limited).expect("the test hangs");
 }
 
-type Arrivals = UnboundedReceiver<(u64, Arrival)>;
+/// Runs `test` on one thread with the listener, so that it may [`fast_forward`] their clock.
+fn run_with_clock(change: impl FnOnce(&mut NetworkSettings), test: impl AsyncFnOnce(&mut Rig)) {
+    let mut tokio = tokio::runtime::Builder::new_current_thread();
+    let tokio = tokio.enable_all().build().unwrap();
+    let mut rig = Rig::new(tokio.handle(), change);
+    let limited = async { tokio::time::timeout(PATIENCE, test(&mut rig)).await };
+    tokio.block_on(limited).expect("the test hangs");
+}
+
+/// Awaits `future` while the clock jumps ahead. A paused clock would not wait for the sockets, so
+/// between the jumps it runs.
+async fn fast_forward<T>(future: impl Future<Output = T>) -> T {
+    let mut future = std::pin::pin!(future);
+    loop {
+        if let Ok(output) = tokio::time::timeout(Duration::from_millis(2), &mut future).await {
+            return output;
+        }
+        tokio::time::pause();
+        tokio::time::advance(Duration::from_millis(100)).await;
+        tokio::time::resume();
+    }
+}
+
+type Events = UnboundedReceiver<(u64, ClientEvent)>;
 
 fn bind(
     tokio: &Handle,
     settings: &NetworkSettings,
     data: &TempDir,
-) -> io::Result<(Listener, Arc<Door>, Arrivals)> {
+) -> io::Result<(Listener, Arc<Gateway>, Events)> {
     let identity = Identity::open(data.path(), None, None).unwrap();
-    let (sender, arrivals) = unbounded_channel();
-    let door = Door::new(settings);
+    let (sender, events) = unbounded_channel();
+    let gateway = Gateway::new(settings);
     let matches = Arc::new(Matches(sender));
-    let listener = Listener::bind(tokio, settings, &identity, door.clone(), matches)?;
-    Ok((listener, door, arrivals))
+    let listener = Listener::bind(tokio, settings, &identity, gateway.clone(), matches)?;
+    Ok((listener, gateway, events))
 }
 
 /// Puts a key into the server's folder, and gives a client that trusts it.
@@ -98,11 +119,11 @@ impl Rig {
         let client = trusting_client(&data);
         let mut settings = NetworkSettings::new(LOOPBACK.into());
         change(&mut settings);
-        let (listener, door, arrivals) = bind(tokio, &settings, &data).unwrap();
+        let (listener, gateway, events) = bind(tokio, &settings, &data).unwrap();
         Self {
             listener,
-            door,
-            arrivals,
+            gateway,
+            events,
             client,
             settings,
             data,
@@ -132,34 +153,34 @@ impl Rig {
     /// A caller whose hello has reached match `id`.
     async fn enter(&mut self, id: u64) -> (Caller, Outbox) {
         let caller = self.greet(id).await;
-        let (reached, arrival) = self.arrivals.recv().await.unwrap();
-        let Content::Opened(outbox) = arrival.content else {
+        let (reached, event) = self.events.recv().await.unwrap();
+        let ClientEvent::Opened(outbox) = event else {
             panic!("something came before the outbox");
         };
         assert_eq!((reached, self.message().await), (id, hello(id)));
         (caller, outbox)
     }
 
-    async fn next(&mut self) -> Content {
-        self.arrivals.recv().await.unwrap().1.content
+    async fn next(&mut self) -> ClientEvent {
+        self.events.recv().await.unwrap().1
     }
 
     async fn message(&mut self) -> ClientMessage {
         match self.next().await {
-            Content::Message(message) => message,
+            ClientEvent::Message(message, _permit) => message,
             _ => panic!("something other than a message came"),
         }
     }
 
     async fn fault(&mut self) -> String {
         match self.next().await {
-            Content::Fault(dismissal) => dismissal.to_string(),
+            ClientEvent::Fault(dismissal) => dismissal.to_string(),
             _ => panic!("something other than a fault came"),
         }
     }
 
     fn refusals(&self, name: &str) -> u64 {
-        let refusals = self.door.totals.figures().refusals;
+        let refusals = self.gateway.counters.stats().refusals;
         refusals.get(name).copied().unwrap_or(0)
     }
 }
@@ -239,7 +260,7 @@ fn a_hello_reaches_the_match_that_it_names_or_is_told_that_there_is_none() {
         async |rig| {
             let _entered = (rig.enter(2).await, rig.enter(1).await);
             assert_eq!(rig.greet(3).await.dismissal().await, Dismissal::NoMatch);
-            assert!(rig.arrivals.is_empty());
+            assert!(rig.events.is_empty());
             assert_eq!(rig.refusals("no_match"), 1);
         },
     );
@@ -255,14 +276,14 @@ fn a_changed_address_keeps_the_connection() {
             until(|| caller.connection.stats().frame_rx.handshake_done > 0).await;
             let socket = UdpSocket::bind(LOOPBACK).unwrap();
             let moved_to = socket.local_addr().unwrap();
-            assert_ne!(outbox.link().address, moved_to);
+            assert_ne!(outbox.meter.stats().address, moved_to);
             caller.endpoint.rebind(socket).unwrap();
             caller.say(&order(1, 1)).await;
             assert_eq!(rig.message().await, order(1, 1));
             let answer = ServerMessage::Receipts(Vec::new());
             assert!(outbox.send(&encoded(&answer)));
             assert_eq!(caller.main.next().await, Some(answer));
-            until(|| outbox.link().address == moved_to).await;
+            until(|| outbox.meter.stats().address == moved_to).await;
         },
     );
 }
@@ -275,13 +296,13 @@ fn the_totals_keep_what_closed_connections_carried() {
             let (mut caller, outbox) = rig.enter(1).await;
             caller.say(&order(0, 100_000)).await;
             rig.message().await;
-            let open = rig.door.totals.figures();
+            let open = rig.gateway.counters.stats();
             assert!(open.connections == 1 && open.received_bytes > 100_000 && open.sent_bytes > 0);
-            assert!(outbox.link().received_bytes >= open.received_bytes);
+            assert!(outbox.meter.stats().received_bytes >= open.received_bytes);
             caller.connection.close(VarInt::from_u32(0), b"");
-            assert!(matches!(rig.next().await, Content::Gone));
-            until(|| rig.door.totals.figures().connections == 0).await;
-            assert!(rig.door.totals.figures().received_bytes >= open.received_bytes);
+            assert!(matches!(rig.next().await, ClientEvent::Gone));
+            until(|| rig.gateway.counters.stats().connections == 0).await;
+            assert!(rig.gateway.counters.stats().received_bytes >= open.received_bytes);
         },
     );
 }
@@ -296,9 +317,9 @@ fn a_restarted_server_resets_the_connections_of_a_killed_one() {
         caller.connection.stats().frame_rx.handshake_done > 0
     }));
     rig.settings.listen = rig.listener.address();
-    // Without its runtime, the listener can say no farewell.
+    // Without its runtime, the listener cannot close its connections.
     drop(killed);
-    drop((outbox, rig.listener, rig.door, rig.arrivals));
+    drop((outbox, rig.listener, rig.gateway, rig.events));
     let _listener = bind(restarted.handle(), &rig.settings, &rig.data).unwrap();
     restarted.block_on(async {
         caller.say(&order(0, 100)).await;

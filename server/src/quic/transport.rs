@@ -15,17 +15,17 @@ use quinn::{
 use quinn_proto::HashedConnectionIdGenerator;
 use socket2::SockRef;
 
-use super::congestion::DelayControl;
+use super::congestion::DelayControlFactory;
 use crate::NetworkSettings;
 use crate::identity::Identity;
 use crate::limits::IDLE_TIME;
 
 /// What a client may send ahead on one stream.
 const STREAM_WINDOW_BYTES: u32 = 1 << 20;
-/// What it may send ahead in all, so that neither stream can block the other.
+/// What a client may send ahead in all, so that neither stream can block the other.
 pub(super) const WINDOW_BYTES: u32 = 2 * STREAM_WINDOW_BYTES;
-/// The same until it has named a match.
-const STRANGER_WINDOW_BYTES: u32 = 16 << 10;
+/// What a client may send ahead in all until it has named a match.
+const HANDSHAKE_WINDOW_BYTES: u32 = 16 << 10;
 /// What QUIC keeps until it is acknowledged. A client takes half of this on each stream, so a
 /// snapshot always leaves room for the turns.
 const SEND_WINDOW_BYTES: u64 = 4 << 20;
@@ -33,9 +33,9 @@ const SEND_WINDOW_BYTES: u64 = 4 << 20;
 const INCOMING_BYTES: u64 = 8 << 20;
 /// First packets that wait for an answer. Further ones are dropped, and their senders repeat them.
 const INCOMING_PACKETS: usize = 2048;
-/// All clients answer a tick at once. The system may grant less.
+/// The socket's buffers are large, since all clients answer a tick at once. The system may grant less.
 const SOCKET_BUFFER_BYTES: usize = 4 << 20;
-/// Only for clients that don't ping by themselves.
+/// The period of the server's pings, which matter only for clients that don't ping by themselves.
 const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// After a restart, this tells a thousand clients a second that their connections are gone.
 const RESET_INTERVAL: Duration = Duration::from_millis(1);
@@ -44,7 +44,7 @@ const RESET_INTERVAL: Duration = Duration::from_millis(1);
 ///
 /// quinn asks for no more than the round trip, or 25 ms if that is shorter. So a client within
 /// two ticks answers every second turn, and one within a tick answers each. Nothing depends on the
-/// full delay, and benchmarks on loopback measure the dearest case.
+/// full delay, and benchmarks on loopback measure the costliest case.
 const LONGEST_ACK_DELAY: Duration = Duration::from_millis(70);
 
 /// How the server decides how fast to send to a QUIC client.
@@ -68,7 +68,7 @@ pub struct CongestionControlError;
 impl CongestionControl {
     fn factory(self) -> Arc<dyn ControllerFactory + Send + Sync> {
         match self {
-            Self::Delay => DelayControl::factory(),
+            Self::Delay => Arc::new(DelayControlFactory),
             Self::Cubic => Arc::new(CubicConfig::default()),
         }
     }
@@ -95,7 +95,7 @@ impl fmt::Display for CongestionControl {
     }
 }
 
-/// Must be called within a runtime.
+/// Binds the UDP socket and makes its endpoint. It must be called within a runtime.
 pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::Result<Endpoint> {
     let mut server = ServerConfig::with_crypto(identity.tls.clone());
     server
@@ -136,7 +136,7 @@ pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {
         .max_concurrent_bidi_streams(VarInt::from_u32(1))
         .max_concurrent_uni_streams(VarInt::from_u32(1))
         .stream_receive_window(STREAM_WINDOW_BYTES.into())
-        .receive_window(STRANGER_WINDOW_BYTES.into())
+        .receive_window(HANDSHAKE_WINDOW_BYTES.into())
         .send_window(SEND_WINDOW_BYTES)
         // Clients send no datagrams, but `None` would turn off the server's too.
         .datagram_receive_buffer_size(Some(0))

@@ -8,7 +8,7 @@ use quinn::{Connection, SendStream};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::{sleep, timeout};
 
-use crate::door::{LINGER, Queued, Queues};
+use crate::gateway::{LINGER, Queued, Queues};
 
 /// How long a turn and its datagram wait for each other. One packet for both costs the server
 /// half as much as two, and the client a quarter less traffic.
@@ -19,8 +19,8 @@ const BATCH: usize = 64;
 /// Writes until the connection ends, or for a short while after the outbox has been dropped.
 pub(super) async fn write(connection: &Connection, stream: SendStream, queues: Queues) {
     let main = async {
-        // Where there is no clock, each step would wait for the pairing.
-        let pairs = || queues.takes_datagrams && !queues.hurry.is_set();
+        // An unthrottled client is in a stepped match, where pairing would delay each step.
+        let pairs = || queues.takes_datagrams && !queues.unthrottled.is_set();
         write_main(connection, stream, queues.main, pairs).await;
         pending().await
     };
@@ -74,9 +74,9 @@ async fn write_bulk(connection: &Connection, mut queue: UnboundedReceiver<Queued
     let mut stream = connection.open_uni().await.ok()?;
     stream.set_priority(-1).ok()?;
     loop {
-        let (message, room) = next;
+        let (message, permit) = next;
         stream.write_chunk(message.bytes).await.ok()?;
-        drop(room);
+        drop(permit);
         next = queue.recv().await?;
     }
 }

@@ -4,7 +4,7 @@ mod acme;
 mod files;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
 use rustls::server::{ClientHello, ResolvesServerCert};
@@ -12,9 +12,8 @@ use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
 pub use self::acme::AcmeSettings;
-pub(super) use self::acme::domain_of;
 use crate::certificate::Certificate;
-use crate::{ServerError, tls};
+use crate::{ServerError, locked, tls};
 
 const HTTP_PROTOCOL: &[u8] = b"http/1.1";
 
@@ -60,32 +59,36 @@ impl Https {
 
     /// When the certificate expires, if there is one yet.
     pub(super) fn expiry(&self) -> Option<SystemTime> {
-        Some(self.resolver.shown().certificate.as_ref()?.not_after)
+        Some(self.resolver.lock().certificate.as_ref()?.not_after)
     }
 }
 
+/// Picks the certificate for each handshake.
 #[derive(Debug, Default)]
-struct Resolver(Mutex<Shown>);
+struct Resolver(Mutex<Certificates>);
 
 #[derive(Debug, Default)]
-struct Shown {
+struct Certificates {
     certificate: Option<Certificate>,
     /// The answer to an authority's challenge, while an order is under way.
     challenge: Option<Arc<CertifiedKey>>,
 }
 
 impl Resolver {
-    fn shown(&self) -> MutexGuard<'_, Shown> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    fn lock(&self) -> MutexGuard<'_, Certificates> {
+        locked(&self.0)
     }
 }
 
 impl ResolvesServerCert for Resolver {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
-        let shown = self.shown();
-        match hello.alpn().is_some_and(|it| it.eq([CHALLENGE_PROTOCOL])) {
-            true => shown.challenge.clone(),
-            false => Some(shown.certificate.as_ref()?.key.clone()),
+        let served = self.lock();
+        match hello
+            .alpn()
+            .is_some_and(|offered| offered.eq([CHALLENGE_PROTOCOL]))
+        {
+            true => served.challenge.clone(),
+            false => Some(served.certificate.as_ref()?.key.clone()),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! What a visitor of the public HTTP side may cost the server, beside the limits that are settings.
+//! What a client of the public HTTP side may cost the server, beside the limits that are settings.
 
 use std::time::Duration;
 
@@ -24,10 +24,10 @@ pub(super) const FRAGMENT_BYTES: usize = 32 << 10;
 /// A message of up to so many bytes is not worth compressing.
 pub(super) const PLAIN_BYTES: usize = 2 << 10;
 
-/// The fastest. A view's JSON repeats itself so much that a higher one gains little.
+/// The fastest level of compression. A view's JSON is so repetitive that more gains little.
 pub(super) const DEFLATE_LEVEL: u8 = 1;
 
-/// The pings that measure a round trip, and that keep a quiet connection and its proxy awake.
+/// The period of the pings that measure a round trip, and keep a quiet connection and its proxy awake.
 pub(super) const PING_PERIOD: Duration = Duration::from_secs(2);
 
 /// What is read and dropped after the close, so that no reset overtakes the last message.

@@ -3,22 +3,24 @@
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use bytes::Bytes;
 use hyper::upgrade::Upgraded;
 use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::time::Instant;
 
 use super::limits::READ_BYTES;
-use crate::Link;
-use crate::door::Gauge;
+use crate::gateway::ConnectionMeter;
+use crate::{ConnectionStats, locked};
 
 /// How a read fails beyond its [allowance](Meter::allow).
 pub(super) const OVERDRAWN: ErrorKind = ErrorKind::QuotaExceeded;
 
+/// One WebSocket's traffic and round trip, which its reader, its writer and the host share.
 pub(super) struct Meter {
     address: SocketAddr,
     opened: Instant,
@@ -32,7 +34,7 @@ pub(super) struct Readings {
     /// The first byte that came, which has the type of the first message.
     pub(super) first_byte: Option<u8>,
     /// When the client last sent something, or took what had had to wait for it.
-    pub(super) heard: Instant,
+    pub(super) last_active: Instant,
     round_trip: Option<Duration>,
     allowance: usize,
 }
@@ -44,7 +46,7 @@ impl Meter {
             sent_bytes: 0,
             received_bytes: 0,
             first_byte: None,
-            heard: opened,
+            last_active: opened,
             round_trip: None,
             allowance: 0,
         });
@@ -56,13 +58,13 @@ impl Meter {
     }
 
     pub(super) fn read(&self) -> Readings {
-        *self.lock()
+        *locked(&self.readings)
     }
 
     /// Lets so many more bytes be read. The WebSocket's own limit is fixed for its life, and does not
     /// count empty fragments.
     pub(super) fn allow(&self, bytes: usize) {
-        self.lock().allowance = bytes;
+        locked(&self.readings).allowance = bytes;
     }
 
     /// The payload of a ping that is sent now.
@@ -71,30 +73,23 @@ impl Meter {
         Bytes::copy_from_slice(&micros.to_le_bytes())
     }
 
-    /// A client that makes up its pongs falsifies only its own figure.
-    pub(super) fn note_pong(&self, payload: &[u8]) {
+    /// A client that makes up its pongs falsifies only its own round trip.
+    pub(super) fn record_pong(&self, payload: &[u8]) {
         let Ok(micros) = payload.try_into().map(u64::from_le_bytes) else {
             return;
         };
-        if let Some(took) = self
-            .opened
-            .elapsed()
-            .checked_sub(Duration::from_micros(micros))
-        {
-            let round_trip = &mut self.lock().round_trip;
+        let sent = Duration::from_micros(micros);
+        if let Some(took) = self.opened.elapsed().checked_sub(sent) {
+            let round_trip = &mut locked(&self.readings).round_trip;
             *round_trip = Some(round_trip.map_or(took, |before| (3 * before + took) / 4));
         }
     }
-
-    fn lock(&self) -> MutexGuard<'_, Readings> {
-        self.readings.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-impl Gauge for Meter {
-    fn link(&self) -> Link {
+impl ConnectionMeter for Meter {
+    fn stats(&self) -> ConnectionStats {
         let readings = self.read();
-        Link {
+        ConnectionStats {
             address: self.address,
             round_trip: readings.round_trip.unwrap_or_default(),
             loss: 0.0,
@@ -104,6 +99,7 @@ impl Gauge for Meter {
     }
 }
 
+/// A stream that reports to a [`Meter`].
 pub(super) struct Metered {
     pub(super) stream: TokioIo<Upgraded>,
     meter: Arc<Meter>,
@@ -134,11 +130,11 @@ impl AsyncRead for Metered {
         let mut part = ReadBuf::new(buffer.initialize_unfilled_to(most));
         ready!(Pin::new(&mut self.stream).poll_read(context, &mut part))?;
         let bytes = part.filled().len();
-        let mut readings = self.meter.lock();
+        let mut readings = locked(&self.meter.readings);
         readings.first_byte = readings.first_byte.or(part.filled().first().copied());
         readings.received_bytes += bytes as u64;
         readings.allowance -= bytes;
-        readings.heard = Instant::now();
+        readings.last_active = Instant::now();
         buffer.advance(bytes);
         Poll::Ready(Ok(()))
     }
@@ -153,10 +149,10 @@ impl AsyncWrite for Metered {
         let written = Pin::new(&mut self.stream).poll_write(context, bytes);
         let was_blocked = std::mem::replace(&mut self.is_blocked, written.is_pending());
         if let Poll::Ready(Ok(bytes)) = written {
-            let mut readings = self.meter.lock();
+            let mut readings = locked(&self.meter.readings);
             readings.sent_bytes += bytes as u64;
             if was_blocked {
-                readings.heard = Instant::now();
+                readings.last_active = Instant::now();
             }
         }
         written

@@ -7,6 +7,7 @@ use hyper::header::{HOST, HeaderValue, ORIGIN};
 
 use super::WebUrl;
 
+/// The origins whose pages are allowed.
 pub(super) struct Origins {
     listed: Vec<WebUrl>,
     port: u16,
@@ -27,17 +28,18 @@ impl Origins {
     pub(super) fn allow(&self, headers: &HeaderMap) -> bool {
         let read = |value: &HeaderValue| value.to_str().ok()?.parse().ok();
         let mut origins = headers.get_all(ORIGIN).iter();
-        origins.all(|origin| read(origin).is_some_and(|it| self.allow_one(&it, headers)))
+        origins.all(|origin| read(origin).is_some_and(|url| self.allow_one(&url, headers)))
     }
 
     fn allow_one(&self, origin: &WebUrl, headers: &HeaderMap) -> bool {
         let host = headers.get(HOST).and_then(|host| host.to_str().ok());
         let asked = host.and_then(|host| format!("{}://{host}", origin.scheme()).parse().ok());
         // For a name, it proves nothing that `Host` is the same: its owner can point it here.
-        let is_own_page = !origin.needs_dns() && asked.is_some_and(|it| origin.has_origin_of(&it));
+        let is_own_page =
+            !origin.needs_dns() && asked.is_some_and(|url| origin.has_origin_of(&url));
         let is_allowed = is_own_page
             || origin.is_loopback() && origin.port == self.port
-            || self.listed.iter().any(|it| origin.has_origin_of(it));
+            || self.listed.iter().any(|url| origin.has_origin_of(url));
         if !is_allowed {
             self.warning.call_once(|| {
                 let origin = origin.origin();
@@ -55,7 +57,8 @@ mod tests {
     #[test]
     fn a_name_must_be_listed_and_an_address_must_be_the_one_that_was_asked() {
         let url = |text: &str| text.parse::<WebUrl>().unwrap();
-        let (own, other) = (url("https://play.example/rts"), url("http://b.example:81"));
+        let own = url("https://play.example/rts");
+        let other = url("http://b.example:81");
         let origins = Origins::new(&own, &[other], 7422);
         for (origin, host, is_allowed) in [
             ("https://play.example", "127.0.0.1:7422", true),

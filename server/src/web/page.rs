@@ -1,4 +1,4 @@
-//! The page's files, and the headers that confine them.
+//! The page's files, and the security headers of every answer.
 
 use std::collections::HashMap;
 
@@ -9,9 +9,10 @@ use hyper::{HeaderMap, StatusCode};
 use ring::digest::{SHA256, digest};
 
 use super::PageFiles;
+use crate::exposure::header_items;
 
 /// The page shows what strangers have written, and holds a secret in its address.
-const CONFINEMENT: [(HeaderName, &str); 4] = [
+const SECURITY_HEADERS: [(HeaderName, &str); 4] = [
     (
         header::CONTENT_SECURITY_POLICY,
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; \
@@ -20,11 +21,11 @@ const CONFINEMENT: [(HeaderName, &str); 4] = [
     ),
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
     (header::REFERRER_POLICY, "no-referrer"),
-    // Kept, but checked on each use: no name changes with its content.
+    // A browser keeps a file, but checks it on each use: no name changes with its content.
     (header::CACHE_CONTROL, "no-cache"),
 ];
 
-/// By path, without the first slash. No request leads to the disk.
+/// The files by their paths, without the first slash. No request leads to the disk.
 pub(super) struct Page(HashMap<&'static str, File>);
 
 struct File {
@@ -36,14 +37,11 @@ struct File {
 impl Page {
     pub(super) fn new(files: PageFiles) -> Self {
         let file = |&(path, content_type, bytes)| {
-            let tag = format!(
-                "\"{}\"",
-                hex::encode(&digest(&SHA256, bytes).as_ref()[..16])
-            );
+            let hash = hex::encode(&digest(&SHA256, bytes).as_ref()[..16]);
             let file = File {
                 content_type,
                 bytes,
-                tag,
+                tag: format!("\"{hash}\""),
             };
             (path, file)
         };
@@ -56,10 +54,9 @@ impl Page {
             path => path,
         })?;
         let tag = [(header::ETAG, file.tag.as_str())];
-        let lines = headers.get_all(header::IF_NONE_MATCH).iter();
-        let mut known = lines.flat_map(|line| line.to_str().unwrap_or_default().split(','));
+        let mut known = header_items(headers, header::IF_NONE_MATCH.as_str());
         // A proxy that compresses makes the tag a weak one.
-        if known.any(|known| known.trim().trim_start_matches("W/") == file.tag) {
+        if known.any(|known| known.trim_start_matches("W/") == file.tag) {
             return Some((StatusCode::NOT_MODIFIED, tag).into_response());
         }
         let content_type = [(header::CONTENT_TYPE, file.content_type)];
@@ -67,11 +64,10 @@ impl Page {
     }
 }
 
-pub(super) fn confine(mut response: Response) -> Response {
-    for (name, value) in CONFINEMENT {
-        response
-            .headers_mut()
-            .insert(name, HeaderValue::from_static(value));
+pub(super) fn with_security_headers(mut response: Response) -> Response {
+    let headers = response.headers_mut();
+    for (name, value) in SECURITY_HEADERS {
+        headers.insert(name, HeaderValue::from_static(value));
     }
     response
 }

@@ -1,4 +1,4 @@
-//! Which visitors may use the page and the WebSocket of a listener without TLS.
+//! Which clients may use the page and the WebSocket of a listener without TLS.
 //!
 //! A client sends its secret only after the upgrade, so a refusal keeps that off the wire.
 
@@ -11,14 +11,15 @@ use hyper::header::ORIGIN;
 use super::WebUrl;
 use crate::exposure::{OVERRIDE, Route, is_private_address};
 
-pub(super) struct PlainHttp {
+/// Refuses the requests that have crossed the internet without TLS.
+pub(super) struct PlainHttpGuard {
     /// The `https` URLs that the operator has named, for each of which a proxy speaks TLS.
     secure_urls: Vec<WebUrl>,
     /// Strangers cause refusals at will, so only the first is logged.
     warning: Once,
 }
 
-impl PlainHttp {
+impl PlainHttpGuard {
     pub(super) fn new(own: &WebUrl, others: &[WebUrl]) -> Self {
         let urls = [own].into_iter().chain(others);
         Self {
@@ -43,7 +44,7 @@ impl PlainHttp {
     fn was_exposed_on_its_way(&self, headers: &HeaderMap) -> bool {
         let route = Route::of(headers);
         let origin = headers.get(ORIGIN);
-        match origin.and_then(|it| it.to_str().ok()?.parse::<WebUrl>().ok()) {
+        match origin.and_then(|value| value.to_str().ok()?.parse::<WebUrl>().ok()) {
             // A browser lets a secure page open only a secure WebSocket.
             Some(page) if page.is_secure() => false,
             Some(page) if page.exposes_secrets() => true,
@@ -57,7 +58,7 @@ impl PlainHttp {
         let asked = route.host.as_ref();
         let asked = asked.and_then(|host| format!("https://{host}").parse::<WebUrl>().ok());
         let is_its_proxy =
-            |url| route.is_proxied || asked.as_ref().is_some_and(|it| it.has_origin_of(url));
+            |url| route.is_proxied || asked.as_ref().is_some_and(|own| own.has_origin_of(url));
         let guess = || self.secure_urls.iter().any(is_its_proxy);
         route.is_secure.unwrap_or_else(guess)
     }
@@ -71,7 +72,8 @@ mod tests {
     const OUTSIDER: &str = "x-forwarded-for: 203.0.113.7";
 
     fn allows(own: &str, peer: &str, lines: &[&'static str]) -> bool {
-        PlainHttp::new(&own.parse().unwrap(), &[]).allows(peer.parse().unwrap(), &headers(lines))
+        PlainHttpGuard::new(&own.parse().unwrap(), &[])
+            .allows(peer.parse().unwrap(), &headers(lines))
     }
 
     #[test]

@@ -21,7 +21,7 @@ impl FromStr for Proxy {
     type Err = ProxyError;
 
     fn from_str(text: &str) -> Result<Self, ProxyError> {
-        let single = |_| text.parse().map(|it: IpAddr| it.to_canonical().into());
+        let single = |_| text.parse().map(|ip: IpAddr| ip.to_canonical().into());
         text.parse()
             .or_else(single)
             .map(Self)

@@ -3,13 +3,12 @@
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
-use super::https::domain_of;
 use super::{AcmeSettings, Proxy, WebUrl};
 use crate::exposure::HTTPS_PORT;
 use crate::tcp::reachable;
 use crate::{NetworkSettings, ServerError, tls};
 
-/// Tried first if no address is given.
+/// The address that is tried first if none is given.
 pub(super) const DEFAULT_ADDRESS: SocketAddr =
     SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7422);
 
@@ -23,7 +22,7 @@ pub type PageFiles = &'static [(&'static str, &'static str, &'static [u8])];
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct WebSettings {
-    /// The page.
+    /// The files of the page.
     pub files: PageFiles,
     /// The TCP address. By default `127.0.0.1:7422`, or a free port there if that one is taken.
     pub listen: Option<SocketAddr>,
@@ -35,17 +34,17 @@ pub struct WebSettings {
     /// its public host must lead here, and is what it listens on by default.
     pub acme: Option<AcmeSettings>,
     /// Whether links and WebSockets may use plain HTTP beyond loopback and private networks.
-    /// By default such a link is not given out, and such a visitor is refused.
+    /// By default such a link is not given out, and such a client is refused.
     pub allow_plain_http: bool,
     /// Other sites whose pages may open the WebSocket. Their paths do not count.
     pub allowed_origins: Vec<WebUrl>,
     /// The proxies whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<Proxy>,
-    /// Open connections. By default 1,024.
+    /// The most open connections. By default 1,024.
     pub connections: usize,
-    /// The most of those from one address that is no trusted proxy. By default 256.
+    /// The most connections from one address that is no trusted proxy. By default 256.
     pub connections_per_address: usize,
-    /// How long a visitor may take over TLS or over its headers, or stall. By default 10 s.
+    /// How long a client may take over TLS or over its headers, or stall. By default 10 s.
     pub timeout: Duration,
 }
 
@@ -85,7 +84,11 @@ impl WebSettings {
     /// The name that an ACME authority is to certify.
     pub(super) fn domain(&self, host: Option<&str>) -> Result<String, ServerError> {
         let of_url = self.public_url.as_ref().map(|url| url.host.as_str());
-        domain_of(of_url.or(host)).map(str::to_ascii_lowercase)
+        let name = of_url
+            .or(host)
+            .filter(|host| host.parse::<IpAddr>().is_err());
+        name.map(str::to_ascii_lowercase)
+            .ok_or(ServerError::NoDomain)
     }
 
     /// The address that must be bound, on a server whose UDP side has this one.

@@ -1,7 +1,6 @@
 //! The two halves of a WebSocket: payloads from the client, and its outbox to it.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use bytes::{Buf, Bytes};
 use futures_util::stream::{SplitSink, SplitStream};
@@ -9,11 +8,11 @@ use futures_util::{SinkExt, StreamExt};
 use hyper::upgrade::Upgraded;
 use miniz_oxide::deflate::compress_to_vec;
 use phalanx_protocol::limits::{CLIENT_FRAME_BYTES, HELLO_BYTES};
-use phalanx_protocol::{Dismissal, Encoding, Lane};
+use phalanx_protocol::{Dismissal, Encoding};
 use tokio::io::{AsyncReadExt, AsyncWriteExt, copy, sink};
 use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::task::yield_now;
-use tokio::time::{sleep, sleep_until, timeout_at};
+use tokio::time::{Instant, sleep, sleep_until, timeout_at};
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::error::ProtocolError;
 use tokio_tungstenite::tungstenite::protocol::frame::Frame;
@@ -25,7 +24,7 @@ use super::limits::{
     DEFLATE_LEVEL, DRAIN_BYTES, FRAGMENT_BYTES, FRAMING_BYTES, PING_PERIOD, PLAIN_BYTES, READ_BYTES,
 };
 use super::meter::{Meter, Metered, OVERDRAWN};
-use crate::door::{Greeting, Hurry, Intake, LINGER, Queued, Queues};
+use crate::gateway::{FirstMessage, InboundLimiter, LINGER, Queued, Queues};
 use crate::limits::IDLE_TIME;
 
 /// The most that the head of a client's frame takes.
@@ -36,8 +35,8 @@ type Socket = WebSocketStream<Metered>;
 pub(super) struct Reader {
     messages: SplitStream<Socket>,
     meter: Arc<Meter>,
-    /// For pings, pongs and needless fragments, which reach no match and still take time.
-    overhead: Intake,
+    /// This limits pings, pongs and needless fragments, which reach no match and still take time.
+    overhead: InboundLimiter,
     /// The bytes on the wire that messages and the overhead have been charged for.
     charged: u64,
 }
@@ -47,10 +46,10 @@ pub(super) struct Writer {
     meter: Arc<Meter>,
     ping_due: Instant,
     /// Whether the client has asked for large messages in compressed pieces.
-    pub(super) deflates: bool,
+    deflates: bool,
 }
 
-pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Writer) {
+pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>, deflates: bool) -> (Reader, Writer) {
     let limits = WebSocketConfig::default()
         .read_buffer_size(READ_BYTES)
         .write_buffer_size(FRAGMENT_BYTES)
@@ -62,31 +61,28 @@ pub(super) async fn open(stream: Upgraded, meter: &Arc<Meter>) -> (Reader, Write
     let reader = Reader {
         messages,
         meter: meter.clone(),
-        overhead: Intake::new(Lane::Main, Hurry::default()),
+        overhead: InboundLimiter::default(),
         charged: 0,
     };
     let writer = Writer {
         sink,
         meter: meter.clone(),
         ping_due: Instant::now(),
-        deflates: false,
+        deflates,
     };
     (reader, writer)
 }
 
-/// Says why it ends, and reads on until the client has closed too. It may wait for good.
+/// Sends the close frame, and reads on until the client has closed too. It may wait forever.
 pub(super) async fn close(reader: Reader, mut writer: Writer, reason: &'static str) {
-    let code = CloseCode::Normal;
-    let reason = reason.into();
-    // It fails if the client has closed first, or is gone.
-    let _ = (writer
-        .sink
-        .send(Message::Close(Some(CloseFrame { code, reason }))))
-    .await;
-    let mut socket = reader
-        .messages
-        .reunite(writer.sink)
-        .expect("they are one socket's halves");
+    let frame = CloseFrame {
+        code: CloseCode::Normal,
+        reason: reason.into(),
+    };
+    // This fails if the client has closed first, or is gone.
+    let _ = writer.sink.send(Message::Close(Some(frame))).await;
+    let reunited = reader.messages.reunite(writer.sink);
+    let mut socket = reunited.expect("they are one socket's halves");
     let stream = &mut socket.get_mut().stream;
     let _ = stream.shutdown().await;
     let _ = copy(&mut stream.take(DRAIN_BYTES), &mut sink()).await;
@@ -94,19 +90,19 @@ pub(super) async fn close(reader: Reader, mut writer: Writer, reason: &'static s
 
 impl Reader {
     /// The first message, or `None` if the connection ends before it.
-    pub(super) async fn greeting(&mut self) -> Option<Greeting> {
-        let mut greeting = match self.next_within(HELLO_BYTES).await.transpose()? {
-            Ok(payload) => Greeting::read(&payload),
-            Err(fault) => Greeting {
+    pub(super) async fn first_message(&mut self) -> Option<FirstMessage> {
+        let mut first = match self.next_within(HELLO_BYTES).await.transpose()? {
+            Ok(payload) => FirstMessage::read(&payload),
+            Err(fault) => FirstMessage {
                 encoding: Encoding::default(),
                 hello: Err(fault),
             },
         };
         let first_type = self.meter.read().first_byte.map(|byte| (byte & 0xf).into());
-        if greeting.hello.is_err() && first_type == Some(OpCode::Data(Data::Text)) {
-            greeting.encoding = Encoding::Json;
+        if first.hello.is_err() && first_type == Some(OpCode::Data(Data::Text)) {
+            first.encoding = Encoding::Json;
         }
-        Some(greeting)
+        Some(first)
     }
 
     /// The next message's payload, or `None` once the connection has ended or fallen silent.
@@ -120,7 +116,7 @@ impl Reader {
         loop {
             // A large message may come in fragments of a few kilobytes each.
             self.meter.allow(limit + limit / 64 + FRAMING_BYTES);
-            let message = match self.listen().await {
+            let message = match self.next_unless_idle().await {
                 Some(Ok(message)) => message,
                 Some(Err(Error::Capacity(_))) => return Err(too_long()),
                 Some(Err(Error::Io(error))) if error.kind() == OVERDRAWN => return Err(too_long()),
@@ -136,26 +132,26 @@ impl Reader {
                 Some(Err(_)) | None => return Ok(None),
             };
             if let Message::Pong(payload) = &message {
-                self.meter.note_pong(payload);
+                self.meter.record_pong(payload);
             }
             let is_data = message.is_text() || message.is_binary();
             self.charge_overhead(message.len(), is_data).await;
-            match is_data {
-                true if message.len() > limit => return Err(too_long()),
-                true => return Ok(Some(message.into_data())),
-                false => {}
+            if is_data && message.len() > limit {
+                return Err(too_long());
+            } else if is_data {
+                return Ok(Some(message.into_data()));
             }
         }
     }
 
-    /// Silence counts only while the server is listening.
-    async fn listen(&mut self) -> Option<Result<Message, Error>> {
+    /// Gives `None` after [`IDLE_TIME`] of silence, which counts only while the server is reading.
+    async fn next_unless_idle(&mut self) -> Option<Result<Message, Error>> {
         let mut since = Instant::now();
         loop {
-            if let Ok(next) = timeout_at((since + IDLE_TIME).into(), self.messages.next()).await {
+            if let Ok(next) = timeout_at(since + IDLE_TIME, self.messages.next()).await {
                 return next;
             }
-            since = Some(self.meter.read().heard).filter(|&heard| heard > since)?;
+            since = Some(self.meter.read().last_active).filter(|&active| active > since)?;
         }
     }
 
@@ -165,7 +161,9 @@ impl Reader {
         // The last read may have brought the next messages too.
         self.charged = explained.max(received.saturating_sub(READ_BYTES as u64));
         if !is_data || self.charged > explained {
-            self.overhead.pay((self.charged - explained) as usize).await;
+            self.overhead
+                .throttle((self.charged - explained) as usize)
+                .await;
         }
     }
 }
@@ -178,12 +176,12 @@ impl Writer {
             _ => Data::Binary,
         };
         tokio::select! {
-            written = self.empty(queues.main, queues.bulk, kind) => written,
+            written = self.drain(queues.main, queues.bulk, kind) => written,
             () = async { let _ = queues.released.await; sleep(LINGER).await } => Ok(()),
         }
     }
 
-    async fn empty(
+    async fn drain(
         &mut self,
         mut main: UnboundedReceiver<Queued>,
         mut bulk: UnboundedReceiver<Queued>,
@@ -194,27 +192,27 @@ impl Writer {
             if main.is_empty() && bulk.is_empty() {
                 self.sink.flush().await?;
             }
-            let (message, _room) = tokio::select! {
+            let (message, _permit) = tokio::select! {
                 biased;
                 next = main.recv() => match next {
                     Some(next) => next,
                     None => return Ok(()),
                 },
                 Some(next) = bulk.recv() => next,
-                () = sleep_until(self.ping_due.into()) => continue,
+                () = sleep_until(self.ping_due) => continue,
             };
             let payload = message.payload().chain(message.tail);
             if self.deflates && kind == Data::Text && payload.remaining() > PLAIN_BYTES {
-                self.feed_deflated(payload).await?;
+                self.write_deflated(payload).await?;
             } else {
-                self.feed(payload, kind).await?;
+                self.write_fragments(payload, kind).await?;
             }
         }
     }
 
     /// Each piece is a message, since a browser tells a page nothing of a fragment. So the page can
     /// tell a slow link from a dead one.
-    async fn feed_deflated(&mut self, mut rest: impl Buf) -> Result<(), Error> {
+    async fn write_deflated(&mut self, mut rest: impl Buf) -> Result<(), Error> {
         while rest.has_remaining() {
             let plain = rest.copy_to_bytes(rest.remaining().min(FRAGMENT_BYTES));
             let mut piece = vec![u8::from(!rest.has_remaining())];
@@ -227,7 +225,7 @@ impl Writer {
         Ok(())
     }
 
-    async fn feed(&mut self, mut rest: impl Buf, mut kind: Data) -> Result<(), Error> {
+    async fn write_fragments(&mut self, mut rest: impl Buf, mut kind: Data) -> Result<(), Error> {
         loop {
             let fragment = rest.copy_to_bytes(rest.remaining().min(FRAGMENT_BYTES));
             let is_last = !rest.has_remaining();

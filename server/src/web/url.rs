@@ -13,7 +13,7 @@ use crate::exposure::is_private_host;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WebUrl {
     is_secure: bool,
-    /// In lower case, and without brackets.
+    /// The host in lower case, and without brackets.
     pub(super) host: String,
     pub(super) port: u16,
     path: String,
@@ -30,7 +30,7 @@ impl WebUrl {
         let address = host.parse::<IpAddr>();
         Self {
             is_secure,
-            host: address.map_or_else(|_| host.to_ascii_lowercase(), |it| it.to_string()),
+            host: address.map_or_else(|_| host.to_ascii_lowercase(), |ip| ip.to_string()),
             port,
             path: String::new(),
         }
@@ -53,7 +53,7 @@ impl WebUrl {
         !self.is_secure && !is_private_host(&self.host)
     }
 
-    /// Without its path.
+    /// This URL without its path.
     pub(super) fn origin(&self) -> Self {
         Self::new(self.is_secure, &self.host, self.port)
     }
@@ -63,7 +63,7 @@ impl WebUrl {
     }
 
     pub(super) fn is_loopback(&self) -> bool {
-        self.host == "localhost" || self.host.parse().is_ok_and(|it: IpAddr| it.is_loopback())
+        self.host == "localhost" || self.host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
     }
 
     /// Whether a name server decides where it leads.
@@ -106,7 +106,7 @@ fn parse(text: &str) -> Option<WebUrl> {
     let host = match host.strip_prefix('[') {
         Some(rest) => rest
             .strip_suffix(']')
-            .filter(|it| it.parse::<Ipv6Addr>().is_ok())?,
+            .filter(|ip| ip.parse::<Ipv6Addr>().is_ok())?,
         None => Some(host).filter(|host| !host.is_empty() && host.chars().all(is_name))?,
     };
     (!text.contains(['@', '?', '#'])).then(|| WebUrl {

@@ -32,6 +32,7 @@ impl Part {
     }
 }
 
+/// The pending deliveries, with exponential backoff.
 pub(super) struct Schedule {
     first_retry: Duration,
     longest_retry: Duration,
@@ -41,7 +42,7 @@ pub(super) struct Schedule {
 struct Pending {
     from: Part,
     failures: u32,
-    /// None while it is under way.
+    /// When the next attempt is due, or `None` while one is under way.
     due: Option<Instant>,
 }
 
@@ -55,7 +56,7 @@ impl Schedule {
     }
 
     /// Takes up the matches that are new in `undelivered`, and forgets those that have left it.
-    pub(super) fn follow(&mut self, now: Instant, undelivered: &[MatchId]) {
+    pub(super) fn sync(&mut self, now: Instant, undelivered: &[MatchId]) {
         let mut known = std::mem::take(&mut self.pending);
         for id in undelivered {
             let new = Pending {
@@ -69,21 +70,26 @@ impl Schedule {
 
     /// The delivery that has been due for longest and has room, which is then under way.
     pub(super) fn take_due(&mut self, now: Instant) -> Option<(MatchId, Part)> {
-        let lane = |pending: &Pending| usize::from(pending.failures > 0);
+        let pool = |pending: &Pending| usize::from(pending.failures > 0);
         let mut under_way = [0; 2];
-        for pending in self.pending.values().filter(|it| it.due.is_none()) {
-            under_way[lane(pending)] += 1;
+        for pending in self
+            .pending
+            .values()
+            .filter(|pending| pending.due.is_none())
+        {
+            under_way[pool(pending)] += 1;
         }
+        let is_due = |pending: &Pending| pending.due.is_some_and(|due| due <= now);
         let (id, pending) = self
             .pending
             .iter_mut()
-            .filter(|(_, it)| it.due.is_some_and(|due| due <= now) && under_way[lane(it)] < AT_ONCE)
-            .min_by_key(|(_, it)| it.due)?;
+            .filter(|(_, pending)| is_due(pending) && under_way[pool(pending)] < AT_ONCE)
+            .min_by_key(|(_, pending)| pending.due)?;
         pending.due = None;
         Some((*id, pending.from))
     }
 
-    /// If the host fails to note it, it is delivered again, but not at once.
+    /// Notes a success. If the host fails to record it, the delivery is repeated, but not at once.
     pub(super) fn delivered(&mut self, now: Instant, id: MatchId) {
         if let Some(pending) = self.pending.get_mut(&id) {
             pending.due = Some(now + self.longest_retry);
@@ -99,7 +105,7 @@ impl Schedule {
             .first_retry
             .saturating_mul(2u32.saturating_pow(pending.failures));
         let full = doubled.min(self.longest_retry);
-        // Up to a quarter less, by the random id, so that deliveries that failed together part.
+        // Up to a quarter less, by the random id, so that deliveries that failed together spread out.
         let wait = full - full / 1024 * u32::from(id.0 as u8);
         *pending = Pending {
             from: part,
@@ -109,8 +115,8 @@ impl Schedule {
         wait
     }
 
-    /// Makes all that waits due.
-    pub(super) fn hurry(&mut self, now: Instant) {
+    /// Makes every waiting delivery due now.
+    pub(super) fn make_all_due(&mut self, now: Instant) {
         for pending in self.pending.values_mut() {
             pending.due = pending.due.map(|_| now);
         }
@@ -135,12 +141,12 @@ mod tests {
         let mut schedule = Schedule::new(SECOND, 5 * SECOND);
         let mut now = Instant::now();
         let id = MatchId(0);
-        schedule.follow(now, &[id]);
+        schedule.sync(now, &[id]);
         assert_eq!(schedule.take_due(now), Some((id, Part::Result)));
         for seconds in [1, 2, 4].into_iter().chain([5; 100]) {
             assert_eq!(schedule.failed(now, id, Part::Replay), seconds * SECOND);
             now += seconds * SECOND;
-            schedule.follow(now, &[id]);
+            schedule.sync(now, &[id]);
             assert_eq!(schedule.take_due(now - SECOND / 100), None);
             assert_eq!(schedule.take_due(now), Some((id, Part::Replay)));
             assert_eq!(schedule.take_due(now), None);
@@ -152,14 +158,14 @@ mod tests {
         let mut schedule = Schedule::new(SECOND, SECOND);
         let now = Instant::now();
         let mut ids: Vec<MatchId> = (0..50).map(MatchId).collect();
-        schedule.follow(now, &ids);
+        schedule.sync(now, &ids);
         while let Some((id, part)) = schedule.take_due(now) {
             schedule.failed(now, id, part);
         }
         let later = now + SECOND;
         assert_eq!(iter::from_fn(|| schedule.take_due(later)).count(), AT_ONCE);
         ids.push(MatchId(99));
-        schedule.follow(later, &ids);
+        schedule.sync(later, &ids);
         assert_eq!(schedule.take_due(later), Some((MatchId(99), Part::Result)));
     }
 }

@@ -41,7 +41,7 @@ impl Default for WebhookSettings {
 }
 
 impl WebhookSettings {
-    /// Checks them without starting a webhook.
+    /// Checks the settings without starting a webhook.
     ///
     /// # Errors
     ///
@@ -54,9 +54,9 @@ impl WebhookSettings {
 /// An `http` or `https` URL. It displays without its user, path and query, which may be secrets.
 #[derive(Clone)]
 pub struct WebhookUrl {
-    /// The user and the password are not in it.
+    /// The URL without its user and password.
     pub(super) uri: Uri,
-    /// The header that carries them, if it had any.
+    /// The header that carries the user and the password, if the URL had any.
     pub(super) authorization: Option<String>,
 }
 
@@ -110,8 +110,8 @@ fn basic_authorization(login: &str) -> String {
 
 impl fmt::Display for WebhookUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [scheme, host] =
-            [self.uri.scheme_str(), self.uri.host()].map(Option::unwrap_or_default);
+        let scheme = self.uri.scheme_str().unwrap_or_default();
+        let host = self.uri.host().unwrap_or_default();
         let port = self.uri.port().map(|port| format!(":{port}"));
         write!(f, "{scheme}://{host}{}/...", port.unwrap_or_default())
     }

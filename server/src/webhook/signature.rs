@@ -49,7 +49,7 @@ impl Signer {
 
     /// The value of the header `webhook-signature`.
     pub(super) fn finish(self) -> String {
-        let sign = |it: hmac::Context| format!("v1,{}", BASE64_STANDARD.encode(it.sign()));
+        let sign = |hash: hmac::Context| format!("v1,{}", BASE64_STANDARD.encode(hash.sign()));
         Vec::from_iter(self.0.into_iter().map(sign)).join(" ")
     }
 }

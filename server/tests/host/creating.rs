@@ -26,7 +26,7 @@ fn a_full_host_refuses_until_a_match_has_ended() {
         Err(CreateError::Full(2))
     ));
     assert!(!rig.host().health().ready);
-    assert_eq!(rig.host().figures().refused_matches["full"], 1);
+    assert_eq!(rig.host().stats().refused_matches["full"], 1);
     rig.finish(ids[0]);
     wait_until("a free place", || rig.host().health().ready);
     rig.create(healthy());
@@ -48,7 +48,7 @@ fn a_match_can_neither_start_nor_grow_beyond_the_limit_of_units() {
 }
 
 #[test]
-fn a_refused_request_leaves_no_file_place_or_key() {
+fn a_refused_request_leaves_no_file_slot_or_key() {
     let rig = Rig::with(|settings| settings.matches = 1);
     let mut bad = keyed("key", 1);
     bad.settings.bots.insert(0, "nobody".to_owned());

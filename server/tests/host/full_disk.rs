@@ -54,7 +54,7 @@ fn a_match_plays_on_and_its_replay_is_whole_once_there_is_room() {
 
         make_room(&rig);
         assert_eq!(rig.show(full).storage_error, None);
-        assert_eq!(rig.host().figures().storage_errors, 1);
+        assert_eq!(rig.host().stats().storage_errors, 1);
         rig.create(healthy());
         rig.finish(full);
     });
@@ -81,11 +81,11 @@ fn beyond_its_backlog_a_match_is_suspended_until_there_is_room() {
 #[test]
 fn a_match_that_ends_meanwhile_is_only_finished_when_its_replay_is_whole() {
     in_a_child(|| {
-        let rig = Rig::with(|settings| settings.webhook = true);
+        let rig = Rig::with(|settings| settings.delivers_results = true);
         let (full, _) = fill(&rig);
         let ended = rig.host().command(full, Command::End);
         assert!(matches!(ended, Err(ControlError::Storage(_))));
-        wait_until("its close", || rig.host().figures().storage_errors > 1);
+        wait_until("its close", || rig.host().stats().storage_errors > 1);
         assert_eq!(rig.host().undelivered(), []);
         make_room(&rig);
         rig.await_state(full, "finished");

@@ -11,7 +11,7 @@ use phalanx_testkit::{wait_for, wait_until};
 fn assert_failed_alone(rig: &Rig, failed: MatchId, other: MatchId) {
     let state = rig.await_state(failed, "failed");
     assert_eq!(state, MatchState::Failed("a trap".to_owned()));
-    wait_until("its place to be free", || rig.host().active() == 1);
+    wait_until("its slot to be free", || rig.host().active() == 1);
     let journal = rig.show(failed).replay;
     assert!(journal.exists() && journal.with_file_name("notes").exists());
     rig.await_progress(other);
@@ -84,7 +84,7 @@ fn stuck_matches_hold_up_neither_other_matches_of_any_size_nor_the_operator() {
         rig.finish(id);
     }
     assert_eq!(rig.host().list().len(), 5);
-    assert_eq!(rig.host().figures().matches["live"], 3);
+    assert_eq!(rig.host().stats().matches["live"], 3);
 
     for (seed, id) in stuck {
         assert_eq!(traps::get(seed), Some(Trap::Holding));
@@ -92,7 +92,7 @@ fn stuck_matches_hold_up_neither_other_matches_of_any_size_nor_the_operator() {
         rig.await_progress(id);
         assert!(rig.show(id).status.unwrap().late_ticks > 0);
     }
-    assert!(rig.host().figures().late_ticks >= 3);
+    assert!(rig.host().stats().late_ticks >= 3);
 }
 
 #[cfg(target_os = "linux")]

@@ -1,5 +1,7 @@
 //! Many matches in one `Host`, through the library.
 
+#[cfg(feature = "agones")]
+mod agones;
 mod creating;
 #[cfg(unix)]
 mod full_disk;

@@ -28,7 +28,7 @@ fn assert_ended_alone(rig: &Rig, id: MatchId, other: MatchId) -> u32 {
     rig.verify(id);
     rig.await_progress(other);
     rig.finish(other);
-    wait_until("its memory", || rig.host().figures().memory_bytes == 0);
+    wait_until("its memory", || rig.host().stats().memory_bytes == 0);
     let end = info.status.unwrap().end.unwrap();
     assert_eq!(end.reason, EndReason::Stopped);
     end.tick.0
@@ -83,7 +83,7 @@ fn a_match_that_outgrows_its_share_within_one_tick_ends_before_that_tick() {
 fn a_match_that_has_grown_beyond_a_lowered_budget_is_kept_for_a_higher_one() {
     let mut rig = with_budget(1000 * MB);
     let id = rig.create(request(BREEDS, 1, Some("steps")));
-    wait_until("growth", || rig.host().figures().memory_bytes > 5 * MB);
+    wait_until("growth", || rig.host().stats().memory_bytes > 5 * MB);
     rig.settings.memory = Some(4 * MB);
     rig.restart();
     assert!(
@@ -108,12 +108,12 @@ fn a_creation_that_is_cancelled_stops_and_leaves_nothing_and_a_later_cancel_does
     let cancellation = huge.cancellation.clone();
     let refusal = thread::scope(|scope| {
         let creating = scope.spawn(|| rig.host().create(huge));
-        wait_until("its start", || rig.host().figures().memory_bytes > 0);
+        wait_until("its start", || rig.host().stats().memory_bytes > 0);
         cancellation.cancel();
         creating.join().unwrap()
     });
     assert!(matches!(refusal, Err(CreateError::Cancelled)));
-    assert!(rig.host().list().is_empty() && rig.host().figures().memory_bytes == 0);
+    assert!(rig.host().list().is_empty() && rig.host().stats().memory_bytes == 0);
 
     let small = healthy();
     let cancellation = small.cancellation.clone();

@@ -70,7 +70,7 @@ fn the_oldest_go_first_and_only_as_many_as_must() {
 fn a_result_is_owed_and_kept_across_restarts_until_it_is_delivered() {
     let mut rig = Rig::new();
     let before_the_webhook = finished(&rig);
-    rig.settings.webhook = true;
+    rig.settings.delivers_results = true;
     rig.restart();
     let owed = finished(&rig);
     let delivered = finished(&rig);
@@ -87,18 +87,18 @@ fn a_result_is_owed_and_kept_across_restarts_until_it_is_delivered() {
 
 #[test]
 fn a_start_without_the_webhook_keeps_what_is_owed() {
-    let mut rig = Rig::with(|settings| settings.webhook = true);
+    let mut rig = Rig::with(|settings| settings.delivers_results = true);
     let owed = finished(&rig);
     let delivered = finished(&rig);
     rig.host().mark_delivered(delivered);
-    rig.settings.webhook = false;
+    rig.settings.delivers_results = false;
     await_deletion(&mut rig, delivered, |settings| settings.keep_matches = 0);
     assert_eq!(rig.host().undelivered(), [owed]);
 }
 
 #[test]
 fn a_failed_match_that_is_tried_again_owes_its_new_result() {
-    let mut rig = Rig::with(|settings| settings.webhook = true);
+    let mut rig = Rig::with(|settings| settings.delivers_results = true);
     let id = rig.create(request(0, 5, Some("panics")));
     wait_until("its result", || rig.host().undelivered() == [id]);
     rig.host().mark_delivered(id);

@@ -20,7 +20,8 @@ pub struct Rig {
     pub game: Game,
     pub settings: HostSettings,
     host: Option<Host>,
-    tokio: tokio::runtime::Runtime,
+    /// The network's runtime, which has one thread.
+    pub tokio: tokio::runtime::Runtime,
     _data: TempDir,
 }
 
@@ -146,10 +147,10 @@ impl Rig {
             port: self.host().address().port(),
             ..invite.clone()
         };
-        let mut line = Connection::open(self.tokio.handle(), &invite, true).unwrap();
+        let mut connection = Connection::open(self.tokio.handle(), &invite, true).unwrap();
         let hello = Hello::replica(&self.game, invite.token, invite.token.secret);
-        line.send(&ClientMessage::Hello(hello)).unwrap();
-        match line.receive(PATIENCE).unwrap().unwrap() {
+        connection.send(&ClientMessage::Hello(hello)).unwrap();
+        match connection.receive(PATIENCE).unwrap().unwrap() {
             ServerMessage::Dismissed(dismissal) => Some(dismissal),
             _ => None,
         }

@@ -41,17 +41,17 @@ fn a_stuck_match_is_counted_and_ends_with_a_whole_replay_that_its_thread_never_t
     rig.await_progress(id);
     traps::set(20, Some(Trap::HoldOn("match-")));
     wait_until("a stuck tick", || traps::get(20) == Some(Trap::Holding));
-    wait_until("its count", || rig.host().figures().stuck_matches == 1);
+    wait_until("its count", || rig.host().stats().stuck_matches == 1);
 
     rig.host().command(id, Command::End).unwrap();
     assert_eq!(dismissal.join().unwrap(), Dismissal::Failed);
     let journal = fs::read(rig.show(id).replay).unwrap();
-    let figures = rig.host().figures();
-    assert_eq!([figures.stuck_matches, figures.cut_short_matches], [0, 1]);
-    assert!(figures.memory_bytes > 0);
+    let stats = rig.host().stats();
+    assert_eq!([stats.stuck_matches, stats.cut_short_matches], [0, 1]);
+    assert!(stats.memory_bytes > 0);
 
     traps::set(20, None);
-    wait_until("its memory", || rig.host().figures().memory_bytes == 0);
+    wait_until("its memory", || rig.host().stats().memory_bytes == 0);
     assert_eq!(fs::read(rig.show(id).replay).unwrap(), journal);
     rig.restart();
     assert_cut_short(&rig, id, "the operator ended the match");
@@ -109,6 +109,6 @@ fn a_tick_of_the_engine_that_takes_too_long_is_halted_and_gives_back_its_memory(
     let id = rig.create(herd);
 
     rig.await_state(id, "finished");
-    wait_until("its memory", || rig.host().figures().memory_bytes == 0);
+    wait_until("its memory", || rig.host().stats().memory_bytes == 0);
     assert_cut_short(&rig, id, "a tick took longer than 500ms");
 }

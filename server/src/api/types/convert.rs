@@ -8,7 +8,7 @@ use super::super::overrides::settings_to_json;
 use super::{
     Client, Forfeit, Invites, Match, MatchResult, Roles, Seat, SeatStatus, Status, Summary, Verdict,
 };
-use crate::{ClientStatus, Link, MatchInfo, MatchState};
+use crate::{ClientStatus, ConnectionStats, MatchInfo, MatchState};
 
 impl From<&MatchInfo> for Match {
     fn from(info: &MatchInfo) -> Self {
@@ -57,7 +57,8 @@ impl From<&MatchInfo> for Status {
         let status = info.status.as_ref();
         let seats = status.iter().flat_map(|status| &status.seats);
         let clients = status.iter().flat_map(|status| &status.clients);
-        let with_link = |status: &ClientStatus| client(status, info.links.get(&status.client));
+        let with_link =
+            |status: &ClientStatus| client(status, info.connections.get(&status.client));
         let public_status = status.filter(|_| !info.is_secret());
         Self {
             summary: info.into(),
@@ -130,7 +131,7 @@ fn seat_status(status: &crate::SeatStatus) -> SeatStatus {
     }
 }
 
-fn client(client: &ClientStatus, link: Option<&Link>) -> Client {
+fn client(client: &ClientStatus, link: Option<&ConnectionStats>) -> Client {
     Client {
         player: client.player.map(|player| player.0),
         mode: client.mode.name().to_owned(),

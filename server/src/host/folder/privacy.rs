@@ -27,26 +27,26 @@ const STICKY: u32 = 0o1000;
 
 /// A failure is only logged, since some file systems have no such permissions.
 pub(super) fn restore(data: &Path) {
-    if let Err(error) = close_data_folder(data) {
+    if let Err(error) = restrict_data_folder(data) {
         tracing::warn!(%error, "cannot make the data folder private; others may read its secrets");
     }
 }
 
-fn close_data_folder(data: &Path) -> io::Result<()> {
+fn restrict_data_folder(data: &Path) -> io::Result<()> {
     // One file that cannot be changed must not leave the others open.
-    let files = FILES.map(|name| close_unless_link(&data.join(name)));
-    let folders = [MATCHES, SCRATCH].map(|name| close_matches(&data.join(name)));
+    let files = FILES.map(|name| restrict_unless_link(&data.join(name)));
+    let folders = [MATCHES, SCRATCH].map(|name| restrict_matches(&data.join(name)));
     let mut outcome = files.into_iter().chain(folders).collect::<io::Result<()>>();
-    outcome = outcome.and(close_tree(&data.join("acme")));
+    outcome = outcome.and(restrict_tree(&data.join("acme")));
     for item in fs::read_dir(data)? {
         let item = item?;
         // `demo` and `play` keep their folders in the server's.
         if item.file_type()?.is_dir() && is_data_folder(&item.path()) {
-            outcome = outcome.and(close_data_folder(&item.path()));
+            outcome = outcome.and(restrict_data_folder(&item.path()));
         }
     }
     if is_the_servers_alone(data)? {
-        close(data, &fs::metadata(data)?)?;
+        restrict(data, &fs::metadata(data)?)?;
     }
     outcome
 }
@@ -55,32 +55,32 @@ fn is_data_folder(path: &Path) -> bool {
     path.join(LOCK).is_file() && path.join(MATCHES).is_dir() && path.join(SCRATCH).is_dir()
 }
 
-fn close_matches(folder: &Path) -> io::Result<()> {
-    let mut outcome = close(folder, &fs::metadata(folder)?);
+fn restrict_matches(folder: &Path) -> io::Result<()> {
+    let mut outcome = restrict(folder, &fs::metadata(folder)?);
     for id in ids_in(folder)? {
-        outcome = outcome.and(close_match(&folder.join(id.to_string())));
+        outcome = outcome.and(restrict_match(&folder.join(id.to_string())));
     }
     outcome
 }
 
 /// A folder that is private already is not searched, so a start does not look at every file.
-fn close_match(folder: &Path) -> io::Result<()> {
+fn restrict_match(folder: &Path) -> io::Result<()> {
     let metadata = fs::symlink_metadata(folder)?;
-    if !metadata.is_dir() || !is_open(&metadata) {
+    if !metadata.is_dir() || !is_shared(&metadata) {
         return Ok(());
     }
-    close_tree(folder)
+    restrict_tree(folder)
 }
 
-fn close_tree(path: &Path) -> io::Result<()> {
+fn restrict_tree(path: &Path) -> io::Result<()> {
     let mut inside = Ok(());
-    if fs::symlink_metadata(path).is_ok_and(|it| it.is_dir()) {
-        inside = fs::read_dir(path)?.try_for_each(|item| close_tree(&item?.path()));
+    if fs::symlink_metadata(path).is_ok_and(|found| found.is_dir()) {
+        inside = fs::read_dir(path)?.try_for_each(|item| restrict_tree(&item?.path()));
     }
-    close_unless_link(path).and(inside)
+    restrict_unless_link(path).and(inside)
 }
 
-/// Whether closing the folder itself takes nothing from anybody. It would if the folder is another
+/// Whether restricting the folder itself takes nothing from anybody. It would if the folder is another
 /// user's, as a volume's root is, or if it has other things that are open, as with `--data .`.
 fn is_the_servers_alone(data: &Path) -> io::Result<bool> {
     let folder = fs::metadata(data)?;
@@ -89,27 +89,27 @@ fn is_the_servers_alone(data: &Path) -> io::Result<bool> {
         return Ok(false);
     }
     let mut items = fs::read_dir(data)?.flatten();
-    Ok(!items.any(|item| fs::metadata(item.path()).is_ok_and(|it| is_open(&it))))
+    Ok(!items.any(|item| fs::metadata(item.path()).is_ok_and(|found| is_shared(&found))))
 }
 
 /// What a link leads to is the operator's, such as a mounted secret.
-fn close_unless_link(path: &Path) -> io::Result<()> {
+fn restrict_unless_link(path: &Path) -> io::Result<()> {
     match fs::symlink_metadata(path) {
         Ok(metadata) if metadata.is_symlink() => Ok(()),
-        Ok(metadata) => close(path, &metadata),
+        Ok(metadata) => restrict(path, &metadata),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Err(error) => Err(error),
     }
 }
 
-fn close(path: &Path, metadata: &Metadata) -> io::Result<()> {
-    if !is_open(metadata) {
+fn restrict(path: &Path, metadata: &Metadata) -> io::Result<()> {
+    if !is_shared(metadata) {
         return Ok(());
     }
     fs::set_permissions(path, Permissions::from_mode(metadata.mode() & !OF_OTHERS))
         .map_err(|error| io::Error::new(error.kind(), format!("{}: {error}", path.display())))
 }
 
-fn is_open(metadata: &Metadata) -> bool {
+fn is_shared(metadata: &Metadata) -> bool {
     metadata.mode() & OF_OTHERS != 0
 }

@@ -115,14 +115,14 @@ fn a_frame_that_is_too_long_is_a_fault_before_its_payload_comes() {
 
 #[test]
 fn a_dropped_outbox_delivers_and_then_closes_even_if_the_client_does_not() {
-    run(
+    run_with_clock(
         |_| {},
         async |rig| {
             let (mut caller, outbox) = rig.enter(1).await;
             outbox.send(&encoded(&ServerMessage::Dismissed(Dismissal::Kicked)));
             drop(outbox);
             assert_eq!(caller.dismissal().await, Dismissal::Kicked);
-            let closed = caller.connection.closed().await;
+            let closed = fast_forward(caller.connection.closed()).await;
             assert!(
                 matches!(closed, ConnectionError::ApplicationClosed(_)),
                 "{closed}"

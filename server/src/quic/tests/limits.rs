@@ -23,8 +23,8 @@ async fn one_too_many(rig: &mut Rig, name: &str, told: &str) {
     assert_eq!(rig.refusals(name), 1);
 
     first.connection.close(VarInt::from_u32(0), b"");
-    assert!(matches!(rig.next().await, Content::Gone));
-    until(|| rig.door.totals.figures().connections == 0).await;
+    assert!(matches!(rig.next().await, ClientEvent::Gone));
+    until(|| rig.gateway.counters.stats().connections == 0).await;
     rig.enter(1).await;
 }
 
@@ -39,7 +39,7 @@ fn a_connection_beyond_the_limit_is_told_so_and_fits_once_another_has_gone() {
 }
 
 #[test]
-fn so_is_one_beyond_the_limit_of_its_address() {
+fn a_connection_beyond_the_limit_of_its_address_is_told_so_and_fits_once_another_has_gone() {
     run(
         |settings| settings.connections_per_address = 1,
         async |rig| {
@@ -78,13 +78,15 @@ fn an_address_that_keeps_dialling_is_refused() {
 
 #[test]
 fn a_connection_without_a_hello_is_closed_with_the_reason() {
-    run(
-        |settings| settings.handshake_time = Duration::from_secs(2),
+    run_with_clock(
+        |_| {},
         async |rig| {
-            let closed = rig.dial().await.unwrap().connection.closed().await;
+            let caller = rig.dial().await.unwrap();
+            until(|| rig.gateway.counters.stats().connections == 1).await;
+            let closed = fast_forward(caller.connection.closed()).await;
             assert!(closed.to_string().contains("no hello"), "{closed}");
             assert_eq!(rig.refusals("handshake_time"), 1);
-            assert!(rig.arrivals.is_empty());
+            assert!(rig.events.is_empty());
         },
     );
 }
@@ -109,8 +111,10 @@ fn a_first_packet_costs_no_handshake_until_its_sender_has_shown_its_address() {
     );
 }
 
-/// Sends `count` orders at once, which must all arrive in order, and none before its time.
-async fn flood(rig: &mut Rig, count: u32, bytes: usize, each: Duration) {
+/// Sends half a second's orders more than a burst at once. They must all arrive in order, and none
+/// before its time.
+async fn flood(rig: &mut Rig, bytes: usize, each: Duration) {
+    let count = 1 + (READ_BURST + Duration::from_millis(500)).div_duration_f64(each) as u32;
     let began = Instant::now();
     let (mut caller, _outbox) = rig.enter(1).await;
     let sending = async {
@@ -131,16 +135,14 @@ async fn flood(rig: &mut Rig, count: u32, bytes: usize, each: Duration) {
 #[test]
 fn many_messages_are_read_slowly_and_none_is_dropped() {
     let each = Duration::from_secs(1) / MESSAGES_PER_SECOND;
-    let count = MESSAGES_PER_SECOND * (READ_BURST.as_secs() as u32 + 2);
-    run(|_| {}, async |rig| flood(rig, count, 1, each).await);
+    run(|_| {}, async |rig| flood(rig, 1, each).await);
 }
 
 #[test]
-fn so_are_large_ones() {
+fn large_messages_are_read_slowly_and_none_is_dropped() {
     let bytes = MAIN_BYTES_PER_SECOND as usize / 4;
     let each = Duration::from_millis(250);
-    let count = 4 * (READ_BURST.as_secs() as u32 + 2);
-    run(|_| {}, async |rig| flood(rig, count, bytes, each).await);
+    run(|_| {}, async |rig| flood(rig, bytes, each).await);
 }
 
 #[test]
@@ -151,13 +153,13 @@ fn a_busy_match_is_handed_a_bounded_part_of_a_flood_and_still_hears_others() {
             let (mut other, _outbox) = rig.enter(1).await;
             let (mut flooder, outbox) = rig.enter(1).await;
             // Its part is bounded even without the rates.
-            outbox.hurry();
+            outbox.unthrottled.set();
             for sequence in 0..1000 {
                 flooder.say(&order(sequence, 1)).await;
             }
-            until(|| rig.arrivals.len() >= INBOX_MESSAGES).await;
+            until(|| rig.events.len() >= INBOX_MESSAGES).await;
             other.say(&ClientMessage::Leave).await;
-            until(|| rig.arrivals.len() > INBOX_MESSAGES).await;
+            until(|| rig.events.len() > INBOX_MESSAGES).await;
             for sequence in 0..INBOX_MESSAGES as u32 {
                 assert_eq!(rig.message().await, order(sequence, 1));
             }
@@ -168,16 +170,16 @@ fn a_busy_match_is_handed_a_bounded_part_of_a_flood_and_still_hears_others() {
 
 #[test]
 fn the_rest_of_a_flood_is_not_read_once_its_connection_has_ended() {
-    run(
+    run_with_clock(
         |_| {},
         async |rig| {
             let (mut caller, _outbox) = rig.enter(1).await;
             // Several minutes of them.
             let flood = order(0, 0).to_frame().unwrap().repeat(140_000);
             caller.send.write_all(&flood).await.unwrap();
-            until(|| rig.door.totals.figures().received_bytes > flood.len() as u64).await;
+            until(|| rig.gateway.counters.stats().received_bytes > flood.len() as u64).await;
             caller.connection.close(VarInt::from_u32(0), b"");
-            while !matches!(rig.next().await, Content::Gone) {}
+            fast_forward(async { while !matches!(rig.next().await, ClientEvent::Gone) {} }).await;
         },
     );
 }

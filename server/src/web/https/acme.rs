@@ -3,7 +3,6 @@
 mod order;
 mod transport;
 
-use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -51,12 +50,6 @@ impl Default for AcmeSettings {
     }
 }
 
-/// The name to certify, which is the host of the page's URL.
-pub(crate) fn domain_of(host: Option<&str>) -> Result<&str, ServerError> {
-    host.filter(|host| host.parse::<IpAddr>().is_err())
-        .ok_or(ServerError::NoDomain)
-}
-
 /// Serves the stored certificate at once, and renews it until the result is dropped.
 pub(super) fn start(
     settings: &AcmeSettings,
@@ -75,9 +68,8 @@ pub(super) fn start(
             directory,
             domain: domain.to_owned(),
             account_file: folder.join("account.key"),
-            resolver: resolver.clone(),
+            resolver,
         },
-        resolver,
     };
     renewer.load();
     let (stop, stopped) = mpsc::channel();
@@ -89,11 +81,11 @@ pub(super) fn start(
     Ok(stop)
 }
 
+/// Orders a certificate whenever the one in service is due for renewal.
 struct Renewer {
     /// The key and the chain are in one file, so that they are replaced together.
     file: PathBuf,
     orderer: Orderer,
-    resolver: Arc<Resolver>,
 }
 
 impl Renewer {
@@ -102,7 +94,7 @@ impl Renewer {
             return;
         }
         match Certificate::read(&self.file, &self.file) {
-            Ok(stored) => self.resolver.shown().certificate = Some(stored),
+            Ok(stored) => self.orderer.resolver.lock().certificate = Some(stored),
             Err(error) => tracing::warn!("{error}; ordering a new one"),
         }
     }
@@ -147,7 +139,7 @@ impl Renewer {
             tracing::error!(%error, "cannot store the certificate; the next start orders another");
         }
         let expires = format_rfc3339_seconds(issued.not_after);
-        self.resolver.shown().certificate = Some(issued);
+        self.orderer.resolver.lock().certificate = Some(issued);
         tracing::info!(domain = self.orderer.domain, %expires, "got a certificate");
         // With a clock that is far ahead, every new certificate is due at once.
         Ok(self.time_to_renewal().unwrap_or(LONGEST_RETRY))
@@ -155,7 +147,7 @@ impl Renewer {
 
     /// A certificate is renewed when a third of its life is left, as Let's Encrypt advises.
     fn time_to_renewal(&self) -> Option<Duration> {
-        let served = self.resolver.shown().certificate.clone()?;
+        let served = self.orderer.resolver.lock().certificate.clone()?;
         let life = served.not_after.duration_since(served.not_before).ok()?;
         let due = served.not_after - life / 3;
         due.duration_since(SystemTime::now()).ok()

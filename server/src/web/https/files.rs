@@ -9,7 +9,7 @@ use humantime::format_rfc3339_seconds;
 use super::Resolver;
 use crate::ServerError;
 use crate::certificate::Certificate;
-use crate::host::Chore;
+use crate::periodic::PeriodicTask;
 
 /// The files are read whole, since renewals swap links and folders, which file events miss.
 const PERIOD: Duration = Duration::from_secs(2);
@@ -19,17 +19,17 @@ pub(super) fn watch(
     chain: &Path,
     key: &Path,
     resolver: Arc<Resolver>,
-) -> Result<Chore, ServerError> {
+) -> Result<PeriodicTask, ServerError> {
     let served = Certificate::read(chain, key)?;
-    resolver.shown().certificate = Some(served.clone());
+    resolver.lock().certificate = Some(served.clone());
     let mut watcher = Watcher {
         chain: chain.to_owned(),
         key: key.to_owned(),
         resolver,
         served,
-        complaint: None,
+        problem: None,
     };
-    Chore::start("phalanx-certificate", PERIOD, move || watcher.look())
+    PeriodicTask::start("phalanx-certificate", PERIOD, move || watcher.check())
 }
 
 struct Watcher {
@@ -37,28 +37,28 @@ struct Watcher {
     key: PathBuf,
     resolver: Arc<Resolver>,
     served: Certificate,
-    /// What was wrong at the last look, so that it is logged once.
-    complaint: Option<String>,
+    /// What was wrong at the last check, so that it is logged once.
+    problem: Option<String>,
 }
 
 impl Watcher {
-    fn look(&mut self) {
+    fn check(&mut self) {
         let failure = self.reload().err();
         let failure = failure.map(|error| format!("{error}; the last one is still served"));
-        let complaints = Vec::from_iter(failure.into_iter().chain(self.check_dates()));
-        let complaint = (!complaints.is_empty()).then(|| complaints.join("; "));
-        if let Some(text) = &complaint
-            && complaint != self.complaint
+        let problems = Vec::from_iter(failure.into_iter().chain(self.check_dates()));
+        let problem = (!problems.is_empty()).then(|| problems.join("; "));
+        if let Some(text) = &problem
+            && problem != self.problem
         {
             tracing::error!("{text}");
         }
-        self.complaint = complaint;
+        self.problem = problem;
     }
 
     fn reload(&mut self) -> Result<(), ServerError> {
         let found = Certificate::read(&self.chain, &self.key)?;
         if found.key.cert != self.served.key.cert {
-            self.resolver.shown().certificate = Some(found.clone());
+            self.resolver.lock().certificate = Some(found.clone());
             let expires = format_rfc3339_seconds(found.not_after);
             tracing::info!(path = %self.chain.display(), %expires, "loaded a renewed certificate");
             self.served = found;
@@ -66,17 +66,14 @@ impl Watcher {
         Ok(())
     }
 
-    /// Such a certificate stops no start, since invites and their matches do not depend on it.
+    /// Says what is wrong with the dates. That stops no start, since invites do not depend on them.
     fn check_dates(&self) -> Option<String> {
         let now = SystemTime::now();
-        let (fault, date, remedy) = if now > self.served.not_after {
-            ("expired at", self.served.not_after, "renew it")
-        } else if now < self.served.not_before {
-            (
-                "is not valid before",
-                self.served.not_before,
-                "check the clock",
-            )
+        let served = &self.served;
+        let (fault, date, remedy) = if now > served.not_after {
+            ("expired at", served.not_after, "renew it")
+        } else if now < served.not_before {
+            ("is not valid before", served.not_before, "check the clock")
         } else {
             return None;
         };

@@ -47,7 +47,7 @@ impl Orderer {
             let key = order.finalize().await?;
             Ok(key + &order.poll_certificate(&POLLING).await?)
         });
-        self.resolver.shown().challenge = None;
+        self.resolver.lock().challenge = None;
         outcome
     }
 
@@ -87,7 +87,7 @@ impl Orderer {
                 .challenge(ChallengeType::TlsAlpn01)
                 .ok_or("the authority offers no TLS-ALPN-01 challenge")?;
             let answer = self.answer(&challenge.key_authorization())?;
-            self.resolver.shown().challenge = Some(Arc::new(answer));
+            self.resolver.lock().challenge = Some(Arc::new(answer));
             challenge.set_ready().await?;
         }
         match order.poll_ready(&POLLING).await {

@@ -14,7 +14,7 @@ use ureq::tls::TlsConfig;
 
 const ANSWER_TIME: Duration = Duration::from_secs(30);
 
-/// Its requests block, so it is for a runtime that does nothing else.
+/// An HTTP client whose requests block, so it is for a runtime that does nothing else.
 #[derive(Clone)]
 pub(super) struct Transport(Agent);
 

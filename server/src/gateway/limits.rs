@@ -12,22 +12,22 @@ use phalanx_sim::limits::PLAYERS;
 /// or a thousand duels whose players all reconnect at once.
 pub const CONNECTIONS: usize = 4096;
 
-/// The default for those from one address: a hall with a full match and its spectators, each of
+/// The default for connections from one address: a hall with a full match and its spectators, each of
 /// whom has two connections for a moment when it reconnects.
 pub const CONNECTIONS_PER_ADDRESS: usize = 1024;
 
 /// The default for connections that are not past their hello, or are being told why they are
-/// refused. One address may have half of them, which is room for that hall.
+/// refused. One address may have half of them, which is enough for a full match in one hall.
 pub const HANDSHAKES: usize = 1024;
 
-/// Once half of those are taken, an address that has this many gets no more. So it takes 64 further
-/// addresses to fill the default.
+/// Once half of the handshakes are taken, an address that has this many gets no more. So it takes
+/// 64 further addresses to fill the default.
 pub const HANDSHAKES_WHEN_CROWDED: usize = 8;
 
 /// The default for the handshakes that one address may begin in a second: about 2% of a core.
 pub const HANDSHAKES_PER_SECOND: u32 = 100;
 
-/// An address may begin this much time's handshakes at once, as that hall does after a restart.
+/// An address may begin this much time's handshakes at once, as a hall of players does after a restart.
 pub const HANDSHAKE_BURST: Duration = Duration::from_secs(10);
 
 /// The default for the time from a first packet to the hello: a few round trips on a very bad link.
@@ -43,7 +43,7 @@ pub const MESSAGES_PER_SECOND: u32 = 512;
 /// Bytes that are read from a client's main stream in a second: four times a seat's orders.
 pub const MAIN_BYTES_PER_SECOND: u32 = 256 << 10;
 
-/// Bytes that are read from its bulk stream in a second: the state of some 300,000 units.
+/// Bytes that are read from a client's bulk stream in a second: the state of some 300,000 units.
 pub const BULK_BYTES_PER_SECOND: u32 = 8 << 20;
 
 /// A stream is read this far ahead of its rates, so a returning client repeats all its orders at once.
@@ -52,14 +52,14 @@ pub const READ_BURST: Duration = Duration::from_secs(4);
 /// Messages of one stream that wait for the match. Beyond them the stream is not read.
 pub const INBOX_MESSAGES: usize = 128;
 
-/// The bytes of those messages.
+/// The bytes of one stream that wait for the match.
 pub const INBOX_BYTES: usize = 2 * CLIENT_FRAME_BYTES;
 
 /// Bytes that wait to be sent to one client, beyond which it is dropped. The match paces what it
 /// sends to a quarter of this, so only a client that reports what it has not read gets here.
 pub const OUTBOX_BYTES: usize = 16 << 20;
 
-/// The number of those messages.
+/// Messages that wait to be sent to one client, beyond which it is dropped.
 pub const OUTBOX_MESSAGES: usize = 1 << 18;
 
 /// The most that one message counts for. A larger one is a turn or a scene, whose memory all clients

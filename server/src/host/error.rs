@@ -18,7 +18,7 @@ pub enum CreateError {
     /// The setup starts with too many entities.
     #[error("the scenario starts with {units} units, and this server allows {limit} in a match")]
     TooManyUnits {
-        /// Its units and obstacles.
+        /// The setup's units and obstacles.
         units: u64,
         /// The server's limit.
         limit: u32,
@@ -30,7 +30,7 @@ pub enum CreateError {
         rounded(*budget)
     )]
     TooMuchMemory {
-        /// The bytes that it would take.
+        /// The bytes that the match would take.
         estimate: u64,
         /// The server's budget.
         budget: u64,
@@ -43,7 +43,7 @@ pub enum CreateError {
         rounded(*free)
     )]
     MemoryFull {
-        /// The bytes that it would take.
+        /// The bytes that the match would take.
         estimate: u64,
         /// The bytes that are left.
         free: u64,
@@ -51,7 +51,7 @@ pub enum CreateError {
     /// The match took more memory than its estimate had shown, while it was built.
     #[error("the scenario is too large: {0}")]
     Outgrown(String),
-    /// Its [cancellation](crate::NewMatch::cancellation) was used.
+    /// The request's [cancellation](crate::NewMatch::cancellation) was used.
     #[error("the creation was cancelled")]
     Cancelled,
     /// The idempotency key belongs to another request.

@@ -14,38 +14,37 @@ const BEAT: Duration = Duration::from_millis(20);
 /// A beat that is this old means that turns wait about as long to be sent.
 const STALE: Duration = Duration::from_millis(100);
 /// A match gives way for so many beats at most, so that a stopped runtime does not stop it.
-const MOST_BEATS: u32 = 10;
-/// Without a beat for so long, every connection has timed out.
-const DEAD: Duration = Duration::from_secs(10);
+const MAX_YIELD_BEATS: u32 = 10;
 
-pub(super) struct Pulse {
+/// When a task on the network's runtime last got to run.
+pub(super) struct Heartbeat {
     origin: Instant,
     /// The last beat, in milliseconds from the origin.
     last: AtomicU64,
 }
 
-impl Pulse {
-    /// It beats among the network's tasks until it is dropped.
+impl Heartbeat {
+    /// Spawns the task that beats, until the result is dropped.
     pub(super) fn start(tokio: &Handle) -> Arc<Self> {
-        let pulse = Arc::new(Self {
+        let heartbeat = Arc::new(Self {
             origin: Instant::now(),
             last: AtomicU64::new(0),
         });
-        let weak = Arc::downgrade(&pulse);
+        let weak = Arc::downgrade(&heartbeat);
         tokio.spawn(async move {
-            while let Some(pulse) = weak.upgrade() {
-                let now = pulse.origin.elapsed().as_millis() as u64;
-                pulse.last.store(now, Relaxed);
-                drop(pulse);
+            while let Some(heartbeat) = weak.upgrade() {
+                let now = heartbeat.origin.elapsed().as_millis() as u64;
+                heartbeat.last.store(now, Relaxed);
+                drop(heartbeat);
                 tokio::time::sleep(BEAT).await;
             }
         });
-        pulse
+        heartbeat
     }
 
     /// Sleeps while the network lags.
-    pub(super) fn give_way(&self) {
-        for _ in 0..MOST_BEATS {
+    pub(super) fn yield_to_network(&self) {
+        for _ in 0..MAX_YIELD_BEATS {
             if self.age() < STALE {
                 return;
             }
@@ -53,11 +52,8 @@ impl Pulse {
         }
     }
 
-    pub(super) fn has_stopped(&self) -> bool {
-        self.age() >= DEAD
-    }
-
-    fn age(&self) -> Duration {
+    /// The time since the last beat.
+    pub(super) fn age(&self) -> Duration {
         let last = Duration::from_millis(self.last.load(Relaxed));
         self.origin.elapsed().saturating_sub(last)
     }

@@ -1,32 +1,43 @@
 //! Measures a QUIC connection.
 
 use std::net::SocketAddr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use quinn::Connection;
 
-use crate::Link;
-use crate::door::Gauge;
+use crate::gateway::ConnectionMeter;
+use crate::{ConnectionStats, locked};
 
 /// Loss is measured over at least this many of the latest packets: ten seconds of a match.
 const LOSS_PACKETS: u64 = 300;
 
-struct QuicGauge {
+pub(super) struct QuicMeter {
     connection: Connection,
     loss: Mutex<LossMeter>,
 }
 
-pub(super) fn of(connection: &Connection) -> Arc<dyn Gauge> {
-    Arc::new(QuicGauge {
-        connection: connection.clone(),
-        loss: Mutex::default(),
-    })
+impl QuicMeter {
+    pub(super) fn new(connection: &Connection) -> Arc<Self> {
+        Arc::new(Self {
+            connection: connection.clone(),
+            loss: Mutex::default(),
+        })
+    }
 }
 
-impl Gauge for QuicGauge {
-    fn link(&self) -> Link {
-        let mut loss = self.loss.lock().unwrap_or_else(PoisonError::into_inner);
-        loss.link(&self.connection)
+impl ConnectionMeter for QuicMeter {
+    fn stats(&self) -> ConnectionStats {
+        // The counts are read under the lock, so that they never go back between two readings.
+        let mut loss = locked(&self.loss);
+        let stats = self.connection.stats();
+        let address = self.connection.remote_address();
+        ConnectionStats {
+            address: SocketAddr::new(address.ip().to_canonical(), address.port()),
+            round_trip: stats.path.rtt,
+            loss: loss.read(stats.path.sent_packets, stats.path.lost_packets),
+            sent_bytes: stats.udp_tx.bytes,
+            received_bytes: stats.udp_rx.bytes,
+        }
     }
 }
 
@@ -39,18 +50,6 @@ struct LossMeter {
 }
 
 impl LossMeter {
-    fn link(&mut self, connection: &Connection) -> Link {
-        let stats = connection.stats();
-        let address = connection.remote_address();
-        Link {
-            address: SocketAddr::new(address.ip().to_canonical(), address.port()),
-            round_trip: stats.path.rtt,
-            loss: self.read(stats.path.sent_packets, stats.path.lost_packets),
-            sent_bytes: stats.udp_tx.bytes,
-            received_bytes: stats.udp_rx.bytes,
-        }
-    }
-
     fn read(&mut self, sent: u64, lost: u64) -> f64 {
         if sent - self.newer.0 >= LOSS_PACKETS {
             self.older = self.newer;

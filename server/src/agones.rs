@@ -12,10 +12,10 @@ use std::time::{Duration, Instant};
 use self::rooms::{Rooms, Update};
 use self::sidecar::Report;
 pub use self::sidecar::Sidecar;
-use crate::host::Chore;
+use crate::periodic::PeriodicTask;
 use crate::{Host, ServerError};
 
-/// Well within the 5 s in which Agones expects a sign of health by default.
+/// The period of the reports, well within the 5 s in which Agones expects a sign of health by default.
 const PERIOD: Duration = Duration::from_millis(500);
 
 /// How often a server that stops tries to say so. If it fails, Agones sees the process end.
@@ -40,11 +40,11 @@ impl Default for FleetSettings {
     }
 }
 
-/// A host's place in a fleet. Dropping it has Agones delete the server, so deliver its results first.
+/// A host's part in a fleet. Dropping it has Agones delete the server, so deliver its results first.
 pub struct Membership {
     sidecar: Sidecar,
     has_retired: Arc<AtomicBool>,
-    chore: Option<Chore>,
+    task: Option<PeriodicTask>,
 }
 
 impl Membership {
@@ -67,11 +67,11 @@ impl Membership {
             has_said_ready: false,
             is_failing: false,
         };
-        let chore = Chore::start("phalanx-fleet", PERIOD, move || reporter.round())?;
+        let task = PeriodicTask::start("phalanx-fleet", PERIOD, move || reporter.round())?;
         Ok(Self {
             sidecar,
             has_retired,
-            chore: Some(chore),
+            task: Some(task),
         })
     }
 
@@ -83,7 +83,7 @@ impl Membership {
 
 impl Drop for Membership {
     fn drop(&mut self) {
-        self.chore = None;
+        self.task = None;
         for _ in 0..SHUTDOWN_TRIES {
             match self.sidecar.report(Report::Shutdown) {
                 Ok(()) => return,
@@ -94,6 +94,7 @@ impl Drop for Membership {
     }
 }
 
+/// Tells the sidecar of the host's state, once each period.
 struct Reporter {
     host: Host,
     sidecar: Sidecar,
@@ -115,9 +116,8 @@ impl Reporter {
         if self.rooms.is_closed() {
             self.host.drain();
         }
-        let load = self.host.load();
-        self.has_retired
-            .store(load.is_draining && self.host.active() == 0, Relaxed);
+        let has_retired = self.host.load().is_draining && self.host.active() == 0;
+        self.has_retired.store(has_retired, Relaxed);
     }
 
     fn report(&mut self) -> Result<(), ureq::Error> {
@@ -138,7 +138,7 @@ impl Reporter {
             self.sidecar.report(Report::Allocate)?;
         }
         if server.is_allocated() {
-            self.rooms.note_use(Instant::now());
+            self.rooms.mark_used(Instant::now());
         }
         if server.is_unwanted() {
             self.rooms.retire("the fleet wants it gone");
@@ -146,7 +146,7 @@ impl Reporter {
         let counter = self.sidecar.rooms();
         let now = Instant::now();
         let seen = counter.as_ref().ok().copied();
-        for update in self.rooms.settle(now, load, seen) {
+        for update in self.rooms.reconcile(now, load, seen) {
             self.sidecar.update_rooms(update)?;
             if let Update::CountBy(change) = update {
                 self.rooms.confirm(change);

@@ -95,10 +95,7 @@ impl Sidecar {
         while !give_up() {
             let located = self.game_server().map_err(|error| error.to_string());
             match located.and_then(|server| server.status.publish(settings)) {
-                Ok(()) => {
-                    self.fit_rooms(settings);
-                    return true;
-                }
+                Ok(()) => return true,
                 Err(cause) if cause == last_cause => {}
                 Err(cause) => {
                     tracing::info!(cause, url = self.url, "waiting for the Agones sidecar");
@@ -110,11 +107,10 @@ impl Sidecar {
         false
     }
 
-    fn fit_rooms(&self, settings: &mut HostSettings) {
-        // A fleet need not have the counter.
-        if settings.matches_follow_fleet
-            && let Ok(rooms) = self.rooms()
-        {
+    /// Raises the limit on matches to the number of the fleet's rooms, if the fleet counts those.
+    /// Call it after [`locate`](Self::locate), which waits for the sidecar.
+    pub fn raise_match_limit(&self, settings: &mut HostSettings) {
+        if let Ok(rooms) = self.rooms() {
             settings.matches = settings.matches.max(rooms.capacity);
         }
     }
@@ -136,15 +132,7 @@ impl Sidecar {
     }
 
     pub(super) fn rooms(&self) -> Result<Counter, ureq::Error> {
-        #[derive(Deserialize)]
-        struct Answer {
-            #[serde(default, deserialize_with = "whole")]
-            count: usize,
-            #[serde(default, deserialize_with = "whole")]
-            capacity: usize,
-        }
-        let Answer { count, capacity } = self.get(ROOMS)?;
-        Ok(Counter { count, capacity })
+        self.get(ROOMS)
     }
 
     pub(super) fn update_rooms(&self, update: Update) -> Result<(), ureq::Error> {
@@ -166,8 +154,8 @@ impl Sidecar {
     }
 }
 
-/// The sidecar writes 64-bit numbers as strings.
-fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+/// Reads an integer, which the sidecar writes as a string if it has 64 bits.
+pub(super) fn integer<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
     match Value::deserialize(deserializer)? {
         Value::String(text) => text.parse().map_err(D::Error::custom),
         number => usize::deserialize(number).map_err(D::Error::custom),
@@ -192,7 +180,7 @@ impl Status {
     fn publish(&self, settings: &mut HostSettings) -> Result<(), String> {
         let named = |name: &str| self.ports.iter().find(|port| port.name == name);
         let game = named(GAME_PORT).or(self.ports.iter().find(|port| port.name != WEB_PORT));
-        let (Some(game), false) = (game, self.address.is_empty()) else {
+        let Some(game) = game.filter(|_| !self.address.is_empty()) else {
             return Err("the server has no address and port yet".to_owned());
         };
         let host = &self.address;
@@ -245,7 +233,7 @@ mod tests {
     }
 
     #[test]
-    fn a_server_that_is_not_scheduled_yet_has_no_place() {
+    fn a_server_that_is_not_scheduled_yet_has_no_address() {
         assert_eq!(published(json!({ "address": "192.0.2.1" }), None), None);
         assert_eq!(published(json!({ "ports": [{ "port": 9 }] }), None), None);
     }

@@ -20,14 +20,15 @@ use crate::{Credential, MatchInfo, ServerError, tls};
 /// A receiver that takes a body more slowly than this, in bytes a second, is given up.
 const SLOWEST_RATE: u64 = 32 << 10;
 
-pub(super) struct Courier {
+/// Signs and posts requests to the receiver.
+pub(super) struct WebhookSender {
     config: Config,
     url: WebhookUrl,
     keys: Keys,
     timeout: Duration,
 }
 
-/// A receiver's last word on a request.
+/// A receiver's final answer to a request.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Answer {
     Taken,
@@ -35,7 +36,7 @@ pub(super) enum Answer {
     TooLarge,
 }
 
-impl Courier {
+impl WebhookSender {
     pub(super) fn new(
         url: &WebhookUrl,
         secret: &Credential,
@@ -132,7 +133,7 @@ impl Courier {
             request = request.header("Authorization", authorization);
         }
         let answer = request.send(SendBody::from_reader(&mut body.take(bytes)));
-        match (answer.map(|it| it.status()), write_failure.cause()) {
+        match (answer.map(|answer| answer.status()), write_failure.cause()) {
             (Ok(StatusCode::PAYLOAD_TOO_LARGE), _) => Ok(Answer::TooLarge),
             (Ok(status), _) if !status.is_success() => {
                 Err(format!("the receiver answered {status}").into())
@@ -149,9 +150,7 @@ impl Courier {
 /// Every try of one request has the same id. It is signed, so it vouches for the match and the part.
 fn message_id(info: &MatchInfo, part: Part) -> String {
     // A failed match that is tried again closes a second time, with another result.
-    let closed = info
-        .closed
-        .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+    let closed = info.closed.unwrap_or(UNIX_EPOCH).duration_since(UNIX_EPOCH);
     let closed = closed.unwrap_or_default().as_millis();
     format!("{}-{closed}-{}", info.id, part.name())
 }

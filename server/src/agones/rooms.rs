@@ -7,12 +7,18 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use super::FleetSettings;
-use crate::host::Load;
+use serde::Deserialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use super::FleetSettings;
+use super::sidecar::integer;
+use crate::Load;
+
+/// The counter as the sidecar has it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub(super) struct Counter {
+    #[serde(default, deserialize_with = "integer")]
     pub(super) count: usize,
+    #[serde(default, deserialize_with = "integer")]
     pub(super) capacity: usize,
 }
 
@@ -23,6 +29,8 @@ pub(super) enum Update {
     Capacity(usize),
 }
 
+/// The server's side of the counter. A room is Agones's word for the capacity to host one match.
+#[derive(Default)]
 pub(super) struct Rooms {
     settings: FleetSettings,
     /// The host's limit on matches, and the counter's first capacity once that is known.
@@ -33,10 +41,10 @@ pub(super) struct Rooms {
     /// When each room without a match was allocated, oldest first.
     held: VecDeque<Instant>,
     created: u64,
-    /// When it last had a match or a room. Agones itself removes servers that were never in use.
+    /// When the server last had a match or a room. Agones itself removes one that was never in use.
     last_busy: Option<Instant>,
     is_retiring: bool,
-    /// Whether the counter has been seen to offer no room since it began to retire.
+    /// Whether the counter has been seen to offer no room since the server began to retire.
     is_withdrawn: bool,
 }
 
@@ -45,17 +53,11 @@ impl Rooms {
         Self {
             settings: settings.clone(),
             limit,
-            has_seen_counter: false,
-            expected: 0,
-            held: VecDeque::new(),
-            created: 0,
-            last_busy: None,
-            is_retiring: false,
-            is_withdrawn: false,
+            ..Self::default()
         }
     }
 
-    pub(super) fn note_use(&mut self, now: Instant) {
+    pub(super) fn mark_used(&mut self, now: Instant) {
         self.last_busy.get_or_insert(now);
     }
 
@@ -66,13 +68,13 @@ impl Rooms {
         self.is_retiring = true;
     }
 
-    /// Whether it retires, and no further match is to be expected.
+    /// Whether the server retires, and no further match is to be expected.
     pub(super) fn is_closed(&self) -> bool {
         self.is_withdrawn && self.held.is_empty()
     }
 
-    /// What makes the counter true, in order. `counter` is `None` if it cannot be read.
-    pub(super) fn settle(
+    /// Gives the updates that make the counter true, in order. An unreadable `counter` is `None`.
+    pub(super) fn reconcile(
         &mut self,
         now: Instant,
         load: Load,
@@ -83,20 +85,18 @@ impl Rooms {
         if taken > 0 {
             self.last_busy = Some(now);
         }
+        let idle_time = self.settings.idle_time;
         if load.is_draining {
             self.held.clear();
             self.retire("it has been told to drain");
-        } else if self
-            .last_busy
-            .is_some_and(|then| now >= then + self.settings.idle_time)
-        {
+        } else if self.last_busy.is_some_and(|then| now >= then + idle_time) {
             self.retire("it has been idle");
         }
         self.is_withdrawn = self.is_retiring && counter.is_none_or(|it| it.count >= it.capacity);
         counter.map_or_else(Vec::new, |counter| self.updates(load, counter))
     }
 
-    /// The sidecar has taken this change of the count.
+    /// Notes that the sidecar has taken this change of the count.
     pub(super) fn confirm(&mut self, change: isize) {
         self.expected += usize::try_from(change).unwrap_or(0);
     }
@@ -183,7 +183,10 @@ mod tests {
         /// One round, so many seconds later. Gives the count and the capacity.
         fn after(&mut self, seconds: u64) -> (usize, usize) {
             self.now += Duration::from_secs(seconds);
-            for update in self.rooms.settle(self.now, self.load, Some(self.counter)) {
+            for update in self
+                .rooms
+                .reconcile(self.now, self.load, Some(self.counter))
+            {
                 match update {
                     Update::Capacity(capacity) => self.counter.capacity = capacity,
                     Update::CountBy(change) => {
@@ -244,7 +247,7 @@ mod tests {
             pod.create();
             pod.after(1);
             pod.load.matches = 0;
-            let updates = pod.rooms.settle(pod.now, pod.load, Some(pod.counter));
+            let updates = pod.rooms.reconcile(pod.now, pod.load, Some(pod.counter));
             assert_eq!(updates, [Update::CountBy(-1)]);
             pod.counter.count += 1;
             pod.counter.count -= usize::from(was_made);
@@ -293,7 +296,7 @@ mod tests {
     fn a_server_without_a_counter_retires_all_the_same() {
         let mut pod = Pod::new(8);
         pod.rooms.retire("a test");
-        assert_eq!(pod.rooms.settle(pod.now, pod.load, None), []);
+        assert_eq!(pod.rooms.reconcile(pod.now, pod.load, None), []);
         assert!(pod.rooms.is_closed());
     }
 }

@@ -1,4 +1,4 @@
-//! Work that a background thread repeats for as long as the host lives.
+//! Work that a background thread repeats for as long as its owner lives.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use crate::ServerError;
 
-/// Dropping it waits for the round that is under way.
-pub(crate) struct Chore {
+/// A thread that repeats some work. Dropping it waits for the round that is under way.
+pub(crate) struct PeriodicTask {
     stop: mpsc::Sender<()>,
     thread: Option<JoinHandle<()>>,
 }
 
-impl Chore {
+impl PeriodicTask {
     /// Starts a round at once, and then every `period`, or when the last one is done.
     pub(crate) fn start(
         name: &str,
@@ -24,8 +24,8 @@ impl Chore {
             loop {
                 let began = Instant::now();
                 round();
-                let rest = period.saturating_sub(began.elapsed());
-                if stopped.recv_timeout(rest) != Err(RecvTimeoutError::Timeout) {
+                let wait = period.saturating_sub(began.elapsed());
+                if stopped.recv_timeout(wait) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
@@ -37,12 +37,14 @@ impl Chore {
         })
     }
 
-    pub(super) fn is_running(&self) -> bool {
-        self.thread.as_ref().is_some_and(|it| !it.is_finished())
+    pub(crate) fn is_running(&self) -> bool {
+        self.thread
+            .as_ref()
+            .is_some_and(|thread| !thread.is_finished())
     }
 }
 
-impl Drop for Chore {
+impl Drop for PeriodicTask {
     fn drop(&mut self) {
         let _ = self.stop.send(());
         if let Some(thread) = self.thread.take() {

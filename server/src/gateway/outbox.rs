@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use phalanx_protocol::budget::{ByteBudget, BytePermit};
 use phalanx_protocol::{Encoding, Lane, ServerMessage, WireError};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 
-use super::budget::{Budget, Room};
 use super::limits::{OUTBOX_BYTES, OUTBOX_MESSAGE_BYTES, OUTBOX_MESSAGES};
-use super::{Gauge, Hurry, Link};
+use super::{ConnectionMeter, Unthrottled};
 
 /// How long a client that the server is done with may take to read its last messages.
 pub(crate) const LINGER: Duration = Duration::from_secs(3);
@@ -33,7 +33,7 @@ impl Encoded {
         let lane = message.lane();
         let bytes = match lane {
             Lane::Datagram => message.to_datagram().unwrap_or_default().into(),
-            Lane::Main | Lane::Bulk => frame(&encoding.encode_server(message)?),
+            Lane::Main | Lane::Bulk => frame_head(&encoding.encode_server(message)?, 0),
         };
         Ok(Self {
             lane,
@@ -43,92 +43,80 @@ impl Encoded {
         })
     }
 
-    /// A view whose payload is `head` and then `tail`.
-    pub(crate) fn of_view(head: &[u8], tail: Bytes) -> Self {
+    /// A message on the main lane whose payload is `head` and then `tail`. They must fit a frame.
+    pub(crate) fn from_parts(head: &[u8], tail: Bytes) -> Self {
         Self {
             lane: Lane::Main,
             is_turn: false,
-            bytes: [&length_of(head.len() + tail.len()), head].concat().into(),
+            bytes: frame_head(head, tail.len()),
             tail,
         }
     }
 
-    /// For the main lane. The payload must fit a frame.
-    pub(crate) fn of_payload(payload: &[u8]) -> Self {
-        Self {
-            lane: Lane::Main,
-            is_turn: false,
-            bytes: frame(payload),
-            tail: Bytes::new(),
-        }
-    }
-
-    /// A frame without its length and its tail.
+    /// The frame without its length and its tail.
     pub(crate) fn payload(&self) -> Bytes {
         self.bytes.slice(LENGTH_BYTES..)
     }
 }
 
-fn frame(payload: &[u8]) -> Bytes {
-    [&length_of(payload.len()), payload].concat().into()
+/// The start of a frame whose payload is `head` and then so many further bytes.
+fn frame_head(head: &[u8], tail_bytes: usize) -> Bytes {
+    let length = u32::try_from(head.len() + tail_bytes).expect("a frame's limit fits in 32 bits");
+    [&length.to_le_bytes(), head].concat().into()
 }
 
-fn length_of(payload: usize) -> [u8; LENGTH_BYTES] {
-    let length = u32::try_from(payload).expect("a frame's limit fits in 32 bits");
-    length.to_le_bytes()
-}
+pub(crate) type Queued = (Encoded, BytePermit);
 
-pub(crate) type Queued = (Encoded, Room);
-
-/// The way to one client. Dropping it closes the connection once what was sent has been read.
+/// A match's end of the queues to one client. Dropping it closes the connection once what was sent
+/// has been read.
 pub(crate) struct Outbox {
-    /// Datagrams too: while the main stream is stuck, copies of its later turns are of no use.
+    /// Datagrams queue here too: while the main stream is stuck, copies of its turns are of no use.
     main: UnboundedSender<Queued>,
     bulk: UnboundedSender<Queued>,
-    budget: Budget,
-    gauge: Arc<dyn Gauge>,
+    budget: ByteBudget,
+    pub(crate) meter: Arc<dyn ConnectionMeter>,
     encoding: Encoding,
     takes_datagrams: bool,
-    pub(super) hurry: Hurry,
+    pub(crate) unthrottled: Unthrottled,
     _in_use: oneshot::Sender<()>,
 }
 
-/// The other end of an [`Outbox`].
+/// The transport's end of an [`Outbox`].
 pub(crate) struct Queues {
     pub(crate) main: UnboundedReceiver<Queued>,
     pub(crate) bulk: UnboundedReceiver<Queued>,
-    /// Fails when the outbox is dropped.
+    /// This fails when the outbox is dropped.
     pub(crate) released: oneshot::Receiver<()>,
     pub(crate) takes_datagrams: bool,
-    pub(crate) hurry: Hurry,
+    pub(crate) unthrottled: Unthrottled,
 }
 
 impl Outbox {
     /// `has_datagrams` is about the transport. Even with them, JSON gets none.
     pub(crate) fn new(
-        gauge: Arc<dyn Gauge>,
+        meter: Arc<dyn ConnectionMeter>,
         encoding: Encoding,
         has_datagrams: bool,
     ) -> (Self, Queues) {
-        let main = unbounded_channel();
-        let bulk = unbounded_channel();
-        let in_use = oneshot::channel();
+        let (main, main_receiver) = unbounded_channel();
+        let (bulk, bulk_receiver) = unbounded_channel();
+        let (in_use, released) = oneshot::channel();
         let outbox = Self {
-            main: main.0,
-            bulk: bulk.0,
-            budget: Budget::new(OUTBOX_MESSAGES, OUTBOX_BYTES),
-            gauge,
+            main,
+            bulk,
+            budget: ByteBudget::new(OUTBOX_BYTES, OUTBOX_BYTES / OUTBOX_MESSAGES),
+            meter,
             encoding,
             takes_datagrams: has_datagrams && encoding == Encoding::Bincode,
-            hurry: Hurry::default(),
-            _in_use: in_use.0,
+            unthrottled: Unthrottled::default(),
+            _in_use: in_use,
         };
         let queues = Queues {
-            main: main.1,
-            bulk: bulk.1,
-            released: in_use.1,
+            main: main_receiver,
+            bulk: bulk_receiver,
+            released,
             takes_datagrams: outbox.takes_datagrams,
-            hurry: outbox.hurry.clone(),
+            unthrottled: outbox.unthrottled.clone(),
         };
         (outbox, queues)
     }
@@ -142,10 +130,10 @@ impl Outbox {
         lane != Lane::Datagram || self.takes_datagrams
     }
 
-    /// Queues `message` without ever waiting. Returns `false` if there is no room for it.
+    /// Queues `message` without ever waiting. Returns `false` if the queue is too full for it.
     pub(crate) fn send(&self, message: &Encoded) -> bool {
         let charge = (message.bytes.len() + message.tail.len()).min(OUTBOX_MESSAGE_BYTES);
-        let Some(room) = self.budget.try_reserve(charge) else {
+        let Some(permit) = self.budget.try_reserve(charge) else {
             return message.lane == Lane::Datagram;
         };
         let queue = match message.lane {
@@ -153,7 +141,7 @@ impl Outbox {
             Lane::Bulk => &self.bulk,
         };
         // A lost connection is reported by its reader.
-        let _ = queue.send((message.clone(), room));
+        let _ = queue.send((message.clone(), permit));
         true
     }
 
@@ -162,14 +150,5 @@ impl Outbox {
         if let Ok(encoded) = Encoded::new(message, self.encoding) {
             self.send(&encoded);
         }
-    }
-
-    /// Lifts the rates at which the client is read. Its part of the inbox stays bounded.
-    pub(crate) fn hurry(&self) {
-        self.hurry.set();
-    }
-
-    pub(crate) fn link(&self) -> Link {
-        self.gauge.link()
     }
 }

@@ -1,0 +1,24 @@
+//! Stands in for `--picture` in a build without the feature `pictures`: the flag is refused.
+
+use std::path::Path;
+
+use phalanx_sim::World;
+
+use crate::cli::failure::Failure;
+
+pub(crate) enum Picture {}
+
+impl Picture {
+    pub(crate) fn create(_: &Path, _: u32, _: Option<[f32; 4]>) -> Result<Self, Failure> {
+        let cause = "--picture: this build lacks the feature `pictures`";
+        Err(Failure::Usage(cause.to_owned()))
+    }
+
+    pub(crate) fn add(&mut self, _: &World) {
+        match *self {}
+    }
+
+    pub(crate) fn finish(self, _: &World) -> Result<(), Failure> {
+        match self {}
+    }
+}
