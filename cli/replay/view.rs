@@ -1,9 +1,9 @@
 //! `phalanx replay view`: shows a replay in the browser client, with a timeline.
 
+mod cursor;
 mod messages;
 mod outline;
-mod reel;
-mod screening;
+mod session;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError, mpsc};
@@ -28,10 +28,10 @@ use crate::cli::options::{NetworkOptions, SpeedOptions};
 use crate::cli::page::PageOptions;
 use crate::cli::progress::Progress;
 
-/// Each has a thread and a world of its own.
-const TABS: usize = 8;
+/// The most pages at a time. Each has a thread and a world of its own.
+const PAGES: usize = 8;
 
-/// How long the tabs' threads are waited for at the end. One may be loading a large keyframe.
+/// How long the pages' threads are waited for at the end. One may be loading a large keyframe.
 const CLOSING_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
@@ -44,21 +44,21 @@ pub(crate) struct Arguments {
     speed: SpeedOptions,
 }
 
-/// What all tabs are shown.
-struct Show {
+/// A replay that is open for viewing. All pages share it.
+struct OpenReplay {
     file: ReplayFile,
     game: Game,
     runtime: Runtime,
     outline: Outline,
-    /// The message, which may be megabytes.
+    /// The `Scene` message, which may be megabytes.
     scene: String,
     /// The first thing that was found wrong with the replay.
     failure: Mutex<Option<Failure>>,
-    /// Last, so that it is dropped after the file's temporary copy has been deleted.
+    /// This field is last, so that it is dropped after the file's temporary copy has been deleted.
     _in_use: mpsc::Sender<()>,
 }
 
-impl Show {
+impl OpenReplay {
     fn open(
         path: &Path,
         game: &Game,
@@ -71,7 +71,7 @@ impl Show {
         let world = playback.into_world();
         let (outline, damage) = Outline::read(&mut reader, &world);
         let damage = damage.map(|cause| file.error(cause).into());
-        let mut show = Self {
+        let mut replay = Self {
             scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
             file,
             game: game.clone(),
@@ -80,12 +80,12 @@ impl Show {
             failure: Mutex::new(None),
             _in_use: in_use,
         };
-        show.outline.damage = damage.map(|failure| show.note(failure));
-        Ok(show)
+        replay.outline.damage = damage.map(|failure| replay.report(failure));
+        Ok(replay)
     }
 
-    /// Gives the text for the page. That has the file's name alone, since a stranger may read it.
-    fn note(&self, failure: Failure) -> String {
+    /// Keeps the first failure, and gives its text for the page. That has the file's name alone, since a stranger may read it.
+    fn report(&self, failure: Failure) -> String {
         let text = failure.to_string();
         let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
         first.get_or_insert_with(|| {
@@ -109,7 +109,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let (in_use, unused) = mpsc::channel();
     let runtime = arguments.speed.runtime()?;
     let progress = Progress::new(&context.console, "loading", None);
-    let show = Arc::new(Show::open(
+    let replay = Arc::new(OpenReplay::open(
         &arguments.file,
         &context.game,
         &runtime,
@@ -120,12 +120,12 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let network = NetworkOptions::default().start()?;
     let token = draw_token()?;
     let settings = arguments.page.settings();
-    let shown = show.clone();
-    let serve = move |tab| screening::run(&shown, &tab, None);
-    let web_server = WebServer::standalone(network.handle(), &settings, token, TABS, serve)?;
+    let shared = replay.clone();
+    let serve = move |page| session::run(&shared, &page, None);
+    let web_server = WebServer::standalone(network.handle(), &settings, token, PAGES, serve)?;
     let Outline {
         first, last, end, ..
-    } = &show.outline;
+    } = &replay.outline;
     let text = format!("Open this link in a browser to see ticks {first} to {last}. Ctrl-C stops.");
     let more = json!({ "start": first.0, "ticks": last.0 });
     arguments
@@ -140,8 +140,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         "hash": end.as_ref().map(|end| end.hash.to_string()),
         "complete": end.is_some(),
     }));
-    let failure = show.take_failure();
-    drop((web_server, show));
+    let failure = replay.take_failure();
+    drop((web_server, replay));
     let _ = unused.recv_timeout(CLOSING_TIME);
     context
         .console
@@ -153,12 +153,12 @@ pub(crate) fn offer_replays(web_server: &WebServer, game: &Game, runtime: &Runti
     let game = game.clone();
     // However large the match was, its replay takes no more than one core.
     let runtime = runtime.with_threads(1).expect("one thread needs no pool");
-    web_server.show_replays(move |tab, path| {
-        match Show::open(path, &game, &runtime, mpsc::channel().0) {
-            Ok(show) => screening::run(&show, tab, Some(POST_GAME_IDLE_TIME)),
+    web_server.show_replays(move |page, path| {
+        match OpenReplay::open(path, &game, &runtime, mpsc::channel().0) {
+            Ok(replay) => session::run(&replay, page, Some(POST_GAME_IDLE_TIME)),
             Err(failure) => {
                 tracing::warn!("cannot show a replay: {failure}");
-                let _ = tab.send(&messages::text(&ServerMessage::Dismissed(
+                let _ = page.send(&messages::text(&ServerMessage::Dismissed(
                     Dismissal::Failed,
                 )));
             }

@@ -136,7 +136,9 @@ pub fn watch(run: fn(&Context<'_>, &mut Commands<'_>)) -> System {
 }
 
 pub fn builder() -> GameBuilder {
-    let system = |name, phase, run| System::new(name, phase, run).set_up(|_, _| {});
+    let system = |name, phase, run: fn(&Context<'_>, &mut Commands<'_>)| {
+        System::new(name, phase, run).set_up(|_, _| {})
+    };
     Game::builder("outpost", 1)
         .component::<Sentry>("sentry")
         .component::<Health>("health")

@@ -125,7 +125,7 @@ fn units(view: &Value) -> &[Value] {
 }
 
 #[test]
-fn it_greets_as_a_match_does_and_plays_to_a_pause_at_the_last_tick() {
+fn the_viewer_greets_as_a_match_does_and_plays_to_a_pause_at_the_last_tick() {
     let (sandbox, hashes) = record();
     rewrite(&sandbox, |turn, writer| {
         let chat = Chat {
@@ -158,7 +158,7 @@ fn it_greets_as_a_match_does_and_plays_to_a_pause_at_the_last_tick() {
 }
 
 #[test]
-fn a_piece_has_its_names_before_its_first_turn() {
+fn an_excerpt_has_its_names_before_its_first_turn() {
     let (sandbox, _) = record();
     rewrite(&sandbox, |turn, writer| {
         let seat = SeatView::new(PlayerId(0), "Ada".parse().unwrap(), 0, Occupant::Client);
@@ -279,11 +279,12 @@ fn a_page_that_does_not_answer_gets_no_more_views() {
             _ => {}
         }
     }
-    assert!(views <= 3, "{views}");
+    // A feed begins with a window of four views.
+    assert!(views <= 4, "{views}");
 }
 
 #[test]
-fn it_is_for_its_own_link_and_origin_and_a_few_tabs() {
+fn the_viewer_is_for_its_own_link_and_origin_and_a_few_tabs() {
     let (sandbox, _) = record();
     let (_process, link) = view(&sandbox, "whole.replay");
     let address = link.split('/').nth(2).unwrap();

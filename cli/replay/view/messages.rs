@@ -6,7 +6,7 @@ use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
 /// What the page says.
-pub(super) enum Wish {
+pub(super) enum PageMessage {
     Control(Control),
     Other(ClientMessage),
 }
@@ -23,7 +23,7 @@ pub(super) enum Control {
     Inspect(Option<u32>),
 }
 
-impl Wish {
+impl PageMessage {
     pub(super) fn read(payload: &[u8]) -> Result<Self, WireError> {
         #[derive(Deserialize)]
         enum Private {
@@ -50,7 +50,7 @@ pub(super) enum Notice<'a> {
         end: Option<&'a End>,
     },
     Problem(&'a str),
-    /// The last message to a tab that has been forgotten, whose place others may need.
+    /// The last message to a page that has been idle too long, whose slot others may need.
     Idle,
     /// Takes the place of all chat so far.
     ChatLog(&'a [ChatLine]),

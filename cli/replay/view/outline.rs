@@ -18,12 +18,12 @@ pub(super) struct Outline {
     pub(super) tick_rate: u16,
     /// What is wrong with the file after the last tick.
     pub(super) damage: Option<String>,
-    /// Rising.
+    /// The keyframes' ticks, rising.
     keyframes: Vec<Tick>,
-    /// As the setup has them. A replay that was made offline records none.
+    /// The seats as the setup has them. A replay that was made offline records none.
     usual_seats: Vec<SeatView>,
     seat_changes: BTreeMap<Tick, Vec<SeatView>>,
-    /// By tick.
+    /// The lines of chat, by tick.
     chat: Vec<ChatLine>,
 }
 
@@ -85,7 +85,7 @@ impl Outline {
     }
 
     /// The last tick up to `tick` that can be loaded without simulating.
-    pub(super) fn foothold(&self, tick: Tick) -> Tick {
+    pub(super) fn keyframe_before(&self, tick: Tick) -> Tick {
         let before = self.keyframes.partition_point(|&keyframe| keyframe <= tick);
         self.keyframes[..before].last().map_or(self.first, |&it| it)
     }

@@ -122,5 +122,5 @@ fn an_unknown_bot_is_the_error_of_the_first_poll_and_takes_no_seat() {
     let bot = Some("genius".to_owned());
     let mut player = Player::join(site.seat(0), |settings| settings.replica.bot = bot);
     assert!(matches!(player.poll(), Err(ClientError::UnknownBot { .. })));
-    assert!(player.session.replica().is_none() && site.info().links.is_empty());
+    assert!(player.session.replica().is_none() && site.info().connections.is_empty());
 }

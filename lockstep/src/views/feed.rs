@@ -113,6 +113,10 @@ impl ViewFeed {
     ) -> Option<ServerMessage> {
         self.due(world.tick(), stands_still)
             .filter(|&due| now >= due)?;
+        if stands_still {
+            // No later view will replace an old minimap.
+            self.minimap_due = now;
+        }
         let mut batch = Batch::new(world.tick(), Some(world.hash()));
         self.join(now, ClientId(0), None, None, &mut batch);
         let made = batch.make(&world.view()).pop()?;

@@ -5,7 +5,7 @@ use crate::{PlayerId, World};
 
 /// The views of a client that shares them with nobody.
 ///
-/// Use it with one match's world only, at ticks that fall only when it [starts over](Self::start_over).
+/// Use it with one match's world only, at ticks that never fall.
 pub struct Viewer {
     /// What the client can see, and its ids for units.
     pub viewpoint: Viewpoint,
@@ -25,13 +25,6 @@ impl Viewer {
             shown: None,
             events: EventSamples::default(),
         }
-    }
-
-    /// The next changes are complete, and may be of any tick. Every unit keeps its id from now on.
-    pub fn start_over(&mut self, world: &World, player: Option<PlayerId>) {
-        self.viewpoint.start_over(world, player);
-        self.shown = None;
-        self.events = EventSamples::default();
     }
 
     /// Keeps the last step's events for the next changes, up to `most` of each type. Call it after each step.

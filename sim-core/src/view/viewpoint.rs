@@ -59,11 +59,15 @@ impl Viewpoint {
         self
     }
 
-    /// Takes another player's vision, at any tick of the match. Every unit keeps its id from now
-    /// on.
-    pub(super) fn start_over(&mut self, world: &World, player: Option<PlayerId>) {
-        self.vision = Vision::new(world, player);
-        lock(&self.ids).keeps_the_dead = true;
+    /// Moves this viewpoint's ids into one with `player`'s vision, for any tick of the match. From
+    /// now on even the dead keep their ids, since a replay can be wound back.
+    pub fn successor(&self, world: &World, player: Option<PlayerId>) -> Self {
+        let mut ids = std::mem::take(&mut *lock(&self.ids));
+        ids.keeps_the_dead = true;
+        Self {
+            vision: Vision::new(world, player),
+            ids: Mutex::new(ids),
+        }
     }
 
     /// About the work of searching a viewport: its bodies, seen or not, and one for each 1,024 by

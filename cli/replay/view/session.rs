@@ -1,0 +1,303 @@
+//! Plays the replay for one page, on a thread of its own, as that page asks.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use phalanx_lockstep::ViewFeed;
+use phalanx_protocol::{ClientMessage, Dismissal, Look, Phase, ServerMessage, Welcome};
+use phalanx_server::{PageClosed, PageSocket};
+use phalanx_sim::view::Viewpoint;
+use phalanx_sim::{PlayerId, Tick, World};
+use serde::Serialize;
+
+use super::OpenReplay;
+use super::cursor::Cursor;
+use super::messages::{self, Control, Notice, PageMessage};
+
+const SLOWEST: f64 = 0.25;
+const FASTEST: f64 = 16.0;
+
+/// How long it simulates before it listens and shows again.
+const SLICE: Duration = Duration::from_millis(15);
+/// A machine that falls this far behind plays on from there, and does not catch up.
+const SLACK: Duration = Duration::from_millis(200);
+/// How long it waits for the page when nothing is due.
+const REST: Duration = Duration::from_secs(60);
+
+/// The least time between two views, however fast the replay plays.
+const VIEW_PERIOD: Duration = Duration::from_millis(20);
+const INSPECTION_PERIOD: Duration = Duration::from_millis(200);
+
+struct ViewerSession<'a> {
+    replay: &'a OpenReplay,
+    page: &'a PageSocket,
+    cursor: Cursor<'a>,
+    playing: bool,
+    speed: f64,
+    tick_due: Instant,
+    fog: Option<PlayerId>,
+    /// What the page asked for before there was a feed.
+    first_look: Look,
+    /// There is no feed until the first tick has been loaded.
+    feed: Option<ViewFeed>,
+    next_view: Instant,
+    inspection: Option<Inspection>,
+}
+
+#[derive(Clone, Copy)]
+struct Inspection {
+    id: u32,
+    /// The tick of the last answer.
+    tick: Option<Tick>,
+    again: Instant,
+}
+
+/// Returns when the page has closed, or has been paused and untouched for `longest_rest`.
+pub(super) fn run(replay: &OpenReplay, page: &PageSocket, longest_rest: Option<Duration>) {
+    let now = Instant::now();
+    let mut session = ViewerSession {
+        replay,
+        page,
+        cursor: Cursor::new(replay),
+        playing: true,
+        speed: 1.0,
+        tick_due: now,
+        fog: None,
+        first_look: Look::default(),
+        feed: None,
+        next_view: now,
+        inspection: None,
+    };
+    let _ = session.run(longest_rest);
+}
+
+impl ViewerSession<'_> {
+    fn run(&mut self, longest_rest: Option<Duration>) -> Result<(), PageClosed> {
+        self.greet()?;
+        let mut last_used = Instant::now();
+        loop {
+            if self.playing {
+                last_used = Instant::now();
+            } else if longest_rest.is_some_and(|longest| last_used.elapsed() > longest) {
+                return self.send(&Notice::Idle);
+            }
+            let mut patience = self.next_due().saturating_duration_since(Instant::now());
+            while let Some(payload) = self.page.receive(patience)? {
+                let handled = match PageMessage::read(&payload) {
+                    Ok(PageMessage::Control(control)) => {
+                        last_used = Instant::now();
+                        self.on_control(control)?;
+                        Ok(())
+                    }
+                    Ok(PageMessage::Other(ClientMessage::Leave)) => return Ok(()),
+                    Ok(PageMessage::Other(message)) => self.on_message(message),
+                    Err(error) => Err(error.into()),
+                };
+                if let Err(dismissal) = handled {
+                    return self.send(&ServerMessage::Dismissed(dismissal));
+                }
+                patience = Duration::ZERO;
+            }
+            self.simulate()?;
+            self.show_view()?;
+            if self
+                .inspection_due()
+                .is_some_and(|due| due <= Instant::now())
+            {
+                self.inspect(self.inspection.map(|it| it.id))?;
+            }
+        }
+    }
+
+    fn greet(&self) -> Result<(), PageClosed> {
+        let outline = &self.replay.outline;
+        self.send(&ServerMessage::Welcome(Welcome::new(None, 1, 0)))?;
+        self.send_seats()?;
+        self.send(&ServerMessage::Phase(Phase::Running))?;
+        self.page.send(&self.replay.scene)?;
+        self.send_timeline()?;
+        if let Some(damage) = &outline.damage {
+            self.send(&Notice::Problem(damage))?;
+        }
+        Ok(())
+    }
+
+    fn next_due(&self) -> Instant {
+        let now = Instant::now();
+        let seek = self.cursor.is_seeking().then_some(now);
+        let tick = self.playing.then_some(self.tick_due);
+        let all = [seek, tick, self.view_due(), self.inspection_due()];
+        all.into_iter().flatten().min().unwrap_or(now + REST)
+    }
+
+    /// Nothing else of a match's protocol means anything in a replay.
+    fn on_message(&mut self, message: ClientMessage) -> Result<(), Dismissal> {
+        match (message, &mut self.feed) {
+            (ClientMessage::Look(look), Some(feed)) => feed.on_look(look),
+            (ClientMessage::Look(look), None) => self.first_look = look,
+            (ClientMessage::Seen { view, .. }, Some(feed)) => feed.on_seen(Instant::now(), view)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn on_control(&mut self, control: Control) -> Result<(), PageClosed> {
+        match control {
+            Control::Pause => self.playing = false,
+            Control::Play => {
+                if self.cursor.is_at_end() {
+                    self.cursor.seek(self.replay.outline.first);
+                }
+                self.playing = true;
+                self.tick_due = Instant::now();
+            }
+            Control::Speed(speed) => self.speed = speed.clamp(SLOWEST, FASTEST),
+            Control::Seek(tick) => {
+                // The timeline follows once it has arrived.
+                self.cursor.seek(Tick(tick));
+                return Ok(());
+            }
+            Control::Fog(player) => {
+                let seats = self.replay.outline.seats_at(self.cursor.tick()).len();
+                self.fog = player.filter(|player| usize::from(player.0) < seats);
+                self.restart_feed();
+            }
+            Control::Inspect(id) => return self.inspect(id),
+        }
+        self.send_timeline()
+    }
+
+    /// Makes the next view a complete one, in which every unit keeps its id. During a seek this
+    /// waits for the seek's end.
+    fn restart_feed(&mut self) {
+        let Some(world) = self.cursor.world() else {
+            return;
+        };
+        let now = Instant::now();
+        let feed = self.feed.get_or_insert_with(|| {
+            let mut feed = ViewFeed::new(now, Arc::new(Viewpoint::new(world, None)));
+            feed.on_look(self.first_look);
+            feed
+        });
+        feed.restart(now, Arc::new(feed.viewpoint().successor(world, self.fog)));
+    }
+
+    fn simulate(&mut self) -> Result<(), PageClosed> {
+        let mut now = Instant::now();
+        let period = self.tick_period();
+        let enough = now + SLICE;
+        while now < enough && (self.cursor.is_seeking() || self.playing && now >= self.tick_due) {
+            let was_seeking = self.cursor.is_seeking();
+            if let Err(failure) = self.cursor.advance() {
+                self.send(&Notice::Problem(&self.replay.report(failure)))?;
+            }
+            now = Instant::now();
+            if self.cursor.is_seeking() {
+                continue;
+            }
+            if was_seeking || now > self.tick_due + SLACK {
+                self.tick_due = now;
+            }
+            self.tick_due += period;
+            self.arrive(was_seeking)?;
+        }
+        Ok(())
+    }
+
+    /// After a tick in play, or at the end of a seek.
+    fn arrive(&mut self, has_sought: bool) -> Result<(), PageClosed> {
+        if has_sought {
+            self.restart_feed();
+        } else if let Some((feed, world)) = self.feed.as_ref().zip(self.cursor.world()) {
+            feed.record_events(world);
+        }
+        if has_sought || self.replay.outline.seats_change_at(self.cursor.tick()) {
+            self.send_seats()?;
+        }
+        self.send_chat(has_sought)?;
+        self.playing &= !self.cursor.is_at_end();
+        if has_sought || !self.playing {
+            self.send_timeline()?;
+        }
+        Ok(())
+    }
+
+    fn tick_period(&self) -> Duration {
+        Duration::from_secs_f64(1.0 / (f64::from(self.replay.outline.tick_rate) * self.speed))
+    }
+
+    fn view_due(&self) -> Option<Instant> {
+        let tick = self.cursor.world()?.tick();
+        let due = self.feed.as_ref()?.due(tick, !self.playing)?;
+        Some(due.max(self.next_view))
+    }
+
+    fn show_view(&mut self) -> Result<(), PageClosed> {
+        let now = Instant::now();
+        if now >= self.next_view
+            && let Some((feed, world)) = self.feed.as_mut().zip(self.cursor.world())
+            && let Some(view) = feed.poll_view(now, world, !self.playing)
+        {
+            self.next_view = now + VIEW_PERIOD;
+            self.send(&view)?;
+        }
+        Ok(())
+    }
+
+    fn inspection_due(&self) -> Option<Instant> {
+        let tick = self.cursor.world()?.tick();
+        let old = self.inspection.filter(|it| it.tick != Some(tick));
+        old.map(|inspection| inspection.again)
+    }
+
+    fn inspect(&mut self, id: Option<u32>) -> Result<(), PageClosed> {
+        let tick = self.cursor.world().map(World::tick);
+        let again = Instant::now() + INSPECTION_PERIOD;
+        self.inspection = id.map(|id| Inspection { id, tick, again });
+        // During a seek the answer waits for its end.
+        let Some((id, world)) = id.zip(self.cursor.world()) else {
+            return Ok(());
+        };
+        let entity = self
+            .feed
+            .as_ref()
+            .and_then(|feed| feed.viewpoint().entity(id));
+        let record = entity.and_then(|entity| world.dump_unit(entity));
+        self.page
+            .send(&messages::inspected(id, world.tick(), record))
+    }
+
+    fn send_timeline(&self) -> Result<(), PageClosed> {
+        let outline = &self.replay.outline;
+        self.send(&Notice::Timeline {
+            first: outline.first,
+            last: outline.last,
+            tick: self.cursor.tick(),
+            playing: self.playing,
+            speed: self.speed,
+            fog: self.fog,
+            end: outline.end.as_ref(),
+        })
+    }
+
+    fn send_seats(&self) -> Result<(), PageClosed> {
+        let seats = self.replay.outline.seats_at(self.cursor.tick());
+        self.send(&ServerMessage::Seats(seats))
+    }
+
+    /// After a seek the page's log is replaced by what had been said until then.
+    fn send_chat(&self, has_sought: bool) -> Result<(), PageClosed> {
+        let outline = &self.replay.outline;
+        if has_sought {
+            return self.send(&Notice::ChatLog(outline.chat_until(self.cursor.tick())));
+        }
+        match outline.chat_at(self.cursor.tick()) {
+            [] => Ok(()),
+            lines => self.send(&ServerMessage::Lines(lines.to_vec())),
+        }
+    }
+
+    fn send(&self, message: &impl Serialize) -> Result<(), PageClosed> {
+        self.page.send(&messages::text(message))
+    }
+}
