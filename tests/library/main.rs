@@ -6,3 +6,4 @@ mod frames;
 mod local;
 mod remote;
 mod saving;
+mod tutorial;
