@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use crate::document::Node;
+use crate::error::Result;
 use crate::source::Source;
+use crate::spelling;
 
 /// A game's built-in kinds, scenarios and maps, as text embedded in the program.
 ///
@@ -96,10 +99,6 @@ impl Catalogue {
         self.scenarios.keys().copied()
     }
 
-    pub(crate) fn map_names(&self) -> impl Iterator<Item = &str> {
-        self.maps.keys().copied()
-    }
-
     pub(crate) fn kinds(&self) -> Vec<Source> {
         let source = |text: &&str| Source::new("built-in kinds".to_owned(), text);
         self.kinds.iter().map(source).collect()
@@ -110,8 +109,11 @@ impl Catalogue {
         Some(Source::new(format!("built-in scenario {name}"), text))
     }
 
-    pub(crate) fn map(&self, name: &str) -> Option<Source> {
-        let text = self.maps.get(name)?;
-        Some(Source::new(format!("built-in map {name}"), text))
+    /// The map that `node` names.
+    pub(crate) fn map(&self, node: Node) -> Result<Source> {
+        let name = node.name()?;
+        let unknown = || spelling::unknown("built-in map", &name, self.maps.keys().copied());
+        let text = self.maps.get(&*name).ok_or_else(|| node.error(unknown()))?;
+        Ok(Source::new(format!("built-in map {name}"), text))
     }
 }

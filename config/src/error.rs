@@ -1,6 +1,8 @@
 //! The error that every refused file ends in.
 
-use std::fmt::{self, Write};
+use std::fmt;
+
+pub(crate) type Result<T, E = ConfigError> = std::result::Result<T, E>;
 
 /// Why a scenario, map or settings file was refused, and where.
 ///
@@ -73,14 +75,9 @@ pub(crate) struct Quoted<'a>(pub &'a str);
 impl fmt::Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 64;
-        f.write_char('`')?;
-        for (index, character) in self.0.chars().enumerate() {
-            if index == SHOWN || character == '\n' {
-                f.write_str("...")?;
-                break;
-            }
-            f.write_char(character)?;
-        }
-        f.write_char('`')
+        let line = self.0.chars().take_while(|&character| character != '\n');
+        let shown: String = line.take(SHOWN).collect();
+        let more = if shown == self.0 { "" } else { "..." };
+        write!(f, "`{shown}{more}`")
     }
 }

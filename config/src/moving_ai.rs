@@ -3,7 +3,7 @@
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::Map;
 
-use crate::error::{ConfigError, Quoted};
+use crate::error::{Quoted, Result};
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 use crate::spelling;
 
@@ -12,8 +12,8 @@ const HEADER_WORDS: [&str; 4] = ["type", "height", "width", "map"];
 /// A map whose header has been read, so that its size is known before any memory is taken.
 pub(crate) struct Grid<'a> {
     source: &'a Source,
-    width: u32,
-    height: u32,
+    pub width: u32,
+    pub height: u32,
     /// The header's height, which an error about missing rows points at.
     height_line: &'a str,
     /// All that follows the header.
@@ -21,7 +21,7 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn read_header(source: &'a Source) -> Result<Self, ConfigError> {
+    pub fn read_header(source: &'a Source) -> Result<Self> {
         let mut format = None;
         let mut width = None;
         let mut height = None;
@@ -66,16 +66,8 @@ impl<'a> Grid<'a> {
         })
     }
 
-    pub fn width(&self) -> u32 {
-        self.width
-    }
-
-    pub fn height(&self) -> u32 {
-        self.height
-    }
-
     /// Reads the rows and blocks their tiles in `map`, which has this grid's size.
-    pub fn block_tiles(&self, map: &mut Map) -> Result<(), ConfigError> {
+    pub fn block_tiles(&self, map: &mut Map) -> Result<()> {
         let height = self.height;
         let mut lines = self.rows.lines().map(str::trim);
         let mut next_line = || lines.find(|line| !line.is_empty());
@@ -101,7 +93,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn check_row(&self, row: u32, line: &str) -> Result<(), ConfigError> {
+    fn check_row(&self, row: u32, line: &str) -> Result<()> {
         let which = || format!("row {} of {}", row + 1, self.height);
         if let Some((offset, letter)) = line.char_indices().find(|&(_, c)| is_blocked(c).is_none())
         {
@@ -136,7 +128,7 @@ fn split_word(line: &str) -> (&str, &str) {
     (word, rest.trim_start())
 }
 
-fn octile(source: &Source, value: &str) -> Result<(), ConfigError> {
+fn octile(source: &Source, value: &str) -> Result<()> {
     if value.eq_ignore_ascii_case("octile") {
         return Ok(());
     }
@@ -144,7 +136,7 @@ fn octile(source: &Source, value: &str) -> Result<(), ConfigError> {
     Err(source.error(value, cause))
 }
 
-fn side(source: &Source, line: &str) -> Result<u32, ConfigError> {
+fn side(source: &Source, line: &str) -> Result<u32> {
     let (word, value) = split_word(line);
     match value.parse() {
         Ok(tiles @ 1..=MAP_SIDE) => Ok(tiles),

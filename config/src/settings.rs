@@ -10,7 +10,7 @@ use std::path::Path;
 use toml::de::{DeTable, DeValue};
 
 pub use self::quantities::{QuantityError, format_size, parse_duration, parse_size};
-use crate::error::{ConfigError, Quoted};
+use crate::error::{ConfigError, Quoted, Result};
 use crate::limits::SETTINGS_BYTES;
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 use crate::{disk, spelling};
@@ -18,7 +18,8 @@ use crate::{disk, spelling};
 /// A server's settings file with every key, its default and a comment.
 pub const SAMPLE: &str = include_str!("../phalanx.toml");
 
-/// The text of a file that a setting names, such as a token or a certificate, however it was saved.
+/// The text of a file that a setting names, such as a token or a certificate. It is in UTF-8, or
+/// in UTF-16 with a byte order mark.
 ///
 /// # Errors
 /// If it is unreadable or too large. The error names neither the file nor its contents.
@@ -53,7 +54,7 @@ impl SettingsFile {
     ///
     /// # Errors
     /// If it is unreadable or malformed, or holds another key.
-    pub fn load(path: &Path, keys: &[&str]) -> Result<Self, ConfigError> {
+    pub fn load(path: &Path, keys: &[&str]) -> Result<Self> {
         let name = path.display().to_string();
         let bytes = disk::read(path, SETTINGS_BYTES).map_err(|error| {
             ConfigError::new(&name, None, format!("can't read the settings: {error}"))
@@ -65,7 +66,7 @@ impl SettingsFile {
     ///
     /// # Errors
     /// If they are malformed, or hold a key that is not in `keys`.
-    pub fn parse(name: &str, bytes: &[u8], keys: &[&str]) -> Result<Self, ConfigError> {
+    pub fn parse(name: &str, bytes: &[u8], keys: &[&str]) -> Result<Self> {
         let source = Source::decode(name.to_owned(), bytes);
         let table = DeTable::parse(source.text()).map_err(|error| malformed(&source, &error))?;
         let mut file = Self {
@@ -88,12 +89,7 @@ impl SettingsFile {
     }
 
     /// `prefix` is empty at the top, and else a section's name with its dot.
-    fn read_table(
-        &mut self,
-        prefix: &str,
-        table: &DeTable,
-        keys: &[&str],
-    ) -> Result<(), ConfigError> {
+    fn read_table(&mut self, prefix: &str, table: &DeTable, keys: &[&str]) -> Result<()> {
         let mut entries: Vec<_> = table.iter().collect();
         entries.sort_by_key(|(name, _)| name.span().start);
         for (name, value) in entries {

@@ -13,7 +13,7 @@ pub(crate) const UNDECODED: char = char::REPLACEMENT_CHARACTER;
 pub(crate) const UNDECODED_CAUSE: &str =
     "a character here is neither UTF-8 nor UTF-16; save the file as UTF-8";
 
-/// What tools leave at the ends of a text: a mark of one that was joined to it, and DOS's end of file.
+/// What tools leave at the ends of a text: a second byte order mark, and DOS's end of file.
 const STRAY_MARKS: [char; 2] = ['\u{feff}', '\u{1a}'];
 
 /// A named text in which every line, the last too, ends with `\n` alone.

@@ -132,10 +132,8 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
     commands.for_each_where(
         &mut context.write::<Agenda>(),
         |unit, agenda| {
-            now.wrapping_add(unit.id() as u32)
-                & ((INTERVAL << u32::from(agenda.later.is_empty())) - 1)
-                == 0
-                && step(unit, agenda).is_some()
+            let interval = INTERVAL << u32::from(agenda.later.is_empty());
+            now.wrapping_add(unit.id() as u32) & (interval - 1) == 0 && step(unit, agenda).is_some()
         },
         |commands, unit, agenda| match step(unit, agenda) {
             Some(Step::March(to)) => commands.move_to(unit, to),
@@ -155,12 +153,9 @@ fn next_step(
     unit: Entity,
     agenda: &Agenda,
 ) -> Option<Step> {
-    let fights = || {
-        fighters
-            .get(unit)
-            .is_some_and(|fighter| fighter.target.is_some())
-    };
-    if matches!(agenda.current, Task::AttackMove(_) | Task::Patrol(_)) && fights() {
+    if matches!(agenda.current, Task::AttackMove(_) | Task::Patrol(_))
+        && fighters.get(unit).is_some_and(Fighter::has_target)
+    {
         return None;
     }
     let body = context.body(unit).filter(|body| body.is_active())?;
@@ -200,7 +195,6 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
 fn finish(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity, task: Task) {
     match (task, context.body(unit)) {
         (Task::Attack(_) | Task::Stop, _) => commands.stop(unit),
-
         (Task::Resign, Some(body)) => commands.emit(Resigned {
             player: body.player(),
         }),

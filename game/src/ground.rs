@@ -1,19 +1,19 @@
 //! What the game asks of the ground: clear lines, and room for buildings.
 
 use phalanx_sim::setup::{Layers, Map, Setup};
-use phalanx_sim::{Body, Context, Found, Fx, KindId, Rect, Vec2};
+use phalanx_sim::{Body, Context, Found, Fx, KindId, PlayerId, Rect, Vec2};
+
+use crate::{Rules, sees};
 
 pub(crate) fn on_map(name: &str, point: Vec2, setup: &Setup) -> Result<(), String> {
     let size = setup.map.size();
-    let off = || {
-        format!(
-            "{name} {point} is off the map, which is {} by {} units",
-            size.x, size.y
-        )
-    };
-    (point.clamp_to(Vec2::ZERO, size) == point)
-        .then_some(())
-        .ok_or_else(off)
+    if point.clamp_to(Vec2::ZERO, size) == point {
+        return Ok(());
+    }
+    Err(format!(
+        "{name} {point} is off the map, which is {} by {} units",
+        size.x, size.y
+    ))
 }
 
 /// The distance between two discs; negative if they overlap.
@@ -26,12 +26,8 @@ pub(crate) fn gap(own: &Body, other: &Body) -> Fx {
 #[inline]
 pub(crate) fn is_line_clear(context: &Context<'_>, from: Vec2, to: Vec2) -> bool {
     let setup = context.setup();
-    let obstacles = || {
-        context
-            .query()
-            .on(Layers::BUILDING)
-            .matching(|body| body.kind() == KindId::OBSTACLE)
-    };
+    let is_obstacle = |body: &Body| body.kind() == KindId::OBSTACLE;
+    let obstacles = || context.query().on(Layers::BUILDING).matching(is_obstacle);
     setup.map.cast(from, to).is_none()
         && (setup.obstacles.is_empty() || obstacles().cast(from, to).is_none())
 }
@@ -58,7 +54,13 @@ pub(crate) fn is_off_walls(map: &Map, centre: Vec2, radius: Fx) -> bool {
 
 /// The buildings and obstacles that a disc overlaps.
 pub(crate) fn solids_under(context: &Context<'_>, centre: Vec2, radius: Fx) -> Found {
-    let rules = crate::Rules::of(context);
+    let rules = Rules::of(context);
     let solids = context.query().matching(|body| !rules.can_move(body));
     solids.in_radius(centre, radius - Fx::STEP)
+}
+
+/// Whether a disc overlaps an obstacle, or a building that a player's team sees.
+pub(crate) fn looks_taken(context: &Context<'_>, player: PlayerId, at: Vec2, radius: Fx) -> bool {
+    let is_known = |body: &Body| body.kind() == KindId::OBSTACLE || sees(context, player, body);
+    solids_under(context, at, radius).iter().any(is_known)
 }

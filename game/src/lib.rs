@@ -36,8 +36,9 @@ mod zones;
 
 pub use accounts::{Account, Accounts, Lack};
 pub use agenda::{Agenda, Task, Waypoint};
-pub use combat::{Fighter, Health, Projectile};
-pub use economy::{Builder, Construction, Earner, Factory};
+pub use combat::{damage::Health, fighter::Fighter, projectile::Projectile};
+pub use economy::construction::{Builder, Construction};
+pub use economy::{factory::Factory, income::Earner};
 use phalanx_sim::{Game, GameBuilder, Unit};
 pub use rules::{Rules, Side, Stats, TeamId, ticks};
 pub use sight::sees;

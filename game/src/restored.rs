@@ -22,21 +22,12 @@ pub(crate) fn check(context: &Context<'_>) -> Result<(), &'static str> {
             && verdict.winners.iter().all(|winner| winner.0 < players)
             && verdict.scores.len() <= usize::from(players)
     };
-    let parts = [
-        ("agendas", agendas.iter().all(|(_, it)| is_short(it))),
-        ("factories", factories.iter().all(|(_, it)| has_room(it))),
-        ("zones", context.read::<Zone>().len() <= ZONES),
-        ("accounts", context.resource::<Accounts>().is_sound()),
-        (
-            "holders of zones",
-            contest.holding.len() <= usize::from(players),
-        ),
-        (
-            "winners or scores",
-            contest.verdict.iter().all(names_players),
-        ),
-    ];
-    parts
-        .into_iter()
-        .try_for_each(|(name, holds)| holds.then_some(()).ok_or(name))
+    let require = |name, holds| if holds { Ok(()) } else { Err(name) };
+    require("agendas", agendas.iter().all(|(_, it)| is_short(it)))?;
+    require("factories", factories.iter().all(|(_, it)| has_room(it)))?;
+    require("zones", context.read::<Zone>().len() <= ZONES)?;
+    require("accounts", context.resource::<Accounts>().is_sound())?;
+    let Contest { holding, verdict } = &*contest;
+    require("holders of zones", holding.len() <= usize::from(players))?;
+    require("winners or scores", verdict.iter().all(names_players))
 }

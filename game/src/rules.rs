@@ -106,23 +106,17 @@ impl Rules {
     }
 
     pub(crate) fn new(setup: &Setup) -> Self {
-        let kinds: Vec<Stats> = setup
-            .kinds
-            .iter()
-            .map(|kind| Stats::new(kind, setup))
-            .collect();
+        let stats = |kind| Stats::new(kind, setup);
+        let kinds: Vec<Stats> = setup.kinds.iter().map(stats).collect();
+        let longest_sight = kinds.iter().map(|stats| stats.sight).max();
         let teams = Teams::complete(setup);
         let players = (0..setup.players).map(PlayerId);
         let side = |player| {
-            let team = teams
-                .iter()
-                .position(|team| team.contains(&player))
-                .unwrap_or(0);
+            let team = teams.iter().position(|team| team.contains(&player));
+            let team = team.unwrap_or(0);
             let allies: Players = teams[team].iter().copied().collect();
-            let enemies: Players = players
-                .clone()
-                .filter(|&other| !allies.contains(other))
-                .collect();
+            let is_enemy = |&other: &PlayerId| !allies.contains(other);
+            let enemies: Players = players.clone().filter(is_enemy).collect();
             Side {
                 team: TeamId(team as u16),
                 allies,
@@ -135,11 +129,7 @@ impl Rules {
             economy: setup.fields.get().unwrap_or_default(),
             zones: setup.fields.get::<Zones>().unwrap_or_default().0,
             victory: setup.fields.get(),
-            longest_sight: kinds
-                .iter()
-                .map(|stats| stats.sight)
-                .max()
-                .unwrap_or_default(),
+            longest_sight: longest_sight.unwrap_or_default(),
             teams,
             kinds,
         }
@@ -155,6 +145,18 @@ impl Rules {
     #[inline]
     pub fn side(&self, player: PlayerId) -> Option<&Side> {
         self.sides.get(usize::from(player.0))
+    }
+
+    pub(crate) fn players_of(&self, team: TeamId) -> &[PlayerId] {
+        self.teams
+            .get(usize::from(team.0))
+            .map_or(&[], Vec::as_slice)
+    }
+
+    #[inline]
+    pub(crate) fn is_enemy(&self, player: PlayerId, other: &Body) -> bool {
+        self.side(player)
+            .is_some_and(|side| side.enemies.contains(other.player()))
     }
 
     #[inline]
@@ -186,21 +188,16 @@ impl Rules {
         let layers = self.arms(own.kind()).zip(self.kind(other.kind()));
         layers.is_some_and(|(arms, stats)| arms.layers.meets(stats.layers))
             && other.is_active()
-            && self
-                .side(own.player())
-                .is_some_and(|side| side.enemies.contains(other.player()))
+            && self.is_enemy(own.player(), other)
     }
 }
 
 impl Stats {
     fn new(kind: &Kind, setup: &Setup) -> Self {
         let given = &kind.fields;
-        let named = |names: Vec<String>| {
-            names
-                .iter()
-                .filter_map(|name| setup.kind_named(name))
-                .collect()
-        };
+        let kind_named = |name: &String| setup.kind_named(name);
+        let named = |names: Vec<String>| names.iter().filter_map(kind_named).collect();
+        let build_time = given.get::<fields::BuildTime>().unwrap_or_default().0;
         Self {
             domain: kind.domain,
             layers: kind.filter().category,
@@ -209,11 +206,7 @@ impl Stats {
             health: given.get::<fields::MaxHealth>().unwrap_or_default().0,
             sight: given.get::<fields::Sight>().unwrap_or_default().0,
             cost: given.get::<fields::Cost>().unwrap_or_default().0,
-            build_time: ticks(
-                given.get::<fields::BuildTime>().unwrap_or_default().0,
-                setup,
-            )
-            .max(1),
+            build_time: ticks(build_time, setup).max(1),
             income: given.get::<fields::Income>().unwrap_or_default().0,
             produces: named(given.get::<fields::Produces>().unwrap_or_default().0),
             builds: named(given.get::<fields::Builds>().unwrap_or_default().0),
@@ -230,22 +223,16 @@ impl Stats {
 impl Arms {
     fn new(weapon: Weapon, setup: &Setup) -> Self {
         let layers = weapon.layers();
-        let targets = setup
-            .kinds
-            .iter()
-            .filter(|kind| kind.filter().category.meets(layers));
+        let is_target = |kind: &&Kind| kind.filter().category.meets(layers);
+        let targets = setup.kinds.iter().filter(is_target);
+        let longest_step = targets.map(|kind| step_of(kind, setup)).max();
+        let aggro = weapon.aggro.unwrap_or(weapon.range + USUAL_AGGRO);
         Self {
             layers,
             cooldown: ticks(weapon.cooldown, setup).max(1),
-            aggro: weapon
-                .aggro
-                .unwrap_or(weapon.range + USUAL_AGGRO)
-                .max(weapon.range),
+            aggro: aggro.max(weapon.range),
             flight: weapon.speed.map(|speed| speed / i32::from(setup.tick_rate)),
-            fastest_target: targets
-                .map(|kind| step_of(kind, setup))
-                .max()
-                .unwrap_or_default(),
+            fastest_target: longest_step.unwrap_or_default(),
             weapon,
         }
     }

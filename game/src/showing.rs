@@ -11,9 +11,8 @@ use crate::{Accounts, Agenda, Construction, Contest, Factory, Health, Rules, Sta
 /// `Hit`, which names the owner of a gun that may be hidden.
 pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     game.sight(|context, kind| {
-        Rules::of(context)
-            .kind(kind)
-            .map_or(Fx::ZERO, |it| it.sight)
+        let stats = Rules::of(context).kind(kind);
+        stats.map_or(Fx::ZERO, |stats| stats.sight)
     })
     .show::<Health>(ShownTo::All)
     .show::<Construction>(ShownTo::All)
@@ -138,7 +137,7 @@ impl Status {
                 out: it.out,
             }
         };
-        let first = |team: TeamId| rules.teams.get(usize::from(team.0))?.first().copied();
+        let first = |team: TeamId| rules.players_of(team).first().copied();
         let zone = |zone: &Zone| ShownZone {
             holder: zone.owner.and_then(first),
             taking: zone

@@ -8,23 +8,18 @@ use crate::Rules;
 pub fn sees(context: &Context<'_>, player: PlayerId, body: &Body) -> bool {
     let rules = Rules::of(context);
     rules.side(player).is_some_and(|side| {
-        let watchers = context
-            .query()
-            .of(&side.allies)
-            .matching(|own| watches(rules, own, body));
+        let allies = context.query().of(&side.allies);
+        let watchers = allies.matching(|own| watches(rules, own, body));
+        let range = rules.longest_sight + body.radius();
         side.allies.contains(body.player())
-            || body.is_active()
-                && watchers
-                    .nearest(body.position(), rules.longest_sight + body.radius())
-                    .is_some()
+            || body.is_active() && watchers.nearest(body.position(), range).is_some()
     })
 }
 
 /// Whether one unit sees another by itself.
 #[inline]
 pub(crate) fn watches(rules: &Rules, own: &Body, other: &Body) -> bool {
-    let sight = rules
-        .kind(own.kind())
-        .map(|stats| stats.sight + other.radius());
-    sight.is_some_and(|sight| own.position().is_within(sight, other.position()))
+    let reaches = |sight| own.position().is_within(sight, other.position());
+    let stats = rules.kind(own.kind());
+    stats.is_some_and(|stats| reaches(stats.sight + other.radius()))
 }

@@ -5,7 +5,7 @@ use phalanx_sim::{Commands, Context, Phase, PlayerId, Players, State, System, Ti
 use crate::combat::damage::kill;
 use crate::events::{Eliminated, Resigned};
 use crate::fields::{Elimination, Victory};
-use crate::{Account, Accounts, Health, Rules, TeamId, Zone, ticks};
+use crate::{Accounts, Health, Rules, TeamId, Zone, ticks};
 
 /// The resource that says how the match stands.
 #[derive(Clone, Debug, Default, PartialEq, Eq, State)]
@@ -42,15 +42,10 @@ pub(crate) fn system() -> System {
 
 fn judge(context: &Context<'_>, commands: &mut Commands<'_>) {
     let rules = Rules::of(context);
-    put_out(
-        context,
-        commands,
-        rules.victory.and_then(|victory| victory.elimination),
-    );
-    let Some(victory) = rules
-        .victory
-        .filter(|_| context.resource::<Contest>().verdict.is_none())
-    else {
+    let elimination = rules.victory.and_then(|victory| victory.elimination);
+    put_out(context, commands, elimination);
+    let is_undecided = |_: &Victory| context.resource::<Contest>().verdict.is_none();
+    let Some(victory) = rules.victory.filter(is_undecided) else {
         return;
     };
     let accounts = context.resource::<Accounts>();
@@ -63,37 +58,24 @@ fn judge(context: &Context<'_>, commands: &mut Commands<'_>) {
 
     let reached = context.tick().after(1);
     let rate = u32::from(context.setup().tick_rate);
-    let holders = contest
-        .holding
-        .iter()
-        .filter(|(_, wins)| *wins <= reached)
-        .map(|&(team, _)| team);
+    let is_time_up = |seconds: u32| reached.0 >= seconds * rate;
+    let held_out = contest.holding.iter().filter(|(_, wins)| *wins <= reached);
+    let holders = held_out.map(|&(team, _)| team);
     let (winner, reason) = if standing.clone().count() < rules.teams.len().min(2) {
-        let resigned = !context.events::<Resigned>().is_empty();
-        (
-            standing.clone().next(),
-            if resigned {
-                "resignation"
-            } else {
-                "elimination"
-            },
-        )
+        match context.events::<Resigned>() {
+            [] => (standing.clone().next(), "elimination"),
+            _ => (standing.clone().next(), "resignation"),
+        }
     } else if holders.clone().next().is_some() {
         (best(rules, &accounts, holders), "zones")
-    } else if victory
-        .time_limit
-        .is_some_and(|seconds| reached.0 >= seconds * rate)
-    {
+    } else if victory.time_limit.is_some_and(is_time_up) {
         (best(rules, &accounts, standing), "score")
     } else {
         return;
     };
-    let winners = winner
-        .iter()
-        .flat_map(|team| &rules.teams[usize::from(team.0)])
-        .copied();
+    let winners = winner.iter().flat_map(|&team| rules.players_of(team));
     let scores = (0..context.setup().players).map(|player| accounts.of(PlayerId(player)).score);
-    contest.verdict = Some(Verdict::new(winners, reason).with_scores(scores));
+    contest.verdict = Some(Verdict::new(winners.copied(), reason).with_scores(scores));
 }
 
 /// The team with the highest score, unless two share it.
@@ -102,12 +84,8 @@ fn best(
     accounts: &Accounts,
     teams: impl Iterator<Item = TeamId> + Clone,
 ) -> Option<TeamId> {
-    let score = |team: TeamId| {
-        let players = rules.teams.get(usize::from(team.0)).into_iter().flatten();
-        players
-            .map(|&player| u128::from(accounts.of(player).score))
-            .sum::<u128>()
-    };
+    let score_of = |&player: &PlayerId| u128::from(accounts.of(player).score);
+    let score = |team| rules.players_of(team).iter().map(score_of).sum::<u128>();
     let highest = teams.clone().map(score).max()?;
     let mut leaders = teams.filter(|&team| score(team) == highest);
     leaders.next().filter(|_| leaders.next().is_none())
@@ -121,17 +99,14 @@ impl Contest {
         standing: impl Iterator<Item = TeamId> + Clone,
     ) {
         let zones = context.read::<Zone>();
-        let wins = context
-            .tick()
-            .after(1 + ticks(victory.hold_time, context.setup()));
-        let held = |team| {
-            zones
-                .iter()
-                .filter(|(_, zone)| zone.owner == Some(team))
-                .count() as u32
-        };
-        let holders =
-            standing.filter(|&team| victory.zones.is_some_and(|needed| held(team) >= needed));
+        let hold_time = ticks(victory.hold_time, context.setup());
+        let wins = context.tick().after(1 + hold_time);
+        let holders = standing.filter(|&team| {
+            let held = zones.iter().filter(|(_, zone)| zone.owner == Some(team));
+            victory
+                .zones
+                .is_some_and(|needed| held.count() as u32 >= needed)
+        });
         self.holding
             .retain(|&(team, _)| holders.clone().any(|holder| holder == team));
         for team in holders {
@@ -146,23 +121,17 @@ impl Contest {
 fn put_out(context: &Context<'_>, commands: &mut Commands<'_>, elimination: Option<Elimination>) {
     let mut leaving = Players::default();
     for player in (0..context.setup().players).map(PlayerId) {
-        let Account {
-            units,
-            buildings,
-            out,
-            ..
-        } = context.resource::<Accounts>().of(player);
+        let account = context.resource::<Accounts>().of(player);
         let has_lost = match elimination {
-            Some(Elimination::Units) => units == 0,
-            Some(Elimination::Buildings) => buildings == 0,
+            Some(Elimination::Units) => account.units == 0,
+            Some(Elimination::Buildings) => account.buildings == 0,
             None => false,
         };
-        if !out && (has_lost || context.events::<Resigned>().contains(&Resigned { player })) {
-            context
-                .resource_mut::<Accounts>()
-                .of_mut(player)
-                .into_iter()
-                .for_each(|account| account.out = true);
+        let resigns = || context.events::<Resigned>().contains(&Resigned { player });
+        if !account.out && (has_lost || resigns()) {
+            if let Some(account) = context.resource_mut::<Accounts>().of_mut(player) {
+                account.out = true;
+            }
             commands.emit(Eliminated { player });
             leaving = leaving.with(player);
         }

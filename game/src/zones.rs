@@ -32,18 +32,14 @@ fn lay_out(context: &Context<'_>, commands: &mut Commands<'_>) {
         mask: Layers::GROUND,
     };
     commands.spawn_batch((0..).zip(&Rules::of(context).zones).map(|(number, site)| {
-        (
-            Collider::default()
-                .sensor()
-                .without_map()
-                .with_layers(senses),
-            Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, site.at).with_radius(site.radius),
-            Zone {
-                number,
-                owner: None,
-                taking: None,
-            },
-        )
+        let sensor = Collider::default().sensor().without_map();
+        let disc = Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, site.at).with_radius(site.radius);
+        let zone = Zone {
+            number,
+            owner: None,
+            taking: None,
+        };
+        (sensor.with_layers(senses), disc, zone)
     }));
 }
 
@@ -72,12 +68,11 @@ fn contest(context: &Context<'_>, commands: &mut Commands<'_>) {
         else {
             return zone.taking = None;
         };
-        let fresh = (team, now.after(ticks(site.capture_time, context.setup())));
-        let (_, done) = *zone.taking.insert(
-            zone.taking
-                .filter(|taking| taking.0 == team)
-                .unwrap_or(fresh),
-        );
+        let done = match zone.taking {
+            Some((taker, done)) if taker == team => done,
+            _ => now.after(ticks(site.capture_time, context.setup())),
+        };
+        zone.taking = Some((team, done));
         if done <= now.after(1) {
             zone.owner = Some(team);
             zone.taking = None;

@@ -26,11 +26,7 @@ pub enum WireError {
 }
 
 impl WireError {
-    /// Holds a length to its limit.
-    ///
-    /// # Errors
-    ///
-    /// If `bytes` is more than `limit`.
+    /// Fails if `bytes` is more than `limit`.
     pub fn check_length(bytes: usize, limit: usize) -> Result<(), Self> {
         if bytes > limit {
             return Err(Self::TooLong { bytes, limit });
@@ -39,11 +35,7 @@ impl WireError {
     }
 }
 
-/// The bytes of `value`.
-///
-/// # Errors
-///
-/// If they would be more than `limit`.
+/// The bytes of `value`, unless they would be more than `limit`.
 pub fn encode(value: &impl Serialize, limit: usize) -> Result<Vec<u8>, WireError> {
     let bytes = bincode::serde::encode_to_vec(value, standard())
         .map_err(|error| WireError::Malformed(error.to_string()))?;
@@ -54,7 +46,6 @@ pub fn encode(value: &impl Serialize, limit: usize) -> Result<Vec<u8>, WireError
 /// Decodes all of `bytes`. No forged length makes it reserve much more than `LIMIT` bytes.
 ///
 /// # Errors
-///
 /// If they are too many, are no `T`, or go on after one.
 pub fn decode<T: DeserializeOwned, const LIMIT: usize>(bytes: &[u8]) -> Result<T, WireError> {
     let (value, read) = decode_prefix::<T, LIMIT>(bytes)?;

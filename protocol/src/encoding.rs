@@ -36,7 +36,6 @@ impl Encoding {
     /// The payload of a client's message.
     ///
     /// # Errors
-    ///
     /// If it is longer than [`CLIENT_FRAME_BYTES`].
     pub fn encode_client(self, message: &ClientMessage) -> Result<Vec<u8>, WireError> {
         self.encode(message, CLIENT_FRAME_BYTES)
@@ -45,7 +44,6 @@ impl Encoding {
     /// The payload of a server's message.
     ///
     /// # Errors
-    ///
     /// If it is longer than [`SERVER_FRAME_BYTES`].
     pub fn encode_server(self, message: &ServerMessage) -> Result<Vec<u8>, WireError> {
         self.encode(message, SERVER_FRAME_BYTES)
@@ -65,7 +63,6 @@ impl Encoding {
     /// Reads a client's payload.
     ///
     /// # Errors
-    ///
     /// If it is not exactly one message of this version of the protocol.
     pub fn decode_client(self, payload: &[u8]) -> Result<ClientMessage, WireError> {
         if self == Self::Bincode {
@@ -82,7 +79,6 @@ impl Encoding {
     /// Reads a server's payload.
     ///
     /// # Errors
-    ///
     /// If it is not exactly one message.
     pub fn decode_server(self, payload: &[u8]) -> Result<ServerMessage, WireError> {
         match self {

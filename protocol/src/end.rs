@@ -1,9 +1,9 @@
-//! The end of a match, and the check of its verdict against a simulation.
+//! The end of a match, who forfeited, and the check of a verdict against a simulation.
 
 use std::fmt;
 
 use phalanx_sim::limits::PLAYERS;
-use phalanx_sim::{StateHash, Tick, Verdict, World};
+use phalanx_sim::{PlayerId, StateHash, Tick, Verdict, World};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 
@@ -103,11 +103,7 @@ pub struct WrongVerdict {
 }
 
 impl WrongVerdict {
-    /// Compares the verdict of `world` with the `claimed` one.
-    ///
-    /// # Errors
-    ///
-    /// If they differ.
+    /// Fails if the verdict of `world` is not the `claimed` one.
     pub fn check(world: &World, claimed: Option<&Verdict>) -> Result<(), Box<Self>> {
         let computed = verdict_of(world);
         if computed.as_ref() == claimed {
@@ -161,4 +157,47 @@ fn in_words(verdict: Option<&Verdict>) -> String {
 fn listed(items: &[impl ToString]) -> String {
     let items: Vec<String> = items.iter().map(ToString::to_string).collect();
     items.join(", ")
+}
+
+/// A player who forfeited while still in the game. It displays as a clause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Forfeit {
+    /// The seat.
+    pub player: PlayerId,
+    /// Why the seat forfeited.
+    pub cause: ForfeitCause,
+}
+
+/// Why a seat forfeited. The simulation is told only that it happened, so no verdict says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum ForfeitCause {
+    /// The player gave up.
+    Resigned,
+    /// The player stayed away for longer than the grace period, or never came.
+    Absent,
+    /// The operator kicked the player.
+    Kicked,
+}
+
+impl ForfeitCause {
+    /// One word for programs, such as `absent`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resigned => "resigned",
+            Self::Absent => "absent",
+            Self::Kicked => "kicked",
+        }
+    }
+}
+
+impl fmt::Display for Forfeit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let deed = match self.cause {
+            ForfeitCause::Resigned => "resigned",
+            ForfeitCause::Absent => "was absent for too long",
+            ForfeitCause::Kicked => "was kicked",
+        };
+        write!(f, "player {} {deed}", self.player)
+    }
 }

@@ -32,7 +32,6 @@ impl FrameReader {
     /// Takes the payload of the next frame, if all of it has arrived.
     ///
     /// # Errors
-    ///
     /// As soon as the frame announces more than `limit` bytes. The stream is then of no more use.
     pub fn next_frame(&mut self, limit: usize) -> Result<Option<&[u8]>, WireError> {
         let Some((length, rest)) = self.buffer[self.consumed..].split_first_chunk() else {

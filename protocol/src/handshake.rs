@@ -1,9 +1,11 @@
 //! How a client gets into a match, and how it gets a world to simulate.
 
-use phalanx_sim::{Game, PlayerId, StateHash, Tick};
+use std::fmt;
+
+use phalanx_sim::{Game, PlayerId, RULES_VERSION, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::{Name, PROTOCOL_VERSION, Rules, Secret, Token};
+use crate::{Name, PROTOCOL_VERSION, Secret, Token};
 
 /// A client's half of the handshake.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,6 +49,40 @@ impl Hello {
             name: Name::default(),
             resume: None,
         }
+    }
+}
+
+/// Everything besides the setup and the orders that decides a hash. Hashes under unequal rules are
+/// never compared.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rules {
+    /// The game's name.
+    pub game: String,
+    /// The version of the game's own rules.
+    pub game_version: u32,
+    /// The version of the engine's rules.
+    pub rules_version: u32,
+}
+
+impl Rules {
+    /// The rules by which this build plays `game`.
+    pub fn of(game: &Game) -> Self {
+        Self {
+            game: game.name().to_owned(),
+            game_version: game.version(),
+            rules_version: RULES_VERSION,
+        }
+    }
+}
+
+impl fmt::Display for Rules {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // The name may come from a stranger, so it is quoted and escaped.
+        write!(
+            f,
+            "game {:?} version {}, rules version {}",
+            self.game, self.game_version, self.rules_version
+        )
     }
 }
 

@@ -103,12 +103,8 @@ impl fmt::Display for Invite {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let id = self.token.match_id;
         let secret = hex::encode(self.token.secret.0);
-        write!(
-            f,
-            "{SCHEME}{}/{}/{id}/{secret}",
-            self.authority(),
-            self.fingerprint
-        )
+        let authority = self.authority();
+        write!(f, "{SCHEME}{authority}/{}/{id}/{secret}", self.fingerprint)
     }
 }
 

@@ -17,11 +17,7 @@ impl Json {
         &self.0
     }
 
-    /// The value.
-    ///
-    /// # Errors
-    ///
-    /// If the text is no JSON.
+    /// The value, unless the text is no JSON.
     pub fn parse(&self) -> serde_json::Result<serde_json::Value> {
         serde_json::from_str(&self.0)
     }

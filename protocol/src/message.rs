@@ -211,7 +211,6 @@ impl ClientMessage {
     /// The message as a frame, length included.
     ///
     /// # Errors
-    ///
     /// If it is longer than [`CLIENT_FRAME_BYTES`].
     pub fn to_frame(&self) -> Result<Vec<u8>, WireError> {
         frame::encode(self, CLIENT_FRAME_BYTES)
@@ -220,7 +219,6 @@ impl ClientMessage {
     /// Reads the payload of a frame.
     ///
     /// # Errors
-    ///
     /// If it is not exactly one message of this version of the protocol.
     pub fn decode(payload: &[u8]) -> Result<Self, WireError> {
         const HELLO_TAG: u32 = 0;
@@ -248,7 +246,6 @@ impl ServerMessage {
     /// The message as a datagram, which is the payload of its frame.
     ///
     /// # Errors
-    ///
     /// If it is longer than [`DATAGRAM_BYTES`].
     pub fn to_datagram(&self) -> Result<Vec<u8>, WireError> {
         codec::encode(self, DATAGRAM_BYTES)
@@ -257,7 +254,6 @@ impl ServerMessage {
     /// The message as a frame, length included.
     ///
     /// # Errors
-    ///
     /// If it is longer than [`SERVER_FRAME_BYTES`].
     pub fn to_frame(&self) -> Result<Vec<u8>, WireError> {
         frame::encode(self, SERVER_FRAME_BYTES)
@@ -266,7 +262,6 @@ impl ServerMessage {
     /// Reads the payload of a frame, or a datagram.
     ///
     /// # Errors
-    ///
     /// If it is not exactly one message.
     pub fn decode(payload: &[u8]) -> Result<Self, WireError> {
         codec::decode::<_, SERVER_FRAME_BYTES>(payload)

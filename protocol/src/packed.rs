@@ -28,7 +28,6 @@ impl PackedSetup {
     /// Packs `setup`.
     ///
     /// # Errors
-    ///
     /// If its encoding is longer than [`SETUP_BYTES`].
     pub fn pack(setup: &Setup) -> Result<Self, WireError> {
         let bytes = state::encode(setup);
@@ -44,7 +43,6 @@ impl PackedSetup {
     /// Unpacks the setup. Its values are checked only when a world is made of it.
     ///
     /// # Errors
-    ///
     /// If the bytes are no packed setup, or unpack to more than [`SETUP_BYTES`].
     pub fn unpack(&self) -> Result<Setup, WireError> {
         let malformed = |cause: &dyn fmt::Display| {
@@ -81,13 +79,10 @@ impl PackedState {
 
     fn of(bytes: &[u8], level: u8) -> Self {
         let mut packed = compress_to_vec(bytes, level);
-        let least = bytes
-            .len()
-            .saturating_sub(LOOSE_STATE_BYTES)
-            .div_ceil(STATE_RATIO);
-        let blocks = least
-            .saturating_sub(packed.len())
-            .div_ceil(EMPTY_BLOCK.len());
+        let held_to_ratio = bytes.len().saturating_sub(LOOSE_STATE_BYTES);
+        let least = held_to_ratio.div_ceil(STATE_RATIO);
+        let padding = least.saturating_sub(packed.len());
+        let blocks = padding.div_ceil(EMPTY_BLOCK.len());
         packed.splice(..0, EMPTY_BLOCK.repeat(blocks));
         Self(packed)
     }
@@ -96,16 +91,12 @@ impl PackedState {
     /// give the setup's [`state_bytes`](crate::limits::state_bytes).
     ///
     /// # Errors
-    ///
     /// If they are no packed state, or unpack to more than `limit`, [`STATE_BYTES`] or what
     /// [`STATE_RATIO`] allows.
     pub fn unpack(&self, limit: usize) -> Result<Vec<u8>, WireError> {
-        let by_ratio = self
-            .0
-            .len()
-            .saturating_mul(STATE_RATIO)
-            .saturating_add(LOOSE_STATE_BYTES);
-        let limit = limit.min(by_ratio).min(STATE_BYTES);
+        let by_ratio = self.0.len().saturating_mul(STATE_RATIO);
+        let allowed = by_ratio.saturating_add(LOOSE_STATE_BYTES);
+        let limit = limit.min(allowed).min(STATE_BYTES);
         decompress_to_vec_with_limit(&self.0, limit).map_err(|error| {
             WireError::Malformed(match error.status {
                 TINFLStatus::HasMoreOutput => {

@@ -74,25 +74,19 @@ impl Scene {
         let game = world.game();
         let walls = setup.map.wall_bits();
         let sight = world.sight_ranges();
-        let kinds = setup
-            .kinds
-            .iter()
-            .enumerate()
-            .map(|(number, kind)| SceneKind {
-                name: kind.name.clone(),
-                radius: kind.radius,
-                speed: kind.speed,
-                domain: kind.domain,
-                sight: sight.as_ref().map(|ranges| ranges[number]),
-            });
+        let kinds = (0..).zip(&setup.kinds).map(|(number, kind)| SceneKind {
+            name: kind.name.clone(),
+            radius: kind.radius,
+            speed: kind.speed,
+            domain: kind.domain,
+            sight: sight.as_ref().map(|ranges| ranges[number]),
+        });
+        let fields = |name| game.order_fields(name).iter().map(|&it| it.to_owned());
         let orders = game.order_names().map(|name| SceneOrder {
             name: name.to_owned(),
-            fields: game
-                .order_fields(name)
-                .iter()
-                .map(|&it| it.to_owned())
-                .collect(),
+            fields: fields(name).collect(),
         });
+        let obstacles = setup.obstacles.iter().map(|it| (it.at, it.radius));
         Self {
             game: Rules::of(game),
             tick_rate: setup.tick_rate,
@@ -104,11 +98,7 @@ impl Scene {
                 true => walls,
                 false => compress_to_vec(&walls, LEVEL),
             },
-            obstacles: setup
-                .obstacles
-                .iter()
-                .map(|it| (it.at, it.radius))
-                .collect(),
+            obstacles: obstacles.collect(),
             kinds: kinds.collect(),
             orders: orders.collect(),
             rules: Json::from(&world.shown_rules()),
@@ -118,7 +108,6 @@ impl Scene {
     /// The map.
     ///
     /// # Errors
-    ///
     /// If its size is impossible, or its walls don't fit that.
     pub fn map(&self) -> Result<Map, WireError> {
         let malformed = |cause: &dyn ToString| WireError::Malformed(cause.to_string());

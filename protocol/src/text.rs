@@ -23,11 +23,7 @@ pub type Line = Text<CHAT_BYTES>;
 pub struct Text<const BYTES: usize>(String);
 
 impl<const BYTES: usize> Text<BYTES> {
-    /// The text without the space around it.
-    ///
-    /// # Errors
-    ///
-    /// If it is too long.
+    /// The text without the space around it, unless that is longer than `BYTES`.
     pub fn new(text: &str) -> Result<Self, WireError> {
         WireError::check_length(text.trim().len(), BYTES)?;
         let steers = |character: char| {

@@ -175,7 +175,6 @@ impl View {
     /// 0, then the changes of x and y, as 2n for n ≥ 0 and −2n − 1 otherwise.
     ///
     /// # Errors
-    ///
     /// If the bytes end within a move, or a number is too large.
     pub fn moves(&self) -> Result<Vec<Move>, WireError> {
         let mut bytes = self.moves.iter();

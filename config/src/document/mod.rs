@@ -4,7 +4,6 @@
 //! the file, and an error has its line even when it arises inside a type that a game registered,
 //! or long after reading.
 
-mod error;
 mod node;
 mod reader;
 mod record;

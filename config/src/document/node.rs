@@ -7,7 +7,7 @@ use phalanx_sim::limits::NAME_BYTES;
 use serde::Deserialize;
 
 use super::syntax;
-use crate::error::{ConfigError, Quoted};
+use crate::error::{ConfigError, Quoted, Result};
 use crate::source::Source;
 use crate::spelling;
 
@@ -25,7 +25,7 @@ pub(crate) struct Node<'a> {
 pub(crate) type Pair<'a> = (Node<'a>, Node<'a>);
 
 impl<'a> Node<'a> {
-    pub fn root(source: &'a Source) -> Result<Self, ConfigError> {
+    pub fn root(source: &'a Source) -> Result<Self> {
         Ok(Self {
             source,
             text: syntax::root(source)?,
@@ -56,7 +56,7 @@ impl<'a> Node<'a> {
     }
 
     /// Reads a quoted name, such as that of a kind or a group.
-    pub fn name(self) -> Result<String, ConfigError> {
+    pub fn name(self) -> Result<String> {
         let name: String = self.read()?;
         if name.is_empty() || name.len() > NAME_BYTES {
             return Err(self.expected(format_args!("a name of 1 to {NAME_BYTES} bytes")));
@@ -65,7 +65,7 @@ impl<'a> Node<'a> {
     }
 
     /// Splits `Move(to: x)` into its name, which is one of `valid`, and the rest.
-    pub fn variant(self, what: &str, valid: &[&str]) -> Result<(&'a str, Self), ConfigError> {
+    pub fn variant(self, what: &str, valid: &[&str]) -> Result<(&'a str, Self)> {
         let (name, body) = self.split_name();
         if name.is_empty() {
             let names = spelling::choices(valid);
@@ -92,7 +92,7 @@ impl<'a> Node<'a> {
     }
 
     /// Reads what follows a name: the `x` of `(x)`, or nothing.
-    pub fn argument<T: Deserialize<'a>>(self) -> Result<Option<T>, ConfigError> {
+    pub fn argument<T: Deserialize<'a>>(self) -> Result<Option<T>> {
         if self.text.is_empty() || self.tuple(0).is_ok() {
             return Ok(None);
         }
@@ -130,13 +130,13 @@ impl<'a> Node<'a> {
     }
 
     /// The items of `[a, b]`.
-    pub fn list(self) -> Result<Vec<Self>, ConfigError> {
+    pub fn list(self) -> Result<Vec<Self>> {
         let items = self.parts(syntax::list(self.text), "a list in square brackets")?;
         Ok(items.into_iter().map(|item| self.part(item)).collect())
     }
 
     /// The items of `(a, b)`, which must be `length` in number.
-    pub(super) fn tuple(self, length: usize) -> Result<Vec<Self>, ConfigError> {
+    pub(super) fn tuple(self, length: usize) -> Result<Vec<Self>> {
         let plural = if length == 1 { "" } else { "s" };
         let shape = format_args!("{length} value{plural} in parentheses");
         let items = self.parts(syntax::tuple(self.text), shape)?;
@@ -147,7 +147,7 @@ impl<'a> Node<'a> {
     }
 
     /// The entries of `{ "a": x, "b": y }`, of which no two have the same key.
-    pub fn table(self) -> Result<Vec<Pair<'a>>, ConfigError> {
+    pub fn table(self) -> Result<Vec<Pair<'a>>> {
         let entries = self.parts(syntax::table(self.text), "a table in curly brackets")?;
         self.refuse_repeats(&entries)?;
         let pair = |(key, value)| (self.part(key), self.part(value));
@@ -155,7 +155,7 @@ impl<'a> Node<'a> {
     }
 
     /// The fields of `(a: x, b: y)`, each of which is one of `valid` and is given once.
-    pub(super) fn fields(self, valid: &[&str]) -> Result<Vec<Pair<'a>>, ConfigError> {
+    pub(super) fn fields(self, valid: &[&str]) -> Result<Vec<Pair<'a>>> {
         if self.is_halted() {
             return Err(self.error("reading was cancelled"));
         }
@@ -170,16 +170,7 @@ impl<'a> Node<'a> {
             return Err(self.source.error(name, cause));
         }
         self.refuse_repeats(&fields)?;
-        let pair = |(field, text)| {
-            (
-                self.part(field),
-                Self {
-                    text,
-                    field,
-                    ..self
-                },
-            )
-        };
+        let pair = |(name, text)| (self.part(name), self.value_of(name, text));
         Ok(fields.into_iter().map(pair).collect())
     }
 
@@ -187,11 +178,14 @@ impl<'a> Node<'a> {
     pub fn get(self, name: &str) -> Option<Self> {
         let fields = syntax::fields(self.split_name().1.text).ok()?;
         let (field, text) = fields.into_iter().find(|(field, _)| *field == name)?;
-        Some(Self {
-            text,
+        Some(self.value_of(field, text))
+    }
+
+    fn value_of(self, field: &'a str, text: &'a str) -> Self {
+        Self {
             field,
-            ..self
-        })
+            ..self.part(text)
+        }
     }
 
     fn part(self, text: &'a str) -> Self {
@@ -199,14 +193,14 @@ impl<'a> Node<'a> {
     }
 
     /// The text is well formed, so splitting fails only on a limit or on another shape.
-    fn parts<T>(self, split: ron::Result<T>, shape: impl Display) -> Result<T, ConfigError> {
+    fn parts<T>(self, split: ron::Result<T>, shape: impl Display) -> Result<T> {
         split.map_err(|error| match error {
             ron::Error::Message(limit) => self.invalid(limit),
             _ => self.expected(shape),
         })
     }
 
-    fn refuse_repeats(self, pairs: &[(&'a str, &'a str)]) -> Result<(), ConfigError> {
+    fn refuse_repeats(self, pairs: &[(&'a str, &'a str)]) -> Result<()> {
         let mut seen = BTreeSet::new();
         for &(key, _) in pairs {
             // Escapes give one text several spellings.

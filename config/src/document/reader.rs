@@ -11,15 +11,48 @@ use std::vec;
 use phalanx_sim::{Fx, Vec2};
 use serde::de::value::{BorrowedStrDeserializer, SeqDeserializer};
 use serde::de::{
-    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, MapAccess, SeqAccess,
-    VariantAccess, Visitor,
+    Deserialize, DeserializeSeed, Deserializer, EnumAccess, Error, Expected, MapAccess, SeqAccess,
+    Unexpected, VariantAccess, Visitor,
 };
 
-use super::error::ValueError;
 use super::node::Node;
 use super::stack::{Entry, Stack};
 use crate::error::ConfigError;
 use crate::source::{UNDECODED, UNDECODED_CAUSE};
+use crate::spelling;
+
+type Result<T, E = ValueError> = std::result::Result<T, E>;
+
+/// An error without a position. It is plain text, which is all that survives `erased_serde`.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct ValueError(String);
+
+impl Error for ValueError {
+    fn custom<T: Display>(cause: T) -> Self {
+        Self(cause.to_string())
+    }
+
+    fn invalid_type(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self::invalid_value(found, expected)
+    }
+
+    fn invalid_value(found: Unexpected<'_>, expected: &dyn Expected) -> Self {
+        Self(format!("expected {expected}, found {found}"))
+    }
+
+    fn unknown_variant(found: &str, valid: &'static [&'static str]) -> Self {
+        Self(spelling::unknown("name", found, valid.iter().copied()))
+    }
+
+    fn unknown_field(found: &str, valid: &'static [&'static str]) -> Self {
+        Self(spelling::unknown("field", found, valid.iter().copied()))
+    }
+
+    fn missing_field(name: &'static str) -> Self {
+        Self(format!("the field `{name}` is missing"))
+    }
+}
 
 /// Resolves the names that may stand in place of a pair of coordinates.
 pub(crate) trait PointNames {
@@ -52,7 +85,7 @@ impl<'a> Stack<'a> {
     fn read_with<T>(
         self,
         point_names: Option<&dyn PointNames>,
-        read: impl FnOnce(Reader<'a, '_>) -> Result<T, ValueError>,
+        read: impl FnOnce(Reader<'a, '_>) -> Result<T>,
     ) -> Result<T, ConfigError> {
         let failure = OnceCell::new();
         let top = self.top;
@@ -73,7 +106,7 @@ struct Reader<'a, 'f> {
     failure: &'f OnceCell<ConfigError>,
 }
 
-impl<'a, 'f> Reader<'a, 'f> {
+impl<'a> Reader<'a, '_> {
     fn node(&self) -> Node<'a> {
         self.value.top
     }
@@ -95,47 +128,27 @@ impl<'a, 'f> Reader<'a, 'f> {
         ValueError::custom(self.failure.get_or_init(|| error).cause())
     }
 
-    fn check<T>(&self, result: Result<T, ConfigError>) -> Result<T, ValueError> {
+    fn check<T>(&self, result: Result<T, ConfigError>) -> Result<T> {
         result.map_err(|error| self.fail(error))
     }
 
-    fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value, ValueError> {
+    fn seed<S: DeserializeSeed<'a>>(&self, seed: S) -> Result<S::Value> {
         seed.deserialize(self.clone())
             .map_err(|cause| self.fail(self.node().invalid(cause)))
     }
 
     /// Reads a value without parts, which is `what` in words.
-    fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T, ValueError> {
+    fn scalar<T: Deserialize<'a>>(self, what: impl Display) -> Result<T> {
         if self.node().text.contains(UNDECODED) {
             return Err(self.fail(self.node().invalid(UNDECODED_CAUSE)));
         }
         ron::from_str(self.node().text).map_err(|_| self.fail(self.node().expected(what)))
     }
-
-    fn items(
-        &self,
-        items: Result<Vec<Node<'a>>, ConfigError>,
-    ) -> Result<Items<'a, 'f>, ValueError> {
-        Ok(Items {
-            reader: self.clone(),
-            rest: self.check(items)?.into_iter(),
-        })
-    }
-
-    fn pairs(
-        &self,
-        pairs: Result<Vec<Entry<'a>>, ConfigError>,
-    ) -> Result<Pairs<'a, 'f>, ValueError> {
-        Ok(Pairs {
-            value: self.clone(),
-            rest: self.check(pairs)?.into_iter(),
-        })
-    }
 }
 
 macro_rules! whole_numbers {
     ($($method:ident $visit:ident $type:ty,)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
             let (least, most) = (<$type>::MIN, <$type>::MAX);
             visitor.$visit(self.scalar(format_args!("a whole number from {least} to {most}"))?)
         }
@@ -144,7 +157,7 @@ macro_rules! whole_numbers {
 
 macro_rules! scalars {
     ($($method:ident $visit:ident $what:literal,)*) => {$(
-        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+        fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
             visitor.$visit(self.scalar($what)?)
         }
     )*};
@@ -175,7 +188,7 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
 
     serde::forward_to_deserialize_any! { <V: Visitor<'a>> bytes byte_buf ignored_any }
 
-    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let mut parser =
             ron::Deserializer::from_str(self.node().text).map_err(ValueError::custom)?;
         parser
@@ -188,50 +201,43 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
             })
     }
 
-    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_identifier<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         if self.node().text.starts_with('"') {
             return self.deserialize_str(visitor);
         }
         visitor.visit_borrowed_str(self.node().text)
     }
 
-    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_option<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         match self.value.optional() {
             Some(inner) => visitor.visit_some(self.at(inner)),
             None => visitor.visit_none(),
         }
     }
 
-    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_unit<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         self.unit_variant()?;
         visitor.visit_unit()
     }
 
-    fn deserialize_unit_struct<V: Visitor<'a>>(
-        self,
-        name: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, ValueError> {
+    fn deserialize_unit_struct<V: Visitor<'a>>(self, name: &str, visitor: V) -> Result<V::Value> {
         self.without_name(name).deserialize_unit(visitor)
     }
 
     fn deserialize_newtype_struct<V: Visitor<'a>>(
         self,
-        name: &'static str,
+        name: &str,
         visitor: V,
-    ) -> Result<V::Value, ValueError> {
+    ) -> Result<V::Value> {
         visitor.visit_newtype_struct(self.unwrapped(name))
     }
 
-    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
-        visitor.visit_seq(self.items(self.node().list())?)
+    fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
+        let items = self.check(self.node().list())?;
+        visitor.visit_seq(Parts::new(self, items))
     }
 
-    fn deserialize_tuple<V: Visitor<'a>>(
-        self,
-        length: usize,
-        visitor: V,
-    ) -> Result<V::Value, ValueError> {
+    fn deserialize_tuple<V: Visitor<'a>>(self, length: usize, visitor: V) -> Result<V::Value> {
         // A `Vec2` asks for a pair. Its parts take decimals, and an f64 holds each of them exactly.
         if let (2, Some(point_names)) = (length, self.point_names)
             && let Some(point) = self.check(point_names.point(self.node()))?
@@ -245,103 +251,90 @@ impl<'a> Deserializer<'a> for Reader<'a, '_> {
 
     fn deserialize_tuple_struct<V: Visitor<'a>>(
         self,
-        name: &'static str,
+        name: &str,
         length: usize,
         visitor: V,
-    ) -> Result<V::Value, ValueError> {
+    ) -> Result<V::Value> {
         self.without_name(name).tuple_variant(length, visitor)
     }
 
-    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, ValueError> {
+    fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value> {
         let pairs = self.check(self.node().table())?.into_iter();
         let entries = pairs.map(|(key, value)| (key, value.into())).collect();
-        visitor.visit_map(self.pairs(Ok(entries))?)
+        visitor.visit_map(Parts::new(self, entries))
     }
 
     fn deserialize_struct<V: Visitor<'a>>(
         self,
-        name: &'static str,
+        name: &str,
         fields: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, ValueError> {
+    ) -> Result<V::Value> {
         self.without_name(name).struct_variant(fields, visitor)
     }
 
     fn deserialize_enum<V: Visitor<'a>>(
         self,
-        _: &'static str,
-        variants: &'static [&'static str],
+        _: &str,
+        variants: &[&str],
         visitor: V,
-    ) -> Result<V::Value, ValueError> {
-        let (name, body) = self.check(self.node().variant("name", variants))?;
-        let same_variant = |node: Node<'a>| {
-            let (other, body) = node.split_name();
-            (other == name).then_some(body)
-        };
-        visitor.visit_enum(Variant {
-            name,
-            body: self.at(self.value.descend(body, same_variant)),
-        })
+    ) -> Result<V::Value> {
+        self.check(self.node().variant("name", variants))?;
+        visitor.visit_enum(self)
     }
 }
 
-struct Items<'a, 'f> {
+/// The items or entries of a value that are still to be read.
+struct Parts<'a, 'f, T> {
+    /// After a key, this is at that key's value.
     reader: Reader<'a, 'f>,
-    rest: vec::IntoIter<Node<'a>>,
+    rest: vec::IntoIter<T>,
 }
 
-impl<'a> SeqAccess<'a> for Items<'a, '_> {
+impl<'a, 'f, T> Parts<'a, 'f, T> {
+    fn new(reader: Reader<'a, 'f>, parts: Vec<T>) -> Self {
+        let rest = parts.into_iter();
+        Self { reader, rest }
+    }
+}
+
+impl<'a> SeqAccess<'a> for Parts<'a, '_, Node<'a>> {
     type Error = ValueError;
 
-    fn next_element_seed<S: DeserializeSeed<'a>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, ValueError> {
+    fn next_element_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let item = self.rest.next();
         item.map(|item| self.reader.at(item).seed(seed)).transpose()
     }
 }
 
-struct Pairs<'a, 'f> {
-    /// The value of the key that was read last.
-    value: Reader<'a, 'f>,
-    rest: vec::IntoIter<Entry<'a>>,
-}
-
-impl<'a> MapAccess<'a> for Pairs<'a, '_> {
+impl<'a> MapAccess<'a> for Parts<'a, '_, Entry<'a>> {
     type Error = ValueError;
 
-    fn next_key_seed<S: DeserializeSeed<'a>>(
-        &mut self,
-        seed: S,
-    ) -> Result<Option<S::Value>, ValueError> {
+    fn next_key_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<Option<S::Value>> {
         let Some((key, value)) = self.rest.next() else {
             return Ok(None);
         };
-        self.value = self.value.at(value);
-        self.value.at(key).seed(seed).map(Some)
+        self.reader = self.reader.at(value);
+        self.reader.at(key).seed(seed).map(Some)
     }
 
-    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value, ValueError> {
-        self.value.seed(seed)
+    fn next_value_seed<S: DeserializeSeed<'a>>(&mut self, seed: S) -> Result<S::Value> {
+        self.reader.seed(seed)
     }
 }
 
-struct Variant<'a, 'f> {
-    name: &'a str,
-    body: Reader<'a, 'f>,
-}
-
-impl<'a, 'f> EnumAccess<'a> for Variant<'a, 'f> {
+impl<'a> EnumAccess<'a> for Reader<'a, '_> {
     type Error = ValueError;
-    type Variant = Reader<'a, 'f>;
+    type Variant = Self;
 
-    fn variant_seed<S: DeserializeSeed<'a>>(
-        self,
-        seed: S,
-    ) -> Result<(S::Value, Self::Variant), ValueError> {
-        let variant = seed.deserialize(BorrowedStrDeserializer::new(self.name))?;
-        Ok((variant, self.body))
+    fn variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<(S::Value, Self)> {
+        let (name, body) = self.node().split_name();
+        let same_variant = |node: Node<'a>| {
+            let (other, body) = node.split_name();
+            (other == name).then_some(body)
+        };
+        let variant = seed.deserialize(BorrowedStrDeserializer::new(name))?;
+        Ok((variant, self.at(self.value.descend(body, same_variant))))
     }
 }
 
@@ -349,30 +342,24 @@ impl<'a, 'f> EnumAccess<'a> for Variant<'a, 'f> {
 impl<'a> VariantAccess<'a> for Reader<'a, '_> {
     type Error = ValueError;
 
-    fn unit_variant(self) -> Result<(), ValueError> {
+    fn unit_variant(self) -> Result<()> {
         if self.node().text.is_empty() || self.node().tuple(0).is_ok() {
             return Ok(());
         }
         Err(self.fail(self.node().expected("the name alone")))
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, ValueError> {
+    fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value> {
         self.unwrapped("").seed(seed)
     }
 
-    fn tuple_variant<V: Visitor<'a>>(
-        self,
-        length: usize,
-        visitor: V,
-    ) -> Result<V::Value, ValueError> {
-        visitor.visit_seq(self.items(self.node().tuple(length))?)
+    fn tuple_variant<V: Visitor<'a>>(self, length: usize, visitor: V) -> Result<V::Value> {
+        let items = self.check(self.node().tuple(length))?;
+        visitor.visit_seq(Parts::new(self, items))
     }
 
-    fn struct_variant<V: Visitor<'a>>(
-        self,
-        fields: &'static [&'static str],
-        visitor: V,
-    ) -> Result<V::Value, ValueError> {
-        visitor.visit_map(self.pairs(self.value.fields(fields))?)
+    fn struct_variant<V: Visitor<'a>>(self, fields: &[&str], visitor: V) -> Result<V::Value> {
+        let entries = self.check(self.value.fields(fields))?;
+        visitor.visit_map(Parts::new(self, entries))
     }
 }

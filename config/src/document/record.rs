@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::node::{Node, Pair};
 use super::stack::Stack;
-use crate::error::ConfigError;
+use crate::error::Result;
 
 /// Fields whose names are all known and given once.
 pub(crate) struct Record<'a> {
@@ -14,7 +14,7 @@ pub(crate) struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    pub fn new(node: Node<'a>, valid: &[&str]) -> Result<Self, ConfigError> {
+    pub fn new(node: Node<'a>, valid: &[&str]) -> Result<Self> {
         let fields = node.fields(valid)?;
         Ok(Self { node, fields })
     }
@@ -33,21 +33,21 @@ impl<'a> Record<'a> {
         Some(Stack { top, beneath })
     }
 
-    pub fn require(&self, name: &str) -> Result<Node<'a>, ConfigError> {
+    pub fn require(&self, name: &str) -> Result<Node<'a>> {
         let missing = || self.node.invalid(format!("the field `{name}` is missing"));
         self.get(name).ok_or_else(missing)
     }
 
-    pub fn read<T: Deserialize<'a>>(&self, name: &str) -> Result<T, ConfigError> {
+    pub fn read<T: Deserialize<'a>>(&self, name: &str) -> Result<T> {
         self.require(name)?.read()
     }
 
-    pub fn read_or<T: Deserialize<'a>>(&self, name: &str, default: T) -> Result<T, ConfigError> {
+    pub fn read_or<T: Deserialize<'a>>(&self, name: &str, default: T) -> Result<T> {
         self.stack(name).map_or(Ok(default), Stack::read)
     }
 
     /// The items of a list that may be left out and has at most `limit` of them.
-    pub fn list(&self, name: &str, limit: usize) -> Result<Vec<Node<'a>>, ConfigError> {
+    pub fn list(&self, name: &str, limit: usize) -> Result<Vec<Node<'a>>> {
         let items = self.get(name).map_or(Ok(Vec::new()), Node::list)?;
         match items.get(limit) {
             Some(extra) => Err(extra.error(format!("more than {limit} {name}"))),

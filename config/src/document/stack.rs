@@ -1,7 +1,7 @@
 //! A value, with the earlier ones that it is laid over.
 
 use super::node::Node;
-use crate::error::ConfigError;
+use crate::error::Result;
 
 /// Records merge field by field, at any depth. Every other value hides what lies beneath it.
 #[derive(Clone)]
@@ -42,7 +42,7 @@ impl<'a> Stack<'a> {
     }
 
     /// The fields of all the records, each of which is one of `valid`.
-    pub(super) fn fields(&self, valid: &[&str]) -> Result<Vec<Entry<'a>>, ConfigError> {
+    pub(super) fn fields(&self, valid: &[&str]) -> Result<Vec<Entry<'a>>> {
         let mut entries: Vec<Entry> = Vec::new();
         for record in [&self.top].into_iter().chain(&self.beneath) {
             for (name, value) in record.fields(valid)? {

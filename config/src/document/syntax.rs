@@ -6,12 +6,12 @@ use ron::Error;
 use ron::value::RawValue;
 use serde::de::{self, Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
-use crate::error::{ConfigError, Quoted};
+use crate::error::{ConfigError, Quoted, Result};
 use crate::limits::ENTRIES;
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 
 /// Checks that the source is one well-formed value, and returns it without what surrounds it.
-pub(super) fn root(source: &Source) -> Result<&str, ConfigError> {
+pub(super) fn root(source: &Source) -> Result<&str> {
     let text = source.text();
     let mut parser = ron::Deserializer::from_str(text).map_err(|error| {
         let line = text.lines().nth(error.span.end.line - 1);

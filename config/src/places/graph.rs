@@ -45,22 +45,21 @@ impl Graph {
             .step_by(2)
             .find(|side| width * height <= BLOCKS * side * side)
             .unwrap_or(LARGEST_BLOCK);
-        let (columns, rows) = (lines(width, side), lines(height, side));
+        let columns = lines(width, side);
 
         let mut nodes = Vec::new();
         let mut blocks = Vec::new();
-        for corner in rows
-            .iter()
-            .flat_map(|&y| columns.iter().map(move |&x| (x, y)))
-        {
-            let pieces = pieces::cut(&raster, corner, side, way);
-            let first = nodes.len();
-            nodes.extend(pieces.iter().map(|piece| Node {
-                at: raster.middle(piece.corner, way),
-                room: raster.room(piece.corner, way, AMPLE_ROOM),
-                block: blocks.len() as u32,
-            }));
-            blocks.push((first, pieces));
+        for y in lines(height, side) {
+            for &x in &columns {
+                let pieces = pieces::cut(&raster, (x, y), side, way);
+                let first = nodes.len();
+                nodes.extend(pieces.iter().map(|piece| Node {
+                    at: raster.middle(piece.corner, way),
+                    room: raster.room(piece.corner, way, AMPLE_ROOM),
+                    block: blocks.len() as u32,
+                }));
+                blocks.push((first, pieces));
+            }
         }
         let edges = vec![Vec::new(); nodes.len()];
         let mut graph = Self { nodes, edges };
@@ -97,15 +96,14 @@ impl Graph {
         for node in 0..sides.len() {
             let block = self.nodes[node].block;
             let mut beyond = Vec::new();
-            let mut corners = Vec::new();
             for side in neighbours(node) {
                 let further = neighbours(side).filter(|&other| self.nodes[other].block != block);
                 beyond.extend(further.map(|other| (other, self.nodes[side].block)));
             }
             beyond.sort_unstable();
             beyond.dedup();
-            corners.extend(beyond.windows(2).filter(|pair| pair[0].0 == pair[1].0));
-            corners.iter().for_each(|pair| self.join(node, pair[0].0));
+            let corners = beyond.windows(2).filter(|pair| pair[0].0 == pair[1].0);
+            corners.for_each(|pair| self.join(node, pair[0].0));
         }
     }
 

@@ -108,11 +108,9 @@ impl Places {
 
     pub fn site(&mut self, index: usize, nearby: &Nearby) -> Result<Pose, PlaceError> {
         while self.sites.len() <= index {
-            let starts = self.starts.iter().map(|start| start.spot);
-            let taken: Vec<Spot> = starts
-                .chain([self.centre])
-                .chain(self.sites.clone())
-                .collect();
+            let mut taken: Vec<Spot> = self.starts.iter().map(|start| start.spot).collect();
+            taken.push(self.centre);
+            taken.extend(&self.sites);
             let contested = self.sites.len() / self.starts.len() % 2 == 1;
             let round = sites::round(&self.land, &self.starts, &taken, contested);
             self.sites
@@ -126,10 +124,8 @@ impl Places {
         *self.poses.entry(spot).or_insert_with(|| {
             let at = self.land.at(spot);
             let centre = self.land.at(self.centre);
-            let way = self
-                .land
-                .graph
-                .way(self.land.nodes[spot], &self.from_centre);
+            let land = &self.land;
+            let way = land.graph.way(land.nodes[spot], &self.from_centre);
             let way: Vec<Vec2> = way.take_while(|point| point.is_within(SIGHT, at)).collect();
             let mut farthest_first = [centre].into_iter().chain(way.into_iter().rev());
             let seen = farthest_first.find(|&point| nearby.sees(at, point));

@@ -53,11 +53,8 @@ pub(super) fn choose(
         players,
         is_halted,
     };
-    let reach = search
-        .roomy
-        .iter()
-        .map(|&spot| search.from_hub.to(spot))
-        .max()?;
+    let from_hub = search.roomy.iter().map(|&spot| search.from_hub.to(spot));
+    let reach = from_hub.max()?;
     let tries = if players > MANY {
         1
     } else {

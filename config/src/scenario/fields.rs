@@ -5,7 +5,7 @@ use phalanx_sim::setup::{Fields, Scope};
 
 use super::points::Points;
 use crate::document::Record;
-use crate::error::ConfigError;
+use crate::error::Result;
 
 /// Every field that is valid in a scope.
 pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&'static str> {
@@ -14,12 +14,7 @@ pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&
 }
 
 /// A field that is `None` is left out, like one that isn't written.
-pub(super) fn read(
-    record: &Record,
-    game: &Game,
-    scope: Scope,
-    points: &Points,
-) -> Result<Fields, ConfigError> {
+pub(super) fn read(record: &Record, game: &Game, scope: Scope, points: &Points) -> Result<Fields> {
     let mut fields = Fields::default();
     for name in game.field_names(scope) {
         if let Some(value) = record.stack(name).and_then(|value| value.optional()) {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::fields;
 use super::points::Points;
 use crate::document::{Node, Record};
-use crate::error::ConfigError;
+use crate::error::Result;
 use crate::source::Source;
 
 const FIELDS: [&str; 7] = [
@@ -30,7 +30,7 @@ pub(super) fn read<'a>(
     own: Option<Node<'a>>,
     game: &Game,
     points: &Points,
-) -> Result<Vec<Kind>, ConfigError> {
+) -> Result<Vec<Kind>> {
     let valid = fields::names(&FIELDS, game, Scope::Kind);
     let mut records = BTreeMap::new();
     for table in built_in.iter().map(Node::root).chain(own.map(Ok)) {
@@ -53,7 +53,7 @@ pub(super) fn read<'a>(
         .collect()
 }
 
-fn kind(name: &str, record: &Record, game: &Game, points: &Points) -> Result<Kind, ConfigError> {
+fn kind(name: &str, record: &Record, game: &Game, points: &Points) -> Result<Kind> {
     let mut kind = Kind::new(name, record.read("radius")?, Fx::ZERO);
     kind.domain = record.read_or("domain", kind.domain)?;
     kind.speed = match kind.domain {

@@ -14,13 +14,12 @@ use std::io;
 use std::path::Path;
 
 use phalanx_sim::Game;
-use phalanx_sim::setup::{Setup, SetupError};
+use phalanx_sim::setup::Setup;
 
-use self::ground::{MapFiles, Maps};
-use self::locate::{Origins, Sources};
+use self::ground::MapFiles;
 pub use self::upload::Upload;
 use crate::catalogue::Catalogue;
-use crate::error::ConfigError;
+use crate::error::{ConfigError, Result};
 use crate::limits::SCENARIO_BYTES;
 use crate::source::Source;
 use crate::{disk, spelling};
@@ -39,7 +38,13 @@ use crate::{disk, spelling};
 pub struct Scenario {
     /// What a match starts from. It holds no path and no name of a map.
     pub setup: Setup,
-    sources: Sources,
+    source: Source,
+    /// The built-in tables of kinds, the earliest first.
+    built_in_kinds: Vec<Source>,
+    /// For each spawn of the setup, its index in the scenario's list. One item can yield many.
+    spawn_origins: Vec<usize>,
+    /// For each order of the setup, its index in the scenario's list.
+    order_origins: Vec<usize>,
 }
 
 impl Scenario {
@@ -49,34 +54,24 @@ impl Scenario {
     ///
     /// # Errors
     /// With the first thing that is unreadable, malformed or out of range.
-    pub fn load(
-        name_or_path: &Path,
-        game: &Game,
-        catalogue: &Catalogue,
-    ) -> Result<Self, ConfigError> {
-        let name = name_or_path.display().to_string();
-        if let Some(source) = catalogue.scenario(&name) {
-            return Self::read(source, MapFiles::None, game, catalogue);
+    pub fn load(name_or_path: &Path, game: &Game, catalogue: &Catalogue) -> Result<Self> {
+        if let Some(source) = catalogue.scenario(&name_or_path.to_string_lossy()) {
+            return setup::read(source, MapFiles::None, game, catalogue);
         }
-        let bytes = disk::read(name_or_path, SCENARIO_BYTES)
-            .map_err(|error| unreadable(&name, &error, catalogue))?;
-        let source = Source::decode(name, &bytes);
-        let files = name_or_path
-            .parent()
-            .map_or(MapFiles::None, MapFiles::Folder);
-        Self::read(source, files, game, catalogue)
+        let source = read_file(name_or_path, catalogue)?;
+        setup::read(source, MapFiles::Beside(name_or_path), game, catalogue)
     }
 
     /// Reads the built-in scenario of that name. This never touches the disk.
     ///
     /// # Errors
     /// If there is none, or it has a mistake.
-    pub fn built_in(name: &str, game: &Game, catalogue: &Catalogue) -> Result<Self, ConfigError> {
+    pub fn built_in(name: &str, game: &Game, catalogue: &Catalogue) -> Result<Self> {
         let source = catalogue.scenario(name).ok_or_else(|| {
             let cause = spelling::unknown("built-in scenario", name, catalogue.scenario_names());
             ConfigError::new("scenario", None, cause)
         })?;
-        Self::read(source, MapFiles::None, game, catalogue)
+        setup::read(source, MapFiles::None, game, catalogue)
     }
 
     /// Reads a scenario from the bytes of a file, which errors call `name`.
@@ -94,41 +89,19 @@ impl Scenario {
     ///
     /// # Errors
     /// With the first thing that is malformed or out of range.
-    pub fn parse(
-        name: &str,
-        bytes: &[u8],
-        game: &Game,
-        catalogue: &Catalogue,
-    ) -> Result<Self, ConfigError> {
+    pub fn parse(name: &str, bytes: &[u8], game: &Game, catalogue: &Catalogue) -> Result<Self> {
         disk::check_size(bytes.len(), SCENARIO_BYTES)
             .map_err(|error| unreadable(name, &error, catalogue))?;
         let source = Source::decode(name.to_owned(), bytes);
-        Self::read(source, MapFiles::None, game, catalogue)
+        setup::read(source, MapFiles::None, game, catalogue)
     }
+}
 
-    /// Gives a file and a line to an error about this scenario's setup that is found later, such
-    /// as a lack of room for a spawn when the world is made.
-    pub fn explain(&self, error: SetupError) -> ConfigError {
-        self.sources.locate(&self.setup, &error)
-    }
-
-    fn read(
-        scenario: Source,
-        files: MapFiles,
-        game: &Game,
-        catalogue: &Catalogue,
-    ) -> Result<Self, ConfigError> {
-        let mut sources = Sources {
-            scenario,
-            kinds: catalogue.kinds(),
-            origins: Origins::default(),
-        };
-        let (setup, origins) = setup::read(&sources, &Maps { files, catalogue }, game)?;
-        sources.origins = origins;
-        match setup.check(game) {
-            Ok(()) => Ok(Self { setup, sources }),
-            Err(error) => Err(sources.locate(&setup, &error)),
-        }
+fn read_file(path: &Path, catalogue: &Catalogue) -> Result<Source> {
+    let name = path.display().to_string();
+    match disk::read(path, SCENARIO_BYTES) {
+        Ok(bytes) => Ok(Source::decode(name, &bytes)),
+        Err(error) => Err(unreadable(&name, &error, catalogue)),
     }
 }
 

@@ -8,7 +8,7 @@ use phalanx_sim::{Game, PlayerId, Tick, limits};
 use super::points::Points;
 use super::spawns::Entry;
 use crate::document::{Node, Record, Stack};
-use crate::error::ConfigError;
+use crate::error::Result;
 use crate::limits::ORDERED_SPAWNS;
 use crate::spelling;
 
@@ -27,26 +27,20 @@ pub(super) fn read(
     spawns: &[Entry],
     game: &Game,
     points: &Points,
-) -> Result<Vec<(usize, ScriptedOrder)>, ConfigError> {
+) -> Result<Vec<(usize, ScriptedOrder)>> {
     let mut groups = BTreeMap::<&str, Group>::new();
     for (index, entry) in (0..).zip(spawns) {
         if let Some(name) = &entry.group {
             let group = groups.entry(name).or_default();
             group.all.push(index);
-            group
-                .by_owner
-                .entry(entry.spawn.player)
-                .or_default()
-                .push(index);
+            let own = group.by_owner.entry(entry.spawn.player).or_default();
+            own.push(index);
         }
     }
     let mut orders = Vec::new();
     let mut addressed = 0;
-    for (origin, node) in top
-        .list("orders", limits::SCRIPTED_ORDERS)?
-        .into_iter()
-        .enumerate()
-    {
+    let items = top.list("orders", limits::SCRIPTED_ORDERS)?;
+    for (origin, node) in items.into_iter().enumerate() {
         for order in item(node, &groups, game, points)? {
             addressed += order.spawns.len();
             orders.push((origin, order));
@@ -71,7 +65,7 @@ fn item(
     groups: &BTreeMap<&str, Group>,
     game: &Game,
     points: &Points,
-) -> Result<Vec<ScriptedOrder>, ConfigError> {
+) -> Result<Vec<ScriptedOrder>> {
     let record = Record::new(node.without_name("Order"), &FIELDS)?;
     let group = record.require("group")?;
     let name = group.name()?;

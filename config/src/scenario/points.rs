@@ -6,7 +6,7 @@ use phalanx_sim::setup::Map;
 use phalanx_sim::{Fx, PlayerId, Vec2};
 
 use crate::document::{Node, PointNames, Record};
-use crate::error::ConfigError;
+use crate::error::Result;
 use crate::limits::OFFSET;
 use crate::places::{Nearby, Places, Pose, SITE_ROUNDS};
 
@@ -39,7 +39,7 @@ impl<'a> Points<'a> {
         }
     }
 
-    fn places(&self, node: Node) -> Result<RefMut<'_, Places>, ConfigError> {
+    fn places(&self, node: Node) -> Result<RefMut<'_, Places>> {
         let mut slot = self.places.borrow_mut();
         let places = match slot.take() {
             Some(places) => places,
@@ -58,7 +58,7 @@ pub(super) struct View<'p, 'a> {
 }
 
 impl PointNames for View<'_, '_> {
-    fn point(&self, node: Node) -> Result<Option<Vec2>, ConfigError> {
+    fn point(&self, node: Node) -> Result<Option<Vec2>> {
         Ok(self.pose(node)?.map(|pose| pose.at))
     }
 }
@@ -70,7 +70,7 @@ impl View<'_, '_> {
     }
 
     /// Gives `None` if the value is no name, such as a pair of coordinates.
-    pub fn pose(&self, node: Node) -> Result<Option<Pose>, ConfigError> {
+    pub fn pose(&self, node: Node) -> Result<Option<Pose>> {
         if !node.is_variant(&NAMES) {
             return Ok(None);
         }
@@ -81,7 +81,7 @@ impl View<'_, '_> {
         pose.map(Some)
     }
 
-    fn near(&self, body: Node) -> Result<Pose, ConfigError> {
+    fn near(&self, body: Node) -> Result<Pose> {
         let record = Record::new(body, &["place", "ahead", "right"])?;
         let distance = |name| match record.read_or(name, Fx::ZERO)? {
             distance if (-OFFSET..=OFFSET).contains(&distance) => Ok(distance),
@@ -99,7 +99,7 @@ impl View<'_, '_> {
         pose.map_err(|lack| body.invalid(lack))
     }
 
-    fn place(&self, node: Node) -> Result<Pose, ConfigError> {
+    fn place(&self, node: Node) -> Result<Pose> {
         let (name, body) = variant(node, &NAMES)?;
         let number = body.argument::<u32>()?.map(|number| number as usize);
         let players = self.points.players;
@@ -134,7 +134,7 @@ pub(super) fn no_player(player: usize, players: usize) -> String {
 }
 
 /// Takes the American spelling too.
-fn variant<'a>(node: Node<'a>, valid: &[&str]) -> Result<(&'a str, Node<'a>), ConfigError> {
+fn variant<'a>(node: Node<'a>, valid: &[&str]) -> Result<(&'a str, Node<'a>)> {
     match node.split_name() {
         ("Center", body) => Ok(("Centre", body)),
         _ => node.variant("place", valid),

@@ -3,13 +3,14 @@
 use phalanx_sim::setup::{Obstacle, Scope, Setup};
 use phalanx_sim::{Game, limits};
 
-use super::ground::Maps;
-use super::locate::{Origins, Sources};
+use super::ground::{self, MapFiles};
 use super::points::Points;
-use super::{fields, kinds, orders, spawns};
+use super::{Scenario, fields, kinds, orders, spawns};
+use crate::catalogue::Catalogue;
 use crate::document::{Node, PointNames, Record};
-use crate::error::ConfigError;
+use crate::error::Result;
 use crate::moving_ai;
+use crate::source::Source;
 
 const FIELDS: [&str; 9] = [
     "map",
@@ -23,28 +24,29 @@ const FIELDS: [&str; 9] = [
     "orders",
 ];
 
-/// Checks shapes, names and sizes. The ranges of values are left to [`Setup::check`].
+/// Reading checks shapes, names and sizes, and leaves the ranges of values to [`Setup::check`].
 pub(super) fn read(
-    sources: &Sources,
-    maps: &Maps,
+    source: Source,
+    files: MapFiles,
     game: &Game,
-) -> Result<(Setup, Origins), ConfigError> {
-    let source = &sources.scenario;
+    catalogue: &Catalogue,
+) -> Result<Scenario> {
     if moving_ai::resembles(source.text()) {
         let cause = "this is a map; name it in a scenario, as in `(map: File(path: \"my.map\"))`";
         return Err(source.error(source.text().trim_start(), cause));
     }
     let names = fields::names(&FIELDS, game, Scope::Scenario);
-    let top = Record::new(Node::root(source)?.without_name("Scenario"), &names)?;
+    let top = Record::new(Node::root(&source)?.without_name("Scenario"), &names)?;
 
-    let mut setup = Setup::new(maps.read(top.require("map")?)?);
+    let mut setup = Setup::new(ground::read(top.require("map")?, files, catalogue)?);
     setup.seed = top.read_or("seed", setup.seed)?;
     setup.players = top.get("players").map_or(Ok(setup.players), players)?;
     setup.tick_rate = top.read_or("tick_rate", setup.tick_rate)?;
     setup.max_entities = top.read_or("max_entities", setup.max_entities)?;
 
     let points = Points::new(&setup.map, setup.players);
-    setup.kinds = kinds::read(&sources.kinds, top.get("kinds"), game, &points)?;
+    let built_in_kinds = catalogue.kinds();
+    setup.kinds = kinds::read(&built_in_kinds, top.get("kinds"), game, &points)?;
     for node in top.list("obstacles", limits::OBSTACLES)? {
         setup.obstacles.push(obstacle(node, &points)?);
     }
@@ -52,14 +54,25 @@ pub(super) fn read(
     let orders = orders::read(&top, &spawns, game, &points)?;
     setup.fields = fields::read(&top, game, Scope::Scenario, &points)?;
 
-    let mut origins = Origins::default();
-    (origins.spawns, setup.spawns) = spawns.iter().map(|it| (it.origin, it.spawn)).unzip();
-    (origins.orders, setup.orders) = orders.into_iter().unzip();
-    Ok((setup, origins))
+    let spawn_origins = spawns.iter().map(|entry| entry.origin).collect();
+    let order_origins = orders.iter().map(|&(origin, _)| origin).collect();
+    setup.spawns = spawns.iter().map(|entry| entry.spawn).collect();
+    setup.orders = orders.into_iter().map(|(_, order)| order).collect();
+    let scenario = Scenario {
+        setup,
+        source,
+        built_in_kinds,
+        spawn_origins,
+        order_origins,
+    };
+    match scenario.setup.check(game) {
+        Ok(()) => Ok(scenario),
+        Err(error) => Err(scenario.explain(error)),
+    }
 }
 
 /// The number of players is checked at once, since places and `Each` depend on it.
-fn players(node: Node) -> Result<u16, ConfigError> {
+fn players(node: Node) -> Result<u16> {
     match node.read()? {
         players @ 1..=limits::PLAYERS => Ok(players),
         players => Err(node.error(format_args!(
@@ -69,7 +82,7 @@ fn players(node: Node) -> Result<u16, ConfigError> {
     }
 }
 
-fn obstacle(node: Node, points: &Points) -> Result<Obstacle, ConfigError> {
+fn obstacle(node: Node, points: &Points) -> Result<Obstacle> {
     let record = Record::new(node.without_name("Obstacle"), &["at", "radius"])?;
     let at = record.require("at")?;
     let named = points.seen_by(None).point(at)?;

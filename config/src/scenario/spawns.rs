@@ -7,7 +7,7 @@ use phalanx_sim::{Fx, PlayerId, limits};
 
 use super::points::{Points, no_player};
 use crate::document::{Node, Record};
-use crate::error::ConfigError;
+use crate::error::Result;
 use crate::places::{Disc, Nearby, Pose};
 use crate::spelling;
 
@@ -29,11 +29,7 @@ pub(super) struct Entry<'a> {
 }
 
 /// The spawns for a setup that has its kinds and obstacles, in the order of placing.
-pub(super) fn read<'a>(
-    top: &Record<'a>,
-    setup: &Setup,
-    points: &Points,
-) -> Result<Vec<Entry<'a>>, ConfigError> {
+pub(super) fn read<'a>(top: &Record<'a>, setup: &Setup, points: &Points) -> Result<Vec<Entry<'a>>> {
     let mut entries = Vec::new();
     for (origin, node) in top.list("spawns", limits::SPAWNS)?.into_iter().enumerate() {
         let record = Record::new(node.without_name("Spawn"), &FIELDS)?;
@@ -68,7 +64,7 @@ pub(super) fn count(list: Node, players: u16) -> Option<u64> {
     units.sum()
 }
 
-fn owners(record: &Record, players: u16) -> Result<Range<u16>, ConfigError> {
+fn owners(record: &Record, players: u16) -> Result<Range<u16>> {
     let Some(node) = record.get("player") else {
         return Ok(0..1);
     };
@@ -93,7 +89,7 @@ fn entry<'a>(
     player: PlayerId,
     setup: &Setup,
     points: &Points,
-) -> Result<Entry<'a>, ConfigError> {
+) -> Result<Entry<'a>> {
     let node = record.require("kind")?;
     let name = node.name()?;
     let kind = setup.kind_named(&name).ok_or_else(|| {
@@ -141,7 +137,7 @@ impl Entry<'_> {
 }
 
 /// Moves each building and lone unit at a named place off the walls and off all that came before.
-fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<(), ConfigError> {
+fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()> {
     // The setup's check, which comes later, reports the values that are out of range.
     let disc = |at, radius: Fx| Disc {
         at: setup.map.clamp(at),
@@ -159,10 +155,9 @@ fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()
         };
         let spawn = &mut entry.spawn;
         if let (Some((node, pose)), Role::Building | Role::Loner) = (entry.named, role) {
-            let lane = if role == Role::Building {
-                LANE
-            } else {
-                Fx::ZERO
+            let lane = match role {
+                Role::Building => LANE,
+                _ => Fx::ZERO,
             };
             let room = nearby.room(pose, disc(pose.at, kind.radius).radius + lane, taken);
             spawn.at = room.map_err(|lack| node.invalid(lack))?;

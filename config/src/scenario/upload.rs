@@ -7,11 +7,11 @@ use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Supervisor};
 
 use super::ground::{self, MapFiles};
-use super::{Scenario, spawns, unreadable};
+use super::{Scenario, read_file, setup, spawns, unreadable};
 use crate::catalogue::Catalogue;
 use crate::disk;
 use crate::document::Node;
-use crate::error::ConfigError;
+use crate::error::{ConfigError, Result};
 use crate::limits::{MAP_BYTES, SCENARIO_BYTES};
 use crate::source::Source;
 
@@ -31,13 +31,9 @@ impl Upload {
     ///
     /// # Errors
     /// If either file is unreadable, or the scenario is too malformed to tell its map.
-    pub fn read(path: &Path, catalogue: &Catalogue) -> Result<Self, ConfigError> {
-        let name = path.display().to_string();
-        let bytes = disk::read(path, SCENARIO_BYTES)
-            .map_err(|error| unreadable(&name, &error, catalogue))?;
-        let source = Source::decode(name, &bytes);
-        let files = MapFiles::Folder(path.parent().unwrap_or(path));
-        let map = map_path(&source)?.map(|node| files.read(node));
+    pub fn read(path: &Path, catalogue: &Catalogue) -> Result<Self> {
+        let source = read_file(path, catalogue)?;
+        let map = map_path(&source)?.map(|node| MapFiles::Beside(path).read(node));
         Ok(Self {
             map: map.transpose()?.map(|map| map.text().to_owned()),
             scenario: source.text().to_owned(),
@@ -48,12 +44,7 @@ impl Upload {
     ///
     /// # Errors
     /// With the first thing that is malformed or out of range, or if a map is missing or unused.
-    pub fn resolve(
-        &self,
-        name: &str,
-        game: &Game,
-        catalogue: &Catalogue,
-    ) -> Result<Scenario, ConfigError> {
+    pub fn resolve(&self, name: &str, game: &Game, catalogue: &Catalogue) -> Result<Scenario> {
         self.resolve_with(None, name, game, catalogue)
     }
 
@@ -67,7 +58,7 @@ impl Upload {
         name: &str,
         game: &Game,
         catalogue: &Catalogue,
-    ) -> Result<Scenario, ConfigError> {
+    ) -> Result<Scenario> {
         self.resolve_with(Some(supervisor), name, game, catalogue)
     }
 
@@ -89,15 +80,15 @@ impl Upload {
         name: &str,
         game: &Game,
         catalogue: &Catalogue,
-    ) -> Result<Scenario, ConfigError> {
+    ) -> Result<Scenario> {
         let map = self.map.as_deref();
         disk::check_size(self.scenario.len(), SCENARIO_BYTES)
             .and(disk::check_size(map.map_or(0, str::len), MAP_BYTES))
             .map_err(|error| unreadable(name, &error, catalogue))?;
         let mut source = Source::new(name.to_owned(), &self.scenario);
         source.supervisor = supervisor;
-        let scenario = Scenario::read(source, MapFiles::Uploaded(map), game, catalogue)?;
-        if map.is_some() && map_path(&scenario.sources.scenario)?.is_none() {
+        let scenario = setup::read(source, MapFiles::Uploaded(map), game, catalogue)?;
+        if map.is_some() && map_path(&scenario.source)?.is_none() {
             let cause = "a map was uploaded, but the scenario's `map` is no `File`";
             return Err(ConfigError::new(name, None, cause));
         }
@@ -105,7 +96,7 @@ impl Upload {
     }
 }
 
-fn map_path(scenario: &Source) -> Result<Option<Node<'_>>, ConfigError> {
+fn map_path(scenario: &Source) -> Result<Option<Node<'_>>> {
     let top = Node::root(scenario)?.without_name("Scenario");
     top.get("map").map_or(Ok(None), ground::file_path)
 }

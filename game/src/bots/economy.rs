@@ -28,7 +28,7 @@ impl<'a> Situation<'a> {
                 None => self.expand(builder),
             };
             let set_aside = planned.map_or(0, |kind| kind.cost.into());
-            self.account.funds = self.account.funds.saturating_sub(set_aside);
+            self.funds = self.funds.saturating_sub(set_aside);
         }
 
         let mut queued = own.iter().filter_map(|unit| unit.queue.as_ref()).flatten();
@@ -41,12 +41,8 @@ impl<'a> Situation<'a> {
         }
     }
 
-    fn is_under_cap(&self) -> bool {
-        self.account.units.saturating_add(self.account.queued) < self.unit_cap
-    }
-
     fn can_afford(&self, kind: &Kind<'_>) -> bool {
-        self.is_under_cap() && self.account.funds >= u64::from(kind.cost)
+        self.room > 0 && self.funds >= u64::from(kind.cost)
     }
 
     fn produce(&mut self, factory: &OwnUnit<'_>, wants_builder: bool) {
@@ -62,8 +58,8 @@ impl<'a> Situation<'a> {
             fighters.get(index as usize).copied()
         });
         if let Some(kind) = choice.filter(|kind| self.can_afford(kind)) {
-            self.account.funds -= u64::from(kind.cost);
-            self.account.queued += 1;
+            self.funds -= u64::from(kind.cost);
+            self.room -= 1;
             self.give([factory.entity], &Produce::new(kind.name, 1));
         }
     }
@@ -82,7 +78,7 @@ impl<'a> Situation<'a> {
         let earner = buildable(|kind| kind.is_earner)
             .filter(|_| owned(|kind| kind.is_earner).count() < earners_wanted);
         let factory = buildable(Kind::is_factory)
-            .filter(|kind| home.is_none() || self.account.funds >= u64::from(kind.cost) * 5 / 4);
+            .filter(|kind| home.is_none() || self.funds >= u64::from(kind.cost) * 5 / 4);
         let (kind, near) = match earner.or(factory) {
             Some(kind) => (kind, home.unwrap_or(builder.position)),
             None => buildable(|kind| kind.is_armed).zip(self.unguarded_zone(builder.position))?,
@@ -96,7 +92,7 @@ impl<'a> Situation<'a> {
             };
             self.give([builder.entity], &order);
         }
-        self.is_under_cap().then_some(kind)
+        (self.room > 0).then_some(kind)
     }
 
     /// The nearest zone that the team holds and has no building at.

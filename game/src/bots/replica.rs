@@ -5,7 +5,7 @@ use phalanx_sim::{Body, Bot, Context, Entity, Fx, KindId, PlayerId, Random, Vec2
 
 use super::situation::{Kind, OwnUnit, Senses, Situation};
 use super::wander;
-use crate::ground::solids_under;
+use crate::ground::looks_taken;
 use crate::{Accounts, Agenda, Factory, Fighter, Rules, Side, Task, Zone, limits, sees};
 
 /// A bot thinks once a second, which leaves time for its last orders to come back over a network.
@@ -35,12 +35,8 @@ impl Bot for Wander {
                 .map(|body| (body.entity(), body.position()))
         };
         let random = random_for(world, self.0);
-        orders.extend(wander::order(
-            world.game(),
-            &world.setup().map,
-            random,
-            mobile,
-        ));
+        let map = &world.setup().map;
+        orders.extend(wander::order(world.game(), map, random, mobile));
     }
 }
 
@@ -77,13 +73,14 @@ impl Bot for Rush {
                 .collect()
         };
         let kinds = kinds(world, rules);
+        let counted = account.units.saturating_add(account.queued);
         let mut situation = Situation {
             game: world.game(),
             map: &world.setup().map,
             kinds: &kinds,
             own: &own_units(world, player, &kinds),
-            account,
-            unit_cap: rules.economy.unit_cap,
+            funds: account.funds,
+            room: rules.economy.unit_cap.saturating_sub(counted),
             held_zones: zones(true),
             open_zones: zones(false),
             senses: &TeamSight {
@@ -159,44 +156,27 @@ struct TeamSight<'a> {
     side: &'a Side,
 }
 
-impl TeamSight<'_> {
-    fn sees(&self, body: &Body) -> bool {
-        sees(&self.context, self.player, body)
-    }
-}
-
 impl Senses for TeamSight<'_> {
     fn enemy_near(&self, point: Vec2, range: Fx) -> Option<Vec2> {
         let enemies = self.context.query().of(&self.side.enemies);
         let nearest = enemies.nearest_k(point, range, limits::CANDIDATES);
-        nearest
-            .iter()
-            .find(|body| self.sees(body))
-            .map(Body::position)
+        let is_seen = |body: &&Body| sees(&self.context, self.player, body);
+        nearest.iter().find(is_seen).map(Body::position)
     }
 
     fn has_ally_near(&self, point: Vec2, range: Fx) -> bool {
-        self.context
-            .query()
-            .of(&self.side.allies)
-            .nearest(point, range)
-            .is_some()
+        let allies = self.context.query().of(&self.side.allies);
+        allies.nearest(point, range).is_some()
     }
 
     fn has_allied_building_near(&self, point: Vec2, range: Fx) -> bool {
         let rules = Rules::of(&self.context);
-        let buildings = self
-            .context
-            .query()
-            .of(&self.side.allies)
-            .matching(|body| !rules.can_move(body));
+        let allies = self.context.query().of(&self.side.allies);
+        let buildings = allies.matching(|body| !rules.can_move(body));
         buildings.nearest(point, range).is_some()
     }
 
     fn is_occupied(&self, centre: Vec2, radius: Fx) -> bool {
-        let solids = solids_under(&self.context, centre, radius);
-        solids
-            .iter()
-            .any(|body| body.kind() == KindId::OBSTACLE || self.sees(body))
+        looks_taken(&self.context, self.player, centre, radius)
     }
 }

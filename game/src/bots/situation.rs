@@ -3,8 +3,6 @@
 use phalanx_sim::setup::Map;
 use phalanx_sim::{Entity, Fx, Game, KindId, Order, Random, Vec2};
 
-use crate::Account;
-
 /// The bot's knowledge during one thought, and the orders that it gives.
 pub(super) struct Situation<'a> {
     pub game: &'a Game,
@@ -12,9 +10,10 @@ pub(super) struct Situation<'a> {
     pub kinds: &'a [Kind<'a>],
     /// The seat's active units.
     pub own: &'a [OwnUnit<'a>],
-    /// The seat's account, less what this thought has spent or set aside.
-    pub account: Account,
-    pub unit_cap: u32,
+    /// The seat's funds, less what this thought has spent or set aside.
+    pub funds: u64,
+    /// How many more units the cap allows.
+    pub room: u32,
     /// The centres of the zones that the team holds.
     pub held_zones: Vec<Vec2>,
     /// The centres of all other zones.
@@ -52,7 +51,7 @@ pub(super) struct OwnUnit<'a> {
     pub entity: Entity,
     pub position: Vec2,
     pub kind: &'a Kind<'a>,
-    /// Whether it can fight, and has no order and no target.
+    /// For a fighter: whether it has no order and, as far as the bot can tell, no target.
     pub is_idle: bool,
     /// The kind that it is on its way to build.
     pub building: Option<KindId>,

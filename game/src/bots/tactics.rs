@@ -13,7 +13,7 @@ const WAVE: usize = 6;
 const ARMY: usize = 40;
 /// A search sends squads of at least this many.
 const SQUAD: usize = 4;
-/// The most orders in one thought, and in one search.
+/// The most groups that are sent in one thought, and the most squads in one search.
 const SQUADS: usize = 8;
 /// Idle fighters go together if they are this near to the first of them.
 const GROUP_RADIUS: Fx = Fx::int(24);

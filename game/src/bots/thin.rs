@@ -8,7 +8,7 @@ use serde::de::IgnoredAny;
 
 use super::situation::{Kind, OwnUnit, Senses, Situation};
 use super::wander;
-use crate::{Account, limits};
+use crate::limits;
 
 /// The most places that the rush bot keeps in mind to look for enemies at.
 const LEADS: usize = 256;
@@ -99,18 +99,14 @@ impl Rush {
                 leads.push(at);
             }
         }
+        let counted = shown.units.saturating_add(shown.queued);
         let mut situation = Situation {
             game,
             map: &seen.map,
             kinds: &kinds,
             own: &own,
-            account: Account {
-                funds: shown.funds,
-                units: shown.units,
-                queued: shown.queued,
-                ..Account::default()
-            },
-            unit_cap: rules.unit_cap,
+            funds: shown.funds,
+            room: rules.unit_cap.saturating_sub(counted),
             held_zones: zones(true),
             open_zones: zones(false),
             senses: seen,

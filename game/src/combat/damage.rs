@@ -28,26 +28,18 @@ fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
         *left = left.saturating_sub(hit.damage);
         if *left == 0 {
             any_died = true;
-            context
-                .body(hit.target)
-                .into_iter()
-                .for_each(|body| kill(commands, body));
-        } else if fighters
-            .get(hit.target)
-            .is_some_and(|fighter| fighter.target.is_none())
+            if let Some(body) = context.body(hit.target) {
+                kill(commands, body);
+            }
+        } else if fighters.get(hit.target).is_some_and(|it| !it.has_target())
+            && let Some(fighter) = fighters.get_mut(hit.target)
         {
-            fighters
-                .get_mut(hit.target)
-                .into_iter()
-                .for_each(|fighter| fighter.provoke(hit.by));
+            fighter.provoke(hit.by);
         }
     }
     if any_died {
-        credit(
-            context,
-            hits.iter()
-                .filter(|hit| healths.get(hit.target) == Some(&Health(0))),
-        );
+        let is_fatal = |hit: &&Hit| healths.get(hit.target) == Some(&Health(0));
+        credit(context, hits.iter().filter(is_fatal));
     }
 }
 
@@ -59,16 +51,11 @@ fn credit<'a>(context: &Context<'_>, fatal: impl Iterator<Item = &'a Hit>) {
     kills.sort_unstable();
     kills.dedup();
     for (target, player) in kills {
-        let is_enemy = |body: &&Body| {
-            rules
-                .side(player)
-                .is_some_and(|side| side.enemies.contains(body.player()))
-        };
-        let stats = context
-            .body(target)
-            .filter(is_enemy)
-            .and_then(|body| rules.kind(body.kind()));
-        if let Some((stats, account)) = stats.zip(accounts.of_mut(player)) {
+        if let Some(account) = accounts.of_mut(player)
+            && let Some(body) = context.body(target)
+            && rules.is_enemy(player, body)
+            && let Some(stats) = rules.kind(body.kind())
+        {
             account.score = account.score.saturating_add(stats.cost.into());
         }
     }

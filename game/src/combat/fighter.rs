@@ -74,7 +74,11 @@ impl Fighter {
 
     /// Whether an order to move has anything to undo. If not, the fighter may sleep on.
     pub(crate) fn is_engaged(&self) -> bool {
-        self.target.is_some() || self.tether != Tether::Free || self.braced
+        self.has_target() || self.tether != Tether::Free || self.braced
+    }
+
+    pub(crate) fn has_target(&self) -> bool {
+        self.target.is_some()
     }
 
     pub(crate) fn has_left_post(&self) -> bool {
@@ -114,35 +118,27 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     commands.for_each_where(
         &mut context.write::<Fighter>(),
         |unit, fighter| {
-            // Looking for the bodies here, in a short loop, lets the processor fetch several at once.
-
             if fighter.wake > now {
                 return false;
             }
-            black_box(
-                fighter
-                    .target
-                    .and_then(|target| context.body(target))
-                    .is_some(),
-            );
+            // Looking for the bodies here, in a short loop, lets the processor fetch several at once.
+            let target = fighter.target.and_then(|target| context.body(target));
+            black_box(target.is_some());
             context.body(unit).is_some()
         },
         |commands, unit, fighter| {
-            let Some(aim) = context
-                .body(unit)
-                .and_then(|body| Aim::new(context, rules, body))
-            else {
+            let Some(aim) = Aim::new(context, rules, unit) else {
                 return fighter.wake = now.after(LONGEST_SLEEP);
             };
             let stance = fighter.stance(rules, aim.body, agendas.get(unit));
-            let sleep = Turn {
+            let turn = Turn {
                 aim,
                 stance,
                 now,
                 fighter,
                 commands,
-            }
-            .take();
+            };
+            let sleep = turn.take();
             fighter.wake = now.after(sleep.max(1));
         },
     );
@@ -198,11 +194,9 @@ impl<'a> Turn<'a, '_, '_> {
             Some(kept) if self.now < fighter.look => kept,
             _ => {
                 fighter.look = self.now.after(LOYALTY << u32::from(aim.is_held_up()));
-                let found = aim.search();
-                if found.target().is_some() {
-                    found
-                } else {
-                    kept.unwrap_or(found)
+                match aim.search() {
+                    nothing @ Sighting::Nothing { .. } => kept.unwrap_or(nothing),
+                    found => found,
                 }
             }
         }
@@ -244,25 +238,17 @@ impl<'a> Turn<'a, '_, '_> {
             self.fighter.tether = Tether::Spent;
             return 1;
         }
-        let bound_for = self
-            .aim
-            .context
-            .destination(body.entity())
-            .filter(|_| body.is_marching());
+        let aim = &self.aim;
+        let destination = aim.context.destination(body.entity());
+        let bound_for = destination.filter(|_| body.is_marching());
         if !bound_for.is_some_and(|end| end.is_within(gap / 4 + body.radius(), to)) {
             self.commands.move_to(body.entity(), to);
         }
-        let step = self
-            .aim
-            .rules
-            .kind(target.kind())
-            .map_or(Fx::ZERO, |stats| stats.step);
-        let ticks = self
-            .aim
-            .ticks_to_range(gap, step)
-            .unwrap_or(PASSIVE_INTERVAL / 2);
-        let is_held_up = self.aim.is_held_up();
-        ticks.clamp(if is_held_up { HELD_UP_SLEEP } else { 1 }, LONGEST_SLEEP)
+        let stats = aim.rules.kind(target.kind());
+        let ticks = aim.ticks_to_range(gap, stats.map_or(Fx::ZERO, |stats| stats.step));
+        let least = if aim.is_held_up() { HELD_UP_SLEEP } else { 1 };
+        let ticks = ticks.unwrap_or(PASSIVE_INTERVAL / 2);
+        ticks.clamp(least, LONGEST_SLEEP)
     }
 
     /// Whether a chase from its march has gone on too long, and not for a firing line in its way.
@@ -295,11 +281,9 @@ impl<'a> Turn<'a, '_, '_> {
         let ticks = aim.ticks_to_range(nearest.unwrap_or(aim.horizon()), aim.arms.fastest_target);
         let ticks = ticks.unwrap_or(PASSIVE_INTERVAL).min(LONGEST_SLEEP);
         // With nobody near, waking early is harmless, and keeps an army from looking all at once.
-        let early = if nearest.is_none() {
-            unit.id() as u32 % (ticks / 2 + 1)
-        } else {
-            0
-        };
-        ticks - early
+        match nearest {
+            None => ticks - unit.id() as u32 % (ticks / 2 + 1),
+            Some(_) => ticks,
+        }
     }
 }

@@ -5,7 +5,3 @@ pub(crate) mod fighter;
 pub(crate) mod projectile;
 mod shot;
 mod targeting;
-
-pub use damage::Health;
-pub use fighter::Fighter;
-pub use projectile::Projectile;

@@ -7,9 +7,9 @@ use phalanx_sim::{
 
 use super::shot::Shot;
 use super::targeting::Aim;
-use crate::Rules;
 use crate::events::Fired;
 use crate::rules::Arms;
+use crate::{Rules, Stats};
 
 /// An upper bound on what a push adds to a unit's step.
 const PUSHED: Fx = Fx::ONE;
@@ -43,52 +43,37 @@ pub(crate) fn fly_system() -> System {
 fn launch(context: &Context<'_>, commands: &mut Commands<'_>) {
     let rules = Rules::of(context);
     for fired in context.events::<Fired>() {
-        let aim = context
-            .body(fired.unit)
-            .and_then(|body| Aim::new(context, rules, body));
-        let Some((aim, target)) = aim
-            .filter(|aim| aim.arms.flight.is_some())
-            .and_then(|aim| Some((aim, context.body(fired.target)?)))
-        else {
-            continue;
-        };
-        commands.spawn((Projectile {
-            at: fired.from,
-            to: fired.to,
-            shot: Shot::new(&aim, target),
-        },));
+        if let Some(aim) = Aim::new(context, rules, fired.unit)
+            && aim.arms.flight.is_some()
+            && let Some(target) = context.body(fired.target)
+        {
+            commands.spawn((Projectile {
+                at: fired.from,
+                to: fired.to,
+                shot: Shot::new(&aim, target),
+            },));
+        }
     }
 }
 
 fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
     let rules = Rules::of(context);
-    commands.for_each_mut(
-        &mut context.write::<Projectile>(),
-        |commands, entity, projectile| {
-            let Projectile { at, to, shot } = *projectile;
-            let Some((arms, flight)) = rules
-                .arms(shot.kind)
-                .and_then(|arms| Some((arms, arms.flight?)))
-            else {
-                return commands.despawn(entity);
-            };
-            let next = at + (to - at).at_most(flight);
-            let met = (!arms.weapon.lobbed)
-                .then(|| first_met(context, arms, projectile, next))
-                .flatten();
-            projectile.at =
-                met.map_or(next, |(distance, _)| at + (next - at).with_length(distance));
-            if met.is_some() || next == to {
-                shot.land(
-                    context,
-                    commands,
-                    projectile.at,
-                    met.and_then(|(_, struck)| struck),
-                );
-                commands.despawn(entity);
-            }
-        },
-    );
+    let mut projectiles = context.write::<Projectile>();
+    commands.for_each_mut(&mut projectiles, |commands, entity, projectile| {
+        let Projectile { at, to, shot } = *projectile;
+        let arms = rules.arms(shot.kind);
+        let Some((arms, flight)) = arms.and_then(|arms| Some((arms, arms.flight?))) else {
+            return commands.despawn(entity);
+        };
+        let next = at + (to - at).at_most(flight);
+        let met = first_met(context, arms, projectile, next);
+        projectile.at = met.map_or(next, |(distance, _)| at + (next - at).with_length(distance));
+        if met.is_some() || next == to {
+            let struck = met.and_then(|(_, struck)| struck);
+            shot.land(context, commands, projectile.at, struck);
+            commands.despawn(entity);
+        }
+    });
 }
 
 /// How far along a step a shot is stopped, and the unit that it hurts there. It passes through its own team.
@@ -98,25 +83,25 @@ fn first_met(
     projectile: &Projectile,
     to: Vec2,
 ) -> Option<(Fx, Option<Entity>)> {
+    if arms.weapon.lobbed {
+        return None;
+    }
     let rules = Rules::of(context);
     let shot = projectile.shot;
     let from = projectile.at;
     let side = rules.side(shot.player)?;
     let is_hurt = |body: &Body| {
-        side.enemies.contains(body.player())
-            && rules
-                .kind(body.kind())
-                .is_some_and(|stats| stats.layers.meets(shot.layers))
+        let is_exposed = |stats: &Stats| stats.layers.meets(shot.layers);
+        side.enemies.contains(body.player()) && rules.kind(body.kind()).is_some_and(is_exposed)
     };
-    let wall = (!shot.high)
-        .then(|| context.setup().map.cast(from, to))
-        .flatten();
-
-    let standing = context.query().on(if shot.high {
-        shot.layers
+    let (wall, layers) = if shot.high {
+        (None, shot.layers)
     } else {
-        shot.layers | Layers::BUILDING
-    });
+        let wall = context.setup().map.cast(from, to);
+        (wall, shot.layers | Layers::BUILDING)
+    };
+
+    let standing = context.query().on(layers);
     let is_aimed_at =
         |body: &Body| is_hurt(body) && body.position().is_within(body.radius(), projectile.to);
     let stops = |body: &Body| !rules.can_move(body) && (!shot.high || is_aimed_at(body));
@@ -133,16 +118,10 @@ fn first_met(
         .iter()
         .filter_map(|body| Some((sweep(body, from, to)?, Some(body.entity()))));
 
-    let stood = stood.map(|hit| {
-        (
-            hit.distance,
-            is_hurt(&hit.body).then_some(hit.body.entity()),
-        )
-    });
-    swept
-        .chain(stood)
-        .chain(wall.map(|distance| (distance, None)))
-        .min()
+    let hurt = |body: &Body| is_hurt(body).then_some(body.entity());
+    let stood = stood.map(|hit| (hit.distance, hurt(&hit.body)));
+    let wall = wall.map(|distance| (distance, None));
+    swept.chain(stood).chain(wall).min()
 }
 
 /// How far along its step a shot touches a disc that took a step of its own in the same time.
@@ -154,12 +133,9 @@ fn sweep(body: &Body, from: Vec2, to: Vec2) -> Option<Fx> {
         return None;
     }
     let half_chord = (body.radius().to_bits() as u64).pow(2) - closest.length_squared();
-    let along = (closest - start)
-        .length_squared()
-        .isqrt()
-        .saturating_sub(half_chord.isqrt());
-    let whole = (end - start).length_squared().isqrt().max(1);
-    Some(Fx::from_bits(
-        ((to - from).length_squared().isqrt() * along.min(whole) / whole) as i32,
-    ))
+    let length = |line: Vec2| line.length_squared().isqrt();
+    let along = length(closest - start).saturating_sub(half_chord.isqrt());
+    let whole = length(end - start).max(1);
+    let distance = length(to - from) * along.min(whole) / whole;
+    Some(Fx::from_bits(distance as i32))
 }

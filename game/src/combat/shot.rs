@@ -45,23 +45,16 @@ pub(super) fn fire(aim: &Aim<'_>, commands: &mut Commands<'_>, target: &Body) {
 
 impl Shot {
     pub fn new(aim: &Aim<'_>, target: &Body) -> Self {
-        let all = aim.arms.layers.0;
-        let air = Layers::AIR.0;
-        let own = aim
-            .rules
-            .kind(target.kind())
-            .map_or(0, |stats| stats.layers.0);
+        let stats = aim.rules.kind(target.kind());
+        let mut exposed = stats.map_or(0, |stats| stats.layers.0);
+        if !aim.rules.flies(target) {
+            exposed |= !Layers::AIR.0;
+        }
         Self {
             by: aim.body.entity(),
             player: aim.body.player(),
             kind: aim.body.kind(),
-            layers: Layers(
-                all & if aim.rules.flies(target) {
-                    own
-                } else {
-                    own | !air
-                },
-            ),
+            layers: Layers(aim.arms.layers.0 & exposed),
             high: aim.is_high(target),
         }
     }
@@ -79,15 +72,15 @@ impl Shot {
             return;
         };
         let weapon = &arms.weapon;
-        let splash = arms.weapon.splash;
+        let splash = weapon.splash;
         if arms.flight.is_some() || splash > Fx::ZERO {
             commands.emit(Burst { at, splash });
         }
         let mut hurt =
             |target, damage| commands.emit(Hit::new(target, damage, self.by, self.player));
-        struck
-            .into_iter()
-            .for_each(|target| hurt(target, weapon.damage));
+        if let Some(target) = struck {
+            hurt(target, weapon.damage);
+        }
         // A lobbed shot strikes nothing on its way, so even without splash it hurts what it falls on.
         if splash == Fx::ZERO && (struck.is_some() || !weapon.lobbed) {
             return;
@@ -97,16 +90,10 @@ impl Shot {
         } else {
             &side.enemies
         };
-        let others = context
-            .query()
-            .on(self.layers)
-            .of(owners)
-            .except(struck.unwrap_or(Entity::NONE));
-        for other in others
-            .in_radius(at, splash)
-            .iter()
-            .filter(|other| other.kind() != KindId::OBSTACLE)
-        {
+        let others = context.query().on(self.layers).of(owners);
+        let others = others.except(struck.unwrap_or(Entity::NONE));
+        let splashed = others.in_radius(at, splash);
+        for other in splashed.iter().filter(|it| it.kind() != KindId::OBSTACLE) {
             let distance = (other.position().distance(at) - other.radius()).clamp(Fx::ZERO, splash);
             let share = Fx::ONE - weapon.falloff * (distance / splash.max(Fx::STEP));
             let damage =

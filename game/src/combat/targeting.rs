@@ -47,7 +47,8 @@ pub(super) struct Aim<'a> {
 }
 
 impl<'a> Aim<'a> {
-    pub fn new(context: &'a Context<'a>, rules: &'a Rules, body: &'a Body) -> Option<Self> {
+    pub fn new(context: &'a Context<'a>, rules: &'a Rules, unit: Entity) -> Option<Self> {
+        let body = context.body(unit)?;
         let stats = rules.kind(body.kind())?;
         Some(Self {
             context,
@@ -90,11 +91,8 @@ impl<'a> Aim<'a> {
 
     /// Whether the unit marches and makes almost no progress.
     pub fn is_held_up(&self) -> bool {
-        self.body.is_marching()
-            && self
-                .body
-                .velocity()
-                .is_within(self.stats.step / 2, Vec2::ZERO)
+        let body = self.body;
+        body.is_marching() && body.velocity().is_within(self.stats.step / 2, Vec2::ZERO)
     }
 
     /// Whether a unit can shoot back at anything.
@@ -105,20 +103,18 @@ impl<'a> Aim<'a> {
     /// Weighs a target that the unit was told to attack, regardless of leash and walls. `None` if that
     /// is hopeless for now.
     pub fn ordered(&self, target: Entity) -> Option<Sighting<'a>> {
-        let target = self
-            .context
-            .body(target)
-            .filter(|target| self.rules.can_attack(self.body, target) && self.sees(target))?;
+        let target = self.context.body(target)?;
+        if !self.rules.can_attack(self.body, target) || !self.sees(target) {
+            return None;
+        }
         let gap = gap(self.body, target);
-        let weapon = &self.arms.weapon;
         if self.is_too_near(gap) {
             None
-        } else if gap <= weapon.range && self.has_line(target) {
+        } else if gap <= self.arms.weapon.range && self.has_line(target) {
             Some(Sighting::InRange(target))
         } else {
-            self.rules
-                .can_move(self.body)
-                .then_some(Sighting::Beyond(target, gap))
+            let can_chase = self.rules.can_move(self.body);
+            can_chase.then_some(Sighting::Beyond(target, gap))
         }
     }
 
@@ -142,11 +138,8 @@ impl<'a> Aim<'a> {
     pub fn search(&self) -> Sighting<'a> {
         let at = self.body.position();
         let radius = self.body.radius();
-        let enemies = self
-            .context
-            .query()
-            .on(self.arms.layers)
-            .of(&self.side.enemies);
+        let shootable = self.context.query().on(self.arms.layers);
+        let enemies = shootable.of(&self.side.enemies);
         let Some(hit) = enemies.nearest(at, radius + self.horizon()) else {
             return Sighting::Nothing { nearest: None };
         };

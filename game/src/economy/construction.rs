@@ -45,10 +45,7 @@ fn construct(context: &Context<'_>, commands: &mut Commands<'_>) {
         begun: Vec::new(),
     };
     for (unit, _) in context.read::<Builder>().iter() {
-        let task = context
-            .read::<Agenda>()
-            .get(unit)
-            .map(|agenda| agenda.current);
+        let task = context.read::<Agenda>().get(unit).map(|it| it.current);
         if let Some(Task::Build { kind, at }) = task
             && let Some(body) = context.body(unit).filter(|body| body.is_active())
             && works.attend(body, kind, at)
@@ -59,9 +56,8 @@ fn construct(context: &Context<'_>, commands: &mut Commands<'_>) {
         }
     }
     for (unit, construction) in context.read::<Construction>().iter() {
-        if let Some(body) = context
-            .body(unit)
-            .filter(|_| construction.done <= context.tick().after(1))
+        if construction.done <= context.tick().after(1)
+            && let Some(body) = context.body(unit)
         {
             works.finish(body);
         }
@@ -84,9 +80,8 @@ impl Works<'_, '_> {
         let Some(stats) = rules.kind(kind) else {
             return true;
         };
-        let is_there = builder
-            .position()
-            .is_within(stats.radius + builder.radius() + REACH, at)
+        let reach = stats.radius + builder.radius() + REACH;
+        let is_there = builder.position().is_within(reach, at)
             && (rules.flies(builder) || context.setup().map.cast(builder.position(), at).is_none());
         if !is_there && context.destination(unit) != Some(context.setup().map.clamp(at)) {
             self.commands.move_to(unit, at);
@@ -105,18 +100,15 @@ impl Works<'_, '_> {
             if builder.is_marching() {
                 self.commands.stop(unit);
             }
-            self.begin(
-                Unit::new(kind, builder.player(), at).with_radius(stats.radius),
-                stats,
-            )
+            let building = Unit::new(kind, builder.player(), at).with_radius(stats.radius);
+            self.begin(building, stats)
         }
     }
 
     fn is_taken(&self, at: Vec2, radius: Fx) -> bool {
         let overlaps = |other: &Unit| {
-            other
-                .at
-                .is_within(other.radius.unwrap_or_default() + radius - Fx::STEP, at)
+            let apart = other.radius.unwrap_or_default() + radius - Fx::STEP;
+            other.at.is_within(apart, at)
         };
         self.begun.iter().any(overlaps) || !solids_under(self.context, at, radius).is_empty()
     }
@@ -127,22 +119,13 @@ impl Works<'_, '_> {
         let rules = Rules::of(self.context);
         // Those begun in this tick are counted only at the flush.
         let mut account = context.resource::<Accounts>().of(building.player);
-        account.queued += self
-            .begun
-            .iter()
-            .filter(|other| other.player == building.player)
-            .count() as u32;
-        let construction = Construction {
-            done: context.tick().after(stats.build_time),
-        };
-        let parts = (
-            building,
-            construction,
-            Health(stats.health.div_ceil(FRAILTY)),
-        );
-        if account.can_afford(rules, stats, 1).is_err()
-            || self.commands.spawn(parts) == Entity::NONE
-        {
+        let is_own = |other: &&Unit| other.player == building.player;
+        account.queued += self.begun.iter().filter(is_own).count() as u32;
+        let done = context.tick().after(stats.build_time);
+        let health = Health(stats.health.div_ceil(FRAILTY));
+        let parts = (building, Construction { done }, health);
+        let can_afford = account.can_afford(rules, stats, 1).is_ok();
+        if !can_afford || self.commands.spawn(parts) == Entity::NONE {
             return false;
         }
         if let Some(account) = context.resource_mut::<Accounts>().of_mut(building.player) {

@@ -9,7 +9,7 @@ use phalanx_sim::{
 
 use crate::events::Built;
 use crate::ground::{is_off_walls, solids_under};
-use crate::{Accounts, Agenda, Rules, Stats, Task, Waypoint};
+use crate::{Accounts, Agenda, Rules, Stats, Task, Waypoint, limits};
 
 /// The cosine and sine of a sixteenth of a turn.
 const TURN: (Fx, Fx) = (Fx::from_bits(60_547), Fx::from_bits(25_080));
@@ -42,10 +42,8 @@ pub(crate) fn removed(context: &Context<'_>, _: &mut Commands<'_>, _: Entity, fa
     let rules = Rules::of(context);
     let mut accounts = context.resource_mut::<Accounts>();
     for &kind in &factory.queue {
-        accounts.unqueue(
-            factory.owner,
-            rules.kind(kind).map_or(0, |stats| stats.cost),
-        );
+        let refund = rules.kind(kind).map_or(0, |stats| stats.cost);
+        accounts.unqueue(factory.owner, refund);
     }
 }
 
@@ -68,75 +66,52 @@ fn produce(context: &Context<'_>, commands: &mut Commands<'_>) {
         .map(|(unit, _)| unit)
         .collect();
     for unit in due {
-        let Some((factory, body)) = factories.get_mut(unit).zip(context.body(unit)) else {
-            continue;
-        };
-        let Some((kind, stats)) = factory
-            .queue
-            .front()
-            .and_then(|&kind| Some((kind, rules.kind(kind)?)))
-        else {
-            continue;
-        };
-        let done = *factory.done.get_or_insert(now.after(stats.build_time));
-        if done <= now.after(1)
+        if let Some(factory) = factories.get_mut(unit)
+            && let Some(body) = context.body(unit)
+            && let Some(&kind) = factory.queue.front()
+            && let Some(stats) = rules.kind(kind)
+            && *factory.done.get_or_insert(now.after(stats.build_time)) <= now.after(1)
             && body.is_active()
-            && release(context, commands, body, &factory.rally, kind, stats)
         {
-            factory.queue.pop_front();
-            factory.done = None;
-            context.resource_mut::<Accounts>().unqueue(factory.owner, 0);
+            let at = exit(context, body, stats, &factory.rally);
+            let made = Unit::new(kind, body.player(), at);
+            if release(commands, made, stats, &factory.rally) {
+                factory.queue.pop_front();
+                factory.done = None;
+                context.resource_mut::<Accounts>().unqueue(factory.owner, 0);
+            }
         }
     }
 }
 
 /// Returns false if the world is full. The unit then waits in the factory.
-fn release(
-    context: &Context<'_>,
-    commands: &mut Commands<'_>,
-    factory: &Body,
-    rally: &[Vec2],
-    kind: KindId,
-    stats: &Stats,
-) -> bool {
-    let toward = rally
-        .first()
-        .copied()
-        .unwrap_or(context.setup().map.size() / 2);
-    let player = factory.player();
-    let at = exit(context, factory, stats, toward);
-    let unit = commands.spawn((Unit::new(kind, player, at),));
+fn release(commands: &mut Commands<'_>, made: Unit, stats: &Stats, rally: &[Vec2]) -> bool {
+    let unit = commands.spawn((made,));
     if unit == Entity::NONE {
         return false;
     }
-    let mut tasks = rally.iter().map(|&to| {
-        Task::AttackMove(Waypoint {
-            to,
-            slack: stats.radius * 3,
-        })
-    });
+    let slack = stats.radius * 3;
+    let task = |&to| Task::AttackMove(Waypoint { to, slack });
+    let mut tasks = rally.iter().map(task);
     if let Some(current) = tasks.next() {
-        commands.add(
-            unit,
-            (Agenda {
-                current,
-                later: tasks.collect(),
-            },),
-        );
+        let later = tasks.collect();
+        commands.add(unit, (Agenda { current, later },));
     }
     commands.emit(Built {
         unit,
-        player,
-        kind,
-        at,
+        player: made.player,
+        kind: made.kind,
+        at: made.at,
     });
     true
 }
 
-/// A free spot beside a factory, on its side of any wall, and as nearly toward a point as can be.
-fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, toward: Vec2) -> Vec2 {
+/// A free spot beside a factory, on its side of any wall, and as nearly as can be toward the
+/// rally's first point, or else the middle of the map.
+fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, rally: &[Vec2]) -> Vec2 {
     let map = &context.setup().map;
     let centre = factory.position();
+    let toward = rally.first().copied().unwrap_or(map.size() / 2);
     let way = if toward == centre {
         Vec2::int(1, 0)
     } else {
@@ -149,18 +124,14 @@ fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, toward: Vec2) -> V
         Some([turned(left, -TURN.1), turned(right, TURN.1)])
     });
     let spots = fans.take(9).flatten().map(|offset| centre + offset);
-    let clearance = stats
-        .radius
-        .min(Fx::int(crate::limits::BUILDING_RADIUS as i32));
+    let clearance = stats.radius.min(Fx::int(limits::BUILDING_RADIUS as i32));
     let is_outside = |spot: Vec2| {
         map.cast(centre, spot).is_none() && solids_under(context, spot, stats.radius).is_empty()
     };
     let is_roomy = |&spot: &Vec2| {
         stats.domain == Domain::Air || is_outside(spot) && is_off_walls(map, spot, clearance)
     };
-    spots
-        .clone()
-        .find(is_roomy)
-        .or_else(|| spots.clone().find(|&spot| is_outside(spot)))
-        .unwrap_or(centre)
+    let roomy = spots.clone().find(is_roomy);
+    let outside = || spots.clone().find(|&spot| is_outside(spot));
+    roomy.or_else(outside).unwrap_or(centre)
 }

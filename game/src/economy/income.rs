@@ -31,12 +31,8 @@ fn endow(context: &Context<'_>, _: &mut Commands<'_>) {
 
 fn pay(context: &Context<'_>, _: &mut Commands<'_>) {
     let setup = context.setup();
-    if !context
-        .tick()
-        .after(1)
-        .0
-        .is_multiple_of(setup.tick_rate.into())
-    {
+    let reached = context.tick().after(1);
+    if !reached.0.is_multiple_of(setup.tick_rate.into()) {
         return;
     }
     let rules = Rules::of(context);
@@ -49,13 +45,10 @@ fn pay(context: &Context<'_>, _: &mut Commands<'_>) {
         }
     }
     for (_, zone) in context.read::<Zone>().iter() {
-        let players = zone
-            .owner
-            .and_then(|team| rules.teams.get(usize::from(team.0)));
-        if let Some((site, players)) = rules.zones.get(usize::from(zone.number)).zip(players) {
-            players
-                .iter()
-                .for_each(|&player| credit(accounts, player, site.income, site.score));
+        if let Some((site, team)) = rules.zones.get(usize::from(zone.number)).zip(zone.owner) {
+            for &player in rules.players_of(team) {
+                credit(accounts, player, site.income, site.score);
+            }
         }
     }
 }

@@ -3,7 +3,3 @@
 pub(crate) mod construction;
 pub(crate) mod factory;
 pub(crate) mod income;
-
-pub use construction::{Builder, Construction};
-pub use factory::Factory;
-pub use income::Earner;

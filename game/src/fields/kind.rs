@@ -93,20 +93,14 @@ fn can_be_built(kind: &Kind) -> Result<(), String> {
 }
 
 pub(super) fn check_builders(setup: &Setup) -> Result<(), String> {
-    let builds = |kind: &Kind| {
-        kind.fields
-            .get::<Builds>()
-            .is_some_and(|builds| !builds.0.is_empty())
-    };
-    match setup
-        .kinds
-        .iter()
-        .find(|kind| kind.domain == Domain::Static && builds(kind))
-    {
-        Some(kind) => Err(format!(
-            "the kind {:?} has `builds`, but is Static and can't walk to a site",
-            kind.name
-        )),
-        None => Ok(()),
+    for kind in &setup.kinds {
+        let Builds(builds) = kind.fields.get().unwrap_or_default();
+        if kind.domain == Domain::Static && !builds.is_empty() {
+            return Err(format!(
+                "the kind {:?} has `builds`, but is Static and can't walk to a site",
+                kind.name
+            ));
+        }
     }
+    Ok(())
 }

@@ -35,16 +35,14 @@ impl Field for Teams {
             return Err("a team in teams has no players".into());
         }
         let mut listed = BTreeSet::new();
-        self.0.iter().flatten().try_for_each(|player| {
-            within(
-                "a player in teams",
-                player.0,
-                0,
-                setup.players.saturating_sub(1),
-            )?;
-            let twice = || format!("player {player} is in teams twice");
-            listed.insert(player).then_some(()).ok_or_else(twice)
-        })
+        let last = setup.players.saturating_sub(1);
+        for player in self.0.iter().flatten() {
+            within("a player in teams", player.0, 0, last)?;
+            if !listed.insert(player) {
+                return Err(format!("player {player} is in teams twice"));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -129,12 +127,8 @@ impl ZoneSite {
 
     fn check(&self, setup: &Setup) -> Result<(), String> {
         crate::ground::on_map("at", self.at, setup)?;
-        within(
-            "radius",
-            self.radius,
-            Fx::ratio(1, 2),
-            Fx::int(limits::ZONE_RADIUS as i32),
-        )?;
+        let widest = Fx::int(limits::ZONE_RADIUS as i32);
+        within("radius", self.radius, Fx::ratio(1, 2), widest)?;
         up_to("capture_time", self.capture_time, limits::SECONDS)?;
         amount("income", self.income)?;
         amount("score", self.score)
@@ -194,9 +188,8 @@ impl Field for Victory {
             return Err("victory needs at least one of elimination, zones and time_limit".into());
         }
         let Zones(zones) = setup.fields.get().unwrap_or_default();
-        if let Some(needed) = self
-            .zones
-            .filter(|&needed| needed == 0 || needed as usize > zones.len())
+        if let Some(needed) = self.zones
+            && (needed == 0 || needed as usize > zones.len())
         {
             return Err(format!(
                 "victory asks for {needed} zones, but the scenario has {}",
@@ -207,11 +200,7 @@ impl Field for Victory {
             return Err("victory by elimination needs two teams or more".into());
         }
         up_to("hold_time", self.hold_time, limits::SECONDS)?;
-        within(
-            "time_limit",
-            self.time_limit.unwrap_or(1),
-            1,
-            limits::TIME_LIMIT,
-        )
+        let time_limit = self.time_limit.unwrap_or(1);
+        within("time_limit", time_limit, 1, limits::TIME_LIMIT)
     }
 }

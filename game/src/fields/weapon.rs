@@ -5,7 +5,7 @@ use phalanx_sim::{Fx, State};
 use serde::Deserialize;
 
 use super::{amount, up_to, within};
-use crate::limits;
+use crate::limits::{self, TARGETS};
 
 /// `weapon`: how a kind shoots. Distances to a target are from outline to outline.
 #[derive(Clone, Debug, PartialEq, Eq, State, Deserialize)]
@@ -110,34 +110,19 @@ impl Field for Weapon {
     const NAME: &'static str = "weapon";
 
     fn check(&self, _setup: &Setup) -> Result<(), String> {
-        amount("the weapon's damage", self.damage)?;
-        up_to("the weapon's range", self.range, limits::RANGE)?;
-        up_to("the weapon's cooldown", self.cooldown, limits::SECONDS)?;
-        within(
-            "the number of the weapon's targets",
-            self.targets.len(),
-            1,
-            limits::TARGETS,
-        )?;
-        within(
-            "the weapon's min_range",
-            self.min_range,
-            Fx::ZERO,
-            self.range,
-        )?;
-        up_to(
-            "the weapon's aggro",
-            self.aggro.unwrap_or_default(),
-            limits::RANGE,
-        )?;
-        up_to("the weapon's leash", self.leash, limits::RANGE)?;
+        let range = self.range;
+        let targets = self.targets.len();
+        let aggro = self.aggro.unwrap_or_default();
         let fastest = Fx::int(limits::PROJECTILE_SPEED as i32);
-        within(
-            "the weapon's speed",
-            self.speed.unwrap_or(fastest),
-            Fx::ONE,
-            fastest,
-        )?;
+        let speed = self.speed.unwrap_or(fastest);
+        amount("the weapon's damage", self.damage)?;
+        up_to("the weapon's range", range, limits::RANGE)?;
+        up_to("the weapon's cooldown", self.cooldown, limits::SECONDS)?;
+        within("the number of the weapon's targets", targets, 1, TARGETS)?;
+        within("the weapon's min_range", self.min_range, Fx::ZERO, range)?;
+        up_to("the weapon's aggro", aggro, limits::RANGE)?;
+        up_to("the weapon's leash", self.leash, limits::RANGE)?;
+        within("the weapon's speed", speed, Fx::ONE, fastest)?;
         up_to("the weapon's splash", self.splash, limits::SPLASH)?;
         up_to("the weapon's falloff", self.falloff, 1)
     }

@@ -22,23 +22,19 @@ impl Group {
         let mut x = 0_i64;
         let mut y = 0_i64;
         let mut area = 0_u64;
-        for body in units
-            .iter()
-            .step_by(stride)
-            .filter_map(|&unit| context.body(unit))
-        {
+        let sample = units.iter().step_by(stride);
+        for body in sample.filter_map(|&unit| context.body(unit)) {
             count += 1;
             x += i64::from(body.position().x.to_bits());
             y += i64::from(body.position().y.to_bits());
             area = area.saturating_add((body.radius().to_bits() as u64 >> 8).pow(2));
         }
         let mean = |sum: i64| Fx::from_bits((sum / count.max(1)) as i32);
+        // The blob is half as wide again as at rest, since a marching crowd is looser.
+        let radius = area.saturating_mul(stride as u64).isqrt() * 384;
         Self {
             centre: Vec2::new(mean(x), mean(y)),
-            // The blob is half as wide again as at rest, since a marching crowd is looser.
-            radius: Fx::from_bits(
-                i32::try_from(area.saturating_mul(stride as u64).isqrt() * 384).unwrap_or(i32::MAX),
-            ),
+            radius: Fx::from_bits(i32::try_from(radius).unwrap_or(i32::MAX)),
         }
     }
 
@@ -68,15 +64,11 @@ impl Group {
     }
 
     fn agenda(self, task: Task) -> Agenda {
-        let back = |point: Waypoint| self.fit(point.to, Task::Patrol(Waypoint::new(self.centre)));
-        Agenda {
-            current: self.fit(self.centre, task),
-            later: if let Task::Patrol(point) = task {
-                vec![back(point)]
-            } else {
-                Vec::new()
-            },
+        let mut agenda = Agenda::new(self.fit(self.centre, task));
+        if let Task::Patrol(point) = task {
+            agenda.later = vec![self.fit(point.to, Task::Patrol(Waypoint::new(self.centre)))];
         }
+        agenda
     }
 }
 
@@ -89,17 +81,14 @@ pub(super) fn assign(
     queue: bool,
 ) -> Result<(), OrderError> {
     let group = Group::of(context, units);
-    if !queue {
+    if queue {
+        refuse_full(&context.read::<Agenda>(), units, task)?;
+        let mut idle = units.to_vec();
+        idle.retain(|&unit| !append(context, commands, unit, group, task));
+        begin(context, commands, &idle, group, task);
+    } else {
         begin(context, commands, units, group, task);
-        return Ok(());
     }
-    refuse_full(&context.read::<Agenda>(), units, task)?;
-    let idle: Vec<Entity> = units
-        .iter()
-        .copied()
-        .filter(|&unit| !append(context, commands, unit, group, task))
-        .collect();
-    begin(context, commands, &idle, group, task);
     Ok(())
 }
 
@@ -153,14 +142,11 @@ fn begin(
     let agenda =
         (!matches!(task, Task::Move(_) | Task::Stop | Task::Hold)).then(|| group.agenda(task));
     for &unit in units {
-        if fighters
-            .get(unit)
-            .is_some_and(|fighter| fighter.is_engaged() || !matches!(task, Task::Move(_)))
+        let must_reset = |fighter: &Fighter| fighter.is_engaged() || !matches!(task, Task::Move(_));
+        if fighters.get(unit).is_some_and(must_reset)
+            && let Some(fighter) = fighters.get_mut(unit)
         {
-            fighters
-                .get_mut(unit)
-                .into_iter()
-                .for_each(Fighter::disengage);
+            fighter.disengage();
         }
         match (agendas.get_mut(unit), agenda.clone()) {
             (Some(old), Some(agenda)) => *old = agenda,
@@ -178,14 +164,10 @@ fn refuse_full(agendas: &Store<Agenda>, units: &[Entity], task: Task) -> Result<
             matches!(task, Task::Patrol(_)) && !matches!(agenda.last(), Task::Patrol(_));
         agenda.later.len() + usize::from(needs_way_back) >= most
     };
-    if units
-        .iter()
-        .filter_map(|&unit| agendas.get(unit))
-        .any(is_full)
-    {
-        return Err(refused(format!(
-            "a unit can't queue more than {most} orders"
-        )));
+    let mut queues = units.iter().filter_map(|&unit| agendas.get(unit));
+    if queues.any(is_full) {
+        let reason = format!("a unit can't queue more than {most} orders");
+        return Err(refused(reason));
     }
     Ok(())
 }

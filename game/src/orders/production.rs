@@ -2,14 +2,15 @@
 
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{
-    Body, Commands, Context, Issued, KindId, Order, OrderError, State, Vec2, limits::NAME_BYTES,
+    Body, Commands, Context, Entity, Issued, KindId, Order, OrderError, State, Vec2,
+    limits::NAME_BYTES,
 };
 use serde::Deserialize;
 
 use super::assign::assign;
 use super::{able, refused};
-use crate::ground::{is_off_walls, on_map, solids_under};
-use crate::{Accounts, Factory, Rules, Stats, Task, limits, sees};
+use crate::ground::{is_off_walls, looks_taken, on_map};
+use crate::{Accounts, Factory, Rules, Stats, Task, limits};
 
 fn kind_named(name: &str, setup: &Setup) -> Result<KindId, String> {
     let shown = &name[..name.floor_char_boundary(NAME_BYTES)];
@@ -20,32 +21,23 @@ fn kind_named(name: &str, setup: &Setup) -> Result<KindId, String> {
 
 fn stats_named<'a>(name: &str, context: &Context<'a>) -> Result<(KindId, &'a Stats), OrderError> {
     let kind = kind_named(name, context.setup()).map_err(refused)?;
-    Ok((
-        kind,
-        Rules::of(context)
-            .kind(kind)
-            .expect("every kind of the setup has its numbers"),
-    ))
+    let stats = Rules::of(context).kind(kind);
+    let stats = stats.expect("every kind of the setup has its numbers");
+    Ok((kind, stats))
 }
 
 /// The finished factories among the named units that pass a test.
-fn factories<'a>(
-    issued: Issued<'a>,
-    context: &Context<'a>,
+fn factories(
+    issued: Issued<'_>,
+    context: &Context<'_>,
     verb: &str,
-    test: impl Fn(&Body, &Factory) -> bool + Copy,
-) -> Result<Vec<&'a Body>, OrderError> {
-    let factories = &*context.read::<Factory>();
-    let passes = |unit| {
-        context
-            .body(unit)
-            .zip(factories.get(unit))
-            .is_some_and(|(body, factory)| test(body, factory))
-    };
-    Ok(able(issued, verb, passes)?
-        .into_iter()
-        .filter_map(|unit| context.body(unit))
-        .collect())
+    test: impl Fn(&Body, &Factory) -> bool,
+) -> Result<Vec<Entity>, OrderError> {
+    let factories = context.read::<Factory>();
+    able(issued, verb, |unit| {
+        let found = context.body(unit).zip(factories.get(unit));
+        found.is_some_and(|(body, factory)| test(body, factory))
+    })
 }
 
 /// Pay for units, and have the named factories make them. Each goes to the shortest queue.
@@ -101,28 +93,20 @@ impl Order for Produce {
         let rules = Rules::of(context);
         let (kind, stats) = stats_named(&self.kind, context)?;
         let makes = |body: &Body, _: &Factory| {
-            rules
-                .kind(body.kind())
-                .is_some_and(|own| own.produces.contains(&kind))
+            let own = rules.kind(body.kind());
+            own.is_some_and(|own| own.produces.contains(&kind))
         };
         let able = factories(issued, context, "produce that kind", makes)?;
         let mut factories = context.write::<Factory>();
-        let length = |body: &Body| {
-            factories
-                .get(body.entity())
-                .map_or(0, |factory| factory.queue.len())
-        };
-        let mut places: Vec<_> = able
-            .iter()
-            .flat_map(|body| {
-                (length(body)..limits::QUEUED_UNITS).map(|place| (place, body.entity()))
-            })
-            .collect();
+        let most = limits::QUEUED_UNITS;
+        let mut places = Vec::new();
+        for unit in able {
+            let length = factories.get(unit).map_or(0, |factory| factory.queue.len());
+            places.extend((length..most).map(|place| (place, unit)));
+        }
         if places.len() < usize::from(self.count) {
-            return Err(refused(format!(
-                "a factory can't queue more than {} units",
-                limits::QUEUED_UNITS
-            )));
+            let reason = format!("a factory can't queue more than {most} units");
+            return Err(refused(reason));
         }
         let mut accounts = context.resource_mut::<Accounts>();
         let account = accounts
@@ -138,9 +122,8 @@ impl Order for Produce {
         for &(_, unit) in &places[..usize::from(self.count)] {
             if let Some(factory) = factories.get_mut(unit) {
                 let waiting = factory.queue.len();
-                factory
-                    .queue
-                    .insert(if self.queue { waiting } else { waiting.min(1) }, kind);
+                let place = if self.queue { waiting } else { waiting.min(1) };
+                factory.queue.insert(place, kind);
                 factory.owner = issued.player;
             }
         }
@@ -161,10 +144,9 @@ impl Order for Cancel {
         context: &Context<'_>,
         _: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        for body in factories(issued, context, "cancel anything", |_, factory| {
-            !factory.queue.is_empty()
-        })? {
-            if let Some(factory) = context.write::<Factory>().get_mut(body.entity()) {
+        let is_busy = |_: &Body, factory: &Factory| !factory.queue.is_empty();
+        for unit in factories(issued, context, "cancel anything", is_busy)? {
+            if let Some(factory) = context.write::<Factory>().get_mut(unit) {
                 factory.cancel_last(Rules::of(context), &mut context.resource_mut::<Accounts>());
             }
         }
@@ -199,18 +181,13 @@ impl Order for Rally {
         let able = factories(issued, context, "have a rally point", |_, _| true)?;
         let mut factories = context.write::<Factory>();
         let most = limits::QUEUED_ORDERS;
-        let is_full = |body: &&Body| {
-            factories
-                .get(body.entity())
-                .is_some_and(|factory| factory.rally.len() >= most)
-        };
+        let is_full = |&unit| factories.get(unit).is_some_and(|it| it.rally.len() >= most);
         if self.queue && able.iter().any(is_full) {
-            return Err(refused(format!(
-                "a rally can't have more than {most} waypoints"
-            )));
+            let reason = format!("a rally can't have more than {most} waypoints");
+            return Err(refused(reason));
         }
-        for body in able {
-            if let Some(factory) = factories.get_mut(body.entity()) {
+        for unit in able {
+            if let Some(factory) = factories.get_mut(unit) {
                 factory.rally.retain(|_| self.queue);
                 factory.rally.push(self.to);
             }
@@ -254,39 +231,24 @@ impl Order for Build {
         let rules = Rules::of(context);
         let (kind, stats) = stats_named(&self.kind, context)?;
         let builds = |body: &Body| {
-            rules.can_move(body)
-                && rules
-                    .kind(body.kind())
-                    .is_some_and(|own| own.builds.contains(&kind))
+            let own = rules.kind(body.kind());
+            rules.can_move(body) && own.is_some_and(|own| own.builds.contains(&kind))
         };
-        let builder = able(issued, "build that kind", |unit| {
-            context.body(unit).is_some_and(builds)
-        })?
-        .into_iter()
-        .filter_map(|unit| context.body(unit))
-        .min_by_key(|body| (body.position() - self.at).length_squared());
+        let is_builder = |unit| context.body(unit).is_some_and(builds);
+        let builder = able(issued, "build that kind", is_builder)?
+            .into_iter()
+            .filter_map(|unit| context.body(unit))
+            .min_by_key(|body| (body.position() - self.at).length_squared())
+            .map(Body::entity);
         // A hidden building is found only at the site.
-        let is_known =
-            |body: &Body| body.kind() == KindId::OBSTACLE || sees(context, issued.player, body);
-        if solids_under(context, self.at, stats.radius)
-            .iter()
-            .any(is_known)
-        {
+        if looks_taken(context, issued.player, self.at, stats.radius) {
             return Err(refused("something stands on the site"));
         }
         if !self.queue {
-            context
-                .resource::<Accounts>()
-                .of(issued.player)
-                .can_afford(rules, stats, 1)
-                .map_err(refused)?;
+            let account = context.resource::<Accounts>().of(issued.player);
+            account.can_afford(rules, stats, 1).map_err(refused)?;
         }
-        assign(
-            context,
-            commands,
-            builder.map(Body::entity).as_slice(),
-            Task::Build { kind, at: self.at },
-            self.queue,
-        )
+        let task = Task::Build { kind, at: self.at };
+        assign(context, commands, builder.as_slice(), task, self.queue)
     }
 }

@@ -109,25 +109,18 @@ impl Order for Attack {
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
         // The dead and the hidden get one answer, so that it tells nothing about either.
-        let seen = context
+        let target = context
             .body(self.target)
-            .filter(|target| sees(context, issued.player, target));
+            .filter(|target| sees(context, issued.player, target))
+            .ok_or_else(|| refused("the target is not in sight"))?;
         let rules = Rules::of(context);
-        let target = seen.ok_or_else(|| refused("the target is not in sight"))?;
+        let can_attack = |body| rules.can_attack(body, target);
         // A building that isn't finished has a weapon only on paper.
         let armed = able(issued, "attack that target", |unit| {
-            context.read::<Fighter>().contains(unit)
-                && context
-                    .body(unit)
-                    .is_some_and(|body| rules.can_attack(body, target))
+            context.read::<Fighter>().contains(unit) && context.body(unit).is_some_and(can_attack)
         })?;
-        assign(
-            context,
-            commands,
-            &armed,
-            Task::Attack(self.target),
-            self.queue,
-        )
+        let task = Task::Attack(self.target);
+        assign(context, commands, &armed, task, self.queue)
     }
 }
 
@@ -148,21 +141,15 @@ impl Order for Resign {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        if context.resource::<Accounts>().of(issued.player).out {
+        let player = issued.player;
+        if context.resource::<Accounts>().of(player).out {
             return Err(refused("the player is out already"));
         }
         if self.queue {
-            return assign(
-                context,
-                commands,
-                &able(issued, "queue it", |_| true)?,
-                Task::Resign,
-                true,
-            );
+            let units = able(issued, "queue it", |_| true)?;
+            return assign(context, commands, &units, Task::Resign, true);
         }
-        commands.emit(Resigned {
-            player: issued.player,
-        });
+        commands.emit(Resigned { player });
         Ok(())
     }
 }

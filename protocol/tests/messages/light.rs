@@ -6,11 +6,9 @@ use phalanx_protocol::{ClientMessage, Encoding, Scene, WireError};
 use phalanx_sim::setup::{Kind, Map, Obstacle, Setup};
 use phalanx_sim::{Fx, Game, Runtime, Vec2, World};
 
-const SECRET: &str = "00112233445566778899aabbccddeeff";
+use crate::bytes;
 
-fn bytes(text: &str) -> Vec<u8> {
-    hex::decode(text.replace(' ', "")).unwrap()
-}
+const SECRET: &str = "00112233445566778899aabbccddeeff";
 
 fn from_client(json: &str) -> Result<ClientMessage, WireError> {
     Encoding::Json.decode_client(json.as_bytes())

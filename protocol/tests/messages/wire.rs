@@ -14,11 +14,9 @@ use phalanx_sim::{PlayerId, StateHash, Tick, Verdict};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-const HASH: StateHash = StateHash(0x1122_3344_5566_7788);
+use crate::bytes;
 
-fn bytes(text: &str) -> Vec<u8> {
-    hex::decode(text.replace(' ', "")).unwrap()
-}
+const HASH: StateHash = StateHash(0x1122_3344_5566_7788);
 
 fn end(reason: EndReason) -> ServerMessage {
     ServerMessage::End(End {
