@@ -33,11 +33,9 @@ impl Unit {
 
     /// With a radius of its own, which is kept within the limits.
     #[must_use]
-    pub fn with_radius(self, radius: Fx) -> Self {
-        Self {
-            radius: Some(radius),
-            ..self
-        }
+    pub fn with_radius(mut self, radius: Fx) -> Self {
+        self.radius = Some(radius);
+        self
     }
 }
 

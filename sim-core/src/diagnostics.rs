@@ -31,33 +31,21 @@ pub struct CrowdFigures {
 }
 
 impl CrowdFigures {
-    /// Adds some units' neighbours and contacts, with the most neighbours that one had, and where.
-    pub(crate) fn count(
-        &mut self,
-        neighbours: u64,
-        contacts: u64,
-        most: u64,
-        at: impl FnOnce() -> Vec2,
-    ) {
-        if most > self.most_neighbours {
-            self.most_neighbours = most;
+    /// Notes a unit's number of neighbours and where it is, if no other has had as many.
+    pub(crate) fn note_most(&mut self, neighbours: u64, at: impl FnOnce() -> Vec2) {
+        if neighbours > self.most_neighbours {
+            self.most_neighbours = neighbours;
             self.most_neighbours_at = at();
         }
-        self.neighbours += neighbours;
-        self.contacts += contacts;
     }
 
     pub(crate) fn add(&mut self, other: &Self) {
-        self.count(
-            other.neighbours,
-            other.contacts,
-            other.most_neighbours,
-            || other.most_neighbours_at,
-        );
+        self.note_most(other.most_neighbours, || other.most_neighbours_at);
         self.awake_units += other.awake_units;
-
+        self.neighbours += other.neighbours;
         self.candidates += other.candidates;
         self.filtered += other.filtered;
+        self.contacts += other.contacts;
     }
 }
 
@@ -181,12 +169,11 @@ impl Monitor {
     /// Counts errors, and logs each for debugging and a sample as a warning.
     pub fn record_errors(&mut self, errors: &[crate::CommandError], now: Tick) {
         self.command_errors += errors.len() as u64;
-        errors
-            .iter()
-            .for_each(|error| tracing::debug!(tick = now.0, %error, "a command could not apply"));
-        if let Some(first) = errors
-            .first()
-            .filter(|_| may_warn(&mut self.next_error_warning, now))
+        for error in errors {
+            tracing::debug!(tick = now.0, %error, "a command could not apply");
+        }
+        if let Some(first) = errors.first()
+            && may_warn(&mut self.next_error_warning, now)
         {
             let count = errors.len();
             let in_all = self.command_errors;

@@ -33,21 +33,13 @@ pub(crate) struct GoalTable {
     free: FreeList<u32>,
 }
 
-/// How much ground a goal's units need, and how much of it they have filled.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct GoalOccupancy {
+/// How much ground a goal's units need, and how much of it they have filled. It follows from the
+/// bodies.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Footprints {
     /// The sum of the [`footprint`]s of all its units. `arrived` sums those that have arrived.
     pub all: u64,
     pub arrived: u64,
-    /// The tick at which a unit last arrived with room around it; zero if none has.
-    pub found_room: Tick,
-}
-
-/// The [`footprint`]s of a goal's units, summed. They follow from the bodies.
-#[derive(Clone, Copy, Debug, Default)]
-struct Footprints {
-    all: u64,
-    arrived: u64,
 }
 
 /// Every goal that some unit marches to or rests at.
@@ -75,10 +67,8 @@ impl Goals {
             player,
             domain,
         };
-        self.ids
-            .get(&key)
-            .copied()
-            .unwrap_or_else(|| self.open(key))
+        let known = self.ids.get(&key).copied();
+        known.unwrap_or_else(|| self.open(key))
     }
 
     #[inline(always)]
@@ -110,14 +100,14 @@ impl Goals {
     /// Counts a unit out of its goal, but leaves the goal open. Returns whether it was the last.
     #[inline(always)]
     pub fn count_out(&mut self, body: &Body) -> bool {
-        let Some(occupancy) = self.footprints.get_mut(body.goal.0 as usize) else {
+        let Some(footprints) = self.footprints.get_mut(body.goal.0 as usize) else {
             return false;
         };
-        occupancy.all -= footprint(body);
+        footprints.all -= footprint(body);
         if body.mode == Mode::Arrived {
-            occupancy.arrived -= footprint(body);
+            footprints.arrived -= footprint(body);
         }
-        occupancy.all == 0
+        footprints.all == 0
     }
 
     pub fn close_if_empty(&mut self, GoalId(id): GoalId) {
@@ -140,17 +130,12 @@ impl Goals {
         }
     }
 
+    /// A goal's target, its footprints, and the tick at which a unit last found room there.
     #[inline]
-    pub fn get(&self, goal: GoalId) -> (Vec2, GoalOccupancy) {
+    pub fn get(&self, goal: GoalId) -> (Vec2, Footprints, Tick) {
         let (key, found_room) =
             self.table.slots[goal.0 as usize].expect("a goal lasts as long as its units");
-        let Footprints { all, arrived } = self.footprints[goal.0 as usize];
-        let occupancy = GoalOccupancy {
-            all,
-            arrived,
-            found_room,
-        };
-        (key.target, occupancy)
+        (key.target, self.footprints[goal.0 as usize], found_room)
     }
 
     pub fn table(&self) -> &GoalTable {
@@ -174,18 +159,17 @@ impl Goals {
             table,
             ..Self::default()
         };
-        for (id, slot) in (0..)
-            .zip(&goals.table.slots)
-            .filter_map(|(id, slot)| Some((id, (*slot)?)))
-        {
-            goals.ids.insert(slot.0, GoalId(id));
-            goals.hash = goals.hash.wrapping_add(hash_of(id.into(), &slot));
+        for (id, slot) in (0..).zip(&goals.table.slots) {
+            if let Some(slot) = slot {
+                goals.ids.insert(slot.0, GoalId(id));
+                goals.hash = goals.hash.wrapping_add(hash_of(id.into(), slot));
+            }
         }
         for body in bodies {
-            if let Some(occupancy) = goals.footprints.get_mut(body.goal.0 as usize) {
-                occupancy.all += footprint(body);
+            if let Some(footprints) = goals.footprints.get_mut(body.goal.0 as usize) {
+                footprints.all += footprint(body);
                 if body.mode == Mode::Arrived {
-                    occupancy.arrived += footprint(body);
+                    footprints.arrived += footprint(body);
                 }
             }
         }
@@ -194,10 +178,7 @@ impl Goals {
 
     /// Whether a restored body may name this goal.
     pub fn is_open(&self, goal: GoalId) -> bool {
-        self.table
-            .slots
-            .get(goal.0 as usize)
-            .is_some_and(Option::is_some)
+        matches!(self.table.slots.get(goal.0 as usize), Some(Some(_)))
     }
 
     /// Whether restored goals are ones that a match could have made.
@@ -205,10 +186,7 @@ impl Goals {
         let GoalTable { slots, free } = &self.table;
         let mut free = free.items().to_vec();
         free.sort_unstable();
-        let unused = (0..)
-            .zip(slots)
-            .filter(|(_, key)| key.is_none())
-            .map(|(id, _)| id);
+        let unused = (0..slots.len() as u32).filter(|&id| slots[id as usize].is_none());
         let is_sound = |(id, slot): (u32, &Option<(GoalKey, Tick)>)| {
             slot.is_none_or(|(key, _)| {
                 map.contains(key.target)

@@ -46,13 +46,12 @@ impl Runtime {
         let pool = match threads {
             1 => None,
             2..=THREADS => {
-                let builder = ThreadPoolBuilder::new().num_threads(threads);
-                let pool = builder
+                let pool = ThreadPoolBuilder::new()
+                    .num_threads(threads)
                     .thread_name(|index| format!("phalanx-sim-{index}"))
-                    .build();
-                Some(Arc::new(
-                    pool.map_err(|error| RuntimeError::Pool(error.to_string()))?,
-                ))
+                    .build()
+                    .map_err(|error| RuntimeError::Pool(error.to_string()))?;
+                Some(Arc::new(pool))
             }
             _ => return Err(RuntimeError::Threads(threads)),
         };
@@ -74,11 +73,9 @@ impl Runtime {
 
     /// Lets `supervisor` halt the worlds that have this runtime.
     #[must_use]
-    pub fn with_supervisor(self, supervisor: Arc<dyn Supervisor>) -> Self {
-        Self {
-            supervisor: Some(supervisor),
-            ..self
-        }
+    pub fn with_supervisor(mut self, supervisor: Arc<dyn Supervisor>) -> Self {
+        self.supervisor = Some(supervisor);
+        self
     }
 
     /// The same kernel, tuning and clock, with workers of its own and no supervisor.
@@ -181,21 +178,15 @@ impl Workers<'_> {
 
     /// Calls `work` with each item and its index.
     pub fn each<T: Send>(self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
-        let work = |index: usize, item: &mut T| {
+        let work = |(index, item): (usize, &mut T)| {
             self.check_halt();
             work(index, item);
         };
         if self.parallel && items.len() > 1 {
-            items
-                .par_iter_mut()
-                .with_max_len(1)
-                .enumerate()
-                .for_each(|(i, item)| work(i, item));
+            let items = items.par_iter_mut().with_max_len(1);
+            items.enumerate().for_each(work);
         } else {
-            items
-                .iter_mut()
-                .enumerate()
-                .for_each(|(i, item)| work(i, item));
+            items.iter_mut().enumerate().for_each(work);
         }
     }
 
@@ -219,17 +210,14 @@ impl Workers<'_> {
         b: &mut [B],
         work: impl Fn(&mut A, &mut B) + Sync,
     ) {
-        let work = |a: &mut A, b: &mut B| {
+        let work = |(a, b): (&mut A, &mut B)| {
             self.check_halt();
             work(a, b);
         };
         if self.parallel && a.len() > 1 {
-            a.par_iter_mut()
-                .zip(b)
-                .with_max_len(1)
-                .for_each(|(a, b)| work(a, b));
+            a.par_iter_mut().zip(b).with_max_len(1).for_each(work);
         } else {
-            a.iter_mut().zip(b).for_each(|(a, b)| work(a, b));
+            a.iter_mut().zip(b).for_each(work);
         }
     }
 

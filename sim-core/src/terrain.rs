@@ -22,10 +22,8 @@ pub(crate) fn walk(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> Vec2 {
 /// Whether no wall or edge is anywhere near a disc's move.
 #[inline(always)]
 pub(crate) fn is_step_clear(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> bool {
-    is_clear(
-        map,
-        Rect::around(from, radius + step.x.abs().max(step.y.abs())),
-    )
+    let reach = radius + step.x.abs().max(step.y.abs());
+    is_clear(map, Rect::around(from, reach))
 }
 
 #[inline(never)]
@@ -71,20 +69,27 @@ pub(crate) fn slide(map: &Map, from: Vec2, step: Vec2) -> Vec2 {
 /// The offset to a free point from the nearest wall or edge, if that is nearer than `radius`.
 pub(crate) fn away_from_wall(map: &Map, point: Vec2, radius: Fx) -> Option<Vec2> {
     let area = Rect::around(point, radius.min(map.tile_size() * (WIDEST / 2)));
+    let mut nearest = (radius.wide().pow(2) as u64, None);
+    each_wall(map, area, |min| {
+        let max = min + Vec2::splat(map.tile_size() - Fx::STEP);
+        let away = point - point.clamp_to(min, max);
+        if away.length_squared() < nearest.0 {
+            nearest = (away.length_squared(), Some(away));
+        }
+    });
+    nearest.1
+}
+
+/// Visits the top left corner of each blocked tile that an area meets, row by row.
+#[inline(always)]
+pub(crate) fn each_wall(map: &Map, area: Rect, mut each: impl FnMut(Vec2)) {
     let (left, top) = map.tile_at(area.min);
     let (right, bottom) = map.tile_at(area.max);
-    let mut nearest = (radius.wide().pow(2) as u64, None);
     for row in top..=bottom {
         for column in (left..=right).filter(|&column| map.is_blocked(column as u32, row as u32)) {
-            let min = map.corner_of((column, row));
-            let max = min + Vec2::splat(map.tile_size() - Fx::STEP);
-            let away = point - point.clamp_to(min, max);
-            if away.length_squared() < nearest.0 {
-                nearest = (away.length_squared(), Some(away));
-            }
+            each(map.corner_of((column, row)));
         }
     }
-    nearest.1
 }
 
 /// Whether an area lies on the map and meets no wall.

@@ -80,19 +80,14 @@ fn update(value: &str) -> Option<Update> {
 }
 
 fn classes(value: &str) -> Option<Vec<Fx>> {
-    let radii = value
-        .split(',')
-        .map(|radius| within(radius.trim(), Body::SMALLEST, Body::LARGEST));
-    radii
-        .collect::<Option<Vec<Fx>>>()
-        .filter(|radii| radii.len() <= CLASSES)
+    let radius = |text: &str| within(text.trim(), Body::SMALLEST, Body::LARGEST);
+    let radii: Vec<Fx> = value.split(',').map(radius).collect::<Option<_>>()?;
+    (radii.len() <= CLASSES).then_some(radii)
 }
 
 fn within<T: FromStr + PartialOrd>(value: &str, low: T, high: T) -> Option<T> {
-    value
-        .parse()
-        .ok()
-        .filter(|value| (low..=high).contains(value))
+    let value = value.parse().ok()?;
+    (low..=high).contains(&value).then_some(value)
 }
 
 impl Tuning {

@@ -66,20 +66,16 @@ impl Collider {
 
     /// Makes it report its contacts.
     #[must_use]
-    pub fn reporting(self) -> Self {
-        Self {
-            reports: true,
-            ..self
-        }
+    pub fn reporting(mut self) -> Self {
+        self.reports = true;
+        self
     }
 
     /// Makes it a sensor, which reports.
     #[must_use]
-    pub fn sensor(self) -> Self {
-        Self {
-            sensor: true,
-            ..self.reporting()
-        }
+    pub fn sensor(mut self) -> Self {
+        self.sensor = true;
+        self.reporting()
     }
 
     /// Leaves the map out of its reports.
@@ -90,17 +86,12 @@ impl Collider {
 
     /// Gives it layers of its own.
     #[must_use]
-    pub fn with_layers(self, layers: Filter) -> Self {
-        Self {
-            layers: Some(layers),
-            ..self
-        }
+    pub fn with_layers(mut self, layers: Filter) -> Self {
+        self.layers = Some(layers);
+        self
     }
 
-    /// Checks the number and size of its shapes, as adding it does.
-    ///
-    /// # Errors
-    /// With what is wrong.
+    /// Checks the number and size of its shapes, as adding it does, and says what is wrong.
     pub fn check(&self) -> Result<(), &'static str> {
         let room = Rect::around(Vec2::ZERO, Body::LARGEST);
         let fits = |shape: &Shape| {

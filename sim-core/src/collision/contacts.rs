@@ -1,9 +1,8 @@
 //! Finds what the reporting colliders touch, and tells that from what they touched a tick ago.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::{Collidable, Collider, CollisionScene, Outline, Part};
+use super::{Collidable, Collider, CollisionScene, Part};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map};
 use crate::space::bytes_of;
@@ -136,20 +135,7 @@ impl Contacts {
 
     /// Walks the old and the new set together.
     fn compare(&mut self) {
-        let mut old = self.pairs.iter().peekable();
-        let mut new = self.next.iter().peekable();
-        loop {
-            let order = match (old.peek(), new.peek()) {
-                (Some(old), Some(new)) => old.cmp(new),
-                (Some(_), None) => Ordering::Less,
-                (None, _) => Ordering::Greater,
-            };
-            let (touch, pair) = match order {
-                Ordering::Less => (Touch::Leave, old.next()),
-                Ordering::Equal => (Touch::Stay, old.next().and(new.next())),
-                Ordering::Greater => (Touch::Enter, new.next()),
-            };
-            let Some(pair) = pair else { return };
+        let mut report = |pair: &Pair, touch| {
             match touch {
                 Touch::Enter => self.hash = self.hash.wrapping_add(hash_of(0, pair)),
                 Touch::Leave => self.hash = self.hash.wrapping_sub(hash_of(0, pair)),
@@ -160,7 +146,16 @@ impl Contacts {
                 other: pair.1,
                 touch,
             });
+        };
+        let mut old = self.pairs.iter().peekable();
+        for pair in &self.next {
+            while let Some(ended) = old.next_if(|&old| old < pair) {
+                report(ended, Touch::Leave);
+            }
+            let stays = old.next_if_eq(&pair).is_some();
+            report(pair, if stays { Touch::Stay } else { Touch::Enter });
         }
+        old.for_each(|ended| report(ended, Touch::Leave));
     }
 }
 
@@ -173,36 +168,29 @@ fn find(
     map: &Map,
     found: &mut Vec<Pair>,
 ) {
-    let (body, collider) = collision
-        .space
-        .get(entity)
-        .zip(colliders.get(entity))
-        .expect("a reporter has both");
-    let params = collision.kinds.of(body);
-    let outline = Outline::of(body, &collider.shapes);
-    let filter = collider.layers.unwrap_or(params.filter);
-    let parts = || {
-        outline.parts().map(|part| Part {
-            radius: part.radius + SKIN,
-            ..part
-        })
+    let kinds = collision.kinds;
+    let body = collision.space.get(entity).expect("a reporter has a body");
+    let collider = colliders.get(entity).expect("a reporter has a collider");
+    let own = Collidable::new(body, Some(collider), kinds);
+    let with_skin = |part: Part| Part {
+        radius: part.radius + SKIN,
+        ..part
     };
-    collision.each(
-        collision.kinds.domains_on(filter.mask),
-        outline.bounds().grown(SKIN),
-        |other: Collidable<'_>| {
-            let id = other.body.entity;
-            if id == entity || !filter.collides(other.filter) {
-                return;
-            }
-            let reports = colliders.get(id).is_some_and(|collider| collider.reports);
-            if (!reports || entity < id) && parts().any(|part| other.outline.meets(part)) {
-                found.push((entity, Some(id)));
-                found.extend(reports.then_some((id, Some(entity))));
-            }
-        },
-    );
-    if collider.map && params.domain != Domain::Air && parts().any(|part| meets_wall(map, part)) {
+    let parts = || own.outline.parts().map(with_skin);
+    let area = own.outline.bounds().grown(SKIN);
+    collision.each(kinds.domains_on(own.filter.mask), area, |other| {
+        let id = other.body.entity;
+        if id == entity || !own.filter.collides(other.filter) {
+            return;
+        }
+        let reports = colliders.get(id).is_some_and(|collider| collider.reports);
+        if (!reports || entity < id) && parts().any(|part| other.outline.meets(part)) {
+            found.push((entity, Some(id)));
+            found.extend(reports.then_some((id, Some(entity))));
+        }
+    });
+    let flies = kinds.of(body).domain == Domain::Air;
+    if collider.map && !flies && parts().any(|part| meets_wall(map, part)) {
         found.push((entity, None));
     }
 }

@@ -52,23 +52,19 @@ impl ColliderSet {
             tree.entries.len() != before
         });
         for entity in self.changed.drain(..) {
-            let Some((body, collider)) = space
-                .get(entity)
-                .filter(|body| body.is_active())
-                .zip(colliders.get(entity))
-            else {
+            let body = space.get(entity).filter(|body| body.is_active());
+            let Some((body, collider)) = body.zip(colliders.get(entity)) else {
                 continue;
             };
             self.reporters.extend(collider.reports.then_some(entity));
             if body.form != Form::Disc {
-                let params = kinds.of(body);
-                let bounds = Outline::of(body, &collider.shapes).bounds();
-                let tree = usize::from(params.domain != Domain::Static);
-                let filter = collider.layers.unwrap_or(params.filter);
+                let object = Collidable::new(body, Some(collider), kinds);
+                let bounds = object.outline.bounds();
+                let tree = usize::from(kinds.of(body).domain != Domain::Static);
                 self.trees[tree].entries.push(TreeEntry {
                     body: *body,
                     collider: collider.clone(),
-                    filter,
+                    filter: object.filter,
                     bounds,
                 });
                 stale[tree] = true;
@@ -81,11 +77,11 @@ impl ColliderSet {
             }
         }
         self.reporters.sort_unstable();
-        self.trees
-            .iter_mut()
-            .zip(stale)
-            .filter(|(_, stale)| *stale)
-            .for_each(|(tree, _)| tree.build());
+        for (tree, is_stale) in self.trees.iter_mut().zip(stale) {
+            if is_stale {
+                tree.build();
+            }
+        }
     }
 
     pub fn is_up_to_date(&self) -> bool {
@@ -99,9 +95,9 @@ impl ColliderSet {
         for entry in &mut tree.entries {
             let body = space
                 .get(entry.body.entity)
-                .expect("members are told of every removal");
+                .expect("the collider set is told of every removal");
             moved |= std::mem::replace(&mut entry.body, *body).position != body.position;
-            entry.bounds = entry.outline().bounds();
+            entry.bounds = entry.object().outline.bounds();
         }
         if moved {
             tree.build();
@@ -123,6 +119,19 @@ pub(crate) struct Collidable<'a> {
     pub body: &'a Body,
     pub outline: Outline<'a>,
     pub filter: Filter,
+}
+
+impl<'a> Collidable<'a> {
+    /// Whatever a collider doesn't say is the body's own, or its kind's.
+    #[inline(always)]
+    pub fn new(body: &'a Body, collider: Option<&'a Collider>, kinds: &Kinds) -> Self {
+        let layers = collider.and_then(|collider| collider.layers);
+        Self {
+            body,
+            outline: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)),
+            filter: layers.unwrap_or(kinds.of(body).filter),
+        }
+    }
 }
 
 /// The spatial index and the collider trees, to search together.
@@ -156,10 +165,9 @@ impl<'a> CollisionScene<'a> {
         mut each: impl FnMut(Collidable<'a>),
     ) {
         for domain in domains {
+            let found = |body| each(Collidable::new(body, None, self.kinds));
             self.space
-                .bodies_in(tiers_of(domain), Which::Plain(owners), area, |body| {
-                    each(self.disc(body))
-                });
+                .bodies_in(tiers_of(domain), Which::Plain(owners), area, found);
         }
         self.collider_set.each(area, |entry| each(entry.object()));
     }
@@ -168,8 +176,8 @@ impl<'a> CollisionScene<'a> {
     #[inline(always)]
     pub fn centred_in(self, layers: Layers, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
         for domain in self.kinds.domains_on(layers) {
-            self.space
-                .centred_in(tiers_of(domain), area, |body| each(self.disc(body)));
+            let found = |body| each(Collidable::new(body, None, self.kinds));
+            self.space.centred_in(tiers_of(domain), area, found);
         }
         // Shapes can lie away from their body's centre.
         self.collider_set
@@ -178,15 +186,6 @@ impl<'a> CollisionScene<'a> {
                     each(entry.object());
                 }
             });
-    }
-
-    #[inline(always)]
-    pub fn disc(self, body: &'a Body) -> Collidable<'a> {
-        Collidable {
-            body,
-            outline: Outline::of(body, &[]),
-            filter: self.kinds.of(body).filter,
-        }
     }
 
     /// What units can't walk through: static bodies, and solid shapes.

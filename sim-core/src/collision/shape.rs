@@ -39,14 +39,7 @@ impl Shape {
         match self {
             Self::Circle { offset, radius } => Part::disc(centre + offset, radius),
             Self::Rect { offset, size } => {
-                let min = centre + offset - size / 2;
-                Part {
-                    core: Rect {
-                        min,
-                        max: min + size,
-                    },
-                    radius: Fx::ZERO,
-                }
+                Part::rect(Rect::sized(centre + offset - size / 2, size))
             }
         }
     }
@@ -59,6 +52,12 @@ impl Part {
             core: Rect::point(centre),
             radius,
         }
+    }
+
+    #[inline(always)]
+    pub fn rect(core: Rect) -> Self {
+        let radius = Fx::ZERO;
+        Self { core, radius }
     }
 
     #[inline(always)]
@@ -126,9 +125,8 @@ impl Part {
     /// How far along a segment it is first touched, with the whole way as 2³².
     pub fn cast(self, from: Vec2, to: Vec2) -> Option<u64> {
         let Rect { min, max } = self.core;
-        let radius = self.radius;
         if min == max {
-            return cast_disc(min, radius, from, to);
+            return cast_disc(min, self.radius, from, to);
         }
         // Only circles and plain rectangles are made, so there are no rounded corners to try.
         cast_rect(self.bounds(), from, to)

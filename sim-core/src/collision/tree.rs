@@ -21,14 +21,10 @@ pub(crate) struct TreeEntry {
 }
 
 impl TreeEntry {
-    pub fn outline(&self) -> Outline<'_> {
-        Outline::of(&self.body, &self.collider.shapes)
-    }
-
     pub fn object(&self) -> Collidable<'_> {
         Collidable {
             body: &self.body,
-            outline: self.outline(),
+            outline: Outline::of(&self.body, &self.collider.shapes),
             filter: self.filter,
         }
     }
@@ -46,16 +42,10 @@ pub(super) struct Tree {
 impl Tree {
     pub fn build(&mut self) {
         self.leaves.clear();
-        self.leaves.extend(
-            self.entries
-                .iter()
-                .zip(0..)
-                .map(|(entry, index)| (entry.bounds, index)),
-        );
-        self.nodes.resize(
-            2 * self.leaves.len().div_ceil(LEAF).next_power_of_two(),
-            Rect::EMPTY,
-        );
+        let bounds = self.entries.iter().map(|entry| entry.bounds);
+        self.leaves.extend(bounds.zip(0..));
+        let lowest_nodes = self.leaves.len().div_ceil(LEAF).next_power_of_two();
+        self.nodes.resize(2 * lowest_nodes, Rect::EMPTY);
         split(&mut self.leaves, &mut self.nodes, 1);
     }
 

@@ -2,7 +2,7 @@
 
 use super::direction::{direction_of, dot};
 use super::kernel::Lane;
-use super::pair::Touches;
+use super::pair::{Touches, has_arrived_flockmate};
 use super::replan::replan;
 use super::solids::{Solids, avoid, enters};
 use super::steering::{coasting, marching, speed_limit};
@@ -51,7 +51,7 @@ pub(super) fn advance(
         }
         return;
     }
-    let by_arrived_flockmate = around.touches.has_arrived_flockmate();
+    let by_arrived_flockmate = has_arrived_flockmate(around.touches.tally.0);
     let heading = body.heading;
     body.stalled = body.stalled.saturating_add(1);
     if body.review > 0 && !by_arrived_flockmate {
@@ -61,24 +61,17 @@ pub(super) fn advance(
             .arrivals
             .push((body.goal, footprint(body), arrival.found_room));
         *body = body.arrived();
-        go(scene, body, arrival.last_step, around.solids, around.open);
+        go(scene, body, arrival.last_step, around);
         return;
     }
-    body.velocity = around
-        .steered
-        .filter(|_| body.heading == heading)
-        .unwrap_or_else(|| {
-            let sizes = [scene.kinds.of(body).step, body.radius].map(|size| Lane(size.to_bits()));
-            marching(
-                body.velocity.into(),
-                body.heading.into(),
-                sizes,
-                around.pull,
-                &around.touches,
-            )
-            .into()
-        });
-    go(scene, body, body.velocity, around.solids, around.open);
+    let steered = around.steered.filter(|_| body.heading == heading);
+    body.velocity = steered.unwrap_or_else(|| {
+        let velocity = body.velocity.into();
+        let heading = body.heading.into();
+        let sizes = [scene.kinds.of(body).step, body.radius].map(|size| Lane(size.to_bits()));
+        marching(velocity, heading, sizes, around.pull, &around.touches).into()
+    });
+    go(scene, body, body.velocity, around);
 }
 
 /// All that [`advance`] does to a marching unit with no replan due, no arrived flockmate in touch, and nothing hard in reach.
@@ -104,12 +97,9 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
     if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {
         return;
     }
-    body.velocity = coasting(
-        old.velocity,
-        push,
-        speed_limit(body.radius, scene.kinds.of(body).step),
-    );
-    go(scene, body, body.velocity, around.solids, around.open);
+    let limit = speed_limit(body.radius, scene.kinds.of(body).step);
+    body.velocity = coasting(old.velocity, push, limit);
+    go(scene, body, body.velocity, around);
     let step = body.position - old.position;
     // To stop one that a firm push is just turning back would add energy, and keep a caged unit ringing.
     let rebounds = || {
@@ -118,27 +108,21 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
         x * u + y * v < 0 && !step.is_within(STANDSTILL, old.velocity)
     };
     if step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds() {
-        *body = Body {
-            velocity: Vec2::ZERO,
-            ..old
-        };
+        *body = old;
+        body.velocity = Vec2::ZERO;
     }
 }
 
 /// Takes a step, as far as solids, walls and the map's edges allow.
 #[inline(always)]
-fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids>, open: bool) {
-    if open {
+fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>) {
+    if around.open {
         let at = body.position.wide();
         let [x, y] = step.wide();
         body.position = Vec2::narrow([at[0] + x, at[1] + y]);
-    } else {
-        go_carefully(scene, body, step, solids);
+        return;
     }
-}
-
-#[inline(always)]
-fn go_carefully(scene: &Scene<'_>, body: &mut Body, step: Vec2, solids: Option<&dyn Solids>) {
+    let solids = around.solids;
     let from = body.position;
     let wanted = body.position + step;
     let limit = || speed_limit(body.radius, scene.kinds.of(body).step);

@@ -4,9 +4,9 @@ use super::Scene;
 use super::direction::{ONE, dot};
 use super::holdup::{Blockage, is_giving_way};
 use super::progress::{LONG_STALL, Stuck};
-use super::way::{Way, is_narrow, is_roomy};
+use super::way::{Course, Way, is_narrow, is_roomy};
 use crate::body::Form;
-use crate::goals::{GoalOccupancy, footprint};
+use crate::goals::{Footprints, footprint};
 use crate::{Body, Tick, Vec2};
 
 /// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
@@ -33,10 +33,10 @@ pub(super) struct Arrival {
 /// What a replan has found out about a march.
 pub(super) struct MarchStatus {
     pub way: Way,
-    pub target: Vec2,
-    /// The distance left by path, in `Fx` bits.
-    pub distance: u64,
-    pub occupancy: GoalOccupancy,
+    pub course: Course,
+    pub footprints: Footprints,
+    /// The tick at which a unit last arrived with room around it; zero if none has.
+    pub found_room: Tick,
     pub by_arrived_flockmate: bool,
     pub found: Blockage,
     pub stuck: Option<Stuck>,
@@ -55,13 +55,13 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
 impl MarchStatus {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
-        let distance = self.distance;
+        let distance = self.course.distance;
         let radius = body.radius.wide() as u64;
         // A blob that grew back through a door would plug it, with room to spare beyond.
         let is_placed = self.by_arrived_flockmate
-            && distance <= blob_radius(self.occupancy.arrived) + 2 * radius
-            && is_roomy(scene, body, self.way.end().unwrap_or(self.target))
-            || distance <= radius && self.occupancy.all > footprint(body)
+            && distance <= blob_radius(self.footprints.arrived) + 2 * radius
+            && is_roomy(scene, body, self.course.end)
+            || distance <= radius && self.footprints.all > footprint(body)
             || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
         let is_over = is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
@@ -74,20 +74,21 @@ impl MarchStatus {
     /// Whether the unit should stop short of the blob, which walls can stretch into a line and
     /// other units can displace.
     fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        let occupancy = self.occupancy;
         let radius = body.radius.wide() as u64;
-        let arrived = occupancy.arrived / footprint(body);
-        let is_full = scene.tick >= occupancy.found_room.after(FULL_AFTER);
-        let is_stopped = if occupancy.found_room == Tick(0) {
+        let arrived = self.footprints.arrived / footprint(body);
+        let is_full = scene.tick >= self.found_room.after(FULL_AFTER);
+        let is_stopped = if self.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
             is_slowed(scene, body)
         } else {
             is_full && body.stalled >= EDGE_PATIENCE
         };
-        self.by_arrived_flockmate && is_stopped && self.distance <= 2 * radius * (arrived + 1)
+        self.by_arrived_flockmate
+            && is_stopped
+            && self.course.distance <= 2 * radius * (arrived + 1)
             || is_full
                 && body.stalled >= LONG_STALL
-                && self.distance <= blob_radius(occupancy.all) + 4 * radius
+                && self.course.distance <= blob_radius(self.footprints.all) + 4 * radius
     }
 
     fn gives_up(&self, scene: &Scene<'_>, body: &mut Body) -> bool {

@@ -202,9 +202,7 @@ impl FlockSums<Lane> {
     }
 
     pub fn pull_on(&self, params: &KindParams) -> Xy<Lane> {
-        self.pull(
-            &Gains::new(params.boids.row.map(Lane)),
-            Lane(share_of(self.count.0)),
-        )
+        let gains = Gains::new(params.boids.row.map(Lane));
+        self.pull(&gains, Lane(share_of(self.count.0)))
     }
 }

@@ -36,14 +36,10 @@ impl Contacts {
     pub fn begin(&mut self, len: usize, suspects: usize) {
         self.part = SUSPECTS + suspects + MOST_LANES;
         self.stack.fit(3 * self.part);
-        let Touches {
-            push,
-            oncoming,
-            tally,
-        } = &mut self.sums;
-        for column in [&mut push.x, &mut push.y, oncoming, tally] {
-            column.zero(len);
-        }
+        self.sums.push.x.zero(len);
+        self.sums.push.y.zero(len);
+        self.sums.oncoming.zero(len);
+        self.sums.tally.zero(len);
         self.pushed = false;
         self.overflowed = false;
         self.filtered = 0;
@@ -165,15 +161,10 @@ impl Contacts {
 
     #[inline(always)]
     pub fn of(&self, rank: usize) -> Touches<Lane> {
-        let Touches {
-            push,
-            oncoming,
-            tally,
-        } = &self.sums;
         Touches {
-            push: Xy::new(Lane(push.x[rank]), Lane(push.y[rank])),
-            oncoming: Lane(oncoming[rank]),
-            tally: Lane(tally[rank]),
+            push: Xy::new(Lane(self.sums.push.x[rank]), Lane(self.sums.push.y[rank])),
+            oncoming: Lane(self.sums.oncoming[rank]),
+            tally: Lane(self.sums.tally[rank]),
         }
     }
 }
@@ -200,10 +191,8 @@ fn pair_params<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
     let statuses = own.spilled();
     let others = other.spilled();
     let of_lane = |lane: usize| {
-        scene
-            .kinds
-            .pair_params(kind_in(statuses[lane]), kind_in(others[lane]))
-            .0
+        let own = kind_in(statuses[lane]);
+        scene.kinds.pair_params(own, kind_in(others[lane])).0
     };
     if is_one_kind(own) && is_one_kind(other) {
         W::splat(of_lane(0))

@@ -182,19 +182,15 @@ impl ScanGrid {
     #[inline(always)]
     fn lay_out<W: Wide>(&mut self, sorted: &[&Body], origin: Vec2) {
         let len = self.len;
-        let [position, tallies, flock, sizes] = [
-            self.position.fitted(len),
-            self.tally.fitted(len),
-            self.flock.fitted(len),
-            self.size.fitted(len),
-        ];
-        let [across, down, headings, radii, statuses] = [
-            self.velocity.x.fitted(len),
-            self.velocity.y.fitted(len),
-            self.heading.fitted(len),
-            self.radius.fitted(len),
-            self.status.fitted(len),
-        ];
+        let position = self.position.fitted(len);
+        let tallies = self.tally.fitted(len);
+        let flock = self.flock.fitted(len);
+        let sizes = self.size.fitted(len);
+        let across = self.velocity.x.fitted(len);
+        let down = self.velocity.y.fitted(len);
+        let headings = self.heading.fitted(len);
+        let radii = self.radius.fitted(len);
+        let statuses = self.status.fitted(len);
         let n = W::splat;
         let sorted = &sorted[..len + MOST_LANES];
         let origin = Xy::new(n(grains(origin.x)), n(grains(origin.y)));

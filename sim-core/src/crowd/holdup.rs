@@ -76,11 +76,10 @@ pub(super) fn look_around(scene: &Scene<'_>, body: &Body, ahead: [i64; 2]) -> Bl
     let area = Rect::around(body.position, sight);
     scene.space.bodies_in(tiers, Which::All, area, |other| {
         let others = scene.kinds.of(other);
+        let range = sight + other.radius;
         if other.entity == body.entity
             || !other.is_plain()
-            || !other
-                .position
-                .is_within(sight + other.radius, body.position)
+            || !other.position.is_within(range, body.position)
             || !params.filter.collides(others.filter)
         {
             return;

@@ -47,10 +47,7 @@ impl Walls {
             let side = Fx::from_bits(1 << (REGION_BITS - 4));
             let is_walled = |column: i32, row: usize| {
                 let min = region.min + Vec2::new(side * column, side * row as i32);
-                !is_clear(
-                    map,
-                    Rect::between(min, min + Vec2::splat(side)).grown(reach),
-                )
+                !is_clear(map, Rect::sized(min, Vec2::splat(side)).grown(reach))
             };
             let rows = std::array::from_fn(|row| {
                 (0..16).fold(0, |bits, column| {

@@ -101,7 +101,7 @@ fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
 }
 
 /// The step's working memory. None of it is state.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Crowd {
     runtime: Runtime,
     pub index_update: Duration,
@@ -116,15 +116,10 @@ pub(crate) struct Crowd {
 
 impl Crowd {
     pub fn new(runtime: &Runtime) -> Self {
-        let scratches = (0..runtime.threads()).map(|_| Mutex::default()).collect();
         Self {
             runtime: runtime.clone(),
-            index_update: Duration::ZERO,
-            stats: CrowdFigures::default(),
-            outcomes: Vec::new(),
-            awake: Vec::new(),
-            scratches,
-            requests: Vec::new(),
+            scratches: (0..runtime.threads()).map(|_| Mutex::default()).collect(),
+            ..Self::default()
         }
     }
 

@@ -9,7 +9,7 @@ use super::words::PairUnit;
 use super::xy::{UNIT, Xy};
 use crate::body::Mode;
 use crate::kinds::{KindParams, Kinds};
-use crate::{Body, Fx, Tick};
+use crate::{Body, Fx, Tick, Vec2};
 
 /// More than cutting to the grain can shorten a distance.
 pub(super) const SLACK: Fx = Fx::ratio(1, 64);
@@ -73,12 +73,6 @@ pub(super) fn has_arrived_flockmate(tally: i32) -> bool {
     tally & 0xffff != 0
 }
 
-impl Touches<Lane> {
-    pub fn has_arrived_flockmate(&self) -> bool {
-        has_arrived_flockmate(self.tally.0)
-    }
-}
-
 /// [`Touches`] in 64 bits, for any number of units.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct ManyTouches {
@@ -113,27 +107,19 @@ impl ManyTouches {
         let pair_unit = |body: &Body| {
             PairUnit::new(Lane(body.entity.index as i32), body.contact_row().map(Lane))
         };
-        let pair = Pair::new(
-            pair_unit(own),
-            pair_unit(other),
-            Lane(kinds.pair_params(own.kind, other.kind).0),
-        );
+        let params = Lane(kinds.pair_params(own.kind, other.kind).0);
+        let pair = Pair::new(pair_unit(own), pair_unit(other), params);
         let (normal, distance) = if reach > WIDEST && own.position != other.position {
-            let ([x, y], distance) = direction_of(offset.wide());
-            (
-                Xy::new(Lane(x as i32), Lane(y as i32)),
-                Lane(distance as i32),
-            )
+            let (normal, distance) = direction_of(offset.wide());
+            (Vec2::narrow(normal).into(), Lane(distance as i32))
         } else {
             pair.geometry()
         };
         let (touch, filtered) = pair.touch(normal, distance, tick);
-        self.push = [
-            self.push[0] + i64::from(touch.push.x.0),
-            self.push[1] + i64::from(touch.push.y.0),
-        ];
+        self.push[0] += i64::from(touch.push.x.0);
+        self.push[1] += i64::from(touch.push.y.0);
         self.oncoming += i64::from(touch.oncoming.0);
-        self.arrived_flockmate |= touch.has_arrived_flockmate();
+        self.arrived_flockmate |= has_arrived_flockmate(touch.tally.0);
         self.count += u64::from(touch.tally.0 != 0);
         filtered.0 != 0
     }
@@ -204,7 +190,6 @@ impl<L: Lanes> Pair<L> {
         let drawn = Xy::unpacked(self.tie_break | L::splat(1))
             .negated_if(self.own.index.less(self.other.index));
         let (normal, distance) = drawn.only_if(coincide, offset).direction();
-
         (normal, coincide.not() & distance)
     }
 
@@ -250,19 +235,12 @@ impl<L: Lanes> Pair<L> {
     #[inline(always)]
     fn share(&self) -> L {
         let n = L::splat;
-        let Self {
-            own,
-            other,
-            pair_params,
-            ..
-        } = self;
+        let Self { own, other, .. } = self;
         let shift = (yields(other, own) & n(9)) | (yields(own, other) & n(18));
         let both_rest = (own.status.is_marching() | other.status.is_marching()).not();
-        let least = both_rest & pair_params.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
-        let share = (*pair_params >> shift)
-            .field(0, 9)
-            .max(least)
-            .min(n(256) - least);
+        let least = both_rest & self.pair_params.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
+        let share = (self.pair_params >> shift).field(0, 9);
+        let share = share.max(least).min(n(256) - least);
         own.status.is(Mode::Holding).not() & other.status.is(Mode::Holding).select(n(256), share)
     }
 }
@@ -271,7 +249,7 @@ impl<L: Lanes> Pair<L> {
 mod tests {
     use super::*;
     use crate::support::Scene;
-    use crate::{Entity, KindId, PlayerId, Vec2};
+    use crate::{Entity, KindId, PlayerId};
 
     #[test]
     fn a_hundred_thousand_contacts_on_one_side_still_push_away_from_it() {
@@ -289,6 +267,7 @@ mod tests {
         (1..=100_000).for_each(|index| {
             _ = touches.add(&body(0, 500, 400), &body(index, 600, 1), &kinds, Tick(0))
         });
-        assert!(touches.sums().push.x == Lane(-1 << 30) && !touches.sums().has_arrived_flockmate());
+        let sums = touches.sums();
+        assert!(sums.push.x == Lane(-1 << 30) && !has_arrived_flockmate(sums.tally.0));
     }
 }

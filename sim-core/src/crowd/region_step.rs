@@ -65,15 +65,12 @@ impl KernelCoverage {
         let mut by_large = SquareMask::NONE;
         let mut by_solids = SquareMask::NONE;
         let larger = region.tier + 1..tiers_of(domain_of(region.tier)).end;
-        let reach = most
-            .radius
-            .max(Fx::from_bits(most.reach.min(NARROW_REACH) << 8))
-            + SLACK;
-        scene
-            .space
-            .bodies_in(larger, Which::All, area.grown(reach), |body| {
-                by_large.mark(area, body.bounds().grown(reach))
-            });
+        let flock = Fx::from_bits(most.reach.min(NARROW_REACH) << 8);
+        let reach = most.radius.max(flock) + SLACK;
+        let near = area.grown(reach);
+        scene.space.bodies_in(larger, Which::All, near, |body| {
+            by_large.mark(area, body.bounds().grown(reach))
+        });
         let reach = farthest_reach(most.radius, most.step);
         scene.collision.solids(area.grown(reach), |solid| {
             by_solids.mark(area, solid.outline.bounds().grown(reach))
@@ -224,12 +221,7 @@ impl Scratch {
         reports: &mut Reports,
     ) {
         let others = self.cruise_all(scene, region, coverage, next, &mut recorder);
-        let Scan {
-            pull,
-            velocity,
-            contacts,
-            ..
-        } = &self.scan;
+        let Scan { pull, velocity, .. } = &self.scan;
         for other in &self.others[..others] {
             let [slot, _, rank] = other.map(|number| number as usize);
             let body = &mut next[slot];
@@ -237,7 +229,7 @@ impl Scratch {
             if coverage.holds(scene, body) {
                 let around = Surroundings {
                     pull: Xy::new(Lane(pull.x[rank]), Lane(pull.y[rank])),
-                    touches: contacts.of(rank),
+                    touches: self.scan.contacts.of(rank),
                     steered: Some(Vec2::from_bits(velocity.x[rank], velocity.y[rank])),
                     solids: coverage.solids(scene, body),
                     open: coverage.open,
@@ -328,37 +320,28 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) {
     let params = scene.kinds.of(own);
     let mut flockmates = FlockSums::default();
     let mut touches = ManyTouches::default();
-    let flock = Fx::from_bits(if own.is_marching() {
-        params.boids.reach << 8
-    } else {
-        0
+    let flock = Fx::from_bits(params.boids.reach << 8);
+    let sight = if own.is_marching() { flock } else { Fx::ZERO };
+    let area = Rect::around(own.position, own.radius.max(sight) + SLACK);
+    let tiers = tiers_of(params.domain);
+    let stats = &mut reports.stats;
+    scene.space.bodies_in(tiers, Which::All, area, |other| {
+        if other.entity != own.entity {
+            stats.candidates += 1;
+            flockmates.add(own, params, other);
+            stats.filtered += u64::from(touches.add(own, other, scene.kinds, scene.tick));
+        }
     });
-    let area = Rect::around(own.position, own.radius.max(flock) + SLACK);
-    scene
-        .space
-        .bodies_in(tiers_of(params.domain), Which::All, area, |other| {
-            if other.entity != own.entity {
-                reports.stats.candidates += 1;
-                flockmates.add(own, params, other);
-                reports.stats.filtered +=
-                    u64::from(touches.add(own, other, scene.kinds, scene.tick));
-            }
-        });
-    let contacts = touches.count;
-    let neighbours = contacts.max(flockmates.count.0 as u64);
-    reports
-        .stats
-        .count(neighbours, contacts, neighbours, || own.position);
-    advance(
-        scene,
-        own,
-        &Surroundings {
-            pull: flockmates.pull_on(params),
-            steered: None,
-            touches: touches.sums(),
-            solids: Some(&scene.collision),
-            open: false,
-        },
-        reports,
-    )
+    let neighbours = touches.count.max(flockmates.count.0 as u64);
+    stats.note_most(neighbours, || own.position);
+    stats.neighbours += neighbours;
+    stats.contacts += touches.count;
+    let around = Surroundings {
+        pull: flockmates.pull_on(params),
+        steered: None,
+        touches: touches.sums(),
+        solids: Some(&scene.collision),
+        open: false,
+    };
+    advance(scene, own, &around, reports);
 }

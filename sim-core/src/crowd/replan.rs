@@ -4,10 +4,10 @@ use super::arrival::{Arrival, MarchStatus};
 use super::direction::direction_of;
 use super::holdup::{Blockage, GIVING_WAY, is_giving_way, look_around};
 use super::progress::{self, HELD_UP};
-use super::way::{self, Way};
+use super::way::{self, Course, Way};
 use super::{Reports, Scene};
 use crate::body::{Heading, Mode};
-use crate::{Body, Fx, Vec2};
+use crate::{Body, Fx};
 
 /// The most ticks between replans. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
@@ -20,14 +20,14 @@ pub(super) fn replan(
     by_arrived_flockmate: bool,
     reports: &mut Reports,
 ) -> Option<Arrival> {
-    let (target, occupancy) = scene.goals.get(body.goal);
+    let (target, footprints, found_room) = scene.goals.get(body.goal);
     let step = scene.kinds.of(body).step;
     let way = way::find(scene, body, target, &mut reports.requests);
     let direct = matches!(way, Way::Straight { seen: true, .. });
     body.mode = if direct { Mode::Direct } else { Mode::Routed };
     // A field knows distances only to a tile. Overrating them makes the change to a straight line count as progress.
     let mut vagueness = 0;
-    let (ahead, distance, stretch) = match way {
+    let course = match way {
         Way::Straight { end, .. } => {
             let offset = end - body.position;
             let (ahead, distance) = direction_of(offset.wide());
@@ -39,25 +39,24 @@ pub(super) fn replan(
                 });
             }
             let stretch = if direct { distance / 4 } else { Fx::ZERO };
-            (ahead, distance.wide() as u64, stretch)
+            Course {
+                ahead,
+                distance: distance.wide() as u64,
+                stretch,
+                end,
+            }
         }
-        Way::Flow {
-            toward,
-            distance,
-            stretch,
-            ..
-        } => {
+        Way::Flow(course) => {
             vagueness = 2 * scene.map.tile_size().wide() as u64;
-            (direction(toward), distance, stretch)
+            course
         }
-        Way::Lost => (
-            direction(target - body.position),
-            body.position.distance(target).wide() as u64,
-            step * 4,
-        ),
+        Way::Lost => {
+            let distance = body.position.distance(target).wide() as u64;
+            Course::new(target - body.position, distance, step * 4, target)
+        }
         Way::Waiting => {
             if body.heading == Heading::default() {
-                body.heading = heading_of(direction(target - body.position));
+                body.heading = heading_of(direction_of((target - body.position).wide()).0);
             }
             body.review = 0;
             body.stalled = 0;
@@ -66,7 +65,7 @@ pub(super) fn replan(
     };
 
     let found = if body.stalled > HELD_UP || is_giving_way(body) {
-        look_around(scene, body, ahead)
+        look_around(scene, body, course.ahead)
     } else {
         Blockage::default()
     };
@@ -74,39 +73,38 @@ pub(super) fn replan(
         // It waits by choice. In a longer stall the other would soften, and pass through it.
         body.stalled = body.stalled.min(2 * HELD_UP);
     }
-    let detour = found.detour;
+    let on_detour = found.detour.is_some();
     let status = MarchStatus {
         way,
-        target,
-        distance,
-        occupancy,
+        course,
+        footprints,
+        found_room,
         by_arrived_flockmate,
         found,
-        stuck: progress::record(body, distance + vagueness, step, detour.is_some()),
+        stuck: progress::record(body, course.distance + vagueness, step, on_detour),
     };
-    if let Some(arrival) = status.arrival(scene, body) {
-        return Some(arrival);
+    let arrival = status.arrival(scene, body);
+    if arrival.is_none() {
+        march_on(scene, body, course, found);
     }
-    let is_held = detour.is_some() || found.gives_way;
-    let stretch = if is_held {
-        stretch.min(body.radius * 3 / 2)
-    } else {
-        stretch
-    };
-    let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
-    body.review =
-        (stretch.to_bits() as u32 / step.to_bits().max(1) as u32).clamp(1, turn) as u8 - 1;
-    let way = detour.unwrap_or(ahead);
-    body.heading = heading_of(if found.gives_way {
-        way.map(|part| part / GIVING_WAY)
-    } else {
-        way
-    });
-    None
+    arrival
 }
 
-fn direction(offset: Vec2) -> [i64; 2] {
-    direction_of(offset.wide()).0
+/// Sets a unit's heading, and the ticks until its next replan.
+#[inline(always)]
+fn march_on(scene: &Scene<'_>, body: &mut Body, course: Course, found: Blockage) {
+    let mut stretch = course.stretch;
+    if found.detour.is_some() || found.gives_way {
+        stretch = stretch.min(body.radius * 3 / 2);
+    }
+    let ticks = stretch.to_bits() as u32 / scene.kinds.of(body).step.to_bits().max(1) as u32;
+    let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
+    body.review = ticks.clamp(1, turn) as u8 - 1;
+    let mut ahead = found.detour.unwrap_or(course.ahead);
+    if found.gives_way {
+        ahead = ahead.map(|part| part / GIVING_WAY);
+    }
+    body.heading = heading_of(ahead);
 }
 
 fn heading_of([x, y]: [i64; 2]) -> Heading {

@@ -152,13 +152,11 @@ impl Scan {
         let ranks = W::numbers() + n(own as i32);
         let candidates = Candidates::of(grid);
         for near in rows {
-            let Range {
-                start: mut first,
-                end,
-            } = grid.run(near, left, right);
-            tried += end - first;
-            while first < end {
-                let last = end.min(first + self.longest);
+            let run = grid.run(near, left, right);
+            let mut first = run.start;
+            tried += run.end - first;
+            while first < run.end {
+                let last = run.end.min(first + self.longest);
                 let ahead = self.lookahead.take(last - first);
                 let batch = block.meet::<ALIKE>(candidates.cut(first..last), ahead);
                 flockmates = flockmates.with(batch.flockmates());
@@ -191,16 +189,9 @@ impl Scan {
             let touches = self.contacts.get::<W>(first);
             let heading = Xy::unpacked(grid.heading.get(first));
             let sizes = [self.step.get(first), grid.radius.get(first)];
-            self.velocity.set(
-                first,
-                marching(
-                    grid.velocity.get(first),
-                    heading,
-                    sizes,
-                    self.pull.get(first),
-                    &touches,
-                ),
-            );
+            let velocity = grid.velocity.get(first);
+            let steered = marching(velocity, heading, sizes, self.pull.get(first), &touches);
+            self.velocity.set(first, steered);
 
             let touched = touches.tally.floored(16);
             let count = touched.max(self.flockmates.get(first));
@@ -209,20 +200,15 @@ impl Scan {
             contacts = contacts + touched;
             most = most.max(count);
         }
-        let [neighbours, contacts, most, busiest] = [
-            neighbours.spilled(),
-            contacts.spilled(),
-            most.spilled(),
-            busiest.spilled(),
-        ];
+        let neighbours = neighbours.spilled();
+        let contacts = contacts.spilled();
+        let most = most.spilled();
+        let busiest = busiest.spilled();
         for lane in 0..W::LANES {
             let at = || bodies[busiest[lane] as usize + lane].position;
-            stats.count(
-                u64::from(neighbours[lane] as u32),
-                u64::from(contacts[lane] as u32),
-                most[lane] as u64,
-                at,
-            );
+            stats.note_most(most[lane] as u64, at);
+            stats.neighbours += u64::from(neighbours[lane] as u32);
+            stats.contacts += u64::from(contacts[lane] as u32);
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::Scene;
 use super::direction::at_most;
 use crate::body::Form;
-use crate::collision::{Collidable, CollisionScene, Outline, Part};
+use crate::collision::{Collidable, CollisionScene, Part};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// Finds at least the static bodies and solid shapes whose bounds meet an area.
@@ -17,34 +17,15 @@ impl Solids for CollisionScene<'_> {
     }
 }
 
-/// Calls `work` with a unit's outline, and a way to visit the solids in an area that it collides with.
-fn with_obstacles<T>(
-    scene: &Scene<'_>,
-    body: &Body,
-    solids: &dyn Solids,
-    work: impl FnOnce(Outline<'_>, &dyn Fn(Rect, &mut dyn FnMut(Collidable<'_>))) -> T,
-) -> T {
-    let collider = if body.form == Form::Shaped {
-        scene.colliders.get(body.entity)
-    } else {
-        None
-    };
-    let filter = collider
-        .and_then(|collider| collider.layers)
-        .unwrap_or(scene.kinds.of(body).filter);
-    work(
-        Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)),
-        &|area, each| {
-            solids.each(area, &mut |other| {
-                if body.form != Form::Sensor
-                    && other.body.entity != body.entity
-                    && filter.collides(other.filter)
-                {
-                    each(other);
-                }
-            });
-        },
-    )
+fn collidable<'a>(scene: &'a Scene<'_>, body: &'a Body) -> Collidable<'a> {
+    let collider = (body.form == Form::Shaped).then(|| scene.colliders.get(body.entity));
+    Collidable::new(body, collider.flatten(), scene.kinds)
+}
+
+fn is_stopped_by(own: &Collidable<'_>, other: &Collidable<'_>) -> bool {
+    own.body.form != Form::Sensor
+        && other.body.entity != own.body.entity
+        && own.filter.collides(other.filter)
 }
 
 /// Bends a step around solids, and adds a way out of any that the unit is in.
@@ -56,39 +37,28 @@ pub(super) fn avoid(
     limit: Fx,
     solids: &dyn Solids,
 ) -> Vec2 {
+    let mut own = collidable(scene, body);
+    own.outline.at = body.position + step;
     let mut out = [0, 0];
-    with_obstacles(scene, body, solids, |outline, obstacles| {
-        let outline = Outline {
-            at: body.position + step,
-            ..outline
-        };
-        obstacles(outline.bounds(), &mut |other| {
-            let sign = if body.entity < other.body.entity {
-                -1
-            } else {
-                1
-            };
-            let escapes = outline.parts().flat_map(|own| {
-                other
-                    .outline
-                    .parts()
-                    .filter_map(move |part| own.escape(part, sign))
-            });
-            let [x, y] = escapes
-                .max_by_key(|escape| escape.length_squared())
-                .unwrap_or_default()
-                .wide();
-            out = [out[0] + x, out[1] + y];
+    solids.each(own.outline.bounds(), &mut |other| {
+        if !is_stopped_by(&own, &other) {
+            return;
+        }
+        let is_lower = body.entity < other.body.entity;
+        let sign = if is_lower { -1 } else { 1 };
+        let escapes = own.outline.parts().flat_map(|own| {
+            let parts = other.outline.parts();
+            parts.filter_map(move |part| own.escape(part, sign))
         });
+        let longest = escapes.max_by_key(|escape| escape.length_squared());
+        let [x, y] = longest.unwrap_or_default().wide();
+        out = [out[0] + x, out[1] + y];
     });
-    let bent = at_most(
-        [out[0] + step.x.wide(), out[1] + step.y.wide()],
-        limit.wide(),
-    );
     let step = if out == [0, 0] {
         step
     } else {
-        Vec2::narrow(bent)
+        let bent = [out[0] + step.x.wide(), out[1] + step.y.wide()];
+        Vec2::narrow(at_most(bent, limit.wide()))
     };
     if enters(scene, body, body.position, body.position + step, solids) {
         Vec2::ZERO
@@ -106,13 +76,13 @@ pub(super) fn enters(
     solids: &dyn Solids,
 ) -> bool {
     let way = Rect::between(from, to);
+    let own = collidable(scene, body);
     let mut enters = false;
-    with_obstacles(scene, body, solids, |_, obstacles| {
-        obstacles(way, &mut |Collidable { outline, .. }| {
-            enters |= outline.bounds().meets(way)
-                && !outline.meets(Part::disc(from, Fx::ZERO))
-                && outline.cast(from, to).is_some();
-        });
+    solids.each(way, &mut |other| {
+        enters |= is_stopped_by(&own, &other)
+            && other.outline.bounds().meets(way)
+            && !other.outline.meets(Part::disc(from, Fx::ZERO))
+            && other.outline.cast(from, to).is_some();
     });
     enters
 }

@@ -76,24 +76,17 @@ pub(super) fn marching<L: Lanes>(
     // Giving up the square of the sideways part keeps the whole within 1, without a root.
     let room = n(UNIT) - (right * right).floored(14);
     let ahead = (n(UNIT) + pull.dot(heading).rounded(PULL_BITS)).within(room);
-    let wish = stretched(
-        (heading * ahead + heading.turned() * right).rounded(14),
-        step,
-    );
+    let way = (heading * ahead + heading.turned() * right).rounded(14);
+    let wish = stretched(way, step);
     let kept = (velocity * n(MARCHING_INERTIA) + wish * n(16 - MARCHING_INERTIA)).truncated(4);
-    at_most(
-        kept + touches.push.within(n(HARDEST_PUSH)),
-        limit_of(radius, step),
-    )
+    let pushed = kept + touches.push.within(n(HARDEST_PUSH));
+    at_most(pushed, limit_of(radius, step))
 }
 
 /// The new velocity of a unit that isn't marching.
 #[inline(always)]
 pub(super) fn coasting(velocity: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
     let kept = (Xy::from(velocity) * Lane(RESTING_INERTIA)).truncated(4);
-    at_most(
-        kept + push.within(Lane(HARDEST_PUSH)),
-        Lane(limit.to_bits()),
-    )
-    .into()
+    let pushed = kept + push.within(Lane(HARDEST_PUSH));
+    at_most(pushed, Lane(limit.to_bits())).into()
 }

@@ -20,15 +20,12 @@ impl Extremes {
     #[inline(never)]
     fn add(&mut self, scene: &Scene<'_>, body: &Body) {
         let params = scene.kinds.of(body);
-        *self = Self {
-            radius: self.radius.max(body.radius),
-            step: self.step.max(params.step),
-            reach: self
-                .reach
-                .max(params.boids.reach & -i32::from(body.is_marching())),
-            moving: self.moving | body.is_marching(),
-            shaped: self.shaped | (body.form == Form::Shaped),
-        };
+        let reach = params.boids.reach & -i32::from(body.is_marching());
+        self.radius = self.radius.max(body.radius);
+        self.step = self.step.max(params.step);
+        self.reach = self.reach.max(reach);
+        self.moving |= body.is_marching();
+        self.shaped |= body.form == Form::Shaped;
     }
 }
 
@@ -109,10 +106,8 @@ impl<'a> UnitList<'a> {
         let space = scene.space;
         let region = &scene.space.regions[number];
         let area = region.area().grown(margin);
-        for other in space
-            .regions_in(region.tier, area)
-            .filter(|&other| other != number)
-        {
+        let near = space.regions_in(region.tier, area);
+        for other in near.filter(|&other| other != number) {
             let bodies = &space.regions[other].arena.bodies[..];
             space.cells_of(
                 other,

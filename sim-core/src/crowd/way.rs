@@ -23,28 +23,42 @@ pub(super) enum Way {
     /// In a straight line to the place where it will stop. `seen` if that is the goal, in plain sight.
     Straight { end: Vec2, seen: bool },
     /// Along a field.
-    Flow {
-        toward: Vec2,
-        /// The distance left, in `Fx` bits.
-        distance: u64,
-        /// How far the direction holds.
-        stretch: Fx,
-        /// The nearest to the goal that paths lead.
-        end: Vec2,
-    },
+    Flow(Course),
     /// Its field is not ready.
     Waiting,
     /// There is no ground near it that paths know: it is inside an obstacle, or too wide for where it is.
     Lost,
 }
 
-impl Way {
-    pub fn end(self) -> Option<Vec2> {
-        match self {
-            Self::Straight { end, .. } | Self::Flow { end, .. } => Some(end),
-            Self::Waiting | Self::Lost => None,
+/// Where a unit heads, and how far it has to go.
+#[derive(Clone, Copy)]
+pub(super) struct Course {
+    pub ahead: [i64; 2],
+    /// The distance left by path, in `Fx` bits.
+    pub distance: u64,
+    /// How far the direction holds.
+    pub stretch: Fx,
+    /// The nearest to the goal that it leads.
+    pub end: Vec2,
+}
+
+impl Course {
+    #[inline]
+    pub fn new(toward: Vec2, distance: u64, stretch: Fx, end: Vec2) -> Self {
+        let (ahead, _) = direction_of(toward.wide());
+        Self {
+            ahead,
+            distance,
+            stretch,
+            end,
         }
     }
+}
+
+/// The graph that a unit would follow if it had this radius, with its number. One that flies has none.
+fn graph_for<'a>(scene: &Scene<'a>, body: &Body, radius: Fx) -> Option<(u8, &'a PortalGraph)> {
+    let graph = scene.paths.graph_for(scene.map, radius);
+    graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
 }
 
 pub(super) fn find(
@@ -58,9 +72,7 @@ pub(super) fn find(
         end: target,
         seen: true,
     };
-    let graph = scene.paths.graph_for(map, body.radius);
-    let Some((number, graph)) = graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
-    else {
+    let Some((number, graph)) = graph_for(scene, body, body.radius) else {
         return straight;
     };
     let here = graph.spot_at(map, body.position);
@@ -90,15 +102,12 @@ pub(super) fn find(
     else {
         return Way::Waiting;
     };
-    let end = if home == key.route.target {
-        target
-    } else {
-        graph.centre_of(map, home)
-    };
-    if home != key.route.target
-        && let Some(way) = approach(graph, map, body, target, end)
-    {
-        return way;
+    let mut end = target;
+    if home != key.route.target {
+        end = graph.centre_of(map, home);
+        if let Some(way) = approach(graph, map, body, target, end) {
+            return way;
+        }
     }
     if tile == home {
         return Way::Straight { end, seen: false };
@@ -106,33 +115,21 @@ pub(super) fn find(
 
     // From where it stands in the tile, or a unit that is slow to cross one would seem to be stuck.
     let downhill = direction_of([slope.fall.0.into(), slope.fall.1.into()]).0;
-    let within = dot(
-        (graph.centre_of(map, tile) - body.position).wide(),
-        downhill,
-    );
+    let to_centre = graph.centre_of(map, tile) - body.position;
     let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
-    let distance = distance.saturating_add_signed(within);
+    let distance = distance.saturating_add_signed(dot(to_centre.wide(), downhill));
     if tile != tile_of(here) || !graph.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
         let toward = graph.centre_of(map, next_tile(graph, tile, slope.fall)) - body.position;
-        return Way::Flow {
-            toward,
-            distance,
-            stretch: map.tile_size() / 2,
-            end,
-        };
+        return Way::Flow(Course::new(toward, distance, map.tile_size() / 2, end));
     }
     // Only a path that is hardly longer than the straight line can be one.
     let shortened = Fx::saturating((distance - distance / 12) as i64) - map.tile_size() * 2;
     if !direct && !body.position.is_within(shortened, target) && graph.sees(here, there) {
         return straight;
     }
-    Way::Flow {
-        toward: Vec2::int(slope.fall.0, slope.fall.1),
-        distance,
-        stretch: map.tile_size() * 3 / 2,
-        end,
-    }
+    let toward = Vec2::int(slope.fall.0, slope.fall.1);
+    Way::Flow(Course::new(toward, distance, map.tile_size() * 3 / 2, end))
 }
 
 /// The way to a target that paths end short of, from whichever side the unit is on: one that is under
@@ -153,19 +150,17 @@ fn approach(graph: &PortalGraph, map: &Map, body: &Body, target: Vec2, home: Vec
     let end = target + offset.with_length(range);
     let distance = body.position.distance(end);
     let is_clear = graph.sees(graph.spot_at(map, body.position), graph.spot_at(map, end));
-    (is_clear && is_in_reach(map, end, target)).then_some(Way::Flow {
-        toward: -offset,
-        distance: (distance + map.tile_size()).wide() as u64,
-        stretch: (distance / 4).max(map.tile_size() / 2),
-        end,
+    (is_clear && is_in_reach(map, end, target)).then(|| {
+        let left = (distance + map.tile_size()).wide() as u64;
+        let stretch = (distance / 4).max(map.tile_size() / 2);
+        Way::Flow(Course::new(-offset, left, stretch, end))
     })
 }
 
 /// Whether a line meets no wall or static body. All are clear for a unit that flies.
 fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
     let map = scene.map;
-    let graph = scene.paths.graph_for(map, Fx::STEP);
-    let graph = graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground);
+    let graph = graph_for(scene, body, Fx::STEP);
     graph.is_none_or(|(_, graph)| graph.sees(graph.spot_at(map, from), graph.spot_at(map, to)))
 }
 

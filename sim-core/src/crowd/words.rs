@@ -39,22 +39,17 @@ impl Body {
 }
 
 const _: () = {
-    assert!(offset_of!(Body, velocity) == 8 && offset_of!(Body, position) == 16);
-    assert!(
-        offset_of!(Body, radius) == 24
-            && offset_of!(Body, goal) == 28
-            && offset_of!(Body, heading) == 32
-    );
-    assert!(
-        offset_of!(Body, kind) == 36
-            && offset_of!(Body, mode) == 38
-            && offset_of!(Body, form) == 39
-    );
-    assert!(
-        offset_of!(Body, player) == 40
-            && offset_of!(Body, review) == 42
-            && offset_of!(Body, stalled) == 43
-    );
+    assert!(offset_of!(Body, velocity) == 8);
+    assert!(offset_of!(Body, position) == 16);
+    assert!(offset_of!(Body, radius) == 24);
+    assert!(offset_of!(Body, goal) == 28);
+    assert!(offset_of!(Body, heading) == 32);
+    assert!(offset_of!(Body, kind) == 36);
+    assert!(offset_of!(Body, mode) == 38);
+    assert!(offset_of!(Body, form) == 39);
+    assert!(offset_of!(Body, player) == 40);
+    assert!(offset_of!(Body, review) == 42);
+    assert!(offset_of!(Body, stalled) == 43);
 };
 
 /// A body's kind, mode and form.

@@ -12,6 +12,13 @@ pub struct Rect {
     pub max: Vec2,
 }
 
+/// A rectangle that contains nothing, and adds nothing to a union.
+impl Default for Rect {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}
+
 impl Rect {
     /// Contains nothing, and adds nothing to a union.
     pub(crate) const EMPTY: Self = Self {
@@ -23,6 +30,13 @@ impl Rect {
     #[inline(always)]
     pub(crate) const fn point(at: Vec2) -> Self {
         Self { min: at, max: at }
+    }
+
+    /// The rectangle with this top left corner and size.
+    #[inline(always)]
+    pub(crate) fn sized(min: Vec2, size: Vec2) -> Self {
+        let max = min + size;
+        Self { min, max }
     }
 
     /// The rectangle with these two opposite corners.

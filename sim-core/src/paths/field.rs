@@ -13,7 +13,7 @@ use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 
 /// Names a flow field: its route, and in `room` its subsector. The field names are shown in diffs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct FieldKey {
     pub route: RouteKey,
     pub room: Subsector,
@@ -88,12 +88,8 @@ impl Seed {
     }
 
     pub fn is_sound(&self, map: &Map) -> bool {
-        !map.is_blocked(self.home.0 as u32, self.home.1 as u32)
-            && self
-                .rim
-                .iter()
-                .flat_map(|edge| edge.0)
-                .all(|cost| cost <= FAR)
+        let mut costs = self.rim.iter().flat_map(|edge| edge.0);
+        !map.is_blocked(self.home.0 as u32, self.home.1 as u32) && costs.all(|cost| cost <= FAR)
     }
 }
 

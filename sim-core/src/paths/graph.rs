@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::eikonal::{Bits, SIDE};
 use super::ground::{Block, Ground};
-use super::sector::{SIDES, Sector, SectorShape, border, border_bits};
+use super::sector::{Portal, SIDES, Sector, SectorShape, border, border_bits};
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::Map;
@@ -43,7 +43,7 @@ pub(super) struct Node {
 }
 
 /// The sectors and portals of the map, for units of one width.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct PortalGraph {
     /// The side of the square that a unit needs, in tiles.
     pub size: i32,
@@ -93,13 +93,7 @@ impl PortalGraph {
             open: vec![[0; SIDE]; count],
             whole: vec![false; count],
             sectors: vec![Arc::default(); count],
-            first_node: Vec::new(),
-            nodes: Vec::new(),
-            first_subsector: Vec::new(),
-            islands: Vec::new(),
-            parents: Vec::new(),
-            changed: Vec::new(),
-            sector_bytes: 0,
+            ..Self::default()
         }
     }
 
@@ -134,12 +128,10 @@ impl PortalGraph {
                 let old = std::mem::replace(&mut self.open[number], open);
                 if old != open {
                     self.whole[number] = open == [u32::MAX; SIDE];
-                    changed.extend(
-                        (0..4)
-                            .filter(|&side| border_bits(&old, side) != border_bits(&open, side))
-                            .filter_map(|side| self.neighbour(number, side))
-                            .chain([number]),
-                    );
+                    let sides =
+                        (0..4).filter(|&side| border_bits(&old, side) != border_bits(&open, side));
+                    changed.extend(sides.filter_map(|side| self.neighbour(number, side)));
+                    changed.push(number);
                 }
             }
         }
@@ -222,24 +214,17 @@ impl PortalGraph {
         parents.extend(0..subsectors);
         self.nodes.clear();
         for (number, sector) in self.sectors.iter().enumerate() {
-            for (index, portal) in sector.portals.iter().enumerate() {
+            for (index, &Portal { side, along }) in sector.portals.iter().enumerate() {
                 let other = self
-                    .neighbour(number, portal.side)
+                    .neighbour(number, side)
                     .expect("a portal leads somewhere");
-                let twin = self.sectors[other].first_on(portal.side ^ 1) + index
-                    - sector.first_on(portal.side);
+                let twin = self.sectors[other].first_on(side ^ 1) + index - sector.first_on(side);
                 self.nodes.push(Node {
                     sector: number as u32,
                     twin: self.first_node[other] + twin as u32,
                 });
-                let here = root(
-                    &mut parents,
-                    self.subsector(number, border(portal.side, portal.along)),
-                );
-                let there = root(
-                    &mut parents,
-                    self.subsector(other, border(portal.side ^ 1, portal.along)),
-                );
+                let here = root(&mut parents, self.subsector(number, border(side, along)));
+                let there = root(&mut parents, self.subsector(other, border(side ^ 1, along)));
                 parents[here.max(there) as usize] = here.min(there);
             }
         }
@@ -263,12 +248,10 @@ impl PortalGraph {
     pub(super) fn exits(&self, subsector: Subsector) -> impl Iterator<Item = usize> {
         let first = self.first_node[subsector.sector as usize] as usize;
         let sector = &self.sectors[subsector.sector as usize];
+        let is_exit =
+            move |it: &Portal| sector.subsector_at(border(it.side, it.along)) == subsector.number;
         let nodes = (first..).zip(&sector.portals);
-        nodes
-            .filter(move |(_, portal)| {
-                sector.subsector_at(border(portal.side, portal.along)) == subsector.number
-            })
-            .map(|(node, _)| node)
+        nodes.filter_map(move |(node, portal)| is_exit(portal).then_some(node))
     }
 
     pub(super) fn neighbour(&self, number: usize, side: usize) -> Option<usize> {
@@ -277,10 +260,8 @@ impl PortalGraph {
     }
 
     fn corner(&self, number: usize) -> Tile {
-        (
-            number as i32 % self.columns * 32,
-            number as i32 / self.columns * 32,
-        )
+        let number = number as i32;
+        (number % self.columns * 32, number / self.columns * 32)
     }
 
     #[inline(always)]
@@ -351,9 +332,7 @@ impl PortalGraph {
     pub(super) fn nearest_on(&self, island: Subsector, to: Tile) -> (Tile, u32) {
         let squared = |(x, y): Tile| i64::from(x - to.0).pow(2) + i64::from(y - to.1).pow(2);
         let is_on = |tile: &Tile| self.locate(*tile).is_some_and(|(_, found)| found == island);
-        let mut best = Some(to)
-            .filter(is_on)
-            .map_or((i64::MAX, to), |tile| (0, tile));
+        let mut best = (if is_on(&to) { 0 } else { i64::MAX }, to);
         let mut steps = 0;
         for distance in 0..=self.columns.max(self.rows) {
             if i64::from((distance - 1).max(0) * 32).pow(2) >= best.0 {

@@ -9,12 +9,8 @@ pub(super) const LEASE: u32 = 64;
 /// How many leases are compared to choose one that must end early.
 const CANDIDATES: usize = 64;
 
-pub(super) trait Key: State + Copy + Eq {
-    fn player(&self) -> PlayerId;
-}
-
 /// A cache of results, each of which lapses unless it is asked for again.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Leases<K, T> {
     /// Each key, with the tick at which its lease lapses.
     pub held: Vec<(K, Tick)>,
@@ -24,34 +20,30 @@ pub(super) struct Leases<K, T> {
     pub results: Vec<T>,
 }
 
-impl<K, T> Default for Leases<K, T> {
-    fn default() -> Self {
-        Self {
-            held: Vec::new(),
-            positions: Lookup::default(),
-            results: Vec::new(),
-        }
-    }
-}
-
-impl<K: Key, T: Default> Leases<K, T> {
-    /// Takes over saved leases. `set` gives a blank result its part of the state. `None` if a key
-    /// is there twice.
-    pub fn restore<S>(saved: Vec<(K, Tick, S)>, set: impl Fn(&mut T, S)) -> Option<Self> {
-        let mut leases = Self::default();
+impl<K: State + Copy + Eq + Default, T: Default> Leases<K, T> {
+    /// Replaces all leases by [saved](Self::saved) ones. `set` gives a blank result its part of the
+    /// state. False if a key is there twice.
+    pub fn restore<S>(&mut self, saved: Vec<(K, Tick, S)>, set: impl Fn(&mut T, S)) -> bool {
+        *self = Self::default();
         for (key, until, state) in saved {
-            leases.get(&key).is_none().then_some(())?;
-            let index = leases.grant(key, Tick(0));
-            leases.held[index].1 = until;
-            set(&mut leases.results[index], state);
+            if self.get(&key).is_some() {
+                return false;
+            }
+            let index = self.grant(key, Tick(0));
+            self.held[index].1 = until;
+            set(&mut self.results[index], state);
         }
-        Some(leases)
+        true
     }
 
-    /// Each key with the tick at which it lapses, and its result. The order is state.
-    pub fn iter(&self) -> impl Iterator<Item = (K, Tick, &T)> {
+    /// Each key with the tick at which it lapses, and its result's state. The order is state too.
+    pub fn saved<S>(&self, state: impl Fn(&T) -> S) -> impl Iterator<Item = (K, Tick, S)> {
         let leases = self.held.iter().zip(&self.results);
-        leases.map(|(&(key, until), result)| (key, until, result))
+        leases.map(move |(&(key, until), result)| (key, until, state(result)))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (K, &T)> {
+        self.held.iter().map(|&(key, _)| key).zip(&self.results)
     }
 
     #[inline]
@@ -86,12 +78,12 @@ impl<K: Key, T: Default> Leases<K, T> {
     }
 
     /// Of a sample, ends the lease that would lapse first among those of the player who holds the most.
-    pub fn evict(&mut self, now: Tick) {
+    pub fn evict(&mut self, now: Tick, player_of: fn(K) -> PlayerId) {
         let len = self.held.len();
-        let count = self.held.len().min(CANDIDATES);
+        let count = len.min(CANDIDATES);
         let first = (hash_of(len as u64, &(now, self.held[len - 1].0)) % len as u64) as usize;
         let sample = (0..count).map(|turn| (first + turn * len / count) % len);
-        let seat = |index: usize| usize::from(self.held[index].0.player().0.min(limits::PLAYERS));
+        let seat = |index: usize| usize::from(player_of(self.held[index].0).0.min(limits::PLAYERS));
         let mut counts = [0_u8; limits::PLAYERS as usize + 1];
         sample.clone().for_each(|index| counts[seat(index)] += 1);
         let rank = |&index: &usize| (std::cmp::Reverse(counts[seat(index)]), self.held[index].1);

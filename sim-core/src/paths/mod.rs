@@ -3,7 +3,6 @@
 //! A unit that can't see its goal asks for the flow field of its subsector. That takes its boundary
 //! from a route: a partial Dijkstra search over the portals, outward from the goal. The state holds
 //! how far each route was searched, and each field's seed.
-//! seed.
 
 mod eikonal;
 mod field;
@@ -47,9 +46,10 @@ fn size_for(map: &Map, radius: Fx) -> i32 {
     (map.line_at(radius * 2 - Fx::STEP) + 1).min(WIDEST)
 }
 
-/// The sizes that need a graph, rising.
-fn sizes_for(map: &Map, radii: impl Iterator<Item = Fx>) -> Vec<i32> {
-    let mut sizes = Vec::from_iter(radii.map(|radius| size_for(map, radius)).chain([1]));
+/// The sizes that need a graph, rising, given the domain and radius of each kind.
+fn sizes_for(map: &Map, kinds: impl Iterator<Item = (Domain, Fx)>) -> Vec<i32> {
+    let walkers = kinds.filter(|&(domain, _)| domain == Domain::Ground);
+    let mut sizes = Vec::from_iter(walkers.map(|(_, radius)| size_for(map, radius)).chain([1]));
     sizes.sort_unstable();
     sizes.dedup();
     sizes
@@ -66,8 +66,8 @@ impl Paths {
         if is_open {
             return 0;
         }
-        let walkers = setup.kinds.iter().filter(|it| it.domain == Domain::Ground);
-        let sizes = sizes_for(&setup.map, walkers.map(|kind| kind.radius));
+        let kinds = setup.kinds.iter().map(|kind| (kind.domain, kind.radius));
+        let sizes = sizes_for(&setup.map, kinds);
         sizes.len() as u64 * PortalGraph::least_bytes(&setup.map) as u64
     }
 
@@ -99,29 +99,21 @@ impl Paths {
         workers: Workers,
     ) {
         if self.graphs.is_empty() && (map.has_walls() || self.blockers > 0) {
-            let walkers = collision
-                .kinds
-                .iter()
-                .filter(|kind| kind.domain == Domain::Ground);
-            let sizes = sizes_for(map, walkers.map(|kind| kind.radius));
+            let kinds = collision.kinds.iter();
+            let sizes = sizes_for(map, kinds.map(|kind| (kind.domain, kind.radius)));
             workers.claim(sizes.len() * PortalGraph::least_bytes(map));
             self.ground = Ground::new(map);
-            self.graphs = sizes
-                .into_iter()
-                .map(|size| PortalGraph::new(size, &self.ground))
-                .collect();
+            let new = |size| PortalGraph::new(size, &self.ground);
+            self.graphs = sizes.into_iter().map(new).collect();
             self.changed = vec![Rect::between(Vec2::ZERO, map.size())];
         }
         if !self.changed.is_empty() && !self.graphs.is_empty() {
-            self.changed
-                .iter()
-                .for_each(|&area| self.ground.refresh(area, map, collision));
+            for &area in &self.changed {
+                self.ground.refresh(area, map, collision);
+            }
+            let block = |&area| self.ground.block(map, area, 1);
             for graph in &mut self.graphs {
-                let blocks = self
-                    .changed
-                    .iter()
-                    .map(|&area| self.ground.block(map, area, 1));
-                graph.refresh(&self.ground, blocks, workers);
+                graph.refresh(&self.ground, self.changed.iter().map(block), workers);
             }
         }
         self.changed.clear();
@@ -134,11 +126,8 @@ impl Paths {
             return None;
         }
         let size = size_for(map, radius);
-        let number = self
-            .graphs
-            .iter()
-            .position(|graph| graph.size >= size)
-            .unwrap_or(self.graphs.len() - 1);
+        let fitting = self.graphs.iter().position(|graph| graph.size >= size);
+        let number = fitting.unwrap_or(self.graphs.len() - 1);
         Some((number as u8, &self.graphs[number]))
     }
 
@@ -147,8 +136,12 @@ impl Paths {
         self.scheduler.serve(&self.graphs, requests, now, workers);
     }
 
-    /// Without `..`, so that a new field doesn't compile until it is listed or called derived.
-    fn state(&self) -> &PathScheduler {
+    pub fn cache_state(&self) -> PathCacheState {
+        self.scheduler.cache_state()
+    }
+
+    pub fn hash(&self) -> u64 {
+        // Without `..`, so that a new field doesn't compile until it is hashed or called derived.
         let Self {
             scheduler,
             blockers: _,
@@ -156,30 +149,17 @@ impl Paths {
             ground: _,
             graphs: _,
         } = self;
-        scheduler
-    }
-
-    pub fn cache_state(&self) -> PathCacheState {
-        self.state().cache_state()
-    }
-
-    pub fn hash(&self) -> u64 {
-        self.state().hash()
+        scheduler.hash()
     }
 
     /// Takes over the saved state, unless it is malformed.
     pub fn adopt(&mut self, cache_state: PathCacheState) -> bool {
-        PathScheduler::adopt(cache_state)
-            .map(|scheduler| self.scheduler = scheduler)
-            .is_some()
+        self.scheduler.adopt(cache_state)
     }
 
     /// Works out again the results that the adopted state says are ready, unless it doesn't fit the
     /// terrain.
     pub fn resume(&mut self, map: &Map, workers: Workers) -> bool {
-        self.scheduler
-            .is_sound(map, &self.graphs)
-            .then(|| self.scheduler.recompute(&self.graphs, workers))
-            .is_some()
+        self.scheduler.resume(map, &self.graphs, workers)
     }
 }

@@ -19,7 +19,7 @@ const STRETCH: u32 = 32;
 const LOAN_DISTANCE: u32 = 48 * TILE;
 
 /// Who asks for a route, and all that it follows from besides the terrain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct RouteKey {
     pub player: PlayerId,
     /// The index of the portal graph for the units' width. The name is shown in diffs.
@@ -30,8 +30,15 @@ pub(crate) struct RouteKey {
 }
 
 impl RouteKey {
-    pub(super) fn fits(&self, graph: &PortalGraph) -> bool {
-        graph.island_of(self.island) == Some(self.island) && graph.is_near(self.target)
+    pub(super) fn graph(self, graphs: &[PortalGraph]) -> &PortalGraph {
+        &graphs[usize::from(self.survey)]
+    }
+
+    /// Whether a unit could have asked for it on these graphs.
+    pub(super) fn fits(&self, graphs: &[PortalGraph]) -> bool {
+        graphs.get(usize::from(self.survey)).is_some_and(|graph| {
+            graph.island_of(self.island) == Some(self.island) && graph.is_near(self.target)
+        })
     }
 }
 

@@ -6,7 +6,7 @@
 
 use super::field::{FieldKey, FlowField, Seed};
 use super::graph::PortalGraph;
-use super::leases::{Key, LEASE, Leases};
+use super::leases::{LEASE, Leases};
 use super::queue::{Need, Queue};
 use super::route::{Home, Route, RouteKey};
 use crate::runtime::Workers;
@@ -33,18 +33,6 @@ const KEPT_ROUTES: usize = 4096;
 /// The most fields kept at once, at 5.3 kB each.
 const KEPT_FIELDS: usize = 16_384;
 
-impl Key for RouteKey {
-    fn player(&self) -> PlayerId {
-        self.player
-    }
-}
-
-impl Key for FieldKey {
-    fn player(&self) -> PlayerId {
-        self.route.player
-    }
-}
-
 /// What the scheduler carries from one tick to the next. Its field names are shown in diffs.
 #[derive(Clone, Copy, Debug, Default, State)]
 struct SchedulerState {
@@ -70,8 +58,10 @@ pub(crate) struct PathCacheState {
     fields: Vec<(FieldKey, Tick, Seed)>,
 }
 
-/// What is left of a tick's work. One task may overdraw it.
-struct Budget {
+/// One tick's work, with the steps that are left for it. One task may overdraw them.
+struct Work<'a> {
+    graphs: &'a [PortalGraph],
+    now: Tick,
     search: u32,
     look: u32,
 }
@@ -86,10 +76,6 @@ pub(crate) struct PathScheduler {
     /// The fields that were seeded in this tick, each with the index that it returns to once it is
     /// filled.
     seeded: Vec<(usize, FlowField)>,
-}
-
-fn graph<'a>(graphs: &'a [PortalGraph], key: &RouteKey) -> &'a PortalGraph {
-    &graphs[usize::from(key.survey)]
 }
 
 /// How many routes are kept at once. The memory of one may come to hold any other.
@@ -128,36 +114,37 @@ impl PathScheduler {
     ) {
         self.take_requests(graphs, requests, now);
         while self.fields.held.len() + self.queue.len().min(FIELDS_A_TICK) > KEPT_FIELDS {
-            self.fields.evict(now);
+            self.fields.evict(now, |key| key.route.player);
         }
         let parts = 1 + u32::from(std::mem::take(&mut self.turns.resurveyed));
         let half_search = SEARCH_STEPS / parts / 2;
         let fields = FIELDS_A_TICK / parts as usize;
-        let mut budget = Budget {
+        let mut work = Work {
+            graphs,
+            now,
             search: half_search,
             look: LOOK_STEPS,
         };
         // With half of the steps, so that a long search both ends and lets others through.
         if let Some(key) = self.turns.unfinished.take() {
-            self.search(graph(graphs, &key.route), key, &mut budget, now);
+            self.search(key, &mut work);
         }
-        budget.search += half_search;
+        work.search += half_search;
         let mut last = self.turns.player;
-        while budget.look > 0 && self.seeded.len() < fields {
+        while work.look > 0 && self.seeded.len() < fields {
             let Some((key, need)) = self.queue.take(last) else {
                 break;
             };
-            last = key.player();
+            last = key.route.player;
             // Improving a rough field is in no hurry, and never ends while buildings keep going up.
-            if need == Need::Rough
-                && (budget.search < half_search || self.seeded.len() >= fields / 2)
+            if need == Need::Rough && (work.search < half_search || self.seeded.len() >= fields / 2)
             {
                 continue;
             }
-            if budget.search > 0 {
+            if work.search > 0 {
                 self.turns.player = last;
             }
-            self.serve_request(graphs, key, need, &mut budget, now);
+            self.serve_request(key, need, &mut work);
         }
         workers.each(&mut self.seeded, |_, (_, field)| field.fill());
         for (index, field) in self.seeded.drain(..) {
@@ -177,7 +164,7 @@ impl PathScheduler {
             let seed = self.fields.results[index].seed();
             if seed.epoch == self.turns.epoch {
                 None
-            } else if seed.open == graph(graphs, &key.route).open[key.room.sector as usize] {
+            } else if seed.open == key.route.graph(graphs).open[key.room.sector as usize] {
                 Some((*key, Need::Rough))
             } else {
                 Some((*key, Need::Urgent))
@@ -188,58 +175,46 @@ impl PathScheduler {
 
     /// Seeds a field, if its own route or a borrowed one can be searched as far as its subsector
     /// within the budget.
-    fn serve_request(
-        &mut self,
-        graphs: &[PortalGraph],
-        key: FieldKey,
-        need: Need,
-        budget: &mut Budget,
-        now: Tick,
-    ) {
-        let graph = graph(graphs, &key.route);
+    fn serve_request(&mut self, key: FieldKey, need: Need, work: &mut Work<'_>) {
+        let graph = key.route.graph(work.graphs);
         let own = self.routes.get(&key.route).map(|lease| lease.0);
         let (home, steps) = own.map_or_else(|| Home::find(graph, key.route), |own| (own.home, 0));
-        budget.look = budget.look.saturating_sub(LOOK_PRICE + steps);
+        work.look = work.look.saturating_sub(LOOK_PRICE + steps);
         let borrows = need == Need::Urgent
-            && (self.queue.len() > FEW_REQUESTS || budget.search == 0)
+            && (self.queue.len() > FEW_REQUESTS || work.search == 0)
             && !own.is_some_and(|own| own.covers(graph, key.room));
-        let lender = borrows.then(|| self.lender(graph, key, home, budget));
+        let lender = borrows.then(|| self.lender(key, home, work));
         let route = lender.flatten().unwrap_or(key.route);
-        if self.routes.get(&route).is_none() && budget.search > 0 {
-            while self.routes.held.len() >= route_capacity(graphs) {
-                self.routes.evict(now);
+        if self.routes.get(&route).is_none() && work.search > 0 {
+            while self.routes.held.len() >= route_capacity(work.graphs) {
+                self.routes.evict(work.now, |key| key.player);
             }
-            let index = self.routes.grant(route, now);
+            let index = self.routes.grant(route, work.now);
             let steps = self.routes.results[index].begin(graph, home);
-            budget.search = budget.search.saturating_sub(steps);
+            work.search = work.search.saturating_sub(steps);
         }
-        let Some(found) = self.search(graph, FieldKey { route, ..key }, budget, now) else {
+        let Some(found) = self.search(FieldKey { route, ..key }, work) else {
             return;
         };
         let epoch = self.turns.epoch.wrapping_sub((route != key.route).into());
         let seed = Seed::new(graph, &self.routes.results[found], key.room, home, epoch);
-        let index = self.fields.renew(&key, now);
-        let index = index.unwrap_or_else(|| self.fields.grant(key, now));
+        let index = self.fields.renew(&key, work.now);
+        let index = index.unwrap_or_else(|| self.fields.grant(key, work.now));
         let mut field = std::mem::take(&mut self.fields.results[index]);
         field.set_seed(seed);
         self.seeded.push((index, field));
     }
 
     /// The route, of any player, that ends nearest to a request's home, if that is far from its units.
-    fn lender(
-        &self,
-        graph: &PortalGraph,
-        key: FieldKey,
-        home: Home,
-        budget: &mut Budget,
-    ) -> Option<RouteKey> {
+    fn lender(&self, key: FieldKey, home: Home, work: &mut Work<'_>) -> Option<RouteKey> {
+        let graph = key.route.graph(work.graphs);
         let price = self.routes.held.len() / LENDERS_A_STEP;
-        budget.look = budget.look.saturating_sub(price as u32);
+        work.look = work.look.saturating_sub(price as u32);
         let mut best = None;
         let mut least = u32::MAX;
         let start = graph.exits(key.room).next()?;
         let end = graph.exits(home.subsector).next()?;
-        for (other, _, route) in self.routes.iter() {
+        for (other, route) in self.routes.iter() {
             if (other.survey, other.island) == (key.route.survey, key.route.island)
                 && home.apart(route.home) < least
                 && let Some(miss) = route.miss(start, end).filter(|&miss| miss < least)
@@ -252,29 +227,33 @@ impl PathScheduler {
     }
 
     /// Searches a route on toward a subsector. Returns the route's index once it covers that.
-    fn search(
-        &mut self,
-        graph: &PortalGraph,
-        key: FieldKey,
-        budget: &mut Budget,
-        now: Tick,
-    ) -> Option<usize> {
-        let index = self.routes.renew(&key.route, now)?;
-        let covers = self.routes.results[index].reach(graph, key.room, &mut budget.search);
+    fn search(&mut self, key: FieldKey, work: &mut Work<'_>) -> Option<usize> {
+        let index = self.routes.renew(&key.route, work.now)?;
+        let graph = key.route.graph(work.graphs);
+        let covers = self.routes.results[index].reach(graph, key.room, &mut work.search);
         if !covers {
             self.turns.unfinished.get_or_insert(key);
         }
         covers.then_some(index)
     }
 
-    /// Without `..`, so that a new field doesn't compile until it is listed or called derived.
-    fn state(
-        &self,
-    ) -> (
-        SchedulerState,
-        &Leases<RouteKey, Route>,
-        &Leases<FieldKey, FlowField>,
-    ) {
+    /// The memory of the routes and the fields, also of those that wait for reuse.
+    pub fn bytes(&self) -> u64 {
+        let routes = self.routes.results.iter().map(Route::bytes);
+        let fields = self.fields.results.iter().map(FlowField::bytes);
+        routes.chain(fields).sum()
+    }
+
+    pub fn cache_state(&self) -> PathCacheState {
+        PathCacheState {
+            turns: self.turns,
+            routes: self.routes.saved(|route| route.steps).collect(),
+            fields: self.fields.saved(|field| *field.seed()).collect(),
+        }
+    }
+
+    pub fn hash(&self) -> u64 {
+        // Without `..`, so that a new field doesn't compile until it is hashed or called derived.
         let Self {
             turns,
             routes,
@@ -282,88 +261,45 @@ impl PathScheduler {
             queue: _,
             seeded: _,
         } = self;
-        (*turns, routes, fields)
+        let hash = hash_of(0, &(*turns, routes.held.len() as u32));
+        let routes = routes.saved(|route| route.steps);
+        let hash = routes.fold(hash, |hash, lease| hash_of(hash, &lease));
+        let fields = fields.saved(FlowField::seed_hash);
+        fields.fold(hash, |hash, lease| hash_of(hash, &lease))
     }
 
-    /// The memory of the routes and the fields, also of those that wait for reuse.
-    pub fn bytes(&self) -> u64 {
-        let routes: u64 = self.routes.results.iter().map(Route::bytes).sum();
-        routes
-            + self
-                .fields
-                .results
-                .iter()
-                .map(FlowField::bytes)
-                .sum::<u64>()
+    /// Takes over saved state, whose results are still to be worked out. False if there are too
+    /// many keys, or one is there twice.
+    pub fn adopt(&mut self, saved: PathCacheState) -> bool {
+        self.turns = saved.turns;
+        saved.fields.len() <= KEPT_FIELDS
+            && saved.routes.len() <= KEPT_ROUTES
+            && self
+                .routes
+                .restore(saved.routes, |route, steps| route.steps = steps)
+            && self.fields.restore(saved.fields, FlowField::set_seed)
     }
 
-    pub fn cache_state(&self) -> PathCacheState {
-        let (turns, routes, fields) = self.state();
-        let routes = routes.iter();
-        let fields = fields.iter();
-        PathCacheState {
-            turns,
-            routes: routes
-                .map(|(key, until, route)| (key, until, route.steps))
-                .collect(),
-            fields: fields
-                .map(|(key, until, field)| (key, until, *field.seed()))
-                .collect(),
-        }
-    }
-
-    pub fn hash(&self) -> u64 {
-        let (turns, routes, fields) = self.state();
-        let hash = hash_of(0, &(turns, routes.held.len() as u32));
-        let hash = routes.iter().fold(hash, |hash, (key, until, route)| {
-            hash_of(hash, &(key, until, route.steps))
-        });
-        fields.iter().fold(hash, |hash, (key, until, field)| {
-            hash_of(hash, &(key, until, field.seed_hash()))
-        })
-    }
-
-    /// A scheduler whose results are still to be worked out. `None` if there are too many keys, or
-    /// one is there twice.
-    pub fn adopt(cache_state: PathCacheState) -> Option<Self> {
-        let PathCacheState {
-            turns,
-            routes,
-            fields,
-        } = cache_state;
-        (fields.len() <= KEPT_FIELDS && routes.len() <= KEPT_ROUTES).then_some(())?;
-        Some(Self {
-            turns,
-            routes: Leases::restore(routes, |route: &mut Route, steps| route.steps = steps)?,
-            fields: Leases::restore(fields, FlowField::set_seed)?,
-            ..Self::default()
-        })
-    }
-
-    /// Whether the adopted state is one that a match on this terrain could have made.
-    pub fn is_sound(&self, map: &Map, graphs: &[PortalGraph]) -> bool {
-        let is_route = |key: &RouteKey| {
-            let graph = graphs.get(usize::from(key.survey));
-            graph.is_some_and(|graph| key.fits(graph))
-        };
-        self.routes.held.len() <= route_capacity(graphs)
-            && self.routes.held.iter().all(|lease| is_route(&lease.0))
-            && self.fields.iter().all(|lease| lease.2.seed().is_sound(map))
+    /// Works out again the results that the adopted state says are ready. False if no match on
+    /// this terrain could have made that state.
+    pub fn resume(&mut self, map: &Map, graphs: &[PortalGraph], workers: Workers) -> bool {
+        let is_sound = self.routes.held.len() <= route_capacity(graphs)
+            && self.routes.held.iter().all(|(key, _)| key.fits(graphs))
+            && self.fields.iter().all(|(_, it)| it.seed().is_sound(map))
             && self.turns.unfinished.is_none_or(|key| {
-                is_route(&key.route) && graph(graphs, &key.route).island_of(key.room).is_some()
-            })
-    }
-
-    /// Works out again the results that a sound, adopted state says are ready.
-    pub fn recompute(&mut self, graphs: &[PortalGraph], workers: Workers) {
-        let held = &self.routes.held;
+                key.route.fits(graphs) && key.route.graph(graphs).island_of(key.room).is_some()
+            });
+        if !is_sound {
+            return false;
+        }
         workers.each(&mut self.routes.results, |index, route| {
-            let key = held[index].0;
+            let (key, _) = self.routes.held[index];
             let steps = route.steps;
-            let graph = graph(graphs, &key);
+            let graph = key.graph(graphs);
             route.begin(graph, Home::find(graph, key).0);
             route.advance(graph, steps);
         });
         workers.each(&mut self.fields.results, |_, field| field.fill());
+        true
     }
 }

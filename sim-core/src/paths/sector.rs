@@ -83,30 +83,22 @@ impl Sector {
     }
 
     pub fn rebuild(&mut self, shape: &SectorShape) {
-        let Self {
-            portals,
-            rims,
-            between,
-            subsectors,
-            subsector_of,
-        } = self;
-        portals.clear();
-        (0..4).for_each(|side| add_portals(portals, side, shape.crossings[side]));
-        rims.clear();
-        rims.extend(
-            portals
-                .iter()
-                .map(|portal| rim_from(&shape.open, border(portal.side, portal.along))),
-        );
-        between.clear();
-        between.extend(
-            rims.iter()
-                .flat_map(|rim| portals.iter().map(|to| rim[to.side][to.along])),
-        );
-        let labels;
-        (*subsectors, labels) = label_subsectors(shape.open);
-        subsector_of.clear();
-        subsector_of.extend_from_slice(if *subsectors > 1 { &labels } else { &[] });
+        self.portals.clear();
+        (0..4).for_each(|side| add_portals(&mut self.portals, side, shape.crossings[side]));
+        let portals = || self.portals.iter();
+        self.rims.clear();
+        self.rims
+            .extend(portals().map(|it| rim_from(&shape.open, border(it.side, it.along))));
+        self.between.clear();
+        let rims = self.rims.iter();
+        self.between
+            .extend(rims.flat_map(|rim| portals().map(|to| rim[to.side][to.along])));
+        let (subsectors, labels) = label_subsectors(shape.open);
+        self.subsectors = subsectors;
+        self.subsector_of.clear();
+        if subsectors > 1 {
+            self.subsector_of.extend_from_slice(&labels);
+        }
     }
 
     /// The subsector of a passable tile.

@@ -3,7 +3,7 @@
 use super::{Hit, Query};
 use crate::collision::{Part, WHOLE_WAY};
 use crate::setup::Map;
-use crate::terrain::is_clear;
+use crate::terrain::{each_wall, is_clear};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A cast at bodies looks at so much of its segment at a time.
@@ -30,12 +30,9 @@ fn first_along<T: Ord + Copy>(
             break;
         }
     }
-    best.map(|(fraction, what)| {
-        (
-            Fx::saturating(((way.length_squared().isqrt() * fraction) >> 32) as i64),
-            what,
-        )
-    })
+    let (fraction, what) = best?;
+    let distance = (way.length_squared().isqrt() * fraction) >> 32;
+    Some((Fx::saturating(distance as i64), what))
 }
 
 impl<F: Fn(&Body) -> bool + Copy> Query<'_, F> {
@@ -45,10 +42,8 @@ impl<F: Fn(&Body) -> bool + Copy> Query<'_, F> {
         let (distance, entity) = first_along(from, to, PIECE, |area| {
             let mut best = None;
             self.each(area, |object| {
-                let hit = object
-                    .outline
-                    .cast(from, to)
-                    .map(|fraction| (fraction, object.body.entity));
+                let fraction = object.outline.cast(from, to);
+                let hit = fraction.map(|fraction| (fraction, object.body.entity));
                 best = best.into_iter().chain(hit).min();
             });
             best
@@ -85,23 +80,12 @@ impl Map {
             return None;
         }
         let hit = first_along(from, to, self.tile_size() * 2, |area| {
-            let (left, top) = self.tile_at(area.min);
-            let (right, bottom) = self.tile_at(area.max);
-            let tiles =
-                (top..=bottom).flat_map(|row| (left..=right).map(move |column| (column, row)));
-            let walls = tiles
-                .filter(|&(column, row)| self.is_blocked(column as u32, row as u32))
-                .map(|tile| self.corner_of(tile));
-            let square = |min| Part {
-                core: Rect {
-                    min,
-                    max: min + Vec2::splat(self.tile_size()),
-                },
-                radius: Fx::ZERO,
-            };
-            walls
-                .filter_map(|corner| Some((square(corner).cast(from, to)?, ())))
-                .min()
+            let mut best = None;
+            each_wall(self, area, |corner| {
+                let wall = Part::rect(Rect::sized(corner, Vec2::splat(self.tile_size())));
+                best = best.into_iter().chain(wall.cast(from, to)).min();
+            });
+            best.map(|fraction| (fraction, ()))
         });
         hit.map(|(distance, ())| distance)
     }

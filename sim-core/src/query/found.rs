@@ -59,10 +59,8 @@ impl Found {
         } = &mut self.0;
         let body = |key: &u64| &candidates[*key as u32 as usize];
         order.sort_unstable();
-        for tied in order
-            .chunk_by_mut(|a, b| a >> 32 == b >> 32)
-            .filter(|tied| tied.len() > 1)
-        {
+        let ranks = order.chunk_by_mut(|a, b| a >> 32 == b >> 32);
+        for tied in ranks.filter(|tied| tied.len() > 1) {
             tied.sort_unstable_by_key(|key| body(key).entity);
         }
         bodies.extend(order.iter().take(count).map(body));

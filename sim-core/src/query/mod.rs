@@ -82,19 +82,15 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
     }
 
     /// Leaves out one entity, usually the one that asks.
-    pub fn except(self, entity: Entity) -> Self {
-        Self {
-            except: entity,
-            ..self
-        }
+    pub fn except(mut self, entity: Entity) -> Self {
+        self.except = entity;
+        self
     }
 
     /// Finds sensors too.
-    pub fn with_sensors(self) -> Self {
-        Self {
-            sensors: true,
-            ..self
-        }
+    pub fn with_sensors(mut self) -> Self {
+        self.sensors = true;
+        self
     }
 
     /// Only what passes a test. It is asked in no fixed order and perhaps more than once, so it must
@@ -103,20 +99,13 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         self,
         test: impl Fn(&Body) -> bool + Copy,
     ) -> Query<'a, impl Fn(&Body) -> bool + Copy> {
-        let Self {
-            collision,
-            layers,
-            owners,
-            except,
-            sensors,
-            matches,
-        } = self;
+        let matches = self.matches;
         Query {
-            collision,
-            layers,
-            owners,
-            except,
-            sensors,
+            collision: self.collision,
+            layers: self.layers,
+            owners: self.owners,
+            except: self.except,
+            sensors: self.sensors,
             matches: move |body: &Body| matches(body) && test(body),
         }
     }
@@ -132,16 +121,13 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     #[inline(always)]
     fn each(&self, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
-        self.collision.each_of(
-            self.owners.owner_bits,
-            self.collision.kinds.domains_on(self.layers),
-            area,
-            |object| {
-                if self.admits(object) {
-                    each(object);
-                }
-            },
-        );
+        let domains = self.collision.kinds.domains_on(self.layers);
+        let owners = self.owners.owner_bits;
+        self.collision.each_of(owners, domains, area, |object| {
+            if self.admits(object) {
+                each(object);
+            }
+        });
     }
 
     /// The bodies whose bounding squares meet `area`, in no fixed order.
@@ -172,10 +158,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
 
     /// What reaches into a rectangle, in the order of entities.
     pub fn in_rect(&self, area: Rect) -> Found {
-        self.meeting(Part {
-            core: area,
-            radius: Fx::ZERO,
-        })
+        self.meeting(Part::rect(area))
     }
 
     /// What has its centre in the same square of [`CELL`](Query::CELL) world units as a point, in
@@ -184,10 +167,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         let corner = |part: Fx| Fx::from_bits(part.to_bits() & -Query::CELL.to_bits());
         let min = Vec2::new(corner(point.x), corner(point.y));
         let mut found = Found::new();
-        let square = Rect {
-            min,
-            max: min + Vec2::splat(Query::CELL - Fx::STEP),
-        };
+        let square = Rect::sized(min, Vec2::splat(Query::CELL - Fx::STEP));
         self.collision.centred_in(self.layers, square, |object| {
             if self.admits(object) {
                 found.offer(object.body.entity.index, object.body);
@@ -224,7 +204,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
                     if near & (owner_bit(body.player) & self.owners.owner_bits != 0)
                         && body.is_plain()
                     {
-                        offer(self.collision.disc(body), &mut bound);
+                        offer(Collidable::new(body, None, kinds), &mut bound);
                     }
                 }
                 bound.0
@@ -245,10 +225,9 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         for range in ranges(FIRST_RANGE, range) {
             found.clear();
             self.each(Rect::around(point, range + Fx::STEP), |object| {
-                let near = object.outline.meets(Part::disc(point, range + Fx::STEP));
-                if let Some(distance) = near
-                    .then(|| object.outline.distance(point))
-                    .filter(|&distance| distance <= range)
+                if object.outline.meets(Part::disc(point, range + Fx::STEP))
+                    && let distance = object.outline.distance(point)
+                    && distance <= range
                 {
                     found.offer(distance.to_bits() as u32, object.body);
                 }

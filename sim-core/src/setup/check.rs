@@ -58,20 +58,16 @@ impl Place {
         if low <= value && value <= high {
             return Ok(());
         }
-        Err(self.error(
-            field,
-            format!("{field} is {value}, but must be from {low} to {high}"),
-        ))
+        let message = format!("{field} is {value}, but must be from {low} to {high}");
+        Err(self.error(field, message))
     }
 
     fn at_most(self, field: &'static str, count: usize, most: usize) -> Checked {
         if count <= most {
             return Ok(());
         }
-        Err(self.error(
-            field,
-            format!("there are {count} {field}, but {most} is the most"),
-        ))
+        let message = format!("there are {count} {field}, but {most} is the most");
+        Err(self.error(field, message))
     }
 
     fn radius(self, radius: Fx) -> Checked {
@@ -80,10 +76,8 @@ impl Place {
 }
 
 impl Setup {
-    /// Checks every value against its limits and against the game.
-    ///
-    /// # Errors
-    /// With the first value that is wrong.
+    /// Checks every value against its limits and against the game. The error is about the first
+    /// that is wrong.
     pub fn check(&self, game: &Game) -> Checked {
         let top = Place::Scenario;
         self.map.check()?;
@@ -91,11 +85,8 @@ impl Setup {
         top.within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;
         top.within("max_entities", self.max_entities, 1, limits::ENTITIES)?;
         top.at_most("kinds", self.kinds.len(), limits::KINDS)?;
-        top.at_most(
-            "obstacles",
-            self.obstacles.len(),
-            limits::OBSTACLES.min(self.max_entities as usize),
-        )?;
+        let most_obstacles = limits::OBSTACLES.min(self.max_entities as usize);
+        top.at_most("obstacles", self.obstacles.len(), most_obstacles)?;
         top.at_most("spawns", self.spawns.len(), limits::SPAWNS)?;
         top.at_most("orders", self.orders.len(), limits::SCRIPTED_ORDERS)?;
 
@@ -120,30 +111,23 @@ impl Setup {
         }
         self.check_orders(game)?;
         self.check_fields(game, top, Scope::Scenario, &self.fields)?;
-        game.0
-            .checks
-            .iter()
-            .try_for_each(|check| check(self))
-            .map_err(|message| top.error("", message))
+        for check in &game.0.checks {
+            check(self).map_err(|message| top.error("", message))?;
+        }
+        Ok(())
     }
 
     fn check_kind(&self, place: Place, kind: &Kind) -> Checked {
         if !(1..=limits::NAME_BYTES).contains(&kind.name.len()) {
-            let message = format!(
-                "a kind's name must have from 1 to {} bytes",
-                limits::NAME_BYTES
-            );
+            let most = limits::NAME_BYTES;
+            let message = format!("a kind's name must have from 1 to {most} bytes");
             return Err(place.error("name", message));
         }
         place.radius(kind.radius)?;
         let fastest = Fx::int(limits::STEP as i32) * i32::from(self.tick_rate);
         place.within("speed", kind.speed, Fx::ZERO, fastest)?;
-        place.within(
-            "mass",
-            kind.mass,
-            Fx::ratio(1, 100),
-            Fx::int(limits::MASS as i32),
-        )?;
+        let heaviest = Fx::int(limits::MASS as i32);
+        place.within("mass", kind.mass, Fx::ratio(1, 100), heaviest)?;
         let flock = &kind.flock;
         let weight = limits::FLOCK_WEIGHT;
         let parts = [
@@ -152,27 +136,20 @@ impl Setup {
             ("alignment", flock.alignment, weight),
             ("cohesion", flock.cohesion, weight),
         ];
-        parts.into_iter().try_for_each(|(name, value, most)| {
+        for (name, value, most) in parts {
             let checked = place.within(name, value, Fx::ZERO, Fx::int(most as i32));
-            checked.map_err(|error| SetupError {
-                field: "flock",
-                ..error
-            })
-        })
+            checked.map_err(|error| place.error("flock", error.message))?;
+        }
+        Ok(())
     }
 
     fn check_point(&self, place: Place, at: Vec2) -> Checked {
         if self.map.contains(at) {
             return Ok(());
         }
-        let size = self.map.size();
-        Err(place.error(
-            "at",
-            format!(
-                "at {at} is off the map, which is {} by {} units",
-                size.x, size.y
-            ),
-        ))
+        let Vec2 { x, y } = self.map.size();
+        let message = format!("at {at} is off the map, which is {x} by {y} units");
+        Err(place.error("at", message))
     }
 
     fn check_spawn(&self, place: Place, spawn: &Spawn, entities: u64) -> Checked {
@@ -229,11 +206,8 @@ impl Setup {
     fn check_orders(&self, game: &Game) -> Checked {
         for (index, order) in self.orders.iter().enumerate() {
             let place = Place::Order(index);
-            if let Some(spawn) = order
-                .spawns
-                .iter()
-                .find(|&&spawn| spawn as usize >= self.spawns.len())
-            {
+            let is_unknown = |spawn: &&u32| **spawn as usize >= self.spawns.len();
+            if let Some(spawn) = order.spawns.iter().find(is_unknown) {
                 return Err(place.error("group", format!("there is no spawn {spawn}")));
             }
             place.at_most("spawns", order.spawns.len(), limits::SPAWNS)?;

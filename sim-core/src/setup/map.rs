@@ -112,10 +112,7 @@ impl Map {
     /// The bottom right corner, in world units.
     #[inline]
     pub fn size(&self) -> Vec2 {
-        Vec2::new(
-            self.tile_size * self.width as i32,
-            self.tile_size * self.height as i32,
-        )
+        self.corner_of((self.width as i32, self.height as i32))
     }
 
     /// A bit for each tile, set for a wall, or nothing if none was ever set. Rows are padded to 32
@@ -165,9 +162,7 @@ impl Map {
     /// The walls among 32 tiles of a row that is on the map.
     #[inline(always)]
     pub(crate) fn word(&self, index: u32, row: u32) -> u32 {
-        self.walls
-            .get(row as usize * self.stride() + index as usize)
-            .copied()
-            .unwrap_or(0)
+        let index = row as usize * self.stride() + index as usize;
+        self.walls.get(index).copied().unwrap_or(0)
     }
 }

@@ -127,11 +127,9 @@ impl Spawn {
 
     /// Scatters them within a distance of that point.
     #[must_use]
-    pub fn with_spread(self, spread: Fx) -> Self {
-        Self {
-            spread: Some(spread),
-            ..self
-        }
+    pub fn with_spread(mut self, spread: Fx) -> Self {
+        self.spread = Some(spread);
+        self
     }
 }
 

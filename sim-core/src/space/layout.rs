@@ -91,12 +91,9 @@ impl Grid {
     pub fn lines_in(&self, origin: Vec2, area: Rect) -> (Range<i32>, Range<i32>) {
         let lines = |origin: Fx, low: Fx, high: Fx| {
             let shift = i64::from(self.offset) - origin.wide();
-            clip(
-                low.wide() + shift,
-                high.wide() + shift,
-                self.bits,
-                self.side,
-            )
+            let low = low.wide() + shift;
+            let high = high.wide() + shift;
+            clip(low, high, self.bits, self.side)
         };
         (
             lines(origin.x, area.min.x, area.max.x),
@@ -141,16 +138,13 @@ impl Layout {
             }
         };
         let domain = domain_of(tier);
-        let derived = kinds
-            .iter()
-            .filter(|kind| kind.domain == domain && tuning.classes.is_empty());
-        let radii = derived
-            .map(|kind| kind.radius)
-            .chain(tuning.classes.iter().copied());
-        let mut radii: Vec<Fx> = radii
-            .filter(|&radius| tier_of(domain, radius) == tier)
-            .chain([largest])
-            .collect();
+        let mut radii = tuning.classes.clone();
+        if radii.is_empty() {
+            let of_domain = kinds.iter().filter(|kind| kind.domain == domain);
+            radii.extend(of_domain.map(|kind| kind.radius));
+        }
+        radii.retain(|&radius| tier_of(domain, radius) == tier);
+        radii.push(largest);
         radii.sort_unstable_by(|a, b| b.cmp(a));
         radii.dedup_by_key(|radius| cell_bits(*radius));
 
@@ -162,32 +156,26 @@ impl Layout {
             cells: 0,
         };
         for &radius in radii.iter().rev() {
-            let cell = cell_bits(radius);
             for second in 0..=i32::from(staggered) {
-                let offset = second << (cell - 1);
-                let side = (1 << (bits - cell)) + second;
-                let grid = Grid {
-                    radius,
-                    bits: cell,
-                    offset,
-                    side,
-                    first: layout.cells,
-                };
-                layout.cells = grid.cells().end;
-                layout.grids.push(grid);
+                layout.add_grid(radius, cell_bits(radius), second);
             }
         }
         // Queries find the bodies that are no plain discs elsewhere or not at all, so those lie apart.
-        let apart = Grid {
-            radius: largest,
-            bits: cell_bits(largest),
-            offset: 0,
-            side: 1 << (bits - cell_bits(largest)),
-            first: layout.cells,
-        };
-        layout.cells = apart.cells().end;
-        layout.grids.push(apart);
+        layout.add_grid(largest, cell_bits(largest), 0);
         layout
+    }
+
+    /// `second` is 1 for the second grid of a staggered pair, and else 0.
+    fn add_grid(&mut self, radius: Fx, bits: u32, second: i32) {
+        let grid = Grid {
+            radius,
+            bits,
+            offset: second << (bits - 1),
+            side: (1 << (self.bits - bits)) + second,
+            first: self.cells,
+        };
+        self.cells = grid.cells().end;
+        self.grids.push(grid);
     }
 
     /// A bit for each grid that holds plain discs.
@@ -204,11 +192,8 @@ impl Layout {
         if !body.is_plain() {
             return (last, self.grids[last].cell_at(local));
         }
-        let mut grid = self
-            .grids
-            .iter()
-            .position(|grid| radius <= grid.radius)
-            .unwrap_or(0);
+        let class = self.grids.iter().position(|grid| radius <= grid.radius);
+        let mut grid = class.unwrap_or(0);
         if self.staggered
             && self.grids[grid + 1].off_centre(local) < self.grids[grid].off_centre(local)
         {

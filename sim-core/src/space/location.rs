@@ -47,13 +47,11 @@ impl BodyLocation {
             (region, REGION_BITS),
             (handle, HANDLE_BITS),
         ];
-        Self(
-            parts
-                .into_iter()
-                .fold(body.is_active().into(), |word, (part, bits)| {
-                    word << bits | u64::from(part & ((1 << bits) - 1))
-                }),
-        )
+        let mut word = u64::from(body.is_active());
+        for (part, bits) in parts {
+            word = word << bits | u64::from(part & ((1 << bits) - 1));
+        }
+        Self(word)
     }
 
     #[inline(always)]

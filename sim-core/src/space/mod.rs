@@ -108,7 +108,7 @@ fn each_passing<'a>(
 }
 
 /// The spatial index, and the storage of all bodies.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Space {
     tuning: Arc<Tuning>,
     tiers: Vec<Tier>,
@@ -141,12 +141,8 @@ impl Space {
         Self {
             tuning: runtime.tuning.clone(),
             tiers: tiers.collect(),
-            regions: Vec::new(),
-            unused: Vec::new(),
-            locations: Vec::new(),
             sortings: (0..runtime.threads()).map(|_| Mutex::default()).collect(),
-            has_misfiled: false,
-            units: 0,
+            ..Self::default()
         }
     }
 
@@ -236,7 +232,7 @@ impl Space {
         let square = tier.square_at(body.position);
         if tier.directory[square] == NONE {
             let number = self.unused.pop().unwrap_or_else(|| {
-                self.regions.push(Region::unused());
+                self.regions.push(Region::default());
                 self.regions.len() as u32 - 1
             });
             let corner = |part: Fx| Fx::from_bits(part.to_bits() & (-1 << tier.layout.bits));
@@ -255,10 +251,8 @@ impl Space {
     #[inline]
     pub fn remove(&mut self, entity: Entity) -> Option<Body> {
         self.get(entity)?;
-        let location = std::mem::replace(
-            &mut self.locations[entity.index as usize],
-            BodyLocation::NONE,
-        );
+        let location = self.locations[entity.index as usize];
+        self.locations[entity.index as usize] = BodyLocation::NONE;
         let body = self.regions[location.region()].remove(location.handle());
         self.units -= usize::from(body.kind != KindId::OBSTACLE);
         Some(body)

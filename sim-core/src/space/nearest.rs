@@ -62,16 +62,11 @@ impl Space {
             range,
             visit,
         };
-        for tier in tiers
-            .flat_map(|tiers| &self.tiers[tiers])
-            .filter(|tier| tier.regions > 0)
-        {
+        let tiers = tiers.flat_map(|tiers| &self.tiers[tiers]);
+        for tier in tiers.filter(|tier| tier.regions > 0) {
             let area = Rect::around(point, range + tier.reach + Fx::STEP);
-            for region in tier
-                .regions_in(area)
-                .map(|number| &self.regions[number])
-                .filter(|region| region.owners & owners != 0)
-            {
+            let regions = tier.regions_in(area).map(|number| &self.regions[number]);
+            for region in regions.filter(|region| region.owners & owners != 0) {
                 let cells = &region.arena.cells;
                 let bodies = &region.arena.bodies;
                 let mut occupied = region.occupied & tier.layout.plain_grids();

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Moves;
 use super::layout::Layout;
 use super::stats::{bytes_of, fit, trim};
 use crate::players::owner_bit;
@@ -48,7 +49,7 @@ pub(crate) type Sorting = Vec<(Body, u32, u32)>;
 
 /// One square of the index. A body's slot changes as it moves between cells, but its handle stays
 /// the same while it is in the region.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Region {
     pub tier: usize,
     pub origin: Vec2,
@@ -147,26 +148,6 @@ impl Filing<'_> {
 }
 
 impl Region {
-    pub fn unused() -> Self {
-        Self {
-            tier: 0,
-            origin: Vec2::ZERO,
-            side: Fx::ZERO,
-            arena: Arc::default(),
-            handles: Vec::new(),
-            slots: Vec::new(),
-            free_handles: Vec::new(),
-            occupied: 0,
-            owners: 0,
-            hash: 0,
-            misfiled: false,
-            dirty: Rect::EMPTY,
-            awake: false,
-            in_use: false,
-            rebuilds: 0,
-        }
-    }
-
     /// Puts an empty region to use, with the memory that it had.
     pub(super) fn open(&mut self, tier: usize, origin: Vec2, layout: &Layout) {
         let arena = Arc::make_mut(&mut self.arena);
@@ -200,10 +181,7 @@ impl Region {
     /// Where its bodies' centres can be.
     #[inline(always)]
     pub fn area(&self) -> Rect {
-        Rect {
-            min: self.origin,
-            max: self.origin + Vec2::splat(self.side - Fx::STEP),
-        }
+        Rect::sized(self.origin, Vec2::splat(self.side - Fx::STEP))
     }
 
     pub(super) fn index_bytes(&self) -> u64 {
@@ -234,10 +212,8 @@ impl Region {
             let held = &mut bodies[self.slots[handle as usize] as usize];
             let mut body = *held;
             edit(&mut body, how);
-            self.hash = self
-                .hash
-                .wrapping_sub(held.hash())
-                .wrapping_add(body.hash());
+            self.hash = self.hash.wrapping_sub(held.hash());
+            self.hash = self.hash.wrapping_add(body.hash());
             self.dirty = self.dirty.union(body.bounds());
             *held = body;
         }
@@ -255,8 +231,7 @@ impl Region {
         self.hash = self.hash.wrapping_add(body.hash());
         self.dirty = self.dirty.union(body.bounds());
         let (grid, cell) = layout.file(body.position - self.origin, &body);
-        let mut filing = self.filing();
-        self.misfiled |= filing.put(body, handle, cell);
+        self.misfiled |= self.filing().put(body, handle, cell);
         self.occupied |= 1 << grid;
         self.owners |= owner_bit(body.player);
         handle
@@ -273,14 +248,8 @@ impl Region {
         body
     }
 
-    /// Moves each of these bodies to its new cell, unless a rebuild will, or out of the region.
-    pub(super) fn refile(
-        &mut self,
-        crossed: &[(u32, u32)],
-        layout: &Layout,
-        movers: &mut Vec<(Body, u32)>,
-        emigrants: &mut Vec<Body>,
-    ) {
+    /// Moves each body that crossed to its new cell, unless a rebuild will, or out of the region.
+    pub(super) fn refile(&mut self, moves: &mut Moves, layout: &Layout) {
         let area = self.area();
         let awaits_rebuild = self.misfiled;
         let mut filing = Filing {
@@ -289,28 +258,23 @@ impl Region {
             slots: &mut self.slots,
         };
         // From the back, since taking a body out moves only a later one.
-        for (slot, cell) in crossed
-            .iter()
-            .rev()
-            .map(|&(slot, cell)| (slot as usize, cell as usize))
-        {
+        for &(slot, cell) in moves.crossed.iter().rev() {
+            let slot = slot as usize;
+            let cell = cell as usize;
             let position = filing.arena.bodies[slot].position;
             if !area.contains(position) {
                 let (body, handle) = filing.take(slot, cell);
                 self.free_handles.push(handle);
                 self.hash = self.hash.wrapping_sub(body.hash());
-                emigrants.push(body);
-            } else if let Some(grid) = layout
-                .grids
-                .iter()
-                .find(|grid| cell < grid.cells().end)
-                .filter(|_| !awaits_rebuild)
+                moves.emigrants.push(body);
+            } else if !awaits_rebuild
+                && let Some(grid) = layout.grids.iter().find(|grid| cell < grid.cells().end)
                 && grid.cell_at(position - area.min) != cell
             {
-                movers.push(filing.take(slot, cell));
+                moves.movers.push(filing.take(slot, cell));
             }
         }
-        for (body, handle) in movers.drain(..) {
+        for (body, handle) in moves.movers.drain(..) {
             let (grid, cell) = layout.file(body.position - area.min, &body);
             self.misfiled |= filing.put(body, handle, cell);
             self.occupied |= 1 << grid;

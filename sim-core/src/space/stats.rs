@@ -68,13 +68,8 @@ impl Space {
             stats.body_bytes += bytes_of(&region.arena.bodies);
             stats.index_bytes += region.index_bytes();
             if region.len() > 0 {
-                let counts = || {
-                    region
-                        .arena
-                        .cells
-                        .iter()
-                        .map(|cell| cell.slots().len() as u64)
-                };
+                let cells = &region.arena.cells;
+                let counts = || cells.iter().map(|cell| cell.slots().len() as u64);
                 stats.regions += 1;
                 stats.awake_regions += u64::from(region.awake);
                 stats.occupied_cells += counts().filter(|&count| count > 0).count() as u64;

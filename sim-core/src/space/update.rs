@@ -11,7 +11,7 @@ use crate::{Body, Fx, Rect, Vec2, limits};
 const LONGEST_MOVE: Fx = Fx::int(3 * limits::STEP as i32 + 1);
 
 /// What a crowd step did to one region.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Moves {
     /// If `dirty` is not empty: the region's bodies after the step, slot for slot.
     pub next: Vec<Body>,
@@ -21,22 +21,9 @@ pub(crate) struct Moves {
     /// The bodies that may have left their cells, each as its slot and cell. [`MoveRecorder::close`] sorts them.
     pub crossed: Vec<(u32, u32)>,
     /// The bodies that have left the region.
-    emigrants: Vec<Body>,
+    pub(super) emigrants: Vec<Body>,
     /// Working memory: the bodies that change cell within the region, with their handles.
-    movers: Vec<(Body, u32)>,
-}
-
-impl Default for Moves {
-    fn default() -> Self {
-        Self {
-            next: Vec::new(),
-            hash: 0,
-            dirty: Rect::EMPTY,
-            crossed: Vec::new(),
-            emigrants: Vec::new(),
-            movers: Vec::new(),
-        }
-    }
+    pub(super) movers: Vec<(Body, u32)>,
 }
 
 /// Records the moves of a region: their hash, the area that changed, and who changed cell. Add each
@@ -124,7 +111,7 @@ impl Space {
         for number in 0..self.regions.len() {
             let region = &mut self.regions[number];
             let own = region.tier;
-            let dirty = std::mem::replace(&mut region.dirty, Rect::EMPTY);
+            let dirty = std::mem::take(&mut region.dirty);
             if dirty == Rect::EMPTY {
                 continue;
             }
@@ -169,15 +156,14 @@ impl Space {
         moves_of: fn(&mut T) -> &mut Moves,
         workers: Workers,
     ) {
-        let tiers = &self.tiers;
         let tuning = &self.tuning;
         workers.zip(&mut self.regions, results, |region, result| {
             let moves = moves_of(result);
-            let dirty = std::mem::replace(&mut moves.dirty, Rect::EMPTY);
+            let dirty = std::mem::take(&mut moves.dirty);
             if dirty == Rect::EMPTY {
                 if region.is_spent() {
                     let rebuilds = region.rebuilds;
-                    *region = Region::unused();
+                    *region = Region::default();
                     *moves = Moves::default();
                     region.rebuilds = rebuilds;
                 }
@@ -194,20 +180,14 @@ impl Space {
                         || region.is_sparse(tuning.headroom)
                 }
             };
-            region.refile(
-                &moves.crossed,
-                &tiers[region.tier].layout,
-                &mut moves.movers,
-                &mut moves.emigrants,
-            );
+            region.refile(moves, &self.tiers[region.tier].layout);
             moves.crossed.clear();
         });
         for (number, result) in results.iter_mut().enumerate() {
             let tier = self.regions[number].tier;
-            moves_of(result)
-                .emigrants
-                .drain(..)
-                .for_each(|body| self.enter(body, tier));
+            for body in moves_of(result).emigrants.drain(..) {
+                self.enter(body, tier);
+            }
         }
         self.has_misfiled = true;
         self.rebuild_misfiled(workers);
@@ -218,8 +198,6 @@ impl Space {
         if !std::mem::take(&mut self.has_misfiled) {
             return;
         }
-        let tiers = &self.tiers;
-        let sortings = &self.sortings;
         let headroom = if self.tuning.update == Update::Rebuild {
             0
         } else {
@@ -227,11 +205,8 @@ impl Space {
         };
         workers.each(&mut self.regions, |_, region| {
             if region.misfiled {
-                region.rebuild(
-                    &tiers[region.tier].layout,
-                    headroom,
-                    &mut lock(&sortings[workers.index()]),
-                );
+                let sorting = &mut lock(&self.sortings[workers.index()]);
+                region.rebuild(&self.tiers[region.tier].layout, headroom, sorting);
             }
         });
     }

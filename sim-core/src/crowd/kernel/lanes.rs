@@ -208,21 +208,22 @@ macro_rules! lanes {
     };
 }
 
-pub(super) use lanes;
-
-/// One lane, for the units that are stepped one at a time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::crowd) struct Lane(pub i32);
-
-macro_rules! alone {
+/// The `$apply` of a type whose expressions are about the one value that it wraps.
+macro_rules! on_inner {
     ($own:ident, $other:ident, |$a:ident, $b:ident| $value:expr) => {{
         let ($a, $b) = ($own.0, $other.0);
         Self($value)
     }};
 }
 
+pub(super) use {lanes, on_inner};
+
+/// One lane, for the units that are stepped one at a time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::crowd) struct Lane(pub i32);
+
 lanes! {
-    Lane, alone, |a, b|
+    Lane, on_inner, |a, b|
     operators {
         Add.add = a.wrapping_add(b);
         Sub.sub = a.wrapping_sub(b);

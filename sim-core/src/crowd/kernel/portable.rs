@@ -3,7 +3,7 @@
 use bytemuck::cast;
 use wide::{i16x8, i32x4};
 
-use super::lanes::{Lanes, Wide, lanes};
+use super::lanes::{Lanes, Wide, lanes, on_inner};
 
 #[derive(Clone, Copy)]
 pub(super) struct Portable(i32x4);
@@ -15,15 +15,8 @@ impl Portable {
     }
 }
 
-macro_rules! vector {
-    ($own:ident, $other:ident, |$a:ident, $b:ident| $value:expr) => {{
-        let ($a, $b) = ($own.0, $other.0);
-        Self($value)
-    }};
-}
-
 lanes! {
-    Portable, vector, |a, b|
+    Portable, on_inner, |a, b|
     operators {
         Add.add = a + b;
         Sub.sub = a - b;
