@@ -5,7 +5,7 @@ mod history;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{Entry, PackedSetup, Rules, Scene, ServerMessage, Turn};
+use phalanx_protocol::{Entry, PackedSetup, Rules, Scene, Turn};
 use phalanx_replay::Header;
 use phalanx_sim::{Runtime, StateHash, Tick, World};
 
@@ -19,11 +19,12 @@ pub(crate) struct Authority {
     /// The world's runtime, for building it again with other teams.
     runtime: Runtime,
     /// The tick of the lobby.
-    first_tick: Tick,
-    rules: Rules,
-    setup: Arc<PackedSetup>,
-    setup_id: u64,
-    scene: Arc<Scene>,
+    pub(crate) first_tick: Tick,
+    pub(crate) rules: Rules,
+    pub(crate) setup: Arc<PackedSetup>,
+    pub(crate) setup_id: u64,
+    /// What a thin client needs before its first view.
+    pub(crate) scene: Arc<Scene>,
     history: History,
     /// The newest turn of the history, until it has been simulated.
     sealed: Option<Arc<Turn>>,
@@ -49,27 +50,6 @@ impl Authority {
         &self.world
     }
 
-    pub(crate) fn first_tick(&self) -> Tick {
-        self.first_tick
-    }
-
-    pub(crate) fn rules(&self) -> &Rules {
-        &self.rules
-    }
-
-    pub(crate) fn setup(&self) -> &Arc<PackedSetup> {
-        &self.setup
-    }
-
-    pub(crate) fn setup_id(&self) -> u64 {
-        self.setup_id
-    }
-
-    /// What a thin client needs before its first view.
-    pub(crate) fn scene_message(&self) -> ServerMessage {
-        ServerMessage::Scene(self.scene.clone())
-    }
-
     pub(crate) fn history(&self) -> &History {
         &self.history
     }
@@ -89,7 +69,7 @@ impl Authority {
 
     /// Makes the next turn. Clients are sent turns only from the history, and a turn enters that
     /// only here, after its record has been given out. So none is sent before it is stored.
-    pub(crate) fn seal(&mut self, entries: Vec<Entry>, log: &mut Log, out: &mut Outputs) {
+    pub(crate) fn seal(&mut self, entries: Vec<Entry>, log: &mut Log, out: &Outputs) {
         let turn = Turn::after(&self.world, entries);
         let bytes = log.append(out, |writer| writer.turn(&turn));
         self.seal_stored(turn, bytes, log.length());
@@ -123,21 +103,20 @@ impl Authority {
 
     /// Corrects the journal's length at the history's first tick, once a resumed match has read to it.
     pub(crate) fn correct_first_offset(&mut self, offset: u64) {
-        self.history.correct_first_offset(offset);
+        self.history.first_offset = offset;
     }
 
     /// Builds the world again with other teams, and starts a new journal for it. Says whether the
     /// game accepted the teams.
-    pub(crate) fn rebuild_with(&mut self, teams: &[u16], log: &mut Log, out: &mut Outputs) -> bool {
+    pub(crate) fn rebuild_with(&mut self, teams: &[u16], log: &mut Log, out: &Outputs) -> bool {
         let game = self.world.game();
-        let rebuilt = game
-            .with_teams(self.world.setup(), teams)
-            .and_then(|setup| {
-                let header = Header::new(game, &setup).ok()?;
-                let world = World::new(game, Arc::new(setup), &self.runtime).ok()?;
-                Some((world, header))
-            });
-        let Some((world, header)) = rebuilt else {
+        let rebuild = |setup| {
+            let header = Header::new(game, &setup).ok()?;
+            let world = World::new(game, Arc::new(setup), &self.runtime).ok()?;
+            Some((world, header))
+        };
+        let Some((world, header)) = game.with_teams(self.world.setup(), teams).and_then(rebuild)
+        else {
             return false;
         };
         log.start_over(&header, out);
@@ -145,11 +124,6 @@ impl Authority {
         self.setup_id = header.setup.id();
         self.setup = Arc::new(header.setup);
         true
-    }
-
-    /// What a job needs to rebuild the world at `tick`, unless that is forgotten.
-    pub(crate) fn rebuild_at(&self, tick: Tick) -> Option<Rebuild> {
-        self.history.rebuild_at(tick, &self.world)
     }
 
     /// The match time of so many ticks.

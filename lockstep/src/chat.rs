@@ -8,8 +8,6 @@ use crate::ClientId;
 use crate::chat_log::{ChatLog, Listener, Logged};
 use crate::core::Core;
 use crate::log::{Log, Note};
-use crate::output::Outputs;
-use crate::quotas::Quotas;
 use crate::roster::{Client, Side};
 
 #[derive(Default)]
@@ -40,55 +38,44 @@ impl ChatRoom {
         core.lifecycle.end_for(speaker.side()).is_none() && !self.lines.has(speaker.seat, say.id)
     }
 
-    pub(crate) fn say(
-        &mut self,
-        core: &Core,
-        client: ClientId,
-        say: Say,
-        quotas: &mut Quotas,
-        log: &mut Log,
-        out: &mut Outputs,
-    ) -> Result<(), Denial> {
-        if !quotas.allow_chat(core, client) {
-            return Err(Denial::TooOften);
-        }
+    pub(crate) fn say(&mut self, core: &Core, client: ClientId, say: Say, log: &mut Log) {
         let is_player = core.roster.client(client).is_player();
         if is_player && !matches!(say.audience, Audience::All | Audience::Team) {
-            return Err(Denial::NotNow);
+            return core.out.deny(client, Denial::NotNow);
         }
         let logged = line_of(core, client, say);
         let is_for_all = logged.line.chat.audience == Audience::All;
         if is_for_all && core.lifecycle.is_under_way() {
-            log.append(out, |writer| writer.chat(&logged.line.chat));
+            log.append(&core.out, |writer| writer.chat(&logged.line.chat));
         }
         // Spectators are many and strangers, and must not fill the disk.
         if is_player {
-            out.note(&Note::Chat(logged.clone()));
+            core.out.note(&Note::Chat(logged.clone()));
         }
         let hears_now = |other: &Client| {
             (other.is_player() || !is_for_all) && listener(core, other).hears(&logged)
         };
-        send_line(core, &logged.line, hears_now, out);
+        send_line(core, &logged.line, hears_now);
         if is_for_all {
             self.delayed.push_back(logged.line.clone());
-            self.release(core, out);
+            self.release(core);
         }
         self.lines.push(logged);
-        Ok(())
     }
 
     /// Sends spectators the players' lines whose tick they have reached.
-    pub(crate) fn release(&mut self, core: &Core, out: &mut Outputs) {
+    pub(crate) fn release(&mut self, core: &Core) {
         let visible = core.visible(Side::Spectators);
         while let Some(line) = self.delayed.pop_front_if(|line| line.chat.tick <= visible) {
-            send_line(core, &line, Client::is_spectator, out);
+            send_line(core, &line, Client::is_spectator);
         }
     }
 
     /// Sends a client the recent lines that it may hear.
-    pub(crate) fn send_lines(&self, core: &Core, client: ClientId, out: &mut Outputs) {
+    pub(crate) fn send_lines(&self, core: &Core, client: ClientId) {
         let listener = listener(core, core.roster.client(client));
-        out.send(client, ServerMessage::Lines(self.lines.heard_by(listener)));
+        core.out
+            .send(client, ServerMessage::Lines(self.lines.heard_by(listener)));
     }
 
     /// Takes the players' lines from the session log of a match that has played its journal.
@@ -133,11 +120,13 @@ fn listener(core: &Core, client: &Client) -> Listener {
 }
 
 /// Only interactive clients get the line's id, and a watcher hears nothing.
-fn send_line(core: &Core, line: &ChatLine, hears: impl Fn(&Client) -> bool, out: &mut Outputs) {
+fn send_line(core: &Core, line: &ChatLine, hears: impl Fn(&Client) -> bool) {
     let is_hearer = |client: &Client| client.mode != Mode::Watch && hears(client);
     let hearers = core.roster.clients_where(is_hearer);
     let is_interactive = |&id: &ClientId| core.roster.client(id).standing.is_some();
     let (interactive, plain) = hearers.into_iter().partition(is_interactive);
-    out.send_to(plain, ServerMessage::Chat(line.chat.clone()));
-    out.send_to(interactive, ServerMessage::Lines(vec![line.clone()]));
+    core.out
+        .send_to(plain, ServerMessage::Chat(line.chat.clone()));
+    core.out
+        .send_to(interactive, ServerMessage::Lines(vec![line.clone()]));
 }

@@ -11,14 +11,13 @@ use phalanx_sim::{PlayerId, Tick};
 pub(crate) use pacer::Pacer;
 pub(crate) use time::{Time, later, ticks_in, time_for};
 
+use crate::MatchSettings;
 use crate::authority::Authority;
 use crate::by_seat::BySeat;
 use crate::core::Core;
 use crate::orders::Orders;
-use crate::output::Outputs;
 use crate::roster::{Roster, Side};
 use crate::views::Cadence;
-use crate::{ClientId, MatchSettings, Output};
 
 pub(crate) enum Clock {
     /// Turns come at the tick rate.
@@ -51,6 +50,39 @@ impl Stepper {
     fn ends_step(&self, tick: Tick) -> bool {
         tick == self.first_tick || tick.0 % self.length == 0
     }
+
+    /// Moves on to the turn after `newest`, and waits no longer for the seats that have not asked.
+    pub(crate) fn advance(
+        &mut self,
+        now: Instant,
+        newest: Tick,
+        roster: &Roster,
+        orders: &mut Orders,
+    ) {
+        self.began = now;
+        let ends_step = self.ends_step(newest);
+        for (seat, stepping) in roster.seats().zip(self.seats.iter_mut()) {
+            if ends_step && stepping.asked != Some(newest) {
+                orders.queue_mut(seat.player).release();
+                stepping.is_skipped = seat.client.is_none();
+            }
+        }
+    }
+
+    /// Takes a seat's request for the step from the newest `tick`, and releases its orders for it.
+    pub(crate) fn on_step(&mut self, player: PlayerId, tick: Tick, orders: &mut Orders) {
+        if self.ends_step(tick) && self.seats[player].asked.replace(tick) != Some(tick) {
+            orders.queue_mut(player).release();
+        }
+    }
+
+    /// Waits for a player who has just connected. The first to come gets a step's whole time.
+    pub(crate) fn on_join(&mut self, now: Instant, player: PlayerId, roster: &Roster) {
+        self.seats[player].is_skipped = false;
+        if roster.seats().filter(|seat| seat.client.is_some()).count() == 1 {
+            self.began = now;
+        }
+    }
 }
 
 impl Clock {
@@ -59,7 +91,7 @@ impl Clock {
         match settings.step {
             None => Self::Paced(Pacer::new(now, setup.tick_rate)),
             Some(length) => Self::Stepped(Stepper {
-                first_tick: authority.first_tick(),
+                first_tick: authority.first_tick,
                 length,
                 timeout: settings.step_timeout,
                 began: now,
@@ -87,71 +119,8 @@ impl Clock {
                     true => stepper.timeout,
                     false => stepper.timeout.max(core.settings.deserted_time),
                 };
-                later(stepper.began, patience).min(core.lifecycle.expires())
+                later(stepper.began, patience).min(core.lifecycle.expires)
             }
-        }
-    }
-
-    /// Moves on to the turn after `newest`. A paced clock that runs gives the time that it has lost,
-    /// if the turn is late. A stepped one waits no longer for the seats that have not asked.
-    pub(crate) fn advance(
-        &mut self,
-        now: Instant,
-        newest: Tick,
-        is_running: bool,
-        roster: &Roster,
-        orders: &mut Orders,
-    ) -> Option<Duration> {
-        match self {
-            Self::Paced(pacer) if is_running => return pacer.advance(now),
-            Self::Paced(_) => {}
-            Self::Stepped(stepper) => {
-                stepper.began = now;
-                let ends_step = stepper.ends_step(newest);
-                for (seat, stepping) in roster.seats().zip(stepper.seats.iter_mut()) {
-                    if ends_step && stepping.asked != Some(newest) {
-                        orders.release(seat.player);
-                        stepping.is_skipped = seat.client.is_none();
-                    }
-                }
-            }
-        }
-        None
-    }
-
-    /// Takes a seat's request for the step from `tick`, and releases its orders for that step.
-    pub(crate) fn on_step(
-        &mut self,
-        player: PlayerId,
-        tick: Tick,
-        newest: Tick,
-        orders: &mut Orders,
-    ) {
-        if let Self::Stepped(stepper) = self
-            && tick == newest
-            && stepper.ends_step(tick)
-            && stepper.seats[player].asked.replace(tick) != Some(tick)
-        {
-            orders.release(player);
-        }
-    }
-
-    /// Waits for a player who has just connected. The first to come gets a step's whole time.
-    pub(crate) fn on_join(
-        &mut self,
-        now: Instant,
-        client: ClientId,
-        roster: &Roster,
-        out: &mut Outputs,
-    ) {
-        if let Self::Stepped(stepper) = self
-            && let Some(player) = roster.client(client).seat
-        {
-            stepper.seats[player].is_skipped = false;
-            if roster.seats().filter(|seat| seat.client.is_some()).count() == 1 {
-                stepper.began = now;
-            }
-            out.push(Output::Hurry(client));
         }
     }
 

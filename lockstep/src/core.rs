@@ -2,18 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{EndReason, Phase, Standing};
+use phalanx_protocol::{EndReason, Phase, ServerMessage, Standing};
 use phalanx_sim::{PlayerId, Tick, World};
 
 use crate::authority::{Authority, History};
 use crate::clock::{Clock, Time, ticks_in};
 use crate::lifecycle::{Lifecycle, NOTE_PAUSE_EVERY, Pause, Stage};
 use crate::limits::{DELAYED_VIEW_UNITS, READY_SILENCE};
+use crate::output::Outputs;
 use crate::roster::{Client, Roster, Seat, Side};
 use crate::views::Cadence;
 use crate::{ClientId, MatchSettings};
 
-/// Only [`Match`](crate::Match) changes these parts. The other parts are lent a `&Core`.
+/// Only [`Match`](crate::Match) changes these parts. The other parts are lent a `&Core`,
+/// through which they read these and queue their outputs.
 pub(crate) struct Core {
     pub(crate) settings: MatchSettings,
     /// A number that differs each time the match is opened or resumed.
@@ -23,20 +25,20 @@ pub(crate) struct Core {
     pub(crate) roster: Roster,
     pub(crate) lifecycle: Lifecycle,
     pub(crate) clock: Clock,
+    pub(crate) out: Outputs,
 }
 
 impl Core {
     pub(crate) fn now(&self) -> Instant {
-        self.time.now()
+        self.time.now
     }
 
     pub(crate) fn world(&self) -> &World {
         self.authority.world()
     }
 
-    /// How long the match has been attended to.
     pub(crate) fn uptime(&self) -> Duration {
-        self.time.uptime()
+        self.time.uptime
     }
 
     pub(crate) fn history(&self) -> &History {
@@ -51,6 +53,15 @@ impl Core {
         self.roster.client(client).seat
     }
 
+    pub(crate) fn silence_of(&self, client: ClientId) -> Duration {
+        self.uptime() - self.roster.client(client).heard
+    }
+
+    pub(crate) fn send_scene(&self, client: ClientId) {
+        let scene = self.authority.scene.clone();
+        self.out.send(client, ServerMessage::Scene(scene));
+    }
+
     /// The tick of the last turn that was sealed.
     pub(crate) fn newest(&self) -> Tick {
         self.history().newest()
@@ -58,18 +69,18 @@ impl Core {
 
     /// The newest turn that `side` may know of.
     pub(crate) fn visible(&self, side: Side) -> Tick {
-        match self.lifecycle.playout() {
+        match self.lifecycle.stage() {
             _ if side == Side::Players => self.newest(),
-            Some(playout) => playout.tick,
-            None if self.lifecycle.end().is_some() => self.newest(),
-            None => self.public_at(self.newest()),
+            Stage::Playout(playout) => playout.tick,
+            _ if self.lifecycle.end.is_some() => self.newest(),
+            _ => self.public_at(self.newest()),
         }
     }
 
     /// The tick that spectators may see while the match is at `tick`.
     pub(crate) fn public_at(&self, tick: Tick) -> Tick {
         let delay = self.ticks_in(self.settings.spectator_delay);
-        Tick(tick.0.saturating_sub(delay)).max(self.authority.first_tick())
+        Tick(tick.0.saturating_sub(delay)).max(self.authority.first_tick)
     }
 
     /// When the thin clients of `side` get views.
@@ -83,17 +94,13 @@ impl Core {
         Some(match self.lifecycle.stage() {
             Stage::Running => self.clock.due(self),
             Stage::Paused(_) if self.must_tick_in_pause() => self.now(),
-            Stage::Lobby | Stage::Paused(Pause::Operator) => self.lifecycle.expires(),
+            Stage::Lobby | Stage::Paused(Pause::Operator) => self.lifecycle.expires,
             &Stage::Paused(Pause::Player { until, noted, .. }) => {
                 until.min(noted + NOTE_PAUSE_EVERY)
             }
-            Stage::Waiting(until) => *until,
-            Stage::Ending {
-                playout: Some(playout),
-                ..
-            } => playout.pacer.due(),
-            Stage::Ending { deadline, .. } => (*deadline)?,
-            Stage::Closed(_) | Stage::Suspended(_) => return None,
+            Stage::Waiting(until) | Stage::Ending(until) => *until,
+            Stage::Playout(playout) => playout.pacer.due(),
+            Stage::Diagnosing | Stage::Closed | Stage::Suspended => return None,
         })
     }
 
@@ -123,7 +130,7 @@ impl Core {
             && seat.is_in_play()
             && !self.world().is_out(player)
             && !seat.note.left
-            && self.lifecycle.end().is_none()
+            && self.lifecycle.end.is_none()
             && self.settings.tick_limit.is_none_or(|limit| newest < limit)
             && self.world().verdict().is_none()
     }
@@ -132,7 +139,7 @@ impl Core {
     /// is heard, since a dead client's connection lingers.
     pub(crate) fn is_ready_to_start(&self) -> bool {
         let silence = READY_SILENCE.saturating_add(self.clock.think_time());
-        let is_heard = |client| self.uptime() - self.roster.client(client).heard <= silence;
+        let is_heard = |client| self.silence_of(client) <= silence;
         let is_ready = |seat: &Seat| {
             seat.note.forfeited || (seat.is_ready() && seat.client.is_none_or(is_heard))
         };
@@ -146,7 +153,7 @@ impl Core {
         if self.world().tick() >= self.settings.tick_limit.unwrap_or(Tick(u32::MAX - 1)) {
             return Some(EndReason::TickLimit);
         }
-        if self.now() >= self.lifecycle.expires() {
+        if self.now() >= self.lifecycle.expires {
             return Some(EndReason::Expired);
         }
         let patience = self.ticks_in(self.settings.deserted_time);
@@ -179,12 +186,8 @@ impl Core {
 
     /// What an interactive client is told of its pauses, its delay and its right to spectate.
     pub(crate) fn standing_of(&self, client: &Client) -> Standing {
-        let seconds = |time: Duration| {
-            time.as_millis()
-                .div_ceil(1000)
-                .try_into()
-                .unwrap_or(u32::MAX)
-        };
+        let seconds =
+            |time: Duration| u32::try_from(time.as_millis().div_ceil(1000)).unwrap_or(u32::MAX);
         let mut standing = Standing::default();
         let pause = self.lifecycle.player_pause(self.now());
         standing.pause_ends_in = pause.map(|(_, left)| seconds(left));
@@ -192,7 +195,7 @@ impl Core {
             standing.pause_left = seconds(self.pause_left(self.now(), player));
             standing.may_spectate = self.may_spectate(player);
         } else if self.lifecycle.is_under_way() {
-            let ticks = self.newest().0 - self.authority.first_tick().0;
+            let ticks = self.newest().0 - self.authority.first_tick.0;
             let played = self.authority.time_of(ticks);
             standing.starts_in = seconds(self.settings.spectator_delay.saturating_sub(played));
         }

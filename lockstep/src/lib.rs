@@ -1,7 +1,7 @@
 //! The logic of one match, without I/O. The server's clock rules, and no client is waited for.
 //!
-//! A [`Match`] is made of parts, each of which owns its state. It passes them what they read, and
-//! a queue for what they want stored or sent.
+//! A [`Match`] is made of parts, each of which owns its state. It lends them what they read, and
+//! with it the queue for what they want stored or sent.
 //!
 //! | Part | Owns |
 //! |---|---|
@@ -24,7 +24,6 @@ mod by_seat;
 mod chat;
 pub mod chat_log;
 mod clock;
-mod command;
 mod core;
 mod job;
 mod lifecycle;
@@ -39,17 +38,17 @@ pub mod rate_limiter;
 mod replicas;
 mod roster;
 mod settings;
-mod status;
 mod views;
 
-pub use command::{Command, CommandError};
 pub use job::{Done, Job};
 pub use log::EarlyEnd;
-pub use orchestration::{Match, MatchError, ResumeError, Resumed, Stored};
+pub use orchestration::{
+    Cause, ClientStatus, Command, CommandError, Match, MatchError, ResumeError, Resumed,
+    SeatStatus, Status, Stored,
+};
 pub use output::{ClientId, Event, Output, Store};
 pub use post_game::PostGame;
 pub use replicas::DesyncReport;
 pub use roster::Tokens;
 pub use settings::{MatchOption, MatchSecrets, MatchSettings, OptionField, RequestLimit};
-pub use status::{Cause, ClientStatus, SeatStatus, Status};
 pub use views::{SharedView, ViewFeed};

@@ -17,8 +17,10 @@ pub(crate) const NOTE_PAUSE_EVERY: Duration = Duration::from_secs(1);
 
 pub(crate) struct Lifecycle {
     stage: Stage,
+    /// It is set in the stages from the playout on, unless the match was suspended before its end.
+    pub(crate) end: Option<End>,
     /// When the lobby, or later the match, has lasted too long.
-    expires: Instant,
+    pub(crate) expires: Instant,
 }
 
 /// The server's side of the [`Phase`] that clients are told.
@@ -29,15 +31,14 @@ pub(crate) enum Stage {
     Paused(Pause),
     /// The match has been resumed, and waits for its players until then.
     Waiting(Instant),
-    /// The match waits for acknowledgements until the deadline, and then only for diagnoses.
-    Ending {
-        end: End,
-        deadline: Option<Instant>,
-        /// The deadline does not run while there is a playout.
-        playout: Option<Playout>,
-    },
-    Closed(End),
-    Suspended(Option<End>),
+    /// After the end, delayed spectators are shown the remaining ticks at the tick rate.
+    Playout(Playout),
+    /// The match waits for acknowledgements of its end until then.
+    Ending(Instant),
+    /// The match waits only for the diagnoses of desyncs.
+    Diagnosing,
+    Closed,
+    Suspended,
 }
 
 #[derive(Clone, Copy)]
@@ -52,9 +53,8 @@ pub(crate) enum Pause {
     },
 }
 
-/// After the end, delayed spectators are shown the remaining ticks at the tick rate.
 pub(crate) struct Playout {
-    /// The tick that they have come to.
+    /// The tick that the spectators have come to.
     pub(crate) tick: Tick,
     pub(crate) pacer: Pacer,
 }
@@ -65,7 +65,7 @@ impl Pause {
         now: Instant,
         player: PlayerId,
         roster: &mut Roster,
-        out: &mut Outputs,
+        out: &Outputs,
     ) -> Self {
         let budget = roster.seat(player).note.pause_left;
         roster.limit_pauses(player, budget.saturating_sub(SHORTEST_PAUSE), out);
@@ -106,6 +106,7 @@ impl Lifecycle {
     pub(crate) fn new(expires: Instant) -> Self {
         Self {
             stage: Stage::Lobby,
+            end: None,
             expires,
         }
     }
@@ -114,27 +115,13 @@ impl Lifecycle {
         &self.stage
     }
 
-    pub(crate) fn expires(&self) -> Instant {
-        self.expires
-    }
-
-    pub(crate) fn expire_at(&mut self, expires: Instant) {
-        self.expires = expires;
-    }
-
     /// Changes the stage. A pause that ends by this is charged to its player, and noted.
-    pub(crate) fn enter(
-        &mut self,
-        now: Instant,
-        stage: Stage,
-        roster: &mut Roster,
-        out: &mut Outputs,
-    ) {
+    pub(crate) fn enter(&mut self, now: Instant, stage: Stage, roster: &mut Roster, out: &Outputs) {
         match mem::replace(&mut self.stage, stage) {
             Stage::Paused(Pause::Player { player, until, .. }) => {
                 let left = until.saturating_duration_since(now);
                 roster.limit_pauses(player, left, out);
-                let goes_on = matches!(self.stage, Stage::Suspended(_));
+                let goes_on = matches!(self.stage, Stage::Suspended);
                 out.note(&Note::Paused(goes_on.then_some((player.0, left))));
             }
             Stage::Paused(Pause::Operator) if self.is_running() => out.note(&Note::Held(false)),
@@ -142,24 +129,19 @@ impl Lifecycle {
         }
     }
 
-    /// Notes that so much is `left` of this player's pause.
-    pub(crate) fn renew_pause(
-        &mut self,
-        now: Instant,
-        player: PlayerId,
-        left: Duration,
-        out: &mut Outputs,
-    ) {
-        out.note(&Note::Paused(Some((player.0, left))));
-        self.stage = Stage::Paused(Pause::of_player(now, player, left));
+    /// Notes how much is left of a player's pause.
+    pub(crate) fn note_pause(&mut self, now: Instant, out: &Outputs) {
+        if let Some((player, left)) = self.player_pause(now) {
+            out.note(&Note::Paused(Some((player.0, left))));
+            self.stage = Stage::Paused(Pause::of_player(now, player, left));
+        }
     }
 
     /// Moves the playout on by a tick, and gives that tick.
     pub(crate) fn advance_playout(&mut self, now: Instant) -> Option<Tick> {
-        let Stage::Ending { playout, .. } = &mut self.stage else {
+        let Stage::Playout(playout) = &mut self.stage else {
             return None;
         };
-        let playout = playout.as_mut()?;
         playout.pacer.advance(now);
         playout.tick = playout.tick.after(1);
         Some(playout.tick)
@@ -167,27 +149,20 @@ impl Lifecycle {
 
     /// Ends any playout, and waits for acknowledgements `until` then, or no longer.
     pub(crate) fn await_acknowledgements(&mut self, until: Option<Instant>) {
-        if let Stage::Ending {
-            deadline, playout, ..
-        } = &mut self.stage
-        {
-            *deadline = until;
-            *playout = None;
-        }
+        self.stage = until.map_or(Stage::Diagnosing, Stage::Ending);
     }
 
     /// Closes a match that has ended, once nobody is expected or the time for that is up. Says
     /// whether it did.
     pub(crate) fn close_if_settled(&mut self, roster: &Roster) -> bool {
-        let Stage::Ending { end, deadline, .. } = &self.stage else {
-            return false;
-        };
-        let is_empty = roster.clients().next().is_none() && !roster.seats().any(Seat::is_missed);
-        let is_settled = deadline.is_none() || is_empty;
-        if is_settled {
-            self.stage = Stage::Closed(end.clone());
+        let is_empty = || roster.clients().next().is_none() && !roster.seats().any(Seat::is_missed);
+        match self.stage {
+            Stage::Playout(_) | Stage::Ending(_) if is_empty() => {}
+            Stage::Diagnosing => {}
+            _ => return false,
         }
-        is_settled
+        self.stage = Stage::Closed;
+        true
     }
 
     pub(crate) fn is_in_lobby(&self) -> bool {
@@ -220,43 +195,28 @@ impl Lifecycle {
         }
     }
 
-    pub(crate) fn playout(&self) -> Option<&Playout> {
-        match &self.stage {
-            Stage::Ending { playout, .. } => playout.as_ref(),
-            _ => None,
-        }
-    }
-
     pub(crate) fn phase(&self) -> Phase {
         match self.stage {
             Stage::Lobby => Phase::Lobby,
             Stage::Running => Phase::Running,
             Stage::Paused(Pause::Operator) => Phase::Paused(None),
             Stage::Paused(Pause::Player { player, .. }) => Phase::Paused(Some(player)),
-            Stage::Waiting(_) | Stage::Suspended(None) => Phase::Waiting,
-            Stage::Ending { .. } | Stage::Closed(_) | Stage::Suspended(Some(_)) => Phase::Over,
+            _ if self.end.is_some() => Phase::Over,
+            _ => Phase::Waiting,
         }
     }
 
     /// The phase as `side` knows it. For spectators, the match runs until their playout is over.
     pub(crate) fn phase_for(&self, side: Side) -> Phase {
-        match side == Side::Spectators && self.playout().is_some() {
-            true => Phase::Running,
-            false => self.phase(),
-        }
-    }
-
-    pub(crate) fn end(&self) -> Option<&End> {
-        match &self.stage {
-            Stage::Ending { end, .. } | Stage::Closed(end) | Stage::Suspended(Some(end)) => {
-                Some(end)
-            }
-            _ => None,
+        match self.stage {
+            Stage::Playout(_) if side == Side::Spectators => Phase::Running,
+            _ => self.phase(),
         }
     }
 
     /// The end, once `side` has come to it.
     pub(crate) fn end_for(&self, side: Side) -> Option<&End> {
-        self.end().filter(|_| self.phase_for(side) == Phase::Over)
+        let is_over = self.phase_for(side) == Phase::Over;
+        self.end.as_ref().filter(|_| is_over)
     }
 }

@@ -1,21 +1,19 @@
 //! What a match stores: the journal, which is its replay, the session log, and saved states.
 
 mod early_end;
-mod journal;
 mod saves;
 mod scan;
 mod session;
 
-use std::io;
 use std::time::Duration;
+use std::{io, mem};
 
 use phalanx_protocol::End;
-use phalanx_replay::{Header, Spacing, Writer};
+use phalanx_replay::{FilePosition, Header, Keyframe, Spacing, Writer};
 use phalanx_sim::{PlayerId, Tick, World};
 
 pub use early_end::EarlyEnd;
-pub(crate) use journal::Journal;
-pub(crate) use saves::{Save, Saved};
+pub(crate) use saves::Saved;
 pub(crate) use scan::JournalScan;
 pub(crate) use session::{Note, Totals, VERSION};
 
@@ -28,6 +26,7 @@ use saves::Saves;
 
 /// The least time between two notes of totals that keep changing, as they do in an overload.
 const NOTE_TOTALS_EVERY: Duration = Duration::from_secs(1);
+const FITS: &str = "the limits keep every record within a frame";
 
 pub(crate) struct Log {
     journal: Journal,
@@ -52,19 +51,18 @@ impl Log {
 
     /// The journal's length in bytes.
     pub(crate) fn length(&self) -> u64 {
-        self.journal.file_position().offset()
+        self.journal.writer.file_position().offset()
     }
 
     /// The journal's length as far as spectators may see it.
     pub(crate) fn public_length(&self, core: &Core) -> u64 {
+        let is_over = core.lifecycle.end.is_some();
         let is_delayed = core.lifecycle.is_under_way() && !core.settings.spectator_delay.is_zero();
-        if core.settings.thin_only && core.lifecycle.end().is_none() {
+        if core.settings.thin_only && !is_over {
             0
-        } else if is_delayed || matches!(core.lifecycle.stage(), Stage::Suspended(None)) {
-            let visible = core.visible(Side::Spectators);
-            core.history()
-                .offset(visible)
-                .unwrap_or(self.public_at_resume)
+        } else if is_delayed || (!is_over && matches!(core.lifecycle.stage(), Stage::Suspended)) {
+            let offset = core.history().offset(core.visible(Side::Spectators));
+            offset.unwrap_or(self.public_at_resume)
         } else {
             self.length()
         }
@@ -75,7 +73,7 @@ impl Log {
     }
 
     /// Replaces the journal, which has no turn yet, by one with this header.
-    pub(crate) fn start_over(&mut self, header: &Header, out: &mut Outputs) {
+    pub(crate) fn start_over(&mut self, header: &Header, out: &Outputs) {
         let (journal, beginning) = Journal::begin(header);
         self.journal = journal;
         out.store(Store::Begin(beginning));
@@ -84,7 +82,7 @@ impl Log {
     /// Appends a record to the journal, and gives its length.
     pub(crate) fn append(
         &mut self,
-        out: &mut Outputs,
+        out: &Outputs,
         write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>,
     ) -> usize {
         let record = self.journal.record(write);
@@ -94,17 +92,18 @@ impl Log {
     }
 
     /// Records a seat's new name. The replay has the seats as at the start, and each later change.
-    pub(crate) fn record_rename(&mut self, core: &Core, player: PlayerId, out: &mut Outputs) {
+    pub(crate) fn record_rename(&mut self, core: &Core, player: PlayerId) {
         if core.lifecycle.is_under_way() {
             let view = [core.roster.seat(player).view()];
-            self.append(out, |writer| writer.seats(&view));
+            self.append(&core.out, |writer| writer.seats(&view));
         }
     }
 
     /// Completes the journal with a last keyframe, if one is due, and the end.
-    pub(crate) fn finish(&mut self, world: &World, end: &End, out: &mut Outputs) {
-        self.save_last_keyframe(world, out);
-        out.store(Store::Last(self.journal.record(|writer| writer.end(end))));
+    pub(crate) fn finish(&mut self, core: &Core, end: &End) {
+        self.save_last_keyframe(core);
+        let record = self.journal.record(|writer| writer.end(end));
+        core.out.store(Store::Last(record));
     }
 
     pub(crate) fn are_totals_due(&self, uptime: Duration) -> bool {
@@ -112,15 +111,57 @@ impl Log {
     }
 
     /// Notes the totals, if they have changed.
-    pub(crate) fn note_totals(&mut self, totals: Totals, uptime: Duration, out: &mut Outputs) {
+    pub(crate) fn note_totals(&mut self, core: &Core, totals: Totals) {
         if totals != self.noted_totals {
             self.noted_totals = totals.clone();
-            self.totals_due = uptime + NOTE_TOTALS_EVERY;
-            out.note(&Note::Totals(totals));
+            self.totals_due = core.uptime() + NOTE_TOTALS_EVERY;
+            core.out.note(&Note::Totals(totals));
         }
     }
 
     pub(crate) fn restore_totals(&mut self, totals: &Totals) {
         self.noted_totals = totals.clone();
+    }
+}
+
+/// A replay writer whose bytes are taken out after each record.
+pub(crate) struct Journal {
+    writer: Writer<Vec<u8>>,
+}
+
+impl Journal {
+    /// A new journal, and its first bytes.
+    pub(crate) fn begin(header: &Header) -> (Self, Vec<u8>) {
+        let mut writer = Writer::create(Vec::new(), header).expect(FITS);
+        let bytes = mem::take(writer.get_mut());
+        (Self { writer }, bytes)
+    }
+
+    pub(crate) fn resume(place: FilePosition) -> Self {
+        let writer = Writer::resume(Vec::new(), place);
+        Self { writer }
+    }
+
+    /// The bytes to append for what `write` writes.
+    fn record(&mut self, write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>) -> Vec<u8> {
+        write(&mut self.writer).expect(FITS);
+        mem::take(self.writer.get_mut())
+    }
+
+    /// The bytes to append for a keyframe. Nothing bounds a game's state, so it may be too large.
+    fn keyframe(&mut self, keyframe: &Keyframe, taken: FilePosition) -> Option<Vec<u8>> {
+        match self.writer.keyframe_taken_at(keyframe, taken) {
+            Ok(()) => Some(mem::take(self.writer.get_mut())),
+            Err(error) => {
+                assert_ne!(error.kind(), io::ErrorKind::InvalidInput, "{error}");
+                None
+            }
+        }
+    }
+
+    /// Packs `world` on this thread, and gives the bytes to append for its keyframe.
+    pub(crate) fn keyframe_of(&mut self, world: &World) -> Option<Vec<u8>> {
+        let keyframe = Keyframe::of(&world.snapshot());
+        self.keyframe(&keyframe, self.writer.file_position())
     }
 }

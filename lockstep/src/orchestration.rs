@@ -5,7 +5,6 @@
 mod clients;
 mod commands;
 mod messages;
-mod opening;
 mod resume;
 mod stages;
 mod status;
@@ -13,25 +12,29 @@ mod status;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use phalanx_protocol::{ClientMessage, Dismissal, End, Entry, MatchId, Phase};
-use phalanx_sim::{PlayerId, Tick, World};
+use phalanx_protocol::{ClientMessage, Dismissal, End, Entry, MatchId, Phase, WireError};
+use phalanx_replay::Header;
+use phalanx_sim::{PlayerId, Runtime, Tick, World};
 
-pub use opening::MatchError;
+pub use commands::{Command, CommandError};
 pub use resume::{ResumeError, Resumed, Stored};
+pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
-use crate::authority::History;
+use crate::authority::{Authority, History};
 use crate::chat::ChatRoom;
+use crate::clock::{Clock, Time, later};
 use crate::core::Core;
 use crate::job::Outcome;
-use crate::limits::LAG_TIME;
-use crate::log::Log;
-use crate::orders::{Bots, Orders};
+use crate::lifecycle::Lifecycle;
+use crate::limits::{LAG_TIME, SPECTATOR_DELAY};
+use crate::log::{Journal, Log, Note};
+use crate::orders::Orders;
 use crate::output::Outputs;
 use crate::quotas::Quotas;
 use crate::replicas::{Desyncs, Replicas};
-use crate::roster::Side;
+use crate::roster::{Roster, Side};
 use crate::views::{Views, Watchers};
-use crate::{ClientId, Done, Event, MatchSettings, Output, PostGame, Tokens};
+use crate::{ClientId, Done, Event, MatchSecrets, MatchSettings, Output, PostGame, Store, Tokens};
 
 /// What a match takes without any units: its thread, its buffers and its players' connections.
 const FIXED_BYTES: u64 = 1 << 20;
@@ -47,7 +50,6 @@ const FIXED_BYTES: u64 = 1 << 20;
 pub struct Match {
     core: Core,
     orders: Orders,
-    bots: Bots,
     replicas: Replicas,
     desyncs: Desyncs,
     views: Views,
@@ -59,7 +61,6 @@ pub struct Match {
     pulse_due: Duration,
     /// The inputs that wait for the sealed turn to be simulated, each with the time when it came.
     inputs: VecDeque<(Instant, Input)>,
-    out: Outputs,
 }
 
 enum Input {
@@ -68,7 +69,104 @@ enum Input {
     Done(Done),
 }
 
+/// Why no match can be made.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum MatchError {
+    /// The settings name a seat or a bot that there is not.
+    #[error(transparent)]
+    Seating(#[from] CommandError),
+    /// The spectators' delay is beyond its limit.
+    #[error("spectators can be delayed by {} s at most", SPECTATOR_DELAY.as_secs())]
+    Delay,
+    /// The setup is too large to send.
+    #[error("the scenario cannot be sent to clients: {0}")]
+    Setup(WireError),
+    /// The state that it is to play on from is too large for a keyframe.
+    #[error("the state at tick {0} is too large for a replay")]
+    State(Tick),
+}
+
 impl Match {
+    /// Opens the lobby for `world`. A match of bots alone starts at once.
+    ///
+    /// A world after tick 0 is packed here, as the journal's first keyframe, and keeps its teams.
+    ///
+    /// `runtime` is the world's, for building it again if the players change its teams.
+    ///
+    /// # Errors
+    ///
+    /// If the settings don't fit the world, or its setup or its state is too large.
+    pub fn open(
+        now: Instant,
+        world: World,
+        runtime: &Runtime,
+        secrets: MatchSecrets,
+        settings: MatchSettings,
+    ) -> Result<Self, MatchError> {
+        let mut header = Header::new(world.game(), world.setup()).map_err(MatchError::Setup)?;
+        header.start = world.tick();
+        let (mut journal, mut beginning) = Journal::begin(&header);
+        if header.start > Tick(0) {
+            let record = journal.keyframe_of(&world);
+            beginning.append(&mut record.ok_or(MatchError::State(header.start))?);
+        }
+        let mut hosted = Self::assemble(now, world, runtime, secrets, settings, header, journal)?;
+        let opened = Note::opened(&secrets, hosted.settings());
+        hosted.core.out.note(&opened);
+        hosted.core.out.store(Store::Begin(beginning));
+        hosted.start_if_ready();
+        Ok(hosted)
+    }
+
+    /// Puts the parts together as a lobby that has stored nothing yet.
+    fn assemble(
+        now: Instant,
+        world: World,
+        runtime: &Runtime,
+        secrets: MatchSecrets,
+        settings: MatchSettings,
+        header: Header,
+        journal: Journal,
+    ) -> Result<Self, MatchError> {
+        if settings.spectator_delay > SPECTATOR_DELAY {
+            return Err(MatchError::Delay);
+        }
+        let seats = world.setup().players;
+        let roster = Roster::new(&world, &secrets, &settings);
+        for &player in settings.names.keys().chain(&settings.out) {
+            roster.find_seat(PlayerId(player))?;
+        }
+        let log = Log::new(journal, settings.keyframes, world.tick());
+        let authority = Authority::new(world, runtime, header, log.length());
+        let mut hosted = Self {
+            core: Core {
+                epoch: secrets.epoch,
+                time: Time::new(now),
+                lifecycle: Lifecycle::new(later(now, settings.lobby_time)),
+                clock: Clock::new(now, &authority, &settings),
+                authority,
+                roster,
+                settings,
+                out: Outputs::default(),
+            },
+            orders: Orders::new(seats),
+            replicas: Replicas::default(),
+            desyncs: Desyncs::default(),
+            views: Views::new(seats),
+            watchers: Watchers::default(),
+            chat: ChatRoom::default(),
+            quotas: Quotas::default(),
+            log,
+            pulse_due: Duration::ZERO,
+            inputs: VecDeque::new(),
+        };
+        for (player, name) in hosted.core.settings.bots.clone() {
+            hosted.seat_bot(PlayerId(player), &name)?;
+        }
+        Ok(hosted)
+    }
+
     /// Takes the next message of `client`. Its first must be a hello.
     pub fn handle_message(&mut self, now: Instant, client: ClientId, message: ClientMessage) {
         self.handle(now, Input::Message(client, message));
@@ -102,7 +200,7 @@ impl Match {
         if self.has_sealed_turn() {
             return;
         }
-        self.core.time.set(now);
+        self.core.time.now = now;
         if now >= self.core.time.review_due() {
             self.review();
         }
@@ -116,10 +214,10 @@ impl Match {
         self.advance_clock();
         self.forfeit_absentees();
         let entries = self.collect_entries();
-        let Self { core, out, .. } = self;
-        core.authority.seal(entries, &mut self.log, out);
-        self.replicas.send_new_turn(core, out);
-        self.chat.release(core, out);
+        let core = &mut self.core;
+        core.authority.seal(entries, &mut self.log, &core.out);
+        self.replicas.send_new_turn(core);
+        self.chat.release(core);
     }
 
     /// The second half of a tick: simulates the sealed turn, if there is one, and says whether there was.
@@ -129,14 +227,13 @@ impl Match {
         let Some(turn) = self.core.authority.simulate() else {
             return false;
         };
-        self.out.report(Event::Tick(turn.tick));
-        self.orders.answer_turn(&self.core, &turn, &mut self.out);
+        self.core.out.report(Event::Tick(turn.tick));
+        self.orders.answer_turn(&self.core, &turn);
         self.views.record_events(&self.core);
         self.update_views();
-        self.bots.think(&self.core, &mut self.orders, &mut self.out);
+        self.orders.run_bots(&self.core);
         self.trim_history();
-        self.log
-            .save_if_due(&self.core, &self.orders, &mut self.out);
+        self.log.save_if_due(&self.core, &self.orders);
         self.handle_inputs();
         true
     }
@@ -148,7 +245,7 @@ impl Match {
 
     /// The next thing for the driver to do.
     pub fn poll_output(&mut self) -> Option<Output> {
-        self.out.pop()
+        self.core.out.pop()
     }
 
     /// While this is on, no keyframe is begun. It is for a disk that fails, or has much to write.
@@ -171,7 +268,7 @@ impl Match {
 
     /// The match's id.
     pub fn id(&self) -> MatchId {
-        self.core.roster.match_id()
+        self.core.roster.match_id
     }
 
     /// The server's world, whose hashes are the truth.
@@ -181,7 +278,7 @@ impl Match {
 
     /// The tick of its lobby: 0, unless it plays on from another match.
     pub fn first_tick(&self) -> Tick {
-        self.core.authority.first_tick()
+        self.core.authority.first_tick
     }
 
     /// The settings that it was opened with.
@@ -196,7 +293,7 @@ impl Match {
 
     /// The end, once the match has reached it.
     pub fn end(&self) -> Option<&End> {
-        self.core.lifecycle.end()
+        self.core.lifecycle.end.as_ref()
     }
 
     /// The tokens that are valid now. A kick changes them.
@@ -225,7 +322,7 @@ impl Match {
         while !self.has_sealed_turn()
             && let Some((now, input)) = self.inputs.pop_front()
         {
-            self.core.time.set(now);
+            self.core.time.now = now;
             match input {
                 Input::Message(client, message) => {
                     if let Err(dismissal) = self.on_message(client, message) {
@@ -240,19 +337,19 @@ impl Match {
     }
 
     fn on_done(&mut self, outcome: Outcome) {
-        let Self { core, out, .. } = self;
+        let core = &self.core;
         match outcome {
             Outcome::Packed(tick, state) => {
-                self.replicas.on_packed(core, tick, state, out);
+                self.replicas.on_packed(core, tick, state);
                 for client in self.replicas.slowest_spectators(core) {
                     let busy = Dismissal::Busy("too many snapshots are being loaded".to_owned());
                     self.disconnect(client, Some(busy));
                 }
             }
-            Outcome::Saved(saved) => self.log.on_saved(core, *saved, out),
-            Outcome::Diagnosed(report) => self.desyncs.on_diagnosed(report, out),
-            Outcome::Advanced(world) => self.views.on_advanced(core, world, out),
-            Outcome::Views(made) => self.views.on_made(core, made, out),
+            Outcome::Saved(saved) => self.log.on_saved(core, *saved),
+            Outcome::Diagnosed(report) => self.desyncs.on_diagnosed(core, report),
+            Outcome::Advanced(world) => self.views.on_advanced(core, world),
+            Outcome::Views(made) => self.views.on_made(core, made),
         }
     }
 
@@ -265,7 +362,7 @@ impl Match {
             self.note_totals();
         }
         self.drop_stalled_uploads();
-        self.replicas.review_snapshots(&self.core, &mut self.out);
+        self.replicas.review_snapshots(&self.core);
         self.announce_seats();
         self.send_pulses();
         self.send_standings();
@@ -276,17 +373,19 @@ impl Match {
     }
 
     fn advance_clock(&mut self) {
-        let Self { core, orders, .. } = self;
+        let core = &mut self.core;
         let now = core.now();
         let newest = core.newest();
-        let is_running = core.lifecycle.is_running();
-        let lost = core
-            .clock
-            .advance(now, newest, is_running, &core.roster, orders);
-        if let Some(by) = lost {
-            core.time.count_late_tick();
-            let tick = newest.after(1);
-            self.out.report(Event::Late { tick, by });
+        match &mut core.clock {
+            Clock::Stepped(stepper) => stepper.advance(now, newest, &core.roster, &mut self.orders),
+            Clock::Paced(pacer) if core.lifecycle.is_running() => {
+                if let Some(by) = pacer.advance(now) {
+                    core.time.count_late_tick();
+                    let tick = newest.after(1);
+                    core.out.report(Event::Late { tick, by });
+                }
+            }
+            Clock::Paced(_) => {}
         }
     }
 
@@ -297,8 +396,8 @@ impl Match {
             if self.core.roster.seal_forfeit(player) {
                 entries.push(Entry::Forfeit { player });
             } else if !self.core.roster.seat(player).note.forfeited {
-                self.orders
-                    .fill_turn(player, self.core.world(), &mut entries);
+                let queue = self.orders.queue_mut(player);
+                queue.fill_turn(player, self.core.world(), &mut entries);
             }
         }
         entries
@@ -306,8 +405,8 @@ impl Match {
 
     /// Sends thin clients and watchers what is due.
     fn update_views(&mut self) {
-        self.views.update(&self.core, &mut self.out);
-        self.watchers.feed(&self.core, &mut self.out);
+        self.views.update(&self.core);
+        self.watchers.feed(&self.core);
     }
 
     /// Forgets the turns and states that no replica, spectator or job can still need.

@@ -1,27 +1,26 @@
 //! An order's way from a client or a bot into a turn, and its receipt's way back.
 
-mod bots;
 mod budget;
 mod queue;
 mod thin;
 
-use phalanx_protocol::{Entry, Receipt, Refusal, ServerMessage, Turn};
-use phalanx_sim::{PlayerId, World};
+use phalanx_protocol::{Receipt, Refusal, ServerMessage, Turn};
+use phalanx_sim::{Bot, PlayerId};
 
-pub(crate) use bots::Bots;
 pub(crate) use queue::OrderQueue;
 pub(crate) use thin::Translator;
 
-use crate::Event;
 use crate::by_seat::BySeat;
 use crate::core::Core;
-use crate::output::Outputs;
+use crate::{ClientId, Event};
 
 /// Each seat's orders that wait for a turn, and its receipts that wait for an acknowledgement.
 pub(crate) struct Orders {
     queues: BySeat<OrderQueue>,
+    /// The bots that the server plays. Their orders pass the same checks as a client's.
+    bots: BySeat<Option<Box<dyn Bot>>>,
     /// How many orders have been refused.
-    refused: u64,
+    pub(crate) refused: u64,
 }
 
 /// An order that is fit for a turn.
@@ -38,6 +37,7 @@ impl Orders {
     pub(crate) fn new(seats: u16) -> Self {
         Self {
             queues: BySeat::new(seats, |_| OrderQueue::default()),
+            bots: BySeat::new(seats, |_| None),
             refused: 0,
         }
     }
@@ -46,47 +46,42 @@ impl Orders {
         &self.queues[player]
     }
 
-    pub(crate) fn refused(&self) -> u64 {
-        self.refused
+    pub(crate) fn queue_mut(&mut self, player: PlayerId) -> &mut OrderQueue {
+        &mut self.queues[player]
     }
 
-    pub(crate) fn restore_refused(&mut self, count: u64) {
-        self.refused = count;
+    pub(crate) fn set_bot(&mut self, player: PlayerId, bot: Option<Box<dyn Bot>>) {
+        self.bots[player] = bot;
     }
 
-    /// Restores the number of a seat's `last` order in the journal, and its receipts.
-    pub(crate) fn restore(&mut self, player: PlayerId, last: Option<u32>, receipts: Vec<Receipt>) {
-        let queue = &mut self.queues[player];
-        if let Some(sequence) = last {
-            queue.count(sequence);
+    /// Lets each bot think, and submits its orders.
+    pub(crate) fn run_bots(&mut self, core: &Core) {
+        let mut given = Vec::new();
+        for seat in core.roster.seats().filter(|seat| !seat.note.forfeited) {
+            if let Some(bot) = &mut self.bots[seat.player] {
+                bot.think(core.world(), &mut given);
+            }
+            for bytes in given.drain(..) {
+                let sequence = self.queues[seat.player].next_sequence();
+                self.submit(core, seat.player, sequence, bytes);
+            }
         }
-        receipts.into_iter().for_each(|receipt| queue.keep(receipt));
+    }
+
+    /// Forgets the receipts below the number `answered`, if the client has a seat.
+    pub(crate) fn acknowledge(&mut self, core: &Core, client: ClientId, answered: u32) {
+        if let Some(player) = core.seat_of(client) {
+            self.queues[player].acknowledge(answered);
+        }
     }
 
     pub(crate) fn reset_seat(&mut self, player: PlayerId) {
         self.queues[player] = OrderQueue::default();
     }
 
-    /// Forgets the seat's receipts below the number `answered`.
-    pub(crate) fn acknowledge(&mut self, player: PlayerId, answered: u32) {
-        self.queues[player].acknowledge(answered);
-    }
-
-    /// Lets the orders that wait for the seat's step into the next turns.
-    pub(crate) fn release(&mut self, player: PlayerId) {
-        self.queues[player].release();
-    }
-
     /// Queues or refuses an order that has the world's own ids, as a replica's and a bot's do.
-    pub(crate) fn submit(
-        &mut self,
-        core: &Core,
-        player: PlayerId,
-        sequence: u32,
-        bytes: Vec<u8>,
-        out: &mut Outputs,
-    ) {
-        self.submit_with(core, player, sequence, out, |queue| {
+    pub(crate) fn submit(&mut self, core: &Core, player: PlayerId, sequence: u32, bytes: Vec<u8>) {
+        self.submit_with(core, player, sequence, |queue| {
             if !queue.has_room(bytes.len()) {
                 return Err(Refusal::QueueFull);
             }
@@ -105,7 +100,6 @@ impl Orders {
         core: &Core,
         player: PlayerId,
         sequence: u32,
-        out: &mut Outputs,
         check: impl FnOnce(&OrderQueue) -> Result<Checked, Refusal>,
     ) {
         let queue = &mut self.queues[player];
@@ -114,7 +108,7 @@ impl Orders {
             false if queue.knows(sequence) => return,
             // The journal has every order that was in a turn, so this one was refused before a restart.
             false => Err(Refusal::Lost),
-            true if core.lifecycle.end().is_some() => Err(Refusal::MatchOver),
+            true if core.lifecycle.end.is_some() => Err(Refusal::MatchOver),
             true if seat.note.forfeited => Err(Refusal::Forfeited),
             true if !queue.has_room(0) => Err(Refusal::QueueFull),
             true => check(queue),
@@ -122,54 +116,36 @@ impl Orders {
         let waits_for_step = !core.clock.is_paced() && seat.note.bot.is_none();
         match checked {
             Ok(order) => queue.push(sequence, order, waits_for_step),
-            Err(reason) => self.refuse(core, player, sequence, reason, out),
+            Err(reason) => self.refuse(core, player, sequence, reason),
         }
     }
 
-    /// Moves the orders that the seat can afford in this turn into `entries`.
-    pub(crate) fn fill_turn(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
-        self.queues[player].fill_turn(player, world, entries);
-    }
-
     /// Sends each seat with orders in `turn`, which has just been simulated, their receipts.
-    pub(crate) fn answer_turn(&mut self, core: &Core, turn: &Turn, out: &mut Outputs) {
+    pub(crate) fn answer_turn(&mut self, core: &Core, turn: &Turn) {
         let receipts: Vec<(PlayerId, Receipt)> = turn.receipts(core.world()).collect();
         // A turn's entries lie together by seat.
         for own in receipts.chunk_by(|(one, _), (other, _)| one == other) {
             let (player, _) = own[0];
             let receipts = own.iter().map(|(_, receipt)| receipt.clone());
-            self.answer(core, player, receipts.collect(), out);
+            self.answer(core, player, receipts.collect());
         }
     }
 
     /// Refuses all of a seat's orders that wait.
-    pub(crate) fn refuse_all(
-        &mut self,
-        core: &Core,
-        player: PlayerId,
-        reason: &Refusal,
-        out: &mut Outputs,
-    ) {
+    pub(crate) fn refuse_all(&mut self, core: &Core, player: PlayerId, reason: &Refusal) {
         for sequence in self.queues[player].clear() {
-            self.refuse(core, player, sequence, reason.clone(), out);
+            self.refuse(core, player, sequence, reason.clone());
         }
     }
 
-    fn refuse(
-        &mut self,
-        core: &Core,
-        player: PlayerId,
-        sequence: u32,
-        reason: Refusal,
-        out: &mut Outputs,
-    ) {
+    fn refuse(&mut self, core: &Core, player: PlayerId, sequence: u32, reason: Refusal) {
         let receipt = Receipt::refused(sequence, reason.clone());
-        self.answer(core, player, vec![receipt], out);
+        self.answer(core, player, vec![receipt]);
         self.refused += 1;
-        out.report(Event::OrderRefused { player, reason });
+        core.out.report(Event::OrderRefused { player, reason });
     }
 
-    fn answer(&mut self, core: &Core, player: PlayerId, receipts: Vec<Receipt>, out: &mut Outputs) {
+    fn answer(&mut self, core: &Core, player: PlayerId, receipts: Vec<Receipt>) {
         let seat = core.roster.find_seat(player).ok();
         let Some(seat) = seat.filter(|seat| seat.note.bot.is_none()) else {
             return;
@@ -178,7 +154,7 @@ impl Orders {
             self.queues[player].keep(receipt.clone());
         }
         if let Some(client) = seat.client {
-            out.send(client, ServerMessage::Receipts(receipts));
+            core.out.send(client, ServerMessage::Receipts(receipts));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What a match asks of its driver, and what it tells its owner.
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::fmt;
 use std::sync::Arc;
@@ -9,7 +10,6 @@ use phalanx_protocol::{Denial, Dismissal, End, Phase, Refusal, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
-use crate::job::Task;
 use crate::log::Note;
 use crate::{DesyncReport, Job, SharedView};
 
@@ -149,45 +149,47 @@ pub enum Event {
     Suspended,
 }
 
-/// The queue through which every part of a match reaches the driver.
+/// The queue through which every part of a match reaches the driver. Like the sender of a channel,
+/// it is added to by shared reference.
 #[derive(Default)]
-pub(crate) struct Outputs(VecDeque<Output>);
+pub(crate) struct Outputs(RefCell<VecDeque<Output>>);
 
 impl Outputs {
-    pub(crate) fn push(&mut self, output: Output) {
-        self.0.push_back(output);
+    pub(crate) fn push(&self, output: Output) {
+        self.0.borrow_mut().push_back(output);
     }
 
     pub(crate) fn pop(&mut self) -> Option<Output> {
-        self.0.pop_front()
+        self.0.get_mut().pop_front()
     }
 
-    pub(crate) fn send(&mut self, client: ClientId, message: ServerMessage) {
+    pub(crate) fn send(&self, client: ClientId, message: ServerMessage) {
         self.send_to(vec![client], message);
     }
 
-    pub(crate) fn send_to(&mut self, to: Vec<ClientId>, message: ServerMessage) {
+    pub(crate) fn send_to(&self, to: Vec<ClientId>, message: ServerMessage) {
         if !to.is_empty() {
             self.push(Output::Send { to, message });
         }
     }
 
-    pub(crate) fn store(&mut self, write: Store) {
+    pub(crate) fn store(&self, write: Store) {
         self.push(Output::Store(write));
     }
 
     /// Appends a line to the session log.
-    pub(crate) fn note(&mut self, note: &Note) {
+    pub(crate) fn note(&self, note: &Note) {
         let mut line = serde_json::to_vec(note).expect("a note is plain data");
         line.push(b'\n');
         self.store(Store::Note(line));
     }
 
-    pub(crate) fn report(&mut self, event: Event) {
+    pub(crate) fn report(&self, event: Event) {
         self.push(Output::Event(event));
     }
 
-    pub(crate) fn start_job(&mut self, task: Task) {
-        self.push(Output::Job(Job(task)));
+    pub(crate) fn deny(&self, client: ClientId, denial: Denial) {
+        self.send(client, ServerMessage::Denied(denial.clone()));
+        self.report(Event::Denied(denial));
     }
 }

@@ -32,7 +32,7 @@ pub struct PostGame {
 impl PostGame {
     /// Gives `None` until the match has ended.
     pub(crate) fn of(core: &Core, chat: &ChatLog) -> Option<Self> {
-        let end = core.lifecycle.end()?.clone();
+        let end = core.lifecycle.end.clone()?;
         let roster = &core.roster;
         let tokens = roster.tokens();
         let mut guests = Vec::new();

@@ -8,7 +8,6 @@ use phalanx_protocol::Dismissal;
 use phalanx_sim::PlayerId;
 
 use crate::ClientId;
-use crate::by_seat::BySeat;
 use crate::core::Core;
 use crate::limits::{
     CHAT, REPAIRS, REQUESTS, SNAPSHOTS, SPECTATOR_CHAT, SPECTATOR_REPAIRS, SPECTATOR_SNAPSHOTS,
@@ -26,28 +25,22 @@ struct Limiters {
 }
 
 /// Each `allow_*` method counts the request if it is within the limit, and says whether it was.
+#[derive(Default)]
 pub(crate) struct Quotas {
-    seats: BySeat<Limiters>,
+    seats: BTreeMap<PlayerId, Limiters>,
     spectators: BTreeMap<ClientId, Limiters>,
     all_spectators: Limiters,
 }
 
 impl Quotas {
-    pub(crate) fn new(seats: u16) -> Self {
-        Self {
-            seats: BySeat::new(seats, |_| Limiters::default()),
-            spectators: BTreeMap::new(),
-            all_spectators: Limiters::default(),
-        }
-    }
-
     pub(crate) fn remove(&mut self, client: ClientId) {
         self.spectators.remove(&client);
     }
 
     /// Forgives all that the seat's last occupant did, except for its chat.
     pub(crate) fn reset_seat(&mut self, player: PlayerId) {
-        self.seats[player].chat = mem::take(&mut self.seats[player]).chat;
+        let seat = self.seat(player);
+        seat.chat = mem::take(seat).chat;
     }
 
     /// Counts a snapshot, or something as large.
@@ -64,13 +57,17 @@ impl Quotas {
     }
 
     /// Says whether the seat could have a snapshot, without counting one.
-    pub(crate) fn check_snapshot(&self, now: Instant, player: PlayerId) -> Result<(), Dismissal> {
-        let has_room = self.seats[player].snapshots.has_room(now, SNAPSHOTS);
+    pub(crate) fn check_snapshot(
+        &mut self,
+        now: Instant,
+        player: PlayerId,
+    ) -> Result<(), Dismissal> {
+        let has_room = self.seat(player).snapshots.has_room(now, SNAPSHOTS);
         has_room.then_some(()).ok_or_else(out_of_snapshots)
     }
 
-    pub(crate) fn has_repair_left(&self, now: Instant, player: PlayerId) -> bool {
-        self.seats[player].repairs.has_room(now, REPAIRS)
+    pub(crate) fn has_repair_left(&mut self, now: Instant, player: PlayerId) -> bool {
+        self.seat(player).repairs.has_room(now, REPAIRS)
     }
 
     pub(crate) fn allow_repair(&mut self, core: &Core, client: ClientId) -> bool {
@@ -88,12 +85,16 @@ impl Quotas {
     }
 
     pub(crate) fn allow_request(&mut self, now: Instant, player: PlayerId) -> bool {
-        self.seats[player].requests.pass(now, REQUESTS)
+        self.seat(player).requests.pass(now, REQUESTS)
+    }
+
+    fn seat(&mut self, player: PlayerId) -> &mut Limiters {
+        self.seats.entry(player).or_default()
     }
 
     fn own(&mut self, core: &Core, client: ClientId) -> &mut Limiters {
         match core.seat_of(client) {
-            Some(player) => &mut self.seats[player],
+            Some(player) => self.seat(player),
             None => self.spectators.entry(client).or_default(),
         }
     }

@@ -2,7 +2,6 @@
 
 mod desyncs;
 mod diagnosis;
-mod report;
 mod round;
 mod snapshots;
 
@@ -11,33 +10,34 @@ use std::ops::RangeBounds;
 use std::time::Duration;
 
 use phalanx_protocol::limits::{DATAGRAM_BYTES, REPORT_HASHES};
-use phalanx_protocol::{Dismissal, Report, ServerMessage};
+use phalanx_protocol::{Dismissal, Held, Report, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 
 pub(crate) use desyncs::Desyncs;
-pub(crate) use diagnosis::Diagnosis;
-pub use report::DesyncReport;
+pub use diagnosis::DesyncReport;
 pub(crate) use round::{Mismatch, Round};
 
 use crate::ClientId;
 use crate::authority::Base;
-use crate::by_seat::BySeat;
 use crate::core::Core;
 use crate::limits::LAG_TIME;
-use crate::output::Outputs;
 use crate::roster::Side;
-use snapshots::Packer;
+use snapshots::Packed;
 
 /// In how many ticks' datagrams a turn rides. At 10% loss, all but one in 10,000 then arrive.
 const COPIES: u32 = 4;
 /// The most datagrams for one client in a tick. Larger turns ride only the stream.
 const DATAGRAMS: usize = 2;
 
+#[derive(Default)]
 pub(crate) struct Replicas {
     feeds: BTreeMap<ClientId, ReplicaFeed>,
     /// For each seat, the last tick at which its replica's hash was the server's.
-    agreed: BySeat<Option<Tick>>,
-    packer: Packer,
+    agreed: BTreeMap<PlayerId, Tick>,
+    /// The tick of the snapshot that a job is packing. There is one such job at a time.
+    packing: Option<Tick>,
+    /// The latest snapshot.
+    packed: Option<Packed>,
 }
 
 /// What one connected replica has been sent.
@@ -74,21 +74,13 @@ impl ReplicaFeed {
 }
 
 impl Replicas {
-    pub(crate) fn new(seats: u16) -> Self {
-        Self {
-            feeds: BTreeMap::new(),
-            agreed: BySeat::new(seats, |_| None),
-            packer: Packer::default(),
-        }
-    }
-
-    /// Adds a replica that waits for its first round. `setup` is the id of the setup that it has.
-    pub(crate) fn add(&mut self, client: ClientId, setup: Option<u64>, uptime: Duration) {
+    /// Adds a replica that waits for its first round. `held` is the world that it has.
+    pub(crate) fn add(&mut self, core: &Core, client: ClientId, held: Option<Held>) {
         let feed = ReplicaFeed {
             state: FeedState::Waiting(Tick(0)),
-            setup,
+            setup: held.map(|held| held.setup),
             rounds: 0,
-            advanced: uptime,
+            advanced: core.uptime(),
         };
         self.feeds.insert(client, feed);
     }
@@ -98,11 +90,11 @@ impl Replicas {
     }
 
     pub(crate) fn reset_seat(&mut self, player: PlayerId) {
-        self.agreed[player] = None;
+        self.agreed.remove(&player);
     }
 
     pub(crate) fn agreed(&self, player: PlayerId) -> Option<Tick> {
-        self.agreed[player]
+        self.agreed.get(&player).copied()
     }
 
     /// The client's round, if it is a replica that is not waiting for a snapshot.
@@ -117,18 +109,14 @@ impl Replicas {
 
     /// Whether the client is a replica that has yet to report on the world that it is being given.
     pub(crate) fn is_loading(&self, client: ClientId) -> bool {
-        self.feeds.contains_key(&client) && self.round(client).and_then(Round::agreed).is_none()
+        let agreed = self.round(client).and_then(|round| round.agreed);
+        self.feeds.contains_key(&client) && agreed.is_none()
     }
 
     /// Sends these `clients` the chunks, the turns and the end that are due.
-    pub(crate) fn feed(
-        &mut self,
-        core: &Core,
-        clients: impl RangeBounds<ClientId>,
-        out: &mut Outputs,
-    ) {
+    pub(crate) fn feed(&mut self, core: &Core, clients: impl RangeBounds<ClientId>) {
         let history = core.history();
-        let end = core.lifecycle.end();
+        let end = core.lifecycle.end.as_ref();
         let visible = [Side::Players, Side::Spectators].map(|side| core.visible(side));
         let mut turns = BTreeMap::<Tick, Vec<ClientId>>::new();
         let mut ended = Vec::new();
@@ -137,7 +125,7 @@ impl Replicas {
                 continue;
             };
             while let Some(chunk) = round.next_chunk() {
-                out.send(client, chunk);
+                core.out.send(client, chunk);
             }
             let visible = visible[core.roster.client(client).side() as usize];
             while let Some(tick) = round.next_turn(history, visible) {
@@ -149,15 +137,15 @@ impl Replicas {
         }
         for (tick, to) in turns {
             let (turn, _) = history.turn(tick).expect("no round outlives its turns");
-            out.send_to(to, ServerMessage::Turn(turn.clone()));
+            core.out.send_to(to, ServerMessage::Turn(turn.clone()));
         }
         if let Some(end) = end {
-            out.send_to(ended, ServerMessage::End(end.clone()));
+            core.out.send_to(ended, ServerMessage::End(end.clone()));
         }
     }
 
     /// Sends the turn that has just been sealed: with the latest few in datagrams, then on the stream.
-    pub(crate) fn send_new_turn(&mut self, core: &Core, out: &mut Outputs) {
+    pub(crate) fn send_new_turn(&mut self, core: &Core) {
         let history = core.history();
         let newest = history.newest();
         let mut datagrams: Vec<(usize, Vec<_>)> = Vec::new();
@@ -173,23 +161,21 @@ impl Replicas {
             }
         }
         let is_live = |&client: &ClientId| {
+            let round = self.round(client);
             (core.roster.client(client).is_player() || core.settings.spectator_delay.is_zero())
-                && self
-                    .round(client)
-                    .is_some_and(|round| round.is_ready_for(newest))
+                && round.is_some_and(|round| round.is_ready_for(newest))
         };
         let to: Vec<ClientId> = self.feeds.keys().copied().filter(is_live).collect();
         for (_, turns) in datagrams {
-            out.send_to(to.clone(), ServerMessage::Recent(turns));
+            core.out.send_to(to.clone(), ServerMessage::Recent(turns));
         }
-        self.feed(core, .., out);
+        self.feed(core, ..);
     }
 
     pub(crate) fn check_report(&self, client: ClientId, report: &Report) -> Result<(), Dismissal> {
         if report.round > self.rounds(client) || report.hashes.len() > REPORT_HASHES {
-            return Err(Dismissal::violation(
-                "a report is beyond its round or limit",
-            ));
+            let what = "a report is beyond its round or limit";
+            return Err(Dismissal::violation(what));
         }
         Ok(())
     }
@@ -201,7 +187,6 @@ impl Replicas {
         core: &Core,
         client: ClientId,
         report: &Report,
-        out: &mut Outputs,
     ) -> Result<Option<Trouble>, Dismissal> {
         let feed = self.feeds.get_mut(&client).expect("it is a replica");
         let round = match &mut feed.state {
@@ -211,17 +196,17 @@ impl Replicas {
         let sender = core.roster.client(client);
         let visible = core.visible(sender.side());
 
-        let before = round.progress();
+        let before = (round.loaded, round.agreed);
         round.acknowledge(report, visible)?;
-        let mismatch = round.compare(report, &core.authority);
-        if round.progress() != before {
+        let mismatch = round.compare(sender.seat, &report.hashes, &core.authority);
+        if (round.loaded, round.agreed) != before {
             feed.advanced = core.uptime();
         }
         if !round.is_loading() {
-            feed.setup = Some(core.authority.setup_id());
+            feed.setup = Some(core.authority.setup_id);
         }
-        if let Some(player) = sender.seat.filter(|_| round.agreed().is_some()) {
-            self.agreed[player] = round.agreed();
+        if let Some((player, tick)) = sender.seat.zip(round.agreed) {
+            self.agreed.insert(player, tick);
         }
         if let Some(mismatch) = mismatch {
             return Ok(Some(Trouble::Desync(mismatch)));
@@ -232,10 +217,10 @@ impl Replicas {
         // A delayed spectator would get a base, which may be older than what it has.
         let is_past = |base: &Base| visible < core.world().tick() && base.tick <= round.position();
         let is_pointless = core.history().base(visible).is_some_and(is_past);
-        if is_lagging && !is_pointless && core.lifecycle.end().is_none() {
+        if is_lagging && !is_pointless && core.lifecycle.end.is_none() {
             return Ok(Some(Trouble::Lag));
         }
-        self.feed(core, client..=client, out);
+        self.feed(core, client..=client);
         Ok(None)
     }
 
@@ -254,16 +239,17 @@ impl Replicas {
     /// desync to diagnose, and counts if it agreed at `since` or later.
     pub(crate) fn needed_ticks(&self, since: Tick) -> impl Iterator<Item = Tick> {
         let rounds = self.feeds.values().filter_map(ReplicaFeed::round);
-        let agreed = self.agreed.iter().flatten().copied();
+        let agreed = self.agreed.values().copied();
         rounds
             .map(Round::position)
             .chain(agreed.filter(move |&tick| tick >= since))
-            .chain(self.packer.oldest())
+            .chain(self.packing)
+            .chain(self.packed.as_ref().map(|packed| packed.tick))
     }
 
     /// Makes those wait for a snapshot who are behind the history's `first` tick.
     pub(crate) fn forget_before(&mut self, first: Tick) {
-        self.packer.forget_before(first);
+        self.packed.take_if(|packed| packed.tick < first);
         for feed in self.feeds.values_mut() {
             if feed.round().is_some_and(|round| round.position() < first) {
                 feed.state = FeedState::Waiting(first);

@@ -10,8 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 use std::time::Duration;
 
-use phalanx_protocol::{Denial, Name, ServerMessage};
+use hmac::{Hmac, KeyInit};
+use phalanx_protocol::{Denial, MatchId, Name, ServerMessage};
 use phalanx_sim::{PlayerId, Tick, World};
+use sha2::Sha256;
 
 pub(crate) use admission::{Claim, check_hello};
 pub(crate) use clients::{Client, Side};
@@ -19,18 +21,21 @@ pub(crate) use seat::{Seat, SeatNote};
 pub(crate) use tokens::Generations;
 pub use tokens::Tokens;
 
-use crate::authority::Authority;
 use crate::by_seat::BySeat;
+use crate::core::Core;
 use crate::log::Note;
 use crate::output::Outputs;
 use crate::{ClientId, CommandError, MatchSecrets, MatchSettings};
-use tokens::Keys;
 
 /// It lends out only `&Seat` and `&Client`, so each change to them is noted and announced.
 pub(crate) struct Roster {
     seats: BySeat<Seat>,
     clients: BTreeMap<ClientId, Client>,
-    keys: Keys,
+    pub(crate) match_id: MatchId,
+    /// The key from which the tokens are made.
+    key: Hmac<Sha256>,
+    generations: Generations,
+    has_open_invite: bool,
     /// The turns since a player was last connected.
     deserted_ticks: u32,
 }
@@ -42,7 +47,10 @@ impl Roster {
         Self {
             seats: BySeat::new(world.setup().players, seat),
             clients: BTreeMap::new(),
-            keys: Keys::new(secrets, settings.open_invite),
+            match_id: secrets.id,
+            key: Hmac::new_from_slice(&secrets.key).expect("HMAC takes a key of any length"),
+            generations: Generations::default(),
+            has_open_invite: settings.open_invite,
             deserted_ticks: 0,
         }
     }
@@ -76,17 +84,17 @@ impl Roster {
         self.seats[player].changed = true;
     }
 
-    pub(crate) fn rename(&mut self, player: PlayerId, name: Name, out: &mut Outputs) {
+    pub(crate) fn rename(&mut self, player: PlayerId, name: Name, out: &Outputs) {
         self.seats[player].amend(out, |note| note.name = name);
     }
 
     /// Records whether the seat's last client went away on purpose.
-    pub(crate) fn set_left(&mut self, player: PlayerId, left: bool, out: &mut Outputs) {
+    pub(crate) fn set_left(&mut self, player: PlayerId, left: bool, out: &Outputs) {
         self.seats[player].amend(out, |note| note.left = left);
     }
 
     /// Lowers the seat's budget for pauses to `most`.
-    pub(crate) fn limit_pauses(&mut self, player: PlayerId, most: Duration, out: &mut Outputs) {
+    pub(crate) fn limit_pauses(&mut self, player: PlayerId, most: Duration, out: &Outputs) {
         self.seats[player].amend(out, |note| note.pause_left = note.pause_left.min(most));
     }
 
@@ -99,7 +107,7 @@ impl Roster {
     }
 
     /// Frees a seat in the lobby, and gives it back its first name.
-    pub(crate) fn vacate(&mut self, player: PlayerId, settings: &MatchSettings, out: &mut Outputs) {
+    pub(crate) fn vacate(&mut self, player: PlayerId, settings: &MatchSettings, out: &Outputs) {
         self.seats[player].amend(out, |note| {
             note.holder = None;
             note.bot = None;
@@ -117,37 +125,34 @@ impl Roster {
         self.seats().map(|seat| seat.note.team).collect()
     }
 
-    /// Moves a seat to `team`. The others are no longer ready, since they had agreed to other teams.
-    pub(crate) fn change_team(
-        &mut self,
-        player: PlayerId,
-        team: u16,
-        authority: &Authority,
-        settings: &MatchSettings,
-        out: &mut Outputs,
-    ) -> Result<(), Denial> {
-        let last = self.seats.len() - 1;
+    /// Checks that the seat may move to `team`.
+    pub(crate) fn check_team(core: &Core, player: PlayerId, team: u16) -> Result<(), Denial> {
+        let mut teams = core.roster.teams();
+        let last = teams.len() - 1;
         if usize::from(team) > last {
             return Err(Denial::team(format!("teams are numbered from 0 to {last}")));
         }
         // The teams are in the setup, on which every later state rests.
-        if authority.first_tick() > Tick(0) {
+        if core.authority.first_tick > Tick(0) {
             return Err(Denial::team("a match that plays on keeps its teams"));
         }
-        let world = authority.world();
-        let mut teams = self.teams();
+        let world = core.world();
         teams[usize::from(player.0)] = team;
         let with_teams = || world.game().with_teams(world.setup(), &teams);
-        let Some(setup) = settings.free_teams.then(with_teams).flatten() else {
+        let Some(setup) = core.settings.free_teams.then(with_teams).flatten() else {
             return Err(Denial::team("this match's teams are fixed"));
         };
-        let checked = setup.check(world.game());
-        checked.map_err(|error| Denial::team(error.to_string()))?;
+        setup
+            .check(world.game())
+            .map_err(|error| Denial::team(error.to_string()))
+    }
+
+    /// Moves a seat to `team`. The others are no longer ready, since they had agreed to other teams.
+    pub(crate) fn set_team(&mut self, player: PlayerId, team: u16, out: &Outputs) {
         self.seats[player].amend(out, |note| note.team = team);
         for seat in self.seats.iter_mut() {
             seat.changed |= seat.player != player && mem::take(&mut seat.ready);
         }
-        Ok(())
     }
 
     /// Whether the same seats are allies as in `world`, under whatever numbers.
@@ -159,7 +164,7 @@ impl Roster {
         allies(self.teams()) == allies(teams_of(world))
     }
 
-    pub(crate) fn copy_teams_of(&mut self, world: &World, out: &mut Outputs) {
+    pub(crate) fn copy_teams_of(&mut self, world: &World, out: &Outputs) {
         for (seat, team) in self.seats.iter_mut().zip(teams_of(world)) {
             seat.amend(out, |note| note.team = team);
         }
@@ -167,7 +172,7 @@ impl Roster {
 
     /// Tells the clients of the seats that have changed since the last call, so that no flood of
     /// changes reaches them. Spectators learn of the forfeits up to the tick `public`.
-    pub(crate) fn announce_seats(&mut self, public: Tick, out: &mut Outputs) {
+    pub(crate) fn announce_seats(&mut self, public: Tick, out: &Outputs) {
         let mut changed = BTreeSet::new();
         for seat in self.seats.iter_mut() {
             if mem::take(&mut seat.changed) {
@@ -184,7 +189,7 @@ impl Roster {
         self.announce_to(Side::Spectators, &changed, out);
     }
 
-    fn announce_to(&self, side: Side, players: &BTreeSet<PlayerId>, out: &mut Outputs) {
+    fn announce_to(&self, side: Side, players: &BTreeSet<PlayerId>, out: &Outputs) {
         if !players.is_empty() {
             let views = players
                 .iter()

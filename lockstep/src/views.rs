@@ -10,7 +10,6 @@ mod census;
 mod delayed;
 mod feed;
 mod group;
-mod job;
 mod seat;
 mod shared;
 mod squads;
@@ -20,13 +19,11 @@ mod window;
 use std::time::Instant;
 
 use phalanx_protocol::limits::{STEP_VIEW_EVENTS, VIEW_EVENTS};
-use phalanx_protocol::{Dismissal, Select, ServerMessage};
+use phalanx_protocol::{Dismissal, Look, Select, ServerMessage};
 use phalanx_sim::{PlayerId, Tick, World};
 
-pub(crate) use delayed::Advance;
 pub use feed::ViewFeed;
 pub(crate) use group::Cadence;
-pub(crate) use job::{MadeViews, ViewJob};
 pub(crate) use seat::{IdsNote, ThinSeat};
 pub use shared::SharedView;
 pub(crate) use squads::SquadNote;
@@ -35,16 +32,16 @@ pub(crate) use watchers::Watchers;
 use crate::by_seat::BySeat;
 use crate::clock::time_for;
 use crate::core::Core;
-use crate::job::Task;
+use crate::job::Outcome;
 use crate::limits::{FROZEN_UNITS_PER_SECOND, LIGHT_VIEW_WORK};
-use crate::output::Outputs;
 use crate::roster::Side;
 use crate::{ClientId, Output};
+use baseline::EventRecorder;
 use batch::{Batch, MadeView};
+use census::CensusFeed;
 use delayed::DelayedWorld;
 use feed::Cost;
 use group::FeedGroup;
-use job::Source;
 
 /// Freezing so many units costs the match's thread as much as one unit in a view does.
 const FROZEN_PER_WORK: usize = 32;
@@ -53,19 +50,25 @@ pub(crate) struct Views {
     /// The feeds by [`Side`]. Each side has its own time and its own job, so that neither can use up
     /// the other's.
     groups: [FeedGroup; 2],
-    /// By side, when the job began that is making its views.
-    busy_since: [Option<Instant>; 2],
     seats: BySeat<ThinSeat>,
     delayed: DelayedWorld,
     /// When the world may next be frozen for spectators.
     freeze_due: Option<Instant>,
 }
 
+/// What a job has made of a [`Batch`].
+pub(crate) struct MadeViews {
+    side: Side,
+    began: Instant,
+    pub(crate) views: Vec<MadeView>,
+    /// The delayed world, if the job had borrowed it.
+    delayed: Option<Box<World>>,
+}
+
 impl Views {
     pub(crate) fn new(seats: u16) -> Self {
         Self {
             groups: Default::default(),
-            busy_since: [None; 2],
             seats: BySeat::new(seats, ThinSeat::new),
             delayed: DelayedWorld::default(),
             freeze_due: None,
@@ -108,6 +111,10 @@ impl Views {
         groups.find_map(|group| group.feeds.get_mut(&client))
     }
 
+    pub(crate) fn on_look(&mut self, client: ClientId, look: Look) {
+        self.feed_mut(client).expect("it is thin").on_look(look);
+    }
+
     pub(crate) fn seat_mut(&mut self, player: PlayerId) -> &mut ThinSeat {
         &mut self.seats[player]
     }
@@ -115,26 +122,17 @@ impl Views {
     /// Gives the seats new viewpoints, since the lobby is over and with it any choice of teams.
     pub(crate) fn close_lobby(&mut self, core: &Core) {
         for (seat, thin) in core.roster.seats().zip(self.seats.iter_mut()) {
-            thin.forget_viewpoint();
+            thin.viewpoint = None;
             let players = &mut self.groups[Side::Players as usize];
-            if let Some(feed) = seat
-                .client
-                .and_then(|client| players.feeds.get_mut(&client))
-            {
-                feed.set_baseline(thin.first_baseline(core.world()));
+            if let Some(feed) = seat.client.and_then(|id| players.feeds.get_mut(&id)) {
+                feed.baseline = thin.first_baseline(core.world());
             }
         }
     }
 
     /// Tells an interactive player which squads its seat has, and has them counted.
-    pub(crate) fn send_squads(
-        &mut self,
-        core: &Core,
-        client: ClientId,
-        player: PlayerId,
-        out: &mut Outputs,
-    ) {
-        self.seats[player].send_squads(core.world().tick(), client, out);
+    pub(crate) fn send_squads(&mut self, core: &Core, client: ClientId, player: PlayerId) {
+        self.seats[player].send_squads(core, client);
         self.ask_for_census(core, client);
     }
 
@@ -142,26 +140,27 @@ impl Views {
         &mut self,
         core: &Core,
         client: ClientId,
-        player: PlayerId,
         select: &Select,
-        out: &mut Outputs,
     ) -> Result<(), Dismissal> {
-        if self.seats[player].select(core, select, out)? {
+        let player = core.seat_of(client).expect("it is a player");
+        if self.seats[player].select(core, select)? {
             self.ask_for_census(core, client);
         }
         Ok(())
     }
 
+    /// Has a view come even while the match stands still, since a census comes only with one.
     fn ask_for_census(&mut self, core: &Core, client: ClientId) {
-        self.feed_mut(client)
-            .expect("it is thin")
-            .ask_for_census(core.now());
+        let feed = self.feed_mut(client).expect("it is thin");
+        feed.census
+            .get_or_insert_with(|| CensusFeed::new(core.now()));
+        feed.has_asked = true;
     }
 
     /// Has all squads counted again, since the match may have halted since their last count.
     pub(crate) fn recount_squads(&mut self) {
         for feed in self.groups[Side::Players as usize].feeds.values_mut() {
-            feed.recount_squads();
+            feed.has_asked |= feed.census.is_some();
         }
     }
 
@@ -172,52 +171,45 @@ impl Views {
             Cadence::EachStep { .. } => STEP_VIEW_EVENTS,
             Cadence::Timed { .. } => VIEW_EVENTS,
         };
-        players.player_events(kept).record(core.world());
+        EventRecorder::for_players(players.baselines(), kept).record(core.world());
         if !self.delayed.is_shown(core) {
-            spectators.spectator_events().record(core.world());
+            EventRecorder::for_spectators(spectators.baselines()).record(core.world());
         }
     }
 
     /// Moves the delayed world on, and shows both sides what is due.
-    pub(crate) fn update(&mut self, core: &Core, out: &mut Outputs) {
+    pub(crate) fn update(&mut self, core: &Core) {
         self.delayed
-            .follow(core, &self.groups[Side::Spectators as usize], out);
-        self.show(core, Side::Players, out);
-        self.show(core, Side::Spectators, out);
+            .follow(core, &self.groups[Side::Spectators as usize]);
+        self.show(core, Side::Players);
+        self.show(core, Side::Spectators);
     }
 
     /// Begins the views that are due, and after the last one sends the end.
     ///
     /// Nothing is shown in the lobby, where a player could look from each team in turn.
-    pub(crate) fn show(&mut self, core: &Core, side: Side, out: &mut Outputs) {
-        if !core.lifecycle.is_in_lobby() && self.busy_since[side as usize].is_none() {
-            self.begin_batch(core, side, out);
-            self.send_end(core, side, out);
+    pub(crate) fn show(&mut self, core: &Core, side: Side) {
+        if !core.lifecycle.is_in_lobby() && !self.groups[side as usize].is_busy {
+            self.begin_batch(core, side);
+            self.send_end(core, side);
         }
     }
 
-    pub(crate) fn on_made(&mut self, core: &Core, made: MadeViews, out: &mut Outputs) {
+    pub(crate) fn on_made(&mut self, core: &Core, mut made: MadeViews) {
         let side = made.side;
-        let began = self.busy_since[side as usize].take().unwrap_or(core.now());
-        let copying = match made.delayed {
-            Some(world) => {
-                self.delayed.put_back(Some(world));
-                0
-            }
-            None => core.world().unit_count() / FROZEN_PER_WORK,
-        };
-        self.send_views(core, side, began, copying, made.views, out);
-        self.send_end(core, side, out);
+        self.groups[side as usize].is_busy = false;
+        let mut copying = 0;
+        match made.delayed.take() {
+            Some(world) => self.delayed.put_back(Some(world)),
+            None => copying = core.world().unit_count() / FROZEN_PER_WORK,
+        }
+        self.send_views(core, made, copying);
+        self.send_end(core, side);
     }
 
-    pub(crate) fn on_advanced(
-        &mut self,
-        core: &Core,
-        world: Option<Box<World>>,
-        out: &mut Outputs,
-    ) {
+    pub(crate) fn on_advanced(&mut self, core: &Core, world: Option<Box<World>>) {
         self.delayed.put_back(world);
-        self.show(core, Side::Spectators, out);
+        self.show(core, Side::Spectators);
     }
 
     /// The tick after which the delayed world needs the turns, if there is such a world.
@@ -227,10 +219,10 @@ impl Views {
 
     /// Lets spectators go straight to the match's own world.
     pub(crate) fn drop_delay(&mut self) {
-        self.delayed.give_up();
+        self.delayed.wanted = None;
     }
 
-    fn begin_batch(&mut self, core: &Core, side: Side, out: &mut Outputs) {
+    fn begin_batch(&mut self, core: &Core, side: Side) {
         let now = core.now();
         let is_delayed = side == Side::Spectators && self.delayed.is_shown(core);
         let world = match self.delayed.world() {
@@ -262,19 +254,34 @@ impl Views {
             let feed = group.feeds.get_mut(&client).expect("it is due");
             let seat = core.seat_of(client).map(|player| &self.seats[player]);
             let step = seat.and_then(|seat| seat.step(core));
-            let census = seat.and_then(|seat| feed.begin_census(now, seat, cadence));
+            let census = seat.zip(feed.census.as_mut());
+            let census = census.map(|(seat, census)| census.begin(now, &seat.squads, cadence));
             feed.join(now, client, step, census, &mut batch);
         }
+        let made = move |views, delayed| MadeViews {
+            side,
+            began: now,
+            views,
+            delayed,
+        };
         if is_light {
             let views = batch.make(&world.view());
-            return self.send_views(core, side, now, 0, views, out);
+            return self.send_views(core, made(views, None), 0);
         }
-        let source = match is_delayed {
-            true => Source::Delayed(self.delayed.lend(world.tick())),
-            false => Source::Frozen(Box::new(world.freeze())),
-        };
-        self.busy_since[side as usize] = Some(now);
-        out.start_job(Task::Views(Box::new(ViewJob::new(side, batch, source))));
+        group.is_busy = true;
+        if is_delayed {
+            // The delayed world waits for the job, so it needs no copy.
+            let world = self.delayed.lend(world.tick());
+            let make = move || {
+                let views = batch.make(&world.view());
+                Outcome::Views(made(views, Some(world)))
+            };
+            core.out.start_job("views", side, make);
+        } else {
+            let frozen = world.freeze();
+            let make = move || Outcome::Views(made(batch.make(&frozen.view()), None));
+            core.out.start_job("views", side, make);
+        }
     }
 
     /// Whether the match's own thread is to make these views. A stepping seat's are part of its
@@ -291,8 +298,9 @@ impl Views {
             let feed = self.feed(client).expect("it is due");
             if !counted.iter().any(|other| other.shares_with(feed)) {
                 let seat = core.seat_of(client).map(|player| &self.seats[player]);
-                let census = seat.and_then(|seat| feed.census_request(core.now(), seat, cadence));
-                let counting = census.map_or(0, |census| census.work());
+                let counting = seat.zip(feed.census.as_ref()).map_or(0, |(seat, census)| {
+                    census.request(core.now(), &seat.squads, cadence).work()
+                });
                 let work = counting + feed.expected_work(core.now(), world, left);
                 let Some(rest) = left.checked_sub(work) else {
                     return false;
@@ -304,16 +312,11 @@ impl Views {
         true
     }
 
-    /// `copying` is the work that all of the `views` have caused together.
-    fn send_views(
-        &mut self,
-        core: &Core,
-        side: Side,
-        began: Instant,
-        copying: usize,
-        views: Vec<MadeView>,
-        out: &mut Outputs,
-    ) {
+    /// `copying` is the work that all of the views have caused together.
+    fn send_views(&mut self, core: &Core, batch: MadeViews, copying: usize) {
+        let MadeViews {
+            side, began, views, ..
+        } = batch;
         let group = &mut self.groups[side as usize];
         let clients: usize = views.iter().map(|made| made.to.len()).sum();
         for mut made in views {
@@ -334,33 +337,31 @@ impl Views {
                 let Some(player) = core.seat_of(client) else {
                     continue;
                 };
-                if let Some(census) = feed.census_mut() {
+                if let Some(census) = &mut feed.census {
                     // An interactive client must know no id that a restart would forget.
-                    self.seats[player].note_ids(core.world().tick(), out);
+                    self.seats[player].note_ids(core);
                     if let Some(news) = made.census.take().and_then(|all| census.news_in(all)) {
-                        out.send(client, ServerMessage::Roster(news));
+                        core.out.send(client, ServerMessage::Roster(news));
                     }
                 }
                 if core.cadence(side).is_stepping() {
-                    self.seats[player].keep_step_events(view);
+                    self.seats[player].step_events = Some((view.tick, view.events.clone()));
                 }
             }
             if !to.is_empty() {
-                out.push(Output::View {
-                    to,
-                    view: made.view,
-                });
+                let view = made.view;
+                core.out.push(Output::View { to, view });
             }
         }
     }
 
     /// Sends the end to those who have had the last view.
-    fn send_end(&mut self, core: &Core, side: Side, out: &mut Outputs) {
+    fn send_end(&mut self, core: &Core, side: Side) {
         if let Some(end) = core.lifecycle.end_for(side)
-            && self.busy_since[side as usize].is_none()
+            && !self.groups[side as usize].is_busy
         {
             let done = self.groups[side as usize].finish(end.tick);
-            out.send_to(done, ServerMessage::End(end.clone()));
+            core.out.send_to(done, ServerMessage::End(end.clone()));
         }
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct History {
     /// The turns are those after this tick.
     first: Tick,
     /// The journal's length at that tick.
-    first_offset: u64,
+    pub(super) first_offset: u64,
     /// The [total](KeptTurn::total) at that tick.
     first_total: u64,
     turns: VecDeque<KeptTurn>,
@@ -41,7 +41,8 @@ struct KeptTurn {
     turn: Arc<Turn>,
     /// The length of its record.
     bytes: usize,
-    /// The length of all turns' records so far. Unlike the journal's length, it counts only what clients are sent.
+    /// The length of all turns' records so far. Unlike the journal's length, it counts only
+    /// what clients are sent.
     total: u64,
     /// The journal's length after it.
     offset: u64,
@@ -106,10 +107,6 @@ impl History {
         }
     }
 
-    pub(super) fn correct_first_offset(&mut self, offset: u64) {
-        self.first_offset = offset;
-    }
-
     pub(crate) fn first(&self) -> Tick {
         self.first
     }
@@ -151,7 +148,8 @@ impl History {
         self.bases.iter().rfind(|base| base.tick <= tick)
     }
 
-    pub(super) fn rebuild_at(&self, tick: Tick, world: &World) -> Option<Rebuild> {
+    /// What a job needs to rebuild `world` as it was at `tick`, unless that is forgotten.
+    pub(crate) fn rebuild_at(&self, tick: Tick, world: &World) -> Option<Rebuild> {
         let base = self.base(tick)?;
         Some(Rebuild {
             game: world.game().clone(),

@@ -10,10 +10,11 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 const LATE_FOR: Duration = Duration::from_secs(2);
 
 pub(crate) struct Time {
-    now: Instant,
-    uptime: Duration,
+    pub(crate) now: Instant,
+    /// How long the match has been attended to. Clients' stalls are measured in it.
+    pub(crate) uptime: Duration,
     last_review: Instant,
-    late_ticks: u64,
+    pub(crate) late_ticks: u64,
     /// The uptime of the last late tick.
     last_late: Option<Duration>,
 }
@@ -27,19 +28,6 @@ impl Time {
             late_ticks: 0,
             last_late: None,
         }
-    }
-
-    pub(crate) fn now(&self) -> Instant {
-        self.now
-    }
-
-    pub(crate) fn set(&mut self, now: Instant) {
-        self.now = now;
-    }
-
-    /// How long the match has been attended to. Clients' stalls are measured in it.
-    pub(crate) fn uptime(&self) -> Duration {
-        self.uptime
     }
 
     pub(crate) fn review_due(&self) -> Instant {
@@ -56,14 +44,6 @@ impl Time {
     pub(crate) fn count_late_tick(&mut self) {
         self.late_ticks += 1;
         self.last_late = Some(self.uptime);
-    }
-
-    pub(crate) fn late_ticks(&self) -> u64 {
-        self.late_ticks
-    }
-
-    pub(crate) fn restore_late_ticks(&mut self, count: u64) {
-        self.late_ticks = count;
     }
 
     pub(crate) fn was_late_recently(&self) -> bool {

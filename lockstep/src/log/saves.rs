@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use phalanx_protocol::Receipt;
 use phalanx_replay::{Checkpoint, FilePosition, Keyframe, Spacing};
-use phalanx_sim::{Snapshot, Tick, World};
+use phalanx_sim::{Snapshot, Tick};
 
 use super::{Log, Note};
 use crate::Store;
 use crate::core::Core;
-use crate::job::Task;
+use crate::job::Outcome;
 use crate::orders::Orders;
-use crate::output::Outputs;
+use crate::roster::Side;
 
 /// Checkpoints are at least this far apart, since each packs and writes the whole state.
 const CHECKPOINT_SPACING: Duration = Duration::from_secs(10);
@@ -33,16 +33,7 @@ pub(super) struct Saves {
     unanswered: Option<Tick>,
 }
 
-/// A state to pack, and what it is wanted for.
-pub(crate) struct Save {
-    snapshot: Snapshot,
-    /// For a keyframe, where the journal stood at its tick.
-    place: Option<FilePosition>,
-    /// For a checkpoint, each seat's unacknowledged receipts.
-    receipts: Option<Vec<Vec<Receipt>>>,
-}
-
-/// The result of a [`Save`].
+/// A packed state, in the forms that were wanted.
 pub(crate) struct Saved {
     keyframe: Option<(Keyframe, FilePosition)>,
     /// A state that is too large gives no checkpoint, and resuming will start further back.
@@ -68,7 +59,7 @@ impl Saves {
     }
 
     /// A keyframe has no receipts, so it is fit to resume from once the clients have all before it.
-    fn note_answered(&mut self, core: &Core, orders: &Orders, out: &mut Outputs) {
+    fn note_answered(&mut self, core: &Core, orders: &Orders) {
         let tick = core.world().tick();
         let spacing = core.ticks_in(NOTE_SPACING);
         let due = Tick(self.answered.0.saturating_add(spacing));
@@ -83,16 +74,22 @@ impl Saves {
         if answered >= needed {
             self.answered = answered;
             self.unanswered = None;
-            out.note(&Note::Answered(answered));
+            core.out.note(&Note::Answered(answered));
         }
     }
 }
 
-impl Save {
-    pub(crate) fn run(self) -> Saved {
-        let mut keyframe = Keyframe::of(&self.snapshot);
+impl Saved {
+    /// A keyframe needs the `place` where the journal stood at its tick, and a checkpoint each seat's
+    /// unacknowledged `receipts`.
+    fn pack(
+        state: &Snapshot,
+        place: Option<FilePosition>,
+        receipts: Option<Vec<Vec<Receipt>>>,
+    ) -> Self {
+        let mut keyframe = Keyframe::of(state);
         let mut bytes = None;
-        if let Some(receipts) = self.receipts {
+        if let Some(receipts) = receipts {
             let checkpoint = Checkpoint {
                 tick: keyframe.tick,
                 state: keyframe.state,
@@ -101,8 +98,8 @@ impl Save {
             bytes = checkpoint.to_bytes().ok();
             keyframe.state = checkpoint.state;
         }
-        Saved {
-            keyframe: self.place.map(|place| (keyframe, place)),
+        Self {
+            keyframe: place.map(|place| (keyframe, place)),
             checkpoint: bytes,
         }
     }
@@ -114,74 +111,69 @@ impl Log {
     }
 
     /// Starts a job that packs the state, if a keyframe or a checkpoint is due at this tick.
-    pub(crate) fn save_if_due(&mut self, core: &Core, orders: &Orders, out: &mut Outputs) {
+    pub(crate) fn save_if_due(&mut self, core: &Core, orders: &Orders) {
         let saves = &mut self.saves;
-        saves.note_answered(core, orders, out);
+        saves.note_answered(core, orders);
         if saves.is_busy {
             return;
         }
+        let writer = &self.journal.writer;
         let wants_keyframe =
-            !saves.postpones_keyframes && self.journal.wants_keyframe(saves.spacing, core.world());
-        let place = wants_keyframe.then(|| self.journal.file_position());
+            !saves.postpones_keyframes && writer.wants_keyframe(saves.spacing, core.world());
+        let place = wants_keyframe.then(|| writer.file_position());
         let receipts = saves.wants_checkpoint(core).then(|| {
             saves.checkpoint = core.world().tick();
-            let from_turns = |player| {
+            let of_seat = |player| {
                 let receipts = orders.queue(player).receipts();
-                receipts
-                    .filter(|receipt| receipt.tick().is_some())
-                    .cloned()
-                    .collect()
+                let from_turns = receipts.filter(|receipt| receipt.tick().is_some());
+                from_turns.cloned().collect()
             };
-            core.roster.players().map(from_turns).collect()
+            core.roster.players().map(of_seat).collect()
         });
         if place.is_some() || receipts.is_some() {
             saves.is_busy = true;
-            out.start_job(Task::Save(Box::new(Save {
-                snapshot: core.world().snapshot(),
-                place,
-                receipts,
-            })));
+            let state = core.world().snapshot();
+            let pack = move || Outcome::Saved(Box::new(Saved::pack(&state, place, receipts)));
+            core.out.start_job("save", Side::Players, pack);
         }
     }
 
-    pub(crate) fn on_saved(&mut self, core: &Core, saved: Saved, out: &mut Outputs) {
+    pub(crate) fn on_saved(&mut self, core: &Core, saved: Saved) {
         self.saves.is_busy = false;
         if !core.lifecycle.is_under_way() {
             return;
         }
         if let Some((keyframe, taken)) = saved.keyframe {
-            self.store_keyframe(&keyframe, taken, out);
+            self.store_keyframe(core, &keyframe, taken);
         }
         if let Some(bytes) = saved.checkpoint {
-            out.store(Store::Checkpoint(bytes));
+            core.out.store(Store::Checkpoint(bytes));
         }
     }
 
     /// Packs on this thread, which has no tick left to hold up.
-    pub(super) fn save_last_keyframe(&mut self, world: &World, out: &mut Outputs) {
-        if self.journal.wants_last_keyframe(self.saves.spacing, world) {
-            self.store_keyframe(
-                &Keyframe::of(&world.snapshot()),
-                self.journal.file_position(),
-                out,
-            );
+    pub(super) fn save_last_keyframe(&mut self, core: &Core) {
+        let writer = &self.journal.writer;
+        if writer.wants_last_keyframe(self.saves.spacing, core.world()) {
+            let keyframe = Keyframe::of(&core.world().snapshot());
+            self.store_keyframe(core, &keyframe, writer.file_position());
         }
     }
 
     /// Corrects the `noted` tick if a power cut has taken its turn, since another will have that tick.
-    pub(crate) fn restore_answered(&mut self, noted: Tick, out: &mut Outputs) {
-        self.saves.answered = noted.min(self.journal.file_position().tick());
+    pub(crate) fn restore_answered(&mut self, core: &Core, noted: Tick) {
+        self.saves.answered = noted.min(self.journal.writer.file_position().tick());
         if self.saves.answered < noted {
-            out.note(&Note::Answered(self.saves.answered));
-            out.store(Store::Sync);
+            core.out.note(&Note::Answered(self.saves.answered));
+            core.out.store(Store::Sync);
         }
     }
 
-    fn store_keyframe(&mut self, keyframe: &Keyframe, taken: FilePosition, out: &mut Outputs) {
+    fn store_keyframe(&mut self, core: &Core, keyframe: &Keyframe, taken: FilePosition) {
         match self.journal.keyframe(keyframe, taken) {
             Some(record) => {
                 self.saves.unanswered.get_or_insert(keyframe.tick);
-                out.store(Store::Keyframe(record));
+                core.out.store(Store::Keyframe(record));
             }
             // It is too large. It would stay due, and be packed in vain again and again.
             None => self.saves.spacing = Spacing::Never,

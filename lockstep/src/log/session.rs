@@ -61,6 +61,13 @@ impl Note {
         }
     }
 
+    pub(crate) fn last_answered(notes: &[Self]) -> Option<Tick> {
+        notes.iter().rev().find_map(|note| match note {
+            Self::Answered(tick) => Some(*tick),
+            _ => None,
+        })
+    }
+
     /// The whole lines of `bytes`, and their length. A line that is no note gives its number.
     pub(crate) fn read_all(bytes: &[u8]) -> Result<(Vec<Self>, u64), usize> {
         let whole = bytes.iter().rposition(|&byte| byte == b'\n');

@@ -1,9 +1,10 @@
 //! Lets clients in, turns a player into a spectator, and disconnects clients.
 
-use phalanx_protocol::{Denial, Dismissal, Held, Hello, Mode, Name, ServerMessage, Welcome};
+use phalanx_protocol::{Denial, Dismissal, Hello, Mode, Name, ServerMessage, Welcome};
 use phalanx_sim::{PlayerId, Tick};
 
 use super::{Input, Match};
+use crate::clock::Clock;
 use crate::limits::{STALL_TIME, STALL_TIME_PER_UNIT};
 use crate::replicas::{Replicas, Round};
 use crate::roster::{Claim, Side, check_hello};
@@ -12,7 +13,7 @@ use crate::{ClientId, Event, Output};
 
 impl Match {
     pub(super) fn on_hello(&mut self, client: ClientId, hello: &Hello) -> Result<(), Dismissal> {
-        let claim = check_hello(&self.core, hello, |other| self.replicas.is_loading(other))?;
+        let claim = check_hello(&self.core, hello, &self.replicas)?;
         let player = claim.as_ref().map(|claim| claim.player);
         let side = Side::of(player);
         let held = hello.resume.and_then(|resume| resume.held);
@@ -34,23 +35,38 @@ impl Match {
         let uptime = self.core.uptime();
         self.core.roster.add(client, hello, player, uptime);
         self.welcome(client);
-        self.out.report(Event::Joined {
-            player,
-            again: hello.resume.is_some(),
-        });
-        let Self { core, out, .. } = self;
-        core.clock.on_join(core.now(), client, &core.roster, out);
-        self.begin_feed(client, held, usable)?;
+        let again = hello.resume.is_some();
+        self.core.out.report(Event::Joined { player, again });
+        if let (Clock::Stepped(stepper), Some(player)) = (&mut self.core.clock, player) {
+            stepper.on_join(self.core.time.now, player, &self.core.roster);
+            self.core.out.push(Output::Hurry(client));
+        }
+
+        let core = &self.core;
+        match hello.mode {
+            Mode::Thin => self.views.add(core, client),
+            Mode::Watch => self.watchers.add(core, client, held),
+            _ => self.replicas.add(core, client, held),
+        }
+        if needs_snapshot {
+            self.quotas.charge_snapshot(core, client)?;
+        }
+        match (hello.mode, usable) {
+            (Mode::Thin, _) => core.send_scene(client),
+            (Mode::Watch, _) => {}
+            (_, Some(held)) => self.replicas.continue_from(core, client, held.tick),
+            (_, None) => self.replicas.restart(core, client, Tick(0)),
+        }
         self.run_if_all_are_back();
         // Other views wait for the next tick or review, where a crowd of newcomers shares one budget.
         match self.core.cadence(side).is_stepping() {
-            true => self.views.show(&self.core, side, &mut self.out),
-            false => self.watchers.feed(&self.core, &mut self.out),
+            true => self.views.show(&self.core, side),
+            false => self.watchers.feed(&self.core),
         }
         Ok(())
     }
 
-    fn check_quotas(&self, player: PlayerId, needs_snapshot: bool) -> Result<(), Dismissal> {
+    fn check_quotas(&mut self, player: PlayerId, needs_snapshot: bool) -> Result<(), Dismissal> {
         let desyncs = self.desyncs.seat(player);
         if let Some(tick) = desyncs.last.filter(|_| desyncs.was_dropped)
             && !self.quotas.has_repair_left(self.core.now(), player)
@@ -70,15 +86,14 @@ impl Match {
         } else if claim.is_new_in_lobby {
             self.reset_seat(claim.player);
         }
-        if self.core.roster.occupy(client, claim, name, &mut self.out) {
-            self.log
-                .record_rename(&self.core, claim.player, &mut self.out);
+        if self.core.roster.occupy(client, claim, name, &self.core.out) {
+            self.log.record_rename(&self.core, claim.player);
         }
     }
 
     /// The receipts come before any turn or end, so an order without one is known not to have applied.
     fn welcome(&mut self, client: ClientId) {
-        let Self { core, out, .. } = self;
+        let core = &self.core;
         let player = core.seat_of(client);
         let side = Side::of(player);
         let queue = player.map(|player| self.orders.queue(player));
@@ -88,56 +103,21 @@ impl Match {
         welcome.next_sequence = queue.map_or(0, |queue| queue.next_sequence());
         welcome.delay = player.map_or(core.ticks_in(core.settings.spectator_delay), |_| 0);
         welcome.step = core.settings.step.map(Into::into);
-        welcome.free_teams = core.settings.free_teams && core.authority.first_tick() == Tick(0);
-        out.send(client, ServerMessage::Welcome(welcome));
+        welcome.free_teams = core.settings.free_teams && core.authority.first_tick == Tick(0);
+        core.out.send(client, ServerMessage::Welcome(welcome));
         let receipts = Vec::from_iter(queue.iter().flat_map(|queue| queue.receipts()).cloned());
         if !receipts.is_empty() {
-            out.send(client, ServerMessage::Receipts(receipts));
+            core.out.send(client, ServerMessage::Receipts(receipts));
         }
         let seats = core.roster.seats().map(|seat| seat.view_for(side));
-        out.send(client, ServerMessage::Seats(seats.collect()));
-        out.send(client, ServerMessage::Phase(core.lifecycle.phase_for(side)));
-    }
-
-    /// `held` is what the client has from an earlier connection, and `usable` the same if a replica
-    /// can go on from it.
-    fn begin_feed(
-        &mut self,
-        client: ClientId,
-        held: Option<Held>,
-        usable: Option<Held>,
-    ) -> Result<(), Dismissal> {
-        let Self { core, out, .. } = self;
-        match core.roster.client(client).mode {
-            Mode::Thin => {
-                self.views.add(core, client);
-                self.quotas.charge_snapshot(core, client)?;
-                out.send(client, core.authority.scene_message());
-            }
-            Mode::Watch => self.watchers.add(core, client, held),
-            _ => {
-                self.replicas
-                    .add(client, held.map(|held| held.setup), core.uptime());
-                match usable {
-                    Some(held) => self.replicas.continue_from(core, client, held.tick, out),
-                    None => self.send_snapshot(client, Tick(0))?,
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Starts a replica again from a recent state, if it can of `tick` or later.
-    pub(super) fn send_snapshot(&mut self, client: ClientId, tick: Tick) -> Result<(), Dismissal> {
-        self.quotas.charge_snapshot(&self.core, client)?;
-        self.replicas
-            .restart(&self.core, client, tick, &mut self.out);
-        Ok(())
+        core.out.send(client, ServerMessage::Seats(seats.collect()));
+        core.out
+            .send(client, ServerMessage::Phase(core.lifecycle.phase_for(side)));
     }
 
     /// Gives a thin client what a person needs: a name, squads, a standing and the chat so far.
     pub(super) fn on_interactive(&mut self, client: ClientId, name: Name) {
-        let Self { core, out, .. } = self;
+        let core = &mut self.core;
         let sender = core.roster.client(client);
         if sender.standing.is_some() {
             return;
@@ -145,37 +125,37 @@ impl Match {
         let standing = core.standing_of(sender);
         let seat = sender.seat;
         if core.roster.name_of(client).as_str().is_empty() && !name.as_str().is_empty() {
-            core.roster.rename_client(client, name, out);
+            core.roster.rename_client(client, name, &core.out);
             if let Some(player) = seat {
-                self.log.record_rename(core, player, out);
+                self.log.record_rename(core, player);
             }
         }
         if let Some(player) = seat {
-            self.views.send_squads(core, client, player, out);
+            self.views.send_squads(core, client, player);
         }
-        core.roster.send_standing(client, standing, out);
-        self.chat.send_lines(core, client, out);
+        core.roster.send_standing(client, standing, &core.out);
+        self.chat.send_lines(core, client);
     }
 
     /// The player keeps its connection and its token, so it learns no secret that it could pass on.
     pub(super) fn on_spectate(&mut self, client: ClientId) -> Result<(), Dismissal> {
         let seat = self.core.seat_of(client);
         let Some(player) = seat.filter(|&player| self.core.may_spectate(player)) else {
-            self.deny(client, Denial::NotNow);
+            self.core.out.deny(client, Denial::NotNow);
             return Ok(());
         };
         self.quotas.charge_snapshot(&self.core, client)?;
-        self.core.roster.unseat(client, player, &mut self.out);
+        self.core.roster.unseat(client, player, &self.core.out);
         self.views.move_to_spectators(&self.core, client);
         self.welcome(client);
-        self.out.send(client, self.core.authority.scene_message());
-        self.chat.send_lines(&self.core, client, &mut self.out);
+        self.core.send_scene(client);
+        self.chat.send_lines(&self.core, client);
         self.send_standings();
-        self.out.report(Event::Left {
+        self.core.out.report(Event::Left {
             player: seat,
             dismissal: None,
         });
-        self.out.report(Event::Joined {
+        self.core.out.report(Event::Joined {
             player: None,
             again: false,
         });
@@ -184,17 +164,18 @@ impl Match {
 
     /// Closes the connection of `client`, which may or may not have been let in.
     pub(super) fn disconnect(&mut self, client: ClientId, dismissal: Option<Dismissal>) {
-        let Self { core, out, .. } = self;
+        let core = &mut self.core;
         if let Some(dismissal) = &dismissal {
-            out.send(client, ServerMessage::Dismissed(dismissal.clone()));
+            core.out
+                .send(client, ServerMessage::Dismissed(dismissal.clone()));
         }
-        out.push(Output::Close(client));
+        core.out.push(Output::Close(client));
         self.inputs.retain(|(_, input)| {
             !matches!(input, Input::Message(from, _) | Input::Disconnect(from, _) if *from == client)
         });
         let Some(gone) = core.roster.remove(client) else {
             if let Some(dismissal) = dismissal {
-                out.report(Event::TurnedAway(dismissal));
+                core.out.report(Event::TurnedAway(dismissal));
             }
             return;
         };
@@ -203,16 +184,14 @@ impl Match {
         self.watchers.remove(client);
         self.quotas.remove(client);
         let why = "the client left before its upload";
-        self.desyncs.abandon_uploads(client, why, out);
+        self.desyncs.abandon_uploads(core, client, why);
         match gone.seat {
             Some(player) if gone.leaving && core.lifecycle.is_in_lobby() => self.vacate(player),
-            Some(player) => core.roster.set_left(player, gone.leaving, out),
+            Some(player) => core.roster.set_left(player, gone.leaving, &core.out),
             None => {}
         }
-        self.out.report(Event::Left {
-            player: gone.seat,
-            dismissal,
-        });
+        let player = gone.seat;
+        self.core.out.report(Event::Left { player, dismissal });
     }
 
     /// Disconnects a client that has said that it leaves, unless its upload is still to come. An
@@ -245,7 +224,7 @@ impl Match {
         let patience =
             (STALL_TIME + STALL_TIME_PER_UNIT * units).saturating_add(self.core.clock.think_time());
         for client in self.core.roster.client_ids() {
-            let silence = uptime - self.core.roster.client(client).heard;
+            let silence = self.core.silence_of(client);
             if self.replicas.stalled_for(client, uptime).max(silence) > patience {
                 self.disconnect(client, Some(Dismissal::Stalled));
             }
@@ -255,17 +234,17 @@ impl Match {
     pub(super) fn drop_stalled_uploads(&mut self) {
         for client in self.desyncs.stalled_uploads(self.core.uptime()) {
             let why = "the client's upload took too long";
-            self.desyncs.abandon_uploads(client, why, &mut self.out);
+            self.desyncs.abandon_uploads(&self.core, client, why);
             self.disconnect_if_leaving(client);
         }
     }
 
     /// Frees a seat in the lobby.
     pub(super) fn vacate(&mut self, player: PlayerId) {
-        self.bots.remove(player);
+        self.orders.set_bot(player, None);
         self.reset_seat(player);
-        let Self { core, out, .. } = self;
-        core.roster.vacate(player, &core.settings, out);
+        let core = &mut self.core;
+        core.roster.vacate(player, &core.settings, &core.out);
     }
 
     /// In the lobby, a seat's new occupant pays for nothing that the last one did.

@@ -3,15 +3,16 @@
 use phalanx_protocol::limits::CHUNK_BYTES;
 use phalanx_protocol::{
     ClientMessage, Denial, Dismissal, ForfeitCause, Mode, Refusal, Report, Request, Say,
-    ServerMessage,
 };
 use phalanx_sim::{PlayerId, Tick};
 
 use super::Match;
+use crate::ClientId;
+use crate::clock::Clock;
 use crate::lifecycle::{Pause, Stage};
 use crate::orders::{Checked, Translator};
 use crate::replicas::Trouble;
-use crate::{ClientId, Event};
+use crate::roster::Roster;
 
 impl Match {
     pub(super) fn on_message(
@@ -20,7 +21,8 @@ impl Match {
         message: ClientMessage,
     ) -> Result<(), Dismissal> {
         use ClientMessage as Message;
-        let Some(sender) = self.core.roster.hear(client, self.core.uptime()) else {
+        self.core.roster.hear(client, self.core.uptime());
+        let Some(sender) = self.core.roster.find_client(client) else {
             return match message {
                 Message::Hello(hello) => self.on_hello(client, &hello),
                 _ => violation("the first message must be a hello"),
@@ -28,30 +30,23 @@ impl Match {
         };
         match (message, sender.mode) {
             (Message::Upload { round, last, bytes }, Mode::Replica) => {
-                self.on_upload(client, round, &bytes, last)?;
+                if bytes.len() > CHUNK_BYTES || round > self.replicas.rounds(client) {
+                    return violation("an upload is beyond its round or limit");
+                }
+                self.desyncs
+                    .on_upload(&self.core, client, round, &bytes, last)?;
+                self.disconnect_if_leaving(client);
             }
             _ if sender.leaving => return violation("it spoke after leaving"),
             (Message::Report(report), Mode::Replica) => self.on_report(client, &report)?,
             (Message::Seen { view, answered }, Mode::Thin | Mode::Watch) => {
-                self.acknowledge(client, answered);
+                self.orders.acknowledge(&self.core, client, answered);
                 if let Some(feed) = self.views.feed_mut(client) {
                     feed.on_seen(self.core.now(), view)?;
                 }
             }
-            (Message::Look(look), Mode::Thin) => {
-                self.views
-                    .feed_mut(client)
-                    .expect("it is thin")
-                    .on_look(look);
-            }
-            (Message::Step(tick), Mode::Replica | Mode::Thin) => {
-                if let Some(player) = sender.seat {
-                    let newest = self.core.newest();
-                    self.core
-                        .clock
-                        .on_step(player, tick, newest, &mut self.orders);
-                }
-            }
+            (Message::Look(look), Mode::Thin) => self.views.on_look(client, look),
+            (Message::Step(tick), Mode::Replica | Mode::Thin) => self.on_step(client, tick),
             (Message::Interactive { name }, Mode::Thin) => self.on_interactive(client, name),
             (
                 Message::Say(_) | Message::Select(_) | Message::SquadCommand(_) | Message::Spectate,
@@ -59,11 +54,8 @@ impl Match {
             ) if sender.standing.is_none() => {
                 return violation("that message is for an interactive client");
             }
-            (Message::Say(say), _) => {
-                if self.chat.is_new(&self.core, client, &say) {
-                    self.say(client, say);
-                }
-            }
+            (Message::Say(say), _) if !self.chat.is_new(&self.core, client, &say) => {}
+            (Message::Say(say), _) => self.say(client, say),
             (Message::Spectate, _) => self.on_spectate(client)?,
             // It was on its way when the client began to spectate.
             (Message::Select(_) | Message::SquadCommand(_), _) if sender.former_seat.is_some() => {}
@@ -78,9 +70,8 @@ impl Match {
                 self.on_request(client, request)
             }
             (Message::Subscribe, _) => {
-                self.core
-                    .roster
-                    .subscribe(client, &self.core.lifecycle, &mut self.out)
+                let core = &mut self.core;
+                core.roster.subscribe(client, &core.lifecycle, &core.out);
             }
             (Message::Leave, _) => {
                 self.core.roster.mark_leaving(client);
@@ -94,14 +85,14 @@ impl Match {
 
     /// Takes an order, or a selection of units for later orders.
     fn on_order(&mut self, client: ClientId, message: ClientMessage) -> Result<(), Dismissal> {
-        let Self { core, out, .. } = self;
+        let core = &self.core;
         let sender = core.roster.client(client);
         let Some(player) = sender.seat else {
             return violation("a spectator gave an order");
         };
         match message {
             ClientMessage::Order { sequence, bytes } if sender.mode == Mode::Replica => {
-                self.orders.submit(core, player, sequence, bytes, out);
+                self.orders.submit(core, player, sequence, bytes);
             }
             ClientMessage::Order { sequence, bytes } => {
                 self.submit_thin(player, sequence, |thin| thin.order(&bytes));
@@ -121,9 +112,7 @@ impl Match {
                     thin.squad_command(&command)
                 });
             }
-            ClientMessage::Select(select) => {
-                self.views.on_select(core, client, player, &select, out)?
-            }
+            ClientMessage::Select(select) => self.views.on_select(core, client, &select)?,
             _ => return wrong_mode(sender.mode),
         }
         Ok(())
@@ -135,60 +124,44 @@ impl Match {
         sequence: u32,
         translate: impl FnOnce(Translator<'_>) -> Result<Checked, Refusal>,
     ) {
-        let Self { core, out, .. } = self;
+        let core = &self.core;
         let seat = self.views.seat_mut(player);
         let check = |queue: &_| translate(Translator { core, queue, seat });
-        self.orders.submit_with(core, player, sequence, out, check);
+        self.orders.submit_with(core, player, sequence, check);
     }
 
-    fn acknowledge(&mut self, client: ClientId, answered: u32) {
-        if let Some(player) = self.core.seat_of(client) {
-            self.orders.acknowledge(player, answered);
+    fn on_step(&mut self, client: ClientId, tick: Tick) {
+        if let Some(player) = self.core.seat_of(client)
+            && tick == self.core.newest()
+            && let Clock::Stepped(stepper) = &mut self.core.clock
+        {
+            stepper.on_step(player, tick, &mut self.orders);
         }
     }
 
     fn on_report(&mut self, client: ClientId, report: &Report) -> Result<(), Dismissal> {
+        let core = &self.core;
         self.replicas.check_report(client, report)?;
-        self.acknowledge(client, report.answered);
-        let Self { core, out, .. } = self;
-        match self.replicas.on_report(core, client, report, out)? {
+        self.orders.acknowledge(core, client, report.answered);
+        let tick = match self.replicas.on_report(core, client, report)? {
             Some(Trouble::Desync(mismatch)) => {
+                let tick = mismatch.report.tick;
                 self.desyncs
-                    .on_mismatch(core, client, &mismatch, &mut self.quotas, out)?;
-                self.send_snapshot(client, mismatch.tick)
+                    .on_mismatch(core, client, mismatch, &mut self.quotas)?;
+                tick
             }
-            Some(Trouble::Lag) => self.send_snapshot(client, Tick(0)),
-            None => Ok(()),
-        }
-    }
-
-    fn on_upload(
-        &mut self,
-        client: ClientId,
-        round: u32,
-        bytes: &[u8],
-        is_last: bool,
-    ) -> Result<(), Dismissal> {
-        if bytes.len() > CHUNK_BYTES || round > self.replicas.rounds(client) {
-            return violation("an upload is beyond its round or limit");
-        }
-        let uptime = self.core.uptime();
-        self.desyncs
-            .on_upload(uptime, client, round, bytes, is_last, &mut self.out)?;
-        self.disconnect_if_leaving(client);
+            Some(Trouble::Lag) => Tick(0),
+            None => return Ok(()),
+        };
+        self.quotas.charge_snapshot(core, client)?;
+        self.replicas.restart(core, client, tick);
         Ok(())
     }
 
     fn say(&mut self, client: ClientId, say: Say) {
-        let Self {
-            core,
-            quotas,
-            log,
-            out,
-            ..
-        } = self;
-        if let Err(denial) = self.chat.say(core, client, say, quotas, log, out) {
-            self.deny(client, denial);
+        match self.quotas.allow_chat(&self.core, client) {
+            true => self.chat.say(&self.core, client, say, &mut self.log),
+            false => self.core.out.deny(client, Denial::TooOften),
         }
     }
 
@@ -203,12 +176,12 @@ impl Match {
             _ => Err(Denial::NotAPlayer),
         };
         if let Err(denial) = granted {
-            self.deny(client, denial);
+            self.core.out.deny(client, denial);
         }
     }
 
     fn grant(&mut self, player: PlayerId, request: Request) -> Result<(), Denial> {
-        let Self { core, out, .. } = self;
+        let core = &mut self.core;
         let now = core.now();
         // The other requests cost nothing, and must work whatever was asked before.
         let is_limited = matches!(
@@ -226,18 +199,18 @@ impl Match {
             }
             // It crossed the start on its way.
             (Request::Ready(true), _) => {}
-            (Request::Name(name), Stage::Lobby) => core.roster.rename(player, name, out),
+            (Request::Name(name), Stage::Lobby) => core.roster.rename(player, name, &core.out),
             (Request::Team(team), _) if team == note.team => {}
             (Request::Team(team), Stage::Lobby) => {
-                core.roster
-                    .change_team(player, team, &core.authority, &core.settings, out)?;
+                Roster::check_team(core, player, team)?;
+                core.roster.set_team(player, team, &core.out);
             }
             (Request::Pause, _) if core.world().is_out(player) => return Err(Denial::NotAPlayer),
             (Request::Pause, Stage::Running) if note.pause_left.is_zero() => {
                 return Err(Denial::NoPauseLeft);
             }
             (Request::Pause, Stage::Running) => {
-                let pause = Pause::begin(now, player, &mut core.roster, out);
+                let pause = Pause::begin(now, player, &mut core.roster, &core.out);
                 self.enter(Stage::Paused(pause));
             }
             (Request::Resume, _) if core.lifecycle.is_paused_by(player) => self.end_pause(),
@@ -248,11 +221,6 @@ impl Match {
             _ => return Err(Denial::NotNow),
         }
         Ok(())
-    }
-
-    pub(super) fn deny(&mut self, client: ClientId, denial: Denial) {
-        self.out.send(client, ServerMessage::Denied(denial.clone()));
-        self.out.report(Event::Denied(denial));
     }
 }
 

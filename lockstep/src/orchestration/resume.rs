@@ -105,24 +105,15 @@ impl Match {
         let setup = Arc::new(scan.header.unpack_setup()?);
 
         let secrets = MatchSecrets::new(id, key, epoch);
-        let answered = notes.iter().rev().find_map(|note| match note {
-            Note::Answered(tick) => Some(*tick),
-            _ => None,
-        });
+        let answered = Note::last_answered(&notes);
 
         let play_from = |journal: &mut R, world: World, receipts| {
             let from = world.tick();
+            let settings = settings.clone();
             let header = scan.header.clone();
             let written = Journal::resume(scan.place);
-            let mut hosted = Self::assemble(
-                now(),
-                world,
-                runtime,
-                secrets,
-                settings.clone(),
-                header,
-                written,
-            )?;
+            let mut hosted =
+                Self::assemble(now(), world, runtime, secrets, settings, header, written)?;
             hosted.restore_seats(&notes, &scan, receipts)?;
             hosted.play_journal(journal, &scan)?;
             Ok::<_, ResumeError>(Resumed {
@@ -156,23 +147,21 @@ impl Match {
             }
         };
 
-        let Self {
-            core,
-            log,
-            chat,
-            views,
-            out,
-            ..
-        } = &mut resumed.hosted;
-        log.restore_answered(answered.unwrap_or(scan.header.start), out);
-        chat.restore(core, &notes);
-        for player in core.roster.players() {
-            views
-                .seat_mut(player)
-                .restore(core.world(), &notes, scan.tick(), out);
-        }
+        resumed.hosted.restore_notes(&notes, &scan, answered);
         resumed.hosted.restore_stage(now(), &notes, &scan);
         Ok(resumed)
+    }
+
+    /// Takes from the session log what depends on the world at the journal's end.
+    fn restore_notes(&mut self, notes: &[Note], scan: &JournalScan, answered: Option<Tick>) {
+        let core = &self.core;
+        let answered = answered.unwrap_or(scan.header.start);
+        self.log.restore_answered(core, answered);
+        self.chat.restore(core, notes);
+        for player in core.roster.players() {
+            let seat = self.views.seat_mut(player);
+            seat.restore(core, notes, scan.tick());
+        }
     }
 
     /// `receipts` are the checkpoint's, by player.
@@ -197,13 +186,13 @@ impl Match {
         self.core.roster.resume(&scan.forfeits, scan.tick());
         let mut receipts = receipts.into_iter();
         for player in self.core.roster.players() {
-            self.bots.remove(player);
+            self.orders.set_bot(player, None);
             if let Some(name) = self.core.roster.seat(player).note.bot.clone() {
                 self.seat_bot(player, &name).map_err(MatchError::from)?;
             }
             let last = scan.last_orders.get(&player).copied();
-            self.orders
-                .restore(player, last, receipts.next().unwrap_or_default());
+            let kept = receipts.next().unwrap_or_default();
+            self.orders.queue_mut(player).restore(last, kept);
         }
         Ok(())
     }
@@ -247,7 +236,7 @@ impl Match {
     /// Simulates the sealed turn, if there is one, which must lead to the `recorded` hash.
     fn simulate_stored(&mut self, recorded: StateHash) -> Result<(), ReplayError> {
         if let Some(turn) = self.core.authority.simulate() {
-            self.orders.answer_turn(&self.core, &turn, &mut self.out);
+            self.orders.answer_turn(&self.core, &turn);
             self.trim_history();
         }
         ReplayError::check_hash(self.world(), recorded)
@@ -255,7 +244,7 @@ impl Match {
 
     /// Goes on in the stage that the match was in. The time that the server was down does not count.
     fn restore_stage(&mut self, now: Instant, notes: &[Note], scan: &JournalScan) {
-        self.core.time.set(now);
+        self.core.time.now = now;
         if let Some(end) = scan.end.clone() {
             return self.announce_end(end, None);
         }
@@ -266,12 +255,11 @@ impl Match {
         let core = &mut self.core;
         // A power cut may have taken the note of a late change.
         if !core.roster.has_teams_of(core.world()) {
-            core.roster
-                .copy_teams_of(core.authority.world(), &mut self.out);
+            core.roster.copy_teams_of(core.authority.world(), &core.out);
         }
         let elapsed = core.authority.time_of(played);
         let left = core.settings.longest.saturating_sub(elapsed);
-        core.lifecycle.expire_at(later(now, left));
+        core.lifecycle.expires = later(now, left);
         if played == 0 {
             self.let_bots_begin();
         }

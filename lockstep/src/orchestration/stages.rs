@@ -20,11 +20,9 @@ impl Match {
             Stage::Lobby | Stage::Paused(Pause::Operator) => self.finish(EndReason::Expired),
             Stage::Paused(Pause::Player { player, .. }) => self.review_pause(player),
             Stage::Waiting(_) => self.run(),
-            Stage::Ending {
-                playout: Some(_), ..
-            } => self.advance_playout(),
-            Stage::Ending { .. } => self.stop_awaiting_acknowledgements(),
-            Stage::Closed(_) | Stage::Suspended(_) => {}
+            Stage::Playout(_) => self.advance_playout(),
+            Stage::Ending(_) => self.stop_awaiting_acknowledgements(),
+            Stage::Diagnosing | Stage::Closed | Stage::Suspended => {}
         }
     }
 
@@ -38,13 +36,13 @@ impl Match {
     pub(super) fn enter(&mut self, stage: Stage) {
         let core = &mut self.core;
         core.lifecycle
-            .enter(core.now(), stage, &mut core.roster, &mut self.out);
+            .enter(core.now(), stage, &mut core.roster, &core.out);
         self.announce_seats();
         self.announce_phase(Side::Players);
         self.announce_phase(Side::Spectators);
         self.send_standings();
         self.views.recount_squads();
-        self.out.report(Event::Phase(self.phase()));
+        self.core.out.report(Event::Phase(self.phase()));
     }
 
     pub(super) fn start_if_ready(&mut self) {
@@ -54,24 +52,27 @@ impl Match {
     }
 
     pub(super) fn start(&mut self) {
-        let Self { core, log, out, .. } = self;
+        let core = &mut self.core;
         // Teams are part of the setup, so others than the scenario's mean a new world for everybody.
         if !core.roster.has_teams_of(core.world()) {
-            match core.authority.rebuild_with(&core.roster.teams(), log, out) {
+            let teams = core.roster.teams();
+            match core
+                .authority
+                .rebuild_with(&teams, &mut self.log, &core.out)
+            {
                 true => self.replicas.restart_all(),
-                false => core.roster.copy_teams_of(core.authority.world(), out),
+                false => core.roster.copy_teams_of(core.authority.world(), &core.out),
             }
         }
         let seats: Vec<_> = core.roster.seats().map(Seat::view).collect();
-        log.append(out, |writer| writer.seats(&seats));
-        out.note(&Note::Started);
-        core.roster.close_lobby(out);
-        core.authority.restart_history(log.length());
-        core.lifecycle
-            .expire_at(later(core.now(), core.settings.longest));
-        self.replicas.serve_waiting(core, out);
+        self.log.append(&core.out, |writer| writer.seats(&seats));
+        core.out.note(&Note::Started);
+        core.roster.close_lobby(&core.out);
+        core.authority.restart_history(self.log.length());
+        core.lifecycle.expires = later(core.now(), core.settings.longest);
+        self.replicas.serve_waiting(core);
         self.views.close_lobby(core);
-        out.report(Event::Started);
+        core.out.report(Event::Started);
         self.let_bots_begin();
         self.run();
     }
@@ -79,7 +80,7 @@ impl Match {
     /// Bots think after each tick, and a match that plays on from another begins just after one.
     pub(super) fn let_bots_begin(&mut self) {
         if self.first_tick() > Tick(0) {
-            self.bots.think(&self.core, &mut self.orders, &mut self.out);
+            self.orders.run_bots(&self.core);
         }
     }
 
@@ -99,12 +100,12 @@ impl Match {
 
     /// Notes the rest of a player's pause, or ends it.
     fn review_pause(&mut self, player: PlayerId) {
-        let Self { core, out, .. } = self;
+        let core = &mut self.core;
         let left = core.pause_left(core.now(), player);
         if left.is_zero() || core.world().is_out(player) {
             return self.end_pause();
         }
-        core.lifecycle.renew_pause(core.now(), player, left, out);
+        core.lifecycle.note_pause(core.now(), &core.out);
     }
 
     /// Ends a player's pause. Just after a restart, those who have yet to return are still waited for.
@@ -137,18 +138,22 @@ impl Match {
 
     /// Puts a seat out for good. The next turn tells the simulation.
     fn forfeit(&mut self, player: PlayerId, cause: ForfeitCause) {
-        let Self { core, out, .. } = self;
-        if core.roster.forfeit(player, cause, &core.authority, out) {
-            self.orders
-                .refuse_all(core, player, &Refusal::Forfeited, out);
-            out.report(Event::Forfeited(player));
+        let core = &mut self.core;
+        if core.roster.seat(player).note.forfeited {
+            return;
         }
+        // Whoever leaves after losing has lost by play.
+        let cause = (!core.world().is_out(player)).then_some(cause);
+        let tick = core.newest().after(1);
+        core.roster.forfeit(player, cause, tick, &core.out);
+        self.orders.refuse_all(core, player, &Refusal::Forfeited);
+        core.out.report(Event::Forfeited(player));
     }
 
     pub(super) fn finish(&mut self, reason: EndReason) {
         let core = &self.core;
         let end = End::at(core.world(), reason);
-        self.log.finish(core.world(), &end, &mut self.out);
+        self.log.finish(core, &end);
         let tick = core.visible(Side::Spectators);
         let playout = (tick < core.newest() && core.roster.has_spectators()).then(|| Playout {
             tick,
@@ -163,18 +168,16 @@ impl Match {
     pub(super) fn announce_end(&mut self, end: End, playout: Option<Playout>) {
         for player in self.core.roster.players() {
             self.orders
-                .refuse_all(&self.core, player, &Refusal::MatchOver, &mut self.out);
+                .refuse_all(&self.core, player, &Refusal::MatchOver);
         }
         self.note_totals();
-        self.enter(Stage::Ending {
-            end: end.clone(),
-            deadline: Some(later(self.core.now(), self.core.settings.end_grace)),
-            playout,
-        });
+        self.core.lifecycle.end = Some(end.clone());
+        let deadline = later(self.core.now(), self.core.settings.end_grace);
+        self.enter(playout.map_or(Stage::Ending(deadline), Stage::Playout));
         self.send_forfeits(Side::Players);
         self.send_forfeits(Side::Spectators);
         self.feed_all();
-        self.out.report(Event::Ended(end));
+        self.core.out.report(Event::Ended(end));
         self.close_if_settled();
     }
 
@@ -207,17 +210,17 @@ impl Match {
         if self.desyncs.are_all_reported()
             && self.core.lifecycle.close_if_settled(&self.core.roster)
         {
-            self.out.report(Event::Closed);
+            self.core.out.report(Event::Closed);
         }
     }
 
     pub(super) fn suspend(&mut self) {
         self.desyncs
-            .abandon_all("the match was suspended", &mut self.out);
+            .abandon_all(&self.core, "the match was suspended");
         self.note_totals();
-        self.enter(Stage::Suspended(self.end().cloned()));
+        self.enter(Stage::Suspended);
         self.disconnect_all(|_| Some(Dismissal::Suspended));
-        self.out.report(Event::Suspended);
+        self.core.out.report(Event::Suspended);
     }
 
     pub(super) fn announce_seats(&mut self) {
@@ -228,23 +231,24 @@ impl Match {
             true => Tick(u32::MAX),
             false => core.visible(Side::Spectators),
         };
-        core.roster.announce_seats(public, &mut self.out);
+        core.roster.announce_seats(public, &core.out);
     }
 
-    fn announce_phase(&mut self, side: Side) {
+    fn announce_phase(&self, side: Side) {
         let phase = ServerMessage::Phase(self.core.lifecycle.phase_for(side));
-        self.out.send_to(self.core.roster.clients_on(side), phase);
+        let to = self.core.roster.clients_on(side);
+        self.core.out.send_to(to, phase);
     }
 
-    fn send_forfeits(&mut self, side: Side) {
-        let Self { core, out, .. } = self;
-        core.roster.send_forfeits(side, &core.lifecycle, out);
+    fn send_forfeits(&self, side: Side) {
+        let core = &self.core;
+        core.roster.send_forfeits(side, &core.lifecycle, &core.out);
     }
 
     /// Sends every client what it may now have, without a tick of the match.
     fn feed_all(&mut self) {
-        self.chat.release(&self.core, &mut self.out);
-        self.replicas.feed(&self.core, .., &mut self.out);
+        self.chat.release(&self.core);
+        self.replicas.feed(&self.core, ..);
         self.update_views();
     }
 }

@@ -39,6 +39,14 @@ impl OrderQueue {
         u32::try_from(self.next).unwrap_or(u32::MAX)
     }
 
+    /// Restores the number of the seat's `last` order in the journal, and its receipts.
+    pub(crate) fn restore(&mut self, last: Option<u32>, receipts: Vec<Receipt>) {
+        if let Some(sequence) = last {
+            self.count(sequence);
+        }
+        receipts.into_iter().for_each(|receipt| self.keep(receipt));
+    }
+
     /// Records that the order of this number has come, and says whether it is new.
     pub(super) fn count(&mut self, sequence: u32) -> bool {
         let is_new = u64::from(sequence) >= self.next;
@@ -67,10 +75,7 @@ impl OrderQueue {
     pub(super) fn clear(&mut self) -> Vec<u32> {
         self.queued_bytes = 0;
         self.withheld = 0;
-        self.queue
-            .drain(..)
-            .map(|waiting| waiting.sequence)
-            .collect()
+        Vec::from_iter(self.queue.drain(..).map(|waiting| waiting.sequence))
     }
 
     pub(crate) fn receipts(&self) -> impl Iterator<Item = &Receipt> {
@@ -101,12 +106,14 @@ impl OrderQueue {
         units.map(u64::from).sum()
     }
 
-    pub(super) fn release(&mut self) {
+    /// Lets the orders that wait for the seat's step into the next turns.
+    pub(crate) fn release(&mut self) {
         self.withheld = 0;
     }
 
-    /// No order overtakes another, since a later one may countermand an earlier one.
-    pub(super) fn fill_turn(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
+    /// Moves the orders that the seat can afford in this turn into `entries`. No order overtakes
+    /// another, since a later one may countermand an earlier one.
+    pub(crate) fn fill_turn(&mut self, player: PlayerId, world: &World, entries: &mut Vec<Entry>) {
         let size = self.known_units.unwrap_or(world.nameable_units());
         self.budget.refill(size, world.setup().tick_rate);
         let mut pay = |Waiting { order, .. }: &mut Waiting| {

@@ -26,9 +26,8 @@ impl Translator<'_> {
         let viewpoint = self.seat.viewpoint();
         let units = check_form(self.core, bytes)?.min(viewpoint.ids_given());
         self.check_room(bytes.len() + BYTES_PER_UNIT * units as usize, units)?;
-        let translated = viewpoint
-            .translate(self.core.world(), bytes)
-            .map_err(malformed)?;
+        let world = self.core.world();
+        let translated = viewpoint.translate(world, bytes).map_err(malformed)?;
         check_form(self.core, &translated)?;
         Ok(self.checked(translated, units))
     }
@@ -57,16 +56,18 @@ impl Translator<'_> {
         let order = order.map_err(malformed)?;
         let known = self.seat.known_units();
         let check_room = |units| check_room(self.queue, known, 0, units);
-        let units = self.seat.addressees(self.core, command, check_room)?;
+        let units = self
+            .seat
+            .squads
+            .addressees(self.core, command, check_room)?;
         let count = units.len() as u32;
         if count > self.core.settings.units_per_order {
             return Err(Refusal::TooManyUnits(self.core.settings.units_per_order));
         }
         let squad = Squad::of(&world.view(), units);
         let viewpoint = self.seat.viewpoint();
-        let bytes = viewpoint
-            .translate_for(world, &order, &squad)
-            .map_err(malformed)?;
+        let translated = viewpoint.translate_for(world, &order, &squad);
+        let bytes = translated.map_err(malformed)?;
         game.check_order(&bytes).map_err(malformed)?;
         self.check_room(bytes.len(), count)?;
         Ok(self.checked(bytes, count))

@@ -1,32 +1,34 @@
 //! Counts desyncs, collects each replica's wrong state, and has a job diagnose it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use phalanx_protocol::{Dismissal, PackedState, ServerMessage};
 use phalanx_sim::{PlayerId, Tick};
 
-use super::{DesyncReport, Diagnosis, Mismatch};
-use crate::by_seat::BySeat;
+use super::{DesyncReport, Mismatch};
+use crate::authority::Rebuild;
 use crate::core::Core;
-use crate::job::Task;
+use crate::job::Outcome;
 use crate::limits::{
     PLAYER_DIAGNOSES, SPECTATOR_DIAGNOSES, UPLOAD_BYTES, UPLOAD_STALL_TIME, UPLOAD_TIME,
 };
 use crate::log::Totals;
-use crate::output::Outputs;
 use crate::quotas::Quotas;
+use crate::roster::Side;
 use crate::{ClientId, Event};
 
+#[derive(Default)]
 pub(crate) struct Desyncs {
     total: u64,
-    seats: BySeat<SeatDesyncs>,
+    seats: BTreeMap<PlayerId, SeatDesyncs>,
     /// The desyncs that wait for an upload or for a diagnosis, oldest first.
     pending: Vec<Pending>,
     /// The desync that a job is diagnosing.
     running: Option<DesyncReport>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct SeatDesyncs {
     pub(crate) count: u32,
     pub(crate) last: Option<Tick>,
@@ -35,7 +37,9 @@ pub(crate) struct SeatDesyncs {
 }
 
 struct Pending {
-    diagnosis: Box<Diagnosis>,
+    report: DesyncReport,
+    ours: Rebuild,
+    theirs: PackedState,
     /// It is `None` once all of the state has come.
     upload: Option<Upload>,
 }
@@ -58,32 +62,31 @@ impl Pending {
 }
 
 impl Desyncs {
-    pub(crate) fn new(seats: u16) -> Self {
-        Self {
-            total: 0,
-            seats: BySeat::new(seats, |_| SeatDesyncs::default()),
-            pending: Vec::new(),
-            running: None,
-        }
-    }
-
     pub(crate) fn total(&self) -> u64 {
         self.total
     }
 
-    pub(crate) fn seat(&self, player: PlayerId) -> &SeatDesyncs {
-        &self.seats[player]
+    pub(crate) fn seat(&self, player: PlayerId) -> SeatDesyncs {
+        self.seats.get(&player).copied().unwrap_or_default()
+    }
+
+    /// The seats' part of the [`Totals`].
+    pub(crate) fn by_seat(&self) -> Vec<(u16, u32, Option<Tick>)> {
+        let seats = self.seats.iter().filter(|(_, seat)| seat.count > 0);
+        Vec::from_iter(seats.map(|(player, seat)| (player.0, seat.count, seat.last)))
     }
 
     pub(crate) fn reset_seat(&mut self, player: PlayerId) {
-        self.seats[player].last = None;
-        self.seats[player].was_dropped = false;
+        let seat = self.seats.entry(player).or_default();
+        seat.last = None;
+        seat.was_dropped = false;
     }
 
-    pub(crate) fn restore(&mut self, totals: &Totals) {
+    pub(crate) fn restore(&mut self, core: &Core, totals: &Totals) {
         self.total = totals.desyncs;
         for &(player, count, last) in &totals.seat_desyncs {
-            if let Some(seat) = self.seats.get_mut(usize::from(player)) {
+            if core.roster.find_seat(PlayerId(player)).is_ok() {
+                let seat = self.seats.entry(PlayerId(player)).or_default();
                 seat.count = count;
                 seat.last = last;
             }
@@ -118,15 +121,19 @@ impl Desyncs {
         &mut self,
         core: &Core,
         client: ClientId,
-        mismatch: &Mismatch,
+        mismatch: Mismatch,
         quotas: &mut Quotas,
-        out: &mut Outputs,
     ) -> Result<(), Dismissal> {
-        let tick = mismatch.tick;
-        let player = core.seat_of(client);
+        let Mismatch { report, round, .. } = mismatch;
+        let DesyncReport {
+            player,
+            tick,
+            expected,
+            ..
+        } = report;
         // Its last connection may have ended between its report and the answer.
         let is_known =
-            mismatch.was_held && player.is_some_and(|player| self.seats[player].last == Some(tick));
+            mismatch.was_held && player.is_some_and(|player| self.seat(player).last == Some(tick));
         let mut upload_limit = 0;
         if !is_known {
             self.total += 1;
@@ -134,82 +141,67 @@ impl Desyncs {
                 return Err(Dismissal::Diverges(tick));
             }
             let is_repaired = quotas.allow_repair(core, client);
-            if let Some(seat) = player.map(|player| &mut self.seats[player]) {
+            if let Some(player) = player {
+                let seat = self.seats.entry(player).or_default();
                 seat.count = seat.count.saturating_add(1);
                 seat.last = Some(tick);
                 seat.was_dropped = !is_repaired;
             }
-            let report = DesyncReport::new(player, mismatch);
             if !is_repaired {
-                give_up(report, "the client keeps diverging, and was dropped", out);
+                give_up(core, report, "the client keeps diverging, and was dropped");
                 return Err(Dismissal::Diverges(tick));
             }
-            upload_limit = self.await_upload(core, client, mismatch.round, report, out);
+            match self.rebuild_for(core, &report) {
+                Ok(ours) => {
+                    self.pending.push(Pending {
+                        report,
+                        ours,
+                        theirs: PackedState(Vec::new()),
+                        upload: Some(Upload {
+                            client,
+                            round,
+                            began: core.uptime(),
+                            advanced: core.uptime(),
+                        }),
+                    });
+                    upload_limit = UPLOAD_BYTES;
+                }
+                Err(why) => give_up(core, report, why),
+            }
         }
         let desync = ServerMessage::Desync {
-            round: mismatch.round,
+            round,
             tick,
-            expected: mismatch.expected,
+            expected,
             upload_limit,
         };
-        out.send(client, desync);
+        core.out.send(client, desync);
         Ok(())
     }
 
-    /// Gives the most bytes that the client is to upload: none, if there can be no diagnosis.
-    fn await_upload(
-        &mut self,
-        core: &Core,
-        client: ClientId,
-        round: u32,
-        report: DesyncReport,
-        out: &mut Outputs,
-    ) -> u32 {
-        let is_player = report.player.is_some();
-        let is_rival = |other: &&Pending| other.diagnosis.report.player.is_some() == is_player;
-        let most = if is_player {
-            PLAYER_DIAGNOSES
-        } else {
-            SPECTATOR_DIAGNOSES
+    /// What a diagnosis compares the replica's state with, or why there can be none.
+    fn rebuild_for(&self, core: &Core, report: &DesyncReport) -> Result<Rebuild, &'static str> {
+        let side = Side::of(report.player);
+        let is_rival = |other: &&Pending| Side::of(other.report.player) == side;
+        let most = match side {
+            Side::Players => PLAYER_DIAGNOSES,
+            Side::Spectators => SPECTATOR_DIAGNOSES,
         };
         if self.pending.iter().filter(is_rival).count() >= most {
-            give_up(report, "too many desyncs wait for a diagnosis", out);
-            return 0;
+            return Err("too many desyncs wait for a diagnosis");
         }
-        let Some(ours) = core.authority.rebuild_at(report.tick) else {
-            give_up(
-                report,
-                "the server no longer has a state from before that tick",
-                out,
-            );
-            return 0;
-        };
-        let theirs = PackedState(Vec::new());
-        self.pending.push(Pending {
-            diagnosis: Box::new(Diagnosis {
-                report,
-                ours,
-                theirs,
-            }),
-            upload: Some(Upload {
-                client,
-                round,
-                began: core.uptime(),
-                advanced: core.uptime(),
-            }),
-        });
-        UPLOAD_BYTES
+        let rebuild = core.history().rebuild_at(report.tick, core.world());
+        rebuild.ok_or("the server no longer has a state from before that tick")
     }
 
     /// Takes a piece of the state that `client` had in this round.
     pub(crate) fn on_upload(
         &mut self,
-        uptime: Duration,
+        core: &Core,
         client: ClientId,
         round: u32,
         bytes: &[u8],
         is_last: bool,
-        out: &mut Outputs,
     ) -> Result<(), Dismissal> {
         let is_this = |upload: &Upload| upload.round == round;
         let awaits_this = |pending: &&mut Pending| pending.upload_from(client).is_some_and(is_this);
@@ -217,60 +209,59 @@ impl Desyncs {
         let Some(pending) = self.pending.iter_mut().find(awaits_this) else {
             return Ok(());
         };
-        let theirs = &mut pending.diagnosis.theirs.0;
+        let theirs = &mut pending.theirs.0;
         if theirs.len() + bytes.len() > UPLOAD_BYTES as usize {
             return Err(Dismissal::violation("an upload is beyond its limit"));
         }
         theirs.extend_from_slice(bytes);
         if is_last {
             pending.upload = None;
-            self.diagnose_next(out);
+            self.diagnose_next(core);
         } else if let Some(upload) = pending.upload.as_mut().filter(|_| !bytes.is_empty()) {
-            upload.advanced = uptime;
+            upload.advanced = core.uptime();
         }
         Ok(())
     }
 
-    pub(crate) fn on_diagnosed(&mut self, report: Box<DesyncReport>, out: &mut Outputs) {
+    pub(crate) fn on_diagnosed(&mut self, core: &Core, report: Box<DesyncReport>) {
         if self.running.take().is_some() {
-            out.report(Event::Desync(report));
-            self.diagnose_next(out);
+            core.out.report(Event::Desync(report));
+            self.diagnose_next(core);
         }
     }
 
     /// Reports the desyncs whose state has not come from `client`.
-    pub(crate) fn abandon_uploads(&mut self, client: ClientId, why: &str, out: &mut Outputs) {
+    pub(crate) fn abandon_uploads(&mut self, core: &Core, client: ClientId, why: &str) {
         let is_theirs = |pending: &mut Pending| pending.upload_from(client).is_some();
         for pending in self.pending.extract_if(.., is_theirs) {
-            give_up(pending.diagnosis.report, why, out);
+            give_up(core, pending.report, why);
         }
     }
 
     /// Reports every desync that has no diagnosis yet.
-    pub(crate) fn abandon_all(&mut self, why: &str, out: &mut Outputs) {
-        let pending = self
-            .pending
-            .drain(..)
-            .map(|pending| pending.diagnosis.report);
+    pub(crate) fn abandon_all(&mut self, core: &Core, why: &str) {
+        let pending = self.pending.drain(..).map(|pending| pending.report);
         for report in self.running.take().into_iter().chain(pending) {
-            give_up(report, why, out);
+            give_up(core, report, why);
         }
     }
 
-    fn diagnose_next(&mut self, out: &mut Outputs) {
-        let next = self
-            .pending
-            .iter()
-            .position(|pending| pending.upload.is_none());
-        if let Some(next) = next.filter(|_| self.running.is_none()) {
-            let diagnosis = self.pending.remove(next).diagnosis;
-            self.running = Some(diagnosis.report.clone());
-            out.start_job(Task::Diagnose(diagnosis));
+    fn diagnose_next(&mut self, core: &Core) {
+        let is_complete = |pending: &Pending| pending.upload.is_none();
+        if self.running.is_none()
+            && let Some(index) = self.pending.iter().position(is_complete)
+        {
+            let next = self.pending.remove(index);
+            self.running = Some(next.report.clone());
+            core.out.start_job("diagnosis", Side::Players, move || {
+                Outcome::Diagnosed(Box::new(next.report.diagnose(&next.ours, &next.theirs)))
+            });
         }
     }
 }
 
 /// Reports a desync without a diagnosis.
-fn give_up(report: DesyncReport, why: &str, out: &mut Outputs) {
-    out.report(Event::Desync(Box::new(report.without_diagnosis(why))));
+fn give_up(core: &Core, mut report: DesyncReport, why: &str) {
+    report.undiagnosed = Some(why.to_owned());
+    core.out.report(Event::Desync(Box::new(report)));
 }

@@ -9,8 +9,9 @@ use phalanx_protocol::limits::{CHUNK_BYTES, CHUNK_WINDOW_BYTES};
 use phalanx_protocol::{
     Dismissal, PackedSetup, PackedState, Report, ServerMessage, Start, Transfer,
 };
-use phalanx_sim::{StateHash, Tick};
+use phalanx_sim::{PlayerId, StateHash, Tick};
 
+use super::DesyncReport;
 use crate::authority::{Authority, History};
 use crate::limits::TURN_WINDOW_BYTES;
 
@@ -20,13 +21,13 @@ pub(crate) struct Round {
     payload: Option<Payload>,
     chunk_bytes_sent: u64,
     /// The bytes of chunks that the replica has reported.
-    loaded: u64,
+    pub(super) loaded: u64,
     /// The last turn that was sent.
     sent: Tick,
     /// The last turn that the replica has reported.
-    received: Tick,
+    pub(crate) received: Tick,
     /// The last tick at which its hash was the server's.
-    agreed: Option<Tick>,
+    pub(crate) agreed: Option<Tick>,
     /// The fewest ticks that it has been behind since its first hash.
     least_behind: u32,
     end_sent: bool,
@@ -40,10 +41,8 @@ pub(super) struct Payload {
 
 /// The first hash of a round that is not the server's.
 pub(crate) struct Mismatch {
+    pub(crate) report: DesyncReport,
     pub(super) round: u32,
-    pub(crate) tick: Tick,
-    pub(super) expected: StateHash,
-    pub(super) reported: StateHash,
     /// Whether the replica brought the state of this tick from an earlier connection.
     pub(super) was_held: bool,
 }
@@ -63,14 +62,6 @@ impl Round {
         }
     }
 
-    pub(crate) fn agreed(&self) -> Option<Tick> {
-        self.agreed
-    }
-
-    pub(crate) fn received(&self) -> Tick {
-        self.received
-    }
-
     /// The tick at which the replica stands, as far as is known.
     pub(crate) fn position(&self) -> Tick {
         self.agreed.unwrap_or(self.transfer.tick)
@@ -84,11 +75,6 @@ impl Round {
     /// Whether the replica has been sent all of the match.
     pub(crate) fn has_end(&self) -> bool {
         self.end_sent && self.payload.is_none()
-    }
-
-    /// The bytes that the replica has loaded, and the tick that it has simulated.
-    pub(super) fn progress(&self) -> (u64, Option<Tick>) {
-        (self.loaded, self.agreed)
     }
 
     pub(super) fn is_caught_up(&self) -> bool {
@@ -160,16 +146,26 @@ impl Round {
         Ok(())
     }
 
-    pub(super) fn compare(&mut self, report: &Report, authority: &Authority) -> Option<Mismatch> {
-        for &reported in &report.hashes {
+    pub(super) fn compare(
+        &mut self,
+        player: Option<PlayerId>,
+        hashes: &[StateHash],
+        authority: &Authority,
+    ) -> Option<Mismatch> {
+        for &reported in hashes {
             let tick = self.next_hash();
             let expected = authority.hash(tick).expect("no round outlives its turns");
             if reported != expected {
                 return Some(Mismatch {
+                    report: DesyncReport {
+                        player,
+                        tick,
+                        expected,
+                        reported,
+                        differences: Vec::new(),
+                        undiagnosed: None,
+                    },
                     round: self.transfer.round,
-                    tick,
-                    expected,
-                    reported,
                     was_held: self.transfer.start == Start::Held && self.transfer.tick == tick,
                 });
             }

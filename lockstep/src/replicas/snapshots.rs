@@ -11,9 +11,8 @@ use super::round::{Payload, Round};
 use super::{FeedState, Replicas};
 use crate::authority::Base;
 use crate::core::Core;
-use crate::job::Task;
+use crate::job::Outcome;
 use crate::limits::LAG_TIME;
-use crate::output::Outputs;
 use crate::roster::Side;
 use crate::{ClientId, Event};
 
@@ -22,14 +21,6 @@ const FRESH_FOR: Duration = Duration::from_secs(1);
 /// How long the latest snapshot is kept.
 const KEPT_FOR: Duration = Duration::from_secs(5);
 
-/// Packs one snapshot at a time.
-#[derive(Default)]
-pub(super) struct Packer {
-    /// The tick that is being packed.
-    busy: Option<Tick>,
-    latest: Option<Packed>,
-}
-
 /// The clients that are being sent one snapshot.
 struct Loaders {
     state: Arc<PackedState>,
@@ -37,22 +28,10 @@ struct Loaders {
     has_player: bool,
 }
 
-struct Packed {
-    tick: Tick,
+pub(super) struct Packed {
+    pub(super) tick: Tick,
     state: Arc<PackedState>,
     made: Instant,
-}
-
-impl Packer {
-    /// The oldest tick that a round may yet start from.
-    pub(super) fn oldest(&self) -> Option<Tick> {
-        let latest = self.latest.as_ref().map(|packed| packed.tick);
-        self.busy.into_iter().chain(latest).min()
-    }
-
-    pub(super) fn forget_before(&mut self, tick: Tick) {
-        self.latest.take_if(|packed| packed.tick < tick);
-    }
 }
 
 impl Replicas {
@@ -63,24 +42,18 @@ impl Replicas {
     pub(crate) fn can_continue(core: &Core, held: &Held, side: Side) -> bool {
         let behind = core.visible(side).0.checked_sub(held.tick.0);
         let hash = core.authority.hash(held.tick);
-        held.setup == core.authority.setup_id()
+        held.setup == core.authority.setup_id
             && behind.is_some_and(|behind| behind <= core.ticks_in(LAG_TIME))
             && hash.is_some_and(|hash| hash == held.hash || held.epoch == core.epoch)
     }
 
     /// Begins a round from the world that the replica has at `tick`.
-    pub(crate) fn continue_from(
-        &mut self,
-        core: &Core,
-        client: ClientId,
-        tick: Tick,
-        out: &mut Outputs,
-    ) {
-        self.begin_round(core, client, tick, Start::Held, None, out);
+    pub(crate) fn continue_from(&mut self, core: &Core, client: ClientId, tick: Tick) {
+        self.begin_round(core, client, tick, Start::Held, None);
     }
 
     /// Ends the client's round. Its next starts from a recent state, and if it can, not before `tick`.
-    pub(crate) fn restart(&mut self, core: &Core, client: ClientId, tick: Tick, out: &mut Outputs) {
+    pub(crate) fn restart(&mut self, core: &Core, client: ClientId, tick: Tick) {
         let visible = core.visible(core.roster.client(client).side());
         let oldest = if visible < core.world().tick() {
             let base = core.history().base(visible);
@@ -90,60 +63,50 @@ impl Replicas {
             tick.max(Tick(visible.0.saturating_sub(fresh)))
         };
         self.wait_for(client, oldest);
-        self.serve_waiting(core, out);
+        self.serve_waiting(core);
     }
 
     /// Drops the latest snapshot once it is old, and serves those who wait.
-    pub(crate) fn review_snapshots(&mut self, core: &Core, out: &mut Outputs) {
-        self.packer
-            .latest
-            .take_if(|packed| core.now() >= packed.made + KEPT_FOR);
-        self.serve_waiting(core, out);
+    pub(crate) fn review_snapshots(&mut self, core: &Core) {
+        let is_old = |packed: &mut Packed| core.now() >= packed.made + KEPT_FOR;
+        self.packed.take_if(is_old);
+        self.serve_waiting(core);
     }
 
-    pub(crate) fn on_packed(
-        &mut self,
-        core: &Core,
-        tick: Tick,
-        state: PackedState,
-        out: &mut Outputs,
-    ) {
-        self.packer.busy = None;
-        self.packer.latest = Some(Packed {
+    pub(crate) fn on_packed(&mut self, core: &Core, tick: Tick, state: PackedState) {
+        self.packing = None;
+        self.packed = (tick >= core.history().first()).then(|| Packed {
             tick,
             state: Arc::new(state),
             made: core.now(),
         });
-        self.packer.forget_before(core.history().first());
-        self.serve_waiting(core, out);
+        self.serve_waiting(core);
     }
 
-    pub(crate) fn serve_waiting(&mut self, core: &Core, out: &mut Outputs) {
-        let waiting = self
-            .feeds
-            .iter()
-            .filter_map(|(&client, feed)| match feed.state {
-                FeedState::Waiting(oldest) => Some((client, oldest)),
-                FeedState::Streaming(_) => None,
-            });
+    pub(crate) fn serve_waiting(&mut self, core: &Core) {
+        let feeds = self.feeds.iter();
+        let waiting = feeds.filter_map(|(&client, feed)| match feed.state {
+            FeedState::Waiting(oldest) => Some((client, oldest)),
+            FeedState::Streaming(_) => None,
+        });
         for (client, oldest) in Vec::from_iter(waiting) {
-            self.serve(core, client, oldest, out);
+            self.serve(core, client, oldest);
         }
     }
 
     /// Begins a round from `oldest` or later, or else has a state packed if the packer is free.
-    fn serve(&mut self, core: &Core, client: ClientId, oldest: Tick, out: &mut Outputs) {
+    fn serve(&mut self, core: &Core, client: ClientId, oldest: Tick) {
         let visible = core.visible(core.roster.client(client).side());
         if let Some((tick, state)) = self.packed_for(core, oldest, visible) {
             let start = Start::Snapshot(state.0.len() as u64);
-            return self.begin_round(core, client, tick, start, Some(state), out);
+            return self.begin_round(core, client, tick, start, Some(state));
         }
         let needs_base = visible == Tick(0) || visible < core.world().tick();
         let snapshot = match core.history().base(visible).filter(|_| needs_base) {
             Some(Base { snapshot: None, .. }) => {
-                return self.begin_round(core, client, Tick(0), Start::Setup, None, out);
+                return self.begin_round(core, client, Tick(0), Start::Setup, None);
             }
-            _ if self.packer.busy.is_some() => return,
+            _ if self.packing.is_some() => return,
             Some(Base {
                 snapshot: Some(snapshot),
                 ..
@@ -152,9 +115,10 @@ impl Replicas {
             None if needs_base => return,
             None => Arc::new(core.world().snapshot()),
         };
-        self.packer.busy = Some(snapshot.tick());
+        self.packing = Some(snapshot.tick());
         self.wait_for(client, oldest.min(snapshot.tick()));
-        out.start_job(Task::Pack(snapshot));
+        let pack = move || Outcome::Packed(snapshot.tick(), PackedState::pack(&snapshot));
+        core.out.start_job("snapshot", Side::Players, pack);
     }
 
     fn wait_for(&mut self, client: ClientId, oldest: Tick) {
@@ -168,11 +132,10 @@ impl Replicas {
         tick: Tick,
         start: Start,
         state: Option<Arc<PackedState>>,
-        out: &mut Outputs,
     ) {
         let feed = self.feeds.get_mut(&client).expect("it is a replica");
-        let setup_id = core.authority.setup_id();
-        let setup = (feed.setup != Some(setup_id)).then(|| core.authority.setup().clone());
+        let setup_id = core.authority.setup_id;
+        let setup = (feed.setup != Some(setup_id)).then(|| core.authority.setup.clone());
         feed.rounds += 1;
         let transfer = Transfer {
             round: feed.rounds,
@@ -185,14 +148,14 @@ impl Replicas {
         feed.advanced = core.uptime();
         if let Start::Snapshot(bytes) = start {
             let player = core.seat_of(client);
-            out.report(Event::Snapshot {
+            core.out.report(Event::Snapshot {
                 player,
                 tick,
                 bytes,
             });
         }
-        out.send(client, ServerMessage::Transfer(transfer));
-        self.feed(core, client..=client, out);
+        core.out.send(client, ServerMessage::Transfer(transfer));
+        self.feed(core, client..=client);
     }
 
     /// Gives the latest snapshot if it is recent enough. With no room for another, it gives the
@@ -203,7 +166,7 @@ impl Replicas {
         oldest: Tick,
         visible: Tick,
     ) -> Option<(Tick, Arc<PackedState>)> {
-        let latest = self.packer.latest.as_ref();
+        let latest = self.packed.as_ref();
         if let Some(packed) = latest.filter(|packed| (oldest..=visible).contains(&packed.tick)) {
             return Some((packed.tick, packed.state.clone()));
         }

@@ -6,10 +6,10 @@ use phalanx_sim::PlayerId;
 use super::seat::Holder;
 use super::tokens::Role;
 use super::{Client, Roster, Seat};
-use crate::ClientId;
 use crate::core::Core;
 use crate::lifecycle::Stage;
 use crate::limits::{DELAYED_VIEW_UNITS, SILENCE};
+use crate::replicas::Replicas;
 
 /// A seat, and the login that is to have it.
 pub(crate) struct Claim {
@@ -21,11 +21,11 @@ pub(crate) struct Claim {
 }
 
 /// Gives the seat for `hello`, or `None` for a spectator. The token is checked first, so that a
-/// stranger learns nothing. `is_loading` says whether a client is still building its world.
+/// stranger learns nothing.
 pub(crate) fn check_hello(
     core: &Core,
     hello: &Hello,
-    is_loading: impl Fn(ClientId) -> bool,
+    replicas: &Replicas,
 ) -> Result<Option<Claim>, Dismissal> {
     if hello.protocol != PROTOCOL_VERSION {
         return Err(Dismissal::Protocol(PROTOCOL_VERSION));
@@ -36,25 +36,25 @@ pub(crate) fn check_hello(
         return Err(Dismissal::WrongToken);
     }
     let has_other_rules = match &hello.rules {
-        Some(rules) => rules != core.authority.rules(),
+        Some(rules) => *rules != core.authority.rules,
         None => hello.mode == Mode::Replica,
     };
     if has_other_rules {
-        return Err(Dismissal::Rules(core.authority.rules().clone()));
+        return Err(Dismissal::Rules(core.authority.rules.clone()));
     }
     if core.settings.thin_only && hello.mode != Mode::Thin && role != Some(Role::Spectator) {
         return Err(Dismissal::ThinOnly);
     }
     match core.lifecycle.stage() {
-        Stage::Closed(_) | Stage::Ending { deadline: None, .. } => return Err(Dismissal::NoMatch),
-        Stage::Suspended(_) => return Err(Dismissal::Suspended),
+        Stage::Diagnosing | Stage::Closed => return Err(Dismissal::NoMatch),
+        Stage::Suspended => return Err(Dismissal::Suspended),
         _ => {}
     }
     match role {
         _ if hello.mode == Mode::Watch => check_spectator(core, hello).map(|()| None),
         _ if own.is_some() => Ok(own),
-        Some(Role::Seat(player)) => claim(core, hello, Some(player), is_loading).map(Some),
-        Some(Role::Open) => claim(core, hello, None, is_loading).map(Some),
+        Some(Role::Seat(player)) => claim(core, hello, Some(player), replicas).map(Some),
+        Some(Role::Open) => claim(core, hello, None, replicas).map(Some),
         _ => check_spectator(core, hello).map(|()| None),
     }
 }
@@ -91,7 +91,7 @@ fn own_seat(roster: &Roster, hello: &Hello) -> Option<Claim> {
             is_new_in_lobby: false,
         })
     });
-    found.filter(|_| hello.token.match_id == roster.match_id())
+    found.filter(|_| hello.token.match_id == roster.match_id)
 }
 
 /// Finds a seat for a login that has none. `named` is its token's seat, unless that is the open token.
@@ -99,28 +99,25 @@ fn claim(
     core: &Core,
     hello: &Hello,
     named: Option<PlayerId>,
-    is_loading: impl Fn(ClientId) -> bool,
+    replicas: &Replicas,
 ) -> Result<Claim, Dismissal> {
     let (seat, tenure) = match hello.resume {
         None => {
-            let player = named.or_else(|| free_seat(core, is_loading));
+            let player = named.or_else(|| free_seat(core, replicas));
             let seat = core.roster.seat(player.ok_or(Dismissal::NoSeat)?);
             (seat, seat.note.tenure.saturating_add(1))
         }
         // The login has been replaced, unless a power cut took its note.
         Some(resume) => {
-            let seat = resume
-                .player
-                .and_then(|player| core.roster.find_seat(player).ok());
+            let player = resume.player.ok_or(Dismissal::Replaced)?;
+            let seat = core.roster.find_seat(player).ok();
             let was_forgotten = |seat: &&Seat| {
                 named.map_or(is_open(core, seat), |named| named == seat.player)
                     && seat.restored
                     && resume.tenure > seat.note.tenure
             };
-            (
-                seat.filter(was_forgotten).ok_or(Dismissal::Replaced)?,
-                resume.tenure,
-            )
+            let seat = seat.filter(was_forgotten).ok_or(Dismissal::Replaced)?;
+            (seat, resume.tenure)
         }
     };
     // A player who comes back by the token that it was given still knows the open one.
@@ -149,17 +146,15 @@ fn is_open(core: &Core, seat: &Seat) -> bool {
 
 /// Picks an open seat: one that is vacant, or else one whose client is gone, or else one whose
 /// client is silent. Silence means nothing while a client builds its world.
-fn free_seat(core: &Core, is_loading: impl Fn(ClientId) -> bool) -> Option<PlayerId> {
+fn free_seat(core: &Core, replicas: &Replicas) -> Option<PlayerId> {
     let silence = SILENCE.saturating_add(core.clock.think_time());
-    let is_silent = |client| core.uptime() - core.roster.client(client).heard >= silence;
+    let is_silent = |client| core.silence_of(client) >= silence;
     let rank = |seat: &Seat| match seat.client {
         _ if !is_open(core, seat) => None,
         None => Some(u8::from(seat.note.holder.is_some())),
-        Some(client) => (!is_loading(client) && is_silent(client)).then_some(2),
+        Some(client) => (!replicas.is_loading(client) && is_silent(client)).then_some(2),
     };
-    let ranked = core
-        .roster
-        .seats()
-        .filter_map(|seat| Some((rank(seat)?, seat.player)));
+    let seats = core.roster.seats();
+    let ranked = seats.filter_map(|seat| Some((rank(seat)?, seat.player)));
     ranked.min().map(|(_, player)| player)
 }

@@ -100,9 +100,8 @@ impl Roster {
 
     pub(crate) fn name_of(&self, id: ClientId) -> &Name {
         let client = self.client(id);
-        client
-            .seat
-            .map_or(&client.name, |player| &self.seats[player].note.name)
+        let seat = client.seat.map(|player| &self.seats[player]);
+        seat.map_or(&client.name, |seat| &seat.note.name)
     }
 
     /// The connection that gives way to `login`, and whether it is of another login.
@@ -123,7 +122,7 @@ impl Roster {
         id: ClientId,
         claim: &Claim,
         name: &Name,
-        out: &mut Outputs,
+        out: &Outputs,
     ) -> bool {
         let seat = &mut self.seats[claim.player];
         let is_new = seat.note.holder != Some(claim.holder);
@@ -182,11 +181,11 @@ impl Roster {
         Some(client)
     }
 
-    /// Records that the client has just spoken, and gives it if it has been let in.
-    pub(crate) fn hear(&mut self, id: ClientId, uptime: Duration) -> Option<&Client> {
-        let client = self.clients.get_mut(&id)?;
-        client.heard = uptime;
-        Some(client)
+    /// Records that the client has just spoken, if it has been let in.
+    pub(crate) fn hear(&mut self, id: ClientId, uptime: Duration) {
+        if let Some(client) = self.clients.get_mut(&id) {
+            client.heard = uptime;
+        }
     }
 
     pub(crate) fn mark_leaving(&mut self, id: ClientId) {
@@ -194,7 +193,7 @@ impl Roster {
     }
 
     /// Turns the client of a seat into a spectator.
-    pub(crate) fn unseat(&mut self, id: ClientId, player: PlayerId, out: &mut Outputs) {
+    pub(crate) fn unseat(&mut self, id: ClientId, player: PlayerId, out: &Outputs) {
         let seat = &mut self.seats[player];
         seat.client = None;
         seat.changed = true;
@@ -208,7 +207,7 @@ impl Roster {
     }
 
     /// Renames a spectator, or the seat of a player.
-    pub(crate) fn rename_client(&mut self, id: ClientId, name: Name, out: &mut Outputs) {
+    pub(crate) fn rename_client(&mut self, id: ClientId, name: Name, out: &Outputs) {
         match self.client(id).seat {
             Some(player) => self.rename(player, name, out),
             None => self.client_mut(id).name = name,
@@ -216,13 +215,13 @@ impl Roster {
     }
 
     /// Sends a client its standing. From the first on, it counts as interactive.
-    pub(crate) fn send_standing(&mut self, id: ClientId, standing: Standing, out: &mut Outputs) {
+    pub(crate) fn send_standing(&mut self, id: ClientId, standing: Standing, out: &Outputs) {
         self.client_mut(id).standing = Some(standing);
         out.send(id, ServerMessage::Standing(standing));
     }
 
     /// Tells the client its seat's own token and the forfeits, now or when each is due.
-    pub(crate) fn subscribe(&mut self, id: ClientId, lifecycle: &Lifecycle, out: &mut Outputs) {
+    pub(crate) fn subscribe(&mut self, id: ClientId, lifecycle: &Lifecycle, out: &Outputs) {
         if mem::replace(&mut self.client_mut(id).is_subscribed, true) {
             return;
         }
@@ -237,12 +236,12 @@ impl Roster {
     }
 
     /// Sends the subscribers who came by the open invite their own tokens, now that seats are final.
-    pub(crate) fn close_lobby(&self, out: &mut Outputs) {
+    pub(crate) fn close_lobby(&self, out: &Outputs) {
         self.players()
             .for_each(|player| self.send_seat_token(player, out));
     }
 
-    fn send_seat_token(&self, player: PlayerId, out: &mut Outputs) {
+    fn send_seat_token(&self, player: PlayerId, out: &Outputs) {
         let seat = &self.seats[player];
         if let Some(id) = seat.client.filter(|&id| self.client(id).is_subscribed)
             && seat.note.holder.is_some_and(|holder| holder.by_open_invite)
@@ -253,7 +252,7 @@ impl Roster {
     }
 
     /// Tells the subscribers of `side` who forfeited, if that side has come to the end.
-    pub(crate) fn send_forfeits(&self, side: Side, lifecycle: &Lifecycle, out: &mut Outputs) {
+    pub(crate) fn send_forfeits(&self, side: Side, lifecycle: &Lifecycle, out: &Outputs) {
         if lifecycle.end_for(side).is_some() {
             let to = self.clients_where(|client| client.is_subscribed && client.side() == side);
             out.send_to(to, ServerMessage::Forfeits(self.forfeits()));

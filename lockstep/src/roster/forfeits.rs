@@ -8,30 +8,22 @@ use phalanx_sim::{PlayerId, Tick};
 
 use super::{Roster, Seat};
 use crate::MatchSettings;
-use crate::authority::Authority;
 use crate::output::Outputs;
 
 impl Roster {
-    /// Puts a seat out for good, from the next turn on. Says whether it was still in.
+    /// Puts a seat out for good, from the turn of `tick` on.
     pub(crate) fn forfeit(
         &mut self,
         player: PlayerId,
-        cause: ForfeitCause,
-        authority: &Authority,
-        out: &mut Outputs,
-    ) -> bool {
-        let seat = &mut self.seats[player];
-        if seat.note.forfeited {
-            return false;
-        }
-        // Whoever leaves after losing has lost by play.
-        let has_lost = authority.world().is_out(player);
-        seat.amend(out, |note| {
+        cause: Option<ForfeitCause>,
+        tick: Tick,
+        out: &Outputs,
+    ) {
+        self.seats[player].forfeit_tick = tick;
+        self.seats[player].amend(out, |note| {
             note.forfeited = true;
-            note.forfeit_cause = (!has_lost).then_some(cause);
+            note.forfeit_cause = cause;
         });
-        seat.forfeit_tick = authority.history().newest().after(1);
-        true
     }
 
     /// Says whether the turn that is being sealed has to carry this seat's forfeit. Only one does.

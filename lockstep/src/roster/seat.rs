@@ -12,6 +12,7 @@ use crate::log::Note;
 use crate::output::Outputs;
 use crate::{ClientId, MatchSettings};
 
+#[derive(Default)]
 pub(crate) struct Seat {
     pub(crate) player: PlayerId,
     pub(crate) note: SeatNote,
@@ -33,7 +34,7 @@ pub(crate) struct Seat {
 }
 
 /// All of a seat that outlives the server and is not in the journal.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SeatNote {
     pub(crate) name: Name,
     pub(crate) team: u16,
@@ -76,30 +77,19 @@ impl Seat {
             note: SeatNote {
                 name: settings.names.get(&player.0).cloned().unwrap_or_default(),
                 team,
-                bot: None,
-                holder: None,
-                tenure: 0,
-                first_tenure: 0,
-                generation: 0,
                 barred: is_out,
                 forfeited: is_out,
-                forfeit_cause: None,
-                left: false,
                 pause_left: settings.pause_budget,
+                ..SeatNote::default()
             },
-            client: None,
-            ticks_away: 0,
-            restored: false,
-            ready: false,
-            changed: false,
             forfeit_sealed: is_out,
-            forfeit_tick: Tick(0),
             is_forfeit_public: is_out,
+            ..Self::default()
         }
     }
 
     /// Changes the seat's note. If it then differs, it is stored and will be announced.
-    pub(super) fn amend(&mut self, out: &mut Outputs, change: impl FnOnce(&mut SeatNote)) {
+    pub(super) fn amend(&mut self, out: &Outputs, change: impl FnOnce(&mut SeatNote)) {
         let before = self.note.clone();
         change(&mut self.note);
         if self.note != before {

@@ -1,22 +1,21 @@
 //! Makes and revokes a match's tokens. Each is an HMAC of the match, a role and a generation.
 
-use hmac::{Hmac, KeyInit, Mac};
-use phalanx_protocol::{MatchId, Secret, Token};
+use hmac::Mac;
+use phalanx_protocol::{Secret, Token};
 use phalanx_sim::PlayerId;
 use serde::{Deserialize, Serialize};
-use sha2::Sha256;
 
 use super::{Client, Roster, Seat};
+use crate::ClientId;
 use crate::log::Note;
 use crate::output::Outputs;
-use crate::{ClientId, MatchSecrets};
 
 /// The tokens that are valid now.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tokens {
-    /// The seats' tokens, by player. A bot's seat has none, nor has one whose player was out before the start or was
-    /// kicked after it.
+    /// The seats' tokens, by player. A bot's seat has none, nor has one whose player was out before
+    /// the start or was kicked after it.
     pub seats: Vec<Option<Token>>,
     /// The token for any number of spectators.
     pub spectator: Token,
@@ -39,23 +38,7 @@ pub(crate) struct Generations {
     open: u32,
 }
 
-pub(super) struct Keys {
-    id: MatchId,
-    key: Hmac<Sha256>,
-    generations: Generations,
-    has_open_invite: bool,
-}
-
-impl Keys {
-    pub(super) fn new(secrets: &MatchSecrets, has_open_invite: bool) -> Self {
-        Self {
-            id: secrets.id,
-            key: Hmac::new_from_slice(&secrets.key).expect("HMAC takes a key of any length"),
-            generations: Generations::default(),
-            has_open_invite,
-        }
-    }
-
+impl Roster {
     /// Stored matches depend on these bytes, since their invites must stay valid.
     fn token(&self, role: Role, generation: u32) -> Token {
         let (kind, seat) = match role {
@@ -63,38 +46,30 @@ impl Keys {
             Role::Spectator => (1, 0),
             Role::Open => (2, 0),
         };
-        let subject = [self.id.0, kind, seat, generation.into()].map(u64::to_le_bytes);
+        let subject = [self.match_id.0, kind, seat, generation.into()].map(u64::to_le_bytes);
         let mac = self.key.clone().chain_update(subject.as_flattened());
         let tag = mac.finalize().into_bytes();
         let secret = tag.first_chunk().expect("SHA-256 has 32 bytes");
         Token {
-            match_id: self.id,
+            match_id: self.match_id,
             secret: Secret(*secret),
         }
     }
-}
-
-impl Roster {
-    pub(crate) fn match_id(&self) -> MatchId {
-        self.keys.id
-    }
 
     pub(crate) fn tokens(&self) -> Tokens {
-        let Generations { spectator, open } = self.keys.generations;
-        let open_token = || self.keys.token(Role::Open, open);
+        let Generations { spectator, open } = self.generations;
+        let open_token = || self.token(Role::Open, open);
         Tokens {
             seats: self.seats().map(|seat| self.seat_token(seat)).collect(),
-            spectator: self.keys.token(Role::Spectator, spectator),
-            open: self.keys.has_open_invite.then(open_token),
+            spectator: self.token(Role::Spectator, spectator),
+            open: self.has_open_invite.then(open_token),
         }
     }
 
     pub(super) fn seat_token(&self, seat: &Seat) -> Option<Token> {
         let has_token = seat.note.bot.is_none() && !seat.note.barred;
-        has_token.then(|| {
-            self.keys
-                .token(Role::Seat(seat.player), seat.note.generation)
-        })
+        let role = Role::Seat(seat.player);
+        has_token.then(|| self.token(role, seat.note.generation))
     }
 
     /// Compares with every token, so that the time taken tells nothing.
@@ -111,11 +86,11 @@ impl Roster {
 
     /// Revokes a seat's token, and the open one if its holder came by that. A seat that `is_barred`
     /// gets no new token.
-    pub(crate) fn revoke_seat(&mut self, player: PlayerId, is_barred: bool, out: &mut Outputs) {
+    pub(crate) fn revoke_seat(&mut self, player: PlayerId, is_barred: bool, out: &Outputs) {
         let seat = &mut self.seats[player];
         if seat.note.holder.is_some_and(|holder| holder.by_open_invite) {
-            self.keys.generations.open += 1;
-            out.note(&Note::Generations(self.keys.generations));
+            self.generations.open += 1;
+            out.note(&Note::Generations(self.generations));
         }
         seat.amend(out, |note| {
             note.holder = None;
@@ -124,9 +99,9 @@ impl Roster {
         });
     }
 
-    pub(crate) fn revoke_spectators(&mut self, out: &mut Outputs) {
-        self.keys.generations.spectator += 1;
-        out.note(&Note::Generations(self.keys.generations));
+    pub(crate) fn revoke_spectators(&mut self, out: &Outputs) {
+        self.generations.spectator += 1;
+        out.note(&Note::Generations(self.generations));
     }
 
     /// The clients without a seat whose token is no longer valid, or whose former seat was kicked.
@@ -138,6 +113,6 @@ impl Roster {
     }
 
     pub(crate) fn restore_generations(&mut self, generations: Generations) {
-        self.keys.generations = generations;
+        self.generations = generations;
     }
 }

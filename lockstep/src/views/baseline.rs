@@ -34,7 +34,7 @@ impl Baseline {
 }
 
 /// Adds each tick's events to some distinct baselines.
-pub(crate) struct EventRecorder {
+pub(super) struct EventRecorder {
     baselines: Vec<Arc<Baseline>>,
     /// How many events of one type each baseline keeps for its next view.
     kept: usize,

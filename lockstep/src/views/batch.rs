@@ -60,17 +60,16 @@ struct Viewport {
 
 /// One view, for all who come from the same baseline.
 struct Delta {
-    from: Arc<Baseline>,
+    /// The request of the first of them.
+    request: Request,
     /// The events are copied, since the baseline goes on gathering them for its clients that are not due.
     events: EventSamples,
-    extras: Extras,
-    census: Option<CensusRequest>,
     to: Vec<ClientId>,
 }
 
 /// A view that is ready to be sent.
-pub(super) struct MadeView {
-    pub(super) view: Arc<SharedView>,
+pub(crate) struct MadeView {
+    pub(crate) view: Arc<SharedView>,
     pub(super) census: Option<Roster>,
     pub(super) to: Vec<ClientId>,
     /// Each client's part of the work, in units that stay in view.
@@ -104,18 +103,18 @@ impl Batch {
         });
         let viewport = &mut self.viewports[index];
         let is_same = |delta: &&mut Delta| {
-            Arc::ptr_eq(&delta.from, &request.from) && delta.extras == request.extras
+            Arc::ptr_eq(&delta.request.from, &request.from)
+                && delta.request.extras == request.extras
         };
         match viewport.deltas.iter_mut().find(is_same) {
             Some(delta) => delta.to.push(request.client),
             None => {
                 let events = request.from.events().clone();
+                let to = vec![request.client];
                 viewport.deltas.push(Delta {
-                    from: request.from,
+                    request,
                     events,
-                    extras: request.extras,
-                    census: request.census,
-                    to: vec![request.client],
+                    to,
                 });
             }
         }
@@ -126,9 +125,8 @@ impl Batch {
     pub(super) fn make(self, context: &Context<'_>) -> Vec<MadeView> {
         let mut made = Vec::new();
         let mut minimap = LastMinimap::default();
-        for viewport in self.viewports {
-            let Viewport { next, most, deltas } = viewport;
-            let earlier = deltas.iter().find_map(|delta| delta.from.shown.get());
+        for Viewport { next, most, deltas } in self.viewports {
+            let earlier = deltas.iter().find_map(Delta::shown);
             let observe = || next.viewpoint.observe(context, next.area, most, earlier);
             let set = next.shown.get_or_init(observe);
             let clients: usize = deltas.iter().map(|delta| delta.to.len()).sum();
@@ -136,11 +134,11 @@ impl Batch {
                 let mut view = delta.view(context, set);
                 view.hash = self.hash;
                 let mut work = comparing_work(set, &view);
-                if delta.extras.minimap {
+                if delta.request.extras.minimap {
                     work += minimap.add_to(&mut view, context, &next);
                 }
-                let last = delta.from.shown.get();
-                let census = delta.census.as_ref();
+                let last = delta.shown();
+                let census = delta.request.census.as_ref();
                 work += census.map_or(0, CensusRequest::work);
                 made.push(MadeView {
                     census: census.map(|request| request.make(context, set, last)),
@@ -155,9 +153,14 @@ impl Batch {
 }
 
 impl Delta {
+    /// The units that its clients were last shown.
+    fn shown(&self) -> Option<&VisibleSet> {
+        self.request.from.shown.get()
+    }
+
     fn view(&self, context: &Context<'_>, set: &VisibleSet) -> View {
-        let step = self.extras.step.as_ref();
-        let last = self.from.shown.get();
+        let step = self.request.extras.step.as_ref();
+        let last = self.shown();
         let mut view = View::of(set.changes(context, last, step.is_some(), &self.events));
         view.awaits_step = step.is_some_and(|step| step.is_awaited);
         if let Some(events) = step.and_then(|step| step.events.clone()) {

@@ -8,6 +8,7 @@ use phalanx_protocol::{Roster, SquadCount};
 use phalanx_sim::view::{Census, Squad, VisibleSet};
 use phalanx_sim::{Context, PlayerId};
 
+use super::Cadence;
 use super::squads::{Numbered, Squads};
 use crate::clock::time_for;
 use crate::limits::{CENSUS_PERIOD, COUNTED_UNITS_PER_SECOND};
@@ -40,26 +41,28 @@ impl CensusFeed {
         }
     }
 
-    /// A new squad is counted at once, and the others now and then. `is_last` says that no other
-    /// view may follow soon, so that no count is to be left stale.
-    pub(super) fn request(&self, now: Instant, squads: &Squads, is_last: bool) -> CensusRequest {
-        let is_due = is_last || now >= self.census_due;
-        let to_count = squads
-            .in_slots()
-            .filter(|(number, _)| is_due || !self.counts.contains_key(number));
-        let selection = squads.selection().cloned();
+    /// A new squad is counted at once, and the others now and then. If no other view may follow
+    /// soon, no count is left stale.
+    pub(super) fn request(&self, now: Instant, squads: &Squads, cadence: Cadence) -> CensusRequest {
+        let is_due = !cadence.flows() || now >= self.census_due;
+        let needs_count = |(number, _): &&Numbered| is_due || !self.counts.contains_key(number);
+        let selection = squads.selection();
         CensusRequest {
-            player: squads.player(),
-            to_count: to_count.cloned().collect(),
-            is_selection_new: selection
-                .as_ref()
-                .is_some_and(|(number, _)| *number != self.selection),
-            selection,
+            player: squads.player,
+            to_count: squads.in_slots().filter(needs_count).cloned().collect(),
+            is_selection_new: selection.is_some_and(|(number, _)| *number != self.selection),
+            selection: selection.cloned(),
         }
     }
 
-    /// Records that `request` is being carried out.
-    pub(super) fn begin(&mut self, now: Instant, squads: &Squads, request: &CensusRequest) {
+    /// Gives the request for the next view, and records that it is being carried out.
+    pub(super) fn begin(
+        &mut self,
+        now: Instant,
+        squads: &Squads,
+        cadence: Cadence,
+    ) -> CensusRequest {
+        let request = self.request(now, squads, cadence);
         let numbers = squads.in_slots().map(|&(number, _)| number);
         let counts = numbers.map(|number| (number, self.counts.remove(&number).flatten()));
         self.counts = counts.collect();
@@ -68,6 +71,7 @@ impl CensusFeed {
             let cost = time_for(request.extent(), COUNTED_UNITS_PER_SECOND as u64);
             self.census_due = now + CENSUS_PERIOD.max(cost);
         }
+        request
     }
 
     /// Takes out what the client knows. Gives nothing if that is all.

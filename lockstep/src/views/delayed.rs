@@ -1,19 +1,15 @@
 //! A second world that follows the match at the spectators' delay, for those who need views of it.
 
 use std::mem;
-use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::Turn;
 use phalanx_sim::{Tick, World};
 
 use super::baseline::EventRecorder;
 use super::group::FeedGroup;
-use crate::authority::Rebuild;
 use crate::core::Core;
-use crate::job::Task;
+use crate::job::Outcome;
 use crate::limits::LIGHT_VIEW_WORK;
-use crate::output::Outputs;
 use crate::roster::Side;
 
 /// The world outlasts the last spectator by so long, so that one who comes and goes causes no rebuilds.
@@ -25,7 +21,7 @@ const TICKS_AT_ONCE: u32 = 8;
 pub(super) struct DelayedWorld {
     state: State,
     /// The uptime until which the world is kept.
-    wanted: Option<Duration>,
+    pub(super) wanted: Option<Duration>,
 }
 
 #[derive(Default)]
@@ -37,32 +33,6 @@ enum State {
     Present(Box<World>),
     /// The game cannot restore its own state, so there is no use in trying again.
     Failed,
-}
-
-/// The job that brings the delayed world to a later tick.
-pub(crate) enum Advance {
-    Build(Rebuild),
-    /// The events of these turns are recorded for the spectators.
-    Simulate(Box<World>, Vec<Arc<Turn>>, EventRecorder),
-}
-
-impl Advance {
-    pub(crate) fn run(self) -> Option<Box<World>> {
-        match self {
-            Self::Build(rebuild) => {
-                let log =
-                    |error: &_| tracing::error!(%error, "cannot rebuild the spectators' world");
-                rebuild.run().inspect_err(log).ok().map(Box::new)
-            }
-            Self::Simulate(mut world, turns, events) => {
-                for turn in turns {
-                    turn.apply(&mut world);
-                    events.record(&world);
-                }
-                Some(world)
-            }
-        }
-    }
 }
 
 impl DelayedWorld {
@@ -99,12 +69,8 @@ impl DelayedWorld {
         self.state = world.map_or(State::Failed, State::Present);
     }
 
-    pub(super) fn give_up(&mut self) {
-        self.wanted = None;
-    }
-
     /// Builds, advances or drops the world, as the `spectators` need it.
-    pub(super) fn follow(&mut self, core: &Core, spectators: &FeedGroup, out: &mut Outputs) {
+    pub(super) fn follow(&mut self, core: &Core, spectators: &FeedGroup) {
         let uptime = core.uptime();
         let visible = core.visible(Side::Spectators);
         let is_behind = visible < core.world().tick();
@@ -116,9 +82,14 @@ impl DelayedWorld {
         match &self.state {
             State::Absent if is_wanted && is_behind => {
                 // After a restart there may be no state that old yet.
-                if let Some(rebuild) = core.authority.rebuild_at(visible) {
+                if let Some(rebuild) = core.history().rebuild_at(visible, core.world()) {
                     self.state = State::Lent(visible);
-                    out.start_job(Task::Advance(Box::new(Advance::Build(rebuild))));
+                    let log =
+                        |error: &_| tracing::error!(%error, "cannot rebuild the spectators' world");
+                    let build = move || {
+                        Outcome::Advanced(rebuild.run().inspect_err(log).ok().map(Box::new))
+                    };
+                    core.out.start_job("delayed world", Side::Spectators, build);
                 }
             }
             State::Present(_) if !is_wanted => self.state = State::Absent,
@@ -129,12 +100,20 @@ impl DelayedWorld {
                     return;
                 };
                 let is_light = world.unit_count() * turns.len() <= LIGHT_VIEW_WORK;
-                let advance =
-                    Advance::Simulate(self.lend(to), turns, spectators.spectator_events());
-                match is_light {
-                    true => self.put_back(advance.run()),
-                    false => out.start_job(Task::Advance(Box::new(advance))),
+                let events = EventRecorder::for_spectators(spectators.baselines());
+                let mut world = self.lend(to);
+                let simulate = move || {
+                    for turn in turns {
+                        turn.apply(&mut world);
+                        events.record(&world);
+                    }
+                    Some(world)
+                };
+                if is_light {
+                    return self.put_back(simulate());
                 }
+                let work = || Outcome::Advanced(simulate());
+                core.out.start_job("delayed world", Side::Spectators, work);
             }
             _ => {}
         }

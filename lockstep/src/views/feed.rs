@@ -13,7 +13,6 @@ use super::baseline::{Baseline, EventRecorder};
 use super::batch::{ARRIVAL_WORK, Batch, COUNTED_PER_WORK, Extras, Request, Step};
 use super::census::{CensusFeed, CensusRequest};
 use super::window::Window;
-use super::{Cadence, ThinSeat};
 use crate::ClientId;
 use crate::limits::{VIEW_BYTES_PER_SECOND, VIEW_WORK_PER_SECOND};
 
@@ -41,15 +40,15 @@ const VIEW_WORK: usize = 32;
 /// [`World`] to one client: call [`record_events`](Self::record_events) after each tick, and send
 /// what [`poll_view`](Self::poll_view) gives.
 pub struct ViewFeed {
-    baseline: Arc<Baseline>,
-    window: Window,
+    pub(super) baseline: Arc<Baseline>,
+    pub(crate) window: Window,
     look: Look,
     /// Only an interactive player's squads are counted.
-    census: Option<CensusFeed>,
+    pub(super) census: Option<CensusFeed>,
     /// Whether the client has yet to be shown what it asked for.
-    has_asked: bool,
+    pub(super) has_asked: bool,
     /// The tick of its last view, which may not have been made yet.
-    shown: Option<Tick>,
+    pub(super) shown: Option<Tick>,
     /// The first tick that is worth another view.
     next: Tick,
     /// When the cost of its last view is paid off.
@@ -151,22 +150,6 @@ impl ViewFeed {
         self.look = old.look;
     }
 
-    pub(super) fn baseline(&self) -> &Arc<Baseline> {
-        &self.baseline
-    }
-
-    pub(super) fn set_baseline(&mut self, baseline: Arc<Baseline>) {
-        self.baseline = baseline;
-    }
-
-    pub(super) fn shown(&self) -> Option<Tick> {
-        self.shown
-    }
-
-    pub(crate) fn window(&self) -> &Window {
-        &self.window
-    }
-
     pub(crate) fn has_end(&self) -> bool {
         self.end_sent
     }
@@ -174,45 +157,6 @@ impl ViewFeed {
     /// Says, only once, that the `last` tick has been shown and the end is to follow.
     pub(super) fn reaches_end(&mut self, last: Tick) -> bool {
         self.shown == Some(last) && !mem::replace(&mut self.end_sent, true)
-    }
-
-    /// Has a view come even while the match stands still, since a census comes only with one.
-    pub(super) fn ask_for_census(&mut self, now: Instant) {
-        self.census.get_or_insert_with(|| CensusFeed::new(now));
-        self.has_asked = true;
-    }
-
-    pub(super) fn recount_squads(&mut self) {
-        self.has_asked |= self.census.is_some();
-    }
-
-    pub(super) fn census_mut(&mut self) -> Option<&mut CensusFeed> {
-        self.census.as_mut()
-    }
-
-    /// What would be counted along with the next view.
-    pub(super) fn census_request(
-        &self,
-        now: Instant,
-        seat: &ThinSeat,
-        cadence: Cadence,
-    ) -> Option<CensusRequest> {
-        Some(
-            self.census
-                .as_ref()?
-                .request(now, seat.squads(), !cadence.flows()),
-        )
-    }
-
-    pub(super) fn begin_census(
-        &mut self,
-        now: Instant,
-        seat: &ThinSeat,
-        cadence: Cadence,
-    ) -> Option<CensusRequest> {
-        let request = self.census_request(now, seat, cadence)?;
-        self.census.as_mut()?.begin(now, seat.squads(), &request);
-        Some(request)
     }
 
     pub(super) fn has_news(&self, tick: Tick) -> bool {

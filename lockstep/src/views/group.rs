@@ -8,7 +8,7 @@ use phalanx_sim::view::Viewpoint;
 use phalanx_sim::{Tick, World};
 
 use super::ViewFeed;
-use super::baseline::{Baseline, EventRecorder};
+use super::baseline::Baseline;
 use crate::ClientId;
 use crate::limits::VIEW_BYTES_AT_ONCE;
 
@@ -31,25 +31,22 @@ impl Cadence {
 
     /// Whether another view is likely to follow soon.
     pub(super) fn flows(self) -> bool {
-        matches!(
-            self,
-            Self::Timed {
-                stands_still: false
-            }
-        )
+        matches!(self, Self::Timed { stands_still } if !stands_still)
     }
 }
 
 #[derive(Default)]
 pub(super) struct FeedGroup {
     pub(super) feeds: BTreeMap<ClientId, ViewFeed>,
+    /// Whether a job is making their views.
+    pub(super) is_busy: bool,
 }
 
 impl FeedGroup {
     /// The first baseline of a new spectator. All have the same ids, so that they can share views.
     pub(super) fn shared_baseline(&self, world: &World) -> Arc<Baseline> {
-        if let Some(newcomer) = self.feeds.values().find(|feed| feed.shown().is_none()) {
-            return newcomer.baseline().clone();
+        if let Some(newcomer) = self.feeds.values().find(|feed| feed.shown.is_none()) {
+            return newcomer.baseline.clone();
         }
         let viewpoint = match self.feeds.values().next() {
             Some(feed) => feed.viewpoint().clone(),
@@ -58,19 +55,8 @@ impl FeedGroup {
         Baseline::new(viewpoint, None)
     }
 
-    pub(super) fn player_events(&self, kept: usize) -> EventRecorder {
-        EventRecorder::for_players(self.baselines(), kept)
-    }
-
-    pub(super) fn spectator_events(&self) -> EventRecorder {
-        EventRecorder::for_spectators(self.baselines())
-    }
-
-    fn baselines(&self) -> Vec<Arc<Baseline>> {
-        self.feeds
-            .values()
-            .map(|feed| feed.baseline().clone())
-            .collect()
+    pub(super) fn baselines(&self) -> Vec<Arc<Baseline>> {
+        Vec::from_iter(self.feeds.values().map(|feed| feed.baseline.clone()))
     }
 
     /// The clients that are due a view of `world`. If that `is_last`, all are who lack it.
@@ -87,13 +73,13 @@ impl FeedGroup {
         let is_due = |feed: &ViewFeed| match cadence {
             _ if !feed.has_news(tick) || feed.has_end() => false,
             _ if is_last => true,
-            Cadence::EachStep { ends_step } => ends_step && feed.shown() != Some(tick),
+            Cadence::EachStep { ends_step } => ends_step && feed.shown != Some(tick),
             Cadence::Timed { stands_still } => {
                 feed.due(tick, stands_still).is_some_and(|due| now >= due)
             }
         };
         let mut due = Vec::from_iter(self.feeds.iter().filter(|(_, feed)| is_due(feed)));
-        due.sort_by_key(|(_, feed)| feed.shown());
+        due.sort_by_key(|(_, feed)| feed.shown);
         let mut bytes = 0;
         let fitting = due.into_iter().take_while(|(_, feed)| {
             let has_room = cadence.is_stepping() || bytes < VIEW_BYTES_AT_ONCE;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use phalanx_protocol::limits::SQUAD_SLOTS;
-use phalanx_protocol::{Dismissal, Happening, Refusal, Select, SquadCommand, View};
+use phalanx_protocol::{Dismissal, Happening, Select};
 use phalanx_sim::view::Viewpoint;
 use phalanx_sim::{Entity, PlayerId, Tick, World};
 use serde::{Deserialize, Serialize};
@@ -14,20 +14,20 @@ use super::squads::Squads;
 use crate::ClientId;
 use crate::core::Core;
 use crate::log::Note;
-use crate::output::Outputs;
 use crate::roster::Side;
 
+#[derive(Default)]
 pub(crate) struct ThinSeat {
     player: PlayerId,
     /// The seat's sight and ids. It has them whenever a thin client is connected.
-    viewpoint: Option<Arc<Viewpoint>>,
-    squads: Squads,
+    pub(super) viewpoint: Option<Arc<Viewpoint>>,
+    pub(crate) squads: Squads,
     /// The ids up to this one are in the session log.
     noted_ids: u32,
     /// The ids up to this one were restored from the session log.
     kept_ids: u32,
     /// The events of the last step, for a client that has lost that view.
-    step_events: Option<(Tick, Vec<Happening>)>,
+    pub(super) step_events: Option<(Tick, Vec<Happening>)>,
 }
 
 /// The entities of the ids after `known`. It replaces all that was noted of those ids.
@@ -43,11 +43,8 @@ impl ThinSeat {
     pub(super) fn new(player: PlayerId) -> Self {
         Self {
             player,
-            viewpoint: None,
             squads: Squads::new(player),
-            noted_ids: 0,
-            kept_ids: 0,
-            step_events: None,
+            ..Self::default()
         }
     }
 
@@ -55,23 +52,15 @@ impl ThinSeat {
         self.viewpoint.as_ref().expect("its client is thin")
     }
 
-    pub(super) fn squads(&self) -> &Squads {
-        &self.squads
-    }
-
     /// The most units that one order of the seat's thin client can name.
     pub(crate) fn known_units(&self) -> u32 {
-        self.viewpoint().ids_given().max(self.squads.largest())
+        self.viewpoint().ids_given().max(self.squads.largest)
     }
 
     /// The baseline of a connection that has been shown nothing.
     pub(super) fn first_baseline(&mut self, world: &World) -> Arc<Baseline> {
         let new = || Arc::new(Viewpoint::new(world, Some(self.player)));
         Baseline::new(self.viewpoint.get_or_insert_with(new).clone(), None)
-    }
-
-    pub(super) fn forget_viewpoint(&mut self) {
-        self.viewpoint = None;
     }
 
     /// What the seat's next view says of its step, if the match takes steps.
@@ -84,23 +73,14 @@ impl ThinSeat {
         })
     }
 
-    pub(super) fn keep_step_events(&mut self, view: &View) {
-        self.step_events = Some((view.tick, view.events.clone()));
-    }
-
-    pub(super) fn send_squads(&mut self, tick: Tick, client: ClientId, out: &mut Outputs) {
-        self.note_ids(tick, out);
-        out.send(client, self.squads.message(self.kept_ids));
+    pub(super) fn send_squads(&mut self, core: &Core, client: ClientId) {
+        self.note_ids(core);
+        core.out.send(client, self.squads.message(self.kept_ids));
     }
 
     /// Forms a squad, and says whether it did. In the lobby it does not, since there are no ids yet
     /// and the world may be built again.
-    pub(super) fn select(
-        &mut self,
-        core: &Core,
-        select: &Select,
-        out: &mut Outputs,
-    ) -> Result<bool, Dismissal> {
+    pub(super) fn select(&mut self, core: &Core, select: &Select) -> Result<bool, Dismissal> {
         if usize::from(select.slot) >= SQUAD_SLOTS || select.slots.len() > SQUAD_SLOTS {
             let what = format!("a seat has {SQUAD_SLOTS} slots for its squads");
             return Err(Dismissal::violation(what));
@@ -109,40 +89,31 @@ impl ThinSeat {
             return Ok(false);
         }
         let viewpoint = self.viewpoint.as_ref().expect("its client is thin");
-        self.squads
-            .select(core.now(), core.world(), viewpoint, select, out)
-    }
-
-    /// The units that `command` goes to, if `check_room` allows an order for so many.
-    pub(crate) fn addressees(
-        &mut self,
-        core: &Core,
-        command: &SquadCommand,
-        check_room: impl FnOnce(u32) -> Result<(), Refusal>,
-    ) -> Result<Vec<Entity>, Refusal> {
-        self.squads
-            .addressees(core.now(), core.world(), command, check_room)
+        self.squads.select(core, viewpoint, select)
     }
 
     /// Notes the ids that have been given out since the last such note.
-    pub(super) fn note_ids(&mut self, tick: Tick, out: &mut Outputs) {
+    pub(super) fn note_ids(&mut self, core: &Core) {
         let known = self.noted_ids;
         let entities = self.viewpoint().ids_after(known);
         if !entities.is_empty() {
             self.noted_ids += entities.len() as u32;
-            out.note(&Note::Ids(
-                self.player,
-                IdsNote {
-                    tick,
-                    known,
-                    entities,
-                },
-            ));
+            self.note(core, known, entities);
         }
     }
 
+    fn note(&self, core: &Core, known: u32, entities: Vec<Option<Entity>>) {
+        let tick = core.world().tick();
+        let note = IdsNote {
+            tick,
+            known,
+            entities,
+        };
+        core.out.note(&Note::Ids(self.player, note));
+    }
+
     /// Takes the seat's ids and squads from the session log of a journal whose last turn is `last`.
-    pub(crate) fn restore(&mut self, world: &World, notes: &[Note], last: Tick, out: &mut Outputs) {
+    pub(crate) fn restore(&mut self, core: &Core, notes: &[Note], last: Tick) {
         self.squads.restore(notes);
         let mut ids = Vec::new();
         let mut has_lost_ids = false;
@@ -160,17 +131,12 @@ impl ThinSeat {
         self.kept_ids = ids.len() as u32;
         self.noted_ids = self.kept_ids;
         if !ids.is_empty() {
-            let viewpoint = Viewpoint::new(world, Some(self.player));
+            let viewpoint = Viewpoint::new(core.world(), Some(self.player));
             self.viewpoint = Some(Arc::new(viewpoint.with_ids(ids)));
         }
         // At a later restart the match will have come to their tick again, so cancel them.
         if has_lost_ids {
-            let note = IdsNote {
-                tick: world.tick(),
-                known: self.kept_ids,
-                entities: Vec::new(),
-            };
-            out.note(&Note::Ids(self.player, note));
+            self.note(core, self.kept_ids, Vec::new());
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec;
@@ -13,12 +13,12 @@ use phalanx_sim::{Entity, KindId, PlayerId, World};
 use serde::{Deserialize, Serialize};
 
 use crate::clock::time_for;
+use crate::core::Core;
 use crate::limits::{
     FORMER_SQUAD_BYTES, NOTED_SQUAD_BYTES, ORDERED_UNITS_PER_SECOND, ORDERING_BURST,
     SELECTED_UNITS_PER_SECOND, SELECTION_BURST, SELECTION_TIME,
 };
 use crate::log::Note;
-use crate::output::Outputs;
 use crate::rate_limiter::WeightedRateLimiter;
 
 const FASTEST_DEFLATE: u8 = 1;
@@ -26,8 +26,9 @@ const FASTEST_DEFLATE: u8 = 1;
 /// A squad and its number.
 pub(super) type Numbered = (u32, Arc<Squad>);
 
-pub(super) struct Squads {
-    player: PlayerId,
+#[derive(Default)]
+pub(crate) struct Squads {
+    pub(super) player: PlayerId,
     /// The selection, and then the control groups.
     slots: [Option<Numbered>; SQUAD_SLOTS],
     /// The squads that have left their slots, oldest first. An order that is sent again may name one.
@@ -35,7 +36,7 @@ pub(super) struct Squads {
     /// The number of the newest squad.
     last: u32,
     /// The most units that one squad has had.
-    largest: u32,
+    pub(super) largest: u32,
     /// The work of forming squads.
     selecting: WeightedRateLimiter,
     /// The work of finding the units that orders go to.
@@ -75,22 +76,8 @@ impl Squads {
     pub(super) fn new(player: PlayerId) -> Self {
         Self {
             player,
-            slots: Default::default(),
-            former: VecDeque::new(),
-            last: 0,
-            largest: 0,
-            selecting: WeightedRateLimiter::default(),
-            ordering: WeightedRateLimiter::default(),
-            noted_bytes: 0,
+            ..Self::default()
         }
-    }
-
-    pub(super) fn player(&self) -> PlayerId {
-        self.player
-    }
-
-    pub(super) fn largest(&self) -> u32 {
-        self.largest
     }
 
     pub(super) fn selection(&self) -> Option<&Numbered> {
@@ -111,28 +98,26 @@ impl Squads {
     /// Forms the squad that `select` describes, unless it has come before. Says whether it did.
     pub(super) fn select(
         &mut self,
-        now: Instant,
-        world: &World,
+        core: &Core,
         viewpoint: &Viewpoint,
         select: &Select,
-        out: &mut Outputs,
     ) -> Result<bool, Dismissal> {
         if select.squad <= self.last {
             return Ok(false);
         }
-        if !self.selecting.has_room(now, SELECTION_BURST) {
+        if !self.selecting.has_room(core.now(), SELECTION_BURST) {
             return Err(Dismissal::Busy("it has had too many selections".to_owned()));
         }
         let (squad, units, cost) = match copied_slot(select) {
             Some(slot) => (self.in_slot(slot), NotedUnits::Slot(slot), Duration::ZERO),
             None => {
-                let (squad, searched) = self.form(world, viewpoint, select);
+                let (squad, searched) = self.form(core.world(), viewpoint, select);
                 let packed = compress_to_vec(&squad.to_bytes(), FASTEST_DEFLATE);
                 let cost = time_for(searched, SELECTED_UNITS_PER_SECOND);
                 (Arc::new(squad), NotedUnits::Runs(packed), cost)
             }
         };
-        self.selecting.pay(now, cost.max(SELECTION_TIME));
+        self.selecting.pay(core.now(), cost.max(SELECTION_TIME));
         self.put(select.slot.into(), select.squad, squad);
         let note = SquadNote {
             number: select.squad,
@@ -142,7 +127,7 @@ impl Squads {
         self.noted_bytes += note.bytes();
         // Beyond that, a restart finds the slots as they were, and the client is told so by `last`.
         if self.noted_bytes <= NOTED_SQUAD_BYTES {
-            out.note(&Note::Squad(self.player, note));
+            core.out.note(&Note::Squad(self.player, note));
         }
         Ok(true)
     }
@@ -177,16 +162,15 @@ impl Squads {
 
     /// The units that `command` goes to. Going through a large squad takes milliseconds, so
     /// `check_room` is first asked whether an order for as many as there may be would be taken.
-    pub(super) fn addressees(
+    pub(crate) fn addressees(
         &mut self,
-        now: Instant,
-        world: &World,
+        core: &Core,
         command: &SquadCommand,
         check_room: impl FnOnce(u32) -> Result<(), Refusal>,
     ) -> Result<Vec<Entity>, Refusal> {
         let unknown = || Refusal::Malformed("the server no longer has that selection".to_owned());
         let squad = self.get(command.squad).ok_or_else(unknown)?;
-        if !self.ordering.has_room(now, ORDERING_BURST) {
+        if !self.ordering.has_room(core.now(), ORDERING_BURST) {
             return Err(Refusal::QueueFull);
         }
         let (index, parts) = command.part.unwrap_or((0, 1));
@@ -194,11 +178,11 @@ impl Squads {
         let has_room = check_room((part.extent() as u32).min(self.largest));
         let work = squad.runs() + has_room.as_ref().map_or(0, |()| part.extent());
         self.ordering
-            .pay(now, time_for(work, ORDERED_UNITS_PER_SECOND));
+            .pay(core.now(), time_for(work, ORDERED_UNITS_PER_SECOND));
         has_room?;
 
         let is_wanted = kind_test(command.kinds.as_deref());
-        let context = world.view();
+        let context = core.world().view();
         let members = part.members(&context, self.player);
         let wanted = members.filter_map(|(unit, tag)| is_wanted(Some(tag.kind)).then_some(unit));
         Ok(wanted.collect())
@@ -224,10 +208,8 @@ impl Squads {
                 self.put(note.slot.into(), note.number, squad);
             }
         }
-        let extents = self
-            .in_slots()
-            .chain(&self.former)
-            .map(|(_, squad)| squad.extent());
+        let all = self.in_slots().chain(&self.former);
+        let extents = all.map(|(_, squad)| squad.extent());
         self.largest = extents.max().unwrap_or(0) as u32;
     }
 
@@ -278,9 +260,8 @@ fn entities_of(viewpoint: &Viewpoint, ids: &[u32]) -> impl Iterator<Item = Entit
 /// Says whether a kind is among `kinds`. Without a list, anything is.
 fn kind_test(kinds: Option<&[KindId]>) -> impl Fn(Option<KindId>) -> bool {
     let kinds = kinds.map(BTreeSet::from_iter);
-    move |kind| {
-        kinds
-            .as_ref()
-            .is_none_or(|kinds| kind.is_some_and(|kind| kinds.contains(&kind)))
+    move |kind| match &kinds {
+        Some(kinds) => kind.is_some_and(|kind| kinds.contains(&kind)),
+        None => true,
     }
 }

@@ -9,7 +9,6 @@ use phalanx_sim::Tick;
 
 use crate::ClientId;
 use crate::core::Core;
-use crate::output::Outputs;
 use crate::roster::Side;
 
 /// A stepped match gathers the hashes of a step, but no more than these.
@@ -48,7 +47,7 @@ impl Watchers {
     }
 
     /// Sends the hashes that are due. The lobby's is not, since new teams would change it.
-    pub(crate) fn feed(&mut self, core: &Core, out: &mut Outputs) {
+    pub(crate) fn feed(&mut self, core: &Core) {
         let last = last_tick(core);
         let is_rushing = core.lifecycle.is_running() && core.clock.is_within_step(core.newest());
         if core.lifecycle.is_in_lobby() || (is_rushing && !last.0.is_multiple_of(GATHERED)) {
@@ -71,11 +70,12 @@ impl Watchers {
             for first in (from.0..=last.0).step_by(REPORT_HASHES).map(Tick) {
                 let ticks = (first.0..=last.0).take(REPORT_HASHES).map(Tick);
                 let hashes = ticks.map_while(|tick| core.authority.hash(tick)).collect();
-                out.send_to(to.clone(), ServerMessage::Hashes { first, hashes });
+                core.out
+                    .send_to(to.clone(), ServerMessage::Hashes { first, hashes });
             }
         }
         if let Some(end) = end {
-            out.send_to(ended, ServerMessage::End(end.clone()));
+            core.out.send_to(ended, ServerMessage::End(end.clone()));
         }
     }
 }
