@@ -2,20 +2,23 @@
 //!
 //! The server's clock is a virtual one, which moves on to the next turn when a frame wants that.
 
-mod error;
 mod opening;
 mod saving;
 
 use std::collections::VecDeque;
+use std::path::PathBuf;
 use std::sync::Weak;
 use std::time::Instant;
+use std::{io, thread};
 
 use phalanx_client::{ClientError, Replica, Source, SourceEvent};
-use phalanx_lockstep::{ClientId, Command, Match, Output};
+use phalanx_lockstep::{ClientId, Command, Match, MatchError, Output};
 use phalanx_protocol::{ClientMessage, Lane, Phase, Request};
+use phalanx_replay::{FileError, ReplayError};
+use phalanx_sim::setup::SetupError;
 use phalanx_sim::{PlayerId, Tick};
 
-pub use error::LocalError;
+use crate::saved::LoadError;
 pub use opening::LocalSettings;
 pub use saving::Saving;
 
@@ -143,6 +146,11 @@ impl Source for LocalMatch {
         Ok(())
     }
 
+    /// A session that is dropped by the game's panic must not run the half-stepped server again.
+    fn can_send(&self) -> bool {
+        !thread::panicking()
+    }
+
     fn speed(&self) -> Option<f64> {
         Some(self.speed)
     }
@@ -161,5 +169,58 @@ impl Source for LocalMatch {
 
     fn server_time(&self, _now: Instant) -> Instant {
         self.clock
+    }
+}
+
+/// Why a [`LocalMatch`] cannot be opened or saved.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum LocalError {
+    /// No world can be made of the setup.
+    #[error(transparent)]
+    Setup(#[from] SetupError),
+    /// The settings name a seat or a bot that there is not, or the world is too large.
+    #[error(transparent)]
+    Match(#[from] MatchError),
+    /// The player's own seat cannot be played.
+    #[error("seat {0} cannot be played: the match lacks it, a bot has it, or its player is out")]
+    Seat(PlayerId),
+    /// The replica cannot follow the match.
+    #[error(transparent)]
+    Client(#[from] ClientError),
+    /// The saved game cannot be read, is damaged, or is of other rules.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    Load {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: ReplayError,
+    },
+    /// The saved game is decided, or its rules panic. The text says which.
+    #[error("{0}")]
+    Unplayable(String),
+    /// The last save has not been written yet.
+    #[error("the last save is still being written")]
+    StillSaving,
+    /// The save may not be on the disk. The file is the old one or the new one, whole.
+    #[error("cannot save to {}: {cause}", path.display())]
+    #[non_exhaustive]
+    Save {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
+}
+
+impl From<LoadError> for LocalError {
+    fn from(error: LoadError) -> Self {
+        match error {
+            LoadError::File(
+                FileError::Unusable { path, cause } | FileError::Wrong { path, cause },
+            ) => Self::Load { path, cause },
+            other => Self::Unplayable(other.to_string()),
+        }
     }
 }

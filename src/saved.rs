@@ -21,12 +21,6 @@ pub(crate) enum LoadError {
 /// A replay that has been read up to a tick, but not simulated.
 pub(crate) struct SavedGame {
     file: ReplayFile,
-    history: History,
-}
-
-/// What a replay says up to a tick, without being simulated.
-#[derive(Default)]
-struct History {
     tick: Tick,
     names: BTreeMap<u16, Name>,
     forfeited: BTreeSet<u16>,
@@ -35,31 +29,68 @@ struct History {
 }
 
 impl SavedGame {
-    /// Reads the replay up to `tick`, which is by default its last.
-    pub(crate) fn open(path: &Path, tick: Option<Tick>) -> Result<Self, LoadError> {
+    /// Reads the replay up to the `wanted` tick, by default its last. Damage after that does no harm.
+    pub(crate) fn open(path: &Path, wanted: Option<Tick>) -> Result<Self, LoadError> {
         let file = ReplayFile::open(path)?;
-        let history = History::read(&file, tick)?;
-        Ok(Self { file, history })
+        let mut reader = file.reader()?;
+        let start = file.header().start;
+        let last = wanted.unwrap_or(Tick(u32::MAX));
+        if last < start {
+            return Err(file.no_tick(last, start).into());
+        }
+        let mut saved = Self {
+            file,
+            tick: start,
+            names: BTreeMap::new(),
+            forfeited: BTreeSet::new(),
+            seats: BTreeMap::new(),
+            waiting: Vec::new(),
+        };
+        // A cut replay may have its seats at the end.
+        let mut has_seats = false;
+        while reader.tick() <= last || !has_seats {
+            match reader.next_record() {
+                Ok(Some(Record::Turn(turn))) if turn.tick <= last => {
+                    for entry in turn.entries {
+                        if let Entry::Forfeit { player } = entry {
+                            saved.forfeited.insert(player.0);
+                        }
+                    }
+                }
+                Ok(Some(Record::Seats(seats))) => {
+                    has_seats = true;
+                    saved.add_seats(seats, reader.tick() == start);
+                }
+                Ok(Some(Record::Waiting(orders))) if reader.tick() <= last => {
+                    saved.waiting = orders;
+                }
+                Ok(Some(_)) => {}
+                Err(error) if reader.tick() < last => return Err(saved.file.error(error).into()),
+                Ok(None) | Err(_) => break,
+            }
+        }
+        saved.tick = last.min(reader.tick());
+        match wanted {
+            Some(tick) if tick > saved.tick => Err(saved.file.no_tick(tick, saved.tick).into()),
+            _ => Ok(saved),
+        }
     }
 
     pub(crate) fn tick(&self) -> Tick {
-        self.history.tick
+        self.tick
     }
 
     /// The seats as they were at that tick, if the replay has them.
     pub(crate) fn seats(&self) -> impl Iterator<Item = &SeatView> {
-        self.history.seats.values()
+        self.seats.values()
     }
 
     /// The orders that this player had given when the game was saved, and that had not applied.
     pub(crate) fn waiting_orders(&self, player: PlayerId) -> impl Iterator<Item = &[u8]> {
-        self.history
-            .waiting
-            .iter()
-            .filter_map(move |entry| match entry {
-                Entry::Order { bytes, .. } if entry.player() == player => Some(bytes.as_slice()),
-                _ => None,
-            })
+        self.waiting.iter().filter_map(move |entry| match entry {
+            Entry::Order { bytes, .. } if entry.player() == player => Some(bytes.as_slice()),
+            _ => None,
+        })
     }
 
     /// Gives the world, and puts the players' names and those who are out into `settings`.
@@ -73,7 +104,11 @@ impl SavedGame {
         mut goes_on: impl FnMut(&World) -> bool,
     ) -> Result<Option<World>, LoadError> {
         let file = &self.file;
-        let tick = self.tick();
+        let tick = self.tick;
+        let too_late = |why| {
+            let path = file.path().to_owned();
+            Err(LoadError::TooLate { path, why })
+        };
         // Nobody has verified the file, so a player's order must not pass for a keyframe.
         let open = || Playback::open_near_by_reading(file.source()?, game, runtime, tick);
         let mut playback = file.attempt(tick, open)?;
@@ -86,65 +121,19 @@ impl SavedGame {
         let world = playback.into_world();
         if world.verdict().is_some() {
             let verdict = End::at(&world, EndReason::Stopped).reason;
-            return Err(self.too_late(format!("the game is decided at tick {tick}: {verdict}")));
+            return too_late(format!("the game is decided at tick {tick}: {verdict}"));
         }
 
         let seats = world.setup().players;
         let eliminated = file.attempt(tick.after(1), || Ok(eliminated(&world, runtime)))?;
-        let forfeited = self.history.forfeited.range(..seats).copied();
+        let forfeited = self.forfeited.range(..seats).copied();
         settings.out = forfeited.chain(eliminated).collect();
         if settings.out.len() == usize::from(seats) && seats > 0 {
-            return Err(self.too_late(format!("every player is out at tick {tick}")));
+            return too_late(format!("every player is out at tick {tick}"));
         }
-        settings.names = self.history.names.clone();
+        settings.names = self.names.clone();
         settings.names.retain(|&player, _| player < seats);
         Ok(Some(world))
-    }
-
-    fn too_late(&self, why: String) -> LoadError {
-        let path = self.file.path().to_owned();
-        LoadError::TooLate { path, why }
-    }
-}
-
-impl History {
-    /// Damage after the `wanted` tick does no harm.
-    fn read(file: &ReplayFile, wanted: Option<Tick>) -> Result<Self, FileError> {
-        let mut reader = file.reader()?;
-        let mut history = Self::default();
-        let start = file.header().start;
-        let last = wanted.unwrap_or(Tick(u32::MAX));
-        if last < start {
-            return Err(file.no_tick(last, start));
-        }
-        // A cut replay may have its seats at the end.
-        let mut has_seats = false;
-        while reader.tick() <= last || !has_seats {
-            match reader.next_record() {
-                Ok(Some(Record::Turn(turn))) if turn.tick <= last => {
-                    let is_forfeit = |entry: &&Entry| matches!(entry, Entry::Forfeit { .. });
-                    let forfeits = turn.entries.iter().filter(is_forfeit);
-                    history
-                        .forfeited
-                        .extend(forfeits.map(|entry| entry.player().0));
-                }
-                Ok(Some(Record::Seats(seats))) => {
-                    has_seats = true;
-                    history.add_seats(seats, reader.tick() == start);
-                }
-                Ok(Some(Record::Waiting(orders))) if reader.tick() <= last => {
-                    history.waiting = orders
-                }
-                Ok(Some(_)) => {}
-                Err(error) if reader.tick() < last => return Err(file.error(error)),
-                Ok(None) | Err(_) => break,
-            }
-        }
-        history.tick = last.min(reader.tick());
-        match wanted {
-            Some(tick) if tick > history.tick => Err(file.no_tick(tick, history.tick)),
-            _ => Ok(history),
-        }
     }
 
     /// A seat's forfeit counts only at the start. Later, it may be marked a turn before it applies.

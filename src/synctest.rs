@@ -126,6 +126,9 @@ pub fn synctest_with(
         Err(Stop::Error(SynctestError::Replay(error))) if error.is_wrong_replay() => {
             damage = Some(error);
         }
+        Err(Stop::Error(SynctestError::Setup(error))) => {
+            return Err(test.source.invalid_setup(error));
+        }
         Err(Stop::Error(error)) => return Err(error),
     }
     let report = Report {
@@ -134,7 +137,7 @@ pub fn synctest_with(
         untried: test.coverage.untried(&twins, from),
         finding,
         damage,
-        mismatch: test.source.into_mismatch(),
+        mismatch: test.source.mismatch,
         twins,
     };
     match report.failure() {
@@ -176,11 +179,7 @@ impl Test<'_> {
         let end = last.into_iter().chain(self.source.end()).min();
         let length = end.map(|end| end.0.saturating_sub(self.from.0));
         self.observer.on_start("comparing", length);
-        let mut worlds = TwinWorlds::new(self.twins);
-        match origin {
-            Some(world) => worlds.start_from(&world)?,
-            None => worlds.start_anew(self.game, &self.source)?,
-        }
+        let mut worlds = TwinWorlds::start(self.twins, self.game, &self.source.setup, origin)?;
         loop {
             let world = worlds.reference();
             self.agreed = Some(StateSummary::of(world));

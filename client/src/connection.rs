@@ -2,28 +2,28 @@
 //!
 //! Tasks on tokio read and write, so the connection lives on however long its owner is busy.
 
-mod authorities;
 mod dial;
 mod lanes;
-mod pinning;
 mod quic;
 mod socket;
+mod trust;
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use phalanx_protocol::{ClientMessage, Encoding, Invite, Lane, ServerMessage};
 use quinn::{Endpoint, VarInt};
 use tokio::runtime::Handle;
+use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-pub use authorities::{Authorities, AuthoritiesError};
 pub(crate) use dial::{Dialer, random_backoff};
+pub use trust::{Authorities, AuthoritiesError};
 
 use crate::{ClientError, ClientSettings};
-use lanes::{Incoming, Outgoing};
-use socket::Socket;
+use lanes::{BULK_QUEUE_BYTES, Incoming, Lanes, MAIN_QUEUE_BYTES, Outgoing, Queue};
 
 /// How long closing waits for the server to have read everything.
 const LINGER: Duration = Duration::from_secs(2);
@@ -48,7 +48,8 @@ pub struct Connection {
 
 enum Transport {
     Quic(Endpoint, quinn::Connection),
-    Socket(Socket),
+    /// Dropping the tasks closes the WebSocket.
+    Socket(Arc<socket::Stats>, #[expect(dead_code)] JoinSet<()>),
 }
 
 impl Connection {
@@ -73,16 +74,18 @@ impl Connection {
         tokio.block_on(dialer.dial(Some(settings.connect_time), random_backoff()))
     }
 
-    /// It must be called within a tokio runtime.
-    fn new(
-        transport: Transport,
-        main: Outgoing,
-        bulk: Outgoing,
-        incoming: Receiver<Incoming>,
-    ) -> Self {
+    /// Makes the queues, whose tasks `start` spawns. It must be called within a tokio runtime.
+    fn new(start: impl FnOnce(Lanes) -> Transport) -> Self {
+        let (main, main_frames) = Outgoing::new(MAIN_QUEUE_BYTES);
+        let (bulk, bulk_frames) = Outgoing::new(BULK_QUEUE_BYTES);
+        let (queue, incoming) = mpsc::channel();
         Self {
             tokio: Handle::current(),
-            transport,
+            transport: start(Lanes {
+                main: main_frames,
+                bulk: bulk_frames,
+                queue: Queue(queue),
+            }),
             main,
             bulk,
             incoming,
@@ -106,7 +109,7 @@ impl Connection {
         };
         let bytes = match self.transport {
             Transport::Quic(..) => message.to_frame()?,
-            Transport::Socket(_) => Encoding::Bincode.encode_client(message)?,
+            Transport::Socket(..) => Encoding::Bincode.encode_client(message)?,
         };
         lane.send(&self.tokio, bytes);
         self.has_left |= matches!(message, ClientMessage::Leave);
@@ -129,7 +132,7 @@ impl Connection {
             return Err(ended());
         }
         let received = match self.incoming.recv_timeout(patience) {
-            Ok(incoming) => incoming.message.map(Some),
+            Ok(incoming) => incoming.map(|(message, _permit)| Some(message)),
             Err(RecvTimeoutError::Timeout) => Ok(None),
             Err(RecvTimeoutError::Disconnected) => Err(ended()),
         };
@@ -141,7 +144,7 @@ impl Connection {
     pub fn round_trip(&self) -> Duration {
         match &self.transport {
             Transport::Quic(_, quic) => quic.rtt(),
-            Transport::Socket(socket) => socket.round_trip(),
+            Transport::Socket(stats, _) => stats.round_trip(),
         }
     }
 
@@ -153,8 +156,8 @@ impl Connection {
     pub fn rebind(&self) -> io::Result<()> {
         let _context = self.tokio.enter();
         match &self.transport {
-            Transport::Quic(endpoint, _) => quic::rebind(endpoint),
-            Transport::Socket(_) => Err(io::ErrorKind::Unsupported.into()),
+            Transport::Quic(endpoint, _) => endpoint.rebind(quic::socket(endpoint.local_addr()?)?),
+            Transport::Socket(..) => Err(io::ErrorKind::Unsupported.into()),
         }
     }
 
@@ -162,7 +165,7 @@ impl Connection {
     pub(crate) fn received_bytes(&self) -> u64 {
         match &self.transport {
             Transport::Quic(_, quic) => quic.stats().udp_rx.bytes,
-            Transport::Socket(socket) => socket.received_bytes(),
+            Transport::Socket(stats, _) => stats.received_bytes(),
         }
     }
 

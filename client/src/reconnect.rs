@@ -3,7 +3,6 @@
 //! It does no I/O, and takes the time as an argument. [`attempts`] paces the attempts of one dial.
 
 mod attempts;
-mod backoff;
 #[cfg(test)]
 mod tests;
 
@@ -12,8 +11,7 @@ use std::time::{Duration, Instant};
 use phalanx_protocol::ServerMessage;
 
 #[cfg_attr(not(feature = "net"), allow(unused_imports))]
-pub(crate) use attempts::{Attempts, DialError};
-pub(crate) use backoff::Backoff;
+pub(crate) use attempts::{Attempts, Backoff, DialError};
 
 use crate::{ClientError, SourceEvent};
 
@@ -128,11 +126,8 @@ impl ReconnectPolicy {
     }
 
     /// Whether a dial should be under way, given the bytes that have come on the present connection.
-    /// A silent connection is kept meanwhile, since it may recover first.
-    ///
-    /// # Errors
-    ///
-    /// If the outage has lasted too long.
+    /// A silent connection is kept meanwhile, since it may recover first. It fails once the outage
+    /// has lasted too long.
     pub(crate) fn should_dial(
         &mut self,
         now: Instant,

@@ -4,22 +4,17 @@
 
 mod inbox;
 mod round;
-mod settings;
 mod simulation;
-mod stepping;
 
-use std::sync::Arc;
+use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use inherent::inherent;
 use phalanx_protocol::{
-    ClientMessage, End, Forfeit, Held, Hello, PackedSetup, Phase, Report, Request, SeatView,
+    ClientMessage, End, Forfeit, Held, Hello, Name, PackedSetup, Phase, Report, Request, SeatView,
     Secret, ServerMessage, Token,
 };
-use phalanx_sim::setup::Setup;
 use phalanx_sim::{Bot, Game, OrderError, PlayerId, Runtime, Tick, World};
-
-pub use settings::ReplicaSettings;
 
 use crate::state::{ClientState, HEARTBEAT_EVERY};
 use crate::{ClientError, Event, Logic};
@@ -27,6 +22,57 @@ use round::{Chunks, Round};
 
 /// Progress is reported this often, which spares both ends most of their packets.
 const REPORT_EVERY: Duration = Duration::from_millis(100);
+
+/// What a replica does besides following the match.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ReplicaSettings {
+    /// The name of one of the game's bots, which then gives this seat's orders.
+    pub bot: Option<String>,
+    /// A drill for desyncs: move one unit by the smallest step just before hashing this tick, once.
+    pub corrupt: Option<Tick>,
+    /// The name that others see.
+    pub name: Name,
+    /// The team to ask for in the lobby.
+    pub team: Option<u16>,
+    /// Whether it says that it is ready by itself, once it has loaded. By default it does.
+    pub ready: bool,
+    /// Whether it asks for each step of a stepped match by itself, once its bot has thought. By
+    /// default it does. Turn it off to give orders of your own, and [ask](Replica::ask_step).
+    pub auto_step: bool,
+}
+
+impl Default for ReplicaSettings {
+    fn default() -> Self {
+        Self {
+            bot: None,
+            corrupt: None,
+            name: Name::default(),
+            team: None,
+            ready: true,
+            auto_step: true,
+        }
+    }
+}
+
+impl ReplicaSettings {
+    /// Checks the settings, so that a mistake shows before a seat is taken.
+    ///
+    /// # Errors
+    ///
+    /// If `game` has no such bot.
+    pub fn check(&self, game: &Game) -> Result<(), ClientError> {
+        self.make_bot(game, PlayerId(0)).map(drop)
+    }
+
+    fn make_bot(&self, game: &Game, player: PlayerId) -> Result<Option<Box<dyn Bot>>, ClientError> {
+        let make = |name: &String| {
+            game.bot(name, player)
+                .ok_or_else(|| ClientError::unknown_bot(game, name))
+        };
+        self.bot.as_ref().map(make).transpose()
+    }
+}
 
 /// One client's copy of a match, without I/O. It outlasts its connections.
 ///
@@ -36,8 +82,8 @@ pub struct Replica {
     runtime: Runtime,
     settings: ReplicaSettings,
     pub(crate) state: ClientState,
-    /// The latest setup, with its id.
-    setup: Option<(u64, KnownSetup)>,
+    /// The latest setup with its id, until a world is made of it. Unpacking waits, since it takes time.
+    packed_setup: Option<(u64, PackedSetup)>,
     local: Option<LocalWorld>,
     round: Option<Round>,
     chunks: Chunks,
@@ -51,12 +97,6 @@ pub struct Replica {
     desyncs: u32,
     /// When it last reported, and what, without the hashes.
     reported: Option<(Instant, Report)>,
-}
-
-/// A setup is unpacked when it is first needed, since that takes time.
-enum KnownSetup {
-    Packed(PackedSetup),
-    Unpacked(Arc<Setup>),
 }
 
 /// The world, and where it came from.
@@ -99,7 +139,7 @@ impl Replica {
             runtime: runtime.clone(),
             settings: settings.clone(),
             state: ClientState::new(hello, settings.team, settings.ready),
-            setup: None,
+            packed_setup: None,
             local: None,
             round: None,
             chunks: Chunks::default(),
@@ -136,6 +176,43 @@ impl Replica {
     /// How often it has been out of sync.
     pub fn desyncs(&self) -> u32 {
         self.desyncs
+    }
+
+    /// The ticks of one step, if the match is a stepped one.
+    pub fn step_length(&self) -> Option<NonZero<u32>> {
+        NonZero::new(self.state.welcome.as_ref()?.step?)
+    }
+
+    /// Whether a stepped match may be waiting for this seat to [ask](Self::ask_step).
+    ///
+    /// That includes a tick that was just loaded, since a match also waits at its first one.
+    pub fn awaits_step(&self) -> bool {
+        let round = self.round.as_ref().filter(|round| round.is_playing);
+        let (Some(length), Some(world), Some(round)) = (self.step_length(), self.world(), round)
+        else {
+            return false;
+        };
+        let tick = world.tick();
+        (tick.0.is_multiple_of(length.get()) || tick == round.transfer.tick)
+            && self.asked != Some(tick)
+            && self.state.end.is_none()
+            && self.state.own_seat().is_some_and(|seat| !seat.forfeited)
+    }
+
+    /// Asks for the step from the world's tick, and says whether one was [awaited](Self::awaits_step).
+    ///
+    /// The orders that were given before it enter that step. It is repeated if a connection loses it.
+    pub fn ask_step(&mut self) -> bool {
+        let Some(tick) = self.world().map(World::tick).filter(|_| self.awaits_step()) else {
+            return false;
+        };
+        self.asked = Some(tick);
+        // The server would otherwise keep hundreds of ticks for a report that goes by the clock.
+        if let Some(round) = &mut self.round {
+            round.report_at_once();
+        }
+        self.state.send(ClientMessage::Step(tick));
+        true
     }
 
     /// Lets [`advance`](Self::advance) simulate up to this tick and no further.

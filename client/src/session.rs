@@ -6,18 +6,18 @@
 mod frame;
 mod game_events;
 mod pacing;
-mod settings;
 
 use std::any::Any;
+use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::{Phase, Request};
 use phalanx_sim::{OrderError, State, Tick, World};
 
 pub use frame::{Frame, Pose};
-pub use settings::SessionSettings;
 
 use crate::driver::Driver;
+use crate::state::refused;
 use crate::{ClientError, Event, Leaving, Outage, Replica, Source};
 use frame::Positions;
 use game_events::GameEvents;
@@ -29,6 +29,37 @@ const LONGEST_FRAME: Duration = Duration::from_millis(250);
 
 /// A horizon that every world has reached, so that the replica does all its work but steps.
 const NO_STEP: Tick = Tick(0);
+
+/// How a session paces its frames.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct SessionSettings {
+    /// The most jitter that it evens out by holding turns back: by default 500 ms, and at most 1 s.
+    /// It holds back only what recent arrivals need. With zero, each turn is simulated as it comes.
+    pub buffer: Duration,
+    /// A poll that has worked for this long catches up no further. By default 8 ms.
+    ///
+    /// It may always take the ticks of the time since the last poll, up to 250 ms, and one more.
+    pub work: Duration,
+    /// The clock that measures a poll's [`work`](Self::work), and nothing else. By default the system's.
+    pub stopwatch: fn() -> Instant,
+    /// The most ticks of one poll in any case. By default 64.
+    pub ticks_per_poll: NonZero<u32>,
+    /// Whether the units' previous positions are kept, at 16 bytes each. By default they are.
+    pub interpolate: bool,
+}
+
+impl Default for SessionSettings {
+    fn default() -> Self {
+        Self {
+            buffer: Duration::from_millis(500),
+            work: Duration::from_millis(8),
+            stopwatch: Instant::now,
+            ticks_per_poll: const { NonZero::new(64).unwrap() },
+            interpolate: true,
+        }
+    }
+}
 
 /// A match for a frame loop. It needs no async runtime, and no method waits for the network.
 ///
@@ -158,7 +189,7 @@ impl Session {
             (Event::Loaded(tick), Some(world)) => {
                 let new = || Pacer::new(world.setup().tick_rate, self.settings.buffer);
                 self.pacer.get_or_insert_with(new).restart_at(*tick);
-                self.previous.forget();
+                self.previous = Positions::default();
             }
             // The server need not wait while the player looks at the result.
             (Event::Ended { .. }, _) => self.driver.leave(),
@@ -210,7 +241,7 @@ impl Session {
     /// If it is malformed, too many orders are unanswered, there is no seat yet, or it is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
         if self.has_failed || self.replica().is_none() {
-            return Err(OrderError::Refused("this client is in no match".into()));
+            return Err(refused("this client is in no match"));
         }
         let sequence = self.driver.logic.order(bytes)?;
         self.driver.flush();
@@ -257,11 +288,10 @@ impl Session {
 
     /// How far the frame is behind the newest turn that has arrived, in match time.
     pub fn delay(&self) -> Duration {
-        let reach = self.driver.logic.reachable_tick();
-        self.pacer
-            .as_ref()
-            .zip(reach)
-            .map_or(Duration::ZERO, |(pacer, to)| pacer.time_to(to))
+        match (&self.pacer, self.driver.logic.reachable_tick()) {
+            (Some(pacer), Some(reach)) => pacer.time_to(reach),
+            _ => Duration::ZERO,
+        }
     }
 
     /// Since when and why it is without its server, while it is trying to get back.

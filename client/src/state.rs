@@ -116,11 +116,7 @@ impl ClientState {
             && self.seats.iter().any(|seat| seat.forfeited)
     }
 
-    /// Whether the mode should handle `message`, and not ignore it.
-    ///
-    /// # Errors
-    ///
-    /// If it is a dismissal, or a connection's first message that is no welcome.
+    /// Whether the mode should handle `message`, and not ignore it. A dismissal is an error.
     pub(crate) fn accepts(&self, message: &ServerMessage) -> Result<bool, ClientError> {
         match message {
             ServerMessage::Dismissed(dismissal) => Err(ClientError::Dismissed(dismissal.clone())),
@@ -143,7 +139,11 @@ impl ClientState {
             }
             ServerMessage::Chat(chat) => self.events.push_back(Event::Chat(chat)),
             ServerMessage::Denied(denial) => self.events.push_back(Event::Denied(denial)),
-            ServerMessage::SeatToken(token) => self.on_seat_token(token),
+            ServerMessage::SeatToken(token) => {
+                if token != self.hello.token && self.seat_token.replace(token) != Some(token) {
+                    self.events.push_back(Event::SeatToken(token));
+                }
+            }
             ServerMessage::Forfeits(forfeits) if forfeits.len() <= self.seats.len() => {
                 self.forfeits = Some(forfeits);
             }
@@ -163,12 +163,6 @@ impl ClientState {
         self.handshake = Handshake::Welcomed;
         self.send(ClientMessage::Subscribe);
         Ok(())
-    }
-
-    fn on_seat_token(&mut self, token: Token) {
-        if token != self.hello.token && self.seat_token.replace(token) != Some(token) {
-            self.events.push_back(Event::SeatToken(token));
-        }
     }
 
     /// Returns whether the client's own seat is among those that changed.
@@ -192,6 +186,12 @@ impl ClientState {
         if self.is_welcomed() {
             self.outgoing.push_back(message);
         }
+    }
+
+    /// Acknowledges the views up to this number, and the receipts.
+    pub(crate) fn send_seen(&mut self, view: u32) {
+        let answered = self.orders.answered();
+        self.send(ClientMessage::Seen { view, answered });
     }
 
     /// After a welcome: sends the unanswered orders, and the requests that are still open.

@@ -1,7 +1,6 @@
 //! Keeps each order until its receipt has come, so that it can be sent again on a new connection.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::mem;
 
 use phalanx_protocol::limits::{ORDER_WINDOW, SEAT_QUEUE_BYTES};
 use phalanx_protocol::{ClientMessage, Receipt, Refusal};
@@ -48,10 +47,7 @@ impl UnackedOrders {
 
     /// Every order below this number has had its receipt.
     pub(crate) fn answered(&self) -> u32 {
-        self.unanswered
-            .keys()
-            .next()
-            .map_or(self.next, |&oldest| oldest)
+        self.unanswered.keys().next().copied().unwrap_or(self.next)
     }
 
     pub(crate) fn unanswered(&self) -> impl Iterator<Item = ClientMessage> {
@@ -90,19 +86,17 @@ impl UnackedOrders {
     }
 
     /// Gives up the unanswered orders from `first` on, which the server must not have.
-    pub(crate) fn withdraw(&mut self, first: u32) -> Vec<Receipt> {
+    pub(crate) fn withdraw(&mut self, first: u32, why: &Refusal) -> Vec<Receipt> {
         let withdrawn = self.unanswered.split_off(&first);
         self.bytes -= withdrawn.values().map(|(_, bytes)| bytes).sum::<usize>();
-        let lost = |sequence| Receipt::refused(sequence, Refusal::Lost);
-        withdrawn.into_keys().map(lost).collect()
+        let refuse = |sequence| Receipt::refused(sequence, why.clone());
+        withdrawn.into_keys().map(refuse).collect()
     }
 
     /// Refuses the unanswered orders at the end. The server sends every receipt before that, so they
     /// never reached it.
     pub(crate) fn close(&mut self) -> Vec<Receipt> {
-        self.bytes = 0;
-        let overtaken = mem::take(&mut self.unanswered).into_keys();
-        let overtaken = overtaken.map(|sequence| Receipt::refused(sequence, Refusal::MatchOver));
+        let overtaken = self.withdraw(0, &Refusal::MatchOver);
         self.early.drain(..).chain(overtaken).collect()
     }
 }

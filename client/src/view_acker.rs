@@ -61,8 +61,8 @@ impl ViewAcker {
         self.answered = None;
     }
 
-    /// Sends `seen`, which is a [`ClientMessage::Seen`].
-    pub(crate) fn answer(&mut self, state: &mut ClientState, now: Instant, seen: ClientMessage) {
+    /// Acknowledges the views up to this number.
+    pub(crate) fn answer(&mut self, state: &mut ClientState, now: Instant, view: u32) {
         if !state.is_welcomed() {
             return;
         }
@@ -74,17 +74,12 @@ impl ViewAcker {
                 .outgoing
                 .retain(|message| !matches!(message, ClientMessage::Seen { .. }));
         }
-        state.send(seen);
+        state.send_seen(view);
     }
 
-    pub(crate) fn answer_if_due(
-        &mut self,
-        state: &mut ClientState,
-        now: Instant,
-        seen: ClientMessage,
-    ) {
+    pub(crate) fn answer_if_due(&mut self, state: &mut ClientState, now: Instant, view: u32) {
         if self.owes_answer || self.poll_timeout(state).is_none_or(|due| now >= due) {
-            self.answer(state, now, seen);
+            self.answer(state, now, view);
         }
     }
 

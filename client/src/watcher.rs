@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, Denial, Held, Hello, Mode, Name, Pulse, Request, Secret, ServerMessage, Token,
+    Denial, Held, Hello, Mode, Name, Pulse, Request, Secret, ServerMessage, Token,
 };
 use phalanx_sim::{StateHash, Tick};
 
@@ -15,11 +15,8 @@ use crate::{ClientError, Event, Logic};
 /// With so many hashes waiting for the owner, the server's messages wait too.
 const BACKLOG: usize = 1 << 16;
 
-/// A watcher has neither views nor orders to answer for.
-const SEEN: ClientMessage = ClientMessage::Seen {
-    view: 0,
-    answered: 0,
-};
+/// A watcher is sent no views, so it acknowledges none.
+const NO_VIEW: u32 = 0;
 
 /// Follows the hashes and the status of a match of any game, without I/O. It takes no seat.
 ///
@@ -113,7 +110,7 @@ impl Logic for Watcher {
         if self.state.events.is_empty() {
             self.work()?;
         }
-        self.acker.answer_if_due(&mut self.state, now, SEEN);
+        self.acker.answer_if_due(&mut self.state, now, NO_VIEW);
         Ok(self.state.events.pop_front())
     }
 
@@ -137,7 +134,7 @@ impl Logic for Watcher {
     }
 
     fn leave(&mut self) {
-        self.state.send(SEEN);
+        self.state.send_seen(NO_VIEW);
         self.state.leave();
     }
 }

@@ -42,10 +42,6 @@ impl AtomicFile {
     }
 
     /// Syncs the file and renames it. A crash leaves the old file or the new one.
-    ///
-    /// # Errors
-    ///
-    /// If the system refuses either step.
     pub fn commit(mut self) -> io::Result<()> {
         self.file().sync_all()?;
         // On Windows, `persist` cannot replace a file that is being read.

@@ -37,16 +37,11 @@ impl Checkpoint {
     ///
     /// If the file is damaged or of another version.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, WireError> {
-        match bytes
+        let (_, payload) = bytes
             .strip_prefix(MAGIC)
             .and_then(<[u8]>::split_first_chunk)
-        {
-            Some((checksum, payload)) if *checksum == crc32fast::hash(payload).to_le_bytes() => {
-                codec::decode::<_, STATE_BYTES>(payload)
-            }
-            _ => Err(WireError::Malformed(
-                "it is no intact checkpoint".to_owned(),
-            )),
-        }
+            .filter(|(checksum, payload)| **checksum == crc32fast::hash(payload).to_le_bytes())
+            .ok_or_else(|| WireError::Malformed("it is no intact checkpoint".to_owned()))?;
+        codec::decode::<_, STATE_BYTES>(payload)
     }
 }

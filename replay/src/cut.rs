@@ -115,8 +115,11 @@ impl Excerpt {
             Err(error) if first_bad_tick.is_none() => return Err(error),
             // Only the recording knows the state that it had, and only at its keyframes.
             Err(FileError::Wrong { .. }) => {
-                let recorded = file.reader()?.next_keyframe(reached);
-                recorded.map_err(|cause| file.error(cause))?
+                let failed = |cause| file.error(cause);
+                let mut reader = file.reader()?;
+                let next = reader.find_next_keyframe(reached).map_err(failed)?;
+                let recorded = next.map(|info| reader.keyframe_at(info));
+                recorded.transpose().map_err(failed)?
             }
             Err(_) => None,
         };

@@ -1,16 +1,15 @@
 //! Finds where two replays first diverge, and the fields in which that shows.
 
-mod scan;
-
+use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::Path;
 
-use phalanx_protocol::{EndReason, Rules};
+use phalanx_protocol::{EndReason, Entry, Rules};
 use phalanx_sim::{Game, Runtime, StateHash, Tick, Verdict};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{Differences, FileError, ReplayFile};
+use crate::{Differences, FileError, FileSource, Reader, Record, ReplayFile};
 
 const SIDES: [&str; 2] = ["a", "b"];
 
@@ -86,14 +85,16 @@ pub fn diff(
     let files = [ReplayFile::open(a.as_ref())?, ReplayFile::open(b.as_ref())?];
     let rules = files.each_ref().map(|file| file.header().rules.clone());
     let game = Some(game).filter(|game| rules.iter().all(|it| *it == Rules::of(game)));
-    let (mut diff, ticks_to_compare) = scan::compare_records(&files, game)?;
+    let mut sides = [Side::open(&files[0])?, Side::open(&files[1])?];
+    let mut diff = compare_records(&mut sides, game)?;
     diff.rules = Some(rules).filter(|[a, b]| a != b);
     diff.setup = compare_setups(&files, game)?;
     if let Some(state) = &mut diff.state
         && let Some(game) = game
     {
         // A run's true state is known where this machine reproduces it, and at its own keyframes.
-        state.compared = ticks_to_compare.into_iter().find_map(|tick| {
+        let ticks = candidates(state.tick, *diff.shared.end(), &sides);
+        state.compared = ticks.into_iter().find_map(|tick| {
             let playback = |file: &ReplayFile| file.playback_at(game, runtime, tick).ok();
             let [a, b] = files.each_ref().map(playback);
             state.reproduces.get_or_insert([a.is_some(), b.is_some()]);
@@ -118,6 +119,154 @@ fn compare_setups(
     };
     let found = Differences::between(&describe(a)?, &describe(b)?, SIDES);
     Ok(Some(found).filter(|found| !found.fields.is_empty()))
+}
+
+/// What a replay says of one tick.
+struct RecordedTick {
+    hash: StateHash,
+    /// The entries of the turn that follows the tick, unless the replay ends with it.
+    entries: Option<Vec<Entry>>,
+    verdict: Option<Verdict>,
+}
+
+/// One of the two replays.
+struct Side<'a> {
+    file: &'a ReplayFile,
+    reader: Reader<FileSource>,
+    /// The last tick whose hash has been read, or the replay's first.
+    tick: Tick,
+    keyframes: BTreeSet<Tick>,
+}
+
+impl<'a> Side<'a> {
+    fn open(file: &'a ReplayFile) -> Result<Self, FileError> {
+        Ok(Self {
+            file,
+            reader: file.reader()?,
+            tick: file.header().start,
+            keyframes: BTreeSet::new(),
+        })
+    }
+
+    /// Reads on to the next tick that is not before `first`.
+    fn next_from(&mut self, first: Tick) -> Result<Option<RecordedTick>, FileError> {
+        let failed = |cause| self.file.error(cause);
+        while let Some(record) = self.reader.next_record().map_err(failed)? {
+            let recorded = match record {
+                Record::Turn(turn) => {
+                    self.tick = Tick(turn.tick.0 - 1);
+                    RecordedTick {
+                        hash: turn.previous_hash,
+                        entries: Some(turn.entries),
+                        verdict: None,
+                    }
+                }
+                Record::End(end) => {
+                    self.tick = end.tick;
+                    RecordedTick {
+                        hash: end.hash,
+                        entries: None,
+                        verdict: end.verdict().cloned(),
+                    }
+                }
+                Record::Keyframe(keyframe) => {
+                    self.keyframes.insert(keyframe.tick);
+                    continue;
+                }
+                _ => continue,
+            };
+            if self.tick >= first {
+                return Ok(Some(recorded));
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Reads both replays side by side, without simulating, for the first orders and hashes that differ.
+fn compare_records([left, right]: &mut [Side; 2], game: Option<&Game>) -> Result<Diff, FileError> {
+    let first = left.tick.max(right.tick);
+    let mut last = None;
+    let mut orders = None;
+    let mut state = None;
+    let mut results = None;
+    loop {
+        let (a, b) = match (left.next_from(first)?, right.next_from(first)?) {
+            (Some(a), Some(b)) => (a, b),
+            (None, None) => break,
+            _ => continue,
+        };
+        let tick = left.tick;
+        last = Some((tick, Some(a.hash).filter(|&hash| hash == b.hash)));
+        if a.hash != b.hash {
+            state.get_or_insert(StateDifference {
+                tick,
+                hashes: [a.hash, b.hash],
+                reproduces: None,
+                compared: None,
+            });
+        }
+        if state.is_none() && orders.is_none() {
+            orders = compare_entries(tick.after(1), [a.entries, b.entries], game);
+        }
+        if state.is_none() && a.verdict != b.verdict {
+            results = Some((tick, [a.verdict, b.verdict]));
+        }
+    }
+    let (last, last_hash) = last.ok_or(FileError::NoCommonTick)?;
+    Ok(Diff {
+        shared: first..=last,
+        last_hash,
+        last_ticks: [left.tick, right.tick],
+        rules: None,
+        setup: None,
+        orders,
+        state,
+        results,
+    })
+}
+
+/// The first `bad` tick, each side's next keyframe, and the next keyframe that both have.
+fn candidates(bad: Tick, last: Tick, sides: &[Side; 2]) -> BTreeSet<Tick> {
+    let [a, b] = sides.each_ref().map(|side| &side.keyframes);
+    let of_both = a.range(bad..=last).find(|tick| b.contains(tick));
+    let of_each = [a, b].map(|side| side.range(bad..=last).next());
+    let ticks = of_each.into_iter().chain([of_both, Some(&bad)]);
+    ticks.flatten().copied().collect()
+}
+
+fn compare_entries(
+    tick: Tick,
+    [a, b]: [Option<Vec<Entry>>; 2],
+    game: Option<&Game>,
+) -> Option<OrderDifference> {
+    let mut turns = [a?, b?];
+    // Sequence numbers don't count: a client that logs in anew numbers its orders from elsewhere.
+    for entry in turns.iter_mut().flatten() {
+        if let Entry::Order { sequence, .. } = entry {
+            *sequence = 0;
+        }
+    }
+    let [a, b] = turns;
+    let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    Some(OrderDifference {
+        tick,
+        index,
+        entries: [a, b].map(|entries| describe(entries.get(index), game)),
+    })
+}
+
+fn describe(entry: Option<&Entry>, game: Option<&Game>) -> Value {
+    match entry {
+        Some(Entry::Order { player, bytes, .. }) => {
+            let order = game
+                .and_then(|game| game.describe_order(bytes).ok())
+                .map_or_else(|| json!({ "bytes": bytes.len() }), |order| order.to_json());
+            json!({ "player": player.0, "order": order })
+        }
+        Some(other) => json!({ "player": other.player().0, "forfeit": true }),
+        None => Value::Null,
+    }
 }
 
 impl Diff {

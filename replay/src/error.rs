@@ -5,7 +5,7 @@ use std::{fmt, io};
 
 use phalanx_protocol::{Rules, WireError, WrongVerdict};
 use phalanx_sim::setup::SetupError;
-use phalanx_sim::{RestoreError, StateHash, Tick, World};
+use phalanx_sim::{RestoreError, StateHash, Tick, Verdict, World};
 
 use crate::{FORMAT_VERSION, ObserverError};
 
@@ -76,11 +76,17 @@ pub enum ReplayError {
 }
 
 impl ReplayError {
-    /// Checks that `world` has the `recorded` hash.
-    ///
-    /// # Errors
-    ///
-    /// With a [mismatch](Self::Mismatch), if it has another.
+    /// Checks that `world` has the hash and the verdict that were recorded for its tick.
+    pub fn check_tick(
+        world: &World,
+        hash: StateHash,
+        verdict: Option<&Verdict>,
+    ) -> Result<(), Self> {
+        Self::check_hash(world, hash)?;
+        Ok(WrongVerdict::check(world, verdict)?)
+    }
+
+    /// Checks the hash alone.
     pub fn check_hash(world: &World, recorded: StateHash) -> Result<(), Self> {
         let tick = world.tick();
         let computed = world.hash();

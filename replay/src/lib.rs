@@ -17,12 +17,9 @@ mod differences;
 mod error;
 mod file;
 mod keyframe;
-mod panics;
 mod playback;
 mod reader;
 mod record;
-mod recorder;
-mod seek;
 mod stretch;
 mod verify;
 mod writer;
@@ -38,15 +35,13 @@ pub use cut::{Cut, CutRange, cut};
 pub use diff::{Diff, OrderDifference, StateDifference, diff};
 pub use differences::{Differences, FieldDifference, StateSummary};
 pub use error::{FileError, ReplayError};
-pub use file::{FileSource, ReplayFile};
-pub use keyframe::{Keyframe, Spacing};
-pub use panics::catch;
+pub use file::{FileSource, Recorder, ReplayFile, catch};
+pub use keyframe::Keyframe;
 pub use playback::Playback;
 pub use reader::{Reader, Record};
-pub use recorder::Recorder;
 pub use stretch::{Stretch, Stretches};
 pub use verify::{ObserverError, VerifyError, VerifyObserver, VerifyReport, verify, verify_all};
-pub use writer::{FilePosition, Writer};
+pub use writer::{FilePosition, Spacing, Writer};
 
 /// The version of the file's layout.
 pub const FORMAT_VERSION: u32 = 1;
@@ -77,10 +72,6 @@ impl Header {
     }
 
     /// Checks that this build of `game` can simulate the replay.
-    ///
-    /// # Errors
-    ///
-    /// If the match was played by other rules.
     pub fn check_rules(&self, game: &Game) -> Result<(), ReplayError> {
         let recorded = self.rules.clone();
         let ours = Rules::of(game);
@@ -91,10 +82,6 @@ impl Header {
     }
 
     /// The setup, whose values are checked only when a world is made of it.
-    ///
-    /// # Errors
-    ///
-    /// If the setup cannot be unpacked.
     pub fn unpack_setup(&self) -> Result<Setup, ReplayError> {
         self.setup.unpack().map_err(ReplayError::Unpack)
     }

@@ -4,9 +4,9 @@ use std::io::{Read, Seek};
 use std::sync::Arc;
 
 use phalanx_protocol::limits::state_bytes;
-use phalanx_protocol::{End, Turn, WrongVerdict};
+use phalanx_protocol::{End, Turn};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Divergence, Game, RestoreError, Runtime, StateHash, Tick, World};
+use phalanx_sim::{Divergence, Game, RestoreError, Runtime, Tick, World};
 
 use crate::keyframe::KeyframeInfo;
 use crate::{Header, Reader, Record, ReplayError, Stretch};
@@ -51,10 +51,6 @@ impl<R: Read + Seek> Playback<R> {
 
     /// Like [`open_near`](Self::open_near), for playing on from a file that nobody has verified. It
     /// reads all records up to `tick`, so that no order's bytes can pass for a keyframe.
-    ///
-    /// # Errors
-    ///
-    /// As [`open_near`](Self::open_near).
     pub fn open_near_by_reading(
         source: R,
         game: &Game,
@@ -62,15 +58,11 @@ impl<R: Read + Seek> Playback<R> {
         tick: Tick,
     ) -> Result<Self, ReplayError> {
         let mut reader = Reader::open(source)?;
-        let info = reader.find_keyframe_by_reading(tick)?;
+        let info = reader.find_from_the_front(tick)?;
         Self::start(reader, game, runtime, info)
     }
 
     /// Like [`open`](Self::open), for one of its stretches. Its last tick must equal its keyframe.
-    ///
-    /// # Errors
-    ///
-    /// Also if the keyframe that it starts from is of no use.
     pub fn open_stretch(
         source: R,
         game: &Game,
@@ -112,27 +104,19 @@ impl<R: Read + Seek> Playback<R> {
     }
 
     /// Checks the present tick, and gives the turn that follows it, if there is one.
-    ///
-    /// # Errors
-    ///
-    /// As [`advance`](Self::advance).
     pub fn check(&mut self) -> Result<Option<&Turn>, ReplayError> {
         if let Some(info) = self.until.filter(|info| info.tick == self.world.tick()) {
-            self.check_hash(info.hash)?;
+            ReplayError::check_hash(&self.world, info.hash)?;
             if self.reader.position.turn_end != info.turn_end {
-                let offset = info.offset;
-                let cause = "it misplaces its turn".to_owned();
-                return Err(ReplayError::Damaged { offset, cause });
+                return Err(info.damaged("it misplaces its turn"));
             }
             return Ok(None);
         }
         self.read_ahead()?;
         if let Some(turn) = &self.next_turn {
-            self.check_hash(turn.previous_hash)?;
-            WrongVerdict::check(&self.world, None)?;
+            ReplayError::check_tick(&self.world, turn.previous_hash, None)?;
         } else if let Some(end) = &self.end {
-            self.check_hash(end.hash)?;
-            WrongVerdict::check(&self.world, end.verdict())?;
+            ReplayError::check_tick(&self.world, end.hash, end.verdict())?;
         } else {
             self.reader.check_tail()?;
         }
@@ -149,7 +133,11 @@ impl<R: Read + Seek> Playback<R> {
         let info = keyframe_for(&mut self.reader, tick)?;
         let now = self.world.tick();
         if tick < now || info.is_some_and(|info| info.tick > now) {
-            self.load(info)?;
+            let game = self.world.game();
+            let setup = self.world.setup().clone();
+            self.world = load(&mut self.reader, game, setup, &self.runtime, info)?;
+            self.next_turn = None;
+            self.end = None;
         }
         while self.world.tick() < tick {
             if !self.advance()? {
@@ -202,20 +190,9 @@ impl<R: Read + Seek> Playback<R> {
 
     /// The end, once it has been read and verified. A replay that was cut short has none.
     pub fn end(&self) -> Option<&End> {
-        let is_right = |end: &&End| {
-            self.check_hash(end.hash).is_ok()
-                && WrongVerdict::check(&self.world, end.verdict()).is_ok()
-        };
-        self.end.as_ref().filter(is_right)
-    }
-
-    fn load(&mut self, info: Option<KeyframeInfo>) -> Result<(), ReplayError> {
-        let game = self.world.game();
-        let setup = self.world.setup().clone();
-        self.world = load(&mut self.reader, game, setup, &self.runtime, info)?;
-        self.next_turn = None;
-        self.end = None;
-        Ok(())
+        let end = self.end.as_ref()?;
+        ReplayError::check_tick(&self.world, end.hash, end.verdict()).ok()?;
+        Some(end)
     }
 
     fn read_ahead(&mut self) -> Result<(), ReplayError> {
@@ -228,10 +205,6 @@ impl<R: Read + Seek> Playback<R> {
             }
         }
         Ok(())
-    }
-
-    fn check_hash(&self, recorded: StateHash) -> Result<(), ReplayError> {
-        ReplayError::check_hash(&self.world, recorded)
     }
 }
 
@@ -256,7 +229,7 @@ fn load(
     if info.is_none() && reader.header().start > Tick(0) {
         reader.go_to(None)?;
         reader.next_record()?;
-        info = reader.last_keyframe();
+        info = reader.position.keyframe;
     }
     let world = match info {
         None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
@@ -265,9 +238,8 @@ fn load(
             let world =
                 World::restore(game, setup, runtime, &state).map_err(keyframe_error(info))?;
             if world.tick() != info.tick || world.hash() != info.hash {
-                return Err(keyframe_error(info)(RestoreError::Impossible(
-                    "contents for its tick and hash",
-                )));
+                let cause = RestoreError::Impossible("contents for its tick and hash");
+                return Err(keyframe_error(info)(cause));
             }
             world
         }
@@ -281,14 +253,8 @@ fn unpack(
     info: KeyframeInfo,
     setup: &Setup,
 ) -> Result<Vec<u8>, ReplayError> {
-    let damaged = |error: phalanx_protocol::WireError| ReplayError::Damaged {
-        offset: info.offset,
-        cause: error.to_string(),
-    };
-    reader
-        .state_at(info)?
-        .unpack(state_bytes(setup))
-        .map_err(damaged)
+    let state = reader.keyframe_at(info)?.state.unpack(state_bytes(setup));
+    state.map_err(|error| info.damaged(error))
 }
 
 fn keyframe_error(info: KeyframeInfo) -> impl Fn(RestoreError) -> ReplayError {

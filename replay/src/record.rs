@@ -5,7 +5,9 @@
 
 use std::io::{self, Read, Seek, SeekFrom};
 
+use phalanx_protocol::codec;
 use phalanx_protocol::limits::{KEYFRAME_BYTES, SERVER_FRAME_BYTES};
+use serde::de::DeserializeOwned;
 
 use crate::{FORMAT_VERSION, ReplayError};
 
@@ -125,6 +127,10 @@ impl<R: Read> Records<R> {
             offset: self.start,
             cause: cause.to_string(),
         }
+    }
+
+    pub(super) fn decode<T: DeserializeOwned>(&self, payload: &[u8]) -> Result<T, ReplayError> {
+        codec::decode::<T, SERVER_FRAME_BYTES>(payload).map_err(|error| self.damaged(error))
     }
 
     fn take_checked(&mut self, length: usize, part: &str) -> Result<Option<Vec<u8>>, ReplayError> {

@@ -12,7 +12,7 @@ use crate::{Reader, Record};
 pub struct Stretch {
     pub(super) from: Option<KeyframeInfo>,
     pub(super) to: Option<KeyframeInfo>,
-    first_tick: Tick,
+    pub(super) first_tick: Tick,
     last_tick: Tick,
     /// How much of the file it takes, with its last keyframe.
     pub(super) bytes: u64,
@@ -22,11 +22,6 @@ impl Stretch {
     /// Whether the stretch runs to the end of the file.
     pub fn is_last(&self) -> bool {
         self.to.is_none()
-    }
-
-    /// The tick that the stretch starts from.
-    pub fn first_tick(&self) -> Tick {
-        self.first_tick
     }
 
     /// The share of its bytes that so many of its steps stand for, to measure progress by.
@@ -52,7 +47,7 @@ impl<R: Read> Iterator for Stretches<R> {
 
     fn next(&mut self) -> Option<Stretch> {
         let reader = self.0.as_mut()?;
-        let mut from = reader.last_keyframe();
+        let mut from = reader.position.keyframe;
         let began = reader.bytes_read();
         let to = loop {
             match reader.next_record() {
@@ -60,9 +55,9 @@ impl<R: Read> Iterator for Stretches<R> {
                 Ok(Some(Record::Keyframe(keyframe)))
                     if keyframe.tick.0 > 0 && keyframe.tick == reader.header().start =>
                 {
-                    from = reader.last_keyframe();
+                    from = reader.position.keyframe;
                 }
-                Ok(Some(Record::Keyframe(_))) => break reader.last_keyframe(),
+                Ok(Some(Record::Keyframe(_))) => break reader.position.keyframe,
                 Ok(Some(_)) => {}
                 Ok(None) | Err(_) => break None,
             }

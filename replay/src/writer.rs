@@ -1,14 +1,48 @@
-//! Appends a match to a replay.
+//! Appends a match to a replay, and says when a keyframe is due.
 
 use std::io::{self, Write};
 
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{Chat, End, Entry, SeatView, Turn, WireError, codec};
 use phalanx_sim::{Tick, World};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::keyframe::KeyframeInfo;
-use crate::{Header, Keyframe, Spacing, record};
+use crate::{Header, Keyframe, record};
+
+/// Between two keyframes lie this many times their bytes in other records, so they make a quarter
+/// of a file at most, unless [`MOST_SECONDS_APART`] comes first.
+const OTHER_BYTES_PER_BYTE: u64 = 3;
+/// This keeps a small world's keyframes from costing time.
+const LEAST_SECONDS_APART: u32 = 10;
+/// This bounds how much a seek has to simulate.
+const MOST_SECONDS_APART: u32 = 300;
+/// About what a marching unit takes in a keyframe. It stands in until one has been written.
+const BYTES_PER_UNIT: u64 = 32;
+/// A larger world gets no keyframe for its last tick alone, since somebody waits for the end.
+const MOST_UNITS_AT_THE_END: usize = 250_000;
+
+/// How far apart a replay's keyframes are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Spacing {
+    /// They are 10 s to 5 minutes of match time apart, by their size. One more is at the end.
+    #[default]
+    Auto,
+    /// They are so many ticks apart. One more is at the end.
+    Every(std::num::NonZero<u32>),
+    /// There are none.
+    Never,
+}
+
+impl Spacing {
+    /// The spacing that a flag or a setting asks for: `None` is `Auto`, and 0 is `Never`.
+    pub fn of_ticks(ticks: Option<u32>) -> Self {
+        ticks.map_or(Self::Auto, |ticks| {
+            ticks.try_into().map_or(Self::Never, Self::Every)
+        })
+    }
+}
 
 /// How far a replay has been written or read: all that a [`Writer`] needs to go on from there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,10 +114,8 @@ impl<W: Write> Writer<W> {
     pub fn create(mut sink: W, header: &Header) -> io::Result<Self> {
         let preamble = record::preamble();
         sink.write_all(&preamble)?;
-        let mut writer = Self::resume(
-            sink,
-            FilePosition::after_header(Tick(0), preamble.len() as u64),
-        );
+        let position = FilePosition::after_header(Tick(0), preamble.len() as u64);
+        let mut writer = Self::resume(sink, position);
         writer.append(record::HEADER, header)?;
         writer.position = FilePosition::after_header(header.start, writer.position.offset);
         Ok(writer)
@@ -125,21 +157,29 @@ impl<W: Write> Writer<W> {
     pub fn wants_keyframe(&self, spacing: Spacing, world: &World) -> bool {
         let (tick, offset) = self.position.spaced_from;
         let ticks = world.tick().0.saturating_sub(tick.0);
-        spacing.is_due(
-            world,
-            ticks,
-            self.position.offset - offset,
-            self.position.keyframe,
-        )
+        match spacing {
+            Spacing::Never => false,
+            Spacing::Every(every) => ticks >= every.get(),
+            Spacing::Auto => {
+                let rate = u32::from(world.setup().tick_rate);
+                let guess = BYTES_PER_UNIT * world.unit_count() as u64;
+                let size = self.position.keyframe.map_or(guess, |last| last.bytes);
+                let bytes = self.position.offset - offset;
+                ticks >= MOST_SECONDS_APART * rate
+                    || ticks >= LEAST_SECONDS_APART * rate && bytes >= OTHER_BYTES_PER_BYTE * size
+            }
+        }
     }
 
     /// Whether `world` is due a keyframe if the replay ends here, to explain any late mismatch.
     pub fn wants_last_keyframe(&self, spacing: Spacing, world: &World) -> bool {
-        spacing.is_due_at_the_end(world)
-            && self
-                .position
-                .keyframe
-                .is_none_or(|info| info.tick < world.tick())
+        let last = self.position.keyframe;
+        let is_new = last.is_none_or(|info| info.tick < world.tick());
+        match spacing {
+            Spacing::Never => false,
+            Spacing::Every(_) => is_new,
+            Spacing::Auto => is_new && world.unit_count() <= MOST_UNITS_AT_THE_END,
+        }
     }
 
     /// Appends the keyframe of the last turn's tick.

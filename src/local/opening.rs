@@ -65,16 +65,12 @@ impl LocalMatch {
     ) -> Result<Self, LocalError> {
         let mut hosting = without_limits();
         let mut settings = settings.clone();
-        let saved = SavedGame::open(path, None).map_err(LocalError::of_loading)?;
-        let world = saved.load(game, runtime, &mut hosting, |_| true);
-        let world = world.map_err(LocalError::of_loading)?;
+        let saved = SavedGame::open(path, None)?;
+        let world = saved.load(game, runtime, &mut hosting, |_| true)?;
         let world = world.expect("it was never given up");
 
-        let seats = || {
-            saved
-                .seats()
-                .filter(|seat| seat.player.0 < world.setup().players)
-        };
+        let players = world.setup().players;
+        let seats = || saved.seats().filter(|seat| seat.player.0 < players);
         let own_seat = seats().find(|seat| {
             seat.occupant == Occupant::Client && !settings.bots.contains_key(&seat.player.0)
         });
@@ -93,8 +89,7 @@ impl LocalMatch {
                 tracing::warn!(%error, "an order in the saved game is refused");
             }
         }
-        local.exchange(&mut replica)?;
-        local.replica = Some(replica);
+        local.prepare(replica)?;
         Ok(local)
     }
 
@@ -137,8 +132,7 @@ impl LocalMatch {
             saving: Weak::new(),
         };
         replica.handle_connected(clock);
-        local.exchange(&mut replica)?;
-        local.replica = Some(replica);
+        local.prepare(replica)?;
         // A seat without a bot would be waited for.
         let started = local.hosted.handle_command(clock, Command::Start);
         started.map_err(|error| LocalError::Match(error.into()))?;
@@ -147,7 +141,8 @@ impl LocalMatch {
     }
 
     /// Passes messages both ways and loads the replica's world, so that the first frame need not.
-    fn exchange(&mut self, replica: &mut Replica) -> Result<(), ClientError> {
+    /// The replica then waits for its session.
+    fn prepare(&mut self, mut replica: Replica) -> Result<(), ClientError> {
         loop {
             while let Some(SourceEvent::Message(message)) = self.outbox.pop_front() {
                 replica.handle_message(self.clock, message)?;
@@ -155,9 +150,11 @@ impl LocalMatch {
             replica.preload(self.clock)?;
             match replica.poll_transmit() {
                 Some(message) => self.send(message)?,
-                None => return Ok(()),
+                None => break,
             }
         }
+        self.replica = Some(replica);
+        Ok(())
     }
 }
 

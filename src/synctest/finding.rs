@@ -3,13 +3,13 @@
 use std::fmt;
 
 use phalanx_replay::Differences;
-use phalanx_sim::trace::{Effect, FirstDivergence, Stage};
-use phalanx_sim::{Divergence, RestoreError, Tick, World};
+use phalanx_sim::trace::{Effect, Stage};
+use phalanx_sim::{Divergence, RestoreError, Tick};
 
 use super::Stop;
 use super::twin::{Twin, Variation};
 
-const SIDES: [&str; 2] = ["in_reference", "in_twin"];
+pub(super) const SIDES: [&str; 2] = ["in_reference", "in_twin"];
 
 /// A fault in the game or the engine. It displays with its fields and a hint at the cause.
 #[derive(Clone, Debug)]
@@ -48,23 +48,6 @@ pub enum FindingKind {
 }
 
 impl Stop {
-    pub(super) fn difference(
-        reference: &World,
-        world: &World,
-        twin: &Twin,
-        other_twins: Vec<String>,
-        blame: FirstDivergence,
-    ) -> Self {
-        let consequences = reference.diff(world, Differences::LIMIT);
-        let kind = FindingKind::Difference {
-            effect: blame.effect,
-            consequences: Differences::new(consequences, SIDES),
-            other_twins,
-        };
-        let stage = Some(blame.stage);
-        Self::found(world.tick(), twin, stage, blame.differences, kind)
-    }
-
     pub(super) fn panic(tick: Tick, twin: &Twin, stage: Option<Stage>, message: String) -> Self {
         Self::found(tick, twin, stage, Vec::new(), FindingKind::Panic(message))
     }
@@ -107,15 +90,13 @@ impl Finding {
             FindingKind::Panic(message) => format!("panics{stage}: {message}"),
             FindingKind::Restore(error) => format!("cannot be restored: {error}"),
         };
-        let field = self
-            .differences
-            .fields
-            .first()
-            .map(|first| match first.entity {
+        let field = match self.differences.fields.first() {
+            Some(first) => match first.entity {
                 Some(entity) => format!(", at entity {entity}, field {}", first.field),
                 None => format!(", at field {}", first.field),
-            });
-        let field = field.unwrap_or_default();
+            },
+            None => String::new(),
+        };
         format!("at tick {tick} the twin {twin:?} {what}{field}")
     }
 

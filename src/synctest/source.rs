@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::{Turn, WrongVerdict};
+use phalanx_protocol::Turn;
 use phalanx_replay::{FileError, FileSource, Reader, Record, ReplayError, ReplayFile, catch};
 use phalanx_sim::setup::{Setup, SetupError};
-use phalanx_sim::{Game, StateHash, Tick, Verdict, World};
+use phalanx_sim::{Game, Tick, Verdict, World};
 
 use super::{Stop, Subject, SynctestError, Twin};
 use crate::bots::Bots;
@@ -16,20 +16,15 @@ const DEFAULT_SECONDS: u32 = 60;
 pub(super) struct Source {
     pub(super) setup: Arc<Setup>,
     turns: Turns,
+    /// A replay's first hash or verdict that was not the reference's. The turns still serve after
+    /// it, as when a fault has been mended since they were recorded.
+    pub(super) mismatch: Option<FileError>,
 }
 
 enum Turns {
     /// The bots think once, about the reference, so they need not be deterministic.
     Bots(Bots),
-    Replay(Box<Replay>),
-}
-
-struct Replay {
-    file: ReplayFile,
-    reader: Reader<FileSource>,
-    /// The first hash or verdict that was not the reference's. The turns still serve after it, as
-    /// when a fault has been mended since they were recorded.
-    mismatch: Option<FileError>,
+    Replay(Box<ReplayFile>, Box<Reader<FileSource>>),
 }
 
 impl Source {
@@ -38,32 +33,31 @@ impl Source {
         subject: Subject,
         bots: &[String],
     ) -> Result<Self, SynctestError> {
-        let file = match subject {
-            Subject::Replay(path) => ReplayFile::open(&path)?,
+        let (setup, turns) = match subject {
             Subject::Setup(setup) => {
-                let turns = Turns::Bots(Bots::new(game, setup.players, bots)?);
-                let setup = setup.into();
-                return Ok(Self { setup, turns });
+                let bots = Bots::new(game, setup.players, bots)?;
+                (*setup, Turns::Bots(bots))
+            }
+            Subject::Replay(path) => {
+                let file = ReplayFile::open(&path)?;
+                let failed = |cause| file.error(cause);
+                file.header().check_rules(game).map_err(failed)?;
+                let setup = file.header().unpack_setup().map_err(failed)?;
+                let reader = file.reader()?;
+                (setup, Turns::Replay(Box::new(file), Box::new(reader)))
             }
         };
-        let header = file.header();
-        let setup = header
-            .check_rules(game)
-            .and_then(|()| header.unpack_setup());
         Ok(Self {
-            setup: Arc::new(setup.map_err(|cause| file.error(cause))?),
-            turns: Turns::Replay(Box::new(Replay {
-                reader: file.reader()?,
-                file,
-                mismatch: None,
-            })),
+            setup: Arc::new(setup),
+            turns,
+            mismatch: None,
         })
     }
 
     fn file(&self) -> Option<&ReplayFile> {
         match &self.turns {
             Turns::Bots(_) => None,
-            Turns::Replay(replay) => Some(&replay.file),
+            Turns::Replay(file, _) => Some(file),
         }
     }
 
@@ -92,23 +86,38 @@ impl Source {
         twin: &Twin,
         tick: Tick,
     ) -> Result<World, Stop> {
-        let Turns::Replay(replay) = &mut self.turns else {
+        let Turns::Replay(file, reader) = &mut self.turns else {
             let made = catch(|| World::new(game, self.setup.clone(), &twin.runtime));
             return Ok(made.map_err(|message| Stop::panic(Tick(0), twin, None, message))??);
         };
-        let playback = replay.file.playback_near(game, &twin.runtime, tick)?;
-        let sought = replay.reader.seek_near(tick);
-        sought.map_err(|cause| replay.file.error(cause))?;
+        let playback = file.playback_near(game, &twin.runtime, tick)?;
+        reader.seek_near(tick).map_err(|cause| file.error(cause))?;
         Ok(playback.into_world())
     }
 
     /// The turn after the `reference`, unless the match is over.
     pub(super) fn next_turn(&mut self, reference: &World) -> Result<Option<Turn>, FileError> {
-        match &mut self.turns {
-            Turns::Bots(_) if reference.verdict().is_some() => Ok(None),
-            Turns::Bots(bots) => Ok(Some(bots.next_turn(reference))),
-            Turns::Replay(replay) => replay.next_turn(reference),
+        let (file, reader) = match &mut self.turns {
+            Turns::Bots(_) if reference.verdict().is_some() => return Ok(None),
+            Turns::Bots(bots) => return Ok(Some(bots.next_turn(reference))),
+            Turns::Replay(file, reader) => (file, reader),
+        };
+        let mut check = |hash, verdict: Option<&Verdict>| {
+            if let Err(cause) = ReplayError::check_tick(reference, hash, verdict) {
+                self.mismatch.get_or_insert_with(|| file.error(cause));
+            }
+        };
+        while let Some(record) = reader.next_record().map_err(|cause| file.error(cause))? {
+            match record {
+                Record::Turn(turn) => {
+                    check(turn.previous_hash, None);
+                    return Ok(Some(turn));
+                }
+                Record::End(end) => check(end.hash, end.verdict()),
+                _ => {}
+            }
         }
+        Ok(None)
     }
 
     /// The error for a setup of which no world can be made.
@@ -127,41 +136,6 @@ impl Source {
                 decided: last,
             },
             Some(file) => file.no_tick(from, last).into(),
-        }
-    }
-
-    pub(super) fn into_mismatch(self) -> Option<FileError> {
-        match self.turns {
-            Turns::Bots(_) => None,
-            Turns::Replay(replay) => replay.mismatch,
-        }
-    }
-}
-
-impl Replay {
-    fn next_turn(&mut self, world: &World) -> Result<Option<Turn>, FileError> {
-        while let Some(record) = self
-            .reader
-            .next_record()
-            .map_err(|it| self.file.error(it))?
-        {
-            match record {
-                Record::Turn(turn) => {
-                    self.check(world, turn.previous_hash, None);
-                    return Ok(Some(turn));
-                }
-                Record::End(end) => self.check(world, end.hash, end.verdict()),
-                _ => {}
-            }
-        }
-        Ok(None)
-    }
-
-    fn check(&mut self, world: &World, hash: StateHash, verdict: Option<&Verdict>) {
-        let checked = ReplayError::check_hash(world, hash)
-            .and_then(|()| Ok(WrongVerdict::check(world, verdict)?));
-        if let Err(cause) = checked {
-            self.mismatch.get_or_insert_with(|| self.file.error(cause));
         }
     }
 }

@@ -2,17 +2,19 @@
 //!
 //! They step one after the other, so a static that they share gives the same finding on every run.
 
+use std::sync::Arc;
 use std::thread;
 
 use phalanx_protocol::Turn;
 use phalanx_replay::{Differences, catch};
+use phalanx_sim::setup::Setup;
 use phalanx_sim::trace::Trace;
 use phalanx_sim::{Game, Tick, World};
 use tracing::Dispatch;
 use tracing::dispatcher::with_default;
 use tracing::subscriber::NoSubscriber;
 
-use super::source::Source;
+use super::finding::SIDES;
 use super::twin::{Twin, Variation};
 use super::{FindingKind, Stop, SynctestError};
 
@@ -28,35 +30,30 @@ pub(super) struct TwinWorlds<'a> {
 }
 
 impl<'a> TwinWorlds<'a> {
-    pub(super) fn new(twins: &'a [Twin]) -> Self {
-        Self {
+    /// Restores each twin's world from `origin`, or else makes it from the setup, and compares them.
+    pub(super) fn start(
+        twins: &'a [Twin],
+        game: &Game,
+        setup: &Arc<Setup>,
+        origin: Option<World>,
+    ) -> Result<Self, Stop> {
+        let mut started = Self {
             twins,
             worlds: Vec::new(),
             silence: Dispatch::new(NoSubscriber::default()),
+        };
+        let tick = origin.as_ref().map_or(Tick(0), World::tick);
+        for twin in twins {
+            let make = || match &origin {
+                Some(origin) => restore(origin, twin),
+                None => Ok(World::new_traced(game, setup.clone(), &twin.runtime)?),
+            };
+            let world = run(twin, &started.silence, make)?
+                .map_err(|message| Stop::panic(tick, twin, None, message))??;
+            started.worlds.push(world);
         }
-    }
-
-    /// Makes each twin's world from the setup, and compares them.
-    pub(super) fn start_anew(&mut self, game: &Game, source: &Source) -> Result<(), Stop> {
-        let setup = &source.setup;
-        for twin in self.twins {
-            let make = || World::new_traced(game, setup.clone(), &twin.runtime);
-            let world = run(twin, &self.silence, make)?
-                .map_err(|message| Stop::panic(Tick(0), twin, None, message))?
-                .map_err(|error| source.invalid_setup(error))?;
-            self.worlds.push(world);
-        }
-        self.compare()
-    }
-
-    /// Restores each twin's world from a snapshot of `origin`, and compares them.
-    pub(super) fn start_from(&mut self, origin: &World) -> Result<(), Stop> {
-        for twin in self.twins {
-            let world = run(twin, &self.silence, || restore(origin, twin))?
-                .map_err(|message| Stop::panic(origin.tick(), twin, None, message))??;
-            self.worlds.push(world);
-        }
-        self.compare()
+        started.compare()?;
+        Ok(started)
     }
 
     pub(super) fn reference(&self) -> &World {
@@ -99,8 +96,14 @@ impl<'a> TwinWorlds<'a> {
         let Some((twin, world, blame)) = diverged.next() else {
             return Ok(());
         };
-        let other_twins = diverged.map(|(twin, ..)| twin.name.clone()).collect();
-        Err(Stop::difference(reference, world, twin, other_twins, blame))
+        let kind = FindingKind::Difference {
+            effect: blame.effect,
+            consequences: Differences::new(reference.diff(world, Differences::LIMIT), SIDES),
+            other_twins: diverged.map(|(twin, ..)| twin.name.clone()).collect(),
+        };
+        let tick = world.tick();
+        let stage = Some(blame.stage);
+        Err(Stop::found(tick, twin, stage, blame.differences, kind))
     }
 }
 
@@ -139,17 +142,12 @@ fn run<T: Send>(
 
 fn restore(world: &World, twin: &Twin) -> Result<World, Stop> {
     let bytes = world.snapshot().encode();
-    match World::restore(world.game(), world.setup().clone(), &twin.runtime, &bytes) {
-        Ok(mut restored) => {
-            restored.start_tracing();
-            Ok(restored)
-        }
-        Err(error) => {
-            let lost = world
-                .diff_snapshot(&bytes, Differences::LIMIT)
-                .unwrap_or_default();
-            let kind = FindingKind::Restore(error);
-            Err(Stop::found(world.tick(), twin, None, lost, kind))
-        }
-    }
+    let restored = World::restore(world.game(), world.setup().clone(), &twin.runtime, &bytes);
+    let mut restored = restored.map_err(|error| {
+        let lost = world.diff_snapshot(&bytes, Differences::LIMIT);
+        let kind = FindingKind::Restore(error);
+        Stop::found(world.tick(), twin, None, lost.unwrap_or_default(), kind)
+    })?;
+    restored.start_tracing();
+    Ok(restored)
 }

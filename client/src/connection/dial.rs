@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 
 use tokio::task::JoinSet;
 use tokio::time::{sleep_until, timeout};
+use tokio_rustls::TlsConnector;
 
 use super::{Connection, quic, socket};
 use crate::reconnect::{Attempts, Backoff, DialError};
-use crate::{Address, ClientError, ClientSettings};
+use crate::{Address, ClientError, ClientSettings, Link};
 
 /// How long one attempt goes on beside the later ones: a handshake at a round trip of two seconds.
 pub(super) const ATTEMPT_TIME: Duration = Duration::from_secs(5);
@@ -22,7 +23,7 @@ pub(crate) struct Dialer {
 
 enum Route {
     Quic(Arc<quic::Route>),
-    Socket(socket::Route),
+    Socket(Link, Option<TlsConnector>),
 }
 
 pub(crate) fn random_backoff() -> Backoff {
@@ -35,7 +36,10 @@ impl Dialer {
             Address::Invite(invite) => {
                 Route::Quic(quic::Route::new(invite, settings.segmentation_offload))
             }
-            Address::Link(link) => Route::Socket(socket::Route::new(link, &settings.authorities)),
+            Address::Link(link) => {
+                let tls = link.is_secure().then(|| settings.authorities.tls().into());
+                Route::Socket(link.clone(), tls)
+            }
         };
         let authority = address.authority();
         Arc::new(Self { authority, route })
@@ -70,9 +74,9 @@ impl Dialer {
     async fn attempt(self: Arc<Self>) -> Result<Connection, DialError> {
         match &self.route {
             Route::Quic(route) => route.attempt().await,
-            Route::Socket(route) => timeout(ATTEMPT_TIME, route.connect())
+            Route::Socket(link, tls) => timeout(ATTEMPT_TIME, socket::connect(link, tls.as_ref()))
                 .await
-                .unwrap_or_else(|_| Err(DialError::silent())),
+                .unwrap_or(Err(DialError::Silent)),
         }
     }
 }

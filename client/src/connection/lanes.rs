@@ -1,6 +1,5 @@
 //! The tasks that read and write a connection's lanes, and their bounded queues.
 
-use std::future::pending;
 use std::sync::mpsc;
 
 use phalanx_protocol::budget::{ByteBudget, BytePermit};
@@ -31,32 +30,13 @@ pub(super) fn stream_budget() -> ByteBudget {
 /// The frames that wait to be written to one stream.
 pub(super) type Frames = UnboundedReceiver<(Vec<u8>, BytePermit)>;
 
-/// The queue to one stream. Those of QUIC must be made within a runtime.
+/// The queue to one stream.
 pub(super) struct Outgoing {
     frames: Option<UnboundedSender<(Vec<u8>, BytePermit)>>,
     budget: ByteBudget,
 }
 
 impl Outgoing {
-    pub(super) fn main(stream: SendStream) -> Self {
-        let (outgoing, frames) = Self::new(MAIN_QUEUE_BYTES);
-        tokio::spawn(write(stream, frames));
-        outgoing
-    }
-
-    /// The stream is opened with its first message.
-    pub(super) fn bulk(connection: Connection) -> Self {
-        let (outgoing, mut frames) = Self::new(BULK_QUEUE_BYTES);
-        tokio::spawn(async move {
-            let (first, _) = frames.recv().await?;
-            let mut stream = connection.open_uni().await.ok()?;
-            stream.set_priority(-1).ok()?;
-            stream.write_chunk(first.into()).await.ok()?;
-            write(stream, frames).await
-        });
-        outgoing
-    }
-
     pub(super) fn new(bytes: usize) -> (Self, Frames) {
         let (sender, receiver) = unbounded_channel();
         let outgoing = Self {
@@ -96,81 +76,75 @@ async fn write(mut stream: SendStream, mut frames: Frames) -> Option<()> {
     stream.finish().ok()
 }
 
-/// A message, or the end of the connection.
-pub(super) struct Incoming {
-    pub(super) message: Result<ServerMessage, ClientError>,
-    _permit: Option<BytePermit>,
+/// Opens its stream with the first message.
+async fn write_bulk(connection: Connection, mut frames: Frames) -> Option<()> {
+    let (first, _) = frames.recv().await?;
+    let mut stream = connection.open_uni().await.ok()?;
+    stream.set_priority(-1).ok()?;
+    stream.write_chunk(first.into()).await.ok()?;
+    write(stream, frames).await
 }
 
-/// Starts to read all lanes, within a runtime. The last thing that it queues is an error.
-pub(super) fn read(connection: &Connection, main: RecvStream) -> mpsc::Receiver<Incoming> {
-    let (queue, receiver) = Queue::new();
-    let connection = connection.clone();
-    tokio::spawn(async move {
-        let error = tokio::select! {
-            // A turn is mostly in the same packet as its copy, which is then not needed.
-            biased;
-            error = read_main(main, &queue) => error,
-            Err(error) = read_datagrams(&connection, &queue) => error,
-            Err(error) = read_bulk(&connection, &queue) => error,
-        };
-        queue.end(error);
-    });
-    receiver
+/// A message with its share of a budget, or else the end of the connection.
+pub(super) type Incoming = Result<(ServerMessage, BytePermit), ClientError>;
+
+/// The ends of a connection's queues that its tasks serve.
+pub(super) struct Lanes {
+    pub(super) main: Frames,
+    pub(super) bulk: Frames,
+    pub(super) queue: Queue,
 }
 
-/// The sending end of the queue from a connection's tasks to its caller.
-pub(super) struct Queue(mpsc::Sender<Incoming>);
+/// The sending end of the queue from a connection's tasks to its caller. A caller that is gone has
+/// closed the connection, which ends the tasks.
+pub(super) struct Queue(pub(super) mpsc::Sender<Incoming>);
 
 impl Queue {
-    pub(super) fn new() -> (Self, mpsc::Receiver<Incoming>) {
-        let (sender, receiver) = mpsc::channel();
-        (Self(sender), receiver)
+    pub(super) fn push(&self, message: ServerMessage, permit: BytePermit) {
+        let _ = self.0.send(Ok((message, permit)));
     }
 
-    pub(super) fn push(
-        &self,
-        message: ServerMessage,
-        permit: BytePermit,
-    ) -> Result<(), ClientError> {
-        let incoming = Incoming {
-            message: Ok(message),
-            _permit: Some(permit),
-        };
-        self.0
-            .send(incoming)
-            .map_err(|_| ClientError::Lost("nobody listens".to_owned()))
-    }
-
-    pub(super) fn end(self, error: ClientError) {
-        let _ = self.0.send(Incoming {
-            message: Err(error),
-            _permit: None,
-        });
+    /// Reports why the connection is lost, or how the server broke the protocol.
+    pub(super) fn end(self, ended: Result<String, ClientError>) {
+        let error = ended.map_or_else(|error| error, ClientError::Lost);
+        let _ = self.0.send(Err(error));
     }
 }
 
-/// Only the main stream reports the end, so that its last messages come first.
-async fn read_main(stream: RecvStream, queue: &Queue) -> ClientError {
-    let ended = read_stream(stream, Lane::Main, queue).await;
-    ended.map_or_else(|error| error, ClientError::Lost)
+/// Starts the tasks that carry all lanes over QUIC.
+pub(super) fn start(connection: Connection, streams: (SendStream, RecvStream), lanes: Lanes) {
+    let (sending, receiving) = streams;
+    let queue = lanes.queue;
+    tokio::spawn(write(sending, lanes.main));
+    tokio::spawn(write_bulk(connection.clone(), lanes.bulk));
+    tokio::spawn(async move {
+        let ended = tokio::select! {
+            // A turn is mostly in the same packet as its copy, which is then not needed.
+            biased;
+            // Only the main stream reports the end, so that its last messages come first.
+            ended = read_stream(receiving, Lane::Main, &queue) => ended,
+            Err(error) = read_datagrams(&connection, &queue) => Err(error),
+            Err(error) = read_bulk(&connection, &queue) => Err(error),
+        };
+        queue.end(ended);
+    });
 }
 
 async fn read_bulk(connection: &Connection, queue: &Queue) -> Result<(), ClientError> {
     if let Ok(stream) = connection.accept_uni().await {
         read_stream(stream, Lane::Bulk, queue).await?;
     }
-    pending().await
+    Ok(())
 }
 
 async fn read_datagrams(connection: &Connection, queue: &Queue) -> Result<(), ClientError> {
     let budget = ByteBudget::new(DATAGRAM_QUEUE_BYTES, MIN_CHARGE_BYTES);
     while let Ok(datagram) = connection.read_datagram().await {
         if let Some(permit) = budget.try_reserve(datagram.len()) {
-            queue.push(decode(&datagram, Lane::Datagram)?, permit)?;
+            queue.push(decode(&datagram, Lane::Datagram)?, permit);
         }
     }
-    pending().await
+    Ok(())
 }
 
 /// Returns why the stream has ended.
@@ -184,7 +158,7 @@ async fn read_stream(
     loop {
         while let Some(payload) = frames.next_frame(SERVER_FRAME_BYTES)? {
             let permit = budget.reserve(payload.len()).await;
-            queue.push(decode(payload, lane)?, permit)?;
+            queue.push(decode(payload, lane)?, permit);
         }
         match stream.read_chunk(usize::MAX, true).await {
             Ok(Some(chunk)) => frames.push(&chunk.bytes),
@@ -198,8 +172,7 @@ async fn read_stream(
 fn decode(payload: &[u8], lane: Lane) -> Result<ServerMessage, ClientError> {
     let message = ServerMessage::decode(payload)?;
     if message.lane() != lane {
-        let what = "a message came on the wrong lane".to_owned();
-        return Err(ClientError::Violation(what));
+        return Err(ClientError::violation("a message came on the wrong lane"));
     }
     Ok(message)
 }

@@ -18,9 +18,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::dial::ATTEMPT_TIME;
-use super::lanes::{self, Outgoing};
-use super::pinning::PinnedKey;
-use super::{Connection, Transport};
+use super::trust::PinnedKey;
+use super::{Connection, Transport, lanes};
 use crate::ClientError;
 use crate::reconnect::DialError;
 
@@ -71,12 +70,12 @@ impl Route {
             Ok(Err(error)) => error,
             Err(_) => ConnectionError::TimedOut.into(),
         };
-        Err(match (key.refused(), error.downcast_ref()) {
-            (Some(shown), _) => DialError::Final(ClientError::WrongKey(shown)),
+        Err(match (key.refused.get(), error.downcast_ref()) {
+            (Some(&shown), _) => DialError::Final(ClientError::WrongKey(shown)),
             (_, Some(error)) if is_protocol_mismatch(error) => {
                 DialError::Final(ClientError::WrongProtocol)
             }
-            (_, Some(ConnectionError::TimedOut)) => DialError::silent(),
+            (_, Some(ConnectionError::TimedOut)) => DialError::Silent,
             (_, Some(ConnectionError::ConnectionClosed(close)))
                 if close.error_code == TransportErrorCode::CONNECTION_REFUSED =>
             {
@@ -120,12 +119,11 @@ impl Route {
     ) -> Result<Connection, AttemptError> {
         let endpoint = self.endpoint(server)?;
         let quic = endpoint.connect_with(config, server, SERVER_NAME)?.await?;
-        let (sending, receiving) = quic.open_bi().await?;
-        let main = Outgoing::main(sending);
-        let bulk = Outgoing::bulk(quic.clone());
-        let incoming = lanes::read(&quic, receiving);
-        let transport = Transport::Quic(endpoint, quic);
-        Ok(Connection::new(transport, main, bulk, incoming))
+        let streams = quic.open_bi().await?;
+        Ok(Connection::new(|queues| {
+            lanes::start(quic.clone(), streams, queues);
+            Transport::Quic(endpoint, quic)
+        }))
     }
 
     fn endpoint(&self, server: SocketAddr) -> io::Result<Endpoint> {
@@ -151,13 +149,8 @@ impl Route {
     }
 }
 
-/// Moves the endpoint to a new port. It must be called within a tokio runtime.
-pub(super) fn rebind(endpoint: &Endpoint) -> io::Result<()> {
-    endpoint.rebind(socket(endpoint.local_addr()?)?)
-}
-
 /// A socket on any free port, of the same family as `like`.
-fn socket(like: SocketAddr) -> io::Result<UdpSocket> {
+pub(super) fn socket(like: SocketAddr) -> io::Result<UdpSocket> {
     let any: IpAddr = match like {
         SocketAddr::V4(_) => Ipv4Addr::UNSPECIFIED.into(),
         SocketAddr::V6(_) => Ipv6Addr::UNSPECIFIED.into(),

@@ -20,10 +20,10 @@ use tokio_tungstenite::tungstenite::{Error, Message};
 use tokio_tungstenite::{WebSocketStream, client_async_with_config};
 use tokio_util::io::InspectReader;
 
-use super::lanes::{BULK_QUEUE_BYTES, Frames, MAIN_QUEUE_BYTES, Outgoing, Queue, stream_budget};
+use super::lanes::{Frames, Lanes, Queue, stream_budget};
 use super::{Connection, Transport};
 use crate::reconnect::DialError;
-use crate::{Authorities, ClientError, Link};
+use crate::{ClientError, Link};
 
 /// Pings are so frequent that even a bad link to a quiet lobby is not taken for a lost server.
 const PING_EVERY: Duration = Duration::from_millis(500);
@@ -36,78 +36,60 @@ impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
 
 type WebSocket = WebSocketStream<Box<dyn Stream>>;
 
-/// The way to one link's server.
-pub(super) struct Route {
-    link: Link,
-    tls: Option<TlsConnector>,
-}
-
-/// An open WebSocket. Dropping it ends its tasks, and so closes it.
-pub(super) struct Socket {
-    stats: Arc<Stats>,
-    _tasks: JoinSet<()>,
-}
-
 /// What the tasks of a socket measure for its owner.
-struct Stats {
+pub(super) struct Stats {
     /// Pings carry the time since this.
     opened: Instant,
     received_bytes: AtomicU64,
     round_trip_micros: AtomicU64,
 }
 
-impl Route {
-    pub(super) fn new(link: &Link, authorities: &Authorities) -> Self {
-        Self {
-            link: link.clone(),
-            tls: link.is_secure().then(|| authorities.tls().into()),
+/// Makes one attempt to open the WebSocket of `link`, through `tls` if that is `https`.
+pub(super) async fn connect(
+    link: &Link,
+    tls: Option<&TlsConnector>,
+) -> Result<Connection, DialError> {
+    let opened = Instant::now();
+    let tcp = connect_any(link).await?;
+    let stats = Arc::new(Stats {
+        opened,
+        received_bytes: AtomicU64::new(0),
+        round_trip_micros: AtomicU64::new(opened.elapsed().as_micros() as u64),
+    });
+    // Bytes are counted, so that a long message on a slow link is not taken for silence.
+    let counter = stats.clone();
+    let tcp = InspectReader::new(tcp, move |bytes| {
+        let length = bytes.len() as u64;
+        counter.received_bytes.fetch_add(length, Ordering::Relaxed);
+    });
+    let stream: Box<dyn Stream> = match tls {
+        Some(tls) => {
+            let name = ServerName::try_from(link.host.clone());
+            let name = name.map_err(|error| DialError::Suspect(error.to_string()))?;
+            Box::new(tls.connect(name, tcp).await?)
+        }
+        None => Box::new(tcp),
+    };
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER_BYTES)
+        .max_message_size(Some(SERVER_FRAME_BYTES))
+        .max_frame_size(Some(SERVER_FRAME_BYTES));
+    let (socket, _) = client_async_with_config(link.socket(), stream, Some(config)).await?;
+    Ok(Connection::new(|lanes| start(socket, stats, lanes)))
+}
+
+/// A name such as `localhost` has several addresses, and the server may listen on only one.
+async fn connect_any(link: &Link) -> io::Result<TcpStream> {
+    let addresses = tokio::net::lookup_host((link.host.as_str(), link.port)).await?;
+    let mut attempts: JoinSet<_> = addresses.map(TcpStream::connect).collect();
+    let mut failure = io::Error::other("the host has no address");
+    while let Some(attempt) = attempts.join_next().await {
+        match attempt? {
+            Ok(tcp) => return tcp.set_nodelay(true).map(|()| tcp),
+            Err(error) => failure = error,
         }
     }
-
-    pub(super) async fn connect(&self) -> Result<Connection, DialError> {
-        let opened = Instant::now();
-        let tcp = self.connect_any().await?;
-        let stats = Arc::new(Stats {
-            opened,
-            received_bytes: AtomicU64::new(0),
-            round_trip_micros: AtomicU64::new(opened.elapsed().as_micros() as u64),
-        });
-        // Bytes are counted, so that a long message on a slow link is not taken for silence.
-        let counter = stats.clone();
-        let tcp = InspectReader::new(tcp, move |bytes| {
-            let length = bytes.len() as u64;
-            counter.received_bytes.fetch_add(length, Ordering::Relaxed);
-        });
-        let stream: Box<dyn Stream> = match &self.tls {
-            Some(tls) => {
-                let name = ServerName::try_from(self.link.host.clone());
-                let name = name.map_err(|error| DialError::Suspect(error.to_string()))?;
-                Box::new(tls.connect(name, tcp).await?)
-            }
-            None => Box::new(tcp),
-        };
-        let config = WebSocketConfig::default()
-            .read_buffer_size(READ_BUFFER_BYTES)
-            .max_message_size(Some(SERVER_FRAME_BYTES))
-            .max_frame_size(Some(SERVER_FRAME_BYTES));
-        let (socket, _) =
-            client_async_with_config(self.link.socket(), stream, Some(config)).await?;
-        Ok(start(socket, stats))
-    }
-
-    /// A name such as `localhost` has several addresses, and the server may listen on only one.
-    async fn connect_any(&self) -> io::Result<TcpStream> {
-        let addresses = tokio::net::lookup_host((self.link.host.as_str(), self.link.port)).await?;
-        let mut attempts: JoinSet<_> = addresses.map(TcpStream::connect).collect();
-        let mut failure = io::Error::other("the host has no address");
-        while let Some(attempt) = attempts.join_next().await {
-            match attempt? {
-                Ok(tcp) => return tcp.set_nodelay(true).map(|()| tcp),
-                Err(error) => failure = error,
-            }
-        }
-        Err(failure)
-    }
+    Err(failure)
 }
 
 /// A server that is starting or at its limit turns connections away. A name or a certificate stays wrong.
@@ -140,25 +122,18 @@ impl From<Error> for DialError {
     }
 }
 
-fn start(socket: WebSocket, stats: Arc<Stats>) -> Connection {
+fn start(socket: WebSocket, stats: Arc<Stats>, lanes: Lanes) -> Transport {
     let (sink, stream) = socket.split();
-    let (main, main_frames) = Outgoing::new(MAIN_QUEUE_BYTES);
-    let (bulk, bulk_frames) = Outgoing::new(BULK_QUEUE_BYTES);
-    let (queue, incoming) = Queue::new();
     let mut tasks = JoinSet::new();
-    let opened = stats.opened;
+    let writing = write(sink, lanes.main, lanes.bulk, stats.opened);
     let for_reader = stats.clone();
     // A lost connection is reported by its reader.
-    tasks.spawn(async move { drop(write(sink, main_frames, bulk_frames, opened).await) });
+    tasks.spawn(async move { drop(writing.await) });
     tasks.spawn(async move {
-        let ended = read(stream, &queue, &for_reader).await;
-        queue.end(ended.map_or_else(|error| error, ClientError::Lost));
+        let ended = read(stream, &lanes.queue, &for_reader).await;
+        lanes.queue.end(ended);
     });
-    let socket = Socket {
-        stats,
-        _tasks: tasks,
-    };
-    Connection::new(Transport::Socket(socket), main, bulk, incoming)
+    Transport::Socket(stats, tasks)
 }
 
 async fn write(
@@ -203,7 +178,7 @@ async fn read(
                 if message.lane() == Lane::Datagram {
                     return Err(ClientError::violation("a message came on the wrong lane"));
                 }
-                queue.push(message, room)?;
+                queue.push(message, room);
             }
             Some(Ok(Message::Text(_))) => {
                 return Err(ClientError::violation("it answers bincode with text"));
@@ -229,14 +204,12 @@ impl Stats {
             self.round_trip_micros.store(smoothed, Ordering::Relaxed);
         }
     }
-}
 
-impl Socket {
     pub(super) fn round_trip(&self) -> Duration {
-        Duration::from_micros(self.stats.round_trip_micros.load(Ordering::Relaxed))
+        Duration::from_micros(self.round_trip_micros.load(Ordering::Relaxed))
     }
 
     pub(super) fn received_bytes(&self) -> u64 {
-        self.stats.received_bytes.load(Ordering::Relaxed)
+        self.received_bytes.load(Ordering::Relaxed)
     }
 }

@@ -1,30 +1,28 @@
 //! Paces the attempts of one dial, and decides which failures end it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::time::{Duration, Instant};
 
-use super::backoff::{Backoff, LONGEST_PAUSE};
 use crate::ClientError;
 
+pub(super) const FIRST_PAUSE: Duration = Duration::from_millis(100);
+/// A server that is back is found within about this long.
+pub(super) const LONGEST_PAUSE: Duration = Duration::from_secs(1);
 /// After this long without success the port is changed, in case a router has given up on it.
 const PORT_TIME: Duration = Duration::from_secs(15);
+const SILENT: &str = "it does not answer";
 
 /// Why one attempt to connect has failed.
 pub(crate) enum DialError {
-    /// The server is silent, starting or busy, so another attempt may succeed.
+    /// The server has not answered in time.
+    Silent,
+    /// The server is starting or busy, so another attempt may succeed.
     Transient(String),
     /// A name, a route or a certificate is wrong. That is final unless the server was reached before.
     Suspect(String),
     /// No attempt can succeed.
     Final(ClientError),
 }
-
-impl DialError {
-    pub(crate) fn silent() -> Self {
-        Self::Transient(SILENT.to_owned())
-    }
-}
-
-const SILENT: &str = "it does not answer";
 
 /// The schedule of one dial. An attempt without an answer goes on, while the next begins within a second.
 pub(crate) struct Attempts {
@@ -67,10 +65,7 @@ impl Attempts {
     }
 
     /// Counts an attempt as begun, and returns whether it should use a new local port.
-    ///
-    /// # Errors
-    ///
-    /// If the time is up.
+    /// It fails once the time is up.
     pub(crate) fn begin(&mut self, now: Instant) -> Result<bool, ClientError> {
         if self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(self.unreachable(&self.last_failure));
@@ -84,9 +79,7 @@ impl Attempts {
         Ok(needs_new_port)
     }
 
-    /// # Errors
-    ///
-    /// If the failure ends the dial.
+    /// Passes on a failure that ends the dial.
     pub(crate) fn handle_failure(
         &mut self,
         now: Instant,
@@ -95,6 +88,7 @@ impl Attempts {
         self.last_failure = match error {
             DialError::Final(error) => return Err(error),
             DialError::Suspect(cause) if self.is_first => return Err(self.unreachable(&cause)),
+            DialError::Silent => SILENT.to_owned(),
             DialError::Transient(cause) | DialError::Suspect(cause) => cause,
         };
         tracing::debug!(cause = self.last_failure, "a try to connect failed");
@@ -110,5 +104,38 @@ impl Attempts {
             address: self.address.clone(),
             cause: cause.escape_debug().to_string(),
         }
+    }
+}
+
+/// Pauses that start at nothing and then double, with jitter.
+#[derive(Clone, Copy)]
+pub(crate) struct Backoff {
+    pause: Duration,
+    random: u64,
+}
+
+impl Backoff {
+    /// Each client needs a `seed` of its own, so that the clients of one server drift apart.
+    pub(crate) fn new(seed: u64) -> Self {
+        Self {
+            pause: Duration::ZERO,
+            random: seed,
+        }
+    }
+
+    pub(super) fn reset(&mut self) {
+        self.pause = Duration::ZERO;
+    }
+
+    pub(super) fn next_pause(&mut self) -> Duration {
+        let pause = self.pause;
+        self.pause = (2 * pause).clamp(FIRST_PAUSE, LONGEST_PAUSE);
+        self.jittered(pause)
+    }
+
+    /// Returns from half of `pause` to all of it.
+    fn jittered(&mut self, pause: Duration) -> Duration {
+        self.random = BuildHasherDefault::<DefaultHasher>::new().hash_one(self.random);
+        pause / 2 + pause / 2 * u32::from(self.random as u16) / u32::from(u16::MAX)
     }
 }

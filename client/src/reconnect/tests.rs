@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use phalanx_protocol::{Dismissal, Encoding, Fingerprint};
 
-use super::backoff::{FIRST_PAUSE, LONGEST_PAUSE};
+use super::attempts::{FIRST_PAUSE, LONGEST_PAUSE};
 use super::*;
 
 const STEP: Duration = Duration::from_millis(100);

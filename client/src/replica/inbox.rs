@@ -4,7 +4,7 @@ use phalanx_protocol::limits::{SERVER_FRAME_BYTES, STATE_BYTES};
 use phalanx_protocol::{PackedSetup, ServerMessage, Transfer, Welcome};
 use phalanx_sim::{StateHash, Tick};
 
-use super::{KnownSetup, Replica, Round, SyncState};
+use super::{Replica, Round, SyncState};
 use crate::ClientError;
 
 impl Replica {
@@ -44,7 +44,13 @@ impl Replica {
                 }
             }
             ServerMessage::Transfer(transfer) => self.on_transfer(transfer)?,
-            ServerMessage::Chunk { round, bytes } => self.on_chunk(round, &bytes)?,
+            ServerMessage::Chunk { round, bytes } => {
+                let current = self.round.as_ref().map(|round| &round.transfer);
+                if !self.chunks.add(round, &bytes, current) {
+                    return Err(ClientError::violation("it sent more than it announced"));
+                }
+                self.absorb_chunks();
+            }
             ServerMessage::Receipts(receipts) => self.state.orders.on_receipts(receipts),
             ServerMessage::Desync {
                 round,
@@ -88,22 +94,12 @@ impl Replica {
         Ok(())
     }
 
-    fn on_chunk(&mut self, round: u32, bytes: &[u8]) -> Result<(), ClientError> {
-        let current = self.round.as_ref().map(|round| &round.transfer);
-        if !self.chunks.add(round, bytes, current) {
-            return Err(ClientError::violation("it sent more than it announced"));
-        }
-        self.absorb_chunks();
-        Ok(())
-    }
-
     /// The setup is put aside at once: the server won't send it again, though the round may be cut short.
     fn absorb_chunks(&mut self) {
         if let Some(round) = &mut self.round
             && let Some(setup) = round.absorb(&mut self.chunks)
         {
-            let setup = KnownSetup::Packed(PackedSetup(setup));
-            self.setup = Some((round.transfer.setup, setup));
+            self.packed_setup = Some((round.transfer.setup, PackedSetup(setup)));
         }
     }
 

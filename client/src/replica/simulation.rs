@@ -8,7 +8,7 @@ use phalanx_protocol::{ClientMessage, End, PackedState, Start, Transfer, Turn, W
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{StateHash, Tick, World};
 
-use super::{KnownSetup, LocalWorld, Replica, SyncState};
+use super::{LocalWorld, Replica, SyncState};
 use crate::{ClientError, Event};
 
 /// Hardly any state packs to less for each unit, so a larger one is not even tried.
@@ -31,10 +31,8 @@ impl Replica {
         self.send_upload();
         let tick = self.world().map_or(Tick(0), World::tick);
         let receipts = self.state.orders.take_due(tick);
-        if self.state.emit_receipts(receipts) {
-            return Ok(());
-        }
-        if self.state.end.is_some() || self.is_holding_back() {
+        if self.state.emit_receipts(receipts) || self.state.end.is_some() || self.is_holding_back()
+        {
             return Ok(());
         }
         if self.load_if_complete()? {
@@ -91,31 +89,28 @@ impl Replica {
                 sync: SyncState::InSync,
             });
         }
-        let fits = |world: &World| {
-            world.tick() == transfer.tick
-                && self
-                    .player()
-                    .is_none_or(|player| player.0 < world.setup().players)
-        };
+        let has_seat = |world: &World| self.player().is_none_or(|it| it.0 < world.setup().players);
+        let fits = |world: &World| world.tick() == transfer.tick && has_seat(world);
         if !self.world().is_some_and(fits) {
             return Err(ClientError::violation(
                 "its world has another tick, or not this seat",
             ));
         }
         self.hash_tick();
-        self.ask_after_loading();
+        // The server may not have got what an earlier connection asked for.
+        if self.asked.take() == Some(transfer.tick) || self.settings.auto_step {
+            self.ask_step();
+        }
         self.send_ready();
         Ok(())
     }
 
     fn unpacked_setup(&mut self, id: u64) -> Result<Arc<Setup>, ClientError> {
-        let setup = match self.setup.as_ref().filter(|(known, _)| *known == id) {
-            Some((_, KnownSetup::Unpacked(setup))) => setup.clone(),
-            Some((_, KnownSetup::Packed(setup))) => Arc::new(setup.unpack()?),
-            None => return Err(ClientError::violation("it has not sent its setup")),
-        };
-        self.setup = Some((id, KnownSetup::Unpacked(setup.clone())));
-        Ok(setup)
+        match (self.packed_setup.take(), &self.local) {
+            (Some((known, packed)), _) if known == id => Ok(Arc::new(packed.unpack()?)),
+            (None, Some(local)) if local.setup == id => Ok(local.world.setup().clone()),
+            _ => Err(ClientError::violation("it has not sent its setup")),
+        }
     }
 
     /// The hashes are compared before the step, so on a mismatch the replica still has the first wrong state.

@@ -92,8 +92,4 @@ impl Positions {
                 .extend(world.bodies().map(|body| (body.entity(), body.position())));
         }
     }
-
-    pub(super) fn forget(&mut self) {
-        self.tick = None;
-    }
 }

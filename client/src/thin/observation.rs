@@ -71,20 +71,17 @@ impl ObservationBuilder {
         })
     }
 
-    pub(super) fn with(mut self, view: View, seats: &[SeatView]) -> Result<Self, ClientError> {
+    pub(super) fn apply(&mut self, view: View, seats: &[SeatView]) -> Result<(), ClientError> {
         self.move_units(&view)?;
         view.details
             .iter()
             .try_for_each(|detail| self.set(detail))?;
         let seen = &mut self.observation;
-        let events = view.events.into_iter().map(|event| {
-            Ok(ObservedEvent::new(
-                event.tick,
-                event.name,
-                parse(&event.value)?,
-            ))
-        });
-        seen.events = events.collect::<Result<_, ClientError>>()?;
+        seen.events.clear();
+        for event in view.events {
+            let event = ObservedEvent::new(event.tick, event.name, parse(&event.value)?);
+            seen.events.push(event);
+        }
         if let Some(status) = &view.status {
             seen.status = parse(status)?;
         }
@@ -93,7 +90,7 @@ impl ObservationBuilder {
         seen.tick = view.tick;
         seen.overview = view.overview;
         self.hash = view.hash;
-        Ok(self)
+        Ok(())
     }
 
     fn move_units(&mut self, view: &View) -> Result<(), ClientError> {
@@ -130,10 +127,8 @@ impl ObservationBuilder {
         let known = self.names.get(detail.name.as_str()).cloned();
         let name = known.unwrap_or_else(|| detail.name.as_str().into());
         self.names.insert(name.clone());
-        require(
-            self.names.len() <= DETAIL_NAMES,
-            "it shows too many details",
-        )?;
+        let is_within = self.names.len() <= DETAIL_NAMES;
+        require(is_within, "it shows too many details")?;
         let value = Arc::new(parse(&detail.value)?);
         for id in &detail.ids {
             let unit = self.observation.units.get_mut(id);
@@ -152,8 +147,7 @@ fn shifted(from: Vec2, by: [i32; 2], grain: Fx, size: Vec2) -> Result<Vec2, Clie
         let is_on_map = (0..=wide(side) + wide(grain)).contains(&bits);
         require(is_on_map, "it shows a unit off the map").map(|()| Fx::from_bits(bits as i32))
     };
-    Ok(Vec2::new(
-        part(from.x, by[0], size.x)?,
-        part(from.y, by[1], size.y)?,
-    ))
+    let x = part(from.x, by[0], size.x)?;
+    let y = part(from.y, by[1], size.y)?;
+    Ok(Vec2::new(x, y))
 }

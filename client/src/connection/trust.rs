@@ -1,7 +1,4 @@
-//! Trusts exactly one server: the one that proves to have the key named in the invite.
-//!
-//! The certificate only carries that key. Its name, issuer and dates mean nothing here, so a
-//! server may renew it without breaking an invite.
+//! Whom a client trusts: the key that an invite names, or the authorities of an `https` link.
 
 use std::sync::{Arc, OnceLock};
 
@@ -10,15 +7,60 @@ use quinn::crypto::rustls::QuicClientConfig;
 use ring::digest::{SHA256, digest};
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls13_signature};
+use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, PeerIncompatible, SignatureScheme};
 
-/// Checks a server's key for one attempt, and remembers a wrong one for the error.
+/// The certificate authorities for `https` links. The default is the public ones that Mozilla trusts.
+#[derive(Clone, Debug, Default)]
+pub struct Authorities(Option<Arc<rustls::RootCertStore>>);
+
+/// Why a text gives no authorities.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct AuthoritiesError(&'static str);
+
+impl Authorities {
+    /// Trusts only the authorities whose certificates are in this PEM text.
+    ///
+    /// # Errors
+    ///
+    /// If it holds none, or a damaged one.
+    pub fn from_pem(pem: &[u8]) -> Result<Self, AuthoritiesError> {
+        let damaged = AuthoritiesError("a certificate in it is damaged");
+        let mut roots = rustls::RootCertStore::empty();
+        for certificate in CertificateDer::pem_slice_iter(pem) {
+            let certificate = certificate.map_err(|_| damaged.clone())?;
+            roots.add(certificate).map_err(|_| damaged.clone())?;
+        }
+        match roots.is_empty() {
+            true => Err(AuthoritiesError("it holds no PEM certificate")),
+            false => Ok(Self(Some(Arc::new(roots)))),
+        }
+    }
+
+    pub(super) fn tls(&self) -> Arc<rustls::ClientConfig> {
+        let public = || Arc::new(webpki_roots::TLS_SERVER_ROOTS.iter().cloned().collect());
+        let mut tls = rustls::ClientConfig::builder_with_provider(provider())
+            .with_safe_default_protocol_versions()
+            .expect("ring has TLS 1.3")
+            .with_root_certificates(self.0.clone().unwrap_or_else(public))
+            .with_no_client_auth();
+        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+        Arc::new(tls)
+    }
+}
+
+/// Trusts exactly one server, for one attempt: the one that proves to have the invite's key.
+///
+/// The certificate only carries that key. Its name, issuer and dates mean nothing here, so a
+/// server may renew it without breaking an invite.
 #[derive(Debug)]
 pub(super) struct PinnedKey {
     expected: Fingerprint,
-    refused: OnceLock<Fingerprint>,
+    /// The other key that a server showed, if one did.
+    pub(super) refused: OnceLock<Fingerprint>,
     provider: Arc<CryptoProvider>,
 }
 
@@ -26,7 +68,7 @@ pub(super) struct PinnedKey {
     deprecated,
     reason = "ring lacks post-quantum key exchange, but builds anywhere"
 )]
-pub(super) fn provider() -> Arc<CryptoProvider> {
+fn provider() -> Arc<CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
 
@@ -51,11 +93,6 @@ impl PinnedKey {
             tls.try_into()
                 .expect("ring has the cipher suite that QUIC starts with"),
         )
-    }
-
-    /// The other key that a server showed, if one did.
-    pub(super) fn refused(&self) -> Option<Fingerprint> {
-        self.refused.get().copied()
     }
 }
 
