@@ -3,21 +3,21 @@
 use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use phalanx_config::Scenario;
 use phalanx_config::settings::SAMPLE;
-use phalanx_sim::{Runtime, World};
+use phalanx_sim::Runtime;
+use serde::Serialize;
 use serde_json::json;
 
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
+use crate::cli::options::first_world;
 use crate::cli::settings::ServeOptions;
+use crate::cli::{Context, Failure, Fields};
 
 /// What a file holds.
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum, Serialize)]
+#[serde(rename_all = "lowercase")]
 enum Format {
     Scenario,
     Settings,
@@ -30,13 +30,6 @@ impl Format {
             false => Self::Scenario,
         }
     }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Scenario => "scenario",
-            Self::Settings => "settings",
-        }
-    }
 }
 
 /// Notepad adds `.txt` to a name, and Explorer hides that.
@@ -47,14 +40,7 @@ fn has_ending(path: &Path, ending: &str) -> bool {
         .ends_with(&format!(".{ending}"))
 }
 
-#[derive(Args)]
-pub(crate) struct Init {
-    /// The file to make; one that ends in .toml gets a server's settings
-    #[arg(default_value = "scenario.ron")]
-    file: PathBuf,
-}
-
-pub(crate) fn init(context: &Context, Init { file }: &Init) -> Result<(), Failure> {
+pub(crate) fn init(context: &Context, file: &Path) -> Result<(), Failure> {
     let format = Format::of(file);
     let name = file.display();
     let text = match format {
@@ -68,7 +54,7 @@ pub(crate) fn init(context: &Context, Init { file }: &Init) -> Result<(), Failur
         }
         written => written.map_err(Failure::write(file))?,
     }
-    let fields = Fields::of(json!({ "file": name.to_string(), "format": format.name() }));
+    let fields = json!({ "file": name.to_string(), "format": format });
     let text = format!("Wrote {name}. Edit it, and `check {name}` finds its mistakes.");
     context.console.finish(fields, text, Ok(()))
 }
@@ -94,12 +80,9 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
         match checked {
             Ok((details, text)) => {
                 let name = file.display().to_string();
-                let fields = Fields::of(json!({ "file": name, "format": format.name() }));
-                context.console.report(
-                    "checked",
-                    fields.and(details),
-                    format!("{name}: {text}"),
-                )?;
+                let fields = Fields::of(json!({ "file": name, "format": format })).and(details);
+                let text = format!("{name}: {text}");
+                context.console.report("checked", fields, text)?;
             }
             // The last failure is printed as the command's own.
             Err(failure) => {
@@ -110,7 +93,7 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
         }
     }
     last_failure.map_or(Ok(()), Err)?;
-    let fields = Fields::of(json!({ "files": arguments.files.len() }));
+    let fields = json!({ "files": arguments.files.len() });
     context.console.report_json("finished", fields)
 }
 
@@ -123,14 +106,12 @@ fn check_scenario(context: &Context, file: &Path) -> Result<(serde_json::Value, 
         )));
     }
     let scenario = Scenario::load(file, &context.game, &context.catalogue)?;
-    let setup = Arc::new(scenario.setup.clone());
-    let world = World::new(&context.game, setup, &Runtime::default());
-    let world = world.map_err(|error| scenario.explain(error))?;
+    let world = first_world(&context.game, &scenario, &Runtime::default())?;
     let players = scenario.setup.players;
     let units = world.unit_count();
     let hash = world.hash();
     Ok((
-        json!({ "players": players, "units": units, "hash": hash.to_string() }),
+        json!({ "players": players, "units": units, "hash": hash }),
         format!("a good scenario; players {players}, units {units}, hash {hash} at tick 0"),
     ))
 }
@@ -142,7 +123,7 @@ fn check_settings(file: &Path) -> Result<(serde_json::Value, String), Failure> {
     checked.map_err(|failure| match failure {
         Failure::Scenario(_) => failure,
         // These are about several settings, and so have no line.
-        _ => Failure::Setting(format!("{}: {failure}", file.display())),
+        _ => Failure::Usage(format!("{}: {failure}", file.display())),
     })?;
     Ok((json!({}), "good settings".to_owned()))
 }

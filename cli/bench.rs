@@ -12,8 +12,9 @@ mod usage;
 mod view;
 mod workload;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use clap::builder::RangedI64ValueParser;
 use clap::{Args, Subcommand, ValueEnum, value_parser};
 use phalanx_sim::limits::ENTITIES;
 use serde_json::json;
@@ -21,9 +22,8 @@ use serde_json::json;
 use self::measure::measure;
 use self::report::{Report, rounded};
 use self::workload::Workload;
-use crate::cli::Context;
-use crate::cli::failure::Failure;
 use crate::cli::options::SpeedOptions;
+use crate::cli::{Console, Context, Failure};
 
 /// A smaller world is timed in as many rounds as make up this many units.
 const ENOUGH_UNITS: u32 = 20_000;
@@ -37,7 +37,7 @@ pub(crate) struct Arguments {
     #[arg(required = true)]
     scene: Option<Scene>,
     /// How many there are [default: 100000; 10000000 for idle, 1000 for goals]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
+    #[arg(long, value_name = "N", value_parser = unit_count())]
     units: Option<u32>,
     /// How many ticks to time [default: 150; 1000 for churn]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1_000_000))]
@@ -50,6 +50,10 @@ pub(crate) struct Arguments {
     map: Option<PathBuf>,
     #[command(flatten)]
     speed: SpeedOptions,
+}
+
+fn unit_count() -> RangedI64ValueParser<u32> {
+    value_parser!(u32).range(8..=i64::from(ENTITIES))
 }
 
 /// The benchmarks of serving.
@@ -83,81 +87,62 @@ enum Scene {
     Goals,
 }
 
-impl Arguments {
-    fn scene(&self) -> Scene {
-        self.scene
-            .expect("a scene is required without a subcommand")
-    }
-
-    fn units(&self) -> u32 {
-        self.units.unwrap_or(match self.scene() {
-            Scene::Idle => 10_000_000,
-            Scene::Goals => 1000,
-            _ => 100_000,
-        })
-    }
-
-    fn ticks(&self) -> u32 {
-        self.ticks.unwrap_or(match self.scene() {
-            Scene::Churn => 1000,
-            _ => 150,
-        })
-    }
-
-    fn rounds(&self) -> u32 {
-        self.rounds.unwrap_or(match self.scene() {
-            Scene::March | Scene::Idle | Scene::Mixed => {
-                (ENOUGH_UNITS / self.units()).clamp(1, 100)
-            }
-            _ => 1,
-        })
-    }
-
-    /// The scene, and the march that it is compared with.
-    fn workloads(&self) -> Result<(Workload, Option<Workload>), Failure> {
-        if self.map.is_some() && self.scene() != Scene::Map {
-            return Err(Failure::Bench("--map is only for the scene map".into()));
+impl Scene {
+    /// The scene's workload, and the march that it is compared with.
+    fn workloads(
+        self,
+        units: u32,
+        map: Option<&Path>,
+    ) -> Result<(Workload, Option<Workload>), Failure> {
+        if map.is_some() && self != Self::Map {
+            return Err(Failure::usage("--map is only for the scene map"));
         }
-        let units = self.units();
-        Ok(match self.scene() {
-            Scene::March => (scenes::march(units), None),
-            Scene::Idle => (scenes::idle(units)?, None),
-            Scene::Mixed => (scenes::mixed(units)?, None),
-            Scene::Map => (map::march(units, self.map.as_deref())?, None),
-            Scene::Churn => (churn::workload(units), None),
-            Scene::Battle => (
-                scenes::armies(units, true),
-                Some(scenes::armies(units, false)),
-            ),
-            Scene::Goals => (
-                scenes::rooms(units, true),
-                Some(scenes::rooms(units, false)),
-            ),
+        let pair = |scene: fn(u32, bool) -> _| (scene(units, true), Some(scene(units, false)));
+        Ok(match self {
+            Self::March => (scenes::march(units), None),
+            Self::Idle => (scenes::idle(units)?, None),
+            Self::Mixed => (scenes::mixed(units)?, None),
+            Self::Map => (map::march(units, map)?, None),
+            Self::Churn => (scenes::churn(units), None),
+            Self::Battle => pair(scenes::armies),
+            Self::Goals => pair(scenes::rooms),
         })
     }
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let console = &context.console;
     match &arguments.served {
-        Some(Served::Host(arguments)) => host::execute(&context.console, arguments),
-        Some(Served::Link(arguments)) => link::execute(context, arguments),
-        Some(Served::Spectators(arguments)) => spectators::execute(&context.console, arguments),
-        Some(Served::View(arguments)) => view::execute(context, arguments),
-        None => time_scene(context, arguments),
+        Some(Served::Host(arguments)) => host::execute(console, arguments),
+        Some(Served::Link(arguments)) => link::execute(console, arguments),
+        Some(Served::Spectators(arguments)) => spectators::execute(console, arguments),
+        Some(Served::View(arguments)) => view::execute(console, arguments),
+        None => time_scene(console, arguments),
     }
 }
 
-fn time_scene(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let runtime = arguments.speed.without_warnings().runtime()?;
-    let console = &context.console;
-    let ticks = arguments.ticks();
-    let rounds = arguments.rounds();
+fn time_scene(console: &Console, arguments: &Arguments) -> Result<(), Failure> {
+    let runtime = arguments.speed.quiet_runtime()?;
+    let scene = arguments.scene.expect("clap requires a scene");
+    let units = arguments.units.unwrap_or(match scene {
+        Scene::Idle => 10_000_000,
+        Scene::Goals => 1000,
+        _ => 100_000,
+    });
+    let ticks = arguments.ticks.unwrap_or(match scene {
+        Scene::Churn => 1000,
+        _ => 150,
+    });
+    let rounds = arguments.rounds.unwrap_or(match scene {
+        Scene::March | Scene::Idle | Scene::Mixed => (ENOUGH_UNITS / units).clamp(1, 100),
+        _ => 1,
+    });
     let run = |workload| {
         let report = measure(console, &workload, &runtime, ticks, rounds)?;
         console.report("measured", report.fields(), &report)?;
         Ok::<Report, Failure>(report)
     };
-    let (workload, baseline) = arguments.workloads()?;
+    let (workload, baseline) = scene.workloads(units, arguments.map.as_deref())?;
     let baseline = baseline.map(run).transpose()?;
     let report = run(workload)?;
 

@@ -4,17 +4,18 @@ use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use indicatif::MultiProgress;
 use phalanx_protocol::{End, Forfeit};
 use phalanx_replay::{Differences, FieldDifference, StateSummary};
-use phalanx_sim::{Entity, Tick, World};
+use phalanx_sim::{Entity, PlayerId, World};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::cli::failure::Failure;
 use crate::cli::logging::LogFormat;
 use crate::cli::progress::without_bars;
+use crate::cli::{Failure, Progress};
 
 /// The `event` of a command's last JSON line.
 const SUMMARY: &str = "finished";
@@ -22,9 +23,10 @@ const SUMMARY: &str = "finished";
 /// Prints results and errors in the forms that the flags ask for. Clones share their state.
 #[derive(Clone)]
 pub(crate) struct Console {
-    json: bool,
-    log_format: LogFormat,
-    bars: MultiProgress,
+    pub(crate) is_json: bool,
+    pub(crate) log_format: LogFormat,
+    /// The progress bars, which whatever else is printed must not run into.
+    pub(crate) bars: MultiProgress,
     /// Whether results appear where the bars do.
     shares_a_terminal: bool,
     is_abandoned: Arc<AtomicBool>,
@@ -32,9 +34,9 @@ pub(crate) struct Console {
 }
 
 impl Console {
-    pub(crate) fn new(json: bool, log_format: LogFormat) -> Self {
+    pub(crate) fn new(is_json: bool, log_format: LogFormat) -> Self {
         Self {
-            json,
+            is_json,
             log_format,
             bars: MultiProgress::new(),
             shares_a_terminal: io::stdout().is_terminal() && io::stderr().is_terminal(),
@@ -43,41 +45,32 @@ impl Console {
         }
     }
 
-    pub(crate) fn is_json(&self) -> bool {
-        self.json
-    }
-
-    pub(crate) fn log_format(&self) -> LogFormat {
-        self.log_format
-    }
-
     /// Prints no further result, for when standard output blocks and each would wait for good.
     pub(crate) fn abandon_results(&self) {
-        self.is_abandoned.store(true, Ordering::Relaxed);
+        self.is_abandoned.store(true, Relaxed);
     }
 
-    /// The progress bars, which whatever else is printed must not run into.
-    pub(crate) fn bars(&self) -> &MultiProgress {
-        &self.bars
+    /// Shows a spinner for as long as `work` takes.
+    pub(crate) fn during<T>(&self, activity: &'static str, work: impl FnOnce() -> T) -> T {
+        let _spinner = Progress::new(self, activity, None);
+        work()
     }
 
     /// Prints one result: `text`, or with `--json` the `fields` under the name `event`.
     pub(crate) fn report(
         &self,
         event: &str,
-        fields: Fields,
+        fields: impl Into<Value>,
         text: impl Display,
     ) -> Result<(), Failure> {
         if event == SUMMARY {
-            self.has_summary.store(true, Ordering::Relaxed);
+            self.has_summary.store(true, Relaxed);
         }
-        if self.is_abandoned.load(Ordering::Relaxed) {
+        if self.is_abandoned.load(Relaxed) {
             return Ok(());
         }
-        let line = if self.json {
-            Fields::of(json!({ "event": event }))
-                .and(fields.0.into())
-                .line()
+        let line = if self.is_json {
+            Fields::of(json!({ "event": event })).and(fields).line()
         } else {
             text.to_string()
         };
@@ -93,8 +86,8 @@ impl Console {
     }
 
     /// Prints a result that people read in the log, and so only with `--json`.
-    pub(crate) fn report_json(&self, event: &str, fields: Fields) -> Result<(), Failure> {
-        if !self.json {
+    pub(crate) fn report_json(&self, event: &str, fields: impl Into<Value>) -> Result<(), Failure> {
+        if !self.is_json {
             return Ok(());
         }
         self.report(event, fields, "")
@@ -103,24 +96,24 @@ impl Console {
     /// Prints the summary, with the `outcome`'s error if it has one, and passes the outcome on.
     pub(crate) fn finish(
         &self,
-        mut fields: Fields,
+        fields: impl Into<Value>,
         text: impl Display,
         outcome: Result<(), Failure>,
     ) -> Result<(), Failure> {
-        if let Err(failure) = &outcome {
-            fields = fields.and(json!({ "error": failure.to_string() }));
-        }
+        let error = outcome.as_ref().err().map(Failure::to_string);
+        let fields = Fields::of(fields).and_some("error", error);
         outcome.and(self.report(SUMMARY, fields, text))
     }
 
     /// The summary that is still to print. Status 1 promises one, however early a command fails.
     fn owed_summary(&self, failure: &Failure) -> Option<Fields> {
-        let has_summary = self.has_summary.load(Ordering::Relaxed);
-        (failure.status() == ExitCode::FAILURE && !has_summary).then(|| {
-            Fields::of_nothing()
-                .and_first_bad_tick(failure.first_bad_tick())
-                .and(json!({ "error": failure.to_string() }))
-        })
+        let is_owed = failure.status() == ExitCode::FAILURE && !self.has_summary.load(Relaxed);
+        let first_bad_tick = match failure {
+            Failure::Replay(error) => error.first_bad_tick(),
+            _ => None,
+        };
+        let fields = Fields::of_nothing().and_some("first_bad_tick", first_bad_tick);
+        is_owed.then(|| fields.and(json!({ "error": failure.to_string() })))
     }
 
     /// Prints the error that ends the process, whatever `RUST_LOG` says, and any summary that is owed.
@@ -153,20 +146,15 @@ pub(crate) fn printed(written: io::Result<()>) -> Result<(), Failure> {
 pub(crate) struct Fields(Map<String, Value>);
 
 impl Fields {
-    pub(crate) fn of(object: Value) -> Self {
+    pub(crate) fn of(object: impl Into<Value>) -> Self {
         Self::default().and(object)
     }
 
-    /// What every summary of a simulation starts with.
-    pub(crate) fn of_world(world: &World) -> Self {
-        Self::of_state(Some(StateSummary::of(world)))
-    }
-
-    /// The fields of [`of_world`](Self::of_world), which are null without a state.
+    /// What every summary of a simulation starts with. The fields are null without a state.
     pub(crate) fn of_state(state: Option<StateSummary>) -> Self {
         Self::of(json!({
-            "ticks": state.map(|state| state.tick.0),
-            "hash": state.map(|state| state.hash.to_string()),
+            "ticks": state.map(|state| state.tick),
+            "hash": state.map(|state| state.hash),
             "units": state.map(|state| state.units),
         }))
     }
@@ -176,11 +164,19 @@ impl Fields {
         Self::of(json!({ "ticks": 0, "hash": null }))
     }
 
-    pub(crate) fn and(mut self, object: Value) -> Self {
-        let Value::Object(members) = object else {
+    pub(crate) fn and(mut self, object: impl Into<Value>) -> Self {
+        let Value::Object(members) = object.into() else {
             unreachable!("fields are always given as an object");
         };
         self.0.extend(members);
+        self
+    }
+
+    /// Adds a member, unless it has no value.
+    pub(crate) fn and_some(mut self, name: &str, value: Option<impl Serialize>) -> Self {
+        if let Some(value) = value {
+            self.0.insert(name.to_owned(), json!(value));
+        }
         self
     }
 
@@ -194,7 +190,7 @@ impl Fields {
 
     /// Adds who forfeited a hosted match, and why.
     pub(crate) fn and_forfeits(self, forfeits: &[Forfeit]) -> Self {
-        let forfeit = |it: &Forfeit| json!({ "player": it.player.0, "cause": it.cause.name() });
+        let forfeit = |it: &Forfeit| json!({ "player": it.player, "cause": it.cause.name() });
         self.and(json!({ "forfeits": forfeits.iter().map(forfeit).collect::<Value>() }))
     }
 
@@ -203,14 +199,6 @@ impl Fields {
         let list = differences_to_json(differences);
         let first = list.get(0).cloned().unwrap_or_else(|| json!({}));
         self.and(first).and(json!({ "differences": list }))
-    }
-
-    /// Adds `first_bad_tick`, if there is one.
-    pub(crate) fn and_first_bad_tick(self, tick: Option<Tick>) -> Self {
-        match tick {
-            Some(tick) => self.and(json!({ "first_bad_tick": tick.0 })),
-            None => self,
-        }
     }
 
     /// The JSON text. It also escapes the control characters above 127, which some terminals obey.
@@ -243,22 +231,22 @@ impl From<Fields> for Value {
     }
 }
 
-/// [`Fields::and_end`] in words, as a line to append.
-pub(crate) fn describe_end(end: Option<&End>) -> String {
-    end.map(|end| format!("\nThe match ended: {}.", end.reason))
-        .unwrap_or_default()
-}
-
-/// [`Fields::and_forfeits`] in words, as a line to append.
-pub(crate) fn describe_forfeits(forfeits: &[Forfeit]) -> String {
-    if forfeits.is_empty() {
-        return String::new();
+/// [`Fields::and_end`] and [`Fields::and_forfeits`] in words, as lines to append.
+pub(crate) fn describe_end(end: Option<&End>, forfeits: &[Forfeit]) -> String {
+    let mut text = String::from_iter(end.map(|end| format!("\nThe match ended: {}.", end.reason)));
+    if !forfeits.is_empty() {
+        let clauses = Vec::from_iter(forfeits.iter().map(Forfeit::to_string));
+        text += &format!("\nForfeits: {}.", clauses.join("; "));
     }
-    let clauses = Vec::from_iter(forfeits.iter().map(Forfeit::to_string));
-    format!("\nForfeits: {}.", clauses.join("; "))
+    text
 }
 
-/// [`Fields::of_world`] in words.
+/// A seat's player, or else a spectator, in words.
+pub(crate) fn describe_role(player: Option<PlayerId>) -> String {
+    player.map_or("a spectator".to_owned(), |id| format!("player {id}"))
+}
+
+/// [`Fields::of_state`] in words.
 pub(crate) fn describe(world: &World) -> String {
     StateSummary::of(world).to_string()
 }
@@ -276,7 +264,7 @@ mod tests {
         let finding = || Failure::Finding("wrong".to_owned());
         let summary = json!({ "ticks": 0, "hash": null, "error": "wrong" });
         assert_eq!(owed(finding()), Some(summary));
-        assert_eq!(owed(Failure::Usage("bad".to_owned())), None);
+        assert_eq!(owed(Failure::usage("bad")), None);
 
         console.finish(Fields::default(), "", Ok(())).unwrap();
         assert_eq!(owed(finding()), None);

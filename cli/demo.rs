@@ -1,5 +1,6 @@
 //! `phalanx demo`: a server and its bots over QUIC on loopback, then the check of their replay.
 
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::thread::{self, ScopedJoinHandle};
 use std::time::Duration;
@@ -7,18 +8,17 @@ use std::time::Duration;
 use clap::Args;
 use phalanx_client::{Client, ClientError, ClientSettings};
 use phalanx_protocol::Invite;
-use phalanx_server::{HostSettings, MatchInfo, MatchSettings};
+use phalanx_server::{MatchInfo, MatchSettings};
 use phalanx_sim::{Game, Tick};
 use serde_json::json;
 
-use crate::cli::Context;
-use crate::cli::failure::Failure;
 use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
-use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions, start_network};
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
 use crate::cli::replay::verify;
+use crate::cli::{Context, Failure};
 
 /// The bots share the server's processor, so on a small machine they end well after it.
 const END_GRACE: Duration = Duration::from_secs(120);
@@ -57,36 +57,21 @@ pub(crate) struct Arguments {
 
 type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 
-/// The game's bot that makes the best opponent.
-pub(crate) fn default_bot(game: &Game) -> Option<&str> {
+/// The `named` bot, or else the game's bot that makes the best opponent.
+pub(crate) fn choose_bot(game: &Game, named: Option<&str>) -> Option<String> {
     let is_known = |bot: &&str| game.bot_names().any(|name| name == *bot);
-    DEFAULT_BOTS
-        .into_iter()
-        .find(is_known)
-        .or(game.bot_names().next())
+    let best = DEFAULT_BOTS.into_iter().find(is_known);
+    let bot = named.or(best).or(game.bot_names().next());
+    bot.map(str::to_owned)
 }
 
 impl Arguments {
-    fn bot(&self, context: &Context) -> Result<ClientSettings, Failure> {
-        let mut settings = ClientSettings::default();
-        settings.segmentation_offload = self.network.segmentation_offload();
+    fn bot(&self, game: &Game) -> Result<ClientSettings, Failure> {
+        let mut settings = self.network.client_settings();
         settings.reconnect_time = RECONNECT_TIME;
-        settings.replica.bot = self
-            .bot
-            .as_deref()
-            .or(default_bot(&context.game))
-            .map(str::to_owned);
-        settings.replica.check(&context.game)?;
+        settings.replica.bot = choose_bot(game, self.bot.as_deref());
+        settings.replica.check(game)?;
         Ok(settings)
-    }
-
-    fn host(&self) -> HostSettings {
-        let default = || Path::new(DEFAULT_DATA).join("demo");
-        let mut settings = self
-            .page
-            .local_host(self.data.clone().unwrap_or_else(default));
-        settings.network.segmentation_offload = self.network.segmentation_offload();
-        settings
     }
 
     fn match_settings(&self) -> MatchSettings {
@@ -98,20 +83,24 @@ impl Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let bot = arguments.bot(context)?;
+    let Context { game, console, .. } = context;
+    let bot = arguments.bot(game)?;
     let runtime = arguments.speed.runtime()?;
     let first = context.catalogue.scenario_names().next();
     let first = Path::new(first.unwrap_or("battle"));
     let name = arguments.scenario.as_deref().unwrap_or(first);
     let scenario = arguments.seed.scenario(context, name)?;
     let outputs = arguments.outputs.create(&[name.exists().then_some(name)])?;
-    let monitor = Some(MatchMonitor::new(&context.console, outputs).logging_status());
+    let mut monitor = MatchMonitor::new(console, outputs);
+    monitor.logs_status = true;
 
     let interrupt = Interrupt::catch()?;
-    let network = arguments.network.start()?;
+    let network = start_network()?;
     let tokio = network.handle();
-    let game = &context.game;
-    let hosting = Hosting::start(context, tokio, &runtime, arguments.host(), monitor, None)?;
+    let default_data = Path::new(DEFAULT_DATA).join("demo");
+    let data = arguments.data.as_ref().unwrap_or(&default_data);
+    let settings = arguments.page.local_host(&arguments.network, data);
+    let hosting = Hosting::start(context, tokio, &runtime, settings, Some(monitor), None)?;
     let request = request_for(name, &scenario, arguments.match_settings());
     let id = hosting.open(request, Some(&scenario))?;
     let invites = hosting.host.invites(id);
@@ -122,14 +111,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             "spectator_link": invites.link(&invites.spectator),
             "spectator_invite": invites.spectator.to_string(),
         });
-        arguments.page.announce(context, way, spectators, text)?;
+        arguments.page.announce(console, way, spectators, text)?;
     }
     let seats = Vec::from_iter(invites.into_iter().flat_map(|all| all.seats).flatten());
-    tracing::info!(
-        "hosting on {} for {} bots",
-        hosting.host.address(),
-        seats.len()
-    );
+    let address = hosting.host.address();
+    tracing::info!("hosting on {address} for {} bots", seats.len());
 
     // With workers, the bots would take the processor from the server's ticks.
     let own_thread = arguments.speed.runtime_with(1)?;
@@ -149,7 +135,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     })?;
 
     let verified = match verify::check(context, &info.replay, &runtime) {
-        Ok(false) => Err(Failure::Demo("its replay has no end".to_owned())),
+        Ok(false) => Err(failure("its replay has no end")),
         other => other.map(drop),
     };
     if verified.is_ok() {
@@ -157,7 +143,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     let fields = fields.and(json!({ "verified": verified.is_ok() }));
     let outcome = hosted.and(played).and(check_agreement(&info)).and(verified);
-    context.console.finish(fields, text, outcome)
+    console.finish(fields, text, outcome)
 }
 
 fn play_seat(mut client: Client) -> Result<(), ClientError> {
@@ -170,11 +156,8 @@ fn play_seat(mut client: Client) -> Result<(), ClientError> {
 }
 
 fn await_bots(bots: Vec<BotThread>) -> Result<(), Failure> {
-    for bot in bots {
-        bot.join()
-            .unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
-    }
-    Ok(())
+    let join = |bot: BotThread| bot.join().unwrap_or_else(|panic| resume_unwind(panic));
+    Ok(bots.into_iter().try_for_each(join)?)
 }
 
 fn check_agreement(info: &MatchInfo) -> Result<(), Failure> {
@@ -185,9 +168,11 @@ fn check_agreement(info: &MatchInfo) -> Result<(), Failure> {
     // Interrupted in the lobby, a match has no players to agree.
     let confirmed = last == Tick(0) || status.seats.iter().all(|seat| seat.agreed == Some(last));
     if status.desyncs > 0 || !confirmed {
-        return Err(Failure::Demo(format!(
-            "not every bot agreed up to tick {last}"
-        )));
+        return Err(failure(&format!("not every bot agreed up to tick {last}")));
     }
     Ok(())
+}
+
+fn failure(cause: &str) -> Failure {
+    Failure::Finding(format!("the demo failed: {cause}"))
 }

@@ -4,11 +4,9 @@ use clap::Args;
 use phalanx_server::api::types::Health;
 use serde_json::json;
 
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::matches::probe;
 use crate::cli::settings::AccessOptions;
+use crate::cli::{Context, Failure};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -20,12 +18,10 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let console = &context.console;
     let health = match probe(&arguments.access) {
-        Err(Failure::Api(failure)) => {
-            let fields = Fields::of(json!(Health::default()));
-            return context
-                .console
-                .finish(fields, "No answer", Err(failure.into()));
+        Err(failure @ Failure::Api(_)) => {
+            return console.finish(json!(Health::default()), "No answer", Err(failure));
         }
         other => other?,
     };
@@ -38,7 +34,5 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         true => Ok(()),
         false => Err(Failure::Finding(health.reason.clone().unwrap_or_default())),
     };
-    context
-        .console
-        .finish(Fields::of(json!(health)), text, outcome)
+    console.finish(json!(health), text, outcome)
 }

@@ -4,14 +4,14 @@ use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Args, Command};
+use clap::Command;
 use clap_complete::Shell;
 use phalanx_protocol::PROTOCOL_VERSION;
 use phalanx_replay::FORMAT_VERSION;
 use phalanx_sim::{Game, RULES_VERSION};
 
+use crate::cli::Failure;
 use crate::cli::console::printed;
-use crate::cli::failure::Failure;
 
 const STATUSES: &str = "Exit status: 0 success; 1 a desync, a bad replay, or a lost or refusing \
                         server; 2 bad usage or input.";
@@ -110,16 +110,10 @@ fn program() -> String {
     name.unwrap_or("phalanx").to_owned()
 }
 
-#[derive(Args)]
-pub(crate) struct Completions {
-    /// The shell
-    shell: Shell,
-}
-
-pub(crate) fn complete(mut command: Command, arguments: &Completions) -> Result<(), Failure> {
+pub(crate) fn complete(mut command: Command, shell: Shell) -> Result<(), Failure> {
     // The generator panics if it cannot write.
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut command, program(), &mut script);
+    clap_complete::generate(shell, &mut command, program(), &mut script);
     printed(io::stdout().write_all(&script))
 }
 

@@ -16,8 +16,8 @@ use std::time::Duration;
 use phalanx_config::Scenario;
 use phalanx_protocol::MatchId;
 use phalanx_server::{
-    Command, CreateError, DesyncReport, Event, Host, HostSettings, Match, MatchInfo, MatchSettings,
-    MatchState, NewMatch, Observer,
+    Command, CreateError, Event, Host, HostSettings, Match, MatchInfo, MatchSettings, MatchState,
+    NewMatch, Observer,
 };
 use phalanx_sim::Runtime;
 use serde_json::json;
@@ -27,21 +27,23 @@ use self::log::Log;
 pub(crate) use self::monitor::MatchMonitor;
 use self::printer::{Printer, Queue, STALL_TIME};
 pub(crate) use self::resume::ResumeCriteria;
-use self::summary::Unfinished;
-use crate::cli::Context;
-use crate::cli::console::{Console, Fields};
-use crate::cli::failure::Failure;
 use crate::cli::interrupt::PATIENCE;
-use crate::cli::progress::Progress;
 use crate::cli::replay::view::offer_replays;
+use crate::cli::{Console, Context, Failure, Fields, Progress};
 
 /// How often the state of a match that is being resumed is looked at.
 const RESUME_POLL: Duration = Duration::from_millis(5);
 
+/// What a server that stops may leave undone, as a field's name and in words.
+const UNFINISHED: [(&str, &str); 3] = [
+    ("unstored", "Matches whose last turns the disk did not take"),
+    ("undelivered", "Results that the webhook has yet to take"),
+    ("skipped_lines", "Desync lines that were skipped"),
+];
+
 /// A running host, and what its command follows of it.
-pub(crate) struct Hosting<'a> {
+pub(crate) struct Hosting {
     pub(crate) host: Host,
-    console: &'a Console,
     observer: Arc<HostObserver>,
     printer: Printer,
     stops: Receiver<MatchInfo>,
@@ -64,9 +66,9 @@ struct HostObserver {
     own_id: OnceLock<MatchId>,
 }
 
-impl<'a> Hosting<'a> {
+impl Hosting {
     pub(crate) fn start(
-        context: &'a Context,
+        context: &Context,
         tokio: &Handle,
         runtime: &Runtime,
         settings: HostSettings,
@@ -91,7 +93,6 @@ impl<'a> Hosting<'a> {
         }
         Ok(Self {
             host,
-            console: &context.console,
             observer,
             printer,
             stops,
@@ -113,13 +114,10 @@ impl<'a> Hosting<'a> {
         }
     }
 
-    /// Whether this match of an earlier run is what the command asks for.
-    pub(crate) fn could_be_own(&self, info: &MatchInfo) -> bool {
-        self.observer.could_be_own(info)
-    }
-
-    /// The match of an earlier run that has been resumed as the own one, if there is one.
-    pub(crate) fn resumed(&self) -> Option<MatchId> {
+    /// The match of an earlier run that has been resumed as the own one, if there is one by the
+    /// time to `give_up`.
+    pub(crate) fn resumed(&self, give_up: impl Fn() -> bool) -> Option<MatchId> {
+        self.await_resumption(|info| self.observer.could_be_own(info), give_up);
         // A match is live a moment before the observer is told of it.
         for info in self.host.live() {
             if info.state == MatchState::Live {
@@ -135,7 +133,7 @@ impl<'a> Hosting<'a> {
         mut request: NewMatch,
         scenario: Option<&Scenario>,
     ) -> Result<MatchId, Failure> {
-        let _progress = Progress::new(self.console, "loading", None);
+        let _progress = Progress::new(&self.observer.console, "loading", None);
         request.featured = true;
         match (self.host.create(request), scenario) {
             (Err(CreateError::Setup(error)), Some(scenario)) => Err(scenario.explain(error).into()),
@@ -146,23 +144,10 @@ impl<'a> Hosting<'a> {
         }
     }
 
-    /// Ends the own match at its present tick. Returns `false` if none runs.
-    pub(crate) fn end(&self) -> bool {
-        self.command(Command::End)
-    }
-
-    /// Has the own match, which is over, wait no longer for its clients.
-    pub(crate) fn close(&self) {
-        self.command(Command::Close);
-    }
-
-    fn command(&self, command: Command) -> bool {
-        let Some(&id) = self
-            .observer
-            .own_id
-            .get()
-            .filter(|_| self.stopped.is_none())
-        else {
+    /// Sends a command to the own match. Returns `false` if none runs.
+    pub(crate) fn command(&self, command: Command) -> bool {
+        let own_id = self.observer.own_id.get();
+        let Some(&id) = own_id.filter(|_| !self.has_stopped()) else {
             return false;
         };
         // It may be over already, or on its way there.
@@ -186,13 +171,12 @@ impl<'a> Hosting<'a> {
             if let Some(info) = &self.stopped {
                 return info.clone();
             }
-            is_ending = is_ending || should_end() && self.end();
+            is_ending = is_ending || should_end() && self.command(Command::End);
         }
     }
 
-    /// The own match, once it no longer runs.
-    pub(crate) fn stopped(&self) -> Option<&MatchInfo> {
-        self.stopped.as_ref()
+    pub(crate) fn has_stopped(&self) -> bool {
+        self.stopped.is_some()
     }
 
     /// Suspends whatever still runs.
@@ -203,36 +187,39 @@ impl<'a> Hosting<'a> {
 
     /// Prints the last desyncs. Gives the summary as fields and as text, and the worst failure.
     pub(crate) fn summary(&mut self) -> (Fields, String, Result<(), Failure>) {
-        let printed = self
-            .printer
-            .finish(STALL_TIME, || self.console.abandon_results());
+        let abandon = || self.observer.console.abandon_results();
+        let printed = self.printer.finish(STALL_TIME, abandon);
         let stats = self.host.stats();
-        let unfinished = Unfinished {
-            unstored: stats.unstored_matches,
-            undelivered: self.host.undelivered().len(),
-            skipped_lines: self.printer.queue.skipped(),
-        };
-        if unfinished.undelivered > 0 {
-            let results = unfinished.undelivered;
-            tracing::warn!(
-                results,
-                "undelivered results wait for the next start with a webhook"
-            );
+        let unstored = stats.unstored_matches;
+        let undelivered = self.host.undelivered().len() as u64;
+        if undelivered > 0 {
+            let message = "undelivered results wait for the next start with a webhook";
+            tracing::warn!(results = undelivered, "{message}");
         }
         // A match that is stuck may hold the lock for good.
         let monitor = self.observer.monitor.as_ref();
         let mut monitor = monitor.and_then(|monitor| monitor.try_lock().ok());
         let running = || self.host.show(*self.observer.own_id.get()?);
         let info = self.stopped.clone().or_else(running);
-        let (fields, text) = unfinished.add_to(match &info {
+        let (mut fields, mut text) = match &info {
             Some(info) => summary::of_match(info, monitor.as_ref().map(|monitor| &monitor.times)),
             None => summary::of_host(&stats),
-        });
-        let cause = info.as_ref().and_then(MatchInfo::fault);
-        let failure = cause
-            .map(|cause| Failure::Match(cause.to_owned()))
-            .or((unfinished.unstored > 0).then_some(Failure::Unstored(unfinished.unstored)))
-            .or_else(|| monitor.as_mut()?.failure.take());
+        };
+        let counts = [unstored, undelivered, self.printer.queue.skipped()];
+        for ((name, words), count) in UNFINISHED.into_iter().zip(counts) {
+            fields = fields.and(json!({ name: count }));
+            if count > 0 {
+                text += &format!("\n{words}: {count}");
+            }
+        }
+        let failure = match info.as_ref().and_then(MatchInfo::fault) {
+            Some(cause) => Some(Failure::Finding(format!("the match failed: {cause}"))),
+            None if unstored > 0 => Some(Failure::Finding(format!(
+                "the disk did not take the last turns of {unstored} of the matches, which resume \
+                 without them"
+            ))),
+            None => monitor.as_mut().and_then(|monitor| monitor.failure.take()),
+        };
         (fields, text, failure.map_or(printed, Err))
     }
 
@@ -287,15 +274,6 @@ impl HostObserver {
             work(&mut monitor);
         }
     }
-
-    fn print(&self, id: MatchId, report: &DesyncReport) {
-        let console = self.console.clone();
-        let report = report.clone();
-        self.lines.push(move || {
-            let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
-            console.report("desync", fields, summary::of_desync(id, &report))
-        });
-    }
 }
 
 impl Observer for HostObserver {
@@ -307,7 +285,13 @@ impl Observer for HostObserver {
     fn event(&self, hosted: &Match, event: &Event) {
         self.log.write(event);
         if let Event::Desync(report) = event {
-            self.print(hosted.id(), report);
+            let id = hosted.id();
+            let console = self.console.clone();
+            let report = report.clone();
+            self.lines.push(move || {
+                let fields = Fields::of(report.to_json()).and(json!({ "match": id.to_string() }));
+                console.report("desync", fields, summary::of_desync(id, &report))
+            });
         }
         self.with_monitor(hosted.id(), |monitor| monitor.on_event(hosted, event));
     }

@@ -1,55 +1,98 @@
 //! Turns Ctrl-C, SIGTERM and SIGHUP into requests to finish.
 
+use std::io;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 /// How long a command waits for the network before it looks for an interrupt again.
 pub(crate) const PATIENCE: Duration = Duration::from_millis(100);
 
-/// A request to finish. The first signal raises it, and a second Ctrl-C or SIGTERM ends the process.
+/// A flag that a signal raises.
+type Flag = Arc<AtomicBool>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Signal {
+    CtrlC,
+    Term,
+    Hangup,
+}
+
+/// The requests to finish that have come.
+#[derive(Default)]
 pub(crate) struct Interrupt {
-    raised: Arc<AtomicBool>,
-    hangup: Arc<AtomicBool>,
+    ctrl_c: Flag,
+    term: Flag,
+    /// SIGHUP never ends the process, since a closing terminal may send two.
+    hangup: Flag,
+    /// While this is up, Ctrl-C or SIGTERM ends the process.
+    fatal: Flag,
 }
 
 impl Interrupt {
+    /// The first signal raises it, and a second Ctrl-C or SIGTERM ends the process.
     pub(crate) fn catch() -> Result<Self, Failure> {
-        let raised = Arc::new(AtomicBool::new(false));
-        for signal in [SIGINT, SIGTERM] {
+        let raised = Flag::default();
+        let interrupt = Self {
+            ctrl_c: raised.clone(),
+            term: raised.clone(),
+            hangup: Flag::default(),
+            fatal: raised,
+        };
+        interrupt.register().map_err(failure)
+    }
+
+    /// Keeps each signal for [`next`](Self::next). That is for a server, which winds down in steps.
+    pub(crate) fn catch_each() -> Result<Self, Failure> {
+        // A file that meets the size limit is then a failed write, and not the end of the process.
+        #[cfg(unix)]
+        flag::register(signal_hook::consts::SIGXFSZ, Flag::default()).map_err(failure)?;
+        Self::default().register().map_err(failure)
+    }
+
+    fn register(self) -> io::Result<Self> {
+        for (signal, raised) in [(SIGINT, &self.ctrl_c), (SIGTERM, &self.term)] {
             // In this order, the first signal finds the flag still down.
-            flag::register_conditional_default(signal, raised.clone())
-                .and_then(|_| flag::register(signal, raised.clone()))
-                .map_err(Failure::system("handle signals"))?;
+            flag::register_conditional_default(signal, self.fatal.clone())?;
+            flag::register(signal, raised.clone())?;
         }
-        let hangup = catch_hangup()?;
-        Ok(Self { raised, hangup })
+        #[cfg(unix)]
+        if !ignores_hangup() {
+            flag::register(signal_hook::consts::SIGHUP, self.hangup.clone())?;
+        }
+        Ok(self)
     }
 
     pub(crate) fn is_raised(&self) -> bool {
-        self.raised.load(Ordering::Relaxed) || self.is_hangup()
+        self.ctrl_c.load(Relaxed) || self.term.load(Relaxed) || self.is_hangup()
     }
 
     /// Whether the terminal has gone, which nobody may have meant.
     pub(crate) fn is_hangup(&self) -> bool {
-        self.hangup.load(Ordering::Relaxed)
+        self.hangup.load(Relaxed)
+    }
+
+    /// Takes one of the signals that have come.
+    pub(crate) fn next(&self) -> Option<Signal> {
+        let take = |flag: &Flag, signal| flag.swap(false, Relaxed).then_some(signal);
+        take(&self.ctrl_c, Signal::CtrlC)
+            .or_else(|| take(&self.term, Signal::Term))
+            .or_else(|| take(&self.hangup, Signal::Hangup))
+    }
+
+    /// From now on Ctrl-C or SIGTERM ends the process.
+    pub(crate) fn release(&self) {
+        self.fatal.store(true, Relaxed);
     }
 }
 
-/// A flag that SIGHUP raises. It never ends the process, since a closing terminal may send two.
-fn catch_hangup() -> Result<Arc<AtomicBool>, Failure> {
-    let hangup = Arc::new(AtomicBool::new(false));
-    #[cfg(unix)]
-    if !ignores_hangup() {
-        flag::register(signal_hook::consts::SIGHUP, hangup.clone())
-            .map_err(Failure::system("handle signals"))?;
-    }
-    Ok(hangup)
+fn failure(cause: io::Error) -> Failure {
+    Failure::System("handle signals", cause)
 }
 
 /// Whether the process was started to outlive its terminal, as by `nohup`.
@@ -69,56 +112,4 @@ fn ignores_hangup() -> bool {
         let status = child.args(["-c", "kill -HUP $$"]).status();
         status.is_ok_and(|status| status.success())
     })
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Signal {
-    CtrlC,
-    Term,
-    Hangup,
-}
-
-/// Each signal by itself, for a server, which winds down in steps.
-pub(crate) struct Signals {
-    pending: [(Signal, Arc<AtomicBool>); 3],
-    fatal: Arc<AtomicBool>,
-}
-
-impl Signals {
-    pub(crate) fn catch() -> Result<Self, Failure> {
-        let signals = Self {
-            pending: [
-                (Signal::CtrlC, Arc::default()),
-                (Signal::Term, Arc::default()),
-                (Signal::Hangup, catch_hangup()?),
-            ],
-            fatal: Arc::default(),
-        };
-        for (number, (_, pending)) in [SIGINT, SIGTERM].into_iter().zip(&signals.pending) {
-            flag::register_conditional_default(number, signals.fatal.clone())
-                .and_then(|_| flag::register(number, pending.clone()))
-                .map_err(Failure::system("handle signals"))?;
-        }
-        // A file that meets the size limit is then a failed write, and not the end of the process.
-        #[cfg(unix)]
-        flag::register(signal_hook::consts::SIGXFSZ, Arc::default())
-            .map_err(Failure::system("handle signals"))?;
-        Ok(signals)
-    }
-
-    pub(crate) fn is_pending(&self) -> bool {
-        self.pending
-            .iter()
-            .any(|(_, flag)| flag.load(Ordering::Relaxed))
-    }
-
-    pub(crate) fn next(&self) -> Option<Signal> {
-        let mut pending = self.pending.iter();
-        pending.find_map(|(signal, flag)| flag.swap(false, Ordering::Relaxed).then_some(*signal))
-    }
-
-    /// From now on Ctrl-C or SIGTERM ends the process.
-    pub(crate) fn release(&self) {
-        self.fatal.store(true, Ordering::Relaxed);
-    }
 }

@@ -4,7 +4,6 @@ mod flags;
 mod input;
 mod modes;
 mod play;
-mod receipts;
 mod reports;
 
 use std::path::PathBuf;
@@ -14,17 +13,13 @@ use clap::{Args, ValueEnum};
 use phalanx_client::{Address, Client, ClientError};
 use phalanx_config::settings::parse_duration;
 use phalanx_protocol::Name;
-use serde_json::{Value, json};
+use serde_json::json;
 use tokio::runtime::Handle;
 
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
-use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::options::{NetworkOptions, SpeedOptions, start_network};
 use crate::cli::outputs::OutputFileOptions;
-use crate::cli::progress::Progress;
+use crate::cli::{Context, Failure, Fields};
 use modes::{ClientMode, Recorder};
-use play::PlayLoop;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -108,29 +103,26 @@ fn join_and_play<M: ClientMode>(
     join: impl FnOnce(&Handle) -> Result<Client<M>, ClientError>,
 ) -> Result<(), Failure> {
     let recorder = Recorder::create(&arguments.outputs)?;
-    let network = arguments.network.start()?;
+    let network = start_network()?;
 
     let console = &context.console;
-    let connecting = Progress::new(console, "connecting", None);
-    let joined = join(network.handle());
-    drop(connecting);
-    let client = match joined {
+    let client = match console.during("connecting", || join(network.handle())) {
         Ok(client) => client,
         Err(error) => {
-            let fields = Fields::of_nothing().and(json!({ "complete": false }));
             let outcome = Err(error.into());
-            return console.finish(fields.and(dismissal_of(&outcome)), "Did not join", outcome);
+            let fields = Fields::of_nothing().and(json!({ "complete": false }));
+            let fields = fields.and_some("dismissal", dismissal_of(&outcome));
+            return console.finish(fields, "Did not join", outcome);
         }
     };
 
-    let input = (!arguments.no_input).then(input::listen).flatten();
-    PlayLoop::new(console, &arguments.invite, client, recorder).run(input.as_ref())
+    play::run(console, arguments, client, recorder)
 }
 
-/// The summary's field for programs, if the server has sent this client away.
-fn dismissal_of(outcome: &Result<(), Failure>) -> Value {
+/// Why the server has sent this client away, if it has, in a word for programs.
+fn dismissal_of(outcome: &Result<(), Failure>) -> Option<&'static str> {
     match outcome {
-        Err(Failure::Client(ClientError::Dismissed(why))) => json!({ "dismissal": why.name() }),
-        _ => json!({}),
+        Err(Failure::Client(ClientError::Dismissed(why))) => Some(why.name()),
+        _ => None,
     }
 }

@@ -18,10 +18,8 @@ use serde_json::{Value, json};
 use self::client::ApiClient;
 pub(crate) use self::client::{ApiFailure, probe};
 pub(crate) use self::create::{by_seat, seat_and};
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::settings::AccessOptions;
+use crate::cli::{Context, Failure};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -119,12 +117,10 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let outcome =
         ApiClient::find(&arguments.access).and_then(|api| run(context, &api, &arguments.command));
     match outcome {
-        Ok((fields, text)) => context.console.finish(Fields::of(fields), text, Ok(())),
+        Ok((fields, text)) => context.console.finish(fields, text, Ok(())),
         Err(Failure::Api(failure)) if !failure.is_bad_input => {
             let summary = json!({ "code": failure.code, "error": failure.to_string() });
-            context
-                .console
-                .report_json("finished", Fields::of(summary))?;
+            context.console.report_json("finished", summary)?;
             Err(failure.into())
         }
         Err(failure) => Err(failure),
@@ -197,9 +193,7 @@ fn list(context: &Context, api: &ApiClient, state: Option<&str>, limit: usize) -
         matches.extend(page.matches);
     }
     for summary in &matches {
-        context
-            .console
-            .report_json("match", Fields::of(json!(summary)))?;
+        context.console.report_json("match", json!(summary))?;
     }
     let summary = json!({ "matches": matches.len(), "more": more });
     Ok((summary, text::list(&matches, more)))

@@ -27,14 +27,18 @@ mod settings;
 mod synctest;
 mod tick_times;
 
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use phalanx_config::Catalogue;
 use phalanx_sim::Game;
 
-use console::Console;
+use console::{Console, Fields};
+use failure::Failure;
 use logging::LogFormat;
+use progress::Progress;
 
 /// A deterministic lockstep RTS simulation server.
 #[derive(Parser)]
@@ -64,7 +68,11 @@ enum Command {
     /// Play a scenario against bots, in a browser
     Play(play::Arguments),
     /// Write a commented scenario, or a server's settings, to start from
-    Init(authoring::Init),
+    Init {
+        /// The file to make; one that ends in .toml gets a server's settings
+        #[arg(default_value = "scenario.ron")]
+        file: PathBuf,
+    },
     /// Find the mistakes in scenarios and settings
     Check(authoring::Check),
     /// Simulate a scenario offline, at full speed
@@ -88,7 +96,10 @@ enum Command {
     #[cfg(feature = "bench")]
     Bench(bench::Arguments),
     /// Print a script that completes commands and flags in a shell
-    Completions(help::Completions),
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 /// What every command works with.
@@ -96,6 +107,19 @@ pub(crate) struct Context {
     game: Game,
     catalogue: Catalogue,
     console: Console,
+}
+
+impl Context {
+    /// The name of the built-in scenario that `path` stands for, if there is one.
+    fn built_in(&self, path: &Path) -> Option<&str> {
+        let mut names = self.catalogue.scenario_names();
+        names.find(|&name| path.as_os_str() == name)
+    }
+}
+
+/// Takes a lock even if a thread has panicked with it. What the locks here guard stays usable.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs the command in this process's arguments for `game`, and returns the exit status.
@@ -108,7 +132,7 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     let line = CommandLine::from_arg_matches(&grammar.get_matches_mut())
         .unwrap_or_else(|error| error.format(&mut grammar).exit());
     let console = Console::new(line.json, line.log_format);
-    logging::install(line.log_format, console.bars());
+    logging::install(line.log_format, &console.bars);
     let context = Context {
         game,
         catalogue,
@@ -117,10 +141,10 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     let result = match line.command {
         Command::Demo(arguments) => demo::execute(&context, &arguments),
         Command::Play(arguments) => play::execute(&context, &arguments),
-        Command::Init(arguments) => authoring::init(&context, &arguments),
+        Command::Init { file } => authoring::init(&context, &file),
         Command::Check(arguments) => authoring::check(&context, &arguments),
         Command::Health(arguments) => health::execute(&context, &arguments),
-        Command::Completions(arguments) => help::complete(CommandLine::command(), &arguments),
+        Command::Completions { shell } => help::complete(CommandLine::command(), shell),
         Command::Run(arguments) => run::execute(&context, &arguments),
         Command::Serve(arguments) => serve::execute(&context, &arguments),
         Command::Match(arguments) => matches::execute(&context, &arguments),

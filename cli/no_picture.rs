@@ -4,14 +4,14 @@ use std::path::Path;
 
 use phalanx_sim::World;
 
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 pub(crate) enum Picture {}
 
 impl Picture {
     pub(crate) fn create(_: &Path, _: u32, _: Option<[f32; 4]>) -> Result<Self, Failure> {
         let cause = "--picture: this build lacks the feature `pictures`";
-        Err(Failure::Usage(cause.to_owned()))
+        Err(Failure::usage(cause))
     }
 
     pub(crate) fn add(&mut self, _: &World) {

@@ -1,5 +1,6 @@
 //! The flags that several commands share, and what is made of them.
 
+use std::net::Ipv4Addr;
 use std::num::NonZero;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
@@ -7,13 +8,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
+use phalanx_client::ClientSettings;
 use phalanx_config::Scenario;
-use phalanx_replay::Spacing;
-use phalanx_sim::{Kernel, Runtime, Tuning, World};
+use phalanx_server::HostSettings;
+use phalanx_sim::{Game, Kernel, Runtime, Tuning, World};
 
-use crate::cli::Context;
-use crate::cli::failure::Failure;
-use crate::cli::progress::Progress;
+use crate::cli::{Context, Failure};
 
 /// The folder for the server's key and replays, unless `--data` names another.
 pub(crate) const DEFAULT_DATA: &str = "phalanx-data";
@@ -40,6 +40,7 @@ pub(crate) struct SpeedOptions {
 
 impl SpeedOptions {
     pub(crate) fn runtime(&self) -> Result<Runtime, Failure> {
+        let cores = || thread::available_parallelism().map_or(1, NonZero::get);
         self.runtime_with(self.threads.map_or_else(cores, usize::from))
     }
 
@@ -51,13 +52,12 @@ impl SpeedOptions {
             .or(self.set.first().map(|_| "--set"))
     }
 
-    /// A copy under which no phase is logged as slow, unless `--set` asks for that.
-    pub(crate) fn without_warnings(&self) -> Self {
+    /// A runtime that logs no phase as slow, unless `--set` asks for that.
+    #[cfg(feature = "bench")]
+    pub(crate) fn quiet_runtime(&self) -> Result<Runtime, Failure> {
         let never = ("diagnostics.slow_ms".to_owned(), u64::MAX.to_string());
-        Self {
-            set: [&[never], &self.set[..]].concat(),
-            ..*self
-        }
+        let set = [&[never], &self.set[..]].concat();
+        Self { set, ..*self }.runtime()
     }
 
     /// The same kernel and tuning on another number of threads.
@@ -68,10 +68,6 @@ impl SpeedOptions {
         }
         Ok(Runtime::new(threads, self.kernel, tuning)?.with_clock(clock))
     }
-}
-
-pub(crate) fn cores() -> usize {
-    thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// The time since this was first called.
@@ -97,19 +93,6 @@ impl SeedOption {
         self.seed.is_some()
     }
 
-    /// Tick 0 of the scenario with this name or path.
-    pub(crate) fn world(
-        &self,
-        context: &Context,
-        scenario: &Path,
-        runtime: &Runtime,
-    ) -> Result<World, Failure> {
-        let _progress = Progress::new(&context.console, "loading", None);
-        let scenario = self.scenario(context, scenario)?;
-        World::new(&context.game, Arc::new(scenario.setup.clone()), runtime)
-            .map_err(|error| scenario.explain(error).into())
-    }
-
     /// The scenario with this name or path.
     pub(crate) fn scenario(&self, context: &Context, scenario: &Path) -> Result<Scenario, Failure> {
         let mut scenario = Scenario::load(scenario, &context.game, &context.catalogue)?;
@@ -118,17 +101,14 @@ impl SeedOption {
     }
 }
 
-#[derive(Args)]
-pub(crate) struct KeyframeOption {
-    /// Put a keyframe into the replay every N ticks; 0 for none [default: by their size]
-    #[arg(long, value_name = "N")]
-    keyframe_every: Option<u32>,
-}
-
-impl KeyframeOption {
-    pub(crate) fn spacing(&self) -> Spacing {
-        Spacing::of_ticks(self.keyframe_every)
-    }
+/// The scenario's tick 0. A mistake in its setup is given its line.
+pub(crate) fn first_world(
+    game: &Game,
+    scenario: &Scenario,
+    runtime: &Runtime,
+) -> Result<World, Failure> {
+    let world = World::new(game, Arc::new(scenario.setup.clone()), runtime);
+    Ok(world.map_err(|error| scenario.explain(error))?)
 }
 
 #[derive(Args, Default)]
@@ -143,17 +123,30 @@ impl NetworkOptions {
         !self.no_segmentation_offload
     }
 
-    /// The threads that run QUIC. No simulation runs on them.
-    pub(crate) fn start(&self) -> Result<tokio::runtime::Runtime, Failure> {
-        self.start_with(NETWORK_THREADS)
+    pub(crate) fn client_settings(&self) -> ClientSettings {
+        let mut settings = ClientSettings::default();
+        settings.segmentation_offload = self.segmentation_offload();
+        settings
     }
 
-    pub(crate) fn start_with(&self, threads: usize) -> Result<tokio::runtime::Runtime, Failure> {
-        tokio::runtime::Builder::new_multi_thread()
-            .worker_threads(threads)
-            .thread_name("phalanx-network")
-            .enable_all()
-            .build()
-            .map_err(Failure::system("start the network's threads"))
+    /// The settings of a host on a free port of loopback.
+    pub(crate) fn loopback_host(&self, data: &Path) -> HostSettings {
+        let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+        settings.network.segmentation_offload = self.segmentation_offload();
+        settings
     }
+}
+
+/// The threads that run QUIC. No simulation runs on them.
+pub(crate) fn start_network() -> Result<tokio::runtime::Runtime, Failure> {
+    start_network_with(NETWORK_THREADS)
+}
+
+pub(crate) fn start_network_with(threads: usize) -> Result<tokio::runtime::Runtime, Failure> {
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(threads)
+        .thread_name("phalanx-network")
+        .enable_all()
+        .build()
+        .map_err(Failure::system("start the network's threads"))
 }

@@ -13,7 +13,7 @@ use clap::{Args, value_parser};
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::{Tick, World};
 
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 use crate::cli::picture::Picture;
 
 #[derive(Args)]
@@ -53,12 +53,7 @@ pub(crate) struct OutputFileOptions {
 
 impl OutputFileOptions {
     fn paths(&self) -> [Option<&Path>; 4] {
-        [
-            self.hashes.as_deref(),
-            self.dump.as_deref(),
-            self.events.as_deref(),
-            self.picture.as_deref(),
-        ]
+        [&self.hashes, &self.dump, &self.events, &self.picture].map(Option::as_deref)
     }
 
     pub(crate) fn is_wanted(&self) -> bool {
@@ -74,10 +69,8 @@ impl OutputFileOptions {
 
     /// The first of its flags that is given and needs units, if only those of a view.
     pub(crate) fn first_of_units(&self) -> Option<&'static str> {
-        self.dump
-            .as_ref()
-            .map(|_| "--dump")
-            .or(self.events.as_ref().map(|_| "--events"))
+        let dump = self.dump.as_ref().map(|_| "--dump");
+        dump.or(self.events.as_ref().map(|_| "--events"))
     }
 
     /// Creates the files, unless two of them and the command's `other` files are the same.
@@ -121,7 +114,10 @@ pub(crate) fn refuse_repeats<'a>(paths: impl Iterator<Item = &'a Path>) -> Resul
             .or_else(|_| path::absolute(path))
             .map_err(Failure::write(path))?;
         if seen.contains(&resolved) {
-            return Err(Failure::SameFile(path.to_owned()));
+            let path = path.display();
+            let cause =
+                format!("{path} is named twice, and would be overwritten; choose another file");
+            return Err(Failure::Usage(cause));
         }
         seen.push(resolved);
     }
@@ -129,7 +125,6 @@ pub(crate) fn refuse_repeats<'a>(paths: impl Iterator<Item = &'a Path>) -> Resul
 }
 
 /// The open files that the flags ask for.
-#[derive(Default)]
 pub(crate) struct OutputFiles {
     hashes: Option<Lines>,
     dump: Option<Lines>,

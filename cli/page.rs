@@ -1,16 +1,15 @@
 //! The browser client's side of a command that runs on this machine: its flags and its link.
 
-use std::net::{Ipv4Addr, SocketAddr};
-use std::path::PathBuf;
+use std::net::SocketAddr;
+use std::path::Path;
 
 use clap::Args;
 use phalanx_protocol::Token;
 use phalanx_server::{HostSettings, WebServer, WebSettings};
 use serde_json::json;
 
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
+use crate::cli::options::NetworkOptions;
+use crate::cli::{Console, Failure, Fields};
 
 #[derive(Args)]
 pub(crate) struct PageOptions {
@@ -34,8 +33,8 @@ impl PageOptions {
     }
 
     /// A host with this page, for one match on loopback.
-    pub(super) fn local_host(&self, data: PathBuf) -> HostSettings {
-        let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data);
+    pub(super) fn local_host(&self, network: &NetworkOptions, data: &Path) -> HostSettings {
+        let mut settings = network.loopback_host(data);
         settings.web = Some(self.settings());
         // The players of earlier matches could not find this port, and would forfeit.
         settings.resume = false;
@@ -45,7 +44,7 @@ impl PageOptions {
     /// Prints the `listening` event, with `more` fields, or else the link after `text`.
     pub(crate) fn announce(
         &self,
-        context: &Context,
+        console: &Console,
         (web_server, token): (&WebServer, Token),
         more: serde_json::Value,
         text: &str,
@@ -53,14 +52,12 @@ impl PageOptions {
         let Some(url) = web_server.url_for_links() else {
             let cause = "--http names a public address, where the link's secret would cross the \
                          internet in the clear; name a private one, or give --allow-plain-http";
-            return Err(Failure::Usage(cause.to_owned()));
+            return Err(Failure::usage(cause));
         };
         let link = url.link(token);
         let fields = Fields::of(json!({ "http": web_server.url().to_string(), "link": link }));
         let text = format!("{text}\n\n{link}\n");
-        context
-            .console
-            .report("listening", fields.and(more), text)?;
+        console.report("listening", fields.and(more), text)?;
         // The error is left out, since it may quote the command, and so the secret.
         if self.open && open::that_detached(&link).is_err() {
             tracing::warn!("cannot start a browser; open the link yourself");

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use phalanx_sim::World;
 use tiny_skia::Rect;
 
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 use canvas::Canvas;
 use tracks::Tracks;
 

@@ -11,14 +11,13 @@ use phalanx_sim::Runtime;
 use serde_json::json;
 use tokio::runtime::Handle;
 
-use crate::cli::Context;
-use crate::cli::demo::default_bot;
-use crate::cli::failure::Failure;
+use crate::cli::demo::choose_bot;
 use crate::cli::hosting::{Hosting, MatchMonitor, request_for};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
-use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions, start_network};
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
+use crate::cli::{Context, Failure};
 
 const DEFAULT_SCENARIO: &str = "duel";
 
@@ -56,22 +55,19 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     fn scenario<'a>(&'a self, context: &'a Context) -> &'a Path {
-        let names = || context.catalogue.scenario_names();
-        let default = names()
-            .find(|&name| name == DEFAULT_SCENARIO)
-            .or(names().next());
-        self.scenario
-            .as_deref()
-            .unwrap_or(Path::new(default.unwrap_or(DEFAULT_SCENARIO)))
+        let preferred = context.built_in(Path::new(DEFAULT_SCENARIO));
+        let default = preferred.or(context.catalogue.scenario_names().next());
+        let default = Path::new(default.unwrap_or(DEFAULT_SCENARIO));
+        self.scenario.as_deref().unwrap_or(default)
     }
 
     fn match_settings(&self, context: &Context, seats: u16) -> Result<MatchSettings, Failure> {
         let mut settings = MatchSettings::default();
-        match self.bot.as_deref().or(default_bot(&context.game)) {
-            Some(bot) => settings.bots = (1..seats).map(|seat| (seat, bot.to_owned())).collect(),
+        match choose_bot(&context.game, self.bot.as_deref()) {
+            Some(bot) => settings.bots = (1..seats).map(|seat| (seat, bot.clone())).collect(),
             None if seats > 1 => {
                 let cause = "this game has no bot to play against; host the match with `serve`";
-                return Err(Failure::Usage(cause.to_owned()));
+                return Err(Failure::usage(cause));
             }
             None => {}
         }
@@ -85,31 +81,29 @@ impl Arguments {
     }
 
     /// Takes the given folder, or else the first default one that no other `play` has.
-    fn host<'a>(
+    fn host(
         &self,
-        context: &'a Context,
+        context: &Context,
         tokio: &Handle,
         runtime: &Runtime,
-    ) -> Result<Hosting<'a>, Failure> {
+    ) -> Result<Hosting, Failure> {
         let name = self.scenario(context);
-        let mut number = 1;
-        loop {
-            let default = Path::new(DEFAULT_DATA).join(match number {
-                1 => "play".to_owned(),
-                _ => format!("play-{number}"),
-            });
-            let settings = self.page.local_host(self.data.clone().unwrap_or(default));
+        let start = |data: &Path| {
+            let settings = self.page.local_host(&NetworkOptions::default(), data);
             let outputs = self.outputs.create(&[name.exists().then_some(name)])?;
             let monitor = Some(MatchMonitor::new(&context.console, outputs));
-            match Hosting::start(context, tokio, runtime, settings, monitor, None) {
-                Err(Failure::Server(ServerError::Locked(_)))
-                    if self.data.is_none() && number < FOLDERS =>
-                {
-                    number += 1
-                }
-                started => return started,
+            Hosting::start(context, tokio, runtime, settings, monitor, None)
+        };
+        if let Some(data) = &self.data {
+            return start(data);
+        }
+        let mut started = start(&Path::new(DEFAULT_DATA).join("play"));
+        for number in 2..=FOLDERS {
+            if let Err(Failure::Server(ServerError::Locked(_))) = started {
+                started = start(&Path::new(DEFAULT_DATA).join(format!("play-{number}")));
             }
         }
+        started
     }
 }
 
@@ -120,7 +114,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let settings = arguments.match_settings(context, scenario.setup.players)?;
 
     let interrupt = Interrupt::catch()?;
-    let network = NetworkOptions::default().start()?;
+    let network = start_network()?;
     let mut hosting = arguments.host(context, network.handle(), &runtime)?;
     let id = hosting.open(request_for(name, &scenario, settings), Some(&scenario))?;
     // Only a match that has failed already has no invites, and the summary says why.
@@ -133,20 +127,16 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             "match": id.to_string(),
         });
         let text = "Open this link in a browser to play. Ctrl-C ends the match.";
-        arguments
-            .page
-            .announce(context, (web_server, seat.token), more, text)?;
+        let way = (web_server, seat.token);
+        arguments.page.announce(&context.console, way, more, text)?;
     }
 
     let replay = hosting.run_to_end(|| interrupt.is_raised()).replay;
     if let Some(web_server) = hosting.host.web_server() {
         keep_the_page_up(web_server, &interrupt);
     }
-    let (fields, text, outcome) = hosting.summary();
-    let text = format!(
-        "{text}\nTo watch it: phalanx replay view {}",
-        quoted(&replay)
-    );
+    let (fields, mut text, outcome) = hosting.summary();
+    text += &format!("\nTo watch it: phalanx replay view {}", quoted(&replay));
     context.console.finish(fields, text, outcome)
 }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::cli::console::Console;
+use crate::cli::Console;
 
 const REDRAW_EVERY: Duration = Duration::from_millis(100);
 
@@ -34,7 +34,7 @@ impl Progress {
             None => "{prefix:.bold} {spinner:.cyan} {wide_msg}",
         };
         let style = ProgressStyle::with_template(template).expect("both templates are valid");
-        let bars = console.bars().clone();
+        let bars = console.bars.clone();
         let bar = bars.add(length.map_or_else(ProgressBar::no_length, ProgressBar::new));
         bar.set_style(style.progress_chars("=> "));
         bar.set_prefix(activity);

@@ -7,17 +7,21 @@ mod info;
 pub(crate) mod verify;
 pub(crate) mod view;
 
+use std::path::PathBuf;
+
 use clap::Subcommand;
 
-use crate::cli::Context;
-use crate::cli::failure::Failure;
+use crate::cli::{Context, Failure};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Simulate replays again, and compare every tick with the recorded hash
     Verify(verify::Arguments),
     /// Describe a replay and check its checksums, without simulating
-    Info(info::Arguments),
+    Info {
+        /// The replay
+        file: PathBuf,
+    },
     /// Watch a replay in a browser: pause, seek, see a player's fog and a unit's fields
     View(view::Arguments),
     /// Print the units at a tick, as JSON Lines
@@ -31,7 +35,7 @@ pub(crate) enum Command {
 pub(crate) fn execute(context: &Context, command: &Command) -> Result<(), Failure> {
     match command {
         Command::Verify(arguments) => verify::execute(context, arguments),
-        Command::Info(arguments) => info::execute(context, arguments),
+        Command::Info { file } => info::execute(context, file),
         Command::View(arguments) => view::execute(context, arguments),
         Command::Dump(arguments) => dump::execute(context, arguments),
         Command::Diff(arguments) => diff::execute(context, arguments),

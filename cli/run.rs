@@ -5,18 +5,16 @@ use std::time::Instant;
 
 use clap::Args;
 use phalanx_protocol::{End, EndReason};
-use phalanx_replay::Recorder;
+use phalanx_replay::{Recorder, Spacing, StateSummary};
 use phalanx_sim::{Tick, World};
 use serde_json::{Value, json};
 
 use crate::bots::{BotSeat, Bots};
-use crate::cli::Context;
-use crate::cli::console::{Fields, describe, describe_end};
-use crate::cli::failure::Failure;
-use crate::cli::options::{KeyframeOption, SeedOption, SpeedOptions};
+use crate::cli::console::{describe, describe_end};
+use crate::cli::options::{SeedOption, SpeedOptions, first_world};
 use crate::cli::outputs::OutputFileOptions;
-use crate::cli::progress::Progress;
 use crate::cli::tick_times::TickTimes;
+use crate::cli::{Context, Failure, Fields, Progress};
 
 /// Without `--ticks`, a match that is never decided ends after this much of its own time.
 const LONGEST_MINUTES: u32 = 60;
@@ -34,8 +32,9 @@ pub(crate) struct Arguments {
     /// Write a replay
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    #[command(flatten)]
-    keyframes: KeyframeOption,
+    /// Put a keyframe into the replay every N ticks; 0 for none [default: by their size]
+    #[arg(long, value_name = "N")]
+    keyframe_every: Option<u32>,
     #[command(flatten)]
     seed: SeedOption,
     #[command(flatten)]
@@ -46,18 +45,18 @@ pub(crate) struct Arguments {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let runtime = arguments.speed.runtime()?;
-    let mut world = arguments
-        .seed
-        .world(context, &arguments.scenario, &runtime)?;
+    let name = arguments.scenario.as_path();
+    let mut world = context.console.during("loading", || {
+        let scenario = arguments.seed.scenario(context, name)?;
+        first_world(&context.game, &scenario, &runtime)
+    })?;
     let mut bots = Bots::new(&context.game, world.setup().players, &arguments.bot)?;
-    let scenario = arguments.scenario.as_path();
     let record = arguments.record.as_deref();
-    let mut outputs = arguments
-        .outputs
-        .create(&[scenario.exists().then_some(scenario), record])?;
-    let mut recorder = record
-        .map(|path| Recorder::create(path, &world, arguments.keyframes.spacing()))
-        .transpose()?;
+    let others = [name.exists().then_some(name), record];
+    let mut outputs = arguments.outputs.create(&others)?;
+    let spacing = Spacing::of_ticks(arguments.keyframe_every);
+    let create = |path| Recorder::create(path, &world, spacing);
+    let mut recorder = record.map(create).transpose()?;
 
     let limit = arguments.ticks.map_or_else(|| default_limit(&world), Tick);
     let length = arguments.ticks.map(u64::from);
@@ -83,23 +82,20 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     }
     outputs.finish(&world)?;
 
+    let state = StateSummary::of(&world);
     let kernel = runtime.kernel();
     let threads = runtime.threads();
-    let fields = Fields::of_world(&world)
+    let fields = Fields::of_state(Some(state))
         .and_end(Some(&end))
         .and(bot_fields(bots.seats()))
         .and(json!({ "kernel": kernel.to_string(), "threads": threads }))
         .and(times.fields());
-    let ending = describe_end(Some(&end));
-    let mut lines = vec![format!("Finished at {}{ending}", describe(&world))];
+    let mut text = format!("Finished at {state}{}", describe_end(Some(&end), &[]));
     for seat in bots.seats() {
-        lines.push(format!(
-            "Player {}, {}: {}",
-            seat.player, seat.name, seat.counts
-        ));
+        text += &format!("\nPlayer {}, {}: {}", seat.player, seat.name, seat.counts);
     }
-    lines.push(format!("{times}; kernel {kernel}, threads {threads}"));
-    context.console.finish(fields, lines.join("\n"), Ok(()))
+    text += &format!("\n{times}; kernel {kernel}, threads {threads}");
+    context.console.finish(fields, text, Ok(()))
 }
 
 /// The limit without `--ticks`. It is logged, since a scenario that nobody can win would seem to hang.
@@ -114,7 +110,7 @@ fn default_limit(world: &World) -> Tick {
 fn bot_fields(seats: &[BotSeat]) -> Value {
     let object = |seat: &BotSeat| {
         json!({
-            "player": seat.player.0,
+            "player": seat.player,
             "bot": seat.name,
             "applied_orders": seat.counts.applied,
             "refused_orders": seat.counts.refused,

@@ -10,20 +10,16 @@ use std::time::{Duration, Instant};
 use clap::{Arg, ArgGroup, Args};
 use phalanx_config::Scenario;
 use phalanx_protocol::MatchId;
-use phalanx_server::{Api, HostSettings, MatchDefaults, MatchSettings, NewMatch};
-use phalanx_sim::Tick;
+use phalanx_server::{Api, MatchDefaults, MatchSettings, NewMatch};
 use serde_json::json;
 
-use self::saved::SavedMatch;
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::hosting::{Hosting, MatchMonitor, ResumeCriteria, request_for};
-use crate::cli::interrupt::Signals;
+use crate::cli::interrupt::Interrupt;
 use crate::cli::matches::{by_seat, seat_and};
-use crate::cli::options::{NetworkOptions, SeedOption, SpeedOptions};
+use crate::cli::options::{SeedOption, SpeedOptions, start_network};
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::settings::{Fleet, ServeOptions, ServerSettings};
+use crate::cli::{Context, Failure, Fields};
 
 /// How long a server without a scenario resumes matches before it says that it listens.
 const SETTLING_TIME: Duration = Duration::from_secs(1);
@@ -93,62 +89,50 @@ impl Arguments {
     ) -> Result<(NewMatch, ResumeCriteria), Failure> {
         let mut request = request_for(name, scenario, settings);
         let mut criteria = ResumeCriteria::new(&context.game, server, &request);
-        let mut built_in = context.catalogue.scenario_names();
-        let is_built_in = built_in.any(|known| name.as_os_str() == known);
+        let is_built_in = context.built_in(name).is_some();
         criteria.is_seed_drawn = !self.seed.is_given()
             && request
                 .draw_seed_if_secret(is_built_in)
                 .map_err(Failure::system("draw a seed"))?;
         Ok((request, criteria))
     }
-
-    fn saved(&self, host: &HostSettings) -> Result<Option<SavedMatch<'_>>, Failure> {
-        let tick = self.tick.map(Tick);
-        match self.from.as_deref() {
-            Some(path) if host.would_resume(path) => Err(Failure::Usage(format!(
-                "{} is the journal of an unfinished match in this data folder, and a start would \
-                 go on with that; to branch off from it, give another folder with --data",
-                path.display()
-            ))),
-            path => Ok(path.map(|path| SavedMatch { path, tick })),
-        }
-    }
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+    let console = &context.console;
     let settings = arguments.settings.resolve()?;
     let own_settings = arguments.match_settings(&settings)?;
     let fleet = Fleet::from_environment()?;
     let runtime = arguments.speed.runtime()?;
     let name = arguments.scenario.as_deref();
-    let scenario = name
-        .map(|name| arguments.seed.scenario(context, name))
-        .transpose()?;
-    let saved = arguments.saved(&settings.host)?;
-    let outputs = arguments
-        .outputs
-        .create(&[name.filter(|name| name.exists()), arguments.from.as_deref()])?;
+    let load = |name| arguments.seed.scenario(context, name);
+    let scenario = name.map(load).transpose()?;
+    let saved = arguments.saved(&settings)?;
+    let inputs = [name.filter(|name| name.exists()), saved];
+    let outputs = arguments.outputs.create(&inputs)?;
 
-    let signals = Signals::catch()?;
+    let interrupt = Interrupt::catch_each()?;
     let own = if let Some((name, scenario)) = name.zip(scenario.as_ref()) {
         Some(arguments.request(context, &settings, name, scenario, own_settings)?)
-    } else if let Some(saved) = saved {
-        let give_up = || signals.is_pending();
-        match saved.request(context, &settings, &runtime, own_settings, give_up) {
-            Ok(own) => own,
-            Err(failure) => return refuse(context, failure),
+    } else if let Some(path) = saved {
+        match arguments.play_on(context, &settings, &runtime, path, own_settings, &interrupt) {
+            // A replay that is wrong is a finding, and gets a summary. Bad input gets none.
+            Err(Failure::Replay(error)) if error.is_wrong_replay() => {
+                let fields =
+                    Fields::of_nothing().and_some("first_bad_tick", error.first_bad_tick());
+                return console.finish(fields, "Opened no match", Err(error.into()));
+            }
+            own => own?,
         }
     } else {
         None
     };
     let (request, criteria) = own.unzip();
-    let console = &context.console;
-    let monitor = request
-        .is_some()
-        .then(|| MatchMonitor::new(console, outputs));
+    let has_match = request.is_some();
+    let monitor = has_match.then(|| MatchMonitor::new(console, outputs));
 
-    let network = NetworkOptions::default().start()?;
-    let Some(host) = fleet.host_settings(&settings, || signals.is_pending()) else {
+    let network = start_network()?;
+    let Some(host) = fleet.host_settings(&settings, || interrupt.is_raised()) else {
         let text = "Stopped before the sidecar was up";
         return console.finish(Fields::of_nothing(), text, Ok(()));
     };
@@ -166,7 +150,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     hosting.await_resumption(|_| true, || began.elapsed() >= SETTLING_TIME);
 
     let opened = match request {
-        Some(request) => resume_or_open(&hosting, &signals, request, scenario.as_ref())?,
+        Some(request) => resume_or_open(&hosting, &interrupt, request, scenario.as_ref())?,
         None => None,
     };
     let (fields, text) = announcement::of(&hosting.host, opened);
@@ -174,8 +158,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let text = format!("The API is at {api}. {text}");
     console.report("listening", fields.and(json!({ "api": api })), text)?;
 
-    lifecycle::run(&mut hosting, &signals, &settings, fleet, arguments.once);
-    signals.release();
+    lifecycle::run(&mut hosting, &interrupt, &settings, fleet, arguments.once);
+    interrupt.release();
     hosting.suspend();
     drop(services);
     let (fields, text, outcome) = hosting.summary();
@@ -185,12 +169,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 /// Gives the server's own match and whether it was resumed, unless a signal came first.
 fn resume_or_open(
     hosting: &Hosting,
-    signals: &Signals,
+    interrupt: &Interrupt,
     request: NewMatch,
     scenario: Option<&Scenario>,
 ) -> Result<Option<(MatchId, bool)>, Failure> {
-    hosting.await_resumption(|info| hosting.could_be_own(info), || signals.is_pending());
-    let resumed = hosting.resumed();
+    let resumed = hosting.resumed(|| interrupt.is_raised());
     for other in hosting.host.live() {
         if other.featured && Some(other.id) != resumed {
             tracing::info!(
@@ -203,18 +186,7 @@ fn resume_or_open(
     }
     match resumed {
         Some(id) => Ok(Some((id, true))),
-        None if signals.is_pending() => Ok(None),
+        None if interrupt.is_raised() => Ok(None),
         None => Ok(Some((hosting.open(request, scenario)?, false))),
     }
-}
-
-/// A replay that is wrong is a finding, and gets a summary. Bad input gets none.
-fn refuse(context: &Context, failure: Failure) -> Result<(), Failure> {
-    if !matches!(&failure, Failure::Replay(error) if error.is_wrong_replay()) {
-        return Err(failure);
-    }
-    let fields = Fields::of_nothing().and_first_bad_tick(failure.first_bad_tick());
-    context
-        .console
-        .finish(fields, "Opened no match", Err(failure))
 }

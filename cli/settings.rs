@@ -21,9 +21,7 @@ pub(crate) use self::resolved::{OnTerm, ServerSettings};
 pub(crate) use self::sources::{AccessOptions, ServeOptions};
 use self::table::SETTINGS;
 pub(crate) use self::table::match_flag;
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
+use crate::cli::{Context, Failure};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -36,7 +34,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     if arguments.sample {
-        let fields = Fields::of(json!({ "sample": SAMPLE }));
+        let fields = json!({ "sample": SAMPLE });
         return context.console.finish(fields, SAMPLE.trim_end(), Ok(()));
     }
     let mut resolved = arguments.options.resolve()?;
@@ -51,7 +49,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         });
         values.insert(setting.key.clone(), value);
     }
-    let fields = Fields::of(json!({ "settings": values }));
+    let fields = json!({ "settings": values });
     context.console.finish(fields, lines.join("\n"), Ok(()))
 }
 

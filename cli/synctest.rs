@@ -10,11 +10,9 @@ use phalanx_sim::trace::{Effect, Stage};
 use phalanx_sim::{Kernel, Tick, World};
 use serde_json::{Value, json};
 
-use crate::cli::Context;
-use crate::cli::console::{Console, Fields, describe, differences_to_json};
-use crate::cli::failure::Failure;
+use crate::cli::console::{describe, differences_to_json};
 use crate::cli::options::{SeedOption, key_and_value};
-use crate::cli::progress::Progress;
+use crate::cli::{Console, Context, Failure, Fields, Progress};
 use crate::synctest::{
     Finding, FindingKind, Observer, Report, Subject, SynctestError, SynctestSettings, synctest_with,
 };
@@ -67,7 +65,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         Some(arguments.seed.scenario(context, path)?)
     } else if arguments.seed.is_given() || !arguments.bot.is_empty() {
         let why = "--seed and --bot are for a scenario; a replay has its own seed and orders";
-        return Err(Failure::Usage(why.to_owned()));
+        return Err(Failure::usage(why));
     } else {
         None
     };
@@ -87,7 +85,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         (Err(SynctestError::Setup(error)), Some(scenario)) => {
             return Err(scenario.explain(error).into());
         }
-        (Err(error), _) => return Err(Failure::Usage(error.to_string())),
+        (Err(error), _) => return Err(Failure::usage(error)),
     };
     let outcome = report.failure().map(Failure::Finding).map_or(Ok(()), Err);
     context.console.finish(fields(&report), &report, outcome)
@@ -95,12 +93,11 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 
 /// A file that is named like a replay counts as one, so that its damage is not called bad RON.
 fn is_replay(context: &Context, path: &Path) -> bool {
-    let mut built_in = context.catalogue.scenario_names();
     let begins_like_one = |file| {
         let error = Reader::open(file).err();
         !matches!(error, Some(ReplayError::NotAReplay | ReplayError::Io(_)))
     };
-    !built_in.any(|name| path.as_os_str() == name)
+    context.built_in(path).is_none()
         && (path.extension().is_some_and(|it| it == "replay")
             || path.is_file() && File::open(path).is_ok_and(begins_like_one))
 }
@@ -131,20 +128,18 @@ fn fields(report: &Report) -> Fields {
     let untried = untried.map(|it| json!({ "name": it.name, "reason": it.reason }));
     let agreed = match report.agreed {
         Some(state) => Fields::of_state(Some(state)),
-        None => Fields::of(json!({ "ticks": report.from.0, "hash": null })),
+        None => Fields::of(json!({ "ticks": report.from, "hash": null })),
     };
-    let mut fields = agreed.and(json!({
-        "from": report.from.0,
+    let finding = report.finding.as_ref().map(finding_fields);
+    let fields = agreed.and(json!({
+        "from": report.from,
         "twins": Value::from_iter(twins),
         "untried": Value::from_iter(untried),
     }));
-    if let Some(tick) = report.recording_differs_at() {
-        fields = fields.and(json!({ "first_bad_tick": tick.0, "recording_differs_at": tick.0 }));
-    }
-    match &report.finding {
-        Some(finding) => fields.and(finding_fields(finding).into()),
-        None => fields,
-    }
+    fields
+        .and_some("first_bad_tick", report.recording_differs_at())
+        .and_some("recording_differs_at", report.recording_differs_at())
+        .and(finding.unwrap_or_default())
 }
 
 fn finding_fields(finding: &Finding) -> Fields {
@@ -169,7 +164,7 @@ fn finding_fields(finding: &Finding) -> Fields {
         }
     };
     Fields::of(json!({
-        "first_bad_tick": finding.tick.0,
+        "first_bad_tick": finding.tick,
         "twin": finding.twin,
         "stage": finding.stage.map(Stage::kind),
         "system": finding.system(),

@@ -42,12 +42,8 @@ impl TickTimes {
 
 impl fmt::Display for TickTimes {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "{:.2} ms a tick (median), {:.2} ms at most",
-            self.median_ms(),
-            self.longest_ms()
-        )
+        write!(f, "{:.2} ms a tick (median), ", self.median_ms())?;
+        write!(f, "{:.2} ms at most", self.longest_ms())
     }
 }
 

@@ -9,8 +9,7 @@ use phalanx_sim::{
 };
 use serde::Deserialize;
 
-use super::scenes;
-use super::workload::{Workload, sides};
+use super::workload::sides;
 
 /// The most units in one order, so that it stays within the limit however scattered their ids are.
 const ORDER_UNITS: usize = 65_536;
@@ -20,14 +19,6 @@ const MORTALITY: usize = 3000;
 const MASSACRE: usize = 100;
 /// How far from the dead their replacements appear, in world units.
 const SCATTER: Fx = Fx::int(16);
-
-pub(super) fn workload(units: u32) -> Workload {
-    Workload {
-        name: "churn",
-        churns: true,
-        ..scenes::march(units)
-    }
-}
 
 /// The standard game, with an order that kills.
 pub(super) fn game() -> Game {

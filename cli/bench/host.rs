@@ -3,31 +3,35 @@
 mod clients;
 mod listener;
 mod report;
-mod scene;
-mod thin;
 
-use std::net::Ipv4Addr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
-use phalanx_server::{Event, Host, HostSettings, Match, MatchSettings, NewMatch, Observer};
+use phalanx_config::{Catalogue, Scenario};
+use phalanx_server::{Event, Host, Match, MatchSettings, NewMatch, Observer};
 use phalanx_sim::setup::Setup;
 use serde_json::json;
 
 use self::clients::{Clients, Role};
 use self::report::{Reading, Ticks, Usage};
-use crate::cli::console::{Console, Fields};
-use crate::cli::failure::Failure;
+use super::scenes;
 use crate::cli::hosting::raise_file_limit;
 use crate::cli::interrupt::{Interrupt, PATIENCE};
-use crate::cli::options::{NetworkOptions, SpeedOptions};
-use crate::cli::progress::Progress;
+use crate::cli::lock;
+use crate::cli::options::{NetworkOptions, SpeedOptions, start_network};
+use crate::cli::{Console, Failure, Progress};
 
 /// The least time from the last match's start to the first reading.
 const WARM_UP: Duration = Duration::from_secs(2);
+
+/// How much longer than the measuring the first match may have to run, while the others open.
+const OPENING_TIME: Duration = Duration::from_secs(600);
+
+/// The bot that plays both sides of a duel.
+const BOT: &str = "rush";
 
 /// How many readings follow the first.
 const READINGS: u32 = 20;
@@ -67,15 +71,14 @@ struct Stopwatch {
 }
 
 impl Stopwatch {
-    fn add(&self, hosted: &Match, add: impl FnOnce(&mut Ticks)) {
-        let shard = &self.ticks[hosted.id().0 as usize % self.ticks.len()];
-        add(&mut shard.lock().expect("adding does not panic"));
+    fn shard(&self, hosted: &Match) -> MutexGuard<'_, Ticks> {
+        lock(&self.ticks[hosted.id().0 as usize % self.ticks.len()])
     }
 
     fn take(&self) -> Ticks {
         let mut all = Ticks::default();
         for shard in &self.ticks {
-            all.take_from(&mut shard.lock().expect("adding does not panic"));
+            all.add(std::mem::take(&mut lock(shard)));
         }
         all
     }
@@ -84,12 +87,12 @@ impl Stopwatch {
 impl Observer for Stopwatch {
     fn event(&self, hosted: &Match, event: &Event) {
         if matches!(event, Event::Tick(tick) if tick.0.is_multiple_of(30)) {
-            self.add(hosted, |ticks| ticks.count_units(hosted.world()));
+            self.shard(hosted).count_units(hosted.world());
         }
     }
 
     fn ticked(&self, hosted: &Match, took: Duration) {
-        self.add(hosted, |ticks| ticks.time(took));
+        self.shard(hosted).time(took);
     }
 }
 
@@ -109,41 +112,43 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
         return clients::execute(&options.network);
     }
     let matches = options.matches;
-    let runtime = &options.speed.without_warnings().runtime()?;
+    let runtime = &options.speed.quiet_runtime()?;
     let length = Duration::from_secs(options.seconds.into());
     let warm_up = WARM_UP.max(length / READINGS);
     let game = phalanx_game::standard();
     let setup = match options.duels {
-        true => scene::duel(&game)?,
-        false => scene::march(&game, options.units, warm_up + length)?,
+        true => Scenario::built_in("duel", &game, &Catalogue::standard())?.setup,
+        false => scenes::back_and_forth(&game, options.units, OPENING_TIME + warm_up + length)?,
     };
     let parent = options.data.clone().unwrap_or_else(std::env::temp_dir);
     let data = tempfile::tempdir_in(&parent).map_err(Failure::write(&parent))?;
-    let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
-    settings.network.segmentation_offload = options.network.segmentation_offload();
+    let mut settings = options.network.loopback_host(data.path());
     settings.network.connections = settings.network.connections.max(4 * usize::from(matches));
     settings.network.connections_per_address = settings.network.connections;
     settings.matches = matches.into();
 
     raise_file_limit();
-    let network = options.network.start()?;
+    let network = start_network()?;
+    let tokio = network.handle();
     let stopwatch = Arc::new(Stopwatch::default());
     let mut bench = Bench {
         console,
         interrupt: Interrupt::catch()?,
-        clients: Clients::start(&options.network, console.log_format())?,
-        host: Host::start(
-            network.handle(),
-            &game,
-            runtime,
-            settings,
-            stopwatch.clone(),
-        )?,
+        clients: Clients::start(&options.network, console.log_format)?,
+        host: Host::start(tokio, &game, runtime, settings, stopwatch.clone())?,
         stopwatch,
         options,
         setup,
     };
-    bench.open_all()?;
+    let mut progress = Progress::new(console, "opening", Some(matches.into()));
+    for opened in 0..matches {
+        if bench.interrupt.is_raised() {
+            break;
+        }
+        bench.open()?;
+        progress.show(opened.into(), String::new);
+    }
+    drop(progress);
     let (readings, ticks) = bench.measure(warm_up, length)?;
 
     let units = match options.duels {
@@ -164,24 +169,11 @@ pub(super) fn execute(console: &Console, options: &Arguments) -> Result<(), Fail
 }
 
 impl Bench<'_> {
-    fn open_all(&mut self) -> Result<(), Failure> {
-        let matches = self.options.matches;
-        let mut progress = Progress::new(self.console, "opening", Some(matches.into()));
-        for opened in 0..matches {
-            if self.interrupt.is_raised() {
-                break;
-            }
-            self.open()?;
-            progress.show(opened.into(), String::new);
-        }
-        Ok(())
-    }
-
     fn open(&mut self) -> Result<(), Failure> {
         let mut settings = MatchSettings::default();
         settings.longest = Duration::MAX;
         if self.options.duels {
-            settings.bots.insert(1, scene::BOT.to_owned());
+            settings.bots.insert(1, BOT.to_owned());
             // Duels of one seed would all fight and end at the same moments.
             self.setup.seed += 1;
         }
@@ -223,8 +215,7 @@ impl Bench<'_> {
         for number in 1..=READINGS {
             self.wait_until(first.at + length * number / READINGS)?;
             let reading = self.read()?;
-            let fields = Fields::of(reading.since(&first));
-            self.console.report_json("reading", fields)?;
+            self.console.report_json("reading", reading.since(&first))?;
             progress.show(number.into(), || reading.describe_since(&first));
             readings.push(reading);
             if self.interrupt.is_raised() {

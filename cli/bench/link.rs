@@ -4,31 +4,24 @@ mod relay;
 mod report;
 
 use std::collections::HashMap;
-use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use clap::{Args, value_parser};
 use phalanx_client::{Client, ClientSettings, Event};
-use phalanx_config::{Catalogue, Scenario};
 use phalanx_protocol::{Invite, MatchId};
-use phalanx_server::{
-    Command, CongestionControl, Host, HostSettings, Match, MatchSettings, NewMatch, Observer,
-};
-use phalanx_sim::limits::ENTITIES;
+use phalanx_server::{Command, CongestionControl, Host, Match, MatchSettings, NewMatch, Observer};
 use phalanx_sim::{Game, Runtime, Tick};
 use serde_json::json;
 use tokio::runtime::Handle;
 
 use self::relay::{Conditions, Relay};
 use self::report::Report;
-use super::scenes;
-use crate::cli::Context;
-use crate::cli::console::{Console, Fields};
-use crate::cli::failure::Failure;
+use super::{scenes, unit_count};
 use crate::cli::interrupt::PATIENCE;
-use crate::cli::options::{NetworkOptions, SpeedOptions};
-use crate::cli::progress::Progress;
+use crate::cli::lock;
+use crate::cli::options::{NetworkOptions, SpeedOptions, start_network};
+use crate::cli::{Console, Failure, Progress};
 
 /// The ticks before the timing starts, in which the setup's last packets settle.
 const WARM_UP: u32 = 30;
@@ -36,13 +29,8 @@ const WARM_UP: u32 = 30;
 #[derive(Args)]
 pub(super) struct Arguments {
     /// The sizes of the matches, which are played one after the other
-    #[arg(
-        long,
-        value_name = "N,..",
-        value_delimiter = ',',
-        default_value = "100,20000",
-        value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES))
-    )]
+    #[arg(long, value_name = "N,..", default_value = "100,20000")]
+    #[arg(value_delimiter = ',', value_parser = unit_count())]
     units: Vec<u32>,
     /// How many turns of each match to time
     #[arg(long, value_name = "N", default_value_t = 900)]
@@ -77,29 +65,20 @@ pub(super) struct Arguments {
 
 /// What only the server can see of its matches.
 #[derive(Default)]
-struct Log(Mutex<Noted>);
-
-#[derive(Default)]
-struct Noted {
-    sealed: HashMap<(MatchId, Tick), Instant>,
-    snapshot_bytes: HashMap<MatchId, u64>,
-}
-
-impl Log {
-    fn noted(&self) -> MutexGuard<'_, Noted> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+struct Log {
+    sealed: Mutex<HashMap<(MatchId, Tick), Instant>>,
+    snapshot_bytes: Mutex<HashMap<MatchId, u64>>,
 }
 
 impl Observer for Log {
     fn ticked(&self, hosted: &Match, took: Duration) {
         let turn = (hosted.id(), hosted.world().tick());
-        self.noted().sealed.insert(turn, Instant::now() - took);
+        lock(&self.sealed).insert(turn, Instant::now() - took);
     }
 
     fn event(&self, hosted: &Match, event: &phalanx_server::Event) {
         if let phalanx_server::Event::Snapshot { bytes, .. } = event {
-            self.noted().snapshot_bytes.insert(hosted.id(), *bytes);
+            lock(&self.snapshot_bytes).insert(hosted.id(), *bytes);
         }
     }
 }
@@ -116,30 +95,23 @@ struct Bench<'a> {
     ticks: u32,
 }
 
-pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
+pub(super) fn execute(console: &Console, arguments: &Arguments) -> Result<(), Failure> {
     let game = phalanx_game::standard();
-    let speed = arguments.speed.without_warnings();
-    let mut settings = ClientSettings::default();
-    settings.segmentation_offload = arguments.network.segmentation_offload();
+    let mut settings = arguments.network.client_settings();
     settings.replica.bot = arguments.bot.clone();
     settings.replica.check(&game)?;
     let data = tempfile::tempdir().map_err(Failure::system("make a data folder"))?;
-    let mut hosting = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
-    hosting.network.segmentation_offload = settings.segmentation_offload;
+    let mut hosting = arguments.network.loopback_host(data.path());
     hosting.network.congestion = arguments.congestion;
-    let network = arguments.network.start()?;
+    let network = start_network()?;
+    let tokio = network.handle();
+    let server_runtime = arguments.speed.quiet_runtime()?;
     let log = Arc::<Log>::default();
     let bench = Bench {
-        console: &context.console,
-        tokio: network.handle(),
-        host: Host::start(
-            network.handle(),
-            &game,
-            &speed.runtime()?,
-            hosting,
-            log.clone(),
-        )?,
-        runtime: speed.runtime()?,
+        console,
+        tokio,
+        host: Host::start(tokio, &game, &server_runtime, hosting, log.clone())?,
+        runtime: arguments.speed.quiet_runtime()?,
         game,
         log,
         settings,
@@ -147,9 +119,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
             loss: f64::from(arguments.loss) / 100.0,
             delay: Duration::from_millis(arguments.round_trip.into()) / 2,
             jitter: Duration::from_millis(arguments.jitter.into()),
-            bits_per_second: arguments
-                .bandwidth
-                .map(|kilobits| 1000 * u64::from(kilobits)),
+            bits_per_second: arguments.bandwidth.map(|kbit| 1000 * u64::from(kbit)),
             seed: arguments.seed,
         },
         ticks: arguments.ticks,
@@ -159,33 +129,26 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut traffic = 0;
     for &units in &arguments.units {
         let report = bench.measure(units)?;
-        context
-            .console
-            .report("measured", report.fields(), &report)?;
+        console.report("measured", report.fields(), &report)?;
         on_time = on_time.min(report.on_time());
         traffic = traffic.max(report.wire_bytes_per_second());
     }
-    let Arguments {
-        loss,
-        round_trip,
-        jitter,
-        bandwidth,
-        seed,
-        ..
-    } = arguments;
-    let fields = Fields::of(json!({
+    let fields = json!({
         "ticks": arguments.ticks,
         "hash": null,
         "on_time": on_time,
         "wire_bytes_per_second": traffic,
-        "loss_percent": loss,
-        "round_trip_ms": round_trip,
-        "jitter_ms": jitter,
-        "bandwidth_kbit": bandwidth,
-        "seed": seed,
-    }));
-    let text = format!("loss {loss}%, round trip {round_trip} ms, jitter {jitter} ms, seed {seed}");
-    context.console.finish(fields, text, Ok(()))
+        "loss_percent": arguments.loss,
+        "round_trip_ms": arguments.round_trip,
+        "jitter_ms": arguments.jitter,
+        "bandwidth_kbit": arguments.bandwidth,
+        "seed": arguments.seed,
+    });
+    let text = format!(
+        "loss {}%, round trip {} ms, jitter {} ms, seed {}",
+        arguments.loss, arguments.round_trip, arguments.jitter, arguments.seed
+    );
+    console.finish(fields, text, Ok(()))
 }
 
 impl Bench<'_> {
@@ -202,7 +165,7 @@ impl Bench<'_> {
             times.push((tick, Instant::now()));
             progress.show(tick.0.into(), || format!("{units} units"));
             if tick.0 >= goal {
-                return Ok::<_, Failure>((Instant::now(), relay.downstream()));
+                return Ok::<_, Failure>((Instant::now(), relay.sent()));
             }
         };
         let mut simulated = Vec::new();
@@ -219,11 +182,11 @@ impl Bench<'_> {
         spectator.leave();
         player.leave();
 
-        let noted = self.log.noted();
+        let sealed = lock(&self.log.sealed);
         let latency = |tick: u32| {
             // A turn that a snapshot skipped counts as simulated with the snapshot.
             let (_, time) = simulated.get(simulated.partition_point(|(at, _)| at.0 < tick))?;
-            Some(time.saturating_duration_since(*noted.sealed.get(&(id, Tick(tick)))?))
+            Some(time.saturating_duration_since(*sealed.get(&(id, Tick(tick)))?))
         };
         let latencies: Option<Vec<_>> = (WARM_UP + 1..=last).map(latency).collect();
         let mut latencies = latencies.ok_or_else(ended)?;
@@ -232,31 +195,22 @@ impl Bench<'_> {
             units,
             delay: self.conditions.delay,
             latencies,
-            packets: after.0 - before.0,
-            bytes: after.1 - before.1,
+            packets: after.packets - before.packets,
+            bytes: after.bytes - before.bytes,
             time: finished - began,
             welcome_time: welcomed - finished,
             load_time,
-            snapshot_bytes: noted.snapshot_bytes.get(&id).copied(),
+            snapshot_bytes: lock(&self.log.snapshot_bytes).get(&id).copied(),
         })
     }
 
     fn open(&self, units: u32) -> Result<MatchId, Failure> {
         let workload = scenes::march(units);
-        let catalogue = Catalogue::standard();
-        let scenario = Scenario::parse(
-            workload.name,
-            workload.scenario.as_bytes(),
-            &self.game,
-            &catalogue,
-        )?;
-        let mut setup = scenario.setup.clone();
+        let mut setup = workload.setup(&self.game)?;
         setup.players = 1;
         let request = NewMatch::new(setup, MatchSettings::default(), workload.name);
-        match self.host.create(request) {
-            Ok(created) => Ok(created.id),
-            Err(error) => Err(Failure::Bench(format!("cannot open the match: {error}"))),
-        }
+        let unopened = |error| Failure::Usage(format!("cannot open the match: {error}"));
+        Ok(self.host.create(request).map_err(unopened)?.id)
     }
 
     fn join(&self, invite: &Invite, settings: &ClientSettings) -> Result<(Client, Relay), Failure> {
@@ -280,5 +234,5 @@ fn next_world(client: &mut Client) -> Result<Tick, Failure> {
 }
 
 fn ended() -> Failure {
-    Failure::Bench("the match ended before it was measured".to_owned())
+    Failure::usage("the match ended before it was measured")
 }

@@ -9,8 +9,8 @@ use phalanx_sim::Fx;
 use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::setup::Map;
 
-use super::workload::{DENSITY, RUNNER, ScenarioText, Workload};
-use crate::cli::failure::Failure;
+use super::workload::{DENSITY, RUNNER, ScenarioText, Workload, parse};
+use crate::cli::Failure;
 
 /// The engine's largest tile, in world units.
 const LARGEST_TILE: u32 = 256;
@@ -42,12 +42,8 @@ pub(super) fn march(units: u32, file: Option<&Path>) -> Result<Workload, Failure
     let size = (f64::from(width) * tile, f64::from(height) * tile);
     let spread = tile * radius_of(&rings, f64::from(units) / DENSITY / (tile * tile));
     let mut text = ScenarioText::default();
-    text.march(
-        &[("runner", units)],
-        (size.0 / 2.0, size.1 / 2.0),
-        spread,
-        size,
-    );
+    let disc = ((size.0 / 2.0, size.1 / 2.0), spread);
+    text.march(&[("runner", units)], 1, disc, size);
     let workload = Workload::new("map", text.on_open_ground(size.0.max(size.1), RUNNER));
     Ok(Workload {
         map: Some(map),
@@ -65,7 +61,7 @@ fn tile_steps(units: u32, free: u32, longest_side: u32) -> Result<u32, Failure> 
     let most = (MAP_SIDE * TILE_STEPS / longest_side).min(LARGEST_TILE * TILE_STEPS);
     let fitting = (TILE_STEPS..=most).find(|&steps| room(steps) >= u64::from(units));
     fitting.ok_or_else(|| {
-        Failure::Bench(format!(
+        Failure::Usage(format!(
             "--units is {units}, but even with the largest tiles the map's free ground holds at most {}",
             room(most)
         ))
@@ -87,15 +83,14 @@ fn radius_of(rings: &[u32], mut tiles: f64) -> f64 {
 
 fn load(file: Option<&Path>) -> Result<Map, Failure> {
     let game = phalanx_game::standard();
-    let catalogue = Catalogue::standard();
     let Some(file) = file else {
-        let text = br#"(map: Builtin(name: "castles"))"#;
-        return Ok(Scenario::parse("map", text, &game, &catalogue)?.setup.map);
+        let text = r#"(map: Builtin(name: "castles"))"#;
+        return Ok(parse("map", text, &game)?.setup.map);
     };
     // Checked here, since the error would otherwise point at the scenario below.
     let readable = File::open(file).and_then(|mut file| file.read(&mut [0]));
     readable.map_err(|cause| {
-        Failure::Bench(format!("can't read the map {}: {cause}", file.display()))
+        Failure::Usage(format!("can't read the map {}: {cause}", file.display()))
     })?;
     // Only a scenario that is itself a file may name a map file.
     let scenario = path::absolute(file).and_then(|file| {
@@ -104,7 +99,6 @@ fn load(file: Option<&Path>) -> Result<Map, Failure> {
         Ok(scenario)
     });
     let scenario = scenario.map_err(Failure::system("write a scenario for the map"))?;
-    Ok(Scenario::load(scenario.path(), &game, &catalogue)?
-        .setup
-        .map)
+    let scenario = Scenario::load(scenario.path(), &game, &Catalogue::standard())?;
+    Ok(scenario.setup.map)
 }

@@ -1,9 +1,9 @@
 //! Times the ticks of one scene.
 
+use std::iter::zip;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_config::{Catalogue, Scenario};
 use phalanx_game::Fighter;
 use phalanx_sim::{Input, PlayerId, Runtime, Tick, World};
 
@@ -11,9 +11,9 @@ use super::churn::{self, Churn, Counts, Event};
 use super::report::{ChurnReport, Ending, Report, Times, median};
 use super::usage::processor_time;
 use super::workload::Workload;
-use crate::cli::console::Console;
-use crate::cli::failure::Failure;
-use crate::cli::progress::Progress;
+use crate::cli::{Console, Failure, Progress};
+
+const PHASES: [&str; 5] = ["early", "script", "collision", "late", "cleanup"];
 
 /// One run through the timed ticks.
 #[derive(Default)]
@@ -31,6 +31,7 @@ struct Round {
 
 struct Stopwatch<'a> {
     workload: &'a Workload,
+    runtime: &'a Runtime,
     ticks: u32,
     /// What an empty measurement takes.
     overhead: Duration,
@@ -45,43 +46,38 @@ pub(super) fn measure(
     ticks: u32,
     rounds: u32,
 ) -> Result<Report, Failure> {
-    let game = if workload.churns {
-        churn::game()
-    } else {
-        phalanx_game::standard()
+    let game = match workload.churns {
+        true => churn::game(),
+        false => phalanx_game::standard(),
     };
-    let text = workload.scenario.as_bytes();
-    let scenario = Scenario::parse(workload.name, text, &game, &Catalogue::standard())?;
-    let mut setup = scenario.setup.clone();
-    setup.map = workload.map.clone().unwrap_or(setup.map);
-    let setup = Arc::new(setup);
-    let new_world = |runtime: &Runtime| {
-        World::new(&game, setup.clone(), runtime).map_err(|error| {
-            let name = workload.name;
-            Failure::Bench(format!(
-                "the scene {name} can't hold so many units: {error}"
-            ))
-        })
+    let name = workload.name;
+    let setup = Arc::new(workload.setup(&game)?);
+    let unfit = |error| {
+        Failure::Usage(format!(
+            "the scene {name} can't hold so many units: {error}"
+        ))
     };
+    let new_world = |runtime: &Runtime| World::new(&game, setup.clone(), runtime).map_err(unfit);
 
     // Timing the phases would show in a small world's tick, so of several rounds none does it.
     let further = if rounds > 1 { rounds } else { 0 };
     let steps = u64::from(workload.warm_up + ticks) * u64::from(1 + further);
     let mut stopwatch = Stopwatch {
         workload,
+        runtime,
         ticks,
         overhead: median((0..101).map(|_| Instant::now().elapsed()).collect()),
-        progress: Progress::new(console, workload.name, Some(steps)),
+        progress: Progress::new(console, name, Some(steps)),
         steps: 0,
     };
     let mut world = new_world(runtime)?;
-    let first = runtime.install(|| stopwatch.round(&mut world, runtime, true));
+    let first = runtime.install(|| stopwatch.round(&mut world, true));
     let ending = Ending::of(world);
     let unclocked = runtime.clone().with_clock(Duration::default);
     let mut timed = Vec::new();
     for _ in 0..further {
         let mut world = new_world(&unclocked)?;
-        timed.push(runtime.install(|| stopwatch.round(&mut world, runtime, false)));
+        timed.push(runtime.install(|| stopwatch.round(&mut world, false)));
     }
 
     let typical = |times: fn(&Round) -> &[Duration]| -> Vec<Duration> {
@@ -96,7 +92,7 @@ pub(super) fn measure(
     let start = Tick(workload.warm_up);
     let per_unit = |total: f64| total / first.units.max(1) as f64;
     Ok(Report {
-        name: workload.name,
+        name,
         rounds,
         tile_size: setup.map.tile_size(),
         first_units: first.first_units,
@@ -104,7 +100,7 @@ pub(super) fn measure(
         fighting: per_unit(first.fighting as f64),
         ns_per_unit: per_unit(wall.iter().sum::<Duration>().as_secs_f64() * 1e9),
         wall: Times::of(&wall, start),
-        phases: first.phases.map(|sum| sum / ticks),
+        phases: zip(PHASES, first.phases.map(|sum| sum / ticks)).collect(),
         churn: workload
             .churns
             .then(|| ChurnReport::of(&typical(|round| &round.processor), start, first.counts)),
@@ -112,7 +108,7 @@ pub(super) fn measure(
 }
 
 impl Stopwatch<'_> {
-    fn round(&mut self, world: &mut World, runtime: &Runtime, in_detail: bool) -> Round {
+    fn round(&mut self, world: &mut World, in_detail: bool) -> Round {
         for _ in 0..self.workload.warm_up {
             world.step(&[]);
             self.count_step();
@@ -125,12 +121,17 @@ impl Stopwatch<'_> {
         for number in 0..self.ticks {
             round.units += world.unit_count();
             if self.workload.churns {
-                self.churning_step(world, runtime, &mut churn, Event::of(number), &mut round);
+                self.churn_step(world, &mut churn, Event::of(number), &mut round);
             } else {
                 round.wall.push(self.time(|| world.step(&[])));
             }
             if in_detail {
-                round.note_details(world);
+                for (sum, time) in zip(&mut round.phases, world.diagnostics().phases) {
+                    *sum += time;
+                }
+                let fighters = world.view().read::<Fighter>();
+                let busy = fighters.iter().filter(|(_, it)| it.target.is_some());
+                round.fighting += busy.count();
             }
             self.count_step();
         }
@@ -139,27 +140,20 @@ impl Stopwatch<'_> {
     }
 
     /// Making the orders is a client's work, and is not timed. Taking the snapshot is.
-    fn churning_step(
-        &self,
-        world: &mut World,
-        runtime: &Runtime,
-        churn: &mut Churn,
-        event: Event,
-        round: &mut Round,
-    ) {
+    fn churn_step(&self, world: &mut World, churn: &mut Churn, event: Event, round: &mut Round) {
         let orders = churn.prepare(world, event);
         let player = PlayerId(0);
         let inputs: Vec<_> = orders
             .iter()
             .map(|bytes| Input::Order { player, bytes })
             .collect();
-        let before = processor_time(runtime);
+        let before = processor_time(self.runtime);
         let mut snapshot = None;
         let wall = self.time(|| {
             world.step(&inputs);
             snapshot = (event == Event::Keyframe).then(|| world.snapshot());
         });
-        round.processor.push(processor_time(runtime) - before);
+        round.processor.push(processor_time(self.runtime) - before);
         round.wall.push(wall);
         assert!(
             world.outcomes().iter().all(Result::is_ok),
@@ -180,18 +174,5 @@ impl Stopwatch<'_> {
     fn count_step(&mut self) {
         self.steps += 1;
         self.progress.show(self.steps, String::new);
-    }
-}
-
-impl Round {
-    fn note_details(&mut self, world: &World) {
-        for (sum, time) in self.phases.iter_mut().zip(world.diagnostics().phases) {
-            *sum += time;
-        }
-        let fighters = world.view().read::<Fighter>();
-        let busy = fighters
-            .iter()
-            .filter(|(_, fighter)| fighter.target.is_some());
-        self.fighting += busy.count();
     }
 }

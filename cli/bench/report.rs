@@ -5,13 +5,13 @@ use std::fmt;
 use std::time::Duration;
 
 use phalanx_sim::{Diagnostics, Fx, StateHash, Tick, World};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::churn::{Counts, Event};
 use super::usage::peak_memory;
-use crate::cli::console::Fields;
+use crate::cli::Fields;
 
-const PHASES: [&str; 5] = ["early", "text", "collision", "late", "cleanup"];
+type NamedTime = (&'static str, Duration);
 
 pub(super) struct Report {
     pub name: &'static str,
@@ -26,7 +26,7 @@ pub(super) struct Report {
     pub ns_per_unit: f64,
     pub wall: Times,
     /// The mean time of each phase.
-    pub phases: [Duration; 5],
+    pub phases: Vec<NamedTime>,
     pub churn: Option<ChurnReport>,
 }
 
@@ -34,24 +34,24 @@ pub(super) struct Report {
 pub(super) struct Ending {
     hash: StateHash,
     units: usize,
-    marching: usize,
+    /// The shares of the units that march, and that are awake.
+    marching: f64,
+    awake: f64,
     diagnostics: Diagnostics,
     peak_memory: Option<u64>,
 }
 
 impl Ending {
     pub fn of(world: World) -> Self {
+        let share = |count: u64| rounded(count as f64 / world.unit_count().max(1) as f64);
         Self {
             hash: world.hash(),
             units: world.unit_count(),
-            marching: world.bodies().filter(|body| body.is_marching()).count(),
+            marching: share(world.bodies().filter(|body| body.is_marching()).count() as u64),
+            awake: share(world.diagnostics().crowd.awake_units),
             diagnostics: world.diagnostics(),
             peak_memory: peak_memory(),
         }
-    }
-
-    fn share(&self, count: u64) -> f64 {
-        rounded(count as f64 / self.units.max(1) as f64)
     }
 }
 
@@ -72,15 +72,11 @@ impl Times {
             slowest_tick: start.after(steps),
         }
     }
-
-    fn ratio(&self) -> f64 {
-        self.slowest.div_duration_f64(self.median)
-    }
 }
 
 pub(super) struct ChurnReport {
     processor: Times,
-    slowest_by_event: BTreeMap<Event, Duration>,
+    slowest_by_event: Vec<NamedTime>,
     counts: Counts,
 }
 
@@ -91,17 +87,12 @@ impl ChurnReport {
             let slowest = slowest_by_event.entry(Event::of(number)).or_default();
             *slowest = time.max(*slowest);
         }
+        let named = |(event, time): (Event, _)| (event.name(), time);
         Self {
             processor: Times::of(processor, start),
-            slowest_by_event,
+            slowest_by_event: slowest_by_event.into_iter().map(named).collect(),
             counts,
         }
-    }
-
-    fn events(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        self.slowest_by_event
-            .iter()
-            .map(|(event, &time)| (event.name(), time))
     }
 
     fn fields(&self) -> Value {
@@ -110,9 +101,9 @@ impl ChurnReport {
         json!({
             "processor_ms_p50": ms(times.median),
             "processor_ms_max": ms(times.slowest),
-            "slowest_times_median": rounded(times.ratio()),
+            "slowest_times_median": rounded(times.slowest.div_duration_f64(times.median)),
             "slowest_processor_tick": times.slowest_tick,
-            "processor_ms_max_by_event": by_name(self.events()),
+            "processor_ms_max_by_event": by_name(&self.slowest_by_event),
             "ordered": counts.ordered,
             "replaced": counts.replaced,
             "keyframes": counts.keyframes,
@@ -139,24 +130,16 @@ fn mb(bytes: u64) -> f64 {
     rounded(bytes as f64 / 1e6)
 }
 
-fn by_name(times: impl Iterator<Item = (&'static str, Duration)>) -> Map<String, Value> {
-    times
-        .map(|(name, time)| (name.into(), ms(time).into()))
-        .collect()
+fn by_name(times: &[NamedTime]) -> Value {
+    times.iter().map(|&(name, time)| (name, ms(time))).collect()
 }
 
-fn listed(times: impl Iterator<Item = (&'static str, Duration)>) -> String {
-    let parts: Vec<_> = times
-        .map(|(name, time)| format!("{name} {time:.2?}"))
-        .collect();
-    parts.join(", ")
+fn listed(times: &[NamedTime]) -> String {
+    let part = |(name, time): &NamedTime| format!("{name} {time:.2?}");
+    Vec::from_iter(times.iter().map(part)).join(", ")
 }
 
 impl Report {
-    fn phases(&self) -> impl Iterator<Item = (&'static str, Duration)> {
-        PHASES.into_iter().zip(self.phases)
-    }
-
     pub fn fields(&self) -> Fields {
         let ending = &self.ending;
         let diagnostics = &self.ending.diagnostics;
@@ -164,18 +147,18 @@ impl Report {
             "scene": self.name,
             "ticks": diagnostics.tick,
             "rounds": self.rounds,
-            "hash": ending.hash.to_string(),
+            "hash": ending.hash,
             "tile_size": f64::from(self.tile_size.to_bits()) / f64::from(Fx::ONE.to_bits()),
             "units": self.first_units,
             "units_left": ending.units,
-            "marching": ending.share(ending.marching as u64),
-            "awake": ending.share(diagnostics.crowd.awake_units),
+            "marching": ending.marching,
+            "awake": ending.awake,
             "fighting": rounded(self.fighting),
             "ns_per_unit": rounded(self.ns_per_unit),
             "tick_ms_p50": ms(self.wall.median),
             "tick_ms_max": ms(self.wall.slowest),
             "slowest_tick": self.wall.slowest_tick,
-            "phase_ms": by_name(self.phases()),
+            "phase_ms": by_name(&self.phases),
             "peak_mb": ending.peak_memory.map(mb),
             "body_mb": mb(diagnostics.index.body_bytes),
             "index_mb": mb(diagnostics.index.index_bytes),
@@ -194,8 +177,7 @@ impl fmt::Display for Report {
             let percent = self.fighting * 100.0;
             write!(f, ", of which {left} are left; {percent:.0}% have a target")?;
         } else {
-            let percent = ending.share(ending.marching as u64) * 100.0;
-            write!(f, ", of which {percent:.0}% march")?;
+            write!(f, ", of which {:.0}% march", ending.marching * 100.0)?;
         }
         if self.tile_size != Fx::ONE {
             write!(f, ", on tiles of {} units", self.tile_size)?;
@@ -203,12 +185,9 @@ impl fmt::Display for Report {
         if self.rounds > 1 {
             write!(f, "; the median of {} rounds", self.rounds)?;
         }
-        writeln!(
-            f,
-            "\n  {:.1} ns a unit and tick; {}",
-            self.ns_per_unit, self.wall
-        )?;
-        writeln!(f, "  mean by phase: {}", listed(self.phases()))?;
+        let nanos = self.ns_per_unit;
+        writeln!(f, "\n  {nanos:.1} ns a unit and tick; {}", self.wall)?;
+        writeln!(f, "  mean by phase: {}", listed(&self.phases))?;
         if let Some(churn) = &self.churn {
             writeln!(f, "{churn}")?;
         }
@@ -224,13 +203,9 @@ impl fmt::Display for Report {
 
 impl fmt::Display for Times {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let median = self.median;
-        let slowest = self.slowest;
         let tick = self.slowest_tick;
-        write!(
-            f,
-            "{median:.2?} a tick (median), {slowest:.2?} at most (tick {tick})"
-        )
+        write!(f, "{:.2?} a tick (median), ", self.median)?;
+        write!(f, "{:.2?} at most (tick {tick})", self.slowest)
     }
 }
 
@@ -238,19 +213,14 @@ impl fmt::Display for ChurnReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let times = &self.processor;
         let counts = self.counts;
-        writeln!(
-            f,
-            "  processor time: {times}, {:.2} times the median",
-            times.ratio()
-        )?;
-        writeln!(f, "  slowest by event: {}", listed(self.events()))?;
+        let ratio = times.slowest.div_duration_f64(times.median);
+        writeln!(f, "  processor time: {times}, {ratio:.2} times the median")?;
+        writeln!(f, "  slowest by event: {}", listed(&self.slowest_by_event))?;
+        let size = mb(counts.keyframe_bytes as u64);
         write!(
             f,
-            "  {} units ordered, {} replaced, {} keyframes of {:.1} MB",
-            counts.ordered,
-            counts.replaced,
-            counts.keyframes,
-            mb(counts.keyframe_bytes as u64)
+            "  {} units ordered, {} replaced, {} keyframes of {size:.1} MB",
+            counts.ordered, counts.replaced, counts.keyframes
         )
     }
 }

@@ -1,10 +1,13 @@
 //! The benchmark's scenes, written as scenarios like any other.
 
-use phalanx_sim::setup::Map;
-use phalanx_sim::{Entity, Fx, Random, Tick};
+use std::time::Duration;
 
-use super::workload::{RUNNER, ScenarioText, Workload, share, spread_of};
-use crate::cli::failure::Failure;
+use phalanx_config::{ConfigError, Scenario};
+use phalanx_sim::setup::{Map, Setup};
+use phalanx_sim::{Entity, Fx, Game, Random, Tick};
+
+use super::workload::{RUNNER, ScenarioText, Workload, parse, share, sides, spread_of};
+use crate::cli::Failure;
 
 /// A kind, its radius, and how many in a thousand are of it. The mean disc is within 2% of a runner's.
 const SIZES: [(&str, f64, u64); 5] = [
@@ -14,6 +17,14 @@ const SIZES: [(&str, f64, u64); 5] = [
     ("large", 2.0, 8),
     ("huge", 4.0, 2),
 ];
+
+/// How long the groups march one way before they turn. At 4.6 world units a second that is 31
+/// world units.
+const LEG_TICKS: u32 = 200;
+/// The margin from the crowd's edge to the map's: too far for any unit to arrive within a leg. In a
+/// wider map the crowd scatters over more regions for minutes, and what grows is then the world, not
+/// the server.
+const LEG_MARGIN: f64 = 38.0;
 
 /// An army's companies have at least so many units. That is shallow enough for nearly all to fight.
 const COMPANY: u32 = 100;
@@ -34,6 +45,12 @@ pub(super) fn march(units: u32) -> Workload {
     open_march("march", &[("runner", units)], RUNNER)
 }
 
+pub(super) fn churn(units: u32) -> Workload {
+    let mut workload = open_march("churn", &[("runner", units)], RUNNER);
+    workload.churns = true;
+    workload
+}
+
 /// The march, with units of five sizes.
 pub(super) fn mixed(units: u32) -> Result<Workload, Failure> {
     at_least(500, units, "mixed", "one is of the largest size")?;
@@ -49,8 +66,40 @@ fn open_march(name: &'static str, counts: &[(&str, u32)], kinds: &str) -> Worklo
     let spread = spread_of(counts.iter().map(|count| count.1).sum());
     let mut text = ScenarioText::default();
     let side = (2.0 * spread + 1024.0).min(16_384.0);
-    text.march(counts, (side / 2.0, side / 2.0), spread, (side, side));
+    text.march(counts, 1, ((side / 2.0, side / 2.0), spread), (side, side));
     Workload::new(name, text.on_open_ground(side, kinds))
+}
+
+/// The march, with its four groups shared between two enemies.
+pub(super) fn march_of_two(game: &Game, units: u32) -> Result<Scenario, ConfigError> {
+    let spread = spread_of(units);
+    let side = 2.0 * spread + 128.0;
+    let mut text = ScenarioText::default();
+    let disc = ((side / 2.0, side / 2.0), spread);
+    text.march(&[("runner", units)], 2, disc, (side, side));
+    parse("view", &text.on_open_ground(side, RUNNER), game)
+}
+
+/// Four groups of two players, which march back and forth through each other for `length`.
+pub(super) fn back_and_forth(game: &Game, units: u32, length: Duration) -> Result<Setup, Failure> {
+    let spread = spread_of(units);
+    let side = 2.0 * (spread + LEG_MARGIN);
+    let middle = (side / 2.0, side / 2.0);
+    let goals = sides(middle, (side, side));
+    let legs = length.as_secs() as u32 * 30 / LEG_TICKS + 1;
+
+    let mut text = ScenarioText::default();
+    for group in 0..4 {
+        let count = share(units, 4, group);
+        text.spawn(group, group % 2, "runner", count, (middle, spread));
+        for leg in 0..=legs {
+            // The first leg starts in the middle, and so is half as long.
+            let tick = (leg * LEG_TICKS).saturating_sub(LEG_TICKS / 2);
+            text.order(tick, group, "Move", goals[(group ^ (leg % 2)) as usize]);
+        }
+    }
+    let text = text.on_open_ground(side, &format!("players: 2, {RUNNER}"));
+    Ok(parse("host", &text, game)?.setup)
 }
 
 /// A twentieth of the units march, and far from them the rest stand side by side.
@@ -62,12 +111,8 @@ pub(super) fn idle(units: u32) -> Result<Workload, Failure> {
     let mut text = ScenarioText::default();
     let marching = units / 20;
     text.camp("runner", units - marching, (camp, camp));
-    text.march(
-        &[("runner", marching)],
-        (field, field),
-        spread_of(marching),
-        (side, side),
-    );
+    let disc = ((field, field), spread_of(marching));
+    text.march(&[("runner", marching)], 1, disc, (side, side));
     Ok(Workload::new("idle", text.on_open_ground(side, RUNNER)))
 }
 
@@ -75,7 +120,7 @@ fn at_least(least: u32, units: u32, scene: &str, reason: &str) -> Result<(), Fai
     if units >= least {
         return Ok(());
     }
-    Err(Failure::Bench(format!(
+    Err(Failure::Usage(format!(
         "--units is {units}, but the scene {scene} needs at least {least}, so that {reason}"
     )))
 }
@@ -101,12 +146,12 @@ pub(super) fn armies(units: u32, fight: bool) -> Workload {
             MIX.map(|(kind, percent)| (kind, (u64::from(count) * u64::from(percent) / 100) as u32));
         let infantry = count - others.iter().map(|other| other.1).sum::<u32>();
         for (kind, count) in others.into_iter().chain([("infantry", infantry)]) {
-            text.spawn(company, player, kind, count, (x(player), y), spread);
+            text.spawn(company, player, kind, count, ((x(player), y), spread));
         }
         if fight {
-            text.order(company, "AttackMove", (x(1 - player), y));
+            text.order(0, company, "AttackMove", (x(1 - player), y));
         } else {
-            text.order(company, "Move", (x(player) + MARCH, y));
+            text.order(0, company, "Move", (x(player) + MARCH, y));
         }
     }
     let name = if fight { "battle" } else { "marching" };
@@ -126,16 +171,11 @@ pub(super) fn rooms(units: u32, scattered: bool) -> Workload {
         let inside = |number: u32| f64::from(number % (side / room) * room + room / 2);
         let count = share(units, groups, group);
         let at = (inside(group), inside(group / (side / room)));
-        text.spawn(
-            group,
-            0,
-            ["infantry", "tank"][group as usize % 2],
-            count,
-            at,
-            spread_of(count) + 8.0,
-        );
+        let kind = ["infantry", "tank"][group as usize % 2];
+        text.spawn(group, 0, kind, count, (at, spread_of(count) + 8.0));
         let goal = (random.below(side).into(), random.below(side).into());
-        text.order(group, "Move", if scattered { goal } else { (48.0, 16.0) });
+        let goal = if scattered { goal } else { (48.0, 16.0) };
+        text.order(0, group, "Move", goal);
     }
     let name = if scattered { "goals" } else { "marching" };
     Workload {

@@ -1,7 +1,6 @@
 //! `phalanx bench spectators`: one match's clock alone, and while a crowd of thin spectators joins
 //! and watches it over QUIC on loopback.
 
-use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -9,19 +8,18 @@ use std::time::{Duration, Instant};
 use clap::{Args, value_parser};
 use phalanx_client::{ClientError, Connection};
 use phalanx_protocol::{ClientMessage, Hello, Invite, Look, Mode, Secret, ServerMessage};
-use phalanx_server::{Command, Host, HostSettings, MatchSettings, NewMatch};
-use phalanx_sim::limits::ENTITIES;
+use phalanx_server::{Command, Host, MatchSettings, NewMatch};
 use phalanx_sim::setup::Setup;
 use serde_json::json;
 use tokio::runtime::Handle;
 
 use super::report::rounded;
-use super::view::march_of_two;
+use super::scenes::march_of_two;
+use super::unit_count;
 use super::workload::{DENSITY, spread_of};
-use crate::cli::console::{Console, Fields};
-use crate::cli::failure::Failure;
 use crate::cli::hosting::raise_file_limit;
-use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::options::{NetworkOptions, SpeedOptions, start_network, start_network_with};
+use crate::cli::{Console, Failure, Fields};
 
 /// The ticks before the measuring, in which the units get their orders.
 const WARM_UP: u64 = 30;
@@ -32,8 +30,7 @@ const FRAME: Duration = Duration::from_millis(16);
 #[derive(Args)]
 pub(super) struct Arguments {
     /// How many units march
-    #[arg(long, value_name = "N", default_value_t = 50_000)]
-    #[arg(value_parser = value_parser!(u32).range(8..=i64::from(ENTITIES)))]
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = unit_count())]
     units: u32,
     /// How many thin spectators join
     #[arg(long, value_name = "N", default_value_t = 256, value_parser = value_parser!(u16).range(1..=1000))]
@@ -55,70 +52,40 @@ struct Spectator {
     views: u32,
 }
 
-struct Report {
-    ticks_per_second: f64,
-    late_ticks: u64,
-    /// The views of the spectator who got the fewest.
-    least_views: u32,
-    views_per_second: f64,
-    sent_bytes_per_second: f64,
-}
-
 pub(super) fn execute(console: &Console, arguments: &Arguments) -> Result<(), Failure> {
     raise_file_limit();
     let setup = march_of_two(&phalanx_game::standard(), arguments.units)?.setup;
-    let mut rates = Vec::new();
-    for spectators in [0, arguments.spectators] {
-        let report = measure(arguments, &setup, spectators)?;
-        let fields = Fields::of(json!({
-            "spectators": spectators,
-            "ticks_per_second": rounded(report.ticks_per_second),
-            "late_ticks": report.late_ticks,
-            "least_views": report.least_views,
-            "views_per_second": rounded(report.views_per_second),
-            "sent_bytes_per_second": report.sent_bytes_per_second.round(),
-        }));
-        let text = format_args!(
-            "{spectators} spectators: {:.1} ticks a second, {} late; {:.1} views a second for \
-             each, and {:.1} MB for all",
-            report.ticks_per_second,
-            report.late_ticks,
-            report.views_per_second,
-            report.sent_bytes_per_second / 1e6,
-        );
-        console.report("measured", fields, text)?;
-        rates.push(report.ticks_per_second);
-    }
-    let ratio = rates[1] / rates[0];
+    let alone = measure(console, arguments, &setup, 0)?;
+    let watched = measure(console, arguments, &setup, arguments.spectators)?;
+    let ratio = watched / alone;
     let fields = Fields::of_nothing().and(json!({ "watched_times_alone": rounded(ratio) }));
     let text = format!("With spectators the match keeps {ratio:.2} of its rate.");
     console.finish(fields, text, Ok(()))
 }
 
-/// Plays a fresh match in a fresh server. The spectators' joining is part of the measured time.
-fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Report, Failure> {
-    let runtime = arguments.speed.without_warnings().runtime()?;
-    let server_network = arguments.network.start()?;
-    let client_network = arguments.network.start_with(1)?;
+/// Plays a fresh match in a fresh server, reports it, and gives its ticks a second. The spectators'
+/// joining is part of the measured time.
+fn measure(
+    console: &Console,
+    arguments: &Arguments,
+    setup: &Setup,
+    spectators: u16,
+) -> Result<f64, Failure> {
+    let runtime = arguments.speed.quiet_runtime()?;
+    let server_network = start_network()?;
+    let client_network = start_network_with(1)?;
     let data = tempfile::tempdir().map_err(Failure::system("make a data folder"))?;
-    let mut settings = HostSettings::new((Ipv4Addr::LOCALHOST, 0).into(), data.path());
-    settings.network.segmentation_offload = arguments.network.segmentation_offload();
+    let settings = arguments.network.loopback_host(data.path());
     let game = phalanx_game::standard();
-    let host = Host::start(
-        server_network.handle(),
-        &game,
-        &runtime,
-        settings,
-        Arc::new(()),
-    )?;
+    let tokio = server_network.handle();
+    let host = Host::start(tokio, &game, &runtime, settings, Arc::new(()))?;
     let mut settings = MatchSettings::default();
     settings.bots = (0..setup.players)
         .map(|seat| (seat, "idle".into()))
         .collect();
     settings.spectators = spectators;
-    let id = host
-        .create(NewMatch::new(setup.clone(), settings, "bench"))?
-        .id;
+    let request = NewMatch::new(setup.clone(), settings, "bench");
+    let id = host.create(request)?.id;
     let stopped = || Failure::Finding("the match stopped".to_owned());
     while host.stats().ticks < WARM_UP {
         host.invites(id).ok_or_else(stopped)?;
@@ -131,15 +98,7 @@ fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Repo
     let mut crowd: Vec<Spectator> = Vec::new();
     while began.elapsed().as_secs() < u64::from(arguments.seconds) {
         if crowd.len() < usize::from(spectators) {
-            let look = arguments.look(setup, crowd.len());
-            let tokio = client_network.handle();
-            crowd.push(Spectator::join(
-                tokio,
-                &invite,
-                crowd.len(),
-                look,
-                arguments,
-            )?);
+            crowd.push(arguments.join(client_network.handle(), &invite, setup, crowd.len())?);
         } else {
             thread::sleep(FRAME);
         }
@@ -149,14 +108,25 @@ fn measure(arguments: &Arguments, setup: &Setup, spectators: u16) -> Result<Repo
     let after = host.stats();
     host.command(id, Command::Suspend).map_err(|_| stopped())?;
     let views: u32 = crowd.iter().map(|it| it.views).sum();
-    let sent = after.network.sent_bytes - before.network.sent_bytes;
-    Ok(Report {
-        ticks_per_second: (after.ticks - before.ticks) as f64 / seconds,
-        late_ticks: after.late_ticks - before.late_ticks,
-        least_views: crowd.iter().map(|it| it.views).min().unwrap_or(0),
-        views_per_second: f64::from(views) / f64::from(spectators.max(1)) / seconds,
-        sent_bytes_per_second: sent as f64 / seconds,
-    })
+    let views = f64::from(views) / f64::from(spectators.max(1)) / seconds;
+    let sent = (after.network.sent_bytes - before.network.sent_bytes) as f64 / seconds;
+    let rate = (after.ticks - before.ticks) as f64 / seconds;
+    let late = after.late_ticks - before.late_ticks;
+    let fields = json!({
+        "spectators": spectators,
+        "ticks_per_second": rounded(rate),
+        "late_ticks": late,
+        "least_views": crowd.iter().map(|it| it.views).min().unwrap_or(0),
+        "views_per_second": rounded(views),
+        "sent_bytes_per_second": sent.round(),
+    });
+    let text = format!(
+        "{spectators} spectators: {rate:.1} ticks a second, {late} late; {views:.1} views a second \
+         for each, and {:.1} MB for all",
+        sent / 1e6
+    );
+    console.report("measured", fields, text)?;
+    Ok(rate)
 }
 
 impl Arguments {
@@ -174,28 +144,27 @@ impl Arguments {
         let area = [x - reach, y - reach, x + reach, y + reach].map(|edge| edge as i32);
         Look::new(Some(area), None, true)
     }
-}
 
-impl Spectator {
     fn join(
+        &self,
         tokio: &Handle,
         invite: &Invite,
+        setup: &Setup,
         number: usize,
-        look: Look,
-        arguments: &Arguments,
-    ) -> Result<Self, ClientError> {
-        let offload = arguments.network.segmentation_offload();
-        let mut connection = Connection::open(tokio, invite, offload)?;
+    ) -> Result<Spectator, ClientError> {
+        let mut connection = Connection::open(tokio, invite, self.network.segmentation_offload())?;
         let login = Secret((number as u128).to_le_bytes());
         let hello = Hello::new(Mode::Thin, invite.token, login);
         connection.send(&ClientMessage::Hello(hello))?;
-        connection.send(&ClientMessage::Look(look))?;
-        Ok(Self {
+        connection.send(&ClientMessage::Look(self.look(setup, number)))?;
+        Ok(Spectator {
             connection,
             views: 0,
         })
     }
+}
 
+impl Spectator {
     /// Reads each view and answers it, and draws nothing.
     fn answer(&mut self) -> Result<(), ClientError> {
         while let Some(message) = self.connection.receive(Duration::ZERO)? {

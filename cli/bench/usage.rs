@@ -23,11 +23,8 @@ pub(super) fn peak_memory() -> Option<u64> {
     if cfg!(target_os = "linux") {
         return linux_status("VmHWM:");
     }
-    let unit = if cfg!(target_vendor = "apple") {
-        1
-    } else {
-        1024
-    };
+    let is_in_bytes = cfg!(target_vendor = "apple");
+    let unit = if is_in_bytes { 1 } else { 1024 };
     let peak = getrusage(UsageWho::RUSAGE_SELF).ok()?.max_rss();
     Some(u64::try_from(peak).ok()? * unit)
 }

@@ -1,9 +1,12 @@
 //! A scene that is ready to be timed, and the means to write its scenario.
 
 use std::f64::consts::PI;
-use std::fmt::Write;
 
-use phalanx_sim::setup::Map;
+use phalanx_config::{Catalogue, ConfigError, Scenario};
+use phalanx_sim::Game;
+use phalanx_sim::setup::{Map, Setup};
+
+use crate::cli::Failure;
 
 /// Units for each square world unit: a loose crowd, with about 20 neighbours within 5 world units.
 pub(super) const DENSITY: f64 = 0.25;
@@ -11,6 +14,8 @@ pub(super) const DENSITY: f64 = 0.25;
 pub(super) const RUNNER: &str = r#"kinds: { "runner": (radius: 0.5, speed: 4.6) },"#;
 
 type Point = (f64, f64);
+/// A centre and a radius.
+type Disc = (Point, f64);
 
 pub(super) struct Workload {
     pub name: &'static str,
@@ -32,6 +37,12 @@ impl Workload {
             churns: false,
         }
     }
+
+    pub fn setup(&self, game: &Game) -> Result<Setup, Failure> {
+        let mut setup = parse(self.name, &self.scenario, game)?.setup;
+        setup.map = self.map.clone().unwrap_or(setup.map);
+        Ok(setup)
+    }
 }
 
 #[derive(Default)]
@@ -41,50 +52,32 @@ pub(super) struct ScenarioText {
 }
 
 impl ScenarioText {
-    pub fn spawn(
-        &mut self,
-        group: u32,
-        player: u32,
-        kind: &str,
-        count: u32,
-        (x, y): Point,
-        spread: f64,
-    ) {
+    pub fn spawn(&mut self, group: u32, player: u32, kind: &str, count: u32, disc: Disc) {
+        let ((x, y), spread) = disc;
         if count > 0 {
+            let units = format!(r#"player: {player}, kind: "{kind}", count: {count}"#);
             let place = format!("at: ({x:.1}, {y:.1}), spread: {spread:.1}");
-            let _ = write!(
-                self.spawns,
-                r#"(group: "{group}", player: {player}, kind: "{kind}", count: {count}, {place}),"#
-            );
+            self.spawns += &format!(r#"(group: "{group}", {units}, {place}),"#);
         }
     }
 
     /// Units that stand side by side and get no order.
     pub fn camp(&mut self, kind: &str, count: u32, (x, y): Point) {
-        let _ = write!(
-            self.spawns,
-            r#"(kind: "{kind}", count: {count}, at: ({x:.1}, {y:.1})),"#
-        );
+        self.spawns += &format!(r#"(kind: "{kind}", count: {count}, at: ({x:.1}, {y:.1})),"#);
     }
 
-    pub fn order(&mut self, group: u32, order: &str, to: Point) {
-        self.order_at(0, group, order, to);
-    }
-
-    pub fn order_at(&mut self, tick: u32, group: u32, order: &str, (x, y): Point) {
-        let _ = write!(
-            self.orders,
-            r#"(tick: {tick}, group: "{group}", order: {order}(to: ({x:.1}, {y:.1}))),"#
-        );
+    pub fn order(&mut self, tick: u32, group: u32, order: &str, (x, y): Point) {
+        let order = format!("{order}(to: ({x:.1}, {y:.1}))");
+        self.orders += &format!(r#"(tick: {tick}, group: "{group}", order: {order}),"#);
     }
 
     /// So many of each kind in four mingled groups, each bound for one side of a map of this size.
-    pub fn march(&mut self, counts: &[(&str, u32)], at: Point, spread: f64, size: Point) {
-        for (group, goal) in (0..).zip(sides(at, size)) {
+    pub fn march(&mut self, counts: &[(&str, u32)], players: u32, disc: Disc, size: Point) {
+        for (group, goal) in (0..).zip(sides(disc.0, size)) {
             for &(kind, count) in counts {
-                self.spawn(group, 0, kind, share(count, 4, group), at, spread);
+                self.spawn(group, group % players, kind, share(count, 4, group), disc);
             }
-            self.order(group, "Move", goal);
+            self.order(0, group, "Move", goal);
         }
     }
 
@@ -95,6 +88,11 @@ impl ScenarioText {
             "(map: Open(width: {side}, height: {side}), {rest} spawns: [{spawns}], orders: [{orders}])"
         )
     }
+}
+
+/// Reads a scenario that may use the standard kinds and maps.
+pub(super) fn parse(name: &str, text: &str, game: &Game) -> Result<Scenario, ConfigError> {
+    Scenario::parse(name, text.as_bytes(), game, &Catalogue::standard())
 }
 
 /// Where the four groups of a march are bound for: left, right, up and down.

@@ -1,11 +1,11 @@
 //! Logs what happens in matches. The match's id comes with the span of its thread.
 
-use std::fmt;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use phalanx_server::Event;
-use phalanx_sim::PlayerId;
+
+use crate::cli::console::describe_role;
 
 /// What comes on every tick of an overload, or at a stranger's will, is logged only this often.
 const REPEATS_EVERY: Duration = Duration::from_secs(5);
@@ -36,18 +36,6 @@ impl LogLimiter {
     }
 }
 
-/// Displays a seat, or else "a spectator".
-struct Who(Option<PlayerId>);
-
-impl fmt::Display for Who {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0 {
-            Some(player) => write!(f, "player {player}"),
-            None => f.write_str("a spectator"),
-        }
-    }
-}
-
 impl Log {
     pub(super) fn write(&self, event: &Event) {
         match event {
@@ -63,15 +51,15 @@ impl Log {
             }
             Event::Joined { player, again } => {
                 let verb = if *again { "returned" } else { "joined" };
-                tracing::info!("{} {verb}", Who(*player));
+                tracing::info!("{} {verb}", describe_role(*player));
             }
             Event::TurnedAway(reason) if self.turned_away.is_due() => {
                 tracing::info!(%reason, "turned a client away");
             }
             Event::TurnedAway(reason) => tracing::debug!(%reason, "turned a client away"),
             Event::Left { player, dismissal } => match dismissal {
-                Some(reason) => tracing::info!(%reason, "sent {} away", Who(*player)),
-                None => tracing::info!("{} left", Who(*player)),
+                Some(reason) => tracing::info!(%reason, "sent {} away", describe_role(*player)),
+                None => tracing::info!("{} left", describe_role(*player)),
             },
             Event::Started => tracing::info!("the match started"),
             Event::Phase(phase) => tracing::debug!(phase = phase.name(), "a new phase"),
@@ -88,7 +76,10 @@ impl Log {
                 player,
                 tick,
                 bytes,
-            } => tracing::debug!(tick = tick.0, bytes, "a snapshot for {}", Who(*player)),
+            } => {
+                let who = describe_role(*player);
+                tracing::debug!(tick = tick.0, bytes, "a snapshot for {who}");
+            }
             Event::Ended(end) => {
                 tracing::info!(tick = end.tick.0, "the match ended: {}", end.reason);
             }

@@ -7,11 +7,10 @@ use phalanx_server::{Event, Match, MatchInfo};
 use phalanx_sim::{Tick, World};
 
 use super::summary::agreement;
-use crate::cli::console::{Console, describe};
-use crate::cli::failure::Failure;
+use crate::cli::console::describe;
 use crate::cli::outputs::OutputFiles;
-use crate::cli::progress::Progress;
 use crate::cli::tick_times::TickTimes;
+use crate::cli::{Console, Failure, Progress};
 
 /// Writes the output files of the command's own match, times its ticks and shows its progress.
 pub(crate) struct MatchMonitor {
@@ -24,7 +23,8 @@ pub(crate) struct MatchMonitor {
     progress: Option<Progress>,
     /// Whether the progress shown is that of ticks, and no longer that of the lobby.
     playing: bool,
-    logs_status: bool,
+    /// Whether the status is logged once a second where no progress bar shows it.
+    pub(crate) logs_status: bool,
     pub(super) times: TickTimes,
     last_time: Duration,
 }
@@ -44,19 +44,10 @@ impl MatchMonitor {
         }
     }
 
-    /// Has the status logged once a second where no progress bar shows it.
-    pub(crate) fn logging_status(mut self) -> Self {
-        self.logs_status = true;
-        self
-    }
-
     pub(super) fn open(&mut self, info: &MatchInfo) {
-        let is_in_lobby = info
-            .status
-            .as_ref()
-            .is_some_and(|status| status.phase == Phase::Lobby);
-        self.progress =
-            is_in_lobby.then(|| Progress::new(&self.console, "waiting for players", None));
+        let phase = info.status.as_ref().map(|status| status.phase);
+        let waiting = || Progress::new(&self.console, "waiting for players", None);
+        self.progress = (phase == Some(Phase::Lobby)).then(waiting);
         self.playing = false;
     }
 
@@ -69,17 +60,10 @@ impl MatchMonitor {
         self.last_time = took;
     }
 
-    pub(super) fn on_event(&mut self, hosted: &Match, event: &Event) {
-        if let Err(failure) = self.follow(hosted, event) {
-            tracing::error!("{failure}; the match goes on without that file");
-            self.failure.get_or_insert(failure);
-        }
-    }
-
     /// The first tick is only written at the start, since the choice of teams in the lobby changes it.
-    fn follow(&mut self, hosted: &Match, event: &Event) -> Result<(), Failure> {
+    pub(super) fn on_event(&mut self, hosted: &Match, event: &Event) {
         let world = hosted.world();
-        match event {
+        let written = match event {
             Event::Started => self.write_tick(world),
             Event::Tick(_) => {
                 self.show(hosted);
@@ -91,6 +75,10 @@ impl MatchMonitor {
             }
             Event::Suspended if self.last_written.is_some() => self.outputs.finish(world),
             _ => Ok(()),
+        };
+        if let Err(failure) = written {
+            tracing::error!("{failure}; the match goes on without that file");
+            self.failure.get_or_insert(failure);
         }
     }
 
@@ -114,10 +102,8 @@ impl MatchMonitor {
             let agreement = agreement(&hosted.status(Instant::now()));
             format!("{}, {milliseconds:.1} ms, {agreement}", describe(world))
         };
-        let is_due = world
-            .tick()
-            .0
-            .is_multiple_of(world.setup().tick_rate.into());
+        let tick_rate = u32::from(world.setup().tick_rate);
+        let is_due = world.tick().0.is_multiple_of(tick_rate);
         match &mut self.progress {
             Some(progress) if !progress.is_hidden() => progress.show(played(world.tick()), status),
             _ if self.logs_status && is_due => tracing::info!("{}", status()),

@@ -3,11 +3,12 @@
 use std::io::{self, ErrorKind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender, TrySendError};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
+use crate::cli::lock;
 
 /// The lines that may wait: one from every client of two full matches.
 const QUEUE_LINES: usize = 1024;
@@ -35,24 +36,17 @@ pub(super) struct Printer {
 impl Queue {
     /// Adds a line without waiting. A line that finds no room is counted.
     pub(super) fn push(&self, print: impl FnOnce() -> Result<(), Failure> + Send + 'static) {
-        let lines = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
-        let sent = lines
-            .as_ref()
-            .map(|sender| sender.try_send(Box::new(print)));
+        let lines = lock(&self.lines);
+        let sent = lines.as_ref().map(|lines| lines.try_send(Box::new(print)));
         drop(lines);
-        if matches!(sent, Some(Err(TrySendError::Full(_))))
-            && self.skipped.fetch_add(1, Relaxed) == 0
-        {
+        let is_full = matches!(sent, Some(Err(TrySendError::Full(_))));
+        if is_full && self.skipped.fetch_add(1, Relaxed) == 0 {
             tracing::warn!("standard output is not being read; desync lines are skipped");
         }
     }
 
     pub(super) fn skipped(&self) -> u64 {
         self.skipped.load(Relaxed)
-    }
-
-    fn close(&self) {
-        *self.lines.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }
 }
 
@@ -74,10 +68,8 @@ impl Printer {
             }))
         };
         let thread = thread::Builder::new().name("phalanx-printer".to_owned());
-        thread
-            .spawn(print_all)
-            .map(drop)
-            .map_err(Failure::system("start a thread"))?;
+        let spawned = thread.spawn(print_all);
+        spawned.map_err(Failure::system("start a thread"))?;
         let queue = Arc::new(Queue {
             lines: Mutex::new(Some(lines)),
             skipped: AtomicU64::new(0),
@@ -103,7 +95,7 @@ impl Printer {
         abandon: impl FnOnce(),
     ) -> Result<(), Failure> {
         self.begin();
-        self.queue.close();
+        *lock(&self.queue.lines) = None;
         loop {
             let before = self.printed.load(Relaxed);
             match self.outcome.recv_timeout(stall_time) {
@@ -115,7 +107,7 @@ impl Printer {
         }
         abandon();
         let cause = io::Error::new(ErrorKind::TimedOut, "nobody reads it");
-        Err(Failure::system("write to standard output")(cause))
+        Err(Failure::System("write to standard output", cause))
     }
 }
 
@@ -158,9 +150,7 @@ mod tests {
     #[test]
     fn a_failed_line_is_the_last_and_is_the_outcome() {
         let mut printer = Printer::new().unwrap();
-        printer
-            .queue
-            .push(|| Err(Failure::Setting("full".to_owned())));
+        printer.queue.push(|| Err(Failure::usage("full")));
         printer.queue.push(|| unreachable!());
         let outcome = printer.finish(Duration::MAX, || unreachable!());
         assert_eq!(outcome.unwrap_err().to_string(), "full");

@@ -4,63 +4,27 @@ use phalanx_protocol::MatchId;
 use phalanx_server::{DesyncReport, HostStats, MatchInfo, MatchState, SeatStatus, Status};
 use serde_json::{Value, json};
 
-use crate::cli::console::{Fields, describe_end, describe_forfeits};
+use crate::cli::Fields;
+use crate::cli::console::{describe_end, describe_role};
 use crate::cli::tick_times::TickTimes;
 
 /// With more seats than this, a status line only counts those that agree.
 const SEATS_BY_NAME: usize = 4;
 
-/// What a server that stops has left undone.
-pub(super) struct Unfinished {
-    pub(super) unstored: u64,
-    pub(super) undelivered: usize,
-    pub(super) skipped_lines: u64,
-}
-
-impl Unfinished {
-    pub(super) fn add_to(&self, (fields, mut text): (Fields, String)) -> (Fields, String) {
-        let mut add = |count: u64, what: &str| {
-            if count > 0 {
-                text += &format!("\n{what}: {count}");
-            }
-        };
-        add(
-            self.unstored,
-            "Matches whose last turns the disk did not take",
-        );
-        add(
-            self.undelivered as u64,
-            "Results that the webhook has yet to take",
-        );
-        add(self.skipped_lines, "Desync lines that were skipped");
-        let fields = fields.and(json!({
-            "unstored": self.unstored,
-            "undelivered": self.undelivered,
-            "skipped_lines": self.skipped_lines,
-        }));
-        (fields, text)
-    }
-}
-
 pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, String) {
-    let status = info
-        .status
-        .as_ref()
-        .expect("a match that has been live has a status");
+    let status = info.status.as_ref();
+    let status = status.expect("a match that has been live has a status");
     let replay = info.replay.display();
+    let end = status.end.as_ref();
     let untimed = TickTimes::new();
     let times = times.unwrap_or(&untimed);
-    let world = json!({
-        "ticks": status.tick.0,
-        "hash": status.hash.to_string(),
-        "units": status.units,
-    });
+    let world = json!({ "ticks": status.tick, "hash": status.hash, "units": status.units });
     let fields = Fields::of(world)
-        .and_end(status.end.as_ref())
+        .and_end(end)
         .and_forfeits(&status.forfeits)
         .and(json!({
             "match": info.id.to_string(),
-            "start": status.first_tick.0,
+            "start": status.first_tick,
             "state": info.state.name(),
             "desyncs": status.desyncs,
             "replay": replay.to_string(),
@@ -70,10 +34,7 @@ pub(super) fn of_match(info: &MatchInfo, times: Option<&TickTimes>) -> (Fields, 
         }))
         .and(times.fields());
     let (verb, sequel) = match info.state {
-        MatchState::Finished => {
-            let end = describe_end(status.end.as_ref());
-            ("Finished", end + &describe_forfeits(&status.forfeits))
-        }
+        MatchState::Finished => ("Finished", describe_end(end, &status.forfeits)),
         MatchState::Suspended => {
             let sequel = "\nThe match goes on when a server is started on the same data folder.";
             ("Suspended", sequel.to_owned())
@@ -118,21 +79,16 @@ pub(super) fn of_host(stats: &HostStats) -> (Fields, String) {
 
 /// The values are a client's, so they are escaped.
 pub(super) fn of_desync(id: MatchId, report: &DesyncReport) -> String {
-    let who = report.player.map_or("a spectator".to_owned(), |player| {
-        format!("player {player}")
-    });
+    let who = describe_role(report.player);
     let mut text = format!(
         "Desync at tick {} of match {id}: {who} has {}, not {}",
         report.tick, report.reported, report.expected
     );
     let first = report.differences.first().map(|found| {
-        let owner = found
-            .entity
-            .map_or("the world".to_owned(), |entity| format!("entity {entity}"));
-        format!(
-            "{} of {owner} is {}, not {}",
-            found.field, found.right, found.left
-        )
+        let entity = found.entity.map(|entity| format!("entity {entity}"));
+        let owner = entity.as_deref().unwrap_or("the world");
+        let field = &found.field;
+        format!("{field} of {owner} is {}, not {}", found.right, found.left)
     });
     if let Some(detail) = first.as_ref().or(report.undiagnosed.as_ref()) {
         let detail = detail.replace(char::is_control, " ");
@@ -161,9 +117,9 @@ pub(super) fn agreement(status: &Status) -> String {
 
 fn seat_fields(seat: &SeatStatus) -> Value {
     json!({
-        "player": seat.seat.player.0,
-        "agreed": seat.agreed.map(|tick| tick.0),
-        "desync": seat.last_desync.map(|tick| tick.0),
+        "player": seat.seat.player,
+        "agreed": seat.agreed,
+        "desync": seat.last_desync,
         "forfeited": seat.seat.forfeited,
     })
 }

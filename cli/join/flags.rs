@@ -8,7 +8,7 @@ use phalanx_sim::limits::MAP_SIDE;
 use phalanx_sim::{Game, Tick};
 
 use super::{Arguments, Mode};
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 /// Parses `--viewport` into left, top, right and bottom.
 pub(super) fn viewport(text: &str) -> Result<[i32; 4], String> {
@@ -33,9 +33,8 @@ impl Arguments {
         address: &Address,
     ) -> Result<ClientSettings, Failure> {
         self.refuse_misplaced()?;
-        let mut settings = ClientSettings::default();
+        let mut settings = self.network.client_settings();
         settings.authorities = self.authorities(address)?;
-        settings.segmentation_offload = self.network.segmentation_offload();
         settings.reconnect_time = self.reconnect_time;
         let replica = &mut settings.replica;
         let thin = &mut settings.thin;
@@ -86,7 +85,7 @@ impl Arguments {
             Address::Link(link) => Some(link),
             _ => None,
         };
-        let refuse = |why: &str| Err(Failure::Usage(why.to_owned()));
+        let refuse = |why: &str| Err(Failure::usage(why));
         if link.is_some() && !self.network.segmentation_offload() {
             return refuse("--no-segmentation-offload does not apply to a link, which uses no UDP");
         }

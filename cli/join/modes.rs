@@ -7,9 +7,8 @@ use phalanx_protocol::{End, Pulse};
 use phalanx_sim::{StateHash, Tick};
 use serde_json::{Value, json};
 
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::outputs::{OutputFileOptions, OutputFiles};
+use crate::cli::{Failure, Fields};
 
 /// What the play loop needs of a replica, a thin client or a watcher, beyond its logic.
 pub(super) trait ClientMode: Logic {
@@ -67,12 +66,7 @@ impl TickSummary {
     }
 
     pub(super) fn fields(self) -> Fields {
-        let hash = self.hash.map(|hash| hash.to_string());
-        let fields = Fields::of(json!({ "ticks": self.tick.0, "hash": hash }));
-        fields.and(
-            self.units
-                .map_or(json!({}), |units| json!({ "units": units })),
-        )
+        Fields::of(json!({ "ticks": self.tick, "hash": self.hash })).and_some("units", self.units)
     }
 }
 
@@ -103,10 +97,6 @@ impl<'a> Recorder<'a> {
         };
         self.hashed = told;
         self.outputs.add_hash(tick, hash)
-    }
-
-    fn add_end(&mut self, end: Option<&End>) -> Result<(), Failure> {
-        self.add_hash(end.map(|end| (end.tick, end.hash)))
     }
 }
 
@@ -164,10 +154,8 @@ impl ClientMode for Thin {
 
     fn record_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
         recorder.given += 1;
-        let Some(seen) = self
-            .observation()
-            .filter(|seen| Some(seen.tick) > recorder.viewed)
-        else {
+        let seen = self.observation();
+        let Some(seen) = seen.filter(|seen| Some(seen.tick) > recorder.viewed) else {
             return Ok(());
         };
         recorder.viewed = Some(seen.tick);
@@ -176,11 +164,10 @@ impl ClientMode for Thin {
     }
 
     fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
-        let last = self
-            .observation()
-            .filter(|seen| Some(seen.tick) == recorder.viewed);
+        let seen = self.observation();
+        let last = seen.filter(|seen| Some(seen.tick) == recorder.viewed);
         let dumped = last.map_or(Ok(()), |seen| recorder.outputs.finish_views(seen));
-        dumped.and(recorder.add_end(self.end()))
+        dumped.and(recorder.add_hash(self.end().map(|end| (end.tick, end.hash))))
     }
 
     fn last_pulse(&self) -> Option<&Pulse> {
@@ -209,7 +196,7 @@ impl ClientMode for Watcher {
     }
 
     fn record_last_tick(&self, recorder: &mut Recorder<'_>) -> Result<(), Failure> {
-        recorder.add_end(self.end())
+        recorder.add_hash(self.end().map(|end| (end.tick, end.hash)))
     }
 
     fn last_pulse(&self) -> Option<&Pulse> {

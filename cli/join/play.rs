@@ -5,23 +5,23 @@ use std::time::Instant;
 
 use phalanx_client::{Client, Event};
 use phalanx_protocol::{Phase, PlayerPulse, SeatView};
-use phalanx_sim::{StateHash, Tick};
+use phalanx_sim::Tick;
 use serde_json::json;
 
-use super::input::{HELP, Input};
+use super::input::{HELP, Input, listen};
 use super::modes::{ClientMode, Recorder, TickSummary};
-use super::receipts::Receipts;
-use super::reports;
-use crate::cli::console::{Console, Fields, describe_end, describe_forfeits};
-use crate::cli::failure::Failure;
+use super::reports::{self, Receipts};
+use super::{Arguments, dismissal_of};
+use crate::cli::console::{describe_end, describe_role};
 use crate::cli::interrupt::{Interrupt, PATIENCE};
-use crate::cli::progress::Progress;
+use crate::cli::{Console, Failure, Fields, Progress};
 
 /// Polls a client, reports what happens to it, and passes on what the user types.
 pub(super) struct PlayLoop<'a, M> {
     console: &'a Console,
     /// The invite or the link that it came by.
     invite: &'a str,
+    input: Option<Receiver<Input>>,
     client: Client<M>,
     recorder: Recorder<'a>,
     receipts: Receipts,
@@ -37,44 +37,38 @@ pub(super) struct PlayLoop<'a, M> {
     awaits_repair: bool,
 }
 
-impl<'a, M: ClientMode> PlayLoop<'a, M> {
-    pub(super) fn new(
-        console: &'a Console,
-        invite: &'a str,
-        client: Client<M>,
-        recorder: Recorder<'a>,
-    ) -> Self {
-        Self {
-            console,
-            invite,
-            client,
-            recorder,
-            receipts: Receipts::default(),
-            seats: Vec::new(),
-            players: Vec::new(),
-            outage: None,
-            reconnects: 0,
-            first_bad_tick: None,
-            awaits_repair: false,
+/// Plays until the match ends or the user stops, then leaves and prints the summary.
+pub(super) fn run<M: ClientMode>(
+    console: &Console,
+    arguments: &Arguments,
+    client: Client<M>,
+    recorder: Recorder,
+) -> Result<(), Failure> {
+    let mut play = PlayLoop {
+        console,
+        invite: &arguments.invite,
+        input: (!arguments.no_input).then(listen).flatten(),
+        client,
+        recorder,
+        receipts: Receipts::default(),
+        seats: Vec::new(),
+        players: Vec::new(),
+        outage: None,
+        reconnects: 0,
+        first_bad_tick: None,
+        awaits_repair: false,
+    };
+    match Interrupt::catch() {
+        Ok(interrupt) => {
+            let played = play.follow(&interrupt);
+            play.finish(played, interrupt.is_hangup())
         }
+        Err(failure) => play.finish(Err(failure), false),
     }
+}
 
-    /// Plays until the match ends or the user stops, then leaves and prints the summary.
-    pub(super) fn run(mut self, input: Option<&Receiver<Input>>) -> Result<(), Failure> {
-        let mut is_hung_up = false;
-        let played = Interrupt::catch().and_then(|interrupt| {
-            let followed = self.follow(&interrupt, input);
-            is_hung_up = interrupt.is_hangup();
-            followed
-        });
-        self.finish(played, is_hung_up)
-    }
-
-    fn follow(
-        &mut self,
-        interrupt: &Interrupt,
-        input: Option<&Receiver<Input>>,
-    ) -> Result<(), Failure> {
+impl<M: ClientMode> PlayLoop<'_, M> {
+    fn follow(&mut self, interrupt: &Interrupt) -> Result<(), Failure> {
         let mut activity = self.activity();
         let mut progress = self.progress();
         while self.client.logic().end().is_none() && !interrupt.is_raised() {
@@ -83,7 +77,12 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
             if let Some(event) = event {
                 self.on_event(&event)?;
             }
-            self.report_pulse()?;
+            if let Some(pulse) = self.client.logic().last_pulse()
+                && pulse.players != self.players
+            {
+                self.players = pulse.players.clone();
+                reports::players(self.console, &self.players)?;
+            }
             if activity != self.activity() {
                 activity = self.activity();
                 progress = self.progress();
@@ -92,7 +91,7 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
                 progress.show(summary.tick.0.into(), || summary.to_string());
             }
             // During an outage the lines wait where they are, rather than pile up in the client.
-            let input = input.filter(|_| self.outage.is_none());
+            let input = self.input.as_ref().filter(|_| self.outage.is_none());
             match input.and_then(|input| input.try_recv().ok()) {
                 Some(Input::Request(request)) => self.client.logic_mut().request(request),
                 Some(Input::Seats) => reports::seats(self.console, &[], &self.seats)?,
@@ -120,17 +119,15 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
     fn progress(&self) -> Progress {
         let activity = self.activity();
         let limit = self.client.logic().tick_limit();
-        let length = limit
-            .filter(|_| activity == "playing")
-            .map(|limit| limit.0.into());
-        Progress::new(self.console, activity, length)
+        let limit = limit.filter(|_| activity == "playing");
+        Progress::new(self.console, activity, limit.map(|limit| limit.0.into()))
     }
 
     fn report_outage(&mut self) -> Result<(), Failure> {
         match (self.outage, self.client.outage()) {
             (None, Some(outage)) => {
                 self.outage = Some(outage.since);
-                let fields = Fields::of(json!({ "cause": outage.cause }));
+                let fields = json!({ "cause": outage.cause });
                 let text = format_args!("Lost the server ({}); reconnecting", outage.cause);
                 self.console.report("reconnecting", fields, text)
             }
@@ -138,19 +135,9 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
                 self.outage = None;
                 self.reconnects += 1;
                 let seconds = since.elapsed().as_millis() as f64 / 1000.0;
-                let fields = Fields::of(json!({ "seconds": seconds }));
+                let fields = json!({ "seconds": seconds });
                 let text = format_args!("Reconnected after {seconds:.1} s");
                 self.console.report("reconnected", fields, text)
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn report_pulse(&mut self) -> Result<(), Failure> {
-        match self.client.logic().last_pulse() {
-            Some(pulse) if pulse.players != self.players => {
-                self.players = pulse.players.clone();
-                reports::players(self.console, &self.players)
             }
             _ => Ok(()),
         }
@@ -170,23 +157,32 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
             }
         }
         match *event {
-            Event::Joined {
-                player,
-                again: false,
-                ..
-            } => {
-                let player = player.map(|player| player.0);
-                let role = player.map_or("a spectator".to_owned(), |id| format!("player {id}"));
-                let fields = Fields::of(json!({ "player": player }));
-                console.report("joined", fields, format_args!("Joined as {role}"))
+            Event::Joined { player, again, .. } if !again => {
+                let text = format_args!("Joined as {}", describe_role(player));
+                console.report("joined", json!({ "player": player }), text)
             }
-            Event::Loaded(tick) => self.report_loaded(tick),
+            Event::Loaded(tick) if self.awaits_repair => {
+                self.awaits_repair = false;
+                let text = format_args!("Repaired: playing on from the server's tick {tick}");
+                console.report("repaired", json!({ "tick": tick }), text)
+            }
+            Event::Loaded(tick) => {
+                let text = format_args!("Loaded tick {tick}");
+                console.report("loaded", json!({ "tick": tick }), text)
+            }
             Event::Desync {
                 tick,
                 expected,
                 computed,
                 ..
-            } => self.report_desync(tick, expected, computed),
+            } => {
+                self.awaits_repair = true;
+                self.first_bad_tick.get_or_insert(tick);
+                let fields = json!({ "tick": tick, "expected": expected, "computed": computed });
+                let hashes = format_args!("the hash is {expected}, not {computed}");
+                let text = format_args!("Out of sync at tick {tick}: {hashes}");
+                console.report("desync", fields, text)
+            }
             Event::Seats => {
                 let known = std::mem::replace(&mut self.seats, logic.seats().to_vec());
                 reports::seats(console, &known, &self.seats)
@@ -199,42 +195,13 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
         }
     }
 
-    fn report_loaded(&mut self, Tick(tick): Tick) -> Result<(), Failure> {
-        let fields = Fields::of(json!({ "tick": tick }));
-        if std::mem::take(&mut self.awaits_repair) {
-            let text = format_args!("Repaired: playing on from the server's tick {tick}");
-            return self.console.report("repaired", fields, text);
-        }
-        self.console
-            .report("loaded", fields, format_args!("Loaded tick {tick}"))
-    }
-
-    fn report_desync(
-        &mut self,
-        tick: Tick,
-        expected: StateHash,
-        computed: StateHash,
-    ) -> Result<(), Failure> {
-        self.awaits_repair = true;
-        self.first_bad_tick.get_or_insert(tick);
-        let fields = Fields::of(json!({
-            "tick": tick.0,
-            "expected": expected.to_string(),
-            "computed": computed.to_string(),
-        }));
-        let text =
-            format_args!("Out of sync at tick {tick}: the hash is {expected}, not {computed}");
-        self.console.report("desync", fields, text)
-    }
-
     /// Completes the files, leaves, and prints the summary.
     fn finish(mut self, played: Result<(), Failure>, is_hung_up: bool) -> Result<(), Failure> {
         let outcome = played.and(self.client.logic().record_last_tick(&mut self.recorder));
         if let Err(Failure::Client(error)) = &outcome {
             self.first_bad_tick = self.first_bad_tick.or(error.first_bad_tick());
         }
-        let fields = self.fields(&outcome);
-        let text = self.text();
+        let (fields, text) = self.summary(&outcome);
         // A match that its only player has left ends at once, but a player whose terminal has gone
         // may want to come back.
         if is_hung_up && self.client.logic().end().is_none() {
@@ -245,15 +212,16 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
         self.console.finish(fields, text, outcome)
     }
 
-    fn fields(&self, outcome: &Result<(), Failure>) -> Fields {
+    fn summary(&self, outcome: &Result<(), Failure>) -> (Fields, String) {
         let logic = self.client.logic();
-        let (remarks, _) = logic.remarks(&self.recorder);
-        TickSummary::of(logic)
+        let (remarks, remark) = logic.remarks(&self.recorder);
+        let last = TickSummary::of(logic);
+        let fields = last
             .map_or_else(Fields::of_nothing, TickSummary::fields)
             .and_end(logic.end())
             .and_forfeits(logic.forfeits())
             .and(json!({
-                "player": logic.player().map(|player| player.0),
+                "player": logic.player(),
                 "complete": logic.end().is_some(),
                 "applied_orders": self.receipts.counts.applied,
                 "refused_orders": self.receipts.counts.refused,
@@ -263,26 +231,19 @@ impl<'a, M: ClientMode> PlayLoop<'a, M> {
                 "reconnects": self.reconnects,
                 "received_bytes": self.client.received_bytes(),
             }))
-            .and_first_bad_tick(self.first_bad_tick)
-            .and(super::dismissal_of(outcome))
-    }
-
-    fn text(&self) -> String {
-        let logic = self.client.logic();
-        let Some(summary) = TickSummary::of(logic) else {
-            return "Left before the first tick".to_owned();
+            .and_some("first_bad_tick", self.first_bad_tick)
+            .and_some("dismissal", dismissal_of(outcome));
+        let Some(last) = last else {
+            return (fields, "Left before the first tick".to_owned());
         };
-        let (_, remark) = logic.remarks(&self.recorder);
-        let text = match logic.end() {
-            Some(end) => {
-                let result = describe_end(Some(end)) + &describe_forfeits(logic.forfeits());
-                format!("Finished at {summary}{result}\n{remark}")
-            }
-            None => format!("Left at {summary}"),
+        let result = describe_end(logic.end(), logic.forfeits());
+        let mut text = match logic.end() {
+            Some(_) => format!("Finished at {last}{result}\n{remark}"),
+            None => format!("Left at {last}"),
         };
-        match logic.player() {
-            Some(player) => format!("{text}\nPlayer {player}: {}", self.receipts.counts),
-            None => text,
+        if let Some(player) = logic.player() {
+            text += &format!("\nPlayer {player}: {}", self.receipts.counts);
         }
+        (fields, text)
     }
 }

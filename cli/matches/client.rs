@@ -15,7 +15,7 @@ use ureq::tls::TlsConfig;
 use ureq::{Agent, Body};
 
 use super::text::sanitize;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 use crate::cli::settings::AccessOptions;
 
 const CONNECT_TIME: Duration = Duration::from_secs(10);
@@ -28,6 +28,8 @@ const PROBE_TIME: Duration = Duration::from_secs(5);
 
 /// The largest answer: far more than the largest page of matches or reports.
 const ANSWER_BYTES: u64 = 256 << 20;
+
+type Answer = Response<Body>;
 
 /// The server was not reached, or did not do it. The message is safe to print.
 #[derive(Debug, thiserror::Error)]
@@ -69,7 +71,7 @@ impl ApiClient {
         let access = options.resolve()?;
         let url = find_url(options.api.as_deref(), &access.data)?;
         if exposes_token(&url) && !access.allow_plain_http {
-            return Err(Failure::Setting(format!(
+            return Err(Failure::Usage(format!(
                 "{url} would get the token over the internet in the clear; call through a proxy \
                  with https or a tunnel, or give --allow-plain-http"
             )));
@@ -77,7 +79,7 @@ impl ApiClient {
         let kept = access.data.join(Api::TOKEN_FILE);
         let token = access.token.map_or_else(|| Credential::read(&kept), Ok);
         let token = token.map_err(|error| {
-            Failure::Setting(format!(
+            Failure::Usage(format!(
                 "found no token: {}: {error}; set PHALANX_API_TOKEN or --api-token-file",
                 kept.display()
             ))
@@ -139,15 +141,12 @@ impl ApiClient {
         }
     }
 
-    fn open(&self, path: &str) -> Result<Response<Body>, ApiFailure> {
+    fn open(&self, path: &str) -> Result<Answer, ApiFailure> {
         let request = self.agent.get(format!("{}{path}", self.url));
         self.check_status(request.header("Authorization", &self.authorization).call())
     }
 
-    fn check_status(
-        &self,
-        answer: Result<Response<Body>, ureq::Error>,
-    ) -> Result<Response<Body>, ApiFailure> {
+    fn check_status(&self, answer: Result<Answer, ureq::Error>) -> Result<Answer, ApiFailure> {
         let answer = answer.map_err(|error| ApiFailure::unreachable(&self.url, error))?;
         let status = answer.status();
         if status.is_success() {
@@ -172,7 +171,7 @@ pub(crate) fn probe(options: &AccessOptions) -> Result<Health, Failure> {
     Ok(health)
 }
 
-fn read_json<T: DeserializeOwned>(url: &str, answer: Response<Body>) -> Result<T, ApiFailure> {
+fn read_json<T: DeserializeOwned>(url: &str, answer: Answer) -> Result<T, ApiFailure> {
     let status = answer.status();
     let body = answer.into_body().into_with_config().limit(ANSWER_BYTES);
     let bytes = body
@@ -209,8 +208,8 @@ fn base_url(given: &str) -> Result<String, Failure> {
     let url = format!("{scheme}{}", given.trim_end_matches('/'));
     match url.parse::<Uri>().as_ref().map(Uri::scheme_str) {
         Ok(Some("http" | "https")) if !url.contains(['@', '?', '#']) => Ok(url),
-        _ => Err(Failure::Setting(
-            "--api: expected a URL such as http://127.0.0.1:7421".to_owned(),
+        _ => Err(Failure::usage(
+            "--api: expected a URL such as http://127.0.0.1:7421",
         )),
     }
 }

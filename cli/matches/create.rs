@@ -14,9 +14,8 @@ use serde_json::json;
 
 use super::client::ApiClient;
 use super::{Outcome, text};
-use crate::cli::Context;
-use crate::cli::failure::Failure;
 use crate::cli::settings::match_flag;
+use crate::cli::{Context, Failure};
 
 #[derive(Args)]
 pub(super) struct Arguments {
@@ -101,7 +100,7 @@ pub(crate) fn by_seat<T: Clone>(
     let mut seats = BTreeMap::new();
     for (seat, value) in given {
         if seats.insert(*seat, value.clone()).is_some() {
-            return Err(Failure::Setting(format!("{flag} names seat {seat} twice")));
+            return Err(Failure::Usage(format!("{flag} names seat {seat} twice")));
         }
     }
     Ok(seats)
@@ -116,8 +115,7 @@ pub(super) fn execute(context: &Context, api: &ApiClient, arguments: &Arguments)
     request.label = arguments.label.clone();
 
     let path = &arguments.scenario;
-    let mut built_in = context.catalogue.scenario_names();
-    if let Some(name) = built_in.find(|name| path.as_os_str() == *name) {
+    if let Some(name) = context.built_in(path) {
         request.scenario = Some(name.to_owned());
     } else {
         let Upload { scenario, map } = Upload::read(path, &context.catalogue)?;

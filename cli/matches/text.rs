@@ -78,10 +78,8 @@ pub(super) fn headline(summary: &Summary) -> String {
         Some(_) => cell(&base.state),
     };
     let tick = cell(summary.tick);
-    format!(
-        "{name}: {stage}, tick {tick}, {} units",
-        cell(summary.units)
-    )
+    let units = cell(summary.units);
+    format!("{name}: {stage}, tick {tick}, {units} units")
 }
 
 pub(super) fn status(status: &Status) -> String {
@@ -104,11 +102,9 @@ pub(super) fn status(status: &Status) -> String {
         ("Storage error", status.storage_error.as_ref().map(cell)),
     ];
     let mut lines = vec![headline(&status.summary)];
-    lines.extend(
-        facts
-            .into_iter()
-            .filter_map(|(title, value)| Some(format!("{title}: {}", value?))),
-    );
+    for (title, value) in facts {
+        lines.extend(value.map(|value| format!("{title}: {value}")));
+    }
     if status.stuck {
         lines.push("It is stuck in a tick; `match end` abandons that".to_owned());
     }

@@ -20,28 +20,22 @@ pub(super) fn line(tick: Tick, name: &str, event: Value) -> String {
 /// The [`line()`] of an event that a thin client was shown.
 pub(super) fn line_of_json(tick: Tick, name: &str, event: &Json) -> String {
     match event {
-        Json::Object(fields) => join(
-            tick,
-            name,
-            fields.iter().map(|(name, value)| (&**name, value)),
-        ),
+        Json::Object(fields) => join(tick, name, fields),
         other => join(tick, name, [("value", other)]),
     }
 }
 
-fn join<'a>(
+fn join(
     tick: Tick,
     name: &str,
-    fields: impl IntoIterator<Item = (&'a str, impl Display)>,
+    fields: impl IntoIterator<Item = (impl AsRef<str>, impl Display)>,
 ) -> String {
     let mut line = format!(r#"{{"tick":{tick},"event":{}"#, Json::from(name));
     for (field, value) in fields {
+        let field = field.as_ref();
         // `tick_` moves aside too, so that `tick` can take its place.
-        let suffix = if FIXED_MEMBERS.contains(&field.trim_end_matches('_')) {
-            "_"
-        } else {
-            ""
-        };
+        let is_taken = FIXED_MEMBERS.contains(&field.trim_end_matches('_'));
+        let suffix = if is_taken { "_" } else { "" };
         let field = Json::from([field, suffix].concat());
         write!(line, ",{field}:{value}").expect("a string takes any text");
     }

@@ -1,13 +1,11 @@
 //! The files of a client that simulates nothing: what it was shown, and the hashes it was told.
 
-use std::fmt::{self, Display};
-
 use phalanx_sim::view::{Observation, ObservedUnit};
 use phalanx_sim::{StateHash, Tick};
 use serde_json::Value;
 
 use super::{OutputFiles, events};
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 /// The members that every record starts with. No component of a game has one of these names.
 const FIXED_MEMBERS: [&str; 7] = ["tick", "id", "player", "kind", "x", "y", "radius"];
@@ -31,10 +29,7 @@ impl OutputFiles {
             }
         }
         let period = |tick: Tick| self.dump_every.map(|every| tick.0 / every);
-        if self
-            .dumped
-            .is_none_or(|dumped| period(dumped) != period(view.tick))
-        {
+        if self.dumped.map(period) != Some(period(view.tick)) {
             outcome = outcome.and(self.dump_view(view));
         }
         outcome.and(self.flush())
@@ -60,33 +55,22 @@ impl OutputFiles {
                 "too many units are in view to dump; narrow --viewport"
             );
         }
-        view.units
-            .values()
-            .try_for_each(|unit| dump.write(UnitLine(view, unit)))
+        let mut lines = view.units.values().map(|unit| unit_line(view, unit));
+        lines.try_for_each(|line| dump.write(line))
     }
 }
 
 /// A unit of a view as a line of `--dump`.
-struct UnitLine<'a>(&'a Observation, &'a ObservedUnit);
-
-impl Display for UnitLine<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self(view, unit) = self;
-        let kind = Value::from(view.kind(unit.kind).map(|kind| kind.name.as_str()));
-        let tick = view.tick;
-        let id = unit.id;
-        let player = unit.player;
-        let x = unit.position.x;
-        let y = unit.position.y;
-        let radius = unit.radius;
-        write!(f, r#"{{"tick":{tick},"id":{id},"player":{player},"#)?;
-        write!(f, r#""kind":{kind},"x":{x},"y":{y},"radius":{radius}"#)?;
-        for (name, value) in unit
-            .details()
-            .filter(|(name, _)| !FIXED_MEMBERS.contains(name))
-        {
-            write!(f, ",{}:{value}", Value::from(name))?;
+fn unit_line(view: &Observation, unit: &ObservedUnit) -> String {
+    let kind = Value::from(view.kind(unit.kind).map(|kind| kind.name.as_str()));
+    let mut line = format!(
+        r#"{{"tick":{},"id":{},"player":{},"kind":{kind},"x":{},"y":{},"radius":{}"#,
+        view.tick, unit.id, unit.player, unit.position.x, unit.position.y, unit.radius
+    );
+    for (name, value) in unit.details() {
+        if !FIXED_MEMBERS.contains(&name) {
+            line += &format!(",{}:{value}", Value::from(name));
         }
-        f.write_str("}")
     }
+    line + "}"
 }

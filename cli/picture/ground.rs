@@ -24,19 +24,10 @@ pub(super) fn draw(canvas: &mut Canvas, world: &World) {
     let columns = tiles(canvas.frame.left(), canvas.pixmap.width());
     let rows = tiles(canvas.frame.top(), canvas.pixmap.height());
     let shades: Vec<_> = (0..=SAMPLES * SAMPLES).map(shade).collect();
-    for (line, rows) in canvas
-        .pixmap
-        .pixels_mut()
-        .chunks_mut(columns.len())
-        .zip(&rows)
-    {
+    let lines = canvas.pixmap.pixels_mut().chunks_mut(columns.len());
+    for (line, rows) in lines.zip(&rows) {
         for (pixel, columns) in line.iter_mut().zip(&columns) {
-            let walls_in = |&row| {
-                columns
-                    .iter()
-                    .filter(|&&column| map.is_blocked(column, row))
-                    .count()
-            };
+            let walls_in = |&row| columns.iter().filter(|&&x| map.is_blocked(x, row)).count();
             *pixel = shades[rows.iter().map(walls_in).sum::<usize>()];
         }
     }

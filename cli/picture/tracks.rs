@@ -122,11 +122,8 @@ impl Track {
         }
         // Less than this is jostling, which would use up the points.
         let stride = self.radius / 2.0;
-        if self
-            .trail
-            .last()
-            .is_some_and(|end| end.at.distance(now.at) >= stride)
-        {
+        let end = self.trail[self.trail.len() - 1];
+        if end.at.distance(now.at) >= stride {
             if self.trail.len() == POINTS {
                 thin(&mut self.trail);
             }

@@ -102,11 +102,8 @@ impl Sprite {
             return;
         }
         let dark = mixed(self.colour, Color::BLACK, 0.6);
-        canvas.stroke(
-            &self.outline,
-            dark,
-            (self.radius / 4.0).min(self.line_width() * 0.7),
-        );
+        let rim = (self.radius / 4.0).min(self.line_width() * 0.7);
+        canvas.stroke(&self.outline, dark, rim);
         if self.heading.is_some()
             && self.radius >= HEADED_RADIUS
             && let Some(path) = line([self.centre, self.ahead(1.0, 0.0)])
@@ -137,11 +134,8 @@ impl Sprite {
 
     fn draw_sensor(&self, canvas: &mut Canvas) {
         canvas.fill(&self.outline, faded(self.colour, 0.07));
-        canvas.stroke(
-            &self.outline,
-            faded(self.colour, 0.85),
-            self.line_width().min(2.0),
-        );
+        let rim = self.line_width().min(2.0);
+        canvas.stroke(&self.outline, faded(self.colour, 0.85), rim);
     }
 
     /// A point so many radii along its heading and to the right of it. At rest it faces up.

@@ -7,12 +7,9 @@ use phalanx_replay::{Cut, CutRange};
 use phalanx_sim::Tick;
 use serde_json::json;
 
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::options::SpeedOptions;
 use crate::cli::outputs::refuse_repeats;
-use crate::cli::progress::Progress;
+use crate::cli::{Context, Failure, Fields};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -43,22 +40,22 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         before: arguments.before,
         after: arguments.after,
     };
-    let progress = Progress::new(&context.console, "cutting", None);
-    let cut = phalanx_replay::cut(file, output, range, &context.game, &runtime)?;
-    drop(progress);
+    let cut = context.console.during("cutting", || {
+        phalanx_replay::cut(file, output, range, &context.game, &runtime)
+    })?;
 
     let Cut {
         start, last, bytes, ..
     } = cut;
     let path = output.to_string_lossy();
     let fields = Fields::of(json!({
-        "ticks": last.0,
-        "hash": cut.hash.to_string(),
-        "start": start.0,
+        "ticks": last,
+        "hash": cut.hash,
+        "start": start,
         "bytes": bytes,
         "replay": path,
     }))
-    .and_first_bad_tick(cut.first_bad_tick);
+    .and_some("first_bad_tick", cut.first_bad_tick);
     let mut text = format!("Wrote ticks {start} to {last} to {path}, {bytes} bytes");
     if let Some(tick) = cut.first_bad_tick {
         text += &format!("\nLike the whole replay, it fails here at tick {tick}.");

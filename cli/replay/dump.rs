@@ -4,15 +4,13 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use phalanx_replay::ReplayFile;
+use phalanx_replay::{ReplayFile, StateSummary};
 use phalanx_sim::state::Value;
 use phalanx_sim::{Tick, World};
 
-use crate::cli::Context;
-use crate::cli::console::{self, Fields};
-use crate::cli::failure::Failure;
+use crate::cli::console;
 use crate::cli::options::SpeedOptions;
-use crate::cli::progress::Progress;
+use crate::cli::{Context, Failure, Fields};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -37,9 +35,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let mut playback = file.playback_near(&context.game, &runtime, Tick(arguments.tick[0]))?;
     let mut outcome = Ok(());
     for &tick in &arguments.tick {
-        let progress = Progress::new(&context.console, "seeking", None);
-        outcome = file.seek(&mut playback, Tick(tick));
-        drop(progress);
+        let seek = || file.seek(&mut playback, Tick(tick));
+        outcome = context.console.during("seeking", seek);
         if outcome.is_err() {
             break;
         }
@@ -48,10 +45,10 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let is_unusable = outcome.as_ref().is_err_and(|it| !it.is_wrong_replay());
     let outcome = outcome.map_err(Failure::from);
     // Without `--json` there is no summary, so that the records can be piped as they are.
-    if is_unusable || !context.console.is_json() {
+    if is_unusable || !context.console.is_json {
         return outcome;
     }
-    let fields = Fields::of_world(playback.world());
+    let fields = Fields::of_state(Some(StateSummary::of(playback.world())));
     context.console.finish(fields, "", outcome)
 }
 
@@ -69,7 +66,7 @@ fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), 
         .filter(is_chosen);
     let written = records.try_for_each(|mut record| {
         if let Value::Record(fields) = &mut record
-            && context.console.is_json()
+            && context.console.is_json
         {
             fields.insert(0, ("event", Value::Text("state".to_owned())));
         }

@@ -2,33 +2,23 @@
 
 mod totals;
 
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
-use clap::Args;
 use phalanx_protocol::Rules;
 use phalanx_replay::{FORMAT_VERSION, ReplayFile};
 use phalanx_sim::PlayerId;
 use phalanx_sim::setup::Setup;
 use serde_json::{Value, json};
 
-use self::totals::Totals;
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
-use crate::cli::progress::Progress;
-
-#[derive(Args)]
-pub(crate) struct Arguments {
-    /// The replay
-    file: PathBuf,
-}
+use self::totals::{Player, Totals};
+use crate::cli::{Context, Failure, Fields, Progress};
 
 /// A part of the description, as JSON fields and as lines of text.
 type Part = (Value, Vec<String>);
 
-pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let file = ReplayFile::open(&arguments.file)?;
+pub(super) fn execute(context: &Context, path: &Path) -> Result<(), Failure> {
+    let file = ReplayFile::open(path)?;
     let mut reader = file.reader()?;
     let header = file.header();
     let unpacked = header.has_readable_setup().then(|| header.unpack_setup());
@@ -62,10 +52,8 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 /// Puts `heading` before the first line, and aligns the others with it.
 fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> {
     let headings = [heading].into_iter().chain(std::iter::repeat(""));
-    let lines = headings.zip(lines);
-    lines
-        .map(|(heading, line)| format!("{heading:9}{line}"))
-        .collect()
+    let align = |(heading, line)| format!("{heading:9}{line}");
+    headings.zip(lines).map(align).collect()
 }
 
 fn length(totals: &Totals, setup: Option<&Setup>, is_sound: bool) -> Part {
@@ -74,7 +62,7 @@ fn length(totals: &Totals, setup: Option<&Setup>, is_sound: bool) -> Part {
     let seconds = setup.and_then(|setup| (last - start).checked_div(setup.tick_rate.into()));
     let fields = json!({
         "ticks": last,
-        "hash": totals.end.as_ref().map(|end| end.hash.to_string()),
+        "hash": totals.end.as_ref().map(|end| end.hash),
         "complete": totals.end.is_some(),
         "start": start,
         "seconds": seconds,
@@ -126,31 +114,25 @@ fn setup_part(setup: &Setup) -> Part {
 
 fn players(totals: &Totals, setup: Option<&Setup>) -> Part {
     let seats = setup.map_or(0, |setup| setup.players.min(phalanx_sim::limits::PLAYERS));
-    let known = totals
-        .players
-        .keys()
-        .copied()
-        .chain((0..seats).map(PlayerId));
-    let describe = |player: PlayerId| {
-        let counts = totals.players.get(&player).cloned().unwrap_or_default();
+    let mut known = totals.players.clone();
+    for seat in 0..seats {
+        known.entry(PlayerId(seat)).or_default();
+    }
+    let describe = |(player, counts): (PlayerId, Player)| {
         let seat = counts.seat.as_ref();
         let orders = counts.orders;
         let fields = json!({
-            "player": player.0,
+            "player": player,
             "name": seat.map(|seat| seat.name.as_str()),
             "team": seat.map(|seat| seat.team),
             "occupant": seat.map(|seat| seat.occupant.name()),
             "orders": orders,
-            "forfeited": counts.forfeited.map(|tick| tick.0),
+            "forfeited": counts.forfeited,
         });
         let mut line = format!("{player}: ");
         if let Some(seat) = seat {
-            line += &format!(
-                "{} ({}), team {}, ",
-                seat.name,
-                seat.occupant.name(),
-                seat.team
-            );
+            let occupant = seat.occupant.name();
+            line += &format!("{} ({occupant}), team {}, ", seat.name, seat.team);
         }
         line += &format!("orders {orders}");
         if let Some(tick) = counts.forfeited {
@@ -158,8 +140,7 @@ fn players(totals: &Totals, setup: Option<&Setup>) -> Part {
         }
         (fields, line)
     };
-    let players = std::collections::BTreeSet::from_iter(known).into_iter();
-    let (seats, lines): (Vec<_>, Vec<_>) = players.map(describe).unzip();
+    let (seats, lines): (Vec<_>, Vec<_>) = known.into_iter().map(describe).unzip();
     (json!({ "seats": seats }), under("Players", lines))
 }
 
@@ -172,19 +153,17 @@ fn orders(totals: &Totals) -> Part {
 }
 
 fn sizes(totals: &Totals, bytes: u64) -> Part {
-    let sizes = &totals.sizes;
-    let counted = sizes.header + sizes.turns + sizes.keyframes;
+    let counted = totals.header_bytes + totals.turn_bytes + totals.keyframe_bytes;
     let parts = [
-        ("header", sizes.header),
-        ("turns", sizes.turns),
-        ("keyframes", sizes.keyframes),
+        ("header", totals.header_bytes),
+        ("turns", totals.turn_bytes),
+        ("keyframes", totals.keyframe_bytes),
         ("other", bytes.saturating_sub(counted)),
     ];
-    let line = parts
-        .map(|(name, bytes)| format!("{name} {bytes}"))
-        .join(", ");
+    let words = parts.map(|(name, bytes)| format!("{name} {bytes}"));
+    let line = format!("{bytes} bytes: {}", words.join(", "));
     let fields = json!({ "bytes": bytes, "bytes_by_part": Value::from_iter(parts) });
-    (fields, under("Size", [format!("{bytes} bytes: {line}")]))
+    (fields, under("Size", [line]))
 }
 
 fn chat(totals: &Totals) -> Part {

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use clap::Args;
 use phalanx_replay::{ObserverError, VerifyObserver, VerifyReport, verify_all};
@@ -14,12 +14,11 @@ use phalanx_sim::{Runtime, World};
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::cli::Context;
-use crate::cli::console::{Console, Fields, describe};
-use crate::cli::failure::Failure;
+use crate::cli::console::describe;
+use crate::cli::lock;
 use crate::cli::options::SpeedOptions;
 use crate::cli::outputs::{OutputFileOptions, OutputFiles};
-use crate::cli::progress::Progress;
+use crate::cli::{Console, Context, Failure, Fields, Progress};
 
 #[derive(Args)]
 pub(crate) struct Arguments {
@@ -45,13 +44,11 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let is_single = arguments.files.len() == 1 && paths == arguments.files;
     if arguments.outputs.is_wanted() && !is_single {
         let cause = "--hashes, --dump, --events and --picture take one replay";
-        return Err(Failure::Usage(cause.to_owned()));
+        return Err(Failure::usage(cause));
     }
     let junit = arguments.junit.as_deref();
-    let inputs = paths.iter().map(|path| Some(path.as_path()));
-    let outputs = arguments
-        .outputs
-        .create(&Vec::from_iter(inputs.chain([junit])))?;
+    let others = Vec::from_iter(paths.iter().map(|path| Some(path.as_path())).chain([junit]));
+    let outputs = arguments.outputs.create(&others)?;
     let create = |path| File::create(path).map_err(Failure::write(path));
     let junit_file = junit.map(create).transpose()?;
 
@@ -64,13 +61,22 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         printer.outputs = Some(Mutex::new(outputs));
     }
     let mut reports = verify_all(&paths, &context.game, &runtime, jobs, &printer);
-    printer.finish()?;
+    let failure = printer.failure.take();
+    drop(printer);
+    failure.map_or(Ok(()), Err)?;
     if let Some((path, file)) = junit.zip(junit_file) {
         junit::write(file, context.game.name(), &reports).map_err(Failure::write(path))?;
     }
-    match is_single {
-        true => sum_up_one(&context.console, reports.remove(0)),
-        false => sum_up_many(&context.console, &reports),
+    if !is_single {
+        return sum_up_many(&context.console, &reports);
+    }
+    let report = reports.remove(0);
+    // A replay that could not be checked at all gets no summary.
+    let summary = (!report.is_unusable()).then(|| (fields(&report), report.to_string()));
+    let outcome = report.error.map_or(Ok(()), |error| Err(error.into()));
+    match summary {
+        Some((fields, text)) => context.console.finish(fields, text, outcome),
+        None => outcome,
     }
 }
 
@@ -92,7 +98,7 @@ fn gather(named: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         }
         let before = paths.len();
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|error| Failure::Usage(error.to_string()))?;
+            let entry = entry.map_err(Failure::usage)?;
             let ending = entry.path().extension().unwrap_or_default();
             if entry.file_type().is_file() && ending.eq_ignore_ascii_case("replay") {
                 paths.push(entry.into_path());
@@ -130,22 +136,12 @@ impl<'a> Printer<'a> {
             failure: OnceLock::new(),
         }
     }
-
-    fn outputs(&self) -> Option<MutexGuard<'_, OutputFiles>> {
-        let locked = self.outputs.as_ref()?.lock();
-        Some(locked.unwrap_or_else(PoisonError::into_inner))
-    }
-
-    /// Clears the bar, and fails if a report could not be printed.
-    fn finish(self) -> Result<(), Failure> {
-        self.failure.into_inner().map_or(Ok(()), Err)
-    }
 }
 
 impl VerifyObserver for Printer<'_> {
     fn on_tick(&self, path: &Path, world: &World, played_bytes: u64) -> Result<(), ObserverError> {
-        if let Some(mut outputs) = self.outputs() {
-            outputs.add(world)?;
+        if let Some(outputs) = &self.outputs {
+            lock(outputs).add(world)?;
         }
         if let Ok(mut progress) = self.progress.try_lock() {
             let path = path.display();
@@ -155,8 +151,8 @@ impl VerifyObserver for Printer<'_> {
     }
 
     fn on_last_tick(&self, world: &World) -> Result<(), ObserverError> {
-        if let Some(mut outputs) = self.outputs() {
-            outputs.finish(world)?;
+        if let Some(outputs) = &self.outputs {
+            lock(outputs).finish(world)?;
         }
         Ok(())
     }
@@ -166,10 +162,9 @@ impl VerifyObserver for Printer<'_> {
             return;
         }
         let path = report.path.to_string_lossy();
-        let mut fields = Fields::of(json!({ "file": path })).and(fields(report).into());
-        if let Some(error) = &report.error {
-            fields = fields.and(json!({ "error": error.to_string() }));
-        }
+        let fields = Fields::of(json!({ "file": path }))
+            .and(fields(report))
+            .and_some("error", report.error.as_ref().map(ToString::to_string));
         let text = match &report.error {
             None if report.end.is_some() => format!("ok      {path}"),
             None => format!("ok      {path}, whose end is missing"),
@@ -183,25 +178,16 @@ impl VerifyObserver for Printer<'_> {
 }
 
 fn fields(report: &VerifyReport) -> Fields {
+    let first_bad_tick = report.error.as_ref().and_then(|it| it.first_bad_tick());
     let fields = Fields::of_state(report.reached)
         .and_end(report.end.as_ref())
         .and(json!({ "complete": report.end.is_some() }))
-        .and_first_bad_tick(report.error.as_ref().and_then(|it| it.first_bad_tick()));
+        .and_some("first_bad_tick", first_bad_tick);
     match &report.next_keyframe {
         Some((tick, found)) => fields
-            .and(json!({ "keyframe": tick.0 }))
+            .and(json!({ "keyframe": tick }))
             .and_differences(found),
         None => fields,
-    }
-}
-
-/// A replay that could not be checked at all gets no summary.
-fn sum_up_one(console: &Console, report: VerifyReport) -> Result<(), Failure> {
-    let summary = (!report.is_unusable()).then(|| (fields(&report), report.to_string()));
-    let outcome = report.error.map_or(Ok(()), |error| Err(error.into()));
-    match summary {
-        Some((fields, text)) => console.finish(fields, text, outcome),
-        None => outcome,
     }
 }
 
@@ -212,13 +198,13 @@ fn sum_up_many(console: &Console, reports: &[VerifyReport]) -> Result<(), Failur
     let incomplete = count(|report| report.error.is_none() && report.end.is_none());
     let ticks: u64 = reports.iter().map(|report| report.steps).sum();
     let files = reports.len();
-    let fields = Fields::of(json!({
+    let fields = json!({
         "ticks": ticks,
         "hash": null,
         "files": files,
         "failed": failed,
         "incomplete": incomplete,
-    }));
+    });
     let text = format!(
         "{} of {files} replays verified, {incomplete} of them without their end; {ticks} ticks in all",
         files - failed

@@ -6,7 +6,7 @@ mod outline;
 mod session;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 use std::{io, thread};
 
@@ -20,13 +20,11 @@ use ring::rand::{SystemRandom, generate};
 use serde_json::json;
 
 use self::outline::Outline;
-use crate::cli::Context;
-use crate::cli::console::Fields;
-use crate::cli::failure::Failure;
 use crate::cli::interrupt::{Interrupt, PATIENCE};
-use crate::cli::options::{NetworkOptions, SpeedOptions};
+use crate::cli::lock;
+use crate::cli::options::{SpeedOptions, start_network};
 use crate::cli::page::PageOptions;
-use crate::cli::progress::Progress;
+use crate::cli::{Context, Failure};
 
 /// The most pages at a time. Each has a thread and a world of its own.
 const PAGES: usize = 8;
@@ -54,17 +52,10 @@ struct OpenReplay {
     scene: String,
     /// The first thing that was found wrong with the replay.
     failure: Mutex<Option<Failure>>,
-    /// This field is last, so that it is dropped after the file's temporary copy has been deleted.
-    _in_use: mpsc::Sender<()>,
 }
 
 impl OpenReplay {
-    fn open(
-        path: &Path,
-        game: &Game,
-        runtime: &Runtime,
-        in_use: mpsc::Sender<()>,
-    ) -> Result<Self, Failure> {
+    fn open(path: &Path, game: &Game, runtime: &Runtime) -> Result<Self, Failure> {
         let file = ReplayFile::open(path)?;
         let mut reader = file.reader()?;
         let playback = file.playback_near(game, runtime, reader.header().start)?;
@@ -78,17 +69,16 @@ impl OpenReplay {
             runtime: runtime.clone(),
             outline,
             failure: Mutex::new(None),
-            _in_use: in_use,
         };
         replay.outline.damage = damage.map(|failure| replay.report(failure));
         Ok(replay)
     }
 
-    /// Keeps the first failure, and gives its text for the page. That has the file's name alone, since a stranger may read it.
+    /// Keeps the first failure, and gives its text for the page. That has the file's name alone,
+    /// since a stranger may read it.
     fn report(&self, failure: Failure) -> String {
         let text = failure.to_string();
-        let mut first = self.failure.lock().unwrap_or_else(PoisonError::into_inner);
-        first.get_or_insert_with(|| {
+        lock(&self.failure).get_or_insert_with(|| {
             tracing::warn!("{text}");
             failure
         });
@@ -96,56 +86,40 @@ impl OpenReplay {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         text.replace(&path.display().to_string(), &name)
     }
-
-    fn take_failure(&self) -> Option<Failure> {
-        self.failure
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .take()
-    }
 }
 
 pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let (in_use, unused) = mpsc::channel();
+    let console = &context.console;
     let runtime = arguments.speed.runtime()?;
-    let progress = Progress::new(&context.console, "loading", None);
-    let replay = Arc::new(OpenReplay::open(
-        &arguments.file,
-        &context.game,
-        &runtime,
-        in_use,
-    )?);
-    drop(progress);
+    let open = || OpenReplay::open(&arguments.file, &context.game, &runtime);
+    // The sender comes second, so that it is dropped after the file's temporary copy is deleted.
+    let (in_use, unused) = mpsc::channel::<()>();
+    let shared = Arc::new((console.during("loading", open)?, in_use));
+    let replay = &shared.0;
     let interrupt = Interrupt::catch()?;
-    let network = NetworkOptions::default().start()?;
+    let network = start_network()?;
     let token = draw_token()?;
     let settings = arguments.page.settings();
-    let shared = replay.clone();
-    let serve = move |page| session::run(&shared, &page, None);
+    let for_pages = shared.clone();
+    let serve = move |page| session::run(&for_pages.0, &page, None);
     let web_server = WebServer::standalone(network.handle(), &settings, token, PAGES, serve)?;
     let Outline {
         first, last, end, ..
     } = &replay.outline;
     let text = format!("Open this link in a browser to see ticks {first} to {last}. Ctrl-C stops.");
-    let more = json!({ "start": first.0, "ticks": last.0 });
-    arguments
-        .page
-        .announce(context, (&web_server, token), more, &text)?;
+    let more = json!({ "start": first.0, "ticks": last });
+    let way = (&web_server, token);
+    arguments.page.announce(console, way, more, &text)?;
     while !interrupt.is_raised() {
         thread::sleep(PATIENCE);
     }
 
-    let fields = Fields::of(json!({
-        "ticks": last.0,
-        "hash": end.as_ref().map(|end| end.hash.to_string()),
-        "complete": end.is_some(),
-    }));
-    let failure = replay.take_failure();
-    drop((web_server, replay));
+    let hash = end.as_ref().map(|end| end.hash);
+    let fields = json!({ "ticks": last, "hash": hash, "complete": end.is_some() });
+    let failure = lock(&replay.failure).take();
+    drop((web_server, shared));
     let _ = unused.recv_timeout(CLOSING_TIME);
-    context
-        .console
-        .finish(fields, "Stopped", failure.map_or(Ok(()), Err))
+    console.finish(fields, "Stopped", failure.map_or(Ok(()), Err))
 }
 
 /// Lets the pages of a server's finished matches watch their replays.
@@ -153,17 +127,16 @@ pub(crate) fn offer_replays(web_server: &WebServer, game: &Game, runtime: &Runti
     let game = game.clone();
     // However large the match was, its replay takes no more than one core.
     let runtime = runtime.with_threads(1).expect("one thread needs no pool");
-    web_server.show_replays(move |page, path| {
-        match OpenReplay::open(path, &game, &runtime, mpsc::channel().0) {
+    web_server.show_replays(
+        move |page, path| match OpenReplay::open(path, &game, &runtime) {
             Ok(replay) => session::run(&replay, page, Some(POST_GAME_IDLE_TIME)),
             Err(failure) => {
                 tracing::warn!("cannot show a replay: {failure}");
-                let _ = page.send(&messages::text(&ServerMessage::Dismissed(
-                    Dismissal::Failed,
-                )));
+                let dismissal = ServerMessage::Dismissed(Dismissal::Failed);
+                let _ = page.send(&messages::text(&dismissal));
             }
-        }
-    });
+        },
+    );
 }
 
 fn draw_token() -> Result<Token, Failure> {

@@ -1,12 +1,10 @@
 //! The first thing that `serve` prints: where it listens, and the invites to its own match.
 
-use std::fmt::Write;
-
 use phalanx_protocol::{Invite, MatchId};
 use phalanx_server::{Host, Invites};
 use serde_json::json;
 
-use crate::cli::console::Fields;
+use crate::cli::Fields;
 
 /// `opened` is the server's own match, and whether it was resumed.
 pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, String) {
@@ -22,9 +20,7 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
         "http_address": web_server.map(|web_server| web_server.address().to_string()),
         "link": open.and_then(link),
     }));
-    let tcp = web_server.map_or_else(String::new, |web_server| {
-        format!(" and {} (TCP)", web_server.address())
-    });
+    let tcp = web_server.map_or(String::new(), |it| format!(" and {} (TCP)", it.address()));
     let mut text = format!("Listening on {} (UDP){tcp}.", host.address());
     if let Some((id, resumed)) = opened {
         let info = host.show(id);
@@ -63,18 +59,18 @@ pub(super) fn of(host: &Host, opened: Option<(MatchId, bool)>) -> (Fields, Strin
 fn in_words(invites: &Invites) -> String {
     let mut text = String::new();
     if let Some(open) = &invites.open {
-        let _ = write!(text, "\n\nTo take any free seat:\n\nphalanx join {open}");
+        text += &format!("\n\nTo take any free seat:\n\nphalanx join {open}");
         if let Some(link) = invites.link(open) {
-            let _ = write!(text, "\n\nOr in a browser:\n\n{link}");
+            text += &format!("\n\nOr in a browser:\n\n{link}");
         }
     }
     text += "\n\nInvites for one role each:\n\n";
     let seats = invites.seats.iter().enumerate();
     let seats = seats.filter_map(|(seat, invite)| Some((format!("seat {seat}"), invite.as_ref()?)));
     for (role, invite) in seats.chain([("spectators".to_owned(), &invites.spectator)]) {
-        let _ = writeln!(text, "{role:<10} {invite}");
+        text += &format!("{role:<10} {invite}\n");
         if let Some(link) = invites.link(invite) {
-            let _ = writeln!(text, "{:<10} {link}", "");
+            text += &format!("{:<10} {link}\n", "");
         }
     }
     text

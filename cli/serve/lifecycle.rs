@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use phalanx_server::Host;
+use phalanx_server::{Command, Host};
 
 use crate::cli::hosting::Hosting;
-use crate::cli::interrupt::{Signal, Signals};
+use crate::cli::interrupt::{Interrupt, Signal};
 use crate::cli::settings::{Fleet, OnTerm, ServerSettings};
 
 /// How long after the end a server that is about to exit waits for its clients, unless the operator
@@ -28,51 +28,17 @@ pub(super) fn exit_grace(settings: &ServerSettings) -> Duration {
 enum ServeState {
     Serving,
     /// It waits for the clients of the server's own match, which was ended at this moment.
-    Ending {
-        since: Instant,
-        is_explained: bool,
-    },
+    Ending(Instant),
     /// It waits for the close of its own match, which waits for its clients no longer.
     Closing,
     /// Since this moment it waits for the close of every match and the delivery of its result.
     Draining(Instant),
 }
 
-impl ServeState {
-    /// Explains a wait for clients that is long enough to notice, and ends it after `grace`.
-    fn after_waiting(self, hosting: &Hosting, grace: Duration) -> Self {
-        let Self::Ending {
-            since,
-            is_explained,
-        } = self
-        else {
-            return self;
-        };
-        if hosting.stopped().is_some() {
-            return self;
-        }
-        if !is_explained && since.elapsed() >= NOTICE_TIME {
-            let most = humantime::format_duration(grace);
-            tracing::info!(
-                "waiting up to {most} for the clients to take the end; Ctrl-C stops at once"
-            );
-            return Self::Ending {
-                since,
-                is_explained: true,
-            };
-        }
-        if since.elapsed() >= grace {
-            hosting.close();
-            return Self::Closing;
-        }
-        self
-    }
-}
-
 /// Returns when whatever still runs is to be suspended.
 pub(super) fn run(
     hosting: &mut Hosting,
-    signals: &Signals,
+    interrupt: &Interrupt,
     settings: &ServerSettings,
     fleet: &Fleet,
     once: bool,
@@ -80,34 +46,46 @@ pub(super) fn run(
     let exit_grace = exit_grace(settings);
     let mut state = ServeState::Serving;
     let mut was_signalled = false;
+    let mut is_explained = false;
     loop {
-        let had_stopped = hosting.stopped().is_some();
+        let had_stopped = hosting.has_stopped();
         hosting.poll();
-        let signal = signals.next();
-        state = match signal {
+        let has_stopped = hosting.has_stopped();
+        let signal = interrupt.next();
+        match (signal, state) {
             // Nothing hurries a server that retires, so the drain's time is all for its results.
-            None if state == ServeState::Serving && fleet.has_retired() => {
-                ServeState::Draining(Instant::now())
+            (None, ServeState::Serving) if fleet.has_retired() => {
+                state = ServeState::Draining(Instant::now());
             }
-            None => state.after_waiting(hosting, exit_grace),
-            Some(_) if was_signalled => return,
-            Some(Signal::CtrlC) if hosting.end() => ServeState::Ending {
-                since: Instant::now(),
-                is_explained: false,
-            },
-            Some(Signal::Term) if settings.on_term == OnTerm::Drain => {
+            (None, ServeState::Ending(since)) if !has_stopped => {
+                if !is_explained && since.elapsed() >= NOTICE_TIME {
+                    let most = humantime::format_duration(exit_grace);
+                    tracing::info!(
+                        "waiting up to {most} for the clients to take the end; Ctrl-C stops at once"
+                    );
+                    is_explained = true;
+                } else if since.elapsed() >= exit_grace {
+                    hosting.command(Command::Close);
+                    state = ServeState::Closing;
+                }
+            }
+            (None, _) => {}
+            (Some(_), _) if was_signalled => return,
+            (Some(Signal::CtrlC), _) if hosting.command(Command::End) => {
+                state = ServeState::Ending(Instant::now())
+            }
+            (Some(Signal::Term), _) if settings.on_term == OnTerm::Drain => {
                 hosting.host.drain();
                 let matches = hosting.host.active();
                 tracing::info!(matches, "draining; a second signal suspends the matches");
-                ServeState::Draining(Instant::now())
+                state = ServeState::Draining(Instant::now());
             }
-            Some(_) => return,
-        };
+            (Some(_), _) => return,
+        }
         was_signalled |= signal.is_some();
-        let has_stopped = hosting.stopped().is_some();
         let is_done = match state {
             ServeState::Serving => once && has_stopped,
-            ServeState::Ending { .. } | ServeState::Closing => has_stopped,
+            ServeState::Ending(_) | ServeState::Closing => has_stopped,
             ServeState::Draining(since) => {
                 is_drained(&hosting.host) || since.elapsed() >= settings.drain_time
             }

@@ -5,33 +5,40 @@ use std::path::Path;
 use phalanx_server::{MatchSettings, NewMatch};
 use phalanx_sim::{Runtime, Tick, World};
 
-use crate::cli::Context;
+use super::Arguments;
 use crate::cli::console::describe;
-use crate::cli::failure::Failure;
 use crate::cli::hosting::ResumeCriteria;
-use crate::cli::progress::Progress;
+use crate::cli::interrupt::Interrupt;
 use crate::cli::settings::ServerSettings;
+use crate::cli::{Context, Failure, Progress};
 use crate::saved::SavedGame;
 
-/// A replay, and its tick to play on from, by default the last.
-pub(super) struct SavedMatch<'a> {
-    pub(super) path: &'a Path,
-    pub(super) tick: Option<Tick>,
-}
+impl Arguments {
+    /// The replay to play on from, if there is one.
+    pub(super) fn saved(&self, server: &ServerSettings) -> Result<Option<&Path>, Failure> {
+        match self.from.as_deref() {
+            Some(path) if server.host.would_resume(path) => Err(Failure::Usage(format!(
+                "{} is the journal of an unfinished match in this data folder, and a start would \
+                 go on with that; to branch off from it, give another folder with --data",
+                path.display()
+            ))),
+            path => Ok(path),
+        }
+    }
 
-impl SavedMatch<'_> {
-    /// The request, and what an earlier match must be like to replace it. There is none if it is
-    /// time to `give_up` before the tick is reached.
-    pub(super) fn request(
+    /// The request, and what an earlier match must be like to replace it. There is none if a
+    /// signal comes before the tick is reached.
+    pub(super) fn play_on(
         &self,
         context: &Context,
         server: &ServerSettings,
         runtime: &Runtime,
+        path: &Path,
         mut settings: MatchSettings,
-        give_up: impl Fn() -> bool,
+        interrupt: &Interrupt,
     ) -> Result<Option<(NewMatch, ResumeCriteria)>, Failure> {
         let mut progress = Progress::new(&context.console, "loading", None);
-        let saved = SavedGame::open(self.path, self.tick)?;
+        let saved = SavedGame::open(path, self.tick.map(Tick))?;
         let tick = saved.tick();
         if let Some(limit) = settings.tick_limit.filter(|&limit| limit <= tick) {
             return Err(Failure::Usage(format!(
@@ -41,10 +48,10 @@ impl SavedMatch<'_> {
         }
         let goes_on = |world: &World| {
             progress.show(0, || describe(world));
-            !give_up()
+            !interrupt.is_raised()
         };
         let world = saved.load(&context.game, runtime, &mut settings, goes_on)?;
-        let label = self.path.file_stem().unwrap_or_default().to_string_lossy();
+        let label = path.file_stem().unwrap_or_default().to_string_lossy();
         Ok(world.map(|world| {
             let request = NewMatch::playing_on(&world, settings, label);
             let mut criteria = ResumeCriteria::new(&context.game, server, &request);

@@ -7,7 +7,7 @@ use phalanx_server::{Host, HostSettings, Membership, Sidecar};
 
 use super::ServerSettings;
 use super::table::{Setting, settings};
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 pub(super) fn table() -> Vec<Setting> {
     settings! {
@@ -32,7 +32,7 @@ impl Fleet {
             Some(Some(port @ 1..)) => Some(Sidecar::new(port)),
             Some(_) => {
                 let cause = format!("{name}: expected a port from 1 to 65535");
-                return Err(Failure::Setting(cause));
+                return Err(Failure::Usage(cause));
             }
         };
         Ok(Self {
@@ -68,8 +68,6 @@ impl Fleet {
     }
 
     pub(crate) fn has_retired(&self) -> bool {
-        self.membership
-            .as_ref()
-            .is_some_and(Membership::has_retired)
+        matches!(&self.membership, Some(membership) if membership.has_retired())
     }
 }

@@ -4,7 +4,7 @@ use phalanx_server::{Host, HostSettings};
 
 use super::ServerSettings;
 use super::table::Setting;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 pub(super) fn table() -> Vec<Setting> {
     Vec::new()
@@ -19,7 +19,7 @@ impl Fleet {
     pub(crate) fn from_environment() -> Result<Self, Failure> {
         if std::env::var_os("AGONES_SDK_HTTP_PORT").is_some_and(|port| !port.is_empty()) {
             let cause = "this is a pod of a fleet, and this build lacks the feature `agones`";
-            return Err(Failure::Setting(cause.to_owned()));
+            return Err(Failure::usage(cause));
         }
         Ok(Self)
     }

@@ -5,7 +5,7 @@ use phalanx_server::Host;
 use super::ServerSettings;
 use super::table::{Setting, settings};
 use super::value::{Input, SettingValue};
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 #[derive(Default)]
 pub(crate) struct WebhookOptions {

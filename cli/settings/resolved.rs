@@ -10,7 +10,7 @@ use phalanx_server::{AcmeSettings, ApiSettings, HostSettings, MatchSettings, Web
 
 use super::fleet::FleetSettings;
 use super::webhook::WebhookOptions;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 use crate::cli::options::DEFAULT_DATA;
 
 const DEFAULT_PORT: u16 = 7420;
@@ -100,34 +100,27 @@ impl ServerSettings {
     }
 
     /// Refuses settings that do not go together.
-    fn refuse_conflicts(&self) -> Result<(), String> {
-        if self.cert.is_some() != self.key.is_some() {
-            let cause = "--cert and --key (network.cert and network.key) must be given together";
-            return Err(cause.to_owned());
-        }
-        if self.use_acme && self.cert.is_some() {
-            let cause = "--acme (http.acme) gets its own certificate; drop it, or --cert and --key";
-            return Err(cause.to_owned());
-        }
-        if !self.acme.directory.is_secure() {
-            return Err("--acme-directory (http.acme_directory) must be https".to_owned());
-        }
-        if self.web.tls && !self.no_http && !self.use_acme && self.cert.is_none() {
-            let cause = "--http-tls (http.tls) needs --cert and --key; --acme needs neither";
-            return Err(cause.to_owned());
-        }
-        if self.defaults.spectator_delay > SPECTATOR_DELAY {
+    fn refuse_conflicts(&self) -> Result<(), Failure> {
+        let cause = if self.cert.is_some() != self.key.is_some() {
+            "--cert and --key (network.cert and network.key) must be given together"
+        } else if self.use_acme && self.cert.is_some() {
+            "--acme (http.acme) gets its own certificate; drop it, or --cert and --key"
+        } else if !self.acme.directory.is_secure() {
+            "--acme-directory (http.acme_directory) must be https"
+        } else if self.web.tls && !self.no_http && !self.use_acme && self.cert.is_none() {
+            "--http-tls (http.tls) needs --cert and --key; --acme needs neither"
+        } else if self.defaults.spectator_delay > SPECTATOR_DELAY {
             let most = humantime::format_duration(SPECTATOR_DELAY);
-            return Err(format!(
-                "--spectator-delay (match.spectator_delay) is at most {most}"
-            ));
-        }
-        Ok(())
+            &format!("--spectator-delay (match.spectator_delay) is at most {most}")
+        } else {
+            return Ok(());
+        };
+        Err(Failure::usage(cause))
     }
 
     /// Derives what depends on several settings.
     pub(super) fn complete(mut self) -> Result<Self, Failure> {
-        self.refuse_conflicts().map_err(Failure::Setting)?;
+        self.refuse_conflicts()?;
         self.raise_defaults();
         super::webhook::complete(&mut self)?;
         self.host.keep_matches = self.keep_matches.unwrap_or(usize::MAX);

@@ -14,7 +14,7 @@ use phalanx_server::Credential;
 use super::ServerSettings;
 use super::table::{SETTINGS, Setting};
 use super::value::Input;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 const CONFIG: &str = "config";
 
@@ -95,9 +95,8 @@ impl<const ACCESS_ONLY: bool> Sources<ACCESS_ONLY> {
             keys.extend(["fleet.room_time", "fleet.idle_time"]);
         }
         let path = self.config.as_deref();
-        let file = path
-            .map(|path| SettingsFile::load(path, &keys))
-            .transpose()?;
+        let load = |path| SettingsFile::load(path, &keys);
+        let file = path.map(load).transpose()?;
         let folder = path.and_then(Path::parent).unwrap_or(Path::new(""));
         let is_from_sample = path.is_some_and(is_from_sample);
         let mut settings = ServerSettings::default();
@@ -133,7 +132,7 @@ impl<const ACCESS_ONLY: bool> Sources<ACCESS_ONLY> {
             }
             (Some(_), Some((name, _))) => {
                 let cause = format!("{name}: {} is set too", setting.variable());
-                return Err(Failure::Setting(cause));
+                return Err(Failure::Usage(cause));
             }
             (Some((text, _)), None) => (setting.variable(), Input::Text(text, here)),
             (None, Some((name, secret))) => (name.clone(), Input::Secret(secret)),
@@ -141,7 +140,7 @@ impl<const ACCESS_ONLY: bool> Sources<ACCESS_ONLY> {
         };
         setting
             .set(settings, input)
-            .map_err(|cause| Failure::Setting(format!("{origin}: {cause}")))?;
+            .map_err(|cause| Failure::Usage(format!("{origin}: {cause}")))?;
         Ok(true)
     }
 }

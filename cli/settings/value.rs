@@ -100,13 +100,8 @@ impl<T: SettingValue> SettingValue for Vec<T> {
     }
 
     fn show(&self) -> Value {
-        let word = |item| {
-            SettingValue::show(item)
-                .as_str()
-                .unwrap_or_default()
-                .to_owned()
-        };
-        let items: Vec<String> = self.iter().map(word).collect();
+        let shown = Vec::from_iter(self.iter().map(SettingValue::show));
+        let items = Vec::from_iter(shown.iter().filter_map(Value::as_str));
         json!((!items.is_empty()).then(|| items.join(",")))
     }
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::ServerSettings;
 use super::table::{Setting, settings};
 use super::value::{Input, SettingValue, parse};
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 /// Where results are posted, if anywhere, and how.
 #[derive(Default)]
@@ -32,7 +32,7 @@ pub(super) fn complete(server: &mut ServerSettings) -> Result<(), Failure> {
     if url.is_some_and(WebhookUrl::exposes_secrets) && !server.allow_plain_http {
         let cause = "--webhook (webhook.url) would send its password, path or query over the \
                      internet in the clear; use https, or give --allow-plain-http";
-        return Err(Failure::Setting(cause.to_owned()));
+        return Err(Failure::usage(cause));
     }
     server.host.delivers_results = url.is_some();
     if !server.is_given("webhook.longest_retry") {

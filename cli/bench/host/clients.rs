@@ -6,23 +6,22 @@
 use std::io::{self, BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use clap::ValueEnum;
-use phalanx_client::ClientSettings;
+use phalanx_client::{Client, ClientError, Event, Thin};
 use phalanx_protocol::Invite;
 use serde::{Deserialize, Serialize};
 
+use super::BOT;
 use super::listener::{Listener, answer_all};
 use super::report::Usage;
-use super::scene::BOT;
-use super::thin::ThinClients;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 use crate::cli::hosting::raise_file_limit;
-use crate::cli::interrupt::Interrupt;
+use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::logging::LogFormat;
-use crate::cli::options::NetworkOptions;
+use crate::cli::options::{NetworkOptions, start_network_with};
 
 /// How long the process may take to answer or to end: longer than a client tries to connect.
 const LONGEST_SILENCE: Duration = Duration::from_secs(60);
@@ -59,15 +58,9 @@ impl Clients {
         let output = BufReader::new(process.stdout.take().expect("it was piped"));
         let (sender, answers) = mpsc::channel();
         let clients = Self { process, answers };
-        let forward = move || {
-            output
-                .lines()
-                .map_while(Result::ok)
-                .try_for_each(|it| sender.send(it))
-        };
-        thread::Builder::new()
-            .spawn(forward)
-            .map_err(Failure::system("start the clients"))?;
+        let mut lines = output.lines().map_while(Result::ok);
+        let forward = move || lines.try_for_each(|line| sender.send(line));
+        spawn("start the clients", forward)?;
         Ok(clients)
     }
 
@@ -88,7 +81,7 @@ impl Clients {
         match self.process.wait() {
             Ok(status) if status.success() => Ok(()),
             Ok(status) => Err(failure(&format!("ended ({status})"))),
-            Err(cause) => Err(Failure::system("wait for the clients")(cause)),
+            Err(cause) => Err(Failure::System("wait for the clients", cause)),
         }
     }
 
@@ -131,12 +124,11 @@ pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
     // Ctrl-C reaches both processes, and the server then takes a last reading.
     let _interrupt = Interrupt::catch()?;
     raise_file_limit();
-    let network = options.start_with(1)?;
+    let network = start_network_with(1)?;
     let game = phalanx_game::standard();
     let (joiners, joined) = mpsc::channel();
-    let answering = thread::Builder::new().spawn(|| answer_all(joined));
-    let answering = answering.map_err(Failure::system("start the clients"))?;
-    let mut thin_clients = ThinClients::default();
+    let answering = spawn("start the clients", || answer_all(joined))?;
+    let mut thin_clients = Vec::new();
     let offload = options.segmentation_offload();
     for line in io::stdin().lines().map_while(Result::ok) {
         match read_request(&line)? {
@@ -145,12 +137,16 @@ pub(super) fn execute(options: &NetworkOptions) -> Result<(), Failure> {
                 let _ = joiners.send(Listener::join(network.handle(), &invite, &game, offload)?);
             }
             Some((role, invite)) => {
-                let mut settings = ClientSettings::default();
-                settings.segmentation_offload = offload;
+                let mut settings = options.client_settings();
                 settings.thin.bot = (role == Role::ThinPlayer).then(|| BOT.to_owned());
-                thin_clients.join(network.handle(), &invite, &game, &settings)?;
+                let client = Client::join_thin(network.handle(), &invite, Some(&game), &settings)?;
+                thin_clients.push(spawn("start a client", || follow(client))?);
             }
-            None => thin_clients.check()?,
+            None => {
+                for ended in thin_clients.extract_if(.., |thread| thread.is_finished()) {
+                    ended.join().expect("the clients do not panic")?;
+                }
+            }
         }
         let usage = serde_json::to_string(&Usage::now()).expect("it is plain data");
         if answering.is_finished() || writeln!(io::stdout(), "{usage}").is_err() {
@@ -165,9 +161,21 @@ fn read_request(line: &str) -> Result<Option<(Role, Invite)>, Failure> {
     if line.is_empty() {
         return Ok(None);
     }
-    let (role, invite): (Role, String) =
-        serde_json::from_str(line).map_err(|error| Failure::Bench(error.to_string()))?;
-    let invite = invite.parse::<Invite>();
-    let invite = invite.map_err(|error| Failure::Bench(error.to_string()))?;
-    Ok(Some((role, invite)))
+    let (role, invite): (Role, String) = serde_json::from_str(line).map_err(Failure::usage)?;
+    Ok(Some((role, invite.parse().map_err(Failure::usage)?)))
+}
+
+/// Runs a real thin client until its match ends.
+fn follow(mut client: Client<Thin>) -> Result<(), ClientError> {
+    while !matches!(client.poll(PATIENCE)?, Some(Event::Ended { .. })) {}
+    client.leave();
+    Ok(())
+}
+
+fn spawn<T: Send + 'static>(
+    what: &'static str,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<JoinHandle<T>, Failure> {
+    let thread = thread::Builder::new().spawn(work);
+    thread.map_err(Failure::system(what))
 }

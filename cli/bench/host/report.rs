@@ -8,9 +8,9 @@ use phalanx_sim::World;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::cli::Fields;
 use crate::cli::bench::report::rounded;
 use crate::cli::bench::usage::resident_memory;
-use crate::cli::console::Fields;
 
 const LONGEST_MICROS: u64 = 60_000_000;
 
@@ -18,23 +18,19 @@ const LONGEST_MICROS: u64 = 60_000_000;
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Usage {
     processor: Duration,
-    memory: Option<u64>,
+    megabytes: Option<f64>,
 }
 
 impl Usage {
     pub(super) fn now() -> Self {
         Self {
             processor: ProcessTime::now().as_duration(),
-            memory: resident_memory(),
+            megabytes: resident_memory().map(|bytes| (bytes as f64 / 1e5).round() / 10.0),
         }
     }
 
     fn seconds_since(self, first: Self) -> f64 {
         (self.processor - first.processor).as_secs_f64()
-    }
-
-    fn megabytes(self) -> Option<f64> {
-        self.memory.map(|bytes| (bytes as f64 / 1e5).round() / 10.0)
     }
 }
 
@@ -59,8 +55,8 @@ impl Reading {
             "ticks": self.ticks - first.ticks,
             "late_ticks": self.late_ticks - first.late_ticks,
             "clients": self.clients,
-            "memory_mb": self.megabytes(),
-            "client_memory_mb": self.used_by_clients.megabytes(),
+            "memory_mb": self.used_by_server.megabytes,
+            "client_memory_mb": self.used_by_clients.megabytes,
         })
     }
 
@@ -69,10 +65,6 @@ impl Reading {
         let late = self.late_ticks - first.late_ticks;
         let percent = late as f64 * 100.0 / ticks.max(1) as f64;
         format!("{late} of {ticks} ticks late ({percent:.3}%)")
-    }
-
-    fn megabytes(&self) -> Option<f64> {
-        self.used_by_server.megabytes()
     }
 }
 
@@ -106,22 +98,15 @@ impl Ticks {
         self.samples += 1;
     }
 
-    pub(super) fn take_from(&mut self, other: &mut Self) {
-        self.micros
-            .add(&other.micros)
-            .expect("the bounds are the same");
-        other.micros.reset();
-        self.marching += std::mem::take(&mut other.marching);
-        self.units += std::mem::take(&mut other.units);
-        self.samples += std::mem::take(&mut other.samples);
+    pub(super) fn add(&mut self, other: Self) {
+        self.micros += other.micros;
+        self.marching += other.marching;
+        self.units += other.units;
+        self.samples += other.samples;
     }
 
     pub(super) fn mean_units(&self) -> u32 {
         (self.units / self.samples.max(1)) as u32
-    }
-
-    fn milliseconds(&self, quantile: f64) -> f64 {
-        self.micros.value_at_quantile(quantile) as f64 / 1000.0
     }
 }
 
@@ -143,7 +128,9 @@ pub(super) fn sum_up(
     let marching = ticks.marching as f64 / ticks.units.max(1) as f64;
     let sent = (last.sent_bytes - first.sent_bytes) as f64 / seconds / last.clients.max(1) as f64;
     let behind = readings.iter().map(|it| it.behind).sum::<f64>() / readings.len() as f64;
-    let [median, p99, longest] = [0.5, 0.99, 1.0].map(|it| ticks.milliseconds(it));
+    let milliseconds = |quantile| ticks.micros.value_at_quantile(quantile) as f64 / 1000.0;
+    let [median, p99, longest] = [0.5, 0.99, 1.0].map(milliseconds);
+    let memory = |reading: &Reading| reading.used_by_server.megabytes;
 
     let fields = Fields::of(last.since(first)).and(json!({
         "matches": matches,
@@ -159,7 +146,7 @@ pub(super) fn sum_up(
         "matches_per_core": per_core.round(),
         "bytes_per_client_second": sent.round(),
         "ticks_behind": rounded(behind),
-        "memory_mb_over_time": Value::from_iter(readings.iter().map(Reading::megabytes)),
+        "memory_mb_over_time": Value::from_iter(readings.iter().map(memory)),
     }));
     let mut text = format!(
         "{matches} matches of {units} units ({:.0}% marching) with {} clients, for {seconds:.0} s\n\
@@ -172,7 +159,7 @@ pub(super) fn sum_up(
         last.clients,
         last.describe_since(first),
     );
-    if let [Some(first), Some(middle), Some(last)] = [first, middle, last].map(Reading::megabytes) {
+    if let [Some(first), Some(middle), Some(last)] = [first, middle, last].map(memory) {
         text += &format!(
             "\nThe server's memory: {first} MB at first, {middle} halfway, {last} at the end"
         );

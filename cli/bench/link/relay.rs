@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use phalanx_sim::{Entity, Random, Tick};
@@ -12,6 +11,8 @@ use tokio::net::UdpSocket;
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 use tokio::time::{Instant, sleep_until};
+
+use crate::cli::lock;
 
 /// The IPv4 and UDP headers of a packet.
 pub(super) const HEADER_BYTES: u64 = 28;
@@ -31,16 +32,19 @@ pub(super) struct Conditions {
 }
 
 /// What the server has sent into the link, the lost packets too.
-#[derive(Default)]
-struct Sent {
-    packets: AtomicU64,
-    bytes: AtomicU64,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Sent {
+    pub(super) packets: u64,
+    /// The packets' UDP payload.
+    pub(super) bytes: u64,
 }
+
+type Counter = Arc<Mutex<Sent>>;
 
 /// A running relay. Dropping it stops it.
 pub(super) struct Relay {
     pub(super) address: SocketAddr,
-    sent: Arc<Sent>,
+    sent: Counter,
     task: AbortHandle,
 }
 
@@ -52,7 +56,7 @@ impl Relay {
     ) -> io::Result<Self> {
         let socket = tokio.block_on(UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)))?;
         let address = socket.local_addr()?;
-        let sent = Arc::<Sent>::default();
+        let sent = Counter::default();
         let task = tokio.spawn(forward(socket, server, conditions, sent.clone()));
         Ok(Self {
             address,
@@ -61,13 +65,8 @@ impl Relay {
         })
     }
 
-    /// The packets that the server has sent so far, and their UDP payload.
-    pub(super) fn downstream(&self) -> (u64, u64) {
-        let Sent { packets, bytes } = &*self.sent;
-        (
-            packets.load(Ordering::Relaxed),
-            bytes.load(Ordering::Relaxed),
-        )
+    pub(super) fn sent(&self) -> Sent {
+        *lock(&self.sent)
     }
 }
 
@@ -94,17 +93,11 @@ impl Direction {
 
     /// When a packet arrives, unless it is lost.
     fn arrival(&mut self, now: Instant, bytes: u64) -> Option<Instant> {
-        let Conditions {
-            loss,
-            delay,
-            jitter,
-            bits_per_second,
-            ..
-        } = self.conditions;
+        let link = self.conditions;
         let [lot, luck] =
             [(); 2].map(|()| f64::from(self.random.below(1 << 24)) / f64::from(1 << 24));
         let mut leaves = now;
-        if let Some(rate) = bits_per_second {
+        if let Some(rate) = link.bits_per_second {
             if self.busy_until > now + QUEUE_TIME {
                 return None;
             }
@@ -112,11 +105,12 @@ impl Direction {
             leaves = self.busy_until.max(now) + Duration::from_secs_f64(bits as f64 / rate as f64);
             self.busy_until = leaves;
         }
-        (lot >= loss).then(|| leaves + (delay + jitter.mul_f64(2.0 * luck)).saturating_sub(jitter))
+        let delay = (link.delay + link.jitter.mul_f64(2.0 * luck)).saturating_sub(link.jitter);
+        (lot >= link.loss).then(|| leaves + delay)
     }
 }
 
-async fn forward(socket: UdpSocket, server: SocketAddr, conditions: Conditions, sent: Arc<Sent>) {
+async fn forward(socket: UdpSocket, server: SocketAddr, conditions: Conditions, sent: Counter) {
     let [mut up, mut down] = ["up", "down"].map(|name| Direction::new(conditions, name));
     let mut due = BTreeMap::<(Instant, u64), (Vec<u8>, SocketAddr)>::new();
     let mut client = None;
@@ -128,8 +122,9 @@ async fn forward(socket: UdpSocket, server: SocketAddr, conditions: Conditions, 
                 // Some systems report here that an earlier packet found nobody.
                 let Ok((bytes, sender)) = received else { continue };
                 let (direction, target) = if sender == server {
-                    sent.packets.fetch_add(1, Ordering::Relaxed);
-                    sent.bytes.fetch_add(bytes as u64, Ordering::Relaxed);
+                    let mut sent = lock(&sent);
+                    sent.packets += 1;
+                    sent.bytes += bytes as u64;
                     (&mut down, client)
                 } else {
                     client = Some(sender);

@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::json;
 
 use super::relay::HEADER_BYTES;
+use crate::cli::Fields;
 use crate::cli::bench::report::rounded;
-use crate::cli::console::Fields;
 
 /// A turn is on time if it takes no longer than the link's delay and this.
 const ALLOWANCE: Duration = Duration::from_millis(100);

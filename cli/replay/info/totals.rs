@@ -6,7 +6,7 @@ use phalanx_protocol::{Chat, End, Entry, SeatView, Turn};
 use phalanx_replay::{FileSource, Reader, Record, ReplayError};
 use phalanx_sim::{Game, PlayerId, Tick};
 
-use crate::cli::progress::Progress;
+use crate::cli::Progress;
 
 #[derive(Default)]
 pub(super) struct Totals<'a> {
@@ -20,7 +20,10 @@ pub(super) struct Totals<'a> {
     pub orders: BTreeMap<&'static str, u64>,
     pub chat: Vec<Chat>,
     pub keyframes: u64,
-    pub sizes: Sizes,
+    /// How many bytes of the file each part takes.
+    pub header_bytes: u64,
+    pub turn_bytes: u64,
+    pub keyframe_bytes: u64,
 }
 
 #[derive(Clone, Default)]
@@ -31,14 +34,6 @@ pub(super) struct Player {
     pub forfeited: Option<Tick>,
 }
 
-/// How many bytes of the file each part takes.
-#[derive(Default)]
-pub(super) struct Sizes {
-    pub header: u64,
-    pub turns: u64,
-    pub keyframes: u64,
-}
-
 impl<'a> Totals<'a> {
     /// Starts from a `reader` that has read only the header.
     pub(super) fn new(reader: &Reader<FileSource>, game: Option<&'a Game>) -> Self {
@@ -46,10 +41,7 @@ impl<'a> Totals<'a> {
             game,
             start: reader.tick(),
             last: reader.tick(),
-            sizes: Sizes {
-                header: reader.bytes_read(),
-                ..Sizes::default()
-            },
+            header_bytes: reader.bytes_read(),
             ..Self::default()
         }
     }
@@ -62,11 +54,11 @@ impl<'a> Totals<'a> {
         while let Some(record) = reader.next_record()? {
             match record {
                 Record::Turn(turn) => {
-                    self.sizes.turns += reader.record_bytes();
+                    self.turn_bytes += reader.record_bytes();
                     self.add_turn(&turn);
                 }
                 Record::Keyframe(_) => {
-                    self.sizes.keyframes += reader.record_bytes();
+                    self.keyframe_bytes += reader.record_bytes();
                     self.keyframes += 1;
                 }
                 Record::Seats(seats) => seats.into_iter().for_each(|seat| {

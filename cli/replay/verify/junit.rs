@@ -37,19 +37,14 @@ fn case(xml: &mut Writer<impl Write>, game: &str, report: &VerifyReport) -> io::
         ("time", &seconds(report.elapsed)),
     ]);
     case.write_inner_content(|xml| {
-        let element = match &report.error {
-            None => xml.create_element("system-out"),
-            Some(error) => {
-                let kind = if report.is_unusable() {
-                    "error"
-                } else {
-                    "failure"
-                };
-                let message = legal(&error.to_string());
-                xml.create_element(kind)
-                    .with_attribute(("message", message.as_str()))
-            }
-        };
+        let mut element = xml.create_element(match report.error {
+            None => "system-out",
+            Some(_) if report.is_unusable() => "error",
+            Some(_) => "failure",
+        });
+        if let Some(error) = &report.error {
+            element = element.with_attribute(("message", legal(&error.to_string()).as_str()));
+        }
         element.write_text_content(BytesText::new(&legal(&report.to_string())))?;
         Ok(())
     })?;

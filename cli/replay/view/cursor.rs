@@ -4,7 +4,7 @@ use phalanx_replay::{FileError, FileSource, Playback};
 use phalanx_sim::{Tick, World};
 
 use super::OpenReplay;
-use crate::cli::failure::Failure;
+use crate::cli::Failure;
 
 pub(super) struct Cursor<'a> {
     replay: &'a OpenReplay,
@@ -69,7 +69,7 @@ impl<'a> Cursor<'a> {
 
     fn approach(&mut self, target: Tick) -> Result<(), Failure> {
         let replay = self.replay;
-        let keyframe = self.replay.outline.keyframe_before(target);
+        let keyframe = replay.outline.keyframe_before(target);
         let playback = self.playback.as_ref().filter(|_| !self.is_stuck);
         match playback.map(|playback| playback.world().tick()) {
             Some(tick) if tick == target => self.target = None,
@@ -78,10 +78,8 @@ impl<'a> Cursor<'a> {
                 // Two large worlds need not fit the memory.
                 self.playback = None;
                 self.is_stuck = false;
-                let playback =
-                    replay
-                        .file
-                        .playback_near(&replay.game, &replay.runtime, keyframe)?;
+                let file = &replay.file;
+                let playback = file.playback_near(&replay.game, &replay.runtime, keyframe)?;
                 if playback.world().tick() != keyframe {
                     return Err(self.changed());
                 }

@@ -1,16 +1,11 @@
 //! What the page and the viewer say beside the protocol. They ship together, so it may change freely.
 
-use phalanx_protocol::{ChatLine, ClientMessage, Encoding, End, WireError};
+use phalanx_protocol::{ChatLine, End};
 use phalanx_sim::state::Value;
 use phalanx_sim::{PlayerId, Tick};
 use serde::{Deserialize, Serialize};
 
 /// What the page says.
-pub(super) enum PageMessage {
-    Control(Control),
-    Other(ClientMessage),
-}
-
 #[derive(Deserialize)]
 pub(super) enum Control {
     Pause,
@@ -23,17 +18,16 @@ pub(super) enum Control {
     Inspect(Option<u32>),
 }
 
-impl PageMessage {
-    pub(super) fn read(payload: &[u8]) -> Result<Self, WireError> {
+impl Control {
+    /// Gives `None` for a message of the protocol, or for nonsense.
+    pub(super) fn read(payload: &[u8]) -> Option<Self> {
         #[derive(Deserialize)]
         enum Private {
             Replay(Control),
         }
 
-        match serde_json::from_slice(payload) {
-            Ok(Private::Replay(control)) => Ok(Self::Control(control)),
-            Err(_) => Encoding::Json.decode_client(payload).map(Self::Other),
-        }
+        let Private::Replay(control) = serde_json::from_slice(payload).ok()?;
+        Some(control)
     }
 }
 

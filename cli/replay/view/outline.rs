@@ -35,12 +35,8 @@ impl Outline {
     ) -> (Self, Option<ReplayError>) {
         let teams = world.game().teams(world.setup());
         let seat = |(player, team)| {
-            SeatView::new(
-                PlayerId(player),
-                Name::new(&format!("Player {player}")).unwrap_or_default(),
-                team,
-                Occupant::Bot,
-            )
+            let name = Name::new(&format!("Player {player}")).unwrap_or_default();
+            SeatView::new(PlayerId(player), name, team, Occupant::Bot)
         };
         let mut outline = Self {
             first: world.tick(),
@@ -92,11 +88,8 @@ impl Outline {
 
     pub(super) fn seats_at(&self, tick: Tick) -> Vec<SeatView> {
         let mut seats = self.usual_seats.clone();
-        for changed in self
-            .seat_changes
-            .range(..=tick)
-            .flat_map(|(_, seats)| seats)
-        {
+        let changes = self.seat_changes.range(..=tick);
+        for changed in changes.flat_map(|(_, seats)| seats) {
             if let Some(seat) = seats.get_mut(usize::from(changed.player.0)) {
                 *seat = changed.clone();
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use phalanx_lockstep::ViewFeed;
-use phalanx_protocol::{ClientMessage, Dismissal, Look, Phase, ServerMessage, Welcome};
+use phalanx_protocol::{ClientMessage, Dismissal, Encoding, Look, Phase, ServerMessage, Welcome};
 use phalanx_server::{PageClosed, PageSocket};
 use phalanx_sim::view::Viewpoint;
 use phalanx_sim::{PlayerId, Tick, World};
@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::OpenReplay;
 use super::cursor::Cursor;
-use super::messages::{self, Control, Notice, PageMessage};
+use super::messages::{self, Control, Notice};
 
 const SLOWEST: f64 = 0.25;
 const FASTEST: f64 = 16.0;
@@ -83,26 +83,25 @@ impl ViewerSession<'_> {
             }
             let mut patience = self.next_due().saturating_duration_since(Instant::now());
             while let Some(payload) = self.page.receive(patience)? {
-                let handled = match PageMessage::read(&payload) {
-                    Ok(PageMessage::Control(control)) => {
-                        last_used = Instant::now();
-                        self.on_control(control)?;
-                        Ok(())
+                if let Some(control) = Control::read(&payload) {
+                    last_used = Instant::now();
+                    self.on_control(control)?;
+                } else {
+                    let handled = match Encoding::Json.decode_client(&payload) {
+                        Ok(ClientMessage::Leave) => return Ok(()),
+                        Ok(message) => self.on_message(message),
+                        Err(error) => Err(error.into()),
+                    };
+                    if let Err(dismissal) = handled {
+                        return self.send(&ServerMessage::Dismissed(dismissal));
                     }
-                    Ok(PageMessage::Other(ClientMessage::Leave)) => return Ok(()),
-                    Ok(PageMessage::Other(message)) => self.on_message(message),
-                    Err(error) => Err(error.into()),
-                };
-                if let Err(dismissal) = handled {
-                    return self.send(&ServerMessage::Dismissed(dismissal));
                 }
                 patience = Duration::ZERO;
             }
             self.simulate()?;
             self.show_view()?;
-            if self
-                .inspection_due()
-                .is_some_and(|due| due <= Instant::now())
+            if let Some(due) = self.inspection_due()
+                && due <= Instant::now()
             {
                 self.inspect(self.inspection.map(|it| it.id))?;
             }
@@ -112,7 +111,7 @@ impl ViewerSession<'_> {
     fn greet(&self) -> Result<(), PageClosed> {
         let outline = &self.replay.outline;
         self.send(&ServerMessage::Welcome(Welcome::new(None, 1, 0)))?;
-        self.send_seats()?;
+        self.send(&ServerMessage::Seats(outline.seats_at(outline.first)))?;
         self.send(&ServerMessage::Phase(Phase::Running))?;
         self.page.send(&self.replay.scene)?;
         self.send_timeline()?;
@@ -184,7 +183,8 @@ impl ViewerSession<'_> {
 
     fn simulate(&mut self) -> Result<(), PageClosed> {
         let mut now = Instant::now();
-        let period = self.tick_period();
+        let rate = f64::from(self.replay.outline.tick_rate) * self.speed;
+        let period = Duration::from_secs_f64(1.0 / rate);
         let enough = now + SLICE;
         while now < enough && (self.cursor.is_seeking() || self.playing && now >= self.tick_due) {
             let was_seeking = self.cursor.is_seeking();
@@ -211,19 +211,22 @@ impl ViewerSession<'_> {
         } else if let Some((feed, world)) = self.feed.as_ref().zip(self.cursor.world()) {
             feed.record_events(world);
         }
-        if has_sought || self.replay.outline.seats_change_at(self.cursor.tick()) {
-            self.send_seats()?;
+        let outline = &self.replay.outline;
+        let tick = self.cursor.tick();
+        if has_sought || outline.seats_change_at(tick) {
+            self.send(&ServerMessage::Seats(outline.seats_at(tick)))?;
         }
-        self.send_chat(has_sought)?;
+        if has_sought {
+            // The page's log is replaced by what had been said until then.
+            self.send(&Notice::ChatLog(outline.chat_until(tick)))?;
+        } else if let lines @ [_, ..] = outline.chat_at(tick) {
+            self.send(&ServerMessage::Lines(lines.to_vec()))?;
+        }
         self.playing &= !self.cursor.is_at_end();
         if has_sought || !self.playing {
             self.send_timeline()?;
         }
         Ok(())
-    }
-
-    fn tick_period(&self) -> Duration {
-        Duration::from_secs_f64(1.0 / (f64::from(self.replay.outline.tick_rate) * self.speed))
     }
 
     fn view_due(&self) -> Option<Instant> {
@@ -258,11 +261,8 @@ impl ViewerSession<'_> {
         let Some((id, world)) = id.zip(self.cursor.world()) else {
             return Ok(());
         };
-        let entity = self
-            .feed
-            .as_ref()
-            .and_then(|feed| feed.viewpoint().entity(id));
-        let record = entity.and_then(|entity| world.dump_unit(entity));
+        let feed = self.feed.as_ref();
+        let record = feed.and_then(|feed| world.dump_unit(feed.viewpoint().entity(id)?));
         self.page
             .send(&messages::inspected(id, world.tick(), record))
     }
@@ -278,23 +278,6 @@ impl ViewerSession<'_> {
             fog: self.fog,
             end: outline.end.as_ref(),
         })
-    }
-
-    fn send_seats(&self) -> Result<(), PageClosed> {
-        let seats = self.replay.outline.seats_at(self.cursor.tick());
-        self.send(&ServerMessage::Seats(seats))
-    }
-
-    /// After a seek the page's log is replaced by what had been said until then.
-    fn send_chat(&self, has_sought: bool) -> Result<(), PageClosed> {
-        let outline = &self.replay.outline;
-        if has_sought {
-            return self.send(&Notice::ChatLog(outline.chat_until(self.cursor.tick())));
-        }
-        match outline.chat_at(self.cursor.tick()) {
-            [] => Ok(()),
-            lines => self.send(&ServerMessage::Lines(lines.to_vec())),
-        }
     }
 
     fn send(&self, message: &impl Serialize) -> Result<(), PageClosed> {
