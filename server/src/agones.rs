@@ -10,7 +10,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use self::rooms::{Rooms, Update};
-use self::sidecar::Report;
 pub use self::sidecar::Sidecar;
 use crate::periodic::PeriodicTask;
 use crate::{Host, ServerError};
@@ -49,10 +48,6 @@ pub struct Membership {
 
 impl Membership {
     /// Reports `host` as ready once it is, and from then on its health and its rooms.
-    ///
-    /// # Errors
-    ///
-    /// If the system gives no thread.
     pub fn start(
         host: &Host,
         sidecar: Sidecar,
@@ -85,7 +80,7 @@ impl Drop for Membership {
     fn drop(&mut self) {
         self.task = None;
         for _ in 0..SHUTDOWN_TRIES {
-            match self.sidecar.report(Report::Shutdown) {
+            match self.sidecar.report("/shutdown") {
                 Ok(()) => return,
                 Err(error) => tracing::warn!(%error, "cannot tell Agones to shut this server down"),
             }
@@ -123,19 +118,20 @@ impl Reporter {
     fn report(&mut self) -> Result<(), ureq::Error> {
         let health = self.host.health();
         if health.alive {
-            self.sidecar.report(Report::Health)?;
+            self.sidecar.report("/health")?;
         }
         // The matches come before the counter, so that each is seen no sooner than its allocation.
         let load = self.host.load();
         let server = self.sidecar.game_server()?;
         // To an allocated server, `ready` would mean that it may be deleted.
         if !self.has_said_ready && health.ready && !server.is_allocated() {
-            self.sidecar.report(Report::Ready)?;
+            self.sidecar.report("/ready")?;
             tracing::info!("told Agones that this server is ready");
         }
         self.has_said_ready |= health.ready;
         if load.matches > 0 && server.is_ready() {
-            self.sidecar.report(Report::Allocate)?;
+            // This keeps a scale-down away from a server whose match came without an allocation.
+            self.sidecar.report("/allocate")?;
         }
         if server.is_allocated() {
             self.rooms.mark_used(Instant::now());

@@ -3,17 +3,14 @@
 //! Its OpenAPI document is generated from the routes and from the bodies in [`types`].
 
 mod auth;
-mod commands;
 mod creation;
 mod credential;
 mod endpoint_file;
-mod limits;
-mod listener;
+mod handlers;
 mod metrics;
 mod openapi;
 mod overrides;
 mod problem;
-mod queries;
 mod request;
 mod routes;
 mod settings;
@@ -24,31 +21,38 @@ use std::path::Path;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use axum::Extension;
+use hyper_util::service::TowerToHyperService;
 use phalanx_config::Catalogue;
 use phalanx_sim::Game;
+use tokio::net::TcpListener;
 use tokio::runtime::{Builder, Runtime};
 use tokio::sync::{Semaphore, watch};
 
-pub(crate) use self::credential::write_privately;
 pub use self::credential::{Credential, CredentialError};
 use self::endpoint_file::EndpointFile;
 use self::problem::{Code, Problem};
 pub use self::settings::ApiSettings;
-use crate::{Host, MatchSettings, ServerError, tcp};
+use crate::tcp::{self, Acceptor};
+use crate::{Host, MatchSettings, ServerError};
 
 /// How long answers that are under way may take once the API closes.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 
+/// How many connections beyond the limit are refused, or told the health, at a time. Others wait.
+const REFUSED_CONNECTIONS: usize = 16;
+
+/// The time for the headers of a connection beyond the limit, or of any while descriptors are short.
+/// A real caller sends them with its first packet.
+const CROWDED_HEADER_TIME: Duration = Duration::from_millis(250);
+
 /// The game, scenarios and default settings of the matches that the API creates.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct MatchDefaults {
-    /// The game.
-    pub game: Game,
-    /// The game's built-in kinds, scenarios and maps.
-    pub catalogue: Catalogue,
+    game: Game,
+    catalogue: Catalogue,
     /// The settings that a request does not give, and the limits on those that it does.
-    pub defaults: MatchSettings,
+    defaults: MatchSettings,
 }
 
 impl MatchDefaults {
@@ -96,9 +100,7 @@ impl Api {
         };
         let tokio = Builder::new_multi_thread()
             .worker_threads(1)
-            .max_blocking_threads(
-                settings.connections + settings.creations + limits::REFUSED_CONNECTIONS,
-            )
+            .max_blocking_threads(settings.connections + settings.creations + REFUSED_CONNECTIONS)
             .thread_name("phalanx-api")
             .enable_all()
             .build()
@@ -123,12 +125,8 @@ impl Api {
             settings: settings.clone(),
             exposure_warning: Once::new(),
         });
-        let routers = listener::Routers {
-            usual: routes::router(state.clone()),
-            overflow: routes::overflow_router(state),
-        };
         let (closing, closed) = watch::channel(());
-        tokio.spawn(listener::serve(listener, routers, settings.clone(), closed));
+        tokio.spawn(serve(listener, state, closed));
         Ok(Self {
             url,
             endpoint_file: endpoint_file.ok(),
@@ -137,11 +135,7 @@ impl Api {
         })
     }
 
-    /// The URL of the API that is running on this data folder.
-    ///
-    /// # Errors
-    ///
-    /// If none is, or its files cannot be read.
+    /// The URL of the API that is running on this data folder. It is an error if none is.
     pub fn find(data: &Path) -> io::Result<String> {
         endpoint_file::read(data)
     }
@@ -192,4 +186,41 @@ impl ApiState {
         let done = tokio::task::spawn_blocking(move || work(&self)).await;
         done.map_err(|_| Problem::new(Code::Internal, "the request failed; see the server's log"))?
     }
+}
+
+/// Serves until `closing` changes. Each connection holds a clone of that until its last answer.
+async fn serve(listener: TcpListener, state: Arc<ApiState>, closing: watch::Receiver<()>) {
+    let settings = state.settings.clone();
+    let usual = routes::router(state.clone());
+    let overflow = routes::overflow_router(state);
+    let served = Arc::new(Semaphore::new(settings.connections));
+    let overflowing = Arc::new(Semaphore::new(REFUSED_CONNECTIONS));
+    let mut acceptor = Acceptor::new(listener);
+    acceptor.keep_spares();
+    let accepting = acceptor.run(closing.clone(), async move |acceptor, stream, peer| {
+        let mut is_crowded = !acceptor.keep_spares();
+        let (permit, router) = match served.clone().try_acquire_owned() {
+            Ok(permit) => (permit, &usual),
+            Err(_) => {
+                is_crowded = true;
+                // These leave soon, so a probe that waits behind them is still answered in time.
+                let permit = overflowing.clone().acquire_owned().await.ok()?;
+                (permit, &overflow)
+            }
+        };
+        // A crowded server gives a connection one request, and little time to begin it.
+        let header_time = match is_crowded {
+            true => settings.timeout.min(CROWDED_HEADER_TIME),
+            false => settings.timeout,
+        };
+        let stream = tcp::with_write_timeout(stream, settings.timeout);
+        let service = TowerToHyperService::new(router.clone().layer(Extension(peer)));
+        let mut closing = closing.clone();
+        Some(async move {
+            let shutdown = closing.changed();
+            tcp::serve_http(stream, peer, service, header_time, !is_crowded, shutdown).await;
+            drop(permit);
+        })
+    });
+    accepting.await;
 }

@@ -4,6 +4,8 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
+use tempfile::NamedTempFile;
+
 /// Puts a folder's names on the disk. Only Unix can open a folder as a file.
 pub(crate) fn sync_folder(path: &Path) -> io::Result<()> {
     if cfg!(unix) {
@@ -66,4 +68,15 @@ pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
     make_folder(parent)?;
     private_folder().recursive(true).create(path)?;
     sync_folder(parent)
+}
+
+/// Writes the text and a line end. The file appears whole or not at all, and for its owner only.
+pub(crate) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    make_folder(folder)?;
+    let mut file = NamedTempFile::new_in(folder)?;
+    file.write_all(format!("{line}\n").as_bytes())?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    sync_folder(folder)
 }

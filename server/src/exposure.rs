@@ -55,7 +55,7 @@ pub fn is_private_host(host: &str) -> bool {
 ///
 /// They are believed from any private peer, since a false one exposes only its sender's secret.
 pub(crate) struct Route {
-    /// Whom the client addressed. Backend a container's NAT, only this shows where it came from.
+    /// Whom the client addressed. Behind a container's NAT, only this shows where it came from.
     pub(crate) host: Option<Authority>,
     /// Whether a proxy has passed the request on.
     pub(crate) is_proxied: bool,

@@ -3,29 +3,28 @@
 
 mod connection_limiter;
 mod inbound;
-pub(crate) mod limits;
 mod outbox;
 mod stats;
 
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use phalanx_protocol::{ClientMessage, Dismissal, Encoding, Hello, MatchId, ServerMessage};
 use tokio::time::{Instant, timeout};
 
-pub(crate) use connection_limiter::{ConnectionLimiter, ConnectionPermit, LimitExceeded};
-pub(crate) use inbound::{
+pub(crate) use self::connection_limiter::{ConnectionLimiter, ConnectionPermit, LimitExceeded};
+pub(crate) use self::inbound::{
     ClientEvent, FINAL_READ_TIME, InboundLimiter, InboundSender, Unthrottled,
 };
-pub(crate) use outbox::{Encoded, LINGER, Outbox, Queued, Queues};
-pub(crate) use stats::ConnectionMeter;
-use stats::NetworkCounters;
-pub use stats::{ConnectionStats, NetworkStats};
-
-use crate::{ClientId, CongestionControl};
+pub(crate) use self::outbox::{Encoded, LINGER, Outbox, Queued, Queues};
+pub(crate) use self::stats::ConnectionMeter;
+use self::stats::NetworkCounters;
+pub use self::stats::{ConnectionStats, NetworkStats};
+use crate::{ClientId, CongestionControl, limits};
 
 /// The reason with which a connection is closed when its handshake time is up.
 pub(crate) const NO_HELLO: &str = "no hello came in time";

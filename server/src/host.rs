@@ -17,7 +17,6 @@ mod machine;
 mod mailbox;
 mod match_thread;
 mod memory;
-mod observer;
 mod registry;
 mod reports;
 mod restart;
@@ -34,27 +33,23 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 use std::{fs, io, mem, thread};
 
-use phalanx_protocol::{Fingerprint, MatchId};
+use phalanx_protocol::{Fingerprint, Invite, MatchId};
 use phalanx_sim::{Game, Runtime, World};
 use tokio::runtime::Handle;
 
-pub use error::{ControlError, CreateError};
-pub use info::{Created, Health, Invites, Load, MatchInfo, MatchState};
-pub use observer::Observer;
-pub use settings::{HostSettings, NewMatch};
-pub use stats::HostStats;
-pub use supervisor::Cancellation;
-
-use self::address::PublicAddress;
-use self::archive::FinishedMatches;
 use self::entry::Entry;
+pub use self::error::{ControlError, CreateError};
 use self::folder::{DataFolder, Lock};
 use self::heartbeat::Heartbeat;
+pub use self::info::{Created, Health, Invites, Load, MatchInfo, MatchState, Observer};
 pub(crate) use self::machine::lower_priority;
 use self::mailbox::Mail;
 use self::memory::MemoryBudget;
 use self::registry::Registry;
+pub use self::settings::{HostSettings, NewMatch};
 use self::stats::Counters;
+pub use self::stats::HostStats;
+pub use self::supervisor::Cancellation;
 use self::syncer::Disk;
 use crate::gateway::Gateway;
 use crate::identity::{self, Identity};
@@ -84,7 +79,8 @@ struct Running {
     gateway: Arc<Gateway>,
     listener: Listener,
     web_server: Option<WebServer>,
-    public: PublicAddress,
+    /// The invite of which all others are copies, each with its own token.
+    public: Invite,
     tasks: Vec<PeriodicTask>,
     lock: Option<Lock>,
 }
@@ -125,49 +121,34 @@ impl Host {
         let certificate = settings.network.certificate.as_ref();
         let identity = Identity::open(&settings.data, last_use, certificate)?;
         let registry = Arc::new(Registry::new(restart::scan(&data, &settings)?));
-        let unusable = |cause| ServerError::Listen {
-            address: settings.network.listen,
-            cause,
-        };
         let network = &settings.network;
+        let address = network.listen;
+        let unusable = |cause| ServerError::Listen { address, cause };
         let gateway = Gateway::new(network);
         let listener = Listener::bind(tokio, network, &identity, gateway.clone(), registry.clone())
             .map_err(unusable)?;
-        let address = listener.address();
         let chosen = settings.public_address.as_deref();
-        address::warn_if_unreachable(chosen, address);
-        let public = PublicAddress::new(chosen, address, identity.fingerprint)?;
-        let host = chosen.map(|_| public.host());
-        let memory = MemoryBudget::new(settings.memory_budget());
-        let web_server = settings.web.as_ref().map(|web| {
-            let archive = Arc::new(FinishedMatches {
-                registry: registry.clone(),
-                memory: memory.clone(),
-            });
-            let router = registry.clone();
-            WebServer::for_matches(
-                tokio,
-                web,
-                &settings,
-                host,
-                gateway.clone(),
-                router,
-                archive,
-            )
-        });
-        let web_server = web_server.transpose()?;
+        address::warn_if_unreachable(chosen, listener.address);
+        let public = address::blank_invite(chosen, listener.address, identity.fingerprint)?;
+        let host = chosen.map(|_| public.host.as_str());
         let shared = Arc::new(Shared {
             game: game.clone(),
             runtime: runtime.clone(),
-            memory,
-            settings,
+            memory: MemoryBudget::new(settings.memory_budget()),
+            settings: settings.clone(),
             observer,
             data,
-            registry,
+            registry: registry.clone(),
             disk: Disk::default(),
             counters: Counters::default(),
             heartbeat: Heartbeat::start(tokio),
         });
+        let web_server = settings.web.as_ref().map(|web| {
+            let gateway = gateway.clone();
+            let archive = shared.clone();
+            WebServer::for_matches(tokio, web, &settings, host, gateway, registry, archive)
+        });
+        let web_server = web_server.transpose()?;
         let tasks = vec![
             syncer::start(&shared)?,
             retention::start(&shared)?,
@@ -187,7 +168,7 @@ impl Host {
 
     /// The UDP address that the host listens on.
     pub fn address(&self) -> SocketAddr {
-        self.0.listener.address()
+        self.0.listener.address
     }
 
     /// The host's public HTTP side, if it has one.
@@ -197,7 +178,7 @@ impl Host {
 
     /// The fingerprint of the host's key.
     pub fn fingerprint(&self) -> Fingerprint {
-        self.0.public.fingerprint()
+        self.0.public.fingerprint
     }
 
     /// The settings with which the host was started.
@@ -264,7 +245,16 @@ impl Host {
     pub fn invites(&self, id: MatchId) -> Option<Invites> {
         let tokens = self.registry().get(id)?.lock().tokens.clone()?;
         let page = self.web_server().and_then(WebServer::url_for_links);
-        Some(self.0.public.invites(&tokens, page))
+        let invite = |token| Invite {
+            token,
+            ..self.0.public.clone()
+        };
+        Some(Invites {
+            seats: tokens.seats.iter().map(|seat| seat.map(invite)).collect(),
+            spectator: invite(tokens.spectator),
+            open: tokens.open.map(invite),
+            page: page.cloned(),
+        })
     }
 
     /// Has a live match carry out `command`. On return its status and invites show the effect, and
@@ -278,7 +268,7 @@ impl Host {
         let was_active = self.registry().is_active(id);
         let is_end = command == Command::End;
         if is_end {
-            entry.monitor.want_end(true);
+            entry.lock().is_end_wanted = true;
         }
         let (reply, answer) = mpsc::channel();
         entry.post(Mail::Command(command, reply));
@@ -314,7 +304,7 @@ impl Host {
     /// Of a [secret](MatchInfo::is_secret) match, that is none.
     pub fn desync_reports(&self, id: MatchId, undelayed: bool) -> Option<Vec<serde_json::Value>> {
         let entry = self.registry().get(id)?;
-        if !undelayed && entry.is_secret() {
+        if !undelayed && entry.info().is_secret() {
             return Some(Vec::new());
         }
         let mut reports = reports::read(&entry.folder);
@@ -453,7 +443,7 @@ fn await_end(entry: &Entry) -> Result<(), ControlError> {
             MatchState::Live | MatchState::Resuming => thread::sleep(END_POLL),
             other => {
                 // A match that waits for its disk goes on later, and the end has been refused.
-                entry.monitor.want_end(false);
+                entry.lock().is_end_wanted = false;
                 return Err(ControlError::NotLive(other.name()));
             }
         }

@@ -13,7 +13,6 @@ use std::time::SystemTime;
 use phalanx_protocol::{ALPN, Fingerprint, SERVER_NAME};
 use quinn::crypto::rustls::QuicServerConfig;
 use rcgen::{CertificateParams, KeyPair};
-use ring::digest::{SHA256, digest};
 use ring::hmac::{self, HMAC_SHA256};
 use rustls::pki_types::PrivateKeyDer;
 use rustls::server::ParsedCertificate;
@@ -22,7 +21,7 @@ use tempfile::NamedTempFile;
 
 pub(crate) use self::adoption::last_unsettled_use;
 use crate::disk::sync_folder;
-use crate::{ServerError, tls};
+use crate::{ServerError, sha256, tls};
 
 const KEY_FILE: &str = "server.key";
 
@@ -72,18 +71,12 @@ fn own_key(data: &Path, path: &Path) -> Result<KeyPair, ServerError> {
         Err(error) if error.kind() == ErrorKind::NotFound => create_key(data, path),
         read => read,
     };
-    let pem = pem.map_err(|cause| ServerError::KeyFile {
-        path: path.to_owned(),
-        cause,
-    })?;
+    let pem = pem.map_err(|cause| ServerError::KeyFile(path.to_owned(), cause))?;
     KeyPair::from_pem(&pem).map_err(|cause| bad_key(path, cause))
 }
 
 fn bad_key(path: &Path, cause: impl Display) -> ServerError {
-    ServerError::BadKey {
-        path: path.to_owned(),
-        cause: cause.to_string(),
-    }
+    ServerError::BadKey(path.to_owned(), cause.to_string())
 }
 
 /// The certificate is made anew at each start.
@@ -96,8 +89,7 @@ fn self_signed(key: &KeyPair) -> Result<CertifiedKey, Box<dyn Error>> {
 
 fn fingerprint(pinned: &CertifiedKey) -> Result<Fingerprint, rustls::Error> {
     let key = ParsedCertificate::try_from(pinned.end_entity_cert()?)?.subject_public_key_info();
-    let hash = digest(&SHA256, &key).as_ref().try_into();
-    Ok(Fingerprint(hash.expect("SHA-256 has 32 bytes")))
+    Ok(Fingerprint(sha256(&key)))
 }
 
 fn for_quic(pinned: Arc<CertifiedKey>) -> Arc<QuicServerConfig> {
@@ -157,7 +149,7 @@ mod tests {
         fs::write(&path, "no key").unwrap();
         assert!(matches!(
             Identity::open(data.path(), None, None),
-            Err(ServerError::BadKey { .. })
+            Err(ServerError::BadKey(..))
         ));
         assert_eq!(fs::read_to_string(path).unwrap(), "no key");
     }

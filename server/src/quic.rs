@@ -3,11 +3,9 @@
 mod congestion;
 mod connection;
 mod meter;
-mod reader;
 #[cfg(test)]
 mod tests;
 mod transport;
-mod writer;
 
 use std::io;
 use std::net::SocketAddr;
@@ -24,7 +22,7 @@ use crate::identity::Identity;
 /// The running QUIC endpoint.
 pub(crate) struct Listener {
     endpoint: Endpoint,
-    address: SocketAddr,
+    pub(crate) address: SocketAddr,
     tokio: Handle,
 }
 
@@ -45,10 +43,6 @@ impl Listener {
             address,
             tokio: tokio.clone(),
         })
-    }
-
-    pub(crate) fn address(&self) -> SocketAddr {
-        self.address
     }
 
     /// Waits a moment for every connection to end.

@@ -8,9 +8,19 @@ use socket2::{Domain, Socket, Type};
 /// Connections that wait to be accepted, as in the standard library.
 const BACKLOG: i32 = 128;
 
+/// A UDP socket's buffers are large, since all clients answer a tick at once.
+/// The system may grant less.
+const SOCKET_BUFFER_BYTES: usize = 4 << 20;
+
 pub(crate) fn udp(address: SocketAddr) -> io::Result<UdpSocket> {
     let socket = unbound(address, Type::DGRAM)?;
     socket.bind(&address.into())?;
+    let enlarged = socket
+        .set_recv_buffer_size(SOCKET_BUFFER_BYTES)
+        .and(socket.set_send_buffer_size(SOCKET_BUFFER_BYTES));
+    if let Err(error) = enlarged {
+        tracing::debug!(%error, "the socket keeps the system's buffer sizes");
+    }
     Ok(socket.into())
 }
 

@@ -1,7 +1,9 @@
 //! The one accept loop and HTTP/1 driver, for the admin API and the public side alike.
+//!
+//! It keeps file descriptors back, so that connections starve neither a match nor a health probe.
 
 use std::convert::Infallible;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::pin::{Pin, pin};
 use std::time::{Duration, Instant};
@@ -12,13 +14,13 @@ use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::Service;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use socket2::{SockRef, Socket};
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::time::sleep;
 use tokio_io_timeout::TimeoutWriter;
 
-use crate::descriptors::{self, SHORTAGE, Spares};
 use crate::{ServerError, socket};
 
 /// The pause after a failure to accept, such as for lack of descriptors, so the loop does not spin.
@@ -26,6 +28,16 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// A listener logs a lasting failure this often.
 const LOG_PERIOD: Duration = Duration::from_secs(60);
+
+/// A request's line and headers: room for what a proxy adds, and for other programs' cookies.
+const HEADER_BYTES: usize = 16 << 10;
+
+/// How many descriptors the API holds in reserve, for as many probes and scrapes at a time.
+const SPARE: usize = 8;
+
+/// What is logged when descriptors run short.
+pub(crate) const SHORTAGE: &str =
+    "out of file descriptors; raise their limit (`ulimit -n`, or LimitNOFILE under systemd)";
 
 /// Binds the address that was asked for, or else the default one, or else any free port beside it.
 /// Must be called within a runtime.
@@ -53,7 +65,8 @@ pub(crate) fn bind(
 /// Accepts connections through any failure, and logs why it cannot.
 pub(crate) struct Acceptor {
     listener: TcpListener,
-    spares: Spares,
+    /// Descriptors that are held only to be closed when the listener can get no other.
+    spares: Vec<Socket>,
     last_logged: Option<Instant>,
 }
 
@@ -61,7 +74,7 @@ impl Acceptor {
     pub(crate) fn new(listener: TcpListener) -> Self {
         Self {
             listener,
-            spares: Spares::default(),
+            spares: Vec::new(),
             last_logged: None,
         }
     }
@@ -87,9 +100,9 @@ impl Acceptor {
                 }
                 // The peer has given up while it waited.
                 Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
-                Err(error) if descriptors::is_shortage(&error) => {
+                Err(error) if is_shortage(&error) => {
                     self.log_failure(SHORTAGE);
-                    if !self.spares.release() {
+                    if self.spares.pop().is_none() {
                         sleep(ACCEPT_PAUSE).await;
                     }
                 }
@@ -104,7 +117,13 @@ impl Acceptor {
     /// Holds descriptors with which to accept when the process has no others. Returns `false` if
     /// there are too few to fill that reserve.
     pub(crate) fn keep_spares(&mut self) -> bool {
-        self.spares.refill(&self.listener)
+        while self.spares.len() < SPARE {
+            match SockRef::from(&self.listener).try_clone() {
+                Ok(copy) => self.spares.push(copy),
+                Err(error) => return !is_shortage(&error),
+            }
+        }
+        true
     }
 
     pub(crate) fn log_failure(&mut self, cause: &str) {
@@ -116,29 +135,22 @@ impl Acceptor {
     }
 }
 
-/// What one HTTP connection may take.
-pub(crate) struct HttpLimits {
-    pub(crate) header_time: Duration,
-    pub(crate) header_bytes: usize,
-    /// Whether the connection may carry more than one request.
-    pub(crate) keep_alive: bool,
-}
-
 /// Answers requests until the connection closes or is upgraded. Once `shutdown` is ready, only the
 /// answer that is under way is finished.
 pub(crate) async fn serve_http(
     stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
     peer: SocketAddr,
     service: impl Service<Request<Incoming>, Response = Response, Error = Infallible>,
-    limits: HttpLimits,
+    header_time: Duration,
+    keep_alive: bool,
     shutdown: impl Future,
 ) {
     let mut connection = pin!(
         http1::Builder::new()
             .timer(TokioTimer::new())
-            .header_read_timeout(limits.header_time)
-            .max_header_size(limits.header_bytes)
-            .keep_alive(limits.keep_alive)
+            .header_read_timeout(header_time)
+            .max_header_size(HEADER_BYTES)
+            .keep_alive(keep_alive)
             .serve_connection(TokioIo::new(stream), service)
             .with_upgrades()
     );
@@ -173,6 +185,41 @@ pub(crate) fn reachable(mut address: SocketAddr) -> SocketAddr {
         });
     }
     address
+}
+
+/// Whether a connection has one of the descriptors that are kept for the matches and the API:
+/// the last quarter of those that the process may have, and at most 256.
+///
+/// The system always gives out the lowest free number, so that tells how many are in use.
+#[cfg(unix)]
+pub(crate) fn is_reserved(stream: &TcpStream) -> bool {
+    use std::os::fd::AsRawFd;
+
+    use nix::sys::resource::{Resource::RLIMIT_NOFILE, getrlimit};
+
+    getrlimit(RLIMIT_NOFILE).is_ok_and(|(limit, _)| {
+        let first_reserved = limit - (limit / 4).min(256);
+        i128::from(stream.as_raw_fd()) >= i128::from(first_reserved)
+    })
+}
+
+/// Windows has no such limit on handles.
+#[cfg(not(unix))]
+pub(crate) fn is_reserved(_: &TcpStream) -> bool {
+    false
+}
+
+#[cfg(unix)]
+fn is_shortage(error: &io::Error) -> bool {
+    use nix::errno::Errno;
+
+    let errno = error.raw_os_error().map(Errno::from_raw);
+    matches!(errno, Some(Errno::EMFILE | Errno::ENFILE))
+}
+
+#[cfg(not(unix))]
+fn is_shortage(_: &io::Error) -> bool {
+    false
 }
 
 #[cfg(test)]

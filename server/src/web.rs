@@ -2,11 +2,9 @@
 
 mod connection;
 mod https;
-mod limits;
 mod listener;
 mod meter;
 mod origin;
-mod page;
 mod page_socket;
 mod plain;
 mod post_game;
@@ -32,13 +30,13 @@ use tokio_rustls::TlsAcceptor;
 pub use self::https::AcmeSettings;
 use self::https::Https;
 use self::origin::Origins;
-use self::page::Page;
 pub use self::page_socket::{PageClosed, PageSocket};
 use self::page_socket::{PageThreads, Standalone};
 use self::plain::PlainHttpGuard;
 use self::post_game::PostGamePages;
 pub(crate) use self::post_game::{Archive, ReplayLoan};
 pub use self::proxy::{Proxy, ProxyError};
+use self::routes::Page;
 pub use self::settings::{PageFiles, WebSettings};
 pub use self::url::{WebUrl, WebUrlError};
 use crate::exposure::OVERRIDE;
@@ -122,18 +120,7 @@ impl WebServer {
         let required = settings.required_address(server.network.listen);
         // An authority is asked only once its challenge has somewhere to arrive.
         let bound = tcp::bind("the page", required, settings::DEFAULT_ADDRESS)?;
-        let https = match (&settings.acme, &server.network.certificate) {
-            (Some(acme), _) => {
-                let domain = settings.domain(host)?;
-                Some(Https::from_authority(acme, &domain, &server.data)?)
-            }
-            (None, Some(files)) if settings.tls => Some(Https::from_files(files)?),
-            (None, Some(_)) => {
-                tracing::warn!("the certificate is not used; serve HTTPS with it by --http-tls");
-                None
-            }
-            (None, None) => None,
-        };
+        let https = Https::start(settings, server, host)?;
         let backend = Backend::Matches(router, PostGamePages::new(archive));
         Ok(Self::start(settings, bound, host, https, gateway, backend))
     }

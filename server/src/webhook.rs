@@ -67,7 +67,7 @@ impl Webhook {
         let (events, inbox) = mpsc::channel();
         let dispatcher = Dispatcher {
             host: host.clone(),
-            sender: Arc::new(WebhookSender::new(url, &secret, settings)?),
+            sender: Arc::new(WebhookSender::new(url, secret, settings)?),
             schedule: Schedule::new(settings.first_retry, settings.longest_retry),
             events: events.clone(),
         };

@@ -33,15 +33,6 @@ pub struct Sidecar {
     url: String,
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Report {
-    Ready,
-    Health,
-    /// Keeps a scale-down away from a server whose match came without an allocation.
-    Allocate,
-    Shutdown,
-}
-
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(super) struct GameServer {
@@ -115,13 +106,8 @@ impl Sidecar {
         }
     }
 
-    pub(super) fn report(&self, report: Report) -> Result<(), ureq::Error> {
-        let path = match report {
-            Report::Ready => "/ready",
-            Report::Health => "/health",
-            Report::Allocate => "/allocate",
-            Report::Shutdown => "/shutdown",
-        };
+    /// Posts to a path that takes no arguments, such as `/health`.
+    pub(super) fn report(&self, path: &str) -> Result<(), ureq::Error> {
         let request = self.agent.post(format!("{}{path}", self.url));
         let mut answer = request.content_type("application/json").send("{}")?;
         answer.body_mut().read_to_vec().map(drop)
@@ -184,12 +170,11 @@ impl Status {
             return Err("the server has no address and port yet".to_owned());
         };
         let host = &self.address;
-        settings
-            .public_address
-            .get_or_insert_with(|| match host.contains(':') {
-                true => format!("[{host}]:{}", game.port),
-                false => format!("{host}:{}", game.port),
-            });
+        let address = match host.contains(':') {
+            true => format!("[{host}]:{}", game.port),
+            false => format!("{host}:{}", game.port),
+        };
+        settings.public_address.get_or_insert(address);
         if let (Some(web), Some(port)) = (&mut settings.web, named(WEB_PORT)) {
             let url = WebUrl::new(web.tls, host, port.port);
             web.public_url.get_or_insert(url);

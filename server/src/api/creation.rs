@@ -1,6 +1,7 @@
 //! Creates a match from a request, within the server's limits.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Json;
 use axum::body::Body;
@@ -8,14 +9,18 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use phalanx_config::{Scenario, Upload};
-use ring::digest::{SHA256, digest};
 use serde_json::json;
 
-use super::limits::{CREATION_WAIT, KEY_BYTES};
 use super::problem::{Code, Problem};
 use super::types::{self, Creation};
-use super::{ApiState, MatchDefaults, request};
-use crate::{Cancellation, CreateError, Created, MatchSettings, MatchState, NewMatch};
+use super::{ApiState, request};
+use crate::{Cancellation, CreateError, Created, MatchSettings, MatchState, NewMatch, sha256};
+
+/// How long a creation waits for its permit: the time for a few of the largest maps.
+const CREATION_WAIT: Duration = Duration::from_secs(30);
+
+/// The length of an idempotency key. A UUID takes 36.
+pub(super) const KEY_BYTES: usize = 128;
 
 pub(super) async fn create(
     State(state): State<Arc<ApiState>>,
@@ -84,48 +89,37 @@ fn open(
     let is_built_in = creation.scenario.is_some();
     let (scenario, label) = load_scenario(state, creation, &settings, cancellation.clone())?;
     let mut request = NewMatch::new(scenario.setup.clone(), settings, label);
-    match seed {
-        Some(seed) => request.setup.seed = seed,
-        None => {
-            let drawn = request.draw_seed_if_secret(is_built_in);
-            drawn.map_err(|error| Problem::new(Code::Storage, error))?;
-        }
+    if let Some(seed) = seed {
+        request.setup.seed = seed;
+    } else if let Err(error) = request.draw_seed_if_secret(is_built_in) {
+        return Err(Problem::new(Code::Storage, error));
     }
     request.idempotency = idempotency;
     request.cancellation = cancellation;
-    let created = state
-        .host
-        .create(request)
-        .map_err(|error| refusal(error, &scenario))?;
-    answer(state, created)
+    let created = state.host.create(request);
+    answer(state, created.map_err(|error| refusal(error, &scenario))?)
 }
 
-fn answer(state: &ApiState, created: Created) -> Result<Response, Problem> {
-    let invites = state.host.invites(created.id);
-    let info = state
-        .host
-        .show(created.id)
-        .ok_or_else(Problem::no_such_match)?;
+fn answer(state: &ApiState, Created { id, fresh }: Created) -> Result<Response, Problem> {
+    let invites = state.host.invites(id);
+    let info = state.host.show(id).ok_or_else(Problem::no_such_match)?;
     let goes_on = matches!(
         info.state,
         MatchState::Resuming | MatchState::Live | MatchState::Suspended
     );
-    if !created.fresh && goes_on && invites.is_none() {
-        let cause = format!(
-            "the match {} has no invites just now; try again",
-            created.id
-        );
+    if !fresh && goes_on && invites.is_none() {
+        let cause = format!("the match {id} has no invites just now; try again");
         return Err(Problem::new(Code::Busy, cause));
     }
     let body = types::Created {
         status: (&info).into(),
         invites: invites.map(Into::into),
     };
-    let status = match created.fresh {
+    let status = match fresh {
         true => StatusCode::CREATED,
         false => StatusCode::OK,
     };
-    let location = [(header::LOCATION, format!("/v1/matches/{}", created.id))];
+    let location = [(header::LOCATION, format!("/v1/matches/{id}"))];
     Ok((status, location, Json(body)).into_response())
 }
 
@@ -155,10 +149,7 @@ fn request_digest(creation: &Creation) -> [u8; 32] {
         .expect("a struct is an object")
         .retain(|_, value| !value.is_null() && *value != json!({}));
     fields.sort_all_objects();
-    digest(&SHA256, fields.to_string().as_bytes())
-        .as_ref()
-        .try_into()
-        .expect("SHA-256 gives 32 bytes")
+    sha256(fields.to_string().as_bytes())
 }
 
 /// The request's scenario and its label. No request makes this read a file.
@@ -168,9 +159,8 @@ fn load_scenario(
     settings: &MatchSettings,
     cancellation: Arc<Cancellation>,
 ) -> Result<(Scenario, String), Problem> {
-    let MatchDefaults {
-        game, catalogue, ..
-    } = &state.matches;
+    let game = &state.matches.game;
+    let catalogue = &state.matches.catalogue;
     let label = match creation.label {
         Some(label) => label.to_string(),
         None => creation.scenario.as_deref().unwrap_or("upload").to_owned(),
@@ -210,6 +200,8 @@ fn check_units(state: &ApiState, upload: &Upload, settings: &MatchSettings) -> R
 
 #[cfg(test)]
 mod tests {
+    use ring::digest::{SHA256, digest};
+
     use super::*;
 
     #[test]

@@ -1,18 +1,15 @@
 //! The operator's secrets: the API's token and the webhook's signing key.
 
 use std::fmt;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::ops::RangeInclusive;
 use std::path::Path;
 
 use phalanx_config::settings::read_text;
-use ring::digest::{SHA256, digest};
-use ring::rand::{SystemRandom, generate};
 use subtle::ConstantTimeEq;
-use tempfile::NamedTempFile;
 
-use crate::ServerError;
-use crate::disk::{make_folder, sync_folder};
+use crate::disk::write_privately;
+use crate::{ServerError, random, sha256};
 
 /// The bytes of a secret: enough not to be guessed if it is random, and few enough for a header.
 const LENGTH: RangeInclusive<usize> = 16..=1024;
@@ -53,11 +50,7 @@ impl Credential {
         }
     }
 
-    /// The secret in a file.
-    ///
-    /// # Errors
-    ///
-    /// If the file is unreadable, or holds anything else.
+    /// The secret in a file, which must hold nothing else.
     pub fn read(path: &Path) -> Result<Self, CredentialError> {
         Self::new(&read_text(path)?)
     }
@@ -70,32 +63,23 @@ impl Credential {
     /// The secret at `path`. A missing one is made of random bytes, which `format` turns into text.
     /// A damaged one is never replaced.
     pub(crate) fn kept_at(path: &Path, format: fn(&[u8]) -> String) -> Result<Self, ServerError> {
+        let make = || {
+            let text = format(&random::<32>()?);
+            write_privately(path, &text)?;
+            tracing::info!(path = %path.display(), "made a secret");
+            Ok(Self(text))
+        };
         let kept = match Self::read(path) {
-            Err(CredentialError::File(error)) if error.kind() == ErrorKind::NotFound => {
-                Self::make(path, format).map_err(CredentialError::File)
-            }
+            Err(CredentialError::File(error)) if error.kind() == ErrorKind::NotFound => make(),
             read => read,
         };
-        kept.map_err(|cause| ServerError::Credential {
-            path: path.to_owned(),
-            cause,
-        })
-    }
-
-    fn make(path: &Path, format: fn(&[u8]) -> String) -> io::Result<Self> {
-        let random = generate::<[u8; 32]>(&SystemRandom::new())
-            .map_err(|_| io::Error::other("the system gives no secure random numbers"))?;
-        let text = format(&random.expose());
-        write_privately(path, &text)?;
-        tracing::info!(path = %path.display(), "made a secret");
-        Ok(Self(text))
+        kept.map_err(|cause| ServerError::Credential(path.to_owned(), cause))
     }
 
     /// Compares digests, so that the time tells neither a prefix nor the length.
     pub(super) fn matches(&self, shown: &str) -> bool {
-        let own = digest(&SHA256, self.0.as_bytes());
-        let shown = digest(&SHA256, shown.as_bytes());
-        own.as_ref().ct_eq(shown.as_ref()).into()
+        let own = sha256(self.0.as_bytes());
+        own.ct_eq(&sha256(shown.as_bytes())).into()
     }
 }
 
@@ -105,20 +89,11 @@ impl fmt::Debug for Credential {
     }
 }
 
-/// Writes the text and a line end. The file appears whole or not at all, and for its owner only.
-pub(crate) fn write_privately(path: &Path, line: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    make_folder(folder)?;
-    let mut file = NamedTempFile::new_in(folder)?;
-    file.write_all(format!("{line}\n").as_bytes())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    sync_folder(folder)
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;
+
+    use tempfile::NamedTempFile;
 
     use super::*;
 

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::thread;
 use std::time::Duration;
 
-use super::{Api, credential};
-use crate::disk::open_private;
+use super::Api;
+use crate::disk::{open_private, write_privately};
 
 const LOCK_FILE: &str = "api.lock";
 
@@ -29,7 +29,7 @@ impl EndpointFile {
     /// The lock comes last, so that it never vouches for an earlier server's URL.
     pub(super) fn create(data: &Path, url: &str) -> io::Result<Self> {
         let url_file = data.join(Api::URL_FILE);
-        let lock = credential::write_privately(&url_file, url).and_then(|()| lock(data));
+        let lock = write_privately(&url_file, url).and_then(|()| lock(data));
         let lock = lock.inspect_err(|_| drop(fs::remove_file(&url_file)))?;
         Ok(Self { url_file, lock })
     }

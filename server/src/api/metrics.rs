@@ -61,26 +61,7 @@ impl Metrics {
             behind,
         }
     }
-}
 
-impl Collector for Metrics {
-    fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
-        let mut out = Encoder(encoder);
-        self.write_matches(&mut out)?;
-        self.write_clients(&mut out)?;
-        if let Some(expiry) = self.certificate_expiry {
-            let seconds = expiry
-                .duration_since(UNIX_EPOCH)
-                .unwrap_or_default()
-                .as_secs();
-            let help = "When the page's certificate expires, or 0 while there is none.";
-            out.gauge("certificate_expiry_timestamp_seconds", help, seconds)?;
-        }
-        self.write_refusals(&mut out)
-    }
-}
-
-impl Metrics {
     fn write_matches(&self, out: &mut Encoder) -> fmt::Result {
         let stats = &self.stats;
         let late = stats.late_ticks;
@@ -140,6 +121,20 @@ impl Metrics {
             }
         }
         Ok(())
+    }
+}
+
+impl Collector for Metrics {
+    fn encode(&self, encoder: DescriptorEncoder) -> fmt::Result {
+        let mut out = Encoder(encoder);
+        self.write_matches(&mut out)?;
+        self.write_clients(&mut out)?;
+        if let Some(expiry) = self.certificate_expiry {
+            let time = expiry.duration_since(UNIX_EPOCH).unwrap_or_default();
+            let help = "When the page's certificate expires, or 0 while there is none.";
+            out.gauge("certificate_expiry_timestamp_seconds", help, time.as_secs())?;
+        }
+        self.write_refusals(&mut out)
     }
 }
 

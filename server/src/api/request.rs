@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, HttpBody};
-use axum::extract::{FromRequestParts, RawPathParams};
+use axum::extract::{FromRequestParts, Query, RawPathParams};
+use axum::http::Uri;
 use axum::http::request::Parts;
 use futures_util::StreamExt;
 use phalanx_config::settings::format_size;
@@ -14,8 +15,10 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 
 use super::ApiState;
-use super::limits::BODY_TIME;
 use super::problem::{Code, Problem};
+
+/// The time for a whole body, however steadily it trickles in: 32 MiB at 2 Mbit/s.
+const BODY_TIME: Duration = Duration::from_secs(150);
 
 /// The match that the path's `{id}` names, on this server. It need not exist.
 pub(super) struct MatchRef {
@@ -25,9 +28,6 @@ pub(super) struct MatchRef {
 
 /// The `{player}` of the path.
 pub(super) struct SeatInPath(pub(super) PlayerId);
-
-/// The query string.
-pub(super) struct Query<T>(pub(super) T);
 
 impl FromRequestParts<Arc<ApiState>> for MatchRef {
     type Rejection = Problem;
@@ -52,14 +52,10 @@ impl<S: Send + Sync> FromRequestParts<S> for SeatInPath {
     }
 }
 
-impl<S: Send + Sync, T: DeserializeOwned> FromRequestParts<S> for Query<T> {
-    type Rejection = Problem;
-
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Problem> {
-        axum::extract::Query::try_from_uri(&parts.uri)
-            .map(|query| Self(query.0))
-            .map_err(|error| Problem::new(Code::BadRequest, error.body_text()))
-    }
+pub(super) fn query<T: DeserializeOwned>(uri: &Uri) -> Result<T, Problem> {
+    Query::try_from_uri(uri)
+        .map(|query| query.0)
+        .map_err(|error| Problem::new(Code::BadRequest, error.body_text()))
 }
 
 /// The segment of the path with this name, or nothing if the path is no UTF-8.

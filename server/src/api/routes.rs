@@ -7,15 +7,15 @@ use axum::extract::State;
 use axum::http::header;
 use axum::middleware::from_fn_with_state;
 
-use super::limits::KEY_BYTES;
+use super::creation::{self, KEY_BYTES};
+use super::handlers::{self, ListQuery, LiveQuery};
 use super::openapi::{self, Route};
 use super::problem::{Code, Problem};
-use super::queries::{ListQuery, LiveQuery};
 use super::request::MatchRef;
 use super::types::{
     Created, Creation, Desyncs, Health, Invites, MatchResult, Page, SeatBot, Status,
 };
-use super::{ApiState, auth, commands, creation, metrics, queries};
+use super::{ApiState, auth, metrics};
 use crate::Command;
 
 const DONE: &str = "Done, and on the disk.";
@@ -25,8 +25,8 @@ static OPENAPI: LazyLock<String> = LazyLock::new(|| openapi::document(public(), 
 
 /// These need no token, so they change nothing and tell nothing about any one match or player.
 fn public() -> Vec<Route> {
-    let health = |State(state)| queries::probe(state, |health| health.alive);
-    let readiness = |State(state)| queries::probe(state, |health| health.ready);
+    let health = |State(state)| handlers::probe(state, |health| health.alive);
+    let readiness = |State(state)| handlers::probe(state, |health| health.ready);
     let description = async || ([(header::CONTENT_TYPE, openapi::JSON)], OPENAPI.as_str());
     vec![
         Route::new("GET /healthz", "health", health)
@@ -48,9 +48,7 @@ fn public() -> Vec<Route> {
 
 /// These need the token.
 fn guarded() -> Vec<Route> {
-    let mut routes = match_routes();
-    routes.extend(command_routes());
-    routes
+    match_routes().into_iter().chain(command_routes()).collect()
 }
 
 fn match_routes() -> Vec<Route> {
@@ -69,29 +67,29 @@ fn match_routes() -> Vec<Route> {
             .json::<Created>(200, "The match that this key and request made before.")
             .refuses(&[Code::KeyReused])
             .refuses(&[Code::BadScenario, Code::BadSettings, Code::OverLimit]),
-        Route::new("GET /v1/matches", "listMatches", queries::list)
+        Route::new("GET /v1/matches", "listMatches", handlers::list)
             .summary("List the matches, newest first")
             .query::<ListQuery>()
             .json::<Page>(200, "One page."),
-        Route::new("GET /v1/matches/{id}", "showMatch", queries::show)
+        Route::new("GET /v1/matches/{id}", "showMatch", handlers::show)
             .summary("A match with its seats and clients")
             .json::<Status>(200, "The match as it was a moment ago."),
-        Route::new("GET /v1/matches/{id}/invites", "invites", queries::invites)
+        Route::new("GET /v1/matches/{id}/invites", "invites", handlers::invites)
             .summary("The invites that are valid now")
             .json::<Invites>(200, "They are secrets.")
             .refuses_if(Code::NotNow, "it is not live"),
-        Route::new("GET /v1/matches/{id}/result", "result", queries::result)
+        Route::new("GET /v1/matches/{id}/result", "result", handlers::result)
             .summary("The result")
             .json::<MatchResult>(200, "The match has ended or failed.")
             .refuses_if(Code::NotNow, "it may go on"),
-        Route::new("GET /v1/matches/{id}/replay", "replay", queries::replay)
+        Route::new("GET /v1/matches/{id}/replay", "replay", handlers::replay)
             .summary("Download the replay")
             .description("While the match may go on, it stops at what spectators may see.")
             .query::<LiveQuery>()
             .raw(openapi::BYTES, "The file, or its start.")
             .refuses_if(Code::Withheld, WITHHELD)
             .refuses(&[Code::NoReplay]),
-        Route::new("GET /v1/matches/{id}/desyncs", "desyncs", queries::desyncs)
+        Route::new("GET /v1/matches/{id}/desyncs", "desyncs", handlers::desyncs)
             .summary("The first 10 desync reports of each seat, and the first 20 of spectators")
             .description("While the match may go on, only those of ticks that spectators may see.")
             .query::<LiveQuery>()
@@ -102,7 +100,7 @@ fn match_routes() -> Vec<Route> {
 
 fn command_routes() -> Vec<Route> {
     let command = |line, name, command| {
-        let handler = |target: MatchRef| commands::execute(target, command);
+        let handler = |target: MatchRef| handlers::execute(target, command);
         Route::new(line, name, handler)
             .no_content(DONE)
             .refuses(&[Code::NotNow])
@@ -127,7 +125,7 @@ fn command_routes() -> Vec<Route> {
         Route::new(
             "POST /v1/matches/{id}/seats/{player}/kick",
             "kick",
-            commands::kick,
+            handlers::kick,
         )
         .summary("Send a player away, and revoke the seat's invite")
         .description("In the lobby the seat gets a new invite. Later it forfeits.")
@@ -136,14 +134,14 @@ fn command_routes() -> Vec<Route> {
         Route::new(
             "POST /v1/matches/{id}/seats/{player}/bot",
             "seatBot",
-            commands::seat_bot,
+            handlers::seat_bot,
         )
         .summary("Let a bot play a vacant seat of the lobby")
         .body::<SeatBot>()
         .no_content(DONE)
         .refuses(&[Code::NotNow, Code::SeatTaken])
         .refuses_if(Code::BadSettings, "there is no such bot"),
-        Route::new("POST /v1/drain", "drain", commands::drain)
+        Route::new("POST /v1/drain", "drain", handlers::drain)
             .summary("Take no new matches until the next start")
             .no_content("Running matches go on, and can be rejoined."),
     ]

@@ -5,10 +5,6 @@ use std::time::Duration;
 
 use super::Credential;
 
-/// The default is twice the units that two cores can march in real time, and a hundred times those
-/// of the largest built-in scenario.
-const UPLOAD_UNITS: u32 = 2_000_000;
-
 /// The address that is tried first if none is given.
 pub(super) const DEFAULT_ADDRESS: SocketAddr =
     SocketAddr::new(IpAddr::V4(Ipv4Addr::LOCALHOST), 7421);
@@ -29,7 +25,8 @@ pub struct ApiSettings {
     pub timeout: Duration,
     /// The largest body of a match's creation. By default 32 MiB, which holds a map of 4096 by 4096.
     pub upload_bytes: u64,
-    /// The units that an uploaded scenario may start with. By default two million.
+    /// The units that an uploaded scenario may start with. By default two million: twice what two
+    /// cores can march in real time, and a hundred times the largest built-in scenario.
     pub upload_units: u32,
     /// The most matches that are uploaded or set up at a time. By default 2.
     pub creations: usize,
@@ -44,7 +41,7 @@ impl Default for ApiSettings {
             connections: 128,
             timeout: Duration::from_secs(10),
             upload_bytes: 32 << 20,
-            upload_units: UPLOAD_UNITS,
+            upload_units: 2_000_000,
             creations: 2,
         }
     }

@@ -9,7 +9,7 @@ use phalanx_lockstep::rate_limiter::WeightedRateLimiter;
 use phalanx_protocol::Dismissal;
 
 use super::NetworkSettings;
-use super::limits::{HANDSHAKE_BURST, HANDSHAKES_WHEN_CROWDED};
+use crate::limits::{HANDSHAKE_BURST, HANDSHAKES_WHEN_CROWDED};
 use crate::locked;
 
 /// Addresses that have left are forgotten once there are this many, and then at each doubling.

@@ -1,7 +1,8 @@
 //! Takes a client's messages to its match, no faster than the limits and the match allow.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use phalanx_lockstep::rate_limiter::WeightedRateLimiter;
@@ -9,12 +10,12 @@ use phalanx_protocol::budget::{ByteBudget, BytePermit};
 use phalanx_protocol::{ClientMessage, Dismissal, Hello, Lane};
 use tokio::time::{Instant, sleep};
 
-use super::limits::{
+use super::{Inbox, Outbox};
+use crate::ClientId;
+use crate::limits::{
     BULK_BYTES_PER_SECOND, INBOX_BYTES, INBOX_MESSAGES, MAIN_BYTES_PER_SECOND, MESSAGES_PER_SECOND,
     READ_BURST,
 };
-use super::{Inbox, Outbox};
-use crate::ClientId;
 
 /// A stream that is over its rate waits this long at least, so it wakes its match seldom.
 const MIN_WAIT: Duration = Duration::from_millis(30);

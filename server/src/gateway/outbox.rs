@@ -9,8 +9,8 @@ use phalanx_protocol::{Encoding, Lane, ServerMessage, WireError};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::sync::oneshot;
 
-use super::limits::{OUTBOX_BYTES, OUTBOX_MESSAGE_BYTES, OUTBOX_MESSAGES};
 use super::{ConnectionMeter, Unthrottled};
+use crate::limits::{OUTBOX_BYTES, OUTBOX_MESSAGE_BYTES, OUTBOX_MESSAGES};
 
 /// How long a client that the server is done with may take to read its last messages.
 pub(crate) const LINGER: Duration = Duration::from_secs(3);
@@ -75,7 +75,7 @@ pub(crate) struct Outbox {
     bulk: UnboundedSender<Queued>,
     budget: ByteBudget,
     pub(crate) meter: Arc<dyn ConnectionMeter>,
-    encoding: Encoding,
+    pub(crate) encoding: Encoding,
     takes_datagrams: bool,
     pub(crate) unthrottled: Unthrottled,
     _in_use: oneshot::Sender<()>,
@@ -119,10 +119,6 @@ impl Outbox {
             unthrottled: outbox.unthrottled.clone(),
         };
         (outbox, queues)
-    }
-
-    pub(crate) fn encoding(&self) -> Encoding {
-        self.encoding
     }
 
     /// Whether messages on this lane reach the client. Others must not be sent.

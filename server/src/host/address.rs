@@ -4,64 +4,37 @@ use std::net::SocketAddr;
 
 use phalanx_protocol::{Fingerprint, Invite, MatchId, Secret, Token};
 
-use super::Invites;
+use crate::ServerError;
 use crate::tcp::reachable;
-use crate::{ServerError, Tokens, WebUrl};
 
 /// An invite to no match, from which the real ones are made.
-pub(super) struct PublicAddress(Invite);
-
-impl PublicAddress {
-    /// `chosen` is `HOST` or `HOST:PORT`. What it leaves out comes from the `bound` address.
-    pub(super) fn new(
-        chosen: Option<&str>,
-        bound: SocketAddr,
-        fingerprint: Fingerprint,
-    ) -> Result<Self, ServerError> {
-        let no_match = Token {
-            match_id: MatchId(0),
-            secret: Secret([0; 16]),
-        };
-        let own = Invite::new(reachable(bound), fingerprint, no_match);
-        let Some(chosen) = chosen else {
-            return Ok(Self(own));
-        };
-        // Whatever an invite reads back is an address that clients can use.
-        let text = own.to_string();
-        let port = own.port;
-        let forms = [
-            chosen.to_owned(),
-            format!("{chosen}:{port}"),
-            format!("[{chosen}]:{port}"),
-        ];
-        let invite = forms
-            .iter()
-            .find_map(|authority| text.replacen(&own.authority(), authority, 1).parse().ok());
-        invite
-            .map(Self)
-            .ok_or_else(|| ServerError::PublicAddress(chosen.to_owned()))
-    }
-
-    pub(super) fn fingerprint(&self) -> Fingerprint {
-        self.0.fingerprint
-    }
-
-    pub(super) fn host(&self) -> &str {
-        &self.0.host
-    }
-
-    pub(super) fn invites(&self, tokens: &Tokens, page: Option<&WebUrl>) -> Invites {
-        let invite = |token| Invite {
-            token,
-            ..self.0.clone()
-        };
-        Invites {
-            seats: tokens.seats.iter().map(|seat| seat.map(invite)).collect(),
-            spectator: invite(tokens.spectator),
-            open: tokens.open.map(invite),
-            page: page.cloned(),
-        }
-    }
+///
+/// `chosen` is `HOST` or `HOST:PORT`. What it leaves out comes from the `bound` address.
+pub(super) fn blank_invite(
+    chosen: Option<&str>,
+    bound: SocketAddr,
+    fingerprint: Fingerprint,
+) -> Result<Invite, ServerError> {
+    let no_match = Token {
+        match_id: MatchId(0),
+        secret: Secret([0; 16]),
+    };
+    let own = Invite::new(reachable(bound), fingerprint, no_match);
+    let Some(chosen) = chosen else {
+        return Ok(own);
+    };
+    // Whatever an invite reads back is an address that clients can use.
+    let text = own.to_string();
+    let port = own.port;
+    let forms = [
+        chosen.to_owned(),
+        format!("{chosen}:{port}"),
+        format!("[{chosen}]:{port}"),
+    ];
+    let invite = forms
+        .iter()
+        .find_map(|authority| text.replacen(&own.authority(), authority, 1).parse().ok());
+    invite.ok_or_else(|| ServerError::PublicAddress(chosen.to_owned()))
 }
 
 /// Warns if the invites will lead clients to an address at which nothing listens for them.
@@ -82,8 +55,8 @@ mod tests {
 
     fn authority(chosen: Option<&str>) -> Option<String> {
         let bound = "0.0.0.0:7420".parse().unwrap();
-        let address = PublicAddress::new(chosen, bound, Fingerprint([1; 32]));
-        Some(address.ok()?.0.authority())
+        let address = blank_invite(chosen, bound, Fingerprint([1; 32]));
+        Some(address.ok()?.authority())
     }
 
     #[test]

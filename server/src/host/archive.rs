@@ -5,20 +5,12 @@ use std::sync::Arc;
 
 use phalanx_protocol::{Dismissal, MatchId};
 
-use super::MatchState;
-use super::memory::MemoryBudget;
-use super::registry::Registry;
+use super::{MatchState, Shared};
 use crate::locked;
 use crate::post_game::PostGameLobby;
 use crate::web::{Archive, ReplayLoan};
 
-/// The web server's view of the matches that are over.
-pub(super) struct FinishedMatches {
-    pub(super) registry: Arc<Registry>,
-    pub(super) memory: Arc<MemoryBudget>,
-}
-
-impl Archive for FinishedMatches {
+impl Archive for Shared {
     fn lobby(&self, id: MatchId) -> Result<Arc<PostGameLobby>, Dismissal> {
         let entry = self.registry.get(id).ok_or(Dismissal::NoMatch)?;
         let mut open = locked(&entry.lobby);

@@ -67,7 +67,7 @@ impl Clients {
             let Some(outbox) = outbox.filter(|outbox| outbox.carries(message.lane())) else {
                 continue;
             };
-            if let Err(dismissal) = deliver(outbox, encodings.get(message, outbox.encoding())) {
+            if let Err(dismissal) = deliver(outbox, encodings.get(message, outbox.encoding)) {
                 self.outboxes.remove(&client);
                 self.dropped.push((client, dismissal));
             }
@@ -80,11 +80,10 @@ impl Clients {
             let Some(outbox) = self.outboxes.get(&client) else {
                 continue;
             };
-            let head = outbox.encoding().view_head(number);
-            let tail = view.tail(outbox.encoding()).clone();
-            if let Err(dismissal) =
-                deliver(outbox, &tail.map(|tail| Encoded::from_parts(&head, tail)))
-            {
+            let head = outbox.encoding.view_head(number);
+            let tail = view.tail(outbox.encoding).clone();
+            let encoded = tail.map(|tail| Encoded::from_parts(&head, tail));
+            if let Err(dismissal) = deliver(outbox, &encoded) {
                 self.outboxes.remove(&client);
                 self.dropped.push((client, dismissal));
             }
@@ -93,7 +92,7 @@ impl Clients {
 
     /// The encodings that the clients use.
     pub(super) fn encodings(&self) -> Vec<Encoding> {
-        let is_used = |kind: &Encoding| self.outboxes.values().any(|own| own.encoding() == *kind);
+        let is_used = |kind: &Encoding| self.outboxes.values().any(|own| own.encoding == *kind);
         let all = [Encoding::Bincode, Encoding::Json];
         all.into_iter().filter(is_used).collect()
     }

@@ -8,7 +8,6 @@ use phalanx_protocol::MatchId;
 use phalanx_replay::catch;
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Runtime, World};
-use ring::rand::{SecureRandom, SystemRandom};
 
 use super::driver::Driver;
 use super::entry::Entry;
@@ -18,7 +17,7 @@ use super::match_thread::{self, Opened, Start};
 use super::registry::Admission;
 use super::supervisor::Supervisor;
 use super::{CreateError, Created, MatchState, NewMatch, Shared};
-use crate::{Match, MatchSecrets, Output};
+use crate::{Match, MatchSecrets, Output, random};
 
 pub(super) fn create(shared: &Arc<Shared>, request: NewMatch) -> Result<Created, CreateError> {
     let mut record = record_of(&request);
@@ -88,13 +87,6 @@ impl NewMatch {
         }
         Ok(is_drawn)
     }
-}
-
-pub(super) fn random<const N: usize>() -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    let unavailable = |_| io::Error::other("the system gives no secure random numbers");
-    SystemRandom::new().fill(&mut bytes).map_err(unavailable)?;
-    Ok(bytes)
 }
 
 fn draw_secrets() -> io::Result<MatchSecrets> {

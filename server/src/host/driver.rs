@@ -81,7 +81,7 @@ impl Driver {
         }
         self.execute_outputs(hosted);
         // An end or a suspension may have been asked for while the match had no mailbox.
-        if self.entry.monitor.is_end_wanted() {
+        if self.entry.lock().is_end_wanted {
             self.command(hosted, Command::End);
         }
         if self.shared.registry.is_suspending(Duration::ZERO) {
@@ -128,9 +128,7 @@ impl Driver {
         self.mailbox.collect(deadline, &mut self.unread);
         let enough = deadline.max(Instant::now() + MAIL_TIME);
         let mut read = 0;
-        // Mail that follows a sealed turn waits until that turn has been simulated.
         while self.stop.is_none()
-            && !hosted.has_sealed_turn()
             && (read < MAIL_ITEMS || Instant::now() < enough)
             && let Some(mail) = self.unread.pop_front()
         {

@@ -11,7 +11,7 @@ use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
 use super::mailbox::{Mail, Mailbox};
 use super::watchdog::Monitor;
-use super::{MatchInfo, MatchState, info};
+use super::{MatchInfo, MatchState};
 use crate::post_game::PostGameLobby;
 use crate::{ClientId, ConnectionStats, Status, Tokens, locked};
 
@@ -41,6 +41,8 @@ pub(super) struct Published {
     pub(super) closed: Option<SystemTime>,
     /// Why the server has ended the match before its time.
     pub(super) cut_short: Option<String>,
+    /// Whether the operator has asked for the match's end.
+    pub(super) is_end_wanted: bool,
     /// Whether the match's result has yet to be delivered.
     pub(super) owed: bool,
     /// The size of the match's files, once they no longer change.
@@ -108,37 +110,26 @@ impl Entry {
     /// The match's mailbox, or what a client is told if it has none.
     pub(super) fn mailbox(&self) -> Result<Arc<Mailbox>, Dismissal> {
         let published = self.lock();
-        published
-            .mailbox
-            .clone()
-            .ok_or_else(|| match published.state {
-                MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
-                // Another build may yet resume it, and should then find its players.
-                MatchState::Suspended | MatchState::Unreadable(_) => Dismissal::Suspended,
-                MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
-                MatchState::Failed(_) | MatchState::Quarantined(_) => Dismissal::Failed,
-            })
-    }
-
-    /// See [`MatchInfo::is_secret`].
-    pub(super) fn is_secret(&self) -> bool {
-        let published = self.lock();
-        info::is_secret(
-            &self.record.settings,
-            published.closed,
-            published.status.as_ref(),
-        )
+        if let Some(mailbox) = &published.mailbox {
+            return Ok(mailbox.clone());
+        }
+        Err(match published.state {
+            MatchState::Resuming => Dismissal::Busy("the match is being resumed".to_owned()),
+            // Another build may yet resume it, and should then find its players.
+            MatchState::Suspended | MatchState::Unreadable(_) => Dismissal::Suspended,
+            MatchState::Live | MatchState::Finished => Dismissal::NoMatch,
+            MatchState::Failed(_) | MatchState::Quarantined(_) => Dismissal::Failed,
+        })
     }
 
     /// How much of the journal spectators may see, unless the match has closed and hides nothing.
     pub(super) fn public_bytes(&self) -> Option<u64> {
-        if self.is_secret() {
+        let info = self.info();
+        if info.is_secret() {
             return Some(0);
         }
-        let published = self.lock();
-        let hides = published.closed.is_none() && !self.record.settings.spectator_delay.is_zero();
-        let known = published.status.as_ref().map(|status| status.public_bytes);
-        hides.then(|| known.unwrap_or(0))
+        let hides = info.closed.is_none() && !info.settings.spectator_delay.is_zero();
+        hides.then(|| info.status.map_or(0, |status| status.public_bytes))
     }
 
     /// The last tick that spectators may see, unless the match hides nothing.

@@ -57,7 +57,6 @@ pub(super) struct Record {
     /// The entities at the match's first tick.
     pub(super) entities: u64,
     /// The bytes that the match was estimated to take.
-    #[serde(default)]
     pub(super) memory: Option<u64>,
     pub(super) featured: bool,
     /// The key, and the request's digest in hex.
@@ -81,7 +80,6 @@ pub(super) struct Outcome {
     pub(super) closed: SystemTime,
     pub(super) failure: Option<String>,
     /// Why the server ended the match before its time, with a whole replay.
-    #[serde(default)]
     pub(super) cut_short: Option<String>,
     /// Whether the server delivered results then. One that begins to must not send the whole past.
     pub(super) owed: bool,
@@ -103,10 +101,7 @@ pub(super) struct DataFolder(PathBuf);
 
 impl DataFolder {
     pub(super) fn open(path: &Path) -> Result<(Self, Lock), ServerError> {
-        let unusable = |cause| ServerError::Data {
-            path: path.to_owned(),
-            cause,
-        };
+        let unusable = |cause| ServerError::Data(path.to_owned(), cause);
         let folder = Self(path::absolute(path).map_err(unusable)?);
         make_folder(&folder.0).map_err(unusable)?;
         let file = open_private(&folder.0.join(LOCK)).map_err(unusable)?;

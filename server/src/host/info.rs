@@ -1,12 +1,14 @@
-//! What a host tells about itself and its matches.
+//! What a host tells about itself and its matches, when it is asked and as they run.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use phalanx_protocol::{Invite, MatchId};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use crate::{ClientId, ConnectionStats, MatchSettings, Status, WebUrl};
+use crate::{ClientId, ConnectionStats, Event, Match, MatchSettings, Status, WebUrl};
 
 /// A match as it was at most a quarter of a second, or one tick, ago. It holds no secret.
 #[derive(Clone, Debug)]
@@ -50,16 +52,9 @@ impl MatchInfo {
     /// Whether it is thin-only and may go on. Its seed and hashes are then for nobody who might
     /// pass them to a player, and so neither are its replay and its desync reports.
     pub fn is_secret(&self) -> bool {
-        is_secret(&self.settings, self.closed, self.status.as_ref())
+        let has_ended = self.status.as_ref().is_some_and(|now| now.end.is_some());
+        self.settings.thin_only && self.closed.is_none() && !has_ended
     }
-}
-
-pub(super) fn is_secret(
-    settings: &MatchSettings,
-    closed: Option<SystemTime>,
-    status: Option<&Status>,
-) -> bool {
-    settings.thin_only && closed.is_none() && status.is_none_or(|status| status.end.is_none())
 }
 
 /// Whether a match runs, and why not.
@@ -150,14 +145,15 @@ impl Invites {
 }
 
 /// Whether a server works.
-#[derive(Clone, Debug, PartialEq, Eq)]
+// The API answers with this, so its doc comments are in the OpenAPI document.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Health {
-    /// False if the server has a fault that only a restart mends.
+    /// False if it has a fault that only a restart mends.
     pub alive: bool,
-    /// Whether the server has resumed its matches and takes new ones.
+    /// Whether it has resumed its matches and takes new ones.
     pub ready: bool,
-    /// Why the server is not ready.
+    /// Why it is not ready.
     pub reason: Option<String>,
 }
 
@@ -174,3 +170,23 @@ pub struct Load {
     /// Whether the disk works, without which the host takes no new matches.
     pub can_store: bool,
 }
+
+/// Follows every match of a [`Host`](crate::Host). `()` is the observer that does nothing.
+///
+/// The methods are called on the match's own thread, so their time is that match's, and a
+/// panic in one fails that match. They must not wait for a command to the same match.
+pub trait Observer: Send + Sync + 'static {
+    /// The match has been created or resumed. This comes before its events.
+    fn opened(&self, _info: &MatchInfo) {}
+
+    /// Something happened. On [`Event::Tick`] the match's world is at that tick.
+    fn event(&self, _hosted: &Match, _event: &Event) {}
+
+    /// How long the last tick took to seal, store, send and simulate. This comes before its event.
+    fn ticked(&self, _hosted: &Match, _took: Duration) {}
+
+    /// The match no longer runs, or could not be resumed. Its state says why.
+    fn stopped(&self, _info: &MatchInfo) {}
+}
+
+impl Observer for () {}

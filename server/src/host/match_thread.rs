@@ -1,7 +1,8 @@
 //! The thread of a match, and the loop that it runs.
 
 use std::convert::Infallible;
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Sender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
@@ -33,7 +34,7 @@ pub(super) struct Opened {
 pub(super) enum Start {
     Created(Box<Opened>),
     /// The thread resumes the match from its files, and drops the sender when that is done.
-    Stored(Option<mpsc::Sender<()>>),
+    Stored(Option<Sender<()>>),
 }
 
 /// The match loop, which runs until the match stops. The driver lies in `slot`, from which the
@@ -95,10 +96,7 @@ fn run(shared: &Arc<Shared>, entry: &Arc<Entry>, mut start: Start) {
 }
 
 /// Starts a thread that waits to be sent its match. So nothing is lost if the system gives none.
-pub(super) fn spawn(
-    shared: &Arc<Shared>,
-    id: MatchId,
-) -> io::Result<mpsc::Sender<(Arc<Entry>, Start)>> {
+pub(super) fn spawn(shared: &Arc<Shared>, id: MatchId) -> io::Result<Sender<(Arc<Entry>, Start)>> {
     let (sender, receiver) = mpsc::channel();
     let shared = shared.clone();
     let thread = thread::Builder::new().name(format!("match-{id}"));

@@ -19,7 +19,7 @@ const GROWTH: u64 = 2;
 const HEADROOM: u64 = 4;
 
 pub(super) struct MemoryBudget {
-    bytes: u64,
+    pub(super) bytes: u64,
     accounts: Mutex<Accounts>,
 }
 
@@ -88,10 +88,6 @@ impl MemoryBudget {
     pub(super) fn new(bytes: u64) -> Arc<Self> {
         let accounts = Mutex::default();
         Arc::new(Self { bytes, accounts })
-    }
-
-    pub(super) fn bytes(&self) -> u64 {
-        self.bytes
     }
 
     /// What the matches have reserved, or use beyond that.

@@ -94,10 +94,9 @@ impl MatchSlot<'_> {
 
 impl Drop for MatchSlot<'_> {
     fn drop(&mut self) {
+        let is_another = |open: &Arc<Opening>| !Arc::ptr_eq(open, &self.opening);
         self.registry.change(|lists| {
-            lists
-                .opening
-                .retain(|open| !Arc::ptr_eq(open, &self.opening));
+            lists.opening.retain(is_another);
             if let Some(entry) = self.entry.take() {
                 lists.created += 1;
                 lists.add(entry);
@@ -205,10 +204,8 @@ impl Registry {
 
     pub(super) fn forget(&self, id: MatchId) {
         let mut lists = self.lists();
-        let entry = lists.entries.remove(&id);
-        if let Some((key, _)) = entry
-            .as_ref()
-            .and_then(|old| old.record.idempotency.as_ref())
+        if let Some(entry) = lists.entries.remove(&id)
+            && let Some((key, _)) = &entry.record.idempotency
         {
             lists.keys.remove(key);
         }

@@ -22,8 +22,8 @@ use super::folder::{DataFolder, Record};
 use super::match_thread::{self, Opened, Start};
 use super::supervisor::Supervisor;
 use super::watchdog::Work;
-use super::{HostSettings, MatchState, Shared, creation};
-use crate::{Match, MatchSettings, Resumed, ServerError, Stored};
+use super::{HostSettings, MatchState, Shared};
+use crate::{Match, MatchSettings, Resumed, ServerError, Stored, random};
 
 /// The crash score at which a match is quarantined.
 const MAX_CRASH_SCORE: u32 = 4;
@@ -42,10 +42,9 @@ const RESUME_POLL: Duration = Duration::from_millis(100);
 
 /// Gives an entry for each match in the data folder.
 pub(super) fn scan(data: &DataFolder, settings: &HostSettings) -> Result<Vec<Entry>, ServerError> {
-    let ids = data.ids().map_err(|cause| ServerError::Data {
-        path: settings.data.clone(),
-        cause,
-    })?;
+    let ids = data
+        .ids()
+        .map_err(|cause| ServerError::Data(settings.data.clone(), cause))?;
     let entries = ids.into_iter().map(|id| find(data, settings, id));
     let entries: Vec<Entry> = entries.collect();
     let results = entries.iter().filter(|entry| entry.lock().owed).count();
@@ -151,9 +150,8 @@ pub(super) fn resume(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened,
 
 fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
     let supervisor = Supervisor::new(shared.memory.grant(entry.record.memory()), None);
-    let Entry {
-        folder, monitor, ..
-    } = &**entry;
+    let folder = &entry.folder;
+    let monitor = &entry.monitor;
     folder.add_to_crash_log(READING_WEIGHT, "reading the journal");
     let read = || read(shared, entry, &supervisor);
     let resumed = match monitor.guard(Work::Reading, &supervisor, &mut None, read) {
@@ -196,7 +194,7 @@ fn read(
     let checkpoint = fs::read(folder.checkpoint()).ok();
     let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
     let runtime = match_thread::runtime_for(shared, &entry.record, supervisor);
-    let epoch = u64::from_le_bytes(creation::random()?);
+    let epoch = u64::from_le_bytes(random()?);
     let resumed = Match::resume(Instant::now, &shared.game, &runtime, epoch, stored)?;
     Ok(resumed)
 }

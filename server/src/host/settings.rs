@@ -10,10 +10,10 @@ use phalanx_sim::limits::ENTITIES;
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Snapshot, World};
 
-use super::address::PublicAddress;
+use super::address::blank_invite;
 use super::{Cancellation, folder, machine};
-use crate::certificate::Certificate;
 use crate::limits::IDLE_TIME;
+use crate::tls::Certificate;
 use crate::{MatchSettings, NetworkSettings, ServerError, WebSettings};
 
 /// Where a server listens and keeps its files, and how much it takes on.
@@ -94,12 +94,12 @@ impl HostSettings {
         let mut bound = self.network.listen;
         bound.set_port(bound.port().max(1));
         let chosen = self.public_address.as_deref();
-        let public = PublicAddress::new(chosen, bound, Fingerprint([0; 32]))?;
+        let public = blank_invite(chosen, bound, Fingerprint([0; 32]))?;
         if let Some((chain, key)) = &self.network.certificate {
             Certificate::read(chain, key)?;
         }
         match &self.web {
-            Some(web) => web.check(&self.network, chosen.map(|_| public.host())),
+            Some(web) => web.check(&self.network, chosen.map(|_| public.host.as_str())),
             None => Ok(()),
         }
     }

@@ -131,7 +131,7 @@ pub(super) fn collect(shared: &Shared, network: NetworkStats) -> HostStats {
         tick_time: Duration::from_nanos(counters.tick_nanos.load(Relaxed)),
         late_ticks: counters.late_ticks.load(Relaxed),
         memory_bytes: shared.memory.taken(),
-        memory_budget_bytes: shared.memory.bytes(),
+        memory_budget_bytes: shared.memory.bytes,
         network,
         ..stats
     }

@@ -5,7 +5,6 @@
 //! it has nothing left to write with.
 
 use std::mem;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -23,11 +22,7 @@ const PERIOD: Duration = Duration::from_millis(100);
 
 /// What one match's thread is busy with.
 #[derive(Default)]
-pub(super) struct Monitor {
-    state: Mutex<State>,
-    /// Whether the operator has asked for the match's end.
-    is_end_wanted: AtomicBool,
-}
+pub(super) struct Monitor(Mutex<State>);
 
 #[derive(Default)]
 enum State {
@@ -64,7 +59,7 @@ impl Monitor {
         driver: &mut Option<Box<Driver>>,
         run: impl FnOnce() -> T,
     ) -> Result<T, Stop> {
-        *locked(&self.state) = State::Simulating(Box::new(Simulating {
+        *locked(&self.0) = State::Simulating(Box::new(Simulating {
             work,
             supervisor: supervisor.clone(),
             driver: driver.take(),
@@ -72,19 +67,11 @@ impl Monitor {
             is_stuck: false,
         }));
         let outcome = catch(run);
-        let State::Simulating(simulating) = mem::take(&mut *locked(&self.state)) else {
+        let State::Simulating(simulating) = mem::take(&mut *locked(&self.0)) else {
             return Err(Stop::Abandoned);
         };
         *driver = simulating.driver;
         outcome.map_err(|panic| Stop::after_unwinding(supervisor, panic))
-    }
-
-    pub(super) fn want_end(&self, is_wanted: bool) {
-        self.is_end_wanted.store(is_wanted, Relaxed);
-    }
-
-    pub(super) fn is_end_wanted(&self) -> bool {
-        self.is_end_wanted.load(Relaxed)
     }
 
     /// Whether the thread has been at one piece of work for the host's `stuck_time`.
@@ -93,7 +80,7 @@ impl Monitor {
     }
 
     pub(super) fn stuck_in(&self) -> Option<Work> {
-        match &*locked(&self.state) {
+        match &*locked(&self.0) {
             State::Simulating(simulating) if simulating.is_stuck => Some(simulating.work),
             _ => None,
         }
@@ -111,27 +98,30 @@ pub(super) fn start(shared: &Arc<Shared>) -> Result<PeriodicTask, ServerError> {
 
 fn inspect(shared: &Arc<Shared>, entry: Arc<Entry>) {
     let is_suspending = shared.registry.is_suspending(Duration::ZERO);
-    let mut state = locked(&entry.monitor.state);
+    let is_end_wanted = entry.lock().is_end_wanted;
+    let mut state = locked(&entry.monitor.0);
     let State::Simulating(simulating) = &mut *state else {
         return;
     };
     simulating.lasted += PERIOD;
     let is_stuck = simulating.lasted >= shared.settings.stuck_time;
+    let is_tick = simulating.work == Work::Tick;
     let was_stuck = mem::replace(&mut simulating.is_stuck, is_stuck);
-    if is_stuck && !was_stuck && simulating.work == Work::Tick {
+    if is_stuck && !was_stuck && is_tick {
         tracing::warn!(id = %entry.id, "a match is stuck in a tick");
     }
     let longest = shared.settings.longest_tick;
-    let stop = if simulating.work == Work::Tick && simulating.lasted >= longest {
+    let stop = if is_tick && simulating.lasted >= longest {
         let longest = humantime::format_duration(longest);
         Stop::Unfinished(format!("a tick took longer than {longest}"))
     } else if !is_stuck {
         return;
-    } else if entry.monitor.is_end_wanted() {
+    } else if is_end_wanted {
         Stop::Unfinished("the operator ended the match while it was stuck".to_owned())
     } else if is_suspending {
         Stop::Suspended
-    } else if let Some(cause) = simulating.overdrawn() {
+    } else if is_tick && let Some(cause) = simulating.supervisor.memory.overdrawn() {
+        // A match that is being read has lost nothing yet, and is not ended for its memory.
         Stop::Unfinished(cause)
     } else {
         return;
@@ -141,14 +131,6 @@ fn inspect(shared: &Arc<Shared>, entry: Arc<Entry>) {
     *state = State::Abandoned;
     drop(state);
     take_over(shared.clone(), entry, driver, stop);
-}
-
-impl Simulating {
-    /// A match that is being read has lost nothing yet, and is not ended for its memory.
-    fn overdrawn(&self) -> Option<String> {
-        let cause = self.supervisor.memory.overdrawn();
-        cause.filter(|_| self.work == Work::Tick)
-    }
 }
 
 /// Closes a stuck match on a new thread, since that may wait for the disk and other matches must not.

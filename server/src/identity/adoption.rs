@@ -4,16 +4,14 @@
 //! same, and stored nothing about it. So the first start on such a folder decides, once: if it is
 //! given a certificate that was there when the folder was last used, it adopts that key.
 
-use std::fs;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+use std::{fs, io};
 
 use super::KEY_FILE;
 use crate::ServerError;
-use crate::api::write_privately;
-use crate::certificate::{Certificate, PemFile};
-use crate::disk::{create_private, sync_folder};
+use crate::disk::{create_private, sync_folder, write_privately};
+use crate::tls::{Certificate, PemFile};
 
 /// The adopted key, with the certificate that carries it in a handshake.
 const ADOPTED_FILE: &str = "adopted.key";
@@ -73,10 +71,7 @@ fn adopt(
         return Ok(());
     }
     let both = format!("{}\n{}", key.text.trim(), chain.text.trim());
-    write_privately(path, &both).map_err(|cause| ServerError::KeyFile {
-        path: path.to_owned(),
-        cause,
-    })?;
+    write_privately(path, &both).map_err(|cause| ServerError::KeyFile(path.to_owned(), cause))?;
     tracing::warn!(
         "earlier invites pin the certificate's key, so the server keeps it as {}; if this folder \
          never had a certificate, delete that file and restart",

@@ -132,7 +132,7 @@ impl Rig {
 
     async fn dial(&self) -> Result<Caller, ConnectionError> {
         let endpoint = Endpoint::client(LOOPBACK.into()).unwrap();
-        let address = self.listener.address();
+        let address = self.listener.address;
         let connecting = endpoint.connect_with(self.client.clone(), address, SERVER_NAME);
         let connection = connecting.unwrap().await?;
         let (send, receive) = connection.open_bi().await?;
@@ -316,7 +316,7 @@ fn a_restarted_server_resets_the_connections_of_a_killed_one() {
     restarted.block_on(until(|| {
         caller.connection.stats().frame_rx.handshake_done > 0
     }));
-    rig.settings.listen = rig.listener.address();
+    rig.settings.listen = rig.listener.address;
     // Without its runtime, the listener cannot close its connections.
     drop(killed);
     drop((outbox, rig.listener, rig.gateway, rig.events));

@@ -1,6 +1,5 @@
 //! Sets QUIC up for many connections with little traffic each, on links that may be bad.
 
-use std::net::{SocketAddr, UdpSocket};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,12 +12,11 @@ use quinn::{
     VarInt,
 };
 use quinn_proto::HashedConnectionIdGenerator;
-use socket2::SockRef;
 
 use super::congestion::DelayControlFactory;
-use crate::NetworkSettings;
 use crate::identity::Identity;
 use crate::limits::IDLE_TIME;
+use crate::{NetworkSettings, socket};
 
 /// What a client may send ahead on one stream.
 const STREAM_WINDOW_BYTES: u32 = 1 << 20;
@@ -33,8 +31,6 @@ const SEND_WINDOW_BYTES: u64 = 4 << 20;
 const INCOMING_BYTES: u64 = 8 << 20;
 /// First packets that wait for an answer. Further ones are dropped, and their senders repeat them.
 const INCOMING_PACKETS: usize = 2048;
-/// The socket's buffers are large, since all clients answer a tick at once. The system may grant less.
-const SOCKET_BUFFER_BYTES: usize = 4 << 20;
 /// The period of the server's pings, which matter only for clients that don't ping by themselves.
 const KEEP_ALIVE: Duration = Duration::from_secs(2);
 /// After a restart, this tells a thousand clients a second that their connections are gone.
@@ -64,15 +60,6 @@ pub enum CongestionControl {
 #[error("expected \"delay\" or \"cubic\"")]
 #[non_exhaustive]
 pub struct CongestionControlError;
-
-impl CongestionControl {
-    fn factory(self) -> Arc<dyn ControllerFactory + Send + Sync> {
-        match self {
-            Self::Delay => Arc::new(DelayControlFactory),
-            Self::Cubic => Arc::new(CubicConfig::default()),
-        }
-    }
-}
 
 impl FromStr for CongestionControl {
     type Err = CongestionControlError;
@@ -109,20 +96,8 @@ pub(super) fn endpoint(settings: &NetworkSettings, identity: &Identity) -> io::R
     config
         .cid_generator(move || Box::new(HashedConnectionIdGenerator::from_key(id_key)))
         .min_reset_interval(RESET_INTERVAL);
-    let socket = socket(settings.listen)?;
+    let socket = socket::udp(settings.listen)?;
     Endpoint::new(config, Some(server), socket, Arc::new(TokioRuntime))
-}
-
-fn socket(address: SocketAddr) -> io::Result<UdpSocket> {
-    let socket = crate::socket::udp(address)?;
-    let options = SockRef::from(&socket);
-    let enlarged = options
-        .set_recv_buffer_size(SOCKET_BUFFER_BYTES)
-        .and(options.set_send_buffer_size(SOCKET_BUFFER_BYTES));
-    if let Err(error) = enlarged {
-        tracing::debug!(%error, "the socket keeps the system's buffer sizes");
-    }
-    Ok(socket)
 }
 
 pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {
@@ -130,6 +105,11 @@ pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {
     acks.ack_eliciting_threshold(VarInt::from_u32(3))
         .max_ack_delay(Some(LONGEST_ACK_DELAY))
         .reordering_threshold(VarInt::from_u32(0));
+
+    let congestion: Arc<dyn ControllerFactory + Send + Sync> = match settings.congestion {
+        CongestionControl::Delay => Arc::new(DelayControlFactory),
+        CongestionControl::Cubic => Arc::new(CubicConfig::default()),
+    };
 
     let mut transport = TransportConfig::default();
     transport
@@ -142,7 +122,7 @@ pub(super) fn transport(settings: &NetworkSettings) -> TransportConfig {
         .datagram_receive_buffer_size(Some(0))
         // A newer datagram pushes out one that has had to wait.
         .datagram_send_buffer_size(4 * DATAGRAM_BYTES)
-        .congestion_controller_factory(settings.congestion.factory())
+        .congestion_controller_factory(congestion)
         .ack_frequency_config(Some(acks))
         // Only time shows a loss. Where delay varies, dozens of a snapshot's packets overtake others.
         .packet_threshold(1 << 16)

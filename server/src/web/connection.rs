@@ -3,7 +3,8 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use hyper::upgrade::OnUpgrade;
+use hyper::Request;
+use hyper::body::Incoming;
 use phalanx_protocol::{Dismissal, Encoding, Hello, Lane};
 use tokio::time::{Instant, sleep, timeout};
 
@@ -14,37 +15,6 @@ use crate::gateway::{
     CLOSE_TIME, ClientSlot, FINAL_READ_TIME, FirstMessage, InboundSender, LINGER, NO_HELLO, Outbox,
 };
 
-/// What the query of a WebSocket's URL asks for.
-#[derive(Clone, Copy)]
-pub(super) struct Options {
-    destination: Destination,
-    deflates: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Destination {
-    Match,
-    Result,
-    Replay,
-}
-
-impl Options {
-    pub(super) fn of(query: &str) -> Self {
-        let has = |word| query.split('&').any(|part| part == word);
-        let destination = if has("result") {
-            Destination::Result
-        } else if has("replay") {
-            Destination::Replay
-        } else {
-            Destination::Match
-        };
-        Self {
-            destination,
-            deflates: has("deflate"),
-        }
-    }
-}
-
 /// A client that has sent its hello, with both directions of its WebSocket.
 pub(super) struct Client<'a> {
     pub(super) slot: &'a mut ClientSlot,
@@ -52,28 +22,24 @@ pub(super) struct Client<'a> {
     pub(super) outbox: Outbox,
 }
 
-pub(super) async fn serve(
-    upgrade: OnUpgrade,
-    options: Options,
-    mut slot: ClientSlot,
-    state: Arc<WebState>,
-) {
+pub(super) async fn serve(request: Request<Incoming>, mut slot: ClientSlot, state: Arc<WebState>) {
     tracing::debug!(address = %slot.address, client = slot.client.0, "connected by WebSocket");
     tokio::select! {
-        () = run(upgrade, options, &mut slot, &state.backend) => {}
+        () = run(request, &mut slot, &state.backend) => {}
         () = async { state.closing().await; sleep(CLOSE_TIME).await } => {}
     }
     slot.close();
 }
 
-async fn run(upgrade: OnUpgrade, options: Options, slot: &mut ClientSlot, backend: &Backend) {
+async fn run(request: Request<Incoming>, slot: &mut ClientSlot, backend: &Backend) {
+    let query = request.uri().query().unwrap_or_default().to_owned();
     let meter = Meter::new(slot.address);
     slot.open(meter.clone());
     // The listener bounds the wait for this.
-    let Ok(stream) = upgrade.await else {
+    let Ok(stream) = hyper::upgrade::on(request).await else {
         return;
     };
-    let (mut reader, mut writer) = socket::open(stream, &meter, options.deflates).await;
+    let (mut reader, mut writer) = socket::open(stream, &meter, asks_for(&query, "deflate")).await;
     let first = slot
         .in_handshake_time(Instant::now(), reader.first_message())
         .await;
@@ -85,7 +51,7 @@ async fn run(upgrade: OnUpgrade, options: Options, slot: &mut ClientSlot, backen
             reader: &mut reader,
             outbox,
         };
-        let mut reading = pin!(route(client, hello, backend, options.destination));
+        let mut reading = pin!(route(client, hello, backend, &query));
         let mut writing = pin!(writer.write(queues, encoding));
         tokio::select! {
             () = &mut reading => drop(writing.await),
@@ -103,23 +69,28 @@ async fn route(
     client: Client<'_>,
     hello: Result<Hello, Dismissal>,
     backend: &Backend,
-    destination: Destination,
+    query: &str,
 ) {
     let (router, post_game) = match backend {
         Backend::Matches(router, post_game) => (router, post_game),
         Backend::Standalone(standalone) => return standalone.serve(client, hello).await,
     };
-    match destination {
-        Destination::Result => post_game.show_result(client, hello).await,
-        Destination::Replay => post_game.show_replay(client, hello).await,
-        Destination::Match => {
-            let encoding = client.outbox.encoding();
-            if let Some(sender) = client.slot.join_match(&**router, hello, client.outbox) {
-                let outcome = forward(client.reader, encoding, &sender).await;
-                sender.end(outcome);
-            }
-        }
+    if asks_for(query, "result") {
+        return post_game.show_result(client, hello).await;
     }
+    if asks_for(query, "replay") {
+        return post_game.show_replay(client, hello).await;
+    }
+    let encoding = client.outbox.encoding;
+    if let Some(sender) = client.slot.join_match(&**router, hello, client.outbox) {
+        let outcome = forward(client.reader, encoding, &sender).await;
+        sender.end(outcome);
+    }
+}
+
+/// Whether the query of a WebSocket's URL has this word.
+fn asks_for(query: &str, word: &str) -> bool {
+    query.split('&').any(|part| part == word)
 }
 
 /// Forwards a client's messages to its match. Both lanes share the socket, each at its own rates.

@@ -3,7 +3,6 @@
 mod acme;
 mod files;
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::SystemTime;
 
@@ -12,8 +11,8 @@ use rustls::sign::CertifiedKey;
 use tokio_rustls::TlsAcceptor;
 
 pub use self::acme::AcmeSettings;
-use crate::certificate::Certificate;
-use crate::{ServerError, locked, tls};
+use crate::tls::{self, Certificate};
+use crate::{HostSettings, ServerError, WebSettings, locked};
 
 const HTTP_PROTOCOL: &[u8] = b"http/1.1";
 
@@ -27,28 +26,28 @@ pub(super) struct Https {
 }
 
 impl Https {
-    /// Serves the certificate in these files, and each later one that is written there.
-    pub(super) fn from_files((chain, key): &(PathBuf, PathBuf)) -> Result<Self, ServerError> {
+    /// The TLS that the settings ask for, if any, on a server whose public name is `host`.
+    pub(super) fn start(
+        settings: &WebSettings,
+        server: &HostSettings,
+        host: Option<&str>,
+    ) -> Result<Option<Self>, ServerError> {
         let resolver = Arc::<Resolver>::default();
-        let renewal = files::watch(chain, key, resolver.clone())?;
-        Ok(Self {
-            resolver,
-            _renewal: Box::new(renewal),
-        })
-    }
-
-    /// Gets a certificate for `domain` from an authority, and keeps it in the `data` folder.
-    pub(super) fn from_authority(
-        settings: &AcmeSettings,
-        domain: &str,
-        data: &Path,
-    ) -> Result<Self, ServerError> {
-        let resolver = Arc::<Resolver>::default();
-        let renewal = acme::start(settings, domain, data, resolver.clone())?;
-        Ok(Self {
-            resolver,
-            _renewal: Box::new(renewal),
-        })
+        let _renewal: Box<dyn Send + Sync> = match (&settings.acme, &server.network.certificate) {
+            (Some(acme), _) => {
+                let domain = settings.domain(host)?;
+                Box::new(acme::start(acme, &domain, &server.data, resolver.clone())?)
+            }
+            (None, Some((chain, key))) if settings.tls => {
+                Box::new(files::watch(chain, key, resolver.clone())?)
+            }
+            (None, Some(_)) => {
+                tracing::warn!("the certificate is not used; serve HTTPS with it by --http-tls");
+                return Ok(None);
+            }
+            (None, None) => return Ok(None),
+        };
+        Ok(Some(Self { resolver, _renewal }))
     }
 
     pub(super) fn acceptor(&self) -> TlsAcceptor {
@@ -83,10 +82,8 @@ impl Resolver {
 impl ResolvesServerCert for Resolver {
     fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
         let served = self.lock();
-        match hello
-            .alpn()
-            .is_some_and(|offered| offered.eq([CHALLENGE_PROTOCOL]))
-        {
+        let offered = hello.alpn();
+        match offered.is_some_and(|offered| offered.eq([CHALLENGE_PROTOCOL])) {
             true => served.challenge.clone(),
             false => Some(served.certificate.as_ref()?.key.clone()),
         }

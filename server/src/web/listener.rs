@@ -3,7 +3,7 @@
 use std::future::ready;
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use hyper::service::service_fn;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -11,12 +11,17 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
-use super::limits::{CONNECTION_TIME, CONNECTIONS_PER_SECOND, HEADER_BYTES};
 use super::{WebSettings, WebState, proxy, routes, settings};
 use crate::NetworkSettings;
-use crate::descriptors::{self, SHORTAGE};
 use crate::gateway::{ConnectionLimiter, ConnectionPermit, LimitExceeded};
-use crate::tcp::{self, Acceptor, HttpLimits};
+use crate::tcp::{self, Acceptor, SHORTAGE};
+
+/// How long a connection may go on asking for files. A page loads in seconds.
+const CONNECTION_TIME: Duration = Duration::from_secs(60);
+
+/// Connections that one address may open in a second, after a burst of 10 s' worth. With TLS that
+/// is about a tenth of a core.
+const CONNECTIONS_PER_SECOND: u32 = 200;
 
 /// Limits the connections that are not WebSockets yet, in all and by address.
 struct HttpLimiter {
@@ -63,7 +68,7 @@ pub(super) async fn serve(listener: TcpListener, state: Arc<WebState>) {
     let limiter = HttpLimiter::new(&state.settings);
     let closing = state.closing.clone();
     let accepting = Acceptor::new(listener).run(closing, async move |acceptor, stream, peer| {
-        let admitted = if descriptors::is_reserved(&stream) {
+        let admitted = if tcp::is_reserved(&stream) {
             acceptor.log_failure(SHORTAGE);
             Err("file_descriptors")
         } else {
@@ -87,7 +92,7 @@ async fn serve_tcp(stream: TcpStream, peer: SocketAddr, state: &Arc<WebState>) {
     // Otherwise the system takes megabytes of a snapshot, behind which turns and pings would wait.
     #[cfg(target_os = "linux")]
     let _ = socket2::SockRef::from(&stream)
-        .set_tcp_notsent_lowat(2 * super::limits::FRAGMENT_BYTES as u32);
+        .set_tcp_notsent_lowat(2 * super::socket::FRAGMENT_BYTES as u32);
     let stream = tcp::with_write_timeout(stream, state.settings.timeout);
     let Some(tls) = &state.tls else {
         return serve_http(stream, peer, state).await;
@@ -105,14 +110,12 @@ pub(super) async fn serve_http(
     peer: SocketAddr,
     state: &Arc<WebState>,
 ) {
-    let limits = HttpLimits {
-        header_time: state.settings.timeout,
-        header_bytes: HEADER_BYTES,
-        keep_alive: true,
-    };
     let shared = state.clone();
     let service = service_fn(move |request| ready(Ok(routes::answer(&shared, peer, request))));
-    let serving = tcp::serve_http(stream, peer, service, limits, sleep(CONNECTION_TIME));
+    let header_time = state.settings.timeout;
+    let keep_alive = true;
+    let shutdown = sleep(CONNECTION_TIME);
+    let serving = tcp::serve_http(stream, peer, service, header_time, keep_alive, shutdown);
     let with_last_answer = CONNECTION_TIME.saturating_add(state.settings.timeout);
     let _ = timeout(with_last_answer, serving).await;
 }

@@ -13,12 +13,14 @@ use hyper_util::rt::TokioIo;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::Instant;
 
-use super::limits::READ_BYTES;
 use crate::gateway::ConnectionMeter;
 use crate::{ConnectionStats, locked};
 
 /// How a read fails beyond its [allowance](Meter::allow).
 pub(super) const OVERDRAWN: ErrorKind = ErrorKind::QuotaExceeded;
+
+/// What is read from a WebSocket at a time. Each keeps a buffer of this size.
+pub(super) const READ_BYTES: usize = 4 << 10;
 
 /// One WebSocket's traffic and round trip, which its reader, its writer and the host share.
 pub(super) struct Meter {

@@ -12,10 +12,7 @@ use phalanx_protocol::{Dismissal, Encoding, Hello, Mode, Token};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::connection::Client;
-use super::socket::Reader;
-use crate::gateway::{ClientSlot, Encoded, InboundLimiter, Outbox};
-
-type PayloadSender = mpsc::Sender<(Bytes, BytePermit)>;
+use crate::gateway::{Encoded, InboundLimiter, Outbox};
 
 /// A blocking WebSocket to one page, which speaks JSON and has shown a valid token.
 ///
@@ -36,10 +33,6 @@ pub struct PageClosed;
 
 impl PageSocket {
     /// The payload of the page's next message, if one comes within `timeout`.
-    ///
-    /// # Errors
-    ///
-    /// If no more can come.
     pub fn receive(&self, timeout: Duration) -> Result<Option<Vec<u8>>, PageClosed> {
         match self.inbox.recv_timeout(timeout) {
             Ok((payload, _permit)) => Ok(Some(payload.into())),
@@ -73,27 +66,36 @@ impl PageThreads {
         Self { limit, permits }
     }
 
-    /// Starts the `handler` of a client, or else tells the client why not.
-    pub(super) fn start(
+    /// Starts the `handler` of a client and passes it the page's messages, until either has gone.
+    /// A client that gets no handler is told why.
+    pub(super) async fn serve(
         &self,
-        slot: &mut ClientSlot,
-        outbox: Outbox,
+        client: Client<'_>,
         handler: Result<impl FnOnce(PageSocket) + Send + 'static, Dismissal>,
-    ) -> Option<PayloadSender> {
+    ) {
         let full = |_| Dismissal::Busy(format!("it is at its limit of {} tabs", self.limit));
         let acquire = || self.permits.clone().try_acquire_owned().map_err(full);
         let admitted = handler.and_then(|handler| Ok((handler, acquire()?)));
-        let (handler, permit) = slot.establish(admitted, &outbox)?;
+        let Some((handler, permit)) = client.slot.establish(admitted, &client.outbox) else {
+            return;
+        };
         let (sender, inbox) = mpsc::channel();
         let socket = PageSocket {
             _permit: permit,
             inbox,
-            outbox,
+            outbox: client.outbox,
         };
         let thread = thread::Builder::new().name("phalanx-tab".to_owned());
-        let started = thread.spawn(move || handler(socket));
-        let started = started.inspect_err(|error| tracing::error!(%error, "a tab gets no thread"));
-        started.ok().map(|_| sender)
+        if let Err(error) = thread.spawn(move || handler(socket)) {
+            return tracing::error!(%error, "a tab gets no thread");
+        }
+        let mut limiter = InboundLimiter::default();
+        while let Ok(Some(payload)) = client.reader.next().await {
+            let permit = limiter.reserve(payload.len()).await;
+            if sender.send((payload, permit)).is_err() {
+                return;
+            }
+        }
     }
 }
 
@@ -114,13 +116,11 @@ impl Standalone {
             if hello.token.secret != self.token.secret {
                 return Err(Dismissal::WrongToken);
             }
-            require_thin_json(&hello, client.outbox.encoding())?;
+            require_thin_json(&hello, client.outbox.encoding)?;
             let serve = self.serve.clone();
             Ok(move |socket| serve(socket))
         });
-        if let Some(inbox) = self.threads.start(client.slot, client.outbox, handler) {
-            forward(client.reader, inbox).await;
-        }
+        self.threads.serve(client, handler).await;
     }
 }
 
@@ -130,15 +130,4 @@ pub(super) fn require_thin_json(hello: &Hello, encoding: Encoding) -> Result<(),
         return Err(Dismissal::violation(cause));
     }
     Ok(())
-}
-
-/// Passes a page's messages to its handler's thread, until either has gone.
-pub(super) async fn forward(reader: &mut Reader, inbox: PayloadSender) {
-    let mut limiter = InboundLimiter::default();
-    while let Ok(Some(payload)) = reader.next().await {
-        let permit = limiter.reserve(payload.len()).await;
-        if inbox.send((payload, permit)).is_err() {
-            return;
-        }
-    }
 }

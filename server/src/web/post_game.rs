@@ -9,7 +9,7 @@ use tokio::task::spawn_blocking;
 use tokio::time::timeout;
 
 use super::connection::Client;
-use super::page_socket::{self, PageSocket, PageThreads};
+use super::page_socket::{PageSocket, PageThreads, require_thin_json};
 use crate::gateway::InboundLimiter;
 use crate::host::lower_priority;
 use crate::limits::{POST_GAME_IDLE_TIME, REPLAY_VIEWERS};
@@ -56,7 +56,7 @@ impl PostGamePages {
 
     /// Returns when the page has gone, or has said nothing for long.
     pub(super) async fn show_result(&self, client: Client<'_>, hello: Result<Hello, Dismissal>) {
-        let encoding = client.outbox.encoding();
+        let encoding = client.outbox.encoding;
         let found = self.authenticate(hello, encoding, PostGameLobby::check_capacity);
         let Some((lobby, listener, hello)) = client.slot.establish(found.await, &client.outbox)
         else {
@@ -81,7 +81,7 @@ impl PostGamePages {
 
     /// Returns when the page has gone.
     pub(super) async fn show_replay(&self, client: Client<'_>, hello: Result<Hello, Dismissal>) {
-        let found = self.authenticate(hello, client.outbox.encoding(), |_, _| Ok(()));
+        let found = self.authenticate(hello, client.outbox.encoding, |_, _| Ok(()));
         let handler = found.await.and_then(|(lobby, listener, hello)| {
             let permit = lobby.watch_replay(listener)?;
             let viewer = self.viewer.get().ok_or(Dismissal::NoMatch)?.clone();
@@ -93,13 +93,8 @@ impl PostGamePages {
                 drop(permit);
             })
         });
-        if let Some(inbox) = self
-            .replay_threads
-            .start(client.slot, client.outbox, handler)
-        {
-            let _counted = self.connected.clone();
-            page_socket::forward(client.reader, inbox).await;
-        }
+        let _counted = handler.is_ok().then(|| self.connected.clone());
+        self.replay_threads.serve(client, handler).await;
     }
 
     /// Finds the hello's match and who it is there, and runs `check`, all on a thread that may block.
@@ -110,7 +105,7 @@ impl PostGamePages {
         check: fn(&PostGameLobby, Listener) -> Result<(), Dismissal>,
     ) -> Result<(Arc<PostGameLobby>, Listener, Hello), Dismissal> {
         let hello = hello?;
-        page_socket::require_thin_json(&hello, encoding)?;
+        require_thin_json(&hello, encoding)?;
         let archive = self.archive.clone();
         let found = spawn_blocking(move || {
             let lobby = archive.lobby(hello.token.match_id)?;

@@ -1,6 +1,7 @@
 //! The two halves of a WebSocket: payloads from the client, and its outbox to it.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::{Buf, Bytes};
 use futures_util::stream::{SplitSink, SplitStream};
@@ -20,15 +21,30 @@ use tokio_tungstenite::tungstenite::protocol::frame::coding::{CloseCode, Data, O
 use tokio_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tokio_tungstenite::tungstenite::{Error, Message};
 
-use super::limits::{
-    DEFLATE_LEVEL, DRAIN_BYTES, FRAGMENT_BYTES, FRAMING_BYTES, PING_PERIOD, PLAIN_BYTES, READ_BYTES,
-};
-use super::meter::{Meter, Metered, OVERDRAWN};
+use super::meter::{Meter, Metered, OVERDRAWN, READ_BYTES};
 use crate::gateway::{FirstMessage, InboundLimiter, LINGER, Queued, Queues};
 use crate::limits::IDLE_TIME;
 
 /// The most that the head of a client's frame takes.
 const HEAD_BYTES: usize = 14;
+
+/// What a message may take on the wire beyond its own limit: the heads of its fragments.
+const FRAMING_BYTES: usize = 512;
+
+/// A larger message is sent in fragments, so that no connection copies all of it, and pings pass.
+pub(super) const FRAGMENT_BYTES: usize = 32 << 10;
+
+/// A message of up to so many bytes is not worth compressing.
+const PLAIN_BYTES: usize = 2 << 10;
+
+/// The fastest level of compression. A view's JSON is so repetitive that more gains little.
+const DEFLATE_LEVEL: u8 = 1;
+
+/// The period of the pings that measure a round trip, and keep a quiet connection and its proxy awake.
+const PING_PERIOD: Duration = Duration::from_secs(2);
+
+/// What is read and dropped after the close, so that no reset overtakes the last message.
+const DRAIN_BYTES: u64 = 2 << 20;
 
 type Socket = WebSocketStream<Metered>;
 

@@ -24,11 +24,8 @@ impl Part {
         }
     }
 
-    pub(super) fn event(self) -> &'static str {
-        match self {
-            Self::Result => "match.result",
-            Self::Replay => "match.replay",
-        }
+    pub(super) fn event(self) -> String {
+        format!("match.{}", self.name())
     }
 }
 
@@ -72,12 +69,8 @@ impl Schedule {
     pub(super) fn take_due(&mut self, now: Instant) -> Option<(MatchId, Part)> {
         let pool = |pending: &Pending| usize::from(pending.failures > 0);
         let mut under_way = [0; 2];
-        for pending in self
-            .pending
-            .values()
-            .filter(|pending| pending.due.is_none())
-        {
-            under_way[pool(pending)] += 1;
+        for pending in self.pending.values() {
+            under_way[pool(pending)] += usize::from(pending.due.is_none());
         }
         let is_due = |pending: &Pending| pending.due.is_some_and(|due| due <= now);
         let (id, pending) = self

@@ -12,7 +12,7 @@ use ureq::{Agent, SendBody};
 
 use super::early_answer::WriteFailure;
 use super::schedule::Part;
-use super::signature::Keys;
+use super::signature::Signer;
 use super::{WebhookSettings, WebhookUrl};
 use crate::api::types::{Delivery, MatchResult};
 use crate::{Credential, MatchInfo, ServerError, tls};
@@ -24,7 +24,7 @@ const SLOWEST_RATE: u64 = 32 << 10;
 pub(super) struct WebhookSender {
     config: Config,
     url: WebhookUrl,
-    keys: Keys,
+    secret: Credential,
     timeout: Duration,
 }
 
@@ -39,7 +39,7 @@ pub(super) enum Answer {
 impl WebhookSender {
     pub(super) fn new(
         url: &WebhookUrl,
-        secret: &Credential,
+        secret: Credential,
         settings: &WebhookSettings,
     ) -> Result<Self, ServerError> {
         let timeout = Some(settings.timeout);
@@ -58,7 +58,7 @@ impl WebhookSender {
         Ok(Self {
             config: config.build(),
             url: url.clone(),
-            keys: Keys::of(secret),
+            secret,
             timeout: settings.timeout,
         })
     }
@@ -76,11 +76,11 @@ impl WebhookSender {
         let (result, info) = found.ok_or((from, "the match has no result".to_owned()))?;
         if from == Part::Result {
             let replay_bytes = replay.as_ref().map(|(_, bytes)| *bytes);
-            let body = serde_json::to_string(&Delivery {
+            let delivery = Delivery {
                 result,
                 replay_bytes,
-            })
-            .expect("a delivery is plain JSON");
+            };
+            let body = serde_json::to_string(&delivery).expect("a delivery is plain JSON");
             let answer = self
                 .post(&info, Part::Result, Cursor::new(&body), body.len() as u64)
                 .map_err(|cause| (Part::Result, cause.to_string()))?;
@@ -105,7 +105,7 @@ impl WebhookSender {
     ) -> Result<Answer, Box<dyn Error>> {
         let id = message_id(info, part);
         let timestamp = SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs();
-        let mut signer = self.keys.begin(&id, timestamp);
+        let mut signer = Signer::new(&self.secret, &id, timestamp);
         if io::copy(&mut body.by_ref().take(bytes), &mut signer)? < bytes {
             return Err("the replay's file has been cut short".into());
         }

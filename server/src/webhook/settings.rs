@@ -41,11 +41,7 @@ impl Default for WebhookSettings {
 }
 
 impl WebhookSettings {
-    /// Checks the settings without starting a webhook.
-    ///
-    /// # Errors
-    ///
-    /// If the authorities cannot be read.
+    /// Checks that the authorities can be read, without starting a webhook.
     pub fn check(&self) -> Result<(), ServerError> {
         tls::client(self.authorities.as_deref()).map(drop)
     }

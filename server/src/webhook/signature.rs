@@ -14,37 +14,25 @@ pub(super) fn format_secret(key: &[u8]) -> String {
     format!("{SECRET_PREFIX}{}", BASE64_STANDARD.encode(key))
 }
 
-/// The keys that a secret may stand for. A request has a signature by each, and one must match.
-pub(super) struct Keys(Vec<hmac::Key>);
+/// Signs a message, whose body is written to it, with each key that a secret may stand for. One of
+/// the signatures must match.
+pub(super) struct Signer(Vec<hmac::Context>);
 
-impl Keys {
+impl Signer {
     /// A text without the prefix is a key as it stands. Libraries decode it all the same if it
     /// looks like base64, as one in hex does, so that reading is signed with too.
-    pub(super) fn of(secret: &Credential) -> Self {
+    pub(super) fn new(secret: &Credential, id: &str, timestamp: u64) -> Self {
         let text = secret.reveal();
         let encoded = text.strip_prefix(SECRET_PREFIX);
         let decoded = BASE64_STANDARD.decode(encoded.unwrap_or(text)).ok();
         let is_standard = encoded.is_some() && decoded.is_some();
         let literal = (!is_standard).then(|| text.as_bytes().to_vec());
-        let keys = literal.into_iter().chain(decoded);
-        Self(keys.map(|key| hmac::Key::new(HMAC_SHA256, &key)).collect())
-    }
-
-    /// Begins the signature of a message, whose body is then written to it.
-    pub(super) fn begin(&self, id: &str, timestamp: u64) -> Signer {
-        let mut signer = Signer(self.0.iter().map(hmac::Context::with_key).collect());
-        signer.update(format!("{id}.{timestamp}.").as_bytes());
-        signer
-    }
-}
-
-pub(super) struct Signer(Vec<hmac::Context>);
-
-impl Signer {
-    fn update(&mut self, bytes: &[u8]) {
-        for context in &mut self.0 {
-            context.update(bytes);
-        }
+        let begin = |key: Vec<u8>| {
+            let mut context = hmac::Context::with_key(&hmac::Key::new(HMAC_SHA256, &key));
+            context.update(format!("{id}.{timestamp}.").as_bytes());
+            context
+        };
+        Self(literal.into_iter().chain(decoded).map(begin).collect())
     }
 
     /// The value of the header `webhook-signature`.
@@ -56,7 +44,9 @@ impl Signer {
 
 impl Write for Signer {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.update(bytes);
+        for context in &mut self.0 {
+            context.update(bytes);
+        }
         Ok(bytes.len())
     }
 

@@ -103,9 +103,9 @@ fn a_first_packet_costs_no_handshake_until_its_sender_has_shown_its_address() {
             let _deaf = endpoint.connect_with(rig.client.clone(), address, SERVER_NAME);
             let mut packet = [0; 2048];
             let sent = one_way.recv(&mut packet).await.unwrap();
-            one_way.connect(rig.listener.address()).await.unwrap();
+            one_way.connect(rig.listener.address).await.unwrap();
             one_way.send(&packet[..sent]).await.unwrap();
-            while one_way.recv_from(&mut packet).await.unwrap().1 != rig.listener.address() {}
+            while one_way.recv_from(&mut packet).await.unwrap().1 != rig.listener.address {}
             rig.enter(1).await;
         },
     );

@@ -8,8 +8,8 @@ use humantime::format_rfc3339_seconds;
 
 use super::Resolver;
 use crate::ServerError;
-use crate::certificate::Certificate;
 use crate::periodic::PeriodicTask;
+use crate::tls::Certificate;
 
 /// The files are read whole, since renewals swap links and folders, which file events miss.
 const PERIOD: Duration = Duration::from_secs(2);

@@ -1,4 +1,4 @@
-//! The handlers that only read: health, and all that is known of the matches.
+//! The handlers that read or steer the server and its matches.
 
 use std::cmp::Reverse;
 use std::io;
@@ -8,7 +8,7 @@ use std::time::UNIX_EPOCH;
 use axum::Json;
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::{StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::stream;
 use phalanx_protocol::MatchId;
@@ -19,14 +19,22 @@ use tokio::fs::File;
 use tokio::io::AsyncReadExt;
 
 use super::ApiState;
-use super::limits::{LARGEST_PAGE, PAGE};
 use super::problem::{Code, Problem};
-use super::request::{MatchRef, Query};
-use super::types::{Health, Invites, MatchResult, Page, Status};
-use crate::{MatchInfo, MatchState};
+use super::request::{self, MatchRef, SeatInPath};
+use super::types::{Health, Invites, MatchResult, Page, SeatBot, Status};
+use crate::{Command, CommandError, ControlError, MatchInfo, MatchState};
 
 /// The bytes of a replay that are read at a time.
 const PIECE_BYTES: usize = 64 << 10;
+
+/// The matches on a page of the list, unless the caller asks for another number.
+const PAGE: usize = 100;
+
+/// The most matches that a caller may ask for on one page.
+const LARGEST_PAGE: usize = 1000;
+
+/// The size of the body of any request but a match's creation.
+const COMMAND_BYTES: u64 = 4 << 10;
 
 type Answer<T> = Result<Json<T>, Problem>;
 
@@ -85,21 +93,14 @@ pub(super) async fn probe(
     passes: fn(&Health) -> bool,
 ) -> Result<(StatusCode, Json<Health>), Problem> {
     let health = state.run_blocking(|state| Ok(state.host.health())).await?;
-    let body = Health {
-        alive: health.alive,
-        ready: health.ready,
-        reason: health.reason,
-    };
-    match passes(&body) {
-        true => Ok((StatusCode::OK, Json(body))),
-        false => Ok((StatusCode::SERVICE_UNAVAILABLE, Json(body))),
+    match passes(&health) {
+        true => Ok((StatusCode::OK, Json(health))),
+        false => Ok((StatusCode::SERVICE_UNAVAILABLE, Json(health))),
     }
 }
 
-pub(super) async fn list(
-    State(state): State<Arc<ApiState>>,
-    Query(query): Query<ListQuery>,
-) -> Answer<Page> {
+pub(super) async fn list(State(state): State<Arc<ApiState>>, uri: Uri) -> Answer<Page> {
+    let query: ListQuery = request::query(&uri)?;
     let refuse = |cause: &str| Problem::new(Code::BadRequest, cause);
     let limit = query.limit.unwrap_or(PAGE);
     if !(1..=LARGEST_PAGE).contains(&limit) {
@@ -149,10 +150,8 @@ pub(super) async fn result(target: MatchRef) -> Answer<MatchResult> {
 }
 
 /// Passes the reports on as they were stored, in the form of [`Desyncs`](super::types::Desyncs).
-pub(super) async fn desyncs(
-    target: MatchRef,
-    Query(LiveQuery { live }): Query<LiveQuery>,
-) -> Answer<Value> {
+pub(super) async fn desyncs(target: MatchRef, uri: Uri) -> Answer<Value> {
+    let LiveQuery { live } = request::query(&uri)?;
     let work = with_match(target, move |state, info| {
         check_secrecy(info, live)?;
         let found = state.host.desync_reports(info.id, live);
@@ -162,10 +161,8 @@ pub(super) async fn desyncs(
     work.await
 }
 
-pub(super) async fn replay(
-    target: MatchRef,
-    Query(LiveQuery { live }): Query<LiveQuery>,
-) -> Result<Response, Problem> {
+pub(super) async fn replay(target: MatchRef, uri: Uri) -> Result<Response, Problem> {
+    let LiveQuery { live } = request::query(&uri)?;
     let id = target.id;
     let missing = || Problem::new(Code::NoReplay, "this match has no replay to give out");
     let found = with_match(target, move |state, info| {
@@ -218,4 +215,48 @@ fn check_secrecy(info: &MatchInfo, live: bool) -> Result<(), Problem> {
 fn not_now(info: &MatchInfo, missing: &str) -> Problem {
     let cause = format!("the match is {}, and has {missing}", info.state.name());
     Problem::new(Code::NotNow, cause)
+}
+
+/// The outcome of a command, whose success has no body.
+type Done = Result<StatusCode, Problem>;
+
+pub(super) async fn kick(target: MatchRef, SeatInPath(player): SeatInPath) -> Done {
+    execute(target, Command::Kick(player)).await
+}
+
+pub(super) async fn seat_bot(target: MatchRef, SeatInPath(player): SeatInPath, body: Body) -> Done {
+    let bytes = request::body(body, COMMAND_BYTES, target.state.settings.timeout).await?;
+    let SeatBot { bot } = request::json(&bytes)?;
+    execute(target, Command::Bot(player, bot)).await
+}
+
+pub(super) async fn drain(State(state): State<Arc<ApiState>>) -> Done {
+    let work = state.run_blocking(|state| {
+        state.host.drain();
+        Ok(StatusCode::NO_CONTENT)
+    });
+    work.await
+}
+
+/// Has a match carry out `command`, and waits until that is on the disk.
+pub(super) async fn execute(MatchRef { state, id }: MatchRef, command: Command) -> Done {
+    let work = state.run_blocking(move |state| {
+        state.host.command(id, command.clone()).map_err(refusal)?;
+        tracing::info!(%id, ?command, "carried out the operator's command");
+        Ok(StatusCode::NO_CONTENT)
+    });
+    work.await
+}
+
+fn refusal(error: ControlError) -> Problem {
+    let code = match &error {
+        ControlError::NoMatch => return Problem::no_such_match(),
+        ControlError::Refused(CommandError::NoSuchSeat(_)) => Code::NoSuchSeat,
+        ControlError::Refused(CommandError::NoSuchBot(_)) => Code::BadSettings,
+        ControlError::Refused(CommandError::SeatTaken(_)) => Code::SeatTaken,
+        ControlError::Refused(_) | ControlError::NotLive(_) => Code::NotNow,
+        ControlError::NoAnswer => Code::NoAnswer,
+        ControlError::Storage(_) => Code::Storage,
+    };
+    Problem::new(code, error)
 }
