@@ -1,18 +1,13 @@
-//! Replays on the disk, to play and to record. Errors name the file, also if the game panics.
+//! A replay on the disk, which can be read many times, and whose errors name it.
 
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::panic::{self, AssertUnwindSafe};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use phalanx_protocol::{End, Turn};
-use phalanx_sim::{Game, Runtime, Tick, World};
+use phalanx_sim::{Game, Runtime, Tick};
 use tempfile::NamedTempFile;
 
-use crate::{FileError, Header, Keyframe, Playback, Reader, ReplayError, Spacing, Writer};
-
-/// How much of a panic's message is kept.
-const MESSAGE_CHARACTERS: usize = 500;
+use crate::{FileError, Header, Playback, Reader, ReplayError, catch};
 
 /// The bytes of a [`ReplayFile`].
 pub type FileSource = BufReader<File>;
@@ -157,67 +152,6 @@ impl ReplayFile {
             message,
         }
     }
-}
-
-/// Records a match that is simulated on the caller's thread, from tick 0 and with its keyframes.
-#[derive(Debug)]
-pub struct Recorder {
-    path: PathBuf,
-    writer: Writer<BufWriter<File>>,
-    spacing: Spacing,
-}
-
-impl Recorder {
-    /// Creates the file, and writes the header of `world`, which is at tick 0.
-    ///
-    /// # Errors
-    ///
-    /// If the setup is too large; and here as in the other methods, if the file cannot be written.
-    pub fn create(path: &Path, world: &World, spacing: Spacing) -> Result<Self, FileError> {
-        let header = Header::new(world.game(), world.setup()).map_err(FileError::Unrecordable)?;
-        let writer = File::create(path)
-            .and_then(|file| Writer::create(BufWriter::new(file), &header))
-            .map_err(FileError::writing(path))?;
-        Ok(Self {
-            path: path.to_owned(),
-            writer,
-            spacing,
-        })
-    }
-
-    /// Appends the turn that `world` is about to take.
-    pub fn turn(&mut self, world: &World, turn: &Turn) -> Result<(), FileError> {
-        let failed = FileError::writing(&self.path);
-        if self.writer.wants_keyframe(self.spacing, world) {
-            let keyframe = Keyframe::of(&world.snapshot());
-            self.writer.keyframe(&keyframe).map_err(failed)?;
-        }
-        self.writer.turn(turn).map_err(failed)
-    }
-
-    /// Ends the replay at the present tick of `world`.
-    pub fn end(mut self, world: &World, end: &End) -> Result<(), FileError> {
-        let failed = FileError::writing(&self.path);
-        if self.writer.wants_last_keyframe(self.spacing, world) {
-            let keyframe = Keyframe::of(&world.snapshot());
-            self.writer.keyframe(&keyframe).map_err(failed)?;
-        }
-        self.writer.end(end).map_err(failed)
-    }
-}
-
-/// Runs `work`, and turns a panic into its message, which is short and safe to print.
-/// Whatever it was changing is then of no use.
-pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, String> {
-    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {
-        let message = payload
-            .downcast_ref::<String>()
-            .map(String::as_str)
-            .or_else(|| payload.downcast_ref::<&str>().copied())
-            .unwrap_or("a panic without a message");
-        let start = String::from_iter(message.chars().take(MESSAGE_CHARACTERS));
-        start.replace(char::is_control, " ")
-    })
 }
 
 fn unusable(path: &Path, cause: ReplayError) -> FileError {

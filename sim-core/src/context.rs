@@ -93,10 +93,8 @@ impl<'a> Context<'a> {
     /// The point that a unit marches to, or has arrived for.
     #[inline]
     pub fn destination(&self, unit: Entity) -> Option<Vec2> {
-        let body = self
-            .body(unit)
-            .filter(|body| body.is_marching() || body.has_arrived())?;
-        Some(self.core.goals.get(body.goal).0)
+        let body = self.body(unit)?;
+        (body.is_marching() || body.has_arrived()).then(|| self.core.goals.get(body.goal).0)
     }
 
     /// Every body, active or not and obstacles too, in the order of entities.
@@ -201,11 +199,8 @@ impl<'a> Context<'a> {
     /// What the game [prepared](crate::GameBuilder::prepare) from the setup.
     #[inline]
     pub fn prepared<T: 'static>(&self) -> &'a T {
-        let found = self
-            .core
-            .prepared
-            .iter()
-            .find_map(|value| value.downcast_ref());
+        let mut prepared = self.core.prepared.iter();
+        let found = prepared.find_map(|value| value.downcast_ref());
         found.unwrap_or_else(|| panic!("the game prepares no {}", type_name::<T>()))
     }
 

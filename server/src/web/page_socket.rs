@@ -27,7 +27,7 @@ pub struct PageSocket {
 
 /// The page's connection has ended, or the page does not read what it is sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the tab is closed")]
+#[error("the page is closed")]
 #[non_exhaustive]
 pub struct PageClosed;
 

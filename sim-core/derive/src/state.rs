@@ -4,7 +4,7 @@ use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::{Data, DataEnum, DeriveInput, Error, Fields, LitInt, parse_quote};
 
-/// The bodies of the trait's three functions.
+/// The code of the trait's three functions. `rewrite` is the arms of a match on `self`.
 struct Bodies {
     visit: TokenStream,
     read: TokenStream,
@@ -48,7 +48,7 @@ pub fn expand(mut input: DeriveInput, engine: &TokenStream) -> syn::Result<Token
 
             #[inline]
             fn rewrite(&mut self, map: &mut dyn FnMut(__sim::Entity) -> __sim::Entity) {
-                #rewrite
+                match self { #rewrite }
             }
         }
     };
@@ -69,8 +69,8 @@ fn version(input: &DeriveInput) -> syn::Result<u32> {
     Ok(version)
 }
 
-/// A pattern that binds every field of `path`, and the bodies that use those bindings.
-fn of_fields(path: &TokenStream, fields: &Fields) -> (TokenStream, Bodies) {
+/// The code for the fields of a struct or a variant. Here `visit` is a match arm too.
+fn of_fields(path: &TokenStream, fields: &Fields) -> Bodies {
     let members: Vec<_> = fields.members().collect();
     let bindings: Vec<Ident> = (0..members.len())
         .map(|i| format_ident!("field_{i}"))
@@ -79,6 +79,7 @@ fn of_fields(path: &TokenStream, fields: &Fields) -> (TokenStream, Bodies) {
         .iter()
         .map(|member| quote!(#member).to_string().replace("r#", ""));
     let visit = match fields {
+        _ if members.is_empty() => quote!(),
         // A newtype looks like what it wraps.
         Fields::Unnamed(_) if members.len() == 1 => {
             quote!(__sim::State::visit(field_0, visitor);)
@@ -89,37 +90,27 @@ fn of_fields(path: &TokenStream, fields: &Fields) -> (TokenStream, Bodies) {
             visitor.end();
         },
     };
-    let bodies = Bodies {
-        visit,
+    let pattern = quote!(#path { #(#members: #bindings,)* });
+    Bodies {
+        visit: quote!(#pattern => { #visit }),
         read: quote!(::core::result::Result::Ok(#path { #(#members: __sim::State::read(reader)?,)* })),
-        rewrite: quote!(#(__sim::State::rewrite(#bindings, map);)*),
-    };
-    (quote!(#path { #(#members: #bindings,)* }), bodies)
+        rewrite: quote!(#pattern => { #(__sim::State::rewrite(#bindings, map);)* }),
+    }
 }
 
 fn of_struct(fields: &Fields) -> Bodies {
+    let mut bodies = of_fields(&quote!(Self), fields);
+    let arm = bodies.visit;
+    bodies.visit = quote!(match self { #arm });
     // A marker shows as `true`. It takes a byte, so that a list's length is bounded by its bytes.
     if fields.is_empty() {
-        return Bodies {
-            visit: quote!(visitor.boolean(true);),
-            read: quote!(match <bool as __sim::State>::read(reader)? {
-                true => ::core::result::Result::Ok(Self {}),
-                false => ::core::result::Result::Err(reader.error("a false marker")),
-            }),
-            rewrite: quote!(),
-        };
+        bodies.visit = quote!(visitor.boolean(true););
+        bodies.read = quote!(match <bool as __sim::State>::read(reader)? {
+            true => ::core::result::Result::Ok(Self {}),
+            false => ::core::result::Result::Err(reader.error("a false marker")),
+        });
     }
-    let (pattern, bodies) = of_fields(&quote!(Self), fields);
-    let Bodies {
-        visit,
-        read,
-        rewrite,
-    } = bodies;
-    Bodies {
-        visit: quote!(let #pattern = self; #visit),
-        read,
-        rewrite: quote!(let #pattern = self; #rewrite),
-    }
+    bodies
 }
 
 fn of_enum(data: &DataEnum) -> Bodies {
@@ -130,17 +121,12 @@ fn of_enum(data: &DataEnum) -> Bodies {
     for (index, variant) in (0..=u8::MAX).zip(&data.variants) {
         let ident = &variant.ident;
         let name = variant.ident.to_string();
-        let (pattern, bodies) = of_fields(&quote!(Self::#ident), &variant.fields);
-        let Bodies {
-            visit,
-            read,
-            rewrite,
-        } = bodies;
-        let visit = (!variant.fields.is_empty()).then_some(visit);
+        let bodies = of_fields(&quote!(Self::#ident), &variant.fields);
+        let read = bodies.read;
         tags.push(quote!(Self::#ident { .. } => (#index, #name),));
-        visits.push(quote!(#pattern => { #visit }));
+        visits.push(bodies.visit);
         reads.push(quote!(#index => #read,));
-        rewrites.push(quote!(#pattern => { #rewrite }));
+        rewrites.push(bodies.rewrite);
     }
     Bodies {
         // The tag comes from a match of its own, which compiles to a load and no branch.
@@ -156,6 +142,6 @@ fn of_enum(data: &DataEnum) -> Bodies {
                 _ => ::core::result::Result::Err(reader.error("an unknown variant")),
             }
         },
-        rewrite: quote!(match self { #(#rewrites)* }),
+        rewrite: quote!(#(#rewrites)*),
     }
 }

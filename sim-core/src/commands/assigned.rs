@@ -14,7 +14,6 @@ impl FinalIds {
         let number = buffer.number as usize;
         self.0.resize_with(self.0.len().max(number + 1), Vec::new);
         let ids = &mut self.0[number];
-        let mut length = 0;
         for op in &buffer.ops[buffer.cursor..] {
             match op {
                 Op::Fork(_) | Op::Join => break,
@@ -23,9 +22,8 @@ impl FinalIds {
                 }
                 _ => {}
             }
-            length += 1;
+            buffer.cursor += 1;
         }
-        buffer.cursor += length;
     }
 
     #[inline]

@@ -40,6 +40,7 @@ pub(crate) enum Op {
 }
 
 /// The commands of one system, or of one chunk of its `for_each`.
+#[derive(Default)]
 pub(crate) struct Buffer {
     /// The buffer's number, which is unique in the world. Its chunks have the numbers that follow.
     pub number: u32,
@@ -62,36 +63,27 @@ impl Buffer {
     }
 
     fn numbered(registry: &Registry, number: usize) -> Self {
-        let pending = registry
-            .tables
-            .iter()
-            .map(|table| (table.new_pending)())
-            .collect();
+        let pending = registry.tables.iter().map(|table| (table.new_pending)());
         Self {
             number: number as u32,
-            ops: Vec::new(),
-            pending,
-            carrying: Vec::new(),
-            promised: 0,
-            chunks: Vec::new(),
-            cursor: 0,
+            pending: pending.collect(),
+            ..Self::default()
         }
     }
 
     /// The buffers of so many chunks, whose commands apply at this point among its own. A chunk
     /// can't fork again, and gets `None`.
     pub fn fork(&mut self, registry: &Registry, count: usize) -> Option<&mut [Self]> {
-        (self.number as usize)
-            .is_multiple_of(CHUNKS + 1)
-            .then_some(())?;
-        while self.chunks.len() < count {
-            self.chunks.push(Self::numbered(
-                registry,
-                self.number as usize + 1 + self.chunks.len(),
-            ));
+        let number = self.number as usize;
+        if !number.is_multiple_of(CHUNKS + 1) {
+            return None;
         }
-        self.ops
-            .extend((count > 0).then_some(Op::Fork(count as u32)));
+        let missing = number + 1 + self.chunks.len()..=number + count;
+        let new = missing.map(|number| Self::numbered(registry, number));
+        self.chunks.extend(new);
+        if count > 0 {
+            self.ops.push(Op::Fork(count as u32));
+        }
         Some(&mut self.chunks[..count])
     }
 

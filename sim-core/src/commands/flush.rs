@@ -9,7 +9,7 @@
 use super::assigned::FinalIds;
 use super::marches::Marches;
 use super::{Buffer, CommandError, Op};
-use crate::entity::{Alive, Allocator, Change, Pending};
+use crate::entity::{Alive, Allocator, Pending};
 use crate::game::{COLLIDERS, TableId, UNITS};
 use crate::world::Core;
 use crate::{Collider, Entity, Unit};
@@ -50,11 +50,9 @@ impl Flush {
 
     /// Gives final ids, and puts them wherever a provisional one may have been stored.
     fn assign_ids(&mut self, buffers: &mut [Buffer], core: &mut Core, allocator: &mut Allocator) {
+        let limit = core.setup.max_entities;
         for buffer in buffers.iter_mut() {
-            buffer.walk(&mut |buffer| {
-                self.assigned
-                    .assign(buffer, allocator, core.setup.max_entities)
-            });
+            buffer.walk(&mut |buffer| self.assigned.assign(buffer, allocator, limit));
         }
         let mut map = |entity| self.assigned.resolve(entity);
         for buffer in buffers {
@@ -82,10 +80,8 @@ impl Flush {
         let ids = self.assigned.of(buffer.number);
         for table in buffer.carrying.iter().copied().map(TableId::index) {
             let name = core.game.0.tables[table].name;
-            let mut twice = |entity| {
-                self.errors
-                    .push(CommandError::ComponentPresent(entity, name))
-            };
+            let errors = &mut self.errors;
+            let mut twice = |entity| errors.push(CommandError::ComponentPresent(entity, name));
             core.tables[table].accept_spawned(&mut *buffer.pending[table], ids, &mut twice);
         }
     }
@@ -198,9 +194,7 @@ impl Flush {
         let dead = &self.dead[dead_before..];
         allocator.release(dead);
         for &entity in dead {
-            if core.space.get(entity).is_some() {
-                remove(core, entity, UNITS);
-            }
+            core.remove_body(entity);
         }
         dead.len() + self.errors.len() - errors_before
     }
@@ -210,9 +204,8 @@ impl Flush {
     fn march(&mut self, ops: &[Op], core: &mut Core) -> usize {
         let mut count = 0;
         while let Some(&Op::March(entity, target)) = ops.get(count) {
-            let added = self
-                .living(entity, core)
-                .and_then(|unit| self.marches.add(unit, target, core));
+            let unit = self.living(entity, core);
+            let added = unit.and_then(|unit| self.marches.add(unit, target, core));
             self.succeeded(added);
             count += 1;
         }
@@ -240,10 +233,8 @@ impl Flush {
     /// must hear of them first.
     #[inline]
     fn sweep_before(&mut self, table: TableId, core: &mut Core) {
-        if !self.dead.is_empty()
-            && table != UNITS
-            && core.game.0.table_index.watched.contains(&table)
-        {
+        let watched = &core.game.0.table_index.watched;
+        if !self.dead.is_empty() && table != UNITS && watched.contains(&table) {
             self.sweep(core);
         }
     }
@@ -256,7 +247,7 @@ impl Flush {
         pending: &mut [Box<dyn Pending>],
         core: &mut Core,
     ) -> Result<(), CommandError> {
-        let name = |core: &Core, table: TableId| core.game.0.tables[table.index()].name;
+        let name = |core: &Core, table| core.game.0.name_of(table);
         match *op {
             Op::Add {
                 entity,
@@ -268,7 +259,7 @@ impl Flush {
                 self.sweep_before(table, core);
                 let pending = &mut *pending[table.index()];
                 let added = match table {
-                    UNITS => add_unit(core, entity, pending.take(value))?,
+                    UNITS => core.add_body(entity, pending.take(value))?,
                     COLLIDERS => add_collider(core, entity, pending, value),
                     _ => core.tables[table.index()].accept(entity, pending, value),
                 };
@@ -288,14 +279,7 @@ impl Flush {
                 core.tables[table].accept(Entity::NONE, &mut *pending[table], value);
             }
             Op::Unregistered(name) => return Err(CommandError::Unregistered(name)),
-            Op::Spawn { .. }
-            | Op::Despawn(_)
-            | Op::March(..)
-            | Op::Motion(..)
-            | Op::Fork(_)
-            | Op::Join => {
-                unreachable!("{op:?} concerns no one table")
-            }
+            _ => unreachable!("{op:?} concerns no one table"),
         }
         Ok(())
     }
@@ -308,14 +292,6 @@ fn gone(entity: Entity) -> CommandError {
         Entity::NONE => CommandError::BadReservation,
         entity => CommandError::EntityGone(entity),
     }
-}
-
-fn add_unit(core: &mut Core, entity: Entity, unit: Unit) -> Result<bool, CommandError> {
-    let added = core.add_body(entity, unit)?;
-    if added {
-        record_change(core, Change::Added(entity));
-    }
-    Ok(added)
 }
 
 /// Whether what an op adds is well formed.
@@ -335,15 +311,13 @@ fn check(
         return Ok(());
     };
     let pending = &mut pending[table.index()];
-    let value = value as usize;
     if table == UNITS {
-        let known = pending.of::<Unit>().ordered[value]
-            .is_some_and(|unit| core.knows(unit.kind, unit.player));
+        let unit = pending.of::<Unit>().ordered[value as usize];
+        let known = unit.is_some_and(|unit| core.knows(unit.kind, unit.player));
         return known.then_some(()).ok_or(CommandError::BadUnit(entity));
     }
-    let checked = pending.of::<Collider>().ordered[value]
-        .as_ref()
-        .map_or(Ok(()), Collider::check);
+    let collider = pending.of::<Collider>().ordered[value as usize].as_ref();
+    let checked = collider.map_or(Ok(()), Collider::check);
     checked.map_err(|reason| CommandError::BadCollider(entity, reason))
 }
 
@@ -358,17 +332,8 @@ fn add_collider(core: &mut Core, entity: Entity, pending: &mut dyn Pending, valu
 fn remove(core: &mut Core, entity: Entity, table: TableId) -> bool {
     let remove = |core: &mut Core| core.tables[table.index()].remove(entity);
     match table {
-        UNITS => core
-            .remove_body(entity)
-            .map(|unit| record_change(core, Change::Removed(entity, unit)))
-            .is_some(),
+        UNITS => core.remove_body(entity),
         COLLIDERS => core.colliders_mut().contains(entity) && core.reshape(entity, remove),
         _ => remove(core),
     }
-}
-
-fn record_change(core: &mut Core, change: Change<Unit>) {
-    core.tables[UNITS.index()]
-        .components_mut()
-        .record_change(change);
 }

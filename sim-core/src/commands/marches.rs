@@ -27,22 +27,21 @@ impl Marches {
     /// Queues a march. The entity must be alive.
     #[inline(always)]
     pub fn add(&mut self, unit: Entity, target: Vec2, core: &mut Core) -> Result<(), CommandError> {
-        let tag = core
-            .space
-            .tag(unit)
-            .ok_or(CommandError::ComponentAbsent(unit, "unit"))?;
+        let absent = CommandError::ComponentAbsent(unit, "unit");
+        let tag = core.space.tag(unit).ok_or(absent)?;
         let domain = core.kinds.get(tag.kind).domain;
         if domain == Domain::Static || !tag.active {
             return Err(CommandError::Immobile(unit));
         }
         let key = (target, tag.player, domain);
-        let (_, goal) = match self.last {
-            Some(last) if last.0 == key => last,
-            _ => *self.last.insert((
-                key,
-                core.goals
-                    .at(core.setup.map.clamp(target), tag.player, domain),
-            )),
+        let goal = match self.last {
+            Some((last, goal)) if last == key => goal,
+            _ => {
+                let target = core.setup.map.clamp(target);
+                let goal = core.goals.at(target, tag.player, domain);
+                self.last = Some((key, goal));
+                goal
+            }
         };
         core.space.plan_edit(&mut self.edits, unit, goal.0);
         Ok(())

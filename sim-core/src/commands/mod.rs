@@ -213,9 +213,8 @@ impl<'a> Commands<'a> {
     /// Takes a unit out of play, or brings it back. While inactive it stands still, touches nothing,
     /// and no query finds it. It keeps its components, but not its march.
     pub fn set_active(&mut self, unit: Entity, active: bool) {
-        self.buffer
-            .ops
-            .push(Op::Motion(unit, Motion::SetActive(active)));
+        let motion = Motion::SetActive(active);
+        self.buffer.ops.push(Op::Motion(unit, motion));
     }
 
     /// The id, if its table has this role and holds `T`s.
@@ -270,11 +269,8 @@ impl<'a> Commands<'a> {
 
     #[inline]
     fn add_one<T: State>(&mut self, entity: Entity, component: T) {
-        self.add_to(
-            entity,
-            self.registry.table_of::<T>(Role::Component),
-            component,
-        );
+        let table = self.registry.table_of::<T>(Role::Component);
+        self.add_to(entity, table, component);
     }
 
     #[inline]

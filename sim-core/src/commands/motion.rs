@@ -3,6 +3,8 @@
 use super::CommandError;
 use crate::body::{Form, Mode};
 use crate::collision::Outline;
+use crate::entity::Change;
+use crate::game::UNITS;
 use crate::setup::{Domain, Filter};
 use crate::terrain::nearest_free;
 use crate::world::Core;
@@ -20,10 +22,8 @@ pub(crate) enum Motion {
 impl Motion {
     #[inline]
     pub(super) fn apply(self, entity: Entity, core: &mut Core) -> Result<(), CommandError> {
-        let old = *core
-            .space
-            .get(entity)
-            .ok_or(CommandError::ComponentAbsent(entity, "unit"))?;
+        let absent = CommandError::ComponentAbsent(entity, "unit");
+        let old = *core.space.get(entity).ok_or(absent)?;
         let domain = core.kinds.of(&old).domain;
         let new = match self {
             Self::Stop if old.is_active() && old != old.resting() => old.resting(),
@@ -32,23 +32,18 @@ impl Motion {
                 ..old.resting()
             },
             Self::SetActive(active) if active != old.is_active() => {
-                let mode = if active {
+                let mut new = old.resting();
+                new.mode = if active {
                     Mode::Resting
                 } else {
                     Mode::Inactive
-                };
-                let new = Body {
-                    mode,
-                    ..old.resting()
                 };
                 core.reshape(entity, |core| core.space.replace(new));
                 new
             }
             Self::Stop | Self::Hold | Self::SetActive(_) => return Ok(()),
             Self::Place(at) => {
-                let position = core
-                    .ground_for(domain, at)
-                    .ok_or(CommandError::BadUnit(entity))?;
+                let position = core.ground_for(entity, domain, at)?;
                 let moved = if old.is_marching() {
                     old.marching(old.goal)
                 } else {
@@ -79,12 +74,12 @@ struct SolidArea {
 
 impl Core {
     /// The nearest place to a point at which a body of a domain can be.
-    fn ground_for(&self, domain: Domain, at: Vec2) -> Option<Vec2> {
-        let map = &self.setup.map;
-        if domain == Domain::Ground {
-            nearest_free(map, at)
-        } else {
-            Some(map.clamp(at))
+    fn ground_for(&self, entity: Entity, domain: Domain, at: Vec2) -> Result<Vec2, CommandError> {
+        match domain {
+            Domain::Ground => {
+                nearest_free(&self.setup.map, at).ok_or(CommandError::BadUnit(entity))
+            }
+            _ => Ok(self.setup.map.clamp(at)),
         }
     }
 
@@ -104,27 +99,37 @@ impl Core {
         let radius = unit.radius.map_or(params.radius, |own| {
             own.clamp(Body::SMALLEST, Body::LARGEST)
         });
-        let at = self
-            .ground_for(domain, unit.at)
-            .ok_or(CommandError::BadUnit(entity))?;
+        let at = self.ground_for(entity, domain, unit.at)?;
         let body = Body::new(entity, unit.kind, unit.player, at, radius);
         if self.is_ordinary(entity, domain) {
             self.space.insert(body, domain);
         } else {
             self.reshape(entity, |core| core.space.insert(body, domain));
         }
+        self.record_change(Change::Added(entity));
         Ok(true)
     }
 
-    pub(super) fn remove_body(&mut self, entity: Entity) -> Option<Unit> {
-        let body = *self.space.get(entity)?;
+    /// Takes an entity's body. Returns false if it had none.
+    #[inline]
+    pub(super) fn remove_body(&mut self, entity: Entity) -> bool {
+        let Some(&body) = self.space.get(entity) else {
+            return false;
+        };
         if self.is_ordinary(entity, self.kinds.of(&body).domain) {
             self.space.remove(entity);
         } else {
             self.reshape(entity, |core| core.space.remove(entity));
         }
         self.goals.leave(&body);
-        Some(Unit::new(body.kind, body.player, body.position).with_radius(body.radius))
+        let unit = Unit::new(body.kind, body.player, body.position).with_radius(body.radius);
+        self.record_change(Change::Removed(entity, unit));
+        true
+    }
+
+    fn record_change(&mut self, change: Change<Unit>) {
+        let units = self.tables[UNITS.index()].components_mut();
+        units.record_change(change);
     }
 
     pub(crate) fn knows(&self, kind: KindId, player: PlayerId) -> bool {
@@ -143,10 +148,8 @@ impl Core {
         }
         let had_collider = self.colliders_mut().contains(entity);
         let result = change(self);
-        let form = self
-            .colliders_mut()
-            .get(entity)
-            .map_or(Form::Disc, Collider::form);
+        let collider = self.colliders_mut().get(entity);
+        let form = collider.map_or(Form::Disc, Collider::form);
         if let Some(&body) = self.space.get(entity).filter(|body| body.form != form) {
             self.space.replace(Body { form, ..body });
         }
@@ -171,16 +174,13 @@ impl Core {
     }
 
     fn solid_area_of(&self, entity: Entity) -> Option<SolidArea> {
-        let body = self
-            .space
-            .get(entity)
-            .filter(|body| body.is_active() && body.form != Form::Sensor)?;
+        let is_solid = |body: &&Body| body.is_active() && body.form != Form::Sensor;
+        let body = self.space.get(entity).filter(is_solid)?;
         let colliders = self.colliders();
         let params = self.kinds.of(body);
         let collider = colliders.get(entity);
-        let filter = collider
-            .and_then(|collider| collider.layers)
-            .unwrap_or(params.filter);
+        let own_filter = collider.and_then(|collider| collider.layers);
+        let filter = own_filter.unwrap_or(params.filter);
         Some(SolidArea {
             bounds: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)).bounds(),
             blocks_paths: params.domain == Domain::Static && filter.collides(Filter::GROUND),

@@ -8,6 +8,7 @@ use std::cell::Cell;
 use std::ops::Range;
 
 use super::{Buffer, Commands, Op};
+use crate::entity::PartMut;
 use crate::{Body, Context, Entity, State, Store};
 
 /// The most chunks. It bounds the threads that one system can use.
@@ -42,10 +43,7 @@ impl Drop for InChunk {
 
 /// The indices in a chunk, when all lie below a bound.
 fn chunk_length(bound: usize) -> usize {
-    bound
-        .div_ceil(CHUNKS)
-        .next_multiple_of(SHORTEST)
-        .max(SHORTEST)
+    bound.div_ceil(CHUNKS).max(1).next_multiple_of(SHORTEST)
 }
 
 impl Commands<'_> {
@@ -114,9 +112,11 @@ impl Commands<'_> {
         test: impl Fn(Entity, &T) -> bool + Sync,
         work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
     ) {
-        let work = |commands: &mut Commands<'_>, entity: Entity, value: &mut T| {
-            commands.workers.check_halt();
-            work(commands, entity, value);
+        let work_on = |commands: &mut Commands<'_>, part: &mut PartMut<'_, T>| {
+            part.each(&test, |entity, value| {
+                commands.workers.check_halt();
+                work(commands, entity, value);
+            });
         };
         let length = chunk_length(store.bound());
         let registry = self.registry;
@@ -127,13 +127,12 @@ impl Commands<'_> {
             return parts
                 .iter_mut()
                 .flatten()
-                .for_each(|part| part.each(&test, |entity, value| work(self, entity, value)));
+                .for_each(|part| work_on(self, part));
         };
         workers.zip(chunks, &mut parts[..count], |chunk, part| {
             let _in_chunk = InChunk::enter();
             let commands = &mut Commands::new(registry, chunk, None, workers);
-            part.iter_mut()
-                .for_each(|part| part.each(&test, |entity, value| work(commands, entity, value)));
+            part.iter_mut().for_each(|part| work_on(commands, part));
             chunk.ops.push(Op::Join);
         });
     }
@@ -147,10 +146,8 @@ impl Commands<'_> {
         };
         workers.each(chunks, |number, chunk: &mut Buffer| {
             let _in_chunk = InChunk::enter();
-            work(
-                &mut Commands::new(registry, chunk, None, workers),
-                number * length..(number + 1) * length,
-            );
+            let commands = &mut Commands::new(registry, chunk, None, workers);
+            work(commands, number * length..(number + 1) * length);
             chunk.ops.push(Op::Join);
         });
     }

@@ -10,6 +10,7 @@ mod table_index;
 pub(crate) use allocator::Allocator;
 pub(crate) use free_list::FreeList;
 pub(crate) use pending::{Pending, Values};
+pub(crate) use store::PartMut;
 pub use store::Store;
 pub(crate) use table::{Change, Components, Events, Resource, Table, lock, own, read, write};
 pub(crate) use table_index::TableIndex;

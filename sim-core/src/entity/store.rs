@@ -15,6 +15,7 @@ use crate::{Entity, State};
 const PAGE: usize = 256;
 
 type Bits = [u64; PAGE / 64];
+pub(super) type MayExist<'a> = &'a dyn Fn(Entity) -> bool;
 
 #[derive(Clone)]
 struct Page<T> {
@@ -102,9 +103,8 @@ impl<T: State> PageEntry<T> {
     }
 
     fn is_used(&self) -> bool {
-        self.page
-            .as_ref()
-            .is_some_and(|page| page.present != Bits::default())
+        let page = self.page.as_ref();
+        page.is_some_and(|page| page.present != Bits::default())
     }
 }
 
@@ -206,19 +206,14 @@ impl<T: State> Store<T> {
 
     /// The end of the last page that holds a component. It follows from the contents alone.
     pub(crate) fn bound(&self) -> usize {
-        self.pages
-            .iter()
-            .rposition(PageEntry::is_used)
-            .map_or(0, |last| (last + 1) * PAGE)
+        let last = self.pages.iter().rposition(PageEntry::is_used);
+        last.map_or(0, |last| (last + 1) * PAGE)
     }
 
     /// The components in some whole pages.
     pub(crate) fn range(&self, indices: Range<usize>) -> impl Iterator<Item = (Entity, &T)> {
-        self.pages
-            .iter()
-            .take(indices.end / PAGE)
-            .skip(indices.start / PAGE)
-            .flat_map(PageEntry::iter)
+        let pages = self.pages.iter().take(indices.end / PAGE);
+        pages.skip(indices.start / PAGE).flat_map(PageEntry::iter)
     }
 
     /// Cuts it into parts of some whole pages, to change. Returns how many, and them.
@@ -227,11 +222,8 @@ impl<T: State> Store<T> {
         length: usize,
     ) -> (usize, impl Iterator<Item = PartMut<'_, T>>) {
         let used = self.bound() / PAGE;
-        for (number, entry) in (0..)
-            .zip(&mut self.pages)
-            .filter(|(_, entry)| entry.is_used())
-        {
-            if !std::mem::replace(&mut entry.touched, true) {
+        for (number, entry) in (0..).zip(&mut self.pages) {
+            if entry.is_used() && !std::mem::replace(&mut entry.touched, true) {
                 self.touched.push(number);
             }
         }
@@ -251,17 +243,15 @@ impl<T: State> Store<T> {
     pub(crate) fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         for &number in &self.touched {
             let entry = &mut self.pages[number as usize];
-            let changed = entry
-                .page
-                .as_mut()
-                .filter(|_| entry.unhashed != Bits::default());
-            let Some(page) = changed.map(Arc::make_mut) else {
-                continue;
-            };
-            for slot in ones(entry.unhashed) {
-                page.slots[slot]
-                    .iter_mut()
-                    .for_each(|(_, value)| value.rewrite(map));
+            if let Some(page) = &mut entry.page
+                && entry.unhashed != Bits::default()
+            {
+                let slots = &mut Arc::make_mut(page).slots;
+                for slot in ones(entry.unhashed) {
+                    if let Some((_, value)) = &mut slots[slot] {
+                        value.rewrite(map);
+                    }
+                }
             }
         }
     }
@@ -272,14 +262,11 @@ impl<T: State> Store<T> {
             let entry = &mut self.pages[number as usize];
             entry.touched = false;
             for slot in ones(std::mem::take(&mut entry.unhashed)) {
-                if let Some(held) = entry
-                    .page
-                    .as_ref()
-                    .and_then(|page| page.slots[slot].as_ref())
+                if let Some(page) = &entry.page
+                    && let Some(held) = &page.slots[slot]
                 {
-                    self.hash = self
-                        .hash
-                        .wrapping_add(slot_hash(entry.first + slot as u32, held));
+                    let hash = slot_hash(entry.first + slot as u32, held);
+                    self.hash = self.hash.wrapping_add(hash);
                 }
             }
             self.hash = self.hash.wrapping_sub(std::mem::take(&mut entry.stale));
@@ -303,17 +290,13 @@ impl<T: State> Store<T> {
     /// Reads what `visit` wrote. `may_exist` guards the memory that an entity's index takes.
     pub(crate) fn read(
         reader: &mut Reader<'_>,
-        may_exist: &dyn Fn(Entity) -> bool,
+        may_exist: MayExist<'_>,
     ) -> Result<Self, DecodeError> {
         let mut store = Self::new();
         reader.list(|reader| {
             let (entity, value) = <(Entity, T)>::read(reader)?;
             let fits = may_exist(entity) && store.insert(entity, value);
-            if fits {
-                Ok(())
-            } else {
-                Err(reader.error("a dead or repeated entity"))
-            }
+            reader.require(fits, "a dead or repeated entity")
         })?;
         Ok(store)
     }

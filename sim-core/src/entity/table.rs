@@ -5,6 +5,7 @@ use std::sync::{
     Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError,
 };
 
+use super::store::MayExist;
 use super::{Pending, Store};
 use crate::game::Hook;
 use crate::space::bytes_of;
@@ -14,7 +15,9 @@ use crate::{Commands, Context, Entity, State};
 /// What a game registered under one name. The defaults suit whatever isn't kept by entity.
 pub(crate) trait Table: Any + Send + Sync {
     /// Takes a pending value. Returns false if the entity has one already.
-    fn accept(&mut self, entity: Entity, pending: &mut dyn Pending, index: u32) -> bool;
+    fn accept(&mut self, _entity: Entity, _pending: &mut dyn Pending, _index: u32) -> bool {
+        false
+    }
 
     /// Takes the pending values that came with spawns. `ids` are the final ids of their buffer's
     /// provisional ones. `twice` gets the entities that were spawned with two.
@@ -71,11 +74,7 @@ pub(crate) trait Table: Any + Send + Sync {
 
     fn visit(&self, _visitor: &mut dyn Visitor) {}
 
-    fn read(
-        &mut self,
-        _reader: &mut Reader<'_>,
-        _alive: &dyn Fn(Entity) -> bool,
-    ) -> Result<(), DecodeError> {
+    fn read(&mut self, _reader: &mut Reader<'_>, _alive: MayExist<'_>) -> Result<(), DecodeError> {
         Ok(())
     }
 }
@@ -106,10 +105,8 @@ fn unshared<T, G>(attempt: Result<G, TryLockError<G>>) -> G {
         Ok(guard) => guard,
         Err(TryLockError::Poisoned(error)) => error.into_inner(),
         Err(TryLockError::WouldBlock) => {
-            panic!(
-                "{} is borrowed for writing and for something else at once",
-                std::any::type_name::<T>()
-            )
+            let name = std::any::type_name::<T>();
+            panic!("{name} is borrowed for writing and for something else at once")
         }
     }
 }
@@ -148,12 +145,8 @@ impl<T: Clone> Components<T> {
     }
 
     fn changes(&mut self) -> Option<&mut Vec<Change<T>>> {
-        Some(
-            self.changes
-                .as_mut()?
-                .get_mut()
-                .unwrap_or_else(PoisonError::into_inner),
-        )
+        let changes = self.changes.as_mut()?.get_mut();
+        Some(changes.unwrap_or_else(PoisonError::into_inner))
     }
 
     #[inline]
@@ -179,16 +172,13 @@ impl<T: State> Table for Components<T> {
         ids: &[Entity],
         twice: &mut dyn FnMut(Entity),
     ) {
-        let resolved = pending
-            .of::<T>()
-            .spawned
-            .drain(..)
-            .filter_map(|(mut entity, value)| {
-                if entity.is_provisional() {
-                    entity = ids[entity.index as usize];
-                }
-                (entity != Entity::NONE).then_some((entity, value))
-            });
+        let spawned = pending.of::<T>().spawned.drain(..);
+        let resolved = spawned.filter_map(|(mut entity, value)| {
+            if entity.is_provisional() {
+                entity = ids[entity.index as usize];
+            }
+            (entity != Entity::NONE).then_some((entity, value))
+        });
         own(&mut self.store).insert_all(resolved, twice);
     }
 
@@ -255,11 +245,7 @@ impl<T: State> Table for Components<T> {
         read(&self.store).visit(&mut visitor);
     }
 
-    fn read(
-        &mut self,
-        reader: &mut Reader<'_>,
-        alive: &dyn Fn(Entity) -> bool,
-    ) -> Result<(), DecodeError> {
+    fn read(&mut self, reader: &mut Reader<'_>, alive: MayExist<'_>) -> Result<(), DecodeError> {
         Store::read(reader, alive).map(|store| *own(&mut self.store) = store)
     }
 }
@@ -280,10 +266,6 @@ impl<T> Resource<T> {
 }
 
 impl<T: State> Table for Resource<T> {
-    fn accept(&mut self, _entity: Entity, _pending: &mut dyn Pending, _index: u32) -> bool {
-        false
-    }
-
     fn value_of(&self, _entity: Entity) -> Option<Value> {
         Some(Value::of(&*read(&self.value)))
     }
@@ -306,11 +288,7 @@ impl<T: State> Table for Resource<T> {
         read(&self.value).visit(&mut visitor);
     }
 
-    fn read(
-        &mut self,
-        reader: &mut Reader<'_>,
-        _alive: &dyn Fn(Entity) -> bool,
-    ) -> Result<(), DecodeError> {
+    fn read(&mut self, reader: &mut Reader<'_>, _alive: MayExist<'_>) -> Result<(), DecodeError> {
         T::read(reader).map(|value| *self = Self::new(value))
     }
 }

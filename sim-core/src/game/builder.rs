@@ -1,10 +1,10 @@
 //! Registers the parts of a game.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Bot, BotType, FieldType, Game, Hook, Registry, Role, System, TableRef, Verdict};
+use super::{Bot, BotType, FieldType, Game, Registry, System, Verdict};
 use crate::entity::TableIndex;
 use crate::reflect::intern;
 use crate::setup::{Field, Scope, Setup};
@@ -13,6 +13,8 @@ use crate::{Collider, Commands, Contact, Context, PlayerId, Unit};
 
 /// The names that every dump record has already.
 const DUMPED: [&str; 8] = ["tick", "id", "player", "kind", "x", "y", "radius", "active"];
+
+type Deferred = Box<dyn FnOnce(&mut Registry) -> Result<(), String> + Send + Sync>;
 
 /// Parts of a game that don't fit together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,29 +49,33 @@ pub struct GameError(String);
 #[must_use]
 pub struct GameBuilder {
     pub(crate) registry: Registry,
-    /// Building moves each hook to its table, which may be registered after it.
-    pub(super) hooks: Vec<(TableRef, Hook)>,
+    /// The registrations that name a table. They wait for `build`, since it may come after them.
+    deferred: Vec<Deferred>,
     /// A mistake that was noticed on the way, for `build` to return.
     pub(super) mistake: Option<String>,
 }
 
-impl GameBuilder {
-    pub(super) fn new(name: &str, version: u32) -> Self {
+impl Game {
+    /// Starts a game without rules. Raise the version with any change that alters a hash: a match
+    /// and a replay carry both, and a build with another game refuses them.
+    pub fn builder(name: &str, version: u32) -> GameBuilder {
         let registry = Registry {
             name: intern(name),
             version,
             ..Registry::default()
         };
-        let builder = Self {
+        let builder = GameBuilder {
             registry,
-            hooks: Vec::new(),
+            deferred: Vec::new(),
             mistake: None,
         };
         builder
             .component::<Unit>("unit")
             .component::<Collider>("collider")
     }
+}
 
+impl GameBuilder {
     /// Calls `callback` with each [`Contact`], on one thread, after the crowd step. They come by
     /// reporter, then by what it touches, the map first.
     pub fn on_contact(
@@ -114,7 +120,13 @@ impl GameBuilder {
                     .check(setup)
             },
             describe: |bytes| Some(Value::of(&decode::<F>(bytes).ok()?)),
-            resolve: resolve::<F>,
+            resolve: |scope, setup| {
+                let values: Vec<Option<F>> = match scope {
+                    Scope::Scenario => vec![setup.fields.get()],
+                    Scope::Kind => setup.kinds.iter().map(|kind| kind.fields.get()).collect(),
+                };
+                Box::new(values)
+            },
         });
         self
     }
@@ -175,13 +187,9 @@ impl GameBuilder {
     }
 
     fn at_system(mut self, name: &str, change: impl FnOnce(&mut Vec<System>, usize)) -> Self {
-        match self
-            .registry
-            .systems
-            .iter()
-            .position(|system| system.name == name)
-        {
-            Some(index) => change(&mut self.registry.systems, index),
+        let systems = &mut self.registry.systems;
+        match systems.iter().position(|system| system.name == name) {
+            Some(index) => change(systems, index),
             None => self.mistake = Some(format!("there is no system {name:?}")),
         }
         self
@@ -216,6 +224,14 @@ impl GameBuilder {
         self
     }
 
+    pub(crate) fn defer(
+        mut self,
+        register: impl FnOnce(&mut Registry) -> Result<(), String> + Send + Sync + 'static,
+    ) -> Self {
+        self.deferred.push(Box::new(register));
+        self
+    }
+
     /// The finished game.
     ///
     /// # Errors
@@ -224,11 +240,17 @@ impl GameBuilder {
     pub fn build(self) -> Result<Game, GameError> {
         let mut registry = self.registry;
         registry.systems.sort_by_key(|system| system.phase);
-        self.mistake
-            .map_or(Ok(()), Err)
-            .and_then(|()| check_names(&registry))
-            .and_then(|()| resolve_tables(&mut registry, self.hooks))
-            .map_err(GameError)?;
+        if let Some(mistake) = self.mistake {
+            return Err(GameError(mistake));
+        }
+        check_names(&registry).map_err(GameError)?;
+        for system in &mut registry.systems {
+            system.resolve(&registry.tables).map_err(GameError)?;
+        }
+        for register in self.deferred {
+            register(&mut registry).map_err(GameError)?;
+        }
+        registry.table_index = TableIndex::new(&registry.tables);
         Ok(Game(Arc::new(registry)))
     }
 }
@@ -236,9 +258,9 @@ impl GameBuilder {
 fn check_names(registry: &Registry) -> Result<(), String> {
     let tables = || registry.tables.iter();
     if tables().len().max(registry.orders.len()) > usize::from(u16::MAX) {
+        let most = u16::MAX;
         return Err(format!(
-            "a game has at most {} tables, and as many orders",
-            u16::MAX
+            "a game has at most {most} tables, and as many orders"
         ));
     }
     if let Some(table) = tables().find(|table| DUMPED.contains(&table.name)) {
@@ -272,29 +294,4 @@ fn distinct<T, K: Ord>(
         }
     }
     Ok(())
-}
-
-/// Turns every mention of a table into its id.
-fn resolve_tables(registry: &mut Registry, hooks: Vec<(TableRef, Hook)>) -> Result<(), String> {
-    for system in &mut registry.systems {
-        system.resolve(&registry.tables)?;
-    }
-    for (watched, hook) in hooks {
-        let Some(table) = watched.resolve(&registry.tables, &[Role::Component]) else {
-            return Err(format!("a hook watches {watched}, which is no component"));
-        };
-        let index = table.id.index();
-        registry.tables[index].hooks.push(hook);
-    }
-    registry.view_rules.resolve(&registry.tables)?;
-    registry.table_index = TableIndex::new(&registry.tables);
-    Ok(())
-}
-
-fn resolve<F: Field>(scope: Scope, setup: &Setup) -> Box<dyn Any + Send + Sync> {
-    let values: Vec<Option<F>> = match scope {
-        Scope::Scenario => vec![setup.fields.get()],
-        Scope::Kind => setup.kinds.iter().map(|kind| kind.fields.get()).collect(),
-    };
-    Box::new(values)
 }

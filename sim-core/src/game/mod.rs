@@ -99,12 +99,6 @@ impl<B: ?Sized> BotType<B> {
 }
 
 impl Game {
-    /// Starts a game without rules. Raise the version with any change that alters a hash: a match
-    /// and a replay carry both, and a build with another game refuses them.
-    pub fn builder(name: &str, version: u32) -> GameBuilder {
-        GameBuilder::new(name, version)
-    }
-
     /// The game's name.
     pub fn name(&self) -> &str {
         self.0.name
@@ -128,11 +122,8 @@ impl Game {
 
     /// The number of each player's team, by player. In a game without teams each is alone.
     pub fn teams(&self, setup: &Setup) -> Vec<u16> {
-        let listed = self
-            .0
-            .teams
-            .as_ref()
-            .map_or(Vec::new(), |(read, _)| read(setup));
+        let teams = self.0.teams.as_ref();
+        let listed = teams.map_or(Vec::new(), |(read, _)| read(setup));
         let mut alone = listed.len()..;
         let team_of = |player| {
             let team = listed.iter().position(|team| team.contains(&player));
@@ -155,10 +146,8 @@ impl Game {
     }
 
     pub(crate) fn field_type(&self, scope: Scope, name: &str) -> Option<&FieldType> {
-        self.0
-            .fields
-            .iter()
-            .find(|field| field.scope == scope && field.name == name)
+        let mut fields = self.0.fields.iter();
+        fields.find(|field| field.scope == scope && field.name == name)
     }
 }
 
@@ -166,6 +155,10 @@ impl Registry {
     #[inline]
     pub fn table_of<T: 'static>(&self, role: Role) -> Option<TableId> {
         Some(self.table_index.find::<T>(role)?.table)
+    }
+
+    pub fn name_of(&self, table: TableId) -> &'static str {
+        self.tables[table.index()].name
     }
 
     pub fn table_named(&self, name: &str) -> Option<TableId> {

@@ -52,9 +52,6 @@ pub trait Order: State + DeserializeOwned {
 
     /// Checks what can be known without the state. A scenario order that fails is an error in its
     /// scenario, and a player's is refused.
-    ///
-    /// # Errors
-    /// With a message that says what is wrong.
     fn check(&self, setup: &Setup) -> Result<(), String> {
         let _ = setup;
         Ok(())
@@ -266,10 +263,8 @@ impl Game {
     }
 
     pub(crate) fn order_type(&self, number: u16) -> Result<&OrderType, OrderError> {
-        self.0
-            .orders
-            .get(usize::from(number))
-            .ok_or(OrderError::Unknown(number))
+        let order = self.0.orders.get(usize::from(number));
+        order.ok_or(OrderError::Unknown(number))
     }
 
     pub(crate) fn check_action(&self, action: &Action, setup: &Setup) -> Result<(), String> {

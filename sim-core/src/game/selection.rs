@@ -38,10 +38,8 @@ pub(crate) fn write(bytes: &mut Vec<u8>, units: impl IntoIterator<Item = Entity>
     let mut end = 0;
     for run in runs {
         let length = run.len() as u32;
-        append(
-            bytes,
-            &(((run[0].index - end) << 1) | u32::from(length > 1)),
-        );
+        let gap = run[0].index - end;
+        append(bytes, &((gap << 1) | u32::from(length > 1)));
         if length > 1 {
             append(bytes, &(length - 2));
         }

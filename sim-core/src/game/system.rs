@@ -97,21 +97,17 @@ impl System {
     /// Runs once in a match, after the scenario's spawns and before tick 0 is hashed. It runs alone
     /// and may touch all state. A restored world has what it did, and doesn't run it again.
     pub fn set_up(
-        self,
+        mut self,
         set_up: impl Fn(&Context<'_>, &mut Commands<'_>) + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            set_up: Some(Arc::new(set_up)),
-            ..self
-        }
+        self.set_up = Some(Arc::new(set_up));
+        self
     }
 
     /// Runs when a world is dropped, in the reverse order of systems, with its last state to read.
-    pub fn tear_down(self, tear_down: impl Fn(&Context<'_>) + Send + Sync + 'static) -> Self {
-        Self {
-            tear_down: Some(Arc::new(tear_down)),
-            ..self
-        }
+    pub fn tear_down(mut self, tear_down: impl Fn(&Context<'_>) + Send + Sync + 'static) -> Self {
+        self.tear_down = Some(Arc::new(tear_down));
+        self
     }
 
     /// Lets it read a component or resource.
@@ -147,7 +143,7 @@ impl System {
                     "the system {system} uses {used}, which is no component or resource"
                 ));
             };
-            self.uses.push((table.id, writes));
+            self.uses.push((table, writes));
         }
         Ok(())
     }

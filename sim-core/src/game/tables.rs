@@ -88,12 +88,13 @@ impl TableRef {
     }
 
     /// The table, if it exists and has one of these roles.
-    pub fn resolve<'a>(self, tables: &'a [TableType], roles: &[Role]) -> Option<&'a TableType> {
-        tables.iter().find(|table| {
+    pub fn resolve(self, tables: &[TableType], roles: &[Role]) -> Option<TableId> {
+        let is_it = |table: &&TableType| {
             self.id.map_or(table.is_found_by_type, |id| id == table.id)
                 && self.value_type.is_none_or(|(id, _)| id == table.value_type)
                 && roles.contains(&table.role)
-        })
+        };
+        Some(tables.iter().find(is_it)?.id)
     }
 }
 
@@ -111,20 +112,20 @@ impl fmt::Display for TableRef {
 impl GameBuilder {
     /// State that entities can have. It is hashed, snapshotted, and dumped under this name.
     pub fn component<T: State>(mut self, name: &str) -> Self {
-        self.declare_component::<T>(name, T::VERSION);
-        self.find_last_by_type::<T>()
+        let table = self.declare_component::<T>(name, T::VERSION);
+        self.find_by_type::<T>(table)
     }
 
     /// State that the world has once. It is hashed and snapshotted.
     pub fn resource<T: State + Default>(mut self, name: &str) -> Self {
-        self.declare_resource(name, T::VERSION, T::default);
-        self.find_last_by_type::<T>()
+        let table = self.declare_resource(name, T::VERSION, T::default);
+        self.find_by_type::<T>(table)
     }
 
     /// A message that lasts for the rest of its step, and for whoever looks at the world after it.
     pub fn event<T: State>(mut self, name: &str) -> Self {
-        self.declare_event::<T>(name, T::VERSION);
-        self.find_last_by_type::<T>()
+        let table = self.declare_event::<T>(name, T::VERSION);
+        self.find_by_type::<T>(table)
     }
 
     /// A [component](Self::component) that is reached by its id and not by its type, so that `T`
@@ -184,12 +185,8 @@ impl GameBuilder {
         id
     }
 
-    fn find_last_by_type<T>(mut self) -> Self {
-        let table = self
-            .registry
-            .tables
-            .last_mut()
-            .expect("one was just declared");
+    fn find_by_type<T>(mut self, table: TableId) -> Self {
+        let table = &mut self.registry.tables[table.index()];
         table.is_found_by_type = true;
         table.label = type_name::<T>();
         self
@@ -230,9 +227,13 @@ impl GameBuilder {
         self.hook(TableRef::of::<T>(Some(table)), removed(hook))
     }
 
-    fn hook(mut self, table: TableRef, hook: Hook) -> Self {
-        self.hooks.push((table, hook));
-        self
+    fn hook(self, watched: TableRef, hook: Hook) -> Self {
+        self.defer(move |registry| {
+            let table = watched.resolve(&registry.tables, &[Role::Component]);
+            let table = table.ok_or(format!("a hook watches {watched}, which is no component"))?;
+            registry.tables[table.index()].hooks.push(hook);
+            Ok(())
+        })
     }
 }
 

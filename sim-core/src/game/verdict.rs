@@ -31,11 +31,9 @@ impl Verdict {
 
     /// With a score for each player.
     #[must_use]
-    pub fn with_scores(self, scores: impl IntoIterator<Item = u64>) -> Self {
-        Self {
-            scores: scores.into_iter().collect(),
-            ..self
-        }
+    pub fn with_scores(mut self, scores: impl IntoIterator<Item = u64>) -> Self {
+        self.scores = scores.into_iter().collect();
+        self
     }
 }
 

@@ -1,5 +1,7 @@
 //! Makes, checks and describes orders without knowing their Rust types.
 
+use erased_serde::Deserializer;
+
 use crate::state::Value;
 use crate::{Action, Entity, Game, OrderError};
 
@@ -17,14 +19,10 @@ impl Game {
     ) -> Result<Vec<u8>, OrderError> {
         let parse = |text| {
             let mut json = serde_json::Deserializer::from_str(text);
-            let action = self.parse_action(
-                name,
-                &mut <dyn erased_serde::Deserializer>::erase(&mut json),
-            );
+            let action = self.parse_action(name, &mut <dyn Deserializer>::erase(&mut json));
             let action = action.map_err(|error| error.to_string())?;
-            json.end()
-                .map(|()| action)
-                .map_err(|error| error.to_string())
+            json.end().map_err(|error| error.to_string())?;
+            Ok::<_, String>(action)
         };
         let action = match fields.trim() {
             "null" | "{}" => parse("null").or_else(|_| parse("{}")),
@@ -41,19 +39,14 @@ impl Game {
     }
 
     /// Reads the order of that name from a text format.
-    ///
-    /// # Errors
-    /// If there is no such order, or its fields have the wrong form.
     pub fn parse_action(
         &self,
         name: &str,
-        from: &mut dyn erased_serde::Deserializer<'_>,
+        from: &mut dyn Deserializer<'_>,
     ) -> Result<Action, erased_serde::Error> {
         let unknown = || serde::de::Error::custom(format!("there is no order {name:?}"));
-        let number = self
-            .order_names()
-            .position(|known| known == name)
-            .ok_or_else(unknown)?;
+        let number = self.order_names().position(|known| known == name);
+        let number = number.ok_or_else(unknown)?;
         Ok(Action {
             order: number as u16,
             fields: (self.0.orders[number].parse)(from)?,
@@ -65,9 +58,6 @@ impl Game {
     ///
     /// Returns how many units it names, whether or not they exist. Carrying it out takes time in
     /// proportion to that, up to [`World::nameable_units`](crate::World::nameable_units).
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
     pub fn check_order(&self, bytes: &[u8]) -> Result<u32, OrderError> {
         // Runs never overlap and end within `limits::INDICES`, so the sum cannot overflow.
         let mut units = 0;
@@ -75,18 +65,12 @@ impl Game {
         (order.check)(fields, None).map(|()| units)
     }
 
-    /// The name of the order in these bytes.
-    ///
-    /// # Errors
-    /// If they do not begin as an order of this game.
+    /// The name of the order that these bytes begin as.
     pub fn order_name(&self, bytes: &[u8]) -> Result<&'static str, OrderError> {
         Ok(self.open_order(bytes, drop)?.0.name)
     }
 
     /// A record of the order's `name`, its `fields`, how many `units` it names, and the `first` ids.
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
     pub fn describe_order(&self, bytes: &[u8]) -> Result<Value, OrderError> {
         const FIRST: usize = 8;
         let mut units = 0;

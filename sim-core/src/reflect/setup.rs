@@ -12,17 +12,11 @@ const MOST_BYTES: usize = 1 << 20;
 impl Game {
     /// The game's own fields at the top of a scenario, or in a kind.
     pub fn field_names(&self, scope: Scope) -> impl Iterator<Item = &'static str> {
-        self.0
-            .fields
-            .iter()
-            .filter(move |field| field.scope == scope)
-            .map(|field| field.name)
+        let fields = self.0.fields.iter();
+        fields.filter_map(move |field| (field.scope == scope).then_some(field.name))
     }
 
     /// Reads the value of one of the game's [own fields](Self::field_names).
-    ///
-    /// # Errors
-    /// If there is no such field, or the value has the wrong form.
     pub fn parse_field(
         &self,
         scope: Scope,

@@ -84,20 +84,20 @@ impl<'a> Reader<'a> {
         &self.bytes[self.offset..]
     }
 
+    /// Refuses what was `found` here, unless a condition holds.
+    #[inline]
+    pub(crate) fn require(&self, holds: bool, found: &'static str) -> Result<(), DecodeError> {
+        holds.then_some(()).ok_or_else(|| self.error(found))
+    }
+
     pub(crate) fn finish(&self) -> Result<(), DecodeError> {
-        if self.rest().is_empty() {
-            Ok(())
-        } else {
-            Err(self.error("bytes after the end"))
-        }
+        self.require(self.rest().is_empty(), "bytes after the end")
     }
 
     #[inline]
     fn byte(&mut self) -> Result<u8, DecodeError> {
-        let byte = *self
-            .bytes
-            .get(self.offset)
-            .ok_or_else(|| self.error("an early end"))?;
+        let byte = self.bytes.get(self.offset);
+        let byte = *byte.ok_or_else(|| self.error("an early end"))?;
         self.offset += 1;
         Ok(byte)
     }
@@ -126,9 +126,8 @@ impl<'a> Reader<'a> {
 
     /// Reads a list, unless it has more than `most` items.
     pub(crate) fn at_most<T: State>(&mut self, most: usize) -> Result<Vec<T>, DecodeError> {
-        if self.clone().unsigned(32)? > most as u64 {
-            return Err(self.error("a list beyond its limit"));
-        }
+        let length = self.clone().unsigned(32)?;
+        self.require(length <= most as u64, "a list beyond its limit")?;
         Vec::read(self)
     }
 
@@ -138,15 +137,10 @@ impl<'a> Reader<'a> {
         mut item: impl FnMut(&mut Self) -> Result<(), DecodeError>,
     ) -> Result<(), DecodeError> {
         let length = self.unsigned(32)?;
-        if length > self.rest().len() as u64 {
-            return Err(self.error("a list longer than its bytes"));
-        }
-        if length > self.longest {
-            return Err(self.error("a list beyond its limit"));
-        }
-        if self.depth == DEPTH {
-            return Err(self.error("lists nested too deeply"));
-        }
+        let left = self.rest().len() as u64;
+        self.require(length <= left, "a list longer than its bytes")?;
+        self.require(length <= self.longest, "a list beyond its limit")?;
+        self.require(self.depth < DEPTH, "lists nested too deeply")?;
         self.depth += 1;
         (0..length).try_for_each(|_| item(self))?;
         self.depth -= 1;

@@ -141,9 +141,8 @@ impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
         let mut map = Self::new();
         reader.list(|reader| {
             let (key, value) = <(K, T)>::read(reader)?;
-            if map.last_key_value().is_some_and(|last| *last.0 >= key) {
-                return Err(reader.error("keys out of order"));
-            }
+            let ascends = map.last_key_value().is_none_or(|last| *last.0 < key);
+            reader.require(ascends, "keys out of order")?;
             map.insert(key, value);
             Ok(())
         })?;

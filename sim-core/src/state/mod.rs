@@ -55,9 +55,6 @@ pub trait State: Clone + Send + Sync + 'static {
     fn visit<V: Visitor>(&self, visitor: &mut V);
 
     /// Reads what [`encode`] wrote.
-    ///
-    /// # Errors
-    /// If the bytes are no value of this type.
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError>;
 
     /// Passes every entity held through `map`.

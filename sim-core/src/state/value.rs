@@ -40,12 +40,9 @@ pub struct Difference {
 impl Value {
     /// The tree of a value.
     pub fn of<T: State>(value: &T) -> Self {
-        let mut builder = Builder {
-            open: Vec::new(),
-            done: Self::Absent,
-        };
+        let mut builder = Builder::default();
         value.visit(&mut builder);
-        builder.done
+        builder.done.unwrap_or(Self::Absent)
     }
 
     /// A record's field.
@@ -53,10 +50,8 @@ impl Value {
         let Self::Record(fields) = self else {
             return None;
         };
-        fields
-            .iter()
-            .find(|field| field.0 == name)
-            .map(|field| &field.1)
+        let (_, value) = fields.iter().find(|field| field.0 == name)?;
+        Some(value)
     }
 
     /// As JSON for a report. One longer than 1 kB, such as a whole list, becomes a text and is cut.
@@ -96,12 +91,8 @@ impl Value {
                 return;
             }
             let path = format!("{path}{}{name}", if path.is_empty() { "" } else { "." });
-            left.unwrap_or(&Self::Absent).diff_at(
-                &path,
-                right.unwrap_or(&Self::Absent),
-                most,
-                found,
-            );
+            let left = left.unwrap_or(&Self::Absent);
+            left.diff_at(&path, right.unwrap_or(&Self::Absent), most, found);
         };
         match (self, other) {
             _ if self == other => {}
@@ -135,10 +126,9 @@ impl fmt::Display for Value {
             Self::Text(text) => serde_json::Value::from(text.as_str()).fmt(f),
             Self::List(items) => {
                 f.write_str("[")?;
-                items
-                    .iter()
-                    .enumerate()
-                    .try_for_each(|(i, item)| write!(f, "{}{item}", comma(i)))?;
+                for (i, item) in items.iter().enumerate() {
+                    write!(f, "{}{item}", comma(i))?;
+                }
                 f.write_str("]")
             }
             Self::Record(fields) => {
@@ -153,9 +143,10 @@ impl fmt::Display for Value {
 }
 
 /// The containers that are still open, innermost last.
+#[derive(Default)]
 struct Builder {
     open: Vec<Open>,
-    done: Value,
+    done: Option<Value>,
 }
 
 enum Open {
@@ -174,7 +165,7 @@ impl Builder {
                 }
             }
             Some(Open::Variant(_, inner)) => *inner = Some(value),
-            None => self.done = value,
+            None => self.done = Some(value),
         }
     }
 }

@@ -1,9 +1,6 @@
 //! A buffer's commands in a form that outlasts the flush and can be compared.
 
-use std::collections::BTreeMap;
-
 use crate::commands::{Buffer, Motion, Op};
-use crate::entity::Allocator;
 use crate::game::{Registry, TableId};
 use crate::{Entity, Vec2};
 
@@ -53,13 +50,12 @@ impl Command {
     /// The command as text, much as a game writes it.
     pub fn describe(&self, registry: &Registry) -> String {
         let entity = self.entity;
-        let name = |table: TableId| registry.tables[table.index()].name;
         match self.verb {
             Verb::Spawn => format!("spawn({entity})"),
             Verb::Despawn => format!("despawn({entity})"),
-            Verb::Add(table) => format!("add({entity}, {})", name(table)),
-            Verb::Remove(table) => format!("remove({entity}, {})", name(table)),
-            Verb::Emit(table) => format!("emit({})", name(table)),
+            Verb::Add(table) => format!("add({entity}, {})", registry.name_of(table)),
+            Verb::Remove(table) => format!("remove({entity}, {})", registry.name_of(table)),
+            Verb::Emit(table) => format!("emit({})", registry.name_of(table)),
             Verb::MoveTo(to) => format!("move_to({entity}, {to})"),
             Verb::Motion(Motion::Stop) => format!("stop({entity})"),
             Verb::Motion(Motion::Hold) => format!("hold({entity})"),
@@ -75,36 +71,12 @@ pub(super) fn listed(buffer: &Buffer) -> Vec<Command> {
     let mut commands = Vec::new();
     for &op in &buffer.ops {
         commands.extend(Command::of(op));
-        for chunk in &mut chunks[..forked(op)] {
-            let part = chunk.take_while(|op| !matches!(op, Op::Join));
-            commands.extend(part.filter_map(|&op| Command::of(op)));
+        if let Op::Fork(count) = op {
+            for chunk in &mut chunks[..count as usize] {
+                let part = chunk.take_while(|op| !matches!(op, Op::Join));
+                commands.extend(part.filter_map(|&op| Command::of(op)));
+            }
         }
     }
     commands
-}
-
-pub(super) fn most_chunks(buffer: &Buffer) -> usize {
-    buffer.ops.iter().copied().map(forked).max().unwrap_or(0)
-}
-
-fn forked(op: Op) -> usize {
-    match op {
-        Op::Fork(count) => count as usize,
-        _ => 0,
-    }
-}
-
-/// Replaces provisional ids, as the flush of these lists will.
-pub(super) fn assign_ids(lists: &mut [&mut Vec<Command>], allocator: &Allocator, limit: u32) {
-    let mut allocator = allocator.clone();
-    let mut ids = BTreeMap::new();
-    for command in lists.iter().flat_map(|list| list.iter()) {
-        if command.verb == Verb::Spawn && command.entity.is_provisional() {
-            let id = allocator.reserve(limit).unwrap_or(Entity::NONE);
-            ids.insert(command.entity, id);
-        }
-    }
-    for command in lists.iter_mut().flat_map(|list| list.iter_mut()) {
-        command.entity = *ids.get(&command.entity).unwrap_or(&command.entity);
-    }
 }

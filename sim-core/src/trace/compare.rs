@@ -52,7 +52,7 @@ impl Trace {
         }
         let pair = Pair {
             traces: [self, other],
-            registry: &self.game.0,
+            registry: &self.latest.game.0,
             most,
         };
         let mut found = pair.in_rounds().unwrap_or_else(|| pair.at_the_end());
@@ -109,6 +109,15 @@ fn caused_by(producer: &Producer, effect: Effect, differences: Vec<Divergence>) 
     }
 }
 
+/// A divergence that no write, command or event explains.
+fn seen_after(stage: Stage, differences: Vec<Divergence>) -> FirstDivergence {
+    FirstDivergence {
+        stage,
+        effect: None,
+        differences,
+    }
+}
+
 impl Pair<'_> {
     fn in_rounds(&self) -> Option<FirstDivergence> {
         let [left, right] = self.traces;
@@ -139,11 +148,8 @@ impl Pair<'_> {
     fn out_of_step(&self, [left, right]: Rounds<'_>) -> FirstDivergence {
         let parting = left.stages().zip(right.stages()).find(|(a, b)| a != b);
         let [ours, theirs] = self.traces.map(|trace| &trace.latest);
-        FirstDivergence {
-            stage: parting.map_or(left.stage, |(stage, _)| stage),
-            effect: None,
-            differences: ours.diff(theirs, self.registry, self.most),
-        }
+        let stage = parting.map_or(left.stage, |(stage, _)| stage);
+        seen_after(stage, ours.diff(theirs, self.most))
     }
 
     fn at_the_end(&self) -> FirstDivergence {
@@ -154,21 +160,14 @@ impl Pair<'_> {
             Value::Record(vec![("hash", hash), ("verdict", verdict)])
         });
         let is_hash = left.get("hash") != right.get("hash");
-        FirstDivergence {
-            stage: if is_hash { Stage::Hash } else { Stage::Verdict },
-            effect: None,
-            differences: divergences(None, &left, &right, self.most),
-        }
+        let stage = if is_hash { Stage::Hash } else { Stage::Verdict };
+        seen_after(stage, divergences(None, &left, &right, self.most))
     }
 
     fn in_round(&self, rounds: Rounds<'_>) -> Option<FirstDivergence> {
-        let flushed = || {
-            rounds[0]
-                .after
-                .diff(&rounds[1].after, self.registry, EXAMINED)
-        };
+        let flushed = || rounds[0].after.diff(&rounds[1].after, EXAMINED);
         for [left, right] in producers(rounds) {
-            let written = left.after.diff(&right.after, self.registry, self.most);
+            let written = left.after.diff(&right.after, self.most);
             // One more spawn changes the ids that later systems get, and so what they write.
             if left.count(Verb::Spawn) != right.count(Verb::Spawn) {
                 let mut found = commanded([left, right], flushed());
@@ -183,19 +182,13 @@ impl Pair<'_> {
         if flushed.is_empty() {
             return self.emitter(rounds);
         }
-        if let Some(culprit) =
-            commander(rounds, &flushed).or_else(|| self.carrier(rounds, &flushed))
-        {
+        let culprit = commander(rounds, &flushed).or_else(|| self.carrier(rounds, &flushed));
+        if let Some(culprit) = culprit {
             return Some(commanded(culprit, flushed));
         }
         let is_no_event = |command: &Command| !matches!(command.verb, Verb::Emit(_));
-        let mut found = self
-            .reordered(rounds, is_no_event)
-            .unwrap_or(FirstDivergence {
-                stage: rounds[0].stage,
-                effect: None,
-                differences: Vec::new(),
-            });
+        let reordered = self.reordered(rounds, is_no_event);
+        let mut found = reordered.unwrap_or(seen_after(rounds[0].stage, Vec::new()));
         found.differences.extend(flushed);
         Some(found)
     }
@@ -231,11 +224,8 @@ impl Pair<'_> {
             let commands = history.get(&found.entity?)?;
             let table = self.table_of(&found.field)?;
             let removal = commands.iter().rposition(|c| c.0 == Verb::Remove(table));
-            let first = |verb| {
-                commands[removal.unwrap_or(0)..]
-                    .iter()
-                    .find(|c| c.0 == verb)
-            };
+            let since_removal = &commands[removal.unwrap_or(0)..];
+            let first = |verb| since_removal.iter().find(|c| c.0 == verb);
             Some(first(Verb::Add(table)).or_else(|| first(Verb::Spawn))?.1)
         })
     }

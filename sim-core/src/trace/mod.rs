@@ -8,21 +8,20 @@
 
 mod command;
 mod compare;
-mod snapshot;
 mod stage;
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use command::Command;
+use command::{Command, Verb};
 pub use compare::{Effect, FirstDivergence};
-use snapshot::MidTickSnapshot;
 pub use stage::Stage;
 
-use crate::commands::Buffer;
+use crate::commands::{Buffer, Op};
 use crate::entity::{Allocator, lock};
 use crate::state::Value;
-use crate::world::Core;
-use crate::{Game, StateHash, System};
+use crate::world::{Core, SharedState};
+use crate::{Entity, StateHash, System};
 
 /// What each stage of a world's last step wrote, commanded and emitted.
 ///
@@ -55,12 +54,11 @@ use crate::{Game, StateHash, System};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Trace {
-    game: Game,
     rounds: Vec<Round>,
     /// The producers that have run since the last round.
     producers: Vec<Producer>,
     /// The state as last seen.
-    latest: MidTickSnapshot,
+    latest: SharedState,
     /// The step's events so far, by table.
     events: Vec<Vec<Value>>,
     /// The hash and the verdict, once the step is over.
@@ -68,16 +66,14 @@ pub struct Trace {
     under_way: Stage,
     /// The systems that have begun and not returned.
     running: Mutex<Vec<&'static str>>,
-    /// What is going to run alone.
-    alone: Stage,
-    most_chunks: usize,
+    has_split_work: bool,
 }
 
 /// A flush with all that fed it, or a stage of the engine's own.
 struct Round {
     producers: Vec<Producer>,
     stage: Stage,
-    after: MidTickSnapshot,
+    after: SharedState,
     /// How many events each table had before it.
     events_before: Vec<usize>,
 }
@@ -86,7 +82,7 @@ struct Round {
 struct Producer {
     stage: Stage,
     /// The state with its writes and those of the earlier producers, but none of their commands.
-    after: MidTickSnapshot,
+    after: SharedState,
     commands: Vec<Command>,
 }
 
@@ -102,21 +98,19 @@ impl Trace {
     /// Whether some [`for_each`](crate::Commands::for_each) had enough entities to be cut into
     /// pieces that threads can share.
     pub fn has_split_work(&self) -> bool {
-        self.most_chunks > 1
+        self.has_split_work
     }
 
     pub(crate) fn new(core: &Core, allocator: &Allocator) -> Self {
         Self {
-            game: core.game.clone(),
             rounds: Vec::new(),
             producers: Vec::new(),
-            latest: MidTickSnapshot::of(core, allocator, None),
+            latest: SharedState::of(core, allocator, None),
             events: vec![Vec::new(); core.tables.len()],
             ending: None,
             under_way: Stage::Placement,
             running: Mutex::default(),
-            alone: Stage::Placement,
-            most_chunks: 0,
+            has_split_work: false,
         }
     }
 
@@ -124,21 +118,13 @@ impl Trace {
         self.rounds.clear();
         self.events.iter_mut().for_each(Vec::clear);
         self.ending = None;
-        self.most_chunks = 0;
+        self.has_split_work = false;
         self.begin(Stage::Start);
         self.end_round(core, allocator);
     }
 
     pub(crate) fn begin(&mut self, stage: Stage) {
         self.under_way = stage;
-    }
-
-    pub(crate) fn announce(&mut self, stage: Stage) {
-        self.alone = stage;
-    }
-
-    pub(crate) fn begin_alone(&mut self) {
-        self.begin(self.alone);
     }
 
     /// Notes what has just run alone.
@@ -149,23 +135,22 @@ impl Trace {
         self.add_producer(self.under_way, buffer, given);
     }
 
-    pub(crate) fn system_begins(&self, system: &System) {
+    /// Runs a system. If it panics, it stays on the list of those that are running.
+    pub(crate) fn watch(&self, system: &System, run: impl FnOnce()) {
         lock(&self.running).push(system.name);
-    }
-
-    pub(crate) fn system_returns(&self, system: &System) {
+        run();
         lock(&self.running).retain(|&name| name != system.name);
     }
 
     /// Of systems that ran at once, only one may write a table. So each one's writes are known.
     pub(crate) fn ran_system(&mut self, system: &System, core: &Core, buffer: &Buffer) {
         self.latest
-            .renew_tables(core, |table| system.may(table.id, true));
+            .renew_tables(core, |table| system.may(table, true));
         self.add_producer(Stage::System(system.name), buffer, 0);
     }
 
     fn add_producer(&mut self, stage: Stage, buffer: &Buffer, skipped: usize) {
-        self.most_chunks = self.most_chunks.max(command::most_chunks(buffer));
+        self.has_split_work |= buffer.ops.iter().any(|op| matches!(op, Op::Fork(2..)));
         self.producers.push(Producer {
             stage,
             after: self.latest.clone(),
@@ -176,14 +161,23 @@ impl Trace {
     /// Gives the commands the ids that the flush is about to assign.
     pub(crate) fn begin_flush(&mut self, core: &Core, allocator: &Allocator) {
         self.begin(Stage::Flush);
-        let mut lists: Vec<_> = self.producers.iter_mut().map(|p| &mut p.commands).collect();
-        command::assign_ids(&mut lists, allocator, core.setup.max_entities);
+        let mut allocator = allocator.clone();
+        let mut ids = BTreeMap::new();
+        for command in self.producers.iter().flat_map(|p| &p.commands) {
+            if command.verb == Verb::Spawn && command.entity.is_provisional() {
+                let id = allocator.reserve(core.setup.max_entities);
+                ids.insert(command.entity, id.unwrap_or(Entity::NONE));
+            }
+        }
+        for command in self.producers.iter_mut().flat_map(|p| &mut p.commands) {
+            command.entity = *ids.get(&command.entity).unwrap_or(&command.entity);
+        }
     }
 
     pub(crate) fn end_round(&mut self, core: &Core, allocator: &Allocator) {
         let is_idle = |producer: &Producer| producer.commands.is_empty();
         if self.under_way != Stage::Flush || !self.producers.iter().all(is_idle) {
-            self.latest = MidTickSnapshot::of(core, allocator, Some(&self.latest));
+            self.latest = SharedState::of(core, allocator, Some(&self.latest));
         }
         let events_before = self.events.iter().map(Vec::len).collect();
         for (seen, table) in self.events.iter_mut().zip(&core.tables) {

@@ -24,11 +24,8 @@ impl EventRanks {
     /// Ranks the events of the last step.
     pub fn of(context: &Context<'_>) -> Self {
         let types = context.game().0.view_rules.events.iter();
-        Self(
-            types
-                .map(|shown| (shown.how.ranks)(context, shown.table))
-                .collect(),
-        )
+        let ranks = types.map(|shown| (shown.ranks)(context, shown.table));
+        Self(ranks.collect())
     }
 
     /// Keeps a fair sample of so many of each type.
@@ -42,7 +39,7 @@ impl EventSamples {
         let types = &sight.context.game().0.view_rules.events;
         self.0.resize_with(types.len(), Sample::default);
         for ((shown, sample), ranks) in types.iter().zip(&mut self.0).zip(&ranks.0) {
-            (shown.how.collect)(sample, sight, shown.table, ranks, most);
+            (shown.collect)(sample, sight, ranks, most);
         }
     }
 
@@ -54,8 +51,9 @@ impl EventSamples {
     ) -> Vec<(Tick, &'static str, Value)> {
         let mut values = Vec::new();
         for (shown, sample) in context.game().0.view_rules.events.iter().zip(&self.0) {
+            let name = context.game().0.name_of(shown.table);
             let kept = sample.kept.values();
-            values.extend(kept.map(|(tick, value)| (*tick, shown.name, value(rename))));
+            values.extend(kept.map(|(tick, value)| (*tick, name, value(rename))));
         }
         values
     }
@@ -79,12 +77,8 @@ pub(super) fn ranks<T: State>(context: &Context<'_>, table: TableId) -> Ranks {
         blank.rewrite(&mut |_| stand_in(0));
         (hash_of(context.tick().0.into(), &blank), index)
     };
-    let mut ranks: Ranks = context
-        .events_by_id::<T>(table)
-        .iter()
-        .enumerate()
-        .map(rank)
-        .collect();
+    let events = context.events_by_id::<T>(table);
+    let mut ranks: Ranks = events.iter().enumerate().map(rank).collect();
     ranks.sort_unstable();
     ranks
 }

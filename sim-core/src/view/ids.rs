@@ -13,7 +13,7 @@ const FIRST_SWEEP: usize = 1024;
 pub(super) struct Ids {
     by_entity: BTreeMap<Entity, u32>,
     entities: BTreeMap<u32, Entity>,
-    last: u32,
+    pub(super) given: u32,
     next_sweep: usize,
     /// Whether the dead may come back, as they do when a replay is wound back.
     pub(super) keeps_the_dead: bool,
@@ -27,23 +27,19 @@ pub(super) fn stand_in(id: u32) -> Entity {
 impl Ids {
     pub(super) fn of(&mut self, entity: Entity) -> u32 {
         *self.by_entity.entry(entity).or_insert_with(|| {
-            self.last += 1;
-            self.entities.insert(self.last, entity);
-            self.last
+            self.given += 1;
+            self.entities.insert(self.given, entity);
+            self.given
         })
     }
 
     /// Makes `entity` the one that has the next id. One that is forgotten leaves its id unused.
     pub(super) fn restore(&mut self, entity: Option<Entity>) {
-        self.last += 1;
+        self.given += 1;
         if let Some(entity) = entity {
-            self.entities.insert(self.last, entity);
-            self.by_entity.insert(entity, self.last);
+            self.entities.insert(self.given, entity);
+            self.by_entity.insert(entity, self.given);
         }
-    }
-
-    pub(super) fn given(&self) -> u32 {
-        self.last
     }
 
     pub(super) fn entity(&self, stand_in: Entity) -> Option<Entity> {

@@ -30,26 +30,21 @@ impl Vision {
         let teams = world.game().teams(world.setup());
         let team = |player: PlayerId| teams.get(usize::from(player.0));
         let is_ally = |other: &PlayerId| player.is_none_or(|player| team(player) == team(*other));
-        let owners = || {
-            (0..world.setup().players)
-                .map(PlayerId)
-                .chain([PlayerId::NEUTRAL])
-        };
+        let players = (0..world.setup().players).map(PlayerId);
+        let owners = players.chain([PlayerId::NEUTRAL]);
         let ranges = player.and_then(|_| world.sight_ranges());
         Self {
             player,
-            allies: owners().filter(is_ally).collect(),
-            strangers: owners().filter(|other| !is_ally(other)).collect(),
+            allies: owners.clone().filter(is_ally).collect(),
+            strangers: owners.filter(|other| !is_ally(other)).collect(),
             longest: ranges.iter().flatten().copied().max().unwrap_or_default(),
             ranges,
         }
     }
 
     fn watches(&self, own: &Body, at: Vec2, radius: Fx) -> bool {
-        let range = self
-            .ranges
-            .as_ref()
-            .and_then(|it| it.get(usize::from(own.kind.0)));
+        let ranges = self.ranges.as_deref().unwrap_or_default();
+        let range = ranges.get(usize::from(own.kind.0));
         range.is_some_and(|&range| own.position.is_within(range + radius, at))
     }
 }

@@ -60,9 +60,6 @@ impl Squad {
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) gave.
-    ///
-    /// # Errors
-    /// If the bytes are no squad.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, DecodeError> {
         let mut runs = Vec::new();
         selection::read(&mut Reader::new(bytes), |run| runs.push(run))?;

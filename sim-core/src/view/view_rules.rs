@@ -3,7 +3,7 @@
 use super::Sight;
 use super::events::{Ranks, Sample, ranks};
 use super::ids::stand_in;
-use crate::game::{Role, TableId, TableRef, TableType, UNITS};
+use crate::game::{Registry, Role, TableId, TableRef};
 use crate::state::{Value, hash_of};
 use crate::{Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, World, limits};
 
@@ -25,7 +25,7 @@ pub(super) type Rename<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 /// Gives each unit's index among these and a digest of its component, if it has one.
 type Digest = fn(&Context<'_>, TableId, &[Entity], Rename<'_>, &mut dyn FnMut(usize, u64));
 type SightRange = Box<dyn Fn(&Context<'_>, KindId) -> Fx + Send + Sync>;
-type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, TableId, &Ranks, usize) + Send + Sync>;
+type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, &Ranks, usize) + Send + Sync>;
 type Status = Box<dyn Fn(&Context<'_>, Option<PlayerId>, Rename<'_>) -> Value + Send + Sync>;
 
 /// All that a game has said about what thin clients see.
@@ -33,30 +33,23 @@ type Status = Box<dyn Fn(&Context<'_>, Option<PlayerId>, Rename<'_>) -> Value + 
 pub(crate) struct ViewRules {
     sight: Option<SightRange>,
     is_clear: bool,
-    pub(super) components: Vec<Shown<Component>>,
-    pub(super) events: Vec<Shown<Event>>,
+    pub(super) components: Vec<ShownComponent>,
+    pub(super) events: Vec<ShownEvent>,
     pub(super) status: Option<Status>,
     rules: Option<Status>,
 }
 
-/// A component or an event that is shown, and how.
-pub(super) struct Shown<T> {
-    declared: TableRef,
-    /// The table's id and name are filled in when the game is built.
-    pub(super) table: TableId,
-    pub(super) name: &'static str,
-    pub(super) how: T,
+pub(super) struct ShownEvent {
+    pub table: TableId,
+    pub ranks: fn(&Context<'_>, TableId) -> Ranks,
+    pub collect: Collect,
 }
 
-pub(super) struct Event {
-    pub(super) ranks: fn(&Context<'_>, TableId) -> Ranks,
-    pub(super) collect: Collect,
-}
-
-pub(super) struct Component {
-    pub(super) to: ShownTo,
-    pub(super) digest: Digest,
-    pub(super) value: fn(&Context<'_>, TableId, Entity, Rename<'_>) -> Value,
+pub(super) struct ShownComponent {
+    pub table: TableId,
+    pub to: ShownTo,
+    pub digest: Digest,
+    pub value: fn(&Context<'_>, TableId, Entity, Rename<'_>) -> Value,
 }
 
 pub(super) fn value_of<T: State>(mut value: T, rename: Rename<'_>) -> Value {
@@ -64,38 +57,9 @@ pub(super) fn value_of<T: State>(mut value: T, rename: Rename<'_>) -> Value {
     Value::of(&value)
 }
 
-impl<T> Shown<T> {
-    fn new(declared: TableRef, how: T) -> Self {
-        Self {
-            declared,
-            table: UNITS,
-            name: "",
-            how,
-        }
-    }
-}
-
-/// Finds each entry's table. Of two entries for one table, the later counts.
-fn resolve<T>(list: &mut Vec<Shown<T>>, role: Role, tables: &[TableType]) -> Result<(), String> {
-    for mut shown in std::mem::take(list) {
-        let unknown = || format!("{} is shown, but is no {role:?}", shown.declared);
-        let table = shown
-            .declared
-            .resolve(tables, &[role])
-            .ok_or_else(unknown)?;
-        shown.table = table.id;
-        shown.name = table.name;
-        list.retain(|earlier| earlier.table != table.id);
-        list.push(shown);
-    }
-    Ok(())
-}
-
-impl ViewRules {
-    pub(crate) fn resolve(&mut self, tables: &[TableType]) -> Result<(), String> {
-        resolve(&mut self.components, Role::Component, tables)?;
-        resolve(&mut self.events, Role::Event, tables)
-    }
+fn shown_table(registry: &Registry, shown: TableRef, role: Role) -> Result<TableId, String> {
+    let table = shown.resolve(&registry.tables, &[role]);
+    table.ok_or_else(|| format!("{shown} is shown, but is no {role:?}"))
 }
 
 /// What thin clients are shown. None of it is part of the rules, or changes a hash.
@@ -127,26 +91,32 @@ impl GameBuilder {
         self.show_component::<T>(Some(table), to)
     }
 
-    fn show_component<T: State>(mut self, table: Option<TableId>, to: ShownTo) -> Self {
-        let component = Component {
-            to,
-            digest: |context, table, units, rename, each| {
-                let store = context.read_by_id::<T>(table);
-                for (index, &unit) in units.iter().enumerate().take_while(|_| !store.is_empty()) {
-                    if let Some(mut value) = store.get(unit).cloned() {
-                        value.rewrite(rename);
-                        each(index, hash_of(0, &value));
-                    }
+    /// Of two entries for one table, the later counts.
+    fn show_component<T: State>(self, table: Option<TableId>, to: ShownTo) -> Self {
+        let digest: Digest = |context, table, units, rename, each| {
+            let store = context.read_by_id::<T>(table);
+            for (index, &unit) in units.iter().enumerate().take_while(|_| !store.is_empty()) {
+                if let Some(mut value) = store.get(unit).cloned() {
+                    value.rewrite(rename);
+                    each(index, hash_of(0, &value));
                 }
-            },
-            value: |context, table, unit, rename| {
-                let value = context.read_by_id::<T>(table).get(unit).cloned();
-                value.map_or(Value::Absent, |value| value_of(value, rename))
-            },
+            }
         };
-        let shown = Shown::new(TableRef::of::<T>(table), component);
-        self.registry.view_rules.components.push(shown);
-        self
+        self.defer(move |registry| {
+            let table = shown_table(registry, TableRef::of::<T>(table), Role::Component)?;
+            let components = &mut registry.view_rules.components;
+            components.retain(|earlier| earlier.table != table);
+            components.push(ShownComponent {
+                table,
+                to,
+                digest,
+                value: |context, table, unit, rename| {
+                    let value = context.read_by_id::<T>(table).get(unit).cloned();
+                    value.map_or(Value::Absent, |value| value_of(value, rename))
+                },
+            });
+            Ok(())
+        })
     }
 
     /// Shows the events of a type that pass a test. Their entities are treated as a component's.
@@ -167,19 +137,23 @@ impl GameBuilder {
     }
 
     fn show_events<T: State>(
-        mut self,
+        self,
         table: Option<TableId>,
         test: impl Fn(&T, &Sight<'_>) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let event = Event {
-            ranks: ranks::<T>,
-            collect: Box::new(move |sample, sight, table, ranks, most| {
-                sample.add(sight, table, &test, ranks, most)
-            }),
-        };
-        let shown = Shown::new(TableRef::of::<T>(table), event);
-        self.registry.view_rules.events.push(shown);
-        self
+        self.defer(move |registry| {
+            let table = shown_table(registry, TableRef::of::<T>(table), Role::Event)?;
+            let events = &mut registry.view_rules.events;
+            events.retain(|earlier| earlier.table != table);
+            events.push(ShownEvent {
+                table,
+                ranks: ranks::<T>,
+                collect: Box::new(move |sample, sight, ranks, most| {
+                    sample.add(sight, table, &test, ranks, most)
+                }),
+            });
+            Ok(())
+        })
     }
 
     /// Shows each player a value of its own, such as its funds. A spectator is no player.
@@ -207,14 +181,10 @@ impl World {
     /// How far each kind [sees](GameBuilder::sight), unless the game has no fog.
     pub fn sight_ranges(&self) -> Option<Vec<Fx>> {
         let view_rules = &self.game().0.view_rules;
-        let range = |kind| {
-            let given = view_rules
-                .sight
-                .as_ref()
-                .map(|range| range(&self.view(), KindId(kind as u16)));
-            given
-                .unwrap_or(USUAL_SIGHT)
-                .clamp(Fx::ZERO, Fx::int(limits::RADIUS as i32))
+        let longest = Fx::int(limits::RADIUS as i32);
+        let range = |kind| match &view_rules.sight {
+            Some(range) => range(&self.view(), KindId(kind as u16)).clamp(Fx::ZERO, longest),
+            None => USUAL_SIGHT,
         };
         (!view_rules.is_clear).then(|| (0..self.setup().kinds.len()).map(range).collect())
     }

@@ -126,13 +126,13 @@ impl Viewpoint {
 
     /// How many ids it has given.
     pub fn ids_given(&self) -> u32 {
-        lock(&self.ids).given()
+        lock(&self.ids).given
     }
 
     /// The entity of each id after `known`, as [`with_ids`](Self::with_ids) takes them.
     pub fn ids_after(&self, known: u32) -> Vec<Option<Entity>> {
         let ids = lock(&self.ids);
-        let later = (known..ids.given()).map(|before| stand_in(before + 1));
+        let later = (known..ids.given).map(|before| stand_in(before + 1));
         later.map(|id| ids.entity(id)).collect()
     }
 
@@ -152,16 +152,12 @@ impl Viewpoint {
 
     /// Whether a unit is alive and its player's.
     pub fn owns(&self, context: &Context<'_>, unit: Entity) -> bool {
-        context
-            .tag(unit)
-            .is_some_and(|tag| Some(tag.player) == self.vision.player)
+        let tag = context.tag(unit);
+        tag.is_some_and(|tag| Some(tag.player) == self.vision.player)
     }
 
     /// Translates an order from this viewpoint's ids into the world's. Whatever the team does not
     /// see becomes [`Entity::NONE`], so no answer tells the hidden from the dead or the unknown.
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
     pub fn translate(&self, world: &World, order: &[u8]) -> Result<Vec<u8>, OrderError> {
         let (runs, action) = self.translate_fields(world, order)?;
         let ids = lock(&self.ids);
@@ -175,9 +171,6 @@ impl Viewpoint {
 
     /// [Translates](Self::translate) an order that goes to a squad, in place of the units that it
     /// names.
-    ///
-    /// # Errors
-    /// If the bytes are no order of this game.
     pub fn translate_for(
         &self,
         world: &World,

@@ -88,11 +88,11 @@ impl VisibleSet {
         for shown in &view_rules.components {
             let mut digests = vec![ABSENT; self.units.len()];
             let record = &mut |index: usize, digest: u64| {
-                if shown.how.to == ShownTo::All || sight.is_ally(self.units[index].player) {
+                if shown.to == ShownTo::All || sight.is_ally(self.units[index].player) {
                     digests[index] = digest | 1;
                 }
             };
-            (shown.how.digest)(context, shown.table, &self.entities, in_view, record);
+            (shown.digest)(context, shown.table, &self.entities, in_view, record);
             all.push(digests);
         }
         let status = view_rules.status.as_ref();
@@ -212,10 +212,11 @@ impl VisibleSet {
             for (digest, (unit, mut ids)) in holders {
                 let value = match digest {
                     ABSENT => Value::Absent,
-                    _ => (shown.how.value)(context, shown.table, unit, in_view),
+                    _ => (shown.value)(context, shown.table, unit, in_view),
                 };
                 ids.sort_unstable();
-                changes.details.push((shown.name, value, ids));
+                let name = context.game().0.name_of(shown.table);
+                changes.details.push((name, value, ids));
             }
         }
     }

@@ -38,25 +38,18 @@ impl Core {
     pub(super) fn new(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Self {
         let registry = &game.0;
         let kinds = Kinds::new(&setup);
+        let fields = registry.fields.iter();
+        let fields = fields.map(|field| (field.resolve)(field.scope, &setup));
+        let prepared = registry.preparations.iter().map(|prepare| prepare(&setup));
+        let tables = registry.tables.iter();
+        let tables = tables.map(|table| (table.new)(!table.hooks.is_empty()));
         Self {
             game: game.clone(),
-            fields: registry
-                .fields
-                .iter()
-                .map(|field| (field.resolve)(field.scope, &setup))
-                .collect(),
-            prepared: registry
-                .preparations
-                .iter()
-                .map(|prepare| prepare(&setup))
-                .collect(),
+            fields: fields.collect(),
+            prepared: prepared.collect(),
             tick: Tick(0),
             alive: Store::new(),
-            tables: registry
-                .tables
-                .iter()
-                .map(|table| (table.new)(!table.hooks.is_empty()))
-                .collect(),
+            tables: tables.collect(),
             space: Space::new(setup.map.size(), &kinds, runtime),
             goals: Goals::default(),
             paths: Paths::default(),
@@ -92,12 +85,9 @@ impl Core {
 
     pub fn update_collider_set(&mut self) {
         if !self.collider_set.is_up_to_date() {
-            let colliders = self.tables[COLLIDERS.index()].components_mut();
-            self.collider_set.apply_changes(
-                entity::own(&mut colliders.store),
-                &self.space,
-                &self.kinds,
-            );
+            let colliders = entity::own(&mut self.tables[COLLIDERS.index()].components_mut().store);
+            self.collider_set
+                .apply_changes(colliders, &self.space, &self.kinds);
         }
     }
 

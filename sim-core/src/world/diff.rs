@@ -1,10 +1,10 @@
 //! Finds where two worlds differ: by entity, then by field.
 
-use super::World;
-use crate::entity::Alive;
+use super::dump::values;
+use super::{SharedState, World};
 use crate::game::Role;
 use crate::state::Value;
-use crate::{Body, Entity, Store};
+use crate::{Body, Entity};
 
 /// One field in which two worlds differ.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,72 +24,59 @@ impl World {
     /// The first `most` fields in which `other` differs: those of entities, then those of
     /// resources, then the engine's own. An entity that only one world has differs in `alive`.
     pub fn diff(&self, other: &Self, most: usize) -> Vec<Divergence> {
-        differences(self, other, most)
+        self.share().diff(&other.share(), most)
     }
 }
 
-/// A whole state that can be compared: a world, or a snapshot from the middle of a step.
-pub(crate) trait Comparable {
-    fn alive(&self) -> &Store<Alive>;
-    fn body(&self, entity: Entity) -> Option<&Body>;
-    /// An entity's components, or the resources.
-    fn named(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)>;
-    fn engine(&self) -> Value;
-}
-
-impl Comparable for World {
-    fn alive(&self) -> &Store<Alive> {
-        &self.core.alive
+impl SharedState {
+    /// As [`World::diff`].
+    pub fn diff(&self, other: &Self, most: usize) -> Vec<Divergence> {
+        let states = [self, other];
+        let bodies = states.map(Self::bodies);
+        let only_theirs = other.entities().filter(|&entity| !self.has(entity));
+        let of_entities = self.entities().chain(only_theirs).flat_map(|entity| {
+            let [left, right] = if self.has(entity) && other.has(entity) {
+                let bodies = bodies.each_ref().map(|bodies| body_of(entity, bodies));
+                // Equal bodies are the rule, and comparing them is far cheaper than their trees.
+                let differ = bodies[0] != bodies[1];
+                [0, 1].map(|side| states[side].fields(entity, bodies[side].filter(|_| differ)))
+            } else {
+                states.map(|state| Value::Record(vec![("alive", Value::of(&state.has(entity)))]))
+            };
+            divergences(Some(entity), &left, &right, most)
+        });
+        let of_nobody =
+            std::iter::once_with(|| divergences(None, &self.rest(), &other.rest(), most));
+        of_entities.chain(of_nobody.flatten()).take(most).collect()
     }
 
-    fn body(&self, entity: Entity) -> Option<&Body> {
-        self.core.space.get(entity)
+    fn has(&self, entity: Entity) -> bool {
+        self.engine.alive.contains(entity)
     }
 
-    fn named(&self, role: Role, entity: Entity) -> impl Iterator<Item = (&'static str, Value)> {
-        self.values(role, entity)
+    fn entities(&self) -> impl Iterator<Item = Entity> {
+        self.engine.alive.iter().map(|(entity, _)| entity)
     }
 
-    fn engine(&self) -> Value {
-        self.globals()
-    }
-}
-
-pub(crate) fn differences<S: Comparable>(ours: &S, theirs: &S, most: usize) -> Vec<Divergence> {
-    let has = |state: &S, entity| state.alive().contains(entity);
-    let only_theirs = entities(theirs).filter(|&entity| !has(ours, entity));
-    let of_entities = entities(ours).chain(only_theirs).flat_map(|entity| {
-        let [left, right] = if has(ours, entity) && has(theirs, entity) {
-            // Equal bodies are the rule, and comparing them is far cheaper than their trees.
-            let with_body = ours.body(entity) != theirs.body(entity);
-            [ours, theirs].map(|state| fields(state, entity, with_body))
-        } else {
-            [ours, theirs]
-                .map(|state| Value::Record(vec![("alive", Value::Boolean(has(state, entity)))]))
+    fn fields(&self, entity: Entity, body: Option<&Body>) -> Value {
+        let mut fields = match body.map(Value::of) {
+            Some(Value::Record(fields)) => fields,
+            _ => Vec::new(),
         };
-        divergences(Some(entity), &left, &right, most)
-    });
-    let of_nobody = std::iter::once_with(|| divergences(None, &rest(ours), &rest(theirs), most));
-    of_entities.chain(of_nobody.flatten()).take(most).collect()
+        fields.extend(values(&self.game, &self.tables, Role::Component, entity));
+        Value::Record(fields)
+    }
+
+    fn rest(&self) -> Value {
+        let resources = values(&self.game, &self.tables, Role::Resource, Entity::NONE);
+        let engine = ("engine", Value::of(&self.engine.globals));
+        Value::Record(resources.chain([engine]).collect())
+    }
 }
 
-fn entities(state: &impl Comparable) -> impl Iterator<Item = Entity> {
-    state.alive().iter().map(|(entity, _)| entity)
-}
-
-fn fields(state: &impl Comparable, entity: Entity, with_body: bool) -> Value {
-    let body = state.body(entity).filter(|_| with_body);
-    let mut fields = match body.map(Value::of) {
-        Some(Value::Record(fields)) => fields,
-        _ => Vec::new(),
-    };
-    fields.extend(state.named(Role::Component, entity));
-    Value::Record(fields)
-}
-
-fn rest(state: &impl Comparable) -> Value {
-    let resources = state.named(Role::Resource, Entity::NONE);
-    Value::Record(resources.chain([("engine", state.engine())]).collect())
+fn body_of<'a>(entity: Entity, sorted: &[&'a Body]) -> Option<&'a Body> {
+    let index = sorted.binary_search_by_key(&entity, |body| body.entity);
+    Some(sorted[index.ok()?])
 }
 
 pub(crate) fn divergences(
@@ -98,14 +85,12 @@ pub(crate) fn divergences(
     right: &Value,
     most: usize,
 ) -> Vec<Divergence> {
-    let found = left
-        .first_differences(right, most)
-        .into_iter()
-        .map(|difference| Divergence {
-            entity,
-            field: difference.field,
-            left: difference.left,
-            right: difference.right,
-        });
+    let differences = left.first_differences(right, most).into_iter();
+    let found = differences.map(|difference| Divergence {
+        entity,
+        field: difference.field,
+        left: difference.left,
+        right: difference.right,
+    });
     found.collect()
 }

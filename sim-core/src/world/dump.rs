@@ -1,9 +1,10 @@
 //! The state as records for people and outside programs.
 
 use super::World;
+use crate::entity::Table;
 use crate::game::Role;
 use crate::state::Value;
-use crate::{Entity, KindId};
+use crate::{Body, Entity, Game, KindId};
 
 impl World {
     /// A record for each unit: `tick`, `id`, `player`, `kind`, `x`, `y`, `radius`, and each of its components.
@@ -21,26 +22,18 @@ impl World {
     /// unit, with its components, and then one with `tick` and every resource.
     pub fn dump_rest(&self) -> impl Iterator<Item = Value> {
         let core = &self.core;
-        let is_unit = |entity| {
-            core.space
-                .get(entity)
-                .is_some_and(|body| body.kind != KindId::OBSTACLE)
-        };
-        let entities = core
-            .alive
-            .iter()
-            .map(|(entity, _)| entity)
-            .filter(move |&entity| !is_unit(entity));
-        let resources = self.values(Role::Resource, Entity::NONE);
-        let resources = Value::Record(
-            [("tick", Value::of(&core.tick))]
-                .into_iter()
-                .chain(resources)
-                .collect(),
-        );
-        entities
-            .map(|entity| self.record(entity))
-            .chain([resources])
+        let is_obstacle = |body: &Body| body.kind == KindId::OBSTACLE;
+        let entities = core.alive.iter().map(|(entity, _)| entity);
+        let others = entities.filter(move |&entity| core.space.get(entity).is_none_or(is_obstacle));
+        let mut fields = vec![("tick", Value::of(&core.tick))];
+        fields.extend(values(
+            &core.game,
+            &core.tables,
+            Role::Resource,
+            Entity::NONE,
+        ));
+        let records = others.map(|entity| self.record(entity));
+        records.chain([Value::Record(fields)])
     }
 
     /// The last step's events, each with the name of its type: by type, then as they were sent.
@@ -53,36 +46,34 @@ impl World {
     }
 
     fn record(&self, entity: Entity) -> Value {
-        let mut fields = vec![
-            ("tick", Value::of(&self.core.tick)),
-            ("id", Value::of(&entity)),
-        ];
-        if let Some(body) = self.core.space.get(entity) {
-            let kind = self.core.setup.kinds.get(usize::from(body.kind.0));
+        let core = &self.core;
+        let mut fields = vec![("tick", Value::of(&core.tick)), ("id", Value::of(&entity))];
+        if let Some(body) = core.space.get(entity) {
+            let kind = core.setup.kinds.get(usize::from(body.kind.0));
+            let kind = kind.map_or("obstacle", |kind| &kind.name);
             fields.extend([
                 ("player", Value::of(&body.player)),
-                (
-                    "kind",
-                    Value::Text(kind.map_or("obstacle", |kind| &kind.name).into()),
-                ),
+                ("kind", Value::Text(kind.into())),
                 ("x", Value::Fixed(body.position.x)),
                 ("y", Value::Fixed(body.position.y)),
                 ("radius", Value::Fixed(body.radius)),
             ]);
             fields.extend((!body.is_active()).then_some(("active", Value::Boolean(false))));
         }
-        fields.extend(self.values(Role::Component, entity));
+        fields.extend(values(&core.game, &core.tables, Role::Component, entity));
         Value::Record(fields)
     }
+}
 
-    pub(super) fn values(
-        &self,
-        role: Role,
-        entity: Entity,
-    ) -> impl Iterator<Item = (&'static str, Value)> {
-        let tables = self.core.game.0.tables.iter().zip(&self.core.tables);
-        tables
-            .filter(move |(known, _)| known.role == role)
-            .filter_map(move |(known, table)| Some((known.name, table.value_of(entity)?)))
-    }
+/// An entity's components, or the resources, each with its name.
+pub(super) fn values(
+    game: &Game,
+    tables: &[impl AsRef<dyn Table>],
+    role: Role,
+    entity: Entity,
+) -> impl Iterator<Item = (&'static str, Value)> {
+    let tables = game.0.tables.iter().zip(tables);
+    tables
+        .filter(move |(known, _)| known.role == role)
+        .filter_map(move |(known, table)| Some((known.name, table.as_ref().value_of(entity)?)))
 }

@@ -3,11 +3,11 @@
 mod core;
 mod diff;
 mod dump;
-mod memory;
 mod orders;
 mod placement;
 mod populate;
 mod schedule;
+mod shared;
 mod snapshot;
 mod tick;
 mod traced;
@@ -16,20 +16,25 @@ use std::sync::Arc;
 
 pub(crate) use self::core::Core;
 pub use diff::Divergence;
-pub(crate) use diff::{Comparable, differences, divergences};
-pub(crate) use memory::ENTITY_BYTES;
+pub(crate) use diff::divergences;
 pub use orders::Input;
+pub(crate) use shared::SharedState;
 pub use snapshot::{RestoreError, Snapshot};
 
 use crate::context::Access;
 use crate::crowd::Crowd;
 use crate::diagnostics::Monitor;
 use crate::entity::Allocator;
+use crate::paths::Paths;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::state::hash_of;
+use crate::trace::Trace;
 use crate::{
     Body, CommandError, Context, Entity, Fx, Game, KindId, OrderError, Runtime, StateHash, Tick,
 };
+
+/// What an armed unit of the standard game takes while it marches.
+pub(crate) const ENTITY_BYTES: usize = 400;
 
 /// A match at one tick. Its state is a function of the setup and the inputs, and of nothing else.
 ///
@@ -60,6 +65,7 @@ pub struct World {
     orders: orders::OrderRunner,
     crowd: Crowd,
     monitor: Monitor,
+    trace: Option<Box<Trace>>,
     /// False until it is whole, so that a failed start has no tear-down.
     started: bool,
 }
@@ -93,6 +99,7 @@ impl World {
             orders: orders::OrderRunner::new(&setup),
             crowd: Crowd::new(runtime),
             monitor: Monitor::default(),
+            trace: None,
             started: false,
             core: Core::new(game, setup, runtime),
         })
@@ -100,7 +107,7 @@ impl World {
 
     /// Bodies and components keep their sums up to date, so only what changed among them is hashed.
     fn rehash(&mut self) {
-        // Without `..`, so that a new field doesn't compile until it is hashed or called a rule.
+        // Without `..`, so that a new field doesn't compile until it is hashed and saved, or called a rule.
         let Self {
             core,
             allocator,
@@ -111,6 +118,7 @@ impl World {
             orders: _,
             crowd: _,
             monitor: _,
+            trace: _,
             started: _,
         } = self;
         let Core {
@@ -136,12 +144,10 @@ impl World {
             paths.hash(),
             contacts.hash(),
         ];
-        let parts = parts
-            .into_iter()
-            .chain(tables.iter_mut().map(|table| table.rehash()));
-        *hash = StateHash(parts.fold(hash_of(*fingerprint, tick), |hash, part| {
-            hash_of(hash, &part)
-        }));
+        let tables = tables.iter_mut().map(|table| table.rehash());
+        let parts = parts.into_iter().chain(tables);
+        let seed = hash_of(*fingerprint, tick);
+        *hash = StateHash(parts.fold(seed, |hash, part| hash_of(hash, &part)));
     }
 
     /// How many steps it has taken.
@@ -176,10 +182,8 @@ impl World {
 
     /// The bodies of all units, in the order of their entities. Obstacles are left out.
     pub fn bodies(&self) -> impl Iterator<Item = &Body> {
-        self.core
-            .space
-            .ordered()
-            .filter(|body| body.kind != KindId::OBSTACLE)
+        let bodies = self.core.space.ordered();
+        bodies.filter(|body| body.kind != KindId::OBSTACLE)
     }
 
     /// For each input of the last step, whether it applied.
@@ -192,20 +196,32 @@ impl World {
         &self.schedule.flush.errors
     }
 
+    /// About how many bytes a world takes with so many entities, on the map of a setup that has
+    /// passed its check. It builds nothing.
+    pub fn estimate_memory(setup: Option<&Setup>, entities: u64) -> u64 {
+        entities * ENTITY_BYTES as u64 + setup.map_or(0, Paths::estimate_bytes)
+    }
+
+    /// The bytes that the engine keeps for this world: bodies, components, events, commands,
+    /// contacts and paths. Whatever a game's values point to is not counted.
+    pub fn memory(&self) -> u64 {
+        let core = &self.core;
+        let tables: u64 = core.tables.iter().map(|table| table.bytes()).sum();
+        let bodies = core.space.bytes() + self.crowd.body_bytes() + core.alive.bytes();
+        bodies + tables + self.schedule.bytes() + core.contacts.bytes() + core.paths.bytes()
+    }
+
     /// Makes this world differ from its replicas, to test desync detection: it moves the first unit
     /// that can move by the smallest step, and returns it.
     pub fn corrupt(&mut self) -> Option<Entity> {
         let core = &mut self.core;
         let can_move = |body: &&Body| core.kinds.of(body).domain != Domain::Static;
-        let body = core
-            .space
-            .ordered()
-            .filter(can_move)
-            .find_map(|&(mut body)| {
-                // Flipping the lowest bit keeps it in its cell.
-                body.position.x = Fx::from_bits(body.position.x.to_bits() ^ 1);
-                core.setup.map.contains(body.position).then_some(body)
-            })?;
+        let movable = core.space.ordered().filter(can_move);
+        let body = movable.copied().find_map(|mut body| {
+            // Flipping the lowest bit keeps it in its cell.
+            body.position.x = Fx::from_bits(body.position.x.to_bits() ^ 1);
+            core.setup.map.contains(body.position).then_some(body)
+        })?;
         core.space.replace(body);
         self.core.collider_set.follow(&self.core.space);
         self.rehash();
@@ -217,21 +233,16 @@ impl Drop for World {
     fn drop(&mut self) {
         if self.started && !std::thread::panicking() {
             let systems = self.core.game.0.systems.iter().rev();
-            systems
-                .filter_map(|system| system.tear_down.as_ref())
-                .for_each(|tear_down| tear_down(&self.view()));
+            for tear_down in systems.filter_map(|system| system.tear_down.as_ref()) {
+                tear_down(&self.view());
+            }
         }
     }
 }
 
 impl std::fmt::Debug for World {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "World({:?} at tick {}, {})",
-            self.game(),
-            self.tick(),
-            self.hash
-        )
+        let game = self.game();
+        write!(f, "World({game:?} at tick {}, {})", self.tick(), self.hash)
     }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::World;
 use super::populate::runs_of;
-use super::{Core, World};
 use crate::game::Run;
 use crate::runtime::Workers;
 use crate::setup::Setup;
@@ -29,22 +29,8 @@ pub enum Input<'a> {
     },
 }
 
-impl Input<'_> {
-    fn stage(self, core: &Core) -> Stage {
-        match self {
-            Self::Order { player, bytes } => {
-                let opened = core.game.open_order(bytes, |_| {});
-                Stage::Order {
-                    name: opened.ok().map(|(known, _)| known.name),
-                    player: Some(player),
-                }
-            }
-            Self::Forfeit { player } => Stage::Forfeit(player),
-        }
-    }
-}
-
 /// Finds the units of each order and applies it. Nothing in it is state.
+#[derive(Default)]
 pub(super) struct OrderRunner {
     /// The indices of the scenario orders, sorted by tick.
     by_tick: Vec<usize>,
@@ -62,9 +48,7 @@ impl OrderRunner {
         Self {
             by_tick,
             spawned: runs_of(setup).collect(),
-            units: Vec::new(),
-            owners: Vec::new(),
-            outcomes: Vec::new(),
+            ..Self::default()
         }
     }
 
@@ -76,14 +60,6 @@ impl OrderRunner {
         start..end
     }
 
-    fn scenario_order_stage(&self, position: usize, core: &Core) -> Stage {
-        let order = core.setup.orders[self.by_tick[position]].action.order;
-        Stage::Order {
-            name: core.game.order_type(order).ok().map(|known| known.name),
-            player: None,
-        }
-    }
-
     fn apply_scenario_order(
         &mut self,
         position: usize,
@@ -93,12 +69,8 @@ impl OrderRunner {
         let setup = context.setup();
         let order = &setup.orders[self.by_tick[position]];
         self.owners.clear();
-        self.owners.extend(
-            order
-                .spawns
-                .iter()
-                .map(|&spawn| (setup.spawns[spawn as usize].player, spawn)),
-        );
+        let with_owner = |&spawn: &u32| (setup.spawns[spawn as usize].player, spawn);
+        self.owners.extend(order.spawns.iter().map(with_owner));
         self.owners.sort_unstable();
         self.owners.dedup();
         for spawns in self.owners.chunk_by(|a, b| a.0 == b.0) {
@@ -169,27 +141,36 @@ impl World {
 
     /// Each order is flushed before the next, so it sees what the earlier ones did.
     pub(super) fn apply_orders(&mut self, inputs: &[Input<'_>], workers: Workers) {
-        let Self {
-            core,
-            allocator,
-            schedule,
-            orders,
-            ..
-        } = self;
-        for position in orders.due(&core.setup, core.tick) {
-            schedule.announce(|| orders.scenario_order_stage(position, core));
-            schedule.run_alone(core, allocator, workers, |context, commands| {
+        let mut orders = std::mem::take(&mut self.orders);
+        for position in orders.due(self.setup(), self.tick()) {
+            if let Some(trace) = &mut self.trace {
+                let number = self.core.setup.orders[orders.by_tick[position]]
+                    .action
+                    .order;
+                let name = self.core.game.order_names().nth(number.into());
+                trace.begin(Stage::Order { name, player: None });
+            }
+            self.run_alone(workers, |context, commands| {
                 orders.apply_scenario_order(position, context, commands)
             });
         }
         orders.outcomes.clear();
         for &input in inputs {
-            schedule.announce(|| input.stage(core));
-            schedule.run_alone(core, allocator, workers, |context, commands| {
+            if let Some(trace) = &mut self.trace {
+                trace.begin(match input {
+                    Input::Order { player, bytes } => Stage::Order {
+                        name: self.core.game.order_name(bytes).ok(),
+                        player: Some(player),
+                    },
+                    Input::Forfeit { player } => Stage::Forfeit(player),
+                });
+            }
+            self.run_alone(workers, |context, commands| {
                 let outcome = orders.apply_input(input, context, commands);
                 orders.outcomes.push(outcome);
             });
         }
-        core.space.rebuild_misfiled(workers);
+        self.orders = orders;
+        self.core.space.rebuild_misfiled(workers);
     }
 }

@@ -40,49 +40,12 @@ pub(super) fn place(
         tries,
         workers,
     };
-    let placed = place_on(&site, spawn, first);
+    let placed = site.place(spawn, first);
     if tries.get() == 0 {
         let message = "finding room for the spawns takes too long; put them nearer to free ground";
         return Err(("at", message.to_owned()));
     }
     placed
-}
-
-fn place_on(site: &Site<'_>, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, PlacementError> {
-    let at = spawn.at;
-    let count = spawn.count as usize;
-    let start = || {
-        let start = if site.flies() {
-            Some(at)
-        } else {
-            site.nearest_free(at)
-        };
-        start.ok_or(("at", "the map has no free ground".to_owned()))
-    };
-    match spawn.spread {
-        Some(spread) if spread > Fx::ZERO => {
-            let random = Random::new(site.core.setup.seed, Tick(0), first, "spawn");
-            let points = site.scatter(at, spread, count, random);
-            points.ok_or_else(|| {
-                (
-                    "spread",
-                    format!("there is no free ground within spread {spread} of {at}"),
-                )
-            })
-        }
-        None if count > 1 => {
-            let points = site.side_by_side(start()?, count);
-            if points.len() < count {
-                let room = points.len();
-                return Err((
-                    "count",
-                    format!("count is {count}, but the ground around {at} has room for {room}"),
-                ));
-            }
-            Ok(points)
-        }
-        _ => Ok(vec![start()?; count]),
-    }
 }
 
 /// The ground as one kind of unit finds it.
@@ -95,6 +58,31 @@ struct Site<'a> {
 }
 
 impl Site<'_> {
+    fn place(&self, spawn: &Spawn, first: Entity) -> Result<Vec<Vec2>, PlacementError> {
+        let at = spawn.at;
+        let count = spawn.count as usize;
+        if let Some(spread) = spawn.spread.filter(|&spread| spread > Fx::ZERO) {
+            let random = Random::new(self.core.setup.seed, Tick(0), first, "spawn");
+            return self.scatter(at, spread, count, random).ok_or_else(|| {
+                let message = format!("there is no free ground within spread {spread} of {at}");
+                ("spread", message)
+            });
+        }
+        let start = self.nearest_free(at);
+        let start = start.ok_or(("at", "the map has no free ground".to_owned()))?;
+        if spawn.spread.is_some() || count <= 1 {
+            return Ok(vec![start; count]);
+        }
+        let points = self.side_by_side(start, count);
+        let room = points.len();
+        if room < count {
+            let message =
+                format!("count is {count}, but the ground around {at} has room for {room}");
+            return Err(("count", message));
+        }
+        Ok(points)
+    }
+
     /// Counts one more try, and says whether there are any left.
     fn may_try(&self) -> bool {
         self.workers.check_halt();
@@ -104,6 +92,9 @@ impl Site<'_> {
 
     /// Each tile that the search has passed counts as a try.
     fn nearest_free(&self, at: Vec2) -> Option<Vec2> {
+        if self.flies() {
+            return Some(at);
+        }
         let found = nearest_free(self.map, at)?;
         let from = self.map.tile_at(at);
         let to = self.map.tile_at(found);
@@ -183,10 +174,8 @@ impl Site<'_> {
 
     fn square(&self, tile: Tile) -> Rect {
         let min = self.map.corner_of(tile);
-        Rect {
-            min,
-            max: min + Vec2::splat(self.map.tile_size() - Fx::STEP),
-        }
+        let max = min + Vec2::splat(self.map.tile_size() - Fx::STEP);
+        Rect { min, max }
     }
 
     /// Packs so many units around a point. Returns fewer positions if there is no more room.
@@ -212,33 +201,23 @@ impl Site<'_> {
             self.may_try() && clear && !self.is_taken(*point, radius, domains)
         };
         // Large tiles are cut into cells, so that the work follows the count.
-        let parts = (self.map.tile_size() / (radius * 4).max(Fx::ONE))
-            .floor()
-            .max(1);
-        let edge = |line: i32| {
-            Fx::saturating(i64::from(line) * self.map.tile_size().wide() / i64::from(parts))
-        };
-        let line = |part: Fx| (part.wide() * i64::from(parts) / self.map.tile_size().wide()) as i32;
+        let side = self.map.tile_size();
+        let parts = (side / (radius * 4).max(Fx::ONE)).floor().max(1);
+        let edge = |line: i32| Fx::saturating(i64::from(line) * side.wide() / i64::from(parts));
+        let line = |part: Fx| (part.wide() * i64::from(parts) / side.wide()) as i32;
         let is_walkable =
             |(x, y): Tile| self.is_walkable((x.div_euclid(parts), y.div_euclid(parts)));
         let size = [self.map.width(), self.map.height()].map(|tiles| tiles * parts as u32);
         let mut points = Vec::new();
         let mut flood = Flood::new(size, (line(at.x), line(at.y)));
-        while let Some((x, y)) = flood
-            .next(is_walkable)
-            .filter(|_| points.len() < count && self.may_try())
+        while let Some((x, y)) = flood.next(is_walkable)
+            && points.len() < count
+            && self.may_try()
         {
             let first = points.len();
             let min = Vec2::new(edge(x), edge(y));
-            let end = Vec2::new(edge(x + 1), edge(y + 1));
-            points.extend(
-                lattice
-                    .points_in(Rect {
-                        min,
-                        max: end - Vec2::splat(Fx::STEP),
-                    })
-                    .filter(fits),
-            );
+            let max = Vec2::new(edge(x + 1), edge(y + 1)) - Vec2::splat(Fx::STEP);
+            points.extend(lattice.points_in(Rect { min, max }).filter(fits));
             points[first..].sort_by_key(|&point| (point - at).length_squared());
         }
         points.truncate(count);

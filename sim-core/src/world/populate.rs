@@ -15,33 +15,23 @@ const BATCH: usize = 16_384;
 
 /// The entities of each spawn. They follow the obstacles', so they are known without placing anything.
 pub(super) fn runs_of(setup: &Setup) -> impl Iterator<Item = Run> {
-    setup
-        .spawns
-        .iter()
-        .scan(setup.obstacles.len() as u32, |next, spawn| {
-            let run = Run {
-                first: Entity::first(*next),
-                length: spawn.count,
-            };
-            *next += spawn.count;
-            Some(run)
-        })
+    let mut next = setup.obstacles.len() as u32;
+    setup.spawns.iter().map(move |spawn| {
+        let first = Entity::first(next);
+        let length = spawn.count;
+        next += length;
+        Run { first, length }
+    })
 }
 
-/// Counts scattered units by square of 4 world units. The setup's check can't know how little of a
-/// spread is free.
-#[derive(Default)]
-struct Stacks(Lookup<(i32, i32), u32>);
-
-impl Stacks {
-    /// Returns a point at which too many stand now.
-    fn add(&mut self, points: &[Vec2]) -> Option<Vec2> {
-        points.iter().copied().find(|point| {
-            let count = self.0.entry((point.x.floor() >> 2, point.y.floor() >> 2));
-            *count += 1;
-            *count > limits::STACK
-        })
-    }
+/// Counts scattered units by square of 4 world units, and returns a point at which too many stand
+/// now. The setup's check can't know how little of a spread is free.
+fn overfull(stacks: &mut Lookup<(i32, i32), u32>, points: &[Vec2]) -> Option<Vec2> {
+    points.iter().copied().find(|point| {
+        let count = stacks.entry((point.x.floor() >> 2, point.y.floor() >> 2));
+        *count += 1;
+        *count > limits::STACK
+    })
 }
 
 impl World {
@@ -52,33 +42,31 @@ impl World {
         self.allocator.next = count;
         self.allocator.taken = count;
 
-        self.spawn_all(0, &setup.obstacles, workers, |obstacle| {
+        let obstacles = setup.obstacles.iter().map(|obstacle| {
             Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)
         });
-        let mut stacks = Stacks::default();
+        self.spawn_all(0, obstacles, workers);
+        let mut stacks = Lookup::default();
         let tries = Cell::new(limits::PLACEMENT_TRIES + limits::TRIES_PER_UNIT * u64::from(count));
         for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
             let points = placement::place(&self.core, spawn, run.first, &tries, workers);
             let points =
                 points.map_err(|(field, message)| Place::Spawn(index).error(field, message))?;
-            if let Some(spot) = spawn.spread.and_then(|_| stacks.add(&points)) {
+            if let Some(spot) = spawn.spread.and_then(|_| overfull(&mut stacks, &points)) {
                 let most = limits::STACK;
-                let message = format!(
-                    "count {} stacks over {most} units on the free ground at {spot}",
-                    spawn.count
-                );
+                let count = spawn.count;
+                let message =
+                    format!("count {count} stacks over {most} units on the free ground at {spot}");
                 return Err(Place::Spawn(index).error("count", message));
             }
-            self.spawn_all(run.first.index, &points, workers, |&at| {
-                Unit::new(spawn.kind, spawn.player, at)
-            });
+            let unit_at = |at| Unit::new(spawn.kind, spawn.player, at);
+            self.spawn_all(run.first.index, points.into_iter().map(unit_at), workers);
         }
         let game = self.core.game.clone();
         for system in &game.0.systems {
             if let Some(set_up) = &system.set_up {
-                self.schedule.announce(|| Stage::SetUp(system.name));
-                self.schedule
-                    .run_alone(&mut self.core, &mut self.allocator, workers, &**set_up);
+                self.begin_stage(Stage::SetUp(system.name));
+                self.run_alone(workers, &**set_up);
             }
         }
         self.core.space.rebuild_misfiled(workers);
@@ -87,26 +75,15 @@ impl World {
         Ok(())
     }
 
-    fn spawn_all<T>(
-        &mut self,
-        first: u32,
-        items: &[T],
-        workers: Workers,
-        unit: impl Fn(&T) -> Unit,
-    ) {
-        let mut entities = (first..).map(Entity::first);
-        for batch in items.chunks(BATCH) {
-            self.schedule.run_alone(
-                &mut self.core,
-                &mut self.allocator,
-                workers,
-                |_, commands| {
-                    batch
-                        .iter()
-                        .zip(&mut entities)
-                        .for_each(|(item, entity)| commands.spawn_as(entity, (unit(item),)));
-                },
-            );
+    fn spawn_all(&mut self, first: u32, units: impl Iterator<Item = Unit>, workers: Workers) {
+        let mut numbered = units.zip(first..).peekable();
+        while numbered.peek().is_some() {
+            self.begin_stage(Stage::Placement);
+            self.run_alone(workers, |_, commands| {
+                for (unit, index) in numbered.by_ref().take(BATCH) {
+                    commands.spawn_as(Entity::first(index), (unit,));
+                }
+            });
         }
         self.core.space.rebuild_misfiled(workers);
     }

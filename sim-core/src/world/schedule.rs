@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use super::Core;
+use super::World;
 use crate::commands::{Buffer, Flush};
 use crate::context::Access;
 use crate::entity::Allocator;
 use crate::game::Registry;
 use crate::runtime::Workers;
-use crate::trace::{Stage, Trace};
-use crate::{Commands, Context, Phase};
+use crate::trace::Stage;
+use crate::{Commands, Context, Phase, System};
 
 /// How often hooks may set off further hooks within one flush, besides a few times for each entity, as
 /// in a chain of despawns. More is taken for a loop in the game's rules.
@@ -17,203 +17,135 @@ const HOOK_ROUNDS: usize = 256;
 
 /// The order in which systems run, and their command buffers.
 pub(super) struct Schedule {
-    /// By phase: runs of systems of which none writes what another uses.
+    /// By phase: runs of systems that go at once, since none writes what another uses.
     batches: [Vec<Range<usize>>; 5],
-    /// A command buffer for each system.
+    /// A command buffer for each system, and a last one for whatever runs alone: orders, hooks and
+    /// the setup.
     buffers: Vec<Buffer>,
-    /// The command buffer of whatever runs alone: orders, hooks and the setup.
-    alone: Buffer,
     pub flush: Flush,
-    pub trace: Option<Box<Trace>>,
 }
 
 impl Schedule {
     pub fn new(registry: &Registry) -> Self {
+        let systems = &registry.systems;
         let mut batches: [Vec<Range<usize>>; 5] = Default::default();
-        for (number, system) in registry.systems.iter().enumerate() {
+        for (number, system) in systems.iter().enumerate() {
+            let may_join =
+                |other: &System| system.phase.is_parallel() && !other.conflicts_with(system);
             let batches = &mut batches[system.phase as usize];
             match batches.last_mut() {
-                Some(batch)
-                    if !registry.systems[batch.clone()]
-                        .iter()
-                        .any(|s| s.conflicts_with(system)) =>
-                {
-                    batch.end += 1
-                }
+                Some(batch) if systems[batch.clone()].iter().all(may_join) => batch.end += 1,
                 _ => batches.push(number..number + 1),
             }
         }
-        let buffers = (0..registry.systems.len())
-            .map(|number| Buffer::new(registry, number))
-            .collect();
+        let buffers = (0..=systems.len()).map(|number| Buffer::new(registry, number));
         Self {
             batches,
-            buffers,
-            alone: Buffer::new(registry, registry.systems.len()),
+            buffers: buffers.collect(),
             flush: Flush::default(),
-            trace: None,
         }
-    }
-
-    pub fn run(
-        &mut self,
-        phase: Phase,
-        core: &mut Core,
-        allocator: &mut Allocator,
-        workers: Workers,
-    ) {
-        let batches = &self.batches[phase as usize];
-        let (Some(first), Some(last)) = (batches.first(), batches.last()) else {
-            return;
-        };
-        let all = first.start..last.end;
-        if phase.is_parallel() {
-            for batch in batches {
-                let core = &*core;
-                let trace = self.trace.as_deref();
-                workers.each(&mut self.buffers[batch.clone()], |index, buffer| {
-                    run_system(batch.start + index, core, buffer, None, workers, trace)
-                });
-                trace_systems(&mut self.trace, batch.clone(), core, &self.buffers);
-            }
-        } else {
-            for number in all.clone() {
-                let buffer = &mut self.buffers[number];
-                let trace = self.trace.as_deref();
-                run_system(number, core, buffer, Some(allocator), workers, trace);
-                trace_systems(&mut self.trace, number..number + 1, core, &self.buffers);
-            }
-        }
-        self.apply(Some(all), core, allocator);
-        self.run_hooks(core, allocator, workers);
-        core.space.rebuild_misfiled(workers);
     }
 
     /// The memory that the command buffers keep.
     pub fn bytes(&self) -> u64 {
-        let buffers = self.buffers.iter().chain([&self.alone]);
-        buffers.map(Buffer::bytes).sum()
+        self.buffers.iter().map(Buffer::bytes).sum()
     }
 
-    /// Tells the trace what runs alone next.
-    pub fn announce(&mut self, stage: impl FnOnce() -> Stage) {
-        if let Some(trace) = &mut self.trace {
-            trace.announce(stage());
+    /// The range that holds only the buffer of whatever runs alone.
+    fn alone(&self) -> Range<usize> {
+        self.buffers.len() - 1..self.buffers.len()
+    }
+}
+
+impl World {
+    pub(super) fn run_systems(&mut self, phase: Phase, workers: Workers) {
+        let batches = &self.schedule.batches[phase as usize];
+        let (Some(first), Some(last)) = (batches.first(), batches.last()) else {
+            return;
+        };
+        let core = &self.core;
+        for batch in batches {
+            let systems = &core.game.0.systems[batch.clone()];
+            let buffers = &mut self.schedule.buffers[batch.clone()];
+            let trace = self.trace.as_deref();
+            let run = |system: &System, buffer: &mut Buffer, allocator: Option<&mut Allocator>| {
+                let allocator = allocator.map(|allocator| (allocator, core.setup.max_entities));
+                let commands = &mut Commands::new(&core.game.0, buffer, allocator, workers);
+                let context = &core.context(Access::Declared(system));
+                match trace {
+                    Some(trace) => trace.watch(system, || (system.run)(context, commands)),
+                    None => (system.run)(context, commands),
+                }
+            };
+            if phase.is_parallel() {
+                workers.each(buffers, |index, buffer| run(&systems[index], buffer, None));
+            } else {
+                run(&systems[0], &mut buffers[0], Some(&mut self.allocator));
+            }
+            if let Some(trace) = &mut self.trace {
+                for (system, buffer) in systems.iter().zip(buffers) {
+                    trace.ran_system(system, core, buffer);
+                }
+            }
         }
+        self.flush(first.start..last.end);
+        self.run_hooks(workers);
+        self.core.space.rebuild_misfiled(workers);
     }
 
     /// Runs something that may touch all of the state, then flushes. The spatial index may be left
     /// with regions to rebuild.
-    pub fn run_alone(
+    pub(super) fn run_alone(
         &mut self,
-        core: &mut Core,
-        allocator: &mut Allocator,
         workers: Workers,
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
-        if let Some(trace) = &mut self.trace {
-            trace.begin_alone();
-        }
-        self.queue(core, allocator, workers, work);
-        self.apply(None, core, allocator);
-        self.run_hooks(core, allocator, workers);
+        self.queue(workers, work);
+        self.flush(self.schedule.alone());
+        self.run_hooks(workers);
     }
 
-    /// Flushes the buffers of some systems, or else that of whatever ran alone.
-    fn apply(&mut self, systems: Option<Range<usize>>, core: &mut Core, allocator: &mut Allocator) {
-        let buffers = match systems {
-            Some(systems) => &mut self.buffers[systems],
-            None => std::slice::from_mut(&mut self.alone),
-        };
+    fn flush(&mut self, buffers: Range<usize>) {
         if let Some(trace) = &mut self.trace {
-            trace.begin_flush(core, allocator);
+            trace.begin_flush(&self.core, &self.allocator);
         }
-        self.flush.apply(buffers, core, allocator);
-        if let Some(trace) = &mut self.trace {
-            trace.end_round(core, allocator);
-        }
+        let buffers = &mut self.schedule.buffers[buffers];
+        let flush = &mut self.schedule.flush;
+        flush.apply(buffers, &mut self.core, &mut self.allocator);
+        self.end_stage();
     }
 
-    fn queue(
-        &mut self,
-        core: &Core,
-        allocator: &mut Allocator,
-        workers: Workers,
-        work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
-    ) {
+    fn queue(&mut self, workers: Workers, work: impl FnOnce(&Context<'_>, &mut Commands<'_>)) {
         workers.check_halt();
-        let mut commands = Commands::new(
-            &core.game.0,
-            &mut self.alone,
-            Some((allocator, core.setup.max_entities)),
-            workers,
-        );
-        work(&core.context(Access::All), &mut commands);
+        let buffer = &mut self.schedule.buffers[self.core.game.0.systems.len()];
+        let allocator = Some((&mut self.allocator, self.core.setup.max_entities));
+        let commands = &mut Commands::new(&self.core.game.0, buffer, allocator, workers);
+        work(&self.core.context(Access::All), commands);
         if let Some(trace) = &mut self.trace {
-            trace.ran_alone(core, &self.alone);
+            trace.ran_alone(&self.core, buffer);
         }
     }
 
-    fn run_hooks(&mut self, core: &mut Core, allocator: &mut Allocator, workers: Workers) {
-        let rounds = HOOK_ROUNDS + 4 * core.alive.len();
+    fn run_hooks(&mut self, workers: Workers) {
+        let rounds = HOOK_ROUNDS + 4 * self.core.alive.len();
         for _ in 0..rounds {
             let mut quiet = true;
-            for number in 0..core.game.0.table_index.watched.len() {
-                let table = core.game.0.table_index.watched[number].index();
-                if core.tables[table].has_changes() {
+            for number in 0..self.game().0.table_index.watched.len() {
+                let table = self.game().0.table_index.watched[number].index();
+                if self.core.tables[table].has_changes() {
                     quiet = false;
-                    let known = &core.game.0.tables[table];
-                    if let Some(trace) = &mut self.trace {
-                        trace.begin(Stage::Hooks(known.name));
-                    }
-                    self.queue(core, allocator, workers, |context, commands| {
-                        core.tables[table].run_hooks(&known.hooks, context, commands);
+                    self.begin_stage(Stage::Hooks(self.game().0.tables[table].name));
+                    self.queue(workers, |context, commands| {
+                        let hooks = &context.game().0.tables[table].hooks;
+                        context.core.tables[table].run_hooks(hooks, context, commands);
                     });
                 }
             }
             if quiet {
                 return;
             }
-            self.apply(None, core, allocator);
+            self.flush(self.schedule.alone());
         }
         panic!("the game's hooks still set each other off after {rounds} rounds");
-    }
-}
-
-fn run_system(
-    number: usize,
-    core: &Core,
-    buffer: &mut Buffer,
-    allocator: Option<&mut Allocator>,
-    workers: Workers,
-    trace: Option<&Trace>,
-) {
-    let registry = &*core.game.0;
-    let limit = core.setup.max_entities;
-    let system = &registry.systems[number];
-    let allocator = allocator.map(|allocator| (allocator, limit));
-    let context = core.context(Access::Declared(system));
-    if let Some(trace) = trace {
-        trace.system_begins(system);
-    }
-    (system.run)(
-        &context,
-        &mut Commands::new(registry, buffer, allocator, workers),
-    );
-    if let Some(trace) = trace {
-        trace.system_returns(system);
-    }
-}
-
-fn trace_systems(
-    trace: &mut Option<Box<Trace>>,
-    systems: Range<usize>,
-    core: &Core,
-    buffers: &[Buffer],
-) {
-    if let Some(trace) = trace {
-        for number in systems {
-            trace.ran_system(&core.game.0.systems[number], core, &buffers[number]);
-        }
     }
 }

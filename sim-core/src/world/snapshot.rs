@@ -7,15 +7,13 @@ mod tests;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use super::{Core, Divergence, World};
-use crate::collision::{Contacts, Pairs};
-use crate::entity::{Alive, Allocator, Table};
-use crate::goals::{GoalTable, Goals};
-use crate::paths::PathCacheState;
+use super::shared::Globals;
+use super::{Divergence, SharedState, World};
+use crate::collision::Contacts;
+use crate::goals::Goals;
 use crate::setup::{Domain, Setup, SetupError};
-use crate::space::Arena;
-use crate::state::{DecodeError, Reader, Value, Visitor, Writer};
-use crate::{Body, Entity, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, limits};
+use crate::state::{DecodeError, Reader, Visitor, Writer};
+use crate::{Body, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, limits};
 
 /// What a snapshot must agree on with the world that it is restored into.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -27,26 +25,46 @@ struct Header {
     setup: u64,
 }
 
-/// The state that is kept once, and not by entity.
-#[derive(Clone, Debug, State)]
-struct Globals {
-    tick: Tick,
-    allocator: Allocator,
-    goals: GoalTable,
-    paths: PathCacheState,
-    contacts: Pairs,
+impl Header {
+    fn new(game: &Game, setup: u64) -> Self {
+        let tables = game.0.tables.iter();
+        let tables = tables.map(|table| (table.name.into(), table.version));
+        Self {
+            rules: RULES_VERSION,
+            game: (game.name().into(), game.version()),
+            tables: tables.collect(),
+            setup,
+        }
+    }
+
+    /// Refuses a header that was found in a snapshot, unless it is the same as this one.
+    fn check(&self, found: Self) -> Result<(), RestoreError> {
+        let foreign = if found.rules != self.rules {
+            let rules = found.rules;
+            format!("engine rules {rules}, and this build has {}", self.rules)
+        } else if found.game != self.game {
+            let game = found.game;
+            format!("the game {game:?}, and this build has {:?}", self.game)
+        } else if found.tables != self.tables {
+            format!(
+                "a game with the state {:?}, and this build's has {:?}",
+                found.tables, self.tables
+            )
+        } else if found.setup != self.setup {
+            "another setup".into()
+        } else {
+            return Ok(());
+        };
+        Err(RestoreError::Foreign(foreign))
+    }
 }
 
 /// A world's state at one tick. It shares memory with the world until either changes, so taking one
 /// is cheap, and it can be encoded on another thread.
 pub struct Snapshot {
-    game: Game,
     header: Header,
     hash: StateHash,
-    globals: Globals,
-    alive: Store<Alive>,
-    arenas: Vec<Arc<Arena>>,
-    tables: Vec<Box<dyn Table>>,
+    state: SharedState,
 }
 
 /// Bytes that no world can be restored from.
@@ -78,7 +96,7 @@ pub enum RestoreError {
 impl Snapshot {
     /// The tick that it was taken at.
     pub fn tick(&self) -> Tick {
-        self.globals.tick
+        self.state.engine.globals.tick
     }
 
     /// The hash at that tick.
@@ -100,18 +118,17 @@ impl Snapshot {
         visitor.field("hash");
         self.hash.visit(visitor);
         visitor.field("globals");
-        self.globals.visit(visitor);
+        self.state.engine.globals.visit(visitor);
         visitor.field("alive");
-        self.alive.visit(visitor);
+        self.state.engine.alive.visit(visitor);
 
-        let mut bodies: Vec<&Body> = self.arenas.iter().flat_map(|arena| arena.iter()).collect();
-        bodies.sort_by_cached_key(|body| body.entity.index);
+        let bodies = self.state.bodies();
         visitor.field("bodies");
         visitor.list(bodies.len() as u32);
         bodies.into_iter().for_each(|body| body.visit(visitor));
         visitor.end();
 
-        for (known, table) in self.game.0.tables.iter().zip(&self.tables) {
+        for (known, table) in self.state.game.0.tables.iter().zip(&self.state.tables) {
             visitor.field(known.name);
             table.visit(visitor);
         }
@@ -126,64 +143,21 @@ impl std::fmt::Debug for Snapshot {
 }
 
 fn possible(holds: bool, what: &'static str) -> Result<(), RestoreError> {
-    if holds {
-        Ok(())
-    } else {
-        Err(RestoreError::Impossible(what))
-    }
+    holds.then_some(()).ok_or(RestoreError::Impossible(what))
 }
 
 impl World {
     /// The state as it is now.
     pub fn snapshot(&self) -> Snapshot {
-        // Without `..`, so that a new field doesn't compile until it is saved or called a rule.
-        let Self {
-            core,
-            allocator,
-            hash,
-            fingerprint: _,
-            runtime: _,
-            schedule: _,
-            orders: _,
-            crowd: _,
-            monitor: _,
-            started: _,
-        } = self;
-        let Core {
-            game,
-            setup: _,
-            kinds: _,
-            fields: _,
-            prepared: _,
-            tick,
-            alive,
-            tables,
-            space,
-            goals,
-            paths,
-            collider_set: _,
-            contacts,
-        } = core;
-        let allocator = allocator.clone();
         Snapshot {
-            game: game.clone(),
-            header: self.header(),
-            hash: *hash,
-            globals: Globals {
-                tick: *tick,
-                allocator,
-                goals: goals.table().clone(),
-                paths: paths.cache_state(),
-                contacts: contacts.pairs(),
-            },
-            alive: alive.share(),
-            arenas: space
-                .regions
-                .iter()
-                .map(|region| region.arena.clone())
-                .collect(),
-            tables: tables.iter().map(|table| table.share()).collect(),
+            header: Header::new(self.game(), self.fingerprint),
+            hash: self.hash,
+            state: self.share(),
         }
+    }
+
+    pub(super) fn share(&self) -> SharedState {
+        SharedState::of(&self.core, &self.allocator, None)
     }
 
     /// The world that a snapshot's bytes hold, which goes on exactly as the original would.
@@ -225,52 +199,9 @@ impl World {
         Ok(self.diff(&other, most))
     }
 
-    /// The tick, the free ids, the goals, the path requests and the contacts.
-    pub(super) fn globals(&self) -> Value {
-        Value::of(&self.snapshot().globals)
-    }
-
-    fn header(&self) -> Header {
-        let registry = &self.core.game.0;
-        Header {
-            rules: RULES_VERSION,
-            game: (registry.name.into(), registry.version),
-            tables: registry
-                .tables
-                .iter()
-                .map(|table| (table.name.into(), table.version))
-                .collect(),
-            setup: self.fingerprint,
-        }
-    }
-
-    fn check_header(&self, found: &Header) -> Result<(), RestoreError> {
-        let own = self.header();
-        Err(RestoreError::Foreign(if found.rules != own.rules {
-            format!(
-                "engine rules {}, and this build has {}",
-                found.rules, own.rules
-            )
-        } else if found.game != own.game {
-            format!(
-                "the game {:?}, and this build has {:?}",
-                found.game, own.game
-            )
-        } else if found.tables != own.tables {
-            format!(
-                "a game with the state {:?}, and this build's has {:?}",
-                found.tables, own.tables
-            )
-        } else if found.setup != own.setup {
-            "another setup".into()
-        } else {
-            return Ok(());
-        }))
-    }
-
     /// Fills an empty world, checking only what memory depends on. Returns the hash that was saved.
     fn read(&mut self, reader: &mut Reader<'_>) -> Result<StateHash, RestoreError> {
-        self.check_header(&Header::read(reader)?)?;
+        Header::new(self.game(), self.fingerprint).check(Header::read(reader)?)?;
         let hash = StateHash::read(reader)?;
         let core = &mut self.core;
         let Globals {
@@ -301,26 +232,18 @@ impl World {
             table.read(reader, &|entity| number > 0 && core.alive.contains(entity))?;
         }
         reader.finish()?;
-        possible(
-            core.colliders()
-                .iter()
-                .all(|(_, collider)| collider.check().is_ok()),
-            "colliders",
-        )?;
+        let are_sound = core.colliders().iter().all(|(_, it)| it.check().is_ok());
+        possible(are_sound, "colliders")?;
         let is_static = |body: &&Body| core.kinds.of(body).domain == Domain::Static;
-        let mut unusual: Vec<Entity> = core
-            .space
-            .unordered()
-            .filter(is_static)
-            .map(Body::entity)
-            .collect();
+        let statics = core.space.unordered().filter(is_static);
+        let mut unusual = Vec::from_iter(statics.map(Body::entity));
         unusual.extend(core.colliders().iter().map(|(entity, _)| entity));
         unusual.sort_unstable();
         unusual.dedup();
         unusual.into_iter().for_each(|entity| core.announce(entity));
         core.contacts = Contacts::restore(&contacts);
         core.goals = Goals::restore(goals, core.space.unordered());
-        possible(core.paths.adopt(paths), "paths")?;
+        possible(core.paths.adopt(Arc::unwrap_or_clone(paths)), "paths")?;
         self.rehash();
         Ok(hash)
     }

@@ -21,10 +21,9 @@ impl World {
     }
 
     fn run_tick(&mut self, inputs: &[Input<'_>], workers: Workers) {
-        self.core
-            .tables
-            .iter_mut()
-            .for_each(|table| table.begin_tick());
+        for table in &mut self.core.tables {
+            table.begin_tick();
+        }
         self.core.contacts.reports.clear();
         self.schedule.flush.errors.clear();
         self.open_trace();
@@ -41,8 +40,7 @@ impl World {
                 }
                 _ => {}
             }
-            self.schedule
-                .run(phase, &mut self.core, &mut self.allocator, workers);
+            self.run_systems(phase, workers);
             if phase == Phase::Cleanup {
                 self.core.tick = self.core.tick.after(1);
                 self.begin_stage(Stage::Hash);
@@ -58,26 +56,20 @@ impl World {
         let core = &mut self.core;
         core.collider_set.follow(&core.space);
         let mut contacts = std::mem::take(&mut core.contacts);
-        contacts.update(
-            core.collision(),
-            &core.colliders(),
-            &core.setup.map,
-            workers,
-        );
+        let map = &core.setup.map;
+        contacts.update(core.collision(), &core.colliders(), map, workers);
         core.contacts = contacts;
         self.end_stage();
 
-        let core = &mut self.core;
-        self.schedule.announce(|| Stage::ContactCallbacks);
-        self.schedule
-            .run_alone(core, &mut self.allocator, workers, |context, commands| {
-                for &contact in context.contacts() {
-                    for callback in &context.game().0.on_contact {
-                        callback(context, commands, contact);
-                    }
+        self.begin_stage(Stage::ContactCallbacks);
+        self.run_alone(workers, |context, commands| {
+            for &contact in context.contacts() {
+                for callback in &context.game().0.on_contact {
+                    callback(context, commands, contact);
                 }
-            });
-        core.space.rebuild_misfiled(workers);
+            }
+        });
+        self.core.space.rebuild_misfiled(workers);
     }
 
     /// Statistics about the last step and the index, for finding out why a match is slow.
@@ -101,10 +93,8 @@ impl World {
         let now = self.tick();
         let tuning = &self.runtime.tuning;
         self.monitor.record_errors(&self.schedule.flush.errors, now);
-        let threshold = tuning
-            .slow
-            .unwrap_or(Duration::from_secs(1) / self.core.setup.tick_rate.into());
-        if let Some(phase) = self.monitor.slow_phase(threshold, now) {
+        let period = Duration::from_secs(1) / self.core.setup.tick_rate.into();
+        if let Some(phase) = self.monitor.slow_phase(tuning.slow.unwrap_or(period), now) {
             log_slow(self.diagnostics(), phase);
         } else if now.0.is_multiple_of(tuning.diagnostics_every) {
             log_routine(|| self.diagnostics());

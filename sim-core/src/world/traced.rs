@@ -1,4 +1,4 @@
-//! Starts a world's [`Trace`], and tells it of the engine's own stages.
+//! Starts a world's [`Trace`], and tells it of the stages.
 
 use std::sync::Arc;
 
@@ -10,9 +10,6 @@ use crate::{Game, Runtime};
 
 impl World {
     /// Like [`new`](Self::new), and [traced](Self::start_tracing) from its set-up on.
-    ///
-    /// # Errors
-    /// If the setup fails its check, or the map has no room for a spawn.
     pub fn new_traced(
         game: &Game,
         setup: Arc<Setup>,
@@ -32,37 +29,37 @@ impl World {
 
     /// The trace of the last step, if the world is traced. It outlasts a panic in that step.
     pub fn trace(&self) -> Option<&Trace> {
-        self.schedule.trace.as_deref()
+        self.trace.as_deref()
     }
 
     fn attach_trace(&mut self) {
-        self.schedule.trace = Some(Box::new(Trace::new(&self.core, &self.allocator)));
+        self.trace = Some(Box::new(Trace::new(&self.core, &self.allocator)));
     }
 
     pub(super) fn open_trace(&mut self) {
-        if let Some(trace) = &mut self.schedule.trace {
+        if let Some(trace) = &mut self.trace {
             trace.open(&self.core, &self.allocator);
         }
     }
 
-    /// Marks the start of one of the engine's stages.
+    /// Tells the trace what runs next.
     pub(super) fn begin_stage(&mut self, stage: Stage) {
-        if let Some(trace) = &mut self.schedule.trace {
+        if let Some(trace) = &mut self.trace {
             trace.begin(stage);
         }
     }
 
     pub(super) fn end_stage(&mut self) {
-        if let Some(trace) = &mut self.schedule.trace {
+        if let Some(trace) = &mut self.trace {
             trace.end_round(&self.core, &self.allocator);
         }
     }
 
     pub(super) fn close_trace(&mut self) {
-        if self.schedule.trace.is_some() {
+        if self.trace.is_some() {
             self.begin_stage(Stage::Verdict);
             let ending = (self.hash, Value::of(&self.verdict()));
-            if let Some(trace) = &mut self.schedule.trace {
+            if let Some(trace) = &mut self.trace {
                 trace.ending = Some(ending);
             }
         }

@@ -85,10 +85,8 @@ impl<T: State> Store<T> {
     /// Stores a component. Returns false, and changes nothing, if the index is in use.
     #[inline(always)]
     pub(crate) fn insert(&mut self, entity: Entity, value: T) -> bool {
-        let Some(hash) = self
-            .page_to_fill(page_and_slot(entity).0)
-            .put(entity, value)
-        else {
+        let page = self.page_to_fill(page_and_slot(entity).0);
+        let Some(hash) = page.put(entity, value) else {
             return false;
         };
         self.hash = self.hash.wrapping_add(hash);

@@ -34,24 +34,21 @@ impl Flood {
     }
 
     pub fn next(&mut self, is_walkable: impl Fn(Tile) -> bool) -> Option<Tile> {
-        let (x, y) = loop {
+        let tile = loop {
             let Reverse((cost, tile)) = self.frontier.pop()?;
             if cost == *self.cost(tile) {
                 break tile;
             }
         };
-        for (x, y) in [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)]
-            .into_iter()
-            .filter(|&tile| is_walkable(tile))
-        {
-            let [left, right, up, down] =
-                [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)].map(|tile| *self.cost(tile));
+        let around = |(x, y): Tile| [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
+        for next in around(tile).into_iter().filter(|&next| is_walkable(next)) {
+            let [left, right, up, down] = around(next).map(|tile| *self.cost(tile));
             let cost = arrive(left.min(right), up.min(down));
-            if cost < *self.cost((x, y)) {
-                *self.cost((x, y)) = cost;
-                self.frontier.push(Reverse((cost, (x, y))));
+            if cost < *self.cost(next) {
+                *self.cost(next) = cost;
+                self.frontier.push(Reverse((cost, next)));
             }
         }
-        Some((x, y))
+        Some(tile)
     }
 }

@@ -17,10 +17,8 @@ impl World {
         let core = &mut self.core;
         possible(core.tick.0 <= limits::RESTORED_TICK, "ticks")?;
         possible(core.agrees_with(&self.allocator), "ids")?;
-        possible(
-            core.space.unordered().all(|body| core.is_sound(body)),
-            "units",
-        )?;
+        let are_sound = core.space.unordered().all(|body| core.is_sound(body));
+        possible(are_sound, "units")?;
         possible(core.goals.is_sound(&core.setup.map), "goals")?;
         core.space.rebuild_misfiled(workers);
         possible(core.contacts.is_sound(), "contacts")?;
@@ -50,12 +48,10 @@ impl Core {
     fn is_sound(&self, body: &Body) -> bool {
         let params = self.kinds.of(body);
         let colliders = self.colliders();
+        let collider = colliders.get(body.entity);
         let fastest = speed_limit(body.radius, params.step) + Fx::ratio(1, 32);
         self.knows(body.kind, body.player)
-            && body.form
-                == colliders
-                    .get(body.entity)
-                    .map_or(Form::Disc, Collider::form)
+            && body.form == collider.map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(fastest, Vec2::ZERO)
             && is_steerable(body)
             && (params.domain != Domain::Ground || self.setup.map.is_free(body.position))
