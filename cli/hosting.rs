@@ -34,13 +34,6 @@ use crate::cli::{Console, Context, Failure, Fields, Progress};
 /// How often the state of a match that is being resumed is looked at.
 const RESUME_POLL: Duration = Duration::from_millis(5);
 
-/// What a server that stops may leave undone, as a field's name and in words.
-const UNFINISHED: [(&str, &str); 3] = [
-    ("unstored", "Matches whose last turns the disk did not take"),
-    ("undelivered", "Results that the webhook has yet to take"),
-    ("skipped_lines", "Desync lines that were skipped"),
-];
-
 /// A running host, and what its command follows of it.
 pub(crate) struct Hosting {
     pub(crate) host: Host,
@@ -205,8 +198,21 @@ impl Hosting {
             Some(info) => summary::of_match(info, monitor.as_ref().map(|monitor| &monitor.times)),
             None => summary::of_host(&stats),
         };
-        let counts = [unstored, undelivered, self.printer.queue.skipped()];
-        for ((name, words), count) in UNFINISHED.into_iter().zip(counts) {
+        let skipped = self.printer.queue.skipped();
+        let unfinished = [
+            (
+                "unstored",
+                "Matches whose last turns the disk did not take",
+                unstored,
+            ),
+            (
+                "undelivered",
+                "Results that the webhook has yet to take",
+                undelivered,
+            ),
+            ("skipped_lines", "Desync lines that were skipped", skipped),
+        ];
+        for (name, words, count) in unfinished {
             fields = fields.and(json!({ name: count }));
             if count > 0 {
                 text += &format!("\n{words}: {count}");

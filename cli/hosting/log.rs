@@ -3,6 +3,7 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use phalanx_lockstep::rate_limiter::WeightedRateLimiter;
 use phalanx_server::Event;
 
 use crate::cli::console::describe_role;
@@ -19,20 +20,15 @@ pub(super) struct Log {
     spectator_left: LogLimiter,
 }
 
-/// Holds when an event of one kind was last logged.
+/// Lets one event of a kind through at a time.
 #[derive(Default)]
-struct LogLimiter(Mutex<Option<Instant>>);
+struct LogLimiter(Mutex<WeightedRateLimiter>);
 
 impl LogLimiter {
     fn is_due(&self) -> bool {
-        let Ok(mut last) = self.0.try_lock() else {
-            return false;
-        };
-        let is_due = last.is_none_or(|last| last.elapsed() >= REPEATS_EVERY);
-        if is_due {
-            *last = Some(Instant::now());
-        }
-        is_due
+        self.0
+            .try_lock()
+            .is_ok_and(|mut limiter| limiter.try_pay(Instant::now(), REPEATS_EVERY, REPEATS_EVERY))
     }
 }
 

@@ -115,9 +115,13 @@ pub(super) fn players(console: &Console, players: &[PlayerPulse]) -> Result<(), 
         })
     });
     let words = players.iter().map(|status| {
-        let state = if status.in_sync { "in" } else { "out of" };
+        let state = if status.in_sync {
+            "in sync"
+        } else {
+            "out of sync"
+        };
         let mode = status.mode.name();
-        format!("player {} ({mode}) {state} sync", status.player)
+        format!("player {} ({mode}) {state}", status.player)
     });
     let text = match words.collect::<Vec<_>>().join(", ") {
         nobody if nobody.is_empty() => "No player has a client".to_owned(),

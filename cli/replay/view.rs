@@ -52,6 +52,8 @@ struct OpenReplay {
     scene: String,
     /// The first thing that was found wrong with the replay.
     failure: Mutex<Option<Failure>>,
+    /// Tells of the last use. It is last, so that it is dropped after the file's temporary copy.
+    in_use: Option<mpsc::Sender<()>>,
 }
 
 impl OpenReplay {
@@ -69,6 +71,7 @@ impl OpenReplay {
             runtime: runtime.clone(),
             outline,
             failure: Mutex::new(None),
+            in_use: None,
         };
         replay.outline.damage = damage.map(|failure| replay.report(failure));
         Ok(replay)
@@ -92,16 +95,16 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let console = &context.console;
     let runtime = arguments.speed.runtime()?;
     let open = || OpenReplay::open(&arguments.file, &context.game, &runtime);
-    // The sender comes second, so that it is dropped after the file's temporary copy is deleted.
-    let (in_use, unused) = mpsc::channel::<()>();
-    let shared = Arc::new((console.during("loading", open)?, in_use));
-    let replay = &shared.0;
+    let mut replay = console.during("loading", open)?;
+    let (in_use, unused) = mpsc::channel();
+    replay.in_use = Some(in_use);
+    let replay = Arc::new(replay);
     let interrupt = Interrupt::catch()?;
     let network = start_network()?;
     let token = draw_token()?;
     let settings = arguments.page.settings();
-    let for_pages = shared.clone();
-    let serve = move |page| session::run(&for_pages.0, &page, None);
+    let for_pages = replay.clone();
+    let serve = move |page| session::run(&for_pages, &page, None);
     let web_server = WebServer::standalone(network.handle(), &settings, token, PAGES, serve)?;
     let Outline {
         first, last, end, ..
@@ -117,7 +120,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let hash = end.as_ref().map(|end| end.hash);
     let fields = json!({ "ticks": last, "hash": hash, "complete": end.is_some() });
     let failure = lock(&replay.failure).take();
-    drop((web_server, shared));
+    drop((web_server, replay));
     let _ = unused.recv_timeout(CLOSING_TIME);
     console.finish(fields, "Stopped", failure.map_or(Ok(()), Err))
 }

@@ -149,6 +149,7 @@ impl Lifecycle {
 
     /// Ends any playout, and waits for acknowledgements `until` then, or no longer.
     pub(crate) fn await_acknowledgements(&mut self, until: Option<Instant>) {
+        debug_assert!(self.end.is_some(), "only an end can be acknowledged");
         self.stage = until.map_or(Stage::Diagnosing, Stage::Ending);
     }
 

@@ -48,11 +48,14 @@ const CROWDED_HEADER_TIME: Duration = Duration::from_millis(250);
 
 /// The game, scenarios and default settings of the matches that the API creates.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct MatchDefaults {
-    game: Game,
-    catalogue: Catalogue,
+    /// The game that they play.
+    pub game: Game,
+    /// The built-in scenarios.
+    pub catalogue: Catalogue,
     /// The settings that a request does not give, and the limits on those that it does.
-    defaults: MatchSettings,
+    pub defaults: MatchSettings,
 }
 
 impl MatchDefaults {
@@ -213,12 +216,13 @@ async fn serve(listener: TcpListener, state: Arc<ApiState>, closing: watch::Rece
             true => settings.timeout.min(CROWDED_HEADER_TIME),
             false => settings.timeout,
         };
+        let keep_alive = !is_crowded;
         let stream = tcp::with_write_timeout(stream, settings.timeout);
         let service = TowerToHyperService::new(router.clone().layer(Extension(peer)));
         let mut closing = closing.clone();
         Some(async move {
             let shutdown = closing.changed();
-            tcp::serve_http(stream, peer, service, header_time, !is_crowded, shutdown).await;
+            tcp::serve_http(stream, peer, service, header_time, keep_alive, shutdown).await;
             drop(permit);
         })
     });

@@ -20,17 +20,32 @@ pub enum ServerError {
         cause: io::Error,
     },
     /// The key's file cannot be read or made.
-    #[error("cannot read or create the server's key {path}: {1}", path = .0.display())]
-    KeyFile(PathBuf, io::Error),
+    #[error("cannot read or create the server's key {}: {cause}", path.display())]
+    KeyFile {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The key's file holds no usable key.
     #[error(
-        "{path} is no usable private key ({1}); restore it, or delete it to get a new key",
-        path = .0.display()
+        "{} is no usable private key ({cause}); restore it, or delete it to get a new key",
+        path.display()
     )]
-    BadKey(PathBuf, String),
+    BadKey {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A file of the certificate or of its key is of no use.
-    #[error("cannot use {path} for the server's certificate: {1}", path = .0.display())]
-    Certificate(PathBuf, String),
+    #[error("cannot use {} for the server's certificate: {cause}", path.display())]
+    Certificate {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The public HTTP side is to use TLS, and there is no certificate for it.
     #[error("TLS for browsers needs a certificate and its key, since they take no self-signed one")]
     NoCertificate,
@@ -41,8 +56,13 @@ pub enum ServerError {
     )]
     NoDomain,
     /// The data folder cannot be made or read.
-    #[error("cannot use the data folder {path}: {1}", path = .0.display())]
-    Data(PathBuf, io::Error),
+    #[error("cannot use the data folder {}: {cause}", path.display())]
+    Data {
+        /// The folder.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// Another server has this data folder.
     #[error(
         "another server is using the data folder {}; stop it, or choose another folder",
@@ -53,11 +73,21 @@ pub enum ServerError {
     #[error("the public address {0:?} is no HOST or HOST:PORT")]
     PublicAddress(String),
     /// The file of the API's token or of the webhook's key is of no use.
-    #[error("{path}: {1}; mend it, or delete it to get a new secret", path = .0.display())]
-    Credential(PathBuf, crate::CredentialError),
+    #[error("{}: {cause}; mend it, or delete it to get a new secret", path.display())]
+    Credential {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: crate::CredentialError,
+    },
     /// A file of certificate authorities is of no use.
-    #[error("cannot use {path} for certificate authorities: {1}", path = .0.display())]
-    Authorities(PathBuf, String),
+    #[error("cannot use {} for certificate authorities: {cause}", path.display())]
+    Authorities {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The system gives no thread.
     #[error("cannot start a thread: {0}")]
     Thread(io::Error),

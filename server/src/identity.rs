@@ -71,12 +71,18 @@ fn own_key(data: &Path, path: &Path) -> Result<KeyPair, ServerError> {
         Err(error) if error.kind() == ErrorKind::NotFound => create_key(data, path),
         read => read,
     };
-    let pem = pem.map_err(|cause| ServerError::KeyFile(path.to_owned(), cause))?;
+    let pem = pem.map_err(|cause| ServerError::KeyFile {
+        path: path.to_owned(),
+        cause,
+    })?;
     KeyPair::from_pem(&pem).map_err(|cause| bad_key(path, cause))
 }
 
 fn bad_key(path: &Path, cause: impl Display) -> ServerError {
-    ServerError::BadKey(path.to_owned(), cause.to_string())
+    ServerError::BadKey {
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 /// The certificate is made anew at each start.
@@ -149,7 +155,7 @@ mod tests {
         fs::write(&path, "no key").unwrap();
         assert!(matches!(
             Identity::open(data.path(), None, None),
-            Err(ServerError::BadKey(..))
+            Err(ServerError::BadKey { .. })
         ));
         assert_eq!(fs::read_to_string(path).unwrap(), "no key");
     }

@@ -10,6 +10,7 @@
 #[cfg(feature = "agones")]
 mod agones;
 pub mod api;
+mod crypto;
 mod disk;
 mod error;
 mod exposure;
@@ -27,11 +28,9 @@ mod web;
 #[cfg(feature = "webhook")]
 mod webhook;
 
-use std::io;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ring::digest::{SHA256, digest};
-use ring::rand::{SecureRandom, SystemRandom};
+use crypto::{random, sha256};
 
 #[cfg(feature = "agones")]
 pub use agones::{FleetSettings, Membership, Sidecar};
@@ -60,16 +59,4 @@ pub use webhook::{Webhook, WebhookSettings, WebhookUrl, WebhookUrlError};
 /// lock in this crate is left with its value half changed.
 fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn random<const N: usize>() -> io::Result<[u8; N]> {
-    let mut bytes = [0; N];
-    let unavailable = |_| io::Error::other("the system gives no secure random numbers");
-    SystemRandom::new().fill(&mut bytes).map_err(unavailable)?;
-    Ok(bytes)
-}
-
-fn sha256(bytes: &[u8]) -> [u8; 32] {
-    let hash = digest(&SHA256, bytes).as_ref().try_into();
-    hash.expect("SHA-256 has 32 bytes")
 }

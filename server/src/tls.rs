@@ -39,8 +39,10 @@ pub(crate) fn server(resolver: Arc<dyn ResolvesServerCert>) -> ServerConfig {
 pub(crate) fn client(authorities: Option<&Path>) -> Result<TlsConfig, ServerError> {
     let roots = match authorities {
         None => RootCerts::WebPki,
-        Some(path) => read_authorities(path)
-            .map_err(|cause| ServerError::Authorities(path.to_owned(), cause.to_string()))?,
+        Some(path) => read_authorities(path).map_err(|cause| ServerError::Authorities {
+            path: path.to_owned(),
+            cause: cause.to_string(),
+        })?,
     };
     Ok(TlsConfig::builder()
         .unversioned_rustls_crypto_provider(provider())
@@ -133,7 +135,10 @@ fn system_time(time: ASN1Time) -> SystemTime {
 }
 
 fn unusable(path: &Path, cause: impl ToString) -> ServerError {
-    ServerError::Certificate(path.to_owned(), cause.to_string())
+    ServerError::Certificate {
+        path: path.to_owned(),
+        cause: cause.to_string(),
+    }
 }
 
 #[cfg(test)]
@@ -170,7 +175,7 @@ mod tests {
             ("chain", "joined", "joined", "no unencrypted private key"),
             ("chain", "other", "other", "not the key of the first"),
         ] {
-            let Err(ServerError::Certificate(path, said)) = read(chain, key) else {
+            let Err(ServerError::Certificate { path, cause: said }) = read(chain, key) else {
                 panic!("{chain} and {key} were not refused");
             };
             assert!(

@@ -4,6 +4,6 @@ mod determinism;
 mod engine;
 mod frames;
 mod local;
+mod manual;
 mod remote;
 mod saving;
-mod tutorial;

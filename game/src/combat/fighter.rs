@@ -8,7 +8,7 @@ use std::hint::black_box;
 use phalanx_sim::{Body, Commands, Context, Entity, Fx, Phase, State, System, Tick, Vec2};
 
 use super::shot;
-use super::targeting::{Aim, Sighting};
+use super::targeting::{Aim, TargetSearch};
 use crate::{Agenda, Rules, Task};
 
 /// The ticks between two checks of a unit that was told not to fight.
@@ -159,24 +159,24 @@ impl<'a> Turn<'a, '_, '_> {
             self.fighter.disengage();
             return PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL;
         }
-        let sighting = self.choose();
-        self.fighter.target = sighting.target().map(Body::entity);
-        self.brace(matches!(sighting, Sighting::InRange(_)));
-        match sighting {
-            Sighting::InRange(target) => self.shoot(target),
-            Sighting::Beyond(target, gap) => self.chase(target, gap),
-            Sighting::Nothing { nearest } => self.stand_down(nearest),
+        let found = self.choose();
+        self.fighter.target = found.target().map(Body::entity);
+        self.brace(matches!(found, TargetSearch::InRange(_)));
+        match found {
+            TargetSearch::InRange(target) => self.shoot(target),
+            TargetSearch::Beyond(target, gap) => self.chase(target, gap),
+            TargetSearch::Nothing { nearest } => self.stand_down(nearest),
         }
     }
 
-    fn choose(&mut self) -> Sighting<'a> {
+    fn choose(&mut self) -> TargetSearch<'a> {
         let here = self.aim.body.position();
         let aim = &mut self.aim;
         let fighter = &mut *self.fighter;
         if let Stance::Ordered(target) = self.stance
-            && let Some(sighting) = aim.ordered(target)
+            && let Some(found) = aim.ordered(target)
         {
-            return sighting;
+            return found;
         }
         let old = fighter.target.map(|target| aim.context.body(target));
         aim.leash = match (self.stance, fighter.tether) {
@@ -190,12 +190,12 @@ impl<'a> Turn<'a, '_, '_> {
         };
         let kept = old.flatten().and_then(|target| aim.weigh(target));
         match kept {
-            Some(kept @ Sighting::InRange(target)) if aim.is_threat(target) => kept,
+            Some(kept @ TargetSearch::InRange(target)) if aim.is_threat(target) => kept,
             Some(kept) if self.now < fighter.look => kept,
             _ => {
                 fighter.look = self.now.after(LOYALTY << u32::from(aim.is_held_up()));
                 match aim.search() {
-                    nothing @ Sighting::Nothing { .. } => kept.unwrap_or(nothing),
+                    nothing @ TargetSearch::Nothing { .. } => kept.unwrap_or(nothing),
                     found => found,
                 }
             }

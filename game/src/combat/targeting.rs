@@ -15,7 +15,7 @@ const MARGIN: Fx = Fx::ONE;
 
 /// What a unit has to shoot at.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Sighting<'a> {
+pub(super) enum TargetSearch<'a> {
     InRange(&'a Body),
     /// The target has to be chased. The length is the gap to it.
     Beyond(&'a Body, Fx),
@@ -25,7 +25,7 @@ pub(super) enum Sighting<'a> {
     },
 }
 
-impl<'a> Sighting<'a> {
+impl<'a> TargetSearch<'a> {
     pub fn target(self) -> Option<&'a Body> {
         match self {
             Self::InRange(target) | Self::Beyond(target, _) => Some(target),
@@ -102,7 +102,7 @@ impl<'a> Aim<'a> {
 
     /// Weighs a target that the unit was told to attack, regardless of leash and walls. `None` if that
     /// is hopeless for now.
-    pub fn ordered(&self, target: Entity) -> Option<Sighting<'a>> {
+    pub fn ordered(&self, target: Entity) -> Option<TargetSearch<'a>> {
         let target = self.context.body(target)?;
         if !self.rules.can_attack(self.body, target) || !self.sees(target) {
             return None;
@@ -111,15 +111,15 @@ impl<'a> Aim<'a> {
         if self.is_too_near(gap) {
             None
         } else if gap <= self.arms.weapon.range && self.has_line(target) {
-            Some(Sighting::InRange(target))
+            Some(TargetSearch::InRange(target))
         } else {
             let can_chase = self.rules.can_move(self.body);
-            can_chase.then_some(Sighting::Beyond(target, gap))
+            can_chase.then_some(TargetSearch::Beyond(target, gap))
         }
     }
 
     /// What the unit may do about another of its own accord.
-    pub fn weigh(&self, target: &'a Body) -> Option<Sighting<'a>> {
+    pub fn weigh(&self, target: &'a Body) -> Option<TargetSearch<'a>> {
         let gap = gap(self.body, target);
         let is_in_range = gap <= self.arms.weapon.range;
         let is_fair = self.rules.can_attack(self.body, target)
@@ -128,20 +128,20 @@ impl<'a> Aim<'a> {
             && (is_in_range || self.has_way(target))
             && self.sees(target);
         is_fair.then_some(if is_in_range {
-            Sighting::InRange(target)
+            TargetSearch::InRange(target)
         } else {
-            Sighting::Beyond(target, gap)
+            TargetSearch::Beyond(target, gap)
         })
     }
 
     /// The nearest enemy in aggro range that the unit may go for: an armed one, if there is any.
-    pub fn search(&self) -> Sighting<'a> {
+    pub fn search(&self) -> TargetSearch<'a> {
         let at = self.body.position();
         let radius = self.body.radius();
         let shootable = self.context.query().on(self.arms.layers);
         let enemies = shootable.of(&self.side.enemies);
         let Some(hit) = enemies.nearest(at, radius + self.horizon()) else {
-            return Sighting::Nothing { nearest: None };
+            return TargetSearch::Nothing { nearest: None };
         };
         let nearest = hit.distance - radius;
         let reach = if self.leash.is_some() {
@@ -149,7 +149,7 @@ impl<'a> Aim<'a> {
         } else {
             self.arms.weapon.range
         };
-        let nothing = Sighting::Nothing {
+        let nothing = TargetSearch::Nothing {
             nearest: Some(nearest),
         };
         if nearest > reach {

@@ -14,22 +14,26 @@ pub(super) struct OrderBudget {
     orders: Bucket,
     bytes: Bucket,
     units: Bucket,
-    /// The parts in a token. It is the tick rate, so a turn's refill is a whole number of parts.
-    parts: u64,
 }
 
 impl OrderBudget {
     /// Adds one turn's worth. `world` is the most units that one order can name.
     pub(super) fn refill(&mut self, world: u32, tick_rate: u16) {
         let size = u64::from(world.max(SMALLEST_BUDGETED_WORLD));
-        self.parts = tick_rate.into();
-        self.orders
-            .refill(SEAT_ORDERS_PER_SECOND as u64, SEAT_ORDERS_PER_TURN as u64);
-        self.bytes
-            .refill(SEAT_BYTES_PER_SECOND as u64, SEAT_BYTES_PER_TURN as u64);
+        self.orders.refill(
+            SEAT_ORDERS_PER_SECOND as u64,
+            SEAT_ORDERS_PER_TURN as u64,
+            tick_rate,
+        );
+        self.bytes.refill(
+            SEAT_BYTES_PER_SECOND as u64,
+            SEAT_BYTES_PER_TURN as u64,
+            tick_rate,
+        );
         self.units.refill(
             size * u64::from(SEAT_WORLDS_PER_SECOND),
             size * u64::from(SEAT_WORLDS_PER_TURN),
+            tick_rate,
         );
     }
 
@@ -40,13 +44,10 @@ impl OrderBudget {
             (&mut self.bytes, bytes as u64),
             (&mut self.units, units.min(world).into()),
         ];
-        let parts = self.parts;
-        let affordable = charges
-            .iter()
-            .all(|(bucket, cost)| bucket.missing + cost * parts <= bucket.burst * parts);
+        let affordable = charges.iter().all(|(bucket, cost)| bucket.holds(*cost));
         if affordable {
             for (bucket, cost) in charges {
-                bucket.missing += cost * parts;
+                bucket.take(cost);
             }
         }
         affordable
@@ -56,6 +57,8 @@ impl OrderBudget {
 /// A bucket counts what is missing and not what is left, so that a greater burst is there to use at once.
 #[derive(Default)]
 struct Bucket {
+    /// The parts in a token. It is the tick rate, so a turn's refill is a whole number of parts.
+    parts: u64,
     /// The parts that have been spent and not refilled.
     missing: u64,
     /// The tokens that a full bucket holds.
@@ -63,8 +66,19 @@ struct Bucket {
 }
 
 impl Bucket {
-    fn refill(&mut self, per_second: u64, burst: u64) {
-        self.missing = self.missing.saturating_sub(per_second);
-        self.burst = burst;
+    fn refill(&mut self, per_second: u64, burst: u64, tick_rate: u16) {
+        *self = Self {
+            parts: tick_rate.into(),
+            missing: self.missing.saturating_sub(per_second),
+            burst,
+        };
+    }
+
+    fn holds(&self, tokens: u64) -> bool {
+        self.missing + tokens * self.parts <= self.burst * self.parts
+    }
+
+    fn take(&mut self, tokens: u64) {
+        self.missing += tokens * self.parts;
     }
 }

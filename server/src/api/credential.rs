@@ -73,7 +73,10 @@ impl Credential {
             Err(CredentialError::File(error)) if error.kind() == ErrorKind::NotFound => make(),
             read => read,
         };
-        kept.map_err(|cause| ServerError::Credential(path.to_owned(), cause))
+        kept.map_err(|cause| ServerError::Credential {
+            path: path.to_owned(),
+            cause,
+        })
     }
 
     /// Compares digests, so that the time tells neither a prefix nor the length.

@@ -101,7 +101,10 @@ pub(super) struct DataFolder(PathBuf);
 
 impl DataFolder {
     pub(super) fn open(path: &Path) -> Result<(Self, Lock), ServerError> {
-        let unusable = |cause| ServerError::Data(path.to_owned(), cause);
+        let unusable = |cause| ServerError::Data {
+            path: path.to_owned(),
+            cause,
+        };
         let folder = Self(path::absolute(path).map_err(unusable)?);
         make_folder(&folder.0).map_err(unusable)?;
         let file = open_private(&folder.0.join(LOCK)).map_err(unusable)?;

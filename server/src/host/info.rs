@@ -1,4 +1,4 @@
-//! What a host tells about itself and its matches, when it is asked and as they run.
+//! What a host tells about itself and its matches.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -8,7 +8,7 @@ use phalanx_protocol::{Invite, MatchId};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{ClientId, ConnectionStats, Event, Match, MatchSettings, Status, WebUrl};
+use crate::{ClientId, ConnectionStats, MatchSettings, Status, WebUrl};
 
 /// A match as it was at most a quarter of a second, or one tick, ago. It holds no secret.
 #[derive(Clone, Debug)]
@@ -170,23 +170,3 @@ pub struct Load {
     /// Whether the disk works, without which the host takes no new matches.
     pub can_store: bool,
 }
-
-/// Follows every match of a [`Host`](crate::Host). `()` is the observer that does nothing.
-///
-/// The methods are called on the match's own thread, so their time is that match's, and a
-/// panic in one fails that match. They must not wait for a command to the same match.
-pub trait Observer: Send + Sync + 'static {
-    /// The match has been created or resumed. This comes before its events.
-    fn opened(&self, _info: &MatchInfo) {}
-
-    /// Something happened. On [`Event::Tick`] the match's world is at that tick.
-    fn event(&self, _hosted: &Match, _event: &Event) {}
-
-    /// How long the last tick took to seal, store, send and simulate. This comes before its event.
-    fn ticked(&self, _hosted: &Match, _took: Duration) {}
-
-    /// The match no longer runs, or could not be resumed. Its state says why.
-    fn stopped(&self, _info: &MatchInfo) {}
-}
-
-impl Observer for () {}

@@ -42,9 +42,10 @@ const RESUME_POLL: Duration = Duration::from_millis(100);
 
 /// Gives an entry for each match in the data folder.
 pub(super) fn scan(data: &DataFolder, settings: &HostSettings) -> Result<Vec<Entry>, ServerError> {
-    let ids = data
-        .ids()
-        .map_err(|cause| ServerError::Data(settings.data.clone(), cause))?;
+    let ids = data.ids().map_err(|cause| ServerError::Data {
+        path: settings.data.clone(),
+        cause,
+    })?;
     let entries = ids.into_iter().map(|id| find(data, settings, id));
     let entries: Vec<Entry> = entries.collect();
     let results = entries.iter().filter(|entry| entry.lock().owed).count();

@@ -71,7 +71,10 @@ fn adopt(
         return Ok(());
     }
     let both = format!("{}\n{}", key.text.trim(), chain.text.trim());
-    write_privately(path, &both).map_err(|cause| ServerError::KeyFile(path.to_owned(), cause))?;
+    write_privately(path, &both).map_err(|cause| ServerError::KeyFile {
+        path: path.to_owned(),
+        cause,
+    })?;
     tracing::warn!(
         "earlier invites pin the certificate's key, so the server keeps it as {}; if this folder \
          never had a certificate, delete that file and restart",

@@ -33,7 +33,7 @@ impl Https {
         host: Option<&str>,
     ) -> Result<Option<Self>, ServerError> {
         let resolver = Arc::<Resolver>::default();
-        let _renewal: Box<dyn Send + Sync> = match (&settings.acme, &server.network.certificate) {
+        let renewal: Box<dyn Send + Sync> = match (&settings.acme, &server.network.certificate) {
             (Some(acme), _) => {
                 let domain = settings.domain(host)?;
                 Box::new(acme::start(acme, &domain, &server.data, resolver.clone())?)
@@ -47,7 +47,10 @@ impl Https {
             }
             (None, None) => return Ok(None),
         };
-        Ok(Some(Self { resolver, _renewal }))
+        Ok(Some(Self {
+            resolver,
+            _renewal: renewal,
+        }))
     }
 
     pub(super) fn acceptor(&self) -> TlsAcceptor {

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use super::command::{Command, Verb};
-use super::{Producer, Round, Stage, Trace};
+use super::{Producer, Span, Stage, Trace};
 use crate::game::{Registry, TableId, UNITS};
 use crate::state::Value;
 use crate::world::divergences;
@@ -55,7 +55,7 @@ impl Trace {
             registry: &self.latest.game.0,
             most,
         };
-        let mut found = pair.in_rounds().unwrap_or_else(|| pair.at_the_end());
+        let mut found = pair.in_spans().unwrap_or_else(|| pair.at_the_end());
         found.differences.truncate(most);
         Some(found)
     }
@@ -67,10 +67,10 @@ struct Pair<'a> {
     most: usize,
 }
 
-type Rounds<'a> = [&'a Round; 2];
+type Spans<'a> = [&'a Span; 2];
 type Producers<'a> = [&'a Producer; 2];
 
-impl Round {
+impl Span {
     fn is_of_hooks(&self) -> bool {
         let first = self.producers.first();
         first.is_some_and(|producer| matches!(producer.stage, Stage::Hooks(_)))
@@ -97,7 +97,7 @@ impl Producer {
     }
 }
 
-fn producers([left, right]: Rounds<'_>) -> impl Iterator<Item = Producers<'_>> {
+fn producers([left, right]: Spans<'_>) -> impl Iterator<Item = Producers<'_>> {
     left.producers.iter().zip(&right.producers).map(Into::into)
 }
 
@@ -119,18 +119,18 @@ fn seen_after(stage: Stage, differences: Vec<Divergence>) -> FirstDivergence {
 }
 
 impl Pair<'_> {
-    fn in_rounds(&self) -> Option<FirstDivergence> {
+    fn in_spans(&self) -> Option<FirstDivergence> {
         let [left, right] = self.traces;
         // Commands in another order may leave the same state, and still be told apart by hooks.
         let mut reordered: Option<FirstDivergence> = None;
-        for rounds in left.rounds.iter().zip(&right.rounds).map(Rounds::from) {
-            if !rounds.iter().any(|round| round.is_of_hooks()) {
+        for spans in left.spans.iter().zip(&right.spans).map(Spans::from) {
+            if !spans.iter().any(|span| span.is_of_hooks()) {
                 reordered = None;
             }
-            let found = if rounds[0].stages().eq(rounds[1].stages()) {
-                self.in_round(rounds)
+            let found = if spans[0].stages().eq(spans[1].stages()) {
+                self.in_span(spans)
             } else {
-                Some(self.out_of_step(rounds))
+                Some(self.out_of_step(spans))
             };
             if let Some(found) = found {
                 let Some(mut cause) = reordered else {
@@ -139,13 +139,13 @@ impl Pair<'_> {
                 cause.differences.extend(found.differences);
                 return Some(cause);
             }
-            reordered = reordered.or_else(|| self.reordered(rounds, Command::is_structural));
+            reordered = reordered.or_else(|| self.reordered(spans, Command::is_structural));
         }
-        reordered.filter(|_| left.rounds.len() != right.rounds.len())
+        reordered.filter(|_| left.spans.len() != right.spans.len())
     }
 
     /// Different code ran in the two, so only their last states can be compared.
-    fn out_of_step(&self, [left, right]: Rounds<'_>) -> FirstDivergence {
+    fn out_of_step(&self, [left, right]: Spans<'_>) -> FirstDivergence {
         let parting = left.stages().zip(right.stages()).find(|(a, b)| a != b);
         let [ours, theirs] = self.traces.map(|trace| &trace.latest);
         let stage = parting.map_or(left.stage, |(stage, _)| stage);
@@ -164,9 +164,9 @@ impl Pair<'_> {
         seen_after(stage, divergences(None, &left, &right, self.most))
     }
 
-    fn in_round(&self, rounds: Rounds<'_>) -> Option<FirstDivergence> {
-        let flushed = || rounds[0].after.diff(&rounds[1].after, EXAMINED);
-        for [left, right] in producers(rounds) {
+    fn in_span(&self, spans: Spans<'_>) -> Option<FirstDivergence> {
+        let flushed = || spans[0].after.diff(&spans[1].after, EXAMINED);
+        for [left, right] in producers(spans) {
             let written = left.after.diff(&right.after, self.most);
             // One more spawn changes the ids that later systems get, and so what they write.
             if left.count(Verb::Spawn) != right.count(Verb::Spawn) {
@@ -180,23 +180,23 @@ impl Pair<'_> {
         }
         let flushed = flushed();
         if flushed.is_empty() {
-            return self.emitter(rounds);
+            return self.emitter(spans);
         }
-        let culprit = commander(rounds, &flushed).or_else(|| self.carrier(rounds, &flushed));
+        let culprit = commander(spans, &flushed).or_else(|| self.carrier(spans, &flushed));
         if let Some(culprit) = culprit {
             return Some(commanded(culprit, flushed));
         }
         let is_no_event = |command: &Command| !matches!(command.verb, Verb::Emit(_));
-        let reordered = self.reordered(rounds, is_no_event);
-        let mut found = reordered.unwrap_or(seen_after(rounds[0].stage, Vec::new()));
+        let reordered = self.reordered(spans, is_no_event);
+        let mut found = reordered.unwrap_or(seen_after(spans[0].stage, Vec::new()));
         found.differences.extend(flushed);
         Some(found)
     }
 
     /// The first producer whose events differ. Each one's events follow those of the one before.
-    fn emitter(&self, rounds: Rounds<'_>) -> Option<FirstDivergence> {
-        let mut ends = rounds.map(|round| round.events_before.clone());
-        producers(rounds).find_map(|producers| {
+    fn emitter(&self, spans: Spans<'_>) -> Option<FirstDivergence> {
+        let mut ends = spans.map(|span| span.events_before.clone());
+        producers(spans).find_map(|producers| {
             let [left, right] = [0, 1].map(|side| {
                 let tables = self.registry.tables.iter().zip(&mut ends[side]);
                 let lists = tables.map(|(known, end)| {
@@ -212,9 +212,9 @@ impl Pair<'_> {
     }
 
     /// The producer whose `add` or `spawn` brought a component that differs.
-    fn carrier<'a>(&self, rounds: Rounds<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
+    fn carrier<'a>(&self, spans: Spans<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
         let mut history = BTreeMap::<Entity, Vec<(Verb, Producers<'a>)>>::new();
-        for producers in producers(rounds) {
+        for producers in producers(spans) {
             for command in &producers[0].commands {
                 let commands = history.entry(command.entity).or_default();
                 commands.push((command.verb, producers));
@@ -242,8 +242,8 @@ impl Pair<'_> {
     }
 
     /// The first producer whose commands differ in any way, among the commands that pass a test.
-    fn reordered(&self, rounds: Rounds<'_>, test: fn(&Command) -> bool) -> Option<FirstDivergence> {
-        producers(rounds).find_map(|producers| {
+    fn reordered(&self, spans: Spans<'_>, test: fn(&Command) -> bool) -> Option<FirstDivergence> {
+        producers(spans).find_map(|producers| {
             let [left, right] = producers.map(|producer| {
                 let numbered = producer.commands.iter().enumerate();
                 Vec::from_iter(numbered.filter(|(_, command)| test(command)))
@@ -267,8 +267,8 @@ impl Pair<'_> {
 }
 
 /// The first producer that gave other commands to an entity that differs.
-fn commander<'a>(rounds: Rounds<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
-    producers(rounds).find(|producers| {
+fn commander<'a>(spans: Spans<'a>, flushed: &[Divergence]) -> Option<Producers<'a>> {
+    producers(spans).find(|producers| {
         let [left, right] = producers.map(Producer::by_entity);
         let mut entities = flushed.iter().filter_map(|found| found.entity);
         entities.any(|entity| left.get(&entity) != right.get(&entity))

@@ -54,8 +54,8 @@ use crate::{Entity, StateHash, System};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub struct Trace {
-    rounds: Vec<Round>,
-    /// The producers that have run since the last round.
+    spans: Vec<Span>,
+    /// The producers that have run since the last span.
     producers: Vec<Producer>,
     /// The state as last seen.
     latest: SharedState,
@@ -70,7 +70,7 @@ pub struct Trace {
 }
 
 /// A flush with all that fed it, or a stage of the engine's own.
-struct Round {
+struct Span {
     producers: Vec<Producer>,
     stage: Stage,
     after: SharedState,
@@ -103,7 +103,7 @@ impl Trace {
 
     pub(crate) fn new(core: &Core, allocator: &Allocator) -> Self {
         Self {
-            rounds: Vec::new(),
+            spans: Vec::new(),
             producers: Vec::new(),
             latest: SharedState::of(core, allocator, None),
             events: vec![Vec::new(); core.tables.len()],
@@ -115,7 +115,7 @@ impl Trace {
     }
 
     pub(crate) fn open(&mut self, core: &Core, allocator: &Allocator) {
-        self.rounds.clear();
+        self.spans.clear();
         self.events.iter_mut().for_each(Vec::clear);
         self.ending = None;
         self.has_split_work = false;
@@ -183,7 +183,7 @@ impl Trace {
         for (seen, table) in self.events.iter_mut().zip(&core.tables) {
             seen.extend((seen.len()..).map_while(|number| table.event(number)));
         }
-        self.rounds.push(Round {
+        self.spans.push(Span {
             producers: std::mem::take(&mut self.producers),
             stage: self.under_way,
             after: self.latest.clone(),
@@ -194,6 +194,6 @@ impl Trace {
 
 impl std::fmt::Debug for Trace {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Trace({} rounds)", self.rounds.len())
+        write!(f, "Trace({} spans)", self.spans.len())
     }
 }

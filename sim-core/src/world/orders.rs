@@ -141,6 +141,7 @@ impl World {
 
     /// Each order is flushed before the next, so it sees what the earlier ones did.
     pub(super) fn apply_orders(&mut self, inputs: &[Input<'_>], workers: Workers) {
+        // A panic leaves the world without them, but such a world is never stepped again.
         let mut orders = std::mem::take(&mut self.orders);
         for position in orders.due(self.setup(), self.tick()) {
             if let Some(trace) = &mut self.trace {

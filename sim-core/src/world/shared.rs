@@ -25,7 +25,8 @@ pub(super) struct EngineState {
     pub globals: Globals,
     pub alive: Store<Alive>,
     arenas: Vec<Arc<Arena>>,
-    paths_hash: u64,
+    /// Only a copy that follows another has this, since a snapshot need not pay for it.
+    paths_hash: Option<u64>,
 }
 
 /// The state that is kept once, and not by entity.
@@ -67,7 +68,7 @@ impl SharedState {
             collider_set: _,
             contacts,
         } = core;
-        let paths_hash = paths.hash();
+        let paths_hash = earlier.map(|_| paths.hash());
         let paths = match earlier.map(|earlier| &earlier.engine) {
             Some(earlier) if earlier.paths_hash == paths_hash => earlier.globals.paths.clone(),
             _ => Arc::new(paths.cache_state()),
