@@ -23,6 +23,7 @@ pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
 use crate::authority::History;
 use crate::chat::ChatRoom;
+use crate::clock::Clock;
 use crate::core::Core;
 use crate::job::Outcome;
 use crate::limits::LAG_TIME;

@@ -8,7 +8,13 @@ use phalanx_testkit::Sandbox;
 #[test]
 fn the_thin_rush_produces_finds_the_enemy_attacks_and_wins() {
     let sandbox = Sandbox::new();
-    let hosted = Hosted::open(&sandbox, "duel --step 15 --bot 1=idle --thin-only --once");
+    // Holding the zones would win before it has had to look for the enemy.
+    let duel = include_str!("../../game/builtin/scenarios/duel.ron");
+    sandbox.write("raze.ron", duel.replace("zones: 5, hold_time: 30, ", ""));
+    let hosted = Hosted::open(
+        &sandbox,
+        "raze.ron --step 15 --bot 1=idle --thin-only --once",
+    );
     let flags = "--mode thin --bot rush --events events --dump seen --dump-every 30";
     let summary = sandbox.join(hosted.said("invite"), flags).wait().summary(0);
     assert_eq!(summary["result"]["winners"], json!([0]));

@@ -20,7 +20,8 @@ pub const SCENARIOS: Harness = Harness {
 fn seeds() -> Vec<Vec<u8>> {
     let duel = include_str!("../../../game/builtin/scenarios/duel.ron");
     let choke = include_str!("../../../game/builtin/scenarios/choke.ron").replace("600", "60");
-    let utf16 = MEADOW.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let marked = format!("\u{feff}{MEADOW}");
+    let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let texts = [SKIRMISH, MEADOW, duel, &choke].map(Vec::from);
     texts.into_iter().chain([utf16]).collect()
 }
