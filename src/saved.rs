@@ -76,6 +76,7 @@ impl SavedGame {
         }
     }
 
+    #[cfg(feature = "cli")]
     pub(crate) fn tick(&self) -> Tick {
         self.tick
     }

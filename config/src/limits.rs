@@ -10,6 +10,7 @@ pub(crate) const MIB: usize = 1 << 20;
 pub(crate) const SCENARIO_BYTES: usize = 16 * MIB;
 
 /// The largest settings file: hundreds of times the sample, with all its comments.
+#[cfg(feature = "settings")]
 pub(crate) const SETTINGS_BYTES: usize = MIB;
 
 /// The largest map file. It holds the largest map in UTF-8, with CRLF line ends and a citation.
