@@ -36,6 +36,9 @@ test("Shift-Enter never sends to all; the chat keeps its audience, and in the lo
   const sent = await tab.overhear();
   await tab.page.getByRole("textbox", { name: "Chat" }).click();
   await keyboard.type("one\ntwo\n");
+  // A line is sent only once the one before it has come back.
+  const confirmed = (/** @type {string} */ line) => tab.shows("#chat-log li:not(.unsent)", line);
+  await confirmed("two");
   assert.deepEqual(await sent(), ["All: one", "All: two"]);
 
   await tab.begin();
@@ -46,6 +49,7 @@ test("Shift-Enter never sends to all; the chat keeps its audience, and in the lo
   await tab.shows("#chat-audience", "Team");
   await keyboard.press("Tab");
   await keyboard.type("hello\n");
+  await confirmed("hello");
   assert.deepEqual(await sent(), ["Team: secret", "Team: another", "All: hello"]);
   assert.equal(await focusOf(tab.page), "");
 });
