@@ -17,7 +17,7 @@ const PHASES: [&str; 5] = ["early", "script", "collision", "late", "cleanup"];
 
 /// One run through the timed ticks.
 #[derive(Default)]
-struct Pass {
+struct TimedRound {
     wall: Vec<Duration>,
     /// Empty unless the scene churns.
     processor: Vec<Duration>,
@@ -80,7 +80,7 @@ pub(super) fn measure(
         timed.push(runtime.install(|| stopwatch.round(&mut world, false)));
     }
 
-    let typical = |times: fn(&Pass) -> &[Duration]| -> Vec<Duration> {
+    let typical = |times: fn(&TimedRound) -> &[Duration]| -> Vec<Duration> {
         if timed.is_empty() {
             return times(&first).to_vec();
         }
@@ -108,15 +108,15 @@ pub(super) fn measure(
 }
 
 impl Stopwatch<'_> {
-    fn round(&mut self, world: &mut World, in_detail: bool) -> Pass {
+    fn round(&mut self, world: &mut World, in_detail: bool) -> TimedRound {
         for _ in 0..self.workload.warm_up {
             world.step(&[]);
             self.count_step();
         }
         let mut churn = Churn::default();
-        let mut round = Pass {
+        let mut round = TimedRound {
             first_units: world.unit_count(),
-            ..Pass::default()
+            ..TimedRound::default()
         };
         for number in 0..self.ticks {
             round.units += world.unit_count();
@@ -140,7 +140,13 @@ impl Stopwatch<'_> {
     }
 
     /// Making the orders is a client's work, and is not timed. Taking the snapshot is.
-    fn churn_step(&self, world: &mut World, churn: &mut Churn, event: Event, round: &mut Pass) {
+    fn churn_step(
+        &self,
+        world: &mut World,
+        churn: &mut Churn,
+        event: Event,
+        round: &mut TimedRound,
+    ) {
         let orders = churn.prepare(world, event);
         let player = PlayerId(0);
         let inputs: Vec<_> = orders
