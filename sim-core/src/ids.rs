@@ -6,7 +6,7 @@ use std::num::NonZeroU32;
 use serde::{Deserialize, Serialize};
 
 use crate::State;
-use crate::state::{DecodeError, Reader, Visitor};
+use crate::state::{DecodeError, Layout, LayoutId, Layouts, Notes, Reader, Visitor};
 
 macro_rules! id {
     ($(#[$doc:meta])* $name:ident($inner:ty), $format:literal) => {
@@ -154,6 +154,10 @@ impl State for Entity {
 
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         *self = map(*self);
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|_| (Layout::Entity, Notes::default()))
     }
 }
 

@@ -2,9 +2,12 @@
 
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
-use syn::{Data, DataEnum, DeriveInput, Error, Fields, LitInt, parse_quote};
+use syn::{Data, DataEnum, DeriveInput, Error, Fields, parse_quote};
 
-/// The code of the trait's three functions. `rewrite` is the arms of a match on `self`.
+use crate::attributes::{Attributes, Target};
+use crate::layout;
+
+/// The code of the functions that walk a value. `rewrite` is the arms of a match on `self`.
 struct Bodies {
     visit: TokenStream,
     read: TokenStream,
@@ -24,7 +27,10 @@ pub fn expand(mut input: DeriveInput, engine: &TokenStream) -> syn::Result<Token
             return Err(Error::new_spanned(&input.ident, message));
         }
     };
-    let version = version(&input)?;
+    let attributes = Attributes::parse(&input.attrs, Target::Type)?;
+    let version = attributes.version.unwrap_or(1);
+    let renamed_from = attributes.renamed_from;
+    let layout = layout::expand(&input)?;
     for parameter in input.generics.type_params_mut() {
         parameter.bounds.push(parse_quote!(__sim::State));
     }
@@ -34,6 +40,7 @@ pub fn expand(mut input: DeriveInput, engine: &TokenStream) -> syn::Result<Token
         #[automatically_derived]
         impl #generics __sim::State for #name #arguments #bounds {
             const VERSION: u32 = #version;
+            const RENAMED_FROM: &'static [&'static str] = &[#(#renamed_from),*];
 
             #[inline(always)]
             fn visit<Visitor: __sim::state::Visitor>(&self, visitor: &mut Visitor) {
@@ -50,23 +57,13 @@ pub fn expand(mut input: DeriveInput, engine: &TokenStream) -> syn::Result<Token
             fn rewrite(&mut self, map: &mut dyn FnMut(__sim::Entity) -> __sim::Entity) {
                 match self { #rewrite }
             }
+
+            fn layout(__layouts: &mut __sim::state::Layouts) -> __sim::state::LayoutId {
+                #layout
+            }
         }
     };
     Ok(quote!(const _: () = { use #engine as __sim; #implementation };))
-}
-
-fn version(input: &DeriveInput) -> syn::Result<u32> {
-    let mut version = 1;
-    for attribute in input.attrs.iter().filter(|a| a.path().is_ident("state")) {
-        attribute.parse_nested_meta(|meta| {
-            if !meta.path.is_ident("version") {
-                return Err(meta.error("expected `version = N`"));
-            }
-            version = meta.value()?.parse::<LitInt>()?.base10_parse()?;
-            Ok(())
-        })?;
-    }
-    Ok(version)
 }
 
 /// The code for the fields of a struct or a variant. Here `visit` is a match arm too.

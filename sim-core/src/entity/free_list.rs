@@ -3,7 +3,7 @@
 use triomphe::Arc;
 
 use crate::State;
-use crate::state::{DecodeError, Reader, Visitor, hash_of};
+use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 
 /// Free ids. Their order decides future ids, so an item's position is part of the hash.
 #[derive(Clone, Debug)]
@@ -64,5 +64,9 @@ impl<T: State> State for FreeList<T> {
         let mut list = Self::default();
         reader.list(|reader| T::read(reader).map(|item| list.push(item)))?;
         Ok(list)
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        Vec::<T>::layout(layouts)
     }
 }

@@ -4,12 +4,13 @@ use std::any::TypeId;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Bot, BotType, FieldType, Game, Registry, System, Verdict};
+use super::{Bot, BotType, FieldType, Game, Registry, SectionType, System, Verdict};
 use crate::entity::TableIndex;
 use crate::reflect::intern;
-use crate::setup::{Field, Scope, Setup};
+use crate::schema::TypeInfo;
+use crate::setup::{Field, Scope, Section, Setup};
 use crate::state::{Value, decode};
-use crate::{Collider, Commands, Contact, Context, PlayerId, Unit};
+use crate::{Collider, Commands, Contact, Context, PlayerId, Unit, limits};
 
 /// The names that every dump record has already.
 const DUMPED: [&str; 8] = ["tick", "id", "player", "kind", "x", "y", "radius", "active"];
@@ -113,6 +114,7 @@ impl GameBuilder {
             id: TypeId::of::<F>(),
             name: F::NAME,
             scope,
+            info: TypeInfo::of::<F>(),
             parse: |from, into| erased_serde::deserialize::<F>(from).map(|value| into.set(&value)),
             check: |bytes, setup| {
                 decode::<F>(bytes)
@@ -126,6 +128,20 @@ impl GameBuilder {
                     Scope::Kind => setup.kinds.iter().map(|kind| kind.fields.get()).collect(),
                 };
                 Box::new(values)
+            },
+        });
+        self
+    }
+
+    /// An optional part that a setup may have.
+    pub fn section<S: Section>(mut self) -> Self {
+        self.registry.sections.push(SectionType {
+            tag: S::TAG,
+            info: TypeInfo::of::<S>(),
+            check: |bytes, setup| {
+                decode::<S>(bytes)
+                    .map_err(|error| format!("{}: {error}", S::TAG))?
+                    .check(setup)
             },
         });
         self
@@ -257,8 +273,8 @@ impl GameBuilder {
 
 fn check_names(registry: &Registry) -> Result<(), String> {
     let tables = || registry.tables.iter();
-    if tables().len().max(registry.orders.len()) > usize::from(u16::MAX) {
-        let most = u16::MAX;
+    if tables().len().max(registry.orders.len()) > limits::TABLES {
+        let most = limits::TABLES;
         return Err(format!(
             "a game has at most {most} tables, and as many orders"
         ));
@@ -275,6 +291,7 @@ fn check_names(registry: &Registry) -> Result<(), String> {
     distinct("field", &registry.fields, |field| {
         ((field.scope == Scope::Kind, field.name), field.name)
     })?;
+    distinct("section", &registry.sections, |it| (it.tag, it.tag))?;
     distinct("order", &registry.orders, |order| (order.name, order.name))?;
     distinct("system", &registry.systems, |it| (it.name, it.name))?;
     distinct("bot", &registry.bots, |bot| (bot.name, bot.name))?;

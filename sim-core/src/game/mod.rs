@@ -10,7 +10,7 @@ mod verdict;
 use std::any::{Any, TypeId};
 use std::collections::BTreeMap;
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use builder::{GameBuilder, GameError};
 pub(crate) use order::OrderType;
@@ -23,6 +23,7 @@ pub use verdict::Verdict;
 
 use crate::entity::TableIndex;
 use crate::reflect::intern;
+use crate::schema::{GameSchema, Part, Steps, TypeInfo};
 use crate::setup::{Fields, Scope, Setup};
 use crate::view::{ThinBot, ViewRules};
 use crate::{Commands, Contact, Context, PlayerId, World};
@@ -47,12 +48,18 @@ pub(crate) struct Registry {
     /// Empty until the game is built.
     pub table_index: TableIndex,
     pub fields: Vec<FieldType>,
+    pub sections: Vec<SectionType>,
     pub checks: Vec<FromSetup<Result<(), String>>>,
     pub state_checks: Vec<FromState<Result<(), &'static str>>>,
     pub preparations: Vec<FromSetup<Box<dyn Any + Send + Sync>>>,
     pub orders: Vec<OrderType>,
     /// The systems by phase, and then as registered.
     pub systems: Vec<System>,
+    pub migrations: Vec<MigrateHook>,
+    /// Each part that was renamed, with its former name and then its present one.
+    pub renames: Vec<(Part, &'static str, &'static str)>,
+    /// It is made when it is first asked for.
+    pub schema: OnceLock<GameSchema>,
     pub on_contact: Vec<Callback<Contact>>,
     pub on_forfeit: Vec<Callback<PlayerId>>,
     pub teams: Option<(FromSetup<Teams>, WriteTeams)>,
@@ -67,6 +74,7 @@ type Callback<T> = Box<dyn Fn(&Context<'_>, &mut Commands<'_>, T) + Send + Sync>
 type FromSetup<T> = Box<dyn Fn(&Setup) -> T + Send + Sync>;
 type FromState<T> = Box<dyn Fn(&Context<'_>) -> T + Send + Sync>;
 type IsOut = Box<dyn Fn(&Context<'_>, PlayerId) -> bool + Send + Sync>;
+type MigrateHook = Box<dyn Fn(&mut Steps) + Send + Sync>;
 type Teams = Vec<Vec<PlayerId>>;
 type WriteTeams = Box<dyn Fn(&mut Setup, Teams) + Send + Sync>;
 type Parser<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
@@ -76,11 +84,19 @@ pub(crate) struct FieldType {
     pub id: TypeId,
     pub name: &'static str,
     pub scope: Scope,
+    pub info: TypeInfo,
     pub parse: fn(Parser<'_, '_>, &mut Fields) -> Result<(), erased_serde::Error>,
     pub check: fn(&[u8], &Setup) -> Result<(), String>,
     pub describe: fn(&[u8]) -> Option<crate::state::Value>,
     /// A `Vec<Option<T>>`: one value for the scenario, or one for each kind.
     pub resolve: fn(Scope, &Setup) -> Box<dyn Any + Send + Sync>,
+}
+
+/// A registered [`Section`](crate::setup::Section).
+pub(crate) struct SectionType {
+    pub tag: &'static str,
+    pub info: TypeInfo,
+    pub check: fn(&[u8], &Setup) -> Result<(), String>,
 }
 
 /// A registered bot, where `B` is `dyn Bot` or `dyn ThinBot`.

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::selection::{self, Run};
 use super::{Game, GameBuilder, Parser};
 use crate::reflect::{field_names_of, intern};
+use crate::schema::TypeInfo;
 use crate::setup::Setup;
 use crate::state::{DecodeError, Reader, Value, append, decode, encode};
 use crate::{Commands, Context, Entity, PlayerId, State, limits};
@@ -133,6 +134,7 @@ pub(crate) struct OrderType {
     /// The [`Order`] that leads to it, unless it is found only by its name.
     rust_type: Option<TypeId>,
     pub name: &'static str,
+    pub info: TypeInfo,
     pub field_names: &'static [&'static str],
     pub parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
     /// Without a setup, it checks only that the fields decode.
@@ -174,6 +176,7 @@ impl GameBuilder {
         self.registry.orders.push(OrderType {
             rust_type: None,
             name: intern(name),
+            info: TypeInfo::of::<T>(),
             field_names: field_names_of::<T>(),
             parse: |from| erased_serde::deserialize::<T>(from).map(|order| encode(&order)),
             check: Box::new(move |fields, setup| read_to_check(fields, setup).map(drop)),

@@ -9,6 +9,7 @@ use std::fmt;
 use super::{Callback, GameBuilder};
 use crate::entity::{Components, Events, Pending, Resource, Table, Values};
 use crate::reflect::intern;
+use crate::schema::TypeInfo;
 use crate::{Commands, Context, Entity, State};
 
 /// Names a component, resource or event of one game. It means nothing in another game.
@@ -45,7 +46,7 @@ pub(crate) struct TableType {
     pub name: &'static str,
     /// The type's name if the table is found by its type, and otherwise `name`. Panics show it.
     pub label: &'static str,
-    pub version: u32,
+    pub info: TypeInfo,
     pub role: Role,
     pub value_type: TypeId,
     /// Whether `value_type` leads to this table. Otherwise only its id and its name do.
@@ -174,7 +175,10 @@ impl GameBuilder {
             id,
             name,
             label: name,
-            version,
+            info: TypeInfo {
+                version,
+                ..TypeInfo::of::<T>()
+            },
             role,
             value_type: TypeId::of::<T>(),
             is_found_by_type: false,

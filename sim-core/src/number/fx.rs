@@ -8,7 +8,7 @@ use fixed::types::I16F16;
 
 use super::scale_down;
 use crate::State;
-use crate::state::{DecodeError, Reader, Visitor};
+use crate::state::{DecodeError, Layout, LayoutId, Layouts, Notes, Reader, Visitor};
 
 /// A number from -32,768 to just under 32,768, in steps of 1/65,536.
 ///
@@ -227,6 +227,10 @@ impl State for Fx {
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         i32::read(reader).map(Self::from_bits)
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|_| (Layout::Fixed, Notes::default()))
     }
 }
 

@@ -10,7 +10,7 @@ use super::sector::{SIDES, border};
 use crate::State;
 use crate::setup::Map;
 use crate::space::bytes_of;
-use crate::state::{DecodeError, Reader, Visitor, hash_of};
+use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 
 /// Names a flow field: its route, and in `room` its subsector. The field names are shown in diffs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -50,6 +50,10 @@ impl State for Edge {
             cost = cost.wrapping_add_signed(rise);
             cost
         })))
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        <[i32; SIDE]>::layout(layouts)
     }
 }
 

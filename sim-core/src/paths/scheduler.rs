@@ -49,7 +49,7 @@ struct SchedulerState {
 
 /// The part of the [`PathScheduler`] that is hashed and saved. The results are worked out again
 /// from it.
-#[derive(Clone, Debug, State)]
+#[derive(Clone, Debug, Default, State)]
 pub(crate) struct PathCacheState {
     turns: SchedulerState,
     /// Each route's key, the tick at which its lease lapses, and the steps that it has been

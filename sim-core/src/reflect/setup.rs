@@ -30,7 +30,7 @@ impl Game {
 }
 
 impl Setup {
-    /// Its fields by name, with `game`'s own among them if that is given. Walls, and whatever is
+    /// Its fields by name, with `game`'s own among them if that is given. Walls, sections, and whatever is
     /// unknown or very large, stand as a digest.
     pub fn describe(&self, game: Option<&Game>) -> Value {
         let mut rest = self.clone();
@@ -40,6 +40,7 @@ impl Setup {
             return digest(&encode(self));
         };
         rest.map = open;
+        let sections = mem::take(&mut rest.sections).0;
         if encode(&rest).len() > MOST_BYTES {
             return digest(&encode(self));
         }
@@ -49,7 +50,14 @@ impl Setup {
             with(Value::of(&kind), own.described(game, Scope::Kind))
         });
         let more = vec![("kinds", Value::List(kinds.collect())), ("walls", walls)];
-        let described = with(Value::of(&rest), more);
+        let mut described = with(Value::of(&rest), more);
+        if let Value::Record(fields) = &mut described {
+            fields.retain(|(name, _)| *name != "sections");
+            let digests = sections.iter();
+            let digests = digests.map(|(tag, bytes)| vec![Value::Text(tag.clone()), digest(bytes)]);
+            let digests = Value::List(digests.map(Value::List).collect());
+            fields.extend((!sections.is_empty()).then_some(("sections", digests)));
+        }
         with(described, own.described(game, Scope::Scenario))
     }
 }

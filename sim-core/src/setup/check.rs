@@ -111,6 +111,7 @@ impl Setup {
         }
         self.check_orders(game)?;
         self.check_fields(game, top, Scope::Scenario, &self.fields)?;
+        self.check_sections(game)?;
         for check in &game.0.checks {
             check(self).map_err(|message| top.error("", message))?;
         }
@@ -213,6 +214,27 @@ impl Setup {
             place.at_most("spawns", order.spawns.len(), limits::SPAWNS)?;
             let checked = game.check_action(&order.action, self);
             checked.map_err(|message| place.error("order", message))?;
+        }
+        Ok(())
+    }
+
+    fn check_sections(&self, game: &Game) -> Checked {
+        let error = |message| Place::Scenario.error("sections", message);
+        for (tag, bytes) in &self.sections.0 {
+            let Some(section) = game.0.sections.iter().find(|section| section.tag == tag) else {
+                let tag = &tag[..tag.floor_char_boundary(limits::NAME_BYTES)];
+                return Err(error(format!(
+                    "the setup has a section {tag:?}, which this build of {} does not know",
+                    game.name()
+                )));
+            };
+            let size = bytes.len();
+            let most = limits::SECTION_BYTES;
+            if size > most {
+                let message = format!("{tag} takes {size} bytes, but {most} is the most");
+                return Err(error(message));
+            }
+            (section.check)(bytes, self).map_err(error)?;
         }
         Ok(())
     }

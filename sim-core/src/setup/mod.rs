@@ -4,11 +4,13 @@ mod check;
 mod fields;
 mod kind;
 mod map;
+mod sections;
 
 pub use check::{Place, SetupError};
 pub use fields::{Field, Fields, Scope};
 pub use kind::{Domain, Filter, Flock, Kind, Layers};
 pub use map::Map;
+pub use sections::{Section, Sections};
 
 use crate::state::{DecodeError, Reader};
 use crate::{Action, Fx, KindId, PlayerId, State, Tick, Vec2, limits};
@@ -37,6 +39,8 @@ pub struct Setup {
     pub orders: Vec<ScriptedOrder>,
     /// The game's own values.
     pub fields: Fields,
+    /// The optional parts. They take no bytes while there are none, so they must stay last.
+    pub sections: Sections,
 }
 
 impl Setup {
@@ -56,6 +60,7 @@ impl Setup {
             spawns: Vec::new(),
             orders: Vec::new(),
             fields: Fields::default(),
+            sections: Sections::default(),
         }
     }
 
@@ -77,6 +82,7 @@ impl Setup {
             spawns: reader.at_most(limits::SPAWNS)?,
             orders: reader.at_most(limits::SCRIPTED_ORDERS)?,
             fields: State::read(reader)?,
+            sections: State::read(reader)?,
         };
         reader.finish().map(|()| setup)
     }

@@ -94,6 +94,14 @@ impl<'a> Reader<'a> {
         self.require(self.rest().is_empty(), "bytes after the end")
     }
 
+    /// The next so many bytes.
+    pub(crate) fn take(&mut self, count: usize) -> Result<&'a [u8], DecodeError> {
+        let taken = self.rest().get(..count);
+        let taken = taken.ok_or_else(|| self.error("an early end"))?;
+        self.offset += count;
+        Ok(taken)
+    }
+
     #[inline]
     fn byte(&mut self) -> Result<u8, DecodeError> {
         let byte = self.bytes.get(self.offset);
@@ -103,7 +111,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn unsigned(&mut self, bits: u32) -> Result<u64, DecodeError> {
+    pub(crate) fn unsigned(&mut self, bits: u32) -> Result<u64, DecodeError> {
         if bits == 8 {
             return self.byte().map(u64::from);
         }
@@ -119,7 +127,7 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub(super) fn signed(&mut self, bits: u32) -> Result<i64, DecodeError> {
+    pub(crate) fn signed(&mut self, bits: u32) -> Result<i64, DecodeError> {
         self.unsigned(bits)
             .map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
     }
@@ -132,10 +140,10 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads a length, then calls `item` so many times.
-    pub(crate) fn list(
+    pub(crate) fn list<E: From<DecodeError>>(
         &mut self,
-        mut item: impl FnMut(&mut Self) -> Result<(), DecodeError>,
-    ) -> Result<(), DecodeError> {
+        mut item: impl FnMut(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
         let length = self.unsigned(32)?;
         let left = self.rest().len() as u64;
         self.require(length <= left, "a list longer than its bytes")?;

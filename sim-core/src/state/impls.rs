@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use super::{DecodeError, Reader, State, Visitor};
+use super::{DeclaredField, DeclaredRecord, Layout, LayoutId, Layouts, Notes};
+use super::{DecodeError, Reader, State, Visitor, decode, encode};
 use crate::Entity;
 
 macro_rules! integers {
-    ($function:ident: $($type:ty),*) => {$(
+    ($function:ident, $layout:ident: $($type:ty),*) => {$(
         impl State for $type {
             #[inline(always)]
             fn visit<V: Visitor>(&self, visitor: &mut V) {
@@ -18,12 +19,16 @@ macro_rules! integers {
             fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
                 reader.$function(Self::BITS).map(|value| value as Self)
             }
+
+            fn layout(layouts: &mut Layouts) -> LayoutId {
+                layouts.define::<Self>(|_| (Layout::$layout(Self::BITS as u8), Notes::default()))
+            }
         }
     )*};
 }
 
-integers!(unsigned: u8, u16, u32, u64);
-integers!(signed: i8, i16, i32, i64);
+integers!(unsigned, Unsigned: u8, u16, u32, u64);
+integers!(signed, Signed: i8, i16, i32, i64);
 
 impl State for bool {
     #[inline(always)]
@@ -37,6 +42,10 @@ impl State for bool {
             _ => Err(reader.error("neither true nor false")),
         }
     }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|_| (Layout::Boolean, Notes::default()))
+    }
 }
 
 impl State for String {
@@ -46,6 +55,10 @@ impl State for String {
 
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         Self::from_utf8(Vec::read(reader)?).map_err(|_| reader.error("text that is not UTF-8"))
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|_| (Layout::Text, Notes::default()))
     }
 }
 
@@ -65,10 +78,14 @@ impl<T: State> State for Option<T> {
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         self.iter_mut().for_each(|value| value.rewrite(map));
     }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|it| (Layout::Optional(T::layout(it)), Notes::default()))
+    }
 }
 
 macro_rules! sequence {
-    ($type:ty, [$($constant:tt)*], $finish:expr) => {
+    ($type:ty, [$($constant:tt)*], $finish:expr, $layout:expr) => {
         impl<T: State, $($constant)*> State for $type {
             fn visit<V: Visitor>(&self, visitor: &mut V) {
                 visitor.list(self.len() as u32);
@@ -85,13 +102,22 @@ macro_rules! sequence {
             fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
                 self.iter_mut().for_each(|item| item.rewrite(map));
             }
+
+            fn layout(layouts: &mut Layouts) -> LayoutId {
+                layouts.define::<Self>(|it| ($layout(T::layout(it)), Notes::default()))
+            }
         }
     };
 }
 
-sequence!(Vec<T>, [], Some);
-sequence!(VecDeque<T>, [], |items| Some(VecDeque::from(items)));
-sequence!([T; N], [const N: usize], |items| Self::try_from(items).ok());
+sequence!(Vec<T>, [], Some, Layout::List);
+sequence!(
+    VecDeque<T>,
+    [],
+    |items| Some(VecDeque::from(items)),
+    Layout::List
+);
+sequence!([T; N], [const N: usize], |items| Self::try_from(items).ok(), |item| Layout::Array(item, N as u32));
 
 /// A list that clones share. It is copied only if an entity in it has to be rewritten.
 impl<T: State> State for Arc<[T]> {
@@ -111,6 +137,10 @@ impl<T: State> State for Arc<[T]> {
                 .iter_mut()
                 .for_each(|item| item.rewrite(map));
         }
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        Vec::<T>::layout(layouts)
     }
 }
 
@@ -159,6 +189,22 @@ impl<K: State + Ord, T: State> State for BTreeMap<K, T> {
             }
         }
     }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.define::<Self>(|layouts| {
+            let sort = |bytes: &[u8]| {
+                let entries = decode::<Vec<(K, T)>>(bytes).ok()?;
+                let count = entries.len();
+                let map = Self::from_iter(entries);
+                (map.len() == count).then(|| encode(&map))
+            };
+            let notes = Notes {
+                sort: Some(sort),
+                ..Notes::default()
+            };
+            (Layout::Map(K::layout(layouts), T::layout(layouts)), notes)
+        })
+    }
 }
 
 macro_rules! tuple {
@@ -177,6 +223,14 @@ macro_rules! tuple {
 
             fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
                 $(self.$index.rewrite(map);)*
+            }
+
+            fn layout(layouts: &mut Layouts) -> LayoutId {
+                layouts.of_struct::<Self>(None, |it| DeclaredRecord {
+                    name: "",
+                    renamed_from: &[],
+                    fields: vec![$(DeclaredField::plain(stringify!($index), $type::layout(it))),*],
+                })
             }
         }
     };

@@ -3,11 +3,16 @@
 mod codec;
 mod hash;
 mod impls;
+mod layout;
 mod value;
 
 pub use codec::{DecodeError, Reader, decode, encode};
 pub(crate) use codec::{Writer, append};
 pub(crate) use hash::hash_of;
+#[doc(hidden)]
+pub use layout::{DeclaredField, DeclaredRecord, DefaultOf, NoDefault};
+pub(crate) use layout::{Layout, Notes, Record};
+pub use layout::{LayoutId, Layouts};
 pub use value::{Difference, Value};
 
 use crate::{Entity, Fx};
@@ -48,8 +53,12 @@ use crate::{Entity, Fx};
     note = "derive `State`; use `Fx` for floats, `u32` for `usize` and `BTreeMap` for `HashMap`"
 )]
 pub trait State: Clone + Send + Sync + 'static {
-    /// The version of the layout. A snapshot records it and refuses another.
+    /// The version of the layout. It tells of a change where no [`layout`](Self::layout) does: in a
+    /// hand-written type, or in a save without a schema.
     const VERSION: u32 = 1;
+
+    /// The names under which it has been registered before, as a component, an order or the like.
+    const RENAMED_FROM: &'static [&'static str] = &[];
 
     /// Shows every field to the visitor.
     fn visit<V: Visitor>(&self, visitor: &mut V);
@@ -60,6 +69,15 @@ pub trait State: Clone + Send + Sync + 'static {
     /// Passes every entity held through `map`.
     fn rewrite(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         let _ = map;
+    }
+
+    /// Describes its bytes, so that a later version of the game can load them by names.
+    ///
+    /// Without this, a hand-written type is opaque: it loads only where it stood before, and only
+    /// while its [`VERSION`](Self::VERSION) is the same. One that has the bytes of another type can
+    /// say so with `Other::layout(layouts)`.
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        layouts.opaque::<Self>()
     }
 }
 

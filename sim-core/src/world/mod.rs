@@ -18,7 +18,8 @@ pub(crate) use self::core::Core;
 pub use diff::Divergence;
 pub(crate) use diff::divergences;
 pub use orders::Input;
-pub(crate) use shared::SharedState;
+pub(crate) use shared::{SharedState, engine_layout};
+pub(crate) use snapshot::{Header, Patch};
 pub use snapshot::{RestoreError, Snapshot};
 
 use crate::context::Access;
@@ -88,7 +89,11 @@ impl World {
         Ok(self)
     }
 
-    fn empty(game: &Game, setup: Arc<Setup>, runtime: &Runtime) -> Result<Self, SetupError> {
+    pub(crate) fn empty(
+        game: &Game,
+        setup: Arc<Setup>,
+        runtime: &Runtime,
+    ) -> Result<Self, SetupError> {
         setup.check(game)?;
         Ok(Self {
             allocator: Allocator::default(),

@@ -9,8 +9,10 @@ use crate::game::{Role, TableId};
 use crate::goals::GoalTable;
 use crate::paths::PathCacheState;
 use crate::space::Arena;
-use crate::state::{DecodeError, Reader, Visitor};
-use crate::{Body, Game, State, Store, Tick};
+use crate::state::{
+    DeclaredField, DeclaredRecord, DecodeError, LayoutId, Layouts, Reader, Visitor,
+};
+use crate::{Body, Entity, Game, State, Store, Tick};
 
 /// The whole state at one moment, which may lie within a step.
 #[derive(Clone)]
@@ -47,6 +49,23 @@ impl State for Arc<PathCacheState> {
     fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
         PathCacheState::read(reader).map(Self::new)
     }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        PathCacheState::layout(layouts)
+    }
+}
+
+/// The layout of what a snapshot holds between its hash and its tables.
+pub(crate) fn engine_layout(layouts: &mut Layouts) -> LayoutId {
+    layouts.of_struct::<EngineState>(None, |it| DeclaredRecord {
+        name: "EngineState",
+        renamed_from: &[],
+        fields: vec![
+            DeclaredField::plain("globals", Globals::layout(it)),
+            DeclaredField::plain("alive", Vec::<(Entity, Alive)>::layout(it)),
+            DeclaredField::plain("bodies", Vec::<Body>::layout(it)),
+        ],
+    })
 }
 
 impl SharedState {

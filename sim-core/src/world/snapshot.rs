@@ -1,5 +1,6 @@
 //! Snapshots: the whole state, taken cheaply, encoded elsewhere, and checked when restored.
 
+mod migrated;
 mod soundness;
 #[cfg(test)]
 mod tests;
@@ -7,28 +8,32 @@ mod tests;
 use std::cell::Cell;
 use std::sync::Arc;
 
+pub(crate) use migrated::Patch;
+
 use super::shared::Globals;
 use super::{Divergence, SharedState, World};
 use crate::collision::Contacts;
 use crate::goals::Goals;
+use crate::schema::{Envelope, Migration, bare_snapshot};
 use crate::setup::{Domain, Setup, SetupError};
 use crate::state::{DecodeError, Reader, Visitor, Writer};
 use crate::{Body, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, limits};
 
-/// What a snapshot must agree on with the world that it is restored into.
+/// What a snapshot must agree on with the world that it is restored into. Every later build
+/// reads it before it knows a layout, so it never changes.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
-struct Header {
-    rules: u32,
-    game: (String, u32),
+pub(crate) struct Header {
+    pub rules: u32,
+    pub game: (String, u32),
     /// The name and version of each component, resource and event.
-    tables: Vec<(String, u32)>,
-    setup: u64,
+    pub tables: Vec<(String, u32)>,
+    pub setup: u64,
 }
 
 impl Header {
     fn new(game: &Game, setup: u64) -> Self {
         let tables = game.0.tables.iter();
-        let tables = tables.map(|table| (table.name.into(), table.version));
+        let tables = tables.map(|table| (table.name.into(), table.info.version));
         Self {
             rules: RULES_VERSION,
             game: (game.name().into(), game.version()),
@@ -77,7 +82,7 @@ pub enum RestoreError {
     /// The bytes are no snapshot.
     #[error("a damaged snapshot: {0}")]
     Damaged(#[from] DecodeError),
-    /// It is a snapshot of another game, version or setup.
+    /// It is a snapshot of another game or setup, or of a newer version.
     #[error("the snapshot is of {0}")]
     Foreign(String),
     /// Its state is not the one whose hash it was saved with.
@@ -91,6 +96,9 @@ pub enum RestoreError {
     /// It holds a state that no match could reach.
     #[error("the snapshot holds impossible {0}")]
     Impossible(&'static str),
+    /// It is of an older version, and holds something that can't be [migrated](Migration).
+    #[error("{0}")]
+    Unmigratable(String),
 }
 
 impl Snapshot {
@@ -104,11 +112,10 @@ impl Snapshot {
         self.hash
     }
 
-    /// The bytes for [`World::restore`]. They are the same however the world was computed.
+    /// The bytes for [`World::restore`], with the game's schema. They are the same however the world was computed.
     pub fn encode(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        self.visit(&mut Writer(&mut bytes));
-        bytes
+        let schema = self.state.game.schema();
+        Envelope::seal(schema, |bytes| self.visit(&mut Writer(bytes)))
     }
 
     fn visit<V: Visitor>(&self, visitor: &mut V) {
@@ -146,6 +153,15 @@ fn possible(holds: bool, what: &'static str) -> Result<(), RestoreError> {
     holds.then_some(()).ok_or(RestoreError::Impossible(what))
 }
 
+/// The bare snapshot, if the game's types read it as it is.
+fn if_current<'a>(game: &Game, bytes: &'a [u8]) -> Result<Option<&'a [u8]>, DecodeError> {
+    if let Some(envelope) = Envelope::open(bytes)? {
+        return Ok((envelope.schema == game.schema().encode()).then_some(envelope.bare));
+    }
+    let header = Header::read(&mut Reader::new(bytes))?;
+    Ok((header == Header::new(game, header.setup)).then_some(bytes))
+}
+
 impl World {
     /// The state as it is now.
     pub fn snapshot(&self) -> Snapshot {
@@ -162,23 +178,36 @@ impl World {
 
     /// The world that a snapshot's bytes hold, which goes on exactly as the original would.
     ///
+    /// A snapshot of an older version is loaded by names, and what that drops is logged. `setup` must
+    /// then be today's form of its setup. A [`Migration`] makes that too, and lists what was dropped.
+    ///
     /// # Errors
-    /// If the bytes are damaged, of another game or setup, or hold a state that no match could reach.
+    /// If the bytes are damaged, of another game or setup, can't be migrated, or hold a state that no
+    /// match could reach.
     pub fn restore(
         game: &Game,
         setup: Arc<Setup>,
         runtime: &Runtime,
         bytes: &[u8],
     ) -> Result<Self, RestoreError> {
+        let Some(bare) = if_current(game, bytes)? else {
+            return Ok(Migration::restore(game, setup, runtime, bytes)?);
+        };
         let mut world = Self::empty(game, setup, runtime)?;
-        let saved = world.read(&mut Reader::new(bytes))?;
+        let saved = world.read(&mut Reader::new(bare))?;
         let computed = world.hash;
         if saved != computed {
             return Err(RestoreError::Hash { saved, computed });
         }
-        runtime.enter(usize::MAX, |workers| world.resume(workers))?;
-        world.started = true;
-        Ok(world)
+        world.start_restored()
+    }
+
+    /// Checks a state that was read, and makes it ready to step.
+    pub(crate) fn start_restored(mut self) -> Result<Self, RestoreError> {
+        let runtime = self.runtime.clone();
+        runtime.enter(usize::MAX, |workers| self.resume(workers))?;
+        self.started = true;
+        Ok(self)
     }
 
     /// How the state in a snapshot's bytes differs from this world's, which is on the left. That state
@@ -193,7 +222,7 @@ impl World {
     ) -> Result<Vec<Divergence>, RestoreError> {
         let mut other = Self::empty(self.game(), self.setup().clone(), &self.runtime)?;
         // A list takes many times its bytes as a tree of values, so a padded one is refused.
-        let mut reader = Reader::new(bytes);
+        let mut reader = Reader::new(bare_snapshot(bytes));
         reader.longest = (1 << 16) + 4 * u64::from(self.allocator.next);
         other.read(&mut reader)?;
         Ok(self.diff(&other, most))
@@ -203,6 +232,15 @@ impl World {
     fn read(&mut self, reader: &mut Reader<'_>) -> Result<StateHash, RestoreError> {
         Header::new(self.game(), self.fingerprint).check(Header::read(reader)?)?;
         let hash = StateHash::read(reader)?;
+        self.read_state(reader, None).map(|()| hash)
+    }
+
+    /// Reads the engine's state and the tables.
+    pub(crate) fn read_state(
+        &mut self,
+        reader: &mut Reader<'_>,
+        patch: Option<Patch<'_>>,
+    ) -> Result<(), RestoreError> {
         let core = &mut self.core;
         let Globals {
             tick,
@@ -220,7 +258,10 @@ impl World {
         core.tick = tick;
         self.allocator = allocator;
         reader.list(|reader| {
-            let body = Body::read(reader)?;
+            let mut body = Body::read(reader)?;
+            if let Some(patch) = patch {
+                patch.apply(&mut body, core);
+            }
             let fits = core.alive.contains(body.entity)
                 && core.space.get(body.entity).is_none()
                 && core.setup.map.contains(body.position)
@@ -243,8 +284,10 @@ impl World {
         unusual.into_iter().for_each(|entity| core.announce(entity));
         core.contacts = Contacts::restore(&contacts);
         core.goals = Goals::restore(goals, core.space.unordered());
-        possible(core.paths.adopt(Arc::unwrap_or_clone(paths)), "paths")?;
+        if patch.is_none_or(|patch| patch.keeps_paths) {
+            possible(core.paths.adopt(Arc::unwrap_or_clone(paths)), "paths")?;
+        }
         self.rehash();
-        Ok(hash)
+        Ok(())
     }
 }

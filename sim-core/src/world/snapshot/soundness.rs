@@ -1,19 +1,27 @@
 //! Checks all that a step relies on in a state that was read. Anybody can compute a hash, so one
 //! that matches proves nothing.
 
+use super::migrated::is_within_speed;
 use super::{RestoreError, possible};
 use crate::body::{Form, Mode};
-use crate::crowd::{is_steerable, speed_limit};
+use crate::crowd::is_steerable;
 use crate::entity::Allocator;
 use crate::goals::GoalId;
 use crate::runtime::Workers;
 use crate::setup::Domain;
 use crate::world::Core;
-use crate::{Body, Collider, Fx, Vec2, World, limits};
+use crate::{Body, Collider, World, limits};
 
 impl World {
     /// Checks the state, and rebuilds what follows from it.
     pub(super) fn resume(&mut self, workers: Workers) -> Result<(), RestoreError> {
+        self.resume_engine(workers)?;
+        let mut checks = self.game().0.state_checks.iter();
+        checks.try_for_each(|check| check(&self.view()).map_err(RestoreError::Impossible))
+    }
+
+    /// The part of [`resume`](Self::resume) that leaves out the game's own checks.
+    pub(crate) fn resume_engine(&mut self, workers: Workers) -> Result<(), RestoreError> {
         let core = &mut self.core;
         possible(core.tick.0 <= limits::RESTORED_TICK, "ticks")?;
         possible(core.agrees_with(&self.allocator), "ids")?;
@@ -24,9 +32,7 @@ impl World {
         possible(core.contacts.is_sound(), "contacts")?;
         core.update_collider_set();
         core.update_path_graphs(workers);
-        possible(core.paths.resume(&core.setup.map, workers), "paths")?;
-        let mut checks = self.game().0.state_checks.iter();
-        checks.try_for_each(|check| check(&self.view()).map_err(RestoreError::Impossible))
+        possible(core.paths.resume(&core.setup.map, workers), "paths")
     }
 }
 
@@ -49,10 +55,9 @@ impl Core {
         let params = self.kinds.of(body);
         let colliders = self.colliders();
         let collider = colliders.get(body.entity);
-        let fastest = speed_limit(body.radius, params.step) + Fx::ratio(1, 32);
         self.knows(body.kind, body.player)
             && body.form == collider.map_or(Form::Disc, Collider::form)
-            && body.velocity.is_within(fastest, Vec2::ZERO)
+            && is_within_speed(body, params.step)
             && is_steerable(body)
             && (params.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
@@ -72,7 +77,7 @@ mod tests {
     use crate::paths::PathCacheState;
     use crate::state::{decode, encode};
     use crate::support::Scene;
-    use crate::{Entity, Runtime, Tick};
+    use crate::{Entity, Runtime, Tick, Vec2};
 
     /// Restores a unit on its way around a wall, after a change for which the hash is made right.
     fn restore(forge: impl FnOnce(&mut World)) -> Result<(), RestoreError> {

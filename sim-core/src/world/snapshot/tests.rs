@@ -160,7 +160,7 @@ fn changing_any_field_of_the_state_changes_the_hash() {
     let scene = busy_scene();
     let mut world = scene.world();
     let offsets = busiest(&mut world);
-    assert_eq!(offsets.bytes, world.snapshot().encode());
+    assert_eq!(offsets.bytes, bare_snapshot(&world.snapshot().encode()));
 
     let hash_after = |offset: usize, bit: u32| {
         let mut bytes = offsets.bytes.clone();
@@ -253,7 +253,7 @@ fn a_damaged_or_foreign_snapshot_is_refused() {
             "cut at {offset}"
         );
     }
-    let other_game = Scene::game().build().unwrap();
+    let other_game = Game::builder("other", 1).build().unwrap();
     assert!(matches!(
         restore(&other_game, &scene.setup, &bytes),
         Err(RestoreError::Foreign(_))

@@ -1,0 +1,105 @@
+//! Reads what Phalanx 0.1.0 stored, which has no schema.
+
+use super::route::Route;
+use super::{Migration, MigrationError};
+use crate::schema::{GameSchema, Part, StoredPart, is_printable};
+use crate::state::Reader;
+use crate::world::Header;
+use crate::{RestoreError, State, limits};
+
+/// The rules version of the release.
+pub(super) const RULES: u32 = 1;
+/// The schema that the release would have written for a game without parts of its own.
+pub(super) const ENGINE_SCHEMA: &[u8] = include_bytes!("rules-1.schema");
+
+/// The engine's part of the schema of a game on the release.
+pub(super) fn schema(game: String, game_version: u32) -> GameSchema {
+    let mut schema = GameSchema::decode(ENGINE_SCHEMA).expect("the frozen schema is sound");
+    schema.0.game = game;
+    schema.0.game_version = game_version;
+    schema
+}
+
+impl Migration<'_> {
+    pub(super) fn needs_schema(&self, place: String, reason: String) -> MigrationError {
+        MigrationError::NeedsSchema {
+            place,
+            reason,
+            version: self.schema.game_version(),
+        }
+    }
+
+    /// Takes the game's orders and fields to be today's. A field may have any of its names.
+    pub(super) fn assume_todays_parts(&mut self) {
+        let assumed_for = Some(self.schema.game_version());
+        let parts = self.today.iter().filter(|it| !it.described.part.is_table());
+        let renamed = parts.clone().filter(|it| it.described.part != Part::Order);
+        let former = Vec::from_iter(renamed.flat_map(|it| {
+            it.former.iter().map(|&name| StoredPart {
+                name: name.into(),
+                ..it.described.clone()
+            })
+        }));
+        self.add_routes(parts.map(|it| it.described.clone()).collect(), assumed_for);
+        for part in former {
+            self.add_routes(vec![part], assumed_for);
+        }
+    }
+
+    /// Makes the routes of the game's tables from the names and versions in a header.
+    ///
+    /// The header has no roles. A name that the game has lost is taken for an event's, which has no
+    /// bytes; if it was anything else, the snapshot won't end where it should.
+    pub(super) fn assume_tables(&mut self, header: &Header) -> Result<(), MigrationError> {
+        let of_engine = self.schema.0.parts.len();
+        let is_sound = header.tables.len() <= limits::TABLES
+            && header.tables.iter().all(|(name, _)| is_printable(name));
+        let checked = Reader::new(&[]).require(is_sound, "an impossible list of tables");
+        checked.map_err(RestoreError::Damaged)?;
+        let mut position = 0;
+        self.routes.retain(|route| {
+            position += 1;
+            position <= of_engine || !route.stored.part.is_table()
+        });
+        let nothing = bool::layout(&mut self.plans.layouts);
+        let tables = || self.today.iter().filter(|it| it.described.part.is_table());
+        let parts = header.tables.iter().skip(of_engine).map(|(name, version)| {
+            let today = tables()
+                .find(|it| it.described.name == *name)
+                .or_else(|| tables().find(|it| it.former.contains(&name.as_str())));
+            StoredPart {
+                part: today.map_or(Part::Event, |it| it.described.part),
+                name: name.clone(),
+                version: *version,
+                layout: today.map_or(nothing, |it| it.described.layout),
+            }
+        });
+        self.add_routes(parts.collect(), Some(self.schema.game_version()));
+        Ok(())
+    }
+
+    /// The error for a snapshot of the release whose tables today's types have misread. A table
+    /// that the game has lost is the likeliest cause.
+    pub(super) fn misread(&self, error: MigrationError) -> MigrationError {
+        let is_lost = |it: &&Route| it.stored.part.is_table() && it.heir.is_none();
+        let lost = self.routes.iter().filter(is_lost).take(8);
+        let lost = Vec::from_iter(lost.map(|route| format!("{:?}", route.stored.name)));
+        let reason = match error {
+            MigrationError::Restore(RestoreError::Damaged(cause)) => {
+                format!("today's types find {cause}")
+            }
+            MigrationError::Restore(RestoreError::Hash { .. }) => {
+                "today's types give another hash than it was saved with".into()
+            }
+            MigrationError::NeedsSchema { .. } if !lost.is_empty() => String::new(),
+            other => return other,
+        };
+        match lost.is_empty() {
+            true => self.needs_schema("the game's state".into(), reason),
+            false => self.needs_schema(
+                format!("the state {}", lost.join(", ")),
+                "the game no longer has it, and only its type can tell where it ends".into(),
+            ),
+        }
+    }
+}

@@ -1,0 +1,303 @@
+//! The way of one stored part's values: through the hook's steps, to today's part or to nowhere.
+
+use std::collections::BTreeSet;
+
+use super::dropped::Loss;
+use super::error::{Fault, MigrationError, Source};
+use super::names::heirs;
+use super::plan::{Plan, PlanId, Plans, field_heirs};
+use super::steps::{Input, Step};
+use super::transcode::Transcoder;
+use crate::schema::{Part, StoredPart};
+use crate::state::{Layout, LayoutId, Reader, append};
+use crate::{Entity, Game};
+
+/// One of today's parts, and the names that it has had.
+pub(super) struct TodaysPart {
+    pub described: StoredPart,
+    pub former: Vec<&'static str>,
+}
+
+impl TodaysPart {
+    pub fn all(game: &Game, plans: &mut Plans) -> Vec<Self> {
+        let parts = game.0.parts().map(|known| {
+            let renames = game.0.renames.iter();
+            let renames = renames.filter(|it| it.0 == known.part && it.2 == known.name);
+            let former = known.info.renamed_from.iter().copied();
+            Self {
+                described: known.stored(&mut plans.layouts),
+                former: former.chain(renames.map(|it| it.1)).collect(),
+            }
+        });
+        parts.collect()
+    }
+}
+
+/// How the values of one stored part are carried over.
+pub(super) struct Route {
+    pub stored: StoredPart,
+    /// The position of its heir among today's parts.
+    pub heir: Option<usize>,
+    /// The position of each step that takes its values, and the plan to that step's type.
+    stages: Vec<(usize, PlanId)>,
+    end: End,
+    /// The game's version, if no schema says that its layout is the one assumed.
+    assumed_for: Option<u32>,
+    /// Whether its values keep their bytes.
+    pub is_unchanged: bool,
+}
+
+enum End {
+    Carried(PlanId),
+    Skipped(LayoutId),
+    /// A step has read it, and nothing else wants it.
+    Taken,
+}
+
+/// Makes routes.
+pub(super) struct Router<'a> {
+    pub plans: &'a mut Plans,
+    pub today: &'a [TodaysPart],
+    pub steps: &'a [Step],
+    /// The fields that a step takes, which are not lost even if today's type lacks them.
+    pub rescued: &'a mut BTreeSet<Loss>,
+}
+
+impl Router<'_> {
+    /// For each stored part, the position of its heir.
+    pub fn heirs(&self, stored: &[StoredPart]) -> Vec<Option<usize>> {
+        let mut found = vec![None; stored.len()];
+        for part in BTreeSet::from_iter(stored.iter().map(|it| it.part)) {
+            let old = Vec::from_iter((0..stored.len()).filter(|&it| stored[it].part == part));
+            let is_alike = |&it: &usize| self.today[it].described.part == part;
+            let new = Vec::from_iter((0..self.today.len()).filter(is_alike));
+            let names = new.iter().map(|&it| &self.today[it]);
+            let names = Vec::from_iter(names.map(|it| (&*it.described.name, &*it.former)));
+            let heirs = heirs(old.iter().map(|&it| &*stored[it].name), &names);
+            for (position, heir) in old.into_iter().zip(heirs) {
+                found[position] = heir.map(|heir| new[heir]);
+            }
+        }
+        found
+    }
+
+    /// Whether a step means this stored part. It may call it by any name that it has had.
+    fn takes(&self, input: &Input, stored: &StoredPart, heir: Option<usize>) -> bool {
+        let alike =
+            || (0..self.today.len()).filter(|&it| self.today[it].described.part == input.part);
+        let meant = alike()
+            .find(|&it| self.today[it].described.name == input.name)
+            .or_else(|| alike().find(|&it| self.today[it].former.contains(&&*input.name)));
+        input.part == stored.part && meant.map_or(input.name == stored.name, |it| heir == Some(it))
+    }
+
+    pub fn route(
+        &mut self,
+        stored: StoredPart,
+        heir: Option<usize>,
+        assumed_for: Option<u32>,
+    ) -> Route {
+        let mut layout = stored.layout;
+        let mut stages = Vec::new();
+        let mut is_converted = false;
+        let mut is_taken = false;
+        for (position, step) in self.steps.iter().enumerate() {
+            let (Step::Convert(input, ..) | Step::ForEach(input, _)) = step else {
+                continue;
+            };
+            if !self.takes(input, &stored, heir) {
+                continue;
+            }
+            let wanted = (input.layout)(&mut self.plans.layouts);
+            let plan = if assumed_for.is_some() && !is_converted && wanted != layout {
+                self.refuse("the `migrate` hook says that its type has changed")
+            } else {
+                self.plans.plan(layout, wanted)
+            };
+            stages.push((position, plan));
+            is_taken = matches!(step, Step::ForEach(..));
+            if let Step::Convert(_, result, _) = step {
+                layout = result(&mut self.plans.layouts);
+                is_converted = true;
+            } else {
+                self.rescue(layout, wanted);
+            }
+        }
+        let end = match heir.map(|heir| &self.today[heir].described) {
+            Some(today) if is_converted => End::Carried(self.plans.plan(layout, today.layout)),
+            Some(today) => End::Carried(self.direct(&stored, today, assumed_for.is_some())),
+            None if is_taken => End::Taken,
+            None => End::Skipped(layout),
+        };
+        let is_copied = matches!(end, End::Carried(plan) if self.plans.is_copy(plan));
+        Route {
+            stored,
+            heir,
+            stages,
+            end,
+            assumed_for,
+            is_unchanged: is_copied && !is_converted,
+        }
+    }
+
+    /// The plan for values that no step converts. Where no layout tells of a change, a version does.
+    fn direct(&mut self, stored: &StoredPart, today: &StoredPart, is_assumed: bool) -> PlanId {
+        let is_opaque = matches!(self.plans.layouts.get(today.layout), Layout::Opaque(_));
+        if (is_assumed || is_opaque) && stored.version != today.version {
+            let old = stored.version;
+            let new = today.version;
+            self.refuse(&format!("its type had version {old}, and now has {new}"))
+        } else if stored.layout == today.layout {
+            self.plans.add(Plan::Copy(today.layout))
+        } else {
+            self.plans.plan(stored.layout, today.layout)
+        }
+    }
+
+    fn refuse(&mut self, reason: &str) -> PlanId {
+        self.plans.add(Plan::Refuse(Fault::refused(reason)))
+    }
+
+    fn rescue(&mut self, from: LayoutId, wanted: LayoutId) {
+        let layouts = &self.plans.layouts;
+        if let (Layout::Record(old), Layout::Record(_)) = (layouts.get(from), layouts.get(wanted)) {
+            let heirs = field_heirs(old, &layouts.notes(wanted).declared[0]);
+            let taken = old.fields.iter().zip(heirs).filter(|it| it.1.is_some());
+            let taken = taken.map(|((name, _), _)| (old.name.clone(), name.clone()));
+            self.rescued.extend(taken);
+        }
+    }
+}
+
+impl Route {
+    pub fn place(&self) -> String {
+        format!("the {} {:?}", self.stored.part, self.stored.name)
+    }
+
+    pub fn is(&self, part: Part) -> bool {
+        self.stored.part == part
+    }
+
+    /// The error for a fault in one of its values. Bytes that don't fit a layout which was only
+    /// assumed may well be sound.
+    pub fn error(&self, fault: Fault, source: Source) -> MigrationError {
+        let Some(version) = self.assumed_for else {
+            return fault.into_error(source, self.place());
+        };
+        MigrationError::NeedsSchema {
+            place: self.place(),
+            reason: match fault {
+                Fault::Damaged(cause) => format!("today's type finds {cause}"),
+                Fault::Refused(refusal) => refusal.reason,
+            },
+            version,
+        }
+    }
+}
+
+/// One pass over stored bytes, which takes values along their routes.
+pub(super) struct Pass<'a> {
+    pub transcoder: Transcoder<'a>,
+    steps: &'a [Step],
+    source: Source,
+    /// By step: each entity and value that it is to be given, encoded.
+    pub taken: Vec<Vec<u8>>,
+    /// How many values of each part were dropped.
+    lost: std::collections::BTreeMap<(Part, &'a str), u64>,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(plans: &'a Plans, steps: &'a [Step], source: Source, bytes: usize) -> Self {
+        Self {
+            transcoder: Transcoder::new(plans, bytes),
+            steps,
+            source,
+            taken: vec![Vec::new(); steps.len()],
+            lost: std::collections::BTreeMap::new(),
+        }
+    }
+
+    /// Reads one value, and appends it to `out` as today's part has it, if there is one.
+    pub fn carry(
+        &mut self,
+        route: &'a Route,
+        entity: Entity,
+        reader: &mut Reader<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), MigrationError> {
+        self.follow(route, 0, entity, reader, out)
+    }
+
+    /// Carries a value that has some bytes to itself.
+    pub fn carry_whole(
+        &mut self,
+        route: &'a Route,
+        bytes: &[u8],
+    ) -> Result<Vec<u8>, MigrationError> {
+        let reader = &mut Reader::new(bytes);
+        let mut out = Vec::new();
+        if matches!(route.end, End::Skipped(_)) {
+            self.count_lost(route);
+            return Ok(out);
+        }
+        self.carry(route, Entity::NONE, reader, &mut out)?;
+        let finished = reader.finish();
+        finished.map_err(|cause| route.error(cause.into(), self.source))?;
+        Ok(out)
+    }
+
+    fn count_lost(&mut self, route: &'a Route) {
+        let part = (route.stored.part, route.stored.name.as_str());
+        *self.lost.entry(part).or_default() += 1;
+    }
+
+    fn follow(
+        &mut self,
+        route: &'a Route,
+        stage: usize,
+        entity: Entity,
+        reader: &mut Reader<'_>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), MigrationError> {
+        let source = self.source;
+        let error = |fault| route.error(fault, source);
+        let Some(&(position, plan)) = route.stages.get(stage) else {
+            return match route.end {
+                End::Carried(plan) => self.transcoder.carry(plan, reader, out).map_err(error),
+                End::Skipped(layout) => {
+                    self.count_lost(route);
+                    self.transcoder.skip(layout, reader).map_err(error)
+                }
+                End::Taken => Ok(()),
+            };
+        };
+        let mut input = Vec::new();
+        if let Step::Convert(_, _, convert) = &self.steps[position] {
+            let carried = self.transcoder.carry(plan, reader, &mut input);
+            carried.map_err(error)?;
+            let converted = convert(&input)
+                .map_err(|reason| Fault::refused(reason).into_error(source, route.place()))?;
+            return self.follow(route, stage + 1, entity, &mut Reader::new(&converted), out);
+        }
+        // The value goes on as it is, so what this step leaves out is not lost.
+        let mut ahead = reader.clone();
+        self.transcoder.is_counting = false;
+        let carried = self.transcoder.carry(plan, &mut ahead, &mut input);
+        self.transcoder.is_counting = true;
+        carried.map_err(error)?;
+        append(&mut self.taken[position], &(entity, input));
+        if stage + 1 == route.stages.len() && matches!(route.end, End::Taken) {
+            *reader = ahead;
+        }
+        self.follow(route, stage + 1, entity, reader, out)
+    }
+
+    /// All that was dropped, and how often.
+    pub fn losses(&self, rescued: &BTreeSet<Loss>) -> Vec<(Loss, u64)> {
+        let fields = self.transcoder.losses();
+        let fields = fields.filter(|(loss, _)| !rescued.contains(loss));
+        let parts = self.lost.iter();
+        let parts = parts.map(|(&(part, name), &count)| ((part.to_string(), name.into()), count));
+        fields.chain(parts).collect()
+    }
+}
