@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use phalanx_client::{AddressError, ClientError};
 use phalanx_config::ConfigError;
-use phalanx_replay::FileError;
+use phalanx_replay::{FileError, RulesError};
 use phalanx_server::{CreateError, ServerError};
 use phalanx_sim::{RuntimeError, TuningError};
 
@@ -38,6 +38,8 @@ pub(crate) enum Failure {
     Client(#[from] ClientError),
     #[error(transparent)]
     Replay(#[from] FileError),
+    #[error(transparent)]
+    Rules(#[from] RulesError),
     /// What a command was asked to check or to host has gone wrong.
     #[error("{0}")]
     Finding(String),

@@ -42,6 +42,8 @@ replay view duel.replay --open                  # Watch it
 replay dump duel.replay --tick 300              # List the units of a tick
 replay diff a.replay b.replay                   # Find where two runs part
 replay cut duel.replay --tick 300 -o bug.replay # Keep six seconds
+module export                                   # Freeze the rules of the game in this folder
+module list                                     # See which older rules this program plays
 synctest duel --bot rush                        # Check that the game is deterministic
 bench march --units 1000000                     # Time a million marching units
 bench host --matches 100                        # See whether this machine holds 100 matches

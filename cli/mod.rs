@@ -13,6 +13,7 @@ mod interrupt;
 mod join;
 mod logging;
 mod matches;
+mod module;
 mod options;
 mod outputs;
 mod page;
@@ -59,6 +60,9 @@ struct CommandLine {
         help_heading = "Output"
     )]
     log_format: LogFormat,
+    /// A rules module, to play the replays and resume the matches of an older version; repeat it
+    #[arg(long, global = true, value_name = "FILE", env = "PHALANX_MODULE")]
+    module: Vec<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -90,6 +94,9 @@ enum Command {
     /// Verify, describe, watch, dump, compare or cut replays
     #[command(subcommand)]
     Replay(replay::Command),
+    /// Freeze a game's rules, so that later versions can play its replays
+    #[command(subcommand)]
+    Module(module::Command),
     /// Play a scenario or a replay in twins that must agree, and name what makes them part
     Synctest(synctest::Arguments),
     /// Time whole ticks of the standard game on this machine
@@ -133,34 +140,42 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
         .unwrap_or_else(|error| error.format(&mut grammar).exit());
     let console = Console::new(line.json, line.log_format);
     logging::install(line.log_format, &console.bars);
-    let context = Context {
+    let mut context = Context {
         game,
         catalogue,
         console,
     };
-    let result = match line.command {
-        Command::Demo(arguments) => demo::execute(&context, &arguments),
-        Command::Play(arguments) => play::execute(&context, &arguments),
-        Command::Init { file } => authoring::init(&context, &file),
-        Command::Check(arguments) => authoring::check(&context, &arguments),
-        Command::Health(arguments) => health::execute(&context, &arguments),
-        Command::Completions { shell } => help::complete(CommandLine::command(), shell),
-        Command::Run(arguments) => run::execute(&context, &arguments),
-        Command::Serve(arguments) => serve::execute(&context, &arguments),
-        Command::Match(arguments) => matches::execute(&context, &arguments),
-        Command::Settings(arguments) => settings::execute(&context, &arguments),
-        Command::Join(arguments) => join::execute(&context, &arguments),
-        Command::Synctest(arguments) => synctest::execute(&context, &arguments),
-        #[cfg(feature = "bench")]
-        Command::Bench(arguments) => bench::execute(&context, &arguments),
-        Command::Replay(command) => replay::execute(&context, &command),
-    };
+    let result = module::attach(context.game.clone(), &line.module).and_then(|game| {
+        context.game = game;
+        execute(&context, line.command)
+    });
     match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             context.console.complain(&failure);
             failure.status()
         }
+    }
+}
+
+fn execute(context: &Context, command: Command) -> Result<(), Failure> {
+    match command {
+        Command::Demo(arguments) => demo::execute(context, &arguments),
+        Command::Play(arguments) => play::execute(context, &arguments),
+        Command::Init { file } => authoring::init(context, &file),
+        Command::Check(arguments) => authoring::check(context, &arguments),
+        Command::Health(arguments) => health::execute(context, &arguments),
+        Command::Completions { shell } => help::complete(CommandLine::command(), shell),
+        Command::Run(arguments) => run::execute(context, &arguments),
+        Command::Serve(arguments) => serve::execute(context, &arguments),
+        Command::Match(arguments) => matches::execute(context, &arguments),
+        Command::Settings(arguments) => settings::execute(context, &arguments),
+        Command::Join(arguments) => join::execute(context, &arguments),
+        Command::Synctest(arguments) => synctest::execute(context, &arguments),
+        #[cfg(feature = "bench")]
+        Command::Bench(arguments) => bench::execute(context, &arguments),
+        Command::Replay(command) => replay::execute(context, &command),
+        Command::Module(command) => module::execute(context, &command),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use phalanx_sim::World;
+use phalanx_replay::Simulation;
 
 use crate::cli::Failure;
 
@@ -14,11 +14,11 @@ impl Picture {
         Err(Failure::usage(cause))
     }
 
-    pub(crate) fn add(&mut self, _: &World) {
+    pub(crate) fn add(&mut self, _: &dyn Simulation) -> Result<(), Failure> {
         match *self {}
     }
 
-    pub(crate) fn finish(self, _: &World) -> Result<(), Failure> {
+    pub(crate) fn finish(self, _: &dyn Simulation) -> Result<(), Failure> {
         match self {}
     }
 }

@@ -10,8 +10,9 @@ use std::num::NonZero;
 use std::path::{self, Path, PathBuf};
 
 use clap::{Args, value_parser};
+use phalanx_replay::Simulation;
+use phalanx_sim::Tick;
 use phalanx_sim::limits::MAP_SIDE;
-use phalanx_sim::{Tick, World};
 
 use crate::cli::Failure;
 use crate::cli::picture::Picture;
@@ -137,53 +138,52 @@ pub(crate) struct OutputFiles {
 }
 
 impl OutputFiles {
-    /// Notes the world's present tick. Call it once for each tick, the first too.
+    /// Notes the match's present tick. Call it once for each tick, the first too.
     ///
     /// A file that fails does so once and is then left alone, while the others go on.
-    pub(crate) fn add(&mut self, world: &World) -> Result<(), Failure> {
-        let tick = world.tick();
+    pub(crate) fn add(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        let tick = simulation.tick();
         let mut outcome = Ok(());
         if let Some(hashes) = &mut self.hashes {
-            outcome = hashes.write(format_args!("{tick} {}", world.hash()));
+            outcome = hashes.write(format_args!("{tick} {}", simulation.hash()));
         }
         if let Some(file) = &mut self.events {
-            for (name, event) in world.events() {
+            for (name, event) in simulation.named_events()? {
                 outcome = outcome.and(file.write(events::line(tick, name, event)));
             }
         }
         if let Some(picture) = &mut self.picture {
-            picture.add(world);
+            outcome = outcome.and(picture.add(simulation));
         }
         if self.dumped.is_none() || self.dump_every.is_some_and(|every| tick.0 % every == 0) {
-            outcome = outcome.and(self.dump(world));
+            outcome = outcome.and(self.dump(simulation));
         }
         outcome
     }
 
     /// Like [`add`](Self::add), for a live match whose files others follow.
-    pub(crate) fn add_live(&mut self, world: &World) -> Result<(), Failure> {
-        self.add(world).and(self.flush())
+    pub(crate) fn add_live(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        self.add(simulation).and(self.flush())
     }
 
     /// Notes that the tick which was added last stays the last.
-    pub(crate) fn finish(&mut self, world: &World) -> Result<(), Failure> {
-        let dumped = match self.dumped == Some(world.tick()) {
+    pub(crate) fn finish(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        let dumped = match self.dumped == Some(simulation.tick()) {
             true => Ok(()),
-            false => self.dump(world),
+            false => self.dump(simulation),
         };
         let flushed = self.flush();
         let picture = self.picture.take();
-        let drawn = picture.map_or(Ok(()), |picture| picture.finish(world));
+        let drawn = picture.map_or(Ok(()), |picture| picture.finish(simulation));
         dumped.and(flushed).and(drawn)
     }
 
-    fn dump(&mut self, world: &World) -> Result<(), Failure> {
-        self.dumped = Some(world.tick());
+    fn dump(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        self.dumped = Some(simulation.tick());
         let Some(dump) = &mut self.dump else {
             return Ok(());
         };
-        let rest = self.dump_all.then(|| world.dump_rest());
-        let mut records = world.dump().chain(rest.into_iter().flatten());
+        let mut records = simulation.records(self.dump_all)?;
         records.try_for_each(|record| dump.write(record))
     }
 

@@ -14,7 +14,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use phalanx_sim::World;
+use phalanx_replay::Simulation;
 use tiny_skia::Rect;
 
 use crate::cli::Failure;
@@ -29,6 +29,8 @@ pub(crate) struct Picture {
     size: u32,
     frame: Option<Rect>,
     tracks: Tracks,
+    /// The match's ticks a second, once it has been seen.
+    tick_rate: Option<u16>,
 }
 
 impl Picture {
@@ -42,24 +44,40 @@ impl Picture {
             size,
             frame: frame.and_then(|[x, y, width, height]| Rect::from_xywh(x, y, width, height)),
             tracks: Tracks::default(),
+            tick_rate: None,
         })
     }
 
-    /// Notes the world's present tick. Call it once for each tick.
-    pub(crate) fn add(&mut self, world: &World) {
-        if world.tick().0.is_multiple_of(tracks::SAMPLE_EVERY) {
-            self.tracks.sample(world);
+    /// Notes the match's present tick. Call it once for each tick.
+    pub(crate) fn add(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        if simulation.tick().0.is_multiple_of(tracks::SAMPLE_EVERY) {
+            self.sample(simulation)?;
         }
+        Ok(())
     }
 
-    /// Draws `world` over the trails, and writes the file.
-    pub(crate) fn finish(mut self, world: &World) -> Result<(), Failure> {
-        self.tracks.sample(world);
-        let automatic = || frame::around_action(world, &self.tracks);
-        let mut canvas = Canvas::new(self.frame.unwrap_or_else(automatic), self.size);
-        ground::draw(&mut canvas, world);
-        trails::draw(&mut canvas, &self.tracks, world.tick());
-        units::draw(&mut canvas, world);
+    fn sample(&mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        let tick_rate = match self.tick_rate {
+            Some(known) => known,
+            None => *self.tick_rate.insert(simulation.scene()?.tick_rate),
+        };
+        let figures = simulation.figures()?;
+        self.tracks.sample(figures, simulation.tick(), tick_rate);
+        Ok(())
+    }
+
+    /// Draws the present tick over the trails, and writes the file.
+    pub(crate) fn finish(mut self, simulation: &dyn Simulation) -> Result<(), Failure> {
+        self.sample(simulation)?;
+        let map = simulation.scene()?.map().map_err(Failure::usage)?;
+        let frame = match self.frame {
+            Some(frame) => frame,
+            None => frame::around_action(simulation.figures()?, &map, &self.tracks),
+        };
+        let mut canvas = Canvas::new(frame, self.size);
+        ground::draw(&mut canvas, &map);
+        trails::draw(&mut canvas, &self.tracks, simulation.tick());
+        units::draw(&mut canvas, simulation)?;
         let png = canvas.pixmap.encode_png().map_err(io::Error::other);
         png.and_then(|png| self.file.write_all(&png))
             .map_err(Failure::write(&self.path))

@@ -42,6 +42,14 @@ pub(crate) struct Arguments {
     /// The replay's tick to play on from [default: its last]
     #[arg(long, value_name = "N", requires = "from", conflicts_with = "scenario")]
     tick: Option<u32>,
+    /// Give the loaded game the kinds of this scenario, so that a balance patch reaches it
+    #[arg(
+        long,
+        value_name = "SCENARIO",
+        requires = "from",
+        conflicts_with = "scenario"
+    )]
+    kinds: Option<PathBuf>,
     /// Exit when the clients have acknowledged the end, or 5 s after it unless --end-grace is set
     #[arg(long)]
     once: bool,

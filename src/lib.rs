@@ -21,12 +21,13 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `net` | [`RemoteMatch`] and the other clients over QUIC and WebSocket |
+//! | `modules` | Playing the replays of older versions, in their [rules modules](replay::module) |
 //! | `cli` | [`main`], with the server and the browser client |
 //! | `webhook`, `agones` | A server's webhook, and its part in an Agones fleet |
 //! | `pictures`, `bench` | `--picture`, and `phalanx bench` |
 
 pub mod bots;
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", not(target_family = "wasm")))]
 #[path = "../cli/mod.rs"]
 mod cli;
 mod local;
@@ -34,17 +35,26 @@ pub mod prelude;
 mod saved;
 pub mod synctest;
 
-#[cfg(feature = "cli")]
+#[cfg(all(feature = "cli", not(target_family = "wasm")))]
 pub use cli::main;
 pub use local::{LocalError, LocalMatch, LocalSettings, Saving};
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 pub use phalanx_client::{ClientSettings, RemoteMatch};
 pub use phalanx_client::{Event, Frame, Session, SessionSettings};
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
 pub use phalanx_lockstep::MatchError;
+pub use phalanx_replay::export_module;
 pub use phalanx_sim::{Game, Runtime};
 pub use synctest::{SynctestSettings, synctest};
 pub use {
     phalanx_client as client, phalanx_game as game, phalanx_protocol as protocol,
     phalanx_replay as replay, phalanx_sim as sim,
 };
+
+/// Does nothing, since WebAssembly has no command line. It lets a game's own binary be built as a
+/// [rules module](export_module).
+#[cfg(all(feature = "cli", target_family = "wasm"))]
+#[must_use]
+pub fn main(_: Game, _: Catalogue) -> std::process::ExitCode {
+    std::process::ExitCode::FAILURE
+}

@@ -15,6 +15,7 @@ use phalanx_client::{ClientError, Replica, Source, SourceEvent};
 use phalanx_lockstep::{ClientId, Command, Match, MatchError, Output};
 use phalanx_protocol::{ClientMessage, Lane, Phase, Request};
 use phalanx_replay::{FileError, ReplayError};
+use phalanx_sim::schema::Dropped;
 use phalanx_sim::setup::SetupError;
 use phalanx_sim::{PlayerId, Tick};
 
@@ -64,6 +65,7 @@ pub struct LocalMatch {
     resigning: Option<PlayerId>,
     /// A token that the thread of a save keeps alive.
     saving: Weak<()>,
+    dropped: Vec<Dropped>,
 }
 
 impl LocalMatch {
@@ -188,7 +190,7 @@ pub enum LocalError {
     /// The replica cannot follow the match.
     #[error(transparent)]
     Client(#[from] ClientError),
-    /// The saved game cannot be read, is damaged, or is of other rules.
+    /// The saved game cannot be read, is damaged, or cannot be migrated.
     #[error("{}: {cause}", path.display())]
     #[non_exhaustive]
     Load {

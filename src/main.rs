@@ -2,6 +2,8 @@
 
 use std::process::ExitCode;
 
+phalanx::export_module!(phalanx_game::standard());
+
 fn main() -> ExitCode {
     phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
 }

@@ -1,15 +1,16 @@
 //! Tells whether a stored match is the one that the command line asks for.
 
 use std::error::Error;
-use std::fs::File;
-use std::io::BufReader;
 
-use phalanx_replay::{Reader, Record};
+use phalanx_replay::{Record, ReplayFile};
 use phalanx_server::{MatchInfo, MatchSettings, NewMatch};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Game, StateHash, Tick};
+use phalanx_sim::{Game, Runtime, StateHash, Tick};
 
 use crate::cli::settings::ServerSettings;
+
+/// The tick and the hash of the state that a match plays on from, unless that is tick 0.
+type Start = Option<(Tick, StateHash)>;
 
 /// What a match must start from and be set to, to be resumed in the place of a new one.
 pub(crate) struct ResumeCriteria {
@@ -23,8 +24,7 @@ pub(crate) struct ResumeCriteria {
     is_deserted_time_derived: bool,
     /// Whether any seed will do, since none was asked for.
     pub(crate) is_seed_drawn: bool,
-    /// The tick and the hash of the state that it plays on from, unless that is tick 0.
-    pub(crate) start: Option<(Tick, StateHash)>,
+    pub(crate) start: Start,
 }
 
 impl ResumeCriteria {
@@ -66,16 +66,7 @@ impl ResumeCriteria {
 
     /// The journal holds the whole setup, so a scenario's name or file plays no part.
     fn starts_like(&self, info: &MatchInfo) -> Result<bool, Box<dyn Error>> {
-        let mut journal = Reader::open(BufReader::new(File::open(&info.replay)?))?;
-        let stored = journal.header().unpack_setup()?;
-        let start = match journal.header().start {
-            Tick(0) => None,
-            _ => match journal.next_record()? {
-                Some(Record::Keyframe(first)) => Some((first.tick, first.hash)),
-                _ => return Err("its journal lacks its first state".into()),
-            },
-        };
-
+        let (stored, start) = self.beginning_of(&ReplayFile::open(&info.replay)?)?;
         let mut wanted = self.setup.clone();
         if self.is_seed_drawn {
             wanted.seed = stored.seed;
@@ -85,5 +76,33 @@ impl ResumeCriteria {
             self.settings.free_teams && chosen.as_ref() == Some(&stored)
         };
         Ok(start == self.start && (wanted == stored || is_with_chosen_teams()))
+    }
+
+    /// A journal's setup and [start](Self::start), as they are under this build's rules.
+    fn beginning_of(&self, journal: &ReplayFile) -> Result<(Setup, Start), Box<dyn Error>> {
+        let era = journal.first_era()?;
+        let first = match journal.header().start {
+            Tick(0) => None,
+            _ => match journal.reader()?.next_record()? {
+                Some(Record::Keyframe(first)) => Some(first),
+                _ => return Err("its journal lacks its first state".into()),
+            },
+        };
+        if era.is_of(&self.game) {
+            return Ok((era.setup.unpack()?, first.map(|it| (it.tick, it.hash))));
+        }
+        let mut migration = era.migration(&self.game)?;
+        let Some(first) = first else {
+            return Ok((migration.setup(&era.setup.inflate()?)?, None));
+        };
+        let state = first.state.unpack(usize::MAX)?;
+        let world = era.world_by(
+            &mut migration,
+            &self.game,
+            &Runtime::default(),
+            Some(&state),
+        )?;
+        let start = (world.tick(), world.hash());
+        Ok((Setup::clone(world.setup()), Some(start)))
     }
 }

@@ -1,6 +1,7 @@
 //! Which part of the map a picture shows.
 
-use phalanx_sim::World;
+use phalanx_replay::Figure;
+use phalanx_sim::setup::Map;
 use tiny_skia::{Point, Rect};
 
 use super::canvas::{number, point};
@@ -16,13 +17,18 @@ const LONGEST_ASPECT: f32 = 2.5;
 const NEARLY_ALL: f32 = 0.6;
 
 /// The frame around the units, their trails and their crosses.
-pub(super) fn around_action(world: &World, tracks: &Tracks) -> Rect {
-    let units = world.bodies().flat_map(|body| {
-        let at = point(body.position());
-        let radius = number(body.radius());
+pub(super) fn around_action(
+    figures: impl Iterator<Item = Figure>,
+    map: &Map,
+    tracks: &Tracks,
+) -> Rect {
+    let units = figures.filter(|figure| figure.domain.is_some());
+    let units = units.flat_map(|unit| {
+        let at = point(unit.position);
+        let radius = number(unit.radius);
         [-radius, radius].map(|reach| at + Point::from_xy(reach, reach))
     });
-    let size = world.setup().map.size();
+    let size = map.size();
     let map = [size.x, size.y].map(number);
     // The bounds are inside out until they hold a point. Without any, the whole map is shown.
     let mut low = map;

@@ -1,6 +1,6 @@
 //! Draws the ground and its walls.
 
-use phalanx_sim::World;
+use phalanx_sim::setup::Map;
 use tiny_skia::PremultipliedColorU8;
 
 use super::canvas::{Canvas, number};
@@ -10,8 +10,7 @@ use super::palette::{GROUND, WALL, mixed, solid};
 const SAMPLES: usize = 3;
 
 /// What lies off the map is drawn as a wall.
-pub(super) fn draw(canvas: &mut Canvas, world: &World) {
-    let map = &world.setup().map;
+pub(super) fn draw(canvas: &mut Canvas, map: &Map) {
     let tiles = |start: f32, pixels: u32| -> Vec<[u32; SAMPLES]> {
         let tile = |pixel: u32, sample: usize| {
             let along = pixel as f32 + (sample as f32 + 0.5) / SAMPLES as f32;

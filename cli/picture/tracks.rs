@@ -5,8 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_sim::setup::{Domain, Layers};
-use phalanx_sim::{Body, Entity, PlayerId, Random, Tick, World};
+use phalanx_replay::Figure;
+use phalanx_sim::setup::Domain;
+use phalanx_sim::{Entity, PlayerId, Random, Tick};
 use tiny_skia::Point;
 
 use super::canvas::{number, point};
@@ -50,14 +51,17 @@ pub(super) struct Tracks {
 }
 
 impl Tracks {
-    pub(super) fn sample(&mut self, world: &World) {
-        for body in world.bodies() {
-            let rank = rank(body.entity());
-            let kind = &world.setup().kinds[usize::from(body.kind().0)];
-            let is_shot = kind.filter().category == Layers::PROJECTILE;
-            if is_within(rank, self.track_halvings) && !is_shot {
-                let speed = number(kind.speed) / f32::from(world.setup().tick_rate);
-                self.add(rank, body, kind.domain, speed, world.tick());
+    pub(super) fn sample(
+        &mut self,
+        figures: impl Iterator<Item = Figure>,
+        tick: Tick,
+        tick_rate: u16,
+    ) {
+        for unit in figures.filter(|figure| figure.domain.is_some() && !figure.is_shot) {
+            let rank = rank(unit.entity);
+            if is_within(rank, self.track_halvings) {
+                let speed = number(unit.speed) / f32::from(tick_rate);
+                self.add(rank, &unit, speed, tick);
             }
         }
     }
@@ -74,19 +78,19 @@ impl Tracks {
     }
 
     /// Adds a sample of one unit. `speed` is its kind's, in world units a tick.
-    fn add(&mut self, rank: u32, body: &Body, domain: Domain, speed: f32, tick: Tick) {
-        let at = point(body.position());
+    fn add(&mut self, rank: u32, unit: &Figure, speed: f32, tick: Tick) {
+        let at = point(unit.position);
         let now = Sample { at, tick };
-        let track = self.tracks.entry((rank, body.entity())).or_insert(Track {
-            player: body.player(),
-            radius: number(body.radius()),
-            flies: domain == Domain::Air,
+        let track = self.tracks.entry((rank, unit.entity)).or_insert(Track {
+            player: unit.player,
+            radius: number(unit.radius),
+            flies: unit.domain == Some(Domain::Air),
             last: now,
             trail: Vec::new(),
         });
         if is_within(rank, self.trail_halvings) && at != track.last.at {
             self.trails += usize::from(track.trail.is_empty());
-            let speed = speed.max(point(body.velocity()).length());
+            let speed = speed.max(point(unit.velocity).length());
             track.extend(now, speed * SAMPLE_EVERY as f32 + PUSH_DISTANCE);
         }
         track.last = now;
@@ -160,8 +164,9 @@ fn thin(trail: &mut Vec<Sample>) {
 mod tests {
     use std::sync::Arc;
 
+    use phalanx_replay::Simulation;
     use phalanx_sim::setup::{Kind, Map, Setup, Spawn};
-    use phalanx_sim::{Fx, Game, KindId, Runtime, Vec2};
+    use phalanx_sim::{Fx, Game, KindId, Runtime, Vec2, World};
 
     use super::*;
 
@@ -185,9 +190,9 @@ mod tests {
         let game = Game::builder("crowd", 1).build().unwrap();
         let mut world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();
         let mut tracks = Tracks::default();
-        tracks.sample(&world);
+        tracks.sample(world.figures().unwrap(), world.tick(), 30);
         world.step(&[]);
-        tracks.sample(&world);
+        tracks.sample(world.figures().unwrap(), world.tick(), 30);
 
         assert!((UNITS / 3..=UNITS).contains(&tracks.iter().count()));
         let trails = || tracks.iter().filter(|track| !track.trail.is_empty());

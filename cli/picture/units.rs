@@ -1,7 +1,8 @@
 //! Draws the bodies, each at its true size.
 
+use phalanx_replay::{Figure, RulesError, Simulation};
+use phalanx_sim::Shape;
 use phalanx_sim::setup::Domain;
-use phalanx_sim::{Body, Collider, KindId, Shape, World};
 use tiny_skia::{Color, Path, PathBuilder, Point, Rect};
 
 use super::canvas::{Canvas, line, number, point};
@@ -33,9 +34,7 @@ struct Sprite {
     colour: Color,
 }
 
-pub(super) fn draw(canvas: &mut Canvas, world: &World) {
-    let view = world.view();
-    let colliders = view.read::<Collider>();
+pub(super) fn draw(canvas: &mut Canvas, simulation: &dyn Simulation) -> Result<(), RulesError> {
     for layer in [
         Layer::Obstacle,
         Layer::Building,
@@ -43,10 +42,8 @@ pub(super) fn draw(canvas: &mut Canvas, world: &World) {
         Layer::Aircraft,
         Layer::Sensor,
     ] {
-        for body in view.bodies().filter(|body| layer_of(body, world) == layer) {
-            let collider = colliders.get(body.entity());
-            let shapes = collider.map_or(&[][..], |collider| &collider.shapes);
-            let Some(sprite) = Sprite::of(canvas, body, shapes) else {
+        for figure in simulation.figures()?.filter(|it| layer_of(it) == layer) {
+            let Some(sprite) = Sprite::of(canvas, &figure) else {
                 continue;
             };
             match layer {
@@ -58,41 +55,38 @@ pub(super) fn draw(canvas: &mut Canvas, world: &World) {
             }
         }
     }
+    Ok(())
 }
 
-fn layer_of(body: &Body, world: &World) -> Layer {
-    if body.is_sensor() {
-        return Layer::Sensor;
-    }
-    if body.kind() == KindId::OBSTACLE {
-        return Layer::Obstacle;
-    }
-    match world.setup().kinds[usize::from(body.kind().0)].domain {
-        Domain::Static => Layer::Building,
-        Domain::Air => Layer::Aircraft,
-        _ => Layer::Walker,
+fn layer_of(figure: &Figure) -> Layer {
+    match figure.domain {
+        _ if figure.is_sensor => Layer::Sensor,
+        None => Layer::Obstacle,
+        Some(Domain::Static) => Layer::Building,
+        Some(Domain::Air) => Layer::Aircraft,
+        Some(_) => Layer::Walker,
     }
 }
 
 impl Sprite {
     /// Gives `None` for a body outside the picture.
-    fn of(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Self> {
-        let centre = canvas.pixel(point(body.position()));
-        let radius = canvas.radius(number(body.radius()));
-        if shapes.is_empty() && !canvas.shows(centre, radius) {
+    fn of(canvas: &Canvas, figure: &Figure) -> Option<Self> {
+        let centre = canvas.pixel(point(figure.position));
+        let radius = canvas.radius(number(figure.radius));
+        if figure.shapes.is_empty() && !canvas.shows(centre, radius) {
             return None;
         }
-        let mut heading = point(body.velocity());
-        let opacity = if body.is_active() { 1.0 } else { 0.35 };
+        let mut heading = point(figure.velocity);
+        let opacity = if figure.is_active { 1.0 } else { 0.35 };
         Some(Self {
             centre,
             radius,
-            outline: match shapes {
+            outline: match figure.shapes[..] {
                 [] => PathBuilder::from_circle(centre.x, centre.y, radius)?,
-                _ => outline(canvas, body, shapes)?,
+                _ => outline(canvas, figure)?,
             },
-            heading: (body.is_marching() && heading.normalize()).then_some(heading),
-            colour: faded(palette::of(body.player()), opacity),
+            heading: (figure.is_marching && heading.normalize()).then_some(heading),
+            colour: faded(palette::of(figure.player), opacity),
         })
     }
 
@@ -151,10 +145,10 @@ impl Sprite {
     }
 }
 
-fn outline(canvas: &Canvas, body: &Body, shapes: &[Shape]) -> Option<Path> {
-    let pixel = |offset| canvas.pixel(point(body.position()) + point(offset));
+fn outline(canvas: &Canvas, figure: &Figure) -> Option<Path> {
+    let pixel = |offset| canvas.pixel(point(figure.position) + point(offset));
     let mut path = PathBuilder::new();
-    for shape in shapes {
+    for shape in &figure.shapes {
         match *shape {
             Shape::Circle { offset, radius } => {
                 let centre = pixel(offset);

@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use phalanx_replay::{ReplayFile, StateSummary};
+use phalanx_replay::{ReplayFile, Simulation};
+use phalanx_sim::Tick;
 use phalanx_sim::state::Value;
-use phalanx_sim::{Tick, World};
 
 use crate::cli::console;
 use crate::cli::options::SpeedOptions;
@@ -40,7 +40,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         if outcome.is_err() {
             break;
         }
-        print(context, arguments, playback.world())?;
+        print(context, arguments, playback.simulation())?;
     }
     let is_unusable = outcome.as_ref().is_err_and(|it| !it.is_wrong_replay());
     let outcome = outcome.map_err(Failure::from);
@@ -48,22 +48,23 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     if is_unusable || !context.console.is_json {
         return outcome;
     }
-    let fields = Fields::of_state(Some(StateSummary::of(playback.world())));
+    let fields = Fields::of_state(Some(playback.simulation().summary()));
     context.console.finish(fields, "", outcome)
 }
 
-fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), Failure> {
+fn print(
+    context: &Context,
+    arguments: &Arguments,
+    simulation: &dyn Simulation,
+) -> Result<(), Failure> {
     let is_chosen = |record: &Value| {
         let is_its_id = |&id: &u64| record.get("id") == Some(&Value::Integer(id.into()));
         arguments.id.is_empty() || arguments.id.iter().any(is_its_id)
     };
-    let rest = (arguments.all || !arguments.id.is_empty()).then(|| world.dump_rest());
+    let with_rest = arguments.all || !arguments.id.is_empty();
+    let mut records = simulation.records(with_rest)?.filter(is_chosen);
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut printed = 0;
-    let mut records = world
-        .dump()
-        .chain(rest.into_iter().flatten())
-        .filter(is_chosen);
     let written = records.try_for_each(|mut record| {
         if let Value::Record(fields) = &mut record
             && context.console.is_json
@@ -75,7 +76,7 @@ fn print(context: &Context, arguments: &Arguments, world: &World) -> Result<(), 
         writeln!(stdout, "{line}")
     });
     if printed < arguments.id.len() {
-        tracing::warn!("at tick {}, not every --id is alive", world.tick());
+        tracing::warn!("at tick {}, not every --id is alive", simulation.tick());
     }
     console::printed(written.and_then(|()| stdout.flush()))
 }

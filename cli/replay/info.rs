@@ -6,9 +6,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use phalanx_protocol::Rules;
-use phalanx_replay::{FORMAT_VERSION, ReplayFile};
-use phalanx_sim::PlayerId;
-use phalanx_sim::setup::Setup;
+use phalanx_replay::{FORMAT_VERSION, ReplayFile, SetupSummary};
+use phalanx_sim::{PlayerId, Tick};
 use serde_json::{Value, json};
 
 use self::totals::{Player, Totals};
@@ -21,11 +20,11 @@ pub(super) fn execute(context: &Context, path: &Path) -> Result<(), Failure> {
     let file = ReplayFile::open(path)?;
     let mut reader = file.reader()?;
     let header = file.header();
-    let unpacked = header.has_readable_setup().then(|| header.unpack_setup());
-    let setup = unpacked.transpose().map_err(|cause| file.error(cause))?;
-    let game = Some(&context.game).filter(|&game| header.rules == Rules::of(game));
+    let engine = file.first_era()?.engine(&context.game);
+    let engine = engine.map_err(|cause| file.error(cause))?;
+    let setup = engine.map(|engine| engine.summary());
 
-    let mut totals = Totals::new(&reader, game);
+    let mut totals = Totals::new(&reader, &context.game);
     let progress = Progress::new(&context.console, "reading", Some(file.bytes()));
     let outcome = totals
         .read(&mut reader, progress)
@@ -33,6 +32,7 @@ pub(super) fn execute(context: &Context, path: &Path) -> Result<(), Failure> {
     let parts = [
         Some(length(&totals, setup.as_ref(), outcome.is_ok())),
         Some(versions(&header.rules)),
+        (!totals.upgrades.is_empty()).then(|| upgrades(&totals.upgrades)),
         setup.as_ref().map(setup_part),
         Some(players(&totals, setup.as_ref())),
         Some(orders(&totals)),
@@ -56,7 +56,7 @@ fn under(heading: &str, lines: impl IntoIterator<Item = String>) -> Vec<String> 
     headings.zip(lines).map(align).collect()
 }
 
-fn length(totals: &Totals, setup: Option<&Setup>, is_sound: bool) -> Part {
+fn length(totals: &Totals, setup: Option<&SetupSummary>, is_sound: bool) -> Part {
     let start = totals.start.0;
     let last = totals.last.0;
     let seconds = setup.and_then(|setup| (last - start).checked_div(setup.tick_rate.into()));
@@ -92,10 +92,23 @@ fn versions(rules: &Rules) -> Part {
     (fields, under("Versions", [line]))
 }
 
-fn setup_part(setup: &Setup) -> Part {
-    let spawned: u64 = setup.spawns.iter().map(|it| u64::from(it.count)).sum();
-    let width = setup.map.width();
-    let height = setup.map.height();
+fn upgrades(upgrades: &[(Tick, Rules)]) -> Part {
+    let describe = |(tick, rules): &(Tick, Rules)| {
+        let fields = json!({
+            "tick": tick,
+            "game_version": rules.game_version,
+            "rules_version": rules.rules_version,
+        });
+        (fields, format!("at tick {tick} to {rules}"))
+    };
+    let (upgrades, lines): (Vec<_>, Vec<_>) = upgrades.iter().map(describe).unzip();
+    (json!({ "upgrades": upgrades }), under("Upgraded", lines))
+}
+
+fn setup_part(setup: &SetupSummary) -> Part {
+    let spawned = setup.spawned;
+    let width = setup.map_width;
+    let height = setup.map_height;
     let players = setup.players;
     let seed = setup.seed;
     let rate = setup.tick_rate;
@@ -112,7 +125,7 @@ fn setup_part(setup: &Setup) -> Part {
     (fields, under("Setup", [line]))
 }
 
-fn players(totals: &Totals, setup: Option<&Setup>) -> Part {
+fn players(totals: &Totals, setup: Option<&SetupSummary>) -> Part {
     let seats = setup.map_or(0, |setup| setup.players.min(phalanx_sim::limits::PLAYERS));
     let mut known = totals.players.clone();
     for seat in 0..seats {

@@ -9,12 +9,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock};
 
 use clap::Args;
-use phalanx_replay::{ObserverError, VerifyObserver, VerifyReport, verify_all};
-use phalanx_sim::{Runtime, World};
+use phalanx_replay::{ObserverError, Simulation, VerifyObserver, VerifyReport, verify_all};
+use phalanx_sim::Runtime;
 use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::cli::console::describe;
 use crate::cli::lock;
 use crate::cli::options::SpeedOptions;
 use crate::cli::outputs::{OutputFileOptions, OutputFiles};
@@ -139,20 +138,25 @@ impl<'a> Printer<'a> {
 }
 
 impl VerifyObserver for Printer<'_> {
-    fn on_tick(&self, path: &Path, world: &World, played_bytes: u64) -> Result<(), ObserverError> {
+    fn on_tick(
+        &self,
+        path: &Path,
+        simulation: &dyn Simulation,
+        played_bytes: u64,
+    ) -> Result<(), ObserverError> {
         if let Some(outputs) = &self.outputs {
-            lock(outputs).add(world)?;
+            lock(outputs).add(simulation)?;
         }
         if let Ok(mut progress) = self.progress.try_lock() {
             let path = path.display();
-            progress.show(played_bytes, || format!("{path}: {}", describe(world)));
+            progress.show(played_bytes, || format!("{path}: {}", simulation.summary()));
         }
         Ok(())
     }
 
-    fn on_last_tick(&self, world: &World) -> Result<(), ObserverError> {
+    fn on_last_tick(&self, simulation: &dyn Simulation) -> Result<(), ObserverError> {
         if let Some(outputs) = &self.outputs {
-            lock(outputs).finish(world)?;
+            lock(outputs).finish(simulation)?;
         }
         Ok(())
     }

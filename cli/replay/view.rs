@@ -11,7 +11,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use clap::Args;
-use phalanx_protocol::{Dismissal, MatchId, Scene, Secret, ServerMessage, Token};
+use phalanx_protocol::{Dismissal, MatchId, Secret, ServerMessage, Token};
 use phalanx_replay::ReplayFile;
 use phalanx_server::WebServer;
 use phalanx_server::limits::POST_GAME_IDLE_TIME;
@@ -61,11 +61,14 @@ impl OpenReplay {
         let file = ReplayFile::open(path)?;
         let mut reader = file.reader()?;
         let playback = file.playback_near(game, runtime, reader.header().start)?;
-        let world = playback.into_world();
-        let (outline, damage) = Outline::read(&mut reader, &world);
+        let scene = playback.simulation().scene();
+        let scene = scene.map_err(|cause| file.error(cause))?;
+        let teams = playback.simulation().teams();
+        let teams = teams.map_err(|cause| file.error(cause))?;
+        let (outline, damage) = Outline::read(&mut reader, scene.tick_rate, teams);
         let damage = damage.map(|cause| file.error(cause).into());
         let mut replay = Self {
-            scene: messages::text(&ServerMessage::Scene(Arc::new(Scene::of(&world)))),
+            scene: messages::text(&ServerMessage::Scene(Arc::new(scene))),
             file,
             game: game.clone(),
             runtime: runtime.clone(),

@@ -1,17 +1,18 @@
 //! `serve --from`: makes a request to play on from one tick of a replay.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use phalanx_config::Scenario;
+use phalanx_replay::StateSummary;
 use phalanx_server::{MatchSettings, NewMatch};
-use phalanx_sim::{Runtime, Tick, World};
+use phalanx_sim::{Runtime, Tick};
 
 use super::Arguments;
-use crate::cli::console::describe;
 use crate::cli::hosting::ResumeCriteria;
 use crate::cli::interrupt::Interrupt;
 use crate::cli::settings::ServerSettings;
 use crate::cli::{Context, Failure, Progress};
-use crate::saved::SavedGame;
+use crate::saved::{Loaded, SavedGame};
 
 impl Arguments {
     /// The replay to play on from, if there is one.
@@ -46,13 +47,16 @@ impl Arguments {
                  tick {tick}; give a later tick, or none"
             )));
         }
-        let goes_on = |world: &World| {
-            progress.show(0, || describe(world));
+        let goes_on = |reached: StateSummary| {
+            progress.show(0, || reached.to_string());
             !interrupt.is_raised()
         };
-        let world = saved.load(&context.game, runtime, &mut settings, goes_on)?;
+        let load = |path: &PathBuf| Scenario::load(path, &context.game, &context.catalogue);
+        let kinds = self.kinds.as_ref().map(load).transpose()?;
+        let kinds = kinds.as_ref().map(|scenario| &scenario.setup);
+        let loaded = saved.load(&context.game, runtime, kinds, &mut settings, goes_on)?;
         let label = path.file_stem().unwrap_or_default().to_string_lossy();
-        Ok(world.map(|world| {
+        Ok(loaded.map(|Loaded { world, .. }| {
             let request = NewMatch::playing_on(&world, settings, label);
             let mut criteria = ResumeCriteria::new(&context.game, server, &request);
             criteria.start = (world.tick() > Tick(0)).then(|| (world.tick(), world.hash()));

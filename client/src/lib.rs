@@ -11,7 +11,7 @@ mod driver;
 mod error;
 mod event;
 mod logic;
-#[cfg_attr(not(feature = "net"), allow(dead_code))]
+#[cfg_attr(any(not(feature = "net"), target_family = "wasm"), allow(dead_code))]
 mod reconnect;
 mod replica;
 mod session;
@@ -22,13 +22,13 @@ mod unacked;
 mod view_acker;
 mod watcher;
 
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 mod address;
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 mod client;
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 mod connection;
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 mod remote;
 
 pub use error::ClientError;
@@ -41,7 +41,7 @@ pub use source::{Leaving, Source, SourceEvent};
 pub use thin::{Thin, ThinSettings};
 pub use watcher::Watcher;
 
-#[cfg(feature = "net")]
+#[cfg(all(feature = "net", not(target_family = "wasm")))]
 pub use {
     address::{Address, AddressError, Link},
     client::Client,

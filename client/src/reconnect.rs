@@ -10,7 +10,10 @@ use std::time::{Duration, Instant};
 
 use phalanx_protocol::ServerMessage;
 
-#[cfg_attr(not(feature = "net"), allow(unused_imports))]
+#[cfg_attr(
+    any(not(feature = "net"), target_family = "wasm"),
+    allow(unused_imports)
+)]
 pub(crate) use attempts::{Attempts, Backoff, DialError};
 
 use crate::{ClientError, SourceEvent};

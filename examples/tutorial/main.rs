@@ -19,6 +19,8 @@ fn catalogue() -> Catalogue {
     Catalogue::standard().with_kinds(r#"{ "infantry": (healing: 10), "tank": (healing: 25) }"#)
 }
 
+phalanx::export_module!(game());
+
 fn main() -> ExitCode {
     phalanx::main(game(), catalogue())
 }

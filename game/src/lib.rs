@@ -45,11 +45,14 @@ pub use sight::sees;
 pub use victory::Contest;
 pub use zones::Zone;
 
-/// The standard game.
+/// The rules module of each released version of the standard game, the oldest first.
+pub const MODULES: &[&[u8]] = &[];
+
+/// The standard game, with its [`MODULES`].
 pub fn standard() -> Game {
-    builder("phalanx", 1)
-        .build()
-        .expect("the standard game's parts fit together")
+    let game = builder("phalanx", 1).build();
+    let game = game.expect("the standard game's parts fit together");
+    MODULES.iter().copied().fold(game, Game::with_module)
 }
 
 /// All parts of the standard game, under another name and version.

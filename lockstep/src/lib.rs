@@ -51,4 +51,4 @@ pub use post_game::PostGame;
 pub use replicas::DesyncReport;
 pub use roster::Tokens;
 pub use settings::{MatchOption, MatchSecrets, MatchSettings, OptionField, RequestLimit};
-pub use views::{SharedView, ViewFeed};
+pub use views::{SharedView, ViewPacer};

@@ -10,6 +10,7 @@ mod census;
 mod delayed;
 mod feed;
 mod group;
+mod pacer;
 mod seat;
 mod shared;
 mod squads;
@@ -22,8 +23,9 @@ use phalanx_protocol::limits::{STEP_VIEW_EVENTS, VIEW_EVENTS};
 use phalanx_protocol::{Dismissal, Look, Select, ServerMessage};
 use phalanx_sim::{PlayerId, Tick, World};
 
-pub use feed::ViewFeed;
+pub(crate) use feed::ViewFeed;
 pub(crate) use group::Cadence;
+pub use pacer::ViewPacer;
 pub(crate) use seat::{IdsNote, ThinSeat};
 pub use shared::SharedView;
 pub(crate) use squads::SquadNote;
@@ -40,8 +42,8 @@ use baseline::EventRecorder;
 use batch::{Batch, MadeView};
 use census::CensusFeed;
 use delayed::DelayedWorld;
-use feed::Cost;
 use group::FeedGroup;
+use pacer::Cost;
 
 /// Freezing so many units costs the match's thread as much as one unit in a view does.
 const FROZEN_PER_WORK: usize = 32;
@@ -112,7 +114,10 @@ impl Views {
     }
 
     pub(crate) fn on_look(&mut self, client: ClientId, look: Look) {
-        self.feed_mut(client).expect("it is thin").on_look(look);
+        self.feed_mut(client)
+            .expect("it is thin")
+            .pacer
+            .on_look(look);
     }
 
     pub(crate) fn seat_mut(&mut self, player: PlayerId) -> &mut ThinSeat {
@@ -154,13 +159,13 @@ impl Views {
         let feed = self.feed_mut(client).expect("it is thin");
         feed.census
             .get_or_insert_with(|| CensusFeed::new(core.now()));
-        feed.has_asked = true;
+        feed.pacer.has_asked = true;
     }
 
     /// Has all squads counted again, since the match may have halted since their last count.
     pub(crate) fn recount_squads(&mut self) {
         for feed in self.groups[Side::Players as usize].feeds.values_mut() {
-            feed.has_asked |= feed.census.is_some();
+            feed.pacer.has_asked |= feed.census.is_some();
         }
     }
 
@@ -333,7 +338,7 @@ impl Views {
                 let Some(feed) = group.feeds.get_mut(&client) else {
                     continue;
                 };
-                to.push((client, feed.send(core.now(), view, cost)));
+                to.push((client, feed.pacer.send(core.now(), view, cost)));
                 let Some(player) = core.seat_of(client) else {
                     continue;
                 };

@@ -105,12 +105,20 @@ pub struct WrongVerdict {
 impl WrongVerdict {
     /// Fails if the verdict of `world` is not the `claimed` one.
     pub fn check(world: &World, claimed: Option<&Verdict>) -> Result<(), Box<Self>> {
-        let computed = verdict_of(world);
+        Self::compare(world.tick(), claimed, verdict_of(world))
+    }
+
+    /// Fails if the verdict that was `computed` for a tick is not the `claimed` one.
+    pub fn compare(
+        tick: Tick,
+        claimed: Option<&Verdict>,
+        computed: Option<Verdict>,
+    ) -> Result<(), Box<Self>> {
         if computed.as_ref() == claimed {
             return Ok(());
         }
         Err(Box::new(Self {
-            tick: world.tick(),
+            tick,
             claimed: claimed.cloned(),
             computed,
         }))

@@ -13,6 +13,7 @@ use crate::limits::{LOOSE_STATE_BYTES, SETUP_BYTES, STATE_BYTES, STATE_RATIO};
 
 /// zlib's default: higher levels cost far more time on large maps and save little.
 const LEVEL: u8 = 6;
+const BEST_LEVEL: u8 = 10;
 /// Somebody waits while a state is packed, so it gets the fastest level.
 const STATE_LEVEL: u8 = 1;
 /// Up to this size, a state for a file is packed at [`LEVEL`]: a sixth smaller, in a few ticks' time.
@@ -45,13 +46,20 @@ impl PackedSetup {
     /// # Errors
     /// If the bytes are no packed setup, or unpack to more than [`SETUP_BYTES`].
     pub fn unpack(&self) -> Result<Setup, WireError> {
-        let malformed = |cause: &dyn fmt::Display| {
-            WireError::Malformed(format!("the setup cannot be unpacked: {cause}"))
-        };
-        let bytes = decompress_to_vec_with_limit(&self.0, SETUP_BYTES)
-            .map_err(|error| malformed(&error))?;
-        Setup::decode(&bytes).map_err(|error| malformed(&error))
+        Setup::decode(&self.inflate()?).map_err(malformed_setup)
     }
+
+    /// The setup's encoding, which may be that of other rules.
+    ///
+    /// # Errors
+    /// If the bytes are no DEFLATE, or unpack to more than [`SETUP_BYTES`].
+    pub fn inflate(&self) -> Result<Vec<u8>, WireError> {
+        decompress_to_vec_with_limit(&self.0, SETUP_BYTES).map_err(malformed_setup)
+    }
+}
+
+fn malformed_setup(cause: impl fmt::Display) -> WireError {
+    WireError::Malformed(format!("the setup cannot be unpacked: {cause}"))
 }
 
 impl fmt::Debug for PackedSetup {
@@ -70,11 +78,15 @@ impl PackedState {
         Self::of(&snapshot.encode(), STATE_LEVEL)
     }
 
-    /// Packs `snapshot` for a file, where size counts for more than time.
-    pub fn pack_to_store(snapshot: &Snapshot) -> Self {
-        let bytes = snapshot.encode();
+    /// Packs a snapshot's bytes for a file, where size counts for more than time.
+    pub fn pack_to_store(bytes: &[u8]) -> Self {
         let is_small = bytes.len() <= SMALL_STATE_BYTES;
-        Self::of(&bytes, if is_small { LEVEL } else { STATE_LEVEL })
+        Self::of(bytes, if is_small { LEVEL } else { STATE_LEVEL })
+    }
+
+    /// Packs bytes that are stored once and for good, however long that takes.
+    pub fn pack_tightly(bytes: &[u8]) -> Self {
+        Self::of(bytes, BEST_LEVEL)
     }
 
     fn of(bytes: &[u8], level: u8) -> Self {

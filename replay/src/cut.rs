@@ -8,7 +8,10 @@ use std::path::Path;
 use phalanx_protocol::{End, EndReason};
 use phalanx_sim::{Game, Runtime, StateHash, Tick};
 
-use crate::{AtomicFile, FileError, Header, Keyframe, Record, ReplayError, ReplayFile, Writer};
+use crate::{
+    AtomicFile, Era, FileError, FileSource, Header, Keyframe, Playback, Record, ReplayError,
+    ReplayFile, Writer,
+};
 
 /// The ticks that [`cut`] keeps, as far as the replay has them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +59,7 @@ pub struct Cut {
 ///
 /// # Errors
 ///
-/// If `input` is unreadable, damaged, of other rules or without the tick, or writing fails.
+/// If `input` is unreadable, damaged, of rules that are not at hand or without the tick, or writing fails.
 pub fn cut(
     input: impl AsRef<Path>,
     output: impl AsRef<Path>,
@@ -71,6 +74,9 @@ pub fn cut(
 /// What the new replay needs from the simulation. The rest is copied from the old one.
 struct Excerpt {
     start: Tick,
+    /// The era of the first tick, and its [id](Playback::era_id) in the old replay.
+    era: Era,
+    era_id: u64,
     /// The last tick to keep, unless the replay ends earlier.
     last: Tick,
     opening: Option<Keyframe>,
@@ -98,20 +104,27 @@ impl Excerpt {
             }) => return Err(file.no_tick(range.tick, nearest)),
             reached => reached?,
         };
-        let start = playback.world().tick();
-        let opening = (start > Tick(0)).then(|| Keyframe::of(&playback.world().snapshot()));
+        let start = playback.tick();
+        let era_id = playback.era_id();
+        let mut era = playback.era_as_played();
+        // What had no schema gets none, so that the build which wrote it reads the excerpt too.
+        era.schema.take_if(|_| playback.era().schema.is_none());
+        let keyframe = |playback: &Playback<FileSource>| {
+            Keyframe::of_simulation(playback.simulation()).map_err(|cause| file.error(cause))
+        };
+        let opening = (start > Tick(0)).then(|| keyframe(&playback)).transpose()?;
 
         // This goes step by step, since a seek would jump over a fault to the next keyframe.
         let last = range.tick.after(range.after);
         let mut stepped = Ok(true);
-        while matches!(stepped, Ok(true)) && playback.world().tick() < last {
+        while matches!(stepped, Ok(true)) && playback.tick() < last {
             stepped = file.step(&mut playback);
         }
-        let reached = playback.world().tick();
+        let reached = playback.tick();
         let first_bad_tick = stepped.as_ref().err().and_then(FileError::first_bad_tick);
         let closing = match stepped {
             Ok(_) if reached < range.tick => return Err(file.no_tick(range.tick, reached)),
-            Ok(_) => (reached > start).then(|| Keyframe::of(&playback.world().snapshot())),
+            Ok(_) => (reached > start).then(|| keyframe(&playback)).transpose()?,
             Err(error) if first_bad_tick.is_none() => return Err(error),
             // Only the recording knows the state that it had, and only at its keyframes.
             Err(FileError::Wrong { .. }) => {
@@ -125,6 +138,8 @@ impl Excerpt {
         };
         Ok(Self {
             start,
+            era,
+            era_id,
             last: closing.as_ref().map_or(last, |it| it.tick.max(last)),
             opening,
             closing,
@@ -135,13 +150,17 @@ impl Excerpt {
     fn write(&self, file: &ReplayFile, path: &Path) -> Result<Cut, FileError> {
         let failed = FileError::writing(path);
         let header = Header {
+            rules: self.era.rules.clone(),
             start: self.start,
-            ..file.header().clone()
+            setup: self.era.setup.clone(),
         };
         let output = AtomicFile::beside(path).map_err(failed)?;
         let mut writer = Writer::create(BufWriter::new(output.file()), &header).map_err(failed)?;
         if let Some(keyframe) = &self.opening {
             writer.keyframe(keyframe).map_err(failed)?;
+        }
+        if let Some(schema) = &self.era.schema {
+            writer.schema(schema).map_err(failed)?;
         }
         let end = self.copy_turns(file, &mut writer, path)?;
         match &end {
@@ -165,7 +184,7 @@ impl Excerpt {
         })
     }
 
-    /// Writes the seats, the turns and the closing keyframe. Gives the end, unless the file has none.
+    /// Writes the seats, the turns, the upgrades and the closing keyframe. Gives the end, unless the file has none.
     fn copy_turns(
         &self,
         file: &ReplayFile,
@@ -177,9 +196,6 @@ impl Excerpt {
         let mut seats = BTreeMap::new();
         let mut closing = self.closing.as_ref();
         loop {
-            if let Some(keyframe) = closing.take_if(|it| it.tick == writer.file_position().tick()) {
-                writer.keyframe(keyframe).map_err(failed)?;
-            }
             let record = match reader.next_record().map_err(|cause| file.error(cause))? {
                 // Seats are gathered, and written before the next turn that is kept.
                 Some(Record::Seats(views)) => {
@@ -187,9 +203,18 @@ impl Excerpt {
                     continue;
                 }
                 Some(Record::Turn(turn)) if turn.tick <= self.start => continue,
+                // An upgrade's keyframe takes the place of the closing one at its tick.
+                Some(Record::Upgrade(upgrade)) if reader.position.era() > self.era_id => {
+                    closing.take_if(|it| it.tick == upgrade.keyframe.tick);
+                    writer.upgrade(&upgrade).map_err(failed)?;
+                    continue;
+                }
                 record @ (Some(Record::Turn(_) | Record::End(_)) | None) => record,
                 Some(_) => continue,
             };
+            if let Some(keyframe) = closing.take_if(|it| it.tick == writer.file_position().tick()) {
+                writer.keyframe(keyframe).map_err(failed)?;
+            }
             if !seats.is_empty() {
                 let views = Vec::from_iter(mem::take(&mut seats).into_values());
                 writer.seats(&views).map_err(failed)?;

@@ -4,12 +4,16 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::ops::RangeInclusive;
 use std::path::Path;
+use std::sync::Arc;
 
 use phalanx_protocol::{EndReason, Entry, Rules};
-use phalanx_sim::{Game, Runtime, StateHash, Tick, Verdict};
+use phalanx_sim::{Divergence, Game, Runtime, StateHash, Tick, Verdict};
 use serde_json::{Value, json};
 
-use crate::{Differences, FileError, FileSource, Reader, Record, ReplayFile};
+use crate::{
+    Differences, Era, FileError, FileSource, Playback, Reader, Record, ReplayError, ReplayFile,
+    Ruleset,
+};
 
 const SIDES: [&str; 2] = ["a", "b"];
 
@@ -59,11 +63,14 @@ pub struct StateDifference {
     pub reproduces: Option<[bool; 2]>,
     /// The first tick from there on at which both states are known, and how they differ at it.
     pub compared: Option<(Tick, Differences)>,
+    /// Whether both have the same rules at that tick, and those are at hand.
+    is_playable: bool,
 }
 
 /// Compares the replays `a` and `b`: their setups, orders, hashes and results.
 ///
-/// They may be of any game. If both are of `game`, it simulates to name the fields that differ.
+/// They may be of any game. If both have the same rules, and `game` or one of its modules plays
+/// those, it simulates to name the fields that differ.
 ///
 /// ```
 /// # let (game, a) = (phalanx_game::standard(), "../tests/corpus/replays/standard/rout.replay");
@@ -84,13 +91,12 @@ pub fn diff(
 ) -> Result<Diff, FileError> {
     let files = [ReplayFile::open(a.as_ref())?, ReplayFile::open(b.as_ref())?];
     let rules = files.each_ref().map(|file| file.header().rules.clone());
-    let game = Some(game).filter(|game| rules.iter().all(|it| *it == Rules::of(game)));
     let mut sides = [Side::open(&files[0])?, Side::open(&files[1])?];
     let mut diff = compare_records(&mut sides, game)?;
     diff.rules = Some(rules).filter(|[a, b]| a != b);
     diff.setup = compare_setups(&files, game)?;
     if let Some(state) = &mut diff.state
-        && let Some(game) = game
+        && state.is_playable
     {
         // A run's true state is known where this machine reproduces it, and at its own keyframes.
         let ticks = candidates(state.tick, *diff.shared.end(), &sides);
@@ -98,27 +104,49 @@ pub fn diff(
             let playback = |file: &ReplayFile| file.playback_at(game, runtime, tick).ok();
             let [a, b] = files.each_ref().map(playback);
             state.reproduces.get_or_insert([a.is_some(), b.is_some()]);
-            let found = a?.world().diff(b?.world(), Differences::LIMIT);
+            let found = compare_states(&a?, b?)?;
             Some((tick, Differences::new(found, SIDES)))
         });
     }
     Ok(diff)
 }
 
-fn compare_setups(
-    [a, b]: &[ReplayFile; 2],
-    game: Option<&Game>,
-) -> Result<Option<Differences>, FileError> {
-    let are_readable = a.header().has_readable_setup() && b.header().has_readable_setup();
-    if !are_readable || a.header().setup == b.header().setup {
+/// The rules that play both eras, if they are the same and at hand.
+fn common_rules([a, b]: [&Era; 2], game: &Game) -> Option<Box<dyn Ruleset>> {
+    (a.rules == b.rules).then(|| a.ruleset(game, &Runtime::default()).ok())?
+}
+
+fn compare_states(a: &Playback<FileSource>, b: Playback<FileSource>) -> Option<Vec<Divergence>> {
+    let setup = b.era().setup.clone();
+    let state = b.simulation().state().ok()?;
+    // Three large worlds need not fit the memory.
+    drop(b);
+    let found = a
+        .simulation()
+        .diff_match(&setup, &state, Differences::LIMIT);
+    found.ok()
+}
+
+fn compare_setups([a, b]: &[ReplayFile; 2], game: &Game) -> Result<Option<Differences>, FileError> {
+    let eras = [a.first_era()?, b.first_era()?];
+    let [left, right] = eras.each_ref().map(Arc::as_ref);
+    if left.rules.rules_version != right.rules.rules_version || left.setup == right.setup {
         return Ok(None);
     }
-    let describe = |file: &ReplayFile| match file.header().unpack_setup() {
-        Ok(setup) => Ok(setup.describe(game)),
-        Err(cause) => Err(file.error(cause)),
+    let knows_the_game = common_rules([left, right], game).is_some();
+    let describe = |era: &Era| {
+        let ruleset = match knows_the_game {
+            true => Some(era.ruleset(game, &Runtime::default())?),
+            false => era.engine(game)?,
+        };
+        let described = ruleset.map(|ruleset| ruleset.describe_setup(knows_the_game));
+        Ok::<_, ReplayError>(described.transpose()?)
     };
-    let found = Differences::between(&describe(a)?, &describe(b)?, SIDES);
-    Ok(Some(found).filter(|found| !found.fields.is_empty()))
+    let left = describe(left).map_err(|cause| a.error(cause))?;
+    let right = describe(right).map_err(|cause| b.error(cause))?;
+    let both = left.zip(right);
+    let found = both.map(|(left, right)| Differences::between(&left, &right, SIDES));
+    Ok(found.filter(|found| !found.fields.is_empty()))
 }
 
 /// What a replay says of one tick.
@@ -173,6 +201,10 @@ impl<'a> Side<'a> {
                     self.keyframes.insert(keyframe.tick);
                     continue;
                 }
+                Record::Upgrade(upgrade) => {
+                    self.keyframes.insert(upgrade.keyframe.tick);
+                    continue;
+                }
                 _ => continue,
             };
             if self.tick >= first {
@@ -184,7 +216,7 @@ impl<'a> Side<'a> {
 }
 
 /// Reads both replays side by side, without simulating, for the first orders and hashes that differ.
-fn compare_records([left, right]: &mut [Side; 2], game: Option<&Game>) -> Result<Diff, FileError> {
+fn compare_records([left, right]: &mut [Side; 2], game: &Game) -> Result<Diff, FileError> {
     let first = left.tick.max(right.tick);
     let mut last = None;
     let mut orders = None;
@@ -198,16 +230,18 @@ fn compare_records([left, right]: &mut [Side; 2], game: Option<&Game>) -> Result
         };
         let tick = left.tick;
         last = Some((tick, Some(a.hash).filter(|&hash| hash == b.hash)));
+        let rules = || common_rules([left.reader.era(), right.reader.era()], game);
         if a.hash != b.hash {
-            state.get_or_insert(StateDifference {
+            state.get_or_insert_with(|| StateDifference {
                 tick,
                 hashes: [a.hash, b.hash],
                 reproduces: None,
                 compared: None,
+                is_playable: rules().is_some(),
             });
         }
         if state.is_none() && orders.is_none() {
-            orders = compare_entries(tick.after(1), [a.entries, b.entries], game);
+            orders = compare_entries(tick.after(1), [a.entries, b.entries], rules);
         }
         if state.is_none() && a.verdict != b.verdict {
             results = Some((tick, [a.verdict, b.verdict]));
@@ -238,7 +272,7 @@ fn candidates(bad: Tick, last: Tick, sides: &[Side; 2]) -> BTreeSet<Tick> {
 fn compare_entries(
     tick: Tick,
     [a, b]: [Option<Vec<Entry>>; 2],
-    game: Option<&Game>,
+    rules: impl FnOnce() -> Option<Box<dyn Ruleset>>,
 ) -> Option<OrderDifference> {
     let mut turns = [a?, b?];
     // Sequence numbers don't count: a client that logs in anew numbers its orders from elsewhere.
@@ -249,18 +283,19 @@ fn compare_entries(
     }
     let [a, b] = turns;
     let index = (0..a.len().max(b.len())).find(|&index| a.get(index) != b.get(index))?;
+    let rules = rules();
     Some(OrderDifference {
         tick,
         index,
-        entries: [a, b].map(|entries| describe(entries.get(index), game)),
+        entries: [a, b].map(|entries| describe(entries.get(index), rules.as_deref())),
     })
 }
 
-fn describe(entry: Option<&Entry>, game: Option<&Game>) -> Value {
+fn describe(entry: Option<&Entry>, rules: Option<&dyn Ruleset>) -> Value {
     match entry {
         Some(Entry::Order { player, bytes, .. }) => {
-            let order = game
-                .and_then(|game| game.describe_order(bytes).ok())
+            let order = rules
+                .and_then(|rules| rules.describe_order(bytes).ok()?)
                 .map_or_else(|| json!({ "bytes": bytes.len() }), |order| order.to_json());
             json!({ "player": player.0, "order": order })
         }

@@ -4,12 +4,13 @@ use std::fmt;
 
 use phalanx_sim::state::Value;
 use phalanx_sim::{Divergence, Entity, StateHash, Tick, World};
+use serde::{Deserialize, Serialize};
 
 /// A cell with more characters than this does not widen its column.
 const WIDEST_COLUMN: usize = 40;
 
 /// A world at one tick, in three numbers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StateSummary {
     /// The world's tick.

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use phalanx_protocol::{Rules, WireError, WrongVerdict};
-use phalanx_sim::setup::SetupError;
-use phalanx_sim::{RestoreError, StateHash, Tick, Verdict, World};
+use phalanx_sim::{StateHash, Tick, Verdict};
 
-use crate::{FORMAT_VERSION, ObserverError};
+use crate::{FORMAT_VERSION, ObserverError, RulesError, Simulation};
 
 /// Why a replay cannot be read or does not verify.
 #[derive(Debug, thiserror::Error)]
@@ -30,27 +29,40 @@ pub enum ReplayError {
         /// What is wrong with it.
         cause: String,
     },
-    /// The match was played by other rules than this build has.
-    #[error("the replay is of {recorded}, and this build plays {ours}")]
+    /// The match was played by rules that are at hand neither in this build nor in its modules.
+    #[error("the replay is of {recorded}, and this build plays {ours}; {}", remedy(.recorded, .ours))]
     Rules {
+        /// The rules of the replay's era.
+        recorded: Rules,
+        /// The rules of this build.
+        ours: Rules,
+    },
+    /// The work needs this build's own rules, so no module can do it.
+    #[error(
+        "the replay is of {recorded}, and this build plays {ours}; this takes a replay of its own rules"
+    )]
+    NotOurs {
         /// The rules in the header.
         recorded: Rules,
         /// The rules of this build.
         ours: Rules,
     },
-    /// The header's setup cannot be unpacked.
+    /// The game's state has another layout than in the replay, although its version is the same.
+    #[error(
+        "the replay is of {0}, and so is this build, but the game's state has changed since: \
+         raise the game's version, and give it the rules module of the old one"
+    )]
+    Unversioned(Rules),
+    /// The rules cannot read the setup, cannot migrate what was stored, or fail in their module.
     #[error(transparent)]
-    Unpack(WireError),
-    /// No world can be made of the header's setup.
-    #[error("the replay's setup is invalid: {0}")]
-    Setup(SetupError),
+    Unplayable(#[from] RulesError),
     /// No world can be made of a keyframe.
     #[error("the keyframe of tick {tick} is of no use: {cause}")]
     Keyframe {
         /// The keyframe's tick.
         tick: Tick,
         /// What is wrong with its state.
-        cause: RestoreError,
+        cause: String,
     },
     /// The replay does not have the tick that was asked for.
     #[error("there is no tick {tick}: the replay {} at tick {nearest}", if .tick < .nearest { "starts" } else { "ends" })]
@@ -70,26 +82,55 @@ pub enum ReplayError {
         /// That tick's hash in this simulation.
         computed: StateHash,
     },
+    /// Migrating the state at an upgrade gives another state than was recorded.
+    #[error(
+        "the upgrade at tick {tick} was recorded with hash {recorded}, but migrates to {computed}"
+    )]
+    Upgrade {
+        /// The upgrade's tick.
+        tick: Tick,
+        /// The hash of its state in the file.
+        recorded: StateHash,
+        /// The hash of the state that this migration gives.
+        computed: StateHash,
+    },
     /// The replay ends with another result than the simulation gives, or plays on past it.
     #[error("the replay has the wrong result: {0}")]
     Verdict(#[from] Box<WrongVerdict>),
 }
 
+/// How to come by the rules of a replay.
+fn remedy(recorded: &Rules, ours: &Rules) -> &'static str {
+    let is_later =
+        recorded.game_version > ours.game_version || recorded.rules_version > ours.rules_version;
+    match recorded.game == ours.game {
+        true if is_later => {
+            "use a later build, or name a rules module of those rules with --module"
+        }
+        true => {
+            "it lacks the rules module of that version: make one from that version's source with \
+             `phalanx module export`, and name it with --module or embed it with `Game::with_module`"
+        }
+        false => "use that game's own program, or name its rules module with --module",
+    }
+}
+
 impl ReplayError {
-    /// Checks that `world` has the hash and the verdict that were recorded for its tick.
+    /// Checks that `simulation` has the hash and the verdict that were recorded for its tick.
     pub fn check_tick(
-        world: &World,
+        simulation: &dyn Simulation,
         hash: StateHash,
         verdict: Option<&Verdict>,
     ) -> Result<(), Self> {
-        Self::check_hash(world, hash)?;
-        Ok(WrongVerdict::check(world, verdict)?)
+        Self::check_hash(simulation, hash)?;
+        let computed = simulation.verdict();
+        Ok(WrongVerdict::compare(simulation.tick(), verdict, computed)?)
     }
 
     /// Checks the hash alone.
-    pub fn check_hash(world: &World, recorded: StateHash) -> Result<(), Self> {
-        let tick = world.tick();
-        let computed = world.hash();
+    pub fn check_hash(simulation: &dyn Simulation, recorded: StateHash) -> Result<(), Self> {
+        let tick = simulation.tick();
+        let computed = simulation.hash();
         if computed != recorded {
             return Err(Self::Mismatch {
                 tick,
@@ -108,7 +149,7 @@ impl ReplayError {
     /// The first tick at which the replay and the simulation differ, if that is the error.
     pub fn first_bad_tick(&self) -> Option<Tick> {
         match self {
-            Self::Mismatch { tick, .. } => Some(*tick),
+            Self::Mismatch { tick, .. } | Self::Upgrade { tick, .. } => Some(*tick),
             Self::Verdict(wrong) => Some(wrong.tick),
             _ => None,
         }

@@ -3,11 +3,12 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use phalanx_sim::{Game, Runtime, Tick};
 use tempfile::NamedTempFile;
 
-use crate::{FileError, Header, Playback, Reader, ReplayError, catch};
+use crate::{Era, FileError, Header, Playback, Reader, ReplayError, RulesError, catch};
 
 /// The bytes of a [`ReplayFile`].
 pub type FileSource = BufReader<File>;
@@ -71,6 +72,13 @@ impl ReplayFile {
         open().map_err(|cause| unusable(&self.path, cause))
     }
 
+    /// The era of the replay's first tick.
+    pub fn first_era(&self) -> Result<Arc<Era>, FileError> {
+        let mut reader = self.reader()?;
+        reader.go_to(None).map_err(|cause| self.error(cause))?;
+        Ok(reader.era().clone())
+    }
+
     /// A playback at `tick`, which has been checked.
     pub fn playback_at(
         &self,
@@ -97,14 +105,13 @@ impl ReplayFile {
 
     /// Moves `playback` to `tick`, and checks that tick.
     pub fn seek(&self, playback: &mut Playback<FileSource>, tick: Tick) -> Result<(), FileError> {
-        catch(|| playback.seek(tick))
-            .map_err(|message| self.panic(playback.world().tick().after(1), message))?
-            .map_err(|cause| self.error(cause))
+        let outcome = catch(|| playback.seek(tick));
+        self.outcome(playback.tick().after(1), outcome)
     }
 
     /// Steps `playback` to the next tick, and checks that tick. Returns `false` if there is none.
     pub fn step(&self, playback: &mut Playback<FileSource>) -> Result<bool, FileError> {
-        self.attempt(playback.world().tick().after(1), || {
+        self.attempt(playback.tick().after(1), || {
             Ok(playback.advance()? && playback.check().map(|_| true)?)
         })
     }
@@ -121,18 +128,36 @@ impl ReplayFile {
         tick: Tick,
         work: impl FnOnce() -> Result<T, ReplayError>,
     ) -> Result<T, FileError> {
-        catch(work)
-            .map_err(|message| self.panic(tick, message))?
-            .map_err(|cause| self.error(cause))
+        self.outcome(tick, catch(work))
+    }
+
+    /// A panic is the same error, whether it was caught here or has ended a module.
+    pub(crate) fn outcome<T>(
+        &self,
+        tick: Tick,
+        caught: Result<Result<T, ReplayError>, String>,
+    ) -> Result<T, FileError> {
+        match caught {
+            Err(message) | Ok(Err(ReplayError::Unplayable(RulesError::Panic(message)))) => {
+                let path = self.path.clone();
+                Err(FileError::Panic {
+                    path,
+                    tick,
+                    message,
+                })
+            }
+            Ok(outcome) => outcome.map_err(|cause| self.error(cause)),
+        }
     }
 
     /// Names the file in `cause`. The replay counts as wrong, unless its header or the caller is.
-    pub fn error(&self, cause: ReplayError) -> FileError {
-        match cause {
-            ReplayError::Rules { .. }
-            | ReplayError::Unpack(_)
-            | ReplayError::Setup(_)
-            | ReplayError::NoTick { .. } => unusable(&self.path, cause),
+    pub fn error(&self, cause: impl Into<ReplayError>) -> FileError {
+        match cause.into() {
+            cause @ (ReplayError::Rules { .. }
+            | ReplayError::NotOurs { .. }
+            | ReplayError::Unversioned(_)
+            | ReplayError::Unplayable(_)
+            | ReplayError::NoTick { .. }) => unusable(&self.path, cause),
             cause => FileError::Wrong {
                 path: self.path.clone(),
                 cause,
@@ -143,14 +168,6 @@ impl ReplayFile {
     /// The error for a `tick` outside the replay, which starts or ends at `nearest`.
     pub fn no_tick(&self, tick: Tick, nearest: Tick) -> FileError {
         self.error(ReplayError::NoTick { tick, nearest })
-    }
-
-    pub(crate) fn panic(&self, tick: Tick, message: String) -> FileError {
-        FileError::Panic {
-            path: self.path.clone(),
-            tick,
-            message,
-        }
     }
 }
 

@@ -8,27 +8,33 @@
 //! - [`verify()`], [`diff()`] and [`cut()`] do what the commands of the same names do.
 //! - [`Recorder`] writes a match to a file, and [`ReplayFile`] plays one.
 //! - [`Writer`], [`Reader`] and [`Playback`] are the layer below, for any sink or source of bytes.
+//! - A replay of older rules plays in their [`Module`]. [`Ruleset`] and [`Simulation`] hide the difference.
 
 mod atomic_file;
 mod checkpoint;
 mod cut;
 mod diff;
 mod differences;
+mod era;
 mod error;
 mod file;
 mod keyframe;
+pub mod module;
 mod panics;
 mod playback;
 mod reader;
 mod record;
 mod recorder;
+mod ruleset;
+mod schema_bytes;
+mod simulation;
 mod stretch;
 mod verify;
 mod writer;
 
 use phalanx_protocol::{PackedSetup, Rules, WireError};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Game, RULES_VERSION, Tick};
+use phalanx_sim::{Game, Tick};
 use serde::{Deserialize, Serialize};
 
 pub use atomic_file::AtomicFile;
@@ -36,13 +42,17 @@ pub use checkpoint::Checkpoint;
 pub use cut::{Cut, CutRange, cut};
 pub use diff::{Diff, OrderDifference, StateDifference, diff};
 pub use differences::{Differences, FieldDifference, StateSummary};
+pub use era::{Era, Migrated, Upgrade};
 pub use error::{FileError, ReplayError};
 pub use file::{FileSource, ReplayFile};
 pub use keyframe::Keyframe;
+pub use module::Module;
 pub use panics::catch;
 pub use playback::Playback;
 pub use reader::{Reader, Record};
 pub use recorder::Recorder;
+pub use ruleset::{RulesError, Ruleset, SetupSummary};
+pub use simulation::{Figure, Items, Simulation, Spectator};
 pub use stretch::{Stretch, Stretches};
 pub use verify::{ObserverError, VerifyError, VerifyObserver, VerifyReport, verify, verify_all};
 pub use writer::{FilePosition, Spacing, Writer};
@@ -53,7 +63,7 @@ pub const FORMAT_VERSION: u32 = 1;
 /// The first record of a replay. With it the file needs no other.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
-    /// The rules by which the match was played.
+    /// The rules by which the match was played, up to its first [`Upgrade`].
     pub rules: Rules,
     /// The first tick. Unless it is 0, its keyframe is the next record.
     pub start: Tick,
@@ -75,23 +85,8 @@ impl Header {
         })
     }
 
-    /// Checks that this build of `game` can simulate the replay.
-    pub fn check_rules(&self, game: &Game) -> Result<(), ReplayError> {
-        let recorded = self.rules.clone();
-        let ours = Rules::of(game);
-        if recorded != ours {
-            return Err(ReplayError::Rules { recorded, ours });
-        }
-        Ok(())
-    }
-
-    /// The setup, whose values are checked only when a world is made of it.
+    /// The setup, if it is of this build's rules. Its values are checked only when a world is made of it.
     pub fn unpack_setup(&self) -> Result<Setup, ReplayError> {
-        self.setup.unpack().map_err(ReplayError::Unpack)
-    }
-
-    /// Whether this build can unpack the setup. Another version of the engine may encode it otherwise.
-    pub fn has_readable_setup(&self) -> bool {
-        self.rules.rules_version == RULES_VERSION
+        Ok(self.setup.unpack().map_err(RulesError::unpack)?)
     }
 }

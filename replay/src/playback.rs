@@ -1,21 +1,27 @@
 //! Simulates a replay again and compares every tick with the recorded hash and verdict.
 
-use std::io::{Read, Seek};
-use std::sync::Arc;
+mod present;
 
-use phalanx_protocol::limits::state_bytes;
+use std::io::{Read, Seek};
+
 use phalanx_protocol::{End, Turn};
-use phalanx_sim::setup::Setup;
-use phalanx_sim::{Divergence, Game, RestoreError, Runtime, Tick, World};
+use phalanx_sim::{Divergence, Game, Runtime, Tick, World};
 
 use crate::keyframe::KeyframeInfo;
-use crate::{Header, Reader, Record, ReplayError, Stretch};
+use crate::{
+    Era, Header, Migrated, Reader, Record, ReplayError, Ruleset, Simulation, Stretch, Upgrade,
+};
+use present::Present;
 
-/// A replay and the world that it is being played into.
+/// A replay and the simulation that it is being played into.
+///
+/// Each [`Era`] is played by its own [rules](Era::ruleset), and each upgrade is checked by
+/// migrating again.
 pub struct Playback<R> {
     reader: Reader<R>,
+    game: Game,
     runtime: Runtime,
-    world: World,
+    present: Present,
     /// The turn after the present tick, once it has been read.
     next_turn: Option<Turn>,
     end: Option<End>,
@@ -28,7 +34,7 @@ impl<R: Read + Seek> Playback<R> {
     ///
     /// # Errors
     ///
-    /// If the header cannot be read, or holds other rules than `game`'s or an invalid setup.
+    /// If the header cannot be read, or holds an invalid setup or rules that `game` has no module of.
     pub fn open(source: R, game: &Game, runtime: &Runtime) -> Result<Self, ReplayError> {
         Self::start(Reader::open(source)?, game, runtime, None)
     }
@@ -80,10 +86,9 @@ impl<R: Read + Seek> Playback<R> {
         runtime: &Runtime,
         info: Option<KeyframeInfo>,
     ) -> Result<Self, ReplayError> {
-        reader.header().check_rules(game)?;
-        let setup = Arc::new(reader.header().unpack_setup()?);
         Ok(Self {
-            world: load(&mut reader, game, setup, runtime, info)?,
+            present: Present::load(&mut reader, game, runtime, info)?,
+            game: game.clone(),
             reader,
             runtime: runtime.clone(),
             next_turn: None,
@@ -96,17 +101,26 @@ impl<R: Read + Seek> Playback<R> {
     ///
     /// # Errors
     ///
-    /// On damage, or on a hash or a verdict that differs: the world stays at the wrong tick.
+    /// On damage, or on a hash or a verdict that differs: the simulation stays at the wrong tick.
     pub fn advance(&mut self) -> Result<bool, ReplayError> {
         self.check()?;
-        let turn = self.next_turn.take();
-        Ok(turn.inspect(|turn| turn.apply(&mut self.world)).is_some())
+        let Some(turn) = self.next_turn.take() else {
+            return Ok(false);
+        };
+        self.present.simulation.take_turn(&turn)?;
+        Ok(true)
     }
 
     /// Checks the present tick, and gives the turn that follows it, if there is one.
+    ///
+    /// If the match was upgraded at this tick, the simulation is the migrated one afterwards.
     pub fn check(&mut self) -> Result<Option<&Turn>, ReplayError> {
-        if let Some(info) = self.until.filter(|info| info.tick == self.world.tick()) {
-            ReplayError::check_hash(&self.world, info.hash)?;
+        if let Some(info) = self.until.filter(|info| info.tick == self.tick()) {
+            if info.is_upgrade() && self.present.upgrade_offset != info.offset {
+                let upgrade = self.reader.upgrade_at(info.offset)?;
+                self.upgrade(upgrade, info.offset)?;
+            }
+            ReplayError::check_hash(self.simulation(), info.hash)?;
             if self.reader.position.turn_end != info.turn_end {
                 return Err(info.damaged("it misplaces its turn"));
             }
@@ -114,9 +128,9 @@ impl<R: Read + Seek> Playback<R> {
         }
         self.read_ahead()?;
         if let Some(turn) = &self.next_turn {
-            ReplayError::check_tick(&self.world, turn.previous_hash, None)?;
+            ReplayError::check_tick(self.simulation(), turn.previous_hash, None)?;
         } else if let Some(end) = &self.end {
-            ReplayError::check_tick(&self.world, end.hash, end.verdict())?;
+            ReplayError::check_tick(self.simulation(), end.hash, end.verdict())?;
         } else {
             self.reader.check_tail()?;
         }
@@ -131,17 +145,15 @@ impl<R: Read + Seek> Playback<R> {
     pub fn seek(&mut self, tick: Tick) -> Result<(), ReplayError> {
         self.until = None;
         let info = keyframe_for(&mut self.reader, tick)?;
-        let now = self.world.tick();
+        let now = self.tick();
         if tick < now || info.is_some_and(|info| info.tick > now) {
-            let game = self.world.game();
-            let setup = self.world.setup().clone();
-            self.world = load(&mut self.reader, game, setup, &self.runtime, info)?;
+            self.present = Present::load(&mut self.reader, &self.game, &self.runtime, info)?;
             self.next_turn = None;
             self.end = None;
         }
-        while self.world.tick() < tick {
+        while self.tick() < tick {
             if !self.advance()? {
-                let nearest = self.world.tick();
+                let nearest = self.tick();
                 return Err(ReplayError::NoTick { tick, nearest });
             }
         }
@@ -158,19 +170,18 @@ impl<R: Read + Seek> Playback<R> {
         &mut self,
         most: usize,
     ) -> Result<Option<Vec<Divergence>>, ReplayError> {
-        let Some(info) = self.reader.find_next_keyframe(self.world.tick())? else {
+        let next = self.reader.find_next_keyframe(self.tick())?;
+        let Some(info) = next.filter(|info| info.era == self.present.upgrade_offset) else {
             return Ok(None);
         };
-        while self.world.tick() < info.tick {
+        while self.tick() < info.tick {
             self.read_ahead()?;
             let Some(turn) = self.next_turn.take() else {
                 return Ok(None);
             };
-            turn.apply(&mut self.world);
+            self.present.simulation.take_turn(&turn)?;
         }
-        let state = unpack(&mut self.reader, info, self.world.setup())?;
-        let differences = self.world.diff_snapshot(&state, most);
-        differences.map(Some).map_err(keyframe_error(info))
+        self.present.compare(&mut self.reader, info, most).map(Some)
     }
 
     /// The header.
@@ -178,20 +189,54 @@ impl<R: Read + Seek> Playback<R> {
         self.reader.header()
     }
 
-    /// The world at the present tick.
-    pub fn world(&self) -> &World {
-        &self.world
+    /// The present tick.
+    pub fn tick(&self) -> Tick {
+        self.simulation().tick()
     }
 
-    /// The world, to play on with.
-    pub fn into_world(self) -> World {
-        self.world
+    /// The match at the present tick.
+    pub fn simulation(&self) -> &dyn Simulation {
+        self.present.simulation.as_ref()
+    }
+
+    /// The world at the present tick, unless a module plays it.
+    pub fn world(&self) -> Option<&World> {
+        self.simulation().as_world()
+    }
+
+    /// The era of the present tick, as the replay has it.
+    pub fn era(&self) -> &Era {
+        &self.present.era
+    }
+
+    /// Tells the eras of one replay apart. It rises from each to the next.
+    pub fn era_id(&self) -> u64 {
+        self.present.upgrade_offset
+    }
+
+    /// That era with the schema of the rules that play it, which fits the simulation's state.
+    pub fn era_as_played(&self) -> Era {
+        self.present.era_as_played()
+    }
+
+    /// The rules that play the present tick.
+    pub fn ruleset(&self) -> &dyn Ruleset {
+        self.present.ruleset.as_ref()
+    }
+
+    /// The present tick as a world of this build's game, to play on with.
+    ///
+    /// # Errors
+    ///
+    /// If it is of older rules, and cannot be migrated.
+    pub fn into_world(self) -> Result<Migrated, ReplayError> {
+        self.present.into_world(&self.game, &self.runtime)
     }
 
     /// The end, once it has been read and verified. A replay that was cut short has none.
     pub fn end(&self) -> Option<&End> {
         let end = self.end.as_ref()?;
-        ReplayError::check_tick(&self.world, end.hash, end.verdict()).ok()?;
+        ReplayError::check_tick(self.simulation(), end.hash, end.verdict()).ok()?;
         Some(end)
     }
 
@@ -200,10 +245,20 @@ impl<R: Read + Seek> Playback<R> {
             match self.reader.next_record()? {
                 Some(Record::Turn(turn)) => self.next_turn = Some(turn),
                 Some(Record::End(end)) => self.end = Some(end),
+                Some(Record::Upgrade(upgrade)) => {
+                    self.upgrade(*upgrade, self.reader.position.era())?;
+                }
                 Some(_) => {}
                 None => break,
             }
         }
+        Ok(())
+    }
+
+    fn upgrade(&mut self, upgrade: Upgrade, offset: u64) -> Result<(), ReplayError> {
+        self.present = self
+            .present
+            .after(upgrade, offset, &self.game, &self.runtime)?;
         Ok(())
     }
 }
@@ -215,54 +270,5 @@ fn keyframe_for(
     match reader.header().start {
         nearest if tick < nearest => Err(ReplayError::NoTick { tick, nearest }),
         _ => reader.find_keyframe(tick),
-    }
-}
-
-/// Builds the world of a keyframe, or without one of the first tick. The reader goes on from there.
-fn load(
-    reader: &mut Reader<impl Read + Seek>,
-    game: &Game,
-    setup: Arc<Setup>,
-    runtime: &Runtime,
-    mut info: Option<KeyframeInfo>,
-) -> Result<World, ReplayError> {
-    if info.is_none() && reader.header().start > Tick(0) {
-        reader.go_to(None)?;
-        reader.next_record()?;
-        info = reader.position.keyframe;
-    }
-    let world = match info {
-        None => World::new(game, setup, runtime).map_err(ReplayError::Setup)?,
-        Some(info) => {
-            let state = unpack(reader, info, &setup)?;
-            let world =
-                World::restore(game, setup, runtime, &state).map_err(keyframe_error(info))?;
-            if world.tick() != info.tick || world.hash() != info.hash {
-                let cause = RestoreError::Impossible("contents for its tick and hash");
-                return Err(keyframe_error(info)(cause));
-            }
-            world
-        }
-    };
-    reader.go_to(info)?;
-    Ok(world)
-}
-
-fn unpack(
-    reader: &mut Reader<impl Read + Seek>,
-    info: KeyframeInfo,
-    setup: &Setup,
-) -> Result<Vec<u8>, ReplayError> {
-    let state = reader.keyframe_at(info)?.state.unpack(state_bytes(setup));
-    state.map_err(|error| info.damaged(error))
-}
-
-fn keyframe_error(info: KeyframeInfo) -> impl Fn(RestoreError) -> ReplayError {
-    move |cause| match cause {
-        RestoreError::Setup(error) => ReplayError::Setup(error),
-        cause => ReplayError::Keyframe {
-            tick: info.tick,
-            cause,
-        },
     }
 }

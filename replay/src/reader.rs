@@ -1,18 +1,17 @@
 //! Reads a replay record by record, without simulating, and checks that each is where it belongs.
-//!
-//! Keyframes are found without reading the turns between them: a whole file's last bytes say where
-//! its last keyframe lies, and each keyframe where the one before it does. So a writer keeps no
-//! index, and a file without an end is read from the front. Only reading from the front proves
-//! that those last bytes are an end's, and not a record's that is made to look like one.
 
-use std::io::{Read, Seek};
+mod seeking;
+
+use std::io::Read;
+use std::sync::Arc;
 
 use phalanx_protocol::{Chat, End, Entry, SeatView, Turn};
 use phalanx_sim::Tick;
+use phalanx_sim::schema::GameSchema;
 
-use crate::keyframe::{INFO_BYTES, KeyframeInfo};
-use crate::record::{self, CHECKSUM_BYTES, Records};
-use crate::{FilePosition, Header, Keyframe, ReplayError};
+use crate::keyframe::KeyframeInfo;
+use crate::record::{self, Records};
+use crate::{Era, FilePosition, Header, Keyframe, ReplayError, Upgrade, schema_bytes};
 
 /// A record after the header.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,6 +29,10 @@ pub enum Record {
     Keyframe(Keyframe),
     /// In a saved game: the orders that had been given, and were in no turn yet.
     Waiting(Vec<Entry>),
+    /// The layout of the header's rules.
+    Schema(GameSchema),
+    /// The match goes on under other rules, from the last turn's tick.
+    Upgrade(Box<Upgrade>),
 }
 
 /// Reads a replay, holding one record at a time. It makes small reads, so give it a buffered source.
@@ -37,6 +40,7 @@ pub enum Record {
 pub struct Reader<R> {
     records: Records<R>,
     header: Header,
+    era: Arc<Era>,
     /// Where the header ends.
     beginning: FilePosition,
     pub(super) position: FilePosition,
@@ -58,6 +62,7 @@ impl<R: Read> Reader<R> {
         let position = FilePosition::after_header(header.start, records.offset());
         Ok(Self {
             records,
+            era: Arc::new(Era::of_header(&header)),
             header,
             beginning: position,
             position,
@@ -67,6 +72,11 @@ impl<R: Read> Reader<R> {
     /// The header.
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// The era of the last record that was read. The header's has its schema once that has been read.
+    pub fn era(&self) -> &Arc<Era> {
+        &self.era
     }
 
     /// The next record, or `None` where the file ends, be it within a record.
@@ -88,11 +98,22 @@ impl<R: Read> Reader<R> {
                 record::SEATS => Some(Record::Seats(self.records.decode(&payload)?)),
                 record::CHAT => Some(Record::Chat(self.records.decode(&payload)?)),
                 record::WAITING => Some(Record::Waiting(self.records.decode(&payload)?)),
-                record::KEYFRAME => self.keyframe(payload, &mut position)?,
+                record::SCHEMA => Some(Record::Schema(self.schema(payload)?)),
+                record::KEYFRAME | record::UPGRADE => {
+                    self.keyframe(kind, payload, &mut position)?
+                }
                 _ if kind >= record::FIRST_ANCILLARY => None,
                 _ => return Err(self.records.damaged(format!("kind {kind} is out of place"))),
             };
             self.position = position;
+            match &record {
+                // After a seek to an upgrade, the header's schema may come by once more.
+                Some(Record::Schema(schema)) if position.era() == 0 => {
+                    Arc::make_mut(&mut self.era).schema = Some(schema.clone());
+                }
+                Some(Record::Upgrade(upgrade)) => self.era = Arc::new(upgrade.era.clone()),
+                _ => {}
+            }
             if record.is_some() {
                 return Ok(record);
             }
@@ -137,36 +158,51 @@ impl<R: Read> Reader<R> {
         Ok(Record::Turn(turn))
     }
 
+    fn schema(&self, payload: Vec<u8>) -> Result<GameSchema, ReplayError> {
+        schema_bytes::unpack(payload).map_err(|cause| self.records.damaged(cause))
+    }
+
     fn keyframe(
         &self,
+        kind: u8,
         payload: Vec<u8>,
         position: &mut FilePosition,
     ) -> Result<Option<Record>, ReplayError> {
-        let info = KeyframeInfo::read(&payload, self.records.start(), payload.len())
+        let offset = self.records.start();
+        let era = match kind {
+            record::UPGRADE => offset,
+            _ => position.era(),
+        };
+        let info = KeyframeInfo::read(&payload, offset, payload.len(), era)
             .ok_or_else(|| self.records.damaged("it is too short for a keyframe"))?;
         // After a seek, the keyframe that was started from comes by once more. So may an earlier
-        // one, if that was still being packed at this one's tick.
-        if position
-            .keyframe
-            .is_some_and(|last| info.offset < last.offset && info.tick < last.tick)
-        {
+        // one, if that was still being packed at this one's tick, or came before an upgrade.
+        let is_behind = |last: KeyframeInfo| match last.is_upgrade() {
+            true => info.offset <= last.offset && info.tick <= last.tick,
+            false => info.offset < last.offset && info.tick < last.tick,
+        };
+        if position.keyframe.is_some_and(is_behind) {
             return Ok(None);
         }
         let follows_the_last = position.keyframe.map_or(
             info.previous == 0 && info.tick >= self.header.start,
-            |last| last == info || info.previous == last.offset && info.tick > last.tick,
+            |last| last == info || info.previous == last.offset && info.may_follow(last),
         );
         let has_its_turn = if info.tick == position.tick {
             info.turn_end == position.turn_end
         } else {
             info.tick < position.tick && info.turn_end < position.turn_end
         };
-        if !follows_the_last || !has_its_turn {
+        let is_in_time = !info.is_upgrade() || info.tick == position.tick && info.tick > Tick(0);
+        if !follows_the_last || !has_its_turn || !is_in_time {
             let cause = format!("the keyframe of tick {} is out of place", info.tick);
             return Err(self.records.damaged(cause));
         }
         position.pass_keyframe(info);
-        Ok(Some(Record::Keyframe(info.with_payload(payload))))
+        Ok(Some(match info.is_upgrade() {
+            true => Record::Upgrade(Box::new(info.upgrade_with_payload(payload)?)),
+            false => Record::Keyframe(info.with_payload(payload)),
+        }))
     }
 
     fn end(&mut self, payload: &[u8]) -> Result<Record, ReplayError> {
@@ -184,134 +220,5 @@ impl<R: Read> Reader<R> {
         }
         self.records.expect_no_more()?;
         Ok(Record::End(end))
-    }
-}
-
-impl<R: Read + Seek> Reader<R> {
-    /// Reads on from the last keyframe at or before `tick`, or without one from the header.
-    ///
-    /// # Errors
-    ///
-    /// If reading fails, or meets damage before it is past `tick`.
-    pub fn seek_near(&mut self, tick: Tick) -> Result<(), ReplayError> {
-        let info = self.find_keyframe(tick)?;
-        self.go_to(info)
-    }
-
-    /// Finds the last keyframe at or before `tick`. The reader stays where it is.
-    pub(super) fn find_keyframe(
-        &mut self,
-        tick: Tick,
-    ) -> Result<Option<KeyframeInfo>, ReplayError> {
-        self.peek(|reader| match reader.find_from_the_end(tick) {
-            Some(found) => Ok(found),
-            None => reader.find_from_the_front(tick),
-        })
-    }
-
-    /// Checks that the last bytes of a file without an end do not pass for one. All has been read.
-    pub(super) fn check_tail(&mut self) -> Result<(), ReplayError> {
-        let claimed = self.peek(|reader| Ok(reader.find_from_the_end(Tick(u32::MAX))))?;
-        let cause = "the file's last bytes lead to a keyframe that is inside another record";
-        match claimed.flatten() {
-            Some(info) if Some(info) != self.position.keyframe => Err(info.damaged(cause)),
-            _ => Ok(()),
-        }
-    }
-
-    /// Finds the first keyframe at or after `tick`, reading ahead. The reader stays where it is.
-    pub(super) fn find_next_keyframe(
-        &mut self,
-        tick: Tick,
-    ) -> Result<Option<KeyframeInfo>, ReplayError> {
-        self.peek(|reader| {
-            reader.records.jump(reader.position.offset)?;
-            loop {
-                let found = reader.position.keyframe.filter(|info| info.tick >= tick);
-                if found.is_some() || reader.next_record()?.is_none() {
-                    return Ok(found);
-                }
-            }
-        })
-    }
-
-    /// Reads the keyframe at `info`. The reader stays where it is.
-    pub(super) fn keyframe_at(&mut self, info: KeyframeInfo) -> Result<Keyframe, ReplayError> {
-        self.peek(|reader| {
-            reader.records.jump(info.offset)?;
-            match reader.records.next()? {
-                Some((record::KEYFRAME, payload))
-                    if KeyframeInfo::read(&payload, info.offset, payload.len()) == Some(info) =>
-                {
-                    Ok(info.with_payload(payload))
-                }
-                _ => Err(reader.records.damaged("it should be a whole keyframe")),
-            }
-        })
-    }
-
-    /// Reads on from the turn after the keyframe at `info`, or without one from the header.
-    pub(super) fn go_to(&mut self, info: Option<KeyframeInfo>) -> Result<(), ReplayError> {
-        self.position = info.map_or(self.beginning, |info| FilePosition {
-            keyframe: Some(info),
-            ..FilePosition::after_header(info.tick, info.turn_end)
-        });
-        Ok(self.records.jump(self.position.offset)?)
-    }
-
-    /// Runs `look`, and puts the reader back where it was.
-    fn peek<T>(
-        &mut self,
-        look: impl FnOnce(&mut Self) -> Result<T, ReplayError>,
-    ) -> Result<T, ReplayError> {
-        let position = self.position;
-        let bytes_read = self.bytes_read();
-        let found = look(self);
-        self.position = position;
-        self.records.jump(bytes_read)?;
-        found
-    }
-
-    /// Follows the keyframes' links backward. Gives `None` if the file has no end, or a link is bad.
-    fn find_from_the_end(&mut self, tick: Tick) -> Option<Option<KeyframeInfo>> {
-        let tail = self.records.tail(size_of::<u64>() + CHECKSUM_BYTES).ok()?;
-        let mut info = self.info_at(u64::from_le_bytes(*tail.first_chunk()?))?;
-        while info.tick > tick {
-            if info.previous == 0 {
-                return Some(None);
-            }
-            info = self
-                .info_at(info.previous)
-                .filter(|earlier| earlier.tick < info.tick)?;
-        }
-        Some(Some(info))
-    }
-
-    /// Reads the start of the keyframe at `offset`. Its checksum is compared only with its state.
-    fn info_at(&mut self, offset: u64) -> Option<KeyframeInfo> {
-        self.records.jump(offset).ok()?;
-        let (record::KEYFRAME, length) = self.records.next_head().ok()?? else {
-            return None;
-        };
-        KeyframeInfo::read(&self.records.take(INFO_BYTES).ok()?, offset, length)
-    }
-
-    /// Finds a keyframe in a way that no forged record can mislead. The reader is left anywhere.
-    pub(super) fn find_from_the_front(
-        &mut self,
-        tick: Tick,
-    ) -> Result<Option<KeyframeInfo>, ReplayError> {
-        self.go_to(None)?;
-        let mut found = None;
-        // A keyframe may come late, so only one of a later tick ends the search.
-        loop {
-            match self.next_record() {
-                Ok(Some(_)) if self.position.keyframe.is_none_or(|info| info.tick <= tick) => {
-                    found = self.position.keyframe;
-                }
-                Err(error) if self.tick() <= tick => return Err(error),
-                _ => return Ok(found),
-            }
-        }
     }
 }

@@ -16,12 +16,14 @@ const MAGIC: &[u8; 8] = b"PHALANXR";
 pub(super) const HEADER: u8 = 1;
 pub(super) const TURN: u8 = 2;
 pub(super) const END: u8 = 3;
+pub(super) const UPGRADE: u8 = 4;
 /// Kinds from here on do not change the match, so a reader may pass over those it does not know.
 pub(super) const FIRST_ANCILLARY: u8 = 128;
 pub(super) const SEATS: u8 = 128;
 pub(super) const CHAT: u8 = 129;
 pub(super) const KEYFRAME: u8 = 130;
 pub(super) const WAITING: u8 = 131;
+pub(super) const SCHEMA: u8 = 132;
 
 pub(super) const CHECKSUM_BYTES: usize = size_of::<u32>();
 /// A record starts with its payload's length and its kind.
@@ -47,6 +49,7 @@ pub(super) fn frame(kind: u8, parts: &[&[u8]]) -> Vec<u8> {
 pub(super) fn limit_of(kind: u8) -> usize {
     match kind {
         KEYFRAME => KEYFRAME_BYTES,
+        UPGRADE => KEYFRAME_BYTES + SERVER_FRAME_BYTES,
         _ => SERVER_FRAME_BYTES,
     }
 }

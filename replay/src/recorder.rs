@@ -25,9 +25,10 @@ impl Recorder {
     /// If the setup is too large; and here as in the other methods, if the file cannot be written.
     pub fn create(path: &Path, world: &World, spacing: Spacing) -> Result<Self, FileError> {
         let header = Header::new(world.game(), world.setup()).map_err(FileError::Unrecordable)?;
-        let writer = File::create(path)
-            .and_then(|file| Writer::create(BufWriter::new(file), &header))
-            .map_err(FileError::writing(path))?;
+        let failed = FileError::writing(path);
+        let file = File::create(path).map_err(failed)?;
+        let mut writer = Writer::create(BufWriter::new(file), &header).map_err(failed)?;
+        writer.schema(world.game().schema()).map_err(failed)?;
         Ok(Self {
             path: path.to_owned(),
             writer,

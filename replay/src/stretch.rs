@@ -57,7 +57,9 @@ impl<R: Read> Iterator for Stretches<R> {
                 {
                     from = reader.position.keyframe;
                 }
-                Ok(Some(Record::Keyframe(_))) => break reader.position.keyframe,
+                Ok(Some(Record::Keyframe(_) | Record::Upgrade(_))) => {
+                    break reader.position.keyframe;
+                }
                 Ok(Some(_)) => {}
                 Ok(None) | Err(_) => break None,
             }

@@ -10,9 +10,12 @@ use std::time::{Duration, Instant};
 use std::{fmt, thread};
 
 use phalanx_protocol::End;
-use phalanx_sim::{Game, Runtime, Tick, World};
+use phalanx_sim::{Game, Runtime, Tick};
 
-use crate::{Differences, FileError, FileSource, Playback, ReplayFile, StateSummary, catch};
+use crate::{
+    Differences, FileError, FileSource, Playback, ReplayError, ReplayFile, Simulation,
+    StateSummary, catch,
+};
 use queue::{Job, Queue};
 
 /// By default, the worlds that are played at once start with no more units than this, about a
@@ -30,12 +33,17 @@ pub trait VerifyObserver: Sync {
     /// Sees a tick of the replay at `path`, when about `played_bytes` of all files are done.
     ///
     /// Each tick comes once, and with one job they come in order.
-    fn on_tick(&self, path: &Path, world: &World, played_bytes: u64) -> Result<(), ObserverError> {
+    fn on_tick(
+        &self,
+        path: &Path,
+        simulation: &dyn Simulation,
+        played_bytes: u64,
+    ) -> Result<(), ObserverError> {
         Ok(())
     }
 
     /// Sees a replay's last tick again, or the tick at which it fails.
-    fn on_last_tick(&self, world: &World) -> Result<(), ObserverError> {
+    fn on_last_tick(&self, simulation: &dyn Simulation) -> Result<(), ObserverError> {
         Ok(())
     }
 
@@ -56,7 +64,7 @@ impl VerifyObserver for () {}
 ///
 /// # Errors
 ///
-/// If the replay is unreadable, damaged or of other rules, or if `game` does not reproduce it.
+/// If the replay is unreadable, damaged or of rules that `game` has no module of, or if `game` does not reproduce it.
 pub fn verify(
     path: impl AsRef<Path>,
     game: &Game,
@@ -95,7 +103,7 @@ pub fn verify_all(
         played_bytes: AtomicU64::new(0),
     };
     thread::scope(|scope| {
-        for _ in 1..jobs.unwrap_or_else(|| runtime.threads().min(worlds_that_fit(paths))) {
+        for _ in 1..jobs.unwrap_or_else(|| runtime.threads().min(worlds_that_fit(paths, game))) {
             // If the system gives no thread, the others do its share.
             let _ = thread::Builder::new().spawn_scoped(scope, || verifier.work());
         }
@@ -104,12 +112,12 @@ pub fn verify_all(
     verifier.queue().take_reports()
 }
 
-fn worlds_that_fit(paths: &[PathBuf]) -> usize {
+fn worlds_that_fit(paths: &[PathBuf], game: &Game) -> usize {
     // A pipe is left out, since it can be read only once.
     let files = paths.iter().filter(|path| path.is_file());
     let units = files.filter_map(|path| {
-        let setup = ReplayFile::open(path).ok()?.header().unpack_setup().ok()?;
-        Some(setup.spawns.iter().map(|it| u64::from(it.count)).sum())
+        let era = ReplayFile::open(path).ok()?.first_era().ok()?;
+        Some(era.engine(game).ok()??.summary().spawned)
     });
     (UNITS_AT_ONCE / units.fold(1, u64::max)).max(1) as usize
 }
@@ -156,43 +164,48 @@ impl<'a> Verifier<'a> {
         report: &mut VerifyReport,
     ) -> Result<(), FileError> {
         let played = catch(|| self.advance(job, &mut playback, &mut report.steps));
-        let world = playback.world();
-        report.reached = Some(StateSummary::of(world));
-        let played = played.map_err(|message| job.file().panic(world.tick().after(1), message))?;
+        report.reached = Some(playback.simulation().summary());
+        let played = job.file().outcome(playback.tick().after(1), played);
+        let played = played.and_then(|observed| observed.map_err(FileError::Interrupted));
+        // What has panicked cannot be looked at any more.
+        if matches!(played, Err(FileError::Panic { .. })) {
+            return played;
+        }
         if played.is_ok() && !job.stretch.is_last() {
             return Ok(());
         }
         report.end = playback.end().cloned();
-        let observed = self.observer.on_last_tick(world);
+        let observed = self.observer.on_last_tick(playback.simulation());
         // The mismatch is what counts, whatever else goes wrong beyond it.
         if played.as_ref().is_err_and(FileError::is_mismatch)
             && let Ok(Ok(Some(found))) =
                 catch(|| playback.compare_at_next_keyframe(Differences::LIMIT))
         {
             let differences = Differences::new(found, ["computed", "recorded"]);
-            report.next_keyframe = Some((playback.world().tick(), differences));
+            report.next_keyframe = Some((playback.tick(), differences));
         }
         played.and(observed.map_err(FileError::Interrupted))
     }
 
-    /// Steps to the end of the stretch, unless an earlier one fails meanwhile.
+    /// Steps to the end of the stretch, unless an earlier one fails meanwhile or the observer objects.
     fn advance(
         &self,
         job: &Job,
         playback: &mut Playback<FileSource>,
         steps: &mut u64,
-    ) -> Result<(), FileError> {
-        let file = job.file();
+    ) -> Result<Result<(), ObserverError>, ReplayError> {
+        let path = job.file().path();
         loop {
             // A later stretch begins with the tick at which the one before it ends.
             if *steps > 0 || job.index == 0 {
                 let played_bytes = self.played_bytes.load(Relaxed);
-                self.observer
-                    .on_tick(file.path(), playback.world(), played_bytes)
-                    .map_err(FileError::Interrupted)?;
+                let simulation = playback.simulation();
+                if let Err(objection) = self.observer.on_tick(path, simulation, played_bytes) {
+                    return Ok(Err(objection));
+                }
             }
-            if job.is_moot() || !playback.advance().map_err(|cause| file.error(cause))? {
-                return Ok(());
+            if job.is_moot() || !playback.advance()? {
+                return Ok(Ok(()));
             }
             *steps += 1;
             let bytes = job.stretch.bytes_of(*steps) - job.stretch.bytes_of(*steps - 1);

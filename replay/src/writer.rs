@@ -4,11 +4,12 @@ use std::io::{self, Write};
 
 use phalanx_protocol::limits::SERVER_FRAME_BYTES;
 use phalanx_protocol::{Chat, End, Entry, SeatView, Turn, WireError, codec};
+use phalanx_sim::schema::GameSchema;
 use phalanx_sim::{Tick, World};
 use serde::{Deserialize, Serialize};
 
 use crate::keyframe::KeyframeInfo;
-use crate::{Header, Keyframe, record};
+use crate::{Header, Keyframe, Upgrade, record, schema_bytes};
 
 /// Between two keyframes lie this many times their bytes in other records, so they make a quarter
 /// of a file at most, unless [`MOST_SECONDS_APART`] comes first.
@@ -85,6 +86,11 @@ impl FilePosition {
         self.keyframe.map_or(0, |info| info.offset)
     }
 
+    /// Where the upgrade starts that began the present era, or 0.
+    pub(super) fn era(&self) -> u64 {
+        self.keyframe.map_or(0, |info| info.era)
+    }
+
     /// Notes a turn whose record ends at the present offset.
     pub(super) fn pass_turn(&mut self, tick: Tick) {
         self.tick = tick;
@@ -107,6 +113,7 @@ pub struct Writer<W> {
 
 impl<W: Write> Writer<W> {
     /// Starts a replay in `sink`. Unless it starts at tick 0, write that tick's keyframe next.
+    /// Then write the [schema](Self::schema).
     ///
     /// # Errors
     ///
@@ -129,6 +136,11 @@ impl<W: Write> Writer<W> {
     /// How far the replay has been written.
     pub fn file_position(&self) -> FilePosition {
         self.position
+    }
+
+    /// Appends the layout of the header's rules, by which later ones can load the replay's states.
+    pub fn schema(&mut self, schema: &GameSchema) -> io::Result<()> {
+        self.write(record::SCHEMA, &[&schema_bytes::pack(schema)])
     }
 
     /// Appends the next turn.
@@ -206,8 +218,33 @@ impl<W: Write> Writer<W> {
             bytes: keyframe.state.0.len() as u64,
             turn_end: taken.turn_end,
             previous: self.position.keyframe_offset(),
+            era: self.position.era(),
         };
         self.write(record::KEYFRAME, &[&info.to_bytes(), &keyframe.state.0])?;
+        self.position.pass_keyframe(info);
+        Ok(())
+    }
+
+    /// Begins a new era at the last turn's tick, which must not be 0.
+    pub fn upgrade(&mut self, upgrade: &Upgrade) -> io::Result<()> {
+        let keyframe = &upgrade.keyframe;
+        if keyframe.tick != self.position.tick || keyframe.tick == Tick(0) {
+            let cause = format!("the upgrade at tick {} is out of turn", keyframe.tick);
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        let fields = encode(&(&upgrade.era, upgrade.previous_hash))?;
+        let length = (fields.len() as u32).to_le_bytes();
+        let info = KeyframeInfo {
+            tick: keyframe.tick,
+            hash: keyframe.hash,
+            offset: self.position.offset,
+            bytes: (length.len() + fields.len() + keyframe.state.0.len()) as u64,
+            turn_end: self.position.turn_end,
+            previous: self.position.keyframe_offset(),
+            era: self.position.offset,
+        };
+        let parts: [&[u8]; 4] = [&info.to_bytes(), &length, &fields, &keyframe.state.0];
+        self.write(record::UPGRADE, &parts)?;
         self.position.pass_keyframe(info);
         Ok(())
     }

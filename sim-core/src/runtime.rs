@@ -78,6 +78,17 @@ impl Runtime {
         self
     }
 
+    /// Answers to the supervisor for work outside a world, which takes `more_bytes` of memory.
+    /// It unwinds if the supervisor has halted the work.
+    pub fn supervise(&self, more_bytes: u64) {
+        if let Some(supervisor) = &self.supervisor {
+            supervisor.claim(more_bytes);
+            if supervisor.is_halted() {
+                crate::supervisor::unwind();
+            }
+        }
+    }
+
     /// The same kernel, tuning and clock, with workers of its own and no supervisor.
     ///
     /// # Errors

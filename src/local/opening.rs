@@ -9,6 +9,7 @@ use phalanx_client::{ClientError, Replica, ReplicaSettings, Source, SourceEvent}
 use phalanx_lockstep::{Command, Match, MatchSecrets, MatchSettings};
 use phalanx_protocol::{MatchId, Name, Occupant, Secret};
 use phalanx_replay::Spacing;
+use phalanx_sim::schema::Dropped;
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, PlayerId, Runtime, Tick, World};
 
@@ -34,6 +35,9 @@ pub struct LocalSettings {
     pub autopilot: Option<String>,
     /// The last tick, unless the game gives a verdict first.
     pub tick_limit: Option<Tick>,
+    /// A setup of today, whose kinds a loaded game takes in place of its own of the same names.
+    /// Without one it keeps those that it was saved with.
+    pub todays_kinds: Option<Setup>,
 }
 
 impl LocalMatch {
@@ -54,9 +58,11 @@ impl LocalMatch {
 
     /// Plays on from the last tick of a [saved game](Self::save), or of any other replay.
     ///
+    /// The save of an older version is migrated by names. See what was [`dropped`](Self::dropped).
+    ///
     /// # Errors
     ///
-    /// If the file is unreadable, damaged, of other rules or of a decided game, or as [`start`](Self::start).
+    /// If the file is unreadable, damaged, of a decided game or cannot be migrated, or as [`start`](Self::start).
     pub fn load(
         game: &Game,
         runtime: &Runtime,
@@ -66,8 +72,10 @@ impl LocalMatch {
         let mut hosting = without_limits();
         let mut settings = settings.clone();
         let saved = SavedGame::open(path, None)?;
-        let world = saved.load(game, runtime, &mut hosting, |_| true)?;
-        let world = world.expect("it was never given up");
+        let kinds = settings.todays_kinds.take();
+        let loaded = saved.load(game, runtime, kinds.as_ref(), &mut hosting, |_| true)?;
+        let loaded = loaded.expect("it was never given up");
+        let world = loaded.world;
 
         let players = world.setup().players;
         let seats = || saved.seats().filter(|seat| seat.player.0 < players);
@@ -84,13 +92,19 @@ impl LocalMatch {
         }
         let mut local = Self::open(world, runtime, hosting, &settings)?;
         let mut replica = local.take_replica();
-        for order in saved.waiting_orders(player) {
-            if let Err(error) = replica.order(order.to_vec()) {
+        for (_, order) in loaded.waiting.into_iter().filter(|it| it.0 == player) {
+            if let Err(error) = replica.order(order) {
                 tracing::warn!(%error, "an order in the saved game is refused");
             }
         }
         local.prepare(replica)?;
+        local.dropped = loaded.dropped;
         Ok(local)
+    }
+
+    /// The data in the [loaded](Self::load) game that this version has no place for.
+    pub fn dropped(&self) -> &[Dropped] {
+        &self.dropped
     }
 
     fn open(
@@ -130,6 +144,7 @@ impl LocalMatch {
             outbox: VecDeque::new(),
             resigning: None,
             saving: Weak::new(),
+            dropped: Vec::new(),
         };
         replica.handle_connected(clock);
         local.prepare(replica)?;

@@ -70,6 +70,7 @@ impl LocalMatch {
             if header.start > Tick(0) {
                 writer.keyframe(&Keyframe::of(&snapshot))?;
             }
+            writer.schema(game.schema())?;
             writer.seats(&seats)?;
             if !waiting.is_empty() {
                 writer.waiting(&waiting)?;

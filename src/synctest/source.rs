@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::Turn;
-use phalanx_replay::{FileError, FileSource, Reader, Record, ReplayError, ReplayFile, catch};
+use phalanx_protocol::{Rules, Turn};
+use phalanx_replay::{
+    FileError, FileSource, Reader, Record, ReplayError, ReplayFile, RulesError, catch,
+};
 use phalanx_sim::setup::{Setup, SetupError};
 use phalanx_sim::{Game, Tick, Verdict, World};
 
@@ -40,8 +42,12 @@ impl Source {
             }
             Subject::Replay(path) => {
                 let file = ReplayFile::open(&path)?;
-                let failed = |cause| file.error(cause);
-                file.header().check_rules(game).map_err(failed)?;
+                let failed = |cause: ReplayError| file.error(cause);
+                let recorded = file.header().rules.clone();
+                let ours = Rules::of(game);
+                if recorded != ours {
+                    return Err(failed(ReplayError::NotOurs { recorded, ours }).into());
+                }
                 let setup = file.header().unpack_setup().map_err(failed)?;
                 let reader = file.reader()?;
                 (setup, Turns::Replay(Box::new(file), Box::new(reader)))
@@ -92,7 +98,8 @@ impl Source {
         };
         let playback = file.playback_near(game, &twin.runtime, tick)?;
         reader.seek_near(tick).map_err(|cause| file.error(cause))?;
-        Ok(playback.into_world())
+        let reached = playback.into_world();
+        Ok(reached.map_err(|cause| file.error(cause))?.world)
     }
 
     /// The turn after the `reference`, unless the match is over.
@@ -114,6 +121,8 @@ impl Source {
                     return Ok(Some(turn));
                 }
                 Record::End(end) => check(end.hash, end.verdict()),
+                // The later turns are of other rules than this build's.
+                Record::Upgrade(_) => break,
                 _ => {}
             }
         }
@@ -124,7 +133,7 @@ impl Source {
     pub(super) fn invalid_setup(&self, error: SetupError) -> SynctestError {
         match self.file() {
             None => error.into(),
-            Some(file) => file.error(ReplayError::Setup(error)).into(),
+            Some(file) => file.error(RulesError::from(error)).into(),
         }
     }
 

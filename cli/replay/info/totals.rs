@@ -1,25 +1,27 @@
 //! What a replay's records add up to.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use phalanx_protocol::{Chat, End, Entry, SeatView, Turn};
-use phalanx_replay::{FileSource, Reader, Record, ReplayError};
-use phalanx_sim::{Game, PlayerId, Tick};
+use phalanx_protocol::{Chat, End, Entry, Rules, SeatView, Turn};
+use phalanx_replay::{Era, FileSource, Reader, Record, ReplayError, Ruleset};
+use phalanx_sim::{Game, PlayerId, Runtime, Tick};
 
 use crate::cli::Progress;
 
-#[derive(Default)]
 pub(super) struct Totals<'a> {
-    /// The replay's game, if this build has it.
-    game: Option<&'a Game>,
+    game: &'a Game,
+    /// The rules of the present era, once they have been looked for, if they are at hand.
+    rules: OnceCell<Option<Box<dyn Ruleset>>>,
     pub start: Tick,
     pub last: Tick,
     pub end: Option<End>,
     pub players: BTreeMap<PlayerId, Player>,
     /// How many orders have each name, if the game is known.
-    pub orders: BTreeMap<&'static str, u64>,
+    pub orders: BTreeMap<String, u64>,
     pub chat: Vec<Chat>,
     pub keyframes: u64,
+    pub upgrades: Vec<(Tick, Rules)>,
     /// How many bytes of the file each part takes.
     pub header_bytes: u64,
     pub turn_bytes: u64,
@@ -36,13 +38,21 @@ pub(super) struct Player {
 
 impl<'a> Totals<'a> {
     /// Starts from a `reader` that has read only the header.
-    pub(super) fn new(reader: &Reader<FileSource>, game: Option<&'a Game>) -> Self {
+    pub(super) fn new(reader: &Reader<FileSource>, game: &'a Game) -> Self {
         Self {
             game,
             start: reader.tick(),
             last: reader.tick(),
+            rules: OnceCell::new(),
+            end: None,
+            players: BTreeMap::new(),
+            orders: BTreeMap::new(),
+            chat: Vec::new(),
+            keyframes: 0,
+            upgrades: Vec::new(),
             header_bytes: reader.bytes_read(),
-            ..Self::default()
+            turn_bytes: 0,
+            keyframe_bytes: 0,
         }
     }
 
@@ -55,12 +65,18 @@ impl<'a> Totals<'a> {
             match record {
                 Record::Turn(turn) => {
                     self.turn_bytes += reader.record_bytes();
-                    self.add_turn(&turn);
+                    self.add_turn(&turn, reader.era())?;
                 }
                 Record::Keyframe(_) => {
                     self.keyframe_bytes += reader.record_bytes();
                     self.keyframes += 1;
                 }
+                Record::Upgrade(upgrade) => {
+                    self.keyframe_bytes += reader.record_bytes();
+                    self.upgrades.push((self.last, upgrade.era.rules));
+                    self.rules.take();
+                }
+                Record::Schema(_) => self.header_bytes += reader.record_bytes(),
                 Record::Seats(seats) => seats.into_iter().for_each(|seat| {
                     let player = self.players.entry(seat.player).or_default();
                     player.seat = Some(seat);
@@ -74,7 +90,7 @@ impl<'a> Totals<'a> {
         Ok(())
     }
 
-    fn add_turn(&mut self, turn: &Turn) {
+    fn add_turn(&mut self, turn: &Turn, era: &Era) -> Result<(), ReplayError> {
         self.last = turn.tick;
         for entry in &turn.entries {
             let player = self.players.entry(entry.player()).or_default();
@@ -83,9 +99,13 @@ impl<'a> Totals<'a> {
                 continue;
             };
             player.orders += 1;
-            if let Some(name) = self.game.and_then(|game| game.order_name(bytes).ok()) {
+            let find = || era.ruleset(self.game, &Runtime::default()).ok();
+            if let Some(rules) = self.rules.get_or_init(find)
+                && let Some(name) = rules.order_name(bytes)?
+            {
                 *self.orders.entry(name).or_default() += 1;
             }
         }
+        Ok(())
     }
 }

@@ -1,7 +1,7 @@
 //! One page's position in the replay. It seeks a tick at a time, so that a new seek can take over.
 
-use phalanx_replay::{FileError, FileSource, Playback};
-use phalanx_sim::{Tick, World};
+use phalanx_replay::{FileError, FileSource, Playback, RulesError, Simulation};
+use phalanx_sim::Tick;
 
 use super::OpenReplay;
 use crate::cli::Failure;
@@ -10,7 +10,7 @@ pub(super) struct Cursor<'a> {
     replay: &'a OpenReplay,
     /// There is no playback before the first seek, or after a panic of the game.
     playback: Option<Playback<FileSource>>,
-    /// After a failure, the world can be looked at and not stepped.
+    /// After a failure, the simulation can be looked at and not stepped.
     is_stuck: bool,
     target: Option<Tick>,
 }
@@ -26,15 +26,27 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// The world at the cursor, unless it is seeking.
-    pub(super) fn world(&self) -> Option<&World> {
+    /// The match at the cursor, unless it is seeking.
+    pub(super) fn simulation(&self) -> Option<&dyn Simulation> {
         let playback = self.playback.as_ref().filter(|_| !self.is_seeking());
-        playback.map(Playback::world)
+        playback.map(Playback::simulation)
+    }
+
+    /// Tells the eras of the replay apart.
+    pub(super) fn era_id(&self) -> Option<u64> {
+        self.playback.as_ref().map(Playback::era_id)
+    }
+
+    /// Gives up a simulation that could not be looked at, and names the file in the failure.
+    pub(super) fn abandon(&mut self, cause: RulesError) -> Failure {
+        self.playback = None;
+        self.is_stuck = true;
+        self.replay.file.error(cause).into()
     }
 
     /// The tick that the cursor is at, or is seeking.
     pub(super) fn tick(&self) -> Tick {
-        let present = self.world().map(World::tick);
+        let present = self.simulation().map(Simulation::tick);
         self.target.or(present).unwrap_or(self.replay.outline.first)
     }
 
@@ -71,7 +83,7 @@ impl<'a> Cursor<'a> {
         let replay = self.replay;
         let keyframe = replay.outline.keyframe_before(target);
         let playback = self.playback.as_ref().filter(|_| !self.is_stuck);
-        match playback.map(|playback| playback.world().tick()) {
+        match playback.map(Playback::tick) {
             Some(tick) if tick == target => self.target = None,
             Some(tick) if (keyframe..target).contains(&tick) => self.step()?,
             _ => {
@@ -80,7 +92,7 @@ impl<'a> Cursor<'a> {
                 self.is_stuck = false;
                 let file = &replay.file;
                 let playback = file.playback_near(&replay.game, &replay.runtime, keyframe)?;
-                if playback.world().tick() != keyframe {
+                if playback.tick() != keyframe {
                     return Err(self.changed());
                 }
                 self.playback = Some(playback);

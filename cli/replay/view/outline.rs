@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use phalanx_lockstep::limits::CHAT_LOG_LINES;
 use phalanx_protocol::{ChatLine, End, Name, Occupant, SeatView};
 use phalanx_replay::{FileSource, Reader, Record, ReplayError};
-use phalanx_sim::{PlayerId, Tick, World};
+use phalanx_sim::{PlayerId, Tick};
 
 /// The lines of chat that are kept of one tick. A lobby or a pause can last for hours.
 const LINES_PER_TICK: usize = 256;
@@ -28,24 +28,24 @@ pub(super) struct Outline {
 }
 
 impl Outline {
-    /// Reads up to the end or to the first damage. `world` is at the replay's first tick.
+    /// Reads from the header up to the end or to the first damage. `teams` has each player's.
     pub(super) fn read(
         reader: &mut Reader<FileSource>,
-        world: &World,
+        tick_rate: u16,
+        teams: Vec<u16>,
     ) -> (Self, Option<ReplayError>) {
-        let teams = world.game().teams(world.setup());
         let seat = |(player, team)| {
             let name = Name::new(&format!("Player {player}")).unwrap_or_default();
             SeatView::new(PlayerId(player), name, team, Occupant::Bot)
         };
         let mut outline = Self {
-            first: world.tick(),
-            last: world.tick(),
+            first: reader.tick(),
+            last: reader.tick(),
             end: None,
-            tick_rate: world.setup().tick_rate,
+            tick_rate,
             damage: None,
             keyframes: Vec::new(),
-            usual_seats: (0..world.setup().players).zip(teams).map(seat).collect(),
+            usual_seats: (0..).zip(teams).map(seat).collect(),
             seat_changes: BTreeMap::new(),
             chat: Vec::new(),
         };
@@ -63,6 +63,7 @@ impl Outline {
             Record::Turn(turn) => self.last = turn.tick,
             Record::End(end) => self.end = Some(end),
             Record::Keyframe(keyframe) => self.keyframes.push(keyframe.tick),
+            Record::Upgrade(upgrade) => self.keyframes.push(upgrade.keyframe.tick),
             Record::Seats(seats) => {
                 // The first names hold from the start, even where a cut has them at its end.
                 let tick = match self.seat_changes.is_empty() {

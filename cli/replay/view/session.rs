@@ -1,13 +1,12 @@
 //! Plays the replay for one page, on a thread of its own, as that page asks.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use phalanx_lockstep::ViewFeed;
-use phalanx_protocol::{ClientMessage, Dismissal, Encoding, Look, Phase, ServerMessage, Welcome};
+use phalanx_lockstep::ViewPacer;
+use phalanx_protocol::{ClientMessage, Dismissal, Encoding, Phase, ServerMessage, Welcome};
+use phalanx_replay::{RulesError, Simulation, Spectator};
 use phalanx_server::{PageClosed, PageSocket};
-use phalanx_sim::view::Viewpoint;
-use phalanx_sim::{PlayerId, Tick, World};
+use phalanx_sim::{PlayerId, Tick};
 use serde::Serialize;
 
 use super::OpenReplay;
@@ -36,10 +35,8 @@ struct ViewerSession<'a> {
     speed: f64,
     tick_due: Instant,
     fog: Option<PlayerId>,
-    /// What the page asked for before there was a feed.
-    first_look: Look,
-    /// There is no feed until the first tick has been loaded.
-    feed: Option<ViewFeed>,
+    spectator: Spectator,
+    pacer: ViewPacer,
     next_view: Instant,
     inspection: Option<Inspection>,
 }
@@ -63,8 +60,8 @@ pub(super) fn run(replay: &OpenReplay, page: &PageSocket, longest_rest: Option<D
         speed: 1.0,
         tick_due: now,
         fog: None,
-        first_look: Look::default(),
-        feed: None,
+        spectator: Spectator::default(),
+        pacer: ViewPacer::new(now),
         next_view: now,
         inspection: None,
     };
@@ -131,10 +128,9 @@ impl ViewerSession<'_> {
 
     /// Nothing else of a match's protocol means anything in a replay.
     fn on_message(&mut self, message: ClientMessage) -> Result<(), Dismissal> {
-        match (message, &mut self.feed) {
-            (ClientMessage::Look(look), Some(feed)) => feed.on_look(look),
-            (ClientMessage::Look(look), None) => self.first_look = look,
-            (ClientMessage::Seen { view, .. }, Some(feed)) => feed.on_seen(Instant::now(), view)?,
+        match message {
+            ClientMessage::Look(look) => self.pacer.on_look(look),
+            ClientMessage::Seen { view, .. } => self.pacer.on_seen(Instant::now(), view)?,
             _ => {}
         }
         Ok(())
@@ -159,26 +155,17 @@ impl ViewerSession<'_> {
             Control::Fog(player) => {
                 let seats = self.replay.outline.seats_at(self.cursor.tick()).len();
                 self.fog = player.filter(|player| usize::from(player.0) < seats);
-                self.restart_feed();
+                self.restart_views();
             }
             Control::Inspect(id) => return self.inspect(id),
         }
         self.send_timeline()
     }
 
-    /// Makes the next view a complete one, in which every unit keeps its id. During a seek this
-    /// waits for the seek's end.
-    fn restart_feed(&mut self) {
-        let Some(world) = self.cursor.world() else {
-            return;
-        };
-        let now = Instant::now();
-        let feed = self.feed.get_or_insert_with(|| {
-            let mut feed = ViewFeed::new(now, Arc::new(Viewpoint::new(world, None)));
-            feed.on_look(self.first_look);
-            feed
-        });
-        feed.restart(now, Arc::new(feed.viewpoint().successor(world, self.fog)));
+    /// Makes the next view a complete one, in which every unit keeps its id.
+    fn restart_views(&mut self) {
+        self.spectator.restart(self.fog);
+        self.pacer.restart(Instant::now());
     }
 
     fn simulate(&mut self) -> Result<(), PageClosed> {
@@ -188,6 +175,7 @@ impl ViewerSession<'_> {
         let enough = now + SLICE;
         while now < enough && (self.cursor.is_seeking() || self.playing && now >= self.tick_due) {
             let was_seeking = self.cursor.is_seeking();
+            let era = self.cursor.era_id();
             if let Err(failure) = self.cursor.advance() {
                 self.send(&Notice::Problem(&self.replay.report(failure)))?;
             }
@@ -199,6 +187,9 @@ impl ViewerSession<'_> {
                 self.tick_due = now;
             }
             self.tick_due += period;
+            if era != self.cursor.era_id() {
+                self.restart_views();
+            }
             self.arrive(was_seeking)?;
         }
         Ok(())
@@ -207,9 +198,11 @@ impl ViewerSession<'_> {
     /// After a tick in play, or at the end of a seek.
     fn arrive(&mut self, has_sought: bool) -> Result<(), PageClosed> {
         if has_sought {
-            self.restart_feed();
-        } else if let Some((feed, world)) = self.feed.as_ref().zip(self.cursor.world()) {
-            feed.record_events(world);
+            self.restart_views();
+        } else if let Some(simulation) = self.cursor.simulation()
+            && let Err(cause) = simulation.note_events(&mut self.spectator)
+        {
+            self.give_up(cause)?;
         }
         let outline = &self.replay.outline;
         let tick = self.cursor.tick();
@@ -229,42 +222,58 @@ impl ViewerSession<'_> {
         Ok(())
     }
 
+    /// Stops at a module that has failed. A seek starts it anew.
+    fn give_up(&mut self, cause: RulesError) -> Result<(), PageClosed> {
+        self.playing = false;
+        let failure = self.cursor.abandon(cause);
+        self.send(&Notice::Problem(&self.replay.report(failure)))
+    }
+
     fn view_due(&self) -> Option<Instant> {
-        let tick = self.cursor.world()?.tick();
-        let due = self.feed.as_ref()?.due(tick, !self.playing)?;
+        let tick = self.cursor.simulation()?.tick();
+        let due = self.pacer.due(tick, !self.playing)?;
         Some(due.max(self.next_view))
     }
 
     fn show_view(&mut self) -> Result<(), PageClosed> {
         let now = Instant::now();
-        if now >= self.next_view
-            && let Some((feed, world)) = self.feed.as_mut().zip(self.cursor.world())
-            && let Some(view) = feed.poll_view(now, world, !self.playing)
-        {
-            self.next_view = now + VIEW_PERIOD;
-            self.send(&view)?;
-        }
-        Ok(())
+        let is_due = self.view_due().is_some_and(|due| now >= due);
+        let Some(simulation) = self.cursor.simulation().filter(|_| is_due) else {
+            return Ok(());
+        };
+        let look = self.pacer.begin(now, simulation.tick(), !self.playing);
+        let mut view = match simulation.show(&mut self.spectator, look) {
+            Ok(view) => view,
+            Err(cause) => return self.give_up(cause),
+        };
+        self.pacer
+            .number(now, &mut view, self.replay.outline.tick_rate);
+        self.next_view = now + VIEW_PERIOD;
+        self.send(&ServerMessage::View(Box::new(view)))
     }
 
     fn inspection_due(&self) -> Option<Instant> {
-        let tick = self.cursor.world()?.tick();
+        let tick = self.cursor.simulation()?.tick();
         let old = self.inspection.filter(|it| it.tick != Some(tick));
         old.map(|inspection| inspection.again)
     }
 
     fn inspect(&mut self, id: Option<u32>) -> Result<(), PageClosed> {
-        let tick = self.cursor.world().map(World::tick);
+        let tick = self.cursor.simulation().map(Simulation::tick);
         let again = Instant::now() + INSPECTION_PERIOD;
         self.inspection = id.map(|id| Inspection { id, tick, again });
         // During a seek the answer waits for its end.
-        let Some((id, world)) = id.zip(self.cursor.world()) else {
+        let Some((id, simulation)) = id.zip(self.cursor.simulation()) else {
             return Ok(());
         };
-        let feed = self.feed.as_ref();
-        let record = feed.and_then(|feed| world.dump_unit(feed.viewpoint().entity(id)?));
-        self.page
-            .send(&messages::inspected(id, world.tick(), record))
+        let unit = self.spectator.entity(id);
+        match unit.map_or(Ok(None), |unit| simulation.record(unit)) {
+            Ok(record) => {
+                let answer = messages::inspected(id, simulation.tick(), record);
+                self.page.send(&answer)
+            }
+            Err(cause) => self.give_up(cause),
+        }
     }
 
     fn send_timeline(&self) -> Result<(), PageClosed> {

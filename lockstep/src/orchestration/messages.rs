@@ -42,7 +42,7 @@ impl Match {
             (Message::Seen { view, answered }, Mode::Thin | Mode::Watch) => {
                 self.orders.acknowledge(&self.core, client, answered);
                 if let Some(feed) = self.views.feed_mut(client) {
-                    feed.on_seen(self.core.now(), view)?;
+                    feed.pacer.on_seen(self.core.now(), view)?;
                 }
             }
             (Message::Look(look), Mode::Thin) => self.views.on_look(client, look),

@@ -101,7 +101,11 @@ impl Match {
             return Err(ResumeError::Notes(1));
         };
         let scan = JournalScan::of(&mut stored.journal)?;
-        scan.header.check_rules(game)?;
+        let recorded = scan.header.rules.clone();
+        let ours = phalanx_protocol::Rules::of(game);
+        if recorded != ours {
+            return Err(ReplayError::NotOurs { recorded, ours }.into());
+        }
         let setup = Arc::new(scan.header.unpack_setup()?);
 
         let secrets = MatchSecrets::new(id, key, epoch);
@@ -135,14 +139,16 @@ impl Match {
             let latest = scan.latest_start(answered?, settings, setup.tick_rate)?;
             let whole = scan.whole(journal).ok()?;
             let playback = Playback::open_near_by_reading(whole, game, runtime, latest);
-            let world = playback.ok()?.into_world();
+            let world = playback.ok()?.into_world().ok()?.world;
             play_from(journal, world, Vec::new()).ok()
         };
         let journal = &mut stored.journal;
         let mut resumed = match from_checkpoint(journal).or_else(|| from_keyframe(journal)) {
             Some(resumed) => resumed,
             None => {
-                let world = Playback::open(scan.whole(journal)?, game, runtime)?.into_world();
+                let world = Playback::open(scan.whole(journal)?, game, runtime)?
+                    .into_world()?
+                    .world;
                 play_from(journal, world, Vec::new())?
             }
         };

@@ -179,7 +179,10 @@ impl Match {
         let client = core.roster.client(id);
         let round = self.replicas.round(id);
         let visible = core.visible(client.side());
-        let unanswered = self.views.feed(id).and_then(|feed| feed.window.oldest());
+        let unanswered = self
+            .views
+            .feed(id)
+            .and_then(|feed| feed.pacer.window.oldest());
         let position = round.map(Round::position).or(unanswered);
         let behind = position.map_or(0, |tick| visible.0.saturating_sub(tick.0));
         let cause = match round {
@@ -226,7 +229,7 @@ impl Match {
         }));
         for client in to {
             let feed = self.views.feed(client);
-            let round_trip = feed.and_then(|feed| feed.window.round_trip());
+            let round_trip = feed.and_then(|feed| feed.pacer.window.round_trip());
             let millis = round_trip.map(|time| time.as_millis().try_into().unwrap_or(u32::MAX));
             let pulse = Pulse::new(millis, players.clone());
             self.core.out.send(client, ServerMessage::Pulse(pulse));

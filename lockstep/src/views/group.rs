@@ -45,11 +45,11 @@ pub(super) struct FeedGroup {
 impl FeedGroup {
     /// The first baseline of a new spectator. All have the same ids, so that they can share views.
     pub(super) fn shared_baseline(&self, world: &World) -> Arc<Baseline> {
-        if let Some(newcomer) = self.feeds.values().find(|feed| feed.shown.is_none()) {
+        if let Some(newcomer) = self.feeds.values().find(|feed| feed.pacer.shown.is_none()) {
             return newcomer.baseline.clone();
         }
         let viewpoint = match self.feeds.values().next() {
-            Some(feed) => feed.viewpoint().clone(),
+            Some(feed) => feed.baseline.viewpoint.clone(),
             None => Arc::new(Viewpoint::new(world, None)),
         };
         Baseline::new(viewpoint, None)
@@ -71,15 +71,16 @@ impl FeedGroup {
     ) -> Vec<ClientId> {
         let tick = world.tick();
         let is_due = |feed: &ViewFeed| match cadence {
-            _ if !feed.has_news(tick) || feed.has_end() => false,
+            _ if !feed.pacer.has_news(tick) || feed.has_end() => false,
             _ if is_last => true,
-            Cadence::EachStep { ends_step } => ends_step && feed.shown != Some(tick),
-            Cadence::Timed { stands_still } => {
-                feed.due(tick, stands_still).is_some_and(|due| now >= due)
-            }
+            Cadence::EachStep { ends_step } => ends_step && feed.pacer.shown != Some(tick),
+            Cadence::Timed { stands_still } => feed
+                .pacer
+                .due(tick, stands_still)
+                .is_some_and(|due| now >= due),
         };
         let mut due = Vec::from_iter(self.feeds.iter().filter(|(_, feed)| is_due(feed)));
-        due.sort_by_key(|(_, feed)| feed.shown);
+        due.sort_by_key(|(_, feed)| feed.pacer.shown);
         let mut bytes = 0;
         let fitting = due.into_iter().take_while(|(_, feed)| {
             let has_room = cadence.is_stepping() || bytes < VIEW_BYTES_AT_ONCE;

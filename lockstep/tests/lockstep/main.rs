@@ -29,6 +29,6 @@ mod test_client;
 mod thin_client;
 mod tokens;
 mod verdict;
-mod view_feed;
+mod view_pacer;
 mod views;
 mod watchers;

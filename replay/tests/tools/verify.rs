@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use phalanx_replay::{FileError, ObserverError, VerifyObserver, VerifyReport, verify, verify_all};
-use phalanx_sim::{Runtime, Tick, World};
+use phalanx_replay::{
+    FileError, ObserverError, Simulation, VerifyObserver, VerifyReport, verify, verify_all,
+};
+use phalanx_sim::{Runtime, Tick};
 
 use crate::{BAD, LAST, miscounting, new_path, panicking, record, sound};
 
@@ -46,9 +48,9 @@ struct Watcher {
 }
 
 impl VerifyObserver for Watcher {
-    fn on_tick(&self, _: &Path, world: &World, _: u64) -> Result<(), ObserverError> {
-        self.seen.lock().unwrap().push(world.tick().0);
-        if self.stops_at == Some(world.tick()) {
+    fn on_tick(&self, _: &Path, simulation: &dyn Simulation, _: u64) -> Result<(), ObserverError> {
+        self.seen.lock().unwrap().push(simulation.tick().0);
+        if self.stops_at == Some(simulation.tick()) {
             return Err("enough".into());
         }
         Ok(())

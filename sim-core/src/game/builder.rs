@@ -267,7 +267,7 @@ impl GameBuilder {
             register(&mut registry).map_err(GameError)?;
         }
         registry.table_index = TableIndex::new(&registry.tables);
-        Ok(Game(Arc::new(registry)))
+        Ok(Game(Arc::new(registry), Arc::default()))
     }
 }
 

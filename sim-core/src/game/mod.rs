@@ -1,6 +1,7 @@
 //! A game: the state, orders, scenario fields, systems and bots that it registers.
 
 mod builder;
+mod modules;
 mod order;
 pub(crate) mod selection;
 mod system;
@@ -36,7 +37,7 @@ pub trait Bot: Send {
 
 /// The rules of a game. Clones are cheap.
 #[derive(Clone)]
-pub struct Game(pub(crate) Arc<Registry>);
+pub struct Game(pub(crate) Arc<Registry>, modules::Modules);
 
 /// All that a game has registered.
 #[derive(Default)]

@@ -59,15 +59,11 @@ impl Viewpoint {
         self
     }
 
-    /// Moves this viewpoint's ids into one with `player`'s vision, for any tick of the match. From
-    /// now on even the dead keep their ids, since a replay can be wound back.
-    pub fn successor(&self, world: &World, player: Option<PlayerId>) -> Self {
-        let mut ids = std::mem::take(&mut *lock(&self.ids));
-        ids.keeps_the_dead = true;
-        Self {
-            vision: Vision::new(world, player),
-            ids: Mutex::new(ids),
-        }
+    /// Like [`with_ids`](Self::with_ids), and even the dead keep their ids from now on, since a
+    /// replay can be wound back.
+    pub fn with_lasting_ids(self, entities: impl IntoIterator<Item = Option<Entity>>) -> Self {
+        lock(&self.ids).keeps_the_dead = true;
+        self.with_ids(entities)
     }
 
     /// About the work of searching a viewport: its bodies, seen or not, and one for each 1,024 by

@@ -20,6 +20,18 @@ pub struct Divergence {
     pub right: Value,
 }
 
+impl Divergence {
+    /// A field of an entity, or of nobody, with what each world holds there.
+    pub fn new(entity: Option<Entity>, field: String, left: Value, right: Value) -> Self {
+        Self {
+            entity,
+            field,
+            left,
+            right,
+        }
+    }
+}
+
 impl World {
     /// The first `most` fields in which `other` differs: those of entities, then those of
     /// resources, then the engine's own. An entity that only one world has differs in `alive`.

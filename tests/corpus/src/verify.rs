@@ -119,9 +119,9 @@ fn play(
     loop {
         // The hash is checked first, since a wrong hash says more than wrong bytes.
         playback.check()?;
-        let tick = playback.world().tick();
+        let tick = playback.tick();
         if let Some(recorded) = keyframes.get(&tick) {
-            let encoded = playback.world().snapshot().encode();
+            let encoded = playback.simulation().state().map_err(ReplayError::from)?;
             if encoded != *recorded {
                 let alike = encoded.iter().zip(recorded).take_while(|(a, b)| a == b);
                 let offset = alike.count();
@@ -132,7 +132,10 @@ fn play(
             return Ok((steps, candidates));
         }
         steps += 1;
-        candidates += playback.world().diagnostics().crowd.candidates;
+        let world = playback
+            .world()
+            .ok_or(Fault::Lacks("rules of this build"))?;
+        candidates += world.diagnostics().crowd.candidates;
     }
 }
 

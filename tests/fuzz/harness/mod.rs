@@ -4,6 +4,7 @@
 pub mod forgery;
 mod frames;
 mod maps;
+mod modules;
 mod mutation;
 mod play;
 mod replays;
@@ -13,6 +14,7 @@ mod snapshots;
 
 pub use frames::FRAMES;
 pub use maps::MAPS;
+pub use modules::MODULES;
 pub use replays::REPLAYS;
 pub use scenarios::SCENARIOS;
 pub use snapshots::SNAPSHOTS;

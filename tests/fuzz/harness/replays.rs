@@ -96,7 +96,7 @@ fn to_the_end(mut playback: Playback<Cursor<&[u8]>>, stepped: &mut bool) -> Play
     loop {
         match playback.advance() {
             Ok(true) => *stepped = true,
-            Ok(false) => return Ok((playback.world().tick(), playback.world().hash())),
+            Ok(false) => return Ok((playback.tick(), playback.simulation().hash())),
             Err(error) => {
                 if error.first_bad_tick().is_some() {
                     playback.compare_at_next_keyframe(8)?;
@@ -121,7 +121,7 @@ fn by_seeking(file: &[u8], [first, second]: [Tick; 2], stepped: &mut bool) -> Pl
     let mut playback = Playback::open_near(Cursor::new(file), &GAME, &Runtime::default(), first)?;
     for tick in [first, second] {
         playback.seek(tick)?;
-        assert_eq!(playback.world().tick(), tick);
+        assert_eq!(playback.tick(), tick);
     }
     *stepped = true;
     to_the_end(playback, stepped)

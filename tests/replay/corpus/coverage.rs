@@ -55,9 +55,9 @@ pub fn missing(files: &[Vec<u8>]) -> Vec<String> {
         let mut playback = Playback::open(Cursor::new(file), &game, &Runtime::default()).unwrap();
         let mut walled = ground::Walled::default();
         while let Some(turn) = playback.check().unwrap().cloned() {
-            orders::note(&mut list, playback.world(), &turn);
+            orders::note(&mut list, playback.world().unwrap(), &turn);
             playback.advance().unwrap();
-            let world = playback.world();
+            let world = playback.world().unwrap();
             kinds::note(&mut list, world, &kinds);
             colliders::note(&mut list, world);
             ground::note(&mut list, world, &mut walled);

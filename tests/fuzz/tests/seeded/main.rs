@@ -3,7 +3,9 @@
 
 mod findings;
 
-use phalanx_fuzz_harness::{Depth, FRAMES, Harness, MAPS, REPLAYS, SCENARIOS, SNAPSHOTS, dice};
+use phalanx_fuzz_harness::{
+    Depth, FRAMES, Harness, MAPS, MODULES, REPLAYS, SCENARIOS, SNAPSHOTS, dice,
+};
 
 /// Tries so many changed seeds. At least one in `one_in` must be put to use, or the harness tests
 /// little more than the first check; and some must be refused, or it changes nothing.
@@ -39,6 +41,11 @@ fn any_replay_with_right_checksums_is_refused_or_plays() {
 #[test]
 fn any_snapshot_with_a_right_hash_is_refused_or_plays() {
     survives(&SNAPSHOTS, 1200, 5);
+}
+
+#[test]
+fn any_answer_of_a_module_is_refused_or_used() {
+    survives(&MODULES, 600, 10);
 }
 
 #[test]

@@ -1,0 +1,178 @@
+//! The part of a replay that is played under one set of rules, and the way from it to today's.
+
+use phalanx_protocol::{PackedSetup, Rules, WireError};
+use phalanx_sim::schema::{Dropped, GameSchema, Migration, StoredRules};
+use phalanx_sim::{Game, Runtime, StateHash, Tick, World};
+use serde::{Deserialize, Serialize};
+
+use crate::{Header, Keyframe, Module, ReplayError, RulesError, schema_bytes};
+
+/// The rules under which a part of a replay is played, with the setup in their encoding.
+///
+/// A replay has one era, and one more for each [`Upgrade`].
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Era {
+    /// The game and its versions.
+    pub rules: Rules,
+    /// The setup.
+    pub setup: PackedSetup,
+    /// The layout of its setup, states and orders. Version 0.1.0 stored none.
+    #[serde(with = "schema_bytes::optional")]
+    pub schema: Option<GameSchema>,
+}
+
+/// The start of a new era: a server has resumed the match under other rules.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Upgrade {
+    /// The new rules, and the migrated setup.
+    pub era: Era,
+    /// The hash that the old rules have for this tick.
+    pub previous_hash: StateHash,
+    /// The migrated state.
+    pub keyframe: Keyframe,
+}
+
+/// A stored match as a world of this build's game.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Migrated {
+    /// The world, to play on with.
+    pub world: World,
+    /// The stored data that this build's game has no place for.
+    pub dropped: Vec<Dropped>,
+    /// The record that a replay needs before it can go on with this world, if the rules have changed.
+    pub upgrade: Option<Upgrade>,
+}
+
+impl Era {
+    /// The era in which `world` is played.
+    ///
+    /// # Errors
+    ///
+    /// If its setup is too large to pack.
+    pub fn of(world: &World) -> Result<Self, WireError> {
+        Ok(Self {
+            rules: Rules::of(world.game()),
+            setup: PackedSetup::pack(world.setup())?,
+            schema: Some(world.game().schema().clone()),
+        })
+    }
+
+    pub(crate) fn of_header(header: &Header) -> Self {
+        Self {
+            rules: header.rules.clone(),
+            setup: header.setup.clone(),
+            schema: None,
+        }
+    }
+
+    /// Whether this is an era of `game` as it is in this build, so that nothing has to be migrated.
+    pub fn is_of(&self, game: &Game) -> bool {
+        self.rules == Rules::of(game) && self.fits(game.schema())
+    }
+
+    /// Loads what this era has stored into `game`. Without a schema of its own it takes that of the
+    /// game's module for these rules, if there is one.
+    ///
+    /// # Errors
+    ///
+    /// If the era is of another game, or of a later version.
+    pub fn migration<'a>(&self, game: &'a Game) -> Result<Migration<'a>, RulesError> {
+        let module = match self.schema {
+            Some(_) => None,
+            None => self.module(game)?,
+        };
+        let schema = module.map(|module| module.schema().clone());
+        let release = || StoredRules::Release {
+            game: self.rules.game.clone(),
+            game_version: self.rules.game_version,
+        };
+        let schema = schema.or_else(|| self.schema.clone());
+        let stored = schema.map_or_else(release, StoredRules::Schema);
+        Migration::new(game, stored).map_err(RulesError::migration)
+    }
+
+    /// The world of `game` for a `state` of this era, which has this `hash`. It runs no module.
+    ///
+    /// # Errors
+    ///
+    /// If the state is damaged, or cannot be migrated.
+    pub fn migrate(
+        &self,
+        game: &Game,
+        runtime: &Runtime,
+        state: &[u8],
+        hash: StateHash,
+    ) -> Result<Migrated, ReplayError> {
+        let mut migrated = self.upgrade(game, runtime, state, hash)?;
+        migrated.upgrade.take_if(|_| self.is_of(game));
+        Ok(migrated)
+    }
+
+    /// Like [`migrate`](Self::migrate), with an upgrade even if this is an era of `game`.
+    pub(crate) fn upgrade(
+        &self,
+        game: &Game,
+        runtime: &Runtime,
+        state: &[u8],
+        hash: StateHash,
+    ) -> Result<Migrated, ReplayError> {
+        let mut migration = self.migration(game)?;
+        let world = self.world_by(&mut migration, game, runtime, Some(state))?;
+        let era = Self::of(&world).map_err(RulesError::migration)?;
+        Ok(Migrated {
+            upgrade: (world.tick() > Tick(0)).then(|| Upgrade {
+                era,
+                previous_hash: hash,
+                keyframe: Keyframe::of(&world.snapshot()),
+            }),
+            dropped: migration.dropped().to_vec(),
+            world,
+        })
+    }
+
+    /// The world that a [`migration`](Self::migration) into `game` makes of a `state` of this era,
+    /// or without one of its setup.
+    ///
+    /// # Errors
+    ///
+    /// If either is damaged, or cannot be migrated.
+    pub fn world_by(
+        &self,
+        migration: &mut Migration<'_>,
+        game: &Game,
+        runtime: &Runtime,
+        state: Option<&[u8]>,
+    ) -> Result<World, RulesError> {
+        let setup = self.setup.inflate().map_err(RulesError::unpack)?;
+        let Some(state) = state else {
+            let setup = migration.setup(&setup).map_err(RulesError::migration)?;
+            return Ok(World::new(game, setup.into(), runtime)?);
+        };
+        let world = migration.world(&setup, state, runtime);
+        world.map_err(RulesError::migration)
+    }
+
+    /// The last of the game's modules that has these rules and this layout. If those are not the
+    /// game's own rules, one with another layout will do.
+    pub(crate) fn module(&self, game: &Game) -> Result<Option<Module>, RulesError> {
+        let is_own = self.rules == Rules::of(game);
+        let fits = |module: &Module| self.fits(module.schema());
+        let modules = Module::all_of(game)?.into_iter();
+        let modules = modules.filter(|it| *it.rules() == self.rules && (fits(it) || !is_own));
+        Ok(modules.max_by_key(fits))
+    }
+
+    pub(crate) fn missing_rules(&self, game: &Game) -> ReplayError {
+        ReplayError::Rules {
+            recorded: self.rules.clone(),
+            ours: Rules::of(game),
+        }
+    }
+
+    pub(crate) fn fits(&self, schema: &GameSchema) -> bool {
+        self.schema.as_ref().is_none_or(|own| own == schema)
+    }
+}
