@@ -59,8 +59,8 @@ pub(crate) const MASS: u32 = 10_000;
 pub const STEP: u32 = 4;
 /// The largest order, in bytes. A unit takes about 2, and so does a run of neighbouring ids.
 pub const ORDER_BYTES: usize = 512 * 1024;
-/// The largest section of a setup, encoded: four bytes for each tile of a map of 4,096 by 4,096.
-pub const SECTION_BYTES: usize = 64 << 20;
+/// The largest section of a setup, encoded: two bytes for each tile of a map of 4,096 by 4,096.
+pub const SECTION_BYTES: usize = 32 << 20;
 /// The most components, resources and events of a game. Their ids have 16 bits.
 pub(crate) const TABLES: usize = u16::MAX as usize;
 /// The largest schema that is read, in bytes: room for some fifty thousand fields.

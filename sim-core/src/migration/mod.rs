@@ -7,6 +7,7 @@ mod dropped;
 mod error;
 mod kinds;
 mod names;
+mod pass;
 mod plan;
 mod release;
 mod route;

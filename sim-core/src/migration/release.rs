@@ -1,5 +1,6 @@
 //! Reads what Phalanx 0.1.0 stored, which has no schema.
 
+use super::names::heirs;
 use super::route::Route;
 use super::{Migration, MigrationError};
 use crate::schema::{GameSchema, Part, StoredPart, is_printable};
@@ -62,11 +63,12 @@ impl Migration<'_> {
             position <= of_engine || !route.stored.part.is_table()
         });
         let nothing = bool::layout(&mut self.plans.layouts);
-        let tables = || self.today.iter().filter(|it| it.described.part.is_table());
-        let parts = header.tables.iter().skip(of_engine).map(|(name, version)| {
-            let today = tables()
-                .find(|it| it.described.name == *name)
-                .or_else(|| tables().find(|it| it.former.contains(&name.as_str())));
+        let today = self.today.iter().take(self.game.0.tables.len());
+        let today = Vec::from_iter(today.map(|it| (&*it.described.name, &*it.former)));
+        let listed = header.tables.iter().skip(of_engine);
+        let heirs = heirs(listed.clone().map(|(name, _)| name.as_str()), &today);
+        let parts = listed.zip(heirs).map(|((name, version), heir)| {
+            let today = heir.map(|heir| &self.today[heir]);
             StoredPart {
                 part: today.map_or(Part::Event, |it| it.described.part),
                 name: name.clone(),
@@ -84,6 +86,11 @@ impl Migration<'_> {
         let is_lost = |it: &&Route| it.stored.part.is_table() && it.heir.is_none();
         let lost = self.routes.iter().filter(is_lost).take(8);
         let lost = Vec::from_iter(lost.map(|route| format!("{:?}", route.stored.name)));
+        let is_assumed = |it: &Route| it.is(Part::Component) || it.is(Part::Resource);
+        let mut own = self.routes.iter().skip(self.schema.0.parts.len());
+        if lost.is_empty() && !own.any(is_assumed) {
+            return error;
+        }
         let reason = match error {
             MigrationError::Restore(RestoreError::Damaged(cause)) => {
                 format!("today's types find {cause}")

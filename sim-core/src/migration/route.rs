@@ -7,10 +7,9 @@ use super::error::{Fault, MigrationError, Source};
 use super::names::heirs;
 use super::plan::{Plan, PlanId, Plans, field_heirs};
 use super::steps::{Input, Step};
-use super::transcode::Transcoder;
+use crate::Game;
 use crate::schema::{Part, StoredPart};
-use crate::state::{Layout, LayoutId, Reader, append};
-use crate::{Entity, Game};
+use crate::state::{Layout, LayoutId};
 
 /// One of today's parts, and the names that it has had.
 pub(super) struct TodaysPart {
@@ -39,15 +38,16 @@ pub(super) struct Route {
     /// The position of its heir among today's parts.
     pub heir: Option<usize>,
     /// The position of each step that takes its values, and the plan to that step's type.
-    stages: Vec<(usize, PlanId)>,
-    end: End,
+    pub stages: Vec<(usize, PlanId)>,
+    pub end: End,
     /// The game's version, if no schema says that its layout is the one assumed.
     assumed_for: Option<u32>,
     /// Whether its values keep their bytes.
     pub is_unchanged: bool,
 }
 
-enum End {
+/// What becomes of a value after the steps.
+pub(super) enum End {
     Carried(PlanId),
     Skipped(LayoutId),
     /// A step has read it, and nothing else wants it.
@@ -83,12 +83,17 @@ impl Router<'_> {
 
     /// Whether a step means this stored part. It may call it by any name that it has had.
     fn takes(&self, input: &Input, stored: &StoredPart, heir: Option<usize>) -> bool {
-        let alike =
-            || (0..self.today.len()).filter(|&it| self.today[it].described.part == input.part);
-        let meant = alike()
-            .find(|&it| self.today[it].described.name == input.name)
-            .or_else(|| alike().find(|&it| self.today[it].former.contains(&&*input.name)));
-        input.part == stored.part && meant.map_or(input.name == stored.name, |it| heir == Some(it))
+        let today = self.today.iter().enumerate();
+        let mut alike = today.filter(|(_, it)| input.parts.contains(&it.described.part));
+        let meant = alike
+            .clone()
+            .find(|(_, it)| it.described.name == input.name)
+            .or_else(|| alike.find(|(_, it)| it.former.contains(&&*input.name)));
+        let is_meant = match (meant, heir) {
+            (Some((meant, _)), Some(heir)) => meant == heir,
+            _ => input.name == stored.name,
+        };
+        is_meant && input.parts.contains(&stored.part)
     }
 
     pub fn route(
@@ -192,112 +197,5 @@ impl Route {
             },
             version,
         }
-    }
-}
-
-/// One pass over stored bytes, which takes values along their routes.
-pub(super) struct Pass<'a> {
-    pub transcoder: Transcoder<'a>,
-    steps: &'a [Step],
-    source: Source,
-    /// By step: each entity and value that it is to be given, encoded.
-    pub taken: Vec<Vec<u8>>,
-    /// How many values of each part were dropped.
-    lost: std::collections::BTreeMap<(Part, &'a str), u64>,
-}
-
-impl<'a> Pass<'a> {
-    pub fn new(plans: &'a Plans, steps: &'a [Step], source: Source, bytes: usize) -> Self {
-        Self {
-            transcoder: Transcoder::new(plans, bytes),
-            steps,
-            source,
-            taken: vec![Vec::new(); steps.len()],
-            lost: std::collections::BTreeMap::new(),
-        }
-    }
-
-    /// Reads one value, and appends it to `out` as today's part has it, if there is one.
-    pub fn carry(
-        &mut self,
-        route: &'a Route,
-        entity: Entity,
-        reader: &mut Reader<'_>,
-        out: &mut Vec<u8>,
-    ) -> Result<(), MigrationError> {
-        self.follow(route, 0, entity, reader, out)
-    }
-
-    /// Carries a value that has some bytes to itself.
-    pub fn carry_whole(
-        &mut self,
-        route: &'a Route,
-        bytes: &[u8],
-    ) -> Result<Vec<u8>, MigrationError> {
-        let reader = &mut Reader::new(bytes);
-        let mut out = Vec::new();
-        if matches!(route.end, End::Skipped(_)) {
-            self.count_lost(route);
-            return Ok(out);
-        }
-        self.carry(route, Entity::NONE, reader, &mut out)?;
-        let finished = reader.finish();
-        finished.map_err(|cause| route.error(cause.into(), self.source))?;
-        Ok(out)
-    }
-
-    fn count_lost(&mut self, route: &'a Route) {
-        let part = (route.stored.part, route.stored.name.as_str());
-        *self.lost.entry(part).or_default() += 1;
-    }
-
-    fn follow(
-        &mut self,
-        route: &'a Route,
-        stage: usize,
-        entity: Entity,
-        reader: &mut Reader<'_>,
-        out: &mut Vec<u8>,
-    ) -> Result<(), MigrationError> {
-        let source = self.source;
-        let error = |fault| route.error(fault, source);
-        let Some(&(position, plan)) = route.stages.get(stage) else {
-            return match route.end {
-                End::Carried(plan) => self.transcoder.carry(plan, reader, out).map_err(error),
-                End::Skipped(layout) => {
-                    self.count_lost(route);
-                    self.transcoder.skip(layout, reader).map_err(error)
-                }
-                End::Taken => Ok(()),
-            };
-        };
-        let mut input = Vec::new();
-        if let Step::Convert(_, _, convert) = &self.steps[position] {
-            let carried = self.transcoder.carry(plan, reader, &mut input);
-            carried.map_err(error)?;
-            let converted = convert(&input)
-                .map_err(|reason| Fault::refused(reason).into_error(source, route.place()))?;
-            return self.follow(route, stage + 1, entity, &mut Reader::new(&converted), out);
-        }
-        // The value goes on as it is, so what this step leaves out is not lost.
-        let mut ahead = reader.clone();
-        self.transcoder.is_counting = false;
-        let carried = self.transcoder.carry(plan, &mut ahead, &mut input);
-        self.transcoder.is_counting = true;
-        carried.map_err(error)?;
-        append(&mut self.taken[position], &(entity, input));
-        if stage + 1 == route.stages.len() && matches!(route.end, End::Taken) {
-            *reader = ahead;
-        }
-        self.follow(route, stage + 1, entity, reader, out)
-    }
-
-    /// All that was dropped, and how often.
-    pub fn losses(&self, rescued: &BTreeSet<Loss>) -> Vec<(Loss, u64)> {
-        let fields = self.transcoder.losses();
-        let fields = fields.filter(|(loss, _)| !rescued.contains(loss));
-        let parts = self.lost.iter();
-        let parts = parts.map(|(&(part, name), &count)| ((part.to_string(), name.into()), count));
-        fields.chain(parts).collect()
     }
 }

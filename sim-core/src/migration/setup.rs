@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::error::{Fault, Source};
-use super::route::{Pass, Route};
+use super::pass::Pass;
+use super::route::Route;
 use super::steps::Step;
 use super::{Migration, MigrationError, kinds};
 use crate::game::selection;
 use crate::schema::Part;
 use crate::setup::Setup;
-use crate::state::{DecodeError, Reader, encode};
+use crate::state::{Reader, encode};
 use crate::{Action, State, limits};
 
 const SETUP: &str = "the setup";
@@ -176,7 +177,7 @@ impl Migration<'_> {
             if self.is_release {
                 return self.needs_schema(place, "today's game has fewer orders".into());
             }
-            let cause: DecodeError = Reader::new(&[]).error("an unknown order");
+            let cause = Reader::new(&[]).error("an unknown order");
             Fault::Damaged(cause).into_error(source, place)
         })
     }

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::error::{Fault, Source};
-use super::route::{Pass, Route};
+use super::pass::Pass;
+use super::route::Route;
 use super::setup::MigratedSetup;
 use super::steps::Step;
 use super::{Migration, MigrationError, StoredRules, check_versions, kinds, release};

@@ -16,7 +16,8 @@ type UpdateSetup = Box<dyn Fn(&mut Setup) -> Result<(), String> + Send + Sync>;
 
 /// The values of a part, as a type of the hook's own.
 pub(super) struct Input {
-    pub part: Part,
+    /// The sorts of part that the name may be of.
+    pub parts: Vec<Part>,
     pub name: String,
     pub layout: Describe,
 }
@@ -56,7 +57,7 @@ impl Steps {
             let old = decode(bytes).map_err(|error| error.to_string())?;
             convert(old).map(|new| encode(&new))
         };
-        let input = Input::of::<Old>(part, name);
+        let input = Input::of::<Old>(&[part], name);
         let step = Step::Convert(input, New::layout, Box::new(convert));
         self.steps.push(step);
     }
@@ -67,18 +68,18 @@ impl Steps {
     /// `Old` needs only the fields that are wanted. Those are not reported as dropped.
     pub fn for_each<Old: State>(
         &mut self,
-        part: Part,
         name: &str,
         visit: impl Fn(&Context<'_>, &mut Commands<'_>, Entity, Old) + Send + Sync + 'static,
     ) {
         let visit: Visit = Box::new(move |context, commands, entity, bytes| {
             decode(bytes).map(|old| visit(context, commands, entity, old))
         });
-        let input = Input::of::<Old>(part, name);
+        let input = Input::of::<Old>(&[Part::Component, Part::Resource], name);
         self.steps.push(Step::ForEach(input, visit));
     }
 
-    /// Changes the migrated setup before it is checked. An error refuses the save.
+    /// Changes the migrated setup before it is checked. An error refuses the save. The state names
+    /// kinds by position, so add a kind only at the end.
     pub fn update_setup(
         &mut self,
         update: impl Fn(&mut Setup) -> Result<(), String> + Send + Sync + 'static,
@@ -97,9 +98,9 @@ impl Steps {
 }
 
 impl Input {
-    fn of<T: State>(part: Part, name: &str) -> Self {
+    fn of<T: State>(parts: &[Part], name: &str) -> Self {
         Self {
-            part,
+            parts: parts.into(),
             name: name.into(),
             layout: T::layout,
         }

@@ -8,9 +8,9 @@ use super::plan::{DEPTH, Fate, FieldsPlan, Piece, Plan, PlanId, Plans};
 use crate::state::{Layout, LayoutId, Reader, Record, Visitor, Writer, append};
 use crate::{Entity, State};
 
-/// How many times their size stored bytes may grow to, beyond [`SLACK`]. A forged schema could
+/// How many bytes of defaults each stored byte may bring, beyond [`SLACK`]. A forged schema could
 /// otherwise turn each byte of a list into a large default.
-const GROWTH: usize = 64;
+const GROWTH: usize = 16;
 const SLACK: usize = 64 << 20;
 
 /// One pass over some stored bytes.
