@@ -4,6 +4,7 @@
 pub mod forgery;
 mod frames;
 mod maps;
+mod migrations;
 mod modules;
 mod mutation;
 mod play;
@@ -14,6 +15,7 @@ mod snapshots;
 
 pub use frames::FRAMES;
 pub use maps::MAPS;
+pub use migrations::MIGRATIONS;
 pub use modules::MODULES;
 pub use replays::REPLAYS;
 pub use scenarios::SCENARIOS;

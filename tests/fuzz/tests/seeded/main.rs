@@ -4,7 +4,7 @@
 mod findings;
 
 use phalanx_fuzz_harness::{
-    Depth, FRAMES, Harness, MAPS, MODULES, REPLAYS, SCENARIOS, SNAPSHOTS, dice,
+    Depth, FRAMES, Harness, MAPS, MIGRATIONS, MODULES, REPLAYS, SCENARIOS, SNAPSHOTS, dice,
 };
 
 /// Tries so many changed seeds. At least one in `one_in` must be put to use, or the harness tests
@@ -41,6 +41,11 @@ fn any_replay_with_right_checksums_is_refused_or_plays() {
 #[test]
 fn any_snapshot_with_a_right_hash_is_refused_or_plays() {
     survives(&SNAPSHOTS, 1200, 5);
+}
+
+#[test]
+fn any_save_with_any_schema_is_refused_or_migrates_and_plays() {
+    survives(&MIGRATIONS, 1200, 10);
 }
 
 #[test]
