@@ -45,7 +45,8 @@ impl<'a> Transcoder<'a> {
     /// The fields that were dropped, and how often.
     pub fn losses(&self) -> impl Iterator<Item = (Loss, u64)> {
         let counted = self.plans.losses.iter().zip(&self.counts);
-        counted.filter_map(|(loss, &count)| (count > 0).then(|| (loss.clone(), count)))
+        let lost = counted.filter(|(_, count)| **count > 0);
+        lost.map(|(loss, &count)| (loss.clone(), count))
     }
 
     /// Reads one value, and appends it to `out` in today's layout.

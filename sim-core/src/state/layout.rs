@@ -96,6 +96,7 @@ impl Layout {
 
 /// Gives the bytes of a default value.
 type MakeDefault = fn() -> Vec<u8>;
+type Sort = fn(&[u8]) -> Option<Vec<u8>>;
 type Skip = fn(&mut Reader<'_>) -> Result<(), DecodeError>;
 
 /// What this build knows of a type beyond its layout. No schema stores it.
@@ -105,7 +106,7 @@ pub(crate) struct Notes {
     /// Reads past one value of an opaque type.
     pub skip: Option<Skip>,
     /// Puts the entries of an encoded map in the order of their keys, unless two keys are equal.
-    pub sort: Option<fn(&[u8]) -> Option<Vec<u8>>>,
+    pub sort: Option<Sort>,
     /// A struct's declaration, or each variant's.
     pub declared: Vec<DeclaredRecord>,
 }
