@@ -6,8 +6,8 @@ use std::collections::VecDeque;
 use std::time::Instant;
 
 use phalanx_protocol::{
-    ClientMessage, Hello, Json, Look, Mode, Name, Pulse, Refusal, Rules, Secret, ServerMessage,
-    Token, View, Welcome,
+    ClientMessage, Hello, Json, Look, Mode, Name, Pulse, Refusal, Secret, ServerMessage, Token,
+    View, Welcome,
 };
 use phalanx_sim::view::{Observation, ThinBot};
 use phalanx_sim::{Game, OrderError, PlayerId, StateHash, Tick};
@@ -106,8 +106,9 @@ pub struct Thin {
 impl Thin {
     /// A thin client that is not connected yet. `login` must be drawn at random for it.
     ///
-    /// With a `game`, the server must play by its rules. Without one, any server will do, but the
-    /// client has no bot and gives only [commands](Self::command).
+    /// With a `game`, the match must be played by its rules, or have been until an upgrade of the
+    /// server. Without one, any server will do, but the client has no bot and gives only
+    /// [commands](Self::command).
     ///
     /// # Errors
     ///
@@ -120,7 +121,9 @@ impl Thin {
     ) -> Result<Self, ClientError> {
         settings.check(game)?;
         let mut hello = Hello::new(Mode::Thin, token, login);
-        hello.rules = game.map(Rules::of);
+        if let Some(game) = game {
+            hello = hello.with_game(game);
+        }
         hello.name = settings.name.clone();
         Ok(Self {
             state: ClientState::new(hello, settings.team, settings.ready),

@@ -4,7 +4,7 @@ use phalanx_sim::Tick;
 use serde::{Deserialize, Serialize};
 
 use crate::text::{self, Harmless};
-use crate::{PROTOCOL_VERSION, Rules, WireError};
+use crate::{BuildDifference, PROTOCOL_VERSION, Rules, WireError};
 
 /// Why a server refuses a client, or disconnects it later.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -59,6 +59,13 @@ pub enum Dismissal {
         "the match is thin-only: its players join in thin mode, and only spectators in another"
     )]
     ThinOnly,
+    /// The client has the server's rules by their numbers, and yet another build of the game. Only
+    /// a client whose hello names its build is told so.
+    #[error(
+        "the server's game has the same version as this one but other {0}; use the server's \
+         build, and raise the game's version whenever they change"
+    )]
+    Build(BuildDifference),
 }
 
 impl Dismissal {
@@ -90,6 +97,7 @@ impl Dismissal {
             Self::Suspended => "suspended",
             Self::Failed => "failed",
             Self::ThinOnly => "thin_only",
+            Self::Build(_) => "build",
         }
     }
 }

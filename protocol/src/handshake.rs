@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use phalanx_sim::schema::GameSchema;
 use phalanx_sim::{Game, PlayerId, RULES_VERSION, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
@@ -27,14 +28,24 @@ pub struct Hello {
     pub name: Name,
     /// What the client knows from its last connection, if it had one.
     pub resume: Option<Resume>,
+    /// The client's build of its [`rules`](Self::rules). A replica must give it; others may.
+    /// Without one, a hello ends before this field, as those of version 0.1.0 do.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub build: Option<Build>,
 }
 
 impl Hello {
     /// The first hello of a nameless replica of `game`.
     pub fn replica(game: &Game, token: Token, login: Secret) -> Self {
+        Self::new(Mode::Replica, token, login).with_game(game)
+    }
+
+    /// Says that the client was built with `game`.
+    pub fn with_game(self, game: &Game) -> Self {
         Self {
             rules: Some(Rules::of(game)),
-            ..Self::new(Mode::Replica, token, login)
+            build: Some(Build::of(game)),
+            ..self
         }
     }
 
@@ -48,6 +59,7 @@ impl Hello {
             login,
             name: Name::default(),
             resume: None,
+            build: None,
         }
     }
 }
@@ -83,6 +95,62 @@ impl fmt::Display for Rules {
             "game {:?} version {}, rules version {}",
             self.game, self.game_version, self.rules_version
         )
+    }
+}
+
+/// What a game is made of. It tells two builds apart when nobody has raised the game's version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Build {
+    /// The [digest](Self::digest) of the game's schema, which has its types and its orders.
+    pub schema: u32,
+    /// The game's [fingerprint](Game::fingerprint), which covers its systems too.
+    #[serde(with = "crate::json::wide")]
+    pub fingerprint: u64,
+}
+
+impl Build {
+    /// This build of `game`.
+    pub fn of(game: &Game) -> Self {
+        Self {
+            schema: Self::digest(game.schema()),
+            fingerprint: game.fingerprint(),
+        }
+    }
+
+    /// The CRC-32 of the schema's encoding.
+    pub fn digest(schema: &GameSchema) -> u32 {
+        crc32fast::hash(&schema.encode())
+    }
+
+    /// What keeps two builds from playing together, if anything does.
+    pub fn difference(self, other: Self) -> Option<BuildDifference> {
+        // A Rust type's name is in the schema and not in the fingerprint.
+        if self.fingerprint == other.fingerprint {
+            return None;
+        }
+        Some(match self.schema == other.schema {
+            true => BuildDifference::Systems,
+            false => BuildDifference::Types,
+        })
+    }
+}
+
+/// What two builds of equal [`Rules`] differ in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum BuildDifference {
+    /// They have other components, resources, events, fields or orders.
+    Types,
+    /// They have other systems, or run them in another order.
+    Systems,
+}
+
+impl fmt::Display for BuildDifference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Types => "types or orders",
+            Self::Systems => "systems",
+        })
     }
 }
 

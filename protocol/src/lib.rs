@@ -41,7 +41,9 @@ pub use dismissal::Dismissal;
 pub use encoding::Encoding;
 pub use end::{End, EndReason, Forfeit, ForfeitCause, WrongVerdict};
 pub use frame::FrameReader;
-pub use handshake::{Held, Hello, Mode, Resume, Rules, Start, Transfer, Welcome};
+pub use handshake::{
+    Build, BuildDifference, Held, Hello, Mode, Resume, Rules, Start, Transfer, Welcome,
+};
 pub use invite::{Fingerprint, Invite, InviteError};
 pub use json::Json;
 pub use lobby::{

@@ -2,7 +2,7 @@
 //!
 //! The order of variants and fields is the wire format: add at the end, and never reorder. Bincode
 //! has no room for what a reader does not know, so a new message is sent only to a client that asks
-//! for it, and any other change needs a new [`PROTOCOL_VERSION`].
+//! for it. A hello may end before its last field. Any other change needs a new [`PROTOCOL_VERSION`].
 
 use std::sync::Arc;
 
@@ -222,14 +222,19 @@ impl ClientMessage {
     /// If it is not exactly one message of this version of the protocol.
     pub fn decode(payload: &[u8]) -> Result<Self, WireError> {
         const HELLO_TAG: u32 = 0;
-        // Another version's hello may have any form after its version.
-        if let Ok(((HELLO_TAG, version), _)) =
-            codec::decode_prefix::<(u32, u32), CLIENT_FRAME_BYTES>(payload)
-            && version != PROTOCOL_VERSION
-        {
-            return Err(WireError::Version(version));
+        const NO_BUILD: &[u8] = &[0];
+        let decode = codec::decode::<Self, CLIENT_FRAME_BYTES>;
+        match codec::decode_prefix::<(u32, u32), CLIENT_FRAME_BYTES>(payload) {
+            Ok(((HELLO_TAG, PROTOCOL_VERSION), _)) => decode(payload).or_else(|error| {
+                // The added byte must not pass for the end of a build that was cut short.
+                let short = decode(&[payload, NO_BUILD].concat()).ok();
+                let has_no_build = |it: &Self| matches!(it, Self::Hello(Hello { build: None, .. }));
+                short.filter(has_no_build).ok_or(error)
+            }),
+            // Another version's hello may have any form after its version.
+            Ok(((HELLO_TAG, version), _)) => Err(WireError::Version(version)),
+            _ => decode(payload),
         }
-        codec::decode::<_, CLIENT_FRAME_BYTES>(payload)
     }
 }
 

@@ -4,7 +4,7 @@ use phalanx_protocol::limits::{
     CHAT_BYTES, CLIENT_FRAME_BYTES, NAME_BYTES, REASON_BYTES, SERVER_FRAME_BYTES,
 };
 use phalanx_protocol::{
-    ALPN, Audience, Chat, ClientMessage, Denial, Dismissal, End, EndReason, Entry, Forfeit,
+    ALPN, Audience, Build, Chat, ClientMessage, Denial, Dismissal, End, EndReason, Entry, Forfeit,
     ForfeitCause, Held, Hello, MatchId, Mode, Occupant, PROTOCOL_VERSION, Phase, Receipt, Refusal,
     Report, Request, Resume, Rules, SeatView, Secret, ServerMessage, Start, Token, Transfer, Turn,
     Welcome, WireError,
@@ -273,6 +273,32 @@ fn names_and_chat_are_bounded_and_made_harmless_as_they_are_read() {
 #[test]
 fn the_tls_protocol_name_carries_the_version() {
     assert_eq!(ALPN, format!("phalanx/{PROTOCOL_VERSION}").as_bytes());
+}
+
+#[test]
+fn a_hello_may_end_before_its_build_but_not_within_it() {
+    let token = Token {
+        match_id: MatchId(4),
+        secret: Secret([0xee; 16]),
+    };
+    let mut hello = Hello::new(Mode::Replica, token, Secret([0xdd; 16]));
+    let payload_of = |hello: &Hello| {
+        let frame = ClientMessage::Hello(hello.clone()).to_frame();
+        frame.unwrap().split_off(4)
+    };
+    let short = payload_of(&hello);
+    hello.build = Some(Build {
+        schema: 11,
+        fingerprint: 12,
+    });
+    let long = payload_of(&hello);
+    assert_eq!(long, [&short[..], &[1, 11, 12]].concat());
+    let decoded = ClientMessage::decode(&long);
+    assert_eq!(decoded, Ok(ClientMessage::Hello(hello)));
+    for length in 0..long.len() {
+        let is_hello = ClientMessage::decode(&long[..length]).is_ok();
+        assert_eq!(is_hello, length == short.len(), "{length}");
+    }
 }
 
 #[test]
