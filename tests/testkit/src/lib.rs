@@ -3,6 +3,7 @@
 
 #[cfg(feature = "https")]
 pub mod https;
+pub mod patch;
 pub mod race;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,8 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub use patch::patched_game;
 
 /// How long a test waits for a condition. It only ends a test that hangs.
 pub const PATIENCE: Duration = Duration::from_secs(180);
