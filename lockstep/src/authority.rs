@@ -5,13 +5,14 @@ mod history;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{Entry, PackedSetup, Rules, Scene, Turn};
+use phalanx_protocol::{Build, Entry, PackedSetup, Rules, Scene, Turn};
 use phalanx_replay::Header;
 use phalanx_sim::{Runtime, StateHash, Tick, World};
 
 pub(crate) use history::{Base, History, Rebuild};
 
 use crate::log::Log;
+use crate::orders::EarlierRules;
 use crate::output::Outputs;
 
 pub(crate) struct Authority {
@@ -21,6 +22,9 @@ pub(crate) struct Authority {
     /// The tick of the lobby.
     pub(crate) first_tick: Tick,
     pub(crate) rules: Rules,
+    pub(crate) build: Build,
+    /// The rules that the match had before its upgrades. Thin clients of those may still play.
+    pub(crate) earlier_rules: Vec<Arc<EarlierRules>>,
     pub(crate) setup: Arc<PackedSetup>,
     pub(crate) setup_id: u64,
     /// What a thin client needs before its first view.
@@ -37,6 +41,8 @@ impl Authority {
             runtime: runtime.clone(),
             first_tick: header.start,
             rules: header.rules,
+            build: Build::of(world.game()),
+            earlier_rules: Vec::new(),
             setup_id: header.setup.id(),
             setup: Arc::new(header.setup),
             scene: Arc::new(Scene::of(&world)),
@@ -52,6 +58,14 @@ impl Authority {
 
     pub(crate) fn history(&self) -> &History {
         &self.history
+    }
+
+    /// An upgrade that a crash has interrupted is noted twice, and counts once.
+    pub(crate) fn remember(&mut self, earlier: EarlierRules) {
+        let earlier = Arc::new(earlier);
+        if !self.earlier_rules.contains(&earlier) {
+            self.earlier_rules.push(earlier);
+        }
     }
 
     pub(crate) fn has_sealed_turn(&self) -> bool {
@@ -119,7 +133,7 @@ impl Authority {
         else {
             return false;
         };
-        log.start_over(&header, out);
+        log.start_over(&header, &world, out);
         self.world = world;
         self.setup_id = header.setup.id();
         self.setup = Arc::new(header.setup);

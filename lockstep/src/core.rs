@@ -195,7 +195,8 @@ impl Core {
             standing.pause_left = seconds(self.pause_left(self.now(), player));
             standing.may_spectate = self.may_spectate(player);
         } else if self.lifecycle.is_under_way() {
-            let ticks = self.newest().0 - self.authority.first_tick.0;
+            // After an upgrade or a restart, there may be no older state to show.
+            let ticks = self.newest().0 - self.history().first().0;
             let played = self.authority.time_of(ticks);
             standing.starts_in = seconds(self.settings.spectator_delay.saturating_sub(played));
         }

@@ -44,7 +44,7 @@ pub use job::{Done, Job};
 pub use log::EarlyEnd;
 pub use orchestration::{
     Cause, ClientStatus, Command, CommandError, Match, MatchError, ResumeError, Resumed,
-    SeatStatus, Status, Stored,
+    SeatStatus, Status, Stored, Upgraded,
 };
 pub use output::{ClientId, Event, Output, Store};
 pub use post_game::PostGame;

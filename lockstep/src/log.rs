@@ -9,7 +9,7 @@ use std::time::Duration;
 use std::{io, mem};
 
 use phalanx_protocol::End;
-use phalanx_replay::{FilePosition, Header, Keyframe, Spacing, Writer};
+use phalanx_replay::{FilePosition, Header, Keyframe, Record, Spacing, Upgrade, Writer};
 use phalanx_sim::{PlayerId, Tick, World};
 
 pub use early_end::EarlyEnd;
@@ -17,11 +17,11 @@ pub(crate) use saves::Saved;
 pub(crate) use scan::JournalScan;
 pub(crate) use session::{Note, Totals, VERSION};
 
-use crate::Store;
 use crate::core::Core;
 use crate::lifecycle::Stage;
 use crate::output::Outputs;
 use crate::roster::Side;
+use crate::{MatchError, Store};
 use saves::Saves;
 
 /// The least time between two notes of totals that keep changing, as they do in an overload.
@@ -72,11 +72,17 @@ impl Log {
         self.public_at_resume = length;
     }
 
-    /// Replaces the journal, which has no turn yet, by one with this header.
-    pub(crate) fn start_over(&mut self, header: &Header, out: &Outputs) {
-        let (journal, beginning) = Journal::begin(header);
+    /// Replaces the journal, which has no turn yet, by one with this header, for a `world` at tick 0.
+    pub(crate) fn start_over(&mut self, header: &Header, world: &World, out: &Outputs) {
+        let (journal, beginning) = Journal::begin(header, world).expect("it needs no keyframe");
         self.journal = journal;
         out.store(Store::Begin(beginning));
+    }
+
+    /// The bytes to append for an upgrade at the journal's last tick.
+    pub(crate) fn upgrade(&mut self, upgrade: &Upgrade) -> Result<Vec<u8>, MatchError> {
+        let record = self.journal.state(|writer| writer.upgrade(upgrade));
+        record.ok_or(MatchError::State(upgrade.keyframe.tick))
     }
 
     /// Appends a record to the journal, and gives its length.
@@ -130,11 +136,16 @@ pub(crate) struct Journal {
 }
 
 impl Journal {
-    /// A new journal, and its first bytes.
-    pub(crate) fn begin(header: &Header) -> (Self, Vec<u8>) {
+    /// A new journal, and its first bytes. A `world` after tick 0 is packed on this thread.
+    pub(crate) fn begin(header: &Header, world: &World) -> Result<(Self, Vec<u8>), MatchError> {
         let mut writer = Writer::create(Vec::new(), header).expect(FITS);
-        let bytes = mem::take(writer.get_mut());
-        (Self { writer }, bytes)
+        if header.start > Tick(0) {
+            let written = writer.keyframe(&Keyframe::of(&world.snapshot()));
+            written.map_err(|_| MatchError::State(header.start))?;
+        }
+        let mut journal = Self { writer };
+        let bytes = journal.record(|writer| writer.schema(world.game().schema()));
+        Ok((journal, bytes))
     }
 
     pub(crate) fn resume(place: FilePosition) -> Self {
@@ -148,9 +159,12 @@ impl Journal {
         mem::take(self.writer.get_mut())
     }
 
-    /// The bytes to append for a keyframe. Nothing bounds a game's state, so it may be too large.
-    fn keyframe(&mut self, keyframe: &Keyframe, taken: FilePosition) -> Option<Vec<u8>> {
-        match self.writer.keyframe_taken_at(keyframe, taken) {
+    /// The bytes to append for a record with a state. Nothing bounds that, so it may be too large.
+    fn state(
+        &mut self,
+        write: impl FnOnce(&mut Writer<Vec<u8>>) -> io::Result<()>,
+    ) -> Option<Vec<u8>> {
+        match write(&mut self.writer) {
             Ok(()) => Some(mem::take(self.writer.get_mut())),
             Err(error) => {
                 assert_ne!(error.kind(), io::ErrorKind::InvalidInput, "{error}");
@@ -159,9 +173,14 @@ impl Journal {
         }
     }
 
-    /// Packs `world` on this thread, and gives the bytes to append for its keyframe.
-    pub(crate) fn keyframe_of(&mut self, world: &World) -> Option<Vec<u8>> {
-        let keyframe = Keyframe::of(&world.snapshot());
-        self.keyframe(&keyframe, self.writer.file_position())
+    /// The bytes to append for the seats and the chat among another journal's `records`.
+    pub(crate) fn copy(&mut self, records: &[Record]) -> Vec<u8> {
+        self.record(|writer| {
+            records.iter().try_for_each(|record| match record {
+                Record::Seats(seats) => writer.seats(seats),
+                Record::Chat(chat) => writer.chat(chat),
+                _ => Ok(()),
+            })
+        })
     }
 }

@@ -18,7 +18,7 @@ use phalanx_sim::{PlayerId, Tick, World};
 
 pub use commands::{Command, CommandError};
 pub use opening::MatchError;
-pub use resume::{ResumeError, Resumed, Stored};
+pub use resume::{ResumeError, Resumed, Stored, Upgraded};
 pub use status::{Cause, ClientStatus, SeatStatus, Status};
 
 use crate::authority::History;

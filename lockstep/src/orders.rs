@@ -1,12 +1,14 @@
 //! An order's way from a client or a bot into a turn, and its receipt's way back.
 
 mod budget;
+mod earlier;
 mod queue;
 mod thin;
 
 use phalanx_protocol::{Receipt, Refusal, ServerMessage, Turn};
 use phalanx_sim::{Bot, PlayerId};
 
+pub(crate) use earlier::EarlierRules;
 pub(crate) use queue::OrderQueue;
 pub(crate) use thin::Translator;
 
@@ -73,6 +75,16 @@ impl Orders {
         if let Some(player) = core.seat_of(client) {
             self.queues[player].acknowledge(answered);
         }
+    }
+
+    /// By player, the unacknowledged receipts of orders that were in a turn.
+    pub(crate) fn receipts_from_turns(&self, core: &Core) -> Vec<Vec<Receipt>> {
+        let of_seat = |player| {
+            let receipts = self.queue(player).receipts();
+            let from_turns = receipts.filter(|receipt| receipt.tick().is_some());
+            from_turns.cloned().collect()
+        };
+        core.roster.players().map(of_seat).collect()
     }
 
     pub(crate) fn reset_seat(&mut self, player: PlayerId) {

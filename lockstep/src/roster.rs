@@ -15,7 +15,7 @@ use phalanx_protocol::{Denial, MatchId, Name, ServerMessage};
 use phalanx_sim::{PlayerId, Tick, World};
 use sha2::Sha256;
 
-pub(crate) use admission::{Claim, check_hello};
+pub(crate) use admission::{Admission, Claim, check_hello};
 pub(crate) use clients::{Client, Side};
 pub(crate) use seat::{Seat, SeatNote};
 pub(crate) use tokens::Generations;

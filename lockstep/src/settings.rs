@@ -142,6 +142,7 @@ match_settings! {
     /// every 10 s. The default takes up to a second.
     checkpoint_work: u64 = 3_000_000,
     /// The least distance between the journal's keyframes, of which one is packed at a time.
+    /// Suspending the match stores one in any case.
     keyframes: Spacing = Spacing::Auto,
 }
 

@@ -45,7 +45,7 @@ pub use host::{
 pub use phalanx_lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Event, Job, Match,
     MatchError, MatchSecrets, MatchSettings, Output, ResumeError, Resumed, SeatStatus, SharedView,
-    Status, Store, Stored, Tokens,
+    Status, Store, Stored, Tokens, Upgraded,
 };
 pub use quic::{CongestionControl, CongestionControlError};
 pub use web::{

@@ -26,6 +26,8 @@ export class App {
   #pointer;
   #awakeUntil = 0;
   #lastFrame = 0;
+  /** @type {string | undefined} The scene that the stage was built for. */
+  #sceneText;
 
   /**
    * @param {Identity} identity
@@ -77,6 +79,9 @@ export class App {
 
   /** @param {Scene} scene */
   #open(scene) {
+    const sceneText = JSON.stringify(scene);
+    if (this.stage && sceneText !== this.#sceneText && !this.session.timeline) return this.#reload();
+    this.#sceneText ??= sceneText;
     if (!this.stage) {
       const { notices } = this.hud;
       this.stage = new Stage(scene, this.session, {
@@ -89,6 +94,13 @@ export class App {
       this.stage.loaded.then(() => this.wake());
     }
     this.stage.connect();
+  }
+
+  /** The server has been upgraded, and its views no longer fit the stage. The seat and the orders outlast a reload. */
+  #reload() {
+    this.#savePlace();
+    this.stage = undefined;
+    location.reload();
   }
 
   /** @param {string} message */

@@ -1,5 +1,6 @@
 //! Saves the state now and then: as a keyframe in the journal, and as the checkpoint beside it.
 
+use std::num::NonZero;
 use std::time::Duration;
 
 use phalanx_protocol::Receipt;
@@ -123,12 +124,7 @@ impl Log {
         let place = wants_keyframe.then(|| writer.file_position());
         let receipts = saves.wants_checkpoint(core).then(|| {
             saves.checkpoint = core.world().tick();
-            let of_seat = |player| {
-                let receipts = orders.queue(player).receipts();
-                let from_turns = receipts.filter(|receipt| receipt.tick().is_some());
-                from_turns.cloned().collect()
-            };
-            core.roster.players().map(of_seat).collect()
+            orders.receipts_from_turns(core)
         });
         if place.is_some() || receipts.is_some() {
             saves.is_busy = true;
@@ -160,6 +156,23 @@ impl Log {
         }
     }
 
+    /// Stores the last tick, whatever the spacing and the world's size, so that a build with other
+    /// rules can go on from there without simulating by these.
+    pub(crate) fn save_at_suspension(&mut self, core: &Core, orders: &Orders) {
+        let world = core.world();
+        let has_played = core.lifecycle.is_under_way() && world.tick() > core.authority.first_tick;
+        if !has_played || self.saves.postpones_keyframes {
+            return;
+        }
+        core.out.note(&Note::stopped(core, orders));
+        let writer = &self.journal.writer;
+        let each_tick = Spacing::Every(NonZero::<u32>::MIN);
+        if writer.wants_last_keyframe(each_tick, world) {
+            let keyframe = Keyframe::of(&world.snapshot());
+            self.store_keyframe(core, &keyframe, writer.file_position());
+        }
+    }
+
     /// Corrects the `noted` tick if a power cut has taken its turn, since another will have that tick.
     pub(crate) fn restore_answered(&mut self, core: &Core, noted: Tick) {
         self.saves.answered = noted.min(self.journal.writer.file_position().tick());
@@ -170,7 +183,10 @@ impl Log {
     }
 
     fn store_keyframe(&mut self, core: &Core, keyframe: &Keyframe, taken: FilePosition) {
-        match self.journal.keyframe(keyframe, taken) {
+        let record = self
+            .journal
+            .state(|writer| writer.keyframe_taken_at(keyframe, taken));
+        match record {
             Some(record) => {
                 self.saves.unanswered.get_or_insert(keyframe.tick);
                 core.out.store(Store::Keyframe(record));

@@ -2,16 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Read, Seek, SeekFrom, Take};
+use std::sync::Arc;
 
 use phalanx_protocol::{End, Entry};
-use phalanx_replay::{FilePosition, Header, Reader, Record, ReplayError};
+use phalanx_replay::{Era, FilePosition, Keyframe, Reader, Record, ReplayError};
 use phalanx_sim::{PlayerId, Tick};
 
 use crate::MatchSettings;
 use crate::clock::ticks_in;
 
 pub(crate) struct JournalScan {
-    pub(crate) header: Header,
+    pub(crate) first_tick: Tick,
+    /// The era of the last whole record.
+    pub(crate) era: Arc<Era>,
+    /// The tick of the last upgrade, or without one the first.
+    pub(crate) era_start: Tick,
+    /// The state after the last turn, if the journal has it.
+    pub(crate) last_state: Option<Keyframe>,
+    /// The seats and the chat before the first turn.
+    pub(crate) preface: Vec<Record>,
     /// Where the last whole record ends.
     pub(crate) place: FilePosition,
     pub(crate) end: Option<End>,
@@ -26,7 +35,11 @@ impl JournalScan {
         journal.rewind()?;
         let mut reader = Reader::open(&mut *journal)?;
         let mut scan = Self {
-            header: reader.header().clone(),
+            first_tick: reader.header().start,
+            era: reader.era().clone(),
+            era_start: reader.header().start,
+            last_state: None,
+            preface: Vec::new(),
             place: reader.file_position(),
             end: None,
             last_orders: BTreeMap::new(),
@@ -34,7 +47,10 @@ impl JournalScan {
         };
         loop {
             match reader.next_record() {
-                Ok(Some(record)) => scan.add(record, reader.file_position()),
+                Ok(Some(record)) => {
+                    scan.era = reader.era().clone();
+                    scan.add(record, reader.file_position());
+                }
                 Ok(None) => return Ok(scan),
                 Err(error) => {
                     let last_read = reader.bytes_read() - 1;
@@ -52,7 +68,11 @@ impl JournalScan {
         self.place.tick()
     }
 
-    /// The last tick whose keyframe is fit to resume from, unless that is the first.
+    pub(crate) fn has_turns(&self) -> bool {
+        self.tick() > self.first_tick
+    }
+
+    /// The last tick whose keyframe is fit to resume from, unless that is the era's first.
     ///
     /// The turns after it must give every receipt that may be missed, all that delayed spectators
     /// have yet to see, and a hash to check it by.
@@ -64,7 +84,7 @@ impl JournalScan {
     ) -> Option<Tick> {
         let behind = ticks_in(settings.spectator_delay, rate).max(1);
         let latest = answered.min(Tick(self.tick().0.saturating_sub(behind)));
-        (latest > self.header.start).then_some(latest)
+        (latest > self.era_start).then_some(latest)
     }
 
     /// Reads `journal` from its start, without a torn tail.
@@ -80,6 +100,7 @@ impl JournalScan {
         self.place = place;
         match record {
             Record::Turn(turn) => {
+                self.last_state = None;
                 for entry in turn.entries {
                     if let Entry::Order { sequence, .. } = entry {
                         self.last_orders.insert(entry.player(), sequence);
@@ -89,6 +110,14 @@ impl JournalScan {
                 }
             }
             Record::End(end) => self.end = Some(end),
+            Record::Keyframe(keyframe) if keyframe.tick == self.tick() => {
+                self.last_state = Some(keyframe);
+            }
+            Record::Upgrade(upgrade) => {
+                self.era_start = upgrade.keyframe.tick;
+                self.last_state = Some(upgrade.keyframe);
+            }
+            Record::Seats(_) | Record::Chat(_) if !self.has_turns() => self.preface.push(record),
             _ => {}
         }
     }

@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
-use phalanx_protocol::MatchId;
-use phalanx_sim::{PlayerId, Tick};
+use phalanx_protocol::{MatchId, Receipt};
+use phalanx_sim::{PlayerId, StateHash, Tick};
 use serde::{Deserialize, Serialize};
 
 use crate::chat_log::Logged;
+use crate::core::Core;
+use crate::orders::{EarlierRules, Orders};
 use crate::roster::{Generations, SeatNote};
 use crate::views::{IdsNote, SquadNote};
 use crate::{MatchSecrets, MatchSettings};
@@ -35,6 +37,11 @@ pub(crate) enum Note {
     Totals(Totals),
     /// The clients have the receipts from all turns up to this tick.
     Answered(Tick),
+    /// The match was suspended or upgraded at the keyframe of this tick and hash. With the receipts
+    /// that clients may lack, by player, resuming needs no turn before that keyframe.
+    Stopped(Tick, StateHash, Vec<Vec<Receipt>>),
+    /// The match has had these rules, or is about to be upgraded from them.
+    Upgraded(EarlierRules),
     /// A player's line of chat.
     Chat(Logged),
     Ids(PlayerId, IdsNote),
@@ -61,9 +68,33 @@ impl Note {
         }
     }
 
+    pub(crate) fn stopped(core: &Core, orders: &Orders) -> Self {
+        let world = core.world();
+        Self::Stopped(world.tick(), world.hash(), orders.receipts_from_turns(core))
+    }
+
+    pub(crate) fn last_stopped(notes: &[Self]) -> Option<Tick> {
+        notes.iter().rev().find_map(|note| match note {
+            Self::Stopped(tick, ..) => Some(*tick),
+            _ => None,
+        })
+    }
+
     pub(crate) fn last_answered(notes: &[Self]) -> Option<Tick> {
         notes.iter().rev().find_map(|note| match note {
             Self::Answered(tick) => Some(*tick),
+            _ => None,
+        })
+    }
+
+    /// The receipts that were noted for the state of this tick and hash.
+    pub(crate) fn receipts_at(
+        notes: &[Self],
+        tick: Tick,
+        hash: StateHash,
+    ) -> Option<Vec<Vec<Receipt>>> {
+        notes.iter().rev().find_map(|note| match note {
+            Self::Stopped(at, of, receipts) if (*at, *of) == (tick, hash) => Some(receipts.clone()),
             _ => None,
         })
     }

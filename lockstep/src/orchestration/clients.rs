@@ -7,13 +7,16 @@ use super::{Input, Match};
 use crate::clock::Clock;
 use crate::limits::{STALL_TIME, STALL_TIME_PER_UNIT};
 use crate::replicas::{Replicas, Round};
-use crate::roster::{Claim, Side, check_hello};
+use crate::roster::{Admission, Claim, Side, check_hello};
 use crate::views::ViewFeed;
 use crate::{ClientId, Event, Output};
 
 impl Match {
     pub(super) fn on_hello(&mut self, client: ClientId, hello: &Hello) -> Result<(), Dismissal> {
-        let claim = check_hello(&self.core, hello, &self.replicas)?;
+        let Admission {
+            claim,
+            earlier_rules,
+        } = check_hello(&self.core, hello, &self.replicas)?;
         let player = claim.as_ref().map(|claim| claim.player);
         let side = Side::of(player);
         let held = hello.resume.and_then(|resume| resume.held);
@@ -33,7 +36,9 @@ impl Match {
             self.occupy(client, claim, &hello.name);
         }
         let uptime = self.core.uptime();
-        self.core.roster.add(client, hello, player, uptime);
+        self.core
+            .roster
+            .add(client, hello, player, earlier_rules, uptime);
         self.welcome(client);
         let again = hello.resume.is_some();
         self.core.out.report(Event::Joined { player, again });

@@ -95,7 +95,11 @@ impl Match {
                 self.orders.submit(core, player, sequence, bytes);
             }
             ClientMessage::Order { sequence, bytes } => {
-                self.submit_thin(player, sequence, |thin| thin.order(&bytes));
+                let earlier_rules = sender.earlier_rules.clone();
+                self.submit_thin(player, sequence, |thin| match earlier_rules {
+                    Some(rules) => thin.earlier_order(&rules, &bytes),
+                    None => thin.order(&bytes),
+                });
             }
             ClientMessage::Command {
                 sequence,

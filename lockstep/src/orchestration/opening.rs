@@ -59,11 +59,7 @@ impl Match {
     ) -> Result<Self, MatchError> {
         let mut header = Header::new(world.game(), world.setup()).map_err(MatchError::Setup)?;
         header.start = world.tick();
-        let (mut journal, mut beginning) = Journal::begin(&header);
-        if header.start > Tick(0) {
-            let record = journal.keyframe_of(&world);
-            beginning.append(&mut record.ok_or(MatchError::State(header.start))?);
-        }
+        let (journal, beginning) = Journal::begin(&header, &world)?;
         let mut hosted = Self::assemble(now, world, runtime, secrets, settings, header, journal)?;
         let opened = Note::opened(&secrets, hosted.settings());
         hosted.core.out.note(&opened);

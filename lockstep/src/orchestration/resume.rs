@@ -1,19 +1,21 @@
 //! Makes a match again of what it had stored.
 
+mod restore;
+mod upgrade;
+
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::time::Instant;
 
 use phalanx_protocol::Receipt;
-use phalanx_replay::{Checkpoint, Playback, Reader, Record, ReplayError};
-use phalanx_sim::{Game, PlayerId, Runtime, StateHash, Tick, World};
+use phalanx_replay::{Checkpoint, Header, Playback, ReplayError};
+use phalanx_sim::{Game, Runtime, Tick, World};
+
+pub use upgrade::Upgraded;
 
 use super::{Match, MatchError};
-use crate::MatchSecrets;
-use crate::clock::later;
-use crate::lifecycle::{Pause, Stage};
-use crate::limits::RESUME_WAIT;
 use crate::log::{self, Journal, JournalScan, Note};
+use crate::{MatchSecrets, MatchSettings};
 
 /// What a match has [stored](crate::Store).
 #[derive(Clone, Copy)]
@@ -43,27 +45,45 @@ impl<'a, R> Stored<'a, R> {
 pub struct Resumed {
     /// The match.
     pub hosted: Match,
-    /// The tick from which it was simulated: the checkpoint's, a keyframe's, or its first.
+    /// The tick from which this build simulated it: the checkpoint's, a keyframe's, or its first.
     pub from: Tick,
     /// The journal's length without a torn tail.
     pub journal_bytes: u64,
     /// The session log's length without a torn tail.
     pub notes_bytes: u64,
+    /// What has changed, if the match was stored under other rules. Its outputs then make its files
+    /// useless to the build that wrote them, so copy those first.
+    pub upgraded: Option<Upgraded>,
 }
 
 /// Why this build cannot resume a match.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum ResumeError {
-    /// The journal is damaged, of another game or version, or does not simulate as it was recorded.
+    /// The journal is damaged, or is of rules that this build can neither play nor migrate.
     #[error(transparent)]
-    Journal(#[from] ReplayError),
+    Journal(ReplayError),
+    /// The journal is whole and names rules that are at hand, which yet give other hashes.
+    #[error(
+        "this build plays the match otherwise than the one that stored it ({0}); if the game has \
+         changed, raise its version and give it the rules module of the old one"
+    )]
+    Diverged(ReplayError),
     /// This line of the notes is missing, damaged or of another version.
     #[error("line {0} of its notes is missing, damaged or of another version")]
     Notes(usize),
     /// Its settings don't fit this build's game.
     #[error(transparent)]
     Settings(#[from] MatchError),
+}
+
+impl From<ReplayError> for ResumeError {
+    fn from(error: ReplayError) -> Self {
+        match error.is_mismatch() {
+            true => Self::Diverged(error),
+            false => Self::Journal(error),
+        }
+    }
 }
 
 impl From<io::Error> for ResumeError {
@@ -78,11 +98,14 @@ impl Match {
     /// The last turn of an unfinished match is left for [`simulate`](Self::simulate), since it may be
     /// what stopped the server. A finished one serves its end again, to clients that missed it.
     ///
+    /// A match of older rules is [upgraded](Resumed::upgraded) at its last tick. Unless it was
+    /// suspended, that takes the game's module of those rules. If it has ended, it closes at once.
+    ///
     /// This takes time, so `now` is asked again afterwards, when the wait for the players begins.
     ///
     /// # Errors
     ///
-    /// If what was stored is damaged other than at its tail, or is not this build's.
+    /// If what was stored is damaged other than at its tail, or this build cannot go on from it.
     pub fn resume<R: Read + Seek>(
         now: impl Fn() -> Instant,
         game: &Game,
@@ -100,177 +123,151 @@ impl Match {
         else {
             return Err(ResumeError::Notes(1));
         };
-        let scan = JournalScan::of(&mut stored.journal)?;
-        let recorded = scan.header.rules.clone();
-        let ours = phalanx_protocol::Rules::of(game);
-        if recorded != ours {
-            return Err(ReplayError::NotOurs { recorded, ours }.into());
-        }
-        let setup = Arc::new(scan.header.unpack_setup()?);
-
-        let secrets = MatchSecrets::new(id, key, epoch);
-        let answered = Note::last_answered(&notes);
-
-        let play_from = |journal: &mut R, world: World, receipts| {
-            let from = world.tick();
-            let settings = settings.clone();
-            let header = scan.header.clone();
-            let written = Journal::resume(scan.place);
-            let mut hosted =
-                Self::assemble(now(), world, runtime, secrets, settings, header, written)?;
-            hosted.restore_seats(&notes, &scan, receipts)?;
-            hosted.play_journal(journal, &scan)?;
-            Ok::<_, ResumeError>(Resumed {
-                hosted,
-                from,
-                journal_bytes: scan.place.offset(),
-                notes_bytes,
-            })
-        };
-        let from_checkpoint = |journal: &mut R| {
-            let checkpoint = Checkpoint::from_bytes(stored.checkpoint?).ok()?;
-            let state = checkpoint.state.unpack(usize::MAX).ok()?;
-            let world = World::restore(game, setup.clone(), runtime, &state).ok()?;
-            // Only a later turn shows that the state is this journal's.
-            let is_followed = (scan.header.start..scan.tick()).contains(&world.tick());
-            play_from(journal, is_followed.then_some(world)?, checkpoint.receipts).ok()
-        };
-        let from_keyframe = |journal: &mut R| {
-            let latest = scan.latest_start(answered?, settings, setup.tick_rate)?;
-            let whole = scan.whole(journal).ok()?;
-            let playback = Playback::open_near_by_reading(whole, game, runtime, latest);
-            let world = playback.ok()?.into_world().ok()?.world;
-            play_from(journal, world, Vec::new()).ok()
-        };
         let journal = &mut stored.journal;
-        let mut resumed = match from_checkpoint(journal).or_else(|| from_keyframe(journal)) {
-            Some(resumed) => resumed,
-            None => {
-                let world = Playback::open(scan.whole(journal)?, game, runtime)?
-                    .into_world()?
-                    .world;
-                play_from(journal, world, Vec::new())?
-            }
+        let scan = JournalScan::of(journal)?;
+        let resumption = Resumption {
+            began: now(),
+            game,
+            runtime,
+            secrets: MatchSecrets::new(id, key, epoch),
+            settings,
+            notes: &notes,
+            notes_bytes,
+            scan: &scan,
         };
-
-        resumed.hosted.restore_notes(&notes, &scan, answered);
+        let mut resumed = match scan.era.is_of(game) {
+            true => resumption.play_on(journal, stored.checkpoint)?,
+            false => resumption.upgrade(journal)?,
+        };
+        resumed.hosted.restore_notes(&notes, &scan);
         resumed.hosted.restore_stage(now(), &notes, &scan);
         Ok(resumed)
     }
+}
 
-    /// Takes from the session log what depends on the world at the journal's end.
-    fn restore_notes(&mut self, notes: &[Note], scan: &JournalScan, answered: Option<Tick>) {
-        let core = &self.core;
-        let answered = answered.unwrap_or(scan.header.start);
-        self.log.restore_answered(core, answered);
-        self.chat.restore(core, notes);
-        for player in core.roster.players() {
-            let seat = self.views.seat_mut(player);
-            seat.restore(core, notes, scan.tick());
-        }
-    }
+/// What is known of a stored match before anything is simulated.
+struct Resumption<'a> {
+    began: Instant,
+    game: &'a Game,
+    runtime: &'a Runtime,
+    secrets: MatchSecrets,
+    settings: &'a MatchSettings,
+    notes: &'a [Note],
+    notes_bytes: u64,
+    scan: &'a JournalScan,
+}
 
-    /// `receipts` are the checkpoint's, by player.
-    fn restore_seats(
-        &mut self,
-        notes: &[Note],
-        scan: &JournalScan,
-        receipts: Vec<Vec<Receipt>>,
-    ) -> Result<(), ResumeError> {
-        for (line, note) in (1..).zip(notes) {
-            let roster = &mut self.core.roster;
-            match note {
-                Note::Seat(player, note) => {
-                    let restored = roster.restore_seat(PlayerId(*player), note);
-                    restored.ok_or(ResumeError::Notes(line))?;
-                }
-                Note::Generations(generations) => roster.restore_generations(*generations),
-                Note::Totals(totals) => self.restore_totals(totals),
-                _ => {}
-            }
-        }
-        self.core.roster.resume(&scan.forfeits, scan.tick());
-        let mut receipts = receipts.into_iter();
-        for player in self.core.roster.players() {
-            self.orders.set_bot(player, None);
-            if let Some(name) = self.core.roster.seat(player).note.bot.clone() {
-                self.seat_bot(player, &name).map_err(MatchError::from)?;
-            }
-            let last = scan.last_orders.get(&player).copied();
-            let kept = receipts.next().unwrap_or_default();
-            self.orders.queue_mut(player).restore(last, kept);
-        }
-        Ok(())
-    }
-
-    /// Simulates from the world's tick on, and gathers receipts and history on the way.
-    fn play_journal(
-        &mut self,
+impl Resumption<'_> {
+    /// Resumes a match of this build's rules, from the latest state that is fit for it.
+    fn play_on(
+        &self,
         journal: &mut (impl Read + Seek),
-        scan: &JournalScan,
-    ) -> Result<(), ReplayError> {
-        let mut reader = Reader::open(scan.whole(journal)?)?;
-        let from = self.world().tick();
-        let public = self.core.public_at(scan.tick());
-        let mut offset = reader.bytes_read();
-        self.core.authority.correct_first_offset(offset);
-        self.log.restore_public_length(offset);
-        while let Some(record) = reader.next_record()? {
-            let bytes = (reader.bytes_read() - offset) as usize;
-            offset = reader.bytes_read();
-            // A tick's part of the journal ends with its turn. The first tick has all before a turn.
-            if matches!(record, Record::Turn(_)) || reader.tick() == self.first_tick() {
-                if reader.tick() <= public {
-                    self.log.restore_public_length(offset);
-                }
-                if reader.tick() == from {
-                    self.core.authority.correct_first_offset(offset);
-                }
-            }
-            match record {
-                Record::Turn(turn) if turn.tick > from => {
-                    self.simulate_stored(turn.previous_hash)?;
-                    self.core.authority.seal_stored(turn, bytes, offset);
-                }
-                Record::End(end) => self.simulate_stored(end.hash)?,
-                _ => {}
-            }
+        checkpoint: Option<&[u8]>,
+    ) -> Result<Resumed, ResumeError> {
+        let shortcut = checkpoint
+            .and_then(|bytes| self.play_from_checkpoint(journal, bytes))
+            .or_else(|| self.play_from_answered(journal));
+        if let Some(resumed) = shortcut {
+            return Ok(resumed);
         }
-        Ok(())
+        match self.play_from_keyframe(journal, self.scan.era_start) {
+            Err(error @ ResumeError::Diverged(_)) => {
+                let Some(resumed) = self.play_from_suspension(journal) else {
+                    return Err(error);
+                };
+                tracing::warn!(%error, "the match goes on, but its replay will not verify");
+                Ok(resumed)
+            }
+            outcome => outcome,
+        }
     }
 
-    /// Simulates the sealed turn, if there is one, which must lead to the `recorded` hash.
-    fn simulate_stored(&mut self, recorded: StateHash) -> Result<(), ReplayError> {
-        if let Some(turn) = self.core.authority.simulate() {
-            self.orders.answer_turn(&self.core, &turn);
-            self.trim_history();
+    fn play_from_checkpoint(
+        &self,
+        journal: &mut (impl Read + Seek),
+        bytes: &[u8],
+    ) -> Option<Resumed> {
+        let checkpoint = Checkpoint::from_bytes(bytes).ok()?;
+        // Only a later turn shows that the state is this journal's, and one from before an upgrade
+        // has another layout.
+        if checkpoint.tick <= self.scan.era_start || checkpoint.tick >= self.scan.tick() {
+            return None;
         }
-        ReplayError::check_hash(self.world(), recorded)
+        let setup = Arc::new(self.scan.era.setup.unpack().ok()?);
+        let state = checkpoint.state.unpack(usize::MAX).ok()?;
+        let world = World::restore(self.game, setup, self.runtime, &state).ok();
+        let world = world.filter(|world| world.tick() == checkpoint.tick)?;
+        self.play_from(journal, world, checkpoint.receipts).ok()
     }
 
-    /// Goes on in the stage that the match was in. The time that the server was down does not count.
-    fn restore_stage(&mut self, now: Instant, notes: &[Note], scan: &JournalScan) {
-        self.core.time.now = now;
-        if let Some(end) = scan.end.clone() {
-            return self.announce_end(end, None);
-        }
-        let played = scan.tick().0 - self.first_tick().0;
-        if played == 0 && !notes.iter().any(|note| matches!(note, Note::Started)) {
-            return self.start_if_ready();
-        }
-        let core = &mut self.core;
-        // A power cut may have taken the note of a late change.
-        if !core.roster.has_teams_of(core.world()) {
-            core.roster.copy_teams_of(core.authority.world(), &core.out);
-        }
-        let elapsed = core.authority.time_of(played);
-        let left = core.settings.longest.saturating_sub(elapsed);
-        core.lifecycle.expires = later(now, left);
-        if played == 0 {
-            self.let_bots_begin();
-        }
-        let pause = Pause::restore(now, notes, &self.core.roster);
-        self.enter(pause.map_or(Stage::Waiting(now + RESUME_WAIT), Stage::Paused));
-        self.run_if_all_are_back();
+    fn play_from_answered(&self, journal: &mut (impl Read + Seek)) -> Option<Resumed> {
+        let answered = Note::last_answered(self.notes)?;
+        let tick_rate = self.scan.era.setup.unpack().ok()?.tick_rate;
+        let latest = self.scan.latest_start(answered, self.settings, tick_rate)?;
+        self.play_from_keyframe(journal, latest).ok()
+    }
+
+    /// The turns before a suspension need not be simulated, so its state serves a game that has
+    /// changed under the same version and schema.
+    fn play_from_suspension(&self, journal: &mut (impl Read + Seek)) -> Option<Resumed> {
+        let tick = Note::last_stopped(self.notes).filter(|&tick| tick > self.scan.era_start)?;
+        let resumed = self.play_from_keyframe(journal, tick).ok();
+        resumed.filter(|resumed| resumed.from == tick)
+    }
+
+    /// Starts from the last keyframe that is not after `latest`, or without one from the setup.
+    fn play_from_keyframe(
+        &self,
+        journal: &mut (impl Read + Seek),
+        latest: Tick,
+    ) -> Result<Resumed, ResumeError> {
+        let whole = self.scan.whole(journal)?;
+        let playback = Playback::open_near_by_reading(whole, self.game, self.runtime, latest)?;
+        let world = playback.into_world()?.world;
+        let receipts = Note::receipts_at(self.notes, world.tick(), world.hash());
+        self.play_from(journal, world, receipts.unwrap_or_default())
+    }
+
+    /// `receipts` are those from the turns up to the tick of `world`, by player.
+    fn play_from(
+        &self,
+        journal: &mut (impl Read + Seek),
+        world: World,
+        receipts: Vec<Vec<Receipt>>,
+    ) -> Result<Resumed, ResumeError> {
+        let mut header = Header::new(self.game, world.setup()).map_err(MatchError::Setup)?;
+        header.start = self.scan.first_tick;
+        let written = Journal::resume(self.scan.place);
+        let mut resumed = self.assemble(world, header, written, receipts)?;
+        resumed.hosted.play_journal(journal, self.scan)?;
+        Ok(resumed)
+    }
+
+    /// Gives the match at the tick of `world`, with its seats.
+    fn assemble(
+        &self,
+        world: World,
+        header: Header,
+        journal: Journal,
+        receipts: Vec<Vec<Receipt>>,
+    ) -> Result<Resumed, ResumeError> {
+        let from = world.tick();
+        let mut hosted = Match::assemble(
+            self.began,
+            world,
+            self.runtime,
+            self.secrets,
+            self.settings.clone(),
+            header,
+            journal,
+        )?;
+        hosted.restore_seats(self.notes, self.scan, receipts)?;
+        Ok(Resumed {
+            hosted,
+            from,
+            journal_bytes: self.scan.place.offset(),
+            notes_bytes: self.notes_bytes,
+            upgraded: None,
+        })
     }
 }

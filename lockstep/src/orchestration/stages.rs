@@ -218,6 +218,7 @@ impl Match {
         self.desyncs
             .abandon_all(&self.core, "the match was suspended");
         self.note_totals();
+        self.log.save_at_suspension(&self.core, &self.orders);
         self.enter(Stage::Suspended);
         self.disconnect_all(|_| Some(Dismissal::Suspended));
         self.core.out.report(Event::Suspended);

@@ -146,7 +146,8 @@ impl Match {
             phase: self.phase(),
             first_tick: self.first_tick(),
             tick: self.world().tick(),
-            hash: self.world().hash(),
+            // A match that ended under older rules has a migrated world.
+            hash: self.end().map_or(self.world().hash(), |end| end.hash),
             units: self.world().unit_count() as u64,
             end: self.end().cloned(),
             forfeits: roster.forfeits(),

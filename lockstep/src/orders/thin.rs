@@ -5,7 +5,7 @@ use phalanx_protocol::{Json, Refusal, SquadCommand};
 use phalanx_sim::view::Squad;
 use phalanx_sim::{Entity, OrderError};
 
-use super::{Checked, OrderQueue, check_form};
+use super::{Checked, EarlierRules, OrderQueue, check_form};
 use crate::core::Core;
 use crate::views::ThinSeat;
 
@@ -30,6 +30,16 @@ impl Translator<'_> {
         let translated = viewpoint.translate(world, bytes).map_err(malformed)?;
         check_form(self.core, &translated)?;
         Ok(self.checked(translated, units))
+    }
+
+    /// Translates an order that is encoded as the match's earlier `rules` have it.
+    pub(crate) fn earlier_order(
+        self,
+        rules: &EarlierRules,
+        bytes: &[u8],
+    ) -> Result<Checked, Refusal> {
+        let migrated = rules.migrate_order(self.core.world().game(), bytes)?;
+        self.order(&migrated)
     }
 
     /// Translates an order that is given by its name, its units and its fields as JSON.

@@ -1,14 +1,18 @@
 //! Decides whether a hello is let in, and to which seat. It changes nothing.
 
-use phalanx_protocol::{Dismissal, Hello, Mode, PROTOCOL_VERSION};
+use std::sync::Arc;
+
+use phalanx_protocol::{Build, BuildDifference, Dismissal, Hello, Mode, PROTOCOL_VERSION};
 use phalanx_sim::PlayerId;
 
 use super::seat::Holder;
 use super::tokens::Role;
 use super::{Client, Roster, Seat};
+use crate::authority::Authority;
 use crate::core::Core;
 use crate::lifecycle::Stage;
 use crate::limits::{DELAYED_VIEW_UNITS, SILENCE};
+use crate::orders::EarlierRules;
 use crate::replicas::Replicas;
 
 /// A seat, and the login that is to have it.
@@ -20,13 +24,20 @@ pub(crate) struct Claim {
     pub(crate) is_new_in_lobby: bool,
 }
 
-/// Gives the seat for `hello`, or `None` for a spectator. The token is checked first, so that a
-/// stranger learns nothing.
+/// How a client is let in.
+pub(crate) struct Admission {
+    /// A spectator has no claim.
+    pub(crate) claim: Option<Claim>,
+    /// The rules that the client was built for, unless they are the server's.
+    pub(crate) earlier_rules: Option<Arc<EarlierRules>>,
+}
+
+/// The token is checked first, so that a stranger learns nothing.
 pub(crate) fn check_hello(
     core: &Core,
     hello: &Hello,
     replicas: &Replicas,
-) -> Result<Option<Claim>, Dismissal> {
+) -> Result<Admission, Dismissal> {
     if hello.protocol != PROTOCOL_VERSION {
         return Err(Dismissal::Protocol(PROTOCOL_VERSION));
     }
@@ -35,13 +46,10 @@ pub(crate) fn check_hello(
     if own.is_none() && role.is_none() {
         return Err(Dismissal::WrongToken);
     }
-    let has_other_rules = match &hello.rules {
-        Some(rules) => *rules != core.authority.rules,
-        None => hello.mode == Mode::Replica,
-    };
-    if has_other_rules {
-        return Err(Dismissal::Rules(core.authority.rules.clone()));
-    }
+    let earlier_rules = match hello.mode {
+        Mode::Replica => check_replica(&core.authority, hello).map(|()| None),
+        _ => find_rules(&core.authority, hello),
+    }?;
     if core.settings.thin_only && hello.mode != Mode::Thin && role != Some(Role::Spectator) {
         return Err(Dismissal::ThinOnly);
     }
@@ -50,12 +58,55 @@ pub(crate) fn check_hello(
         Stage::Suspended => return Err(Dismissal::Suspended),
         _ => {}
     }
-    match role {
+    let claim = match role {
         _ if hello.mode == Mode::Watch => check_spectator(core, hello).map(|()| None),
         _ if own.is_some() => Ok(own),
         Some(Role::Seat(player)) => claim(core, hello, Some(player), replicas).map(Some),
         Some(Role::Open) => claim(core, hello, None, replicas).map(Some),
         _ => check_spectator(core, hello).map(|()| None),
+    }?;
+    Ok(Admission {
+        claim,
+        earlier_rules,
+    })
+}
+
+/// A replica simulates, so it must have the server's very build.
+fn check_replica(authority: &Authority, hello: &Hello) -> Result<(), Dismissal> {
+    let has_rules = hello.rules.as_ref() == Some(&authority.rules);
+    // A hello without a build may be of version 0.1.0, which cannot read `Dismissal::Build`.
+    let Some(build) = hello.build.filter(|_| has_rules) else {
+        return Err(Dismissal::Rules(authority.rules.clone()));
+    };
+    let difference = build.difference(authority.build);
+    difference.map_or(Ok(()), |it| Err(Dismissal::Build(it)))
+}
+
+/// Any other client only encodes orders, so the server must know its schema. This gives the earlier
+/// rules that have that schema, or `None` for the server's own.
+fn find_rules(
+    authority: &Authority,
+    hello: &Hello,
+) -> Result<Option<Arc<EarlierRules>>, Dismissal> {
+    let Some(rules) = &hello.rules else {
+        return Ok(None);
+    };
+    let has_rules = *rules == authority.rules;
+    let has_types =
+        |build: Build| build.difference(authority.build) != Some(BuildDifference::Types);
+    if has_rules && hello.build.is_some_and(has_types) {
+        return Ok(None);
+    }
+    let mut earlier = authority.earlier_rules.iter().filter(|earlier| {
+        earlier.rules == *rules && hello.build.is_none_or(|it| earlier.has_schema_of(it))
+    });
+    match (earlier.next(), hello.build) {
+        (Some(found), Some(_)) => Ok(Some(found.clone())),
+        (None, Some(_)) if has_rules => Err(Dismissal::Build(BuildDifference::Types)),
+        // Without a build, the rules tell the schema only if the match has had them with no other.
+        (None, None) if has_rules => Ok(None),
+        (Some(found), None) if !has_rules && earlier.next().is_none() => Ok(Some(found.clone())),
+        _ => Err(Dismissal::Rules(authority.rules.clone())),
     }
 }
 

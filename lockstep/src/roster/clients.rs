@@ -1,6 +1,7 @@
 //! The connections that have been let in, and what each has asked to be told.
 
 use std::mem;
+use std::sync::Arc;
 use std::time::Duration;
 
 use phalanx_protocol::{Hello, Mode, Name, Secret, ServerMessage, Standing, Token};
@@ -8,6 +9,7 @@ use phalanx_sim::PlayerId;
 
 use super::{Claim, Roster};
 use crate::lifecycle::Lifecycle;
+use crate::orders::EarlierRules;
 use crate::output::Outputs;
 use crate::{ClientId, Store};
 
@@ -30,6 +32,8 @@ pub(crate) struct Client {
     /// A spectator has no seat.
     pub(crate) seat: Option<PlayerId>,
     pub(crate) mode: Mode,
+    /// The rules in which it encodes its orders, unless they are the server's.
+    pub(crate) earlier_rules: Option<Arc<EarlierRules>>,
     /// The uptime of the client's last message.
     pub(crate) heard: Duration,
     /// Whether it has said that it leaves, and only its upload is waited for.
@@ -154,11 +158,13 @@ impl Roster {
         id: ClientId,
         hello: &Hello,
         seat: Option<PlayerId>,
+        earlier_rules: Option<Arc<EarlierRules>>,
         uptime: Duration,
     ) {
         let client = Client {
             seat,
             mode: hello.mode,
+            earlier_rules,
             heard: uptime,
             leaving: false,
             standing: None,

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::time::Instant;
 
-use phalanx_lockstep::{Match, ResumeError, Store, Stored};
+use phalanx_lockstep::{Match, ResumeError, Store, Stored, Upgraded};
 use phalanx_protocol::{End, Turn};
 use phalanx_replay::{Playback, Reader, Record, Stretches};
 use phalanx_sim::{Game, Runtime, Tick};
@@ -22,6 +22,8 @@ pub struct Disk {
     pub checkpoint: Option<Vec<u8>>,
     /// The tick from which it was last resumed.
     pub resumed_from: Option<Tick>,
+    /// What resuming did to it then.
+    pub upgraded: Option<Upgraded>,
 }
 
 impl File {
@@ -72,6 +74,7 @@ impl Disk {
         self.journal.cut(resumed.journal_bytes as usize);
         self.notes.cut(resumed.notes_bytes as usize);
         self.resumed_from = Some(resumed.from);
+        self.upgraded = resumed.upgraded;
         Ok(resumed.hosted)
     }
 

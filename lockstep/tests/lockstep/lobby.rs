@@ -55,7 +55,7 @@ fn everybody_and_the_replay_learn_the_names_as_harmless_text() {
         names(harness.clients[first].replica().seats()),
         ["blue", "?[2Jred??x"]
     );
-    let [Record::Seats(recorded)] = &harness.disk.records()[..] else {
+    let [Record::Schema(_), Record::Seats(recorded)] = &harness.disk.records()[..] else {
         panic!("{:?}", harness.disk.records());
     };
     assert_eq!(names(recorded), ["blue", "?[2Jred??x"]);

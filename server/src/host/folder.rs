@@ -3,7 +3,7 @@
 #[cfg(unix)]
 mod privacy;
 
-use std::fs::{self, DirEntry, File, TryLockError};
+use std::fs::{self, DirEntry, File, Metadata, TryLockError};
 use std::io::{self, BufReader, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
@@ -33,6 +33,8 @@ const CRASH_LOG: &str = "strikes";
 const OUTCOME: &str = "result.json";
 const POST_GAME: &str = "post-game.json";
 const DELIVERED: &str = "delivered";
+/// With a number, the name of a folder that holds the match as it was before an upgrade.
+const BEFORE_UPGRADE: &str = "before-upgrade-";
 
 /// A disk that takes this much has room for a small match's first files.
 const PROBE_BYTES: usize = 64 << 10;
@@ -149,6 +151,30 @@ impl DataFolder {
         sync_folder(&self.0.join(MATCHES))
     }
 
+    /// Copies all that resuming needs into a new folder within the match's own, and gives that. It
+    /// appears whole and on the disk, or not at all.
+    pub(super) fn copy_before_upgrade(&self, id: MatchId) -> io::Result<PathBuf> {
+        let folder = self.of(id);
+        let draft = self.draft_of(id);
+        let mut names = (1..=u32::MAX).map(|n| folder.0.join(format!("{BEFORE_UPGRADE}{n}")));
+        let target = names.find(|path| !path.exists()).expect("one is free");
+        let copy = || {
+            private_folder().create(&draft.0)?;
+            for name in [RECORD, JOURNAL, NOTES, CHECKPOINT] {
+                if let Some(mut old) = unless_missing(File::open(folder.0.join(name)))? {
+                    let mut new = create_private(&draft.0.join(name))?;
+                    io::copy(&mut old, &mut new)?;
+                    new.sync_all()?;
+                }
+            }
+            sync_folder(&draft.0)?;
+            fs::rename(&draft.0, &target)?;
+            sync_folder(&folder.0)
+        };
+        copy().inspect_err(|_| drop(draft.delete()))?;
+        Ok(target)
+    }
+
     pub(super) fn delete(&self, id: MatchId) -> io::Result<()> {
         let draft = self.draft_of(id);
         unless_missing(fs::rename(self.of(id).0, &draft.0))?;
@@ -202,9 +228,10 @@ impl MatchFolder {
         unless_missing(fs::remove_file(self.0.join(DELIVERED)))?;
         self.write_json(OUTCOME, outcome)?;
         if outcome.failure.is_none() {
-            for path in [self.notes(), self.checkpoint()] {
+            for folder in self.copies().iter().chain([self]) {
                 // What is left over goes with the folder.
-                let _ = fs::remove_file(path);
+                let _ = fs::remove_file(folder.notes());
+                let _ = fs::remove_file(folder.checkpoint());
             }
         }
         Ok(())
@@ -268,20 +295,29 @@ impl MatchFolder {
             let digits = name.strip_prefix("desync-")?.strip_suffix(".json")?;
             digits.parse().ok()
         };
-        let mut numbers = Vec::from_iter(self.files().filter_map(number));
+        let mut numbers = Vec::from_iter(files_in(&self.0).filter_map(number));
         numbers.sort_unstable();
         numbers
     }
 
     /// The size of the match's files.
     pub(super) fn bytes(&self) -> u64 {
+        let copies = self.copies();
+        let files = copies.iter().chain([self]).flat_map(|it| files_in(&it.0));
         // On Windows a folder's own entry lags behind a file that is open.
-        let files = self.files().flat_map(|file| fs::metadata(file.path()));
-        files.map(|metadata| metadata.len()).sum()
+        let files = files.flat_map(|file| fs::metadata(file.path()));
+        files.filter(Metadata::is_file).map(|it| it.len()).sum()
     }
 
-    fn files(&self) -> impl Iterator<Item = DirEntry> {
-        fs::read_dir(&self.0).into_iter().flatten().flatten()
+    /// The folders that hold the match as it was before each upgrade.
+    fn copies(&self) -> Vec<Self> {
+        let is_copy = |file: &DirEntry| {
+            file.file_name()
+                .to_string_lossy()
+                .starts_with(BEFORE_UPGRADE)
+        };
+        let copies = files_in(&self.0).filter(is_copy);
+        copies.map(|file| Self(file.path())).collect()
     }
 
     fn delete(&self) -> io::Result<()> {
@@ -297,6 +333,10 @@ impl MatchFolder {
         let text = serde_json::to_string_pretty(value)? + "\n";
         replace(&self.0.join(name), text.as_bytes()).map(drop)
     }
+}
+
+fn files_in(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 /// Whatever else lies in the folder is somebody else's, and is left alone.

@@ -12,7 +12,8 @@ use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
-use phalanx_protocol::MatchId;
+use phalanx_lockstep::Upgraded;
+use phalanx_protocol::{MatchId, Rules};
 
 use super::closing::{self, Stop};
 use super::driver::Driver;
@@ -165,6 +166,9 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
         return Err(Stop::Unreadable(cause));
     }
     supervisor.memory.finish_reading();
+    if let Some(upgraded) = &resumed.upgraded {
+        keep_old_files(shared, entry, upgraded)?;
+    }
     // A turn is stored before it is simulated, so this is the one that the server last died in.
     folder.add_to_crash_log(LAST_TURN_WEIGHT, "simulating the last turn");
     monitor.guard(Work::Tick, &supervisor, &mut None, || hosted.simulate())?;
@@ -182,6 +186,22 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
         hosted,
         early: Vec::new(),
     })
+}
+
+/// The upgrade is among the match's outputs, so nothing has been written yet.
+fn keep_old_files(shared: &Shared, entry: &Entry, upgraded: &Upgraded) -> Result<(), Stop> {
+    let kept = shared.data.copy_before_upgrade(entry.id).map_err(|error| {
+        Stop::Unreadable(format!(
+            "cannot keep a copy of its files before the upgrade: {error}; mend that and restart"
+        ))
+    })?;
+    let from = &upgraded.from;
+    let to = Rules::of(&shared.game);
+    tracing::info!(%from, %to, kept = %kept.display(), "upgraded the match");
+    for dropped in &upgraded.dropped {
+        tracing::warn!(%dropped, "the upgrade dropped data");
+    }
+    Ok(())
 }
 
 fn read(

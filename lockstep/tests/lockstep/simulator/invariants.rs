@@ -63,8 +63,15 @@ impl Simulation {
             assert_eq!(keyframes.remove(0), (first, first));
             self.count("late start");
         }
-        let closing = (self.server.settings.keyframes != Spacing::Never).then_some(end.tick.0);
-        assert_eq!(keyframes.last().map(|(tick, _)| *tick), closing);
+        if self.server.settings.keyframes == Spacing::Never {
+            let suspensions = self
+                .tally
+                .get("suspension")
+                .map_or(0, |&count| count as usize);
+            assert!(keyframes.len() <= suspensions, "{keyframes:?}");
+        } else {
+            assert_eq!(keyframes.last().map(|(tick, _)| *tick), Some(end.tick.0));
+        }
         for (tick, written) in keyframes {
             self.count(if written > tick {
                 "late keyframe"
