@@ -14,7 +14,7 @@
 //! # Ok::<(), phalanx_protocol::WireError>(())
 //! ```
 
-#[cfg(feature = "budget")]
+#[cfg(all(feature = "budget", not(target_family = "wasm")))]
 pub mod budget;
 pub mod codec;
 mod dismissal;
