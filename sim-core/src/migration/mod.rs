@@ -18,13 +18,11 @@ mod steps;
 mod tests;
 mod transcode;
 
-use std::collections::BTreeSet;
-
 pub use dropped::Dropped;
 pub use error::MigrationError;
 pub use steps::Steps;
 
-use self::dropped::{Loss, Report};
+use self::dropped::Report;
 use self::plan::{PlanId, Plans};
 use self::route::{Route, Router, TodaysPart};
 use self::steps::Step;
@@ -85,7 +83,6 @@ pub struct Migration<'a> {
     engine_plan: PlanId,
     /// One for each stored part. The release's tables are known only from a snapshot's header.
     routes: Vec<Route>,
-    rescued: BTreeSet<Loss>,
     todays_kinds: Option<Vec<Kind>>,
     report: Report,
 }
@@ -130,7 +127,6 @@ impl<'a> Migration<'a> {
             steps: steps.steps,
             today,
             routes: Vec::new(),
-            rescued: BTreeSet::new(),
             todays_kinds: None,
             report: Report::default(),
         };
@@ -161,7 +157,6 @@ impl<'a> Migration<'a> {
             plans: &mut self.plans,
             today: &self.today,
             steps: &self.steps,
-            rescued: &mut self.rescued,
         };
         let heirs = router.heirs(&parts);
         for (part, heir) in parts.into_iter().zip(heirs) {

@@ -1,6 +1,6 @@
 //! Takes stored values along their routes, and counts those that lead nowhere.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use super::dropped::Loss;
 use super::error::{Fault, MigrationError, Source};
@@ -21,6 +21,8 @@ pub(super) struct Pass<'a> {
     pub taken: Vec<Vec<u8>>,
     /// How many values of each part were dropped.
     lost: BTreeMap<(Part, &'a str), u64>,
+    /// How many values of each field were dropped, as far as the transcoder has handed them over.
+    lost_fields: BTreeMap<&'a Loss, u64>,
 }
 
 impl<'a> Pass<'a> {
@@ -31,6 +33,7 @@ impl<'a> Pass<'a> {
             source,
             taken: vec![Vec::new(); steps.len()],
             lost: BTreeMap::new(),
+            lost_fields: BTreeMap::new(),
         }
     }
 
@@ -42,7 +45,20 @@ impl<'a> Pass<'a> {
         reader: &mut Reader<'_>,
         out: &mut Vec<u8>,
     ) -> Result<(), MigrationError> {
-        self.follow(route, 0, entity, reader, out)
+        if route.rescued.is_empty() {
+            return self.follow(route, 0, entity, reader, out);
+        }
+        self.gather(|_| true);
+        self.follow(route, 0, entity, reader, out)?;
+        self.gather(|loss| !route.rescued.contains(loss));
+        Ok(())
+    }
+
+    /// Takes over the transcoder's count of each field that `is_lost`, and forgets the others.
+    fn gather(&mut self, is_lost: impl Fn(&Loss) -> bool) {
+        for (loss, count) in self.transcoder.take_losses().filter(|it| is_lost(it.0)) {
+            *self.lost_fields.entry(loss).or_default() += count;
+        }
     }
 
     /// Carries a value that has some bytes to itself.
@@ -96,23 +112,25 @@ impl<'a> Pass<'a> {
                 .map_err(|reason| Fault::refused(reason).into_error(source, route.place()))?;
             return self.follow(route, stage + 1, entity, &mut Reader::new(&converted), out);
         }
-        // The value goes on as it is, so what this step leaves out is not lost.
+        // While the value goes on as it is, what this step leaves out is not lost.
+        let is_last = stage + 1 == route.stages.len() && matches!(route.end, End::Taken);
         let mut ahead = reader.clone();
-        self.transcoder.is_counting = false;
+        self.transcoder.is_counting = is_last;
         let carried = self.transcoder.carry(plan, &mut ahead, &mut input);
         self.transcoder.is_counting = true;
         carried.map_err(error)?;
         append(&mut self.taken[position], &(entity, input));
-        if stage + 1 == route.stages.len() && matches!(route.end, End::Taken) {
+        if is_last {
             *reader = ahead;
         }
         self.follow(route, stage + 1, entity, reader, out)
     }
 
     /// All that was dropped, and how often.
-    pub fn losses(&self, rescued: &BTreeSet<Loss>) -> Vec<(Loss, u64)> {
-        let fields = self.transcoder.losses();
-        let fields = fields.filter(|(loss, _)| !rescued.contains(loss));
+    pub fn losses(&mut self) -> Vec<(Loss, u64)> {
+        self.gather(|_| true);
+        let fields = self.lost_fields.iter();
+        let fields = fields.map(|(&loss, &count)| (loss.clone(), count));
         let parts = self.lost.iter();
         let parts = parts.map(|(&(part, name), &count)| ((part.to_string(), name.into()), count));
         fields.chain(parts).collect()

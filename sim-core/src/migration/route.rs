@@ -40,6 +40,8 @@ pub(super) struct Route {
     /// The position of each step that takes its values, and the plan to that step's type.
     pub stages: Vec<(usize, PlanId)>,
     pub end: End,
+    /// The fields that a step takes, which are not lost even if today's type lacks them.
+    pub rescued: BTreeSet<Loss>,
     /// The game's version, if no schema says that its layout is the one assumed.
     assumed_for: Option<u32>,
     /// Whether its values keep their bytes.
@@ -59,8 +61,6 @@ pub(super) struct Router<'a> {
     pub plans: &'a mut Plans,
     pub today: &'a [TodaysPart],
     pub steps: &'a [Step],
-    /// The fields that a step takes, which are not lost even if today's type lacks them.
-    pub rescued: &'a mut BTreeSet<Loss>,
 }
 
 impl Router<'_> {
@@ -104,6 +104,7 @@ impl Router<'_> {
     ) -> Route {
         let mut layout = stored.layout;
         let mut stages = Vec::new();
+        let mut rescued = BTreeSet::new();
         let mut is_converted = false;
         let mut is_taken = false;
         for (position, step) in self.steps.iter().enumerate() {
@@ -125,7 +126,7 @@ impl Router<'_> {
                 layout = result(&mut self.plans.layouts);
                 is_converted = true;
             } else {
-                self.rescue(layout, wanted);
+                rescued.extend(self.fields_taken(layout, wanted));
             }
         }
         let end = match heir.map(|heir| &self.today[heir].described) {
@@ -140,6 +141,7 @@ impl Router<'_> {
             heir,
             stages,
             end,
+            rescued,
             assumed_for,
             is_unchanged: is_copied && !is_converted,
         }
@@ -148,29 +150,38 @@ impl Router<'_> {
     /// The plan for values that no step converts. Where no layout tells of a change, a version does.
     fn direct(&mut self, stored: &StoredPart, today: &StoredPart, is_assumed: bool) -> PlanId {
         let is_opaque = matches!(self.plans.layouts.get(today.layout), Layout::Opaque(_));
-        if (is_assumed || is_opaque) && stored.version != today.version {
-            let old = stored.version;
-            let new = today.version;
-            self.refuse(&format!("its type had version {old}, and now has {new}"))
-        } else if stored.layout == today.layout {
-            self.plans.add(Plan::Copy(today.layout))
-        } else {
-            self.plans.plan(stored.layout, today.layout)
+        let plan = match stored.layout == today.layout {
+            true => self.plans.add(Plan::Copy(today.layout)),
+            false => self.plans.plan(stored.layout, today.layout),
+        };
+        let is_untold = is_assumed || is_opaque || self.plans.is_copy(plan);
+        if !is_untold || stored.version == today.version {
+            return plan;
         }
+        let old = stored.version;
+        let new = today.version;
+        let remedy = match is_assumed {
+            true => "",
+            false => "; convert it in the game's `migrate` hook",
+        };
+        self.refuse(&format!(
+            "its type had version {old}, and now has {new}{remedy}"
+        ))
     }
 
     fn refuse(&mut self, reason: &str) -> PlanId {
         self.plans.add(Plan::Refuse(Fault::refused(reason)))
     }
 
-    fn rescue(&mut self, from: LayoutId, wanted: LayoutId) {
+    fn fields_taken(&self, from: LayoutId, wanted: LayoutId) -> Vec<Loss> {
         let layouts = &self.plans.layouts;
-        if let (Layout::Record(old), Layout::Record(_)) = (layouts.get(from), layouts.get(wanted)) {
-            let heirs = field_heirs(old, &layouts.notes(wanted).declared[0]);
-            let taken = old.fields.iter().zip(heirs).filter(|it| it.1.is_some());
-            let taken = taken.map(|((name, _), _)| (old.name.clone(), name.clone()));
-            self.rescued.extend(taken);
-        }
+        let (Layout::Record(old), Layout::Record(_)) = (layouts.get(from), layouts.get(wanted))
+        else {
+            return Vec::new();
+        };
+        let heirs = field_heirs(old, &layouts.notes(wanted).declared[0]);
+        let taken = old.fields.iter().zip(heirs).filter(|it| it.1.is_some());
+        Vec::from_iter(taken.map(|((name, _), _)| (old.name.clone(), name.clone())))
     }
 }
 

@@ -54,7 +54,7 @@ impl Migration<'_> {
         let route = self.order_route(&orders, order, Source::Order)?;
         let action = self.action(&mut pass, route, reader.rest())?;
         let action = action.ok_or_else(|| MigrationError::DroppedOrder(route.stored.name.clone()));
-        let losses = pass.losses(&self.rescued);
+        let losses = pass.losses();
         self.report.record(Source::Order, losses);
         action.map(|action| [&encode(&action.order), units, &action.fields].concat())
     }
@@ -65,7 +65,7 @@ impl Migration<'_> {
             .engines_part_of_setup(&mut pass, old)
             .map_err(|fault| fault.into_error(Source::Setup, SETUP.into()))?;
         self.games_part_of_setup(&mut pass, &mut played)?;
-        let losses = pass.losses(&self.rescued);
+        let losses = pass.losses();
         self.report.record(Source::Setup, losses);
 
         let mut updated = played.clone();

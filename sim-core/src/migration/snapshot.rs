@@ -156,7 +156,7 @@ impl<'a> Migration<'a> {
         };
         let tables = self.rewrite_tables(&mut pass, reader, &mut bytes);
         tables.map_err(blame)?;
-        let losses = pass.losses(&self.rescued);
+        let losses = pass.losses();
         let state = Rewritten {
             bytes,
             taken: pass.taken,

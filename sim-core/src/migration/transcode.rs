@@ -1,5 +1,6 @@
 //! Follows plans: reads stored bytes and writes today's, one value at a time.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::dropped::Loss;
@@ -17,7 +18,7 @@ const SLACK: usize = 64 << 20;
 pub(super) struct Transcoder<'a> {
     plans: &'a Plans,
     /// How many values each of the plans' losses has taken.
-    counts: Vec<u64>,
+    counts: BTreeMap<usize, u64>,
     /// Whether dropped fields are counted.
     pub is_counting: bool,
     /// Where the output has each field of the records that are open.
@@ -33,7 +34,7 @@ impl<'a> Transcoder<'a> {
     pub fn new(plans: &'a Plans, stored_bytes: usize) -> Self {
         Self {
             plans,
-            counts: vec![0; plans.losses.len()],
+            counts: BTreeMap::new(),
             is_counting: true,
             spans: Vec::new(),
             depth: 0,
@@ -42,11 +43,11 @@ impl<'a> Transcoder<'a> {
         }
     }
 
-    /// The fields that were dropped, and how often.
-    pub fn losses(&self) -> impl Iterator<Item = (Loss, u64)> {
-        let counted = self.plans.losses.iter().zip(&self.counts);
-        let lost = counted.filter(|(_, count)| **count > 0);
-        lost.map(|(loss, &count)| (loss.clone(), count))
+    /// The fields that were dropped since the last call, and how often.
+    pub fn take_losses(&mut self) -> impl Iterator<Item = (&'a Loss, u64)> {
+        let counted = std::mem::take(&mut self.counts).into_iter();
+        let losses = &self.plans.losses;
+        counted.map(|(loss, count)| (&losses[loss], count))
     }
 
     /// Reads one value, and appends it to `out` in today's layout.
@@ -162,7 +163,9 @@ impl<'a> Transcoder<'a> {
             let result = match field.fate {
                 Fate::Kept(plan) => self.carry(plan, reader, out),
                 Fate::Dropped(layout, loss) => {
-                    self.counts[loss] += u64::from(self.is_counting);
+                    if self.is_counting {
+                        *self.counts.entry(loss).or_default() += 1;
+                    }
                     self.skip(layout, reader)
                 }
             };

@@ -48,6 +48,60 @@ fn a_step_moves_the_values_of_dropped_parts_elsewhere_even_hand_written_ones() {
     assert!(loaded.dropped.is_empty());
 }
 
+#[derive(Clone, phalanx_sim::State)]
+struct Charge {
+    charge: u16,
+}
+
+#[test]
+fn the_fields_that_no_step_takes_of_a_dropped_part_are_reported() {
+    let new = version(2).migrate(|steps| steps.for_each("shield", |_, _, _, _: Charge| {}));
+    let dropped = shielded().load(new).unwrap().dropped;
+    assert_eq!(dropped, [r#"Shield "ready": 3 values"#]);
+}
+
+#[test]
+fn a_field_that_a_step_takes_from_one_part_is_still_reported_as_lost_from_another() {
+    #[derive(Clone, phalanx_sim::State)]
+    struct Ready {
+        ready: phalanx_sim::Tick,
+    }
+
+    let old = giving(giving(version(1), "shield", SHIELD), "spares", vec![SHIELD]);
+    let new = version(2)
+        .component::<Ready>("shield")
+        .component::<Vec<Ready>>("spares")
+        .migrate(|steps| steps.for_each("shield", |_, _, _, _: Charge| {}));
+    let dropped = Save::of_game(old).load(new).unwrap().dropped;
+    assert_eq!(dropped, [r#"Shield "charge": 3 values"#]);
+}
+
+#[test]
+fn a_type_that_raises_its_version_and_keeps_its_layout_needs_a_conversion() {
+    #[derive(Clone, Debug, phalanx_sim::State)]
+    #[state(version = 2)]
+    struct Tenths {
+        charge: u16,
+    }
+
+    let save = Save::of_game(giving(version(1), "it", Charge { charge: 3 }));
+    let new = || version(2).component::<Tenths>("it");
+    assert_says(
+        &save.load(new()).unwrap_err(),
+        &["\"it\"", "version 1", "hook"],
+    );
+    let converted = new().migrate(|steps| {
+        steps.convert(Part::Component, "it", |old: Charge| {
+            let charge = 10 * old.charge;
+            Ok(Tenths { charge })
+        });
+    });
+    assert_eq!(
+        all::<Tenths>(&save.load(converted).unwrap().world)[0].charge,
+        30
+    );
+}
+
 #[test]
 fn a_step_turns_a_component_into_a_resource_of_the_same_name() {
     let new = version(2).resource::<u16>("shield").migrate(|steps| {

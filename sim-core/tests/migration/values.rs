@@ -129,6 +129,30 @@ fn a_renamed_field_keeps_its_value_and_frees_its_name() {
     assert_eq!(carried::<Renamed>(charged.clone()), charged);
 }
 
+#[test]
+fn a_name_that_one_rename_frees_can_go_to_another() {
+    #[derive(Clone, State)]
+    struct Before {
+        first: u8,
+        second: u8,
+    }
+
+    #[derive(Clone, Debug, PartialEq, State)]
+    struct After {
+        #[state(renamed_from = "first")]
+        second: u8,
+        #[state(renamed_from = "second")]
+        third: u8,
+    }
+
+    let after: After = carried(Before {
+        first: 1,
+        second: 2,
+    });
+    assert_eq!((after.second, after.third), (1, 2));
+    assert_eq!(carried::<After>(after.clone()), after);
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
 enum NewStance {
     Flee,
