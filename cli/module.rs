@@ -131,7 +131,7 @@ fn build(flags: &[OsString]) -> Result<PathBuf, Failure> {
         .args(["build", "--release", "--target", TARGET])
         .arg("--message-format=json-render-diagnostics")
         .arg("--config")
-        .arg(format!("target.{TARGET}.rustflags={}", path_remappings()))
+        .arg(format!("target.{TARGET}.rustflags={}", rustflags()))
         .args(flags)
         .envs(PROFILE)
         .stdout(Stdio::piped())
@@ -160,9 +160,15 @@ fn build(flags: &[OsString]) -> Result<PathBuf, Failure> {
     }
 }
 
-/// Flags that keep this machine's folders out of the module's panic messages, as a TOML list.
-/// Without them a module would name its author's home, and differ from machine to machine.
-fn path_remappings() -> Value {
+/// The compiler's flags, as a TOML list. Vector instructions halve the time of a crowded tick.
+fn rustflags() -> Value {
+    let vectors = "-Ctarget-feature=+simd128".to_owned();
+    path_remappings().chain([vectors]).collect()
+}
+
+/// Flags that keep this machine's folders out of the module's panic messages. Without them a
+/// module would name its author's home, and differ from machine to machine.
+fn path_remappings() -> impl Iterator<Item = String> {
     let home = env::home_dir();
     let cargo_home = env::var_os("CARGO_HOME").map(PathBuf::from);
     let cargo_home = cargo_home.or_else(|| Some(home.as_ref()?.join(".cargo")));
@@ -173,5 +179,5 @@ fn path_remappings() -> Value {
     let folders = folders.chain(registries.map(|entry| (entry.path(), "crates")));
     let flag =
         |(folder, name): (PathBuf, _)| format!("--remap-path-prefix={}={name}", folder.display());
-    folders.map(flag).collect()
+    folders.map(flag)
 }

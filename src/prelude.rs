@@ -28,6 +28,7 @@
 
 pub use phalanx_config::{Catalogue, Scenario};
 pub use phalanx_sim::reflect::Deserialize;
+pub use phalanx_sim::schema::{Part, Steps};
 pub use phalanx_sim::setup::{Field, Layers, Scope, Setup};
 pub use phalanx_sim::view::ShownTo;
 pub use phalanx_sim::{

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use phalanx_lockstep::MatchSettings;
 use phalanx_protocol::{End, EndReason, Entry, Name, Occupant, SeatView};
 use phalanx_replay::{
-    Era, FileError, FileSource, Keyframe, Playback, Record, ReplayError, ReplayFile, StateSummary,
+    Era, FileError, FileSource, Keyframe, Playback, Record, ReplayError, ReplayFile, RulesError,
+    StateSummary,
 };
-use phalanx_sim::schema::Dropped;
+use phalanx_sim::schema::{Dropped, MigrationError};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Game, Input, PlayerId, Runtime, Tick, World};
 
@@ -217,7 +218,9 @@ impl SavedGame {
             for (player, order) in self.waiting_orders() {
                 match migration.order(&order) {
                     Ok(order) => waiting.push((player, order)),
-                    Err(error) => tracing::warn!(%error, "an order in the saved game is dropped"),
+                    // The migration counts it among what it has dropped.
+                    Err(MigrationError::DroppedOrder(_)) => {}
+                    Err(error) => return Err(RulesError::Migration(error.to_string()).into()),
                 }
             }
             let dropped = migration.dropped().to_vec();

@@ -93,6 +93,8 @@ impl ResumeCriteria {
         }
         let mut migration = era.migration(&self.game)?;
         let Some(first) = first else {
+            // A patch may have changed the scenario's kinds along with the rules.
+            let mut migration = migration.with_todays_kinds(&self.setup);
             return Ok((migration.setup(&era.setup.inflate()?)?, None));
         };
         let state = first.state.unpack(usize::MAX)?;

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 use phalanx_replay::{ReplayFile, Simulation};
-use phalanx_sim::Tick;
 use phalanx_sim::state::Value;
+use phalanx_sim::{Entity, Tick};
 
 use crate::cli::console;
 use crate::cli::options::SpeedOptions;
@@ -40,7 +40,7 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         if outcome.is_err() {
             break;
         }
-        print(context, arguments, playback.simulation())?;
+        print(context, arguments, &file, playback.simulation())?;
     }
     let is_unusable = outcome.as_ref().is_err_and(|it| !it.is_wrong_replay());
     let outcome = outcome.map_err(Failure::from);
@@ -55,14 +55,15 @@ pub(super) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
 fn print(
     context: &Context,
     arguments: &Arguments,
+    file: &ReplayFile,
     simulation: &dyn Simulation,
 ) -> Result<(), Failure> {
-    let is_chosen = |record: &Value| {
-        let is_its_id = |&id: &u64| record.get("id") == Some(&Value::Integer(id.into()));
-        arguments.id.is_empty() || arguments.id.iter().any(is_its_id)
+    let chosen = Vec::from_iter(arguments.id.iter().filter_map(|&id| Entity::from_id(id)));
+    let records = match arguments.id.is_empty() {
+        true => simulation.records(arguments.all),
+        false => simulation.records_of(&chosen),
     };
-    let with_rest = arguments.all || !arguments.id.is_empty();
-    let mut records = simulation.records(with_rest)?.filter(is_chosen);
+    let mut records = records.map_err(|cause| file.error(cause))?;
     let mut stdout = BufWriter::new(io::stdout().lock());
     let mut printed = 0;
     let written = records.try_for_each(|mut record| {

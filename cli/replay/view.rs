@@ -67,6 +67,13 @@ impl OpenReplay {
         let teams = teams.map_err(|cause| file.error(cause))?;
         let (outline, damage) = Outline::read(&mut reader, scene.tick_rate, teams);
         let damage = damage.map(|cause| file.error(cause).into());
+        drop(playback);
+        // A page has one scene. An upgrade keeps the kinds and may add some, so the last one's fits all.
+        let last_scene = outline.last_upgrade.and_then(|tick| {
+            let playback = file.playback_near(game, runtime, tick).ok()?;
+            playback.simulation().scene().ok()
+        });
+        let scene = last_scene.unwrap_or(scene);
         let mut replay = Self {
             scene: messages::text(&ServerMessage::Scene(Arc::new(scene))),
             file,

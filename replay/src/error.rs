@@ -50,7 +50,8 @@ pub enum ReplayError {
     /// The game's state has another layout than in the replay, although its version is the same.
     #[error(
         "the replay is of {0}, and so is this build, but the game's state has changed since: \
-         raise the game's version, and give it the rules module of the old one"
+         mark each rename with `renamed_from`, or raise the game's version and give it the rules \
+         module of the old one"
     )]
     Unversioned(Rules),
     /// The rules cannot read the setup, cannot migrate what was stored, or fail in their module.

@@ -52,8 +52,8 @@ pub trait Simulation: Send {
     /// The records of [`World::dump`], and if asked those of [`World::dump_rest`].
     fn records(&self, with_rest: bool) -> Result<Items<'_, Value>, RulesError>;
 
-    /// One unit's record, if it is alive.
-    fn record(&self, unit: Entity) -> Result<Option<Value>, RulesError>;
+    /// The records of [`World::dump_entities`].
+    fn records_of(&self, entities: &[Entity]) -> Result<Items<'_, Value>, RulesError>;
 
     /// The last step's events, each with the name of its type.
     fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError>;
@@ -124,8 +124,8 @@ impl Simulation for World {
         Ok(Box::new(self.dump().chain(rest.into_iter().flatten())))
     }
 
-    fn record(&self, unit: Entity) -> Result<Option<Value>, RulesError> {
-        Ok(self.dump_unit(unit))
+    fn records_of(&self, entities: &[Entity]) -> Result<Items<'_, Value>, RulesError> {
+        Ok(Box::new(self.dump_entities(entities).into_iter()))
     }
 
     fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError> {

@@ -164,7 +164,8 @@ fn a_missing_damaged_or_torn_file_is_refused() {
     engine.play(1);
     save(&mut engine, &path);
     let mut bytes = fs::read(&path).unwrap();
-    let in_the_state = bytes.len() - 200;
+    let header = phalanx::replay::Reader::open(&bytes[..]).unwrap();
+    let in_the_state = header.bytes_read() as usize + 200;
     fs::write(&path, &bytes[..in_the_state]).unwrap();
     assert!(is_refused());
     bytes[in_the_state] ^= 1;

@@ -90,6 +90,7 @@ pub fn a_replay_with_another_result_is_a_mismatch() {
                     entries: Vec::new(),
                 }),
                 (Record::Keyframe(keyframe), _) => writer.keyframe(&keyframe),
+                (Record::Schema(schema), _) => writer.schema(&schema),
                 other => panic!("{other:?}"),
             };
             written.unwrap();

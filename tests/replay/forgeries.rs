@@ -107,7 +107,7 @@ fn a_games_own_field_is_named_and_a_huge_one_is_only_digested() {
         .set(&phalanx_game::fields::Teams(vec![Vec::new(); 2 << 20]));
     let header = Header::new(&phalanx_game::standard(), &setup).unwrap();
     let mut writer = Writer::create(Vec::new(), &header).unwrap();
-    if let Record::Turn(turn) = &ends(&file)[0].1 {
+    if let Record::Turn(turn) = &ends(&file)[1].1 {
         writer.turn(turn).unwrap();
     }
     sandbox.write("fat.replay", writer.get_ref());

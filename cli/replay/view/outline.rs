@@ -16,6 +16,7 @@ pub(super) struct Outline {
     pub(super) last: Tick,
     pub(super) end: Option<End>,
     pub(super) tick_rate: u16,
+    pub(super) last_upgrade: Option<Tick>,
     /// What is wrong with the file after the last tick.
     pub(super) damage: Option<String>,
     /// The keyframes' ticks, rising.
@@ -43,6 +44,7 @@ impl Outline {
             last: reader.tick(),
             end: None,
             tick_rate,
+            last_upgrade: None,
             damage: None,
             keyframes: Vec::new(),
             usual_seats: (0..).zip(teams).map(seat).collect(),
@@ -63,7 +65,10 @@ impl Outline {
             Record::Turn(turn) => self.last = turn.tick,
             Record::End(end) => self.end = Some(end),
             Record::Keyframe(keyframe) => self.keyframes.push(keyframe.tick),
-            Record::Upgrade(upgrade) => self.keyframes.push(upgrade.keyframe.tick),
+            Record::Upgrade(_) => {
+                self.keyframes.push(self.last);
+                self.last_upgrade = Some(self.last);
+            }
             Record::Seats(seats) => {
                 // The first names hold from the start, even where a cut has them at its end.
                 let tick = match self.seat_changes.is_empty() {

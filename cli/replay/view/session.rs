@@ -267,7 +267,8 @@ impl ViewerSession<'_> {
             return Ok(());
         };
         let unit = self.spectator.entity(id);
-        match unit.map_or(Ok(None), |unit| simulation.record(unit)) {
+        let records = simulation.records_of(unit.as_slice());
+        match records.map(|mut records| records.next()) {
             Ok(record) => {
                 let answer = messages::inspected(id, simulation.tick(), record);
                 self.page.send(&answer)

@@ -7,7 +7,7 @@ use phalanx_sim::state::Value;
 use phalanx_sim::{Divergence, Game, Runtime};
 use serde::Serialize;
 
-use super::interface::{MESSAGE_BYTES, Manifest, Request, Status};
+use super::interface::{ANSWERED, FAILED, MESSAGE_BYTES, Manifest, Request, Status, UNKNOWN};
 use super::values;
 use crate::ruleset::Native;
 use crate::{RulesError, Ruleset, Simulation, Spectator, schema_bytes};
@@ -107,10 +107,12 @@ impl Guest {
 
     /// The answer to a request and to the plain bytes that follow it.
     pub fn answer(&mut self, request: &[u8], tail: &[u8]) -> Vec<u8> {
-        let request = codec::decode::<_, MESSAGE_BYTES>(request).map_err(refusal);
-        let (mark, mut answer) = match request.and_then(|request| self.serve(request, tail)) {
-            Ok(answer) => (0, answer),
-            Err(error) => (1, encode(&error).unwrap_or_default()),
+        let Ok(request) = codec::decode::<_, MESSAGE_BYTES>(request) else {
+            return vec![UNKNOWN];
+        };
+        let (mark, mut answer) = match self.serve(request, tail) {
+            Ok(answer) => (ANSWERED, answer),
+            Err(error) => (FAILED, encode(&error).unwrap_or_default()),
         };
         answer.reserve_exact(1);
         answer.insert(0, mark);
@@ -156,7 +158,7 @@ impl Guest {
             Request::Receipts(turn) => encode(&simulation.receipts(&turn)?),
             Request::State => simulation.state(),
             Request::Records { with_rest } => Ok(values::encode(simulation.records(with_rest)?)),
-            Request::Record(unit) => Ok(values::encode(simulation.record(unit)?)),
+            Request::RecordsOf(entities) => Ok(values::encode(simulation.records_of(&entities)?)),
             Request::Events => {
                 let events = simulation.named_events()?;
                 Ok(values::encode(events.map(|it| Value::Record(vec![it]))))

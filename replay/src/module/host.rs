@@ -11,7 +11,7 @@ use phalanx_sim::{Divergence, Entity, PlayerId, Runtime, Verdict};
 use serde::de::DeserializeOwned;
 
 use super::Module;
-use super::interface::{MESSAGE_BYTES, Manifest, Request, Status};
+use super::interface::{ANSWERED, FAILED, MESSAGE_BYTES, Manifest, Request, Status, UNKNOWN};
 use super::sandbox::{Code, Sandbox, failure};
 use super::values::Values;
 use crate::panics::printable;
@@ -20,6 +20,11 @@ use crate::{
     Era, Figure, Items, RulesError, Ruleset, SetupSummary, Simulation, Spectator, StateSummary,
 };
 
+/// The most memory of one simulation. It holds several million units.
+const SIMULATION_MEMORY: usize = 2 << 30;
+/// The most memory for reading a setup, which takes 64 MiB at most, and orders.
+const SETUP_MEMORY: usize = 512 << 20;
+
 /// The most bytes in an answer that is decoded all at once: the figures of a few million units.
 const DECODED_BYTES: usize = 256 << 20;
 
@@ -27,15 +32,16 @@ const DECODED_BYTES: usize = 256 << 20;
 const SPECTATOR_IDS: usize = 1 << 26;
 
 pub(super) fn manifest_of(code: &Code) -> Result<Manifest, RulesError> {
-    Connection::new(code, &Runtime::default())?.ask(&Request::Manifest, &[])
+    Connection::new(code, &Runtime::default(), SETUP_MEMORY)?.ask(&Request::Manifest, &[])
 }
 
 /// A sandbox, which is of no more use once a call has ended halfway.
 struct Connection(RefCell<Result<Sandbox, RulesError>>);
 
 impl Connection {
-    fn new(code: &Code, runtime: &Runtime) -> Result<Self, RulesError> {
-        Ok(Self(RefCell::new(Ok(Sandbox::new(code, runtime)?))))
+    fn new(code: &Code, runtime: &Runtime, memory: usize) -> Result<Self, RulesError> {
+        let sandbox = Sandbox::new(code, runtime, memory)?;
+        Ok(Self(RefCell::new(Ok(sandbox))))
     }
 
     /// Gives `read` the answer while it still lies in the module's memory.
@@ -49,8 +55,9 @@ impl Connection {
         let mut state = self.0.borrow_mut();
         let sandbox = state.as_mut().map_err(|error| error.clone())?;
         match sandbox.exchange(&head, tail) {
-            Ok([0, answer @ ..]) => read(answer).ok_or_else(nonsense),
-            Ok([1, error @ ..]) => Err(decode(error).map_or_else(nonsense, harmless)),
+            Ok([ANSWERED, answer @ ..]) => read(answer).ok_or_else(nonsense),
+            Ok([FAILED, error @ ..]) => Err(decode(error).map_or_else(nonsense, harmless)),
+            Ok([UNKNOWN]) => Err(failure("is too old to know what it is asked")),
             Ok(_) => Err(nonsense()),
             Err(error) => {
                 *state = Err(error.clone());
@@ -120,7 +127,7 @@ impl ModuleRuleset {
         setup: &PackedSetup,
         runtime: &Runtime,
     ) -> Result<Self, RulesError> {
-        let connection = Connection::new(code, runtime)?;
+        let connection = Connection::new(code, runtime, SETUP_MEMORY)?;
         Ok(Self {
             module: module.clone(),
             code: code.clone(),
@@ -136,7 +143,7 @@ impl ModuleRuleset {
         request: &Request,
         state: &[u8],
     ) -> Result<Box<dyn Simulation>, RulesError> {
-        let connection = Connection::new(&self.code, &self.runtime)?;
+        let connection = Connection::new(&self.code, &self.runtime, SIMULATION_MEMORY)?;
         connection.ask::<SetupSummary>(&Request::Open(self.setup.clone()), &[])?;
         let status = connection.ask(request, state)?;
         Ok(Box::new(ModuleSimulation { connection, status }))
@@ -263,9 +270,9 @@ impl Simulation for ModuleSimulation {
         self.connection.values(&request, &[], Some)
     }
 
-    fn record(&self, unit: Entity) -> Result<Option<Value>, RulesError> {
-        let mut values = self.connection.values(&Request::Record(unit), &[], Some)?;
-        Ok(values.next())
+    fn records_of(&self, entities: &[Entity]) -> Result<Items<'_, Value>, RulesError> {
+        let request = Request::RecordsOf(entities.to_vec());
+        self.connection.values(&request, &[], Some)
     }
 
     fn named_events(&self) -> Result<Items<'_, (&'static str, Value)>, RulesError> {

@@ -1,7 +1,10 @@
 //! What a module is asked, and what it answers.
 //!
 //! Released modules speak this for good. So nothing here, and nothing that it names, may change its
-//! encoding: add a request at the end, and have the host do without it when a module refuses it.
+//! encoding: add a request at the end, and have the host do without it when a module does not know it.
+
+#[cfg(test)]
+mod tests;
 
 use phalanx_protocol::{EndReason, PackedSetup, Rules, Turn};
 use phalanx_sim::{Entity, PlayerId};
@@ -12,10 +15,14 @@ use crate::{Era, StateSummary};
 /// The most bytes in a request or an answer, which is all the memory that a module may have.
 pub(super) const MESSAGE_BYTES: usize = (1 << 31) - 1;
 
+pub(super) const ANSWERED: u8 = 0;
+pub(super) const FAILED: u8 = 1;
+pub(super) const UNKNOWN: u8 = 2;
+
 /// A request, in bincode. A state or an order follows it as plain bytes.
 ///
-/// The answer is a byte 0 and then what is named here, or a byte 1 and a
-/// [`RulesError`](crate::RulesError). "Values" are those of [`values`](super::values).
+/// The answer is [`ANSWERED`] and then what is named here, or [`FAILED`] and a
+/// [`RulesError`](crate::RulesError), or [`UNKNOWN`] alone. "Values" are those of [`values`](super::values).
 #[derive(Serialize, Deserialize)]
 pub(super) enum Request {
     /// Gives the [`Manifest`].
@@ -42,8 +49,8 @@ pub(super) enum Request {
     State,
     /// Gives a value for each record.
     Records { with_rest: bool },
-    /// Gives one value, or none.
-    Record(Entity),
+    /// Gives a value for each that is alive.
+    RecordsOf(Vec<Entity>),
     /// Gives a value for each event: a record whose one field is named after its type.
     Events,
     /// Gives a value for each field in which the state that follows differs: a list of the

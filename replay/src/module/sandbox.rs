@@ -8,15 +8,14 @@ use wasmi::{
 
 use crate::RulesError;
 
-/// The most memory of one simulation. It holds several million units.
-const MEMORY_BYTES: usize = 2 << 30;
 /// The most entries in the table of functions. The standard game has about a thousand.
 const TABLE_ENTRIES: usize = 1 << 20;
 
 /// The work that one call may take, in fuel, of which a second burns about a billion.
-const CALL_FUEL: u64 = 5_000_000_000;
+const CALL_FUEL: u64 = 30_000_000_000;
 /// The work of a tick or of a start grows with the world, so each byte of memory adds this much.
-const FUEL_PER_BYTE: u64 = 100;
+/// Placing or dumping a crowd takes a fifth of it.
+const FUEL_PER_BYTE: u64 = 1000;
 /// Between two portions of so much fuel, the supervisor is asked whether to go on.
 const PORTION: u64 = 20_000_000;
 
@@ -29,6 +28,10 @@ impl Code {
         let mut config = Config::default();
         config
             .consume_fuel(true)
+            // A branch out of a block with many results translates to thousands of times its bytes.
+            .wasm_multi_value(false)
+            // Its results may differ between processors.
+            .wasm_relaxed_simd(false)
             .allow_start_fn(false)
             .ignore_custom_sections(true)
             .compilation_mode(CompilationMode::Eager);
@@ -58,10 +61,10 @@ pub(super) struct Sandbox {
 }
 
 impl Sandbox {
-    pub(super) fn new(code: &Code, runtime: &Runtime) -> Result<Self, RulesError> {
+    pub(super) fn new(code: &Code, runtime: &Runtime, memory: usize) -> Result<Self, RulesError> {
         let limits = StoreLimitsBuilder::new()
             .memories(1)
-            .memory_size(MEMORY_BYTES)
+            .memory_size(memory)
             .tables(1)
             .table_elements(TABLE_ENTRIES)
             .trap_on_grow_failure(true);
@@ -159,8 +162,7 @@ fn trapped(error: wasmi::Error) -> RulesError {
 }
 
 fn out_of_memory() -> RulesError {
-    let gibibytes = MEMORY_BYTES >> 30;
-    failure(format_args!("needs more than its limit of {gibibytes} GiB"))
+    failure("has reached its limit of memory")
 }
 
 fn outside() -> RulesError {

@@ -22,6 +22,22 @@ impl Present {
         reader: &mut Reader<impl Read + Seek>,
         game: &Game,
         runtime: &Runtime,
+        info: Option<KeyframeInfo>,
+    ) -> Result<Self, ReplayError> {
+        let loaded = Self::load_in_its_era(reader, game, runtime, info);
+        if let Some(info) = info.filter(|info| info.era == 0)
+            && let Err(ReplayError::Keyframe { .. } | ReplayError::Rules { .. }) = loaded
+        {
+            // Damage to an earlier keyframe may have hidden an upgrade, and is then the true cause.
+            reader.find_from_the_front(info.tick)?;
+        }
+        loaded
+    }
+
+    fn load_in_its_era(
+        reader: &mut Reader<impl Read + Seek>,
+        game: &Game,
+        runtime: &Runtime,
         mut info: Option<KeyframeInfo>,
     ) -> Result<Self, ReplayError> {
         reader.go_to(info)?;
@@ -59,7 +75,8 @@ impl Present {
         game: &Game,
         runtime: &Runtime,
     ) -> Result<Self, ReplayError> {
-        ReplayError::check_tick(self.simulation.as_ref(), upgrade.previous_hash, None)?;
+        // A match that was stopped on its deciding tick gets its verdict from the new rules.
+        ReplayError::check_hash(self.simulation.as_ref(), upgrade.previous_hash)?;
         let ruleset = upgrade.era.ruleset(game, runtime)?;
         let simulation = ruleset.migrate(&self.era_as_played(), &self.simulation.state()?)?;
         let tick = upgrade.keyframe.tick;
@@ -124,21 +141,19 @@ fn restore(
     state: &[u8],
 ) -> Result<Box<dyn Simulation>, ReplayError> {
     let is_recorded = |it: &dyn Simulation| it.tick() == info.tick && it.hash() == info.hash;
-    let refusal = match ruleset.restore(state) {
-        Ok(simulation) if is_recorded(simulation.as_ref()) => return Ok(simulation),
-        Ok(_) => {
-            let cause = "the snapshot holds impossible contents for its tick and hash";
-            RulesError::State(cause.to_owned())
-        }
-        Err(error) => error,
-    };
-    if era.fits(ruleset.schema()) {
-        return Err(keyframe_error(info, refusal));
+    if !era.fits(ruleset.schema()) {
+        // The game has changed under one version. That is harmless if no hash has, as with a new event.
+        let by_names = ruleset.migrate(era, state).ok();
+        let by_names = by_names.filter(|simulation| is_recorded(simulation.as_ref()));
+        return by_names.ok_or_else(|| ReplayError::Unversioned(era.rules.clone()));
     }
-    // The game has changed under one version. That is harmless if no hash has, as with a new event.
-    let by_names = ruleset.migrate(era, state).ok();
-    let by_names = by_names.filter(|simulation| is_recorded(simulation.as_ref()));
-    by_names.ok_or_else(|| ReplayError::Unversioned(era.rules.clone()))
+    let simulation = ruleset.restore(state);
+    let simulation = simulation.map_err(|error| keyframe_error(info, error))?;
+    if !is_recorded(simulation.as_ref()) {
+        let cause = "the snapshot holds impossible contents for its tick and hash";
+        return Err(keyframe_error(info, RulesError::State(cause.to_owned())));
+    }
+    Ok(simulation)
 }
 
 fn unpack(

@@ -14,6 +14,8 @@ pub struct Figure {
     pub entity: Entity,
     /// Its owner.
     pub player: PlayerId,
+    /// Its kind, as the scene lists them, or [`KindId::OBSTACLE`].
+    pub kind: KindId,
     /// Its centre.
     pub position: Vec2,
     /// How far it moves in a tick.
@@ -48,6 +50,7 @@ impl Figure {
             Self {
                 entity: body.entity(),
                 player: body.player(),
+                kind: body.kind(),
                 position: body.position(),
                 velocity: body.velocity(),
                 radius: body.radius(),

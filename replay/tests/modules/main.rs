@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use phalanx_protocol::{PackedSetup, Rules, codec};
+use phalanx_protocol::{PackedSetup, Rules};
 use phalanx_replay::module::guest::Guest;
 use phalanx_replay::{Module, RulesError, catch};
 use phalanx_sim::{Game, Runtime, Supervisor};
@@ -70,7 +70,7 @@ fn an_endless_loop_runs_out_of_work() {
 
 #[test]
 fn memory_beyond_the_limit_is_refused() {
-    assert_fails("(drop (memory.grow (i32.const 40000)))", "limit of 2 GiB");
+    assert_fails("(drop (memory.grow (i32.const 40000)))", "limit of memory");
 }
 
 #[test]
@@ -158,12 +158,13 @@ fn a_file_that_is_changed_cut_or_of_a_later_interface_is_refused() {
 }
 
 #[test]
-fn a_guest_refuses_a_request_that_it_does_not_know() {
-    let answer = Guest::new(game()).answer(&[200], &[]);
-    let (mark, error) = answer.split_first().unwrap();
-    let error = codec::decode::<RulesError, 1024>(error).unwrap();
-    assert!(
-        *mark == 1 && matches!(error, RulesError::Module(_)),
-        "{error}"
-    );
+fn a_guest_says_that_it_does_not_know_a_later_request() {
+    assert_eq!(Guest::new(game()).answer(&[200], &[]), [2]);
+}
+
+#[test]
+fn code_that_would_swell_in_translation_is_refused() {
+    let many_results = "(func (result i64 i64) i64.const 1 i64.const 2)";
+    let error = Module::pack(&wasm("", many_results)).unwrap_err();
+    assert!(error.to_string().contains("invalid"), "{error}");
 }

@@ -1,5 +1,7 @@
 //! The state as records for people and outside programs.
 
+use std::collections::BTreeSet;
+
 use super::World;
 use crate::entity::Table;
 use crate::game::Role;
@@ -13,9 +15,18 @@ impl World {
         self.bodies().map(|body| self.record(body.entity))
     }
 
-    /// One unit's record, if it is alive.
-    pub fn dump_unit(&self, unit: Entity) -> Option<Value> {
-        self.core.space.get(unit).map(|_| self.record(unit))
+    /// The records of those of these entities that are alive, in the order in which
+    /// [`dump`](Self::dump) and then [`dump_rest`](Self::dump_rest) have them.
+    pub fn dump_entities(&self, entities: &[Entity]) -> Vec<Value> {
+        let core = &self.core;
+        let is_unit = |it| {
+            core.space
+                .get(it)
+                .is_some_and(|body| body.kind != KindId::OBSTACLE)
+        };
+        let alive = entities.iter().filter(|&&it| core.alive.contains(it));
+        let ordered = BTreeSet::from_iter(alive.map(|&it| (!is_unit(it), it)));
+        Vec::from_iter(ordered.into_iter().map(|(_, entity)| self.record(entity)))
     }
 
     /// The registered state that [`dump`](Self::dump) leaves out: a record for each entity that is no

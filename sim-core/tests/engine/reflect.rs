@@ -52,7 +52,7 @@ fn run(scene: &Scene, ticks: u32) -> World {
 fn two_components_of_one_type_are_stepped_hashed_saved_restored_and_dumped_apart() {
     let scene = scene(counters([1, 10]).0);
     let mut world = run(&scene, 3);
-    let dump = |world: &World| world.dump_unit(unit()).unwrap().to_string();
+    let dump = |world: &World| world.dump_entities(&[unit()])[0].to_string();
     assert!(dump(&world).ends_with(r#""counter0":[3],"counter1":[30]}"#));
 
     let bytes = world.snapshot().encode();

@@ -73,7 +73,7 @@ static SCRIPT: LazyLock<Script> = LazyLock::new(|| {
     ask(fields(&turn), &[]);
     ask(fields(()), &[]);
     ask(fields(true), &[]);
-    ask(fields(unit), &[]);
+    ask(fields(vec![unit]), &[]);
     ask(fields(()), &[]);
     ask(fields((None::<PackedSetup>, 20_u32)), &state);
     (0..3).for_each(|_| ask(fields(()), &[]));
@@ -152,7 +152,7 @@ fn use_all_of(module: &Module) -> Result<(), RulesError> {
     simulation.receipts(turn)?;
     simulation.state()?;
     simulation.records(true)?.for_each(|it| assert_json(&it));
-    simulation.record(Entity::NONE)?.inspect(assert_json);
+    simulation.records_of(&[])?.for_each(|it| assert_json(&it));
     simulation.named_events()?.for_each(|it| assert_json(&it.1));
     assert!(simulation.diff_state(&[], 20)?.len() <= 20);
     simulation.scene()?.map().unwrap();
