@@ -46,7 +46,7 @@ pub use victory::Contest;
 pub use zones::Zone;
 
 /// The rules module of each released version of the standard game, the oldest first.
-pub const MODULES: &[&[u8]] = &[];
+pub const MODULES: &[&[u8]] = &[include_bytes!("../modules/phalanx-1-rules-1.module")];
 
 /// The standard game, with its [`MODULES`].
 pub fn standard() -> Game {
