@@ -62,6 +62,30 @@ test("groups, the selection and waiting orders outlast a killed server", async (
   assert.deepEqual(await tab.selected(), { infantry: 6 });
 });
 
+test("a page that returns to an upgraded server reloads, and keeps its groups and its order", async (context) => {
+  const rig = await Rig.of(context);
+  const relay = await Relay.open(rig);
+  const server = await relay.serve(rig, "skirmish.ron", AGAINST_IDLE);
+  const tab = await rig.open(server.link);
+  await tab.begin();
+  await groupInfantry(tab);
+  // Until the page reloads, every scene seems to be of a later version.
+  await tab.page.evaluate(() => {
+    const parse = JSON.parse;
+    JSON.parse = (text) => parse(text.replace('"game_version":1', '"game_version":2'));
+  });
+
+  relay.cut();
+  await tab.shows("#banner", "Reconnecting");
+  await tab.click(GOAL, "right");
+  const reloaded = tab.page.waitForEvent("load");
+  relay.mend();
+  await reloaded;
+  await tab.shows("#group-list", /^16$/);
+  const isNear = (/** @type {{x: number, y: number}} */ { x, y }) => Math.hypot(x - GOAL.x, y - GOAL.y) < 3;
+  await tab.until(async () => (await tab.units("infantry")).filter(isNear).length === 6);
+});
+
 test("the camera and the groups outlast a reload that never connects", async (context) => {
   const rig = await Rig.of(context);
   const { link } = await rig.serve("skirmish.ron", AGAINST_IDLE);
