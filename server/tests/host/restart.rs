@@ -64,7 +64,7 @@ fn matches_are_resumed_one_at_a_time_and_their_clients_are_told_to_wait() {
 }
 
 #[test]
-fn another_build_leaves_a_match_untouched_for_the_right_one() {
+fn an_older_build_leaves_a_match_untouched_for_the_right_one() {
     let mut rig = Rig::new();
     let id = rig.create(healthy());
     rig.await_progress(id);
@@ -74,7 +74,7 @@ fn another_build_leaves_a_match_untouched_for_the_right_one() {
     let torn = [fs::read(&journal).unwrap(), vec![9]].concat();
     fs::write(&journal, &torn).unwrap();
 
-    rig.game = traps::game(2);
+    rig.game = traps::game(0);
     rig.restart();
     let state = rig.await_state(id, "unreadable");
     assert!(state.cause().unwrap().contains("version 1"), "{state:?}");
