@@ -68,7 +68,7 @@ pub use tuning::{Tuning, TuningError};
 pub use world::{Divergence, Input, RestoreError, Snapshot, World};
 
 /// The version of the engine's rules. It rises with any change that alters a hash.
-pub const RULES_VERSION: u32 = 1;
+pub const RULES_VERSION: u32 = 2;
 
 #[cfg(test)]
 #[path = "../tests/engine/support.rs"]

@@ -15,7 +15,7 @@ use phalanx::{
 /// Half a tick.
 pub const FRAME: Duration = Duration::from_nanos(16_666_666);
 
-fn setup(scenario: &str) -> Setup {
+pub fn setup(scenario: &str) -> Setup {
     let game = phalanx::game::standard();
     let catalogue = Catalogue::standard();
     Scenario::load(Path::new(scenario), &game, &catalogue)
@@ -54,6 +54,12 @@ pub struct Engine {
 }
 
 impl Engine {
+    /// It has its world, at speed 0.
+    pub fn paused(mut local: LocalMatch) -> Self {
+        local.set_speed(0.0);
+        Self::new(local)
+    }
+
     /// It has polled once. How fast this machine is changes nothing.
     pub fn new(source: impl Source) -> Self {
         Self::with(source, |_| {})

@@ -5,5 +5,6 @@ mod engine;
 mod frames;
 mod local;
 mod manual;
+mod patching;
 mod remote;
 mod saving;

@@ -4,11 +4,13 @@ mod corpus;
 mod cut;
 mod diff;
 mod dump;
+mod eras;
 mod files;
 mod forgeries;
 mod info;
 mod other_game;
 mod plant;
+mod released;
 mod verify;
 
 use std::fs;
@@ -65,6 +67,7 @@ fn rewrite(sandbox: &Sandbox, on_header: impl Fn(&mut Header), on_record: impl F
             Record::Turn(turn) => writer.turn(&turn).unwrap(),
             Record::End(end) => writer.end(&end).unwrap(),
             Record::Keyframe(keyframe) => writer.keyframe(&keyframe).unwrap(),
+            Record::Schema(schema) => writer.schema(&schema).unwrap(),
             other => panic!("`run` wrote {other:?}"),
         }
     }

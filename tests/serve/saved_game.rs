@@ -62,6 +62,33 @@ fn keyframes(summary: &Value) -> Vec<u32> {
     ticks.collect()
 }
 
+#[test]
+fn any_tick_of_the_first_releases_replay_goes_on_under_todays_rules() {
+    // The first tick, a keyframe's, and one that only the module can reach.
+    for tick in [0, 200, 230] {
+        let sandbox = Sandbox::new();
+        sandbox.write(
+            "old.replay",
+            include_bytes!("../fixtures/0.1.0/other-duel.replay"),
+        );
+        let last = tick + 30;
+        let flags = format!("--from old.replay --tick {tick} --ticks {last} --kinds duel --once");
+        let summary = serve(&sandbox, &format!("{flags} {WANDERERS}")).summary(0);
+        let hashes = truth(&sandbox, &summary);
+        assert!(hashes.keys().copied().eq(tick..=last), "{hashes:?}");
+
+        let new = text(&summary, "replay");
+        let info = sandbox.run(&format!("replay info {new}")).summary(0);
+        assert_eq!(info["rules_version"], phalanx_sim::RULES_VERSION);
+        let places = |file| {
+            let dump = sandbox.run(&format!("replay dump {file} --tick {tick}"));
+            let place = |unit: Value| json!([unit["id"], unit["x"], unit["y"]]);
+            Vec::from_iter(dump.events("state").into_iter().map(place))
+        };
+        assert_eq!(places(new), places("old.replay"));
+    }
+}
+
 /// Ten ticks of three players with a unit each, in which `change` may alter the turns.
 fn replay_of(game: &Game, change: impl Fn(&mut Turn)) -> Vec<u8> {
     let mut setup = Setup::new(Map::open(32, 32, Fx::ONE).unwrap());

@@ -195,6 +195,36 @@ fn a_seek_either_way_shows_what_dump_prints() {
 }
 
 #[test]
+fn a_replay_of_the_first_release_is_shown_by_its_module() {
+    let sandbox = Sandbox::new();
+    let drill = include_bytes!("../fixtures/0.1.0/drill.replay");
+    sandbox.write("whole.replay", drill);
+    let hashes = Vec::from_iter(include_str!("../fixtures/0.1.0/expected/drill.hashes").lines());
+    let (_process, link) = view(&sandbox, "whole.replay");
+    let (mut page, first) = Page::at(&link, 199);
+    for tick in [120, 37, TICKS] {
+        let view = page.seek(tick);
+        let hash = view["hash"].as_str().unwrap();
+        assert_eq!(format!("{tick} {hash}"), hashes[tick as usize]);
+        let dumped = places(&dump(&sandbox, tick), SCALE);
+        assert_eq!(places(units(&view), 1), dumped);
+    }
+
+    // The module has been started anew since this id was given.
+    let unit = &units(&first)[0];
+    page.ask(json!({ "Inspect": unit["id"] }));
+    let inspected = page.next("Inspected")["fields"].take();
+    assert!(dump(&sandbox, TICKS).contains(&inspected), "{inspected}");
+    assert_eq!(inspected["player"], unit["player"]);
+
+    page.ask(json!({ "Fog": 0 }));
+    let fogged = page.next("View");
+    assert!(fogged["complete"] == true && units(&fogged).len() < units(&first).len());
+    page.ask(json!("Play"));
+    page.wait_for("View", |view| view["events"] != json!([]));
+}
+
+#[test]
 fn a_new_seek_takes_over_from_a_long_one() {
     let sandbox = Sandbox::new();
     sandbox.write("apart.ron", APART);

@@ -2,6 +2,7 @@
 
 mod cut;
 mod diff;
+mod layouts;
 mod verify;
 
 use std::sync::Arc;

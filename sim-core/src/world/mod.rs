@@ -26,6 +26,7 @@ use crate::context::Access;
 use crate::crowd::Crowd;
 use crate::diagnostics::Monitor;
 use crate::entity::Allocator;
+use crate::game::Role;
 use crate::paths::Paths;
 use crate::setup::{Domain, Setup, SetupError};
 use crate::state::hash_of;
@@ -127,7 +128,7 @@ impl World {
             started: _,
         } = self;
         let Core {
-            game: _,
+            game,
             setup: _,
             kinds: _,
             fields: _,
@@ -149,7 +150,10 @@ impl World {
             paths.hash(),
             contacts.hash(),
         ];
-        let tables = tables.iter_mut().map(|table| table.rehash());
+        // Events are no state, so registering one changes no hash.
+        let tables = game.0.tables.iter().zip(tables);
+        let tables = tables.filter(|(known, _)| known.role != Role::Event);
+        let tables = tables.map(|(_, table)| table.rehash());
         let parts = parts.into_iter().chain(tables);
         let seed = hash_of(*fingerprint, tick);
         *hash = StateHash(parts.fold(seed, |hash, part| hash_of(hash, &part)));
