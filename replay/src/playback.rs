@@ -160,6 +160,25 @@ impl<R: Read + Seek> Playback<R> {
         self.check().map(drop)
     }
 
+    /// Goes on from a `state` that was kept outside the replay, such as a checkpoint's. It must be of
+    /// a later tick of the present era, and is checked like any other tick.
+    ///
+    /// # Errors
+    ///
+    /// If it is no such state. The playback is then of no more use.
+    pub fn skip_to(&mut self, state: &[u8]) -> Result<(), ReplayError> {
+        let simulation = self.present.ruleset.restore(state)?;
+        let tick = simulation.tick();
+        while self.reader.tick() < tick && self.reader.next_record()?.is_some() {}
+        let nearest = self.reader.tick();
+        if tick <= self.tick() || nearest != tick || self.reader.position.era() != self.era_id() {
+            return Err(ReplayError::NoTick { tick, nearest });
+        }
+        self.present.simulation = simulation;
+        self.next_turn = None;
+        self.check().map(drop)
+    }
+
     /// After a mismatch: simulates on to the next keyframe, if there is one, and gives the first
     /// `most` fields in which that differs. What was simulated is on the left.
     ///

@@ -71,6 +71,27 @@ fn a_match_is_copied_once_before_its_upgrade_and_the_copy_sheds_its_secrets_at_t
 }
 
 #[test]
+fn an_upgrade_that_is_made_again_keeps_the_first_copy_and_makes_no_other() {
+    let server = Server::on_release_folder(patched_game());
+    let folder = server.folder_of("suspended");
+    let kept = folder.join("before-upgrade-1");
+    let crash_before_the_journal_changes = || {
+        fs::copy(kept.join(JOURNAL), folder.join(JOURNAL)).unwrap();
+    };
+    let server = server.restart_after(patched_game(), crash_before_the_journal_changes);
+    let go_back = || {
+        for name in files_in(&kept).keys() {
+            fs::rename(kept.join(name), folder.join(name)).unwrap();
+        }
+    };
+    assert!(!folder.join("before-upgrade-2").exists());
+    let server = server.restart_after(patched_game(), go_back);
+    assert_eq!(server.show("suspended").state, MatchState::Live);
+    assert!(files_in(&kept) == release_files("suspended"));
+    assert!(!folder.join("before-upgrade-2").exists());
+}
+
+#[test]
 fn the_finished_match_keeps_its_result_and_its_replay() {
     let server = Server::on_release_folder(patched_game());
     let info = server.show("finished");

@@ -80,9 +80,15 @@ impl Server {
 
     /// Suspends the matches, and starts a host of `game` at the same address.
     pub fn restart_as(self, game: Game) -> Self {
+        self.restart_after(game, || {})
+    }
+
+    /// Like [`restart_as`](Self::restart_as), with a change to the folder while no host runs.
+    pub fn restart_after(self, game: Game, change: impl FnOnce()) -> Self {
         let address = self.host.address();
         self.host.suspend();
         drop(self.host);
+        change();
         wait_until("the port", || std::net::UdpSocket::bind(address).is_ok());
         Self::start(self.tokio, address, self.data, game)
     }

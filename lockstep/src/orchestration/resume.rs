@@ -137,7 +137,7 @@ impl Match {
         };
         let mut resumed = match scan.era.is_of(game) {
             true => resumption.play_on(journal, stored.checkpoint)?,
-            false => resumption.upgrade(journal)?,
+            false => resumption.upgrade(journal, stored.checkpoint)?,
         };
         resumed.hosted.restore_notes(&notes, &scan);
         resumed.hosted.restore_stage(now(), &notes, &scan);
@@ -172,10 +172,14 @@ impl Resumption<'_> {
         }
         match self.play_from_keyframe(journal, self.scan.era_start) {
             Err(error @ ResumeError::Diverged(_)) => {
-                let Some(resumed) = self.play_from_suspension(journal) else {
+                let Some(mut resumed) = self.play_from_suspension(journal) else {
                     return Err(error);
                 };
                 tracing::warn!(%error, "the match goes on, but its replay will not verify");
+                resumed.upgraded = Some(Upgraded {
+                    from: self.scan.era.rules.clone(),
+                    dropped: Vec::new(),
+                });
                 Ok(resumed)
             }
             outcome => outcome,
@@ -187,17 +191,20 @@ impl Resumption<'_> {
         journal: &mut (impl Read + Seek),
         bytes: &[u8],
     ) -> Option<Resumed> {
-        let checkpoint = Checkpoint::from_bytes(bytes).ok()?;
-        // Only a later turn shows that the state is this journal's, and one from before an upgrade
-        // has another layout.
-        if checkpoint.tick <= self.scan.era_start || checkpoint.tick >= self.scan.tick() {
-            return None;
-        }
+        let checkpoint = self.fitting_checkpoint(bytes)?;
         let setup = Arc::new(self.scan.era.setup.unpack().ok()?);
         let state = checkpoint.state.unpack(usize::MAX).ok()?;
         let world = World::restore(self.game, setup, self.runtime, &state).ok();
         let world = world.filter(|world| world.tick() == checkpoint.tick)?;
         self.play_from(journal, world, checkpoint.receipts).ok()
+    }
+
+    /// Only a later turn shows that a state is this journal's, and one from before an upgrade has
+    /// another layout.
+    fn fitting_checkpoint(&self, bytes: &[u8]) -> Option<Checkpoint> {
+        let checkpoint = Checkpoint::from_bytes(bytes).ok()?;
+        let fits = checkpoint.tick > self.scan.era_start && checkpoint.tick < self.scan.tick();
+        fits.then_some(checkpoint)
     }
 
     fn play_from_answered(&self, journal: &mut (impl Read + Seek)) -> Option<Resumed> {

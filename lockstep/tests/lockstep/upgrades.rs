@@ -2,6 +2,8 @@
 
 use std::io::Cursor;
 use std::iter;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use phalanx_game::orders::Stop;
 use phalanx_lockstep::{Command, Event, MatchSettings, Output, ResumeError};
@@ -333,6 +335,26 @@ fn a_killed_match_is_upgraded_with_its_receipts_if_the_changed_game_still_gives_
 }
 
 #[test]
+fn a_killed_match_is_played_by_the_old_rules_only_from_its_checkpoint() {
+    let mut harness = played(10, |settings| {
+        settings.keyframes = Spacing::Never;
+        settings.checkpoint_work = 1;
+    });
+    harness.give_unanswered_order();
+    harness.advance(310);
+    let steps = Arc::new(AtomicU32::new(0));
+    let counted = steps.clone();
+    let count = System::new("count", phalanx_sim::Phase::Script, move |_, _| {
+        counted.fetch_add(1, Relaxed);
+    });
+    let changed = first_version().order::<Point>().system(count);
+    harness.restart_as(changed.build().unwrap());
+    assert_eq!(harness.upgrades(), [(320, 1)]);
+    assert_eq!(steps.load(Relaxed), 20);
+    assert_eq!(harness.kept_receipts(), [Some(Tick(11))]);
+}
+
+#[test]
 fn a_game_that_plays_otherwise_under_the_same_version_goes_on_only_from_a_suspension() {
     let mut harness = played(40, |_| {});
     for changed in [retuned(), patch(first_version()).build().unwrap()] {
@@ -342,6 +364,10 @@ fn a_game_that_plays_otherwise_under_the_same_version_goes_on_only_from_a_suspen
     let hash = harness.hosted.world().hash();
     harness.upgrade_to(retuned());
     assert_eq!(harness.hosted.world().hash(), hash);
+    assert!(
+        harness.disk.upgraded.is_some(),
+        "its files are to be copied"
+    );
     harness.join_seat(0);
     harness.advance(20);
     harness.restart(seconds(1));

@@ -153,11 +153,21 @@ impl DataFolder {
 
     /// Copies all that resuming needs into a new folder within the match's own, and gives that. It
     /// appears whole and on the disk, or not at all.
+    ///
+    /// An upgrade that was cut short has made that copy already, from notes that it had not changed.
     pub(super) fn copy_before_upgrade(&self, id: MatchId) -> io::Result<PathBuf> {
         let folder = self.of(id);
         let draft = self.draft_of(id);
-        let mut names = (1..=u32::MAX).map(|n| folder.0.join(format!("{BEFORE_UPGRADE}{n}")));
-        let target = names.find(|path| !path.exists()).expect("one is free");
+        let name = |number: u32| folder.0.join(format!("{BEFORE_UPGRADE}{number}"));
+        // Going back to the old build leaves a copy's folder empty.
+        let is_free =
+            |&number: &u32| fs::remove_dir(name(number)).is_ok() || !name(number).exists();
+        let number = (1..=u32::MAX).find(is_free).expect("one is free");
+        let last = name(number - 1);
+        if have_the_same_bytes(&last.join(JOURNAL), &folder.journal()).unwrap_or(false) {
+            return Ok(last);
+        }
+        let target = name(number);
         let copy = || {
             private_folder().create(&draft.0)?;
             for name in [RECORD, JOURNAL, NOTES, CHECKPOINT] {
@@ -187,6 +197,10 @@ impl DataFolder {
         file.write_all(&vec![1; PROBE_BYTES])?;
         file.sync_data()
     }
+}
+
+fn have_the_same_bytes(a: &Path, b: &Path) -> io::Result<bool> {
+    Ok(a.metadata()?.len() == b.metadata()?.len() && fs::read(a)? == fs::read(b)?)
 }
 
 /// The folder of one match's files.

@@ -1,7 +1,7 @@
 //! Carries a match that was stored under older rules over to this build's, at its last tick.
 
 use std::collections::VecDeque;
-use std::io::{Read, Seek};
+use std::io::{Read, Seek, Take};
 
 use phalanx_protocol::limits::ORDER_WINDOW;
 use phalanx_protocol::{Receipt, Rules};
@@ -18,7 +18,8 @@ use crate::{Match, MatchError, Store};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Upgraded {
-    /// The rules that it was stored under. They equal this build's if only the schema has changed.
+    /// The rules that it was stored under. They equal this build's if the game has changed and its
+    /// version has not.
     pub from: Rules,
     /// The stored data that this build's game has no place for.
     pub dropped: Vec<Dropped>,
@@ -48,8 +49,12 @@ impl LastTick {
 impl Resumption<'_> {
     /// The notes are stored before the journal changes, and mean nothing until it has. So a crash at
     /// any point leaves the old match, which is upgraded again, or the new one.
-    pub(super) fn upgrade(&self, journal: &mut (impl Read + Seek)) -> Result<Resumed, ResumeError> {
-        let last = self.last_tick(journal)?;
+    pub(super) fn upgrade(
+        &self,
+        journal: &mut (impl Read + Seek),
+        checkpoint: Option<&[u8]>,
+    ) -> Result<Resumed, ResumeError> {
+        let last = self.last_tick(journal, checkpoint)?;
         if self.scan.end.is_some() {
             return self.play_from(journal, last.world, Vec::new());
         }
@@ -81,16 +86,20 @@ impl Resumption<'_> {
         Ok(resumed)
     }
 
-    fn last_tick(&self, journal: &mut (impl Read + Seek)) -> Result<LastTick, ReplayError> {
+    fn last_tick(
+        &self,
+        journal: &mut (impl Read + Seek),
+        checkpoint: Option<&[u8]>,
+    ) -> Result<LastTick, ReplayError> {
         if self.scan.tick() == Tick(0) {
             return self.migrate_setup();
         }
         let Some(keyframe) = &self.scan.last_state else {
-            return self.play_by_old_rules(journal);
+            return self.play_by_old_rules(journal, checkpoint);
         };
         let needs_receipts = self.scan.has_turns() && self.scan.end.is_none();
         match Note::receipts_at(self.notes, keyframe.tick, keyframe.hash) {
-            None if needs_receipts => self.play_by_old_rules(journal),
+            None if needs_receipts => self.play_by_old_rules(journal, checkpoint),
             receipts => Ok(LastTick::new(
                 self.migrate_state(keyframe)?,
                 receipts.unwrap_or_default(),
@@ -120,14 +129,44 @@ impl Resumption<'_> {
     }
 
     /// Plays every turn whose receipts a client may lack, and migrates the state after the last.
-    fn play_by_old_rules(&self, journal: &mut (impl Read + Seek)) -> Result<LastTick, ReplayError> {
+    /// A module is slow, so that starts from the checkpoint if it can.
+    fn play_by_old_rules(
+        &self,
+        journal: &mut (impl Read + Seek),
+        checkpoint: Option<&[u8]>,
+    ) -> Result<LastTick, ReplayError> {
         let answered = Note::last_answered(self.notes).unwrap_or(Tick(0));
         let latest = answered.clamp(self.scan.era_start, self.scan.tick());
-        let whole = self.scan.whole(journal)?;
-        let mut playback = Playback::open_near_by_reading(whole, self.game, self.runtime, latest)?;
-
+        if let Some(checkpoint) = checkpoint.and_then(|bytes| self.fitting_checkpoint(bytes))
+            && let Ok(state) = checkpoint.state.unpack(usize::MAX)
+        {
+            let mut playback = self.playback_near(journal, latest)?;
+            if playback.tick() < checkpoint.tick && playback.skip_to(&state).is_ok() {
+                return self.play_to_the_last_tick(playback, checkpoint.receipts);
+            }
+        }
+        let playback = self.playback_near(journal, latest)?;
         let noted = Note::receipts_at(self.notes, playback.tick(), playback.simulation().hash());
-        let mut receipts = Vec::from_iter(noted.into_iter().flatten().map(VecDeque::from));
+        self.play_to_the_last_tick(playback, noted.unwrap_or_default())
+    }
+
+    fn playback_near<'j, R: Read + Seek>(
+        &self,
+        journal: &'j mut R,
+        tick: Tick,
+    ) -> Result<Playback<Take<&'j mut R>>, ReplayError> {
+        Playback::open_near_by_reading(self.scan.whole(journal)?, self.game, self.runtime, tick)
+    }
+
+    /// `receipts` are those from the turns up to the tick of `playback`, by player.
+    fn play_to_the_last_tick(
+        &self,
+        mut playback: Playback<impl Read + Seek>,
+        receipts: Vec<Vec<Receipt>>,
+    ) -> Result<LastTick, ReplayError> {
+        let ticks = self.scan.tick().0 - playback.tick().0;
+        tracing::info!(ticks, "playing the last turns by the old rules");
+        let mut receipts = Vec::from_iter(receipts.into_iter().map(VecDeque::from));
         let players = playback.ruleset().summary().players;
         receipts.resize_with(players.into(), VecDeque::new);
         while let Some(turn) = playback.check()?.cloned() {
