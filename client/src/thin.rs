@@ -125,6 +125,7 @@ impl Thin {
             hello = hello.with_game(game);
         }
         hello.name = settings.name.clone();
+        hello.ground = true;
         Ok(Self {
             state: ClientState::new(hello, settings.team, settings.ready),
             acker: ViewAcker::default(),

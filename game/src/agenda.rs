@@ -177,9 +177,8 @@ fn next_step(
 }
 
 fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> Option<Step> {
-    let map = &context.setup().map;
     let at = body.position();
-    let to = map.clamp(point.to);
+    let to = context.terrain().clamp(point.to);
     if context.destination(body.entity()) != Some(to) {
         return Some(if Rules::of(context).can_move(body) {
             Step::March(to)
@@ -187,7 +186,7 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
             Step::Finish
         });
     }
-    let is_open = || Rules::of(context).flies(body) || map.cast(at, to).is_none();
+    let is_open = || context.walls_for(body.kind()).cast(at, to).is_none();
     (body.has_arrived() || goes_on && at.is_within(point.slack, to) && is_open())
         .then_some(Step::Finish)
 }

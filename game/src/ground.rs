@@ -1,7 +1,7 @@
 //! What the game asks of the ground: clear lines, and room for buildings.
 
-use phalanx_sim::setup::{Layers, Map, Setup};
-use phalanx_sim::{Body, Context, Found, Fx, KindId, PlayerId, Rect, Vec2};
+use phalanx_sim::setup::{Layers, Setup};
+use phalanx_sim::{Body, Context, Found, Fx, KindId, PlayerId, Vec2};
 
 use crate::{Rules, sees};
 
@@ -22,34 +22,26 @@ pub(crate) fn gap(own: &Body, other: &Body) -> Fx {
     own.position().distance(other.position()) - own.radius() - other.radius()
 }
 
-/// Whether no wall and none of the scenario's obstacles is between two points.
+/// Whether neither the terrain nor one of the scenario's obstacles stops a flat shot.
 #[inline]
-pub(crate) fn is_line_clear(context: &Context<'_>, from: Vec2, to: Vec2) -> bool {
-    let setup = context.setup();
-    let is_obstacle = |body: &Body| body.kind() == KindId::OBSTACLE;
-    let obstacles = || context.query().on(Layers::BUILDING).matching(is_obstacle);
-    setup.map.cast(from, to).is_none()
-        && (setup.obstacles.is_empty() || obstacles().cast(from, to).is_none())
+pub(crate) fn is_shot_clear(context: &Context<'_>, from: Vec2, to: Vec2) -> bool {
+    context.terrain().is_shot_clear(from, to) && !meets_obstacle(context, from, to)
 }
 
-/// Whether a disc lies on the map and meets no wall.
-pub(crate) fn is_off_walls(map: &Map, centre: Vec2, radius: Fx) -> bool {
-    let area = Rect::around(centre, radius - Fx::STEP);
-    let side = map.tile_size();
-    let lines =
-        |low: Fx, high: Fx| low.to_bits() / side.to_bits()..=high.to_bits() / side.to_bits();
-    let meets = |column: i32, row: i32| {
-        let min = Vec2::new(side * column, side * row);
-        Rect::between(min, min + Vec2::splat(side))
-            .nearest_to(centre)
-            .is_within(radius - Fx::STEP, centre)
-    };
-    map.contains(area.min)
-        && map.contains(area.max)
-        && lines(area.min.y, area.max.y).all(|row| {
-            lines(area.min.x, area.max.x)
-                .all(|column| !map.is_blocked(column as u32, row as u32) || !meets(column, row))
-        })
+/// Whether neither the terrain nor one of the scenario's obstacles is in a unit's straight way to a point.
+#[inline]
+pub(crate) fn is_way_clear(context: &Context<'_>, unit: &Body, to: Vec2) -> bool {
+    let from = unit.position();
+    Rules::of(context).flies(unit)
+        || context.walls_for(unit.kind()).cast(from, to).is_none()
+            && !meets_obstacle(context, from, to)
+}
+
+#[inline]
+fn meets_obstacle(context: &Context<'_>, from: Vec2, to: Vec2) -> bool {
+    let is_obstacle = |body: &Body| body.kind() == KindId::OBSTACLE;
+    let obstacles = || context.query().on(Layers::BUILDING).matching(is_obstacle);
+    !context.setup().obstacles.is_empty() && obstacles().cast(from, to).is_some()
 }
 
 /// The buildings and obstacles that a disc overlaps.

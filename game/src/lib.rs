@@ -80,6 +80,7 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .resource::<Contest>("contest")
         .on_added::<Unit>(units::added)
         .on_removed::<Unit>(units::removed)
+        .on_altered(units::altered)
         .on_removed::<Factory>(economy::factory::removed)
         .system(agenda::system())
         .system(economy::income::system())

@@ -1,6 +1,6 @@
 //! The scenario's numbers, in the form that the tick uses.
 
-use phalanx_sim::setup::{Domain, Kind, Layers, Setup};
+use phalanx_sim::setup::{Domain, Kind, Layers, MovementClass, Setup};
 use phalanx_sim::{Body, Context, Fx, KindId, PlayerId, Players, State};
 
 use crate::fields::{self, Economy, Teams, Victory, Weapon, ZoneSite, Zones};
@@ -27,7 +27,6 @@ pub struct Rules {
     pub zones: Vec<ZoneSite>,
     /// The ways to win, if there are any.
     pub victory: Option<Victory>,
-    pub(crate) longest_sight: Fx,
 }
 
 /// A player's team, allies and enemies.
@@ -54,8 +53,12 @@ pub struct Stats {
     pub layers: Layers,
     /// The radius of a unit's disc.
     pub radius: Fx,
-    /// How far a unit walks in a tick.
+    /// How far a unit walks in a tick, at its kind's speed on plain ground.
     pub step: Fx,
+    /// How far it can walk in a tick, at its top speed on the quickest terrain.
+    pub(crate) longest_step: Fx,
+    /// The terrains that it can be on.
+    pub class: MovementClass,
     /// The health that a unit starts with.
     pub health: u32,
     /// How far a unit sees.
@@ -99,6 +102,19 @@ fn step_of(kind: &Kind, setup: &Setup) -> Fx {
     }
 }
 
+fn class_of(kind: &Kind, setup: &Setup) -> MovementClass {
+    setup.map.class_named(&kind.moves).unwrap_or_default()
+}
+
+fn longest_step_of(kind: &Kind, setup: &Setup) -> Fx {
+    let step = kind.top_speed.unwrap_or(kind.speed) / i32::from(setup.tick_rate);
+    match kind.domain {
+        Domain::Static => Fx::ZERO,
+        Domain::Ground => step * setup.map.best_factor(class_of(kind, setup)),
+        _ => step,
+    }
+}
+
 impl Rules {
     /// The rules of the match being played.
     pub fn of<'a>(context: &Context<'a>) -> &'a Self {
@@ -108,7 +124,6 @@ impl Rules {
     pub(crate) fn new(setup: &Setup) -> Self {
         let stats = |kind| Stats::new(kind, setup);
         let kinds: Vec<Stats> = setup.kinds.iter().map(stats).collect();
-        let longest_sight = kinds.iter().map(|stats| stats.sight).max();
         let teams = Teams::complete(setup);
         let players = (0..setup.players).map(PlayerId);
         let side = |player| {
@@ -129,7 +144,6 @@ impl Rules {
             economy: setup.fields.get().unwrap_or_default(),
             zones: setup.fields.get::<Zones>().unwrap_or_default().0,
             victory: setup.fields.get(),
-            longest_sight: longest_sight.unwrap_or_default(),
             teams,
             kinds,
         }
@@ -203,6 +217,8 @@ impl Stats {
             layers: kind.filter().category,
             radius: kind.radius,
             step: step_of(kind, setup),
+            longest_step: longest_step_of(kind, setup),
+            class: class_of(kind, setup),
             health: given.get::<fields::MaxHealth>().unwrap_or_default().0,
             sight: given.get::<fields::Sight>().unwrap_or_default().0,
             cost: given.get::<fields::Cost>().unwrap_or_default().0,
@@ -225,7 +241,7 @@ impl Arms {
         let layers = weapon.layers();
         let is_target = |kind: &&Kind| kind.filter().category.meets(layers);
         let targets = setup.kinds.iter().filter(is_target);
-        let longest_step = targets.map(|kind| step_of(kind, setup)).max();
+        let longest_step = targets.map(|kind| longest_step_of(kind, setup)).max();
         let aggro = weapon.aggro.unwrap_or(weapon.range + USUAL_AGGRO);
         Self {
             layers,

@@ -28,7 +28,9 @@ pub(crate) struct Authority {
     pub(crate) setup: Arc<PackedSetup>,
     pub(crate) setup_id: u64,
     /// What a thin client needs before its first view.
-    pub(crate) scene: Arc<Scene>,
+    scene: Arc<Scene>,
+    /// The scene for a client that has not asked for the ground.
+    bare_scene: Arc<Scene>,
     history: History,
     /// The newest turn of the history, until it has been simulated.
     sealed: Option<Arc<Turn>>,
@@ -37,6 +39,9 @@ pub(crate) struct Authority {
 impl Authority {
     /// `offset` is the journal's length at the tick of `world`.
     pub(crate) fn new(world: World, runtime: &Runtime, header: Header, offset: u64) -> Self {
+        let scene = Scene::of(&world);
+        let mut bare_scene = scene.clone();
+        bare_scene.ground = None;
         Self {
             runtime: runtime.clone(),
             first_tick: header.start,
@@ -45,7 +50,8 @@ impl Authority {
             earlier_rules: Vec::new(),
             setup_id: header.setup.id(),
             setup: Arc::new(header.setup),
-            scene: Arc::new(Scene::of(&world)),
+            scene: Arc::new(scene),
+            bare_scene: Arc::new(bare_scene),
             history: History::new(&world, offset),
             sealed: None,
             world,
@@ -54,6 +60,13 @@ impl Authority {
 
     pub(crate) fn world(&self) -> &World {
         &self.world
+    }
+
+    pub(crate) fn scene(&self, with_ground: bool) -> Arc<Scene> {
+        match with_ground {
+            true => self.scene.clone(),
+            false => self.bare_scene.clone(),
+        }
     }
 
     pub(crate) fn history(&self) -> &History {

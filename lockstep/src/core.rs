@@ -58,7 +58,9 @@ impl Core {
     }
 
     pub(crate) fn send_scene(&self, client: ClientId) {
-        let scene = self.authority.scene.clone();
+        let scene = self
+            .authority
+            .scene(self.roster.client(client).wants_ground);
         self.out.send(client, ServerMessage::Scene(scene));
     }
 

@@ -29,9 +29,12 @@ pub struct Hello {
     /// What the client knows from its last connection, if it had one.
     pub resume: Option<Resume>,
     /// The client's build of its [`rules`](Self::rules). A replica must give it; others may.
-    /// Without one, a hello ends before this field, as those of version 0.1.0 do.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    /// A hello may end before this field, as those of version 0.1.0 do.
+    #[serde(default)]
     pub build: Option<Build>,
+    /// Whether a thin client wants its scene with the [`ground`](crate::Scene::ground).
+    #[serde(default)]
+    pub ground: bool,
 }
 
 impl Hello {
@@ -60,6 +63,7 @@ impl Hello {
             name: Name::default(),
             resume: None,
             build: None,
+            ground: false,
         }
     }
 }

@@ -12,6 +12,11 @@ use serde_json::value::RawValue;
 pub struct Json(String);
 
 impl Json {
+    /// The JSON of one of the engine's own values.
+    pub(crate) fn of(value: &impl Serialize) -> Self {
+        Self(serde_json::to_string(value).expect("the engine's values have a form in JSON"))
+    }
+
     /// The JSON text. If it came in bincode, nobody has checked that it is JSON.
     pub fn as_str(&self) -> &str {
         &self.0

@@ -21,6 +21,7 @@ mod dismissal;
 mod encoding;
 mod end;
 mod frame;
+mod ground;
 mod handshake;
 mod invite;
 mod json;
@@ -41,6 +42,7 @@ pub use dismissal::Dismissal;
 pub use encoding::Encoding;
 pub use end::{End, EndReason, Forfeit, ForfeitCause, WrongVerdict};
 pub use frame::FrameReader;
+pub use ground::Ground;
 pub use handshake::{
     Build, BuildDifference, Held, Hello, Mode, Resume, Rules, Start, Transfer, Welcome,
 };

@@ -2,7 +2,7 @@
 //!
 //! The order of variants and fields is the wire format: add at the end, and never reorder. Bincode
 //! has no room for what a reader does not know, so a new message is sent only to a client that asks
-//! for it. A hello may end before its last field. Any other change needs a new [`PROTOCOL_VERSION`].
+//! for it. A hello may end before its last two fields, and a scene before its last. Any other change needs a new [`PROTOCOL_VERSION`].
 
 use std::sync::Arc;
 
@@ -222,12 +222,12 @@ impl ClientMessage {
     /// If it is not exactly one message of this version of the protocol.
     pub fn decode(payload: &[u8]) -> Result<Self, WireError> {
         const HELLO_TAG: u32 = 0;
-        const NO_BUILD: &[u8] = &[0];
+        const NO_BUILD_OR_GROUND: &[u8] = &[0, 0];
         let decode = codec::decode::<Self, CLIENT_FRAME_BYTES>;
         match codec::decode_prefix::<(u32, u32), CLIENT_FRAME_BYTES>(payload) {
             Ok(((HELLO_TAG, PROTOCOL_VERSION), _)) => decode(payload).or_else(|error| {
-                // The added byte must not pass for the end of a build that was cut short.
-                let short = decode(&[payload, NO_BUILD].concat()).ok();
+                // The added bytes must not pass for the end of a build that was cut short.
+                let short = decode(&[payload, NO_BUILD_OR_GROUND].concat()).ok();
                 let has_no_build = |it: &Self| matches!(it, Self::Hello(Hello { build: None, .. }));
                 short.filter(has_no_build).ok_or(error)
             }),
@@ -269,6 +269,12 @@ impl ServerMessage {
     /// # Errors
     /// If it is not exactly one message.
     pub fn decode(payload: &[u8]) -> Result<Self, WireError> {
-        codec::decode::<_, SERVER_FRAME_BYTES>(payload)
+        const NO_GROUND: &[u8] = &[0];
+        let decode = codec::decode::<Self, SERVER_FRAME_BYTES>;
+        decode(payload).or_else(|error| {
+            let short = decode(&[payload, NO_GROUND].concat()).ok();
+            let has_no_ground = |it: &Self| matches!(it, Self::Scene(it) if it.ground.is_none());
+            short.filter(has_no_ground).ok_or(error)
+        })
     }
 }

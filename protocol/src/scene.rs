@@ -6,10 +6,10 @@ use phalanx_sim::setup::{Domain, Map};
 use phalanx_sim::{Fx, Vec2, World, view};
 use serde::{Deserialize, Serialize};
 
-use crate::{Json, Rules, WireError};
+use crate::{Ground, Json, Rules, WireError};
 
 /// A map of 4096 by 4096 is packed in a few milliseconds at this level.
-const LEVEL: u8 = 2;
+pub(crate) const LEVEL: u8 = 2;
 
 /// The ground and the rules of a match, as far as they are no secret.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,8 +27,8 @@ pub struct Scene {
     pub height: u32,
     /// The side of a tile, in world units.
     pub tile_size: Fx,
-    /// A bit for each tile under raw DEFLATE, or nothing if there is no wall. Rows are padded to
-    /// 32 tiles, and a byte's lowest bit comes first.
+    /// A bit for each tile that land units can't enter, under raw DEFLATE, or nothing if there is
+    /// none. Rows are padded to 32 tiles, and a byte's lowest bit comes first.
     #[serde(with = "crate::json::bytes")]
     pub walls: Vec<u8>,
     /// The centre and the radius of each round obstacle.
@@ -39,6 +39,9 @@ pub struct Scene {
     pub orders: Vec<SceneOrder>,
     /// What the game [shows](phalanx_sim::GameBuilder::show_rules) of its own fields.
     pub rules: Json,
+    /// The terrains and the tiles, for a client that has [asked](crate::Hello::ground) for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ground: Option<Ground>,
 }
 
 /// What all units of one kind share.
@@ -102,18 +105,27 @@ impl Scene {
             kinds: kinds.collect(),
             orders: orders.collect(),
             rules: Json::from(&world.shown_rules()),
+            ground: Some(Ground::of(setup)),
         }
     }
 
-    /// The map.
+    /// The map at tick 0. Without the [`ground`](Self::ground), every wall is rock.
     ///
     /// # Errors
     /// If its size is impossible, or its walls don't fit that.
     pub fn map(&self) -> Result<Map, WireError> {
         let malformed = |cause: &dyn ToString| WireError::Malformed(cause.to_string());
-        let map = Map::open(self.width, self.height, self.tile_size);
-        let map = map.map_err(|error| malformed(&error))?;
-        if self.walls.is_empty() {
+        let Self {
+            width,
+            height,
+            tile_size,
+            ..
+        } = *self;
+        let map = match &self.ground {
+            Some(ground) => ground.map(width, height, tile_size)?,
+            None => Map::open(width, height, tile_size).map_err(|error| malformed(&error))?,
+        };
+        if self.walls.is_empty() || self.ground.as_ref().is_some_and(|it| !it.tiles.is_empty()) {
             return Ok(map);
         }
         let bytes = self.width.div_ceil(32) as usize * 4 * self.height as usize;

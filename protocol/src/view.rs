@@ -54,7 +54,7 @@ pub struct View {
     /// How the other units have [moved](Self::moves).
     #[serde(with = "crate::json::bytes")]
     pub moves: Vec<u8>,
-    /// The components that the game shows, where they have changed.
+    /// The components that are shown, where they have changed, and last the news of the map.
     pub details: Vec<Detail>,
     /// What has been seen to happen since the last view, by tick.
     pub events: Vec<Happening>,
@@ -66,7 +66,7 @@ pub struct View {
     pub minimap: Option<Density>,
 }
 
-/// One value of a component, and the units that now have it.
+/// One value of a component, and the units that now have it. News of the map is a detail of no unit.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Detail {
@@ -76,6 +76,25 @@ pub struct Detail {
     pub value: Json,
     /// The units' ids, rising.
     pub ids: Vec<u32>,
+}
+
+impl Detail {
+    /// The name of a list of the [`TileRun`](phalanx_sim::setup::TileRun)s that the client now knows
+    /// otherwise. A complete view lists those that are not as in the scene.
+    pub const TILES: &str = "map.tiles";
+    /// The name of a list of the [`Remembered`](phalanx_sim::view::Remembered) buildings to drop.
+    pub const FORGOTTEN: &str = "map.forgotten";
+    /// The name of a list of the [`Remembered`](phalanx_sim::view::Remembered) buildings to add.
+    pub const REMEMBERED: &str = "map.remembered";
+
+    /// News of the map, unless there is none.
+    fn of_map(name: &str, news: &[impl Serialize]) -> Option<Self> {
+        (!news.is_empty()).then(|| Self {
+            name: name.to_owned(),
+            value: Json::of(&news),
+            ids: Vec::new(),
+        })
+    }
 }
 
 /// One of the game's events.
@@ -149,6 +168,11 @@ impl View {
             let name = name.to_owned();
             Detail { name, value, ids }
         });
+        let news = [
+            Detail::of_map(Detail::TILES, &changes.tiles),
+            Detail::of_map(Detail::FORGOTTEN, &changes.forgotten),
+            Detail::of_map(Detail::REMEMBERED, &changes.remembered),
+        ];
         let events = changes.events.iter().map(|(tick, name, value)| Happening {
             tick: *tick,
             name: (*name).to_owned(),
@@ -163,7 +187,7 @@ impl View {
             gone: changes.gone,
             units: changes.units,
             moves: pack(&changes.moves),
-            details: details.collect(),
+            details: details.chain(news.into_iter().flatten()).collect(),
             events,
             status: changes.status.as_ref().map(Json::from),
             overview: changes.overview,

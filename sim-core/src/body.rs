@@ -2,7 +2,7 @@
 
 use crate::crowd::Progress;
 use crate::goals::GoalId;
-use crate::state::hash_of;
+use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 use crate::{Entity, Fx, KindId, PlayerId, Rect, State, Vec2, limits};
 
 /// The component that gives an entity a [`Body`]. Once added, look at it with
@@ -14,7 +14,8 @@ pub struct Unit {
     pub kind: KindId,
     /// Its owner.
     pub player: PlayerId,
-    /// Where it appears. A ground unit that would be in a wall appears on the nearest free tile.
+    /// Where it appears. A ground unit that would be on a tile that it can't enter appears on the nearest one
+    /// that it can.
     pub at: Vec2,
     /// Its radius, if not its kind's.
     pub radius: Option<Fx>,
@@ -65,6 +66,52 @@ pub(crate) enum Form {
     Sensor,
 }
 
+/// A [`Form`], and above it whether the unit has a [`Drive`](crate::traits::Drive). That follows
+/// from the drives, so only the form is saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::NoUninit)]
+#[repr(transparent)]
+pub(crate) struct FormByte(u8);
+
+impl FormByte {
+    pub const FORM_BITS: i32 = 2;
+    const DRIVEN: u8 = 1 << Self::FORM_BITS;
+
+    #[inline(always)]
+    fn form(self) -> Form {
+        match self.0 % Self::DRIVEN {
+            0 => Form::Disc,
+            1 => Form::Shaped,
+            _ => Form::Sensor,
+        }
+    }
+}
+
+impl State for FormByte {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        self.form().visit(visitor);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        Form::read(reader).map(|form| Self(form as u8))
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        Form::layout(layouts)
+    }
+}
+
+/// How a march ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[non_exhaustive]
+pub enum MarchEnd {
+    /// The unit stands at its goal, or in the blob of those who went there with it.
+    Arrived,
+    /// There is a way to the goal, but the unit was held up for too long.
+    GaveUp,
+    /// No way leads to the goal, as far as its team knows. The unit came as near as it could.
+    OutOfReach,
+}
+
 /// A direction, with 1 as 2¹⁴.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(C)]
@@ -74,6 +121,14 @@ pub(crate) struct Heading {
 }
 
 impl Heading {
+    #[inline(always)]
+    pub fn of([x, y]: [i64; 2]) -> Self {
+        Self {
+            x: x as i16,
+            y: y as i16,
+        }
+    }
+
     #[inline(always)]
     pub fn wide(self) -> [i64; 2] {
         [self.x.into(), self.y.into()]
@@ -94,7 +149,7 @@ pub struct Body {
     pub(crate) heading: Heading,
     pub(crate) kind: KindId,
     pub(crate) mode: Mode,
-    pub(crate) form: Form,
+    pub(crate) form: FormByte,
     pub(crate) player: PlayerId,
     /// Ticks until the next replan. A marching unit never sleeps, so it may count down. The name is
     /// shown in diffs.
@@ -144,7 +199,7 @@ impl Body {
             mode: Mode::Resting,
             review: 0,
             stalled: 0,
-            form: Form::Disc,
+            form: FormByte(Form::Disc as u8),
         }
     }
 
@@ -175,13 +230,38 @@ impl Body {
         }
     }
 
-    /// The same body at rest at its goal.
-    pub(crate) const fn arrived(self) -> Self {
+    /// The same body at rest at the end of its march.
+    pub(crate) const fn arrived(self, end: MarchEnd) -> Self {
         Self {
             mode: Mode::Arrived,
             goal: self.goal,
+            progress: Progress::ended(end),
             ..self.resting()
         }
+    }
+
+    /// The component that would make a body like this one.
+    pub(crate) fn unit(&self) -> Unit {
+        Unit::new(self.kind, self.player, self.position).with_radius(self.radius)
+    }
+
+    #[inline(always)]
+    pub(crate) fn form(&self) -> Form {
+        self.form.form()
+    }
+
+    pub(crate) fn set_form(&mut self, form: Form) {
+        self.form.0 = self.form.0 & FormByte::DRIVEN | form as u8;
+    }
+
+    /// Whether it has a [`Drive`](crate::traits::Drive).
+    #[inline(always)]
+    pub(crate) fn is_driven(&self) -> bool {
+        self.form.0 & FormByte::DRIVEN != 0
+    }
+
+    pub(crate) fn set_driven(&mut self, is_driven: bool) {
+        self.form.0 = self.form() as u8 | (u8::from(is_driven) * FormByte::DRIVEN);
     }
 
     /// The entity that the body belongs to.
@@ -226,6 +306,11 @@ impl Body {
         self.mode == Mode::Arrived
     }
 
+    /// How its last march ended, while it [has arrived](Self::has_arrived).
+    pub fn march_end(&self) -> Option<MarchEnd> {
+        self.has_arrived().then(|| self.progress.end())
+    }
+
     /// Whether it is on hold. See [`Commands::hold`](crate::Commands::hold).
     #[inline(always)]
     pub fn is_holding(&self) -> bool {
@@ -234,7 +319,7 @@ impl Body {
 
     /// Whether its collider is a sensor.
     pub fn is_sensor(&self) -> bool {
-        self.form == Form::Sensor
+        self.form() == Form::Sensor
     }
 
     /// Whether it is in play. See [`Commands::set_active`](crate::Commands::set_active).
@@ -246,7 +331,7 @@ impl Body {
     /// Whether it is an active disc, which the index alone answers for.
     #[inline(always)]
     pub(crate) fn is_plain(&self) -> bool {
-        self.is_active() & (self.form == Form::Disc)
+        self.is_active() & (self.form() == Form::Disc)
     }
 
     /// The square around its disc.

@@ -6,11 +6,12 @@ use std::ops::{Deref, DerefMut};
 use crate::commands::InChunk;
 use crate::entity::{self, Components, Events, Resource};
 use crate::game::{COLLIDERS, Role, TableId, UNITS};
-use crate::setup::{Field, Scope, Setup};
+use crate::setup::{Field, Map, Scope, Setup, Walls};
 use crate::state::Value;
 use crate::world::Core;
 use crate::{
-    Body, Contact, Entity, Game, KindId, Query, Random, State, Store, System, Tag, Tick, Vec2,
+    Angle, Body, Contact, Entity, Fx, Game, KindId, PathQuery, PlayerId, Query, Random, State,
+    Store, System, Tag, Tick, Vec2,
 };
 
 /// What the holder of a [`Context`] may read and write.
@@ -57,9 +58,20 @@ impl<'a> Context<'a> {
         self.core.tick
     }
 
-    /// What the match started from.
+    /// What the match started from. For the map as it is now, there is [`terrain`](Self::terrain).
     pub fn setup(&self) -> &'a Setup {
         &self.core.setup
+    }
+
+    /// The map as it is now, with all that [commands](crate::Commands::set_terrain) have changed.
+    #[inline]
+    pub fn terrain(&self) -> &'a Map {
+        self.core.terrain.map()
+    }
+
+    /// The map as a player's team last saw it. Its units plan their ways by this.
+    pub fn terrain_known_to(&self, player: PlayerId) -> &'a Map {
+        self.core.terrain.known_to(self.core.teams.of(player))
     }
 
     /// The game being played.
@@ -95,6 +107,47 @@ impl<'a> Context<'a> {
     pub fn destination(&self, unit: Entity) -> Option<Vec2> {
         let body = self.body(unit)?;
         (body.is_marching() || body.has_arrived()).then(|| self.core.goals.get(body.goal).0)
+    }
+
+    /// Which way a unit faces, if it has a facing.
+    #[inline]
+    pub fn facing(&self, unit: Entity) -> Option<Angle> {
+        self.core.traits.drives.get(unit)?.facing
+    }
+
+    /// Each unit that has a facing, with that, in the order of entities.
+    pub fn facings(&self) -> impl Iterator<Item = (Entity, Angle)> + use<'a> {
+        let drives = self.core.traits.drives.iter();
+        drives.filter_map(|(unit, drive)| Some((unit, drive.facing?)))
+    }
+
+    /// A unit's speed on plain ground, in world units a second: its [own](crate::Commands::set_speed),
+    /// or else its kind's.
+    pub fn speed_of(&self, unit: &Body) -> Fx {
+        self.core.speed_of(unit)
+    }
+
+    /// How far a unit walks in a tick at full speed, on the terrain that it stands on.
+    #[inline]
+    pub fn step_of(&self, unit: &Body) -> Fx {
+        self.core.step_of(unit)
+    }
+
+    /// The walls that stop the units of a kind now. For one that flies, that is only the map's edge.
+    #[inline]
+    pub fn walls_for(&self, kind: KindId) -> Walls<'a> {
+        self.terrain()
+            .wall_layer(self.core.kinds.get(kind).wall_layer)
+    }
+
+    /// Whether a unit stands on a tile that it can't enter, as after a flood.
+    pub fn is_stranded(&self, unit: &Body) -> bool {
+        !self.core.walls_of(unit).is_free(unit.position)
+    }
+
+    /// Starts a question about where a unit can go, and how.
+    pub fn path(&self, unit: Entity) -> PathQuery<'a> {
+        PathQuery::new(self.core, unit)
     }
 
     /// Every body, active or not and obstacles too, in the order of entities.

@@ -1,20 +1,94 @@
 //! The setup's kinds, in the form that the tick uses.
 
 use crate::crowd::{Boids, PairParams};
-use crate::setup::{Domain, Filter, Kind, Layers, Setup};
-use crate::{Body, Fx, KindId};
+use crate::setup::{Domain, Filter, Kind, Layers, MovementClass, Setup, Walls};
+use crate::{Angle, Body, Fx, KindId, limits};
+
+/// Shortening a velocity rounds it down by up to this much, which must not eat up a small gain.
+const GAIN_ROUNDING: Fx = Fx::from_bits(2);
 
 /// What the tick needs to know of one kind.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct KindParams {
     pub radius: Fx,
-    /// The distance walked in a tick.
+    /// The distance walked in a tick, at its own speed on plain ground.
     pub step: Fx,
+    /// In world units a second: its speed, and the most that a command may make it.
+    pub speed: Fx,
+    pub top_speed: Fx,
+    /// The most that its step grows in a tick.
+    pub gain: Option<Fx>,
+    /// The most that it turns in a tick.
+    pub turn: Angle,
+    pub has_facing: bool,
+    pub class: MovementClass,
+    /// The longest step that terrain makes of its own.
+    pub best_step: Fx,
+    /// The layer of the walls that stop it.
+    pub wall_layer: u8,
+    /// The first kind that is stopped by all that stops this one, and by nothing else.
+    pub surveyed_as: KindId,
+    pub gate: bool,
     pub mass: Fx,
     pub domain: Domain,
     pub hard: bool,
     pub filter: Filter,
     pub boids: Boids,
+}
+
+impl KindParams {
+    fn new(kind: &Kind, setup: &Setup) -> Self {
+        let rate = i32::from(setup.tick_rate);
+        let step = kind.speed / rate;
+        let class = setup.map.class_named(&kind.moves);
+        let class = class.expect("the setup was checked");
+        let flies = kind.domain == Domain::Air;
+        let best_factor = if flies {
+            Fx::ONE
+        } else {
+            setup.map.best_factor(class)
+        };
+        let half_turn = Fx::int(180);
+        let turn = kind
+            .turn_rate
+            .map_or(half_turn, |it| half_turn.min(it / rate));
+        let is_alike = |other: &Kind| {
+            (other.domain, &other.moves, other.filter())
+                == (kind.domain, &kind.moves, kind.filter())
+        };
+        let surveyed_as = setup.kinds.iter().position(is_alike);
+        Self {
+            radius: kind.radius,
+            step,
+            speed: kind.speed,
+            top_speed: kind.top_speed.unwrap_or(kind.speed),
+            gain: kind.acceleration.map(|it| it / rate / rate + GAIN_ROUNDING),
+            turn: Angle::degrees(turn),
+            has_facing: kind.turn_rate.is_some(),
+            class,
+            best_step: scaled(step, best_factor),
+            wall_layer: if flies { Walls::NONE } else { class.0 },
+            surveyed_as: surveyed_as.map_or(KindId::OBSTACLE, |it| KindId(it as u16)),
+            gate: kind.gate,
+            mass: kind.mass,
+            domain: kind.domain,
+            hard: kind.hard,
+            filter: kind.filter(),
+            boids: Boids::new(kind, step),
+        }
+    }
+
+    /// Whether each of its units needs a [`Drive`](crate::traits::Drive).
+    #[inline]
+    pub fn is_driven(&self) -> bool {
+        self.has_facing || self.gain.is_some()
+    }
+}
+
+/// A step on terrain that multiplies speed by a factor.
+#[inline(always)]
+pub(crate) fn scaled(step: Fx, factor: Fx) -> Fx {
+    (step * factor).min(Fx::int(limits::STEP as i32))
 }
 
 /// The parameters of every kind, by [`KindId`]. The obstacles' come last.
@@ -25,6 +99,8 @@ pub(crate) struct Kinds {
     layers: [Layers; 3],
     /// The parameters of each ordered pair of kinds, row by row.
     pair_params: Vec<PairParams>,
+    /// A bit for the movement class of each ground kind.
+    pub ground_classes: u32,
 }
 
 impl Kinds {
@@ -33,19 +109,8 @@ impl Kinds {
             domain: Domain::Static,
             ..Kind::new("obstacle", Fx::ONE, Fx::ZERO)
         };
-        let params = setup.kinds.iter().chain([&obstacle]).map(|kind| {
-            let step = kind.speed / i32::from(setup.tick_rate);
-            KindParams {
-                radius: kind.radius,
-                step,
-                mass: kind.mass,
-                domain: kind.domain,
-                hard: kind.hard,
-                filter: kind.filter(),
-                boids: Boids::new(kind, step),
-            }
-        });
-        let params = params.collect::<Vec<_>>();
+        let kinds = setup.kinds.iter().chain([&obstacle]);
+        let params = Vec::from_iter(kinds.map(|kind| KindParams::new(kind, setup)));
         let mut layers = [Layers::NONE; 3];
         params
             .iter()
@@ -54,7 +119,9 @@ impl Kinds {
             .iter()
             .flat_map(|own| params.iter().map(move |other| PairParams::new(own, other)))
             .collect();
+        let walkers = params.iter().filter(|it| it.domain == Domain::Ground);
         Self {
+            ground_classes: walkers.fold(0, |classes, it| classes | 1 << it.class.0),
             params,
             layers,
             pair_params,

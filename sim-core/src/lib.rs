@@ -33,16 +33,19 @@ pub mod reflect;
 mod runtime;
 pub mod schema;
 pub mod setup;
+mod sight;
 mod space;
 pub mod state;
 mod supervisor;
 mod terrain;
 pub mod trace;
+mod traits;
 mod tuning;
 pub mod view;
+mod walls;
 mod world;
 
-pub use body::{Body, Unit};
+pub use body::{Body, MarchEnd, Unit};
 pub use collision::{Collider, Contact, Shape, Touch};
 pub use commands::{Bundle, CommandError, Commands};
 pub use context::Context;
@@ -53,7 +56,8 @@ pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
 };
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
-pub use number::{Fx, ParseFxError, Rect, Vec2};
+pub use number::{Angle, Fx, ParseFxError, Rect, Vec2};
+pub use paths::{PathError, PathQuery};
 pub use phalanx_derive::State;
 pub use players::Players;
 pub use query::{Found, Hit, Query};
@@ -64,6 +68,7 @@ pub use state::State;
 pub use supervisor::Supervisor;
 /// The logging library, so that a game can log without depending on it.
 pub use tracing;
+pub use traits::Visibility;
 pub use tuning::{Tuning, TuningError};
 pub use world::{Divergence, Input, RestoreError, Snapshot, World};
 

@@ -22,7 +22,15 @@ pub const RESTORED_TICK: u32 = 4_000_000_000;
 pub const PLAYERS: u16 = 256;
 /// The most kinds in a setup.
 pub const KINDS: usize = 1024;
-/// The longest name of a kind, in bytes.
+/// The most terrains on a map. A tile is a byte.
+pub const TERRAINS: usize = 256;
+/// The most movement classes on a map. Each takes a bit for every tile.
+pub const MOVEMENT_CLASSES: usize = 16;
+/// A terrain divides a speed by at most this. The cost of crossing a tile then fits 16 bits.
+pub const SLOWEST_TERRAIN: u32 = 20;
+/// A terrain multiplies a speed by at most this. Paths then still know a tile's cost to 3%.
+pub const FASTEST_TERRAIN: u32 = 4;
+/// The longest name of a kind, a terrain or a movement class, in bytes.
 pub const NAME_BYTES: usize = 64;
 /// The most spawns in a setup. Their crowding is checked pair by pair.
 pub const SPAWNS: usize = 8192;

@@ -51,8 +51,4 @@ impl<K: State + Eq, V> Lookup<K, V> {
             .ok()?;
         Some(entry.remove().0.1)
     }
-
-    pub fn clear(&mut self) {
-        self.0.clear();
-    }
 }

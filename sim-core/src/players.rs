@@ -1,6 +1,7 @@
 //! Sets of players.
 
-use crate::{PlayerId, limits};
+use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor};
+use crate::{PlayerId, State, limits};
 
 const WORDS: usize = limits::PLAYERS as usize / 64;
 
@@ -54,6 +55,43 @@ impl Players {
     pub fn contains(&self, player: PlayerId) -> bool {
         let (word, bit) = word_and_bit(player);
         self.words[word] & bit != 0
+    }
+
+    /// Whether it holds nobody.
+    pub fn is_empty(&self) -> bool {
+        self.owner_bits == 0
+    }
+
+    /// The players who are in either set.
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self::of_words(std::array::from_fn(|it| self.words[it] | other.words[it]))
+    }
+
+    /// The players of this set who are not in another.
+    #[must_use]
+    pub fn without(self, other: Self) -> Self {
+        Self::of_words(std::array::from_fn(|it| self.words[it] & !other.words[it]))
+    }
+
+    fn of_words(words: [u64; WORDS + 1]) -> Self {
+        let all = words.iter().fold(0, |all, word| all | word);
+        let owner_bits = (all | all >> 32) as u32;
+        Self { words, owner_bits }
+    }
+}
+
+impl State for Players {
+    fn visit<V: Visitor>(&self, visitor: &mut V) {
+        self.words.visit(visitor);
+    }
+
+    fn read(reader: &mut Reader<'_>) -> Result<Self, DecodeError> {
+        State::read(reader).map(Self::of_words)
+    }
+
+    fn layout(layouts: &mut Layouts) -> LayoutId {
+        <[u64; WORDS + 1]>::layout(layouts)
     }
 }
 

@@ -1,184 +1,230 @@
-//! Hard walls. No move takes a centre into a wall, off the map, or between two walls that touch at a corner.
+//! The terrain as state: the map as it is now, and as each team last saw it.
 
-use crate::setup::Map;
-use crate::{Fx, Rect, Vec2};
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// The widest disc, in tiles, that walls and paths make room for. A wider one is treated as this wide.
-pub(crate) const WIDEST: i32 = 32;
+use crate::setup::{Map, PAGE, TerrainId, TileRun};
+use crate::sight::{LOOK_INTERVAL, Team, Teams, turn_at};
+use crate::state::hash_of;
+use crate::{Fx, Players, Rect, State, Vec2};
 
-/// How often a disc is pushed out of the nearest wall. A corner takes two.
-const PUSHES: usize = 3;
+/// The side of a [`Patch`], in tiles.
+pub(crate) const PATCH: u32 = 8;
 
-/// Where a disc ends up that tries to move. It slides along what it hits.
-#[inline(always)]
-pub(crate) fn walk(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> Vec2 {
-    if is_step_clear(map, from, step, radius) {
-        from + step
-    } else {
-        walk_by_walls(map, from, step, radius)
+/// A square of tiles that teams look for changes in together. It has a bit of a word for each tile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Patch {
+    top: u32,
+    left: u32,
+}
+
+impl Patch {
+    fn holding(column: u32, row: u32) -> Self {
+        Self {
+            top: row / PATCH * PATCH,
+            left: column / PATCH * PATCH,
+        }
+    }
+
+    pub fn tile(self, bit: u32) -> (u32, u32) {
+        (self.left + bit % PATCH, self.top + bit / PATCH)
+    }
+
+    pub fn area(self, map: &Map) -> Rect {
+        let min = map.corner_of((self.left as i32, self.top as i32));
+        Rect::sized(min, Vec2::splat(map.tile_size() * PATCH as i32 - Fx::STEP))
+    }
+
+    fn turn(self) -> usize {
+        turn_at(Vec2::from_bits(self.left as i32, self.top as i32)).into()
     }
 }
 
-/// Whether no wall or edge is anywhere near a disc's move.
-#[inline(always)]
-pub(crate) fn is_step_clear(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> bool {
-    let reach = radius + step.x.abs().max(step.y.abs());
-    is_clear(map, Rect::around(from, reach))
+const _: () = assert!((PAGE as u32).is_multiple_of(PATCH));
+
+/// A map, with a hash of how it differs from the setup's.
+#[derive(Clone, Debug)]
+struct Edited {
+    map: Map,
+    hash: u64,
 }
 
-#[inline(never)]
-fn walk_by_walls(map: &Map, from: Vec2, step: Vec2, radius: Fx) -> Vec2 {
-    let radius = radius.min(map.tile_size() * (WIDEST / 2));
-    let mut at = slide(map, from, step);
-    // A disc that starts inside a wall comes out no faster than it walks.
-    let mut allowance = step.x.abs() + step.y.abs();
-    for _ in 0..PUSHES {
-        let Some(away) = away_from_wall(map, at, radius) else {
-            return at;
-        };
-        let depth = (radius - away.length()).min(allowance);
-        at = slide(map, at, away.with_length(depth));
-        allowance -= depth;
+impl Edited {
+    /// Changes a tile on the map. Returns whether it had another terrain.
+    fn set(&mut self, (column, row): (u32, u32), terrain: TerrainId) -> bool {
+        let old = TerrainId(self.map.byte(column, row));
+        let hash = |terrain| hash_of(0, &(column, row, terrain));
+        self.hash = self
+            .hash
+            .wrapping_sub(hash(old))
+            .wrapping_add(hash(terrain));
+        self.map.set(column, row, terrain);
+        old != terrain
     }
-    // What doesn't fit a gap isn't squeezed into it.
-    let room = |point| away_from_wall(map, point, radius).map_or(radius, Vec2::length);
-    if room(at) < (radius - radius / 8).min(room(from)) {
-        from
-    } else {
-        at
+
+    /// False if a run doesn't fit the map.
+    fn apply(&mut self, runs: &[TileRun]) -> bool {
+        let do_fit = runs.iter().all(|&run| self.map.fits(run));
+        for run in runs.iter().filter(|_| do_fit) {
+            run.tiles().for_each(|tile| _ = self.set(tile, run.terrain));
+        }
+        do_fit
     }
 }
 
-/// Moves a point one axis at a time, by at most half a tile, and never onto a wall.
-pub(crate) fn slide(map: &Map, from: Vec2, step: Vec2) -> Vec2 {
-    let parts = step.x.abs().max(step.y.abs()).to_bits() / (map.tile_size().to_bits() / 2) + 1;
-    let mut at = from;
-    let mut rest = step;
-    for left in (1..=parts).rev() {
-        let part = if left == 1 { rest } else { rest / left };
-        rest -= part;
-        for axis in [Vec2::new(part.x, Fx::ZERO), Vec2::new(Fx::ZERO, part.y)] {
-            if map.is_free(at + axis) {
-                at += axis;
+/// What a snapshot holds of the terrain.
+#[derive(Clone, Debug, Default, State)]
+pub(crate) struct SavedTerrain {
+    /// The tiles that are not as in the setup.
+    changed: Vec<TileRun>,
+    /// For each team that has not seen all changes: the tiles that it remembers otherwise.
+    remembered: Vec<(Team, Vec<TileRun>)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct TerrainState {
+    actual: Arc<Edited>,
+    /// By team. Any further team knows the map as it is.
+    remembered: Vec<Arc<Edited>>,
+    /// By turn: at least the patches that some players remember wrongly, and at least those players.
+    unseen: [BTreeMap<Patch, Players>; LOOK_INTERVAL as usize],
+    /// Counts the changes, for caches. It is no state.
+    pub version: u64,
+}
+
+impl TerrainState {
+    pub fn new(map: &Map, teams: &Teams) -> Self {
+        let map = map.clone();
+        let actual = Arc::new(Edited { map, hash: 0 });
+        Self {
+            remembered: vec![actual.clone(); teams.remembering()],
+            actual,
+            unseen: Default::default(),
+            version: 0,
+        }
+    }
+
+    /// A copy to read, in which nobody can learn.
+    pub fn share(&self) -> Self {
+        Self {
+            actual: self.actual.clone(),
+            remembered: self.remembered.clone(),
+            unseen: Default::default(),
+            version: self.version,
+        }
+    }
+
+    #[inline(always)]
+    pub fn map(&self) -> &Map {
+        &self.actual.map
+    }
+
+    #[inline(always)]
+    pub fn known_to(&self, team: Team) -> &Map {
+        let known = self.remembered.get(usize::from(team.0));
+        &known.unwrap_or(&self.actual).map
+    }
+
+    /// False only if every team's map is the setup's.
+    pub fn has_changed(&self) -> bool {
+        self.version > 0
+    }
+
+    /// Changes tiles on the map, of which the teams have yet to learn. Returns whether any differed.
+    pub fn set(
+        &mut self,
+        tiles: impl Iterator<Item = (u32, u32)>,
+        terrain: TerrainId,
+        teams: &Teams,
+    ) -> bool {
+        let actual = Arc::make_mut(&mut self.actual);
+        let mut last = None;
+        for (column, row) in tiles.filter(|&tile| actual.set(tile, terrain)) {
+            let patch = Patch::holding(column, row);
+            if last.replace(patch) != Some(patch) && teams.has_fog {
+                self.unseen[patch.turn()].insert(patch, teams.seated);
+            }
+        }
+        self.version += u64::from(last.is_some());
+        last.is_some()
+    }
+
+    /// Lets every team know the map as it is.
+    pub fn publish(&mut self) {
+        self.remembered.fill(self.actual.clone());
+        self.unseen = Default::default();
+    }
+
+    /// The patches of one turn that some players may remember wrongly.
+    pub fn unseen(&self, turn: u8) -> impl Iterator<Item = (Patch, Players)> {
+        let patches = self.unseen[usize::from(turn)].iter();
+        patches.map(|(&patch, &players)| (patch, players))
+    }
+
+    /// The tiles of a patch that a team remembers wrongly.
+    pub fn stale(&self, team: Team, patch: Patch) -> u64 {
+        let known = self.known_to(team);
+        (0..u64::BITS).fold(0, |stale, bit| {
+            let (column, row) = patch.tile(bit);
+            stale | u64::from(known.byte(column, row) != self.map().byte(column, row)) << bit
+        })
+    }
+
+    /// Has teams remember some tiles of a patch as they are. `learners` then know all of it.
+    pub fn learn(&mut self, patch: Patch, seen: &[(Team, u64)], learners: Players) {
+        for &(team, tiles) in seen {
+            let known = Arc::make_mut(&mut self.remembered[usize::from(team.0)]);
+            for bit in (0..u64::BITS).filter(|bit| tiles >> bit & 1 == 1) {
+                let (column, row) = patch.tile(bit);
+                known.set((column, row), TerrainId(self.actual.map.byte(column, row)));
+            }
+        }
+        let patches = &mut self.unseen[patch.turn()];
+        if let Some(players) = patches.get_mut(&patch) {
+            *players = players.without(learners);
+            if players.is_empty() {
+                patches.remove(&patch);
             }
         }
     }
-    at
-}
 
-/// The offset to a free point from the nearest wall or edge, if that is nearer than `radius`.
-pub(crate) fn away_from_wall(map: &Map, point: Vec2, radius: Fx) -> Option<Vec2> {
-    let area = Rect::around(point, radius.min(map.tile_size() * (WIDEST / 2)));
-    let mut nearest = (radius.wide().pow(2) as u64, None);
-    each_wall(map, area, |min| {
-        let max = min + Vec2::splat(map.tile_size() - Fx::STEP);
-        let away = point - point.clamp_to(min, max);
-        if away.length_squared() < nearest.0 {
-            nearest = (away.length_squared(), Some(away));
-        }
-    });
-    nearest.1
-}
+    pub fn hash(&self) -> u64 {
+        let remembered = self.remembered.iter();
+        remembered.fold(self.actual.hash, |hash, known| hash_of(hash, &known.hash))
+    }
 
-/// Visits the top left corner of each blocked tile that an area meets, row by row.
-#[inline(always)]
-pub(crate) fn each_wall(map: &Map, area: Rect, mut each: impl FnMut(Vec2)) {
-    let (left, top) = map.tile_at(area.min);
-    let (right, bottom) = map.tile_at(area.max);
-    for row in top..=bottom {
-        for column in (left..=right).filter(|&column| map.is_blocked(column as u32, row as u32)) {
-            each(map.corner_of((column, row)));
+    /// About the memory of the pages that are not the setup's.
+    pub fn bytes(&self, start: &Map) -> u64 {
+        let maps = self.remembered.iter().chain([&self.actual]);
+        let pages: usize = maps.map(|it| it.map.pages_unlike(start).count()).sum();
+        (pages * start.page_bytes()) as u64
+    }
+
+    /// Its state, given the setup's map.
+    pub fn saved(&self, start: &Map) -> SavedTerrain {
+        let remembered = (0..).map(Team).zip(&self.remembered);
+        let remembered = remembered.map(|(team, it)| (team, it.map.changes_since(self.map())));
+        SavedTerrain {
+            changed: self.map().changes_since(start),
+            remembered: remembered.filter(|(_, runs)| !runs.is_empty()).collect(),
         }
     }
-}
 
-/// Whether an area lies on the map and meets no wall.
-#[inline(always)]
-pub(crate) fn is_clear(map: &Map, area: Rect) -> bool {
-    let (left, top) = map.tile_at(area.min);
-    let (right, bottom) = map.tile_at(area.max);
-    if left < 0 || top < 0 || right >= map.width() as i32 || bottom >= map.height() as i32 {
-        return false;
-    }
-    !map.has_walls()
-        || (top..=bottom)
-            .all(|row| span(left, right).all(|(word, bits)| map.word(word, row as u32) & bits == 0))
-}
-
-/// The 32-bit words of a bitmap's row that hold the columns from `left` to `right`, each with a
-/// mask of those columns.
-#[inline(always)]
-pub(crate) fn span(left: i32, right: i32) -> impl Iterator<Item = (u32, u32)> {
-    (left >> 5..(right >> 5) + 1).map(move |word| {
-        let (low, high) = ((left - word * 32).max(0), (right - word * 32).min(31));
-        (word as u32, (u32::MAX << low) & (u32::MAX >> (31 - high)))
-    })
-}
-
-/// The cells of the square ring at a distance around a cell.
-pub(crate) fn ring((x, y): (i32, i32), distance: i32) -> impl Iterator<Item = (i32, i32)> {
-    (-distance..=distance).flat_map(move |dy| {
-        let stride = if dy.abs() == distance {
-            1
-        } else {
-            2 * distance as usize
-        };
-        (-distance..=distance)
-            .step_by(stride)
-            .map(move |dx| (x + dx, y + dy))
-    })
-}
-
-/// The point itself if it is free, else the centre of a free tile on the nearest ring that has one.
-pub(crate) fn nearest_free(map: &Map, point: Vec2) -> Option<Vec2> {
-    let point = map.clamp(point);
-    if map.is_free(point) {
-        return Some(point);
-    }
-    (1..map.width().max(map.height()) as i32).find_map(|distance| {
-        let free = ring(map.tile_at(point), distance)
-            .filter(|&(x, y)| !map.is_blocked(x as u32, y as u32));
-        let centres = free.map(|tile| map.corner_of(tile) + Vec2::splat(map.tile_size() / 2));
-        centres.min_by_key(|&centre| (centre - point).length_squared())
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::*;
-
-    /// A diagonal of walls that touch only at their corners.
-    fn staircase(tile_size: Fx) -> Map {
-        let mut map = Map::open(40, 40, tile_size).unwrap();
-        (0..40).for_each(|i| map.block(i, i));
-        map
-    }
-
-    proptest! {
-        #[test]
-        fn no_move_crosses_a_wall_or_leaves_the_map(
-            tile in 8192..200_000,
-            radius in 3277..65_536,
-            steps in prop::collection::vec((-300_000..200_000, -200_000..300_000), 1..200),
-        ) {
-            let map = staircase(Fx::from_bits(tile));
-            let mut at = map.corner_of((25, 15));
-            for (x, y) in steps {
-                at = walk(&map, at, Vec2::from_bits(x, y), Fx::from_bits(radius));
-                let (column, row) = map.tile_at(at);
-                prop_assert!(map.is_free(at) && column > row, "{at}");
+    /// Takes the saved state into a terrain that is still the setup's. False if it doesn't fit.
+    pub fn adopt(&mut self, saved: &SavedTerrain, teams: &Teams) -> bool {
+        if !Arc::make_mut(&mut self.actual).apply(&saved.changed) {
+            return false;
+        }
+        self.publish();
+        self.version += (saved.changed.len() + saved.remembered.len()) as u64;
+        saved.remembered.iter().all(|(team, runs)| {
+            let known = self.remembered.get_mut(usize::from(team.0));
+            let does_fit = known.is_some_and(|known| Arc::make_mut(known).apply(runs));
+            for (column, row) in runs.iter().filter(|_| does_fit).flat_map(|run| run.tiles()) {
+                let patch = Patch::holding(column, row);
+                self.unseen[patch.turn()].insert(patch, teams.seated);
             }
-        }
-    }
-
-    #[test]
-    fn a_disc_slides_along_the_edge_at_its_radius() {
-        let map = Map::open(10, 10, Fx::ONE).unwrap();
-        let radius = Fx::ratio(1, 2);
-        let step = Vec2::new(Fx::ratio(1, 4), Fx::ratio(1, 4));
-        let end = (0..20).fold(Vec2::int(1, 8), |at, _| walk(&map, at, step, radius));
-        assert_eq!(end, Vec2::new(Fx::int(6), Fx::ratio(19, 2)));
+            does_fit
+        })
     }
 }

@@ -1,12 +1,13 @@
 //! What a renderer reads: the world, and where its units were a tick earlier.
 
-use phalanx_sim::{Body, Entity, Fx, Tick, Vec2, World};
+use phalanx_sim::{Angle, Body, Entity, Fx, Tick, Vec2, World};
 
 /// A moment between two ticks.
 #[derive(Clone, Copy)]
 pub struct Frame<'a> {
     world: &'a World,
     previous: &'a [(Entity, Vec2)],
+    facings: &'a [(Entity, Angle)],
     alpha: f32,
 }
 
@@ -21,6 +22,8 @@ pub struct Pose<'a> {
     pub previous: Option<Vec2>,
     /// Where to draw it, in world units.
     pub position: [f32; 2],
+    /// Which way to draw it facing, if it has a facing: in radians from x toward y, from 0 up to 2π.
+    pub facing: Option<f32>,
 }
 
 impl<'a> Frame<'a> {
@@ -29,6 +32,7 @@ impl<'a> Frame<'a> {
         Self {
             world,
             previous: if fits { &previous.units } else { &[] },
+            facings: if fits { &previous.facings } else { &[] },
             alpha,
         }
     }
@@ -71,17 +75,30 @@ impl<'a> Frame<'a> {
             body,
             previous,
             position: [between(from.x, to.x), between(from.y, to.y)],
+            facing: self
+                .facing_of(body.entity())
+                .map(|it| float(it.to_degrees()).to_radians()),
         }
+    }
+
+    /// It turns the short way round.
+    fn facing_of(&self, unit: Entity) -> Option<Angle> {
+        let to = self.world.view().facing(unit)?;
+        let found = self.facings.binary_search_by_key(&unit, |&(unit, _)| unit);
+        let from = found.map_or(to, |index| self.facings[index].1);
+        let part = Fx::from_bits((self.alpha * Fx::ONE.to_bits() as f32) as i32);
+        Some(from.lerp(to, part))
     }
 }
 
-/// Every unit's position at one tick, in the order of their entities.
+/// Every unit's position and facing at one tick, in the order of their entities.
 ///
 /// A snapshot would keep more, but would make the next step copy every region that it touches.
 #[derive(Default)]
 pub(super) struct Positions {
     tick: Option<Tick>,
     units: Vec<(Entity, Vec2)>,
+    facings: Vec<(Entity, Angle)>,
 }
 
 impl Positions {
@@ -90,6 +107,8 @@ impl Positions {
             self.units.clear();
             self.units
                 .extend(world.bodies().map(|body| (body.entity(), body.position())));
+            self.facings.clear();
+            self.facings.extend(world.view().facings());
         }
     }
 }

@@ -6,8 +6,12 @@ use std::sync::Arc;
 use phalanx_protocol::limits::STEP_VIEW_UNITS;
 use phalanx_protocol::{Detail, Json, Scene, SeatView, View};
 use phalanx_sim::limits::{MAP_SIDE, RADIUS};
-use phalanx_sim::view::{Observation, ObservedEvent, ObservedKind, ObservedUnit, Sighting};
+use phalanx_sim::setup::{Map, TileRun};
+use phalanx_sim::view::{
+    Observation, ObservedEvent, ObservedKind, ObservedUnit, Remembered, Sighting,
+};
 use phalanx_sim::{Fx, PlayerId, StateHash, Vec2};
+use serde::de::DeserializeOwned;
 
 use crate::ClientError;
 
@@ -18,6 +22,8 @@ const DETAIL_NAMES: usize = 256;
 pub(super) struct ObservationBuilder {
     pub(super) observation: Observation,
     pub(super) hash: Option<StateHash>,
+    /// The map at tick 0, from which a complete view starts.
+    first_map: Map,
     /// The length, in world units, that a view's coordinates count in.
     grain: Fx,
     /// The names of details, which all units share.
@@ -33,6 +39,11 @@ fn require(holds: bool, otherwise: &str) -> Result<(), ClientError> {
 fn parse(json: &Json) -> Result<serde_json::Value, ClientError> {
     json.parse()
         .map_err(|_| ClientError::violation("a game's value is no JSON"))
+}
+
+fn news<T: DeserializeOwned>(detail: &Detail) -> Result<Vec<T>, ClientError> {
+    serde_json::from_str(detail.value.as_str())
+        .map_err(|_| ClientError::violation("its news of the map is malformed"))
 }
 
 fn is_radius(length: Fx) -> bool {
@@ -64,6 +75,7 @@ impl ObservationBuilder {
         observation.kinds = kinds.collect();
         observation.rules = parse(&scene.rules)?;
         Ok(Self {
+            first_map: observation.map.clone(),
             observation,
             hash: None,
             grain: Fx::from_bits((one / scene.scale).cast_signed()),
@@ -73,9 +85,14 @@ impl ObservationBuilder {
 
     pub(super) fn apply(&mut self, view: View, seats: &[SeatView]) -> Result<(), ClientError> {
         self.move_units(&view)?;
-        view.details
-            .iter()
-            .try_for_each(|detail| self.set(detail))?;
+        for detail in &view.details {
+            match detail.name.as_str() {
+                Detail::TILES => self.set_tiles(news(detail)?)?,
+                Detail::FORGOTTEN => self.forget(news(detail)?),
+                Detail::REMEMBERED => self.remember(news(detail)?)?,
+                _ => self.set(detail)?,
+            }
+        }
         let seen = &mut self.observation;
         seen.events.clear();
         for event in view.events {
@@ -96,6 +113,8 @@ impl ObservationBuilder {
     fn move_units(&mut self, view: &View) -> Result<(), ClientError> {
         if view.complete {
             self.observation.units.clear();
+            self.observation.remembered.clear();
+            self.observation.map = self.first_map.clone();
         }
         for id in &view.gone {
             self.observation.units.remove(id);
@@ -121,6 +140,45 @@ impl ObservationBuilder {
         seen.units.insert(unit.id, unit);
         let is_within = seen.units.len() <= STEP_VIEW_UNITS as usize;
         require(is_within, "it shows too many units")
+    }
+
+    fn set_tiles(&mut self, runs: Vec<TileRun>) -> Result<(), ClientError> {
+        let map = &mut self.observation.map;
+        for run in runs {
+            require(map.fits(run), "it changes an impossible tile")?;
+            run.tiles()
+                .for_each(|(column, row)| map.set(column, row, run.terrain));
+        }
+        Ok(())
+    }
+
+    fn forget(&mut self, mut buildings: Vec<Remembered>) {
+        let place = |it: &Remembered| (it.y, it.x);
+        buildings.sort_by_key(place);
+        self.observation.remembered.retain(|known| {
+            let first = buildings.partition_point(|it| place(it) < place(known));
+            let mut there = buildings[first..]
+                .iter()
+                .take_while(|it| place(it) == place(known));
+            !there.any(|it| it == known)
+        });
+    }
+
+    fn remember(&mut self, buildings: Vec<Remembered>) -> Result<(), ClientError> {
+        let seen = &mut self.observation;
+        for building in buildings {
+            let is_possible = seen.kind(building.kind).is_some() && is_radius(building.radius);
+            require(is_possible, "it remembers an impossible building")?;
+            shifted(
+                Vec2::ZERO,
+                [building.x, building.y],
+                self.grain,
+                seen.map.size(),
+            )?;
+            seen.remembered.push(building);
+        }
+        let is_within = seen.remembered.len() <= STEP_VIEW_UNITS as usize;
+        require(is_within, "it remembers too many buildings")
     }
 
     fn set(&mut self, detail: &Detail) -> Result<(), ClientError> {

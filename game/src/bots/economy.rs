@@ -2,10 +2,10 @@
 
 use std::mem;
 
+use phalanx_sim::setup::MovementClass;
 use phalanx_sim::{Fx, Vec2};
 
 use super::situation::{Kind, OwnUnit, Situation};
-use crate::ground::is_off_walls;
 use crate::orders::{Build, Produce};
 
 /// The bot puts up one earning building for so many fighters.
@@ -109,7 +109,7 @@ impl<'a> Situation<'a> {
         (1..=SITE_TRIES)
             .map(|round| near + self.random.in_disc(SITE_RANGE * round / SITE_TRIES))
             .find(|&at| {
-                is_off_walls(self.map, at, radius)
+                self.map.walls(MovementClass::LAND).fits(at, radius)
                     && self.map.cast(near, at).is_none()
                     && !self.senses.is_occupied(at, radius)
             })

@@ -35,7 +35,7 @@ impl Bot for Wander {
                 .map(|body| (body.entity(), body.position()))
         };
         let random = random_for(world, self.0);
-        let map = &world.setup().map;
+        let map = world.view().terrain_known_to(self.0);
         orders.extend(wander::order(world.game(), map, random, mobile));
     }
 }
@@ -76,7 +76,7 @@ impl Bot for Rush {
         let counted = account.units.saturating_add(account.queued);
         let mut situation = Situation {
             game: world.game(),
-            map: &world.setup().map,
+            map: context.terrain_known_to(player),
             kinds: &kinds,
             own: &own_units(world, player, &kinds),
             funds: account.funds,

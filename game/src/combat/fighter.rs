@@ -77,6 +77,11 @@ impl Fighter {
         self.has_target() || self.tether != Tether::Free || self.braced
     }
 
+    /// Whether the unit is on hold only to shoot.
+    pub(crate) fn is_braced(&self) -> bool {
+        self.braced
+    }
+
     pub(crate) fn has_target(&self) -> bool {
         self.target.is_some()
     }
@@ -245,7 +250,7 @@ impl<'a> Turn<'a, '_, '_> {
             self.commands.move_to(body.entity(), to);
         }
         let stats = aim.rules.kind(target.kind());
-        let ticks = aim.ticks_to_range(gap, stats.map_or(Fx::ZERO, |stats| stats.step));
+        let ticks = aim.ticks_to_range(gap, stats.map_or(Fx::ZERO, |stats| stats.longest_step));
         let least = if aim.is_held_up() { HELD_UP_SLEEP } else { 1 };
         let ticks = ticks.unwrap_or(PASSIVE_INTERVAL / 2);
         ticks.clamp(least, LONGEST_SLEEP)

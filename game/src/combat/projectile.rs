@@ -97,7 +97,7 @@ fn first_met(
     let (wall, layers) = if shot.high {
         (None, shot.layers)
     } else {
-        let wall = context.setup().map.cast(from, to);
+        let wall = context.terrain().shot_walls().cast(from, to);
         (wall, shot.layers | Layers::BUILDING)
     };
 

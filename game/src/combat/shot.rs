@@ -30,7 +30,7 @@ pub(super) fn fire(aim: &Aim<'_>, commands: &mut Commands<'_>, target: &Body) {
                 target.position() + (target.velocity() * ticks).at_most(aim.arms.weapon.range)
             };
             // The second round allows for the flight to the first guess being longer or shorter.
-            to = aim.context.setup().map.clamp(ahead(ahead(to)));
+            to = aim.context.terrain().clamp(ahead(ahead(to)));
         }
         Some(_) => {}
         None => Shot::new(aim, target).land(aim.context, commands, to, Some(target.entity())),

@@ -3,9 +3,8 @@
 use phalanx_sim::setup::Layers;
 use phalanx_sim::{Body, Context, Entity, Fx, Vec2};
 
-use crate::ground::{gap, is_line_clear};
+use crate::ground::{gap, is_shot_clear, is_way_clear};
 use crate::rules::Arms;
-use crate::sight::watches;
 use crate::{Rules, Side, Stats, limits, sees};
 
 /// How far beyond its aggro a unit looks, to learn how long it may sleep.
@@ -70,7 +69,7 @@ impl<'a> Aim<'a> {
     /// `None` if it is in range.
     pub fn ticks_to_range(&self, gap: Fx, step: Fx) -> Option<u32> {
         let left = gap - self.arms.weapon.range;
-        let closing = (self.stats.step + step).max(Fx::STEP);
+        let closing = (self.stats.longest_step + step).max(Fx::STEP);
         (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
     }
 
@@ -92,7 +91,10 @@ impl<'a> Aim<'a> {
     /// Whether the unit marches and makes almost no progress.
     pub fn is_held_up(&self) -> bool {
         let body = self.body;
-        body.is_marching() && body.velocity().is_within(self.stats.step / 2, Vec2::ZERO)
+        body.is_marching()
+            && body
+                .velocity()
+                .is_within(self.context.step_of(body) / 2, Vec2::ZERO)
     }
 
     /// Whether a unit can shoot back at anything.
@@ -180,10 +182,7 @@ impl<'a> Aim<'a> {
     pub fn approach(&self, target: &Body) -> Vec2 {
         let from = self.body.position();
         let centre = target.position();
-        if self.rules.can_move(target) && !self.shoots_over_walls(target) {
-            return centre;
-        }
-        if !is_line_clear(self.context, from, centre) {
+        if !is_way_clear(self.context, self.body, centre) {
             return self.vantage(target).unwrap_or(centre);
         }
         if self.rules.can_move(target) {
@@ -193,31 +192,25 @@ impl<'a> Aim<'a> {
         centre + (from - centre).at_most(target.radius() + self.body.radius() + standoff)
     }
 
-    /// Whether a shot at a unit would pass walls that it can't pass itself.
-    fn shoots_over_walls(&self, target: &Body) -> bool {
-        self.is_high(target) && !self.rules.flies(self.body)
-    }
-
-    /// A point from which the unit could shoot over a wall at a target, if it can walk straight there.
+    /// A point from which the unit could shoot at a target over ground that it can't cross, if it
+    /// can walk straight there.
     fn vantage(&self, target: &Body) -> Option<Vec2> {
         let from = self.body.position();
         let walk = gap(self.body, target) - self.arms.weapon.range + MARGIN;
         let ahead = |length: Fx| from + (target.position() - from).at_most(length);
-        (self.shoots_over_walls(target)
-            && is_line_clear(self.context, from, ahead(walk + self.body.radius())))
+        (self.has_line(target)
+            && is_way_clear(self.context, self.body, ahead(walk + self.body.radius())))
         .then(|| ahead(walk))
     }
 
     /// Whether no wall keeps the unit from getting in range. A way around may not exist, or be longer
     /// than the leash.
     fn has_way(&self, target: &Body) -> bool {
-        !self.shoots_over_walls(target)
-            || is_line_clear(self.context, self.body.position(), target.position())
-            || self.vantage(target).is_some()
+        is_way_clear(self.context, self.body, target.position()) || self.vantage(target).is_some()
     }
 
     fn sees(&self, target: &Body) -> bool {
-        watches(self.rules, self.body, target) || sees(self.context, self.body.player(), target)
+        self.context.watches(self.body, target) || sees(self.context, self.body.player(), target)
     }
 
     fn is_too_near(&self, gap: Fx) -> bool {
@@ -243,7 +236,7 @@ impl<'a> Aim<'a> {
     fn has_line(&self, target: &Body) -> bool {
         let from = self.body.position();
         let to = target.position();
-        self.is_high(target) || is_line_clear(self.context, from, to) && !self.is_screened(to)
+        self.is_high(target) || is_shot_clear(self.context, from, to) && !self.is_screened(to)
     }
 
     /// Whether the unit's projectile would end on a building that it can't hurt.

@@ -81,14 +81,18 @@ impl Works<'_, '_> {
             return true;
         };
         let reach = stats.radius + builder.radius() + REACH;
+        let map = context.terrain();
         let is_there = builder.position().is_within(reach, at)
-            && (rules.flies(builder) || context.setup().map.cast(builder.position(), at).is_none());
-        if !is_there && context.destination(unit) != Some(context.setup().map.clamp(at)) {
+            && (rules.flies(builder) || map.is_shot_clear(builder.position(), at));
+        if !is_there && context.destination(unit) != Some(map.clamp(at)) {
             self.commands.move_to(unit, at);
             false
         } else if !is_there && builder.is_marching() {
             false
-        } else if !is_there || self.is_taken(at, stats.radius) {
+        } else if !is_there
+            || !map.walls(stats.class).fits(at, stats.radius)
+            || self.is_taken(at, stats.radius)
+        {
             self.commands.emit(Abandoned {
                 unit,
                 player: builder.player(),

@@ -4,15 +4,16 @@ use std::collections::VecDeque;
 
 use phalanx_sim::setup::Domain;
 use phalanx_sim::{
-    Body, Commands, Context, Entity, Fx, KindId, Phase, PlayerId, State, System, Tick, Unit, Vec2,
+    Angle, Body, Commands, Context, Entity, Fx, KindId, Phase, PlayerId, State, System, Tick, Unit,
+    Vec2,
 };
 
 use crate::events::Built;
-use crate::ground::{is_off_walls, solids_under};
+use crate::ground::solids_under;
 use crate::{Accounts, Agenda, Rules, Stats, Task, Waypoint, limits};
 
-/// The cosine and sine of a sixteenth of a turn.
-const TURN: (Fx, Fx) = (Fx::from_bits(60_547), Fx::from_bits(25_080));
+/// The spots that are tried around a factory are a sixteenth of a turn apart.
+const TURN: Angle = Angle::from_bits(1 << 28);
 
 /// A unit that makes others.
 #[derive(Clone, Debug, Default, PartialEq, Eq, State)]
@@ -37,7 +38,7 @@ impl Factory {
     }
 }
 
-/// A factory that falls pays its queue back.
+/// A factory that falls, or changes hands, pays its queue back.
 pub(crate) fn removed(context: &Context<'_>, _: &mut Commands<'_>, _: Entity, factory: &Factory) {
     let rules = Rules::of(context);
     let mut accounts = context.resource_mut::<Accounts>();
@@ -109,7 +110,7 @@ fn release(commands: &mut Commands<'_>, made: Unit, stats: &Stats, rally: &[Vec2
 /// A free spot beside a factory, on its side of any wall, and as nearly as can be toward the
 /// rally's first point, or else the middle of the map.
 fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, rally: &[Vec2]) -> Vec2 {
-    let map = &context.setup().map;
+    let map = context.terrain();
     let centre = factory.position();
     let toward = rally.first().copied().unwrap_or(map.size() / 2);
     let way = if toward == centre {
@@ -118,18 +119,25 @@ fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, rally: &[Vec2]) ->
         toward - centre
     };
     let straight = way.with_length(factory.radius() + stats.radius + Fx::ratio(1, 8));
-    let turned =
-        |v: Vec2, sine: Fx| Vec2::new(v.x * TURN.0 - v.y * sine, v.x * sine + v.y * TURN.0);
     let fans = std::iter::successors(Some([straight; 2]), |&[left, right]| {
-        Some([turned(left, -TURN.1), turned(right, TURN.1)])
+        Some([left.rotated(-TURN), right.rotated(TURN)])
     });
     let spots = fans.take(9).flatten().map(|offset| centre + offset);
     let clearance = stats.radius.min(Fx::int(limits::BUILDING_RADIUS as i32));
+    let walls = map.walls(stats.class);
+    // A boat leaves a yard that stands on land, so there only what stops shots is between the two.
+    let between = if walls.is_free(centre) {
+        walls
+    } else {
+        map.shot_walls()
+    };
     let is_outside = |spot: Vec2| {
-        map.cast(centre, spot).is_none() && solids_under(context, spot, stats.radius).is_empty()
+        walls.is_free(spot)
+            && between.cast(centre, spot).is_none()
+            && solids_under(context, spot, stats.radius).is_empty()
     };
     let is_roomy = |&spot: &Vec2| {
-        stats.domain == Domain::Air || is_outside(spot) && is_off_walls(map, spot, clearance)
+        stats.domain == Domain::Air || is_outside(spot) && walls.fits(spot, clearance)
     };
     let roomy = spots.clone().find(is_roomy);
     let outside = || spots.clone().find(|&spot| is_outside(spot));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::assign::assign;
 use super::{able, refused};
-use crate::ground::{is_off_walls, looks_taken, on_map};
+use crate::ground::{looks_taken, on_map};
 use crate::{Accounts, Factory, Rules, Stats, Task, limits};
 
 fn kind_named(name: &str, setup: &Setup) -> Result<KindId, String> {
@@ -209,6 +209,12 @@ pub struct Build {
     pub queue: bool,
 }
 
+impl Build {
+    fn no_room(&self) -> String {
+        format!("there is no room for that kind at {}", self.at)
+    }
+}
+
 impl Order for Build {
     const NAME: &'static str = "Build";
 
@@ -216,10 +222,7 @@ impl Order for Build {
         let radius = setup.kinds[usize::from(kind_named(&self.kind, setup)?.0)].radius;
         on_map("at", self.at, setup)?;
         let is_small = radius <= phalanx_sim::Fx::int(limits::BUILDING_RADIUS as i32);
-        let no_room = || format!("there is no room for that kind at {}", self.at);
-        (is_small && is_off_walls(&setup.map, self.at, radius))
-            .then_some(())
-            .ok_or_else(no_room)
+        is_small.then_some(()).ok_or_else(|| self.no_room())
     }
 
     fn apply(
@@ -240,7 +243,11 @@ impl Order for Build {
             .filter_map(|unit| context.body(unit))
             .min_by_key(|body| (body.position() - self.at).length_squared())
             .map(Body::entity);
-        // A hidden building is found only at the site.
+        // A hidden building, or a hidden change of the ground, is found only at the site.
+        let ground = context.terrain_known_to(issued.player).walls(stats.class);
+        if !ground.fits(self.at, stats.radius) {
+            return Err(refused(self.no_room()));
+        }
         if looks_taken(context, issued.player, self.at, stats.radius) {
             return Err(refused("something stands on the site"));
         }

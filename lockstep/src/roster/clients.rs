@@ -34,6 +34,8 @@ pub(crate) struct Client {
     pub(crate) mode: Mode,
     /// The rules in which it encodes its orders, unless they are the server's.
     pub(crate) earlier_rules: Option<Arc<EarlierRules>>,
+    /// Whether its scene is to have the ground.
+    pub(crate) wants_ground: bool,
     /// The uptime of the client's last message.
     pub(crate) heard: Duration,
     /// Whether it has said that it leaves, and only its upload is waited for.
@@ -164,6 +166,7 @@ impl Roster {
         let client = Client {
             seat,
             mode: hello.mode,
+            wants_ground: hello.ground,
             earlier_rules,
             heard: uptime,
             leaving: false,

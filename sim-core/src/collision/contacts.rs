@@ -4,10 +4,9 @@ use std::sync::Arc;
 
 use super::{Collidable, Collider, CollisionScene, Part};
 use crate::runtime::Workers;
-use crate::setup::{Domain, Map};
+use crate::setup::{Domain, Map, Walls};
 use crate::space::bytes_of;
 use crate::state::hash_of;
-use crate::terrain::is_clear;
 use crate::{Entity, Fx, Rect, State, Store, Vec2};
 
 /// Things this near count as touching, since hard ones are kept just apart.
@@ -190,18 +189,21 @@ fn find(
         }
     });
     let flies = kinds.of(body).domain == Domain::Air;
-    if collider.map && !flies && parts().any(|part| meets_wall(map, part)) {
+    let walls = map.walls(kinds.of(body).class);
+    if collider.map && !flies && parts().any(|part| meets_wall(walls, part)) {
         found.push((entity, None));
     }
 }
 
-fn meets_wall(map: &Map, part: Part) -> bool {
+fn meets_wall(walls: Walls<'_>, part: Part) -> bool {
+    let map = walls.map;
     let bounds = part.bounds();
     let row_meets = |row: i32| {
         let top = map.corner_of((0, row)).y;
         let line = |(left, right)| Rect::between(Vec2::new(left, top), Vec2::new(right, top));
         part.span(top, top + map.tile_size())
-            .is_some_and(|span| !is_clear(map, line(span)))
+            .is_some_and(|span| !walls.is_clear(line(span)))
     };
-    !is_clear(map, bounds) && (map.line_at(bounds.min.y)..=map.line_at(bounds.max.y)).any(row_meets)
+    !walls.is_clear(bounds)
+        && (map.line_at(bounds.min.y)..=map.line_at(bounds.max.y)).any(row_meets)
 }

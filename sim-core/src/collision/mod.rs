@@ -57,7 +57,7 @@ impl ColliderSet {
                 continue;
             };
             self.reporters.extend(collider.reports.then_some(entity));
-            if body.form != Form::Disc {
+            if body.form() != Form::Disc {
                 let object = Collidable::new(body, Some(collider), kinds);
                 let bounds = object.outline.bounds();
                 let tree = usize::from(kinds.of(body).domain != Domain::Static);
@@ -71,7 +71,7 @@ impl ColliderSet {
                 let (low, high) = (body.position - bounds.min, bounds.max - body.position);
                 let reach = low.x.max(low.y).max(high.x).max(high.y);
                 self.reach = self.reach.max(reach);
-                if tree == 1 && body.form == Form::Shaped {
+                if tree == 1 && body.form() == Form::Shaped {
                     self.moving_reach = self.moving_reach.max(Some(reach));
                 }
             }
@@ -192,7 +192,7 @@ impl<'a> CollisionScene<'a> {
     #[inline]
     pub fn solids(self, area: Rect, mut each: impl FnMut(Collidable<'a>)) {
         self.each([Domain::Static], area, |object| {
-            if object.body.form != Form::Sensor {
+            if object.body.form() != Form::Sensor {
                 each(object);
             }
         });

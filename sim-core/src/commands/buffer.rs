@@ -2,10 +2,11 @@
 
 use std::num::NonZeroU32;
 
-use super::Motion;
 use super::parallel::CHUNKS;
+use super::{Alteration, Motion, Tiles};
 use crate::entity::{Pending, Values};
 use crate::game::{Registry, TableId};
+use crate::setup::TerrainId;
 use crate::space::bytes_of;
 use crate::{Entity, State, Vec2};
 
@@ -33,11 +34,15 @@ pub(crate) enum Op {
     },
     March(Entity, Vec2),
     Motion(Entity, Motion),
+    Alter(Entity, Alteration),
+    Terrain(Tiles, TerrainId),
     Unregistered(&'static str),
     /// The commands of so many chunks come next, each up to its next `Join`.
     Fork(u32),
     Join,
 }
+
+const _: () = assert!(size_of::<Op>() <= 24, "a large order queues millions");
 
 /// The commands of one system, or of one chunk of its `for_each`.
 #[derive(Default)]

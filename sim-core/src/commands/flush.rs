@@ -7,6 +7,7 @@
 //! the next change that a hook would see. No index is used twice in a flush, since its ids are taken first.
 
 use super::assigned::FinalIds;
+use super::ground::Earthworks;
 use super::marches::Marches;
 use super::{Buffer, CommandError, Op};
 use crate::entity::{Alive, Allocator, Pending};
@@ -19,6 +20,7 @@ use crate::{Collider, Entity, Unit};
 pub(crate) struct Flush {
     assigned: FinalIds,
     marches: Marches,
+    earthworks: Earthworks,
     /// The entities whose components, other than a body, have yet to be removed.
     dead: Vec<Entity>,
     /// The commands that could not apply since the step began.
@@ -45,6 +47,7 @@ impl Flush {
         if promised {
             self.assigned.clear();
         }
+        self.earthworks.settle(core);
         core.update_collider_set();
     }
 
@@ -110,6 +113,16 @@ impl Flush {
                 Op::Motion(entity, motion) => {
                     let unit = self.living(entity, core);
                     self.succeeded(unit.and_then(|unit| motion.apply(unit, core)));
+                    1
+                }
+                Op::Alter(entity, alteration) => {
+                    let unit = self.living(entity, core);
+                    self.succeeded(unit.and_then(|unit| alteration.apply(unit, core)));
+                    1
+                }
+                Op::Terrain(tiles, terrain) => {
+                    let changed = self.earthworks.set(tiles, terrain, core);
+                    self.succeeded(changed);
                     1
                 }
                 _ => {

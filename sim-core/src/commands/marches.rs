@@ -37,7 +37,7 @@ impl Marches {
         let goal = match self.last {
             Some((last, goal)) if last == key => goal,
             _ => {
-                let target = core.setup.map.clamp(target);
+                let target = core.terrain.map().clamp(target);
                 let goal = core.goals.at(target, tag.player, domain);
                 self.last = Some((key, goal));
                 goal
@@ -66,7 +66,7 @@ impl Marches {
                     ..body.marching(GoalId(goal))
                 };
                 core.goals.join(body);
-                if body.form != Form::Disc {
+                if body.form() != Form::Disc {
                     core.collider_set.mark_changed(body.entity);
                 }
             },

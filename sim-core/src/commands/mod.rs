@@ -1,16 +1,21 @@
 //! The deferred command buffer: the one way in which the world's structure changes.
 
+mod alteration;
 mod assigned;
 mod buffer;
 mod bundle;
 mod flush;
+mod ground;
 mod marches;
 mod motion;
+mod nature;
 mod parallel;
 
+pub(crate) use alteration::Alteration;
 pub(crate) use buffer::{Buffer, Op};
 pub use bundle::Bundle;
 pub(crate) use flush::Flush;
+pub(crate) use ground::Tiles;
 pub(crate) use motion::Motion;
 pub(crate) use parallel::InChunk;
 
@@ -19,8 +24,9 @@ use std::any::TypeId;
 use crate::entity::Allocator;
 use crate::game::{Registry, Role, TableId};
 use crate::runtime::Workers;
+use crate::setup::TerrainId;
 use crate::world::ENTITY_BYTES;
-use crate::{Entity, State, Vec2};
+use crate::{Entity, Fx, State, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,7 +50,7 @@ pub enum CommandError {
     /// The game never registered this type, or not for this use.
     #[error("{0} is not registered for this use")]
     Unregistered(&'static str),
-    /// The setup has no such kind or player as this entity's [`Unit`](crate::Unit) names.
+    /// The setup has no such kind or player as this entity's [`Unit`](crate::Unit) or a command names.
     #[error("the unit of {0:?} has an unknown kind or player")]
     BadUnit(Entity),
     /// This entity's [`Collider`](crate::Collider) fails its check, for this reason.
@@ -53,6 +59,15 @@ pub enum CommandError {
     /// The entity is static or inactive.
     #[error("{0:?} can't walk")]
     Immobile(Entity),
+    /// There is no ground for this unit where the command would have it.
+    #[error("{0:?} would have no ground that it can be on")]
+    NoGround(Entity),
+    /// This speed is negative, or above the top speed of the unit's kind.
+    #[error("{0:?} can't have the speed {1}: it must be from 0 to its kind's top_speed")]
+    BadSpeed(Entity, Fx),
+    /// The map has no such terrain.
+    #[error("the map has no {0:?}")]
+    BadTerrain(TerrainId),
 }
 
 /// Changes that wait for the end of the phase. They apply in the order given.
@@ -206,6 +221,9 @@ impl<'a> Commands<'a> {
     }
 
     /// Puts a unit somewhere else at once. One that is marching marches on from there.
+    ///
+    /// If a ground unit can't be there, it comes as far along the straight line as the last tile that it
+    /// can enter. So it ends on its own side of that wall.
     pub fn place(&mut self, unit: Entity, at: Vec2) {
         self.buffer.ops.push(Op::Motion(unit, Motion::Place(at)));
     }

@@ -5,10 +5,11 @@ use crate::body::{Form, Mode};
 use crate::collision::Outline;
 use crate::entity::Change;
 use crate::game::UNITS;
-use crate::setup::{Domain, Filter};
-use crate::terrain::nearest_free;
+use crate::setup::Domain;
+use crate::sight::Building;
+use crate::traits::Drive;
 use crate::world::Core;
-use crate::{Body, Collider, Entity, KindId, PlayerId, Rect, Unit, Vec2};
+use crate::{Body, Collider, Entity, KindId, PlayerId, Unit, Vec2};
 
 /// A command for one body, other than a march.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,51 +39,39 @@ impl Motion {
                 } else {
                     Mode::Inactive
                 };
+                core.goals.leave(&old);
                 core.reshape(entity, |core| core.space.replace(new));
-                new
+                if let Some(drive) = core.traits.drives.get(entity) {
+                    core.set_drive(entity, drive.halted());
+                }
+                return Ok(());
             }
             Self::Stop | Self::Hold | Self::SetActive(_) => return Ok(()),
             Self::Place(at) => {
-                let position = core.ground_for(entity, domain, at)?;
+                let mut position = core.terrain.map().clamp(at);
+                if domain == Domain::Ground {
+                    let reached = core.walls_of(&old).short_of(old.position, position);
+                    position = reached.ok_or(CommandError::NoGround(entity))?;
+                }
                 let moved = if old.is_marching() {
                     old.marching(old.goal)
                 } else {
                     old
                 };
-                core.reshape(entity, |core| {
-                    core.space.remove(entity);
-                    core.space.insert(Body { position, ..moved }, domain);
-                });
+                core.refile(Body { position, ..moved });
                 return Ok(());
             }
         };
         core.goals.leave(&old);
         core.space.replace(new);
-        if old.form != Form::Disc {
+        if old.form() != Form::Disc {
             core.collider_set.mark_changed(entity);
         }
         Ok(())
     }
 }
 
-/// The area that an active, solid body takes.
-#[derive(Clone, Copy)]
-struct SolidArea {
-    bounds: Rect,
-    blocks_paths: bool,
-}
-
 impl Core {
-    /// The nearest place to a point at which a body of a domain can be.
-    fn ground_for(&self, entity: Entity, domain: Domain, at: Vec2) -> Result<Vec2, CommandError> {
-        match domain {
-            Domain::Ground => {
-                nearest_free(&self.setup.map, at).ok_or(CommandError::BadUnit(entity))
-            }
-            _ => Ok(self.setup.map.clamp(at)),
-        }
-    }
-
     /// Whether a body's comings and goings concern only the index.
     #[inline]
     fn is_ordinary(&mut self, entity: Entity, domain: Domain) -> bool {
@@ -99,12 +88,22 @@ impl Core {
         let radius = unit.radius.map_or(params.radius, |own| {
             own.clamp(Body::SMALLEST, Body::LARGEST)
         });
-        let at = self.ground_for(entity, domain, unit.at)?;
+        let is_driven = params.is_driven();
+        let map = self.terrain.map();
+        let at = match domain {
+            Domain::Ground => map.walls(params.class).nearest_free(unit.at),
+            _ => Some(map.clamp(unit.at)),
+        };
+        let at = at.ok_or(CommandError::NoGround(entity))?;
         let body = Body::new(entity, unit.kind, unit.player, at, radius);
         if self.is_ordinary(entity, domain) {
             self.space.insert(body, domain);
         } else {
             self.reshape(entity, |core| core.space.insert(body, domain));
+        }
+        self.need_survey(&body);
+        if is_driven {
+            self.set_drive(entity, Drive::default());
         }
         self.record_change(Change::Added(entity));
         Ok(true)
@@ -122,12 +121,20 @@ impl Core {
             self.reshape(entity, |core| core.space.remove(entity));
         }
         self.goals.leave(&body);
-        let unit = Unit::new(body.kind, body.player, body.position).with_radius(body.radius);
-        self.record_change(Change::Removed(entity, unit));
+        self.traits.remove(entity);
+        self.record_change(Change::Removed(entity, body.unit()));
         true
     }
 
-    fn record_change(&mut self, change: Change<Unit>) {
+    /// Replaces a body by one that may belong elsewhere in the index.
+    pub(super) fn refile(&mut self, body: Body) {
+        self.reshape(body.entity, |core| {
+            core.space.remove(body.entity);
+            core.space.insert(body, core.kinds.of(&body).domain);
+        });
+    }
+
+    pub(super) fn record_change(&mut self, change: Change<Unit>) {
         let units = self.tables[UNITS.index()].components_mut();
         units.record_change(change);
     }
@@ -137,53 +144,66 @@ impl Core {
             && (player.0 < self.setup.players || player == PlayerId::NEUTRAL)
     }
 
-    /// Makes a change to an entity's outline or position, and tells the paths, the sleeping regions
-    /// and the collider set of it.
+    /// Makes a change to an entity's outline or position, and tells the paths, the teams, the
+    /// sleeping regions and the collider set of it.
     pub(super) fn reshape<T>(&mut self, entity: Entity, change: impl FnOnce(&mut Self) -> T) -> T {
-        if let Some(solid) = self.solid_area_of(entity) {
-            self.space.mark_dirty(entity, solid.bounds);
-            if solid.blocks_paths {
-                self.paths.remove_blocker(solid.bounds);
-            }
-        }
-        let had_collider = self.colliders_mut().contains(entity);
+        self.announce(entity);
+        let was = self.building(entity);
         let result = change(self);
         let collider = self.colliders_mut().get(entity);
         let form = collider.map_or(Form::Disc, Collider::form);
-        if let Some(&body) = self.space.get(entity).filter(|body| body.form != form) {
-            self.space.replace(Body { form, ..body });
-        }
-        if had_collider {
-            self.collider_set.mark_changed(entity);
+        if let Some(mut body) = self
+            .space
+            .get(entity)
+            .filter(|it| it.form() != form)
+            .copied()
+        {
+            body.set_form(form);
+            self.space.replace(body);
         }
         self.announce(entity);
+        self.replace_building(entity, was, self.building(entity).as_ref());
         result
     }
 
-    /// Tells the paths, the sleeping regions and the collider set that an entity is there.
+    /// Tells the paths, the sleeping regions and the collider set that an entity is there, or is
+    /// about to go.
     pub(crate) fn announce(&mut self, entity: Entity) {
         if self.colliders_mut().contains(entity) {
             self.collider_set.mark_changed(entity);
         }
-        if let Some(solid) = self.solid_area_of(entity) {
-            self.space.mark_dirty(entity, solid.bounds);
-            if solid.blocks_paths {
-                self.paths.add_blocker(solid.bounds);
-            }
+        let Some(body) = self.solid_body(entity) else {
+            return;
+        };
+        let is_static = self.kinds.of(body).domain == Domain::Static;
+        let bounds = {
+            let colliders = self.colliders();
+            let collider = colliders.get(entity);
+            Outline::of(body, collider.map_or(&[], |it| &it.shapes)).bounds()
+        };
+        self.space.mark_dirty(entity, bounds);
+        if is_static {
+            self.paths.mark_blocker(bounds);
         }
     }
 
-    fn solid_area_of(&self, entity: Entity) -> Option<SolidArea> {
-        let is_solid = |body: &&Body| body.is_active() && body.form != Form::Sensor;
-        let body = self.space.get(entity).filter(is_solid)?;
-        let colliders = self.colliders();
-        let params = self.kinds.of(body);
-        let collider = colliders.get(entity);
-        let own_filter = collider.and_then(|collider| collider.layers);
-        let filter = own_filter.unwrap_or(params.filter);
-        Some(SolidArea {
-            bounds: Outline::of(body, collider.map_or(&[], |collider| &collider.shapes)).bounds(),
-            blocks_paths: params.domain == Domain::Static && filter.collides(Filter::GROUND),
+    fn solid_body(&self, entity: Entity) -> Option<&Body> {
+        let is_solid = |body: &&Body| body.is_active() && body.form() != Form::Sensor;
+        self.space.get(entity).filter(is_solid)
+    }
+
+    /// What there is to remember of an entity, if it is an active, solid, static body.
+    pub(crate) fn building(&self, entity: Entity) -> Option<Building> {
+        let is_static = |body: &&Body| self.kinds.of(body).domain == Domain::Static;
+        let body = self.solid_body(entity).filter(is_static)?;
+        let collider = self.colliders().get(entity).cloned().unwrap_or_default();
+        Some(Building {
+            kind: body.kind,
+            player: body.player,
+            position: body.position,
+            radius: body.radius,
+            filter: collider.layers.unwrap_or(self.kinds.of(body).filter),
+            shapes: collider.shapes,
         })
     }
 }

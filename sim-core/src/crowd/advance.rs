@@ -1,6 +1,7 @@
 //! Moves one unit for one tick, given the sums over its neighbours.
 
 use super::direction::{direction_of, dot};
+use super::drive::accelerated;
 use super::kernel::Lane;
 use super::pair::{Touches, has_arrived_flockmate};
 use super::replan::replan;
@@ -8,11 +9,11 @@ use super::solids::{Solids, avoid, enters};
 use super::steering::{coasting, marching, speed_limit};
 use super::xy::Xy;
 use super::{Reports, Scene};
-use crate::body::Mode;
+use crate::body::{Heading, Mode};
 use crate::goals::footprint;
 use crate::number::scale_down;
 use crate::setup::Domain;
-use crate::terrain::walk;
+use crate::traits::Drive;
 use crate::{Body, Fx, Vec2};
 
 /// A unit at rest that is slower than this stops dead. It is the only friction: with any more, a
@@ -45,14 +46,68 @@ pub(super) fn advance(
     around: &Surroundings<'_>,
     reports: &mut Reports,
 ) {
-    if !body.is_marching() {
-        if body.is_active() {
-            coast(scene, body, around);
+    if body.is_driven() {
+        advance_driven(scene, body, around, reports);
+    } else if body.is_marching() {
+        let heading = body.heading;
+        if goes_on(scene, body, around, reports) {
+            let steered = around.steered.filter(|_| body.heading == heading);
+            body.velocity = steered.unwrap_or_else(|| steer(scene, body, body.heading, around));
+            go(scene, body, body.velocity, around);
         }
-        return;
+    } else if body.is_active() {
+        coast(scene, body, around);
     }
+}
+
+/// [`advance`] for a unit with a [`Drive`]. A change to that is reported.
+#[inline(never)]
+fn advance_driven(
+    scene: &Scene<'_>,
+    body: &mut Body,
+    around: &Surroundings<'_>,
+    reports: &mut Reports,
+) {
+    let old: Drive = *scene
+        .core
+        .traits
+        .drives
+        .get(body.entity)
+        .expect("it is driven");
+    let mut drive = old;
+    let from = body.position;
+    if !body.is_active() {
+        return;
+    } else if !body.is_marching() {
+        drive.turn(scene, body);
+        coast(scene, body, around);
+    } else if goes_on(scene, body, around, reports) {
+        let heading = drive.steer(scene, body);
+        let steered = steer(scene, body, heading, around);
+        body.velocity = accelerated(scene, body, steered, around.touches.push.into());
+        go(scene, body, body.velocity, around);
+    }
+    if drive.drift != Vec2::ZERO {
+        let before = body.position;
+        let step = drive.drift_after(before - from);
+        go(scene, body, step, around);
+        drive.fade(step, body.position - before);
+        body.review = 0;
+    }
+    if drive != old {
+        reports.drives.push((body.entity, drive));
+    }
+}
+
+/// Replans a march if that is due. Returns false if it is over, and the unit has taken its last step.
+#[inline(always)]
+fn goes_on(
+    scene: &Scene<'_>,
+    body: &mut Body,
+    around: &Surroundings<'_>,
+    reports: &mut Reports,
+) -> bool {
     let by_arrived_flockmate = has_arrived_flockmate(around.touches.tally.0);
-    let heading = body.heading;
     body.stalled = body.stalled.saturating_add(1);
     if body.review > 0 && !by_arrived_flockmate {
         body.review -= 1;
@@ -60,21 +115,28 @@ pub(super) fn advance(
         reports
             .arrivals
             .push((body.goal, footprint(body), arrival.found_room));
-        *body = body.arrived();
+        *body = body.arrived(arrival.end);
         go(scene, body, arrival.last_step, around);
-        return;
+        return false;
     }
-    let steered = around.steered.filter(|_| body.heading == heading);
-    body.velocity = steered.unwrap_or_else(|| {
-        let velocity = body.velocity.into();
-        let heading = body.heading.into();
-        let sizes = [scene.kinds.of(body).step, body.radius].map(|size| Lane(size.to_bits()));
-        marching(velocity, heading, sizes, around.pull, &around.touches).into()
-    });
-    go(scene, body, body.velocity, around);
+    true
 }
 
-/// All that [`advance`] does to a marching unit with no replan due, no arrived flockmate in touch, and nothing hard in reach.
+#[inline(always)]
+fn steer(scene: &Scene<'_>, body: &Body, heading: Heading, around: &Surroundings<'_>) -> Vec2 {
+    let velocity = body.velocity.into();
+    let sizes = [scene.core.step_of(body), body.radius].map(|size| Lane(size.to_bits()));
+    marching(
+        velocity,
+        heading.into(),
+        sizes,
+        around.pull,
+        &around.touches,
+    )
+    .into()
+}
+
+/// All that [`advance`] does to a marching unit with no drive, no replan due, no arrived flockmate in touch, and nothing hard in reach.
 /// Returns the new body's hash.
 #[inline(always)]
 pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
@@ -97,7 +159,7 @@ fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
     if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {
         return;
     }
-    let limit = speed_limit(body.radius, scene.kinds.of(body).step);
+    let limit = speed_limit(body.radius, scene.core.step_of(body));
     body.velocity = coasting(old.velocity, push, limit);
     go(scene, body, body.velocity, around);
     let step = body.position - old.position;
@@ -125,10 +187,10 @@ fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>)
     let solids = around.solids;
     let from = body.position;
     let wanted = body.position + step;
-    let limit = || speed_limit(body.radius, scene.kinds.of(body).step);
+    let limit = || speed_limit(body.radius, scene.core.step_of(body));
     let step = solids.map_or(step, |solids| avoid(scene, body, step, limit(), solids));
     body.position = match scene.kinds.of(body).domain {
-        Domain::Ground => walk(scene.map, from, step, body.radius),
+        Domain::Ground => scene.core.walls_of(body).walk(from, step, body.radius),
         _ => scene.map.clamp(from + step),
     };
     if body.position != wanted {

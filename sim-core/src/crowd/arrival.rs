@@ -4,10 +4,10 @@ use super::Scene;
 use super::direction::{ONE, dot};
 use super::holdup::{Blockage, is_giving_way};
 use super::progress::{LONG_STALL, Stuck};
-use super::way::{Course, Way, is_narrow, is_roomy};
+use super::way::{Course, Way, is_narrow, is_roomy, leads_to};
 use crate::body::Form;
 use crate::goals::{Footprints, footprint};
-use crate::{Body, Tick, Vec2};
+use crate::{Body, MarchEnd, Tick, Vec2};
 
 /// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
 const LAST_STRETCH_PATIENCE: u8 = 30;
@@ -23,16 +23,18 @@ const STUCK_LIMIT_BARRED: u8 = 8;
 const STUCK_LIMIT_IN_QUEUE: u8 = 80;
 
 /// The end of a march.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Arrival {
     pub last_step: Vec2,
     /// Whether it found a place on open ground, which shows that the blob can still grow.
     pub found_room: bool,
+    pub end: MarchEnd,
 }
 
 /// What a replan has found out about a march.
 pub(super) struct MarchStatus {
     pub way: Way,
+    pub target: Vec2,
     pub course: Course,
     pub footprints: Footprints,
     /// The tick at which a unit last arrived with room around it; zero if none has.
@@ -49,7 +51,7 @@ fn blob_radius(footprints: u64) -> u64 {
 
 /// Whether a unit makes less than half of its speed along its heading.
 fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
-    2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.kinds.of(body).step.wide()
+    2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.core.step_of(body).wide()
 }
 
 impl MarchStatus {
@@ -63,12 +65,26 @@ impl MarchStatus {
             && is_roomy(scene, body, self.course.end)
             || distance <= radius && self.footprints.all > footprint(body)
             || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
-        let is_over = is_placed || self.finds_no_room(scene, body) || self.gives_up(scene, body);
+        let is_with_others = is_placed || self.finds_no_room(scene, body);
+        let is_over = is_with_others || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
         is_over.then(|| Arrival {
             last_step: Vec2::ZERO,
             found_room: is_placed && is_open([ONE, 0]) && is_open([0, ONE]),
+            end: self.end(scene, body, is_with_others),
         })
+    }
+
+    fn end(&self, scene: &Scene<'_>, body: &Body, is_with_others: bool) -> MarchEnd {
+        let is_on_goal = body.position.is_within(body.radius * 3 / 2, self.target);
+        let is_in_sight = matches!(self.way, Way::Straight { seen: true, .. });
+        if !(is_on_goal || is_in_sight || leads_to(scene, body, self.target)) {
+            MarchEnd::OutOfReach
+        } else if is_on_goal || is_with_others {
+            MarchEnd::Arrived
+        } else {
+            MarchEnd::GaveUp
+        }
     }
 
     /// Whether the unit should stop short of the blob, which walls can stretch into a line and
@@ -94,7 +110,7 @@ impl MarchStatus {
     fn gives_up(&self, scene: &Scene<'_>, body: &mut Body) -> bool {
         match self.way {
             // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
-            _ if body.form == Form::Shaped && body.stalled >= LONG_STALL => true,
+            _ if body.form() == Form::Shaped && body.stalled >= LONG_STALL => true,
             Way::Lost => self.stuck.is_some(),
             Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
             _ => self

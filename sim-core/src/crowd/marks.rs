@@ -1,8 +1,8 @@
 //! Squares of 4 world units over a region, marked where units need more than the kernels give.
 
-use crate::setup::Map;
+use crate::setup::{Map, Walls};
 use crate::space::REGION_BITS;
-use crate::terrain::is_clear;
+use crate::terrain::TerrainState;
 use crate::{Fx, Rect, Vec2};
 
 /// A bit for each of a region's 16 × 16 squares.
@@ -35,26 +35,47 @@ impl SquareMask {
     }
 }
 
-/// A region's marks for walls and the map's edge, kept with the area and the reach that they are for.
-#[derive(Debug, Default)]
-pub(super) struct Walls(Option<(Rect, Fx, SquareMask)>);
+/// Whether an area lies on the map, and meets no wall on some layers.
+pub(super) fn is_clear(map: &Map, layers: u32, area: Rect) -> bool {
+    let mut left = layers & map.variety.walls | 1 << Walls::NONE;
+    while left != 0 && map.wall_layer(left.trailing_zeros() as u8).is_clear(area) {
+        left &= left - 1;
+    }
+    left == 0
+}
 
-impl Walls {
-    /// At least the squares that have a wall within reach.
-    pub fn marks(&mut self, map: &Map, region: Rect, reach: Fx) -> SquareMask {
-        self.0.take_if(|known| known.0 != region || known.1 < reach);
+/// What a region's marks for walls are for: its area, the layers, and the terrain's version.
+type Purpose = (Rect, u32, u64);
+
+/// A region's marks for walls and the map's edge, kept with their purpose and their reach.
+#[derive(Debug, Default)]
+pub(super) struct WallMarks(Option<(Purpose, Fx, SquareMask)>);
+
+impl WallMarks {
+    /// At least the squares that have a wall of some layers within reach.
+    pub fn marks(
+        &mut self,
+        terrain: &TerrainState,
+        layers: u32,
+        region: Rect,
+        reach: Fx,
+    ) -> SquareMask {
+        let purpose = (region, layers, terrain.version);
+        self.0
+            .take_if(|known| known.0 != purpose || known.1 < reach);
         let find = || {
             let side = Fx::from_bits(1 << (REGION_BITS - 4));
             let is_walled = |column: i32, row: usize| {
                 let min = region.min + Vec2::new(side * column, side * row as i32);
-                !is_clear(map, Rect::sized(min, Vec2::splat(side)).grown(reach))
+                let near = Rect::sized(min, Vec2::splat(side)).grown(reach);
+                !is_clear(terrain.map(), layers, near)
             };
             let rows = std::array::from_fn(|row| {
                 (0..16).fold(0, |bits, column| {
                     bits | u16::from(is_walled(column, row)) << column
                 })
             });
-            (region, reach, SquareMask(rows))
+            (purpose, reach, SquareMask(rows))
         };
         self.0.get_or_insert_with(find).2
     }

@@ -10,6 +10,7 @@ mod boids;
 mod columns;
 mod contacts;
 mod direction;
+mod drive;
 mod grid;
 mod holdup;
 mod kernel;
@@ -37,27 +38,28 @@ pub use kernel::{Kernel, UnknownKernel};
 pub(crate) use pair::PairParams;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
-pub(crate) use steering::{is_steerable, speed_limit};
+pub(crate) use steering::is_steerable;
 
 use crate::collision::CollisionScene;
 use crate::entity::lock;
 use crate::goals::{GoalId, Goals};
 use crate::kinds::Kinds;
-use crate::paths::{FieldKey, Paths};
+use crate::paths::FieldKey;
 use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::space::{Moves, Space, bytes_of};
+use crate::traits::Drive;
 use crate::world::Core;
-use crate::{Collider, CrowdFigures, Runtime, Store, Tick};
+use crate::{Body, Collider, CrowdFigures, Entity, Runtime, Store, Tick};
 
 /// The old state, as the step reads it.
 struct Scene<'a> {
+    core: &'a Core,
     tick: Tick,
     map: &'a Map,
     kinds: &'a Kinds,
     space: &'a Space,
     goals: &'a Goals,
-    paths: &'a Paths,
     collision: CollisionScene<'a>,
     colliders: RwLockReadGuard<'a, Store<Collider>>,
     workers: Workers<'a>,
@@ -66,16 +68,22 @@ struct Scene<'a> {
 impl<'a> Scene<'a> {
     fn of(core: &'a Core, workers: Workers<'a>) -> Self {
         Self {
+            core,
             tick: core.tick,
-            map: &core.setup.map,
+            map: core.terrain.map(),
             kinds: &core.kinds,
             space: &core.space,
             goals: &core.goals,
-            paths: &core.paths,
             collision: core.collision(),
             colliders: core.colliders(),
             workers,
         }
+    }
+
+    /// Whether a unit knows of ground that is quicker or slower than any other.
+    fn is_weighted_for(&self, body: &Body) -> bool {
+        let guide = self.core.guide(body, body.radius);
+        guide.is_some_and(|guide| guide.graph.is_weighted())
     }
 }
 
@@ -85,6 +93,8 @@ struct Reports {
     /// The goal and footprint of each unit that arrived, and whether it found room.
     arrivals: Vec<(GoalId, u64, bool)>,
     requests: Vec<FieldKey>,
+    /// The drives that have changed.
+    drives: Vec<(Entity, Drive)>,
     stats: CrowdFigures,
 }
 
@@ -93,7 +103,7 @@ struct Reports {
 struct Outcome {
     moves: Moves,
     reports: Reports,
-    walls: marks::Walls,
+    walls: marks::WallMarks,
 }
 
 fn own(outcome: &mut Mutex<Outcome>) -> &mut Outcome {
@@ -132,7 +142,6 @@ impl Crowd {
     }
 
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
-        core.update_path_graphs(workers);
         core.space
             .wake(&mut self.awake, core.collider_set.moving_reach);
         self.outcomes
@@ -170,6 +179,9 @@ impl Crowd {
             for (goal, footprint, found_room) in reports.arrivals.drain(..) {
                 core.goals
                     .arrive(goal, footprint, found_room.then_some(core.tick));
+            }
+            for (unit, drive) in reports.drives.drain(..) {
+                core.set_drive(unit, drive);
             }
             self.stats.add(&reports.stats);
             self.requests.append(&mut reports.requests);

@@ -1,6 +1,6 @@
 //! Tracks how near a march has come to its goal, and how often it was stuck.
 
-use crate::{Body, Fx, State};
+use crate::{Body, Fx, MarchEnd, State};
 
 /// When `Body::stalled` is full, the unit counts as stuck once more, and `stalled` starts again
 /// from here.
@@ -13,7 +13,7 @@ const SETBACK: u32 = 64;
 /// The nearest that a unit has come to its goal by path, in 16ths of a world unit, above a byte
 /// with its stuck count.
 /// That byte's top bit is a warning: the unit was found stuck alone, and has made no progress
-/// since.
+/// since. Once the march is over, it holds how that ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(transparent)]
 pub(crate) struct Progress(u32);
@@ -32,6 +32,16 @@ impl Progress {
     pub const NONE: Self = Self(0);
     pub const START: Self = Self(Self::FARTHEST << 8);
 
+    pub const fn ended(end: MarchEnd) -> Self {
+        Self(end as u32)
+    }
+
+    pub fn end(self) -> MarchEnd {
+        let others = [MarchEnd::GaveUp, MarchEnd::OutOfReach];
+        let found = others.into_iter().find(|&end| Self::ended(end) == self);
+        found.unwrap_or(MarchEnd::Arrived)
+    }
+
     pub(super) fn stuck_count(self) -> u8 {
         (self.0 % Self::WARNED) as u8
     }
@@ -44,7 +54,7 @@ impl Progress {
     }
 }
 
-/// Records the distance that is left, in `Fx` bits. A unit on a detour expects it to grow.
+/// Records the effort that is left, in `Fx` bits. A unit on a detour expects it to grow.
 pub(super) fn record(body: &mut Body, distance: u64, step: Fx, on_detour: bool) -> Option<Stuck> {
     let now = (distance >> 12).min(Progress::FARTHEST.into()) as u32;
     let mut nearest = body.progress.0 >> 8;

@@ -31,7 +31,7 @@ fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
         all.iter()
             .filter(move |body| scene.kinds.of(body).domain == domain)
     };
-    let is_solid = |body: &&Body| match body.form {
+    let is_solid = |body: &&Body| match body.form() {
         Form::Disc => scene.kinds.of(body).domain == Domain::Static,
         form => form == Form::Shaped,
     };
@@ -104,7 +104,6 @@ fn check(
     // The first step gives the orders.
     world.step(&[]);
     for tick in 1..ticks {
-        world.core.update_path_graphs(Workers::ALONE);
         let expected = step(&world, |_| true);
         world.step(&[]);
         let found = world.view().events::<Body>();

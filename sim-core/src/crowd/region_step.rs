@@ -4,7 +4,7 @@ use super::advance::{Surroundings, advance, cruise, farthest_reach};
 use super::boids::{FlockSums, NARROW_REACH};
 use super::grid::ScanGrid;
 use super::kernel::{Job, Lane, Wide};
-use super::marks::{SquareMask, Walls};
+use super::marks::{SquareMask, WallMarks, is_clear};
 use super::pair::{ManyTouches, SLACK, has_arrived_flockmate};
 use super::scan::Scan;
 use super::solids::Solids;
@@ -14,7 +14,6 @@ use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
 use crate::space::{MoveRecorder, Region, Which, domain_of, tiers_of};
-use crate::terrain::{is_clear, is_step_clear};
 use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
 
 /// With fewer units in a region, marking its walls costs more than it saves.
@@ -60,7 +59,7 @@ impl KernelCoverage {
         open: true,
     };
 
-    fn new(scene: &Scene<'_>, region: &Region, most: Extremes, walls: &mut Walls) -> Self {
+    fn new(scene: &Scene<'_>, region: &Region, most: Extremes, walls: &mut WallMarks) -> Self {
         let area = region.area();
         let mut by_large = SquareMask::NONE;
         let mut by_solids = SquareMask::NONE;
@@ -79,12 +78,12 @@ impl KernelCoverage {
         let open = [by_large, by_solids] == [SquareMask::NONE; 2]
             && !far_sighted
             && !most.shaped
-            && is_clear(scene.map, area.grown(reach));
+            && is_clear(scene.map, most.wall_layers, area.grown(reach));
         let stride = most.radius + speed_limit(most.radius, most.step) + SLACK * 4;
         let by_walls = if open || region.len() < CROWDED {
             SquareMask::ALL
         } else {
-            walls.marks(scene.map, area, stride)
+            walls.marks(&scene.core.terrain, most.wall_layers, area, stride)
         };
         Self {
             by_large,
@@ -110,12 +109,15 @@ impl KernelCoverage {
             || self.holds(scene, body)
                 && self.solids(scene, body).is_none()
                 && (!self.by_walls.covers(body.position)
-                    || is_step_clear(scene.map, body.position, step, body.radius))
+                    || scene
+                        .core
+                        .walls_of(body)
+                        .is_step_clear(body.position, step, body.radius))
     }
 
     #[inline(always)]
     fn solids<'a>(&self, scene: &'a Scene<'_>, body: &Body) -> Option<&'a dyn Solids> {
-        (!self.open && (self.by_solids.covers(body.position) || body.form == Form::Shaped))
+        (!self.open && (self.by_solids.covers(body.position) || body.form() == Form::Shaped))
             .then_some(&scene.collision)
     }
 }
@@ -199,8 +201,11 @@ impl<'a> RegionStep<'a> {
         let coverage = KernelCoverage::new(scene, region, most, &mut outcome.walls);
         let is_pushed = scan.contacts.pushed
             || [coverage.by_large, coverage.by_solids] != [SquareMask::NONE; 2];
-        if !(most.moving || most.shaped || is_pushed) {
+        if !(most.moving || most.shaped || most.driven || is_pushed) {
             return ScanOutcome::AtRest;
+        }
+        if most.wall_layers & scene.map.variety.paces != 0 {
+            scan.heed_terrain(scene, grid, &units.sorted);
         }
         W::apart(
             #[inline(always)]
@@ -279,6 +284,7 @@ impl Scratch {
                 let velocity = Vec2::from_bits(x[rank], y[rank]);
                 if old.is_marching()
                     && old.review > 0
+                    && !old.is_driven()
                     && !has_arrived_flockmate(tallies[rank])
                     && coverage.is_open_for(scene, old, velocity)
                 {

@@ -176,6 +176,15 @@ impl Scan {
         (tried * units.len()) as u64
     }
 
+    /// Gives each of the region's units the step that the ground under it allows.
+    #[inline(never)]
+    pub fn heed_terrain(&mut self, scene: &Scene<'_>, grid: &ScanGrid, bodies: &[&Body]) {
+        let units = grid.own_span();
+        for (step, body) in self.step[units.clone()].iter_mut().zip(&bodies[units]) {
+            *step = scene.core.step_of(body).to_bits();
+        }
+    }
+
     /// Steers every unit of the region as if it marched, and counts their neighbours.
     #[inline(always)]
     pub fn steer<W: Wide>(&mut self, grid: &ScanGrid, bodies: &[&Body], stats: &mut CrowdFigures) {

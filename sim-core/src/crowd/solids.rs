@@ -18,14 +18,17 @@ impl Solids for CollisionScene<'_> {
 }
 
 fn collidable<'a>(scene: &'a Scene<'_>, body: &'a Body) -> Collidable<'a> {
-    let collider = (body.form == Form::Shaped).then(|| scene.colliders.get(body.entity));
+    let collider = (body.form() == Form::Shaped).then(|| scene.colliders.get(body.entity));
     Collidable::new(body, collider.flatten(), scene.kinds)
 }
 
-fn is_stopped_by(own: &Collidable<'_>, other: &Collidable<'_>) -> bool {
-    own.body.form != Form::Sensor
+fn is_stopped_by(scene: &Scene<'_>, own: &Collidable<'_>, other: &Collidable<'_>) -> bool {
+    let team = |body: &Body| scene.core.teams.of(body.player);
+    let is_own_gate = || scene.kinds.of(other.body).gate && team(other.body) == team(own.body);
+    own.body.form() != Form::Sensor
         && other.body.entity != own.body.entity
         && own.filter.collides(other.filter)
+        && !is_own_gate()
 }
 
 /// Bends a step around solids, and adds a way out of any that the unit is in.
@@ -41,7 +44,7 @@ pub(super) fn avoid(
     own.outline.at = body.position + step;
     let mut out = [0, 0];
     solids.each(own.outline.bounds(), &mut |other| {
-        if !is_stopped_by(&own, &other) {
+        if !is_stopped_by(scene, &own, &other) {
             return;
         }
         let is_lower = body.entity < other.body.entity;
@@ -79,7 +82,7 @@ pub(super) fn enters(
     let own = collidable(scene, body);
     let mut enters = false;
     solids.each(way, &mut |other| {
-        enters |= is_stopped_by(&own, &other)
+        enters |= is_stopped_by(scene, &own, &other)
             && other.outline.bounds().meets(way)
             && !other.outline.meets(Part::disc(from, Fx::ZERO))
             && other.outline.cast(from, to).is_some();

@@ -28,7 +28,7 @@ fn limit_of<L: Lanes>(radius: L, step: L) -> L {
 /// The fastest that a unit moves, walking or pushed, in a tick. It is at most one world unit, or
 /// its own step.
 #[inline(always)]
-pub(crate) fn speed_limit(radius: Fx, step: Fx) -> Fx {
+pub(super) fn speed_limit(radius: Fx, step: Fx) -> Fx {
     Fx::from_bits(limit_of(Lane(radius.to_bits()), Lane(step.to_bits())).0)
 }
 

@@ -3,7 +3,7 @@
 use super::Scene;
 use crate::body::Form;
 use crate::space::{Region, Which};
-use crate::{Body, Fx, Rect, Vec2};
+use crate::{Body, Fx, Rect, Vec2, limits};
 
 /// The extremes among a region's own units.
 #[derive(Clone, Copy, Debug, Default)]
@@ -14,6 +14,9 @@ pub(super) struct Extremes {
     pub reach: i32,
     pub moving: bool,
     pub shaped: bool,
+    pub driven: bool,
+    /// A bit for each layer of walls that stops some unit.
+    pub wall_layers: u32,
 }
 
 impl Extremes {
@@ -22,10 +25,17 @@ impl Extremes {
         let params = scene.kinds.of(body);
         let reach = params.boids.reach & -i32::from(body.is_marching());
         self.radius = self.radius.max(body.radius);
-        self.step = self.step.max(params.step);
+        // A drive may have any speed, and units that are alike but for that come here only once.
+        let step = match body.is_driven() {
+            true => Fx::int(limits::STEP as i32),
+            false => params.best_step,
+        };
+        self.step = self.step.max(step);
+        self.driven |= body.is_driven();
+        self.wall_layers |= 1 << params.wall_layer;
         self.reach = self.reach.max(reach);
         self.moving |= body.is_marching();
-        self.shaped |= body.form == Form::Shaped;
+        self.shaped |= body.form() == Form::Shaped;
     }
 }
 

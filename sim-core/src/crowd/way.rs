@@ -1,12 +1,10 @@
-//! Which way a marching unit goes: straight where the line is clear, else down its subsector's flow
-//! field.
+//! Which way a marching unit goes: straight where no other way is quicker, else down its subsector's
+//! flow field.
 
 use super::Scene;
 use super::direction::{direction_of, dot};
 use crate::body::Mode;
-use crate::paths::{FieldKey, PortalGraph, RouteKey, Subsector, Tile, tile_of};
-use crate::setup::{Domain, Map};
-use crate::terrain::{ring, slide};
+use crate::paths::{FieldKey, Guide, PortalGraph, RouteKey, TILE, Tile, tile_of, weight_for};
 use crate::{Body, Fx, Vec2};
 
 /// A door has walls within so many of a unit's radii on both sides.
@@ -26,7 +24,8 @@ pub(super) enum Way {
     Flow(Course),
     /// Its field is not ready.
     Waiting,
-    /// There is no ground near it that paths know: it is inside an obstacle, or too wide for where it is.
+    /// There is no ground near it that paths know: it is stranded, inside an obstacle, or too wide
+    /// for where it is.
     Lost,
 }
 
@@ -34,8 +33,10 @@ pub(super) enum Way {
 #[derive(Clone, Copy)]
 pub(super) struct Course {
     pub ahead: [i64; 2],
-    /// The distance left by path, in `Fx` bits.
+    /// About the distance left by path, in `Fx` bits.
     pub distance: u64,
+    /// The distance that would take as long at the unit's own speed. It falls all along the way.
+    pub effort: u64,
     /// How far the direction holds.
     pub stretch: Fx,
     /// The nearest to the goal that it leads.
@@ -43,22 +44,33 @@ pub(super) struct Course {
 }
 
 impl Course {
+    /// A course over ground that is all like the unit's own, which has this weight.
     #[inline]
-    pub fn new(toward: Vec2, distance: u64, stretch: Fx, end: Vec2) -> Self {
-        let (ahead, _) = direction_of(toward.wide());
+    pub fn new(ahead: [i64; 2], distance: u64, weight: u32, stretch: Fx, end: Vec2) -> Self {
         Self {
             ahead,
             distance,
+            effort: distance * u64::from(weight) / u64::from(TILE),
             stretch,
             end,
         }
     }
 }
 
-/// The graph that a unit would follow if it had this radius, with its number. One that flies has none.
-fn graph_for<'a>(scene: &Scene<'a>, body: &Body, radius: Fx) -> Option<(u8, &'a PortalGraph)> {
-    let graph = scene.paths.graph_for(scene.map, radius);
-    graph.filter(|_| scene.kinds.of(body).domain == Domain::Ground)
+#[inline]
+pub(super) fn direction(offset: Vec2) -> [i64; 2] {
+    direction_of(offset.wide()).0
+}
+
+/// The weight of the ground that a unit stands on.
+#[inline]
+pub(super) fn weight_under(scene: &Scene<'_>, body: &Body) -> u32 {
+    let factor = scene.core.speed_factor(body);
+    if factor == Fx::ONE {
+        TILE
+    } else {
+        weight_for(factor).into()
+    }
 }
 
 pub(super) fn find(
@@ -67,34 +79,35 @@ pub(super) fn find(
     target: Vec2,
     requests: &mut Vec<FieldKey>,
 ) -> Way {
-    let map = scene.map;
     let straight = Way::Straight {
         end: target,
         seen: true,
     };
-    let Some((number, graph)) = graph_for(scene, body, body.radius) else {
+    let Some(guide) = scene.core.guide(body, body.radius) else {
         return straight;
     };
-    let here = graph.spot_at(map, body.position);
-    let there = graph.spot_at(map, target);
+    let graph = guide.graph;
+    let tile_size = scene.map.tile_size();
+    let here = guide.spot_at(body.position);
+    let there = guide.spot_at(target);
     let direct = body.mode == Mode::Direct;
-    if direct && graph.sees(here, there) {
+    if direct && graph.quickest_line(here, there).is_some() {
         return straight;
     }
-    let Some((tile, (subsector, island))) = footing(graph, map, body.position, tile_of(here))
-    else {
+    let Some(footing) = guide.footing(body.position, tile_of(here)) else {
         return Way::Lost;
     };
+    let tile = footing.tile;
     let key = FieldKey {
         route: RouteKey {
             player: body.player,
-            survey: number,
-            island,
+            survey: guide.survey,
+            island: footing.island,
             target: tile_of(there),
         },
-        room: subsector,
+        room: footing.subsector,
     };
-    let (field, ask) = scene.paths.scheduler.field(&key, scene.tick);
+    let (field, ask) = scene.core.paths.scheduler.field(&key, scene.tick);
     if ask && requests.last() != Some(&key) {
         requests.push(key);
     }
@@ -104,8 +117,8 @@ pub(super) fn find(
     };
     let mut end = target;
     if home != key.route.target {
-        end = graph.centre_of(map, home);
-        if let Some(way) = approach(graph, map, body, target, end) {
+        end = guide.centre_of(home);
+        if let Some(way) = approach(guide, body, target, end, slope.weight) {
             return way;
         }
     }
@@ -115,53 +128,87 @@ pub(super) fn find(
 
     // From where it stands in the tile, or a unit that is slow to cross one would seem to be stuck.
     let downhill = direction_of([slope.fall.0.into(), slope.fall.1.into()]).0;
-    let to_centre = graph.centre_of(map, tile) - body.position;
-    let distance = ((u128::from(slope.distance) * map.tile_size().wide() as u128) >> 16) as u64;
-    let distance = distance.saturating_add_signed(dot(to_centre.wide(), downhill));
+    let to_centre = dot((guide.centre_of(tile) - body.position).wide(), downhill);
+    let cost = u64::from(slope.cost) * tile_size.wide() as u64;
+    let cost = cost.saturating_add_signed(to_centre * i64::from(slope.weight));
+    let effort = cost / u64::from(TILE);
+    let mut course = Course {
+        ahead: downhill,
+        distance: effort,
+        effort,
+        stretch: tile_size * 3 / 2,
+        end,
+    };
+    if graph.is_weighted() {
+        let beeline = direction_of((end - body.position).wide()).1 as u64;
+        course.distance = beeline.max(cost / u64::from(slope.weight));
+    }
     if tile != tile_of(here) || !graph.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
-        let toward = graph.centre_of(map, next_tile(graph, tile, slope.fall)) - body.position;
-        return Way::Flow(Course::new(toward, distance, map.tile_size() / 2, end));
+        let next = guide.centre_of(next_tile(graph, tile, slope.fall));
+        course.ahead = direction(next - body.position);
+        course.stretch = tile_size / 2;
+        return Way::Flow(course);
     }
     // Only a path that is hardly longer than the straight line can be one.
-    let shortened = Fx::saturating((distance - distance / 12) as i64) - map.tile_size() * 2;
-    if !direct && !body.position.is_within(shortened, target) && graph.sees(here, there) {
+    let distance = course.distance;
+    let shortened = Fx::saturating((distance - distance / 12) as i64) - tile_size * 2;
+    if !direct
+        && !body.position.is_within(shortened, target)
+        && graph.quickest_line(here, there).is_some()
+    {
         return straight;
     }
-    let toward = Vec2::int(slope.fall.0, slope.fall.1);
-    Way::Flow(Course::new(toward, distance, map.tile_size() * 3 / 2, end))
+    Way::Flow(course)
 }
 
 /// The way to a target that paths end short of, from whichever side the unit is on: one that is under
 /// a static body, or too close to a wall for the unit's square.
-fn approach(graph: &PortalGraph, map: &Map, body: &Body, target: Vec2, home: Vec2) -> Option<Way> {
+fn approach(guide: Guide<'_>, body: &Body, target: Vec2, home: Vec2, weight: u32) -> Option<Way> {
+    let walls = guide.walls;
+    let tile_size = walls.map.tile_size();
     // An obstacle takes every tile that it touches, though most of such a tile may be free.
-    let range = home.distance(target) + map.tile_size() * 3 / 2;
+    let range = home.distance(target) + tile_size * 3 / 2;
     let offset = body.position - target;
-    if range > map.tile_size() * APPROACH || !map.is_free(target) {
+    if range > tile_size * APPROACH || !walls.is_free(target) {
         return None;
     }
-    if body.position.is_within(range + map.tile_size() / 2, target) {
-        return is_in_reach(map, body.position, target).then_some(Way::Straight {
-            end: target,
-            seen: false,
-        });
+    if body.position.is_within(range + tile_size / 2, target) {
+        return walls
+            .is_in_reach(body.position, target)
+            .then_some(Way::Straight {
+                end: target,
+                seen: false,
+            });
     }
     let end = target + offset.with_length(range);
     let distance = body.position.distance(end);
-    let is_clear = graph.sees(graph.spot_at(map, body.position), graph.spot_at(map, end));
-    (is_clear && is_in_reach(map, end, target)).then(|| {
-        let left = (distance + map.tile_size()).wide() as u64;
-        let stretch = (distance / 4).max(map.tile_size() / 2);
-        Way::Flow(Course::new(-offset, left, stretch, end))
+    let line = guide
+        .graph
+        .quickest_line(guide.spot_at(body.position), guide.spot_at(end));
+    (line.is_some() && walls.is_in_reach(end, target)).then(|| {
+        let left = (distance + tile_size).wide() as u64;
+        let stretch = (distance / 4).max(tile_size / 2);
+        Way::Flow(Course::new(direction(-offset), left, weight, stretch, end))
     })
 }
 
 /// Whether a line meets no wall or static body. All are clear for a unit that flies.
-fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
-    let map = scene.map;
-    let graph = graph_for(scene, body, Fx::STEP);
-    graph.is_none_or(|(_, graph)| graph.sees(graph.spot_at(map, from), graph.spot_at(map, to)))
+pub(super) fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
+    let guide = scene.core.guide(body, Fx::STEP);
+    guide.is_none_or(|guide| guide.sees(from, to))
+}
+
+/// Whether any way leads from where a unit stands to a point.
+pub(super) fn leads_to(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
+    scene.core.guide(body, body.radius).is_none_or(|guide| {
+        let footing = guide.footing(body.position, tile_of(guide.spot_at(body.position)));
+        footing.is_some_and(|it| {
+            guide
+                .landing(it.island, target, body.radius, Fx::ZERO)
+                .is_some()
+        })
+    })
 }
 
 /// Whether the straight line from a unit to a point is clear, and leads through no door or passage.
@@ -178,31 +225,6 @@ pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> boo
     let right = Vec2::narrow([-y, x]).with_length(body.radius * PASSAGE_RADII);
     let is_free = |aside| is_clear(scene, body, body.position, body.position + aside);
     !is_free(right) && !is_free(-right)
-}
-
-/// Whether no wall is between two points that are a few tiles apart.
-fn is_in_reach(map: &Map, from: Vec2, to: Vec2) -> bool {
-    slide(map, from, to - from) == to
-}
-
-/// The unit's own tile with its subsector and island, or the nearest passable one on its side of
-/// the walls.
-fn footing(
-    graph: &PortalGraph,
-    map: &Map,
-    position: Vec2,
-    own: Tile,
-) -> Option<(Tile, (Subsector, Subsector))> {
-    let located = |tile| Some((tile, graph.locate(tile)?));
-    located(own).or_else(|| {
-        (1..=graph.size.min(4) + 1).find_map(|distance| {
-            let offset = |tile| graph.centre_of(map, tile) - position;
-            let found = ring(own, distance).filter_map(located);
-            let reachable =
-                found.filter(|&(tile, _)| is_in_reach(map, position, position + offset(tile)));
-            reachable.min_by_key(|&(tile, _)| offset(tile).length_squared())
-        })
-    })
 }
 
 /// The neighbour down the slope: a diagonal one if the slope is about diagonal and that is passable.

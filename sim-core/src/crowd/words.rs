@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use super::kernel::{Lanes, Wide};
 use super::xy::Xy;
-use crate::body::{Form, Mode};
+use crate::body::{Form, FormByte, Mode};
 use crate::{Body, KindId, Vec2};
 
 impl Body {
@@ -83,7 +83,8 @@ impl<L: Lanes> Status<L> {
 
     #[inline(always)]
     pub fn is_plain(self) -> L {
-        self.0.field(24, 8).equal(L::splat(Form::Disc as i32)) & self.is(Mode::Inactive).not()
+        let form = self.0.field(24, FormByte::FORM_BITS);
+        form.equal(L::splat(Form::Disc as i32)) & self.is(Mode::Inactive).not()
     }
 }
 

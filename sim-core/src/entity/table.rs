@@ -8,6 +8,7 @@ use std::sync::{
 use super::store::MayExist;
 use super::{Pending, Store};
 use crate::game::Hook;
+use crate::lookup::Lookup;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
 use crate::{Commands, Context, Entity, State};
@@ -127,6 +128,27 @@ pub(crate) fn own<T>(lock: &mut RwLock<T>) -> &mut T {
 pub(crate) enum Change<T> {
     Added(Entity),
     Removed(Entity, T),
+    /// The value before, and the value after.
+    Altered(Entity, [T; 2]),
+}
+
+/// Leaves one change for all that altered an entity, and none if it is new. A hook that hears of a
+/// new entity finds it as it is by now.
+fn merge_alterations<T>(changes: &mut Vec<Change<T>>) {
+    let mut last_of = Lookup::<Entity, usize>::default();
+    for change in std::mem::take(changes) {
+        let (Change::Added(entity) | Change::Removed(entity, _) | Change::Altered(entity, _)) =
+            change;
+        let last = last_of.get(&entity).map(|&index| &mut changes[index]);
+        match (last, change) {
+            (Some(Change::Added(_)), Change::Altered(..)) => {}
+            (Some(Change::Altered(_, merged)), Change::Altered(_, [_, after])) => merged[1] = after,
+            (_, change) => {
+                last_of.insert(entity, changes.len());
+                changes.push(change);
+            }
+        }
+    }
 }
 
 /// A component's table. Systems share it, and the schedule keeps its lock uncontended.
@@ -209,12 +231,19 @@ impl<T: State> Table for Components<T> {
 
     fn run_hooks(&self, hooks: &[Hook], context: &Context<'_>, commands: &mut Commands<'_>) {
         let Some(changes) = &self.changes else { return };
-        for change in lock(changes).drain(..) {
+        let mut changes = lock(changes);
+        if changes.iter().any(|it| matches!(it, Change::Altered(..))) {
+            merge_alterations(&mut changes);
+        }
+        for change in changes.drain(..) {
             for hook in hooks {
                 match (hook, &change) {
                     (Hook::Added(hook), Change::Added(entity)) => hook(context, commands, *entity),
                     (Hook::Removed(hook), Change::Removed(entity, value)) => {
                         hook(context, commands, *entity, value);
+                    }
+                    (Hook::Altered(hook), Change::Altered(entity, values)) => {
+                        hook(context, commands, *entity, values);
                     }
                     _ => {}
                 }

@@ -10,7 +10,7 @@ use super::{Callback, GameBuilder};
 use crate::entity::{Components, Events, Pending, Resource, Table, Values};
 use crate::reflect::intern;
 use crate::schema::TypeInfo;
-use crate::{Commands, Context, Entity, State};
+use crate::{Commands, Context, Entity, State, Unit};
 
 /// Names a component, resource or event of one game. It means nothing in another game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -58,14 +58,15 @@ pub(crate) struct TableType {
     pub hooks: Vec<Hook>,
 }
 
-/// A function that the flush calls when a component comes or goes.
+/// A function that the flush calls when a component comes or goes, or a unit is altered.
 pub(crate) enum Hook {
     Added(Callback<Entity>),
-    Removed(OnRemoved),
+    Removed(WithValue),
+    Altered(WithValue),
 }
 
-/// Its last argument is the component, whose type was checked when the game was built.
-type OnRemoved = Box<dyn Fn(&Context<'_>, &mut Commands<'_>, Entity, &dyn Any) + Send + Sync>;
+/// Its last argument is what the change carries, whose type was checked when the game was built.
+type WithValue = Box<dyn Fn(&Context<'_>, &mut Commands<'_>, Entity, &dyn Any) + Send + Sync>;
 
 /// How a system, a hook or a view names a table. Building the game resolves it to an id.
 #[derive(Clone, Copy, Debug)]
@@ -219,7 +220,7 @@ impl GameBuilder {
         self,
         hook: impl Fn(&Context<'_>, &mut Commands<'_>, Entity, &T) + Send + Sync + 'static,
     ) -> Self {
-        self.hook(TableRef::of::<T>(None), removed(hook))
+        self.hook(TableRef::of::<T>(None), Hook::Removed(with_value(hook)))
     }
 
     /// [`on_removed`](Self::on_removed) for the component with this id.
@@ -228,7 +229,20 @@ impl GameBuilder {
         table: TableId,
         hook: impl Fn(&Context<'_>, &mut Commands<'_>, Entity, &T) + Send + Sync + 'static,
     ) -> Self {
-        self.hook(TableRef::of::<T>(Some(table)), removed(hook))
+        self.hook(
+            TableRef::of::<T>(Some(table)),
+            Hook::Removed(with_value(hook)),
+        )
+    }
+
+    /// Calls `hook` for each unit that a flush has given another owner, kind or radius, with the unit
+    /// as it was and as it is, as part of that flush. A unit that is new in that flush is left to
+    /// [`on_added`](Self::on_added), which finds it as it has become.
+    pub fn on_altered(
+        self,
+        hook: impl Fn(&Context<'_>, &mut Commands<'_>, Entity, &[Unit; 2]) + Send + Sync + 'static,
+    ) -> Self {
+        self.hook(TableRef::by_id(UNITS), Hook::Altered(with_value(hook)))
     }
 
     fn hook(self, watched: TableRef, hook: Hook) -> Self {
@@ -241,11 +255,11 @@ impl GameBuilder {
     }
 }
 
-fn removed<T: State>(
+fn with_value<T: State>(
     hook: impl Fn(&Context<'_>, &mut Commands<'_>, Entity, &T) + Send + Sync + 'static,
-) -> Hook {
-    Hook::Removed(Box::new(move |context, commands, entity, value| {
+) -> WithValue {
+    Box::new(move |context, commands, entity, value| {
         let value = value.downcast_ref().expect("a hook has its table's type");
         hook(context, commands, entity, value);
-    }))
+    })
 }

@@ -3,10 +3,12 @@
 use super::names::heirs;
 use super::route::Route;
 use super::{Migration, MigrationError};
+use crate::entity::Allocator;
+use crate::goals::GoalTable;
 use crate::schema::{GameSchema, Part, StoredPart, is_printable};
-use crate::state::Reader;
+use crate::state::{DecodeError, Reader, hash_of};
 use crate::world::Header;
-use crate::{RestoreError, State, limits};
+use crate::{RestoreError, State, Tick, limits};
 
 /// The rules version of the release.
 pub(super) const RULES: u32 = 1;
@@ -19,6 +21,26 @@ pub(super) fn schema(game: String, game_version: u32) -> GameSchema {
     schema.0.game = game;
     schema.0.game_version = game_version;
     schema
+}
+
+/// The hash of the release's path cache, from the start of the engine's state. Only the widths of
+/// its numbers count, so tuples stand for its types.
+pub(super) fn paths_hash(reader: &mut Reader<'_>) -> Result<u64, DecodeError> {
+    type Subsector = (u32, u16);
+    type RouteKey = (u16, u8, Subsector, (i32, i32));
+    type FieldKey = (RouteKey, Subsector);
+    type Seed = ((u32, [u32; 32]), [[i32; 32]; 4], (i32, i32), bool);
+    type Turns = (u32, bool, Option<FieldKey>, u16);
+
+    <(Tick, Allocator, GoalTable)>::read(reader)?;
+    let turns = Turns::read(reader)?;
+    let routes = Vec::<(RouteKey, Tick, u32)>::read(reader)?;
+    let fields = Vec::<(FieldKey, Tick, Seed)>::read(reader)?;
+    let hash = hash_of(0, &(turns, routes.len() as u32));
+    let hash = routes.iter().fold(hash, hash_of);
+    let fields = fields.iter();
+    let fields = fields.map(|(key, until, seed)| (*key, *until, hash_of(0, seed)));
+    Ok(fields.fold(hash, |hash, lease| hash_of(hash, &lease)))
 }
 
 impl Migration<'_> {

@@ -243,7 +243,6 @@ impl<'a> Migration<'a> {
         let is_hashable = |route: &Route| route.is_unchanged || route.is(Part::Event);
         if stored.is_checked
             || stored.header.rules != release::RULES
-            || !self.plans.is_copy(self.engine_plan)
             || !self.tables().all(is_hashable)
         {
             return Ok(());
@@ -251,7 +250,8 @@ impl<'a> Migration<'a> {
         let mut world = World::empty(self.game, setup.clone(), runtime)?;
         world.read_state(&mut Reader::new(&state.bytes), None)?;
         let tables = self.tables().map(|route| route.heir);
-        let computed = world.hash_under_rules_1(stored.header.setup, tables);
+        let paths = release::paths_hash(&mut stored.reader.clone()).map_err(damaged)?;
+        let computed = world.hash_under_rules_1(stored.header.setup, paths, tables);
         let saved = stored.hash;
         match computed == saved {
             true => Ok(()),

@@ -119,6 +119,13 @@ impl Fx {
     pub fn sqrt(self) -> Self {
         Self(self.0.checked_sqrt().unwrap_or_default())
     }
+
+    /// The number that lies a `part` of the way to another. It is exact for 0 and for 1.
+    #[must_use]
+    pub fn lerp(self, other: Self, part: Self) -> Self {
+        let way = i128::from(other.wide() - self.wide()) * i128::from(part.wide());
+        Self::saturating(self.wide() + (way / (1 << 16)) as i64)
+    }
 }
 
 impl Add for Fx {

@@ -1,10 +1,12 @@
 //! Fixed-point numbers and vectors, whose every operation gives the same bits on any machine.
 
+mod angle;
 mod decimal;
 mod fx;
 mod rect;
 mod vec2;
 
+pub use angle::Angle;
 pub use fx::{Fx, ParseFxError};
 pub use rect::Rect;
 pub use vec2::Vec2;

@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 use serde::{Deserialize, Serialize};
 
-use super::Fx;
+use super::{Angle, Fx, scale_near};
 use crate::State;
 
 /// A point or an offset. X runs right and y down. Text formats write it as a pair.
@@ -84,6 +84,35 @@ impl Vec2 {
     #[inline]
     pub fn is_within(self, range: Fx, of: Self) -> bool {
         range >= Fx::ZERO && (of - self).length_squared() <= range.wide().pow(2) as u64
+    }
+
+    /// The dot product. Like all arithmetic on [`Fx`] it saturates, which two vectors can make it
+    /// do from a length of 182.
+    #[inline]
+    pub fn dot(self, other: Self) -> Fx {
+        let across = self.x.wide() * other.x.wide();
+        let down = self.y.wide() * other.y.wide();
+        Fx::saturating(across.saturating_add(down) / (1 << 16))
+    }
+
+    /// The point that lies a `part` of the way to another. It is exact for 0 and for 1.
+    #[must_use]
+    pub fn lerp(self, other: Self, part: Fx) -> Self {
+        Self::new(self.x.lerp(other.x, part), self.y.lerp(other.y, part))
+    }
+
+    /// The direction in which it points. That of zero is [`Angle::ZERO`].
+    pub fn angle(self) -> Angle {
+        Angle::atan2(self.y, self.x)
+    }
+
+    /// Turned by an angle, from x toward y. It is exact for quarter turns.
+    #[must_use]
+    pub fn rotated(self, angle: Angle) -> Self {
+        let [cos, sin] = angle.direction().wide();
+        let [x, y] = self.wide();
+        let part = |sum: i64| Fx::saturating(scale_near(sum, 16));
+        Self::new(part(x * cos - y * sin), part(x * sin + y * cos))
     }
 
     /// The same direction with another length. Zero stays zero.

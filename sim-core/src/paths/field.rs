@@ -3,12 +3,12 @@
 //! Its rim holds what the neighbours' tiles cost by way of their portals. A neighbour's own field
 //! can only improve on that, so the cost falls across every border and no unit walks in circles.
 
-use super::eikonal::{Bits, FAR, SIDE, TILE, WIDE, at, solve};
+use super::eikonal::{FAR, SIDE, WIDE, at};
 use super::graph::{PortalGraph, Subsector, Tile, within_sector};
 use super::route::{Home, Route, RouteKey};
 use super::sector::{SIDES, border};
+use super::tiles::Tiles;
 use crate::State;
-use crate::setup::Map;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 
@@ -19,13 +19,18 @@ pub(crate) struct FieldKey {
     pub room: Subsector,
 }
 
-/// A flow field's boundary values and passable tiles. It is state, so that a field can outlast its
-/// terrain and its route.
-#[derive(Clone, Copy, Debug, Default, State)]
+impl FieldKey {
+    /// Whether a unit could ask for it on this graph.
+    pub(super) fn fits(&self, graph: &PortalGraph) -> bool {
+        self.route.fits(graph) && graph.island_of(self.room) == Some(self.route.island)
+    }
+}
+
+/// A flow field's boundary values and tiles. It is state, so that a field can outlast its terrain
+/// and its route.
+#[derive(Clone, Debug, Default, State)]
 pub(super) struct Seed {
-    /// The version of the terrain for which it is exact.
-    pub epoch: u32,
-    pub open: Bits,
+    pub tiles: Tiles,
     /// By side, the costs of the tiles beyond it.
     rim: [Edge; 4],
     home: Tile,
@@ -60,18 +65,10 @@ impl State for Edge {
 impl Seed {
     /// Takes the boundary costs from a route, which must cover the subsector. A borrowed route
     /// doesn't end at `home`.
-    pub fn new(
-        graph: &PortalGraph,
-        route: &Route,
-        subsector: Subsector,
-        home: Home,
-        epoch: u32,
-    ) -> Self {
-        let number = subsector.sector as usize;
-        let sector = &graph.sectors[number];
-        let open = graph.open[number];
+    pub fn new(graph: &PortalGraph, route: &Route, subsector: Subsector, home: Home) -> Self {
+        let sector = graph.sector(subsector.sector);
         let rim = std::array::from_fn(|side| {
-            let Some(neighbour) = graph.neighbour(number, side) else {
+            let Some(neighbour) = graph.neighbour(subsector.sector, side) else {
                 return Edge([FAR; SIDE]);
             };
             let mut costs = route.along(graph, neighbour, side ^ 1);
@@ -83,17 +80,16 @@ impl Seed {
             Edge(costs)
         });
         Self {
-            epoch,
-            open,
+            tiles: sector.tiles.clone(),
             rim,
             home: home.tile,
             holds_home: home.subsector == subsector,
         }
     }
 
-    pub fn is_sound(&self, map: &Map) -> bool {
+    pub fn is_sound(&self, graph: &PortalGraph) -> bool {
         let mut costs = self.rim.iter().flat_map(|edge| edge.0);
-        !map.is_blocked(self.home.0 as u32, self.home.1 as u32) && costs.all(|cost| cost <= FAR)
+        graph.is_near(self.home) && self.tiles.is_sound() && costs.all(|cost| cost <= FAR)
     }
 }
 
@@ -102,6 +98,8 @@ impl Seed {
 pub(crate) struct FlowField {
     seed: Seed,
     seed_hash: u64,
+    /// Whether it comes from its own route, over the ground as it is now.
+    pub(super) is_exact: bool,
     /// Empty until it is first filled.
     costs: Vec<u32>,
 }
@@ -109,8 +107,10 @@ pub(crate) struct FlowField {
 /// The way down from one tile.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Slope {
-    /// The distance home, in tiles with 16 bits of fraction.
-    pub distance: u64,
+    /// The cost of the way home.
+    pub cost: u32,
+    /// The cost of crossing this tile.
+    pub weight: u32,
     /// How much the cost falls to the right and downward; negative for the other way.
     pub fall: (i32, i32),
 }
@@ -130,8 +130,8 @@ impl FlowField {
 
     /// Takes a new seed. The field must be filled before it is read.
     pub(super) fn set_seed(&mut self, seed: Seed) {
-        self.seed = seed;
         self.seed_hash = hash_of(0, &seed);
+        self.seed = seed;
     }
 
     pub(super) fn fill(&mut self) {
@@ -148,7 +148,8 @@ impl FlowField {
             let (x, y) = within_sector(seed.home);
             costs[at(x, y)] = 0;
         }
-        solve(&seed.open, costs.first_chunk_mut().expect("it was resized"));
+        seed.tiles
+            .solve(costs.first_chunk_mut().expect("it was resized"));
     }
 
     /// The reachable tile that is nearest to the target.
@@ -163,10 +164,11 @@ impl FlowField {
     pub fn slope(&self, tile: Tile) -> Option<Slope> {
         let (x, y) = within_sector(tile);
         let here = self.costs[at(x, y)];
+        let weight = self.seed.tiles.weight((x, y));
         let fall = |dx: i32, dy: i32| {
             let drop = |sign: i32| {
                 here.saturating_sub(self.costs[at(x + sign * dx, y + sign * dy)])
-                    .min(2 * TILE) as i32
+                    .min(2 * weight) as i32
             };
             if drop(1) >= drop(-1) {
                 drop(1)
@@ -175,7 +177,8 @@ impl FlowField {
             }
         };
         (here < FAR).then(|| Slope {
-            distance: (u64::from(here) << 16) / u64::from(TILE),
+            cost: here,
+            weight,
             fall: (fall(1, 0), fall(0, 1)),
         })
     }

@@ -70,8 +70,14 @@ impl<K: State + Copy + Eq + Default, T: Default> Leases<K, T> {
     }
 
     pub fn expire(&mut self, now: Tick) {
+        self.end_where(|_, until, _| until <= now);
+    }
+
+    /// Ends the leases that pass a test of their key, the tick at which they lapse, and their result.
+    pub fn end_where(&mut self, test: impl Fn(K, Tick, &T) -> bool) {
         for index in (0..self.held.len()).rev() {
-            if self.held[index].1 <= now {
+            let (key, until) = self.held[index];
+            if test(key, until, &self.results[index]) {
                 self.end(index);
             }
         }
@@ -97,10 +103,5 @@ impl<K: State + Copy + Eq + Default, T: Default> Leases<K, T> {
         if let Some((moved, _)) = self.held.get(index) {
             self.positions.insert(*moved, index);
         }
-    }
-
-    pub fn clear(&mut self) {
-        self.held.clear();
-        self.positions.clear();
     }
 }

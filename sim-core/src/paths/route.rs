@@ -5,40 +5,43 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::eikonal::{FAR, SIDE, TILE};
-use super::graph::{PortalGraph, Subsector, Tile, within_sector};
+use super::graph::{DISTRICT_SECTORS, Node, PortalGraph, SectorId, Subsector, Tile, within_sector};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
+use super::surveys::{Survey, Surveys};
 use crate::space::bytes_of;
-use crate::{PlayerId, State};
+use crate::{PlayerId, State, limits};
 
-/// What the costs around home are charged, and how many portals are cleared for one step more.
+/// What the costs around home are charged.
 const HOME_STEPS: u32 = 384;
-const CLEARED_A_STEP: usize = 64;
 /// The steps between two looks at whether a search has gone far enough.
 const STRETCH: u32 = 32;
 /// A route is lent only to units that are this far from its end, and twice as far again as it misses by.
 const LOAN_DISTANCE: u32 = 48 * TILE;
+/// A sector has at most 16 portals on a side.
+const PORTAL_BITS: u32 = 6;
+/// A route that has held more costs than this gives back its memory when it ends.
+const REUSED_COSTS: usize = 16_384;
+/// In place of an index, for a district or a sector that the search has not come to.
+const UNVISITED: u32 = u32::MAX;
 
-/// Who asks for a route, and all that it follows from besides the terrain.
+/// Who asks for a route, and all that it follows from besides the state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct RouteKey {
     pub player: PlayerId,
-    /// The index of the portal graph for the units' width. The name is shown in diffs.
-    pub survey: u8,
+    pub survey: Survey,
     /// Where the units are, which decides how near they can get.
     pub island: Subsector,
     pub target: Tile,
 }
 
 impl RouteKey {
-    pub(super) fn graph(self, graphs: &[PortalGraph]) -> &PortalGraph {
-        &graphs[usize::from(self.survey)]
+    pub(super) fn graph(self, surveys: &Surveys) -> &PortalGraph {
+        surveys.get(self.survey).expect("a route has a graph")
     }
 
-    /// Whether a unit could have asked for it on these graphs.
-    pub(super) fn fits(&self, graphs: &[PortalGraph]) -> bool {
-        graphs.get(usize::from(self.survey)).is_some_and(|graph| {
-            graph.island_of(self.island) == Some(self.island) && graph.is_near(self.target)
-        })
+    /// Whether a unit could ask for it on this graph.
+    pub(super) fn fits(&self, graph: &PortalGraph) -> bool {
+        graph.island_of(self.island) == Some(self.island) && graph.is_near(self.target)
     }
 }
 
@@ -50,14 +53,20 @@ pub(super) struct Home {
 }
 
 impl Home {
-    /// Finds a route's home, and counts the steps that this took.
-    pub fn find(graph: &PortalGraph, key: RouteKey) -> (Self, u32) {
-        let (tile, steps) = graph.nearest_on(key.island, key.target);
-        let (subsector, _) = graph.locate(tile).expect("an island has a tile");
-        (Self { tile, subsector }, steps)
+    /// The home on a passable tile.
+    pub fn at(graph: &PortalGraph, tile: Tile) -> Self {
+        let (subsector, _) = graph.locate(tile).expect("the tile is passable");
+        Self { tile, subsector }
     }
 
-    /// A lower bound on the cost between the two.
+    /// Finds a route's home, and counts the steps that this took.
+    pub fn find(graph: &PortalGraph, key: RouteKey) -> (Self, u32) {
+        let anywhere = 2 * limits::MAP_SIDE as i32;
+        let (tile, steps) = graph.nearest_on(key.island, key.target, anywhere);
+        (Self::at(graph, tile.expect("an island has a tile")), steps)
+    }
+
+    /// About the least cost between the two.
     pub fn apart(self, other: Self) -> u32 {
         let a = self.tile;
         let b = other.tile;
@@ -65,39 +74,104 @@ impl Home {
     }
 }
 
-/// A partial Dijkstra search over the portals. All of it follows from its key, the terrain and its
-/// steps.
+/// A partial Dijkstra search over the portals. All of it follows from its home, its steps, and the
+/// sectors that it has visited.
 #[derive(Debug, Default)]
 pub(super) struct Route {
     pub home: Home,
     pub steps: u32,
     home_rim: Rim,
-    /// By node: the cost of leaving through it and going on to `home`.
+    /// By district, where its sectors begin in `sectors`.
+    districts: Vec<u32>,
+    /// By sector of a visited district, where its portals begin in `costs`.
+    sectors: Vec<u32>,
+    /// By portal of a visited sector: the cost of leaving through it and going on to `home`.
     costs: Vec<u32>,
-    /// A cost in the high half and a node in the low.
+    /// A cost in the high half, and a sector and its portal in the low.
     frontier: BinaryHeap<Reverse<u64>>,
 }
 
 impl Route {
     pub fn bytes(&self) -> u64 {
         let frontier = self.frontier.capacity() * size_of::<u64>();
-        (size_of::<Self>() + frontier) as u64 + bytes_of(&self.costs)
+        let lists = bytes_of(&self.districts) + bytes_of(&self.sectors) + bytes_of(&self.costs);
+        (size_of::<Self>() + frontier) as u64 + lists
+    }
+
+    /// How many portals it holds a cost for.
+    pub fn portals(&self) -> usize {
+        self.costs.len()
+    }
+
+    pub fn has_begun(&self) -> bool {
+        !self.districts.is_empty()
+    }
+
+    /// Gives back its memory, unless that is little.
+    pub fn release(&mut self) {
+        if self.costs.capacity() > REUSED_COSTS {
+            *self = Self::default();
+        }
     }
 
     /// Starts a new search from `home`. Returns the steps that it is charged.
     pub fn begin(&mut self, graph: &PortalGraph, home: Home) -> u32 {
-        let sector = home.subsector.sector as usize;
-        let rim = rim_from(&graph.open[sector], within_sector(home.tile));
+        self.release();
+        let id = home.subsector.sector;
+        let sector = graph.sector(id);
+        let rim = rim_from(&sector.tiles, within_sector(home.tile));
         self.home = home;
         self.home_rim = rim;
         self.steps = 0;
+        self.districts.clear();
+        self.districts.resize(graph.district_count(), UNVISITED);
+        self.sectors.clear();
         self.costs.clear();
-        self.costs.resize(graph.nodes.len(), FAR);
         self.frontier.clear();
-        let portals = graph.sectors[sector].portals.iter();
-        let costs = portals.map(|portal| rim[portal.side][portal.along]);
-        self.enter(graph, sector, 0, costs);
-        HOME_STEPS + (self.costs.len() / CLEARED_A_STEP) as u32
+        self.visit(graph, id);
+        self.enter(graph, id, 0, |portal| {
+            let portal = sector.portals[portal];
+            rim[portal.side][portal.along]
+        });
+        HOME_STEPS
+    }
+
+    /// Where a sector's portals begin in `costs`, if the search has come to it.
+    #[inline(always)]
+    fn start_of(&self, graph: &PortalGraph, sector: SectorId) -> Option<usize> {
+        let (district, index) = graph.address(sector);
+        let first = Some(self.districts[district]).filter(|&it| it != UNVISITED)?;
+        let start = self.sectors[first as usize + index];
+        (start != UNVISITED).then_some(start as usize)
+    }
+
+    /// Whether the search has come to a sector. A change to any other leaves it as it is.
+    pub fn has_visited(&self, graph: &PortalGraph, sector: SectorId) -> bool {
+        self.start_of(graph, sector).is_some()
+    }
+
+    /// Makes room for the costs of a sector's portals, and returns where they begin.
+    #[inline(always)]
+    fn visit(&mut self, graph: &PortalGraph, sector: SectorId) -> usize {
+        let (district, index) = graph.address(sector);
+        let first = &mut self.districts[district];
+        if *first == UNVISITED {
+            *first = self.sectors.len() as u32;
+            self.sectors.extend([UNVISITED; DISTRICT_SECTORS]);
+        }
+        let start = &mut self.sectors[*first as usize + index];
+        if *start == UNVISITED {
+            *start = self.costs.len() as u32;
+            let portals = graph.sector(sector).portals.len();
+            self.costs.resize(self.costs.len() + portals, FAR);
+        }
+        *start as usize
+    }
+
+    #[inline(always)]
+    fn cost(&self, graph: &PortalGraph, node: Node) -> u32 {
+        let start = self.start_of(graph, node.sector);
+        start.map_or(FAR, |start| self.costs[start + node.portal])
     }
 
     /// Searches on until it covers a subsector or the budget is spent. Returns whether it covers it.
@@ -114,43 +188,53 @@ impl Route {
 
     /// Settles up to so many nodes.
     pub fn advance(&mut self, graph: &PortalGraph, steps: u32) {
-        self.steps = self.steps.saturating_add(steps);
-        let mut left = steps;
-        while left > 0 {
-            let Some(Reverse(entry)) = self.frontier.pop() else {
-                return;
-            };
+        let end = self.steps.saturating_add(steps);
+        while let Some(&Reverse(entry)) = self.frontier.peek() {
             let cost = (entry >> 32) as u32;
-            let node = entry as u32;
-            if cost == self.costs[node as usize] {
-                left -= 1;
-                let number = graph.nodes[node as usize].sector as usize;
-                let sector = &graph.sectors[number];
-                let portal = node - graph.first_node[number];
-                let count = sector.portals.len();
-                let costs = &sector.between[portal as usize * count..][..count];
-                self.enter(graph, number, cost, costs.iter().copied());
+            let node = Node {
+                sector: SectorId(entry as u32 >> PORTAL_BITS),
+                portal: entry as usize & ((1 << PORTAL_BITS) - 1),
+            };
+            let is_current = cost == self.cost(graph, node);
+            // It never stops at an outdated entry, so the bound follows from the steps alone.
+            if is_current && self.steps == end {
+                return;
+            }
+            self.frontier.pop();
+            if is_current {
+                self.steps += 1;
+                let costs = graph.sector(node.sector).costs_from(node.portal);
+                self.enter(graph, node.sector, cost, |portal| costs[portal]);
             }
         }
     }
 
     /// Offers each way into a sector, given the costs from its portals to a point that costs `onward`.
-    #[inline]
+    #[inline(always)]
     fn enter(
         &mut self,
         graph: &PortalGraph,
-        sector: usize,
+        id: SectorId,
         onward: u32,
-        costs: impl Iterator<Item = u16>,
+        across: impl Fn(usize) -> u32,
     ) {
-        let nodes = &graph.nodes[graph.first_node[sector] as usize..];
-        for (node, across) in nodes.iter().zip(costs) {
-            let cost = onward + u32::from(across) + TILE;
-            let known = &mut self.costs[node.twin as usize];
-            if across != u16::MAX && cost < *known {
-                *known = cost;
-                self.frontier
-                    .push(Reverse((u64::from(cost) << 32) | u64::from(node.twin)));
+        let sector = graph.sector(id);
+        for side in 0..4 {
+            let portals = sector.portals_on(side);
+            if portals.clone().all(|portal| across(portal) == FAR) {
+                continue;
+            }
+            let other = graph.neighbour(id, side).expect("a portal leads somewhere");
+            let start = self.visit(graph, other);
+            for (portal, twin) in portals.zip(graph.sector(other).portals_on(side ^ 1)) {
+                let cost = (onward + across(portal)).saturating_add(sector.portals[portal].beyond);
+                let known = &mut self.costs[start + twin];
+                if cost < *known {
+                    *known = cost;
+                    let node = other.0 << PORTAL_BITS | twin as u32;
+                    let entry = u64::from(cost) << 32 | u64::from(node);
+                    self.frontier.push(Reverse(entry));
+                }
             }
         }
     }
@@ -165,32 +249,36 @@ impl Route {
     /// Whether no further search can lower the cost of a tile that borders on a subsector.
     pub fn covers(&self, graph: &PortalGraph, subsector: Subsector) -> bool {
         let bound = self.bound();
+        let margin = PORTAL_WIDTH * graph.sector(subsector.sector).most;
         graph
             .exits(subsector)
-            .all(|node| self.costs[node] + PORTAL_WIDTH * TILE <= bound)
+            .all(|node| self.cost(graph, node) + margin <= bound)
     }
 
     /// The cost from the node `end` to home, if units at `start` get well on toward `end` by this route.
-    pub fn miss(&self, start: usize, end: usize) -> Option<u32> {
-        let miss = self.costs[end];
-        let distance = self.costs[start].min(self.bound());
+    pub fn miss(&self, graph: &PortalGraph, start: Node, end: Node) -> Option<u32> {
+        let miss = self.cost(graph, end);
+        let distance = self.cost(graph, start).min(self.bound());
         (miss <= distance.checked_sub(LOAN_DISTANCE)? / 2).then_some(miss)
     }
 
     /// The cost from each tile on a side of a sector, by the best of that sector's portals.
-    pub fn along(&self, graph: &PortalGraph, sector: usize, side: usize) -> [u32; SIDE] {
-        let exits = self.costs[graph.first_node[sector] as usize..]
+    pub fn along(&self, graph: &PortalGraph, id: SectorId, side: usize) -> [u32; SIDE] {
+        let mut best = if id == self.home.subsector.sector {
+            self.home_rim[side]
+        } else {
+            [FAR; SIDE]
+        };
+        let Some(start) = self.start_of(graph, id) else {
+            return best;
+        };
+        let sector = graph.sector(id);
+        for (portal, onward) in self.costs[start..][..sector.portals.len()]
             .iter()
-            .zip(&graph.sectors[sector].rims);
-        let home = (sector == self.home.subsector.sector as usize).then_some((&0, &self.home_rim));
-        let mut best = [FAR; SIDE];
-        for (onward, rim) in exits.chain(home) {
-            for (best, &cost) in best.iter_mut().zip(&rim[side]) {
-                *best = if cost == u16::MAX {
-                    *best
-                } else {
-                    (*best).min(onward + u32::from(cost))
-                };
+            .enumerate()
+        {
+            for (best, cost) in best.iter_mut().zip(sector.costs_along(portal, side)) {
+                *best = (*best).min(onward + cost);
             }
         }
         best

@@ -1,16 +1,16 @@
 //! Spends each tick's path work on the fields that units ask for.
 //!
-//! A field is exact if it comes from its own route over the terrain as it is now. Otherwise it is
-//! rough: borrowed from a route that ends near its goal, or made before the terrain changed. Units
-//! follow a rough field, and ask for a better one.
+//! A field is exact if it comes from its own route over the ground as it is now. Otherwise it is
+//! rough: borrowed from a route that ends near its goal, or made before a change that its route had
+//! come to. Units follow a rough field, and ask for a better one.
 
 use super::field::{FieldKey, FlowField, Seed};
-use super::graph::PortalGraph;
+use super::graph::{PortalGraph, SectorId, Tile};
 use super::leases::{LEASE, Leases};
 use super::queue::{Need, Queue};
 use super::route::{Home, Route, RouteKey};
+use super::surveys::{Survey, Surveys};
 use crate::runtime::Workers;
-use crate::setup::Map;
 use crate::state::hash_of;
 use crate::{PlayerId, State, Tick};
 
@@ -36,11 +36,6 @@ const KEPT_FIELDS: usize = 16_384;
 /// What the scheduler carries from one tick to the next. Its field names are shown in diffs.
 #[derive(Clone, Copy, Debug, Default, State)]
 struct SchedulerState {
-    /// Counts the changes of terrain.
-    epoch: u32,
-    /// Whether the terrain changed since the last tick's work, so that this tick has paid for
-    /// updating the graphs.
-    resurveyed: bool,
     /// A search that ran out of steps, and the subsector that it was to reach.
     unfinished: Option<FieldKey>,
     /// Who last had steps of search.
@@ -52,15 +47,16 @@ struct SchedulerState {
 #[derive(Clone, Debug, Default, State)]
 pub(crate) struct PathCacheState {
     turns: SchedulerState,
-    /// Each route's key, the tick at which its lease lapses, and the steps that it has been
-    /// searched for.
-    routes: Vec<(RouteKey, Tick, u32)>,
-    fields: Vec<(FieldKey, Tick, Seed)>,
+    /// Each route's key, the tick at which its lease lapses, its home, and the steps that it has
+    /// been searched for.
+    routes: Vec<(RouteKey, Tick, (Tile, u32))>,
+    /// Each field's key, the tick at which its lease lapses, whether it is exact, and its seed.
+    fields: Vec<(FieldKey, Tick, (bool, Seed))>,
 }
 
 /// One tick's work, with the steps that are left for it. One task may overdraw them.
 struct Work<'a> {
-    graphs: &'a [PortalGraph],
+    surveys: &'a Surveys,
     now: Tick,
     search: u32,
     look: u32,
@@ -78,49 +74,50 @@ pub(crate) struct PathScheduler {
     seeded: Vec<(usize, FlowField)>,
 }
 
-/// How many routes are kept at once. The memory of one may come to hold any other.
-fn route_capacity(graphs: &[PortalGraph]) -> usize {
-    let portals = graphs.iter().map(|graph| graph.nodes.len());
-    (KEPT_PORTALS / portals.fold(1, usize::max)).clamp(2, KEPT_ROUTES)
-}
-
 impl PathScheduler {
     /// A field if there is one, and whether to ask for it: to get it, improve it or renew its
     /// lease.
     #[inline]
     pub fn field(&self, key: &FieldKey, now: Tick) -> (Option<&FlowField>, bool) {
         let lease = self.fields.get(key);
-        let ask = lease.is_none_or(|(field, until)| {
-            field.seed().epoch != self.turns.epoch || until <= now.after(LEASE / 2)
-        });
+        let ask =
+            lease.is_none_or(|(field, until)| !field.is_exact || until <= now.after(LEASE / 2));
         (lease.map(|lease| lease.0), ask)
     }
 
-    /// The terrain has changed: every route is void, and every field rough.
-    pub fn invalidate(&mut self) {
-        self.turns.epoch = self.turns.epoch.wrapping_add(1);
-        self.turns.resurveyed = true;
-        self.turns.unfinished = None;
-        self.routes.clear();
+    /// Some sectors of a graph have changed. The routes that had come to them start again, and the
+    /// fields that no route still vouches for are rough. All others go on as they were.
+    pub fn repair(&mut self, survey: Survey, graph: &PortalGraph, changed: &[SectorId]) {
+        self.routes.end_where(|key, _, route| {
+            let home = route.home.tile;
+            key.survey == survey
+                && (changed
+                    .iter()
+                    .any(|&sector| route.has_visited(graph, sector))
+                    || !key.fits(graph)
+                    || !graph.is_on(key.island, home)
+                    || home != key.target && graph.is_on(key.island, key.target))
+        });
+        for ((key, _), field) in self.fields.held.iter().zip(&mut self.fields.results) {
+            if field.is_exact && key.route.survey == survey {
+                let route = self.routes.get(&key.route);
+                field.is_exact = route.is_some_and(|it| it.0.has_visited(graph, key.room.sector));
+            }
+        }
+        let is_void = |key: &mut FieldKey| key.route.survey == survey && !key.fits(graph);
+        self.turns.unfinished.take_if(is_void);
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
-    pub fn serve(
-        &mut self,
-        graphs: &[PortalGraph],
-        requests: &[FieldKey],
-        now: Tick,
-        workers: Workers,
-    ) {
-        self.take_requests(graphs, requests, now);
+    pub fn serve(&mut self, surveys: &Surveys, requests: &[FieldKey], now: Tick, workers: Workers) {
+        self.take_requests(surveys, requests, now);
+        self.trim_routes(now);
         while self.fields.held.len() + self.queue.len().min(FIELDS_A_TICK) > KEPT_FIELDS {
             self.fields.evict(now, |key| key.route.player);
         }
-        let parts = 1 + u32::from(std::mem::take(&mut self.turns.resurveyed));
-        let half_search = SEARCH_STEPS / parts / 2;
-        let fields = FIELDS_A_TICK / parts as usize;
+        let half_search = SEARCH_STEPS / 2;
         let mut work = Work {
-            graphs,
+            surveys,
             now,
             search: half_search,
             look: LOOK_STEPS,
@@ -131,13 +128,14 @@ impl PathScheduler {
         }
         work.search += half_search;
         let mut last = self.turns.player;
-        while work.look > 0 && self.seeded.len() < fields {
+        while work.look > 0 && self.seeded.len() < FIELDS_A_TICK {
             let Some((key, need)) = self.queue.take(last) else {
                 break;
             };
             last = key.route.player;
             // Improving a rough field is in no hurry, and never ends while buildings keep going up.
-            if need == Need::Rough && (work.search < half_search || self.seeded.len() >= fields / 2)
+            if need == Need::Rough
+                && (work.search < half_search || self.seeded.len() >= FIELDS_A_TICK / 2)
             {
                 continue;
             }
@@ -153,7 +151,7 @@ impl PathScheduler {
     }
 
     /// Renews the leases that are asked for, and queues the requests that they don't meet.
-    fn take_requests(&mut self, graphs: &[PortalGraph], requests: &[FieldKey], now: Tick) {
+    fn take_requests(&mut self, surveys: &Surveys, requests: &[FieldKey], now: Tick) {
         self.routes.expire(now);
         self.fields.expire(now);
         let unmet = requests.iter().filter_map(|key| {
@@ -161,10 +159,10 @@ impl PathScheduler {
             let Some(index) = self.fields.renew(key, now) else {
                 return Some((*key, Need::Urgent));
             };
-            let seed = self.fields.results[index].seed();
-            if seed.epoch == self.turns.epoch {
+            let field = &self.fields.results[index];
+            if field.is_exact {
                 None
-            } else if seed.open == key.route.graph(graphs).open[key.room.sector as usize] {
+            } else if field.seed().tiles == key.route.graph(surveys).sector(key.room.sector).tiles {
                 Some((*key, Need::Rough))
             } else {
                 Some((*key, Need::Urgent))
@@ -173,10 +171,21 @@ impl PathScheduler {
         self.queue.fill(unmet, now);
     }
 
+    /// Ends routes until the rest hold few enough portals. The last is kept, however long it is.
+    fn trim_routes(&mut self, now: Tick) {
+        let portals =
+            |routes: &Leases<_, Route>| routes.iter().map(|it| it.1.portals()).sum::<usize>();
+        while self.routes.held.len() > 1 && KEPT_PORTALS < portals(&self.routes) {
+            self.routes.evict(now, |key| key.player);
+        }
+        let spare = &mut self.routes.results[self.routes.held.len()..];
+        spare.iter_mut().for_each(Route::release);
+    }
+
     /// Seeds a field, if its own route or a borrowed one can be searched as far as its subsector
     /// within the budget.
     fn serve_request(&mut self, key: FieldKey, need: Need, work: &mut Work<'_>) {
-        let graph = key.route.graph(work.graphs);
+        let graph = key.route.graph(work.surveys);
         let own = self.routes.get(&key.route).map(|lease| lease.0);
         let (home, steps) = own.map_or_else(|| Home::find(graph, key.route), |own| (own.home, 0));
         work.look = work.look.saturating_sub(LOOK_PRICE + steps);
@@ -186,7 +195,7 @@ impl PathScheduler {
         let lender = borrows.then(|| self.lender(key, home, work));
         let route = lender.flatten().unwrap_or(key.route);
         if self.routes.get(&route).is_none() && work.search > 0 {
-            while self.routes.held.len() >= route_capacity(work.graphs) {
+            while self.routes.held.len() >= KEPT_ROUTES {
                 self.routes.evict(work.now, |key| key.player);
             }
             let index = self.routes.grant(route, work.now);
@@ -196,18 +205,18 @@ impl PathScheduler {
         let Some(found) = self.search(FieldKey { route, ..key }, work) else {
             return;
         };
-        let epoch = self.turns.epoch.wrapping_sub((route != key.route).into());
-        let seed = Seed::new(graph, &self.routes.results[found], key.room, home, epoch);
+        let seed = Seed::new(graph, &self.routes.results[found], key.room, home);
         let index = self.fields.renew(&key, work.now);
         let index = index.unwrap_or_else(|| self.fields.grant(key, work.now));
         let mut field = std::mem::take(&mut self.fields.results[index]);
         field.set_seed(seed);
+        field.is_exact = route == key.route;
         self.seeded.push((index, field));
     }
 
-    /// The route, of any player, that ends nearest to a request's home, if that is far from its units.
+    /// The route, of any ally, that ends nearest to a request's home, if that is far from its units.
     fn lender(&self, key: FieldKey, home: Home, work: &mut Work<'_>) -> Option<RouteKey> {
-        let graph = key.route.graph(work.graphs);
+        let graph = key.route.graph(work.surveys);
         let price = self.routes.held.len() / LENDERS_A_STEP;
         work.look = work.look.saturating_sub(price as u32);
         let mut best = None;
@@ -217,7 +226,7 @@ impl PathScheduler {
         for (other, route) in self.routes.iter() {
             if (other.survey, other.island) == (key.route.survey, key.route.island)
                 && home.apart(route.home) < least
-                && let Some(miss) = route.miss(start, end).filter(|&miss| miss < least)
+                && let Some(miss) = route.miss(graph, start, end).filter(|&miss| miss < least)
             {
                 best = Some(other);
                 least = miss;
@@ -229,7 +238,7 @@ impl PathScheduler {
     /// Searches a route on toward a subsector. Returns the route's index once it covers that.
     fn search(&mut self, key: FieldKey, work: &mut Work<'_>) -> Option<usize> {
         let index = self.routes.renew(&key.route, work.now)?;
-        let graph = key.route.graph(work.graphs);
+        let graph = key.route.graph(work.surveys);
         let covers = self.routes.results[index].reach(graph, key.room, &mut work.search);
         if !covers {
             self.turns.unfinished.get_or_insert(key);
@@ -247,8 +256,8 @@ impl PathScheduler {
     pub fn cache_state(&self) -> PathCacheState {
         PathCacheState {
             turns: self.turns,
-            routes: self.routes.saved(|route| route.steps).collect(),
-            fields: self.fields.saved(|field| *field.seed()).collect(),
+            routes: self.routes.saved(|it| (it.home.tile, it.steps)).collect(),
+            fields: Vec::from_iter(self.fields.saved(|it| (it.is_exact, it.seed().clone()))),
         }
     }
 
@@ -262,9 +271,9 @@ impl PathScheduler {
             seeded: _,
         } = self;
         let hash = hash_of(0, &(*turns, routes.held.len() as u32));
-        let routes = routes.saved(|route| route.steps);
+        let routes = routes.saved(|route| (route.home.tile, route.steps));
         let hash = routes.fold(hash, |hash, lease| hash_of(hash, &lease));
-        let fields = fields.saved(FlowField::seed_hash);
+        let fields = fields.saved(|field| (field.is_exact, field.seed_hash()));
         fields.fold(hash, |hash, lease| hash_of(hash, &lease))
     }
 
@@ -272,31 +281,55 @@ impl PathScheduler {
     /// many keys, or one is there twice.
     pub fn adopt(&mut self, saved: PathCacheState) -> bool {
         self.turns = saved.turns;
+        let set_route = |route: &mut Route, (home, steps)| {
+            route.home.tile = home;
+            route.steps = steps;
+        };
+        let set_field = |field: &mut FlowField, (is_exact, seed)| {
+            field.set_seed(seed);
+            field.is_exact = is_exact;
+        };
         saved.fields.len() <= KEPT_FIELDS
             && saved.routes.len() <= KEPT_ROUTES
-            && self
-                .routes
-                .restore(saved.routes, |route, steps| route.steps = steps)
-            && self.fields.restore(saved.fields, FlowField::set_seed)
+            && self.routes.restore(saved.routes, set_route)
+            && self.fields.restore(saved.fields, set_field)
+    }
+
+    /// The survey of each route and field.
+    pub fn surveys(&self) -> impl Iterator<Item = Survey> {
+        let routes = self.routes.held.iter().map(|(key, _)| key.survey);
+        let fields = self.fields.held.iter().map(|(key, _)| *key);
+        let fields = fields.chain(self.turns.unfinished);
+        routes.chain(fields.map(|key| key.route.survey))
     }
 
     /// Works out again the results that the adopted state says are ready. False if no match on
-    /// this terrain could have made that state.
-    pub fn resume(&mut self, map: &Map, graphs: &[PortalGraph], workers: Workers) -> bool {
-        let is_sound = self.routes.held.len() <= route_capacity(graphs)
-            && self.routes.held.iter().all(|(key, _)| key.fits(graphs))
-            && self.fields.iter().all(|(_, it)| it.seed().is_sound(map))
-            && self.turns.unfinished.is_none_or(|key| {
-                key.route.fits(graphs) && key.route.graph(graphs).island_of(key.room).is_some()
-            });
+    /// these graphs could have made that state.
+    pub fn resume(&mut self, surveys: &Surveys, workers: Workers) -> bool {
+        let steps: u64 = self.routes.iter().map(|it| u64::from(it.1.steps)).sum();
+        let is_route_sound = |(key, route): (RouteKey, &Route)| {
+            let graph = key.graph(surveys);
+            key.fits(graph) && graph.is_on(key.island, route.home.tile)
+        };
+        let is_field_sound = |(key, field): (FieldKey, &FlowField)| {
+            let graph = key.route.graph(surveys);
+            graph.has_sector(key.room.sector) && field.seed().is_sound(graph)
+        };
+        let is_sound = steps <= 2 * KEPT_PORTALS as u64
+            && self.routes.iter().all(is_route_sound)
+            && self.fields.iter().all(is_field_sound)
+            && self
+                .turns
+                .unfinished
+                .is_none_or(|key| key.fits(key.route.graph(surveys)));
         if !is_sound {
             return false;
         }
         workers.each(&mut self.routes.results, |index, route| {
             let (key, _) = self.routes.held[index];
             let steps = route.steps;
-            let graph = key.graph(graphs);
-            route.begin(graph, Home::find(graph, key).0);
+            let graph = key.graph(surveys);
+            route.begin(graph, Home::at(graph, route.home.tile));
             route.advance(graph, steps);
         });
         workers.each(&mut self.fields.results, |_, field| field.fill());

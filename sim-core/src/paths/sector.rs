@@ -1,20 +1,24 @@
-//! What paths need to know of 32 × 32 tiles: their subsectors, their portals, and the distances between.
+//! What paths need to know of 32 × 32 tiles: their subsectors, their portals, and the costs between.
 
-use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at, solve};
+use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at};
+use super::graph::Tile;
+use super::tiles::Tiles;
 use crate::State;
 use crate::space::bytes_of;
 
 /// A wider opening gets several portals, because paths lean toward a portal's middle.
 pub(super) const PORTAL_WIDTH: u32 = 16;
+/// Where an opening has several terrains, each stretch of so many tiles gets a portal on its quickest.
+const MIXED_PORTAL_WIDTH: usize = 8;
 
 /// West, east, north and south. A side's opposite is `side ^ 1`.
 pub(super) const SIDES: [(i32, i32); 4] = [(-1, 0), (1, 0), (0, -1), (0, 1)];
 
-/// The cost to each border tile, by side. `u16::MAX` can't be reached.
-pub(super) type Rim = [[u16; SIDE]; 4];
+/// The cost to each border tile, by side.
+pub(super) type Rim = [[u32; SIDE]; 4];
 
 /// The tile so far along a side.
-pub(super) fn border(side: usize, along: usize) -> (i32, i32) {
+pub(super) fn border(side: usize, along: usize) -> Tile {
     let edge = if side % 2 == 1 { SIDE as i32 - 1 } else { 0 };
     let along = along as i32;
     if side < 2 {
@@ -24,52 +28,63 @@ pub(super) fn border(side: usize, along: usize) -> (i32, i32) {
     }
 }
 
-/// The passable tiles along a side.
-pub(super) fn border_bits(open: &Bits, side: usize) -> u32 {
-    (0..SIDE).fold(0, |bits, along| {
-        let (x, y) = border(side, along);
-        bits | (((open[y as usize] >> x) & 1) << along)
+/// The weight of each tile along a side, or 0 where it is not passable.
+pub(super) fn border_weights(tiles: &Tiles, side: usize) -> [u16; SIDE] {
+    std::array::from_fn(|along| {
+        let tile = border(side, along);
+        u16::from(tiles.is_open(tile)) * tiles.weight(tile) as u16
     })
 }
 
 /// The costs from one tile to the border.
-pub(super) fn rim_from(open: &Bits, (x, y): (i32, i32)) -> Rim {
+pub(super) fn rim_from(tiles: &Tiles, (x, y): Tile) -> Rim {
     let mut costs: Costs = [FAR; WIDE * WIDE];
     costs[at(x, y)] = 0;
-    solve(open, &mut costs);
+    tiles.solve(&mut costs);
     std::array::from_fn(|side| {
         std::array::from_fn(|along| {
             let (x, y) = border(side, along);
-            u16::try_from(costs[at(x, y)]).unwrap_or(u16::MAX)
+            costs[at(x, y)]
         })
     })
 }
 
 /// All that a sector follows from. Equal shapes share one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
+#[derive(Clone, Debug, PartialEq, Eq, State)]
 pub(super) struct SectorShape {
-    pub open: Bits,
-    /// By side, the border tiles from which the neighbouring sector can be entered.
-    pub crossings: [u32; 4],
+    pub tiles: Tiles,
+    /// By side, the neighbour's [`border_weights`].
+    pub beyond: [[u16; SIDE]; 4],
 }
 
-/// An opening in a sector's border: its side, and the tile along that side at its middle.
+/// An opening in a sector's border: its side, and the tile along that side that stands for it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Portal {
     pub side: usize,
     pub along: usize,
+    /// The weight of the neighbour's tile.
+    pub beyond: u32,
 }
 
-/// The portals and subsectors of one sector.
-#[derive(Clone, Debug, Default)]
+/// The tiles, portals and subsectors of one sector.
+#[derive(Debug, Default)]
 pub(super) struct Sector {
+    pub tiles: Tiles,
+    /// Whether every tile is passable.
+    pub is_whole: bool,
+    /// The greatest weight of a tile.
+    pub most: u32,
     /// The portals by side, then along it. The neighbour has the same ones on its opposite side, in
     /// the same order.
     pub portals: Vec<Portal>,
-    /// The costs from each portal to the border.
-    pub rims: Vec<Rim>,
+    /// By side, its first portal; and then the number of portals.
+    first_portals: [u8; 5],
+    /// The costs from each portal to the border, without their lowest `shift` bits and rounded up.
+    /// `u16::MAX` can't be reached.
+    rims: Vec<[[u16; SIDE]; 4]>,
+    shift: u32,
     /// The cost from portal `a` to portal `b` is at `a * portals.len() + b`.
-    pub between: Vec<u16>,
+    between: Vec<u32>,
     /// The number of subsectors, which are its connected parts.
     pub subsectors: u16,
     /// Each tile's subsector; empty if there is at most one.
@@ -77,55 +92,119 @@ pub(super) struct Sector {
 }
 
 impl Sector {
-    pub fn bytes(&self) -> u64 {
-        let portals = bytes_of(&self.portals) + bytes_of(&self.rims) + bytes_of(&self.between);
-        size_of::<Self>() as u64 + portals + bytes_of(&self.subsector_of)
+    pub fn new(shape: &SectorShape) -> Self {
+        let tiles = &shape.tiles;
+        let (subsectors, labels) = label_subsectors(tiles.open);
+        let mut sector = Self {
+            tiles: tiles.clone(),
+            is_whole: tiles.open == [u32::MAX; SIDE],
+            most: tiles.most(),
+            subsectors,
+            subsector_of: if subsectors > 1 {
+                labels.into()
+            } else {
+                Vec::new()
+            },
+            ..Self::default()
+        };
+        for (side, beyond) in shape.beyond.iter().enumerate() {
+            add_portals(
+                &mut sector.portals,
+                side,
+                &border_weights(tiles, side),
+                beyond,
+            );
+            sector.first_portals[side + 1] = sector.portals.len() as u8;
+        }
+        sector.measure();
+        sector
     }
 
-    pub fn rebuild(&mut self, shape: &SectorShape) {
-        self.portals.clear();
-        (0..4).for_each(|side| add_portals(&mut self.portals, side, shape.crossings[side]));
+    /// Works out the costs from each portal.
+    fn measure(&mut self) {
         let portals = || self.portals.iter();
-        self.rims.clear();
-        self.rims
-            .extend(portals().map(|it| rim_from(&shape.open, border(it.side, it.along))));
-        self.between.clear();
-        let rims = self.rims.iter();
-        self.between
-            .extend(rims.flat_map(|rim| portals().map(|to| rim[to.side][to.along])));
-        let (subsectors, labels) = label_subsectors(shape.open);
-        self.subsectors = subsectors;
-        self.subsector_of.clear();
-        if subsectors > 1 {
-            self.subsector_of.extend_from_slice(&labels);
+        let rims = portals().map(|it| rim_from(&self.tiles, border(it.side, it.along)));
+        let rims = Vec::from_iter(rims);
+        let costs = rims.as_flattened().as_flattened().iter();
+        let dearest = costs.filter(|&&cost| cost < FAR).fold(0, |a, &b| a.max(b));
+        while dearest.div_ceil(1 << self.shift) >= u32::from(u16::MAX) {
+            self.shift += 1;
         }
+        let packed = |cost: u32| u16::try_from(cost.div_ceil(1 << self.shift)).unwrap_or(u16::MAX);
+        self.rims = Vec::from_iter(rims.iter().map(|rim| rim.map(|side| side.map(packed))));
+        let from_each = self
+            .rims
+            .iter()
+            .flat_map(|rim| portals().map(|to| self.unpacked(rim[to.side][to.along])));
+        self.between = from_each.collect();
+    }
+
+    #[inline(always)]
+    fn unpacked(&self, cost: u16) -> u32 {
+        match cost {
+            u16::MAX => FAR,
+            cost => u32::from(cost) << self.shift,
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        let portals = bytes_of(&self.portals) + bytes_of(&self.rims) + bytes_of(&self.between);
+        size_of::<Self>() as u64 + self.tiles.bytes() + portals + bytes_of(&self.subsector_of)
+    }
+
+    /// The costs from a portal to the tiles along a side.
+    #[inline]
+    pub fn costs_along(&self, portal: usize, side: usize) -> [u32; SIDE] {
+        self.rims[portal][side].map(|cost| self.unpacked(cost))
+    }
+
+    /// The costs from a portal to each portal.
+    #[inline]
+    pub fn costs_from(&self, portal: usize) -> &[u32] {
+        &self.between[portal * self.portals.len()..][..self.portals.len()]
     }
 
     /// The subsector of a passable tile.
     #[inline]
-    pub fn subsector_at(&self, (x, y): (i32, i32)) -> u16 {
+    pub fn subsector_at(&self, (x, y): Tile) -> u16 {
         self.subsector_of
             .get(y as usize * SIDE + x as usize)
             .map_or(0, |&subsector| subsector)
     }
 
-    /// The first portal that is on this side or a later one.
-    pub fn first_on(&self, side: usize) -> usize {
-        self.portals.partition_point(|portal| portal.side < side)
+    /// The indices of the portals on a side.
+    #[inline(always)]
+    pub fn portals_on(&self, side: usize) -> std::ops::Range<usize> {
+        self.first_portals[side].into()..self.first_portals[side + 1].into()
     }
 }
 
-fn add_portals(portals: &mut Vec<Portal>, side: usize, mut crossings: u32) {
-    while crossings != 0 {
-        let start = crossings.trailing_zeros();
-        let width = (crossings >> start).trailing_ones();
-        let parts = width.div_ceil(PORTAL_WIDTH);
-        let middles = (0..parts).map(|part| start + width * (2 * part + 1) / (2 * parts));
-        portals.extend(middles.map(|along| Portal {
-            side,
-            along: along as usize,
-        }));
-        crossings &= !((u32::MAX >> (32 - width)) << start);
+/// Both neighbours must find the same portals, so only the sum of their weights counts.
+fn add_portals(portals: &mut Vec<Portal>, side: usize, own: &[u16; SIDE], beyond: &[u16; SIDE]) {
+    let sums: [Option<u16>; SIDE] = std::array::from_fn(|along| {
+        (own[along] != 0 && beyond[along] != 0).then_some(own[along] + beyond[along])
+    });
+    let mut start = 0;
+    for opening in sums.chunk_by(|a, b| a.is_some() == b.is_some()) {
+        let width = opening.len();
+        let is_even = opening.iter().all(|&sum| sum == opening[0]);
+        let parts = match (opening[0], is_even) {
+            (None, _) => 0,
+            (_, true) => width.div_ceil(PORTAL_WIDTH as usize),
+            (_, false) => width.div_ceil(MIXED_PORTAL_WIDTH),
+        };
+        for part in 0..parts {
+            let middle = width * (2 * part + 1) / (2 * parts);
+            let stretch = width * part / parts..width * (part + 1) / parts;
+            let quickest = stretch.min_by_key(|&tile| (opening[tile], tile.abs_diff(middle)));
+            let along = start + quickest.unwrap_or(middle);
+            portals.push(Portal {
+                side,
+                along,
+                beyond: beyond[along].into(),
+            });
+        }
+        start += width;
     }
 }
 

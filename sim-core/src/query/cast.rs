@@ -2,8 +2,7 @@
 
 use super::{Hit, Query};
 use crate::collision::{Part, WHOLE_WAY};
-use crate::setup::Map;
-use crate::terrain::{each_wall, is_clear};
+use crate::setup::{Map, MovementClass, Walls};
 use crate::{Body, Fx, Rect, Vec2};
 
 /// A cast at bodies looks at so much of its segment at a time.
@@ -56,7 +55,7 @@ impl<F: Fn(&Body) -> bool + Copy> Query<'_, F> {
 }
 
 impl Map {
-    /// How far it is to the first wall or edge on the way from one point to another; zero from inside one.
+    /// [`Walls::cast`] for those who go by land.
     ///
     /// ```
     /// use phalanx_sim::{Fx, Vec2, setup::Map};
@@ -72,17 +71,25 @@ impl Map {
     /// # Ok::<(), phalanx_sim::setup::SetupError>(())
     /// ```
     pub fn cast(&self, from: Vec2, to: Vec2) -> Option<Fx> {
+        self.walls(MovementClass::LAND).cast(from, to)
+    }
+}
+
+impl Walls<'_> {
+    /// How far it is to the first wall or edge on the way from one point to another; zero from inside one.
+    pub fn cast(self, from: Vec2, to: Vec2) -> Option<Fx> {
+        let side = self.map.tile_size();
         if !self.is_free(from) {
             return Some(Fx::ZERO);
         }
         let way = Rect::between(from, to).grown(Fx::STEP * 2);
-        if from.is_within(self.tile_size() * 32, to) && is_clear(self, way) {
+        if from.is_within(side * 32, to) && self.is_clear(way) {
             return None;
         }
-        let hit = first_along(from, to, self.tile_size() * 2, |area| {
+        let hit = first_along(from, to, side * 2, |area| {
             let mut best = None;
-            each_wall(self, area, |corner| {
-                let wall = Part::rect(Rect::sized(corner, Vec2::splat(self.tile_size())));
+            self.each(area, |corner| {
+                let wall = Part::rect(Rect::sized(corner, Vec2::splat(side)));
                 best = best.into_iter().chain(wall.cast(from, to)).min();
             });
             best.map(|fraction| (fraction, ()))

@@ -115,7 +115,7 @@ impl<'a, F: Fn(&Body) -> bool + Copy> Query<'a, F> {
         object.filter.category.meets(self.layers)
             && self.owners.contains(object.body.player)
             && object.body.entity != self.except
-            && (self.sensors || object.body.form != Form::Sensor)
+            && (self.sensors || object.body.form() != Form::Sensor)
             && (self.matches)(object.body)
     }
 

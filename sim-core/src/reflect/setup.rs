@@ -3,7 +3,7 @@
 use std::mem;
 
 use crate::Game;
-use crate::setup::{Fields, Map, Scope, Setup};
+use crate::setup::{Fields, Scope, Setup};
 use crate::state::{Value, encode, hash_of};
 
 /// A value takes some fifty times the memory of its bytes, and a setup may be a stranger's.
@@ -30,16 +30,12 @@ impl Game {
 }
 
 impl Setup {
-    /// Its fields by name, with `game`'s own among them if that is given. Walls, sections, and whatever is
+    /// Its fields by name, with `game`'s own among them if that is given. The tiles, sections, and whatever is
     /// unknown or very large, stand as a digest.
     pub fn describe(&self, game: Option<&Game>) -> Value {
         let mut rest = self.clone();
-        let walls = digest(&rest.map.wall_bits());
-        let (width, height) = (rest.map.width(), rest.map.height());
-        let Ok(open) = Map::open(width, height, rest.map.tile_size()) else {
-            return digest(&encode(self));
-        };
-        rest.map = open;
+        let walls = digest(&encode(&rest.map));
+        rest.map.clear();
         let sections = mem::take(&mut rest.sections).0;
         if encode(&rest).len() > MOST_BYTES {
             return digest(&encode(self));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::fmt::Display;
 
-use super::{Fields, Kind, Scope, Setup, Spawn};
-use crate::{Body, Fx, Game, Vec2, limits};
+use super::{Domain, Fields, Kind, Scope, Setup, Spawn};
+use crate::{Body, Fx, Game, PlayerId, Vec2, limits};
 
 /// The part of a setup that an error is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +14,8 @@ pub enum Place {
     Scenario,
     /// The map.
     Map,
+    /// The terrain with this index.
+    Terrain(usize),
     /// The kind with this index.
     Kind(usize),
     /// The obstacle with this index.
@@ -80,7 +82,6 @@ impl Setup {
     /// that is wrong.
     pub fn check(&self, game: &Game) -> Checked {
         let top = Place::Scenario;
-        self.map.check()?;
         top.within("players", self.players, 1, limits::PLAYERS)?;
         top.within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;
         top.within("max_entities", self.max_entities, 1, limits::ENTITIES)?;
@@ -125,8 +126,7 @@ impl Setup {
             return Err(place.error("name", message));
         }
         place.radius(kind.radius)?;
-        let fastest = Fx::int(limits::STEP as i32) * i32::from(self.tick_rate);
-        place.within("speed", kind.speed, Fx::ZERO, fastest)?;
+        self.check_motion(place, kind)?;
         let heaviest = Fx::int(limits::MASS as i32);
         place.within("mass", kind.mass, Fx::ratio(1, 100), heaviest)?;
         let flock = &kind.flock;
@@ -144,6 +144,30 @@ impl Setup {
         Ok(())
     }
 
+    fn check_motion(&self, place: Place, kind: &Kind) -> Checked {
+        let fastest = Fx::int(limits::STEP as i32) * i32::from(self.tick_rate);
+        place.within("speed", kind.speed, Fx::ZERO, fastest)?;
+        let optional = [
+            ("top_speed", kind.top_speed, kind.speed, fastest),
+            ("acceleration", kind.acceleration, Fx::ratio(1, 8), Fx::MAX),
+            ("turn_rate", kind.turn_rate, Fx::ONE, Fx::MAX),
+        ];
+        for (field, value, least, most) in optional {
+            place.within(field, value.unwrap_or(least), least, most)?;
+        }
+        if self.map.class_named(&kind.moves).is_none() {
+            let class = &kind.moves[..kind.moves.floor_char_boundary(limits::NAME_BYTES)];
+            let known = Vec::from_iter(self.map.classes()).join(", ");
+            let message =
+                format!("no terrain has a speed for {class:?}; the movement classes are {known}");
+            return Err(place.error("moves", message));
+        }
+        if kind.gate && kind.domain != Domain::Static {
+            return Err(place.error("gate", "a gate needs `domain: Static`".into()));
+        }
+        Ok(())
+    }
+
     fn check_point(&self, place: Place, at: Vec2) -> Checked {
         if self.map.contains(at) {
             return Ok(());
@@ -154,7 +178,7 @@ impl Setup {
     }
 
     fn check_spawn(&self, place: Place, spawn: &Spawn, entities: u64) -> Checked {
-        if spawn.player.0 >= self.players {
+        if spawn.player.0 >= self.players && spawn.player != PlayerId::NEUTRAL {
             let player = spawn.player;
             let players = self.players;
             let message = format!(

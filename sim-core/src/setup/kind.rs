@@ -4,7 +4,7 @@ use std::ops::BitOr;
 
 use serde::{Deserialize, Serialize};
 
-use super::Fields;
+use super::{Fields, LAND};
 use crate::{Fx, State};
 
 /// The size, speed and manners of a unit.
@@ -17,6 +17,22 @@ pub struct Kind {
     pub radius: Fx,
     /// Its speed, in world units a second.
     pub speed: Fx,
+    /// The most that a command may [make](crate::Commands::set_speed) its speed, if that is more
+    /// than `speed`. Rules that look ahead rely on this bound.
+    #[state(default)]
+    pub top_speed: Option<Fx>,
+    /// The speed that it gains in a second. Without this it is at full speed within a few ticks.
+    #[state(default)]
+    pub acceleration: Option<Fx>,
+    /// The degrees that it turns in a second. With this it has a facing, and walks the way that it faces.
+    #[state(default)]
+    pub turn_rate: Option<Fx>,
+    /// Its movement class, which decides the terrains that it can be on, and how fast it crosses them.
+    #[state(default = LAND.to_owned())]
+    pub moves: String,
+    /// Whether it lets the units of its owner's team through. Only a static kind can.
+    #[state(default)]
+    pub gate: bool,
     /// Of two that overlap, the lighter gives way more.
     pub mass: Fx,
     /// Where it lives.
@@ -38,6 +54,11 @@ impl Kind {
             name: name.into(),
             radius,
             speed,
+            top_speed: None,
+            acceleration: None,
+            turn_rate: None,
+            moves: LAND.into(),
+            gate: false,
             mass: Fx::ONE,
             domain: Domain::Ground,
             hard: false,
@@ -61,7 +82,7 @@ impl Kind {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Domain {
-    /// Walks, and is stopped by walls.
+    /// Walks or floats, and keeps to the terrains of its movement class.
     #[default]
     Ground,
     /// Flies over walls.

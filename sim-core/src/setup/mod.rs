@@ -5,15 +5,20 @@ mod fields;
 mod kind;
 mod map;
 mod sections;
+mod terrain;
 
 pub use check::{Place, SetupError};
 pub use fields::{Field, Fields, Scope};
 pub use kind::{Domain, Filter, Flock, Kind, Layers};
-pub use map::Map;
+pub(crate) use map::PAGE;
+pub use map::{Map, TileRun};
 pub use sections::{Section, Sections};
+pub use terrain::{LAND, MovementClass, Terrain, TerrainId};
+
+pub use crate::walls::Walls;
 
 use crate::state::{DecodeError, Reader};
-use crate::{Action, Fx, KindId, PlayerId, State, Tick, Vec2, limits};
+use crate::{Action, Angle, Fx, KindId, PlayerId, State, Tick, Vec2, limits};
 
 /// The resolved start of a match. It names no file, so every replica can be sent the same one.
 #[derive(Clone, Debug, PartialEq, Eq, State)]
@@ -27,7 +32,7 @@ pub struct Setup {
     pub tick_rate: u16,
     /// The most entities alive at once. It is a limit and reserves no memory.
     pub max_entities: u32,
-    /// The ground.
+    /// The ground at tick 0.
     pub map: Map,
     /// The kinds of unit, which a [`KindId`] indexes.
     pub kinds: Vec<Kind>,
@@ -107,7 +112,7 @@ pub struct Obstacle {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Spawn {
-    /// Their owner.
+    /// Their owner, who may be [neutral](PlayerId::NEUTRAL).
     pub player: PlayerId,
     /// Their kind.
     pub kind: KindId,
@@ -117,6 +122,9 @@ pub struct Spawn {
     pub at: Vec2,
     /// With a spread they stand at random within that distance; without, side by side.
     pub spread: Option<Fx>,
+    /// Which way they face, if they are to have a facing.
+    #[state(default)]
+    pub facing: Option<Angle>,
 }
 
 impl Spawn {
@@ -128,6 +136,7 @@ impl Spawn {
             count,
             at,
             spread: None,
+            facing: None,
         }
     }
 

@@ -149,6 +149,16 @@ impl Space {
         });
     }
 
+    /// Wakes the ground units that a change of terrain in an area may concern.
+    pub fn wake_around(&mut self, area: Rect) {
+        for tier in &self.tiers[tiers_of(Domain::Ground)] {
+            for number in tier.regions_in(area.grown(tier.reach + LONGEST_MOVE)) {
+                let region = &mut self.regions[number];
+                region.dirty = region.dirty.union(Rect::point(region.origin));
+            }
+        }
+    }
+
     /// Takes over the results of a crowd step.
     pub fn commit<T: Send>(
         &mut self,

@@ -1,7 +1,8 @@
 //! A buffer's commands in a form that outlasts the flush and can be compared.
 
-use crate::commands::{Buffer, Motion, Op};
+use crate::commands::{Alteration, Buffer, Motion, Op, Tiles};
 use crate::game::{Registry, TableId};
+use crate::setup::TerrainId;
 use crate::{Entity, Vec2};
 
 /// A command without the values that it carries. Those show in the state after the flush.
@@ -22,6 +23,8 @@ pub(super) enum Verb {
     Emit(TableId),
     MoveTo(Vec2),
     Motion(Motion),
+    Alter(Alteration),
+    Terrain(Tiles, TerrainId),
 }
 
 impl Command {
@@ -34,6 +37,8 @@ impl Command {
             Op::Emit { table, .. } => (Entity::NONE, Verb::Emit(table)),
             Op::March(entity, to) => (entity, Verb::MoveTo(to)),
             Op::Motion(entity, motion) => (entity, Verb::Motion(motion)),
+            Op::Alter(entity, alteration) => (entity, Verb::Alter(alteration)),
+            Op::Terrain(tiles, terrain) => (Entity::NONE, Verb::Terrain(tiles, terrain)),
             Op::Unregistered(_) | Op::Fork(_) | Op::Join => return None,
         };
         Some(Self { entity, verb })
@@ -43,7 +48,7 @@ impl Command {
     pub fn is_structural(&self) -> bool {
         matches!(
             self.verb,
-            Verb::Spawn | Verb::Despawn | Verb::Add(_) | Verb::Remove(_)
+            Verb::Spawn | Verb::Despawn | Verb::Add(_) | Verb::Remove(_) | Verb::Alter(_)
         )
     }
 
@@ -61,6 +66,28 @@ impl Command {
             Verb::Motion(Motion::Hold) => format!("hold({entity})"),
             Verb::Motion(Motion::Place(at)) => format!("place({entity}, {at})"),
             Verb::Motion(Motion::SetActive(active)) => format!("set_active({entity}, {active})"),
+            Verb::Alter(alteration) => describe(entity, alteration),
+            Verb::Terrain(Tiles::At(at), terrain) => format!("set_terrain({at}, {terrain:?})"),
+            Verb::Terrain(Tiles::In(area), terrain) => {
+                format!("fill_terrain({} to {}, {terrain:?})", area.min, area.max)
+            }
+        }
+    }
+}
+
+fn describe(entity: Entity, alteration: Alteration) -> String {
+    match alteration {
+        Alteration::Owner(player) => format!("set_owner({entity}, {player})"),
+        Alteration::Kind(kind) => format!("set_kind({entity}, {kind})"),
+        Alteration::Radius(radius) => format!("set_radius({entity}, {radius})"),
+        Alteration::Speed(speed) => format!("set_speed({entity}, {speed:?})"),
+        Alteration::Impulse(impulse) => format!("impulse({entity}, {impulse})"),
+        Alteration::Turn(facing) => format!("turn_to({entity}, {facing})"),
+        Alteration::Facing(facing) => format!("set_facing({entity}, {facing})"),
+        Alteration::Sight(range) => format!("set_sight({entity}, {range:?})"),
+        Alteration::Visibility(None, it) => format!("set_visibility({entity}, {it:?})"),
+        Alteration::Visibility(Some(to), it) => {
+            format!("set_visibility_to({entity}, {to}, {it:?})")
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Density;
+use super::{Density, Remembered};
+use crate::setup::TileRun;
 use crate::state::Value;
 use crate::{Fx, KindId, PlayerId, Tick};
 
@@ -24,6 +25,13 @@ pub struct Changes {
     /// A component's name, a value, and the units that have newly got that. It is
     /// [absent](Value::Absent) for those that have lost the component.
     pub details: Vec<(&'static str, Value, Vec<u32>)>,
+    /// The tiles that the client knows otherwise from now on, anywhere on the map. Changes that
+    /// start from nothing start from the setup's map.
+    pub tiles: Vec<TileRun>,
+    /// The buildings that are no longer to be shown as remembered.
+    pub forgotten: Vec<Remembered>,
+    /// The buildings in the viewport that are newly known and not seen.
+    pub remembered: Vec<Remembered>,
     /// Each event's tick, name and value.
     pub events: Vec<(Tick, &'static str, Value)>,
     /// The player's status, if it has changed.

@@ -1,7 +1,6 @@
 //! A copy of a world that another thread can read while the world goes on.
 
 use crate::context::Access;
-use crate::paths::Paths;
 use crate::world::Core;
 use crate::{Context, World};
 
@@ -24,6 +23,8 @@ impl World {
             game: core.game.clone(),
             setup: core.setup.clone(),
             kinds: core.kinds.clone(),
+            teams: core.teams.clone(),
+            is_starting: false,
             fields: core.fields.clone(),
             prepared: core.prepared.clone(),
             tick: core.tick,
@@ -31,8 +32,10 @@ impl World {
             tables: core.tables.iter().map(|table| table.share()).collect(),
             space: core.space.share(),
             goals: core.goals.clone(),
-            // No context leads to the paths.
-            paths: Paths::default(),
+            traits: core.traits.share(),
+            terrain: core.terrain.share(),
+            ghosts: core.ghosts.clone(),
+            paths: core.paths.share(),
             collider_set: core.collider_set.clone(),
             contacts: core.contacts.reports_only(),
         })

@@ -1,8 +1,8 @@
 //! What one player may see of a world, for clients that don't simulate it.
 //!
 //! A game says what is shown with [`GameBuilder::show`](crate::GameBuilder::show) and its neighbours.
-//! A [`ThinBot`] then plays on an [`Observation`], under ids of its client's own. Nothing here is
-//! state, or changes a hash.
+//! A [`ThinBot`] then plays on an [`Observation`], under ids of its client's own. Serving views
+//! changes no state.
 //!
 //! | To serve views | Use |
 //! |---|---|
@@ -17,8 +17,10 @@ mod events;
 mod frozen;
 mod ids;
 mod observation;
+mod remembered;
 mod sight;
 mod squad;
+mod unit_details;
 mod view_rules;
 mod viewer;
 mod viewpoint;
@@ -29,8 +31,10 @@ pub use density::Density;
 pub use events::{EventRanks, EventSamples};
 pub use frozen::Frozen;
 pub use observation::{Observation, ObservedEvent, ObservedKind, ObservedUnit, ThinBot};
+pub use remembered::Remembered;
 pub use sight::Sight;
 pub use squad::{Census, Squad};
+pub use unit_details::{FACING, SHAPES, SIGHT};
 pub use view_rules::ShownTo;
 pub(crate) use view_rules::ViewRules;
 pub use viewer::Viewer;

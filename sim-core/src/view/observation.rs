@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Density;
 use super::ids::stand_in;
+use super::{Density, FACING, Remembered};
 use crate::game::BotType;
 use crate::setup::{Domain, Map};
-use crate::{Entity, Fx, Game, GameBuilder, KindId, PlayerId, Tick, Vec2};
+use crate::{Angle, Entity, Fx, Game, GameBuilder, KindId, PlayerId, Tick, Vec2};
 
 /// A player that is a program, and has no world: it knows what its team sees.
 ///
@@ -48,7 +48,7 @@ pub struct Observation {
     pub tick: Tick,
     /// Ticks a second.
     pub tick_rate: u16,
-    /// The ground.
+    /// The ground, as its team last saw it.
     pub map: Map,
     /// The centre and the radius of each round obstacle.
     pub obstacles: Vec<(Vec2, Fx)>,
@@ -62,6 +62,8 @@ pub struct Observation {
     pub status: Value,
     /// The units in view, by id.
     pub units: BTreeMap<u32, ObservedUnit>,
+    /// The buildings in the viewport that its team has seen, and does not see now.
+    pub remembered: Vec<Remembered>,
     /// What was seen to happen between the last two views, by tick.
     pub events: Vec<ObservedEvent>,
     /// Stands for the units while too many are in view.
@@ -129,6 +131,7 @@ impl Observation {
             rules: Value::Null,
             status: Value::Null,
             units: BTreeMap::new(),
+            remembered: Vec::new(),
             events: Vec::new(),
             overview: None,
             minimap: None,
@@ -204,6 +207,12 @@ impl ObservedUnit {
     /// Its component of that name, if it has one that the game [shows](GameBuilder::show).
     pub fn detail(&self, name: &str) -> Option<&Value> {
         Some(&self.details[self.index_of(name).ok()?].1)
+    }
+
+    /// Which way it faces, to a degree, if it has a facing.
+    pub fn facing(&self) -> Option<Angle> {
+        let degrees = self.detail(FACING)?.as_u64()?;
+        Some(Angle::degrees(Fx::int((degrees % 360) as i32)))
     }
 
     /// All of its components that the game shows, by name.

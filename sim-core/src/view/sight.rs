@@ -1,5 +1,6 @@
-//! Which bodies a team sees. Sight is a disc around each unit, and walls hide nothing.
+//! Which bodies in a viewport a team sees.
 
+use crate::sight::{Target, Team};
 use crate::{Body, Context, Entity, Fx, KindId, PlayerId, Players, Rect, Vec2, World};
 
 /// The least side of the squares in which strangers are looked for.
@@ -10,11 +11,10 @@ const MARGIN: Fx = Fx::int(32);
 /// What is fixed about one viewer's sight.
 pub(super) struct Vision {
     pub(super) player: Option<PlayerId>,
+    /// A spectator has none.
+    pub(super) team: Option<Team>,
     allies: Players,
     strangers: Players,
-    /// How far each kind sees. There are no ranges for a spectator, or in a game without fog.
-    ranges: Option<Vec<Fx>>,
-    longest: Fx,
 }
 
 /// What a client's team sees now, for deciding whether it is [shown an event](crate::GameBuilder::show_event).
@@ -27,25 +27,15 @@ pub struct Sight<'a> {
 
 impl Vision {
     pub(super) fn new(world: &World, player: Option<PlayerId>) -> Self {
-        let teams = world.game().teams(world.setup());
-        let team = |player: PlayerId| teams.get(usize::from(player.0));
-        let is_ally = |other: &PlayerId| player.is_none_or(|player| team(player) == team(*other));
-        let players = (0..world.setup().players).map(PlayerId);
-        let owners = players.chain([PlayerId::NEUTRAL]);
-        let ranges = player.and_then(|_| world.sight_ranges());
+        let teams = &world.core.teams;
+        let everyone = teams.seated.with(PlayerId::NEUTRAL);
+        let allies = player.map_or(everyone, |player| teams.allies_of(player));
         Self {
             player,
-            allies: owners.clone().filter(is_ally).collect(),
-            strangers: owners.filter(|other| !is_ally(other)).collect(),
-            longest: ranges.iter().flatten().copied().max().unwrap_or_default(),
-            ranges,
+            team: player.map(|player| teams.of(player)),
+            allies,
+            strangers: everyone.without(allies),
         }
-    }
-
-    fn watches(&self, own: &Body, at: Vec2, radius: Fx) -> bool {
-        let ranges = self.ranges.as_deref().unwrap_or_default();
-        let range = ranges.get(usize::from(own.kind.0));
-        range.is_some_and(|&range| own.position.is_within(range + radius, at))
     }
 }
 
@@ -60,61 +50,89 @@ impl<'a> Sight<'a> {
         self.area.contains(point)
     }
 
-    /// Whether a point is within the sight of one of the team's units.
-    pub fn sees(&self, point: Vec2) -> bool {
-        self.vision.ranges.is_none() || self.watcher(point, Fx::ZERO).is_some()
+    /// The team, unless it sees all ground.
+    pub(super) fn fogged_team(&self) -> Option<Team> {
+        self.vision.team.filter(|_| self.context.core.teams.has_fog)
     }
 
-    /// Whether a unit is the team's, or is active and reaches into its sight.
+    /// Whether the team sees a unit, if that is settled wherever the unit is.
+    fn settled(&self, body: &Body) -> Option<bool> {
+        match self.vision.team {
+            Some(team) => self.context.core.visibility_to(team, body),
+            None => Some(true),
+        }
+    }
+
+    fn is_watched(&self, target: Target) -> bool {
+        let team = self.fogged_team();
+        team.is_none_or(|team| self.context.core.watcher(team, target).is_some())
+    }
+
+    /// Whether a point is within the sight of one of the team's units.
+    pub fn sees(&self, point: Vec2) -> bool {
+        self.is_watched(Target::point(point))
+    }
+
+    /// Whether a unit is the team's, or is active and [seen](Context::sees) by it.
     pub fn sees_unit(&self, unit: Entity) -> bool {
         self.context.body(unit).is_some_and(|body| {
-            let is_watched = || self.watcher(body.position, body.radius).is_some();
-            self.is_ally(body.player)
-                || (body.is_active() && (self.vision.ranges.is_none() || is_watched()))
+            let is_watched = || self.is_watched(self.context.core.target(body));
+            self.settled(body).unwrap_or_else(is_watched)
         })
     }
 
-    fn watcher(&self, at: Vec2, radius: Fx) -> Option<Body> {
-        let allies = self.context.query().of(&self.vision.allies);
-        let watchers = allies.matching(|own| self.vision.watches(own, at, radius));
-        Some(watchers.nearest(at, self.vision.longest + radius)?.body)
+    /// Each unit in the viewport that the team sees, once, in no fixed order.
+    pub(super) fn each_seen(&self, mut each: impl FnMut(&'a Body)) {
+        let core = self.context.core;
+        let Some(team) = self.fogged_team() else {
+            let is_seen = |body: &Body| self.is_shown(body) && self.settled(body) != Some(false);
+            let bodies = self.context.query().with_sensors();
+            return bodies.matching(is_seen).each_around(self.area, each);
+        };
+        let unusual = core.traits.visibilities.iter();
+        for body in unusual.filter_map(|(unit, _)| core.space.get(unit)) {
+            let is_revealed = !self.is_ally(body.player) && self.settled(body) == Some(true);
+            if is_revealed && self.is_shown(body) {
+                each(body);
+            }
+        }
+        self.each_in_sight(team, each);
     }
 
-    /// Each unit in the viewport that the team sees, once, in no fixed order. Strangers are only
-    /// looked for near the team's units, so what is far from those costs nothing.
-    pub(super) fn each_seen(&self, mut each: impl FnMut(&'a Body)) {
+    fn is_shown(&self, body: &Body) -> bool {
+        body.kind != KindId::OBSTACLE && self.area.meets(Rect::around(body.position, body.radius))
+    }
+
+    /// The team's own units in the viewport, and the strangers there that those watch. Strangers
+    /// are only looked for near the team's units, so what is far from those costs nothing.
+    fn each_in_sight(&self, team: Team, mut each: impl FnMut(&'a Body)) {
+        let core = self.context.core;
         let bodies = self.context.query().with_sensors();
-        let area = self.area;
-        let is_shown = |body: &Body| {
-            body.kind != KindId::OBSTACLE && area.meets(Rect::around(body.position, body.radius))
-        };
-        if self.vision.ranges.is_none() {
-            return bodies.matching(is_shown).each_around(area, each);
-        }
-        let mut squares = Squares::new(self.vision.longest);
+        let longest = core.longest_sight();
+        let mut squares = Squares::new(longest);
         let allies = bodies.of(&self.vision.allies);
-        allies.each_around(area.grown(self.vision.longest + MARGIN), |body| {
+        allies.each_around(self.area.grown(longest + MARGIN), |body| {
             squares.add(body.position);
-            if is_shown(body) {
+            if self.is_shown(body) {
                 each(body);
             }
         });
-        squares.spread(area.grown(MARGIN));
+        squares.spread(self.area.grown(MARGIN));
 
         // Neighbours are mostly seen by the same unit, which spares the search.
         let mut last: Option<Body> = None;
         let mut offer = |body: &'a Body| {
-            let at = body.position;
-            let radius = body.radius;
-            if !last.is_some_and(|own| self.vision.watches(&own, at, radius)) {
-                let Some(own) = self.watcher(at, radius) else {
+            let target = core.target(body);
+            if !last.is_some_and(|own| core.watches(&own, target)) {
+                let Some(own) = core.watcher(team, target) else {
                     return;
                 };
                 last = Some(own);
             }
             each(body);
         };
-        let strangers = bodies.of(&self.vision.strangers).matching(is_shown);
+        let is_unsettled = |body: &Body| self.is_shown(body) && self.settled(body).is_none();
+        let strangers = bodies.of(&self.vision.strangers).matching(is_unsettled);
         let mut reaching_in = Vec::new();
         for &square in &squares.all {
             strangers.each_around(squares.bounds(square), |body| {

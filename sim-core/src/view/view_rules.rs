@@ -1,11 +1,11 @@
 //! What a game shows its thin clients. Nothing of its own is shown unless it says so.
 
-use super::Sight;
 use super::events::{Ranks, Sample, ranks};
 use super::ids::stand_in;
+use super::{Sight, unit_details};
 use crate::game::{Registry, Role, TableId, TableRef};
 use crate::state::{Value, hash_of};
-use crate::{Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, World, limits};
+use crate::{Body, Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, World};
 
 /// How far a unit sees in a game that doesn't say.
 const USUAL_SIGHT: Fx = Fx::int(12);
@@ -29,14 +29,37 @@ type Collect = Box<dyn Fn(&mut Sample, &Sight<'_>, &Ranks, usize) + Send + Sync>
 type Status = Box<dyn Fn(&Context<'_>, Option<PlayerId>, Rename<'_>) -> Value + Send + Sync>;
 
 /// All that a game has said about what thin clients see.
-#[derive(Default)]
 pub(crate) struct ViewRules {
     sight: Option<SightRange>,
-    is_clear: bool,
+    pub is_clear: bool,
     pub(super) components: Vec<ShownComponent>,
     pub(super) events: Vec<ShownEvent>,
     pub(super) status: Option<Status>,
     rules: Option<Status>,
+}
+
+impl Default for ViewRules {
+    fn default() -> Self {
+        Self {
+            sight: None,
+            is_clear: false,
+            components: unit_details::all(),
+            events: Vec::new(),
+            status: None,
+            rules: None,
+        }
+    }
+}
+
+impl ViewRules {
+    /// How far each kind sees.
+    pub fn sights(&self, context: &Context<'_>) -> Vec<Fx> {
+        let range = |kind| match &self.sight {
+            Some(range) => range(context, KindId(kind as u16)).clamp(Fx::ZERO, Body::LARGEST),
+            None => USUAL_SIGHT,
+        };
+        (0..context.setup().kinds.len()).map(range).collect()
+    }
 }
 
 pub(super) struct ShownEvent {
@@ -46,6 +69,7 @@ pub(super) struct ShownEvent {
 }
 
 pub(super) struct ShownComponent {
+    pub name: &'static str,
     pub table: TableId,
     pub to: ShownTo,
     pub digest: Digest,
@@ -62,9 +86,10 @@ fn shown_table(registry: &Registry, shown: TableRef, role: Role) -> Result<Table
     table.ok_or_else(|| format!("{shown} is shown, but is no {role:?}"))
 }
 
-/// What thin clients are shown. None of it is part of the rules, or changes a hash.
+/// Sight. It is part of the rules, since a team plans its ways around only what it has seen.
 impl GameBuilder {
-    /// How far each kind sees for its team. Without this it is 12 world units.
+    /// How far each kind sees for its team. Without this it is 12 world units. It is asked once,
+    /// before the first unit is placed, so make it of the setup alone.
     pub fn sight(
         mut self,
         range: impl Fn(&Context<'_>, KindId) -> Fx + Send + Sync + 'static,
@@ -74,12 +99,16 @@ impl GameBuilder {
         self
     }
 
-    /// Lets every player see every unit.
+    /// Shows every player all units that are not [hidden](crate::Commands::set_visibility), and lets
+    /// every team know all buildings and all changes of terrain at once.
     pub fn without_fog(mut self) -> Self {
         self.registry.view_rules.is_clear = true;
         self
     }
+}
 
+/// What thin clients are shown. None of it is part of the rules, or changes a hash.
+impl GameBuilder {
     /// Shows a component of the units in view. Each entity in it becomes the client's id, or 0 if it
     /// is not in view. Show none whose other fields follow from hidden things.
     pub fn show<T: State>(self, to: ShownTo) -> Self {
@@ -104,9 +133,11 @@ impl GameBuilder {
         };
         self.defer(move |registry| {
             let table = shown_table(registry, TableRef::of::<T>(table), Role::Component)?;
+            let name = registry.name_of(table);
             let components = &mut registry.view_rules.components;
-            components.retain(|earlier| earlier.table != table);
+            components.retain(|earlier| earlier.name != name);
             components.push(ShownComponent {
+                name,
                 table,
                 to,
                 digest,
@@ -180,13 +211,11 @@ impl GameBuilder {
 impl World {
     /// How far each kind [sees](GameBuilder::sight), unless the game has no fog.
     pub fn sight_ranges(&self) -> Option<Vec<Fx>> {
-        let view_rules = &self.game().0.view_rules;
-        let longest = Fx::int(limits::RADIUS as i32);
-        let range = |kind| match &view_rules.sight {
-            Some(range) => range(&self.view(), KindId(kind as u16)).clamp(Fx::ZERO, longest),
-            None => USUAL_SIGHT,
-        };
-        (!view_rules.is_clear).then(|| (0..self.setup().kinds.len()).map(range).collect())
+        let teams = &self.core.teams;
+        let kinds = (0..self.setup().kinds.len() as u16).map(KindId);
+        teams
+            .has_fog
+            .then(|| kinds.map(|it| teams.sight_of(it)).collect())
     }
 
     /// What the game [shows](GameBuilder::show_rules) of its rules.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::density::DensityBuilder;
 use super::ids::{Ids, stand_in};
 use super::sight::Sight;
-use super::{Changes, Density, EventSamples, Move, SCALE, ShownTo, Sighting, Squad};
+use super::{Changes, Density, EventSamples, Move, Remembered, SCALE, ShownTo, Sighting, Squad};
+use crate::setup::Map;
 use crate::state::Value;
 use crate::{Body, Context, Entity, Fx};
 
@@ -19,8 +20,13 @@ pub struct VisibleSet {
     /// The entities in view, sorted.
     entities: Vec<Entity>,
     units: Vec<Sighting>,
-    /// The digests of the shown components, by component and then by unit.
+    /// The digests of the shown components, by component and then by unit. A component's list ends
+    /// with the last unit that has it.
     digests: Vec<Vec<u64>>,
+    /// The buildings in the viewport that are known and not seen, sorted.
+    remembered: Vec<Remembered>,
+    /// The whole map, as far as its changes are known. Without it, that is the setup's.
+    map: Option<Map>,
     status: Option<Value>,
     /// Stands for the units, if they are too many.
     overview: Option<Density>,
@@ -28,15 +34,19 @@ pub struct VisibleSet {
     in_view: usize,
 }
 
-fn sighting(body: &Body, id: u32) -> Sighting {
+/// A coordinate as a view has it.
+pub(super) fn scaled(part: Fx) -> i32 {
     const STEP: i32 = (1 << 16) / SCALE as i32;
-    let rounded = |part: Fx| (part.to_bits() + STEP / 2).div_euclid(STEP);
+    (part.to_bits() + STEP / 2).div_euclid(STEP)
+}
+
+fn sighting(body: &Body, id: u32) -> Sighting {
     Sighting {
         id,
         player: body.player,
         kind: body.kind,
-        x: rounded(body.position.x),
-        y: rounded(body.position.y),
+        x: scaled(body.position.x),
+        y: scaled(body.position.y),
         radius: body.radius,
     }
 }
@@ -62,6 +72,13 @@ impl VisibleSet {
             .map(|index| index.map_or(0, |index| earlier.units[index].id));
         let units = bodies.iter().zip(ids);
         set.units = units.map(|(body, id)| sighting(body, id)).collect();
+        if set.overview.is_none() {
+            let remembered = Some(sight.remembered(&set.entities));
+            set.remembered = remembered.filter(|it| it.len() <= most).unwrap_or_default();
+        }
+        let terrain = &sight.context.core.terrain;
+        let known = sight.vision.team.map(|team| terrain.known_to(team));
+        set.map = Some(known.unwrap_or(terrain.map()).clone());
         set
     }
 
@@ -86,10 +103,11 @@ impl VisibleSet {
         let in_view = &mut |entity| self.stand_in(entity);
         let mut all = Vec::new();
         for shown in &view_rules.components {
-            let mut digests = vec![ABSENT; self.units.len()];
+            let mut digests = Vec::new();
             let record = &mut |index: usize, digest: u64| {
                 if shown.to == ShownTo::All || sight.is_ally(self.units[index].player) {
-                    digests[index] = digest | 1;
+                    digests.resize(index, ABSENT);
+                    digests.push(digest | 1);
                 }
             };
             (shown.digest)(context, shown.table, &self.entities, in_view, record);
@@ -127,7 +145,12 @@ impl VisibleSet {
             let id = self.id_of(entity).or_else(|| last?.id_of(entity));
             stand_in(id.unwrap_or(0))
         };
+        let start = &context.setup().map;
+        let [map, old_map] = [self, before].map(|set| set.map.as_ref().unwrap_or(start));
         let mut changes = Changes {
+            tiles: map.changes_since(old_map),
+            forgotten: Remembered::only_in(&before.remembered, &self.remembered),
+            remembered: Remembered::only_in(&self.remembered, &before.remembered),
             tick: context.tick(),
             complete: complete || last.is_none(),
             events: events.values(context, known),
@@ -202,8 +225,15 @@ impl VisibleSet {
         let in_view = &mut |entity| self.stand_in(entity);
         for (number, shown) in context.game().0.view_rules.components.iter().enumerate() {
             let mut holders = BTreeMap::<u64, (Entity, Vec<u32>)>::new();
-            for (index, &digest) in self.digests[number].iter().enumerate() {
-                if digest != indices[index].map_or(ABSENT, |old| before.digests[number][old]) {
+            let [new, old] =
+                [self, before].map(|it| it.digests.get(number).map_or(&[][..], Vec::as_slice));
+            if new.is_empty() && old.is_empty() {
+                continue;
+            }
+            let at = |digests: &[u64], index| digests.get(index).copied().unwrap_or(ABSENT);
+            for (index, old_index) in indices.iter().enumerate() {
+                let digest = at(new, index);
+                if digest != old_index.map_or(ABSENT, |index| at(old, index)) {
                     let entry = holders.entry(digest);
                     let (_, ids) = entry.or_insert((self.entities[index], Vec::new()));
                     ids.push(self.units[index].id);
@@ -215,8 +245,7 @@ impl VisibleSet {
                     _ => (shown.value)(context, shown.table, unit, in_view),
                 };
                 ids.sort_unstable();
-                let name = context.game().0.name_of(shown.table);
-                changes.details.push((name, value, ids));
+                changes.details.push((shown.name, value, ids));
             }
         }
     }

@@ -8,26 +8,35 @@ use crate::context::Access;
 use crate::entity::{self, Alive, Table};
 use crate::game::COLLIDERS;
 use crate::goals::Goals;
-use crate::kinds::Kinds;
-use crate::paths::Paths;
+use crate::kinds::{Kinds, scaled};
+use crate::paths::{Guide, Paths, Sources, Survey};
 use crate::runtime::Workers;
-use crate::setup::Setup;
+use crate::setup::{Domain, Setup, Walls};
+use crate::sight::{Ghosts, Teams};
 use crate::space::Space;
-use crate::{Collider, Context, Game, Runtime, Store, Tick};
+use crate::terrain::TerrainState;
+use crate::traits::Traits;
+use crate::{Body, Collider, Context, Fx, Game, Runtime, Store, Tick};
 
 /// The part of a [`World`](crate::World) that a [`Context`] can reach.
 pub(crate) struct Core {
     pub game: Game,
     pub setup: Arc<Setup>,
     pub kinds: Arc<Kinds>,
+    pub teams: Arc<Teams>,
     /// The values of the game's fields, in the order of their types.
     pub fields: Arc<[Box<dyn Any + Send + Sync>]>,
     pub prepared: Arc<[Box<dyn Any + Send + Sync>]>,
+    /// Whether the setup's units are still being placed, and the systems set up.
+    pub is_starting: bool,
 
     pub tick: Tick,
     pub alive: Store<Alive>,
     pub tables: Vec<Box<dyn Table>>,
     pub space: Space,
+    pub traits: Traits,
+    pub terrain: TerrainState,
+    pub ghosts: Ghosts,
     pub goals: Goals,
     pub paths: Paths,
     pub collider_set: ColliderSet,
@@ -43,8 +52,10 @@ impl Core {
         let prepared = registry.preparations.iter().map(|prepare| prepare(&setup));
         let tables = registry.tables.iter();
         let tables = tables.map(|table| (table.new)(!table.hooks.is_empty()));
-        Self {
+        let teams = Teams::new(game, &setup);
+        let mut core = Self {
             game: game.clone(),
+            is_starting: false,
             fields: fields.collect(),
             prepared: prepared.collect(),
             tick: Tick(0),
@@ -52,12 +63,19 @@ impl Core {
             tables: tables.collect(),
             space: Space::new(setup.map.size(), &kinds, runtime),
             goals: Goals::default(),
-            paths: Paths::default(),
+            traits: Traits::new(),
+            terrain: TerrainState::new(&setup.map, &teams),
+            ghosts: Ghosts::default(),
+            paths: Paths::new(&kinds, &setup.map),
             collider_set: ColliderSet::default(),
             contacts: Contacts::default(),
             kinds: Arc::new(kinds),
+            teams: Arc::new(teams),
             setup,
-        }
+        };
+        let sights = registry.view_rules.sights(&core.context(Access::ReadOnly));
+        Arc::make_mut(&mut core.teams).set_sights(sights);
+        core
     }
 
     #[inline]
@@ -91,14 +109,109 @@ impl Core {
         }
     }
 
-    /// Brings the paths up to date with the static bodies.
+    /// Brings the paths up to date with the terrain, the static bodies and what the teams know.
     pub fn update_path_graphs(&mut self, workers: Workers) {
-        let collision = CollisionScene {
-            space: &self.space,
-            kinds: &self.kinds,
-            collider_set: &self.collider_set,
+        let (paths, sources) = self.paths_and_sources();
+        paths.update(sources, workers);
+    }
+
+    pub fn paths_and_sources(&mut self) -> (&mut Paths, Sources<'_>) {
+        let sources = Sources {
+            terrain: &self.terrain,
+            teams: &self.teams,
+            collision: CollisionScene {
+                space: &self.space,
+                kinds: &self.kinds,
+                collider_set: &self.collider_set,
+            },
+            traits: &self.traits,
+            ghosts: self.ghosts.all(),
         };
-        self.paths
-            .update_path_graphs(&self.setup.map, collision, workers);
+        (&mut self.paths, sources)
+    }
+
+    #[inline]
+    fn survey_of(&self, body: &Body, radius: Fx) -> Option<Survey> {
+        let team = self.teams.of(body.player);
+        Survey::of(&self.kinds, body.kind, radius, team, self.terrain.map())
+    }
+
+    /// Sees to it that a unit has its graph from the next update on.
+    #[inline]
+    pub fn need_survey(&mut self, body: &Body) {
+        if let Some(survey) = self.survey_of(body, body.radius) {
+            self.paths.surveys.need(survey);
+        }
+    }
+
+    /// [`need_survey`](Self::need_survey) for every unit.
+    pub fn need_all_surveys(&mut self) {
+        for body in self.space.unordered() {
+            if let Some(survey) = self.survey_of(body, body.radius) {
+                self.paths.surveys.need(survey);
+            }
+        }
+    }
+
+    /// What a unit would go by with its own radius, or with the least. There is nothing for one that
+    /// flies, or that knows of nothing in its way.
+    #[inline]
+    pub fn guide(&self, body: &Body, radius: Fx) -> Option<Guide<'_>> {
+        let survey = self.survey_of(body, radius)?;
+        Some(Guide {
+            survey,
+            graph: self.paths.graph(survey)?,
+            walls: self
+                .terrain
+                .known_to(survey.team)
+                .walls(self.kinds.of(body).class),
+        })
+    }
+
+    /// The walls that stop a body. One that flies has only the map's edge.
+    #[inline(always)]
+    pub fn walls_of(&self, body: &Body) -> Walls<'_> {
+        self.terrain
+            .map()
+            .wall_layer(self.kinds.of(body).wall_layer)
+    }
+
+    #[inline(always)]
+    fn own_speed(&self, body: &Body) -> Option<Fx> {
+        let drive = body
+            .is_driven()
+            .then(|| self.traits.drives.get(body.entity));
+        drive.flatten()?.speed
+    }
+
+    /// A unit's speed on plain ground, in world units a second.
+    pub fn speed_of(&self, body: &Body) -> Fx {
+        self.own_speed(body).unwrap_or(self.kinds.of(body).speed)
+    }
+
+    /// The distance that a unit walks in a tick on plain ground.
+    #[inline(always)]
+    pub fn own_step(&self, body: &Body) -> Fx {
+        let own = self
+            .own_speed(body)
+            .map(|it| it / i32::from(self.setup.tick_rate));
+        own.unwrap_or(self.kinds.of(body).step)
+    }
+
+    /// What the ground under a unit multiplies its speed by.
+    #[inline(always)]
+    pub fn speed_factor(&self, body: &Body) -> Fx {
+        let map = self.terrain.map();
+        let params = self.kinds.of(body);
+        match map.has_paces(params.class) && params.domain == Domain::Ground {
+            true => map.speed_factor(params.class, body.position),
+            false => Fx::ONE,
+        }
+    }
+
+    /// The distance that a unit walks in a tick where it stands.
+    #[inline(always)]
+    pub fn step_of(&self, body: &Body) -> Fx {
+        scaled(self.own_step(body), self.speed_factor(body))
     }
 }

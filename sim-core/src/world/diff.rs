@@ -75,6 +75,7 @@ impl SharedState {
             Some(Value::Record(fields)) => fields,
             _ => Vec::new(),
         };
+        fields.extend(self.engine.traits.values(entity));
         fields.extend(values(&self.game, &self.tables, Role::Component, entity));
         Value::Record(fields)
     }

@@ -10,7 +10,8 @@ use crate::{Body, Entity, Game, KindId};
 
 impl World {
     /// A record for each unit: `tick`, `id`, `player`, `kind`, `x`, `y`, `radius`, and each of its components.
-    /// One that is out of play also has `active`, which is false.
+    /// One that is out of play also has `active`, which is false. One that has a facing has `facing`,
+    /// in degrees, unless the game has state of that name.
     pub fn dump(&self) -> impl Iterator<Item = Value> {
         self.bodies().map(|body| self.record(body.entity))
     }
@@ -70,6 +71,11 @@ impl World {
                 ("radius", Value::Fixed(body.radius)),
             ]);
             fields.extend((!body.is_active()).then_some(("active", Value::Boolean(false))));
+            if let Some(facing) = self.view().facing(entity)
+                && core.game.0.table_named("facing").is_none()
+            {
+                fields.push(("facing", Value::Fixed(facing.to_degrees())));
+            }
         }
         fields.extend(values(&core.game, &core.tables, Role::Component, entity));
         Value::Record(fields)

@@ -29,6 +29,7 @@ use crate::entity::Allocator;
 use crate::game::Role;
 use crate::paths::Paths;
 use crate::setup::{Domain, Setup, SetupError};
+use crate::sight::Lookouts;
 use crate::state::hash_of;
 use crate::trace::Trace;
 use crate::{
@@ -66,6 +67,7 @@ pub struct World {
     schedule: schedule::Schedule,
     orders: orders::OrderRunner,
     crowd: Crowd,
+    lookouts: Lookouts,
     monitor: Monitor,
     trace: Option<Box<Trace>>,
     /// False until it is whole, so that a failed start has no tear-down.
@@ -104,6 +106,7 @@ impl World {
             schedule: schedule::Schedule::new(&game.0),
             orders: orders::OrderRunner::new(&setup),
             crowd: Crowd::new(runtime),
+            lookouts: Lookouts::default(),
             monitor: Monitor::default(),
             trace: None,
             started: false,
@@ -123,6 +126,7 @@ impl World {
             schedule: _,
             orders: _,
             crowd: _,
+            lookouts: _,
             monitor: _,
             trace: _,
             started: _,
@@ -131,12 +135,17 @@ impl World {
             game,
             setup: _,
             kinds: _,
+            teams: _,
             fields: _,
             prepared: _,
+            is_starting: _,
             tick,
             alive,
             tables,
             space,
+            traits,
+            terrain,
+            ghosts,
             goals,
             paths,
             collider_set: _,
@@ -146,6 +155,9 @@ impl World {
             allocator.hash(),
             alive.rehash(),
             space.hash(),
+            traits.rehash(),
+            terrain.hash(),
+            ghosts.hash(),
             goals.hash(),
             paths.hash(),
             contacts.hash(),
@@ -212,12 +224,18 @@ impl World {
     }
 
     /// The bytes that the engine keeps for this world: bodies, components, events, commands,
-    /// contacts and paths. Whatever a game's values point to is not counted.
+    /// contacts, changed terrain and paths. Whatever a game's values point to is not counted.
     pub fn memory(&self) -> u64 {
         let core = &self.core;
         let tables: u64 = core.tables.iter().map(|table| table.bytes()).sum();
         let bodies = core.space.bytes() + self.crowd.body_bytes() + core.alive.bytes();
-        bodies + tables + self.schedule.bytes() + core.contacts.bytes() + core.paths.bytes()
+        let ground = core.terrain.bytes(&core.setup.map) + core.paths.bytes();
+        bodies
+            + core.traits.bytes()
+            + tables
+            + self.schedule.bytes()
+            + core.contacts.bytes()
+            + ground
     }
 
     /// Makes this world differ from its replicas, to test desync detection: it moves the first unit

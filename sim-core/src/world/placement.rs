@@ -14,8 +14,7 @@ use crate::collision::Part;
 use crate::kinds::KindParams;
 use crate::paths::Tile;
 use crate::runtime::Workers;
-use crate::setup::{Domain, Map, Spawn};
-use crate::terrain::{away_from_wall, is_clear, nearest_free};
+use crate::setup::{Domain, Map, Spawn, Walls};
 use crate::{Entity, Fx, Random, Rect, Tick, Vec2};
 
 /// The field at fault, and why.
@@ -33,10 +32,13 @@ pub(super) fn place(
     tries: &Cell<u64>,
     workers: Workers,
 ) -> Result<Vec<Vec2>, PlacementError> {
+    let map = core.terrain.map();
+    let params = core.kinds.get(spawn.kind);
     let site = Site {
         core,
-        map: &core.setup.map,
-        params: core.kinds.get(spawn.kind),
+        map,
+        walls: map.wall_layer(params.wall_layer),
+        params,
         tries,
         workers,
     };
@@ -52,6 +54,7 @@ pub(super) fn place(
 struct Site<'a> {
     core: &'a Core,
     map: &'a Map,
+    walls: Walls<'a>,
     params: &'a KindParams,
     tries: &'a Cell<u64>,
     workers: Workers<'a>,
@@ -69,7 +72,13 @@ impl Site<'_> {
             });
         }
         let start = self.nearest_free(at);
-        let start = start.ok_or(("at", "the map has no free ground".to_owned()))?;
+        let start = start.ok_or_else(|| {
+            let class = &self.core.setup.kinds[usize::from(spawn.kind.0)].moves;
+            (
+                "at",
+                format!("the map has no free ground for the movement class {class:?}"),
+            )
+        })?;
         if spawn.spread.is_some() || count <= 1 {
             return Ok(vec![start; count]);
         }
@@ -92,10 +101,7 @@ impl Site<'_> {
 
     /// Each tile that the search has passed counts as a try.
     fn nearest_free(&self, at: Vec2) -> Option<Vec2> {
-        if self.flies() {
-            return Some(at);
-        }
-        let found = nearest_free(self.map, at)?;
+        let found = self.walls.nearest_free(at)?;
         let from = self.map.tile_at(at);
         let to = self.map.tile_at(found);
         let rings = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));
@@ -109,8 +115,7 @@ impl Site<'_> {
     }
 
     fn is_walkable(&self, (column, row): Tile) -> bool {
-        let on_map = (column as u32) < self.map.width() && (row as u32) < self.map.height();
-        on_map && (self.flies() || !self.map.is_blocked(column as u32, row as u32))
+        !self.walls.is_blocked(column as u32, row as u32)
     }
 
     /// Whether a disc overlaps a body of these domains that the kind would collide with.
@@ -123,7 +128,8 @@ impl Site<'_> {
                 let beside = other.body.is_plain()
                     && self.core.kinds.of(other.body).domain == self.params.domain;
                 let solid = beside
-                    || other.body.form != Form::Sensor && self.params.filter.collides(other.filter);
+                    || other.body.form() != Form::Sensor
+                        && self.params.filter.collides(other.filter);
                 taken |= solid && other.outline.meets(disc);
             });
         taken
@@ -190,14 +196,13 @@ impl Site<'_> {
 
         // On empty, open ground walking distance is plain distance, and no flood is needed.
         let reach = lattice.reach_of(count);
-        if is_clear(self.map, Rect::around(at, reach + radius))
+        if self.walls.is_clear(Rect::around(at, reach + radius))
             && !self.is_taken(at, reach + radius, domains)
         {
             return lattice.nearest(count, reach);
         }
         let fits = |point: &Vec2| {
-            let clear =
-                self.flies() || away_from_wall(self.map, *point, radius - Fx::STEP).is_none();
+            let clear = self.flies() || self.walls.away(*point, radius - Fx::STEP).is_none();
             self.may_try() && clear && !self.is_taken(*point, radius, domains)
         };
         // Large tiles are cut into cells, so that the work follows the count.
@@ -248,13 +253,8 @@ mod tests {
         let game = Game::builder("still-life", 1).build().unwrap();
         let world = World::new(&game, setup.into(), &Runtime::default()).unwrap();
         for spread in [None, Some(Fx::int(41))] {
-            let spawn = Spawn {
-                player: PlayerId(0),
-                kind: KindId(0),
-                count: 200,
-                at,
-                spread,
-            };
+            let mut spawn = Spawn::new(PlayerId(0), KindId(0), 200, at);
+            spawn.spread = spread;
             let with = |tries| place_with(&world, &spawn, tries);
             assert_eq!(with(1_000_000).unwrap().len(), 200);
             assert!(with(1000).unwrap_err().1.contains("too long"));
@@ -269,13 +269,7 @@ mod tests {
         setup.kinds.push(Kind::new("scout", Fx::ONE, Fx::ONE));
         let game = Game::builder("still-life", 1).build().unwrap();
         let world = World::new(&game, setup.into(), &Runtime::default()).unwrap();
-        let spawn = Spawn {
-            player: PlayerId(0),
-            kind: KindId(0),
-            count: 1,
-            at: Vec2::int(99, 99),
-            spread: None,
-        };
+        let spawn = Spawn::new(PlayerId(0), KindId(0), 1, Vec2::int(99, 99));
         let with = |tries| place_with(&world, &spawn, tries);
         assert_eq!(with(100_000).unwrap(), [Vec2::splat(Fx::ratio(1, 2))]);
         assert!(with(1000).unwrap_err().1.contains("too long"));

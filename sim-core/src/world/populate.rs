@@ -7,8 +7,9 @@ use crate::game::Run;
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::{Place, Setup, SetupError};
+use crate::sight::LOOK_INTERVAL;
 use crate::trace::Stage;
-use crate::{Entity, KindId, PlayerId, Unit, Vec2, limits};
+use crate::{Angle, Entity, KindId, PlayerId, Unit, Vec2, limits};
 
 /// Spawns are flushed in batches of this many, so that the buffer stays small.
 const BATCH: usize = 16_384;
@@ -39,13 +40,14 @@ impl World {
         let setup = self.core.setup.clone();
         let count = setup.obstacles.len() as u32
             + setup.spawns.iter().map(|spawn| spawn.count).sum::<u32>();
+        self.core.is_starting = true;
         self.allocator.next = count;
         self.allocator.taken = count;
 
         let obstacles = setup.obstacles.iter().map(|obstacle| {
             Unit::new(KindId::OBSTACLE, PlayerId::NEUTRAL, obstacle.at).with_radius(obstacle.radius)
         });
-        self.spawn_all(0, obstacles, workers);
+        self.spawn_all(0, obstacles, None, workers);
         let mut stacks = Lookup::default();
         let tries = Cell::new(limits::PLACEMENT_TRIES + limits::TRIES_PER_UNIT * u64::from(count));
         for (index, (spawn, run)) in setup.spawns.iter().zip(runs_of(&setup)).enumerate() {
@@ -60,28 +62,48 @@ impl World {
                 return Err(Place::Spawn(index).error("count", message));
             }
             let unit_at = |at| Unit::new(spawn.kind, spawn.player, at);
-            self.spawn_all(run.first.index, points.into_iter().map(unit_at), workers);
+            self.spawn_all(
+                run.first.index,
+                points.into_iter().map(unit_at),
+                spawn.facing,
+                workers,
+            );
         }
         let game = self.core.game.clone();
         for system in &game.0.systems {
             if let Some(set_up) = &system.set_up {
+                self.core.update_path_graphs(workers);
                 self.begin_stage(Stage::SetUp(system.name));
                 self.run_alone(workers, &**set_up);
             }
         }
+        self.core.is_starting = false;
         self.core.space.rebuild_misfiled(workers);
+        for turn in 0..LOOK_INTERVAL {
+            self.core.learn(turn, &mut self.lookouts, workers);
+        }
         self.core.update_path_graphs(workers);
         self.report();
         Ok(())
     }
 
-    fn spawn_all(&mut self, first: u32, units: impl Iterator<Item = Unit>, workers: Workers) {
+    fn spawn_all(
+        &mut self,
+        first: u32,
+        units: impl Iterator<Item = Unit>,
+        facing: Option<Angle>,
+        workers: Workers,
+    ) {
         let mut numbered = units.zip(first..).peekable();
         while numbered.peek().is_some() {
             self.begin_stage(Stage::Placement);
             self.run_alone(workers, |_, commands| {
                 for (unit, index) in numbered.by_ref().take(BATCH) {
-                    commands.spawn_as(Entity::first(index), (unit,));
+                    let entity = Entity::first(index);
+                    commands.spawn_as(entity, (unit,));
+                    if let Some(facing) = facing {
+                        commands.set_facing(entity, facing);
+                    }
                 }
             });
         }

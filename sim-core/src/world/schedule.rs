@@ -88,7 +88,7 @@ impl World {
                 }
             }
         }
-        self.flush(first.start..last.end);
+        self.flush(first.start..last.end, workers);
         self.run_hooks(workers);
         self.core.space.rebuild_misfiled(workers);
     }
@@ -101,17 +101,21 @@ impl World {
         work: impl FnOnce(&Context<'_>, &mut Commands<'_>),
     ) {
         self.queue(workers, work);
-        self.flush(self.schedule.alone());
+        self.flush(self.schedule.alone(), workers);
         self.run_hooks(workers);
     }
 
-    fn flush(&mut self, buffers: Range<usize>) {
+    fn flush(&mut self, buffers: Range<usize>, workers: Workers) {
         if let Some(trace) = &mut self.trace {
             trace.begin_flush(&self.core, &self.allocator);
         }
         let buffers = &mut self.schedule.buffers[buffers];
         let flush = &mut self.schedule.flush;
         flush.apply(buffers, &mut self.core, &mut self.allocator);
+        // A path query must get the same answer in a world that was just restored.
+        if !self.core.is_starting {
+            self.core.update_path_graphs(workers);
+        }
         self.end_stage();
     }
 
@@ -144,7 +148,7 @@ impl World {
             if quiet {
                 return;
             }
-            self.flush(self.schedule.alone());
+            self.flush(self.schedule.alone(), workers);
         }
         panic!("the game's hooks still set each other off after {rounds} rounds");
     }

@@ -8,10 +8,13 @@ use crate::entity::{Alive, Allocator, Table};
 use crate::game::{Role, TableId};
 use crate::goals::GoalTable;
 use crate::paths::PathCacheState;
+use crate::sight::Ghost;
 use crate::space::Arena;
 use crate::state::{
-    DeclaredField, DeclaredRecord, DecodeError, LayoutId, Layouts, Reader, Visitor,
+    DeclaredField, DeclaredRecord, DecodeError, DefaultOf, LayoutId, Layouts, Reader, Visitor,
 };
+use crate::terrain::SavedTerrain;
+use crate::traits::{SavedTraits, Traits};
 use crate::{Body, Entity, Game, State, Store, Tick};
 
 /// The whole state at one moment, which may lie within a step.
@@ -27,6 +30,7 @@ pub(super) struct EngineState {
     pub globals: Globals,
     pub alive: Store<Alive>,
     arenas: Vec<Arc<Arena>>,
+    pub traits: Traits,
     /// Only a copy that follows another has this, since a snapshot need not pay for it.
     paths_hash: Option<u64>,
 }
@@ -39,6 +43,10 @@ pub(super) struct Globals {
     pub goals: GoalTable,
     pub paths: Arc<PathCacheState>,
     pub contacts: Pairs,
+    #[state(default)]
+    pub terrain: SavedTerrain,
+    #[state(default)]
+    pub ghosts: Vec<Ghost>,
 }
 
 impl State for Arc<PathCacheState> {
@@ -64,6 +72,10 @@ pub(crate) fn engine_layout(layouts: &mut Layouts) -> LayoutId {
             DeclaredField::plain("globals", Globals::layout(it)),
             DeclaredField::plain("alive", Vec::<(Entity, Alive)>::layout(it)),
             DeclaredField::plain("bodies", Vec::<Body>::layout(it)),
+            DeclaredField {
+                default: DefaultOf::<SavedTraits>::MAKE,
+                ..DeclaredField::plain("traits", SavedTraits::layout(it))
+            },
         ],
     })
 }
@@ -74,14 +86,19 @@ impl SharedState {
         // Without `..`, so that a new field doesn't compile until it is saved or called a rule.
         let Core {
             game,
-            setup: _,
+            setup,
             kinds: _,
+            teams: _,
             fields: _,
             prepared: _,
+            is_starting: _,
             tick,
             alive,
             tables,
             space,
+            traits,
+            terrain,
+            ghosts,
             goals,
             paths,
             collider_set: _,
@@ -100,9 +117,12 @@ impl SharedState {
                 goals: goals.table().clone(),
                 paths,
                 contacts: contacts.pairs(),
+                terrain: terrain.saved(&setup.map),
+                ghosts: ghosts.all().to_vec(),
             },
             alive: alive.share(),
             arenas: arenas.collect(),
+            traits: traits.share(),
             paths_hash,
         };
         Self {

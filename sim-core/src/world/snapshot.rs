@@ -16,7 +16,9 @@ use crate::collision::Contacts;
 use crate::goals::Goals;
 use crate::schema::{Envelope, Migration, bare_snapshot};
 use crate::setup::{Domain, Setup, SetupError};
+use crate::sight::Ghosts;
 use crate::state::{DecodeError, Reader, Visitor, Writer};
+use crate::traits::Traits;
 use crate::{Body, Game, RULES_VERSION, Runtime, State, StateHash, Store, Tick, limits};
 
 /// What a snapshot must agree on with the world that it is restored into. Every later build
@@ -134,6 +136,8 @@ impl Snapshot {
         visitor.list(bodies.len() as u32);
         bodies.into_iter().for_each(|body| body.visit(visitor));
         visitor.end();
+        visitor.field("traits");
+        self.state.engine.traits.saved().visit(visitor);
 
         for (known, table) in self.state.game.0.tables.iter().zip(&self.state.tables) {
             visitor.field(known.name);
@@ -248,7 +252,11 @@ impl World {
             goals,
             paths,
             contacts,
+            terrain,
+            ghosts,
         } = Globals::read(reader)?;
+        possible(core.terrain.adopt(&terrain, &core.teams), "terrain")?;
+        core.ghosts = Ghosts::restore(ghosts);
         // Memory goes by index, so each lower one must be alive, free or retired.
         let accounted = Cell::new(allocator.free_indices().len() + limits::RETIRED as usize);
         core.alive = Store::read(reader, &|entity| {
@@ -269,6 +277,13 @@ impl World {
             fits.then(|| core.space.insert(body, core.kinds.of(&body).domain))
                 .ok_or_else(|| reader.error("a misplaced body"))
         })?;
+        let traits = Traits::restore(State::read(reader)?, |it| core.space.get(it).is_some());
+        core.traits = traits.ok_or_else(|| reader.error("a trait of no unit"))?;
+        for (unit, _) in core.traits.drives.iter() {
+            let mut body = *core.space.get(unit).expect("a trait has a unit");
+            body.set_driven(true);
+            core.space.replace(body);
+        }
         for (number, table) in core.tables.iter_mut().enumerate() {
             table.read(reader, &|entity| number > 0 && core.alive.contains(entity))?;
         }
@@ -284,8 +299,11 @@ impl World {
         unusual.into_iter().for_each(|entity| core.announce(entity));
         core.contacts = Contacts::restore(&contacts);
         core.goals = Goals::restore(goals, core.space.unordered());
-        if patch.is_none_or(|patch| patch.keeps_paths) {
-            possible(core.paths.adopt(Arc::unwrap_or_clone(paths)), "paths")?;
+        match patch {
+            Some(Patch {
+                keeps_paths: false, ..
+            }) => core.fit_drives(),
+            _ => possible(core.paths.adopt(Arc::unwrap_or_clone(paths)), "paths")?,
         }
         self.rehash();
         Ok(())

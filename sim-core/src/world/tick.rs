@@ -5,6 +5,7 @@ use std::time::Duration;
 use super::{Input, World};
 use crate::diagnostics::{log_routine, log_slow};
 use crate::runtime::Workers;
+use crate::sight::LOOK_INTERVAL;
 use crate::trace::Stage;
 use crate::{Diagnostics, Phase};
 
@@ -35,6 +36,9 @@ impl World {
                 Phase::Collision => {
                     self.begin_stage(Stage::CrowdStep);
                     self.crowd.step(&mut self.core, workers);
+                    self.core.update_collider_set();
+                    self.core.collider_set.follow(&self.core.space);
+                    self.look_around(workers);
                     self.end_stage();
                     self.deliver_contacts(workers);
                 }
@@ -51,12 +55,22 @@ impl World {
         self.close_trace();
     }
 
+    /// Has the teams learn what their units see from where the crowd step has left them.
+    fn look_around(&mut self, workers: Workers) {
+        let core = &mut self.core;
+        let turn = core.tick.0 % u32::from(LOOK_INTERVAL);
+        core.learn(turn as u8, &mut self.lookouts, workers);
+        core.update_path_graphs(workers);
+        if turn == 0 {
+            core.traits.tighten_sight();
+        }
+    }
+
     fn deliver_contacts(&mut self, workers: Workers) {
         self.begin_stage(Stage::Contacts);
         let core = &mut self.core;
-        core.collider_set.follow(&core.space);
         let mut contacts = std::mem::take(&mut core.contacts);
-        let map = &core.setup.map;
+        let map = core.terrain.map();
         contacts.update(core.collision(), &core.colliders(), map, workers);
         core.contacts = contacts;
         self.end_stage();

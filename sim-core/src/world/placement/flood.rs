@@ -43,7 +43,7 @@ impl Flood {
         let around = |(x, y): Tile| [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)];
         for next in around(tile).into_iter().filter(|&next| is_walkable(next)) {
             let [left, right, up, down] = around(next).map(|tile| *self.cost(tile));
-            let cost = arrive(left.min(right), up.min(down));
+            let cost = arrive(left.min(right), up.min(down), TILE);
             if cost < *self.cost(next) {
                 *self.cost(next) = cost;
                 self.frontier.push(Reverse((cost, next)));

@@ -1,11 +1,10 @@
 //! What a migration needs of a world beyond restoring it.
 
-use crate::crowd::speed_limit;
 use crate::setup::Setup;
 use crate::state::{DecodeError, hash_of};
 use crate::trace::Stage;
 use crate::world::Core;
-use crate::{Body, Commands, Context, Fx, StateHash, Vec2, World};
+use crate::{Body, Commands, Context, StateHash, World};
 
 /// How a state that is read was played under other rules or another setup than its new world's.
 #[derive(Clone, Copy)]
@@ -22,21 +21,24 @@ impl Patch<'_> {
         let Some(played) = self.played.kinds.get(usize::from(body.kind.0)) else {
             return;
         };
-        let kind = core.kinds.of(body);
         if body.radius == played.radius {
-            body.radius = kind.radius;
-        }
-        let is_in_range = (Body::SMALLEST..=Body::LARGEST).contains(&body.radius);
-        if !self.keeps_paths && is_in_range && !is_within_speed(body, kind.step) {
-            body.velocity = Vec2::ZERO;
+            body.radius = core.kinds.of(body).radius;
         }
     }
 }
 
-/// Whether a body is no faster than a step can leave one of its size and pace.
-pub(super) fn is_within_speed(body: &Body, step: Fx) -> bool {
-    let fastest = speed_limit(body.radius, step) + Fx::ratio(1, 32);
-    body.velocity.is_within(fastest, Vec2::ZERO)
+impl Core {
+    /// Fits each unit's drive to its kind as the world has it.
+    pub(super) fn fit_drives(&mut self) {
+        let needs_drive = |body: &&Body| body.is_driven() || self.kinds.of(body).is_driven();
+        for body in Vec::from_iter(self.space.ordered().filter(needs_drive).copied()) {
+            let drive = self.traits.drives.get(body.entity);
+            let mut drive = drive.copied().unwrap_or_default();
+            let top_speed = self.kinds.of(&body).top_speed;
+            drive.speed = drive.speed.map(|speed| speed.min(top_speed));
+            self.set_drive(body.entity, drive);
+        }
+    }
 }
 
 impl World {
@@ -52,7 +54,6 @@ impl World {
                 outcome = step(context, commands);
             });
             self.core.space.rebuild_misfiled(workers);
-            self.core.update_path_graphs(workers);
         });
         self.rehash();
         outcome.map_err(|error| error.to_string())?;
@@ -60,14 +61,16 @@ impl World {
         failed.map_or(Ok(()), |error| Err(error.to_string()))
     }
 
-    /// The hash that rules 1 gave this state, for a setup of this hash and these tables of today's.
+    /// The hash that rules 1 gave this state, for a setup and paths of these hashes, and these tables
+    /// of today's.
     /// `None` stands for an event that the game has lost.
     ///
-    /// It holds while the engine's state is laid out and its parts are hashed as under rules 1. A
-    /// migration sees to the first. Whoever changes only the second must delete this and its check.
+    /// It holds while the other parts that rules 1 had are laid out and hashed as they were then. The
+    /// release's fixtures fail to load when that ends.
     pub(crate) fn hash_under_rules_1(
         &mut self,
         setup: u64,
+        paths: u64,
         tables: impl Iterator<Item = Option<usize>>,
     ) -> StateHash {
         let core = &mut self.core;
@@ -76,7 +79,7 @@ impl World {
             core.alive.rehash(),
             core.space.hash(),
             core.goals.hash(),
-            core.paths.hash(),
+            paths,
             core.contacts.hash(),
         ];
         let seed = hash_of(setup, &core.tick);

@@ -1,7 +1,6 @@
 //! Checks all that a step relies on in a state that was read. Anybody can compute a hash, so one
 //! that matches proves nothing.
 
-use super::migrated::is_within_speed;
 use super::{RestoreError, possible};
 use crate::body::{Form, Mode};
 use crate::crowd::is_steerable;
@@ -10,7 +9,10 @@ use crate::goals::GoalId;
 use crate::runtime::Workers;
 use crate::setup::Domain;
 use crate::world::Core;
-use crate::{Body, Collider, World, limits};
+use crate::{Body, Collider, Fx, Vec2, World, limits};
+
+/// No step leaves a body faster, whatever its speed and its ground have been.
+const FASTEST: Fx = Fx::from_bits(((limits::STEP as i32) << 16) + Fx::ratio(1, 32).to_bits());
 
 impl World {
     /// Checks the state, and rebuilds what follows from it.
@@ -28,11 +30,14 @@ impl World {
         let are_sound = core.space.unordered().all(|body| core.is_sound(body));
         possible(are_sound, "units")?;
         possible(core.goals.is_sound(&core.setup.map), "goals")?;
+        possible(core.traits.is_sound(core), "traits")?;
+        possible(core.ghosts.is_sound(core), "ghosts")?;
         core.space.rebuild_misfiled(workers);
         possible(core.contacts.is_sound(), "contacts")?;
         core.update_collider_set();
-        core.update_path_graphs(workers);
-        possible(core.paths.resume(&core.setup.map, workers), "paths")
+        core.need_all_surveys();
+        let (paths, sources) = core.paths_and_sources();
+        possible(paths.resume(sources, workers), "paths")
     }
 }
 
@@ -56,10 +61,10 @@ impl Core {
         let colliders = self.colliders();
         let collider = colliders.get(body.entity);
         self.knows(body.kind, body.player)
-            && body.form == collider.map_or(Form::Disc, Collider::form)
-            && is_within_speed(body, params.step)
+            && body.form() == collider.map_or(Form::Disc, Collider::form)
+            && body.velocity.is_within(FASTEST, Vec2::ZERO)
+            && (body.is_driven() || !params.is_driven())
             && is_steerable(body)
-            && (params.domain != Domain::Ground || self.setup.map.is_free(body.position))
             && match body.mode {
                 Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
                 Mode::Direct | Mode::Routed | Mode::Arrived => {

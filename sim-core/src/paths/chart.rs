@@ -1,0 +1,173 @@
+//! The ground as a team believes it to be: the terrain that it remembers, and the buildings that it
+//! knows of.
+
+use super::eikonal::{Bits, SIDE};
+use super::graph::{Block, SectorId};
+use super::surveys::Survey;
+use super::tiles::{Tiles, weight_for};
+use crate::collision::{CollisionScene, Outline, Part};
+use crate::kinds::KindParams;
+use crate::setup::{Domain, Filter, Map};
+use crate::sight::{Ghost, Teams};
+use crate::terrain::TerrainState;
+use crate::traits::Traits;
+use crate::{KindId, PlayerId, Rect};
+
+/// All of the state that the portal graphs follow from.
+#[derive(Clone, Copy)]
+pub(crate) struct Sources<'a> {
+    pub terrain: &'a TerrainState,
+    pub teams: &'a Teams,
+    pub collision: CollisionScene<'a>,
+    pub traits: &'a Traits,
+    pub ghosts: &'a [Ghost],
+}
+
+/// The free tiles of a sector and of those to its right and below, into which a wide unit reaches.
+type Window = [u64; 2 * SIDE];
+
+/// Reads the sectors of one survey.
+pub(super) struct Chart<'a> {
+    sources: Sources<'a>,
+    survey: Survey,
+    walker: &'a KindParams,
+    map: &'a Map,
+    /// The weight of each terrain.
+    weights: [u16; 256],
+    /// The ghosts in the way, each with every sector whose window it meets. They are sorted by that.
+    ghosts: Vec<(SectorId, &'a Ghost)>,
+}
+
+impl<'a> Chart<'a> {
+    /// A chart that is good for these sectors, which are sorted.
+    pub fn new(sources: Sources<'a>, survey: Survey, sectors: &[SectorId]) -> Self {
+        let walker = sources.collision.kinds.get(survey.kind);
+        let map = sources.terrain.known_to(survey.team);
+        let mut chart = Self {
+            sources,
+            survey,
+            walker,
+            map,
+            weights: map.palette.factors(walker.class).map(weight_for),
+            ghosts: Vec::new(),
+        };
+        let player = sources.teams.first_of(survey.team);
+        for ghost in sources.ghosts {
+            let building = &ghost.building;
+            if ghost.known_to.contains(player)
+                && chart.is_stopped_by(building.kind, building.player, building.filter)
+            {
+                let met = Block::reaching(map, building.outline().bounds(), survey.size);
+                let wanted = met.sectors().filter(|it| sectors.binary_search(it).is_ok());
+                chart.ghosts.extend(wanted.map(|sector| (sector, ghost)));
+            }
+        }
+        chart.ghosts.sort_by_key(|&(sector, _)| sector);
+        chart
+    }
+
+    fn is_stopped_by(&self, kind: KindId, owner: PlayerId, filter: Filter) -> bool {
+        let Sources {
+            teams, collision, ..
+        } = self.sources;
+        self.walker.filter.collides(filter)
+            && !(collision.kinds.get(kind).gate && teams.of(owner) == self.survey.team)
+    }
+
+    pub fn tiles(&self, sector: SectorId) -> Tiles {
+        let size = i32::from(self.survey.size);
+        let open = squares(&self.window(sector), size);
+        if !self.map.has_paces(self.walker.class) {
+            return Tiles::plain(open);
+        }
+        let (left, top) = sector.corner();
+        // A unit's speed follows from the tile under its centre.
+        Tiles::weighted(open, |(x, y)| {
+            let [column, row] = [left + x, top + y].map(|line| (line + size / 2) as u32);
+            self.weights[usize::from(self.map.byte(column, row))]
+        })
+    }
+
+    fn window(&self, sector: SectorId) -> Window {
+        let map = self.map;
+        let (left, top) = sector.corner();
+        let side = SIDE as i32 - 1 + i32::from(self.survey.size);
+        let mut window = whole_window((map.width(), map.height()), sector);
+        let walls = map.walls(self.walker.class);
+        if walls.may_exist() {
+            let words = (left as u32 / 32..map.stride() as u32).take(2);
+            for (free, row) in window.iter_mut().zip(top as u32..map.height()) {
+                for (shift, word) in [0, 32].into_iter().zip(words.clone()) {
+                    *free &= !(u64::from(walls.word(word, row)) << shift);
+                }
+            }
+        }
+        let mut cover = |outline: Outline<'_>| {
+            for part in outline.parts() {
+                for (free, row) in window.iter_mut().zip(top..top + side) {
+                    *free &= !covered(map, part, left, row);
+                }
+            }
+        };
+        let area = Rect {
+            min: map.corner_of((left, top)),
+            max: map.corner_of((left + side, top + side)),
+        };
+        let player = self.sources.teams.first_of(self.survey.team);
+        self.sources.collision.solids(area, |object| {
+            let body = object.body;
+            if self.sources.collision.kinds.of(body).domain == Domain::Static
+                && self.is_stopped_by(body.kind, body.player, object.filter)
+                && self.sources.traits.is_known_to(body.entity, player)
+            {
+                cover(object.outline);
+            }
+        });
+        let first = self.ghosts.partition_point(|&(met, _)| met < sector);
+        let ghosts = self.ghosts[first..].iter().take_while(|it| it.0 == sector);
+        ghosts.for_each(|(_, ghost)| cover(ghost.building.outline()));
+        window
+    }
+}
+
+/// The tiles of a window's row that a part reaches into.
+fn covered(map: &Map, part: Part, left: i32, row: i32) -> u64 {
+    let top = map.corner_of((0, row)).y;
+    let Some((from, to)) = part.span(top, top + map.tile_size()) else {
+        return 0;
+    };
+    let first = (map.line_at(from) - left).max(0);
+    let last = (map.line_at(to) - left).min(63);
+    if first <= last {
+        (u64::MAX << first) & (u64::MAX >> (63 - last))
+    } else {
+        0
+    }
+}
+
+/// The tiles of a window that are on a map of this size.
+fn whole_window((width, height): (u32, u32), sector: SectorId) -> Window {
+    let (left, top) = sector.corner();
+    let row = u64::MAX >> (left as u32 + 64).saturating_sub(width);
+    std::array::from_fn(|y| {
+        if top as usize + y < height as usize {
+            row
+        } else {
+            0
+        }
+    })
+}
+
+/// A sector's passable tiles if nothing on the map were in the way.
+pub(super) fn unobstructed(map_size: (u32, u32), sector: SectorId, size: i32) -> Bits {
+    squares(&whole_window(map_size, sector), size)
+}
+
+/// The tiles of a sector that are the top left one of a free square of `size` tiles.
+fn squares(window: &Window, size: i32) -> Bits {
+    std::array::from_fn(|y| {
+        let lines = window[y..].iter().take(size as usize);
+        let free = lines.fold(u64::MAX, |free, line| free & line);
+        (0..size).fold(u32::MAX, |open, across| open & (free >> across) as u32)
+    })
+}

@@ -1,0 +1,79 @@
+//! A portal graph together with the walls that it was made from, for questions in world units.
+
+use super::graph::{PortalGraph, Spot, Subsector, Tile, tile_of};
+use super::surveys::Survey;
+use crate::setup::Walls;
+use crate::walls::ring;
+use crate::{Fx, Vec2};
+
+/// What a unit knows of the ground.
+#[derive(Clone, Copy)]
+pub(crate) struct Guide<'a> {
+    pub survey: Survey,
+    pub graph: &'a PortalGraph,
+    /// The walls as its team remembers them.
+    pub walls: Walls<'a>,
+}
+
+/// A passable tile, with its subsector and its island.
+#[derive(Clone, Copy)]
+pub(crate) struct Footing {
+    pub tile: Tile,
+    pub subsector: Subsector,
+    pub island: Subsector,
+}
+
+impl Guide<'_> {
+    #[inline(always)]
+    pub fn spot_at(&self, point: Vec2) -> Spot {
+        self.graph.spot_at(self.walls.map, point)
+    }
+
+    #[inline(always)]
+    pub fn centre_of(&self, tile: Tile) -> Vec2 {
+        self.graph.centre_of(self.walls.map, tile)
+    }
+
+    /// Whether the unit can walk straight from one point to another.
+    pub fn sees(&self, from: Vec2, to: Vec2) -> bool {
+        self.graph.sees(self.spot_at(from), self.spot_at(to))
+    }
+
+    /// The unit's own tile, or the nearest passable one on its side of the walls.
+    #[inline]
+    pub fn footing(&self, position: Vec2, own: Tile) -> Option<Footing> {
+        let located = |tile| {
+            let (subsector, island) = self.graph.locate(tile)?;
+            Some(Footing {
+                tile,
+                subsector,
+                island,
+            })
+        };
+        located(own).or_else(|| {
+            (1..=self.graph.size.min(4) + 1).find_map(|distance| {
+                let centre = |footing: &Footing| self.centre_of(footing.tile);
+                let found = ring(own, distance).filter_map(located);
+                let reachable = found.filter(|it| self.walls.is_in_reach(position, centre(it)));
+                reachable.min_by_key(|it| (centre(it) - position).length_squared())
+            })
+        })
+    }
+
+    /// The tile of an island from which a unit is at a point on the map, or within `range` of it.
+    /// A wide unit can't stand on a point beside a wall, so it is there once it all but touches it.
+    pub fn landing(&self, island: Subsector, to: Vec2, radius: Fx, range: Fx) -> Option<Tile> {
+        let map = self.walls.map;
+        let target = tile_of(self.spot_at(to));
+        let slack = range + (radius * 3 / 2).min(map.tile_size() * self.graph.size);
+        let (nearest, _) = self
+            .graph
+            .nearest_on(island, target, map.line_at(slack) + 2);
+        nearest.filter(|&tile| {
+            let centre = self.centre_of(tile);
+            tile == target
+                || centre.is_within(slack, to)
+                    && (range > Fx::ZERO || self.walls.is_in_reach(centre, to))
+        })
+    }
+}
