@@ -8,6 +8,7 @@ mod measure;
 mod report;
 mod scenes;
 mod spectators;
+mod terrain;
 mod usage;
 mod view;
 mod workload;
@@ -79,6 +80,8 @@ enum Scene {
     Mixed,
     /// The march, on the free ground of a map
     Map,
+    /// The march, over roads, swamps, forests and rocks, beside the same on open ground
+    Terrain,
     /// The march, with orders, deaths, spawns and keyframes; it finds the slowest tick
     Churn,
     /// Two armies fight along a front, beside the same armies marching
@@ -104,6 +107,7 @@ impl Scene {
             Self::Mixed => (scenes::mixed(units)?, None),
             Self::Map => (map::march(units, map)?, None),
             Self::Churn => (scenes::churn(units), None),
+            Self::Terrain => pair(terrain::march),
             Self::Battle => pair(scenes::armies),
             Self::Goals => pair(scenes::rooms),
         })

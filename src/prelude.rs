@@ -29,10 +29,10 @@
 pub use phalanx_config::{Catalogue, Scenario};
 pub use phalanx_sim::reflect::Deserialize;
 pub use phalanx_sim::schema::{Part, Steps};
-pub use phalanx_sim::setup::{Field, Layers, Scope, Setup};
+pub use phalanx_sim::setup::{Field, Layers, Scope, Setup, TerrainId};
 pub use phalanx_sim::view::ShownTo;
 pub use phalanx_sim::{
-    Body, Bot, Collider, Commands, Contact, Context, Entity, Fx, Game, GameBuilder, Input, Issued,
-    KindId, Order, OrderError, Phase, PlayerId, Rect, Runtime, Shape, State, System, Tick, Touch,
-    Unit, Vec2, Verdict, World, tracing,
+    Angle, Body, Bot, Collider, Commands, Contact, Context, Entity, Fx, Game, GameBuilder, Input,
+    Issued, KindId, MarchEnd, Order, OrderError, Phase, PlayerId, Rect, Runtime, Shape, State,
+    System, Tick, Touch, Unit, Vec2, Verdict, Visibility, World, tracing,
 };

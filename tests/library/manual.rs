@@ -10,16 +10,36 @@ const EXAMPLE: &str = concat!(
     include_str!("../../examples/tutorial/skirmish.ron"),
 );
 
+fn listings(page: &str) -> Vec<&str> {
+    page.split("```")
+        .filter_map(|block| block.strip_prefix("rust\n").or(block.strip_prefix("ron\n")))
+        .collect()
+}
+
 #[test]
 fn every_listing_of_the_tutorial_is_in_its_example() {
-    let listings: Vec<&str> = TUTORIAL
-        .split("```")
-        .filter_map(|block| block.strip_prefix("rust\n").or(block.strip_prefix("ron\n")))
-        .collect();
+    let listings = listings(TUTORIAL);
     assert!(listings.len() > 5, "{}", listings.len());
     // The first is the game without the rule, which a later one replaces.
     for paragraph in listings[1..].iter().flat_map(|text| text.split("\n\n")) {
         assert!(EXAMPLE.contains(paragraph), "{paragraph}");
+    }
+}
+
+#[test]
+fn every_recipe_of_the_guide_is_in_its_example() {
+    let unindented = |text: &str| Vec::from_iter(text.lines().map(str::trim)).join("\n");
+    let example = unindented(concat!(
+        include_str!("../../examples/druids/spells.rs"),
+        include_str!("../../examples/druids/grove.ron"),
+    ));
+    let guide = include_str!("../../docs/writing-a-game.md");
+    let (_, recipes) = guide.split_once("## Recipes").unwrap();
+    let (recipes, _) = recipes.split_once("\n## ").unwrap();
+    let listings = listings(recipes);
+    assert!(listings.len() >= 5, "{}", listings.len());
+    for listing in listings {
+        assert!(example.contains(&unindented(listing)), "{listing}");
     }
 }
 

@@ -67,6 +67,14 @@ fn every_match_gives_its_keyframes_bytes_with_every_kernel() {
 }
 
 #[test]
+fn the_match_on_changing_terrain_passes_synctest() {
+    let subject = phalanx::synctest::Subject::Replay(in_corpus("replays/yard/terrain.replay"));
+    let settings = phalanx::SynctestSettings::default();
+    let outcome = phalanx::synctest(&phalanx_corpus::yard::game(), subject, &settings);
+    assert!(outcome.is_ok(), "{outcome:?}");
+}
+
+#[test]
 fn the_corpus_has_every_order_kind_and_collider() {
     let files = Vec::from_iter(corpus().iter().map(|path| fs::read(path).unwrap()));
     let missing = coverage::missing(&files);

@@ -81,6 +81,9 @@ fn advance_driven(
     } else if !body.is_marching() {
         drive.turn(scene, body);
         coast(scene, body, around);
+    } else if drive.speed == Some(Fx::ZERO) {
+        // It is held fast, and no march is given up for that.
+        coast(scene, body, around);
     } else if goes_on(scene, body, around, reports) {
         let heading = drive.steer(scene, body);
         let steered = steer(scene, body, heading, around);

@@ -11,10 +11,11 @@ use crate::body::Form;
 use crate::collision::{Collidable, Outline};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Filter, Kind, Layers};
-use crate::support::{Scene, cents, runtime};
+use crate::support::{LETTERS, Scene, cents, runtime, transform};
+use crate::traits::Drive;
 use crate::{
-    Body, Collider, Commands, Context, Entity, Fx, Phase, PlayerId, Rect, Runtime, Shape, System,
-    Vec2, World,
+    Body, Collider, Commands, Context, Entity, Fx, Phase, PlayerId, Rect, Runtime, Shape, State,
+    System, Vec2, World,
 };
 
 impl Solids for Vec<Collidable<'_>> {
@@ -23,8 +24,24 @@ impl Solids for Vec<Collidable<'_>> {
     }
 }
 
+/// A body after a crowd step, with its drive.
+#[derive(Clone, Copy, Debug, PartialEq, State)]
+struct Stepped(Body, Option<Drive>);
+
+impl Stepped {
+    /// Whether a body keeps a drive that says nothing is decided after the step, so that is left out.
+    fn new(mut body: Body, drive: Option<Drive>) -> Self {
+        body.set_driven(false);
+        Self(body, drive.filter(|it| *it != Drive::default()))
+    }
+
+    fn of(context: &Context<'_>, body: &Body) -> Self {
+        Self::new(*body, context.core.traits.drives.get(body.entity).copied())
+    }
+}
+
 /// Each `chosen` unit against every other: no index, no grid, no sleep.
-fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
+fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Stepped> {
     let scene = &super::Scene::of(&world.core, Workers::ALONE);
     let all: Vec<Body> = scene.space.ordered().copied().collect();
     let of_domain = |domain| {
@@ -67,10 +84,15 @@ fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Body> {
             solids: Some(&solids),
             open: false,
         };
+        let mut reports = Reports::default();
         if params.domain != Domain::Static {
-            advance(scene, &mut next, &around, &mut Reports::default());
+            advance(scene, &mut next, &around, &mut reports);
         }
-        next
+        let changed = reports.drives.pop().map(|(_, drive)| drive);
+        Stepped::new(
+            next,
+            changed.or(world.core.traits.drives.get(own.entity).copied()),
+        )
     };
     all.iter().filter(chosen).map(step_one).collect()
 }
@@ -84,12 +106,13 @@ fn check(
     meddler: Option<Meddler>,
 ) -> Result<(), TestCaseError> {
     let show = |context: &Context<'_>, commands: &mut Commands<'_>| {
-        context.bodies().for_each(|body| commands.emit(*body))
+        context
+            .bodies()
+            .for_each(|body| commands.emit(Stepped::of(context, body)))
     };
-    let game =
-        Scene::game()
-            .event::<Body>("stepped")
-            .system(System::new("show", Phase::Late, show));
+    let game = Scene::game()
+        .event::<Stepped>("stepped")
+        .system(System::new("show", Phase::Late, show));
     let game = if let Some(meddle) = meddler {
         game.system(System::new("meddle", Phase::Cleanup, meddle))
     } else {
@@ -106,7 +129,7 @@ fn check(
     for tick in 1..ticks {
         let expected = step(&world, |_| true);
         world.step(&[]);
-        let found = world.view().events::<Body>();
+        let found = world.view().events::<Stepped>();
         prop_assert_eq!(found.len(), expected.len());
         for (found, expected) in found.iter().zip(&expected) {
             prop_assert_eq!(found, expected, "at tick {}", tick);
@@ -119,8 +142,9 @@ fn check(
     Ok(())
 }
 
-/// Now and then changes a unit's outline, position or presence.
+/// Changes a unit's nature or the ground, and now and then a unit's outline, position or presence.
 fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
+    transform(context, commands);
     let mut random = context.random(Entity::NONE, "meddle");
     let Some(entity) = context
         .bodies()
@@ -159,6 +183,12 @@ fn any_kind() -> impl Strategy<Value = Kind> {
                 category: Layers(16),
                 mask: Layers::ALL,
             });
+            kind.turn_rate = (oddity == 2).then_some(Fx::int(mass));
+            kind.acceleration = (oddity == 3).then_some(Fx::int(mass));
+            kind.gate = domain == Domain::Static && oddity > 8;
+            if oddity == 4 {
+                kind.moves = "hover".into();
+            }
             kind
         },
     )
@@ -181,14 +211,14 @@ fn any_scene() -> impl Strategy<Value = Scene> {
         0..2_u16,
     );
     let groups = prop::collection::vec(group, 1..6);
-    (
-        groups,
-        [any_point(), any_point()],
-        any::<bool>(),
-        any::<u64>(),
-    )
-        .prop_map(|(groups, goals, walls, seed)| {
-            let mut scene = Scene::new(140, 140, |x, y| walls && (x % 23 == 9 && y % 17 > 3));
+    (groups, [any_point(), any_point()], 0..3, any::<u64>()).prop_map(
+        |(groups, goals, ground, seed)| {
+            let patch = |x: u32, y: u32| (x / 5 * 7 + y / 6 * 3) as usize % 17;
+            let mut scene = Scene::drawn(140, 140, |x, y| match ground {
+                0 => '.',
+                1 => ['.', '@'][usize::from(x % 23 == 9 && y % 17 > 3)],
+                _ => LETTERS.chars().nth(patch(x, y)).unwrap_or('.'),
+            });
             scene.setup.seed = seed;
             for (number, (mut kind, count, at, spread, goal, player)) in
                 groups.into_iter().enumerate()
@@ -211,7 +241,8 @@ fn any_scene() -> impl Strategy<Value = Scene> {
                 spawn.spread = Some(Fx::int(spread) + radius.min(Fx::int(spread)));
             }
             scene
-        })
+        },
+    )
 }
 
 fn any_runtime() -> impl Strategy<Value = Runtime> {
@@ -323,9 +354,10 @@ fn a_unit_whose_pushes_sum_past_32_bits_equals_brute_force() {
     world.step(&[]);
     let expected = step(&world, is_lone);
     world.step(&[]);
-    let found = Vec::from_iter(world.bodies().filter(is_lone).copied());
+    let lone = world.bodies().filter(is_lone);
+    let found = Vec::from_iter(lone.map(|body| Stepped::of(&world.view(), body)));
     assert_eq!(found, expected);
-    assert!(found[0].position().x > Fx::int(64));
+    assert!(found[0].0.position().x > Fx::int(64));
 }
 
 #[test]

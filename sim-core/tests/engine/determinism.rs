@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use phalanx_sim::setup::Domain;
 use phalanx_sim::*;
 
-use crate::support::{Go, Scene, runtime};
+use crate::support::{Go, LETTERS, Scene, runtime, transform};
 
 fn armies() -> Scene {
     let mut scene = Scene::new(200, 140, |x, y| x == 100 && y % 40 > 8);
@@ -136,5 +137,75 @@ fn many_marches_at_once_give_each_unit_its_last_goal_however_bodies_are_stored()
             &twin.snapshot().encode(),
         )
         .unwrap();
+    }
+}
+
+#[derive(Clone, Default, State)]
+struct Answers(Vec<(Option<Fx>, bool)>);
+
+/// Patches of every terrain, with units of every nature that are changed at random, and asked about.
+fn upheaval(seed: u64) -> Scene {
+    let patch = |x: u32, y: u32| (x / 9 * 7 + y / 11 * 13 + seed as u32) as usize % 19;
+    let mut scene = Scene::drawn(140, 100, |x, y| {
+        LETTERS.chars().nth(patch(x, y)).unwrap_or('.')
+    });
+    let ask = |context: &Context<'_>, _: &mut Commands<'_>| {
+        let answer = |body: &Body| {
+            let time = context.path(body.entity()).time_to(Vec2::int(70, 50));
+            (time.ok(), context.sees(PlayerId(0), body))
+        };
+        let some = context
+            .bodies()
+            .skip(context.tick().0 as usize % 40)
+            .step_by(40);
+        context.resource_mut::<Answers>().0 = some.map(answer).collect();
+    };
+    scene.game = Scene::game()
+        .resource::<Answers>("answers")
+        .system(System::new("ask", Phase::Early, ask).writes::<Answers>())
+        .system(System::new("transform", Phase::Late, transform))
+        .build()
+        .unwrap();
+    scene.setup.seed = seed;
+    for nature in 0..6 {
+        let kind = scene.kind(&format!("nature {nature}"));
+        match nature {
+            0 => kind.moves = "hover".into(),
+            1 => kind.turn_rate = Some(Fx::int(90)),
+            2 => kind.acceleration = Some(Fx::int(4)),
+            3 => kind.domain = Domain::Air,
+            _ => kind.domain = Domain::Static,
+        }
+        kind.gate = nature == 5;
+        for player in 0..2 {
+            let goal = (nature < 4).then_some(Vec2::int(130 - 120 * player, 50));
+            let spawn = scene.spawn(6, Vec2::int(30 + 80 * player, 50), goal);
+            spawn.player = PlayerId(player as u16);
+            spawn.spread = Some(Fx::int(30));
+        }
+    }
+    scene
+}
+
+#[test]
+fn snapshots_sleep_and_threads_never_show_while_ground_and_units_change() {
+    for seed in 0..8 {
+        let scene = upheaval(seed);
+        let other = runtime(3, Kernel::Portable, &[("sleep", "false")]);
+        let mut world = scene.world();
+        let mut twin = scene.world_on(&other);
+        for tick in 0..500 {
+            world.step(&[]);
+            twin.step(&[]);
+            assert!(
+                world.hash() == twin.hash(),
+                "seed {seed}, tick {tick}: {:?}",
+                world.diff(&twin, 3)
+            );
+            if tick % 7 == 0 {
+                let bytes = twin.snapshot().encode();
+                twin = World::restore(&scene.game, twin.setup().clone(), &other, &bytes).unwrap();
+            }
+        }
     }
 }

@@ -1,5 +1,6 @@
 //! The engine through its public API.
 
+mod angles;
 mod arrival;
 mod bodies;
 mod colliders;
@@ -7,12 +8,18 @@ mod commands;
 mod determinism;
 mod diagnostics;
 mod holdups;
+mod knowledge;
 mod measure;
 mod movement;
+mod natures;
 mod parallel;
+mod path_queries;
 mod paths;
 mod queries;
 mod reflect;
+mod rig;
+mod sight;
 mod spawns;
 mod support;
+mod terrain;
 mod views;

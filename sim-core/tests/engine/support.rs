@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phalanx_sim::setup::{Kind, Map, Obstacle, ScriptedOrder, Setup, Spawn};
+use phalanx_sim::setup::{Kind, Map, Obstacle, ScriptedOrder, Setup, Spawn, Terrain, TerrainId};
 use phalanx_sim::*;
 use serde::Deserialize;
 
@@ -94,5 +94,80 @@ impl Scene {
 
     pub fn world(&self) -> World {
         self.world_on(&Runtime::default())
+    }
+}
+
+/// The letters of [`terrains`], in their order: ground, rock, water, road, swamp, forest, ramp, plateau.
+pub const LETTERS: &str = ".@~=%f/^";
+
+/// Hovercraft cross ground, water and swamp alike.
+pub fn terrains() -> Vec<Terrain> {
+    let land = |name, speed| Terrain::new(name).with_speed("land", cents(speed));
+    let mut terrains = Terrain::built_in();
+    terrains.extend([
+        land("road", 150),
+        land("swamp", 25),
+        land("forest", 50),
+        land("ramp", 100),
+        land("plateau", 100),
+    ]);
+    for hovered in [0, 2, 4] {
+        terrains[hovered].speed.insert("hover".into(), Fx::ONE);
+    }
+    terrains[5].blocks_sight = true;
+    terrains[6].height = 1;
+    terrains[7].height = 2;
+    terrains
+}
+
+pub fn terrain(letter: char) -> TerrainId {
+    TerrainId(LETTERS.find(letter).unwrap() as u8)
+}
+
+impl Scene {
+    /// Like [`new`](Self::new), with one of the [`LETTERS`] for each tile.
+    pub fn drawn(width: u32, height: u32, letter: impl Fn(u32, u32) -> char) -> Self {
+        let mut scene = Self::new(1, 1, |_, _| false);
+        scene.setup.map = Map::of_terrains(width, height, Fx::ONE, terrains()).unwrap();
+        scene.setup.map.fill(|x, y| terrain(letter(x, y)));
+        scene
+    }
+
+    /// Adds a kind like the first, for the next spawns.
+    pub fn kind(&mut self, name: &str) -> &mut Kind {
+        let kinds = &mut self.setup.kinds;
+        kinds.push(Kind::new(name, cents(50), Fx::int(6)));
+        kinds.last_mut().unwrap()
+    }
+}
+
+/// Gives one of the commands that change a unit's nature or the ground near it, at random.
+pub fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let mut random = context.random(Entity::NONE, "transform");
+    let count = context.bodies().count() as u32;
+    let Some(body) = context.bodies().nth(random.below(count.max(1)) as usize) else {
+        return;
+    };
+    let unit = body.entity();
+    let setup = context.setup();
+    let near = body.position() + random.in_disc(Fx::int(6));
+    let terrain = TerrainId(random.below(setup.map.terrains().len() as u32) as u8);
+    let angle = Angle::from_bits(random.below(u32::MAX));
+    let player = PlayerId(random.below(2) as u16);
+    match random.below(14) {
+        0 => commands.set_owner(unit, player),
+        1 => commands.set_kind(unit, KindId(random.below(setup.kinds.len() as u32) as u16)),
+        2 => commands.set_radius(unit, random.between(cents(10), Fx::int(2))),
+        3 => commands.set_speed(unit, Some(random.between(Fx::ZERO, Fx::int(6)))),
+        4 => commands.impulse(unit, random.in_disc(Fx::int(150))),
+        5 => commands.turn_to(unit, angle),
+        6 => commands.set_sight(unit, Some(random.between(Fx::ZERO, Fx::int(30)))),
+        7 => commands.set_visibility_to(unit, player, Visibility::Hidden),
+        8 => commands.set_visibility(unit, Visibility::Revealed),
+        9 => commands.place(unit, near),
+        10 => commands.move_to(unit, body.position() + random.in_disc(Fx::int(90))),
+        11 => commands.set_terrain(near, terrain),
+        12 => commands.fill_terrain(Rect::around(near, Fx::int(3)), terrain),
+        _ => commands.fill_terrain(Rect::around(near + Vec2::int(25, 0), Fx::int(5)), terrain),
     }
 }

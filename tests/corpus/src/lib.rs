@@ -1,6 +1,7 @@
 //! Verifies the recorded matches in `tests/corpus/replays` where the `phalanx` binary is not built: on
 //! aarch64 under an emulator, and on wasm32.
 
+pub mod spells;
 mod verify;
 #[cfg(target_arch = "wasm32")]
 mod wasm;

@@ -1,5 +1,5 @@
-//! The standard game with what it never uses itself: shaped colliders, contact callbacks and
-//! provisional ids.
+//! The standard game with what it never uses itself: shaped colliders, contact callbacks,
+//! provisional ids, and [spells](crate::spells).
 
 use phalanx_game::events::Hit;
 use phalanx_sim::setup::{Field, Scope, Setup};
@@ -8,6 +8,8 @@ use phalanx_sim::{
 };
 use serde::Deserialize;
 
+use crate::spells::{Cast, Surveyor, survey};
+
 /// The name of [`game`].
 pub const NAME: &str = "yard";
 
@@ -15,6 +17,8 @@ pub const NAME: &str = "yard";
 pub fn game() -> Game {
     phalanx_game::builder(NAME, 1)
         .component::<Sapper>("sapper")
+        .component::<Surveyor>("surveyor")
+        .order::<Cast>()
         .event::<Told>("told")
         .field::<Outline>(Scope::Kind)
         .field::<Trap>(Scope::Kind)
@@ -23,6 +27,7 @@ pub fn game() -> Game {
         .on_contact(|_, commands, contact| commands.emit(Told(contact)))
         .on_contact(spring)
         .system(System::new("lay", Phase::Late, lay).writes::<Sapper>())
+        .system(System::new("survey", Phase::Early, survey).writes::<Surveyor>())
         .build()
         .expect("the yard's parts fit together")
 }

@@ -4,6 +4,7 @@ mod colliders;
 mod ground;
 mod kinds;
 mod orders;
+mod terrain;
 
 use std::collections::BTreeSet;
 use std::io::Cursor;
@@ -61,6 +62,7 @@ pub fn missing(files: &[Vec<u8>]) -> Vec<String> {
             kinds::note(&mut list, world, &kinds);
             colliders::note(&mut list, world);
             ground::note(&mut list, world, &mut walled);
+            terrain::note(&mut list, world);
             note_results(&mut list, world);
         }
     }

@@ -55,6 +55,10 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             "replays/yard/colliders.replay",
             scripted(&yard, "yard/colliders", 100),
         ),
+        (
+            "replays/yard/terrain.replay",
+            scripted(&yard, "yard/terrain", 70),
+        ),
         ("wrong/hash.replay", wrong_hash),
         ("wrong/bytes.replay", wrong_bytes),
     ])
