@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::setup::{Map, PAGE, TerrainId, TileRun};
-use crate::sight::{LOOK_INTERVAL, Team, Teams, turn_at};
+use crate::sight::{LOOK_INTERVAL, News, Team, Teams, turn_at};
 use crate::state::hash_of;
 use crate::{Fx, Players, Rect, State, Vec2};
 
@@ -130,12 +130,14 @@ impl TerrainState {
         self.version > 0
     }
 
-    /// Changes tiles on the map, of which the teams have yet to learn. Returns whether any differed.
+    /// Changes tiles on the map, of which the teams have yet to learn. `fresh` gets their patches.
+    /// Returns whether any tile differed.
     pub fn set(
         &mut self,
         tiles: impl Iterator<Item = (u32, u32)>,
         terrain: TerrainId,
         teams: &Teams,
+        fresh: &mut Vec<News>,
     ) -> bool {
         let actual = Arc::make_mut(&mut self.actual);
         let mut last = None;
@@ -143,6 +145,7 @@ impl TerrainState {
             let patch = Patch::holding(column, row);
             if last.replace(patch) != Some(patch) && teams.has_fog {
                 self.unseen[patch.turn()].insert(patch, teams.seated);
+                fresh.push(News::Tiles(patch));
             }
         }
         self.version += u64::from(last.is_some());
@@ -159,6 +162,11 @@ impl TerrainState {
     pub fn unseen(&self, turn: u8) -> impl Iterator<Item = (Patch, Players)> {
         let patches = self.unseen[usize::from(turn)].iter();
         patches.map(|(&patch, &players)| (patch, players))
+    }
+
+    /// The players who may remember a patch wrongly.
+    pub fn unseen_by(&self, patch: Patch) -> Option<Players> {
+        self.unseen[patch.turn()].get(&patch).copied()
     }
 
     /// The tiles of a patch that a team remembers wrongly.

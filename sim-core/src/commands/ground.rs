@@ -49,7 +49,10 @@ impl Earthworks {
         // A tile beside the area may become a cliff.
         let with_cliffs = area.grown(map.tile_size());
         let tiles = rows.flat_map(|row| columns.clone().map(move |it| (it as u32, row as u32)));
-        if core.terrain.set(tiles, terrain, &core.teams) {
+        if core
+            .terrain
+            .set(tiles, terrain, &core.teams, &mut core.fresh)
+        {
             core.paths.surveys.mark_changed(area);
             self.areas.push(with_cliffs);
         }

@@ -10,7 +10,7 @@ use crate::traits::Unseen;
 use crate::world::Core;
 use crate::{Body, Entity, Fx, KindId, PlayerId, Players, Query, Rect, Vec2};
 
-/// Whatever some team has not seen is looked for once in so many ticks.
+/// Whatever some team has not seen is looked for as it happens, and then once in so many ticks.
 pub(crate) const LOOK_INTERVAL: u8 = 8;
 /// A ground unit feels what is within so many tiles of its disc, even if it is blind or that is hidden.
 const TOUCH: i32 = 2;
@@ -22,8 +22,8 @@ pub(crate) fn turn_at(place: Vec2) -> u8 {
 }
 
 /// Something that some players have yet to learn of.
-#[derive(Clone, Copy, Debug)]
-enum News {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum News {
     Building(Entity),
     /// The index of a ghost.
     Ghost(usize),
@@ -41,13 +41,13 @@ struct Lookout {
     tiles: Vec<(Team, u64)>,
 }
 
-/// Working memory for [`Core::learn`].
+/// Working memory for the searches.
 #[derive(Debug, Default)]
 pub(crate) struct Lookouts(Vec<Lookout>);
 
 impl Core {
     /// Looks for all whose turn it is.
-    pub fn learn(&mut self, turn: u8, Lookouts(lookouts): &mut Lookouts, workers: Workers) {
+    pub fn look_for_turn(&mut self, turn: u8, lookouts: &mut Lookouts, workers: Workers) {
         let unseen = self.traits.unseen.iter().filter(|it| it.1.turn == turn);
         let buildings = unseen.map(|(entity, unseen)| (News::Building(entity), unseen.by));
         let ghosts = self.ghosts.all().iter().enumerate();
@@ -56,12 +56,28 @@ impl Core {
         let patches = self.terrain.unseen(turn);
         let patches = patches.map(|(patch, players)| (News::Tiles(patch), players));
         let all = buildings.chain(ghosts).chain(patches);
-        lookouts.extend(all.map(|(news, among)| Lookout {
-            news,
-            among,
-            learners: Players::default(),
-            tiles: Vec::new(),
-        }));
+        lookouts.0.extend(all.map(Lookout::new));
+        self.learn(lookouts, workers);
+    }
+
+    /// Looks for what the last flush has changed, so that whoever watched it knows at once.
+    pub fn look_for_fresh(&mut self, lookouts: &mut Lookouts, workers: Workers) {
+        self.fresh.sort_unstable();
+        self.fresh.dedup();
+        for news in self.fresh.drain(..) {
+            let among = match news {
+                News::Building(entity) => self.traits.unseen.get(entity).map(|it| it.by),
+                News::Ghost(index) => Some(self.ghosts.all()[index].known_to),
+                News::Tiles(patch) => self.terrain.unseen_by(patch),
+            };
+            lookouts
+                .0
+                .extend(among.map(|among| Lookout::new((news, among))));
+        }
+        self.learn(lookouts, workers);
+    }
+
+    fn learn(&mut self, Lookouts(lookouts): &mut Lookouts, workers: Workers) {
         workers.each(lookouts, |_, lookout| lookout.search(self));
 
         let mut has_forgotten = false;
@@ -107,6 +123,7 @@ impl Core {
         if let Some(building) = was.filter(|it| it.kind != KindId::OBSTACLE && !self.is_starting) {
             let known_to = strangers(building.player).without(unseen_by.unwrap_or_default());
             if !known_to.is_empty() {
+                self.fresh.push(News::Ghost(self.ghosts.all().len()));
                 self.ghosts.add(Ghost { building, known_to });
             }
         }
@@ -119,6 +136,7 @@ impl Core {
             let turn = turn_at(building.position);
             if !by.is_empty() {
                 self.traits.unseen.insert(entity, Unseen { by, turn });
+                self.fresh.push(News::Building(entity));
             }
         }
     }
@@ -142,6 +160,15 @@ impl Core {
 }
 
 impl Lookout {
+    fn new((news, among): (News, Players)) -> Self {
+        Self {
+            news,
+            among,
+            learners: Players::default(),
+            tiles: Vec::new(),
+        }
+    }
+
     fn search(&mut self, core: &Core) {
         match self.news {
             News::Building(entity) => {

@@ -8,7 +8,7 @@ mod learning;
 mod teams;
 
 pub(crate) use ghosts::{Building, Ghost, Ghosts};
-pub(crate) use learning::{LOOK_INTERVAL, Lookouts, turn_at};
+pub(crate) use learning::{LOOK_INTERVAL, Lookouts, News, turn_at};
 pub(crate) use teams::{Team, Teams};
 
 use crate::setup::Domain;

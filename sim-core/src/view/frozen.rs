@@ -35,6 +35,7 @@ impl World {
             traits: core.traits.share(),
             terrain: core.terrain.share(),
             ghosts: core.ghosts.clone(),
+            fresh: Vec::new(),
             paths: core.paths.share(),
             collider_set: core.collider_set.clone(),
             contacts: core.contacts.reports_only(),

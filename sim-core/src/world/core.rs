@@ -12,7 +12,7 @@ use crate::kinds::{Kinds, scaled};
 use crate::paths::{Guide, Paths, Sources, Survey};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, Walls};
-use crate::sight::{Ghosts, Teams};
+use crate::sight::{Ghosts, News, Teams};
 use crate::space::Space;
 use crate::terrain::TerrainState;
 use crate::traits::Traits;
@@ -37,6 +37,8 @@ pub(crate) struct Core {
     pub traits: Traits,
     pub terrain: TerrainState,
     pub ghosts: Ghosts,
+    /// What has changed within the present flush, for the teams to learn of.
+    pub fresh: Vec<News>,
     pub goals: Goals,
     pub paths: Paths,
     pub collider_set: ColliderSet,
@@ -66,6 +68,7 @@ impl Core {
             traits: Traits::new(),
             terrain: TerrainState::new(&setup.map, &teams),
             ghosts: Ghosts::default(),
+            fresh: Vec::new(),
             paths: Paths::new(&kinds, &setup.map),
             collider_set: ColliderSet::default(),
             contacts: Contacts::default(),

@@ -146,6 +146,7 @@ impl World {
             traits,
             terrain,
             ghosts,
+            fresh: _,
             goals,
             paths,
             collider_set: _,

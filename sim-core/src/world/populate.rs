@@ -7,7 +7,6 @@ use crate::game::Run;
 use crate::lookup::Lookup;
 use crate::runtime::Workers;
 use crate::setup::{Place, Setup, SetupError};
-use crate::sight::LOOK_INTERVAL;
 use crate::trace::Stage;
 use crate::{Angle, Entity, KindId, PlayerId, Unit, Vec2, limits};
 
@@ -79,9 +78,7 @@ impl World {
         }
         self.core.is_starting = false;
         self.core.space.rebuild_misfiled(workers);
-        for turn in 0..LOOK_INTERVAL {
-            self.core.learn(turn, &mut self.lookouts, workers);
-        }
+        self.core.look_for_fresh(&mut self.lookouts, workers);
         self.core.update_path_graphs(workers);
         self.report();
         Ok(())

@@ -112,8 +112,9 @@ impl World {
         let buffers = &mut self.schedule.buffers[buffers];
         let flush = &mut self.schedule.flush;
         flush.apply(buffers, &mut self.core, &mut self.allocator);
-        // A path query must get the same answer in a world that was just restored.
         if !self.core.is_starting {
+            self.core.look_for_fresh(&mut self.lookouts, workers);
+            // A path query must get the same answer in a world that was just restored.
             self.core.update_path_graphs(workers);
         }
         self.end_stage();

@@ -99,6 +99,7 @@ impl SharedState {
             traits,
             terrain,
             ghosts,
+            fresh: _,
             goals,
             paths,
             collider_set: _,

@@ -59,7 +59,7 @@ impl World {
     fn look_around(&mut self, workers: Workers) {
         let core = &mut self.core;
         let turn = core.tick.0 % u32::from(LOOK_INTERVAL);
-        core.learn(turn as u8, &mut self.lookouts, workers);
+        core.look_for_turn(turn as u8, &mut self.lookouts, workers);
         core.update_path_graphs(workers);
         if turn == 0 {
             core.traits.tighten_sight();

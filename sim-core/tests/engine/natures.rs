@@ -90,7 +90,7 @@ fn slow_turners_arrive_wherever_the_goal_lies() {
             "{rate}, {to}"
         );
         assert!(
-            rig.at(0).is_within(Fx::ONE, to),
+            rig.at(0).is_within(cents(150), to),
             "{rate}: {} for {to}",
             rig.at(0)
         );

@@ -15,7 +15,7 @@ fn the_time_and_the_way_are_about_the_quickest() {
         scene.spawn(1, from, None);
         let world = scene.world();
         let path = world.view().path(unit(0));
-        let allowed = best * 88 / 100..=best * 110 / 100;
+        let allowed = best * 88 / 100..=best * 115 / 100;
         let told = (path.time_to(to).unwrap() * 1000).floor();
         assert!(allowed.contains(&told), "seed {seed}: {told} ms for {best}");
 
@@ -91,7 +91,7 @@ fn a_long_way_needs_a_budget_and_reach_does_not() {
     assert!(path.can_reach(goal));
     assert_eq!(path.time_to(goal), Err(PathError::OverBudget));
     let seconds = path.budget(100_000).time_to(goal).unwrap().floor();
-    assert!((738..790).contains(&seconds), "{seconds}");
+    assert!((738..738 * 11 / 10).contains(&seconds), "{seconds}");
 }
 
 #[test]

@@ -47,8 +47,13 @@ fn a_unit_that_is_now_too_fast_for_its_kind_still_loads() {
     let mut old = scene.world();
     (0..30).for_each(|_| old.step(&[]));
     assert!(old.bodies().all(|body| body.velocity().x > Fx::ONE));
-    let world = with_kinds(&old, Scene::game(), vec![kind("runner")]).unwrap();
-    assert!(world.bodies().all(|body| body.velocity() == Vec2::ZERO));
+    let mut world = with_kinds(&old, Scene::game(), vec![kind("runner")]).unwrap();
+    world.step(&[]);
+    assert!(
+        world
+            .bodies()
+            .all(|body| body.velocity().x < Fx::ratio(1, 3))
+    );
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! The hash covers every field that a snapshot holds, and a snapshot holds all that the future depends on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::*;
 use crate::runtime::Workers;
-use crate::setup::Filter;
-use crate::support::{Scene, runtime};
+use crate::setup::{Domain, Filter};
+use crate::support::{Scene, runtime, terrain};
 use crate::{
-    Collider, Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System, Unit,
-    Vec2,
+    Angle, Collider, Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System,
+    Unit, Vec2, Visibility,
 };
 
 #[derive(Clone, Debug, State)]
@@ -49,11 +49,40 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     context.resource_mut::<Score>().0 = vec![now.0];
 }
 
+/// Gives a unit every trait, and changes the ground and a building where the third player can't see.
+fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let [obstacle, tower, unit] = [0, 1, 2].map(Entity::first);
+    match context.tick().0 {
+        0 => {
+            let hall = Shape::Circle {
+                offset: Vec2::ZERO,
+                radius: Fx::int(2),
+            };
+            commands.add(tower, (Collider::of([hall]),));
+            commands.set_terrain(context.body(obstacle).unwrap().position(), terrain('='));
+            commands.set_sight(unit, Some(Fx::int(20)));
+            commands.set_visibility(unit, Visibility::Hidden);
+            commands.set_speed(unit, Some(Fx::ONE));
+        }
+        _ => {
+            commands.impulse(unit, Vec2::int(1, 1));
+            commands.set_facing(unit, Angle::QUARTER);
+            commands.turn_to(unit, Angle::HALF);
+        }
+    }
+}
+
 /// More goals in walls than a tick's path work can serve, so that a search is left half done.
 fn busy_scene() -> Scene {
-    let mut scene = Scene::new(300, 300, |x, y| {
-        x % 50 == 25 && y % 100 > 5 || y % 32 == 31 && x % 3 == 0
+    let mut scene = Scene::drawn(300, 300, |x, y| {
+        let is_wall = x % 50 == 25 && y % 100 > 5 || y % 32 == 31 && x % 3 == 0;
+        match (is_wall, x, y) {
+            (true, ..) => '@',
+            (_, 12, 12) => '%',
+            _ => '.',
+        }
     });
+    scene.setup.players = 3;
     let system = System::new("churn", Phase::Late, churn)
         .reads::<Lamp>()
         .writes::<Score>();
@@ -61,9 +90,14 @@ fn busy_scene() -> Scene {
         .component::<Lamp>("lamp")
         .resource::<Score>("score")
         .system(system)
+        .system(System::new("transform", Phase::Late, transform))
         .build()
         .unwrap();
     scene.obstacle(Vec2::int(60, 60), Fx::int(3));
+    scene.kind("tower").domain = Domain::Static;
+    scene.spawn(1, Vec2::int(290, 290), None).player = PlayerId::NEUTRAL;
+    scene.kind("walker");
+    scene.spawn(1, Vec2::int(280, 5), None);
     scene
         .spawn(300, Vec2::int(150, 150), Some(Vec2::int(10, 30)))
         .spread = Some(Fx::int(200));
@@ -81,13 +115,23 @@ struct Offsets {
     bytes: Vec<u8>,
     path: Vec<&'static str>,
     fields: BTreeMap<String, Vec<usize>>,
-    /// The lists and options that have no item.
-    empty: Vec<String>,
+    /// The lists and options that have no item somewhere, and those that have one somewhere.
+    empty: BTreeSet<String>,
+    filled: BTreeSet<String>,
 }
 
 impl Offsets {
     fn shape(&mut self, value: u64, bits: u32) {
         Writer(&mut self.bytes).unsigned(value, bits);
+    }
+
+    fn note(&mut self, is_filled: bool) {
+        let paths = if is_filled {
+            &mut self.filled
+        } else {
+            &mut self.empty
+        };
+        paths.insert(self.path.join("."));
     }
 
     fn leaf(&mut self) -> Writer<'_> {
@@ -110,13 +154,11 @@ impl Visitor for Offsets {
 
     fn optional(&mut self, present: bool) {
         self.shape(present.into(), 8);
-        self.empty
-            .extend((!present && self.path.last() != Some(&"#")).then(|| self.path.join(".")));
+        self.note(present);
     }
 
     fn list(&mut self, length: u32) {
-        self.empty
-            .extend((length == 0).then(|| self.path.join(".")));
+        self.note(length > 0);
         self.shape(length.into(), 32);
         self.path.push("#");
     }
@@ -146,10 +188,10 @@ fn busiest(world: &mut World) -> Offsets {
         world.step(&[]);
         let mut offsets = Offsets::default();
         world.snapshot().visit(&mut offsets);
-        if offsets.empty == ["unit"] {
+        empty = Vec::from_iter(offsets.empty.difference(&offsets.filled).cloned());
+        if empty == ["unit"] {
             return offsets;
         }
-        empty.push(offsets.empty);
     }
     panic!("the scene must fill every list, and these stayed empty: {empty:?}");
 }
