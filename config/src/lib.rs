@@ -10,7 +10,7 @@ mod disk;
 mod document;
 mod error;
 mod limits;
-mod moving_ai;
+mod maps;
 mod places;
 mod scenario;
 #[cfg(feature = "settings")]

@@ -51,7 +51,7 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub(super) fn expected(self, what: impl Display) -> ConfigError {
+    pub fn expected(self, what: impl Display) -> ConfigError {
         self.invalid(format_args!("expected {what}, found {}", Quoted(self.text)))
     }
 

@@ -4,13 +4,28 @@ use phalanx_sim::Game;
 use phalanx_sim::setup::{Fields, Scope};
 
 use super::points::Points;
-use crate::document::Record;
+use crate::document::{Node, Record};
 use crate::error::Result;
 
 /// Every field that is valid in a scope.
 pub(super) fn names(engine: &[&'static str], game: &Game, scope: Scope) -> Vec<&'static str> {
     let engine = engine.iter().copied();
-    engine.chain(game.field_names(scope)).collect()
+    let unclaimed = engine.filter(|name| !is_claimed(name, game, scope));
+    unclaimed.chain(game.field_names(scope)).collect()
+}
+
+/// One of the engine's fields, unless the game has a field of that name, which then takes the value.
+pub(super) fn unclaimed<'a>(
+    record: &Record<'a>,
+    name: &str,
+    game: &Game,
+    scope: Scope,
+) -> Option<Node<'a>> {
+    record.get(name).filter(|_| !is_claimed(name, game, scope))
+}
+
+fn is_claimed(name: &str, game: &Game, scope: Scope) -> bool {
+    game.field_names(scope).any(|own| own == name)
 }
 
 /// A field that is `None` is left out, like one that isn't written.

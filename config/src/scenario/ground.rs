@@ -3,14 +3,16 @@
 use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use phalanx_sim::Fx;
-use phalanx_sim::setup::Map;
+use phalanx_sim::setup::{Map, Place, SetupError, Terrain};
 
+use super::{locate, terrain};
 use crate::catalogue::Catalogue;
 use crate::disk;
 use crate::document::{Node, Record};
-use crate::error::Result;
+use crate::error::{ConfigError, Result};
 use crate::limits::MAP_BYTES;
-use crate::moving_ai::Grid;
+use crate::maps::moving_ai::Grid;
+use crate::maps::{self, Legend};
 use crate::source::Source;
 
 /// What a `File` map leads to. Only a scenario that is a file itself may read another.
@@ -24,7 +26,7 @@ pub(super) enum MapFiles<'a> {
 }
 
 const TYPES: [&str; 3] = ["File", "Open", "Builtin"];
-const FILE_FIELDS: [&str; 2] = ["path", "tile_size"];
+const FILE_FIELDS: [&str; 3] = ["path", "tile_size", "legend"];
 
 /// The `path` of `map`, if that is a `File`.
 pub(super) fn file_path(map: Node<'_>) -> Result<Option<Node<'_>>> {
@@ -56,32 +58,65 @@ impl MapFiles<'_> {
     }
 }
 
-pub(super) fn read(node: Node, files: MapFiles, catalogue: &Catalogue) -> Result<Map> {
-    match node.variant("type of map", &TYPES)? {
-        ("File", body) => {
-            let record = Record::new(body, &FILE_FIELDS)?;
-            tiled(&record, &files.read(record.require("path")?)?)
-        }
-        ("Builtin", body) => {
-            let record = Record::new(body, &["name", "tile_size"])?;
-            tiled(&record, &catalogue.map(record.require("name")?)?)
-        }
-        (_, body) => {
-            let record = Record::new(body, &["width", "height", "tile_size"])?;
-            open(&record, record.read("width")?, record.read("height")?)
-        }
+/// Reads `map`, and the scenario's `terrain` if it has one.
+pub(super) fn read(
+    node: Node,
+    terrain: Option<Node>,
+    files: MapFiles,
+    catalogue: &Catalogue,
+) -> Result<Map> {
+    let (kind, body) = node.variant("type of map", &TYPES)?;
+    let fields: &[&str] = match kind {
+        "File" => &FILE_FIELDS,
+        "Builtin" => &["name", "tile_size", "legend"],
+        _ => &["width", "height", "tile_size"],
+    };
+    let tables = Vec::from_iter(terrain);
+    let plan = Plan {
+        record: Record::new(body, fields)?,
+        terrains: terrain::read(&tables)?,
+        tables,
+    };
+    let record = &plan.record;
+    match kind {
+        "File" => plan.lettered(&files.read(record.require("path")?)?),
+        "Builtin" => plan.lettered(&catalogue.map(record.require("name")?)?),
+        _ => plan.open(record.read("width")?, record.read("height")?),
     }
 }
 
-fn tiled(record: &Record, source: &Source) -> Result<Map> {
-    let grid = Grid::read_header(source)?;
-    let mut map = open(record, grid.width, grid.height)?;
-    grid.block_tiles(&mut map)?;
-    Ok(map)
+/// All that a scenario says about its map.
+struct Plan<'a> {
+    record: Record<'a>,
+    terrains: Vec<Terrain>,
+    /// The tables that the terrains come from, the earliest first.
+    tables: Vec<Node<'a>>,
 }
 
-fn open(record: &Record, width: u32, height: u32) -> Result<Map> {
-    let tile_size = record.read_or("tile_size", Fx::ONE)?;
-    Map::open(width, height, tile_size)
-        .map_err(|error| record.get(error.field).unwrap_or(record.node).error(error))
+impl Plan<'_> {
+    fn lettered(&self, source: &Source) -> Result<Map> {
+        let legend = Legend::read(self.record.get("legend"), &self.terrains)?;
+        let grid = Grid::read_header(source, &legend)?;
+        let mut map = self.open(grid.width, grid.height)?;
+        maps::fill(&mut map, &grid.tiles()?);
+        Ok(map)
+    }
+
+    fn open(&self, width: u32, height: u32) -> Result<Map> {
+        let tile_size = self.record.read_or("tile_size", Fx::ONE)?;
+        Map::of_terrains(width, height, tile_size, self.terrains.clone())
+            .map_err(|error| self.explain(&error))
+    }
+
+    fn explain(&self, error: &SetupError) -> ConfigError {
+        let latest_first = self.tables.iter().rev().copied();
+        let node = match error.place {
+            Place::Map => self.record.get(error.field),
+            Place::Terrain(index) => {
+                locate::in_tables(latest_first, &self.terrains[index].name, error.field)
+            }
+            _ => self.tables.last().copied(),
+        };
+        node.unwrap_or(self.record.node).error(error)
+    }
 }

@@ -12,8 +12,19 @@ use crate::document::{Node, Record};
 use crate::error::Result;
 use crate::source::Source;
 
-const FIELDS: [&str; 7] = [
-    "radius", "speed", "mass", "domain", "hard", "layers", "flock",
+const FIELDS: [&str; 12] = [
+    "radius",
+    "speed",
+    "mass",
+    "domain",
+    "hard",
+    "layers",
+    "flock",
+    "moves",
+    "top_speed",
+    "acceleration",
+    "turn_rate",
+    "gate",
 ];
 
 /// A kind's `layers`, of which either half may be left to its domain.
@@ -69,6 +80,12 @@ fn kind(name: &str, record: &Record, game: &Game, points: &Points) -> Result<Kin
         mask: mask.unwrap_or(usual.mask),
     });
     kind.flock = record.read_or("flock", kind.flock)?;
+    let unclaimed = |name| fields::unclaimed(record, name, game, Scope::Kind);
+    kind.moves = unclaimed("moves").map_or(Ok(kind.moves), Node::name)?;
+    kind.top_speed = unclaimed("top_speed").map_or(Ok(None), Node::read)?;
+    kind.acceleration = unclaimed("acceleration").map_or(Ok(None), Node::read)?;
+    kind.turn_rate = unclaimed("turn_rate").map_or(Ok(None), Node::read)?;
+    kind.gate = unclaimed("gate").map_or(Ok(kind.gate), Node::read)?;
     kind.fields = fields::read(record, game, Scope::Kind, points)?;
     Ok(kind)
 }

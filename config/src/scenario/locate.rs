@@ -24,6 +24,10 @@ impl Scenario {
             Place::Obstacle(index) => item("obstacles", Some(&index)),
             Place::Spawn(index) => item("spawns", self.spawn_origins.get(index)),
             Place::Order(index) => item("orders", self.order_origins.get(index)),
+            Place::Terrain(index) => {
+                let terrain = self.setup.map.terrains().get(index);
+                terrain.and_then(|it| in_tables(top.get("terrain"), &it.name, error.field))
+            }
             Place::Kind(index) => {
                 let name = self.setup.kinds.get(index).map_or("", |kind| &kind.name);
                 let node = self.in_kind(top, name, error.field).unwrap_or(top);
@@ -39,13 +43,23 @@ impl Scenario {
     fn in_kind<'a>(&'a self, top: Node<'a>, name: &str, field: &str) -> Option<Node<'a>> {
         let built_in = self.built_in_kinds.iter().rev().flat_map(Node::root);
         let tables = top.get("kinds").into_iter().chain(built_in);
-        let latest_first: Vec<Node> = tables
-            .flat_map(Node::table)
-            .flatten()
-            .filter(|(key, _)| key.name().is_ok_and(|key| key == name))
-            .map(|(_, kind)| kind)
-            .collect();
-        let written = latest_first.iter().find_map(|kind| kind.get(field));
-        written.or(latest_first.first().copied())
+        in_tables(tables, name, field)
     }
+}
+
+/// The field that is in force for an entry of some tables, or else the entry itself.
+pub(super) fn in_tables<'a>(
+    latest_first: impl IntoIterator<Item = Node<'a>>,
+    name: &str,
+    field: &str,
+) -> Option<Node<'a>> {
+    let entries: Vec<Node> = latest_first
+        .into_iter()
+        .flat_map(Node::table)
+        .flatten()
+        .filter(|(key, _)| key.name().is_ok_and(|key| key == name))
+        .map(|(_, entry)| entry)
+        .collect();
+    let written = entries.iter().find_map(|entry| entry.get(field));
+    written.or(entries.first().copied())
 }

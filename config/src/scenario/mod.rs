@@ -8,6 +8,7 @@ mod orders;
 mod points;
 mod setup;
 mod spawns;
+mod terrain;
 mod upload;
 
 use std::io;

@@ -34,7 +34,7 @@ impl<'a> Points<'a> {
     pub fn seen_by(&self, owner: Option<PlayerId>) -> View<'_, 'a> {
         View {
             points: self,
-            owner,
+            owner: owner.filter(|&owner| owner != PlayerId::NEUTRAL),
             personal: Cell::new(false),
         }
     }
@@ -108,7 +108,7 @@ impl View<'_, '_> {
         match (name, number) {
             ("Start", _) => {
                 self.personal.set(self.personal.get() || number.is_none());
-                let whose = "only a spawn or an order has an owner; say whose start, as in `Start(0)`";
+                let whose = "only a player's spawn or order has an owner; say whose start, as in `Start(0)`";
                 let player = number.or(owner).ok_or_else(|| node.invalid(whose))?;
                 if player >= players {
                     return Err(node.invalid(no_player(player, players)));

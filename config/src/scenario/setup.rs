@@ -9,11 +9,12 @@ use super::{Scenario, fields, kinds, orders, spawns};
 use crate::catalogue::Catalogue;
 use crate::document::{Node, PointNames, Record};
 use crate::error::Result;
-use crate::moving_ai;
+use crate::maps::moving_ai;
 use crate::source::Source;
 
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 10] = [
     "map",
+    "terrain",
     "seed",
     "players",
     "tick_rate",
@@ -38,7 +39,9 @@ pub(super) fn read(
     let names = fields::names(&FIELDS, game, Scope::Scenario);
     let top = Record::new(Node::root(&source)?.without_name("Scenario"), &names)?;
 
-    let mut setup = Setup::new(ground::read(top.require("map")?, files, catalogue)?);
+    let terrain = fields::unclaimed(&top, "terrain", game, Scope::Scenario);
+    let map = ground::read(top.require("map")?, terrain, files, catalogue)?;
+    let mut setup = Setup::new(map);
     setup.seed = top.read_or("seed", setup.seed)?;
     setup.players = top.get("players").map_or(Ok(setup.players), players)?;
     setup.tick_rate = top.read_or("tick_rate", setup.tick_rate)?;

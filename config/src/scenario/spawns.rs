@@ -1,7 +1,5 @@
 //! Reads the spawns, gives `Each` to every player, and finds room for those at a named place.
 
-use std::ops::Range;
-
 use phalanx_sim::setup::{Domain, Kind, Setup, Spawn};
 use phalanx_sim::{Fx, PlayerId, limits};
 
@@ -11,7 +9,7 @@ use crate::error::Result;
 use crate::places::{Disc, Nearby, Pose};
 use crate::spelling;
 
-const FIELDS: [&str; 6] = ["kind", "at", "count", "player", "group", "spread"];
+const FIELDS: [&str; 7] = ["kind", "at", "count", "player", "group", "spread", "facing"];
 
 /// The free ground all around a building at a named place, in world units. Thanks to it, no building
 /// closes a way to a unit that is this wide.
@@ -34,7 +32,7 @@ pub(super) fn read<'a>(top: &Record<'a>, setup: &Setup, points: &Points) -> Resu
     for (origin, node) in top.list("spawns", limits::SPAWNS)?.into_iter().enumerate() {
         let record = Record::new(node.without_name("Spawn"), &FIELDS)?;
         for player in owners(&record, setup.players)? {
-            let mut entry = entry(&record, origin, PlayerId(player), setup, points)?;
+            let mut entry = entry(&record, origin, player, setup, points)?;
             let mut copies = 1;
             if entry.role(setup) == Role::Building {
                 copies = std::mem::replace(&mut entry.spawn.count, 1) as usize;
@@ -64,23 +62,26 @@ pub(super) fn count(list: Node, players: u16) -> Option<u64> {
     units.sum()
 }
 
-fn owners(record: &Record, players: u16) -> Result<Range<u16>> {
+fn owners(record: &Record, players: u16) -> Result<Vec<PlayerId>> {
     let Some(node) = record.get("player") else {
-        return Ok(0..1);
+        return Ok(vec![PlayerId(0)]);
     };
-    if node.is_variant(&["Each"]) {
-        node.read::<Everyone>()?;
-        return Ok(0..players);
+    if node.is_variant(&["Each", "Neutral"]) {
+        return Ok(match node.read()? {
+            Owners::Each => (0..players).map(PlayerId).collect(),
+            Owners::Neutral => vec![PlayerId::NEUTRAL],
+        });
     }
     match node.read()? {
-        PlayerId(player) if player < players => Ok(player..player + 1),
+        PlayerId(player) if player < players => Ok(vec![PlayerId(player)]),
         PlayerId(player) => Err(node.error(no_player(player.into(), players.into()))),
     }
 }
 
 #[derive(serde::Deserialize)]
-enum Everyone {
+enum Owners {
     Each,
+    Neutral,
 }
 
 fn entry<'a>(
@@ -102,6 +103,7 @@ fn entry<'a>(
     let point = pose.map_or_else(|| at.read(), |pose| Ok(pose.at))?;
     let mut spawn = Spawn::new(player, kind, count, point);
     spawn.spread = record.read_or("spread", None)?;
+    spawn.facing = record.read_or("facing", None)?;
     let group = record.get("group").and_then(Node::optional);
     Ok(Entry {
         spawn,

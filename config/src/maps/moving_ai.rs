@@ -1,8 +1,10 @@
 //! Reads a map in the Moving AI grid format.
 
 use phalanx_sim::limits::MAP_SIDE;
-use phalanx_sim::setup::Map;
+use phalanx_sim::setup::TerrainId;
 
+use super::Legend;
+use super::letters::Letters;
 use crate::error::{Quoted, Result};
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 use crate::spelling;
@@ -12,6 +14,7 @@ const HEADER_WORDS: [&str; 4] = ["type", "height", "width", "map"];
 /// A map whose header has been read, so that its size is known before any memory is taken.
 pub(crate) struct Grid<'a> {
     source: &'a Source,
+    letters: Letters,
     pub width: u32,
     pub height: u32,
     /// The header's height, which an error about missing rows points at.
@@ -21,7 +24,8 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn read_header(source: &'a Source) -> Result<Self> {
+    pub fn read_header(source: &'a Source, legend: &Legend) -> Result<Self> {
+        let letters = Letters::new(legend)?;
         let mut format = None;
         let mut width = None;
         let mut height = None;
@@ -41,7 +45,7 @@ impl<'a> Grid<'a> {
                 "height" => height.replace((side(source, line)?, line)).is_some(),
                 "map" if value.is_empty() => break line,
                 "map" => return Err(source.error(value, "`map` must be alone on its line")),
-                _ if is_row(line.trim_end()) => {
+                _ if letters.is_row(line.trim_end()) => {
                     let cause = "the rows begin before the line `map` has ended the header";
                     return Err(source.error(line, cause));
                 }
@@ -59,6 +63,7 @@ impl<'a> Grid<'a> {
         let (height, height_line) = height.ok_or_else(|| missing("height ROWS"))?;
         Ok(Self {
             source,
+            letters,
             height,
             height_line,
             width: width.ok_or_else(|| missing("width COLUMNS"))?,
@@ -66,8 +71,10 @@ impl<'a> Grid<'a> {
         })
     }
 
-    /// Reads the rows and blocks their tiles in `map`, which has this grid's size.
-    pub fn block_tiles(&self, map: &mut Map) -> Result<()> {
+    /// Reads the rows.
+    pub fn tiles(&self) -> Result<Vec<TerrainId>> {
+        let area = self.width as usize * self.height as usize;
+        let mut tiles = Vec::with_capacity(area.min(self.rows.len()));
         let height = self.height;
         let mut lines = self.rows.lines().map(str::trim);
         let mut next_line = || lines.find(|line| !line.is_empty());
@@ -76,37 +83,36 @@ impl<'a> Grid<'a> {
                 let cause = format!("height is {height}, but the map has only {row} rows");
                 self.source.error(self.height_line, cause)
             })?;
-            self.check_row(row, line)?;
-            for (column, letter) in (0..).zip(line.chars()) {
-                if is_blocked(letter) == Some(true) {
-                    map.block(column, row);
-                }
-            }
+            self.read_row(row, line, &mut tiles)?;
         }
         // A citation may follow, but a further row means that the height is wrong.
         match next_line() {
-            Some(line) if is_row(line) => {
+            Some(line) if self.letters.is_row(line) => {
                 let cause = format!("height is {height}, but the map has more rows than that");
                 Err(self.source.error(line, cause))
             }
-            _ => Ok(()),
+            _ => Ok(tiles),
         }
     }
 
-    fn check_row(&self, row: u32, line: &str) -> Result<()> {
+    fn read_row(&self, row: u32, line: &str, tiles: &mut Vec<TerrainId>) -> Result<()> {
         let which = || format!("row {} of {}", row + 1, self.height);
-        if let Some((offset, letter)) = line.char_indices().find(|&(_, c)| is_blocked(c).is_none())
-        {
-            let cause = match letter {
-                UNDECODED => UNDECODED_CAUSE.to_owned(),
-                _ => format!(
-                    "unknown tile {letter:?} in {}; free tiles are . G S and blocked ones @ O T W",
-                    which()
-                ),
+        let before = tiles.len();
+        for (offset, letter) in line.char_indices() {
+            let Some(terrain) = self.letters.terrain(letter) else {
+                let cause = match letter {
+                    UNDECODED => UNDECODED_CAUSE.to_owned(),
+                    _ => format!(
+                        "unknown tile {letter:?} in {}; . G S are ground, W is water and @ O T are \
+                         rock, and any other letter needs a terrain in the map's `legend`",
+                        which()
+                    ),
+                };
+                return Err(self.source.error(&line[offset..], cause));
             };
-            return Err(self.source.error(&line[offset..], cause));
+            tiles.push(terrain);
         }
-        let tiles = line.len();
+        let tiles = tiles.len() - before;
         let width = self.width;
         if tiles != width as usize {
             let cause = format!("width is {width}, but {} has {tiles} tiles", which());
@@ -146,18 +152,5 @@ fn side(source: &Source, line: &str) -> Result<u32> {
             let cause = format!("{word} must be a whole number from 1 to {MAP_SIDE}, not {found}");
             Err(source.error(value, cause))
         }
-    }
-}
-
-fn is_row(line: &str) -> bool {
-    line.chars().all(|letter| is_blocked(letter).is_some())
-}
-
-/// `None` for a letter that is no tile.
-fn is_blocked(letter: char) -> Option<bool> {
-    match letter.to_ascii_uppercase() {
-        '.' | 'G' | 'S' => Some(false),
-        '@' | 'O' | 'T' | 'W' => Some(true),
-        _ => None,
     }
 }
