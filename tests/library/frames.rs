@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use phalanx::game::events::{Died, Fired};
 use phalanx::sim::{Entity, Fx, Tick, Vec2};
+use phalanx::{Catalogue, LocalMatch, Runtime, Scenario};
 
 use crate::engine::{Engine, FRAME, start};
 
@@ -69,6 +70,34 @@ fn a_frame_of_many_ticks_has_the_positions_of_the_last_but_one() {
     };
     assert_eq!(previous(&fast), previous(&slow));
     assert!(previous(&fast).iter().any(Option::is_some));
+}
+
+#[test]
+fn a_facing_is_drawn_turning_the_short_way_between_ticks() {
+    let text = r#"(map: Open(width: 64, height: 64), players: 1,
+        kinds: { "cart": (radius: 0.5, speed: 4, turn_rate: 300) },
+        spawns: [(group: "cart", kind: "cart", at: (9, 30), facing: 335), (kind: "infantry", at: (9, 9))],
+        orders: [(tick: 0, group: "cart", order: Move(to: (39, 60)))],
+    )"#;
+    let game = phalanx::game::standard();
+    let scenario = Scenario::parse("cart", text.as_bytes(), &game, &Catalogue::standard());
+    let setup = scenario.unwrap().setup;
+    let local = LocalMatch::start(&game, &Runtime::default(), setup, &Default::default());
+    let mut engine = Engine::new(local.unwrap());
+    let mut turns = Vec::new();
+    let mut last = 335.0;
+    while engine.tick() < 20 {
+        engine.frame(FRAME / 2);
+        let frame = engine.session.frame().unwrap();
+        let facings = Vec::from_iter(frame.units().map(|unit| unit.facing));
+        assert_eq!(facings[1], None);
+        let degrees = facings[0].unwrap().to_degrees();
+        turns.push((degrees - last + 180.0).rem_euclid(360.0) - 180.0);
+        last = degrees;
+    }
+    // A tick turns it by 10°, and has four frames.
+    assert!(turns.iter().all(|turn| turn.abs() < 2.6), "{turns:?}");
+    assert!((last - 45.0).abs() < 3.0, "{last}");
 }
 
 #[test]

@@ -127,6 +127,41 @@ fn a_thin_client_applies_and_answers_each_view_and_answers_each_pulse_and_each_s
     assert_eq!(script.heard(), [seen(2, 0)]);
 }
 
+/// A view with one piece of news of the map.
+fn news(number: u32, name: &str, value: Value) -> Value {
+    let details = json!([{ "name": name, "value": value, "ids": [] }]);
+    view(number, 3 * number, json!({ "details": details }))
+}
+
+fn building(kind: u16, x: i32) -> Value {
+    json!({ "player": 1, "kind": kind, "x": x, "y": 64, "radius": 2, "shapes": [] })
+}
+
+#[test]
+fn news_of_the_map_holds_until_a_complete_view() {
+    let mut script = playing(|_| {});
+    let first_map = script.logic.observation().unwrap().map.clone();
+    let water = first_map.terrain_named("water").unwrap();
+    let both = json!([building(0, 320), building(0, 640)]);
+    let messages = [
+        news(2, "map.tiles", json!([[3, 4, 2, water]])),
+        news(3, "map.remembered", both),
+        news(4, "map.forgotten", json!([building(0, 320)])),
+    ];
+    tell_all(&mut script, &messages).unwrap();
+    let known = script.logic.observation().unwrap();
+    let is_water = |column| known.map.tile(column, 4) == Some(water);
+    assert_eq!([2, 3, 4, 5].map(is_water), [false, true, true, false]);
+    let places = known.remembered.iter().map(|it| it.position());
+    assert_eq!(Vec::from_iter(places), [Vec2::int(20, 2)]);
+
+    script
+        .tell(&view(5, 15, json!({ "complete": true })))
+        .unwrap();
+    let known = script.logic.observation().unwrap();
+    assert!(known.map == first_map && known.remembered.is_empty());
+}
+
 #[test]
 fn orders_and_the_look_are_repeated_but_no_order_with_the_ids_of_another_epoch() {
     let mut script = playing(|settings| settings.look.area = Some([0, 0, 9, 9]));
@@ -212,6 +247,17 @@ fn a_view_that_no_match_could_show_is_an_error() {
             "unknown unit",
         ),
         (view(3, 9, json!({ "details": names })), "too many details"),
+        (news(3, "map.tiles", json!(7)), "malformed"),
+        (news(3, "map.tiles", json!([[0, 0, 1, 99]])), "tile"),
+        (news(3, "map.tiles", json!([[0, 9999, 1, 0]])), "tile"),
+        (
+            news(3, "map.remembered", json!([building(999, 0)])),
+            "impossible building",
+        ),
+        (
+            news(3, "map.remembered", json!([building(0, -9)])),
+            "off the map",
+        ),
         (duel()[0].clone(), "out of place"),
     ] {
         let told = tell_all(&mut playing(|_| {}), &[view(2, 5, json!({})), message]);

@@ -1,5 +1,6 @@
 //! The standard game, played through scenarios and orders alone.
 
+mod alterations;
 mod bots;
 mod combat;
 mod economy;
@@ -9,4 +10,5 @@ mod patrols;
 mod projectiles;
 mod restored;
 mod table;
+mod terrain;
 mod victory;

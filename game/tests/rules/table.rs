@@ -5,7 +5,7 @@ use std::sync::Arc;
 use phalanx_config::{Catalogue, Scenario};
 use phalanx_game::{Account, Accounts, Health, standard};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Body, Entity, Input, Order, PlayerId, Runtime, State, Vec2, World};
+use phalanx_sim::{Body, Entity, Game, Input, Order, PlayerId, Runtime, State, Vec2, World};
 
 pub const SECOND: u32 = 30;
 
@@ -67,8 +67,12 @@ impl Table {
     }
 
     pub fn of(setup: Setup) -> Self {
+        Self::playing(&standard(), setup)
+    }
+
+    pub fn playing(game: &Game, setup: Setup) -> Self {
         Self {
-            world: World::new(&standard(), Arc::new(setup), &Runtime::default()).unwrap(),
+            world: World::new(game, Arc::new(setup), &Runtime::default()).unwrap(),
         }
     }
 

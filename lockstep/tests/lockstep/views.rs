@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use phalanx_game::Health;
 use phalanx_lockstep::Command;
-use phalanx_protocol::{ClientMessage, Encoding, Look, Mode, Refusal, Request, ServerMessage};
+use phalanx_protocol::{
+    ClientMessage, Encoding, Hello, Look, Mode, Refusal, Request, Secret, ServerMessage,
+};
 use phalanx_sim::{Body, Fx, PlayerId, Rect, Tick, Vec2};
 use serde_json::json;
 
@@ -270,6 +272,24 @@ fn the_scene_names_each_orders_fields() {
     };
     assert_eq!(*fields("Build"), ["kind", "at", "queue"]);
     assert!(fields("Cancel").is_empty());
+}
+
+#[test]
+fn only_a_client_that_asks_for_the_ground_has_it_in_its_scene() {
+    let mut harness = Harness::custom(2, |_| {});
+    for (player, asks) in [false, true].into_iter().enumerate() {
+        let login = Secret([player as u8; 16]);
+        let mut hello = Hello::new(Mode::Thin, harness.seat_token(player), login);
+        hello.ground = asks;
+        let client = harness.connect(ClientMessage::Hello(hello));
+        harness.run_until_idle();
+        let mut received = harness.clients[client].received.iter();
+        let has_ground = received.find_map(|message| match message {
+            ServerMessage::Scene(scene) => Some(scene.ground.is_some()),
+            _ => None,
+        });
+        assert_eq!(has_ground, Some(asks));
+    }
 }
 
 #[test]

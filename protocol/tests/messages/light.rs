@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use phalanx_protocol::{ClientMessage, Encoding, Scene, WireError};
+use phalanx_protocol::{ClientMessage, Encoding, Scene, ServerMessage, WireError};
 use phalanx_sim::setup::{Kind, Map, Obstacle, Setup};
 use phalanx_sim::{Fx, Game, Runtime, Vec2, World};
 
@@ -20,7 +20,10 @@ fn a_client_may_leave_out_what_is_optional() {
         r#"{{"Hello":{{"protocol":1,"token":{{"match_id":"00000000000000fa","secret":"{SECRET}"}},"mode":"Thin","login":"{SECRET}"}}}}"#
     );
     let cases = [
-        (&*hello, format!("00 01 00 fa {SECRET} 01 {SECRET} 00 00")),
+        (
+            &*hello,
+            format!("00 01 00 fa {SECRET} 01 {SECRET} 00 00 00 00"),
+        ),
         (
             r#"{"Request":{"Chat":["Team","hi"]}}"#,
             "04 03 01 026869".into(),
@@ -124,6 +127,32 @@ fn a_scene_gives_the_map_back_and_nothing_of_the_seed() {
         scene.height = height;
         assert!(scene.map().is_err());
     }
+}
+
+#[test]
+fn a_scene_gives_its_terrains_back_and_without_them_every_wall_is_rock() {
+    let mut setup = Setup::new(Map::open(40, 3, Fx::ONE).unwrap());
+    let water = setup.map.terrain_named("water").unwrap();
+    setup.map.set(33, 1, water);
+    setup.map.block(2, 2);
+    let game = Game::builder("go", 1).build().unwrap();
+    let world = World::new(&game, Arc::new(setup.clone()), &Runtime::default()).unwrap();
+    let mut scene = Scene::of(&world);
+    let mut all_rock = setup.map.clone();
+    all_rock.block(33, 1);
+    for expected in [&setup.map, &all_rock] {
+        let message = ServerMessage::Scene(Arc::new(scene.clone()));
+        for encoding in [Encoding::Bincode, Encoding::Json] {
+            let sent = encoding.encode_server(&message).unwrap();
+            assert_eq!(encoding.decode_server(&sent).as_ref(), Ok(&message));
+        }
+        assert_eq!(&scene.map().unwrap(), expected);
+        scene.ground = None;
+    }
+
+    let mut scene = Scene::of(&world);
+    scene.height = 4;
+    assert!(scene.map().is_err());
 }
 
 #[test]

@@ -59,8 +59,8 @@ fn client_messages_keep_their_bytes() {
     let cases = [
         (
             ClientMessage::Hello(hello),
-            "35000000 00 01 01 02676f 02 03 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00 \
-             dddddddddddddddddddddddddddddddd 0141 01 0105 06 01 07 08 09 0a",
+            "37000000 00 01 01 02676f 02 03 04 eeeeeeeeeeeeeeeeeeeeeeeeeeeeeeee 00 \
+             dddddddddddddddddddddddddddddddd 0141 01 0105 06 01 07 08 09 0a 00 00",
         ),
         (
             ClientMessage::Order {
@@ -286,13 +286,18 @@ fn a_hello_may_end_before_its_build_but_not_within_it() {
         let frame = ClientMessage::Hello(hello.clone()).to_frame();
         frame.unwrap().split_off(4)
     };
-    let short = payload_of(&hello);
+    let mut short = payload_of(&hello);
+    assert_eq!(short.split_off(short.len() - 2), [0, 0]);
+    let decoded = ClientMessage::decode(&short);
+    assert_eq!(decoded, Ok(ClientMessage::Hello(hello.clone())));
+
     hello.build = Some(Build {
         schema: 11,
         fingerprint: 12,
     });
+    hello.ground = true;
     let long = payload_of(&hello);
-    assert_eq!(long, [&short[..], &[1, 11, 12]].concat());
+    assert_eq!(long, [&short[..], &[1, 11, 12, 1]].concat());
     let decoded = ClientMessage::decode(&long);
     assert_eq!(decoded, Ok(ClientMessage::Hello(hello)));
     for length in 0..long.len() {
