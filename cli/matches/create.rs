@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use clap::builder::{BoolValueParser, StringValueParser, TypedValueParser, ValueParser};
 use clap::{ArgMatches, Args, Command, FromArgMatches, value_parser};
 use phalanx_config::Upload;
@@ -118,9 +120,11 @@ pub(super) fn execute(context: &Context, api: &ApiClient, arguments: &Arguments)
     if let Some(name) = context.built_in(path) {
         request.scenario = Some(name.to_owned());
     } else {
-        let Upload { scenario, map } = Upload::read(path, &context.catalogue)?;
-        request.scenario_text = Some(scenario);
-        request.map_text = map;
+        let upload = Upload::read(path, &context.catalogue)?;
+        request.scenario_text = Some(upload.scenario);
+        request.map_text = upload.map;
+        request.map_base64 = upload.map_bytes.map(|bytes| STANDARD.encode(bytes));
+        request.map_files = upload.map_files;
         let file_name = || path.file_name()?.to_string_lossy().parse().ok();
         request.label = request.label.or_else(file_name);
     }

@@ -25,6 +25,8 @@ pub struct Catalogue {
     kinds: Vec<&'static str>,
     scenarios: BTreeMap<&'static str, &'static str>,
     maps: BTreeMap<&'static str, &'static str>,
+    /// By the map's name.
+    legends: BTreeMap<&'static str, &'static str>,
     starter: Option<&'static str>,
 }
 
@@ -43,11 +45,12 @@ impl Catalogue {
     /// The built-ins of the standard game.
     #[cfg(feature = "standard")]
     pub fn standard() -> Self {
-        use phalanx_game::builtin::{KINDS, MAPS, SCENARIOS, STARTER};
+        use phalanx_game::builtin::{KINDS, LEGENDS, MAPS, SCENARIOS, STARTER};
         Self {
             kinds: vec![KINDS],
             scenarios: SCENARIOS.iter().copied().collect(),
             maps: MAPS.iter().copied().collect(),
+            legends: LEGENDS.iter().copied().collect(),
             starter: Some(STARTER),
         }
     }
@@ -66,10 +69,34 @@ impl Catalogue {
         self
     }
 
-    /// Adds a map for `Builtin(name: …)`, or replaces the one of that name.
+    /// Adds a map for `Builtin(name: …)`, or replaces the one of that name and drops its legend.
+    ///
+    /// It is a grid of letters, or a map from Tiled that links to no file.
     #[must_use]
     pub fn with_map(mut self, name: &'static str, text: &'static str) -> Self {
         self.maps.insert(name, text);
+        self.legends.remove(name);
+        self
+    }
+
+    /// Gives a map that has been added its own `legend` and `terrain`, written as in a scenario.
+    /// A scenario that uses the map can lay its own over both.
+    ///
+    /// ```
+    /// use phalanx_config::{Catalogue, Scenario};
+    ///
+    /// let legend = r#"(legend: {"R": "road"}, terrain: {"road": (speed: {"land": 2})})"#;
+    /// let catalogue = Catalogue::default()
+    ///     .with_map("lane", "type octile\nheight 1\nwidth 3\nmap\n.R.\n")
+    ///     .with_legend("lane", legend)
+    ///     .with_scenario("drive", r#"(map: Builtin(name: "lane"))"#);
+    /// let scenario = Scenario::built_in("drive", &phalanx_game::standard(), &catalogue)?;
+    /// assert!(scenario.setup.map.terrain_named("road").is_some());
+    /// # Ok::<(), phalanx_config::ConfigError>(())
+    /// ```
+    #[must_use]
+    pub fn with_legend(mut self, map: &'static str, text: &'static str) -> Self {
+        self.legends.insert(map, text);
         self
     }
 
@@ -109,11 +136,13 @@ impl Catalogue {
         Some(Source::new(format!("built-in scenario {name}"), text))
     }
 
-    /// The map that `node` names.
-    pub(crate) fn map(&self, node: Node) -> Result<Source> {
+    /// The map that `node` names, and its legend if it has one.
+    pub(crate) fn map(&self, node: Node) -> Result<(Source, Option<Source>)> {
         let name = node.name()?;
         let unknown = || spelling::unknown("built-in map", &name, self.maps.keys().copied());
         let text = self.maps.get(&*name).ok_or_else(|| node.error(unknown()))?;
-        Ok(Source::new(format!("built-in map {name}"), text))
+        let legend = self.legends.get(&*name);
+        let legend = legend.map(|text| Source::new(format!("built-in legend of {name}"), text));
+        Ok((Source::new(format!("built-in map {name}"), text), legend))
     }
 }

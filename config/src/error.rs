@@ -21,6 +21,18 @@ pub(crate) struct Position {
     pub column: usize,
 }
 
+impl Position {
+    /// Where a text that begins here ends.
+    pub fn after(self, text: &str) -> Self {
+        let lines = text.matches('\n').count();
+        let last_line = text.chars().rev().take_while(|&c| c != '\n').count();
+        Self {
+            line: self.line + lines,
+            column: last_line + if lines == 0 { self.column } else { 1 },
+        }
+    }
+}
+
 impl ConfigError {
     pub(crate) fn new(file: &str, position: Option<Position>, cause: impl fmt::Display) -> Self {
         Self {

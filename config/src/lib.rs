@@ -1,9 +1,9 @@
-//! Reads scenarios (RON) and maps (the Moving AI grid format) into a checked
+//! Reads scenarios (RON) and maps (Moving AI's grids, PNG and Tiled) into a checked
 //! [`Setup`](phalanx_sim::setup::Setup).
 //!
 //! Start at [`Scenario`]. A [`Catalogue`] holds a game's built-in kinds, scenarios and maps, and
-//! every failure is a [`ConfigError`] with a file, a line and a cause. `docs/scenarios.md` in the
-//! repository describes both formats.
+//! every failure is a [`ConfigError`] with a file, a line and a cause. `docs/scenarios.md` and
+//! `docs/maps.md` in the repository describe the formats.
 
 mod catalogue;
 mod disk;

@@ -28,3 +28,19 @@ pub(crate) const OFFSET: Fx = Fx::int(256);
 /// The most spawns that all scenario orders together may address. An order holds a copy of its group,
 /// so without this a short file could ask for gigabytes.
 pub(crate) const ORDERED_SPAWNS: usize = 1 << 22;
+
+/// The most tilesets and templates that a Tiled map links to, and the most bytes in all of them.
+pub(crate) const LINKED_FILES: usize = 1024;
+pub(crate) const LINKED_BYTES: usize = 16 * MIB;
+
+/// The most elements of a Tiled file, beside its tiles. Each takes a few hundred bytes once read.
+#[cfg(feature = "editors")]
+pub(crate) const TILED_PARTS: usize = 1 << 19;
+
+/// The deepest nesting in Tiled's XML. Groups of layers are read by recursion.
+#[cfg(feature = "editors")]
+pub(crate) const TILED_DEPTH: usize = 64;
+
+/// The most tiles in all layers of a Tiled map: two layers of the largest map.
+#[cfg(feature = "editors")]
+pub(crate) const TILED_CELLS: u64 = 2 * (MAP_SIDE as u64).pow(2);

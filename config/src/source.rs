@@ -48,6 +48,10 @@ impl Source {
         Self::new(name, &encoding_rs::UTF_8.decode(bytes).0)
     }
 
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -59,10 +63,8 @@ impl Source {
     /// An error at the start of `part`, which is a slice of this text.
     pub fn error(&self, part: &str, cause: impl Display) -> ConfigError {
         let offset = part.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
-        let position = self.text.get(..offset).map(|before| Position {
-            line: 1 + before.matches('\n').count(),
-            column: 1 + before.chars().rev().take_while(|&c| c != '\n').count(),
-        });
+        let start = Position { line: 1, column: 1 };
+        let position = self.text.get(..offset).map(|before| start.after(before));
         ConfigError::new(&self.name, position, cause)
     }
 

@@ -8,6 +8,7 @@ mod descriptors;
 mod fleet;
 mod guards;
 mod health;
+mod maps;
 mod openapi;
 #[cfg(unix)]
 mod output;

@@ -1,22 +1,29 @@
 //! Reads a map in the Moving AI grid format.
 
 use phalanx_sim::limits::MAP_SIDE;
-use phalanx_sim::setup::TerrainId;
+use phalanx_sim::setup::Map;
 
-use super::Legend;
 use super::letters::Letters;
+use super::{Legend, Reading, fill};
 use crate::error::{Quoted, Result};
 use crate::source::{Source, UNDECODED, UNDECODED_CAUSE};
 use crate::spelling;
 
 const HEADER_WORDS: [&str; 4] = ["type", "height", "width", "map"];
 
+pub(super) fn read(source: &Source, reading: &Reading) -> Result<Map> {
+    let grid = Grid::read_header(source, &reading.legend)?;
+    let mut map = (reading.open)(grid.width, grid.height)?;
+    fill(&mut map, &grid.tiles()?);
+    Ok(map)
+}
+
 /// A map whose header has been read, so that its size is known before any memory is taken.
-pub(crate) struct Grid<'a> {
+struct Grid<'a> {
     source: &'a Source,
     letters: Letters,
-    pub width: u32,
-    pub height: u32,
+    width: u32,
+    height: u32,
     /// The header's height, which an error about missing rows points at.
     height_line: &'a str,
     /// All that follows the header.
@@ -24,7 +31,7 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub fn read_header(source: &'a Source, legend: &Legend) -> Result<Self> {
+    fn read_header(source: &'a Source, legend: &Legend) -> Result<Self> {
         let letters = Letters::new(legend)?;
         let mut format = None;
         let mut width = None;
@@ -72,7 +79,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Reads the rows.
-    pub fn tiles(&self) -> Result<Vec<TerrainId>> {
+    fn tiles(&self) -> Result<Vec<u8>> {
         let area = self.width as usize * self.height as usize;
         let mut tiles = Vec::with_capacity(area.min(self.rows.len()));
         let height = self.height;
@@ -95,7 +102,7 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn read_row(&self, row: u32, line: &str, tiles: &mut Vec<TerrainId>) -> Result<()> {
+    fn read_row(&self, row: u32, line: &str, tiles: &mut Vec<u8>) -> Result<()> {
         let which = || format!("row {} of {}", row + 1, self.height);
         let before = tiles.len();
         for (offset, letter) in line.char_indices() {
@@ -110,7 +117,7 @@ impl<'a> Grid<'a> {
                 };
                 return Err(self.source.error(&line[offset..], cause));
             };
-            tiles.push(terrain);
+            tiles.push(terrain.0);
         }
         let tiles = tiles.len() - before;
         let width = self.width;
@@ -126,6 +133,12 @@ impl<'a> Grid<'a> {
 pub(crate) fn resembles(text: &str) -> bool {
     let (word, rest) = split_word(text);
     word.eq_ignore_ascii_case("type") && split_word(rest).0.eq_ignore_ascii_case("octile")
+}
+
+/// Whether a text begins with any line of a header.
+pub(super) fn has_header(text: &str) -> bool {
+    let (word, _) = split_word(text);
+    HEADER_WORDS.iter().any(|it| it.eq_ignore_ascii_case(word))
 }
 
 fn split_word(line: &str) -> (&str, &str) {

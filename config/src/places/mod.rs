@@ -55,8 +55,8 @@ pub(crate) enum PlaceError {
     )]
     Sites(usize),
     #[error(
-        "there is no room for this within {NUDGE} units of the place; spawn fewer or smaller ones \
-         there, or give coordinates"
+        "there is no room for this within {NUDGE} units of the place, on terrain that it can be on; \
+         spawn fewer or smaller ones there, or give coordinates"
     )]
     Room,
     #[error("finding room near so many places takes too long; use fewer, or give coordinates")]
@@ -136,7 +136,7 @@ impl Places {
 }
 
 /// The direction from one point to another, or east if the two are the same.
-fn direction(from: Vec2, to: Vec2) -> Vec2 {
+pub(crate) fn direction(from: Vec2, to: Vec2) -> Vec2 {
     if from == to {
         return Vec2::int(1, 0);
     }

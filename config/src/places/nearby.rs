@@ -3,8 +3,9 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
+use std::rc::Rc;
 
-use phalanx_sim::setup::Map;
+use phalanx_sim::setup::{Map, MovementClass};
 use phalanx_sim::{Fx, Vec2};
 
 use super::{NUDGE, PlaceError};
@@ -32,21 +33,46 @@ pub(crate) struct Disc {
     pub radius: Fx,
 }
 
+/// A search for one movement class.
+#[derive(Clone)]
 pub(crate) struct Nearby<'a> {
     map: &'a Map,
-    work: Cell<usize>,
+    class: MovementClass,
+    /// What the searches of all classes have spent.
+    work: Rc<Cell<usize>>,
 }
 
 impl<'a> Nearby<'a> {
+    /// A search for those who go by land.
     pub fn new(map: &'a Map) -> Self {
-        let work = Cell::new(0);
-        Self { map, work }
+        Self {
+            map,
+            class: MovementClass::LAND,
+            work: Rc::default(),
+        }
+    }
+
+    pub fn for_class(&self, class: MovementClass) -> Self {
+        Self {
+            class,
+            ..self.clone()
+        }
+    }
+
+    /// Whether the class can be at a point.
+    pub fn is_free(&self, point: Vec2) -> bool {
+        self.map.walls(self.class).is_free(point)
     }
 
     /// The point at an offset, or the nearest to it that can be walked to without a long detour.
+    /// From where the class can't be there is nothing to walk, so the offset is taken as it is.
     pub fn offset(&self, from: Pose, ahead: Fx, right: Fx) -> Result<Pose, PlaceError> {
         let offset = from.ahead * ahead + rightward(from.ahead) * right;
         let goal = from.at + offset;
+        if !self.is_free(from.at) {
+            let at = self.map.clamp(goal);
+            return Ok(Pose { at, ..from });
+        }
         let most = offset.length() + DETOUR;
         // Whole steps from here end exactly at the goal.
         let whole = |part: Fx| Fx::int((part.to_bits() + (part.to_bits().signum() << 15)) / 65_536);
@@ -54,7 +80,8 @@ impl<'a> Nearby<'a> {
         let on_the_way = |point: Vec2| point.distance(from.at) + point.distance(goal) <= most;
         let mut nearest = from.at;
         let toward = Pose { at: goal, ..from };
-        self.search(first, toward, on_the_way, |point| {
+        let allowed = |point| on_the_way(point) && self.is_clear(point, WALKER);
+        self.search(first, toward, allowed, |point| {
             if point.distance(goal) < nearest.distance(goal) && self.is_clear(point, WALKER) {
                 nearest = point;
             }
@@ -66,7 +93,8 @@ impl<'a> Nearby<'a> {
         })
     }
 
-    /// The nearest point at which a disc touches neither a wall nor any of `taken`.
+    /// The nearest point at which a disc touches neither a wall nor any of `taken`. From where the
+    /// class can't be, such as a boat from a start, the search goes over walls too.
     pub fn room(&self, near: Pose, radius: Fx, taken: &[Disc]) -> Result<Vec2, PlaceError> {
         let touches =
             |disc: &Disc, at: Vec2, radius: Fx| at.is_within(radius + disc.radius, disc.at);
@@ -77,8 +105,11 @@ impl<'a> Nearby<'a> {
             self.charge(taken.len());
             !taken.iter().any(|disc| touches(disc, point, radius)) && self.is_clear(point, radius)
         };
-        let close = |point: Vec2| point.is_within(NUDGE, near.at);
-        self.search(near.at, near, close, fits)?
+        let walks = self.is_free(near.at);
+        let allowed = |point: Vec2| {
+            point.is_within(NUDGE, near.at) && (!walks || self.is_clear(point, WALKER))
+        };
+        self.search(near.at, near, allowed, fits)?
             .ok_or(PlaceError::Room)
     }
 
@@ -89,7 +120,7 @@ impl<'a> Nearby<'a> {
         (1..steps).all(|step| self.is_clear(from + stride * step, WALKER))
     }
 
-    /// Visits the points that can be walked to, always the nearest to `toward` next, until one is found.
+    /// Visits the points that allowed steps lead to, always the nearest to `toward` next, until one is found.
     fn search(
         &self,
         first: Vec2,
@@ -116,7 +147,7 @@ impl<'a> Nearby<'a> {
             }
             for (x, y) in [(1, 0), (0, 1), (-1, 0), (0, -1)] {
                 let next = point + Vec2::int(x, y);
-                if seen.insert(next) && allowed(next) && self.is_clear(next, WALKER) {
+                if seen.insert(next) && allowed(next) {
                     front.push(entry(next));
                 }
             }
@@ -132,6 +163,7 @@ impl<'a> Nearby<'a> {
         if !self.map.contains(min) || !self.map.contains(max) {
             return false;
         }
+        let walls = self.map.walls(self.class);
         let lines =
             |low: Fx, high: Fx| low.to_bits() / tile.to_bits()..=high.to_bits() / tile.to_bits();
         let overlaps = |column: i32, row: i32| {
@@ -140,9 +172,8 @@ impl<'a> Nearby<'a> {
         };
         lines(min.y, max.y).all(|row| {
             self.charge(lines(min.x, max.x).count());
-            let is_hit = |column: i32| {
-                self.map.is_blocked(column as u32, row as u32) && overlaps(column, row)
-            };
+            let is_hit =
+                |column: i32| walls.is_blocked(column as u32, row as u32) && overlaps(column, row);
             !lines(min.x, max.x).any(is_hit)
         })
     }

@@ -1,29 +1,14 @@
 //! Reads a scenario's `map`: open ground, a file or a built-in map.
 
-use std::path::{MAIN_SEPARATOR_STR, Path};
-
 use phalanx_sim::Fx;
 use phalanx_sim::setup::{Map, Place, SetupError, Terrain};
 
+use super::files::MapFiles;
 use super::{locate, terrain};
 use crate::catalogue::Catalogue;
-use crate::disk;
 use crate::document::{Node, Record};
 use crate::error::{ConfigError, Result};
-use crate::limits::MAP_BYTES;
-use crate::maps::moving_ai::Grid;
-use crate::maps::{self, Legend};
-use crate::source::Source;
-
-/// What a `File` map leads to. Only a scenario that is a file itself may read another.
-#[derive(Clone, Copy)]
-pub(super) enum MapFiles<'a> {
-    None,
-    /// A path is relative to the folder of this file, the scenario's.
-    Beside(&'a Path),
-    /// The text that came with the scenario, if any did.
-    Uploaded(Option<&'a str>),
-}
+use crate::maps::{self, Ground, Legend, MapFile, Reading};
 
 const TYPES: [&str; 3] = ["File", "Open", "Builtin"];
 const FILE_FIELDS: [&str; 3] = ["path", "tile_size", "legend"];
@@ -36,70 +21,72 @@ pub(super) fn file_path(map: Node<'_>) -> Result<Option<Node<'_>>> {
     }
 }
 
-impl MapFiles<'_> {
-    pub fn read(self, path: Node) -> Result<Source> {
-        let written: String = path.read()?;
-        let cause = match self {
-            Self::Beside(scenario) => {
-                let folder = scenario.parent().unwrap_or(scenario);
-                // A scenario that was written on Windows works elsewhere too.
-                let file = folder.join(written.replace('\\', MAIN_SEPARATOR_STR));
-                let name = file.display().to_string();
-                match disk::read(&file, MAP_BYTES) {
-                    Ok(bytes) => return Ok(Source::decode(name, &bytes)),
-                    Err(error) => &format!("can't read the map `{name}`: {error}"),
-                }
-            }
-            Self::Uploaded(Some(text)) => return Ok(Source::new(written, text)),
-            Self::Uploaded(None) => "the server reads no files; upload this map with the scenario",
-            Self::None => "only a scenario in a file can use a map file; use `Open` or `Builtin`",
-        };
-        Err(path.error(cause))
-    }
-}
-
 /// Reads `map`, and the scenario's `terrain` if it has one.
 pub(super) fn read(
     node: Node,
     terrain: Option<Node>,
     files: MapFiles,
     catalogue: &Catalogue,
-) -> Result<Map> {
-    let (kind, body) = node.variant("type of map", &TYPES)?;
-    let fields: &[&str] = match kind {
-        "File" => &FILE_FIELDS,
-        "Builtin" => &["name", "tile_size", "legend"],
-        _ => &["width", "height", "tile_size"],
-    };
-    let tables = Vec::from_iter(terrain);
-    let plan = Plan {
-        record: Record::new(body, fields)?,
-        terrains: terrain::read(&tables)?,
-        tables,
-    };
-    let record = &plan.record;
-    match kind {
-        "File" => plan.lettered(&files.read(record.require("path")?)?),
-        "Builtin" => plan.lettered(&catalogue.map(record.require("name")?)?),
-        _ => plan.open(record.read("width")?, record.read("height")?),
+) -> Result<Ground> {
+    match node.variant("type of map", &TYPES)? {
+        ("File", body) => {
+            let record = Record::new(body, &FILE_FIELDS)?;
+            let file = files.read(record.require("path")?)?;
+            Plan::new(record, terrain, None)?.read(&file, files)
+        }
+        ("Builtin", body) => {
+            let record = Record::new(body, &["name", "tile_size", "legend"])?;
+            let (tiles, legend) = catalogue.map(record.require("name")?)?;
+            let own = legend.as_ref().map(Node::root).transpose()?;
+            let own = own.map(|root| Record::new(root, &["legend", "terrain"]));
+            let plan = Plan::new(record, terrain, own.transpose()?)?;
+            plan.read(&MapFile::Text(tiles), MapFiles::None)
+        }
+        (_, body) => {
+            let record = Record::new(body, &["width", "height", "tile_size"])?;
+            let width = record.read("width")?;
+            let height = record.read("height")?;
+            let map = Plan::new(record, terrain, None)?.open(width, height)?;
+            Ok(map.into())
+        }
     }
 }
 
-/// All that a scenario says about its map.
+/// All that is said about a map outside its file.
 struct Plan<'a> {
     record: Record<'a>,
     terrains: Vec<Terrain>,
     /// The tables that the terrains come from, the earliest first.
     tables: Vec<Node<'a>>,
+    /// The tables of the legend, the earliest first.
+    legends: Vec<Node<'a>>,
 }
 
-impl Plan<'_> {
-    fn lettered(&self, source: &Source) -> Result<Map> {
-        let legend = Legend::read(self.record.get("legend"), &self.terrains)?;
-        let grid = Grid::read_header(source, &legend)?;
-        let mut map = self.open(grid.width, grid.height)?;
-        maps::fill(&mut map, &grid.tiles()?);
-        Ok(map)
+impl<'a> Plan<'a> {
+    /// `built_in` is what a built-in map brings, which the scenario's values are laid over.
+    fn new(
+        record: Record<'a>,
+        terrain: Option<Node<'a>>,
+        built_in: Option<Record<'a>>,
+    ) -> Result<Self> {
+        let brought = |name| built_in.as_ref().and_then(|it| it.get(name)).into_iter();
+        let tables = Vec::from_iter(brought("terrain").chain(terrain));
+        Ok(Self {
+            terrains: terrain::read(&tables)?,
+            tables,
+            legends: brought("legend").chain(record.get("legend")).collect(),
+            record,
+        })
+    }
+
+    fn read(&self, file: &MapFile, files: MapFiles) -> Result<Ground> {
+        let reading = Reading {
+            legend: Legend::read(self.legends.iter().copied(), &self.terrains)?,
+            open: &|width, height| self.open(width, height),
+            linked: &|path| files.linked(file, path),
+            is_halted: &|| self.record.node.is_halted(),
+        };
+        maps::read(file, &reading)
     }
 
     fn open(&self, width: u32, height: u32) -> Result<Map> {

@@ -5,6 +5,7 @@
 use phalanx_sim::setup::{Place, SetupError};
 
 use super::Scenario;
+use super::spawns::Origin;
 use crate::document::Node;
 use crate::error::ConfigError;
 
@@ -22,7 +23,11 @@ impl Scenario {
         let holder = match error.place {
             Place::Map => top.get("map"),
             Place::Obstacle(index) => item("obstacles", Some(&index)),
-            Place::Spawn(index) => item("spawns", self.spawn_origins.get(index)),
+            Place::Spawn(index) => match self.spawn_origins.get(index) {
+                Some(Origin::Item(index)) => item("spawns", Some(index)),
+                Some(Origin::Object(object)) => return object.error(error),
+                None => None,
+            },
             Place::Order(index) => item("orders", self.order_origins.get(index)),
             Place::Terrain(index) => {
                 let terrain = self.setup.map.terrains().get(index);

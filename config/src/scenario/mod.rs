@@ -1,9 +1,11 @@
 //! A scenario, from its name, path or text to a checked setup.
 
 mod fields;
+mod files;
 mod ground;
 mod kinds;
 mod locate;
+mod markers;
 mod orders;
 mod points;
 mod setup;
@@ -17,7 +19,8 @@ use std::path::Path;
 use phalanx_sim::Game;
 use phalanx_sim::setup::Setup;
 
-use self::ground::MapFiles;
+use self::files::MapFiles;
+use self::spawns::Origin;
 pub use self::upload::Upload;
 use crate::catalogue::Catalogue;
 use crate::error::{ConfigError, Result};
@@ -42,8 +45,8 @@ pub struct Scenario {
     source: Source,
     /// The built-in tables of kinds, the earliest first.
     built_in_kinds: Vec<Source>,
-    /// For each spawn of the setup, its index in the scenario's list. One item can yield many.
-    spawn_origins: Vec<usize>,
+    /// For each spawn of the setup, where it is written.
+    spawn_origins: Vec<Origin>,
     /// For each order of the setup, its index in the scenario's list.
     order_origins: Vec<usize>,
 }

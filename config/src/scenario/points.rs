@@ -1,32 +1,42 @@
-//! Reads the names that stand for points: `Start`, `Centre`, `Site` and `Near`.
+//! Reads the names that stand for points: `Start`, `Centre`, `Site`, `Named` and `Near`.
 
 use std::cell::{Cell, RefCell, RefMut};
+use std::collections::BTreeMap;
 
-use phalanx_sim::setup::Map;
+use phalanx_sim::setup::{Map, MovementClass};
 use phalanx_sim::{Fx, PlayerId, Vec2};
 
 use crate::document::{Node, PointNames, Record};
-use crate::error::Result;
+use crate::error::{Quoted, Result};
 use crate::limits::OFFSET;
-use crate::places::{Nearby, Places, Pose, SITE_ROUNDS};
+use crate::maps::Marker;
+use crate::places::{Nearby, Places, Pose, SITE_ROUNDS, direction};
+use crate::spelling;
 
-const NAMES: [&str; 4] = ["Start", "Centre", "Site", "Near"];
+const NAMES: [&str; 5] = ["Start", "Centre", "Site", "Named", "Near"];
 
 /// The places of a scenario's map, which are worked out when the first is named.
 pub(super) struct Points<'a> {
     map: &'a Map,
     players: usize,
     places: RefCell<Option<Places>>,
+    /// The map's objects that have a name, which several may share.
+    markers: BTreeMap<&'a str, Vec<&'a Marker>>,
     pub nearby: Nearby<'a>,
 }
 
 impl<'a> Points<'a> {
     /// `players` is within its limits.
-    pub fn new(map: &'a Map, players: u16) -> Self {
+    pub fn new(map: &'a Map, players: u16, all: &'a [Marker]) -> Self {
+        let mut markers = BTreeMap::<_, Vec<_>>::new();
+        for marker in all.iter().filter(|marker| !marker.name().is_empty()) {
+            markers.entry(marker.name()).or_default().push(marker);
+        }
         Self {
             map,
             players: usize::from(players),
             places: RefCell::new(None),
+            markers,
             nearby: Nearby::new(map),
         }
     }
@@ -35,8 +45,43 @@ impl<'a> Points<'a> {
         View {
             points: self,
             owner: owner.filter(|&owner| owner != PlayerId::NEUTRAL),
+            class: MovementClass::LAND,
             personal: Cell::new(false),
         }
+    }
+
+    /// The map's object that `body` names. It faces as it says, or else toward the map's middle.
+    fn named(&self, node: Node, body: Node) -> Result<Pose> {
+        let nameless = || node.invalid("say which of the map's objects, as in `Named(\"ford\")`");
+        let name: String = body.argument()?.ok_or_else(nameless)?;
+        let marker = match self.markers.get(name.as_str()).map(Vec::as_slice) {
+            Some([marker]) => marker,
+            Some([first, second, ..]) => {
+                return Err(node.invalid(format_args!(
+                    "the map's objects {} and {} are both named {}; rename one",
+                    first.whereabouts.id,
+                    second.whereabouts.id,
+                    Quoted(&name)
+                )));
+            }
+            _ if self.markers.is_empty() => {
+                let cause = "the map has no named objects, which only a map from Tiled can have";
+                return Err(node.invalid(cause));
+            }
+            _ => {
+                let names = self.markers.keys().copied();
+                return Err(node.invalid(spelling::unknown("object", &name, names)));
+            }
+        };
+        let at = marker.at;
+        if !self.map.contains(at) {
+            return Err(marker
+                .whereabouts
+                .error(format_args!("{at} is off the map")));
+        }
+        let inward = direction(at, self.map.size() / 2);
+        let ahead = marker.facing()?.map_or(inward, |facing| facing.direction());
+        Ok(Pose { at, ahead })
     }
 
     fn places(&self, node: Node) -> Result<RefMut<'_, Places>> {
@@ -54,6 +99,8 @@ impl<'a> Points<'a> {
 pub(super) struct View<'p, 'a> {
     points: &'p Points<'a>,
     owner: Option<PlayerId>,
+    /// Whose walls an offset stops at.
+    class: MovementClass,
     personal: Cell<bool>,
 }
 
@@ -64,6 +111,10 @@ impl PointNames for View<'_, '_> {
 }
 
 impl View<'_, '_> {
+    pub fn moving_as(self, class: MovementClass) -> Self {
+        Self { class, ..self }
+    }
+
     /// Whether a point that was read would be elsewhere for another owner.
     pub fn was_personal(&self) -> bool {
         self.personal.get()
@@ -92,15 +143,19 @@ impl View<'_, '_> {
         let ahead = distance("ahead")?;
         let right = distance("right")?;
         let place = record.require("place")?;
-        if variant(place, &NAMES[..3])?.0 == "Centre" {
+        if variant(place, &NAMES[..4])?.0 == "Centre" {
             self.personal.set(true);
         }
-        let pose = self.points.nearby.offset(self.place(place)?, ahead, right);
+        let nearby = self.points.nearby.for_class(self.class);
+        let pose = nearby.offset(self.place(place)?, ahead, right);
         pose.map_err(|lack| body.invalid(lack))
     }
 
     fn place(&self, node: Node) -> Result<Pose> {
         let (name, body) = variant(node, &NAMES)?;
+        if name == "Named" {
+            return self.points.named(node, body);
+        }
         let number = body.argument::<u32>()?.map(|number| number as usize);
         let players = self.points.players;
         let nearby = &self.points.nearby;

@@ -3,13 +3,13 @@
 use phalanx_sim::setup::{Obstacle, Scope, Setup};
 use phalanx_sim::{Game, limits};
 
-use super::ground::{self, MapFiles};
+use super::files::MapFiles;
 use super::points::Points;
-use super::{Scenario, fields, kinds, orders, spawns};
+use super::{Scenario, fields, ground, kinds, orders, spawns};
 use crate::catalogue::Catalogue;
 use crate::document::{Node, PointNames, Record};
 use crate::error::Result;
-use crate::maps::moving_ai;
+use crate::maps::{Ground, moving_ai};
 use crate::source::Source;
 
 const FIELDS: [&str; 10] = [
@@ -40,24 +40,24 @@ pub(super) fn read(
     let top = Record::new(Node::root(&source)?.without_name("Scenario"), &names)?;
 
     let terrain = fields::unclaimed(&top, "terrain", game, Scope::Scenario);
-    let map = ground::read(top.require("map")?, terrain, files, catalogue)?;
+    let Ground { map, markers } = ground::read(top.require("map")?, terrain, files, catalogue)?;
     let mut setup = Setup::new(map);
     setup.seed = top.read_or("seed", setup.seed)?;
     setup.players = top.get("players").map_or(Ok(setup.players), players)?;
     setup.tick_rate = top.read_or("tick_rate", setup.tick_rate)?;
     setup.max_entities = top.read_or("max_entities", setup.max_entities)?;
 
-    let points = Points::new(&setup.map, setup.players);
+    let points = Points::new(&setup.map, setup.players, &markers);
     let built_in_kinds = catalogue.kinds();
     setup.kinds = kinds::read(&built_in_kinds, top.get("kinds"), game, &points)?;
     for node in top.list("obstacles", limits::OBSTACLES)? {
         setup.obstacles.push(obstacle(node, &points)?);
     }
-    let spawns = spawns::read(&top, &setup, &points)?;
+    let spawns = spawns::read(&top, &markers, &setup, &points)?;
     let orders = orders::read(&top, &spawns, game, &points)?;
     setup.fields = fields::read(&top, game, Scope::Scenario, &points)?;
 
-    let spawn_origins = spawns.iter().map(|entry| entry.origin).collect();
+    let spawn_origins = spawns.iter().map(|entry| entry.origin.clone()).collect();
     let order_origins = orders.iter().map(|&(origin, _)| origin).collect();
     setup.spawns = spawns.iter().map(|entry| entry.spawn).collect();
     setup.orders = orders.into_iter().map(|(_, order)| order).collect();

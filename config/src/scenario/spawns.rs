@@ -1,12 +1,14 @@
 //! Reads the spawns, gives `Each` to every player, and finds room for those at a named place.
 
-use phalanx_sim::setup::{Domain, Kind, Setup, Spawn};
+use phalanx_sim::setup::{Domain, Kind, MovementClass, Setup, Spawn};
 use phalanx_sim::{Fx, PlayerId, limits};
 
+use super::markers;
 use super::points::{Points, no_player};
 use crate::document::{Node, Record};
 use crate::error::Result;
-use crate::places::{Disc, Nearby, Pose};
+use crate::maps::{Marker, Whereabouts};
+use crate::places::{Disc, Nearby, PlaceError, Pose};
 use crate::spelling;
 
 const FIELDS: [&str; 7] = ["kind", "at", "count", "player", "group", "spread", "facing"];
@@ -15,20 +17,37 @@ const FIELDS: [&str; 7] = ["kind", "at", "count", "player", "group", "spread", "
 /// closes a way to a unit that is this wide.
 const LANE: Fx = Fx::int(3);
 
+/// The most room that a crowd asks of the terrain that it is moved to, as a radius. It keeps a fleet
+/// out of a puddle.
+const CROWD_ROOM: Fx = Fx::int(3);
+
+/// Where a spawn is written.
+#[derive(Clone, Debug)]
+pub(super) enum Origin {
+    /// The index of an item in the scenario's list. One item can yield many spawns.
+    Item(usize),
+    Object(Whereabouts),
+}
+
 /// One spawn of the setup, and what is written about it.
 #[derive(Clone)]
 pub(super) struct Entry<'a> {
     pub spawn: Spawn,
     pub group: Option<String>,
-    /// The index of the item in the scenario's list.
-    pub origin: usize,
+    pub origin: Origin,
     /// The item's `at`, if that names a place.
     named: Option<(Node<'a>, Pose)>,
 }
 
 /// The spawns for a setup that has its kinds and obstacles, in the order of placing.
-pub(super) fn read<'a>(top: &Record<'a>, setup: &Setup, points: &Points) -> Result<Vec<Entry<'a>>> {
-    let mut entries = Vec::new();
+pub(super) fn read<'a>(
+    top: &Record<'a>,
+    markers: &[Marker],
+    setup: &Setup,
+    points: &Points,
+) -> Result<Vec<Entry<'a>>> {
+    let mut entries = of_map(markers, setup)?;
+    let from_map = entries.len();
     for (origin, node) in top.list("spawns", limits::SPAWNS)?.into_iter().enumerate() {
         let record = Record::new(node.without_name("Spawn"), &FIELDS)?;
         for player in owners(&record, setup.players)? {
@@ -49,7 +68,34 @@ pub(super) fn read<'a>(top: &Record<'a>, setup: &Setup, points: &Points) -> Resu
     }
     entries.sort_by_key(|entry| entry.role(setup));
     make_room(&mut entries, setup, &points.nearby)?;
+    // The map's come last, so that adding an object changes the id of none of the scenario's units.
+    entries.rotate_left(from_map);
     Ok(entries)
+}
+
+fn of_map<'a>(markers: &[Marker], setup: &Setup) -> Result<Vec<Entry<'a>>> {
+    let mut entries = Vec::new();
+    for marker in markers {
+        let Some((spawn, group)) = markers::spawn(marker, setup)? else {
+            continue;
+        };
+        if entries.len() == limits::SPAWNS {
+            let cause = format_args!("more than {} spawns", limits::SPAWNS);
+            return Err(marker.whereabouts.error(cause));
+        }
+        entries.push(Entry {
+            spawn,
+            group,
+            origin: Origin::Object(marker.whereabouts.clone()),
+            named: None,
+        });
+    }
+    Ok(entries)
+}
+
+/// The class whose walls a kind keeps out of. The setup's check reports one that the map lacks.
+fn class_of(kind: &Kind, setup: &Setup) -> MovementClass {
+    setup.map.class_named(&kind.moves).unwrap_or_default()
 }
 
 /// The units in a list of spawns, unless it has a mistake. It looks for no place.
@@ -98,7 +144,11 @@ fn entry<'a>(
         node.error(spelling::unknown("kind", &name, names))
     })?;
     let at = record.require("at")?;
-    let pose = points.seen_by(Some(player)).pose(at)?;
+    let details = &setup.kinds[usize::from(kind.0)];
+    let view = points.seen_by(Some(player));
+    let pose = view.moving_as(class_of(details, setup)).pose(at)?;
+    // A gate that a map has put into a gap must not be moved away from the walls.
+    let is_fixed = details.gate && at.split_name().0 == "Named";
     let count = record.read_or("count", 1)?;
     let point = pose.map_or_else(|| at.read(), |pose| Ok(pose.at))?;
     let mut spawn = Spawn::new(player, kind, count, point);
@@ -108,8 +158,8 @@ fn entry<'a>(
     Ok(Entry {
         spawn,
         group: group.map(Node::name).transpose()?,
-        origin,
-        named: pose.map(|pose| (at, pose)),
+        origin: Origin::Item(origin),
+        named: pose.filter(|_| !is_fixed).map(|pose| (at, pose)),
     })
 }
 
@@ -138,7 +188,8 @@ impl Entry<'_> {
     }
 }
 
-/// Moves each building and lone unit at a named place off the walls and off all that came before.
+/// Moves each building and lone unit at a named place off the walls and off all that came before,
+/// and each crowd onto terrain that it can be on.
 fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()> {
     // The setup's check, which comes later, reports the values that are out of range.
     let disc = |at, radius: Fx| Disc {
@@ -156,18 +207,31 @@ fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()
             _ => &mut ground,
         };
         let spawn = &mut entry.spawn;
-        if let (Some((node, pose)), Role::Building | Role::Loner) = (entry.named, role) {
-            let lane = match role {
-                Role::Building => LANE,
-                _ => Fx::ZERO,
+        // Side by side, they cover a disc of about this many radii.
+        let radii = (spawn.count / 8)
+            .saturating_add(spawn.count.saturating_sub(1))
+            .isqrt()
+            + 1;
+        let own = disc(spawn.at, kind.radius).radius;
+        let covered = disc(spawn.at, kind.radius * radii as i32).radius;
+        if let Some((node, pose)) = entry.named {
+            let nearby = nearby.for_class(class_of(kind, setup));
+            let is_astray = !nearby.is_free(pose.at);
+            let room = match role {
+                Role::Building => nearby.room(pose, own + LANE, taken),
+                _ if is_astray && kind.domain == Domain::Air => Ok(pose.at),
+                Role::Loner => nearby.room(pose, own, taken),
+                _ if is_astray => nearby.room(pose, covered.min(CROWD_ROOM), &[]),
+                _ => Ok(pose.at),
             };
-            let room = nearby.room(pose, disc(pose.at, kind.radius).radius + lane, taken);
-            spawn.at = room.map_err(|lack| node.invalid(lack))?;
+            spawn.at = match room {
+                // The world puts a unit on the nearest tile that it can be on, however far that is.
+                Err(PlaceError::Room) if is_astray && role != Role::Building => pose.at,
+                room => room.map_err(|lack| node.invalid(lack))?,
+            };
         }
         if spawn.spread.is_none() && spawn.count > 0 {
-            // Side by side, they cover a disc of about this many radii.
-            let radii = (spawn.count / 8).saturating_add(spawn.count - 1).isqrt() + 1;
-            taken.push(disc(spawn.at, kind.radius * radii as i32));
+            taken.push(disc(spawn.at, covered));
         }
     }
     Ok(())

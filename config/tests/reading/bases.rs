@@ -152,7 +152,7 @@ fn a_mistake_in_a_place_says_where_and_how_to_mend_it() {
     strip(SCENARIO).unwrap();
     for (old, new, line, cause) in [
         ("Each", "each", 2, "did you mean `Each`?"),
-        ("Each", "\"Each\"", 2, "`Each` without quotes"),
+        ("Each", "\"Each\"", 2, "`Each` or `Neutral` without quotes"),
         ("Start)", "\"Start(0)\")", 2, "without quotes"),
         (
             "Start)",

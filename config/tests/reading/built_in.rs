@@ -5,13 +5,14 @@ use std::fs;
 use std::sync::Arc;
 
 use phalanx_config::{Catalogue, Scenario};
-use phalanx_sim::setup::{Domain, Map, Setup};
+use phalanx_sim::setup::{Domain, Map, Setup, Terrain};
 use phalanx_sim::{Fx, Kernel, Runtime, Tuning, World};
 
 use crate::game::{catalogue, game};
 use crate::open;
+use crate::terrain::rows;
 
-const MAPS: [&str; 4] = ["castles", "crossroads", "quarters", "ridge"];
+const MAPS: [&str; 5] = ["castles", "crossroads", "lakeside", "quarters", "ridge"];
 
 fn parse_standard(text: &str) -> Setup {
     let game = phalanx_game::standard();
@@ -65,19 +66,51 @@ fn the_examples_in_the_manual_are_valid() {
 fn every_map_is_the_same_after_a_half_turn() {
     for name in MAPS {
         let map = map(name);
-        let free = free_tiles(&map);
-        let turned = |&(x, y): &(u32, u32)| (map.width() - 1 - x, map.height() - 1 - y);
-        assert!(
-            free.iter().all(|tile| free.contains(&turned(tile))),
-            "{name}"
-        );
+        let tiles = rows(&map).concat();
+        assert!(tiles.chars().eq(tiles.chars().rev()), "{name}");
     }
 }
 
 #[test]
 fn quarters_is_the_same_after_a_quarter_turn() {
-    let free = free_tiles(&map("quarters"));
-    assert!(free.iter().all(|&(x, y)| free.contains(&(191 - y, x))));
+    let map = map("quarters");
+    let mut tiles = (0..192).flat_map(|x| (0..192).map(move |y| (x, y)));
+    assert!(tiles.all(|(x, y)| map.tile(x, y) == map.tile(191 - y, x)));
+}
+
+#[test]
+fn the_maps_for_matches_have_every_sort_of_ground_and_the_others_bring_no_terrain() {
+    for name in ["castles", "crossroads", "lakeside", "quarters"] {
+        let map = map(name);
+        for terrain in ["water", "road", "forest", "ramp", "plateau"] {
+            let id = map.terrain_named(terrain).unwrap();
+            let mut tiles = (0..map.width()).flat_map(|x| (0..map.height()).map(move |y| (x, y)));
+            assert!(
+                tiles.any(|(x, y)| map.tile(x, y) == Some(id)),
+                "{name} {terrain}"
+            );
+        }
+    }
+    for name in ["gate", "hall", "ridge"] {
+        assert_eq!(map(name).terrains(), Terrain::built_in(), "{name}");
+    }
+}
+
+#[test]
+fn every_spawn_of_a_built_in_scenario_is_on_terrain_of_its_class() {
+    let catalogue = Catalogue::standard();
+    for name in catalogue.scenario_names() {
+        let read = Scenario::built_in(name, &phalanx_game::standard(), &catalogue);
+        let setup = read.unwrap().setup;
+        for spawn in &setup.spawns {
+            let kind = &setup.kinds[usize::from(spawn.kind.0)];
+            let walls = setup.map.walls(setup.map.class_named(&kind.moves).unwrap());
+            assert!(
+                kind.domain == Domain::Air || walls.fits(spawn.at, kind.radius),
+                "{name} {spawn:?}"
+            );
+        }
+    }
 }
 
 #[test]

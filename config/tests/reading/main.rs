@@ -6,17 +6,25 @@ mod editors;
 mod game;
 mod maps;
 mod mistakes;
+#[cfg(feature = "editors")]
+mod objects;
 mod overlays;
 mod own_game;
+#[cfg(feature = "editors")]
+mod pictures;
 mod places;
 mod scenarios;
 mod settings;
+mod terrain;
+#[cfg(feature = "editors")]
+mod tiled;
 mod uploads;
 
 use std::fs;
 
 use phalanx_config::{ConfigError, Scenario};
 use phalanx_sim::setup::Setup;
+use tempfile::TempDir;
 
 use crate::game::{catalogue, game};
 
@@ -63,10 +71,24 @@ fn parse(text: &str) -> Result<Setup, ConfigError> {
 
 /// Saves the two as `test.ron` and `yard.map` in a new folder, and loads them from there.
 fn load(scenario: impl AsRef<[u8]>, map: impl AsRef<[u8]>) -> Result<Setup, ConfigError> {
+    load_files(scenario.as_ref(), &[("yard.map", map.as_ref())])
+}
+
+fn load_files(scenario: impl AsRef<[u8]>, files: &[(&str, &[u8])]) -> Result<Setup, ConfigError> {
+    let folder = save(scenario, files);
+    open(folder.path().join("test.ron")).map(|read| read.setup)
+}
+
+/// A new folder with `test.ron`, and other files by their paths.
+fn save(scenario: impl AsRef<[u8]>, files: &[(&str, &[u8])]) -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("test.ron"), scenario).unwrap();
-    fs::write(folder.path().join("yard.map"), map).unwrap();
-    open(folder.path().join("test.ron")).map(|read| read.setup)
+    for (path, bytes) in files {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    folder
 }
 
 fn open(name_or_path: impl AsRef<std::path::Path>) -> Result<Scenario, ConfigError> {

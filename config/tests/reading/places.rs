@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use phalanx_config::{Catalogue, ConfigError, Scenario};
+use phalanx_game::builtin::{LEGENDS, MAPS};
 use phalanx_sim::setup::{Map, Setup};
 use phalanx_sim::{Fx, Vec2};
 use proptest::prelude::*;
@@ -13,14 +14,12 @@ use crate::game::{KINDS, Zones, game};
 
 /// A scenario may use the standard maps, and `Builtin(name: "drawn")`.
 pub fn on(drawn: &str, text: &str) -> Result<Setup, ConfigError> {
-    let catalogue = ["crossroads", "quarters"].into_iter().zip([
-        include_str!("../../../game/builtin/maps/crossroads.map"),
-        include_str!("../../../game/builtin/maps/quarters.map"),
-    ]);
-    let catalogue = catalogue
-        .fold(Catalogue::default(), |all, (name, map)| {
-            all.with_map(name, map)
-        })
+    let maps = MAPS.iter().fold(Catalogue::default(), |all, (name, map)| {
+        all.with_map(name, map)
+    });
+    let catalogue = LEGENDS
+        .iter()
+        .fold(maps, |all, (name, legend)| all.with_legend(name, legend))
         .with_map("drawn", drawn.to_owned().leak())
         .with_kinds(KINDS);
     Scenario::parse("test.ron", text.as_bytes(), &game(), &catalogue).map(|read| read.setup)

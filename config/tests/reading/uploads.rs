@@ -11,6 +11,7 @@ fn resolve(scenario: &str, map: Option<&str>) -> Result<Scenario, phalanx_config
     let upload = Upload {
         scenario: scenario.to_owned(),
         map: map.map(str::to_owned),
+        ..Upload::default()
     };
     upload.resolve("sent.ron", &game(), &catalogue())
 }

@@ -70,6 +70,15 @@ fn rush_beats_idle_and_wander_from_either_seat_before_the_time_limit() {
 }
 
 #[test]
+fn rush_wins_at_the_lakeside_before_the_time_limit() {
+    let verdict = Match::new("lakeside", 1, &["idle", "rush"]).play(|_, _| {});
+    assert!(
+        verdict.winners == [PlayerId(1)] && verdict.reason != "score",
+        "{verdict:?}"
+    );
+}
+
+#[test]
 fn over_forty_mirrored_duels_neither_seat_wins_more_than_twenty_eight() {
     let mut wins = [0; 2];
     for seed in 1..=40 {

@@ -8,6 +8,8 @@ use axum::body::Body;
 use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use phalanx_config::{Scenario, Upload};
 use serde_json::json;
 
@@ -165,27 +167,54 @@ fn load_scenario(
         Some(label) => label.to_string(),
         None => creation.scenario.as_deref().unwrap_or("upload").to_owned(),
     };
-    let scenario = match (creation.scenario, creation.scenario_text, creation.map_text) {
-        (Some(name), None, None) => Scenario::built_in(&name, game, catalogue),
-        (None, Some(scenario), map) => {
-            let upload = Upload { scenario, map };
-            check_units(state, &upload, settings)?;
-            upload.resolve_under(cancellation, &label, game, catalogue)
+    let refuse = |error| Problem::new(Code::BadScenario, error);
+    let has_map = creation.map_text.is_some()
+        || creation.map_base64.is_some()
+        || !creation.map_files.is_empty();
+    let scenario = match (creation.scenario, creation.scenario_text) {
+        (Some(name), None) if !has_map => {
+            Scenario::built_in(&name, game, catalogue).map_err(refuse)?
+        }
+        (None, Some(scenario)) => {
+            let upload = Upload {
+                scenario,
+                map: creation.map_text,
+                map_bytes: creation.map_base64.map(decode_map).transpose()?,
+                map_files: creation.map_files,
+            };
+            // Reading the map and searching it for starts can take half a minute.
+            if let Some(units) = upload.count_units() {
+                check_units(state, units, settings)?;
+            }
+            let scenario = upload.resolve_under(cancellation, &label, game, catalogue);
+            let scenario = scenario.map_err(refuse)?;
+            // The map's objects may have added to them.
+            let spawns = scenario.setup.spawns.iter();
+            check_units(state, spawns.map(|it| u64::from(it.count)).sum(), settings)?;
+            scenario
         }
         _ => {
-            let cause = "give either `scenario`, or `scenario_text` and perhaps `map_text`";
+            let cause =
+                "give either `scenario`, or `scenario_text` and perhaps `map_text` or `map_base64`";
             return Err(Problem::new(Code::BadRequest, cause));
         }
     };
-    let scenario = scenario.map_err(|error| Problem::new(Code::BadScenario, error))?;
     Ok((scenario, label))
 }
 
-/// Refuses too many units before the map is read and searched for starts, which can take half a minute.
-fn check_units(state: &ApiState, upload: &Upload, settings: &MatchSettings) -> Result<(), Problem> {
-    let Some(units) = upload.count_units() else {
-        return Ok(());
-    };
+/// Takes the line breaks that the `base64` command writes.
+fn decode_map(mut text: String) -> Result<Vec<u8>, Problem> {
+    text.retain(|digit| !digit.is_ascii_whitespace());
+    let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));
+    bytes.map_err(|error| {
+        Problem::new(
+            Code::BadRequest,
+            format!("`map_base64` is not base64: {error}"),
+        )
+    })
+}
+
+fn check_units(state: &ApiState, units: u64, settings: &MatchSettings) -> Result<(), Problem> {
     let in_any_match = state.host.settings().units_per_match;
     let limit = state.settings.upload_units.min(in_any_match);
     if units > u64::from(limit) {

@@ -36,8 +36,14 @@ pub struct Creation {
     pub scenario: Option<String>,
     /// A scenario in RON.
     pub scenario_text: Option<String>,
-    /// The Moving AI map that stands for that scenario's `File` map.
+    /// What stands for that scenario's `File` map: a grid of letters, or Tiled's XML or JSON.
     pub map_text: Option<String>,
+    /// In place of `map_text`, the map's file in base64. A PNG image needs this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub map_base64: Option<String>,
+    /// The texts of the tilesets and templates that a Tiled map links to, by their paths from its folder.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub map_files: BTreeMap<String, String>,
     /// What lists call the match, in at most 255 bytes.
     #[schemars(with = "Option<String>")]
     pub label: Option<Label>,
@@ -79,6 +85,8 @@ impl<'de> Visitor<'de> for CreationVisitor {
                 "scenario" => creation.scenario = fields.next_value()?,
                 "scenario_text" => creation.scenario_text = fields.next_value()?,
                 "map_text" => creation.map_text = fields.next_value()?,
+                "map_base64" => creation.map_base64 = fields.next_value()?,
+                "map_files" => creation.map_files = fields.next_value()?,
                 "label" => creation.label = fields.next_value()?,
                 "seed" => creation.seed = fields.next_value()?,
                 "bots" => creation.bots = fields.next_value()?,
