@@ -168,7 +168,7 @@ fn a_mistake_in_a_place_says_where_and_how_to_mend_it() {
             "Site(0)",
             "(3, 4)",
             3,
-            "expected `Start`, `Centre` or `Site`",
+            "expected `Start`, `Centre`, `Site` or `Named`",
         ),
         (
             "place: Site(0), ahead: 1",
