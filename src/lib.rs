@@ -21,6 +21,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `net` | [`RemoteMatch`] and the other clients over QUIC and WebSocket |
+//! | `map-editors` | Maps from PNG and from Tiled |
 //! | `modules` | Playing the replays of older versions, in their [rules modules](replay::module) |
 //! | `cli` | [`main`], with the server and the browser client |
 //! | `webhook`, `agones` | A server's webhook, and its part in an Agones fleet |

@@ -27,7 +27,7 @@ const SIGNATURES: [(usize, &[u8], &str); 13] = [
 ];
 
 /// Formats that their content doesn't give away, by the end of the file's name.
-const EXTENSIONS: [(&str, &str); 11] = [
+const EXTENSIONS: [(&str, &str); 14] = [
     ("bmp", "a BMP image"),
     ("tga", "a TGA image"),
     ("pbm", "a Netpbm image"),
@@ -39,6 +39,9 @@ const EXTENSIONS: [(&str, &str); 11] = [
     ("ron", "a scenario"),
     ("scen", "a list of Moving AI's path problems"),
     ("png", "named as a PNG image, but is none"),
+    ("tmx", "named as XML, but doesn't begin with `<`"),
+    ("tmj", "named as JSON, but doesn't begin with `{`"),
+    ("json", "named as JSON, but doesn't begin with `{`"),
 ];
 
 /// The content of a map's file.
