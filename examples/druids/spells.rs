@@ -21,7 +21,7 @@ pub fn register(game: GameBuilder) -> GameBuilder {
         .system(System::new("plant", Phase::Early, |_, _| {}).set_up(plant))
 }
 
-/// The enemies within reach of the first caster that can move and that its team sees, and that caster.
+/// The seen, mobile enemies within reach of the first caster, and that caster.
 fn victims<'a>(issued: Issued<'_>, context: &Context<'a>) -> Result<(Found, &'a Body), OrderError> {
     let rules = Rules::of(context);
     let caster = issued.units.first().and_then(|&unit| context.body(unit));

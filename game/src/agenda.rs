@@ -159,16 +159,23 @@ fn next_step(
         return None;
     }
     let body = context.body(unit).filter(|body| body.is_active())?;
+    let rules = Rules::of(context);
     match agenda.current {
         Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
             march(context, body, point, !agenda.later.is_empty())
         }
         Task::Attack(target) => match context.body(target) {
-            Some(target) if sees(context, body.player(), target) => None,
+            Some(target) if sees(context, body.player(), target) => {
+                (!rules.can_attack(body, target)).then_some(Step::Finish)
+            }
             Some(_) if body.is_marching() => context.destination(unit).map(Step::Search),
             _ => Some(Step::Finish),
         },
-        Task::Build { .. } => None,
+        Task::Build { kind, .. } => {
+            let own = rules.kind(body.kind());
+            let can_build = own.is_some_and(|own| own.builds.contains(&kind));
+            (!can_build).then_some(Step::Finish)
+        }
         // The task stays on the agenda, which tells it from the hold of a unit that only stands to
         // shoot.
         Task::Hold if agenda.later.is_empty() => (!body.is_holding()).then_some(Step::Hold),

@@ -20,8 +20,8 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     .show::<Factory>(ShownTo::Team)
     .show_event(is_shot_seen)
     .show_event(|it: &Burst, sight| sight.is_in_view(it.at) && sight.sees(it.at))
-    .show_event(|it: &Died, sight| is_fate_seen(it.player, it.at, sight))
-    .show_event(|it: &Built, sight| is_fate_seen(it.player, it.at, sight))
+    .show_event(|it: &Died, sight| is_fate_seen(it.unit, it.player, it.at, sight))
+    .show_event(|it: &Built, sight| is_fate_seen(it.unit, it.player, it.at, sight))
     .show_event(|it: &Abandoned, sight| sight.is_ally(it.player))
     .show_event(|_: &Captured, _| true)
     .show_event(|_: &Resigned, _| true)
@@ -32,14 +32,15 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
 
 /// Both ends must be seen, since a shot tells where each is.
 fn is_shot_seen(shot: &Fired, sight: &Sight<'_>) -> bool {
-    let sees = |unit: Entity, at: Vec2| sight.sees(at) || sight.sees_unit(unit);
+    let sees =
+        |unit: Entity, at: Vec2| !sight.is_hidden(unit) && sight.sees(at) || sight.sees_unit(unit);
     (sight.is_in_view(shot.from) || sight.is_in_view(shot.to))
         && sees(shot.unit, shot.from)
         && sees(shot.target, shot.to)
 }
 
-fn is_fate_seen(owner: PlayerId, at: Vec2, sight: &Sight<'_>) -> bool {
-    sight.is_in_view(at) && (sight.is_ally(owner) || sight.sees(at))
+fn is_fate_seen(unit: Entity, owner: PlayerId, at: Vec2, sight: &Sight<'_>) -> bool {
+    sight.is_in_view(at) && (sight.is_ally(owner) || !sight.is_hidden(unit) && sight.sees(at))
 }
 
 #[derive(Clone, State)]

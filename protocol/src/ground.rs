@@ -3,7 +3,7 @@
 use miniz_oxide::deflate::compress_to_vec;
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use phalanx_sim::Fx;
-use phalanx_sim::setup::{Map, Setup, Terrain, TerrainId};
+use phalanx_sim::setup::{Kind, Map, Terrain, TerrainId};
 use serde::{Deserialize, Serialize};
 
 use crate::WireError;
@@ -24,8 +24,7 @@ pub struct Ground {
 }
 
 impl Ground {
-    pub(crate) fn of(setup: &Setup) -> Self {
-        let map = &setup.map;
+    pub(crate) fn of(map: &Map, kinds: &[Kind]) -> Self {
         let mut tiles = Vec::new();
         if !map.is_ground_and_rock() {
             for row in 0..map.height() {
@@ -37,7 +36,7 @@ impl Ground {
         Self {
             terrains: map.terrains().to_vec(),
             tiles,
-            moves: setup.kinds.iter().map(|kind| kind.moves.clone()).collect(),
+            moves: kinds.iter().map(|kind| kind.moves.clone()).collect(),
         }
     }
 

@@ -75,7 +75,8 @@ impl Scene {
     pub fn of(world: &World) -> Self {
         let setup = world.setup();
         let game = world.game();
-        let walls = setup.map.wall_bits();
+        let map = world.view().first_terrain();
+        let walls = map.wall_bits();
         let sight = world.sight_ranges();
         let kinds = (0..).zip(&setup.kinds).map(|(number, kind)| SceneKind {
             name: kind.name.clone(),
@@ -94,9 +95,9 @@ impl Scene {
             game: Rules::of(game),
             tick_rate: setup.tick_rate,
             scale: view::SCALE,
-            width: setup.map.width(),
-            height: setup.map.height(),
-            tile_size: setup.map.tile_size(),
+            width: map.width(),
+            height: map.height(),
+            tile_size: map.tile_size(),
             walls: match walls.is_empty() {
                 true => walls,
                 false => compress_to_vec(&walls, LEVEL),
@@ -105,7 +106,7 @@ impl Scene {
             kinds: kinds.collect(),
             orders: orders.collect(),
             rules: Json::from(&world.shown_rules()),
-            ground: Some(Ground::of(setup)),
+            ground: Some(Ground::of(map, &setup.kinds)),
         }
     }
 

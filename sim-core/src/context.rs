@@ -69,6 +69,11 @@ impl<'a> Context<'a> {
         self.core.terrain.map()
     }
 
+    /// The map at tick 0: the setup's, with what the game's [set-up](crate::System::set_up) changed.
+    pub fn first_terrain(&self) -> &'a Map {
+        self.core.terrain.first()
+    }
+
     /// The map as a player's team last saw it. Its units plan their ways by this.
     pub fn terrain_known_to(&self, player: PlayerId) -> &'a Map {
         self.core.terrain.known_to(self.core.teams.of(player))

@@ -68,6 +68,12 @@ impl Players {
         Self::of_words(std::array::from_fn(|it| self.words[it] | other.words[it]))
     }
 
+    /// The players who are in both sets.
+    #[must_use]
+    pub fn intersection(self, other: Self) -> Self {
+        Self::of_words(std::array::from_fn(|it| self.words[it] & other.words[it]))
+    }
+
     /// The players of this set who are not in another.
     #[must_use]
     pub fn without(self, other: Self) -> Self {

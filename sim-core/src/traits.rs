@@ -1,5 +1,7 @@
 //! What some units have beyond a body. It lies apart, so that the others don't pay for it.
 
+use std::collections::BTreeMap;
+
 use crate::sight::LOOK_INTERVAL;
 use crate::state::{Value, hash_of};
 use crate::world::Core;
@@ -82,6 +84,9 @@ pub(crate) struct Traits {
     pub unseen: Store<Unseen>,
     /// No unit's own sight is longer. It is no state.
     pub longest_sight: Fx,
+    /// The hidden units that have gone in this step, and from whom they were hidden. Like the events
+    /// that tell of them, it is no state.
+    pub departed: BTreeMap<Entity, Players>,
 }
 
 /// What a snapshot holds of the [`Traits`].
@@ -111,6 +116,7 @@ impl Traits {
             visibilities: Store::new(),
             unseen: Store::new(),
             longest_sight: Fx::ZERO,
+            departed: BTreeMap::new(),
         }
     }
 
@@ -121,6 +127,7 @@ impl Traits {
             visibilities: self.visibilities.share(),
             unseen: self.unseen.share(),
             longest_sight: self.longest_sight,
+            departed: self.departed.clone(),
         }
     }
 
@@ -173,6 +180,7 @@ impl Traits {
             visibilities,
             unseen,
             longest_sight: _,
+            departed: _,
         } = self;
         let parts = (
             drives.rehash(),
@@ -230,7 +238,7 @@ impl Traits {
             sights: stored(saved.sights, &is_unit)?,
             visibilities: stored(saved.visibilities, &is_unit)?,
             unseen: stored(saved.unseen, &is_unit)?,
-            longest_sight: Fx::ZERO,
+            ..Self::new()
         };
         traits.tighten_sight();
         Some(traits)

@@ -1,6 +1,6 @@
 //! Hard walls. No move takes a centre into a wall, off the map, or between two walls that touch at a corner.
 
-use crate::setup::{Map, MovementClass, PAGE};
+use crate::setup::{CLIMB, Map, MovementClass, PAGE};
 use crate::{Fx, Rect, Vec2};
 
 /// The widest disc, in tiles, that walls and paths make room for. A wider one is treated as this wide.
@@ -120,8 +120,11 @@ impl Walls<'_> {
         }
     }
 
-    /// Moves a point one axis at a time, by at most half a tile, and never onto a wall.
+    /// Moves a point one axis at a time, by at most half a tile, and never onto a wall or off one.
     pub(crate) fn slide(self, from: Vec2, step: Vec2) -> Vec2 {
+        if !self.is_free(from) {
+            return from;
+        }
         let half_tile = self.map.tile_size().to_bits() / 2;
         let parts = step.x.abs().max(step.y.abs()).to_bits() / half_tile + 1;
         let mut at = from;
@@ -183,16 +186,17 @@ impl Walls<'_> {
         !self.may_exist() || span(left, right).all(is_clear)
     }
 
-    /// The point itself if it is free, else the centre of a free tile on the nearest ring that has one.
-    pub(crate) fn nearest_free(self, point: Vec2) -> Option<Vec2> {
+    /// The point itself if it is free, else the centre of a free tile on the nearest ring that has one,
+    /// among so many.
+    pub(crate) fn nearest_free(self, point: Vec2, most_rings: u32) -> Option<Vec2> {
         let map = self.map;
         let point = map.clamp(point);
         if self.is_free(point) {
             return Some(point);
         }
-        let may_have_room = (map.variety.rooms >> self.layer) & 1 == 1;
+        let may_have_room = (map.variety.floors >> self.layer) & 1 == 1;
         let rings = if may_have_room {
-            map.width().max(map.height())
+            map.width().max(map.height()).min(most_rings)
         } else {
             0
         };
@@ -205,8 +209,8 @@ impl Walls<'_> {
     }
 
     /// A point on the map if it is free, else the centre of the nearest free tile beside its own.
-    /// No wall can lie between the two.
-    pub(crate) fn beside(self, point: Vec2) -> Option<Vec2> {
+    /// No wall can lie between the two, and no cliff for a unit that stood at this height.
+    pub(crate) fn beside(self, point: Vec2, height: i8) -> Option<Vec2> {
         if self.is_free(point) {
             return Some(point);
         }
@@ -214,17 +218,21 @@ impl Walls<'_> {
         let tiles = self.map.beside(column as u32, row as u32);
         let free = tiles.filter(|&(column, row)| !self.is_blocked(column, row));
         let centres = free.map(|(column, row)| self.map.centre_of((column as i32, row as i32)));
-        centres.min_by_key(|&centre| (centre - point).length_squared())
+        let climb = |centre| i16::from(self.map.height_at(centre)) - i16::from(height);
+        centres
+            .filter(|&centre| climb(centre).abs() <= CLIMB)
+            .min_by_key(|&centre| (centre - point).length_squared())
     }
 
-    /// `to` if it is free. Else the centre of the first free tile on the straight way back, which is
-    /// on the near side of that wall. Both points must be on the map.
+    /// `to` if it is free. Else the centre of the last tile before the first wall on the straight way
+    /// there. A unit that is stranded leaves its own wall behind. Both points must be on the map.
     pub(crate) fn short_of(self, from: Vec2, to: Vec2) -> Option<Vec2> {
         if self.is_free(to) {
             return Some(to);
         }
-        let mut tiles = self.map.tiles_along(to, from);
-        let (column, row) = tiles.find(|&(column, row)| !self.is_blocked(column, row))?;
+        let is_free = |&(column, row): &(u32, u32)| !self.is_blocked(column, row);
+        let tiles = self.map.tiles_along(from, to).skip_while(|it| !is_free(it));
+        let (column, row) = tiles.take_while(is_free).last()?;
         Some(self.map.centre_of((column as i32, row as i32)))
     }
 }

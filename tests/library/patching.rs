@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use phalanx::prelude::*;
 use phalanx::protocol::Request;
+use phalanx::sim::setup::Domain;
+use phalanx::sim::view::Viewer;
 use phalanx::{LocalError, LocalMatch, LocalSettings};
 use phalanx_testkit::Sandbox;
 
@@ -53,6 +55,20 @@ fn the_releases_save_loads_whole_and_plays_to_a_verdict() {
     assert_is_the_releases_save(&engine);
     engine.local().set_speed(100.0);
     assert!(engine.finish().verdict().is_some());
+}
+
+#[test]
+fn the_releases_save_shows_no_player_the_enemys_unseen_buildings() {
+    let engine = Engine::paused(load(&released("save.replay"), |_| {}).unwrap());
+    let world = engine.world();
+    let is_hidden_building = |body: &&Body| {
+        let domain = world.setup().kinds[usize::from(body.kind().0)].domain;
+        domain == Domain::Static && !world.view().sees(PlayerId(0), body)
+    };
+    let enemies = world.bodies().filter(|body| body.player() == PlayerId(1));
+    assert!(enemies.filter(is_hidden_building).count() > 0);
+    let view = Viewer::new(world, Some(PlayerId(0))).changes(world, 9999);
+    assert_eq!(view.remembered, []);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Builds an observation of a scene and its views, and refuses whatever no match could show.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use phalanx_protocol::limits::STEP_VIEW_UNITS;
@@ -85,6 +85,11 @@ impl ObservationBuilder {
 
     pub(super) fn apply(&mut self, view: View, seats: &[SeatView]) -> Result<(), ClientError> {
         self.move_units(&view)?;
+        let forgotten = view
+            .details
+            .iter()
+            .filter(|it| it.name == Detail::FORGOTTEN);
+        require(forgotten.count() <= 1, "it repeats its news of the map")?;
         for detail in &view.details {
             match detail.name.as_str() {
                 Detail::TILES => self.set_tiles(news(detail)?)?,
@@ -152,16 +157,9 @@ impl ObservationBuilder {
         Ok(())
     }
 
-    fn forget(&mut self, mut buildings: Vec<Remembered>) {
-        let place = |it: &Remembered| (it.y, it.x);
-        buildings.sort_by_key(place);
-        self.observation.remembered.retain(|known| {
-            let first = buildings.partition_point(|it| place(it) < place(known));
-            let mut there = buildings[first..]
-                .iter()
-                .take_while(|it| place(it) == place(known));
-            !there.any(|it| it == known)
-        });
+    fn forget(&mut self, buildings: Vec<Remembered>) {
+        let gone = HashSet::<Remembered>::from_iter(buildings);
+        self.observation.remembered.retain(|it| !gone.contains(it));
     }
 
     fn remember(&mut self, buildings: Vec<Remembered>) -> Result<(), ClientError> {

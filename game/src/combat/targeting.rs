@@ -162,6 +162,9 @@ impl<'a> Aim<'a> {
             let fits = |other: &Body| {
                 (!only_threats || self.is_threat(other))
                     && self.may_reach(other, gap(self.body, other))
+                    && !self
+                        .context
+                        .is_hidden_from(self.body.player(), other.entity())
             };
             enemies
                 .matching(fits)

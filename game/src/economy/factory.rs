@@ -73,8 +73,8 @@ fn produce(context: &Context<'_>, commands: &mut Commands<'_>) {
             && let Some(stats) = rules.kind(kind)
             && *factory.done.get_or_insert(now.after(stats.build_time)) <= now.after(1)
             && body.is_active()
+            && let Some(at) = exit(context, body, stats, &factory.rally)
         {
-            let at = exit(context, body, stats, &factory.rally);
             let made = Unit::new(kind, body.player(), at);
             if release(commands, made, stats, &factory.rally) {
                 factory.queue.pop_front();
@@ -108,8 +108,13 @@ fn release(commands: &mut Commands<'_>, made: Unit, stats: &Stats, rally: &[Vec2
 }
 
 /// A free spot beside a factory, on its side of any wall, and as nearly as can be toward the
-/// rally's first point, or else the middle of the map.
-fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, rally: &[Vec2]) -> Vec2 {
+/// rally's first point, or else the middle of the map. There is none without ground for the unit's class.
+pub(crate) fn exit(
+    context: &Context<'_>,
+    factory: &Body,
+    stats: &Stats,
+    rally: &[Vec2],
+) -> Option<Vec2> {
     let map = context.terrain();
     let centre = factory.position();
     let toward = rally.first().copied().unwrap_or(map.size() / 2);
@@ -131,15 +136,14 @@ fn exit(context: &Context<'_>, factory: &Body, stats: &Stats, rally: &[Vec2]) ->
     } else {
         map.shot_walls()
     };
-    let is_outside = |spot: Vec2| {
-        walls.is_free(spot)
-            && between.cast(centre, spot).is_none()
-            && solids_under(context, spot, stats.radius).is_empty()
-    };
+    let has_ground = |&spot: &Vec2| walls.is_free(spot) && between.cast(centre, spot).is_none();
+    let is_outside =
+        |spot: Vec2| has_ground(&spot) && solids_under(context, spot, stats.radius).is_empty();
     let is_roomy = |&spot: &Vec2| {
         stats.domain == Domain::Air || is_outside(spot) && walls.fits(spot, clearance)
     };
     let roomy = spots.clone().find(is_roomy);
     let outside = || spots.clone().find(|&spot| is_outside(spot));
-    roomy.or_else(outside).unwrap_or(centre)
+    let crowded = || [centre].into_iter().chain(spots.clone()).find(has_ground);
+    roomy.or_else(outside).or_else(crowded)
 }

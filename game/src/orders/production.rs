@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::assign::assign;
 use super::{able, refused};
+use crate::economy::factory::exit;
 use crate::ground::{looks_taken, on_map};
 use crate::{Accounts, Factory, Rules, Stats, Task, limits};
 
@@ -96,7 +97,14 @@ impl Order for Produce {
             let own = rules.kind(body.kind());
             own.is_some_and(|own| own.produces.contains(&kind))
         };
-        let able = factories(issued, context, "produce that kind", makes)?;
+        let mut able = factories(issued, context, "produce that kind", makes)?;
+        able.retain(|&unit| {
+            let body = context.body(unit);
+            body.is_some_and(|body| exit(context, body, stats, &[]).is_some())
+        });
+        if able.is_empty() {
+            return Err(refused("no factory has ground for that kind beside it"));
+        }
         let mut factories = context.write::<Factory>();
         let most = limits::QUEUED_UNITS;
         let mut places = Vec::new();

@@ -102,6 +102,16 @@ fn a_factory_on_the_shore_launches_its_ship_into_the_water() {
 }
 
 #[test]
+fn a_factory_far_from_water_makes_no_ship() {
+    let mut table = Table::of(striped(&[(0, "factory", 20, 20)], "water", [40, 50]));
+    let refusal = table.try_order(0, &[0], &Produce::new("ship", 1));
+    assert_eq!(
+        refusal.unwrap_err(),
+        "no factory has ground for that kind beside it"
+    );
+}
+
+#[test]
 fn a_building_may_stand_where_rock_was_cleared_and_not_where_ground_was_flooded() {
     let setup = striped(&[(0, "engineer", 10, 10)], "rock", [14, 20]);
     let mut table = Table::playing(&Spell::game(), setup);

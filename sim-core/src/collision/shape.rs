@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Body, Fx, Rect, State, Vec2};
 
 /// A part of a [`Collider`](crate::Collider), placed from its body's centre. Nothing rotates.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, State, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 #[non_exhaustive]
 pub enum Shape {

@@ -51,6 +51,14 @@ impl Alteration {
             Self::Speed(Some(speed)) if !(Fx::ZERO..=params.top_speed).contains(&speed) => {
                 return Err(CommandError::BadSpeed(entity, speed));
             }
+            Self::Speed(speed) if speed == Some(Fx::ZERO) => {
+                drive.speed = speed;
+                let velocity = Vec2::ZERO;
+                core.space.replace(Body { velocity, ..old });
+                if !old.is_plain() {
+                    core.collider_set.mark_changed(entity);
+                }
+            }
             Self::Speed(speed) => drive.speed = speed,
             Self::Impulse(_) if !can_move => return Err(CommandError::Immobile(entity)),
             Self::Impulse(impulse) => {
@@ -111,10 +119,14 @@ impl Core {
             None => self.teams.seated.with(PlayerId::NEUTRAL),
         };
         let visibilities = &mut self.traits.visibilities;
-        let mut exceptions = visibilities.get(unit).copied().unwrap_or_default();
+        let old = visibilities.get(unit).copied().unwrap_or_default();
+        let mut exceptions = old;
         exceptions.set(players, visibility);
         let is_normal = exceptions == Default::default();
         assign(visibilities, unit, (!is_normal).then_some(exceptions));
+        if exceptions != old {
+            self.revise_visibility(unit, old, exceptions);
+        }
         Ok(())
     }
 
@@ -130,8 +142,10 @@ impl Core {
             return Ok(());
         }
         let domain = self.kinds.of(&new).domain;
-        if new.kind != old.kind && domain == Domain::Ground {
-            let position = self.walls_of(&new).beside(old.position);
+        if new.kind != old.kind && domain != Domain::Air {
+            let map = self.terrain.map();
+            let walls = map.walls(self.kinds.of(&new).class);
+            let position = walls.beside(old.position, map.height_at(old.position));
             new.position = position.ok_or(CommandError::NoGround(entity))?;
         }
         let marches_on =

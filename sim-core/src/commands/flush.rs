@@ -7,7 +7,7 @@
 //! the next change that a hook would see. No index is used twice in a flush, since its ids are taken first.
 
 use super::assigned::FinalIds;
-use super::ground::Earthworks;
+use super::ground::TerrainChanges;
 use super::marches::Marches;
 use super::{Buffer, CommandError, Op};
 use crate::entity::{Alive, Allocator, Pending};
@@ -20,7 +20,7 @@ use crate::{Collider, Entity, Unit};
 pub(crate) struct Flush {
     assigned: FinalIds,
     marches: Marches,
-    earthworks: Earthworks,
+    terrain_changes: TerrainChanges,
     /// The entities whose components, other than a body, have yet to be removed.
     dead: Vec<Entity>,
     /// The commands that could not apply since the step began.
@@ -47,7 +47,7 @@ impl Flush {
         if promised {
             self.assigned.clear();
         }
-        self.earthworks.settle(core);
+        self.terrain_changes.settle(core);
         core.update_collider_set();
     }
 
@@ -121,7 +121,7 @@ impl Flush {
                     1
                 }
                 Op::Terrain(tiles, terrain) => {
-                    let changed = self.earthworks.set(tiles, terrain, core);
+                    let changed = self.terrain_changes.set(tiles, terrain, core);
                     self.succeeded(changed);
                     1
                 }

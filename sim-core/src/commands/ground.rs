@@ -1,6 +1,6 @@
-//! What commands do to the terrain, and to the units that stand on it.
+//! The commands that change the terrain, and what they do to the units that stand on it.
 
-use super::CommandError;
+use super::{CommandError, Commands, Op};
 use crate::setup::{Domain, TerrainId};
 use crate::space::{Which, tiers_of};
 use crate::world::Core;
@@ -15,15 +15,31 @@ pub(crate) enum Tiles {
     In(Rect),
 }
 
-/// The changes of terrain within one flush.
-#[derive(Debug, Default)]
-pub(super) struct Earthworks {
-    areas: Vec<Rect>,
-    /// Working memory: the units that have lost their ground.
-    caught: Vec<Entity>,
+/// The terrain. Each team learns of a change when it sees it.
+///
+/// A unit whose tile closes under it steps onto an open one beside it. If there is none it is
+/// [stranded](crate::Context::is_stranded), and stays until the ground changes or it is placed elsewhere.
+impl Commands<'_> {
+    /// Gives the tile that holds a point a terrain.
+    pub fn set_terrain(&mut self, at: Vec2, terrain: TerrainId) {
+        self.buffer.ops.push(Op::Terrain(Tiles::At(at), terrain));
+    }
+
+    /// Gives a terrain to every tile whose centre is in an area.
+    pub fn fill_terrain(&mut self, area: Rect, terrain: TerrainId) {
+        self.buffer.ops.push(Op::Terrain(Tiles::In(area), terrain));
+    }
 }
 
-impl Earthworks {
+/// The changes of terrain within one flush.
+#[derive(Debug, Default)]
+pub(super) struct TerrainChanges {
+    areas: Vec<Rect>,
+    /// The ground units in those areas, each with the height at which it stood.
+    units: Vec<(Entity, i8)>,
+}
+
+impl TerrainChanges {
     pub fn set(
         &mut self,
         tiles: Tiles,
@@ -49,10 +65,18 @@ impl Earthworks {
         // A tile beside the area may become a cliff.
         let with_cliffs = area.grown(map.tile_size());
         let tiles = rows.flat_map(|row| columns.clone().map(move |it| (it as u32, row as u32)));
+        let tiers = tiers_of(Domain::Ground);
+        core.space
+            .bodies_in(tiers, Which::All, with_cliffs, |body| {
+                if with_cliffs.contains(body.position) {
+                    self.units.push((body.entity, map.height_at(body.position)));
+                }
+            });
         if core
             .terrain
             .set(tiles, terrain, &core.teams, &mut core.fresh)
         {
+            core.terrain.stamp(with_cliffs);
             core.paths.surveys.mark_changed(area);
             self.areas.push(with_cliffs);
         }
@@ -67,18 +91,15 @@ impl Earthworks {
         }
         for area in self.areas.drain(..) {
             core.space.wake_around(area);
-            let tiers = tiers_of(Domain::Ground);
-            core.space.bodies_in(tiers, Which::All, area, |body| {
-                if area.contains(body.position) && !core.walls_of(body).is_free(body.position) {
-                    self.caught.push(body.entity);
-                }
-            });
         }
-        self.caught.sort_unstable();
-        self.caught.dedup();
-        for unit in self.caught.drain(..) {
-            let body = *core.space.get(unit).expect("it was just found");
-            if let Some(position) = core.walls_of(&body).beside(body.position) {
+        self.units.sort_by_key(|&(unit, _)| unit);
+        self.units.dedup_by_key(|&mut (unit, _)| unit);
+        for (unit, height) in self.units.drain(..) {
+            if let Some(&body) = core.space.get(unit)
+                && core.kinds.of(&body).domain == Domain::Ground
+                && let Some(position) = core.walls_of(&body).beside(body.position, height)
+                && position != body.position
+            {
                 core.refile(Body { position, ..body });
             }
         }

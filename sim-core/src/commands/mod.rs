@@ -8,8 +8,8 @@ mod flush;
 mod ground;
 mod marches;
 mod motion;
-mod nature;
 mod parallel;
+mod unit;
 
 pub(crate) use alteration::Alteration;
 pub(crate) use buffer::{Buffer, Op};

@@ -11,6 +11,9 @@ use crate::traits::Drive;
 use crate::world::Core;
 use crate::{Body, Collider, Entity, KindId, PlayerId, Unit, Vec2};
 
+/// A unit that is spawned in a wall lands on free ground up to so many tiles away.
+const SPAWN_RINGS: u32 = 64;
+
 /// A command for one body, other than a march.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Motion {
@@ -91,7 +94,7 @@ impl Core {
         let is_driven = params.is_driven();
         let map = self.terrain.map();
         let at = match domain {
-            Domain::Ground => map.walls(params.class).nearest_free(unit.at),
+            Domain::Ground => map.walls(params.class).nearest_free(unit.at, SPAWN_RINGS),
             _ => Some(map.clamp(unit.at)),
         };
         let at = at.ok_or(CommandError::NoGround(entity))?;
@@ -115,6 +118,10 @@ impl Core {
         let Some(&body) = self.space.get(entity) else {
             return false;
         };
+        if self.traits.visibilities.contains(entity) {
+            let hidden_from = self.hidden_from(entity);
+            self.traits.departed.insert(entity, hidden_from);
+        }
         if self.is_ordinary(entity, self.kinds.of(&body).domain) {
             self.space.remove(entity);
         } else {

@@ -8,9 +8,9 @@ use crate::{Angle, Body, Fx, Vec2, limits};
 
 /// A unit that faces this far from its heading turns on the spot. With more, it could circle its goal.
 const PIVOT: Angle = Angle::degrees(Fx::int(45));
-/// Only one in so many ticks of turning on the spot counts as a stall, so that a slow turn is no reason
+/// Turning on the spot counts as one stalled tick for each such angle, so that a slow turn is no reason
 /// to give up, and an endless one is.
-const PIVOT_PATIENCE: u32 = 4;
+const TURN_A_STALL: Angle = Angle::degrees(Fx::int(30));
 /// A drift loses one over this of its speed in a tick.
 const FADING: i32 = 8;
 /// A drift that is slower than this is over.
@@ -25,14 +25,16 @@ impl Drive {
             return body.heading;
         };
         let wanted = Vec2::narrow(body.heading.wide()).angle();
-        let facing = facing.toward(wanted, scene.kinds.of(body).turn);
+        let turn = scene.kinds.of(body).turn;
+        let facing = facing.toward(wanted, turn);
         self.facing = Some(facing);
         if facing == wanted {
             return body.heading;
         }
         let pivot = i64::from(PIVOT.to_bits());
         let share = (pivot - i64::from(facing.apart(wanted).to_bits())).max(0);
-        if share == 0 && !scene.tick.0.is_multiple_of(PIVOT_PATIENCE) {
+        let ticks_a_stall = (TURN_A_STALL.to_bits() / turn.to_bits().max(1)).max(2);
+        if share == 0 && !scene.tick.0.is_multiple_of(ticks_a_stall) {
             body.stalled = body.stalled.saturating_sub(1);
         }
         let (_, length) = direction_of(body.heading.wide());

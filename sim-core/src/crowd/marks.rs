@@ -44,12 +44,20 @@ pub(super) fn is_clear(map: &Map, layers: u32, area: Rect) -> bool {
     left == 0
 }
 
-/// What a region's marks for walls are for: its area, the layers, and the terrain's version.
-type Purpose = (Rect, u32, u64);
+/// A region's marks for walls and the map's edge, with what they were made for.
+#[derive(Debug)]
+struct Marked {
+    region: Rect,
+    layers: u32,
+    reach: Fx,
+    /// The terrain's version.
+    version: u64,
+    squares: SquareMask,
+}
 
-/// A region's marks for walls and the map's edge, kept with their purpose and their reach.
+/// Keeps a region's marks from tick to tick.
 #[derive(Debug, Default)]
-pub(super) struct WallMarks(Option<(Purpose, Fx, SquareMask)>);
+pub(super) struct WallMarks(Option<Marked>);
 
 impl WallMarks {
     /// At least the squares that have a wall of some layers within reach.
@@ -60,9 +68,11 @@ impl WallMarks {
         region: Rect,
         reach: Fx,
     ) -> SquareMask {
-        let purpose = (region, layers, terrain.version);
-        self.0
-            .take_if(|known| known.0 != purpose || known.1 < reach);
+        self.0.take_if(|known| {
+            (known.region, known.layers) != (region, layers)
+                || known.reach < reach
+                || terrain.has_changed_in(region.grown(reach + Fx::ONE), known.version)
+        });
         let find = || {
             let side = Fx::from_bits(1 << (REGION_BITS - 4));
             let is_walled = |column: i32, row: usize| {
@@ -75,8 +85,14 @@ impl WallMarks {
                     bits | u16::from(is_walled(column, row)) << column
                 })
             });
-            (purpose, reach, SquareMask(rows))
+            Marked {
+                region,
+                layers,
+                reach,
+                version: terrain.version,
+                squares: SquareMask(rows),
+            }
         };
-        self.0.get_or_insert_with(find).2
+        self.0.get_or_insert_with(find).squares
     }
 }

@@ -55,8 +55,8 @@ impl Progress {
 }
 
 /// Records the effort that is left, in `Fx` bits. A unit on a detour expects it to grow.
-pub(super) fn record(body: &mut Body, distance: u64, step: Fx, on_detour: bool) -> Option<Stuck> {
-    let now = (distance >> 12).min(Progress::FARTHEST.into()) as u32;
+pub(super) fn record(body: &mut Body, effort: u64, step: Fx, on_detour: bool) -> Option<Stuck> {
+    let now = (effort >> 12).min(Progress::FARTHEST.into()) as u32;
     let mut nearest = body.progress.0 >> 8;
     let mut stuck = None;
     let mut warned = body.progress.0 & Progress::WARNED;

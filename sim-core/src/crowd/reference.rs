@@ -142,7 +142,7 @@ fn check(
     Ok(())
 }
 
-/// Changes a unit's nature or the ground, and now and then a unit's outline, position or presence.
+/// Alters a unit or the ground, and now and then a unit's outline, position or presence.
 fn meddle(context: &Context<'_>, commands: &mut Commands<'_>) {
     transform(context, commands);
     let mut random = context.random(Entity::NONE, "meddle");

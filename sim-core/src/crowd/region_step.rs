@@ -204,7 +204,7 @@ impl<'a> RegionStep<'a> {
         if !(most.moving || most.shaped || most.driven || is_pushed) {
             return ScanOutcome::AtRest;
         }
-        if most.wall_layers & scene.map.variety.paces != 0 {
+        if most.wall_layers & scene.map.variety.factors != 0 {
             scan.heed_terrain(scene, grid, &units.sorted);
         }
         W::apart(

@@ -204,9 +204,9 @@ pub(super) fn leads_to(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
     scene.core.guide(body, body.radius).is_none_or(|guide| {
         let footing = guide.footing(body.position, tile_of(guide.spot_at(body.position)));
         footing.is_some_and(|it| {
-            guide
-                .landing(it.island, target, body.radius, Fx::ZERO)
-                .is_some()
+            let sources = scene.core.path_sources();
+            let landing = guide.landing(sources, it.island, target, body.radius);
+            landing.is_some()
         })
     })
 }

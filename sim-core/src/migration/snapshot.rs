@@ -166,6 +166,7 @@ impl<'a> Migration<'a> {
         let patch = Patch {
             played,
             keeps_paths: self.schema.0.rules == RULES_VERSION && Arc::ptr_eq(played, &setup),
+            has_knowledge: self.schema.0.rules != release::RULES,
         };
         let read = world.read_state(&mut Reader::new(&state.bytes), Some(patch));
         read.map_err(|error| blame(error.into()))?;

@@ -11,7 +11,7 @@ use crate::setup::{Domain, Filter, Map};
 use crate::sight::{Ghost, Teams};
 use crate::terrain::TerrainState;
 use crate::traits::Traits;
-use crate::{KindId, PlayerId, Rect};
+use crate::{KindId, PlayerId, Rect, Vec2};
 
 /// All of the state that the portal graphs follow from.
 #[derive(Clone, Copy)]
@@ -21,6 +21,47 @@ pub(crate) struct Sources<'a> {
     pub collision: CollisionScene<'a>,
     pub traits: &'a Traits,
     pub ghosts: &'a [Ghost],
+}
+
+impl<'a> Sources<'a> {
+    fn stops(self, survey: Survey, kind: KindId, owner: PlayerId, filter: Filter) -> bool {
+        let kinds = self.collision.kinds;
+        kinds.get(survey.kind).filter.collides(filter)
+            && !(kinds.get(kind).gate && self.teams.of(owner) == survey.team)
+    }
+
+    /// The ghosts that a survey's team believes in, and that would stop its units.
+    fn ghosts_in_way(self, survey: Survey) -> impl Iterator<Item = &'a Ghost> {
+        let player = self.teams.first_of(survey.team);
+        self.ghosts.iter().filter(move |ghost| {
+            let building = &ghost.building;
+            ghost.known_to.contains(player)
+                && self.stops(survey, building.kind, building.player, building.filter)
+        })
+    }
+
+    /// Visits the static bodies around an area that a survey's team knows, and that stop its units.
+    fn each_in_way(self, survey: Survey, area: Rect, mut each: impl FnMut(Outline<'a>)) {
+        let player = self.teams.first_of(survey.team);
+        self.collision.solids(area, |object| {
+            let body = object.body;
+            if self.collision.kinds.of(body).domain == Domain::Static
+                && self.stops(survey, body.kind, body.player, object.filter)
+                && self.traits.is_known_to(body.entity, player)
+            {
+                each(object.outline);
+            }
+        });
+    }
+
+    /// Whether a short line meets no building that a survey's team knows of.
+    pub(super) fn is_unbuilt(self, survey: Survey, from: Vec2, to: Vec2) -> bool {
+        let is_met = |outline: Outline<'_>| outline.cast(from, to).is_some();
+        let mut ghosts = self.ghosts_in_way(survey);
+        let mut is_built = ghosts.any(|ghost| is_met(ghost.building.outline()));
+        self.each_in_way(survey, Rect::between(from, to), |it| is_built |= is_met(it));
+        !is_built
+    }
 }
 
 /// The free tiles of a sector and of those to its right and below, into which a wide unit reaches.
@@ -51,33 +92,19 @@ impl<'a> Chart<'a> {
             weights: map.palette.factors(walker.class).map(weight_for),
             ghosts: Vec::new(),
         };
-        let player = sources.teams.first_of(survey.team);
-        for ghost in sources.ghosts {
-            let building = &ghost.building;
-            if ghost.known_to.contains(player)
-                && chart.is_stopped_by(building.kind, building.player, building.filter)
-            {
-                let met = Block::reaching(map, building.outline().bounds(), survey.size);
-                let wanted = met.sectors().filter(|it| sectors.binary_search(it).is_ok());
-                chart.ghosts.extend(wanted.map(|sector| (sector, ghost)));
-            }
+        for ghost in sources.ghosts_in_way(survey) {
+            let met = Block::reaching(map, ghost.building.outline().bounds(), survey.size);
+            let wanted = met.sectors().filter(|it| sectors.binary_search(it).is_ok());
+            chart.ghosts.extend(wanted.map(|sector| (sector, ghost)));
         }
         chart.ghosts.sort_by_key(|&(sector, _)| sector);
         chart
     }
 
-    fn is_stopped_by(&self, kind: KindId, owner: PlayerId, filter: Filter) -> bool {
-        let Sources {
-            teams, collision, ..
-        } = self.sources;
-        self.walker.filter.collides(filter)
-            && !(collision.kinds.get(kind).gate && teams.of(owner) == self.survey.team)
-    }
-
     pub fn tiles(&self, sector: SectorId) -> Tiles {
         let size = i32::from(self.survey.size);
         let open = squares(&self.window(sector), size);
-        if !self.map.has_paces(self.walker.class) {
+        if !self.map.has_factors(self.walker.class) {
             return Tiles::plain(open);
         }
         let (left, top) = sector.corner();
@@ -113,16 +140,7 @@ impl<'a> Chart<'a> {
             min: map.corner_of((left, top)),
             max: map.corner_of((left + side, top + side)),
         };
-        let player = self.sources.teams.first_of(self.survey.team);
-        self.sources.collision.solids(area, |object| {
-            let body = object.body;
-            if self.sources.collision.kinds.of(body).domain == Domain::Static
-                && self.is_stopped_by(body.kind, body.player, object.filter)
-                && self.sources.traits.is_known_to(body.entity, player)
-            {
-                cover(object.outline);
-            }
-        });
+        self.sources.each_in_way(self.survey, area, &mut cover);
         let first = self.ghosts.partition_point(|&(met, _)| met < sector);
         let ghosts = self.ghosts[first..].iter().take_while(|it| it.0 == sector);
         ghosts.for_each(|(_, ghost)| cover(ghost.building.outline()));

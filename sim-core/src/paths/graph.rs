@@ -286,7 +286,11 @@ impl PortalGraph {
                     && (0..self.sector(sector).subsectors).any(has_island)
                 {
                     steps += SCAN_STEPS;
-                    for tile in (0..32 * 32).map(|i| (left + i % 32, top + i / 32)) {
+                    let lines = |first: i32, middle: i32| {
+                        first.max(middle - tiles)..(first + 32).min(middle + tiles)
+                    };
+                    let row = |y| lines(left, to.0).map(move |x| (x, y));
+                    for tile in lines(top, to.1).flat_map(row) {
                         if squared(tile) < bound && self.is_on(island, tile) {
                             bound = squared(tile);
                             best = Some(tile);

@@ -1,5 +1,6 @@
 //! A portal graph together with the walls that it was made from, for questions in world units.
 
+use super::Sources;
 use super::graph::{PortalGraph, Spot, Subsector, Tile, tile_of};
 use super::surveys::Survey;
 use crate::setup::Walls;
@@ -60,20 +61,38 @@ impl Guide<'_> {
         })
     }
 
-    /// The tile of an island from which a unit is at a point on the map, or within `range` of it.
-    /// A wide unit can't stand on a point beside a wall, so it is there once it all but touches it.
-    pub fn landing(&self, island: Subsector, to: Vec2, radius: Fx, range: Fx) -> Option<Tile> {
-        let map = self.walls.map;
+    /// The tile of an island that is nearest to a point on the map, if it is within a range.
+    pub fn nearest_within(&self, island: Subsector, to: Vec2, range: Fx) -> Option<Tile> {
         let target = tile_of(self.spot_at(to));
-        let slack = range + (radius * 3 / 2).min(map.tile_size() * self.graph.size);
-        let (nearest, _) = self
-            .graph
-            .nearest_on(island, target, map.line_at(slack) + 2);
-        nearest.filter(|&tile| {
+        let tiles = self.walls.map.line_at(range) + 2;
+        let (nearest, _) = self.graph.nearest_on(island, target, tiles);
+        nearest.filter(|&tile| tile == target || self.centre_of(tile).is_within(range, to))
+    }
+
+    /// How far from a point a unit may stand and be on it. A wide unit can't stand on a point beside
+    /// a wall, so it is there once it all but touches it.
+    pub fn slack(&self, radius: Fx) -> Fx {
+        (radius * 3 / 2).min(self.walls.map.tile_size() * self.graph.size)
+    }
+
+    /// The tile of an island from which a unit walks straight to a point on the map.
+    pub fn landing(
+        &self,
+        sources: Sources<'_>,
+        island: Subsector,
+        to: Vec2,
+        radius: Fx,
+    ) -> Option<Tile> {
+        // A building takes every tile that it touches, though most of such a tile may be free.
+        let range = self.slack(radius) + self.walls.map.tile_size() * 3 / 2;
+        let target = tile_of(self.spot_at(to));
+        self.nearest_within(island, to, range).filter(|&tile| {
             let centre = self.centre_of(tile);
-            tile == target
-                || centre.is_within(slack, to)
-                    && (range > Fx::ZERO || self.walls.is_in_reach(centre, to))
+            let is_open = || {
+                centre.is_within(self.slack(radius), to)
+                    || sources.is_unbuilt(self.survey, centre, to)
+            };
+            tile == target || self.walls.is_in_reach(centre, to) && is_open()
         })
     }
 }

@@ -48,7 +48,8 @@ pub(crate) struct Paths {
 
 impl Paths {
     /// The first team's graphs are made for every kind, whether it has units or not. Any other
-    /// team's is copied from those, so no tick has to read the whole map.
+    /// team's is copied from those. So a tick reads the whole map only for the first thing in the way
+    /// on a plain map, and for a unit that grows wider than any kind.
     pub fn new(kinds: &Kinds, map: &Map) -> Self {
         let mut paths = Self::default();
         for (kind, params) in (0..).map(KindId).zip(kinds.iter()) {
@@ -156,6 +157,6 @@ impl Paths {
 
 /// Whether the terrain is sure to neither stop nor slow any kind that walks.
 fn is_plain(kinds: &Kinds, map: &Map) -> bool {
-    let hinders = map.variety.walls | map.variety.paces;
+    let hinders = map.variety.walls | map.variety.factors;
     hinders & kinds.ground_classes == 0
 }

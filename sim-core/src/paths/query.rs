@@ -96,7 +96,8 @@ impl<'a> PathQuery<'a> {
     }
 
     /// Counts the unit as there once it is within this range of the point. Use it for a point that
-    /// nobody can stand on, such as the middle of a building or of a tree.
+    /// nobody can stand on, such as the middle of a building or of a tree. The way leads to the side
+    /// that faces the unit, or if none does, as near to the point as it can.
     pub fn within(self, range: Fx) -> Self {
         let range = range.clamp(Fx::ZERO, Body::LARGEST);
         Self { range, ..self }
@@ -156,24 +157,29 @@ impl<'a> PathQuery<'a> {
 
     fn plan(&self, body: &Body, to: Vec2) -> Result<Plan<'a>, PathError> {
         let map = self.core.terrain.map();
-        let nearest = map.clamp(to);
-        if !nearest.is_within(self.range + Fx::STEP * 2, to) {
+        let centre = map.clamp(to);
+        if !centre.is_within(self.range + Fx::STEP * 2, to) {
             return Err(PathError::OutOfReach);
         }
-        let to = nearest;
-        let Some(guide) = self.core.guide(body, body.radius) else {
+        let to = map.clamp(to + (body.position - to).at_most(self.range));
+        let guide = self.core.guide(body, body.radius);
+        let Some(guide) = guide.filter(|_| to != body.position) else {
             return Ok(Plan::Straight { to, weight: TILE });
         };
         let here = guide.spot_at(body.position);
-        let there = guide.spot_at(to);
-        if let Some(weight) = guide.graph.quickest_line(here, there) {
+        if let Some(weight) = guide.graph.quickest_line(here, guide.spot_at(to)) {
             return Ok(Plan::Straight { to, weight });
         }
         let start = guide.footing(body.position, tile_of(here));
         let start = start.ok_or(PathError::OutOfReach)?;
-        let landing = guide.landing(start.island, to, body.radius, self.range);
-        let landing = landing.ok_or(PathError::OutOfReach)?;
-        let is_at_point = landing == tile_of(there);
+        let on_point = guide.landing(self.core.path_sources(), start.island, to, body.radius);
+        let anywhere = || {
+            let range = self.range + guide.slack(body.radius);
+            let landing = guide.nearest_within(start.island, centre, range);
+            landing.filter(|_| self.range > Fx::ZERO)
+        };
+        let landing = on_point.or_else(anywhere).ok_or(PathError::OutOfReach)?;
+        let is_at_point = landing == tile_of(guide.spot_at(to));
         Ok(Plan::Routed(Box::new(Search {
             guide,
             start,

@@ -66,6 +66,13 @@ impl Home {
         (Self::at(graph, tile.expect("an island has a tile")), steps)
     }
 
+    /// Whether it is still the home of its route. Its island may have lost it, or gained a nearer tile.
+    pub fn is_nearest(self, graph: &PortalGraph, key: RouteKey) -> bool {
+        let (x, y) = self.tile;
+        let bound = (x - key.target.0).abs() + (y - key.target.1).abs() + 1;
+        graph.nearest_on(key.island, key.target, bound).0 == Some(self.tile)
+    }
+
     /// About the least cost between the two.
     pub fn apart(self, other: Self) -> u32 {
         let a = self.tile;

@@ -89,14 +89,12 @@ impl PathScheduler {
     /// fields that no route still vouches for are rough. All others go on as they were.
     pub fn repair(&mut self, survey: Survey, graph: &PortalGraph, changed: &[SectorId]) {
         self.routes.end_where(|key, _, route| {
-            let home = route.home.tile;
             key.survey == survey
                 && (changed
                     .iter()
                     .any(|&sector| route.has_visited(graph, sector))
                     || !key.fits(graph)
-                    || !graph.is_on(key.island, home)
-                    || home != key.target && graph.is_on(key.island, key.target))
+                    || !route.home.is_nearest(graph, key))
         });
         for ((key, _), field) in self.fields.held.iter().zip(&mut self.fields.results) {
             if field.is_exact && key.route.survey == survey {

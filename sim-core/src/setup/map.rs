@@ -11,6 +11,7 @@ use std::sync::Arc;
 pub(crate) use pages::PAGE;
 pub use pages::TileRun;
 use pages::{PageTiles, Pages};
+pub(crate) use palette::CLIMB;
 use palette::{Palette, Variety};
 
 use super::{MovementClass, Place, SetupError, Terrain, TerrainId, terrain};
@@ -174,8 +175,8 @@ impl Map {
 
     /// False only if every tile leaves the speed of a class as it is.
     #[inline(always)]
-    pub(crate) fn has_paces(&self, class: MovementClass) -> bool {
-        (self.variety.paces >> class.0) & 1 == 1
+    pub(crate) fn has_factors(&self, class: MovementClass) -> bool {
+        (self.variety.factors >> class.0) & 1 == 1
     }
 
     /// The most that any terrain multiplies the speed of a class by. It is at least 1.

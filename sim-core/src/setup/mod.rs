@@ -10,7 +10,7 @@ mod terrain;
 pub use check::{Place, SetupError};
 pub use fields::{Field, Fields, Scope};
 pub use kind::{Domain, Filter, Flock, Kind, Layers};
-pub(crate) use map::PAGE;
+pub(crate) use map::{CLIMB, PAGE};
 pub use map::{Map, TileRun};
 pub use sections::{Section, Sections};
 pub use terrain::{LAND, MovementClass, Terrain, TerrainId};

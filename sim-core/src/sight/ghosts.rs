@@ -43,10 +43,10 @@ pub(crate) struct Ghost {
     pub known_to: Players,
 }
 
-/// Every ghost, the oldest first. Snapshots share the list.
+/// Every ghost, the oldest first.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Ghosts {
-    all: Arc<Vec<Ghost>>,
+    all: Vec<Ghost>,
     hash: u64,
 }
 
@@ -67,12 +67,12 @@ impl Ghosts {
 
     pub fn add(&mut self, ghost: Ghost) {
         self.hash = self.hash.wrapping_add(hash_of(0, &ghost));
-        Arc::make_mut(&mut self.all).push(ghost);
+        self.all.push(ghost);
     }
 
     /// Has some players forget a ghost. It keeps its index until the next [`sweep`](Self::sweep).
     pub fn forget(&mut self, index: usize, players: Players) {
-        let ghost = &mut Arc::make_mut(&mut self.all)[index];
+        let ghost = &mut self.all[index];
         self.hash = self.hash.wrapping_sub(hash_of(0, ghost));
         ghost.known_to = ghost.known_to.without(players);
         if !ghost.known_to.is_empty() {
@@ -82,7 +82,7 @@ impl Ghosts {
 
     /// Drops the ghosts that nobody believes in.
     pub fn sweep(&mut self) {
-        Arc::make_mut(&mut self.all).retain(|ghost| !ghost.known_to.is_empty());
+        self.all.retain(|ghost| !ghost.known_to.is_empty());
     }
 
     /// Whether restored ghosts are ones that a match could have made.

@@ -1,12 +1,12 @@
 //! Has teams learn of the buildings, ghosts and changed tiles that their units see.
 
 use super::{Building, Ghost, Target, Team};
-use crate::collision::Outline;
+use crate::collision::{Outline, Part};
 use crate::random::mix;
 use crate::runtime::Workers;
 use crate::setup::Domain;
-use crate::terrain::{PATCH, Patch};
-use crate::traits::Unseen;
+use crate::terrain::{CHUNK, Chunk};
+use crate::traits::{Exceptions, Unseen};
 use crate::world::Core;
 use crate::{Body, Entity, Fx, KindId, PlayerId, Players, Query, Rect, Vec2};
 
@@ -27,7 +27,7 @@ pub(crate) enum News {
     Building(Entity),
     /// The index of a ghost.
     Ghost(usize),
-    Tiles(Patch),
+    Tiles(Chunk),
 }
 
 /// One search, and what it found.
@@ -37,7 +37,7 @@ struct Lookout {
     among: Players,
     /// The players who now know all of it.
     learners: Players,
-    /// The tiles of a patch that each team has seen.
+    /// The tiles of a chunk that each team has seen.
     tiles: Vec<(Team, u64)>,
 }
 
@@ -53,9 +53,9 @@ impl Core {
         let ghosts = self.ghosts.all().iter().enumerate();
         let ghosts = ghosts.filter(|(_, ghost)| turn_at(ghost.building.position) == turn);
         let ghosts = ghosts.map(|(index, ghost)| (News::Ghost(index), ghost.known_to));
-        let patches = self.terrain.unseen(turn);
-        let patches = patches.map(|(patch, players)| (News::Tiles(patch), players));
-        let all = buildings.chain(ghosts).chain(patches);
+        let chunks = self.terrain.unseen(turn);
+        let chunks = chunks.map(|(chunk, players)| (News::Tiles(chunk), players));
+        let all = buildings.chain(ghosts).chain(chunks);
         lookouts.0.extend(all.map(Lookout::new));
         self.learn(lookouts, workers);
     }
@@ -68,7 +68,7 @@ impl Core {
             let among = match news {
                 News::Building(entity) => self.traits.unseen.get(entity).map(|it| it.by),
                 News::Ghost(index) => Some(self.ghosts.all()[index].known_to),
-                News::Tiles(patch) => self.terrain.unseen_by(patch),
+                News::Tiles(chunk) => self.terrain.unseen_by(chunk),
             };
             lookouts
                 .0
@@ -84,9 +84,9 @@ impl Core {
         for lookout in lookouts.drain(..) {
             let learners = lookout.learners;
             let area = match lookout.news {
-                News::Tiles(patch) => {
-                    self.terrain.learn(patch, &lookout.tiles, learners);
-                    (!lookout.tiles.is_empty()).then(|| patch.area(self.terrain.map()))
+                News::Tiles(chunk) => {
+                    self.terrain.learn(chunk, &lookout.tiles, learners);
+                    (!lookout.tiles.is_empty()).then(|| chunk.area(self.terrain.map()))
                 }
                 _ if learners.is_empty() => None,
                 News::Building(entity) => {
@@ -107,6 +107,11 @@ impl Core {
         }
     }
 
+    /// The players outside an owner's team.
+    fn strangers_to(&self, owner: PlayerId) -> Players {
+        self.teams.seated.without(self.teams.allies_of(owner))
+    }
+
     /// A static body has come, gone or changed. Whoever knew it as it was keeps a ghost of that, and
     /// none but its owner's team knows it as it is.
     pub fn replace_building(
@@ -118,26 +123,62 @@ impl Core {
         if !self.teams.has_fog || was.as_ref() == is {
             return;
         }
-        let strangers = |owner| self.teams.seated.without(self.teams.allies_of(owner));
+        let exceptions = self.traits.visibilities.get(entity).copied();
+        let exceptions = exceptions.unwrap_or_default();
         let unseen_by = self.traits.unseen.remove(entity).map(|it| it.by);
-        if let Some(building) = was.filter(|it| it.kind != KindId::OBSTACLE && !self.is_starting) {
-            let known_to = strangers(building.player).without(unseen_by.unwrap_or_default());
-            if !known_to.is_empty() {
-                self.fresh.push(News::Ghost(self.ghosts.all().len()));
-                self.ghosts.add(Ghost { building, known_to });
+        let mut unaware = self.teams.seated;
+        if let Some(building) = was {
+            let strangers = self.strangers_to(building.player);
+            // A team knows who has taken its building.
+            if is.is_some_and(|it| it.position == building.position) {
+                unaware = strangers;
             }
+            let known_to = strangers.without(unseen_by.unwrap_or_default());
+            self.leave_ghost(building, known_to.without(exceptions.revealed_to));
         }
-        // What is neutral at the start is part of the map.
-        let is_on_map = |it: &&Building| {
-            it.kind == KindId::OBSTACLE || self.is_starting && it.player == PlayerId::NEUTRAL
-        };
-        if let Some(building) = is.filter(|it| !is_on_map(it)) {
-            let by = strangers(building.player);
-            let turn = turn_at(building.position);
-            if !by.is_empty() {
-                self.traits.unseen.insert(entity, Unseen { by, turn });
-                self.fresh.push(News::Building(entity));
+        if let Some(building) = is.filter(|it| it.kind != KindId::OBSTACLE) {
+            // What is neutral at the start is part of the map.
+            if self.is_starting && building.player == PlayerId::NEUTRAL {
+                unaware = exceptions.hidden_from;
             }
+            self.mark_unseen(entity, building, unaware);
+        }
+    }
+
+    /// A unit's visibility has changed. If it is a building, it is as good as gone to those who knew
+    /// it and from whom it is now hidden.
+    pub fn revise_visibility(&mut self, entity: Entity, was: Exceptions, is: Exceptions) {
+        let building = self.building(entity);
+        let Some(building) =
+            building.filter(|it| self.teams.has_fog && it.kind != KindId::OBSTACLE)
+        else {
+            return;
+        };
+        let unseen_by = self.traits.unseen.remove(entity).map(|it| it.by);
+        let unseen_by = unseen_by.unwrap_or_default();
+        let known_to = self.strangers_to(building.player).without(unseen_by);
+        let losers = known_to.intersection(is.hidden_from.without(was.hidden_from));
+        self.mark_unseen(entity, &building, unseen_by.union(losers));
+        if !losers.is_empty() {
+            self.paths.surveys.mark_changed(building.outline().bounds());
+            self.leave_ghost(building, losers.without(was.revealed_to));
+        }
+    }
+
+    /// Notes that those of some players who are not in its owner's team have yet to see a building.
+    pub fn mark_unseen(&mut self, entity: Entity, building: &Building, players: Players) {
+        let by = players.intersection(self.strangers_to(building.player));
+        let turn = turn_at(building.position);
+        if !by.is_empty() {
+            self.traits.unseen.insert(entity, Unseen { by, turn });
+            self.fresh.push(News::Building(entity));
+        }
+    }
+
+    fn leave_ghost(&mut self, building: Building, known_to: Players) {
+        if !(known_to.is_empty() || self.is_starting || building.kind == KindId::OBSTACLE) {
+            self.fresh.push(News::Ghost(self.ghosts.all().len()));
+            self.ghosts.add(Ghost { building, known_to });
         }
     }
 
@@ -150,12 +191,19 @@ impl Core {
         units.each_around(area.grown(reach), each);
     }
 
-    /// How far from its centre a unit feels things.
-    fn touch_of(&self, body: &Body) -> Fx {
-        match self.kinds.of(body).domain {
-            Domain::Ground => body.radius + self.terrain.map().tile_size() * TOUCH,
-            _ => Fx::ZERO,
-        }
+    /// Whether a ground unit is near a target that it could see or walk up to.
+    fn feels(&self, own: &Body, target: Target) -> bool {
+        let tile_size = self.terrain.map().tile_size();
+        let reach = Part::disc(target.at, target.radius + tile_size * TOUCH);
+        let is_approachable = || {
+            // The target may be a wall itself.
+            let outside = (own.position - target.at).at_most(target.radius + tile_size / 8);
+            let walls = self.walls_of(own);
+            walls.cast(own.position, target.at + outside).is_none()
+        };
+        self.kinds.of(own).domain == Domain::Ground
+            && self.outline_meets(own, reach)
+            && (self.is_unscreened(own, target) || is_approachable())
     }
 }
 
@@ -182,9 +230,9 @@ impl Lookout {
                 let outline = core.ghosts.all()[index].building.outline();
                 self.search_outline(core, outline, Players::default());
             }
-            News::Tiles(patch) => self.search_patch(core, patch),
+            News::Tiles(chunk) => self.search_chunk(core, chunk),
         }
-        self.learners = self.among.without(self.among.without(self.learners));
+        self.learners = self.learners.intersection(self.among);
     }
 
     fn search_outline(&mut self, core: &Core, outline: Outline<'_>, hidden_from: Players) {
@@ -192,42 +240,45 @@ impl Lookout {
             if self.learners.contains(own.player) {
                 return;
             }
-            let mut range = core.touch_of(own);
-            if !hidden_from.contains(own.player) {
-                range = range.max(core.sight_of(own));
-            }
+            let may_see = !hidden_from.contains(own.player);
             let mut targets = outline.parts().map(|part| Target {
                 radius: part.radius,
                 ..Target::point(part.core.nearest_to(own.position))
             });
-            if targets.any(|target| core.watches_within(range, own, target)) {
+            if targets.any(|target| may_see && core.watches(own, target) || core.feels(own, target))
+            {
                 self.learners = self.learners.union(core.teams.allies_of(own.player));
             }
         });
     }
 
-    fn search_patch(&mut self, core: &Core, patch: Patch) {
+    fn search_chunk(&mut self, core: &Core, chunk: Chunk) {
         let map = core.terrain.map();
         // By team: the tiles that it remembered wrongly, and those of them that it still does.
         let mut teams: Vec<(Team, u64, u64)> = Vec::new();
-        core.each_near(&self.among, patch.area(map), |own| {
+        let area = chunk.area(map);
+        core.each_near(&self.among, area, |own| {
+            let range = (own.radius + map.tile_size() * TOUCH).max(core.sight_of(own));
+            if !area.nearest_to(own.position).is_within(range, own.position) {
+                return;
+            }
             let team = core.teams.of(own.player);
             let index = teams.iter().position(|it| it.0 == team).unwrap_or_else(|| {
-                let stale = core.terrain.stale(team, patch);
+                let stale = core.terrain.stale(team, chunk);
                 teams.push((team, stale, stale));
                 teams.len() - 1
             });
             let left = &mut teams[index].2;
-            let range = core.touch_of(own).max(core.sight_of(own));
             let mut untried = *left;
             while untried != 0 {
                 let bit = untried.trailing_zeros();
                 untried &= untried - 1;
-                let (column, row) = patch.tile(bit);
+                let (column, row) = chunk.tile(bit);
                 let min = map.corner_of((column as i32, row as i32));
                 let square = Rect::sized(min, Vec2::splat(map.tile_size() - Fx::STEP));
                 let target = Target::point(square.nearest_to(own.position));
-                *left &= !(u64::from(core.watches_within(range, own, target)) << bit);
+                let is_noticed = core.watches(own, target) || core.feels(own, target);
+                *left &= !(u64::from(is_noticed) << bit);
             }
         });
         for (team, stale, left) in teams {
@@ -240,4 +291,4 @@ impl Lookout {
     }
 }
 
-const _: () = assert!(PATCH * PATCH == u64::BITS);
+const _: () = assert!(CHUNK * CHUNK == u64::BITS);

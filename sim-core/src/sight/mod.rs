@@ -11,9 +11,11 @@ pub(crate) use ghosts::{Building, Ghost, Ghosts};
 pub(crate) use learning::{LOOK_INTERVAL, Lookouts, News, turn_at};
 pub(crate) use teams::{Team, Teams};
 
+use crate::body::Form;
+use crate::collision::{Outline, Part};
 use crate::setup::Domain;
 use crate::world::Core;
-use crate::{Body, Context, Fx, PlayerId, Query, Vec2};
+use crate::{Body, Context, Entity, Fx, PlayerId, Players, Query, Vec2};
 
 /// Something that may be seen.
 #[derive(Clone, Copy)]
@@ -58,11 +60,25 @@ impl Core {
     /// Whether a target reaches into a unit's sight, with no ground in between that hides it.
     #[inline]
     pub fn watches(&self, own: &Body, target: Target) -> bool {
-        self.watches_within(self.sight_of(own), own, target)
+        let range = self.sight_of(own) + target.radius;
+        // Searches for watchers go by outlines, and a shape need not hold its unit's centre.
+        own.position.is_within(range, target.at)
+            && (own.form() != Form::Shaped || self.outline_meets(own, Part::disc(target.at, range)))
+            && self.is_unscreened(own, target)
     }
 
+    fn outline_meets(&self, body: &Body, part: Part) -> bool {
+        if body.form() == Form::Disc {
+            return Outline::of(body, &[]).meets(part);
+        }
+        let colliders = self.colliders();
+        let collider = colliders.get(body.entity);
+        Outline::of(body, collider.map_or(&[], |it| &it.shapes)).meets(part)
+    }
+
+    /// Whether no ground hides a target from a unit, however far it is.
     #[inline]
-    fn watches_within(&self, range: Fx, own: &Body, target: Target) -> bool {
+    fn is_unscreened(&self, own: &Body, target: Target) -> bool {
         let map = self.terrain.map();
         let is_clear = || {
             // A disc may overlap a wall a little, so only a large one is seen by its near side.
@@ -70,11 +86,10 @@ impl Core {
             let aim = target.at + (own.position - target.at).at_most(near_side);
             map.is_sight_clear(own.position, aim)
         };
-        own.position.is_within(range + target.radius, target.at)
-            && (!map.variety.has_screens
-                || target.flies
-                || self.kinds.of(own).domain == Domain::Air
-                || is_clear())
+        !map.variety.has_screens
+            || target.flies
+            || self.kinds.of(own).domain == Domain::Air
+            || is_clear()
     }
 
     /// The nearest of a team's units that watches a target.
@@ -97,6 +112,15 @@ impl Core {
         let exceptions = self.traits.visibilities.get(body.entity)?;
         exceptions.to(self.teams.first_of(team))
     }
+
+    /// The players of other teams from whom a unit is hidden.
+    pub fn hidden_from(&self, unit: Entity) -> Players {
+        let found = self.traits.visibilities.get(unit).zip(self.space.get(unit));
+        found.map_or_else(Players::default, |(exceptions, body)| {
+            let allies = self.teams.allies_of(body.player);
+            exceptions.hidden_from.without(allies)
+        })
+    }
 }
 
 /// Sight. These go by the units' eyes even in a game [without fog](crate::GameBuilder::without_fog).
@@ -115,6 +139,20 @@ impl Context<'_> {
         let team = core.teams.of(player);
         let settled = core.visibility_to(team, unit);
         settled.unwrap_or_else(|| core.watcher(team, core.target(unit)).is_some())
+    }
+
+    /// Whether a unit is [hidden](crate::Commands::set_visibility) from a player's team, or was when
+    /// it left the world in this step.
+    #[inline]
+    pub fn is_hidden_from(&self, player: PlayerId, unit: Entity) -> bool {
+        let core = self.core;
+        match core.traits.visibilities.get(unit) {
+            Some(_) => core.hidden_from(unit).contains(player),
+            None => {
+                let departed = core.traits.departed.get(&unit);
+                departed.is_some_and(|hidden_from| hidden_from.contains(player))
+            }
+        }
     }
 
     /// Whether one of the units of a player's team has a point in sight.

@@ -12,7 +12,7 @@ use crate::state::hash_of;
 use crate::{Body, Entity, Fx, KindId, PlayerId, Rect, Shape, Vec2};
 
 /// A building as a team last saw it. It has no id, and may be gone by now.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Remembered {
     /// Its owner.

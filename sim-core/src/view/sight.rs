@@ -81,6 +81,13 @@ impl<'a> Sight<'a> {
         })
     }
 
+    /// Whether a unit is [hidden](Context::is_hidden_from) from the team, or was until it went. The
+    /// team may see its place all the same.
+    pub fn is_hidden(&self, unit: Entity) -> bool {
+        let player = self.vision.player;
+        player.is_some_and(|player| self.context.is_hidden_from(player, unit))
+    }
+
     /// Each unit in the viewport that the team sees, once, in no fixed order.
     pub(super) fn each_seen(&self, mut each: impl FnMut(&'a Body)) {
         let core = self.context.core;

@@ -25,7 +25,7 @@ pub struct VisibleSet {
     digests: Vec<Vec<u64>>,
     /// The buildings in the viewport that are known and not seen, sorted.
     remembered: Vec<Remembered>,
-    /// The whole map, as far as its changes are known. Without it, that is the setup's.
+    /// The whole map, as far as its changes are known. Without it, that is the one at tick 0.
     map: Option<Map>,
     status: Option<Value>,
     /// Stands for the units, if they are too many.
@@ -145,7 +145,7 @@ impl VisibleSet {
             let id = self.id_of(entity).or_else(|| last?.id_of(entity));
             stand_in(id.unwrap_or(0))
         };
-        let start = &context.setup().map;
+        let start = context.first_terrain();
         let [map, old_map] = [self, before].map(|set| set.map.as_ref().unwrap_or(start));
         let mut changes = Changes {
             tiles: map.changes_since(old_map),

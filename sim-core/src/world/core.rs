@@ -118,6 +118,16 @@ impl Core {
         paths.update(sources, workers);
     }
 
+    pub fn path_sources(&self) -> Sources<'_> {
+        Sources {
+            terrain: &self.terrain,
+            teams: &self.teams,
+            collision: self.collision(),
+            traits: &self.traits,
+            ghosts: self.ghosts.all(),
+        }
+    }
+
     pub fn paths_and_sources(&mut self) -> (&mut Paths, Sources<'_>) {
         let sources = Sources {
             terrain: &self.terrain,
@@ -206,7 +216,7 @@ impl Core {
     pub fn speed_factor(&self, body: &Body) -> Fx {
         let map = self.terrain.map();
         let params = self.kinds.of(body);
-        match map.has_paces(params.class) && params.domain == Domain::Ground {
+        match map.has_factors(params.class) && params.domain == Domain::Ground {
             true => map.speed_factor(params.class, body.position),
             false => Fx::ONE,
         }

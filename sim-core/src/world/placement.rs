@@ -101,7 +101,7 @@ impl Site<'_> {
 
     /// Each tile that the search has passed counts as a try.
     fn nearest_free(&self, at: Vec2) -> Option<Vec2> {
-        let found = self.walls.nearest_free(at)?;
+        let found = self.walls.nearest_free(at, u32::MAX)?;
         let from = self.map.tile_at(at);
         let to = self.map.tile_at(found);
         let rings = from.0.abs_diff(to.0).max(from.1.abs_diff(to.1));

@@ -77,6 +77,7 @@ impl World {
             }
         }
         self.core.is_starting = false;
+        self.core.terrain.begin(&setup.map);
         self.core.space.rebuild_misfiled(workers);
         self.core.look_for_fresh(&mut self.lookouts, workers);
         self.core.update_path_graphs(workers);

@@ -86,7 +86,7 @@ impl SharedState {
         // Without `..`, so that a new field doesn't compile until it is saved or called a rule.
         let Core {
             game,
-            setup,
+            setup: _,
             kinds: _,
             teams: _,
             fields: _,
@@ -118,7 +118,7 @@ impl SharedState {
                 goals: goals.table().clone(),
                 paths,
                 contacts: contacts.pairs(),
-                terrain: terrain.saved(&setup.map),
+                terrain: terrain.saved(),
                 ghosts: ghosts.all().to_vec(),
             },
             alive: alive.share(),

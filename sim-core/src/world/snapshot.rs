@@ -299,6 +299,9 @@ impl World {
         unusual.into_iter().for_each(|entity| core.announce(entity));
         core.contacts = Contacts::restore(&contacts);
         core.goals = Goals::restore(goals, core.space.unordered());
+        if patch.is_some_and(|it| !it.has_knowledge) {
+            core.forget_buildings();
+        }
         match patch {
             Some(Patch {
                 keeps_paths: false, ..

@@ -26,6 +26,7 @@ impl World {
             table.begin_tick();
         }
         self.core.contacts.reports.clear();
+        self.core.traits.departed.clear();
         self.schedule.flush.errors.clear();
         self.open_trace();
         for phase in Phase::ALL {

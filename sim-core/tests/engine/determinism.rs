@@ -143,7 +143,7 @@ fn many_marches_at_once_give_each_unit_its_last_goal_however_bodies_are_stored()
 #[derive(Clone, Default, State)]
 struct Answers(Vec<(Option<Fx>, bool)>);
 
-/// Patches of every terrain, with units of every nature that are changed at random, and asked about.
+/// Patches of every terrain, with units of every sort that are changed at random, and asked about.
 fn upheaval(seed: u64) -> Scene {
     let patch = |x: u32, y: u32| (x / 9 * 7 + y / 11 * 13 + seed as u32) as usize % 19;
     let mut scene = Scene::drawn(140, 100, |x, y| {
@@ -167,18 +167,18 @@ fn upheaval(seed: u64) -> Scene {
         .build()
         .unwrap();
     scene.setup.seed = seed;
-    for nature in 0..6 {
-        let kind = scene.kind(&format!("nature {nature}"));
-        match nature {
+    for sort in 0..6 {
+        let kind = scene.kind(&format!("sort {sort}"));
+        match sort {
             0 => kind.moves = "hover".into(),
             1 => kind.turn_rate = Some(Fx::int(90)),
             2 => kind.acceleration = Some(Fx::int(4)),
             3 => kind.domain = Domain::Air,
             _ => kind.domain = Domain::Static,
         }
-        kind.gate = nature == 5;
+        kind.gate = sort == 5;
         for player in 0..2 {
-            let goal = (nature < 4).then_some(Vec2::int(130 - 120 * player, 50));
+            let goal = (sort < 4).then_some(Vec2::int(130 - 120 * player, 50));
             let spawn = scene.spawn(6, Vec2::int(30 + 80 * player, 50), goal);
             spawn.player = PlayerId(player as u16);
             spawn.spread = Some(Fx::int(30));

@@ -90,6 +90,19 @@ fn a_blind_unit_learns_of_a_hidden_building_by_walking_into_it() {
 }
 
 #[test]
+fn a_unit_in_a_forest_learns_of_the_building_that_it_walks_into() {
+    let mut scene = Scene::drawn(96, 64, |_, _| 'f');
+    scene.spawn(1, Vec2::int(50, 12), Some(GOAL));
+    let kind = scene.kind("hall");
+    kind.domain = Domain::Static;
+    kind.radius = Fx::int(6);
+    scene.spawn(1, NEAR_DOOR, None).player = PlayerId(1);
+    let mut rig = Rig::new(&scene);
+    rig.trail(0);
+    assert_eq!(rig.at(0), GOAL);
+}
+
+#[test]
 fn a_building_that_falls_out_of_sight_is_avoided_until_its_place_is_seen() {
     let mut rig = Rig::new(&sealed_by(PlayerId::NEUTRAL, false));
     rig.give(|commands| commands.despawn(unit(1)));
@@ -126,5 +139,9 @@ fn terrain_that_a_game_sets_up_is_known_to_all() {
         commands.fill_terrain(door, TerrainId::ROCK);
     });
     let mut rig = Rig::of(&doors(), Scene::game().system(wall_up));
+    rig.restore();
+    assert!(rig.world.view().first_terrain().is_blocked(64, 12));
+    let mut viewer = view::Viewer::new(&rig.world, Some(PlayerId(0)));
+    assert_eq!(viewer.changes(&rig.world, 9).tiles, []);
     assert!(turns_at(&mut rig).unwrap() < 15);
 }

@@ -1,5 +1,6 @@
 //! The engine through its public API.
 
+mod altered;
 mod angles;
 mod arrival;
 mod bodies;
@@ -11,7 +12,6 @@ mod holdups;
 mod knowledge;
 mod measure;
 mod movement;
-mod natures;
 mod parallel;
 mod path_queries;
 mod paths;

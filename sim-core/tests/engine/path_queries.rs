@@ -82,6 +82,31 @@ fn what_can_be_reached_goes_by_class_width_and_range() {
 }
 
 #[test]
+fn ground_beside_a_building_can_be_reached_and_ground_under_it_cannot() {
+    let mut scene = Scene::new(40, 40, |_, _| false);
+    scene.obstacle(Vec2::int(20, 20), cents(210));
+    scene.spawn(1, Vec2::int(5, 5), None);
+    let world = scene.world();
+    let reaches = |x| {
+        let path = world.view().path(unit(1));
+        path.can_reach(Vec2::new(cents(x), cents(2050)))
+    };
+    assert_eq!([2270, 2180, 2000].map(reaches), [true, false, false]);
+}
+
+#[test]
+fn a_way_ends_where_it_comes_within_range() {
+    let mut scene = Scene::new(200, 200, |x, y| (30..33).contains(&x) && y < 190);
+    scene.spawn(1, Vec2::int(8, 20), None);
+    let world = scene.world();
+    let within = |range| world.view().path(unit(0)).within(Fx::int(range));
+    let tree = Vec2::int(32, 20);
+    assert_eq!(within(30).time_to(tree), Ok(Fx::ZERO));
+    assert_eq!(within(6).way_to(tree), Ok(vec![Vec2::int(26, 20)]));
+    assert_eq!(within(6).time_to(tree), Ok(Fx::int(3)));
+}
+
+#[test]
 fn a_long_way_needs_a_budget_and_reach_does_not() {
     let mut scene = Scene::new(2048, 2048, |x, y| x == 1000 && y < 2000);
     scene.spawn(1, Vec2::int(20, 20), None);

@@ -111,6 +111,24 @@ fn a_game_hides_and_reveals_a_unit_by_its_own_rule() {
     assert_eq!(seen(&far), [true, false]);
 }
 
+#[test]
+fn what_a_hollow_shape_sees_does_not_depend_on_the_sight_of_others() {
+    let mut scene = Scene::drawn(64, 32, |_, _| '.');
+    scene.spawn(1, Vec2::int(10, 16), None);
+    scene.spawn(1, Vec2::int(60, 16), None).player = PlayerId(1);
+    let mut rig = Rig::new(&scene);
+    let post = |y| Shape::Circle {
+        offset: Vec2::int(0, y),
+        radius: cents(50),
+    };
+    rig.give(move |commands| commands.add(unit(0), (Collider::of([post(-6), post(6)]),)));
+    let points = [2000, 2190].map(|x| Vec2::new(cents(x), Fx::int(16)));
+    let sees = |rig: &Rig| points.map(|at| rig.world.view().sees_point(PlayerId(0), at));
+    let before = sees(&rig);
+    rig.give(|commands| commands.set_sight(unit(1), Some(Fx::int(30))));
+    assert_eq!([before, sees(&rig)], [[true, false]; 2]);
+}
+
 const OUTPOST: Vec2 = Vec2::int(100, 16);
 const HOME: Vec2 = Vec2::int(10, 16);
 
@@ -132,6 +150,43 @@ fn scouted() -> (Rig, Viewer) {
         [OUTPOST]
     );
     (rig, viewer)
+}
+
+/// The owners of the buildings that a player's new client is told to remember.
+fn remembered_by(rig: &Rig, player: u16) -> Vec<PlayerId> {
+    let changes = Viewer::new(&rig.world, Some(PlayerId(player))).changes(&rig.world, 99);
+    changes.remembered.iter().map(|it| it.player).collect()
+}
+
+#[test]
+fn a_building_that_a_hook_hides_is_unknown_even_if_it_is_neutral() {
+    let mut scene = Scene::drawn(128, 32, |_, _| '.');
+    scene.spawn(1, HOME, None);
+    scene.kind("mine").domain = Domain::Static;
+    scene.spawn(1, OUTPOST, None).player = PlayerId::NEUTRAL;
+    let game = Scene::game().on_added::<Unit>(|_, commands, unit| {
+        commands.set_visibility(unit, Visibility::Hidden);
+    });
+    let mut rig = Rig::of(&scene, game);
+    let mine = Unit::new(KindId(1), PlayerId(1), HOME + Vec2::int(8, 0));
+    rig.give(move |commands| _ = commands.spawn((mine,)));
+    assert_eq!(remembered_by(&rig, 0), []);
+
+    rig.give(|commands| commands.despawn(unit(2)));
+    let was_hidden = |player| rig.world.view().is_hidden_from(PlayerId(player), unit(2));
+    assert_eq!([0, 1].map(was_hidden), [true, false]);
+}
+
+#[test]
+fn a_revealed_building_is_seen_to_fall_and_a_captured_one_is_remembered() {
+    let (mut rig, _) = scouted();
+    rig.give(|commands| commands.set_visibility(unit(1), Visibility::Revealed));
+    rig.give(|commands| commands.despawn(unit(1)));
+    assert_eq!(remembered_by(&rig, 0), []);
+
+    let (mut rig, _) = scouted();
+    rig.give(|commands| commands.set_owner(unit(1), PlayerId(0)));
+    assert_eq!(remembered_by(&rig, 1), [PlayerId(0)]);
 }
 
 fn raze_and_rebuild(commands: &mut Commands<'_>) {

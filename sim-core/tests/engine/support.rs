@@ -141,7 +141,7 @@ impl Scene {
     }
 }
 
-/// Gives one of the commands that change a unit's nature or the ground near it, at random.
+/// Gives one of the commands that alter a unit or the ground near it, at random.
 pub fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
     let mut random = context.random(Entity::NONE, "transform");
     let count = context.bodies().count() as u32;

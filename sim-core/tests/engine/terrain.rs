@@ -240,6 +240,56 @@ fn a_flood_moves_those_at_its_edge_and_strands_the_others() {
 }
 
 #[test]
+fn a_flood_lifts_nobody_up_a_cliff_and_a_rock_on_a_plateau_strands_nobody() {
+    let mut scene = plateau();
+    scene.spawn(1, centre((29, 10)), None);
+    scene.spawn(1, centre((40, 10)), None);
+    let mut rig = Rig::new(&scene);
+    rig.give(|commands| {
+        commands.fill_terrain(
+            Rect::between(Vec2::ZERO, Vec2::int(30, 30)),
+            TerrainId::WATER,
+        );
+        commands.set_terrain(centre((40, 10)), TerrainId::ROCK);
+        commands.impulse(unit(0), Vec2::int(60, 0));
+    });
+    rig.run(30);
+    let are_stranded = [0, 1].map(|it| rig.world.view().is_stranded(rig.body(it)));
+    assert_eq!(are_stranded, [true, false]);
+}
+
+#[test]
+fn a_far_bridge_moves_the_end_of_a_route_to_a_building_across_the_river() {
+    let mut scene = Scene::drawn(
+        64,
+        400,
+        |x, _| if (30..34).contains(&x) { '~' } else { '.' },
+    );
+    let goal = Vec2::int(50, 16);
+    scene.obstacle(goal, Fx::int(2));
+    scene.spawn(1, Vec2::int(4, 16), Some(goal));
+    let mut rig = Rig::of(&scene, Scene::game().without_fog());
+    rig.run(30);
+    let bridge = Rect::between(Vec2::int(30, 280), Vec2::int(34, 283));
+    rig.give(move |commands| commands.fill_terrain(bridge, terrain('=')));
+    rig.trail(1);
+    assert!(rig.at(1).is_within(Fx::int(4), goal), "{}", rig.at(1));
+}
+
+#[test]
+fn a_boat_that_is_spawned_far_inland_is_an_error() {
+    let mut scene = Scene::drawn(200, 8, |x, _| if x < 4 { '~' } else { '.' });
+    scene.kind("boat").moves = "boat".into();
+    let mut rig = Rig::new(&scene);
+    let errors = rig.attempt(|commands| {
+        for x in [20, 190] {
+            commands.spawn((Unit::new(KindId(1), PlayerId(0), Vec2::int(x, 4)),));
+        }
+    });
+    assert_eq!(errors, [CommandError::NoGround(unit(1))]);
+}
+
+#[test]
 fn a_terrain_that_the_map_lacks_is_an_error_and_a_tile_off_it_is_passed_over() {
     let mut rig = Rig::new(&Scene::new(8, 8, |_, _| false));
     let errors = rig.attempt(|commands| {
@@ -270,6 +320,15 @@ fn a_unit_that_is_placed_in_a_wall_stays_on_its_own_side() {
         commands.place(unit(1), Vec2::new(cents(1510), Fx::int(4)));
     });
     assert_eq!([rig.at(0), rig.at(1)], [centre((14, 10)), centre((21, 4))]);
+}
+
+#[test]
+fn a_unit_that_is_placed_along_a_slanted_wall_does_not_cross_it() {
+    let mut scene = Scene::new(20, 20, |x, y| x == y);
+    scene.spawn(1, centre((2, 3)), None);
+    let mut rig = Rig::new(&scene);
+    rig.give(|commands| commands.place(unit(0), Vec2::new(cents(1090), cents(1010))));
+    assert!(rig.at(0).x < rig.at(0).y, "{}", rig.at(0));
 }
 
 #[test]

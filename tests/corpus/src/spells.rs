@@ -1,4 +1,4 @@
-//! The yard's order that gives each command for a unit's nature or the terrain, and its surveyors.
+//! The yard's order that gives each command that alters a unit or the terrain, and its surveyors.
 
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{

@@ -5,7 +5,7 @@ use crate::setup::terrain::classes_of;
 use crate::setup::{MovementClass, Terrain};
 
 /// The greatest difference in height that a unit walks up or down.
-const CLIMB: i16 = 1;
+pub(crate) const CLIMB: i16 = 1;
 
 /// A set of wall layers. Each movement class has one, and the shots' comes after those.
 pub(crate) type WallLayers = u32;
@@ -93,9 +93,9 @@ pub(crate) struct Variety {
     /// The layers that may have a wall.
     pub walls: WallLayers,
     /// The layers that may have a tile which is no wall.
-    pub rooms: WallLayers,
+    pub floors: WallLayers,
     /// The classes whose speed may be other than their own.
-    pub paces: WallLayers,
+    pub factors: WallLayers,
     pub has_heights: bool,
     pub has_screens: bool,
 }
@@ -123,9 +123,9 @@ impl Variety {
         }
         self.used[id / 64] |= 1 << (id % 64);
         self.walls |= palette.closed(terrain);
-        self.rooms |= !palette.closed(terrain);
+        self.floors |= !palette.closed(terrain);
         for (class, factors) in palette.factors.iter().enumerate() {
-            self.paces |= WallLayers::from(factors[id] != Fx::ONE) << class;
+            self.factors |= WallLayers::from(factors[id] != Fx::ONE) << class;
         }
         self.has_screens |= self.has_heights || palette.terrains[id].blocks_sight;
     }

@@ -4,7 +4,7 @@ use crate::setup::Setup;
 use crate::state::{DecodeError, hash_of};
 use crate::trace::Stage;
 use crate::world::Core;
-use crate::{Body, Commands, Context, StateHash, World};
+use crate::{Body, Commands, Context, PlayerId, StateHash, World};
 
 /// How a state that is read was played under other rules or another setup than its new world's.
 #[derive(Clone, Copy)]
@@ -13,6 +13,8 @@ pub(crate) struct Patch<'a> {
     pub played: &'a Setup,
     /// Whether its routes and flow fields still hold. Without them, marching units ask again.
     pub keeps_paths: bool,
+    /// Whether it says which buildings each team has seen. Rules 1 did not keep that.
+    pub has_knowledge: bool,
 }
 
 impl Patch<'_> {
@@ -28,6 +30,18 @@ impl Patch<'_> {
 }
 
 impl Core {
+    /// Has every team forget the buildings of the others, until it sees them again.
+    pub(super) fn forget_buildings(&mut self) {
+        let is_owned = |body: &&Body| self.teams.has_fog && body.player != PlayerId::NEUTRAL;
+        let owned = self.space.ordered().filter(is_owned);
+        let buildings = owned.filter_map(|body| Some((body.entity, self.building(body.entity)?)));
+        for (entity, building) in Vec::from_iter(buildings) {
+            self.mark_unseen(entity, &building, self.teams.seated);
+        }
+        // A snapshot does not hold these. Each building is looked for in its turn.
+        self.fresh.clear();
+    }
+
     /// Fits each unit's drive to its kind as the world has it.
     pub(super) fn fit_drives(&mut self) {
         let needs_drive = |body: &&Body| body.is_driven() || self.kinds.of(body).is_driven();

@@ -1,4 +1,4 @@
-//! The rules of terrain, of sight, and of a unit's own nature.
+//! The rules of terrain, of sight, and of altered units.
 
 use phalanx_corpus::spells::Surveyor;
 use phalanx_sim::setup::{Domain, Kind};

@@ -1,11 +1,9 @@
-//! The methods of [`Commands`] that change one unit's nature, and those that change the terrain.
+//! The methods of [`Commands`] that change what one unit is.
 
-use super::ground::Tiles;
 use super::{Alteration, Commands, Op};
-use crate::setup::TerrainId;
-use crate::{Angle, Entity, Fx, KindId, PlayerId, Rect, Vec2, Visibility};
+use crate::{Angle, Entity, Fx, KindId, PlayerId, Vec2, Visibility};
 
-/// One unit's nature.
+/// Altering one unit.
 impl Commands<'_> {
     /// Gives a unit to another player, or to [nobody](PlayerId::NEUTRAL). It ends its march or its hold.
     /// [`on_altered`](crate::GameBuilder::on_altered) hears of it.
@@ -70,21 +68,5 @@ impl Commands<'_> {
 
     fn alter(&mut self, unit: Entity, alteration: Alteration) {
         self.buffer.ops.push(Op::Alter(unit, alteration));
-    }
-}
-
-/// The terrain. Each team learns of a change when it sees it.
-///
-/// A unit whose tile closes under it steps onto an open one beside it. If there is none it is
-/// [stranded](crate::Context::is_stranded), and stays until the ground changes or it is placed elsewhere.
-impl Commands<'_> {
-    /// Gives the tile that holds a point a terrain.
-    pub fn set_terrain(&mut self, at: Vec2, terrain: TerrainId) {
-        self.buffer.ops.push(Op::Terrain(Tiles::At(at), terrain));
-    }
-
-    /// Gives a terrain to every tile whose centre is in an area.
-    pub fn fill_terrain(&mut self, area: Rect, terrain: TerrainId) {
-        self.buffer.ops.push(Op::Terrain(Tiles::In(area), terrain));
     }
 }

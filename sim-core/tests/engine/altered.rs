@@ -42,8 +42,11 @@ fn a_unit_keeps_a_speed_of_its_own_until_that_is_taken_back() {
 #[test]
 fn a_unit_that_is_held_at_no_speed_marches_on_when_it_is_freed() {
     let mut rig = Rig::new(&marching());
+    rig.run(30);
+    let held_at = rig.at(0);
     rig.give(|commands| commands.set_speed(unit(0), Some(Fx::ZERO)));
     rig.run(60 * 30);
+    assert!(rig.at(0).is_within(cents(25), held_at), "it has slid");
     rig.give(|commands| commands.set_speed(unit(0), None));
     rig.run(30);
     assert_eq!(speed(&mut rig), 6);
@@ -95,6 +98,18 @@ fn slow_turners_arrive_wherever_the_goal_lies() {
             rig.at(0)
         );
     }
+}
+
+#[test]
+fn a_slow_turner_reaches_a_point_behind_it_that_is_beside_a_building() {
+    let mut scene = Scene::new(40, 40, |_, _| false);
+    scene.setup.kinds[0].turn_rate = Some(Fx::int(15));
+    scene.obstacle(Vec2::int(20, 20), cents(210));
+    let to = Vec2::new(cents(2270), cents(2050));
+    scene.spawn(1, to + Vec2::int(2, 0), Some(to));
+    let mut rig = Rig::new(&scene);
+    rig.trail(1);
+    assert_eq!(rig.body(1).march_end(), Some(MarchEnd::Arrived));
 }
 
 #[test]
