@@ -3,13 +3,19 @@
 use std::path::Path;
 
 use phalanx_replay::Simulation;
+use phalanx_sim::PlayerId;
 
 use crate::cli::Failure;
 
 pub(crate) enum Picture {}
 
 impl Picture {
-    pub(crate) fn create(_: &Path, _: u32, _: Option<[f32; 4]>) -> Result<Self, Failure> {
+    pub(crate) fn create(
+        _: &Path,
+        _: u32,
+        _: Option<[f32; 4]>,
+        _: Option<PlayerId>,
+    ) -> Result<Self, Failure> {
         let cause = "--picture: this build lacks the feature `pictures`";
         Err(Failure::usage(cause))
     }

@@ -11,8 +11,8 @@ use std::path::{self, Path, PathBuf};
 
 use clap::{Args, value_parser};
 use phalanx_replay::Simulation;
-use phalanx_sim::Tick;
 use phalanx_sim::limits::MAP_SIDE;
+use phalanx_sim::{PlayerId, Tick};
 
 use crate::cli::Failure;
 use crate::cli::picture::Picture;
@@ -50,6 +50,9 @@ pub(crate) struct OutputFileOptions {
     /// The part of the map to draw, in world units [default: where units have been]
     #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = parse_frame, requires = "picture")]
     picture_frame: Option<[f32; 4]>,
+    /// Draw only what this player's team sees and remembers
+    #[arg(long, value_name = "PLAYER", requires = "picture")]
+    picture_player: Option<u16>,
 }
 
 impl OutputFileOptions {
@@ -77,7 +80,8 @@ impl OutputFileOptions {
     /// Creates the files, unless two of them and the command's `other` files are the same.
     pub(crate) fn create(&self, other: &[Option<&Path>]) -> Result<OutputFiles, Failure> {
         refuse_repeats(self.paths().iter().chain(other).copied().flatten())?;
-        let picture = |path| Picture::create(path, self.picture_size, self.picture_frame);
+        let player = self.picture_player.map(PlayerId);
+        let picture = |path| Picture::create(path, self.picture_size, self.picture_frame, player);
         Ok(OutputFiles {
             hashes: self.hashes.as_deref().map(Lines::create).transpose()?,
             dump: self.dump.as_deref().map(Lines::create).transpose()?,

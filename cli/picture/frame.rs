@@ -1,10 +1,10 @@
 //! Which part of the map a picture shows.
 
 use phalanx_replay::Figure;
-use phalanx_sim::setup::Map;
 use tiny_skia::{Point, Rect};
 
 use super::canvas::{number, point};
+use super::knowledge::Knowledge;
 use super::tracks::Tracks;
 
 /// The margin around the action is this share of its longer side, plus [`LEAST_MARGIN`].
@@ -16,19 +16,22 @@ const LONGEST_ASPECT: f32 = 2.5;
 /// A frame that would cover this share of the map becomes the whole map.
 const NEARLY_ALL: f32 = 0.6;
 
-/// The frame around the units, their trails and their crosses.
+/// The frame around the units, their trails and their crosses, and the remembered buildings.
 pub(super) fn around_action(
     figures: impl Iterator<Item = Figure>,
-    map: &Map,
+    knowledge: &Knowledge,
     tracks: &Tracks,
 ) -> Rect {
-    let units = figures.filter(|figure| figure.domain.is_some());
-    let units = units.flat_map(|unit| {
-        let at = point(unit.position);
-        let radius = number(unit.radius);
+    let units = figures.filter(|figure| figure.domain.is_some() && knowledge.shows(figure));
+    let discs = units.map(|unit| (unit.position, unit.radius));
+    let remembered = knowledge.remembered.iter();
+    let discs = discs.chain(remembered.map(|it| (it.position(), it.radius)));
+    let units = discs.flat_map(|(position, radius)| {
+        let at = point(position);
+        let radius = number(radius);
         [-radius, radius].map(|reach| at + Point::from_xy(reach, reach))
     });
-    let size = map.size();
+    let size = knowledge.map.size();
     let map = [size.x, size.y].map(number);
     // The bounds are inside out until they hold a point. Without any, the whole map is shown.
     let mut low = map;

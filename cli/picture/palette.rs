@@ -1,11 +1,25 @@
 //! The picture's colours.
 
-use phalanx_sim::PlayerId;
+use phalanx_sim::setup::{LAND, Map, Terrain, TerrainId};
+use phalanx_sim::{Fx, PlayerId};
 use tiny_skia::Color;
 
 pub(super) const GROUND: [u8; 3] = [0x14, 0x18, 0x20];
 pub(super) const WALL: [u8; 3] = [0x3c, 0x44, 0x53];
 pub(super) const NEUTRAL: [u8; 3] = [0xb4, 0xba, 0xc4];
+pub(super) const CLIFF: [u8; 3] = [0x7a, 0x6c, 0x5c];
+pub(super) const FOG: [u8; 3] = [0x02, 0x03, 0x06];
+
+// Terrains without a colour of their own are dark, so that trails stand out on them.
+const WATER: [u8; 3] = [0x12, 0x36, 0x5c];
+const SHALLOWS: [u8; 3] = [0x1e, 0x4c, 0x66];
+const WOODS: [u8; 3] = [0x14, 0x38, 0x22];
+const BARRED: [u8; 3] = [0x40, 0x26, 0x28];
+const FAST: [u8; 3] = [0x40, 0x3a, 0x2e];
+const SLOW: [u8; 3] = [0x28, 0x2e, 0x1a];
+const HIGHLAND: [u8; 3] = [0x62, 0x6c, 0x5e];
+/// The share of the way to [`HIGHLAND`], or to black, that each level of height leaves.
+const LEVEL_SHARE: f32 = 0.86;
 
 /// The first two are told apart with any colour blindness.
 const PLAYERS: [[u8; 3]; 8] = [
@@ -34,6 +48,38 @@ pub(super) fn of(player: PlayerId) -> Color {
             solid([0.0, 120.0, 240.0].map(channel))
         }
     }
+}
+
+/// Whether a terrain is as solid as rock.
+pub(super) fn is_wall(terrain: &Terrain) -> bool {
+    terrain.blocks_shots && !terrain.speed.contains_key(LAND)
+}
+
+/// A terrain's own colour, or else one that says what it does and how high it is.
+pub(super) fn of_terrain(terrain: &Terrain, map: &Map) -> Color {
+    if let Some(colour) = terrain.colour {
+        return solid(colour);
+    }
+    let [ground, water] =
+        [TerrainId::GROUND, TerrainId::WATER].map(|id| &map.terrains()[usize::from(id.0)]);
+    let sails = |class| water.speed.contains_key(class) && !ground.speed.contains_key(class);
+    let is_wet = terrain.name == water.name || terrain.speed.keys().any(sails);
+    let colour = match terrain.speed.get(LAND) {
+        _ if is_wall(terrain) => return solid(WALL),
+        _ if terrain.blocks_sight => WOODS,
+        None if is_wet => WATER,
+        None => BARRED,
+        Some(_) if is_wet => SHALLOWS,
+        Some(&speed) if speed > Fx::ONE => FAST,
+        Some(&speed) if speed < Fx::ONE => SLOW,
+        Some(_) => GROUND,
+    };
+    let far = match terrain.height {
+        ..0 => Color::BLACK,
+        0.. => solid(HIGHLAND),
+    };
+    let levels = terrain.height.unsigned_abs();
+    mixed(solid(colour), far, 1.0 - LEVEL_SHARE.powi(levels.into()))
 }
 
 pub(super) fn faded(mut colour: Color, opacity: f32) -> Color {

@@ -1,17 +1,20 @@
-//! Draws the bodies, each at its true size.
+//! Draws the bodies, each at its true size, and the buildings that a team remembers.
 
 use phalanx_replay::{Figure, RulesError, Simulation};
-use phalanx_sim::Shape;
 use phalanx_sim::setup::Domain;
+use phalanx_sim::{Fx, Shape, Vec2};
 use tiny_skia::{Color, Path, PathBuilder, Point, Rect};
 
 use super::canvas::{Canvas, line, number, point};
+use super::knowledge::Knowledge;
 use super::palette::{self, faded, mixed};
 
 /// From this radius in pixels on, a unit has a rim, which tells it from its neighbours.
 const RIMMED_RADIUS: f32 = 1.5;
 /// From this radius in pixels on, a unit also has a line for its heading.
 const HEADED_RADIUS: f32 = 3.0;
+/// How much of its colour a remembered building loses.
+const REMEMBERED_DIMMING: f32 = 0.55;
 
 /// How a body is drawn, in order from the bottom of the picture to its top.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,12 +32,30 @@ struct Sprite {
     radius: f32,
     /// Its disc, or its collider's shapes.
     outline: Path,
-    /// The direction of a marching unit, of length 1.
+    is_disc: bool,
+    /// Where it faces, or else where it marches, of length 1.
     heading: Option<Point>,
     colour: Color,
 }
 
-pub(super) fn draw(canvas: &mut Canvas, simulation: &dyn Simulation) -> Result<(), RulesError> {
+pub(super) fn draw(
+    canvas: &mut Canvas,
+    simulation: &dyn Simulation,
+    knowledge: &Knowledge,
+) -> Result<(), RulesError> {
+    for building in &knowledge.remembered {
+        let colour = mixed(
+            palette::of(building.player),
+            palette::solid(palette::GROUND),
+            REMEMBERED_DIMMING,
+        );
+        let position = building.position();
+        if let Some(sprite) =
+            Sprite::new(canvas, position, building.radius, &building.shapes, colour)
+        {
+            sprite.draw_building(canvas);
+        }
+    }
     for layer in [
         Layer::Obstacle,
         Layer::Building,
@@ -42,8 +63,9 @@ pub(super) fn draw(canvas: &mut Canvas, simulation: &dyn Simulation) -> Result<(
         Layer::Aircraft,
         Layer::Sensor,
     ] {
-        for figure in simulation.figures()?.filter(|it| layer_of(it) == layer) {
-            let Some(sprite) = Sprite::of(canvas, &figure) else {
+        let is_drawn = |it: &Figure| layer_of(it) == layer && knowledge.shows(it);
+        for figure in simulation.figures()?.filter(is_drawn) {
+            let Some(sprite) = Sprite::of(canvas, &figure, knowledge) else {
                 continue;
             };
             match layer {
@@ -70,23 +92,46 @@ fn layer_of(figure: &Figure) -> Layer {
 
 impl Sprite {
     /// Gives `None` for a body outside the picture.
-    fn of(canvas: &Canvas, figure: &Figure) -> Option<Self> {
-        let centre = canvas.pixel(point(figure.position));
-        let radius = canvas.radius(number(figure.radius));
-        if figure.shapes.is_empty() && !canvas.shows(centre, radius) {
+    fn new(
+        canvas: &Canvas,
+        position: Vec2,
+        radius: Fx,
+        shapes: &[Shape],
+        colour: Color,
+    ) -> Option<Self> {
+        let centre = canvas.pixel(point(position));
+        let radius = canvas.radius(number(radius));
+        if shapes.is_empty() && !canvas.shows(centre, radius) {
             return None;
         }
-        let mut heading = point(figure.velocity);
-        let opacity = if figure.is_active { 1.0 } else { 0.35 };
         Some(Self {
             centre,
             radius,
-            outline: match figure.shapes[..] {
+            outline: match shapes {
                 [] => PathBuilder::from_circle(centre.x, centre.y, radius)?,
-                _ => outline(canvas, figure)?,
+                _ => outline(canvas, position, shapes)?,
             },
-            heading: (figure.is_marching && heading.normalize()).then_some(heading),
-            colour: faded(palette::of(figure.player), opacity),
+            is_disc: shapes.is_empty(),
+            heading: None,
+            colour,
+        })
+    }
+
+    fn of(canvas: &Canvas, figure: &Figure, knowledge: &Knowledge) -> Option<Self> {
+        let opacity = if figure.is_active { 1.0 } else { 0.35 };
+        let colour = faded(palette::of(figure.player), opacity);
+        let sprite = Self::new(
+            canvas,
+            figure.position,
+            figure.radius,
+            &figure.shapes,
+            colour,
+        )?;
+        let mut course = point(figure.velocity);
+        let course = (figure.is_marching && course.normalize()).then_some(course);
+        Some(Self {
+            heading: knowledge.facing(figure.entity).or(course),
+            ..sprite
         })
     }
 
@@ -98,21 +143,28 @@ impl Sprite {
         let dark = mixed(self.colour, Color::BLACK, 0.6);
         let rim = (self.radius / 4.0).min(self.line_width() * 0.7);
         canvas.stroke(&self.outline, dark, rim);
+        self.draw_heading(canvas, dark);
+    }
+
+    fn draw_heading(&self, canvas: &mut Canvas, colour: Color) {
         if self.heading.is_some()
             && self.radius >= HEADED_RADIUS
             && let Some(path) = line([self.centre, self.ahead(1.0, 0.0)])
         {
-            canvas.stroke(&path, dark, self.line_width());
+            canvas.stroke(&path, colour, self.line_width());
         }
     }
 
-    /// A dark disc with a bright rim and a square in it.
+    /// A dark disc with a bright rim and a square in it. Other shapes have no square.
     fn draw_building(&self, canvas: &mut Canvas) {
         canvas.fill(&self.outline, mixed(self.colour, Color::BLACK, 0.6));
         canvas.stroke(&self.outline, self.colour, self.line_width());
+        self.draw_heading(canvas, self.colour);
         let Point { x, y } = self.centre;
         let half = self.radius * 0.42;
-        if let Some(square) = Rect::from_ltrb(x - half, y - half, x + half, y + half) {
+        if self.is_disc
+            && let Some(square) = Rect::from_ltrb(x - half, y - half, x + half, y + half)
+        {
             canvas.fill(&PathBuilder::from_rect(square), self.colour);
         }
     }
@@ -145,10 +197,10 @@ impl Sprite {
     }
 }
 
-fn outline(canvas: &Canvas, figure: &Figure) -> Option<Path> {
-    let pixel = |offset| canvas.pixel(point(figure.position) + point(offset));
+fn outline(canvas: &Canvas, position: Vec2, shapes: &[Shape]) -> Option<Path> {
+    let pixel = |offset| canvas.pixel(point(position) + point(offset));
     let mut path = PathBuilder::new();
-    for shape in &figure.shapes {
+    for shape in shapes {
         match *shape {
             Shape::Circle { offset, radius } => {
                 let centre = pixel(offset);
