@@ -1,7 +1,7 @@
 // One match on screen: its field, and the camera, selection and effects that belong to it.
 
 import { Effects } from "./draw/effects.js";
-import { reliefOf } from "./draw/relief.js";
+import { Relief } from "./draw/relief.js";
 import { numbersOf, produces } from "./input/actions.js";
 import { Commander } from "./input/commander.js";
 import { Selector } from "./input/selector.js";
@@ -23,7 +23,7 @@ const LOOK_PERIOD = 0.12;
 export class Stage {
   /** @type {number[]} By player. */
   colours = [];
-  /** @type {ReturnType<typeof reliefOf> | undefined} It is there once the walls are unpacked. */
+  /** @type {Relief | undefined} It is there once the tiles are unpacked. */
   relief;
   /** Whether the camera has been put where the match begins. */
   isFramed = false;
@@ -52,7 +52,7 @@ export class Stage {
     this.effects = new Effects(this.field);
     this.selector = new Selector(session, this);
     this.commander = new Commander(session, this, listener.warn);
-    this.loaded = this.field.ground.loaded.then(() => void (this.relief = reliefOf(this.field.ground)));
+    this.loaded = this.field.ground.loaded.then(() => void (this.relief = new Relief(this.field.ground)));
     this.recolour();
   }
 
@@ -117,6 +117,7 @@ export class Stage {
     const { field, camera } = this;
     const session = this.#session;
     field.advance(now);
+    this.relief?.refresh();
     camera.advance(seconds);
     const isOver = session.end !== undefined && field.playhead.tick >= field.playhead.latest;
     if (isOver) this.#overtime += seconds * field.rules.tickRate;

@@ -145,7 +145,7 @@ test("the playhead stops on the last view", () => {
 });
 
 test("the fog is the union of the eyes' discs, and remembers", () => {
-  const fog = new Fog(64, 48);
+  const fog = new Fog(new Ground({ width: 64, height: 48, tile_size: 1, walls: "", obstacles: [] }));
   const eyes = [
     [10.3, 20.7, 12],
     [18.5, 22.1, 5],

@@ -25,6 +25,8 @@ vec2 corner() { return vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0; }
 vec4 project(vec2 at) { return vec4((at - camera.xy) * camera.zw, 0.0, 1.0); }
 `;
 
+/** @import { Patch } from "../model/ground.js" */
+
 /** @typedef {{x: number, y: number, zoom: number, width: number, height: number, ratio: number}} Lens */
 
 export class Program {
@@ -169,5 +171,19 @@ export class Texture {
     gl.activeTexture(gl.TEXTURE0 + this.unit);
     gl.pixelStorei(gl.UNPACK_ALIGNMENT, 1);
     gl.texImage2D(gl.TEXTURE_2D, 0, inner, columns, rows, 0, format, gl.UNSIGNED_BYTE, bytes);
+  }
+
+  /**
+   * Uploads a part of the raster that it holds, which has four bytes a texel.
+   * @param {Raster} raster
+   * @param {Patch} patch
+   */
+  uploadPatch({ columns, bytes }, { left, top, right, bottom }) {
+    const gl = this.#gl;
+    const first = 4 * (top * columns + left);
+    gl.activeTexture(gl.TEXTURE0 + this.unit);
+    gl.pixelStorei(gl.UNPACK_ROW_LENGTH, columns);
+    gl.texSubImage2D(gl.TEXTURE_2D, 0, left, top, right - left, bottom - top, gl.RGBA, gl.UNSIGNED_BYTE, bytes, first);
+    gl.pixelStorei(gl.UNPACK_ROW_LENGTH, 0);
   }
 }

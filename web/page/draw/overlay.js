@@ -1,6 +1,7 @@
 // What a frame shows beside terrain, units and effects: zones, the overview, and what the player has ordered.
 
 import { eachSquare } from "../model/battlefield.js";
+import { outerRadius } from "../model/outline.js";
 import { BAD, GOLD, GOOD, NEUTRAL } from "../model/palette.js";
 import { isPoint, listOf } from "../model/rules.js";
 import { unwrap } from "../net/protocol.js";
@@ -148,6 +149,8 @@ export class Overlay {
     const slot = field.units.slotOf(commander.hovered);
     if (slot === undefined || site) return;
     const colour = commander.isHostile(slot) ? BAD : NEUTRAL;
-    this.over.spot(Mark.ring, field.xOf(slot), field.yOf(slot), 1.2 * field.units.radius[slot], colour, 0.7);
+    const parts = field.units.partsAt(slot);
+    const radius = parts ? 1.05 * outerRadius(parts) : 1.2 * field.units.radius[slot];
+    this.over.spot(Mark.ring, field.xOf(slot), field.yOf(slot), radius, colour, 0.7);
   }
 }

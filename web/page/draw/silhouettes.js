@@ -142,6 +142,16 @@ void block(vec2 p, vec3 team) {
   fill(octagon(p, 0.3, 0.17), PALE, 0.85);
 }
 
+// How far p is outside a part of a true outline.
+float outlinePart(int shape, vec2 p, vec2 size) {
+  return shape == ${Shape.drum} ? disc(p, size.x) : box(p, size, 0.1 * min(size.x, size.y));
+}
+
+void masonry(float distance, float thickness, vec3 team) {
+  part(distance, mix(STEEL, team, 0.25), 0.16 * thickness);
+  fill(abs(distance + 0.26 * thickness) - 0.05 * thickness, team, 0.9);
+}
+
 void silhouette(int shape, vec2 p, float heading, float aim, vec3 team) {
   vec2 body = facing(p, heading);
   vec2 gun = facing(p, aim);

@@ -1,10 +1,13 @@
-// The pass that fills the screen with ground, rock and fog.
+// The pass that fills the screen with the terrains and the fog.
 
 import { Program, Texture } from "./gl.js";
-import { RELIEF_STEPS, noise } from "./relief.js";
+import { noise } from "./noise.js";
+import { RELIEF_STEPS } from "./relief.js";
+import { SURFACES } from "./surfaces.js";
 
 /** @import { Fog } from "../model/fog.js" */
-/** @import { Lens, Raster } from "./gl.js" */
+/** @import { Lens } from "./gl.js" */
+/** @import { Relief } from "./relief.js" */
 
 /** Fog and noise, which the marks use too. */
 export const FOG = `
@@ -30,7 +33,10 @@ void main() {
 `;
 
 const FRAGMENT = `${FOG}
-uniform sampler2D relief;
+#ifdef VARIED
+${SURFACES}
+#endif
+uniform sampler2D walls;
 // The units that the relief spans, and a texel's side.
 uniform vec3 reliefSpan;
 uniform vec2 map;
@@ -47,7 +53,10 @@ vec3 soil(vec4 broad, vec4 middle, vec4 fine, vec4 wall, float close) {
   lit = mix(lit, vec3(0.42, 0.38, 0.31), 0.7 * scree);
   lit *= 1.0 + 0.22 * (broad.b - 0.5) + 0.14 * (middle.b - 0.5) + close * (0.16 * (fine.b - 0.5) + 0.07 * (fine.a - 0.5));
   vec2 line = abs(fract(at / 8.0 + 0.5) - 0.5) * 8.0 * pixels.x;
-  lit *= 1.0 - 0.06 * close * clamp(1.0 - min(line.x, line.y), 0.0, 1.0);
+  return lit * (1.0 - 0.06 * close * clamp(1.0 - min(line.x, line.y), 0.0, 1.0));
+}
+
+vec3 shaded(vec3 lit, vec4 wall) {
   float shade = max(smoothstep(0.15, 0.6, wall.b), 0.75 * smoothstep(0.72, 1.0, wall.a));
   return lit * mix(vec3(1.0), vec3(0.5, 0.56, 0.68), shade);
 }
@@ -79,7 +88,8 @@ void main() {
   vec4 broad = textureLod(noise, at / 230.0, 0.0);
   vec4 middle = textureLod(noise, SKEW * at / 61.0, 0.0);
   vec4 fine = textureLod(noise, at * SKEW / 17.0, 0.0);
-  vec4 wall = textureLod(relief, (at + 1.1 * (fine.rg - 0.5) * min(reliefSpan.z, 1.0)) / reliefSpan.xy, 0.0);
+  vec2 warped = at + 1.1 * (fine.rg - 0.5) * min(reliefSpan.z, 1.0);
+  vec4 wall = textureLod(walls, warped / reliefSpan.xy, 0.0);
   float close = smoothstep(4.0, 14.0, pixels.x);
   float depth = (wall.r * 255.0 - 128.0) / ${RELIEF_STEPS}.0 + 0.08;
   float sunward = 2.0 * wall.g - 1.0;
@@ -90,46 +100,65 @@ void main() {
   float soft = 0.7 / (pixels.x * reliefSpan.z);
   float solid = smoothstep(-soft, soft, depth);
   vec3 lit = vec3(0.0);
+  vec3 stone = vec3(1.0);
   if (solid < 1.0) lit = soil(broad, middle, fine, wall, close);
-  if (solid > 0.0) lit = mix(lit, rock(depth, sunward, middle, fine, close, soft), solid);
+#ifdef VARIED
+  Tiles tiles = tilesAt(warped / reliefSpan.z);
+  if (solid < 1.0) lit = raised(tiles, covering(tiles, lit, at, middle, fine, close, soft), at, fine, close, soft);
+  if (off == 0.0) stone = rockTint(tiles);
+#endif
+  lit = shaded(lit, wall);
+  if (solid > 0.0) lit = mix(lit, stone * rock(depth, sunward, middle, fine, close, soft), solid);
   colour = vec4(mix(VOID, fogged(lit, at), (1.0 - dusk) * (1.0 - dusk)), 1.0);
 }
 `;
 
+/** The relief's textures, by the names that they have there and in the shader. Only a varied map needs all. */
+const LAYERS = /** @type {const} */ (["walls", "surfaces", "heights"]);
+
 export class Terrain {
   #gl;
+  /** @type {Program | undefined} */
   #program;
   #noise;
-  #relief;
   #fog;
+  #layers;
   /** What the textures hold. */
-  #held = { relief: {}, fog: {}, version: -1 };
+  #held = { relief: {}, isVaried: false, fog: {}, version: -1 };
 
   /** @param {WebGL2RenderingContext} gl */
   constructor(gl) {
     this.#gl = gl;
-    this.#program = new Program(gl, VERTEX, FRAGMENT);
     this.#noise = new Texture(gl, 0, gl.REPEAT);
-    this.#relief = new Texture(gl, 1, gl.CLAMP_TO_EDGE);
-    this.#fog = new Texture(gl, 2, gl.CLAMP_TO_EDGE);
+    this.#fog = new Texture(gl, 1, gl.CLAMP_TO_EDGE);
+    this.#layers = LAYERS.map((name, place) => ({ name, texture: new Texture(gl, 2 + place, gl.CLAMP_TO_EDGE) }));
     this.#noise.upload(noise());
   }
 
   /**
    * @param {Lens} lens
    * @param {{width: number, height: number}} map
-   * @param {Raster & {cell: number}} relief
+   * @param {Relief} relief
    * @param {Fog | undefined} fog
    */
   draw(lens, map, relief, fog) {
     const gl = this.#gl;
+    const { columns, rows, isVaried } = relief;
+    const isNew = this.#held.relief !== relief || this.#held.isVaried !== isVaried;
+    Object.assign(this.#held, { relief, isVaried });
+    // A map of level ground and rock gets a shader that costs far less.
+    if (isNew || !this.#program) this.#program = new Program(gl, VERTEX, (isVaried ? "#define VARIED\n" : "") + FRAGMENT);
     const program = this.#program;
-    if (this.#held.relief !== relief) this.#relief.upload(relief);
-    this.#held.relief = relief;
     program.use(lens);
+    const patches = relief.takeRepainted();
+    for (const { name, texture } of isVaried ? this.#layers : this.#layers.slice(0, 1)) {
+      const raster = { columns, rows, bytes: relief[name] };
+      if (isNew) texture.upload(raster);
+      else for (const patch of patches) texture.uploadPatch(raster, patch);
+      gl.uniform1i(program.uniform(name), texture.unit);
+    }
     this.shareFog(program, fog);
-    gl.uniform1i(program.uniform("relief"), this.#relief.unit);
-    gl.uniform3f(program.uniform("reliefSpan"), relief.columns * relief.cell, relief.rows * relief.cell, relief.cell);
+    gl.uniform3f(program.uniform("reliefSpan"), columns * relief.cell, rows * relief.cell, relief.cell);
     gl.uniform2f(program.uniform("map"), map.width, map.height);
     gl.bindVertexArray(null);
     gl.drawArrays(gl.TRIANGLE_STRIP, 0, 4);

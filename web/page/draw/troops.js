@@ -1,22 +1,28 @@
 // The pass that draws every unit, with its shadow, ring and health bar, in one instanced call.
 // Its rows hold two views and the shader blends them, so a frame between views uploads nothing.
 
+import { innerRadius } from "../model/outline.js";
 import { NEUTRAL } from "../model/palette.js";
 import { Shape } from "../model/rules.js";
 import { Program, Quads, Rows } from "./gl.js";
 import { SILHOUETTES } from "./silhouettes.js";
 
 /** @import { Battlefield } from "../model/battlefield.js" */
+/** @import { Part } from "../model/outline.js" */
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Lens } from "./gl.js" */
 
 export const TROOP_FLOATS = 16;
 const LAYERS = ["Static", "Ground", "Air"];
-const Pose = Object.freeze({ plain: 0, selected: 1, ghost: 2, portrait: 3 });
+const Pose = Object.freeze({ plain: 0, selected: 1, ghost: 2, portrait: 3, remembered: 4, emblem: 5 });
+/** The silhouettes whose gun turns by itself. */
+const TURRETED = new Set(/** @type {number[]} */ ([Shape.tank, Shape.artillery, Shape.turret]));
+/** A kind's silhouette lies on the thickest part of a true outline, and takes this share of it. */
+const EMBLEM_SHARE = 0.72;
 
 const VERTEX = `
 layout(location = 0) in vec4 path;   // the last place, and the next
-layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim
+layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim. For a part: its size
 layout(location = 2) in vec4 body;   // radius, share of health, share built, when it was hurt
 layout(location = 3) in vec4 look;   // colour, shape, pose, a random share
 // How far the frame is between the views, and its tick.
@@ -47,6 +53,8 @@ flat in vec4 state;
 flat in vec4 tint;
 flat in ivec2 style;
 
+const vec3 SELECTED = vec3(0.8, 1.0, 0.85);
+
 void shadow() {
   bool flies = style.x == ${Shape.aircraft};
   float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.y)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
@@ -61,6 +69,21 @@ void bar(float share, vec3 filled) {
   fill(max(frame, at.x - 0.85 * (2.0 * share - 1.0)), filled, 1.0);
 }
 
+void drawPart(bool isSelected) {
+  vec2 size = max(state.xy, 0.6 * pixel);
+  float thickness = min(size.x, size.y);
+  float distance = outlinePart(style.x, p, size);
+  if (style.y < ${Pose.ghost}) paint = vec4(0.0, 0.01, 0.03, 0.42) * ease(0.14, -0.14, outlinePart(style.x, p + 0.25 * thickness * SUN, size) / thickness);
+  if (isSelected) fill(abs(distance - 3.0 * pixels.y * pixel) - 0.65 * pixels.y * pixel, SELECTED, 0.95);
+  masonry(distance, thickness, tint.rgb);
+}
+
+// What is remembered lies in the fog, and is as dim and cold.
+vec4 finished() {
+  if (style.y != ${Pose.remembered}) return paint;
+  return vec4(0.56 * mix(paint.rgb, dot(paint.rgb, vec3(0.3, 0.55, 0.15)) * vec3(0.72, 0.92, 1.2), 0.35), paint.a);
+}
+
 void main() {
   pixel = tint.a;
   paint = vec4(0.0);
@@ -70,11 +93,16 @@ void main() {
   if (style.x < 0) {
     vec3 lit = tint.rgb * (0.62 + 0.38 * health) * (1.0 + 0.2 * dot(p, SUN));
     fill(disc(p, 0.95), isSelected ? mix(lit, vec3(1.0), 0.65) : lit, 1.0);
-    colour = paint;
+    colour = finished();
+    return;
+  }
+  if (style.x >= ${Shape.slab}) {
+    drawPart(isSelected);
+    colour = finished();
     return;
   }
   if (style.y < ${Pose.ghost}) shadow();
-  if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.06 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, vec3(0.8, 1.0, 0.85), 0.95);
+  if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.06 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, SELECTED, 0.95);
   vec4 under = paint;
   silhouette(style.x, p, state.x, state.y, tint.rgb);
   if (style.y == ${Pose.ghost}) paint = vec4(mix(paint.rgb, tint.rgb * paint.a, 0.55), paint.a) * 0.6;
@@ -84,10 +112,10 @@ void main() {
     vec4 hatch = vec4(tint.rgb, 1.0) * (0.25 + 0.25 * cover(stripes(p.x - p.y, 0.2)));
     paint = mix(paint, mix(hatch + 0.4 * under, paint, 0.25), plan);
     bar(built, HAZARD);
-  } else if (health < 1.0 ? isSelected || pixel * pixels.y < 0.16 : health == 1.0 && isSelected && style.x >= ${Shape.tank}) {
+  } else if (health < 1.0 ? isSelected || style.y == ${Pose.emblem} || pixel * pixels.y < 0.16 : health == 1.0 && isSelected && style.x >= ${Shape.tank}) {
     bar(health, health > 0.6 ? vec3(0.45, 0.92, 0.5) : health > 0.3 ? HAZARD : vec3(1.0, 0.35, 0.28));
   }
-  colour = paint;
+  colour = finished();
 }
 `;
 
@@ -95,14 +123,19 @@ void main() {
 const NO_HEALTH = 1.01;
 
 /**
- * A row for each unit: buildings first and aircraft last, which is the order that they lie in.
+ * A row for each unit, and for each part of a true outline. Remembered buildings come first, then the others,
+ * and aircraft last, which is the order that they lie in.
  * @param {Rows} rows
  * @param {Battlefield} field
  * @param {number[]} colours
  * @param {Set<number>} selected
  */
-export function packTroops(rows, { units, rules }, colours, selected) {
+export function packTroops(rows, { units, rules, remembered }, colours, selected) {
   rows.count = 0;
+  for (const { player, kind, x, y, radius, parts } of remembered) {
+    addFigure(rows, "remembered", { shape: rules.kinds[kind].shape, radius }, { x, y }, colours[player] ?? NEUTRAL);
+    if (parts.length > 0) spreadOver(rows, parts);
+  }
   for (const layer of LAYERS) {
     const isIn = rules.kinds.map((kind) => kind.domain === layer);
     for (let slot = 0; slot < units.count; slot++) {
@@ -110,6 +143,7 @@ export function packTroops(rows, { units, rules }, colours, selected) {
       const kind = rules.kinds[units.kind[slot]];
       const done = layer === "Static" ? units.detail("construction", units.id[slot])?.done : undefined;
       const health = units.health[slot] / kind.health;
+      const aimsAhead = !Number.isNaN(units.facing[slot]) && !TURRETED.has(kind.shape);
       const place = rows.add();
       const { floats } = rows;
       floats[place] = units.lastX[slot];
@@ -118,8 +152,8 @@ export function packTroops(rows, { units, rules }, colours, selected) {
       floats[place + 3] = units.y[slot];
       floats[place + 4] = units.lastHeading[slot];
       floats[place + 5] = units.heading[slot];
-      floats[place + 6] = units.lastAim[slot];
-      floats[place + 7] = units.aim[slot];
+      floats[place + 6] = aimsAhead ? units.lastHeading[slot] : units.lastAim[slot];
+      floats[place + 7] = aimsAhead ? units.heading[slot] : units.aim[slot];
       floats[place + 8] = units.radius[slot];
       floats[place + 9] = health <= 1 ? health : NO_HEALTH;
       floats[place + 10] = done === undefined ? 1 : Math.max(0, 0.999 - (done - units.tick) / kind.build_time);
@@ -128,14 +162,44 @@ export function packTroops(rows, { units, rules }, colours, selected) {
       floats[place + 13] = kind.shape;
       floats[place + 14] = selected.size > 0 && selected.has(units.id[slot]) ? Pose.selected : Pose.plain;
       floats[place + 15] = (units.id[slot] * 0.618034) % 1;
+      const parts = units.partsAt(slot);
+      if (parts) spreadOver(rows, parts);
     }
   }
 }
 
 /**
- * Adds a figure that is no unit: a planned building, or a button's picture.
+ * Replaces the last row by one for each part of its outline, and one for its silhouette on the thickest of them.
  * @param {Rows} rows
- * @param {"ghost" | "portrait"} pose
+ * @param {Part[]} parts
+ */
+function spreadOver(rows, parts) {
+  const last = --rows.count * TROOP_FLOATS;
+  const unit = rows.floats.slice(last, last + TROOP_FLOATS);
+  const addAt = (/** @type {Part} */ { x, y }, /** @type {number} */ radius) => {
+    const place = rows.add();
+    rows.floats.set(unit, place);
+    rows.floats.set([unit[0] + x, unit[1] + y, unit[2] + x, unit[3] + y], place);
+    rows.floats[place + 8] = radius;
+    return place;
+  };
+  for (const part of parts) {
+    const radius = Math.max(part.halfWidth, part.halfHeight);
+    const place = addAt(part, radius);
+    rows.floats.fill(part.halfWidth / radius, place + 4, place + 6);
+    rows.floats.fill(part.halfHeight / radius, place + 6, place + 8);
+    rows.floats[place + 13] = part.isRound ? Shape.drum : Shape.slab;
+  }
+  const thickest = parts.reduce((best, part) => (innerRadius(part) > innerRadius(best) ? part : best));
+  const place = addAt(thickest, EMBLEM_SHARE * innerRadius(thickest));
+  // The parts have the line around them that says that it is selected.
+  if (unit[14] === Pose.selected) rows.floats[place + 14] = Pose.emblem;
+}
+
+/**
+ * Adds a figure that is no unit: a planned or a remembered building, or a button's picture.
+ * @param {Rows} rows
+ * @param {"ghost" | "remembered" | "portrait"} pose
  * @param {Pick<Kind, "shape" | "radius">} kind
  * @param {{x: number, y: number}} at
  * @param {number} colour

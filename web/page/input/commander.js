@@ -101,7 +101,7 @@ export class Commander {
     const kind = this.armed?.kind;
     if (!kind || !this.cursor) return undefined;
     const [x, y] = this.#stage.camera.toWorld(...this.cursor);
-    return { kind, x, y, isFree: isFreeSite(this.#stage.field, x, y, kind.radius) };
+    return { kind, x, y, isFree: isFreeSite(this.#stage.field, x, y, kind) };
   }
 
   /**
@@ -157,7 +157,7 @@ export class Commander {
     const { field } = this.#stage;
     const to = field.ground.nearest(...point);
     const queue = shift || this.isQueueing;
-    if (kind && !isFreeSite(field, ...to, kind.radius)) return this.#warn("There is no room there");
+    if (kind && !isFreeSite(field, ...to, kind)) return this.#warn("There is no room there");
     if (queue) this.#isChaining = true;
     else this.#arm(undefined);
     if (kind) {

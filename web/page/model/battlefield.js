@@ -1,8 +1,10 @@
 // The battlefield as it is on screen. Views wait here until the playhead reaches them.
 
+import { Detail } from "../net/protocol.js";
 import { Fog } from "./fog.js";
 import { Ground } from "./ground.js";
 import { Playhead } from "./playhead.js";
+import { Remembered } from "./remembered.js";
 import { Rules, listOf } from "./rules.js";
 import { Units } from "./units.js";
 
@@ -47,7 +49,10 @@ export class Battlefield {
     this.rules = new Rules(scene);
     const { width, height } = this.ground;
     this.units = new Units({ scale: scene.scale, tickRate: scene.tick_rate, kinds: this.rules.kinds, width, height });
-    this.fog = new Fog(width, height);
+    this.fog = new Fog(this.ground);
+    this.remembered = new Remembered(scene.scale);
+    /** No unit has been known to see farther. */
+    this.longestSight = this.rules.longestSight;
     this.playhead = new Playhead(scene.tick_rate);
     this.#onEvent = onEvent;
   }
@@ -96,6 +101,7 @@ export class Battlefield {
     this.cuts++;
     this.#waiting.length = 0;
     this.units.clear();
+    this.remembered.clear();
     this.hasView = false;
     this.minimap = null;
   }
@@ -127,14 +133,20 @@ export class Battlefield {
    */
   updateFog(isAlly, now) {
     const { units, fog, rules } = this;
-    if (this.#fogged.version === units.version || now - this.#fogged.at < FOG_PERIOD) return;
+    const isCurrent = this.#fogged.version === units.version && fog.isSettled;
+    if (isCurrent || now - this.#fogged.at < FOG_PERIOD) return;
     this.#fogged = { version: units.version, at: now };
     for (let slot = 0; slot < units.count; slot++) {
-      if (isAlly(units.player[slot])) fog.see(units.x[slot], units.y[slot], this.kindAt(slot).sight ?? 0);
+      if (!isAlly(units.player[slot])) continue;
+      const kind = this.kindAt(slot);
+      const sight = Number.isNaN(units.sight[slot]) ? (kind.sight ?? 0) : units.sight[slot];
+      this.longestSight = Math.max(this.longestSight, sight);
+      fog.see(units.x[slot], units.y[slot], sight, kind.domain === "Air");
     }
     if (this.overview) {
+      // An overview doesn't say where in a square the units stand, so no ground can be said to hide anything.
       const sight = rules.longestSight;
-      eachSquare(this.overview, (x, y, player) => isAlly(player) && fog.see(x, y, sight));
+      eachSquare(this.overview, (x, y, player) => isAlly(player) && fog.see(x, y, sight, true));
     }
     fog.finish();
   }
@@ -143,6 +155,10 @@ export class Battlefield {
     const view = this.#waiting.shift();
     if (!view) return;
     this.units.apply(view);
+    const news = (/** @type {string} */ name) => listOf(view.details.find((it) => it.name === name)?.value);
+    this.ground.change(news(Detail.tiles), view.complete);
+    if (view.complete) this.remembered.clear();
+    this.remembered.change(news(Detail.forgotten), news(Detail.remembered));
     this.hash = view.hash;
     this.overview = view.overview;
     this.minimap = view.minimap ?? this.minimap;

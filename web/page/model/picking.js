@@ -1,6 +1,9 @@
 // Finds units by where they are drawn.
 
+import { gapTo, innerRadius } from "./outline.js";
+
 /** @import { Battlefield } from "./battlefield.js" */
+/** @import { Kind } from "./rules.js" */
 
 /**
  * The slot of the unit under a point, or else of the nearest within `slack` of it.
@@ -11,15 +14,21 @@
  */
 export function unitAt(field, [x, y], slack, reach) {
   const { units } = field;
+  /** @type {number | undefined} */
   let found;
   let best = Infinity;
-  for (let slot = 0; slot < units.count; slot++) {
-    const across = field.xOf(slot) - x;
-    const down = field.yOf(slot) - y;
-    const distance = Math.sqrt(across * across + down * down);
-    if (distance > Math.max(units.radius[slot] + slack, reach) || distance >= best) continue;
+  const offer = (/** @type {number} */ slot, /** @type {number} */ distance, /** @type {number} */ radius) => {
+    if (distance > Math.max(radius + slack, reach) || distance >= best) return;
     best = distance;
     found = slot;
+  };
+  for (let slot = 0; slot < units.count; slot++) {
+    const across = x - field.xOf(slot);
+    const down = y - field.yOf(slot);
+    const parts = units.partsAt(slot);
+    if (!parts) offer(slot, Math.sqrt(across * across + down * down), units.radius[slot]);
+    // A part's middle line counts as a disc's centre does.
+    else for (const part of parts) offer(slot, gapTo(part, across, down) + innerRadius(part), innerRadius(part));
   }
   return found;
 }
@@ -32,13 +41,16 @@ export function unitAt(field, [x, y], slack, reach) {
  */
 export function unitsIn(field, player, [left, top, right, bottom]) {
   const { units } = field;
+  /** @type {(x: number, y: number, across: number, down: number) => boolean} */
+  const meets = (x, y, across, down) => x + across >= left && x - across <= right && y + down >= top && y - down <= bottom;
   const slots = [];
   for (let slot = 0; slot < units.count; slot++) {
     if (units.player[slot] !== player) continue;
     const x = field.xOf(slot);
     const y = field.yOf(slot);
     const radius = units.radius[slot];
-    if (x + radius >= left && x - radius <= right && y + radius >= top && y - radius <= bottom) slots.push(slot);
+    const isIn = units.partsAt(slot)?.some((it) => meets(x + it.x, y + it.y, it.halfWidth, it.halfHeight));
+    if (isIn ?? meets(x, y, radius, radius)) slots.push(slot);
   }
   return slots;
 }
@@ -65,13 +77,16 @@ export function middleOf({ units }, slots) {
  * @param {Battlefield} field
  * @param {number} x
  * @param {number} y
- * @param {number} radius
+ * @param {Pick<Kind, "radius" | "moves">} kind
  */
-export function isFreeSite(field, x, y, radius) {
+export function isFreeSite(field, x, y, { radius, moves }) {
   const { units } = field;
   for (let slot = 0; slot < units.count; slot++) {
     if (field.kindAt(slot).domain !== "Static") continue;
-    if (Math.hypot(units.x[slot] - x, units.y[slot] - y) < units.radius[slot] + radius) return false;
+    const across = x - units.x[slot];
+    const down = y - units.y[slot];
+    const overlaps = units.partsAt(slot)?.some((part) => gapTo(part, across, down) < radius);
+    if (overlaps ?? Math.hypot(across, down) < units.radius[slot] + radius) return false;
   }
-  return field.ground.hasRoom(x, y, radius);
+  return field.ground.hasRoom(x, y, radius, moves);
 }

@@ -1,6 +1,7 @@
 // What the page makes of a scene's kinds and rules. A game need not show any of the standard game's.
 
 import { capitalised } from "../net/wording.js";
+import { LAND } from "./terrains.js";
 
 /** @import { Scene, SceneKind, Variant } from "../net/protocol.js" */
 
@@ -16,6 +17,9 @@ export const Shape = Object.freeze({
   factory: 7,
   refinery: 8,
   block: 9,
+  /** The parts of a true outline. */
+  slab: 10,
+  drum: 11,
 });
 
 /** @typedef {{x: number, y: number}} Point */
@@ -44,7 +48,7 @@ export const Shape = Object.freeze({
  * @property {Weapon | null} weapon
  */
 
-/** @typedef {SceneKind & Stats & {number: number, title: string, shape: number}} Kind */
+/** @typedef {SceneKind & Stats & {number: number, title: string, shape: number, moves: string}} Kind */
 
 /** @type {Stats} */
 const PLAIN = { health: 0, cost: 0, build_time: 1, income: 0, produces: [], builds: [], weapon: null };
@@ -59,7 +63,8 @@ export class Rules {
     /** @type {Kind[]} */
     this.kinds = scene.kinds.map((kind, number) => {
       const known = { ...PLAIN, ...shown.kinds?.[number], ...kind };
-      return { ...known, number, title: capitalised(kind.name.replaceAll("_", " ")), shape: shapeOf(known) };
+      const title = capitalised(kind.name.replaceAll("_", " "));
+      return { ...known, number, title, shape: shapeOf(known), moves: scene.ground?.moves[number] ?? LAND };
     });
     this.hasFog = this.kinds.some((kind) => kind.sight !== null);
     this.longestSight = this.kinds.reduce((most, kind) => Math.max(most, kind.sight ?? 0), 0);

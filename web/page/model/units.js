@@ -1,8 +1,11 @@
 // The units in view, in columns: each as of the last two views, so that a frame can lie between them.
 
 import { eachMove } from "../net/decode.js";
+import { Detail } from "../net/protocol.js";
+import { partsOf } from "./outline.js";
 
 /** @import { Sighting, View } from "../net/protocol.js" */
+/** @import { Part } from "./outline.js" */
 /** @import { Kind } from "./rules.js" */
 
 /** Radians a second. */
@@ -13,7 +16,7 @@ const AIM_SECONDS = 3;
 const MARCHING = 0.35;
 
 const COLUMNS = /** @type {const} */ ([
-  ...["id", "player", "kind", "radius", "health", "hurtAt", "listedIn"],
+  ...["id", "player", "kind", "radius", "health", "hurtAt", "listedIn", "cameIn", "facing", "sight"],
   ...["x", "y", "heading", "aim", "lastX", "lastY", "lastHeading", "lastAim"],
   ...["course", "bearing", "aimsUntil"],
 ]);
@@ -31,9 +34,14 @@ export class Units {
   hurtAt = new Float64Array();
   /** The count of views when one last listed it. */
   listedIn = new Float64Array();
+  /** The count of views when it came into view. */
+  cameIn = new Float64Array();
+  /** Where the simulation has it face, in radians, and its own range of sight. Each is NaN if it has none. */
+  facing = new Float64Array();
+  sight = new Float64Array();
   x = new Float64Array();
   y = new Float64Array();
-  /** Where its body points, and its gun. The simulation has neither. */
+  /** Where its body points, and its gun. Without a facing, the page makes up both. */
   heading = new Float64Array();
   aim = new Float64Array();
   lastX = new Float64Array();
@@ -53,7 +61,7 @@ export class Units {
 
   /** @type {Map<number, number>} */
   #slots = new Map();
-  /** @type {Map<string, Map<number, any>>} By name, then by id. Health has its column. */
+  /** @type {Map<string, Map<number, any>>} By name, then by id. Health, facing and sight have columns. */
   #details = new Map();
   #scene;
 
@@ -82,6 +90,15 @@ export class Units {
    */
   holdersOf(name) {
     return [...(this.#details.get(name)?.keys() ?? [])];
+  }
+
+  /**
+   * The parts of a unit's outline, unless that is its disc.
+   * @param {number} slot
+   * @returns {Part[] | undefined}
+   */
+  partsAt(slot) {
+    return this.#details.get(Detail.shapes)?.get(this.id[slot]);
   }
 
   /** Forgets every unit. */
@@ -115,7 +132,7 @@ export class Units {
       this.x[slot] += x / scale;
       this.y[slot] += y / scale;
     });
-    for (const { name, value, ids } of view.details) this.#setDetail(name, value, ids);
+    for (const { name, value, ids } of view.details) if (ids.length > 0) this.#setDetail(name, value, ids);
     this.#turn();
   }
 
@@ -143,6 +160,7 @@ export class Units {
       this.#slots.set(unit.id, slot);
       const inward = Math.atan2(height / 2 - y, width / 2 - x);
       this.id[slot] = unit.id;
+      this.cameIn[slot] = this.version;
       this.lastX[slot] = x;
       this.lastY[slot] = y;
       this.heading[slot] = this.lastHeading[slot] = this.course[slot] = inward;
@@ -156,7 +174,7 @@ export class Units {
     this.radius[slot] = unit.radius;
     this.x[slot] = x;
     this.y[slot] = y;
-    this.health[slot] = NaN;
+    this.health[slot] = this.facing[slot] = this.sight[slot] = NaN;
     this.listedIn[slot] = this.version;
   }
 
@@ -185,6 +203,10 @@ export class Units {
    * @param {number[]} ids
    */
   #setDetail(name, value, ids) {
+    if (name === Detail.shapes && value !== null) {
+      const parts = partsOf(value);
+      value = parts.length > 0 ? parts : null;
+    }
     const holders = this.#details.get(name) ?? new Map();
     this.#details.set(name, holders);
     for (const id of ids) {
@@ -193,7 +215,9 @@ export class Units {
       if (name === "health") {
         if (value < this.health[slot]) this.hurtAt[slot] = this.lastTick;
         this.health[slot] = typeof value === "number" ? value : NaN;
-      } else if (value === null) holders.delete(id);
+      } else if (name === Detail.facing) this.facing[slot] = ((value ?? NaN) * Math.PI) / 180;
+      else if (name === Detail.sight) this.sight[slot] = value ?? NaN;
+      else if (value === null) holders.delete(id);
       else holders.set(id, value);
     }
   }
@@ -202,6 +226,10 @@ export class Units {
     const { kinds, tickRate } = this.#scene;
     const seconds = (this.tick - this.lastTick) / tickRate;
     for (let slot = 0; slot < this.count; slot++) {
+      if (!Number.isNaN(this.facing[slot])) {
+        this.#face(slot, seconds);
+        continue;
+      }
       const kind = kinds[this.kind[slot]];
       const x = this.x[slot] - this.lastX[slot];
       const y = this.y[slot] - this.lastY[slot];
@@ -214,6 +242,20 @@ export class Units {
         this.aim[slot] = turned(this.aim[slot], goal, TURN_RATE * seconds);
       }
     }
+  }
+
+  /**
+   * Turns a unit to its facing. Its gun turns with it, unless that is aiming.
+   * @param {number} slot
+   * @param {number} seconds
+   */
+  #face(slot, seconds) {
+    const facing = this.facing[slot];
+    if (this.cameIn[slot] === this.version) this.lastHeading[slot] = this.lastAim[slot] = this.aim[slot] = facing;
+    this.heading[slot] = this.course[slot] = turned(this.lastHeading[slot], facing, Math.PI);
+    const goal = this.tick < this.aimsUntil[slot] ? this.bearing[slot] : facing;
+    const swing = Math.abs(this.heading[slot] - this.lastHeading[slot]);
+    this.aim[slot] = turned(this.aim[slot], goal, swing + TURN_RATE * seconds);
   }
 }
 

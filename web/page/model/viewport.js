@@ -20,16 +20,16 @@ export class Viewport {
   /**
    * The look to send, if the last one no longer does.
    * @param {Camera} camera
-   * @param {Pick<Battlefield, "minimap" | "ground" | "rules">} field
+   * @param {Pick<Battlefield, "minimap" | "ground" | "longestSight">} field
    * @returns {Look | undefined}
    */
-  update(camera, { minimap, ground, rules }) {
+  update(camera, { minimap, ground, longestSight }) {
     if (minimap) this.#isCrowded = unitsInAll(minimap) > (this.#isCrowded ? FEW_UNITS : MANY_UNITS);
     const [left, top, right, bottom] = camera.bounds;
     // Units beyond the screen light the fog on it.
     const padded = (/** @type {number} */ share) => {
-      const x = (right - left) * share + rules.longestSight;
-      const y = (bottom - top) * share + rules.longestSight;
+      const x = (right - left) * share + longestSight;
+      const y = (bottom - top) * share + longestSight;
       const low = [left - x, top - y].map((part) => Math.max(0, Math.floor(part)));
       return [...low, Math.ceil(Math.min(ground.width, right + x)), Math.ceil(Math.min(ground.height, bottom + y))];
     };

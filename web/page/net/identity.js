@@ -41,7 +41,8 @@ export class Identity {
 
   /** The hello has no name, which would replace the one that the operator gave the seat. */
   get hello() {
-    return { protocol: PROTOCOL, token: this.#token, mode: "Thin", login: this.login, resume: this.#resume };
+    const { login } = this;
+    return { protocol: PROTOCOL, token: this.#token, mode: "Thin", login, resume: this.#resume, ground: true };
   }
 
   /** @param {{player: number | null, tenure: number}} welcome */

@@ -5,6 +5,18 @@ export const NAME_BYTES = 48;
 export const CHAT_BYTES = 500;
 /** A client's orders from its oldest unanswered one on. */
 export const ORDER_WINDOW = 1024;
+/** The owner of units that are no player's. */
+export const NEUTRAL_PLAYER = 65535;
+
+/** The names of the engine's own details. Those of the map have no ids. */
+export const Detail = Object.freeze({
+  facing: "unit.facing",
+  shapes: "unit.shapes",
+  sight: "unit.sight",
+  tiles: "map.tiles",
+  forgotten: "map.forgotten",
+  remembered: "map.remembered",
+});
 
 /**
  * A variant: its name alone, or an object whose one field is named after it.
@@ -44,6 +56,16 @@ export const ORDER_WINDOW = 1024;
  */
 
 /**
+ * @typedef {object} Terrain
+ * @property {string} name
+ * @property {Record<string, number>} speed By movement class.
+ * @property {number} height
+ * @property {boolean} blocks_shots
+ * @property {boolean} blocks_sight
+ * @property {number[] | null} colour
+ */
+
+/**
  * @typedef {object} Scene
  * @property {{game: string}} game
  * @property {number} tick_rate
@@ -56,6 +78,7 @@ export const ORDER_WINDOW = 1024;
  * @property {SceneKind[]} kinds
  * @property {{name: string, fields: string[]}[]} orders
  * @property {any} rules
+ * @property {{terrains: Terrain[], tiles: string, moves: string[]}} [ground] A replay of the engine's rules 1 has none.
  */
 
 /**
@@ -86,6 +109,10 @@ export const ORDER_WINDOW = 1024;
  */
 
 /** @typedef {{id: number, player: number, kind: number, x: number, y: number, radius: number}} Sighting */
+/** @typedef {[column: number, row: number, length: number, terrain: number]} TileRun */
+/** @typedef {{x: number, y: number} | number[]} Pair */
+/** @typedef {{Circle?: {offset: Pair, radius: number}, Rect?: {offset: Pair, size: Pair}}} ColliderShape */
+/** @typedef {Omit<Sighting, "id"> & {shapes: ColliderShape[]}} RememberedBuilding */
 /** @typedef {{tick: number, name: string, value: any}} Happening */
 /** @typedef {{area: number[] | null, minimap: boolean}} Look */
 /** @typedef {{slots?: number[], units?: number[], area?: number[], all?: boolean, except?: number[], kinds?: number[]}} Recipe */

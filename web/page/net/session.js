@@ -5,7 +5,7 @@ import { ChatLog } from "./chat-log.js";
 import { ReconnectingSocket } from "./socket.js";
 import { Orders } from "./orders.js";
 import { PostGame } from "./post-game.js";
-import { NAME_BYTES, cut, isTemporary, unwrap } from "./protocol.js";
+import { NAME_BYTES, NEUTRAL_PLAYER, cut, isTemporary, unwrap } from "./protocol.js";
 import { Stepper } from "./stepper.js";
 import { inWords } from "./wording.js";
 
@@ -114,6 +114,7 @@ export class Session {
 
   /** @param {number} player */
   nameOf(player) {
+    if (player === NEUTRAL_PLAYER) return "Neutral";
     return player in this.seats ? this.seats[player].name || `Player ${player}` : "Nobody";
   }
 

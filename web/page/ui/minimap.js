@@ -40,7 +40,7 @@ export class Minimap {
   update(stage) {
     const { units, fog } = stage.field;
     const at = performance.now();
-    const source = [units.version, fog.version, stage.isFogged, !stage.relief].join();
+    const source = [units.version, fog.version, stage.isFogged, stage.relief?.version].join();
     if (source === this.#painted.source || at - this.#painted.at < PERIOD_MS) return;
     this.#painted = { at, source };
     paintMinimap(this.#canvas, stage, SIDE);
