@@ -126,7 +126,7 @@ impl<'a> Looks<'a> {
         let down = rise_to(row.beside.map(|beside| (column.line, beside)));
         match across.or(down) {
             None => colour,
-            Some(..0) => mixed(colour, Color::WHITE, 0.14),
+            Some(..=0) => mixed(colour, Color::WHITE, 0.14),
             Some(1) => mixed(colour, Color::BLACK, 0.25),
             Some(_) => mixed(colour, Color::BLACK, 0.65),
         }

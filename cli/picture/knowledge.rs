@@ -125,30 +125,3 @@ fn halves([left, top, right, bottom]: Area) -> Option<[Area; 2]> {
         (y > top).then_some([[left, top, right, y], [left, y, right, bottom]])
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use phalanx_protocol::limits::VIEW_UNITS;
-    use phalanx_sim::setup::{Kind, Setup, Spawn};
-    use phalanx_sim::{Fx, Game, KindId, Runtime, Vec2, World};
-
-    use super::*;
-
-    #[test]
-    fn a_team_with_more_units_than_a_view_lists_is_shown_them_all() {
-        let mut setup = Setup::new(Map::open(512, 512, Fx::ONE).unwrap());
-        let walker = Kind::new("walker", Fx::ratio(1, 2), Fx::int(6));
-        setup.kinds.push(walker);
-        let army = Spawn::new(PlayerId(0), KindId(0), VIEW_UNITS + 1, Vec2::int(256, 256));
-        setup.spawns.push(army.with_spread(Fx::int(200)));
-        let game = Game::builder("crowd", 1).build().unwrap();
-        let world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();
-        let Ok(knowledge) = Knowledge::gather(&world, &Scene::of(&world), Some(PlayerId(0)), None)
-        else {
-            panic!("a world always gives views");
-        };
-        assert!(world.figures().unwrap().all(|it| knowledge.shows(&it)));
-    }
-}

@@ -19,7 +19,7 @@ const FAST: [u8; 3] = [0x40, 0x3a, 0x2e];
 const SLOW: [u8; 3] = [0x28, 0x2e, 0x1a];
 const HIGHLAND: [u8; 3] = [0x62, 0x6c, 0x5e];
 /// The share of the way to [`HIGHLAND`], or to black, that each level of height leaves.
-const LEVEL_SHARE: f32 = 0.86;
+const LEVEL_SHARE: f32 = 0.8;
 
 /// The first two are told apart with any colour blindness.
 const PLAYERS: [[u8; 3]; 8] = [

@@ -42,12 +42,12 @@ fn scene() -> Sandbox {
     sandbox
 }
 
-fn picture(sandbox: &Sandbox, line: &str) -> Pixmap {
+pub fn picture(sandbox: &Sandbox, line: &str) -> Pixmap {
     sandbox.run(&format!("{line} --picture p.png")).summary(0);
     Pixmap::decode_png(&sandbox.read("p.png")).unwrap()
 }
 
-fn colour(picture: &Pixmap, x: u32, y: u32) -> [u8; 3] {
+pub fn colour(picture: &Pixmap, x: u32, y: u32) -> [u8; 3] {
     let pixel = picture.pixel(x, y).unwrap();
     [pixel.red(), pixel.green(), pixel.blue()]
 }

@@ -6,6 +6,7 @@ mod bots;
 mod doom;
 mod faults;
 mod files;
+mod landscape;
 mod modes;
 mod outpost;
 mod replays;
@@ -40,10 +41,10 @@ fn main() -> ExitCode {
         if name == "outpost" {
             return phalanx::main(faults::game(), outpost::catalogue());
         }
-        let game = if name == "doom" {
-            doom::game
-        } else {
-            phalanx_testkit::race::game
+        let game = match name.to_str() {
+            Some("doom") => doom::game,
+            Some("landscape") => landscape::game,
+            _ => phalanx_testkit::race::game,
         };
         let track = "(map: Open(width: 8, height: 8), players: 2)";
         return phalanx::main(game(), Catalogue::default().with_scenario("track", track));
@@ -60,6 +61,10 @@ fn main() -> ExitCode {
         files::a_replay_gives_the_same_picture_as_its_run,
         files::a_picture_is_framed_on_the_action_or_as_asked,
         files::init_writes_a_scenario_of_this_game,
+        landscape::a_picture_shows_terrains_heights_cliffs_and_facing,
+        landscape::a_picture_shows_the_ground_as_it_is_at_its_tick,
+        landscape::a_players_picture_has_only_what_the_team_sees_and_remembers,
+        landscape::a_players_picture_has_more_units_than_a_view_lists,
         modes::the_standard_binary_follows_the_game_unless_it_brings_a_bot,
         modes::a_bot_without_a_thin_form_is_refused_before_a_seat_is_taken,
         replays::every_command_reads_the_replays_of_the_game,

@@ -129,6 +129,7 @@ export class App {
       this.wake();
     }
     this.stage.advance(now, seconds);
+    if (this.stage.isFogged && !this.stage.field.fog.isSettled) this.wake();
     if (now > this.#awakeUntil) return;
     this.#pointer.follow(this.stage);
     this.renderer.draw(this.stage, now);

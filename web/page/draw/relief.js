@@ -9,6 +9,8 @@ import { Surface, looksOf } from "../model/terrains.js";
 const TEXELS = 2048;
 /** A byte's steps for each texel of distance from an edge, of rock or of water. */
 export const RELIEF_STEPS = 16;
+/** A byte's steps for each level that a slope rises, away from the sun, over two texels. */
+export const SLOPE_STEPS = 40;
 /** Distances are measured up to this many texels. */
 const FARTHEST = 16;
 /** A tile has a say in the texels this near: by a distance, and by the slope of that. */
@@ -184,13 +186,13 @@ export class Relief {
       const east = levelOf[terrainAt(column + 1, row)] - level || 0;
       const north = levelOf[terrainAt(column, row - 1)] - level || 0;
       const south = levelOf[terrainAt(column, row + 1)] - level || 0;
-      const slope = Math.max(-2, Math.min(2, 0.6 * (east - west) + 0.8 * (south - north)));
+      const slope = 0.6 * (walkable(east) - walkable(west)) + 0.8 * (walkable(south) - walkable(north));
       const isCliff =
         Math.min(west, east, north, south) < -CLIMB &&
         (this.#step > 1 || classesOf[terrain].some((it) => ground.isWall(column, row, it)));
       heights[byte] = Math.min(255, shore[placeIn(window, column, row)] * RELIEF_STEPS);
       heights[byte + 1] = isCliff ? 255 : 0;
-      heights[byte + 2] = Math.round(60 * slope);
+      heights[byte + 2] = Math.round(SLOPE_STEPS * slope);
       heights[byte + 3] = level;
       const isShaded = west > CLIMB || north > CLIMB || levelOf[terrainAt(column - 1, row - 1)] - level > CLIMB;
       if (isShaded) walls[byte + 2] = Math.max(walls[byte + 2], 170);
@@ -206,6 +208,14 @@ export class Relief {
       for (let column = left; column < right; column++) visit(column, row, 4 * (row * this.columns + column));
     }
   }
+}
+
+/**
+ * A rise, unless it is a cliff's. That has a face of its own, and no slope.
+ * @param {number} rise
+ */
+function walkable(rise) {
+  return Math.abs(rise) > CLIMB ? 0 : rise;
 }
 
 /** @param {Patch} patch */

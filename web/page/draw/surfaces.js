@@ -3,7 +3,7 @@
 
 import { CLIMB } from "../model/ground.js";
 import { Surface } from "../model/terrains.js";
-import { RELIEF_STEPS } from "./relief.js";
+import { RELIEF_STEPS, SLOPE_STEPS } from "./relief.js";
 
 export const SURFACES = `
 uniform sampler2D surfaces;
@@ -40,7 +40,7 @@ Tiles tilesAt(vec2 texel) {
   mat4 lie = transpose(fourOf(heights, first));
   vec4 surface = round(transpose(looks)[3] * 255.0);
   vec4 shore = lie[0] * 255.0 / ${RELIEF_STEPS}.0;
-  return Tiles(share + 1e-5, looks, surface, shore, lie[1], signedBytes(lie[2]) / 120.0, signedBytes(lie[3]));
+  return Tiles(share + 1e-5, looks, surface, shore, lie[1], signedBytes(lie[2]) / ${SLOPE_STEPS}.0, signedBytes(lie[3]));
 }
 
 // The shares of the tiles that are no rock. Their ground goes on under it.
@@ -117,12 +117,11 @@ vec3 raised(Tiles tiles, vec3 lit, vec2 at, vec4 fine, float close, float soft) 
   float top = most(tiles.level - 999.0 * isRock);
   float foot = -most(-tiles.level - 999.0 * isRock);
   float level = dot(share, tiles.level);
-  float sunward = dot(share, tiles.sunward);
   float lift = level / (3.0 + abs(level));
   lit *= 1.0 + lift * vec3(0.8, 0.68, 0.52);
 
   float steep = step(${CLIMB}.5, top - foot);
-  lit *= 1.0 + 0.42 * sunward * (1.0 - steep);
+  lit *= 1.0 + 0.24 * dot(share, tiles.sunward);
   float rise = top > foot ? (level - foot) / (top - foot) : 1.0;
   float tread = abs(fract(3.0 * rise) - 0.5) / 3.0;
   lit *= 1.0 - 0.26 * (1.0 - steep) * ease(0.035 + soft, 0.0, tread) * ease(0.22, 0.08, soft);
@@ -131,9 +130,12 @@ vec3 raised(Tiles tiles, vec3 lit, vec2 at, vec4 fine, float close, float soft) 
   lit = mix(lit, vec3(0.56, 0.52, 0.43) * (1.0 + 0.4 * close * (fine.b - 0.5)), 0.75 * rim);
   if (steep == 0.0) return lit;
   // Gullies run down the face.
-  vec2 uphill = vec2(dot(tiles.level, vec4(-1.0, 1.0, -1.0, 1.0)), dot(tiles.level, vec4(-1.0, -1.0, 1.0, 1.0)));
+  vec4 levels = mix(tiles.level, vec4(top), isRock);
+  vec2 within = tiles.share.yz + tiles.share.w;
+  vec2 uphill = mix(levels.yz - levels.x, levels.w - levels.zy, within.yx);
+  float sunward = -dot(uphill, SUN) / (length(uphill) + 0.01);
   float gully = textureLod(noise, at * (abs(uphill.x) > abs(uphill.y) ? vec2(0.02, 0.11) : vec2(0.11, 0.02)), 0.0).b - 0.5;
-  vec3 face = mix(vec3(0.2, 0.17, 0.16), vec3(0.56, 0.47, 0.36), smoothstep(-0.8, 0.9, sunward + 1.4 * close * gully));
+  vec3 face = mix(vec3(0.2, 0.17, 0.16), vec3(0.56, 0.47, 0.36), smoothstep(-1.3, 1.1, sunward + 1.4 * close * gully));
   face *= mix(0.55, 1.1, rise);
   lit *= 1.0 - 0.3 * smoothstep(0.0, 0.3, rise) * step(rise, 0.5);
   return mix(lit, face, smoothstep(0.26 - soft, 0.3 + soft, rise) * ease(0.95 + 0.3 * soft, 0.9 - soft, rise));

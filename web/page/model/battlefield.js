@@ -13,6 +13,8 @@ import { Units } from "./units.js";
 
 /** The least seconds between two updates of the fog. */
 const FOG_PERIOD = 0.06;
+/** The most of the page's time that the fog takes. A slow machine with a large army updates it less often. */
+const FOG_SHARE = 0.15;
 
 export class Battlefield {
   /** Whether a view has come since the ids were last forgotten. */
@@ -37,7 +39,7 @@ export class Battlefield {
 
   /** @type {View[]} */
   #waiting = [];
-  #fogged = { version: -1, at: -Infinity };
+  #fogged = { version: -1, next: -Infinity };
   #onEvent;
 
   /**
@@ -134,8 +136,8 @@ export class Battlefield {
   updateFog(isAlly, now) {
     const { units, fog, rules } = this;
     const isCurrent = this.#fogged.version === units.version && fog.isSettled;
-    if (isCurrent || now - this.#fogged.at < FOG_PERIOD) return;
-    this.#fogged = { version: units.version, at: now };
+    if (isCurrent || now < this.#fogged.next) return;
+    const start = performance.now();
     for (let slot = 0; slot < units.count; slot++) {
       if (!isAlly(units.player[slot])) continue;
       const kind = this.kindAt(slot);
@@ -149,6 +151,8 @@ export class Battlefield {
       eachSquare(this.overview, (x, y, player) => isAlly(player) && fog.see(x, y, sight, true));
     }
     fog.finish();
+    const seconds = (performance.now() - start) / 1000;
+    this.#fogged = { version: units.version, next: now + Math.max(FOG_PERIOD, seconds / FOG_SHARE) };
   }
 
   #show() {

@@ -23,7 +23,7 @@ const ALOFT = 128;
 /** Ranges are rounded to one over this many cells. */
 const RANGE_STEPS = 4;
 /** The cells that new stamps may cover in one round. Other eyes make do with an old stamp until the next. */
-const ROUND_CELLS = 1_500_000;
+const ROUND_CELLS = 1_000_000;
 /** Unused stamps are dropped when they hold this many numbers: 16 MB. */
 const SPARE_NUMBERS = 4_000_000;
 
@@ -44,6 +44,15 @@ export class Sightlines {
   #storedNumbers = 0;
   /** @type {Set<number>} The keys of the eyes of this round. */
   #eyes = new Set();
+  /** @type {{range: number, level: number}[]} A key is a place in this list, and a cell. That keeps it small and fast. */
+  #sorts = [];
+  /** @type {Map<number, number>} */
+  #sortNumbers = new Map();
+  /** @type {Map<Int32Array, number>} The edges that are laid, each with the last round that wanted them. */
+  #laid = new Map();
+  /** The sum of the laid edges. One more number ends the last row. */
+  #differences;
+  #round = 0;
   #seen;
 
   /**
@@ -60,8 +69,9 @@ export class Sightlines {
     this.columns = Math.ceil(ground.columns / this.#step);
     this.rows = Math.ceil(ground.rows / this.#step);
     this.screens = new Int16Array(this.columns * this.rows);
-    /** For each cell, the sum of the last round's stamps. One more number ends the last row. */
-    this.weights = new Float64Array(this.screens.length + 1);
+    /** For each cell, the sum of the last round's stamps. */
+    this.weights = new Float64Array(this.screens.length);
+    this.#differences = new Float64Array(this.screens.length + 1);
     this.#seen = new Uint8Array(this.screens.length);
   }
 
@@ -78,7 +88,13 @@ export class Sightlines {
     const row = Math.max(0, Math.min(rows - 1, Math.floor(y / cell)));
     const level = seesOver ? ALOFT : this.#ground.levelAt(x, y);
     const range = Math.round(Math.min(sight / cell, columns + rows) * RANGE_STEPS);
-    this.#eyes.add(((range * (2 * ALOFT + 1) + level + ALOFT) * rows + row) * columns + column);
+    const both = range * (2 * ALOFT + 1) + level;
+    let sort = this.#sortNumbers.get(both);
+    if (sort === undefined) {
+      sort = this.#sorts.push({ range: range / RANGE_STEPS, level }) - 1;
+      this.#sortNumbers.set(both, sort);
+    }
+    this.#eyes.add((sort * rows + row) * columns + column);
   }
 
   /** Ends a round. Gives false, and no weights, if nothing on the map can hide anything. */
@@ -133,20 +149,36 @@ export class Sightlines {
   #layStamps() {
     const { weights } = this;
     this.#renewStamps();
-    weights.fill(0);
+    const round = ++this.#round;
     let laidNumbers = 0;
     for (const key of this.#eyes) {
       const edges = this.#stamps.get(key)?.edges;
       if (!edges) continue;
+      if (!this.#laid.has(edges)) this.#add(edges, 1);
+      this.#laid.set(edges, round);
       laidNumbers += edges.length;
-      for (let place = 0; place < edges.length; place += 2) weights[edges[place]] += edges[place + 1];
     }
-    for (let cell = 1; cell < weights.length; cell++) weights[cell] += weights[cell - 1];
+    this.#laid.forEach((wantedIn, edges) => {
+      if (wantedIn === round) return;
+      this.#add(edges, -1);
+      this.#laid.delete(edges);
+    });
+    const differences = this.#differences;
+    for (let cell = 0, sum = 0; cell < weights.length; cell++) weights[cell] = sum += differences[cell];
     // Whatever stamp an eye has, it sees where it stands.
     for (const key of this.#eyes) weights[key % this.screens.length] += IN_RANGE;
     if (this.#storedNumbers - laidNumbers < SPARE_NUMBERS) return;
     for (const key of this.#stamps.keys()) if (!this.#eyes.has(key)) this.#stamps.delete(key);
     this.#storedNumbers = laidNumbers;
+  }
+
+  /**
+   * @param {Int32Array} edges
+   * @param {number} times
+   */
+  #add(edges, times) {
+    const differences = this.#differences;
+    for (let place = 0; place < edges.length; place += 2) differences[edges[place]] += times * edges[place + 1];
   }
 
   /** Makes as many stamps as a round may, for the eyes that have none or the worst. */
@@ -198,9 +230,7 @@ export class Sightlines {
    */
   #stampOf(key) {
     const { columns, rows } = this;
-    const sort = Math.floor(key / (columns * rows));
-    const range = Math.floor(sort / (2 * ALOFT + 1)) / RANGE_STEPS;
-    const level = (sort % (2 * ALOFT + 1)) - ALOFT;
+    const { range, level } = this.#sorts[Math.floor(key / (columns * rows))];
     const reach = Math.ceil(range) + FRINGE_CELLS;
     const eye = { column: key % columns, row: Math.floor(key / columns) % rows, level, reach };
     const seen = this.#seen;

@@ -57,7 +57,7 @@ function lookOf(terrain, isWet) {
   if (!isWalkable && isWet) return { surface: Surface.water, colour: [40, 92, 128] };
   if (!isWalkable) return { surface: Surface.barred, colour: [92, 62, 54] };
   // Only its colour tells a ford from a bridge.
-  if (isWet && (!colour || colour[2] > colour[0])) return { surface: Surface.water, colour: [84, 138, 144] };
+  if (isWet && (!colour || colour[2] > colour[0])) return { surface: Surface.water, colour: [70, 118, 132] };
   if (speed[LAND] < 1) return { surface: Surface.boggy, colour: [68, 76, 52] };
   if (speed[LAND] > 1 || colour) return { surface: Surface.firm, colour: [150, 134, 102] };
   return { surface: Surface.soil, colour: [84, 99, 66] };
