@@ -69,7 +69,7 @@ test("the fog agrees with the server, and a building that is left behind is draw
   await tab.shows("#squad-facts", "Neutral");
   await tab.click(units[0]);
   await tab.shows("#squad-facts", "Engineer");
-  await tab.click({ x: 56, y: 17 }, "right");
+  await tab.click({ x: 56, y: 11 }, "right");
   await tab.until(() => tab.read(({ stage }) => [...stage.field.remembered].length === 1));
   const [dim, fog] = [await tab.colourAt(roof), await tab.colourAt({ x: 29, y: 22 })].map(lightOf);
   assert(fog + 50 < dim && dim < 0.7 * lightOf(seen), `${fog}, ${dim}, ${lightOf(seen)}`);

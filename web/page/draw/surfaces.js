@@ -120,7 +120,10 @@ vec3 raised(Tiles tiles, vec3 lit, vec2 at, vec4 fine, float close, float soft) 
   float lift = level / (3.0 + abs(level));
   lit *= 1.0 + lift * vec3(0.8, 0.68, 0.52);
 
-  float steep = step(${CLIMB}.5, top - foot);
+  // Only the tiles on either side of a drop have a face, so it leaves a gap for the narrowest ramp.
+  vec4 levels = mix(tiles.level, vec4(top), isRock);
+  vec4 drops = max(abs(levels - levels.yxwz), abs(levels - levels.zwxy));
+  float steep = smoothstep(0.4, 0.55, dot(share, step(${CLIMB}.5, drops)));
   lit *= 1.0 + 0.24 * dot(share, tiles.sunward);
   float rise = top > foot ? (level - foot) / (top - foot) : 1.0;
   float tread = abs(fract(3.0 * rise) - 0.5) / 3.0;
@@ -130,14 +133,13 @@ vec3 raised(Tiles tiles, vec3 lit, vec2 at, vec4 fine, float close, float soft) 
   lit = mix(lit, vec3(0.56, 0.52, 0.43) * (1.0 + 0.4 * close * (fine.b - 0.5)), 0.75 * rim);
   if (steep == 0.0) return lit;
   // Gullies run down the face.
-  vec4 levels = mix(tiles.level, vec4(top), isRock);
   vec2 within = tiles.share.yz + tiles.share.w;
   vec2 uphill = mix(levels.yz - levels.x, levels.w - levels.zy, within.yx);
   float sunward = -dot(uphill, SUN) / (length(uphill) + 0.01);
   float gully = textureLod(noise, at * (abs(uphill.x) > abs(uphill.y) ? vec2(0.02, 0.11) : vec2(0.11, 0.02)), 0.0).b - 0.5;
   vec3 face = mix(vec3(0.2, 0.17, 0.16), vec3(0.56, 0.47, 0.36), smoothstep(-1.3, 1.1, sunward + 1.4 * close * gully));
   face *= mix(0.55, 1.1, rise);
-  lit *= 1.0 - 0.3 * smoothstep(0.0, 0.3, rise) * step(rise, 0.5);
-  return mix(lit, face, smoothstep(0.26 - soft, 0.3 + soft, rise) * ease(0.95 + 0.3 * soft, 0.9 - soft, rise));
+  lit *= 1.0 - 0.3 * steep * smoothstep(0.0, 0.3, rise) * step(rise, 0.5);
+  return mix(lit, face, steep * smoothstep(0.26 - soft, 0.3 + soft, rise) * ease(0.95 + 0.3 * soft, 0.9 - soft, rise));
 }
 `;
