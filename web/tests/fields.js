@@ -3,17 +3,20 @@
 import { deflateRawSync } from "node:zlib";
 
 import { Battlefield } from "../page/model/battlefield.js";
-import { BUILT_IN } from "../page/model/terrains.js";
+import { OLD_TERRAINS } from "../page/model/terrains.js";
 
 /** @import { View } from "../page/net/protocol.js" */
 
 const SCALE = 32;
+const [GROUND, ROCK, WATER] = OLD_TERRAINS;
 
 export const TERRAINS = [
-  ...BUILT_IN,
-  { ...BUILT_IN[0], name: "forest", blocks_sight: true },
-  { ...BUILT_IN[0], name: "ramp", height: 1 },
-  { ...BUILT_IN[0], name: "hill", height: 2 },
+  GROUND,
+  { ...ROCK, blocks_sight: true },
+  WATER,
+  { ...GROUND, name: "forest", blocks_sight: true },
+  { ...GROUND, name: "ramp", height: 1 },
+  { ...GROUND, name: "hill", height: 2 },
 ];
 /** @type {Record<string, number>} */
 export const TERRAIN = { ".": 0, "@": 1, W: 2, F: 3, "/": 4, H: 5 };

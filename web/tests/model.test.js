@@ -144,8 +144,10 @@ test("the playhead stops on the last view", () => {
   assert.equal(playhead.tick, playhead.latest);
 });
 
-test("the fog is the union of the eyes' discs, and remembers", () => {
-  const fog = new Fog(new Ground({ width: 64, height: 48, tile_size: 1, walls: "", obstacles: [] }));
+test("the fog is the union of the eyes' discs, and remembers", async () => {
+  const ground = new Ground({ width: 64, height: 48, tile_size: 1, walls: "", obstacles: [] });
+  await ground.loaded;
+  const fog = new Fog(ground);
   const eyes = [
     [10.3, 20.7, 12],
     [18.5, 22.1, 5],

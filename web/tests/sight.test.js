@@ -2,7 +2,10 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { deflateRawSync } from "node:zlib";
 
+import { Fog } from "../page/model/fog.js";
+import { Ground } from "../page/model/ground.js";
 import { KIND, SIGHT, TERRAIN, TERRAINS, fieldOf, show, tileChanges, unit } from "./fields.js";
 
 /** @import { Battlefield } from "../page/model/battlefield.js" */
@@ -16,7 +19,8 @@ let now = 0;
 function look(field) {
   field.updateFog((player) => player === 0, (now += 60));
   const { bytes, columns } = field.fog;
-  return (/** @type {number} */ x, /** @type {number} */ y) => bytes[2 * (Math.floor(y) * columns + Math.floor(x))] >= 128;
+  return (/** @type {number} */ x, /** @type {number} */ y) =>
+    bytes[2 * (Math.floor(y) * columns + Math.floor(x))] >= 128;
 }
 
 /**
@@ -79,6 +83,16 @@ test("a wall of tiles that touch only at their corners hides what is behind it",
   show(field, { units: [unit(1, KIND.scout, 1.5, 2.5)] });
   const sees = look(field);
   assert(sees(3, 4) && !sees(4, 5) && !sees(7, 8));
+});
+
+test("the walls of a scene without terrains hide nothing, as under the engine's rules 1", async () => {
+  const walls = deflateRawSync(Uint8Array.of(0b100, 0, 0, 0)).toString("base64");
+  const ground = new Ground({ width: 8, height: 1, tile_size: 1, walls, obstacles: [] });
+  await ground.loaded;
+  const fog = new Fog(ground);
+  fog.see(0.5, 0.5, SIGHT);
+  fog.finish();
+  assert(ground.isWall(2, 0) && fog.bytes[2 * 7] >= 128);
 });
 
 test("an aircraft sees over the ground, and a unit's own sight takes the place of its kind's", async () => {

@@ -13,8 +13,9 @@ import { KIND, TERRAIN, TERRAINS, fieldOf, show, tileChanges, unit } from "./fie
 
 test("a class's walls are the terrains that don't list it, and the cliffs that it could go down", async () => {
   const { ground } = await fieldOf(["......", ".HHHHW", ".HH@HW", "./HHHW", "./HHH."]);
+  const columns = [0, 1, 2, 3, 4, 5];
   const wallsOf = (/** @type {string} */ movementClass) =>
-    [1, 2, 3].map((row) => [0, 1, 2, 3, 4, 5].map((it) => (ground.isWall(it, row, movementClass) ? "#" : ".")).join(""));
+    [1, 2, 3].map((row) => columns.map((it) => (ground.isWall(it, row, movementClass) ? "#" : ".")).join(""));
   assert.deepEqual(wallsOf("land"), [".#####", ".#.#.#", ".....#"]);
   assert.deepEqual(wallsOf("boat"), ["#####.", "#####.", "#####."]);
 });

@@ -175,7 +175,8 @@ export class Relief {
     const { heights, walls } = this;
     const shore = distances(this.#maskOf(window, Surface.water), 0, window.columns);
     // Rock has no level, so that one on a plateau does not lie in a pit.
-    const levelOf = ground.terrains.map((it, number) => (this.#looks[number].surface === Surface.rock ? NaN : it.height));
+    const isRock = this.#looks.map((look) => look.surface === Surface.rock);
+    const levelOf = ground.terrains.map((it, number) => (isRock[number] ? NaN : it.height));
     const classesOf = ground.terrains.map((it) => Object.keys(it.speed));
     const terrainAt = (/** @type {number} */ column, /** @type {number} */ row) =>
       window.terrains[placeIn(window, column, row)];

@@ -40,7 +40,8 @@ Tiles tilesAt(vec2 texel) {
   mat4 lie = transpose(fourOf(heights, first));
   vec4 surface = round(transpose(looks)[3] * 255.0);
   vec4 shore = lie[0] * 255.0 / ${RELIEF_STEPS}.0;
-  return Tiles(share + 1e-5, looks, surface, shore, lie[1], signedBytes(lie[2]) / ${SLOPE_STEPS}.0, signedBytes(lie[3]));
+  vec4 sunward = signedBytes(lie[2]) / ${SLOPE_STEPS}.0;
+  return Tiles(share + 1e-5, looks, surface, shore, lie[1], sunward, signedBytes(lie[3]));
 }
 
 // The shares of the tiles that are no rock. Their ground goes on under it.
@@ -73,7 +74,8 @@ float canopy(vec2 at) {
 }
 
 vec3 water(vec3 tint, float shore, vec2 at, vec4 middle, float close) {
-  vec3 lit = mix(tint * 1.1 + vec3(0.05, 0.1, 0.06), tint * vec3(0.68, 0.76, 0.86), smoothstep(0.3, 5.0, shore + 3.0 * (middle.r - 0.5)));
+  float deep = smoothstep(0.3, 5.0, shore + 3.0 * (middle.r - 0.5));
+  vec3 lit = mix(tint * 1.1 + vec3(0.05, 0.1, 0.06), tint * vec3(0.68, 0.76, 0.86), deep);
   float swell = textureLod(noise, at * vec2(0.02, 0.055) + 0.12 * middle.rg, 0.0).b;
   return lit * (1.0 + 0.2 * close * (swell - 0.5)) + close * 0.09 * smoothstep(0.68, 0.85, swell);
 }
@@ -107,7 +109,8 @@ vec3 covering(Tiles tiles, vec3 soil, vec2 at, vec4 middle, vec4 fine, float clo
   if (nearWater < 0.001) return lit;
   lit = mix(lit, vec3(0.6, 0.56, 0.42), 0.7 * bare * smoothstep(0.0, 0.35, nearWater));
   lit = mix(lit, water(tint, dot(share, tiles.shore), at, middle, close), wet);
-  return mix(lit, vec3(0.8, 0.88, 0.88), 0.4 * close * wet * ease(0.75 + 0.5 * (fine.g - 0.5), 0.5, min(nearWater, 0.99)));
+  float foam = wet * ease(0.55 + 0.4 * fine.g, 0.5, nearWater);
+  return mix(lit, vec3(0.8, 0.88, 0.88), 0.4 * close * foam);
 }
 
 // Higher ground is lighter. A slope that units can walk has steps, and a cliff has a face and a rim of stone.
@@ -136,7 +139,8 @@ vec3 raised(Tiles tiles, vec3 lit, vec2 at, vec4 fine, float close, float soft) 
   vec2 within = tiles.share.yz + tiles.share.w;
   vec2 uphill = mix(levels.yz - levels.x, levels.w - levels.zy, within.yx);
   float sunward = -dot(uphill, SUN) / (length(uphill) + 0.01);
-  float gully = textureLod(noise, at * (abs(uphill.x) > abs(uphill.y) ? vec2(0.02, 0.11) : vec2(0.11, 0.02)), 0.0).b - 0.5;
+  vec2 stretch = abs(uphill.x) > abs(uphill.y) ? vec2(0.02, 0.11) : vec2(0.11, 0.02);
+  float gully = textureLod(noise, at * stretch, 0.0).b - 0.5;
   vec3 face = mix(vec3(0.2, 0.17, 0.16), vec3(0.56, 0.47, 0.36), smoothstep(-1.3, 1.1, sunward + 1.4 * close * gully));
   face *= mix(0.55, 1.1, rise);
   lit *= 1.0 - 0.3 * steep * smoothstep(0.0, 0.3, rise) * step(rise, 0.5);

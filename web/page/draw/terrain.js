@@ -147,7 +147,8 @@ export class Terrain {
     const isNew = this.#held.relief !== relief || this.#held.isVaried !== isVaried;
     Object.assign(this.#held, { relief, isVaried });
     // A map of level ground and rock gets a shader that costs far less.
-    if (isNew || !this.#program) this.#program = new Program(gl, VERTEX, (isVaried ? "#define VARIED\n" : "") + FRAGMENT);
+    const variant = isVaried ? "#define VARIED\n" : "";
+    if (isNew || !this.#program) this.#program = new Program(gl, VERTEX, variant + FRAGMENT);
     const program = this.#program;
     program.use(lens);
     const patches = relief.takeRepainted();

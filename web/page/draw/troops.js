@@ -73,7 +73,8 @@ void drawPart(bool isSelected) {
   vec2 size = max(state.xy, 0.6 * pixel);
   float thickness = min(size.x, size.y);
   float distance = outlinePart(style.x, p, size);
-  if (style.y < ${Pose.ghost}) paint = vec4(0.0, 0.01, 0.03, 0.42) * ease(0.14, -0.14, outlinePart(style.x, p + 0.25 * thickness * SUN, size) / thickness);
+  float shade = outlinePart(style.x, p + 0.25 * thickness * SUN, size) / thickness;
+  if (style.y < ${Pose.ghost}) paint = vec4(0.0, 0.01, 0.03, 0.42) * ease(0.14, -0.14, shade);
   if (isSelected) fill(abs(distance - 3.0 * pixels.y * pixel) - 0.65 * pixels.y * pixel, SELECTED, 0.95);
   masonry(distance, thickness, tint.rgb);
 }
@@ -88,6 +89,7 @@ void main() {
   pixel = tint.a;
   paint = vec4(0.0);
   bool isSelected = style.y == ${Pose.selected};
+  bool wantsBar = isSelected || style.y == ${Pose.emblem};
   float health = state.z;
   float built = state.w;
   if (style.x < 0) {
@@ -112,7 +114,7 @@ void main() {
     vec4 hatch = vec4(tint.rgb, 1.0) * (0.25 + 0.25 * cover(stripes(p.x - p.y, 0.2)));
     paint = mix(paint, mix(hatch + 0.4 * under, paint, 0.25), plan);
     bar(built, HAZARD);
-  } else if (health < 1.0 ? isSelected || style.y == ${Pose.emblem} || pixel * pixels.y < 0.16 : health == 1.0 && isSelected && style.x >= ${Shape.tank}) {
+  } else if (health < 1.0 ? wantsBar || pixel * pixels.y < 0.16 : health == 1.0 && wantsBar && style.x >= ${Shape.tank}) {
     bar(health, health > 0.6 ? vec3(0.45, 0.92, 0.5) : health > 0.3 ? HAZARD : vec3(1.0, 0.35, 0.28));
   }
   colour = finished();

@@ -1,7 +1,7 @@
 // The map as this client knows it: its size, its tiles and its round obstacles.
 
 import { inflate } from "../net/decode.js";
-import { BUILT_IN, GROUND, LAND, admits } from "./terrains.js";
+import { GROUND, LAND, OLD_TERRAINS, admits } from "./terrains.js";
 
 /** @import { Scene, TileRun } from "../net/protocol.js" */
 
@@ -43,7 +43,7 @@ export class Ground {
     this.width = this.columns * this.tile;
     this.height = this.rows * this.tile;
     this.obstacles = scene.obstacles;
-    this.terrains = scene.ground?.terrains ?? BUILT_IN;
+    this.terrains = scene.ground?.terrains ?? OLD_TERRAINS;
     this.#rowBytes = Math.ceil(this.columns / 32) * 4;
     this.#pagesAcross = Math.ceil(this.columns / PAGE);
     /** The map is open until this has resolved. */

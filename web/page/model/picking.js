@@ -42,7 +42,8 @@ export function unitAt(field, [x, y], slack, reach) {
 export function unitsIn(field, player, [left, top, right, bottom]) {
   const { units } = field;
   /** @type {(x: number, y: number, across: number, down: number) => boolean} */
-  const meets = (x, y, across, down) => x + across >= left && x - across <= right && y + down >= top && y - down <= bottom;
+  const meets = (x, y, across, down) =>
+    x + across >= left && x - across <= right && y + down >= top && y - down <= bottom;
   const slots = [];
   for (let slot = 0; slot < units.count; slot++) {
     if (units.player[slot] !== player) continue;

@@ -10,7 +10,7 @@ import { castShadows } from "./shadowcast.js";
  * @typedef {object} Stamp
  * @property {Eye} eye
  * @property {Int32Array} edges Pairs of a cell and of how its weight differs from that of the cell before.
- * @property {number} error 0 if it is right. It counts the cells that its unit has walked on, and changes of the ground.
+ * @property {number} error 0 if it is right. It counts the steps of its unit, and changes of the ground.
  */
 
 /** A cell's weight in a stamp if it is within the eye's range. It is above any sum of `FRINGE`s. */
@@ -44,7 +44,7 @@ export class Sightlines {
   #storedNumbers = 0;
   /** @type {Set<number>} The keys of the eyes of this round. */
   #eyes = new Set();
-  /** @type {{range: number, level: number}[]} A key is a place in this list, and a cell. That keeps it small and fast. */
+  /** @type {{range: number, level: number}[]} An eye's key is a place in this list, and a cell. */
   #sorts = [];
   /** @type {Map<number, number>} */
   #sortNumbers = new Map();

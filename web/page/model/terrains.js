@@ -13,10 +13,10 @@ export const Surface = Object.freeze({ soil: 0, rock: 1, water: 2, woods: 3, fir
 
 const OPEN = { speed: {}, height: 0, blocks_shots: false, blocks_sight: false, colour: null };
 
-/** @type {Terrain[]} Those of a scene without `ground`. */
-export const BUILT_IN = [
+/** @type {Terrain[]} Those of a scene without `ground`. That is of the engine's rules 1, where rock hid nothing. */
+export const OLD_TERRAINS = [
   { ...OPEN, name: "ground", speed: { [LAND]: 1 } },
-  { ...OPEN, name: "rock", blocks_shots: true, blocks_sight: true },
+  { ...OPEN, name: "rock", blocks_shots: true },
   { ...OPEN, name: "water", speed: { boat: 1 } },
 ];
 
