@@ -13,8 +13,8 @@ mod trails;
 mod units;
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use phalanx_replay::{Figure, Simulation};
@@ -28,7 +28,6 @@ use tracks::Tracks;
 
 /// A PNG that is drawn when the match ends.
 pub(crate) struct Picture {
-    file: File,
     path: PathBuf,
     /// The longer side, in pixels.
     size: u32,
@@ -50,8 +49,10 @@ impl Picture {
         frame: Option<[f32; 4]>,
         player: Option<PlayerId>,
     ) -> Result<Self, Failure> {
+        // An earlier picture stays until there is a new one.
+        let opened = File::options().append(true).create(true).open(path);
+        opened.map_err(Failure::write(path))?;
         Ok(Self {
-            file: File::create(path).map_err(Failure::write(path))?,
             path: path.to_owned(),
             size,
             frame: frame.and_then(|[x, y, width, height]| Rect::from_xywh(x, y, width, height)),
@@ -106,7 +107,7 @@ impl Picture {
         trails::draw(&mut canvas, &self.tracks, simulation.tick());
         units::draw(&mut canvas, simulation, &knowledge)?;
         let png = canvas.pixmap.encode_png().map_err(io::Error::other);
-        png.and_then(|png| self.file.write_all(&png))
+        png.and_then(|png| fs::write(&self.path, png))
             .map_err(Failure::write(&self.path))
     }
 }

@@ -37,7 +37,10 @@ fn the_gate_opens_for_the_druid_alone() {
         "it has not seen the gate"
     );
 
-    let mut world = world;
+    // Without the scenario's orders, no tree is felled.
+    let mut setup = (**world.setup()).clone();
+    setup.orders.clear();
+    let mut world = World::new(&game(), setup.into(), &Runtime::default()).unwrap();
     let order = phalanx::game::orders::Move::to(Vec2::int(10, 40));
     let unit = woodsman(&world).entity();
     let bytes = world.game().order([unit], &order);

@@ -47,6 +47,14 @@ impl<'a> Legend<'a> {
         Some(TerrainId(index as u8))
     }
 
+    /// The terrain of this name, or else the first whose name differs only in case.
+    pub fn terrain_in_any_case(&self, name: &str) -> Option<TerrainId> {
+        let alike = self
+            .terrain_names()
+            .position(|it| it.eq_ignore_ascii_case(name));
+        self.terrain_named(name).or(Some(TerrainId(alike? as u8)))
+    }
+
     pub fn terrain_names(&self) -> impl Iterator<Item = &str> {
         self.terrains.iter().map(|terrain| terrain.name.as_str())
     }

@@ -51,7 +51,7 @@ impl Marker {
     /// A property that is left empty counts as absent, since that is how an editor starts one.
     pub fn text(&self, property: &str) -> Option<&str> {
         let index = PROPERTIES.iter().position(|&name| name == property)?;
-        let text = self.properties[index].as_deref()?.trim();
+        let text = self.properties[index].as_deref()?;
         Some(text).filter(|text| !text.is_empty())
     }
 

@@ -37,7 +37,8 @@ pub(crate) struct Disc {
 #[derive(Clone)]
 pub(crate) struct Nearby<'a> {
     map: &'a Map,
-    class: MovementClass,
+    /// Aircraft have none, and meet no walls.
+    class: Option<MovementClass>,
     /// What the searches of all classes have spent.
     work: Rc<Cell<usize>>,
 }
@@ -47,12 +48,12 @@ impl<'a> Nearby<'a> {
     pub fn new(map: &'a Map) -> Self {
         Self {
             map,
-            class: MovementClass::LAND,
+            class: Some(MovementClass::LAND),
             work: Rc::default(),
         }
     }
 
-    pub fn for_class(&self, class: MovementClass) -> Self {
+    pub fn for_class(&self, class: Option<MovementClass>) -> Self {
         Self {
             class,
             ..self.clone()
@@ -61,7 +62,8 @@ impl<'a> Nearby<'a> {
 
     /// Whether the class can be at a point.
     pub fn is_free(&self, point: Vec2) -> bool {
-        self.map.walls(self.class).is_free(point)
+        let walls = self.class.map(|class| self.map.walls(class));
+        walls.is_none_or(|walls| walls.is_free(point))
     }
 
     /// The point at an offset, or the nearest to it that can be walked to without a long detour.
@@ -163,7 +165,9 @@ impl<'a> Nearby<'a> {
         if !self.map.contains(min) || !self.map.contains(max) {
             return false;
         }
-        let walls = self.map.walls(self.class);
+        let Some(walls) = self.class.map(|class| self.map.walls(class)) else {
+            return true;
+        };
         let lines =
             |low: Fx, high: Fx| low.to_bits() / tile.to_bits()..=high.to_bits() / tile.to_bits();
         let overlaps = |column: i32, row: i32| {

@@ -1,15 +1,18 @@
 //! Reads the spawns that a map holds: its objects whose class names a kind.
 
-use phalanx_sim::PlayerId;
 use phalanx_sim::limits::NAME_BYTES;
 use phalanx_sim::setup::{Setup, Spawn};
+use phalanx_sim::{KindId, PlayerId};
 
 use crate::error::Result;
 use crate::maps::Marker;
 
 /// A marker's spawn and its group, unless it is no spawn.
 pub(super) fn spawn(marker: &Marker, setup: &Setup) -> Result<Option<(Spawn, Option<String>)>> {
-    let Some(kind) = setup.kind_named(&marker.class) else {
+    let mut kinds = (0..).map(KindId).zip(&setup.kinds);
+    let mut in_any_case = || kinds.find(|(_, kind)| kind.name.eq_ignore_ascii_case(&marker.class));
+    let kind = setup.kind_named(&marker.class);
+    let Some(kind) = kind.or_else(|| Some(in_any_case()?.0)) else {
         return Ok(None);
     };
     let count = marker.read("count", "a whole number")?.unwrap_or(1);

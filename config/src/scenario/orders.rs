@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use phalanx_sim::setup::ScriptedOrder;
+use phalanx_sim::setup::{MovementClass, ScriptedOrder, Setup};
 use phalanx_sim::{Game, PlayerId, Tick, limits};
 
 use super::points::Points;
@@ -19,12 +19,15 @@ const FIELDS: [&str; 3] = ["tick", "group", "order"];
 struct Group {
     all: Vec<u32>,
     by_owner: BTreeMap<PlayerId, Vec<u32>>,
+    /// Whose walls its offsets stop at: those of its units' class, or of land if they differ.
+    class: Option<MovementClass>,
 }
 
 /// Each order comes with the index of its item in the scenario's list.
 pub(super) fn read(
     top: &Record,
     spawns: &[Entry],
+    setup: &Setup,
     game: &Game,
     points: &Points,
 ) -> Result<Vec<(usize, ScriptedOrder)>> {
@@ -32,6 +35,12 @@ pub(super) fn read(
     for (index, entry) in (0..).zip(spawns) {
         if let Some(name) = &entry.group {
             let group = groups.entry(name).or_default();
+            let class = entry.class(setup);
+            group.class = if group.all.is_empty() || group.class == class {
+                class
+            } else {
+                Some(MovementClass::LAND)
+            };
             group.all.push(index);
             let own = group.by_owner.entry(entry.spawn.player).or_default();
             own.push(index);
@@ -77,7 +86,7 @@ fn item(
 
     let mut orders = Vec::new();
     for (&owner, own) in &group.by_owner {
-        let view = points.seen_by(Some(owner));
+        let view = points.seen_by(Some(owner)).moving_as(group.class);
         let action = Stack::from(body).read_erased(&view, |from| game.parse_action(name, from))?;
         let spawns = if view.was_personal() { own } else { &group.all }.clone();
         orders.push(ScriptedOrder::new(tick, spawns, action));

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 
+use phalanx_sim::limits::NAME_BYTES;
 use phalanx_sim::setup::{Map, MovementClass};
 use phalanx_sim::{Fx, PlayerId, Vec2};
 
@@ -14,6 +15,8 @@ use crate::places::{Nearby, Places, Pose, SITE_ROUNDS, direction};
 use crate::spelling;
 
 const NAMES: [&str; 5] = ["Start", "Centre", "Site", "Named", "Near"];
+/// The places that `Near` can be an offset from.
+const ORIGINS: [&str; 4] = ["Start", "Centre", "Site", "Named"];
 
 /// The places of a scenario's map, which are worked out when the first is named.
 pub(super) struct Points<'a> {
@@ -29,7 +32,8 @@ impl<'a> Points<'a> {
     /// `players` is within its limits.
     pub fn new(map: &'a Map, players: u16, all: &'a [Marker]) -> Self {
         let mut markers = BTreeMap::<_, Vec<_>>::new();
-        for marker in all.iter().filter(|marker| !marker.name().is_empty()) {
+        let is_named = |marker: &&Marker| (1..=NAME_BYTES).contains(&marker.name().len());
+        for marker in all.iter().filter(is_named) {
             markers.entry(marker.name()).or_default().push(marker);
         }
         Self {
@@ -45,7 +49,7 @@ impl<'a> Points<'a> {
         View {
             points: self,
             owner: owner.filter(|&owner| owner != PlayerId::NEUTRAL),
-            class: MovementClass::LAND,
+            class: Some(MovementClass::LAND),
             personal: Cell::new(false),
         }
     }
@@ -100,7 +104,7 @@ pub(super) struct View<'p, 'a> {
     points: &'p Points<'a>,
     owner: Option<PlayerId>,
     /// Whose walls an offset stops at.
-    class: MovementClass,
+    class: Option<MovementClass>,
     personal: Cell<bool>,
 }
 
@@ -111,7 +115,7 @@ impl PointNames for View<'_, '_> {
 }
 
 impl View<'_, '_> {
-    pub fn moving_as(self, class: MovementClass) -> Self {
+    pub fn moving_as(self, class: Option<MovementClass>) -> Self {
         Self { class, ..self }
     }
 
@@ -143,7 +147,7 @@ impl View<'_, '_> {
         let ahead = distance("ahead")?;
         let right = distance("right")?;
         let place = record.require("place")?;
-        if variant(place, &NAMES[..4])?.0 == "Centre" {
+        if variant(place, &ORIGINS)?.0 == "Centre" {
             self.personal.set(true);
         }
         let nearby = self.points.nearby.for_class(self.class);

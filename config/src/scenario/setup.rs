@@ -54,7 +54,7 @@ pub(super) fn read(
         setup.obstacles.push(obstacle(node, &points)?);
     }
     let spawns = spawns::read(&top, &markers, &setup, &points)?;
-    let orders = orders::read(&top, &spawns, game, &points)?;
+    let orders = orders::read(&top, &spawns, &setup, game, &points)?;
     setup.fields = fields::read(&top, game, Scope::Scenario, &points)?;
 
     let spawn_origins = spawns.iter().map(|entry| entry.origin.clone()).collect();

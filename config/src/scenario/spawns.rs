@@ -93,9 +93,11 @@ fn of_map<'a>(markers: &[Marker], setup: &Setup) -> Result<Vec<Entry<'a>>> {
     Ok(entries)
 }
 
-/// The class whose walls a kind keeps out of. The setup's check reports one that the map lacks.
-fn class_of(kind: &Kind, setup: &Setup) -> MovementClass {
-    setup.map.class_named(&kind.moves).unwrap_or_default()
+/// The class whose walls a kind keeps out of, unless it flies. The setup's check reports one that
+/// the map lacks.
+fn class_of(kind: &Kind, setup: &Setup) -> Option<MovementClass> {
+    let class = setup.map.class_named(&kind.moves).unwrap_or_default();
+    (kind.domain != Domain::Air).then_some(class)
 }
 
 /// The units in a list of spawns, unless it has a mistake. It looks for no place.
@@ -177,6 +179,10 @@ impl Entry<'_> {
         &setup.kinds[usize::from(self.spawn.kind.0)]
     }
 
+    pub fn class(&self, setup: &Setup) -> Option<MovementClass> {
+        class_of(self.kind(setup), setup)
+    }
+
     fn role(&self, setup: &Setup) -> Role {
         match (self.named, self.spawn.spread, self.spawn.count) {
             (None, ..) => Role::AtCoordinates,
@@ -219,10 +225,9 @@ fn make_room(entries: &mut [Entry], setup: &Setup, nearby: &Nearby) -> Result<()
             let is_astray = !nearby.is_free(pose.at);
             let room = match role {
                 Role::Building => nearby.room(pose, own + LANE, taken),
-                _ if is_astray && kind.domain == Domain::Air => Ok(pose.at),
                 Role::Loner => nearby.room(pose, own, taken),
-                _ if is_astray => nearby.room(pose, covered.min(CROWD_ROOM), &[]),
-                _ => Ok(pose.at),
+                Role::Crowd if is_astray => nearby.room(pose, covered.min(CROWD_ROOM), &[]),
+                Role::Crowd | Role::AtCoordinates => Ok(pose.at),
             };
             spawn.at = match room {
                 // The world puts a unit on the nearest tile that it can be on, however far that is.

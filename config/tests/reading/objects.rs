@@ -122,6 +122,41 @@ fn a_gate_stays_at_its_object_where_another_building_finds_room() {
 }
 
 #[test]
+fn an_offset_stops_at_the_walls_of_whoever_is_spawned_or_ordered_there() {
+    let row = ["0"; 20].join(",") + &",1".repeat(20);
+    let map = format!(
+        r#"<map orientation="orthogonal" width="40" height="20" tilewidth="1" tileheight="1">
+        <layer name="Sea" width="40" height="20"><data encoding="csv">{}</data></layer>
+        <objectgroup><object id="1" name="beach" x="16" y="10"/></objectgroup></map>"#,
+        vec![row; 20].join(",")
+    );
+    let out = r#"Near(place: Named("beach"), ahead: 14)"#;
+    let scenario = |to: &str| {
+        format!(
+            r#"(map: File(path: "yard.tmx", legend: {{"Sea": "water"}}),
+            kinds: {{"ship": (radius: 0.5, speed: 6, moves: "boat")}},
+            spawns: [(kind: "aircraft", at: {out}), (kind: "aircraft", at: {out}),
+                (kind: "infantry", at: {out}), (group: "ship", kind: "ship", at: {out})],
+            orders: [(group: "ship", order: Move(to: {to}))])"#
+        )
+    };
+    let setup = load(&scenario(out), &map).unwrap();
+    let [plane, wingman, walker, ship] = [0, 1, 2, 3].map(|it| setup.spawns[it].at);
+    assert_eq!([plane, ship], [Vec2::int(30, 10); 2]);
+    assert!(wingman != plane && walker.x < Fx::int(20));
+    assert_eq!(setup, load(&scenario("(30, 10)"), &map).unwrap());
+}
+
+#[test]
+fn the_case_of_a_class_or_a_property_does_not_matter() {
+    let capitals = edit(&edit(MAP, "\"tank\"", "\"Tank\""), "\"count\"", "\"Count\"");
+    assert_eq!(
+        load(SCENARIO, &capitals).unwrap(),
+        load(SCENARIO, MAP).unwrap()
+    );
+}
+
+#[test]
 fn a_mistake_in_an_object_is_refused_with_its_line_and_id() {
     for (old, new, line, cause) in [
         (

@@ -172,6 +172,24 @@ fn a_map_that_names_no_terrain_is_refused_with_what_it_has() {
 }
 
 #[test]
+fn a_class_names_its_terrain_in_any_case() {
+    let map = edit(&tmx(&layer("Floor", "1,2,3,4,0,1")), "water", "Water");
+    assert_eq!(load("", &map).unwrap(), letters());
+}
+
+#[test]
+fn a_group_without_tiles_is_no_key() {
+    let shapes = r#"<group name="Walls"><objectgroup><object id="1"/></objectgroup></group>"#;
+    let map = tmx(&(layer("Floor", "4,4,4,4,4,4") + shapes));
+    assert_refused(
+        load(r#""Walls": "rock""#, &map),
+        "test.ron",
+        1,
+        "no name of a tile layer",
+    );
+}
+
+#[test]
 fn a_key_that_the_map_does_not_know_is_refused() {
     let refused = load(r#""Wals": "rock""#, &tmx(&layer("Walls", "1,1,1,1,1,1")));
     assert_refused(refused, "test.ron", 1, "the layers are `Walls`");

@@ -83,7 +83,7 @@ fn a_captured_factory_pays_its_queue_back_to_its_old_owner() {
     table.pass(10 * SECOND);
     let accounts = [0, 1].map(|player| table.account(player));
     assert_eq!(accounts.map(|it| it.funds), [1000, 1000]);
-    assert_eq!(accounts.map(|it| (it.units, it.queued)), [(0, 0); 2]);
+    assert_eq!(accounts.map(|it| (it.units, it.queued)), [(0, 0), (1, 0)]);
     assert_eq!(accounts.map(|it| it.buildings), [0, 1]);
 }
 
@@ -101,7 +101,7 @@ fn a_unit_of_another_kind_keeps_its_share_of_health_and_takes_that_kinds_compone
     table.order(0, &[0], &Spell::Kind("factory".into()));
     assert!(table.get::<Factory>(0).is_some());
     let account = table.account(0);
-    assert_eq!((account.units, account.buildings), (0, 1));
+    assert_eq!((account.units, account.buildings), (1, 1));
 }
 
 #[test]

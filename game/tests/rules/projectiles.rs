@@ -107,6 +107,7 @@ fn a_lobbed_shot_flies_over_walls_and_units() {
         (0, "gunner", 10, 10),
         (1, "dummy", 50, 10),
         (1, "hut", 20, 10),
+        (0, "balloon", 50, 18),
     ];
     let mut table = Table::walled(&cannon("speed: 30, lobbed: true", ""), &units, |x, _| {
         x == 30

@@ -91,7 +91,7 @@ fn a_gunner_attacks_a_ship_from_the_shore() {
 
 #[test]
 fn a_factory_on_the_shore_launches_its_ship_into_the_water() {
-    let mut table = Table::of(striped(&[(0, "factory", 20, 20)], "water", [24, 50]));
+    let mut table = Table::of(striped(&[(0, "factory", 21, 20)], "water", [24, 50]));
     table.order(0, &[0], &Produce::new("ship", 1));
     assert_eq!(table.watch::<Built>(3).len(), 1);
     let map = table.world.view().terrain();

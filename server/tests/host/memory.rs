@@ -53,7 +53,7 @@ fn a_scenario_beyond_the_budget_is_refused_unbuilt_and_one_beyond_the_rest_has_t
 
 #[test]
 fn the_paths_of_a_large_map_count_for_each_size_of_unit() {
-    let rig = with_budget(500 * MB);
+    let rig = with_budget(50 * MB);
     let mut wide = request(0, 1, None);
     wide.setup.map = Map::open(16_384, 16_384, Fx::ONE).unwrap();
     wide.setup.map.block(0, 0);

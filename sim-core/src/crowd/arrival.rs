@@ -4,9 +4,10 @@ use super::Scene;
 use super::direction::{ONE, dot};
 use super::holdup::{Blockage, is_giving_way};
 use super::progress::{LONG_STALL, Stuck};
-use super::way::{Course, Way, is_narrow, is_roomy, leads_to};
+use super::way::{Course, Way, is_narrow, is_roomy, leads_to, weight_under};
 use crate::body::Form;
 use crate::goals::{Footprints, footprint};
+use crate::paths::TILE;
 use crate::{Body, MarchEnd, Tick, Vec2};
 
 /// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
@@ -54,6 +55,13 @@ fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
     2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.core.step_of(body).wide()
 }
 
+/// Whether a unit has stalled for long on its last stretch. Slow ground gives it longer.
+fn is_out_of_patience(scene: &Scene<'_>, body: &Body) -> bool {
+    let patience = || u32::from(LAST_STRETCH_PATIENCE) * weight_under(scene, body) / TILE;
+    body.stalled >= LAST_STRETCH_PATIENCE
+        && u32::from(body.stalled) >= patience().min(LONG_STALL.into())
+}
+
 impl MarchStatus {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
@@ -64,7 +72,7 @@ impl MarchStatus {
             && distance <= blob_radius(self.footprints.arrived) + 2 * radius
             && is_roomy(scene, body, self.course.end)
             || distance <= radius && self.footprints.all > footprint(body)
-            || distance <= radius * 3 / 2 && body.stalled >= LAST_STRETCH_PATIENCE;
+            || distance <= radius * 3 / 2 && is_out_of_patience(scene, body);
         let is_with_others = is_placed || self.finds_no_room(scene, body);
         let is_over = is_with_others || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
@@ -112,7 +120,7 @@ impl MarchStatus {
             // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
             _ if body.form() == Form::Shaped && body.stalled >= LONG_STALL => true,
             Way::Lost => self.stuck.is_some(),
-            Way::Straight { seen: false, .. } => body.stalled >= LAST_STRETCH_PATIENCE,
+            Way::Straight { seen: false, .. } => is_out_of_patience(scene, body),
             _ => self
                 .stuck
                 .is_some_and(|stuck| self.is_stuck_too_often(scene, body, stuck)),

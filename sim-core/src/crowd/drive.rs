@@ -8,7 +8,7 @@ use crate::{Angle, Body, Fx, Vec2, limits};
 
 /// A unit that faces this far from its heading turns on the spot. With more, it could circle its goal.
 const PIVOT: Angle = Angle::degrees(Fx::int(45));
-/// Turning on the spot counts as one stalled tick for each such angle, so that a slow turn is no reason
+/// Turning counts as one stalled tick for each such angle, so that a slow turn is no reason
 /// to give up, and an endless one is.
 const TURN_A_STALL: Angle = Angle::degrees(Fx::int(30));
 /// A drift loses one over this of its speed in a tick.
@@ -34,7 +34,7 @@ impl Drive {
         let pivot = i64::from(PIVOT.to_bits());
         let share = (pivot - i64::from(facing.apart(wanted).to_bits())).max(0);
         let ticks_a_stall = (TURN_A_STALL.to_bits() / turn.to_bits().max(1)).max(2);
-        if share == 0 && !scene.tick.0.is_multiple_of(ticks_a_stall) {
+        if !scene.tick.0.is_multiple_of(ticks_a_stall) {
             body.stalled = body.stalled.saturating_sub(1);
         }
         let (_, length) = direction_of(body.heading.wide());

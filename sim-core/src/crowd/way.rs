@@ -142,6 +142,10 @@ pub(super) fn find(
     if graph.is_weighted() {
         let beeline = direction_of((end - body.position).wide()).1 as u64;
         course.distance = beeline.max(cost / u64::from(slope.weight));
+        // No straight line takes over from quick ground to a goal on slow, and the unit would overshoot.
+        if body.position.is_within(tile_size * 3, end) {
+            course.stretch = tile_size / 2;
+        }
     }
     if tile != tile_of(here) || !graph.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.

@@ -124,6 +124,10 @@ impl FlowField {
         &self.seed
     }
 
+    pub(super) fn holds_home(&self) -> bool {
+        self.seed.holds_home
+    }
+
     pub(super) fn seed_hash(&self) -> u64 {
         self.seed_hash
     }

@@ -66,19 +66,18 @@ impl Home {
         (Self::at(graph, tile.expect("an island has a tile")), steps)
     }
 
-    /// Whether it is still the home of its route. Its island may have lost it, or gained a nearer tile.
-    pub fn is_nearest(self, graph: &PortalGraph, key: RouteKey) -> bool {
-        let (x, y) = self.tile;
-        let bound = (x - key.target.0).abs() + (y - key.target.1).abs() + 1;
-        graph.nearest_on(key.island, key.target, bound).0 == Some(self.tile)
-    }
-
     /// About the least cost between the two.
     pub fn apart(self, other: Self) -> u32 {
         let a = self.tile;
         let b = other.tile;
         a.0.abs_diff(b.0).max(a.1.abs_diff(b.1)) * TILE
     }
+}
+
+/// Whether a tile is still a route's home. Its island may have lost it, or gained a nearer one.
+pub(super) fn is_home(tile: Tile, graph: &PortalGraph, key: RouteKey) -> bool {
+    let bound = (tile.0 - key.target.0).abs() + (tile.1 - key.target.1).abs() + 1;
+    graph.nearest_on(key.island, key.target, bound).0 == Some(tile)
 }
 
 /// A partial Dijkstra search over the portals. All of it follows from its home, its steps, and the

@@ -8,7 +8,7 @@ use super::field::{FieldKey, FlowField, Seed};
 use super::graph::{PortalGraph, SectorId, Tile};
 use super::leases::{LEASE, Leases};
 use super::queue::{Need, Queue};
-use super::route::{Home, Route, RouteKey};
+use super::route::{Home, Route, RouteKey, is_home};
 use super::surveys::{Survey, Surveys};
 use crate::runtime::Workers;
 use crate::state::hash_of;
@@ -94,7 +94,15 @@ impl PathScheduler {
                     .iter()
                     .any(|&sector| route.has_visited(graph, sector))
                     || !key.fits(graph)
-                    || !route.home.is_nearest(graph, key))
+                    || !is_home(route.home.tile, graph, key))
+        });
+        // A rough field will do on the way, but no march may end at a home that is none any more.
+        self.fields.end_where(|key, _, field| {
+            key.route.survey == survey
+                && field.holds_home()
+                && field.home() != key.route.target
+                && key.fits(graph)
+                && !is_home(field.home(), graph, key.route)
         });
         for ((key, _), field) in self.fields.held.iter().zip(&mut self.fields.results) {
             if field.is_exact && key.route.survey == survey {

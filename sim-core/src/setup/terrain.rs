@@ -104,7 +104,8 @@ impl Terrain {
                 format!("the name of a terrain or a movement class must have 1 to {most} bytes");
             return Err(place.error("name", message));
         }
-        let least = Fx::ratio(1, limits::SLOWEST_TERRAIN as i32);
+        // Rounded up, as its decimal is when it is read.
+        let least = Fx::ratio(1, limits::SLOWEST_TERRAIN as i32) + Fx::STEP;
         let most = Fx::int(limits::FASTEST_TERRAIN as i32);
         for (class, &factor) in &self.speed {
             if !(least..=most).contains(&factor) {

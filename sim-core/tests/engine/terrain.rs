@@ -89,7 +89,11 @@ fn among_roads_and_swamps_a_unit_takes_about_the_quickest_time() {
         scene.spawn(1, from, Some(to));
         let mut rig = Rig::new(&scene);
         let took = rig.trail(0).len() as i32 * 1000 / 30;
-        assert!(rig.at(0).is_within(cents(50), to), "seed {seed}");
+        assert!(
+            rig.at(0).is_within(cents(50), to),
+            "seed {seed}: {:?} for {to}",
+            rig.body(0)
+        );
         let allowed = best * 85 / 100..=best * 110 / 100 + 700;
         assert!(allowed.contains(&took), "seed {seed}: {took} ms for {best}");
     }

@@ -26,10 +26,8 @@ impl<'a> Meaning<'a> {
     /// Refuses a legend with a key that the map doesn't know.
     pub fn new(project: &'a Project, legend: &'a Legend) -> Result<Self> {
         let tilesets = &project.map.tilesets;
-        let has_tiles = |it: &&Layer| {
-            it.data.is_some() || !it.chunks.is_empty() || !it.layers.is_empty() || it.width > 0
-        };
-        let layers = flatten(&project.map.layers).into_iter().filter(has_tiles);
+        let layers = flatten(&project.map.layers).into_iter();
+        let layers = layers.filter(|layer| has_tiles(layer));
         let tiles = tilesets.iter().flat_map(|tileset| &tileset.tiles);
         let classes = tiles.filter_map(Tile::class);
         let mut meaning = Self {
@@ -71,7 +69,7 @@ impl<'a> Meaning<'a> {
         let listed = self.by_id.get(&gid).or_else(by_class).copied();
         listed
             .or(of_layer)
-            .or_else(|| self.legend.terrain_named(class?))
+            .or_else(|| self.legend.terrain_in_any_case(class?))
     }
 
     /// The error for a map of which no tile has a terrain. `ids` are some of those that it uses.
@@ -93,6 +91,14 @@ impl<'a> Meaning<'a> {
             list(self.classes.iter().copied().map(Quoted))
         )
     }
+}
+
+/// Whether it is a layer of tiles, or a group that holds one.
+fn has_tiles(layer: &Layer) -> bool {
+    layer.data.is_some()
+        || !layer.chunks.is_empty()
+        || layer.width > 0
+        || layer.layers.iter().any(has_tiles)
 }
 
 fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use phalanx_sim::limits::NAME_BYTES;
 use serde::Deserialize;
 
 use super::json;
@@ -161,13 +162,20 @@ pub(super) struct Property {
     pub value: Text,
 }
 
+/// By name in lower case. A value that is too long to mean anything is cut short.
 #[derive(Default, Deserialize)]
 #[serde(from = "Vec<Property>")]
 pub(super) struct Properties(pub BTreeMap<String, Arc<str>>);
 
 impl From<Vec<Property>> for Properties {
     fn from(list: Vec<Property>) -> Self {
-        let entry = |property: Property| (property.name, property.value.0.into());
+        let entry = |property: Property| {
+            // Many objects may inherit a value, and each would read all of it.
+            let mut letters = property.value.0.trim().chars();
+            let mut value = String::from_iter(letters.by_ref().take(NAME_BYTES));
+            value.extend(letters.next().map(|_| '…'));
+            (property.name.to_ascii_lowercase(), value.into())
+        };
         Self(list.into_iter().map(entry).collect())
     }
 }

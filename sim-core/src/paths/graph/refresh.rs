@@ -54,12 +54,13 @@ impl PortalGraph {
     pub(in crate::paths) fn closed(map: &Map, size: u8, lightest: u32) -> Self {
         let [columns, rows] = [map.width(), map.height()].map(|tiles| tiles.div_ceil(32));
         let districts = (columns.div_ceil(SPAN as u32) * rows.div_ceil(SPAN as u32)) as usize;
+        let closed = Arc::new(District::closed());
         let mut graph = Self {
             size: size.into(),
             map_size: (map.width(), map.height()),
             columns: columns as i32,
             rows: rows as i32,
-            districts: vec![Arc::new(District::closed()); districts],
+            districts: vec![closed; districts],
             islands: Islands::new(districts),
             lightest,
             obstructed: 0,

@@ -49,16 +49,22 @@ fn churn(context: &Context<'_>, commands: &mut Commands<'_>) {
     context.resource_mut::<Score>().0 = vec![now.0];
 }
 
+/// Changes the ground and the tower's outline before the match, so that all know of that.
+fn set_up(_: &Context<'_>, commands: &mut Commands<'_>) {
+    let hall = Shape::Circle {
+        offset: Vec2::ZERO,
+        radius: Fx::int(2),
+    };
+    commands.add(Entity::first(1), (Collider::of([hall]),));
+    commands.set_terrain(Vec2::int(13, 12), terrain('%'));
+}
+
 /// Gives a unit every trait, and changes the ground and a building where the third player can't see.
 fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
     let [obstacle, tower, unit] = [0, 1, 2].map(Entity::first);
     match context.tick().0 {
         0 => {
-            let hall = Shape::Circle {
-                offset: Vec2::ZERO,
-                radius: Fx::int(2),
-            };
-            commands.add(tower, (Collider::of([hall]),));
+            commands.set_radius(tower, Fx::ONE);
             commands.set_terrain(context.body(obstacle).unwrap().position(), terrain('='));
             commands.set_sight(unit, Some(Fx::int(20)));
             commands.set_visibility(unit, Visibility::Hidden);
@@ -90,7 +96,7 @@ fn busy_scene() -> Scene {
         .component::<Lamp>("lamp")
         .resource::<Score>("score")
         .system(system)
-        .system(System::new("transform", Phase::Late, transform))
+        .system(System::new("transform", Phase::Late, transform).set_up(set_up))
         .build()
         .unwrap();
     scene.obstacle(Vec2::int(60, 60), Fx::int(3));
