@@ -3,7 +3,7 @@
 use super::arrival::{Arrival, MarchStatus};
 use super::direction::direction_of;
 use super::holdup::{Blockage, GIVING_WAY, is_giving_way, look_around};
-use super::progress::{self, HELD_UP};
+use super::progress::{self, HELD_UP, LONG_STALL};
 use super::way::{self, Course, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
 use crate::body::{Heading, Mode};
@@ -12,6 +12,8 @@ use crate::{Body, Fx, MarchEnd};
 
 /// The most ticks between replans. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
+/// For how many tiles a unit keeps its heading in a jam on mixed terrain.
+const JAM_STRETCH: i32 = 4;
 
 /// Sets a unit's heading and the ticks until its next replan, or else ends its march.
 #[inline(never)]
@@ -87,6 +89,17 @@ pub(super) fn replan(
     } else {
         Blockage::default()
     };
+    if body.stalled > HELD_UP && matches!(way, Way::Flow(_)) && scene.is_weighted_for(body) {
+        // Crowds jam on roads, where replans are much of their cost and change little. Any other
+        // unit may be swinging to and fro across a narrow lane, which it must not step over.
+        let tile_size = scene.map.tile_size();
+        let is_in_jam = found.in_queue && body.stalled < LONG_STALL / 2;
+        course.stretch = if is_in_jam && course.stretch > tile_size {
+            tile_size * JAM_STRETCH
+        } else {
+            course.stretch.min(tile_size / 2)
+        };
+    }
     if found.is_outranked {
         // It waits by choice. In a longer stall the other would soften, and pass through it.
         body.stalled = body.stalled.min(2 * HELD_UP);

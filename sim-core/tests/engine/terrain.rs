@@ -100,6 +100,15 @@ fn among_roads_and_swamps_a_unit_takes_about_the_quickest_time() {
 }
 
 #[test]
+fn a_unit_on_a_road_turns_into_a_lane_that_is_one_tile_wide() {
+    let mut scene = landscape(351);
+    let (from, to, best) = journey(&scene, 351);
+    scene.spawn(1, from, Some(to));
+    let took = Rig::new(&scene).trail(0).len() as i32 * 1000 / 30;
+    assert!(took <= best * 5 / 4, "{took} ms for {best}");
+}
+
+#[test]
 fn a_terrain_multiplies_the_speed_of_its_class_alone() {
     let walked = |letter, class: &str| {
         let mut scene = Scene::drawn(100, 8, |_, _| letter);
