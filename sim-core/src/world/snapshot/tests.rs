@@ -84,7 +84,7 @@ fn busy_scene() -> Scene {
         let is_wall = x % 50 == 25 && y % 100 > 5 || y % 32 == 31 && x % 3 == 0;
         match (is_wall, x, y) {
             (true, ..) => '@',
-            (_, 12, 12) => '%',
+            (_, 12, 12) | (_, 61, 60) => '%',
             _ => '.',
         }
     });
@@ -248,7 +248,12 @@ fn changing_any_field_of_the_state_changes_the_hash() {
     // No snapshot can be read with one of these changed alone: other parts name the same entity,
     // a marker has one value, and another shape has other fields.
     locked.retain(|path| !path.ends_with(".entity"));
-    assert_eq!(locked, ["alive.#.value", "collider.#.value.shapes.#"]);
+    let expected = [
+        "alive.#.value",
+        "collider.#.value.shapes.#",
+        "globals.ghosts.#.building.shapes.#",
+    ];
+    assert_eq!(locked, expected);
     assert!(fields.count() > 40);
 }
 
