@@ -9,6 +9,7 @@ use phalanx_sim::{Body, Commands, Context, Entity, Fx, Phase, State, System, Tic
 
 use super::shot;
 use super::targeting::{Aim, TargetSearch};
+use crate::sight::SightCache;
 use crate::{Agenda, Rules, Task};
 
 /// The ticks between two checks of a unit that was told not to fight.
@@ -120,6 +121,7 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     let rules = Rules::of(context);
     let now = context.tick();
     let agendas = &*context.read::<Agenda>();
+    let sight = &SightCache::default();
     commands.for_each_where(
         &mut context.write::<Fighter>(),
         |unit, fighter| {
@@ -132,7 +134,7 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
             context.body(unit).is_some()
         },
         |commands, unit, fighter| {
-            let Some(aim) = Aim::new(context, rules, unit) else {
+            let Some(aim) = Aim::new(context, rules, sight, unit) else {
                 return fighter.wake = now.after(LONGEST_SLEEP);
             };
             let stance = fighter.stance(rules, aim.body, agendas.get(unit));

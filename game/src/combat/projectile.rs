@@ -9,6 +9,7 @@ use super::shot::Shot;
 use super::targeting::Aim;
 use crate::events::Fired;
 use crate::rules::Arms;
+use crate::sight::SightCache;
 use crate::{Rules, Stats};
 
 /// An upper bound on what a push adds to a unit's step.
@@ -41,9 +42,10 @@ pub(crate) fn fly_system() -> System {
 }
 
 fn launch(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let sight = &SightCache::default();
     let rules = Rules::of(context);
     for fired in context.events::<Fired>() {
-        if let Some(aim) = Aim::new(context, rules, fired.unit)
+        if let Some(aim) = Aim::new(context, rules, sight, fired.unit)
             && aim.arms.flight.is_some()
             && let Some(target) = context.body(fired.target)
         {

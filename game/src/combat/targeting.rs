@@ -5,7 +5,8 @@ use phalanx_sim::{Body, Context, Entity, Fx, Vec2};
 
 use crate::ground::{gap, is_shot_clear, is_way_clear};
 use crate::rules::Arms;
-use crate::{Rules, Side, Stats, limits, sees};
+use crate::sight::SightCache;
+use crate::{Rules, Side, Stats, limits};
 
 /// How far beyond its aggro a unit looks, to learn how long it may sleep.
 const LOOKOUT: Fx = Fx::int(4);
@@ -41,12 +42,18 @@ pub(super) struct Aim<'a> {
     pub arms: &'a Arms,
     pub stats: &'a Stats,
     side: &'a Side,
+    sight: &'a SightCache,
     /// The point that the unit's leash is tied to, or `None` if it may not chase.
     pub leash: Option<Vec2>,
 }
 
 impl<'a> Aim<'a> {
-    pub fn new(context: &'a Context<'a>, rules: &'a Rules, unit: Entity) -> Option<Self> {
+    pub fn new(
+        context: &'a Context<'a>,
+        rules: &'a Rules,
+        sight: &'a SightCache,
+        unit: Entity,
+    ) -> Option<Self> {
         let body = context.body(unit)?;
         let stats = rules.kind(body.kind())?;
         Some(Self {
@@ -56,6 +63,7 @@ impl<'a> Aim<'a> {
             arms: stats.arms.as_ref()?,
             stats,
             side: rules.side(body.player())?,
+            sight,
             leash: None,
         })
     }
@@ -213,7 +221,8 @@ impl<'a> Aim<'a> {
     }
 
     fn sees(&self, target: &Body) -> bool {
-        self.context.watches(self.body, target) || sees(self.context, self.body.player(), target)
+        self.context.watches(self.body, target)
+            || self.sight.sees(self.context, self.body.player(), target)
     }
 
     fn is_too_near(&self, gap: Fx) -> bool {
