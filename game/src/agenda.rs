@@ -1,12 +1,17 @@
 //! A unit's current and queued orders, and the system that walks it through them.
 
-use phalanx_sim::{Body, Commands, Context, Entity, Fx, KindId, Phase, State, Store, System, Vec2};
+use phalanx_sim::{
+    Body, Commands, Context, Entity, Fx, KindId, Phase, State, Station, Store, System, Vec2,
+};
 
 use crate::events::Resigned;
+use crate::ground::{gap, is_way_clear};
 use crate::{Fighter, Rules, sees};
 
 /// The ticks between two looks at an agenda, and twice that for a last task. Units take turns.
 const INTERVAL: u32 = 4;
+/// The gap that a lone unit leaves to one that it follows.
+const FOLLOWING_GAP: Fx = Fx::ONE;
 
 /// A point on a unit's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -17,6 +22,9 @@ pub struct Waypoint {
     /// If another task follows, the point counts as passed at this distance, since a crowd could not
     /// all walk through it.
     pub slack: Fx,
+    /// The unit's station on the way there, if its group keeps together.
+    #[state(default)]
+    pub station: Option<Station>,
 }
 
 impl Waypoint {
@@ -25,6 +33,23 @@ impl Waypoint {
         Self {
             to,
             slack: Fx::ZERO,
+            station: None,
+        }
+    }
+
+    pub(crate) fn with_station(self, station: Station) -> Self {
+        let station = Some(station);
+        Self { station, ..self }
+    }
+
+    fn set_out(self, commands: &mut Commands<'_>, unit: Entity) {
+        commands.move_to(unit, self.to);
+        self.keep_station(commands, unit);
+    }
+
+    pub(crate) fn keep_station(self, commands: &mut Commands<'_>, unit: Entity) {
+        if let Some(station) = self.station {
+            commands.keep_station(unit, station);
         }
     }
 }
@@ -54,6 +79,13 @@ pub enum Task {
     Hold,
     /// Give up the match.
     Resign,
+    /// Keep near a unit until it is dead or out of sight. If another task follows, only go to it.
+    Follow {
+        /// The unit to follow.
+        target: Entity,
+        /// The gap that is near enough, since a crowd could not all stand beside it.
+        slack: Fx,
+    },
 }
 
 impl Task {
@@ -103,7 +135,7 @@ impl Agenda {
         }
         match self.current {
             Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
-                commands.move_to(unit, point.to)
+                point.set_out(commands, unit)
             }
             _ => commands.stop(unit),
         }
@@ -112,9 +144,10 @@ impl Agenda {
 
 /// What an agenda calls for now.
 enum Step {
-    March(Vec2),
+    March(Waypoint),
     /// The target went out of sight on the way to this point.
     Search(Vec2),
+    Stop,
     Hold,
     Finish,
 }
@@ -133,10 +166,16 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
         &mut context.write::<Agenda>(),
         |unit, agenda| {
             let interval = INTERVAL << u32::from(agenda.later.is_empty());
-            now.wrapping_add(unit.id() as u32) & (interval - 1) == 0 && step(unit, agenda).is_some()
+            // Those who follow one unit look at once, so that they get one goal and flock.
+            let turn = match agenda.current {
+                Task::Follow { target, .. } => target,
+                _ => unit,
+            };
+            now.wrapping_add(turn.id() as u32) & (interval - 1) == 0 && step(unit, agenda).is_some()
         },
         |commands, unit, agenda| match step(unit, agenda) {
-            Some(Step::March(to)) => commands.move_to(unit, to),
+            Some(Step::March(point)) => point.set_out(commands, unit),
+            Some(Step::Stop) => commands.stop(unit),
             Some(Step::Hold) => commands.hold(unit),
             Some(Step::Search(to)) => agenda.current = Task::AttackMove(Waypoint::new(to)),
             _ => {
@@ -171,6 +210,15 @@ fn next_step(
             Some(_) if body.is_marching() => context.destination(unit).map(Step::Search),
             _ => Some(Step::Finish),
         },
+        Task::Follow { target, slack } => {
+            let is_there = |it: &&Body| it.is_active() && sees(context, body.player(), it);
+            match context.body(target).filter(is_there) {
+                Some(target) if rules.can_move(body) => {
+                    keep_near(context, body, target, slack, !agenda.later.is_empty())
+                }
+                _ => Some(Step::Finish),
+            }
+        }
         Task::Build { kind, .. } => {
             let own = rules.kind(body.kind());
             let can_build = own.is_some_and(|own| own.builds.contains(&kind));
@@ -188,7 +236,7 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
     let to = context.terrain().clamp(point.to);
     if context.destination(body.entity()) != Some(to) {
         return Some(if Rules::of(context).can_move(body) {
-            Step::March(to)
+            Step::March(Waypoint { to, ..point })
         } else {
             Step::Finish
         });
@@ -198,9 +246,34 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
         .then_some(Step::Finish)
 }
 
+fn keep_near(
+    context: &Context<'_>,
+    body: &Body,
+    target: &Body,
+    slack: Fx,
+    goes_on: bool,
+) -> Option<Step> {
+    let gap = gap(body, target);
+    let to = target.position();
+    let is_bound_there = |end: Vec2| end.is_within(gap / 8 + body.radius(), to);
+    let is_bound_there = context
+        .destination(body.entity())
+        .is_some_and(is_bound_there);
+    // A unit that rests lets the gap grow a little, or it would start and stop all the time.
+    let near = slack + FOLLOWING_GAP * if body.is_marching() { 1 } else { 2 };
+    let is_near = gap <= near && is_way_clear(context, body, to);
+    if goes_on && (is_near || is_bound_there && body.has_arrived()) {
+        Some(Step::Finish)
+    } else if is_near {
+        body.is_marching().then_some(Step::Stop)
+    } else {
+        (!is_bound_there).then_some(Step::March(Waypoint::new(to)))
+    }
+}
+
 fn finish(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity, task: Task) {
     match (task, context.body(unit)) {
-        (Task::Attack(_) | Task::Stop, _) => commands.stop(unit),
+        (Task::Attack(_) | Task::Follow { .. } | Task::Stop, _) => commands.stop(unit),
         (Task::Resign, Some(body)) => commands.emit(Resigned {
             player: body.player(),
         }),

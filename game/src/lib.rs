@@ -26,6 +26,7 @@ pub mod fields;
 mod ground;
 pub mod limits;
 pub mod orders;
+mod release;
 mod restored;
 mod rules;
 mod showing;
@@ -100,5 +101,5 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .is_out(victory::is_out)
         .verdict(victory::verdict);
     let game = orders::register(events::register(fields::register(game)));
-    bots::register(showing::register(game))
+    bots::register(showing::register(release::register(game)))
 }

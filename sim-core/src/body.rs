@@ -129,6 +129,13 @@ impl Heading {
         }
     }
 
+    /// Whether it is no longer than a direction comes out. The speed limit and the widths of the
+    /// lanes rely on that.
+    pub fn is_direction(self) -> bool {
+        let [x, y] = self.wide();
+        x * x + y * y <= ((1 << 14) + (1 << 8)) * ((1 << 14) + (1 << 8))
+    }
+
     #[inline(always)]
     pub fn wide(self) -> [i64; 2] {
         [self.x.into(), self.y.into()]
@@ -145,7 +152,8 @@ pub struct Body {
     pub(crate) position: Vec2,
     pub(crate) radius: Fx,
     pub(crate) goal: GoalId,
-    /// The direction to walk in, as of the last replan.
+    /// The direction to walk in, as of the last replan. It is shorter for less than full speed.
+    /// `crowd/idle.rs` says what this, `review` and `stalled` hold while the unit is at rest.
     pub(crate) heading: Heading,
     pub(crate) kind: KindId,
     pub(crate) mode: Mode,
@@ -224,7 +232,10 @@ impl Body {
             goal,
             velocity: self.velocity,
             // It keeps its way until it knows a better one.
-            heading: self.heading,
+            heading: match self.mode {
+                Mode::Direct | Mode::Routed => self.heading,
+                _ => Heading { x: 0, y: 0 },
+            },
             progress: Progress::START,
             ..self.resting()
         }
@@ -237,6 +248,21 @@ impl Body {
             goal: self.goal,
             progress: Progress::ended(end),
             ..self.resting()
+        }
+    }
+
+    /// Zero if a body at rest has no post to go back to, and has not been jostled lately.
+    #[inline(always)]
+    pub(crate) fn unrest(&self) -> u64 {
+        u64::from(bytemuck::cast::<Heading, u32>(self.heading) | u32::from(self.review))
+    }
+
+    /// The same body at rest, with no post to go back to.
+    pub(crate) fn without_post(self) -> Self {
+        Self {
+            heading: Heading::default(),
+            stalled: 0,
+            ..self
         }
     }
 

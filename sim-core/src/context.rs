@@ -11,7 +11,7 @@ use crate::state::Value;
 use crate::world::Core;
 use crate::{
     Angle, Body, Contact, Entity, Fx, Game, KindId, PathQuery, PlayerId, Query, Random, State,
-    Store, System, Tag, Tick, Vec2,
+    Station, Store, System, Tag, Tick, Vec2,
 };
 
 /// What the holder of a [`Context`] may read and write.
@@ -112,6 +112,12 @@ impl<'a> Context<'a> {
     pub fn destination(&self, unit: Entity) -> Option<Vec2> {
         let body = self.body(unit)?;
         (body.is_marching() || body.has_arrived()).then(|| self.core.goals.get(body.goal).0)
+    }
+
+    /// The [station](crate::Commands::keep_station) that a marching unit keeps.
+    pub fn station(&self, unit: Entity) -> Option<Station> {
+        self.body(unit).filter(|body| body.is_marching())?;
+        self.core.traits.stations.get(unit).copied()
     }
 
     /// Which way a unit faces, if it has a facing.

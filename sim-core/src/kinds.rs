@@ -53,8 +53,8 @@ impl KindParams {
             .turn_rate
             .map_or(half_turn, |it| half_turn.min(it / rate));
         let is_alike = |other: &Kind| {
-            (other.domain, &other.moves, other.filter())
-                == (kind.domain, &kind.moves, kind.filter())
+            (other.domain, &other.moves, other.filter(), other.hard)
+                == (kind.domain, &kind.moves, kind.filter(), kind.hard)
         };
         let surveyed_as = setup.kinds.iter().position(is_alike);
         Self {
@@ -75,6 +75,15 @@ impl KindParams {
             hard: kind.hard,
             filter: kind.filter(),
             boids: Boids::new(kind, step),
+        }
+    }
+
+    /// Whether one of its units, when idle, stays where it is for a marching one of another kind.
+    pub fn stands_firm_against(&self, walker: &Self, is_hostile: bool) -> bool {
+        if self.hard == walker.hard {
+            is_hostile
+        } else {
+            self.hard
         }
     }
 

@@ -17,6 +17,7 @@ mod context;
 mod crowd;
 mod diagnostics;
 mod entity;
+mod formations;
 mod game;
 mod goals;
 mod ids;
@@ -52,6 +53,7 @@ pub use context::Context;
 pub use crowd::{Kernel, UnknownKernel};
 pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
 pub use entity::Store;
+pub use formations::Station;
 pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
 };

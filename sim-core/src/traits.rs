@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::sight::LOOK_INTERVAL;
 use crate::state::{Value, hash_of};
 use crate::world::Core;
-use crate::{Angle, Body, Entity, Fx, PlayerId, Players, State, Store, Vec2, limits};
+use crate::{Angle, Body, Entity, Fx, PlayerId, Players, State, Station, Store, Vec2, limits};
 
 /// Whether other teams see a unit. See [`Commands::set_visibility`](crate::Commands::set_visibility).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
@@ -82,6 +82,7 @@ pub(crate) struct Traits {
     pub sights: Store<Fx>,
     pub visibilities: Store<Exceptions>,
     pub unseen: Store<Unseen>,
+    pub stations: Store<Station>,
     /// No unit's own sight is longer. It is no state.
     pub longest_sight: Fx,
     /// The hidden units that have gone in this step, and from whom they were hidden. Like the events
@@ -96,6 +97,7 @@ pub(crate) struct SavedTraits {
     sights: Vec<(Entity, Fx)>,
     visibilities: Vec<(Entity, Exceptions)>,
     unseen: Vec<(Entity, Unseen)>,
+    stations: Vec<(Entity, Station)>,
 }
 
 /// Gives an entity a value, another value, or none.
@@ -115,6 +117,7 @@ impl Traits {
             sights: Store::new(),
             visibilities: Store::new(),
             unseen: Store::new(),
+            stations: Store::new(),
             longest_sight: Fx::ZERO,
             departed: BTreeMap::new(),
         }
@@ -126,6 +129,7 @@ impl Traits {
             sights: self.sights.share(),
             visibilities: self.visibilities.share(),
             unseen: self.unseen.share(),
+            stations: self.stations.share(),
             longest_sight: self.longest_sight,
             departed: self.departed.clone(),
         }
@@ -165,10 +169,12 @@ impl Traits {
     /// Drops what goes with a body that is no more, other than who has seen it.
     #[inline]
     pub fn remove(&mut self, unit: Entity) {
-        if self.drives.len() + self.sights.len() + self.visibilities.len() > 0 {
+        if self.drives.len() + self.sights.len() + self.visibilities.len() + self.stations.len() > 0
+        {
             self.drives.remove(unit);
             self.sights.remove(unit);
             self.visibilities.remove(unit);
+            self.stations.remove(unit);
         }
     }
 
@@ -179,20 +185,23 @@ impl Traits {
             sights,
             visibilities,
             unseen,
+            stations,
             longest_sight: _,
             departed: _,
         } = self;
-        let parts = (
+        let parts = [
             drives.rehash(),
             sights.rehash(),
             visibilities.rehash(),
             unseen.rehash(),
-        );
+            stations.rehash(),
+        ];
         hash_of(0, &parts)
     }
 
     pub fn bytes(&self) -> u64 {
-        self.drives.bytes() + self.sights.bytes() + self.visibilities.bytes() + self.unseen.bytes()
+        let of_sight = self.sights.bytes() + self.visibilities.bytes() + self.unseen.bytes();
+        self.drives.bytes() + self.stations.bytes() + of_sight
     }
 
     /// What an entity has, by name. The dot keeps the names apart from a game's own.
@@ -205,6 +214,7 @@ impl Traits {
                 self.visibilities.get(entity).map(Value::of),
             ),
             ("unit.unseen", self.unseen.get(entity).map(Value::of)),
+            ("unit.station", self.stations.get(entity).map(Value::of)),
         ];
         values
             .into_iter()
@@ -220,6 +230,7 @@ impl Traits {
             sights: listed(&self.sights),
             visibilities: listed(&self.visibilities),
             unseen: listed(&self.unseen),
+            stations: listed(&self.stations),
         }
     }
 
@@ -238,6 +249,7 @@ impl Traits {
             sights: stored(saved.sights, &is_unit)?,
             visibilities: stored(saved.visibilities, &is_unit)?,
             unseen: stored(saved.unseen, &is_unit)?,
+            stations: stored(saved.stations, &is_unit)?,
             ..Self::new()
         };
         traits.tighten_sight();
@@ -268,6 +280,7 @@ impl Traits {
         };
         let mut sights = self.sights.iter();
         self.drives.iter().all(is_drive_sound)
+            && self.stations.iter().all(|(_, it)| it.bounded(core) == *it)
             && self.unseen.iter().all(is_unseen_sound)
             && sights.all(|(_, sight)| (Fx::ZERO..=Body::LARGEST).contains(sight))
     }

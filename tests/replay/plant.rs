@@ -91,7 +91,7 @@ impl Plan {
             Entry::Order {
                 player: PlayerId(0),
                 sequence: self.first_sequence + tick,
-                bytes: world.game().order(units, &Move { to, queue: false }),
+                bytes: world.game().order(units, &Move::to(to)),
             }
         });
         let player = PlayerId(1);

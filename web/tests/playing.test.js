@@ -53,6 +53,48 @@ test("a player joins, selects units, and sees them follow an order and a queued 
   await tab.shows("#status", /tick \d+[0-9a-f]{16}\d+ ms.*in sync/s);
 });
 
+test("a right drag draws a line to stand on, and the formation button shapes the next march", async (context) => {
+  const rig = await Rig.of(context);
+  const tab = await rig.open((await rig.serve("skirmish.ron", AGAINST_IDLE)).link);
+  await tab.begin();
+  await selectInfantry(tab);
+  /** @param {number[][]} slots */
+  const standOn = (slots) =>
+    tab.until(
+      () => tab.units("infantry"),
+      (units) => slots.every(([x, y]) => units.some((unit) => Math.hypot(unit.x - x, unit.y - y) < 0.3)),
+    );
+  const rows = [16, 18, 20, 22, 24, 26];
+  await tab.drag({ x: 36, y: 16 }, { x: 36, y: 26 }, "right");
+  await standOn(rows.map((y) => [36, y]));
+
+  await tab.button("Formation: Loose").click();
+  await tab.page.keyboard.press("o");
+  await tab.button("Formation: Keep").waitFor();
+  await tab.click({ x: 30, y: 24 }, "right");
+  await standOn(rows.map((y) => [30, y + 3]));
+});
+
+test("units follow the one that is clicked, and a click on nobody is refused", async (context) => {
+  const rig = await Rig.of(context);
+  const tab = await rig.open((await rig.serve("skirmish.ron", AGAINST_IDLE)).link);
+  await tab.begin();
+  await selectInfantry(tab);
+  const [engineer] = await tab.units("engineer");
+  await tab.page.keyboard.press("l");
+  await tab.click({ x: 36, y: 16 });
+  await tab.shows("#notices", "Pick a unit");
+  await tab.click(engineer);
+
+  await tab.click(engineer);
+  await tab.shows("#squad", "Engineer");
+  await tab.click({ x: 38, y: 14 }, "right");
+  await tab.until(
+    () => tab.units("infantry"),
+    (units) => units.every(({ x, y }) => Math.hypot(x - 38, y - 14) < 6),
+  );
+});
+
 test("a factory produces, an engineer builds, and a refusal is shown", async (context) => {
   const rig = await Rig.of(context);
   const tab = await rig.open((await rig.serve("skirmish.ron", AGAINST_IDLE)).link);

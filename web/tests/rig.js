@@ -270,13 +270,14 @@ export class Tab {
   /**
    * @param {{x: number, y: number}} from
    * @param {{x: number, y: number}} to
+   * @param {"left" | "right"} [button]
    */
-  async drag(from, to) {
+  async drag(from, to, button = "left") {
     const { mouse } = this.page;
     await mouse.move(...(await this.onScreen(from)));
-    await mouse.down();
+    await mouse.down({ button });
     await mouse.move(...(await this.onScreen(to)), { steps: 2 });
-    await mouse.up();
+    await mouse.up({ button });
   }
 
   /**

@@ -104,6 +104,7 @@ impl Fighter {
             Some(Task::Hold) => Stance::Stand,
             _ if body.is_holding() && !self.braced || !rules.can_move(body) => Stance::Stand,
             Some(Task::AttackMove(_) | Task::Patrol(_)) => Stance::Advance,
+            Some(Task::Follow { .. }) if !body.is_marching() => Stance::Stand,
             Some(_) => Stance::Passive,
             None if body.is_marching() && !self.has_left_post() => Stance::Passive,
             None => Stance::Guard,

@@ -92,7 +92,12 @@ fn release(commands: &mut Commands<'_>, made: Unit, stats: &Stats, rally: &[Vec2
         return false;
     }
     let slack = stats.radius * 3;
-    let task = |&to| Task::AttackMove(Waypoint { to, slack });
+    let task = |&to| {
+        Task::AttackMove(Waypoint {
+            slack,
+            ..Waypoint::new(to)
+        })
+    };
     let mut tasks = rally.iter().map(task);
     if let Some(current) = tasks.next() {
         let later = tasks.collect();

@@ -2,11 +2,14 @@
 
 use phalanx_sim::{Body, Commands, Context, Entity, Fx, OrderError, Store, Vec2};
 
+use super::legs::{Legs, Style};
 use super::refused;
 use crate::{Agenda, Fighter, Task, Waypoint, limits};
 
 /// The size of the sample by which a larger group is measured.
 const SAMPLE: usize = 1024;
+/// The slack of a waypoint that a unit has to itself.
+const SLOT_SLACK: Fx = Fx::int(2);
 
 /// Where a group is, and how wide a blob it makes.
 #[derive(Clone, Copy, Debug)]
@@ -40,33 +43,72 @@ impl Group {
 
     /// Gives a task the slack for a leg from a point. On a short leg the group keeps closer to its end.
     fn fit(self, from: Vec2, mut task: Task) -> Task {
-        if let Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) = &mut task {
-            point.slack = self.radius.min(from.distance(point.to) / 3);
+        match &mut task {
+            Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
+                let has_own_point = point.station.is_some_and(|it| it.slot.is_some());
+                let room = if has_own_point {
+                    SLOT_SLACK
+                } else {
+                    self.radius
+                };
+                point.slack = room.min(from.distance(point.to) / 3);
+            }
+            Task::Follow { slack, .. } => *slack = self.radius,
+            _ => {}
         }
         task
     }
+}
 
-    /// Adds a task that begins at a point. The first leg of a patrol brings the way back with it.
-    fn append(self, tasks: &mut Vec<Task>, before: Task, task: Task) {
-        let from = before.place().unwrap_or(self.centre);
-        tasks.push(self.fit(from, task));
+/// What an order has each unit of a group do.
+struct Assignment {
+    group: Group,
+    task: Task,
+    /// By unit, if the group keeps together.
+    legs: Option<Legs>,
+}
+
+impl Assignment {
+    /// The task of the unit with this position in the order.
+    #[inline]
+    fn task_of(&self, index: usize) -> Task {
+        match (self.task, self.legs.as_ref().map(|legs| legs.out[index])) {
+            (Task::Move(_), Some(point)) => Task::Move(point),
+            (Task::AttackMove(_), Some(point)) => Task::AttackMove(point),
+            (Task::Patrol(_), Some(point)) => Task::Patrol(point),
+            (task, _) => task,
+        }
+    }
+
+    /// The leg of a patrol that leads back from one point to another.
+    fn way_back(&self, index: usize, from: Vec2, to: Vec2) -> Task {
+        let own = self.legs.as_ref().map(|legs| legs.back[index]);
+        let point = own.unwrap_or(Waypoint::new(to));
+        self.group.fit(from, Task::Patrol(point))
+    }
+
+    /// Adds a unit's task behind another. The first leg of a patrol brings the way back with it.
+    fn append(&self, index: usize, tasks: &mut Vec<Task>, before: Task) {
+        let task = self.task_of(index);
+        let from = before.place().unwrap_or(self.group.centre);
+        tasks.push(self.group.fit(from, task));
         match (task, before) {
             (Task::Patrol(_), Task::Patrol(_)) => {
                 // A further point belongs to the round before the way back to its start.
                 let last = tasks.len() - 1;
                 tasks.swap(last.saturating_sub(1), last);
             }
-            (Task::Patrol(point), _) => {
-                tasks.push(self.fit(point.to, Task::Patrol(Waypoint::new(from))))
-            }
+            (Task::Patrol(point), _) => tasks.push(self.way_back(index, point.to, from)),
             _ => {}
         }
     }
 
-    fn agenda(self, task: Task) -> Agenda {
-        let mut agenda = Agenda::new(self.fit(self.centre, task));
+    fn agenda(&self, index: usize) -> Agenda {
+        let task = self.task_of(index);
+        let centre = self.group.centre;
+        let mut agenda = Agenda::new(self.group.fit(centre, task));
         if let Task::Patrol(point) = task {
-            agenda.later = vec![self.fit(point.to, Task::Patrol(Waypoint::new(self.centre)))];
+            agenda.later = vec![self.way_back(index, point.to, centre)];
         }
         agenda
     }
@@ -80,16 +122,62 @@ pub(super) fn assign(
     task: Task,
     queue: bool,
 ) -> Result<(), OrderError> {
-    let group = Group::of(context, units);
+    assign_march(context, commands, units, task, Style::default(), queue)
+}
+
+/// [`assign`] for a task in which the units may keep together.
+pub(super) fn assign_march(
+    context: &Context<'_>,
+    commands: &mut Commands<'_>,
+    units: &[Entity],
+    task: Task,
+    style: Style,
+    queue: bool,
+) -> Result<(), OrderError> {
     if queue {
         refuse_full(&context.read::<Agenda>(), units, task)?;
-        let mut idle = units.to_vec();
-        idle.retain(|&unit| !append(context, commands, unit, group, task));
-        begin(context, commands, &idle, group, task);
+    }
+    let legs_to = |to| {
+        let bodies = units.iter().filter_map(|&unit| context.body(unit));
+        let start = |body: &Body| queue.then(|| last_place(context, body)).flatten();
+        let starts = Vec::from_iter(bodies.map(|it| (it, start(it).unwrap_or(it.position()))));
+        style.legs(context, &starts, to, matches!(task, Task::Patrol(_)))
+    };
+    let assignment = Assignment {
+        group: Group::of(context, units),
+        task,
+        legs: task
+            .place()
+            .filter(|_| style != Style::default())
+            .map(legs_to),
+    };
+    let all = units.iter().copied().enumerate();
+    if queue {
+        let is_idle = |&(index, unit): &_| !append(context, commands, unit, &assignment, index);
+        let idle = Vec::from_iter(all.filter(is_idle));
+        begin(context, commands, idle.iter().copied(), &assignment);
     } else {
-        begin(context, commands, units, group, task);
+        begin(context, commands, all, &assignment);
     }
     Ok(())
+}
+
+/// The point that a unit marches to of its player's will, if it has no agenda.
+fn bound_for(context: &Context<'_>, unit: Entity) -> Option<Vec2> {
+    let chases = context
+        .read::<Fighter>()
+        .get(unit)
+        .is_some_and(Fighter::has_left_post);
+    let marches = !chases && context.body(unit).is_some_and(Body::is_marching);
+    context.destination(unit).filter(|_| marches)
+}
+
+/// Where a unit's orders will leave it, if they say.
+fn last_place(context: &Context<'_>, body: &Body) -> Option<Vec2> {
+    match context.read::<Agenda>().get(body.entity()) {
+        Some(agenda) => agenda.last().place(),
+        None => bound_for(context, body.entity()),
+    }
 }
 
 /// Queues a task. Returns false if the unit has nothing for it to wait behind.
@@ -97,38 +185,36 @@ fn append(
     context: &Context<'_>,
     commands: &mut Commands<'_>,
     unit: Entity,
-    group: Group,
-    task: Task,
+    assignment: &Assignment,
+    index: usize,
 ) -> bool {
     if let Some(agenda) = context.write::<Agenda>().get_mut(unit) {
         let before = *agenda.last();
-        group.append(&mut agenda.later, before, task);
+        assignment.append(index, &mut agenda.later, before);
         return true;
     }
-    let chases = context
-        .read::<Fighter>()
-        .get(unit)
-        .is_some_and(Fighter::has_left_post);
-    let marches = !chases && context.body(unit).is_some_and(Body::is_marching);
-    let Some(to) = context.destination(unit).filter(|_| marches) else {
+    let Some(to) = bound_for(context, unit) else {
         return false;
     };
-    let mut agenda = group.agenda(Task::Move(Waypoint::new(to)));
-    group.append(&mut agenda.later, agenda.current, task);
+    let mut point = Waypoint::new(to);
+    point.station = context.station(unit);
+    let group = assignment.group;
+    let mut agenda = Agenda::new(group.fit(group.centre, Task::Move(point)));
+    assignment.append(index, &mut agenda.later, agenda.current);
     commands.add(unit, (agenda,));
     true
 }
 
+/// Has units take up their tasks. Each comes with its position in the order.
 fn begin(
     context: &Context<'_>,
     commands: &mut Commands<'_>,
-    units: &[Entity],
-    group: Group,
-    task: Task,
+    units: impl Iterator<Item = (usize, Entity)> + Clone,
+    assignment: &Assignment,
 ) {
     // The marches get a loop of their own, since the engine applies a run of them together.
-    for &unit in units {
-        match task {
+    for (index, unit) in units.clone() {
+        match assignment.task_of(index) {
             Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
                 commands.move_to(unit, point.to)
             }
@@ -136,19 +222,26 @@ fn begin(
             _ => commands.stop(unit),
         }
     }
+    if let Some(legs) = &assignment.legs {
+        for (index, unit) in units.clone() {
+            legs.out[index].keep_station(commands, unit);
+        }
+    }
+    let task = assignment.task;
     let mut agendas = context.write::<Agenda>();
     let mut fighters = context.write::<Fighter>();
-    // The body alone carries these out.
-    let agenda =
-        (!matches!(task, Task::Move(_) | Task::Stop | Task::Hold)).then(|| group.agenda(task));
-    for &unit in units {
+    // The body alone carries out the others.
+    let needs_agenda = !matches!(task, Task::Move(_) | Task::Stop | Task::Hold);
+    let shared = (needs_agenda && assignment.legs.is_none()).then(|| assignment.agenda(0));
+    for (index, unit) in units {
         let must_reset = |fighter: &Fighter| fighter.is_engaged() || !matches!(task, Task::Move(_));
         if fighters.get(unit).is_some_and(must_reset)
             && let Some(fighter) = fighters.get_mut(unit)
         {
             fighter.disengage();
         }
-        match (agendas.get_mut(unit), agenda.clone()) {
+        let own = || needs_agenda.then(|| assignment.agenda(index));
+        match (agendas.get_mut(unit), shared.clone().or_else(own)) {
             (Some(old), Some(agenda)) => *old = agenda,
             (Some(_), None) => commands.remove::<(Agenda,)>(unit),
             (None, Some(agenda)) => commands.add(unit, (agenda,)),

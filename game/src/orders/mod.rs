@@ -1,14 +1,15 @@
 //! The orders. With `queue`, one waits behind what a unit has been told; without, it replaces that.
-//!
-//! An order's fields are its bytes in every replay, so none will gain or lose one.
 
 mod assign;
+mod formation;
+mod legs;
 mod production;
 mod troops;
 
+pub use formation::Formation;
 use phalanx_sim::{Entity, GameBuilder, Issued, OrderError};
 pub use production::{Build, Cancel, Produce, Rally};
-pub use troops::{Attack, AttackMove, Hold, Move, Patrol, Resign, Stop};
+pub use troops::{Attack, AttackMove, Follow, Hold, Move, Patrol, Resign, Stop};
 
 pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     game.order::<Move>()
@@ -22,6 +23,7 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
         .order::<Rally>()
         .order::<Build>()
         .order::<Resign>()
+        .order::<Follow>()
 }
 
 fn refused(reason: impl ToString) -> OrderError {

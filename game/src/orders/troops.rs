@@ -1,11 +1,12 @@
 //! The orders that move units and make them fight, and the one that gives up.
 
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Commands, Context, Entity, Issued, Order, OrderError, State, Vec2};
+use phalanx_sim::{Body, Commands, Context, Entity, Fx, Issued, Order, OrderError, State, Vec2};
 use serde::Deserialize;
 
-use super::assign::assign;
-use super::{able, refused};
+use super::assign::{assign, assign_march};
+use super::legs::Style;
+use super::{Formation, able, refused};
 use crate::events::Resigned;
 use crate::ground::on_map;
 use crate::{Accounts, Fighter, Rules, Task, Waypoint, sees};
@@ -21,12 +22,36 @@ macro_rules! march {
             /// Whether the order waits behind the units' others.
             #[serde(default)]
             pub queue: bool,
+            /// The shape that the group keeps. Any but `Loose` keeps it `together` too.
+            #[serde(default)]
+            #[state(default)]
+            pub formation: Formation,
+            /// Whether the group keeps to the pace of its slowest.
+            #[serde(default)]
+            #[state(default)]
+            pub together: bool,
+            /// Unless it is zero: from one end to the other of a line to stand on, whose middle is `to`.
+            #[serde(default)]
+            #[state(default)]
+            pub span: Vec2,
         }
 
         impl $name {
-            /// An order to a point that takes effect at once.
+            /// An order to a point that takes effect at once, with no formation.
             pub fn to(to: Vec2) -> Self {
-                Self { to, queue: false }
+                Self { to, queue: false, formation: Formation::Loose, together: false, span: Vec2::ZERO }
+            }
+
+            /// The same order behind the units' others.
+            #[must_use]
+            pub fn queued(self) -> Self {
+                Self { queue: true, ..self }
+            }
+
+            /// The same order in a formation.
+            #[must_use]
+            pub fn in_formation(self, formation: Formation) -> Self {
+                Self { formation, ..self }
             }
         }
 
@@ -34,16 +59,31 @@ macro_rules! march {
             const NAME: &'static str = stringify!($name);
 
             fn check(&self, setup: &Setup) -> Result<(), String> {
-                on_map("to", self.to, setup)
+                on_map("to", self.to, setup)?;
+                check_span(self.span, self.formation, setup)
             }
 
             fn apply(&self, issued: Issued<'_>, context: &Context<'_>, commands: &mut Commands<'_>) -> Result<(), OrderError> {
                 let rules = Rules::of(context);
                 let units = able(issued, "move", |unit| context.tag(unit).is_some_and(|tag| tag.active && rules.moves(tag.kind)))?;
-                assign(context, commands, &units, Task::$name(Waypoint::new(self.to)), self.queue)
+                let style = Style { formation: self.formation, together: self.together, span: self.span };
+                assign_march(context, commands, &units, Task::$name(Waypoint::new(self.to)), style, self.queue)
             }
         }
     };
+}
+
+fn check_span(span: Vec2, formation: Formation, setup: &Setup) -> Result<(), String> {
+    let size = setup.map.size();
+    if span.clamp_to(-size, size) != span {
+        Err(format!("span {span} is longer than the map"))
+    } else if span != Vec2::ZERO && !matches!(formation, Formation::Loose | Formation::Line) {
+        Err(format!(
+            "a span is a line to stand on, and does not go with {formation:?}"
+        ))
+    } else {
+        Ok(())
+    }
 }
 
 march! {
@@ -108,11 +148,7 @@ impl Order for Attack {
         context: &Context<'_>,
         commands: &mut Commands<'_>,
     ) -> Result<(), OrderError> {
-        // The dead and the hidden get one answer, so that it tells nothing about either.
-        let target = context
-            .body(self.target)
-            .filter(|target| sees(context, issued.player, target))
-            .ok_or_else(|| refused("the target is not in sight"))?;
+        let target = in_sight(context, issued, self.target)?;
         let rules = Rules::of(context);
         let can_attack = |body| rules.can_attack(body, target);
         // A building that isn't finished has a weapon only on paper.
@@ -121,6 +157,51 @@ impl Order for Attack {
         })?;
         let task = Task::Attack(self.target);
         assign(context, commands, &armed, task, self.queue)
+    }
+}
+
+/// The dead and the hidden get one answer, so that it tells nothing about either.
+fn in_sight<'a>(
+    context: &Context<'a>,
+    issued: Issued<'_>,
+    target: Entity,
+) -> Result<&'a Body, OrderError> {
+    let body = context.body(target);
+    body.filter(|target| sees(context, issued.player, target))
+        .ok_or_else(|| refused("the target is not in sight"))
+}
+
+/// Keep near a unit, friend or foe, until it is dead or out of sight. The followers shoot only while they stand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Follow {
+    /// The unit to follow.
+    pub target: Entity,
+    /// Whether the order waits behind the units' others.
+    #[serde(default)]
+    pub queue: bool,
+}
+
+impl Order for Follow {
+    const NAME: &'static str = "Follow";
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        in_sight(context, issued, self.target)?;
+        let rules = Rules::of(context);
+        let can_move = |body: &Body| body.is_active() && rules.can_move(body);
+        let units = able(issued, "follow that unit", |unit| {
+            unit != self.target && context.body(unit).is_some_and(can_move)
+        })?;
+        let task = Task::Follow {
+            target: self.target,
+            slack: Fx::ZERO,
+        };
+        assign(context, commands, &units, task, self.queue)
     }
 }
 

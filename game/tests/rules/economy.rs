@@ -305,14 +305,7 @@ fn paths_go_round_new_buildings_and_through_where_one_fell() {
             ..build("refinery", 0, 0, false)
         },
     );
-    table.order(
-        0,
-        &[0],
-        &Move {
-            to: Vec2::int(5, 40),
-            queue: true,
-        },
-    );
+    table.order(0, &[0], &Move::to(Vec2::int(5, 40)).queued());
     table.order(0, &[1], &Move::to(Vec2::int(80, 40)));
     table.until(20, |table| table.body(1).position().y > Fx::int(57));
     table.order(0, &[1], &Move::to(Vec2::int(20, 10)));

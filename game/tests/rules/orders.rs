@@ -8,10 +8,7 @@ use phalanx_sim::{Fx, Vec2};
 use crate::table::{SECOND, Table, read, unit};
 
 fn then(x: i32, y: i32) -> Move {
-    Move {
-        to: Vec2::int(x, y),
-        queue: true,
-    }
+    Move::to(Vec2::int(x, y)).queued()
 }
 
 #[test]
@@ -106,14 +103,7 @@ fn queued_orders_are_done_in_turn() {
             queue: true,
         },
     );
-    table.order(
-        0,
-        &[0],
-        &AttackMove {
-            to: Vec2::int(10, 50),
-            queue: true,
-        },
-    );
+    table.order(0, &[0], &AttackMove::to(Vec2::int(10, 50)).queued());
     table.order(0, &[0], &Hold { queue: true });
     table.until(10, |table| table.is_at(0, 30, 10));
     assert_eq!(table.health(1), 1000);
@@ -191,14 +181,7 @@ fn a_patrol_goes_round_its_points_and_fights_until_another_order_is_queued() {
         &[(0, "gunner", 10, 10), (1, "dummy", 30, 44)],
     );
     table.order(0, &[0], &Patrol::to(Vec2::int(40, 10)));
-    table.order(
-        0,
-        &[0],
-        &Patrol {
-            to: Vec2::int(40, 40),
-            queue: true,
-        },
-    );
+    table.order(0, &[0], &Patrol::to(Vec2::int(40, 40)).queued());
     let passes = |table: &mut Table, x, y| {
         table.until(15, |table| {
             table

@@ -7,10 +7,7 @@ use phalanx_sim::{Fx, Vec2};
 use crate::table::Table;
 
 fn queued(x: i32, y: i32) -> Patrol {
-    Patrol {
-        to: Vec2::int(x, y),
-        queue: true,
-    }
+    Patrol::to(Vec2::int(x, y)).queued()
 }
 
 fn leg(x: i32, y: i32, slack: Fx) -> Task {
@@ -46,10 +43,7 @@ fn a_patrol_after_a_march_comes_back_to_the_marchs_end() {
 #[test]
 fn only_a_patrols_first_point_needs_two_places_in_the_queue() {
     let mut table = Table::new("", &[(0, "dummy", 10, 10), (0, "dummy", 10, 30)]);
-    let march = Move {
-        to: Vec2::int(120, 10),
-        queue: true,
-    };
+    let march = Move::to(Vec2::int(120, 10)).queued();
     for _ in 0..limits::QUEUED_ORDERS {
         table.order(0, &[0], &march);
         table.order(0, &[1], &queued(120, 30));

@@ -86,6 +86,11 @@ impl Part {
         (self.gap(Self::disc(point, Fx::ZERO)).length() - self.radius).max(Fx::ZERO)
     }
 
+    /// The distance to another, rounded down; negative or zero if they meet.
+    pub fn apart(self, other: Self) -> Fx {
+        self.gap(other).length() - self.radius - other.radius
+    }
+
     /// The shortest move that takes it out of another. `sign` chooses between two that are as short.
     pub fn escape(self, other: Self, sign: i32) -> Option<Vec2> {
         let gap = self.gap(other);

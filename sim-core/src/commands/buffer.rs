@@ -8,7 +8,7 @@ use crate::entity::{Pending, Values};
 use crate::game::{Registry, TableId};
 use crate::setup::TerrainId;
 use crate::space::bytes_of;
-use crate::{Entity, State, Vec2};
+use crate::{Entity, State, Station, Vec2};
 
 /// One queued command. `value` indexes the buffer's pending values for its `table`.
 #[derive(Clone, Copy, Debug)]
@@ -33,6 +33,8 @@ pub(crate) enum Op {
         value: u32,
     },
     March(Entity, Vec2),
+    /// With an index into the buffer's stations.
+    KeepStation(Entity, u32),
     Motion(Entity, Motion),
     Alter(Entity, Alteration),
     Terrain(Tiles, TerrainId),
@@ -52,6 +54,7 @@ pub(crate) struct Buffer {
     pub ops: Vec<Op>,
     /// The values that its ops carry, by table.
     pub pending: Vec<Box<dyn Pending>>,
+    pub stations: Vec<Station>,
     /// The tables that may have pending values.
     pub carrying: Vec<TableId>,
     /// How many provisional ids it has given since the last flush.
@@ -152,11 +155,12 @@ impl Buffer {
     pub fn bytes(&self) -> u64 {
         let values: u64 = self.pending.iter().map(|values| values.bytes()).sum();
         let chunks: u64 = self.chunks.iter().map(Self::bytes).sum();
-        bytes_of(&self.ops) + values + chunks
+        bytes_of(&self.ops) + bytes_of(&self.stations) + values + chunks
     }
 
     pub fn clear(&mut self) {
         self.ops.clear();
+        self.stations.clear();
         self.promised = 0;
         self.cursor = 0;
         for table in self.carrying.drain(..) {

@@ -110,6 +110,12 @@ impl Flush {
                 }
                 Op::Despawn(_) => self.despawn(rest, core, allocator),
                 Op::March(..) => self.march(rest, core),
+                Op::KeepStation(entity, index) => {
+                    let station = buffer.stations[index as usize];
+                    let unit = self.living(entity, core);
+                    self.succeeded(unit.and_then(|unit| core.keep_station(unit, station)));
+                    1
+                }
                 Op::Motion(entity, motion) => {
                     let unit = self.living(entity, core);
                     self.succeeded(unit.and_then(|unit| motion.apply(unit, core)));

@@ -33,6 +33,9 @@ impl Marches {
         if domain == Domain::Static || !tag.active {
             return Err(CommandError::Immobile(unit));
         }
+        if !core.traits.stations.is_empty() {
+            core.traits.stations.remove(unit);
+        }
         let key = (target, tag.player, domain);
         let goal = match self.last {
             Some((last, goal)) if last == key => goal,

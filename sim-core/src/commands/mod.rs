@@ -26,7 +26,7 @@ use crate::game::{Registry, Role, TableId};
 use crate::runtime::Workers;
 use crate::setup::TerrainId;
 use crate::world::ENTITY_BYTES;
-use crate::{Entity, Fx, State, Vec2};
+use crate::{Entity, Fx, State, Station, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -206,6 +206,30 @@ impl<'a> Commands<'a> {
     #[inline]
     pub fn move_to(&mut self, unit: Entity, target: Vec2) {
         self.buffer.ops.push(Op::March(unit, target));
+    }
+
+    /// Has a marching unit keep a station in a group, until that march is over. Give it after
+    /// [`move_to`](Self::move_to), whose target is where the unit ends: for a slot, the centre plus
+    /// its offset. A unit that isn't marching ignores it.
+    ///
+    /// The group walks one way to its centre, at the pace of its slowest, and holds back for those
+    /// who lag. A unit that can't walk straight to its slot falls in on that way until it can.
+    ///
+    /// ```
+    /// use phalanx_sim::{Commands, Context, Entity, Station, Vec2};
+    ///
+    /// fn march_abreast(context: &Context<'_>, commands: &mut Commands<'_>, pair: [Entity; 2], to: Vec2) {
+    ///     let group = Station::new(context.tick().0, to);
+    ///     for (unit, slot) in pair.into_iter().zip([Vec2::int(0, -2), Vec2::int(0, 2)]) {
+    ///         commands.move_to(unit, to + slot);
+    ///         commands.keep_station(unit, group.with_slot(slot));
+    ///     }
+    /// }
+    /// ```
+    pub fn keep_station(&mut self, unit: Entity, station: Station) {
+        let index = self.buffer.stations.len() as u32;
+        self.buffer.stations.push(station);
+        self.buffer.ops.push(Op::KeepStation(unit, index));
     }
 
     /// Has a unit rest where it is.

@@ -59,7 +59,7 @@ impl Motion {
                 let moved = if old.is_marching() {
                     old.marching(old.goal)
                 } else {
-                    old
+                    old.without_post()
                 };
                 core.refile(Body { position, ..moved });
                 return Ok(());

@@ -2,11 +2,13 @@
 
 use super::direction::{direction_of, dot};
 use super::drive::accelerated;
+use super::felt::Felt;
+use super::idle::{coast, idle};
 use super::kernel::Lane;
-use super::pair::{Touches, has_arrived_flockmate};
+use super::pair::Touches;
 use super::replan::replan;
 use super::solids::{Solids, avoid, enters};
-use super::steering::{coasting, marching, speed_limit};
+use super::steering::{marching, speed_limit};
 use super::xy::Xy;
 use super::{Reports, Scene};
 use crate::body::{Heading, Mode};
@@ -16,9 +18,8 @@ use crate::setup::Domain;
 use crate::traits::Drive;
 use crate::{Body, Fx, Vec2};
 
-/// A unit at rest that is slower than this stops dead. It is the only friction: with any more, a
-/// compressed blob creeps for minutes, where without it overshoots and stops.
-const STANDSTILL: Fx = Fx::ratio(1, 512);
+/// The most ticks until the next replan of a unit that has met something hard.
+const HINDERED_REVIEW: u8 = 2;
 
 /// What is around a unit.
 pub(super) struct Surroundings<'a> {
@@ -56,7 +57,7 @@ pub(super) fn advance(
             go(scene, body, body.velocity, around);
         }
     } else if body.is_active() {
-        coast(scene, body, around);
+        idle(scene, body, around);
     }
 }
 
@@ -80,7 +81,7 @@ fn advance_driven(
         return;
     } else if !body.is_marching() {
         drive.turn(scene, body);
-        coast(scene, body, around);
+        idle(scene, body, around);
     } else if drive.speed == Some(Fx::ZERO) {
         // It is held fast, and no march is given up for that.
         coast(scene, body, around);
@@ -95,7 +96,9 @@ fn advance_driven(
         let step = drive.drift_after(before - from);
         go(scene, body, step, around);
         drive.fade(step, body.position - before);
-        body.review = 0;
+        if body.is_marching() {
+            body.review = 0;
+        }
     }
     if drive != old {
         reports.drives.push((body.entity, drive));
@@ -110,11 +113,15 @@ fn goes_on(
     around: &Surroundings<'_>,
     reports: &mut Reports,
 ) -> bool {
-    let by_arrived_flockmate = has_arrived_flockmate(around.touches.tally.0);
+    let felt = Felt::of(&around.touches);
+    let has_flockmates = around.pull != Xy::default();
+    if felt.by_standing() {
+        body.review = body.review.min(2 * HINDERED_REVIEW);
+    }
     body.stalled = body.stalled.saturating_add(1);
-    if body.review > 0 && !by_arrived_flockmate {
+    if body.review > 0 && !felt.by_arrived_flockmate() {
         body.review -= 1;
-    } else if let Some(arrival) = replan(scene, body, by_arrived_flockmate, reports) {
+    } else if let Some(arrival) = replan(scene, body, felt, has_flockmates, reports) {
         reports
             .arrivals
             .push((body.goal, footprint(body), arrival.found_room));
@@ -139,7 +146,7 @@ fn steer(scene: &Scene<'_>, body: &Body, heading: Heading, around: &Surroundings
     .into()
 }
 
-/// All that [`advance`] does to a marching unit with no drive, no replan due, no arrived flockmate in touch, and nothing hard in reach.
+/// All that [`advance`] does to a marching unit with no drive, no replan due, no arrived flockmate or standing unit in touch, and nothing hard in reach.
 /// Returns the new body's hash.
 #[inline(always)]
 pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
@@ -154,33 +161,9 @@ pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
     old.hash_with(velocity, position, counters)
 }
 
-/// Moves a unit that isn't marching, by its remaining velocity and the pushes on it.
-#[inline(always)]
-fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
-    let old = *body;
-    let push = around.touches.push;
-    if old.velocity == Vec2::ZERO && push == Xy::default() && around.solids.is_none() {
-        return;
-    }
-    let limit = speed_limit(body.radius, scene.core.step_of(body));
-    body.velocity = coasting(old.velocity, push, limit);
-    go(scene, body, body.velocity, around);
-    let step = body.position - old.position;
-    // To stop one that a firm push is just turning back would add energy, and keep a caged unit ringing.
-    let rebounds = || {
-        let [x, y] = step.wide();
-        let [u, v] = old.velocity.wide();
-        x * u + y * v < 0 && !step.is_within(STANDSTILL, old.velocity)
-    };
-    if step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds() {
-        *body = old;
-        body.velocity = Vec2::ZERO;
-    }
-}
-
 /// Takes a step, as far as solids, walls and the map's edges allow.
 #[inline(always)]
-fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>) {
+pub(super) fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>) {
     if around.open {
         let at = body.position.wide();
         let [x, y] = step.wide();
@@ -211,7 +194,7 @@ fn hinder(body: &mut Body, wanted: Vec2) {
     let into = dot(normal, body.velocity.wide()).min(0);
     body.velocity -= Vec2::narrow(normal.map(|part| scale_down(part * into, 14)));
     if body.is_marching() {
-        body.review = body.review.min(2);
+        body.review = body.review.min(HINDERED_REVIEW);
         body.mode = Mode::Routed;
     }
 }

@@ -1,27 +1,27 @@
 //! Decides when a march is over.
 
 use super::Scene;
-use super::direction::{ONE, dot};
-use super::holdup::{Blockage, is_giving_way};
-use super::progress::{LONG_STALL, Stuck};
+use super::direction::ONE;
+use super::felt::Felt;
+use super::progress::LONG_STALL;
 use super::way::{Course, Way, is_narrow, is_roomy, leads_to, weight_under};
 use crate::body::Form;
 use crate::goals::{Footprints, footprint};
 use crate::paths::TILE;
-use crate::{Body, MarchEnd, Tick, Vec2};
+use crate::{Angle, Body, Fx, MarchEnd, Tick, Vec2};
 
 /// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
 const LAST_STRETCH_PATIENCE: u8 = 30;
 /// Ticks without progress after which a unit stops that presses against a blob which has no room to
 /// grow.
 const EDGE_PATIENCE: u8 = 60;
+/// The same where the blob has never had room.
+const DEAD_END_PATIENCE: u8 = 20;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
-/// The stuck count at which a unit gives up: about 16 s alone, 35 s in a crowd that meets units
-/// which won't be pushed, and 5 minutes in any other, where it may just be waiting its turn.
-const STUCK_LIMIT_ALONE: u8 = 3;
-const STUCK_LIMIT_BARRED: u8 = 8;
-const STUCK_LIMIT_IN_QUEUE: u8 = 80;
+/// The ground around a goal is measured along so many rays, by a unit at its edge once in so many ticks.
+const RAYS: i32 = 16;
+const MEASURING_INTERVAL: u32 = 8;
 
 /// The end of a march.
 #[derive(Clone, Copy, Debug)]
@@ -40,9 +40,9 @@ pub(super) struct MarchStatus {
     pub footprints: Footprints,
     /// The tick at which a unit last arrived with room around it; zero if none has.
     pub found_room: Tick,
-    pub by_arrived_flockmate: bool,
-    pub found: Blockage,
-    pub stuck: Option<Stuck>,
+    pub felt: Felt,
+    pub is_slowed: bool,
+    pub has_stalled: bool,
 }
 
 /// The radius of the blob that units with these footprints make, in `Fx` bits. Discs pack to nine tenths.
@@ -50,9 +50,16 @@ fn blob_radius(footprints: u64) -> u64 {
     footprints.isqrt() * 1075
 }
 
-/// Whether a unit makes less than half of its speed along its heading.
-fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
-    2 * dot(body.velocity.wide(), body.heading.wide()) <= scene.core.step_of(body).wide()
+/// The radius of a disc as large as the ground that is in sight of a point within a range, in `Fx` bits.
+#[cold]
+fn open_radius(scene: &Scene<'_>, body: &Body, centre: Vec2, range: Fx) -> u64 {
+    let walls = scene.core.walls_of(body);
+    let squares = (0..RAYS).map(|ray| {
+        let direction = Angle::degrees(Fx::ratio(360 * ray, RAYS)).direction();
+        let length = walls.cast(centre, centre + direction * range);
+        (length.unwrap_or(range).wide() as u64).pow(2) / RAYS as u64
+    });
+    squares.sum::<u64>().isqrt()
 }
 
 /// Whether a unit has stalled for long on its last stretch. Slow ground gives it longer.
@@ -64,15 +71,8 @@ fn is_out_of_patience(scene: &Scene<'_>, body: &Body) -> bool {
 
 impl MarchStatus {
     #[inline(always)]
-    pub fn arrival(&self, scene: &Scene<'_>, body: &mut Body) -> Option<Arrival> {
-        let distance = self.course.distance;
-        let radius = body.radius.wide() as u64;
-        // A blob that grew back through a door would plug it, with room to spare beyond.
-        let is_placed = self.by_arrived_flockmate
-            && distance <= blob_radius(self.footprints.arrived) + 2 * radius
-            && is_roomy(scene, body, self.course.end)
-            || distance <= radius && self.footprints.all > footprint(body)
-            || distance <= radius * 3 / 2 && is_out_of_patience(scene, body);
+    pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
+        let is_placed = self.is_placed(scene, body);
         let is_with_others = is_placed || self.finds_no_room(scene, body);
         let is_over = is_with_others || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
@@ -95,6 +95,40 @@ impl MarchStatus {
         }
     }
 
+    /// Whether the unit is at its goal, in the blob there, or at the edge of those who occupy it.
+    #[inline(always)]
+    fn is_placed(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let distance = self.course.distance;
+        let radius = body.radius.wide() as u64;
+        let is_in_blob = || self.felt.by_arrived_flockmate() && self.is_within_blob(scene, body);
+        if matches!(self.way, Way::Occupied { .. }) {
+            let is_at_edge = distance <= 2 * scene.map.tile_size().wide() as u64 + radius;
+            return self.felt.by_standing() && is_at_edge || is_in_blob();
+        }
+        // A blob that grew back through a door would plug it, with room to spare beyond.
+        is_in_blob() && is_roomy(scene, body, self.course.end)
+            || distance <= radius && self.footprints.all > footprint(body)
+            || distance <= radius * 3 / 2 && is_out_of_patience(scene, body)
+    }
+
+    /// Whether those who have arrived fill the ground that is nearer to the goal than the unit. That
+    /// is a disc, but for what walls cut off.
+    fn is_within_blob(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let distance = self.course.distance;
+        let filled = blob_radius(self.footprints.arrived) + 2 * body.radius.wide() as u64;
+        let is_worth_measuring = self.is_slowed
+            && distance <= 3 * filled
+            && scene.tick.0.wrapping_add(body.entity.index) % MEASURING_INTERVAL == 0;
+        distance <= filled
+            || is_worth_measuring
+                && open_radius(
+                    scene,
+                    body,
+                    self.course.end,
+                    Fx::saturating(distance as i64),
+                ) <= filled
+    }
+
     /// Whether the unit should stop short of the blob, which walls can stretch into a line and
     /// other units can displace.
     fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
@@ -103,11 +137,11 @@ impl MarchStatus {
         let is_full = scene.tick >= self.found_room.after(FULL_AFTER);
         let is_stopped = if self.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
-            is_slowed(scene, body)
+            self.is_slowed && body.stalled >= DEAD_END_PATIENCE
         } else {
             is_full && body.stalled >= EDGE_PATIENCE
         };
-        self.by_arrived_flockmate
+        self.felt.by_arrived_flockmate()
             && is_stopped
             && self.course.distance <= 2 * radius * (arrived + 1)
             || is_full
@@ -115,32 +149,13 @@ impl MarchStatus {
                 && self.course.distance <= blob_radius(self.footprints.all) + 4 * radius
     }
 
-    fn gives_up(&self, scene: &Scene<'_>, body: &mut Body) -> bool {
+    fn gives_up(&self, scene: &Scene<'_>, body: &Body) -> bool {
         match self.way {
             // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
             _ if body.form() == Form::Shaped && body.stalled >= LONG_STALL => true,
-            Way::Lost => self.stuck.is_some(),
+            Way::Lost => self.has_stalled,
             Way::Straight { seen: false, .. } => is_out_of_patience(scene, body),
-            _ => self
-                .stuck
-                .is_some_and(|stuck| self.is_stuck_too_often(scene, body, stuck)),
+            _ => body.progress.is_spent(),
         }
-    }
-
-    /// Whether the unit has been stuck too often to go on.
-    fn is_stuck_too_often(&self, scene: &Scene<'_>, body: &mut Body, stuck: Stuck) -> bool {
-        let is_stuck_alone = stuck == Stuck::Stall
-            && !self.found.in_queue
-            && (self.found.by_immovable || is_slowed(scene, body) && !is_giving_way(body));
-        // It must be found stuck alone twice, since once may be just as the queue before it has
-        // gone.
-        let allowed = if is_stuck_alone && body.progress.warn() {
-            STUCK_LIMIT_ALONE
-        } else if self.found.by_immovable {
-            STUCK_LIMIT_BARRED
-        } else {
-            STUCK_LIMIT_IN_QUEUE
-        };
-        body.progress.stuck_count() >= allowed
     }
 }

@@ -2,11 +2,12 @@
 
 use super::Scene;
 use super::columns::Column;
+use super::felt::Felt;
 use super::kernel::{Lane, MOST_LANES, Wide};
-use super::pair::{Pair, Touches};
+use super::pair::{Pair, PairParams, Touches};
 use super::words::{PairUnit, is_one_kind, kind_in};
 use super::xy::Xy;
-use crate::Body;
+use crate::{Body, PlayerId};
 
 /// Suspected pairs are measured when there are about this many, which keeps them in the cache.
 const SUSPECTS: usize = 512;
@@ -22,7 +23,7 @@ pub(super) struct Contacts {
     suspected: usize,
     /// Each unit's sums, indexed like the grid.
     pub sums: Touches<Column>,
-    /// Whether any unit may have been pushed.
+    /// Whether any unit may have been pushed or jostled.
     pub pushed: bool,
     /// Whether some sum has left 32 bits, which takes thousands of units touching one.
     pub overflowed: bool,
@@ -112,12 +113,15 @@ impl Contacts {
         let others = other.listed();
         let own = pair_unit::<W>(bodies, &ranks);
         let other = pair_unit::<W>(bodies, &others);
-        let pair = Pair::new(own, other, pair_params(scene, own.status.0, other.status.0));
+        let pair = Pair::new(own, other, pair_params(scene, &own, &other));
         let (normal, distance) = pair.geometry();
         let distance = used.select(distance, W::splat(i32::MAX));
         let (touches, filtered) = pair.touch(normal, distance, scene.tick);
         let push = touches.push;
-        self.pushed |= (push.x | push.y).is_zero().count() < W::LANES;
+        self.pushed |= (push.x | push.y | Felt::flags(touches.tally))
+            .is_zero()
+            .count()
+            < W::LANES;
         self.filtered += filtered.count() as u64;
 
         let terms = [
@@ -139,13 +143,15 @@ impl Contacts {
             &mut sums.push.x[..len],
             &mut sums.push.y[..len],
             &mut sums.oncoming[..len],
-            &mut sums.tally[..len],
         ];
+        let tallies = &mut sums.tally[..len];
         for (lane, &rank) in ranks.iter().enumerate() {
             for (column, terms) in columns.iter_mut().zip(terms) {
                 let sum = &mut column[rank as u32 as usize];
                 *sum = sum.checked_add(terms[lane])?;
             }
+            let tally = &mut tallies[rank as u32 as usize];
+            *tally = Felt(*tally).with(Felt(terms[3][lane]))?.0;
         }
         Some(())
     }
@@ -185,18 +191,24 @@ fn pair_unit<W: Wide>(bodies: &[&Body], ranks: &[i32; MOST_LANES]) -> PairUnit<W
     )
 }
 
-/// The pair parameters of the kinds in two statuses.
+/// The pair parameters of two units, from their kinds and their owners.
 #[inline(always)]
-fn pair_params<W: Wide>(scene: &Scene<'_>, own: W, other: W) -> W {
-    let statuses = own.spilled();
-    let others = other.spilled();
+fn pair_params<W: Wide>(scene: &Scene<'_>, own: &PairUnit<W>, other: &PairUnit<W>) -> W {
+    let statuses = own.status.0.spilled();
+    let others = other.status.0.spilled();
     let of_lane = |lane: usize| {
         let own = kind_in(statuses[lane]);
         scene.kinds.pair_params(own, kind_in(others[lane])).0
     };
-    if is_one_kind(own) && is_one_kind(other) {
+    let of_kinds = if is_one_kind(own.status.0) && is_one_kind(other.status.0) {
         W::splat(of_lane(0))
     } else {
         W::from_fn(of_lane)
+    };
+    if own.player.equal(other.player).count() == W::LANES {
+        return of_kinds;
     }
+    let players = [own.player.spilled(), other.player.spilled()];
+    let of_owners = |lane: usize| players.each_ref().map(|it| PlayerId(it[lane] as u16));
+    of_kinds | W::from_fn(|lane| PairParams::of_owners(scene, of_owners(lane)))
 }

@@ -4,6 +4,7 @@
 //! visited, the vector width and the way that work is cut up never show.
 
 mod advance;
+mod anchor;
 mod arrival;
 mod batch;
 mod boids;
@@ -11,8 +12,10 @@ mod columns;
 mod contacts;
 mod direction;
 mod drive;
+mod felt;
+mod formation;
 mod grid;
-mod holdup;
+mod idle;
 mod kernel;
 mod lookahead;
 mod marks;
@@ -24,6 +27,7 @@ mod region_step;
 mod replan;
 mod scan;
 mod solids;
+mod standing;
 mod steering;
 mod unit_list;
 mod way;
@@ -33,18 +37,18 @@ mod xy;
 use std::sync::{Mutex, PoisonError, RwLockReadGuard};
 use std::time::Duration;
 
+pub(crate) use anchor::Anchor;
 pub(crate) use boids::Boids;
 pub use kernel::{Kernel, UnknownKernel};
 pub(crate) use pair::PairParams;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
-pub(crate) use steering::is_steerable;
 
 use crate::collision::CollisionScene;
 use crate::entity::lock;
 use crate::goals::{GoalId, Goals};
 use crate::kinds::Kinds;
-use crate::paths::FieldKey;
+use crate::paths::{FieldKey, Holdup};
 use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::space::{Moves, Space, bytes_of};
@@ -82,7 +86,7 @@ impl<'a> Scene<'a> {
 
     /// Whether a unit knows of ground that is quicker or slower than any other.
     fn is_weighted_for(&self, body: &Body) -> bool {
-        let guide = self.core.guide(body, body.radius);
+        let guide = self.core.tolled_guide(body);
         guide.is_some_and(|guide| guide.graph.is_weighted())
     }
 }
@@ -93,6 +97,7 @@ struct Reports {
     /// The goal and footprint of each unit that arrived, and whether it found room.
     arrivals: Vec<(GoalId, u64, bool)>,
     requests: Vec<FieldKey>,
+    holdups: Vec<Holdup>,
     /// The drives that have changed.
     drives: Vec<(Entity, Drive)>,
     stats: CrowdFigures,
@@ -122,6 +127,7 @@ pub(crate) struct Crowd {
     /// Working memory, by worker.
     scratches: Vec<Mutex<Scratch>>,
     requests: Vec<FieldKey>,
+    holdups: Vec<Holdup>,
 }
 
 impl Crowd {
@@ -142,6 +148,8 @@ impl Crowd {
     }
 
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
+        self.requests.clear();
+        anchor::step_anchors(core, workers, &mut self.requests);
         core.space
             .wake(&mut self.awake, core.collider_set.moving_reach);
         self.outcomes
@@ -172,7 +180,7 @@ impl Crowd {
         );
         self.index_update = self.runtime.now().saturating_sub(began);
 
-        self.requests.clear();
+        self.holdups.clear();
         self.stats = CrowdFigures::default();
         for &number in &self.awake {
             let reports = &mut own(&mut self.outcomes[number]).reports;
@@ -185,6 +193,10 @@ impl Crowd {
             }
             self.stats.add(&reports.stats);
             self.requests.append(&mut reports.requests);
+            self.holdups.append(&mut reports.holdups);
+        }
+        if core.update_traffic(&self.holdups) {
+            core.update_path_graphs(workers);
         }
         self.requests.sort_unstable();
         self.requests.dedup();

@@ -3,13 +3,15 @@
 //! Contacts are measured far finer than flocking, since a push that jumps by the grain keeps a caged
 //! unit rattling. The scan only narrows down who may touch.
 
+use super::Scene;
 use super::direction::direction_of;
+use super::felt::{Contact, Felt};
 use super::kernel::{Lane, Lanes};
 use super::words::PairUnit;
 use super::xy::{UNIT, Xy};
 use crate::body::Mode;
-use crate::kinds::{KindParams, Kinds};
-use crate::{Body, Fx, Tick, Vec2};
+use crate::kinds::KindParams;
+use crate::{Body, Fx, PlayerId, Tick, Vec2};
 
 /// More than cutting to the grain can shorten a distance.
 pub(super) const SLACK: Fx = Fx::ratio(1, 64);
@@ -17,11 +19,10 @@ pub(super) const SLACK: Fx = Fx::ratio(1, 64);
 /// The part of an overlap that becomes velocity in a tick, in 256ths, shared out between the two.
 /// From about 200 up, the middle of a large blob rings and never rests.
 const STIFFNESS: i32 = 176;
-/// Two that meet head on grow softer to each other after so many ticks without progress, by so much
-/// a tick and down to so little. Otherwise two crowds lock for good in a gap that leaves no room for lanes.
-const JAM: i32 = 60;
-const SOFTENING: i32 = 4;
-const SOFTEST: i32 = 8;
+/// Enemies or flockmates that meet head on slip past each other after so many ticks without progress.
+const JAM: i32 = 24;
+/// From then on a push that parts two units halves each 2³ ticks, since a wall may turn it against them.
+const FADING: i32 = 3;
 /// An overlap is deep past this many 256ths of the summed radii.
 const DEEP: i32 = 50;
 /// At rest the heaviest takes this many 256ths of a push, or it would never make room for a light one.
@@ -31,29 +32,40 @@ const RIGHT_OF_WAY: i64 = 4;
 /// Two whose radii sum to more are measured in 64 bits. No such pair comes to the kernels.
 const WIDEST: Fx = Fx::int(8);
 
-/// What follows from the kinds of two units: in nine bits each, the 256ths of a push that the first
-/// takes as an equal, with the right of way, and making way; then whether they collide, and whether one is hard.
+/// What follows from two units' kinds and owners: in nine bits each, the 256ths of a push that the
+/// first takes as an equal, with the right of way, and making way; then whether they collide, which
+/// of them is the only hard one, and whether they are enemies.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct PairParams(pub(super) i32);
 
 const COLLIDES: i32 = 27;
-const UNEQUAL: i32 = 28;
+const OWN_IS_HARDER: i32 = 28;
+const OTHER_IS_HARDER: i32 = 29;
+const HOSTILE: i32 = 30;
 
 impl PairParams {
+    /// The part that follows from the kinds.
     pub fn new(own: &KindParams, other: &KindParams) -> Self {
-        let unequal = own.hard != other.hard;
         let share = |weight: i64, others: i64| {
             let mass = own.mass.wide() * weight;
             let others_mass = other.mass.wide() * others;
-            if unequal {
-                256 * i32::from(other.hard)
-            } else {
+            if own.hard == other.hard {
                 (others_mass * 256 / (mass + others_mass)) as i32
+            } else {
+                256 * i32::from(other.hard)
             }
         };
         let flags = i32::from(own.filter.collides(other.filter)) << COLLIDES
-            | i32::from(unequal) << UNEQUAL;
+            | i32::from(own.hard && !other.hard) << OWN_IS_HARDER
+            | i32::from(other.hard && !own.hard) << OTHER_IS_HARDER;
         Self(share(1, 1) | share(RIGHT_OF_WAY, 1) << 9 | share(1, RIGHT_OF_WAY) << 18 | flags)
+    }
+
+    /// The bits that follow from the owners.
+    #[inline(always)]
+    pub(super) fn of_owners(scene: &Scene<'_>, owners: [PlayerId; 2]) -> i32 {
+        let teams = &scene.core.teams;
+        i32::from(teams.are_hostile(teams.of(owners[0]), teams.of(owners[1]))) << HOSTILE
     }
 }
 
@@ -64,13 +76,8 @@ pub(super) struct Touches<L> {
     pub push: Xy<L>,
     /// How squarely it meets units that march the other way, with 1 as 2¹⁴.
     pub oncoming: L,
-    /// How many of them are flockmates that have arrived, in 16 bits, and above that how many there are.
+    /// What else the unit feels of them, as a [`Felt`].
     pub tally: L,
-}
-
-#[inline(always)]
-pub(super) fn has_arrived_flockmate(tally: i32) -> bool {
-    tally & 0xffff != 0
 }
 
 /// [`Touches`] in 64 bits, for any number of units.
@@ -78,7 +85,7 @@ pub(super) fn has_arrived_flockmate(tally: i32) -> bool {
 pub(super) struct ManyTouches {
     push: [i64; 2],
     oncoming: i64,
-    arrived_flockmate: bool,
+    flags: i32,
     pub count: u64,
 }
 
@@ -89,13 +96,13 @@ impl ManyTouches {
         Touches {
             push: Xy::new(cut(self.push[0]), cut(self.push[1])),
             oncoming: cut(self.oncoming),
-            tally: Lane(self.arrived_flockmate.into()),
+            tally: Lane(Felt::new(self.count, self.flags).0),
         }
     }
 
     /// Adds another unit of the same domain. Returns whether the two overlap on layers that don't collide.
     #[inline]
-    pub fn add(&mut self, own: &Body, other: &Body, kinds: &Kinds, tick: Tick) -> bool {
+    pub fn add(&mut self, own: &Body, other: &Body, scene: &Scene<'_>) -> bool {
         let offset = own.position - other.position;
         let reach = own.radius + other.radius;
         if !(own.position.is_within(reach + SLACK, other.position)
@@ -107,7 +114,8 @@ impl ManyTouches {
         let pair_unit = |body: &Body| {
             PairUnit::new(Lane(body.entity.index as i32), body.contact_row().map(Lane))
         };
-        let params = Lane(kinds.pair_params(own.kind, other.kind).0);
+        let of_owners = PairParams::of_owners(scene, [own.player, other.player]);
+        let params = Lane(scene.kinds.pair_params(own.kind, other.kind).0 | of_owners);
         let pair = Pair::new(pair_unit(own), pair_unit(other), params);
         let (normal, distance) = if reach > WIDEST && own.position != other.position {
             let (normal, distance) = direction_of(offset.wide());
@@ -115,11 +123,11 @@ impl ManyTouches {
         } else {
             pair.geometry()
         };
-        let (touch, filtered) = pair.touch(normal, distance, tick);
+        let (touch, filtered) = pair.touch(normal, distance, scene.tick);
         self.push[0] += i64::from(touch.push.x.0);
         self.push[1] += i64::from(touch.push.y.0);
         self.oncoming += i64::from(touch.oncoming.0);
-        self.arrived_flockmate |= has_arrived_flockmate(touch.tally.0);
+        self.flags |= Felt::flags(touch.tally).0;
         self.count += u64::from(touch.tally.0 != 0);
         filtered.0 != 0
     }
@@ -140,20 +148,24 @@ fn scrambled<L: Lanes>(bits: L) -> L {
     (bits ^ bits.field(15, 17)) * L::splat(0x85eb_ca6b_u32 as i32)
 }
 
-/// Whether a unit at rest makes way for a marching friend. A blob doesn't for its own flockmates.
+/// Turns a push across a heading, so that it parts two units and holds neither back nor drives it
+/// along. One that is dead ahead or behind goes to the left where `tie` is -1, and else to the right.
 #[inline(always)]
-fn yields<L: Lanes>(idle: &PairUnit<L>, other: &PairUnit<L>) -> L {
-    idle.status.is_marching().not()
-        & other.status.is_marching()
-        & idle.player.equal(other.player)
-        & idle.goal.equal(other.goal).not()
+fn across<L: Lanes>(normal: Xy<L>, heading: Xy<L>, tie: L) -> Xy<L> {
+    let right = heading.turned();
+    let along = (heading * normal.dot(heading).rounded(14)).rounded(14);
+    let is_left = (normal.dot(right) + tie).is_negative();
+    normal - along + right.truncated(1).negated_if(is_left)
 }
 
-/// Turns a push out of a walker's path, so that it doesn't drive the other along before it.
-#[inline(always)]
-fn aside<L: Lanes>(push: Xy<L>, heading: Xy<L>) -> Xy<L> {
-    let right = heading.turned();
-    push.truncated(1) + right.negated_if(push.dot(right).is_negative())
+/// How the first of a pair stands to the other. Each is a test.
+struct Roles<L> {
+    /// No push moves it, or the other.
+    is_firm: L,
+    other_is_firm: L,
+    /// It is at rest and makes way for the other, or the other for it.
+    yields: L,
+    other_yields: L,
 }
 
 /// A row of units along a wall pushes only along itself and wedges, so a contact near an axis also
@@ -209,51 +221,119 @@ impl<L: Lanes> Pair<L> {
 
         // Nothing at rest may depend on the tick, or a region that looks still could move later.
         let toss = scrambled(self.tie_break ^ (own.status.is_marching() & n((tick.0 >> 3) as i32)));
-        let direction =
-            nudged(normal, toss).only_if((reach.floored(8) * n(DEEP)).less(overlap), normal);
-        let direction = aside(direction, other.heading).only_if(yields(own, other), direction);
-
+        let is_deep = (reach.floored(8) * n(DEEP)).less(overlap);
+        let direction = nudged(normal, toss).only_if(is_deep, normal);
+        let roles = self.roles();
         let oncoming = own.heading.dot(other.heading).rounded(14).is_negative();
-        let jam = oncoming & (own.stalled.max(other.stalled) - n(JAM)).max(n(0));
-        let stiffness = (n(STIFFNESS) - jam * n(SOFTENING)).max(n(SOFTEST));
-        let depth = ((overlap.min(n(1 << 22)) * self.share()).floored(8) * stiffness)
+        let is_flockmate = own.goal.equal(other.goal);
+        let jam = (own.stalled.max(other.stalled) - n(JAM)).max(n(0));
+        let is_let_by = is_flockmate.not() & (is_deep | self.is(HOSTILE).not());
+        let passes = oncoming & (n(0).less(jam) | is_let_by);
+        let slips = passes | roles.yields | roles.other_yields;
+        let direction = if slips.count() == 0 {
+            direction
+        } else {
+            let heading = other.heading.only_if(roles.yields, own.heading);
+            across(normal, heading, roles.yields).only_if(slips, direction)
+        };
+
+        let depth = ((overlap.min(n(1 << 22)) * self.share(&roles)).floored(8) * n(STIFFNESS))
             .floored(8)
             .min(n(1 << 18));
+        let depth = depth >> (slips & jam.floored(FADING));
         // A hard push gives up two bits, so that its product fits.
         let coarse = n(1 << 16).less(depth) & n(2);
-
-        let is_arrived_flockmate = other.status.is(Mode::Arrived) & other.goal.equal(own.goal);
         let touch = Touches {
             push: (direction * ((depth & touches) >> coarse)).truncated(14) * (n(1) << coarse),
             oncoming: touches & oncoming & (n(0) - normal.dot(own.heading).rounded(14)).max(n(0)),
-            tally: touches & (n(1 << 16) | (is_arrived_flockmate & n(1))),
+            tally: touches & self.felt(&roles, is_deep),
         };
         (touch, overlaps & collides.not())
     }
 
+    #[inline(always)]
+    fn is(&self, flag: i32) -> L {
+        self.pair_params.field(flag, 1).equal(L::splat(1))
+    }
+
+    /// A unit at rest stands firm on hold, against softer units, and against enemies that intrude.
+    /// For any other that marches it makes way, though a blob doesn't for its own flockmates.
+    #[inline(always)]
+    fn roles(&self) -> Roles<L> {
+        let Self { own, other, .. } = self;
+        let marches = [own, other].map(|unit| unit.status.is_marching());
+        if (marches[0] & marches[1]).not().count() == 0 {
+            let no = L::splat(0);
+            return Roles {
+                is_firm: no,
+                other_is_firm: no,
+                yields: no,
+                other_yields: no,
+            };
+        }
+        let harder = [self.is(OWN_IS_HARDER), self.is(OTHER_IS_HARDER)];
+        let intrudes = [own, other].map(|unit| unit.has_given_up | unit.jostled.is_zero().not());
+        let holds = [own, other].map(|unit| unit.status.is(Mode::Holding));
+        let is_firm = |it: usize, against: usize| {
+            let is_pressed = marches[against] | (intrudes[against] & intrudes[it].not());
+            let resists = harder[it] | (self.is(HOSTILE) & harder[against].not() & is_pressed);
+            holds[it] | (marches[it].not() & resists & holds[against].not())
+        };
+        let firm = [is_firm(0, 1), is_firm(1, 0)];
+        let is_stranger = own.goal.equal(other.goal).not();
+        let yields =
+            |it: usize, to: usize| (marches[it] | firm[it]).not() & marches[to] & is_stranger;
+        Roles {
+            is_firm: firm[0],
+            other_is_firm: firm[1],
+            yields: yields(0, 1),
+            other_yields: yields(1, 0),
+        }
+    }
+
     /// How much of a push the first takes, in 256ths.
     #[inline(always)]
-    fn share(&self) -> L {
+    fn share(&self, roles: &Roles<L>) -> L {
         let n = L::splat;
         let Self { own, other, .. } = self;
-        let shift = (yields(other, own) & n(9)) | (yields(own, other) & n(18));
+        let shift = (roles.other_yields & n(9)) | (roles.yields & n(18));
         let both_rest = (own.status.is_marching() | other.status.is_marching()).not();
-        let least = both_rest & self.pair_params.field(UNEQUAL, 1).is_zero() & n(LEAST_SHARE);
+        let least = both_rest & n(LEAST_SHARE);
         let share = (self.pair_params >> shift).field(0, 9);
         let share = share.max(least).min(n(256) - least);
-        own.status.is(Mode::Holding).not() & other.status.is(Mode::Holding).select(n(256), share)
+        roles.is_firm.not() & roles.other_is_firm.select(n(256), share)
+    }
+
+    /// What the first feels of the other, if they touch.
+    #[inline(always)]
+    fn felt(&self, roles: &Roles<L>, is_deep: L) -> L {
+        let Self { own, other, .. } = self;
+        let marches = own.status.is_marching();
+        let is_flockmate = other.goal.equal(own.goal);
+        let is_moved = (marches | roles.is_firm | roles.other_is_firm).not();
+        let is_passed_on = other.is_displaced & other.jostled.is_zero().not();
+        Felt::contact(Contact {
+            is_arrived_flockmate: marches & other.status.is(Mode::Arrived) & is_flockmate,
+            is_standing: roles.other_is_firm & roles.is_firm.not(),
+            displaces: is_moved & (roles.yields | is_passed_on),
+            crushes: is_deep,
+            jostles: is_moved,
+            marches: other.status.is_marching(),
+            jostled: other.jostled,
+        })
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::support::Scene;
-    use crate::{Entity, KindId, PlayerId};
+    use crate::runtime::Workers;
+    use crate::{Entity, KindId, support};
 
     #[test]
     fn a_hundred_thousand_contacts_on_one_side_still_push_away_from_it() {
-        let kinds = Kinds::new(&Scene::new(8, 8, |_, _| false).setup);
+        let world = support::Scene::new(8, 8, |_, _| false).world();
+        let scene = &Scene::of(&world.core, Workers::ALONE);
         let body = |index, x, radius| {
             Body::new(
                 Entity::first(index),
@@ -264,10 +344,9 @@ mod tests {
             )
         };
         let mut touches = ManyTouches::default();
-        (1..=100_000).for_each(|index| {
-            _ = touches.add(&body(0, 500, 400), &body(index, 600, 1), &kinds, Tick(0))
-        });
+        (1..=100_000)
+            .for_each(|index| _ = touches.add(&body(0, 500, 400), &body(index, 600, 1), scene));
         let sums = touches.sums();
-        assert!(sums.push.x == Lane(-1 << 30) && !has_arrived_flockmate(sums.tally.0));
+        assert!(sums.push.x == Lane(-1 << 30) && Felt::of(&sums).lets_cruise());
     }
 }

@@ -1,34 +1,56 @@
-//! Tracks how near a march has come to its goal, and how often it was stuck.
+//! Tracks how near a march has come to its goal, and how long it was held up.
 
-use crate::{Body, Fx, MarchEnd, State};
+use super::Scene;
+use crate::random::mix;
+use crate::{Body, MarchEnd, State};
 
-/// When `Body::stalled` is full, the unit counts as stuck once more, and `stalled` starts again
-/// from here.
+/// When `Body::stalled` is full, the unit has stalled once more, and `stalled` starts again from here.
 pub(super) const LONG_STALL: u8 = 150;
 /// A unit that has made no progress for so many ticks is held up.
 pub(super) const HELD_UP: u8 = 16;
 /// A path that has grown by so many 16ths of a world unit is a new one.
 const SETBACK: u32 = 64;
+/// One setback in so many costs patience, since tolls bring many about.
+const SETBACKS_A_POINT: u64 = 4;
 
 /// The nearest that a unit has come to its goal by path, in 16ths of a world unit, above a byte
-/// with its stuck count.
-/// That byte's top bit is a warning: the unit was found stuck alone, and has made no progress
-/// since. Once the march is over, it holds how that ended.
+/// with the patience that it has spent. That never falls, so a unit that is driven in circles stops
+/// too. Once the march is over, it holds how that ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, bytemuck::NoUninit)]
 #[repr(transparent)]
 pub(crate) struct Progress(u32);
 
-/// What raises a march's stuck count. The count never falls, so a unit that is driven in circles
-/// stops too.
+/// What holds a unit up.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Stuck {
-    Stall,
-    Setback,
+pub(super) enum Hindrance {
+    Ground,
+    /// Others that march. It may only be waiting its turn.
+    Crowd,
+    /// Standing units, with a way past them.
+    Standing,
+    /// Standing units, with none.
+    Barrier,
+    /// Flockmates that have stopped in front of a barrier.
+    StoppedFront,
+}
+
+impl Hindrance {
+    /// The patience that it costs at each stall, and at each replan. That lasts for about 16 s, 5
+    /// minutes, 40 s, 13 s and 1 s.
+    fn costs(self) -> (u8, u8) {
+        match self {
+            Self::Ground => (80, 0),
+            Self::Crowd => (3, 0),
+            Self::Standing => (0, 1),
+            Self::Barrier => (0, 3),
+            Self::StoppedFront => (0, 8),
+        }
+    }
 }
 
 impl Progress {
     const FARTHEST: u32 = u32::MAX >> 8;
-    const WARNED: u32 = 1 << 7;
+    const PATIENCE: u8 = 240;
     pub const NONE: Self = Self(0);
     pub const START: Self = Self(Self::FARTHEST << 8);
 
@@ -42,38 +64,32 @@ impl Progress {
         found.unwrap_or(MarchEnd::Arrived)
     }
 
-    pub(super) fn stuck_count(self) -> u8 {
-        (self.0 % Self::WARNED) as u8
-    }
-
-    /// Sets the warning, and says whether it was set before.
-    pub(super) fn warn(&mut self) -> bool {
-        let was_warned = self.0 & Self::WARNED != 0;
-        self.0 |= Self::WARNED;
-        was_warned
+    /// Whether the unit has been held up for too long to go on.
+    pub(super) fn is_spent(self) -> bool {
+        self.0 as u8 >= Self::PATIENCE
     }
 }
 
-/// Records the effort that is left, in `Fx` bits. A unit on a detour expects it to grow.
-pub(super) fn record(body: &mut Body, effort: u64, step: Fx, on_detour: bool) -> Option<Stuck> {
+/// Records the effort that is left, in `Fx` bits. Returns whether the unit has just stalled once more.
+pub(super) fn record(scene: &Scene<'_>, body: &mut Body, effort: u64, by: Hindrance) -> bool {
     let now = (effort >> 12).min(Progress::FARTHEST.into()) as u32;
     let mut nearest = body.progress.0 >> 8;
-    let mut stuck = None;
-    let mut warned = body.progress.0 & Progress::WARNED;
-    let enough = (step.to_bits() as u32 >> 10).max(1);
-    if now + enough <= nearest || now == Progress::FARTHEST {
+    let (of_stall, mut cost) = by.costs();
+    let enough = (scene.core.own_step(body).to_bits() as u32 >> 10).max(1);
+    let has_got_on = now + enough <= nearest || now == Progress::FARTHEST;
+    let has_stalled = !has_got_on && body.stalled == u8::MAX;
+    if has_got_on {
         nearest = now;
         body.stalled = 0;
-        warned = 0;
-    } else if now > nearest + SETBACK + enough && !on_detour {
-        stuck = (body.stalled > HELD_UP).then_some(Stuck::Setback);
-        nearest = now;
-        body.stalled = 0;
-    } else if body.stalled == u8::MAX {
-        stuck = Some(Stuck::Stall);
+    } else if has_stalled {
+        cost += of_stall;
         body.stalled = LONG_STALL;
+    } else if now > nearest + SETBACK + enough {
+        let lot = mix(body.entity.id() ^ u64::from(scene.tick.0) << 32);
+        cost += u8::from(lot.is_multiple_of(SETBACKS_A_POINT));
+        nearest = now;
     }
-    let stuck_count = u32::from(body.progress.stuck_count()) + u32::from(stuck.is_some());
-    body.progress = Progress(nearest << 8 | warned | stuck_count.min(Progress::WARNED - 1));
-    stuck
+    let spent = (body.progress.0 as u8).saturating_add(cost);
+    body.progress = Progress(nearest << 8 | u32::from(spent));
+    has_stalled
 }

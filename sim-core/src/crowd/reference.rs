@@ -75,7 +75,7 @@ fn step(world: &World, chosen: fn(&&Body) -> bool) -> Vec<Stepped> {
         let mut touches = ManyTouches::default();
         for other in of_domain(params.domain).filter(|other| other.entity != own.entity) {
             flockmates.add(own, params, other);
-            touches.add(own, other, scene.kinds, scene.tick);
+            touches.add(own, other, scene);
         }
         let around = Surroundings {
             pull: flockmates.pull_on(params),

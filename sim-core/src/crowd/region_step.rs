@@ -2,10 +2,11 @@
 
 use super::advance::{Surroundings, advance, cruise, farthest_reach};
 use super::boids::{FlockSums, NARROW_REACH};
+use super::felt::Felt;
 use super::grid::ScanGrid;
 use super::kernel::{Job, Lane, Wide};
 use super::marks::{SquareMask, WallMarks, is_clear};
-use super::pair::{ManyTouches, SLACK, has_arrived_flockmate};
+use super::pair::{ManyTouches, SLACK};
 use super::scan::Scan;
 use super::solids::Solids;
 use super::steering::speed_limit;
@@ -285,7 +286,7 @@ impl Scratch {
                 if old.is_marching()
                     && old.review > 0
                     && !old.is_driven()
-                    && !has_arrived_flockmate(tallies[rank])
+                    && Felt(tallies[rank]).lets_cruise()
                     && coverage.is_open_for(scene, old, velocity)
                 {
                     let hash = cruise(old, body, velocity);
@@ -335,7 +336,7 @@ fn advance_widely(scene: &Scene<'_>, own: &mut Body, reports: &mut Reports) {
         if other.entity != own.entity {
             stats.candidates += 1;
             flockmates.add(own, params, other);
-            stats.filtered += u64::from(touches.add(own, other, scene.kinds, scene.tick));
+            stats.filtered += u64::from(touches.add(own, other, scene));
         }
     });
     let neighbours = touches.count.max(flockmates.count.0 as u64);

@@ -4,7 +4,7 @@ use super::boids::PULL_BITS;
 use super::kernel::{Lane, Lanes};
 use super::pair::Touches;
 use super::xy::{UNIT, Xy};
-use crate::{Body, Fx, Vec2};
+use crate::{Fx, Vec2};
 
 /// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.
 /// Keeping most of it smooths turns, and passes a push through a crowd as a wave and not by seeping.
@@ -30,18 +30,6 @@ fn limit_of<L: Lanes>(radius: L, step: L) -> L {
 #[inline(always)]
 pub(super) fn speed_limit(radius: Fx, step: Fx) -> Fx {
     Fx::from_bits(limit_of(Lane(radius.to_bits()), Lane(step.to_bits())).0)
-}
-
-/// Whether a restored body's heading is no longer than a direction comes out. The speed limit and
-/// the widths of the lanes rely on that.
-pub(crate) fn is_steerable(body: &Body) -> bool {
-    let [x, y] = body.heading.wide();
-    let longest = if body.is_marching() {
-        UNIT + UNIT / 64
-    } else {
-        0
-    };
-    x * x + y * y <= i64::from(longest).pow(2)
 }
 
 /// A direction with a length of up to 2¹⁸.
@@ -88,5 +76,19 @@ pub(super) fn marching<L: Lanes>(
 pub(super) fn coasting(velocity: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
     let kept = (Xy::from(velocity) * Lane(RESTING_INERTIA)).truncated(4);
     let pushed = kept + push.within(Lane(HARDEST_PUSH));
+    at_most(pushed, Lane(limit.to_bits())).into()
+}
+
+/// The same for one that is pressed against standing units by so many contacts. It has no inertia
+/// and takes their mean, so that it can't rattle in a cage.
+#[inline(always)]
+pub(super) fn wedged(push: Xy<Lane>, contacts: u32, limit: Fx) -> Vec2 {
+    let push = Vec2::from(push.within(Lane(HARDEST_PUSH))) / contacts.max(1) as i32;
+    at_most(push.into(), Lane(limit.to_bits())).into()
+}
+
+/// The new velocity of a unit at rest that wishes to walk back to its post.
+pub(super) fn returning(velocity: Vec2, wish: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
+    let pushed = Xy::from((velocity + wish) / 2) + push.within(Lane(HARDEST_PUSH));
     at_most(pushed, Lane(limit.to_bits())).into()
 }

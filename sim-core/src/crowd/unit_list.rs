@@ -97,7 +97,7 @@ impl<'a> UnitList<'a> {
             for (body, (listed, position)) in held.iter().zip(slots) {
                 *listed = body;
                 *position = body.position;
-                motion |= bytemuck::cast::<Vec2, u64>(body.velocity);
+                motion |= bytemuck::cast::<Vec2, u64>(body.velocity) | body.unrest();
                 // Most are like the one before, and can't be the extreme.
                 if last.0 != body.motion_row()[7] || last.1 != body.radius {
                     last = (body.motion_row()[7], body.radius);

@@ -3,14 +3,16 @@
 
 use super::Scene;
 use super::direction::{direction_of, dot};
+use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
-use crate::paths::{FieldKey, Guide, PortalGraph, RouteKey, TILE, Tile, tile_of, weight_for};
+use crate::paths::{
+    BARRED, FieldKey, Guide, PortalGraph, RouteKey, SectorId, TILE, Tile, tile_of, weight_for,
+};
 use crate::{Body, Fx, Vec2};
 
 /// A door has walls within so many of a unit's radii on both sides.
 const DOOR_RADII: i32 = 6;
-/// A passage in which crowds that meet must take turns has walls within so many radii on both
-/// sides.
+/// A passage, in which a blob has no room to grow, has walls within so many radii on both sides.
 const PASSAGE_RADII: i32 = 10;
 /// The most tiles between where paths end and a target that a unit still walks up to.
 const APPROACH: i32 = 16;
@@ -20,6 +22,8 @@ const APPROACH: i32 = 16;
 pub(super) enum Way {
     /// In a straight line to the place where it will stop. `seen` if that is the goal, in plain sight.
     Straight { end: Vec2, seen: bool },
+    /// In a straight line toward a goal that standing units occupy, whose edge is so far away.
+    Occupied { distance: Fx },
     /// Along a field.
     Flow(Course),
     /// Its field is not ready.
@@ -27,6 +31,46 @@ pub(super) enum Way {
     /// There is no ground near it that paths know: it is stranded, inside an obstacle, or too wide
     /// for where it is.
     Lost,
+}
+
+impl Way {
+    pub fn mode(&self) -> Mode {
+        match self {
+            Self::Straight { seen: true, .. } => Mode::Direct,
+            _ => Mode::Routed,
+        }
+    }
+
+    /// The point at which a straight way ends.
+    pub fn end(&self, target: Vec2) -> Option<Vec2> {
+        match *self {
+            Self::Straight { end, .. } => Some(end),
+            Self::Occupied { .. } => Some(target),
+            _ => None,
+        }
+    }
+
+    /// The course that it gives, unless the unit has to wait for one.
+    #[inline(always)]
+    pub fn course(&self, scene: &Scene<'_>, body: &Body, target: Vec2) -> Option<Course> {
+        let straight = |end: Vec2, stretch: &dyn Fn(Fx) -> Fx| {
+            let (ahead, distance) = direction_of((end - body.position).wide());
+            let stretch = stretch(Fx::saturating(distance));
+            let weight = weight_under(scene, body);
+            Course::new(ahead, distance as u64, weight, stretch, end)
+        };
+        Some(match *self {
+            Self::Straight { end, seen: true } => straight(end, &|distance| distance / 4),
+            Self::Straight { end, seen: false } => straight(end, &|_| Fx::ZERO),
+            Self::Occupied { distance } => Course {
+                distance: distance.wide() as u64,
+                ..straight(target, &|whole| (distance + whole) / 8)
+            },
+            Self::Flow(course) => course,
+            Self::Lost => straight(target, &|_| scene.core.step_of(body) * 4),
+            Self::Waiting => return None,
+        })
+    }
 }
 
 /// Where a unit heads, and how far it has to go.
@@ -54,6 +98,12 @@ impl Course {
             stretch,
             end,
         }
+    }
+
+    /// Whether it takes so much longer than the straight line that it may lead over a barred tile.
+    pub fn may_be_barred(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let toll = scene.map.tile_size().wide() as u64 * u64::from(BARRED / TILE);
+        self.effort >= toll + body.position.distance(self.end).wide() as u64 / 2
     }
 }
 
@@ -83,7 +133,7 @@ pub(super) fn find(
         end: target,
         seen: true,
     };
-    let Some(guide) = scene.core.guide(body, body.radius) else {
+    let Some(guide) = scene.core.tolled_guide(body) else {
         return straight;
     };
     let graph = guide.graph;
@@ -94,9 +144,13 @@ pub(super) fn find(
     if direct && graph.quickest_line(here, there).is_some() {
         return straight;
     }
+    if let Some(distance) = to_occupied_edge(guide, body, target) {
+        return Way::Occupied { distance };
+    }
     let Some(footing) = guide.footing(body.position, tile_of(here)) else {
         return Way::Lost;
     };
+    let footing = on_own_side(scene, guide, body, footing);
     let tile = footing.tile;
     let key = FieldKey {
         route: RouteKey {
@@ -117,7 +171,7 @@ pub(super) fn find(
     };
     let mut end = target;
     if home != key.route.target {
-        end = guide.centre_of(home);
+        end = guide.point_of(home);
         if let Some(way) = approach(guide, body, target, end, slope.weight) {
             return way;
         }
@@ -149,8 +203,13 @@ pub(super) fn find(
     }
     if tile != tile_of(here) || !graph.is_open_around(tile) {
         // Beside a wall it goes from centre to centre, which never aims its disc at a corner.
-        let next = guide.centre_of(next_tile(graph, tile, slope.fall));
-        course.ahead = direction(next - body.position);
+        let mut next = next_tile(graph, tile, slope.fall);
+        // The middle of a taken tile is out of reach, so it heads for the tile after that.
+        if graph.is_taken(next) && SectorId::of(next) == footing.subsector.sector {
+            let onward = field.and_then(|field| field.slope(next));
+            next = onward.map_or(next, |onward| next_tile(graph, next, onward.fall));
+        }
+        course.ahead = direction(guide.point_of(next) - body.position);
         course.stretch = tile_size / 2;
         return Way::Flow(course);
     }
@@ -199,13 +258,13 @@ fn approach(guide: Guide<'_>, body: &Body, target: Vec2, home: Vec2, weight: u32
 
 /// Whether a line meets no wall or static body. All are clear for a unit that flies.
 pub(super) fn is_clear(scene: &Scene<'_>, body: &Body, from: Vec2, to: Vec2) -> bool {
-    let guide = scene.core.guide(body, Fx::STEP);
+    let guide = scene.core.thin_guide(body);
     guide.is_none_or(|guide| guide.sees(from, to))
 }
 
 /// Whether any way leads from where a unit stands to a point.
 pub(super) fn leads_to(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
-    scene.core.guide(body, body.radius).is_none_or(|guide| {
+    scene.core.guide(body).is_none_or(|guide| {
         let footing = guide.footing(body.position, tile_of(guide.spot_at(body.position)));
         footing.is_some_and(|it| {
             let sources = scene.core.path_sources();
@@ -224,7 +283,7 @@ pub(super) fn is_roomy(scene: &Scene<'_>, body: &Body, end: Vec2) -> bool {
     sees(from, end) && (is_free(right) || is_free(-right))
 }
 
-/// Whether the walls on both sides of a unit leave two crowds no room for a lane each.
+/// Whether the walls on both sides of a unit make a passage.
 pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> bool {
     let right = Vec2::narrow([-y, x]).with_length(body.radius * PASSAGE_RADII);
     let is_free = |aside| is_clear(scene, body, body.position, body.position + aside);
@@ -233,8 +292,9 @@ pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> boo
 
 /// The neighbour down the slope: a diagonal one if the slope is about diagonal and that is passable.
 fn next_tile(graph: &PortalGraph, (x, y): Tile, (right, down): (i32, i32)) -> Tile {
+    let is_free = |tile| graph.is_open(tile) && graph.weight(tile) < BARRED;
     let diagonal = (x + right.signum(), y + down.signum());
-    if 2 * right.abs().min(down.abs()) > right.abs().max(down.abs()) && graph.is_open(diagonal) {
+    if 2 * right.abs().min(down.abs()) > right.abs().max(down.abs()) && is_free(diagonal) {
         diagonal
     } else if right.abs() >= down.abs() {
         (diagonal.0, y)

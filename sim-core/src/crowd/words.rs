@@ -50,6 +50,7 @@ const _: () = {
     assert!(offset_of!(Body, player) == 40);
     assert!(offset_of!(Body, review) == 42);
     assert!(offset_of!(Body, stalled) == 43);
+    assert!(offset_of!(Body, progress) == 44);
 };
 
 /// A body's kind, mode and form.
@@ -95,7 +96,14 @@ pub(super) struct PairUnit<L> {
     pub position: Xy<L>,
     pub radius: L,
     pub goal: L,
+    /// Zero unless it marches.
     pub heading: Xy<L>,
+    /// Whether it is at rest, and off its post.
+    pub is_displaced: L,
+    /// While it is at rest, the ticks for which it still counts as jostled.
+    pub jostled: L,
+    /// Whether it is at rest because it could not get on.
+    pub has_given_up: L,
     pub status: Status<L>,
     pub player: L,
     pub stalled: L,
@@ -103,13 +111,17 @@ pub(super) struct PairUnit<L> {
 
 impl<L: Lanes> PairUnit<L> {
     #[inline(always)]
-    pub fn new(index: L, [x, y, radius, goal, heading, status, owner, _]: [L; 8]) -> Self {
+    pub fn new(index: L, [x, y, radius, goal, heading, status, owner, progress]: [L; 8]) -> Self {
+        let marches = Status(status).is_marching();
         Self {
             index,
             position: Xy::new(x, y),
             radius,
             goal,
-            heading: Xy::unpacked(heading),
+            heading: Xy::unpacked(heading & marches),
+            is_displaced: (marches | heading.is_zero()).not(),
+            jostled: marches.not() & owner.field(16, 8),
+            has_given_up: (marches | progress.is_zero()).not(),
             status: Status(status),
             player: owner.field(0, 16),
             stalled: owner.field(24, 8),

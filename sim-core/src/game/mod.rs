@@ -23,6 +23,7 @@ pub use tables::{Role, TableId};
 pub use verdict::Verdict;
 
 use crate::entity::TableIndex;
+use crate::migration::ReleasedType;
 use crate::reflect::intern;
 use crate::schema::{GameSchema, Part, Steps, TypeInfo};
 use crate::setup::{Fields, Scope, Setup};
@@ -59,6 +60,7 @@ pub(crate) struct Registry {
     pub migrations: Vec<MigrateHook>,
     /// Each part that was renamed, with its former name and then its present one.
     pub renames: Vec<(Part, &'static str, &'static str)>,
+    pub released_types: Vec<ReleasedType>,
     /// It is made when it is first asked for.
     pub schema: OnceLock<GameSchema>,
     pub on_contact: Vec<Callback<Contact>>,

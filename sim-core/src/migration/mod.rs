@@ -26,6 +26,8 @@ use self::dropped::Report;
 use self::plan::{PlanId, Plans};
 use self::route::{Route, Router, TodaysPart};
 use self::steps::Step;
+pub(crate) use release::ReleasedType;
+
 use crate::paths::PathCacheState;
 use crate::schema::{GameSchema, StoredPart};
 use crate::setup::{Kind, Setup};

@@ -2,18 +2,63 @@
 
 use super::names::heirs;
 use super::route::Route;
+use super::steps::Describe;
 use super::{Migration, MigrationError};
 use crate::entity::Allocator;
 use crate::goals::GoalTable;
 use crate::schema::{GameSchema, Part, StoredPart, is_printable};
-use crate::state::{DecodeError, Reader, hash_of};
+use crate::state::{DecodeError, Layouts, Reader, hash_of};
 use crate::world::Header;
-use crate::{RestoreError, State, Tick, limits};
+use crate::{Game, GameBuilder, Order, RestoreError, State, Tick, limits};
 
 /// The rules version of the release.
 pub(super) const RULES: u32 = 1;
 /// The schema that the release would have written for a game without parts of its own.
 pub(super) const ENGINE_SCHEMA: &[u8] = include_bytes!("rules-1.schema");
+
+/// A type of today's, and the one that the release stored in its stead, if any.
+#[derive(Clone, Copy)]
+pub(crate) struct ReleasedType {
+    today: Describe,
+    then: Option<Describe>,
+}
+
+impl ReleasedType {
+    /// A part as the release stored it.
+    pub(super) fn of(part: &StoredPart, game: &Game, layouts: &mut Layouts) -> Option<StoredPart> {
+        let mut known = game.0.released_types.iter();
+        let layout = match known.find(|it| (it.today)(layouts) == part.layout) {
+            Some(found) => found.then?(layouts),
+            None => part.layout,
+        };
+        Some(StoredPart {
+            layout,
+            ..part.clone()
+        })
+    }
+}
+
+/// Saves of Phalanx 0.1.0, which have no schema. A game's types are taken to be today's, but for these.
+impl GameBuilder {
+    /// Says that a component, resource, order or field of the type `Today` was stored as `Then`.
+    /// Its values are loaded by names.
+    pub fn released_as<Today: State, Then: State>(mut self) -> Self {
+        self.registry.released_types.push(ReleasedType {
+            today: Today::layout,
+            then: Some(Then::layout),
+        });
+        self
+    }
+
+    /// Says that the order of this type did not exist then, so that those after it keep their numbers.
+    pub fn unreleased<Today: Order>(mut self) -> Self {
+        self.registry.released_types.push(ReleasedType {
+            today: Today::layout,
+            then: None,
+        });
+        self
+    }
+}
 
 /// The engine's part of the schema of a game on the release.
 pub(super) fn schema(game: String, game_version: u32) -> GameSchema {
@@ -55,15 +100,17 @@ impl Migration<'_> {
     /// Takes the game's orders and fields to be today's. A field may have any of its names.
     pub(super) fn assume_todays_parts(&mut self) {
         let assumed_for = Some(self.schema.game_version());
-        let parts = self.today.iter().filter(|it| !it.described.part.is_table());
-        let renamed = parts.clone().filter(|it| it.described.part != Part::Order);
-        let former = Vec::from_iter(renamed.flat_map(|it| {
-            it.former.iter().map(|&name| StoredPart {
+        let parts = self.today.iter();
+        let parts = parts.filter_map(|it| Some((it.released.as_ref()?, &it.former)));
+        let parts = parts.filter(|(it, _)| !it.part.is_table());
+        let renamed = parts.clone().filter(|(it, _)| it.part != Part::Order);
+        let former = Vec::from_iter(renamed.flat_map(|(it, former)| {
+            former.iter().map(|&name| StoredPart {
                 name: name.into(),
-                ..it.described.clone()
+                ..it.clone()
             })
         }));
-        self.add_routes(parts.map(|it| it.described.clone()).collect(), assumed_for);
+        self.add_routes(parts.map(|(it, _)| it.clone()).collect(), assumed_for);
         for part in former {
             self.add_routes(vec![part], assumed_for);
         }
@@ -90,12 +137,12 @@ impl Migration<'_> {
         let listed = header.tables.iter().skip(of_engine);
         let heirs = heirs(listed.clone().map(|(name, _)| name.as_str()), &today);
         let parts = listed.zip(heirs).map(|((name, version), heir)| {
-            let today = heir.map(|heir| &self.today[heir]);
+            let today = heir.and_then(|heir| self.today[heir].released.as_ref());
             StoredPart {
-                part: today.map_or(Part::Event, |it| it.described.part),
+                part: today.map_or(Part::Event, |it| it.part),
                 name: name.clone(),
                 version: *version,
-                layout: today.map_or(nothing, |it| it.described.layout),
+                layout: today.map_or(nothing, |it| it.layout),
             }
         });
         self.add_routes(parts.collect(), Some(self.schema.game_version()));

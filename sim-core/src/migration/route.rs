@@ -6,6 +6,7 @@ use super::dropped::Loss;
 use super::error::{Fault, MigrationError, Source};
 use super::names::heirs;
 use super::plan::{Plan, PlanId, Plans, field_heirs};
+use super::release::ReleasedType;
 use super::steps::{Input, Step};
 use crate::Game;
 use crate::schema::{Part, StoredPart};
@@ -15,6 +16,8 @@ use crate::state::{Layout, LayoutId};
 pub(super) struct TodaysPart {
     pub described: StoredPart,
     pub former: Vec<&'static str>,
+    /// The part as it is taken to have been in the release, unless it was not there.
+    pub released: Option<StoredPart>,
 }
 
 impl TodaysPart {
@@ -23,8 +26,10 @@ impl TodaysPart {
             let renames = game.0.renames.iter();
             let renames = renames.filter(|it| it.0 == known.part && it.2 == known.name);
             let former = known.info.renamed_from.iter().copied();
+            let described = known.stored(&mut plans.layouts);
             Self {
-                described: known.stored(&mut plans.layouts),
+                released: ReleasedType::of(&described, game, &mut plans.layouts),
+                described,
                 former: former.chain(renames.map(|it| it.1)).collect(),
             }
         });

@@ -6,7 +6,7 @@ use crate::setup::Setup;
 use crate::state::{DecodeError, LayoutId, Layouts, decode, encode};
 use crate::{Commands, Context, Entity, GameBuilder, State};
 
-type Describe = fn(&mut Layouts) -> LayoutId;
+pub(super) type Describe = fn(&mut Layouts) -> LayoutId;
 pub(super) type Convert = Box<dyn Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync>;
 type Visit = Box<
     dyn Fn(&Context<'_>, &mut Commands<'_>, Entity, &[u8]) -> Result<(), DecodeError> + Send + Sync,

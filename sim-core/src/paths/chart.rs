@@ -1,13 +1,15 @@
 //! The ground as a team believes it to be: the terrain that it remembers, and the buildings that it
 //! knows of.
 
-use super::eikonal::{Bits, SIDE};
+use super::eikonal::{Bits, SIDE, TILE};
+use super::frame::Frame;
+use super::gaps;
 use super::graph::{Block, SectorId};
 use super::surveys::Survey;
 use super::tiles::{Tiles, weight_for};
 use crate::collision::{CollisionScene, Outline, Part};
 use crate::kinds::KindParams;
-use crate::setup::{Domain, Filter, Map};
+use crate::setup::{Domain, Filter, Map, Walls};
 use crate::sight::{Ghost, Teams};
 use crate::terrain::TerrainState;
 use crate::traits::Traits;
@@ -30,6 +32,12 @@ impl<'a> Sources<'a> {
             && !(kinds.get(kind).gate && self.teams.of(owner) == survey.team)
     }
 
+    /// The walls as a survey's team remembers them.
+    pub(super) fn walls_of(self, survey: Survey) -> Walls<'a> {
+        let class = self.collision.kinds.get(survey.kind).class;
+        self.terrain.known_to(survey.team).walls(class)
+    }
+
     /// The ghosts that a survey's team believes in, and that would stop its units.
     fn ghosts_in_way(self, survey: Survey) -> impl Iterator<Item = &'a Ghost> {
         let player = self.teams.first_of(survey.team);
@@ -41,7 +49,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Visits the static bodies around an area that a survey's team knows, and that stop its units.
-    fn each_in_way(self, survey: Survey, area: Rect, mut each: impl FnMut(Outline<'a>)) {
+    pub(super) fn each_in_way(self, survey: Survey, area: Rect, mut each: impl FnMut(Outline<'a>)) {
         let player = self.teams.first_of(survey.team);
         self.collision.solids(area, |object| {
             let body = object.body;
@@ -93,7 +101,7 @@ impl<'a> Chart<'a> {
             ghosts: Vec::new(),
         };
         for ghost in sources.ghosts_in_way(survey) {
-            let met = Block::reaching(map, ghost.building.outline().bounds(), survey.size);
+            let met = Block::reaching(map, ghost.building.outline().bounds(), survey);
             let wanted = met.sectors().filter(|it| sectors.binary_search(it).is_ok());
             chart.ghosts.extend(wanted.map(|sector| (sector, ghost)));
         }
@@ -102,23 +110,51 @@ impl<'a> Chart<'a> {
     }
 
     pub fn tiles(&self, sector: SectorId) -> Tiles {
-        let size = i32::from(self.survey.size);
-        let open = squares(&self.window(sector), size);
-        if !self.map.has_factors(self.walker.class) {
+        let size = self.survey.size();
+        let frame = Frame::new(self.map, self.survey, sector);
+        let buildings = self.buildings(&frame, sector);
+        let open = squares(&self.window(sector, &buildings), size);
+        let walls = self.map.walls(self.walker.class);
+        let gaps = if self.survey.gap_margin() > 0 && open != [u32::MAX; SIDE] {
+            gaps::find(&frame, walls, &buildings, &open)
+        } else {
+            Vec::new()
+        };
+        if gaps.is_empty() && !self.map.has_factors(self.walker.class) {
             return Tiles::plain(open);
         }
         let (left, top) = sector.corner();
         // A unit's speed follows from the tile under its centre.
-        Tiles::weighted(open, |(x, y)| {
+        Tiles::with_gaps(open, gaps, |(x, y)| {
             let [column, row] = [left + x, top + y].map(|line| (line + size / 2) as u32);
-            self.weights[usize::from(self.map.byte(column, row))]
+            let terrain = self
+                .map
+                .tile(column, row)
+                .map(|_| self.map.byte(column, row));
+            terrain.map_or(TILE as u16, |it| self.weights[usize::from(it)])
         })
     }
 
-    fn window(&self, sector: SectorId) -> Window {
+    /// The parts of the buildings and ghosts that a sector's tiles may depend on.
+    fn buildings(&self, frame: &Frame<'_>, sector: SectorId) -> Vec<Part> {
+        let tile_size = self.map.tile_size();
+        let margin = (tile_size * self.survey.gap_margin()).max(tile_size * self.survey.size() / 2);
+        let area = frame.area().grown(margin);
+        let mut parts = Vec::new();
+        let mut add = |outline: Outline<'_>| {
+            parts.extend(outline.parts().filter(|it| it.bounds().meets(area)));
+        };
+        self.sources.each_in_way(self.survey, area, &mut add);
+        let first = self.ghosts.partition_point(|&(met, _)| met < sector);
+        let ghosts = self.ghosts[first..].iter().take_while(|it| it.0 == sector);
+        ghosts.for_each(|(_, ghost)| add(ghost.building.outline()));
+        parts
+    }
+
+    fn window(&self, sector: SectorId, buildings: &[Part]) -> Window {
         let map = self.map;
         let (left, top) = sector.corner();
-        let side = SIDE as i32 - 1 + i32::from(self.survey.size);
+        let side = SIDE as i32 - 1 + self.survey.size();
         let mut window = whole_window((map.width(), map.height()), sector);
         let walls = map.walls(self.walker.class);
         if walls.may_exist() {
@@ -129,21 +165,11 @@ impl<'a> Chart<'a> {
                 }
             }
         }
-        let mut cover = |outline: Outline<'_>| {
-            for part in outline.parts() {
-                for (free, row) in window.iter_mut().zip(top..top + side) {
-                    *free &= !covered(map, part, left, row);
-                }
+        for &part in buildings {
+            for (free, row) in window.iter_mut().zip(top..top + side) {
+                *free &= !covered(map, part, left, row);
             }
-        };
-        let area = Rect {
-            min: map.corner_of((left, top)),
-            max: map.corner_of((left + side, top + side)),
-        };
-        self.sources.each_in_way(self.survey, area, &mut cover);
-        let first = self.ghosts.partition_point(|&(met, _)| met < sector);
-        let ghosts = self.ghosts[first..].iter().take_while(|it| it.0 == sector);
-        ghosts.for_each(|(_, ghost)| cover(ghost.building.outline()));
+        }
         window
     }
 }

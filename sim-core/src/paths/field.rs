@@ -12,6 +12,9 @@ use crate::State;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 
+/// What solving one flow field is charged.
+pub(super) const FIELD_STEPS: u32 = 384;
+
 /// Names a flow field: its route, and in `room` its subsector. The field names are shown in diffs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
 pub(crate) struct FieldKey {

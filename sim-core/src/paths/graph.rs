@@ -13,7 +13,9 @@ pub(super) use district::SECTORS as DISTRICT_SECTORS;
 use islands::Islands;
 pub(super) use refresh::Built;
 
+use super::gaps::GapTile;
 use super::sector::{Portal, SIDES, Sector, border};
+use super::surveys::Survey;
 use crate::setup::Map;
 use crate::walls::{WIDEST, ring};
 use crate::{Rect, State, Vec2, limits};
@@ -48,6 +50,26 @@ impl SectorId {
         (column as i32, (self.0 >> COLUMN_BITS) as i32)
     }
 
+    /// The sector of a tile that is on the map.
+    #[inline]
+    pub(crate) fn of((x, y): Tile) -> Self {
+        Self::at(x >> 5, y >> 5)
+    }
+
+    pub(super) fn is_on(self, map: &Map) -> bool {
+        let (column, row) = self.position();
+        (column as u32) < map.width().div_ceil(32) && (row as u32) < map.height().div_ceil(32)
+    }
+
+    /// The sector so many columns and rows away, unless no map could have one there.
+    pub(super) fn beside(self, (right, down): (i32, i32)) -> Option<Self> {
+        let (column, row) = self.position();
+        let beyond = (column + right, row + down);
+        let lines = 0..1 << COLUMN_BITS;
+        (lines.contains(&beyond.0) && lines.contains(&beyond.1))
+            .then(|| Self::at(beyond.0, beyond.1))
+    }
+
     /// Its top left tile.
     pub(super) fn corner(self) -> Tile {
         let (column, row) = self.position();
@@ -63,12 +85,13 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// The sectors from which a square of `size` tiles can reach an area, or a cliff that it makes.
-    pub fn reaching(map: &Map, area: Rect, size: u8) -> Self {
+    /// The sectors whose tiles depend on an area, or on a cliff that it makes.
+    pub fn reaching(map: &Map, area: Rect, survey: Survey) -> Self {
+        let margin = survey.gap_margin() + 1;
         let (left, top) = map.tile_at(area.min);
         let (right, bottom) = map.tile_at(area.max);
         let lines = |low: i32, high: i32, tiles: u32| {
-            (low - i32::from(size)).max(0) >> 5..=(high + 1).min(tiles as i32 - 1) >> 5
+            (low - survey.size() - margin).max(0) >> 5..=(high + margin).min(tiles as i32 - 1) >> 5
         };
         Self {
             columns: lines(left, right, map.width()),
@@ -164,7 +187,7 @@ impl PortalGraph {
     }
 
     /// The nodes by which a subsector can be left.
-    pub(super) fn exits(&self, subsector: Subsector) -> impl Iterator<Item = Node> {
+    pub(super) fn exits(&self, subsector: Subsector) -> impl Iterator<Item = Node> + Clone {
         let id = subsector.sector;
         let sector = self.sector(id);
         let is_exit =
@@ -194,8 +217,15 @@ impl PortalGraph {
     /// The cost of crossing a passable tile.
     #[inline]
     pub fn weight(&self, tile: Tile) -> u32 {
-        let sector = self.sector(SectorId::at(tile.0 >> 5, tile.1 >> 5));
+        let sector = self.sector(SectorId::of(tile));
         sector.tiles.weight(within_sector(tile))
+    }
+
+    /// Whether a unit on a tile would touch one that stands.
+    #[inline]
+    pub fn is_taken(&self, tile: Tile) -> bool {
+        self.sector_at(tile)
+            .is_some_and(|id| self.sector(id).tiles.is_taken(within_sector(tile)))
     }
 
     /// Whether a tile and the eight around it are passable.
@@ -249,6 +279,16 @@ impl PortalGraph {
     #[inline]
     pub fn centre_of(&self, map: &Map, tile: Tile) -> Vec2 {
         map.corner_of(tile) + Vec2::splat(map.tile_size() * self.size / 2)
+    }
+
+    /// Where a unit passes a tile: in its middle, or in that of the gap that it lies in.
+    pub fn point_of(&self, map: &Map, tile: Tile) -> Vec2 {
+        let sector = self.sector_at(tile).map(|id| self.sector(id));
+        let point = sector.and_then(|it| it.tiles.gap_point(within_sector(tile)));
+        let aside =
+            |parts: u8| map.tile_size() * (i32::from(parts) - GapTile::PARTS / 2) / GapTile::PARTS;
+        let offset = point.map(|(x, y)| Vec2::new(aside(x), aside(y)));
+        self.centre_of(map, tile) + offset.unwrap_or_default()
     }
 
     /// Whether a tile is on the map, or no farther off it than a goal can be.

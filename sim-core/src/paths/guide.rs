@@ -35,26 +35,39 @@ impl Guide<'_> {
         self.graph.centre_of(self.walls.map, tile)
     }
 
+    /// Where a unit passes a tile.
+    pub fn point_of(&self, tile: Tile) -> Vec2 {
+        self.graph.point_of(self.walls.map, tile)
+    }
+
+    /// Whether the unit can walk straight from one point to another, with no standing units in the way.
+    pub fn is_unbarred(&self, from: Vec2, to: Vec2) -> bool {
+        self.graph.is_unbarred(self.spot_at(from), self.spot_at(to))
+    }
+
     /// Whether the unit can walk straight from one point to another.
     pub fn sees(&self, from: Vec2, to: Vec2) -> bool {
         self.graph.sees(self.spot_at(from), self.spot_at(to))
     }
 
+    /// The footing on a tile, if that is passable.
+    #[inline]
+    pub fn footing_on(&self, tile: Tile) -> Option<Footing> {
+        let (subsector, island) = self.graph.locate(tile)?;
+        Some(Footing {
+            tile,
+            subsector,
+            island,
+        })
+    }
+
     /// The unit's own tile, or the nearest passable one on its side of the walls.
     #[inline]
     pub fn footing(&self, position: Vec2, own: Tile) -> Option<Footing> {
-        let located = |tile| {
-            let (subsector, island) = self.graph.locate(tile)?;
-            Some(Footing {
-                tile,
-                subsector,
-                island,
-            })
-        };
-        located(own).or_else(|| {
+        self.footing_on(own).or_else(|| {
             (1..=self.graph.size.min(4) + 1).find_map(|distance| {
-                let centre = |footing: &Footing| self.centre_of(footing.tile);
-                let found = ring(own, distance).filter_map(located);
+                let centre = |footing: &Footing| self.point_of(footing.tile);
+                let found = ring(own, distance).filter_map(|tile| self.footing_on(tile));
                 let reachable = found.filter(|it| self.walls.is_in_reach(position, centre(it)));
                 reachable.min_by_key(|it| (centre(it) - position).length_squared())
             })
@@ -87,7 +100,7 @@ impl Guide<'_> {
         let range = self.slack(radius) + self.walls.map.tile_size() * 3 / 2;
         let target = tile_of(self.spot_at(to));
         self.nearest_within(island, to, range).filter(|&tile| {
-            let centre = self.centre_of(tile);
+            let centre = self.point_of(tile);
             let is_open = || {
                 centre.is_within(self.slack(radius), to)
                     || sources.is_unbuilt(self.survey, centre, to)

@@ -7,6 +7,8 @@
 mod chart;
 mod eikonal;
 mod field;
+mod frame;
+mod gaps;
 mod graph;
 mod guide;
 mod leases;
@@ -17,24 +19,28 @@ mod scheduler;
 mod sector;
 mod surveys;
 mod tiles;
+mod traffic;
 
 pub(crate) use chart::Sources;
 pub(crate) use eikonal::{FAR, TILE, arrive};
 pub(crate) use field::FieldKey;
-pub(crate) use graph::{PortalGraph, Tile, tile_of};
-pub(crate) use guide::Guide;
+pub(crate) use graph::{PortalGraph, SectorId, Tile, tile_of};
+pub(crate) use guide::{Footing, Guide};
 pub use query::{PathError, PathQuery};
 pub(crate) use route::RouteKey;
 pub(crate) use scheduler::PathCacheState;
 use scheduler::PathScheduler;
 pub(crate) use surveys::Survey;
 use surveys::Surveys;
-pub(crate) use tiles::weight_for;
+pub(crate) use tiles::{BARRED, weight_for};
+pub(crate) use traffic::Holdup;
+use traffic::Traffic;
 
 use crate::kinds::Kinds;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map, Setup, Spawn};
 use crate::sight::Team;
+use crate::state::hash_of;
 use crate::{KindId, Rect, Tick};
 
 /// All of a world's path finding.
@@ -42,6 +48,7 @@ use crate::{KindId, Rect, Tick};
 pub(crate) struct Paths {
     pub scheduler: PathScheduler,
     pub surveys: Surveys,
+    traffic: Traffic,
     /// Whether there has been a static body in the way.
     has_had_blockers: bool,
 }
@@ -85,7 +92,7 @@ impl Paths {
 
     /// The memory that it keeps.
     pub fn bytes(&self) -> u64 {
-        self.scheduler.bytes() + self.surveys.bytes()
+        self.scheduler.bytes() + self.surveys.bytes() + self.traffic.bytes()
     }
 
     /// Notes that a static body has come to an area, or left it.
@@ -99,21 +106,34 @@ impl Paths {
     pub fn update(&mut self, sources: Sources<'_>, workers: Workers) {
         let is_needed = self.surveys.has_graphs()
             || self.has_had_blockers
+            || !self.traffic.changed.is_empty()
             || !sources.ghosts.is_empty()
             || sources.terrain.has_changed()
             || !is_plain(sources.collision.kinds, sources.terrain.map());
         if is_needed {
             self.surveys
-                .update(sources, workers, |survey, graph, changed| {
+                .update(sources, &self.traffic, workers, |survey, graph, changed| {
                     self.scheduler.repair(survey, graph, changed)
                 });
+            self.traffic.changed.clear();
         }
     }
 
-    /// A survey's graph. `None` while it has nothing to walk around.
+    /// A survey's graph of the ground and the buildings. `None` while it has nothing to walk around.
     #[inline]
     pub fn graph(&self, survey: Survey) -> Option<&PortalGraph> {
+        self.surveys.bare(survey).filter(|graph| !graph.is_plain())
+    }
+
+    /// The same with the tolls of traffic.
+    #[inline]
+    pub fn tolled_graph(&self, survey: Survey) -> Option<&PortalGraph> {
         self.surveys.get(survey).filter(|graph| !graph.is_plain())
+    }
+
+    fn is_routed_through(&self, survey: Survey, sector: SectorId) -> bool {
+        let graph = self.surveys.get(survey);
+        graph.is_some_and(|graph| self.scheduler.has_visited(survey, graph, sector))
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
@@ -122,7 +142,7 @@ impl Paths {
     }
 
     pub fn cache_state(&self) -> PathCacheState {
-        self.scheduler.cache_state()
+        self.scheduler.cache_state(self.traffic.state().clone())
     }
 
     pub fn hash(&self) -> u64 {
@@ -130,20 +150,26 @@ impl Paths {
         let Self {
             scheduler,
             surveys: _,
+            traffic,
             has_had_blockers: _,
         } = self;
-        scheduler.hash()
+        hash_of(scheduler.hash(), &traffic.hash())
     }
 
     /// Takes over the saved state, unless it is malformed.
-    pub fn adopt(&mut self, cache_state: PathCacheState) -> bool {
+    pub fn adopt(&mut self, mut cache_state: PathCacheState) -> bool {
+        self.traffic = Traffic::restore(std::mem::take(&mut cache_state.traffic));
         self.scheduler.adopt(cache_state)
     }
 
     /// Makes the graphs, and works out again the results that the adopted state says are ready.
     /// False if that doesn't fit the graphs.
     pub fn resume(&mut self, sources: Sources<'_>, workers: Workers) -> bool {
-        for survey in self.scheduler.surveys() {
+        if !self.traffic.is_sound(sources.terrain.map()) {
+            return false;
+        }
+        let watched = self.traffic.watched().map(|(survey, _)| survey);
+        for survey in self.scheduler.surveys().chain(watched) {
             if !survey.is_sound(sources) {
                 return false;
             }

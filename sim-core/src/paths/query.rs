@@ -1,16 +1,13 @@
 //! Answers a game's questions about paths at once, apart from the scheduler and its caches.
 
 use super::eikonal::TILE;
-use super::field::{FlowField, Seed};
+use super::field::{FIELD_STEPS, FlowField, Seed};
 use super::graph::{Subsector, Tile, tile_of};
 use super::guide::{Footing, Guide};
 use super::route::{Home, Route};
 use crate::setup::Domain;
 use crate::world::Core;
 use crate::{Body, Entity, Fx, Vec2};
-
-/// What solving one flow field is charged.
-const FIELD_STEPS: u32 = 384;
 
 /// Why a [`PathQuery`] has no answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -162,7 +159,7 @@ impl<'a> PathQuery<'a> {
             return Err(PathError::OutOfReach);
         }
         let to = map.clamp(to + (body.position - to).at_most(self.range));
-        let guide = self.core.guide(body, body.radius);
+        let guide = self.core.guide(body);
         let Some(guide) = guide.filter(|_| to != body.position) else {
             return Ok(Plan::Straight { to, weight: TILE });
         };
@@ -187,7 +184,7 @@ impl<'a> PathQuery<'a> {
             end: if is_at_point {
                 to
             } else {
-                guide.centre_of(landing)
+                guide.point_of(landing)
             },
             route: Route::default(),
             field: FlowField::default(),
@@ -224,7 +221,7 @@ impl Search<'_> {
     /// Walks down the fields, and keeps the tiles at which the way bends or its weight changes.
     fn corners(&mut self) -> Result<Vec<Vec2>, PathError> {
         let guide = self.guide;
-        let spot = |tile| guide.spot_at(guide.centre_of(tile));
+        let spot = |tile| guide.spot_at(guide.point_of(tile));
         let mut corners = Vec::new();
         let mut tile = self.start.tile;
         let mut anchor = tile;
@@ -241,12 +238,12 @@ impl Search<'_> {
             self.spend(1 + (anchor.0.abs_diff(next.0) + anchor.1.abs_diff(next.1)) / 64)?;
             if anchor != tile && guide.graph.even_line(spot(anchor), spot(next)).is_none() {
                 anchor = tile;
-                corners.push(guide.centre_of(tile));
+                corners.push(guide.point_of(tile));
             }
             tile = next;
         }
         if !guide.graph.sees(spot(anchor), guide.spot_at(self.end)) {
-            corners.push(guide.centre_of(tile));
+            corners.push(guide.point_of(tile));
         }
         corners.push(self.end);
         corners.dedup();

@@ -8,6 +8,7 @@ use super::eikonal::{FAR, SIDE, TILE};
 use super::graph::{DISTRICT_SECTORS, Node, PortalGraph, SectorId, Subsector, Tile, within_sector};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
 use super::surveys::{Survey, Surveys};
+use super::tiles::BARRED;
 use crate::space::bytes_of;
 use crate::{PlayerId, State, limits};
 
@@ -252,13 +253,17 @@ impl Route {
             .map_or(u32::MAX, |entry| (entry.0 >> 32) as u32)
     }
 
-    /// Whether no further search can lower the cost of a tile that borders on a subsector.
+    /// Whether no further search can lower the cost of a tile that borders on a subsector. Among
+    /// standing units, that need not hold for the ways out that lie deep in their midst.
     pub fn covers(&self, graph: &PortalGraph, subsector: Subsector) -> bool {
         let bound = self.bound();
-        let margin = PORTAL_WIDTH * graph.sector(subsector.sector).most;
-        graph
-            .exits(subsector)
-            .all(|node| self.cost(graph, node) + margin <= bound)
+        let sector = graph.sector(subsector.sector);
+        let margin = PORTAL_WIDTH * sector.most;
+        let mut costs = graph.exits(subsector).map(|node| self.cost(graph, node));
+        let is_home = subsector == self.home.subsector;
+        let is_far_beyond = |cost: u32| cost + margin + 2 * BARRED <= bound;
+        sector.is_barred && (is_home && is_far_beyond(0) || costs.clone().any(is_far_beyond))
+            || costs.all(|cost| cost + margin <= bound)
     }
 
     /// The cost from the node `end` to home, if units at `start` get well on toward `end` by this route.

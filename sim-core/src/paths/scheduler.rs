@@ -4,12 +4,13 @@
 //! rough: borrowed from a route that ends near its goal, or made before a change that its route had
 //! come to. Units follow a rough field, and ask for a better one.
 
-use super::field::{FieldKey, FlowField, Seed};
+use super::field::{FIELD_STEPS, FieldKey, FlowField, Seed};
 use super::graph::{PortalGraph, SectorId, Tile};
 use super::leases::{LEASE, Leases};
 use super::queue::{Need, Queue};
 use super::route::{Home, Route, RouteKey, is_home};
 use super::surveys::{Survey, Surveys};
+use super::traffic::TrafficState;
 use crate::runtime::Workers;
 use crate::state::hash_of;
 use crate::{PlayerId, State, Tick};
@@ -42,10 +43,10 @@ struct SchedulerState {
     player: PlayerId,
 }
 
-/// The part of the [`PathScheduler`] that is hashed and saved. The results are worked out again
-/// from it.
+/// The part of the paths that is hashed and saved. The results are worked out again from it.
 #[derive(Clone, Debug, Default, State)]
 pub(crate) struct PathCacheState {
+    pub(super) traffic: TrafficState,
     turns: SchedulerState,
     /// Each route's key, the tick at which its lease lapses, its home, and the steps that it has
     /// been searched for.
@@ -112,6 +113,29 @@ impl PathScheduler {
         }
         let is_void = |key: &mut FieldKey| key.route.survey == survey && !key.fits(graph);
         self.turns.unfinished.take_if(is_void);
+    }
+
+    /// Whether a route of a survey has come to a sector.
+    pub fn has_visited(&self, survey: Survey, graph: &PortalGraph, sector: SectorId) -> bool {
+        let mut routes = self.routes.iter();
+        routes.any(|(key, route)| key.survey == survey && route.has_visited(graph, sector))
+    }
+
+    /// About the steps that it takes to work out a survey's routes and flow fields again.
+    pub fn steps_of(&self, survey: Survey) -> u32 {
+        let routes = self.routes.iter().filter(|it| it.0.survey == survey);
+        let fields = self.fields.iter().filter(|it| it.0.route.survey == survey);
+        let steps = routes
+            .map(|(_, route)| route.steps)
+            .fold(0, u32::saturating_add);
+        steps.saturating_add(fields.count() as u32 * FIELD_STEPS)
+    }
+
+    /// The survey of a search that has taken half a tick's steps or more, and is not over.
+    pub fn long_search(&self) -> Option<Survey> {
+        let key = self.turns.unfinished?.route;
+        let (route, _) = self.routes.get(&key)?;
+        (route.steps >= SEARCH_STEPS / 2).then_some(key.survey)
     }
 
     /// Does one tick's path work. The requests must be sorted and distinct.
@@ -214,10 +238,10 @@ impl PathScheduler {
         let seed = Seed::new(graph, &self.routes.results[found], key.room, home);
         let index = self.fields.renew(&key, work.now);
         let index = index.unwrap_or_else(|| self.fields.grant(key, work.now));
-        let mut field = std::mem::take(&mut self.fields.results[index]);
-        field.set_seed(seed);
+        let field = &mut self.fields.results[index];
         field.is_exact = route == key.route;
-        self.seeded.push((index, field));
+        field.set_seed(seed);
+        self.seeded.push((index, std::mem::take(field)));
     }
 
     /// The route, of any ally, that ends nearest to a request's home, if that is far from its units.
@@ -259,8 +283,9 @@ impl PathScheduler {
         routes.chain(fields).sum()
     }
 
-    pub fn cache_state(&self) -> PathCacheState {
+    pub(super) fn cache_state(&self, traffic: TrafficState) -> PathCacheState {
         PathCacheState {
+            traffic,
             turns: self.turns,
             routes: self.routes.saved(|it| (it.home.tile, it.steps)).collect(),
             fields: Vec::from_iter(self.fields.saved(|it| (it.is_exact, it.seed().clone()))),

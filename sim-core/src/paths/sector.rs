@@ -2,7 +2,7 @@
 
 use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at};
 use super::graph::Tile;
-use super::tiles::Tiles;
+use super::tiles::{BARRED, Tiles};
 use crate::State;
 use crate::space::bytes_of;
 
@@ -72,7 +72,8 @@ pub(super) struct Sector {
     pub tiles: Tiles,
     /// Whether every tile is passable.
     pub is_whole: bool,
-    /// The greatest weight of a tile.
+    /// Whether standing units bar some tile, and the greatest weight of any other.
+    pub is_barred: bool,
     pub most: u32,
     /// The portals by side, then along it. The neighbour has the same ones on its opposite side, in
     /// the same order.
@@ -98,7 +99,8 @@ impl Sector {
         let mut sector = Self {
             tiles: tiles.clone(),
             is_whole: tiles.open == [u32::MAX; SIDE],
-            most: tiles.most(),
+            is_barred: tiles.most_below(BARRED + 1) == BARRED,
+            most: tiles.most_below(BARRED),
             subsectors,
             subsector_of: if subsectors > 1 {
                 labels.into()
@@ -181,9 +183,17 @@ impl Sector {
 
 /// Both neighbours must find the same portals, so only the sum of their weights counts.
 fn add_portals(portals: &mut Vec<Portal>, side: usize, own: &[u16; SIDE], beyond: &[u16; SIDE]) {
-    let sums: [Option<u16>; SIDE] = std::array::from_fn(|along| {
+    let mut sums: [Option<u16>; SIDE] = std::array::from_fn(|along| {
         (own[along] != 0 && beyond[along] != 0).then_some(own[along] + beyond[along])
     });
+    // Barred tiles part an opening as walls do, unless they are all of it.
+    let is_barred = |sum: &Option<u16>| sum.is_some_and(|sum| u32::from(sum) > BARRED);
+    for opening in sums.chunk_by_mut(|a, b| a.is_some() == b.is_some()) {
+        if !opening.iter().all(is_barred) {
+            let barred = opening.iter_mut().filter(|sum| is_barred(sum));
+            barred.for_each(|sum| *sum = None);
+        }
+    }
     let mut start = 0;
     for opening in sums.chunk_by(|a, b| a.is_some() == b.is_some()) {
         let width = opening.len();

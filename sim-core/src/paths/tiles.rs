@@ -3,11 +3,16 @@
 use std::sync::Arc;
 
 use super::eikonal::{Bits, Costs, SIDE, TILE, solve};
+use super::gaps::GapTile;
 use super::graph::Tile;
 use crate::{Fx, State, limits};
 
 const LEAST_WEIGHT: u16 = (TILE / limits::FASTEST_TERRAIN) as u16;
-const MOST_WEIGHT: u16 = (TILE * limits::SLOWEST_TERRAIN) as u16;
+/// The weight of a tile that standing units bar: a detour of up to 500 tiles is better. It is
+/// above that of any queue on any terrain, and two of them fit 16 bits.
+pub(crate) const BARRED: u32 = 500 * TILE;
+
+const _: () = assert!(TILE * limits::SLOWEST_TERRAIN * 3 / 2 * 16 < BARRED);
 
 /// The cost of crossing a tile on which speed is multiplied by a factor.
 pub(crate) fn weight_for(factor: Fx) -> u16 {
@@ -22,6 +27,10 @@ pub(super) struct Tiles {
     pub least: u16,
     /// The weights, row by row, if they differ.
     mixed: Option<Arc<[u16]>>,
+    /// The passable tiles that are in gaps, sorted.
+    gaps: Option<Arc<[GapTile]>>,
+    /// The rows of a bit for each tile on which a unit would touch one that stands.
+    taken: Option<Arc<[u32]>>,
 }
 
 impl Default for Tiles {
@@ -37,6 +46,8 @@ impl Tiles {
             open,
             least: TILE as u16,
             mixed: None,
+            gaps: None,
+            taken: None,
         }
     }
 
@@ -53,6 +64,50 @@ impl Tiles {
             tiles.mixed = Some(weights.map(|it| it.unwrap_or(tiles.least)).into());
         }
         tiles
+    }
+
+    /// The same tiles with other weights.
+    pub fn reweighted(&self, weight_of: impl Fn(Tile) -> u16) -> Self {
+        Self {
+            gaps: self.gaps.clone(),
+            ..Self::weighted(self.open, weight_of)
+        }
+    }
+
+    /// Opens the tiles of some gaps. They are half as dear again as `weight_of` says, so that no
+    /// straight line counts as the quickest way through one.
+    pub fn with_gaps(open: Bits, gaps: Vec<GapTile>, weight_of: impl Fn(Tile) -> u16) -> Self {
+        let whole = Self::plain(open);
+        let mut open = open;
+        for &GapTile { tile: (x, y), .. } in &gaps {
+            open[usize::from(y)] |= 1 << x;
+        }
+        let weight_of = |tile| weight_of(tile) * (3 - u16::from(whole.is_open(tile))) / 2;
+        Self {
+            gaps: (!gaps.is_empty()).then(|| gaps.into()),
+            ..Self::weighted(open, weight_of)
+        }
+    }
+
+    pub fn with_taken(self, taken: Bits) -> Self {
+        Self {
+            taken: (taken != Bits::default()).then(|| taken.into()),
+            ..self
+        }
+    }
+
+    /// The point at which a unit passes a tile, if that is in a gap.
+    #[inline]
+    pub fn gap_point(&self, (x, y): Tile) -> Option<(u8, u8)> {
+        let gaps = self.gaps.as_deref()?;
+        let index = gaps.binary_search_by_key(&(x as u8, y as u8), |it| it.tile);
+        Some(gaps[index.ok()?].point)
+    }
+
+    #[inline]
+    pub fn is_taken(&self, (x, y): Tile) -> bool {
+        let taken = self.taken.as_deref();
+        taken.is_some_and(|rows| (rows[y as usize] >> x) & 1 == 1)
     }
 
     #[inline(always)]
@@ -79,13 +134,17 @@ impl Tiles {
         mixed.iter().copied().chain([self.least])
     }
 
-    pub fn most(&self) -> u32 {
-        self.weights().fold(0, u16::max).into()
+    /// The greatest weight below a bound.
+    pub fn most_below(&self, bound: u32) -> u32 {
+        let weights = self.weights().map(u32::from);
+        weights.filter(|&it| it < bound).fold(0, u32::max)
     }
 
     /// The memory that it points to.
     pub fn bytes(&self) -> u64 {
-        self.mixed.as_deref().map_or(0, size_of_val) as u64
+        let mixed = self.mixed.as_deref().map_or(0, size_of_val);
+        let gaps = self.gaps.as_deref().map_or(0, size_of_val);
+        (mixed + gaps + self.taken.as_deref().map_or(0, size_of_val)) as u64
     }
 
     /// Lowers the costs of the passable tiles, from those that are set.
@@ -100,8 +159,9 @@ impl Tiles {
     /// Whether some map could have given it.
     pub fn is_sound(&self) -> bool {
         self.mixed.as_ref().is_none_or(|it| it.len() == SIDE * SIDE)
+            && self.taken.as_ref().is_none_or(|it| it.len() == SIDE)
             && self
                 .weights()
-                .all(|weight| (LEAST_WEIGHT..=MOST_WEIGHT).contains(&weight))
+                .all(|weight| (LEAST_WEIGHT..=BARRED as u16).contains(&weight))
     }
 }

@@ -61,6 +61,12 @@ impl Teams {
         self.by_player[usize::from(player.0).min(self.by_player.len() - 1)]
     }
 
+    /// The neutral owner is nobody's enemy.
+    #[inline]
+    pub fn are_hostile(&self, a: Team, b: Team) -> bool {
+        a != b && usize::from(a.max(b).0) < self.members.len() - 1
+    }
+
     pub fn has(&self, team: Team) -> bool {
         usize::from(team.0) < self.members.len()
     }

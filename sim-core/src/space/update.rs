@@ -44,7 +44,11 @@ pub(crate) struct MoveRecorder<'a> {
 impl MoveRecorder<'_> {
     #[inline(always)]
     pub fn add(&mut self, slot: usize, cell: usize, old: &Body, new: &Body) {
-        if old.is_marching() || old.position != new.position || old.velocity != new.velocity {
+        if old.is_marching()
+            || old.position != new.position
+            || old.velocity != new.velocity
+            || old.unrest() | new.unrest() != 0
+        {
             self.add_changed(slot, cell, [old.position, new.position], new.hash());
         } else {
             self.hash = self.hash.wrapping_add(new.hash());

@@ -31,6 +31,7 @@ impl World {
             alive: core.alive.share(),
             tables: core.tables.iter().map(|table| table.share()).collect(),
             space: core.space.share(),
+            formations: core.formations.clone(),
             goals: core.goals.clone(),
             traits: core.traits.share(),
             terrain: core.terrain.share(),

@@ -6,10 +6,11 @@ use std::sync::{Arc, RwLockReadGuard};
 use crate::collision::{ColliderSet, CollisionScene, Contacts};
 use crate::context::Access;
 use crate::entity::{self, Alive, Table};
+use crate::formations::Formations;
 use crate::game::COLLIDERS;
 use crate::goals::Goals;
 use crate::kinds::{Kinds, scaled};
-use crate::paths::{Guide, Paths, Sources, Survey};
+use crate::paths::{Guide, Paths, PortalGraph, Sources, Survey};
 use crate::runtime::Workers;
 use crate::setup::{Domain, Setup, Walls};
 use crate::sight::{Ghosts, News, Teams};
@@ -40,6 +41,7 @@ pub(crate) struct Core {
     /// What has changed within the present flush, for the teams to learn of.
     pub fresh: Vec<News>,
     pub goals: Goals,
+    pub formations: Formations,
     pub paths: Paths,
     pub collider_set: ColliderSet,
     pub contacts: Contacts,
@@ -65,6 +67,7 @@ impl Core {
             tables: tables.collect(),
             space: Space::new(setup.map.size(), &kinds, runtime),
             goals: Goals::default(),
+            formations: Formations::default(),
             traits: Traits::new(),
             terrain: TerrainState::new(&setup.map, &teams),
             ghosts: Ghosts::default(),
@@ -144,15 +147,21 @@ impl Core {
     }
 
     #[inline]
-    fn survey_of(&self, body: &Body, radius: Fx) -> Option<Survey> {
+    pub fn survey_of(&self, body: &Body) -> Option<Survey> {
         let team = self.teams.of(body.player);
-        Survey::of(&self.kinds, body.kind, radius, team, self.terrain.map())
+        Survey::of(
+            &self.kinds,
+            body.kind,
+            body.radius,
+            team,
+            self.terrain.map(),
+        )
     }
 
     /// Sees to it that a unit has its graph from the next update on.
     #[inline]
     pub fn need_survey(&mut self, body: &Body) {
-        if let Some(survey) = self.survey_of(body, body.radius) {
+        if let Some(survey) = self.survey_of(body) {
             self.paths.surveys.need(survey);
         }
     }
@@ -160,25 +169,42 @@ impl Core {
     /// [`need_survey`](Self::need_survey) for every unit.
     pub fn need_all_surveys(&mut self) {
         for body in self.space.unordered() {
-            if let Some(survey) = self.survey_of(body, body.radius) {
+            if let Some(survey) = self.survey_of(body) {
                 self.paths.surveys.need(survey);
             }
         }
     }
 
-    /// What a unit would go by with its own radius, or with the least. There is nothing for one that
-    /// flies, or that knows of nothing in its way.
+    /// What a unit knows of the ground and the buildings. There is nothing for one that flies, or
+    /// that knows of nothing in its way.
     #[inline]
-    pub fn guide(&self, body: &Body, radius: Fx) -> Option<Guide<'_>> {
-        let survey = self.survey_of(body, radius)?;
-        Some(Guide {
+    pub fn guide(&self, body: &Body) -> Option<Guide<'_>> {
+        let survey = self.survey_of(body)?;
+        Some(self.guide_by(survey, self.paths.graph(survey)?))
+    }
+
+    /// What it would know if it were one tile wide.
+    #[inline]
+    pub fn thin_guide(&self, body: &Body) -> Option<Guide<'_>> {
+        let survey = self.survey_of(body)?.thin();
+        Some(self.guide_by(survey, self.paths.graph(survey)?))
+    }
+
+    /// What its march goes by, which also heeds the units in its way.
+    #[inline]
+    pub fn tolled_guide(&self, body: &Body) -> Option<Guide<'_>> {
+        let survey = self.survey_of(body)?;
+        Some(self.guide_by(survey, self.paths.tolled_graph(survey)?))
+    }
+
+    #[inline]
+    fn guide_by<'a>(&'a self, survey: Survey, graph: &'a PortalGraph) -> Guide<'a> {
+        let class = self.kinds.get(survey.kind).class;
+        Guide {
             survey,
-            graph: self.paths.graph(survey)?,
-            walls: self
-                .terrain
-                .known_to(survey.team)
-                .walls(self.kinds.of(body).class),
-        })
+            graph,
+            walls: self.terrain.known_to(survey.team).walls(class),
+        }
     }
 
     /// The walls that stop a body. One that flies has only the map's edge.

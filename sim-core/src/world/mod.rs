@@ -148,6 +148,7 @@ impl World {
             ghosts,
             fresh: _,
             goals,
+            formations,
             paths,
             collider_set: _,
             contacts,
@@ -160,6 +161,7 @@ impl World {
             terrain.hash(),
             ghosts.hash(),
             goals.hash(),
+            formations.hash(),
             paths.hash(),
             contacts.hash(),
         ];

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Core;
 use crate::collision::Pairs;
 use crate::entity::{Alive, Allocator, Table};
+use crate::formations::Formations;
 use crate::game::{Role, TableId};
 use crate::goals::GoalTable;
 use crate::paths::PathCacheState;
@@ -47,6 +48,8 @@ pub(super) struct Globals {
     pub terrain: SavedTerrain,
     #[state(default)]
     pub ghosts: Vec<Ghost>,
+    #[state(default)]
+    pub formations: Formations,
 }
 
 impl State for Arc<PathCacheState> {
@@ -101,6 +104,7 @@ impl SharedState {
             ghosts,
             fresh: _,
             goals,
+            formations,
             paths,
             collider_set: _,
             contacts,
@@ -120,6 +124,7 @@ impl SharedState {
                 contacts: contacts.pairs(),
                 terrain: terrain.saved(),
                 ghosts: ghosts.all().to_vec(),
+                formations: formations.clone(),
             },
             alive: alive.share(),
             arenas: arenas.collect(),

@@ -254,9 +254,11 @@ impl World {
             contacts,
             terrain,
             ghosts,
+            formations,
         } = Globals::read(reader)?;
         possible(core.terrain.adopt(&terrain, &core.teams), "terrain")?;
         core.ghosts = Ghosts::restore(ghosts);
+        core.formations = formations;
         // Memory goes by index, so each lower one must be alive, free or retired.
         let accounted = Cell::new(allocator.free_indices().len() + limits::RETIRED as usize);
         core.alive = Store::read(reader, &|entity| {

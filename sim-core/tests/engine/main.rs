@@ -9,6 +9,7 @@ mod commands;
 mod determinism;
 mod diagnostics;
 mod holdups;
+mod journeys;
 mod knowledge;
 mod measure;
 mod movement;

@@ -106,7 +106,7 @@ static CONVOY: LazyLock<Game> = LazyLock::new(|| {
 fn seeds() -> Vec<Vec<u8>> {
     let game = old::game();
     let to = Vec2::int(9, 9);
-    let order = game.order(Entity::from_id(3), &Move { to, queue: true });
+    let order = game.order(Entity::from_id(3), &Move::to(to).queued());
     let mut seeds = Vec::new();
     for setup in [scenes::setup(scenes::MEADOW), scenes::skirmish()] {
         let mut world = World::new(&game, Arc::new(setup), &Runtime::default()).unwrap();

@@ -63,9 +63,27 @@ fn any_order(world: &World) -> Option<Entry> {
     let bytes = match dice.below(41) {
         40 => game.order(units, &Resign { queue }),
         lot => match lot % 10 {
-            0 => game.order(units, &Move { to, queue }),
-            1 => game.order(units, &AttackMove { to, queue }),
-            2 => game.order(units, &Patrol { to, queue }),
+            0 => game.order(
+                units,
+                &Move {
+                    queue,
+                    ..Move::to(to)
+                },
+            ),
+            1 => game.order(
+                units,
+                &AttackMove {
+                    queue,
+                    ..AttackMove::to(to)
+                },
+            ),
+            2 => game.order(
+                units,
+                &Patrol {
+                    queue,
+                    ..Patrol::to(to)
+                },
+            ),
             3 => game.order(units, &Attack { target, queue }),
             4 => game.order(units, &Stop { queue }),
             5 => game.order(units, &Hold { queue }),

@@ -55,7 +55,15 @@ fn lead_the_army(turn: &mut Gathered<'_>) {
     let queue = true;
     let to = Vec2::int(40, 34);
     turn.order(0, 0, "infantry", Move::to(walk));
-    turn.order(1, 0, "infantry", Move { to, queue });
+    turn.order(
+        1,
+        0,
+        "infantry",
+        Move {
+            queue,
+            ..Move::to(to)
+        },
+    );
     turn.order(2, 0, "infantry", Hold { queue });
     turn.order(0, 0, "tank", Move::to(to));
     turn.order(30, 0, "tank", Stop::default());
@@ -64,9 +72,25 @@ fn lead_the_army(turn: &mut Gathered<'_>) {
     turn.order(0, 0, "artillery", Move::to(walk));
     turn.order(50, 0, "artillery", Hold::default());
     turn.order(60, 0, "artillery", Move::to(walk));
-    turn.order(61, 0, "artillery", AttackMove { to: push, queue });
+    turn.order(
+        61,
+        0,
+        "artillery",
+        AttackMove {
+            queue,
+            ..AttackMove::to(push)
+        },
+    );
     turn.order(0, 0, "aircraft", Patrol::to(Vec2::int(36, 8)));
-    turn.order(1, 0, "aircraft", Patrol { to: patrol, queue });
+    turn.order(
+        1,
+        0,
+        "aircraft",
+        Patrol {
+            queue,
+            ..Patrol::to(patrol)
+        },
+    );
 
     turn.order(170, 0, "infantry", AttackMove::to(push));
     turn.order(170, 0, "tank", AttackMove::to(push));

@@ -119,10 +119,10 @@ export class Overlay {
       const agenda = units.detail("agenda", units.id[slot]);
       (agenda?.current ? [agenda.current, ...listOf(agenda.later)] : []).forEach((task, place) => {
         const [name, body] = unwrap(task);
-        const target = name === "Attack" ? units.slotOf(body) : undefined;
+        const target = units.slotOf(name === "Attack" ? body : body?.target);
         const to = target === undefined ? (body?.to ?? body?.at) : { x: field.xOf(target), y: field.yOf(target) };
         if (!isPoint(to)) return;
-        goTo(to, name === "Move" ? GOOD : name === "Build" ? GOLD : BAD, place === 0);
+        goTo(to, name === "Move" || name === "Follow" ? GOOD : name === "Build" ? GOLD : BAD, place === 0);
         const kind = name === "Build" && rules.kinds[body.kind];
         if (kind) addFigure(this.ghosts, "ghost", kind, to, colours[units.player[slot]]);
       });
@@ -138,7 +138,13 @@ export class Overlay {
    * @param {Commander} commander
    * @param {Stage} stage
    */
-  #aim(commander, { field }) {
+  #aim(commander, { field, camera }) {
+    if (commander.line) {
+      const [from, to] = commander.line;
+      const colour = commander.lineOrder === "Move" ? GOOD : BAD;
+      this.over.line(Mark.route, ...from, ...to, 0, colour, 1);
+      for (const end of commander.line) this.over.spot(Mark.dot, ...end, 4 / camera.zoom, colour, 1);
+    }
     const site = commander.site();
     if (site) {
       const { kind, x, y, isFree } = site;

@@ -46,6 +46,7 @@ const STANDARD = [
   { order: "Move", title: "Move", key: "M", aims: true, suits: moves },
   { order: "AttackMove", title: "Attack", key: "A", aims: true, suits: moves },
   { order: "Patrol", title: "Patrol", key: "P", aims: true, suits: moves },
+  { order: "Follow", title: "Follow", key: "L", aims: true, suits: moves },
   { order: "Stop", title: "Stop", key: "S", aims: false, suits: (kind) => moves(kind) || fights(kind) },
   { order: "Hold", title: "Hold", key: "H", aims: false, suits: moves },
   { order: "Rally", title: "Rally", key: "G", aims: true, suits: produces },
@@ -56,6 +57,25 @@ const PRODUCE_KEYS = "QWERTYUI";
 const BUILD_KEYS = "ZXCVBN";
 /** The key that queues orders without Shift, since Firefox opens its own menu on Shift and a right click. */
 export const QUEUE_KEY = "D";
+export const FORMATION_KEY = "O";
+
+/** How groups can march, in the order in which the button goes through them, with the fields that say so. */
+export const FORMATIONS = [
+  { title: "Loose", hint: "each unit at its own speed", fields: {} },
+  { title: "Together", hint: "at the pace of the slowest", fields: { together: true } },
+  { title: "Keep", hint: "in the shape that it has", fields: { formation: "Keep" } },
+  { title: "Line", hint: "in wide ranks", fields: { formation: "Line" } },
+  { title: "Box", hint: "in a square", fields: { formation: "Box" } },
+];
+
+/**
+ * Whether an order takes a formation, and a line to stand on.
+ * @param {Rules} rules
+ * @param {string} order
+ */
+export function takesFormation(rules, order) {
+  return isStandard(order) && (rules.orders.get(order)?.includes("formation") ?? false);
+}
 
 /**
  * @param {Rules} rules

@@ -3,7 +3,7 @@
 import { GivenOrders } from "../model/given.js";
 import { middleOf, isFreeSite, unitAt } from "../model/picking.js";
 import { secondsUntilBuilt } from "../model/sites.js";
-import { actionsFor, canHit, isStandard, moves, numbersOf, produces } from "./actions.js";
+import { FORMATIONS, actionsFor, canHit, isStandard, moves, numbersOf, produces, takesFormation } from "./actions.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
@@ -25,6 +25,10 @@ export class Commander {
   cursor;
   /** The id of the unit under it, or 0. */
   hovered = 0;
+  /** How the groups that it sends are to march. */
+  formation = FORMATIONS[0];
+  /** @type {[from: [number, number], to: [number, number]] | undefined} The line that is being drawn on the map. */
+  line;
 
   #session;
   #stage;
@@ -62,6 +66,12 @@ export class Commander {
   /** Whether orders are queued without Shift. That ends with the selection, so it cannot be left on by mistake. */
   get isQueueing() {
     return this.#queueingFor === this.#stage.selection.version;
+  }
+
+  /** The order that a drawn line would give: the armed one, or else a move. There is none unless it takes a line. */
+  get lineOrder() {
+    const order = this.armed?.order ?? "Move";
+    return this.#hasAny(moves) && takesFormation(this.#stage.field.rules, order) ? order : undefined;
   }
 
   get pings() {
@@ -118,6 +128,10 @@ export class Commander {
     else if (this.isInCommand) this.#queueingFor = this.#stage.selection.version;
   }
 
+  nextFormation() {
+    this.formation = FORMATIONS[(FORMATIONS.indexOf(this.formation) + 1) % FORMATIONS.length];
+  }
+
   releaseShift() {
     if (this.#isChaining && !this.isQueueing) this.#arm(undefined);
   }
@@ -158,10 +172,12 @@ export class Commander {
     const to = field.ground.nearest(...point);
     const queue = shift || this.isQueueing;
     if (kind && !isFreeSite(field, ...to, kind)) return this.#warn("There is no room there");
-    if (queue) this.#isChaining = true;
-    else this.#arm(undefined);
+    if (order === "Follow" && slot === undefined) return this.#warn("Pick a unit to follow");
+    this.#spend(queue);
     if (kind) {
       this.#give(order, suits, { kind: kind.name, at: to, queue });
+    } else if (order === "Follow" && slot !== undefined) {
+      this.#give(order, suits, { target: field.units.id[slot], queue });
     } else {
       const attacks = this.#attack(order === "AttackMove" ? slot : undefined, queue);
       this.#sendTo(order, (it) => suits(it) && !attacks(it), to, queue);
@@ -184,6 +200,32 @@ export class Commander {
     const march = rules.orders.has("Move") ? "Move" : [...rules.orders.keys()].find((order) => !isStandard(order));
     if (march) this.#sendTo(march, (kind) => moves(kind) && !attacks(kind), to, queue);
     this.#sendTo("Rally", (kind) => produces(kind) && !moves(kind) && !attacks(kind), to, queue);
+  }
+
+  /**
+   * Sends those who move to stand on a line.
+   * @param {[number, number]} from
+   * @param {[number, number]} to
+   * @param {boolean} shift
+   */
+  standOn(from, to, shift) {
+    const order = this.lineOrder;
+    if (!order) return;
+    const { ground } = this.#stage.field;
+    const [a, b] = [ground.nearest(...from), ground.nearest(...to)];
+    const queue = shift || this.isQueueing;
+    if (this.armed) this.#spend(queue);
+    const middle = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
+    this.#give(order, moves, { to: middle, span: [b[0] - a[0], b[1] - a[1]], formation: "Line", queue });
+  }
+
+  /**
+   * The armed action has had its target. One that is queued stays armed.
+   * @param {boolean} queue
+   */
+  #spend(queue) {
+    if (queue) this.#isChaining = true;
+    else this.#arm(undefined);
   }
 
   /** @param {Action | undefined} action */
@@ -230,8 +272,10 @@ export class Commander {
    * @param {boolean} queue
    */
   #sendTo(order, suits, to, queue) {
-    const names = this.#stage.field.rules.orders.get(order);
-    if (names) this.#give(order, suits, isStandard(order) ? { to, queue } : ownFields(names, to, queue));
+    const { rules } = this.#stage.field;
+    const names = rules.orders.get(order);
+    const style = takesFormation(rules, order) ? this.formation.fields : {};
+    if (names) this.#give(order, suits, isStandard(order) ? { to, queue, ...style } : ownFields(names, to, queue));
   }
 
   /**

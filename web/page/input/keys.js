@@ -1,6 +1,6 @@
 // The keyboard.
 
-import { QUEUE_KEY } from "./actions.js";
+import { FORMATION_KEY, QUEUE_KEY } from "./actions.js";
 import { digitOf, nameOf, typesSign } from "./layouts.js";
 
 /** @import { App } from "../app.js" */
@@ -100,9 +100,11 @@ export class Keys {
         return { act: () => selector.selectArmy() };
       case QUEUE_KEY:
         return { act: () => commander.toggleQueueing() };
-      case "J":
-      case "L":
-        return { act: () => hud.timeline.skip(key === "J" ? -SKIP_SECONDS : SKIP_SECONDS), repeats: true };
+      case FORMATION_KEY:
+        return { act: () => commander.nextFormation() };
+    }
+    if (session.timeline && (key === "J" || key === "L")) {
+      return { act: () => hud.timeline.skip(key === "J" ? -SKIP_SECONDS : SKIP_SECONDS), repeats: true };
     }
     const action = commander.actions.find((it) => it.key === key);
     if (!action) return undefined;

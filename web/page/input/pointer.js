@@ -8,6 +8,9 @@ import { byId } from "../ui/dom.js";
 /** A press that moves fewer pixels is a click. A finger is less steady. */
 const MOUSE_DRAG = 5;
 const FINGER_DRAG = 12;
+/** A right drag draws a line from so many pixels on. A hasty click slides less. */
+const LEAST_LINE = 30;
+const RIGHT = 2;
 /** In full screen, the pointer pans within so many pixels of an edge. */
 const EDGE = 3;
 const FULL_SCREEN = matchMedia("(display-mode: fullscreen)");
@@ -17,8 +20,9 @@ const FULL_SCREEN = matchMedia("(display-mode: fullscreen)");
  * @property {[number, number]} from Where it began on the screen.
  * @property {[number, number]} anchor Where it began on the map, which may pan under it.
  * @property {[number, number]} at
- * @property {boolean} pans Otherwise a drag draws a box.
+ * @property {boolean} pans Otherwise a drag draws a box, or with the right button a line.
  * @property {number} button
+ * @property {number} unit The id of the unit that it began on, or 0.
  * @property {boolean} hasMoved
  */
 
@@ -55,14 +59,17 @@ export class Pointer {
   }
 
   /**
-   * Draws the box that is being dragged. The camera may have moved, though the pointer has not.
+   * Draws the box or the line that is being dragged. The camera may have moved, though the pointer has not.
    * @param {Stage} stage
    */
   follow({ camera, commander }) {
     for (const press of this.#presses.values()) {
       press.hasMoved ||= !press.pans && distance(camera.toScreen(...press.anchor), press.at) > FINGER_DRAG;
     }
-    const press = [...this.#presses.values()].find((it) => it.hasMoved && !it.pans);
+    const presses = [...this.#presses.values()];
+    const line = presses.find((it) => isLine(it, camera) && commander.lineOrder);
+    commander.line = line && [line.anchor, camera.toWorld(...line.at)];
+    const press = presses.find((it) => it.hasMoved && !it.pans && it.button !== RIGHT);
     this.#box.hidden = !press || commander.armed !== undefined;
     if (!press) return;
     const [left, top, right, bottom] = between(camera.toScreen(...press.anchor), press.at);
@@ -74,15 +81,17 @@ export class Pointer {
    * @param {PointerEvent} event
    * @param {Stage} stage
    */
-  #press(event, { commander, camera, selector }) {
+  #press(event, { commander, camera, selector, field }) {
     const { hud, session } = this.#app;
     const at = placeOf(event);
     const anchor = camera.toWorld(...at);
     // The tap that puts a menu or the keyboard away must not also send the army there.
     if (hud.closePopups() && isFinger(event)) return;
-    if (event.button === 2) return commander.direct(anchor, commander.unitUnder(at), event.shiftKey);
-    const pans = event.button === 1 || session.player === null || (isFinger(event) && !selector.awaitsBox);
-    this.#presses.set(event.pointerId, { from: at, anchor, at, pans, button: event.button, hasMoved: false });
+    const { button } = event;
+    const pans = button === 1 || session.player === null || (isFinger(event) && !selector.awaitsBox);
+    const slot = commander.unitUnder(at);
+    const unit = slot === undefined ? 0 : field.units.id[slot];
+    this.#presses.set(event.pointerId, { from: at, anchor, at, pans, button, unit, hasMoved: false });
     if (this.#presses.size === 1) return;
     // Two fingers pinch, and neither is a tap or a box.
     for (const press of this.#presses.values()) Object.assign(press, { pans: true, hasMoved: true });
@@ -112,9 +121,14 @@ export class Pointer {
   #release(event, { commander, camera, selector, field }) {
     const press = this.#presses.get(event.pointerId);
     this.#presses.delete(event.pointerId);
-    if (!press || press.button !== 0 || (press.pans && press.hasMoved)) return;
+    if (!press || (press.pans && press.hasMoved)) return;
     const { shiftKey, ctrlKey, metaKey, timeStamp } = event;
     const point = camera.toWorld(...placeOf(event));
+    if (press.button === RIGHT) {
+      if (isLine(press, camera) && commander.lineOrder) commander.standOn(press.anchor, point, shiftKey);
+      else commander.direct(press.anchor, field.units.slotOf(press.unit), shiftKey);
+    }
+    if (press.button !== 0) return;
     const slot = commander.unitUnder(placeOf(event), isFinger(event));
     const isOwn = slot !== undefined && field.units.player[slot] === this.#app.session.player;
     // A finger has no right button, so its tap on anything but an own unit is the usual order.
@@ -132,6 +146,14 @@ export class Pointer {
     // A pinch on a touchpad comes as a wheel with the control key, in much smaller steps.
     this.#app.stage?.camera.zoomBy(Math.exp(-pixels * (event.ctrlKey ? 0.01 : 0.002)), ...placeOf(event));
   }
+}
+
+/**
+ * @param {Press} press
+ * @param {Stage["camera"]} camera
+ */
+function isLine({ button, anchor, at }, camera) {
+  return button === RIGHT && distance(camera.toScreen(...anchor), at) >= LEAST_LINE;
 }
 
 /** @param {PointerEvent} event */

@@ -1,6 +1,6 @@
 // The buttons for what the selection can do.
 
-import { QUEUE_KEY } from "../input/actions.js";
+import { FORMATION_KEY, QUEUE_KEY, takesFormation } from "../input/actions.js";
 import { byId, counted, make, rebuild, setPressed, setText } from "./dom.js";
 import { statsOf } from "./squad.js";
 
@@ -13,10 +13,18 @@ const ICONS = new Map([
   ["Move", "M5 19 19 5M10 5h9v9"],
   ["AttackMove", "M12 2v6m0 8v6M2 12h6m8 0h6M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14"],
   ["Patrol", "M4 11V7h15m-3-3 3 3-3 3M20 13v4H5m3-3-3 3 3 3"],
+  ["Follow", "M3 12h9m-3-3 3 3-3 3M18 9a3 3 0 1 0 0 6 3 3 0 0 0 0-6"],
   ["Stop", "M6 6h12v12H6z"],
   ["Hold", "M12 3 5 6v6c0 4 3 7 7 9 4-2 7-5 7-9V6z"],
   ["Rally", "M6 21V4h12l-3 4 3 4H6"],
   ["Cancel", "M6 6l12 12M18 6 6 18"],
+]);
+const FORMATION_ICONS = new Map([
+  ["Loose", "M5 7h1M12 4h1M18 9h1M10 12h1M5 17h1M16 18h1"],
+  ["Together", "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18M9 9h1M14 11h1M10 15h1"],
+  ["Keep", "M12 5 4 18h16z"],
+  ["Line", "M3 12h2m3 0h2m3 0h2m3 0h2"],
+  ["Box", "M5 6h2m4 0h2m4 0h2M5 12h2m4 0h2m4 0h2M5 18h2m4 0h2m4 0h2"],
 ]);
 const QUEUE_ICON = "M3 18l6-9 6 6 6-10M17 5h4v4";
 const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
@@ -31,9 +39,11 @@ export function updateCommands(app, stage) {
   const panel = byId("commands");
   panel.hidden = actions.length === 0;
   const queues = actions.some(({ aims }) => aims);
-  rebuild(panel, actions.map(nameOf), () => [
+  const forms = actions.some(({ order }) => takesFormation(field.rules, order));
+  rebuild(panel, [...actions.map(nameOf), commander.formation.title], () => [
     ...actions.map((action) => button(action, app, stage)),
     queues && queueButton(stage),
+    forms && formationButton(stage),
   ]);
   const funds = field.accountOf(app.session.player)?.funds ?? Infinity;
   actions.forEach((action, place) => {
@@ -80,6 +90,17 @@ function queueButton({ commander }) {
   element.setAttribute("aria-label", "Queue");
   element.title = "While this is on, each order waits behind the last, as with Shift";
   element.addEventListener("click", () => commander.toggleQueueing());
+  return element;
+}
+
+/** @param {Stage} stage */
+function formationButton({ commander }) {
+  const { title, hint } = commander.formation;
+  const outline = FORMATION_ICONS.get(title) ?? OTHER_ICON;
+  const element = make("button", "", icon(outline), make("span", "title", title), make("kbd", "", FORMATION_KEY));
+  element.setAttribute("aria-label", `Formation: ${title}`);
+  element.title = `A group marches ${hint}. Press for the next formation.`;
+  element.addEventListener("click", () => commander.nextFormation());
   return element;
 }
 

@@ -1,8 +1,11 @@
 //! Whether a unit can walk a straight line, and whether it should.
 
+use std::ops::RangeInclusive;
+
 use super::{Block, PortalGraph, SectorId, Spot, tile_of};
 use crate::paths::eikonal::{SIDE, TILE};
 use crate::paths::sector::Sector;
+use crate::paths::tiles::BARRED;
 use crate::walls::span;
 
 /// A line that costs no more than this is walked whatever lies beside it. A detour could save little.
@@ -14,7 +17,12 @@ const SEARCHED: u32 = 64;
 impl PortalGraph {
     /// Whether every tile that the straight line touches is passable.
     pub fn sees(&self, from: Spot, to: Spot) -> bool {
-        self.is_line_open(from, to, None)
+        self.is_line_open(from, to, 0..=BARRED)
+    }
+
+    /// Whether it [sees](Self::sees) a point, and no standing units bar the line.
+    pub fn is_unbarred(&self, from: Spot, to: Spot) -> bool {
+        self.is_line_open(from, to, 0..=BARRED - 1)
     }
 
     /// The weight of the tiles that the straight line touches, if all are passable and have the same.
@@ -25,7 +33,8 @@ impl PortalGraph {
         }
         let start = tile_of(from);
         let weight = self.is_open(start).then(|| self.weight(start))?;
-        self.is_line_open(from, to, Some(weight)).then_some(weight)
+        self.is_line_open(from, to, weight..=weight)
+            .then_some(weight)
     }
 
     /// The weight of an [even line](Self::even_line), if no quicker ground near it can make a
@@ -63,14 +72,21 @@ impl PortalGraph {
         length > SEARCHED || near.sectors().any(is_quicker)
     }
 
-    /// Whether every tile that the line touches is passable, and has `weight` if that is given.
+    /// Whether every tile that the line touches is passable, and has one of these weights.
     #[inline(always)]
-    fn is_line_open(&self, from: Spot, to: Spot, weight: Option<u32>) -> bool {
+    fn is_line_open(&self, from: Spot, to: Spot, weights: RangeInclusive<u32>) -> bool {
         if !self.is_open(tile_of(from)) || !self.is_open(tile_of(to)) {
             return false;
         }
         let line = Line::new(from, to);
-        let is_even = |sector: &Sector| weight.is_none_or(|weight| sector.tiles.all_weigh(weight));
+        let is_even = |sector: &Sector| {
+            let most = if sector.is_barred {
+                BARRED
+            } else {
+                sector.most
+            };
+            weights.contains(&u32::from(sector.tiles.least)) && weights.contains(&most)
+        };
         let all_whole = |band: i32| {
             let (left, right) = line.columns(band * 32, 32);
             (left >> 5..=right >> 5).all(|column| {
@@ -83,7 +99,8 @@ impl PortalGraph {
             span(left, right).all(|(word, bits)| {
                 let sector = self.sector(SectorId::at(word as i32, row >> 5));
                 let mut touched = bits.trailing_zeros()..32 - bits.leading_zeros();
-                let has_weight = |x: u32| Some(sector.tiles.weight((x as i32, row & 31))) == weight;
+                let has_weight =
+                    |x: u32| weights.contains(&sector.tiles.weight((x as i32, row & 31)));
                 sector.tiles.open[row as usize % SIDE] & bits == bits
                     && (is_even(sector) || touched.all(has_weight))
             })

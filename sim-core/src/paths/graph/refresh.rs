@@ -6,7 +6,7 @@ use super::district::{District, SPAN};
 use super::islands::Islands;
 use super::{PortalGraph, SectorId};
 use crate::lookup::Lookup;
-use crate::paths::chart::{Chart, unobstructed};
+use crate::paths::chart::unobstructed;
 use crate::paths::eikonal::{SIDE, TILE};
 use crate::paths::sector::{Sector, SectorShape, border_weights};
 use crate::paths::tiles::Tiles;
@@ -51,12 +51,12 @@ impl Built {
 impl PortalGraph {
     /// A graph that is blocked everywhere until its first [`refresh`](Self::refresh). `lightest` is
     /// the least weight of any terrain.
-    pub(in crate::paths) fn closed(map: &Map, size: u8, lightest: u32) -> Self {
+    pub(in crate::paths) fn closed(map: &Map, size: i32, lightest: u32) -> Self {
         let [columns, rows] = [map.width(), map.height()].map(|tiles| tiles.div_ceil(32));
         let districts = (columns.div_ceil(SPAN as u32) * rows.div_ceil(SPAN as u32)) as usize;
         let closed = Arc::new(District::closed());
         let mut graph = Self {
-            size: size.into(),
+            size,
             map_size: (map.width(), map.height()),
             columns: columns as i32,
             rows: rows as i32,
@@ -68,12 +68,12 @@ impl PortalGraph {
             sector_bytes: 0,
         };
         // A sector is closed on an open map too if a unit's square would reach over the edge.
-        let lines = |tiles: u32| (tiles + 1).saturating_sub(size.into()).div_ceil(32);
+        let lines = |tiles: u32| (tiles + 1).saturating_sub(size as u32).div_ceil(32);
         graph.obstructed = lines(map.width()) * lines(map.height());
         graph
     }
 
-    /// A copy to refresh for another team.
+    /// A copy to refresh for another survey, or with tolls.
     pub(in crate::paths) fn sibling(&self) -> Self {
         Self {
             sector_bytes: 0,
@@ -84,14 +84,17 @@ impl PortalGraph {
     /// Reads some sorted sectors afresh. Returns the sectors that have changed, sorted.
     pub(in crate::paths) fn refresh(
         &mut self,
-        chart: &Chart<'_>,
+        tiles_of: impl Fn(SectorId) -> Tiles + Sync,
         sectors: &[SectorId],
         built: &mut Built,
         workers: Workers,
     ) -> Vec<SectorId> {
         let mut read = Vec::from_iter(sectors.iter().map(|&id| (id, Tiles::default())));
-        workers.each(&mut read, |_, (id, tiles)| *tiles = chart.tiles(*id));
+        workers.each(&mut read, |_, (id, tiles)| *tiles = tiles_of(*id));
         read.retain(|(id, tiles)| self.sector(*id).tiles != *tiles);
+        let is_reopened = read
+            .iter()
+            .any(|(id, tiles)| self.sector(*id).tiles.open != tiles.open);
         let mut changed = Vec::new();
         for (id, tiles) in &read {
             self.recount(*id, tiles);
@@ -112,7 +115,9 @@ impl PortalGraph {
             let freed = freed.map_or(0, |sector| sector.bytes());
             self.sector_bytes = self.sector_bytes.saturating_sub(freed);
         }
-        self.connect(&changed, workers);
+        if is_reopened {
+            self.connect(&changed, workers);
+        }
         changed
     }
 

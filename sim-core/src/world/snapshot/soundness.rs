@@ -3,7 +3,6 @@
 
 use super::{RestoreError, possible};
 use crate::body::{Form, Mode};
-use crate::crowd::is_steerable;
 use crate::entity::Allocator;
 use crate::goals::GoalId;
 use crate::runtime::Workers;
@@ -31,6 +30,7 @@ impl World {
         possible(are_sound, "units")?;
         possible(core.goals.is_sound(&core.setup.map), "goals")?;
         possible(core.traits.is_sound(core), "traits")?;
+        possible(core.formations.is_sound(core), "formations")?;
         possible(core.ghosts.is_sound(core), "ghosts")?;
         core.space.rebuild_misfiled(workers);
         possible(core.contacts.is_sound(), "contacts")?;
@@ -64,7 +64,7 @@ impl Core {
             && body.form() == collider.map_or(Form::Disc, Collider::form)
             && body.velocity.is_within(FASTEST, Vec2::ZERO)
             && (body.is_driven() || !params.is_driven())
-            && is_steerable(body)
+            && (body.heading.is_direction() || !body.is_marching())
             && match body.mode {
                 Mode::Resting | Mode::Inactive | Mode::Holding => body.goal == GoalId::NONE,
                 Mode::Direct | Mode::Routed | Mode::Arrived => {

@@ -1,0 +1,79 @@
+//! What standing units mean for a unit's way, beyond the tolls on their tiles.
+
+use super::Scene;
+use super::direction::{direction_of, dot};
+use crate::paths::{BARRED, Footing, Guide, tile_of};
+use crate::setup::Domain;
+use crate::space::{Which, tiers_of};
+use crate::walls::ring;
+use crate::{Body, Fx, Rect, Vec2};
+
+/// Occupied ground ends where so many tiles in a row are free.
+const FREE_RUN: i32 = 3;
+
+/// The footing of a unit that may be pressed onto a barred tile. From there its field would lead on
+/// through, so it takes the neighbour on its own side of those who stand.
+#[inline]
+pub(super) fn on_own_side(
+    scene: &Scene<'_>,
+    guide: Guide<'_>,
+    body: &Body,
+    footing: Footing,
+) -> Footing {
+    if guide.graph.weight(footing.tile) < BARRED {
+        return footing;
+    }
+    let outward = away_from_standing(scene, body);
+    let beside = ring(footing.tile, 1).filter_map(|tile| guide.footing_on(tile));
+    let free =
+        beside.filter(|it| it.island == footing.island && guide.graph.weight(it.tile) < BARRED);
+    let along = |it: &Footing| {
+        let (direction, _) = direction_of((guide.point_of(it.tile) - body.position).wide());
+        dot(direction, outward)
+    };
+    let ahead = free.filter(|it| along(it) > 0);
+    ahead.max_by_key(along).unwrap_or(footing)
+}
+
+/// The sum of the directions from the units at rest that a unit is close to.
+#[cold]
+fn away_from_standing(scene: &Scene<'_>, body: &Body) -> [i64; 2] {
+    let reach = body.radius * 2;
+    let area = Rect::around(body.position, reach);
+    let mut sum = [0, 0];
+    let tiers = tiers_of(Domain::Ground);
+    let plain = Which::Plain(u32::MAX);
+    scene.space.bodies_in(tiers, plain, area, |other| {
+        let ([x, y], distance) = direction_of((body.position - other.position).wide());
+        if !other.is_marching() && distance < (reach + other.radius).wide() {
+            sum = [sum[0] + x, sum[1] + y];
+        }
+    });
+    sum
+}
+
+/// If standing units take up the ground around a target: how far a unit has to go to its edge. There
+/// is none unless it can walk straight there, and no wall lies between the edge and the target.
+#[inline]
+pub(super) fn to_occupied_edge(guide: Guide<'_>, body: &Body, target: Vec2) -> Option<Fx> {
+    let is_taken = |point| guide.graph.is_taken(tile_of(guide.spot_at(point)));
+    if !is_taken(target) {
+        return None;
+    }
+    let tile_size = guide.walls.map.tile_size();
+    let offset = body.position - target;
+    let distance = offset.length();
+    let stride = offset.with_length(tile_size);
+    let mut last_taken = 0;
+    let mut tiles = 1;
+    while tiles <= last_taken + FREE_RUN && tile_size * tiles < distance {
+        if is_taken(target + stride * tiles) {
+            last_taken = tiles;
+        }
+        tiles += 1;
+    }
+    let left = (distance - tile_size * (last_taken + 1)).max(Fx::ZERO);
+    let is_open = left < tile_size * 2
+        || guide.is_unbarred(body.position, target + stride * (last_taken + 2));
+    (is_open && guide.sees(body.position, target)).then_some(left)
+}

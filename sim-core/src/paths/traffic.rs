@@ -1,0 +1,279 @@
+//! What teams have learnt of the units in their way: those that stand, and those that queue.
+//!
+//! A unit that is held up reports its sector. A census of that sector then puts tolls on its tiles,
+//! and is repeated for as long as some route leads by. Tolls make tiles dear and never close them,
+//! so they change no island.
+
+mod census;
+mod standing;
+mod tolls;
+
+use std::collections::BTreeMap;
+
+pub(super) use tolls::Tolls;
+
+use super::graph::SectorId;
+use super::surveys::Survey;
+use crate::setup::Map;
+use crate::sight::Team;
+use crate::state::hash_of;
+use crate::world::Core;
+use crate::{State, Tick};
+
+/// The ticks from one census of a sector to the next.
+const INTERVAL: u32 = 16;
+/// A sector keeps its tolls for so many ticks after the last report, or the last route through it.
+const LEASE: u32 = 128;
+/// So many reports of a queue within an interval call for a first census.
+const URGENT: u8 = 6;
+/// The most censuses in a tick, and the most that change a toll. A change costs about 0.4 ms.
+const CENSUSES_A_TICK: usize = 8;
+const CHANGES_A_TICK: usize = 2;
+/// The most sectors with tolls that a team has, and the most at which it still takes on a queue.
+const KEPT_SECTORS: usize = 256;
+const KEPT_QUEUES: usize = 16;
+/// A change has a survey's routes and flow fields worked out again. Its queues wait for a tick for
+/// each so many steps that this takes, and then have their censuses within so many ticks.
+const STEPS_A_TICK: u32 = 2048;
+const ROUND: u32 = (KEPT_QUEUES / CHANGES_A_TICK) as u32;
+
+/// A sector, as the units of one survey find it.
+pub(super) type TrafficKey = (Survey, SectorId);
+
+/// A unit's word that it is held up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Holdup {
+    pub survey: Survey,
+    pub sector: SectorId,
+    /// Whether it touches a unit that won't be pushed.
+    pub by_standing: bool,
+}
+
+/// The reports from one sector since its last census.
+#[derive(Clone, Copy, Debug, State)]
+struct Watch {
+    due: Tick,
+    lapses: Tick,
+    reports: u8,
+    /// Whether a unit there has met standing ones.
+    is_barred: bool,
+    /// Whether any are known or said to be there.
+    has_standing: bool,
+}
+
+/// The part of [`Traffic`] that is saved.
+#[derive(Clone, Debug, Default, State)]
+pub(super) struct TrafficState {
+    watches: BTreeMap<TrafficKey, Watch>,
+    /// Each of these sectors is watched too.
+    tolls: BTreeMap<TrafficKey, Tolls>,
+    /// The ticks at which a survey's pause between two rounds of censuses begins, and ends.
+    pauses: BTreeMap<Survey, (Tick, Tick)>,
+}
+
+/// The tolls of all teams.
+#[derive(Debug, Default)]
+pub(super) struct Traffic {
+    state: TrafficState,
+    /// The sum of the hashes of the tolls.
+    hash: u64,
+    /// The sectors whose tolls the graphs have yet to get.
+    pub changed: Vec<TrafficKey>,
+}
+
+impl Traffic {
+    pub fn restore(state: TrafficState) -> Self {
+        let hashes = state.tolls.iter().map(|(key, it)| hash_of_tolls(key, it));
+        Self {
+            hash: hashes.fold(0, u64::wrapping_add),
+            changed: state.tolls.keys().copied().collect(),
+            state,
+        }
+    }
+
+    pub fn state(&self) -> &TrafficState {
+        &self.state
+    }
+
+    pub fn hash(&self) -> u64 {
+        hash_of(hash_of(self.hash, &self.state.watches), &self.state.pauses)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.state.tolls.values().map(Tolls::bytes).sum()
+    }
+
+    pub fn tolls(&self, key: TrafficKey) -> Option<&Tolls> {
+        self.state.tolls.get(&key)
+    }
+
+    pub fn has_tolls(&self, survey: Survey) -> bool {
+        let mut onward = self.state.tolls.range((survey, SectorId(0))..);
+        onward.next().is_some_and(|(key, _)| key.0 == survey)
+    }
+
+    pub fn watched(&self) -> impl Iterator<Item = TrafficKey> {
+        self.state.watches.keys().copied()
+    }
+
+    /// Whether a restored state is one that a match could have made, if its surveys are.
+    pub fn is_sound(&self, map: &Map) -> bool {
+        let TrafficState { watches, tolls, .. } = &self.state;
+        watches.keys().all(|key| key.1.is_on(map))
+            && tolls
+                .iter()
+                .all(|(key, it)| watches.contains_key(key) && it.is_sound(map))
+    }
+
+    fn watch(&mut self, key: TrafficKey, now: Tick) -> &mut Watch {
+        self.state.watches.entry(key).or_insert(Watch {
+            due: now,
+            lapses: now,
+            reports: 0,
+            is_barred: false,
+            has_standing: false,
+        })
+    }
+
+    /// Forgets the sectors that have had too few reports for a census, and lists the next that are
+    /// due. The teams take turns. Each has its standing units first, then the queues that it knows,
+    /// and then the longest.
+    fn due(&mut self, now: Tick) -> Vec<TrafficKey> {
+        let TrafficState {
+            watches,
+            tolls,
+            pauses,
+        } = &mut self.state;
+        pauses.retain(|_, &mut (_, end)| now < end);
+        let mut due = Vec::new();
+        watches.retain(|key, watch| {
+            let known = tolls.get(key);
+            let is_standing = watch.has_standing;
+            let is_paused = pauses.get(&key.0).is_some_and(|&(start, _)| start <= now);
+            let is_wanted = known.is_some() || watch.reports >= URGENT;
+            if !(is_standing || known.is_some() || now < watch.due.after(INTERVAL)) {
+                return false;
+            }
+            if watch.due <= now && (is_standing || is_wanted && !is_paused) {
+                let fewness = u8::MAX
+                    - if known.is_some() {
+                        u8::MAX
+                    } else {
+                        watch.reports
+                    };
+                due.push((key.0.team, (!is_standing, fewness, watch.due), *key));
+            }
+            true
+        });
+        due.sort_unstable();
+        let by_team = due.chunk_by(|a, b| a.0 == b.0);
+        let mut turns = Vec::from_iter(by_team.flat_map(|of_team| {
+            let first = of_team.iter().take(CENSUSES_A_TICK).enumerate();
+            first.map(|(turn, &(team, _, key))| (turn, hash_of(0, &(team, now)), key))
+        }));
+        turns.sort_unstable();
+        turns.into_iter().map(|(_, _, key)| key).collect()
+    }
+
+    /// Whether a team may have tolls in one more sector.
+    fn has_room(&self, team: Team, for_standing: bool) -> bool {
+        let own = self
+            .state
+            .tolls
+            .iter()
+            .filter(|(key, _)| key.0.team == team);
+        let queues = own.clone().filter(|(_, tolls)| !tolls.has_standing());
+        own.count() < KEPT_SECTORS && (for_standing || queues.count() < KEPT_QUEUES)
+    }
+
+    /// Gives a sector other tolls, or none. Returns whether that changes the cost of a tile.
+    fn set(&mut self, key: TrafficKey, new: Option<Tolls>) -> bool {
+        let old = self.state.tolls.remove(&key);
+        let is_change = match (&old, &new) {
+            (Some(old), Some(new)) => !old.costs_the_same(new),
+            (old, new) => old.is_some() != new.is_some(),
+        };
+        if let Some(old) = old {
+            self.hash = self.hash.wrapping_sub(hash_of_tolls(&key, &old));
+        }
+        if let Some(new) = new {
+            self.hash = self.hash.wrapping_add(hash_of_tolls(&key, &new));
+            self.state.tolls.insert(key, new);
+        }
+        if is_change {
+            self.changed.push(key);
+        }
+        is_change
+    }
+}
+
+fn hash_of_tolls(key: &TrafficKey, tolls: &Tolls) -> u64 {
+    hash_of(hash_of(0, key), tolls)
+}
+
+impl Core {
+    /// Takes one tick's reports and censuses. Returns whether the graphs need an update.
+    pub fn update_traffic(&mut self, holdups: &[Holdup]) -> bool {
+        let now = self.tick;
+        let traffic = &mut self.paths.traffic;
+        for holdup in holdups {
+            let watch = traffic.watch((holdup.survey, holdup.sector), now);
+            watch.reports = watch.reports.saturating_add(1);
+            watch.is_barred |= holdup.by_standing;
+            watch.has_standing |= holdup.by_standing;
+        }
+        let mut changes = 0;
+        let mut due = traffic.due(now);
+        // A change would start such a search again, and it might never end.
+        let busy = self.paths.scheduler.long_search();
+        due.retain(|key| Some(key.0) != busy);
+        for key in due.into_iter().take(CENSUSES_A_TICK) {
+            changes += usize::from(self.take_census(key));
+            if changes == CHANGES_A_TICK {
+                break;
+            }
+        }
+        changes > 0
+    }
+
+    /// Returns whether the cost of a tile has changed.
+    fn take_census(&mut self, key: TrafficKey) -> bool {
+        let now = self.tick;
+        let (survey, sector) = key;
+        let paths = &self.paths;
+        let mut watch = paths.traffic.state.watches[&key];
+        let old = paths.traffic.tolls(key);
+        if watch.reports > 0 || paths.is_routed_through(survey, sector) {
+            watch.lapses = now.after(LEASE);
+        }
+        let has_room = old.is_some() || paths.traffic.has_room(survey.team, watch.has_standing);
+        let is_wanted = has_room && now < watch.lapses;
+        let new = is_wanted.then(|| census::take(self, key, old)).flatten();
+
+        let pause = paths.scheduler.steps_of(survey) / STEPS_A_TICK;
+        let traffic = &mut self.paths.traffic;
+        // A row of standing units that runs on into the next sector is learnt as a whole.
+        if let Some(new) = new.as_ref().filter(|_| watch.is_barred) {
+            let beyond = new.taken_borders().filter_map(|step| sector.beside(step));
+            for other in beyond.filter(|it| it.is_on(self.terrain.map())) {
+                if traffic.tolls((survey, other)).is_none() {
+                    let beside = traffic.watch((survey, other), now);
+                    beside.has_standing = true;
+                    beside.lapses = now.after(LEASE);
+                }
+            }
+        }
+        watch.due = now.after(INTERVAL);
+        watch.reports = 0;
+        watch.is_barred = false;
+        watch.has_standing = new.as_ref().is_some_and(Tolls::has_standing);
+        traffic.state.watches.insert(key, watch);
+        let is_change = traffic.set(key, new);
+        if is_change && pause > ROUND {
+            let start = now.after(ROUND);
+            let pause = (start, start.after(pause.min(LEASE)));
+            traffic.state.pauses.entry(survey).or_insert(pause);
+        }
+        is_change
+    }
+}

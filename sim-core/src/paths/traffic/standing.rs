@@ -1,0 +1,82 @@
+//! Marks the tiles that standing units take, and those that they bar.
+//!
+//! Two things that leave no room between them are joined by a thin line of barred tiles. So no way
+//! leaks through a row of units, however it lies on the grid.
+
+use super::tolls::{Disc, Tolls};
+use crate::collision::Part;
+use crate::paths::chart::Sources;
+use crate::paths::eikonal::{Bits, SIDE};
+use crate::paths::frame::Frame;
+use crate::paths::graph::{Tile, tile_of};
+use crate::{Fx, Rect, Vec2};
+
+pub(super) fn mark_standing(
+    sources: Sources<'_>,
+    frame: &Frame<'_>,
+    standing: &mut [Disc],
+    tolls: &mut Tolls,
+) {
+    let walls = sources.walls_of(frame.survey);
+    let tile_size = frame.map.tile_size();
+    let largest = standing.iter().map(|it| it.1).max().unwrap_or_default();
+    let near_sector = frame.area().grown(frame.width + tile_size);
+    standing.sort_unstable();
+    for (index, &(at, radius)) in standing.iter().enumerate() {
+        let touch = radius + frame.width / 2;
+        for tile in frame.tiles_within(at, touch) {
+            set(&mut tolls.taken, tile);
+        }
+        for tile in frame.tiles_within(at, touch - tile_size * 3 / 4) {
+            set(&mut tolls.barred, tile);
+        }
+        let reach = radius + frame.width;
+        let mut join = |other: Part| {
+            if other.distance(at) < reach {
+                let to = other.core.nearest_to(at);
+                bar_line(frame, at, to, &mut tolls.barred);
+            }
+        };
+        let later = standing[index + 1..].iter();
+        for &(other, size) in later.take_while(|it| it.0.x - at.x < reach + largest) {
+            if other.is_within(reach + size, at) {
+                join(Part::disc(other, size));
+            }
+        }
+        let around = Rect::around(at, reach);
+        let around = Rect {
+            min: near_sector.nearest_to(around.min),
+            max: near_sector.nearest_to(around.max),
+        };
+        walls.each(around, |min| {
+            join(Part::rect(Rect::sized(min, Vec2::splat(tile_size))));
+        });
+        sources.each_in_way(frame.survey, around, |it| it.parts().for_each(&mut join));
+    }
+    for (taken, barred) in tolls.taken.iter_mut().zip(tolls.barred) {
+        *taken |= barred;
+    }
+}
+
+/// Sets the bit of a tile, if that is in the sector.
+fn set(bits: &mut Bits, (x, y): Tile) {
+    if (0..SIDE as i32).contains(&x) && (0..SIDE as i32).contains(&y) {
+        bits[y as usize] |= 1 << x;
+    }
+}
+
+/// Bars the tiles of a line's ends, and one in each column or row between them.
+fn bar_line(frame: &Frame<'_>, from: Vec2, to: Vec2, barred: &mut Bits) {
+    let ends = [from, to].map(|point| frame.spot_at(point));
+    ends.into_iter().for_each(|end| set(barred, tile_of(end)));
+    let is_steep = (ends[0].1 - ends[1].1).abs() > (ends[0].0 - ends[1].0).abs();
+    let upright = |(x, y)| if is_steep { (y, x) } else { (x, y) };
+    let [a, b] = ends.map(upright);
+    let (first, last) = (a.min(b), a.max(b));
+    let half = Fx::ratio(1, 2).wide();
+    for line in ((first.0 + half) >> 16).max(0)..((last.0 + half) >> 16).min(SIDE as i64) {
+        let along = (line << 16) + half;
+        let across = first.1 + (last.1 - first.1) * (along - first.0) / (last.0 - first.0);
+        set(barred, tile_of(upright((along, across))));
+    }
+}

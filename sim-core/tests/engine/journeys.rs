@@ -1,0 +1,95 @@
+//! Whoever has a way arrives, and all come to rest: on drawn maps, among buildings and units on hold.
+
+pub mod drawing;
+mod oracle;
+
+use drawing::{Drawing, Group};
+use oracle::Distances;
+use phalanx_sim::*;
+
+/// A unit may take this many times the quickest time, and so many seconds more for each unit that
+/// marches on the map, and so many in any case.
+const SLOWNESS: f64 = 3.0;
+const SECONDS_A_UNIT: f64 = 0.5;
+const GRACE: f64 = 15.0;
+/// All are at rest by then, also those who have no way and give up.
+const LONGEST_SECONDS: u32 = 180;
+
+/// Plays until all is still. Returns the last tick at which each unit marched.
+fn play(world: &mut World) -> Result<Vec<u32>, String> {
+    let mut marched = vec![0; world.unit_count()];
+    let mut before = Vec::new();
+    let mut still = 0;
+    while still < 45 {
+        world.step(&[]);
+        let now = world.tick().0;
+        for (last, body) in marched.iter_mut().zip(world.bodies()) {
+            *last = if body.is_marching() { now } else { *last };
+        }
+        let points = Vec::from_iter(world.bodies().map(Body::position));
+        let is_still = points == before && !marched.contains(&now);
+        still = if is_still { still + 1 } else { 0 };
+        if now > LONGEST_SECONDS * 30 && !is_still {
+            let moved =
+                (0..points.len()).find(|&it| points[it] != before[it] || marched[it] == now);
+            let unit = world.bodies().nth(moved.unwrap());
+            return Err(format!("never at rest: {unit:?}"));
+        }
+        before = points;
+    }
+    Ok(marched)
+}
+
+fn judge_group(
+    drawing: &Drawing,
+    group: &Group,
+    [first, last]: [&[Body]; 2],
+    marched: &[u32],
+) -> Result<u32, String> {
+    let radius = drawing.radius_of(group);
+    let roomy = Distances::to(drawing, group.goal, radius + oracle::MARGIN, f64::INFINITY);
+    let room = drawing.room_around(group.goal);
+    let near = Distances::to(drawing, group.goal, radius / 2.0, room);
+    let mut judged = 0;
+    for unit in group.units.clone() {
+        let Some(distance) = roomy.from(first[unit].position()) else {
+            continue;
+        };
+        let quickest = distance / drawing.speed_of(group);
+        let allowed = SLOWNESS * quickest + SECONDS_A_UNIT * drawing.marching() + GRACE;
+        let seconds = f64::from(marched[unit]) / 30.0;
+        if seconds > allowed || near.from(last[unit].position()).is_none() {
+            return Err(format!(
+                "unit {unit} ends after {seconds:.0} s, of {allowed:.0}, at {}, bound for {}",
+                last[unit].position(),
+                group.goal
+            ));
+        }
+        judged += 1;
+    }
+    Ok(judged)
+}
+
+/// Plays one seed. Returns how many units had a way.
+pub fn judge(seed: u64) -> Result<u32, String> {
+    let drawing = Drawing::new(seed);
+    let mut world = drawing.scene.world();
+    let first = Vec::from_iter(world.bodies().copied());
+    let marched = play(&mut world)?;
+    let last = Vec::from_iter(world.bodies().copied());
+    let groups = drawing.groups.iter();
+    groups
+        .map(|group| judge_group(&drawing, group, [&first, &last], &marched))
+        .sum()
+}
+
+/// `PHALANX_JOURNEYS=10000` tries so many seeds.
+#[test]
+fn whoever_has_a_way_arrives_in_good_time_and_all_come_to_rest() {
+    let seeds = std::env::var("PHALANX_JOURNEYS").map_or(100, |it| it.parse().unwrap());
+    let outcomes = Vec::from_iter((0..seeds).map(|seed| (seed, judge(seed))));
+    let failures = Vec::from_iter(outcomes.iter().filter(|it| it.1.is_err()));
+    assert!(failures.is_empty(), "{failures:#?}");
+    let judged: u32 = outcomes.into_iter().flat_map(|it| it.1).sum();
+    assert!(u64::from(judged) > 10 * seeds, "only {judged} had a way");
+}
