@@ -58,6 +58,22 @@ impl Group {
         }
         task
     }
+
+    /// Has a unit at a point pass the last waypoint of its agenda when the group's middle does. A
+    /// blob whose units all turned on one spot would be drawn out into a column.
+    fn turn_at_once(self, agenda: &mut Agenda, at: Vec2) {
+        let mut earlier = agenda.later.iter().rev().chain([&agenda.current]).skip(1);
+        let from = earlier.next().and_then(Task::place).unwrap_or(self.centre);
+        let last = agenda.later.last_mut().unwrap_or(&mut agenda.current);
+        if let Task::Move(point) | Task::AttackMove(point) = last
+            && point.station.is_none_or(|it| it.slot.is_none())
+        {
+            let onward = (point.to - from).with_length(Fx::ONE);
+            let behind = (self.centre - at).dot(onward);
+            let slack = self.radius * 3 / 2 + behind.clamp(-self.radius, self.radius);
+            point.slack = slack.min(from.distance(point.to) / 3);
+        }
+    }
 }
 
 /// What an order has each unit of a group do.
@@ -87,8 +103,12 @@ impl Assignment {
         self.group.fit(from, Task::Patrol(point))
     }
 
-    /// Adds a unit's task behind another. The first leg of a patrol brings the way back with it.
-    fn append(&self, index: usize, tasks: &mut Vec<Task>, before: Task) {
+    /// Adds the task of a unit at a point behind its others. The first leg of a patrol brings the way
+    /// back with it.
+    fn append(&self, index: usize, agenda: &mut Agenda, at: Vec2) {
+        self.group.turn_at_once(agenda, at);
+        let before = *agenda.last();
+        let tasks = &mut agenda.later;
         let task = self.task_of(index);
         let from = before.place().unwrap_or(self.group.centre);
         tasks.push(self.group.fit(from, task));
@@ -188,9 +208,11 @@ fn append(
     assignment: &Assignment,
     index: usize,
 ) -> bool {
+    let at = context
+        .body(unit)
+        .map_or(assignment.group.centre, Body::position);
     if let Some(agenda) = context.write::<Agenda>().get_mut(unit) {
-        let before = *agenda.last();
-        assignment.append(index, &mut agenda.later, before);
+        assignment.append(index, agenda, at);
         return true;
     }
     let Some(to) = bound_for(context, unit) else {
@@ -200,7 +222,7 @@ fn append(
     point.station = context.station(unit);
     let group = assignment.group;
     let mut agenda = Agenda::new(group.fit(group.centre, Task::Move(point)));
-    assignment.append(index, &mut agenda.later, agenda.current);
+    assignment.append(index, &mut agenda, at);
     commands.add(unit, (agenda,));
     true
 }

@@ -5,6 +5,7 @@ mod bots;
 mod combat;
 mod economy;
 mod fields;
+mod formations;
 mod orders;
 mod patrols;
 mod projectiles;

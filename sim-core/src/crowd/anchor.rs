@@ -21,8 +21,10 @@ const INTERVAL: u32 = 8;
 /// An anchor keeps at least this part of its pace, so that no unit holds a group back for good.
 const LEAST_THROTTLE: Fx = Fx::ratio(1, 4);
 /// A lag of so many of the leader's radii is not heeded, and one of so many more slows the anchor most.
-const FREE_LAG: i32 = 3;
-const FULL_LAG: i32 = 12;
+const FREE_LAG: i32 = 1;
+const FULL_LAG: i32 = 14;
+/// An anchor takes at most one over this of its remaining way in a tick, or its members would overshoot.
+const BRAKING: i64 = 16;
 
 /// The point that a group keeps around.
 #[derive(Clone, Copy, Debug, State)]
@@ -123,6 +125,12 @@ impl Anchor {
             && self.spread >= Fx::ZERO
     }
 
+    /// How far it walks in a tick on plain ground.
+    pub(super) fn step(&self) -> Fx {
+        let braked = Fx::saturating(self.effort as i64 / BRAKING).max(self.pace * LEAST_THROTTLE);
+        braked.min(self.pace * self.throttle)
+    }
+
     /// How far a member is behind its station: along the way, or round a bend.
     fn lag_of(&self, body: &Body, station: &Station) -> Fx {
         let offset = self.at - body.position;
@@ -159,7 +167,7 @@ impl Anchor {
         let Some(course) = way.course(scene, &walker, centre) else {
             return;
         };
-        let step = scene.core.speed_factor(&walker) * self.pace * self.throttle;
+        let step = scene.core.speed_factor(&walker) * self.step();
         let step = step.min(scene.map.tile_size());
         let end = way.end(centre).filter(|end| end.is_within(step, self.at));
         let ahead = Vec2::narrow(course.ahead).with_length(step);

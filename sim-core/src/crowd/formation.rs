@@ -94,7 +94,7 @@ impl Member<'_> {
         if is_astray || !is_open || !scene.map.contains(ahead) {
             return None;
         }
-        let pace = scene.core.speed_factor(body) * anchor.pace * anchor.throttle;
+        let pace = scene.core.speed_factor(body) * anchor.step();
         // A unit that is ahead of its slot waits for it, and doesn't walk back.
         let forward = (pace - behind / CATCH_UP).max(Fx::ZERO);
         let velocity = along(forward) + (slot + along(behind) - body.position) / CATCH_UP;

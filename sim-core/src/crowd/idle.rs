@@ -19,7 +19,7 @@ use crate::{Body, Fx, Vec2};
 /// compressed blob creeps for minutes, where without it overshoots and stops.
 const STANDSTILL: Fx = Fx::ratio(1, 512);
 /// A unit stays where it is once it has been hindered for so many ticks on its way back.
-const PATIENCE: u8 = 20;
+const PATIENCE: u8 = 45;
 
 #[inline(always)]
 pub(super) fn idle(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
@@ -39,6 +39,8 @@ fn keep_post(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
     let from = body.position;
     let is_over = if body.review > 0 {
         body.stalled = 0;
+        // It steps aside no farther than it must.
+        body.velocity -= body.velocity / 4;
         coast(scene, body, around);
         false
     } else {

@@ -236,6 +236,9 @@ impl<L: Lanes> Pair<L> {
             let heading = other.heading.only_if(roles.yields, own.heading);
             across(normal, heading, roles.yields).only_if(slips, direction)
         };
+        // One that walks back to its post rolls round those at rest.
+        let rolls = own.is_returning & other.status.is_marching().not();
+        let direction = (normal.truncated(1) + normal.turned()).only_if(rolls, direction);
 
         let depth = ((overlap.min(n(1 << 22)) * self.share(&roles)).floored(8) * n(STIFFNESS))
             .floored(8)
@@ -301,7 +304,9 @@ impl<L: Lanes> Pair<L> {
         let least = both_rest & n(LEAST_SHARE);
         let share = (self.pair_params >> shift).field(0, 9);
         let share = share.max(least).min(n(256) - least);
-        roles.is_firm.not() & roles.other_is_firm.select(n(256), share)
+        // Nor is a unit at rest shoved by one that walks back to its post.
+        let is_spared = both_rest & other.is_returning & own.is_returning.not();
+        (roles.is_firm | is_spared).not() & roles.other_is_firm.select(n(256), share)
     }
 
     /// What the first feels of the other, if they touch.

@@ -102,6 +102,8 @@ pub(super) struct PairUnit<L> {
     pub is_displaced: L,
     /// While it is at rest, the ticks for which it still counts as jostled.
     pub jostled: L,
+    /// Whether it is on its way back to its post.
+    pub is_returning: L,
     /// Whether it is at rest because it could not get on.
     pub has_given_up: L,
     pub status: Status<L>,
@@ -113,14 +115,17 @@ impl<L: Lanes> PairUnit<L> {
     #[inline(always)]
     pub fn new(index: L, [x, y, radius, goal, heading, status, owner, progress]: [L; 8]) -> Self {
         let marches = Status(status).is_marching();
+        let is_displaced = (marches | heading.is_zero()).not();
+        let jostled = marches.not() & owner.field(16, 8);
         Self {
             index,
             position: Xy::new(x, y),
             radius,
             goal,
             heading: Xy::unpacked(heading & marches),
-            is_displaced: (marches | heading.is_zero()).not(),
-            jostled: marches.not() & owner.field(16, 8),
+            is_displaced,
+            jostled,
+            is_returning: is_displaced & jostled.is_zero(),
             has_given_up: (marches | progress.is_zero()).not(),
             status: Status(status),
             player: owner.field(0, 16),

@@ -67,6 +67,20 @@ fn a_group_fills_a_small_room_and_the_rest_wait_at_its_door() {
 }
 
 #[test]
+fn a_crowd_fills_a_room_that_barely_holds_it_as_fast_as_the_corridor_lets_it_in() {
+    for x in [110, 122] {
+        let is_corridor = |x: u32, y: u32| x < 95 && (35..45).contains(&y);
+        let is_room = |x: u32, y: u32| (95..125).contains(&x) && (25..55).contains(&y);
+        let scene = Scene::new(140, 80, |x, y| {
+            x >= 60 && !is_corridor(x, y) && !is_room(x, y)
+        });
+        let world = send(scene, 1000, Vec2::int(x, 40), 45);
+        let inside = units(&world).filter(|body| body.position().x > Fx::int(95));
+        assert!(inside.count() > 940 && closest(&world) > cents(75), "{x}");
+    }
+}
+
+#[test]
 fn an_order_into_a_wall_ends_at_its_nearest_face() {
     let scene = Scene::new(100, 80, |x, y| {
         (50..70).contains(&x) && (20..60).contains(&y)

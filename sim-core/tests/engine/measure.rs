@@ -91,3 +91,16 @@ pub fn march(world: &mut World, seconds: u32) -> usize {
         );
     }
 }
+
+/// Steps until something holds for every unit. Returns the seconds that this took, rounded up.
+#[track_caller]
+pub fn seconds_until(world: &mut World, holds: impl Fn(&Body) -> bool) -> u32 {
+    while !world.bodies().all(&holds) {
+        assert!(
+            world.tick().0 < 300 * 30,
+            "it does not hold within 5 minutes"
+        );
+        world.step(&[]);
+    }
+    world.tick().0.div_ceil(30)
+}

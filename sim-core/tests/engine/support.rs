@@ -154,7 +154,7 @@ pub fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
     let terrain = TerrainId(random.below(setup.map.terrains().len() as u32) as u8);
     let angle = Angle::from_bits(random.below(u32::MAX));
     let player = PlayerId(random.below(2) as u16);
-    match random.below(14) {
+    match random.below(15) {
         0 => commands.set_owner(unit, player),
         1 => commands.set_kind(unit, KindId(random.below(setup.kinds.len() as u32) as u16)),
         2 => commands.set_radius(unit, random.between(cents(10), Fx::int(2))),
@@ -168,6 +168,21 @@ pub fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
         10 => commands.move_to(unit, body.position() + random.in_disc(Fx::int(90))),
         11 => commands.set_terrain(near, terrain),
         12 => commands.fill_terrain(Rect::around(near, Fx::int(3)), terrain),
+        13 => {
+            // Those that march near it form up.
+            let centre = body.position() + random.in_disc(Fx::int(60));
+            for other in context.query().in_radius(near, Fx::int(8)).iter() {
+                let station = Station::new(context.tick().0, centre);
+                let slot = other.position() - near;
+                let is_loose = player == PlayerId(0);
+                let station = if is_loose {
+                    station
+                } else {
+                    station.with_slot(slot)
+                };
+                commands.keep_station(other.entity(), station);
+            }
+        }
         _ => commands.fill_terrain(Rect::around(near + Vec2::int(25, 0), Fx::int(5)), terrain),
     }
 }

@@ -1,0 +1,167 @@
+//! Marching units in each other's way: in queues, and coming the other way.
+
+use phalanx_sim::*;
+
+use crate::measure::{march, positions, seconds_until};
+use crate::rig::Rig;
+use crate::support::{Scene, cents};
+
+/// Tanks that face a door 2 wide, so many tiles from a gap 12 wide.
+fn door_and_gap(tanks: u32, apart: u32) -> Scene {
+    let is_open = |y: u32| (19..21).contains(&y) || (21 + apart..33 + apart).contains(&y);
+    let mut scene = Scene::new(80, 160, |x, y| (39..41).contains(&x) && !is_open(y));
+    scene.setup.kinds[0].radius = cents(90);
+    scene.setup.kinds[0].speed = Fx::int(5);
+    scene.spawn(tanks, Vec2::int(16, 20), Some(Vec2::int(64, 20)));
+    scene
+}
+
+/// How many pass by the gap, and the seconds until all are through.
+fn by_gap(scene: &Scene) -> (usize, u32) {
+    let mut world = scene.world();
+    let mut took_gap = vec![false; world.unit_count()];
+    while positions(&world).iter().any(|it| it.x < Fx::int(42)) {
+        assert!(world.tick().0 < 3000, "they never get through");
+        world.step(&[]);
+        for (took_gap, at) in took_gap.iter_mut().zip(positions(&world)) {
+            *took_gap |= at.x.floor() == 40 && at.y > Fx::int(22);
+        }
+    }
+    let count = took_gap.into_iter().filter(|&it| it).count();
+    (count, world.tick().0.div_ceil(30))
+}
+
+#[test]
+fn an_army_spreads_from_a_door_to_a_gap_beside_it() {
+    let (count, seconds) = by_gap(&door_and_gap(40, 5));
+    assert!(
+        (20..38).contains(&count) && seconds <= 14,
+        "{count} in {seconds} s"
+    );
+}
+
+#[test]
+fn a_small_group_stays_together_at_a_door() {
+    assert_eq!(by_gap(&door_and_gap(10, 5)).0, 0);
+}
+
+#[test]
+fn nobody_goes_far_round_to_spare_a_short_wait() {
+    assert_eq!(by_gap(&door_and_gap(30, 110)).0, 0);
+}
+
+#[test]
+fn nobody_goes_to_and_fro_between_two_doors() {
+    let mut scene = Scene::new(120, 80, |x, y| x == 60 && y / 2 != 14 && y / 2 != 26);
+    scene.spawn(400, Vec2::int(30, 32), Some(Vec2::int(100, 36)));
+    let mut world = scene.world();
+    let mut sides = vec![(None, 0); 400];
+    while positions(&world).iter().any(|it| it.x < Fx::int(61)) {
+        assert!(world.tick().0 < 36 * 30, "one door alone takes 45 s");
+        world.step(&[]);
+        for ((last, changes), at) in sides.iter_mut().zip(positions(&world)) {
+            let is_at_a_door =
+                (50..60).contains(&at.x.floor()) && !(35..47).contains(&at.y.floor());
+            let side = at.y > Fx::int(41);
+            if is_at_a_door && last.replace(side) == Some(!side) {
+                *changes += 1;
+            }
+        }
+    }
+    assert!(sides.iter().all(|&(_, changes)| changes <= 1));
+}
+
+#[test]
+fn a_match_goes_on_from_a_snapshot_of_a_queue_as_it_would_have() {
+    let scene = door_and_gap(40, 5);
+    let [mut restored, mut original] = [(); 2].map(|()| Rig::new(&scene));
+    for _ in 0..60 {
+        restored.restore();
+        restored.run(7);
+        original.run(7);
+        assert_eq!(restored.world.hash(), original.world.hash());
+    }
+}
+
+/// One of the eight ways to lay a square of side 100 on itself.
+fn oriented((x, y): (i32, i32), orientation: u32) -> (i32, i32) {
+    let flipped = |part, bit: u32| {
+        if orientation & bit == 0 {
+            part
+        } else {
+            99 - part
+        }
+    };
+    if orientation & 4 == 0 {
+        (flipped(x, 1), flipped(y, 2))
+    } else {
+        (flipped(y, 1), flipped(x, 2))
+    }
+}
+
+#[test]
+fn two_way_traffic_clears_on_any_bridge_in_all_eight_orientations() {
+    for seed in 0..12 {
+        let mut random = Random::new(seed, Tick(0), Entity::NONE, "bridge");
+        let (radius, least_width) = [(35, 1), (50, 1), (90, 2), (130, 3)][seed as usize % 4];
+        let width = least_width + random.below(3) as i32;
+        let counts = [(); 2].map(|()| 1 + random.below(2000 / radius as u32));
+        let player = PlayerId(random.below(2) as u16);
+        for orientation in 0..8 {
+            let mut scene = Scene::new(100, 100, |_, _| false);
+            let tiles = (0..100).flat_map(|y| (44..56).map(move |x| (x, y)));
+            for tile in tiles.filter(|(_, y)| !(48..48 + width).contains(y)) {
+                let (x, y) = oriented(tile, orientation);
+                scene.setup.map.block(x as u32, y as u32);
+            }
+            scene.setup.kinds[0].radius = cents(radius);
+            let [west, east] = [(20, 49), (80, 49)].map(|it| oriented(it, orientation));
+            let [west, east] = [west, east].map(|(x, y)| Vec2::int(x, y));
+            scene.spawn(counts[0], west, Some(east));
+            scene.spawn(counts[1], east, Some(west)).player = player;
+            // Each has the bridge to itself for as long as it takes to walk five times its width.
+            let seconds = 12 + (counts[0] + counts[1]) * radius as u32 / 60;
+            let mut world = scene.world();
+            let has_crossed = |body: &Body| {
+                let is_first = body.entity().id() < counts[0].into();
+                let goal = if is_first { east } else { west };
+                body.position().is_within(Fx::int(20), goal)
+            };
+            let taken = seconds_until(&mut world, has_crossed);
+            assert!(
+                taken <= seconds,
+                "seed {seed}, {orientation}: {taken} s, of {seconds}"
+            );
+        }
+    }
+}
+
+#[test]
+fn crowds_that_meet_on_a_narrow_bridge_squeeze_past_and_do_not_merge() {
+    for (width, radius, count, seconds) in [(6, 90, 100, 60), (2, 50, 200, 70), (1, 50, 33, 45)] {
+        let mut scene = Scene::new(120, 60, |x, y| {
+            (50..70).contains(&x) && !(27..27 + width).contains(&y)
+        });
+        scene.setup.kinds[0].radius = cents(radius);
+        scene.spawn(count, Vec2::int(20, 30), Some(Vec2::int(100, 30)));
+        scene.spawn(count, Vec2::int(100, 30), Some(Vec2::int(20, 30)));
+        let mut world = scene.world();
+        assert!(
+            march(&mut world, seconds) < count as usize * 2 / 3,
+            "{width}"
+        );
+        let crossed = |(number, point): (u32, Vec2)| (number < count) == (point.x > Fx::int(60));
+        assert!((0..).zip(positions(&world)).all(crossed), "{width}");
+    }
+}
+
+#[test]
+fn units_with_goals_of_their_own_wait_their_turn_at_a_door() {
+    let mut scene = Scene::new(120, 60, |x, y| x == 60 && y != 30);
+    for (x, y) in (0..150).map(|number| (number / 15 * 2, 15 + number % 15 * 2)) {
+        scene.spawn(1, Vec2::int(30 + x, y), Some(Vec2::int(90 + x, y)));
+    }
+    let mut world = scene.world();
+    march(&mut world, 90);
+    assert!(positions(&world).iter().all(|point| point.x > Fx::int(75)));
+}
