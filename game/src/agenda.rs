@@ -42,6 +42,11 @@ impl Waypoint {
         Self { station, ..self }
     }
 
+    /// Whether the point is the unit's own, in a formation.
+    pub(crate) fn has_slot(&self) -> bool {
+        self.station.is_some_and(|it| it.slot.is_some())
+    }
+
     fn set_out(self, commands: &mut Commands<'_>, unit: Entity) {
         commands.move_to(unit, self.to);
         self.keep_station(commands, unit);

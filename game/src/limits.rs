@@ -33,3 +33,5 @@ pub const ZONE_RADIUS: u32 = 64;
 pub const RESTORED_LIST: usize = 4096;
 
 const _: () = assert!(TIME_LIMIT as u64 * phalanx_sim::limits::TICK_RATE as u64 <= u32::MAX as u64);
+/// The most units in one formation. Fitting their slots to the ground is the work of one tick.
+pub const FORMATION: usize = 50_000;

@@ -28,6 +28,8 @@ pub struct CrowdFigures {
     pub filtered: u64,
     /// The pairs that pushed each other.
     pub contacts: u64,
+    /// The sectors in which the paths looked at the units in the way.
+    pub censuses: u64,
 }
 
 impl CrowdFigures {
@@ -121,6 +123,7 @@ macro_rules! log {
             candidates = crowd.candidates,
             filtered = crowd.filtered,
             contacts = crowd.contacts,
+            censuses = crowd.censuses,
             hit_percent = %Ratio(100 * crowd.neighbours, crowd.candidates),
             regions = index.regions,
             awake_regions = index.awake_regions,

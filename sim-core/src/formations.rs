@@ -12,7 +12,7 @@ use crate::{Body, CommandError, Entity, Fx, PlayerId, State, Vec2, limits};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
 #[non_exhaustive]
 pub struct Station {
-    /// Tells apart the groups that one player sends to one centre. The tick of the order will do.
+    /// Tells apart the groups that one player sends to one centre. Any number will do that differs between them.
     pub group: u32,
     /// The point that the group as a whole is sent to.
     pub centre: Vec2,

@@ -97,6 +97,7 @@ pub(crate) struct SavedTraits {
     sights: Vec<(Entity, Fx)>,
     visibilities: Vec<(Entity, Exceptions)>,
     unseen: Vec<(Entity, Unseen)>,
+    #[state(default)]
     stations: Vec<(Entity, Station)>,
 }
 

@@ -45,8 +45,7 @@ impl Group {
     fn fit(self, from: Vec2, mut task: Task) -> Task {
         match &mut task {
             Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
-                let has_own_point = point.station.is_some_and(|it| it.slot.is_some());
-                let room = if has_own_point {
+                let room = if point.has_slot() {
                     SLOT_SLACK
                 } else {
                     self.radius
@@ -59,18 +58,22 @@ impl Group {
         task
     }
 
-    /// Has a unit at a point pass the last waypoint of its agenda when the group's middle does. A
-    /// blob whose units all turned on one spot would be drawn out into a column.
-    fn turn_at_once(self, agenda: &mut Agenda, at: Vec2) {
-        let mut earlier = agenda.later.iter().rev().chain([&agenda.current]).skip(1);
-        let from = earlier.next().and_then(Task::place).unwrap_or(self.centre);
+    /// Has a unit at a point pass the last waypoint of its agenda when the rest of the group does. A
+    /// blob whose units all turned on one spot would be drawn out into a column. If they are to
+    /// stand next, they go all the way.
+    fn set_last_slack(self, agenda: &mut Agenda, at: Vec2, next: Task) {
+        let earlier = agenda.later.iter().rev().chain([&agenda.current]).nth(1);
+        let from = earlier.and_then(Task::place).unwrap_or(self.centre);
         let last = agenda.later.last_mut().unwrap_or(&mut agenda.current);
-        if let Task::Move(point) | Task::AttackMove(point) = last
-            && point.station.is_none_or(|it| it.slot.is_none())
-        {
+        let (Task::Move(point) | Task::AttackMove(point)) = last else {
+            return;
+        };
+        if matches!(next, Task::Hold | Task::Stop) {
+            point.slack = Fx::ZERO;
+        } else if !point.has_slot() {
             let onward = (point.to - from).with_length(Fx::ONE);
             let behind = (self.centre - at).dot(onward);
-            let slack = self.radius * 3 / 2 + behind.clamp(-self.radius, self.radius);
+            let slack = (self.radius * 3 / 4 + behind).clamp(self.radius / 4, self.radius * 3 / 2);
             point.slack = slack.min(from.distance(point.to) / 3);
         }
     }
@@ -106,7 +109,7 @@ impl Assignment {
     /// Adds the task of a unit at a point behind its others. The first leg of a patrol brings the way
     /// back with it.
     fn append(&self, index: usize, agenda: &mut Agenda, at: Vec2) {
-        self.group.turn_at_once(agenda, at);
+        self.group.set_last_slack(agenda, at, self.task);
         let before = *agenda.last();
         let tasks = &mut agenda.later;
         let task = self.task_of(index);
@@ -157,14 +160,21 @@ pub(super) fn assign_march(
     if queue {
         refuse_full(&context.read::<Agenda>(), units, task)?;
     }
+    if style.has_slots() && units.len() > limits::FORMATION {
+        let most = limits::FORMATION;
+        return Err(refused(format!(
+            "a formation can't have more than {most} units"
+        )));
+    }
+    let group = Group::of(context, units);
     let legs_to = |to| {
         let bodies = units.iter().filter_map(|&unit| context.body(unit));
-        let start = |body: &Body| queue.then(|| last_place(context, body)).flatten();
+        let start = |body: &Body| queue.then(|| last_place(context, body, group)).flatten();
         let starts = Vec::from_iter(bodies.map(|it| (it, start(it).unwrap_or(it.position()))));
         style.legs(context, &starts, to, matches!(task, Task::Patrol(_)))
     };
     let assignment = Assignment {
-        group: Group::of(context, units),
+        group,
         task,
         legs: task
             .place()
@@ -183,20 +193,29 @@ pub(super) fn assign_march(
 }
 
 /// The point that a unit marches to of its player's will, if it has no agenda.
-fn bound_for(context: &Context<'_>, unit: Entity) -> Option<Vec2> {
+fn bound_for(context: &Context<'_>, unit: Entity) -> Option<Waypoint> {
     let chases = context
         .read::<Fighter>()
         .get(unit)
         .is_some_and(Fighter::has_left_post);
     let marches = !chases && context.body(unit).is_some_and(Body::is_marching);
-    context.destination(unit).filter(|_| marches)
+    let mut point = Waypoint::new(context.destination(unit).filter(|_| marches)?);
+    point.station = context.station(unit);
+    Some(point)
 }
 
-/// Where a unit's orders will leave it, if they say.
-fn last_place(context: &Context<'_>, body: &Body) -> Option<Vec2> {
-    match context.read::<Agenda>().get(body.entity()) {
-        Some(agenda) => agenda.last().place(),
-        None => bound_for(context, body.entity()),
+/// Where a unit's orders will leave it, if they say: on its slot, or as far from the point as it is
+/// from its group's middle now.
+fn last_place(context: &Context<'_>, body: &Body, group: Group) -> Option<Vec2> {
+    let last = match context.read::<Agenda>().get(body.entity()) {
+        Some(agenda) => *agenda.last(),
+        None => Task::Move(bound_for(context, body.entity())?),
+    };
+    match last {
+        Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) if point.has_slot() => {
+            Some(point.to)
+        }
+        _ => Some(last.place()? + (body.position() - group.centre)),
     }
 }
 
@@ -215,11 +234,9 @@ fn append(
         assignment.append(index, agenda, at);
         return true;
     }
-    let Some(to) = bound_for(context, unit) else {
+    let Some(point) = bound_for(context, unit) else {
         return false;
     };
-    let mut point = Waypoint::new(to);
-    point.station = context.station(unit);
     let group = assignment.group;
     let mut agenda = Agenda::new(group.fit(group.centre, Task::Move(point)));
     assignment.append(index, &mut agenda, at);
@@ -240,6 +257,10 @@ fn begin(
             Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
                 commands.move_to(unit, point.to)
             }
+            Task::Follow { target, .. } => match context.body(target) {
+                Some(target) => commands.move_to(unit, target.position()),
+                None => commands.stop(unit),
+            },
             Task::Hold => commands.hold(unit),
             _ => commands.stop(unit),
         }

@@ -120,8 +120,11 @@ impl Ranks {
         let mut slots = vec![Vec2::ZERO; recruits.len()];
         // How far behind the first rank the last one so far stands, and its pitch.
         let mut last: Option<(Fx, Fx)> = None;
-        for class in order.chunk_by_mut(|&a, &b| recruits[a].class() == recruits[b].class()) {
-            let pitch = recruits[class[0]].pitch();
+        let is_one_rank = self.is_one_rank(recruits, &order);
+        let is_alike = |&a: &usize, &b: &usize| recruits[a].class() == recruits[b].class();
+        for class in order.chunk_by_mut(|a, b| is_one_rank || is_alike(a, b)) {
+            let pitches = class.iter().map(|&it| recruits[it].pitch());
+            let pitch = pitches.max().unwrap_or_default();
             let per_rank = class
                 .len()
                 .div_ceil(class.len().div_ceil(self.files(pitch)));
@@ -145,6 +148,15 @@ impl Ranks {
             slots.iter_mut().for_each(|slot| *slot += shift);
         }
         slots
+    }
+
+    /// Whether all share a rank, whatever their classes: if they fit a drawn line, or if a rank for
+    /// each class would make a column.
+    fn is_one_rank(&self, recruits: &[Recruit], by_class: &[usize]) -> bool {
+        let pitch = recruits.iter().map(Recruit::pitch).max();
+        let mut classes = by_class.chunk_by(|&a, &b| recruits[a].class() == recruits[b].class());
+        pitch.is_some_and(|pitch| recruits.len() <= self.files(pitch))
+            && (self.is_drawn || classes.all(|class| class.len() <= 2))
     }
 
     /// How many units a rank has room for.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use phalanx_sim::setup::Walls;
 use phalanx_sim::{Body, Context, Fx, Station, Vec2};
 
 use super::formation::{Formation, Recruit, middle_of, slots};
@@ -9,6 +10,8 @@ use crate::{Rules, Waypoint};
 
 /// The side of the squares by which a slot finds its neighbours, in world units.
 const SQUARE: i32 = 4;
+/// A shape goes on beyond a rock that one of these steps to the side gets past, in world units.
+const SIDESTEPS: [i32; 3] = [2, 5, 10];
 
 /// How a group is to keep together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,6 +28,10 @@ pub(super) struct Legs {
 }
 
 impl Style {
+    pub fn has_slots(self) -> bool {
+        self.formation != Formation::Loose || self.span != Vec2::ZERO
+    }
+
     /// The legs of units that set out from these points.
     pub fn legs(
         self,
@@ -61,7 +68,11 @@ impl Style {
         centre: Vec2,
     ) -> Vec<Waypoint> {
         let centre = context.terrain().clamp(centre);
-        let group = Station::new(context.tick().0, centre);
+        // Two groups that are sent to one point at once come from different places. An id would
+        // tell a thin client how many units there are.
+        let Vec2 { x, y } = middle_of(recruits);
+        let place = (x.to_bits() as u32).rotate_left(16) ^ y.to_bits() as u32;
+        let group = Station::new(context.tick().0 ^ place, centre);
         let Some(slots) = slots(self.formation, self.span, recruits, centre) else {
             return vec![Waypoint::new(centre).with_station(group); bodies.len()];
         };
@@ -71,27 +82,85 @@ impl Style {
     }
 }
 
-/// Where each unit ends. The shape grows from its centre, around rocks but not through walls. A slot
-/// that it does not come to is drawn in toward the centre, as far as the wall between.
+/// Where each unit ends.
 fn on_ground(context: &Context<'_>, bodies: &[&Body], slots: &[Vec2], centre: Vec2) -> Vec<Vec2> {
     let rules = Rules::of(context);
     let mut ends = Vec::from_iter(slots.iter().map(|&it| context.terrain().clamp(centre + it)));
+    let class_of = |index: usize| rules.kind(bodies[index].kind()).map(|stats| stats.class);
     let mut outward = Vec::from_iter((0..slots.len()).filter(|&it| !rules.flies(bodies[it])));
-    outward.sort_by_key(|&it| slots[it].length_squared());
-    let mut reached = BTreeMap::new();
-    for index in outward {
-        let walls = context.walls_for(bodies[index].kind());
-        let end = ends[index];
-        let (x, y) = (end.x.floor() / SQUARE, end.y.floor() / SQUARE);
-        let mut around = (0..9).filter_map(|it| reached.get(&(x + it % 3 - 1, y + it / 3 - 1)));
-        let is_joined = around.any(|&other| walls.cast(other, end).is_none());
-        match (!is_joined).then(|| walls.cast(centre, end)).flatten() {
-            Some(room) => {
-                let length = (room - bodies[index].radius()).max(Fx::ZERO);
-                ends[index] = centre + (end - centre).with_length(length);
-            }
-            None => _ = reached.insert((x, y), end),
+    outward.sort_by_key(|&it| (class_of(it), slots[it].length_squared()));
+    for of_class in outward.chunk_by(|&a, &b| class_of(a) == class_of(b)) {
+        let Some(class) = class_of(of_class[0]) else {
+            continue;
+        };
+        let walls = context.terrain_known_to(bodies[0].player()).walls(class);
+        let mut points = [centre]
+            .into_iter()
+            .chain(of_class.iter().map(|&it| ends[it]));
+        let origin = points.find(|&it| walls.is_free(it));
+        let mut ground = Ground::new(walls, origin.unwrap_or(centre));
+        for &index in of_class {
+            ends[index] = ground.spot_for(ends[index], bodies[index].radius());
         }
     }
     ends
+}
+
+/// The ground that a shape covers as it grows from its middle: around rocks, but not through walls.
+struct Ground<'a> {
+    walls: Walls<'a>,
+    origin: Vec2,
+    /// By square, a slot there that the shape has come to, or else the spot in its stead.
+    reached: BTreeMap<(i32, i32), Vec2>,
+    cut_off: BTreeMap<(i32, i32), Vec2>,
+}
+
+impl<'a> Ground<'a> {
+    fn new(walls: Walls<'a>, origin: Vec2) -> Self {
+        Self {
+            walls,
+            origin,
+            reached: BTreeMap::new(),
+            cut_off: BTreeMap::new(),
+        }
+    }
+
+    /// A slot if the shape comes to it, and else the spot before the first wall on the way there.
+    fn spot_for(&mut self, slot: Vec2, radius: Fx) -> Vec2 {
+        let (x, y) = (slot.x.floor() / SQUARE, slot.y.floor() / SQUARE);
+        let squares = (0..9).map(|it| (x + it % 3 - 1, y + it / 3 - 1));
+        let mut around = squares.filter_map(|square| self.reached.get(&square));
+        if !around.any(|&other| self.is_clear(other, slot)) {
+            if let Some(&spot) = self.cut_off.get(&(x, y)) {
+                return spot;
+            }
+            if let Some(room) = self.walls.cast(self.origin, slot) {
+                let length = (room - radius).max(Fx::ZERO);
+                let spot = self.origin + (slot - self.origin).with_length(length);
+                if !self.walls.is_free(slot) {
+                    return spot;
+                }
+                if !self.leads_round(spot, slot) {
+                    self.cut_off.insert((x, y), spot);
+                    return spot;
+                }
+            }
+        }
+        self.reached.insert((x, y), slot);
+        slot
+    }
+
+    fn is_clear(&self, from: Vec2, to: Vec2) -> bool {
+        self.walls.cast(from, to).is_none()
+    }
+
+    /// Whether a short step to one side takes a line past what is in its way.
+    fn leads_round(&self, from: Vec2, to: Vec2) -> bool {
+        let right = Vec2::new(from.y - to.y, to.x - from.x);
+        let asides = SIDESTEPS.map(|length| right.with_length(Fx::int(length)));
+        asides.into_iter().flat_map(|it| [it, -it]).any(|aside| {
+            let corners = [from, from + aside, to + aside, to];
+            corners.windows(2).all(|it| self.is_clear(it[0], it[1]))
+        })
+    }
 }

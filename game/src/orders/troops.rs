@@ -16,6 +16,7 @@ macro_rules! march {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
         #[serde(deny_unknown_fields)]
+        #[non_exhaustive]
         pub struct $name {
             /// A point on the map.
             pub to: Vec2,

@@ -121,10 +121,7 @@ fn an_attack_ends_when_its_target_is_converted_and_a_build_when_its_builder_is_c
         at: Vec2::int(60, 40),
         queue: false,
     };
-    let then_move = |y| Move {
-        queue: true,
-        ..Move::to(Vec2::int(5, y))
-    };
+    let then_move = |y| Move::to(Vec2::int(5, y)).queued();
     table.order(0, &[0], &attack);
     table.order(0, &[0], &then_move(20));
     table.order(0, &[2], &build);

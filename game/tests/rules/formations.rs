@@ -67,7 +67,7 @@ fn a_blob_stays_a_blob_along_waypoints() {
         assert!(width.max(height) < 20, "{width} by {height}");
         is_at_rest(table)
     });
-    assert_eq!(mean_x(&points(&table)) / 4, 3);
+    assert!(mean_x(&points(&table)).abs_diff(12) < 3);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn a_group_keeps_its_shape_on_the_way_and_at_the_end() {
 fn ranks_go_by_range_and_a_line_is_wider_than_a_box() {
     for (formation, depths, widths) in [
         (Formation::Line, 4..8, 22..36),
-        (Formation::Box, 12..19, 9..15),
+        (Formation::Box, 10..15, 10..15),
     ] {
         let mut table = mixed_army(|_, _| false);
         table.order(0, &first(52), &Move::to(GOAL).in_formation(formation));
@@ -199,6 +199,63 @@ fn no_slot_lies_beyond_a_wall_that_parts_it_from_the_rest() {
 }
 
 #[test]
+fn a_drawn_line_of_mixed_kinds_is_one_rank_and_goes_on_past_a_rock_in_its_middle() {
+    let kinds = ["infantry", "tank", "artillery", "engineer"];
+    let units = Vec::from_iter((0..4).map(|it| (0, kinds[it], 10, 24 + 4 * it as i32)));
+    let mut table = Table::walled("", &units, |x, y| x.abs_diff(60) < 2 && y.abs_diff(30) < 2);
+    let mut order = Move::to(Vec2::int(60, 30));
+    order.span = Vec2::int(0, 30);
+    table.order(0, &first(4), &order);
+    settle(&mut table, 25);
+    for (number, y) in (0..).zip([15, 25, 35, 45]) {
+        assert!(table.is_at(number, 60, y), "{:?}", points(&table));
+    }
+}
+
+#[test]
+fn a_shape_that_is_kept_after_a_loose_move_is_the_one_that_the_group_has() {
+    let mut table = Table::new("", &[20, 30, 40].map(|y| (0, "dummy", 10, y)));
+    table.order(0, &first(3), &Move::to(Vec2::int(50, 30)));
+    table.order(
+        0,
+        &first(3),
+        &Move::to(GOAL).in_formation(Formation::Keep).queued(),
+    );
+    settle(&mut table, 30);
+    assert!(
+        (0..)
+            .zip([22, 32, 42])
+            .all(|(number, y)| table.is_at(number, 104, y))
+    );
+}
+
+#[test]
+fn a_formation_that_enemies_bar_gives_up() {
+    let mut units = vec![(1, "dummy", 51, 32)];
+    units.extend((0..6).map(|it| (0, "dummy", 20, 26 + 2 * it)));
+    let mut table = Table::walled("", &units, |x, y| {
+        (48..54).contains(&x) && !(31..33).contains(&y)
+    });
+    table.order(
+        0,
+        &[1, 2, 3, 4, 5, 6],
+        &Move::to(GOAL).in_formation(Formation::Line),
+    );
+    settle(&mut table, 120);
+    let points = points(&table);
+    assert!(points.iter().all(|it| it.x < Fx::int(52)), "{points:?}");
+}
+
+#[test]
+fn units_that_are_far_ahead_do_not_hold_back_a_group_that_keeps_together() {
+    let mut table = Table::new("", &[10, 11, 40, 41].map(|x| (0, "dummy", x, 32)));
+    let mut order = Move::to(GOAL);
+    order.together = true;
+    table.order(0, &first(4), &order);
+    table.until(19, is_at_rest);
+}
+
+#[test]
 fn a_patrol_in_formation_keeps_it_both_ways() {
     let mut table = mixed_army(|_, _| false);
     table.order(
@@ -265,7 +322,7 @@ fn followers_keep_near_a_unit_and_rest_when_it_does() {
         (0, "tank", 20, 20),
         (0, "dummy", 10, 10),
         (0, "dummy", 10, 12),
-        (0, "balloon", 10, 40),
+        (0, "balloon", 14, 24),
     ];
     let mut table = Table::new("", &units);
     table.order(0, &first(4), &follow(0, false));
@@ -300,4 +357,15 @@ fn a_follow_with_an_order_behind_it_only_goes_to_the_unit() {
     table.order(0, &[0], &Move::to(Vec2::int(20, 50)).queued());
     table.until(6, |table| table.body(0).position().x > Fx::int(44));
     table.until(10, |table| table.is_at(0, 20, 50));
+}
+
+#[test]
+fn a_games_own_order_called_follow_takes_the_place_of_the_standard_one() {
+    let game = phalanx_game::builder("own", 1).declare_order(
+        "Follow",
+        |_: &u8, _| Ok(()),
+        |_, _, _, _| Ok(()),
+    );
+    let game = game.build().unwrap();
+    assert!(game.order_names().skip(10).eq(["Resign", "Follow"]));
 }

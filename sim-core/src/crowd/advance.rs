@@ -8,6 +8,7 @@ use super::kernel::Lane;
 use super::pair::Touches;
 use super::replan::replan;
 use super::solids::{Solids, avoid, enters};
+use super::standing::is_pressed_deeper;
 use super::steering::{marching, speed_limit};
 use super::xy::Xy;
 use super::{Reports, Scene};
@@ -161,9 +162,20 @@ pub(super) fn cruise(old: &Body, new: &mut Body, velocity: Vec2) -> u64 {
     old.hash_with(velocity, position, counters)
 }
 
-/// Takes a step, as far as solids, walls and the map's edges allow.
+/// Takes a step, as far as standing units, solids, walls and the map's edges allow.
 #[inline(always)]
 pub(super) fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>) {
+    let from = body.position;
+    go_past_solids(scene, body, step, around);
+    let felt = Felt::of(&around.touches);
+    if felt.by_standing() && felt.is_crushed() && is_pressed_deeper(scene, body, from) {
+        body.position = from;
+        body.velocity = Vec2::ZERO;
+    }
+}
+
+#[inline(always)]
+fn go_past_solids(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surroundings<'_>) {
     if around.open {
         let at = body.position.wide();
         let [x, y] = step.wide();

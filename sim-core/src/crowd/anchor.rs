@@ -84,7 +84,7 @@ impl Muster {
         self.count += 1;
         let [x, y] = (body.position - station.slot.unwrap_or_default()).wide();
         self.middles = [self.middles[0] + x, self.middles[1] + y];
-        let lag = anchor.map(|anchor| anchor.lag_of(body, station));
+        let lag = anchor.map(|anchor| anchor.lag_of(body, station, core.terrain.map().tile_size()));
         self.lag = self.lag.max(lag.unwrap_or_default());
     }
 
@@ -131,14 +131,19 @@ impl Anchor {
         braked.min(self.pace * self.throttle)
     }
 
-    /// How far a member is behind its station: along the way, or round a bend.
-    fn lag_of(&self, body: &Body, station: &Station) -> Fx {
-        let offset = self.at - body.position;
+    /// How far a member is behind its station: by its way to the centre, or in a straight line.
+    fn lag_of(&self, body: &Body, station: &Station, tile_size: Fx) -> Fx {
+        let longer = body
+            .progress
+            .effort()
+            .map(|it| it.saturating_sub(self.effort));
+        // A flow field knows a way only to a tile or two.
+        let longer = Fx::saturating(longer.unwrap_or(0) as i64) - tile_size * 2;
         let Some(slot) = station.slot else {
-            return offset.length() - self.spread;
+            return longer - self.spread;
         };
-        let along = Fx::saturating(dot((offset + slot).wide(), self.heading.wide()));
-        along.max(offset.length() - slot.length())
+        let behind = dot((self.at + slot - body.position).wide(), self.heading.wide());
+        Fx::saturating(behind).max(longer - slot.length())
     }
 
     fn take_muster(&mut self, muster: &Muster) {
@@ -176,7 +181,7 @@ impl Anchor {
         self.effort = course.effort;
 
         walker.stalled = walker.stalled.saturating_add(1);
-        let has_stalled = progress::record(scene, &mut walker, course.effort, Hindrance::Ground);
+        let has_stalled = progress::record(scene, &mut walker, course.effort, Hindrance::None);
         self.progress = walker.progress;
         self.stalled = walker.stalled;
         self.is_there =
@@ -207,7 +212,7 @@ fn dismiss(core: &mut Core, anchors: &BTreeMap<GroupKey, Anchor>) {
     let is_over = |&(unit, station): &(Entity, &Station)| {
         let body = core.space.get(unit).expect("a trait has a unit");
         let anchor = anchors.get(&station.key(body.player));
-        !body.is_marching() || anchor.is_some_and(|it| it.is_there && it.is_near(body, station))
+        !body.is_marching() || anchor.is_some_and(|it| it.releases(body, station))
     };
     let over = core.traits.stations.iter().filter(is_over);
     for unit in Vec::from_iter(over.map(|(unit, _)| unit)) {

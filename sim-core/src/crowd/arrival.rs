@@ -16,7 +16,7 @@ const LAST_STRETCH_PATIENCE: u8 = 30;
 /// grow.
 const EDGE_PATIENCE: u8 = 60;
 /// The same where the blob has never had room.
-const DEAD_END_PATIENCE: u8 = 20;
+const DEAD_END_PATIENCE: u8 = 4;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
 /// The ground around a goal is measured along so many rays, by a unit at its edge once in so many ticks.
@@ -73,8 +73,9 @@ impl MarchStatus {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
         let is_placed = self.is_placed(scene, body);
-        let is_with_others = is_placed || self.finds_no_room(scene, body);
-        let is_over = is_with_others || self.gives_up(scene, body);
+        let is_crowded_out = !is_placed && self.finds_no_room(scene, body);
+        let is_with_others = is_placed || is_crowded_out && !self.felt.by_stopped_flockmate();
+        let is_over = is_placed || is_crowded_out || self.gives_up(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
         is_over.then(|| Arrival {
             last_step: Vec2::ZERO,

@@ -7,8 +7,9 @@ const ARRIVED_FLOCKMATE: i32 = 1;
 const STANDING: i32 = 2;
 const DISPLACED: i32 = 4;
 const CRUSHED: i32 = 8;
+const STOPPED_FLOCKMATE: i32 = 16;
 /// From this bit on, one is set for each level of jostling. So an "or" finds the highest.
-const FIRST_LEVEL: i32 = 4;
+const FIRST_LEVEL: i32 = 5;
 /// A marching unit jostles at the highest level, and any other at one less than its own. So a
 /// jostle spreads only so many units far, and dies out.
 const LEVELS: i32 = 8;
@@ -25,6 +26,7 @@ pub(super) struct Felt(pub i32);
 /// What one other unit is to a unit. All but `jostled` are tests.
 pub(super) struct Contact<L> {
     pub is_arrived_flockmate: L,
+    pub has_given_up: L,
     /// Whether the other stands firm.
     pub is_standing: L,
     /// Whether the unit is at rest, and is moved off its post.
@@ -57,6 +59,7 @@ impl Felt {
         let level = contact.jostles & level.max(n(0)).min(n(LEVELS));
         n(1 << FLAG_BITS)
             | (contact.is_arrived_flockmate & n(ARRIVED_FLOCKMATE))
+            | (contact.is_arrived_flockmate & contact.has_given_up & n(STOPPED_FLOCKMATE))
             | (contact.is_standing & n(STANDING))
             | (contact.crushes & n(CRUSHED))
             | (contact.displaces & n(0).less(level) & n(DISPLACED))
@@ -83,6 +86,12 @@ impl Felt {
     #[inline(always)]
     pub fn by_arrived_flockmate(self) -> bool {
         self.0 & ARRIVED_FLOCKMATE != 0
+    }
+
+    /// Whether it touches a flockmate that came to rest short of the goal.
+    #[inline(always)]
+    pub fn by_stopped_flockmate(self) -> bool {
+        self.0 & STOPPED_FLOCKMATE != 0
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@
 
 use super::anchor::Anchor;
 use super::direction::{ONE, at_most, dot};
-use super::progress::Progress;
+use super::progress::{self, Hindrance, LONG_STALL, Progress};
 use super::replan::{is_slowed, march_on, wait};
 use super::way::{self, Course, Way};
 use super::{Reports, Scene};
@@ -28,6 +28,12 @@ pub(super) struct Member<'a> {
 }
 
 impl Formations {
+    /// Whether a unit has a station, and its group may have no anchor until this tick's end.
+    #[inline]
+    pub(super) fn is_recruit(&self, core: &Core, body: &Body) -> bool {
+        self.has_recruits && core.traits.stations.contains(body.entity)
+    }
+
     #[inline]
     pub(super) fn member<'a>(&'a self, core: &'a Core, body: &Body) -> Option<Member<'a>> {
         if self.anchors.is_empty() {
@@ -40,12 +46,15 @@ impl Formations {
 }
 
 impl Anchor {
-    /// Whether a member is near enough to the centre to find its own way from here.
-    pub(super) fn is_near(&self, body: &Body, station: &Station) -> bool {
+    /// Whether a member is to find its own way from here: the anchor has ended its walk, and the
+    /// member is near the centre, or does not get there.
+    pub(super) fn releases(&self, body: &Body, station: &Station) -> bool {
         let range = |slot: Vec2| slot.length() + self.spread / 2 + body.radius * FORESIGHT;
         let is_near = |slot| body.position.is_within(range(slot), station.centre);
         // Where the anchor could not get to the centre, a member won't.
-        station.slot.is_none_or(is_near) || !self.at.is_within(self.spread, station.centre)
+        let is_short = !self.at.is_within(self.spread, station.centre);
+        let is_stuck = body.stalled >= LONG_STALL || body.progress.is_spent();
+        self.is_there && (station.slot.is_none_or(is_near) || is_short || is_stuck)
     }
 }
 
@@ -53,7 +62,7 @@ impl Member<'_> {
     /// Whether the unit is to [keep its slot](keep_slot), and not to head for its own goal yet.
     pub fn has_slot_to_keep(self, body: &Body) -> bool {
         let Self { station, anchor } = self;
-        station.slot.is_some() && !(anchor.is_there && anchor.is_near(body, station))
+        station.slot.is_some() && !anchor.releases(body, station)
     }
 
     /// The heading of a unit on the group's way: the shorter, the farther it is ahead of its station.
@@ -85,43 +94,51 @@ impl Member<'_> {
         let is_astray = matches!(way, Way::Flow(course) if dot(course.ahead, onward) < -ONE / 4)
             && !body.position.is_within(offset.length() * 2, station.centre);
         let foresight = (body.radius * FORESIGHT).min(anchor.at.distance(station.centre));
-        let behind = Fx::saturating(dot((body.position - slot).wide(), onward)).max(Fx::ZERO);
-        let ahead = slot + along(behind + foresight);
+        let lead = Fx::saturating(dot((body.position - slot).wide(), onward)).max(Fx::ZERO);
+        let ahead = slot + along(lead + foresight);
         let is_open = scene.core.tolled_guide(body).is_none_or(|guide| {
             guide.is_unbarred(body.position, ahead)
-                && guide.is_unbarred(body.position, slot + along(behind))
+                && guide.is_unbarred(body.position, slot + along(lead))
         });
         if is_astray || !is_open || !scene.map.contains(ahead) {
             return None;
         }
         let pace = scene.core.speed_factor(body) * anchor.step();
         // A unit that is ahead of its slot waits for it, and doesn't walk back.
-        let forward = (pace - behind / CATCH_UP).max(Fx::ZERO);
-        let velocity = along(forward) + (slot + along(behind) - body.position) / CATCH_UP;
+        let forward = (pace - lead / CATCH_UP).max(Fx::ZERO);
+        let velocity = along(forward) + (slot + along(lead) - body.position) / CATCH_UP;
         let step = scene.core.step_of(body).wide().max(1);
         let heading = velocity.at_most(Fx::saturating(step)).wide();
         Some(at_most(heading.map(|part| part * ONE / step), ONE))
     }
 }
 
-/// The replan of a member with a slot. It does not arrive or give up while its anchor walks.
+/// The replan of a member with a slot. It neither arrives nor gives up before it is released.
 pub(super) fn keep_slot(
     scene: &Scene<'_>,
     body: &mut Body,
     member: Member<'_>,
+    hindrance: Hindrance,
     reports: &mut Reports,
 ) {
     let centre = member.station.centre;
     let way = way::find(scene, body, centre, &mut reports.requests);
     body.mode = way.mode();
-    body.progress = Progress::START;
-    if !is_slowed(scene, body) {
+    let course = way.course(scene, body, centre);
+    match course {
+        Some(course) if member.anchor.is_there => {
+            progress::record(scene, body, course.effort, hindrance);
+        }
+        Some(course) => body.progress = Progress::at(course.effort),
+        None => {}
+    }
+    if hindrance == Hindrance::None && !member.anchor.is_there {
         body.stalled = 0;
     }
     if let Some(heading) = member.toward_slot(scene, body, &way) {
         let stretch = scene.core.step_of(body) * (CATCH_UP / 2);
         march_on(scene, body, heading, stretch);
-    } else if let Some(course) = way.course(scene, body, centre) {
+    } else if let Some(course) = course {
         let heading = member.paced(scene, body, course);
         march_on(scene, body, heading, course.stretch);
     } else {

@@ -10,7 +10,7 @@ use super::advance::{Surroundings, go};
 use super::boids::grains;
 use super::felt::Felt;
 use super::kernel::Lane;
-use super::steering::{coasting, returning, speed_limit, wedged};
+use super::steering::{HARDEST_PUSH, coasting, returning, speed_limit, wedged};
 use super::xy::Xy;
 use crate::body::Heading;
 use crate::{Body, Fx, Vec2};
@@ -19,7 +19,7 @@ use crate::{Body, Fx, Vec2};
 /// compressed blob creeps for minutes, where without it overshoots and stops.
 const STANDSTILL: Fx = Fx::ratio(1, 512);
 /// A unit stays where it is once it has been hindered for so many ticks on its way back.
-const PATIENCE: u8 = 45;
+const PATIENCE: u8 = 60;
 
 #[inline(always)]
 pub(super) fn idle(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) {
@@ -69,12 +69,15 @@ fn walk_back(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) -> b
         return false;
     }
     // It slows down toward the end, or its inertia would carry it past.
-    let wish = (offset / 2).at_most(step);
+    let wish = (offset / 4).at_most(step);
     let limit = speed_limit(body.radius, step);
     body.velocity = returning(body.velocity, wish, around.touches.push, limit);
     go(scene, body, body.velocity, around);
     let gained = offset.length() - (offset - (body.position - from)).length();
     body.stalled = body.stalled.saturating_add(u8::from(gained * 4 <= step));
+    if body.stalled >= PATIENCE {
+        body.velocity = Vec2::ZERO;
+    }
     body.stalled < PATIENCE
 }
 
@@ -98,7 +101,9 @@ pub(super) fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_
     let felt = Felt::of(&around.touches);
     body.velocity = if felt.by_standing() {
         wedged(push, felt.count(), limit)
-    } else if felt.is_crushed() && is_shivering(old.velocity, push.into()) {
+    } else if felt.is_crushed()
+        && is_shivering(old.velocity, push.within(Lane(HARDEST_PUSH)).into())
+    {
         coasting(old.velocity / 2, push, limit)
     } else {
         coasting(old.velocity, push, limit)

@@ -148,8 +148,6 @@ impl Crowd {
     }
 
     pub fn step(&mut self, core: &mut Core, workers: Workers) {
-        self.requests.clear();
-        anchor::step_anchors(core, workers, &mut self.requests);
         core.space
             .wake(&mut self.awake, core.collider_set.moving_reach);
         self.outcomes
@@ -180,6 +178,7 @@ impl Crowd {
         );
         self.index_update = self.runtime.now().saturating_sub(began);
 
+        self.requests.clear();
         self.holdups.clear();
         self.stats = CrowdFigures::default();
         for &number in &self.awake {
@@ -195,9 +194,8 @@ impl Crowd {
             self.requests.append(&mut reports.requests);
             self.holdups.append(&mut reports.holdups);
         }
-        if core.update_traffic(&self.holdups) {
-            core.update_path_graphs(workers);
-        }
+        self.stats.censuses = core.update_traffic(&self.holdups, workers);
+        anchor::step_anchors(core, workers, &mut self.requests);
         self.requests.sort_unstable();
         self.requests.dedup();
         core.paths.serve(&self.requests, core.tick, workers);

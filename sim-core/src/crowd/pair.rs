@@ -158,6 +158,21 @@ fn across<L: Lanes>(normal: Xy<L>, heading: Xy<L>, tie: L) -> Xy<L> {
     normal - along + right.truncated(1).negated_if(is_left)
 }
 
+/// A unit at rest stands firm on hold, against a softer unit, and against a foe that presses on it.
+/// Of two foes at rest, the one that was pushed there or gave up there is the intruder.
+#[inline(always)]
+fn stands_firm<L: Lanes>(unit: &PairUnit<L>, other: &PairUnit<L>, is_harder: L, is_foe: L) -> L {
+    let is_pressed = other.status.is_marching() | (other.intrudes() & unit.intrudes().not());
+    let resists = unit.status.is_marching().not() & (is_harder | (is_foe & is_pressed));
+    unit.status.is(Mode::Holding) | (resists & other.status.is(Mode::Holding).not())
+}
+
+/// Whether a unit at rest is to make way for another. A blob doesn't for its own flockmates.
+#[inline(always)]
+fn is_in_way<L: Lanes>(unit: &PairUnit<L>, other: &PairUnit<L>) -> L {
+    unit.status.is_marching().not() & other.status.is_marching() & unit.goal.equal(other.goal).not()
+}
+
 /// How the first of a pair stands to the other. Each is a test.
 struct Roles<L> {
     /// No push moves it, or the other.
@@ -259,13 +274,14 @@ impl<L: Lanes> Pair<L> {
         self.pair_params.field(flag, 1).equal(L::splat(1))
     }
 
-    /// A unit at rest stands firm on hold, against softer units, and against enemies that intrude.
-    /// For any other that marches it makes way, though a blob doesn't for its own flockmates.
     #[inline(always)]
     fn roles(&self) -> Roles<L> {
         let Self { own, other, .. } = self;
-        let marches = [own, other].map(|unit| unit.status.is_marching());
-        if (marches[0] & marches[1]).not().count() == 0 {
+        if (own.status.is_marching() & other.status.is_marching())
+            .not()
+            .count()
+            == 0
+        {
             let no = L::splat(0);
             return Roles {
                 is_firm: no,
@@ -274,23 +290,16 @@ impl<L: Lanes> Pair<L> {
                 other_yields: no,
             };
         }
-        let harder = [self.is(OWN_IS_HARDER), self.is(OTHER_IS_HARDER)];
-        let intrudes = [own, other].map(|unit| unit.has_given_up | unit.jostled.is_zero().not());
-        let holds = [own, other].map(|unit| unit.status.is(Mode::Holding));
-        let is_firm = |it: usize, against: usize| {
-            let is_pressed = marches[against] | (intrudes[against] & intrudes[it].not());
-            let resists = harder[it] | (self.is(HOSTILE) & harder[against].not() & is_pressed);
-            holds[it] | (marches[it].not() & resists & holds[against].not())
-        };
-        let firm = [is_firm(0, 1), is_firm(1, 0)];
-        let is_stranger = own.goal.equal(other.goal).not();
-        let yields =
-            |it: usize, to: usize| (marches[it] | firm[it]).not() & marches[to] & is_stranger;
+        let is_harder = self.is(OWN_IS_HARDER);
+        let is_softer = self.is(OTHER_IS_HARDER);
+        let is_hostile = self.is(HOSTILE);
+        let is_firm = stands_firm(own, other, is_harder, is_hostile & is_softer.not());
+        let other_is_firm = stands_firm(other, own, is_softer, is_hostile & is_harder.not());
         Roles {
-            is_firm: firm[0],
-            other_is_firm: firm[1],
-            yields: yields(0, 1),
-            other_yields: yields(1, 0),
+            is_firm,
+            other_is_firm,
+            yields: is_firm.not() & is_in_way(own, other),
+            other_yields: other_is_firm.not() & is_in_way(other, own),
         }
     }
 
@@ -304,9 +313,10 @@ impl<L: Lanes> Pair<L> {
         let least = both_rest & n(LEAST_SHARE);
         let share = (self.pair_params >> shift).field(0, 9);
         let share = share.max(least).min(n(256) - least);
-        // Nor is a unit at rest shoved by one that walks back to its post.
+        // One that walks back to its post shoves nobody who is at rest.
+        let spares = both_rest & own.is_returning & other.is_returning.not();
         let is_spared = both_rest & other.is_returning & own.is_returning.not();
-        (roles.is_firm | is_spared).not() & roles.other_is_firm.select(n(256), share)
+        (roles.is_firm | is_spared).not() & (roles.other_is_firm | spares).select(n(256), share)
     }
 
     /// What the first feels of the other, if they touch.
@@ -319,6 +329,7 @@ impl<L: Lanes> Pair<L> {
         let is_passed_on = other.is_displaced & other.jostled.is_zero().not();
         Felt::contact(Contact {
             is_arrived_flockmate: marches & other.status.is(Mode::Arrived) & is_flockmate,
+            has_given_up: other.has_given_up,
             is_standing: roles.other_is_firm & roles.is_firm.not(),
             displaces: is_moved & (roles.yields | is_passed_on),
             crushes: is_deep,

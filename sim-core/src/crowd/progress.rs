@@ -23,26 +23,24 @@ pub(crate) struct Progress(u32);
 /// What holds a unit up.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Hindrance {
+    /// It is not slowed, though it may be going in circles.
+    None,
     Ground,
     /// Others that march. It may only be waiting its turn.
     Crowd,
-    /// Standing units, with a way past them.
     Standing,
-    /// Standing units, with none.
-    Barrier,
-    /// Flockmates that have stopped in front of a barrier.
+    /// Flockmates that have given up.
     StoppedFront,
 }
 
 impl Hindrance {
-    /// The patience that it costs at each stall, and at each replan. That lasts for about 16 s, 5
-    /// minutes, 40 s, 13 s and 1 s.
+    /// The patience that it costs at each stall, and at each replan. That lasts for about 16 s against
+    /// the ground, 5 minutes in a crowd, 20 s against standing units and 1 s behind a stopped front.
     fn costs(self) -> (u8, u8) {
         match self {
             Self::Ground => (80, 0),
-            Self::Crowd => (3, 0),
-            Self::Standing => (0, 1),
-            Self::Barrier => (0, 3),
+            Self::None | Self::Crowd => (3, 0),
+            Self::Standing => (0, 2),
             Self::StoppedFront => (0, 8),
         }
     }
@@ -64,23 +62,41 @@ impl Progress {
         found.unwrap_or(MarchEnd::Arrived)
     }
 
+    /// That of a march which has just come to this effort, in `Fx` bits.
+    pub(super) fn at(effort: u64) -> Self {
+        Self(sixteenths(effort) << 8)
+    }
+
+    /// The least effort that was left so far, once that has been recorded.
+    pub(super) fn effort(self) -> Option<u64> {
+        let nearest = self.0 >> 8;
+        (nearest != Self::FARTHEST).then_some(u64::from(nearest) << 12)
+    }
+
     /// Whether the unit has been held up for too long to go on.
     pub(super) fn is_spent(self) -> bool {
         self.0 as u8 >= Self::PATIENCE
     }
 }
 
+fn sixteenths(effort: u64) -> u32 {
+    (effort >> 12).min(Progress::FARTHEST.into()) as u32
+}
+
 /// Records the effort that is left, in `Fx` bits. Returns whether the unit has just stalled once more.
 pub(super) fn record(scene: &Scene<'_>, body: &mut Body, effort: u64, by: Hindrance) -> bool {
-    let now = (effort >> 12).min(Progress::FARTHEST.into()) as u32;
+    let now = sixteenths(effort);
     let mut nearest = body.progress.0 >> 8;
     let (of_stall, mut cost) = by.costs();
     let enough = (scene.core.own_step(body).to_bits() as u32 >> 10).max(1);
     let has_got_on = now + enough <= nearest || now == Progress::FARTHEST;
     let has_stalled = !has_got_on && body.stalled == u8::MAX;
     if has_got_on {
+        // A way also gets shorter when a toll falls, though the unit has not moved.
+        if nearest.saturating_sub(now) < SETBACK / 4 || by == Hindrance::None {
+            body.stalled = 0;
+        }
         nearest = now;
-        body.stalled = 0;
     } else if has_stalled {
         cost += of_stall;
         body.stalled = LONG_STALL;

@@ -28,9 +28,20 @@ pub(super) fn replan(
     if is_slowed && felt.count() > 0 {
         report_holdup(scene, body, felt.by_standing(), reports);
     }
+    let hindrance = match is_slowed {
+        false => Hindrance::None,
+        true if felt.by_stopped_flockmate() => Hindrance::StoppedFront,
+        true if felt.by_standing() => Hindrance::Standing,
+        true if felt.count() > 0 || has_flockmates => Hindrance::Crowd,
+        true => Hindrance::Ground,
+    };
     let member = scene.core.formations.member(scene.core, body);
+    if member.is_none() && scene.core.formations.is_recruit(scene.core, body) {
+        wait(body, target);
+        return None;
+    }
     if let Some(member) = member.filter(|it| it.has_slot_to_keep(body)) {
-        formation::keep_slot(scene, body, member, reports);
+        formation::keep_slot(scene, body, member, hindrance, reports);
         return None;
     }
     let step = scene.core.step_of(body);
@@ -66,14 +77,6 @@ pub(super) fn replan(
             course.stretch = course.stretch.min(tile_size / 2);
         }
     }
-    let hindrance = match (felt.by_standing(), felt.by_arrived_flockmate()) {
-        _ if !is_slowed => Hindrance::Crowd,
-        (_, true) if course.may_be_barred(scene, body) => Hindrance::StoppedFront,
-        (true, _) if course.may_be_barred(scene, body) => Hindrance::Barrier,
-        (true, _) => Hindrance::Standing,
-        _ if felt.count() > 0 || has_flockmates => Hindrance::Crowd,
-        _ => Hindrance::Ground,
-    };
     let status = MarchStatus {
         way,
         target,
@@ -105,7 +108,7 @@ fn last_step(scene: &Scene<'_>, body: &Body, end: Vec2, goal: Vec2) -> Arrival {
     }
 }
 
-/// Keeps a unit going while its flow field is not ready.
+/// Keeps a unit going while its flow field or its anchor is not ready.
 pub(super) fn wait(body: &mut Body, target: Vec2) {
     if body.heading == Heading::default() {
         body.heading = Heading::of(direction(target - body.position));
@@ -127,13 +130,21 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
     let Some(survey) = scene.core.survey_of(body) else {
         return;
     };
-    if by_standing || scene.core.paths.tolled_graph(survey).is_some() {
-        let holdup = Holdup {
+    if !by_standing && scene.core.paths.tolled_graph(survey).is_none() {
+        return;
+    }
+    let mut report = |point| {
+        reports.holdups.push(Holdup {
             survey,
-            sector: SectorId::of(survey.tile_at(scene.map, body.position)),
+            sector: SectorId::of(survey.tile_at(scene.map, point)),
             by_standing,
-        };
-        reports.holdups.push(holdup);
+        });
+    };
+    report(body.position);
+    if by_standing {
+        // Those who stand may be in the next sector.
+        let reach = body.radius + scene.map.tile_size();
+        report(body.position + Vec2::narrow(body.heading.wide()).with_length(reach));
     }
 }
 

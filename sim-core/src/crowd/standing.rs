@@ -1,4 +1,4 @@
-//! What standing units mean for a unit's way, beyond the tolls on their tiles.
+//! What standing units mean for a marching unit, beyond the tolls on their tiles.
 
 use super::Scene;
 use super::direction::{direction_of, dot};
@@ -50,6 +50,33 @@ fn away_from_standing(scene: &Scene<'_>, body: &Body) -> [i64; 2] {
         }
     });
     sum
+}
+
+/// Whether a unit's step has taken it farther into a standing one that it overlaps deeply. Discs are
+/// soft, so a crowd would otherwise press its front through a row of them.
+#[cold]
+pub(super) fn is_pressed_deeper(scene: &Scene<'_>, body: &Body, from: Vec2) -> bool {
+    let params = scene.kinds.of(body);
+    let teams = &scene.core.teams;
+    let mut is_deeper = false;
+    let area = Rect::around(body.position, body.radius);
+    let tiers = tiers_of(params.domain);
+    scene
+        .space
+        .bodies_in(tiers, Which::Plain(u32::MAX), area, |other| {
+            let others = scene.kinds.of(other);
+            let is_hostile = teams.are_hostile(teams.of(body.player), teams.of(other.player));
+            let stands = other.is_holding()
+                || !other.is_marching() && others.stands_firm_against(params, is_hostile);
+            let reach = body.radius + other.radius;
+            let squared = |point: Vec2| (point - other.position).length_squared();
+            is_deeper |= stands
+                && other.entity != body.entity
+                && params.filter.collides(others.filter)
+                && other.position.is_within(reach - reach / 4, body.position)
+                && squared(body.position) < squared(from);
+        });
+    is_deeper
 }
 
 /// If standing units take up the ground around a target: how far a unit has to go to its edge. There

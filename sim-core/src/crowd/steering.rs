@@ -14,7 +14,7 @@ const RESTING_INERTIA: i32 = 15;
 /// The most of its speed that a unit turns sideways.
 const SWERVE: i32 = UNIT * 3 / 4;
 /// The most of a push that counts, in `Fx` bits.
-const HARDEST_PUSH: i32 = 1 << 27;
+pub(super) const HARDEST_PUSH: i32 = 1 << 27;
 
 #[inline(always)]
 fn limit_of<L: Lanes>(radius: L, step: L) -> L {
@@ -89,6 +89,6 @@ pub(super) fn wedged(push: Xy<Lane>, contacts: u32, limit: Fx) -> Vec2 {
 
 /// The new velocity of a unit at rest that wishes to walk back to its post.
 pub(super) fn returning(velocity: Vec2, wish: Vec2, push: Xy<Lane>, limit: Fx) -> Vec2 {
-    let pushed = Xy::from((velocity + wish) / 2) + push.within(Lane(HARDEST_PUSH));
+    let pushed = Xy::from((velocity * 3 + wish) / 4) + push.within(Lane(HARDEST_PUSH));
     at_most(pushed, Lane(limit.to_bits())).into()
 }

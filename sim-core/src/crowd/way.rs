@@ -99,12 +99,6 @@ impl Course {
             end,
         }
     }
-
-    /// Whether it takes so much longer than the straight line that it may lead over a barred tile.
-    pub fn may_be_barred(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        let toll = scene.map.tile_size().wide() as u64 * u64::from(BARRED / TILE);
-        self.effort >= toll + body.position.distance(self.end).wide() as u64 / 2
-    }
 }
 
 #[inline]
@@ -233,7 +227,9 @@ fn approach(guide: Guide<'_>, body: &Body, target: Vec2, home: Vec2, weight: u32
     // An obstacle takes every tile that it touches, though most of such a tile may be free.
     let range = home.distance(target) + tile_size * 3 / 2;
     let offset = body.position - target;
-    if range > tile_size * APPROACH || !walls.is_free(target) {
+    // Ground that a unit could stand on is cut off, and no gap on the way there fits it.
+    let is_cut_off = guide.graph.is_open(tile_of(guide.spot_at(target)));
+    if range > tile_size * APPROACH || !walls.is_free(target) || is_cut_off {
         return None;
     }
     if body.position.is_within(range + tile_size / 2, target) {

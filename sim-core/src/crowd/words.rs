@@ -112,6 +112,12 @@ pub(super) struct PairUnit<L> {
 }
 
 impl<L: Lanes> PairUnit<L> {
+    /// Whether it is at rest where it did not choose to be.
+    #[inline(always)]
+    pub fn intrudes(&self) -> L {
+        self.has_given_up | self.jostled.is_zero().not()
+    }
+
     #[inline(always)]
     pub fn new(index: L, [x, y, radius, goal, heading, status, owner, progress]: [L; 8]) -> Self {
         let marches = Status(status).is_marching();

@@ -142,6 +142,8 @@ pub(crate) struct OrderType {
     pub describe: fn(&[u8]) -> Result<Value, OrderError>,
     pub apply: Apply,
     rewrite: Rewrite,
+    /// Whether a later order of its name takes its place.
+    pub gives_way: bool,
 }
 
 impl GameBuilder {
@@ -173,7 +175,10 @@ impl GameBuilder {
             }
         });
         let read_to_check = read.clone();
-        self.registry.orders.push(OrderType {
+        let orders = &mut self.registry.orders;
+        orders.retain(|order| !(order.gives_way && order.name == name));
+        orders.push(OrderType {
+            gives_way: false,
             rust_type: None,
             name: intern(name),
             info: TypeInfo::of::<T>(),

@@ -9,7 +9,7 @@ use crate::goals::GoalTable;
 use crate::schema::{GameSchema, Part, StoredPart, is_printable};
 use crate::state::{DecodeError, Layouts, Reader, hash_of};
 use crate::world::Header;
-use crate::{Game, GameBuilder, Order, RestoreError, State, Tick, limits};
+use crate::{Game, GameBuilder, Order, RestoreError, State, Store, Tick, limits};
 
 /// The rules version of the release.
 pub(super) const RULES: u32 = 1;
@@ -21,18 +21,23 @@ pub(super) const ENGINE_SCHEMA: &[u8] = include_bytes!("rules-1.schema");
 pub(crate) struct ReleasedType {
     today: Describe,
     then: Option<Describe>,
+    /// Reads a table of such components, whose entities have been checked, and gives the hash that it had.
+    pub(super) hash_table: Option<HashTable>,
 }
 
+pub(super) type HashTable = fn(&mut Reader<'_>) -> Result<u64, DecodeError>;
+
 impl ReleasedType {
-    /// A part as the release stored it.
-    pub(super) fn of(part: &StoredPart, game: &Game, layouts: &mut Layouts) -> Option<StoredPart> {
-        let mut known = game.0.released_types.iter();
-        let layout = match known.find(|it| (it.today)(layouts) == part.layout) {
-            Some(found) => found.then?(layouts),
-            None => part.layout,
-        };
+    /// What the game has said of a part's type.
+    pub(super) fn of(part: &StoredPart, game: &Game, layouts: &mut Layouts) -> Option<Self> {
+        let mut known = game.0.released_types.iter().copied();
+        known.find(|it| (it.today)(layouts) == part.layout)
+    }
+
+    /// The part as the release stored it, if it was there.
+    pub(super) fn stored(self, part: &StoredPart, layouts: &mut Layouts) -> Option<StoredPart> {
         Some(StoredPart {
-            layout,
+            layout: self.then?(layouts),
             ..part.clone()
         })
     }
@@ -40,21 +45,27 @@ impl ReleasedType {
 
 /// Saves of Phalanx 0.1.0, which have no schema. A game's types are taken to be today's, but for these.
 impl GameBuilder {
-    /// Says that a component, resource, order or field of the type `Today` was stored as `Then`.
+    /// Says that a component or an order of the type `Today` was stored as `Then`.
     /// Its values are loaded by names.
     pub fn released_as<Today: State, Then: State>(mut self) -> Self {
         self.registry.released_types.push(ReleasedType {
             today: Today::layout,
             then: Some(Then::layout),
+            hash_table: Some(|reader| Ok(Store::<Then>::read(reader, &|_| true)?.rehash())),
         });
         self
     }
 
     /// Says that the order of this type did not exist then, so that those after it keep their numbers.
+    /// A game that builds on this one may have had an order of that name, which then takes its place.
     pub fn unreleased<Today: Order>(mut self) -> Self {
+        for order in &mut self.registry.orders {
+            order.gives_way |= order.name == Today::NAME;
+        }
         self.registry.released_types.push(ReleasedType {
             today: Today::layout,
             then: None,
+            hash_table: None,
         });
         self
     }

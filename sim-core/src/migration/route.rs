@@ -6,7 +6,7 @@ use super::dropped::Loss;
 use super::error::{Fault, MigrationError, Source};
 use super::names::heirs;
 use super::plan::{Plan, PlanId, Plans, field_heirs};
-use super::release::ReleasedType;
+use super::release::{HashTable, ReleasedType};
 use super::steps::{Input, Step};
 use crate::Game;
 use crate::schema::{Part, StoredPart};
@@ -18,6 +18,8 @@ pub(super) struct TodaysPart {
     pub former: Vec<&'static str>,
     /// The part as it is taken to have been in the release, unless it was not there.
     pub released: Option<StoredPart>,
+    /// How to hash it as it was then, if it is a component whose type has changed since.
+    pub hash_released: Option<HashTable>,
 }
 
 impl TodaysPart {
@@ -27,8 +29,12 @@ impl TodaysPart {
             let renames = renames.filter(|it| it.0 == known.part && it.2 == known.name);
             let former = known.info.renamed_from.iter().copied();
             let described = known.stored(&mut plans.layouts);
+            let changed = ReleasedType::of(&described, game, &mut plans.layouts);
             Self {
-                released: ReleasedType::of(&described, game, &mut plans.layouts),
+                released: changed.map_or(Some(described.clone()), |it| {
+                    it.stored(&described, &mut plans.layouts)
+                }),
+                hash_released: changed.and_then(|it| it.hash_table),
                 described,
                 former: former.chain(renames.map(|it| it.1)).collect(),
             }

@@ -155,13 +155,13 @@ impl<'a> Migration<'a> {
             false => error,
         };
         let tables = self.rewrite_tables(&mut pass, reader, &mut bytes);
-        tables.map_err(blame)?;
+        let starts = tables.map_err(blame)?;
         let losses = pass.losses();
         let state = Rewritten {
             bytes,
             taken: pass.taken,
         };
-        let hash = self.check_hash(&stored, &state, &setup, runtime);
+        let hash = self.check_hash(&stored, &starts, &state, &setup, runtime);
         hash.map_err(blame)?;
         let patch = Patch {
             played,
@@ -203,15 +203,17 @@ impl<'a> Migration<'a> {
         self.routes.iter().filter(|it| it.stored.part.is_table())
     }
 
-    /// Appends today's tables. One that is new is as in a new world.
-    fn rewrite_tables<'p>(
+    /// Appends today's tables. One that is new is as in a new world. Returns where each stored one began.
+    fn rewrite_tables<'p, 'r>(
         &'p self,
         pass: &mut Pass<'p>,
-        reader: &mut Reader<'_>,
+        reader: &mut Reader<'r>,
         out: &mut Vec<u8>,
-    ) -> Result<(), MigrationError> {
+    ) -> Result<Vec<Reader<'r>>, MigrationError> {
+        let mut starts = Vec::new();
         let mut tables = vec![None; self.game.0.tables.len()];
         for route in self.tables() {
+            starts.push(reader.clone());
             let mut bytes = Vec::new();
             match route.stored.part {
                 Part::Component => rewrite_components(pass, route, reader, &mut bytes)?,
@@ -229,7 +231,15 @@ impl<'a> Migration<'a> {
                 None => (known.new)(false).visit(&mut Writer(out)),
             }
         }
-        Ok(())
+        Ok(starts)
+    }
+
+    /// How to hash a component that is stored in the type which the game says that the release had.
+    fn released_hasher(&self, route: &Route) -> Option<release::HashTable> {
+        let heir = &self.today[route.heir?];
+        let is_released = heir.released.as_ref()?.layout == route.stored.layout;
+        heir.hash_released
+            .filter(|_| is_released && route.is(Part::Component))
     }
 
     /// A bare snapshot has no checksum, but its hash can be worked out again while every value
@@ -237,11 +247,14 @@ impl<'a> Migration<'a> {
     fn check_hash(
         &self,
         stored: &Stored<'_>,
+        starts: &[Reader<'_>],
         state: &Rewritten,
         setup: &Arc<Setup>,
         runtime: &Runtime,
     ) -> Result<(), MigrationError> {
-        let is_hashable = |route: &Route| route.is_unchanged || route.is(Part::Event);
+        let is_hashable = |route: &Route| {
+            route.is_unchanged || route.is(Part::Event) || self.released_hasher(route).is_some()
+        };
         if stored.is_checked
             || stored.header.rules != release::RULES
             || !self.tables().all(is_hashable)
@@ -250,9 +263,17 @@ impl<'a> Migration<'a> {
         }
         let mut world = World::empty(self.game, setup.clone(), runtime)?;
         world.read_state(&mut Reader::new(&state.bytes), None)?;
-        let tables = self.tables().map(|route| route.heir);
+        let hash_of_table =
+            |(route, start): (&Route, &Reader<'_>)| match self.released_hasher(route) {
+                Some(hash) => hash(&mut start.clone()).map_err(damaged),
+                None => Ok(route
+                    .heir
+                    .map_or(0, |heir| world.core.tables[heir].rehash())),
+            };
+        let tables = self.tables().zip(starts).map(hash_of_table);
+        let tables: Vec<u64> = tables.collect::<Result<_, _>>()?;
         let paths = release::paths_hash(&mut stored.reader.clone()).map_err(damaged)?;
-        let computed = world.hash_under_rules_1(stored.header.setup, paths, tables);
+        let computed = world.hash_under_rules_1(stored.header.setup, paths, &tables);
         let saved = stored.hash;
         match computed == saved {
             true => Ok(()),

@@ -39,7 +39,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The ghosts that a survey's team believes in, and that would stop its units.
-    fn ghosts_in_way(self, survey: Survey) -> impl Iterator<Item = &'a Ghost> {
+    pub(super) fn ghosts_in_way(self, survey: Survey) -> impl Iterator<Item = &'a Ghost> {
         let player = self.teams.first_of(survey.team);
         self.ghosts.iter().filter(move |ghost| {
             let building = &ghost.building;

@@ -34,6 +34,10 @@ impl<'a> Frame<'a> {
         self.origin + self.map.corner_of(tile)
     }
 
+    pub fn centre_of(&self, tile: Tile) -> Vec2 {
+        self.origin + self.map.centre_of(tile)
+    }
+
     pub fn tile_at(&self, point: Vec2) -> Tile {
         self.map.tile_at(point - self.origin)
     }
@@ -50,9 +54,6 @@ impl<'a> Frame<'a> {
         let (right, bottom) = self.tile_at(point + Vec2::splat(range));
         let lines = |first: i32, last: i32| first.max(0)..(last + 1).min(SIDE as i32);
         let tiles = lines(top, bottom).flat_map(move |y| lines(left, right).map(move |x| (x, y)));
-        let half = Vec2::splat(self.map.tile_size() / 2);
-        tiles.filter(move |&tile| {
-            range > Fx::ZERO && (self.corner_of(tile) + half).is_within(range, point)
-        })
+        tiles.filter(move |&tile| range > Fx::ZERO && self.centre_of(tile).is_within(range, point))
     }
 }

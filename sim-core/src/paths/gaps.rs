@@ -6,6 +6,7 @@
 use super::eikonal::{Bits, SIDE};
 use super::frame::Frame;
 use super::graph::Tile;
+use super::sector::SIDES;
 use crate::collision::Part;
 use crate::setup::Walls;
 use crate::{Fx, Rect, State, Vec2};
@@ -71,14 +72,32 @@ pub(super) fn find(
     }
     found.sort_unstable();
     let by_tile = found.chunk_by(|a, b| a.0 == b.0);
-    by_tile.map(|it| gap_tile(frame, it)).collect()
+    let points = Vec::from_iter(by_tile.map(|it| (it[0].0, midway(it))));
+    // A passable tile is joined to all beside it, also to one that lies beyond a thin building.
+    let is_sound = |&&((x, y), point): &&(Tile, Vec2)| {
+        SIDES.into_iter().all(|(right, down)| {
+            let tile = (x + right, y + down);
+            let in_gap = points.binary_search_by_key(&tile, |it| it.0);
+            let other = in_gap.map_or(frame.centre_of(tile), |index| points[index].1);
+            !fits(frame, walls, buildings, other)
+                || buildings.iter().all(|it| it.cast(point, other).is_none())
+        })
+    };
+    let sound = points.iter().filter(is_sound);
+    sound
+        .map(|&(tile, point)| gap_tile(frame, tile, point))
+        .collect()
 }
 
 /// A tile is passed midway between the points at which the axis enters and leaves it.
-fn gap_tile(frame: &Frame<'_>, crossings: &[(Tile, Vec2)]) -> GapTile {
-    let (tile, first) = crossings[0];
+fn midway(crossings: &[(Tile, Vec2)]) -> Vec2 {
+    let (_, first) = crossings[0];
     let (_, last) = crossings[crossings.len() - 1];
-    let offset = first + (last - first) / 2 - frame.corner_of(tile);
+    first + (last - first) / 2
+}
+
+fn gap_tile(frame: &Frame<'_>, tile: Tile, point: Vec2) -> GapTile {
+    let offset = point - frame.corner_of(tile);
     let parts = |length: Fx| {
         let parts = (length * GapTile::PARTS / frame.map.tile_size()).floor();
         parts.clamp(0, GapTile::PARTS - 1) as u8

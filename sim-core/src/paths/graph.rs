@@ -87,7 +87,7 @@ pub(super) struct Block {
 impl Block {
     /// The sectors whose tiles depend on an area, or on a cliff that it makes.
     pub fn reaching(map: &Map, area: Rect, survey: Survey) -> Self {
-        let margin = survey.gap_margin() + 1;
+        let margin = survey.gap_margin() + 2;
         let (left, top) = map.tile_at(area.min);
         let (right, bottom) = map.tile_at(area.max);
         let lines = |low: i32, high: i32, tiles: u32| {

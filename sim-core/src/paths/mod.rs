@@ -165,7 +165,10 @@ impl Paths {
     /// Makes the graphs, and works out again the results that the adopted state says are ready.
     /// False if that doesn't fit the graphs.
     pub fn resume(&mut self, sources: Sources<'_>, workers: Workers) -> bool {
-        if !self.traffic.is_sound(sources.terrain.map()) {
+        if !self
+            .traffic
+            .is_sound(sources.terrain.map(), sources.teams.count())
+        {
             return false;
         }
         let watched = self.traffic.watched().map(|(survey, _)| survey);

@@ -261,9 +261,10 @@ impl Route {
         let margin = PORTAL_WIDTH * sector.most;
         let mut costs = graph.exits(subsector).map(|node| self.cost(graph, node));
         let is_home = subsector == self.home.subsector;
+        // By then it has found any way round that is better than one through a barred tile or two.
         let is_far_beyond = |cost: u32| cost + margin + 2 * BARRED <= bound;
-        sector.is_barred && (is_home && is_far_beyond(0) || costs.clone().any(is_far_beyond))
-            || costs.all(|cost| cost + margin <= bound)
+        let has_gone_far = is_home && is_far_beyond(0) || costs.clone().any(is_far_beyond);
+        (sector.is_barred && has_gone_far) || costs.all(|cost| cost + margin <= bound)
     }
 
     /// The cost from the node `end` to home, if units at `start` get well on toward `end` by this route.

@@ -187,11 +187,14 @@ fn add_portals(portals: &mut Vec<Portal>, side: usize, own: &[u16; SIDE], beyond
         (own[along] != 0 && beyond[along] != 0).then_some(own[along] + beyond[along])
     });
     // Barred tiles part an opening as walls do, unless they are all of it.
-    let is_barred = |sum: &Option<u16>| sum.is_some_and(|sum| u32::from(sum) > BARRED);
+    let is_barred = |along: usize| u32::from(own[along].max(beyond[along])) == BARRED;
+    let mut first = 0;
     for opening in sums.chunk_by_mut(|a, b| a.is_some() == b.is_some()) {
-        if !opening.iter().all(is_barred) {
-            let barred = opening.iter_mut().filter(|sum| is_barred(sum));
-            barred.for_each(|sum| *sum = None);
+        let tiles = first..first + opening.len();
+        first = tiles.end;
+        if !tiles.clone().all(is_barred) {
+            let barred = opening.iter_mut().zip(tiles).filter(|it| is_barred(it.1));
+            barred.for_each(|(sum, _)| *sum = None);
         }
     }
     let mut start = 0;

@@ -35,7 +35,8 @@ impl Survey {
     pub fn of(kinds: &Kinds, kind: KindId, radius: Fx, team: Team, map: &Map) -> Option<Self> {
         let params = kinds.get(kind);
         let mut width = map.line_at(radius * (2 * PARTS) - Fx::STEP) + 1;
-        if width > WIDEST_IN_GAPS * PARTS {
+        // A graph for every radius that a command can give would be too many.
+        if width > WIDEST_IN_GAPS * PARTS || radius != params.radius {
             width = (map.line_at(radius * 2 - Fx::STEP) + 1).min(WIDEST) * PARTS;
         }
         (params.domain == Domain::Ground).then_some(Self {

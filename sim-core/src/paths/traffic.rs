@@ -8,12 +8,14 @@ mod census;
 mod standing;
 mod tolls;
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 pub(super) use tolls::Tolls;
 
 use super::graph::SectorId;
 use super::surveys::Survey;
+use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::sight::Team;
 use crate::state::hash_of;
@@ -32,9 +34,10 @@ const CHANGES_A_TICK: usize = 2;
 /// The most sectors with tolls that a team has, and the most at which it still takes on a queue.
 const KEPT_SECTORS: usize = 256;
 const KEPT_QUEUES: usize = 16;
-/// A change has a survey's routes and flow fields worked out again. Its queues wait for a tick for
-/// each so many steps that this takes, and then have their censuses within so many ticks.
-const STEPS_A_TICK: u32 = 2048;
+/// A change of tolls has a survey's routes and flow fields worked out again. To keep that to so many
+/// steps a tick on average, a large army's queues get their censuses in rounds, with pauses between.
+const UPKEEP_STEPS: u32 = 2048;
+/// The ticks of such a round.
 const ROUND: u32 = (KEPT_QUEUES / CHANGES_A_TICK) as u32;
 
 /// A sector, as the units of one survey find it.
@@ -56,9 +59,17 @@ struct Watch {
     lapses: Tick,
     reports: u8,
     /// Whether a unit there has met standing ones.
-    is_barred: bool,
+    has_met_standing: bool,
     /// Whether any are known or said to be there.
     has_standing: bool,
+}
+
+/// The order of a team's censuses: standing units that it has just met, and then the longest overdue.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Urgency {
+    is_no_new_barrier: bool,
+    due: Tick,
+    reports: Reverse<u8>,
 }
 
 /// The part of [`Traffic`] that is saved.
@@ -117,9 +128,10 @@ impl Traffic {
     }
 
     /// Whether a restored state is one that a match could have made, if its surveys are.
-    pub fn is_sound(&self, map: &Map) -> bool {
+    pub fn is_sound(&self, map: &Map, teams: usize) -> bool {
         let TrafficState { watches, tolls, .. } = &self.state;
-        watches.keys().all(|key| key.1.is_on(map))
+        tolls.len() <= KEPT_SECTORS * teams
+            && watches.keys().all(|key| key.1.is_on(map))
             && tolls
                 .iter()
                 .all(|(key, it)| watches.contains_key(key) && it.is_sound(map))
@@ -130,41 +142,44 @@ impl Traffic {
             due: now,
             lapses: now,
             reports: 0,
-            is_barred: false,
+            has_met_standing: false,
             has_standing: false,
         })
     }
 
-    /// Forgets the sectors that have had too few reports for a census, and lists the next that are
-    /// due. The teams take turns. Each has its standing units first, then the queues that it knows,
-    /// and then the longest.
-    fn due(&mut self, now: Tick) -> Vec<TrafficKey> {
-        let TrafficState {
-            watches,
-            tolls,
-            pauses,
-        } = &mut self.state;
-        pauses.retain(|_, &mut (_, end)| now < end);
-        let mut due = Vec::new();
-        watches.retain(|key, watch| {
-            let known = tolls.get(key);
-            let is_standing = watch.has_standing;
-            let is_paused = pauses.get(&key.0).is_some_and(|&(start, _)| start <= now);
-            let is_wanted = known.is_some() || watch.reports >= URGENT;
-            if !(is_standing || known.is_some() || now < watch.due.after(INTERVAL)) {
-                return false;
-            }
-            if watch.due <= now && (is_standing || is_wanted && !is_paused) {
-                let fewness = u8::MAX
-                    - if known.is_some() {
-                        u8::MAX
-                    } else {
-                        watch.reports
-                    };
-                due.push((key.0.team, (!is_standing, fewness, watch.due), *key));
-            }
-            true
+    /// Forgets the sectors that have had too few reports for a census, and the pauses that are over.
+    fn forget(&mut self, now: Tick) {
+        let state = &mut self.state;
+        state.pauses.retain(|_, &mut (_, end)| now < end);
+        state.watches.retain(|key, watch| {
+            watch.has_standing || state.tolls.contains_key(key) || now < watch.due.after(INTERVAL)
         });
+    }
+
+    /// How urgent a sector's census is, if it is due.
+    fn urgency(&self, key: TrafficKey, watch: &Watch, now: Tick) -> Option<Urgency> {
+        let is_known = self.state.tolls.contains_key(&key);
+        let pause = self.state.pauses.get(&key.0);
+        let is_paused = pause.is_some_and(|&(start, _)| start <= now);
+        let is_queue = (is_known || watch.reports >= URGENT) && !is_paused;
+        (watch.due <= now && (watch.has_standing || is_queue)).then_some(Urgency {
+            is_no_new_barrier: is_known || !watch.has_standing,
+            due: watch.due,
+            reports: Reverse(watch.reports),
+        })
+    }
+
+    /// The next sectors that are due, but for those of a `busy` survey. The teams take turns.
+    fn due(&self, now: Tick, busy: Option<Survey>) -> Vec<TrafficKey> {
+        let watches = self
+            .state
+            .watches
+            .iter()
+            .filter(|(key, _)| Some(key.0) != busy);
+        let mut due =
+            Vec::from_iter(watches.filter_map(|(&key, watch)| {
+                Some((key.0.team, self.urgency(key, watch, now)?, key))
+            }));
         due.sort_unstable();
         let by_team = due.chunk_by(|a, b| a.0 == b.0);
         let mut turns = Vec::from_iter(by_team.flat_map(|of_team| {
@@ -172,6 +187,7 @@ impl Traffic {
             first.map(|(turn, &(team, _, key))| (turn, hash_of(0, &(team, now)), key))
         }));
         turns.sort_unstable();
+        turns.truncate(CENSUSES_A_TICK);
         turns.into_iter().map(|(_, _, key)| key).collect()
     }
 
@@ -212,28 +228,33 @@ fn hash_of_tolls(key: &TrafficKey, tolls: &Tolls) -> u64 {
 }
 
 impl Core {
-    /// Takes one tick's reports and censuses. Returns whether the graphs need an update.
-    pub fn update_traffic(&mut self, holdups: &[Holdup]) -> bool {
+    /// Takes one tick's reports and censuses. Returns how many censuses that were.
+    pub fn update_traffic(&mut self, holdups: &[Holdup], workers: Workers) -> u64 {
         let now = self.tick;
         let traffic = &mut self.paths.traffic;
         for holdup in holdups {
             let watch = traffic.watch((holdup.survey, holdup.sector), now);
             watch.reports = watch.reports.saturating_add(1);
-            watch.is_barred |= holdup.by_standing;
+            watch.has_met_standing |= holdup.by_standing;
             watch.has_standing |= holdup.by_standing;
         }
-        let mut changes = 0;
-        let mut due = traffic.due(now);
+        traffic.forget(now);
         // A change would start such a search again, and it might never end.
         let busy = self.paths.scheduler.long_search();
-        due.retain(|key| Some(key.0) != busy);
-        for key in due.into_iter().take(CENSUSES_A_TICK) {
+        let mut censuses = 0;
+        let mut changes = 0;
+        for key in self.paths.traffic.due(now, busy) {
+            workers.check_halt();
+            censuses += 1;
             changes += usize::from(self.take_census(key));
             if changes == CHANGES_A_TICK {
                 break;
             }
         }
-        changes > 0
+        if changes > 0 {
+            self.update_path_graphs(workers);
+        }
+        censuses
     }
 
     /// Returns whether the cost of a tile has changed.
@@ -250,10 +271,10 @@ impl Core {
         let is_wanted = has_room && now < watch.lapses;
         let new = is_wanted.then(|| census::take(self, key, old)).flatten();
 
-        let pause = paths.scheduler.steps_of(survey) / STEPS_A_TICK;
+        let pause = paths.scheduler.steps_of(survey) / UPKEEP_STEPS;
         let traffic = &mut self.paths.traffic;
         // A row of standing units that runs on into the next sector is learnt as a whole.
-        if let Some(new) = new.as_ref().filter(|_| watch.is_barred) {
+        if let Some(new) = new.as_ref().filter(|_| watch.has_met_standing) {
             let beyond = new.taken_borders().filter_map(|step| sector.beside(step));
             for other in beyond.filter(|it| it.is_on(self.terrain.map())) {
                 if traffic.tolls((survey, other)).is_none() {
@@ -265,7 +286,7 @@ impl Core {
         }
         watch.due = now.after(INTERVAL);
         watch.reports = 0;
-        watch.is_barred = false;
+        watch.has_met_standing = false;
         watch.has_standing = new.as_ref().is_some_and(Tolls::has_standing);
         traffic.state.watches.insert(key, watch);
         let is_change = traffic.set(key, new);

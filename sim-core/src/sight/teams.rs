@@ -67,6 +67,10 @@ impl Teams {
         a != b && usize::from(a.max(b).0) < self.members.len() - 1
     }
 
+    pub fn count(&self) -> usize {
+        self.members.len()
+    }
+
     pub fn has(&self, team: Team) -> bool {
         usize::from(team.0) < self.members.len()
     }

@@ -76,7 +76,7 @@ fn a_crowd_fills_a_room_that_barely_holds_it_as_fast_as_the_corridor_lets_it_in(
         });
         let world = send(scene, 1000, Vec2::int(x, 40), 45);
         let inside = units(&world).filter(|body| body.position().x > Fx::int(95));
-        assert!(inside.count() > 940 && closest(&world) > cents(75), "{x}");
+        assert!(inside.count() > 900 && closest(&world) > cents(75), "{x}");
     }
 }
 

@@ -18,7 +18,12 @@ fn gets_through(mut scene: Scene, radius: i32, from: Vec2, to: Vec2) -> bool {
     march(&mut world, 12);
     let body = world.bodies().next().unwrap();
     let expected = [MarchEnd::OutOfReach, MarchEnd::Arrived][usize::from(can_reach)];
-    assert_eq!(body.march_end(), Some(expected), "{body:?}");
+    assert_eq!(
+        body.march_end(),
+        Some(expected),
+        "{body:?} {:?}",
+        world.setup().obstacles.first()
+    );
     assert_eq!(body.position() == to, can_reach);
     can_reach
 }
@@ -79,6 +84,20 @@ fn a_unit_passes_between_two_corners_that_its_square_does_not_fit() {
         let found = gets_through(scene, radius, Vec2::int(20, 20), Vec2::int(45, 45));
         assert_eq!(found, fits, "{radius}");
     }
+}
+
+#[test]
+fn a_gap_along_a_thin_fence_leads_nobody_through_the_fence() {
+    let mut scene = Scene::new(64, 64, |x, y| x == 9 && (20..40).contains(&y));
+    for along in 0..320 {
+        scene.obstacle(Vec2::new(cents(1085), cents(along * 20)), cents(12));
+    }
+    assert!(!gets_through(
+        scene,
+        30,
+        Vec2::int(5, 10),
+        Vec2::int(40, 30)
+    ));
 }
 
 #[test]

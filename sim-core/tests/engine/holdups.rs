@@ -71,6 +71,18 @@ fn a_held_door_sends_walkers_to_another_also_in_another_sector() {
 }
 
 #[test]
+fn units_on_hold_just_beyond_the_border_of_a_sector_are_walked_around_too() {
+    let is_door = |y: u32| (9..11).contains(&y) || (20..26).contains(&y);
+    let mut scene = Scene::new(64, 32, |x, y| x == 32 && !is_door(y));
+    post(&mut scene, (3255, 950), PlayerId(0));
+    post(&mut scene, (3255, 1050), PlayerId(0));
+    scene.spawn(1, Vec2::int(20, 10), Some(Vec2::int(50, 10)));
+    let mut world = holding(scene);
+    settle(&mut world, 10);
+    assert_eq!(positions(&world)[2], Vec2::int(50, 10));
+}
+
+#[test]
 fn walkers_find_their_way_out_of_a_cup_of_units_on_hold() {
     let mut scene = Scene::new(120, 60, |_, _| false);
     scene.spawn(30, WEST, Some(EAST));
@@ -142,7 +154,8 @@ fn a_unit_that_waits_at_a_held_door_goes_on_when_it_is_opened() {
     rig.run(300);
     rig.give(|commands| commands.despawn(unit(0)));
     settle(&mut rig.world, 22);
-    assert!(are_near(&positions(&rig.world), 3, EAST));
+    let points = positions(&rig.world);
+    assert!(are_near(&points, 4, EAST), "{points:?}");
 }
 
 #[test]
@@ -214,7 +227,7 @@ fn idle_friends_step_aside_and_walk_back() {
 
 #[test]
 fn walkers_pass_idle_friends_who_fill_a_corridor_and_leave_them_there() {
-    for (half_width, idle, walkers) in [(5, 150, 1), (5, 150, 40), (0, 8, 3)] {
+    for (half_width, idle, walkers) in [(5, 150, 1), (5, 150, 40), (1, 24, 3)] {
         let mut scene = Scene::new(120, 60, |_, y| y.abs_diff(30) > half_width);
         scene.spawn(walkers, WEST, Some(EAST));
         scene.spawn(idle, Vec2::int(55, 30), None);

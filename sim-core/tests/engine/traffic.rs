@@ -123,7 +123,7 @@ fn two_way_traffic_clears_on_any_bridge_in_all_eight_orientations() {
             let seconds = 12 + (counts[0] + counts[1]) * radius as u32 / 60;
             let mut world = scene.world();
             let has_crossed = |body: &Body| {
-                let is_first = body.entity().id() < counts[0].into();
+                let is_first = body.entity().id() < u64::from(counts[0]);
                 let goal = if is_first { east } else { west };
                 body.position().is_within(Fx::int(20), goal)
             };
@@ -147,7 +147,7 @@ fn crowds_that_meet_on_a_narrow_bridge_squeeze_past_and_do_not_merge() {
         scene.spawn(count, Vec2::int(100, 30), Some(Vec2::int(20, 30)));
         let mut world = scene.world();
         assert!(
-            march(&mut world, seconds) < count as usize * 2 / 3,
+            march(&mut world, seconds) < count as usize / width as usize,
             "{width}"
         );
         let crossed = |(number, point): (u32, Vec2)| (number < count) == (point.x > Fx::int(60));

@@ -1,7 +1,8 @@
 //! Plays a few ticks of whatever world an input made, with bots and every kind of order.
 
 use phalanx_game::orders::{
-    Attack, AttackMove, Build, Cancel, Hold, Move, Patrol, Produce, Rally, Resign, Stop,
+    Attack, AttackMove, Build, Cancel, Follow, Formation, Hold, Move, Patrol, Produce, Rally,
+    Resign, Stop,
 };
 use phalanx_protocol::{Entry, Turn};
 use phalanx_sim::setup::Setup;
@@ -60,36 +61,37 @@ fn any_order(world: &World) -> Option<Entry> {
     let queue = dice.below(2) == 0;
     let kind = pick(&setup.kinds, dice).name.clone();
     let count = 2;
-    let bytes = match dice.below(41) {
-        40 => game.order(units, &Resign { queue }),
-        lot => match lot % 10 {
-            0 => game.order(
-                units,
-                &Move {
-                    queue,
-                    ..Move::to(to)
-                },
-            ),
-            1 => game.order(
-                units,
-                &AttackMove {
-                    queue,
-                    ..AttackMove::to(to)
-                },
-            ),
-            2 => game.order(
-                units,
-                &Patrol {
-                    queue,
-                    ..Patrol::to(to)
-                },
-            ),
+    let formations = [
+        Formation::Loose,
+        Formation::Keep,
+        Formation::Line,
+        Formation::Box,
+    ];
+    let formation = *pick(&formations, dice);
+    let together = dice.below(2) == 0;
+    let span = to * i32::from(dice.below(4) == 0);
+    macro_rules! march {
+        ($order:ident) => {{
+            let mut order = $order::to(to).in_formation(formation);
+            order.queue = queue;
+            order.together = together;
+            order.span = span;
+            order
+        }};
+    }
+    let bytes = match dice.below(45) {
+        44 => game.order(units, &Resign { queue }),
+        lot => match lot % 11 {
+            0 => game.order(units, &march!(Move)),
+            1 => game.order(units, &march!(AttackMove)),
+            2 => game.order(units, &march!(Patrol)),
             3 => game.order(units, &Attack { target, queue }),
             4 => game.order(units, &Stop { queue }),
             5 => game.order(units, &Hold { queue }),
             6 => game.order(units, &Produce { kind, count, queue }),
             7 => game.order(units, &Cancel),
             8 => game.order(units, &Rally { to, queue }),
+            9 => game.order(units, &Follow { target, queue }),
             _ => game.order(
                 units,
                 &Build {

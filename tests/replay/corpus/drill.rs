@@ -1,7 +1,7 @@
 //! What the players of `drill.ron` do: every order, plain and queued, and a forfeit.
 
 use phalanx_game::orders::{
-    Attack, AttackMove, Build, Cancel, Hold, Move, Patrol, Produce, Rally, Resign, Stop,
+    Attack, AttackMove, Build, Cancel, Follow, Hold, Move, Patrol, Produce, Rally, Resign, Stop,
 };
 use phalanx_protocol::Entry;
 use phalanx_sim::{Body, Entity, Order, PlayerId, Vec2, World};
@@ -55,15 +55,7 @@ fn lead_the_army(turn: &mut Gathered<'_>) {
     let queue = true;
     let to = Vec2::int(40, 34);
     turn.order(0, 0, "infantry", Move::to(walk));
-    turn.order(
-        1,
-        0,
-        "infantry",
-        Move {
-            queue,
-            ..Move::to(to)
-        },
-    );
+    turn.order(1, 0, "infantry", Move::to(to).queued());
     turn.order(2, 0, "infantry", Hold { queue });
     turn.order(0, 0, "tank", Move::to(to));
     turn.order(30, 0, "tank", Stop::default());
@@ -72,25 +64,12 @@ fn lead_the_army(turn: &mut Gathered<'_>) {
     turn.order(0, 0, "artillery", Move::to(walk));
     turn.order(50, 0, "artillery", Hold::default());
     turn.order(60, 0, "artillery", Move::to(walk));
-    turn.order(
-        61,
-        0,
-        "artillery",
-        AttackMove {
-            queue,
-            ..AttackMove::to(push)
-        },
-    );
+    turn.order(61, 0, "artillery", AttackMove::to(push).queued());
     turn.order(0, 0, "aircraft", Patrol::to(Vec2::int(36, 8)));
-    turn.order(
-        1,
-        0,
-        "aircraft",
-        Patrol {
-            queue,
-            ..Patrol::to(patrol)
-        },
-    );
+    turn.order(1, 0, "aircraft", Patrol::to(patrol).queued());
+
+    turn.follow(100, "tank", "artillery", false);
+    turn.follow(110, "tank", "engineer", true);
 
     turn.order(170, 0, "infantry", AttackMove::to(push));
     turn.order(170, 0, "tank", AttackMove::to(push));
@@ -133,6 +112,14 @@ impl Gathered<'_> {
                 sequence: 0,
                 bytes,
             });
+        }
+    }
+
+    /// Player 0 follows its own first unit of a kind.
+    fn follow(&mut self, tick: u32, kind: &str, target: &str, queue: bool) {
+        let target = self.units(0, target).next();
+        if let Some(target) = target {
+            self.order(tick, 0, kind, Follow { target, queue });
         }
     }
 

@@ -48,6 +48,10 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             scripted(&standard, "standard/giants", 120),
         ),
         (
+            "replays/standard/traffic.replay",
+            scripted(&standard, "standard/traffic", 420),
+        ),
+        (
             "replays/standard/rout.replay",
             scripted(&standard, "standard/rout", 120),
         ),

@@ -185,8 +185,8 @@ export class Commander {
   }
 
   /**
-   * A right click or a tap. It cancels an armed action. Else those who can hit an enemy there attack it, the others
-   * who move go there, and the other factories rally there.
+   * A right click or a tap. It cancels an armed action. Else a friend there is followed. Or those who can hit an
+   * enemy there attack it, the others who move go there, and the other factories rally there.
    * @param {[number, number]} point
    * @param {number | undefined} slot The unit there.
    * @param {boolean} shift
@@ -197,6 +197,9 @@ export class Commander {
     const to = ground.nearest(...point);
     const queue = shift || this.isQueueing;
     const attacks = this.#attack(slot, queue);
+    if (slot !== undefined && this.#isLeader(slot) && this.#hasAny(moves)) {
+      return this.#give("Follow", moves, { target: this.#stage.field.units.id[slot], queue });
+    }
     const march = rules.orders.has("Move") ? "Move" : [...rules.orders.keys()].find((order) => !isStandard(order));
     if (march) this.#sendTo(march, (kind) => moves(kind) && !attacks(kind), to, queue);
     this.#sendTo("Rally", (kind) => produces(kind) && !moves(kind) && !attacks(kind), to, queue);
@@ -232,6 +235,16 @@ export class Commander {
   #arm(action) {
     this.armed = action;
     this.#isChaining = false;
+  }
+
+  /**
+   * Whether a right click on a unit follows it: it is a friend that moves, and is not selected itself.
+   * @param {number} slot
+   */
+  #isLeader(slot) {
+    const { field, selection } = this.#stage;
+    const isFriend = this.#session.isAlly(field.units.player[slot]) && moves(field.kindAt(slot));
+    return isFriend && !selection.members.has(field.units.id[slot]) && field.rules.orders.has("Follow");
   }
 
   #isHeldUp() {

@@ -67,7 +67,7 @@ export class Pointer {
       press.hasMoved ||= !press.pans && distance(camera.toScreen(...press.anchor), press.at) > FINGER_DRAG;
     }
     const presses = [...this.#presses.values()];
-    const line = presses.find((it) => isLine(it, camera) && commander.lineOrder);
+    const line = presses.find((it) => isLine(it) && commander.lineOrder);
     commander.line = line && [line.anchor, camera.toWorld(...line.at)];
     const press = presses.find((it) => it.hasMoved && !it.pans && it.button !== RIGHT);
     this.#box.hidden = !press || commander.armed !== undefined;
@@ -125,7 +125,7 @@ export class Pointer {
     const { shiftKey, ctrlKey, metaKey, timeStamp } = event;
     const point = camera.toWorld(...placeOf(event));
     if (press.button === RIGHT) {
-      if (isLine(press, camera) && commander.lineOrder) commander.standOn(press.anchor, point, shiftKey);
+      if (isLine(press) && commander.lineOrder) commander.standOn(press.anchor, point, shiftKey);
       else commander.direct(press.anchor, field.units.slotOf(press.unit), shiftKey);
     }
     if (press.button !== 0) return;
@@ -149,11 +149,11 @@ export class Pointer {
 }
 
 /**
+ * It goes by the pointer's own way, so that a click stays one while the camera pans.
  * @param {Press} press
- * @param {Stage["camera"]} camera
  */
-function isLine({ button, anchor, at }, camera) {
-  return button === RIGHT && distance(camera.toScreen(...anchor), at) >= LEAST_LINE;
+function isLine({ button, from, at }) {
+  return button === RIGHT && distance(from, at) >= LEAST_LINE;
 }
 
 /** @param {PointerEvent} event */

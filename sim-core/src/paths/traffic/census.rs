@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::TrafficKey;
 use super::standing::mark_standing;
-use super::tolls::{Disc, LONGEST_DELAY, Tolls};
+use super::tolls::{Disc, LONGEST_DELAY, MOST_STANDING, Tolls};
 use crate::paths::eikonal::SIDE;
 use crate::paths::frame::Frame;
 use crate::paths::surveys::Survey;
@@ -12,7 +12,7 @@ use crate::setup::Domain;
 use crate::sight::Target;
 use crate::space::{Which, tiers_of};
 use crate::world::Core;
-use crate::{Body, Rect};
+use crate::{Body, Query};
 
 /// It takes so many slowed units to begin a queue, so that a small group stays together. The queue
 /// lasts until there are fewer than so many.
@@ -27,7 +27,7 @@ const FULL_PACE: u32 = 64;
 #[derive(Default)]
 struct Count {
     friends: Vec<Disc>,
-    enemies: Vec<Disc>,
+    strangers: Vec<Disc>,
     /// The team's marching units, each with the part of its speed that it makes.
     marching: Vec<(Disc, u32)>,
 }
@@ -39,18 +39,17 @@ pub(super) fn take(
     old: Option<&Tolls>,
 ) -> Option<Tolls> {
     let frame = Frame::new(core.terrain.map(), survey, sector);
-    let remembered = old.map_or(&[][..], |old| &old.enemies);
-    let mut count = Count::of(core, survey, &frame, remembered);
+    let remembered = old.map_or(&[][..], |old| &old.strangers);
+    let mut count = Count::of(core, survey, &frame);
     let is_unseen = |&&(at, _): &&Disc| !is_seen(core, survey, Target::point(at));
-    count.enemies.extend(remembered.iter().filter(is_unseen));
-    thin_out(&mut count.enemies, &frame);
-    count.friends.extend(&count.enemies);
+    count.strangers.extend(remembered.iter().filter(is_unseen));
+    thin_out(&mut count.strangers, &frame);
+    count.friends.extend(&count.strangers);
     thin_out(&mut count.friends, &frame);
-    count.enemies.sort_unstable();
 
     let mut tolls = Tolls {
         delays: delays(&count.marching, &frame, old),
-        enemies: count.enemies,
+        strangers: count.strangers,
         ..Tolls::default()
     };
     mark_standing(core.path_sources(), &frame, &mut count.friends, &mut tolls);
@@ -58,7 +57,7 @@ pub(super) fn take(
 }
 
 impl Count {
-    fn of(core: &Core, survey: Survey, frame: &Frame<'_>, remembered: &[Disc]) -> Self {
+    fn of(core: &Core, survey: Survey, frame: &Frame<'_>) -> Self {
         let mut count = Self::default();
         let walker = core.kinds.get(survey.kind);
         let area = frame.area().grown(frame.width + frame.map.tile_size());
@@ -74,11 +73,10 @@ impl Count {
                 let pace = pace_of(core, body).filter(|_| team == survey.team);
                 count.marching.extend(pace.map(|pace| (disc, pace)));
             } else if body.is_holding() || params.stands_firm_against(walker, is_hostile) {
-                let is_remembered = remembered.binary_search(&disc).is_ok();
                 if team == survey.team {
                     count.friends.push(disc);
-                } else if is_remembered || is_noticed(core, survey, body) {
-                    count.enemies.push(disc);
+                } else if is_noticed(core, survey, body) {
+                    count.strangers.push(disc);
                 }
             }
         };
@@ -96,27 +94,23 @@ fn is_seen(core: &Core, survey: Survey, target: Target) -> bool {
 /// Whether a team sees a unit, or one of its own all but touches it.
 fn is_noticed(core: &Core, survey: Survey, body: &Body) -> bool {
     let is_touched = || {
+        let own = Query::new(core.collision()).of(core.teams.players(survey.team));
+        let walkers = own.matching(|own| core.kinds.of(own).domain == Domain::Ground);
         let reach = body.radius + body.radius / 4;
-        let mut is_touched = false;
-        let area = Rect::around(body.position, reach);
-        let tiers = tiers_of(Domain::Ground);
-        core.space
-            .bodies_in(tiers, Which::Plain(u32::MAX), area, |own| {
-                is_touched |= core.teams.of(own.player) == survey.team
-                    && own.position.is_within(reach + own.radius, body.position);
-            });
-        is_touched
+        walkers.nearest(body.position, reach).is_some()
     };
     let settled = core.visibility_to(survey.team, body);
     settled.unwrap_or_else(|| is_seen(core, survey, core.target(body))) || is_touched()
 }
 
-/// Keeps the largest disc of each half tile, which bounds the work on a stack.
+/// Bounds the work on a mass: it keeps the largest disc of each square that is small beside a tile or
+/// beside the survey's units.
 fn thin_out(discs: &mut Vec<Disc>, frame: &Frame<'_>) {
-    let half_tile = frame.map.tile_size().to_bits() / 2;
-    let cell = |&(at, _): &Disc| (at.x.to_bits() / half_tile, at.y.to_bits() / half_tile);
-    discs.sort_unstable_by_key(|disc| (cell(disc), -disc.1, disc.0));
-    discs.dedup_by_key(|disc| cell(disc));
+    let side = (frame.map.tile_size() / 2).max(frame.width / 4).to_bits();
+    let square = |&(at, _): &Disc| (at.x.to_bits() / side, at.y.to_bits() / side);
+    discs.sort_unstable_by_key(|disc| (square(disc), -disc.1, disc.0));
+    discs.dedup_by_key(|disc| square(disc));
+    discs.truncate(MOST_STANDING);
 }
 
 /// The part of the speed that it wants which a unit makes, unless it wants hardly any.

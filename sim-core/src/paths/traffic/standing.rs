@@ -11,6 +11,9 @@ use crate::paths::frame::Frame;
 use crate::paths::graph::{Tile, tile_of};
 use crate::{Fx, Rect, Vec2};
 
+/// A unit with more neighbours than this stands in a solid mass.
+const MOST_JOINS: usize = 64;
+
 pub(super) fn mark_standing(
     sources: Sources<'_>,
     frame: &Frame<'_>,
@@ -21,6 +24,11 @@ pub(super) fn mark_standing(
     let tile_size = frame.map.tile_size();
     let largest = standing.iter().map(|it| it.1).max().unwrap_or_default();
     let near_sector = frame.area().grown(frame.width + tile_size);
+    let mut buildings = Vec::new();
+    let ghosts = sources.ghosts_in_way(frame.survey);
+    buildings.extend(ghosts.flat_map(|ghost| ghost.building.outline().parts()));
+    sources.each_in_way(frame.survey, near_sector, |it| buildings.extend(it.parts()));
+    buildings.retain(|part| part.bounds().meets(near_sector));
     standing.sort_unstable();
     for (index, &(at, radius)) in standing.iter().enumerate() {
         let touch = radius + frame.width / 2;
@@ -38,10 +46,11 @@ pub(super) fn mark_standing(
             }
         };
         let later = standing[index + 1..].iter();
-        for &(other, size) in later.take_while(|it| it.0.x - at.x < reach + largest) {
-            if other.is_within(reach + size, at) {
-                join(Part::disc(other, size));
-            }
+        let within_reach = later
+            .take_while(|it| it.0.x - at.x < reach + largest)
+            .filter(|&&(other, size)| other.is_within(reach + size, at));
+        for &(other, size) in within_reach.take(MOST_JOINS) {
+            join(Part::disc(other, size));
         }
         let around = Rect::around(at, reach);
         let around = Rect {
@@ -51,7 +60,8 @@ pub(super) fn mark_standing(
         walls.each(around, |min| {
             join(Part::rect(Rect::sized(min, Vec2::splat(tile_size))));
         });
-        sources.each_in_way(frame.survey, around, |it| it.parts().for_each(&mut join));
+        let near = buildings.iter().filter(|part| part.bounds().meets(around));
+        near.copied().for_each(join);
     }
     for (taken, barred) in tolls.taken.iter_mut().zip(tolls.barred) {
         *taken |= barred;

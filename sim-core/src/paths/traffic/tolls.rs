@@ -14,8 +14,8 @@ use crate::{Body, Fx, State, Vec2};
 const TAKEN_FACTOR: u32 = 3;
 /// The longest delay: a queue makes a tile up to 16 times as dear.
 pub(super) const LONGEST_DELAY: u8 = 30;
-/// More enemies than a census remembers, which is one for each half tile.
-const MOST_ENEMIES: usize = 1 << 16;
+/// The most standing units that a census heeds. Fewer fill a sector.
+pub(super) const MOST_STANDING: usize = 2048;
 
 /// Where a unit stands, and its radius.
 pub(super) type Disc = (Vec2, Fx);
@@ -30,7 +30,7 @@ pub(in crate::paths) struct Tolls {
     /// By tile, how much longer a queue makes it to cross, in halves of the usual time.
     pub(super) delays: Option<Arc<[u8]>>,
     /// The standing units of other teams. They are remembered while their places are out of sight.
-    pub(super) enemies: Vec<Disc>,
+    pub(super) strangers: Vec<Disc>,
 }
 
 pub(super) fn has(bits: &Bits, (x, y): Tile) -> bool {
@@ -88,7 +88,7 @@ impl Tolls {
 
     pub(super) fn bytes(&self) -> u64 {
         let delays = self.delays.as_deref().map_or(0, size_of_val);
-        (size_of::<Self>() + delays) as u64 + bytes_of(&self.enemies)
+        (size_of::<Self>() + delays) as u64 + bytes_of(&self.strangers)
     }
 
     pub(super) fn is_sound(&self, map: &Map) -> bool {
@@ -99,7 +99,7 @@ impl Tolls {
             delays.len() == SIDE * SIDE && delays.iter().all(|&delay| delay <= LONGEST_DELAY)
         };
         self.delays.as_deref().is_none_or(are_delays)
-            && self.enemies.len() <= MOST_ENEMIES
-            && self.enemies.iter().all(is_unit)
+            && self.strangers.len() <= MOST_STANDING
+            && self.strangers.iter().all(is_unit)
     }
 }

@@ -75,9 +75,7 @@ impl World {
         failed.map_or(Ok(()), |error| Err(error.to_string()))
     }
 
-    /// The hash that rules 1 gave this state, for a setup and paths of these hashes, and these tables
-    /// of today's.
-    /// `None` stands for an event that the game has lost.
+    /// The hash that rules 1 gave this state, for a setup, paths and tables of these hashes.
     ///
     /// It holds while the other parts that rules 1 had are laid out and hashed as they were then. The
     /// release's fixtures fail to load when that ends.
@@ -85,7 +83,7 @@ impl World {
         &mut self,
         setup: u64,
         paths: u64,
-        tables: impl Iterator<Item = Option<usize>>,
+        tables: &[u64],
     ) -> StateHash {
         let core = &mut self.core;
         let parts = [
@@ -97,8 +95,7 @@ impl World {
             core.contacts.hash(),
         ];
         let seed = hash_of(setup, &core.tick);
-        let tables = tables.map(|table| table.map_or(0, |table| core.tables[table].rehash()));
-        let parts = parts.into_iter().chain(tables);
+        let parts = parts.into_iter().chain(tables.iter().copied());
         StateHash(parts.fold(seed, |hash, part| hash_of(hash, &part)))
     }
 }

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::*;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Filter};
-use crate::support::{Scene, runtime, terrain};
+use crate::support::{Scene, cents, runtime, terrain};
 use crate::{
-    Angle, Collider, Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape, System,
-    Unit, Vec2, Visibility,
+    Angle, Collider, Commands, Context, Entity, Fx, Kernel, KindId, Phase, PlayerId, Shape,
+    Station, System, Unit, Vec2, Visibility,
 };
 
 #[derive(Clone, Debug, State)]
@@ -69,6 +69,13 @@ fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
             commands.set_sight(unit, Some(Fx::int(20)));
             commands.set_visibility(unit, Visibility::Hidden);
             commands.set_speed(unit, Some(Fx::ONE));
+            let last = context
+                .bodies()
+                .filter(|it| it.is_marching())
+                .last()
+                .unwrap();
+            let station = Station::new(0, Vec2::int(165, 206));
+            commands.keep_station(last.entity(), station.with_slot(Vec2::ZERO));
         }
         _ => {
             commands.impulse(unit, Vec2::int(1, 1));
@@ -111,6 +118,15 @@ fn busy_scene() -> Scene {
     for number in 0..900 {
         let to = Vec2::int(25 + number % 6 * 50, 10 + number / 6);
         scene.spawn(1, to - Vec2::int(15, 0), Some(to));
+    }
+    // A queue in front of an enemy, beside a gap between two towers.
+    scene.spawn(40, Vec2::int(150, 206), Some(Vec2::int(165, 206)));
+    scene.spawn(1, Vec2::int(154, 206), None).player = PlayerId(1);
+    for y in [21_190, 21_410] {
+        let tower = scene.spawn(1, Vec2::new(Fx::int(156), cents(y)), None);
+        tower.kind = KindId(1);
+        tower.player = PlayerId::NEUTRAL;
+        tower.spread = Some(Fx::ZERO);
     }
     scene
 }
