@@ -168,7 +168,7 @@ pub(super) fn go(scene: &Scene<'_>, body: &mut Body, step: Vec2, around: &Surrou
     let from = body.position;
     go_past_solids(scene, body, step, around);
     let felt = Felt::of(&around.touches);
-    if felt.by_standing() && felt.is_crushed() && is_pressed_deeper(scene, body, from) {
+    if felt.is_crushed_on_standing() && is_pressed_deeper(scene, body, from) {
         body.position = from;
         body.velocity = Vec2::ZERO;
     }

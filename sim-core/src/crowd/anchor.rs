@@ -10,7 +10,7 @@ use super::way::{self, Way};
 use crate::body::{Heading, Mode};
 use crate::formations::{GroupKey, Station};
 use crate::goals::footprint;
-use crate::paths::FieldKey;
+use crate::paths::Requests;
 use crate::runtime::Workers;
 use crate::setup::{Domain, Map};
 use crate::world::Core;
@@ -157,7 +157,7 @@ impl Anchor {
     }
 
     /// Takes one step of the way that the leader would take from here.
-    fn walk(&mut self, scene: &Scene<'_>, centre: Vec2, requests: &mut Vec<FieldKey>) {
+    fn walk(&mut self, scene: &Scene<'_>, centre: Vec2, requests: &mut Requests) {
         let Some(leader) = scene.space.get(self.leader) else {
             return;
         };
@@ -190,7 +190,7 @@ impl Anchor {
 }
 
 /// Moves every anchor for one tick.
-pub(super) fn step_anchors(core: &mut Core, workers: Workers, requests: &mut Vec<FieldKey>) {
+pub(super) fn step_anchors(core: &mut Core, workers: Workers, requests: &mut Requests) {
     if core.traits.stations.is_empty() && core.formations.anchors.is_empty() {
         return;
     }

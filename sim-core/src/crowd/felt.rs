@@ -8,8 +8,9 @@ const STANDING: i32 = 2;
 const DISPLACED: i32 = 4;
 const CRUSHED: i32 = 8;
 const STOPPED_FLOCKMATE: i32 = 16;
+const CRUSHED_ON_STANDING: i32 = 32;
 /// From this bit on, one is set for each level of jostling. So an "or" finds the highest.
-const FIRST_LEVEL: i32 = 5;
+const FIRST_LEVEL: i32 = 6;
 /// A marching unit jostles at the highest level, and any other at one less than its own. So a
 /// jostle spreads only so many units far, and dies out.
 const LEVELS: i32 = 8;
@@ -62,6 +63,7 @@ impl Felt {
             | (contact.is_arrived_flockmate & contact.has_given_up & n(STOPPED_FLOCKMATE))
             | (contact.is_standing & n(STANDING))
             | (contact.crushes & n(CRUSHED))
+            | (contact.crushes & contact.is_standing & n(CRUSHED_ON_STANDING))
             | (contact.displaces & n(0).less(level) & n(DISPLACED))
             | (((n(1) << level) - n(1)) << n(FIRST_LEVEL))
     }
@@ -113,6 +115,11 @@ impl Felt {
     #[inline(always)]
     pub fn is_crushed(self) -> bool {
         self.0 & CRUSHED != 0
+    }
+
+    #[inline(always)]
+    pub fn is_crushed_on_standing(self) -> bool {
+        self.0 & CRUSHED_ON_STANDING != 0
     }
 
     /// The ticks for which a unit at rest counts as jostled from now on.

@@ -48,7 +48,7 @@ use crate::collision::CollisionScene;
 use crate::entity::lock;
 use crate::goals::{GoalId, Goals};
 use crate::kinds::Kinds;
-use crate::paths::{FieldKey, Holdup};
+use crate::paths::{Holdup, Requests};
 use crate::runtime::Workers;
 use crate::setup::Map;
 use crate::space::{Moves, Space, bytes_of};
@@ -96,7 +96,7 @@ impl<'a> Scene<'a> {
 struct Reports {
     /// The goal and footprint of each unit that arrived, and whether it found room.
     arrivals: Vec<(GoalId, u64, bool)>,
-    requests: Vec<FieldKey>,
+    requests: Requests,
     holdups: Vec<Holdup>,
     /// The drives that have changed.
     drives: Vec<(Entity, Drive)>,
@@ -126,7 +126,7 @@ pub(crate) struct Crowd {
     awake: Vec<usize>,
     /// Working memory, by worker.
     scratches: Vec<Mutex<Scratch>>,
-    requests: Vec<FieldKey>,
+    requests: Requests,
     holdups: Vec<Holdup>,
 }
 
@@ -166,8 +166,8 @@ impl Crowd {
                 scratch,
                 outcome,
             });
-            outcome.reports.requests.sort_unstable();
-            outcome.reports.requests.dedup();
+            outcome.reports.requests.tidy();
+            outcome.reports.holdups.sort_unstable();
         });
         drop(seen);
         let began = self.runtime.now();
@@ -196,8 +196,6 @@ impl Crowd {
         }
         self.stats.censuses = core.update_traffic(&self.holdups, workers);
         anchor::step_anchors(core, workers, &mut self.requests);
-        self.requests.sort_unstable();
-        self.requests.dedup();
-        core.paths.serve(&self.requests, core.tick, workers);
+        core.paths.serve(&mut self.requests, core.tick, workers);
     }
 }

@@ -8,11 +8,16 @@ use super::progress::{self, HELD_UP, Hindrance};
 use super::way::{self, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
 use crate::body::Heading;
+use crate::goals::footprint;
 use crate::paths::{Holdup, SectorId, TILE};
 use crate::{Body, Fx, MarchEnd, Vec2};
 
 /// The most ticks between replans. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
+/// On mixed terrain, a unit among so many flockmates keeps its heading for so many tiles. An army is
+/// too wide to follow every turn of a flow field, and gets on as fast with half of the replans.
+const ARMY: u64 = 256;
+const ARMY_STRETCH: i32 = 4;
 
 /// Sets a unit's heading and the ticks until its next replan, or else ends its march.
 #[inline(never)]
@@ -72,7 +77,11 @@ pub(super) fn replan(
         let tile_size = scene.map.tile_size();
         let weight = weight_under(scene, body);
         effort += 2 * tile_size.wide() as u64 * u64::from(weight) / u64::from(TILE);
-        if body.stalled > HELD_UP && felt.count() == 0 {
+        let is_mixed = scene.map.has_factors(scene.kinds.of(body).class);
+        let is_in_army = has_flockmates && footprints.all >= ARMY * footprint(body);
+        if is_mixed && is_in_army && course.stretch > tile_size {
+            course.stretch = tile_size * ARMY_STRETCH;
+        } else if body.stalled > HELD_UP && felt.count() == 0 {
             // It may be swinging to and fro across a narrow lane, which it must not step over.
             course.stretch = course.stretch.min(tile_size / 2);
         }

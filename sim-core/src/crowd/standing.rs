@@ -79,14 +79,11 @@ pub(super) fn is_pressed_deeper(scene: &Scene<'_>, body: &Body, from: Vec2) -> b
     is_deeper
 }
 
-/// If standing units take up the ground around a target: how far a unit has to go to its edge. There
+/// How far a unit has to go to the edge of the ground that standing units take up around a target. There
 /// is none unless it can walk straight there, and no wall lies between the edge and the target.
-#[inline]
+#[cold]
 pub(super) fn to_occupied_edge(guide: Guide<'_>, body: &Body, target: Vec2) -> Option<Fx> {
     let is_taken = |point| guide.graph.is_taken(tile_of(guide.spot_at(point)));
-    if !is_taken(target) {
-        return None;
-    }
     let tile_size = guide.walls.map.tile_size();
     let offset = body.position - target;
     let distance = offset.length();

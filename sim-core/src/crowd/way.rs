@@ -6,7 +6,8 @@ use super::direction::{direction_of, dot};
 use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
 use crate::paths::{
-    BARRED, FieldKey, Guide, PortalGraph, RouteKey, SectorId, TILE, Tile, tile_of, weight_for,
+    BARRED, FieldKey, Guide, PortalGraph, Requests, RouteKey, SectorId, TILE, Tile, tile_of,
+    weight_for,
 };
 use crate::{Body, Fx, Vec2};
 
@@ -117,12 +118,7 @@ pub(super) fn weight_under(scene: &Scene<'_>, body: &Body) -> u32 {
     }
 }
 
-pub(super) fn find(
-    scene: &Scene<'_>,
-    body: &Body,
-    target: Vec2,
-    requests: &mut Vec<FieldKey>,
-) -> Way {
+pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut Requests) -> Way {
     let straight = Way::Straight {
         end: target,
         seen: true,
@@ -138,7 +134,9 @@ pub(super) fn find(
     if direct && graph.quickest_line(here, there).is_some() {
         return straight;
     }
-    if let Some(distance) = to_occupied_edge(guide, body, target) {
+    if graph.is_taken(tile_of(there))
+        && let Some(distance) = to_occupied_edge(guide, body, target)
+    {
         return Way::Occupied { distance };
     }
     let Some(footing) = guide.footing(body.position, tile_of(here)) else {
@@ -156,8 +154,17 @@ pub(super) fn find(
         room: footing.subsector,
     };
     let (field, ask) = scene.core.paths.scheduler.field(&key, scene.tick);
-    if ask && requests.last() != Some(&key) {
-        requests.push(key);
+    // Until it gets a field that would only lead round units, it walks on.
+    let is_detour = field.is_none()
+        && scene
+            .core
+            .paths
+            .is_straight_but_for_tolls(guide.survey, here, there);
+    if ask {
+        requests.ask(key, is_detour);
+    }
+    if is_detour {
+        return straight;
     }
     let Some((home, slope)) = field.and_then(|field| Some((field.home(), field.slope(tile)?)))
     else {

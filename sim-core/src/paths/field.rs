@@ -167,7 +167,7 @@ impl FlowField {
 
     /// The way down from a tile of this field's sector. `None` if it has joined the subsector since
     /// the field was made.
-    #[inline]
+    #[inline(always)]
     pub fn slope(&self, tile: Tile) -> Option<Slope> {
         let (x, y) = within_sector(tile);
         let here = self.costs[at(x, y)];

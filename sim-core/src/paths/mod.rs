@@ -14,6 +14,7 @@ mod guide;
 mod leases;
 mod query;
 mod queue;
+mod requests;
 mod route;
 mod scheduler;
 mod sector;
@@ -24,9 +25,11 @@ mod traffic;
 pub(crate) use chart::Sources;
 pub(crate) use eikonal::{FAR, TILE, arrive};
 pub(crate) use field::FieldKey;
+use graph::Spot;
 pub(crate) use graph::{PortalGraph, SectorId, Tile, tile_of};
 pub(crate) use guide::{Footing, Guide};
 pub use query::{PathError, PathQuery};
+pub(crate) use requests::Requests;
 pub(crate) use route::RouteKey;
 pub(crate) use scheduler::PathCacheState;
 use scheduler::PathScheduler;
@@ -131,13 +134,20 @@ impl Paths {
         self.surveys.get(survey).filter(|graph| !graph.is_plain())
     }
 
+    /// Whether a survey has tolls, without which a straight line would be the quickest way.
+    pub fn is_straight_but_for_tolls(&self, survey: Survey, from: Spot, to: Spot) -> bool {
+        let is_straight = |bare: &PortalGraph| bare.quickest_line(from, to).is_some();
+        self.traffic.has_tolls(survey) && self.graph(survey).is_none_or(is_straight)
+    }
+
     fn is_routed_through(&self, survey: Survey, sector: SectorId) -> bool {
         let graph = self.surveys.get(survey);
         graph.is_some_and(|graph| self.scheduler.has_visited(survey, graph, sector))
     }
 
-    /// Does one tick's path work. The requests must be sorted and distinct.
-    pub fn serve(&mut self, requests: &[FieldKey], now: Tick, workers: Workers) {
+    /// Does one tick's path work.
+    pub fn serve(&mut self, requests: &mut Requests, now: Tick, workers: Workers) {
+        let requests = requests.admitted(now);
         self.scheduler.serve(&self.surveys, requests, now, workers);
     }
 

@@ -67,6 +67,18 @@ impl Home {
         (Self::at(graph, tile.expect("an island has a tile")), steps)
     }
 
+    /// Whether units in a sector may be far enough away to borrow a route.
+    pub fn is_far_from(self, sector: SectorId) -> bool {
+        let (left, top) = sector.corner();
+        let half = SIDE as i32 / 2;
+        let tiles = self
+            .tile
+            .0
+            .abs_diff(left + half)
+            .max(self.tile.1.abs_diff(top + half));
+        (tiles + half as u32) * TILE >= LOAN_DISTANCE
+    }
+
     /// About the least cost between the two.
     pub fn apart(self, other: Self) -> u32 {
         let a = self.tile;

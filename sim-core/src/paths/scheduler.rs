@@ -247,6 +247,9 @@ impl PathScheduler {
     /// The route, of any ally, that ends nearest to a request's home, if that is far from its units.
     fn lender(&self, key: FieldKey, home: Home, work: &mut Work<'_>) -> Option<RouteKey> {
         let graph = key.route.graph(work.surveys);
+        if !home.is_far_from(key.room.sector) {
+            return None;
+        }
         let price = self.routes.held.len() / LENDERS_A_STEP;
         work.look = work.look.saturating_sub(price as u32);
         let mut best = None;

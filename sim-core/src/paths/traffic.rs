@@ -36,6 +36,7 @@ const KEPT_SECTORS: usize = 256;
 const KEPT_QUEUES: usize = 16;
 /// A change of tolls has a survey's routes and flow fields worked out again. To keep that to so many
 /// steps a tick on average, a large army's queues get their censuses in rounds, with pauses between.
+/// If a pause would be longer than a lease, queues are not worth their cost.
 const UPKEEP_STEPS: u32 = 2048;
 /// The ticks of such a round.
 const ROUND: u32 = (KEPT_QUEUES / CHANGES_A_TICK) as u32;
@@ -232,9 +233,12 @@ impl Core {
     pub fn update_traffic(&mut self, holdups: &[Holdup], workers: Workers) -> u64 {
         let now = self.tick;
         let traffic = &mut self.paths.traffic;
-        for holdup in holdups {
+        for alike in holdups.chunk_by(|a, b| a == b) {
+            let holdup = alike[0];
             let watch = traffic.watch((holdup.survey, holdup.sector), now);
-            watch.reports = watch.reports.saturating_add(1);
+            watch.reports = watch
+                .reports
+                .saturating_add(alike.len().try_into().unwrap_or(u8::MAX));
             watch.has_met_standing |= holdup.by_standing;
             watch.has_standing |= holdup.by_standing;
         }
@@ -267,11 +271,12 @@ impl Core {
         if watch.reports > 0 || paths.is_routed_through(survey, sector) {
             watch.lapses = now.after(LEASE);
         }
+        let pause = paths.scheduler.steps_of(survey) / UPKEEP_STEPS;
+        let is_too_dear = pause > LEASE && !watch.has_standing;
         let has_room = old.is_some() || paths.traffic.has_room(survey.team, watch.has_standing);
-        let is_wanted = has_room && now < watch.lapses;
+        let is_wanted = has_room && !is_too_dear && now < watch.lapses;
         let new = is_wanted.then(|| census::take(self, key, old)).flatten();
 
-        let pause = paths.scheduler.steps_of(survey) / UPKEEP_STEPS;
         let traffic = &mut self.paths.traffic;
         // A row of standing units that runs on into the next sector is learnt as a whole.
         if let Some(new) = new.as_ref().filter(|_| watch.has_met_standing) {
@@ -290,7 +295,7 @@ impl Core {
         watch.has_standing = new.as_ref().is_some_and(Tolls::has_standing);
         traffic.state.watches.insert(key, watch);
         let is_change = traffic.set(key, new);
-        if is_change && pause > ROUND {
+        if is_too_dear || is_change && pause > ROUND {
             let start = now.after(ROUND);
             let pause = (start, start.after(pause.min(LEASE)));
             traffic.state.pauses.entry(survey).or_insert(pause);
