@@ -15,8 +15,9 @@ const LAST_STRETCH_PATIENCE: u8 = 30;
 /// Ticks without progress after which a unit stops that presses against a blob which has no room to
 /// grow.
 const EDGE_PATIENCE: u8 = 60;
-/// The same where the blob has never had room.
+/// The same where the blob has never had room, once it has so many units.
 const DEAD_END_PATIENCE: u8 = 4;
+const CRUSH: u64 = 16;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
 /// The ground around a goal is measured along so many rays, by a unit at its edge once in so many ticks.
@@ -138,7 +139,12 @@ impl MarchStatus {
         let is_full = scene.tick >= self.found_room.after(FULL_AFTER);
         let is_stopped = if self.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
-            self.is_slowed && body.stalled >= DEAD_END_PATIENCE
+            let patience = if arrived < CRUSH {
+                EDGE_PATIENCE
+            } else {
+                DEAD_END_PATIENCE
+            };
+            self.is_slowed && body.stalled >= patience
         } else {
             is_full && body.stalled >= EDGE_PATIENCE
         };

@@ -116,7 +116,10 @@ pub(super) fn coast(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_
         let [u, v] = old.velocity.wide();
         x * u + y * v < 0 && !step.is_within(STANDSTILL, old.velocity)
     };
-    if step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds() {
+    let is_still = step.is_within(STANDSTILL, Vec2::ZERO) && !rebounds();
+    // It takes more to set off than to go on, or it would stick and slip for good.
+    let is_stuck = old.velocity == Vec2::ZERO && step.is_within(STANDSTILL * 2, Vec2::ZERO);
+    if is_still || is_stuck {
         *body = old;
         body.velocity = Vec2::ZERO;
     }

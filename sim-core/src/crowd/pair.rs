@@ -167,10 +167,17 @@ fn stands_firm<L: Lanes>(unit: &PairUnit<L>, other: &PairUnit<L>, is_harder: L, 
     unit.status.is(Mode::Holding) | (resists & other.status.is(Mode::Holding).not())
 }
 
+/// Whether a unit at rest is part of the blob that another is to join. One that stopped short is
+/// not, to a smaller one that may get on.
+#[inline(always)]
+fn is_in_blob_of<L: Lanes>(unit: &PairUnit<L>, other: &PairUnit<L>) -> L {
+    unit.goal.equal(other.goal) & (unit.has_given_up & other.radius.less(unit.radius)).not()
+}
+
 /// Whether a unit at rest is to make way for another. A blob doesn't for its own flockmates.
 #[inline(always)]
 fn is_in_way<L: Lanes>(unit: &PairUnit<L>, other: &PairUnit<L>) -> L {
-    unit.status.is_marching().not() & other.status.is_marching() & unit.goal.equal(other.goal).not()
+    unit.status.is_marching().not() & other.status.is_marching() & is_in_blob_of(unit, other).not()
 }
 
 /// How the first of a pair stands to the other. Each is a test.
@@ -324,7 +331,7 @@ impl<L: Lanes> Pair<L> {
     fn felt(&self, roles: &Roles<L>, is_deep: L) -> L {
         let Self { own, other, .. } = self;
         let marches = own.status.is_marching();
-        let is_flockmate = other.goal.equal(own.goal);
+        let is_flockmate = is_in_blob_of(other, own);
         let is_moved = (marches | roles.is_firm | roles.other_is_firm).not();
         let is_passed_on = other.is_displaced & other.jostled.is_zero().not();
         Felt::contact(Contact {

@@ -1,7 +1,7 @@
 //! What standing units mean for a marching unit, beyond the tolls on their tiles.
 
 use super::Scene;
-use super::direction::{direction_of, dot};
+use super::direction::{ONE, at_most, direction_of, dot};
 use crate::paths::{BARRED, Footing, Guide, tile_of};
 use crate::setup::Domain;
 use crate::space::{Which, tiers_of};
@@ -10,9 +10,11 @@ use crate::{Body, Fx, Rect, Vec2};
 
 /// Occupied ground ends where so many tiles in a row are free.
 const FREE_RUN: i32 = 3;
+/// A unit on a barred tile looks for a free one up to so many tiles away.
+const FARTHEST_FOOTING: i32 = 3;
 
 /// The footing of a unit that may be pressed onto a barred tile. From there its field would lead on
-/// through, so it takes the neighbour on its own side of those who stand.
+/// through, so it takes a tile on its own side of those who stand.
 #[inline]
 pub(super) fn on_own_side(
     scene: &Scene<'_>,
@@ -24,18 +26,26 @@ pub(super) fn on_own_side(
         return footing;
     }
     let outward = away_from_standing(scene, body);
-    let beside = ring(footing.tile, 1).filter_map(|tile| guide.footing_on(tile));
-    let free =
-        beside.filter(|it| it.island == footing.island && guide.graph.weight(it.tile) < BARRED);
     let along = |it: &Footing| {
         let (direction, _) = direction_of((guide.point_of(it.tile) - body.position).wide());
         dot(direction, outward)
     };
-    let ahead = free.filter(|it| along(it) > 0);
-    ahead.max_by_key(along).unwrap_or(footing)
+    let is_free = |it: &Footing| {
+        it.island == footing.island
+            && guide.graph.weight(it.tile) < BARRED
+            && along(it) > -ONE / 3
+            && guide
+                .walls
+                .is_in_reach(body.position, guide.point_of(it.tile))
+    };
+    let nearest = (1..=FARTHEST_FOOTING).find_map(|distance| {
+        let beside = ring(footing.tile, distance).filter_map(|tile| guide.footing_on(tile));
+        beside.filter(is_free).max_by_key(along)
+    });
+    nearest.unwrap_or(footing)
 }
 
-/// The sum of the directions from the units at rest that a unit is close to.
+/// The direction from the units at rest that a unit is close to. The closest count most.
 #[cold]
 fn away_from_standing(scene: &Scene<'_>, body: &Body) -> [i64; 2] {
     let reach = body.radius * 2;
@@ -45,11 +55,15 @@ fn away_from_standing(scene: &Scene<'_>, body: &Body) -> [i64; 2] {
     let plain = Which::Plain(u32::MAX);
     scene.space.bodies_in(tiers, plain, area, |other| {
         let ([x, y], distance) = direction_of((body.position - other.position).wide());
-        if !other.is_marching() && distance < (reach + other.radius).wide() {
-            sum = [sum[0] + x, sum[1] + y];
+        let closeness = (reach + other.radius).wide() - distance;
+        if !other.is_marching() && closeness > 0 {
+            sum = [
+                sum[0] + ((x * closeness) >> 14),
+                sum[1] + ((y * closeness) >> 14),
+            ];
         }
     });
-    sum
+    direction_of(at_most(sum, 1 << 28)).0
 }
 
 /// Whether a unit's step has taken it farther into a standing one that it overlaps deeply. Discs are
@@ -73,7 +87,7 @@ pub(super) fn is_pressed_deeper(scene: &Scene<'_>, body: &Body, from: Vec2) -> b
             is_deeper |= stands
                 && other.entity != body.entity
                 && params.filter.collides(others.filter)
-                && other.position.is_within(reach - reach / 4, body.position)
+                && other.position.is_within(reach - reach / 5, body.position)
                 && squared(body.position) < squared(from);
         });
     is_deeper

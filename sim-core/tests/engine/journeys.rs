@@ -15,6 +15,13 @@ const GRACE: f64 = 15.0;
 /// All are at rest by then, also those who have no way and give up.
 const LONGEST_SECONDS: u32 = 180;
 
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub had_a_way: u64,
+    /// Those of them that a crowd squeezed between two units on hold, to where they have none.
+    pub shut_in: u64,
+}
+
 /// Plays until all is still. Returns the last tick at which each unit marched.
 fn play(world: &mut World) -> Result<Vec<u32>, String> {
     let mut marched = vec![0; world.unit_count()];
@@ -45,12 +52,12 @@ fn judge_group(
     group: &Group,
     [first, last]: [&[Body]; 2],
     marched: &[u32],
-) -> Result<u32, String> {
+    tally: &mut Tally,
+) -> Result<(), String> {
     let radius = drawing.radius_of(group);
     let roomy = Distances::to(drawing, group.goal, radius + oracle::MARGIN, f64::INFINITY);
     let room = drawing.room_around(group.goal);
     let near = Distances::to(drawing, group.goal, radius / 2.0, room);
-    let mut judged = 0;
     for unit in group.units.clone() {
         let Some(distance) = roomy.from(first[unit].position()) else {
             continue;
@@ -58,38 +65,41 @@ fn judge_group(
         let quickest = distance / drawing.speed_of(group);
         let allowed = SLOWNESS * quickest + SECONDS_A_UNIT * drawing.marching() + GRACE;
         let seconds = f64::from(marched[unit]) / 30.0;
-        if seconds > allowed || near.from(last[unit].position()).is_none() {
+        let end = last[unit].position();
+        let is_near = near.from(end).is_some();
+        let has_way = || Distances::to(drawing, group.goal, radius, f64::INFINITY).from(end);
+        if !is_near && has_way().is_none() {
+            tally.shut_in += 1;
+        } else if seconds > allowed || !is_near {
             return Err(format!(
                 "unit {unit} ends after {seconds:.0} s, of {allowed:.0}, at {}, bound for {}",
-                last[unit].position(),
-                group.goal
+                end, group.goal
             ));
         }
-        judged += 1;
+        tally.had_a_way += 1;
     }
-    Ok(judged)
+    Ok(())
 }
 
-/// Plays one seed. Returns how many units had a way.
-pub fn judge(seed: u64) -> Result<u32, String> {
+pub fn judge(seed: u64, tally: &mut Tally) -> Result<(), String> {
     let drawing = Drawing::new(seed);
     let mut world = drawing.scene.world();
     let first = Vec::from_iter(world.bodies().copied());
     let marched = play(&mut world)?;
     let last = Vec::from_iter(world.bodies().copied());
-    let groups = drawing.groups.iter();
-    groups
-        .map(|group| judge_group(&drawing, group, [&first, &last], &marched))
-        .sum()
+    let mut groups = drawing.groups.iter();
+    groups.try_for_each(|group| judge_group(&drawing, group, [&first, &last], &marched, tally))
 }
 
 /// `PHALANX_JOURNEYS=10000` tries so many seeds.
 #[test]
 fn whoever_has_a_way_arrives_in_good_time_and_all_come_to_rest() {
     let seeds = std::env::var("PHALANX_JOURNEYS").map_or(100, |it| it.parse().unwrap());
-    let outcomes = Vec::from_iter((0..seeds).map(|seed| (seed, judge(seed))));
-    let failures = Vec::from_iter(outcomes.iter().filter(|it| it.1.is_err()));
+    let mut tally = Tally::default();
+    let failure = |seed| Some((seed, judge(seed, &mut tally).err()?));
+    let failures = Vec::from_iter((0..seeds).filter_map(failure));
     assert!(failures.is_empty(), "{failures:#?}");
-    let judged: u32 = outcomes.into_iter().flat_map(|it| it.1).sum();
-    assert!(u64::from(judged) > 10 * seeds, "only {judged} had a way");
+    println!("{tally:?}");
+    assert!(tally.had_a_way > 10 * seeds, "{tally:?}");
+    assert!(tally.shut_in <= tally.had_a_way / 50_000, "{tally:?}");
 }

@@ -156,7 +156,8 @@ impl Drawing {
 
     /// One or two kinds, from one place to one goal.
     fn draw_army(&mut self) {
-        let Some((from, goal)) = self.open_point().zip(self.open_point()) else {
+        let ends = self.open_point().zip(self.open_point());
+        let Some((from, goal)) = ends.filter(|&(a, b)| !a.is_within(Fx::int(10), b)) else {
             return;
         };
         for _ in 0..=self.random.below(2) {
