@@ -128,7 +128,9 @@ fn the_releases_thin_client_gets_its_receipts_and_its_orders_keep_their_meaning(
     });
     let own = view.units.iter().filter(|unit| unit.player == PlayerId(0));
     let units = own.filter_map(|unit| Entity::from_id(unit.id.into()));
-    let bytes = phalanx_game::standard().order(units, &Move::to(Vec2::int(30, 30)));
+    let mut bytes = phalanx_game::standard().order(units, &Move::to(Vec2::int(30, 30)));
+    // The release's order ends before the formation, `together`, and the two parts of the span.
+    assert_eq!(bytes.split_off(bytes.len() - 4), [0; 4]);
     for sequence in [last_sequence, last_sequence + 1] {
         let bytes = bytes.clone();
         socket.say(&ClientMessage::Order { sequence, bytes });

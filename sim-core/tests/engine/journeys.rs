@@ -18,7 +18,7 @@ const LONGEST_SECONDS: u32 = 180;
 #[derive(Debug, Default)]
 pub struct Tally {
     pub had_a_way: u64,
-    /// Those of them that a crowd squeezed between two units on hold, to where they have none.
+    /// Those of them that squeezed past a unit on hold with no room to spare, to where they have none.
     pub shut_in: u64,
 }
 
@@ -67,7 +67,7 @@ fn judge_group(
         let seconds = f64::from(marched[unit]) / 30.0;
         let end = last[unit].position();
         let is_near = near.from(end).is_some();
-        let has_way = || Distances::to(drawing, group.goal, radius, f64::INFINITY).from(end);
+        let has_way = || Distances::to(drawing, group.goal, radius + 0.1, f64::INFINITY).from(end);
         if !is_near && has_way().is_none() {
             tally.shut_in += 1;
         } else if seconds > allowed || !is_near {

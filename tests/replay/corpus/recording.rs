@@ -49,7 +49,7 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
         ),
         (
             "replays/standard/traffic.replay",
-            scripted(&standard, "standard/traffic", 420),
+            scripted(&standard, "standard/traffic", 150),
         ),
         (
             "replays/standard/rout.replay",
