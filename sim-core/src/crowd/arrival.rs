@@ -118,9 +118,9 @@ impl MarchStatus {
     fn is_within_blob(&self, scene: &Scene<'_>, body: &Body) -> bool {
         let distance = self.course.distance;
         let filled = blob_radius(self.footprints.arrived) + 2 * body.radius.wide() as u64;
-        let is_worth_measuring = self.is_slowed
-            && distance <= 3 * filled
-            && scene.tick.0.wrapping_add(body.entity.index) % MEASURING_INTERVAL == 0;
+        let turn = scene.tick.0.wrapping_add(body.entity.index);
+        let is_worth_measuring =
+            self.is_slowed && distance <= 3 * filled && turn.is_multiple_of(MEASURING_INTERVAL);
         distance <= filled
             || is_worth_measuring
                 && open_radius(

@@ -1,4 +1,8 @@
 //! Whoever has a way arrives, and all come to rest: on drawn maps, among buildings and units on hold.
+#![expect(
+    clippy::disallowed_types,
+    reason = "the judge shares no arithmetic with the engine"
+)]
 
 pub mod drawing;
 mod oracle;
