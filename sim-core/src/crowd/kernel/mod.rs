@@ -30,7 +30,7 @@ pub enum Kernel {
     Portable,
     /// x86-64 with AVX2.
     Avx2,
-    /// x86-64 with AVX-512. `Auto` picks it only on AMD, since on a Xeon it was slower than AVX2.
+    /// x86-64 with AVX-512. `Auto` picks it from Ice Lake and Zen 4 on. Older Xeons slow down for it.
     Avx512,
     /// 64-bit Arm.
     Neon,
@@ -69,9 +69,9 @@ impl Kernel {
     /// Whether it is known to beat the narrower ones on a processor like this.
     fn is_proven(self) -> bool {
         match self {
-            // Only AMD's have SSE4a.
+            // No older processor has VBMI2.
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => is_x86_feature_detected!("sse4a"),
+            Self::Avx512 => is_x86_feature_detected!("avx512vbmi2"),
             _ => true,
         }
     }
