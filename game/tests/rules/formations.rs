@@ -89,6 +89,18 @@ fn a_group_that_keeps_together_goes_at_the_pace_of_its_slowest() {
 }
 
 #[test]
+fn a_blob_that_keeps_together_is_not_flattened_into_a_rank() {
+    let mut table =
+        Table::of(read(r#"spawns: [(kind: "dummy", count: 60, at: (12, 32))]"#).unwrap());
+    let mut order = Move::to(GOAL);
+    order.together = true;
+    table.order(0, &first(60), &order);
+    table.until(30, |table| mean_x(&points(table)) > 80);
+    let (depth, width) = extent(&points(&table));
+    assert!(width < depth * 3 / 2, "{depth} by {width}");
+}
+
+#[test]
 fn a_group_keeps_its_shape_on_the_way_and_at_the_end() {
     let spots = [(10, 20), (14, 24), (18, 28), (14, 32), (10, 36), (4, 28)];
     let kinds = [

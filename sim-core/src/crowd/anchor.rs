@@ -140,7 +140,8 @@ impl Anchor {
         // A flow field knows a way only to a tile or two.
         let longer = Fx::saturating(longer.unwrap_or(0) as i64) - tile_size * 2;
         let Some(slot) = station.slot else {
-            return longer - self.spread;
+            // The rear of the blob is not late.
+            return longer - self.spread * 3 / 2;
         };
         let behind = dot((self.at + slot - body.position).wide(), self.heading.wide());
         Fx::saturating(behind).max(longer - slot.length())

@@ -74,6 +74,9 @@ impl Member<'_> {
         let slot = station.slot.unwrap_or_default();
         let lead = (anchor.effort as i64).saturating_sub(course.effort as i64);
         let lead = Fx::saturating(lead.saturating_sub(dot(slot.wide(), anchor.heading.wide())));
+        // Without slots, any place in the blob will do. Else all would draw level, in one rank.
+        let depth = station.slot.map_or(anchor.spread, |_| Fx::ZERO);
+        let lead = lead - lead.clamp(-depth, depth);
         let part = anchor.throttle - lead / (anchor.spread + body.radius * FORESIGHT);
         let own = scene.core.own_step(body).max(Fx::STEP);
         let share = (anchor.pace * part.max(LEAST_PACE) / own).min(Fx::ONE);
