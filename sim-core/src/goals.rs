@@ -40,6 +40,8 @@ pub(crate) struct Footprints {
     /// The sum of the [`footprint`]s of all its units. `arrived` sums those that have arrived.
     pub all: u64,
     pub arrived: u64,
+    /// How many units it has.
+    pub units: u32,
 }
 
 /// Every goal that some unit marches to or rests at.
@@ -73,7 +75,9 @@ impl Goals {
 
     #[inline(always)]
     pub fn join(&mut self, body: &Body) {
-        self.footprints[body.goal.0 as usize].all += footprint(body);
+        let footprints = &mut self.footprints[body.goal.0 as usize];
+        footprints.all += footprint(body);
+        footprints.units += 1;
     }
 
     fn open(&mut self, key: GoalKey) -> GoalId {
@@ -104,6 +108,7 @@ impl Goals {
             return false;
         };
         footprints.all -= footprint(body);
+        footprints.units -= 1;
         if body.mode == Mode::Arrived {
             footprints.arrived -= footprint(body);
         }
@@ -138,6 +143,13 @@ impl Goals {
         (key.target, self.footprints[goal.0 as usize], found_room)
     }
 
+    /// How many units march to a goal or rest there.
+    #[inline]
+    pub fn units_at(&self, goal: GoalId) -> u32 {
+        let footprints = self.footprints.get(goal.0 as usize);
+        footprints.map_or(0, |it| it.units)
+    }
+
     pub fn table(&self) -> &GoalTable {
         &self.table
     }
@@ -168,6 +180,7 @@ impl Goals {
         for body in bodies {
             if let Some(footprints) = goals.footprints.get_mut(body.goal.0 as usize) {
                 footprints.all += footprint(body);
+                footprints.units += 1;
                 if body.mode == Mode::Arrived {
                     footprints.arrived += footprint(body);
                 }

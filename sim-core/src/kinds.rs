@@ -108,6 +108,8 @@ pub(crate) struct Kinds {
     layers: [Layers; 3],
     /// The parameters of each ordered pair of kinds, row by row.
     pair_params: Vec<PairParams>,
+    /// By kind and terrain, the distance walked in a tick at the kind's speed.
+    steps: Vec<[Fx; 256]>,
     /// A bit for the movement class of each ground kind.
     pub ground_classes: u32,
 }
@@ -129,7 +131,15 @@ impl Kinds {
             .flat_map(|own| params.iter().map(move |other| PairParams::new(own, other)))
             .collect();
         let walkers = params.iter().filter(|it| it.domain == Domain::Ground);
+        let steps_of = |kind: &KindParams| match kind.domain {
+            Domain::Ground => {
+                let factors = setup.map.palette.factors(kind.class);
+                factors.map(|factor| scaled(kind.step, factor))
+            }
+            _ => [kind.step; 256],
+        };
         Self {
+            steps: params.iter().map(steps_of).collect(),
             ground_classes: walkers.fold(0, |classes, it| classes | 1 << it.class.0),
             params,
             layers,
@@ -140,6 +150,12 @@ impl Kinds {
     #[inline(always)]
     pub fn get(&self, kind: KindId) -> &KindParams {
         &self.params[usize::from(kind.0).min(self.params.len() - 1)]
+    }
+
+    /// The distance that a kind walks in a tick on a terrain.
+    #[inline(always)]
+    pub fn step_on(&self, kind: KindId, terrain: u8) -> Fx {
+        self.steps[usize::from(kind.0).min(self.steps.len() - 1)][usize::from(terrain)]
     }
 
     #[inline(always)]

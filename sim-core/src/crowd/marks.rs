@@ -28,6 +28,11 @@ impl SquareMask {
             .for_each(|row| *row |= (u16::MAX << left) & (u16::MAX >> (15 - right)));
     }
 
+    /// The squares that either marks.
+    pub fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|row| self.0[row] | other.0[row]))
+    }
+
     #[inline(always)]
     pub fn covers(&self, point: Vec2) -> bool {
         let (column, row) = square(point);

@@ -45,6 +45,8 @@ struct KernelCoverage {
     by_large: SquareMask,
     by_solids: SquareMask,
     by_walls: SquareMask,
+    /// The squares in which any of this may concern a unit.
+    by_any: SquareMask,
     /// Whether some unit flocks farther than the kernels look.
     far_sighted: bool,
     /// Whether no unit flocks that far, and nothing hard or large is near the whole region.
@@ -56,6 +58,7 @@ impl KernelCoverage {
         by_large: SquareMask::NONE,
         by_solids: SquareMask::NONE,
         by_walls: SquareMask::NONE,
+        by_any: SquareMask::NONE,
         far_sighted: false,
         open: true,
     };
@@ -76,20 +79,31 @@ impl KernelCoverage {
             by_solids.mark(area, solid.outline.bounds().grown(reach))
         });
         let far_sighted = most.reach > NARROW_REACH;
+        let stride = most.radius + speed_limit(most.radius, most.step) + SLACK * 4;
+        let has_walls = most.wall_layers & scene.map.variety.walls != 0;
+        let is_marked = has_walls && region.len() >= CROWDED;
+        let mut marks = || walls.marks(&scene.core.terrain, most.wall_layers, area, stride);
+        // The marks are kept from tick to tick, so they tell of a wall sooner than a search.
         let open = [by_large, by_solids] == [SquareMask::NONE; 2]
             && !far_sighted
             && !most.shaped
+            && !(is_marked && marks() != SquareMask::NONE)
             && is_clear(scene.map, most.wall_layers, area.grown(reach));
-        let stride = most.radius + speed_limit(most.radius, most.step) + SLACK * 4;
         let by_walls = if open || region.len() < CROWDED {
             SquareMask::ALL
         } else {
-            walls.marks(&scene.core.terrain, most.wall_layers, area, stride)
+            marks()
+        };
+        let by_any = if far_sighted || most.shaped {
+            SquareMask::ALL
+        } else {
+            by_large.with(by_solids).with(by_walls)
         };
         Self {
             by_large,
             by_solids,
             by_walls,
+            by_any,
             far_sighted,
             open,
         }
@@ -107,6 +121,7 @@ impl KernelCoverage {
     #[inline(always)]
     fn is_open_for(&self, scene: &Scene<'_>, body: &Body, step: Vec2) -> bool {
         self.open
+            || !self.by_any.covers(body.position)
             || self.holds(scene, body)
                 && self.solids(scene, body).is_none()
                 && (!self.by_walls.covers(body.position)
@@ -206,7 +221,7 @@ impl<'a> RegionStep<'a> {
             return ScanOutcome::AtRest;
         }
         if most.wall_layers & scene.map.variety.factors != 0 {
-            scan.heed_terrain(scene, grid, &units.sorted);
+            scan.heed_terrain(scene, grid, &units.positions[..region.len()]);
         }
         W::apart(
             #[inline(always)]

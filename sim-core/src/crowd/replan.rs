@@ -8,15 +8,15 @@ use super::progress::{self, HELD_UP, Hindrance};
 use super::way::{self, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
 use crate::body::Heading;
-use crate::goals::footprint;
 use crate::paths::{Holdup, SectorId, TILE};
 use crate::{Body, Fx, MarchEnd, Vec2};
 
 /// The most ticks between replans. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
-/// On mixed terrain, a unit among so many flockmates keeps its heading for so many tiles. An army is
-/// too wide to follow every turn of a flow field, and gets on as fast with half of the replans.
-const ARMY: u64 = 256;
+/// So many units with one goal are an army.
+const ARMY: u32 = 256;
+/// On mixed terrain an army keeps its heading for so many tiles. It is too wide to follow every turn
+/// of a flow field, and gets on as fast with half of the replans.
 const ARMY_STRETCH: i32 = 4;
 
 /// Sets a unit's heading and the ticks until its next replan, or else ends its march.
@@ -78,7 +78,7 @@ pub(super) fn replan(
         let weight = weight_under(scene, body);
         effort += 2 * tile_size.wide() as u64 * u64::from(weight) / u64::from(TILE);
         let is_mixed = scene.map.has_factors(scene.kinds.of(body).class);
-        let is_in_army = has_flockmates && footprints.all >= ARMY * footprint(body);
+        let is_in_army = has_flockmates && footprints.units >= ARMY;
         if is_mixed && is_in_army && course.stretch > tile_size {
             course.stretch = tile_size * ARMY_STRETCH;
         } else if body.stalled > HELD_UP && felt.count() == 0 {
@@ -136,7 +136,7 @@ pub(super) fn is_slowed(scene: &Scene<'_>, body: &Body) -> bool {
 
 /// Tells the paths that a unit is held up by others. On open ground a queue is not worth that.
 fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mut Reports) {
-    let Some(survey) = scene.core.survey_of(body) else {
+    let Some(survey) = scene.core.march_survey_of(body) else {
         return;
     };
     if !by_standing && scene.core.paths.tolled_graph(survey).is_none() {
@@ -162,7 +162,19 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
 pub(super) fn march_on(scene: &Scene<'_>, body: &mut Body, ahead: [i64; 2], stretch: Fx) {
     let step = scene.core.step_of(body);
     let ticks = stretch.to_bits() as u32 / step.to_bits().max(1) as u32;
-    let turn = INTERVAL - scene.tick.0.wrapping_add(body.entity.index) % INTERVAL;
+    let turn = INTERVAL - scene.tick.0.wrapping_add(phase_of(scene, body)) % INTERVAL;
     body.review = ticks.clamp(1, turn) as u8 - 1;
     body.heading = Heading::of(ahead);
+}
+
+/// Decides in which tick of each interval a unit replans. An army takes its turns by sector, so that
+/// a flow field comes into the processor's cache once for all who read it.
+#[inline(always)]
+fn phase_of(scene: &Scene<'_>, body: &Body) -> u32 {
+    if scene.goals.units_at(body.goal) < ARMY {
+        return body.entity.index;
+    }
+    let (column, row) = SectorId::of(scene.map.tile_at(body.position)).position();
+    // Any 16 sectors in a row, a column or a square of 4 × 4 get most of the phases.
+    (column + 5 * row) as u32
 }

@@ -14,7 +14,7 @@ use super::steering::marching;
 use super::words::{Status, is_one_kind, kind_in};
 use super::xy::Xy;
 use crate::body::Mode;
-use crate::{Body, CrowdFigures};
+use crate::{Body, CrowdFigures, Vec2};
 
 /// What the kernels find for a grid, indexed like its sorted units.
 #[derive(Debug, Default)]
@@ -176,12 +176,19 @@ impl Scan {
         (tried * units.len()) as u64
     }
 
-    /// Gives each of the region's units the step that the ground under it allows.
+    /// Gives the region's units, which are at these points, the steps that the ground allows their
+    /// kinds. A unit with a drive is steered apart, with its own.
     #[inline(never)]
-    pub fn heed_terrain(&mut self, scene: &Scene<'_>, grid: &ScanGrid, bodies: &[&Body]) {
-        let units = grid.own_span();
-        for (step, body) in self.step[units.clone()].iter_mut().zip(&bodies[units]) {
-            *step = scene.core.step_of(body).to_bits();
+    pub fn heed_terrain(&mut self, scene: &Scene<'_>, grid: &ScanGrid, positions: &[Vec2]) {
+        let steps = &mut self.step[..grid.len];
+        let statuses = &grid.status[..grid.len];
+        for (&position, &rank) in positions.iter().zip(grid.ranks.iter()) {
+            let rank = rank as u32 as usize;
+            let terrain = scene.map.byte_at(position);
+            steps[rank] = scene
+                .kinds
+                .step_on(kind_in(statuses[rank]), terrain)
+                .to_bits();
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Scene;
 use super::direction::{ONE, at_most, direction_of, dot};
-use crate::paths::{BARRED, Footing, Guide, tile_of};
+use crate::paths::{Footing, Guide, tile_of};
 use crate::setup::Domain;
 use crate::space::{Which, tiers_of};
 use crate::walls::ring;
@@ -22,7 +22,7 @@ pub(super) fn on_own_side(
     body: &Body,
     footing: Footing,
 ) -> Footing {
-    if guide.graph.weight(footing.tile) < BARRED {
+    if !guide.graph.is_barred(footing.tile) {
         return footing;
     }
     let outward = away_from_standing(scene, body);
@@ -32,7 +32,7 @@ pub(super) fn on_own_side(
     };
     let is_free = |it: &Footing| {
         it.island == footing.island
-            && guide.graph.weight(it.tile) < BARRED
+            && !guide.graph.is_barred(it.tile)
             && along(it) > -ONE / 3
             && guide
                 .walls

@@ -6,8 +6,7 @@ use super::direction::{direction_of, dot};
 use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
 use crate::paths::{
-    BARRED, FieldKey, Guide, PortalGraph, Requests, RouteKey, SectorId, TILE, Tile, tile_of,
-    weight_for,
+    FieldKey, Guide, PortalGraph, Requests, RouteKey, SectorId, TILE, Tile, tile_of, weight_for,
 };
 use crate::{Body, Fx, Vec2};
 
@@ -17,6 +16,8 @@ const DOOR_RADII: i32 = 6;
 const PASSAGE_RADII: i32 = 10;
 /// The most tiles between where paths end and a target that a unit still walks up to.
 const APPROACH: i32 = 16;
+/// On mixed terrain a longer line is rarely even, so a unit on a flow field doesn't try it.
+const LONGEST_MIXED_LINE: i32 = 64;
 
 /// How a unit gets on toward its goal from where it stands.
 #[derive(Clone, Copy)]
@@ -217,7 +218,9 @@ pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut 
     // Only a path that is hardly longer than the straight line can be one.
     let distance = course.distance;
     let shortened = Fx::saturating((distance - distance / 12) as i64) - tile_size * 2;
+    let is_mixed = scene.map.has_factors(scene.kinds.of(body).class);
     if !direct
+        && !(is_mixed && shortened > tile_size * LONGEST_MIXED_LINE)
         && !body.position.is_within(shortened, target)
         && graph.quickest_line(here, there).is_some()
     {
@@ -295,7 +298,7 @@ pub(super) fn is_narrow(scene: &Scene<'_>, body: &Body, [x, y]: [i64; 2]) -> boo
 
 /// The neighbour down the slope: a diagonal one if the slope is about diagonal and that is passable.
 fn next_tile(graph: &PortalGraph, (x, y): Tile, (right, down): (i32, i32)) -> Tile {
-    let is_free = |tile| graph.is_open(tile) && graph.weight(tile) < BARRED;
+    let is_free = |tile| graph.is_open(tile) && !graph.is_barred(tile);
     let diagonal = (x + right.signum(), y + down.signum());
     if 2 * right.abs().min(down.abs()) > right.abs().max(down.abs()) && is_free(diagonal) {
         diagonal

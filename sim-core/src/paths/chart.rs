@@ -6,7 +6,7 @@ use super::frame::Frame;
 use super::gaps;
 use super::graph::{Block, SectorId};
 use super::surveys::Survey;
-use super::tiles::{Tiles, weight_for};
+use super::tiles::Tiles;
 use crate::collision::{CollisionScene, Outline, Part};
 use crate::kinds::KindParams;
 use crate::setup::{Domain, Filter, Map, Walls};
@@ -92,12 +92,13 @@ impl<'a> Chart<'a> {
     pub fn new(sources: Sources<'a>, survey: Survey, sectors: &[SectorId]) -> Self {
         let walker = sources.collision.kinds.get(survey.kind);
         let map = sources.terrain.known_to(survey.team);
+        let factors = map.palette.factors(walker.class);
         let mut chart = Self {
             sources,
             survey,
             walker,
             map,
-            weights: map.palette.factors(walker.class).map(weight_for),
+            weights: factors.map(|factor| survey.weight_for(factor)),
             ghosts: Vec::new(),
         };
         for ghost in sources.ghosts_in_way(survey) {

@@ -16,8 +16,9 @@ pub(super) use refresh::Built;
 use super::gaps::GapTile;
 use super::sector::{Portal, SIDES, Sector, border};
 use super::surveys::Survey;
+use super::tiles::BARRED;
 use crate::setup::Map;
-use crate::walls::{WIDEST, ring};
+use crate::walls::{WIDEST, ring, span};
 use crate::{Rect, State, Vec2, limits};
 
 /// What looking at every tile of a sector is charged.
@@ -45,7 +46,7 @@ impl SectorId {
     }
 
     #[inline(always)]
-    fn position(self) -> (i32, i32) {
+    pub(crate) fn position(self) -> (i32, i32) {
         let column = self.0 & ((1 << COLUMN_BITS) - 1);
         (column as i32, (self.0 >> COLUMN_BITS) as i32)
     }
@@ -136,6 +137,8 @@ pub(crate) struct PortalGraph {
     /// How many sectors are not as on an open map, and how many of those have other weights.
     obstructed: u32,
     weighted: u32,
+    /// How many have a tile that is quicker than plain ground.
+    with_roads: u32,
     /// The memory of the sectors that were built for it, as far as it still has them.
     sector_bytes: u64,
 }
@@ -173,6 +176,12 @@ impl PortalGraph {
     #[inline]
     pub fn is_weighted(&self) -> bool {
         self.weighted > 0
+    }
+
+    /// Whether some ground is crossed faster than at a unit's own speed.
+    #[inline]
+    pub(super) fn has_roads(&self) -> bool {
+        self.with_roads > 0
     }
 
     #[inline(always)]
@@ -221,6 +230,12 @@ impl PortalGraph {
         sector.tiles.weight(within_sector(tile))
     }
 
+    /// Whether standing units bar a passable tile.
+    #[inline]
+    pub fn is_barred(&self, tile: Tile) -> bool {
+        self.sector(SectorId::of(tile)).is_barred && self.weight(tile) >= BARRED
+    }
+
     /// Whether a unit on a tile would touch one that stands.
     #[inline]
     pub fn is_taken(&self, tile: Tile) -> bool {
@@ -230,17 +245,20 @@ impl PortalGraph {
 
     /// Whether a tile and the eight around it are passable.
     #[inline]
-    pub fn is_open_around(&self, tile: Tile) -> bool {
-        let (x, y) = within_sector(tile);
-        let rows = self.sector_at(tile).and_then(|id| {
-            let open = &self.sector(id).tiles.open;
-            open.get((y as usize).checked_sub(1)?..y as usize + 2)
-        });
-        match rows {
-            Some(rows) if (1..31).contains(&x) => (rows[0] & rows[1] & rows[2]) >> (x - 1) & 7 == 7,
-            _ => (-1..=1)
-                .all(|down| (-1..=1).all(|right| self.is_open((tile.0 + right, tile.1 + down)))),
+    pub fn is_open_around(&self, (x, y): Tile) -> bool {
+        let (column, row) = within_sector((x, y));
+        if (1..31).contains(&column)
+            && (1..31).contains(&row)
+            && let Some(id) = self.sector_at((x, y))
+        {
+            let rows = &self.sector(id).tiles.open[row as usize - 1..];
+            return (rows[0] & rows[1] & rows[2]) >> (column - 1) & 7 == 7;
         }
+        let has = |row: i32, (word, bits): (u32, u32)| {
+            let sector = self.sector_at((word as i32 * 32, row));
+            sector.is_some_and(|id| self.sector(id).tiles.open[row as usize % 32] & bits == bits)
+        };
+        x > 0 && (y - 1..y + 2).all(|row| span(x - 1, x + 1).all(|part| has(row, part)))
     }
 
     /// The subsector and the island of a passable tile.
@@ -270,7 +288,7 @@ impl PortalGraph {
 
     #[inline(always)]
     pub fn spot_at(&self, map: &Map, point: Vec2) -> Spot {
-        let tiles = point / map.tile_size();
+        let tiles = map.in_tiles(point);
         let shift = i64::from(self.size - 1) << 15;
         (tiles.x.wide() - shift, tiles.y.wide() - shift)
     }

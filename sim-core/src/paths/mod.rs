@@ -34,8 +34,8 @@ pub(crate) use route::RouteKey;
 pub(crate) use scheduler::PathCacheState;
 use scheduler::PathScheduler;
 pub(crate) use surveys::Survey;
-use surveys::Surveys;
-pub(crate) use tiles::{BARRED, weight_for};
+use surveys::{OFF_ROAD_ARMY, Surveys};
+pub(crate) use tiles::weight_for;
 pub(crate) use traffic::Holdup;
 use traffic::Traffic;
 
@@ -128,7 +128,17 @@ impl Paths {
         self.surveys.bare(survey).filter(|graph| !graph.is_plain())
     }
 
-    /// The same with the tolls of traffic.
+    /// The survey that so many units with one goal march by.
+    #[inline]
+    pub fn for_group(&self, survey: Survey, units: u32) -> Survey {
+        if units >= OFF_ROAD_ARMY && self.graph(survey).is_some_and(PortalGraph::has_roads) {
+            survey.off_road()
+        } else {
+            survey
+        }
+    }
+
+    /// A survey's graph with the tolls of traffic.
     #[inline]
     pub fn tolled_graph(&self, survey: Survey) -> Option<&PortalGraph> {
         self.surveys.get(survey).filter(|graph| !graph.is_plain())

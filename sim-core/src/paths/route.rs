@@ -8,7 +8,7 @@ use super::eikonal::{FAR, SIDE, TILE};
 use super::graph::{DISTRICT_SECTORS, Node, PortalGraph, SectorId, Subsector, Tile, within_sector};
 use super::sector::{PORTAL_WIDTH, Rim, rim_from};
 use super::surveys::{Survey, Surveys};
-use super::tiles::BARRED;
+use super::tiles::SEALED;
 use crate::space::bytes_of;
 use crate::{PlayerId, State, limits};
 
@@ -274,7 +274,7 @@ impl Route {
         let mut costs = graph.exits(subsector).map(|node| self.cost(graph, node));
         let is_home = subsector == self.home.subsector;
         // By then it has found any way round that is better than one through a barred tile or two.
-        let is_far_beyond = |cost: u32| cost + margin + 2 * BARRED <= bound;
+        let is_far_beyond = |cost: u32| cost + margin + 2 * SEALED <= bound;
         let has_gone_far = is_home && is_far_beyond(0) || costs.clone().any(is_far_beyond);
         (sector.is_barred && has_gone_far) || costs.all(|cost| cost + margin <= bound)
     }

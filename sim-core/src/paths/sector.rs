@@ -99,7 +99,7 @@ impl Sector {
         let mut sector = Self {
             tiles: tiles.clone(),
             is_whole: tiles.open == [u32::MAX; SIDE],
-            is_barred: tiles.most_below(BARRED + 1) == BARRED,
+            is_barred: tiles.most_below(u32::MAX) >= BARRED,
             most: tiles.most_below(BARRED),
             subsectors,
             subsector_of: if subsectors > 1 {
@@ -187,7 +187,7 @@ fn add_portals(portals: &mut Vec<Portal>, side: usize, own: &[u16; SIDE], beyond
         (own[along] != 0 && beyond[along] != 0).then_some(own[along] + beyond[along])
     });
     // Barred tiles part an opening as walls do, unless they are all of it.
-    let is_barred = |along: usize| u32::from(own[along].max(beyond[along])) == BARRED;
+    let is_barred = |along: usize| u32::from(own[along].max(beyond[along])) >= BARRED;
     let mut first = 0;
     for opening in sums.chunk_by_mut(|a, b| a.is_some() == b.is_some()) {
         let tiles = first..first + opening.len();

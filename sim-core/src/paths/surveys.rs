@@ -17,6 +17,9 @@ use crate::{Fx, KindId, Rect, State, Vec2};
 const PARTS: i32 = 8;
 /// For a unit of more tiles than this, gaps take too long to find. It needs whole tiles.
 const WIDEST_IN_GAPS: i32 = 8;
+/// So many units with one goal go off road. They would crowd onto any road and crawl along it: one
+/// that is 3 tiles wide helps 300, and costs 3,000 a sixth more time than none.
+pub(super) const OFF_ROAD_ARMY: u32 = 2048;
 
 /// All that a portal graph follows from, besides the state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -27,6 +30,8 @@ pub(crate) struct Survey {
     width: u16,
     /// Whose knowledge and gates count.
     pub team: Team,
+    /// Whether no terrain counts as quicker than plain ground.
+    pub(super) is_off_road: bool,
 }
 
 impl Survey {
@@ -43,14 +48,36 @@ impl Survey {
             kind: params.surveyed_as,
             width: width as u16,
             team,
+            is_off_road: false,
         })
     }
 
     /// The same for units that are one tile wide.
     #[inline]
     pub fn thin(self) -> Self {
-        let width = PARTS as u16;
-        Self { width, ..self }
+        Self {
+            width: PARTS as u16,
+            is_off_road: false,
+            ..self
+        }
+    }
+
+    /// The same for an army that no road would hold.
+    #[inline]
+    pub(super) fn off_road(self) -> Self {
+        Self {
+            is_off_road: true,
+            ..self
+        }
+    }
+
+    /// The cost of crossing a tile on which speed is multiplied by a factor.
+    pub(super) fn weight_for(self, factor: Fx) -> u16 {
+        weight_for(if self.is_off_road {
+            factor.min(Fx::ONE)
+        } else {
+            factor
+        })
     }
 
     /// The side of the square that holds a unit, in tiles.
@@ -185,6 +212,24 @@ impl Surveys {
             }
             self.changed.clear();
         }
+        self.make_missing(sources, traffic, built, workers);
+        if sources.collision.space.units() >= OFF_ROAD_ARMY as usize {
+            for index in 0..self.graphs.len() {
+                if self.graphs[index].bare.has_roads() {
+                    self.need(self.graphs[index].survey.off_road());
+                }
+            }
+            self.make_missing(sources, traffic, built, workers);
+        }
+    }
+
+    fn make_missing(
+        &mut self,
+        sources: Sources<'_>,
+        traffic: &Traffic,
+        built: &mut Built,
+        workers: Workers,
+    ) {
         for survey in std::mem::take(&mut self.missing) {
             let (graph, areas) = self.draft(survey, sources, workers);
             let mut graphs = Graphs {
@@ -214,12 +259,13 @@ impl Surveys {
         let is_alike = |other: Survey| {
             let has_own_gaps = other.fits_between_corners() || survey.fits_between_corners();
             (other.kind, other.size()) == (survey.kind, survey.size())
+                && other.is_off_road == survey.is_off_road
                 && (other.width == survey.width || !has_own_gaps)
         };
         let alike = self.graphs.iter().filter(|it| is_alike(it.survey));
         let Some(model) = alike.min_by_key(|it| it.survey.width != survey.width) else {
             workers.claim(PortalGraph::least_bytes(map));
-            let lightest = weight_for(map.best_factor(kinds.get(survey.kind).class));
+            let lightest = survey.weight_for(map.best_factor(kinds.get(survey.kind).class));
             let closed = PortalGraph::closed(map, survey.size(), lightest.into());
             return (closed, vec![everywhere]);
         };

@@ -8,11 +8,13 @@ use super::graph::Tile;
 use crate::{Fx, State, limits};
 
 const LEAST_WEIGHT: u16 = (TILE / limits::FASTEST_TERRAIN) as u16;
-/// The weight of a tile that standing units bar: a detour of up to 500 tiles is better. It is
-/// above that of any queue on any terrain, and two of them fit 16 bits.
-pub(crate) const BARRED: u32 = 500 * TILE;
+/// The least weight of a tile that standing units bar. It is that of a gap which is a little too
+/// narrow, so that a unit with no other way goes where it may squeeze through.
+pub(crate) const BARRED: u32 = 250 * TILE;
+/// The weight of a tile where they leave no such gap. Two of them fit 16 bits.
+pub(super) const SEALED: u32 = 500 * TILE;
 
-const _: () = assert!(TILE * limits::SLOWEST_TERRAIN * 3 / 2 * 16 < BARRED);
+const _: () = assert!(TILE * limits::SLOWEST_TERRAIN * 3 / 2 < BARRED);
 
 /// The cost of crossing a tile on which speed is multiplied by a factor.
 pub(crate) fn weight_for(factor: Fx) -> u16 {
@@ -162,6 +164,6 @@ impl Tiles {
             && self.taken.as_ref().is_none_or(|it| it.len() == SIDE)
             && self
                 .weights()
-                .all(|weight| (LEAST_WEIGHT..=BARRED as u16).contains(&weight))
+                .all(|weight| (LEAST_WEIGHT..=SEALED as u16).contains(&weight))
     }
 }

@@ -157,8 +157,7 @@ impl Map {
     /// The terrain at a point, or at the nearest point on the map.
     #[inline]
     pub fn terrain_at(&self, point: Vec2) -> TerrainId {
-        let (column, row) = self.tile_at(self.clamp(point));
-        TerrainId(self.byte(column as u32, row as u32))
+        TerrainId(self.byte_at(self.clamp(point)))
     }
 
     /// The height at a point, or at the nearest point on the map.
@@ -169,8 +168,14 @@ impl Map {
     /// What the speed of a class is multiplied by at a point on the map.
     #[inline(always)]
     pub(crate) fn speed_factor(&self, class: MovementClass, point: Vec2) -> Fx {
+        self.palette.factors(class)[usize::from(self.byte_at(point))]
+    }
+
+    /// The terrain at a point on the map.
+    #[inline(always)]
+    pub(crate) fn byte_at(&self, point: Vec2) -> u8 {
         let (column, row) = self.tile_at(point);
-        self.palette.factors(class)[usize::from(self.byte(column as u32, row as u32))]
+        self.byte(column as u32, row as u32)
     }
 
     /// False only if every tile leaves the speed of a class as it is.
@@ -236,6 +241,16 @@ impl Map {
             coordinate.floor()
         } else {
             coordinate.to_bits().div_euclid(self.tile_size.to_bits())
+        }
+    }
+
+    /// A point in tiles.
+    #[inline(always)]
+    pub(crate) fn in_tiles(&self, point: Vec2) -> Vec2 {
+        if self.tile_size == Fx::ONE {
+            point
+        } else {
+            point / self.tile_size
         }
     }
 

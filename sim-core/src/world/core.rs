@@ -158,6 +158,13 @@ impl Core {
         )
     }
 
+    /// The survey that a unit's march goes by.
+    #[inline]
+    pub fn march_survey_of(&self, body: &Body) -> Option<Survey> {
+        let survey = self.survey_of(body)?;
+        Some(self.paths.for_group(survey, self.goals.units_at(body.goal)))
+    }
+
     /// Sees to it that a unit has its graph from the next update on.
     #[inline]
     pub fn need_survey(&mut self, body: &Body) {
@@ -193,7 +200,7 @@ impl Core {
     /// What its march goes by, which also heeds the units in its way.
     #[inline]
     pub fn tolled_guide(&self, body: &Body) -> Option<Guide<'_>> {
-        let survey = self.survey_of(body)?;
+        let survey = self.march_survey_of(body)?;
         Some(self.guide_by(survey, self.paths.tolled_graph(survey)?))
     }
 
@@ -251,6 +258,13 @@ impl Core {
     /// The distance that a unit walks in a tick where it stands.
     #[inline(always)]
     pub fn step_of(&self, body: &Body) -> Fx {
-        scaled(self.own_step(body), self.speed_factor(body))
+        if body.is_driven() {
+            return scaled(self.own_step(body), self.speed_factor(body));
+        }
+        let map = self.terrain.map();
+        match map.variety.factors {
+            0 => self.kinds.of(body).step,
+            _ => self.kinds.step_on(body.kind, map.byte_at(body.position)),
+        }
     }
 }

@@ -239,3 +239,19 @@ fn walkers_pass_idle_friends_who_fill_a_corridor_and_leave_them_there() {
         assert!(are_near(walkers, 8, EAST) && are_near(idle, 14, Vec2::int(55, 30)));
     }
 }
+
+#[test]
+fn a_unit_with_no_other_way_finds_the_gap_that_it_can_squeeze_through() {
+    for gap in [12, 21, 44] {
+        // It is one tile wide, and the gap 0.92.
+        let mut scene = Scene::new(120, 60, |_, _| false);
+        scene.spawn(1, WEST, Some(EAST));
+        for row in 0..57 {
+            let y = 50 + row * 105 + if row > gap { 87 } else { 0 };
+            post(&mut scene, (6050, y.min(5950)), ENEMY);
+        }
+        let mut world = holding(scene);
+        settle(&mut world, 35);
+        assert_eq!(positions(&world)[0], EAST, "gap {gap}");
+    }
+}

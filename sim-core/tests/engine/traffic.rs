@@ -3,7 +3,7 @@
 use phalanx_sim::*;
 
 use crate::measure::{march, positions, seconds_until};
-use crate::rig::Rig;
+use crate::rig::{Rig, unit};
 use crate::support::{Scene, cents};
 
 /// Tanks that face a door 2 wide, so many tiles from a gap 12 wide.
@@ -164,4 +164,47 @@ fn units_with_goals_of_their_own_wait_their_turn_at_a_door() {
     let mut world = scene.world();
     march(&mut world, 90);
     assert!(positions(&world).iter().all(|point| point.x > Fx::int(75)));
+}
+
+/// So many units that are sent along a road 3 tiles wide, or over plain ground.
+fn on_road(count: u32, has_road: bool) -> Scene {
+    let letter = |_, y| match has_road && (49..52).contains(&y) {
+        true => '=',
+        false => '.',
+    };
+    let mut scene = Scene::drawn(300, 100, letter);
+    scene.spawn(count, Vec2::int(35, 50), Some(Vec2::int(270, 50)));
+    scene
+}
+
+#[test]
+fn a_road_speeds_a_group_up_and_holds_no_army_back() {
+    let seconds = |count, has_road| {
+        let mut world = on_road(count, has_road).world();
+        seconds_until(&mut world, |body| body.position().x > Fx::int(180))
+    };
+    assert!(seconds(60, true) < seconds(60, false) * 9 / 10);
+    assert!(seconds(2500, true) <= seconds(2500, false));
+}
+
+#[test]
+fn an_army_that_grows_too_large_for_a_road_goes_on_alike_from_a_snapshot() {
+    let mut scene = on_road(2047, true);
+    scene.setup.map.block(80, 40);
+    let [mut restored, mut original] = [(); 2].map(|()| Rig::new(&scene));
+    let recruit = |commands: &mut Commands<'_>| {
+        let unit = commands.spawn((Unit::new(KindId(0), PlayerId(0), Vec2::int(5, 5)),));
+        commands.move_to(unit, Vec2::int(270, 50));
+    };
+    let loss = |commands: &mut Commands<'_>| commands.despawn(unit(0));
+    for change in [recruit, loss] {
+        restored.give(change);
+        original.give(change);
+        for _ in 0..4 {
+            restored.restore();
+            restored.run(9);
+            original.run(9);
+            assert_eq!(restored.world.hash(), original.world.hash());
+        }
+    }
 }

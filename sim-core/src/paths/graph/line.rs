@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use super::{Block, PortalGraph, SectorId, Spot, tile_of};
 use crate::paths::eikonal::{SIDE, TILE};
 use crate::paths::sector::Sector;
-use crate::paths::tiles::BARRED;
+use crate::paths::tiles::{BARRED, SEALED};
 use crate::walls::span;
 
 /// A line that costs no more than this is walked whatever lies beside it. A detour could save little.
@@ -17,7 +17,7 @@ const SEARCHED: u32 = 64;
 impl PortalGraph {
     /// Whether every tile that the straight line touches is passable.
     pub fn sees(&self, from: Spot, to: Spot) -> bool {
-        self.is_line_open(from, to, 0..=BARRED)
+        self.is_line_open(from, to, 0..=SEALED)
     }
 
     /// Whether it [sees](Self::sees) a point, and no standing units bar the line.
@@ -81,7 +81,7 @@ impl PortalGraph {
         let line = Line::new(from, to);
         let is_even = |sector: &Sector| {
             let most = if sector.is_barred {
-                BARRED
+                SEALED
             } else {
                 sector.most
             };

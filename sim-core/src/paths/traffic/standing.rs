@@ -13,6 +13,8 @@ use crate::{Fx, Rect, Vec2};
 
 /// A unit with more neighbours than this stands in a solid mass.
 const MOST_JOINS: usize = 64;
+/// Discs are soft, so a unit may squeeze through a gap that lacks one over this of their summed radii.
+const GIVE: i32 = 3;
 
 pub(super) fn mark_standing(
     sources: Sources<'_>,
@@ -36,12 +38,15 @@ pub(super) fn mark_standing(
             set(&mut tolls.taken, tile);
         }
         for tile in frame.tiles_within(at, touch - tile_size * 3 / 4) {
-            set(&mut tolls.barred, tile);
+            set(&mut tolls.sealed, tile);
         }
         let reach = radius + frame.width;
         let mut join = |other: Part| {
-            if other.distance(at) < reach {
-                let to = other.core.nearest_to(at);
+            let lack = reach - other.distance(at);
+            let to = other.core.nearest_to(at);
+            if lack > touch / GIVE {
+                bar_line(frame, at, to, &mut tolls.sealed);
+            } else if lack > Fx::ZERO {
                 bar_line(frame, at, to, &mut tolls.barred);
             }
         };
@@ -63,8 +68,9 @@ pub(super) fn mark_standing(
         let near = buildings.iter().filter(|part| part.bounds().meets(around));
         near.copied().for_each(join);
     }
-    for (taken, barred) in tolls.taken.iter_mut().zip(tolls.barred) {
-        *taken |= barred;
+    for row in 0..SIDE {
+        tolls.barred[row] |= tolls.sealed[row];
+        tolls.taken[row] |= tolls.barred[row];
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::paths::eikonal::{Bits, SIDE};
 use crate::paths::graph::Tile;
-use crate::paths::tiles::{BARRED, Tiles};
+use crate::paths::tiles::{BARRED, SEALED, Tiles};
 use crate::setup::Map;
 use crate::space::bytes_of;
 use crate::walls::ring;
@@ -25,8 +25,9 @@ pub(super) type Disc = (Vec2, Fx);
 pub(in crate::paths) struct Tolls {
     /// The tiles on which a unit would touch one that stands.
     pub(super) taken: Bits,
-    /// Those of them that it can't get through.
+    /// Those of them that leave it too little room, and of those the ones that it can't squeeze through.
     pub(super) barred: Bits,
+    pub(super) sealed: Bits,
     /// By tile, how much longer a queue makes it to cross, in halves of the usual time.
     pub(super) delays: Option<Arc<[u8]>>,
     /// The standing units of other teams. They are remembered while their places are out of sight.
@@ -47,7 +48,10 @@ impl Tolls {
     }
 
     pub(super) fn costs_the_same(&self, other: &Self) -> bool {
-        self.taken == other.taken && self.barred == other.barred && self.delays == other.delays
+        self.taken == other.taken
+            && self.barred == other.barred
+            && self.sealed == other.sealed
+            && self.delays == other.delays
     }
 
     pub(super) fn delay(&self, (x, y): Tile) -> u8 {
@@ -77,10 +81,12 @@ impl Tolls {
                 2
             };
             let halves = least.max(2 + u32::from(self.delay(tile)));
-            if has(&self.barred, tile) {
+            if has(&self.sealed, tile) {
+                SEALED as u16
+            } else if has(&self.barred, tile) {
                 BARRED as u16
             } else {
-                (tiles.weight(tile) * halves / 2) as u16
+                (tiles.weight(tile) * halves / 2).min(BARRED - 1) as u16
             }
         };
         tiles.reweighted(weight_of).with_taken(self.taken)
