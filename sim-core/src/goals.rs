@@ -33,15 +33,15 @@ pub(crate) struct GoalTable {
     free: FreeList<u32>,
 }
 
-/// How much ground a goal's units need, and how much of it they have filled. It follows from the
-/// bodies.
+/// How much ground a goal's units need, and how far they have come with filling it. It follows from
+/// the bodies.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Footprints {
     /// The sum of the [`footprint`]s of all its units. `arrived` sums those that have arrived.
     pub all: u64,
     pub arrived: u64,
-    /// How many units it has.
-    pub units: u32,
+    /// How many of its units have yet to arrive.
+    pub marching: u32,
 }
 
 /// Every goal that some unit marches to or rests at.
@@ -77,7 +77,7 @@ impl Goals {
     pub fn join(&mut self, body: &Body) {
         let footprints = &mut self.footprints[body.goal.0 as usize];
         footprints.all += footprint(body);
-        footprints.units += 1;
+        footprints.marching += 1;
     }
 
     fn open(&mut self, key: GoalKey) -> GoalId {
@@ -108,9 +108,10 @@ impl Goals {
             return false;
         };
         footprints.all -= footprint(body);
-        footprints.units -= 1;
         if body.mode == Mode::Arrived {
             footprints.arrived -= footprint(body);
+        } else {
+            footprints.marching -= 1;
         }
         footprints.all == 0
     }
@@ -127,7 +128,9 @@ impl Goals {
 
     /// Counts a unit as arrived. `found_room` is the current tick, if the unit has room around it.
     pub fn arrive(&mut self, goal: GoalId, footprint: u64, found_room: Option<Tick>) {
-        self.footprints[goal.0 as usize].arrived += footprint;
+        let footprints = &mut self.footprints[goal.0 as usize];
+        footprints.arrived += footprint;
+        footprints.marching -= 1;
         if let (Some(slot), Some(now)) = (&mut self.table.slots[goal.0 as usize], found_room) {
             self.hash = self.hash.wrapping_sub(hash_of(goal.0.into(), slot));
             slot.1 = now;
@@ -143,11 +146,11 @@ impl Goals {
         (key.target, self.footprints[goal.0 as usize], found_room)
     }
 
-    /// How many units march to a goal or rest there.
+    /// How many units march to a goal.
     #[inline]
-    pub fn units_at(&self, goal: GoalId) -> u32 {
+    pub fn marching_to(&self, goal: GoalId) -> u32 {
         let footprints = self.footprints.get(goal.0 as usize);
-        footprints.map_or(0, |it| it.units)
+        footprints.map_or(0, |it| it.marching)
     }
 
     pub fn table(&self) -> &GoalTable {
@@ -180,9 +183,10 @@ impl Goals {
         for body in bodies {
             if let Some(footprints) = goals.footprints.get_mut(body.goal.0 as usize) {
                 footprints.all += footprint(body);
-                footprints.units += 1;
                 if body.mode == Mode::Arrived {
                     footprints.arrived += footprint(body);
+                } else {
+                    footprints.marching += 1;
                 }
             }
         }

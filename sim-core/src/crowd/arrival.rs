@@ -15,9 +15,10 @@ const LAST_STRETCH_PATIENCE: u8 = 30;
 /// Ticks without progress after which a unit stops that presses against a blob which has no room to
 /// grow.
 const EDGE_PATIENCE: u8 = 60;
-/// The same where the blob has never had room, once it has so many units.
+/// The same where the blob has never had room, and is large.
 const DEAD_END_PATIENCE: u8 = 4;
-const CRUSH: u64 = 16;
+/// A blob in a dead end is large from so many units on.
+const LARGE_BLOB: u64 = 16;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
 /// The ground around a goal is measured along so many rays, by a unit at its edge once in so many ticks.
@@ -139,7 +140,7 @@ impl MarchStatus {
         let is_full = scene.tick >= self.found_room.after(FULL_AFTER);
         let is_stopped = if self.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
-            let patience = if arrived < CRUSH {
+            let patience = if arrived < LARGE_BLOB {
                 EDGE_PATIENCE
             } else {
                 DEAD_END_PATIENCE

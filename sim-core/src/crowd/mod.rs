@@ -84,7 +84,13 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Whether a unit knows of ground that is quicker or slower than any other.
+    /// Whether a unit knows of terrain that is quicker or slower than the rest.
+    fn is_mixed_for(&self, body: &Body) -> bool {
+        let survey = self.core.survey_of(body);
+        survey.is_some_and(|survey| self.core.paths.is_mixed(survey))
+    }
+
+    /// Whether it knows of such terrain, or of tolls.
     fn is_weighted_for(&self, body: &Body) -> bool {
         let guide = self.core.tolled_guide(body);
         guide.is_some_and(|guide| guide.graph.is_weighted())

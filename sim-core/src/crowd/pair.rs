@@ -20,7 +20,7 @@ pub(super) const SLACK: Fx = Fx::ratio(1, 64);
 /// From about 200 up, the middle of a large blob rings and never rests.
 const STIFFNESS: i32 = 176;
 /// Enemies or flockmates that meet head on slip past each other after so many ticks without progress.
-const JAM: i32 = 24;
+pub(super) const JAM: i32 = 24;
 /// From then on a push that parts two units halves each 2³ ticks, since a wall may turn it against them.
 const FADING: i32 = 3;
 /// An overlap is deep past this many 256ths of the summed radii.

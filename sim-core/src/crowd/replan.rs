@@ -4,6 +4,7 @@ use super::arrival::{Arrival, MarchStatus};
 use super::direction::dot;
 use super::felt::Felt;
 use super::formation;
+use super::pair::JAM;
 use super::progress::{self, HELD_UP, Hindrance};
 use super::way::{self, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
@@ -11,10 +12,12 @@ use crate::body::Heading;
 use crate::paths::{Holdup, SectorId, TILE};
 use crate::{Body, Fx, MarchEnd, Vec2};
 
-/// The most ticks between replans. Units take turns, so that replans don't bunch up.
+/// The most ticks between replans, outside an army. Units take turns, so that replans don't bunch up.
 const INTERVAL: u32 = 16;
-/// So many units with one goal are an army.
+/// So many units that march to one goal are an army.
 const ARMY: u32 = 256;
+/// An army's interval where its heading holds so long. After more ticks a unit would count as jammed.
+const ARMY_INTERVAL: u32 = JAM as u32;
 /// On mixed terrain an army keeps its heading for so many tiles. It is too wide to follow every turn
 /// of a flow field, and gets on as fast with half of the replans.
 const ARMY_STRETCH: i32 = 4;
@@ -77,10 +80,10 @@ pub(super) fn replan(
         let tile_size = scene.map.tile_size();
         let weight = weight_under(scene, body);
         effort += 2 * tile_size.wide() as u64 * u64::from(weight) / u64::from(TILE);
-        let is_mixed = scene.map.has_factors(scene.kinds.of(body).class);
-        let is_in_army = has_flockmates && footprints.units >= ARMY;
-        if is_mixed && is_in_army && course.stretch > tile_size {
-            course.stretch = tile_size * ARMY_STRETCH;
+        if has_flockmates && footprints.marching >= ARMY {
+            if course.stretch > tile_size && scene.is_mixed_for(body) {
+                course.stretch = tile_size * ARMY_STRETCH;
+            }
         } else if body.stalled > HELD_UP && felt.count() == 0 {
             // It may be swinging to and fro across a narrow lane, which it must not step over.
             course.stretch = course.stretch.min(tile_size / 2);
@@ -162,19 +165,24 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
 pub(super) fn march_on(scene: &Scene<'_>, body: &mut Body, ahead: [i64; 2], stretch: Fx) {
     let step = scene.core.step_of(body);
     let ticks = stretch.to_bits() as u32 / step.to_bits().max(1) as u32;
-    let turn = INTERVAL - scene.tick.0.wrapping_add(phase_of(scene, body)) % INTERVAL;
+    let turn = ticks_to_turn(scene, body, ticks);
     body.review = ticks.clamp(1, turn) as u8 - 1;
     body.heading = Heading::of(ahead);
 }
 
-/// Decides in which tick of each interval a unit replans. An army takes its turns by sector, so that
-/// a flow field comes into the processor's cache once for all who read it.
+/// The ticks until a unit's turn to replan, if its heading holds for so many. An army takes its turns
+/// by sector, so that a flow field comes into the processor's cache once for all who read it.
 #[inline(always)]
-fn phase_of(scene: &Scene<'_>, body: &Body) -> u32 {
-    if scene.goals.units_at(body.goal) < ARMY {
-        return body.entity.index;
+fn ticks_to_turn(scene: &Scene<'_>, body: &Body, ticks: u32) -> u32 {
+    let until = |phase: u32, interval: u32| interval - scene.tick.0.wrapping_add(phase) % interval;
+    if scene.goals.marching_to(body.goal) < ARMY {
+        return until(body.entity.index, INTERVAL);
     }
     let (column, row) = SectorId::of(scene.map.tile_at(body.position)).position();
-    // Any 16 sectors in a row, a column or a square of 4 × 4 get most of the phases.
-    (column + 5 * row) as u32
+    let phase = (column + 5 * row) as u32;
+    if ticks >= ARMY_INTERVAL {
+        until(phase, ARMY_INTERVAL)
+    } else {
+        until(phase, INTERVAL)
+    }
 }

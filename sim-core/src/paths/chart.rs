@@ -4,9 +4,9 @@
 use super::eikonal::{Bits, SIDE, TILE};
 use super::frame::Frame;
 use super::gaps;
-use super::graph::{Block, SectorId};
+use super::graph::{Block, SectorId, Tile};
 use super::surveys::Survey;
-use super::tiles::Tiles;
+use super::tiles::{Tiles, weight_for};
 use crate::collision::{CollisionScene, Outline, Part};
 use crate::kinds::KindParams;
 use crate::setup::{Domain, Filter, Map, Walls};
@@ -14,6 +14,9 @@ use crate::sight::{Ghost, Teams};
 use crate::terrain::TerrainState;
 use crate::traits::Traits;
 use crate::{KindId, PlayerId, Rect, Vec2};
+
+/// Quick ground that covers fewer of a sector's tiles is a road, which a large crowd would not fit on.
+const WIDER_THAN_A_ROAD: usize = SIDE * SIDE / 3;
 
 /// All of the state that the portal graphs follow from.
 #[derive(Clone, Copy)]
@@ -98,7 +101,7 @@ impl<'a> Chart<'a> {
             survey,
             walker,
             map,
-            weights: factors.map(|factor| survey.weight_for(factor)),
+            weights: factors.map(weight_for),
             ghosts: Vec::new(),
         };
         for ghost in sources.ghosts_in_way(survey) {
@@ -126,14 +129,20 @@ impl<'a> Chart<'a> {
         }
         let (left, top) = sector.corner();
         // A unit's speed follows from the tile under its centre.
-        Tiles::with_gaps(open, gaps, |(x, y)| {
+        let weight_of = |(x, y): Tile| {
             let [column, row] = [left + x, top + y].map(|line| (line + size / 2) as u32);
             let terrain = self
                 .map
                 .tile(column, row)
                 .map(|_| self.map.byte(column, row));
             terrain.map_or(TILE as u16, |it| self.weights[usize::from(it)])
-        })
+        };
+        let all = (0..SIDE as i32).flat_map(|y| (0..SIDE as i32).map(move |x| (x, y)));
+        let quick = all.filter(|&tile| u32::from(weight_of(tile)) < TILE);
+        if self.survey.is_off_road && quick.count() < WIDER_THAN_A_ROAD {
+            return Tiles::with_gaps(open, gaps, |tile| weight_of(tile).max(TILE as u16));
+        }
+        Tiles::with_gaps(open, gaps, weight_of)
     }
 
     /// The parts of the buildings and ghosts that a sector's tiles may depend on.

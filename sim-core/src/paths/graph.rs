@@ -76,6 +76,11 @@ impl SectorId {
         let (column, row) = self.position();
         (column * 32, row * 32)
     }
+
+    pub(super) fn middle(self) -> Tile {
+        let (left, top) = self.corner();
+        (left + 16, top + 16)
+    }
 }
 
 /// A rectangle of sectors.
@@ -138,7 +143,7 @@ pub(crate) struct PortalGraph {
     obstructed: u32,
     weighted: u32,
     /// How many have a tile that is quicker than plain ground.
-    with_roads: u32,
+    quick: u32,
     /// The memory of the sectors that were built for it, as far as it still has them.
     sector_bytes: u64,
 }
@@ -180,8 +185,17 @@ impl PortalGraph {
 
     /// Whether some ground is crossed faster than at a unit's own speed.
     #[inline]
-    pub(super) fn has_roads(&self) -> bool {
-        self.with_roads > 0
+    pub(super) fn has_quick_ground(&self) -> bool {
+        self.quick > 0
+    }
+
+    /// The sectors that have such ground.
+    pub(super) fn quick_sectors(&self) -> impl Iterator<Item = SectorId> {
+        let all = Block {
+            columns: 0..=self.columns - 1,
+            rows: 0..=self.rows - 1,
+        };
+        all.sectors().filter(|&id| self.sector(id).tiles.is_quick())
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ pub(crate) use route::RouteKey;
 pub(crate) use scheduler::PathCacheState;
 use scheduler::PathScheduler;
 pub(crate) use surveys::Survey;
-use surveys::{OFF_ROAD_ARMY, Surveys};
+use surveys::{OFF_ROAD_FROM, Surveys};
 pub(crate) use tiles::weight_for;
 pub(crate) use traffic::Holdup;
 use traffic::Traffic;
@@ -128,10 +128,20 @@ impl Paths {
         self.surveys.bare(survey).filter(|graph| !graph.is_plain())
     }
 
+    /// Whether a survey's team knows of terrain that is quicker or slower than the rest.
+    #[inline]
+    pub fn is_mixed(&self, survey: Survey) -> bool {
+        self.graph(survey).is_some_and(PortalGraph::is_weighted)
+    }
+
     /// The survey that so many units with one goal march by.
     #[inline]
     pub fn for_group(&self, survey: Survey, units: u32) -> Survey {
-        if units >= OFF_ROAD_ARMY && self.graph(survey).is_some_and(PortalGraph::has_roads) {
+        if units >= OFF_ROAD_FROM
+            && self
+                .graph(survey)
+                .is_some_and(PortalGraph::has_quick_ground)
+        {
             survey.off_road()
         } else {
             survey

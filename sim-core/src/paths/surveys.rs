@@ -17,9 +17,9 @@ use crate::{Fx, KindId, Rect, State, Vec2};
 const PARTS: i32 = 8;
 /// For a unit of more tiles than this, gaps take too long to find. It needs whole tiles.
 const WIDEST_IN_GAPS: i32 = 8;
-/// So many units with one goal go off road. They would crowd onto any road and crawl along it: one
-/// that is 3 tiles wide helps 300, and costs 3,000 a sixth more time than none.
-pub(super) const OFF_ROAD_ARMY: u32 = 2048;
+/// So many units that march to one goal go off road. They would crowd onto any road and crawl along
+/// it: one that is 3 tiles wide helps 300, and costs 3,000 a sixth more time than none.
+pub(super) const OFF_ROAD_FROM: u32 = 2048;
 
 /// All that a portal graph follows from, besides the state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -30,7 +30,7 @@ pub(crate) struct Survey {
     width: u16,
     /// Whose knowledge and gates count.
     pub team: Team,
-    /// Whether no terrain counts as quicker than plain ground.
+    /// Whether narrow quick terrain counts as plain ground.
     pub(super) is_off_road: bool,
 }
 
@@ -57,12 +57,11 @@ impl Survey {
     pub fn thin(self) -> Self {
         Self {
             width: PARTS as u16,
-            is_off_road: false,
-            ..self
+            ..self.on_road()
         }
     }
 
-    /// The same for an army that no road would hold.
+    /// The same for more units than a road would hold.
     #[inline]
     pub(super) fn off_road(self) -> Self {
         Self {
@@ -71,13 +70,11 @@ impl Survey {
         }
     }
 
-    /// The cost of crossing a tile on which speed is multiplied by a factor.
-    pub(super) fn weight_for(self, factor: Fx) -> u16 {
-        weight_for(if self.is_off_road {
-            factor.min(Fx::ONE)
-        } else {
-            factor
-        })
+    fn on_road(self) -> Self {
+        Self {
+            is_off_road: false,
+            ..self
+        }
     }
 
     /// The side of the square that holds a unit, in tiles.
@@ -213,14 +210,13 @@ impl Surveys {
             self.changed.clear();
         }
         self.make_missing(sources, traffic, built, workers);
-        if sources.collision.space.units() >= OFF_ROAD_ARMY as usize {
-            for index in 0..self.graphs.len() {
-                if self.graphs[index].bare.has_roads() {
-                    self.need(self.graphs[index].survey.off_road());
-                }
+        // Long before any march goes off road, since the twin takes a while to make.
+        for index in 0..self.graphs.len() {
+            if self.graphs[index].bare.has_quick_ground() {
+                self.need(self.graphs[index].survey.off_road());
             }
-            self.make_missing(sources, traffic, built, workers);
         }
+        self.make_missing(sources, traffic, built, workers);
     }
 
     fn make_missing(
@@ -246,7 +242,7 @@ impl Surveys {
 
     /// A graph to start from, and the areas in which it may be wrong. Another team's is right but
     /// for gates, and for what only one of the two has seen. That of another width of as many tiles
-    /// is right but for gaps.
+    /// is right but for gaps. An off-road graph's twin is right but for roads.
     fn draft(
         &self,
         survey: Survey,
@@ -264,8 +260,12 @@ impl Surveys {
         };
         let alike = self.graphs.iter().filter(|it| is_alike(it.survey));
         let Some(model) = alike.min_by_key(|it| it.survey.width != survey.width) else {
+            if let Some(twin) = self.bare(survey.on_road()) {
+                let area = |id: SectorId| Rect::point(map.corner_of(id.middle()));
+                return (twin.sibling(), twin.quick_sectors().map(area).collect());
+            }
             workers.claim(PortalGraph::least_bytes(map));
-            let lightest = survey.weight_for(map.best_factor(kinds.get(survey.kind).class));
+            let lightest = weight_for(map.best_factor(kinds.get(survey.kind).class));
             let closed = PortalGraph::closed(map, survey.size(), lightest.into());
             return (closed, vec![everywhere]);
         };

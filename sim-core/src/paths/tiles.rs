@@ -98,6 +98,11 @@ impl Tiles {
         }
     }
 
+    /// Whether some tile is quicker than plain ground.
+    pub fn is_quick(&self) -> bool {
+        u32::from(self.least) < TILE
+    }
+
     /// The point at which a unit passes a tile, if that is in a gap.
     #[inline]
     pub fn gap_point(&self, (x, y): Tile) -> Option<(u8, u8)> {

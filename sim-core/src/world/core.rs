@@ -162,7 +162,10 @@ impl Core {
     #[inline]
     pub fn march_survey_of(&self, body: &Body) -> Option<Survey> {
         let survey = self.survey_of(body)?;
-        Some(self.paths.for_group(survey, self.goals.units_at(body.goal)))
+        Some(
+            self.paths
+                .for_group(survey, self.goals.marching_to(body.goal)),
+        )
     }
 
     /// Sees to it that a unit has its graph from the next update on.

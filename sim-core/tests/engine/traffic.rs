@@ -4,7 +4,7 @@ use phalanx_sim::*;
 
 use crate::measure::{march, positions, seconds_until};
 use crate::rig::{Rig, unit};
-use crate::support::{Scene, cents};
+use crate::support::{Scene, cents, terrain};
 
 /// Tanks that face a door 2 wide, so many tiles from a gap 12 wide.
 fn door_and_gap(tanks: u32, apart: u32) -> Scene {
@@ -166,38 +166,54 @@ fn units_with_goals_of_their_own_wait_their_turn_at_a_door() {
     assert!(positions(&world).iter().all(|point| point.x > Fx::int(75)));
 }
 
-/// So many units that are sent along a road 3 tiles wide, or over plain ground.
-fn on_road(count: u32, has_road: bool) -> Scene {
-    let letter = |_, y| match has_road && (49..52).contains(&y) {
+/// So many units that are sent along a road of so many tiles, which begins at the given row.
+fn by_road(count: u32, first: u32, width: u32) -> Scene {
+    let letter = |_, y| match (first..first + width).contains(&y) {
         true => '=',
         false => '.',
     };
-    let mut scene = Scene::drawn(300, 100, letter);
-    scene.spawn(count, Vec2::int(35, 50), Some(Vec2::int(270, 50)));
+    let mut scene = Scene::drawn(300, 128, letter);
+    if count > 0 {
+        scene.spawn(count, Vec2::int(35, 50), Some(Vec2::int(270, 50)));
+    }
     scene
+}
+
+fn seconds_by_road(count: u32, first: u32, width: u32) -> u32 {
+    let mut world = by_road(count, first, width).world();
+    seconds_until(&mut world, |body| body.position().x > Fx::int(180))
 }
 
 #[test]
 fn a_road_speeds_a_group_up_and_holds_no_army_back() {
-    let seconds = |count, has_road| {
-        let mut world = on_road(count, has_road).world();
-        seconds_until(&mut world, |body| body.position().x > Fx::int(180))
-    };
-    assert!(seconds(60, true) < seconds(60, false) * 9 / 10);
-    assert!(seconds(2500, true) <= seconds(2500, false));
+    assert!(seconds_by_road(60, 49, 3) < seconds_by_road(60, 0, 0) * 9 / 10);
+    assert!(seconds_by_road(2500, 49, 3) <= seconds_by_road(2500, 0, 0));
 }
 
 #[test]
-fn an_army_that_grows_too_large_for_a_road_goes_on_alike_from_a_snapshot() {
-    let mut scene = on_road(2047, true);
-    scene.setup.map.block(80, 40);
-    let [mut restored, mut original] = [(); 2].map(|()| Rig::new(&scene));
-    let recruit = |commands: &mut Commands<'_>| {
-        let unit = commands.spawn((Unit::new(KindId(0), PlayerId(0), Vec2::int(5, 5)),));
-        commands.move_to(unit, Vec2::int(270, 50));
-    };
-    let loss = |commands: &mut Commands<'_>| commands.despawn(unit(0));
-    for change in [recruit, loss] {
+fn an_army_makes_a_detour_for_quick_ground_that_is_wide_enough() {
+    let mut world = by_road(2100, 64, 64).world();
+    (0..450).for_each(|_| world.step(&[]));
+    let on_it = world.bodies().filter(|it| it.position().y > Fx::int(64));
+    assert!(on_it.count() > 1800);
+}
+
+#[test]
+fn those_who_rest_at_a_goal_send_no_latecomer_off_road() {
+    let mut scene = by_road(0, 58, 3);
+    scene.spawn(2100, Vec2::int(270, 50), Some(Vec2::int(270, 50)));
+    scene.spawn(1, Vec2::int(10, 50), None);
+    let mut rig = Rig::new(&scene);
+    rig.run(200);
+    rig.give(|commands| commands.move_to(unit(2100), Vec2::int(270, 50)));
+    rig.run(150);
+    assert!(rig.at(2100).y > Fx::int(57), "{}", rig.at(2100));
+}
+
+/// Gives two worlds the same commands in turn, and restores one of them again and again.
+fn assert_alike_from_snapshots(scene: &Scene, changes: &[fn(&mut Commands<'_>)]) {
+    let [mut restored, mut original] = [(); 2].map(|()| Rig::new(scene));
+    for &change in changes {
         restored.give(change);
         original.give(change);
         for _ in 0..4 {
@@ -207,4 +223,28 @@ fn an_army_that_grows_too_large_for_a_road_goes_on_alike_from_a_snapshot() {
             assert_eq!(restored.world.hash(), original.world.hash());
         }
     }
+}
+
+#[test]
+fn an_army_that_grows_too_large_for_a_road_goes_on_alike_from_a_snapshot() {
+    let mut scene = by_road(2047, 49, 3);
+    scene.setup.map.block(80, 40);
+    let recruit = |commands: &mut Commands<'_>| {
+        let unit = commands.spawn((Unit::new(KindId(0), PlayerId(0), Vec2::int(5, 5)),));
+        commands.move_to(unit, Vec2::int(270, 50));
+    };
+    assert_alike_from_snapshots(&scene, &[recruit, |commands| commands.despawn(unit(0))]);
+}
+
+#[test]
+fn a_road_that_is_laid_and_taken_up_again_leaves_no_trace_on_a_march() {
+    let mut scene = by_road(300, 0, 0);
+    (30..70).for_each(|y| scene.setup.map.block(80, y));
+    assert_alike_from_snapshots(
+        &scene,
+        &[
+            |commands| commands.set_terrain(Vec2::int(35, 50), terrain('=')),
+            |commands| commands.set_terrain(Vec2::int(35, 50), terrain('.')),
+        ],
+    );
 }

@@ -40,6 +40,10 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             record(&standard, "standard/drill", 120, drill::entries),
         ),
         (
+            "replays/standard/army.replay",
+            scripted(&standard, "standard/army", 150),
+        ),
+        (
             "replays/standard/crowd.replay",
             scripted(&standard, "standard/crowd", 150),
         ),

@@ -65,7 +65,7 @@ impl PortalGraph {
             lightest,
             obstructed: 0,
             weighted: 0,
-            with_roads: 0,
+            quick: 0,
             sector_bytes: 0,
         };
         // A sector is closed on an open map too if a unit's square would reach over the edge.
@@ -129,8 +129,7 @@ impl PortalGraph {
         self.obstructed = self.obstructed + u32::from(*new != plain) - u32::from(old != plain);
         self.weighted =
             self.weighted + u32::from(!new.all_weigh(TILE)) - u32::from(!old.all_weigh(TILE));
-        let has_road = |tiles: &Tiles| u32::from(u32::from(tiles.least) < TILE);
-        self.with_roads = self.with_roads + has_road(new) - has_road(&old);
+        self.quick = self.quick + u32::from(new.is_quick()) - u32::from(old.is_quick());
     }
 
     /// A sector's shape once these sorted sectors have their new tiles.
