@@ -1,17 +1,21 @@
 //! A unit's current and queued orders, and the system that walks it through them.
 
 use phalanx_sim::{
-    Body, Commands, Context, Entity, Fx, KindId, Phase, State, Station, Store, System, Vec2,
+    Body, Commands, Context, Entity, Fx, KindId, MarchEnd, Phase, State, Station, Store, System,
+    Vec2,
 };
 
 use crate::events::Resigned;
 use crate::ground::{gap, is_way_clear};
-use crate::{Fighter, Rules, sees};
+use crate::roll::Roll;
+use crate::{Fighter, Rules, breach, sees};
 
 /// The ticks between two looks at an agenda, and twice that for a last task. Units take turns.
 const INTERVAL: u32 = 4;
 /// The gap that a lone unit leaves to one that it follows.
 const FOLLOWING_GAP: Fx = Fx::ONE;
+/// A unit that is held up within this distance of a fight waits for its end.
+const DEEPEST_QUEUE: Fx = Fx::int(64);
 
 /// A point on a unit's way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -69,7 +73,7 @@ pub enum Task {
     AttackMove(Waypoint),
     /// Attack-move to the point, and then queue this task again unless another kind of task waits.
     Patrol(Waypoint),
-    /// Chase and shoot a unit until it is dead or out of sight.
+    /// Chase and shoot a unit until it is dead or out of reach, or moves out of sight.
     Attack(Entity),
     /// Walk to a site and put up a building.
     Build {
@@ -91,6 +95,9 @@ pub enum Task {
         /// The gap that is near enough, since a crowd could not all stand beside it.
         slack: Fx,
     },
+    /// Destroy a building that cuts the unit off from the point of its next task, and fight whatever
+    /// is met. An attack-move puts this before itself.
+    Breach(Entity),
 }
 
 impl Task {
@@ -145,6 +152,16 @@ impl Agenda {
             _ => commands.stop(unit),
         }
     }
+
+    /// Ends the current task at the flush, for a system that can only read agendas.
+    pub(crate) fn skip(&self, commands: &mut Commands<'_>, unit: Entity) {
+        let mut next = self.clone();
+        next.advance(commands, unit);
+        if !self.later.is_empty() {
+            commands.remove::<(Self,)>(unit);
+            commands.add(unit, (next,));
+        }
+    }
 }
 
 /// What an agenda calls for now.
@@ -155,20 +172,27 @@ enum Step {
     Stop,
     Hold,
     Finish,
+    /// No way leads to the point of an attack-move, which may be for enemy buildings.
+    CutOff,
+    /// The unit's fighter has yet to learn that it has a target to go for.
+    Rouse,
 }
 
 pub(crate) fn system() -> System {
     System::new("agendas", Phase::Early, follow)
         .writes::<Agenda>()
-        .reads::<Fighter>()
+        .writes::<Fighter>()
 }
 
 fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let fighters = &*context.read::<Fighter>();
+    let fighters = &mut *context.write::<Fighter>();
     let now = context.tick().0;
     let step = |unit, agenda: &Agenda| next_step(context, fighters, unit, agenda);
+    let agendas = &mut *context.write::<Agenda>();
+    let cut_off = Roll::default();
+    let dormant = Roll::default();
     commands.for_each_where(
-        &mut context.write::<Agenda>(),
+        agendas,
         |unit, agenda| {
             let interval = INTERVAL << u32::from(agenda.later.is_empty());
             // Those who follow one unit look at once, so that they get one goal and flock.
@@ -183,12 +207,20 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
             Some(Step::Stop) => commands.stop(unit),
             Some(Step::Hold) => commands.hold(unit),
             Some(Step::Search(to)) => agenda.current = Task::AttackMove(Waypoint::new(to)),
+            Some(Step::CutOff) => cut_off.add(unit),
+            Some(Step::Rouse) => dormant.add(unit),
             _ => {
                 finish(context, commands, unit, agenda.current);
                 agenda.advance(commands, unit);
             }
         },
     );
+    breach::break_through(context, commands, agendas, &cut_off.sorted());
+    for unit in dormant.sorted() {
+        if let Some(fighter) = fighters.get_mut(unit) {
+            fighter.disengage();
+        }
+    }
 }
 
 fn next_step(
@@ -204,17 +236,25 @@ fn next_step(
     }
     let body = context.body(unit).filter(|body| body.is_active())?;
     let rules = Rules::of(context);
+    let is_dormant = || fighters.get(unit).is_some_and(Fighter::is_dormant);
+    let rouse = || is_dormant().then_some(Step::Rouse);
     match agenda.current {
-        Task::Move(point) | Task::AttackMove(point) | Task::Patrol(point) => {
-            march(context, body, point, !agenda.later.is_empty())
+        Task::Move(point) => march(context, body, point, !agenda.later.is_empty()),
+        Task::AttackMove(point) | Task::Patrol(point) => {
+            advance(context, fighters, body, point, !agenda.later.is_empty())
         }
-        Task::Attack(target) => match context.body(target) {
-            Some(target) if sees(context, body.player(), target) => {
-                (!rules.can_attack(body, target)).then_some(Step::Finish)
-            }
-            Some(_) if body.is_marching() => context.destination(unit).map(Step::Search),
-            _ => Some(Step::Finish),
-        },
+        Task::Attack(target) => attack(context, body, target).or_else(rouse),
+        Task::Breach(building) => {
+            let stands = context
+                .body(building)
+                .is_some_and(|it| rules.can_attack(body, it));
+            let to = agenda.later.first().and_then(Task::place);
+            let is_through = breach::is_turn(context, unit)
+                && to.is_none_or(|to| context.path(unit).can_reach(to));
+            (!stands || is_through)
+                .then_some(Step::Finish)
+                .or_else(rouse)
+        }
         Task::Follow { target, slack } => {
             let is_there = |it: &&Body| it.is_active() && sees(context, body.player(), it);
             match context.body(target).filter(is_there) {
@@ -251,6 +291,55 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
         .then_some(Step::Finish)
 }
 
+/// [`march`] for a unit that fights on its way, and that neither a fight nor enemy buildings stop.
+fn advance(
+    context: &Context<'_>,
+    fighters: &Store<Fighter>,
+    body: &Body,
+    point: Waypoint,
+    goes_on: bool,
+) -> Option<Step> {
+    let step = march(context, body, point, goes_on);
+    let unit = body.entity();
+    let is_cut_off =
+        || breach::may_breach(context, body) && !context.path(unit).can_reach(point.to);
+    match (&step, body.march_end()) {
+        (Some(Step::Finish), Some(MarchEnd::GaveUp)) if is_near_fight(context, fighters, body) => {
+            Some(Step::March(point))
+        }
+        (Some(Step::Finish), Some(MarchEnd::OutOfReach)) if is_cut_off() => Some(Step::CutOff),
+        (None, _) if breach::is_turn(context, unit) && is_cut_off() => Some(Step::CutOff),
+        _ => step,
+    }
+}
+
+fn is_near_fight(context: &Context<'_>, fighters: &Store<Fighter>, body: &Body) -> bool {
+    let fights = |other: &Body| {
+        other.is_holding() && fighters.get(other.entity()).is_some_and(Fighter::is_braced)
+    };
+    Rules::of(context).side(body.player()).is_some_and(|side| {
+        let allies = context.query().of(&side.allies).matching(fights);
+        allies.nearest(body.position(), DEEPEST_QUEUE).is_some()
+    })
+}
+
+fn attack(context: &Context<'_>, body: &Body, target: Entity) -> Option<Step> {
+    let rules = Rules::of(context);
+    let player = body.player();
+    let destination = context
+        .destination(body.entity())
+        .filter(|_| body.is_marching());
+    match (context.body(target), destination) {
+        (Some(it), _) if rules.stays_known(context, body, it) || sees(context, player, it) => {
+            (!rules.can_attack(body, it)).then_some(Step::Finish)
+        }
+        (Some(_), Some(to)) => Some(Step::Search(to)),
+        // The team learns that a target is gone by looking.
+        (None, Some(to)) if !context.sees_point(player, to) => None,
+        _ => Some(Step::Finish),
+    }
+}
+
 fn keep_near(
     context: &Context<'_>,
     body: &Body,
@@ -278,7 +367,9 @@ fn keep_near(
 
 fn finish(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity, task: Task) {
     match (task, context.body(unit)) {
-        (Task::Attack(_) | Task::Follow { .. } | Task::Stop, _) => commands.stop(unit),
+        (Task::Attack(_) | Task::Breach(_) | Task::Follow { .. } | Task::Stop, _) => {
+            commands.stop(unit)
+        }
         (Task::Resign, Some(body)) => commands.emit(Resigned {
             player: body.player(),
         }),

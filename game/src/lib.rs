@@ -18,6 +18,7 @@
 mod accounts;
 mod agenda;
 mod bots;
+mod breach;
 pub mod builtin;
 mod combat;
 mod economy;
@@ -28,6 +29,7 @@ pub mod limits;
 pub mod orders;
 mod release;
 mod restored;
+mod roll;
 mod rules;
 mod showing;
 mod sight;
@@ -37,7 +39,8 @@ mod zones;
 
 pub use accounts::{Account, Accounts, Lack};
 pub use agenda::{Agenda, Task, Waypoint};
-pub use combat::{damage::Health, fighter::Fighter, projectile::Projectile};
+pub use combat::fighter::{Fighter, Stance};
+pub use combat::{damage::Health, projectile::Projectile};
 pub use economy::construction::{Builder, Construction};
 pub use economy::{factory::Factory, income::Earner};
 use phalanx_sim::{Game, GameBuilder, Unit};
@@ -77,6 +80,7 @@ pub fn builder(name: &'static str, version: u32) -> GameBuilder {
         .component::<Construction>("construction")
         .component::<Earner>("earner")
         .component::<Zone>("zone")
+        .component::<Stance>("combat_stance")
         .resource::<Accounts>("accounts")
         .resource::<Contest>("contest")
         .on_added::<Unit>(units::added)

@@ -7,6 +7,8 @@ use crate::fields::{self, Economy, Teams, Victory, Weapon, ZoneSite, Zones};
 
 /// How much farther than it shoots a unit goes for an enemy, unless its weapon says.
 const USUAL_AGGRO: Fx = Fx::int(4);
+/// How far beyond its aggro a unit looks at least, to learn how long it may sleep.
+const LOOKOUT: Fx = Fx::int(4);
 
 /// A team: those of `teams` count from 0, and the players in none follow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, State)]
@@ -27,6 +29,8 @@ pub struct Rules {
     pub zones: Vec<ZoneSite>,
     /// The ways to win, if there are any.
     pub victory: Option<Victory>,
+    /// How far from its centre any armed kind looks for enemies.
+    pub(crate) longest_watch: Fx,
 }
 
 /// A player's team, allies and enemies.
@@ -84,6 +88,9 @@ pub(crate) struct Arms {
     /// The ticks between two shots; at least 1.
     pub cooldown: u32,
     pub aggro: Fx,
+    /// The gap up to which a unit looks for enemies. None comes in range from beyond it before a
+    /// dormant unit is woken.
+    pub horizon: Fx,
     /// How far the projectile flies in a tick.
     pub flight: Option<Fx>,
     /// The longest step of any kind that the weapon can shoot at.
@@ -139,7 +146,9 @@ impl Rules {
                 strangers: enemies.with(PlayerId::NEUTRAL),
             }
         };
+        let watch = |stats: &Stats| Some(stats.radius + stats.arms.as_ref()?.horizon);
         Self {
+            longest_watch: kinds.iter().filter_map(watch).max().unwrap_or_default(),
             sides: players.clone().map(side).collect(),
             economy: setup.fields.get().unwrap_or_default(),
             zones: setup.fields.get::<Zones>().unwrap_or_default().0,
@@ -196,6 +205,12 @@ impl Rules {
             .is_some_and(|stats| stats.domain == Domain::Air)
     }
 
+    /// Whether a unit that was told to attack another still knows where that is, once it is out of
+    /// sight. It does if the other is a building that is not hidden.
+    pub(crate) fn stays_known(&self, context: &Context<'_>, own: &Body, target: &Body) -> bool {
+        !self.moves(target.kind()) && !context.is_hidden_from(own.player(), target.entity())
+    }
+
     /// Whether one unit's weapon is made for another, and that is an enemy in play.
     #[inline]
     pub fn can_attack(&self, own: &Body, other: &Body) -> bool {
@@ -226,7 +241,7 @@ impl Stats {
             income: given.get::<fields::Income>().unwrap_or_default().0,
             produces: named(given.get::<fields::Produces>().unwrap_or_default().0),
             builds: named(given.get::<fields::Builds>().unwrap_or_default().0),
-            arms: given.get().map(|weapon| Arms::new(weapon, setup)),
+            arms: given.get().map(|weapon| Arms::new(weapon, kind, setup)),
         }
     }
 
@@ -237,18 +252,22 @@ impl Stats {
 }
 
 impl Arms {
-    fn new(weapon: Weapon, setup: &Setup) -> Self {
+    fn new(weapon: Weapon, kind: &Kind, setup: &Setup) -> Self {
         let layers = weapon.layers();
         let is_target = |kind: &&Kind| kind.filter().category.meets(layers);
         let targets = setup.kinds.iter().filter(is_target);
         let longest_step = targets.map(|kind| longest_step_of(kind, setup)).max();
         let aggro = weapon.aggro.unwrap_or(weapon.range + USUAL_AGGRO);
+        let aggro = aggro.max(weapon.range);
+        let fastest_target = longest_step.unwrap_or_default();
+        let closing = (longest_step_of(kind, setup) + fastest_target) * Context::SWEEP_TICKS as i32;
         Self {
             layers,
+            horizon: (aggro + LOOKOUT).max(weapon.range + closing * 2),
             cooldown: ticks(weapon.cooldown, setup).max(1),
-            aggro: aggro.max(weapon.range),
+            aggro,
             flight: weapon.speed.map(|speed| speed / i32::from(setup.tick_rate)),
-            fastest_target: longest_step.unwrap_or_default(),
+            fastest_target,
             weapon,
         }
     }

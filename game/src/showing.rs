@@ -5,7 +5,9 @@ use phalanx_sim::{Context, Entity, Fx, GameBuilder, KindId, PlayerId, State, Tic
 
 use crate::events::{Abandoned, Built, Burst, Captured, Died, Eliminated, Fired, Resigned};
 use crate::fields::ZoneSite;
-use crate::{Accounts, Agenda, Construction, Contest, Factory, Health, Rules, Stats, TeamId, Zone};
+use crate::{
+    Accounts, Agenda, Construction, Contest, Factory, Health, Rules, Stance, Stats, TeamId, Zone,
+};
 
 /// `Fighter` is not shown, since its next wake-up depends on the nearest enemy, seen or not. Neither is
 /// `Hit`, which names the owner of a gun that may be hidden.
@@ -17,6 +19,7 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     .show::<Health>(ShownTo::All)
     .show::<Construction>(ShownTo::All)
     .show::<Agenda>(ShownTo::Team)
+    .show::<Stance>(ShownTo::Team)
     .show::<Factory>(ShownTo::Team)
     .show_event(is_shot_seen)
     .show_event(|it: &Burst, sight| sight.is_in_view(it.at) && sight.sees(it.at))

@@ -4,7 +4,7 @@ use phalanx_sim::{Commands, Context, Entity, State, Unit};
 
 use crate::economy::factory;
 use crate::{
-    Accounts, Agenda, Builder, Construction, Earner, Factory, Fighter, Health, Rules, Stats,
+    Accounts, Agenda, Builder, Construction, Earner, Factory, Fighter, Health, Rules, Stance, Stats,
 };
 
 pub(crate) fn added(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity) {
@@ -60,6 +60,7 @@ pub(crate) fn altered(
 
 fn change_hands(context: &Context<'_>, commands: &mut Commands<'_>, unit: Entity) {
     take::<Agenda>(context, commands, unit);
+    take::<Stance>(context, commands, unit);
     if let Some(fighter) = context.write::<Fighter>().get_mut(unit) {
         fighter.disengage();
     }

@@ -52,7 +52,7 @@ pub use commands::{Bundle, CommandError, Commands};
 pub use context::Context;
 pub use crowd::{Kernel, UnknownKernel};
 pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
-pub use entity::Store;
+pub use entity::{Store, Timed};
 pub use formations::Station;
 pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,

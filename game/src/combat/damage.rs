@@ -2,8 +2,9 @@
 
 use phalanx_sim::{Body, Commands, Context, Phase, State, System};
 
+use super::alarm;
 use crate::events::{Died, Hit};
-use crate::{Accounts, Fighter, Rules};
+use crate::{Accounts, Agenda, Fighter, Rules, Stance};
 
 /// The health that a unit has left.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -14,12 +15,15 @@ pub(crate) fn system() -> System {
         .writes::<Health>()
         .writes::<Fighter>()
         .writes::<Accounts>()
+        .reads::<Agenda>()
+        .reads::<Stance>()
 }
 
 fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
     let hits = context.events::<Hit>();
     let mut healths = context.write::<Health>();
-    let mut fighters = context.write::<Fighter>();
+    // First, since a unit that flees may yet die of this tick's hits.
+    alarm::raise(context, commands, &mut context.write::<Fighter>());
     let mut any_died = false;
     for hit in hits {
         let Some(Health(left @ 1..)) = healths.get_mut(hit.target) else {
@@ -31,10 +35,6 @@ fn damage(context: &Context<'_>, commands: &mut Commands<'_>) {
             if let Some(body) = context.body(hit.target) {
                 kill(commands, body);
             }
-        } else if fighters.get(hit.target).is_some_and(|it| !it.has_target())
-            && let Some(fighter) = fighters.get_mut(hit.target)
-        {
-            fighter.provoke(hit.by);
         }
     }
     if any_died {

@@ -6,10 +6,9 @@ use phalanx_sim::{
 };
 
 use super::shot::Shot;
-use super::targeting::Aim;
+use super::splash::Splashes;
 use crate::events::Fired;
 use crate::rules::Arms;
-use crate::sight::SightCache;
 use crate::{Rules, Stats};
 
 /// An upper bound on what a push adds to a unit's step.
@@ -23,12 +22,21 @@ pub struct Projectile {
     /// Where the projectile bursts, unless it meets something before.
     pub to: Vec2,
     shot: Shot,
+    /// The unit that it is aimed at, unless it may well miss that.
+    #[state(default)]
+    victim: Option<Entity>,
 }
 
 impl Projectile {
     /// Who fired the projectile.
     pub fn player(&self) -> PlayerId {
         self.shot.player
+    }
+
+    /// Whom it is about to hit for which player, and how hard.
+    pub(super) fn threat(&self, context: &Context<'_>) -> Option<((Entity, PlayerId), u32)> {
+        let arms = Rules::of(context).arms(self.shot.kind)?;
+        Some(((self.victim?, self.shot.player), arms.weapon.damage))
     }
 }
 
@@ -42,17 +50,18 @@ pub(crate) fn fly_system() -> System {
 }
 
 fn launch(context: &Context<'_>, commands: &mut Commands<'_>) {
-    let sight = &SightCache::default();
     let rules = Rules::of(context);
     for fired in context.events::<Fired>() {
-        if let Some(aim) = Aim::new(context, rules, sight, fired.unit)
-            && aim.arms.flight.is_some()
-            && let Some(target) = context.body(fired.target)
+        if let Some(tag) = context.tag(fired.unit)
+            && let Some(arms) = rules.arms(tag.kind).filter(|arms| arms.flight.is_some())
+            && let Some((own, target)) = context.body(fired.unit).zip(context.body(fired.target))
         {
+            let may_miss = arms.weapon.lobbed && target.is_marching();
             commands.spawn((Projectile {
                 at: fired.from,
                 to: fired.to,
-                shot: Shot::new(&aim, target),
+                shot: Shot::new(rules, arms, own, target),
+                victim: (!may_miss).then_some(fired.target),
             },));
         }
     }
@@ -61,8 +70,9 @@ fn launch(context: &Context<'_>, commands: &mut Commands<'_>) {
 fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
     let rules = Rules::of(context);
     let mut projectiles = context.write::<Projectile>();
+    let splashes = Splashes::default();
     commands.for_each_mut(&mut projectiles, |commands, entity, projectile| {
-        let Projectile { at, to, shot } = *projectile;
+        let Projectile { at, to, shot, .. } = *projectile;
         let arms = rules.arms(shot.kind);
         let Some((arms, flight)) = arms.and_then(|arms| Some((arms, arms.flight?))) else {
             return commands.despawn(entity);
@@ -72,10 +82,11 @@ fn fly(context: &Context<'_>, commands: &mut Commands<'_>) {
         projectile.at = met.map_or(next, |(distance, _)| at + (next - at).with_length(distance));
         if met.is_some() || next == to {
             let struck = met.and_then(|(_, struck)| struck);
-            shot.land(context, commands, projectile.at, struck);
+            shot.land(context, commands, &splashes, projectile.at, struck);
             commands.despawn(entity);
         }
     });
+    splashes.emit(commands);
 }
 
 /// How far along a step a shot is stopped, and the unit that it hurts there. It passes through its own team.

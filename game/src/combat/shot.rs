@@ -3,9 +3,11 @@
 use phalanx_sim::setup::Layers;
 use phalanx_sim::{Body, Commands, Context, Entity, Fx, KindId, PlayerId, Players, State, Vec2};
 
+use super::splash::Splashes;
 use super::targeting::Aim;
 use crate::Rules;
-use crate::events::{Burst, Fired, Hit};
+use crate::events::{Burst, Hit};
+use crate::rules::Arms;
 
 /// Who fired a shot, and at what. It outlives the unit that fired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -20,42 +22,37 @@ pub(super) struct Shot {
     pub high: bool,
 }
 
-pub(super) fn fire(aim: &Aim<'_>, commands: &mut Commands<'_>, target: &Body) {
-    let from = aim.body.position();
-    let mut to = target.position();
-    match aim.arms.flight {
-        Some(flight) if target.is_marching() => {
-            let ahead = |aimed: Vec2| {
-                let ticks = from.distance(aimed).to_bits() / flight.to_bits().max(1);
-                target.position() + (target.velocity() * ticks).at_most(aim.arms.weapon.range)
-            };
-            // The second round allows for the flight to the first guess being longer or shorter.
-            to = aim.context.terrain().clamp(ahead(ahead(to)));
-        }
-        Some(_) => {}
-        None => Shot::new(aim, target).land(aim.context, commands, to, Some(target.entity())),
-    }
-    commands.emit(Fired {
-        unit: aim.body.entity(),
-        target: target.entity(),
-        from,
-        to,
-    });
+/// Whether a unit's shot at another passes above walls, obstacles and buildings.
+pub(super) fn is_high(rules: &Rules, arms: &Arms, own: &Body, target: &Body) -> bool {
+    arms.weapon.lobbed || rules.flies(own) || rules.flies(target)
+}
+
+/// Where a shot is bound for. A projectile is aimed ahead of a marching target.
+pub(super) fn aimed_at(aim: &Aim<'_>, target: &Body) -> Vec2 {
+    let Some(flight) = aim.arms.flight.filter(|_| target.is_marching()) else {
+        return target.position();
+    };
+    let ahead = |aimed: Vec2| {
+        let ticks = aim.body.position().distance(aimed).to_bits() / flight.to_bits().max(1);
+        target.position() + (target.velocity() * ticks).at_most(aim.arms.weapon.range)
+    };
+    // The second round allows for the flight to the first guess being longer or shorter.
+    aim.context.terrain().clamp(ahead(ahead(target.position())))
 }
 
 impl Shot {
-    pub fn new(aim: &Aim<'_>, target: &Body) -> Self {
-        let stats = aim.rules.kind(target.kind());
+    pub fn new(rules: &Rules, arms: &Arms, own: &Body, target: &Body) -> Self {
+        let stats = rules.kind(target.kind());
         let mut exposed = stats.map_or(0, |stats| stats.layers.0);
-        if !aim.rules.flies(target) {
+        if !rules.flies(target) {
             exposed |= !Layers::AIR.0;
         }
         Self {
-            by: aim.body.entity(),
-            player: aim.body.player(),
-            kind: aim.body.kind(),
-            layers: Layers(aim.arms.layers.0 & exposed),
-            high: aim.is_high(target),
+            by: own.entity(),
+            player: own.player(),
+            kind: own.kind(),
+            layers: Layers(arms.layers.0 & exposed),
+            high: is_high(rules, arms, own, target),
         }
     }
 
@@ -64,6 +61,7 @@ impl Shot {
         &self,
         context: &Context<'_>,
         commands: &mut Commands<'_>,
+        splashes: &Splashes,
         at: Vec2,
         struck: Option<Entity>,
     ) {
@@ -76,10 +74,9 @@ impl Shot {
         if arms.flight.is_some() || splash > Fx::ZERO {
             commands.emit(Burst { at, splash });
         }
-        let mut hurt =
-            |target, damage| commands.emit(Hit::new(target, damage, self.by, self.player));
+        let hit = |target, damage| Hit::new(target, damage, self.by, self.player);
         if let Some(target) = struck {
-            hurt(target, weapon.damage);
+            commands.emit(hit(target, weapon.damage));
         }
         // A lobbed shot strikes nothing on its way, so even without splash it hurts what it falls on.
         if splash == Fx::ZERO && (struck.is_some() || !weapon.lobbed) {
@@ -93,14 +90,13 @@ impl Shot {
         let others = context.query().on(self.layers).of(owners);
         let others = others.except(struck.unwrap_or(Entity::NONE));
         let splashed = others.in_radius(at, splash);
-        for other in splashed.iter().filter(|it| it.kind() != KindId::OBSTACLE) {
+        let units = splashed.iter().filter(|it| it.kind() != KindId::OBSTACLE);
+        splashes.add(units.filter_map(|other| {
             let distance = (other.position().distance(at) - other.radius()).clamp(Fx::ZERO, splash);
             let share = Fx::ONE - weapon.falloff * (distance / splash.max(Fx::STEP));
             let damage =
                 ((u64::from(weapon.damage) * share.to_bits() as u64 + (1 << 15)) >> 16) as u32;
-            if damage > 0 {
-                hurt(other.entity(), damage);
-            }
-        }
+            (damage > 0).then(|| hit(other.entity(), damage))
+        }));
     }
 }

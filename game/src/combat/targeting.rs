@@ -1,23 +1,23 @@
 //! Finds and weighs targets for one unit's weapon.
 
 use phalanx_sim::setup::Layers;
-use phalanx_sim::{Body, Context, Entity, Fx, Vec2};
+use phalanx_sim::{Body, Context, Entity, Fx, Hit, Store, Vec2};
 
-use crate::ground::{gap, is_shot_clear, is_way_clear};
+use super::shot::is_high;
+use super::volley::Incoming;
+use crate::ground::{gap, is_shot_clear};
 use crate::rules::Arms;
 use crate::sight::SightCache;
-use crate::{Rules, Side, Stats, limits};
+use crate::{Construction, Health, Rules, Side, Stats, limits};
 
-/// How far beyond its aggro a unit looks, to learn how long it may sleep.
-const LOOKOUT: Fx = Fx::int(4);
-/// How far into its range a unit aims to walk, since a march ends a little short of its point.
-const MARGIN: Fx = Fx::ONE;
+/// An ally that stands so little out of range of an enemy is shooting at one beside it.
+const FIRING_LINE_DEPTH: Fx = Fx::int(2);
 
 /// What a unit has to shoot at.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum TargetSearch<'a> {
     InRange(&'a Body),
-    /// The target has to be chased. The length is the gap to it.
+    /// The unit has to move to shoot at the target. The length is the gap to it.
     Beyond(&'a Body, Fx),
     /// There is no target. The length is the gap to the nearest enemy within the horizon.
     Nothing {
@@ -34,98 +34,132 @@ impl<'a> TargetSearch<'a> {
     }
 }
 
+/// How much an enemy matters to a unit, the least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Threat {
+    /// It has no weapon, or is a building site.
+    Harmless,
+    /// Its weapon is made for others.
+    Armed,
+    /// It can hit the unit.
+    Dangerous,
+}
+
+/// What all fighters go by in one tick.
+pub(super) struct Field<'a> {
+    pub context: &'a Context<'a>,
+    pub rules: &'a Rules,
+    pub sight: SightCache,
+    pub sites: &'a Store<Construction>,
+    pub healths: &'a Store<Health>,
+    pub incoming: Incoming,
+}
+
 /// An armed unit, with all that its choice of target depends on.
 pub(super) struct Aim<'a> {
+    field: &'a Field<'a>,
     pub context: &'a Context<'a>,
     pub rules: &'a Rules,
     pub body: &'a Body,
     pub arms: &'a Arms,
     pub stats: &'a Stats,
-    side: &'a Side,
-    sight: &'a SightCache,
+    pub side: &'a Side,
     /// The point that the unit's leash is tied to, or `None` if it may not chase.
     pub leash: Option<Vec2>,
 }
 
 impl<'a> Aim<'a> {
-    pub fn new(
-        context: &'a Context<'a>,
-        rules: &'a Rules,
-        sight: &'a SightCache,
-        unit: Entity,
-    ) -> Option<Self> {
+    pub fn new(field: &'a Field<'a>, unit: Entity) -> Option<Self> {
+        let Field { context, rules, .. } = *field;
         let body = context.body(unit)?;
         let stats = rules.kind(body.kind())?;
         Some(Self {
+            field,
             context,
             rules,
             body,
             arms: stats.arms.as_ref()?,
             stats,
             side: rules.side(body.player())?,
-            sight,
             leash: None,
         })
     }
 
-    /// The gap up to which the unit looks for enemies.
-    pub fn horizon(&self) -> Fx {
-        self.arms.aggro + LOOKOUT
-    }
-
-    /// The fewest ticks in which a gap can close to weapon range if the enemy takes such steps, or
-    /// `None` if it is in range.
-    pub fn ticks_to_range(&self, gap: Fx, step: Fx) -> Option<u32> {
-        let left = gap - self.arms.weapon.range;
-        let closing = (self.stats.longest_step + step).max(Fx::STEP);
-        (left > Fx::ZERO).then(|| (left.to_bits() / closing.to_bits()) as u32)
-    }
-
-    /// How many ticks the unit chases without getting in range: enough to walk its leash twice.
-    pub fn patience(&self) -> u32 {
-        (self.arms.weapon.leash * 2).to_bits() as u32 / self.stats.step.to_bits().max(1) as u32
-    }
-
-    /// Whether an ally that is nearer to a target stands firm, and can attack it.
-    pub fn is_behind_firing_line(&self, target: &Body) -> bool {
-        let fights = |ally: &Body| ally.is_holding() && self.rules.can_attack(ally, target);
-        let allies = self.context.query().of(&self.side.allies).matching(fights);
+    /// Whether an ally that is nearer to a target stands in range of it.
+    pub fn is_under_fire(&self, target: &Body) -> bool {
+        let allies = self.context.query().of(&self.side.allies);
+        let firing = allies.matching(|ally| self.is_firing_at(ally, target));
         let at = target.position();
-        allies
+        firing
             .nearest(at, at.distance(self.body.position()))
             .is_some()
     }
 
-    /// Whether the unit marches and makes almost no progress.
-    pub fn is_held_up(&self) -> bool {
-        let body = self.body;
-        body.is_marching()
-            && body
-                .velocity()
-                .is_within(self.context.step_of(body) / 2, Vec2::ZERO)
+    /// Whether a unit is an ally that stands in the firing line before a target.
+    pub fn is_firing_at(&self, other: &Body, target: &Body) -> bool {
+        let reach =
+            |arms: &Arms| arms.weapon.range + FIRING_LINE_DEPTH + other.radius() + target.radius();
+        let is_near = |arms| other.position().is_within(reach(arms), target.position());
+        other.is_holding()
+            && other.entity() != self.body.entity()
+            && self.side.allies.contains(other.player())
+            && self.rules.arms(other.kind()).is_some_and(is_near)
+            && self.rules.can_attack(other, target)
     }
 
-    /// Whether a unit can shoot back at anything.
-    pub fn is_threat(&self, target: &Body) -> bool {
-        self.rules.arms(target.kind()).is_some()
+    pub fn threat_of(&self, enemy: &Body) -> Threat {
+        match self.rules.arms(enemy.kind()) {
+            None => Threat::Harmless,
+            Some(_) if !self.rules.can_move(enemy) && self.field.sites.contains(enemy.entity()) => {
+                Threat::Harmless
+            }
+            Some(arms) if arms.layers.meets(self.stats.layers) => Threat::Dangerous,
+            Some(_) => Threat::Armed,
+        }
     }
 
-    /// Weighs a target that the unit was told to attack, regardless of leash and walls. `None` if that
-    /// is hopeless for now.
+    pub fn threat_in(&self, found: TargetSearch<'_>) -> Option<Threat> {
+        found.target().map(|target| self.threat_of(target))
+    }
+
+    /// The one of two that is the greater threat, or else the first.
+    pub fn worse_of(&self, first: TargetSearch<'a>, second: TargetSearch<'a>) -> TargetSearch<'a> {
+        if self.threat_in(first) < self.threat_in(second) {
+            second
+        } else {
+            first
+        }
+    }
+
+    /// The health that a target has left once the shots in flight of the unit's player have hit it.
+    pub fn health_to_take(&self, target: &Body) -> u32 {
+        let health = self.field.healths.get(target.entity());
+        let incoming = self.field.incoming.on(target.entity(), self.body.player());
+        health.map_or(u32::MAX, |health| health.0.saturating_sub(incoming))
+    }
+
+    /// Whether those shots will kill it.
+    pub fn is_doomed(&self, target: &Body) -> bool {
+        self.field.incoming.on(target.entity(), self.body.player()) > 0
+            && self.health_to_take(target) == 0
+    }
+
+    /// Weighs a target that the unit was told to attack, regardless of leash and walls. `None` if it
+    /// is lost. A building stays where it was seen.
     pub fn ordered(&self, target: Entity) -> Option<TargetSearch<'a>> {
         let target = self.context.body(target)?;
-        if !self.rules.can_attack(self.body, target) || !self.sees(target) {
+        let is_known = self.rules.stays_known(self.context, self.body, target) || self.sees(target);
+        if !(is_known && self.rules.can_attack(self.body, target)) {
             return None;
         }
         let gap = gap(self.body, target);
-        if self.is_too_near(gap) {
-            None
-        } else if gap <= self.arms.weapon.range && self.has_line(target) {
-            Some(TargetSearch::InRange(target))
-        } else {
-            let can_chase = self.rules.can_move(self.body);
-            can_chase.then_some(TargetSearch::Beyond(target, gap))
-        }
+        Some(
+            if self.is_in_range(gap) && self.has_line(self.body.position(), target) {
+                TargetSearch::InRange(target)
+            } else {
+                TargetSearch::Beyond(target, gap)
+            },
+        )
     }
 
     /// What the unit may do about another of its own accord.
@@ -134,8 +168,9 @@ impl<'a> Aim<'a> {
         let is_in_range = gap <= self.arms.weapon.range;
         let is_fair = self.rules.can_attack(self.body, target)
             && self.may_reach(target, gap)
-            && self.has_line(target)
-            && (is_in_range || self.has_way(target))
+            && !self.is_doomed(target)
+            && self.has_line(self.body.position(), target)
+            && (is_in_range || self.has_straight_way(target, gap))
             && self.sees(target);
         is_fair.then_some(if is_in_range {
             TargetSearch::InRange(target)
@@ -144,115 +179,109 @@ impl<'a> Aim<'a> {
         })
     }
 
-    /// The nearest enemy in aggro range that the unit may go for: an armed one, if there is any.
-    pub fn search(&self) -> TargetSearch<'a> {
-        let at = self.body.position();
-        let radius = self.body.radius();
+    /// The nearest enemy within the horizon that the weapon is made for, seen or not.
+    pub fn nearest_enemy(&self) -> Option<Hit> {
         let shootable = self.context.query().on(self.arms.layers);
-        let enemies = shootable.of(&self.side.enemies);
-        let Some(hit) = enemies.nearest(at, radius + self.horizon()) else {
+        let range = self.body.radius() + self.arms.horizon;
+        shootable
+            .of(&self.side.enemies)
+            .nearest(self.body.position(), range)
+    }
+
+    /// The nearest of the greatest threats in aggro range that the unit may go for. One that `joins`
+    /// fights looks as far as its horizon for one.
+    pub fn search(&self, joins: bool) -> TargetSearch<'a> {
+        let Some(hit) = self.nearest_enemy() else {
             return TargetSearch::Nothing { nearest: None };
         };
-        let nearest = hit.distance - radius;
-        let reach = if self.leash.is_some() {
-            self.arms.aggro
-        } else {
-            self.arms.weapon.range
-        };
+        let nearest = hit.distance - self.body.radius();
         let nothing = TargetSearch::Nothing {
             nearest: Some(nearest),
+        };
+        let arms = self.arms;
+        let reach = match self.leash {
+            None => arms.weapon.range,
+            Some(_) if nearest > arms.aggro && joins && self.is_under_fire(&hit.body) => {
+                arms.horizon
+            }
+            Some(_) => arms.aggro,
         };
         if nearest > reach {
             return nothing;
         }
-        let weigh = |found: &Body| self.weigh(self.context.body(found.entity())?);
-        let among = |only_threats: bool| {
-            let fits = |other: &Body| {
-                (!only_threats || self.is_threat(other))
-                    && self.may_reach(other, gap(self.body, other))
-                    && !self
-                        .context
-                        .is_hidden_from(self.body.player(), other.entity())
-            };
-            enemies
-                .matching(fits)
-                .nearest_k(at, radius + reach, limits::CANDIDATES)
-                .iter()
-                .find_map(weigh)
+        let first = self.weigh_found(&hit.body);
+        let of_threat = |threat| {
+            let first = first.filter(|&it| self.threat_in(it) == Some(threat));
+            first.or_else(|| self.nearest_of(threat, reach))
         };
-        match weigh(&hit.body) {
-            Some(first) if self.is_threat(&hit.body) => first,
-            first => among(true)
-                .or(first)
-                .or_else(|| among(false))
-                .unwrap_or(nothing),
-        }
+        let threats = [Threat::Dangerous, Threat::Armed, Threat::Harmless];
+        threats.into_iter().find_map(of_threat).unwrap_or(nothing)
     }
 
-    /// The point to march to for a target. The ground nearest to a building's centre may be on its far side.
-    pub fn approach(&self, target: &Body) -> Vec2 {
-        let from = self.body.position();
-        let centre = target.position();
-        if !is_way_clear(self.context, self.body, centre) {
-            return self.vantage(target).unwrap_or(centre);
-        }
-        if self.rules.can_move(target) {
-            return centre;
-        }
-        let standoff = self.arms.weapon.range.min(Fx::int(4)) / 2;
-        centre + (from - centre).at_most(target.radius() + self.body.radius() + standoff)
+    fn nearest_of(&self, threat: Threat, reach: Fx) -> Option<TargetSearch<'a>> {
+        let player = self.body.player();
+        let fits = |other: &Body| {
+            self.threat_of(other) == threat
+                && self.may_reach(other, gap(self.body, other))
+                && !self.context.is_hidden_from(player, other.entity())
+                && !self.is_doomed(other)
+        };
+        let shootable = self.context.query().on(self.arms.layers);
+        let enemies = shootable.of(&self.side.enemies).matching(fits);
+        let at = self.body.position();
+        let range = self.body.radius() + reach;
+        let nearest = enemies.nearest(at, range)?;
+        self.weigh_found(&nearest.body).or_else(|| {
+            let candidates = enemies.nearest_k(at, range, limits::CANDIDATES);
+            candidates
+                .iter()
+                .skip(1)
+                .find_map(|it| self.weigh_found(it))
+        })
     }
 
-    /// A point from which the unit could shoot at a target over ground that it can't cross, if it
-    /// can walk straight there.
-    fn vantage(&self, target: &Body) -> Option<Vec2> {
-        let from = self.body.position();
-        let walk = gap(self.body, target) - self.arms.weapon.range + MARGIN;
-        let ahead = |length: Fx| from + (target.position() - from).at_most(length);
-        (self.has_line(target)
-            && is_way_clear(self.context, self.body, ahead(walk + self.body.radius())))
-        .then(|| ahead(walk))
-    }
-
-    /// Whether no wall keeps the unit from getting in range. A way around may not exist, or be longer
-    /// than the leash.
-    fn has_way(&self, target: &Body) -> bool {
-        is_way_clear(self.context, self.body, target.position()) || self.vantage(target).is_some()
+    fn weigh_found(&self, found: &Body) -> Option<TargetSearch<'a>> {
+        self.weigh(self.context.body(found.entity())?)
     }
 
     fn sees(&self, target: &Body) -> bool {
         self.context.watches(self.body, target)
-            || self.sight.sees(self.context, self.body.player(), target)
+            || self
+                .field
+                .sight
+                .sees(self.context, self.body.player(), target)
     }
 
-    fn is_too_near(&self, gap: Fx) -> bool {
+    pub fn is_too_near(&self, gap: Fx) -> bool {
         gap.max(Fx::ZERO) < self.arms.weapon.min_range
     }
 
+    pub fn is_in_range(&self, gap: Fx) -> bool {
+        gap <= self.arms.weapon.range && !self.is_too_near(gap)
+    }
+
+    pub fn is_on_leash(&self, post: Vec2) -> bool {
+        post.is_within(self.arms.weapon.leash, self.body.position())
+    }
+
     /// Whether a target is in range, or would be from somewhere within the leash.
-    fn may_reach(&self, target: &Body, gap: Fx) -> bool {
+    pub fn may_reach(&self, target: &Body, gap: Fx) -> bool {
         let weapon = &self.arms.weapon;
         let tethered = weapon.leash + weapon.range + self.body.radius() + target.radius();
-        let allows = |post: Vec2| {
-            post.is_within(tethered, target.position())
-                && post.is_within(weapon.leash, self.body.position())
-        };
+        let allows =
+            |post: Vec2| post.is_within(tethered, target.position()) && self.is_on_leash(post);
         !self.is_too_near(gap) && (gap <= weapon.range || self.leash.is_some_and(allows))
     }
 
-    /// Whether a shot at a unit passes above walls, obstacles and buildings.
-    pub fn is_high(&self, target: &Body) -> bool {
-        self.arms.weapon.lobbed || self.rules.flies(self.body) || self.rules.flies(target)
-    }
-
-    fn has_line(&self, target: &Body) -> bool {
-        let from = self.body.position();
+    /// Whether nothing would stop the unit's shot from a point.
+    pub fn has_line(&self, from: Vec2, target: &Body) -> bool {
         let to = target.position();
-        self.is_high(target) || is_shot_clear(self.context, from, to) && !self.is_screened(to)
+        is_high(self.rules, self.arms, self.body, target)
+            || is_shot_clear(self.context, from, to) && !self.is_screened(from, to)
     }
 
     /// Whether the unit's projectile would end on a building that it can't hurt.
-    fn is_screened(&self, to: Vec2) -> bool {
+    fn is_screened(&self, from: Vec2, to: Vec2) -> bool {
         let screens =
             |other: &Body| !self.rules.can_move(other) && !self.rules.can_attack(self.body, other);
         let buildings = self.context.query().on(Layers::BUILDING);
@@ -261,7 +290,7 @@ impl<'a> Aim<'a> {
             && buildings
                 .of(&self.side.strangers)
                 .matching(screens)
-                .cast(self.body.position(), to)
+                .cast(from, to)
                 .is_some()
     }
 }

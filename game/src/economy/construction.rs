@@ -1,11 +1,12 @@
 //! Buildings: a builder walks to the site and pays, and the building then finishes by itself.
 
 use phalanx_sim::{
-    Body, Commands, Context, Entity, Fx, KindId, Phase, State, System, Tick, Unit, Vec2,
+    Angle, Body, Commands, Context, Entity, Fx, KindId, Phase, PlayerId, State, System, Tick, Unit,
+    Vec2,
 };
 
+use super::pockets::Walker;
 use crate::events::{Abandoned, Built};
-use crate::ground::solids_under;
 use crate::units::commission;
 use crate::{Accounts, Agenda, Earner, Factory, Fighter, Health, Rules, Stats, Task};
 
@@ -13,6 +14,8 @@ use crate::{Accounts, Agenda, Earner, Factory, Fighter, Health, Rules, Stats, Ta
 const REACH: Fx = Fx::int(2);
 /// A building starts with one in so many of its health, and gains the rest when it is finished.
 const FRAILTY: u32 = 4;
+/// The spots that a builder tries around a site.
+const SIDES: i32 = 16;
 
 /// A unit that can put up buildings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State)]
@@ -84,52 +87,83 @@ impl Works<'_, '_> {
         let map = context.terrain();
         let is_there = builder.position().is_within(reach, at)
             && (rules.flies(builder) || map.is_shot_clear(builder.position(), at));
-        if !is_there && context.destination(unit) != Some(map.clamp(at)) {
+        let destination = context.destination(unit).filter(|&to| to != map.clamp(at));
+        let beside = destination.filter(|to| to.is_within(reach, at));
+        if beside.is_some() && builder.is_marching() {
+            false
+        } else if !is_there && context.destination(unit) != Some(map.clamp(at)) {
             self.commands.move_to(unit, at);
             false
         } else if !is_there && builder.is_marching() {
             false
         } else if !is_there
             || !map.walls(stats.class).fits(at, stats.radius)
-            || self.is_taken(at, stats.radius)
+            || self.is_taken(builder, at, stats.radius)
         {
-            self.commands.emit(Abandoned {
-                unit,
-                player: builder.player(),
-                kind,
-                at,
-            });
-            true
+            self.abandon(builder, kind, at)
         } else {
             if builder.is_marching() {
                 self.commands.stop(unit);
             }
-            let building = Unit::new(kind, builder.player(), at).with_radius(stats.radius);
-            self.begin(building, stats)
+            if !self.can_afford(builder.player(), stats) {
+                return false;
+            }
+            match safer_side(context, builder, at, stats.radius) {
+                None => self.begin(Unit::new(kind, builder.player(), at), stats),
+                // It has tried to get there.
+                Some(_) if beside.is_some() => self.abandon(builder, kind, at),
+                Some(spot) => {
+                    self.commands.move_to(unit, spot);
+                    false
+                }
+            }
         }
     }
 
-    fn is_taken(&self, at: Vec2, radius: Fx) -> bool {
+    fn abandon(&mut self, builder: &Body, kind: KindId, at: Vec2) -> bool {
+        self.commands.emit(Abandoned {
+            unit: builder.entity(),
+            player: builder.player(),
+            kind,
+            at,
+        });
+        true
+    }
+
+    /// Whether a building or an enemy on the ground is on a site.
+    fn is_taken(&self, builder: &Body, at: Vec2, radius: Fx) -> bool {
+        let rules = Rules::of(self.context);
         let overlaps = |other: &Unit| {
             let apart = other.radius.unwrap_or_default() + radius - Fx::STEP;
             other.at.is_within(apart, at)
         };
-        self.begun.iter().any(overlaps) || !solids_under(self.context, at, radius).is_empty()
+        let blocks = |other: &Body| {
+            !rules.can_move(other) || rules.is_enemy(builder.player(), other) && !rules.flies(other)
+        };
+        let on_site = self.context.query().matching(blocks);
+        self.begun.iter().any(overlaps) || !on_site.in_radius(at, radius - Fx::STEP).is_empty()
     }
 
-    /// Returns false if the player can't have the building yet.
+    fn can_afford(&self, player: PlayerId, stats: &Stats) -> bool {
+        // Those begun in this tick are counted only at the flush.
+        let mut account = self.context.resource::<Accounts>().of(player);
+        account.queued += self.begun.iter().filter(|it| it.player == player).count() as u32;
+        account
+            .can_afford(Rules::of(self.context), stats, 1)
+            .is_ok()
+    }
+
+    /// Returns false if the world is full.
     fn begin(&mut self, building: Unit, stats: &Stats) -> bool {
         let context = self.context;
-        let rules = Rules::of(self.context);
-        // Those begun in this tick are counted only at the flush.
-        let mut account = context.resource::<Accounts>().of(building.player);
-        let is_own = |other: &&Unit| other.player == building.player;
-        account.queued += self.begun.iter().filter(is_own).count() as u32;
+        let building = building.with_radius(stats.radius);
         let done = context.tick().after(stats.build_time);
         let health = Health(stats.health.div_ceil(FRAILTY));
-        let parts = (building, Construction { done }, health);
-        let can_afford = account.can_afford(rules, stats, 1).is_ok();
-        if !can_afford || self.commands.spawn(parts) == Entity::NONE {
+        if self
+            .commands
+            .spawn((building, Construction { done }, health))
+            == Entity::NONE
+        {
             return false;
         }
         if let Some(account) = context.resource_mut::<Accounts>().of_mut(building.player) {
@@ -156,4 +190,25 @@ impl Works<'_, '_> {
             at: body.position(),
         });
     }
+}
+
+/// Where a builder has to go first, if a new building would wall it in where it is.
+fn safer_side(context: &Context<'_>, builder: &Body, site: Vec2, radius: Fx) -> Option<Vec2> {
+    let stats = Rules::of(context).kind(builder.kind())?;
+    let walker = Walker::new(context, stats, builder.player(), site, radius);
+    let offset = builder.position() - site;
+    let bearing = offset.angle();
+    let beside = radius + builder.radius() + REACH / 2;
+    // The building pushes a builder off its site.
+    let own = site + bearing.direction() * offset.length().max(radius + builder.radius());
+    let turns = (0..=SIDES / 2).flat_map(|it| [it, -it]);
+    let angles = turns.map(|it| bearing + Angle::degrees(Fx::ratio(360 * it, SIDES)));
+    let others = angles.map(|angle| site + angle.direction() * beside);
+    let is_good = |&spot: &Vec2| {
+        walker.fits(spot)
+            && context.terrain().is_shot_clear(spot, site)
+            && context.path(builder.entity()).can_reach(spot)
+    };
+    let spots = [own].into_iter().chain(others.filter(is_good));
+    walker.best_of(spots, None).filter(|&spot| spot != own)
 }

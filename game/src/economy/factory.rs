@@ -8,6 +8,7 @@ use phalanx_sim::{
     Vec2,
 };
 
+use super::pockets::Walker;
 use crate::events::Built;
 use crate::ground::solids_under;
 use crate::{Accounts, Agenda, Rules, Stats, Task, Waypoint, limits};
@@ -30,11 +31,15 @@ pub struct Factory {
 }
 
 impl Factory {
-    pub(crate) fn cancel_last(&mut self, rules: &Rules, accounts: &mut Accounts) {
-        if let Some(kind) = self.queue.pop_back() {
-            accounts.unqueue(self.owner, rules.kind(kind).map_or(0, |stats| stats.cost));
+    /// Takes a unit out of the queue, and pays its cost back.
+    pub(crate) fn cancel(&mut self, context: &Context<'_>, index: usize) {
+        if let Some(kind) = self.queue.remove(index) {
+            let refund = Rules::of(context).kind(kind).map_or(0, |stats| stats.cost);
+            context
+                .resource_mut::<Accounts>()
+                .unqueue(self.owner, refund);
         }
-        self.done.take_if(|_| self.queue.is_empty());
+        self.done.take_if(|_| index == 0);
     }
 }
 
@@ -112,8 +117,8 @@ fn release(commands: &mut Commands<'_>, made: Unit, stats: &Stats, rally: &[Vec2
     true
 }
 
-/// A free spot beside a factory, on its side of any wall, and as nearly as can be toward the
-/// rally's first point, or else the middle of the map. There is none without ground for the unit's class.
+/// A free spot beside a factory that is in no pocket, on its side of any wall, and as nearly as can be
+/// toward the rally's first point, or else the middle of the map. There is none without ground for the unit's class.
 pub(crate) fn exit(
     context: &Context<'_>,
     factory: &Body,
@@ -147,7 +152,8 @@ pub(crate) fn exit(
     let is_roomy = |&spot: &Vec2| {
         stats.domain == Domain::Air || is_outside(spot) && walls.fits(spot, clearance)
     };
-    let roomy = spots.clone().find(is_roomy);
+    let walker = Walker::new(context, stats, factory.player(), centre, factory.radius());
+    let roomy = walker.best_of(spots.clone().filter(is_roomy), rally.first().copied());
     let outside = || spots.clone().find(|&spot| is_outside(spot));
     let crowded = || [centre].into_iter().chain(spots.clone()).find(has_ground);
     roomy.or_else(outside).or_else(crowded)

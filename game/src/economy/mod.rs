@@ -3,3 +3,4 @@
 pub(crate) mod construction;
 pub(crate) mod factory;
 pub(crate) mod income;
+mod pockets;

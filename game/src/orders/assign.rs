@@ -277,7 +277,11 @@ fn begin(
     let needs_agenda = !matches!(task, Task::Move(_) | Task::Stop | Task::Hold);
     let shared = (needs_agenda && assignment.legs.is_none()).then(|| assignment.agenda(0));
     for (index, unit) in units {
-        let must_reset = |fighter: &Fighter| fighter.is_engaged() || !matches!(task, Task::Move(_));
+        let must_reset = |fighter: &Fighter| match task {
+            Task::Attack(_) => true,
+            Task::Move(_) => fighter.is_engaged(),
+            _ => !fighter.is_dormant(),
+        };
         if fighters.get(unit).is_some_and(must_reset)
             && let Some(fighter) = fighters.get_mut(unit)
         {

@@ -8,8 +8,8 @@ mod troops;
 
 pub use formation::Formation;
 use phalanx_sim::{Entity, GameBuilder, Issued, OrderError};
-pub use production::{Build, Cancel, Produce, Rally};
-pub use troops::{Attack, AttackMove, Follow, Hold, Move, Patrol, Resign, Stop};
+pub use production::{Build, Cancel, CancelItem, CancelSite, Produce, Rally};
+pub use troops::{Attack, AttackMove, Follow, Hold, Move, Patrol, Resign, SetStance, Stop};
 
 pub(crate) fn register(game: GameBuilder) -> GameBuilder {
     game.order::<Move>()
@@ -24,6 +24,9 @@ pub(crate) fn register(game: GameBuilder) -> GameBuilder {
         .order::<Build>()
         .order::<Resign>()
         .order::<Follow>()
+        .order::<SetStance>()
+        .order::<CancelItem>()
+        .order::<CancelSite>()
 }
 
 fn refused(reason: impl ToString) -> OrderError {

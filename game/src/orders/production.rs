@@ -11,7 +11,7 @@ use super::assign::assign;
 use super::{able, refused};
 use crate::economy::factory::exit;
 use crate::ground::{looks_taken, on_map};
-use crate::{Accounts, Factory, Rules, Stats, Task, limits};
+use crate::{Accounts, Construction, Factory, Rules, Stats, Task, limits};
 
 fn kind_named(name: &str, setup: &Setup) -> Result<KindId, String> {
     let shown = &name[..name.floor_char_boundary(NAME_BYTES)];
@@ -155,8 +155,77 @@ impl Order for Cancel {
         let is_busy = |_: &Body, factory: &Factory| !factory.queue.is_empty();
         for unit in factories(issued, context, "cancel anything", is_busy)? {
             if let Some(factory) = context.write::<Factory>().get_mut(unit) {
-                factory.cancel_last(Rules::of(context), &mut context.resource_mut::<Accounts>());
+                factory.cancel(context, factory.queue.len() - 1);
             }
+        }
+        Ok(())
+    }
+}
+
+/// Take one unit out of each named factory's queue, and get its cost back.
+#[derive(Clone, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CancelItem {
+    /// The unit's place in the queue. That of the one being made is 0.
+    pub index: u16,
+    /// The name of the unit's kind. The queue may have moved up while the order was on its way, so the
+    /// last of this kind up to the index is taken.
+    pub kind: String,
+}
+
+impl Order for CancelItem {
+    const NAME: &'static str = "CancelItem";
+
+    fn check(&self, setup: &Setup) -> Result<(), String> {
+        kind_named(&self.kind, setup).map(drop)
+    }
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        _: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let (kind, _) = stats_named(&self.kind, context)?;
+        let place_in = |factory: &Factory| {
+            let mut up_to_index = factory.queue.iter().take(usize::from(self.index) + 1);
+            up_to_index.rposition(|&it| it == kind)
+        };
+        let has_it = |_: &Body, factory: &Factory| place_in(factory).is_some();
+        for unit in factories(issued, context, "cancel that item", has_it)? {
+            if let Some(factory) = context.write::<Factory>().get_mut(unit)
+                && let Some(place) = place_in(factory)
+            {
+                factory.cancel(context, place);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Pull down the named buildings that are not finished, and get their cost back.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+pub struct CancelSite;
+
+impl Order for CancelSite {
+    const NAME: &'static str = "CancelSite";
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let is_site = |unit| context.read::<Construction>().contains(unit);
+        for unit in able(issued, "be cancelled, as none is a building site", is_site)? {
+            let stats = context
+                .tag(unit)
+                .and_then(|tag| Rules::of(context).kind(tag.kind));
+            if let Some(account) = context.resource_mut::<Accounts>().of_mut(issued.player) {
+                let cost = stats.map_or(0, |stats| stats.cost);
+                account.funds = account.funds.saturating_add(cost.into());
+            }
+            commands.despawn(unit);
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::legs::Style;
 use super::{Formation, able, refused};
 use crate::events::Resigned;
 use crate::ground::on_map;
-use crate::{Accounts, Fighter, Rules, Task, Waypoint, sees};
+use crate::{Accounts, Agenda, Fighter, Rules, Stance, Task, Waypoint, sees};
 
 macro_rules! march {
     ($(#[$doc:meta])* $name:ident) => {
@@ -129,7 +129,7 @@ halt! {
     Hold
 }
 
-/// Chase and shoot an enemy that the team sees, until it is dead or out of sight.
+/// Chase and shoot an enemy that the team sees, until it is dead or out of reach, or moves out of sight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Attack {
@@ -203,6 +203,46 @@ impl Order for Follow {
             slack: Fx::ZERO,
         };
         assign(context, commands, &units, task, self.queue)
+    }
+}
+
+/// Say what the units may do of their own accord. Their other orders stay as they are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, State, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct SetStance {
+    /// The stance to take.
+    pub stance: Stance,
+}
+
+impl Order for SetStance {
+    const NAME: &'static str = "SetStance";
+
+    fn apply(
+        &self,
+        issued: Issued<'_>,
+        context: &Context<'_>,
+        commands: &mut Commands<'_>,
+    ) -> Result<(), OrderError> {
+        let mut stances = context.write::<Stance>();
+        let mut fighters = context.write::<Fighter>();
+        for unit in able(issued, "take a stance", |_| true)? {
+            match (stances.get_mut(unit), self.stance) {
+                (Some(_), Stance::Free) => commands.remove::<(Stance,)>(unit),
+                (Some(old), stance) => *old = stance,
+                (None, Stance::Free) => continue,
+                (None, stance) => commands.add(unit, (stance,)),
+            }
+            // What it has begun of its own accord ends here.
+            if !context.read::<Agenda>().contains(unit)
+                && let Some(fighter) = fighters.get_mut(unit).filter(|it| !it.is_dormant())
+            {
+                if fighter.has_left_post() || fighter.is_braced() {
+                    commands.stop(unit);
+                }
+                fighter.disengage();
+            }
+        }
+        Ok(())
     }
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::{Buffer, Commands, Op};
 use crate::entity::PartMut;
-use crate::{Body, Context, Entity, State, Store};
+use crate::{Body, Context, Entity, State, Store, Tick, Timed};
 
 /// The most chunks. It bounds the threads that one system can use.
 pub(super) const CHUNKS: usize = 64;
@@ -112,12 +112,59 @@ impl Commands<'_> {
         test: impl Fn(Entity, &T) -> bool + Sync,
         work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
     ) {
-        let work_on = |commands: &mut Commands<'_>, part: &mut PartMut<'_, T>| {
+        self.fork_parts(store, |commands, part| {
             part.each(&test, |entity, value| {
                 commands.workers.check_halt();
                 work(commands, entity, value);
             });
-        };
+        });
+    }
+
+    /// Like [`for_each_mut`](Self::for_each_mut), for the components that are [due](Timed) at a tick
+    /// or before it. The others cost next to nothing, however many they are.
+    ///
+    /// ```
+    /// use phalanx_sim::{Commands, Context, State, Tick, Timed};
+    ///
+    /// #[derive(Clone, State)]
+    /// struct Tree {
+    ///     rings: u32,
+    ///     grows: Tick,
+    /// }
+    ///
+    /// impl Timed for Tree {
+    ///     fn due(&self) -> Tick {
+    ///         self.grows
+    ///     }
+    /// }
+    ///
+    /// fn grow(context: &Context<'_>, commands: &mut Commands<'_>) {
+    ///     let now = context.tick();
+    ///     commands.for_each_due(&mut context.write::<Tree>(), now, |_, _, tree| {
+    ///         tree.rings += 1;
+    ///         tree.grows = now.after(900);
+    ///     });
+    /// }
+    /// ```
+    pub fn for_each_due<T: State + Timed>(
+        &mut self,
+        store: &mut Store<T>,
+        now: Tick,
+        work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
+    ) {
+        self.fork_parts(store, |commands, part| {
+            part.each_due(now, |entity, value| {
+                commands.workers.check_halt();
+                work(commands, entity, value);
+            });
+        });
+    }
+
+    fn fork_parts<T: State>(
+        &mut self,
+        store: &mut Store<T>,
+        work_on: impl Fn(&mut Commands<'_>, &mut PartMut<'_, T>) + Sync,
+    ) {
         let length = chunk_length(store.bound());
         let registry = self.registry;
         let workers = self.workers;

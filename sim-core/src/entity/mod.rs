@@ -11,7 +11,7 @@ pub(crate) use allocator::Allocator;
 pub(crate) use free_list::FreeList;
 pub(crate) use pending::{Pending, Values};
 pub(crate) use store::PartMut;
-pub use store::Store;
+pub use store::{Store, Timed};
 pub(crate) use table::{Change, Components, Events, Resource, Table, lock, own, read, write};
 pub(crate) use table_index::TableIndex;
 

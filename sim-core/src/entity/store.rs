@@ -1,5 +1,6 @@
 //! The components of one type, in pages that snapshots share until they change.
 
+mod dates;
 mod membership;
 
 use std::num::NonZeroU32;
@@ -7,6 +8,9 @@ use std::ops::Range;
 
 // It has no weak count, so a page that nobody shares is opened without an atomic write.
 use triomphe::Arc;
+
+use dates::Dates;
+pub use dates::Timed;
 
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
@@ -34,6 +38,7 @@ struct PageEntry<T> {
     stale: u64,
     /// Whether it is in the store's `touched` list.
     touched: bool,
+    dates: Dates,
 }
 
 /// The components of one type, by entity.
@@ -68,7 +73,8 @@ impl<T: Clone> Store<T> {
     /// The memory of its pages, without what the components point to.
     pub(crate) fn bytes(&self) -> u64 {
         let pages = self.pages.iter().filter(|entry| entry.page.is_some());
-        bytes_of(&self.pages) + (pages.count() * size_of::<Page<T>>()) as u64
+        let own = |entry: &PageEntry<T>| size_of::<Page<T>>() + entry.dates.bytes();
+        bytes_of(&self.pages) + pages.map(own).sum::<usize>() as u64
     }
 }
 
@@ -100,6 +106,29 @@ impl<T: State> PageEntry<T> {
                 Some((Entity::new(self.first + slot as u32, *generation), value))
             })
         })
+    }
+
+    /// Has `work` change the components in some slots.
+    #[inline(always)]
+    fn lend(&mut self, lent: Bits, mut work: impl FnMut(Entity, &mut T)) {
+        let Some(page) = self.page.as_mut().filter(|_| lent != Bits::default()) else {
+            return;
+        };
+        self.dates.forget(lent);
+        let slots = &mut Arc::make_mut(page).slots;
+        for slot in ones(lent) {
+            let index = self.first + slot as u32;
+            let Some(held) = &mut slots[slot] else {
+                continue;
+            };
+            let word = &mut self.unhashed[slot / 64];
+            let bit = 1 << (slot % 64);
+            if *word & bit == 0 {
+                self.stale = self.stale.wrapping_add(slot_hash(index, held));
+            }
+            *word |= bit;
+            work(Entity::new(index, held.0), &mut held.1);
+        }
     }
 
     fn is_used(&self) -> bool {
@@ -135,23 +164,7 @@ impl<T: State> PartMut<'_, T> {
                     rest &= rest - 1;
                 }
             }
-            let Some(page) = entry.page.as_mut().filter(|_| passed != Bits::default()) else {
-                continue;
-            };
-            let slots = &mut Arc::make_mut(page).slots;
-            for slot in ones(passed) {
-                let index = first + slot as u32;
-                let Some(held) = &mut slots[slot] else {
-                    continue;
-                };
-                let word = &mut entry.unhashed[slot / 64];
-                let bit = 1 << (slot % 64);
-                if *word & bit == 0 {
-                    entry.stale = entry.stale.wrapping_add(slot_hash(index, held));
-                }
-                *word |= bit;
-                work(Entity::new(index, held.0), &mut held.1);
-            }
+            entry.lend(passed, &mut work);
         }
     }
 }
@@ -180,6 +193,7 @@ impl<T: State> Store<T> {
             entry.stale = entry.stale.wrapping_add(slot_hash(entity.index, held));
         }
         *word |= bit;
+        entry.dates.forget_slot(slot);
         Some(&mut held.1)
     }
 

@@ -7,7 +7,7 @@ use super::gaps;
 use super::graph::{Block, SectorId, Tile};
 use super::surveys::Survey;
 use super::tiles::{Tiles, weight_for};
-use crate::collision::{CollisionScene, Outline, Part};
+use crate::collision::{Collidable, CollisionScene, Outline, Part};
 use crate::kinds::KindParams;
 use crate::setup::{Domain, Filter, Map, Walls};
 use crate::sight::{Ghost, Teams};
@@ -52,7 +52,12 @@ impl<'a> Sources<'a> {
     }
 
     /// Visits the static bodies around an area that a survey's team knows, and that stop its units.
-    pub(super) fn each_in_way(self, survey: Survey, area: Rect, mut each: impl FnMut(Outline<'a>)) {
+    pub(super) fn each_in_way(
+        self,
+        survey: Survey,
+        area: Rect,
+        mut each: impl FnMut(Collidable<'a>),
+    ) {
         let player = self.teams.first_of(survey.team);
         self.collision.solids(area, |object| {
             let body = object.body;
@@ -60,7 +65,7 @@ impl<'a> Sources<'a> {
                 && self.stops(survey, body.kind, body.player, object.filter)
                 && self.traits.is_known_to(body.entity, player)
             {
-                each(object.outline);
+                each(object);
             }
         });
     }
@@ -70,7 +75,9 @@ impl<'a> Sources<'a> {
         let is_met = |outline: Outline<'_>| outline.cast(from, to).is_some();
         let mut ghosts = self.ghosts_in_way(survey);
         let mut is_built = ghosts.any(|ghost| is_met(ghost.building.outline()));
-        self.each_in_way(survey, Rect::between(from, to), |it| is_built |= is_met(it));
+        self.each_in_way(survey, Rect::between(from, to), |it| {
+            is_built |= is_met(it.outline)
+        });
         !is_built
     }
 }
@@ -154,7 +161,8 @@ impl<'a> Chart<'a> {
         let mut add = |outline: Outline<'_>| {
             parts.extend(outline.parts().filter(|it| it.bounds().meets(area)));
         };
-        self.sources.each_in_way(self.survey, area, &mut add);
+        self.sources
+            .each_in_way(self.survey, area, |it| add(it.outline));
         let first = self.ghosts.partition_point(|&(met, _)| met < sector);
         let ghosts = self.ghosts[first..].iter().take_while(|it| it.0 == sector);
         ghosts.for_each(|(_, ghost)| add(ghost.building.outline()));

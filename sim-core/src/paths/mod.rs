@@ -4,6 +4,7 @@
 //! its boundary from a route: a partial Dijkstra search over the portals, outward from the goal. The
 //! state holds how far each route was searched, and each field's seed.
 
+mod barrier;
 mod chart;
 mod eikonal;
 mod field;

@@ -1,5 +1,6 @@
 //! Answers a game's questions about paths at once, apart from the scheduler and its caches.
 
+use super::barrier;
 use super::eikonal::TILE;
 use super::field::{FIELD_STEPS, FlowField, Seed};
 use super::graph::{Subsector, Tile, tile_of};
@@ -139,6 +140,18 @@ impl<'a> PathQuery<'a> {
             Plan::Straight { to, .. } => Ok(vec![to]),
             Plan::Routed(mut search) => search.corners(),
         }
+    }
+
+    /// The first building to destroy if buildings cut the unit off from a point, on the way that leads
+    /// through the fewest. Only those count that its team knows of, and that pass a test.
+    ///
+    /// There is none if the point is in reach, or if destroying buildings would not help. It looks at
+    /// the 256 that are nearest to the unit or the point, which can take as long as 8,000 steps.
+    pub fn barrier(&self, to: Vec2, is_breakable: impl Fn(&Body) -> bool) -> Option<Entity> {
+        let body = self.body().ok()?;
+        let guide = self.core.guide(body)?;
+        let to = self.core.terrain.map().clamp(to);
+        barrier::first(self.core.path_sources(), guide, body, to, is_breakable)
     }
 
     fn body(&self) -> Result<&'a Body, PathError> {

@@ -2,6 +2,7 @@
 
 mod cast;
 mod found;
+mod frontier;
 
 pub use found::Found;
 

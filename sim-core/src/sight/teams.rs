@@ -13,6 +13,8 @@ pub(crate) struct Teams {
     by_player: Vec<Team>,
     /// By team: its first player, and all of them.
     members: Vec<(PlayerId, Players)>,
+    /// By team. The neutral owner has none.
+    enemies: Vec<Players>,
     /// All who have a seat.
     pub seated: Players,
     /// Whether a team knows only what it has seen. The neutral owner always knows all.
@@ -40,10 +42,16 @@ impl Teams {
             members[team].1 = members[team].1.with(player);
             by_player.push(Team(team as u16));
         }
+        let seated = Players::from_iter(seated());
+        let enemies_of = |&(first, allies): &(PlayerId, Players)| match first {
+            PlayerId::NEUTRAL => Players::default(),
+            _ => seated.without(allies),
+        };
         Self {
             by_player,
+            enemies: members.iter().map(enemies_of).collect(),
             members,
-            seated: seated().collect(),
+            seated,
             has_fog: !game.0.view_rules.is_clear,
             sights: Vec::new(),
             longest_sight: Fx::ZERO,
@@ -65,6 +73,12 @@ impl Teams {
     #[inline]
     pub fn are_hostile(&self, a: Team, b: Team) -> bool {
         a != b && usize::from(a.max(b).0) < self.members.len() - 1
+    }
+
+    /// The enemies of a player's team.
+    #[inline]
+    pub fn enemies_of(&self, player: PlayerId) -> &Players {
+        &self.enemies[usize::from(self.of(player).0)]
     }
 
     pub fn count(&self) -> usize {

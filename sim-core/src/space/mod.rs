@@ -291,6 +291,13 @@ impl Space {
         self.tiers[tier].regions_in(area)
     }
 
+    /// Whether a disc of the owners with these bits may reach into an area.
+    pub fn may_hold(&self, owners: u32, area: Rect) -> bool {
+        let tiers = self.tiers.iter().filter(|tier| tier.regions > 0);
+        let mut regions = tiers.flat_map(|tier| tier.regions_in(area.grown(tier.reach)));
+        regions.any(|number| self.regions[number].owners & owners != 0)
+    }
+
     /// Calls `each` with the slots of every cell of a region that may hold a centre in an area,
     /// which may depend on the largest radius in the cell.
     #[inline(always)]

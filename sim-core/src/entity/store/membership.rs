@@ -4,7 +4,7 @@
 
 use triomphe::Arc;
 
-use super::{Bits, PAGE, Page, PageEntry, Store, page_and_slot, slot_hash};
+use super::{Bits, Dates, PAGE, Page, PageEntry, Store, page_and_slot, slot_hash};
 use crate::{Entity, State};
 
 impl<T: State> Page<T> {
@@ -61,6 +61,7 @@ impl<T: State> Store<T> {
             unhashed: Bits::default(),
             stale: 0,
             touched: false,
+            dates: Dates::default(),
         });
         self.pages.extend(more);
     }
@@ -70,7 +71,9 @@ impl<T: State> Store<T> {
         if number >= self.pages.len() {
             self.grow(number + 1);
         }
-        Arc::make_mut(self.pages[number].page.get_or_insert_with(Page::blank))
+        let entry = &mut self.pages[number];
+        entry.dates.forget([u64::MAX; _]);
+        Arc::make_mut(entry.page.get_or_insert_with(Page::blank))
     }
 
     /// The page that holds an entity, with its unhashed slots. No other page is copied from a

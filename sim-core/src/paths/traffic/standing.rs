@@ -29,7 +29,9 @@ pub(super) fn mark_standing(
     let mut buildings = Vec::new();
     let ghosts = sources.ghosts_in_way(frame.survey);
     buildings.extend(ghosts.flat_map(|ghost| ghost.building.outline().parts()));
-    sources.each_in_way(frame.survey, near_sector, |it| buildings.extend(it.parts()));
+    sources.each_in_way(frame.survey, near_sector, |it| {
+        buildings.extend(it.outline.parts())
+    });
     buildings.retain(|part| part.bounds().meets(near_sector));
     standing.sort_unstable();
     for (index, &(at, radius)) in standing.iter().enumerate() {
