@@ -257,6 +257,12 @@ impl Body {
         u64::from(bytemuck::cast::<Heading, u32>(self.heading) | u32::from(self.review))
     }
 
+    /// Whether it is on hold, and has no motion of its own left. Only something hard can change it.
+    #[inline(always)]
+    pub(crate) fn stands_still(&self) -> bool {
+        self.is_holding() && self.velocity == Vec2::ZERO && self.unrest() == 0 && !self.is_driven()
+    }
+
     /// The same body at rest, with no post to go back to.
     pub(crate) fn without_post(self) -> Self {
         Self {
@@ -291,31 +297,37 @@ impl Body {
     }
 
     /// The entity that the body belongs to.
+    #[inline]
     pub fn entity(&self) -> Entity {
         self.entity
     }
 
     /// Its centre.
+    #[inline]
     pub fn position(&self) -> Vec2 {
         self.position
     }
 
     /// Its velocity in world units a tick, pushes included.
+    #[inline]
     pub fn velocity(&self) -> Vec2 {
         self.velocity
     }
 
     /// The radius of its disc.
+    #[inline]
     pub fn radius(&self) -> Fx {
         self.radius
     }
 
     /// Its kind.
+    #[inline]
     pub fn kind(&self) -> KindId {
         self.kind
     }
 
     /// Its owner.
+    #[inline]
     pub fn player(&self) -> PlayerId {
         self.player
     }

@@ -114,6 +114,7 @@ impl Entity {
     }
 
     /// A number that is this entity's alone for the whole match.
+    #[inline]
     pub const fn id(self) -> u64 {
         ((self.generation.get() as u64 - 1) << 32) | self.index as u64
     }

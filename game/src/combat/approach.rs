@@ -1,10 +1,11 @@
 //! How a unit gets to where it can shoot at its target, and how soon.
 
-use phalanx_sim::setup::Domain;
-use phalanx_sim::{Angle, Body, Fx, Vec2};
+use phalanx_sim::setup::{Domain, Layers};
+use phalanx_sim::{Angle, Body, Entity, Found, Fx, Vec2};
 
 use super::conduct::LONGEST_SLEEP;
 use super::fan::{Fan, Ray};
+use super::fighter::Flanking;
 use super::targeting::Aim;
 use crate::ground::{gap, is_way_clear};
 
@@ -16,8 +17,10 @@ const LAST_STRETCH: Fx = Fx::int(12);
 const LOOK_AHEAD: i32 = 10;
 /// A circle of fire that is no more than so many of a unit's radii is worth walking round.
 const SMALL_CIRCLE: i32 = 8;
+/// So is a firing line that ends within so many of its radii. A gap of a third of that is an end.
+const SHORT_LINE: i32 = 20;
 /// The most steps that a unit takes along a firing line, before it waits.
-const SIDESTEPS: i8 = 10;
+const TRIES: u8 = 14;
 /// The points around a target that are tried for a shot lie in so many directions.
 const DIRECTIONS: u32 = 32;
 /// The path steps that a guard may spend on learning how long its way to an attacker is.
@@ -37,15 +40,19 @@ pub(super) enum Approach {
         to: Vec2,
         side: i8,
     },
-    /// Stand behind a firing line that has no room.
-    Wait,
+    /// Stand until there is room to walk along a firing line.
+    Pause,
+    /// Stand behind a firing line that has no room, with this unit next in the way.
+    Wait(Option<Entity>),
+    /// March on, since that leads to the target as well.
+    Onward,
     Hopeless,
 }
 
 impl Aim<'_> {
     /// The way to a target that the unit can't shoot at from where it is. `is_named` if it was told
     /// to attack that one.
-    pub fn approach(&self, target: &Body, gap: Fx, sidesteps: i8, is_named: bool) -> Approach {
+    pub fn approach(&self, target: &Body, gap: Fx, flanking: Flanking, is_named: bool) -> Approach {
         let from = self.body.position();
         if !self.rules.can_move(self.body) {
             return Approach::Hopeless;
@@ -59,8 +66,11 @@ impl Aim<'_> {
         if is_named && !(self.has_line(from, target) && self.has_straight_way(target, gap)) {
             return self.way_round(target);
         }
+        if !is_named && self.is_closing_in(target) {
+            return Approach::Onward;
+        }
         let is_near = gap - self.arms.weapon.range <= LAST_STRETCH;
-        let past_others = || self.past_others(target, gap, sidesteps, is_named);
+        let past_others = || self.past_others(target, gap, flanking, is_named);
         is_near.then(past_others).flatten().unwrap_or_else(|| {
             let can_walk_up = is_way_clear(self.context, self.body, target.position());
             Approach::ByPath(match can_walk_up {
@@ -68,6 +78,26 @@ impl Aim<'_> {
                 false => self.straight_into_range(target, gap),
             })
         })
+    }
+
+    /// Whether the unit marches at nearly its full speed, and well into range of a target that waits.
+    fn is_closing_in(&self, target: &Body) -> bool {
+        let body = self.body;
+        let velocity = body.velocity();
+        let from = body.position();
+        let passes_near = |end: Vec2| {
+            let ahead = from + (end - from).at_most(self.arms.horizon + target.radius());
+            let nearest = target.position().nearest_on_segment(from, ahead);
+            nearest.is_within(self.circle_of_fire(target) / 2, target.position())
+        };
+        body.is_marching()
+            && !velocity.is_within(self.stats.step * 3 / 4, Vec2::ZERO)
+            && velocity.dot(target.position() - from) > Fx::ZERO
+            && !self.is_fled_by(target)
+            && self
+                .context
+                .destination(body.entity())
+                .is_some_and(passes_near)
     }
 
     /// The distance between the centres at which a target comes in range.
@@ -80,45 +110,99 @@ impl Aim<'_> {
         &self,
         target: &Body,
         gap: Fx,
-        sidesteps: i8,
+        flanking: Flanking,
         is_named: bool,
     ) -> Option<Approach> {
         let body = self.body;
-        let circle = self.circle_of_fire(target);
         let look = body.radius() * LOOK_AHEAD;
-        let is_in_way = |other: &Body| {
-            let stands = other.is_holding()
-                || !other.is_marching()
-                    && (self.rules.is_enemy(body.player(), other) || !self.rules.can_move(other));
-            stands
-                && other.entity() != body.entity()
-                && other.entity() != target.entity()
-                && self.rules.flies(other) == (self.stats.domain == Domain::Air)
+        let is_stuck =
+            body.is_marching() && body.velocity().is_within(self.stats.step / 4, Vec2::ZERO);
+        let circle = self.circle_of_fire(target);
+        let mut fan = Fan::new(body, self.lead(target, gap), circle, look, !is_stuck);
+        let others = self.standing_around(fan.middle(), look * 2 / 3, target);
+        others.iter().for_each(|other| fan.add(other));
+
+        let may_try = flanking.tries < TRIES;
+        let mut has_met_wall = false;
+        let mut take = |ray| {
+            let approach = self.along(ray, target);
+            has_met_wall |= approach.is_none();
+            approach.filter(|it| may_try || !matches!(it, Approach::Sidestep { .. }))
         };
-        let mut fan = Fan::new(body, self.lead(target, gap), circle, look);
-        let mut is_behind_line = false;
-        let others = self.context.query().matching(is_in_way);
-        for other in &others.in_radius(fan.middle(), look * 2 / 3) {
-            fan.add(other);
-            is_behind_line = is_behind_line || self.is_firing_at(other, target);
+        if let Some(approach) = fan.near_ray(flanking.side, &mut take) {
+            return Some(approach);
         }
-        let is_ringed =
-            is_named || !self.rules.can_move(target) || circle <= body.radius() * SMALL_CIRCLE;
-        let has_steps_left = sidesteps.saturating_abs() < SIDESTEPS;
-        let goes_wide = has_steps_left && (is_ringed || sidesteps != 0 && body.is_marching());
-        let (approach, end) = match fan.free_ray(sidesteps.signum(), goes_wide) {
-            Some(Ray::IntoRange { direction, walk }) => {
+        let first = if flanking.side == 0 { 1 } else { flanking.side };
+        let mut has_way_round = false;
+        for side in [first, -first] {
+            if may_try && (side == flanking.side || is_named || self.has_end(&fan, side, target)) {
+                has_way_round = true;
+                if let Some(approach) = fan.wide_ray(side, &mut take) {
+                    return Some(approach);
+                }
+            }
+        }
+        let is_firing = |other| self.is_firing_at(other, target);
+        if has_met_wall || !(others.iter().any(is_firing) || self.is_under_fire(target)) {
+            None
+        } else if has_way_round {
+            Some(Approach::Pause)
+        } else {
+            Some(Approach::Wait(
+                fan.first_in_way().map(|number| others[number].entity()),
+            ))
+        }
+    }
+
+    /// Those near a point whom the unit could not push aside, but for its target.
+    fn standing_around(&self, centre: Vec2, radius: Fx, target: &Body) -> Found {
+        let own = self.body;
+        let flies = self.stats.domain == Domain::Air;
+        let is_firm =
+            |other: &Body| self.rules.is_enemy(own.player(), other) || !self.rules.can_move(other);
+        let is_in_way = |other: &Body| {
+            (other.is_holding() || !other.is_marching() && is_firm(other))
+                && other.entity() != target.entity()
+        };
+        let layers = if flies {
+            self.stats.layers
+        } else {
+            self.stats.layers | Layers::BUILDING
+        };
+        let others = self.context.query().on(layers).except(own.entity());
+        others.matching(is_in_way).in_radius(centre, radius)
+    }
+
+    /// The step along a ray, unless walls are in the way of that, or of a shot from its end.
+    fn along(&self, ray: Ray, target: &Body) -> Option<Approach> {
+        let body = self.body;
+        let (approach, end) = match ray {
+            Ray::IntoRange { direction, walk } => {
                 let to = body.position() + direction * (walk + self.depth(target));
                 (Approach::Straight { to, walk }, to)
             }
-            Some(Ray::Aside { to, side }) if has_steps_left => {
-                (Approach::Sidestep { to, side }, to)
-            }
-            _ => return (is_behind_line || self.is_under_fire(target)).then_some(Approach::Wait),
+            Ray::Aside { to, side } => (Approach::Sidestep { to, side }, to),
         };
         let walls = self.context.walls_for(body.kind());
         let is_open = is_way_clear(self.context, body, end) && walls.fits(end, body.radius() / 2);
         (is_open && self.has_line(end, target)).then_some(approach)
+    }
+
+    /// Whether the firing line before a target is likely to end not far to one side.
+    fn has_end(&self, fan: &Fan, side: i8, target: &Body) -> bool {
+        let radius = self.body.radius();
+        let goes_on = || {
+            let standing = self
+                .context
+                .query()
+                .of(&self.side.allies)
+                .matching(Body::is_holding);
+            let beside = fan.along_line(side, radius * SHORT_LINE);
+            standing.nearest(beside, radius * SHORT_LINE / 6).is_some()
+        };
+        self.circle_of_fire(target) <= radius * SMALL_CIRCLE
+            || !self.rules.can_move(target)
+            || !goes_on()
     }
 
     /// How far into its range a unit walks.

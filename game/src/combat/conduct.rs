@@ -4,7 +4,7 @@ use phalanx_sim::{Body, Commands, Entity, Fx, Tick, Vec2};
 
 use super::alarm::refuge;
 use super::approach::Approach;
-use super::fighter::{Alarm, Fighter, Stance, Tether};
+use super::fighter::{Alarm, Fighter, Flanking, Stance, Tether};
 use super::targeting::{Aim, TargetSearch, Threat};
 use super::volley::Volley;
 use crate::{Agenda, Task};
@@ -13,12 +13,12 @@ use crate::{Agenda, Task};
 const PASSIVE_INTERVAL: u32 = 8;
 /// The most ticks that a fighter sleeps while it chases or has no target.
 pub(crate) const LONGEST_SLEEP: u32 = 16;
-/// The most ticks that a fighter sleeps while it reloads, or waits far behind a firing line.
-const LONGEST_WAIT: u32 = 32;
+/// The most ticks that a fighter sleeps while it reloads.
+const LONGEST_RELOAD: u32 = 32;
 /// The ticks between two checks of a target that it can't shoot at for now.
 const GLANCE: u32 = 4;
-/// A unit that waits so far out of range is not the next to step into a firing line.
-const SECOND_RANK: Fx = Fx::ratio(3, 2);
+/// A unit that waits behind one that still stands looks for room only each time that it has slept so often.
+const QUEUE_LOOKS: u32 = 6;
 
 /// How far a unit's orders and its stance let it fight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,18 +86,44 @@ impl<'a> Turn<'a, '_, '_> {
             return enemy.map(|_| PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL);
         }
         let alarm = self.fighter.alarm.take();
+        let is_queueing = self.is_queueing();
+        if is_queueing && alarm.is_none() && self.is_target_standing() {
+            return Some(LONGEST_SLEEP);
+        }
+        let behind = self.fighter.behind.take();
+        if behind.is_some() && !is_queueing {
+            self.fighter.look = self.now;
+        }
         let found = self.choose(alarm);
         let target = found.target().map(Body::entity);
         if target != self.fighter.target {
             self.fighter.target = target;
-            self.fighter.answers = alarm.is_some_and(|it| it.is_own && Some(it.attacker) == target);
-            self.fighter.look = self.now;
+            self.fighter.answers = false;
+            if !is_queueing {
+                self.fighter.look = self.now;
+            }
         }
+        self.fighter.answers |= alarm.is_some() && self.aim.is_firing_on_us(found);
         match found {
             TargetSearch::InRange(target) => Some(self.shoot(target)),
+            TargetSearch::Beyond(..) if is_queueing => {
+                self.fighter.behind = behind;
+                Some(LONGEST_SLEEP)
+            }
             TargetSearch::Beyond(target, gap) => Some(self.chase(target, gap)),
             TargetSearch::Nothing { nearest } => self.stand_down(nearest, alarm),
         }
+    }
+
+    /// Whether the unit waits behind one that still stands, and is not due to look for room.
+    fn is_queueing(&self) -> bool {
+        let stands = |ally| self.aim.context.body(ally).is_some_and(Body::is_holding);
+        self.now < self.fighter.look && self.fighter.behind.is_some_and(stands)
+    }
+
+    fn is_target_standing(&self) -> bool {
+        let target = self.fighter.target.and_then(|it| self.aim.context.body(it));
+        target.is_some_and(|it| it.is_holding() || !self.aim.rules.can_move(it))
     }
 
     fn choose(&mut self, alarm: Option<Alarm>) -> TargetSearch<'a> {
@@ -109,13 +135,14 @@ impl<'a> Turn<'a, '_, '_> {
         let old = self.fighter.target.map(|it| self.aim.context.body(it));
         self.aim.leash = self.leash(old.is_some_and(|it| it.is_none()));
         let attacker = alarm.and_then(|alarm| self.aim.context.body(alarm.attacker));
-        let found = match attacker.and_then(|attacker| self.aim.weigh(attacker)) {
-            Some(answer @ TargetSearch::InRange(_)) => answer,
-            Some(answer) => self
-                .aim
-                .worse_of(self.keep_or_search(old.flatten()), answer),
-            None => self.keep_or_search(old.flatten()),
-        };
+        let mut found = self.keep_or_search(old.flatten());
+        if let Some(attacker) = attacker.filter(|_| !self.aim.is_firing_on_us(found)) {
+            found = match self.aim.weigh(attacker) {
+                Some(answer @ TargetSearch::InRange(_)) => answer,
+                Some(answer) => self.aim.worse_of(found, answer),
+                None => found,
+            };
+        }
         if let Duty::Breach(building) = self.duty
             && self.aim.threat_in(found) <= Some(Threat::Harmless)
             && let Some(found) = self.aim.ordered(building)
@@ -151,6 +178,11 @@ impl<'a> Turn<'a, '_, '_> {
                 kept
             }
             Some(kept) if self.now < self.fighter.look => kept,
+            Some(TargetSearch::Beyond(target, gap))
+                if aim.threat_of(target) == Threat::Dangerous =>
+            {
+                aim.nearer_than(target, gap)
+            }
             Some(kept) => aim.worse_of(aim.search(self.duty.advances()), kept),
             None => aim.search(self.duty.advances()),
         }
@@ -174,7 +206,7 @@ impl<'a> Turn<'a, '_, '_> {
 
     fn shoot(&mut self, target: &Body) -> u32 {
         self.brace();
-        self.fighter.sidesteps = 0;
+        self.fighter.flanking = Flanking::default();
         if self.fighter.look <= self.now {
             self.fighter.look = self.now.after(LONGEST_SLEEP);
         }
@@ -188,7 +220,7 @@ impl<'a> Turn<'a, '_, '_> {
         let reload = self.fighter.ready.0 - self.now.0;
         // It sets out after a target that gets away, so as to be there when it has reloaded.
         let is_left_behind = self.fighter.braced && self.aim.gets_away(target, reload);
-        (reload >> u32::from(is_left_behind)).min(LONGEST_WAIT)
+        (reload >> u32::from(is_left_behind)).min(LONGEST_RELOAD)
     }
 
     fn chase(&mut self, target: &Body, gap: Fx) -> u32 {
@@ -211,7 +243,7 @@ impl<'a> Turn<'a, '_, '_> {
         }
         let approach = self
             .aim
-            .approach(target, gap, self.fighter.sidesteps, is_named);
+            .approach(target, gap, self.fighter.flanking, is_named);
         let (sleep, look) = self.set_out(approach, target, gap);
         self.fighter.look = self.now.after(look);
         sleep.min(look)
@@ -233,28 +265,53 @@ impl<'a> Turn<'a, '_, '_> {
             Approach::Straight { to, walk } => {
                 self.march_to(to);
                 let ticks = self.aim.ticks_to_meet(target, walk);
-                (ticks, (2 * ticks + GLANCE).min(LONGEST_SLEEP))
+                (ticks, (2 * ticks + 2 * GLANCE).min(LONGEST_SLEEP))
             }
             Approach::Sidestep { to, side } => {
                 self.march_to(to);
-                let taken = self.fighter.sidesteps.saturating_abs();
-                self.fighter.sidesteps = side * taken.saturating_add(1);
+                self.count_try(side);
                 let ticks = self.aim.ticks_to_walk(body.position().distance(to));
-                (LONGEST_SLEEP, ticks.clamp(GLANCE, LONGEST_SLEEP))
+                let ticks = ticks.clamp(GLANCE, 2 * LONGEST_SLEEP);
+                (ticks, ticks)
             }
-            Approach::Wait => {
+            Approach::Onward => (until_range, LONGEST_SLEEP),
+            Approach::Pause => {
                 self.brace();
-                let is_next = gap - self.aim.arms.weapon.range < SECOND_RANK;
-                (
-                    LONGEST_WAIT,
-                    if is_next { LONGEST_SLEEP } else { LONGEST_WAIT },
-                )
+                self.count_try(0);
+                let ticks = self.staggered(LONGEST_SLEEP);
+                (ticks, ticks)
+            }
+            Approach::Wait(behind) => {
+                self.brace();
+                self.fighter.flanking.side = 0;
+                self.fighter.behind = behind;
+                let ticks = self.staggered(LONGEST_SLEEP);
+                (ticks, behind.map_or(ticks, |_| ticks * QUEUE_LOOKS))
             }
             Approach::Hopeless => {
                 self.give_up(target);
                 (PASSIVE_INTERVAL, PASSIVE_INTERVAL)
             }
         }
+    }
+
+    fn count_try(&mut self, side: i8) {
+        let tries = self.fighter.flanking.tries.saturating_add(1);
+        self.fighter.flanking = Flanking { side, tries };
+        // The leash is not to pull a unit out of a fight whose flank it walks along.
+        if let Tether::Road(..) = self.fighter.tether {
+            self.fighter.tether = Tether::Road(self.aim.body.position(), self.now);
+        }
+    }
+
+    /// From so many ticks to half as many again, so that those who wait don't all look at once.
+    fn staggered(&self, ticks: u32) -> u32 {
+        ticks
+            + self
+                .aim
+                .context
+                .random(self.aim.body.entity(), "wait")
+                .below(ticks / 2)
     }
 
     /// Drops a target that the unit can't get at, and an order to attack it.
@@ -285,7 +342,7 @@ impl<'a> Turn<'a, '_, '_> {
         {
             self.commands.stop(body.entity());
         }
-        self.fighter.sidesteps = 0;
+        self.fighter.flanking = Flanking::default();
         let has_set_out = self.duty == Duty::Guard && alarm.is_some_and(|it| self.answer(it));
         if !has_set_out {
             self.go_back(nearest);

@@ -53,6 +53,8 @@ pub(super) struct Fan {
     circle: i64,
     /// How far a ray is followed.
     look: i64,
+    /// Whether the unit tries gaps that are a little too narrow, since discs are soft.
+    squeezes: bool,
     discs: [Disc; MOST_IN_WAY],
     len: usize,
 }
@@ -66,7 +68,7 @@ fn fine(length: i64) -> Fx {
 }
 
 impl Fan {
-    pub fn new(unit: &Body, target: Vec2, circle: Fx, look: Fx) -> Self {
+    pub fn new(unit: &Body, target: Vec2, circle: Fx, look: Fx, squeezes: bool) -> Self {
         let offset = target - unit.position();
         let distance = offset.length().max(Fx::STEP);
         Self {
@@ -76,6 +78,7 @@ impl Fan {
             distance: coarse(distance).into(),
             circle: coarse(circle).into(),
             look: coarse(look).into(),
+            squeezes,
             discs: [Disc::default(); _],
             len: 0,
         }
@@ -92,39 +95,71 @@ impl Fan {
 
     pub fn add(&mut self, other: &Body) {
         let offset = other.position() - self.from;
+        let [x, y] = [offset.x, offset.y].map(|part| i64::from(coarse(part)));
+        let [cos, sin] = [self.ahead.x, self.ahead.y].map(|part| i64::from(part.to_bits()));
         let reach = coarse(self.radius + other.radius());
-        let right = self.right();
         if let Some(disc) = self.discs.get_mut(self.len) {
             *disc = Disc {
-                x: coarse(offset.dot(self.ahead)),
-                y: coarse(offset.dot(right)),
-                // Discs are soft.
-                radius: reach - reach / 8,
+                x: ((x * cos + y * sin) >> 16) as i32,
+                y: ((y * cos - x * sin) >> 16) as i32,
+                radius: if self.squeezes {
+                    reach - reach / 8
+                } else {
+                    reach + reach / 16
+                },
             };
             self.len += 1;
         }
     }
 
-    /// The free ray that is nearest to the target's direction. A unit that has taken a side keeps
-    /// to it, unless the other leads into range.
-    pub fn free_ray(&self, taken_side: i8, goes_wide: bool) -> Option<Ray> {
+    /// Of those who were added, the number of the first that is in the straight way to the target.
+    pub fn first_in_way(&self) -> Option<usize> {
+        let discs = self.discs[..self.len].iter().enumerate();
+        let in_way = discs.filter(|(_, disc)| disc.x > 0 && disc.y.abs() < disc.radius);
+        in_way
+            .min_by_key(|(_, disc)| disc.x)
+            .map(|(number, _)| number)
+    }
+
+    /// What `take` makes of the first free ray that it accepts, of those that bring the unit nearer.
+    /// They come by their angle. A unit that has taken a side keeps to it, unless the other leads into range.
+    pub fn near_ray<T>(&self, taken_side: i8, mut take: impl FnMut(Ray) -> Option<T>) -> Option<T> {
         let first = if taken_side == 0 { 1 } else { taken_side };
-        let rays = if goes_wide { &RAYS[..] } else { &RAYS[..WIDE] };
         // Neighbouring rays mostly meet the same disc, so each side begins with its last one.
         let mut sides = [(first, 0), (-first, 0)];
-        for &(cos, sin) in rays {
-            let walk = self.walk_into_range(cos, sin);
+        let mut may_meet_circle = true;
+        for &(cos, sin) in &RAYS[..WIDE] {
+            let walk = may_meet_circle
+                .then(|| self.walk_into_range(cos, sin))
+                .flatten();
+            may_meet_circle = walk.is_some();
             let length = walk.map_or(self.look, |walk| walk.min(self.look));
             let is_one_sided = sin == 0 || walk.is_none() && taken_side != 0;
             for (side, last) in &mut sides[..2 - usize::from(is_one_sided)] {
-                let sin = sin * i64::from(*side);
-                match self.first_met((cos, sin), length, *last) {
-                    Some(met) => *last = met,
-                    None => return Some(self.ray((cos, sin), walk, *side)),
+                let ray = (cos, sin * i64::from(*side));
+                if let Some(met) = self.first_met(ray, length, *last) {
+                    *last = met;
+                } else if let Some(taken) = take(self.ray(ray, walk, *side)) {
+                    return Some(taken);
                 }
             }
         }
         None
+    }
+
+    /// The same for the rays on one side that lead along a firing line, or a little back.
+    pub fn wide_ray<T>(&self, side: i8, take: impl FnMut(Ray) -> Option<T>) -> Option<T> {
+        let rays = RAYS[WIDE..]
+            .iter()
+            .map(|&(cos, sin)| (cos, sin * i64::from(side)));
+        let free = rays.filter(|&ray| self.first_met(ray, self.look, 0).is_none());
+        free.map(|ray| self.ray(ray, None, side)).find_map(take)
+    }
+
+    /// The point so far to one side of where the straight way comes in range.
+    pub fn along_line(&self, side: i8, distance: Fx) -> Vec2 {
+        let walk = fine(self.distance - self.circle);
+        self.from + self.ahead * walk + self.right() * distance * i32::from(side)
     }
 
     fn walk_into_range(&self, cos: i64, sin: i64) -> Option<i64> {
@@ -152,8 +187,9 @@ impl Fan {
             let walk = fine(walk);
             return Ray::IntoRange { direction, walk };
         }
-        // It goes on until it is nearest to the target.
-        let stride = ((self.distance * cos) >> 8).clamp(self.look / 2, self.look);
+        // It goes on until it is nearest to the target, and less far round a small circle than a wide one.
+        let least = (self.circle * 2 / 3).max(self.look / 2);
+        let stride = ((self.distance * cos) >> 8).max(least).min(self.look);
         let to = self.from + direction * fine(stride);
         Ray::Aside { to, side }
     }

@@ -38,12 +38,14 @@ pub struct Fighter {
     /// The first tick at which it calls for help again, or heeds a call.
     #[state(default)]
     pub(super) quiet: Tick,
-    /// Whether its target has hit it.
+    /// Whether it was hit, and shoots back already.
     #[state(default)]
     pub(super) answers: bool,
-    /// How many steps it has taken along a firing line: to the left if that is negative.
     #[state(default)]
-    pub(super) sidesteps: i8,
+    pub(super) flanking: Flanking,
+    /// The ally that it waits behind.
+    #[state(default)]
+    pub(super) behind: Option<Entity>,
 }
 
 /// What a unit may do of its own accord, while it has no order to fight. One without this component
@@ -81,6 +83,15 @@ pub(super) struct Alarm {
     pub attacker: Entity,
     /// Whether the unit was hit itself, and not only called by a friend.
     pub is_own: bool,
+}
+
+/// How a unit has tried to get round a firing line since it last fired.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, State)]
+pub(super) struct Flanking {
+    /// The side of its last step: -1 for the left, 1 for the right, or 0 if it stands.
+    pub side: i8,
+    /// Its steps, and its short waits for room to take one.
+    pub tries: u8,
 }
 
 impl Timed for Fighter {

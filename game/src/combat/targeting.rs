@@ -12,6 +12,8 @@ use crate::{Construction, Health, Rules, Side, Stats, limits};
 
 /// An ally that stands so little out of range of an enemy is shooting at one beside it.
 const FIRING_LINE_DEPTH: Fx = Fx::int(2);
+/// How far out of range the first round of a search looks.
+const NEAR: Fx = Fx::int(3);
 
 /// What a unit has to shoot at.
 #[derive(Clone, Copy, Debug)]
@@ -118,6 +120,17 @@ impl<'a> Aim<'a> {
         }
     }
 
+    /// Whether a target is in range, and stands to shoot at the unit or at those beside it.
+    pub fn is_firing_on_us(&self, found: TargetSearch<'_>) -> bool {
+        let TargetSearch::InRange(enemy) = found else {
+            return false;
+        };
+        let reaches = |arms: &Arms| gap(self.body, enemy) <= arms.weapon.range;
+        (enemy.is_holding() || !self.rules.can_move(enemy))
+            && self.threat_of(enemy) == Threat::Dangerous
+            && self.rules.arms(enemy.kind()).is_some_and(reaches)
+    }
+
     pub fn threat_in(&self, found: TargetSearch<'_>) -> Option<Threat> {
         found.target().map(|target| self.threat_of(target))
     }
@@ -181,8 +194,12 @@ impl<'a> Aim<'a> {
 
     /// The nearest enemy within the horizon that the weapon is made for, seen or not.
     pub fn nearest_enemy(&self) -> Option<Hit> {
+        self.nearest_within(self.arms.horizon)
+    }
+
+    fn nearest_within(&self, gap: Fx) -> Option<Hit> {
         let shootable = self.context.query().on(self.arms.layers);
-        let range = self.body.radius() + self.arms.horizon;
+        let range = self.body.radius() + gap;
         shootable
             .of(&self.side.enemies)
             .nearest(self.body.position(), range)
@@ -191,7 +208,12 @@ impl<'a> Aim<'a> {
     /// The nearest of the greatest threats in aggro range that the unit may go for. One that `joins`
     /// fights looks as far as its horizon for one.
     pub fn search(&self, joins: bool) -> TargetSearch<'a> {
-        let Some(hit) = self.nearest_enemy() else {
+        // One that stands in a fight mostly has an enemy near, and a short search is cheaper.
+        let near = self
+            .body
+            .is_holding()
+            .then(|| self.nearest_within(self.arms.weapon.range + NEAR));
+        let Some(hit) = near.flatten().or_else(|| self.nearest_enemy()) else {
             return TargetSearch::Nothing { nearest: None };
         };
         let nearest = hit.distance - self.body.radius();
@@ -216,6 +238,16 @@ impl<'a> Aim<'a> {
         };
         let threats = [Threat::Dangerous, Threat::Armed, Threat::Harmless];
         threats.into_iter().find_map(of_threat).unwrap_or(nothing)
+    }
+
+    /// A dangerous enemy that is nearer than such a target and fair to go for, or else that target.
+    pub fn nearer_than(&self, target: &'a Body, gap: Fx) -> TargetSearch<'a> {
+        let shootable = self.context.query().on(self.arms.layers);
+        let enemies = shootable.of(&self.side.enemies).except(target.entity());
+        let dangerous = enemies.matching(|it| self.threat_of(it) == Threat::Dangerous);
+        let nearer = dangerous.nearest(self.body.position(), gap + self.body.radius());
+        let nearer = nearer.and_then(|hit| self.weigh_found(&hit.body));
+        nearer.unwrap_or(TargetSearch::Beyond(target, gap))
     }
 
     fn nearest_of(&self, threat: Threat, reach: Fx) -> Option<TargetSearch<'a>> {

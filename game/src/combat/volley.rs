@@ -10,26 +10,46 @@ use crate::events::Fired;
 use crate::roll::Roll;
 use crate::{Fighter, Projectile};
 
-/// The damage that is on its way to each target from each player, sorted by those.
-pub(super) struct Incoming(Vec<((Entity, PlayerId), u32)>);
+/// The damage that is on its way to each target from each player.
+pub(super) struct Incoming {
+    /// Sorted by target and player.
+    damage: Vec<((Entity, PlayerId), u32)>,
+    /// A bit for each target, which others share. Most units are no target, and this tells so at once.
+    targets: [u64; WORDS],
+}
+
+const WORDS: usize = 512;
+
+fn word_and_bit(target: Entity) -> (usize, u64) {
+    let index = target.id() as u32 as usize;
+    (index / 64 % WORDS, 1 << (index % 64))
+}
 
 impl Incoming {
     pub fn of(context: &Context<'_>) -> Self {
         let projectiles = context.read::<Projectile>();
-        let threats = projectiles.iter().filter_map(|(_, it)| it.threat(context));
-        let mut all = Vec::from_iter(threats);
-        all.sort_unstable_by_key(|it| it.0);
-        all.dedup_by(|next, sum| {
+        let mut damage =
+            Vec::from_iter(projectiles.iter().filter_map(|(_, it)| it.threat(context)));
+        damage.sort_unstable_by_key(|it| it.0);
+        damage.dedup_by(|next, sum| {
             let is_same = next.0 == sum.0;
             sum.1 = sum.1.saturating_add(if is_same { next.1 } else { 0 });
             is_same
         });
-        Self(all)
+        let mut targets = [0; WORDS];
+        for (word, bit) in damage.iter().map(|&((target, _), _)| word_and_bit(target)) {
+            targets[word] |= bit;
+        }
+        Self { damage, targets }
     }
 
     pub fn on(&self, target: Entity, from: PlayerId) -> u32 {
-        let found = self.0.binary_search_by_key(&(target, from), |it| it.0);
-        found.map_or(0, |index| self.0[index].1)
+        let (word, bit) = word_and_bit(target);
+        if self.targets[word] & bit == 0 {
+            return 0;
+        }
+        let found = self.damage.binary_search_by_key(&(target, from), |it| it.0);
+        found.map_or(0, |index| self.damage[index].1)
     }
 }
 

@@ -8,6 +8,9 @@ use crate::{Body, MarchEnd, State};
 pub(super) const LONG_STALL: u8 = 150;
 /// A unit that has made no progress for so many ticks is held up.
 pub(super) const HELD_UP: u8 = 16;
+/// The ticks for which standing units stop a unit before its paths look at them. In a battle most
+/// such units soon stand too, or are sent elsewhere.
+pub(super) const STANDING_PATIENCE: u8 = 20;
 /// A path that has grown by so many 16ths of a world unit is a new one.
 const SETBACK: u32 = 64;
 /// One setback in so many costs patience, since tolls bring many about.

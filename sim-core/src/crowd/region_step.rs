@@ -6,7 +6,7 @@ use super::felt::Felt;
 use super::grid::ScanGrid;
 use super::kernel::{Job, Lane, Wide};
 use super::marks::{SquareMask, WallMarks, is_clear};
-use super::pair::{ManyTouches, SLACK};
+use super::pair::{ManyTouches, SLACK, Touches};
 use super::scan::Scan;
 use super::solids::Solids;
 use super::steering::speed_limit;
@@ -26,9 +26,12 @@ pub(super) struct Scratch {
     units: UnitList<'static>,
     grid: ScanGrid,
     scan: Scan,
-    /// The slot, cell and rank of each unit that does more than cruise.
+    /// The slot, cell and rank of each unit that does more than cruise or stand.
     others: Vec<[u32; 3]>,
 }
+
+/// The rank of a unit that stands still, and so has no sums.
+const UNRANKED: u32 = u32::MAX;
 
 /// One region's step, as a job that any kernel can run.
 pub(super) struct RegionStep<'a> {
@@ -221,7 +224,7 @@ impl<'a> RegionStep<'a> {
             return ScanOutcome::AtRest;
         }
         if most.wall_layers & scene.map.variety.factors != 0 {
-            scan.heed_terrain(scene, grid, &units.positions[..region.len()]);
+            scan.heed_terrain(scene, grid, &units.positions[..units.steered]);
         }
         W::apart(
             #[inline(always)]
@@ -247,7 +250,9 @@ impl Scratch {
             let [slot, _, rank] = other.map(|number| number as usize);
             let body = &mut next[slot];
             *body = region.arena.bodies[slot];
-            if coverage.holds(scene, body) {
+            if other[2] == UNRANKED {
+                advance_alone(scene, body, coverage.solids(scene, body), reports);
+            } else if coverage.holds(scene, body) {
                 let around = Surroundings {
                     pull: Xy::new(Lane(pull.x[rank]), Lane(pull.y[rank])),
                     touches: self.scan.contacts.of(rank),
@@ -268,7 +273,7 @@ impl Scratch {
         recorder.close();
     }
 
-    /// Moves the units that only cruise, and lists the others. Returns how many those are.
+    /// Moves the units that only cruise, copies those on hold, and lists the others. Returns how many those are.
     #[inline(always)]
     fn cruise_all(
         &mut self,
@@ -282,21 +287,29 @@ impl Scratch {
             .resize(self.others.len().max(region.len()), [0; 3]);
         let scan = &self.scan;
         let len = self.grid.len;
-        let mut ranks = &self.grid.ranks[..];
+        let mut ranks = self.grid.ranks.iter();
         let tallies = &scan.contacts.sums.tally[..len];
         let x = &scan.velocity.x[..len];
         let y = &scan.velocity.y[..len];
         let others = &mut self.others[..];
         let mut listed = 0;
         for (cell, slots) in region.arena.cells.iter().map(|it| it.slots()).enumerate() {
-            let own;
-            (own, ranks) = ranks.split_at(slots.len());
             let bodies = region.arena.bodies[slots.clone()]
                 .iter()
                 .zip(&mut next[slots.clone()]);
-            for (index, ((old, body), &rank)) in bodies.zip(own).enumerate() {
+            for (index, (old, body)) in bodies.enumerate() {
                 let slot = slots.start + index;
-                let rank = rank as u32 as usize;
+                if old.stands_still() {
+                    if coverage.is_open_for(scene, old, Vec2::ZERO) {
+                        *body = *old;
+                        recorder.add_unchanged(old);
+                    } else {
+                        others[listed] = [slot as u32, cell as u32, UNRANKED];
+                        listed += 1;
+                    }
+                    continue;
+                }
+                let rank = *ranks.next().expect("it is listed") as u32 as usize;
                 let velocity = Vec2::from_bits(x[rank], y[rank]);
                 if old.is_marching()
                     && old.review > 0
@@ -314,6 +327,24 @@ impl Scratch {
         }
         listed
     }
+}
+
+/// Moves a unit that no other can push.
+#[inline(never)]
+fn advance_alone(
+    scene: &Scene<'_>,
+    own: &mut Body,
+    solids: Option<&dyn Solids>,
+    reports: &mut Reports,
+) {
+    let around = Surroundings {
+        pull: Xy::default(),
+        steered: None,
+        touches: Touches::default(),
+        solids,
+        open: false,
+    };
+    advance(scene, own, &around, reports);
 }
 
 #[inline(never)]

@@ -114,19 +114,21 @@ impl Scan {
     ) -> u64 {
         let n = W::splat;
         let own = units.start;
-        let gains = gains_at::<W>(scene, grid, own);
         let status = Status(grid.status.get::<W>(own));
         // An empty lane is near nothing and touches nothing, and one on hold takes no push.
         let used = W::numbers().less(n(units.len() as i32));
+        let yields = used & status.is(Mode::Holding).not();
+        if yields.count() == 0 {
+            return 0;
+        }
+        let gains = gains_at::<W>(scene, grid, own);
         let Xy { x: reach, y: close } = Xy::unpacked(gains.radii & used & status.is_marching());
         let block = Block {
             position: grid.position.get(own),
             flock: grid.flock.get(own),
             reach_squared: reach.dot_pairs(reach),
             close_squared: close.dot_pairs(close),
-            size: (used & status.is(Mode::Holding).not())
-                .select(grid.size.get(own), n(UNTOUCHABLE))
-                + n(grid.one_size.unwrap_or(0)),
+            size: yields.select(grid.size.get(own), n(UNTOUCHABLE)) + n(grid.one_size.unwrap_or(0)),
         };
         let farthest = if reach.equal(n(grid.reach)).count() > 0 {
             grid.reach

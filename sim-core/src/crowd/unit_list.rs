@@ -1,9 +1,14 @@
-//! Lists a region's units, and then those within reach around it.
+//! Lists a region's units, and then those within reach around it. A unit that stands still on hold
+//! needs no steering, so it is listed only where another may touch it.
 
 use super::Scene;
+use super::pair::SLACK;
 use crate::body::Form;
-use crate::space::{Region, Which};
+use crate::space::{REGION_BITS, Region, Which};
 use crate::{Body, Fx, Rect, Vec2, limits};
+
+/// A region is cut into 32 × 32 squares, to find those who stand near others.
+const SQUARE_BITS: u32 = REGION_BITS - 5;
 
 /// The extremes among a region's own units.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,12 +47,16 @@ impl Extremes {
 /// A region's units and those around it. The lists may be longer than `len`.
 #[derive(Debug, Default)]
 pub(super) struct UnitList<'a> {
-    /// The region's own in the order of their slots, then the others.
+    /// The region's own that don't stand still, in the order of their slots, and then the others.
     pub bodies: Vec<&'a Body>,
     pub positions: Vec<Vec2>,
     /// The bodies in the order of the grid's columns.
     pub sorted: Vec<&'a Body>,
     pub len: usize,
+    /// How many come first, as they need steering.
+    pub steered: usize,
+    /// The region's own that stand still.
+    still: Vec<&'a Body>,
 }
 
 impl<'a> UnitList<'a> {
@@ -61,6 +70,8 @@ impl<'a> UnitList<'a> {
             positions: self.positions,
             sorted: emptied(self.sorted),
             len: 0,
+            steered: 0,
+            still: emptied(self.still),
         }
     }
 
@@ -83,31 +94,61 @@ impl<'a> UnitList<'a> {
     /// Takes in a region's own units.
     #[inline(always)]
     pub fn open(&mut self, scene: &Scene<'_>, region: &'a Region) -> Extremes {
+        let mut still = std::mem::take(&mut self.still);
         let (bodies, positions) = self.reserve(region.len());
+        let mut free = bodies.iter_mut().zip(positions);
         // No body has a radius of zero.
         let mut most = Extremes::default();
         let mut last = (0, Fx::ZERO);
         let mut motion = 0;
-        let mut len = 0;
         for cell in &region.arena.cells {
-            let held = &region.arena.bodies[cell.slots()];
-            let slots = len..len + held.len();
-            len = slots.end;
-            let slots = bodies[slots.clone()].iter_mut().zip(&mut positions[slots]);
-            for (body, (listed, position)) in held.iter().zip(slots) {
-                *listed = body;
-                *position = body.position;
-                motion |= bytemuck::cast::<Vec2, u64>(body.velocity) | body.unrest();
+            for body in &region.arena.bodies[cell.slots()] {
                 // Most are like the one before, and can't be the extreme.
                 if last.0 != body.motion_row()[7] || last.1 != body.radius {
                     last = (body.motion_row()[7], body.radius);
                     most.add(scene, body);
                 }
+                if body.stands_still() {
+                    still.push(body);
+                } else if let Some((listed, position)) = free.next() {
+                    *listed = body;
+                    *position = body.position;
+                    motion |= bytemuck::cast::<Vec2, u64>(body.velocity) | body.unrest();
+                }
             }
         }
-        self.len = len;
+        self.steered = region.len() - still.len();
+        self.len = self.steered;
+        if !still.is_empty() {
+            self.admit_touched(&still, most.radius * 2 + SLACK);
+        }
+        self.still = still;
         most.moving |= motion != 0;
         most
+    }
+
+    /// Adds those of the region's own that may be within a reach of the listed, and at least one.
+    #[inline(never)]
+    fn admit_touched(&mut self, still: &[&'a Body], reach: Fx) {
+        let line = |part: Fx| (part.to_bits() >> SQUARE_BITS) as usize % 32;
+        let mut near = [0_u32; 32];
+        for position in &self.positions[..self.len] {
+            near[line(position.y)] |= 1 << line(position.x);
+        }
+        for _ in 0..=reach.to_bits() >> SQUARE_BITS {
+            let wide = near.map(|row| row | row << 1 | row >> 1);
+            near = std::array::from_fn(|y| {
+                wide[y.saturating_sub(1)] | wide[y] | wide[(y + 1).min(31)]
+            });
+        }
+        let (bodies, positions) = self.reserve(still.len());
+        let mut kept = 0;
+        for &body in still {
+            bodies[kept] = body;
+            positions[kept] = body.position;
+            kept += (near[line(body.position.y)] >> line(body.position.x)) as usize & 1;
+        }
+        self.len = (self.len + kept).max(1);
     }
 
     /// Takes in the units of other regions that are within a margin of this one.

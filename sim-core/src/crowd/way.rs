@@ -3,6 +3,7 @@
 
 use super::Scene;
 use super::direction::{direction_of, dot};
+use super::progress::STANDING_PATIENCE;
 use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
 use crate::paths::{
@@ -18,6 +19,8 @@ const PASSAGE_RADII: i32 = 10;
 const APPROACH: i32 = 16;
 /// On mixed terrain a longer line is rarely even, so a unit on a flow field doesn't try it.
 const LONGEST_MIXED_LINE: i32 = 64;
+/// The most tiles of a short step.
+const SHORT_STEP: i32 = 12;
 
 /// How a unit gets on toward its goal from where it stands.
 #[derive(Clone, Copy)]
@@ -124,6 +127,9 @@ pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut 
         end: target,
         seen: true,
     };
+    if is_short_step(scene, body, target) {
+        return straight;
+    }
     let Some(guide) = scene.core.tolled_guide(body) else {
         return straight;
     };
@@ -227,6 +233,22 @@ pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut 
         return straight;
     }
     Way::Flow(course)
+}
+
+/// Whether a lone unit can walk straight to a near target, and has not been stopped on that way. It
+/// heeds no tolls then, or a battle would need a flow field for every step into a firing line.
+#[inline]
+fn is_short_step(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
+    body.mode == Mode::Direct
+        && body
+            .position
+            .is_within(scene.map.tile_size() * SHORT_STEP, target)
+        && body.stalled < STANDING_PATIENCE
+        && scene.goals.marching_to(body.goal) == 1
+        && scene.core.guide(body).is_none_or(|guide| {
+            let [here, there] = [body.position, target].map(|it| guide.spot_at(it));
+            guide.graph.quickest_line(here, there).is_some()
+        })
 }
 
 /// The way to a target that paths end short of, from whichever side the unit is on: one that is under

@@ -51,8 +51,13 @@ impl MoveRecorder<'_> {
         {
             self.add_changed(slot, cell, [old.position, new.position], new.hash());
         } else {
-            self.hash = self.hash.wrapping_add(new.hash());
+            self.add_unchanged(new);
         }
+    }
+
+    #[inline(always)]
+    pub fn add_unchanged(&mut self, body: &Body) {
+        self.hash = self.hash.wrapping_add(body.hash());
     }
 
     /// For a body that marched or changed: where it was and is, and its new hash.
