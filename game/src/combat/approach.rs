@@ -20,7 +20,7 @@ const SMALL_CIRCLE: i32 = 8;
 /// So is a firing line that ends within so many of its radii. A gap of a third of that is an end.
 const SHORT_LINE: i32 = 20;
 /// The most steps that a unit takes along a firing line, before it waits.
-const TRIES: u8 = 14;
+const TRIES: u8 = 20;
 /// The points around a target that are tried for a shot lie in so many directions.
 const DIRECTIONS: u32 = 32;
 /// The path steps that a guard may spend on learning how long its way to an attacker is.
@@ -40,8 +40,10 @@ pub(super) enum Approach {
         to: Vec2,
         side: i8,
     },
-    /// Stand until there is room to walk along a firing line.
-    Pause,
+    /// Stand until there is room to walk along a firing line, which may be a ring round the target.
+    Pause {
+        is_ring: bool,
+    },
     /// Stand behind a firing line that has no room, with this unit next in the way.
     Wait(Option<Entity>),
     /// March on, since that leads to the target as well.
@@ -133,11 +135,13 @@ impl Aim<'_> {
             return Some(approach);
         }
         let first = if flanking.side == 0 { 1 } else { flanking.side };
+        let is_ring =
+            is_named || !self.rules.can_move(target) || circle <= body.radius() * SMALL_CIRCLE;
         let mut has_way_round = false;
         for side in [first, -first] {
-            if may_try && (side == flanking.side || is_named || self.has_end(&fan, side, target)) {
+            if may_try && (side == flanking.side || is_ring || self.has_end(&fan, side)) {
                 has_way_round = true;
-                if let Some(approach) = fan.wide_ray(side, &mut take) {
+                if let Some(approach) = fan.wide_ray(side, is_ring, &mut take) {
                     return Some(approach);
                 }
             }
@@ -146,7 +150,7 @@ impl Aim<'_> {
         if has_met_wall || !(others.iter().any(is_firing) || self.is_under_fire(target)) {
             None
         } else if has_way_round {
-            Some(Approach::Pause)
+            Some(Approach::Pause { is_ring })
         } else {
             Some(Approach::Wait(
                 fan.first_in_way().map(|number| others[number].entity()),
@@ -188,21 +192,17 @@ impl Aim<'_> {
         (is_open && self.has_line(end, target)).then_some(approach)
     }
 
-    /// Whether the firing line before a target is likely to end not far to one side.
-    fn has_end(&self, fan: &Fan, side: i8, target: &Body) -> bool {
-        let radius = self.body.radius();
-        let goes_on = || {
-            let standing = self
-                .context
-                .query()
-                .of(&self.side.allies)
-                .matching(Body::is_holding);
-            let beside = fan.along_line(side, radius * SHORT_LINE);
-            standing.nearest(beside, radius * SHORT_LINE / 6).is_some()
-        };
-        self.circle_of_fire(target) <= radius * SMALL_CIRCLE
-            || !self.rules.can_move(target)
-            || !goes_on()
+    /// Whether a firing line is likely to end not far to one side.
+    fn has_end(&self, fan: &Fan, side: i8) -> bool {
+        let length = self.body.radius() * SHORT_LINE;
+        let standing = self
+            .context
+            .query()
+            .of(&self.side.allies)
+            .matching(Body::is_holding);
+        standing
+            .nearest(fan.along_line(side, length), length / 6)
+            .is_none()
     }
 
     /// How far into its range a unit walks.

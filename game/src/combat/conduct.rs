@@ -275,10 +275,14 @@ impl<'a> Turn<'a, '_, '_> {
                 (ticks, ticks)
             }
             Approach::Onward => (until_range, LONGEST_SLEEP),
-            Approach::Pause => {
+            Approach::Pause { is_ring } => {
                 self.brace();
                 self.count_try(0);
-                let ticks = self.staggered(LONGEST_SLEEP);
+                let ticks = self.staggered(if is_ring {
+                    PASSIVE_INTERVAL
+                } else {
+                    LONGEST_SLEEP
+                });
                 (ticks, ticks)
             }
             Approach::Wait(behind) => {

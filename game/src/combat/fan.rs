@@ -4,8 +4,9 @@
 
 use phalanx_sim::{Body, Fx, Vec2};
 
-/// The cosine and sine of each ray's angle, in 256ths. The rays are a 48th of a turn apart.
-const RAYS: [(i64, i64); 15] = [
+/// The cosine and sine of each ray's angle, in 256ths. The rays are a 48th of a turn apart, and the
+/// last ones, which back out of a crush, a 24th.
+const RAYS: [(i64, i64); 17] = [
     (256, 0),
     (254, 33),
     (247, 66),
@@ -21,9 +22,13 @@ const RAYS: [(i64, i64); 15] = [
     (0, 256),
     (-33, 254),
     (-66, 247),
+    (-128, 222),
+    (-181, 181),
 ];
 /// The rays before this one bring a unit nearer to its target, so it can't go to and fro on them.
 const WIDE: usize = 10;
+/// A ray with a smaller cosine backs out.
+const BACKING: i64 = -100;
 /// No more units in the way are heeded. So many leave no ray free.
 const MOST_IN_WAY: usize = 64;
 
@@ -147,11 +152,18 @@ impl Fan {
         None
     }
 
-    /// The same for the rays on one side that lead along a firing line, or a little back.
-    pub fn wide_ray<T>(&self, side: i8, take: impl FnMut(Ray) -> Option<T>) -> Option<T> {
+    /// The same for the rays on one side that lead along a firing line, or a little back. A unit
+    /// that `backs_out` tries those that lead far back too.
+    pub fn wide_ray<T>(
+        &self,
+        side: i8,
+        backs_out: bool,
+        take: impl FnMut(Ray) -> Option<T>,
+    ) -> Option<T> {
         let rays = RAYS[WIDE..]
             .iter()
             .map(|&(cos, sin)| (cos, sin * i64::from(side)));
+        let rays = rays.filter(|&(cos, _)| backs_out || cos >= BACKING);
         let free = rays.filter(|&ray| self.first_met(ray, self.look, 0).is_none());
         free.map(|ray| self.ray(ray, None, side)).find_map(take)
     }
@@ -188,7 +200,11 @@ impl Fan {
             return Ray::IntoRange { direction, walk };
         }
         // It goes on until it is nearest to the target, and less far round a small circle than a wide one.
-        let least = (self.circle * 2 / 3).max(self.look / 2);
+        let least = if cos < BACKING {
+            self.look / 4
+        } else {
+            (self.circle * 2 / 3).max(self.look / 2)
+        };
         let stride = ((self.distance * cos) >> 8).max(least).min(self.look);
         let to = self.from + direction * fine(stride);
         Ray::Aside { to, side }

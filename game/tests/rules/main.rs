@@ -1,6 +1,8 @@
 //! The standard game, played through scenarios and orders alone.
 
+mod alarms;
 mod alterations;
+mod approaches;
 mod bots;
 mod combat;
 mod economy;
@@ -10,6 +12,8 @@ mod orders;
 mod patrols;
 mod projectiles;
 mod restored;
+mod sites;
 mod table;
+mod targets;
 mod terrain;
 mod victory;

@@ -1,8 +1,11 @@
 //! A match that a test plays step by step.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use phalanx_config::{Catalogue, Scenario};
+use phalanx_game::events::Fired;
+use phalanx_game::orders::Attack;
 use phalanx_game::{Account, Accounts, Health, standard};
 use phalanx_sim::setup::Setup;
 use phalanx_sim::{Body, Entity, Game, Input, Order, PlayerId, Runtime, State, Vec2, World};
@@ -44,6 +47,13 @@ pub fn unit(number: u64) -> Entity {
     Entity::from_id(number).unwrap()
 }
 
+pub fn attack(number: u64) -> Attack {
+    Attack {
+        target: unit(number),
+        queue: false,
+    }
+}
+
 pub struct Table {
     pub world: World,
 }
@@ -58,7 +68,12 @@ impl Table {
         units: &[(u16, &str, i32, i32)],
         is_wall: fn(u32, u32) -> bool,
     ) -> Self {
-        let mut setup = read(&(spawns(units) + fields)).unwrap();
+        Self::drawn(&(spawns(units) + fields), is_wall)
+    }
+
+    /// A scenario whose fields hold its spawns.
+    pub fn drawn(fields: &str, is_wall: fn(u32, u32) -> bool) -> Self {
+        let mut setup = read(fields).unwrap();
         let tiles = (0..64).flat_map(|y| (0..128).map(move |x| (x, y)));
         tiles
             .filter(|&(x, y)| is_wall(x, y))
@@ -133,6 +148,12 @@ impl Table {
             );
         }
         seen
+    }
+
+    /// How many different units fire in the next so many seconds.
+    pub fn shooters(&mut self, seconds: u32) -> usize {
+        let shots = self.watch::<Fired>(seconds);
+        BTreeSet::from_iter(shots.iter().map(|shot| shot.1.unit)).len()
     }
 
     pub fn events<T: State>(&self) -> &[T] {

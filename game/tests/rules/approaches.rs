@@ -1,0 +1,229 @@
+//! How attackers get to where they can shoot, and when they give up.
+
+use phalanx_game::events::{Fired, Hit};
+use phalanx_game::orders::*;
+use phalanx_game::{Agenda, Task};
+use phalanx_sim::{Fx, Vec2};
+
+use crate::table::{SECOND, Table, attack, unit};
+
+const MELEE: &str =
+    r#""pike": (radius: 0.4, speed: 7, weapon: (damage: 5, range: 0.2, cooldown: 0.7))"#;
+
+fn open(fields: &str) -> Table {
+    Table::drawn(fields, |_, _| false)
+}
+
+#[test]
+fn tanks_fan_out_round_the_corner_of_a_wall() {
+    for row in [26, 30, 36] {
+        let fields = format!(
+            r#"kinds: {{"balloon": (sight: 30), "factory": (health: 99999)}},
+            spawns: [(player: 1, kind: "factory", at: (65, 32)), (kind: "balloon", at: (75, 32)),
+                (group: "a", kind: "tank", count: 8, at: (54, {row}))],
+            orders: [(group: "a", order: Attack(target: 0))]"#
+        );
+        let mut table = Table::drawn(&fields, |x, y| x == 60 && (24..40).contains(&y));
+        assert!(table.shooters(15) >= 7, "from row {row}");
+    }
+}
+
+#[test]
+fn melee_units_surround_a_large_target_and_the_rest_stand_still() {
+    for order in ["Attack(target: 0)", "AttackMove(to: (90, 32))"] {
+        let mut table = open(&format!(
+            r#"kinds: {{{MELEE}, "hut": (radius: 3, health: 999999)}},
+            spawns: [(player: 1, kind: "hut", at: (60, 32)), (group: "a", kind: "pike", count: 40, at: (49, 32))],
+            orders: [(group: "a", order: {order})]"#
+        ));
+        assert!(table.shooters(9) >= 23, "{order}");
+        table.pass(15 * SECOND);
+        assert!(
+            table.world.bodies().skip(1).all(|it| it.is_holding()),
+            "{order}"
+        );
+    }
+}
+
+#[test]
+fn the_rear_of_an_army_widens_its_firing_line() {
+    let mut table = open(
+        r#"kinds: {"gunner": (health: 999999)},
+        spawns: [(group: "a", kind: "gunner", count: 100, at: (50, 32)),
+            (group: "b", player: 1, kind: "gunner", count: 100, at: (70, 32))],
+        orders: [(group: "a", order: AttackMove(to: (70, 32))), (group: "b", order: AttackMove(to: (50, 32)))]"#,
+    );
+    assert!(table.shooters(8) >= 75);
+}
+
+#[test]
+fn a_faster_unit_keeps_hitting_one_that_flees() {
+    for (speed, least) in [(1, 20), (4, 9)] {
+        let fields = format!(r#"kinds: {{{MELEE}, "dummy": (speed: {speed})}}"#);
+        let mut table = Table::new(&fields, &[(0, "pike", 4, 30), (1, "dummy", 9, 30)]);
+        table.order(1, &[1], &Move::to(Vec2::int(126, 30)));
+        table.order(0, &[0], &attack(1));
+        let hits = table.watch::<Hit>(17).len();
+        assert!(hits >= least, "{hits} hits at speed {speed}");
+    }
+}
+
+#[test]
+fn a_gun_backs_out_of_its_least_range_even_with_a_wall_behind_it() {
+    let walls: [fn(u32, u32) -> bool; 2] = [|_, _| false, |x, _| x == 47];
+    for is_wall in walls {
+        let units = [(0, "artillery", 50, 30), (1, "hut", 54, 30)];
+        let mut table = Table::walled("", &units, is_wall);
+        table.order(0, &[0], &attack(1));
+        table.until(6, |table| table.health(1) < 1000);
+    }
+}
+
+#[test]
+fn an_attack_on_a_building_goes_on_when_the_spotter_leaves() {
+    let units = [
+        (0, "artillery", 20, 30),
+        (1, "hut", 42, 30),
+        (0, "dummy", 34, 30),
+    ];
+    let mut table = Table::new("", &units);
+    table.order(0, &[0], &attack(1));
+    table.order(0, &[2], &Move::to(Vec2::int(2, 2)));
+    table.until(70, |table| table.health(1) == 0);
+}
+
+#[test]
+fn an_attacker_learns_that_an_unseen_building_is_gone_only_by_looking() {
+    let units = [
+        (0, "gunner", 4, 30),
+        (1, "hut", 100, 30),
+        (0, "dummy", 90, 30),
+        (2, "tank", 100, 60),
+    ];
+    let mut table = Table::new(r#"players: 3, kinds: {"hut": (health: 10)}"#, &units);
+    table.order(0, &[0], &attack(1));
+    table.order(0, &[2], &Move::to(Vec2::int(60, 2)));
+    table.order(2, &[3], &AttackMove::to(Vec2::int(100, 36)));
+    table.until(8, |table| table.health(1) == 0);
+    table.pass(SECOND);
+    assert_eq!(
+        table.get::<Agenda>(0).unwrap().current,
+        Task::Attack(unit(1))
+    );
+    table.until(15, |table| table.get::<Agenda>(0).is_none());
+}
+
+#[test]
+fn an_attack_that_cannot_be_carried_out_ends_and_the_queue_goes_on() {
+    let units = [
+        (0, "gunner", 40, 30),
+        (1, "hut", 64, 30),
+        (0, "balloon", 64, 34),
+    ];
+    let mut table = Table::walled("", &units, |x, _| x == 60);
+    table.order(0, &[0], &attack(1));
+    table.order(0, &[0], &Move::to(Vec2::int(30, 10)).queued());
+    table.until(15, |table| table.is_at(0, 30, 10));
+
+    let units = [(0, "turret", 40, 30), (1, "dummy", 53, 30)];
+    let mut table = Table::new("", &units);
+    table.order(0, &[0], &attack(1));
+    assert_eq!(table.get::<Agenda>(0), None);
+}
+
+#[test]
+fn a_queued_attack_wakes_a_unit_that_has_no_enemy_near() {
+    let units = [
+        (0, "gunner", 10, 30),
+        (1, "hut", 110, 30),
+        (0, "dummy", 100, 30),
+    ];
+    let mut table = Table::new("", &units);
+    table.order(0, &[0], &Move::to(Vec2::int(10, 20)));
+    table.order(
+        0,
+        &[0],
+        &Attack {
+            queue: true,
+            ..attack(1)
+        },
+    );
+    table.until(25, |table| table.health(1) < 1000);
+}
+
+#[test]
+fn an_attack_move_finishes_a_fight_before_anybody_walks_on() {
+    for row in [27, 32, 35] {
+        let mut table = open(&format!(
+            r#"spawns: [(player: 1, kind: "tank", count: 6, at: (60, 32)), (group: "a", kind: "infantry", count: 40, at: (30, {row}))],
+            orders: [(group: "a", order: AttackMove(to: (110, 32)))]"#
+        ));
+        table.until(60, |table| {
+            assert!(table.world.bodies().all(|it| it.position().x < Fx::int(80)));
+            (0..6).all(|tank| table.health(tank) == 0)
+        });
+        table.until(20, |table| {
+            table
+                .world
+                .bodies()
+                .all(|it| it.position().x > Fx::int(100))
+        });
+    }
+}
+
+#[test]
+fn those_who_wait_long_behind_a_fight_in_a_corridor_still_march_on_after_it() {
+    let fields = r#"kinds: {"hut": (health: 5000)},
+        spawns: [(player: 1, kind: "hut", at: (80, 32)), (group: "a", kind: "gunner", count: 150, at: (20, 32))],
+        orders: [(group: "a", order: AttackMove(to: (115, 32)))]"#;
+    let mut table = Table::drawn(fields, |x, y| {
+        (40..90).contains(&x) && !(29..35).contains(&y)
+    });
+    table.until(200, |table| table.health(0) == 0);
+    table.until(60, |table| {
+        table.world.bodies().all(|it| it.position().x > Fx::int(95))
+    });
+}
+
+/// Tanks that attack-move to a point behind a wall, whose only gate is far from their straight way.
+fn before_gate(buildings: &[(u16, i32)], to: (i32, i32)) -> Table {
+    let hut =
+        |&(player, x): &(u16, i32)| format!(r#"(player: {player}, kind: "hut", at: ({x}, 56)),"#);
+    let huts: String = buildings.iter().map(hut).collect();
+    let fields = format!(
+        r#"players: 2, kinds: {{"hut": (health: 300), "balloon": (sight: 30)}},
+        spawns: [(group: "a", kind: "tank", count: 4, at: (40, 8)), (kind: "balloon", at: (60, 50)), {huts}],
+        orders: [(group: "a", order: AttackMove(to: {to:?}))]"#
+    );
+    Table::drawn(&fields, |x, y| {
+        (54..66).contains(&x) && !(54..58).contains(&y)
+    })
+}
+
+#[test]
+fn an_attack_move_breaks_through_the_enemy_buildings_that_seal_its_way() {
+    for buildings in [&[(1, 56)][..], &[(1, 56), (1, 60), (1, 64)]] {
+        let mut table = before_gate(buildings, (90, 8));
+        table.until(70, |table| {
+            (0..4).all(|tank| {
+                table
+                    .body(tank)
+                    .position()
+                    .is_within(Fx::int(5), Vec2::int(90, 8))
+            })
+        });
+    }
+}
+
+#[test]
+fn an_attack_move_breaks_through_to_a_building_that_stands_on_its_point() {
+    let mut table = before_gate(&[(1, 56), (1, 100)], (100, 56));
+    table.until(60, |table| table.health(6) == 0);
+}
+
+#[test]
+fn an_attack_move_leaves_buildings_alone_if_destroying_them_would_not_help() {
+    let mut table = before_gate(&[(1, 56), (0, 62)], (90, 8));
+    assert_eq!(table.watch::<Fired>(20), []);
+    assert!((0..4).all(|tank| table.get::<Agenda>(tank).is_none()));
+}
