@@ -32,7 +32,7 @@ test("the last minute before the limit is counted down", async (context) => {
   await tab.shows("#countdowns", /The match ends in 0:\d\d/);
 });
 
-test("a site says why it cannot produce, and a click on a queue's last item cancels that", async (context) => {
+test("a site says why it cannot produce, and a site or any item of a queue can be cancelled", async (context) => {
   const { tab, page, sent } = await playMixed(context);
   await tab.click(ENGINEER);
   await page.keyboard.press("z");
@@ -49,9 +49,27 @@ test("a site says why it cannot produce, and a click on a queue's last item canc
   await page.keyboard.press("Shift+W");
   await page.keyboard.type("wwwe");
   await tab.shows(".funds", "2,200");
-  await page.getByRole("button", { name: "Cancel the last: Artillery" }).click();
-  await tab.shows(".funds", "2,500");
-  await page.getByRole("button", { name: "Cancel the last: Tank" }).waitFor();
+  await page.getByRole("button", { name: "Cancel item 2: Tank" }).click();
+  await tab.shows(".funds", "2,450");
+  await page.getByRole("button", { name: /Cancel item \d: Artillery/ }).click();
+  await tab.shows(".funds", "2,750");
+
+  await tab.click(SITE);
+  await page.getByRole("button", { name: "Pull down" }).click();
+  await tab.shows(".funds", "3,250");
+  await tab.until(async () => (await tab.units("factory")).length === 1);
+});
+
+test("the stance button goes through the stances, and a unit that is selected again shows its own", async (context) => {
+  const { tab, page } = await playMixed(context);
+  await tab.click(TANK);
+  await page.getByRole("button", { name: "Stance: Free" }).click();
+  await page.getByRole("button", { name: "Stance: Stand" }).waitFor();
+  await page.keyboard.press("j");
+  await tab.click(ENGINEER);
+  await page.getByRole("button", { name: "Stance: Free" }).waitFor();
+  await tab.click(TANK);
+  await page.getByRole("button", { name: "Stance: No fire" }).waitFor();
 });
 
 test("orders given in a pause are named and drawn until their receipts come", async (context) => {

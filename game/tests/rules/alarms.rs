@@ -5,7 +5,7 @@ use phalanx_game::events::Fired;
 use phalanx_game::orders::*;
 use phalanx_sim::{Fx, Vec2};
 
-use crate::table::{SECOND, Table, attack};
+use crate::table::{SECOND, STANDING, Table, attack};
 
 /// A gun that outranges everything, and sees as far as it shoots.
 const SNIPER: &str = r#"kinds: {"gunner": (health: 999), "sniper": (radius: 0.5, speed: 1, sight: 40, health: 50,
@@ -28,10 +28,10 @@ fn a_unit_or_a_building_that_is_hit_calls_the_idle_friends_near_it() {
         let units = [
             (0, victim, 30, 30),
             (1, "sniper", 46, 30),
-            (0, "gunner", 28, 36),
+            (0, "gunner", 29, 37),
             (0, "gunner", 28, 46),
         ];
-        let mut table = Table::new(SNIPER, &units);
+        let mut table = Table::new(&format!("{STANDING} {SNIPER}"), &units);
         table.pass(SECOND);
         assert_eq!(
             [2, 3].map(|friend| table.body(friend).is_marching()),

@@ -65,7 +65,7 @@ fn table_of(fields: &str, units: &[(u16, &str, i32, i32)]) -> Table {
 
 #[test]
 fn a_converted_unit_counts_and_fights_for_its_new_owner() {
-    let units = [(0, "gunner", 10, 10), (0, "dummy", 15, 10)];
+    let units = [(0, "gunner", 10, 10), (0, "hut", 15, 10)];
     let mut table = table_of("", &units);
     table.order(0, &[0], &Move::to(Vec2::int(10, 60)));
     table.order(0, &[0], &Spell::Owner(1));

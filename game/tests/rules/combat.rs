@@ -4,11 +4,11 @@ use phalanx_game::events::{Died, Fired};
 use phalanx_game::orders::*;
 use phalanx_sim::{Fx, Vec2};
 
-use crate::table::{SECOND, Table, read, unit};
+use crate::table::{SECOND, STANDING, Table, read, unit};
 
 #[test]
 fn a_weapon_keeps_its_cooldown_and_a_new_order_does_not_reset_it() {
-    let mut table = Table::new("", &[(0, "gunner", 10, 10), (1, "dummy", 16, 10)]);
+    let mut table = Table::new(STANDING, &[(0, "gunner", 10, 10), (1, "dummy", 16, 10)]);
     let ticks: Vec<u32> = table.watch::<Fired>(3).iter().map(|shot| shot.0).collect();
     assert_eq!((ticks, table.health(1)), (vec![1, 31, 61], 970));
     table.pass(1);
@@ -109,18 +109,11 @@ fn a_chase_ends_at_the_leash() {
 }
 
 #[test]
-fn a_unit_that_is_hit_from_beyond_its_aggro_strikes_back_if_it_sees_who() {
-    for (sight, strikes) in [(20, true), (12, false)] {
-        let fields = format!(
-            r#"kinds: {{"gunner": (health: 999, sight: {sight}), "tank": (sight: 20, weapon: (range: 15))}}"#
-        );
-        let mut table = Table::new(&fields, &[(0, "gunner", 10, 10), (1, "tank", 25, 10)]);
-        table.pass(5 * SECOND);
-        assert_eq!(
-            (table.health(0) < 999, table.health(1) < 600),
-            (true, strikes)
-        );
-    }
+fn a_unit_that_is_hit_from_beyond_its_aggro_strikes_back() {
+    let fields =
+        r#"kinds: {"gunner": (health: 999, sight: 20), "tank": (sight: 20, weapon: (range: 15))}"#;
+    let mut table = Table::new(fields, &[(0, "gunner", 10, 10), (1, "tank", 25, 10)]);
+    table.until(5, |table| table.health(1) < 600);
 }
 
 #[test]

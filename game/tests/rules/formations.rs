@@ -379,5 +379,9 @@ fn a_games_own_order_called_follow_takes_the_place_of_the_standard_one() {
         |_, _, _, _| Ok(()),
     );
     let game = game.build().unwrap();
-    assert!(game.order_names().skip(10).eq(["Resign", "Follow"]));
+    let names = Vec::from_iter(game.order_names());
+    assert_eq!(
+        names.iter().position(|&it| it == "Follow"),
+        Some(names.len() - 1)
+    );
 }

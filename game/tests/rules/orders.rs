@@ -5,7 +5,7 @@ use phalanx_game::orders::*;
 use phalanx_game::{Agenda, Task, limits};
 use phalanx_sim::{Fx, Vec2};
 
-use crate::table::{SECOND, Table, read, unit};
+use crate::table::{SECOND, STANDING, Table, read, unit};
 
 fn then(x: i32, y: i32) -> Move {
     Move::to(Vec2::int(x, y)).queued()
@@ -87,7 +87,7 @@ fn a_refusal_says_why_and_changes_nothing() {
 #[test]
 fn queued_orders_are_done_in_turn() {
     let mut table = Table::new(
-        "",
+        STANDING,
         &[
             (0, "gunner", 10, 10),
             (1, "dummy", 40, 48),
@@ -203,7 +203,10 @@ fn a_patrol_goes_round_its_points_and_fights_until_another_order_is_queued() {
 #[test]
 fn move_ignores_enemies_and_attack_move_fights_them_and_goes_on() {
     let units = [(0, "gunner", 10, 10), (1, "dummy", 40, 18)];
-    let mut table = Table::new(r#"kinds: {"dummy": (health: 50)}"#, &units);
+    let mut table = Table::new(
+        &format!(r#"{STANDING} kinds: {{"dummy": (health: 50)}}"#),
+        &units,
+    );
     table.order(0, &[0], &Move::to(Vec2::int(80, 10)));
     assert!(table.watch::<Fired>(15).is_empty() && table.is_at(0, 80, 10));
     table.order(0, &[0], &AttackMove::to(Vec2::int(10, 10)));

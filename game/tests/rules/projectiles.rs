@@ -5,7 +5,7 @@ use phalanx_game::events::{Burst, Fired};
 use phalanx_game::orders::*;
 use phalanx_sim::{Fx, Vec2};
 
-use crate::table::{SECOND, Table, unit};
+use crate::table::{SECOND, STANDING, Table, unit};
 
 /// A gunner that sees and shoots far and seldom, with more of its weapon's fields, and more kinds.
 fn cannon(weapon: &str, kinds: &str) -> String {
@@ -165,7 +165,7 @@ fn a_turret_wastes_no_shots_on_one_behind_a_building_that_it_cannot_hurt() {
         (1, "dummy", 19, 10),
         (1, "dummy", 10, 20),
     ];
-    let mut table = Table::new("", &units);
+    let mut table = Table::new(STANDING, &units);
     table.pass(SECOND);
     assert_eq!([1, 2, 3].map(|unit| table.health(unit)), [1000, 1000, 940]);
 }

@@ -37,10 +37,13 @@ pub fn read(fields: &str) -> Result<Setup, String> {
 /// The `spawns` field for lone units: player, kind, x and y.
 pub fn spawns(units: &[(u16, &str, i32, i32)]) -> String {
     let spawn = |(player, kind, x, y): &(u16, &str, i32, i32)| {
-        format!(r#"(player: {player}, kind: "{kind}", at: ({x}, {y})),"#)
+        format!(r#"(group: "{player}", player: {player}, kind: "{kind}", at: ({x}, {y})),"#)
     };
     format!("spawns: [{}],", units.iter().map(spawn).collect::<String>())
 }
+
+/// The field that keeps the lone units of player 1 from fleeing or chasing.
+pub const STANDING: &str = r#"orders: [(group: "1", order: SetStance(stance: Stand))],"#;
 
 /// The entity of the unit that was spawned with this number.
 pub fn unit(number: u64) -> Entity {

@@ -5,7 +5,7 @@ use phalanx_game::events::{Captured, Eliminated};
 use phalanx_game::orders::*;
 use phalanx_sim::Vec2;
 
-use crate::table::{SECOND, Table};
+use crate::table::{SECOND, STANDING, Table};
 
 const ZONE: &str = "zones: [(at: (50, 30), radius: 5, capture_time: 2, income: 3, score: 4)],";
 
@@ -110,6 +110,7 @@ fn at_the_time_limit_the_highest_score_wins_and_a_tie_is_a_draw() {
 #[test]
 fn the_last_team_standing_wins_with_its_fallen_and_mutual_death_is_a_draw() {
     let fields = r#"players: 3, teams: [[0, 2]], victory: (elimination: Units), kinds: {"dummy": (health: 25)}"#;
+    let fields = &format!("{STANDING} {fields}");
     let mut table = Table::new(fields, &[(0, "gunner", 10, 10), (1, "dummy", 15, 10)]);
     assert_eq!(result(&mut table), (62, vec![0, 2], "elimination".into()));
     let mut table = Table::new(fields, &[(0, "gunner", 10, 10), (1, "gunner", 15, 10)]);

@@ -21,6 +21,7 @@ mod queries;
 mod reflect;
 mod rig;
 mod sight;
+mod sleepers;
 mod spawns;
 mod support;
 mod terrain;

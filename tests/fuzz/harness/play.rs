@@ -1,8 +1,9 @@
 //! Plays a few ticks of whatever world an input made, with bots and every kind of order.
 
+use phalanx_game::Stance;
 use phalanx_game::orders::{
-    Attack, AttackMove, Build, Cancel, Follow, Formation, Hold, Move, Patrol, Produce, Rally,
-    Resign, Stop,
+    Attack, AttackMove, Build, Cancel, CancelItem, CancelSite, Follow, Formation, Hold, Move,
+    Patrol, Produce, Rally, Resign, SetStance, Stop,
 };
 use phalanx_protocol::{Entry, Turn};
 use phalanx_sim::setup::Setup;
@@ -79,9 +80,9 @@ fn any_order(world: &World) -> Option<Entry> {
             order
         }};
     }
-    let bytes = match dice.below(45) {
-        44 => game.order(units, &Resign { queue }),
-        lot => match lot % 11 {
+    let bytes = match dice.below(57) {
+        56 => game.order(units, &Resign { queue }),
+        lot => match lot % 14 {
             0 => game.order(units, &march!(Move)),
             1 => game.order(units, &march!(AttackMove)),
             2 => game.order(units, &march!(Patrol)),
@@ -92,6 +93,12 @@ fn any_order(world: &World) -> Option<Entry> {
             7 => game.order(units, &Cancel),
             8 => game.order(units, &Rally { to, queue }),
             9 => game.order(units, &Follow { target, queue }),
+            10 => game.order(units, &CancelItem { index: count, kind }),
+            11 => game.order(units, &CancelSite),
+            12 => {
+                let stance = *pick(&[Stance::Free, Stance::Stand, Stance::HoldFire], dice);
+                game.order(units, &SetStance { stance })
+            }
             _ => game.order(
                 units,
                 &Build {

@@ -1,7 +1,9 @@
 //! What the players of `drill.ron` do: every order, plain and queued, and a forfeit.
 
+use phalanx_game::Stance;
 use phalanx_game::orders::{
-    Attack, AttackMove, Build, Cancel, Follow, Hold, Move, Patrol, Produce, Rally, Resign, Stop,
+    Attack, AttackMove, Build, Cancel, CancelItem, CancelSite, Follow, Hold, Move, Patrol, Produce,
+    Rally, Resign, SetStance, Stop,
 };
 use phalanx_protocol::Entry;
 use phalanx_sim::{Body, Entity, Order, PlayerId, Vec2, World};
@@ -47,6 +49,12 @@ fn run_the_base(turn: &mut Gathered<'_>) {
     turn.order(11, 0, "engineer", build("factory", 20, 46, false));
     turn.order(12, 0, "engineer", build("turret", 21, 48, true));
     turn.order(13, 0, "engineer", build("refinery", 14, 49, true));
+    let item = CancelItem {
+        index: 2,
+        kind: "tank".into(),
+    };
+    turn.order(14, 0, "factory", item);
+    turn.order(150, 0, "refinery", CancelSite);
     turn.order(200, 0, "engineer", build("turret", 36, 40, false));
 }
 
@@ -71,6 +79,8 @@ fn lead_the_army(turn: &mut Gathered<'_>) {
     turn.follow(100, "tank", "artillery", false);
     turn.follow(110, "tank", "engineer", true);
 
+    let stance = Stance::Stand;
+    turn.order(120, 1, "tank", SetStance { stance });
     turn.order(170, 0, "infantry", AttackMove::to(push));
     turn.order(170, 0, "tank", AttackMove::to(push));
     turn.attack(320, "tank", "turret", false);

@@ -56,6 +56,10 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             scripted(&standard, "standard/traffic", 150),
         ),
         (
+            "replays/standard/siege.replay",
+            scripted(&standard, "standard/siege", 150),
+        ),
+        (
             "replays/standard/rout.replay",
             scripted(&standard, "standard/rout", 120),
         ),

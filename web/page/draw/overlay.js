@@ -119,7 +119,7 @@ export class Overlay {
       const agenda = units.detail("agenda", units.id[slot]);
       (agenda?.current ? [agenda.current, ...listOf(agenda.later)] : []).forEach((task, place) => {
         const [name, body] = unwrap(task);
-        const target = units.slotOf(name === "Attack" ? body : body?.target);
+        const target = units.slotOf(name === "Attack" || name === "Breach" ? body : body?.target);
         const to = target === undefined ? (body?.to ?? body?.at) : { x: field.xOf(target), y: field.yOf(target) };
         if (!isPoint(to)) return;
         goTo(to, name === "Move" || name === "Follow" ? GOOD : name === "Build" ? GOLD : BAD, place === 0);

@@ -49,10 +49,12 @@ const STANDARD = [
   { order: "Follow", title: "Follow", key: "L", aims: true, suits: moves },
   { order: "Stop", title: "Stop", key: "S", aims: false, suits: (kind) => moves(kind) || fights(kind) },
   { order: "Hold", title: "Hold", key: "H", aims: false, suits: moves },
+  { order: "SetStance", title: "Stance", key: "J", aims: false, suits: (kind) => moves(kind) || fights(kind) },
   { order: "Rally", title: "Rally", key: "G", aims: true, suits: produces },
   { order: "Cancel", title: "Cancel", key: "Backspace", aims: false, suits: produces },
+  { order: "CancelSite", title: "Pull down", key: "Delete", aims: false, suits: (kind) => !moves(kind) },
 ];
-const KNOWN = new Set([...STANDARD.map((action) => action.order), "Attack", "Produce", "Build", "Resign"]);
+const KNOWN = new Set([...STANDARD.map((action) => action.order), "Attack", "Produce", "CancelItem", "Build", "Resign"]);
 const PRODUCE_KEYS = "QWERTYUI";
 const BUILD_KEYS = "ZXCVBN";
 /** The key that queues orders without Shift, since Firefox opens its own menu on Shift and a right click. */
@@ -66,6 +68,13 @@ export const FORMATIONS = [
   { title: "Keep", hint: "in the shape that it has", fields: { formation: "Keep" } },
   { title: "Line", hint: "in wide ranks", fields: { formation: "Line" } },
   { title: "Box", hint: "in a square", fields: { formation: "Box" } },
+];
+
+/** What units may do of their own accord, in the order in which the button goes through them. */
+export const STANCES = [
+  { name: "Free", title: "Free", hint: "chase, answer attacks or flee, and help friends" },
+  { name: "Stand", title: "Stand", hint: "shoot at what is in range, and stay" },
+  { name: "HoldFire", title: "No fire", hint: "neither shoot nor move" },
 ];
 
 /**
@@ -108,6 +117,7 @@ export function actionsFor(rules, selected) {
 
 /** @param {string} order */
 export function titleOf(order) {
+  if (order === "CancelItem") return "Cancel";
   return STANDARD.find((action) => action.order === order)?.title ?? order;
 }
 

@@ -2,8 +2,8 @@
 
 import { GivenOrders } from "../model/given.js";
 import { middleOf, isFreeSite, unitAt } from "../model/picking.js";
-import { secondsUntilBuilt } from "../model/sites.js";
-import { FORMATIONS, actionsFor, canHit, isStandard, moves, numbersOf, produces, takesFormation } from "./actions.js";
+import { hasSite, secondsUntilBuilt } from "../model/sites.js";
+import { FORMATIONS, STANCES, actionsFor, canHit, isStandard, moves, numbersOf, produces, takesFormation } from "./actions.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
@@ -38,6 +38,8 @@ export class Commander {
   #isChaining = false;
   /** @type {number | undefined} The version of the selection for which the Queue switch is on. */
   #queueingFor;
+  /** @type {{version: number, name: string} | undefined} The stance that a selection was last given. */
+  #stanceGiven;
 
   /**
    * @param {Session} session
@@ -60,7 +62,16 @@ export class Commander {
   get actions() {
     const { field, selection } = this.#stage;
     const kinds = this.isInCommand ? selection.kinds : [];
-    return actionsFor(field.rules, kinds);
+    return actionsFor(field.rules, kinds).filter(({ order }) => order !== "CancelSite" || hasSite(field, selection));
+  }
+
+  /** The stance that the selection was given, or else that of a unit of it in view that is not free. */
+  get stance() {
+    const { field, selection } = this.#stage;
+    const given = this.#stanceGiven?.version === selection.version ? this.#stanceGiven.name : undefined;
+    const holder = field.units.holdersOf("combat_stance").find((id) => selection.members.has(id));
+    const name = given ?? (holder === undefined ? undefined : field.units.detail("combat_stance", holder));
+    return STANCES.find((it) => it.name === name) ?? STANCES[0];
   }
 
   /** Whether orders are queued without Shift. That ends with the selection, so it cannot be left on by mistake. */
@@ -118,7 +129,8 @@ export class Commander {
    * Why an action cannot be given yet, if the page can tell.
    * @param {Action} action
    */
-  obstacleTo({ suits }) {
+  obstacleTo({ order, suits }) {
+    if (order === "CancelSite") return undefined;
     const seconds = secondsUntilBuilt(this.#stage.field, this.#stage.selection, suits);
     return seconds === undefined ? undefined : `Still being built: ready in ${Math.ceil(seconds)} s`;
   }
@@ -156,7 +168,18 @@ export class Commander {
     this.#arm(aims ? action : undefined);
     if (aims) return;
     if (kind) this.#give(order, suits, { kind: kind.name, count: shift ? BATCH : 1 });
-    else this.#give(order, suits, order === "Cancel" ? null : { queue: shift || this.isQueueing });
+    else if (order === "SetStance") this.#nextStance(suits);
+    else if (order === "Cancel" || order === "CancelSite") this.#give(order, suits, null);
+    else this.#give(order, suits, { queue: shift || this.isQueueing });
+  }
+
+  /**
+   * Takes an item out of the selected factories' queues.
+   * @param {number} index
+   * @param {Kind} kind
+   */
+  cancelItem(index, kind) {
+    this.#give("CancelItem", produces, { index, kind: kind.name });
   }
 
   /**
@@ -220,6 +243,13 @@ export class Commander {
     if (this.armed) this.#spend(queue);
     const middle = [(a[0] + b[0]) / 2, (a[1] + b[1]) / 2];
     this.#give(order, moves, { to: middle, span: [b[0] - a[0], b[1] - a[1]], formation: "Line", queue });
+  }
+
+  /** @param {KindTest} suits */
+  #nextStance(suits) {
+    const { name } = STANCES[(STANCES.indexOf(this.stance) + 1) % STANCES.length];
+    this.#stanceGiven = { version: this.#stage.selection.version, name };
+    this.#give("SetStance", suits, { stance: name });
   }
 
   /**
@@ -326,7 +356,7 @@ export class Commander {
       order,
       troop: `${selection.version} ${kinds}`,
       queue: fields.queue,
-      kind: rules.kinds.find(({ name }) => name === fields.kind),
+      kind: order === "CancelItem" ? undefined : rules.kinds.find(({ name }) => name === fields.kind),
       count: fields.count ?? 1,
       from: pointOf(middleOf(field, slots)),
       to: pointOf(goal),

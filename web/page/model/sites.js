@@ -26,6 +26,15 @@ function sitesOf({ units }) {
 }
 
 /**
+ * Whether a site in view is selected.
+ * @param {Battlefield} field
+ * @param {Selection} selection
+ */
+export function hasSite({ units }, selection) {
+  return units.holdersOf("construction").some((id) => selection.members.has(id));
+}
+
+/**
  * The seconds until the first of some selected units is finished, if all of them are sites.
  * @param {Battlefield} field
  * @param {Selection} selection

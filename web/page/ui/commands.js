@@ -18,6 +18,8 @@ const ICONS = new Map([
   ["Hold", "M12 3 5 6v6c0 4 3 7 7 9 4-2 7-5 7-9V6z"],
   ["Rally", "M6 21V4h12l-3 4 3 4H6"],
   ["Cancel", "M6 6l12 12M18 6 6 18"],
+  ["CancelSite", "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13"],
+  ["SetStance", "M2 12s4-7 10-7 10 7 10 7-4 7-10 7S2 12 2 12M12 10v4"],
 ]);
 const FORMATION_ICONS = new Map([
   ["Loose", "M5 7h1M12 4h1M18 9h1M10 12h1M5 17h1M16 18h1"],
@@ -25,6 +27,10 @@ const FORMATION_ICONS = new Map([
   ["Keep", "M12 5 4 18h16z"],
   ["Line", "M3 12h2m3 0h2m3 0h2m3 0h2"],
   ["Box", "M5 6h2m4 0h2m4 0h2M5 12h2m4 0h2m4 0h2M5 18h2m4 0h2m4 0h2"],
+]);
+const KEY_SIGNS = new Map([
+  ["Backspace", "⌫"],
+  ["Delete", "Del"],
 ]);
 const QUEUE_ICON = "M3 18l6-9 6 6 6-10M17 5h4v4";
 const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
@@ -40,7 +46,7 @@ export function updateCommands(app, stage) {
   panel.hidden = actions.length === 0;
   const queues = actions.some(({ aims }) => aims);
   const forms = actions.some(({ order }) => takesFormation(field.rules, order));
-  rebuild(panel, [...actions.map(nameOf), commander.formation.title], () => [
+  rebuild(panel, [...actions.map(nameOf), commander.formation.title, commander.stance.name], () => [
     ...actions.map((action) => button(action, app, stage)),
     queues && queueButton(stage),
     forms && formationButton(stage),
@@ -69,16 +75,19 @@ function nameOf({ order, kind }) {
  * @param {Stage} stage
  */
 function button(action, { renderer, session }, { commander, colours, field }) {
-  const { kind, key, title, order } = action;
+  const { kind, key, order } = action;
+  const stance = order === "SetStance" ? commander.stance : undefined;
+  const title = stance?.title ?? action.title;
   const element = make(
     "button",
     kind ? "making" : "",
     kind ? renderer.portrait(kind, colours[session.player ?? 0]) : icon(ICONS.get(order) ?? OTHER_ICON),
     make("span", "title", title),
-    key !== "" && make("kbd", "", key === "Backspace" ? "⌫" : key),
+    key !== "" && make("kbd", "", KEY_SIGNS.get(key) ?? key),
     kind && make("span", "cost", counted(kind.cost)),
   );
-  element.setAttribute("aria-label", title);
+  element.setAttribute("aria-label", stance ? `Stance: ${title}` : title);
+  if (stance) element.title = `Without an order, the units ${stance.hint}. Press for the next stance.`;
   if (kind) element.title = `${title}: ${Math.round(kind.build_time / field.rules.tickRate)} s\n${statsOf(kind)}`;
   element.addEventListener("click", ({ shiftKey }) => commander.trigger(action, shiftKey));
   return element;

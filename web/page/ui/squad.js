@@ -95,7 +95,7 @@ export function statsOf({ weapon, speed, domain, income, sight }) {
 }
 
 /**
- * Shows the longest queue of the selected factories. Its last item is the button that cancels.
+ * Shows the longest queue of the selected factories. Each item is a button that cancels it.
  * @param {Stage} stage
  * @param {(kind: Kind) => HTMLElement} portrait
  */
@@ -108,21 +108,23 @@ function updateQueue({ field, selection, commander }, portrait) {
   const element = byId("queue");
   element.hidden = queue.length === 0;
   if (queue.length === 0) return;
-  const cancel = commander.actions.find(({ order }) => order === "Cancel");
-  const last = queue[queue.length - 1];
-  const first = queue.slice(0, -1).slice(0, COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED);
+  const canCancel = commander.isInCommand && rules.orders.has("CancelItem");
+  const shown = COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED;
+  const first = [...queue.keys()].slice(0, -1).slice(0, shown);
   const skipped = queue.length - first.length - 1;
-  const source = [queue.map((kind) => kind.number), first.length, selection.owner, cancel !== undefined];
-  rebuild(element, source, () => {
-    const button = make("button", "", portrait(last));
-    button.title = button.ariaLabel = `Cancel the last: ${last.title}`;
-    button.addEventListener("click", () => cancel && commander.trigger(cancel, false));
-    return [
-      ...first.map((kind) => make("li", "", portrait(kind))),
-      skipped > 0 && make("li", "more", `+${skipped}`),
-      make("li", "", cancel ? button : portrait(last)),
-    ];
-  });
+  const item = (/** @type {number} */ index) => {
+    const kind = queue[index];
+    if (!canCancel) return make("li", "", portrait(kind));
+    const button = make("button", "", portrait(kind));
+    button.title = button.ariaLabel = `Cancel item ${index + 1}: ${kind.title}`;
+    button.addEventListener("click", () => commander.cancelItem(index, kind));
+    return make("li", "", button);
+  };
+  rebuild(element, [queue.map((kind) => kind.number), shown, selection.owner, canCancel], () => [
+    ...first.map(item),
+    skipped > 0 && make("li", "more", `+${skipped}`),
+    item(queue.length - 1),
+  ]);
   const share = factory.done ? 1 - (factory.done - units.tick) / queue[0].build_time : 0;
   element.style.setProperty("--share", String(Math.max(0, Math.min(1, share))));
 }
