@@ -7,7 +7,7 @@ use phalanx_sim::{
 
 use crate::events::Resigned;
 use crate::ground::{gap, is_way_clear};
-use crate::roll::Roll;
+use crate::shared_list::SharedList;
 use crate::{Fighter, Rules, breach, sees};
 
 /// The ticks between two looks at an agenda, and twice that for a last task. Units take turns.
@@ -153,11 +153,16 @@ impl Agenda {
         }
     }
 
-    /// Ends the current task at the flush, for a system that can only read agendas.
+    /// Gives up the current task at the flush, for a system that can only read agendas. A breach takes
+    /// the march that it was for with it.
     pub(crate) fn skip(&self, commands: &mut Commands<'_>, unit: Entity) {
         let mut next = self.clone();
+        if matches!(self.current, Task::Breach(_)) && !self.later.is_empty() {
+            next.current = next.later.remove(0);
+        }
+        let goes_on = !next.later.is_empty();
         next.advance(commands, unit);
-        if !self.later.is_empty() {
+        if goes_on {
             commands.remove::<(Self,)>(unit);
             commands.add(unit, (next,));
         }
@@ -189,8 +194,8 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
     let now = context.tick().0;
     let step = |unit, agenda: &Agenda| next_step(context, fighters, unit, agenda);
     let agendas = &mut *context.write::<Agenda>();
-    let cut_off = Roll::default();
-    let dormant = Roll::default();
+    let cut_off = SharedList::default();
+    let dormant = SharedList::default();
     commands.for_each_where(
         agendas,
         |unit, agenda| {
@@ -241,19 +246,17 @@ fn next_step(
     match agenda.current {
         Task::Move(point) => march(context, body, point, !agenda.later.is_empty()),
         Task::AttackMove(point) | Task::Patrol(point) => {
-            advance(context, fighters, body, point, !agenda.later.is_empty())
+            fighting_march(context, fighters, body, point, !agenda.later.is_empty())
         }
         Task::Attack(target) => attack(context, body, target).or_else(rouse),
         Task::Breach(building) => {
-            let stands = context
-                .body(building)
-                .is_some_and(|it| rules.can_attack(body, it));
             let to = agenda.later.first().and_then(Task::place);
-            let is_through = breach::is_turn(context, unit)
-                && to.is_none_or(|to| context.path(unit).can_reach(to));
-            (!stands || is_through)
-                .then_some(Step::Finish)
-                .or_else(rouse)
+            if breach::is_turn(context, unit)
+                && to.is_none_or(|to| context.path(unit).can_reach(to))
+            {
+                return Some(Step::Finish);
+            }
+            attack(context, body, building).or_else(rouse)
         }
         Task::Follow { target, slack } => {
             let is_there = |it: &&Body| it.is_active() && sees(context, body.player(), it);
@@ -292,7 +295,7 @@ fn march(context: &Context<'_>, body: &Body, point: Waypoint, goes_on: bool) -> 
 }
 
 /// [`march`] for a unit that fights on its way, and that neither a fight nor enemy buildings stop.
-fn advance(
+fn fighting_march(
     context: &Context<'_>,
     fighters: &Store<Fighter>,
     body: &Body,

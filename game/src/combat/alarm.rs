@@ -10,7 +10,7 @@ use crate::{Agenda, Fighter, Rules, Stance};
 /// How far from a unit's outline its call for help is heard.
 const EARSHOT: Fx = Fx::int(10);
 /// The ticks before an armed unit calls again, or heeds another call.
-const QUIET: u32 = 60;
+const CALL_INTERVAL: u32 = 60;
 /// A unit flees until it is so far out of its attacker's range.
 const SAFETY: Fx = Fx::int(6);
 /// The directions in which it tries to flee, in eighths of a turn from straight away.
@@ -62,9 +62,9 @@ pub(super) fn raise(
 fn alert(fighters: &mut Store<Fighter>, old: Fighter, hit: &Hit, now: Tick) -> bool {
     let mut new = old;
     if old.target == Some(hit.by) {
-        new.answers = true;
+        new.is_answering = true;
         new.alarm = None;
-    } else if !old.answers && !old.alarm.is_some_and(|alarm| alarm.is_own) {
+    } else if !old.is_answering && !old.alarm.is_some_and(|alarm| alarm.is_own) {
         new.alarm = Some(Alarm {
             attacker: hit.by,
             is_own: true,
@@ -73,9 +73,9 @@ fn alert(fighters: &mut Store<Fighter>, old: Fighter, hit: &Hit, now: Tick) -> b
             new.wake = now;
         }
     }
-    let calls = old.quiet <= now;
+    let calls = old.next_call <= now;
     if calls {
-        new.quiet = now.after(QUIET);
+        new.next_call = now.after(CALL_INTERVAL);
     }
     if new != old
         && let Some(fighter) = fighters.get_mut(hit.target)
@@ -101,7 +101,7 @@ fn call_friends(
         return;
     };
     let can_help = |friend: &Body| {
-        let is_free = |it: &Fighter| !it.has_target() && it.alarm.is_none() && it.quiet <= now;
+        let is_free = |it: &Fighter| !it.has_target() && it.alarm.is_none() && it.next_call <= now;
         is_at_rest(friend)
             && rules.can_attack(friend, attacker)
             && fighters.get(friend.entity()).is_some_and(is_free)
@@ -113,7 +113,7 @@ fn call_friends(
                 attacker: attacker.entity(),
                 is_own: false,
             });
-            fighter.quiet = now.after(QUIET);
+            fighter.next_call = now.after(CALL_INTERVAL);
             fighter.wake = now;
         }
     }

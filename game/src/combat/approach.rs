@@ -55,6 +55,23 @@ impl Aim<'_> {
     /// The way to a target that the unit can't shoot at from where it is. `is_named` if it was told
     /// to attack that one.
     pub fn approach(&self, target: &Body, gap: Fx, flanking: Flanking, is_named: bool) -> Approach {
+        let body = self.body;
+        let has_tried = |to: Vec2| {
+            let end = self
+                .context
+                .destination(body.entity())
+                .filter(|_| body.has_arrived());
+            end.is_some_and(|end| end.is_within(body.radius(), to))
+        };
+        match self.way_to(target, gap, flanking, is_named) {
+            Approach::ByPath(to) if is_named && has_tried(to) && !self.is_under_fire(target) => {
+                Approach::Hopeless
+            }
+            approach => approach,
+        }
+    }
+
+    fn way_to(&self, target: &Body, gap: Fx, flanking: Flanking, is_named: bool) -> Approach {
         let from = self.body.position();
         if !self.rules.can_move(self.body) {
             return Approach::Hopeless;
@@ -66,7 +83,7 @@ impl Aim<'_> {
         }
         // Any other target has been weighed.
         if is_named && !(self.has_line(from, target) && self.has_straight_way(target, gap)) {
-            return self.way_round(target);
+            return Approach::ByPath(self.way_round(target));
         }
         if !is_named && self.is_closing_in(target) {
             return Approach::Onward;
@@ -125,21 +142,22 @@ impl Aim<'_> {
         others.iter().for_each(|other| fan.add(other));
 
         let may_try = flanking.tries < TRIES;
+        let taken_side = flanking.side.signum();
         let mut has_met_wall = false;
         let mut take = |ray| {
             let approach = self.along(ray, target);
             has_met_wall |= approach.is_none();
             approach.filter(|it| may_try || !matches!(it, Approach::Sidestep { .. }))
         };
-        if let Some(approach) = fan.near_ray(flanking.side, &mut take) {
+        if let Some(approach) = fan.near_ray(taken_side, &mut take) {
             return Some(approach);
         }
-        let first = if flanking.side == 0 { 1 } else { flanking.side };
+        let first = if taken_side == 0 { 1 } else { taken_side };
         let is_ring =
             is_named || !self.rules.can_move(target) || circle <= body.radius() * SMALL_CIRCLE;
         let mut has_way_round = false;
         for side in [first, -first] {
-            if may_try && (side == flanking.side || is_ring || self.has_end(&fan, side)) {
+            if may_try && (side == taken_side || is_ring || self.has_end(&fan, side)) {
                 has_way_round = true;
                 if let Some(approach) = fan.wide_ray(side, is_ring, &mut take) {
                     return Some(approach);
@@ -251,28 +269,14 @@ impl Aim<'_> {
             || is_clear(self.straight_into_range(target, gap + self.body.radius()))
     }
 
-    /// The way to a target that is behind a wall, or beyond ground that the unit can't cross.
-    fn way_round(&self, target: &Body) -> Approach {
-        let body = self.body;
+    /// Where to march for a target that is behind a wall, or beyond ground that the unit can't cross.
+    /// No vantage is sure to be found, so without one it goes as near as it can.
+    fn way_round(&self, target: &Body) -> Vec2 {
         let centre = target.position();
-        let bound_for = self.context.destination(body.entity());
-        let beside = target.radius() + body.radius();
-        if self
-            .context
-            .path(body.entity())
-            .within(beside)
-            .can_reach(centre)
-        {
-            return Approach::ByPath(centre);
-        }
-        // No vantage is sure to be found, so it first goes as near as it can.
-        let has_tried =
-            body.has_arrived() && bound_for.is_some_and(|it| it.is_within(beside, centre));
-        match self.vantage(target) {
-            Some(point) => Approach::ByPath(point),
-            None if has_tried => Approach::Hopeless,
-            None => Approach::ByPath(centre),
-        }
+        let beside = target.radius() + self.body.radius();
+        let path = self.context.path(self.body.entity()).within(beside);
+        let vantage = (!path.can_reach(centre)).then(|| self.vantage(target));
+        vantage.flatten().unwrap_or(centre)
     }
 
     /// A point in the unit's reach from which it could shoot at a target: the one that it is bound

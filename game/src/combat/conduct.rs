@@ -81,6 +81,7 @@ impl<'a> Turn<'a, '_, '_> {
     /// Returns the ticks to sleep, or `None` to be dormant.
     pub fn take(mut self) -> Option<u32> {
         if self.duty == Duty::Passive {
+            self.unbrace();
             self.fighter.disengage();
             let enemy = self.aim.nearest_enemy();
             return enemy.map(|_| PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL);
@@ -98,12 +99,12 @@ impl<'a> Turn<'a, '_, '_> {
         let target = found.target().map(Body::entity);
         if target != self.fighter.target {
             self.fighter.target = target;
-            self.fighter.answers = false;
+            self.fighter.is_answering = false;
             if !is_queueing {
                 self.fighter.look = self.now;
             }
         }
-        self.fighter.answers |= alarm.is_some() && self.aim.is_firing_on_us(found);
+        self.fighter.is_answering |= alarm.is_some() && self.aim.is_firing_on_us(found);
         match found {
             TargetSearch::InRange(target) => Some(self.shoot(target)),
             TargetSearch::Beyond(..) if is_queueing => {
@@ -188,14 +189,30 @@ impl<'a> Turn<'a, '_, '_> {
         }
     }
 
+    /// Has the unit stand firm, unless it does so anyway, or follows another.
     fn brace(&mut self) {
         let body = self.aim.body;
-        self.fighter.braced = self.duty != Duty::Stand && self.aim.rules.can_move(body);
-        if self.fighter.braced && !body.is_holding() {
-            self.commands.hold(body.entity());
+        let is_idle = self.agenda.is_none() && (self.fighter.braced || !body.is_holding());
+        if self.aim.rules.can_move(body) && (self.duty != Duty::Stand || is_idle) {
+            self.fighter.braced = true;
+            if !body.is_holding() {
+                self.commands.hold(body.entity());
+            }
+        } else {
+            self.unbrace();
         }
         if let Tether::Road(_, since) = &mut self.fighter.tether {
             *since = self.now;
+        }
+    }
+
+    fn unbrace(&mut self) {
+        let is_told_to_hold = self.agenda.is_some_and(|it| it.current == Task::Hold);
+        if std::mem::take(&mut self.fighter.braced)
+            && self.aim.body.is_holding()
+            && !is_told_to_hold
+        {
+            self.commands.stop(self.aim.body.entity());
         }
     }
 
@@ -341,11 +358,7 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn stand_down(&mut self, nearest: Option<Fx>, alarm: Option<Alarm>) -> Option<u32> {
-        let body = self.aim.body;
-        if std::mem::take(&mut self.fighter.braced) && body.is_holding() && self.duty != Duty::Stand
-        {
-            self.commands.stop(body.entity());
-        }
+        self.unbrace();
         self.fighter.flanking = Flanking::default();
         let has_set_out = self.duty == Duty::Guard && alarm.is_some_and(|it| self.answer(it));
         if !has_set_out {

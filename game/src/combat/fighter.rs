@@ -8,7 +8,7 @@ use phalanx_sim::{Body, Commands, Context, Entity, Phase, State, System, Tick, T
 use serde::Deserialize;
 
 use super::conduct::{Duty, Turn};
-use super::targeting::{Aim, Field};
+use super::targeting::{Aim, Battlefield};
 use super::volley::{Incoming, Volley};
 use crate::sight::SightCache;
 use crate::{Agenda, Construction, Health, Projectile, Rules};
@@ -37,10 +37,10 @@ pub struct Fighter {
     pub(super) alarm: Option<Alarm>,
     /// The first tick at which it calls for help again, or heeds a call.
     #[state(default)]
-    pub(super) quiet: Tick,
+    pub(super) next_call: Tick,
     /// Whether it was hit, and shoots back already.
     #[state(default)]
-    pub(super) answers: bool,
+    pub(super) is_answering: bool,
     #[state(default)]
     pub(super) flanking: Flanking,
     /// The ally that it waits behind.
@@ -149,11 +149,12 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     let agendas = &*context.read::<Agenda>();
     let stances = &*context.read::<Stance>();
     let fighters = &mut *context.write::<Fighter>();
-    let field = &Field {
+    let battlefield = &Battlefield {
         context,
         rules,
         sight: SightCache::default(),
         sites: &context.read::<Construction>(),
+        stances,
         healths: &context.read::<Health>(),
         incoming: Incoming::of(context),
     };
@@ -171,7 +172,7 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
     }
     let volley = Volley::default();
     commands.for_each_due(fighters, now, |commands, unit, fighter| {
-        let Some(aim) = Aim::new(field, unit) else {
+        let Some(aim) = Aim::new(battlefield, unit) else {
             return fighter.wake = now.after(UNFIT_SLEEP);
         };
         let agenda = agendas.get(unit);

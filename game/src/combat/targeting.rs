@@ -5,13 +5,12 @@ use phalanx_sim::{Body, Context, Entity, Fx, Hit, Store, Vec2};
 
 use super::shot::is_high;
 use super::volley::Incoming;
+use crate::fields::Weapon;
 use crate::ground::{gap, is_shot_clear};
 use crate::rules::Arms;
 use crate::sight::SightCache;
-use crate::{Construction, Health, Rules, Side, Stats, limits};
+use crate::{Construction, Health, Rules, Side, Stance, Stats, limits};
 
-/// An ally that stands so little out of range of an enemy is shooting at one beside it.
-const FIRING_LINE_DEPTH: Fx = Fx::int(2);
 /// How far out of range the first round of a search looks.
 const NEAR: Fx = Fx::int(3);
 
@@ -48,18 +47,19 @@ pub(super) enum Threat {
 }
 
 /// What all fighters go by in one tick.
-pub(super) struct Field<'a> {
+pub(super) struct Battlefield<'a> {
     pub context: &'a Context<'a>,
     pub rules: &'a Rules,
     pub sight: SightCache,
     pub sites: &'a Store<Construction>,
+    pub stances: &'a Store<Stance>,
     pub healths: &'a Store<Health>,
     pub incoming: Incoming,
 }
 
 /// An armed unit, with all that its choice of target depends on.
 pub(super) struct Aim<'a> {
-    field: &'a Field<'a>,
+    battlefield: &'a Battlefield<'a>,
     pub context: &'a Context<'a>,
     pub rules: &'a Rules,
     pub body: &'a Body,
@@ -71,12 +71,12 @@ pub(super) struct Aim<'a> {
 }
 
 impl<'a> Aim<'a> {
-    pub fn new(field: &'a Field<'a>, unit: Entity) -> Option<Self> {
-        let Field { context, rules, .. } = *field;
+    pub fn new(battlefield: &'a Battlefield<'a>, unit: Entity) -> Option<Self> {
+        let Battlefield { context, rules, .. } = *battlefield;
         let body = context.body(unit)?;
         let stats = rules.kind(body.kind())?;
         Some(Self {
-            field,
+            battlefield,
             context,
             rules,
             body,
@@ -97,22 +97,35 @@ impl<'a> Aim<'a> {
             .is_some()
     }
 
-    /// Whether a unit is an ally that stands in the firing line before a target.
+    /// Whether a unit is an ally that stands, and has a shot at a target.
     pub fn is_firing_at(&self, other: &Body, target: &Body) -> bool {
-        let reach =
-            |arms: &Arms| arms.weapon.range + FIRING_LINE_DEPTH + other.radius() + target.radius();
-        let is_near = |arms| other.position().is_within(reach(arms), target.position());
+        let from = other.position();
+        let to = target.position();
+        let has_shot = |arms: &Arms| {
+            let beside = other.radius() + target.radius();
+            let Weapon {
+                range, min_range, ..
+            } = arms.weapon;
+            from.is_within(range + beside, to)
+                && (min_range == Fx::ZERO || !from.is_within(min_range + beside, to))
+                && self.rules.can_attack(other, target)
+                && (is_high(self.rules, arms, other, target)
+                    || is_shot_clear(self.context, from, to))
+        };
         other.is_holding()
             && other.entity() != self.body.entity()
             && self.side.allies.contains(other.player())
-            && self.rules.arms(other.kind()).is_some_and(is_near)
-            && self.rules.can_attack(other, target)
+            && self.rules.arms(other.kind()).is_some_and(has_shot)
+            && self.battlefield.stances.get(other.entity()) != Some(&Stance::HoldFire)
     }
 
     pub fn threat_of(&self, enemy: &Body) -> Threat {
         match self.rules.arms(enemy.kind()) {
             None => Threat::Harmless,
-            Some(_) if !self.rules.can_move(enemy) && self.field.sites.contains(enemy.entity()) => {
+            Some(_)
+                if !self.rules.can_move(enemy)
+                    && self.battlefield.sites.contains(enemy.entity()) =>
+            {
                 Threat::Harmless
             }
             Some(arms) if arms.layers.meets(self.stats.layers) => Threat::Dangerous,
@@ -146,14 +159,20 @@ impl<'a> Aim<'a> {
 
     /// The health that a target has left once the shots in flight of the unit's player have hit it.
     pub fn health_to_take(&self, target: &Body) -> u32 {
-        let health = self.field.healths.get(target.entity());
-        let incoming = self.field.incoming.on(target.entity(), self.body.player());
+        let health = self.battlefield.healths.get(target.entity());
+        let incoming = self
+            .battlefield
+            .incoming
+            .on(target.entity(), self.body.player());
         health.map_or(u32::MAX, |health| health.0.saturating_sub(incoming))
     }
 
     /// Whether those shots will kill it.
     pub fn is_doomed(&self, target: &Body) -> bool {
-        self.field.incoming.on(target.entity(), self.body.player()) > 0
+        self.battlefield
+            .incoming
+            .on(target.entity(), self.body.player())
+            > 0
             && self.health_to_take(target) == 0
     }
 
@@ -279,7 +298,7 @@ impl<'a> Aim<'a> {
     fn sees(&self, target: &Body) -> bool {
         self.context.watches(self.body, target)
             || self
-                .field
+                .battlefield
                 .sight
                 .sees(self.context, self.body.player(), target)
     }

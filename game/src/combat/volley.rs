@@ -7,7 +7,7 @@ use super::shot::{Shot, aimed_at};
 use super::splash::Splashes;
 use super::targeting::Aim;
 use crate::events::Fired;
-use crate::roll::Roll;
+use crate::shared_list::SharedList;
 use crate::{Fighter, Projectile};
 
 /// The damage that is on its way to each target from each player.
@@ -64,7 +64,7 @@ struct Aimed {
 }
 
 #[derive(Default)]
-pub(super) struct Volley(Roll<Aimed>);
+pub(super) struct Volley(SharedList<Aimed>);
 
 impl Volley {
     pub fn add(&self, aim: &Aim<'_>, target: &Body) {

@@ -9,11 +9,12 @@ use phalanx_sim::{Body, Context, Fx, PlayerId, Vec2};
 use crate::{Rules, Stats, limits};
 
 /// Ground that leads so far from a building is no pocket.
-const OPEN_FROM: Fx = Fx::int(48);
+const OPEN_FROM: Fx = Fx::int(32);
 /// Nor is ground of so many cells.
-const MOST_CELLS: usize = 8192;
-/// A cell's side is the unit's radius, but no less than this.
-const FINEST: Fx = Fx::ratio(1, 4);
+const MOST_CELLS: usize = 3072;
+/// A cell is half a tile, so that one lies in the middle of every door. That is halved while it is
+/// over the unit's radius and this.
+const FINEST: Fx = Fx::ratio(1, 2);
 
 type Cell = (i32, i32);
 
@@ -24,7 +25,7 @@ pub(super) struct Walker<'a> {
     player: PlayerId,
     building: Vec2,
     building_radius: Fx,
-    /// A little more than the unit's radius, since a gap may be narrowest between two cells.
+    /// The unit's radius, less a hair for a door that it just fits.
     clearance: Fx,
     cell: Fx,
 }
@@ -38,14 +39,18 @@ impl<'a> Walker<'a> {
         building_radius: Fx,
     ) -> Self {
         let radius = stats.radius.min(Fx::int(limits::BUILDING_RADIUS as i32));
+        let mut cell = context.terrain().tile_size() / 2;
+        while cell > radius.max(FINEST) {
+            cell = cell / 2;
+        }
         Self {
             context,
             stats,
             player,
             building,
             building_radius,
-            clearance: radius + radius / 8,
-            cell: radius.max(FINEST),
+            clearance: radius - radius / 64,
+            cell,
         }
     }
 
@@ -72,15 +77,14 @@ impl<'a> Walker<'a> {
         best.map(|(_, spot)| spot)
     }
 
-    /// Whether nothing else is near the building.
+    /// Whether no wall and at most one other building is near the building. It takes two to shut a side in.
     fn can_walk_round(&self) -> bool {
-        let around =
-            self.building_radius + self.clearance * 2 + self.context.terrain().tile_size() * 2;
-        around <= Fx::int(limits::BUILDING_RADIUS as i32) && self.is_free(self.building, around)
+        let around = self.building_radius + self.clearance * 2 + self.cell * 4;
+        around <= Fx::int(limits::BUILDING_RADIUS as i32) && self.has_room(self.building, around, 1)
     }
 
-    /// Whether a disc meets no wall, and no building but this one and the team's gates.
-    fn is_free(&self, centre: Vec2, radius: Fx) -> bool {
+    /// Whether a disc meets no wall, and at most so many buildings besides this one and the team's gates.
+    fn has_room(&self, centre: Vec2, radius: Fx, buildings: usize) -> bool {
         let context = self.context;
         let rules = Rules::of(context);
         let is_own_gate = |body: &Body| {
@@ -100,12 +104,13 @@ impl<'a> Walker<'a> {
                 .query()
                 .matching(is_in_way)
                 .in_radius(centre, radius)
-                .is_empty()
+                .len()
+                <= buildings
     }
 
     pub fn fits(&self, at: Vec2) -> bool {
         !at.is_within(self.building_radius + self.clearance, self.building)
-            && self.is_free(at, self.clearance)
+            && self.has_room(at, self.clearance, 0)
     }
 
     /// How many cells that were not `seen` yet the pocket around a spot has, if it is one. The fill

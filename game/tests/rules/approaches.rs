@@ -227,3 +227,60 @@ fn an_attack_move_leaves_buildings_alone_if_destroying_them_would_not_help() {
     assert_eq!(table.watch::<Fired>(20), []);
     assert!((0..4).all(|tank| table.get::<Agenda>(tank).is_none()));
 }
+
+#[test]
+fn nobody_waits_for_good_behind_allies_that_are_not_firing() {
+    let post = |row| format!(r#"(group: "line", kind: "gunner", at: (50, {row})),"#);
+    let line: String = (20..45).map(post).collect();
+    for order in ["Attack(target: 0)", "AttackMove(to: (90, 32))"] {
+        let mut table = open(&format!(
+            r#"kinds: {{"hut": (radius: 0.5, health: 30)}},
+            spawns: [(player: 1, kind: "hut", at: (58.3, 32)), (group: "a", kind: "gunner", count: 3, at: (42, 32)), {line}],
+            orders: [(group: "line", order: Hold), (group: "a", order: {order})]"#
+        ));
+        table.until(40, |table| {
+            table.health(0) == 0 || table.body(1).position().x > Fx::int(80)
+        });
+    }
+}
+
+#[test]
+fn an_attack_on_a_target_that_standing_enemies_enclose_ends() {
+    let ring = [
+        (-1, -1),
+        (0, -1),
+        (1, -1),
+        (1, 0),
+        (1, 1),
+        (0, 1),
+        (-1, 1),
+        (-1, 0),
+    ];
+    let mut units = vec![(0, "pike", 52, 30), (1, "dummy", 60, 30)];
+    units.extend(ring.map(|(x, y)| (1, "dummy", 60 + x, 30 + y)));
+    let mut table = Table::new(&format!("kinds: {{{MELEE}}}"), &units);
+    table.order(1, &Vec::from_iter(1..10), &Hold::default());
+    table.order(0, &[0], &attack(1));
+    table.order(0, &[0], &Move::to(Vec2::int(30, 10)).queued());
+    table.until(60, |table| table.is_at(0, 30, 10));
+}
+
+#[test]
+fn a_gun_that_is_walled_in_within_its_least_range_gives_up_its_attack_move() {
+    let ring = [
+        (-4, -4),
+        (0, -4),
+        (4, -4),
+        (4, 0),
+        (4, 4),
+        (0, 4),
+        (-4, 4),
+        (-4, 0),
+    ];
+    let mut units = vec![(0, "artillery", 60, 30)];
+    units.extend(ring.map(|(x, y)| (1, "hut", 60 + x, 30 + y)));
+    let mut table = Table::new(r#"kinds: {"artillery": (weapon: (min_range: 9))}"#, &units);
+    table.order(0, &[0], &AttackMove::to(Vec2::int(100, 30)));
+    table.order(0, &[0], &Hold { queue: true });
+    table.until(20, |table| table.body(0).is_holding());
+}

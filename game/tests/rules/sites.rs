@@ -151,3 +151,18 @@ fn any_item_of_a_queue_is_cancelled_for_its_cost() {
     );
     assert_eq!(table.watch::<Built>(2).len(), 1);
 }
+
+#[test]
+fn a_door_that_a_unit_just_fits_makes_a_side_open() {
+    // The factory parts a large closed yard from a small one with a door.
+    let is_wall = |x: u32, y: u32| {
+        let is_rim = (30..=60).contains(&x) && [26, 33].contains(&y);
+        is_rim || (26..34).contains(&y) && (x == 30 || x == 60 && !(29..31).contains(&y))
+    };
+    let mut table = Table::walled(RICH, &[(0, "factory", 52, 30)], is_wall);
+    let to = Vec2::int(90, 30);
+    table.order(0, &[0], &Rally { to, queue: false });
+    table.order(0, &[0], &Produce::new("tank", 1));
+    table.pass(7 * SECOND);
+    table.until(20, |table| table.is_at(1, 90, 30));
+}

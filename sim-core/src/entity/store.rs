@@ -1,6 +1,6 @@
 //! The components of one type, in pages that snapshots share until they change.
 
-mod dates;
+mod due;
 mod membership;
 
 use std::num::NonZeroU32;
@@ -9,8 +9,8 @@ use std::ops::Range;
 // It has no weak count, so a page that nobody shares is opened without an atomic write.
 use triomphe::Arc;
 
-use dates::Dates;
-pub use dates::Timed;
+use due::DueTicks;
+pub use due::Timed;
 
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
@@ -38,7 +38,7 @@ struct PageEntry<T> {
     stale: u64,
     /// Whether it is in the store's `touched` list.
     touched: bool,
-    dates: Dates,
+    due: DueTicks,
 }
 
 /// The components of one type, by entity.
@@ -73,7 +73,7 @@ impl<T: Clone> Store<T> {
     /// The memory of its pages, without what the components point to.
     pub(crate) fn bytes(&self) -> u64 {
         let pages = self.pages.iter().filter(|entry| entry.page.is_some());
-        let own = |entry: &PageEntry<T>| size_of::<Page<T>>() + entry.dates.bytes();
+        let own = |entry: &PageEntry<T>| size_of::<Page<T>>() + entry.due.bytes();
         bytes_of(&self.pages) + pages.map(own).sum::<usize>() as u64
     }
 }
@@ -114,7 +114,7 @@ impl<T: State> PageEntry<T> {
         let Some(page) = self.page.as_mut().filter(|_| lent != Bits::default()) else {
             return;
         };
-        self.dates.forget(lent);
+        self.due.forget(lent);
         let slots = &mut Arc::make_mut(page).slots;
         for slot in ones(lent) {
             let index = self.first + slot as u32;
@@ -193,7 +193,7 @@ impl<T: State> Store<T> {
             entry.stale = entry.stale.wrapping_add(slot_hash(entity.index, held));
         }
         *word |= bit;
-        entry.dates.forget_slot(slot);
+        entry.due.forget_slot(slot);
         Some(&mut held.1)
     }
 

@@ -4,7 +4,7 @@
 
 use triomphe::Arc;
 
-use super::{Bits, Dates, PAGE, Page, PageEntry, Store, page_and_slot, slot_hash};
+use super::{Bits, DueTicks, PAGE, Page, PageEntry, Store, page_and_slot, slot_hash};
 use crate::{Entity, State};
 
 impl<T: State> Page<T> {
@@ -61,7 +61,7 @@ impl<T: State> Store<T> {
             unhashed: Bits::default(),
             stale: 0,
             touched: false,
-            dates: Dates::default(),
+            due: DueTicks::default(),
         });
         self.pages.extend(more);
     }
@@ -72,7 +72,7 @@ impl<T: State> Store<T> {
             self.grow(number + 1);
         }
         let entry = &mut self.pages[number];
-        entry.dates.forget([u64::MAX; _]);
+        entry.due.forget([u64::MAX; _]);
         Arc::make_mut(entry.page.get_or_insert_with(Page::blank))
     }
 

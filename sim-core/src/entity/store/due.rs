@@ -13,7 +13,7 @@ pub trait Timed {
 
 /// A cache, which is made on first use.
 #[derive(Default)]
-pub(super) struct Dates(Option<Box<Known>>);
+pub(super) struct DueTicks(Option<Box<Known>>);
 
 struct Known {
     /// The slots whose `ticks` may be wrong.
@@ -24,13 +24,13 @@ struct Known {
 }
 
 /// A snapshot's copy of a page starts without one.
-impl Clone for Dates {
+impl Clone for DueTicks {
     fn clone(&self) -> Self {
         Self(None)
     }
 }
 
-impl Dates {
+impl DueTicks {
     pub fn bytes(&self) -> usize {
         self.0.as_ref().map_or(0, |_| size_of::<Known>())
     }
@@ -56,7 +56,7 @@ impl<T: Timed> PageEntry<T> {
         let Some(page) = &self.page else {
             return Bits::default();
         };
-        let known = self.dates.0.get_or_insert_with(|| {
+        let known = self.due.0.get_or_insert_with(|| {
             Box::new(Known {
                 stale: [u64::MAX; _],
                 earliest: 0,

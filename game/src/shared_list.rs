@@ -2,15 +2,15 @@
 
 use std::sync::Mutex;
 
-pub(crate) struct Roll<T>(Mutex<Vec<T>>);
+pub(crate) struct SharedList<T>(Mutex<Vec<T>>);
 
-impl<T> Default for Roll<T> {
+impl<T> Default for SharedList<T> {
     fn default() -> Self {
         Self(Mutex::default())
     }
 }
 
-impl<T> Roll<T> {
+impl<T> SharedList<T> {
     pub fn add(&self, item: T) {
         self.0
             .lock()
