@@ -8,9 +8,9 @@ use crate::{Body, MarchEnd, State};
 pub(super) const LONG_STALL: u8 = 150;
 /// A unit that has made no progress for so many ticks is held up.
 pub(super) const HELD_UP: u8 = 16;
-/// The ticks for which standing units stop a unit before its paths look at them. In a battle most
-/// such units soon stand too, or are sent elsewhere.
-pub(super) const STANDING_PATIENCE: u8 = 20;
+/// A unit counts as stopped once it has stalled for so many ticks, or has spent so much patience, which
+/// is as long among standing units.
+const STOPPED_AFTER: (u8, u8) = (20, 8);
 /// A path that has grown by so many 16ths of a world unit is a new one.
 const SETBACK: u32 = 64;
 /// One setback in so many costs patience, since tolls bring many about.
@@ -80,6 +80,14 @@ impl Progress {
     pub(super) fn is_spent(self) -> bool {
         self.0 as u8 >= Self::PATIENCE
     }
+}
+
+/// Whether a unit has been held up for long enough that its paths should look at those who stand. In a
+/// battle most units stand themselves before that, or are sent elsewhere.
+#[inline]
+pub(super) fn has_been_stopped(body: &Body) -> bool {
+    let (ticks, patience) = STOPPED_AFTER;
+    body.stalled >= ticks || body.progress.0 as u8 >= patience
 }
 
 fn sixteenths(effort: u64) -> u32 {

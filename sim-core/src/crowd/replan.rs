@@ -5,7 +5,7 @@ use super::direction::dot;
 use super::felt::Felt;
 use super::formation;
 use super::pair::JAM;
-use super::progress::{self, HELD_UP, Hindrance, STANDING_PATIENCE};
+use super::progress::{self, HELD_UP, Hindrance};
 use super::way::{self, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
 use crate::body::Heading;
@@ -142,7 +142,7 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
     let Some(survey) = scene.core.march_survey_of(body) else {
         return;
     };
-    if by_standing && body.stalled < STANDING_PATIENCE {
+    if by_standing && !progress::has_been_stopped(body) {
         return;
     }
     if !by_standing && scene.core.paths.tolled_graph(survey).is_none() {

@@ -3,7 +3,7 @@
 
 use super::Scene;
 use super::direction::{direction_of, dot};
-use super::progress::STANDING_PATIENCE;
+use super::progress::has_been_stopped;
 use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
 use crate::paths::{
@@ -243,7 +243,7 @@ fn is_short_step(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
         && body
             .position
             .is_within(scene.map.tile_size() * SHORT_STEP, target)
-        && body.stalled < STANDING_PATIENCE
+        && !has_been_stopped(body)
         && scene.goals.marching_to(body.goal) == 1
         && scene.core.guide(body).is_none_or(|guide| {
             let [here, there] = [body.position, target].map(|it| guide.spot_at(it));
