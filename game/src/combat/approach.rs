@@ -119,6 +119,33 @@ impl Aim<'_> {
                 .is_some_and(passes_near)
     }
 
+    /// Whether a unit that has just come in range walks on by its own width, so that an ally who is
+    /// close behind it gets in range too.
+    pub fn makes_room(&self, target: &Body) -> bool {
+        let body = self.body;
+        let width = body.radius() * 2;
+        let weapon = &self.arms.weapon;
+        let is_followed = || {
+            let behind = body.position() - body.velocity().with_length(width * 3 / 2);
+            let allies = self
+                .context
+                .query()
+                .of(&self.side.allies)
+                .except(body.entity());
+            allies
+                .matching(Body::is_marching)
+                .nearest(behind, width)
+                .is_some()
+        };
+        body.is_marching()
+            && !target.is_marching()
+            && weapon.range - weapon.min_range >= width * 4
+            && body.velocity().dot(target.position() - body.position())
+                > self.stats.step * weapon.range / 2
+            && gap(body, target) > weapon.range - width
+            && is_followed()
+    }
+
     /// The distance between the centres at which a target comes in range.
     fn circle_of_fire(&self, target: &Body) -> Fx {
         self.arms.weapon.range + self.body.radius() + target.radius()

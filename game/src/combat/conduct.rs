@@ -222,7 +222,10 @@ impl<'a> Turn<'a, '_, '_> {
     }
 
     fn shoot(&mut self, target: &Body) -> u32 {
-        self.brace();
+        let makes_room = self.duty != Duty::Stand && self.aim.makes_room(target);
+        if !makes_room {
+            self.brace();
+        }
         self.fighter.flanking = Flanking::default();
         if self.fighter.look <= self.now {
             self.fighter.look = self.now.after(LONGEST_SLEEP);
@@ -235,6 +238,9 @@ impl<'a> Turn<'a, '_, '_> {
             self.fighter.ready = self.now.after(self.aim.arms.cooldown);
         }
         let reload = self.fighter.ready.0 - self.now.0;
+        if makes_room {
+            return reload.min(GLANCE);
+        }
         // It sets out after a target that gets away, so as to be there when it has reloaded.
         let is_left_behind = self.fighter.braced && self.aim.gets_away(target, reload);
         (reload >> u32::from(is_left_behind)).min(LONGEST_RELOAD)

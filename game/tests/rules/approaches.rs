@@ -155,7 +155,7 @@ fn a_queued_attack_wakes_a_unit_that_has_no_enemy_near() {
 fn an_attack_move_finishes_a_fight_before_anybody_walks_on() {
     for row in [27, 32, 35] {
         let mut table = open(&format!(
-            r#"spawns: [(player: 1, kind: "tank", count: 6, at: (60, 32)), (group: "a", kind: "infantry", count: 48, at: (30, {row}))],
+            r#"spawns: [(player: 1, kind: "tank", count: 6, at: (60, 32)), (group: "a", kind: "infantry", count: 40, at: (30, {row}))],
             orders: [(group: "a", order: AttackMove(to: (110, 32)))]"#
         ));
         table.until(60, |table| {

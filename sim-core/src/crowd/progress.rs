@@ -82,8 +82,7 @@ impl Progress {
     }
 }
 
-/// Whether a unit has been held up for long enough that its paths should look at those who stand. In a
-/// battle most units stand themselves before that, or are sent elsewhere.
+/// Whether a unit has been held up for long enough that even a short step needs a path.
 #[inline]
 pub(super) fn has_been_stopped(body: &Body) -> bool {
     let (ticks, patience) = STOPPED_AFTER;

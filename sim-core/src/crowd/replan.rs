@@ -33,7 +33,7 @@ pub(super) fn replan(
 ) -> Option<Arrival> {
     let (target, footprints, found_room) = scene.goals.get(body.goal);
     let is_slowed = is_slowed(scene, body);
-    if is_slowed && felt.count() > 0 {
+    if is_slowed && felt.count() > 0 && !way::is_short_step(scene, body, target) {
         report_holdup(scene, body, felt.by_standing(), reports);
     }
     let hindrance = match is_slowed {
@@ -142,9 +142,6 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
     let Some(survey) = scene.core.march_survey_of(body) else {
         return;
     };
-    if by_standing && !progress::has_been_stopped(body) {
-        return;
-    }
     if !by_standing && scene.core.paths.tolled_graph(survey).is_none() {
         return;
     }

@@ -236,9 +236,9 @@ pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut 
 }
 
 /// Whether a lone unit can walk straight to a near target, and has not been stopped on that way. It
-/// heeds no tolls then, or a battle would need a flow field for every step into a firing line.
+/// neither heeds nor causes tolls then, or a battle would need a flow field for every step into a firing line.
 #[inline]
-fn is_short_step(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
+pub(super) fn is_short_step(scene: &Scene<'_>, body: &Body, target: Vec2) -> bool {
     body.mode == Mode::Direct
         && body
             .position
