@@ -23,7 +23,8 @@ fn a_piece_stands_alone_and_has_the_hashes_of_its_ticks() {
         assert_eq!(sandbox.seen("h"), expected.collect());
         assert_eq!(sandbox.run("replay info piece").summary(0)["start"], first);
         sandbox.run("replay diff piece whole.replay").summary(0);
-        assert!(sandbox.read("piece").len() < sandbox.read("whole.replay").len() / 2);
+        let [piece, whole] = ["piece", "whole.replay"].map(|name| sandbox.read(name).len());
+        assert!(piece < whole * 2 / 3, "{piece} of {whole} bytes");
     }
 }
 

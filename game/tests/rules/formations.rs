@@ -294,12 +294,11 @@ fn a_formation_that_has_fought_forms_again() {
         &first(52),
         &AttackMove::to(GOAL).in_formation(Formation::Line),
     );
+    table.until(30, |table| table.health(52) == 0);
+    table.pass(2 * SECOND);
     settle(&mut table, 50);
     let (depth, width) = extent(&points(&table));
-    assert!(
-        table.health(52) == 0 && depth < 8 && width > 20,
-        "{depth} by {width}"
-    );
+    assert!(depth < 8 && width > 20, "{depth} by {width}");
 }
 
 #[test]

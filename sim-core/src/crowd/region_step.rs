@@ -90,7 +90,7 @@ impl KernelCoverage {
         let open = [by_large, by_solids] == [SquareMask::NONE; 2]
             && !far_sighted
             && !most.shaped
-            && !(is_marked && marks() != SquareMask::NONE)
+            && (!is_marked || marks() == SquareMask::NONE)
             && is_clear(scene.map, most.wall_layers, area.grown(reach));
         let by_walls = if open || region.len() < CROWDED {
             SquareMask::ALL

@@ -224,9 +224,10 @@ pub(super) fn find(scene: &Scene<'_>, body: &Body, target: Vec2, requests: &mut 
     // Only a path that is hardly longer than the straight line can be one.
     let distance = course.distance;
     let shortened = Fx::saturating((distance - distance / 12) as i64) - tile_size * 2;
-    let is_too_long = shortened > tile_size * LONGEST_MIXED_LINE;
+    let is_too_long =
+        shortened > tile_size * LONGEST_MIXED_LINE && scene.core.paths.is_mixed(guide.survey);
     if !direct
-        && !(is_too_long && scene.core.paths.is_mixed(guide.survey))
+        && !is_too_long
         && !body.position.is_within(shortened, target)
         && graph.quickest_line(here, there).is_some()
     {

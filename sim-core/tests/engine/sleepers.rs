@@ -98,7 +98,7 @@ fn a_sweep_finds_each_unit_that_has_an_enemy_near_once() {
     let mut world = scene.world();
     (0..300).for_each(|_| world.step(&[]));
     let range_of = |body: &Body| {
-        (body.entity().id() % 5 != 0).then(|| Fx::int(body.entity().id() as i32 % 60))
+        (!body.entity().id().is_multiple_of(5)).then(|| Fx::int(body.entity().id() as i32 % 60))
     };
     let longest = Fx::int(50);
     let has_enemy = |own: &&Body| {
