@@ -11,6 +11,8 @@ use crate::{Agenda, Task};
 
 /// The ticks between two checks of a unit that has an enemy near, and can do nothing about it.
 const PASSIVE_INTERVAL: u32 = 8;
+/// A unit that may not fight looks for enemies in one of so many checks.
+const PASSIVE_LOOKS: u32 = 16;
 /// The most ticks that a fighter sleeps while it chases or has no target.
 pub(crate) const LONGEST_SLEEP: u32 = 16;
 /// The most ticks that a fighter sleeps while it reloads.
@@ -81,10 +83,7 @@ impl<'a> Turn<'a, '_, '_> {
     /// Returns the ticks to sleep, or `None` to be dormant.
     pub fn take(mut self) -> Option<u32> {
         if self.duty == Duty::Passive {
-            self.unbrace();
-            self.fighter.disengage();
-            let enemy = self.aim.nearest_enemy();
-            return enemy.map(|_| PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL);
+            return self.stand_by();
         }
         let alarm = self.fighter.alarm.take();
         let is_queueing = self.is_queueing();
@@ -114,6 +113,15 @@ impl<'a> Turn<'a, '_, '_> {
             TargetSearch::Beyond(target, gap) => Some(self.chase(target, gap)),
             TargetSearch::Nothing { nearest } => self.stand_down(nearest, alarm),
         }
+    }
+
+    /// The turn of a unit that may not fight. It seldom looks for enemies, and only to become dormant.
+    fn stand_by(&mut self) -> Option<u32> {
+        self.unbrace();
+        self.fighter.disengage();
+        let turn = (self.now.0 / PASSIVE_INTERVAL).wrapping_add(self.aim.body.entity().id() as u32);
+        let is_alone = turn.is_multiple_of(PASSIVE_LOOKS) && self.aim.nearest_enemy().is_none();
+        (!is_alone).then_some(PASSIVE_INTERVAL - self.now.0 % PASSIVE_INTERVAL)
     }
 
     /// Whether the unit waits behind one that still stands, and is not due to look for room.
