@@ -1,7 +1,7 @@
 //! Groups that stay groups: along waypoints, together, in formation, and behind another unit.
 
 use phalanx_game::Agenda;
-use phalanx_game::orders::{AttackMove, Follow, Formation, Move, Patrol};
+use phalanx_game::orders::{AttackMove, Follow, Formation, Hold, Move, Patrol};
 use phalanx_sim::{Body, Fx, Vec2};
 
 use crate::table::{SECOND, Table, read, unit};
@@ -289,14 +289,14 @@ fn a_patrol_in_formation_keeps_it_both_ways() {
 fn a_formation_that_has_fought_forms_again() {
     let foe = r#"(player: 1, kind: "dummy", at: (50, 32)), ]"#;
     let mut table = Table::of(read(&MIXED.replacen(']', foe, 1)).unwrap());
+    table.order(1, &[52], &Hold::default());
     table.order(
         0,
         &first(52),
         &AttackMove::to(GOAL).in_formation(Formation::Line),
     );
-    table.until(30, |table| table.health(52) == 0);
-    table.pass(2 * SECOND);
     settle(&mut table, 50);
+    assert_eq!(table.health(52), 0);
     let (depth, width) = extent(&points(&table));
     assert!(depth < 8 && width > 20, "{depth} by {width}");
 }
