@@ -43,13 +43,13 @@ test("a player joins, selects units, and sees them follow an order and a queued 
 
   await tab.click({ x: 44, y: 24 }, "right");
   await tab.page.keyboard.down("Shift");
-  await tab.click({ x: 34, y: 30 }, "right");
+  await tab.click({ x: 30, y: 30 }, "right");
   await tab.page.keyboard.up("Shift");
   const agenda = await tab.until(() =>
     tab.read(({ stage }) => stage.field.units.detail("agenda", [...stage.selection.members][0])),
   );
   assert.equal(Math.round(agenda.later[0].Move.to.y), 30);
-  await infantryArrives(tab, { x: 34, y: 30 });
+  await infantryArrives(tab, { x: 30, y: 30 });
   await tab.shows("#status", /tick \d+[0-9a-f]{16}\d+ ms.*in sync/s);
 });
 
