@@ -5,20 +5,17 @@ use super::direction::ONE;
 use super::felt::Felt;
 use super::progress::LONG_STALL;
 use super::way::{Course, Way, is_narrow, is_roomy, leads_to, weight_under};
-use crate::body::Form;
 use crate::goals::{Footprints, footprint};
 use crate::paths::TILE;
 use crate::{Angle, Body, Fx, MarchEnd, Tick, Vec2};
 
-/// Ticks without progress after which a unit stops that is all but there, or as near as paths can bring it.
+/// Ticks without progress after which a unit stops on its last stretch.
 const LAST_STRETCH_PATIENCE: u8 = 30;
 /// Ticks without progress after which a unit stops that presses against a blob which has no room to
 /// grow.
 const EDGE_PATIENCE: u8 = 60;
-/// The same where the blob has never had room, and is large.
+/// The same where the blob has never had room.
 const DEAD_END_PATIENCE: u8 = 4;
-/// A blob in a dead end is large from so many units on.
-const LARGE_BLOB: u64 = 16;
 /// The ground around a goal is full when no unit has found room there for so many ticks.
 const FULL_AFTER: u32 = 120;
 /// The ground around a goal is measured along so many rays, by a unit at its edge once in so many ticks.
@@ -44,7 +41,6 @@ pub(super) struct MarchStatus {
     pub found_room: Tick,
     pub felt: Felt,
     pub is_slowed: bool,
-    pub has_stalled: bool,
 }
 
 /// The radius of the blob that units with these footprints make, in `Fx` bits. Discs pack to nine tenths.
@@ -64,20 +60,16 @@ fn open_radius(scene: &Scene<'_>, body: &Body, centre: Vec2, range: Fx) -> u64 {
     squares.sum::<u64>().isqrt()
 }
 
-/// Whether a unit has stalled for long on its last stretch. Slow ground gives it longer.
-fn is_out_of_patience(scene: &Scene<'_>, body: &Body) -> bool {
-    let patience = || u32::from(LAST_STRETCH_PATIENCE) * weight_under(scene, body) / TILE;
-    body.stalled >= LAST_STRETCH_PATIENCE
-        && u32::from(body.stalled) >= patience().min(LONG_STALL.into())
-}
-
 impl MarchStatus {
     #[inline(always)]
     pub fn arrival(&self, scene: &Scene<'_>, body: &Body) -> Option<Arrival> {
         let is_placed = self.is_placed(scene, body);
         let is_crowded_out = !is_placed && self.finds_no_room(scene, body);
         let is_with_others = is_placed || is_crowded_out && !self.felt.by_stopped_flockmate();
-        let is_over = is_placed || is_crowded_out || self.gives_up(scene, body);
+        let is_over = is_placed
+            || is_crowded_out
+            || body.progress.is_spent()
+            || self.is_stalled_on_last_stretch(scene, body);
         let is_open = |axis| !is_narrow(scene, body, axis);
         is_over.then(|| Arrival {
             last_step: Vec2::ZERO,
@@ -111,7 +103,6 @@ impl MarchStatus {
         // A blob that grew back through a door would plug it, with room to spare beyond.
         is_in_blob() && is_roomy(scene, body, self.course.end)
             || distance <= radius && self.footprints.all > footprint(body)
-            || distance <= radius * 3 / 2 && is_out_of_patience(scene, body)
     }
 
     /// Whether those who have arrived fill the ground that is nearer to the goal than the unit. That
@@ -132,38 +123,28 @@ impl MarchStatus {
                 ) <= filled
     }
 
-    /// Whether the unit should stop short of the blob, which walls can stretch into a line and
-    /// other units can displace.
+    /// Whether the unit should stop short of the blob, which walls can stretch into a line.
     fn finds_no_room(&self, scene: &Scene<'_>, body: &Body) -> bool {
         let radius = body.radius.wide() as u64;
         let arrived = self.footprints.arrived / footprint(body);
-        let is_full = scene.tick >= self.found_room.after(FULL_AFTER);
         let is_stopped = if self.found_room == Tick(0) {
             // It is a dead end, and those behind would crush one that went on pressing.
-            let patience = if arrived < LARGE_BLOB {
-                EDGE_PATIENCE
-            } else {
-                DEAD_END_PATIENCE
-            };
-            self.is_slowed && body.stalled >= patience
+            self.is_slowed && body.stalled >= DEAD_END_PATIENCE
         } else {
-            is_full && body.stalled >= EDGE_PATIENCE
+            scene.tick >= self.found_room.after(FULL_AFTER) && body.stalled >= EDGE_PATIENCE
         };
         self.felt.by_arrived_flockmate()
             && is_stopped
             && self.course.distance <= 2 * radius * (arrived + 1)
-            || is_full
-                && body.stalled >= LONG_STALL
-                && self.course.distance <= blob_radius(self.footprints.all) + 4 * radius
     }
 
-    fn gives_up(&self, scene: &Scene<'_>, body: &Body) -> bool {
-        match self.way {
-            // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
-            _ if body.form() == Form::Shaped && body.stalled >= LONG_STALL => true,
-            Way::Lost => self.has_stalled,
-            Way::Straight { seen: false, .. } => is_out_of_patience(scene, body),
-            _ => body.progress.is_spent(),
-        }
+    /// Whether the unit is all but there, or as near as paths can bring it, and has long come no
+    /// nearer. Slow ground gives it longer.
+    fn is_stalled_on_last_stretch(&self, scene: &Scene<'_>, body: &Body) -> bool {
+        let patience = || u32::from(LAST_STRETCH_PATIENCE) * weight_under(scene, body) / TILE;
+        body.stalled >= LAST_STRETCH_PATIENCE
+            && (self.course.distance <= body.radius.wide() as u64 * 3 / 2
+                || matches!(self.way, Way::Straight { seen: false, .. }))
+            && u32::from(body.stalled) >= patience().min(LONG_STALL.into())
     }
 }

@@ -70,8 +70,8 @@ fn walk_back(scene: &Scene<'_>, body: &mut Body, around: &Surroundings<'_>) -> b
     }
     // It slows down toward the end, or its inertia would carry it past.
     let wish = (offset / 4).at_most(step);
-    let limit = speed_limit(body.radius, step);
-    body.velocity = returning(body.velocity, wish, around.touches.push, limit);
+    // It takes the whole push of those at rest, which would fling it about if it could go any faster.
+    body.velocity = returning(body.velocity, wish, around.touches.push, step);
     go(scene, body, body.velocity, around);
     let gained = offset.length() - (offset - (body.position - from)).length();
     body.stalled = body.stalled.saturating_add(u8::from(gained * 4 <= step));

@@ -8,9 +8,8 @@ use crate::{Body, MarchEnd, State};
 pub(super) const LONG_STALL: u8 = 150;
 /// A unit that has made no progress for so many ticks is held up.
 pub(super) const HELD_UP: u8 = 16;
-/// A unit counts as stopped once it has stalled for so many ticks, or has spent so much patience, which
-/// is as long among standing units.
-const STOPPED_AFTER: (u8, u8) = (20, 8);
+/// A unit counts as stopped once it has spent so much patience: about 20 ticks among standing units.
+const STOPPED_AFTER: u8 = 8;
 /// A path that has grown by so many 16ths of a world unit is a new one.
 const SETBACK: u32 = 64;
 /// One setback in so many costs patience, since tolls bring many about.
@@ -28,6 +27,7 @@ pub(crate) struct Progress(u32);
 pub(super) enum Hindrance {
     /// It is not slowed, though it may be going in circles.
     None,
+    /// Walls or buildings, so that waiting is of no use.
     Ground,
     /// Others that march. It may only be waiting its turn.
     Crowd,
@@ -76,17 +76,15 @@ impl Progress {
         (nearest != Self::FARTHEST).then_some(u64::from(nearest) << 12)
     }
 
+    /// Whether the unit has been held up for long enough that even a short step needs a path.
+    pub(super) fn has_been_stopped(self) -> bool {
+        self.0 as u8 >= STOPPED_AFTER
+    }
+
     /// Whether the unit has been held up for too long to go on.
     pub(super) fn is_spent(self) -> bool {
         self.0 as u8 >= Self::PATIENCE
     }
-}
-
-/// Whether a unit has been held up for long enough that even a short step needs a path.
-#[inline]
-pub(super) fn has_been_stopped(body: &Body) -> bool {
-    let (ticks, patience) = STOPPED_AFTER;
-    body.stalled >= ticks || body.progress.0 as u8 >= patience
 }
 
 fn sixteenths(effort: u64) -> u32 {

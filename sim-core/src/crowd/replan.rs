@@ -8,7 +8,7 @@ use super::pair::JAM;
 use super::progress::{self, HELD_UP, Hindrance};
 use super::way::{self, Way, direction, is_clear, weight_under};
 use super::{Reports, Scene};
-use crate::body::Heading;
+use crate::body::{Form, Heading};
 use crate::paths::{Holdup, SectorId, TILE};
 use crate::{Body, Fx, MarchEnd, Vec2};
 
@@ -40,6 +40,8 @@ pub(super) fn replan(
         false => Hindrance::None,
         true if felt.by_stopped_flockmate() => Hindrance::StoppedFront,
         true if felt.by_standing() => Hindrance::Standing,
+        // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
+        true if body.form() == Form::Shaped => Hindrance::Ground,
         true if felt.count() > 0 || has_flockmates => Hindrance::Crowd,
         true => Hindrance::Ground,
     };
@@ -89,6 +91,11 @@ pub(super) fn replan(
             course.stretch = course.stretch.min(tile_size / 2);
         }
     }
+    let hindrance = match way {
+        Way::Lost => Hindrance::Ground,
+        _ => hindrance,
+    };
+    progress::record(scene, body, effort, hindrance);
     let status = MarchStatus {
         way,
         target,
@@ -97,7 +104,6 @@ pub(super) fn replan(
         found_room,
         felt,
         is_slowed,
-        has_stalled: progress::record(scene, body, effort, hindrance),
     };
     let arrival = status.arrival(scene, body);
     if arrival.is_none() {

@@ -35,7 +35,12 @@ fn is_stopped_by(scene: &Scene<'_>, own: &Collidable<'_>, other: &Collidable<'_>
 }
 
 /// The ways out of the solids that a unit would be in at a point: their sum, and their squared lengths' sum.
-fn escapes(scene: &Scene<'_>, body: &Body, at: Vec2, solids: &dyn Solids) -> ([i64; 2], u64) {
+pub(super) fn escapes(
+    scene: &Scene<'_>,
+    body: &Body,
+    at: Vec2,
+    solids: &dyn Solids,
+) -> ([i64; 2], u64) {
     let mut own = collidable(scene, body);
     own.outline.at = at;
     let mut out = [0, 0];

@@ -2,6 +2,7 @@
 
 use super::Scene;
 use super::direction::{ONE, at_most, direction_of, dot};
+use super::solids::escapes;
 use crate::paths::{Footing, Guide, tile_of};
 use crate::setup::Domain;
 use crate::space::{Which, tiers_of};
@@ -25,7 +26,7 @@ pub(super) fn on_own_side(
     if !guide.graph.is_barred(footing.tile) {
         return footing;
     }
-    let outward = away_from_standing(scene, body);
+    let outward = out_of_pinch(scene, guide, body);
     let along = |it: &Footing| {
         let (direction, _) = direction_of((guide.point_of(it.tile) - body.position).wide());
         dot(direction, outward)
@@ -45,24 +46,34 @@ pub(super) fn on_own_side(
     nearest.unwrap_or(footing)
 }
 
-/// The direction from the units at rest that a unit is close to. The closest count most.
+/// The direction from the units at rest, the wall and the buildings that a unit is close to. The
+/// closest count most, so between two of them it leads out on the side that the unit is on.
 #[cold]
-fn away_from_standing(scene: &Scene<'_>, body: &Body) -> [i64; 2] {
+fn out_of_pinch(scene: &Scene<'_>, guide: Guide<'_>, body: &Body) -> [i64; 2] {
     let reach = body.radius * 2;
-    let area = Rect::around(body.position, reach);
-    let mut sum = [0, 0];
+    let grown = Body {
+        radius: reach,
+        ..*body
+    };
+    let (mut sum, _) = escapes(scene, &grown, body.position, &scene.collision);
+    let mut add = |away: Vec2, touch: Fx| {
+        let ([x, y], distance) = direction_of(away.wide());
+        let closeness = (touch.wide() - distance).max(0);
+        sum[0] += (x * closeness) >> 14;
+        sum[1] += (y * closeness) >> 14;
+    };
+    if let Some(away) = guide.walls.away(body.position, reach) {
+        add(away, reach);
+    }
     let tiers = tiers_of(Domain::Ground);
     let plain = Which::Plain(u32::MAX);
-    scene.space.bodies_in(tiers, plain, area, |other| {
-        let ([x, y], distance) = direction_of((body.position - other.position).wide());
-        let closeness = (reach + other.radius).wide() - distance;
-        if !other.is_marching() && closeness > 0 {
-            sum = [
-                sum[0] + ((x * closeness) >> 14),
-                sum[1] + ((y * closeness) >> 14),
-            ];
-        }
-    });
+    scene
+        .space
+        .bodies_in(tiers, plain, grown.bounds(), |other| {
+            if !other.is_marching() {
+                add(body.position - other.position, reach + other.radius);
+            }
+        });
     direction_of(at_most(sum, 1 << 28)).0
 }
 

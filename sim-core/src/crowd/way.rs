@@ -3,7 +3,6 @@
 
 use super::Scene;
 use super::direction::{direction_of, dot};
-use super::progress::has_been_stopped;
 use super::standing::{on_own_side, to_occupied_edge};
 use crate::body::Mode;
 use crate::paths::{
@@ -244,7 +243,7 @@ pub(super) fn is_short_step(scene: &Scene<'_>, body: &Body, target: Vec2) -> boo
         && body
             .position
             .is_within(scene.map.tile_size() * SHORT_STEP, target)
-        && !has_been_stopped(body)
+        && !body.progress.has_been_stopped()
         && scene.goals.marching_to(body.goal) == 1
         && scene.core.guide(body).is_none_or(|guide| {
             let [here, there] = [body.position, target].map(|it| guide.spot_at(it));

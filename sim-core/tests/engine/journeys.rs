@@ -101,3 +101,13 @@ fn whoever_has_a_way_arrives_in_good_time_and_all_come_to_rest() {
     assert!(failures.is_empty(), "{failures:#?}");
     assert!(had_a_way > 10 * seeds, "only {had_a_way} had a way");
 }
+
+#[test]
+fn a_unit_backs_out_of_a_pinch_between_a_building_and_a_unit_on_hold() {
+    judge(14_155).unwrap();
+}
+
+#[test]
+fn a_large_unit_on_the_way_back_to_its_post_is_not_flung_out_of_its_blob() {
+    judge(15_556).unwrap();
+}
