@@ -189,23 +189,30 @@ pub(crate) fn system() -> System {
         .writes::<Fighter>()
 }
 
+/// Whether this round of looks at the agendas is the one in so many that is a unit's own.
+pub(crate) fn is_round_of(context: &Context<'_>, unit: Entity, rounds: u32) -> bool {
+    let round = context.tick().0 / INTERVAL;
+    round.wrapping_add(unit.id() as u32).is_multiple_of(rounds)
+}
+
 fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
     let fighters = &mut *context.write::<Fighter>();
-    let now = context.tick().0;
     let step = |unit, agenda: &Agenda| next_step(context, fighters, unit, agenda);
     let agendas = &mut *context.write::<Agenda>();
     let cut_off = SharedList::default();
     let dormant = SharedList::default();
-    commands.for_each_where(
+    commands.for_each_in_turn(
         agendas,
+        context.tick(),
+        INTERVAL,
         |unit, agenda| {
-            let interval = INTERVAL << u32::from(agenda.later.is_empty());
-            // Those who follow one unit look at once, so that they get one goal and flock.
+            // Those who follow one unit look in the same round, so that they share goals and flock.
             let turn = match agenda.current {
                 Task::Follow { target, .. } => target,
                 _ => unit,
             };
-            now.wrapping_add(turn.id() as u32) & (interval - 1) == 0 && step(unit, agenda).is_some()
+            let has_turn = !agenda.later.is_empty() || is_round_of(context, turn, 2);
+            has_turn && step(unit, agenda).is_some()
         },
         |commands, unit, agenda| match step(unit, agenda) {
             Some(Step::March(point)) => point.set_out(commands, unit),

@@ -3,10 +3,11 @@
 use phalanx_sim::setup::Layers;
 use phalanx_sim::{Body, Commands, Context, Entity, Fx, Store, Vec2};
 
+use crate::agenda::is_round_of;
 use crate::{Agenda, Rules, Task};
 
-/// A unit asks once in so many ticks whether a way leads to its point.
-const INTERVAL: u32 = 64;
+/// A unit asks whether a way leads to its point once in so many rounds of looks at its agenda.
+const ROUNDS: u32 = 16;
 /// The most searches for a barrier in a tick, for each player. The other units ask again.
 const SEARCHES: usize = 2;
 /// Units of a kind share a search if they are this near to each other, and so are their points.
@@ -14,11 +15,7 @@ const SHARED_WITHIN: Fx = Fx::int(32);
 
 /// Whether it is a unit's turn to ask. That is always a tick in which its agenda is looked at.
 pub(crate) fn is_turn(context: &Context<'_>, unit: Entity) -> bool {
-    context
-        .tick()
-        .0
-        .wrapping_add(unit.id() as u32)
-        .is_multiple_of(INTERVAL)
+    is_round_of(context, unit, ROUNDS)
 }
 
 /// Whether a unit has a weapon for buildings.

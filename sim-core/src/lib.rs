@@ -21,6 +21,7 @@ mod formations;
 mod game;
 mod goals;
 mod ids;
+mod kernel;
 mod kinds;
 pub mod limits;
 mod lookup;
@@ -50,7 +51,6 @@ pub use body::{Body, MarchEnd, Unit};
 pub use collision::{Collider, Contact, Shape, Touch};
 pub use commands::{Bundle, CommandError, Commands};
 pub use context::Context;
-pub use crowd::{Kernel, UnknownKernel};
 pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
 pub use entity::{Store, Timed};
 pub use formations::Station;
@@ -58,6 +58,7 @@ pub use game::{
     Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
 };
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
+pub use kernel::{Kernel, UnknownKernel};
 pub use number::{Angle, Fx, ParseFxError, Rect, Vec2};
 pub use paths::{PathError, PathQuery};
 pub use phalanx_derive::State;

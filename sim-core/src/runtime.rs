@@ -130,6 +130,7 @@ impl Runtime {
     ) -> T {
         let workers = Workers {
             parallel: self.pool.is_some() && entities >= self.tuning.parallel_from as usize,
+            kernel: self.kernel,
             supervisor: self.supervisor.as_ref(),
         };
         if workers.parallel {
@@ -158,6 +159,7 @@ impl Default for Runtime {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Workers<'a> {
     parallel: bool,
+    pub kernel: Kernel,
     supervisor: Option<&'a Arc<dyn Supervisor>>,
 }
 
@@ -165,6 +167,7 @@ impl Workers<'_> {
     #[cfg(test)]
     pub const ALONE: Self = Self {
         parallel: false,
+        kernel: Kernel::Portable,
         supervisor: None,
     };
 
@@ -198,6 +201,19 @@ impl Workers<'_> {
             items.enumerate().for_each(work);
         } else {
             items.iter_mut().enumerate().for_each(work);
+        }
+    }
+
+    /// Calls `work` with each run of so many items.
+    pub fn chunks<T: Send>(self, items: &mut [T], length: usize, work: impl Fn(&mut [T]) + Sync) {
+        let work = |chunk: &mut [T]| {
+            self.check_halt();
+            work(chunk);
+        };
+        if self.parallel && items.len() > length {
+            items.par_chunks_mut(length).with_max_len(1).for_each(work);
+        } else {
+            items.chunks_mut(length).for_each(work);
         }
     }
 

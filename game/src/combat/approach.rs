@@ -40,10 +40,9 @@ pub(super) enum Approach {
         to: Vec2,
         side: i8,
     },
-    /// Stand until there is room to walk along a firing line, which may be a ring round the target.
-    Pause {
-        is_ring: bool,
-    },
+    /// Stand until there is room to walk along a firing line, which this unit takes up. In a ring
+    /// round the target, any may make room.
+    Pause(Option<Entity>),
     /// Stand behind a firing line that has no room, with this unit next in the way.
     Wait(Option<Entity>),
     /// March on, since that leads to the target as well.
@@ -182,24 +181,24 @@ impl Aim<'_> {
         let first = if taken_side == 0 { 1 } else { taken_side };
         let is_ring =
             is_named || !self.rules.can_move(target) || circle <= body.radius() * SMALL_CIRCLE;
-        let mut has_way_round = false;
+        let mut way_round = None;
         for side in [first, -first] {
             if may_try && (side == taken_side || is_ring || self.has_end(&fan, side)) {
-                has_way_round = true;
+                way_round.get_or_insert(side);
                 if let Some(approach) = fan.wide_ray(side, is_ring, &mut take) {
                     return Some(approach);
                 }
             }
         }
         let is_firing = |other| self.is_firing_at(other, target);
+        let entity_of = |number: usize| others[number].entity();
         if has_met_wall || !(others.iter().any(is_firing) || self.is_under_fire(target)) {
             None
-        } else if has_way_round {
-            Some(Approach::Pause { is_ring })
+        } else if let Some(side) = way_round {
+            let beside = fan.first_beside(side).filter(|_| !is_ring);
+            Some(Approach::Pause(beside.map(entity_of)))
         } else {
-            Some(Approach::Wait(
-                fan.first_in_way().map(|number| others[number].entity()),
-            ))
+            Some(Approach::Wait(fan.first_in_way().map(entity_of)))
         }
     }
 

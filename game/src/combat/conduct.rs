@@ -15,12 +15,16 @@ const PASSIVE_INTERVAL: u32 = 8;
 const PASSIVE_LOOKS: u32 = 16;
 /// The most ticks that a fighter sleeps while it chases or has no target.
 pub(crate) const LONGEST_SLEEP: u32 = 16;
+/// A unit that marches on toward its target looks at its way again after at least so many ticks.
+const USUAL_LOOK: u32 = 12;
 /// The most ticks that a fighter sleeps while it reloads.
 const LONGEST_RELOAD: u32 = 32;
 /// The ticks between two checks of a target that it can't shoot at for now.
 const GLANCE: u32 = 4;
 /// A unit that waits behind one that still stands looks for room only each time that it has slept so often.
 const QUEUE_LOOKS: u32 = 6;
+/// The same for one that waits beside another, for room to walk along a firing line.
+const PAUSE_LOOKS: u32 = 4;
 
 /// How far a unit's orders and its stance let it fight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,7 +91,7 @@ impl<'a> Turn<'a, '_, '_> {
         }
         let alarm = self.fighter.alarm.take();
         let is_queueing = self.is_queueing();
-        if is_queueing && alarm.is_none() && self.is_target_standing() {
+        if is_queueing && alarm.is_none() && self.has_nothing_new() {
             return Some(LONGEST_SLEEP);
         }
         let behind = self.fighter.behind.take();
@@ -130,9 +134,12 @@ impl<'a> Turn<'a, '_, '_> {
         self.now < self.fighter.look && self.fighter.behind.is_some_and(stands)
     }
 
-    fn is_target_standing(&self) -> bool {
-        let target = self.fighter.target.and_then(|it| self.aim.context.body(it));
-        target.is_some_and(|it| it.is_holding() || !self.aim.rules.can_move(it))
+    /// Whether the unit's target still stands where it was, or else no other has come in range.
+    fn has_nothing_new(&self) -> bool {
+        let aim = &self.aim;
+        let target = self.fighter.target.and_then(|it| aim.context.body(it));
+        target.is_some_and(|it| it.is_holding() || !aim.rules.can_move(it))
+            || aim.nearest_within(aim.arms.weapon.range).is_none()
     }
 
     fn choose(&mut self, alarm: Option<Alarm>) -> TargetSearch<'a> {
@@ -291,7 +298,7 @@ impl<'a> Turn<'a, '_, '_> {
                 if !bound_for.is_some_and(|end| end.is_within(gap / 4 + body.radius(), to)) {
                     self.march_to(to);
                 }
-                (until_range, LONGEST_SLEEP)
+                (until_range, self.staggered(USUAL_LOOK))
             }
             Approach::Straight { to, walk } => {
                 self.march_to(to);
@@ -305,16 +312,19 @@ impl<'a> Turn<'a, '_, '_> {
                 let ticks = ticks.clamp(GLANCE, 2 * LONGEST_SLEEP);
                 (ticks, ticks)
             }
-            Approach::Onward => (until_range, LONGEST_SLEEP),
-            Approach::Pause { is_ring } => {
+            Approach::Onward => (until_range, self.staggered(USUAL_LOOK)),
+            Approach::Pause(None) => {
                 self.brace();
                 self.count_try(0);
-                let ticks = self.staggered(if is_ring {
-                    PASSIVE_INTERVAL
-                } else {
-                    LONGEST_SLEEP
-                });
+                let ticks = self.staggered(PASSIVE_INTERVAL);
                 (ticks, ticks)
+            }
+            Approach::Pause(beside) => {
+                self.brace();
+                self.count_try(0);
+                self.fighter.behind = beside;
+                let ticks = self.staggered(LONGEST_SLEEP);
+                (ticks, ticks * PAUSE_LOOKS)
             }
             Approach::Wait(behind) => {
                 self.brace();
@@ -339,7 +349,7 @@ impl<'a> Turn<'a, '_, '_> {
         }
     }
 
-    /// From so many ticks to half as many again, so that those who wait don't all look at once.
+    /// From so many ticks to half as many again, so that an army's units don't all look at once.
     fn staggered(&self, ticks: u32) -> u32 {
         ticks
             + self

@@ -126,6 +126,12 @@ impl Fan {
             .map(|(number, _)| number)
     }
 
+    /// The number of one that bars the last ray along a firing line, on a side.
+    pub fn first_beside(&self, side: i8) -> Option<usize> {
+        let &(cos, sin) = RAYS.iter().rfind(|ray| ray.0 >= BACKING)?;
+        self.first_met((cos, sin * i64::from(side)), self.look, 0)
+    }
+
     /// What `take` makes of the first free ray that it accepts, of those that bring the unit nearer.
     /// They come by their angle. A unit that has taken a side keeps to it, unless the other leads into range.
     pub fn near_ray<T>(&self, taken_side: i8, mut take: impl FnMut(Ray) -> Option<T>) -> Option<T> {

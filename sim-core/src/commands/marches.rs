@@ -8,7 +8,7 @@ use crate::space::Edits;
 use crate::world::Core;
 use crate::{Body, Entity, PlayerId, Vec2};
 
-/// Marching units that are sent elsewhere together take one more tick to turn for each so many, up to
+/// Units that are sent somewhere together take one more tick to turn or set out for each so many, up to
 /// a few. Finding a new way costs each about as much as the rest of its step.
 const TURNING_AT_ONCE: usize = 4096;
 const LONGEST_TURN: u32 = 4;
@@ -59,11 +59,7 @@ impl Marches {
                 if core.goals.count_out(body) {
                     self.deserted.push(body.goal.0);
                 }
-                let wait = if body.is_marching() {
-                    body.entity.index.wrapping_add(core.tick.0) % turns
-                } else {
-                    0
-                };
+                let wait = body.entity.index.wrapping_add(core.tick.0) % turns;
                 *body = Body {
                     review: wait as u8,
                     ..body.marching(GoalId(goal))

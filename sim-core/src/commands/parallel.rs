@@ -112,8 +112,23 @@ impl Commands<'_> {
         test: impl Fn(Entity, &T) -> bool + Sync,
         work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
     ) {
+        self.for_each_in_turn(store, Tick(0), 1, test, work);
+    }
+
+    /// Like [`for_each_where`](Self::for_each_where), for what needs a look only once in a `period` of
+    /// ticks. Blocks of 256 entities take turns, and the others are not even read.
+    pub fn for_each_in_turn<T: State>(
+        &mut self,
+        store: &mut Store<T>,
+        now: Tick,
+        period: u32,
+        test: impl Fn(Entity, &T) -> bool + Sync,
+        work: impl Fn(&mut Commands<'_>, Entity, &mut T) + Sync,
+    ) {
+        let period = period.max(1);
+        let has_turn = |page: u32| page % period == now.0 % period;
         self.fork_parts(store, |commands, part| {
-            part.each(&test, |entity, value| {
+            part.each(has_turn, &test, |entity, value| {
                 commands.workers.check_halt();
                 work(commands, entity, value);
             });

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::boids::{FlockSums, PACE};
 use super::grid::ScanGrid;
-use super::kernel::{Lanes, Wide};
 use super::lookahead::STRIDE;
 use super::xy::Xy;
+use crate::kernel::{Lanes, Wide};
 
 /// A tally holds a count in so many bits, then the x of a pace, and in the rest its y.
 const COUNT_BITS: i32 = 5;
@@ -168,8 +168,8 @@ impl<W: Wide> Batch<W> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::kernel::{Job, Kernel};
     use super::*;
+    use crate::kernel::{Job, Kernel};
 
     struct RoundTrip;
 

@@ -3,8 +3,8 @@
 //! It is measured in grains of 1/256 world unit, so that 16-bit lanes can hold positions. A pace is
 //! a velocity in grains a tick.
 
-use super::kernel::{Lane, Lanes, Wide};
 use super::xy::Xy;
+use crate::kernel::{Lane, Lanes, Wide};
 use crate::kinds::KindParams;
 use crate::setup::Kind;
 use crate::{Body, Fx};

@@ -2,8 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use super::kernel::{MOST_LANES, Wide};
 use super::xy::Xy;
+use crate::kernel::{MOST_LANES, Wide};
 
 #[derive(Debug, Default)]
 pub(super) struct Column(Vec<i32>);

@@ -3,10 +3,10 @@
 use super::Scene;
 use super::columns::Column;
 use super::felt::Felt;
-use super::kernel::{Lane, MOST_LANES, Wide};
 use super::pair::{Pair, PairParams, Touches};
 use super::words::{PairUnit, is_one_kind, kind_in};
 use super::xy::Xy;
+use crate::kernel::{Lane, MOST_LANES, Wide};
 use crate::{Body, PlayerId};
 
 /// Suspected pairs are measured when there are about this many, which keeps them in the cache.

@@ -1,7 +1,7 @@
 //! What a unit feels of those that it touches, besides their pushes.
 
-use super::kernel::{Lane, Lanes};
 use super::pair::Touches;
+use crate::kernel::{Lane, Lanes};
 
 const ARRIVED_FLOCKMATE: i32 = 1;
 const STANDING: i32 = 2;

@@ -9,12 +9,12 @@ use super::Scene;
 use super::batch::tally;
 use super::boids::{NARROW_REACH, grains, pace_of};
 use super::columns::Column;
-use super::kernel::{MOST_LANES, Wide};
 use super::pair::SLACK;
 use super::unit_list::{Extremes, UnitList};
 use super::words::Status;
 use super::xy::Xy;
 use crate::goals::GoalId;
+use crate::kernel::{MOST_LANES, Wide};
 use crate::space::REGION_BITS;
 use crate::{Body, Fx, Vec2};
 

@@ -9,10 +9,10 @@ use super::Scene;
 use super::advance::{Surroundings, go};
 use super::boids::grains;
 use super::felt::Felt;
-use super::kernel::Lane;
 use super::steering::{HARDEST_PUSH, coasting, returning, speed_limit, wedged};
 use super::xy::Xy;
 use crate::body::Heading;
+use crate::kernel::Lane;
 use crate::{Body, Fx, Vec2};
 
 /// A unit at rest that is slower than this stops dead. It is the only friction: with any more, a

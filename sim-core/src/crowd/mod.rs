@@ -16,7 +16,6 @@ mod felt;
 mod formation;
 mod grid;
 mod idle;
-mod kernel;
 mod lookahead;
 mod marks;
 mod pair;
@@ -39,7 +38,6 @@ use std::time::Duration;
 
 pub(crate) use anchor::Anchor;
 pub(crate) use boids::Boids;
-pub use kernel::{Kernel, UnknownKernel};
 pub(crate) use pair::PairParams;
 pub(crate) use progress::Progress;
 use region_step::{RegionStep, Scratch};
@@ -165,7 +163,7 @@ impl Crowd {
             let following = self.awake.get(index + 1).copied();
             let scratch = &mut *lock(&self.scratches[workers.index()]);
             let outcome = &mut *lock(&self.outcomes[number]);
-            self.runtime.kernel().run(RegionStep {
+            workers.kernel.run(RegionStep {
                 scene,
                 number,
                 following,

@@ -6,10 +6,10 @@
 use super::Scene;
 use super::direction::direction_of;
 use super::felt::{Contact, Felt};
-use super::kernel::{Lane, Lanes};
 use super::words::PairUnit;
 use super::xy::{UNIT, Xy};
 use crate::body::Mode;
+use crate::kernel::{Lane, Lanes};
 use crate::kinds::KindParams;
 use crate::{Body, Fx, PlayerId, Tick, Vec2};
 

@@ -4,7 +4,6 @@ use super::advance::{Surroundings, advance, cruise, farthest_reach};
 use super::boids::{FlockSums, NARROW_REACH};
 use super::felt::Felt;
 use super::grid::ScanGrid;
-use super::kernel::{Job, Lane, Wide};
 use super::marks::{SquareMask, WallMarks, is_clear};
 use super::pair::{ManyTouches, SLACK, Touches};
 use super::scan::Scan;
@@ -14,6 +13,7 @@ use super::unit_list::{Extremes, UnitList};
 use super::xy::Xy;
 use super::{Outcome, Reports, Scene};
 use crate::body::Form;
+use crate::kernel::{Job, Lane, Wide};
 use crate::space::{MoveRecorder, Region, Which, domain_of, tiers_of};
 use crate::{Body, CrowdFigures, Fx, Rect, Vec2};
 

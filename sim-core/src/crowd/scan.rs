@@ -8,12 +8,12 @@ use super::boids::{FlockSums, Gains, shares_of};
 use super::columns::Column;
 use super::contacts::Contacts;
 use super::grid::{ScanGrid, UNTOUCHABLE};
-use super::kernel::Wide;
 use super::lookahead::Lookahead;
 use super::steering::marching;
 use super::words::{Status, is_one_kind, kind_in};
 use super::xy::Xy;
 use crate::body::Mode;
+use crate::kernel::Wide;
 use crate::{Body, CrowdFigures, Vec2};
 
 /// What the kernels find for a grid, indexed like its sorted units.

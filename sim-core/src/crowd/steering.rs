@@ -1,9 +1,9 @@
 //! A unit's new velocity: its own way, bent by its flockmates' pull, with its inertia and the pushes on it.
 
 use super::boids::PULL_BITS;
-use super::kernel::{Lane, Lanes};
 use super::pair::Touches;
 use super::xy::{UNIT, Xy};
+use crate::kernel::{Lane, Lanes};
 use crate::{Fx, Vec2};
 
 /// The sixteenths of its velocity that a marching unit keeps in a tick; the rest comes from its wish.

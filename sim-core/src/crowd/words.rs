@@ -2,9 +2,9 @@
 
 use std::mem::offset_of;
 
-use super::kernel::{Lanes, Wide};
 use super::xy::Xy;
 use crate::body::{Form, FormByte, Mode};
+use crate::kernel::{Lanes, Wide};
 use crate::{Body, KindId, Vec2};
 
 impl Body {

@@ -2,9 +2,9 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use super::kernel::{Lane, Lanes};
 use crate::Vec2;
 use crate::body::Heading;
+use crate::kernel::{Lane, Lanes};
 
 /// A direction's length.
 pub(super) const UNIT: i32 = 1 << 14;

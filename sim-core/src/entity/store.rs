@@ -141,16 +141,19 @@ impl<T: State> PageEntry<T> {
 pub(crate) struct PartMut<'a, T>(&'a mut [PageEntry<T>]);
 
 impl<T: State> PartMut<'_, T> {
-    /// Only the components that pass the test are hashed again, and only their pages are unshared.
+    /// Only the components that pass the test are hashed again, and only their pages are unshared. It
+    /// reads only the pages whose numbers `has_turn`.
     pub fn each(
         &mut self,
+        has_turn: impl Fn(u32) -> bool,
         test: impl Fn(Entity, &T) -> bool,
         mut work: impl FnMut(Entity, &mut T),
     ) {
         for entry in self.0.iter_mut() {
             let first = entry.first;
             let mut passed = Bits::default();
-            let Some(page) = entry.page.as_ref() else {
+            let page = entry.page.as_ref();
+            let Some(page) = page.filter(|_| has_turn(first / PAGE as u32)) else {
                 continue;
             };
             for (word, passed) in passed.iter_mut().enumerate() {

@@ -3,12 +3,16 @@
 //! Its rim holds what the neighbours' tiles cost by way of their portals. A neighbour's own field
 //! can only improve on that, so the cost falls across every border and no unit walks in circles.
 
-use super::eikonal::{FAR, SIDE, WIDE, at};
+use arrayvec::ArrayVec;
+
+use super::eikonal::{Costs, FAR, Ground, SIDE, WIDE, at, solve, solve_all};
 use super::graph::{PortalGraph, Subsector, Tile, within_sector};
 use super::route::{Home, Route, RouteKey};
 use super::sector::{SIDES, border};
 use super::tiles::Tiles;
 use crate::State;
+use crate::kernel::MOST_LANES;
+use crate::runtime::Workers;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, LayoutId, Layouts, Reader, Visitor, hash_of};
 
@@ -142,6 +146,30 @@ impl FlowField {
     }
 
     pub(super) fn fill(&mut self) {
+        let (ground, costs) = self.unsolved();
+        solve(&ground, costs);
+    }
+
+    /// Fills many fields, several at a time.
+    pub(super) fn fill_all(fields: &mut [Self], workers: Workers) {
+        workers.chunks(fields, MOST_LANES, |fields| {
+            if let [field] = fields {
+                return field.fill();
+            }
+            let unsolved = fields.iter_mut().map(Self::unsolved);
+            let mut unsolved = ArrayVec::<_, MOST_LANES>::from_iter(unsolved);
+            let lent = unsolved
+                .iter_mut()
+                .map(|(ground, costs)| (&*ground, &mut **costs));
+            solve_all(
+                workers.kernel,
+                &mut ArrayVec::<_, MOST_LANES>::from_iter(lent),
+            );
+        });
+    }
+
+    /// Sets the costs that the seed gives.
+    fn unsolved(&mut self) -> (Ground, &mut Costs) {
         let Self { seed, costs, .. } = self;
         costs.clear();
         costs.resize(WIDE * WIDE, FAR);
@@ -155,8 +183,8 @@ impl FlowField {
             let (x, y) = within_sector(seed.home);
             costs[at(x, y)] = 0;
         }
-        seed.tiles
-            .solve(costs.first_chunk_mut().expect("it was resized"));
+        let costs = costs.first_chunk_mut().expect("it was resized");
+        (seed.tiles.ground(), costs)
     }
 
     /// The reachable tile that is nearest to the target.

@@ -70,9 +70,9 @@ pub(crate) struct PathScheduler {
     routes: Leases<RouteKey, Route>,
     fields: Leases<FieldKey, FlowField>,
     queue: Queue,
-    /// The fields that were seeded in this tick, each with the index that it returns to once it is
-    /// filled.
-    seeded: Vec<(usize, FlowField)>,
+    /// The fields that were seeded in this tick, and the index that each returns to once it is filled.
+    seeded: Vec<FlowField>,
+    seeded_indices: Vec<usize>,
 }
 
 impl PathScheduler {
@@ -174,8 +174,8 @@ impl PathScheduler {
             }
             self.serve_request(key, need, &mut work);
         }
-        workers.each(&mut self.seeded, |_, (_, field)| field.fill());
-        for (index, field) in self.seeded.drain(..) {
+        FlowField::fill_all(&mut self.seeded, workers);
+        for (index, field) in self.seeded_indices.drain(..).zip(self.seeded.drain(..)) {
             self.fields.results[index] = field;
         }
     }
@@ -241,7 +241,8 @@ impl PathScheduler {
         let field = &mut self.fields.results[index];
         field.is_exact = route == key.route;
         field.set_seed(seed);
-        self.seeded.push((index, std::mem::take(field)));
+        self.seeded.push(std::mem::take(field));
+        self.seeded_indices.push(index);
     }
 
     /// The route, of any ally, that ends nearest to a request's home, if that is far from its units.
@@ -303,6 +304,7 @@ impl PathScheduler {
             fields,
             queue: _,
             seeded: _,
+            seeded_indices: _,
         } = self;
         let hash = hash_of(0, &(*turns, routes.held.len() as u32));
         let routes = routes.saved(|route| (route.home.tile, route.steps));
@@ -366,7 +368,7 @@ impl PathScheduler {
             route.begin(graph, Home::at(graph, route.home.tile));
             route.advance(graph, steps);
         });
-        workers.each(&mut self.fields.results, |_, field| field.fill());
+        FlowField::fill_all(&mut self.fields.results, workers);
         true
     }
 }

@@ -1,10 +1,10 @@
 //! What paths need to know of 32 × 32 tiles: their subsectors, their portals, and the costs between.
 
-use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at};
+use super::eikonal::{Bits, Costs, FAR, SIDE, WIDE, at, solve, solve_all};
 use super::graph::Tile;
 use super::tiles::{BARRED, Tiles};
-use crate::State;
 use crate::space::bytes_of;
+use crate::{Kernel, State};
 
 /// A wider opening gets several portals, because paths lean toward a portal's middle.
 pub(super) const PORTAL_WIDTH: u32 = 16;
@@ -37,10 +37,19 @@ pub(super) fn border_weights(tiles: &Tiles, side: usize) -> [u16; SIDE] {
 }
 
 /// The costs from one tile to the border.
-pub(super) fn rim_from(tiles: &Tiles, (x, y): Tile) -> Rim {
-    let mut costs: Costs = [FAR; WIDE * WIDE];
+pub(super) fn rim_from(tiles: &Tiles, tile: Tile) -> Rim {
+    let mut costs = unsolved_from(tile);
+    solve(&tiles.ground(), &mut costs);
+    rim_of(&costs)
+}
+
+fn unsolved_from((x, y): Tile) -> Costs {
+    let mut costs = [FAR; WIDE * WIDE];
     costs[at(x, y)] = 0;
-    tiles.solve(&mut costs);
+    costs
+}
+
+fn rim_of(costs: &Costs) -> Rim {
     std::array::from_fn(|side| {
         std::array::from_fn(|along| {
             let (x, y) = border(side, along);
@@ -93,7 +102,7 @@ pub(super) struct Sector {
 }
 
 impl Sector {
-    pub fn new(shape: &SectorShape) -> Self {
+    pub fn new(shape: &SectorShape, kernel: Kernel) -> Self {
         let tiles = &shape.tiles;
         let (subsectors, labels) = label_subsectors(tiles.open);
         let mut sector = Self {
@@ -118,15 +127,21 @@ impl Sector {
             );
             sector.first_portals[side + 1] = sector.portals.len() as u8;
         }
-        sector.measure();
+        sector.measure(kernel);
         sector
     }
 
     /// Works out the costs from each portal.
-    fn measure(&mut self) {
+    fn measure(&mut self, kernel: Kernel) {
         let portals = || self.portals.iter();
-        let rims = portals().map(|it| rim_from(&self.tiles, border(it.side, it.along)));
-        let rims = Vec::from_iter(rims);
+        let ground = &self.tiles.ground();
+        let starts = portals().map(|it| border(it.side, it.along));
+        let mut all = Vec::from_iter(starts.map(unsolved_from));
+        solve_all(
+            kernel,
+            &mut Vec::from_iter(all.iter_mut().map(|costs| (ground, costs))),
+        );
+        let rims = Vec::from_iter(all.iter().map(rim_of));
         let costs = rims.as_flattened().as_flattened().iter();
         let dearest = costs.filter(|&&cost| cost < FAR).fold(0, |a, &b| a.max(b));
         while dearest.div_ceil(1 << self.shift) >= u32::from(u16::MAX) {

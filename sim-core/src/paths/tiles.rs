@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::eikonal::{Bits, Costs, SIDE, TILE, solve};
+use super::eikonal::{Bits, Ground, SIDE, TILE};
 use super::gaps::GapTile;
 use super::graph::Tile;
 use crate::{Fx, State, limits};
@@ -154,12 +154,11 @@ impl Tiles {
         (mixed + gaps + self.taken.as_deref().map_or(0, size_of_val)) as u64
     }
 
-    /// Lowers the costs of the passable tiles, from those that are set.
-    pub fn solve(&self, costs: &mut Costs) {
-        if self.all_weigh(TILE) {
-            solve(&self.open, |_| TILE, costs);
-        } else {
-            solve(&self.open, |tile| self.weight(tile), costs);
+    /// The tiles as the solver reads them.
+    pub fn ground(&self) -> Ground {
+        match &self.mixed {
+            Some(weights) => Ground::new(&self.open, |index| weights[index].into()),
+            None => Ground::new(&self.open, |_| self.least.into()),
         }
     }
 

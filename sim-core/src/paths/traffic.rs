@@ -270,6 +270,11 @@ impl Core {
         let old = paths.traffic.tolls(key);
         if watch.reports > 0 || paths.is_routed_through(survey, sector) {
             watch.lapses = now.after(LEASE);
+        } else if old.is_some() && now < watch.lapses {
+            // Nobody goes by these tolls, so they may grow stale.
+            watch.due = now.after(INTERVAL);
+            self.paths.traffic.state.watches.insert(key, watch);
+            return false;
         }
         let pause = paths.scheduler.steps_of(survey) / UPKEEP_STEPS;
         let is_too_dear = pause > LEASE && !watch.has_standing;

@@ -37,7 +37,7 @@ impl Built {
             })
         }));
         workers.each(&mut new, |_, (shape, sector)| {
-            *sector = Sector::new(shape);
+            *sector = Sector::new(shape, workers.kernel);
             workers.claim(sector.bytes() as usize);
         });
         let bytes = new.iter().map(|(_, sector)| sector.bytes()).sum();

@@ -12,14 +12,14 @@ mod portable;
 use std::fmt;
 use std::str::FromStr;
 
-pub(super) use lanes::{Lane, Lanes, MOST_LANES, Wide};
+pub(crate) use lanes::{Lane, Lanes, MOST_LANES, Wide};
 
 /// Work that is compiled once for each kernel. `run` must be `#[inline(always)]`.
-pub(super) trait Job {
+pub(crate) trait Job {
     fn run<W: Wide>(self);
 }
 
-/// The instructions that the crowd step uses. All give the same bits.
+/// The instructions that the crowd step and flow fields use. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Kernel {
@@ -91,7 +91,7 @@ impl Kernel {
         }
     }
 
-    pub(super) fn run(self, job: impl Job) {
+    pub(crate) fn run(self, job: impl Job) {
         match self {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2 => avx2::run(job),

@@ -1,4 +1,4 @@
-//! The thin types that the crowd's rules are written over, once for every width.
+//! The thin types that the crowd's rules and the solver of flow fields are written over, once for every width.
 //!
 //! All arithmetic wraps, and a test gives all ones for true. Whatever takes these types, closures too,
 //! must be `#[inline(always)]`, or it is compiled without the kernel's instructions. [`Wide::apart`] starts a new function with them.
@@ -6,10 +6,10 @@
 use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Shl, Shr, Sub};
 
 /// The most lanes that any kernel has.
-pub(in crate::crowd) const MOST_LANES: usize = 16;
+pub(crate) const MOST_LANES: usize = 16;
 
 /// Lanes of 32 signed bits. A shift is by 0 to 31, and to the right it keeps the sign.
-pub(in crate::crowd) trait Lanes:
+pub(crate) trait Lanes:
     Copy
     + Add<Output = Self>
     + Sub<Output = Self>
@@ -105,7 +105,7 @@ pub(in crate::crowd) trait Lanes:
 }
 
 /// Several lanes. A "pair" operation sees each as two halves of 16 bits.
-pub(in crate::crowd) trait Wide: Lanes {
+pub(crate) trait Wide: Lanes {
     const LANES: usize;
 
     /// Does work in a function of its own, with this kernel's instructions, so that other stages
@@ -219,8 +219,9 @@ macro_rules! on_inner {
 pub(super) use {lanes, on_inner};
 
 /// One lane, for the units that are stepped one at a time.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(in crate::crowd) struct Lane(pub i32);
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Lane(pub i32);
 
 lanes! {
     Lane, on_inner, |a, b|
