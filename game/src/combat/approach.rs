@@ -202,15 +202,19 @@ impl Aim<'_> {
         }
     }
 
-    /// Those near a point whom the unit could not push aside, but for its target.
+    /// Those near a point whom the unit could not push aside, or who hardly get on, but for its target.
     fn standing_around(&self, centre: Vec2, radius: Fx, target: &Body) -> Found {
         let own = self.body;
         let flies = self.stats.domain == Domain::Air;
         let is_firm =
             |other: &Body| self.rules.is_enemy(own.player(), other) || !self.rules.can_move(other);
+        let crawl = self.stats.step * 3 / 8;
         let is_in_way = |other: &Body| {
-            (other.is_holding() || !other.is_marching() && is_firm(other))
-                && other.entity() != target.entity()
+            let stands = match other.is_marching() {
+                true => other.velocity().is_within(crawl, Vec2::ZERO),
+                false => other.is_holding() || is_firm(other),
+            };
+            stands && other.entity() != target.entity()
         };
         let layers = if flies {
             self.stats.layers

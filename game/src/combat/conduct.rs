@@ -13,10 +13,8 @@ use crate::{Agenda, Task};
 const PASSIVE_INTERVAL: u32 = 8;
 /// A unit that may not fight looks for enemies in one of so many checks.
 const PASSIVE_LOOKS: u32 = 16;
-/// The most ticks that a fighter sleeps while it chases or has no target.
+/// The most ticks that a fighter sleeps while it chases or has no target, before any stagger.
 pub(crate) const LONGEST_SLEEP: u32 = 16;
-/// A unit that marches on toward its target looks at its way again after at least so many ticks.
-const USUAL_LOOK: u32 = 12;
 /// The most ticks that a fighter sleeps while it reloads.
 const LONGEST_RELOAD: u32 = 32;
 /// The ticks between two checks of a target that it can't shoot at for now.
@@ -298,7 +296,7 @@ impl<'a> Turn<'a, '_, '_> {
                 if !bound_for.is_some_and(|end| end.is_within(gap / 4 + body.radius(), to)) {
                     self.march_to(to);
                 }
-                (until_range, self.staggered(USUAL_LOOK))
+                (until_range, self.staggered(LONGEST_SLEEP))
             }
             Approach::Straight { to, walk } => {
                 self.march_to(to);
@@ -312,7 +310,7 @@ impl<'a> Turn<'a, '_, '_> {
                 let ticks = ticks.clamp(GLANCE, 2 * LONGEST_SLEEP);
                 (ticks, ticks)
             }
-            Approach::Onward => (until_range, self.staggered(USUAL_LOOK)),
+            Approach::Onward => (until_range, self.staggered(LONGEST_SLEEP)),
             Approach::Pause(None) => {
                 self.brace();
                 self.count_try(0);

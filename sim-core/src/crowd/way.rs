@@ -64,7 +64,11 @@ impl Way {
             Course::new(ahead, distance as u64, weight, stretch, end)
         };
         Some(match *self {
-            Self::Straight { end, seen: true } => straight(end, &|distance| distance / 4),
+            Self::Straight { end, seen: true } => {
+                // No flockmate bends the way of a lone unit.
+                let is_lone = scene.goals.marching_to(body.goal) == 1;
+                straight(end, &|distance| distance / if is_lone { 2 } else { 4 })
+            }
             Self::Straight { end, seen: false } => straight(end, &|_| Fx::ZERO),
             Self::Occupied { distance } => Course {
                 distance: distance.wide() as u64,
