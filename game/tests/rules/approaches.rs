@@ -37,7 +37,7 @@ fn melee_units_surround_a_large_target_and_the_rest_stand_still() {
             orders: [(group: "a", order: {order})]"#
         ));
         // 27 would fit side by side, but they leave gaps that are too narrow for another.
-        assert!(table.shooters(9) >= 21, "{order}");
+        assert!(table.shooters(9) >= 23, "{order}");
         table.pass(15 * SECOND);
         assert!(
             table.world.bodies().skip(1).all(|it| it.is_holding()),

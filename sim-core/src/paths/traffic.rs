@@ -28,7 +28,7 @@ const INTERVAL: u32 = 16;
 const LEASE: u32 = 128;
 /// So many reports of a queue within an interval call for a first census.
 const URGENT: u8 = 6;
-/// The most censuses in a tick, and the most that change a toll. A change costs about 0.4 ms.
+/// The most censuses in a tick, and the most that change a toll. Each change has its sector measured again.
 const CENSUSES_A_TICK: usize = 8;
 const CHANGES_A_TICK: usize = 2;
 /// The most sectors with tolls that a team has, and the most at which it still takes on a queue.

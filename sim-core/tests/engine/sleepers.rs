@@ -81,6 +81,39 @@ fn for_each_due_visits_what_a_test_of_every_component_would() {
 }
 
 #[test]
+fn for_each_in_turn_visits_each_component_once_in_a_period_and_spreads_them_over_it() {
+    let count = |context: &Context<'_>, commands: &mut Commands<'_>| {
+        let now = context.tick();
+        let is_wanted = |entity: Entity, _: &Timer| entity.id().is_multiple_of(2);
+        let timers = &mut *context.write::<Timer>();
+        commands.for_each_in_turn(timers, now, 3, is_wanted, |_, _, timer| {
+            timer.rings = now;
+            timer.count += 1;
+        });
+    };
+    let fill = |_: &Context<'_>, commands: &mut Commands<'_>| {
+        let rings = Tick(0);
+        commands.spawn_batch((0..2000).map(|_| (Timer { rings, count: 0 },)));
+    };
+    let system = System::new("count", Phase::Late, count).writes::<Timer>();
+    let mut scene = Scene::new(8, 8, |_, _| false);
+    let game = Scene::game().component::<Timer>("timer");
+    scene.game = game.system(system.set_up(fill)).build().unwrap();
+    let mut world = scene.world();
+    (0..12).for_each(|_| world.step(&[]));
+    let view = world.view();
+    let timers = view.read::<Timer>();
+    for (entity, timer) in timers.iter() {
+        let expected = if entity.id().is_multiple_of(2) { 4 } else { 0 };
+        assert_eq!(timer.count, expected, "{entity:?}");
+    }
+    for tick in 9..12 {
+        let visited = timers.iter().filter(|it| it.1.rings == Tick(tick));
+        assert!((200..500).contains(&visited.count()), "tick {tick}");
+    }
+}
+
+#[test]
 fn a_sweep_finds_each_unit_that_has_an_enemy_near_once() {
     let mut scene = Scene::new(1500, 1500, |_, _| false);
     scene.setup.players = 40;
