@@ -10,7 +10,7 @@ use crate::ground::{gap, is_way_clear};
 use crate::shared_list::SharedList;
 use crate::{Fighter, Rules, breach, sees};
 
-/// The ticks between two looks at an agenda, and twice that for a last task. Units take turns.
+/// The ticks between two looks at an agenda, and twice that for a last task. Blocks of units take turns.
 const INTERVAL: u32 = 4;
 /// The gap that a lone unit leaves to one that it follows.
 const FOLLOWING_GAP: Fx = Fx::ONE;
@@ -206,7 +206,7 @@ fn follow(context: &Context<'_>, commands: &mut Commands<'_>) {
         context.tick(),
         INTERVAL,
         |unit, agenda| {
-            // Those who follow one unit look in the same round, so that they share goals and flock.
+            // Those who follow one unit look in the same round, so that each block gets one goal and flocks.
             let turn = match agenda.current {
                 Task::Follow { target, .. } => target,
                 _ => unit,
@@ -363,8 +363,13 @@ fn keep_near(
     let is_bound_there = context
         .destination(body.entity())
         .is_some_and(is_bound_there);
-    // A unit that rests lets the gap grow a little, or it would start and stop all the time.
-    let near = slack + FOLLOWING_GAP * if body.is_marching() { 1 } else { 2 };
+    // A unit that rests lets the gap grow, or it would start and stop all the time. Round a target
+    // that rests too, a large group would push each other out and in for good.
+    let near = match (body.is_marching(), target.is_marching()) {
+        (true, _) => slack + FOLLOWING_GAP,
+        (false, true) => slack + FOLLOWING_GAP * 2,
+        (false, false) => (slack + FOLLOWING_GAP) * 2,
+    };
     let is_near = gap <= near && is_way_clear(context, body, to);
     if goes_on && (is_near || is_bound_there && body.has_arrived()) {
         Some(Step::Finish)

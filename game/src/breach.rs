@@ -13,7 +13,7 @@ const SEARCHES: usize = 2;
 /// Units of a kind share a search if they are this near to each other, and so are their points.
 const SHARED_WITHIN: Fx = Fx::int(32);
 
-/// Whether it is a unit's turn to ask. That is always a tick in which its agenda is looked at.
+/// Whether it is a unit's turn to ask. That lasts for a round in which its agenda is looked at once.
 pub(crate) fn is_turn(context: &Context<'_>, unit: Entity) -> bool {
     is_round_of(context, unit, ROUNDS)
 }

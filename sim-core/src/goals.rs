@@ -73,6 +73,16 @@ impl Goals {
         known.unwrap_or_else(|| self.open(key))
     }
 
+    /// The goal that a player has at a target, if there is one.
+    pub fn find(&self, target: Vec2, player: PlayerId, domain: Domain) -> Option<GoalId> {
+        let key = GoalKey {
+            target,
+            player,
+            domain,
+        };
+        self.ids.get(&key).copied()
+    }
+
     #[inline(always)]
     pub fn join(&mut self, body: &Body) {
         let footprints = &mut self.footprints[body.goal.0 as usize];
@@ -193,7 +203,7 @@ impl Goals {
         goals
     }
 
-    /// Whether a restored body may name this goal.
+    /// Whether some unit has this goal.
     pub fn is_open(&self, goal: GoalId) -> bool {
         matches!(self.table.slots.get(goal.0 as usize), Some(Some(_)))
     }

@@ -208,10 +208,10 @@ impl Aim<'_> {
         let flies = self.stats.domain == Domain::Air;
         let is_firm =
             |other: &Body| self.rules.is_enemy(own.player(), other) || !self.rules.can_move(other);
-        let crawl = self.stats.step * 3 / 8;
+        let crawl = |other: &Body| self.rules.kind(other.kind()).map(|it| it.step * 3 / 8);
         let is_in_way = |other: &Body| {
             let stands = match other.is_marching() {
-                true => other.velocity().is_within(crawl, Vec2::ZERO),
+                true => crawl(other).is_some_and(|it| other.velocity().is_within(it, Vec2::ZERO)),
                 false => other.is_holding() || is_firm(other),
             };
             stands && other.entity() != target.entity()

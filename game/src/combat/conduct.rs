@@ -23,6 +23,8 @@ const GLANCE: u32 = 4;
 const QUEUE_LOOKS: u32 = 6;
 /// The same for one that waits beside another, for room to walk along a firing line.
 const PAUSE_LOOKS: u32 = 4;
+/// One shot in so many has the rear close up, which holds for seconds.
+const SHOTS_A_CALL: u32 = 4;
 
 /// How far a unit's orders and its stance let it fight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,7 +91,7 @@ impl<'a> Turn<'a, '_, '_> {
         }
         let alarm = self.fighter.alarm.take();
         let is_queueing = self.is_queueing();
-        if is_queueing && alarm.is_none() && self.has_nothing_new() {
+        if is_queueing && alarm.is_none() && self.is_target_standing() {
             return Some(LONGEST_SLEEP);
         }
         let behind = self.fighter.behind.take();
@@ -132,12 +134,9 @@ impl<'a> Turn<'a, '_, '_> {
         self.now < self.fighter.look && self.fighter.behind.is_some_and(stands)
     }
 
-    /// Whether the unit's target still stands where it was, or else no other has come in range.
-    fn has_nothing_new(&self) -> bool {
-        let aim = &self.aim;
-        let target = self.fighter.target.and_then(|it| aim.context.body(it));
-        target.is_some_and(|it| it.is_holding() || !aim.rules.can_move(it))
-            || aim.nearest_within(aim.arms.weapon.range).is_none()
+    fn is_target_standing(&self) -> bool {
+        let target = self.fighter.target.and_then(|it| self.aim.context.body(it));
+        target.is_some_and(|it| it.is_holding() || !self.aim.rules.can_move(it))
     }
 
     fn choose(&mut self, alarm: Option<Alarm>) -> TargetSearch<'a> {
@@ -248,6 +247,7 @@ impl<'a> Turn<'a, '_, '_> {
                 return GLANCE;
             }
             self.volley.add(&self.aim, target);
+            self.call_up_rear();
             self.fighter.ready = self.now.after(self.aim.arms.cooldown);
         }
         let reload = self.fighter.ready.0 - self.now.0;
@@ -257,6 +257,23 @@ impl<'a> Turn<'a, '_, '_> {
         // It sets out after a target that gets away, so as to be there when it has reloaded.
         let is_left_behind = self.fighter.braced && self.aim.gets_away(target, reload);
         (reload >> u32::from(is_left_behind)).min(LONGEST_RELOAD)
+    }
+
+    /// Has the rest of an attack-move close up behind the fight. It would otherwise take the firing
+    /// line for an obstacle, and wander from one crossing to the next.
+    fn call_up_rear(&mut self) {
+        let body = self.aim.body;
+        let march = self.agenda.filter(|_| self.duty == Duty::Advance);
+        if let Some(to) = march.and_then(|agenda| agenda.current.place())
+            && self
+                .aim
+                .context
+                .random(body.entity(), "call")
+                .below(SHOTS_A_CALL)
+                == 0
+        {
+            self.commands.press_on(body.player(), to);
+        }
     }
 
     fn chase(&mut self, target: &Body, gap: Fx) -> u32 {

@@ -216,7 +216,7 @@ impl<'a> Aim<'a> {
         self.nearest_within(self.arms.horizon)
     }
 
-    pub fn nearest_within(&self, gap: Fx) -> Option<Hit> {
+    fn nearest_within(&self, gap: Fx) -> Option<Hit> {
         let shootable = self.context.query().on(self.arms.layers);
         let range = self.body.radius() + gap;
         shootable

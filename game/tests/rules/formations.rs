@@ -328,6 +328,22 @@ fn follow(number: u64, queue: bool) -> Follow {
 }
 
 #[test]
+fn a_crowd_of_followers_comes_to_rest_round_a_unit_that_has_stopped() {
+    let fields = r#"spawns: [(group: "leader", kind: "tank", at: (50, 32)),
+            (group: "a", kind: "infantry", count: 200, at: (25, 32))],
+        orders: [(group: "leader", order: Move(to: (90, 32))), (group: "a", order: Follow(target: 0))]"#;
+    let mut table = Table::drawn(fields, |_, _| false);
+    table.pass(40 * SECOND);
+    for _ in 0..5 * SECOND {
+        table.pass(1);
+        assert!(table.world.bodies().all(|it| !it.is_marching()));
+    }
+    let leader = table.body(0).position();
+    let is_near = |at: Vec2| at.is_within(Fx::int(25), leader);
+    assert!(table.world.bodies().all(|it| is_near(it.position())));
+}
+
+#[test]
 fn followers_keep_near_a_unit_and_rest_when_it_does() {
     let units = [
         (0, "tank", 20, 20),

@@ -116,6 +116,10 @@ impl Flush {
                     self.succeeded(unit.and_then(|unit| core.keep_station(unit, station)));
                     1
                 }
+                Op::PressOn(player, target) => {
+                    core.press_on(player, target);
+                    1
+                }
                 Op::Motion(entity, motion) => {
                     let unit = self.living(entity, core);
                     self.succeeded(unit.and_then(|unit| motion.apply(unit, core)));

@@ -142,9 +142,13 @@ impl MarchStatus {
     /// nearer. Slow ground gives it longer.
     fn is_stalled_on_last_stretch(&self, scene: &Scene<'_>, body: &Body) -> bool {
         let patience = || u32::from(LAST_STRETCH_PATIENCE) * weight_under(scene, body) / TILE;
+        let is_on_last_stretch = || match self.way {
+            Way::Straight { seen: false, .. } => true,
+            Way::Occupied { .. } => false,
+            _ => self.course.distance <= body.radius.wide() as u64 * 3 / 2,
+        };
         body.stalled >= LAST_STRETCH_PATIENCE
-            && (self.course.distance <= body.radius.wide() as u64 * 3 / 2
-                || matches!(self.way, Way::Straight { seen: false, .. }))
+            && is_on_last_stretch()
             && u32::from(body.stalled) >= patience().min(LONG_STALL.into())
     }
 }

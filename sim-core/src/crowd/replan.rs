@@ -38,10 +38,9 @@ pub(super) fn replan(
     }
     let hindrance = match is_slowed {
         false => Hindrance::None,
+        true if felt.count() > 0 && scene.core.presses_on(body) => Hindrance::Crowd,
         true if felt.by_stopped_flockmate() => Hindrance::StoppedFront,
         true if felt.by_standing() => Hindrance::Standing,
-        // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
-        true if body.form() == Form::Shaped => Hindrance::Ground,
         true if felt.count() > 0 || has_flockmates => Hindrance::Crowd,
         true => Hindrance::Ground,
     };
@@ -91,9 +90,12 @@ pub(super) fn replan(
             course.stretch = course.stretch.min(tile_size / 2);
         }
     }
-    let hindrance = match way {
-        Way::Lost => Hindrance::Ground,
-        _ => hindrance,
+    // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
+    let has_no_path = matches!(way, Way::Lost) || body.form() == Form::Shaped;
+    let hindrance = if has_no_path {
+        Hindrance::Ground
+    } else {
+        hindrance
     };
     progress::record(scene, body, effort, hindrance);
     let status = MarchStatus {
@@ -148,7 +150,7 @@ fn report_holdup(scene: &Scene<'_>, body: &Body, by_standing: bool, reports: &mu
     let Some(survey) = scene.core.march_survey_of(body) else {
         return;
     };
-    if !by_standing && scene.core.paths.tolled_graph(survey).is_none() {
+    if survey.is_pressing_on || !by_standing && scene.core.paths.tolled_graph(survey).is_none() {
         return;
     }
     let mut report = |point| {

@@ -32,6 +32,8 @@ pub(crate) struct Survey {
     pub team: Team,
     /// Whether narrow quick terrain counts as plain ground.
     pub(super) is_off_road: bool,
+    /// Whether units in the way count for nothing. It then goes by the bare graph of its twin.
+    pub is_pressing_on: bool,
 }
 
 impl Survey {
@@ -49,6 +51,7 @@ impl Survey {
             width: width as u16,
             team,
             is_off_road: false,
+            is_pressing_on: false,
         })
     }
 
@@ -73,6 +76,15 @@ impl Survey {
     fn on_road(self) -> Self {
         Self {
             is_off_road: false,
+            ..self
+        }
+    }
+
+    /// The same for units that press on, or for those that don't.
+    #[inline]
+    pub fn pressing_on(self, is_pressing_on: bool) -> Self {
+        Self {
+            is_pressing_on,
             ..self
         }
     }
@@ -142,6 +154,7 @@ impl Surveys {
     /// Has the next update make a graph, and the thin one that goes with it.
     #[inline]
     pub fn need(&mut self, survey: Survey) {
+        let survey = survey.pressing_on(false);
         if self.graphs_of(survey).is_none()
             && let Err(index) = self.missing.binary_search(&survey)
         {
@@ -158,6 +171,7 @@ impl Surveys {
 
     #[inline]
     fn graphs_of(&self, survey: Survey) -> Option<&Graphs> {
+        let survey = survey.pressing_on(false);
         let index = self.graphs.binary_search_by_key(&survey, |it| it.survey);
         Some(&self.graphs[index.ok()?])
     }
@@ -165,7 +179,10 @@ impl Surveys {
     /// The graph that marches go by.
     #[inline]
     pub(super) fn get(&self, survey: Survey) -> Option<&PortalGraph> {
-        self.graphs_of(survey).map(Graphs::for_marches)
+        match survey.is_pressing_on {
+            true => self.bare(survey),
+            false => self.graphs_of(survey).map(Graphs::for_marches),
+        }
     }
 
     /// The graph without tolls.
@@ -202,6 +219,9 @@ impl Surveys {
         if !(self.changed.is_empty() && traffic.changed.is_empty()) {
             for graphs in &mut self.graphs {
                 let mut changed = graphs.refresh(&self.changed, sources, built, workers);
+                if !changed.is_empty() {
+                    repair(graphs.survey.pressing_on(true), &graphs.bare, &changed);
+                }
                 graphs.put_tolls(&mut changed, traffic, built, workers);
                 if !changed.is_empty() {
                     repair(graphs.survey, graphs.for_marches(), &changed);

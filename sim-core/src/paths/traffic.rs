@@ -5,12 +5,14 @@
 //! so they change no island.
 
 mod census;
+mod pressing;
 mod standing;
 mod tolls;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use pressing::Pressing;
 pub(super) use tolls::Tolls;
 
 use super::graph::SectorId;
@@ -81,6 +83,7 @@ pub(super) struct TrafficState {
     tolls: BTreeMap<TrafficKey, Tolls>,
     /// The ticks at which a survey's pause between two rounds of censuses begins, and ends.
     pauses: BTreeMap<Survey, (Tick, Tick)>,
+    pressing: Pressing,
 }
 
 /// The tolls of all teams.
@@ -108,7 +111,9 @@ impl Traffic {
     }
 
     pub fn hash(&self) -> u64 {
-        hash_of(hash_of(self.hash, &self.state.watches), &self.state.pauses)
+        let state = &self.state;
+        let hash = hash_of(hash_of(self.hash, &state.watches), &state.pauses);
+        hash_of(hash, &state.pressing)
     }
 
     pub fn bytes(&self) -> u64 {
@@ -148,9 +153,10 @@ impl Traffic {
         })
     }
 
-    /// Forgets the sectors that have had too few reports for a census, and the pauses that are over.
+    /// Forgets the sectors that have had too few reports for a census, and all that is over.
     fn forget(&mut self, now: Tick) {
         let state = &mut self.state;
+        state.pressing.forget(now);
         state.pauses.retain(|_, &mut (_, end)| now < end);
         state.watches.retain(|key, watch| {
             watch.has_standing || state.tolls.contains_key(key) || now < watch.due.after(INTERVAL)

@@ -161,11 +161,9 @@ impl Core {
     /// The survey that a unit's march goes by.
     #[inline]
     pub fn march_survey_of(&self, body: &Body) -> Option<Survey> {
-        let survey = self.survey_of(body)?;
-        Some(
-            self.paths
-                .for_group(survey, self.goals.marching_to(body.goal)),
-        )
+        let units = self.goals.marching_to(body.goal);
+        let survey = self.paths.for_group(self.survey_of(body)?, units);
+        Some(survey.pressing_on(self.presses_on(body)))
     }
 
     /// Sees to it that a unit has its graph from the next update on.

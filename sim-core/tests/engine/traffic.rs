@@ -248,3 +248,62 @@ fn a_road_that_is_laid_and_taken_up_again_leaves_no_trace_on_a_march() {
         ],
     );
 }
+
+/// Two units that are to hold a door, and twenty bound through it. Another door is open.
+fn two_doors() -> Scene {
+    let is_door = |y: u32| (29..31).contains(&y) || (44..50).contains(&y);
+    let mut scene = Scene::new(120, 60, |x, y| (59..61).contains(&x) && !is_door(y));
+    for y in [2950, 3050] {
+        let spawn = scene.spawn(1, Vec2::new(Fx::int(60), cents(y)), None);
+        spawn.spread = Some(Fx::ZERO);
+    }
+    scene.spawn(20, Vec2::int(50, 30), Some(BEYOND_DOORS));
+    scene
+}
+
+const BEYOND_DOORS: Vec2 = Vec2::int(100, 30);
+
+fn hold_door(commands: &mut Commands<'_>) {
+    commands.hold(unit(0));
+    commands.hold(unit(1));
+}
+
+fn press_on(commands: &mut Commands<'_>) {
+    commands.press_on(PlayerId(0), BEYOND_DOORS);
+}
+
+#[test]
+fn units_that_press_on_close_up_behind_those_who_stand_and_go_round_once_that_is_over() {
+    let mut rig = Rig::new(&two_doors());
+    rig.give(hold_door);
+    for _ in 0..3 {
+        rig.give(press_on);
+        rig.run(Commands::PRESSING_TICKS - 10);
+    }
+    let is_at_door = |at: &Vec2| at.x < Fx::int(60) && at.is_within(Fx::int(6), Vec2::int(59, 30));
+    assert!(positions(&rig.world)[2..].iter().all(is_at_door));
+    let is_through = |body: &Body| body.is_holding() || body.position().x > Fx::int(62);
+    assert!(seconds_until(&mut rig.world, is_through) <= 14 + 10);
+}
+
+#[test]
+fn a_march_that_presses_on_goes_on_alike_from_a_snapshot_while_its_way_changes() {
+    let wall_up_other_door = |commands: &mut Commands<'_>| {
+        let area = Rect::between(Vec2::int(59, 44), Vec2::int(60, 49));
+        commands.fill_terrain(area, setup::TerrainId::ROCK);
+    };
+    let mut scene = two_doors();
+    // No straight line leads to the goal, so they follow flow fields.
+    (20..40).for_each(|y| scene.setup.map.block(80, y));
+    let wait = |_: &mut Commands<'_>| {};
+    let changes = [
+        hold_door,
+        wait,
+        press_on,
+        wall_up_other_door,
+        wait,
+        wait,
+        wait,
+    ];
+    assert_alike_from_snapshots(&scene, &changes);
+}
