@@ -48,15 +48,17 @@ test("a site says why it cannot produce, and a site or any item of a queue can b
   await tab.click(FACTORY);
   await page.keyboard.press("Shift+W");
   await page.keyboard.type("wwwe");
-  await tab.shows(".funds", "2,200");
+  await page.keyboard.press("Shift+Q");
+  await tab.shows(".funds", "1,950");
   await page.getByRole("button", { name: "Cancel item 2: Tank" }).click();
-  await tab.shows(".funds", "2,450");
+  await tab.shows(".funds", "2,200");
+  await tab.button("Show the whole queue").click();
   await page.getByRole("button", { name: /Cancel item \d: Artillery/ }).click();
-  await tab.shows(".funds", "2,750");
+  await tab.shows(".funds", "2,500");
 
   await tab.click(SITE);
   await page.getByRole("button", { name: "Pull down" }).click();
-  await tab.shows(".funds", "3,250");
+  await tab.shows(".funds", "3,000");
   await tab.until(async () => (await tab.units("factory")).length === 1);
 });
 

@@ -27,7 +27,7 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
     let sandbox = Sandbox::new();
     for line in [
         "run duel --bot rush --seed 3 --keyframe-every 1500 --record duel",
-        "replay cut duel --tick 3700 --output late",
+        "replay cut duel --tick 2700 --output late",
     ] {
         sandbox.run(line).summary(0);
     }

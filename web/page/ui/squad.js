@@ -11,7 +11,7 @@ import { COMPACT, byId, counted, make, meter, rebuild, tinted } from "./dom.js";
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Stage } from "../stage.js" */
 
-/** How many of a queue's first items are shown, beside its last. */
+/** How many of a queue's first items are shown beside its last, until the player asks for all. */
 const FIRST_QUEUED = 6;
 const FIRST_QUEUED_COMPACT = 1;
 
@@ -107,9 +107,10 @@ function updateQueue({ field, selection, commander }, portrait) {
   const queue = listOf(factory?.queue).map((kind) => rules.kinds[kind]);
   const element = byId("queue");
   element.hidden = queue.length === 0;
-  if (queue.length === 0) return;
+  if (queue.length === 0) return element.classList.remove("whole");
   const canCancel = commander.isInCommand && rules.orders.has("CancelItem");
-  const shown = COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED;
+  const few = COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED;
+  const shown = element.classList.contains("whole") ? queue.length : few;
   const first = [...queue.keys()].slice(0, -1).slice(0, shown);
   const skipped = queue.length - first.length - 1;
   const item = (/** @type {number} */ index) => {
@@ -122,9 +123,20 @@ function updateQueue({ field, selection, commander }, portrait) {
   };
   rebuild(element, [queue.map((kind) => kind.number), shown, selection.owner, canCancel], () => [
     ...first.map(item),
-    skipped > 0 && make("li", "more", `+${skipped}`),
+    skipped > 0 && make("li", "more", moreButton(element, skipped)),
     item(queue.length - 1),
   ]);
   const share = factory.done ? 1 - (factory.done - units.tick) / queue[0].build_time : 0;
   element.style.setProperty("--share", String(Math.max(0, Math.min(1, share))));
+}
+
+/**
+ * @param {HTMLElement} queue
+ * @param {number} skipped
+ */
+function moreButton(queue, skipped) {
+  const button = make("button", "", `+${skipped}`);
+  button.title = button.ariaLabel = "Show the whole queue";
+  button.addEventListener("click", () => queue.classList.add("whole"));
+  return button;
 }
