@@ -307,11 +307,12 @@ fn the_rear_of_an_attack_move_closes_up_behind_a_fight_and_seeks_no_other_crossi
 #[test]
 fn attackers_pass_through_slow_allies_who_march_at_their_full_speed() {
     let mut table = open(
-        r#"kinds: {"porter": (radius: 0.5, speed: 2), "hut": (health: 999999)},
-        spawns: [(player: 1, kind: "hut", at: (60, 30)), (kind: "balloon", at: (64, 30)),
-            (group: "slow", kind: "porter", count: 120, at: (50, 30)),
+        r#"kinds: {"porter": (radius: 0.5, speed: 2), "dummy": (health: 999999)},
+        spawns: [(group: "target", player: 1, kind: "dummy", at: (60, 30)),
+            (group: "slow", kind: "porter", count: 120, at: (50, 30)), (kind: "balloon", at: (64, 30)),
             (group: "a", kind: "infantry", count: 12, at: (36, 30))],
-        orders: [(group: "slow", order: Move(to: (125, 30))), (group: "a", order: Attack(target: 0))]"#,
+        orders: [(group: "target", order: Hold), (group: "slow", order: Move(to: (125, 30))),
+            (tick: 10, group: "a", order: Attack(target: 0))]"#,
     );
     assert!(table.shooters(7) >= 10);
 }

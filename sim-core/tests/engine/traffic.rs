@@ -286,24 +286,46 @@ fn units_that_press_on_close_up_behind_those_who_stand_and_go_round_once_that_is
     assert!(seconds_until(&mut rig.world, is_through) <= 14 + 10);
 }
 
-#[test]
-fn a_march_that_presses_on_goes_on_alike_from_a_snapshot_while_its_way_changes() {
-    let wall_up_other_door = |commands: &mut Commands<'_>| {
-        let area = Rect::between(Vec2::int(59, 44), Vec2::int(60, 49));
-        commands.fill_terrain(area, setup::TerrainId::ROCK);
-    };
+/// Twenty that follow flow fields through the near door, since a wall hides their goal.
+fn two_doors_and_a_screen() -> Scene {
     let mut scene = two_doors();
-    // No straight line leads to the goal, so they follow flow fields.
     (20..40).for_each(|y| scene.setup.map.block(80, y));
+    scene
+}
+
+fn wall_up_near_door(commands: &mut Commands<'_>) {
+    let area = Rect::between(Vec2::int(59, 29), Vec2::int(59, 30));
+    commands.despawn(unit(0));
+    commands.despawn(unit(1));
+    commands.fill_terrain(area, setup::TerrainId::ROCK);
+}
+
+#[test]
+fn a_march_that_presses_on_still_goes_round_a_new_wall() {
+    let mut rig = Rig::new(&two_doors_and_a_screen());
+    rig.give(hold_door);
+    rig.give(press_on);
+    rig.run(20);
+    rig.give(wall_up_near_door);
+    for _ in 0..4 {
+        rig.give(press_on);
+        rig.run(90);
+    }
+    assert!(positions(&rig.world).iter().all(|at| at.x > Fx::int(62)));
+}
+
+#[test]
+fn a_march_that_presses_on_goes_on_alike_from_a_snapshot() {
     let wait = |_: &mut Commands<'_>| {};
     let changes = [
         hold_door,
         wait,
         press_on,
-        wall_up_other_door,
+        wall_up_near_door,
+        wait,
         wait,
         wait,
         wait,
     ];
-    assert_alike_from_snapshots(&scene, &changes);
+    assert_alike_from_snapshots(&two_doors_and_a_screen(), &changes);
 }
