@@ -23,7 +23,7 @@ const GLANCE: u32 = 4;
 const QUEUE_LOOKS: u32 = 6;
 /// The same for one that waits beside another, for room to walk along a firing line.
 const PAUSE_LOOKS: u32 = 4;
-/// One shot in so many has the rear close up, which holds for seconds.
+/// One shot in so many has the rear close up. That holds for [`Commands::PRESSING_TICKS`].
 const SHOTS_A_CALL: u32 = 4;
 
 /// How far a unit's orders and its stance let it fight.
@@ -272,7 +272,7 @@ impl<'a> Turn<'a, '_, '_> {
                 .below(SHOTS_A_CALL)
                 == 0
         {
-            self.commands.press_on(body.player(), to);
+            self.commands.press_on(body.entity(), to);
         }
     }
 

@@ -316,3 +316,19 @@ fn attackers_pass_through_slow_allies_who_march_at_their_full_speed() {
     );
     assert!(table.shooters(7) >= 10);
 }
+
+#[test]
+fn a_fight_elsewhere_keeps_no_attack_move_from_going_round_a_held_door() {
+    let fields = r#"kinds: {"hut": (health: 999999)},
+        spawns: [(group: "a", kind: "infantry", count: 20, at: (40, 30)),
+            (group: "a", kind: "infantry", at: (10, 5)), (player: 1, kind: "hut", at: (16, 5)),
+            (group: "plug", kind: "dummy", at: (60, 29.5)), (group: "plug", kind: "dummy", at: (60, 30.5))],
+        orders: [(group: "plug", order: Hold), (group: "a", order: AttackMove(to: (100, 30)))]"#;
+    fn is_door(y: u32) -> bool {
+        (29..31).contains(&y) || (44..50).contains(&y)
+    }
+    let mut table = Table::drawn(fields, |x, y| (59..61).contains(&x) && !is_door(y));
+    let is_through = |table: &Table, unit| table.body(unit).position().x > Fx::int(62);
+    table.until(15, |table| (0..20).all(|unit| is_through(table, unit)));
+    assert!(table.body(20).is_holding());
+}

@@ -8,7 +8,7 @@ use crate::entity::{Pending, Values};
 use crate::game::{Registry, TableId};
 use crate::setup::TerrainId;
 use crate::space::bytes_of;
-use crate::{Entity, PlayerId, State, Station, Vec2};
+use crate::{Entity, State, Station, Vec2};
 
 /// One queued command. `value` indexes the buffer's pending values for its `table`.
 #[derive(Clone, Copy, Debug)]
@@ -35,7 +35,7 @@ pub(crate) enum Op {
     March(Entity, Vec2),
     /// With an index into the buffer's stations.
     KeepStation(Entity, u32),
-    PressOn(PlayerId, Vec2),
+    PressOn(Entity, Vec2),
     Motion(Entity, Motion),
     Alter(Entity, Alteration),
     Terrain(Tiles, TerrainId),

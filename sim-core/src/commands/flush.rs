@@ -116,8 +116,9 @@ impl Flush {
                     self.succeeded(unit.and_then(|unit| core.keep_station(unit, station)));
                     1
                 }
-                Op::PressOn(player, target) => {
-                    core.press_on(player, target);
+                Op::PressOn(entity, target) => {
+                    let leader = self.living(entity, core);
+                    self.succeeded(leader.map(|leader| core.press_on(leader, target)));
                     1
                 }
                 Op::Motion(entity, motion) => {

@@ -26,7 +26,7 @@ use crate::game::{Registry, Role, TableId};
 use crate::runtime::Workers;
 use crate::setup::TerrainId;
 use crate::world::ENTITY_BYTES;
-use crate::{Entity, Fx, PlayerId, State, Station, Vec2};
+use crate::{Entity, Fx, State, Station, Vec2};
 
 /// A command that could not apply. It is logged, counted, and listed until the next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -235,12 +235,12 @@ impl<'a> Commands<'a> {
     /// The ticks for which [`press_on`](Self::press_on) holds.
     pub const PRESSING_TICKS: u32 = 150;
 
-    /// Has all of a player's units that march to a point pay no heed to the units in their way, for
+    /// Has all who march to a point for a unit's player pay no heed to the units in their way, for about
     /// [`PRESSING_TICKS`](Self::PRESSING_TICKS). They close up behind those who stand or queue, and look
-    /// for no way round. That suits an army whose front has stopped to fight. Without such units it
-    /// does nothing.
-    pub fn press_on(&mut self, player: PlayerId, target: Vec2) {
-        self.buffer.ops.push(Op::PressOn(player, target));
+    /// for no way round. That suits an army whose front has stopped to fight, and `leader` is one of
+    /// that front. It does nothing unless one who marches there on the ground is within 16 world units of it.
+    pub fn press_on(&mut self, leader: Entity, target: Vec2) {
+        self.buffer.ops.push(Op::PressOn(leader, target));
     }
 
     /// Has a unit rest where it is.

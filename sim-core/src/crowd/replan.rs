@@ -92,10 +92,9 @@ pub(super) fn replan(
     }
     // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
     let has_no_path = matches!(way, Way::Lost) || body.form() == Form::Shaped;
-    let hindrance = if has_no_path {
-        Hindrance::Ground
-    } else {
-        hindrance
+    let hindrance = match hindrance {
+        Hindrance::None | Hindrance::Crowd if has_no_path => Hindrance::Ground,
+        other => other,
     };
     progress::record(scene, body, effort, hindrance);
     let status = MarchStatus {

@@ -3,7 +3,7 @@
 use crate::commands::{Alteration, Buffer, Motion, Op, Tiles};
 use crate::game::{Registry, TableId};
 use crate::setup::TerrainId;
-use crate::{Entity, PlayerId, Vec2};
+use crate::{Entity, Vec2};
 
 /// A command without the values that it carries. Those show in the state after the flush.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(super) enum Verb {
     Emit(TableId),
     MoveTo(Vec2),
     KeepStation,
-    PressOn(PlayerId, Vec2),
+    PressOn(Vec2),
     Motion(Motion),
     Alter(Alteration),
     Terrain(Tiles, TerrainId),
@@ -39,7 +39,7 @@ impl Command {
             Op::Emit { table, .. } => (Entity::NONE, Verb::Emit(table)),
             Op::March(entity, to) => (entity, Verb::MoveTo(to)),
             Op::KeepStation(entity, _) => (entity, Verb::KeepStation),
-            Op::PressOn(player, to) => (Entity::NONE, Verb::PressOn(player, to)),
+            Op::PressOn(entity, to) => (entity, Verb::PressOn(to)),
             Op::Motion(entity, motion) => (entity, Verb::Motion(motion)),
             Op::Alter(entity, alteration) => (entity, Verb::Alter(alteration)),
             Op::Terrain(tiles, terrain) => (Entity::NONE, Verb::Terrain(tiles, terrain)),
@@ -67,7 +67,7 @@ impl Command {
             Verb::Emit(table) => format!("emit({})", registry.name_of(table)),
             Verb::MoveTo(to) => format!("move_to({entity}, {to})"),
             Verb::KeepStation => format!("keep_station({entity})"),
-            Verb::PressOn(player, to) => format!("press_on({player}, {to})"),
+            Verb::PressOn(to) => format!("press_on({entity}, {to})"),
             Verb::Motion(Motion::Stop) => format!("stop({entity})"),
             Verb::Motion(Motion::Hold) => format!("hold({entity})"),
             Verb::Motion(Motion::Place(at)) => format!("place({entity}, {at})"),

@@ -269,7 +269,7 @@ fn hold_door(commands: &mut Commands<'_>) {
 }
 
 fn press_on(commands: &mut Commands<'_>) {
-    commands.press_on(PlayerId(0), BEYOND_DOORS);
+    commands.press_on(unit(2), BEYOND_DOORS);
 }
 
 #[test]
@@ -316,16 +316,8 @@ fn a_march_that_presses_on_still_goes_round_a_new_wall() {
 
 #[test]
 fn a_march_that_presses_on_goes_on_alike_from_a_snapshot() {
-    let wait = |_: &mut Commands<'_>| {};
-    let changes = [
-        hold_door,
-        wait,
-        press_on,
-        wall_up_near_door,
-        wait,
-        wait,
-        wait,
-        wait,
-    ];
+    let mut changes: [fn(&mut Commands<'_>); 14] = [press_on; _];
+    changes[0] = hold_door;
+    changes[3] = wall_up_near_door;
     assert_alike_from_snapshots(&two_doors_and_a_screen(), &changes);
 }

@@ -107,9 +107,10 @@ function updateQueue({ field, selection, commander }, portrait) {
   const queue = listOf(factory?.queue).map((kind) => rules.kinds[kind]);
   const element = byId("queue");
   element.hidden = queue.length === 0;
-  if (queue.length === 0) return element.classList.remove("whole");
-  const canCancel = commander.isInCommand && rules.orders.has("CancelItem");
   const few = COMPACT.matches ? FIRST_QUEUED_COMPACT : FIRST_QUEUED;
+  if (queue.length <= few + 1) element.classList.remove("whole");
+  if (queue.length === 0) return;
+  const canCancel = commander.isInCommand && rules.orders.has("CancelItem");
   const shown = element.classList.contains("whole") ? queue.length : few;
   const first = [...queue.keys()].slice(0, -1).slice(0, shown);
   const skipped = queue.length - first.length - 1;

@@ -4,7 +4,13 @@ use std::collections::BTreeMap;
 
 use crate::setup::Domain;
 use crate::world::Core;
-use crate::{Body, Commands, PlayerId, State, Tick, Vec2};
+use crate::{Body, Commands, Entity, Fx, PlayerId, Query, State, Tick, Vec2};
+
+/// A march presses on only for a unit that one of its own is this near to. Otherwise a fight anywhere
+/// would keep it from going round what has nothing to do with that.
+const RANGE: Fx = Fx::int(16);
+/// The ticks before pressing on can be renewed, which spares most searches.
+const RENEWAL: u32 = 16;
 
 /// The goals whose units press on, each with the tick at which they stop doing so.
 #[derive(Clone, Debug, Default, State)]
@@ -18,13 +24,25 @@ impl Pressing {
 
 impl Core {
     /// Carries out [`Commands::press_on`].
-    pub fn press_on(&mut self, player: PlayerId, target: Vec2) {
+    pub fn press_on(&mut self, leader: Entity, target: Vec2) {
+        let Some(&leader) = self.space.get(leader) else {
+            return;
+        };
         let target = self.terrain.map().clamp(target);
-        let goal = self.goals.find(target, player, Domain::Ground);
-        if goal.is_some_and(|goal| self.goals.marching_to(goal) > 0) {
-            let end = self.tick.after(Commands::PRESSING_TICKS);
-            let Pressing(goals) = &mut self.paths.traffic.state.pressing;
-            goals.insert((player, target), end);
+        let key = (leader.player, target);
+        let end = self.tick.after(Commands::PRESSING_TICKS);
+        let known = self.paths.traffic.state.pressing.0.get(&key);
+        if known.is_some_and(|known| end < known.after(RENEWAL)) {
+            return;
+        }
+        let is_followed = |goal| {
+            let marchers =
+                Query::new(self.collision()).matching(|it| it.goal == goal && it.is_marching());
+            self.goals.marching_to(goal) > 0 && marchers.nearest(leader.position, RANGE).is_some()
+        };
+        let goal = self.goals.find(target, leader.player, Domain::Ground);
+        if goal.is_some_and(is_followed) {
+            self.paths.traffic.state.pressing.0.insert(key, end);
         }
     }
 
