@@ -2,11 +2,12 @@
 
 use proptest::prelude::*;
 
+use super::Reports;
 use super::advance::{Surroundings, advance};
 use super::boids::FlockSums;
 use super::pair::ManyTouches;
 use super::solids::Solids;
-use super::{Kernel, Reports};
+use crate::Kernel;
 use crate::body::Form;
 use crate::collision::{Collidable, Outline};
 use crate::runtime::Workers;
