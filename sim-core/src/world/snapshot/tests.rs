@@ -85,6 +85,15 @@ fn transform(context: &Context<'_>, commands: &mut Commands<'_>) {
     }
 }
 
+/// Has the first unit that marches press on.
+fn press_on(context: &Context<'_>, commands: &mut Commands<'_>) {
+    let leader = context.bodies().find(|body| body.is_marching());
+    let leader = leader.map(|body| body.entity());
+    if let Some((unit, to)) = leader.and_then(|it| Some((it, context.destination(it)?))) {
+        commands.press_on(unit, to);
+    }
+}
+
 /// More goals in walls than a tick's path work can serve, so that a search is left half done.
 fn busy_scene() -> Scene {
     let mut scene = Scene::drawn(300, 300, |x, y| {
@@ -103,6 +112,7 @@ fn busy_scene() -> Scene {
         .component::<Lamp>("lamp")
         .resource::<Score>("score")
         .system(system)
+        .system(System::new("press", Phase::Late, press_on))
         .system(System::new("transform", Phase::Late, transform).set_up(set_up))
         .build()
         .unwrap();
