@@ -293,8 +293,9 @@ fn two_doors_and_a_screen() -> Scene {
     scene
 }
 
-fn wall_up_near_door(commands: &mut Commands<'_>) {
-    let area = Rect::between(Vec2::int(59, 29), Vec2::int(59, 30));
+/// Clears the near door, and puts a wall before it that leaves a way round either end.
+fn build_before_door(commands: &mut Commands<'_>) {
+    let area = Rect::between(Vec2::int(57, 25), Vec2::int(58, 35));
     commands.despawn(unit(0));
     commands.despawn(unit(1));
     commands.fill_terrain(area, setup::TerrainId::ROCK);
@@ -305,8 +306,8 @@ fn a_march_that_presses_on_still_goes_round_a_new_wall() {
     let mut rig = Rig::new(&two_doors_and_a_screen());
     rig.give(hold_door);
     rig.give(press_on);
-    rig.run(20);
-    rig.give(wall_up_near_door);
+    rig.run(14);
+    rig.give(build_before_door);
     for _ in 0..4 {
         rig.give(press_on);
         rig.run(90);
@@ -318,6 +319,6 @@ fn a_march_that_presses_on_still_goes_round_a_new_wall() {
 fn a_march_that_presses_on_goes_on_alike_from_a_snapshot() {
     let mut changes: [fn(&mut Commands<'_>); 14] = [press_on; _];
     changes[0] = hold_door;
-    changes[3] = wall_up_near_door;
+    changes[3] = build_before_door;
     assert_alike_from_snapshots(&two_doors_and_a_screen(), &changes);
 }
