@@ -19,6 +19,8 @@ const LOOK_AHEAD: i32 = 10;
 const SMALL_CIRCLE: i32 = 8;
 /// So is a firing line that ends within so many of its radii. A gap of a third of that is an end.
 const SHORT_LINE: i32 = 20;
+/// A marching unit that makes no more than so many eighths of its speed is in the way, as if it stood.
+const CRAWL: i32 = 3;
 /// The most steps that a unit takes along a firing line, before it waits.
 const TRIES: u8 = 20;
 /// The points around a target that are tried for a shot lie in so many directions.
@@ -208,7 +210,7 @@ impl Aim<'_> {
         let flies = self.stats.domain == Domain::Air;
         let is_firm =
             |other: &Body| self.rules.is_enemy(own.player(), other) || !self.rules.can_move(other);
-        let crawl = |other: &Body| self.rules.kind(other.kind()).map(|it| it.step * 3 / 8);
+        let crawl = |other: &Body| self.rules.kind(other.kind()).map(|it| it.step * CRAWL / 8);
         let is_in_way = |other: &Body| {
             let stands = match other.is_marching() {
                 true => crawl(other).is_some_and(|it| other.velocity().is_within(it, Vec2::ZERO)),

@@ -263,14 +263,11 @@ impl<'a> Turn<'a, '_, '_> {
     /// line for an obstacle, and wander from one crossing to the next.
     fn call_up_rear(&mut self) {
         let body = self.aim.body;
+        let context = self.aim.context;
+        let has_turn = || context.random(body.entity(), "call").below(SHOTS_A_CALL) == 0;
         let march = self.agenda.filter(|_| self.duty == Duty::Advance);
         if let Some(to) = march.and_then(|agenda| agenda.current.place())
-            && self
-                .aim
-                .context
-                .random(body.entity(), "call")
-                .below(SHOTS_A_CALL)
-                == 0
+            && has_turn()
         {
             self.commands.press_on(body.entity(), to);
         }
