@@ -1,7 +1,7 @@
 //! The scenario's numbers, in the form that the tick uses.
 
 use phalanx_sim::setup::{Domain, Kind, Layers, MovementClass, Setup};
-use phalanx_sim::{Body, Context, Fx, KindId, PlayerId, Players, State};
+use phalanx_sim::{Body, Commands, Context, Fx, KindId, PlayerId, Players, State};
 
 use crate::fields::{self, Economy, Teams, Victory, Weapon, ZoneSite, Zones};
 
@@ -260,7 +260,8 @@ impl Arms {
         let aggro = weapon.aggro.unwrap_or(weapon.range + USUAL_AGGRO);
         let aggro = aggro.max(weapon.range);
         let fastest_target = longest_step.unwrap_or_default();
-        let closing = (longest_step_of(kind, setup) + fastest_target) * Context::SWEEP_TICKS as i32;
+        let closing =
+            (longest_step_of(kind, setup) + fastest_target) * Commands::SWEEP_TICKS as i32;
         Self {
             layers,
             horizon: (aggro + LOOKOUT).max(weapon.range + closing * 2),

@@ -190,6 +190,10 @@ impl Workers<'_> {
         }
     }
 
+    pub fn is_parallel(self) -> bool {
+        self.parallel
+    }
+
     /// Calls `work` with each item and its index.
     pub fn each<T: Send>(self, items: &mut [T], work: impl Fn(usize, &mut T) + Sync) {
         let work = |(index, item): (usize, &mut T)| {

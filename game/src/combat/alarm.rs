@@ -1,6 +1,9 @@
 //! What being hit does to a unit and to its friends. An armed unit is only alerted here, and decides
 //! in its next turn.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use phalanx_sim::{Angle, Body, Commands, Context, Entity, Fx, Query, Store, Tick, Vec2};
 
 use super::fighter::Alarm;
@@ -53,9 +56,7 @@ pub(super) fn raise(
     };
     calls.sort_by_key(cell_of);
     calls.dedup_by_key(|call| cell_of(call));
-    for (victim, attacker) in calls {
-        call_friends(context, fighters, victim, attacker);
-    }
+    call_friends(context, commands, fighters, &calls);
 }
 
 /// Tells a fighter of a hit, unless it is fighting back already. Returns whether it calls for help.
@@ -89,26 +90,38 @@ fn is_at_rest(body: &Body) -> bool {
     !body.is_marching() && !body.is_holding()
 }
 
+/// Alerts the idle friends of some victims, each to an attacker. One that hears several heeds the first.
 fn call_friends(
     context: &Context<'_>,
+    commands: &mut Commands<'_>,
     fighters: &mut Store<Fighter>,
-    victim: &Body,
-    attacker: &Body,
+    calls: &[(&Body, &Body)],
 ) {
     let rules = Rules::of(context);
     let now = context.tick();
-    let Some(side) = rules.side(victim.player()) else {
-        return;
-    };
-    let can_help = |friend: &Body| {
-        let is_free = |it: &Fighter| !it.has_target() && it.alarm.is_none() && it.next_call <= now;
-        is_at_rest(friend)
-            && rules.can_attack(friend, attacker)
-            && fighters.get(friend.entity()).is_some_and(is_free)
-    };
-    let friends = context.query().of(&side.allies).matching(can_help);
-    for friend in &friends.in_radius(victim.position(), victim.radius() + EARSHOT) {
-        if let Some(fighter) = fighters.get_mut(friend.entity()) {
+    let is_free = |it: &Fighter| !it.has_target() && it.alarm.is_none() && it.next_call <= now;
+    let first_heard = Mutex::new(BTreeMap::<Entity, usize>::new());
+    let numbered = Vec::from_iter(calls.iter().enumerate());
+    commands.for_each_of(&numbered, |_, &(number, &(victim, attacker))| {
+        let Some(side) = rules.side(victim.player()) else {
+            return;
+        };
+        let can_help = |friend: &Body| {
+            is_at_rest(friend)
+                && rules.can_attack(friend, attacker)
+                && fighters.get(friend.entity()).is_some_and(is_free)
+        };
+        let friends = context.query().of(&side.allies).matching(can_help);
+        for friend in &friends.in_radius(victim.position(), victim.radius() + EARSHOT) {
+            let mut heard = first_heard.lock().expect("nothing panics while it is held");
+            let first = heard.entry(friend.entity()).or_insert(number);
+            *first = number.min(*first);
+        }
+    });
+    let first_heard = first_heard.into_inner();
+    for (friend, number) in first_heard.expect("nothing panics while it is held") {
+        let (_, attacker) = calls[number];
+        if let Some(fighter) = fighters.get_mut(friend) {
             fighter.alarm = Some(Alarm {
                 attacker: attacker.entity(),
                 is_own: false,

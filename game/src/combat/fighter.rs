@@ -165,7 +165,7 @@ fn fight(context: &Context<'_>, commands: &mut Commands<'_>) {
         fighters.get(body.entity()).filter(|it| it.is_dormant())?;
         Some(body.radius() + rules.arms(body.kind())?.horizon)
     };
-    for body in &context.near_enemies(rules.longest_watch, horizon_of) {
+    for body in &commands.near_enemies(context, rules.longest_watch, horizon_of) {
         if let Some(fighter) = fighters.get_mut(body.entity()) {
             fighter.wake = now;
         }

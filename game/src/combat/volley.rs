@@ -95,26 +95,26 @@ impl Volley {
             .sorted_by_key(|it| (it.fired.target, it.shot.player, it.fired.unit));
         let splashes = Splashes::default();
         let pair = |it: &Aimed| (it.fired.target, it.shot.player);
+        let mut needed = Vec::with_capacity(all.len());
         for at_one in all.chunk_by(|a, b| pair(a) == pair(b)) {
             let mut health = at_one[0].health.max(1);
             for aimed in at_one {
-                let Fired {
-                    unit, target, to, ..
-                } = aimed.fired;
                 if health > 0 {
                     health = health.saturating_sub(aimed.damage);
-                    if aimed.is_instant {
-                        aimed
-                            .shot
-                            .land(context, commands, &splashes, to, Some(target));
-                    }
-                    commands.emit(aimed.fired);
-                } else if let Some(fighter) = fighters.get_mut(unit) {
+                    needed.push(aimed);
+                } else if let Some(fighter) = fighters.get_mut(aimed.fired.unit) {
                     fighter.ready = context.tick();
                     fighter.wake = context.tick().after(1);
                 }
             }
         }
+        commands.for_each_of(&needed, |commands, aimed| {
+            let Aimed { fired, shot, .. } = aimed;
+            if aimed.is_instant {
+                shot.land(context, commands, &splashes, fired.to, Some(fired.target));
+            }
+            commands.emit(*fired);
+        });
         splashes.emit(commands);
     }
 }

@@ -97,7 +97,7 @@ pub struct Commands<'a> {
     /// The allocator and `max_entities`. They are present only on one thread, where ids are final
     /// at once.
     allocator: Option<(&'a mut Allocator, u32)>,
-    workers: Workers<'a>,
+    pub(crate) workers: Workers<'a>,
 }
 
 impl<'a> Commands<'a> {

@@ -1,8 +1,8 @@
 //! Spreads one system's work over the threads, without letting that show.
 //!
-//! The entities are cut into chunks by their indices alone. Each chunk has its own buffer, and the
-//! flush reads the chunks in order. Provisional ids and runs of marches follow the cuts, so the
-//! constants that place them are part of the rules.
+//! The work is cut into chunks by the state alone. Each chunk has its own buffer, and the flush
+//! reads the chunks in order. Provisional ids and runs of marches follow the cuts, so the constants
+//! that place them are part of the rules.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -15,6 +15,8 @@ use crate::{Body, Context, Entity, State, Store, Tick, Timed};
 pub(super) const CHUNKS: usize = 64;
 /// The fewest indices in a chunk: a whole number of the stores' pages.
 const SHORTEST: usize = 512;
+/// The fewest items of a list in a chunk.
+const FEWEST_ITEMS: usize = 16;
 
 thread_local! {
     static IN_CHUNK: Cell<bool> = const { Cell::new(false) };
@@ -22,12 +24,14 @@ thread_local! {
 
 /// Marks this thread as working on a chunk, until it is dropped. Chunks run in no fixed order, so
 /// they may not write through the context, even when there is only one thread.
-pub(crate) struct InChunk;
+pub(crate) struct InChunk {
+    was: bool,
+}
 
 impl InChunk {
-    fn enter() -> Self {
-        IN_CHUNK.set(true);
-        Self
+    pub fn enter() -> Self {
+        let was = IN_CHUNK.replace(true);
+        Self { was }
     }
 
     pub fn now() -> bool {
@@ -37,7 +41,7 @@ impl InChunk {
 
 impl Drop for InChunk {
     fn drop(&mut self) {
-        IN_CHUNK.set(false);
+        IN_CHUNK.set(self.was);
     }
 }
 
@@ -71,7 +75,8 @@ impl Commands<'_> {
         store: &Store<T>,
         work: impl Fn(&mut Commands<'_>, Entity, &T) + Sync,
     ) {
-        self.fork_ranges(store.bound(), |commands, indices| {
+        let bound = store.bound();
+        self.fork_ranges(bound, chunk_length(bound), |commands, indices| {
             store.range(indices).for_each(|(entity, value)| {
                 commands.workers.check_halt();
                 work(commands, entity, value);
@@ -86,11 +91,27 @@ impl Commands<'_> {
         work: impl Fn(&mut Commands<'_>, &Body) + Sync,
     ) {
         let space = &context.core.space;
-        self.fork_ranges(context.core.alive.bound(), |commands, indices| {
+        let bound = context.core.alive.bound();
+        self.fork_ranges(bound, chunk_length(bound), |commands, indices| {
             space.range(indices).for_each(|body| {
                 commands.workers.check_halt();
                 work(commands, body);
             });
+        });
+    }
+
+    /// Like [`for_each`](Self::for_each), for the items of any list, such as this tick's events.
+    pub fn for_each_of<T: Sync>(
+        &mut self,
+        items: &[T],
+        work: impl Fn(&mut Commands<'_>, &T) + Sync,
+    ) {
+        let length = items.len().div_ceil(CHUNKS).max(FEWEST_ITEMS);
+        self.fork_ranges(items.len(), length, |commands, indices| {
+            for item in &items[indices.start..indices.end.min(items.len())] {
+                commands.workers.check_halt();
+                work(commands, item);
+            }
         });
     }
 
@@ -180,11 +201,11 @@ impl Commands<'_> {
         store: &mut Store<T>,
         work_on: impl Fn(&mut Commands<'_>, &mut PartMut<'_, T>) + Sync,
     ) {
-        let length = chunk_length(store.bound());
         let registry = self.registry;
         let workers = self.workers;
-        let (count, mut parts) = store.parts_mut(length);
+        let mut parts = store.parts_mut(CHUNKS);
         let mut parts: [_; CHUNKS] = std::array::from_fn(|_| parts.next());
+        let count = parts.iter().flatten().count();
         let Some(chunks) = self.buffer.fork(registry, count) else {
             return parts
                 .iter_mut()
@@ -199,10 +220,14 @@ impl Commands<'_> {
         });
     }
 
-    fn fork_ranges(&mut self, bound: usize, work: impl Fn(&mut Commands<'_>, Range<usize>) + Sync) {
+    fn fork_ranges(
+        &mut self,
+        bound: usize,
+        length: usize,
+        work: impl Fn(&mut Commands<'_>, Range<usize>) + Sync,
+    ) {
         let registry = self.registry;
         let workers = self.workers;
-        let length = chunk_length(bound);
         let Some(chunks) = self.buffer.fork(registry, bound.div_ceil(length)) else {
             return work(self, 0..bound);
         };

@@ -12,11 +12,14 @@ use triomphe::Arc;
 use due::DueTicks;
 pub use due::Timed;
 
+use crate::runtime::Workers;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Visitor, hash_of};
 use crate::{Entity, State};
 
 const PAGE: usize = 256;
+/// About so many changed pages are worth handing to another thread.
+const PAGES_A_TASK: usize = 32;
 
 type Bits = [u64; PAGE / 64];
 pub(super) type MayExist<'a> = &'a dyn Fn(Entity) -> bool;
@@ -34,7 +37,7 @@ struct PageEntry<T> {
     page: Option<Arc<Page<T>>>,
     /// The slots that were lent out mutably, and count in the hash again when the tick ends.
     unhashed: Bits,
-    /// Their old hashes, which have yet to be taken off the store's.
+    /// What has yet to be taken off the store's hash for them.
     stale: u64,
     /// Whether it is in the store's `touched` list.
     touched: bool,
@@ -128,6 +131,18 @@ impl<T: State> PageEntry<T> {
             }
             *word |= bit;
             work(Entity::new(index, held.0), &mut held.1);
+        }
+    }
+
+    /// Counts the slots that were lent out in the hash again.
+    fn hash_lent(&mut self) {
+        for slot in ones(std::mem::take(&mut self.unhashed)) {
+            if let Some(page) = &self.page
+                && let Some(held) = &page.slots[slot]
+            {
+                let hash = slot_hash(self.first + slot as u32, held);
+                self.stale = self.stale.wrapping_sub(hash);
+            }
         }
     }
 
@@ -233,19 +248,25 @@ impl<T: State> Store<T> {
         pages.skip(indices.start / PAGE).flat_map(PageEntry::iter)
     }
 
-    /// Cuts it into parts of some whole pages, to change. Returns how many, and them.
-    pub(crate) fn parts_mut(
-        &mut self,
-        length: usize,
-    ) -> (usize, impl Iterator<Item = PartMut<'_, T>>) {
-        let used = self.bound() / PAGE;
+    /// Cuts it into at most so many parts, to change. Each has equally many pages that are in use,
+    /// however those are scattered.
+    pub(crate) fn parts_mut(&mut self, most: usize) -> impl Iterator<Item = PartMut<'_, T>> {
+        let mut used = 0_usize;
         for (number, entry) in (0..).zip(&mut self.pages) {
-            if entry.is_used() && !std::mem::replace(&mut entry.touched, true) {
-                self.touched.push(number);
+            if entry.is_used() {
+                used += 1;
+                if !std::mem::replace(&mut entry.touched, true) {
+                    self.touched.push(number);
+                }
             }
         }
-        let parts = self.pages[..used].chunks_mut(length / PAGE);
-        (parts.len(), parts.map(PartMut))
+        let share = used.div_ceil(most);
+        let mut rest = &mut self.pages[..];
+        std::iter::from_fn(move || {
+            let in_use = rest.iter().enumerate().filter(|(_, it)| it.is_used());
+            let (last, _) = in_use.take(share).last()?;
+            rest.split_off_mut(..=last).map(PartMut)
+        })
     }
 
     /// Whatever is stored at an index, of any generation.
@@ -273,19 +294,22 @@ impl<T: State> Store<T> {
         }
     }
 
+    /// Does most of the work of [`rehash`](Self::rehash) on several threads, if that pays.
+    pub(crate) fn hash_ahead(&mut self, workers: Workers) {
+        if workers.is_parallel() && self.touched.len() > PAGES_A_TASK {
+            let length = PAGES_A_TASK * self.pages.len() / self.touched.len();
+            workers.chunks(&mut self.pages, length, |pages| {
+                pages.iter_mut().for_each(PageEntry::hash_lent);
+            });
+        }
+    }
+
     /// Hashes what changed, and returns the hash of all.
     pub(crate) fn rehash(&mut self) -> u64 {
         for number in self.touched.drain(..) {
             let entry = &mut self.pages[number as usize];
             entry.touched = false;
-            for slot in ones(std::mem::take(&mut entry.unhashed)) {
-                if let Some(page) = &entry.page
-                    && let Some(held) = &page.slots[slot]
-                {
-                    let hash = slot_hash(entry.first + slot as u32, held);
-                    self.hash = self.hash.wrapping_add(hash);
-                }
-            }
+            entry.hash_lent();
             self.hash = self.hash.wrapping_sub(std::mem::take(&mut entry.stale));
         }
         self.hash

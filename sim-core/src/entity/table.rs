@@ -9,6 +9,7 @@ use super::store::MayExist;
 use super::{Pending, Store};
 use crate::game::Hook;
 use crate::lookup::Lookup;
+use crate::runtime::Workers;
 use crate::space::bytes_of;
 use crate::state::{DecodeError, Reader, Value, Visitor, hash_of};
 use crate::{Commands, Context, Entity, State};
@@ -59,6 +60,9 @@ pub(crate) trait Table: Any + Send + Sync {
 
     /// Rewrites the entities in whatever systems may have changed in this tick.
     fn rewrite_touched(&mut self, _map: &mut dyn FnMut(Entity) -> Entity) {}
+
+    /// Does what it can of [`rehash`](Self::rehash) on several threads.
+    fn hash_ahead(&mut self, _workers: Workers) {}
 
     /// Hashes what changed, and returns the hash of all.
     fn rehash(&mut self) -> u64 {
@@ -253,6 +257,10 @@ impl<T: State> Table for Components<T> {
 
     fn rewrite_touched(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         own(&mut self.store).rewrite_touched(map);
+    }
+
+    fn hash_ahead(&mut self, workers: Workers) {
+        own(&mut self.store).hash_ahead(workers);
     }
 
     fn rehash(&mut self) -> u64 {

@@ -49,6 +49,9 @@ impl World {
             if phase == Phase::Cleanup {
                 self.core.tick = self.core.tick.after(1);
                 self.begin_stage(Stage::Hash);
+                for table in &mut self.core.tables {
+                    table.hash_ahead(workers);
+                }
                 self.rehash();
             }
             self.monitor.phases[phase as usize] = self.runtime.now().saturating_sub(began);

@@ -113,6 +113,31 @@ fn for_each_in_turn_visits_each_component_once_in_a_period_and_spreads_them_over
     }
 }
 
+#[derive(Clone, Copy, State)]
+struct Swept(Entity);
+
+#[test]
+fn the_commands_for_the_items_of_a_list_apply_in_their_order() {
+    for (threads, count) in [(1, 0), (1, 17), (3, 17), (3, 5000)] {
+        let items = Vec::from_iter((0..count).rev().filter_map(Entity::from_id));
+        let listed = items.clone();
+        let each = System::new("each", Phase::Late, move |_, commands| {
+            commands.for_each_of(&listed, |commands, &item| commands.emit(Swept(item)));
+        });
+        let game = Scene::game().event::<Swept>("swept").system(each);
+        let setup = Scene::new(8, 8, |_, _| false).setup.into();
+        let mut world = World::new(
+            &game.build().unwrap(),
+            setup,
+            &runtime(threads, Kernel::default(), &[]),
+        )
+        .unwrap();
+        world.step(&[]);
+        let swept = Vec::from_iter(world.view().events::<Swept>().iter().map(|it| it.0));
+        assert_eq!(swept, items);
+    }
+}
+
 #[test]
 fn a_sweep_finds_each_unit_that_has_an_enemy_near_once() {
     let mut scene = Scene::new(1500, 1500, |_, _| false);
@@ -128,12 +153,23 @@ fn a_sweep_finds_each_unit_that_has_an_enemy_near_once() {
         spawn.player =
             [PlayerId(0), PlayerId(1), PlayerId(33), PlayerId::NEUTRAL][random.below(4) as usize];
     }
-    let mut world = scene.world();
-    (0..300).for_each(|_| world.step(&[]));
     let range_of = |body: &Body| {
         (!body.entity().id().is_multiple_of(5)).then(|| Fx::int(body.entity().id() as i32 % 60))
     };
     let longest = Fx::int(50);
+    let sweep = System::new("sweep", Phase::Late, move |context, commands| {
+        for body in &commands.near_enemies(context, longest, range_of) {
+            commands.emit(Swept(body.entity()));
+        }
+    });
+    let game = Scene::game().event::<Swept>("swept").system(sweep);
+    let mut world = World::new(
+        &game.build().unwrap(),
+        scene.setup.into(),
+        &runtime(2, Kernel::default(), &[]),
+    )
+    .unwrap();
+    (0..300).for_each(|_| world.step(&[]));
     let has_enemy = |own: &&Body| {
         let is_near = |other: &Body| {
             let owners = [own.player(), other.player()];
@@ -146,15 +182,9 @@ fn a_sweep_finds_each_unit_that_has_an_enemy_near_once() {
     };
     let expected = Vec::from_iter(world.bodies().filter(has_enemy).map(Body::entity));
     let mut found = Vec::new();
-    for _ in 0..Context::SWEEP_TICKS {
-        found.extend(
-            world
-                .view()
-                .near_enemies(longest, range_of)
-                .iter()
-                .map(Body::entity),
-        );
+    for _ in 0..Commands::SWEEP_TICKS {
         world.step(&[]);
+        found.extend(world.view().events::<Swept>().iter().map(|it| it.0));
     }
     found.sort_unstable();
     assert!((30..400).contains(&expected.len()), "{}", expected.len());
