@@ -21,6 +21,9 @@ const ARMY_INTERVAL: u32 = JAM as u32;
 /// On mixed terrain an army keeps its heading for so many tiles. It is too wide to follow every turn
 /// of a flow field, and gets on as fast with half of the replans.
 const ARMY_STRETCH: i32 = 4;
+/// On even ground, and not beside a wall, a smaller flock keeps its heading for so many tiles. Its
+/// units align, which evens out the turns that each of them misses.
+const SQUAD_STRETCH: Fx = Fx::ratio(5, 2);
 
 /// Sets a unit's heading and the ticks until its next replan, or else ends its march.
 #[inline(never)]
@@ -88,6 +91,8 @@ pub(super) fn replan(
         } else if body.stalled > HELD_UP && felt.count() == 0 {
             // It may be swinging to and fro across a narrow lane, which it must not step over.
             course.stretch = course.stretch.min(tile_size / 2);
+        } else if has_flockmates && course.stretch > tile_size && !scene.is_weighted_for(body) {
+            course.stretch = tile_size * SQUAD_STRETCH;
         }
     }
     // Shapes meet no flockmates by touch, and can be too wide for a path that fits the unit's disc.
