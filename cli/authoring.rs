@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use phalanx_config::Scenario;
 use phalanx_config::settings::SAMPLE;
-use phalanx_sim::Runtime;
+use phalanx_sim::{Game, Runtime};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::cli::options::first_world;
+use crate::cli::scripts::{self, GameFolder, SCENARIO_FILE};
 use crate::cli::settings::ServeOptions;
 use crate::cli::{Context, Failure, Fields};
 
@@ -21,11 +22,13 @@ use crate::cli::{Context, Failure, Fields};
 enum Format {
     Scenario,
     Settings,
+    Game,
 }
 
 impl Format {
     fn of(path: &Path) -> Self {
         match has_ending(path, "toml") {
+            _ if path.is_dir() || has_ending(path, "lua") => Self::Game,
             true => Self::Settings,
             false => Self::Scenario,
         }
@@ -46,6 +49,11 @@ pub(crate) fn init(context: &Context, file: &Path) -> Result<(), Failure> {
     let text = match format {
         Format::Scenario => context.catalogue.starter(),
         Format::Settings => SAMPLE,
+        Format::Game => {
+            return Err(Failure::usage(
+                "name a file that ends in .ron or .toml; `new` starts a game in Lua",
+            ));
+        }
     };
     match File::create_new(file).and_then(|mut file| file.write_all(text.as_bytes())) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => {
@@ -61,7 +69,7 @@ pub(crate) fn init(context: &Context, file: &Path) -> Result<(), Failure> {
 
 #[derive(Args)]
 pub(crate) struct Check {
-    /// Scenarios, and settings, which end in .toml
+    /// Scenarios; settings, which end in .toml; and the folders of games in Lua
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Read them as this, whatever their names end in
@@ -74,7 +82,8 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
     for file in &arguments.files {
         let format = arguments.format.unwrap_or_else(|| Format::of(file));
         let checked = match format {
-            Format::Scenario => check_scenario(context, file),
+            Format::Scenario => check_scenario(context, &context.game, file),
+            Format::Game => check_game(context, file),
             Format::Settings => check_settings(file),
         };
         match checked {
@@ -98,15 +107,23 @@ pub(crate) fn check(context: &Context, arguments: &Check) -> Result<(), Failure>
 }
 
 /// Builds tick 0, since only that shows whether the spawns have room.
-fn check_scenario(context: &Context, file: &Path) -> Result<(serde_json::Value, String), Failure> {
+fn check_scenario(
+    context: &Context,
+    game: &Game,
+    file: &Path,
+) -> Result<(serde_json::Value, String), Failure> {
     if has_ending(file, "map") {
         return Err(Failure::Usage(format!(
             "{} is a map; check a scenario that has it as `map: File(path: …)`",
             file.display()
         )));
     }
-    let scenario = Scenario::load(file, &context.game, &context.catalogue)?;
-    let world = first_world(&context.game, &scenario, &Runtime::default())?;
+    let scenario = Scenario::load(file, game, &context.catalogue)?;
+    let start = || first_world(game, &scenario, &Runtime::default());
+    if game.is_scripted() {
+        scripts::containing_faults(|| scripts::try_out(start))?;
+    }
+    let world = start()?;
     let players = scenario.setup.players;
     let units = world.unit_count();
     let hash = world.hash();
@@ -114,6 +131,30 @@ fn check_scenario(context: &Context, file: &Path) -> Result<(serde_json::Value, 
         json!({ "players": players, "units": units, "hash": hash }),
         format!("a good scenario; players {players}, units {units}, hash {hash} at tick 0"),
     ))
+}
+
+/// Loads the scripts of a folder, or of the one that holds a script, and tries them on its scenario.
+fn check_game(context: &Context, path: &Path) -> Result<(serde_json::Value, String), Failure> {
+    let parent = path.parent().filter(|_| !path.is_dir());
+    let folder = parent.map_or(path, |it| {
+        if it.as_os_str().is_empty() {
+            Path::new(".")
+        } else {
+            it
+        }
+    });
+    let (_, game) = GameFolder::load(folder, &context.game)?;
+    let name = game.name();
+    let version = game.version();
+    let mut fields = json!({ "game": name, "game_version": version });
+    let mut text = format!("the game {name}, version {version}, loads");
+    let scenario = folder.join(SCENARIO_FILE);
+    if scenario.exists() {
+        let (details, words) = check_scenario(context, &game, &scenario)?;
+        fields["scenario"] = details;
+        text += &format!(", and {SCENARIO_FILE} is {words}");
+    }
+    Ok((fields, text))
 }
 
 fn check_settings(file: &Path) -> Result<(serde_json::Value, String), Failure> {

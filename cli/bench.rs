@@ -7,6 +7,7 @@ mod map;
 mod measure;
 mod report;
 mod scenes;
+mod scripts;
 mod spectators;
 mod terrain;
 mod usage;
@@ -33,7 +34,7 @@ const ENOUGH_UNITS: u32 = 20_000;
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
-    served: Option<Served>,
+    special: Option<Special>,
     /// What the units do
     #[arg(required = true)]
     scene: Option<Scene>,
@@ -57,13 +58,15 @@ fn unit_count() -> RangedI64ValueParser<u32> {
     value_parser!(u32).range(8..=i64::from(ENTITIES))
 }
 
-/// The benchmarks of serving.
+/// The benchmarks that are no scene of the standard game.
 #[derive(Subcommand)]
-enum Served {
+enum Special {
     /// Hold many small live matches in one server, with their clients over QUIC on loopback
     Host(host::Arguments),
     /// Measure turns, snapshots and traffic over QUIC, on a link with loss and delay
     Link(link::Arguments),
+    /// Measure what rules in Lua cost, beside the same in Rust
+    Scripts(scripts::Arguments),
     /// Measure what a crowd of thin spectators does to a match's clock
     Spectators(spectators::Arguments),
     /// Measure a thin client's time and traffic, with one viewport on worlds of several sizes
@@ -116,11 +119,12 @@ impl Scene {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let console = &context.console;
-    match &arguments.served {
-        Some(Served::Host(arguments)) => host::execute(console, arguments),
-        Some(Served::Link(arguments)) => link::execute(console, arguments),
-        Some(Served::Spectators(arguments)) => spectators::execute(console, arguments),
-        Some(Served::View(arguments)) => view::execute(console, arguments),
+    match &arguments.special {
+        Some(Special::Host(arguments)) => host::execute(console, arguments),
+        Some(Special::Link(arguments)) => link::execute(console, arguments),
+        Some(Special::Scripts(arguments)) => scripts::execute(console, arguments),
+        Some(Special::Spectators(arguments)) => spectators::execute(console, arguments),
+        Some(Special::View(arguments)) => view::execute(console, arguments),
         None => time_scene(console, arguments),
     }
 }

@@ -18,6 +18,7 @@ use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
 use crate::cli::replay::verify;
+use crate::cli::scripts::own_bots;
 use crate::cli::{Context, Failure};
 
 /// The bots share the server's processor, so on a small machine they end well after it.
@@ -61,7 +62,10 @@ type BotThread<'scope> = ScopedJoinHandle<'scope, Result<(), ClientError>>;
 pub(crate) fn choose_bot(game: &Game, named: Option<&str>) -> Option<String> {
     let is_known = |bot: &&str| game.bot_names().any(|name| name == *bot);
     let best = DEFAULT_BOTS.into_iter().find(is_known);
-    let bot = named.or(best).or(game.bot_names().next());
+    let bot = named
+        .or(own_bots(game).next())
+        .or(best)
+        .or(game.bot_names().next());
     bot.map(str::to_owned)
 }
 

@@ -22,9 +22,12 @@ demo                                            # Watch 20,480 units fight
 demo --scenario duel --ticks 300                # Ten seconds of a smaller match
 play --open                                     # Play against a bot
 play scenario.ron --bot idle                    # Try your own scenario
+play --game mygame --open                       # Play a game in Lua, and edit it meanwhile
+new mygame                                      # Start a game of your own in Lua
 init                                            # Start a scenario of your own
 init phalanx.toml                               # Start a server's settings
 check scenario.ron phalanx.toml                 # Find their mistakes
+check mygame                                    # Find those of a game in Lua
 run duel --bot rush --record duel.replay        # Record a match of bots
 run march --ticks 900 --picture march.png       # Draw where the units went
 serve duel --once                               # Host one match, and print its invites
@@ -48,13 +51,15 @@ synctest duel --bot rush                        # Check that the game is determi
 bench march --units 1000000                     # Time a million marching units
 bench host --matches 100                        # See whether this machine holds 100 matches
 bench link --loss 20                            # Lose a fifth of the packets
+bench scripts                                   # Compare rules in Lua and in Rust
 bench view --in-view 5000                       # Cost a thin client
 completions bash                                # Print the script for bash to source";
 
 /// The examples that the program's own help shows.
-const FIRST_EXAMPLES: [&str; 5] = [
+const FIRST_EXAMPLES: [&str; 6] = [
     "demo",
     "play --open",
+    "new mygame",
     "init",
     "serve duel --once",
     "synctest duel --bot rush",

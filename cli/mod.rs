@@ -23,6 +23,7 @@ mod play;
 mod progress;
 mod replay;
 mod run;
+mod scripts;
 mod serve;
 mod settings;
 mod synctest;
@@ -40,6 +41,7 @@ use console::{Console, Fields};
 use failure::Failure;
 use logging::LogFormat;
 use progress::Progress;
+use scripts::GameFolder;
 
 /// A deterministic lockstep RTS simulation server.
 #[derive(Parser)]
@@ -63,6 +65,9 @@ struct CommandLine {
     /// A rules module, to play the replays and resume the matches of an older version; repeat it
     #[arg(long, global = true, value_name = "FILE", env = "PHALANX_MODULE")]
     module: Vec<PathBuf>,
+    /// The folder of a game in Lua, for the matches that this command starts
+    #[arg(long, global = true, value_name = "DIR")]
+    game: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -71,13 +76,18 @@ enum Command {
     Demo(demo::Arguments),
     /// Play a scenario against bots, in a browser
     Play(play::Arguments),
+    /// Write a small game in Lua to start from
+    New {
+        /// The folder to write it to
+        folder: PathBuf,
+    },
     /// Write a commented scenario, or a server's settings, to start from
     Init {
         /// The file to make; one that ends in .toml gets a server's settings
         #[arg(default_value = "scenario.ron")]
         file: PathBuf,
     },
-    /// Find the mistakes in scenarios and settings
+    /// Find the mistakes in scenarios, settings and games in Lua
     Check(authoring::Check),
     /// Simulate a scenario offline, at full speed
     Run(run::Arguments),
@@ -111,12 +121,19 @@ enum Command {
 
 /// What every command works with.
 pub(crate) struct Context {
+    /// The program's own game, or that of the folder.
     game: Game,
+    folder: Option<GameFolder>,
     catalogue: Catalogue,
     console: Console,
 }
 
 impl Context {
+    /// The scenario of the game's folder, which is played if none is named.
+    fn folders_scenario(&self) -> Option<PathBuf> {
+        Some(self.folder.as_ref()?.path.join(scripts::SCENARIO_FILE))
+    }
+
     /// The name of the built-in scenario that `path` stands for, if there is one.
     fn built_in(&self, path: &Path) -> Option<&str> {
         let mut names = self.catalogue.scenario_names();
@@ -142,11 +159,22 @@ pub fn main(game: Game, catalogue: Catalogue) -> ExitCode {
     logging::install(line.log_format, &console.bars);
     let mut context = Context {
         game,
+        folder: None,
         catalogue,
         console,
     };
-    let result = module::attach(context.game.clone(), &line.module).and_then(|game| {
-        context.game = game;
+    scripts::silence_faults();
+    let result = scripts::containing_faults(|| {
+        context.game = module::attach(context.game.clone(), &line.module)?;
+        // A replay is played by its own scripts.
+        if let Some(path) = line
+            .game
+            .filter(|_| !matches!(line.command, Command::Replay(_)))
+        {
+            let (folder, game) = GameFolder::load(&path, &context.game)?;
+            context.folder = Some(folder);
+            context.game = game;
+        }
         execute(&context, line.command)
     });
     match result {
@@ -162,6 +190,7 @@ fn execute(context: &Context, command: Command) -> Result<(), Failure> {
     match command {
         Command::Demo(arguments) => demo::execute(context, &arguments),
         Command::Play(arguments) => play::execute(context, &arguments),
+        Command::New { folder } => scripts::new(context, &folder),
         Command::Init { file } => authoring::init(context, &file),
         Command::Check(arguments) => authoring::check(context, &arguments),
         Command::Health(arguments) => health::execute(context, &arguments),

@@ -1,5 +1,6 @@
 //! `phalanx play`: a match on loopback between a person in a browser and the server's bots.
 
+use std::cell::RefCell;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf, is_separator};
 use std::thread;
@@ -17,6 +18,7 @@ use crate::cli::interrupt::{Interrupt, PATIENCE};
 use crate::cli::options::{DEFAULT_DATA, NetworkOptions, SeedOption, SpeedOptions, start_network};
 use crate::cli::outputs::OutputFileOptions;
 use crate::cli::page::PageOptions;
+use crate::cli::scripts::Watcher;
 use crate::cli::{Context, Failure};
 
 const DEFAULT_SCENARIO: &str = "duel";
@@ -35,9 +37,9 @@ const FOLDERS: u32 = 64;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A scenario's file, or the name of a built-in one [default: duel, or else the game's first]
+    /// A scenario's file, or the name of a built-in one [default: that of --game, or duel, or else the game's first]
     scenario: Option<PathBuf>,
-    /// The bot that plays the other seats [default: rush, or else wander, or else the game's first]
+    /// The bot that plays the other seats [default: the first of --game, or rush, or else wander, or else the game's first]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
     /// The folder for the server's key and the replay [default: phalanx-data/play]
@@ -54,11 +56,11 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
-    fn scenario<'a>(&'a self, context: &'a Context) -> &'a Path {
+    fn scenario(&self, context: &Context) -> PathBuf {
         let preferred = context.built_in(Path::new(DEFAULT_SCENARIO));
         let default = preferred.or(context.catalogue.scenario_names().next());
-        let default = Path::new(default.unwrap_or(DEFAULT_SCENARIO));
-        self.scenario.as_deref().unwrap_or(default)
+        let given = self.scenario.clone().or_else(|| context.folders_scenario());
+        given.unwrap_or_else(|| default.unwrap_or(DEFAULT_SCENARIO).into())
     }
 
     fn match_settings(&self, context: &Context, seats: u16) -> Result<MatchSettings, Failure> {
@@ -87,7 +89,7 @@ impl Arguments {
         tokio: &Handle,
         runtime: &Runtime,
     ) -> Result<Hosting, Failure> {
-        let name = self.scenario(context);
+        let name = &*self.scenario(context);
         let start = |data: &Path| {
             let settings = self.page.local_host(&NetworkOptions::default(), data);
             let outputs = self.outputs.create(&[name.exists().then_some(name)])?;
@@ -108,7 +110,7 @@ impl Arguments {
 }
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
-    let name = arguments.scenario(context);
+    let name = &*arguments.scenario(context);
     let runtime = arguments.speed.runtime()?;
     let scenario = arguments.seed.scenario(context, name)?;
     let settings = arguments.match_settings(context, scenario.setup.players)?;
@@ -131,7 +133,18 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         arguments.page.announce(&context.console, way, more, text)?;
     }
 
-    let replay = hosting.run_to_end(|| interrupt.is_raised()).replay;
+    let folder = context.folder.as_ref();
+    let watcher = RefCell::new(folder.map(|it| Watcher::new(it, &context.game)));
+    let host = hosting.host.clone();
+    let replay = hosting
+        .run_to_end(|| {
+            watcher
+                .borrow_mut()
+                .iter_mut()
+                .for_each(|it| it.poll(&host, id));
+            interrupt.is_raised()
+        })
+        .replay;
     if let Some(web_server) = hosting.host.web_server() {
         keep_the_page_up(web_server, &interrupt);
     }

@@ -13,8 +13,10 @@ use crate::bots::{BotSeat, Bots};
 use crate::cli::console::{describe, describe_end};
 use crate::cli::options::{SeedOption, SpeedOptions, first_world};
 use crate::cli::outputs::OutputFileOptions;
+use crate::cli::scripts::times_to_json;
 use crate::cli::tick_times::TickTimes;
 use crate::cli::{Context, Failure, Fields, Progress};
+use crate::synctest::describe_functions;
 
 /// Without `--ticks`, a match that is never decided ends after this much of its own time.
 const LONGEST_MINUTES: u32 = 60;
@@ -85,16 +87,25 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let state = StateSummary::of(&world);
     let kernel = runtime.kernel();
     let threads = runtime.threads();
+    let functions = world.script_times();
     let fields = Fields::of_state(Some(state))
         .and_end(Some(&end))
         .and(bot_fields(bots.seats()))
         .and(json!({ "kernel": kernel.to_string(), "threads": threads }))
-        .and(times.fields());
+        .and(times.fields())
+        .and_some(
+            "functions",
+            world
+                .game()
+                .is_scripted()
+                .then(|| times_to_json(&functions)),
+        );
     let mut text = format!("Finished at {state}{}", describe_end(Some(&end), &[]));
     for seat in bots.seats() {
         text += &format!("\nPlayer {}, {}: {}", seat.player, seat.name, seat.counts);
     }
     text += &format!("\n{times}; kernel {kernel}, threads {threads}");
+    text += &describe_functions(&functions);
     context.console.finish(fields, text, Ok(()))
 }
 

@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::cli::console::{describe, differences_to_json};
 use crate::cli::options::{SeedOption, key_and_value};
+use crate::cli::scripts::times_to_json;
 use crate::cli::{Console, Context, Failure, Fields, Progress};
 use crate::synctest::{
     Finding, FindingKind, Observer, Report, Subject, SynctestError, SynctestSettings, synctest_with,
@@ -136,7 +137,12 @@ fn fields(report: &Report) -> Fields {
         "twins": Value::from_iter(twins),
         "untried": Value::from_iter(untried),
     }));
+    let functions = &report.functions;
     fields
+        .and_some(
+            "functions",
+            (!functions.is_empty()).then(|| times_to_json(functions)),
+        )
         .and_some("first_bad_tick", report.recording_differs_at())
         .and_some("recording_differs_at", report.recording_differs_at())
         .and(finding.unwrap_or_default())

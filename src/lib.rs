@@ -23,6 +23,7 @@
 //! | `net` | [`RemoteMatch`] and the other clients over QUIC and WebSocket |
 //! | `map-editors` | Maps from PNG and from Tiled |
 //! | `modules` | Playing the replays of older versions, in their [rules modules](replay::module) |
+//! | `scripts` | Games in Lua, with [`script`] |
 //! | `cli` | [`main`], with the server and the browser client |
 //! | `webhook`, `agones` | A server's webhook, and its part in an Agones fleet |
 //! | `pictures`, `bench` | `--picture`, and `phalanx bench` |
@@ -45,6 +46,8 @@ pub use phalanx_client::{Event, Frame, Session, SessionSettings};
 pub use phalanx_config::{Catalogue, ConfigError, Scenario};
 pub use phalanx_lockstep::MatchError;
 pub use phalanx_replay::export_module;
+#[cfg(feature = "scripts")]
+pub use phalanx_script as script;
 pub use phalanx_sim::{Game, Runtime};
 pub use synctest::{SynctestSettings, synctest};
 pub use {

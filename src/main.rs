@@ -2,8 +2,8 @@
 
 use std::process::ExitCode;
 
-phalanx::export_module!(phalanx_game::standard());
+phalanx::export_module!(phalanx_script::standard());
 
 fn main() -> ExitCode {
-    phalanx::main(phalanx_game::standard(), phalanx::Catalogue::standard())
+    phalanx::main(phalanx_script::standard(), phalanx::Catalogue::standard())
 }

@@ -208,7 +208,7 @@ impl SavedGame {
             if let Some(kinds) = todays_kinds {
                 migration = migration.with_todays_kinds(kinds);
             }
-            let world = era.world_by(&mut migration, game, runtime, state)?;
+            let world = era.world_by(&mut migration, runtime, state)?;
             if world.tick() != self.tick {
                 let cause = format!("it holds tick {}", world.tick());
                 let tick = self.tick;

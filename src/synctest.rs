@@ -15,11 +15,13 @@ use std::path::PathBuf;
 
 use phalanx_replay::{StateSummary, catch};
 use phalanx_sim::setup::Setup;
-use phalanx_sim::{Game, Kernel, Tick, World};
+use phalanx_sim::{FunctionTime, Game, Kernel, Tick, World};
 
 use coverage::Coverage;
 pub use coverage::Untried;
 pub use finding::{Finding, FindingKind};
+#[cfg(all(feature = "cli", not(target_family = "wasm")))]
+pub(crate) use report::describe_functions;
 pub use report::{Report, SynctestError};
 use source::Source;
 pub use twin::Twin;
@@ -106,6 +108,10 @@ pub fn synctest_with(
     observer: &mut dyn Observer,
 ) -> Result<Report, SynctestError> {
     let twins = Twin::all(settings)?;
+    let game = &match &subject {
+        Subject::Setup(setup) => game.for_setup(setup)?,
+        Subject::Replay(_) => game.host(),
+    };
     let source = Source::open(game, subject, &settings.bots)?;
     let from = settings.from.unwrap_or(source.start());
     let steps = settings.ticks.or(source.default_steps());
@@ -117,6 +123,7 @@ pub fn synctest_with(
         from,
         coverage: Coverage::default(),
         agreed: None,
+        functions: Vec::new(),
     };
     let mut finding = None;
     let mut damage = None;
@@ -134,6 +141,7 @@ pub fn synctest_with(
     let report = Report {
         from,
         agreed: test.agreed,
+        functions: test.functions,
         untried: test.coverage.untried(&twins, from),
         finding,
         damage,
@@ -168,6 +176,7 @@ struct Test<'a> {
     coverage: Coverage,
     /// The last state that all twins share.
     agreed: Option<StateSummary>,
+    functions: Vec<FunctionTime>,
 }
 
 impl Test<'_> {
@@ -183,6 +192,7 @@ impl Test<'_> {
         loop {
             let world = worlds.reference();
             self.agreed = Some(StateSummary::of(world));
+            self.functions = world.script_times();
             self.observe(world.tick().0 - self.from.0, world)?;
             let turn = self.source.next_turn(world)?;
             let Some(turn) = turn.filter(|_| Some(world.tick()) != last) else {

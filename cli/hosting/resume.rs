@@ -98,12 +98,7 @@ impl ResumeCriteria {
             return Ok((migration.setup(&era.setup.inflate()?)?, None));
         };
         let state = first.state.unpack(usize::MAX)?;
-        let world = era.world_by(
-            &mut migration,
-            &self.game,
-            &Runtime::default(),
-            Some(&state),
-        )?;
+        let world = era.world_by(&mut migration, &Runtime::default(), Some(&state))?;
         let start = (world.tick(), world.hash());
         Ok((Setup::clone(world.setup()), Some(start)))
     }

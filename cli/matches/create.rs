@@ -116,6 +116,17 @@ pub(super) fn execute(context: &Context, api: &ApiClient, arguments: &Arguments)
     request.names = by_seat("--name", &arguments.name)?;
     request.label = arguments.label.clone();
 
+    for (path, bytes) in context.folder.iter().flat_map(|it| &it.scripts.0) {
+        match path.ends_with(".lua") {
+            true => request
+                .scripts
+                .insert(path.clone(), String::from_utf8_lossy(bytes).into_owned()),
+            false => request
+                .images_base64
+                .insert(path.clone(), STANDARD.encode(bytes)),
+        };
+    }
+
     let path = &arguments.scenario;
     if let Some(name) = context.built_in(path) {
         request.scenario = Some(name.to_owned());

@@ -99,6 +99,7 @@ pub(super) static SETTINGS: LazyLock<Vec<Setting>> = LazyLock::new(|| {
         "api.timeout", "api-timeout" "TIME", api.timeout;
         "api.upload_bytes", "api-upload-bytes" "SIZE", api.upload_bytes;
         "api.upload_units", "api-upload-units" "N", api.upload_units;
+        "api.scripts", "api-scripts" "BOOL", api.scripts;
         "api.creations", "api-creations" "N", api.creations;
     });
     all.extend(webhook::table());

@@ -60,8 +60,11 @@ impl ReplicaSettings {
     ///
     /// # Errors
     ///
-    /// If `game` has no such bot.
+    /// If `game` has no such bot, and no match's scripts can bring it one.
     pub fn check(&self, game: &Game) -> Result<(), ClientError> {
+        if game.takes_scripts() && !game.is_scripted() {
+            return Ok(());
+        }
         self.make_bot(game, PlayerId(0)).map(drop)
     }
 
@@ -135,8 +138,8 @@ impl Replica {
         let mut hello = Hello::replica(game, token, login);
         hello.name = settings.name.clone();
         Ok(Self {
-            game: game.clone(),
-            runtime: runtime.clone(),
+            game: game.host(),
+            runtime: runtime.clone().following(),
             settings: settings.clone(),
             state: ClientState::new(hello, settings.team, settings.ready),
             packed_setup: None,
@@ -162,7 +165,8 @@ impl Replica {
     /// If it is malformed, too many orders are unanswered, there is no seat, or the match is over.
     pub fn order(&mut self, bytes: Vec<u8>) -> Result<u32, OrderError> {
         self.state.require_seat()?;
-        self.game.check_order(&bytes)?;
+        let game = self.world().map_or(&self.game, World::game);
+        game.check_order(&bytes)?;
         let length = bytes.len();
         let order = |sequence| ClientMessage::Order { sequence, bytes };
         self.state.submit(length, order)

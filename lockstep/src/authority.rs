@@ -23,6 +23,8 @@ pub(crate) struct Authority {
     pub(crate) first_tick: Tick,
     pub(crate) rules: Rules,
     pub(crate) build: Build,
+    /// That of the compiled game alone. A replica is sent any scripts.
+    pub(crate) host_build: Build,
     /// The rules that the match had before its upgrades. Thin clients of those may still play.
     pub(crate) earlier_rules: Vec<Arc<EarlierRules>>,
     pub(crate) setup: Arc<PackedSetup>,
@@ -38,7 +40,8 @@ pub(crate) struct Authority {
 
 impl Authority {
     /// `offset` is the journal's length at the tick of `world`.
-    pub(crate) fn new(world: World, runtime: &Runtime, header: Header, offset: u64) -> Self {
+    pub(crate) fn new(mut world: World, runtime: &Runtime, header: Header, offset: u64) -> Self {
+        world.lead();
         let scene = Scene::of(&world);
         let mut bare_scene = scene.clone();
         bare_scene.ground = None;
@@ -47,6 +50,7 @@ impl Authority {
             first_tick: header.start,
             rules: header.rules,
             build: Build::of(world.game()),
+            host_build: Build::of(&world.game().host()),
             earlier_rules: Vec::new(),
             setup_id: header.setup.id(),
             setup: Arc::new(header.setup),

@@ -40,7 +40,7 @@ pub struct Hello {
 impl Hello {
     /// The first hello of a nameless replica of `game`.
     pub fn replica(game: &Game, token: Token, login: Secret) -> Self {
-        Self::new(Mode::Replica, token, login).with_game(game)
+        Self::new(Mode::Replica, token, login).with_game(&game.host())
     }
 
     /// Says that the client was built with `game`.
@@ -81,8 +81,10 @@ pub struct Rules {
 }
 
 impl Rules {
-    /// The rules by which this build plays `game`.
+    /// The rules by which this build plays `game`. Those of a scripted game are its host's, since
+    /// the scripts are part of the setup.
     pub fn of(game: &Game) -> Self {
+        let game = game.host();
         Self {
             game: game.name().to_owned(),
             game_version: game.version(),

@@ -69,17 +69,36 @@ impl Era {
     }
 
     /// Whether this is an era of `game` as it is in this build, so that nothing has to be migrated.
+    /// The era's own scripts count as the game's, unless that has others.
     pub fn is_of(&self, game: &Game) -> bool {
-        self.rules == Rules::of(game) && self.fits(game.schema())
+        let is_it = |own: Game| {
+            self.fits(own.schema()) && (!game.is_scripted() || game.has_scripts_of(&own))
+        };
+        self.rules == Rules::of(game) && self.own_game(game).is_ok_and(is_it)
+    }
+
+    /// The host of `game`, with this era's scripts if it has any.
+    fn own_game(&self, game: &Game) -> Result<Game, RulesError> {
+        let Some(schema) = self.scripted_schema() else {
+            return Ok(game.host());
+        };
+        let setup = self.setup.inflate().map_err(RulesError::unpack)?;
+        let own = game.for_stored_setup(schema, &setup);
+        own.map_err(RulesError::migration)
+    }
+
+    pub(crate) fn scripted_schema(&self) -> Option<&GameSchema> {
+        let schema = self.schema.as_ref();
+        schema.filter(|schema| schema.host_version().is_some())
     }
 
     /// Loads what this era has stored into `game`. Without a schema of its own it takes that of the
-    /// game's module for these rules, if there is one.
+    /// game's module for these rules, if there is one. The era keeps its scripts, unless `game` has others.
     ///
     /// # Errors
     ///
     /// If the era is of another game, or of a later version.
-    pub fn migration<'a>(&self, game: &'a Game) -> Result<Migration<'a>, RulesError> {
+    pub fn migration(&self, game: &Game) -> Result<Migration, RulesError> {
         let module = match self.schema {
             Some(_) => None,
             None => self.module(game)?,
@@ -91,7 +110,11 @@ impl Era {
         };
         let schema = schema.or_else(|| self.schema.clone());
         let stored = schema.map_or_else(release, StoredRules::Schema);
-        Migration::new(game, stored).map_err(RulesError::migration)
+        let game = match game.is_scripted() {
+            true => game.clone(),
+            false => self.own_game(game)?,
+        };
+        Migration::new(&game, stored).map_err(RulesError::migration)
     }
 
     /// The world of `game` for a `state` of this era, which has this `hash`. It runs no module.
@@ -120,7 +143,7 @@ impl Era {
         hash: StateHash,
     ) -> Result<Migrated, ReplayError> {
         let mut migration = self.migration(game)?;
-        let world = self.world_by(&mut migration, game, runtime, Some(state))?;
+        let world = self.world_by(&mut migration, runtime, Some(state))?;
         let era = Self::of(&world).map_err(RulesError::migration)?;
         Ok(Migrated {
             upgrade: (world.tick() > Tick(0)).then(|| Upgrade {
@@ -133,7 +156,7 @@ impl Era {
         })
     }
 
-    /// The world that a [`migration`](Self::migration) into `game` makes of a `state` of this era,
+    /// The world that a [`migration`](Self::migration) makes of a `state` of this era,
     /// or without one of its setup.
     ///
     /// # Errors
@@ -141,15 +164,14 @@ impl Era {
     /// If either is damaged, or cannot be migrated.
     pub fn world_by(
         &self,
-        migration: &mut Migration<'_>,
-        game: &Game,
+        migration: &mut Migration,
         runtime: &Runtime,
         state: Option<&[u8]>,
     ) -> Result<World, RulesError> {
         let setup = self.setup.inflate().map_err(RulesError::unpack)?;
         let Some(state) = state else {
             let setup = migration.setup(&setup).map_err(RulesError::migration)?;
-            return Ok(World::new(game, setup.into(), runtime)?);
+            return Ok(World::new(migration.game(), setup.into(), runtime)?);
         };
         let world = migration.world(&setup, state, runtime);
         world.map_err(RulesError::migration)

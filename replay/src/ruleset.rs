@@ -120,6 +120,7 @@ impl Era {
     ///
     /// If the rules are at hand nowhere, or cannot read the setup.
     pub fn ruleset(&self, game: &Game, runtime: &Runtime) -> Result<Box<dyn Ruleset>, ReplayError> {
+        let game = &game.host();
         let module = match self.is_of(game) {
             true => None,
             false => self.module(game)?,
@@ -137,7 +138,11 @@ impl Era {
         let runtime = &Runtime::default();
         let version = self.rules.rules_version;
         if version == RULES_VERSION {
-            return Ok(Some(Native::boxed(game, &self.setup, runtime)?));
+            return Ok(Some(Box::new(Native::unscripted(
+                game,
+                &self.setup,
+                runtime,
+            )?)));
         }
         let mut modules = Module::all_of(game)?.into_iter();
         let module = modules.find(|module| module.rules().rules_version == version);
@@ -159,11 +164,17 @@ impl Native {
         setup: &PackedSetup,
         runtime: &Runtime,
     ) -> Result<Box<dyn Ruleset>, RulesError> {
-        Ok(Box::new(Self {
-            game: game.clone(),
+        let mut native = Self::unscripted(game, setup, runtime)?;
+        native.game = native.game.for_setup(&native.setup)?;
+        Ok(Box::new(native))
+    }
+
+    fn unscripted(game: &Game, setup: &PackedSetup, runtime: &Runtime) -> Result<Self, RulesError> {
+        Ok(Self {
+            game: game.host(),
             setup: Arc::new(setup.unpack().map_err(RulesError::unpack)?),
-            runtime: runtime.clone(),
-        }))
+            runtime: runtime.clone().following(),
+        })
     }
 }
 
@@ -209,7 +220,7 @@ impl Ruleset for Native {
 
     fn migrate(&self, from: &Era, state: &[u8]) -> Result<Box<dyn Simulation>, RulesError> {
         let mut migration = from.migration(&self.game)?;
-        let world = from.world_by(&mut migration, &self.game, &self.runtime, Some(state))?;
+        let world = from.world_by(&mut migration, &self.runtime, Some(state))?;
         Ok(Box::new(world))
     }
 }

@@ -19,6 +19,7 @@ mod match_thread;
 mod memory;
 mod observer;
 mod registry;
+mod reload;
 mod reports;
 mod restart;
 mod retention;
@@ -48,6 +49,7 @@ use self::mailbox::Mail;
 use self::memory::MemoryBudget;
 pub use self::observer::Observer;
 use self::registry::Registry;
+pub use self::reload::ReloadError;
 pub use self::settings::{HostSettings, NewMatch};
 use self::stats::Counters;
 pub use self::stats::HostStats;
@@ -134,7 +136,7 @@ impl Host {
         let public = address::blank_invite(chosen, listener.address, identity.fingerprint)?;
         let host = chosen.map(|_| public.host.as_str());
         let shared = Arc::new(Shared {
-            game: game.clone(),
+            game: game.host(),
             runtime: runtime.clone(),
             memory: MemoryBudget::new(settings.memory_budget()),
             settings: settings.clone(),

@@ -40,7 +40,7 @@ pub use exposure::is_private_host;
 pub use gateway::{ConnectionStats, NetworkSettings, NetworkStats};
 pub use host::{
     Cancellation, ControlError, CreateError, Created, Health, Host, HostSettings, HostStats,
-    Invites, Load, MatchInfo, MatchState, NewMatch, Observer,
+    Invites, Load, MatchInfo, MatchState, NewMatch, Observer, ReloadError,
 };
 pub use phalanx_lockstep::{
     Cause, ClientId, ClientStatus, Command, CommandError, DesyncReport, Done, Event, Job, Match,

@@ -10,8 +10,8 @@ use crate::setup::{Field, Map, Scope, Setup, Walls};
 use crate::state::Value;
 use crate::world::Core;
 use crate::{
-    Angle, Body, Contact, Entity, Fx, Game, KindId, PathQuery, PlayerId, Query, Random, State,
-    Station, Store, System, Tag, Tick, Vec2,
+    Angle, Body, Contact, Entity, Fx, Game, KindId, PathQuery, PlayerId, Players, Query, Random,
+    State, Station, Store, System, Tag, Tick, Vec2,
 };
 
 /// What the holder of a [`Context`] may read and write.
@@ -82,6 +82,16 @@ impl<'a> Context<'a> {
     /// The game being played.
     pub fn game(&self) -> &'a Game {
         &self.core.game
+    }
+
+    /// The players of a player's team, that player among them.
+    pub fn allies_of(&self, player: PlayerId) -> Players {
+        self.core.teams.allies_of(player)
+    }
+
+    /// The players of all other teams. What is neutral has no enemies, and is none.
+    pub fn enemies_of(&self, player: PlayerId) -> &'a Players {
+        self.core.teams.enemies_of(player)
     }
 
     /// Random numbers for this tick, an entity and a purpose.
@@ -271,7 +281,8 @@ impl<'a> Context<'a> {
     #[inline]
     fn fields<F: Field>(&self, scope: Scope) -> &'a [Option<F>] {
         let mut known = self.core.game.0.fields.iter();
-        let number = known.position(|field| field.id == TypeId::of::<F>() && field.scope == scope);
+        let number =
+            known.position(|field| field.id == Some(TypeId::of::<F>()) && field.scope == scope);
         let values =
             number.and_then(|number| self.core.fields[number].downcast_ref::<Vec<Option<F>>>());
         values.unwrap_or_else(|| panic!("{} is no registered {scope:?} field", type_name::<F>()))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Phase, Tick, Vec2};
+use crate::{FunctionTime, Phase, Tick, Vec2};
 
 /// The target that diagnostics are logged under.
 const TARGET: &str = "phalanx::diagnostics";
@@ -91,6 +91,8 @@ pub struct Diagnostics {
     pub index: IndexFigures,
     /// The commands that could not apply, since the world was made.
     pub command_errors: u64,
+    /// The function of a script that took the most time in the last step.
+    pub slowest_function: Option<FunctionTime>,
 }
 
 /// A ratio with two decimals, without a float.
@@ -105,7 +107,7 @@ impl std::fmt::Display for Ratio {
 
 macro_rules! log {
     ($level:ident, $stats:expr, $($message:tt)*) => {{
-        let Diagnostics { tick, phases, index_update, crowd, index, command_errors } = $stats;
+        let Diagnostics { tick, phases, index_update, crowd, index, command_errors, slowest_function } = $stats;
         let [early, script, collision, late, cleanup] = phases.map(|time| time.as_micros() as u64);
         tracing::$level!(
             target: TARGET,
@@ -134,6 +136,8 @@ macro_rules! log {
             body_bytes = index.body_bytes,
             index_bytes = index.index_bytes,
             command_errors,
+            function = slowest_function.map(|it| it.name),
+            function_us = slowest_function.map(|it| it.last_step.as_micros() as u64),
             $($message)*
         );
     }};

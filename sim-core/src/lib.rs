@@ -34,6 +34,7 @@ mod random;
 pub mod reflect;
 mod runtime;
 pub mod schema;
+mod script_meter;
 pub mod setup;
 mod sight;
 mod space;
@@ -55,7 +56,8 @@ pub use diagnostics::{CrowdFigures, Diagnostics, IndexFigures};
 pub use entity::{Store, Timed};
 pub use formations::Station;
 pub use game::{
-    Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, System, Verdict,
+    Action, Bot, Game, GameBuilder, GameError, Issued, Order, OrderError, Phase, SCRIPT_FAULT,
+    Scripts, System, Verdict,
 };
 pub use ids::{Entity, KindId, PlayerId, StateHash, Tick};
 pub use kernel::{Kernel, UnknownKernel};
@@ -66,6 +68,7 @@ pub use players::Players;
 pub use query::{Found, Hit, Query};
 pub use random::Random;
 pub use runtime::{Runtime, RuntimeError};
+pub use script_meter::{FunctionTime, ScriptMeter};
 pub use space::Tag;
 pub use state::State;
 pub use supervisor::Supervisor;

@@ -19,6 +19,7 @@ pub struct Runtime {
     pub(crate) tuning: Arc<Tuning>,
     clock: fn() -> Duration,
     supervisor: Option<Arc<dyn Supervisor>>,
+    pub(crate) is_following: bool,
 }
 
 /// A runtime that this machine can't provide.
@@ -61,6 +62,7 @@ impl Runtime {
             tuning: Arc::new(tuning),
             clock: Duration::default,
             supervisor: None,
+            is_following: false,
         })
     }
 
@@ -69,6 +71,14 @@ impl Runtime {
     #[must_use]
     pub fn with_clock(self, clock: fn() -> Duration) -> Self {
         Self { clock, ..self }
+    }
+
+    /// For worlds that play turns which a server or a recording has accepted already. Their scripts may
+    /// take more work and memory, since what those take differs between builds.
+    #[must_use]
+    pub fn following(mut self) -> Self {
+        self.is_following = true;
+        self
     }
 
     /// Lets `supervisor` halt the worlds that have this runtime.
@@ -150,6 +160,7 @@ impl Default for Runtime {
             tuning: Arc::default(),
             clock: Duration::default,
             supervisor: None,
+            is_following: false,
         }
     }
 }

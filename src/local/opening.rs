@@ -86,7 +86,11 @@ impl LocalMatch {
         let player = *settings.player.get_or_insert(saved_player);
         for seat in seats().filter(|seat| seat.occupant == Occupant::Bot && seat.player != player) {
             // A bot's seat bears the bot's name, unless it was given another.
-            if let Some(bot) = game.bot_names().find(|&bot| bot == seat.name.as_str()) {
+            if let Some(bot) = world
+                .game()
+                .bot_names()
+                .find(|&bot| bot == seat.name.as_str())
+            {
                 settings.bots.entry(seat.player.0).or_insert(bot.to_owned());
             }
         }

@@ -4,7 +4,7 @@ use std::{fmt, io};
 
 use phalanx_replay::{FileError, StateSummary};
 use phalanx_sim::setup::SetupError;
-use phalanx_sim::{RuntimeError, Tick, TuningError};
+use phalanx_sim::{FunctionTime, RuntimeError, Tick, TuningError};
 
 use super::{Finding, Twin, Untried};
 use crate::bots::BotError;
@@ -21,6 +21,8 @@ pub struct Report {
     pub agreed: Option<StateSummary>,
     /// What this test could not try.
     pub untried: Vec<Untried>,
+    /// The time that each function of the game's scripts has taken in the reference, the dearest first.
+    pub functions: Vec<FunctionTime>,
     /// The fault that ended the test.
     pub finding: Option<Finding>,
     /// What kept a replay from being played any further.
@@ -49,6 +51,7 @@ impl fmt::Display for Report {
         write!(f, "Twins:{}", two_columns(twins))?;
         let untried = self.untried.iter().map(|it| (&*it.name, it.reason));
         write!(f, "\n\nNot tried:{}", two_columns(untried))?;
+        f.write_str(&describe_functions(&self.functions))?;
         if let Some(state) = self.agreed {
             let count = self.twins.len();
             let from = self.from;
@@ -63,6 +66,24 @@ impl fmt::Display for Report {
         }
         Ok(())
     }
+}
+
+/// The dearest functions of a game's scripts as a paragraph, if there are any.
+pub(crate) fn describe_functions(functions: &[FunctionTime]) -> String {
+    const LISTED: usize = 10;
+    if functions.is_empty() {
+        return String::new();
+    }
+    let cost = |it: &FunctionTime| {
+        format!(
+            "{:.1} ms in {} calls",
+            it.total.as_secs_f64() * 1e3,
+            it.calls
+        )
+    };
+    let rows = Vec::from_iter(functions.iter().take(LISTED).map(|it| (it.name, cost(it))));
+    let rows = two_columns(rows.iter().map(|(name, cost)| (*name, cost.as_str())));
+    format!("\n\nThe scripts' time:{rows}")
 }
 
 /// An indented table, with a line break before each row.

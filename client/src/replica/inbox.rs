@@ -69,9 +69,6 @@ impl Replica {
     fn on_welcome(&mut self, welcome: Welcome) -> Result<(), ClientError> {
         let next_sequence = welcome.next_sequence;
         self.state.on_welcome(welcome)?;
-        if let Some(player) = self.player().filter(|_| self.bot.is_none()) {
-            self.bot = self.settings.make_bot(&self.game, player)?;
-        }
         let receipts = self.state.orders.reconcile(next_sequence);
         self.state.emit_receipts(receipts);
         self.state.resend();

@@ -81,6 +81,12 @@ impl Replica {
             } else {
                 World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)?
             };
+            let keeps_bot = self
+                .world()
+                .is_some_and(|old| old.game().has_scripts_of(world.game()));
+            if let Some(player) = self.player().filter(|_| self.bot.is_none() || !keeps_bot) {
+                self.bot = self.settings.make_bot(world.game(), player)?;
+            }
             self.state.events.push_back(Event::Loaded(world.tick()));
             self.local = Some(LocalWorld {
                 world,

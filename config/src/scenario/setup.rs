@@ -42,13 +42,17 @@ pub(super) fn read(
     let terrain = fields::unclaimed(&top, "terrain", game, Scope::Scenario);
     let Ground { map, markers } = ground::read(top.require("map")?, terrain, files, catalogue)?;
     let mut setup = Setup::new(map);
+    game.add_scripts_to(&mut setup);
     setup.seed = top.read_or("seed", setup.seed)?;
     setup.players = top.get("players").map_or(Ok(setup.players), players)?;
     setup.tick_rate = top.read_or("tick_rate", setup.tick_rate)?;
     setup.max_entities = top.read_or("max_entities", setup.max_entities)?;
 
     let points = Points::new(&setup.map, setup.players, &markers);
-    let built_in_kinds = catalogue.kinds();
+    let built_in_kinds = match game.has_hosts_parts() {
+        true => catalogue.kinds(),
+        false => Vec::new(),
+    };
     setup.kinds = kinds::read(&built_in_kinds, top.get("kinds"), game, &points)?;
     for node in top.list("obstacles", limits::OBSTACLES)? {
         setup.obstacles.push(obstacle(node, &points)?);

@@ -78,7 +78,7 @@ fn check_replica(authority: &Authority, hello: &Hello) -> Result<(), Dismissal> 
     let Some(build) = hello.build.filter(|_| has_rules) else {
         return Err(Dismissal::Rules(authority.rules.clone()));
     };
-    let difference = build.difference(authority.build);
+    let difference = build.difference(authority.host_build);
     difference.map_or(Ok(()), |it| Err(Dismissal::Build(it)))
 }
 

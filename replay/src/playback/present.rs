@@ -110,8 +110,10 @@ impl Present {
     }
 
     pub fn era_as_played(&self) -> Era {
+        // A module tells only the schema of its compiled game.
+        let schema = self.era.scripted_schema().unwrap_or(self.ruleset.schema());
         Era {
-            schema: Some(self.ruleset.schema().clone()),
+            schema: Some(schema.clone()),
             ..Era::clone(&self.era)
         }
     }

@@ -1,5 +1,6 @@
 //! Creates a match from a request, within the server's limits.
 
+use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use phalanx_config::{Scenario, Upload};
+use phalanx_sim::{Game, Scripts};
 use serde_json::json;
 
 use super::problem::{Code, Problem};
@@ -157,11 +159,11 @@ fn request_digest(creation: &Creation) -> [u8; 32] {
 /// The request's scenario and its label. No request makes this read a file.
 fn load_scenario(
     state: &ApiState,
-    creation: Creation,
+    mut creation: Creation,
     settings: &MatchSettings,
     cancellation: Arc<Cancellation>,
 ) -> Result<(Scenario, String), Problem> {
-    let game = &state.matches.game;
+    let game = &load_game(state, &mut creation)?;
     let catalogue = &state.matches.catalogue;
     let label = match creation.label {
         Some(label) => label.to_string(),
@@ -179,7 +181,10 @@ fn load_scenario(
             let upload = Upload {
                 scenario,
                 map: creation.map_text,
-                map_bytes: creation.map_base64.map(decode_map).transpose()?,
+                map_bytes: creation
+                    .map_base64
+                    .map(|it| decode("map_base64", it))
+                    .transpose()?,
                 map_files: creation.map_files,
             };
             // Reading the map and searching it for starts can take half a minute.
@@ -202,14 +207,37 @@ fn load_scenario(
     Ok((scenario, label))
 }
 
+/// The game of the request's scripts, or without any the server's own.
+fn load_game(state: &ApiState, creation: &mut Creation) -> Result<Game, Problem> {
+    let own = &state.matches.game;
+    if creation.scripts.is_empty() && creation.images_base64.is_empty() {
+        return Ok(own.clone());
+    }
+    if !state.settings.scripts {
+        let cause = "this server takes no scripts; its operator can allow them with --api-scripts";
+        return Err(Problem::new(Code::BadScripts, cause));
+    }
+    let texts = mem::take(&mut creation.scripts).into_iter();
+    let mut scripts = Scripts(
+        texts
+            .map(|(path, text)| (path, text.into_bytes()))
+            .collect(),
+    );
+    for (path, image) in mem::take(&mut creation.images_base64) {
+        scripts.0.insert(path, decode("images_base64", image)?);
+    }
+    let game = own.with_scripts(&scripts);
+    game.map_err(|error| Problem::new(Code::BadScripts, error))
+}
+
 /// Takes the line breaks that the `base64` command writes.
-fn decode_map(mut text: String) -> Result<Vec<u8>, Problem> {
+fn decode(field: &str, mut text: String) -> Result<Vec<u8>, Problem> {
     text.retain(|digit| !digit.is_ascii_whitespace());
     let bytes = STANDARD_NO_PAD.decode(text.trim_end_matches('='));
     bytes.map_err(|error| {
         Problem::new(
             Code::BadRequest,
-            format!("`map_base64` is not base64: {error}"),
+            format!("`{field}` is not base64: {error}"),
         )
     })
 }

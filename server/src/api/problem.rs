@@ -44,6 +44,7 @@ codes! {
     TooLarge "too_large" PAYLOAD_TOO_LARGE,
     BadScenario "bad_scenario" UNPROCESSABLE_ENTITY,
     BadSettings "bad_settings" UNPROCESSABLE_ENTITY,
+    BadScripts "bad_scripts" UNPROCESSABLE_ENTITY,
     OverLimit "over_limit" UNPROCESSABLE_ENTITY,
     Internal "internal" INTERNAL_SERVER_ERROR,
     Busy "busy" SERVICE_UNAVAILABLE,

@@ -30,6 +30,8 @@ pub struct ApiSettings {
     pub upload_units: u32,
     /// The most matches that are uploaded or set up at a time. By default 2.
     pub creations: usize,
+    /// Whether a request may bring its own game in Lua. By default none may.
+    pub scripts: bool,
 }
 
 impl Default for ApiSettings {
@@ -43,6 +45,7 @@ impl Default for ApiSettings {
             upload_bytes: 32 << 20,
             upload_units: 2_000_000,
             creations: 2,
+            scripts: false,
         }
     }
 }

@@ -44,6 +44,13 @@ pub struct Creation {
     /// The texts of the tilesets and templates that a Tiled map links to, by their paths from its folder.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub map_files: BTreeMap<String, String>,
+    /// The texts of a game in Lua, by their paths in its folder, with `game.lua` among them. The server
+    /// takes them only if its setting `api.scripts` allows that.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub scripts: BTreeMap<String, String>,
+    /// That game's PNG images in base64, by their paths in its folder.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub images_base64: BTreeMap<String, String>,
     /// What lists call the match, in at most 255 bytes.
     #[schemars(with = "Option<String>")]
     pub label: Option<Label>,
@@ -87,6 +94,8 @@ impl<'de> Visitor<'de> for CreationVisitor {
                 "map_text" => creation.map_text = fields.next_value()?,
                 "map_base64" => creation.map_base64 = fields.next_value()?,
                 "map_files" => creation.map_files = fields.next_value()?,
+                "scripts" => creation.scripts = fields.next_value()?,
+                "images_base64" => creation.images_base64 = fields.next_value()?,
                 "label" => creation.label = fields.next_value()?,
                 "seed" => creation.seed = fields.next_value()?,
                 "bots" => creation.bots = fields.next_value()?,

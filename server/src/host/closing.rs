@@ -5,6 +5,7 @@ use std::time::{Duration, SystemTime};
 
 use phalanx_protocol::Dismissal;
 use phalanx_replay::catch;
+use phalanx_sim::SCRIPT_FAULT;
 
 use super::driver::Driver;
 use super::entry::Entry;
@@ -22,6 +23,8 @@ pub(super) enum Stop {
     Suspended,
     /// The match is suspended until the disk has taken its backlog.
     Backlog,
+    /// The match is suspended to go on by other scripts.
+    Reload,
     /// The last turn cannot be finished, for this cause, so the match ends before it.
     Unfinished(String),
     Failed(String),
@@ -36,7 +39,15 @@ impl Stop {
     pub(super) fn after_unwinding(supervisor: &Supervisor, panic: String) -> Self {
         match supervisor.cause() {
             Some(cause) => Self::Unfinished(cause.to_owned()),
-            None => Self::Failed(panic),
+            None => Self::of_panic(panic),
+        }
+    }
+
+    /// A script that fails leaves the server sound, so its match ends with a whole replay.
+    pub(super) fn of_panic(message: String) -> Self {
+        match message.starts_with(SCRIPT_FAULT) {
+            true => Self::Unfinished(message),
+            false => Self::Failed(message),
         }
     }
 }
@@ -66,6 +77,7 @@ pub(super) fn conclude(shared: &Shared, entry: &Entry, driver: Option<Box<Driver
         Stop::Unfinished(cause) if stored => end_early(shared, entry, cause),
         Stop::Failed(panic) => close(shared, entry, Some(panic)),
         Stop::Unreadable(_) => {}
+        Stop::Reload if stored && !shared.registry.is_suspending(Duration::ZERO) => {}
         _ => entry.lock().state = MatchState::Suspended,
     }
 }
@@ -78,6 +90,7 @@ fn announce(entry: &Entry, stop: &Stop) {
             return tracing::error!(cause, "the match ends before its last turn");
         }
         Stop::Suspended => MatchState::Suspended,
+        Stop::Reload => MatchState::Resuming,
         Stop::Backlog => {
             tracing::error!("the match is suspended until the disk takes its backlog");
             MatchState::Suspended

@@ -15,7 +15,7 @@ use super::files::{Files, Logs};
 use super::mailbox::{Mail, Mailbox};
 use super::reports::Reports;
 use super::supervisor::Supervisor;
-use super::{MatchState, Shared, machine, match_thread};
+use super::{MatchState, Shared, machine, match_thread, reload};
 use crate::gateway::ClientEvent;
 use crate::{ClientId, Command, Event, Job, Match, Output, post_game};
 
@@ -194,8 +194,17 @@ impl Driver {
                 let _ = reply.send(outcome.map(|()| self.files.logs.clone()));
             }
             Mail::Done(Ok(done)) => hosted.handle_done(Instant::now(), done),
-            Mail::Done(Err(panic)) => self.stop = Some(Stop::Failed(panic)),
+            Mail::Done(Err(panic)) => self.stop = Some(Stop::of_panic(panic)),
             Mail::Suspend => self.suspend(hosted),
+            Mail::Reload(game, reply) => {
+                let outcome = reload::try_out(hosted, &game);
+                if outcome.is_ok() {
+                    self.entry.lock().reloaded = Some(game);
+                    self.stop = Some(Stop::Reload);
+                    self.suspend(hosted);
+                }
+                let _ = reply.send(outcome);
+            }
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Weak};
 use std::time::SystemTime;
 
 use phalanx_protocol::{Dismissal, MatchId};
-use phalanx_sim::Tick;
+use phalanx_sim::{Game, Tick};
 
 use super::files::Logs;
 use super::folder::{MatchFolder, Outcome, Record};
@@ -45,6 +45,8 @@ pub(super) struct Published {
     pub(super) is_end_wanted: bool,
     /// Whether the match's result has yet to be delivered.
     pub(super) owed: bool,
+    /// The game that it has been [reloaded](super::Host::reload) with.
+    pub(super) reloaded: Option<Game>,
     /// The size of the match's files, once they no longer change.
     bytes: Option<u64>,
 }

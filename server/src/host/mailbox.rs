@@ -6,6 +6,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use phalanx_protocol::ClientMessage;
+use phalanx_sim::Game;
 
 use super::files::Logs;
 use crate::gateway::ClientEvent;
@@ -25,6 +26,8 @@ pub(super) enum Mail {
     /// A job's result, or the message of its panic.
     Done(Result<Done, String>),
     Suspend,
+    /// Other scripts to go on by. The answer says whether the match takes them.
+    Reload(Game, Sender<Result<(), String>>),
 }
 
 impl Mail {

@@ -68,7 +68,7 @@ fn match_loop(
 }
 
 /// Runs the match, contains its panics, and stores what became of it. A match that stops for its
-/// backlog is resumed once the disk has taken that.
+/// backlog is resumed once the disk has taken that, and one that stops for other scripts at once.
 fn run(shared: &Arc<Shared>, entry: &Arc<Entry>, mut start: Start) {
     lower_priority_if_stepped(&entry.record);
     loop {
@@ -85,9 +85,9 @@ fn run(shared: &Arc<Shared>, entry: &Arc<Entry>, mut start: Start) {
         if stop == Stop::Abandoned {
             return;
         }
-        let is_backlog = stop == Stop::Backlog;
+        let goes_on = matches!(stop, Stop::Backlog | Stop::Reload);
         closing::conclude(shared, entry, driver, stop);
-        if !is_backlog || shared.registry.is_suspending(Duration::ZERO) {
+        if !goes_on || shared.registry.is_suspending(Duration::ZERO) {
             return closing::release(shared, entry);
         }
         entry.lock().state = MatchState::Resuming;

@@ -190,14 +190,17 @@ fn open(shared: &Arc<Shared>, entry: &Arc<Entry>) -> Result<Opened, Stop> {
 
 /// The upgrade is among the match's outputs, so nothing has been written yet.
 fn keep_old_files(shared: &Shared, entry: &Entry, upgraded: &Upgraded) -> Result<(), Stop> {
-    let kept = shared.data.copy_before_upgrade(entry.id).map_err(|error| {
-        Stop::Unreadable(format!(
-            "cannot keep a copy of its files before the upgrade: {error}; mend that and restart"
-        ))
-    })?;
-    let from = &upgraded.from;
-    let to = Rules::of(&shared.game);
-    tracing::info!(%from, %to, kept = %kept.display(), "upgraded the match");
+    // Scripts may be reloaded every few seconds, and this very build can play the files either way.
+    if entry.lock().reloaded.is_none() {
+        let kept = shared.data.copy_before_upgrade(entry.id).map_err(|error| {
+            Stop::Unreadable(format!(
+                "cannot keep a copy of its files before the upgrade: {error}; mend that and restart"
+            ))
+        })?;
+        let from = &upgraded.from;
+        let to = Rules::of(&shared.game);
+        tracing::info!(%from, %to, kept = %kept.display(), "upgraded the match");
+    }
     for dropped in &upgraded.dropped {
         tracing::warn!(%dropped, "the upgrade dropped data");
     }
@@ -216,6 +219,8 @@ fn read(
     let stored = Stored::new(&notes, BufReader::new(journal), checkpoint.as_deref());
     let runtime = match_thread::runtime_for(shared, &entry.record, supervisor);
     let epoch = u64::from_le_bytes(random()?);
-    let resumed = Match::resume(Instant::now, &shared.game, &runtime, epoch, stored)?;
+    let reloaded = entry.lock().reloaded.clone();
+    let game = reloaded.as_ref().unwrap_or(&shared.game);
+    let resumed = Match::resume(Instant::now, game, &runtime, epoch, stored)?;
     Ok(resumed)
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 
 use super::parallel::CHUNKS;
-use super::{Alteration, Motion, Tiles};
+use super::{Alteration, GivenOrder, Motion, Tiles};
 use crate::entity::{Pending, Values};
 use crate::game::{Registry, TableId};
 use crate::setup::TerrainId;
@@ -39,6 +39,8 @@ pub(crate) enum Op {
     Motion(Entity, Motion),
     Alter(Entity, Alteration),
     Terrain(Tiles, TerrainId),
+    /// With an index into the buffer's orders.
+    Order(u32),
     Unregistered(&'static str),
     /// The commands of so many chunks come next, each up to its next `Join`.
     Fork(u32),
@@ -56,6 +58,7 @@ pub(crate) struct Buffer {
     /// The values that its ops carry, by table.
     pub pending: Vec<Box<dyn Pending>>,
     pub stations: Vec<Station>,
+    pub orders: Vec<GivenOrder>,
     /// The tables that may have pending values.
     pub carrying: Vec<TableId>,
     /// How many provisional ids it has given since the last flush.
@@ -162,6 +165,7 @@ impl Buffer {
     pub fn clear(&mut self) {
         self.ops.clear();
         self.stations.clear();
+        self.orders.clear();
         self.promised = 0;
         self.cursor = 0;
         for table in self.carrying.drain(..) {

@@ -9,7 +9,7 @@
 use super::assigned::FinalIds;
 use super::ground::TerrainChanges;
 use super::marches::Marches;
-use super::{Buffer, CommandError, Op};
+use super::{Buffer, CommandError, GivenOrder, Op};
 use crate::entity::{Alive, Allocator, Pending};
 use crate::game::{COLLIDERS, TableId, UNITS};
 use crate::world::Core;
@@ -23,6 +23,8 @@ pub(crate) struct Flush {
     terrain_changes: TerrainChanges,
     /// The entities whose components, other than a body, have yet to be removed.
     dead: Vec<Entity>,
+    /// The orders that commands have given, which the world has yet to apply.
+    pub orders: Vec<GivenOrder>,
     /// The commands that could not apply since the step began.
     pub errors: Vec<CommandError>,
 }
@@ -129,6 +131,14 @@ impl Flush {
                 Op::Alter(entity, alteration) => {
                     let unit = self.living(entity, core);
                     self.succeeded(unit.and_then(|unit| alteration.apply(unit, core)));
+                    1
+                }
+                Op::Order(index) => {
+                    let mut order = buffer.orders[index as usize].clone();
+                    for unit in &mut order.units {
+                        *unit = self.assigned.resolve(*unit);
+                    }
+                    self.orders.push(order);
                     1
                 }
                 Op::Terrain(tiles, terrain) => {

@@ -8,6 +8,7 @@ mod flush;
 mod ground;
 mod marches;
 mod motion;
+mod orders;
 mod parallel;
 mod unit;
 
@@ -17,6 +18,7 @@ pub use bundle::Bundle;
 pub(crate) use flush::Flush;
 pub(crate) use ground::Tiles;
 pub(crate) use motion::Motion;
+pub(crate) use orders::GivenOrder;
 pub(crate) use parallel::InChunk;
 
 use std::any::TypeId;

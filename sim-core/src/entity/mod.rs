@@ -12,7 +12,9 @@ pub(crate) use free_list::FreeList;
 pub(crate) use pending::{Pending, Values};
 pub(crate) use store::PartMut;
 pub use store::{Store, Timed};
-pub(crate) use table::{Change, Components, Events, Resource, Table, lock, own, read, write};
+pub(crate) use table::{
+    Change, Components, Events, Resource, Table, lock, own, own_mutex, read, write,
+};
 pub(crate) use table_index::TableIndex;
 
 /// The component that every living entity has.

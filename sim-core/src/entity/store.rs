@@ -226,6 +226,14 @@ impl<T: State> Store<T> {
         self.pages.iter().flat_map(PageEntry::iter)
     }
 
+    /// Calls `work` with each component, in the order of their entities, on this thread.
+    #[inline]
+    pub fn each_mut(&mut self, mut work: impl FnMut(Entity, &mut T)) {
+        for mut part in self.parts_mut(1) {
+            part.each(|_| true, |_, _| true, &mut work);
+        }
+    }
+
     /// How many entities have this component.
     pub fn len(&self) -> usize {
         self.len

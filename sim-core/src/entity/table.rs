@@ -104,6 +104,11 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// What a mutex guards, without the cost of locking it.
+pub(crate) fn own_mutex<T>(mutex: &mut Mutex<T>) -> &mut T {
+    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The schedule keeps systems apart, so a lock can only be held by the system that asks.
 fn unshared<T, G>(attempt: Result<G, TryLockError<G>>) -> G {
     match attempt {
@@ -171,8 +176,7 @@ impl<T: Clone> Components<T> {
     }
 
     fn changes(&mut self) -> Option<&mut Vec<Change<T>>> {
-        let changes = self.changes.as_mut()?.get_mut();
-        Some(changes.unwrap_or_else(PoisonError::into_inner))
+        self.changes.as_mut().map(own_mutex)
     }
 
     #[inline]

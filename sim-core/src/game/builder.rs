@@ -9,7 +9,7 @@ use crate::entity::TableIndex;
 use crate::reflect::intern;
 use crate::schema::TypeInfo;
 use crate::setup::{Field, Scope, Section, Setup};
-use crate::state::{Value, decode};
+use crate::state::{Value, decode, encode};
 use crate::{Collider, Commands, Contact, Context, PlayerId, Unit, limits};
 
 /// The names that every dump record has already.
@@ -20,7 +20,14 @@ type Deferred = Box<dyn FnOnce(&mut Registry) -> Result<(), String> + Send + Syn
 /// Parts of a game that don't fit together.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct GameError(String);
+pub struct GameError(pub(super) String);
+
+impl GameError {
+    /// The error with this message.
+    pub fn new(message: String) -> Self {
+        Self(message)
+    }
+}
 
 /// Collects a game's parts. The order of registration is part of the rules.
 ///
@@ -53,7 +60,7 @@ pub struct GameBuilder {
     /// The registrations that name a table. They wait for `build`, since it may come after them.
     deferred: Vec<Deferred>,
     /// A mistake that was noticed on the way, for `build` to return.
-    pub(super) mistake: Option<String>,
+    mistake: Option<String>,
 }
 
 impl Game {
@@ -111,17 +118,19 @@ impl GameBuilder {
     /// A value that scenarios can give, at the top or in each kind.
     pub fn field<F: Field>(mut self, scope: Scope) -> Self {
         self.registry.fields.push(FieldType {
-            id: TypeId::of::<F>(),
+            id: Some(TypeId::of::<F>()),
             name: F::NAME,
             scope,
             info: TypeInfo::of::<F>(),
-            parse: |from, into| erased_serde::deserialize::<F>(from).map(|value| into.set(&value)),
-            check: |bytes, setup| {
+            parse: Box::new(|from| {
+                erased_serde::deserialize::<F>(from).map(|value| encode(&value))
+            }),
+            check: Box::new(|bytes, setup| {
                 decode::<F>(bytes)
                     .map_err(|error| format!("{}: {error}", F::NAME))?
                     .check(setup)
-            },
-            describe: |bytes| Some(Value::of(&decode::<F>(bytes).ok()?)),
+            }),
+            describe: Box::new(|bytes| Some(Value::of(&decode::<F>(bytes).ok()?))),
             resolve: |scope, setup| {
                 let values: Vec<Option<F>> = match scope {
                     Scope::Scenario => vec![setup.fields.get()],
@@ -220,6 +229,15 @@ impl GameBuilder {
         self
     }
 
+    /// Like [`verdict`](Self::verdict), but any earlier one is still asked while this has none.
+    pub fn verdict_first(
+        mut self,
+        verdict: impl Fn(&Context<'_>) -> Option<Verdict> + Send + Sync + 'static,
+    ) -> Self {
+        let earlier = self.registry.verdict.take();
+        self.verdict(move |context| verdict(context).or_else(|| earlier.as_ref()?(context)))
+    }
+
     /// How to read from the state that a player is out of a match that may go on. A server lets such
     /// a player hold nobody up. Without this, only those who forfeit are out.
     pub fn is_out(
@@ -240,6 +258,12 @@ impl GameBuilder {
         self
     }
 
+    /// Has `build` fail with this message.
+    pub(crate) fn mistaken(mut self, message: String) -> Self {
+        self.mistake = Some(message);
+        self
+    }
+
     pub(crate) fn defer(
         mut self,
         register: impl FnOnce(&mut Registry) -> Result<(), String> + Send + Sync + 'static,
@@ -248,26 +272,41 @@ impl GameBuilder {
         self
     }
 
+    /// The version of the game that it builds.
+    pub fn version(&self) -> u32 {
+        self.registry.version
+    }
+
+    /// Itself, unless [`build`](Self::build) is sure to fail for what has been registered so far.
+    ///
+    /// # Errors
+    /// If a name is taken, or a system or an order was named that isn't there.
+    pub fn checked(mut self) -> Result<Self, GameError> {
+        let checked = self.mistake.take().map_or(Ok(()), Err);
+        let checked = checked.and_then(|()| check_names(&self.registry));
+        checked.map(|()| self).map_err(GameError)
+    }
+
     /// The finished game.
     ///
     /// # Errors
     /// If a name or type is registered twice, or something is named that never was. State can't have
     /// the name of a field of the [dump](crate::World::dump), such as `player` or `kind`.
     pub fn build(self) -> Result<Game, GameError> {
-        let mut registry = self.registry;
+        let Self {
+            mut registry,
+            deferred,
+            ..
+        } = self.checked()?;
         registry.systems.sort_by_key(|system| system.phase);
-        if let Some(mistake) = self.mistake {
-            return Err(GameError(mistake));
-        }
-        check_names(&registry).map_err(GameError)?;
         for system in &mut registry.systems {
             system.resolve(&registry.tables).map_err(GameError)?;
         }
-        for register in self.deferred {
+        for register in deferred {
             register(&mut registry).map_err(GameError)?;
         }
         registry.table_index = TableIndex::new(&registry.tables);
-        Ok(Game(Arc::new(registry), Arc::default()))
+        Ok(Game(Arc::new(registry), Arc::default(), None))
     }
 }
 

@@ -3,6 +3,7 @@
 mod builder;
 mod modules;
 mod order;
+mod scripts;
 pub(crate) mod selection;
 mod system;
 mod tables;
@@ -16,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 pub use builder::{GameBuilder, GameError};
 pub(crate) use order::OrderType;
 pub use order::{Action, Issued, Order, OrderError};
+pub use scripts::{SCRIPT_FAULT, Scripts};
 pub(crate) use selection::Run;
 pub use system::{Phase, System};
 pub(crate) use tables::{COLLIDERS, Hook, TableRef, TableType, UNITS};
@@ -26,7 +28,7 @@ use crate::entity::TableIndex;
 use crate::migration::ReleasedType;
 use crate::reflect::intern;
 use crate::schema::{GameSchema, Part, Steps, TypeInfo};
-use crate::setup::{Fields, Scope, Setup};
+use crate::setup::{Scope, Setup};
 use crate::view::{ThinBot, ViewRules};
 use crate::{Commands, Contact, Context, PlayerId, World};
 
@@ -38,7 +40,11 @@ pub trait Bot: Send {
 
 /// The rules of a game. Clones are cheap.
 #[derive(Clone)]
-pub struct Game(pub(crate) Arc<Registry>, modules::Modules);
+pub struct Game(
+    pub(crate) Arc<Registry>,
+    modules::Modules,
+    Option<Arc<scripts::Loader>>,
+);
 
 /// All that a game has registered.
 #[derive(Default)]
@@ -58,6 +64,10 @@ pub(crate) struct Registry {
     /// The systems by phase, and then as registered.
     pub systems: Vec<System>,
     pub migrations: Vec<MigrateHook>,
+    /// How many of those are of the host that a scripted game extends, if it does.
+    pub host_migrations: Option<usize>,
+    /// The encoded [`Scripts`] that the game was made of.
+    pub scripts: Option<Vec<u8>>,
     /// Each part that was renamed, with its former name and then its present one.
     pub renames: Vec<(Part, &'static str, &'static str)>,
     pub released_types: Vec<ReleasedType>,
@@ -80,17 +90,25 @@ type IsOut = Box<dyn Fn(&Context<'_>, PlayerId) -> bool + Send + Sync>;
 type MigrateHook = Box<dyn Fn(&mut Steps) + Send + Sync>;
 type Teams = Vec<Vec<PlayerId>>;
 type WriteTeams = Box<dyn Fn(&mut Setup, Teams) + Send + Sync>;
-type Parser<'a, 'de> = &'a mut dyn erased_serde::Deserializer<'de>;
+/// Reads a value from a text format, and gives its bytes.
+type Parse = Box<
+    dyn Fn(&mut dyn erased_serde::Deserializer<'_>) -> Result<Vec<u8>, erased_serde::Error>
+        + Send
+        + Sync,
+>;
+type CheckBytes = Box<dyn Fn(&[u8], &Setup) -> Result<(), String> + Send + Sync>;
+type FromBytes<T> = Box<dyn Fn(&[u8]) -> T + Send + Sync>;
 
 /// A registered [`Field`](crate::setup::Field), as functions over its encoded value.
 pub(crate) struct FieldType {
-    pub id: TypeId,
+    /// The Rust type that leads to it, unless it is found only by its name.
+    pub id: Option<TypeId>,
     pub name: &'static str,
     pub scope: Scope,
     pub info: TypeInfo,
-    pub parse: fn(Parser<'_, '_>, &mut Fields) -> Result<(), erased_serde::Error>,
-    pub check: fn(&[u8], &Setup) -> Result<(), String>,
-    pub describe: fn(&[u8]) -> Option<crate::state::Value>,
+    pub parse: Parse,
+    pub check: CheckBytes,
+    pub describe: FromBytes<Option<crate::state::Value>>,
     /// A `Vec<Option<T>>`: one value for the scenario, or one for each kind.
     pub resolve: fn(Scope, &Setup) -> Box<dyn Any + Send + Sync>,
 }

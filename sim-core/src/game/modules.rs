@@ -18,7 +18,7 @@ impl Game {
             return self;
         }
         let modules = self.modules().chain([file]).collect();
-        Self(self.0, modules)
+        Self(self.0, modules, self.2)
     }
 
     /// The files of its modules, in the order in which they were given.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use serde::de::DeserializeOwned;
 
 use super::selection::{self, Run};
-use super::{Game, GameBuilder, Parser};
+use super::{FromBytes, Game, GameBuilder, Parse};
 use crate::reflect::{field_names_of, intern};
 use crate::schema::TypeInfo;
 use crate::setup::Setup;
@@ -112,7 +112,8 @@ pub struct Action {
 }
 
 impl Action {
-    pub(crate) fn given_to(self, units: impl IntoIterator<Item = Entity>) -> Vec<u8> {
+    /// The bytes of this order for some units, ready to send.
+    pub fn given_to(self, units: impl IntoIterator<Item = Entity>) -> Vec<u8> {
         let mut bytes = Vec::new();
         append(&mut bytes, &self.order);
         selection::write(&mut bytes, units);
@@ -127,21 +128,23 @@ type Apply = Box<
         + Send
         + Sync,
 >;
-type Rewrite = fn(&[u8], &mut dyn FnMut(Entity) -> Entity) -> Result<Vec<u8>, OrderError>;
+type Rewrite = Box<
+    dyn Fn(&[u8], &mut dyn FnMut(Entity) -> Entity) -> Result<Vec<u8>, OrderError> + Send + Sync,
+>;
 
 /// A registered order, as functions over its encoded fields.
 pub(crate) struct OrderType {
     /// The [`Order`] that leads to it, unless it is found only by its name.
-    rust_type: Option<TypeId>,
+    pub rust_type: Option<TypeId>,
     pub name: &'static str,
     pub info: TypeInfo,
     pub field_names: &'static [&'static str],
-    pub parse: fn(Parser<'_, '_>) -> Result<Vec<u8>, erased_serde::Error>,
+    pub parse: Parse,
     /// Without a setup, it checks only that the fields decode.
     pub check: Check,
-    pub describe: fn(&[u8]) -> Result<Value, OrderError>,
+    pub describe: FromBytes<Result<Value, OrderError>>,
     pub apply: Apply,
-    rewrite: Rewrite,
+    pub rewrite: Rewrite,
     /// Whether a later order of its name takes its place.
     pub gives_way: bool,
 }
@@ -159,7 +162,7 @@ impl GameBuilder {
     /// other orders too. The closures do what [`Order::check`] and [`Order::apply`] do.
     /// [`Game::order_from_json`] makes its bytes.
     pub fn declare_order<T: State + DeserializeOwned>(
-        mut self,
+        self,
         name: &str,
         check: impl Fn(&T, &Setup) -> Result<(), String> + Send + Sync + 'static,
         apply: impl Fn(&T, Issued<'_>, &Context<'_>, &mut Commands<'_>) -> Result<(), OrderError>
@@ -175,37 +178,48 @@ impl GameBuilder {
             }
         });
         let read_to_check = read.clone();
-        let orders = &mut self.registry.orders;
-        orders.retain(|order| !(order.gives_way && order.name == name));
-        orders.push(OrderType {
+        self.add_order(OrderType {
             gives_way: false,
             rust_type: None,
             name: intern(name),
             info: TypeInfo::of::<T>(),
             field_names: field_names_of::<T>(),
-            parse: |from| erased_serde::deserialize::<T>(from).map(|order| encode(&order)),
+            parse: Box::new(|from| {
+                erased_serde::deserialize::<T>(from).map(|order| encode(&order))
+            }),
             check: Box::new(move |fields, setup| read_to_check(fields, setup).map(drop)),
-            describe: |fields| Ok(Value::of(&decode::<T>(fields)?)),
+            describe: Box::new(|fields| Ok(Value::of(&decode::<T>(fields)?))),
             apply: Box::new(move |fields, issued, context, commands| {
                 let order = read(fields, Some(context.setup()))?;
                 apply(&order, issued, context, commands)
             }),
-            rewrite: |fields, map| {
+            rewrite: Box::new(|fields, map| {
                 let mut order: T = decode(fields)?;
                 order.rewrite(map);
                 Ok(encode(&order))
-            },
-        });
+            }),
+        })
+    }
+
+    pub(crate) fn add_order(mut self, new: OrderType) -> Self {
+        let orders = &mut self.registry.orders;
+        orders.retain(|order| !(order.gives_way && order.name == new.name));
+        orders.push(new);
         self
     }
 
     /// Takes out an order, which frees its name for another.
-    pub fn without_order<O: Order>(mut self) -> Self {
+    pub fn without_order<O: Order>(self) -> Self {
+        self.without_order_named(O::NAME)
+    }
+
+    /// [`without_order`](Self::without_order) for the order of this name.
+    pub fn without_order_named(mut self, name: &str) -> Self {
         let orders = &mut self.registry.orders;
-        match orders.iter().position(|order| order.name == O::NAME) {
-            Some(index) => drop(orders.remove(index)),
-            None => self.mistake = Some(format!("there is no order {:?}", O::NAME)),
-        }
+        let Some(index) = orders.iter().position(|order| order.name == name) else {
+            return self.mistaken(format!("there is no order {name:?}"));
+        };
+        orders.remove(index);
         self
     }
 }

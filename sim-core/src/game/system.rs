@@ -72,6 +72,8 @@ pub struct System {
     declared: Vec<(TableRef, bool)>,
     /// `declared`, resolved when the game is built.
     uses: Vec<(TableId, bool)>,
+    /// Whether it may use every table, and has final ids.
+    pub(crate) is_exclusive: bool,
     pub(crate) set_up: Option<SystemFn>,
     pub(crate) tear_down: Option<TearDown>,
 }
@@ -89,6 +91,7 @@ impl System {
             run: Arc::new(run),
             declared: Vec::new(),
             uses: Vec::new(),
+            is_exclusive: false,
             set_up: None,
             tear_down: None,
         }
@@ -107,6 +110,13 @@ impl System {
     /// Runs when a world is dropped, in the reverse order of systems, with its last state to read.
     pub fn tear_down(mut self, tear_down: impl Fn(&Context<'_>) + Send + Sync + 'static) -> Self {
         self.tear_down = Some(Arc::new(tear_down));
+        self
+    }
+
+    /// Lets it read and write all state. No other system runs beside it, and in any phase `spawn`
+    /// gives it final ids.
+    pub fn exclusive(mut self) -> Self {
+        self.is_exclusive = true;
         self
     }
 
@@ -151,13 +161,15 @@ impl System {
     #[inline]
     pub(crate) fn may(&self, table: TableId, write: bool) -> bool {
         let mut uses = self.uses.iter();
-        uses.any(|&(used, writes)| used == table && (writes || !write))
+        self.is_exclusive || uses.any(|&(used, writes)| used == table && (writes || !write))
     }
 
     /// Whether one of the two writes what the other uses.
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
         let mut uses = self.uses.iter();
-        uses.any(|&(table, writes)| other.may(table, !writes))
+        self.is_exclusive
+            || other.is_exclusive
+            || uses.any(|&(table, writes)| other.may(table, !writes))
     }
 }
 

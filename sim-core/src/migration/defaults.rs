@@ -32,8 +32,12 @@ fn append_default(
     bytes: &mut Vec<u8>,
 ) -> Result<(), Fault> {
     let notes = layouts.notes(id);
-    if let Some(make) = notes.default {
-        bytes.extend(make());
+    if let Some(default) = notes
+        .default
+        .map(|make| make())
+        .or_else(|| notes.default_bytes.clone())
+    {
+        bytes.extend(default);
         return Ok(());
     }
     let layout = layouts.get(id);

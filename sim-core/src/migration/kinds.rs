@@ -39,7 +39,7 @@ fn renumber(game: &Game, plans: &mut Plans, name: &str, bytes: &mut Vec<u8>) -> 
     let Some(field) = game.field_type(Scope::Kind, name) else {
         return Ok(());
     };
-    let layout = (field.info.layout)(&mut plans.layouts);
+    let layout = field.info.source.layout(&mut plans.layouts);
     let plan = plans.plan(layout, layout);
     let given = std::mem::take(bytes);
     Transcoder::new(plans, given.len()).carry(plan, &mut Reader::new(&given), bytes)

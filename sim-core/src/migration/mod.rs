@@ -73,8 +73,8 @@ pub enum StoredRules {
 /// assert_eq!(migration.dropped()[0].to_string(), r#"resource "laps": 1 value"#);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub struct Migration<'a> {
-    game: &'a Game,
+pub struct Migration {
+    game: Game,
     /// The stored schema. For the release it has only the engine's part.
     schema: GameSchema,
     is_release: bool,
@@ -89,12 +89,12 @@ pub struct Migration<'a> {
     report: Report,
 }
 
-impl<'a> Migration<'a> {
+impl Migration {
     /// Prepares to load what was stored under these rules, and calls the game's `migrate` hooks.
     ///
     /// # Errors
     /// If they are another game's, or newer than this build.
-    pub fn new(game: &'a Game, stored: StoredRules) -> Result<Self, MigrationError> {
+    pub fn new(game: &Game, stored: StoredRules) -> Result<Self, MigrationError> {
         let (schema, is_release) = match stored {
             StoredRules::Schema(schema) => (schema, false),
             StoredRules::Release { game, game_version } => {
@@ -103,10 +103,17 @@ impl<'a> Migration<'a> {
         };
         check_versions(game, schema.game(), schema.game_version(), schema.0.rules)?;
         let mut steps = Steps {
-            stored_version: schema.game_version(),
+            stored_version: schema.host_version().unwrap_or_default(),
+            stored_schema: schema.clone(),
             steps: Vec::new(),
         };
-        game.0.migrations.iter().for_each(|hook| hook(&mut steps));
+        let (of_host, own) = game
+            .0
+            .migrations
+            .split_at(game.0.host_migrations.unwrap_or(0));
+        of_host.iter().for_each(|hook| hook(&mut steps));
+        steps.stored_version = schema.game_version();
+        own.iter().for_each(|hook| hook(&mut steps));
 
         let mut plans = Plans::default();
         let setup = Setup::layout(&mut plans.layouts);
@@ -120,7 +127,7 @@ impl<'a> Migration<'a> {
             ..part.clone()
         }));
         let mut migration = Self {
-            game,
+            game: game.clone(),
             setup_plan: plans.plan(imported(schema.0.setup), setup),
             engine_plan: plans.plan(imported(schema.0.engine), engine),
             schema,
@@ -147,6 +154,11 @@ impl<'a> Migration<'a> {
     pub fn with_todays_kinds(mut self, kinds: &Setup) -> Self {
         self.todays_kinds = Some(kinds.kinds.clone());
         self
+    }
+
+    /// The game that it loads into.
+    pub fn game(&self) -> &Game {
+        &self.game
     }
 
     /// What the last setup, the last snapshot and all orders have lost.
@@ -188,7 +200,7 @@ fn check_versions(game: &Game, name: &str, version: u32, rules: u32) -> Result<(
     }
 }
 
-impl std::fmt::Debug for Migration<'_> {
+impl std::fmt::Debug for Migration {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Migration({:?} to {:?})", self.schema, self.game)
     }

@@ -99,7 +99,7 @@ pub(super) fn paths_hash(reader: &mut Reader<'_>) -> Result<u64, DecodeError> {
     Ok(fields.fold(hash, |hash, lease| hash_of(hash, &lease)))
 }
 
-impl Migration<'_> {
+impl Migration {
     pub(super) fn needs_schema(&self, place: String, reason: String) -> MigrationError {
         MigrationError::NeedsSchema {
             place,

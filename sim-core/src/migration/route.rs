@@ -125,8 +125,12 @@ impl Router<'_> {
             if !self.takes(input, &stored, heir) {
                 continue;
             }
-            let wanted = (input.layout)(&mut self.plans.layouts);
-            let plan = if assumed_for.is_some() && !is_converted && wanted != layout {
+            let wanted = input
+                .layout
+                .map_or(layout, |it| it(&mut self.plans.layouts));
+            let plan = if input.layout.is_none() {
+                self.plans.add(Plan::Copy(layout))
+            } else if assumed_for.is_some() && !is_converted && wanted != layout {
                 self.refuse("the `migrate` hook says that its type has changed")
             } else {
                 self.plans.plan(layout, wanted)
@@ -134,7 +138,7 @@ impl Router<'_> {
             stages.push((position, plan));
             is_taken = matches!(step, Step::ForEach(..));
             if let Step::Convert(_, result, _) = step {
-                layout = result(&mut self.plans.layouts);
+                layout = result.layout(&mut self.plans.layouts);
                 is_converted = true;
             } else {
                 rescued.extend(self.fields_taken(layout, wanted));

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 
 use super::error::{Fault, Source};
 use super::pass::Pass;
+use super::plan::{PlanId, Plans};
 use super::route::Route;
 use super::steps::Step;
+use super::transcode::Transcoder;
 use super::{Migration, MigrationError, kinds};
 use crate::game::selection;
-use crate::schema::Part;
+use crate::schema::{GameSchema, Part};
 use crate::setup::Setup;
 use crate::state::{Reader, encode};
-use crate::{Action, State, limits};
+use crate::{Action, Game, Scripts, State, limits};
 
 const SETUP: &str = "the setup";
 
@@ -23,7 +25,42 @@ pub(super) struct MigratedSetup {
     pub updated: Option<Setup>,
 }
 
-impl Migration<'_> {
+impl Game {
+    /// The game that plays on with a stored setup, whose bytes have this schema: that of the scripts
+    /// in it, or else this one's host.
+    ///
+    /// # Errors
+    /// If the bytes are damaged, or the scripts can't be loaded.
+    pub fn for_stored_setup(
+        &self,
+        schema: &GameSchema,
+        old: &[u8],
+    ) -> Result<Self, MigrationError> {
+        let mut plans = Plans::default();
+        let today = Setup::layout(&mut plans.layouts);
+        let stored = plans.layouts.import(&schema.0.layouts)(schema.0.setup);
+        let plan = plans.plan(stored, today);
+        let setup = engines_part(&mut Transcoder::new(&plans, old.len()), plan, old)?;
+        Ok(self.host().for_setup(&setup)?)
+    }
+}
+
+fn engines_part(
+    transcoder: &mut Transcoder<'_>,
+    plan: PlanId,
+    old: &[u8],
+) -> Result<Setup, MigrationError> {
+    let mut read = || -> Result<Setup, Fault> {
+        let reader = &mut Reader::new(old);
+        let mut bytes = Vec::new();
+        transcoder.carry(plan, reader, &mut bytes)?;
+        reader.finish()?;
+        Ok(Setup::decode(&bytes)?)
+    };
+    read().map_err(|fault| fault.into_error(Source::Setup, SETUP.into()))
+}
+
+impl Migration {
     /// Today's form of a setup, from the bytes that [`encode`] gave at the time.
     ///
     /// # Errors
@@ -31,7 +68,7 @@ impl Migration<'_> {
     pub fn setup(&mut self, old_setup: &[u8]) -> Result<Setup, MigrationError> {
         let MigratedSetup { played, updated } = self.migrate_setup(old_setup)?;
         let setup = updated.unwrap_or(played);
-        setup.check(self.game)?;
+        setup.check(&self.game)?;
         Ok(setup)
     }
 
@@ -61,10 +98,11 @@ impl Migration<'_> {
 
     pub(super) fn migrate_setup(&mut self, old: &[u8]) -> Result<MigratedSetup, MigrationError> {
         let mut pass = Pass::new(&self.plans, &self.steps, Source::Setup, old.len());
-        let mut played = self
-            .engines_part_of_setup(&mut pass, old)
-            .map_err(|fault| fault.into_error(Source::Setup, SETUP.into()))?;
+        let mut played = engines_part(&mut pass.transcoder, self.setup_plan, old)?;
+        // The scripts are the rules, so those of today's game take their place.
+        played.sections.remove::<Scripts>();
         self.games_part_of_setup(&mut pass, &mut played)?;
+        self.game.add_scripts_to(&mut played);
         let losses = pass.losses();
         self.report.record(Source::Setup, losses);
 
@@ -76,18 +114,10 @@ impl Migration<'_> {
             }
         }
         if let Some(todays) = &self.todays_kinds {
-            kinds::adopt(self.game, &mut updated, todays)?;
+            kinds::adopt(&self.game, &mut updated, todays)?;
         }
         let updated = (updated != played).then_some(updated);
         Ok(MigratedSetup { played, updated })
-    }
-
-    fn engines_part_of_setup(&self, pass: &mut Pass<'_>, old: &[u8]) -> Result<Setup, Fault> {
-        let reader = &mut Reader::new(old);
-        let mut bytes = Vec::new();
-        pass.transcoder.carry(self.setup_plan, reader, &mut bytes)?;
-        reader.finish()?;
-        Ok(Setup::decode(&bytes)?)
     }
 
     fn games_part_of_setup<'a>(

@@ -59,7 +59,7 @@ fn foreign(what: &str) -> MigrationError {
     RestoreError::Foreign(what.into()).into()
 }
 
-impl<'a> Migration<'a> {
+impl Migration {
     /// The world that a snapshot holds, with the setup that it was stored with, under today's rules.
     /// The snapshot may be bare or carry its schema.
     ///
@@ -95,7 +95,7 @@ impl<'a> Migration<'a> {
 
     /// Goes by a schema from now on, where the game's types were only assumed.
     fn replace_rules(&mut self, schema: GameSchema) -> Result<(), MigrationError> {
-        let mut informed = Self::new(self.game, StoredRules::Schema(schema))?;
+        let mut informed = Self::new(&self.game, StoredRules::Schema(schema))?;
         informed.todays_kinds = self.todays_kinds.take();
         informed.report = std::mem::take(&mut self.report);
         *self = informed;
@@ -104,7 +104,7 @@ impl<'a> Migration<'a> {
 
     /// [`World::restore`] for a snapshot that today's types can't read as it is.
     pub(crate) fn restore(
-        game: &'a Game,
+        game: &Game,
         setup: Arc<Setup>,
         runtime: &Runtime,
         bytes: &[u8],
@@ -138,7 +138,7 @@ impl<'a> Migration<'a> {
         runtime: &Runtime,
     ) -> Result<World, MigrationError> {
         self.check_header(&stored.header)?;
-        let mut world = World::empty(self.game, setup.clone(), runtime)?;
+        let mut world = World::empty(&self.game, setup.clone(), runtime)?;
         let mut pass = Pass::new(
             &self.plans,
             &self.steps,
@@ -180,7 +180,7 @@ impl<'a> Migration<'a> {
     /// Refuses a header that is not of the stored rules. The release's says which tables there were.
     fn check_header(&mut self, header: &Header) -> Result<(), MigrationError> {
         let (name, version) = &header.game;
-        check_versions(self.game, name, *version, header.rules)?;
+        check_versions(&self.game, name, *version, header.rules)?;
         if header.rules != self.schema.0.rules || *version != self.schema.game_version() {
             let rules = header.rules;
             return Err(foreign(&format!(
@@ -261,7 +261,7 @@ impl<'a> Migration<'a> {
         {
             return Ok(());
         }
-        let mut world = World::empty(self.game, setup.clone(), runtime)?;
+        let mut world = World::empty(&self.game, setup.clone(), runtime)?;
         world.read_state(&mut Reader::new(&state.bytes), None)?;
         let hash_of_table =
             |(route, start): (&Route, &Reader<'_>)| match self.released_hasher(route) {
@@ -305,7 +305,7 @@ impl<'a> Migration<'a> {
         let bytes = world.snapshot().encode();
         let setup = world.setup().clone();
         drop(world);
-        Ok(World::restore(self.game, setup, runtime, &bytes)?)
+        Ok(World::restore(&self.game, setup, runtime, &bytes)?)
     }
 }
 

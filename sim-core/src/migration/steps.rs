@@ -1,7 +1,9 @@
 //! What a game's `migrate` hook can ask for.
 
-use crate::reflect::intern;
-use crate::schema::Part;
+use std::sync::Arc;
+
+use crate::reflect::{ValueType, intern};
+use crate::schema::{GameSchema, Part, TypeSource};
 use crate::setup::Setup;
 use crate::state::{DecodeError, LayoutId, Layouts, decode, encode};
 use crate::{Commands, Context, Entity, GameBuilder, State};
@@ -19,12 +21,13 @@ pub(super) struct Input {
     /// The sorts of part that the name may be of.
     pub parts: Vec<Part>,
     pub name: String,
-    pub layout: Describe,
+    /// Without one, the values come as they are.
+    pub layout: Option<Describe>,
 }
 
 pub(super) enum Step {
     /// With the layout of its result.
-    Convert(Input, Describe, Convert),
+    Convert(Input, TypeSource, Convert),
     ForEach(Input, Visit),
     UpdateSetup(UpdateSetup),
     UpdateWorld(UpdateWorld),
@@ -37,6 +40,7 @@ pub(super) enum Step {
 /// it is when version 3 comes.
 pub struct Steps {
     pub(super) stored_version: u32,
+    pub(super) stored_schema: GameSchema,
     pub(super) steps: Vec<Step>,
 }
 
@@ -58,8 +62,31 @@ impl Steps {
             convert(old).map(|new| encode(&new))
         };
         let input = Input::of::<Old>(&[part], name);
-        let step = Step::Convert(input, New::layout, Box::new(convert));
+        let step = Step::Convert(input, TypeSource::Rust(New::layout), Box::new(convert));
         self.steps.push(step);
+    }
+
+    /// The layout of what was stored.
+    pub fn stored_schema(&self) -> &GameSchema {
+        &self.stored_schema
+    }
+
+    /// [`convert`](Self::convert) without Rust types: from a value's bytes as they were stored, to those of a new type.
+    pub fn convert_bytes(
+        &mut self,
+        part: Part,
+        name: &str,
+        new_type: &Arc<ValueType>,
+        convert: impl Fn(&[u8]) -> Result<Vec<u8>, String> + Send + Sync + 'static,
+    ) {
+        let input = Input {
+            parts: vec![part],
+            name: name.into(),
+            layout: None,
+        };
+        let result = TypeSource::Described(new_type.clone());
+        self.steps
+            .push(Step::Convert(input, result, Box::new(convert)));
     }
 
     /// Calls `visit` with every stored value of a component or a resource, once the world is
@@ -102,7 +129,7 @@ impl Input {
         Self {
             parts: parts.into(),
             name: name.into(),
-            layout: T::layout,
+            layout: Some(T::layout),
         }
     }
 }

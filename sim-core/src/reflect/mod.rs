@@ -4,6 +4,7 @@
 //! | To | Use |
 //! |---|---|
 //! | Add state at run time | [`GameBuilder::declare_component`], [`declare_resource`](GameBuilder::declare_resource), [`declare_event`](GameBuilder::declare_event) |
+//! | Describe its type at run time too | [`ValueType`], [`GameBuilder::declare_dynamic`] and its neighbours |
 //! | Find state | [`Game::table`], [`Game::tables`] |
 //! | Use it | The `…_by_id` functions of [`System`](crate::System), [`Context`](crate::Context), [`Commands`](crate::Commands) and [`GameBuilder`] |
 //! | Read any state as a [`Value`] | [`Context::value_by_id`](crate::Context::value_by_id), [`World::dump`](crate::World::dump) |
@@ -31,16 +32,22 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod declare;
+mod dynamic;
 mod field_names;
 mod orders;
+mod parse;
 mod setup;
+mod value_type;
 
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
+pub use dynamic::Dynamic;
 pub(crate) use field_names::field_names_of;
 pub use phalanx_derive::Deserialize;
 pub use serde::de::Deserialize;
+pub use value_type::{RecordField, RecordType, ValueType};
 pub use {erased_serde, serde};
 
 use crate::Game;
@@ -63,6 +70,19 @@ pub fn intern(name: &str) -> &'static str {
     let name: &str = String::from(name).leak();
     names.insert(name);
     name
+}
+
+/// The same for a list of lasting names.
+fn intern_list(names: impl Iterator<Item = &'static str>) -> &'static [&'static str] {
+    static LISTS: Mutex<BTreeSet<&'static [&'static str]>> = Mutex::new(BTreeSet::new());
+    let names = Vec::from_iter(names);
+    let mut lists = crate::entity::lock(&LISTS);
+    if let Some(known) = lists.get(&names[..]) {
+        return known;
+    }
+    let names: &[&str] = names.leak();
+    lists.insert(names);
+    names
 }
 
 impl Game {

@@ -25,7 +25,9 @@ impl Game {
         into: &mut Fields,
     ) -> Result<(), erased_serde::Error> {
         let unknown = || serde::de::Error::custom(format!("there is no field {name:?}"));
-        (self.field_type(scope, name).ok_or_else(unknown)?.parse)(from, into)
+        let field = self.field_type(scope, name).ok_or_else(unknown)?;
+        into.0.insert(field.name.into(), (field.parse)(from)?);
+        Ok(())
     }
 }
 

@@ -10,13 +10,14 @@ mod part;
 pub(crate) use envelope::Envelope;
 pub use envelope::bare_snapshot;
 pub use part::Part;
-pub(crate) use part::{StoredPart, TypeInfo};
+pub(crate) use part::{StoredPart, TypeInfo, TypeSource};
 
 pub use crate::migration::{Dropped, Migration, MigrationError, Steps, StoredRules};
-use crate::setup::Setup;
+use crate::reflect::ValueType;
+use crate::setup::{Section, Setup};
 use crate::state::{DecodeError, Layout, LayoutId, Layouts, Reader, Record, encode, hash_of};
 use crate::world::engine_layout;
-use crate::{Game, RULES_VERSION, State, limits};
+use crate::{Game, RULES_VERSION, Scripts, State, limits};
 
 /// The layout of all that one version of a game stores: its setups, snapshots and orders.
 ///
@@ -75,6 +76,21 @@ impl GameSchema {
     /// The engine's [`RULES_VERSION`].
     pub fn rules_version(&self) -> u32 {
         self.0.rules
+    }
+
+    /// The type of a part, unless there is no such part, or its type is hand-written or contains itself.
+    pub fn value_type(&self, part: Part, name: &str) -> Option<ValueType> {
+        ValueType::of_layout(&self.0.layouts, self.part(part, name)?.layout)
+    }
+
+    /// The version of the game's [host](Game::host), if the game was made of scripts.
+    pub fn host_version(&self) -> Option<u32> {
+        Some(self.part(Part::Section, Scripts::TAG)?.version)
+    }
+
+    fn part(&self, part: Part, name: &str) -> Option<&StoredPart> {
+        let mut parts = self.0.parts.iter();
+        parts.find(|it| it.part == part && it.name == name)
     }
 
     /// Its bytes.

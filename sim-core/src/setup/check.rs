@@ -81,6 +81,7 @@ impl Setup {
     /// Checks every value against its limits and against the game. The error is about the first
     /// that is wrong.
     pub fn check(&self, game: &Game) -> Checked {
+        let game = &game.for_setup(self)?;
         let top = Place::Scenario;
         top.within("players", self.players, 1, limits::PLAYERS)?;
         top.within("tick_rate", self.tick_rate, 1, limits::TICK_RATE)?;

@@ -43,6 +43,11 @@ impl Fields {
         self.0.insert(F::NAME.into(), encode(value));
     }
 
+    /// The bytes of the field with this name, if it was given.
+    pub fn bytes(&self, name: &str) -> Option<&[u8]> {
+        self.0.get(name).map(Vec::as_slice)
+    }
+
     /// A field, if it was given and is well formed. It is decoded on each call.
     pub fn get<F: Field>(&self) -> Option<F> {
         decode(self.0.get(F::NAME)?).ok()

@@ -1,6 +1,9 @@
 //! State as bytes: every number is a LEB128 varint, zigzagged if signed; a `u8` is itself.
 
+use std::sync::Arc;
+
 use super::{State, Visitor};
+use crate::reflect::ValueType;
 
 /// How deep lists may nest. It keeps forged bytes from overflowing the stack of a recursive type.
 const DEPTH: u32 = 64;
@@ -20,7 +23,9 @@ pub fn encode<T: State>(value: &T) -> Vec<u8> {
     bytes
 }
 
-pub(crate) fn append<T: State>(bytes: &mut Vec<u8>, value: &T) {
+/// Adds the bytes of a value to others.
+#[inline]
+pub fn append<T: State>(bytes: &mut Vec<u8>, value: &T) {
     value.visit(&mut Writer(bytes));
 }
 
@@ -60,15 +65,20 @@ pub struct Reader<'a> {
     depth: u32,
     /// The most items in a list.
     pub(crate) longest: u64,
+    /// The type of the dynamic values that come next.
+    pub(crate) value_type: Option<Arc<ValueType>>,
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+    /// A reader at the start of some bytes.
+    #[inline]
+    pub fn new(bytes: &'a [u8]) -> Self {
         Self {
             bytes,
             offset: 0,
             depth: 0,
             longest: u64::MAX,
+            value_type: None,
         }
     }
 
@@ -80,7 +90,9 @@ impl<'a> Reader<'a> {
         }
     }
 
-    pub(crate) fn rest(&self) -> &'a [u8] {
+    /// The bytes that it has yet to read.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
         &self.bytes[self.offset..]
     }
 
@@ -110,8 +122,9 @@ impl<'a> Reader<'a> {
         Ok(byte)
     }
 
+    /// Reads a whole number of 8, 16, 32 or 64 bits.
     #[inline]
-    pub(crate) fn unsigned(&mut self, bits: u32) -> Result<u64, DecodeError> {
+    pub fn unsigned(&mut self, bits: u32) -> Result<u64, DecodeError> {
         if bits == 8 {
             return self.byte().map(u64::from);
         }
@@ -126,8 +139,9 @@ impl<'a> Reader<'a> {
         Err(self.error("too large a number"))
     }
 
+    /// Reads such a number that has a sign.
     #[inline]
-    pub(crate) fn signed(&mut self, bits: u32) -> Result<i64, DecodeError> {
+    pub fn signed(&mut self, bits: u32) -> Result<i64, DecodeError> {
         self.unsigned(bits)
             .map(|value| (value >> 1) as i64 ^ -((value & 1) as i64))
     }

@@ -46,6 +46,16 @@ impl Visitor for Hasher {
         self.word |= value << self.used;
         self.used += bits;
     }
+
+    #[inline(always)]
+    fn takes_bytes(&mut self, bytes: &[u8]) -> bool {
+        self.unsigned(bytes.len() as u64, 32);
+        for chunk in bytes.chunks(4) {
+            let word = chunk.iter().fold(0, |word, &it| word << 8 | u64::from(it));
+            self.unsigned(word, 32);
+        }
+        true
+    }
 }
 
 /// The hash of a value. `salt` keeps equal values in different roles apart.

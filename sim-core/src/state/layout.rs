@@ -103,6 +103,8 @@ type Skip = fn(&mut Reader<'_>) -> Result<(), DecodeError>;
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     pub default: Option<MakeDefault>,
+    /// The default of a type that is described at run time.
+    pub default_bytes: Option<Vec<u8>>,
     /// Reads past one value of an opaque type.
     pub skip: Option<Skip>,
     /// Puts the entries of an encoded map in the order of their keys, unless two keys are equal.
@@ -155,6 +157,17 @@ impl Layouts {
         id
     }
 
+    /// Lists a layout that belongs to no Rust type.
+    pub(crate) fn push(&mut self, layout: Layout, notes: Notes) -> LayoutId {
+        self.layouts.push(layout);
+        self.notes.push(notes);
+        LayoutId(self.layouts.len() as u32 - 1)
+    }
+
+    pub(crate) fn set_default(&mut self, id: LayoutId, bytes: Option<Vec<u8>>) {
+        self.notes[id.0 as usize].default_bytes = bytes;
+    }
+
     pub(crate) fn opaque<T: State>(&mut self) -> LayoutId {
         self.define::<T>(|_| {
             let notes = Notes {
@@ -171,8 +184,7 @@ impl Layouts {
         let moved = move |id: LayoutId| LayoutId(id.0 + offset);
         for mut layout in stored.iter().cloned() {
             layout.for_each_child(|child| *child = moved(*child));
-            self.layouts.push(layout);
-            self.notes.push(Notes::default());
+            self.push(layout, Notes::default());
         }
         moved
     }
@@ -238,7 +250,7 @@ pub struct DeclaredField {
 }
 
 impl DeclaredRecord {
-    fn record(&self) -> Record {
+    pub(crate) fn record(&self) -> Record {
         let fields = self.fields.iter();
         Record {
             name: self.name.into(),

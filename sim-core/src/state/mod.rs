@@ -6,8 +6,8 @@ mod impls;
 mod layout;
 mod value;
 
-pub use codec::{DecodeError, Reader, decode, encode};
-pub(crate) use codec::{Writer, append};
+pub(crate) use codec::Writer;
+pub use codec::{DecodeError, Reader, append, decode, encode};
 pub(crate) use hash::hash_of;
 #[doc(hidden)]
 pub use layout::{DeclaredField, DeclaredRecord, DefaultOf, NoDefault};
@@ -140,6 +140,13 @@ pub trait Visitor {
     /// Closes the innermost list, variant or record.
     #[inline(always)]
     fn end(&mut self) {}
+
+    /// Offers a value as its bytes. If they are taken, no walk over it follows.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn takes_bytes(&mut self, _bytes: &[u8]) -> bool {
+        false
+    }
 }
 
 macro_rules! forward {

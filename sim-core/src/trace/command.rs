@@ -27,6 +27,7 @@ pub(super) enum Verb {
     Motion(Motion),
     Alter(Alteration),
     Terrain(Tiles, TerrainId),
+    Order,
 }
 
 impl Command {
@@ -43,6 +44,7 @@ impl Command {
             Op::Motion(entity, motion) => (entity, Verb::Motion(motion)),
             Op::Alter(entity, alteration) => (entity, Verb::Alter(alteration)),
             Op::Terrain(tiles, terrain) => (Entity::NONE, Verb::Terrain(tiles, terrain)),
+            Op::Order(_) => (Entity::NONE, Verb::Order),
             Op::Unregistered(_) | Op::Fork(_) | Op::Join => return None,
         };
         Some(Self { entity, verb })
@@ -66,6 +68,7 @@ impl Command {
             Verb::Remove(table) => format!("remove({entity}, {})", registry.name_of(table)),
             Verb::Emit(table) => format!("emit({})", registry.name_of(table)),
             Verb::MoveTo(to) => format!("move_to({entity}, {to})"),
+            Verb::Order => "order()".into(),
             Verb::KeepStation => format!("keep_station({entity})"),
             Verb::PressOn(to) => format!("press_on({entity}, {to})"),
             Verb::Motion(Motion::Stop) => format!("stop({entity})"),

@@ -18,7 +18,7 @@ pub enum Stage {
     Order {
         /// Its name, unless its bytes are no order.
         name: Option<&'static str>,
-        /// Its sender, unless it is a scenario order.
+        /// Its sender, unless the scenario or the game gave it.
         player: Option<PlayerId>,
     },
     /// The callbacks for this player's forfeit.

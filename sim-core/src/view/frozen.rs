@@ -1,5 +1,7 @@
 //! A copy of a world that another thread can read while the world goes on.
 
+use std::sync::Mutex;
+
 use crate::context::Access;
 use crate::world::Core;
 use crate::{Context, World};
@@ -25,6 +27,7 @@ impl World {
             kinds: core.kinds.clone(),
             teams: core.teams.clone(),
             is_starting: false,
+            script_meter: Mutex::default(),
             fields: core.fields.clone(),
             prepared: core.prepared.clone(),
             tick: core.tick,

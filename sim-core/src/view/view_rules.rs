@@ -2,6 +2,7 @@
 
 use super::events::{Ranks, Sample, ranks};
 use super::ids::stand_in;
+use super::presentation::{Count, Presentation};
 use super::{Sight, unit_details};
 use crate::game::{Registry, Role, TableId, TableRef};
 use crate::state::{Value, hash_of};
@@ -36,6 +37,9 @@ pub(crate) struct ViewRules {
     pub(super) events: Vec<ShownEvent>,
     pub(super) status: Option<Status>,
     rules: Option<Status>,
+    pub(super) presentation: Presentation,
+    /// One for each of the presentation's counters.
+    pub(super) counts: Vec<Count>,
 }
 
 impl Default for ViewRules {
@@ -47,6 +51,8 @@ impl Default for ViewRules {
             events: Vec::new(),
             status: None,
             rules: None,
+            presentation: Presentation::default(),
+            counts: Vec::new(),
         }
     }
 }

@@ -114,7 +114,8 @@ impl VisibleSet {
             all.push(digests);
         }
         let status = view_rules.status.as_ref();
-        self.status = status.map(|of| of(context, sight.vision.player, in_view));
+        let status = status.map(|of| of(context, sight.vision.player, in_view));
+        self.status = super::presentation::with_counters(status, context, sight.vision.player);
         self.digests = all;
     }
 

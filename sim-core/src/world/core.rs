@@ -1,7 +1,7 @@
 //! What systems see: the rules, and all of the state but the allocator.
 
 use std::any::Any;
-use std::sync::{Arc, RwLockReadGuard};
+use std::sync::{Arc, Mutex, RwLockReadGuard};
 
 use crate::collision::{ColliderSet, CollisionScene, Contacts};
 use crate::context::Access;
@@ -17,7 +17,7 @@ use crate::sight::{Ghosts, News, Teams};
 use crate::space::Space;
 use crate::terrain::TerrainState;
 use crate::traits::Traits;
-use crate::{Body, Collider, Context, Fx, Game, Runtime, Store, Tick};
+use crate::{Body, Collider, Context, Fx, Game, Runtime, ScriptMeter, Store, Tick};
 
 /// The part of a [`World`](crate::World) that a [`Context`] can reach.
 pub(crate) struct Core {
@@ -30,6 +30,7 @@ pub(crate) struct Core {
     pub prepared: Arc<[Box<dyn Any + Send + Sync>]>,
     /// Whether the setup's units are still being placed, and the systems set up.
     pub is_starting: bool,
+    pub script_meter: Mutex<ScriptMeter>,
 
     pub tick: Tick,
     pub alive: Store<Alive>,
@@ -60,6 +61,7 @@ impl Core {
         let mut core = Self {
             game: game.clone(),
             is_starting: false,
+            script_meter: Mutex::new(ScriptMeter::new(runtime.is_following)),
             fields: fields.collect(),
             prepared: prepared.collect(),
             tick: Tick(0),

@@ -97,6 +97,7 @@ impl World {
         setup: Arc<Setup>,
         runtime: &Runtime,
     ) -> Result<Self, SetupError> {
+        let game = &game.for_setup(&setup)?;
         setup.check(game)?;
         Ok(Self {
             allocator: Allocator::default(),
@@ -139,6 +140,7 @@ impl World {
             fields: _,
             prepared: _,
             is_starting: _,
+            script_meter: _,
             tick,
             alive,
             tables,

@@ -77,7 +77,7 @@ impl World {
                     None => (system.run)(context, commands),
                 }
             };
-            if phase.is_parallel() {
+            if phase.is_parallel() && !systems[0].is_exclusive {
                 workers.each(buffers, |index, buffer| run(&systems[index], buffer, None));
             } else {
                 run(&systems[0], &mut buffers[0], Some(&mut self.allocator));
@@ -90,6 +90,7 @@ impl World {
         }
         self.flush(first.start..last.end, workers);
         self.run_hooks(workers);
+        self.apply_given_orders(workers);
         self.core.space.rebuild_misfiled(workers);
     }
 
@@ -103,6 +104,25 @@ impl World {
         self.queue(workers, work);
         self.flush(self.schedule.alone(), workers);
         self.run_hooks(workers);
+        self.apply_given_orders(workers);
+    }
+
+    /// Carries out the orders that commands have given, each flushed before the next.
+    fn apply_given_orders(&mut self, workers: Workers) {
+        for _ in 0..HOOK_ROUNDS {
+            let orders = std::mem::take(&mut self.schedule.flush.orders);
+            if orders.is_empty() {
+                return;
+            }
+            for order in orders {
+                let name = self.game().order_names().nth(order.action.order.into());
+                self.begin_stage(Stage::Order { name, player: None });
+                self.queue(workers, |context, commands| order.apply(context, commands));
+                self.flush(self.schedule.alone(), workers);
+                self.run_hooks(workers);
+            }
+        }
+        panic!("the game's orders still give each other after {HOOK_ROUNDS} rounds");
     }
 
     fn flush(&mut self, buffers: Range<usize>, workers: Workers) {

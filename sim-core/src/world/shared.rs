@@ -95,6 +95,7 @@ impl SharedState {
             fields: _,
             prepared: _,
             is_starting: _,
+            script_meter: _,
             tick,
             alive,
             tables,

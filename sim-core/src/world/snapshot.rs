@@ -194,6 +194,7 @@ impl World {
         runtime: &Runtime,
         bytes: &[u8],
     ) -> Result<Self, RestoreError> {
+        let game = &game.for_setup(&setup)?;
         let Some(bare) = if_current(game, bytes)? else {
             return Ok(Migration::restore(game, setup, runtime, bytes)?);
         };
@@ -287,6 +288,7 @@ impl World {
             core.space.replace(body);
         }
         for (number, table) in core.tables.iter_mut().enumerate() {
+            reader.value_type = core.game.0.tables[number].info.source.value_type().cloned();
             table.read(reader, &|entity| number > 0 && core.alive.contains(entity))?;
         }
         reader.finish()?;

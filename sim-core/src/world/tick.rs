@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::{Input, World};
 use crate::diagnostics::{log_routine, log_slow};
+use crate::entity::{lock, own_mutex};
 use crate::runtime::Workers;
 use crate::sight::LOOK_INTERVAL;
 use crate::trace::Stage;
@@ -28,6 +29,7 @@ impl World {
         self.core.contacts.reports.clear();
         self.core.traits.departed.clear();
         self.schedule.flush.errors.clear();
+        own_mutex(&mut self.core.script_meter).begin_step();
         self.open_trace();
         for phase in Phase::ALL {
             workers.check_halt();
@@ -104,6 +106,7 @@ impl World {
             crowd: self.crowd.stats,
             index,
             command_errors: self.monitor.command_errors,
+            slowest_function: lock(&self.core.script_meter).slowest_of_last_step(),
         }
     }
 

@@ -36,7 +36,7 @@ impl Save {
         Self::of(&scene(game).world())
     }
 
-    pub fn migration<'a>(&self, game: &'a Game) -> Migration<'a> {
+    pub fn migration(&self, game: &Game) -> Migration {
         Migration::new(game, self.rules.clone()).unwrap()
     }
 
@@ -44,7 +44,7 @@ impl Save {
         self.load_with(Migration::new(&game.build().unwrap(), self.rules.clone())?)
     }
 
-    pub fn load_with(&self, mut migration: Migration<'_>) -> Result<Loaded, MigrationError> {
+    pub fn load_with(&self, mut migration: Migration) -> Result<Loaded, MigrationError> {
         let world = migration.world(&self.setup, &self.snapshot, &Runtime::default())?;
         let dropped = migration.dropped().iter().map(ToString::to_string);
         let dropped = dropped.collect();

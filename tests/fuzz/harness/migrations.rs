@@ -166,7 +166,7 @@ fn run(input: &[u8]) -> Depth {
     Depth::Used
 }
 
-fn migration(schema: &[u8]) -> Option<Migration<'static>> {
+fn migration(schema: &[u8]) -> Option<Migration> {
     let migration = if schema.is_empty() {
         let game = "convoy".into();
         let game_version = 1;

@@ -111,7 +111,7 @@ impl Resumption<'_> {
         let era = &self.scan.era;
         let mut migration = era.migration(self.game)?;
         Ok(LastTick {
-            world: era.world_by(&mut migration, self.game, self.runtime, None)?,
+            world: era.world_by(&mut migration, self.runtime, None)?,
             dropped: migration.dropped().to_vec(),
             upgrade: None,
             receipts: Vec::new(),

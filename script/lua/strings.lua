@@ -1,0 +1,188 @@
+-- Strings for scripts: none longer than a limit, none that tells an address or the sign of a NaN, and
+-- patterns whose work is counted.
+
+local env, private = ...
+local fail, whole, search = private.fail, private.whole, private.search
+local LONGEST <const> = private.LONGEST_STRING
+
+local sub = string.sub
+
+local function check_length(bytes)
+    if bytes > LONGEST then
+        fail("a string would be longer than the limit of " .. LONGEST .. " bytes")
+    end
+end
+
+--- A string or a number as a string.
+local function text(value)
+    local kind = type(value)
+    if kind == "string" then
+        return value
+    elseif kind == "number" then
+        return value ~= value and "nan" or tostring(value)
+    end
+    return fail("expected a string or a number, got " .. kind)
+end
+
+function env.tostring(value)
+    local kind = type(value)
+    local meta = kind == "table" and debug.getmetatable(value)
+    if meta and meta.__tostring then
+        return text(meta.__tostring(value))
+    elseif kind == "table" or kind == "function" then
+        return kind
+    end
+    return kind == "number" and text(value) or tostring(value)
+end
+
+function env.print(...)
+    local parts = table.pack(...)
+    for index = 1, parts.n do
+        parts[index] = env.tostring(parts[index])
+    end
+    private.log(env.table.concat(parts, "\t"))
+end
+
+function env.table.concat(list, separator, first, last)
+    separator = text(separator or "")
+    local parts, bytes = {}, -#separator
+    for index = whole(first, 1), whole(last, private.length(list)) do
+        local part = text(list[index])
+        bytes = bytes + #separator + #part
+        check_length(bytes)
+        parts[#parts + 1] = part
+    end
+    return table.concat(parts, separator)
+end
+
+local library = { char = string.char }
+env.string = library
+
+for _, name in ipairs({ "byte", "len", "lower", "reverse", "sub", "upper" }) do
+    local native = string[name]
+    library[name] = function(subject, ...)
+        return native(text(subject), ...)
+    end
+end
+
+function library.rep(subject, count, separator)
+    subject, count, separator = text(subject), whole(count), text(separator or "")
+    local period = #subject + #separator
+    if period == 0 or count <= 0 then
+        return ""
+    end
+    check_length(period * math.min(count, 2 * LONGEST) - #separator)
+    return string.rep(subject, count, separator)
+end
+
+function library.format(form, ...)
+    form = text(form)
+    for conversion in string.gmatch(form, "%%[%-+ #%d.]*(.?)") do
+        if not string.find("%cdioxXeEfgGs", conversion, 1, true) then
+            fail("scripts have no format %" .. conversion)
+        end
+    end
+    local values = table.pack(...)
+    for index = 1, values.n do
+        local value = values[index]
+        if type(value) ~= "number" then
+            values[index] = env.tostring(value)
+        elseif value ~= value then
+            values[index] = math.abs(value)
+        end
+    end
+    local result = string.format(form, table.unpack(values, 1, values.n))
+    check_length(#result)
+    return result
+end
+
+local function start_of(subject, start)
+    start = whole(start, 1)
+    return math.max(start < 0 and #subject + start + 1 or start, 1)
+end
+
+--- The captures of a search, or without any the whole match.
+local function captures(subject, first, last, ...)
+    if first and select("#", ...) == 0 then
+        return sub(subject, first, last)
+    end
+    return ...
+end
+
+function library.find(subject, pattern, start, is_plain)
+    subject = text(subject)
+    pattern = is_plain and string.gsub(text(pattern), "%p", "%%%0") or text(pattern)
+    return search(subject, pattern, start_of(subject, start))
+end
+
+local function or_nil(first, ...)
+    return first, ...
+end
+
+function library.match(subject, pattern, start)
+    subject = text(subject)
+    return or_nil(captures(subject, search(subject, text(pattern), start_of(subject, start))))
+end
+
+function library.gmatch(subject, pattern, start)
+    subject = text(subject)
+    pattern = string.gsub(text(pattern), "^%^", "%%^")
+    start = start_of(subject, start)
+    local last_end = nil
+    local function advance(first, last, ...)
+        if first then
+            start, last_end = last + 1, last
+        end
+        return or_nil(captures(subject, first, last, ...))
+    end
+    return function()
+        return advance(search(subject, pattern, start, last_end))
+    end
+end
+
+local function filled(template, matched, ...)
+    local found, bytes = { [0] = matched, ... }, #template
+    local result = string.gsub(template, "%%(.?)", function(mark)
+        local part = mark == "%" and mark or found[tonumber(mark) or -1]
+        part = text(part or fail("the replacement has a bad %" .. mark))
+        bytes = bytes + #part - 2
+        check_length(bytes)
+        return part
+    end)
+    return result
+end
+
+local function replaced(replacement, matched, ...)
+    local kind = type(replacement)
+    if kind == "table" then
+        return text(replacement[...] or matched)
+    elseif kind == "function" then
+        return text(replacement(...) or matched)
+    end
+    return filled(text(replacement), matched, ...)
+end
+
+function library.gsub(subject, pattern, replacement, most)
+    subject, pattern = text(subject), text(pattern)
+    most = whole(most, math.maxinteger)
+    if sub(pattern, 1, 1) == "^" then
+        most = math.min(most, 1)
+    end
+    local parts, start, last_end, count = {}, 1, nil, 0
+    local function replace(first, last, ...)
+        if first then
+            parts[#parts + 1] = sub(subject, start, first - 1)
+            parts[#parts + 1] = replaced(replacement, sub(subject, first, last), captures(subject, first, last, ...))
+            start, last_end = last + 1, last
+        end
+        return first
+    end
+    while count < most and replace(search(subject, pattern, start, last_end)) do
+        count = count + 1
+    end
+    parts[#parts + 1] = sub(subject, start)
+    return env.table.concat(parts), count
+end
+
+private.text = text
+private.check_length = check_length

@@ -1,0 +1,78 @@
+//! Rewrites the operators `^`, `..` and `#` in a script's text, for `lua/operators.lua` to carry out.
+//!
+//! Both binary ones group from the right, and `^` binds tighter than any other. So each rewriting keeps
+//! the meaning of what is around it, and no parser is needed. Every line keeps its number.
+
+/// The text must compile as it is.
+pub(super) fn rewrite(source: &str) -> String {
+    let mut rewritten = String::with_capacity(source.len());
+    let mut rest = source;
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(token_length(rest));
+        rewritten += match token {
+            "^" => "^ false ^",
+            ".." => ".. false ..",
+            "#" => " nil ^",
+            other => other,
+        };
+        rest = after;
+    }
+    rewritten
+}
+
+fn token_length(text: &str) -> usize {
+    let run = |belongs: fn(char) -> bool| text.find(|it| !belongs(it)).unwrap_or(text.len());
+    match text.as_bytes() {
+        [b'-', b'-', ..] => {
+            let line = || text.find(['\n', '\r']).unwrap_or(text.len());
+            long_bracket(&text[2..]).map_or_else(line, |length| 2 + length)
+        }
+        [b'[', ..] => long_bracket(text).unwrap_or(1),
+        [b'"' | b'\'', ..] => quoted(text.as_bytes()),
+        [b'0'..=b'9', ..] => run(|it| it.is_ascii_alphanumeric() || it == '.'),
+        [b'a'..=b'z' | b'A'..=b'Z' | b'_', ..] => run(|it| it.is_ascii_alphanumeric() || it == '_'),
+        [b'.', b'.', b'.', ..] => 3,
+        [b'.', b'.', ..] => 2,
+        _ => text.ceil_char_boundary(1),
+    }
+}
+
+/// The length of the `[==[ … ]==]` that a text begins with, if it does.
+fn long_bracket(text: &str) -> Option<usize> {
+    let inside = text.strip_prefix('[')?;
+    let level = inside.len() - inside.trim_start_matches('=').len();
+    inside[level..].strip_prefix('[')?;
+    let closing = format!("]{}]", &inside[..level]);
+    Some(
+        text.find(&closing)
+            .map_or(text.len(), |at| at + closing.len()),
+    )
+}
+
+fn quoted(text: &[u8]) -> usize {
+    let mut at = 1;
+    while at < text.len() && text[at] != text[0] {
+        at += if text[at] == b'\\' { 2 } else { 1 };
+    }
+    text.len().min(at + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rewrite;
+
+    #[test]
+    fn operators_are_rewritten_wherever_they_stand() {
+        assert_eq!(rewrite("return#a^b"), "return nil ^a^ false ^b");
+        assert_eq!(rewrite("a1..b"), "a1.. false ..b");
+        assert_eq!(rewrite("f(... ..1.5)"), "f(... .. false ..1.5)");
+        assert_eq!(rewrite("t[#t]"), "t[ nil ^t]");
+    }
+
+    #[test]
+    fn strings_and_comments_are_left_alone() {
+        let text = "x = '#\\'^' -- é # ..\ny = [=[ ]] ^ ]=] --[[\n # ]] z = \"\\\\\"";
+        assert_eq!(rewrite(text), text);
+        assert_eq!(rewrite(&format!("{text} #z")), format!("{text}  nil ^z"));
+    }
+}

@@ -1,0 +1,93 @@
+//! Counts what a world's scripts have used. None of it is state: it differs between builds and
+//! machines, so an overrun may end a match, and never steer it.
+
+use std::ops::DerefMut;
+use std::time::Duration;
+
+use crate::entity::{lock, own_mutex};
+use crate::{Context, World};
+
+/// What a world's scripts have used. A script engine keeps it up to date.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ScriptMeter {
+    /// Whether the world only [follows](crate::Runtime::following) a match, and so allows more.
+    pub is_following: bool,
+    /// The work of the present step, in the script engine's own measure.
+    pub work: u64,
+    /// The bytes of state that scripts have written since their total was last looked at.
+    pub written: u64,
+    /// By the script engine's own numbers.
+    functions: Vec<FunctionTime>,
+}
+
+/// The time that one function of a script has taken in a world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct FunctionTime {
+    /// What the function is, and where.
+    pub name: &'static str,
+    /// How often it was called.
+    pub calls: u64,
+    /// The time of all calls.
+    pub total: Duration,
+    /// The time of those in the last step.
+    pub last_step: Duration,
+}
+
+impl ScriptMeter {
+    pub(crate) fn new(is_following: bool) -> Self {
+        Self {
+            is_following,
+            ..Self::default()
+        }
+    }
+
+    /// Counts one call of the function with this number.
+    #[inline]
+    pub fn count_call(&mut self, number: usize, name: &'static str, time: Duration) {
+        if number >= self.functions.len() {
+            self.functions.resize(number + 1, FunctionTime::default());
+        }
+        let function = &mut self.functions[number];
+        function.name = name;
+        function.calls += 1;
+        function.total += time;
+        function.last_step += time;
+    }
+
+    pub(crate) fn begin_step(&mut self) {
+        self.work = 0;
+        for function in &mut self.functions {
+            function.last_step = Duration::ZERO;
+        }
+    }
+
+    pub(crate) fn slowest_of_last_step(&self) -> Option<FunctionTime> {
+        let slowest = self.functions.iter().max_by_key(|it| it.last_step);
+        slowest.filter(|it| !it.last_step.is_zero()).copied()
+    }
+}
+
+impl<'a> Context<'a> {
+    /// For a script engine: what this world's scripts have used. No rule may depend on it.
+    #[inline]
+    pub fn script_meter(&self) -> impl DerefMut<Target = ScriptMeter> + use<'a> {
+        lock(&self.core.script_meter)
+    }
+}
+
+impl World {
+    /// The functions of its scripts that have been called, the dearest first.
+    pub fn script_times(&self) -> Vec<FunctionTime> {
+        let mut functions = lock(&self.core.script_meter).functions.clone();
+        functions.retain(|it| it.calls > 0);
+        functions.sort_by_key(|it| std::cmp::Reverse(it.total));
+        functions
+    }
+
+    /// Holds a world that has [followed](crate::Runtime::following) a match to the limits of one that leads it.
+    pub fn lead(&mut self) {
+        own_mutex(&mut self.core.script_meter).is_following = false;
+    }
+}
