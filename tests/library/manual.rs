@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
+const TUTORIAL: &str = include_str!("../../docs/tutorial-rust.md");
 const EXAMPLE: &str = concat!(
     include_str!("../../examples/tutorial/main.rs"),
     include_str!("../../examples/tutorial/healing.rs"),
