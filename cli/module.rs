@@ -7,7 +7,7 @@ use std::process::Stdio;
 use std::{env, fs, process};
 
 use clap::{Args, Subcommand};
-use phalanx_replay::{AtomicFile, Module};
+use phalanx_replay::{AtomicFile, Module, RulesError};
 use phalanx_sim::Game;
 use serde_json::{Value, json};
 
@@ -84,7 +84,10 @@ fn list(context: &Context) -> Result<(), Failure> {
 fn export(context: &Context, arguments: &Export) -> Result<(), Failure> {
     let built = build(&arguments.cargo_flags)?;
     let wasm = fs::read(built).map_err(Failure::system("read what cargo has built"))?;
-    let file = Module::pack(&wasm)?;
+    let file = Module::pack(&wasm).map_err(|error| match error {
+        RulesError::Panic(cause) => Failure::Usage(format!("the module has no game: {cause}")),
+        error => error.into(),
+    })?;
     let module = Module::read(&file)?;
     let rules = module.rules();
     let path = arguments.output.clone().unwrap_or_else(|| {

@@ -178,12 +178,13 @@ impl Era {
     }
 
     /// The last of the game's modules that has these rules and this layout. If those are not the
-    /// game's own rules, one with another layout will do.
+    /// game's own rules, one with another layout will do. So it will for an era with scripts, whose
+    /// layout no module tells.
     pub(crate) fn module(&self, game: &Game) -> Result<Option<Module>, RulesError> {
-        let is_own = self.rules == Rules::of(game);
+        let needs_layout = self.rules == Rules::of(game) && self.scripted_schema().is_none();
         let fits = |module: &Module| self.fits(module.schema());
         let modules = Module::all_of(game)?.into_iter();
-        let modules = modules.filter(|it| *it.rules() == self.rules && (fits(it) || !is_own));
+        let modules = modules.filter(|it| *it.rules() == self.rules && (fits(it) || !needs_layout));
         Ok(modules.max_by_key(fits))
     }
 

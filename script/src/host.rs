@@ -100,7 +100,18 @@ impl ScriptHost {
     ///
     /// # Errors
     /// If its parts don't fit together, or an offer names nothing of that type.
+    ///
+    /// # Panics
+    /// On wasm32, if this crate was built without clang or wasi-libc.
     pub fn build(self) -> Result<Game, GameError> {
+        // The compiler drops what follows, and with it every call of Lua.
+        if cfg!(lacks_lua) {
+            panic!(
+                "a game that takes scripts needs clang and wasi-libc to build for wasm32, as from \
+                 `apt install clang wasi-libc`, but {}",
+                option_env!("WHY_LUA_IS_LACKING").unwrap_or_default()
+            );
+        }
         let game = (self.parts)().build()?;
         self.bindings(&game).map_err(GameError::new)?;
         Ok(game.with_script_loader(move |scripts| crate::register::game_of(&self, scripts)))

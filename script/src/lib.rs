@@ -40,6 +40,8 @@ mod sandbox;
 mod standard;
 mod state;
 mod values;
+#[cfg(target_family = "wasm")]
+mod wasm;
 mod world;
 
 pub use folder::{FolderError, IMAGES, read_folder};

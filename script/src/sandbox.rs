@@ -80,6 +80,8 @@ fn forget_explanations(env: &Table) -> Result<()> {
 
 #[expect(unsafe_code, reason = "freezing needs the debug library")]
 fn new_state() -> Result<Lua> {
+    #[cfg(target_family = "wasm")]
+    crate::wasm::panic_at_errors();
     let libraries = StdLib::TABLE | StdLib::STRING | StdLib::MATH | StdLib::DEBUG;
     // SAFETY: Only the prelude has the real globals. It uses `debug` to read upvalues and to set the
     // metatables of tables, strings, nil and booleans, and hands none of its functions to a script.
@@ -104,7 +106,6 @@ fn private_library(lua: &Lua, scripts: &Arc<Scripts>, env: &Table) -> Result<Tab
         call::log(&line.to_string_lossy());
         Ok(())
     };
-    let path_of = |_: &Lua, Text(name)| Ok(format!("{}.lua", name.replace('.', "/")));
     private.set("LONGEST_STRING", limits::STRING_BYTES)?;
     private.set("compile", lua.create_function(compile)?)?;
     private.set("fail", lua.create_function(fail)?)?;
@@ -114,6 +115,15 @@ fn private_library(lua: &Lua, scripts: &Arc<Scripts>, env: &Table) -> Result<Tab
     private.set("search", lua.create_function(search)?)?;
     world::add_private(lua, &private)?;
     Ok(private)
+}
+
+fn path_of(_: &Lua, Text(module): Text) -> Result<String> {
+    if module.ends_with(".lua") || module.starts_with(['.', '/']) {
+        return refuse(
+            "name a file from the game's folder and without its ending, as in `require(\"rules.life\")`",
+        );
+    }
+    Ok(format!("{}.lua", module.replace('.', "/")))
 }
 
 fn compile(lua: &Lua, scripts: &Scripts, path: &str, env: &Table) -> Result<Function> {

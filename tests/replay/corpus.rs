@@ -10,6 +10,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use phalanx_corpus::{Fault, replays_in, verify};
+use phalanx_replay::Module;
+use phalanx_replay::module::guest::Guest;
 use phalanx_sim::{Kernel, Runtime, Tick, Tuning};
 use phalanx_testkit::{Exit, Sandbox};
 use recording::WRONG_TICK;
@@ -50,6 +52,36 @@ fn the_binary_verifies_the_standard_games_matches_with_every_kernel() {
             assert_eq!(summary["files"], files, "{flags}: {summary}");
         }
     }
+}
+
+#[test]
+fn a_module_of_this_builds_version_is_asked_to_play_the_scripts_that_the_build_cannot() {
+    let without_lua = phalanx_game::standard();
+    let manifest = Guest::new(without_lua.clone()).answer(&[0], &[]);
+    let data = String::from_iter(manifest.iter().map(|byte| format!("\\{byte:02x}")));
+    // It gives its manifest for the request 0, and panics at any other.
+    let text = format!(
+        r#"(module
+            (memory (export "memory") 16)
+            (data (i32.const 0) "{data}")
+            (func (export "phalanx_request") (param i32) (result i32) i32.const 500000)
+            (func (export "phalanx_panic") (result i64) i64.const 0)
+            (func (export "phalanx_answer") (param i32) (result i64)
+                (if (i32.load8_u (i32.const 500000)) (then unreachable))
+                i64.const {}))"#,
+        manifest.len()
+    );
+    let module = Module::pack(&wat::parse_str(text).unwrap()).unwrap().leak();
+    let path = in_corpus("replays/scripts/portability.replay");
+    let verify = |game| phalanx_replay::verify(&path, &game, &Runtime::default());
+
+    let refusal = verify(without_lua.clone()).unwrap_err().to_string();
+    assert!(refusal.contains("runs no scripts"), "{refusal}");
+    let refusal = verify(without_lua.with_module(module))
+        .unwrap_err()
+        .to_string();
+    assert!(refusal.contains("panics"), "{refusal}");
+    verify(phalanx_script::standard().with_module(module)).unwrap();
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn text_of(sandbox: &Sandbox, line: &str) -> String {
 fn every_replay_of_every_release_verifies() {
     let paths = replays_in(&fixtures()).unwrap();
     assert!(paths.len() >= 10, "{paths:#?}");
-    let game = phalanx_game::standard();
+    let game = phalanx_script::standard();
     for report in phalanx_replay::verify_all(&paths, &game, &Runtime::default(), Some(2), &()) {
         report.into_result().unwrap_or_else(|error| {
             panic!(

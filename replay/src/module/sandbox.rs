@@ -11,6 +11,9 @@ use crate::RulesError;
 /// The most entries in the table of functions. The standard game has about a thousand.
 const TABLE_ENTRIES: usize = 1 << 20;
 
+/// How deep calls may nest. Lua allows 200 calls within its C, of several functions each.
+const CALL_DEPTH: usize = 10_000;
+
 /// The work that one call may take, in fuel, of which a second burns about a billion.
 const CALL_FUEL: u64 = 30_000_000_000;
 /// The work of a tick or of a start grows with the world, so each byte of memory adds this much.
@@ -28,6 +31,7 @@ impl Code {
         let mut config = Config::default();
         config
             .consume_fuel(true)
+            .set_max_recursion_depth(CALL_DEPTH)
             // A branch out of a block with many results translates to thousands of times its bytes.
             .wasm_multi_value(false)
             // Its results may differ between processors.

@@ -143,7 +143,9 @@ fn restore(
     state: &[u8],
 ) -> Result<Box<dyn Simulation>, ReplayError> {
     let is_recorded = |it: &dyn Simulation| it.tick() == info.tick && it.hash() == info.hash;
-    if !era.fits(ruleset.schema()) {
+    // A module tells only the schema of its compiled game, which says nothing of the scripts' layout.
+    let is_hosts = era.scripted_schema().is_some() && ruleset.schema().host_version().is_none();
+    if !is_hosts && !era.fits(ruleset.schema()) {
         // The game has changed under one version. That is harmless if no hash has, as with a new event.
         let by_names = ruleset.migrate(era, state).ok();
         let by_names = by_names.filter(|simulation| is_recorded(simulation.as_ref()));

@@ -13,9 +13,9 @@ use std::{fs, io};
 use phalanx_sim::Game;
 pub use verify::{Fault, Verified, verify};
 
-/// The game of this name, if the corpus has matches of it.
+/// The game of this name, if the corpus has matches of it. A scripted match has its host's name.
 pub fn game_named(name: &str) -> Option<Game> {
-    [phalanx_game::standard(), yard::game()]
+    [phalanx_script::standard(), yard::game()]
         .into_iter()
         .find(|game| game.name() == name)
 }

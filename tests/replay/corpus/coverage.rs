@@ -44,7 +44,7 @@ impl Checklist {
     }
 }
 
-/// What none of these replays shows.
+/// What none of these replays shows. Scripted ones don't count, since their rules are their own.
 pub fn missing(files: &[Vec<u8>]) -> Vec<String> {
     let mut list = Checklist::default();
     let kinds = kinds::built_in();
@@ -54,6 +54,9 @@ pub fn missing(files: &[Vec<u8>]) -> Vec<String> {
         let game = phalanx_corpus::game_named(&reader.header().rules.game).unwrap();
         list.note("a late start", || reader.header().start > Tick(0));
         let mut playback = Playback::open(Cursor::new(file), &game, &Runtime::default()).unwrap();
+        if playback.world().unwrap().game().is_scripted() {
+            continue;
+        }
         let mut walled = ground::Walled::default();
         while let Some(turn) = playback.check().unwrap().cloned() {
             orders::note(&mut list, playback.world().unwrap(), &turn);

@@ -71,6 +71,22 @@ pub fn record_all() -> BTreeMap<&'static str, Vec<u8>> {
             "replays/yard/terrain.replay",
             scripted(&yard, "yard/terrain", 70),
         ),
+        (
+            "replays/scripts/homestead.replay",
+            record_in_lua(
+                "examples/homestead",
+                "homestead.ron",
+                &["--bot", "settler", "--keyframe-every", "400"],
+            ),
+        ),
+        (
+            "replays/scripts/portability.replay",
+            record_in_lua(
+                "tests/corpus/replays/scripts/portability",
+                "portability/scenario.ron",
+                &["--keyframe-every", "20"],
+            ),
+        ),
         ("wrong/hash.replay", wrong_hash),
         ("wrong/bytes.replay", wrong_bytes),
     ])
@@ -127,6 +143,20 @@ fn record(game: &Game, name: &str, every: u32, players: fn(&World) -> Vec<Entry>
         }
     }
     finish(&world, writer)
+}
+
+/// `game` is a folder of the repository, and `scenario` a file under `replays/scripts`.
+fn record_in_lua(game: &str, scenario: &str, flags: &[&str]) -> Vec<u8> {
+    let game = Path::new(env!("CARGO_MANIFEST_DIR")).join(game);
+    let path = in_corpus("replays/scripts").join(scenario);
+    let line = format!("run --json --record replay --ticks {LAST_TICK} --game");
+    let mut arguments = Vec::from_iter(line.split(' '));
+    arguments.extend([&game, &path].map(|it| it.to_str().unwrap()));
+    arguments.extend(flags);
+    let sandbox = Sandbox::new();
+    let summary = sandbox.start_with(&arguments, &[]).wait().summary(0);
+    assert_eq!(summary["reason"], "verdict", "{scenario} is never decided");
+    sandbox.read("replay")
 }
 
 #[derive(Clone, Copy, PartialEq)]
