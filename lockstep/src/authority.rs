@@ -5,7 +5,7 @@ mod history;
 use std::sync::Arc;
 use std::time::Duration;
 
-use phalanx_protocol::{Build, Entry, PackedSetup, Rules, Scene, Turn};
+use phalanx_protocol::{Build, Entry, PackedSetup, Rules, Scene, ScenePresentation, Turn};
 use phalanx_replay::Header;
 use phalanx_sim::{Runtime, StateHash, Tick, World};
 
@@ -45,6 +45,7 @@ impl Authority {
         let scene = Scene::of(&world);
         let mut bare_scene = scene.clone();
         bare_scene.ground = None;
+        bare_scene.presentation = ScenePresentation::default();
         Self {
             runtime: runtime.clone(),
             first_tick: header.start,

@@ -29,6 +29,7 @@ pub mod limits;
 mod lobby;
 mod message;
 mod packed;
+mod presentation;
 mod receipt;
 mod scene;
 mod squad;
@@ -53,6 +54,7 @@ pub use lobby::{
 };
 pub use message::{ClientMessage, Lane, Report, ServerMessage};
 pub use packed::{PackedSetup, PackedState};
+pub use presentation::ScenePresentation;
 pub use receipt::{Receipt, Refusal};
 pub use scene::{Scene, SceneKind, SceneOrder};
 pub use squad::{Roster, Select, SquadCommand, SquadCount, Squads};

@@ -6,7 +6,7 @@ use phalanx_sim::setup::{Domain, Map};
 use phalanx_sim::{Fx, Vec2, World, view};
 use serde::{Deserialize, Serialize};
 
-use crate::{Ground, Json, Rules, WireError};
+use crate::{Ground, Json, Rules, ScenePresentation, WireError};
 
 /// A map of 4096 by 4096 is packed in a few milliseconds at this level.
 pub(crate) const LEVEL: u8 = 2;
@@ -39,6 +39,9 @@ pub struct Scene {
     pub orders: Vec<SceneOrder>,
     /// What the game [shows](phalanx_sim::GameBuilder::show_rules) of its own fields.
     pub rules: Json,
+    /// The game's looks, counters, bars and buttons, for a client in JSON that has asked for the ground.
+    #[serde(default, skip_serializing_if = "ScenePresentation::is_empty")]
+    pub presentation: ScenePresentation,
     /// The terrains and the tiles, for a client that has [asked](crate::Hello::ground) for them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ground: Option<Ground>,
@@ -106,6 +109,7 @@ impl Scene {
             kinds: kinds.collect(),
             orders: orders.collect(),
             rules: Json::from(&world.shown_rules()),
+            presentation: ScenePresentation::of(game),
             ground: Some(Ground::of(map, &setup.kinds)),
         }
     }

@@ -1,12 +1,16 @@
 // Wires the session, the stage, the renderer, the input and the panels together, and runs the frames.
 
+import { loadImages } from "./draw/images.js";
+import { buttonsOf } from "./input/actions.js";
 import { Keys } from "./input/keys.js";
 import { Pointer } from "./input/pointer.js";
 import { Session } from "./net/session.js";
 import { Stage } from "./stage.js";
+import { fitHelp } from "./ui/help.js";
 import { Hud } from "./ui/hud.js";
 
 /** @import { Renderer } from "./draw/renderer.js" */
+/** @import { Rules } from "./model/rules.js" */
 /** @import { Identity } from "./net/identity.js" */
 /** @import { Scene } from "./net/protocol.js" */
 
@@ -92,11 +96,22 @@ export class App {
       const camera = this.identity.storage.get("camera");
       if (camera) this.stage.restoreCamera(camera);
       this.stage.loaded.then(() => this.wake());
+      this.#present(this.stage.field.rules);
     }
     this.stage.connect();
   }
 
-  /** The server has been upgraded, and its views no longer fit the stage. The seat and the orders outlast a reload. */
+  /** @param {Rules} rules */
+  async #present(rules) {
+    fitHelp(rules);
+    for (const { title, lostKey } of buttonsOf(rules)) {
+      if (lostKey) console.warn(`The button "${title}" has no key. ${lostKey.reason}`);
+    }
+    this.renderer.images = await loadImages(rules);
+    this.wake();
+  }
+
+  /** The server or the game's scripts have changed, and the views no longer fit the stage. The seat and the orders outlast a reload. */
   #reload() {
     this.#savePlace();
     this.stage = undefined;

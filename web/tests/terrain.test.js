@@ -7,7 +7,7 @@ import { Rows } from "../page/draw/gl.js";
 import { Relief } from "../page/draw/relief.js";
 import { TROOP_FLOATS, packTroops } from "../page/draw/troops.js";
 import { isFreeSite, unitAt, unitsIn } from "../page/model/picking.js";
-import { Shape } from "../page/model/rules.js";
+import { Shape } from "../page/model/shapes.js";
 import { Surface, looksOf } from "../page/model/terrains.js";
 import { KIND, TERRAIN, TERRAINS, fieldOf, show, tileChanges, unit } from "./fields.js";
 

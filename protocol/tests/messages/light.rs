@@ -156,6 +156,32 @@ fn a_scene_gives_its_terrains_back_and_without_them_every_wall_is_rock() {
 }
 
 #[test]
+fn a_presentation_travels_in_json_and_changes_no_byte_of_bincode() {
+    let scene_of = |game: phalanx_sim::GameBuilder| {
+        let setup = Arc::new(Setup::new(Map::open(4, 4, Fx::ONE).unwrap()));
+        let world = World::new(&game.build().unwrap(), setup, &Runtime::default()).unwrap();
+        ServerMessage::Scene(Arc::new(Scene::of(&world)))
+    };
+    let look = phalanx_sim::view::Look {
+        figure: None,
+        image: Some(b"\x89PNG\r\n\x1a\n".to_vec()),
+    };
+    let plain = scene_of(Game::builder("go", 1));
+    let presented = scene_of(Game::builder("go", 1).goal("Sail.").look("boat", look));
+
+    let sent = Encoding::Json.encode_server(&presented).unwrap();
+    assert_eq!(Encoding::Json.decode_server(&sent).as_ref(), Ok(&presented));
+    let json: serde_json::Value = serde_json::from_slice(&sent).unwrap();
+    let presentation = &json["Scene"]["presentation"];
+    assert_eq!(presentation["goal"], "Sail.");
+    assert_eq!(presentation["images"]["boat"], "iVBORw0KGgo=");
+
+    let sent = Encoding::Bincode.encode_server(&presented).unwrap();
+    assert_eq!(sent, Encoding::Bincode.encode_server(&plain).unwrap());
+    assert_eq!(Encoding::Bincode.decode_server(&sent), Ok(plain));
+}
+
+#[test]
 fn a_bad_hello_is_refused_by_its_version_or_without_its_secret() {
     let future = from_client(r#"{"Hello":{"protocol":2,"all":"else"}}"#);
     assert_eq!(future, Err(WireError::Version(2)));

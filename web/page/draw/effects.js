@@ -1,6 +1,7 @@
 // Shots, bursts and deaths. They run on the match's ticks, so they pause and speed up with it.
 
-import { Shape, isPoint } from "../model/rules.js";
+import { isPoint } from "../model/rules.js";
+import { Shape } from "../model/shapes.js";
 import { Mark } from "./marks.js";
 
 /** @import { Battlefield } from "../model/battlefield.js" */
@@ -87,7 +88,7 @@ export class Effects {
     const distance = Math.hypot(to.x - from.x, to.y - from.y) || 1;
     const barrel = Math.min(1, (1.3 * (kind?.radius ?? 0)) / distance);
     const muzzle = { x: from.x + (to.x - from.x) * barrel, y: from.y + (to.y - from.y) * barrel };
-    const isHeavy = kind?.shape === Shape.tank || kind?.shape === Shape.artillery;
+    const isHeavy = kind?.shape === Shape.tank || kind?.shape === Shape.artillery || kind?.shape === Shape.boat;
     const speed = kind?.weapon?.speed;
     const type = kind?.weapon?.lobbed ? "lob" : speed ? "shell" : "bullet";
     this.#add("flash", muzzle, isHeavy ? 0.85 : 0.42, TRACER, tick, 0.12);

@@ -24,6 +24,8 @@ export class Renderer {
   #packed = [];
   /** @type {Map<string, ImageData>} */
   #portraits = new Map();
+  /** @type {ImageBitmap[]} The game's own, which the kinds' shapes refer to. */
+  images = [];
 
   /**
    * There is none without WebGL2.
@@ -72,7 +74,8 @@ export class Renderer {
     const lens = { x, y, zoom, width, height, ratio: Math.min(devicePixelRatio, FINEST) };
     this.#fit(Math.round(width * lens.ratio), Math.round(height * lens.ratio));
 
-    const sources = [field, field.units.version, selection.members, selection.members.size, colours];
+    troops.images.hold(this.images);
+    const sources = [field, this.images, field.units.version, selection.members, selection.members.size, colours];
     if (sources.some((source, place) => source !== this.#packed[place])) {
       packTroops(this.#rows, field, colours, selection.members);
       troops.units.upload(this.#rows);
@@ -119,6 +122,7 @@ export class Renderer {
    */
   portrait(kind, colour) {
     const key = `${kind.shape} ${colour}`;
+    this.#passes?.troops.images.hold(this.images);
     const image = this.#portraits.get(key) ?? this.#passes?.troops.portrait(kind, colour, PORTRAIT_SIDE);
     const canvas = document.createElement("canvas");
     canvas.width = canvas.height = PORTRAIT_SIDE;

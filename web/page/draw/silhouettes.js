@@ -1,7 +1,7 @@
 // The look of each kind, in GLSL: parts with a bevel and a dark edge, stacked from the bottom up.
 // A unit's radius is 1 here, and it faces along x.
 
-import { Shape } from "../model/rules.js";
+import { Shape } from "../model/shapes.js";
 
 export const SILHOUETTES = `
 const vec3 TRACK = vec3(0.13, 0.14, 0.16);

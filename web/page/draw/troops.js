@@ -1,15 +1,20 @@
 // The pass that draws every unit, with its shadow, ring and health bar, in one instanced call.
 // Its rows hold two views and the shader blends them, so a frame between views uploads nothing.
 
-import { innerRadius } from "../model/outline.js";
+import { colourOfBar, readBar } from "../model/bars.js";
+import { innerRadius, outerRadius } from "../model/outline.js";
 import { NEUTRAL } from "../model/palette.js";
-import { Shape } from "../model/rules.js";
+import { Shape } from "../model/shapes.js";
+import { FIGURES } from "./figures.js";
 import { Program, Quads, Rows } from "./gl.js";
+import { IMAGES, IMAGE_UNIT, ImageTexture } from "./images.js";
 import { SILHOUETTES } from "./silhouettes.js";
 
 /** @import { Battlefield } from "../model/battlefield.js" */
 /** @import { Part } from "../model/outline.js" */
 /** @import { Kind } from "../model/rules.js" */
+/** @import { Units } from "../model/units.js" */
+/** @import { Bar } from "../net/protocol.js" */
 /** @import { Lens } from "./gl.js" */
 
 export const TROOP_FLOATS = 16;
@@ -19,10 +24,12 @@ const Pose = Object.freeze({ plain: 0, selected: 1, ghost: 2, portrait: 3, remem
 const TURRETED = new Set(/** @type {number[]} */ ([Shape.tank, Shape.artillery, Shape.turret]));
 /** A kind's silhouette lies on the thickest part of a true outline, and takes this share of it. */
 const EMBLEM_SHARE = 0.72;
+/** CSS pixels from one of a game's own bars to the next. It is even. */
+const BAR_PITCH = 4;
 
 const VERTEX = `
 layout(location = 0) in vec4 path;   // the last place, and the next
-layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim. For a part: its size
+layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim. For a part: its size. For a bar: its level
 layout(location = 2) in vec4 body;   // radius, share of health, share built, when it was hurt
 layout(location = 3) in vec4 look;   // colour, shape, pose, a random share
 // How far the frame is between the views, and its tick.
@@ -38,6 +45,17 @@ void main() {
   bool isDot = radius < 3.2 * pixels.y;
   float reach = isDot ? 1.0 + 1.0 / radius : int(look.y) == ${Shape.aircraft} ? 2.4 : 1.55 + 3.0 / radius;
   p = corner() * reach;
+  if (int(look.y) == ${Shape.bar}) {
+    // Bars are stacked above the unit, in CSS pixels. A dot has none.
+    float halfWidth = clamp(0.85 * radius / pixels.y, 7.0, 36.0);
+    p = isDot ? vec2(0.0) : corner() * vec2(halfWidth + 1.0, ${BAR_PITCH / 2}.0);
+    state = vec4(halfWidth, 0.0, body.yz);
+    tint = vec4(unpack(look.x), 1.0 / pixels.y);
+    style = ivec2(look.yz);
+    vec2 above = vec2(0.0, radius / pixels.y + ${BAR_PITCH}.0 * (turns.x + 0.7));
+    gl_Position = project(mix(path.xy, path.zw, clock.x) + (p - above) * pixels.y / pixels.x);
+    return;
+  }
   float flash = clamp(1.0 - (clock.y - body.w) / 5.0, 0.0, 1.0) * min(1.0, 0.7 / body.x);
   state = vec4(mix(turns.xz, turns.yw, clock.x), body.yz);
   // Dots differ a little in shade, so that a crowd of them has a grain.
@@ -47,7 +65,7 @@ void main() {
 }
 `;
 
-const FRAGMENT = `${SILHOUETTES}
+const FRAGMENT = `${SILHOUETTES}${FIGURES}${IMAGES}
 in vec2 p;
 flat in vec4 state;
 flat in vec4 tint;
@@ -56,6 +74,8 @@ flat in ivec2 style;
 const vec3 SELECTED = vec3(0.8, 1.0, 0.85);
 
 void shadow() {
+  // These fill too little of their disc for a round shadow.
+  if (style.x >= ${Shape.image} || style.x == ${Shape.boat} || style.x == ${Shape.flag}) return;
   bool flies = style.x == ${Shape.aircraft};
   float outline = flies ? wings(facing((p + 1.35 * SUN) * 1.2, state.y)) : disc(p + 0.2 * SUN, style.x < ${Shape.tank} ? 0.72 : 0.92);
   paint = vec4(0.0, 0.01, 0.03, flies ? 0.3 : 0.42) * ease(0.14, -0.14, outline);
@@ -67,6 +87,17 @@ void bar(float share, vec3 filled) {
   float frame = box(at, vec2(0.85, height), 0.0);
   fill(frame - pixel, vec3(0.03, 0.04, 0.06), 0.8);
   fill(max(frame, at.x - 0.85 * (2.0 * share - 1.0)), filled, 1.0);
+}
+
+void drawOwnBar() {
+  paint = vec4(0.03, 0.04, 0.06, 1.0) * 0.8;
+  fill(max(box(p, vec2(state.x, ${BAR_PITCH / 2}.0 - 0.75), 0.0), p.x - state.x * (2.0 * state.z - 1.0)), tint.rgb, 1.0);
+}
+
+// An image has its own colours, so a ring under it tells the owner.
+void drawImage() {
+  if (style.y != ${Pose.portrait}) fill(abs(disc(p, 0.95)) - 0.75 * pixels.y * pixel, tint.rgb, 0.85);
+  image(style.x - ${Shape.image}, facing(p, state.x));
 }
 
 void drawPart(bool isSelected) {
@@ -98,7 +129,12 @@ void main() {
     colour = finished();
     return;
   }
-  if (style.x >= ${Shape.slab}) {
+  if (style.x == ${Shape.bar}) {
+    drawOwnBar();
+    colour = paint;
+    return;
+  }
+  if (style.x == ${Shape.slab} || style.x == ${Shape.drum}) {
     drawPart(isSelected);
     colour = finished();
     return;
@@ -106,7 +142,8 @@ void main() {
   if (style.y < ${Pose.ghost}) shadow();
   if (isSelected) fill(abs(disc(p, style.x < ${Shape.tank} ? 1.06 : 1.16 + pixel)) - 0.65 * pixels.y * pixel, SELECTED, 0.95);
   vec4 under = paint;
-  silhouette(style.x, p, state.x, state.y, tint.rgb);
+  if (style.x >= ${Shape.image}) drawImage();
+  else figure(style.x, p, state.x, state.y, tint.rgb);
   if (style.y == ${Pose.ghost}) paint = vec4(mix(paint.rgb, tint.rgb * paint.a, 0.55), paint.a) * 0.6;
   if (built < 1.0) {
     // What is not built yet is a hatched plan.
@@ -126,7 +163,7 @@ const NO_HEALTH = 1.01;
 
 /**
  * A row for each unit, and for each part of a true outline. Remembered buildings come first, then the others,
- * and aircraft last, which is the order that they lie in.
+ * then aircraft, and the game's own bars last, which is the order that they lie in.
  * @param {Rows} rows
  * @param {Battlefield} field
  * @param {number[]} colours
@@ -136,7 +173,7 @@ export function packTroops(rows, { units, rules, remembered }, colours, selected
   rows.count = 0;
   for (const { player, kind, x, y, radius, parts } of remembered) {
     addFigure(rows, "remembered", { shape: rules.kinds[kind].shape, radius }, { x, y }, colours[player] ?? NEUTRAL);
-    if (parts.length > 0) spreadOver(rows, parts);
+    if (parts.length > 0 && rules.kinds[kind].shape < Shape.image) spreadOver(rows, parts);
   }
   for (const layer of LAYERS) {
     const isIn = rules.kinds.map((kind) => kind.domain === layer);
@@ -165,7 +202,41 @@ export function packTroops(rows, { units, rules, remembered }, colours, selected
       floats[place + 14] = selected.size > 0 && selected.has(units.id[slot]) ? Pose.selected : Pose.plain;
       floats[place + 15] = (units.id[slot] * 0.618034) % 1;
       const parts = units.partsAt(slot);
-      if (parts) spreadOver(rows, parts);
+      if (kind.shape < Shape.image) {
+        if (parts) spreadOver(rows, parts);
+      } else if (Number.isNaN(units.facing[slot]) && (layer === "Static" || kind.speed === 0)) {
+        // The image of what never turns stays upright.
+        floats.fill(0, place + 4, place + 8);
+      }
+    }
+  }
+  if (rules.presentation.bars.length > 0) packBars(rows, units, rules.presentation.bars);
+}
+
+/**
+ * @param {Rows} rows
+ * @param {Units} units
+ * @param {Bar[]} bars
+ */
+function packBars(rows, units, bars) {
+  for (let slot = 0; slot < units.count; slot++) {
+    const parts = units.partsAt(slot);
+    let level = 0;
+    for (const bar of bars) {
+      const reading = readBar(bar, units, slot);
+      if (!reading) continue;
+      const place = rows.add();
+      const { floats } = rows;
+      floats.fill(0, place, place + TROOP_FLOATS);
+      floats[place] = units.lastX[slot];
+      floats[place + 1] = units.lastY[slot];
+      floats[place + 2] = units.x[slot];
+      floats[place + 3] = units.y[slot];
+      floats[place + 4] = level++;
+      floats[place + 8] = parts ? outerRadius(parts) : units.radius[slot];
+      floats[place + 9] = reading.share;
+      floats[place + 12] = colourOfBar(bar);
+      floats[place + 13] = Shape.bar;
     }
   }
 }
@@ -208,7 +279,7 @@ function spreadOver(rows, parts) {
  */
 export function addFigure(rows, pose, { shape, radius }, { x, y }, colour) {
   const place = rows.add();
-  const turns = Array(4).fill(-Math.PI / 4);
+  const turns = Array(4).fill(shape >= Shape.image ? 0 : -Math.PI / 4);
   rows.floats.set([x, y, x, y, ...turns, radius, NO_HEALTH, 1, -1000, colour, shape, Pose[pose]], place);
 }
 
@@ -223,6 +294,7 @@ export class Troops {
     this.#program = new Program(gl, VERTEX, FRAGMENT);
     this.#figures = new Quads(gl, TROOP_FLOATS);
     this.units = new Quads(gl, TROOP_FLOATS);
+    this.images = new ImageTexture(gl);
   }
 
   /**
@@ -231,7 +303,7 @@ export class Troops {
    * @param {number} tick
    */
   draw(lens, blend, tick) {
-    this.#program.use(lens);
+    this.#use(lens);
     this.#gl.uniform2f(this.#program.uniform("clock"), blend, tick);
     this.units.draw();
   }
@@ -241,7 +313,7 @@ export class Troops {
    * @param {Rows} rows
    */
   drawFigures(lens, rows) {
-    this.#program.use(lens);
+    this.#use(lens);
     this.#figures.upload(rows);
     this.#figures.draw();
   }
@@ -277,5 +349,11 @@ export class Troops {
       image.data[place] = place % 4 === 3 ? bytes[from] : (bytes[from] * 255) / bytes[from | 3];
     }
     return image;
+  }
+
+  /** @param {Lens} lens */
+  #use(lens) {
+    this.#program.use(lens);
+    this.#gl.uniform1i(this.#program.uniform("images"), IMAGE_UNIT);
   }
 }

@@ -1,6 +1,10 @@
 // What the selected units can be told, as far as the game has the orders for it.
 
+import { actionsOfButtons, needsNoUnits } from "./buttons.js";
+
 /** @import { Kind, Rules } from "../model/rules.js" */
+/** @import { Button } from "../net/protocol.js" */
+/** @import { ButtonAction } from "./buttons.js" */
 
 /**
  * @typedef {object} Action
@@ -10,6 +14,9 @@
  * @property {boolean} aims Whether it needs a point on the map.
  * @property {(kind: Kind) => boolean} suits Whether units of a kind can carry it out.
  * @property {Kind} [kind] What it produces or builds.
+ * @property {Button} [button] The game's declaration of it.
+ * @property {Action[]} [choices] It only opens these, one for each kind.
+ * @property {{key: string, reason: string}} [lostKey] The key that the game wanted for it, and cannot have.
  */
 
 /** @param {Kind} kind */
@@ -60,6 +67,8 @@ const BUILD_KEYS = "ZXCVBN";
 /** The key that queues orders without Shift, since Firefox opens its own menu on Shift and a right click. */
 export const QUEUE_KEY = "D";
 export const FORMATION_KEY = "O";
+export const ARMY_KEY = "F";
+export const PAUSE_KEY = "K";
 
 /** How groups can march, in the order in which the button goes through them, with the fields that say so. */
 export const FORMATIONS = [
@@ -87,11 +96,64 @@ export function takesFormation(rules, order) {
 }
 
 /**
+ * Whether any order of the game has a field of this name.
+ * @param {Rules} rules
+ * @param {string} name
+ */
+export function hasField(rules, name) {
+  return [...rules.fieldsOfOrder.values()].some((fields) => fields.includes(name));
+}
+
+/** @type {WeakMap<Rules, ButtonAction[]>} */
+const buttons = new WeakMap();
+
+/**
+ * The actions of all buttons that the game declares.
+ * @param {Rules} rules
+ */
+export function buttonsOf(rules) {
+  const known = buttons.get(rules);
+  if (known) return known;
+  const always = (/** @type {string} */ key, /** @type {string} */ title) => ({ key, title, suits: () => true });
+  const actions = actionsOfButtons(rules, [
+    always(ARMY_KEY, "Army"),
+    always(PAUSE_KEY, "Pause"),
+    ...(hasField(rules, "queue") ? [always(QUEUE_KEY, "Queue")] : []),
+    ...(hasField(rules, "formation") ? [always(FORMATION_KEY, "Formation")] : []),
+    ...STANDARD.filter(({ order }) => rules.orders.has(order)),
+  ]);
+  buttons.set(rules, actions);
+  return actions;
+}
+
+/**
+ * The orders that the page takes to need one point, since it knows nothing of them and the game declares no button.
+ * @param {Rules} rules
+ */
+export function guessedOrders(rules) {
+  return rules.presentation.buttons.length > 0 ? [] : [...rules.orders.keys()].filter((order) => !KNOWN.has(order));
+}
+
+/**
+ * The fields of such an order, whose point goes into the first.
+ * @param {string[]} names
+ * @param {[number, number]} point
+ * @param {boolean} queue
+ */
+export function guessedFields(names, point, queue) {
+  const first = names.find((name) => name !== "queue");
+  return { ...(first && { [first]: point }), queue };
+}
+
+/**
  * @param {Rules} rules
  * @param {Kind[]} selected
  * @returns {Action[]}
  */
 export function actionsFor(rules, selected) {
+  const declared = buttonsOf(rules).filter((action) => needsNoUnits(action) || selected.some(action.suits));
+  // The keys along a row have no meaning of their own, so they make way.
+  const free = (/** @type {string} */ keys) => [...keys].filter((key) => declared.every((it) => it.key !== key));
   /**
    * @param {string} order
    * @param {"produces" | "builds"} list
@@ -101,18 +163,18 @@ export function actionsFor(rules, selected) {
     [...new Set(selected.flatMap((kind) => kind[list]))].map((number, place) => ({
       order,
       title: rules.kinds[number].title,
-      key: keys.charAt(place),
+      key: free(keys)[place] ?? "",
       aims: order === "Build",
       suits: (/** @type {Kind} */ maker) => maker[list].includes(number),
       kind: rules.kinds[number],
     }));
-  const own = [...rules.orders.keys()].filter((order) => !KNOWN.has(order));
-  return [
+  const own = [
     ...STANDARD,
-    ...own.map((order) => ({ order, title: order, key: "", aims: true, suits: () => true })),
+    ...guessedOrders(rules).map((order) => ({ order, title: order, key: "", aims: true, suits: () => true })),
     ...making("Produce", "produces", PRODUCE_KEYS),
     ...making("Build", "builds", BUILD_KEYS),
   ].filter((action) => rules.orders.has(action.order) && selected.some(action.suits));
+  return [...own, ...declared];
 }
 
 /** @param {string} order */
@@ -122,7 +184,7 @@ export function titleOf(order) {
 }
 
 /**
- * Whether the page knows an order's fields. It takes any other to need one point.
+ * Whether the page knows an order's fields.
  * @param {string} order
  */
 export function isStandard(order) {

@@ -1,16 +1,19 @@
 // Turns what the player points at and presses into orders.
 
-import { GivenOrders } from "../model/given.js";
-import { middleOf, isFreeSite, unitAt } from "../model/picking.js";
+import { isFreeSite, unitAt } from "../model/picking.js";
 import { hasSite, secondsUntilBuilt } from "../model/sites.js";
-import { FORMATIONS, STANCES, actionsFor, canHit, isStandard, moves, numbersOf, produces, takesFormation } from "./actions.js";
+import { NEUTRAL_PLAYER } from "../net/protocol.js";
+import { FORMATIONS, STANCES, actionsFor, buttonsOf, canHit, guessedFields, guessedOrders } from "./actions.js";
+import { isStandard, moves, produces, takesFormation } from "./actions.js";
+import { accepts, fieldsOf, needsNoUnits, wishOf } from "./buttons.js";
+import { Dispatcher } from "./dispatcher.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
 /** @import { Stage } from "../stage.js" */
 /** @import { Action } from "./actions.js" */
-
-/** @typedef {(kind: Kind) => boolean} KindTest */
+/** @import { Target } from "./buttons.js" */
+/** @import { KindTest } from "./dispatcher.js" */
 
 /** How many pixels beside a unit a click may land. */
 const SLACK = 5;
@@ -33,7 +36,9 @@ export class Commander {
   #session;
   #stage;
   #warn;
-  #given;
+  #dispatcher;
+  /** @type {{version: number, action: Action} | undefined} The chooser that is open, and for which selection. */
+  #choosing;
   /** Whether the armed action has had a point, and is still armed only because that one was queued. */
   #isChaining = false;
   /** @type {number | undefined} The version of the selection for which the Queue switch is on. */
@@ -50,7 +55,7 @@ export class Commander {
     this.#session = session;
     this.#stage = stage;
     this.#warn = warn;
-    this.#given = new GivenOrders((sequence) => session.orders.unacked.isOpen(sequence));
+    this.#dispatcher = new Dispatcher(session, stage);
   }
 
   /** Whether the selection takes this player's orders. */
@@ -61,8 +66,15 @@ export class Commander {
 
   get actions() {
     const { field, selection } = this.#stage;
+    if (!this.#isPlaying()) return [];
     const kinds = this.isInCommand ? selection.kinds : [];
-    return actionsFor(field.rules, kinds).filter(({ order }) => order !== "CancelSite" || hasSite(field, selection));
+    const isDue = (/** @type {Action} */ it) => it.button || it.order !== "CancelSite" || hasSite(field, selection);
+    return this.chooser?.choices ?? actionsFor(field.rules, kinds).filter(isDue);
+  }
+
+  /** The action whose kinds are on offer in place of all other actions. It closes with the selection. */
+  get chooser() {
+    return this.#choosing?.version === this.#stage.selection.version ? this.#choosing.action : undefined;
   }
 
   /** The stance that the selection was given, or else that of a unit of it in view that is not free. */
@@ -81,22 +93,26 @@ export class Commander {
 
   /** The order that a drawn line would give: the armed one, or else a move. There is none unless it takes a line. */
   get lineOrder() {
+    if (this.armed?.button) return undefined;
     const order = this.armed?.order ?? "Move";
     return this.#hasAny(moves) && takesFormation(this.#stage.field.rules, order) ? order : undefined;
   }
 
   get pings() {
-    return this.#given.pings;
+    return this.#dispatcher.pings;
   }
 
   /** The orders that a pause or a lost connection holds up. */
   get waiting() {
-    return this.#isHeldUp() ? this.#given.unanswered : [];
+    return this.#dispatcher.waiting;
   }
 
   /** @param {number} slot */
   isHostile(slot) {
-    return this.#session.player !== null && !this.#session.isAlly(this.#stage.field.units.player[slot]);
+    const side = this.#targetAt(slot)?.side;
+    // The standard attack can be aimed at what is neutral.
+    const isPrey = side === "enemy" || (side === "neutral" && this.#stage.field.rules.orders.has("Attack"));
+    return this.#session.player !== null && isPrey;
   }
 
   /**
@@ -113,14 +129,15 @@ export class Commander {
   refresh() {
     const slot = this.cursor && this.unitUnder(this.cursor);
     this.hovered = slot === undefined ? 0 : this.#stage.field.units.id[slot];
-    if (this.armed && !this.#hasAny(this.armed.suits)) this.#arm(undefined);
+    if (this.armed && !this.#canDo(this.armed)) this.#arm(undefined);
+    if (this.chooser && !this.#canDo(this.chooser)) this.#choosing = undefined;
     if (!this.isQueueing && this.#queueingFor !== undefined) this.#stopQueueing();
   }
 
   /** Where the building that is being placed would stand. */
   site() {
     const kind = this.armed?.kind;
-    if (!kind || !this.cursor) return undefined;
+    if (!kind || !this.cursor || this.armed?.button?.point === null) return undefined;
     const [x, y] = this.#stage.camera.toWorld(...this.cursor);
     return { kind, x, y, isFree: isFreeSite(this.#stage.field, x, y, kind) };
   }
@@ -129,8 +146,8 @@ export class Commander {
    * Why an action cannot be given yet, if the page can tell.
    * @param {Action} action
    */
-  obstacleTo({ order, suits }) {
-    if (order === "CancelSite") return undefined;
+  obstacleTo({ order, suits, button }) {
+    if (button || order === "CancelSite") return undefined;
     const seconds = secondsUntilBuilt(this.#stage.field, this.#stage.selection, suits);
     return seconds === undefined ? undefined : `Still being built: ready in ${Math.ceil(seconds)} s`;
   }
@@ -148,9 +165,10 @@ export class Commander {
     if (this.#isChaining && !this.isQueueing) this.#arm(undefined);
   }
 
-  /** Drops the armed action and turns the Queue switch off. Gives whether there was either. */
+  /** Drops the armed action, closes the chooser and turns the Queue switch off. Gives whether there was any. */
   cancel() {
-    const hadAny = this.armed !== undefined || this.isQueueing;
+    const hadAny = this.armed !== undefined || this.chooser !== undefined || this.isQueueing;
+    this.#choosing = undefined;
     this.#arm(undefined);
     this.#stopQueueing();
     return hadAny;
@@ -165,11 +183,12 @@ export class Commander {
     const { order, suits, kind, aims } = action;
     const obstacle = this.obstacleTo(action);
     if (obstacle) return this.#warn(obstacle);
-    this.#arm(aims ? action : undefined);
-    if (aims) return;
-    if (kind) this.#give(order, suits, { kind: kind.name, count: shift ? BATCH : 1 });
+    this.#arm(aims && !action.choices ? action : undefined);
+    if (action.choices) this.#choosing = { version: this.#stage.selection.version, action };
+    if (aims || action.choices) return;
+    if (action.button) this.#press(action, { queue: shift || this.isQueueing });
+    else if (kind) this.#give(order, suits, { kind: kind.name, count: shift ? BATCH : 1 });
     else if (order === "SetStance") this.#nextStance(suits);
-    else if (order === "Cancel" || order === "CancelSite") this.#give(order, suits, null);
     else this.#give(order, suits, { queue: shift || this.isQueueing });
   }
 
@@ -189,11 +208,18 @@ export class Commander {
    * @param {boolean} shift
    */
   aim(point, slot, shift) {
-    if (!this.armed) return;
-    const { order, suits, kind } = this.armed;
+    const { armed } = this;
+    if (!armed) return;
+    const { order, suits, kind, button } = armed;
     const { field } = this.#stage;
     const to = field.ground.nearest(...point);
     const queue = shift || this.isQueueing;
+    if (button) {
+      const target = this.#targetAt(slot);
+      if (button.unit !== null && !accepts(button, target)) return this.#warn(`${armed.title}: ${wishOf(button)}`);
+      this.#spend(queue);
+      return this.#press(armed, { point: to, target, queue });
+    }
     if (kind && !isFreeSite(field, ...to, kind)) return this.#warn("There is no room there");
     if (order === "Follow" && slot === undefined) return this.#warn("Pick a unit to follow");
     this.#spend(queue);
@@ -208,24 +234,33 @@ export class Commander {
   }
 
   /**
-   * A right click or a tap. It cancels an armed action. Else a friend there is followed. Or those who can hit an
-   * enemy there attack it, the others who move go there, and the other factories rally there.
+   * A right click or a tap. It cancels an armed action. Else each selected kind does the first that it can of these:
+   * a button's order for the unit there, an attack on it, following it, a button's order for the point, a move, a rally.
    * @param {[number, number]} point
    * @param {number | undefined} slot The unit there.
    * @param {boolean} shift
    */
   direct(point, slot, shift) {
+    this.#choosing = undefined;
     if (this.armed) return this.#arm(undefined);
     const { ground, rules } = this.#stage.field;
     const to = ground.nearest(...point);
     const queue = shift || this.isQueueing;
-    const attacks = this.#attack(slot, queue);
+    const aim = { point: to, target: this.#targetAt(slot), queue };
+    const quick = buttonsOf(rules).filter(({ button }) => button.right_click);
+    const atUnit = quick.filter(({ button }) => button.unit !== null && accepts(button, aim.target));
+    const atPoint = quick.filter(({ button }) => button.point !== null);
+
+    const hasTarget = this.#pressFirst(atUnit, aim, () => false);
+    const attacks = this.#attack(slot, queue, hasTarget);
     if (slot !== undefined && this.#isLeader(slot) && this.#hasAny(moves)) {
-      return this.#give("Follow", moves, { target: this.#stage.field.units.id[slot], queue });
+      return this.#give("Follow", (kind) => moves(kind) && !hasTarget(kind), { target: aim.target?.id, queue });
     }
-    const march = rules.orders.has("Move") ? "Move" : [...rules.orders.keys()].find((order) => !isStandard(order));
-    if (march) this.#sendTo(march, (kind) => moves(kind) && !attacks(kind), to, queue);
-    this.#sendTo("Rally", (kind) => produces(kind) && !moves(kind) && !attacks(kind), to, queue);
+    if (!this.isInCommand && atUnit.some(needsNoUnits)) return;
+    const isBusy = this.#pressFirst(atPoint, aim, (kind) => hasTarget(kind) || attacks(kind));
+    const march = rules.orders.has("Move") ? "Move" : guessedOrders(rules)[0];
+    if (march) this.#sendTo(march, (kind) => moves(kind) && !isBusy(kind), to, queue);
+    this.#sendTo("Rally", (kind) => produces(kind) && !moves(kind) && !isBusy(kind), to, queue);
   }
 
   /**
@@ -257,6 +292,7 @@ export class Commander {
    * @param {boolean} queue
    */
   #spend(queue) {
+    this.#choosing = undefined;
     if (queue) this.#isChaining = true;
     else this.#arm(undefined);
   }
@@ -277,14 +313,19 @@ export class Commander {
     return isFriend && !selection.members.has(field.units.id[slot]) && field.rules.orders.has("Follow");
   }
 
-  #isHeldUp() {
-    const { state, phase } = this.#session;
-    return state === "lost" || (state === "open" && phase !== "Running");
-  }
-
   #stopQueueing() {
     this.#queueingFor = undefined;
     if (this.#isChaining) this.#arm(undefined);
+  }
+
+  #isPlaying() {
+    const { player, state } = this.#session;
+    return player !== null && (state === "open" || state === "lost") && (this.isInCommand || !this.#stage.isOut);
+  }
+
+  /** @param {Action} action */
+  #canDo(action) {
+    return needsNoUnits(action) ? this.#isPlaying() : this.#hasAny(action.suits);
   }
 
   /** @param {KindTest} suits */
@@ -296,13 +337,14 @@ export class Commander {
    * Has those who can hit a unit attack it, if it is an enemy, and gives the test of who they are.
    * @param {number | undefined} slot
    * @param {boolean} queue
+   * @param {KindTest} [isBusy] Who is left out.
    * @returns {KindTest}
    */
-  #attack(slot, queue) {
+  #attack(slot, queue, isBusy = () => false) {
     const { field } = this.#stage;
     if (slot === undefined || !this.isHostile(slot) || !field.rules.orders.has("Attack")) return () => false;
     const target = field.kindAt(slot);
-    const attacks = (/** @type {Kind} */ kind) => canHit(kind, target);
+    const attacks = (/** @type {Kind} */ kind) => canHit(kind, target) && !isBusy(kind);
     this.#give("Attack", attacks, { target: field.units.id[slot], queue });
     return attacks;
   }
@@ -318,65 +360,55 @@ export class Commander {
     const { rules } = this.#stage.field;
     const names = rules.orders.get(order);
     const style = takesFormation(rules, order) ? this.formation.fields : {};
-    if (names) this.#give(order, suits, isStandard(order) ? { to, queue, ...style } : ownFields(names, to, queue));
+    if (names) this.#give(order, suits, isStandard(order) ? { to, queue, ...style } : guessedFields(names, to, queue));
   }
 
   /**
-   * Every order leaves here, for the selected units whose kind suits it. Without any it is not sent.
-   * @param {string} order
-   * @param {KindTest} suits
-   * @param {Record<string, any> | null} fields
-   */
-  #give(order, suits, fields) {
-    if (!this.#hasAny(suits)) return;
-    const { field, selection } = this.#stage;
-    const { number, size, isGuess } = selection.squad;
-    const command = { name: order, squad: number, kinds: numbersOf(selection.kinds, suits), fields };
-    const units = isGuess ? field.unitsOnMinimap : size;
-    const sequence = this.#session.orders.command(command, { units, isGuess });
-    if (sequence !== undefined) this.#note(sequence, order, suits, fields ?? {});
-  }
-
-  /**
-   * @param {number} sequence
+   * Gives an order to the selected units whose kind suits it. Without any it is not sent.
    * @param {string} order
    * @param {KindTest} suits
    * @param {Record<string, any>} fields
    */
-  #note(sequence, order, suits, fields) {
-    const { field, selection } = this.#stage;
-    const { units, rules } = field;
-    const kinds = numbersOf(selection.kinds, suits);
-    // Only an order that waits is drawn with a line from its units.
-    const slots = this.#isHeldUp() ? selection.slots().filter((slot) => suits(field.kindAt(slot))) : [];
-    const target = units.slotOf(fields.target);
-    const goal = target === undefined ? Object.values(fields).find(Array.isArray) : [units.x[target], units.y[target]];
-    const given = {
-      sequence,
-      order,
-      troop: `${selection.version} ${kinds}`,
-      queue: fields.queue,
-      kind: order === "CancelItem" ? undefined : rules.kinds.find(({ name }) => name === fields.kind),
-      count: fields.count ?? 1,
-      from: pointOf(middleOf(field, slots)),
-      to: pointOf(goal),
-    };
-    this.#given.add(given, performance.now() / 1000);
+  #give(order, suits, fields) {
+    if (this.#hasAny(suits)) this.#dispatcher.send(order, suits, fields);
   }
-}
 
-/** @param {number[] | undefined} pair */
-function pointOf(pair) {
-  return pair && { x: pair[0], y: pair[1] };
-}
+  /**
+   * Gives the order of a button that the game declares.
+   * @param {Action} action
+   * @param {Parameters<typeof fieldsOf>[2]} aim
+   */
+  #press(action, aim) {
+    const { order, suits, button } = action;
+    if (!button || !this.#canDo(action)) return;
+    this.#dispatcher.send(order, suits, fieldsOf(action, button, aim), button.unit === null ? 0 : aim.target?.id);
+  }
 
-/**
- * A game's own order is taken to want a point in its first field.
- * @param {string[]} names
- * @param {[number, number]} point
- * @param {boolean} queue
- */
-function ownFields(names, point, queue) {
-  const first = names.find((name) => name !== "queue");
-  return { ...(first && { [first]: point }), ...(names.includes("queue") && { queue }) };
+  /**
+   * Gives each selected kind the first of some buttons that a right click presses, and gives the test of who got one.
+   * @param {Action[]} actions
+   * @param {Parameters<typeof fieldsOf>[2]} aim
+   * @param {KindTest} isBusy Who has had an order from this click already.
+   */
+  #pressFirst(actions, aim, isBusy) {
+    return actions.reduce((/** @type {KindTest} */ hasOrder, action) => {
+      const suits = (/** @type {Kind} */ kind) => action.suits(kind) && !hasOrder(kind);
+      if (this.#hasAny(suits) || (!this.isInCommand && action === actions.find(needsNoUnits))) {
+        this.#press({ ...action, suits }, aim);
+      }
+      return (kind) => hasOrder(kind) || action.suits(kind);
+    }, isBusy);
+  }
+
+  /**
+   * @param {number | undefined} slot
+   * @returns {Target | undefined}
+   */
+  #targetAt(slot) {
+    if (slot === undefined) return undefined;
+    const { field } = this.#stage;
+    const player = field.units.player[slot];
+    const side = player === NEUTRAL_PLAYER ? "neutral" : this.#session.isAlly(player) ? "ally" : "enemy";
+    return { id: field.units.id[slot], kind: field.kindAt(slot), side };
+  }
 }

@@ -1,6 +1,6 @@
 // The keyboard.
 
-import { FORMATION_KEY, QUEUE_KEY } from "./actions.js";
+import { ARMY_KEY, FORMATION_KEY, PAUSE_KEY, QUEUE_KEY, hasField } from "./actions.js";
 import { digitOf, nameOf, typesSign } from "./layouts.js";
 
 /** @import { App } from "../app.js" */
@@ -82,7 +82,7 @@ export class Keys {
       case "?":
       case "F1":
         return { act: () => hud.menu.showHelp() };
-      case "K":
+      case PAUSE_KEY:
       case "Pause":
         return { act: () => hud.menu.togglePause() };
       case " ":
@@ -96,13 +96,12 @@ export class Keys {
       case "-":
       case "PageDown":
         return { act: () => camera.zoomBy(1 / ZOOM_STEP), repeats: true };
-      case "F":
+      case ARMY_KEY:
         return { act: () => selector.selectArmy() };
-      case QUEUE_KEY:
-        return { act: () => commander.toggleQueueing() };
-      case FORMATION_KEY:
-        return { act: () => commander.nextFormation() };
     }
+    const { rules } = stage.field;
+    if (key === QUEUE_KEY && hasField(rules, "queue")) return { act: () => commander.toggleQueueing() };
+    if (key === FORMATION_KEY && hasField(rules, "formation")) return { act: () => commander.nextFormation() };
     if (session.timeline && (key === "J" || key === "L")) {
       return { act: () => hud.timeline.skip(key === "J" ? -SKIP_SECONDS : SKIP_SECONDS), repeats: true };
     }

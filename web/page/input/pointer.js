@@ -132,7 +132,8 @@ export class Pointer {
     const slot = commander.unitUnder(placeOf(event), isFinger(event));
     const isOwn = slot !== undefined && field.units.player[slot] === this.#app.session.player;
     // A finger has no right button, so its tap on anything but an own unit is the usual order.
-    const directs = isFinger(event) && !isOwn && !selector.awaitsBox && commander.actions.length > 0;
+    const takesOrders = commander.isInCommand && commander.actions.length > 0;
+    const directs = isFinger(event) && !isOwn && !selector.awaitsBox && takesOrders;
     if (commander.armed) commander.aim(point, slot, shiftKey);
     else if (press.hasMoved) selector.selectBox(between(press.anchor, point), shiftKey);
     else if (directs) commander.direct(point, slot, shiftKey);

@@ -3,6 +3,7 @@
 import { EVERYWHERE, unitsIn } from "../model/picking.js";
 import { covers } from "../model/viewport.js";
 import { moves, numbersOf } from "./actions.js";
+import { buildsByButton } from "./buttons.js";
 
 /** @import { Kind } from "../model/rules.js" */
 /** @import { Session } from "../net/session.js" */
@@ -38,7 +39,8 @@ export class Selector {
     const { field, selection } = this.#stage;
     const { player } = this.#session;
     if (player === null) return;
-    const isSoldier = (/** @type {Kind} */ kind) => moves(kind) && kind.builds.length === 0;
+    const builds = (/** @type {Kind} */ kind) => kind.builds.length > 0 || buildsByButton(field.rules, kind);
+    const isSoldier = (/** @type {Kind} */ kind) => moves(kind) && !builds(kind);
     const inView = unitsIn(field, player, EVERYWHERE).filter((slot) => isSoldier(field.kindAt(slot)));
     selection.selectAll({ all: true, kinds: numbersOf(field.rules.kinds, isSoldier) }, inView);
   }

@@ -27,6 +27,8 @@ export class Battlefield {
   minimap = null;
   /** @type {Account[]} */
   accounts = [];
+  /** @type {Map<number, number[]>} The values of the game's own counters, by player. */
+  counters = new Map();
   /** Whether any account has had funds. Many scenarios have no economy. */
   hasFunds = false;
   /** @type {ZoneState[]} */
@@ -168,6 +170,7 @@ export class Battlefield {
     this.minimap = view.minimap ?? this.minimap;
     if (view.status !== null) {
       this.accounts = listOf(view.status.accounts);
+      this.counters = new Map(listOf(view.status.counters).map((it) => [it?.player, listOf(it?.values)]));
       this.hasFunds ||= this.accounts.some((account) => account?.funds > 0);
       this.zones = listOf(view.status.zones);
       this.holding = listOf(view.status.holding).filter((hold) => typeof hold?.wins === "number");

@@ -1,26 +1,10 @@
 // What the page makes of a scene's kinds and rules. A game need not show any of the standard game's.
 
 import { capitalised } from "../net/wording.js";
+import { shapeOf } from "./shapes.js";
 import { LAND } from "./terrains.js";
 
-/** @import { Scene, SceneKind, Variant } from "../net/protocol.js" */
-
-/** The silhouettes that the shader has. */
-export const Shape = Object.freeze({
-  pawn: 0,
-  infantry: 1,
-  engineer: 2,
-  tank: 3,
-  artillery: 4,
-  aircraft: 5,
-  turret: 6,
-  factory: 7,
-  refinery: 8,
-  block: 9,
-  /** The parts of a true outline. */
-  slab: 10,
-  drum: 11,
-});
+/** @import { Presentation, Scene, SceneKind, Variant } from "../net/protocol.js" */
 
 /** @typedef {{x: number, y: number}} Point */
 /** @typedef {{at: Point, radius: number, capture_time: number}} Zone */
@@ -53,18 +37,30 @@ export const Shape = Object.freeze({
 /** @type {Stats} */
 const PLAIN = { health: 0, cost: 0, build_time: 1, income: 0, produces: [], builds: [], weapon: null };
 
+/** @type {Presentation} */
+const UNDECLARED = { goal: null, looks: {}, images: {}, counters: [], bars: [], buttons: [] };
+
+const STANDARD_GAME = "phalanx";
+
 export class Rules {
   /** @param {Scene} scene */
   constructor(scene) {
     const shown = scene.rules ?? {};
     this.tickRate = scene.tick_rate;
-    /** The fields of each, by its name. */
-    this.orders = new Map(scene.orders.map(({ name, fields }) => [name, fields]));
+    this.presentation = { ...UNDECLARED, ...scene.presentation };
+    const { looks, buttons } = this.presentation;
+    const hasStandardRules = Array.isArray(shown.kinds) && "victory" in shown;
+    const lineage = !hasStandardRules ? "other" : scene.game.game === STANDARD_GAME ? "standard" : "extension";
+    /** The fields of every order, by its name. */
+    this.fieldsOfOrder = new Map(scene.orders.map(({ name, fields }) => [name, fields]));
+    /** The same of those that the page's own controls may give. Another game's `Build` is not the standard one. */
+    this.orders = new Map(this.fieldsOfOrder);
+    if (!hasStandardRules) for (const { order } of buttons) this.orders.delete(order);
     /** @type {Kind[]} */
     this.kinds = scene.kinds.map((kind, number) => {
-      const known = { ...PLAIN, ...shown.kinds?.[number], ...kind };
+      const known = { ...PLAIN, ...shown.kinds?.[number], ...kind, moves: scene.ground?.moves[number] ?? LAND };
       const title = capitalised(kind.name.replaceAll("_", " "));
-      return { ...known, number, title, shape: shapeOf(known), moves: scene.ground?.moves[number] ?? LAND };
+      return { ...known, number, title, shape: shapeOf(known, looks[kind.name]?.figure, lineage) };
     });
     this.hasFog = this.kinds.some((kind) => kind.sight !== null);
     this.longestSight = this.kinds.reduce((most, kind) => Math.max(most, kind.sight ?? 0), 0);
@@ -75,23 +71,6 @@ export class Rules {
     /** @type {{elimination?: string, zones?: number, hold_time?: number, time_limit?: number}} */
     this.victory = shown.victory ?? {};
   }
-}
-
-/**
- * A kind looks like what it does, so a scenario's own kinds need no art.
- * @param {SceneKind & Stats} kind
- */
-function shapeOf({ domain, weapon, produces, builds, income }) {
-  if (domain === "Air") return Shape.aircraft;
-  if (domain === "Static") {
-    if (produces.length > 0) return Shape.factory;
-    if (weapon) return Shape.turret;
-    return income > 0 ? Shape.refinery : Shape.block;
-  }
-  if (builds.length > 0) return Shape.engineer;
-  if (!weapon) return Shape.pawn;
-  if (weapon.lobbed) return Shape.artillery;
-  return weapon.speed ? Shape.tank : Shape.infantry;
 }
 
 /**

@@ -212,9 +212,10 @@ export class Units {
     for (const id of ids) {
       const slot = this.#slots.get(id);
       if (slot === undefined) continue;
-      if (name === "health") {
+      if (name === "health" && (value === null || typeof value === "number")) {
+        holders.delete(id);
         if (value < this.health[slot]) this.hurtAt[slot] = this.lastTick;
-        this.health[slot] = typeof value === "number" ? value : NaN;
+        this.health[slot] = value ?? NaN;
       } else if (name === Detail.facing) this.facing[slot] = ((value ?? NaN) * Math.PI) / 180;
       else if (name === Detail.sight) this.sight[slot] = value ?? NaN;
       else if (value === null) holders.delete(id);

@@ -27,12 +27,17 @@ export function eachMove(base64, visit) {
   }
 }
 
+/** @param {string} base64 */
+export function bytesOf(base64) {
+  return Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+}
+
 /**
  * Undoes base64 and raw DEFLATE.
  * @param {string} base64
  */
 export function inflate(base64) {
-  return inflateBytes(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)));
+  return inflateBytes(bytesOf(base64));
 }
 
 /**

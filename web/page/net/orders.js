@@ -51,7 +51,7 @@ export class Orders {
     for (let part = 0; part < parts; part++) {
       const command = this.unacked.issue({ ...order, part: [part, parts] }, isGuess || parts > 1);
       if (!command) this.#warn(inWords("QueueFull"));
-      else if (this.#isCaughtUp) this.#send({ SquadCommand: command });
+      else if (this.#isCaughtUp) this.#transmit(command);
       sequence = command?.sequence ?? sequence;
     }
     return sequence;
@@ -74,7 +74,7 @@ export class Orders {
       slots[select.slot] = select.squad;
       this.#send({ Select: select });
     }
-    for (const command of commands) this.#send({ SquadCommand: command });
+    for (const command of commands) this.#transmit(command);
     if (hasLost) this.#warn("The server lost its last moments; check your groups and your last orders");
     this.isReady = true;
     this.#isCaughtUp = true;
@@ -88,5 +88,14 @@ export class Orders {
       const isByRules = typeof outcome.Err === "object" && "Rejected" in outcome.Err;
       if (entry && outcome.Err && !(entry.isQuiet && isByRules)) this.#warn(inWords(outcome.Err));
     }
+  }
+
+  /**
+   * Squad 0 stands for an order that needs no units. The rules would refuse one for a squad that is empty.
+   * @param {SquadCommand} command
+   */
+  #transmit(command) {
+    const { sequence, name, squad, fields } = command;
+    this.#send(squad === 0 ? { Command: { sequence, name, fields } } : { SquadCommand: command });
   }
 }

@@ -66,6 +66,35 @@ export const Detail = Object.freeze({
  */
 
 /**
+ * @typedef {object} Button
+ * @property {string} label
+ * @property {string} order
+ * @property {string | null} hint
+ * @property {string | null} key
+ * @property {string[]} kinds
+ * @property {string | null} unit The field that takes a unit, as `point` and `kind` are those for theirs.
+ * @property {string[]} unit_kinds
+ * @property {"any" | "ally" | "enemy"} unit_whose
+ * @property {string | null} point
+ * @property {string | null} kind
+ * @property {string[]} choices
+ * @property {boolean} right_click
+ * @property {Record<string, any>} fields
+ */
+
+/** @typedef {{label: string, component: string, field: string | null, most: number | string, colour: number[]}} Bar */
+
+/**
+ * @typedef {object} Presentation
+ * @property {string | null} goal
+ * @property {Record<string, {figure: string | null} | undefined>} looks By the kind's name.
+ * @property {Record<string, string>} images PNG files in base64, by the kind's name.
+ * @property {string[]} counters
+ * @property {Bar[]} bars
+ * @property {Button[]} buttons
+ */
+
+/**
  * @typedef {object} Scene
  * @property {{game: string}} game
  * @property {number} tick_rate
@@ -78,6 +107,7 @@ export const Detail = Object.freeze({
  * @property {SceneKind[]} kinds
  * @property {{name: string, fields: string[]}[]} orders
  * @property {any} rules
+ * @property {Presentation} [presentation] A game that declares nothing has none.
  * @property {{terrains: Terrain[], tiles: string, moves: string[]}} [ground] A replay of the engine's rules 1 has none.
  */
 

@@ -1,6 +1,7 @@
 // The buttons for what the selection can do.
 
 import { FORMATION_KEY, QUEUE_KEY, takesFormation } from "../input/actions.js";
+import { wishOf } from "../input/buttons.js";
 import { byId, counted, make, rebuild, setPressed, setText } from "./dom.js";
 import { statsOf } from "./squad.js";
 
@@ -33,6 +34,9 @@ const KEY_SIGNS = new Map([
   ["Delete", "Del"],
 ]);
 const QUEUE_ICON = "M3 18l6-9 6 6 6-10M17 5h4v4";
+const CHOOSER_ICON = "M4 4h7v7H4zM13 4h7v7h-7zM4 13h7v7H4zM16.5 13v7M13 16.5h7";
+const AT_UNIT_ICON = "M3 8V3h5M16 3h5v5M21 16v5h-5M8 21H3v-5M12 8a4 4 0 1 0 0 8 4 4 0 0 0 0-8";
+const AT_POINT_ICON = "M12 22s7-7 7-12A7 7 0 0 0 5 10c0 5 7 12 7 12M12 9v2";
 const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
 
 /**
@@ -41,12 +45,14 @@ const OTHER_ICON = "M12 3l9 9-9 9-9-9zM12 11v2";
  */
 export function updateCommands(app, stage) {
   const { commander, field } = stage;
-  const { actions, armed } = commander;
+  const { actions, armed, chooser } = commander;
   const panel = byId("commands");
   panel.hidden = actions.length === 0;
-  const queues = actions.some(({ aims }) => aims);
-  const forms = actions.some(({ order }) => takesFormation(field.rules, order));
-  rebuild(panel, [...actions.map(nameOf), commander.formation.title, commander.stance.name], () => [
+  const isQueued = (/** @type {Action} */ { order }) => field.rules.fieldsOfOrder.get(order)?.includes("queue");
+  const queues = actions.some((action) => action.aims && isQueued(action));
+  const forms = actions.some(({ order, button }) => !button && takesFormation(field.rules, order));
+  const looks = actions.map((action) => [nameOf(action), action.key, action.kind?.shape]);
+  rebuild(panel, [looks, commander.formation.title, commander.stance.name], () => [
     ...actions.map((action) => button(action, app, stage)),
     queues && queueButton(stage),
     forms && formationButton(stage),
@@ -55,18 +61,35 @@ export function updateCommands(app, stage) {
   actions.forEach((action, place) => {
     const { classList } = panel.children[place];
     classList.toggle("armed", armed !== undefined && nameOf(armed) === nameOf(action));
-    classList.toggle("dear", funds < (action.kind?.cost ?? 0));
+    classList.toggle("dear", !action.button && funds < (action.kind?.cost ?? 0));
     classList.toggle("unready", commander.obstacleTo(action) !== undefined);
   });
   if (queues) setPressed(panel.children[actions.length], commander.isQueueing);
-  byId("hint").hidden = !armed;
-  if (!armed) return;
-  setText(byId("hint-text"), armed.kind ? `Place the ${armed.title.toLowerCase()}` : `${armed.title}: pick a target`);
+  const hinted = armed ?? chooser;
+  byId("hint").hidden = !hinted;
+  if (!hinted) return;
+  setText(byId("hint-text"), armed ? promptOf(armed) : `${hinted.title}: choose a kind`);
+  setText(byId("hint-note"), hinted.button?.hint ?? "");
+  byId("hint-shift").hidden = !armed;
+  setText(byId("hint-shift"), isQueued(hinted) ? "Shift queues" : "Shift repeats");
 }
 
 /** @param {Action} action */
-function nameOf({ order, kind }) {
-  return `${order} ${kind?.name ?? ""}`;
+function promptOf({ title, kind, button }) {
+  if (kind && button?.point !== null) return `Place the ${kind.title.toLowerCase()}`;
+  return `${title}: ${button ? wishOf(button) : "pick a target"}`;
+}
+
+/** @param {Action} action */
+function nameOf({ order, kind, title, button }) {
+  return JSON.stringify([order, kind?.name, title, button]);
+}
+
+/** @param {Action} action */
+function outlineOf({ order, button, choices }) {
+  if (choices) return CHOOSER_ICON;
+  const aimed = button?.unit ? AT_UNIT_ICON : button?.point ? AT_POINT_ICON : OTHER_ICON;
+  return ICONS.get(order) ?? aimed;
 }
 
 /**
@@ -75,20 +98,22 @@ function nameOf({ order, kind }) {
  * @param {Stage} stage
  */
 function button(action, { renderer, session }, { commander, colours, field }) {
-  const { kind, key, order } = action;
-  const stance = order === "SetStance" ? commander.stance : undefined;
+  const { kind, key, order, button: declared, lostKey } = action;
+  const stance = !declared && order === "SetStance" ? commander.stance : undefined;
   const title = stance?.title ?? action.title;
   const element = make(
     "button",
     kind ? "making" : "",
-    kind ? renderer.portrait(kind, colours[session.player ?? 0]) : icon(ICONS.get(order) ?? OTHER_ICON),
+    kind ? renderer.portrait(kind, colours[session.player ?? 0]) : icon(outlineOf(action)),
     make("span", "title", title),
     key !== "" && make("kbd", "", KEY_SIGNS.get(key) ?? key),
-    kind && make("span", "cost", counted(kind.cost)),
+    lostKey && make("kbd", "lost", lostKey.key),
+    kind && !declared && make("span", "cost", counted(kind.cost)),
   );
   element.setAttribute("aria-label", stance ? `Stance: ${title}` : title);
   if (stance) element.title = `Without an order, the units ${stance.hint}. Press for the next stance.`;
-  if (kind) element.title = `${title}: ${Math.round(kind.build_time / field.rules.tickRate)} s\n${statsOf(kind)}`;
+  if (declared) element.title = [title, declared.hint, lostKey?.reason].filter(Boolean).join("\n");
+  else if (kind) element.title = `${title}: ${Math.round(kind.build_time / field.rules.tickRate)} s\n${statsOf(kind)}`;
   element.addEventListener("click", ({ shiftKey }) => commander.trigger(action, shiftKey));
   return element;
 }

@@ -20,8 +20,8 @@ const LAST_SECONDS = 60;
  */
 
 /** @param {Rules} rules */
-export function goalsOf({ victory, zones }) {
-  const goals = [];
+export function goalsOf({ victory, zones, presentation }) {
+  const goals = presentation.goal ? [presentation.goal] : [];
   if (victory.elimination) goals.push(`Destroy all enemy ${victory.elimination === "Units" ? "units" : "buildings"}`);
   if (victory.zones) {
     const which = victory.zones === zones.length ? "every zone" : `${victory.zones} of the ${zones.length} zones`;

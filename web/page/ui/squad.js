@@ -1,6 +1,7 @@
 // The panel that says what is selected.
 
 import { produces } from "../input/actions.js";
+import { colourOfBar, readBar } from "../model/bars.js";
 import { NEUTRAL } from "../model/palette.js";
 import { listOf } from "../model/rules.js";
 import { progressOf } from "../model/sites.js";
@@ -30,7 +31,7 @@ export function updateSquad(app, stage) {
   byId("squad").hidden = total === 0 && !isGuess;
   tinted(byId("squad"), colour);
 
-  const counts = census.map(([kind, count]) => [kind.number, count]);
+  const counts = census.map(([kind, count]) => [kind.number, kind.shape, count]);
   rebuild(byId("squad-kinds"), [counts, colour], () =>
     census.map(([kind, count]) => {
       const chip = make("button", "chip", portrait(kind), total > 1 && make("b", "", counted(count)));
@@ -42,11 +43,13 @@ export function updateSquad(app, stage) {
   const title = census.length === 1 ? census[0][0].title : `${counted(total)} units`;
   const owner = app.session.nameOf(selection.owner ?? 0);
   const facts = slot === undefined ? undefined : factsOf(stage, slot);
+  const gauges = slot === undefined ? [] : gaugesOf(stage, slot);
   const states = statesOf(selection.squad);
-  rebuild(byId("squad-facts"), [title, owner, facts, isGuess, states], () => [
+  rebuild(byId("squad-facts"), [title, owner, facts, gauges, isGuess, states], () => [
     make("h3", "", isGuess ? "Counting…" : title, make("span", "name owner", owner)),
     states !== "" && make("p", "states", states),
     facts?.bar && make("div", "gauge", meter(facts.bar.share), facts.bar.words),
+    ...gauges.map(({ share, words, tint }) => make("div", "gauge", tinted(meter(share), tint), words)),
     facts && make("p", facts.isSite ? "site" : "stats", facts.words),
   ]);
   updateQueue(stage, portrait);
@@ -80,6 +83,20 @@ function factsOf({ field }, slot) {
   const isKnown = kind.health > 0 && health >= 0;
   const bar = isKnown && { share: health / kind.health, words: `${counted(health)} / ${counted(kind.health)}` };
   return { bar, words: statsOf(kind), isSite: false };
+}
+
+/**
+ * The game's own bars of a unit.
+ * @param {Stage} stage
+ * @param {number} slot
+ */
+function gaugesOf({ field: { rules, units } }, slot) {
+  return rules.presentation.bars.flatMap((bar) => {
+    const reading = readBar(bar, units, slot);
+    if (!reading) return [];
+    const words = `${bar.label} ${counted(reading.now)} / ${counted(reading.most)}`;
+    return [{ share: reading.share, words, tint: colourOfBar(bar) }];
+  });
 }
 
 /** @param {Kind} kind */
@@ -122,7 +139,7 @@ function updateQueue({ field, selection, commander }, portrait) {
     button.addEventListener("click", () => commander.cancelItem(index, kind));
     return make("li", "", button);
   };
-  rebuild(element, [queue.map((kind) => kind.number), shown, selection.owner, canCancel], () => [
+  rebuild(element, [queue.map((kind) => [kind.number, kind.shape]), shown, selection.owner, canCancel], () => [
     ...first.map(item),
     skipped > 0 && make("li", "more", moreButton(element, skipped)),
     item(queue.length - 1),
