@@ -6,6 +6,13 @@ local storm = require("rules.storm")
 
 game.goal("Burn the other hall.")
 game.counter("Wood", stock.of)
+game.counter("In training", function(player)
+    local count = 0
+    for _, unit in ipairs(world.units({ owner = player, with = "school" })) do
+        count = count + #world.get(unit, "school").queue
+    end
+    return count
+end)
 
 local FIGURES = {
     hall = "tower",
@@ -40,6 +47,7 @@ game.button({
 game.button({
     label = "Attack",
     order = "Attack",
+    key = "X",
     kinds = WALKERS,
     unit = "target",
     unit_whose = "enemy",
@@ -57,6 +65,7 @@ game.button({
 game.button({
     label = "Build",
     order = "Build",
+    key = "B",
     hint = "A wall takes 5 wood, a gate 20 and a lodge 80. Only your own units pass a gate.",
     kinds = { "worker" },
     kind = "kind",
@@ -66,6 +75,7 @@ game.button({
 game.button({
     label = "Train",
     order = "Train",
+    key = "W",
     hint = "A worker takes 20 wood.",
     kinds = { "hall" },
     kind = "kind",
@@ -74,6 +84,7 @@ game.button({
 game.button({
     label = "Train",
     order = "Train",
+    key = "R",
     hint = "A warrior takes 30 wood, and a shaman 60.",
     kinds = { "lodge" },
     kind = "kind",

@@ -111,7 +111,7 @@ export class App {
     this.wake();
   }
 
-  /** The server or the game's scripts have changed, and the views no longer fit the stage. The seat and the orders outlast a reload. */
+  /** The server or the scripts have changed, and views no longer fit the stage. The seat and orders outlast a reload. */
   #reload() {
     this.#savePlace();
     this.stage = undefined;

@@ -107,7 +107,8 @@ test("a game in Lua is drawn and played by what it declares, also after its scri
     () => shapesIn(tab),
     ({ buoy }) => buoy === Shape.image,
   );
-  assert.deepEqual([shapes.ferry, shapes.raft, shapes.wreck, shapes.reef], [Shape.boat, Shape.pawn, Shape.block, Shape.block]);
+  assert.deepEqual([shapes.ferry, shapes.raft], [Shape.boat, Shape.pawn]);
+  assert.deepEqual([shapes.wreck, shapes.reef], [Shape.block, Shape.block], "a bad image leaves a neutral figure");
   const [[ferry], [buoy], [pine]] = await Promise.all(["ferry", "buoy", "pine"].map((kind) => tab.units(kind)));
   const left = await tab.colourAt({ x: buoy.x - 1, y: buoy.y });
   const right = await tab.colourAt({ x: buoy.x + 1, y: buoy.y });
@@ -159,7 +160,8 @@ test("a game in Lua is drawn and played by what it declares, also after its scri
 test("a spectator and a replay show every player's counters, and offer no button", async (context) => {
   const rig = await Rig.of(context);
   const folder = await writeHarbour(rig);
-  await rig.start(["run", beside("harbour/scenario.ron"), "--game", folder, "--ticks", "60", "--record", "harbour.replay"], "finished");
+  const flags = ["--game", folder, "--ticks", "60", "--record", "harbour.replay"];
+  await rig.start(["run", beside("harbour/scenario.ron"), ...flags], "finished");
   const viewer = await rig.start(["replay", "view", "harbour.replay", "--http", "127.0.0.1:0"]);
   const bots = ["--bot", "0=idler", "--bot", "1=idler", "--spectator-delay", "0s"];
   const server = await rig.serve("harbour/scenario.ron", ["--game", folder, ...bots]);

@@ -52,14 +52,15 @@ void wall(vec2 p, vec3 team) {
   fill(box(p, vec2(0.24, 0.18), 0.03), team, 1.0);
 }
 
+// It has a post at each corner, since a wall may meet it from any side.
 void gate(vec2 p, vec3 team) {
-  float doors = box(p, vec2(0.62, 0.5), 0.0);
+  float doors = box(p, vec2(0.72), 0.0);
   part(doors, WOOD, 0.05);
-  fill(max(doors, stripes(p.x + 0.1, 0.2) + 0.04), TRACK, 0.5);
-  fill(box(vec2(p.x, abs(p.y) - 0.27), vec2(0.6, 0.045), 0.0), TRACK, 0.8);
-  vec2 post = vec2(abs(p.x) - 0.74, p.y);
-  part(box(post, vec2(0.22, 0.7), 0.05), STONE, 0.08);
-  fill(box(post, vec2(0.1, 0.42), 0.03), team, 1.0);
+  fill(max(doors, stripes(p.x + 0.1, 0.2) + 0.04), TRACK, 0.4);
+  fill(max(doors, abs(abs(p.x) - abs(p.y)) - 0.07), TRACK, 0.7);
+  vec2 post = abs(p) - 0.66;
+  part(box(post, vec2(0.25), 0.05), STONE, 0.08);
+  fill(box(post, vec2(0.13), 0.03), team, 1.0);
 }
 
 void tree(vec2 p, vec3 team) {

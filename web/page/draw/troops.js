@@ -29,7 +29,7 @@ const BAR_PITCH = 4;
 
 const VERTEX = `
 layout(location = 0) in vec4 path;   // the last place, and the next
-layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim. For a part: its size. For a bar: its level
+layout(location = 1) in vec4 turns;  // the last heading and the next; the same of the aim. Or a part's size, or a bar's level
 layout(location = 2) in vec4 body;   // radius, share of health, share built, when it was hurt
 layout(location = 3) in vec4 look;   // colour, shape, pose, a random share
 // How far the frame is between the views, and its tick.
