@@ -2,8 +2,10 @@
 //!
 //! ```sh
 //! cargo run --example druids -- run grove --ticks 600 --picture grove.png
+//! cargo run --example druids -- play grove --bot idle --open
 //! ```
 
+mod page;
 mod spells;
 #[cfg(test)]
 mod tests;
@@ -14,6 +16,7 @@ use phalanx::prelude::*;
 
 fn game() -> Game {
     let game = spells::register(phalanx::game::builder("druids", 1));
+    let game = page::register(game);
     game.build().expect("the game's parts fit together")
 }
 

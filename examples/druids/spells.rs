@@ -7,17 +7,19 @@ use phalanx::sim::Found;
 /// How far a spell reaches from its caster.
 const REACH: Fx = Fx::int(8);
 /// How long a slowed unit stays slow, in ticks.
-const SLOW_TICKS: u32 = 90;
+pub const SLOW_TICKS: u32 = 90;
 /// What a gust does to a unit of mass 1, in world units a second.
 const GUST: Fx = Fx::int(24);
 
 pub fn register(game: GameBuilder) -> GameBuilder {
     game.component::<Slowed>("slowed")
+        .component::<Chill>("chill")
         .order::<Slow>()
         .order::<Gust>()
         .order::<Convert>()
         .order::<Fell>()
         .system(System::new("wear off", Phase::Early, wear_off).reads::<Slowed>())
+        .system(System::new("thaw", Phase::Early, thaw).writes::<Chill>())
         .system(System::new("plant", Phase::Early, |_, _| {}).set_up(plant))
 }
 
@@ -41,6 +43,12 @@ pub struct Slowed {
     until: Tick,
 }
 
+/// What is left of a slowing. A bar needs a number that falls, which a deadline is not.
+#[derive(Clone, State)]
+pub struct Chill {
+    ticks_left: u32,
+}
+
 impl Order for Slow {
     const NAME: &'static str = "Slow";
 
@@ -60,6 +68,11 @@ impl Order for Slow {
                 commands.set_speed(unit, Some(context.speed_of(victim) / 3));
                 commands.add(unit, (Slowed { until },));
             }
+            let ticks_left = SLOW_TICKS;
+            match context.write::<Chill>().get_mut(unit) {
+                Some(chill) => chill.ticks_left = ticks_left,
+                None => commands.add(unit, (Chill { ticks_left },)),
+            }
         }
         Ok(())
     }
@@ -70,6 +83,15 @@ fn wear_off(context: &Context<'_>, commands: &mut Commands<'_>) {
         if slowed.until <= context.tick() {
             commands.set_speed(unit, None);
             commands.remove::<(Slowed,)>(unit);
+        }
+    });
+}
+
+fn thaw(context: &Context<'_>, commands: &mut Commands<'_>) {
+    context.write::<Chill>().each_mut(|unit, chill| {
+        chill.ticks_left -= 1;
+        if chill.ticks_left == 0 {
+            commands.remove::<(Chill,)>(unit);
         }
     });
 }

@@ -12,9 +12,8 @@ import { SILHOUETTES } from "./silhouettes.js";
 
 /** @import { Battlefield } from "../model/battlefield.js" */
 /** @import { Part } from "../model/outline.js" */
-/** @import { Kind } from "../model/rules.js" */
+/** @import { Kind, Rules } from "../model/rules.js" */
 /** @import { Units } from "../model/units.js" */
-/** @import { Bar } from "../net/protocol.js" */
 /** @import { Lens } from "./gl.js" */
 
 export const TROOP_FLOATS = 16;
@@ -46,9 +45,10 @@ void main() {
   float reach = isDot ? 1.0 + 1.0 / radius : int(look.y) == ${Shape.aircraft} ? 2.4 : 1.55 + 3.0 / radius;
   p = corner() * reach;
   if (int(look.y) == ${Shape.bar}) {
-    // Bars are stacked above the unit, in CSS pixels. A dot has none.
-    float halfWidth = clamp(0.85 * radius / pixels.y, 7.0, 36.0);
-    p = isDot ? vec2(0.0) : corner() * vec2(halfWidth + 1.0, ${BAR_PITCH / 2}.0);
+    // Bars are stacked above the unit, in CSS pixels. A dot has none, and full ones would bury a small unit.
+    float halfWidth = clamp(0.85 * radius / pixels.y, 4.0, 36.0);
+    bool isHidden = isDot || body.y == 1.0 && radius < 6.0 * pixels.y;
+    p = isHidden ? vec2(0.0) : corner() * vec2(halfWidth + 1.0, ${BAR_PITCH / 2}.0);
     state = vec4(halfWidth, 0.0, body.yz);
     tint = vec4(unpack(look.x), 1.0 / pixels.y);
     style = ivec2(look.yz);
@@ -210,19 +210,20 @@ export function packTroops(rows, { units, rules, remembered }, colours, selected
       }
     }
   }
-  if (rules.presentation.bars.length > 0) packBars(rows, units, rules.presentation.bars);
+  if (rules.presentation.bars.length > 0) packBars(rows, units, rules);
 }
 
 /**
  * @param {Rows} rows
  * @param {Units} units
- * @param {Bar[]} bars
+ * @param {Rules} rules
  */
-function packBars(rows, units, bars) {
+function packBars(rows, units, rules) {
   for (let slot = 0; slot < units.count; slot++) {
     const parts = units.partsAt(slot);
-    let level = 0;
-    for (const bar of bars) {
+    // The standard bar of health has the lowest place.
+    let level = rules.kinds[units.kind[slot]].health > 0 ? 1 : 0;
+    for (const bar of rules.presentation.bars) {
       const reading = readBar(bar, units, slot);
       if (!reading) continue;
       const place = rows.add();
