@@ -135,14 +135,7 @@ fn check_scenario(
 
 /// Loads the scripts of a folder, or of the one that holds a script, and tries them on its scenario.
 fn check_game(context: &Context, path: &Path) -> Result<(serde_json::Value, String), Failure> {
-    let parent = path.parent().filter(|_| !path.is_dir());
-    let folder = parent.map_or(path, |it| {
-        if it.as_os_str().is_empty() {
-            Path::new(".")
-        } else {
-            it
-        }
-    });
+    let folder = folder_of(path);
     let (_, game) = GameFolder::load(folder, &context.game)?;
     let name = game.name();
     let version = game.version();
@@ -155,6 +148,18 @@ fn check_game(context: &Context, path: &Path) -> Result<(serde_json::Value, Stri
         text += &format!(", and {SCENARIO_FILE} is {words}");
     }
     Ok((fields, text))
+}
+
+/// A script belongs to the nearest folder above it that has a main file.
+fn folder_of(path: &Path) -> &Path {
+    if path.is_dir() || !path.exists() {
+        return path;
+    }
+    let mut above = path.ancestors().skip(1);
+    match above.find(|it| it.join(phalanx_script::MAIN_FILE).exists()) {
+        Some(folder) if folder.as_os_str().is_empty() => Path::new("."),
+        found => found.unwrap_or(path),
+    }
 }
 
 fn check_settings(file: &Path) -> Result<(serde_json::Value, String), Failure> {

@@ -35,10 +35,10 @@ pub(crate) struct Arguments {
     /// How many ticks to play, unless the game is decided sooner
     #[arg(long, value_name = "N", default_value_t = 600)]
     ticks: u32,
-    /// A scenario's file, or the name of a built-in one [default: the first built-in one]
+    /// A scenario's file, or the name of a built-in one [default: that of --game, or the first built-in one]
     #[arg(long)]
     scenario: Option<PathBuf>,
-    /// The bot that plays each seat [default: rush, or else wander, or else the game's first]
+    /// The bot that plays each seat [default: the first of --game, or rush, or else wander, or else the game's first]
     #[arg(long, value_name = "NAME")]
     bot: Option<String>,
     /// The folder for the server's key and the replay [default: phalanx-data/demo]
@@ -92,7 +92,8 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
     let runtime = arguments.speed.runtime()?;
     let first = context.catalogue.scenario_names().next();
     let first = Path::new(first.unwrap_or("battle"));
-    let name = arguments.scenario.as_deref().unwrap_or(first);
+    let given = context.scenario_or_folders(&arguments.scenario);
+    let name = given.as_deref().unwrap_or(first);
     let scenario = arguments.seed.scenario(context, name)?;
     let outputs = arguments.outputs.create(&[name.exists().then_some(name)])?;
     let mut monitor = MatchMonitor::new(console, outputs);

@@ -129,9 +129,16 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    /// The scenario of the game's folder, which is played if none is named.
-    fn folders_scenario(&self) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.path.join(scripts::SCENARIO_FILE))
+    /// The scenario that is named, or else that of the game's folder.
+    fn scenario_or_folders(&self, named: &Option<PathBuf>) -> Option<PathBuf> {
+        let own = |folder: &GameFolder| folder.path.join(scripts::SCENARIO_FILE);
+        named.clone().or_else(|| self.folder.as_ref().map(own))
+    }
+
+    /// The same, for a command that has no default of its own.
+    fn required_scenario(&self, named: &Option<PathBuf>) -> Result<PathBuf, Failure> {
+        let scenario = self.scenario_or_folders(named);
+        scenario.ok_or_else(|| Failure::usage("name a <SCENARIO>, or a game's folder with --game"))
     }
 
     /// The name of the built-in scenario that `path` stands for, if there is one.

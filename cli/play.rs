@@ -59,7 +59,7 @@ impl Arguments {
     fn scenario(&self, context: &Context) -> PathBuf {
         let preferred = context.built_in(Path::new(DEFAULT_SCENARIO));
         let default = preferred.or(context.catalogue.scenario_names().next());
-        let given = self.scenario.clone().or_else(|| context.folders_scenario());
+        let given = context.scenario_or_folders(&self.scenario);
         given.unwrap_or_else(|| default.unwrap_or(DEFAULT_SCENARIO).into())
     }
 

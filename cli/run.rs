@@ -23,8 +23,8 @@ const LONGEST_MINUTES: u32 = 60;
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A scenario's file, or the name of a built-in one
-    scenario: PathBuf,
+    /// A scenario's file, or the name of a built-in one [default: that of --game]
+    scenario: Option<PathBuf>,
     /// End an undecided match at this tick [default: after an hour of match time]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
@@ -47,7 +47,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Failure> {
     let runtime = arguments.speed.runtime()?;
-    let name = arguments.scenario.as_path();
+    let name = &*context.required_scenario(&arguments.scenario)?;
     let mut world = context.console.during("loading", || {
         let scenario = arguments.seed.scenario(context, name)?;
         first_world(&context.game, &scenario, &runtime)

@@ -1,28 +1,24 @@
 //! Games in Lua: `--game`, `phalanx new`, checking a game's folder, and reloading it during `play`.
 
+mod trial;
+mod watcher;
+
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
-use phalanx_protocol::MatchId;
 use phalanx_script::{MAIN_FILE, STARTER, read_folder};
-use phalanx_server::Host;
-use phalanx_sim::{FunctionTime, Game, SCRIPT_FAULT, Scripts, World};
+use phalanx_sim::{FunctionTime, Game, SCRIPT_FAULT, Scripts};
 use serde_json::{Value, json};
 
-use crate::bots::Bots;
 use crate::cli::{Context, Failure};
+
+pub(crate) use trial::try_out;
+pub(crate) use watcher::Watcher;
 
 /// The scenario of a game's folder that is meant if none is named.
 pub(crate) const SCENARIO_FILE: &str = "scenario.ron";
-
-/// How much of a match `check` plays with each bot.
-const TRIAL_SECONDS: u32 = 10;
-
-/// How often `play` reads the folder. A change counts once two readings in a row agree.
-const WATCH_PERIOD: Duration = Duration::from_millis(250);
 
 /// A folder of scripts, as it was read.
 pub(crate) struct GameFolder {
@@ -103,40 +99,6 @@ pub(crate) fn own_bots(game: &Game) -> impl Iterator<Item = &'static str> {
     game.bot_names().skip(inherited)
 }
 
-/// Finds the mistakes of a scripted game that show only with a scenario. `start` makes its tick 0.
-pub(crate) fn try_out(start: impl Fn() -> Result<World, Failure>) -> Result<(), Failure> {
-    let world = start()?;
-    check_kinds(&world)?;
-    let bots = own_bots(world.game()).map(|bot| vec![bot.to_owned()]);
-    for seats in [Vec::new()].into_iter().chain(bots) {
-        let mut world = start()?;
-        let setup = world.setup().clone();
-        let mut bots = Bots::new(world.game(), setup.players, &seats)?;
-        while world.tick().0 < TRIAL_SECONDS * u32::from(setup.tick_rate)
-            && world.verdict().is_none()
-        {
-            bots.next_turn(&world).apply(&mut world);
-        }
-        // A view asks for the counters.
-        phalanx_sim::view::Viewer::new(&world, None).changes(&world, usize::MAX);
-    }
-    Ok(())
-}
-
-fn check_kinds(world: &World) -> Result<(), Failure> {
-    let presentation = world.game().presentation();
-    let buttons = presentation.buttons.iter();
-    let of_buttons =
-        buttons.flat_map(|it| it.kinds.iter().chain(&it.unit_kinds).chain(&it.choices));
-    let mut named = presentation.looks.keys().chain(of_buttons);
-    match named.find(|kind| world.setup().kind_named(kind).is_none()) {
-        Some(kind) => Err(Failure::Usage(format!(
-            "a look or a button of the game names the kind {kind:?}, which the scenario lacks"
-        ))),
-        None => Ok(()),
-    }
-}
-
 /// The times of a script's functions as JSON.
 pub(crate) fn times_to_json(times: &[FunctionTime]) -> Value {
     let object = |it: &FunctionTime| {
@@ -144,51 +106,4 @@ pub(crate) fn times_to_json(times: &[FunctionTime]) -> Value {
         json!({ "function": it.name, "calls": it.calls, "total_us": microseconds })
     };
     times.iter().map(object).collect()
-}
-
-/// Reloads a match's rules whenever their files have changed.
-pub(crate) struct Watcher<'a> {
-    folder: &'a Path,
-    game: &'a Game,
-    /// The last reading that was acted on, or its error.
-    known: Result<Scripts, String>,
-    /// The last reading.
-    seen: Result<Scripts, String>,
-    due: Instant,
-}
-
-impl<'a> Watcher<'a> {
-    pub(crate) fn new(folder: &'a GameFolder, game: &'a Game) -> Self {
-        Self {
-            folder: &folder.path,
-            game,
-            known: Ok(folder.scripts.clone()),
-            seen: Ok(folder.scripts.clone()),
-            due: Instant::now(),
-        }
-    }
-
-    pub(crate) fn poll(&mut self, host: &Host, id: MatchId) {
-        if Instant::now() < self.due {
-            return;
-        }
-        let reading = read_folder(self.folder).map_err(|error| error.to_string());
-        let is_settled = std::mem::replace(&mut self.seen, reading) == self.seen;
-        if is_settled && self.seen != self.known {
-            self.known = self.seen.clone();
-            match self.reload(host, id) {
-                Ok(()) => tracing::info!("reloaded the rules"),
-                Err(cause) => {
-                    tracing::error!("{cause}; the match goes on by the rules that it had")
-                }
-            }
-        }
-        self.due = Instant::now() + WATCH_PERIOD;
-    }
-
-    fn reload(&self, host: &Host, id: MatchId) -> Result<(), String> {
-        let game = self.game.with_scripts(self.known.as_ref()?);
-        let game = game.map_err(|error| error.to_string())?;
-        host.reload(id, &game).map_err(|error| error.to_string())
-    }
 }

@@ -20,9 +20,9 @@ use crate::synctest::{
 
 #[derive(Args)]
 pub(crate) struct Arguments {
-    /// A replay, a scenario's file, or the name of a built-in scenario
+    /// A replay, a scenario's file, or the name of a built-in scenario [default: that of --game]
     #[arg(value_name = "SCENARIO|REPLAY")]
-    subject: PathBuf,
+    subject: Option<PathBuf>,
     /// Compare at most so many steps [default: a minute of a scenario, or all of a replay]
     #[arg(long, value_name = "N")]
     ticks: Option<u32>,
@@ -61,7 +61,7 @@ pub(crate) fn execute(context: &Context, arguments: &Arguments) -> Result<(), Fa
         kernel: arguments.twins.kernel,
         tuning: arguments.twins.set.clone(),
     };
-    let path = &arguments.subject;
+    let path = &context.required_scenario(&arguments.subject)?;
     let scenario = if !is_replay(context, path) {
         Some(arguments.seed.scenario(context, path)?)
     } else if arguments.seed.is_given() || !arguments.bot.is_empty() {

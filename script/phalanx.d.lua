@@ -244,7 +244,8 @@ function game.verdict(decide) end
 ---@param is_out fun(player: Player): boolean
 function game.is_out(is_out) end
 
---- Says how far the units of a kind see, once, before there are any. By default it is 12 world units.
+--- Says how far the units of a kind see, once, before there are any. Nil is no sight at all.
+--- Without this function, it is the kind's `sight` in the scenario, or 12 world units.
 ---@param range_of fun(kind: string): number?
 function game.sight(range_of) end
 
@@ -384,6 +385,7 @@ function world.set_field(entity, component, field, value) end
 function world.all(component) end
 
 --- Calls a function with each of those and its component. The fields that it changes in that table are written back.
+--- A component that is a plain value, such as the standard game's `health`, is written only by `world.set`.
 ---@param component string
 ---@param visit fun(entity: Entity, value: any)
 function world.each(component, visit) end
@@ -460,7 +462,7 @@ function world.distance(a, b) end
 ---@return number?
 function world.gap(a, b) end
 
---- Whether a player's team sees a unit or a point.
+--- Whether a player's team sees a unit or a point, by its units' eyes even in a game without fog.
 ---@param player Player
 ---@param what Entity|Point
 ---@return boolean

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use phalanx_protocol::Rules;
 use phalanx_replay::{FORMAT_VERSION, ReplayFile, SetupSummary};
+use phalanx_sim::schema::GameSchema;
 use phalanx_sim::{PlayerId, Tick};
 use serde_json::{Value, json};
 
@@ -20,7 +21,8 @@ pub(super) fn execute(context: &Context, path: &Path) -> Result<(), Failure> {
     let file = ReplayFile::open(path)?;
     let mut reader = file.reader()?;
     let header = file.header();
-    let engine = file.first_era()?.engine(&context.game);
+    let era = file.first_era()?;
+    let engine = era.engine(&context.game);
     let engine = engine.map_err(|cause| file.error(cause))?;
     let setup = engine.map(|engine| engine.summary());
 
@@ -32,6 +34,7 @@ pub(super) fn execute(context: &Context, path: &Path) -> Result<(), Failure> {
     let parts = [
         Some(length(&totals, setup.as_ref(), outcome.is_ok())),
         Some(versions(&header.rules)),
+        era.schema.as_ref().and_then(scripts),
         (!totals.upgrades.is_empty()).then(|| upgrades(&totals.upgrades)),
         setup.as_ref().map(setup_part),
         Some(players(&totals, setup.as_ref())),
@@ -90,6 +93,16 @@ fn versions(rules: &Rules) -> Part {
     });
     let line = format!("{rules}, format version {FORMAT_VERSION}");
     (fields, under("Versions", [line]))
+}
+
+/// The game in Lua that the match has begun with, if any.
+fn scripts(schema: &GameSchema) -> Option<Part> {
+    schema.host_version()?;
+    let game = schema.game();
+    let version = schema.game_version();
+    let fields = json!({ "scripts": { "game": game, "game_version": version } });
+    let line = format!("game {game:?} version {version}");
+    Some((fields, under("Scripts", [line])))
 }
 
 fn upgrades(upgrades: &[(Tick, Rules)]) -> Part {

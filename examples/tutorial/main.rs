@@ -1,4 +1,4 @@
-//! The game that docs/tutorial.md builds: the standard one, in which units heal.
+//! The game that docs/tutorial-rust.md builds: the standard one, in which units heal.
 
 mod healing;
 #[cfg(test)]

@@ -4,11 +4,10 @@ local env, private = ...
 local fail, SHADOW = private.fail, private.SHADOW
 
 for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "tonumber", "type", "_VERSION" }) do
-    env[name] = _G[name]
+    env[name] = _ENV[name]
 end
 env._G = env
 
--- stylua: ignore
 for _, name in ipairs({
     "abs", "ceil", "deg", "floor", "fmod", "huge", "max", "maxinteger", "min", "mininteger", "modf", "pi",
     "rad", "sqrt", "tointeger", "type", "ult",
@@ -28,7 +27,7 @@ function env.world.each(component, visit)
 end
 
 local modules, is_frozen = {}, false
-local LOADING <const> = {}
+local LOADING = {}
 
 function env.require(name)
     local path = private.path_of(name)

@@ -3,7 +3,7 @@
 
 local env, private = ...
 local fail, whole, search = private.fail, private.whole, private.search
-local LONGEST <const> = private.LONGEST_STRING
+local LONGEST = private.LONGEST_STRING
 
 local sub = string.sub
 
@@ -141,7 +141,8 @@ function library.gmatch(subject, pattern, start)
 end
 
 local function filled(template, matched, ...)
-    local found, bytes = { [0] = matched, ... }, #template
+    local found, bytes = { ... }, #template
+    found[0] = matched
     local result = string.gsub(template, "%%(.?)", function(mark)
         local part = mark == "%" and mark or found[tonumber(mark) or -1]
         part = text(part or fail("the replacement has a bad %" .. mark))
@@ -169,10 +170,14 @@ function library.gsub(subject, pattern, replacement, most)
         most = math.min(most, 1)
     end
     local parts, start, last_end, count = {}, 1, nil, 0
+    local bytes = 0
     local function replace(first, last, ...)
         if first then
             parts[#parts + 1] = sub(subject, start, first - 1)
-            parts[#parts + 1] = replaced(replacement, sub(subject, first, last), captures(subject, first, last, ...))
+            local part = replaced(replacement, sub(subject, first, last), captures(subject, first, last, ...))
+            bytes = bytes + #part
+            check_length(bytes)
+            parts[#parts + 1] = part
             start, last_end = last + 1, last
         end
         return first

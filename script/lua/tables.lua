@@ -7,18 +7,17 @@ local get_meta, set_meta = debug.getmetatable, debug.setmetatable
 local math_type, native_sort, native_unpack = math.type, table.sort, table.unpack
 
 -- The slots of a private metatable. The first is known to the host too.
-local SHADOW <const> = 1
-local ORIGINAL <const> = 2
+local SHADOW = 1
+local ORIGINAL = 2
 
-local MOST_ITEMS <const> = 1 << 40
+local MOST_ITEMS = 0x10000000000
 
--- stylua: ignore
-local EVENTS <const> = {
+local EVENTS = {
     "__index", "__newindex", "__call", "__tostring", "__eq", "__lt", "__le", "__unm", "__add", "__sub",
     "__mul", "__div", "__idiv", "__mod", "__band", "__bor", "__bxor", "__shl", "__shr", "__bnot",
 }
 -- The first three would show when the collector runs. The host needs the others for itself.
-local REFUSED_EVENTS <const> = { "__gc", "__mode", "__close", "__len", "__pairs", "__pow", "__concat" }
+local REFUSED_EVENTS = { "__gc", "__mode", "__close", "__len", "__pairs", "__pow", "__concat" }
 
 --- The table that holds the entries of one that may be frozen.
 local function contents(t)
@@ -39,7 +38,7 @@ local function border(t)
         low, high = high, high * 2
     end
     while high - low > 1 do
-        local middle = (low + high) >> 1
+        local middle = (low + high) // 2
         if t[middle] == nil then
             high = middle
         else
@@ -107,7 +106,7 @@ function env.pairs(t)
     end
 end
 
-local RANKS <const> = { number = 1, string = 2, boolean = 3 }
+local RANKS = { number = 1, string = 2, boolean = 3 }
 
 local function comes_before(a, b)
     local rank, other_rank = RANKS[type(a)], RANKS[type(b)]

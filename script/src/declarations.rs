@@ -15,9 +15,9 @@ pub(crate) use page::PagePart;
 pub(crate) use rules::{Hook, Rule};
 pub(crate) use state::{DUE, Shown, StatePart};
 
-use crate::fault::refuse;
+use crate::fault::{self, refuse};
 use crate::values::{self, Name, Options, TypeReader, Whole};
-use crate::{MAIN_FILE, limits};
+use crate::limits;
 
 /// A function that the engine calls.
 #[derive(Clone, Copy)]
@@ -115,23 +115,11 @@ impl Library<'_> {
                     limits::DECLARATIONS
                 ));
             }
-            collector.place = place_of_caller(lua);
+            collector.place = fault::place_in_script(lua);
             declare(lua, &mut collector, arguments)
         })?;
         self.table.set(name, function)
     }
-}
-
-fn place_of_caller(lua: &Lua) -> String {
-    let place = lua.inspect_stack(1, |frame| {
-        let source = frame.source().source?;
-        Some(format!(
-            "{}:{}",
-            source.strip_prefix('@')?,
-            frame.current_line()?
-        ))
-    });
-    place.flatten().unwrap_or_else(|| MAIN_FILE.to_owned())
 }
 
 pub(crate) fn library(lua: &Lua, scripts: &Arc<Scripts>) -> Result<Table> {

@@ -1,9 +1,9 @@
 //! Makes errors, and words them with the script's file, line and callers.
 
-use mlua::{Error, Result};
+use mlua::{Error, Lua, Result};
 
-use crate::budget;
 use crate::sandbox::PRELUDE_NAME;
+use crate::{MAIN_FILE, budget};
 
 /// A message lists so many of the places that led to an error.
 const CALLERS: usize = 6;
@@ -28,8 +28,14 @@ pub(crate) fn unknown<'a>(
     let mut valid = Vec::from_iter(valid);
     valid.sort_unstable();
     let distance = |name: &str| strsim::osa_distance(&found.to_lowercase(), &name.to_lowercase());
-    let advice = match valid.iter().min_by_key(|name| distance(name)) {
-        Some(nearest) if distance(nearest) <= nearest.len().div_ceil(3) => {
+    let is_cut_short = |name: &str| found.len() > 2 && name.starts_with(found);
+    let advice = match valid
+        .iter()
+        .min_by_key(|name| (!is_cut_short(name), distance(name)))
+    {
+        Some(nearest)
+            if is_cut_short(nearest) || distance(nearest) <= nearest.len().div_ceil(3) =>
+        {
             format!("; did you mean `{nearest}`?")
         }
         Some(_) if valid.len() <= LISTED => format!("; there are `{}`", valid.join("`, `")),
@@ -42,7 +48,7 @@ pub(crate) fn unknown<'a>(
 pub(crate) fn describe(error: &Error, place: &str) -> String {
     let mut traceback = "";
     let cause = cause_of(error, &mut traceback);
-    let cause = without_prelude_line(&cause);
+    let cause = without_address(without_prelude_line(&cause));
     let cause = String::from_iter(cause.chars().take(QUOTED)).replace(char::is_control, " ");
     let mut callers = Vec::from_iter(traceback.lines().filter_map(place_in));
     callers.dedup();
@@ -60,6 +66,19 @@ pub(crate) fn describe(error: &Error, place: &str) -> String {
         message += &format!(" (called from {listed}{more})");
     }
     message
+}
+
+/// The file and line that the scripts have come to.
+pub(crate) fn place_in_script(lua: &Lua) -> String {
+    let place_at = |level| {
+        lua.inspect_stack(level, |frame| {
+            let source = frame.source().source?;
+            let file = source.strip_prefix('@')?;
+            Some(format!("{file}:{}", frame.current_line()?))
+        })
+    };
+    let innermost = (0..).map_while(place_at).flatten().next();
+    innermost.unwrap_or_else(|| MAIN_FILE.to_owned())
 }
 
 /// What an error says, for one that no script has led to.
@@ -117,4 +136,12 @@ fn without_prelude_line(message: &str) -> &str {
         .and_then(|it| it.strip_prefix(':'));
     let rest = rest.and_then(|it| it.split_once(": "));
     rest.map_or(message, |(_, rest)| rest)
+}
+
+/// Lua words an error that is a table or a function by its address.
+fn without_address(message: &str) -> &str {
+    match message.split_once(": 0x") {
+        Some(("table" | "function", _)) => "an error without a message",
+        _ => message,
+    }
 }

@@ -8,13 +8,22 @@ use std::sync::{Arc, OnceLock};
 
 use phalanx_game::fields::Teams;
 use phalanx_sim::setup::Scope;
-use phalanx_sim::{Game, GameBuilder, Scripts};
+use phalanx_sim::{Bot, Game, GameBuilder, Scripts, World};
 
 use crate::call::{self, Effects, Program};
-use crate::declarations::{Declared, PagePart};
+use crate::declarations::{Declared, PagePart, Rule};
 use crate::state::Bindings;
 use crate::values::Whole;
 use crate::{ScriptHost, limits};
+
+/// The bot that every game has, so that one can be played before it has its own.
+const IDLE_BOT: &str = "idle";
+
+struct Idle;
+
+impl Bot for Idle {
+    fn think(&mut self, _: &World, _: &mut Vec<Vec<u8>>) {}
+}
 
 /// The parts of the game that some scripts make on a host.
 pub(crate) fn game_of(host: &ScriptHost, scripts: &Scripts) -> Result<GameBuilder, String> {
@@ -32,16 +41,32 @@ pub(crate) fn game_of(host: &ScriptHost, scripts: &Scripts) -> Result<GameBuilde
         let game = Game::builder(&identity.name, identity.version);
         (with_teams(game), Bindings::default())
     };
-    game = state::register(game, &mut bindings, &program, declared.state)?;
+    let is_idle = |it: &Declared<Rule>| matches!(&it.0, Rule::Bot { name, .. } if name == IDLE_BOT);
+    let lacks_idle_bot = !identity.extends && !declared.rules.iter().any(is_idle);
+    game = state::register(game, &mut bindings, &program, declared.state).map_err(with_advice)?;
     for Declared(rule, place) in declared.rules {
         let registered = rules::register(game, &bindings, &program, rule);
-        game = registered.map_err(|cause| format!("{place}: {cause}"))?;
+        game = registered.map_err(|cause| with_advice(format!("{place}: {cause}")))?;
+    }
+    if lacks_idle_bot {
+        game = game.bot(IDLE_BOT, |_| Box::new(Idle));
     }
     _ = program.bindings.set(bindings);
     Ok(declared
         .page
         .into_iter()
         .fold(game, |game, part| show(game, &program, part)))
+}
+
+/// A name that the scripts declare twice is refused sooner, so the other one is the host's.
+fn with_advice(cause: String) -> String {
+    match cause.strip_suffix("is registered twice") {
+        Some(what) => format!(
+            "{what}is the extended game's; choose another name, or take an order or a system out \
+             with `game.without_order` or `game.without_system`"
+        ),
+        None => cause,
+    }
 }
 
 /// The files may have come in a stranger's setup, and not from a folder.

@@ -18,7 +18,7 @@ use mlua::{Result, StdLib, Table, Value, VmState};
 use phalanx_sim::Scripts;
 
 use crate::declarations::{self, Declarations};
-use crate::fault::{refuse, unknown};
+use crate::fault::{cause, place_in_script, refuse, unknown};
 use crate::values::Text;
 use crate::{MAIN_FILE, budget, call, limits, world};
 use patterns::Capture;
@@ -88,8 +88,9 @@ fn new_state() -> Result<Lua> {
     let lua = unsafe { Lua::unsafe_new_with(libraries, LuaOptions::default()) };
     lua.set_memory_limit(limits::HARD_MEMORY)?;
     let triggers = HookTriggers::new().every_nth_instruction(budget::STRIDE);
-    lua.set_hook(triggers, |lua, _| {
-        budget::charge_stride(lua).map(|()| VmState::Continue)
+    lua.set_hook(triggers, |lua, _| match budget::charge_stride(lua) {
+        Ok(()) => Ok(VmState::Continue),
+        Err(error) => refuse(format!("{}: {}", place_in_script(lua), cause(&error))),
     })?;
     Ok(lua)
 }

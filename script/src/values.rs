@@ -24,7 +24,7 @@ use crate::fault::{refuse, unknown};
 
 /// The newtype of a text that names a kind. Unlike a `KindId`, it has the same form in a scenario and
 /// in JSON, and means the same under another list of kinds.
-const KIND_NAME: &str = "KindName";
+pub(crate) const KIND_NAME: &str = "KindName";
 const KIND_ID: &str = "KindId";
 
 const IS_SOUND: &str = "the engine's bytes are of their type";

@@ -14,6 +14,7 @@ mod openapi;
 mod output;
 mod plain_http;
 mod receiver;
+mod scripts;
 mod server;
 mod settings;
 mod sidecar;

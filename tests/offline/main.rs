@@ -4,4 +4,5 @@ mod authoring;
 mod bench;
 mod files;
 mod run;
+mod scripts;
 mod synctest;

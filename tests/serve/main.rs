@@ -5,3 +5,4 @@ mod crashes;
 mod live;
 mod own_match;
 mod saved_game;
+mod scripts;

@@ -11,10 +11,10 @@ use phalanx_sim::view::{ShownTo, Sight};
 use phalanx_sim::{GameBuilder, PlayerId, State};
 
 use crate::call::Program;
-use crate::declarations::{Callback, Shown, StatePart};
+use crate::declarations::{Shown, StatePart};
 use crate::limits::VALUE_BYTES;
 use crate::state::{Binding, Bindings, Declared};
-use crate::values::{self, Field};
+use crate::values::{self, Field, KIND_NAME};
 
 pub(super) fn register(
     mut game: GameBuilder,
@@ -34,11 +34,9 @@ pub(super) fn register(
         game = game
             .checked()
             .map_err(|cause| format!("{}: {cause}", part.place))?;
-        if let Some(callback) = part.migrate {
-            let program = program.clone();
-            let version = game.version();
-            game = game.migrate(move |steps| migrate(steps, version, &program, &part, callback));
-        }
+        let program = program.clone();
+        let version = game.version();
+        game = game.migrate(move |steps| migrate(steps, version, &program, &part));
     }
     Ok(game)
 }
@@ -122,20 +120,45 @@ fn field_of<T: State>(value: &Dynamic, name: &str) -> Option<T> {
     decode(&value.bytes()[field.place_in(value.bytes())]).ok()
 }
 
+/// The path of a new field that has no value to start from, as an entity and a kind have none.
+fn field_without_value(old: Option<&ValueType>, new: &ValueType) -> Option<String> {
+    let ValueType::Record(record) = new else {
+        return None;
+    };
+    record.fields.iter().find_map(|field| {
+        let was = old.and_then(|old| Field::of(old, Some(field.name)).ok());
+        let was = was.map(|it| it.value_type);
+        match &field.value_type {
+            _ if was.is_none() && field.default.is_some() => None,
+            ValueType::Entity => was.is_none().then(|| field.name.to_owned()),
+            ValueType::Record(it) if it.name == KIND_NAME => {
+                was.is_none().then(|| field.name.to_owned())
+            }
+            inner => field_without_value(was, inner).map(|path| format!("{}.{path}", field.name)),
+        }
+    })
+}
+
 /// Has the script convert a part that an earlier version has stored. It gets each value as it was then.
-fn migrate(
-    steps: &mut Steps,
-    version: u32,
-    program: &Arc<Program>,
-    part: &StatePart,
-    callback: Callback,
-) {
+fn migrate(steps: &mut Steps, version: u32, program: &Arc<Program>, part: &StatePart) {
     let stored_version = steps.stored_version();
     let mut names = [Some(&part.name), part.renamed_from.as_ref()]
         .into_iter()
         .flatten();
     let old_type = names.find_map(|name| steps.stored_schema().value_type(part.part, name));
-    let Some(old_type) = old_type.filter(|_| stored_version < version).map(Arc::new) else {
+    let Some(old_type) = old_type.filter(|_| part.part != Part::Event).map(Arc::new) else {
+        return;
+    };
+    let Some(callback) = part.migrate.filter(|_| stored_version < version) else {
+        if let Some(field) = field_without_value(Some(&old_type), &part.value_type) {
+            let cause = format!(
+                "{}: the new field `{field}` needs a `?`, a default, or a `migrate` function and a higher version",
+                part.place
+            );
+            steps.convert_bytes(part.part, &part.name, &part.value_type, move |_| {
+                Err(cause.clone())
+            });
+        }
         return;
     };
     let new_type = part.value_type.clone();

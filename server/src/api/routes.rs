@@ -66,7 +66,8 @@ fn match_routes() -> Vec<Route> {
             .json::<Created>(201, "The new match.")
             .json::<Created>(200, "The match that this key and request made before.")
             .refuses(&[Code::KeyReused])
-            .refuses(&[Code::BadScenario, Code::BadSettings, Code::OverLimit]),
+            .refuses(&[Code::BadScenario, Code::BadScripts])
+            .refuses(&[Code::BadSettings, Code::OverLimit]),
         Route::new("GET /v1/matches", "listMatches", handlers::list)
             .summary("List the matches, newest first")
             .query::<ListQuery>()

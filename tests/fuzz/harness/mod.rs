@@ -11,6 +11,7 @@ mod play;
 mod replays;
 mod scenarios;
 pub mod scenes;
+mod scripts;
 mod snapshots;
 
 pub use frames::FRAMES;
@@ -19,6 +20,7 @@ pub use migrations::MIGRATIONS;
 pub use modules::MODULES;
 pub use replays::REPLAYS;
 pub use scenarios::SCENARIOS;
+pub use scripts::SCRIPTS;
 pub use snapshots::SNAPSHOTS;
 
 use phalanx_sim::{Entity, Random, Tick};

@@ -4,7 +4,7 @@
 mod findings;
 
 use phalanx_fuzz_harness::{
-    Depth, FRAMES, Harness, MAPS, MIGRATIONS, MODULES, REPLAYS, SCENARIOS, SNAPSHOTS, dice,
+    Depth, FRAMES, Harness, MAPS, MIGRATIONS, MODULES, REPLAYS, SCENARIOS, SCRIPTS, SNAPSHOTS, dice,
 };
 
 /// Tries so many changed seeds. At least one in `one_in` must be put to use, or the harness tests
@@ -61,4 +61,9 @@ fn any_scenario_is_refused_or_plays() {
 #[test]
 fn any_map_is_refused_or_plays() {
     survives(&MAPS, 300, 10);
+}
+
+#[test]
+fn any_script_is_refused_fails_as_a_script_or_plays_alike_twice() {
+    survives(&SCRIPTS, 600, 10);
 }

@@ -1,0 +1,40 @@
+-- Gives every command.
+
+game.define({ name = "commands", version = 1 })
+
+game.sight(function()
+    return math.max(9, 1)
+end)
+
+game.system("command", { phase = "script", every = 1 }, function()
+    local all = world.units({ kind = "pawn" })
+    local a, b, c = all[1], all[2], all[3]
+    local post = world.spawn("post", 1, { x = 20, y = 20 })
+    world.set_radius(post, 2)
+    world.set_owner(post, 0)
+    world.set_kind(world.spawn("pawn", nil, { x = 4, y = 4 }), "post")
+    world.despawn(world.create())
+    world.move(a, { x = 30, y = 3 })
+    world.set_speed(a, 2)
+    world.set_sight(a, 20)
+    world.set_visibility(a, "hidden", 1)
+    world.impulse(b, { x = 3, y = 1 })
+    world.turn_to(b, 90)
+    world.set_facing(b, 10)
+    world.stop(b)
+    world.hold(c)
+    world.place(c, { x = 9, y = 9 })
+    world.set_active(c, true)
+    world.set_collider(c, { sensor = true, map = true, shapes = { { radius = 2, offset = { x = 1, y = 0 } } } })
+    world.set_collider(post, { reports = true, shapes = { { size = { x = 2, y = 3 } } } })
+    world.set_terrain({ x = 15, y = 4 }, "rock")
+    world.fill_terrain({ x = 16, y = 2 }, { x = 18, y = 9 }, "water")
+end)
+
+game.on_enter(function(unit)
+    world.set_sight(unit, 3)
+end)
+
+game.on_altered(function(unit, was)
+    world.place(unit, was.position)
+end)

@@ -1,0 +1,54 @@
+//! Games in Lua between separate processes.
+
+use phalanx_testkit::Sandbox;
+
+fn add_to_starter(sandbox: &Sandbox, starter: &[u8], addition: &str) {
+    sandbox.write("mine/game.lua", [starter, addition.as_bytes()].concat());
+}
+
+#[test]
+fn a_replica_without_the_files_plays_a_scripts_bot_and_is_repaired() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new mine").summary(0);
+    let (server, invite) = sandbox.serve("mine/scenario.ron --game mine --ticks 100 --once");
+    let honest = sandbox.join(&invite, "--bot pilgrim");
+    let wrong = sandbox.join(&invite, "--corrupt 17");
+    let summary = server.wait().summary(0);
+    assert_eq!([&summary["ticks"], &summary["desyncs"]], [100, 1]);
+    for client in [honest, wrong] {
+        assert_eq!(client.wait().summary(0)["hash"], summary["hash"]);
+    }
+    assert_eq!(sandbox.truth(&summary).len(), 101);
+}
+
+#[test]
+fn play_reloads_a_saved_script_refuses_a_bad_one_and_leaves_a_replay_that_verifies() {
+    let sandbox = Sandbox::new();
+    sandbox.run("new mine").summary(0);
+    let starter = sandbox.read("mine/game.lua");
+    let mut play = sandbox.start("play --game mine --http 127.0.0.1:0");
+    let ready = play.wait_for_event("listening");
+    let replica = sandbox.join(ready["invite"].as_str().unwrap(), "--hashes seen");
+    sandbox.reach("seen", 5);
+
+    add_to_starter(
+        &sandbox,
+        &starter,
+        "game.system('bad', function() error('oops') end)",
+    );
+    play.wait_for_log("the match goes on by the rules that it had");
+    let ending = "game.resource('added', { ticks = 'integer' })
+        game.system('count', function()
+            world.set_resource('added', { ticks = world.resource('added').ticks + 1 })
+        end)
+        game.verdict(function()
+            return world.resource('added').ticks == 5 and { winners = { 1 }, reason = 'reloaded' } or nil
+        end)";
+    add_to_starter(&sandbox, &starter, ending);
+    let finished = play.wait().summary(0);
+    assert_eq!(replica.wait().summary(0)["hash"], finished["hash"]);
+    assert!(finished.to_string().contains("reloaded"), "{finished}");
+    let replay = finished["replay"].as_str().unwrap();
+    let verified = sandbox.run(&format!("replay verify {replay}")).summary(0);
+    assert_eq!(verified["hash"], finished["hash"]);
+}
