@@ -27,7 +27,7 @@ const MAGIC: &[u8; 8] = b"PHALANXM";
 /// The version of a module's file, and of the requests that it answers.
 const INTERFACE_VERSION: u32 = 1;
 
-/// The most bytes in a module's file, and in its WebAssembly. The standard game takes a fortieth.
+/// The most bytes in a module's file, and in its WebAssembly. The standard game takes a tenth.
 const MOST_BYTES: usize = 64 << 20;
 
 /// A rules module that has been read. Clones are cheap.
