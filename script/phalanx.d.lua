@@ -108,6 +108,7 @@
 
 -- # Declaring state
 
+---@class GameLibrary
 game = {}
 
 --- Names the game. Raise the version when stored values need a `migrate` function. With `extends` the game has
@@ -293,6 +294,7 @@ function game.button(button) end
 
 -- # Time, players and the scenario
 
+---@class WorldLibrary
 world = {}
 
 --- The ticks that the match has taken.
@@ -684,7 +686,7 @@ function world.set_sight(unit, range) end
 ---@param to? Player
 function world.set_visibility(unit, visibility, to) end
 
---- Gives a unit a collider in place of any that it has, or with nil takes that away.
+--- Gives a unit a collider in place of any that it has, or with nil takes that away. Call it once for a unit in a phase.
 ---@param unit Entity
 ---@param collider Collider?
 function world.set_collider(unit, collider) end

@@ -36,6 +36,8 @@ pub struct ClientState {
     /// The requests that wait for a welcome.
     requests: Vec<Request>,
     pub(crate) orders: UnackedOrders,
+    /// Whether orders wait, since the match may have got other scripts, which read their bytes otherwise.
+    pub(crate) holds_orders: bool,
     pub(crate) events: VecDeque<Event>,
     pub(crate) outgoing: VecDeque<ClientMessage>,
 }
@@ -69,6 +71,7 @@ impl ClientState {
             has_resigned: false,
             requests: team.map(Request::Team).into_iter().collect(),
             orders: UnackedOrders::default(),
+            holds_orders: false,
             events: VecDeque::new(),
             outgoing: VecDeque::new(),
         }
@@ -199,7 +202,9 @@ impl ClientState {
         let is_out = self.own_seat().is_some_and(|seat| seat.forfeited);
         let resignation = (self.has_resigned && !is_out).then_some(Request::Resign);
         let requests = self.requests.drain(..).chain(resignation);
-        self.outgoing.extend(self.orders.unanswered());
+        if !self.holds_orders {
+            self.outgoing.extend(self.orders.unanswered());
+        }
         self.outgoing.extend(requests.map(ClientMessage::Request));
     }
 
@@ -241,8 +246,25 @@ impl ClientState {
     ) -> Result<u32, OrderError> {
         let added = self.orders.add(bytes, order);
         let (sequence, message) = added.ok_or_else(|| refused(Refusal::QueueFull))?;
-        self.send(message);
+        if !self.holds_orders {
+            self.send(message);
+        }
         Ok(sequence)
+    }
+
+    /// Sends the orders that were held, or refuses those of them that the server lacks.
+    pub(crate) fn release_orders(&mut self, are_valid: bool) {
+        let holds_orders = std::mem::take(&mut self.holds_orders);
+        let Some(welcome) = self.welcome.as_ref().filter(|_| holds_orders) else {
+            return;
+        };
+        if !are_valid {
+            let lost = self.orders.withdraw(welcome.next_sequence, &Refusal::Lost);
+            self.emit_receipts(lost);
+        }
+        for order in Vec::from_iter(self.orders.unanswered()) {
+            self.send(order);
+        }
     }
 
     /// Returns whether there were any `receipts` to make an event of.

@@ -2,6 +2,8 @@
 
 local env, private = ...
 local fail, SHADOW = private.fail, private.SHADOW
+-- A script may replace what is in `env`, and its code must not run while tables are frozen.
+local string_library, original_metatable, all = env.string, env.getmetatable, env.world.all
 
 for _, name in ipairs({ "assert", "error", "ipairs", "rawequal", "select", "tonumber", "type", "_VERSION" }) do
     env[name] = _ENV[name]
@@ -16,10 +18,10 @@ for _, name in ipairs({
 end
 
 -- Without the usual metamethods, no string is taken for a number.
-debug.setmetatable("", { __index = env.string })
+debug.setmetatable("", { __index = string_library })
 
 function env.world.each(component, visit)
-    for _, entity in ipairs(env.world.all(component)) do
+    for _, entity in ipairs(all(component)) do
         local value, before = private.borrow(entity, component)
         visit(entity, value)
         private.give_back(entity, component, value, before)
@@ -53,7 +55,7 @@ function private.refuse_change(t, key)
 end
 
 local function freeze_table(t)
-    local shadow, original = {}, env.getmetatable(t)
+    local shadow, original = {}, original_metatable(t)
     for key, value in next, t do
         shadow[key] = value
         rawset(t, key, nil)
@@ -112,7 +114,7 @@ end
 
 --- Freezes every table that outlasts the loading, and gives the scripts' functions that do.
 function private.freeze(callbacks)
-    local roots, functions = { env, env.string, callbacks }, {}
+    local roots, functions = { env, string_library, callbacks }, {}
     for _, module in next, modules do
         roots[#roots + 1] = module
     end

@@ -5,6 +5,11 @@ local env, private = ...
 local fail, whole, search = private.fail, private.whole, private.search
 local LONGEST = private.LONGEST_STRING
 
+-- Lua compares and formats by C's locale, which a program that embeds the engine may have set.
+if "a" < "B" or tostring(0.5) ~= "0.5" or string.upper("\233") ~= "\233" then
+    fail('this program has set a locale; scripts need the locale "C", or they would desync')
+end
+
 local sub = string.sub
 
 local function check_length(bytes)
@@ -24,7 +29,7 @@ local function text(value)
     return fail("expected a string or a number, got " .. kind)
 end
 
-function env.tostring(value)
+local function any_text(value)
     local kind = type(value)
     local meta = kind == "table" and debug.getmetatable(value)
     if meta and meta.__tostring then
@@ -35,15 +40,7 @@ function env.tostring(value)
     return kind == "number" and text(value) or tostring(value)
 end
 
-function env.print(...)
-    local parts = table.pack(...)
-    for index = 1, parts.n do
-        parts[index] = env.tostring(parts[index])
-    end
-    private.log(env.table.concat(parts, "\t"))
-end
-
-function env.table.concat(list, separator, first, last)
+local function concat(list, separator, first, last)
     separator = text(separator or "")
     local parts, bytes = {}, -#separator
     for index = whole(first, 1), whole(last, private.length(list)) do
@@ -55,13 +52,32 @@ function env.table.concat(list, separator, first, last)
     return table.concat(parts, separator)
 end
 
+function env.print(...)
+    local parts = table.pack(...)
+    for index = 1, parts.n do
+        parts[index] = any_text(parts[index])
+    end
+    private.log(concat(parts, "\t"))
+end
+
+env.tostring, env.table.concat = any_text, concat
+
 local library = { char = string.char }
 env.string = library
 
-for _, name in ipairs({ "byte", "len", "lower", "reverse", "sub", "upper" }) do
+for _, name in ipairs({ "len", "lower", "reverse", "upper" }) do
     local native = string[name]
     library[name] = function(subject, ...)
         return native(text(subject), ...)
+    end
+end
+
+-- Lua casts the first position to a `size_t`, which has 32 bits on wasm32.
+for _, name in ipairs({ "byte", "sub" }) do
+    local native = string[name]
+    library[name] = function(subject, first, ...)
+        subject = text(subject)
+        return native(subject, math.min(whole(first, 1), #subject + 1), ...)
     end
 end
 
@@ -77,16 +93,19 @@ end
 
 function library.format(form, ...)
     form = text(form)
-    for conversion in string.gmatch(form, "%%[%-+ #%d.]*(.?)") do
+    for flags, conversion in string.gmatch(form, "%%([%-+ #%d.]*)(.?)") do
         if not string.find("%cdioxXeEfgGs", conversion, 1, true) then
             fail("scripts have no format %" .. conversion)
+        elseif string.lower(conversion) == "g" and string.find(flags, "#", 1, true) then
+            -- C libraries disagree on it where a number rounds up to a power of ten.
+            fail("scripts have no format %#" .. conversion)
         end
     end
     local values = table.pack(...)
     for index = 1, values.n do
         local value = values[index]
         if type(value) ~= "number" then
-            values[index] = env.tostring(value)
+            values[index] = any_text(value)
         elseif value ~= value then
             values[index] = math.abs(value)
         end
@@ -186,7 +205,7 @@ function library.gsub(subject, pattern, replacement, most)
         count = count + 1
     end
     parts[#parts + 1] = sub(subject, start)
-    return env.table.concat(parts), count
+    return concat(parts), count
 end
 
 private.text = text

@@ -11,6 +11,7 @@ local SHADOW = 1
 local ORIGINAL = 2
 
 local MOST_ITEMS = 0x10000000000
+local MOST_VALUES = 65536
 
 local EVENTS = {
     "__index", "__newindex", "__call", "__tostring", "__eq", "__lt", "__le", "__unm", "__add", "__sub",
@@ -217,8 +218,13 @@ function library.move(from, first, last, place, to)
     return to
 end
 
+--- Lua's own would follow metatables where no work is counted.
 function library.unpack(t, first, last)
-    return native_unpack(t, first, last or length(t))
+    first, last = whole(first, 1), whole(last or length(t))
+    if last + 0.0 - first >= MOST_VALUES then
+        fail("too many values to unpack; the limit is " .. MOST_VALUES)
+    end
+    return native_unpack(library.move(t, first, last, 1, {}), 1, last - first + 1)
 end
 
 local function is_less(a, b)

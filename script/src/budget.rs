@@ -6,13 +6,10 @@ use std::time::Duration;
 use mlua::{Lua, Result};
 
 use crate::fault::refuse;
-use crate::limits;
+use crate::{clock, limits};
 
 /// The instructions between two looks at the budget.
 pub(crate) const STRIDE: u32 = 1000;
-
-/// A longer wait between two looks is the machine's doing, as when it has slept.
-const LONGEST_CHARGE: Duration = Duration::from_millis(100);
 
 thread_local! {
     static WORK: Cell<u64> = const { Cell::new(0) };
@@ -22,25 +19,11 @@ thread_local! {
     static CHARGED: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
 
-/// A module has no clock. Its host limits its work.
-#[cfg(target_family = "wasm")]
-fn now() -> Duration {
-    Duration::ZERO
-}
-
-#[cfg(not(target_family = "wasm"))]
-fn now() -> Duration {
-    use std::sync::LazyLock;
-    use std::time::Instant;
-
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    START.elapsed()
-}
-
 /// Begins a call, after others that have done so much work. Returns the time.
 #[inline]
 pub(crate) fn begin(work: u64, is_following: bool) -> Duration {
-    let began = now();
+    let began = clock::now();
+    clock::time_at_work(began, Duration::ZERO);
     WORK.set(work);
     FACTOR.set(if is_following {
         limits::FOLLOWER_FACTOR
@@ -71,8 +54,8 @@ pub(crate) fn charge(work: u64) -> Result<()> {
 
 #[inline]
 fn work_of_time() -> u64 {
-    let now = now();
-    let time = now.saturating_sub(CHARGED.replace(now)).min(LONGEST_CHARGE);
+    let now = clock::now();
+    let time = clock::time_at_work(now, now.saturating_sub(CHARGED.replace(now)));
     time.as_nanos() as u64 / limits::NANOSECONDS_OF_WORK
 }
 

@@ -48,8 +48,9 @@ pub(crate) struct Call<'a> {
     pub bindings: &'a Bindings,
     pub effects: Effects<'a>,
     callback: Callback,
-    /// What the call is about. It keeps the random numbers of one tick's calls apart.
-    subject: [u64; 2],
+    /// It keeps the random numbers of one tick's calls apart: the call's place among those of the step,
+    /// or else the player or the kind that it is about.
+    subject: Cell<u64>,
     random: RefCell<Option<Random>>,
     /// The bytes of state that it has written.
     written: Cell<u64>,
@@ -88,8 +89,7 @@ impl Call<'_> {
     pub fn random_bits(&self) -> u64 {
         let new = || {
             // The callback's name has its line, and moving that must not change a match.
-            let [first, second] = self.subject;
-            let purpose = format!("script {} {first} {second}", self.callback.number);
+            let purpose = format!("script {} {}", self.callback.number, self.subject.get());
             self.context.random(Entity::NONE, &purpose)
         };
         self.random.borrow_mut().get_or_insert_with(new).bits()
@@ -162,19 +162,12 @@ impl Program {
     pub fn run_with<T>(
         self: &Arc<Self>,
         callback: Callback,
-        subject: [u64; 2],
         context: &Context<'_>,
         commands: &mut Commands<'_>,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
     ) -> T {
         let commands = RefCell::new(commands);
-        self.run(
-            callback,
-            subject,
-            context,
-            Effects::Commands(&commands),
-            invoke,
-        )
+        self.run(callback, 0, context, Effects::Commands(&commands), invoke)
     }
 
     /// Has `invoke` call a function.
@@ -185,7 +178,7 @@ impl Program {
     pub fn run<T>(
         self: &Arc<Self>,
         callback: Callback,
-        subject: [u64; 2],
+        subject: u16,
         context: &Context<'_>,
         effects: Effects<'_>,
         invoke: impl FnOnce(&Lua, &Function) -> Result<T>,
@@ -195,7 +188,7 @@ impl Program {
             bindings: self.bindings.get().expect("the game has been built"),
             effects,
             callback,
-            subject,
+            subject: Cell::new(subject.into()),
             random: RefCell::new(None),
             written: Cell::new(0),
         };
@@ -232,6 +225,10 @@ impl Call<'_> {
         // Nothing that a script can call takes the meter.
         let mut meter = self.context.script_meter();
         let earlier = if is_of_step { meter.work } else { 0 };
+        if is_of_step {
+            self.subject.set(meter.calls);
+            meter.calls += 1;
+        }
         let began = budget::begin(earlier, meter.is_following);
         PRINTED.set(0);
         let result = run()?;

@@ -16,8 +16,8 @@ pub(crate) use rules::{Hook, Rule};
 pub(crate) use state::{DUE, Shown, StatePart};
 
 use crate::fault::{self, refuse};
-use crate::values::{self, Name, Options, TypeReader, Whole};
 use crate::limits;
+use crate::values::{self, Name, Options, TypeReader, Whole};
 
 /// A function that the engine calls.
 #[derive(Clone, Copy)]

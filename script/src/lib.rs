@@ -30,6 +30,7 @@
 
 mod budget;
 mod call;
+mod clock;
 mod declarations;
 mod fault;
 mod folder;

@@ -21,7 +21,7 @@ pub(crate) const HARD_MEMORY: usize = 8 * MEMORY;
 
 /// The longest string that a script can build.
 pub const STRING_BYTES: usize = 64 << 10;
-/// The largest component, resource, event or order, encoded.
+/// The largest component, resource, event or order, encoded, and all defaults together.
 pub const VALUE_BYTES: usize = 64 << 10;
 /// The most calls of `game`'s functions.
 pub const DECLARATIONS: usize = 1024;

@@ -106,8 +106,7 @@ fn show(game: GameBuilder, program: &Arc<Program>, part: PagePart) -> GameBuilde
         PagePart::Counter(label, callback) => {
             let program = program.clone();
             game.counter(&label, move |context, player| {
-                let subject = [player.0.into(), 0];
-                program.run(callback, subject, context, Effects::None, |_, function| {
+                program.run(callback, player.0, context, Effects::None, |_, function| {
                     function.call(player.0).map(|Whole(count)| count)
                 })
             })

@@ -143,6 +143,12 @@ fn compile(lua: &Lua, scripts: &Scripts, path: &str, env: &Table) -> Result<Func
     // As it is first, so that a message quotes what the author wrote.
     compile(source)?;
     budget::charge_time()?;
+    let most = limits::STRING_BYTES;
+    if let Some(line) = operators::line_of_long_token(source, most) {
+        return refuse(format!(
+            "{path}:{line}: a string is longer than the limit of {most} bytes"
+        ));
+    }
     compile(&operators::rewrite(source))
 }
 

@@ -17,6 +17,10 @@ pub struct ScriptMeter {
     pub work: u64,
     /// The bytes of state that scripts have written since their total was last looked at.
     pub written: u64,
+    /// The calls of the present step. Unlike the rest, it is the same in every build.
+    pub calls: u64,
+    /// The function that was called last in the present step.
+    pub(crate) last_function: Option<&'static str>,
     /// By the script engine's own numbers.
     functions: Vec<FunctionTime>,
 }
@@ -52,12 +56,15 @@ impl ScriptMeter {
         let function = &mut self.functions[number];
         function.name = name;
         function.calls += 1;
+        self.last_function = Some(name);
         function.total += time;
         function.last_step += time;
     }
 
     pub(crate) fn begin_step(&mut self) {
         self.work = 0;
+        self.calls = 0;
+        self.last_function = None;
         for function in &mut self.functions {
             function.last_step = Duration::ZERO;
         }
@@ -70,7 +77,7 @@ impl ScriptMeter {
 }
 
 impl<'a> Context<'a> {
-    /// For a script engine: what this world's scripts have used. No rule may depend on it.
+    /// For a script engine: what this world's scripts have used. No rule may depend on their work or time.
     #[inline]
     pub fn script_meter(&self) -> impl DerefMut<Target = ScriptMeter> + use<'a> {
         lock(&self.core.script_meter)

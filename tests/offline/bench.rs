@@ -222,3 +222,11 @@ fn spectators_is_measured_without_them_and_with_views_for_each() {
     );
     assert!(number(&measured[1]["least_views"]) > 0.0, "{}", measured[1]);
 }
+
+#[test]
+fn the_benchmark_of_scripts_has_callbacks_and_compares_with_rust() {
+    let summary = bench("scripts --units 200");
+    for figure in ["callbacks", "column_times_rust", "each_times_rust"] {
+        assert!(number(&summary[figure]) > 0.0, "{figure} in {summary}");
+    }
+}

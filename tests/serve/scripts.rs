@@ -1,5 +1,7 @@
 //! Games in Lua between separate processes.
 
+use std::fs;
+
 use phalanx_testkit::Sandbox;
 
 fn add_to_starter(sandbox: &Sandbox, starter: &[u8], addition: &str) {
@@ -51,4 +53,43 @@ fn play_reloads_a_saved_script_refuses_a_bad_one_and_leaves_a_replay_that_verifi
     let replay = finished["replay"].as_str().unwrap();
     let verified = sandbox.run(&format!("replay verify {replay}")).summary(0);
     assert_eq!(verified["hash"], finished["hash"]);
+}
+
+#[test]
+fn an_order_that_is_under_way_during_a_reload_does_not_become_another() {
+    let script = |first: &str| {
+        format!(
+            "game.define({{ name = 'greed', version = 1 }})
+            game.resource('count', {{ goes = 'integer' }})
+            {first}
+            game.bot('greedy', function(player) world.order(player, {{}}, 'Go') end)"
+        )
+    };
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.path("mine")).unwrap();
+    sandbox.write(
+        "mine/scenario.ron",
+        "(map: Open(width: 8, height: 8), players: 1)",
+    );
+    sandbox.write(
+        "mine/game.lua",
+        script("game.order('Go', {}, function() end)"),
+    );
+    let mut play = sandbox.start("play --game mine --http 127.0.0.1:0");
+    let listening = play.wait_for_event("listening");
+    let replica = sandbox.join(
+        listening["invite"].as_str().unwrap(),
+        "--bot greedy --hashes seen",
+    );
+    sandbox.reach("seen", 5);
+    let reordered = "game.order('Other', {}, function() error('nobody gave this') end)
+        game.order('Go', {}, function()
+            world.set_resource('count', { goes = world.resource('count').goes + 1 })
+        end)
+        game.verdict(function()
+            return world.resource('count').goes >= 5 and { winners = { 0 }, reason = 'went' } or nil
+        end)";
+    sandbox.write("mine/game.lua", script(reordered));
+    assert!(replica.wait().summary(0).to_string().contains("went"));
+    play.wait().summary(0);
 }

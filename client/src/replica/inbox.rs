@@ -4,7 +4,7 @@ use phalanx_protocol::limits::{SERVER_FRAME_BYTES, STATE_BYTES};
 use phalanx_protocol::{PackedSetup, ServerMessage, Transfer, Welcome};
 use phalanx_sim::{StateHash, Tick};
 
-use super::{Replica, Round, SyncState};
+use super::{LocalWorld, Replica, Round, SyncState};
 use crate::ClientError;
 
 impl Replica {
@@ -68,6 +68,9 @@ impl Replica {
 
     fn on_welcome(&mut self, welcome: Welcome) -> Result<(), ClientError> {
         let next_sequence = welcome.next_sequence;
+        let may_be_reloaded =
+            |local: &LocalWorld| local.epoch != welcome.epoch && local.world.game().is_scripted();
+        self.state.holds_orders = self.local.as_ref().is_some_and(may_be_reloaded);
         self.state.on_welcome(welcome)?;
         let receipts = self.state.orders.reconcile(next_sequence);
         self.state.emit_receipts(receipts);

@@ -72,6 +72,7 @@ impl Replica {
         let epoch = welcome.map_or(0, |welcome| welcome.epoch);
         if let (Some(local), Start::Held) = (&mut self.local, transfer.start) {
             local.epoch = epoch;
+            self.state.release_orders(true);
         } else {
             let setup = self.unpacked_setup(transfer.setup)?;
             let world = if let Start::Snapshot(_) = transfer.start {
@@ -81,12 +82,16 @@ impl Replica {
             } else {
                 World::new(&self.game, setup, &self.runtime).map_err(ClientError::Setup)?
             };
-            let keeps_bot = self
+            let has_same_scripts = self
                 .world()
                 .is_some_and(|old| old.game().has_scripts_of(world.game()));
-            if let Some(player) = self.player().filter(|_| self.bot.is_none() || !keeps_bot) {
+            if let Some(player) = self
+                .player()
+                .filter(|_| self.bot.is_none() || !has_same_scripts)
+            {
                 self.bot = self.settings.make_bot(world.game(), player)?;
             }
+            self.state.release_orders(has_same_scripts);
             self.state.events.push_back(Event::Loaded(world.tick()));
             self.local = Some(LocalWorld {
                 world,

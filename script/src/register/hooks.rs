@@ -29,18 +29,14 @@ impl Caller {
     #[inline]
     fn tell<A: IntoLuaMulti>(
         &self,
-        subject: [u64; 2],
         context: &Context<'_>,
         commands: &mut Commands<'_>,
         arguments: impl FnOnce(&Lua) -> Result<A>,
     ) {
-        self.program.run_with(
-            self.callback,
-            subject,
-            context,
-            commands,
-            |lua, function| function.call(arguments(lua)?),
-        )
+        self.program
+            .run_with(self.callback, context, commands, |lua, function| {
+                function.call(arguments(lua)?)
+            })
     }
 
     fn ask<T>(
@@ -49,7 +45,6 @@ impl Caller {
         context: &Context<'_>,
         invoke: impl FnOnce(&mlua::Function) -> Result<T>,
     ) -> T {
-        let subject = [subject.into(), 0];
         self.program.run(
             self.callback,
             subject,
@@ -72,9 +67,9 @@ pub(super) fn register(
         Hook::Start => {
             let name = format!("on_start {}", callback.number);
             let start = System::new(&name, Phase::Script, |_, _| {});
-            game.system(start.set_up(move |context, commands| {
-                caller.tell([0; 2], context, commands, |_| Ok(()))
-            }))
+            game.system(
+                start.set_up(move |context, commands| caller.tell(context, commands, |_| Ok(()))),
+            )
         }
         Hook::Upgrade => on_upgrade(game, caller),
         Hook::Added(name) => on_added(game, bindings, &name, caller).map_err(|it| cause(&it))?,
@@ -82,20 +77,18 @@ pub(super) fn register(
             on_removed(game, bindings, &name, caller).map_err(|it| cause(&it))?
         }
         Hook::Altered => game.on_altered(move |context, commands, unit, [was, _]| {
-            caller.tell([unit.id(), 0], context, commands, |lua| {
+            caller.tell(context, commands, |lua| {
                 Ok((Id(unit), describe_unit(lua, context, was)?))
             });
         }),
         Hook::Contact(touch) => game.on_contact(move |context, commands, contact| {
             if contact.touch == touch {
-                let subject =
-                    [contact.entity, contact.other.unwrap_or(Entity::NONE)].map(Entity::id);
                 let pair = (Id::number(contact.entity), contact.other.map(Id::number));
-                caller.tell(subject, context, commands, |_| Ok(pair));
+                caller.tell(context, commands, |_| Ok(pair));
             }
         }),
         Hook::Forfeit => game.on_forfeit(move |context, commands, player| {
-            caller.tell([player.0.into(), 0], context, commands, |_| Ok(player.0));
+            caller.tell(context, commands, |_| Ok(player.0));
         }),
         Hook::Sight => game.sight(move |context, kind| {
             let name = name_of_kind(context.setup(), kind);
@@ -122,7 +115,7 @@ fn on_upgrade(game: GameBuilder, caller: Caller) -> GameBuilder {
         let caller = caller.clone();
         if stored < version {
             steps.update_world(move |context, commands| {
-                caller.tell([0; 2], context, commands, |_| Ok(stored))
+                caller.tell(context, commands, |_| Ok(stored))
             });
         }
     })
@@ -135,7 +128,7 @@ fn on_added(
     caller: Caller,
 ) -> Result<GameBuilder> {
     let hook = move |context: &Context<'_>, commands: &mut Commands<'_>, entity: Entity| {
-        caller.tell([entity.id(), 0], context, commands, |_| Ok(Id(entity)));
+        caller.tell(context, commands, |_| Ok(Id(entity)));
     };
     Ok(match name {
         UNIT => game.on_added::<Unit>(move |context, commands, entity| {
@@ -158,7 +151,7 @@ fn on_removed(
     if name == UNIT {
         return Ok(
             game.on_removed(move |context, commands, entity, was: &Unit| {
-                caller.tell([entity.id(), 0], context, commands, |lua| {
+                caller.tell(context, commands, |lua| {
                     Ok((Id(entity), describe_unit(lua, context, was)?))
                 });
             }),
@@ -168,7 +161,7 @@ fn on_removed(
     let value_type = binding.value_type.clone();
     let hook =
         move |context: &Context<'_>, commands: &mut Commands<'_>, entity: Entity, bytes: &[u8]| {
-            caller.tell([entity.id(), 0], context, commands, |lua| {
+            caller.tell(context, commands, |lua| {
                 Ok((
                     Id(entity),
                     values::decode(lua, &value_type, bytes, Some(context.setup()))?,

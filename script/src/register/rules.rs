@@ -36,7 +36,7 @@ pub(super) fn register(
         } => {
             let run = move |context: &Context<'_>, commands: &mut Commands<'_>| {
                 if context.tick().0.is_multiple_of(every) {
-                    program.run_with(callback, [0; 2], context, commands, |_, it| it.call(()))
+                    program.run_with(callback, context, commands, |_, it| it.call(()))
                 }
             };
             let system = System::new(&name, phase, run).exclusive();
@@ -91,20 +91,14 @@ fn timer(program: Arc<Program>, name: String, callback: Callback) -> System {
             });
         for (timer, bytes) in ringing {
             commands.despawn(timer);
-            program.run_with(
-                callback,
-                [timer.id(), 0],
-                context,
-                commands,
-                |lua, function| {
-                    function.call::<()>(values::decode(
-                        lua,
-                        &binding.value_type,
-                        &bytes,
-                        Some(context.setup()),
-                    )?)
-                },
-            );
+            program.run_with(callback, context, commands, |lua, function| {
+                function.call::<()>(values::decode(
+                    lua,
+                    &binding.value_type,
+                    &bytes,
+                    Some(context.setup()),
+                )?)
+            });
         }
     };
     System::new(&system_name, Phase::Script, ring).exclusive()
@@ -122,9 +116,7 @@ fn order(
                       issued: Issued<'_>,
                       context: &Context<'_>,
                       commands: &mut Commands<'_>| {
-        let first = issued.units.first().map_or(0, |unit| unit.id());
-        let subject = [issued.player.0.into(), first];
-        let refusal = program.run_with(callback, subject, context, commands, |lua, function| {
+        let refusal = program.run_with(callback, context, commands, |lua, function| {
             let order = values::decode(lua, &to_decode, bytes, Some(context.setup()))?;
             let units = lua.create_sequence_from(issued.units.iter().copied().map(Id::number))?;
             match function.call((order, issued.player.0, units))? {
@@ -159,10 +151,9 @@ impl Bot for ScriptBot {
         let given = RefCell::default();
         let effects = Effects::Orders(self.player, &given);
         let setup = Some(&**world.setup());
-        let subject = [self.player.0.into(), 0];
         self.memory = self.program.run(
             self.callback,
-            subject,
+            self.player.0,
             &world.view(),
             effects,
             |lua, function| {

@@ -122,8 +122,16 @@ fn field_of<T: State>(value: &Dynamic, name: &str) -> Option<T> {
 
 /// The path of a new field that has no value to start from, as an entity and a kind have none.
 fn field_without_value(old: Option<&ValueType>, new: &ValueType) -> Option<String> {
-    let ValueType::Record(record) = new else {
-        return None;
+    use ValueType::{List, Map, Optional, Record};
+
+    let record = match (old, new) {
+        (_, Record(record)) => record,
+        (Some(List(old) | Optional(old)), List(new) | Optional(new)) => {
+            return field_without_value(Some(old), new);
+        }
+        (Some(Map(old)), Map(new)) => return field_without_value(Some(&old[1]), &new[1]),
+        (Some(old), Optional(new)) => return field_without_value(Some(old), new),
+        _ => return None,
     };
     record.fields.iter().find_map(|field| {
         let was = old.and_then(|old| Field::of(old, Some(field.name)).ok());

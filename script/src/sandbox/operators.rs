@@ -20,6 +20,19 @@ pub(super) fn rewrite(source: &str) -> String {
     rewritten
 }
 
+/// The line of the first literal or name that is longer than so many bytes.
+pub(super) fn line_of_long_token(source: &str, most: usize) -> Option<usize> {
+    let mut rest = source;
+    while !rest.is_empty() {
+        let (token, after) = rest.split_at(token_length(rest));
+        if token.len() > most && !token.starts_with("--") {
+            return Some(source[..source.len() - rest.len()].split('\n').count());
+        }
+        rest = after;
+    }
+    None
+}
+
 fn token_length(text: &str) -> usize {
     let run = |belongs: fn(char) -> bool| text.find(|it| !belongs(it)).unwrap_or(text.len());
     match text.as_bytes() {

@@ -8,7 +8,7 @@ use phalanx_sim::reflect::{RecordField, RecordType, ValueType, intern};
 use super::arguments::{expected, within};
 use super::{KIND_NAME, Name, Text, contents, encode};
 use crate::fault::{refuse, unknown};
-use crate::limits::{NESTING, TYPES};
+use crate::limits::{NESTING, TYPES, VALUE_BYTES};
 
 const PLAIN: [&str; 7] = [
     "boolean", "integer", "number", "text", "entity", "point", "kind",
@@ -33,6 +33,7 @@ pub(crate) fn constructors(lua: &Lua, game: &Table) -> Result<()> {
 #[derive(Default)]
 pub(crate) struct TypeReader {
     count: usize,
+    default_bytes: usize,
 }
 
 impl TypeReader {
@@ -74,8 +75,15 @@ impl TypeReader {
             return refuse("what is optional can't have a default, since nil would mean both");
         }
         let default = default.map(|value| encode(&value_type, &value, None));
+        let default = default.transpose()?;
+        self.default_bytes += default.as_ref().map_or(0, Vec::len);
+        if self.default_bytes > VALUE_BYTES {
+            return refuse(format!(
+                "a game's defaults take more than the limit of {VALUE_BYTES} bytes"
+            ));
+        }
         Ok(RecordField {
-            default: default.transpose()?,
+            default,
             name: intern(name),
             value_type,
         })

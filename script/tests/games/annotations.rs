@@ -103,6 +103,7 @@ fn reference() -> Result<String, std::fmt::Error> {
             .tagged("class")
             .next()
             .and_then(|it| it.split(':').next());
+        let class = class.filter(|_| !item.text.is_empty());
         let Some(title) = item.signature.or(class).or(alias.map(|it| it.0)) else {
             continue;
         };

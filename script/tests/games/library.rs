@@ -151,3 +151,15 @@ fn random_numbers_follow_from_the_seed_and_the_tick() {
     assert_eq!(rolled(1), rolled(1));
     assert_ne!(rolled(1), rolled(2));
 }
+
+#[test]
+fn equal_orders_in_one_tick_roll_other_numbers() {
+    let order = "game.resource('last', { roll = 'integer' })
+        game.order('Roll', {}, function()
+            local roll = math.random(1 << 40)
+            assert(roll ~= world.resource('last').roll)
+            world.set_resource('last', { roll = roll })
+        end)";
+    let twice = "world.order(0, {}, 'Roll'); world.order(0, {}, 'Roll')";
+    play(order, &[twice, "assert(world.resource('last').roll > 0)"]);
+}

@@ -5,7 +5,7 @@ use phalanx_sim::{Runtime, World, state};
 
 use crate::kit::{assert_says, dump, load, start, step};
 
-const FIRST: &str = "game.component('purse', { gold = 'integer', note = 'text' })
+const FIRST: &str = "game.component('purse', { gold = 'integer', note = 'text', loans = game.list({ sum = 'integer' }) })
     game.on_added('unit', function(unit) world.add(unit, 'purse', { gold = 7, note = 'old' }) end)";
 
 fn migrated(version: u32, declarations: &str) -> Result<World, String> {
@@ -62,6 +62,11 @@ fn a_change_that_would_lose_a_value_is_refused() {
         &blank.err().unwrap(),
         "the new field `inner.thief` needs a `?`",
     );
+    let listed = migrated(
+        1,
+        "game.component('purse', { loans = game.list({ of = 'kind' }) })",
+    );
+    assert_says(&listed.err().unwrap(), "`loans.of`");
     let failing = "game.component('purse', {}, { migrate = function() error('no') end })";
     assert_says(&migrated(2, failing).err().unwrap(), "game.lua:2: no");
 }

@@ -211,3 +211,39 @@ fn a_misspelt_name_is_found_at_loading_though_it_never_runs() {
         assert_says(&load(&script).unwrap_err(), words);
     }
 }
+
+#[test]
+fn replacing_the_library_hides_no_table_from_freezing() {
+    let late = "local box, real = {}, getmetatable
+        function getmetatable(t) if t == box then box.state = {} end return real(t) end";
+    play(late, &["assert(box.state == nil)"]);
+    let behind_strings = mistake_in("string.box = {}; string = nil", "('').box.n = 1");
+    assert_says(&behind_strings, "can't change");
+}
+
+#[test]
+fn no_native_function_works_or_keeps_memory_uncounted() {
+    let chain = "local t = {}; for _ = 1, 1900 do t = setmetatable({}, { __index = t }) end";
+    assert_says(
+        &mistake_in(chain, "table.unpack(t, 1, 900000)"),
+        "too many values",
+    );
+    let literal = format!("\nlocal s = '{}'", "x".repeat(70_000));
+    assert_says(&mistake(&literal), "game.lua:2: a string is longer");
+    let defaults = "local text = game.default('text', ('x'):rep(60000))
+        game.component('c', { a = text, b = text })";
+    assert_says(&mistake(defaults), "defaults take more");
+}
+
+#[test]
+fn hooks_or_orders_without_end_are_the_scripts_fault() {
+    let order = "game.order('Again', {}, function() world.order(0, {}, 'Again') end)";
+    let message = mistake_in(order, "world.order(0, {}, 'Again')");
+    assert_says(&message, r#"in the order "Again" (game.lua:1)"#);
+    let hook = "game.component('c', {})
+        game.on_added('c', function(it) world.despawn(it); world.create({ c = {} }) end)";
+    assert_says(
+        &mistake_in(hook, "world.create({ c = {} })"),
+        "(game.lua:2)",
+    );
+}

@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 use phalanx_config::{Scenario, Upload};
-use phalanx_sim::{Game, Scripts};
+use phalanx_sim::{Game, SCRIPT_FAULT, Scripts};
 use serde_json::json;
 
 use super::problem::{Code, Problem};
@@ -138,6 +138,7 @@ fn refusal(error: CreateError, scenario: &Scenario) -> Problem {
         | CreateError::TooMuchMemory { .. }
         | CreateError::Outgrown(_) => Code::OverLimit,
         CreateError::KeyReused => Code::KeyReused,
+        CreateError::Invalid(ref cause) if cause.contains(SCRIPT_FAULT) => Code::BadScripts,
         CreateError::Invalid(_) => Code::BadSettings,
         CreateError::Storage(_) => Code::Storage,
     };

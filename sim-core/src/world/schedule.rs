@@ -9,7 +9,7 @@ use crate::entity::Allocator;
 use crate::game::Registry;
 use crate::runtime::Workers;
 use crate::trace::Stage;
-use crate::{Commands, Context, Phase, System};
+use crate::{Commands, Context, Phase, SCRIPT_FAULT, System};
 
 /// How often hooks may set off further hooks within one flush, besides a few times for each entity, as
 /// in a chain of despawns. More is taken for a loop in the game's rules.
@@ -122,7 +122,7 @@ impl World {
                 self.run_hooks(workers);
             }
         }
-        panic!("the game's orders still give each other after {HOOK_ROUNDS} rounds");
+        self.fail_in_loop("orders still give each other", HOOK_ROUNDS);
     }
 
     fn flush(&mut self, buffers: Range<usize>, workers: Workers) {
@@ -171,6 +171,16 @@ impl World {
             }
             self.flush(self.schedule.alone(), workers);
         }
-        panic!("the game's hooks still set each other off after {rounds} rounds");
+        self.fail_in_loop("hooks still set each other off", rounds);
+    }
+
+    /// In a scripted game, that is the fault of the function that ran last.
+    fn fail_in_loop(&self, what: &str, rounds: usize) -> ! {
+        let cause = format!("the game's {what} after {rounds} rounds");
+        let last_function = self.view().script_meter().last_function;
+        match last_function {
+            Some(name) => panic!("{SCRIPT_FAULT}{cause}; in {name}, at tick {}", self.tick()),
+            None => panic!("{cause}"),
+        }
     }
 }

@@ -95,7 +95,7 @@ function topics.strings(note)
     local a, b = any_of(WORDS), any_of(WORDS)
     note(a < b, a <= b, a:upper(), b:lower(), a:reverse(), a:rep(3, b), b:byte(1, -1))
     local line = table.concat({ a, any_float(), "(x(y))", b, "Key=Value" }, " ")
-    note(line:sub(-(1 << 32), (1 << 32) + 2), line:find("x", (1 << 32) + 1))
+    note(line:sub(1 << 32), line:byte((1 << 32) + 1), line:sub(-(1 << 32), (1 << 32) + 2), line:find("x", (1 << 32) + 1))
     note(line:gsub("%f[%w](%a+)", "<%1>"))
     note(line:match("%b()"), line:find("[\128-\255]+"), line:match("(%u%l-)=()(.*)$"))
     for word in line:gmatch("[^%s%p%c]+") do
